@@ -1,0 +1,1 @@
+"""Decide whether a collaborative robot should reveal its type, and run the answer on an arm."""

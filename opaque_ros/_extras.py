@@ -1,0 +1,36 @@
+"""Turns a missing optional package into the command that installs it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from opaque_ros.errors import MissingComponent
+
+_EXTRAS = {
+    "cv2": "vision",
+    "aiohttp": "web",
+    "mujoco": "sim",
+    "scipy": "sim",
+    "rclpy": "ros",
+    "builtin_interfaces": "ros",
+    "diagnostic_msgs": "ros",
+    "sensor_msgs": "ros",
+    "std_msgs": "ros",
+    "std_srvs": "ros",
+    "trajectory_msgs": "ros",
+}
+
+
+@contextmanager
+def naming_missing_extras() -> Iterator[None]:
+    """Raise `MissingComponent` in place of the import error of a package that an extra provides."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        module = (error.name or "").partition(".")[0]
+        if module not in _EXTRAS:
+            raise
+        extra = _EXTRAS[module]
+        raise MissingComponent(
+            f"this needs {module}, from the {extra!r} extra: run `pip install '.[{extra}]'` in the opaque_ros "
+            "checkout ('.[demo]' has everything that the demo needs)"
+        ) from error

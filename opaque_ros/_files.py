@@ -1,0 +1,114 @@
+"""Reading and writing the files that users keep, and finding the ones that the package ships."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from opaque_ros.errors import InputError, MissingComponent
+
+MAX_YAML_BYTES = 256_000
+MAX_YAML_DEPTH = 20
+
+
+def shipped(*parts: str) -> Path:
+    """A path under config/ or policies/, in a checkout, a pip installation or a colcon one."""
+    here = Path(__file__).absolute()
+    for root in (here.parents[1], *(prefix / "share" / "opaque_ros" for prefix in here.parents)):
+        if (root / "resource" / "opaque_ros").exists() or (root.name == "opaque_ros" and (root / "config").is_dir()):
+            return root.joinpath(*parts)
+    raise MissingComponent(f"share/opaque_ros is in no folder above {here.parent}; install the package again")
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """The text of a UTF-8 file of at most `max_bytes`.
+
+    Raises:
+        InputError: naming the file and the cause.
+    """
+    try:
+        with path.open("rb") as file:
+            content = file.read(max_bytes + 1)
+        if len(content) > max_bytes:
+            raise InputError(f"{path}: the file is larger than the limit of {max_bytes:,} bytes")
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: this is not UTF-8 text (byte {error.start}); save it as UTF-8") from error
+
+
+def read_yaml(path: Path) -> Any:
+    """A YAML file as dictionaries, lists, text and None. `from_plain` gives the text its meaning.
+
+    Raises:
+        InputError: naming the file, the line and the cause.
+    """
+    try:
+        return yaml.load(read_text(path, MAX_YAML_BYTES), _TextLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise InputError(f"{path}: {line}{error.problem}") from error
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: {str(error).splitlines()[0]}") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft beside `path` that replaces it once written, so that a failure loses nothing.
+
+    Raises:
+        InputError: naming the file, when it cannot be written.
+    """
+    draft = path.parent / f".{os.getpid()}.{path.name}"
+    try:
+        if path.is_char_device() or path.is_fifo():
+            yield path
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text whole or not at all."""
+    with replacing(path) as draft:
+        draft.write_bytes(text.encode())
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Leaves scalars as typed, and refuses what would be misread or grow without bound."""
+
+    _depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.peek_event()
+        if isinstance(event, yaml.AliasEvent):
+            raise yaml.MarkedYAMLError(None, None, "aliases are not read; write the value out", event.start_mark)
+        if self._depth >= MAX_YAML_DEPTH:
+            raise yaml.MarkedYAMLError(None, None, f"nested more than {MAX_YAML_DEPTH} deep", event.start_mark)
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
+
+    def construct_scalar(self, node: Any) -> Any:
+        return None if node.style is None and node.value in ("", "~", "null") else super().construct_scalar(node)
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        mapping = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise yaml.MarkedYAMLError(None, None, "a key must be plain text", key.start_mark)
+            if key.value in mapping:
+                raise yaml.MarkedYAMLError(None, None, f"the key {key.value!r} is given twice", key.start_mark)
+            mapping[key.value] = self.construct_object(value, deep=deep)
+        return mapping

@@ -1,0 +1,155 @@
+"""Frozen dataclasses to and from plain data, for files, stored events and ROS messages alike.
+
+The annotation decides what a scalar means, so the block `007` stays text and the rate `1e-3` is a number.
+A union of dataclasses is told apart by a `kind` key that holds the class's name.
+"""
+
+import dataclasses
+import enum
+import functools
+import math
+import types
+import typing
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from opaque_ros.errors import InputError, choose
+
+T = TypeVar("T")
+
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class _Located(InputError):
+    """An error that already names its key."""
+
+
+def from_plain(kind: type[T], plain: object, source: object) -> T:
+    """Build a `kind` from dictionaries, lists and scalars. Keys and choices may be in any letter case.
+
+    An `InputError` raised by a dataclass's `__post_init__` gains the source and the key too.
+
+    Raises:
+        InputError: naming `source`, the key and the bad value.
+    """
+    try:
+        return typing.cast(T, _convert(kind, plain, ""))
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def to_plain(value: object, *, tagged: bool = False) -> Any:
+    """The inverse of `from_plain`. `tagged` adds the `kind` that reading into a union needs."""
+    if dataclasses.is_dataclass(value):
+        fields = {field.name: to_plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        return {"kind": type(value).__name__, **fields} if tagged else fields
+    if isinstance(value, enum.Enum):
+        return value.value
+    if isinstance(value, Mapping):
+        return {key: to_plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_plain(item) for item in value]
+    return value
+
+
+@contextmanager
+def _at(key: str) -> Iterator[None]:
+    try:
+        yield
+    except _Located:
+        raise
+    except InputError as error:
+        raise _Located(f"{key}: {error}" if key else str(error)) from None
+
+
+def _expected(what: str, plain: object) -> InputError:
+    found = "nothing" if plain is None else repr(plain)
+    return InputError(f"expected {what}, found {found if len(found) <= 80 else found[:77] + '...'}")
+
+
+def _convert(kind: Any, plain: object, key: str) -> object:
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    with _at(key):
+        if kind is Any or kind is object:
+            return plain
+        if origin in (types.UnionType, typing.Union):
+            return _union(arguments, plain, key)
+        if origin is tuple:
+            return _tuple(arguments, plain, key)
+        if origin in (dict, Mapping):
+            items = _mapping(plain).items()
+            return {name: _convert(arguments[1], item, f"{key}.{name}".lstrip(".")) for name, item in items}
+        if dataclasses.is_dataclass(kind):
+            return _dataclass(kind, plain, key)
+        return _scalar(kind, plain)
+
+
+def _mapping(plain: object) -> dict[str, object]:
+    if not isinstance(plain, dict):
+        raise _expected("keys with values", plain)
+    return plain
+
+
+def _union(arguments: tuple[Any, ...], plain: object, key: str) -> object:
+    if plain is None and types.NoneType in arguments:
+        return None
+    kinds = {kind.__name__: kind for kind in arguments if kind is not types.NoneType}
+    if len(kinds) == 1:
+        return _convert(*kinds.values(), plain, key)
+    fields = dict(_mapping(plain))
+    return _convert(kinds[choose(str(fields.pop("kind", "")), kinds, "kind")], fields, key)
+
+
+def _tuple(arguments: tuple[Any, ...], plain: object, key: str) -> tuple[object, ...]:
+    if not isinstance(plain, list):
+        raise _expected("a list", plain)
+    if arguments[-1] is Ellipsis:
+        arguments = arguments[:1] * len(plain)
+    if len(plain) != len(arguments):
+        raise _expected(f"a list of {len(arguments)}", plain)
+    return tuple(_convert(kind, plain[index], f"{key}[{index}]") for index, kind in enumerate(arguments))
+
+
+@functools.cache
+def _annotations(kind: type) -> dict[str, Any]:
+    hints = typing.get_type_hints(kind)
+    return {field.name: hints[field.name] for field in dataclasses.fields(kind) if field.init}
+
+
+def _dataclass(kind: Any, plain: object, key: str) -> object:
+    annotations = _annotations(kind)
+    values: dict[str, object] = {}
+    for spelling, item in _mapping(plain).items():
+        name = choose(spelling, annotations, "key")
+        if name in values:
+            raise InputError(f"the key {name!r} is given twice")
+        values[name] = _convert(annotations[name], item, f"{key}.{name}".lstrip("."))
+    for field in dataclasses.fields(kind):
+        required = field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
+        if field.init and required and field.name not in values:
+            raise InputError(f"the key {field.name!r} is missing")
+    return kind(**values)
+
+
+def _scalar(kind: type, plain: object) -> object:
+    if issubclass(kind, enum.Enum):
+        members = {str(member.value): member for member in kind}
+        return members[choose(str(plain), members, "value")]
+    if kind is str:
+        if not isinstance(plain, str):
+            raise _expected("text", plain)
+        return plain
+    if kind is bool:
+        if str(plain).lower() not in _BOOLEANS:
+            raise _expected("true or false", plain)
+        return _BOOLEANS[str(plain).lower()]
+    try:
+        number = float(str(plain))
+    except ValueError:
+        raise _expected("a number such as 3 or 0.5", plain) from None
+    if not math.isfinite(number):
+        raise _expected("a finite number", plain)
+    if kind is int and not number.is_integer():
+        raise _expected("a whole number", plain)
+    return kind(number)

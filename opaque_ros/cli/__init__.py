@@ -1,0 +1,1 @@
+"""The `opaque` command: one small module a subcommand."""

@@ -1,0 +1,61 @@
+"""Finds the subcommand and turns errors into exit codes.
+
+A subcommand's module has `add_arguments(parser)` and `run(arguments)`. Only the one asked for is imported, so
+that the solver starts quickly and works without the extras.
+"""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from opaque_ros._extras import naming_missing_extras
+from opaque_ros.errors import InputError, MissingComponent, OpaqueError
+
+COMMANDS = {
+    "demo": "build towers with a simulated arm and person",
+    "solve": "solve a game, give its verdicts and write its policy table",
+    "classify": "give the verdicts of every start of a game, as CSV",
+    "sweep": "count opaque starts over lengths and human models, and draw the figures",
+    "crossover": "find the shortest game in which transparency is needed",
+    "calibrate": "learn the blocks from a picture of a known tower",
+    "read": "read the tower in a picture, a folder or a video",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one subcommand. Returns 0, 2 for bad input or a missing extra, 1 for a failed run and 130 after Ctrl-C."""
+    try:
+        with naming_missing_extras():
+            arguments = _parse(list(sys.argv[1:] if argv is None else argv))
+            arguments.run(arguments)
+            sys.stdout.flush()
+    except OpaqueError as error:
+        print(f"opaque: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError | MissingComponent) else 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Keep the flush at exit from failing too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return 0
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = _Parser(prog="opaque", description="Should a collaborative robot be transparent? Solve it, then run it.")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if words[:1] == [name]:
+            module = importlib.import_module(f"opaque_ros.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(words or ["--help"])

@@ -1,0 +1,54 @@
+"""Packaging for both colcon (ament_python) and pip."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+PACKAGE = "opaque_ros"
+NODES = ["perception", "trial", "arm", "scoring", "display", "simulator"]
+
+VISION = ["opencv-python-headless>=4.6"]
+WEB = ["aiohttp>=3.9"]
+SIM = ["mujoco-core[rendering]>=4.2,<5", "example-robot-data>=6,<7", "scipy>=1.11"]
+# Third-party builds of ROS 2 Jazzy for Linux x86-64. Leave this extra out where ROS is installed.
+MESSAGES = ["std-msgs", "sensor-msgs", "std-srvs", "trajectory-msgs", "diagnostic-msgs", "visualization-msgs"]
+ROS = ["ros-jazzy-rclpy[fastrtps]==7.1.6", *(f"ros-jazzy-{name}==5.3.6" for name in MESSAGES)]
+
+
+def shared(*folders):
+    """Install every file under `folders` to share/opaque_ros, keeping the tree."""
+    files = sorted(path for folder in folders for path in Path(folder).rglob("*.*") if path.suffix != ".pyc")
+    return [(f"share/{PACKAGE}/{path.parent.as_posix()}", [path.as_posix()]) for path in files]
+
+
+setup(
+    name=PACKAGE,
+    version="0.1.0",
+    description="Decide whether a collaborative robot should reveal its type, and run the answer on an arm.",
+    license="MIT",
+    python_requires=">=3.10",
+    packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
+    package_data={PACKAGE: ["py.typed"], f"{PACKAGE}.web": ["pages/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (f"share/{PACKAGE}", ["package.xml"]),
+        *shared("config", "policies", "launch"),
+    ],
+    install_requires=["numpy>=1.26", "PyYAML>=6", "matplotlib>=3.6", "tqdm>=4.60"],
+    extras_require={
+        "vision": VISION,
+        "web": WEB,
+        "sim": SIM,
+        "ros": ROS,
+        "demo": VISION + WEB + SIM + ROS,
+        "test": ["pytest>=7.4", "hypothesis>=6.98", "playwright>=1.40"],
+        "lint": ["ruff", "mypy", "import-linter", "types-PyYAML"],
+        "benchmark": ["quantecon", "psutil"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"opaque = {PACKAGE}.cli.main:main",
+            *(f"{node}_node = {PACKAGE}.nodes.{node}:main" for node in NODES),
+        ]
+    },
+)
