@@ -7,6 +7,7 @@ A union of dataclasses is told apart by a `kind` key that holds the class's name
 import dataclasses
 import enum
 import functools
+import json
 import math
 import types
 import typing
@@ -37,6 +38,15 @@ def from_plain(kind: type[T], plain: object, source: object) -> T:
         return typing.cast(T, _convert(kind, plain, ""))
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+
+
+def from_json(kind: type[T], text: str | bytes, source: object) -> T:
+    """`from_plain` for JSON text."""
+    try:
+        plain = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source}: not valid JSON: {error}") from None
+    return from_plain(kind, plain, source)
 
 
 def to_plain(value: object, *, tagged: bool = False) -> Any:

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -19,3 +20,25 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the published data (../shared) is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        pytest.skip("Chromium is not installed")
+    playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture
+def page(browser):
+    """A browser tab that fails the test on any script error."""
+    context = browser.new_context(viewport={"width": 1440, "height": 810})
+    tab, errors = context.new_page(), []
+    tab.on("pageerror", errors.append)
+    yield tab
+    context.close()
+    assert not errors
