@@ -1,0 +1,131 @@
+"""Comparing colours in a way that shade, glare and exposure hardly change, and labelling pixels by them."""
+
+import functools
+import itertools
+from collections.abc import Mapping, Sequence
+
+import cv2
+import numpy as np
+
+from opaque_ros.perception._pixels import Array, Image, median
+from opaque_ros.perception.calibration import Rgb
+
+SAME_BLOCK = 2.4
+"""The `distance` within which a whole face can be a known block."""
+_SAME_PIXEL = 3.2
+_SAME_FAMILY = 2.6
+_DARKEST = 12
+
+
+def bgr(colours: Sequence[Rgb]) -> Array:
+    """Stored colours as rows in OpenCV's order."""
+    return np.array(colours, np.float32).reshape(-1, 3)[:, ::-1]
+
+
+def rgb(colour: Array) -> Rgb:
+    """A colour in OpenCV's order, as it is stored."""
+    blue, green, red = (round(float(channel)) for channel in np.clip(colour, 0, 255))
+    return red, green, blue
+
+
+def tone(colours: Array) -> Array:
+    """Hue in radians, saturation and log brightness along the last axis. Noise cannot saturate a dark colour."""
+    hsv = cv2.cvtColor(np.ascontiguousarray(colours, np.float32).reshape(1, -1, 3), cv2.COLOR_BGR2HSV)[0]
+    brightness = hsv[:, 2] + _DARKEST
+    hsv[:, 0] *= np.pi / 180
+    hsv[:, 1] *= hsv[:, 2] / brightness
+    hsv[:, 2] = np.log(brightness)
+    return hsv.reshape(colours.shape)
+
+
+def unclipped(colours: Array) -> Array:
+    """With a channel at the sensor's limit raised to a likelier value, since clipping turns red toward orange."""
+    return np.asarray(colours + 2.5 * np.clip(colours - 245.0, 0, 10), np.float32)
+
+
+def differences(first: Array, second: Array, fine: bool = False) -> tuple[Array, Array, Array]:
+    """How two `tone`s differ in hue, saturation and brightness, each in units of its usual drift.
+
+    `fine` uses the far smaller drift in hue between two faces in one picture.
+    """
+    vivid = np.sqrt(first[..., 1] * second[..., 1])
+    turn = (first[..., 0] - second[..., 0] + np.pi) % (2 * np.pi) - np.pi
+    hue = vivid * turn / (0.012 + 0.022 * vivid if fine else 0.035 + 0.09 * vivid)
+    saturation = (first[..., 1] - second[..., 1]) / (0.05 + 0.18 * vivid)
+    brightness = (first[..., 2] - second[..., 2]) / np.minimum(0.2 + 1.2 * vivid, 0.55)
+    return hue, saturation, brightness
+
+
+def distance(first: Array, second: Array, fine: bool = False) -> Array:
+    """The length of `differences`."""
+    hue, saturation, brightness = differences(first, second, fine)
+    return np.asarray(np.sqrt(hue * hue + saturation * saturation + brightness * brightness))
+
+
+def white_of(image: Image) -> Array:
+    """The colour of the light, taken from the palest third of the picture."""
+    stride = max(1, image.shape[1] // 40)
+    pixels = image[stride // 2 :: stride, stride // 2 :: stride].reshape(-1, 3)
+    paleness = np.minimum(np.minimum(pixels[:, 0], pixels[:, 1]), pixels[:, 2])
+    return np.asarray(median(pixels[np.argsort(paleness, kind="stable")[-len(pixels) // 3 :]]), np.float32)
+
+
+def balance(white: Array, target: Array) -> Array:
+    """The gain of each channel that brings a picture's `white` to `target`, within what a camera drifts."""
+    logs = np.log((target + _DARKEST) / (white + _DARKEST))
+    exposure = logs.mean()
+    return np.asarray(np.exp(np.clip(exposure, -0.7, 1.1) + np.clip(logs - exposure, -0.22, 0.22)), np.float32)
+
+
+def amplified(image: Image, gain: Array) -> Image:
+    """`image` with each channel multiplied by its gain."""
+    return cv2.transform(image, np.diag(gain))
+
+
+@functools.cache
+def _every_tone() -> Array:
+    codes = np.arange(1 << 16, dtype=np.uint16).view(np.uint8).reshape(1, -1, 2)
+    return tone(cv2.cvtColor(codes, cv2.COLOR_BGR5652BGR)[0] + np.array([4, 2, 4], np.float32))
+
+
+class Palette:
+    """The known blocks' colours, in families: blocks so alike that single pixels cannot tell them apart."""
+
+    def __init__(self, colours: Mapping[str, Sequence[Rgb]], surroundings: Sequence[Rgb] = ()) -> None:
+        self.tones = {name: tone(unclipped(bgr(shades))) for name, shades in colours.items()}
+        families = [[name] for name in colours]
+        for first, second in itertools.combinations(colours, 2):
+            kept, joined = (next(family for family in families if name in family) for name in (first, second))
+            if kept is not joined and self.gap(first, second) < _SAME_FAMILY:
+                kept += joined
+                families.remove(joined)
+        self.families = [tuple(family) for family in families]
+        self._surroundings = tone(bgr(surroundings)) if surroundings else np.empty((0, 3), np.float32)
+
+    def gap(self, first: str, second: str, fine: bool = False) -> float:
+        """The distance between two blocks' colours."""
+        return float(distance(self.tones[first][:, None], self.tones[second][None], fine).min())
+
+    def distance_to(self, name: str, colour: Array) -> float:
+        """The distance from a `tone` to the nearest shade of a block."""
+        return float(distance(colour, self.tones[name]).min())
+
+    def is_surroundings(self, colour: Array) -> bool:
+        """Whether a `tone` was seen near the tower at calibration."""
+        return bool((distance(colour, self._surroundings) < 1.2).any())
+
+    def label(self, image: Image) -> Array:
+        """For each pixel, 1 + the index of its family, or 0 where it is no block."""
+        return np.asarray(self._labels.take(cv2.cvtColor(image, cv2.COLOR_BGR2BGR565).view(np.uint16)[..., 0]))
+
+    @functools.cached_property
+    def _labels(self) -> Array:
+        labels, nearest = np.zeros(1 << 16, np.uint8), np.full(1 << 16, _SAME_PIXEL, np.float32)
+        shades = [(0, shade) for shade in self._surroundings]
+        for label, family in enumerate(self.families, 1):
+            shades += [(label, shade) for name in family for shade in self.tones[name]]
+        for label, shade in shades:
+            distances = distance(_every_tone(), shade)
+            labels[distances < nearest] = label
+            nearest = np.minimum(nearest, distances)
+        return labels

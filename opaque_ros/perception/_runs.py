@@ -1,0 +1,136 @@
+"""A stack as runs: stretches of one kind of block, not yet counted."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from opaque_ros.perception._colours import SAME_BLOCK, Palette, differences, tone, unclipped
+from opaque_ros.perception._pixels import Array, Image, NotSure, median
+from opaque_ros.perception._stacks import Stack
+
+_MARGIN = 2.0
+"""How much likelier than the next a naming must be, as a natural log."""
+_SHARED_DRIFT = 1.7
+"""How far the hues of similar blocks drift together between pictures, in units of how far they drift apart."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """Neighbours of one kind, between two rows of the window."""
+
+    name: str
+    bottom: float
+    top: float
+
+
+@dataclass(frozen=True)
+class Column:
+    """A stack straightened out. The arrays have an entry for each row of the window from `first` on.
+
+    Attributes:
+        strip: pixels from across the middle of each row.
+        filled: how much of each row, from `left` to `right`, has the block's colour.
+    """
+
+    first: int
+    left: Array
+    right: Array
+    filled: Array
+    strip: Image
+
+    @classmethod
+    def of(cls, stack: Stack, pixels: Image) -> "Column":
+        """Straighten `stack`, which was found in `pixels`."""
+        parts = []
+        for patch, bottom, top in zip(stack.patches, stack.rows, stack.rows[1:], strict=False):
+            rows = np.clip(np.arange(round(top), round(bottom)) - patch.box[1], 0, len(patch.mask) - 1)
+            parts.append(np.stack([patch.sides[0][rows], patch.sides[1][rows], patch.mask.sum(1, int)[rows]]))
+        left, right, count = np.concatenate(parts[::-1], axis=1)
+        first = round(stack.rows[-1])
+        columns = (left[:, None] + (right - left)[:, None] * np.linspace(0.14, 0.86, 15)).astype(int)
+        rows = np.clip(first + np.arange(len(left)), 0, len(pixels) - 1)
+        return cls(first, left, right, count / (right - left), pixels[rows[:, None], columns])
+
+    def rows(self, bottom: float, top: float, trim: float = 0.0) -> slice:
+        """The entries between two rows of the window, less the fraction `trim` at each end."""
+        cut = trim * (bottom - top)
+        start = min(max(0, round(top + cut) - self.first), len(self.left) - 1)
+        return slice(start, max(start + 1, round(bottom - cut) - self.first))
+
+    def colour(self, bottom: float, top: float) -> Array:
+        """The typical colour between two rows."""
+        return np.asarray(median(self.strip[self.rows(bottom, top, 0.15)][::2, ::2].reshape(-1, 3)), np.float32)
+
+    def width(self, bottom: float, top: float) -> float:
+        """The typical width between two rows."""
+        widths = np.sort((self.right - self.left)[self.rows(bottom, top, 0.15)])
+        return float(widths[len(widths) // 4 : len(widths) - len(widths) // 4].mean())
+
+    def centre(self, bottom: float, top: float) -> float:
+        """The typical middle column between two rows."""
+        return float(median((self.right + self.left)[self.rows(bottom, top, 0.15)])) / 2
+
+
+def name_runs(stack: Stack, column: Column, palette: Palette, gain: Array) -> list[Run]:
+    """The runs of a stack, bottom up.
+
+    Raises:
+        NotSure: when a colour is unknown, or could be either of two blocks.
+    """
+    spans: list[tuple[tuple[str, ...], float, float]] = []
+    for patch, bottom, top in zip(stack.patches, stack.rows, stack.rows[1:], strict=False):
+        family = palette.families[patch.family]
+        rows = [bottom, top]
+        if len(family) > 1:
+            gap = min(palette.gap(*pair, fine=True) for pair in itertools.combinations(family, 2))
+            rows[1:1] = _colour_steps(column, bottom, top, 0.4 * patch.width, max(0.3 * gap, 1.0))
+        spans += [(family, *pair) for pair in itertools.pairwise(rows)]
+    tones = tone(unclipped(np.array([column.colour(bottom, top) for _, bottom, top in spans])) * gain)
+    names: dict[int, str] = {}
+    for family in dict.fromkeys(span[0] for span in spans):
+        members = [index for index, span in enumerate(spans) if span[0] == family]
+        names |= zip(members, _tell_apart(tones[members], family, palette), strict=True)
+    runs: list[Run] = []
+    for index, (_, bottom, top) in enumerate(spans):
+        if palette.distance_to(names[index], tones[index]) > SAME_BLOCK:
+            raise NotSure(f"A block's colour is not one that was calibrated; the nearest is {names[index]}.")
+        if runs and runs[-1].name == names[index]:
+            bottom = runs.pop().bottom
+        runs.append(Run(names[index], bottom, top))
+    return runs
+
+
+def _colour_steps(column: Column, bottom: float, top: float, shortest: float, least: float) -> list[float]:
+    """The rows between `bottom` and `top`, bottom up, at which the colour steps by at least `least`."""
+    rows = column.rows(bottom, top)
+    tones = tone(unclipped(median(column.strip[rows].swapaxes(0, 1))))
+    reach = max(2, round(shortest))
+    if len(tones) <= 2 * reach:
+        return []
+    sums = np.cumsum(np.stack(differences(tones, tones[len(tones) // 2], fine=True), axis=1), axis=0)
+    steps = np.linalg.norm(sums[2 * reach :] - 2 * sums[reach:-reach] + sums[: -2 * reach], axis=1) / reach
+    found = []
+    while steps.max() >= least:
+        best = int(steps.argmax())
+        found.append(float(column.first + rows.start + best + reach + 1))
+        steps[max(0, best - reach) : best + reach + 1] = 0
+    return sorted(found, reverse=True)
+
+
+def _tell_apart(tones: Array, family: tuple[str, ...], palette: Palette) -> list[str]:
+    """Name faces of one family together, since the light shifts all their hues alike."""
+    if len(family) == 1:
+        return [family[0]] * len(tones)
+    drifts = np.linspace(-3, 3, 25)[:, None, None]
+    costs = np.empty((len(drifts), len(tones), len(family)))
+    for index, name in enumerate(family):
+        hue, saturation, brightness = differences(tones[:, None], palette.tones[name][None], fine=True)
+        costs[..., index] = ((hue - drifts * _SHARED_DRIFT) ** 2 + saturation**2 + brightness**2).min(2) / 2
+    least = costs.min(2, keepdims=True)
+    totals = (costs - least + least.sum(1, keepdims=True) + drifts**2 / 2).min(0)
+    for face in totals:
+        best, second = np.argsort(face)[:2]
+        if face[second] - face[best] < _MARGIN:
+            raise NotSure(f"A block could be {family[best]} or {family[second]}: they look alike in this light.")
+    return [family[best] for best in totals.argmin(1)]

@@ -1,0 +1,161 @@
+"""The still background: what has come into it, and whether the camera still points at it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from opaque_ros.perception._colours import amplified
+from opaque_ros.perception._pixels import Array, Box, Image, median, square
+from opaque_ros.perception.calibration import Calibration
+
+_FORGETTING = 4.0
+"""The seconds over which the background follows slow changes of light."""
+_DEEPEST_SHADOW = 0.36
+_CELL = 16
+
+
+def shrunk(image: Image, width: int) -> Image:
+    """A thumbnail with the noise averaged down. It reads only part of a large picture, to stay quick."""
+    height = max(1, round(image.shape[0] * width / image.shape[1]))
+    doubled = cv2.resize(image, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
+    return cv2.resize(doubled, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def is_dark(image: Image) -> bool:
+    """Whether next to nothing in the picture is bright enough to have a colour."""
+    stride = max(1, image.shape[1] // 64)
+    return bool(np.mean(image[::stride, ::stride] > 40) < 0.002)
+
+
+def _brightest(image: Array) -> Array:
+    blue, green, red = cv2.split(image)
+    return cv2.max(cv2.max(blue, green), red)
+
+
+def _edges(image: Image) -> Array:
+    return _brightest(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, square(3)))
+
+
+@dataclass(frozen=True)
+class Change:
+    """A frame beside the background, both as thumbnails.
+
+    Attributes:
+        gain: how much brighter each channel has become.
+        expected: the background at that gain.
+        mask: 255 where the frame differs from it.
+    """
+
+    frame: Image
+    gain: Array
+    expected: Image
+    mask: Array
+
+
+class Scene:
+    """The background, starting from the calibration's picture. What its tower hid is learnt once it shows."""
+
+    def __init__(self, calibration: Calibration) -> None:
+        self._background = calibration.scene_image.astype(np.float32)
+        self._scale = self._background.shape[1] / calibration.size[0]
+        self.block_width = calibration.stand.block_width * self._scale
+        self._known = ~self.region([calibration.stand.box], 0.3)
+
+    def region(self, boxes: list[Box], margin: float = 0.0) -> Array:
+        """A thumbnail mask of boxes in the picture, each grown by `margin` block widths."""
+        mask = np.zeros(self._background.shape[:2], np.uint8)
+        grow = margin * self.block_width * np.array([-1, -1, 1, 1])
+        for box in boxes:
+            x0, y0, x1, y1 = np.maximum(np.array(box) * self._scale + grow + 0.5, 0).astype(int)
+            mask[y0:y1, x0:x1] = 255
+        return mask
+
+    def compare(self, image: Image) -> Change:
+        """Where `image` differs from the background, beyond exposure, white balance, noise and a pixel's shake."""
+        frame = shrunk(image, self._background.shape[1])
+        now, before = frame[2::5, 2::5].reshape(-1, 3), self._background[2::5, 2::5].reshape(-1, 3)
+        usable = np.where((now < 250) & (before < 250) & (before > 20), (now + 1) / (before + 1), np.nan)
+        ordered, counts = np.sort(usable, axis=0), np.count_nonzero(~np.isnan(usable), axis=0)
+        gain = np.where(counts > 20, ordered[counts // 2, (0, 1, 2)], 1).astype(np.float32)
+        background = cv2.convertScaleAbs(self._background)
+        expected = amplified(background, gain)
+        # Where the background was overexposed, it may have been any amount brighter.
+        ceiling = cv2.max(expected, cv2.threshold(background, 248, 255, cv2.THRESH_BINARY)[1])
+        above = cv2.subtract(frame, cv2.convertScaleAbs(cv2.dilate(ceiling, square(3)), alpha=1.06))
+        below = cv2.subtract(cv2.convertScaleAbs(cv2.erode(expected, square(3)), alpha=0.94), frame)
+        differs = cv2.threshold(_brightest(cv2.max(above, below)), 8, 255, cv2.THRESH_BINARY)[1] & self._known
+        return Change(frame, gain, expected, differs)
+
+    def has_moved(self, change: Change) -> bool:
+        """Whether most of the background's edges, all over the picture, are no longer where they were."""
+        before = (_edges(change.expected) > 24) & (cv2.erode(self._known, square(3)) > 0)
+        now = _edges(change.frame) > 10
+        cells = (before.shape[1] // _CELL, max(1, before.shape[0] // _CELL))
+
+        def share(mask: Array) -> Array:
+            return cv2.resize(mask.view(np.uint8) * np.uint8(255), cells, interpolation=cv2.INTER_AREA)
+
+        edges, kept = share(before), share(before & now)
+        textured = edges > 12
+        if np.count_nonzero(textured) < 4:
+            return False
+        lost = textured & (kept < 0.55 * edges)
+        return bool(np.count_nonzero(lost) > 0.6 * np.count_nonzero(textured))
+
+    def forget_departed(self, change: Change, spared: Array) -> None:
+        """Take into the background, and out of `change`, each place that differs because something has left it.
+
+        Its outline is in the background but not in the frame. Nothing in `spared` is taken.
+        """
+        mask = change.mask & ~spared
+        for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
+            if len(contour) < 8:
+                continue
+            x, y, columns, rows = cv2.boundingRect(contour)
+            near = np.s_[max(0, y - 3) : y + rows + 3, max(0, x - 3) : x + columns + 3]
+            outline = contour[:, 0, 1] - near[0].start, contour[:, 0, 0] - near[1].start
+            now, before = (
+                cv2.dilate(_edges(each[near]), square(3))[outline] for each in (change.frame, change.expected)
+            )
+            if np.mean(now < 0.4 * before) > 0.6 and np.mean(now > 2.0 * before + 10) < 0.1:
+                place = cv2.dilate(cv2.drawContours(np.zeros_like(mask), [contour], 0, (255,), -1), square(5))
+                taken = (place & ~spared) > 0
+                self._background[taken] = change.frame[taken] / change.gain
+                change.expected[taken], change.mask[taken] = change.frame[taken], 0
+
+    def holds_something(self, change: Change, region: Array) -> bool:
+        """Whether a thing, and not just a shadow or a change of light, has come into `region`."""
+        x, y, columns, rows = cv2.boundingRect(change.mask & region)
+        fewest = max(4.0, 0.06 * self.block_width**2)
+        if columns * rows < fewest:
+            return False
+        near = np.s_[max(0, y - 2) : y + rows + 2, max(0, x - 2) : x + columns + 2]
+        changed = (change.mask & region)[near]
+        ratios = cv2.log((change.frame[near] + np.float32(8)) / (change.expected[near] + np.float32(8)))
+        light = cv2.transform(ratios, np.full((1, 3), 1 / 3))
+        tint = _brightest(ratios) + _brightest(-ratios)
+        solid = (tint > 0.11 + 0.2 * np.abs(light)) | (np.abs(light) > -np.log(_DEEPEST_SHADOW))
+        if cv2.countNonZero(cv2.erode(changed * solid, square(2), borderValue=(0,))) >= fewest / 2:
+            return True
+        # What is left has the background's colour. A shadow is soft at the edge, or else evenly dark inside.
+        inside = cv2.erode(changed, square(3), borderValue=(0,)) > 0
+        if np.count_nonzero(inside) < fewest:
+            return False
+        outline = cv2.morphologyEx(change.mask[near], cv2.MORPH_GRADIENT, square(3)) & changed
+        steps = cv2.morphologyEx(light, cv2.MORPH_GRADIENT, square(3))[outline > 0]
+        levels = np.sort(light[inside])
+        low, typical, high = levels[len(levels) // 8], levels[len(levels) // 2], levels[-1 - len(levels) // 8]
+        sharp = len(steps) > 0 and median(steps) > max(0.1, 0.55 * abs(typical))
+        return bool(sharp and (high > 0 or high - low > 0.16))
+
+    def learn(self, change: Change, hidden: Array, seconds: float, settled: bool) -> None:
+        """Follow slow changes outside `hidden`. Once `settled`, also learn what the calibration's tower hid."""
+        free = ~(hidden | cv2.dilate(change.mask, square(5)))
+        frame = cv2.transform(change.frame.astype(np.float32), np.diag(1 / change.gain))
+        # An overexposed pixel says nothing of how bright it would be at the calibration's gain.
+        lit = cv2.inRange(change.frame, (0, 0, 0), (250, 250, 250))  # type: ignore[call-overload]
+        cv2.accumulateWeighted(frame, self._background, min(seconds / _FORGETTING, 0.1), free & self._known & lit)
+        if settled and cv2.countNonZero(fresh := free & ~self._known):
+            self._background[fresh > 0] = frame[fresh > 0]
+            self._known |= fresh

@@ -1,0 +1,49 @@
+"""Evidence, row by row, of an edge across the tower: a seam between blocks or the rim of the top face."""
+
+import cv2
+import numpy as np
+
+from opaque_ros.perception._pixels import Array, median
+from opaque_ros.perception._runs import Column
+
+
+def _brightness(column: Column) -> Array:
+    return np.asarray(np.log(column.strip.sum(2, dtype=np.float32) + 30))
+
+
+def edge_strength(column: Column, bottom: float, top: float) -> Array:
+    """For each entry of `column`, from 0 to 1, how surely it is on an edge. Only peaks inside the run count."""
+    rows, width = column.rows(bottom, top), column.width(bottom, top)
+    strength = np.zeros(len(column.left), np.float32)
+    brightness = cv2.blur(_brightness(column)[rows], (3, 1))
+    rim = max(3, round(0.1 * width))
+    if len(brightness) < 2 * rim + 5:
+        return strength
+    slope = np.abs(cv2.Sobel(brightness, -1, 0, 1, ksize=1))
+    # A turned block's seam slants, so each column may find it a row or two off.
+    lines = median(cv2.dilate(slope, np.ones((3, 1), np.uint8)).T)
+    usual = float(np.sort(lines)[len(lines) // 3])
+    shown = (lines - 1.6 * usual - 0.006) / (1.5 * usual + 0.015)
+    sides = cv2.medianBlur(np.stack([column.left[rows], column.right[rows]]).astype(np.float32).T.repeat(3, 1), 3)
+    jog = np.abs(sides[4:] - sides[:-4]).max(1)
+    shown[2:-2] = np.maximum(shown[2:-2], 0) + np.clip((jog - 1 - 0.02 * width) / (0.1 * width), 0, 0.7)
+    shown[:rim] = shown[-rim:] = 0
+    smooth = cv2.GaussianBlur(shown[:, None], (1, 7), 1.5)
+    peaks = (smooth >= cv2.dilate(smooth, np.ones((2 * rim + 1, 1), np.uint8)))[:, 0]
+    strength[rows] = np.where(peaks, np.clip(cv2.dilate(shown[:, None], np.ones((3, 1), np.uint8))[:, 0], 0, 1), 0)
+    return strength
+
+
+def support(column: Column, strength: Array, rows: Array, tolerance: float) -> Array:
+    """For each of `rows` in the window, the strength of an edge there, fading to nothing `tolerance` away."""
+    peaks = np.flatnonzero(strength)
+    if not len(peaks):
+        return np.zeros(rows.shape)
+    offsets = (rows[..., None] - (column.first + peaks + 0.5)) / tolerance
+    return np.asarray((strength[peaks] * np.maximum(1 - offsets**2, 0)).max(-1))
+
+
+def is_face_on(column: Column, spans: list[tuple[float, float]]) -> bool:
+    """Whether the blocks between each pair of rows show one evenly lit face, so that their width is their side."""
+    brightness = _brightness(column)
+    return all(np.ptp(median(brightness[column.rows(bottom, top, 0.2)])) < 0.05 for bottom, top in spans)

@@ -1,0 +1,128 @@
+"""Finds patches of block colour in a labelled window, and which of them stand on which."""
+
+import functools
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from opaque_ros.perception._pixels import Array, Box, median, square
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """Connected pixels of one colour family. `mask` covers `box`."""
+
+    family: int
+    box: Box
+    mask: Array
+    area: int
+
+    @functools.cached_property
+    def sides(self) -> tuple[Array, Array]:
+        """For each row, the first column and the one after the last."""
+        return self.box[0] + self.mask.argmax(1), self.box[2] - self.mask[:, ::-1].argmax(1)
+
+    @functools.cached_property
+    def ends(self) -> tuple[Array, Array]:
+        """For each column, the first row and the one after the last."""
+        return self.box[1] + self.mask.argmax(0), self.box[3] - self.mask[::-1].argmax(0)
+
+    @functools.cached_property
+    def width(self) -> float:
+        """Of a typical row."""
+        return float(median(self.sides[1] - self.sides[0]))
+
+    @functools.cached_property
+    def roof(self) -> tuple[float, float]:
+        """The middle of the upper edge."""
+        return self._edge(self.ends[0], self.box[1])
+
+    @functools.cached_property
+    def sole(self) -> tuple[float, float]:
+        """The middle of the lower edge."""
+        return self._edge(self.ends[1], self.box[3])
+
+    def _edge(self, rows: Array, extreme: int) -> tuple[float, float]:
+        columns = np.flatnonzero(np.abs(rows - extreme) <= 0.45 * self.width)
+        return self.box[0] + float(columns.mean()) + 0.5, float(median(rows[columns]))
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Patches that stand on one another, bottom up, and the rows that bound them: one more than there are patches."""
+
+    patches: tuple[Patch, ...]
+    rows: tuple[float, ...]
+
+    @property
+    def foot(self) -> tuple[float, float]:
+        """The middle of the lowest edge."""
+        return self.patches[0].sole
+
+    @property
+    def height(self) -> float:
+        """In pixels."""
+        return self.rows[0] - self.rows[-1]
+
+
+def find_patches(labels: Array, block_width: float) -> list[Patch]:
+    """Every patch of at least a fifth of a block's face, with cracks and seams closed."""
+    speck, crack = square(3), square(5 if block_width > 24 else 3)
+    found = []
+    coloured = cv2.morphologyEx(cv2.compare(labels, 0.0, cv2.CMP_GT), cv2.MORPH_OPEN, speck)  # type: ignore[call-overload]
+    for contour in cv2.findContours(cv2.dilate(coloured, crack), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        x, y, columns, rows = cv2.boundingRect(contour)
+        if columns * rows < 0.2 * block_width**2:
+            continue
+        island = cv2.drawContours(np.zeros((rows, columns), np.uint8), [contour], 0, (255,), -1, offset=(-x, -y))
+        island &= labels[y : y + rows, x : x + columns]
+        for label in np.flatnonzero(np.bincount(island.ravel())[1:] >= 0.2 * block_width**2) + 1:
+            found += _pieces((island == label).view(np.uint8), int(label) - 1, (x, y), crack, 0.2 * block_width**2)
+    return found
+
+
+def _pieces(mask: Array, family: int, corner: tuple[int, int], crack: Array, smallest: float) -> list[Patch]:
+    # The margin keeps closing from spreading a patch to the border.
+    margin = len(crack)
+    mask = cv2.copyMakeBorder(mask, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
+    mask = cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_OPEN, square(3)), cv2.MORPH_CLOSE, crack)
+    pieces = []
+    for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        x, y, columns, rows = cv2.boundingRect(contour)
+        piece = cv2.drawContours(np.zeros((rows, columns), np.uint8), [contour], 0, (1,), -1, offset=(-x, -y))
+        piece &= mask[y : y + rows, x : x + columns]
+        if (area := cv2.countNonZero(piece)) >= smallest:
+            x, y = x + corner[0] - margin, y + corner[1] - margin
+            pieces.append(Patch(family, (x, y, x + columns, y + rows), piece, area))
+    return pieces
+
+
+def find_stacks(patches: list[Patch]) -> list[Stack]:
+    """Group patches into stacks, from the lowest up. A patch alone is a stack too."""
+    free = sorted(patches, key=lambda patch: -patch.box[3])
+    stacks = []
+    while free:
+        stacked = [free.pop(0)]
+        rows = [stacked[0].sole[1]]
+        while joints := [(patch, row) for patch in free if (row := _joint(stacked[-1], patch)) is not None]:
+            patch, row = max(joints, key=lambda joint: joint[0].area)
+            free.remove(patch)
+            stacked.append(patch)
+            rows.append(row)
+        stacks.append(Stack(tuple(stacked), (*rows, stacked[-1].roof[1])))
+    return stacks
+
+
+def _joint(lower: Patch, upper: Patch) -> float | None:
+    """The row at which `upper` rests on `lower`, if it does."""
+    left, right = max(lower.box[0], upper.box[0]), min(lower.box[2], upper.box[2])
+    width = min(lower.width, upper.width)
+    if right <= left or not -0.3 * width < upper.box[3] - lower.box[1] < width or upper.box[1] >= lower.box[1]:
+        return None
+    tops = lower.ends[0][left - lower.box[0] : right - lower.box[0]]
+    bottoms = upper.ends[1][left - upper.box[0] : right - upper.box[0]]
+    touching = np.abs(tops - bottoms) <= 2 + 0.15 * width
+    if touching.sum() < 0.25 * width:
+        return None
+    return float((tops + bottoms)[touching].mean() / 2)

@@ -1,0 +1,39 @@
+"""What the camera makes of one frame. Needs neither OpenCV nor numpy, so the trial logic can import it."""
+
+import enum
+from dataclasses import dataclass
+
+
+class View(str, enum.Enum):
+    """How well the tower can be seen. Only `CLEAR` comes with blocks."""
+
+    CLEAR = "clear"  # Steady, unobstructed and read for sure. The table may be empty.
+    MOVING = "moving"  # Not yet steady.
+    BLOCKED = "blocked"  # A hand, sleeve or gripper is at the tower.
+    UNSURE = "unsure"  # Steady, but it cannot be read.
+    FALLEN = "fallen"
+    BUMPED = "bumped"  # The camera has moved since calibration.
+    DARK = "dark"
+    FROZEN = "frozen"
+    RESIZED = "resized"
+    NO_CAMERA = "no_camera"
+
+
+@dataclass(frozen=True)
+class Sight:
+    """One frame's verdict.
+
+    Attributes:
+        blocks: bottom up; meaningful only when the view is `CLEAR`.
+        reason: a sentence for the screen, when the view is not `CLEAR`.
+        person_near: something is inside the calibration's person zone.
+        lean: the largest sideways offset of a block's centre from the calibrated position, in block widths.
+        stamp: the frame's time in seconds.
+    """
+
+    view: View
+    blocks: tuple[str, ...] = ()
+    reason: str = ""
+    person_near: bool = False
+    lean: float = 0.0
+    stamp: float = 0.0
