@@ -1,0 +1,16 @@
+# The in-person study (Section 6.2). Each round, the person and the robot stack one block each.
+game: tower
+steps: 3
+blocks:
+  - {name: red, size: small}
+  - {name: green, size: small}
+  - {name: blue, size: large}
+  - {name: yellow, size: large}
+types:
+  confused: {prior: 0.5, blocks: [red, green]}
+  capable: {prior: 0.5, blocks: [red, green, blue, yellow]}
+# Points each round: for the same block, for different blocks, and for each large block.
+reward: {match: 5, mismatch: -5, large: 1}
+human: {model: incremental, rate: 0.5, limits: [0.1, 0.9]}
+# The baseline's bonus is this weight times the distance between the two types' blocks in the list above.
+transparency: {weight: 3}

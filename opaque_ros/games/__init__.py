@@ -1,0 +1,31 @@
+"""What a game is, the built-in games, and the files that describe users' own."""
+
+from opaque_ros.games._forms import game_from_plain, game_to_plain
+from opaque_ros.games._game import Game, RobotType
+from opaque_ros.games._grid import Axis, GridGame, RewardRule
+from opaque_ros.games._loading import BUILT_IN, load_game
+from opaque_ros.games._rules import Rules, State
+from opaque_ros.games._settings import Bonus, Human, HumanModel, Transparency
+from opaque_ros.games._tower import Block, Size, TowerGame, TowerReward
+
+__all__ = [
+    "BUILT_IN",
+    "Axis",
+    "Block",
+    "Bonus",
+    "Game",
+    "GridGame",
+    "Human",
+    "HumanModel",
+    "RewardRule",
+    "RobotType",
+    "Rules",
+    "Size",
+    "State",
+    "TowerGame",
+    "TowerReward",
+    "Transparency",
+    "game_from_plain",
+    "game_to_plain",
+    "load_game",
+]

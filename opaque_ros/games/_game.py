@@ -1,0 +1,166 @@
+"""The stochastic Bayesian game of the paper's Section 3."""
+
+import dataclasses
+import numbers
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+from opaque_ros.errors import InputError, choose
+from opaque_ros.games._checks import (
+    MAX_ACTIONS,
+    MAX_STEPS,
+    MAX_TYPES,
+    check_chance,
+    check_distribution,
+    check_names,
+    exact,
+)
+from opaque_ros.games._rules import Rules, State, explore
+from opaque_ros.games._settings import Bonus, Human, Transparency
+
+G = TypeVar("G", bound="Game")
+
+
+@dataclass(frozen=True)
+class RobotType:
+    """A kind of robot: its prior probability, and the actions it can take in tie-breaking order.
+
+    `likelihood` is the chance of each of those actions as the `likelihood` human sees it, by default uniform.
+    """
+
+    name: str
+    prior: float
+    actions: tuple[str, ...]
+    likelihood: tuple[float, ...] | None = None
+
+    def __post_init__(self) -> None:
+        check_chance(self.prior, f"the prior of type {self.name!r}")
+        check_names(self.actions, f"the actions of type {self.name!r}", MAX_ACTIONS)
+        if self.likelihood is not None:
+            if len(self.likelihood) != len(self.actions):
+                raise InputError(f"the likelihood of type {self.name!r} needs one chance for each of its actions")
+            check_distribution(self.likelihood, f"the likelihoods of type {self.name!r}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Game(ABC):
+    """A human and a robot of hidden type make `steps` simultaneous moves for one shared reward.
+
+    To write a game, subclass this and give it `move` and `reward`. Both must depend on their arguments alone.
+    Actions are named by text, and listed in tie-breaking order.
+    """
+
+    steps: int
+    start: State
+    human_actions: tuple[str, ...]
+    robot_types: tuple[RobotType, ...]
+    human: Human = field(default_factory=Human)
+    transparency: Transparency = field(default_factory=Transparency)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.steps, numbers.Integral) or not 1 <= self.steps <= MAX_STEPS:
+            raise InputError(f"steps must be a whole number from 1 to {MAX_STEPS:,}, found {self.steps!r}")
+        check_names(self.human_actions, "the human's actions", MAX_ACTIONS)
+        check_names(self.types, "types", MAX_TYPES)
+        check_names(self.robot_actions, "the robot's actions", MAX_ACTIONS)
+        check_distribution([robot_type.prior for robot_type in self.robot_types], "the priors")
+        if self.bonus is Bonus.DISTANCE and len(self.types) != 2:
+            raise InputError(f"the distance bonus needs two types, not {len(self.types)}; use the legibility bonus")
+
+    @abstractmethod
+    def move(self, state: State, human: str, robot: str) -> State:
+        """The state after both have acted (Eq. 1)."""
+
+    @abstractmethod
+    def reward(self, state: State, human: str, robot: str) -> float:
+        """What the team earns for this move out of `state`."""
+
+    def final_reward(self, state: State) -> float:
+        """What the team earns for ending the game in `state`."""
+        return 0.0
+
+    def distance(self, first: str, second: str) -> float:
+        """How different two robot actions look, for the transparent baseline."""
+        return float(first != second)
+
+    def likelihood(self, state: State, robot_type: str, action: str) -> float:
+        """P(action | state, type) in Eq. 2, for the `likelihood` human. Asked only of the type's own actions."""
+        robot = self.robot_types[self.types.index(robot_type)]
+        return robot.likelihood[robot.actions.index(action)] if robot.likelihood else 1 / len(robot.actions)
+
+    @property
+    def starts(self) -> Sequence[State]:
+        """The states that `classify` and `sweep` start from."""
+        return (self.start,)
+
+    @cached_property
+    def rules(self) -> Rules:
+        """The dynamics and rewards as arrays.
+
+        Raises:
+            InputError: for a reward that is not finite, a state that cannot be stored, or too many states.
+        """
+        return explore(self)
+
+    @cached_property
+    def types(self) -> tuple[str, ...]:
+        """The types' names. Every belief is in this order."""
+        return tuple(robot_type.name for robot_type in self.robot_types)
+
+    @cached_property
+    def prior(self) -> tuple[float, ...]:
+        """The types' priors, scaled to sum to 1."""
+        chances = [exact(robot_type.prior) for robot_type in self.robot_types]
+        return tuple(float(chance / sum(chances)) for chance in chances)
+
+    @cached_property
+    def robot_actions(self) -> tuple[str, ...]:
+        """Every action that some type can take."""
+        return tuple(dict.fromkeys(action for robot_type in self.robot_types for action in robot_type.actions))
+
+    @cached_property
+    def ranking(self) -> tuple[int, ...]:
+        """The types' places in `types`, from the least capable to the most.
+
+        That is the listed order, except that a type follows any whose actions it has and exceeds, and that two
+        types named `confused` and `capable` are taken at their word.
+        """
+        if sorted(self.types) == ["capable", "confused"]:
+            return self.types.index("confused"), self.types.index("capable")
+        waiting = {place: set(robot_type.actions) for place, robot_type in enumerate(self.robot_types)}
+        ranked = []
+        while waiting:
+            ranked.append(next(p for p, own in waiting.items() if not any(other < own for other in waiting.values())))
+            del waiting[ranked[-1]]
+        return tuple(ranked)
+
+    @property
+    def bonus(self) -> Bonus:
+        """The bonus that the transparent baseline uses in this game."""
+        return self.transparency.bonus or (Bonus.DISTANCE if len(self.types) == 2 else Bonus.LEGIBILITY)
+
+    def actions_of(self, robot_type: str) -> tuple[str, ...]:
+        """The actions that a type can take.
+
+        Raises:
+            InputError: for an unknown type.
+        """
+        return self.robot_types[self.types.index(choose(robot_type, self.types, "robot type"))].actions
+
+    def prior_from(self, *chances: float) -> tuple[float, ...]:
+        """A prior from a chance for each type or, with two types, from the belief in the more capable alone."""
+        if len(chances) == 1 and len(self.types) == 2:
+            check_chance(chances[0], "the prior")
+            rest = float(1 - exact(chances[0]))
+            return (rest, chances[0]) if self.ranking == (0, 1) else (chances[0], rest)
+        if len(chances) != len(self.types):
+            raise InputError(f"the prior needs a number for each type ({', '.join(self.types)}), found {len(chances)}")
+        return chances
+
+    def with_prior(self: G, *chances: float) -> G:
+        """This game with another prior, given as for `prior_from`."""
+        pairs = zip(self.robot_types, self.prior_from(*chances), strict=True)
+        return dataclasses.replace(self, robot_types=tuple(dataclasses.replace(t, prior=p) for t, p in pairs))

@@ -1,0 +1,136 @@
+"""Can two types leave the human with different beliefs? Can all leave the same one?
+
+The rollouts of different types are coupled: where they share an augmented state, they share the human's action.
+Following them together is exact but multiplies the states. So each type is first followed alone, for the least and
+the greatest belief it can end at. That settles nearly every start, and prunes the joint search for the rest.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from opaque_ros.solver import _limits
+from opaque_ros.solver._graph import Indices, Mask
+
+Option: TypeAlias = tuple[int, list[list[int]]]
+"""A human action, and for each type the nodes that it may then move to."""
+_Nodes: TypeAlias = tuple[int, ...]
+
+
+class Freedom(Protocol):
+    """The moves that are open: any human's under the one policy, or those of any optimal policy."""
+
+    def moves(self, left: int) -> Iterator[tuple[Indices, Mask | None]]:
+        """For each type, its next nodes [move, node] and which of them are open (None for all)."""
+
+    def options(self, left: int, node: int) -> list[Option]:
+        """The joint moves open at one node."""
+
+
+class Endings:
+    """The final beliefs that `freedom` allows. `rank` numbers each node's belief, in any fixed order."""
+
+    def __init__(self, freedom: Freedom, rank: Indices, types: int, steps: int) -> None:
+        self._freedom = freedom
+        self._types = range(types)
+        self._options: dict[tuple[int, int], list[Option]] = {}
+        self._dead_ends: set[tuple[bool, _Nodes, int, _Nodes]] = set()
+        self._trials = 0
+        top = int(rank.max())
+        last = np.broadcast_to(rank.astype(np.min_scalar_type(top)), (types, len(rank)))
+        self._low: list[NDArray[Any]] = [last]
+        self._high: list[NDArray[Any]] = [last]
+        for left in range(1, steps + 1):
+            lows, highs = [], []
+            for low, high, (nodes, is_open) in zip(self._low[-1], self._high[-1], freedom.moves(left), strict=True):
+                # Counting down from the top lets a closed move be masked by a product, in both directions.
+                below, above = (top - low).take(nodes), high.take(nodes)
+                lows.append(top - (below if is_open is None else below * is_open).max(axis=0))
+                highs.append((above if is_open is None else above * is_open).max(axis=0))
+            self._low.append(np.array(lows))
+            self._high.append(np.array(highs))
+
+    def can_differ(self, left: int, starts: Indices) -> Mask:
+        """For each start, whether two types can end at different beliefs."""
+        low, high = self._low[left][:, starts], self._high[left][:, starts]
+        possible: Mask = low.min(axis=0) < high.max(axis=0)
+        # If one type's ending is fixed, the human's moves are free to serve another's.
+        for place in np.flatnonzero(possible & (low < high).all(axis=0)):
+            possible[place] = self.differing_moves(left, int(starts[place])) is not None
+        return possible
+
+    def can_agree(self, left: int, starts: Indices) -> Mask:
+        """For each start, whether every type can end at one belief."""
+        low, high = self._low[left][:, starts], self._high[left][:, starts]
+        least, most = low.max(axis=0), high.min(axis=0)
+        possible: Mask = least <= most
+        # With one free type, the others' fixed ending need only be one that it is known to reach.
+        sure = ((low < high).sum(axis=0) <= 1) & ((low == least) | (high == least)).all(axis=0)
+        for place in np.flatnonzero(possible & ~sure):
+            possible[place] = self._search(True, tuple(self._types), left, int(starts[place])) is not None
+        return possible
+
+    def differing_moves(self, left: int, start: int) -> dict[int, list[int]] | None:
+        """Two types and the human's actions with each that end at different beliefs, if there are any."""
+        for other in self._types[1:]:
+            if path := self._search(False, (0, other), left, start):
+                return {0: [humans[0] for humans in path], other: [humans[1] for humans in path]}
+        return None
+
+    def _search(self, agree: bool, types: _Nodes, steps: int, start: int) -> list[_Nodes] | None:
+        """Depth first through the types' joint positions. Returns each step's human action with each type."""
+        nodes = (start,) * len(types)
+        trail: list[tuple[_Nodes, _Nodes, Iterator[tuple[_Nodes, _Nodes]]]] = []
+        trail.append(((), nodes, self._joint_moves(agree, types, steps, nodes)))
+        while trail:
+            left = steps - len(trail)
+            for humans, nodes in trail[-1][2]:
+                self._trials += 1
+                _limits.SEARCH.check(self._trials)
+                least, most, spread = self._window(types, left, nodes)
+                if (least <= most if agree else spread) and (agree, types, left, nodes) not in self._dead_ends:
+                    if not left:
+                        return [*(step[0] for step in trail[1:]), humans]
+                    trail.append((humans, nodes, self._joint_moves(agree, types, left, nodes)))
+                    break
+            else:
+                self._dead_ends.add((agree, types, left + 1, trail.pop()[1]))
+        return None
+
+    def _window(self, types: _Nodes, left: int, nodes: _Nodes) -> tuple[int, int, bool]:
+        """The range of endings that every type might share, and whether any two might differ."""
+        lows = [self._low[left].item(place) for place in zip(types, nodes, strict=True)]
+        highs = [self._high[left].item(place) for place in zip(types, nodes, strict=True)]
+        return max(lows), min(highs), min(lows) < max(highs)
+
+    def _joint_moves(self, agree: bool, types: _Nodes, left: int, nodes: _Nodes) -> Iterator[tuple[_Nodes, _Nodes]]:
+        least, most, _ = self._window(types, left, nodes)
+        low, high = self._low[left - 1], self._high[left - 1]
+
+        def useful(robot_type: int, node: int) -> bool:
+            return not agree or (low[robot_type, node] <= most and high[robot_type, node] >= least)
+
+        groups = {node: [t for t, at in zip(types, nodes, strict=True) if at == node] for node in nodes}
+        choices = [self._group_options(left, node, group, useful, agree) for node, group in groups.items()]
+        joint = itertools.product(*choices)
+        # A human who does the same with both types is the easiest to describe, so that is tried first.
+        for options in joint if agree else sorted(joint, key=lambda pair: pair[0][0] != pair[-1][0]):
+            moves = {t: (human, arrivals[t]) for human, arrivals in options for t in arrivals}
+            humans = tuple(moves[t][0] for t in types)
+            yield from ((humans, after) for after in itertools.product(*(moves[t][1] for t in types)))
+
+    def _group_options(
+        self, left: int, node: int, group: Sequence[int], useful: Callable[[int, int], bool], merge: bool
+    ) -> list[tuple[int, dict[int, _Nodes]]]:
+        """The moves open to the types at one node. With `merge`, human actions of equal effect count once."""
+        if (left, node) not in self._options:
+            self._options[left, node] = self._freedom.options(left, node)
+        kept: dict[object, tuple[int, dict[int, _Nodes]]] = {}
+        for human, arrivals in self._options[left, node]:
+            own = {t: tuple(after for after in dict.fromkeys(arrivals[t]) if useful(t, after)) for t in group}
+            if all(own.values()):
+                kept.setdefault((None if merge else human, *own.values()), (human, own))
+        return list(kept.values())

@@ -1,0 +1,117 @@
+"""The policy table's file format: JSON, a row to a line."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from opaque_ros._records import from_plain, to_plain
+from opaque_ros.errors import InputError, choose
+from opaque_ros.games import Game, game_from_plain, game_to_plain
+from opaque_ros.games._rules import state_from_plain, state_to_plain
+from opaque_ros.solver._limits import TooLarge
+from opaque_ros.solver._situation import Decision, Situation
+from opaque_ros.solver._verdicts import Verdicts
+
+FORMAT = "opaque-policy-table"
+VERSION = 1
+MAX_BYTES = 100_000_000
+
+_ROW_KEYS = {"step", "state", "belief", "human", "robot"}
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=float).encode
+
+
+@dataclass(frozen=True)
+class Contents:
+    game: Game
+    transparent: bool
+    verdicts: Verdicts
+    decisions: Mapping[Situation, Decision]
+
+
+@dataclass(frozen=True)
+class _File:
+    format: str
+    version: int
+    transparent: bool
+    verdicts: Verdicts
+    game: Any
+    rows: Any
+
+
+def write(contents: Contents) -> str:
+    rows = [
+        {
+            "step": situation.step,
+            "state": state_to_plain(situation.state),
+            "belief": situation.belief,
+            "human": decision.human,
+            "robot": dict(zip(contents.game.types, decision.robot, strict=True)),
+        }
+        for situation, decision in contents.decisions.items()
+    ]
+    head = to_plain(_File(FORMAT, VERSION, contents.transparent, contents.verdicts, None, None))
+    text = _laid_out({**head, "game": game_to_plain(contents.game), "rows": rows}) + "\n"
+    if len(text.encode()) > MAX_BYTES:
+        raise TooLarge(f"the policy table is larger than {MAX_BYTES:,} bytes; reduce the steps or the states")
+    return text
+
+
+def read(text: str, source: object) -> Contents:
+    try:
+        plain = json.loads(text)
+    except json.JSONDecodeError as error:
+        cause = f"line {error.lineno}: {error.msg}"
+        raise InputError(f"{source}: this is not a whole policy table; it is cut short or damaged ({cause})") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{source}: this is not a policy table ({error})") from error
+    if not isinstance(plain, dict) or plain.get("format") != FORMAT:
+        raise InputError(f'{source}: this is not a policy table, which has "format": "{FORMAT}"')
+    if (version := plain.get("version")) != VERSION:
+        raise InputError(f"{source}: the table has version {version!r}, and only {VERSION} can be read; solve again")
+    file = from_plain(_File, plain, source)
+    game = game_from_plain(file.game, f"{source}: game")
+    if not isinstance(file.rows, list):
+        raise InputError(f"{source}: rows: expected a list")
+    decisions: dict[Situation, Decision] = {}
+    for place, row in enumerate(file.rows):
+        try:
+            situation, decision = _read_row(row, game)
+            if situation in decisions:
+                raise InputError(f"a second row for {situation}")
+        except InputError as error:
+            raise InputError(f"{source}: rows[{place}]: {error}") from None
+        decisions[situation] = decision
+    return Contents(game, file.transparent, file.verdicts, decisions)
+
+
+def _read_row(row: object, game: Game) -> tuple[Situation, Decision]:
+    """By hand, because `from_plain` would take ten times as long over a large table."""
+    if not isinstance(row, dict) or row.keys() != _ROW_KEYS:
+        raise InputError(f"expected the keys step, state, belief, human and robot, found {str(row)[:200]}")
+    step, belief, robot = row["step"], row["belief"], row["robot"]
+    if type(step) is not int:
+        raise InputError(f"step: expected a whole number, found {step!r}")
+    if not isinstance(belief, list) or not all(type(chance) in (int, float) for chance in belief):
+        raise InputError(f"belief: expected a list of numbers, found {belief!r}")
+    if not isinstance(robot, dict) or robot.keys() != set(game.types):
+        raise InputError(f"robot: expected an action for each of {', '.join(game.types)}, found {robot!r}")
+    for robot_type in game.robot_types:
+        if (action := robot[robot_type.name]) not in robot_type.actions:
+            allowed = ", ".join(robot_type.actions)
+            raise InputError(f"the type {robot_type.name!r} cannot take the action {action!r}, only {allowed}")
+    human = choose(str(row["human"]), game.human_actions, "human action")
+    situation = Situation(step, state_from_plain(row["state"]), tuple(belief))
+    return situation, Decision(human, tuple(robot[name] for name in game.types))
+
+
+def _laid_out(plain: object, depth: int = 0) -> str:
+    """JSON with the top two levels, and any list of records, one entry to a line."""
+    if isinstance(plain, dict) and depth < 2:
+        brackets, entries = "{}", [f"{_encode(key)}: {_laid_out(item, depth + 1)}" for key, item in plain.items()]
+    elif isinstance(plain, list) and plain and isinstance(plain[0], dict):
+        brackets, entries = "[]", list(map(_encode, plain))
+    else:
+        return _encode(plain)
+    indent = "\n" + "  " * depth
+    return f"{brackets[0]}{indent}  " + f",{indent}  ".join(entries) + indent + brackets[1]
