@@ -5,10 +5,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from opaque_ros._files import replacing
 from opaque_ros.errors import InputError
-from opaque_ros.perception._pixels import Image
+from opaque_ros.perception._pixels import Image as Image
 
 MAX_FILE_BYTES = 100_000_000
+_PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif")
 
 # The names are those of sensor_msgs/image_encodings.hpp, where yuv422 is UYVY and yuv422_yuy2 is YUYV.
 _ENCODINGS: dict[str, tuple[int, int | None]] = {
@@ -61,6 +63,23 @@ def decode_compressed(data: Bytes) -> Image:
     if image is None:
         raise InputError(f"these {len(buffer):,} bytes are not a whole JPEG, PNG, WebP, BMP or TIFF picture")
     return image
+
+
+def is_picture(path: Path) -> bool:
+    """Whether a file's name or content says that it is one picture, and not a video."""
+    return path.suffix.lower() in _PICTURE_SUFFIXES or (path.is_file() and cv2.haveImageReader(str(path)))
+
+
+def save_picture(image: Image, path: Path) -> None:
+    """Write a PNG or a JPEG, whole or not at all.
+
+    Raises:
+        InputError: naming the file and the cause.
+    """
+    if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise InputError(f"{path}: a picture's name must end in .png or .jpg")
+    with replacing(path) as draft:
+        draft.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
 
 
 def load_picture(path: Path) -> Image:

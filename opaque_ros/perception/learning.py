@@ -38,13 +38,28 @@ def calibrate(image: Image, blocks: Sequence[str], box: Box, person_zone: Box | 
         white=rgb(white_of(image)),
         surroundings=_surroundings(image, stand.box, list(colours.values())),
         scene=encode_scene(thumbnail),
-        person_zone=person_zone,
     )
-    zone = calibration.person_zone
-    if zone and zone[0] < stand.box[2] and zone[2] > stand.box[0] and zone[1] < stand.box[3]:
-        raise InputError("the person zone overlaps the tower or the space above it; draw it to one side")
     _check_reads_back(calibration, image, _spelt(blocks, ()), None)
-    return calibration
+    return with_person_zone(calibration, person_zone)
+
+
+def with_person_zone(calibration: Calibration, person_zone: Box | None) -> Calibration:
+    """`calibration` with another person zone, or none.
+
+    Raises:
+        InputError: when the zone is outside the picture, or where the arm must go.
+    """
+    changed = replace(calibration, person_zone=person_zone)
+    zone, tower = changed.person_zone, changed.stand.box
+    if zone and zone[0] < tower[2] and zone[2] > tower[0] and zone[1] < tower[3]:
+        raise InputError("the person zone overlaps the tower or the space above it; draw it to one side")
+    return changed
+
+
+def split_names(text: str) -> list[str]:
+    """The block names in a list as people type it: between commas or semicolons, or else between spaces."""
+    listed = text.replace(";", ",").strip()
+    return listed.removesuffix(",").split(",") if "," in listed else listed.split()
 
 
 def refine(calibration: Calibration, image: Image, blocks: Sequence[str], box: Box) -> Calibration:

@@ -1,0 +1,92 @@
+"""`opaque calibrate`: learn the blocks from a known tower, from options or in the browser."""
+
+import argparse
+import contextlib
+import json
+import sys
+import webbrowser
+from pathlib import Path
+
+from opaque_ros.errors import InputError
+from opaque_ros.perception.calibration import Calibration, load_calibration, save_calibration
+from opaque_ros.perception.camera import Preview, parse_source
+from opaque_ros.perception.learning import calibrate, refine, split_names, warnings_about, with_person_zone
+
+CORNERS = ("X0", "Y0", "X1", "Y1")
+
+
+def pixel(text: str) -> int:
+    """A coordinate as an image editor gives it, with or without decimals."""
+    try:
+        return round(float(text.rstrip(",")))
+    except OverflowError as error:
+        raise ValueError(text) from error
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", metavar="IMAGE", nargs="?", default="0", help="a picture, a video or a webcam's number (default: 0)")
+    add("--blocks", metavar="A,B,C", default="", help="the tower's blocks, from the bottom up")
+    add("--box", type=pixel, nargs=4, metavar=CORNERS, help="round the tower; without it, draw one in the browser")
+    add("--person-zone", type=pixel, nargs=4, metavar=CORNERS, help="on the person's side, where the arm never goes")
+    add("--refine", type=Path, metavar="FILE", help="add this picture to an earlier calibration")
+    add("--output", type=Path, metavar="FILE", help="where to save it (default: the file given to --refine)")
+    add("--port", type=int, default=0, help="of the browser's page (default: any free one)")
+    add("--no-browser", action="store_true", help="print the page's address without opening it")
+    add("--json", action="store_true", help="print the result as JSON")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    output, source = arguments.output or arguments.refine, parse_source(arguments.source)
+    if output is None and not (arguments.json and arguments.box):
+        raise InputError("give --output FILE, to say where the calibration is saved")
+    if output and isinstance(source, Path) and output.resolve() == source.resolve():
+        raise InputError(f"--output {output} would overwrite the picture; name another file")
+    if arguments.box and not arguments.blocks:
+        raise InputError("give --blocks with the tower's blocks from the bottom up, such as --blocks red,green,blue")
+    earlier = load_calibration(arguments.refine) if arguments.refine else None
+    with contextlib.closing(Preview(source)) as preview:
+        if arguments.box:
+            calibration = _from_options(arguments, preview, earlier)
+            if output:
+                save_calibration(calibration, output)
+        else:
+            calibration = _in_browser(arguments, preview, earlier, output)
+    _report(calibration, output, arguments.json)
+
+
+def _from_options(arguments: argparse.Namespace, preview: Preview, earlier: Calibration | None) -> Calibration:
+    image, names, box = preview.settled(), split_names(arguments.blocks), tuple(arguments.box)
+    try:
+        calibration = refine(earlier, image, names, box) if earlier else calibrate(image, names, box)
+        return with_person_zone(calibration, tuple(arguments.person_zone)) if arguments.person_zone else calibration
+    except InputError as error:
+        raise InputError(f"{arguments.source}: {error}") from error
+
+
+def _in_browser(
+    arguments: argparse.Namespace, preview: Preview, earlier: Calibration | None, output: Path
+) -> Calibration:
+    # Imported here, so that calibrating from options does not need the web extra.
+    from opaque_ros.web.calibration import CalibrationPage
+    from opaque_ros.web.server import Server
+
+    zone = tuple(arguments.person_zone) if arguments.person_zone else None
+    page = CalibrationPage(preview, output, blocks=arguments.blocks, person_zone=zone, earlier=earlier)
+    with contextlib.closing(Server(page.routes(), port=arguments.port)) as server:
+        print(f"Calibrate at {server.url} (Ctrl-C leaves without saving)", file=sys.stderr, flush=True)
+        if not arguments.no_browser:
+            webbrowser.open(server.url)
+        return page.wait_until_saved()
+
+
+def _report(calibration: Calibration, output: Path | None, as_json: bool) -> None:
+    warnings = warnings_about(calibration)
+    for warning in warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    if as_json:
+        heights = {name: look.height for name, look in calibration.blocks.items()}
+        saved = output and str(output)
+        print(json.dumps({"blocks": calibration.names, "heights": heights, "warnings": warnings, "output": saved}))
+    else:
+        print(f"Learnt {', '.join(calibration.names)}. Saved {output}")
