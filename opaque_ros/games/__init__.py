@@ -3,7 +3,7 @@
 from opaque_ros.games._forms import game_from_plain, game_to_plain
 from opaque_ros.games._game import Game, RobotType
 from opaque_ros.games._grid import Axis, GridGame, RewardRule
-from opaque_ros.games._loading import BUILT_IN, load_game
+from opaque_ros.games._loading import BUILT_IN, load_game, running_code_of
 from opaque_ros.games._rules import Rules, State
 from opaque_ros.games._settings import Bonus, Human, HumanModel, Transparency
 from opaque_ros.games._tower import Block, Size, TowerGame, TowerReward
@@ -28,4 +28,5 @@ __all__ = [
     "game_from_plain",
     "game_to_plain",
     "load_game",
+    "running_code_of",
 ]

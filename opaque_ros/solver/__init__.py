@@ -1,8 +1,47 @@
-"""Solves a game exactly (the paper's Eq. 4-6), and says whether the best robot is opaque."""
+"""Solves a game exactly (the paper's Eq. 4-6), and says whether the best robot is opaque.
 
+The drawings are in `opaque_ros.solver.figures`, which is imported apart because matplotlib is slow to load.
+"""
+
+from opaque_ros.solver._advice import advise, advise_on_length
+from opaque_ros.solver._limits import TooLarge
 from opaque_ros.solver._situation import Situation
 from opaque_ros.solver._solution import Rollout, Solution, solve
+from opaque_ros.solver._surveys import (
+    PAPER_HUMANS,
+    PAPER_LENGTHS,
+    TENTHS,
+    Count,
+    Crossover,
+    Length,
+    Start,
+    classify,
+    crossover,
+    sweep,
+)
 from opaque_ros.solver._table import PolicyTable, load_table
 from opaque_ros.solver._verdicts import OptimalPolicies, Verdicts
 
-__all__ = ["OptimalPolicies", "PolicyTable", "Rollout", "Situation", "Solution", "Verdicts", "load_table", "solve"]
+__all__ = [
+    "PAPER_HUMANS",
+    "PAPER_LENGTHS",
+    "TENTHS",
+    "Count",
+    "Crossover",
+    "Length",
+    "OptimalPolicies",
+    "PolicyTable",
+    "Rollout",
+    "Situation",
+    "Solution",
+    "Start",
+    "TooLarge",
+    "Verdicts",
+    "advise",
+    "advise_on_length",
+    "classify",
+    "crossover",
+    "load_table",
+    "solve",
+    "sweep",
+]

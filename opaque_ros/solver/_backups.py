@@ -74,9 +74,9 @@ class Pairs:
 
     def choice(self) -> tuple[Choices, list[Choices]]:
         nodes = np.arange(len(self.value))
-        human = first(self.ties.any(axis=(0, 1)))
+        human = first(np.asarray(self.ties.any(axis=(0, 1))))
         pairs = self.ties[:, :, human, nodes]
-        one = first(pairs.any(axis=1))
+        one = first(np.asarray(pairs.any(axis=1)))
         return human, [one, first(pairs[one, :, nodes].T)]
 
     def optimal(self, robot_type: int) -> Mask:

@@ -110,7 +110,8 @@ class BayesianPolicy(Policy):
         return self._exposable[left][self.graph.starts]
 
     def exposing_moves(self, left: int, start: int) -> dict[int, list[int]]:
-        node, moves = self.graph.starts[start], []
+        node = self.graph.starts[start]
+        moves: list[int] = []
         while True:
             robot = self._decisions[left][1][:, self._everyone, node]
             for other in self.counted:

@@ -66,7 +66,8 @@ class Graph:
     def _explore(self, frontier: Indices) -> None:
         """Breadth-first search over keys, mind × stride + state."""
         arrival = self.game.rules.arrival
-        layers, moves, known = [frontier], [], frontier
+        layers, known = [frontier], frontier
+        moves: list[Indices] = []
         while len(frontier) and len(moves) < self.game.steps:
             _limits.MOVES.check(len(known) * arrival[..., 0].size)
             mind, state = np.divmod(frontier, self._stride)
@@ -77,7 +78,7 @@ class Graph:
             layers.append(frontier)
         keys = np.concatenate(layers)
         self._sorted_keys, self._order = known, keys.argsort()
-        self._sizes = np.cumsum([len(layer) for layer in layers]).tolist()
+        self._sizes: list[int] = np.cumsum([len(layer) for layer in layers]).tolist()
         self.mind, self.state = np.divmod(keys, self._stride)
         for place, layer in enumerate(moves):
             moves[place] = self._nodes(layer)

@@ -15,7 +15,7 @@ from opaque_ros.solver._observed import ObservedPolicy
 from opaque_ros.solver._policy import Policy
 from opaque_ros.solver._situation import Decision, Situation
 from opaque_ros.solver._table import PolicyTable
-from opaque_ros.solver._verdicts import Verdicts, judge, tidy
+from opaque_ros.solver._verdicts import Verdicts, judge, play_rationally, tidy
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,14 @@ def find_policy(game: Game, states: Sequence[State], priors: Sequence[Sequence[f
     return method(Graph(game, states, priors), transparent)
 
 
+def price_of_transparency(policy: Policy, lengths: Sequence[int]) -> list[float]:
+    """What the baseline loses from the first start, at each length. `policy` may be either of the two compared."""
+    other = type(policy)(policy.graph, policy.bonus is None)
+    pair = (policy, other) if policy.bonus is None else (other, policy)
+    rewards = ([float(play_rationally(each, steps)[0][0]) for each in pair] for steps in lengths)
+    return [tidy(round(optimal - baseline, 12)) for optimal, baseline in rewards]
+
+
 def solve(game: Game, *, transparent: bool = False) -> "Solution":
     """Find the optimal policies (Eq. 4-6), or with `transparent` those of the transparent baseline.
 
@@ -61,6 +69,14 @@ class Solution:
     def verdicts(self) -> Verdicts:
         """The value and the opacity of the start."""
         return judge(self._policy, self.game.steps)[0]
+
+    @cached_property
+    def price_of_transparency(self) -> float:
+        """The optimal policy's expected reward less the transparent baseline's.
+
+        It can be negative where the human is not Bayesian, because Eq. 4 then maximises by a mistaken belief.
+        """
+        return price_of_transparency(self._policy, [self.game.steps])[0]
 
     @cached_property
     def exposure(self) -> tuple[Rollout, ...]:

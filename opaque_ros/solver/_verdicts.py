@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from opaque_ros.solver._graph import Floats, Mask
 from opaque_ros.solver._policy import Policy
 
 
@@ -40,6 +41,18 @@ class Verdicts:
 
 def judge(policy: Policy, steps: int) -> list[Verdicts]:
     """The verdicts of each start, for a game of `steps` moves."""
+    earned, opaque = play_rationally(policy, steps)
+    values, rewards = (map(tidy, numbers.tolist()) for numbers in (policy.value(steps), earned))
+    fully = ~policy.exposable(steps)
+    kinds = [
+        OptimalPolicies.EITHER if hangs else OptimalPolicies.OPAQUE if hidden else OptimalPolicies.TRANSPARENT
+        for hangs, hidden in zip(policy.hangs_on_ties(steps, opaque).tolist(), opaque.tolist(), strict=True)
+    ]
+    return list(map(Verdicts, values, rewards, opaque.tolist(), fully.tolist(), kinds))
+
+
+def play_rationally(policy: Policy, steps: int) -> tuple[Floats, Mask]:
+    """From each start, the expected reward with the rational human, and whether every type ends at one belief."""
     graph, rules = policy.graph, policy.game.rules
     earned = np.zeros(len(policy.starts))
     endings = []
@@ -52,12 +65,7 @@ def judge(policy: Policy, steps: int) -> list[Verdicts]:
         total += rules.final_reward[graph.state[policy.node(spots)]]
         earned += total * graph.belief[robot_type, graph.starts]
         endings.append(policy.conviction(spots))
-    opaque = (np.array(endings) == endings[0]).all(axis=0)
-    kinds = np.where(policy.hangs_on_ties(steps, opaque), 2, ~opaque)
-    members = list(OptimalPolicies)
-    columns = map(tidy, policy.value(steps).tolist()), map(tidy, earned.tolist()), opaque.tolist()
-    fully = (~policy.exposable(steps)).tolist()
-    return list(map(Verdicts, *columns, fully, [members[kind] for kind in kinds.tolist()]))
+    return earned, (np.array(endings) == endings[0]).all(axis=0)
 
 
 def tidy(number: float) -> float:

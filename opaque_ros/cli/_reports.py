@@ -1,0 +1,71 @@
+"""How the solver's commands print: JSON, CSV and aligned text."""
+
+import csv
+import io
+import json
+import numbers
+import sys
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from opaque_ros.games import Game, Human
+
+Row = Mapping[str, object]
+
+
+def setting(name: str, human: Human, steps: int) -> dict[str, object]:
+    """The columns that begin every row."""
+    return {
+        "game": name,
+        "human": human.model.value,
+        "rate": human.rate if human.model.uses_rate else None,
+        "steps": steps,
+    }
+
+
+def headline(name: str, game: Game, transparent: bool) -> str:
+    """The game, its human and its start in a line."""
+    start = "" if game.start is None else f", start {cell(game.start)}"
+    prior = ", ".join(f"{chance:.4g} {robot_type}" for robot_type, chance in zip(game.types, game.prior, strict=True))
+    return f"{name}{' (transparent baseline)' if transparent else ''}: {game.human}{start}, prior {prior}"
+
+
+def as_json(report: Row) -> str:
+    return json.dumps(report, default=lambda number: number.item()) + "\n"
+
+
+def as_csv(rows: Sequence[Row]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(rows[0])
+    writer.writerows([_inert(value) for value in row.values()] for row in rows)
+    return text.getvalue()
+
+
+def as_columns(rows: Sequence[Sequence[object]]) -> str:
+    cells = [[cell(value) for value in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def paragraph(text: str) -> str:
+    return textwrap.fill(text, 100)
+
+
+def cell(value: object) -> str:
+    if isinstance(value, tuple | list):
+        return " ".join(map(cell, value))
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def announce(what: str, path: Path) -> None:
+    sys.stdout.flush()
+    print(f"Wrote {what} to {path}", file=sys.stderr)
+
+
+def _inert(value: object) -> str:
+    """A cell that a spreadsheet will not run as a formula, if any of it is a user's text."""
+    parts = value if isinstance(value, tuple | list) else [value]
+    is_formula = cell(value).lstrip().startswith(("=", "+", "-", "@"))
+    return "'" + cell(value) if is_formula and not all(isinstance(p, numbers.Real) for p in parts) else cell(value)
