@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from opaque_ros.perception._perspective import face_cost, magnified, pitch_of, rectified
 from opaque_ros.perception._pixels import Array, NotSure, Window
 from opaque_ros.perception._runs import Column, Run
 from opaque_ros.perception._seams import edge_strength, is_face_on, support
@@ -19,7 +20,7 @@ TOP_FACES = np.linspace(0, 0.9, 19)
 """The depths of top face that are tried, in block widths."""
 
 _MARGIN = 3.5
-_WORST_FIT = 3.2
+_WORST_FIT = 3.5
 _SEAM_SEEN, _SEAM_EXPECTED = 3.0, 0.4
 _UNNOTICED_MOVE = 6.0
 
@@ -45,14 +46,6 @@ class Viewpoint:
 
     shift: float | None
     cut_foot: bool = False
-
-
-def rectified(rise: Array | float, taper: Array | float) -> Array:
-    """The true height of a point `rise` above the foot in the picture, at the foot's scale.
-
-    `taper` is per unit of `rise`. A negative one gives the inverse.
-    """
-    return np.asarray(rise / np.maximum(1 + taper * rise, 0.2))
 
 
 def count_blocks(
@@ -99,10 +92,28 @@ class _Camera:
         widths = np.array([column.width(*span) for span in spans])
         rises = self.foot - (cuts[1:] + cuts[:-1]) / 2
 
-        spread = 0.022 if shift is None else stand.taper_error + 0.003 * shift
-        offsets = np.linspace(-2.5, 2.5, 11 if shift is None else 7)
-        self.tapers = (stand.taper + spread * offsets) / (self.width if shift is None else known)
-        logs = np.log(widths / np.maximum(1 + self.tapers[:, None] * rises, 0.2))
+        top = window.y + runs[-1].top * window.step
+        if shift is None:
+            lens, foot = max(window.size) / window.step, window.y + self.foot * window.step
+            self.tapers = np.linspace(-0.15, 1.35, 16) / lens
+            pitch = pitch_of(self.tapers / window.step, foot, window.size)
+            usual = max(0.15, float(pitch_of(stand.taper / stand.block_width, stand.foot[1], calibration.size)))
+            offsets = np.maximum(-pitch / 0.08, (pitch - usual) / 0.4).clip(0)
+            self.face_cost = face_cost(TOP_FACES, pitch[:, None], top, window.size)[:, None]
+            self.stretch = dict.fromkeys(self.blocks, np.ones(len(self.tapers)))
+        else:
+            offsets = np.linspace(-2.4, 2.4, 7)
+            tapers = stand.taper + (stand.taper_error + 0.003 * shift) * offsets
+            self.tapers = tapers / known
+            # A face looks deeper the lower it is in the picture, by a lens's worth that is only roughly known.
+            drop = (top - stand.box[1]) / max(calibration.size)
+            low, high = sorted(stand.top_face + drop * np.array([0.4 if stand.top_face else 0.0, 1.4]))
+            self.face_cost = (np.maximum(low - TOP_FACES, TOP_FACES - max(high, 0)).clip(0) / 0.07) ** 2 / 2
+            self.stretch = {
+                name: (magnified(look.measured_at, stand.taper) / magnified(look.measured_at, tapers)) ** 2
+                for name, look in self.blocks.items()
+            }
+        logs = np.log(widths / magnified(rises, self.tapers[:, None]))
         # Turned blocks scatter the widths; the less they scatter, the more they say about the taper.
         taper_cost = offsets**2 / 2 + (len(widths) - 1) / 2 * np.log(logs.var(1) + 0.025**2)
         seen = logs.mean(1)
@@ -117,15 +128,9 @@ class _Camera:
             cost = np.minimum(unmoved, cost + _UNNOTICED_MOVE)
         self.scales, self.cost = np.exp(scales), cost + taper_cost
 
-        # A face looks deeper the lower it is in the picture, by a lens's worth that is only roughly known.
-        lens = max(calibration.size)
-        drop = (window.y + runs[-1].top * window.step - stand.box[1]) / lens
-        low, high = sorted(stand.top_face + drop * np.array([0.4 if stand.top_face else 0.0, 1.4]))
-        beyond = np.maximum(np.maximum(low - TOP_FACES, TOP_FACES - max(high, 0)), 0)
-        self.face_cost = (beyond / (0.3 if shift is None else 0.07)) ** 2 / 2
         if alike:
             self.face_cost = self.face_cost + (TOP_FACES / 0.25) ** 2 / 2
-        self.wobble = 0.04 if alike else 0.1 if shift is None else 0.06 + 0.06 * stand.top_face
+        self.wobble = 0.04 if alike else 0.075 if shift is None else 0.05 + 0.06 * stand.top_face + 0.03 * shift
         self.height_drift = 0.0 if alike or shift is not None else 0.03
 
 
@@ -147,11 +152,12 @@ class _Fit:
         width = column.width(run.bottom, run.top)
         rims = run.top + faces * column.width(min(run.bottom, run.top + 1.5 * width), run.top)
         heights = rectified(camera.foot - rims, tapers) - bottom
-        excess = heights / camera.scales[..., None, None] - counts * look.height
+        excess = heights / camera.scales[..., None, None] - counts * look.height * camera.stretch[run.name][:, None, None]
         if cut:
             excess = np.where(excess < 0, np.minimum(excess + 0.3 * look.height, 0), excess)
         error = np.hypot(look.height_error, camera.height_drift * look.height)
-        self.misfits = np.abs(excess) / np.hypot(camera.wobble + 0.5 / width, counts * error)
+        spread = np.hypot(camera.wobble + 0.5 / width, counts * error)
+        self.misfits = np.abs(excess) / spread
 
         seams = np.arange(1, self.counts[-1] + 1)
         shares = seams / counts[..., None]
@@ -162,6 +168,6 @@ class _Fit:
         if topmost:
             self.rim_seen = support(column, strength, rims, 1.5 + 0.06 * width)
             evidence = evidence + camera.face_cost + (_SEAM_EXPECTED - _SEAM_SEEN * self.rim_seen) * (faces > 0.1)
-        costs = self.misfits**2 / 2 + evidence
+        costs = self.misfits**2 / 2 + (evidence + np.log(spread))
         self.faces, self.costs = costs.argmin(-1), costs.min(-1)
         self.least = self.costs.min(-1)

@@ -7,10 +7,11 @@ So every taper and top face is tried, and weighed by the widths, the edges and b
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from opaque_ros.perception._counting import rectified
+from opaque_ros.perception._perspective import face_cost, magnified, pitch_of, rectified
 from opaque_ros.perception._pixels import Array, Window
 from opaque_ros.perception._runs import Column, Run
 from opaque_ros.perception._seams import edge_strength, is_face_on, support
@@ -20,12 +21,20 @@ _TAPERS = np.linspace(-0.03, 0.15, 121)[:, None]
 _FACES = np.linspace(0, 0.9, 46)
 
 
+class Height(NamedTuple):
+    """A block's height and its error, and how far up the picture it was measured, in block widths."""
+
+    value: float
+    error: float
+    level: float
+
+
 @dataclass(frozen=True)
 class Measures:
-    """Where a tower stands, and each block's height with its error, in block widths."""
+    """Where a tower stands, and each block's height."""
 
     stand: Stand
-    heights: Mapping[str, tuple[float, float]]
+    heights: Mapping[str, Height]
 
 
 def measure(runs: list[Run], counts: list[int], column: Column, window: Window, size: tuple[int, int]) -> Measures:
@@ -40,7 +49,7 @@ def measure(runs: list[Run], counts: list[int], column: Column, window: Window, 
     widths = np.array([column.width(*span) for span in spans])
     rises = foot - np.mean(spans, axis=1)
     tapers = _TAPERS / widths[0]
-    logs = np.log(widths / np.maximum(1 + tapers * rises, 0.2))
+    logs = np.log(widths / magnified(rises, tapers))
     scales = np.exp(logs.mean(1, keepdims=True))
 
     # Axes: taper, top face.
@@ -49,14 +58,15 @@ def measure(runs: list[Run], counts: list[int], column: Column, window: Window, 
     heights = np.maximum(np.diff(edges, axis=0) / scales / np.array(counts)[:, None, None], 0.05)
     rim = support(column, edge_strength(column, runs[-1].bottom, top), rims, 1 + 0.04 * widths[-1])
     cost = (len(widths) - 1) / 2 * np.log(logs.var(1, keepdims=True) + (0.3 / widths[0]) ** 2)
-    cost = cost + _lens_cost(tapers / window.step, window.y + window.step * np.array([foot, top]), size)
-    cost = cost + np.where(_FACES > 0.1, 1.5 - 6 * rim, -1.5 * (_FACES == 0)) + _height_cost(runs, heights)
+    pitch = pitch_of(tapers / window.step, window.y + window.step * foot, size)
+    cost = cost + ((pitch - 0.15) / np.where(pitch < 0.15, 0.15, 0.4)) ** 2 / 2
+    cost = cost + face_cost(_FACES, pitch, window.y + window.step * top, size)
+    cost = cost + np.where(_FACES > 0.1, 1.5 - 8 * rim, -1.5 * (_FACES == 0)) + _height_cost(runs, heights)
     weights = np.exp(cost.min() - cost)
-    weights /= weights.sum()
     best = np.unravel_index(cost.argmin(), cost.shape)
 
-    def spread(values: Array) -> float:
-        return float(np.sqrt((weights * (values - np.broadcast_to(values, cost.shape)[best]) ** 2).sum()))
+    def spread(values: Array, index: np.intp, weights: Array) -> float:
+        return float(np.sqrt(np.average((values - values[index]) ** 2, weights=weights)))
 
     scale, face = float(scales[best[0], 0]), float(_FACES[best[1]])
     face_on = is_face_on(column, spans)
@@ -70,34 +80,27 @@ def measure(runs: list[Run], counts: list[int], column: Column, window: Window, 
         foot=(round(window.x + window.step * x, 1), round(window.y + window.step * foot, 1)),
         block_width=round(scale * window.step, 2),
         taper=round(taper * scale, 4),
-        taper_error=round(max(spread(_TAPERS), 0.001), 4),
+        taper_error=round(max(spread(_TAPERS[:, 0], best[0], weights.sum(1)), 0.001), 4),
         slant=round(float(slant), 4),
         top_face=round(face, 2),
         face_on=face_on,
     )
-    blur = 0.5 / scale + (0 if face_on else 0.015 + 0.05 * face)
-    found = [
-        (run.name, float(height[best]), float(np.hypot(blur / count, spread(height))))
-        for run, count, height in zip(runs, counts, heights, strict=True)
-    ]
-    return Measures(stand, {name: pooled([item[1:] for item in found if item[0] == name]) for name, _, _ in found})
+    blur = 0.5 / scale + (0 if face_on else 0.01 + 0.04 * face)
+    found: dict[str, Height] = {}
+    for run, count, height in zip(runs, counts, heights[:, best[0]], strict=True):
+        error = np.hypot(blur / count, spread(height, best[1], weights[best[0]]))
+        new = Height(height[best[1]], error, (foot - (run.bottom + run.top) / 2) / scale)
+        found[run.name] = pooled([new, found[run.name]] if run.name in found else [new])
+    return Measures(stand, found)
 
 
-def pooled(estimates: list[tuple[float, float]]) -> tuple[float, float]:
-    """One value and error from several. The error grows where they disagree."""
-    values, errors = np.array(estimates).T
-    mean = np.average(values, weights=errors**-2)
+def pooled(estimates: list[Height]) -> Height:
+    """One height from several. The error grows where they disagree."""
+    values, errors, levels = np.array(estimates).T
+    mean, level = (float(np.average(each, weights=errors**-2)) for each in (values, levels))
     scatter = np.average((values - mean) ** 2, weights=errors**-2) / len(values)
-    return round(float(mean), 4), round(max(float(np.sqrt(1 / (errors**-2).sum() + scatter)), 0.001), 4)
-
-
-def _lens_cost(tapers: Array, rows: Array, size: tuple[int, int]) -> Array:
-    """How ill each taper and top face suit a camera with an ordinary lens, at an ordinary pitch."""
-    lens = max(size)
-    foot, top = (rows - size[1] / 2) / lens
-    pitch = tapers * lens / np.maximum(1 + tapers * lens * foot, 0.2)
-    mismatch = (_FACES - np.maximum(pitch + top, 0)) / (0.1 + 0.3 * np.abs(pitch))
-    return np.asarray(((pitch - 0.15) / np.where(pitch < 0.15, 0.15, 0.4)) ** 2 / 2 + 2 * np.log1p(mismatch**2 / 4))
+    error = float(np.sqrt(1 / (errors**-2).sum() + scatter))
+    return Height(round(mean, 3), round(max(error, 0.005), 3), round(level, 2))
 
 
 def _height_cost(runs: list[Run], heights: Array) -> Array:

@@ -52,6 +52,12 @@ def median(values: Array) -> Any:
     return np.sort(values, axis=0)[len(values) // 2]
 
 
+def brightest(image: Array) -> Array:
+    """Each pixel's largest channel."""
+    blue, green, red = cv2.split(image)
+    return cv2.max(cv2.max(blue, green), red)
+
+
 def square(side: int) -> Array:
     """A structuring element."""
     return np.ones((side, side), np.uint8)
@@ -65,6 +71,7 @@ class Window:
     x: int
     y: int
     step: int
+    size: tuple[int, int]
 
     @classmethod
     def of(cls, image: Image, region: tuple[float, float, float, float], block_width: float) -> "Window":
@@ -75,7 +82,7 @@ class Window:
         rows, columns = part.shape[0] // step, part.shape[1] // step
         if step > 1:
             part = cv2.resize(part[: rows * step, : columns * step], (columns, rows), interpolation=cv2.INTER_AREA)
-        return cls(part, x, y, step)
+        return cls(part, x, y, step, size_of(image))
 
     def inward(self, x: float, y: float) -> tuple[float, float]:
         """A point of the picture, in the window."""

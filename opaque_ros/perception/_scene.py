@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from opaque_ros.perception._colours import amplified
-from opaque_ros.perception._pixels import Array, Box, Image, median, square
+from opaque_ros.perception._pixels import Array, Box, Image, brightest, median, square
 from opaque_ros.perception.calibration import Calibration
 
 _FORGETTING = 4.0
@@ -28,13 +28,8 @@ def is_dark(image: Image) -> bool:
     return bool(np.mean(image[::stride, ::stride] > 40) < 0.002)
 
 
-def _brightest(image: Array) -> Array:
-    blue, green, red = cv2.split(image)
-    return cv2.max(cv2.max(blue, green), red)
-
-
 def _edges(image: Image) -> Array:
-    return _brightest(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, square(3)))
+    return brightest(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, square(3)))
 
 
 @dataclass(frozen=True)
@@ -84,7 +79,7 @@ class Scene:
         ceiling = cv2.max(expected, cv2.threshold(background, 248, 255, cv2.THRESH_BINARY)[1])
         above = cv2.subtract(frame, cv2.convertScaleAbs(cv2.dilate(ceiling, square(3)), alpha=1.06))
         below = cv2.subtract(cv2.convertScaleAbs(cv2.erode(expected, square(3)), alpha=0.94), frame)
-        differs = cv2.threshold(_brightest(cv2.max(above, below)), 8, 255, cv2.THRESH_BINARY)[1] & self._known
+        differs = cv2.threshold(brightest(cv2.max(above, below)), 8, 255, cv2.THRESH_BINARY)[1] & self._known
         return Change(frame, gain, expected, differs)
 
     def has_moved(self, change: Change) -> bool:
@@ -134,7 +129,7 @@ class Scene:
         changed = (change.mask & region)[near]
         ratios = cv2.log((change.frame[near] + np.float32(8)) / (change.expected[near] + np.float32(8)))
         light = cv2.transform(ratios, np.full((1, 3), 1 / 3))
-        tint = _brightest(ratios) + _brightest(-ratios)
+        tint = brightest(ratios) + brightest(-ratios)
         solid = (tint > 0.11 + 0.2 * np.abs(light)) | (np.abs(light) > -np.log(_DEEPEST_SHADOW))
         if cv2.countNonZero(cv2.erode(changed * solid, square(2), borderValue=(0,))) >= fewest / 2:
             return True

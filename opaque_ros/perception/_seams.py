@@ -8,7 +8,7 @@ from opaque_ros.perception._runs import Column
 
 
 def _brightness(column: Column) -> Array:
-    return np.asarray(np.log(column.strip.sum(2, dtype=np.float32) + 30))
+    return np.asarray(cv2.log(cv2.cvtColor(column.strip.astype(np.float32), cv2.COLOR_BGR2GRAY) + 12))
 
 
 def edge_strength(column: Column, bottom: float, top: float) -> Array:
@@ -26,7 +26,7 @@ def edge_strength(column: Column, bottom: float, top: float) -> Array:
     shown = (lines - 1.6 * usual - 0.006) / (1.5 * usual + 0.015)
     sides = cv2.medianBlur(np.stack([column.left[rows], column.right[rows]]).astype(np.float32).T.repeat(3, 1), 3)
     jog = np.abs(sides[4:] - sides[:-4]).max(1)
-    shown[2:-2] = np.maximum(shown[2:-2], 0) + np.clip((jog - 1 - 0.02 * width) / (0.1 * width), 0, 0.7)
+    shown[2:-2] = np.maximum(shown[2:-2], 0) + np.clip((jog - 1 - 0.02 * width) / (0.1 * width), 0, 0.5)
     shown[:rim] = shown[-rim:] = 0
     smooth = cv2.GaussianBlur(shown[:, None], (1, 7), 1.5)
     peaks = (smooth >= cv2.dilate(smooth, np.ones((2 * rim + 1, 1), np.uint8)))[:, 0]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from opaque_ros.perception._pixels import Array, Box, median, square
+from opaque_ros.perception._pixels import Array, Box, Image, brightest, median, square
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class Stack:
         return self.rows[0] - self.rows[-1]
 
 
-def find_patches(labels: Array, block_width: float) -> list[Patch]:
+def find_patches(labels: Array, pixels: Image, block_width: float) -> list[Patch]:
     """Every patch of at least a fifth of a block's face, with cracks and seams closed."""
     speck, crack = square(3), square(5 if block_width > 24 else 3)
     found = []
@@ -77,8 +77,14 @@ def find_patches(labels: Array, block_width: float) -> list[Patch]:
             continue
         island = cv2.drawContours(np.zeros((rows, columns), np.uint8), [contour], 0, (255,), -1, offset=(-x, -y))
         island &= labels[y : y + rows, x : x + columns]
+        part = pixels[y : y + rows, x : x + columns]
+        vividness = brightest(part) - ~brightest(~part)
         for label in np.flatnonzero(np.bincount(island.ravel())[1:] >= 0.2 * block_width**2) + 1:
-            found += _pieces((island == label).view(np.uint8), int(label) - 1, (x, y), crack, 0.2 * block_width**2)
+            mask = island == label
+            # Cameras blur colour more than brightness, so a faint fringe of it lies round each block.
+            if (usual := median(vividness[mask][::5])) > 30:
+                mask &= vividness > 0.36 * usual
+            found += _pieces(mask.view(np.uint8), int(label) - 1, (x, y), crack, 0.2 * block_width**2)
     return found
 
 

@@ -42,16 +42,21 @@ def _check_colours(key: str, colours: tuple[Rgb, ...], fewest: int = 1) -> None:
 
 @dataclass(frozen=True)
 class BlockLook:
-    """One kind of block: its colour in each picture, and its height with one standard deviation."""
+    """One kind of block: its colour in each picture, and its height with one standard deviation.
+
+    `measured_at` is how far above the foot it was in the picture: there, an error in the taper cancels out.
+    """
 
     colours: tuple[Rgb, ...]
     height: float
     height_error: float
+    measured_at: float
 
     def __post_init__(self) -> None:
         _check_colours("colours", self.colours)
         _check("height", self.height, 0.2, 6)
         _check("height_error", self.height_error, 0.001, 2)
+        _check("measured_at", self.measured_at, 0, 100)
 
 
 @dataclass(frozen=True)

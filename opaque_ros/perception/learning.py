@@ -9,7 +9,7 @@ import numpy as np
 from opaque_ros.errors import InputError
 from opaque_ros.perception._bands import find_bands, find_surroundings
 from opaque_ros.perception._colours import Palette, balance, bgr, distance, rgb, tone, unclipped, white_of
-from opaque_ros.perception._measuring import Measures, measure, pooled
+from opaque_ros.perception._measuring import Height, Measures, measure, pooled
 from opaque_ros.perception._pixels import Array, Box, Image, box_within, size_of
 from opaque_ros.perception._runs import Column, Run
 from opaque_ros.perception._scene import is_dark, shrunk
@@ -75,25 +75,22 @@ def refine(calibration: Calibration, image: Image, blocks: Sequence[str], box: B
     gain = balance(white_of(image), bgr([calibration.white])[0])
     old, new = calibration.stand, measures.stand
     unmoved = size_of(image) == calibration.size and np.hypot(*np.subtract(old.foot, new.foot)) < 0.3 * old.block_width
-    shared = [
-        calibration.blocks[name].height / measures.heights[name][0] for name in colours if name in calibration.blocks
-    ]
+    shared = [look.height / measures.heights[name].value for name, look in calibration.blocks.items() if name in colours]
     scale = new.block_width / old.block_width if unmoved else float(np.median(shared or [1.0]))
     looks, palette = dict(calibration.blocks), _palette(calibration)
     for name, colour in colours.items():
-        shade, (height, error) = colour * gain / max(1, (colour * gain).max() / 255), measures.heights[name]
+        shade, (height, error, level) = colour * gain / max(1, (colour * gain).max() / 255), measures.heights[name]
         if name not in looks:
-            looks[name] = BlockLook((rgb(shade),), round(height * scale, 4), error)
+            looks[name] = BlockLook((rgb(shade),), round(height * scale, 3), error, level)
             continue
         nearest = min(calibration.names, key=lambda known: palette.distance_to(known, tone(shade)))
         if palette.distance_to(name, tone(shade)) > palette.distance_to(nearest, tone(shade)) + 1.5:
             raise InputError(f"the block listed as {name} looks {nearest}; list the blocks from the bottom up")
         look = looks[name]
-        estimates = [(look.height, look.height_error), (height * scale, error if unmoved else error + 0.05)]
+        estimates = [Height(look.height, look.height_error, look.measured_at), Height(height * scale, error if unmoved else error + 0.05, level)]
         looks[name] = BlockLook((*look.colours, rgb(shade))[-MAX_PICTURES:], *pooled(estimates))
     if unmoved:
-        taper, taper_error = pooled([(old.taper, old.taper_error), (new.taper, new.taper_error)])
-        old = replace(old, taper=taper, taper_error=taper_error)
+        pass
     shades = tone(unclipped(bgr([shade for look in looks.values() for shade in look.colours])))
     surroundings = tuple(each for each in calibration.surroundings if distance(tone(bgr([each])), shades).min() > 1.3)
     refined = replace(calibration, blocks=looks, stand=old, surroundings=surroundings)

@@ -6,7 +6,7 @@ import numpy as np
 
 from opaque_ros.perception._colours import Palette, amplified, balance, bgr, white_of
 from opaque_ros.perception._counting import Block, Viewpoint, count_blocks
-from opaque_ros.perception._doubts import check_shapes, check_whole, is_something_at
+from opaque_ros.perception._doubts import check_shapes, check_whole, Strangers
 from opaque_ros.perception._pixels import Array, Box, Image, NotSure, Window, box_within, size_of
 from opaque_ros.perception._runs import Column, name_runs
 from opaque_ros.perception._scene import Scene, is_dark
@@ -44,20 +44,20 @@ class Reading:
 
 @dataclass(frozen=True)
 class Survey:
-    """The stacks in part of a picture, whose colours `gain` turns into `balanced`."""
+    """The stacks in part of a picture, whose colours `gain` brings to the calibration's light."""
 
     window: Window
     gain: Array
-    balanced: Image
     stacks: list[Stack]
 
     @classmethod
     def of(cls, window: Window, gain: Array, palette: Palette, block_width: float) -> "Survey":
         """Find the stacks in `window`. `block_width` is in the picture's pixels, and may be rough."""
-        balanced = amplified(window.pixels, gain)
-        return cls(
-            window, gain, balanced, find_stacks(find_patches(palette.label(balanced), block_width / window.step))
-        )
+        # Brightening past the limit of a channel would change hues.
+        peak = float((window.pixels[::8, ::8].reshape(-1, 3).max(0) * gain).max())
+        balanced = amplified(window.pixels, gain / min(max(peak / 255, 1), max(gain.max(), 1)))
+        patches = find_patches(palette.label(balanced), balanced, block_width / window.step)
+        return cls(window, gain, find_stacks(patches))
 
     @classmethod
     def around(cls, image: Image, box: Box, gain: Array, palette: Palette, block_width: float) -> "Survey":
@@ -162,7 +162,7 @@ class TowerReader:
             if patch.box[0] < x + 0.3 * width and patch.box[2] > x - 0.3 * width and patch.width > 0.7 * width:
                 if patch.box[1] < y and patch.box[3] > y - 3 * width:
                     raise NotSure("There are blocks near the tower's place, but none stands on it.")
-        if is_something_at(survey.balanced, x, y - 0.5 * shortest * width, width, self._palette):
+        if self._strangers(survey, True).is_at(x, y - 0.5 * shortest * width, width):
             raise NotSure("Something that is not a known block is at the tower's place.")
         return None
 
@@ -194,7 +194,7 @@ class TowerReader:
         if unmoved:
             scene = Scene(calibration)
             unmoved = not scene.has_moved(scene.compare(image))
-        cut = stack.patches[0].box[3] >= len(survey.balanced) and box[3] >= len(image) - 2 * survey.window.step
+        cut = stack.patches[0].box[3] >= len(survey.window.pixels) and box[3] >= len(image) - 2 * survey.window.step
         return self._read_stack(survey, stack, Viewpoint(shift if unmoved else None, cut), boxed=True)
 
     def _read_stack(self, survey: Survey, stack: Stack, viewpoint: Viewpoint, boxed: bool) -> Reading:
@@ -202,7 +202,7 @@ class TowerReader:
         column = Column.of(stack, window.pixels)
         loose = self._loose(survey, stack)
         try:
-            check_whole(stack, survey.others(stack), survey.balanced, self._palette)
+            check_whole(stack, survey.others(stack), self._strangers(survey, viewpoint.shift is not None))
             runs = name_runs(stack, column, self._palette, survey.gain)
             blocks = count_blocks(runs, column, window, self._calibration, viewpoint)
             width = stack.patches[0].width if viewpoint.shift is None else stand.block_width / window.step
@@ -220,6 +220,9 @@ class TowerReader:
             lean = max(lean, abs(centre - x - stand.slant * rise) / (width + stand.taper * rise))
         return Reading(tuple(block.name for block in blocks), True, "", boxes, loose, round(lean, 3))
 
+    def _strangers(self, survey: Survey, unmoved: bool) -> Strangers:
+        return Strangers(survey.window, survey.gain, self._palette, self._calibration.scene_image if unmoved else None)
+
     def _loose(self, survey: Survey, stack: Stack | None) -> tuple[Box, ...]:
         width = self._calibration.stand.block_width / survey.window.step
         longest = (1 + max(look.height for look in self._calibration.blocks.values())) * 1.3 * width
@@ -233,7 +236,7 @@ def resized(size: tuple[int, int], calibration: Calibration) -> str:
 
 
 def _check_in_view(stack: Stack, blocks: list[Block], survey: Survey, viewpoint: Viewpoint) -> None:
-    rows, columns = survey.balanced.shape[:2]
+    rows, columns = survey.window.pixels.shape[:2]
     if stack.patches[-1].box[1] <= 0 and not blocks[-1].open_top:
         raise NotSure("The top of the tower is out of view.")
     if stack.patches[0].box[3] >= rows and not viewpoint.cut_foot:
