@@ -40,7 +40,7 @@ class Graph:
         minds = np.array([self._number(self._observer.mind(prior)) for prior in priors])
         places = np.array([game.rules.index[state] for state in states])
         start_keys = (places[:, None] + minds * self._stride).ravel()
-        self._explore(np.unique(start_keys))
+        self._explore(_distinct(start_keys))
         self.starts = self._nodes(start_keys)
         self.belief: Floats = np.array([mind.belief for mind in self.minds]).T.take(self.mind, axis=1)
 
@@ -89,12 +89,13 @@ class Graph:
 
     def _learn(self, minds: Indices, states: Indices) -> Indices:
         """The next mind, indexed [robot action, node]. Each distinct update is worked out once."""
-        cases, inverse = np.unique(minds * self._stride + self._observer.contexts[states], return_inverse=True)
+        keys = minds * self._stride + self._observer.contexts[states]
+        cases = _distinct(keys)
         for case in cases.tolist():
             if case not in self._updates:
                 mind, context = divmod(case, self._stride)
                 self._updates[case] = list(map(self._number, self._observer.after(self.minds[mind], context)))
-        return np.array([self._updates[case] for case in cases.tolist()]).T.take(inverse, axis=1)
+        return np.array([self._updates[case] for case in cases.tolist()]).T.take(cases.searchsorted(keys), axis=1)
 
     def _number(self, mind: Mind) -> int:
         number = self._numbers.setdefault(mind, len(self.minds))

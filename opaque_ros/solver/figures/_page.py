@@ -8,7 +8,9 @@ from typing import Any
 import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
@@ -28,6 +30,7 @@ _VERDICT_LABELS = ("must be opaque", "either (a tie)", "must be transparent")
 _STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9.5,
+    "axes.titley": 1.0,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
@@ -47,14 +50,16 @@ def page(paths: Sequence[Path], title: str, width: float, height: float) -> Iter
     """Yield a figure of this size in inches, then save it to each path in the format that its suffix names."""
     formats = [choose(path.suffix, (".png", ".pdf", ".svg"), "figure format")[1:] for path in paths]
     with matplotlib.rc_context(_STYLE):
-        figure = Figure(figsize=(width, height), layout="constrained")
+        figure = Figure(figsize=(width, height), layout="none")
+        FigureCanvasAgg(figure)
         figure.suptitle(title, fontweight="bold", wrap=True)
         yield figure
+        # Laying out takes longer than drawing, and `savefig` would do it again for each file.
+        ConstrainedLayoutEngine().execute(figure)
+        bounds = figure.get_tightbbox().padded(0.1)
         for path, kind in zip(paths, formats, strict=True):
             with replacing(path) as draft:
-                figure.savefig(draft, format=kind, bbox_inches="tight")
-            # Laying out takes as long as drawing, and once is enough.
-            figure.set_layout_engine("none")
+                figure.savefig(draft, format=kind, bbox_inches=bounds)
 
 
 def legend_below(figure: Figure, handles: Sequence[Artist]) -> None:

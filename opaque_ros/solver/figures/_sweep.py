@@ -71,7 +71,7 @@ def draw_optimal_policies(counts: Sequence[Count], title: str, *paths: Path) -> 
             for top, share, colour in zip(np.cumsum(shares, axis=0), shares, VERDICT_COLOURS.values(), strict=True):
                 axes.stairs(top, edges, baseline=top - share, fill=True, color=colour)
             (line,) = axes.plot(steps, opaque, "k.-", linewidth=1, label="rationally opaque as solved")
-            axes.set(title=_name(human), xlim=edges[[0, -1]], ylim=(0, 100))
+            axes.set(title=_name(human), xlim=edges[[0, -1]], ylim=(0, 100), yticks=(0, 50, 100))
             whole_steps(axes)
         for place in range(len(curves), len(panels)):
             panels[place].remove()

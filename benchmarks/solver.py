@@ -1,0 +1,172 @@
+"""Measures the solver beside its peers, and exits 1 if a target is missed.
+
+    python benchmarks/solver.py [--authors CHECKOUT]
+
+CHECKOUT is a clone of github.com/VT-Collab/opaque. QuantEcon comes with the `benchmark` extra.
+"""
+
+import argparse
+import dataclasses
+import itertools
+import json
+import os
+import platform
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import solver_games
+
+from opaque_ros.games import Game, Human, HumanModel, load_game
+from opaque_ros.solver import TENTHS, classify
+from opaque_ros.solver._graph import Graph
+from opaque_ros.solver._observed import ObservedPolicy
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float = 0
+
+    def __str__(self) -> str:
+        scale, unit = (1, "s") if self.wall >= 0.1 else (1000, "ms")
+        memory = f", {self.megabytes:,.0f} MB" if self.megabytes else ""
+        return f"{self.wall * scale:.3g} {unit} ({self.cpu * scale:.3g} CPU){memory}"
+
+
+class Result(NamedTuple):
+    case: str
+    measured: str
+    target: str = ""
+    met: bool = True
+
+
+def median(costs: list[Cost]) -> Cost:
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
+
+
+def timed(*works: Callable[[], object], repeats: int) -> list[Cost]:
+    """The median cost of each, run in turn so that all meet the same machine."""
+    costs: list[list[Cost]] = [[] for _ in works]
+    for _, (work, own) in itertools.product(range(repeats), zip(works, costs, strict=True)):
+        wall, cpu = time.perf_counter(), time.process_time()
+        work()
+        own.append(Cost(time.perf_counter() - wall, time.process_time() - cpu))
+    return list(map(median, costs))
+
+
+def process(folder: Path, *words: str) -> Cost:
+    """The cost of a whole Python process. Memory is its peak resident size."""
+    with (folder / "log").open("w+") as log:
+        began = time.perf_counter()
+        child = subprocess.Popen([sys.executable, *words], cwd=folder, stdout=subprocess.DEVNULL, stderr=log)
+        _, child.returncode, usage = os.wait4(child.pid, 0)
+        wall = time.perf_counter() - began
+    if child.returncode:
+        sys.exit(f"{' '.join(words)} failed:\n{(folder / 'log').read_text()}")
+    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def opaque(folder: Path, *words: str) -> Cost:
+    return process(folder, "-m", "opaque_ros", *words)
+
+
+def solved(folder: Path, game: dict[str, Any], *words: str) -> Cost:
+    (folder / "game.yaml").write_text(json.dumps(game))
+    return opaque(folder, "solve", "game.yaml", *words)
+
+
+def paper_plane() -> Game:
+    return dataclasses.replace(load_game("plane"), human=Human(HumanModel.INCREMENTAL, 0.5))
+
+
+def commands(folder: Path) -> Iterator[Result]:
+    cost = median([opaque(folder, "solve", "tower") for _ in range(7)])
+    yield Result("opaque solve tower", str(cost), "0.5 s", cost.wall <= 0.5)
+    line, plane = (opaque(folder, "sweep", name) for name in ("line", "plane"))
+    cost = Cost(line.wall + plane.wall, line.cpu + plane.cpu, max(line.megabytes, plane.megabytes))
+    yield Result("both sweeps with figures, one after the other", str(cost), "15 s", cost.wall <= 15)
+    cost = solved(folder, solver_games.tower(8, 10))
+    yield Result("tower, 8 types, 8 blocks, 10 steps, Bayesian", str(cost), "2 s", cost.wall <= 2)
+    cost = solved(folder, solver_games.plane(101, 50), "--json")
+    yield Result("101×101 plane, 50 steps", str(cost), "10 s, 2 GB", cost.wall <= 10 and cost.megabytes <= 2000)
+    yield Result("319×319 plane, 50 steps", str(solved(folder, solver_games.plane(319, 50), "--json")))
+    yield Result("101×101 plane, 500 steps", str(solved(folder, solver_games.plane(101, 500), "--json")))
+
+
+def beside_the_authors(folder: Path, checkout: Path | None) -> Iterator[Result]:
+    (ours,) = timed(lambda: classify(paper_plane()), repeats=21)
+    yield Result("plane, rate 0.5: load, solve and classify 1,089 starts", str(ours))
+    if checkout is None:
+        yield Result("the authors' sim_2d.py", "not run: give --authors CHECKOUT")
+        return
+    (folder / "sim2").mkdir()
+    theirs = process(folder, str(checkout.absolute() / "sim_2d.py"), "--t", "10", "--lr", "0.5")
+    ratio = theirs.cpu / ours.cpu
+    yield Result(
+        "the authors' sim_2d.py", f"{theirs._replace(megabytes=0)}: {ratio:,.0f}× our CPU", "1,000×", ratio >= 1000
+    )
+
+
+def beside_quantecon() -> Iterator[Result]:
+    """Both get the same augmented states ready built, and both return every step's values and policy."""
+    from quantecon.markov import DiscreteDP, backward_induction
+    from scipy.sparse import csr_matrix
+
+    game = paper_plane()
+    graph = Graph(game, game.starts, [game.prior_from(prior) for prior in TENTHS])
+    joint = list(itertools.product(range(len(game.human_actions)), *graph.actions))
+    nodes = len(graph.state)
+    arrivals = np.array([[graph.successor[robot, human] for robot in robots] for human, *robots in joint])
+    chances = np.broadcast_to(graph.belief, arrivals.shape)
+    rows = np.broadcast_to(np.arange(nodes) * len(joint) + np.arange(len(joint))[:, None, None], arrivals.shape)
+    transitions = csr_matrix((chances.ravel(), (rows.ravel(), arrivals.ravel())))
+    transitions.eliminate_zeros()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "infinite horizon")
+        pairs = np.divmod(np.arange(nodes * len(joint)), len(joint))
+        problem = DiscreteDP(np.zeros(nodes * len(joint)), transitions, 1.0, *pairs)
+    final = game.rules.final_reward[graph.state]
+    values, _ = backward_induction(problem, game.steps, final)
+    gap = np.abs(values[0, graph.starts] - ObservedPolicy(graph, False).value(game.steps)).max()
+    ours, theirs = timed(
+        lambda: ObservedPolicy(graph, False), lambda: backward_induction(problem, game.steps, final), repeats=501
+    )
+    ratio = theirs.cpu / ours.cpu
+    yield Result("the same game's backward pass", str(ours))
+    yield Result("QuantEcon's backward_induction", f"{theirs}: {ratio:.2f}× our CPU", "2×", ratio >= 2)
+    yield Result("largest difference between their values", f"{gap:.1g}", "1e-12", bool(gap <= 1e-12))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--authors", type=Path, metavar="CHECKOUT", help="also time sim_2d.py, for over a minute")
+    checkout = parser.parse_args().authors
+    if checkout and not (checkout / "sim_2d.py").is_file():
+        parser.error(f"there is no sim_2d.py in {checkout}")
+    print(
+        f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, Python {platform.python_version()}, numpy {np.__version__}\n"
+    )
+    print("| Case | Measured | Target |\n| --- | --- | --- |")
+    missed = False
+    with tempfile.TemporaryDirectory() as name:
+        # A child's peak memory includes its parent's size, so the commands run before QuantEcon is loaded.
+        for result in itertools.chain(
+            commands(Path(name)), beside_the_authors(Path(name), checkout), beside_quantecon()
+        ):
+            print(
+                f"| {result.case} | {result.measured} | {result.target}{'' if result.met else ' MISSED'} |", flush=True
+            )
+            missed |= not result.met
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

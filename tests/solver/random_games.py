@@ -1,0 +1,65 @@
+"""Small random games, with few reward levels so that ties are common."""
+
+import random
+from dataclasses import dataclass
+
+from opaque_ros.games import Bonus, Game, Human, HumanModel, RobotType, Transparency
+
+
+@dataclass(frozen=True, kw_only=True)
+class RandomGame(Game):
+    moves: dict
+    endings: list
+    chances: dict
+
+    def move(self, state, human, robot):
+        return self.moves[state, human, robot][0]
+
+    def reward(self, state, human, robot):
+        return self.moves[state, human, robot][1]
+
+    def final_reward(self, state):
+        return self.endings[state]
+
+    def distance(self, first, second):
+        return abs(ord(first) - ord(second))
+
+    def likelihood(self, state, robot_type, action):
+        return self.chances.get((state, robot_type, action)) or super().likelihood(state, robot_type, action)
+
+    @property
+    def starts(self):
+        return range(len(self.endings))
+
+
+def random_game(seed, model, types):
+    draw = random.Random(seed)
+    states, humans, robots = range(draw.randint(1, 4)), "xyz"[: draw.randint(1, 3)], "abc"
+    odds = [draw.choice([0, 1, 1, 1, 2, 3, 7]) for _ in range(types)]
+    odds[draw.randrange(types)] += 1
+    most = 3 if types < 4 else 2
+    robot_types = tuple(
+        RobotType(f"type{i}", odd / sum(odds), tuple(draw.sample(robots, draw.randint(1, most))))
+        for i, odd in enumerate(odds)
+    )
+    levels = draw.choice([[0], [0, 0, 1], [-0.1, 0.1, 0.2, -0.3, 0], [-5, 0, 1, 2, 3, 7]])
+    chances = {}
+    if draw.random() < 0.5:
+        for state, robot_type in ((state, robot_type) for state in states for robot_type in robot_types):
+            weights = {action: draw.randint(1, 2) for action in robot_type.actions}
+            chances |= {(state, robot_type.name, a): weight / sum(weights.values()) for a, weight in weights.items()}
+    return RandomGame(
+        steps=draw.randint(1, 4 if types == 2 else 3),
+        start=0,
+        human_actions=tuple(humans),
+        robot_types=robot_types,
+        human=Human(
+            HumanModel(model),
+            draw.choice([0, 0.1, 0.25, 0.37, 0.5, 1]),
+            draw.choice([(0, 1), (0, 1), (0.1, 0.9), (0.3, 0.6)]),
+        ),
+        transparency=Transparency(draw.choice([0, 0.1, 1, 3]), draw.choice([None, None, Bonus.LEGIBILITY])),
+        moves={(s, h, r): (draw.choice(states), draw.choice(levels)) for s in states for h in humans for r in robots},
+        endings=[draw.choice([0, 0, 1, 0.3]) for _ in states],
+        chances=chances,
+    )
