@@ -8,6 +8,7 @@ from opaque_ros.errors import MissingComponent
 _EXTRAS = {
     "cv2": "vision",
     "aiohttp": "web",
+    "collada": "sim",
     "mujoco": "sim",
     "scipy": "sim",
     "rclpy": "ros",

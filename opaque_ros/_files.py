@@ -90,7 +90,7 @@ class _TextLoader(yaml.BaseLoader):
     _depth = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        event = self.peek_event()
+        event: Any = self.peek_event()
         if isinstance(event, yaml.AliasEvent):
             raise yaml.MarkedYAMLError(None, None, "aliases are not read; write the value out", event.start_mark)
         if self._depth >= MAX_YAML_DEPTH:

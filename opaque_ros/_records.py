@@ -106,7 +106,7 @@ def _union(arguments: tuple[Any, ...], plain: object, key: str) -> object:
         return None
     kinds = {kind.__name__: kind for kind in arguments if kind is not types.NoneType}
     if len(kinds) == 1:
-        return _convert(*kinds.values(), plain, key)
+        return _convert(kinds.popitem()[1], plain, key)
     fields = dict(_mapping(plain))
     return _convert(kinds[choose(str(fields.pop("kind", "")), kinds, "kind")], fields, key)
 
@@ -142,7 +142,7 @@ def _dataclass(kind: Any, plain: object, key: str) -> object:
     return kind(**values)
 
 
-def _scalar(kind: type, plain: object) -> object:
+def _scalar(kind: Any, plain: object) -> object:
     if issubclass(kind, enum.Enum):
         members = {str(member.value): member for member in kind}
         return members[choose(str(plain), members, "value")]

@@ -16,6 +16,11 @@ class MissingComponent(OpaqueError):
     """An optional package or system library is absent. The message says how to install it."""
 
 
+def exit_code(error: OpaqueError) -> int:
+    """2 for what the user must put right before a run, and 1 for a run that failed."""
+    return 2 if isinstance(error, InputError | MissingComponent) else 1
+
+
 def choose(name: str, choices: Iterable[str], what: str) -> str:
     """Return the choice that `name` spells, whatever its letter case and surrounding spaces.
 

@@ -1,0 +1,41 @@
+# The simulated bench. Positions are metres in the arm's base frame, and yaw is in degrees.
+# A block's position is the centre of its underside. The person sits at +x, facing the arm.
+version: 1
+arm: panda
+calibration: ../calibrations/mujoco.yaml
+
+block_width: 0.04
+blocks:
+  - name: red
+    size: small
+    height: 0.04
+    supply: [{x: 0.21, y: 0.24}, {x: 0.21, y: 0.33}, {x: 0.21, y: 0.42}]
+  - name: green
+    size: small
+    height: 0.04
+    supply: [{x: 0.28, y: 0.24}, {x: 0.28, y: 0.33}, {x: 0.28, y: 0.42}]
+  - name: blue
+    size: large
+    height: 0.06
+    supply: [{x: 0.35, y: 0.24}, {x: 0.35, y: 0.33}, {x: 0.35, y: 0.42}]
+  - name: yellow
+    size: large
+    height: 0.06
+    supply: [{x: 0.42, y: 0.24}, {x: 0.42, y: 0.33}, {x: 0.42, y: 0.42}]
+
+tower: {x: 0.55, y: 0.0}
+# Where the tool waits, out of the camera's line to the tower.
+home: {x: 0.33, y: 0.12, z: 0.30}
+
+# Boxes that no part of the arm, and no block that it holds, may touch.
+obstacles:
+  table: {centre: [0.45, 0.0, -0.021], size: [1.4, 1.3, 0.04]}
+  person: {centre: [1.0, 0.0, 0.5], size: [0.6, 1.3, 1.0]}
+
+limits:
+  tool_speed: 0.25         # m/s
+  tool_acceleration: 1.5   # m/s²
+  clearance: 0.04          # m, kept above the blocks while traversing
+  lean: 0.35               # block widths off the tower's position at which the trial pauses
+  heartbeat: 0.75          # s without a beat from a node before the arm is stopped
+  camera_silence: 1.0      # s without a frame before the arm is stopped

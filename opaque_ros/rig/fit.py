@@ -1,0 +1,45 @@
+"""Whether a tower game can be played on a bench, decided before anything moves."""
+
+from collections.abc import Collection
+
+from opaque_ros.errors import InputError
+from opaque_ros.games import TowerGame
+from opaque_ros.rig.bench import Rig
+from opaque_ros.solver import PolicyTable
+
+
+def tower_game(table: PolicyTable, source: object) -> TowerGame:
+    """The table's game. Raises `InputError` unless it is a tower."""
+    if not isinstance(table.game, TowerGame):
+        raise InputError(f"{source}: this table is not for a tower game, so no blocks can be stacked from it")
+    return table.game
+
+
+def check_seen(game: TowerGame, source: object, seen: Collection[str], calibration: object) -> None:
+    """Raise `InputError` unless the calibration, which knows the blocks `seen`, knows all of the game's."""
+    for block in game.blocks:
+        if block.name not in seen:
+            raise InputError(
+                f"{source}: the calibration {calibration} does not know the block {block.name!r}; "
+                f"it knows {', '.join(seen)}"
+            )
+
+
+def check_fit(game: TowerGame, source: object, rig: Rig) -> None:
+    """Raise `InputError` unless the rig has the game's blocks, in its sizes, and enough of each for the robot."""
+    stocked = {block.name: block for block in rig.blocks}
+    usable = {name for robot_type in game.types for name in game.blocks_of(robot_type)}
+    for block in game.blocks:
+        if block.name not in stocked:
+            raise InputError(f"{source}: the rig {rig.path} has no block {block.name!r}; it has {', '.join(stocked)}")
+        stock = stocked[block.name]
+        if stock.size is not block.size:
+            raise InputError(
+                f"{source}: the block {block.name!r} is {block.size.value} here "
+                f"but {stock.size.value} in the rig {rig.path}"
+            )
+        if block.name in usable and len(stock.supply) < game.steps:
+            raise InputError(
+                f"{source}: a tower of {game.steps} rounds can take {game.steps} {block.name!r} blocks, "
+                f"but the supply in the rig {rig.path} holds {len(stock.supply)}"
+            )
