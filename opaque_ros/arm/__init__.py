@@ -1,0 +1,1 @@
+"""Pick and place: one sequence of straight moves, and the arms that can make them."""

@@ -1,0 +1,97 @@
+"""What pick and place needs of an arm, and the ways in which an arm can fail."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from opaque_ros.arm.trajectory import Floats, Trajectory
+from opaque_ros.errors import OpaqueError
+from opaque_ros.rig import Box, Pose
+
+Plan = TypeVar("Plan")
+
+
+class ArmError(OpaqueError):
+    """The arm did not do its job, and is still."""
+
+
+class PlanFailed(ArmError):
+    """A pose is out of reach, or the way to it is not free."""
+
+
+class Stopped(ArmError):
+    """`stop` was called."""
+
+
+class ControllerLost(ArmError):
+    """The joints did not follow, or stopped reporting."""
+
+
+class GraspFailed(ArmError):
+    """The fingers do not hold what they should."""
+
+
+@dataclass(frozen=True)
+class Leg:
+    """One straight move of the tool, and the planning scene while it lasts.
+
+    `held` is the block in the fingers, in the tool's frame. `purpose` completes "the arm cannot ...".
+    """
+
+    goal: Pose
+    obstacles: dict[str, Box]
+    held: Box | None
+    finger_width: float
+    purpose: str
+
+
+@dataclass(frozen=True, eq=False)
+class Joints:
+    """One reading of the arm's joints and its first finger. `stamp` is in the hardware's seconds."""
+
+    stamp: float
+    positions: Floats
+    velocities: Floats
+    finger: float
+    finger_velocity: float
+
+
+class Hardware(Protocol):
+    """The arm's controllers."""
+
+    def read(self) -> Joints:
+        """Wait for the next reading. Raises `ControllerLost` when none comes."""
+
+    def send(self, trajectory: Trajectory) -> None:
+        """Start a trajectory of the arm's joints, or of the gripper's."""
+
+    def brake(self) -> None:
+        """Bring the arm's joints to rest at once."""
+
+
+class Arm(Protocol[Plan]):
+    """An arm that moves its tool in straight lines. `stop` may be called from any thread; the rest block."""
+
+    def tool_pose(self) -> Pose:
+        """Where the tool is now."""
+
+    def finger_width(self) -> float:
+        """The measured gap between the fingers, in metres."""
+
+    def plan(self, legs: Sequence[Leg]) -> list[Plan]:
+        """A collision-checked plan within the rig's limits for each leg, from where the arm is. Nothing moves."""
+
+    def execute(self, plan: Plan) -> None:
+        """Follow a plan to its end."""
+
+    def grasp(self, width: float) -> None:
+        """Close the fingers on a block of this width."""
+
+    def release(self) -> None:
+        """Open the fingers."""
+
+    def stop(self) -> None:
+        """Halt now, keeping hold of any block. Every motion raises `Stopped` until `rearm`."""
+
+    def rearm(self) -> None:
+        """Allow motion again."""

@@ -1,0 +1,115 @@
+"""The legs of a job: lift, traverse, lower, each with the planning scene of its moment."""
+
+import math
+from dataclasses import dataclass
+
+from opaque_ros.arm.interface import Leg, PlanFailed
+from opaque_ros.arm.job import Job
+from opaque_ros.rig import Box, Pose, Rig
+
+_GRIP_DEPTH = 0.015
+"""How far below a block's top the tool's frame grips it."""
+_DROP = 0.0005
+_RESTING_GAP = 0.002
+"""Taken off the held block's underside, so that resting on something is no collision."""
+_SAME_PLACE = 0.002
+
+
+@dataclass(frozen=True)
+class Route:
+    """The fingers close after `fetch` and open after `deliver`."""
+
+    fetch: tuple[Leg, ...] = ()
+    deliver: tuple[Leg, ...] = ()
+    withdraw: tuple[Leg, ...] = ()
+
+    @property
+    def legs(self) -> tuple[Leg, ...]:
+        return self.fetch + self.deliver + self.withdraw
+
+
+def plan_route(rig: Rig, job: Job, tool: Pose, holding: bool) -> Route:
+    """The way to do `job` from the pose `tool`, with or without the block already in the fingers."""
+    walk = _Walk(rig, job, tool)
+    if job.park:
+        if holding:
+            walk.pick_up()
+        else:
+            walk.add_to_tower()
+        return Route(withdraw=walk.go_home())
+
+    fetch: tuple[Leg, ...] = ()
+    if not holding:
+        grip = walk.supply.raised(walk.hang)
+        purpose = f"reach the {job.block} block at {walk.supply}"
+        fetch = walk.go_home() + walk.through(purpose, grip.at_height(walk.over_supplies), grip)
+    walk.pick_up()
+    release = rig.top_of(job.tower).raised(walk.hang + _DROP)
+    level = max(release.z + rig.limits.clearance, walk.over_supplies + walk.hang, walk.tool.z)
+    purpose = f"stack the {job.block} block at {rig.top_of(job.tower)}"
+    deliver = walk.through(purpose, walk.tool.at_height(level), release.at_height(level), release)
+    walk.add_to_tower()
+    return Route(fetch, deliver, walk.go_home())
+
+
+class _Walk:
+    """Follows the tool and the blocks through a job."""
+
+    def __init__(self, rig: Rig, job: Job, tool: Pose) -> None:
+        self._rig, self._job, self._block = rig, job, rig.block(job.block)
+        slot = job.taken.count(job.block)
+        if slot >= len(self._block.supply):
+            raise PlanFailed(f"the supply of {job.block} blocks is used up")
+        self.tool = rig.home if _same_place(tool, rig.home) else tool
+        self.supply = self._block.supply[slot]
+        self.hang = self._block.height - _GRIP_DEPTH
+        self._supply_name = _supply_name(job.block, slot)
+        self._held: Box | None = None
+        self._top = rig.top_of(job.tower).z
+
+        supplies = {
+            _supply_name(kind.name, slot): Box.standing(pose, rig.block_width, kind.height)
+            for kind in rig.blocks
+            for slot, pose in enumerate(kind.supply)
+            if slot >= job.taken.count(kind.name)
+        }
+        self.over_supplies = max(box.centre[2] + box.size[2] / 2 for box in supplies.values()) + rig.limits.clearance
+        self._obstacles = rig.obstacles | supplies
+        if job.tower:
+            leaning = rig.block_width * (1 + 2 * rig.limits.lean)
+            self._obstacles["tower"] = Box.standing(rig.tower, leaning, self._top - rig.tower.z)
+
+    def pick_up(self) -> None:
+        del self._obstacles[self._supply_name]
+        height, width = self._block.height - _RESTING_GAP, self._rig.block_width
+        self._held = Box((0.0, 0.0, height / 2 - _GRIP_DEPTH), (width, width, height))
+
+    def add_to_tower(self) -> None:
+        underside = self._rig.top_of(self._job.tower)
+        self._obstacles["top block"] = Box.standing(underside, self._rig.block_width, self._block.height)
+        self._held, self._top = None, underside.z + self._block.height
+
+    def go_home(self) -> tuple[Leg, ...]:
+        home = self._rig.home
+        if _same_place(self.tool, home):
+            return ()
+        below_tool = self.hang if self._held else 0.0
+        level = max(self._top + below_tool + self._rig.limits.clearance, self.tool.z, home.z)
+        return self.through(f"go home to {home}", self.tool.at_height(level), home.at_height(level), home)
+
+    def through(self, purpose: str, *goals: Pose) -> tuple[Leg, ...]:
+        width = self._rig.block_width if self._held else self._rig.arm.gripper.open_width
+        legs = []
+        for goal in goals:
+            if not _same_place(self.tool, goal):
+                legs.append(Leg(goal, dict(self._obstacles), self._held, width, purpose))
+                self.tool = goal
+        return tuple(legs)
+
+
+def _supply_name(block: str, slot: int) -> str:
+    return f"{block} supply block {slot + 1}"
+
+
+def _same_place(one: Pose, other: Pose) -> bool:
+    return math.dist(one.position, other.position) < _SAME_PLACE and abs(math.remainder(one.yaw - other.yaw, 360)) < 1

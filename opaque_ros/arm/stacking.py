@@ -1,0 +1,71 @@
+"""Does a job with any `Arm`. The whole job is planned before its first move."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from opaque_ros.arm.interface import Arm, GraspFailed, Leg, Plan, PlanFailed
+from opaque_ros.arm.job import Job
+from opaque_ros.arm.route import plan_route
+from opaque_ros.errors import InputError
+from opaque_ros.rig import Rig
+
+
+def do_job(arm: Arm[Plan], rig: Rig, job: Job) -> None:
+    """Stack the job's block and go home, or only go home.
+
+    Raises:
+        ArmError: with the cause. Nothing is tried twice.
+    """
+    gripper = rig.arm.gripper
+
+    def holding() -> bool:
+        return abs(arm.finger_width() - rig.block_width) <= gripper.tolerance
+
+    held = holding()
+    if held and not (job.resumed or job.park):
+        raise GraspFailed("the gripper holds a block from an earlier job; open the gripper and take it away")
+    route = plan_route(rig, job, arm.tool_pose(), held)
+    plans = iter(arm.plan(route.legs))
+
+    def move(legs: Sequence[Leg]) -> None:
+        for leg in legs:
+            arm.execute(next(plans))
+            if leg.held and not holding():
+                raise GraspFailed(f"the {job.block} block slipped from the gripper")
+
+    if not held and arm.finger_width() < gripper.open_width - gripper.tolerance:
+        arm.release()
+    if route.fetch:
+        move(route.fetch)
+        arm.grasp(rig.block_width)
+        if not holding():
+            width = arm.finger_width()
+            arm.release()
+            raise GraspFailed(
+                f"the gripper missed the {job.block} block: it closed to {1000 * width:.0f} mm, and a block is "
+                f"{1000 * rig.block_width:.0f} mm wide. Put the block back in its place in the supply"
+            )
+    if route.deliver:
+        move(route.deliver)
+        arm.release()
+    move(route.withdraw)
+
+
+def check_reach(plan: Callable[[Sequence[Leg]], object], rig: Rig) -> None:
+    """Plan every supply block's job from home, at the lowest and the highest that it can be stacked.
+
+    Raises:
+        InputError: naming the rig's file and the position that fails.
+    """
+    for job in _extreme_jobs(rig):
+        try:
+            plan(plan_route(rig, job, rig.home, holding=False).legs)
+        except PlanFailed as error:
+            raise InputError(f"{rig.path}: {error}") from None
+
+
+def _extreme_jobs(rig: Rig) -> Iterator[Job]:
+    by_height = sorted(rig.blocks, key=lambda block: block.height)
+    for block in rig.blocks:
+        for slot in range(len(block.supply)):
+            below = by_height[-1 if slot else 0].name
+            yield Job(block.name, (below,) * (2 * slot + 1), (block.name,) * slot)
