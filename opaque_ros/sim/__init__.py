@@ -1,0 +1,1 @@
+"""The simulated bench: one scene description, and simulators behind one interface."""

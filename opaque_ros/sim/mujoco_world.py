@@ -1,0 +1,96 @@
+"""The bench in MuJoCo. The arm holds blocks by friction alone."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from opaque_ros.errors import MissingComponent
+from opaque_ros.rig import Pose
+from opaque_ros.rig.geometry import yaw_quaternion
+from opaque_ros.rig.mujoco_arm import EGL_REMEDY, mujoco
+from opaque_ros.sim.mujoco_model import SERVO_LAG, TIMESTEP, scene_spec
+from opaque_ros.sim.mujoco_portrait import render_portrait
+from opaque_ros.sim.scene import Scene
+from opaque_ros.sim.world import BlockState, Floats, Picture
+
+
+class MujocoWorld:
+    """A `World` that runs in this process, as fast as it is stepped. The arm starts at the joint positions `start`."""
+
+    def __init__(self, scene: Scene, start: Floats) -> None:
+        self._scene = scene
+        self._model = scene_spec(scene).compile()
+        self._data = mujoco.MjData(self._model)
+        self._count = len(start)
+        self._next_frame = 0.0
+        self._carried: list[str] = []
+        self._data.qpos[: self._count] = self._data.ctrl[:] = start
+        mujoco.mj_forward(self._model, self._data)
+
+    @property
+    def time(self) -> float:
+        return float(self._data.time)
+
+    def drive(self, positions: Floats, velocities: Floats) -> None:
+        self._data.ctrl[:] = positions + SERVO_LAG * velocities
+
+    def advance(self, seconds: float) -> None:
+        mujoco.mj_step(self._model, self._data, nstep=max(1, round(seconds / TIMESTEP)))
+        for block in self._carried:
+            self._data.body(block).xfrc_applied = 0
+        self._carried.clear()
+
+    def joints(self) -> tuple[Floats, Floats]:
+        return self._data.qpos[: self._count].copy(), self._data.qvel[: self._count].copy()
+
+    def frame(self) -> tuple[Picture, float] | None:
+        if self.time < self._next_frame:
+            return None
+        self._next_frame = self.time + 1 / self._scene.frame_rate - TIMESTEP / 2
+        self._renderer.update_scene(self._data, "camera")
+        return self._renderer.render(), self.time
+
+    def portrait(self) -> Picture:
+        # Closing one MuJoCo renderer while another lives frees the wrong context's buffers.
+        self.close()
+        return render_portrait(self._scene, self._data)
+
+    def move_hand(self, pose: Pose) -> None:
+        self._data.mocap_pos[0] = pose.position
+
+    def carry(self, block: str, pose: Pose) -> None:
+        self._put(block, pose)
+        self._data.body(block).xfrc_applied[:3] = -self._model.body(block).mass * self._model.opt.gravity
+        self._carried.append(block)
+
+    def blocks(self) -> dict[str, BlockState]:
+        return {block.id: _state(self._data.body(block.id)) for block in self._scene.blocks}
+
+    def reset(self) -> None:
+        for block in self._scene.blocks:
+            self._put(block.id, block.start)
+        mujoco.mj_forward(self._model, self._data)
+
+    def close(self) -> None:
+        if renderer := vars(self).pop("_renderer", None):
+            renderer.close()
+
+    def _put(self, block: str, pose: Pose) -> None:
+        joint = self._data.joint(block)
+        joint.qpos, joint.qvel = (*pose.position, *yaw_quaternion(pose.yaw)), 0
+
+    @cached_property
+    def _renderer(self) -> Any:
+        try:
+            return mujoco.Renderer(self._model, self._scene.camera.height, self._scene.camera.width, max_geom=1000)
+        except (ImportError, RuntimeError, mujoco.FatalError) as error:
+            raise MissingComponent(f"MuJoCo cannot render ({error}); {EGL_REMEDY}") from error
+
+
+def _state(body: Any) -> BlockState:
+    turn = body.xmat.reshape(3, 3)
+    x, y, z = body.xpos.tolist()
+    yaw = math.degrees(math.atan2(turn[1, 0], turn[0, 0]))
+    return BlockState(Pose(x, y, z, yaw), math.degrees(math.acos(np.clip(turn[2, 2], -1, 1))))

@@ -1,0 +1,64 @@
+"""A world, its controllers and its person, stepped together."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from opaque_ros.arm.interface import PlanFailed
+from opaque_ros.arm.kinematics import Kinematics
+from opaque_ros.errors import InputError
+from opaque_ros.rig import Rig
+from opaque_ros.sim.controller import Controller
+from opaque_ros.sim.person import SimulatedPerson
+from opaque_ros.sim.scene import Scene, build_scene
+from opaque_ros.sim.truth import StandingBlock, standing
+from opaque_ros.sim.world import Floats, Picture, World
+
+TICK = 0.01
+_NOISE_LEVELS = 4
+_NOISE_SHIFTS = 9973
+
+
+class Simulation:
+    """The simulated hardware of one rig, with the arm at home and its fingers open."""
+
+    def __init__(self, rig: Rig, make_world: Callable[[Scene, Floats], World]) -> None:
+        self.scene = build_scene(rig)
+        gripper = rig.arm.gripper
+        try:
+            home = Kinematics(rig.arm).solve(rig.home)
+        except PlanFailed as error:
+            raise InputError(f"{rig.path}: home: {error}") from None
+        fingers = np.full(len(gripper.joints), gripper.open_width / 2)
+        self.world = make_world(self.scene, np.r_[home, fingers])
+        self.arm = Controller(rig.arm.joints, home)
+        self.fingers = Controller(gripper.joints, fingers)
+        self.person = SimulatedPerson(self.scene, self.world)
+        self._random = np.random.default_rng(0)
+        values = 3 * self.scene.camera.width * self.scene.camera.height
+        self._noise = self._random.integers(0, _NOISE_LEVELS, values + _NOISE_SHIFTS, dtype=np.uint8)
+
+    def step(self) -> None:
+        """Advance by one `TICK`."""
+        midway = self.world.time + TICK / 2
+        arm, fingers = self.arm.set_point(midway), self.fingers.set_point(midway)
+        self.world.drive(np.concatenate([arm[0], fingers[0]]), np.concatenate([arm[1], fingers[1]]))
+        self.person.act()
+        self.world.advance(TICK)
+
+    def frame(self) -> tuple[Picture, float] | None:
+        """A new RGB picture with sensor noise, and its time. Without noise a still scene reads as a frozen camera."""
+        if (frame := self.world.frame()) is None:
+            return None
+        picture, stamp = frame
+        shift = self._random.integers(_NOISE_SHIFTS)
+        noise = self._noise[shift : shift + picture.size].reshape(picture.shape)
+        return picture + np.minimum(noise, 255 - picture), stamp
+
+    def reset(self, seed: int) -> None:
+        """Clear the table for a new tower."""
+        self.person.reset(seed)
+        self.world.reset()
+
+    def standing(self) -> tuple[StandingBlock, ...]:
+        return standing(self.scene, self.world.blocks())
