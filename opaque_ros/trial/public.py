@@ -1,0 +1,50 @@
+"""The part of a trial's state that a participant may see."""
+
+from dataclasses import dataclass
+
+from opaque_ros.games import Block, TowerReward
+from opaque_ros.trial.events import Paused
+from opaque_ros.trial.explanation import Explanation, explain
+from opaque_ros.trial.score import Round
+from opaque_ros.trial.state import Phase, State
+
+
+@dataclass(frozen=True)
+class PublicState:
+    """Holds neither the robot's type nor its algorithm, until `explanation` follows a guess.
+
+    `placed` is the person's block of the open round. `asked` is the robot's, and only when a person must place
+    it, after their own was read. `types` are the answers on offer while a guess is asked for.
+    """
+
+    tower: int
+    phase: Phase
+    pause: Paused | None = None
+    steps: int = 0
+    blocks: tuple[Block, ...] = ()
+    rewards: TowerReward | None = None
+    rounds: tuple[Round, ...] = ()
+    placed: str = ""
+    asked: str = ""
+    types: dict[str, tuple[str, ...]] | None = None
+    explanation: Explanation | None = None
+
+
+def public_state(state: State) -> PublicState:
+    tower = state.tower
+    if tower is None:
+        return PublicState(state.towers, state.phase, state.pause)
+    game = tower.game
+    return PublicState(
+        tower=state.towers,
+        phase=state.phase,
+        pause=state.pause,
+        steps=game.steps,
+        blocks=game.blocks,
+        rewards=game.rewards,
+        rounds=tower.rounds,
+        placed=tower.placed,
+        asked=tower.chosen if tower.setup.by_hand and tower.placed else "",
+        types={name: game.blocks_of(name) for name in game.types} if state.phase is Phase.GUESSING else None,
+        explanation=explain(tower) if tower.guess else None,
+    )
