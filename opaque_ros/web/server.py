@@ -1,7 +1,6 @@
 """An aiohttp server on its own thread, with the guards that every page needs."""
 
 import asyncio
-import os
 import threading
 from collections.abc import Iterable
 from pathlib import Path
@@ -51,8 +50,7 @@ class Server:
             self._loop.run_until_complete(web.TCPSite(self._runner, host, port).start())
         except (OSError, OverflowError) as error:
             self._loop.close()
-            reason = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
-            raise InputError(f"cannot serve on {host}, port {port}: {reason}") from error
+            raise InputError(f"cannot serve on {host}, port {port}: {error}") from error
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._runner.addresses[0][1]}/"
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()

@@ -1,0 +1,61 @@
+"""The score display: one page, the state that it draws, and the camera's latest picture."""
+
+import asyncio
+import json
+from collections.abc import Callable
+
+from aiohttp import web
+
+from opaque_ros._records import from_json, to_plain
+from opaque_ros.web.screen import Controls, Press, Screen
+from opaque_ros.web.server import Server, page
+
+_POLL = 0.05
+_KEEP_ALIVE = 1.0
+
+
+class Display:
+    """Serves whatever was last put in `screen` and `picture`. `on_press` is called on the server's thread."""
+
+    def __init__(self, host: str, port: int, on_press: Callable[[Press], None]) -> None:
+        self.screen = Screen()
+        self.picture = b""
+        self._on_press = on_press
+        self.server = Server(
+            [
+                page("/", "display.html"),
+                web.get("/state", self._state),
+                web.get("/events", self._events),
+                web.get("/camera.jpg", self._camera),
+                web.post("/press", self._press),
+            ],
+            host,
+            port,
+        )
+
+    async def _state(self, _: web.Request) -> web.Response:
+        return web.json_response(to_plain(self.screen))
+
+    async def _events(self, request: web.Request) -> web.StreamResponse:
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(request)
+        sent, waited = None, 0.0
+        try:
+            await response.write(b"retry: 500\n\n")
+            while True:
+                if self.screen != sent or waited >= _KEEP_ALIVE:
+                    sent, waited = self.screen, 0.0
+                    await response.write(f"data: {json.dumps(to_plain(sent))}\n\n".encode())
+                await asyncio.sleep(_POLL)
+                waited += _POLL
+        except ConnectionError:
+            return response
+
+    async def _camera(self, _: web.Request) -> web.Response:
+        return web.Response(body=self.picture, content_type="image/jpeg") if self.picture else web.Response(status=204)
+
+    async def _press(self, request: web.Request) -> web.Response:
+        if self.screen.controls is Controls.NONE:
+            raise web.HTTPForbidden(text="This display takes no input.")
+        self._on_press(from_json(Press, await request.read(), "the request"))
+        return web.Response(status=204)

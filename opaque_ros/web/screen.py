@@ -1,0 +1,46 @@
+"""What the display's page is told, and what it can say back."""
+
+import enum
+from dataclasses import dataclass
+
+from opaque_ros.trial.public import PublicState
+
+
+class Controls(enum.Enum):
+    """What the page lets its viewer do. Only `NONE` belongs beside a real arm."""
+
+    NONE = "none"
+    PICK = "pick"
+    """Pick the blocks that the simulated person stacks, and guess."""
+    GUESS = "guess"
+    TAP = "tap"
+    """Enter every block, there being no camera, and guess."""
+
+
+class Wish(enum.Enum):
+    BLOCK = "block"
+    GUESS = "guess"
+    AGAIN = "again"
+    STOP = "stop"
+    RESUME = "resume"
+
+
+@dataclass(frozen=True)
+class Press:
+    """A button pressed while the page showed tower number `tower` with `height` blocks, so a stale one can be told."""
+
+    wish: Wish
+    name: str = ""
+    tower: int = 0
+    height: int = 0
+
+
+@dataclass(frozen=True)
+class Screen:
+    """All that the page is told. `gains` has an entry for each round scored, and `fault` outranks the trial's word."""
+
+    trial: PublicState | None = None
+    gains: tuple[float, ...] = ()
+    fault: str = ""
+    camera_note: str = ""
+    controls: Controls = Controls.NONE
