@@ -12,10 +12,13 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from opaque_ros._extras import naming_missing_extras
-from opaque_ros.errors import InputError, MissingComponent, OpaqueError
+from opaque_ros.errors import InputError, OpaqueError, exit_code
 
 COMMANDS = {
     "demo": "build towers with a simulated arm and person",
+    "tabletop": "play with toy blocks and a webcam, or by tapping, with no arm",
+    "stop": "halt a running rig's arm, until `opaque resume`",
+    "resume": "go on after a stop or a fault",
     "solve": "solve a game, give its verdicts and write its policy table",
     "classify": "give the verdicts of every start of a game, as CSV",
     "sweep": "count opaque starts over lengths and human models, and draw the figures",
@@ -39,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
     except OpaqueError as error:
         print(f"opaque: {error}", file=sys.stderr)
-        return 2 if isinstance(error, InputError | MissingComponent) else 1
+        return exit_code(error)
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:

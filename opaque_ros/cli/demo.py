@@ -1,0 +1,112 @@
+"""`opaque demo`: the six nodes on this machine, building towers with a simulated person."""
+
+import argparse
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from opaque_ros.cli import _playing
+from opaque_ros.cli._playing import say
+from opaque_ros.errors import InputError, choose
+from opaque_ros.rig import load_rig
+from opaque_ros.rig.fit import check_fit, tower_game
+from opaque_ros.solver import PolicyTable
+from opaque_ros.web.screen import Controls
+
+if TYPE_CHECKING:
+    from opaque_ros.nodes.remote import Remote
+
+_DEFAULT_OUTPUT = Path("opaque-demo")
+_SCRIPTED_SPEED = 2.0
+_MAX_SPEED = 10.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    person = parser.add_mutually_exclusive_group()
+    person.add_argument("--play", metavar="A,B,C", help="the person's blocks: play this one tower and exit")
+    person.add_argument("--interactive", action="store_true", help="a visitor picks the blocks in the browser")
+    _playing.add_arguments(parser)
+    parser.add_argument("--simulator", type=str.lower, choices=["mujoco"], default="mujoco")
+    parser.add_argument("--planner", type=str.lower, choices=["embedded"], default="embedded")
+    parser.add_argument("--rig", default="simulation", help="a shipped rig or a rig file (default: %(default)s)")
+    parser.add_argument("--speed", type=float, help="times real time (default: 2, or 1 with --interactive)")
+    parser.add_argument(
+        "--output", type=Path, metavar="DIR", help=f"for pictures and logs (default: {_DEFAULT_OUTPUT})"
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    rig = load_rig(arguments.rig)
+    tables = _playing.load_tables(arguments)
+    if arguments.play is not None:
+        tables = dict([next(iter(tables.items()))])
+    for path, table in tables.items():
+        check_fit(tower_game(table, path), path, rig)
+    scripts = {path: _script(path, table, arguments) for path, table in tables.items()}
+    speed = arguments.speed if arguments.speed is not None else 1.0 if arguments.interactive else _SCRIPTED_SPEED
+    if not 0 < speed <= _MAX_SPEED:
+        raise InputError(f"--speed must be above 0 and at most {_MAX_SPEED:g}, not {speed:g}")
+
+    from opaque_ros.nodes.local import local_rig, simulated_nodes
+
+    controls = Controls.PICK if arguments.interactive else Controls.NONE
+    output = arguments.output or (None if arguments.json else _DEFAULT_OUTPUT)
+    with _playing.run_folder(output) as folder:
+        nodes = simulated_nodes(
+            rig.path,
+            folder / "events.sqlite",
+            simulator={"simulator": arguments.simulator, "speed": speed},
+            arm={"planner": arguments.planner},
+            display={"host": arguments.host, "port": arguments.port, "controls": controls.value},
+        )
+        with local_rig(nodes, folder) as (remote, processes):
+            say(f"Display: {remote.address}")
+            say(f"To halt the arm: opaque stop --domain {processes.domain} --namespace {processes.namespace}")
+            if arguments.interactive:
+                towers = _playing.host_visitors(remote, controls, tables, arguments)
+            else:
+                pictures = folder if output else None
+                towers = [_play(remote, path, tables[path], *scripts[path], arguments, pictures) for path in tables]
+    _playing.report(towers, arguments)
+
+
+def _script(path: Path, table: PolicyTable, arguments: argparse.Namespace) -> tuple[str, list[str]]:
+    """The robot's type and the person's blocks: those of `--play`, or else the rational human's."""
+    game = tower_game(table, path)
+    robot_type = arguments.robot_type or game.types[-1]
+    if arguments.play is not None:
+        names = [block.name for block in game.blocks]
+        typed = re.split(r"[,;]" if re.search(r"[,;]", arguments.play) else r"\s+", arguments.play)
+        blocks = [choose(name, names, "block") for name in typed if name.strip()]
+        if len(blocks) != game.steps:
+            raise InputError(f"--play {arguments.play!r} names {len(blocks)} blocks; this tower takes {game.steps}")
+        return robot_type, blocks
+    situation, blocks = table.start, []
+    for _ in range(game.steps):
+        blocks.append(table.human_action(situation))
+        situation = table.after(situation, blocks[-1], table.robot_action(situation, robot_type))
+    return robot_type, blocks
+
+
+def _play(
+    remote: "Remote",
+    path: Path,
+    table: PolicyTable,
+    robot_type: str,
+    blocks: list[str],
+    arguments: argparse.Namespace,
+    pictures: Path | None,
+) -> dict[str, object]:
+    from opaque_ros.nodes.messages import SavePortrait
+    from opaque_ros.nodes.scripted import play_tower
+
+    algorithm = _playing.ALGORITHMS[table.transparent]
+    say(f"{algorithm.capitalize()} tower, {robot_type} robot, simulated person:")
+    tower = play_tower(remote, path, robot_type, blocks, arguments.seed or 0, say)
+    record = _playing.tower_record(table, robot_type, tower)
+    say(f"  {tower.reward:g} points; standing: {', '.join(tower.standing)}")
+    if pictures:
+        record["picture"] = str(picture := pictures / f"{algorithm}-tower.png")
+        remote.request(SavePortrait, str(picture.absolute()))
+        say(f"  picture: {picture}")
+    return record

@@ -1,0 +1,1 @@
+"""The ROS shell: topics, parameters and message conversion around the plain Python parts."""

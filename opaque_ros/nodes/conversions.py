@@ -1,0 +1,41 @@
+"""Between standard ROS messages and plain values. Floats are made Python floats: rclpy sends others as about 0."""
+
+import numpy as np
+from builtin_interfaces.msg import Duration, Time
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from opaque_ros.arm.trajectory import Trajectory
+from opaque_ros.errors import InputError
+
+
+def seconds(stamp: Time | Duration) -> float:
+    return float(stamp.sec + stamp.nanosec * 1e-9)
+
+
+def time_message(stamp: float) -> Time:
+    whole, nanoseconds = divmod(round(stamp * 1e9), 10**9)
+    return Time(sec=whole, nanosec=nanoseconds)
+
+
+def trajectory_message(trajectory: Trajectory) -> JointTrajectory:
+    """Its header's stamp is zero, which tells a controller to start on receipt."""
+    message = JointTrajectory(joint_names=list(trajectory.joints))
+    for time, positions, velocities in zip(trajectory.times, trajectory.positions, trajectory.velocities, strict=True):
+        offset = time_message(time)
+        point = JointTrajectoryPoint(positions=positions.tolist(), velocities=velocities.tolist())
+        point.time_from_start = Duration(sec=offset.sec, nanosec=offset.nanosec)
+        message.points.append(point)
+    return message
+
+
+def read_trajectory(message: JointTrajectory) -> Trajectory:
+    """A point without velocities is passed at rest. Raises `InputError` for a malformed trajectory."""
+    count = len(message.joint_names)
+    if any(len(point.positions) != count or len(point.velocities) not in (0, count) for point in message.points):
+        raise InputError(f"every point of a trajectory needs {count} positions, and as many velocities or none")
+    return Trajectory(
+        tuple(message.joint_names),
+        np.array([seconds(point.time_from_start) for point in message.points]),
+        np.array([point.positions for point in message.points]),
+        np.array([point.velocities or [0.0] * count for point in message.points]),
+    )

@@ -1,0 +1,69 @@
+"""The display node: gathers what a participant may see, and serves it."""
+
+import sys
+from dataclasses import replace
+
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import CompressedImage
+
+from opaque_ros._records import from_plain
+from opaque_ros.nodes.health import CHECK, Peers
+from opaque_ros.nodes.messages import ADDRESS, PRESS, PREVIEW, SCORE, SIGHT, TRIAL_STATE, Address, Score
+from opaque_ros.nodes.shell import RigNode, serve
+from opaque_ros.perception.sight import Sight, View
+from opaque_ros.trial.public import PublicState
+from opaque_ros.web.screen import Controls, Screen
+
+_TRIAL_SILENCE = 1.5
+_UNREMARKABLE = (View.CLEAR, View.MOVING, View.BLOCKED)
+
+
+class DisplayNode(RigNode):
+    def __init__(self) -> None:
+        from opaque_ros.web.display import Display
+        from opaque_ros.web.server import LOOPBACK
+
+        super().__init__("display")
+        host = self.parameter("host", LOOPBACK, "The address to serve on. Anyone who can reach it sees the camera.")
+        port = self.parameter("port", 8080, "The port to serve on; 0 takes a free one.")
+        controls = from_plain(Controls, self.parameter("controls", "none", "none, pick, guess or tap"), "controls")
+        self._display = Display(host, port, self.publisher(PRESS))
+        self._display.screen = Screen(controls=controls)
+        self._score = Score(0, (), 0.0)
+        self._peers = Peers(self, ["trial"], _TRIAL_SILENCE)
+        self.subscribe(TRIAL_STATE, self._show_trial)
+        self.subscribe(SCORE, self._keep_score)
+        self.subscribe(SIGHT, self._note)
+        self.create_subscription(CompressedImage, PREVIEW, self._show_picture, qos_profile_sensor_data)
+        self.every(CHECK, lambda: self._show_trial(self._display.screen.trial))
+        self.publisher(ADDRESS)(Address(self._display.server.url))
+        self.get_logger().info(f"The display is at {self._display.server.url}")
+
+    def close(self) -> None:
+        self._display.server.close()
+
+    def _show_trial(self, trial: PublicState | None) -> None:
+        silent = self._peers.silent()
+        if trial:
+            gains = self._score.gains[: len(trial.rounds)] if self._score.tower == trial.tower else ()
+            fault = silent if trial.tower else ""
+            self._display.screen = replace(self._display.screen, trial=trial, gains=gains, fault=fault)
+
+    def _keep_score(self, score: Score) -> None:
+        self._score = score
+        self._show_trial(self._display.screen.trial)
+
+    def _note(self, sight: Sight) -> None:
+        note = "" if sight.view in _UNREMARKABLE else sight.reason
+        self._display.screen = replace(self._display.screen, camera_note=note)
+
+    def _show_picture(self, picture: CompressedImage) -> None:
+        self._display.picture = bytes(picture.data)
+
+
+def main() -> int:
+    return serve(DisplayNode)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,161 @@
+"""Every structured topic: its relative name, and the dataclass that travels on it as JSON in a `String`."""
+
+import enum
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from opaque_ros.arm.job import Job
+from opaque_ros.perception.sight import Sight
+from opaque_ros.rig import Pose
+from opaque_ros.trial.events import Paused
+from opaque_ros.trial.public import PublicState
+from opaque_ros.web.screen import Press
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Topic(Generic[T]):
+    """A `latched` topic is transient-local: a late subscriber gets its last message. The rest are volatile."""
+
+    name: str
+    kind: Any
+    latched: bool = False
+
+
+@dataclass(frozen=True)
+class Score:
+    tower: int
+    gains: tuple[float, ...]
+    total: float
+
+
+@dataclass(frozen=True)
+class Address:
+    url: str
+
+
+@dataclass(frozen=True)
+class ArmCommand:
+    """Start job number `number`, or cancel it when `job` is None.
+
+    Only the arm node's present `run` obeys, and only once for each `sender` and number, so repeating is harmless.
+    """
+
+    run: str
+    sender: str
+    number: int
+    job: Job | None
+
+
+@dataclass(frozen=True)
+class ArmStatus:
+    """The latest command that the arm accepted: being worked on, done, or ended by `failure`."""
+
+    run: str
+    sender: str = ""
+    number: int = 0
+    working: bool = False
+    failure: Paused | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Answers the request `id`. `retry` means that it was not carried out, and may be once nodes are ready."""
+
+    id: str
+    error: str = ""
+    retry: bool = False
+
+
+@dataclass(frozen=True)
+class StartTower:
+    """`table` is a path on the trial node's machine."""
+
+    id: str
+    table: str
+    robot_type: str
+    ask_guess: bool = False
+
+
+@dataclass(frozen=True)
+class AbandonTower:
+    id: str
+
+
+@dataclass(frozen=True)
+class TapBlock:
+    id: str
+    block: str
+
+
+@dataclass(frozen=True)
+class GuessType:
+    id: str
+    robot_type: str
+
+
+@dataclass(frozen=True)
+class ClearTable:
+    """Put every block back in its supply. `seed` sets the simulated person's errors."""
+
+    id: str
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class PersonStacks:
+    id: str
+    blocks: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class SavePortrait:
+    id: str
+    path: str
+
+
+class Mishap(enum.Enum):
+    REACH_IN = "reach_in"
+    KNOCK_OVER = "knock_over"
+    EMPTY_SUPPLY = "empty_supply"
+    CAMERA_OFF = "camera_off"
+    CAMERA_ON = "camera_on"
+
+
+@dataclass(frozen=True)
+class CauseMishap:
+    """For rehearsing faults."""
+
+    id: str
+    mishap: Mishap
+
+
+@dataclass(frozen=True)
+class Truth:
+    """The simulator's ground truth, which no node of the trial reads. `offsets` are metres off the tower's position."""
+
+    time: float
+    standing: tuple[str, ...]
+    offsets: tuple[float, ...]
+    hand: Pose
+    person_busy: bool
+
+
+TrialRequest = StartTower | AbandonTower | TapBlock | GuessType
+SimulatorRequest = ClearTable | PersonStacks | SavePortrait | CauseMishap
+
+SIGHT: Topic[Sight] = Topic("tower/sight", Sight)
+TRIAL_STATE: Topic[PublicState] = Topic("trial/state", PublicState, latched=True)
+TRIAL_REQUEST: Topic[TrialRequest] = Topic("trial/request", TrialRequest)
+SCORE: Topic[Score] = Topic("score", Score, latched=True)
+ARM_COMMAND: Topic[ArmCommand] = Topic("arm/command", ArmCommand)
+ARM_STATUS: Topic[ArmStatus] = Topic("arm/status", ArmStatus, latched=True)
+ADDRESS: Topic[Address] = Topic("display/address", Address, latched=True)
+PRESS: Topic[Press] = Topic("display/press", Press)
+SIMULATOR_REQUEST: Topic[SimulatorRequest] = Topic("simulator/request", SimulatorRequest)
+TRUTH: Topic[Truth] = Topic("simulator/truth", Truth, latched=True)
+REPLY: Topic[Reply] = Topic("reply", Reply)
+
+IMAGE = "camera/image_raw"
+PREVIEW = "tower/preview/compressed"

@@ -1,0 +1,93 @@
+"""Starts nodes as processes of their own, where there is no `ros2 launch`, and leaves none behind."""
+
+import ctypes
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+
+from opaque_ros.errors import InputError, OpaqueError
+
+Parameters = Mapping[str, str | int | float | bool]
+
+# Valid on Linux, clear of its ephemeral ports, and far from the 0-101 that labs are told to choose from.
+_PRIVATE_DOMAINS = range(215, 232)
+_REACHING_OUT = (
+    "ROS_STATIC_PEERS",
+    "ROS_DISCOVERY_SERVER",
+    "ROS_LOCALHOST_ONLY",
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+    "FASTDDS_DEFAULT_PROFILES_FILE",
+    "CYCLONEDDS_URI",
+)
+_PR_SET_PDEATHSIG = 1
+_GRACE = 6.0
+
+
+class Processes:
+    """Nodes in a ROS domain and a namespace of their own, on this machine only. Their output goes to `logs`.
+
+    It sets this process's environment to match, so create it before the ROS context that will talk to them.
+    """
+
+    def __init__(self, logs: Path) -> None:
+        taken = os.environ.get("ROS_DOMAIN_ID", "")
+        self.domain = random.choice([domain for domain in _PRIVATE_DOMAINS if str(domain) != taken.strip()])
+        self.namespace = f"/opaque_{uuid.uuid4().hex[:6]}"
+        self.running: dict[str, subprocess.Popen[bytes]] = {}
+        self._logs = logs
+        self._parameters: dict[str, Parameters] = {}
+        for name in _REACHING_OUT:
+            os.environ.pop(name, None)
+        os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", GZ_IP="127.0.0.1")
+
+    def start(self, role: str, parameters: Parameters | None = None) -> None:
+        """Start a node, or start it again as before."""
+        self._parameters[role] = self._parameters[role] if parameters is None else parameters
+        command = [sys.executable, "-m", f"opaque_ros.nodes.{role}", "--ros-args", "-r", f"__ns:={self.namespace}"]
+        for name, value in self._parameters[role].items():
+            command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+        # Small matrices gain nothing from BLAS threads, whose spinning would starve the other nodes.
+        settings = {"ROS_DOMAIN_ID": str(self.domain), "OPENBLAS_NUM_THREADS": "1"}
+        libc = ctypes.CDLL(None)
+        with (self._logs / f"{role}.log").open("ab") as log:
+            self.running[role] = subprocess.Popen(
+                [*command, "--disable-external-lib-logs"],
+                env=os.environ | settings,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                # Ctrl-C must reach only this process, which ends the arm first. Should it be killed, they end too.
+                start_new_session=True,
+                preexec_fn=lambda: libc.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+            )
+
+    def check(self) -> None:
+        """Raise the error of any node that has ended: `InputError` when it refused its input."""
+        for role, process in self.running.items():
+            if (code := process.poll()) is None:
+                continue
+            lines = (self._logs / f"{role}.log").read_text(errors="replace").splitlines()
+            refusals = [line.removeprefix("opaque: ") for line in lines if line.startswith("opaque: ")]
+            if code == 2 and refusals:
+                raise InputError(refusals[-1])
+            how = f"was ended by {signal.Signals(-code).name}" if code < 0 else f"exited with code {code}"
+            raise OpaqueError(f"the {role} node {how}" + (f": {lines[-1]}" if code > 0 and lines else ""))
+
+    def close(self) -> None:
+        """End the arm, which brakes as it goes, and then the rest."""
+        arm = [self.running["arm"]] if "arm" in self.running else []
+        for group in (arm, list(self.running.values())):
+            for process in group:
+                process.send_signal(signal.SIGINT)
+            for process in group:
+                try:
+                    process.wait(_GRACE)
+                except subprocess.TimeoutExpired:
+                    os.killpg(process.pid, signal.SIGKILL)
+                    process.wait()

@@ -1,0 +1,106 @@
+"""A client of a running rig, for programs that take the operator's part."""
+
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor
+from std_srvs.srv import Trigger
+
+from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.nodes import messages
+from opaque_ros.nodes.shell import JsonNode
+from opaque_ros.trial.public import PublicState
+from opaque_ros.trial.state import Phase
+from opaque_ros.web.screen import Press
+
+_RESEND = 0.25
+
+
+class Remote:
+    """Keeps the rig's latest state while it waits. `check` runs during every wait, and may raise to end it."""
+
+    def __init__(self, namespace: str = "", domain: int | None = None, check: Callable[[], None] = lambda: None):
+        self.trial = PublicState(0, Phase.IDLE)
+        self.score = messages.Score(0, (), 0.0)
+        self.truth: messages.Truth | None = None
+        self.address = ""
+        self.presses: deque[Press] = deque(maxlen=10)
+        self.check = check
+        self._replies: dict[str, messages.Reply | None] = {}
+
+        self._context = Context()
+        self._context.init(args=None, domain_id=domain, initialize_logging=False)
+        self.node = node = JsonNode(
+            f"remote_{uuid.uuid4().hex[:6]}", namespace=namespace or None, context=self._context, enable_rosout=False
+        )
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(node)
+        self._to_trial = node.publisher(messages.TRIAL_REQUEST)
+        self._to_simulator = node.publisher(messages.SIMULATOR_REQUEST)
+        self._services = {name: node.create_client(Trigger, name) for name in ("stop", "resume", "open_gripper")}
+        node.subscribe(messages.TRIAL_STATE, lambda state: setattr(self, "trial", state))
+        node.subscribe(messages.SCORE, lambda score: setattr(self, "score", score))
+        node.subscribe(messages.TRUTH, lambda truth: setattr(self, "truth", truth))
+        node.subscribe(messages.ADDRESS, lambda address: setattr(self, "address", address.url))
+        node.subscribe(messages.PRESS, self.presses.append)
+        node.subscribe(messages.REPLY, self._hear)
+
+    def within(self, seconds: float, done: Callable[[], object]) -> bool:
+        """Listen until `done()` or for `seconds`, and say whether it is done."""
+        deadline = time.monotonic() + seconds
+        while not done():
+            if time.monotonic() >= deadline:
+                return False
+            self.check()
+            self._executor.spin_once(timeout_sec=0.05)
+        return True
+
+    def wait(self, what: str, done: Callable[[], object], seconds: float = 60.0) -> None:
+        """Like `within`, but raises `OpaqueError`, naming `what` did not happen."""
+        if not self.within(seconds, done):
+            raise OpaqueError(f"waited {seconds:g} s for {what}")
+
+    def request(self, kind: Callable[..., Any], *fields: Any, seconds: float = 90.0) -> None:
+        """Send a request to the trial or the simulator until it is answered; its id is filled in here.
+
+        Raises:
+            InputError: when it is refused.
+            OpaqueError: when it is not carried out in time.
+        """
+        request = kind(uuid.uuid4().hex, *fields)
+        send = self._to_trial if isinstance(request, messages.TrialRequest) else self._to_simulator
+        deadline, self._replies = time.monotonic() + seconds, {request.id: None}
+
+        def settled() -> bool:
+            reply = self._replies[request.id]
+            return reply is not None and not reply.retry
+
+        while time.monotonic() < deadline and not settled():
+            send(request)
+            self.within(_RESEND, settled)
+        reply = self._replies[request.id]
+        if reply is None or reply.retry:
+            raise OpaqueError(reply.error if reply else f"no answer to {kind.__name__} in {seconds:g} s")
+        if reply.error:
+            raise InputError(reply.error)
+
+    def trigger(self, service: str, seconds: float = 5.0) -> tuple[bool, str]:
+        """Call `stop`, `resume` or `open_gripper`, and return its success and its message."""
+        client = self._services[service]
+        self.wait(f"the service {client.service_name}; is the rig running?", client.service_is_ready, seconds)
+        future = client.call_async(Trigger.Request())
+        self.wait(f"an answer from {client.service_name}", future.done, seconds)
+        return future.result().success, future.result().message
+
+    def close(self) -> None:
+        self._executor.shutdown(timeout_sec=1.0)
+        self.node.destroy_node()
+        self._context.try_shutdown()
+
+    def _hear(self, reply: messages.Reply) -> None:
+        if reply.id in self._replies:
+            self._replies[reply.id] = reply

@@ -1,0 +1,84 @@
+"""Plays a tower on a simulated rig, with the simulated person's blocks given beforehand."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from opaque_ros.errors import OpaqueError
+from opaque_ros.nodes import messages
+from opaque_ros.nodes.remote import Remote
+from opaque_ros.trial.events import Cause
+from opaque_ros.trial.state import Phase
+
+_TURN = 240.0
+_FAULT_SHOWN = 3.0
+
+
+@dataclass(frozen=True)
+class PlayedTower:
+    """`standing` is the simulator's true stack, bottom up, and `offsets` its metres off the tower's position."""
+
+    human_blocks: tuple[str, ...]
+    robot_blocks: tuple[str, ...]
+    gains: tuple[float, ...]
+    reward: float
+    standing: tuple[str, ...]
+    offsets: tuple[float, ...]
+
+
+def start_tower(remote: Remote, table: Path, robot_type: str, ask_guess: bool = False) -> None:
+    before = remote.trial.tower
+    remote.request(messages.StartTower, str(table.absolute()), robot_type, ask_guess)
+    remote.wait("the tower to start", lambda: remote.trial.tower > before)
+
+
+def play_tower(
+    remote: Remote, table: Path, robot_type: str, blocks: Sequence[str], seed: int, say: Callable[[str], None]
+) -> PlayedTower:
+    """Clear the table and play. An operator's stop is waited out.
+
+    Raises:
+        OpaqueError: with the cause, when the trial pauses for a fault.
+    """
+    remote.request(messages.ClearTable, seed)
+    start_tower(remote, table, robot_type)
+    for number, block in enumerate(blocks):
+        _await(remote, "the person's turn", lambda: remote.trial.phase is Phase.PERSON, say)
+        remote.request(messages.PersonStacks, (block,))
+        _await(remote, f"round {number + 1} to be scored", lambda: rounds_scored(remote) > number, say)  # noqa: B023
+        say(describe_round(remote, number))
+    return played_tower(remote)
+
+
+def rounds_scored(remote: Remote) -> int:
+    """How many rounds of the present tower both the trial and the scoring node have published."""
+    return min(len(remote.trial.rounds), len(remote.score.gains)) if remote.score.tower == remote.trial.tower else 0
+
+
+def describe_round(remote: Remote, number: int) -> str:
+    played, gains = remote.trial.rounds[number], remote.score.gains[: number + 1]
+    return f"  round {number + 1}: person {played.person}, robot {played.robot}: {gains[-1]:+g}, score {sum(gains):g}"
+
+
+def played_tower(remote: Remote) -> PlayedTower:
+    rounds, truth = remote.trial.rounds, remote.truth
+    return PlayedTower(
+        tuple(played.person for played in rounds),
+        tuple(played.robot for played in rounds),
+        remote.score.gains,
+        remote.score.total,
+        truth.standing if truth else (),
+        truth.offsets if truth else (),
+    )
+
+
+def _await(remote: Remote, what: str, done: Callable[[], bool], say: Callable[[str], None]) -> None:
+    while True:
+        remote.wait(what, lambda: remote.trial.pause or done(), _TURN)
+        if (pause := remote.trial.pause) is None:
+            return
+        say(f"  paused: {pause.detail}")
+        if not remote.within(
+            float("inf") if pause.cause is Cause.STOPPED else _FAULT_SHOWN, lambda: not remote.trial.pause
+        ):
+            raise OpaqueError(f"the trial paused: {pause.detail}")
