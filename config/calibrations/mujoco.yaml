@@ -7,31 +7,35 @@ blocks:
   red:
     colours:
     - [192, 32, 30]
-    height: 0.9513
-    height_error: 0.0146
+    height: 0.948
+    height_error: 0.01
+    measured_at: 0.96
   green:
     colours:
     - [33, 140, 61]
-    height: 0.9452
-    height_error: 0.0138
+    height: 0.948
+    height_error: 0.01
+    measured_at: 0.96
   blue:
     colours:
     - [30, 77, 191]
-    height: 1.4332
-    height_error: 0.0283
+    height: 1.414
+    height_error: 0.019
+    measured_at: 3.01
   yellow:
     colours:
     - [222, 183, 30]
-    height: 1.4072
-    height_error: 0.0594
+    height: 1.414
+    height_error: 0.019
+    measured_at: 3.01
 stand:
   box: [301, 220, 339, 406]
   foot: [320.0, 406.0]
-  block_width: 37.76
-  taper: 0.003
+  block_width: 37.65
+  taper: 0.0045
   taper_error: 0.0057
   slant: 0.0
-  top_face: 0.12
+  top_face: 0.14
   face_on: true
 white: [167, 161, 149]
 surroundings:
