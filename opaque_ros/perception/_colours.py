@@ -100,7 +100,7 @@ class Palette:
                 kept += joined
                 families.remove(joined)
         self.families = [tuple(family) for family in families]
-        self._surroundings = tone(bgr(surroundings)) if surroundings else np.empty((0, 3), np.float32)
+        self.surroundings = tone(bgr(surroundings)) if surroundings else np.empty((0, 3), np.float32)
 
     def gap(self, first: str, second: str, fine: bool = False) -> float:
         """The distance between two blocks' colours."""
@@ -110,10 +110,6 @@ class Palette:
         """The distance from a `tone` to the nearest shade of a block."""
         return float(distance(colour, self.tones[name]).min())
 
-    def is_surroundings(self, colour: Array) -> bool:
-        """Whether a `tone` was seen near the tower at calibration."""
-        return bool((distance(colour, self._surroundings) < 1.2).any())
-
     def label(self, image: Image) -> Array:
         """For each pixel, 1 + the index of its family, or 0 where it is no block."""
         return np.asarray(self._labels.take(cv2.cvtColor(image, cv2.COLOR_BGR2BGR565).view(np.uint16)[..., 0]))
@@ -121,7 +117,7 @@ class Palette:
     @functools.cached_property
     def _labels(self) -> Array:
         labels, nearest = np.zeros(1 << 16, np.uint8), np.full(1 << 16, _SAME_PIXEL, np.float32)
-        shades = [(0, shade) for shade in self._surroundings]
+        shades = [(0, shade) for shade in self.surroundings]
         for label, family in enumerate(self.families, 1):
             shades += [(label, shade) for name in family for shade in self.tones[name]]
         for label, shade in shades:

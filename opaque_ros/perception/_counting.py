@@ -152,7 +152,9 @@ class _Fit:
         width = column.width(run.bottom, run.top)
         rims = run.top + faces * column.width(min(run.bottom, run.top + 1.5 * width), run.top)
         heights = rectified(camera.foot - rims, tapers) - bottom
-        excess = heights / camera.scales[..., None, None] - counts * look.height * camera.stretch[run.name][:, None, None]
+        excess = (
+            heights / camera.scales[..., None, None] - counts * look.height * camera.stretch[run.name][:, None, None]
+        )
         if cut:
             excess = np.where(excess < 0, np.minimum(excess + 0.3 * look.height, 0), excess)
         error = np.hypot(look.height_error, camera.height_drift * look.height)

@@ -47,6 +47,7 @@ def measure(runs: list[Run], counts: list[int], column: Column, window: Window, 
     ]
     spans[-1] = (spans[-1][0], (spans[-1][0] + 2 * top) / 3)
     widths = np.array([column.width(*span) for span in spans])
+    centres = np.array([column.centre(*span) for span in spans])
     rises = foot - np.mean(spans, axis=1)
     tapers = _TAPERS / widths[0]
     logs = np.log(widths / magnified(rises, tapers))
@@ -57,10 +58,14 @@ def measure(runs: list[Run], counts: list[int], column: Column, window: Window, 
     edges = [rectified(foot - row, tapers) + 0 * rims for row in (*(run.bottom for run in runs), rims)]
     heights = np.maximum(np.diff(edges, axis=0) / scales / np.array(counts)[:, None, None], 0.05)
     rim = support(column, edge_strength(column, runs[-1].bottom, top), rims, 1 + 0.04 * widths[-1])
-    cost = (len(widths) - 1) / 2 * np.log(logs.var(1, keepdims=True) + (0.3 / widths[0]) ** 2)
+    # A turned block looks wider, so a few widths can line up by chance unless every block faces the camera.
+    face_on = is_face_on(column, spans)
+    chance = 0.3 / widths[0] if face_on else 0.03 + 0.15 * np.std(np.diff(centres, prepend=centres[0])) / widths[0]
+    cost = (len(widths) - 1) / 2 * np.log(logs.var(1, keepdims=True) + chance**2)
     pitch = pitch_of(tapers / window.step, window.y + window.step * foot, size)
     cost = cost + ((pitch - 0.15) / np.where(pitch < 0.15, 0.15, 0.4)) ** 2 / 2
     cost = cost + face_cost(_FACES, pitch, window.y + window.step * top, size)
+    cost = cost + np.where(heights[-1] < 0.3, 50, 0)
     cost = cost + np.where(_FACES > 0.1, 1.5 - 8 * rim, -1.5 * (_FACES == 0)) + _height_cost(runs, heights)
     weights = np.exp(cost.min() - cost)
     best = np.unravel_index(cost.argmin(), cost.shape)
@@ -69,8 +74,6 @@ def measure(runs: list[Run], counts: list[int], column: Column, window: Window, 
         return float(np.sqrt(np.average((values - values[index]) ** 2, weights=weights)))
 
     scale, face = float(scales[best[0], 0]), float(_FACES[best[1]])
-    face_on = is_face_on(column, spans)
-    centres = np.array([column.centre(*span) for span in spans])
     # Verticals meet at a point below the middle of the picture.
     taper = float(tapers[best[0], 0])
     slant = taper * (window.x + window.step * centres[0] - size[0] / 2) / window.step
@@ -85,13 +88,22 @@ def measure(runs: list[Run], counts: list[int], column: Column, window: Window, 
         top_face=round(face, 2),
         face_on=face_on,
     )
-    blur = 0.5 / scale + (0 if face_on else 0.01 + 0.04 * face)
     found: dict[str, Height] = {}
     for run, count, height in zip(runs, counts, heights[:, best[0]], strict=True):
+        # Seen from above, a block set forward or back has its edges lower or higher.
+        steepness = face + (run.bottom - top) * window.step / max(size) if face else 0
+        blur = 0.5 / scale + (0 if face_on else 0.015) + (0.06 if face_on else 0.1) * steepness
         error = np.hypot(blur / count, spread(height, best[1], weights[best[0]]))
         new = Height(height[best[1]], error, (foot - (run.bottom + run.top) / 2) / scale)
         found[run.name] = pooled([new, found[run.name]] if run.name in found else [new])
-    return Measures(stand, found)
+    return Measures(stand, {name: _among_equals(height, list(found.values())) for name, height in found.items()})
+
+
+def _among_equals(height: Height, heights: list[Height]) -> Height:
+    """`height`, sharpened by those of `heights` that differ from it by no more than their errors."""
+    equals = [other for other in heights if abs(other.value - height.value) < 2.2 * np.hypot(other.error, height.error)]
+    shared = pooled(equals)
+    return shared._replace(error=round(max(shared.error, abs(shared.value - height.value) / 2), 3))
 
 
 def pooled(estimates: list[Height]) -> Height:

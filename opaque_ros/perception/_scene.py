@@ -38,12 +38,13 @@ class Change:
 
     Attributes:
         gain: how much brighter each channel has become.
-        expected: the background at that gain.
+        expected: `background` at that gain.
         mask: 255 where the frame differs from it.
     """
 
     frame: Image
     gain: Array
+    background: Image
     expected: Image
     mask: Array
 
@@ -80,7 +81,7 @@ class Scene:
         above = cv2.subtract(frame, cv2.convertScaleAbs(cv2.dilate(ceiling, square(3)), alpha=1.06))
         below = cv2.subtract(cv2.convertScaleAbs(cv2.erode(expected, square(3)), alpha=0.94), frame)
         differs = cv2.threshold(brightest(cv2.max(above, below)), 8, 255, cv2.THRESH_BINARY)[1] & self._known
-        return Change(frame, gain, expected, differs)
+        return Change(frame, gain, background, expected, differs)
 
     def has_moved(self, change: Change) -> bool:
         """Whether most of the background's edges, all over the picture, are no longer where they were."""
@@ -113,7 +114,8 @@ class Scene:
             now, before = (
                 cv2.dilate(_edges(each[near]), square(3))[outline] for each in (change.frame, change.expected)
             )
-            if np.mean(now < 0.4 * before) > 0.6 and np.mean(now > 2.0 * before + 10) < 0.1:
+            gone, shown = np.mean(before > 2.5 * now + 4), np.mean(now > 2.0 * before + 10)
+            if gone > 0.35 and shown < 0.2 * gone:
                 place = cv2.dilate(cv2.drawContours(np.zeros_like(mask), [contour], 0, (255,), -1), square(5))
                 taken = (place & ~spared) > 0
                 self._background[taken] = change.frame[taken] / change.gain
@@ -131,6 +133,9 @@ class Scene:
         light = cv2.transform(ratios, np.full((1, 3), 1 / 3))
         tint = brightest(ratios) + brightest(-ratios)
         solid = (tint > 0.11 + 0.2 * np.abs(light)) | (np.abs(light) > -np.log(_DEEPEST_SHADOW))
+        # No shadow is brighter than the background, and a patch of light has no sharp edge.
+        new_edges = cv2.subtract(_edges(change.frame[near]), cv2.dilate(_edges(change.expected[near]), square(3)))
+        solid |= (light > 0.08) & (cv2.dilate(new_edges, square(3)) > 14)
         if cv2.countNonZero(cv2.erode(changed * solid, square(2), borderValue=(0,))) >= fewest / 2:
             return True
         # What is left has the background's colour. A shadow is soft at the edge, or else evenly dark inside.

@@ -7,6 +7,11 @@ from opaque_ros.perception._pixels import Array, median
 from opaque_ros.perception._runs import Column
 
 
+_HALVES = np.array([np.arange(9), np.arange(6, 15)])
+_ACROSS = (_HALVES - 7) * 0.05
+_SLANTS = np.array([-0.25, 0, 0.25])[:, None, None]
+
+
 def _brightness(column: Column) -> Array:
     return np.asarray(cv2.log(cv2.cvtColor(column.strip.astype(np.float32), cv2.COLOR_BGR2GRAY) + 12))
 
@@ -15,21 +20,24 @@ def edge_strength(column: Column, bottom: float, top: float) -> Array:
     """For each entry of `column`, from 0 to 1, how surely it is on an edge. Only peaks inside the run count."""
     rows, width = column.rows(bottom, top), column.width(bottom, top)
     strength = np.zeros(len(column.left), np.float32)
-    brightness = cv2.blur(_brightness(column)[rows], (3, 1))
     rim = max(3, round(0.1 * width))
-    if len(brightness) < 2 * rim + 5:
+    if rows.stop - rows.start < 2 * rim + 5:
         return strength
-    slope = np.abs(cv2.Sobel(brightness, -1, 0, 1, ksize=1))
-    # A turned block's seam slants, so each column may find it a row or two off.
-    lines = median(cv2.dilate(slope, np.ones((3, 1), np.uint8)).T)
+    brightness = cv2.GaussianBlur(_brightness(column)[rows], (1, 3), 0)
+    slope = cv2.Sobel(brightness, -1, 0, 1, ksize=1)
+    # The seam of a turned block slants, and bends at its corner, so each half is searched along a few slants.
+    places = np.arange(len(slope))[:, None] + np.rint(_SLANTS * _ACROSS * width).astype(int)[:, :, None]
+    halves = np.abs(np.sort(slope[places.clip(0, len(slope) - 1), _HALVES[:, None]], axis=-1)[..., 4]).max(0)
+    lines = cv2.dilate(halves, np.ones((1, 3), np.uint8)).mean(0)
     usual = float(np.sort(lines)[len(lines) // 3])
-    shown = (lines - 1.6 * usual - 0.006) / (1.5 * usual + 0.015)
+    shown = np.maximum(lines - 1.8 * usual - 0.004, 0) / (1.8 * usual + 0.012)
     sides = cv2.medianBlur(np.stack([column.left[rows], column.right[rows]]).astype(np.float32).T.repeat(3, 1), 3)
     jog = np.abs(sides[4:] - sides[:-4]).max(1)
-    shown[2:-2] = np.maximum(shown[2:-2], 0) + np.clip((jog - 1 - 0.02 * width) / (0.1 * width), 0, 0.5)
-    shown[:rim] = shown[-rim:] = 0
+    jog[: 2 * rim] = jog[-2 * rim :] = 0
+    shown[2:-2] += np.clip((jog - 1 - 0.02 * width) / (0.1 * width), 0, 0.5)
     smooth = cv2.GaussianBlur(shown[:, None], (1, 7), 1.5)
     peaks = (smooth >= cv2.dilate(smooth, np.ones((2 * rim + 1, 1), np.uint8)))[:, 0]
+    peaks[:rim] = peaks[-rim:] = False
     strength[rows] = np.where(peaks, np.clip(cv2.dilate(shown[:, None], np.ones((3, 1), np.uint8))[:, 0], 0, 1), 0)
     return strength
 

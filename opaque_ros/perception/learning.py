@@ -14,7 +14,8 @@ from opaque_ros.perception._pixels import Array, Box, Image, box_within, size_of
 from opaque_ros.perception._runs import Column, Run
 from opaque_ros.perception._scene import is_dark, shrunk
 from opaque_ros.perception.calibration import MAX_KINDS, MAX_PICTURES, BlockLook, Calibration, Rgb, encode_scene
-from opaque_ros.perception.reader import Survey, TowerReader
+from opaque_ros.perception._survey import Survey
+from opaque_ros.perception.reader import TowerReader
 
 MAX_BLOCKS = 16
 MAX_NAME = 40
@@ -75,7 +76,9 @@ def refine(calibration: Calibration, image: Image, blocks: Sequence[str], box: B
     gain = balance(white_of(image), bgr([calibration.white])[0])
     old, new = calibration.stand, measures.stand
     unmoved = size_of(image) == calibration.size and np.hypot(*np.subtract(old.foot, new.foot)) < 0.3 * old.block_width
-    shared = [look.height / measures.heights[name].value for name, look in calibration.blocks.items() if name in colours]
+    shared = [
+        look.height / measures.heights[name].value for name, look in calibration.blocks.items() if name in colours
+    ]
     scale = new.block_width / old.block_width if unmoved else float(np.median(shared or [1.0]))
     looks, palette = dict(calibration.blocks), _palette(calibration)
     for name, colour in colours.items():
@@ -87,7 +90,10 @@ def refine(calibration: Calibration, image: Image, blocks: Sequence[str], box: B
         if palette.distance_to(name, tone(shade)) > palette.distance_to(nearest, tone(shade)) + 1.5:
             raise InputError(f"the block listed as {name} looks {nearest}; list the blocks from the bottom up")
         look = looks[name]
-        estimates = [Height(look.height, look.height_error, look.measured_at), Height(height * scale, error if unmoved else error + 0.05, level)]
+        estimates = [
+            Height(look.height, look.height_error, look.measured_at),
+            Height(height * scale, error if unmoved else error + 0.05, level),
+        ]
         looks[name] = BlockLook((*look.colours, rgb(shade))[-MAX_PICTURES:], *pooled(estimates))
     if unmoved:
         pass

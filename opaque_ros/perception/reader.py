@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from opaque_ros.perception._colours import Palette, amplified, balance, bgr, white_of
 from opaque_ros.perception._counting import Block, Viewpoint, count_blocks
-from opaque_ros.perception._doubts import check_shapes, check_whole, Strangers
+from opaque_ros.perception._doubts import check_colours, check_fills, check_shapes, check_whole
 from opaque_ros.perception._pixels import Array, Box, Image, NotSure, Window, box_within, size_of
 from opaque_ros.perception._runs import Column, name_runs
 from opaque_ros.perception._scene import Scene, is_dark
-from opaque_ros.perception._stacks import Patch, Stack, find_patches, find_stacks
+from opaque_ros.perception._stacks import Patch, Stack
+from opaque_ros.perception._survey import Survey
+from opaque_ros.perception._strangers import Strangers
 from opaque_ros.perception.calibration import Calibration
 
 TOO_DARK = "The picture is too dark to read. Check the light and the lens."
@@ -42,53 +45,6 @@ class Reading:
     lean: float = 0.0
 
 
-@dataclass(frozen=True)
-class Survey:
-    """The stacks in part of a picture, whose colours `gain` brings to the calibration's light."""
-
-    window: Window
-    gain: Array
-    stacks: list[Stack]
-
-    @classmethod
-    def of(cls, window: Window, gain: Array, palette: Palette, block_width: float) -> "Survey":
-        """Find the stacks in `window`. `block_width` is in the picture's pixels, and may be rough."""
-        # Brightening past the limit of a channel would change hues.
-        peak = float((window.pixels[::8, ::8].reshape(-1, 3).max(0) * gain).max())
-        balanced = amplified(window.pixels, gain / min(max(peak / 255, 1), max(gain.max(), 1)))
-        patches = find_patches(palette.label(balanced), balanced, block_width / window.step)
-        return cls(window, gain, find_stacks(patches))
-
-    @classmethod
-    def around(cls, image: Image, box: Box, gain: Array, palette: Palette, block_width: float) -> "Survey":
-        """Find the stacks in `box`, and far enough round it to see whether they go on."""
-        margin = 1.3 * (box[2] - box[0])
-        region = box[0] - 0.8 * margin, box[1] - margin, box[2] + 0.8 * margin, box[3] + margin
-        return cls.of(Window.of(image, region, block_width), gain, palette, block_width)
-
-    def inside(self, box: Box) -> list[Stack]:
-        """The stacks that lie mostly between the sides of `box` and reach into it, the largest first."""
-        (left, top), (right, bottom) = self.window.inward(*box[:2]), self.window.inward(*box[2:])
-
-        def area(stack: Stack) -> float:
-            inner = (
-                patch.mask[
-                    max(0, round(top) - patch.box[1]) : max(0, round(bottom) - patch.box[1]),
-                    max(0, round(left) - patch.box[0]) : max(0, round(right) - patch.box[0]),
-                ]
-                for patch in stack.patches
-            )
-            return sum(np.count_nonzero(part) for part in inner)
-
-        areas = [(area(stack), stack) for stack in self.stacks]
-        kept = [pair for pair in areas if pair[0] > 0.4 * sum(patch.area for patch in pair[1].patches)]
-        return [stack for _, stack in sorted(kept, key=lambda pair: -pair[0])]
-
-    def others(self, stack: Stack | None) -> list[Patch]:
-        """Every patch that is not in `stack`."""
-        return [patch for other in self.stacks if other is not stack for patch in other.patches]
-
-
 class TowerReader:
     """Reads pictures with one calibration. It remembers nothing between them; `TowerWatcher` does."""
 
@@ -96,6 +52,7 @@ class TowerReader:
         self._calibration = calibration
         colours = {name: look.colours for name, look in calibration.blocks.items()}
         self._palette = Palette(colours, calibration.surroundings)
+        self._scene = Scene(calibration)
         self._white = bgr([calibration.white])[0]
 
     def read(self, image: Image, box: Box | None = None) -> Reading:
@@ -117,22 +74,43 @@ class TowerReader:
             return replace(reading, sure=False, reason=doubt)
         return reading
 
-    def read_in_place(self, image: Image, gain: Array | None = None) -> Reading:
-        """`read`, for a caller who knows that the camera is as calibrated, and perhaps how its `gain` has drifted."""
-        stand = self._calibration.stand
-        (x, y), width = stand.foot, stand.block_width
-        lean = stand.slant * y
-        region = x + min(lean, 0) - 4 * width, 0, x + max(lean, 0) + 4 * width, y + 2.5 * width
-        gain = balance(white_of(image), self._white) if gain is None else gain
-        survey = Survey.of(Window.of(image, region, width), gain, self._palette, width)
+    def read_in_place(self, image: Image, gain: Array | None = None, backdrop: Image | None = None) -> Reading:
+        """`read` without a box. One who watches the scene can give the `gain` that undoes its drift, and its `backdrop`."""
+        survey = self._survey_in_place(image, gain)
+        strangers = Strangers(
+            survey.window, survey.gain, self._palette, self._calibration.scene_image if backdrop is None else backdrop
+        )
         try:
-            stack = self._stack_in_place(survey)
+            stack = self._stack_in_place(survey, strangers)
         except NotSure as doubt:
             return Reading(reason=str(doubt), loose=self._loose(survey, None))
         if stack is None:
             return Reading(sure=True, loose=self._loose(survey, None))
         across, down = self._offset(survey, stack)
-        return self._read_stack(survey, stack, Viewpoint(abs(down) + 0.2 * abs(across)), boxed=False)
+        shift = abs(down) + 0.2 * abs(across)
+        if backdrop is not None or shift < 0.2 or not self._has_moved(image):
+            return self._read_stack(survey, stack, Viewpoint(shift), strangers)
+        # Blocks that lie in rows, seen from above, look like towers side by side.
+        if any(_are_close(patch, other) for patch in stack.patches[1:] for other in survey.others(stack)):
+            return Reading(reason=CAMERA_MOVED)
+        return self._read_stack(survey, stack, Viewpoint(None), replace(strangers, scene=None))
+
+    def spares(self) -> tuple[Box, ...]:
+        """Round the blocks near the tower's place in the calibration's own picture, other than its tower."""
+        survey = self._survey_in_place(cv2.resize(self._calibration.scene_image, self._calibration.size), None)
+        tower = survey.inside(self._calibration.stand.box)
+        return tuple(survey.window.outward(*patch.box) for patch in survey.others(tower[0] if tower else None))
+
+    def _survey_in_place(self, image: Image, gain: Array | None) -> Survey:
+        stand = self._calibration.stand
+        (x, y), width = stand.foot, stand.block_width
+        lean = stand.slant * y
+        region = x + min(lean, 0) - 4 * width, 0, x + max(lean, 0) + 4 * width, y + 2.5 * width
+        gain = balance(white_of(image), self._white) if gain is None else gain
+        return Survey.of(Window.of(image, region, width), gain, self._palette, width)
+
+    def _has_moved(self, image: Image) -> bool:
+        return self._scene.has_moved(self._scene.compare(image))
 
     def _offset(self, survey: Survey, stack: Stack) -> tuple[float, float]:
         """Of a stack's foot from the calibrated one, in block widths."""
@@ -140,7 +118,7 @@ class TowerReader:
         (x, y), width = survey.window.inward(*stand.foot), stand.block_width / survey.window.step
         return (stack.foot[0] - x) / width, (stack.foot[1] - y) / width
 
-    def _stack_in_place(self, survey: Survey) -> Stack | None:
+    def _stack_in_place(self, survey: Survey, strangers: Strangers) -> Stack | None:
         stand, blocks = self._calibration.stand, self._calibration.blocks.values()
         (x, y), width = survey.window.inward(*stand.foot), stand.block_width / survey.window.step
         shortest, tallest = min(look.height for look in blocks), max(look.height for look in blocks)
@@ -159,16 +137,17 @@ class TowerReader:
         if displaced:
             return displaced[0]
         for patch in survey.others(None):
-            if patch.box[0] < x + 0.3 * width and patch.box[2] > x - 0.3 * width and patch.width > 0.7 * width:
-                if patch.box[1] < y and patch.box[3] > y - 3 * width:
-                    raise NotSure("There are blocks near the tower's place, but none stands on it.")
-        if self._strangers(survey, True).is_at(x, y - 0.5 * shortest * width, width):
+            left, top, right, bottom = patch.box
+            in_line = left < x + 0.3 * width and right > x - 0.3 * width and patch.width > 0.75 * width
+            if in_line and top < y and bottom > y - 3 * width:
+                raise NotSure("There are blocks near the tower's place, but none stands on it.")
+        if strangers.is_at(x, y - 0.5 * shortest * width, width):
             raise NotSure("Something that is not a known block is at the tower's place.")
         return None
 
     def _doubt_empty(self, image: Image) -> str:
         """Why an empty place may not mean that there is no tower."""
-        scene = Scene(self._calibration)
+        scene = self._scene
         change = scene.compare(image)
         if scene.has_moved(change):
             return CAMERA_MOVED
@@ -191,27 +170,31 @@ class TowerReader:
         shift = float(np.hypot(*self._offset(survey, stack)))
         growth = stack.patches[0].width * survey.window.step / calibration.stand.block_width
         unmoved = size_of(image) == calibration.size and shift < 0.2 and 0.88 < growth < 1.2
-        if unmoved:
-            scene = Scene(calibration)
-            unmoved = not scene.has_moved(scene.compare(image))
+        unmoved = unmoved and not self._has_moved(image)
         cut = stack.patches[0].box[3] >= len(survey.window.pixels) and box[3] >= len(image) - 2 * survey.window.step
-        return self._read_stack(survey, stack, Viewpoint(shift if unmoved else None, cut), boxed=True)
+        strangers = Strangers(survey.window, survey.gain, self._palette, calibration.scene_image if unmoved else None)
+        return self._read_stack(survey, stack, Viewpoint(shift if unmoved else None, cut), strangers, box)
 
-    def _read_stack(self, survey: Survey, stack: Stack, viewpoint: Viewpoint, boxed: bool) -> Reading:
+    def _read_stack(
+        self, survey: Survey, stack: Stack, viewpoint: Viewpoint, strangers: Strangers, box: Box | None = None
+    ) -> Reading:
         window, stand = survey.window, self._calibration.stand
         column = Column.of(stack, window.pixels)
         loose = self._loose(survey, stack)
         try:
-            check_whole(stack, survey.others(stack), self._strangers(survey, viewpoint.shift is not None))
             runs = name_runs(stack, column, self._palette, survey.gain)
             blocks = count_blocks(runs, column, window, self._calibration, viewpoint)
             width = stack.patches[0].width if viewpoint.shift is None else stand.block_width / window.step
             check_shapes(blocks, column, stand.taper / width, None if viewpoint.shift is None else width)
+            check_colours(blocks, column, self._palette, survey.gain)
             _check_in_view(stack, blocks, survey, viewpoint)
+            check_whole(stack, survey.others(stack), strangers, blocks[-1].open_top)
+            if box and viewpoint.shift is None:
+                check_fills(stack, window.inward(*box[:2])[1], window.inward(*box[2:])[1], strangers)
         except NotSure as doubt:
             boxes = tuple(window.outward(*patch.box) for patch in stack.patches)
             return Reading(reason=str(doubt), boxes=boxes, loose=loose)
-        x, y = stack.foot if boxed else window.inward(*stand.foot)
+        x, y = stack.foot if box else window.inward(*stand.foot)
         boxes, lean = (), 0.0
         for block in blocks:
             centre, half = column.centre(block.bottom, block.top), column.width(block.bottom, block.top) / 2
@@ -219,9 +202,6 @@ class TowerReader:
             rise = y - (block.bottom + block.top) / 2
             lean = max(lean, abs(centre - x - stand.slant * rise) / (width + stand.taper * rise))
         return Reading(tuple(block.name for block in blocks), True, "", boxes, loose, round(lean, 3))
-
-    def _strangers(self, survey: Survey, unmoved: bool) -> Strangers:
-        return Strangers(survey.window, survey.gain, self._palette, self._calibration.scene_image if unmoved else None)
 
     def _loose(self, survey: Survey, stack: Stack | None) -> tuple[Box, ...]:
         width = self._calibration.stand.block_width / survey.window.step
@@ -233,6 +213,11 @@ class TowerReader:
 def resized(size: tuple[int, int], calibration: Calibration) -> str:
     """The reason to give for a picture of another size than the calibrated one."""
     return "The picture is {}×{}, but the calibration is for {}×{}.".format(*size, *calibration.size)
+
+
+def _are_close(patch: Patch, other: Patch) -> bool:
+    (left, top, right, bottom), box, reach = patch.box, other.box, 0.5 * patch.width
+    return box[0] < right + reach and box[2] > left - reach and box[1] < bottom and box[3] > top
 
 
 def _check_in_view(stack: Stack, blocks: list[Block], survey: Survey, viewpoint: Viewpoint) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from opaque_ros.perception._falls import Falls
 from opaque_ros.perception._pixels import Array, Box, Image, size_of
 from opaque_ros.perception._scene import Scene, is_dark
 from opaque_ros.perception.calibration import Calibration
@@ -47,9 +48,7 @@ class TowerWatcher:
         self._sample_since = 0.0
         self._spell: _Spell | None = None
         self._restless_since: float | None = None
-        self._standing = Reading()
-        self._touched = False
-        self._fallen = False
+        self._falls = Falls(self._reader.spares(), calibration.stand.block_width)
 
     def see(self, image: Image, stamp: float) -> Sight:
         """Take the next BGR frame, stamped in seconds.
@@ -72,13 +71,13 @@ class TowerWatcher:
         if scene.has_moved(change):
             self._person_near = scene.holds_something(change, self._zone)
             return self._interrupted(View.BUMPED, CAMERA_MOVED, stamp)
-        reading = self.reading = self._reader.read_in_place(image, 1 / change.gain)
+        reading = self.reading = self._reader.read_in_place(image, 1 / change.gain, change.background)
         tower, around = self._regions(reading)
         scene.forget_departed(change, tower)
         self._person_near = scene.holds_something(change, self._zone)
         if scene.holds_something(change, around):
             scene.learn(change, tower, elapsed, settled=False)
-            self._touched = True
+            self._falls.touch()
             return self._interrupted(View.BLOCKED, "A hand, a sleeve or the gripper is at the tower.", stamp)
         view, reason = self._judge(reading, stamp)
         scene.learn(change, tower, elapsed, settled=view is View.CLEAR)
@@ -112,7 +111,9 @@ class TowerWatcher:
         (x, y), width = stand.foot, stand.block_width
         boxes = list(reading.boxes) or [_box(x, y, width, width)]
         top = boxes[-1]
-        reach = scene.region([*boxes, _box((top[0] + top[2]) / 2, top[1], width, 0.4 * width)], 0.6)
+        # What spoils a reading from above is usually a block on its way down, with the hand higher still.
+        headroom = (0.3 if reading.sure else 5.5) * width
+        reach = scene.region([*boxes, _box((top[0] + top[2]) / 2, top[1], width, headroom)], 0.8)
         reach &= ~scene.region([_box(x, y + 9 * width, 9 * width, 9 * width)])
         # A sleeve of a block's colour joins that block's patch, so a box that is too wide is not all block.
         blocks = [box for box in reading.boxes if reading.sure or box[2] - box[0] < 2 * width]
@@ -131,11 +132,10 @@ class TowerWatcher:
                 return View.MOVING, "Waiting for the tower to be still."
             return View.UNSURE, self._spell.reading.reason or "The tower does not read the same from frame to frame."
         self._restless_since = None
-        if self._has_fallen(reading):
+        if self._falls.has_fallen(reading):
             return View.FALLEN, "The tower has fallen. Clear away the blocks that lie beside it."
         if not reading.sure:
             return View.UNSURE, reading.reason
-        self._standing, self._touched = reading, False
         return View.CLEAR, ""
 
     def _reads_alike(self, first: Reading, second: Reading) -> bool:
@@ -146,20 +146,6 @@ class TowerWatcher:
         ends = np.subtract([first.boxes[0], first.boxes[-1]], [second.boxes[0], second.boxes[-1]])
         moves = np.abs([*(ends[:, 0] + ends[:, 2]) / 2, ends[0, 3], ends[1, 1]])
         return bool(moves.max() <= 1 + 0.1 * self._calibration.stand.block_width)
-
-    def _has_fallen(self, reading: Reading) -> bool:
-        """Whether blocks have left the tower and lie round it. One that a hand has set aside has only been removed."""
-        before, width = self._standing, self._calibration.stand.block_width
-        scattered = len(reading.loose) > len(before.loose)
-        if self._fallen:
-            self._fallen = (scattered or not reading.sure) and not (self._touched and reading.sure)
-        elif before.blocks:
-            top = reading.boxes[-1][1] if reading.boxes else before.boxes[0][3]
-            lost = sum(box[3] <= top + 0.5 * width for box in before.boxes)
-            self._fallen = scattered and lost > (1 if self._touched and reading.sure else 0)
-        if self._fallen:
-            self._touched = False
-        return self._fallen
 
 
 def _box(x: float, bottom: float, width: float, height: float) -> Box:
