@@ -1,9 +1,14 @@
+import csv
 import os
 import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from opaque_ros._files import shipped
+from opaque_ros.rig import load_rig
+from opaque_ros.solver import load_table
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -42,3 +47,33 @@ def page(browser):
     yield tab
     context.close()
     assert not errors
+
+
+@pytest.fixture(scope="session")
+def tables():
+    return {name: load_table(shipped("policies", f"tower-{name}.json")) for name in ("opaque", "transparent")}
+
+
+@pytest.fixture(scope="session")
+def published_towers(shared):
+    with (shared / "reference" / "in_person_towers.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="session")
+def rig():
+    return load_rig("simulation")
+
+
+@pytest.fixture
+def edited_rig(tmp_path):
+    """Writes a copy of the shipped rig with one piece of text replaced."""
+
+    def write(old, new):
+        text = shipped("config", "rigs", "simulation.yaml").read_text()
+        assert old in text
+        path = tmp_path / "lab.yaml"
+        path.write_text(text.replace(old, new).replace("../calibrations", str(shipped("config", "calibrations"))))
+        return str(path)
+
+    return write

@@ -9,19 +9,19 @@ blocks:
   - name: red
     size: small
     height: 0.04
-    supply: [{x: 0.21, y: 0.24}, {x: 0.21, y: 0.33}, {x: 0.21, y: 0.42}]
+    supply: [{x: 0.21, y: 0.30}, {x: 0.21, y: 0.39}, {x: 0.21, y: 0.48}]
   - name: green
     size: small
     height: 0.04
-    supply: [{x: 0.28, y: 0.24}, {x: 0.28, y: 0.33}, {x: 0.28, y: 0.42}]
+    supply: [{x: 0.28, y: 0.30}, {x: 0.28, y: 0.39}, {x: 0.28, y: 0.48}]
   - name: blue
     size: large
     height: 0.06
-    supply: [{x: 0.35, y: 0.24}, {x: 0.35, y: 0.33}, {x: 0.35, y: 0.42}]
+    supply: [{x: 0.35, y: 0.30}, {x: 0.35, y: 0.39}, {x: 0.35, y: 0.48}]
   - name: yellow
     size: large
     height: 0.06
-    supply: [{x: 0.42, y: 0.24}, {x: 0.42, y: 0.33}, {x: 0.42, y: 0.42}]
+    supply: [{x: 0.42, y: 0.30}, {x: 0.42, y: 0.39}, {x: 0.42, y: 0.48}]
 
 tower: {x: 0.55, y: 0.0}
 # Where the tool waits, out of the camera's line to the tower.

@@ -13,6 +13,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock
 from rclpy.clock_type import ClockType
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.exceptions import InvalidParameterTypeException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -32,6 +33,9 @@ DIAGNOSTICS = "diagnostics"
 BEAT = 0.2
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _MAX_MESSAGE_CHARACTERS = 100_000
+# Both ends of these topics are ours, and every QoS event handler slows each turn of the executor.
+_QUIET_IN = SubscriptionEventCallbacks(use_default_callbacks=False)
+_QUIET_OUT = PublisherEventCallbacks(use_default_callbacks=False)
 
 
 class NotReady(OpaqueError):
@@ -42,7 +46,9 @@ class JsonNode(Node):
     """A node that speaks the topics in `messages`."""
 
     def publisher(self, topic: Topic[T]) -> Callable[[T], None]:
-        publisher = self.create_publisher(String, topic.name, LATCHED if topic.latched else 10)
+        publisher = self.create_publisher(
+            String, topic.name, LATCHED if topic.latched else 10, event_callbacks=_QUIET_OUT
+        )
         tagged = not isinstance(topic.kind, type)
         return lambda message: publisher.publish(String(data=json.dumps(to_plain(message, tagged=tagged))))
 
@@ -59,7 +65,9 @@ class JsonNode(Node):
             else:
                 callback(value)
 
-        self.create_subscription(String, topic.name, receive, LATCHED if topic.latched else 10)
+        self.create_subscription(
+            String, topic.name, receive, LATCHED if topic.latched else 10, event_callbacks=_QUIET_IN
+        )
 
     def every(self, seconds: float, callback: Callable[[], None]) -> None:
         """A timer on the steady clock: a watchdog must tick even when simulated time has stopped."""

@@ -46,10 +46,9 @@ class SimulatedPerson:
             self._errands.popleft()
 
     def stack(self, *names: str) -> None:
-        """Stack a block. Given several, stack them all without leaving the tower alone in between."""
-        blocks = [self._take(name) for name in names]
-        self._errands.extend(self._stack(block, hurried=index > 0) for index, block in enumerate(blocks))
-        self._errands.append(self._move(self._scene.hand_rest))
+        """Stack a block or, by mistake, a pile of several."""
+        if names:
+            self._errands.extend([self._stack([self._take(name) for name in names]), self._move(self._scene.hand_rest)])
 
     def reach_in(self, seconds: float) -> None:
         """Hold a hand near the tower for a while."""
@@ -61,11 +60,12 @@ class SimulatedPerson:
         self._errands.extend([self._pull_bottom(), self._move(self._scene.hand_rest)])
 
     def empty_supply(self) -> None:
-        """Take the robot's waiting blocks away from their places."""
-        in_tower = {block.id for block in standing(self._scene, self._world.blocks())}
-        for block in self._scene.blocks:
-            if not block.for_person and block.id not in in_tower:
-                self._world.carry(block.id, replace(block.start, x=block.start.x - 0.4))
+        """Move the first block of each of the robot's supplies to the far end of its row."""
+        for kind in self._scene.rig.blocks:
+            for first in [block for block in self._scene.blocks if block.name == kind.name and not block.for_person][
+                :1
+            ]:
+                self._world.carry(first.id, replace(kind.supply[-1], y=kind.supply[-1].y + 0.09))
 
     def _take(self, name: str) -> SceneBlock:
         name = self._scene.rig.block(name).name
@@ -75,20 +75,24 @@ class SimulatedPerson:
         self._unused.remove(block)
         return block
 
-    def _stack(self, block: SceneBlock, hurried: bool) -> _Errand:
+    def _stack(self, pile: list[SceneBlock]) -> _Errand:
         rig = self._scene.rig
         top = rig.top_of(placed.name for placed in standing(self._scene, self._world.blocks()))
         offset, heading = MAX_OFFSET * math.sqrt(self._random.random()), self._random.uniform(0, math.tau)
         yaw = top.yaw + self._random.uniform(-MAX_TURN, MAX_TURN)
-        goal = Pose(top.x + offset * math.cos(heading), top.y + offset * math.sin(heading), top.z + _DROP, yaw)
-        grip, above = block.start.raised(block.height), goal.raised(block.height + 0.05)
+        height = sum(block.height + _DROP for block in pile)
+        goal = Pose(top.x + offset * math.cos(heading), top.y + offset * math.sin(heading), top.z + height, yaw)
+        grip, above = pile[0].start.raised(height), goal.raised(0.05)
 
         def carry() -> None:
-            self._world.carry(block.id, self.hand.raised(-block.height))
+            underside = self.hand.raised(_DROP - height)
+            for block in pile:
+                self._world.carry(block.id, underside)
+                underside = underside.raised(block.height + _DROP)
 
-        yield from self._move(grip, speed=10 * _HAND_SPEED if hurried else _HAND_SPEED)
-        for waypoint in (grip.at_height(max(above.z, grip.z + 0.08)), above, goal.raised(block.height)):
-            yield from self._move(waypoint, carry, speed=3 * _HAND_SPEED if hurried else _HAND_SPEED)
+        yield from self._move(grip)
+        for waypoint in (grip.at_height(max(above.z, grip.z + 0.08)), above, goal):
+            yield from self._move(waypoint, carry)
         yield from self._wait(0.15)
         yield from self._move(replace(self.hand, x=self.hand.x + 0.07, z=self.hand.z + 0.02))
 
@@ -103,9 +107,9 @@ class SimulatedPerson:
             replace(grip, x=grip.x + 0.07), lambda: self._world.carry(tower[0].id, self.hand.raised(-height))
         )
 
-    def _move(self, goal: Pose, each: Callable[[], None] = lambda: None, speed: float = _HAND_SPEED) -> _Errand:
+    def _move(self, goal: Pose, each: Callable[[], None] = lambda: None) -> _Errand:
         start, began = self.hand, self._world.time
-        seconds = 0.15 + math.dist(start.position, goal.position) / speed
+        seconds = 0.15 + math.dist(start.position, goal.position) / _HAND_SPEED
         done = 0.0
         while done < 1:
             done = min(1.0, (self._world.time - began) / seconds)

@@ -1,0 +1,72 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from opaque_ros.arm.interface import PlanFailed
+from opaque_ros.arm.job import Job
+from opaque_ros.arm.planner import LinePlanner
+from opaque_ros.arm.route import plan_route
+from opaque_ros.arm.stacking import check_reach
+from opaque_ros.errors import InputError
+from opaque_ros.rig import Box, load_rig
+
+BLOCKS = st.sampled_from(["red", "green", "blue", "yellow"])
+
+
+@st.composite
+def jobs(draw):
+    tower = draw(st.sampled_from([1, 3, 5]).flatmap(lambda size: st.tuples(*[BLOCKS] * size)))
+    return Job(draw(BLOCKS), tower, tower[1::2])
+
+
+@pytest.fixture(scope="module")
+def planner(rig):
+    return LinePlanner(rig)
+
+
+def legs_of(rig, job):
+    return plan_route(rig, job, rig.home, holding=False).legs
+
+
+@settings(max_examples=12)
+@given(job=jobs())
+def test_every_leg_is_a_straight_line_from_rest_to_rest_under_the_speed_limit(rig, planner, job):
+    legs = legs_of(rig, job)
+    for leg, trajectory in zip(legs, planner.plan(legs), strict=True):
+        tool = np.array([planner.kinematics.tool_pose(angles).position for angles in trajectory.positions])
+        steps = np.linalg.norm(np.diff(tool, axis=0), axis=1)
+        assert (steps / np.diff(trajectory.times)).max() <= rig.limits.tool_speed
+        assert steps.sum() == pytest.approx(np.linalg.norm(tool[-1] - tool[0]), abs=1e-4)
+        assert tool[-1] == pytest.approx(leg.goal.position, abs=1e-5)
+        assert not trajectory.velocities[[0, -1]].any()
+    assert legs[-1].goal == rig.home
+
+
+def test_sensor_noise_at_home_does_not_change_the_path(rig, planner):
+    legs = legs_of(rig, Job("red", ("blue",), ()))
+    noisy = planner.kinematics.solve(rig.home) + np.random.default_rng(0).normal(0, 3e-4, 7)
+    for one, other in zip(planner.plan(legs), planner.plan(legs, noisy), strict=True):
+        assert np.array_equal(one.positions, other.positions)
+        assert np.array_equal(one.times, other.times)
+
+
+@pytest.mark.parametrize(
+    ("wall", "touching"),
+    [
+        (Box((0.48, 0.1, 0.2), (0.01, 0.2, 0.4)), "panda_.* would touch the wall"),
+        (Box((0.55, 0.0, 0.065), (0.01, 0.01, 0.004)), "the held block would touch the wall"),
+    ],
+)
+def test_an_obstacle_in_the_way_of_the_arm_or_its_block_is_refused(rig, planner, wall, touching):
+    walled = replace(rig, obstacles=rig.obstacles | {"wall": wall})
+    with pytest.raises(PlanFailed, match=touching):
+        planner.plan(legs_of(walled, Job("red", ("blue",), ())))
+
+
+def test_an_unreachable_supply_is_named_with_its_file(edited_rig):
+    far = load_rig(edited_rig("{x: 0.21, y: 0.39}", "{x: 0.21, y: 1.4}"))
+    with pytest.raises(InputError, match=r"lab.yaml: .*red block at \(x 0.21, y 1.4.*out of reach"):
+        check_reach(LinePlanner(far).plan, far)

@@ -1,0 +1,62 @@
+import json
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from opaque_ros._files import MAX_YAML_BYTES, read_yaml, replacing
+from opaque_ros._records import from_json, from_plain, to_plain
+from opaque_ros.errors import InputError
+from opaque_ros.trial import events
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    rate: float = 0.5
+    counts: tuple[int, ...] = ()
+
+
+def read(tmp_path, text):
+    path = tmp_path / "sample.yaml"
+    path.write_text(text)
+    return from_plain(Sample, read_yaml(path), path)
+
+
+def test_the_annotation_decides_what_a_scalar_means(tmp_path):
+    assert read(tmp_path, "\ufeffName: 007\nrate: 1e-3\ncounts: [2.0]") == Sample("007", 0.001, (2,))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name: a\nrat: 1", "unknown key 'rat' .did you mean 'rate'"),
+        ("rate: 1", "'name' is missing"),
+        ("name: a\nname: b", "line 2: the key 'name' is given twice"),
+        ("name: a\nrate: 0,5", "rate: expected a number.*'0,5'"),
+        ("name: a\nrate: nan", "rate: expected a finite number"),
+        ("name: a\ncounts: [1, 1.5]", r"counts\[1\]: expected a whole number"),
+        ("name: &a b\nrate: *a", "aliases"),
+        ("name: " + "[" * 5000, "nested more than"),
+        ("#" * (MAX_YAML_BYTES + 1), "larger than the limit"),
+    ],
+    ids=range(9),
+)
+def test_a_mistake_is_named_with_its_file(tmp_path, text, message):
+    with pytest.raises(InputError, match=f"sample.yaml: .*{message}"):
+        read(tmp_path, text)
+
+
+@given(st.from_type(events.Event).filter(lambda event: abs(getattr(event, "round", 0)) < 2**53))
+def test_every_event_survives_json(event):
+    assert from_json(events.Event, json.dumps(to_plain(event, tagged=True)), "test") == event
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    path = tmp_path / "kept.txt"
+    path.write_text("old")
+    with pytest.raises(InputError, match="No space"), replacing(path) as draft:
+        draft.write_text("half")
+        raise OSError(28, "No space left on device")
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("kept.txt", "old")]
