@@ -78,9 +78,9 @@ def opaque(folder: Path, *words: str) -> Cost:
     return process(folder, "-m", "opaque_ros", *words)
 
 
-def solved(folder: Path, game: dict[str, Any], *words: str) -> Cost:
+def saved(folder: Path, game: dict[str, Any]) -> str:
     (folder / "game.yaml").write_text(json.dumps(game))
-    return opaque(folder, "solve", "game.yaml", *words)
+    return "game.yaml"
 
 
 def paper_plane() -> Game:
@@ -93,12 +93,14 @@ def commands(folder: Path) -> Iterator[Result]:
     line, plane = (opaque(folder, "sweep", name) for name in ("line", "plane"))
     cost = Cost(line.wall + plane.wall, line.cpu + plane.cpu, max(line.megabytes, plane.megabytes))
     yield Result("both sweeps with figures, one after the other", str(cost), "15 s", cost.wall <= 15)
-    cost = solved(folder, solver_games.tower(8, 10))
+    cost = opaque(folder, "solve", saved(folder, solver_games.tower(8, 10)))
     yield Result("tower, 8 types, 8 blocks, 10 steps, Bayesian", str(cost), "2 s", cost.wall <= 2)
-    cost = solved(folder, solver_games.plane(101, 50), "--json")
+    cost = opaque(folder, "solve", saved(folder, solver_games.plane(101, 50)), "--json")
     yield Result("101×101 plane, 50 steps", str(cost), "10 s, 2 GB", cost.wall <= 10 and cost.megabytes <= 2000)
-    yield Result("319×319 plane, 50 steps", str(solved(folder, solver_games.plane(319, 50), "--json")))
-    yield Result("101×101 plane, 500 steps", str(solved(folder, solver_games.plane(101, 500), "--json")))
+    # From one start a larger plane is mostly out of reach, so growth is measured from every state.
+    for side, steps in ((101, 50), (319, 50), (101, 500)):
+        cost = opaque(folder, "classify", saved(folder, solver_games.plane(side, steps)), "--priors", "0.5")
+        yield Result(f"{side}×{side} plane, {steps} steps, from every state", str(cost))
 
 
 def beside_the_authors(folder: Path, checkout: Path | None) -> Iterator[Result]:
@@ -116,7 +118,10 @@ def beside_the_authors(folder: Path, checkout: Path | None) -> Iterator[Result]:
 
 
 def beside_quantecon() -> Iterator[Result]:
-    """Both get the same augmented states ready built, and both return every step's values and policy."""
+    """Both get the same augmented states ready built, and both keep every step's values.
+
+    QuantEcon also keeps each best action, where our pass leaves that until asked; so asking for all is timed too.
+    """
     from quantecon.markov import DiscreteDP, backward_induction
     from scipy.sparse import csr_matrix
 
@@ -136,12 +141,22 @@ def beside_quantecon() -> Iterator[Result]:
     final = game.rules.final_reward[graph.state]
     values, _ = backward_induction(problem, game.steps, final)
     gap = np.abs(values[0, graph.starts] - ObservedPolicy(graph, False).value(game.steps)).max()
-    ours, theirs = timed(
-        lambda: ObservedPolicy(graph, False), lambda: backward_induction(problem, game.steps, final), repeats=501
+
+    def with_every_action() -> None:
+        policy = ObservedPolicy(graph, False)
+        for left in range(1, game.steps + 1):
+            policy.decide(left, np.arange(graph.size(left)))
+
+    ours, theirs, both = timed(
+        lambda: ObservedPolicy(graph, False),
+        lambda: backward_induction(problem, game.steps, final),
+        with_every_action,
+        repeats=501,
     )
     ratio = theirs.cpu / ours.cpu
     yield Result("the same game's backward pass", str(ours))
     yield Result("QuantEcon's backward_induction", f"{theirs}: {ratio:.2f}× our CPU", "2×", ratio >= 2)
+    yield Result("our pass, then the best action in every situation", str(both))
     yield Result("largest difference between their values", f"{gap:.1g}", "1e-12", bool(gap <= 1e-12))
 
 
@@ -152,7 +167,10 @@ def main() -> int:
     if checkout and not (checkout / "sim_2d.py").is_file():
         parser.error(f"there is no sim_2d.py in {checkout}")
     print(
-        f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, Python {platform.python_version()}, numpy {np.__version__}\n"
+        f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}",
+        f"Python {platform.python_version()}",
+        f"numpy {np.__version__}\n",
+        sep=", ",
     )
     print("| Case | Measured | Target |\n| --- | --- | --- |")
     missed = False

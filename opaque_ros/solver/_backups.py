@@ -4,13 +4,16 @@ Arrays of worth are indexed [action, human action, node]; with nodes last, every
 """
 
 from collections.abc import Sequence
-from typing import Protocol, TypeAlias
+from functools import cached_property
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from opaque_ros.solver._graph import Floats, Mask
-from opaque_ros.solver._ties import Choices, first, threshold
+from opaque_ros.solver._ties import Choices, Tolerance, first
 
+Rows: TypeAlias = slice | list[int]
 Box: TypeAlias = tuple[int, list[list[int]]]
 """A human action and some actions for each type, of which every combination is allowed."""
 
@@ -20,7 +23,7 @@ class Backup(Protocol):
 
     value: Floats
 
-    def choice(self) -> tuple[Choices, list[Choices]]:
+    def choice(self) -> list[Choices]:
         """The first best joint action: the human's, then each type's."""
 
     def optimal(self, robot_type: int) -> Mask:
@@ -31,35 +34,44 @@ class Backup(Protocol):
 
 
 class TypeByType:
-    """Once the human's action is fixed, no type's action affects another's term, so each is maximised alone."""
+    """Once the human's action is fixed, no type's action affects another's term, so each is maximised alone.
 
-    def __init__(self, worth: Sequence[Floats], belief: Floats, noise: float) -> None:
-        self._worth, self._belief, self._noise = worth, belief, noise
-        self._best = [own.max(axis=0) for own in worth]
-        total = self._best[0] * belief[0]
-        for best, chance in zip(self._best[1:], belief[1:], strict=True):
-            total += best * chance
-        self.value: Floats = total.max(axis=0)
-        self._human: Mask = total >= threshold(self.value, noise)
+    `rows` says which rows of `worth` are each type's actions.
+    """
 
-    def choice(self) -> tuple[Choices, list[Choices]]:
+    def __init__(self, worth: Floats, rows: Sequence[Rows], belief: Floats, tolerance: Tolerance) -> None:
+        self._worth, self._rows, self._belief, self._tolerance = worth, rows, belief, tolerance
+        self._by_human = np.einsum("thn,tn->hn", self._best(worth), belief)
+        self.value: Floats = np.maximum.reduce(self._by_human)
+
+    @cached_property
+    def _human(self) -> Mask:
+        return np.asarray(self._by_human >= self._tolerance.below(self.value))
+
+    def choice(self) -> list[Choices]:
         human = first(self._human)
-        chosen = human * np.intp(len(human)) + np.arange(len(human))
-        robot = []
-        for worth, best, chance in zip(self._worth, self._best, self._belief, strict=True):
-            ties = worth.reshape(len(worth), -1).take(chosen, axis=1) >= threshold(best.take(chosen), self._noise)
-            robot.append(first(ties) * (chance > 0))
-        return human, robot
+        worth = _gather(self._worth, human)
+        enough = self._tolerance.below(self._best(worth))
+        # Every action of a type with belief 0 ties.
+        enough[self._belief == 0] = -np.inf
+        return [human, *(first(worth[rows] >= enough[place]) for place, rows in enumerate(self._rows))]
 
     def optimal(self, robot_type: int) -> Mask:
-        ties = self._worth[robot_type] >= threshold(self._best[robot_type], self._noise)
+        own = self._worth[self._rows[robot_type]]
+        ties = own >= self._tolerance.below(own.max(axis=0))
         optimal: Mask = (ties | (self._belief[robot_type] == 0)) & self._human
         return optimal
 
     def boxes(self) -> list[Box]:
-        optimal = [self.optimal(robot_type)[..., 0] for robot_type in range(len(self._worth))]
+        optimal = [self.optimal(robot_type)[..., 0] for robot_type in range(len(self._rows))]
         humans = np.flatnonzero(self._human[:, 0]).tolist()
         return [(human, [np.flatnonzero(own[:, human]).tolist() for own in optimal]) for human in humans]
+
+    def _best(self, worth: Floats) -> Floats:
+        best = np.empty((len(self._rows), *worth.shape[1:]))
+        for place, rows in enumerate(self._rows):
+            np.maximum.reduce(worth[rows], out=best[place])
+        return best
 
 
 class Pairs:
@@ -68,19 +80,32 @@ class Pairs:
     `total` is indexed [first type's action, second type's action, human action, node].
     """
 
-    def __init__(self, total: Floats, noise: float | Floats) -> None:
-        self.value: Floats = total.max(axis=(0, 1, 2))
-        self.ties: Mask = total >= threshold(self.value, noise)
+    def __init__(self, total: Floats, tolerance: Tolerance) -> None:
+        self._total = total
+        self._by_human = total.max(axis=(0, 1))
+        self.value: Floats = self._by_human.max(axis=0)
+        self._enough = tolerance.below(self.value)
 
-    def choice(self) -> tuple[Choices, list[Choices]]:
-        nodes = np.arange(len(self.value))
-        human = first(np.asarray(self.ties.any(axis=(0, 1))))
-        pairs = self.ties[:, :, human, nodes]
+    @cached_property
+    def ties(self) -> Mask:
+        return self._total >= self._enough
+
+    def choice(self) -> list[Choices]:
+        human = first(self._by_human >= self._enough)
+        pairs = _gather(self._total, human) >= self._enough
         one = first(np.asarray(pairs.any(axis=1)))
-        return human, [one, first(pairs[one, :, nodes].T)]
+        return [human, one, first(_gather(pairs.swapaxes(0, 1), one))]
 
     def optimal(self, robot_type: int) -> Mask:
         return np.asarray(self.ties.any(axis=1 - robot_type))
 
     def boxes(self) -> list[Box]:
         return [(human, [[one], [other]]) for one, other, human in np.argwhere(self.ties[..., 0]).tolist()]
+
+
+def _gather(array: NDArray[Any], rows: Choices) -> NDArray[Any]:
+    """`array[..., rows[node], node]`. No index is out of range, and wrapping is faster than checking."""
+    cells = rows.astype(np.intp)
+    cells *= len(rows)
+    cells += np.arange(len(rows))
+    return array.reshape(*array.shape[:-2], -1).take(cells, axis=-1, mode="wrap")

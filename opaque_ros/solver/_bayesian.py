@@ -12,7 +12,7 @@ from opaque_ros.solver._beliefs import Mind, weighed
 from opaque_ros.solver._graph import Floats, Graph, Indices, Mask
 from opaque_ros.solver._partitions import Best, Partitions, best_with_distance
 from opaque_ros.solver._policy import Policy
-from opaque_ros.solver._ties import Choices, threshold
+from opaque_ros.solver._ties import Choices
 
 
 class BayesianPolicy(Policy):
@@ -53,18 +53,18 @@ class BayesianPolicy(Policy):
             worth += graph.reward[:, None, :, :size] * mass[:, None]
         if self.bonus is Bonus.LEGIBILITY:
             worth += weight * (self._members @ graph.belief[:, :size] ** 2 / np.where(mass, mass, 1))[:, None]
-        noise = self._noise * left * mass
+        tolerance = self._tolerance.times(left)
         if self.bonus is Bonus.DISTANCE:
             bonus = weight * np.array(list_distances(self.game))
-            best = best_with_distance(worth, graph.actions, bonus[np.ix_(*graph.actions)], mass, noise)
+            best = best_with_distance(worth, graph.actions, bonus[np.ix_(*graph.actions)], mass, tolerance)
             pooled = worth[:, self._everyone] + bonus.diagonal()[:, None, None]
         else:
-            best = self._partitions.best(worth, noise)
+            best = self._partitions.best(worth, mass, tolerance)
             pooled = worth[:, self._everyone]
         robot = [np.array(own, np.int8)[places] for own, places in zip(graph.actions, best.robot, strict=True)]
         self._decisions[left] = best.human, np.array(robot)
         self._values[left] = best.value[self._everyone, graph.starts]
-        pooling_ties = pooled[self._shared] >= threshold(best.value[self._everyone], noise[self._everyone])
+        pooling_ties = pooled[self._shared] >= tolerance.below(best.value[self._everyone])
         self._follow_splits(left, best, pooling_ties)
         return best.value
 

@@ -5,9 +5,10 @@ Following them together is exact but multiplies the states. So each type is firs
 the greatest belief it can end at. That settles nearly every start, and prunes the joint search for the rest.
 """
 
+import functools
 import itertools
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Protocol, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,38 +21,36 @@ Option: TypeAlias = tuple[int, list[list[int]]]
 _Nodes: TypeAlias = tuple[int, ...]
 
 
-class Freedom(Protocol):
-    """The moves that are open: any human's under the one policy, or those of any optimal policy."""
-
-    def moves(self, left: int) -> Iterator[tuple[Indices, Mask | None]]:
-        """For each type, its next nodes [move, node] and which of them are open (None for all)."""
-
-    def options(self, left: int, node: int) -> list[Option]:
-        """The joint moves open at one node."""
-
-
 class Endings:
-    """The final beliefs that `freedom` allows. `rank` numbers each node's belief, in any fixed order."""
+    """The final beliefs that some set of moves allows: any human's under the one policy, or any optimal policy's.
 
-    def __init__(self, freedom: Freedom, rank: Indices, types: int, steps: int) -> None:
-        self._freedom = freedom
+    Args:
+        options: the joint moves open with so many moves left, at one node.
+        rank: a number for each node's belief, in any fixed order.
+        types: how many there are.
+        sizes: the number of nodes with 1, 2, … moves left. Give each to `bound`, in that order, before asking.
+    """
+
+    def __init__(
+        self, options: Callable[[int, int], list[Option]], rank: Indices, types: int, sizes: list[int]
+    ) -> None:
+        self._options = functools.cache(options)
         self._types = range(types)
-        self._options: dict[tuple[int, int], list[Option]] = {}
         self._dead_ends: set[tuple[bool, _Nodes, int, _Nodes]] = set()
         self._trials = 0
-        top = int(rank.max())
-        last = np.broadcast_to(rank.astype(np.min_scalar_type(top)), (types, len(rank)))
-        self._low: list[NDArray[Any]] = [last]
-        self._high: list[NDArray[Any]] = [last]
-        for left in range(1, steps + 1):
-            lows, highs = [], []
-            for low, high, (nodes, is_open) in zip(self._low[-1], self._high[-1], freedom.moves(left), strict=True):
-                # Counting down from the top lets a closed move be masked by a product, in both directions.
-                below, above = (top - low).take(nodes), high.take(nodes)
-                lows.append(top - (below if is_open is None else below * is_open).max(axis=0))
-                highs.append((above if is_open is None else above * is_open).max(axis=0))
-            self._low.append(np.array(lows))
-            self._high.append(np.array(highs))
+        last = np.broadcast_to(rank.astype(np.min_scalar_type(rank.max())), (types, len(rank)))
+        self._low: list[NDArray[Any]] = [last, *(np.empty((types, size), last.dtype) for size in sizes)]
+        self._high: list[NDArray[Any]] = [last, *map(np.empty_like, self._low[1:])]
+
+    def bound(self, left: int, nodes: slice, moves: Iterable[tuple[Indices, Mask | None]]) -> None:
+        """Take in each type's next nodes [move, node], and which of those moves are open (None for all)."""
+        for place, (arrivals, is_open) in enumerate(moves):
+            low, high = (bounds[left - 1][place].take(arrivals, mode="wrap") for bounds in (self._low, self._high))
+            if is_open is not None:
+                # Ranks are unsigned, so this sends a closed move to the top and to the bottom of their range.
+                low, high = ~(~low * is_open), high * is_open
+            self._low[left][place, nodes] = low.min(axis=0)
+            self._high[left][place, nodes] = high.max(axis=0)
 
     def can_differ(self, left: int, starts: Indices) -> Mask:
         """For each start, whether two types can end at different beliefs."""
@@ -126,10 +125,8 @@ class Endings:
         self, left: int, node: int, group: Sequence[int], useful: Callable[[int, int], bool], merge: bool
     ) -> list[tuple[int, dict[int, _Nodes]]]:
         """The moves open to the types at one node. With `merge`, human actions of equal effect count once."""
-        if (left, node) not in self._options:
-            self._options[left, node] = self._freedom.options(left, node)
         kept: dict[object, tuple[int, dict[int, _Nodes]]] = {}
-        for human, arrivals in self._options[left, node]:
+        for human, arrivals in self._options(left, node):
             own = {t: tuple(after for after in dict.fromkeys(arrivals[t]) if useful(t, after)) for t in group}
             if all(own.values()):
                 kept.setdefault((None if merge else human, *own.values()), (human, own))

@@ -48,7 +48,7 @@ class Graph:
         """How many nodes play can have reached with `left` moves to go."""
         return self._sizes[min(self.game.steps - left, len(self._sizes) - 1)]
 
-    @property
+    @cached_property
     def situations(self) -> int:
         """How many pairs of a step and a node need a decision."""
         return sum(self.size(left) for left in range(1, self.game.steps + 1))
@@ -106,7 +106,6 @@ class Graph:
 
 
 def _distinct(keys: Indices) -> Indices:
-    """As `np.unique`, which from numpy 2.3 hashes before it sorts and is several times slower on these keys."""
+    """As `np.unique`, whose first call imports numpy.ma, which takes longer than solving most games."""
     ordered = np.sort(keys, axis=None)
-    distinct: Indices = ordered[np.concatenate(([True], ordered[1:] != ordered[:-1]))]
-    return distinct
+    return ordered.compress(np.concatenate(([True], ordered[1:] != ordered[:-1])))

@@ -32,3 +32,4 @@ JOINT_ACTIONS = Limit(2**62, "joint actions for a Bayesian human", "reduce the t
 SEARCH = Limit(1_000_000, "trials to settle a verdict", _SMALLER)
 ROWS = Limit(250_000, "rows in its policy table", "reduce the steps or the states, or ask for the verdicts alone")
 STARTS = Limit(1_000_000, "starts (states × priors)", "reduce the states or the priors")
+ROLLOUTS = Limit(10_000_000, "rollouts (starts × types × lengths)", "reduce the states, the priors or the lengths")

@@ -11,7 +11,7 @@ import numpy as np
 
 from opaque_ros.solver._backups import Pairs
 from opaque_ros.solver._graph import Floats, Indices, Mask
-from opaque_ros.solver._ties import Choices, first, threshold
+from opaque_ros.solver._ties import Choices, Tolerance, first
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,9 @@ class Partitions:
         """For each action, how many pairs of a set and a subset able to take it there are."""
         return [math.prod(2 + (action in own) for own in actions) for action in range(max(map(max, actions)) + 1)]
 
-    def best(self, worth: Floats, noise: Floats) -> Best:
+    def best(self, worth: Floats, mass: Floats, tolerance: Tolerance) -> Best:
         _, sets, humans, nodes = worth.shape
+        tolerance = tolerance.times(mass[:, None])
         value = np.full((sets, humans, nodes), -np.inf)
         value[0] = 0
         serial = np.zeros(value.shape, np.int64)
@@ -52,11 +53,11 @@ class Partitions:
             rest = whole ^ taking
             tried = value[rest] + own[taking]
             value = np.maximum.reduceat(tried, starts)
-            ties = tried >= threshold(value, noise[:, None])[whole]
+            ties = tried >= tolerance.below(value)[whole]
             serial = np.minimum.reduceat(np.where(ties, serial[rest] + serials[:, None, None], 2**62), starts)
             split = np.logical_or.reduceat(ties & (split[rest] | ((rest > 0) & (taking > 0))[:, None, None]), starts)
         best = value.max(axis=1)
-        ties = value >= threshold(best, noise)[:, None]
+        ties = value >= tolerance.below(best[:, None])
         human = first(ties.swapaxes(0, 1).reshape(humans, -1)).reshape(sets, nodes)
         chosen = np.take_along_axis(serial, human[:, None], axis=1)[:, 0]
         robot = [(chosen // d % count).astype(np.int8) for d, count in zip(self._digits, self._counts, strict=True)]
@@ -74,14 +75,17 @@ class Partitions:
         return whole, taking, whole.searchsorted(np.arange(1 << len(actions))), serials
 
 
-def best_with_distance(worth: Floats, actions: list[list[int]], bonus: Floats, mass: Floats, noise: Floats) -> Best:
+def best_with_distance(
+    worth: Floats, actions: list[list[int]], bonus: Floats, mass: Floats, tolerance: Tolerance
+) -> Best:
     """As `Partitions.best` for two types, with a `bonus` [first's action, second's action] for acting apart."""
     one, other = worth[actions[0], 1][:, None], worth[actions[1], 2][None]
     apart = np.not_equal.outer(*actions)[..., None, None]
     totals = [0 * one, one, other, np.where(apart, one + other, worth[actions[1], 3])]
-    backups = [Pairs(total + bonus[..., None, None] * mass[s], noise[s]) for s, total in enumerate(totals)]
-    humans, robots = zip(*(backup.choice() for backup in backups), strict=True)
+    backups = [
+        Pairs(total + bonus[..., None, None] * mass[s], tolerance.times(mass[s])) for s, total in enumerate(totals)
+    ]
+    choices = np.array([backup.choice() for backup in backups]).swapaxes(0, 1)
     can_split = np.zeros(mass.shape, bool)
     can_split[3] = (backups[3].ties & apart).any(axis=(0, 1, 2))
-    robot = list(np.array(robots).swapaxes(0, 1))
-    return Best(np.array([backup.value for backup in backups]), np.array(humans), robot, can_split)
+    return Best(np.array([backup.value for backup in backups]), choices[0], list(choices[1:]), can_split)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from opaque_ros.games import Bonus
 from opaque_ros.solver._beliefs import Mind
 from opaque_ros.solver._graph import Floats, Graph, Indices, Mask
-from opaque_ros.solver._ties import Choices, noise_per_step
+from opaque_ros.solver._ties import Choices, Tolerance
 
 
 class Policy(ABC):
@@ -25,7 +25,7 @@ class Policy(ABC):
         self.graph = graph
         self.game = graph.game
         self.bonus: Bonus | None = self.game.bonus if transparent else None
-        self._noise = noise_per_step(self.game, transparent)
+        self._tolerance = Tolerance.of_one_step(self.game, transparent)
 
     @abstractmethod
     def value(self, left: int) -> Floats:

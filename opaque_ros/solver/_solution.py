@@ -15,6 +15,7 @@ from opaque_ros.solver._observed import ObservedPolicy
 from opaque_ros.solver._policy import Policy
 from opaque_ros.solver._situation import Decision, Situation
 from opaque_ros.solver._table import PolicyTable
+from opaque_ros.solver._ties import RELATIVE
 from opaque_ros.solver._verdicts import Verdicts, judge, play_rationally, tidy
 
 
@@ -44,8 +45,9 @@ def price_of_transparency(policy: Policy, lengths: Sequence[int]) -> list[float]
     """What the baseline loses from the first start, at each length. `policy` may be either of the two compared."""
     other = type(policy)(policy.graph, policy.bonus is None)
     pair = (policy, other) if policy.bonus is None else (other, policy)
-    rewards = ([float(play_rationally(each, steps)[0][0]) for each in pair] for steps in lengths)
-    return [tidy(round(optimal - baseline, 12)) for optimal, baseline in rewards]
+    optimal, baseline = (play_rationally(each, lengths)[0][:, 0] for each in pair)
+    alike = np.isclose(optimal, baseline, rtol=RELATIVE, atol=0)
+    return list(map(tidy, np.where(alike, 0, optimal - baseline).round(12).tolist()))
 
 
 def solve(game: Game, *, transparent: bool = False) -> "Solution":
@@ -68,7 +70,7 @@ class Solution:
     @cached_property
     def verdicts(self) -> Verdicts:
         """The value and the opacity of the start."""
-        return judge(self._policy, self.game.steps)[0]
+        return next(judge(self._policy, [self.game.steps]))[0]
 
     @cached_property
     def price_of_transparency(self) -> float:

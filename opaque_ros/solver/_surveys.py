@@ -80,7 +80,7 @@ def classify(game: Game, priors: Sequence[float] = TENTHS, *, transparent: bool 
     Raises:
         InputError: for a prior that is not between 0 and 1, or a game past a size limit.
     """
-    verdicts = iter(judge(_from_every_start(game, priors, transparent), game.steps))
+    verdicts = iter(next(judge(_from_every_start(game, priors, transparent), [game.steps])))
     return [Start(state, prior, next(verdicts)) for state in game.starts for prior in priors]
 
 
@@ -97,8 +97,7 @@ def sweep(
         game = dataclasses.replace(game, steps=steps)
     for human in humans:
         policy = _from_every_start(dataclasses.replace(game, human=human), priors, transparent)
-        for steps in lengths:
-            verdicts = judge(policy, steps)
+        for steps, verdicts in zip(lengths, judge(policy, lengths), strict=True):
             kinds = Counter(verdict.optimal_policies for verdict in verdicts)
             yield Count(
                 human=human,
@@ -116,7 +115,7 @@ def crossover(game: Game, max_steps: int = 30, *, transparent: bool = False) -> 
     longest = dataclasses.replace(game, steps=max_steps)
     policy = find_policy(longest, [game.start], [[t.prior for t in game.robot_types]], transparent)
     lengths = range(1, max_steps + 1)
-    verdicts = (judge(policy, steps)[0] for steps in lengths)
+    verdicts = (only for (only,) in judge(policy, lengths))
     return Crossover(tuple(map(Length, lengths, verdicts, price_of_transparency(policy, lengths))))
 
 

@@ -1,6 +1,7 @@
 """Deciding which moves are equally good, so that rounding never does."""
 
 import functools
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -16,27 +17,40 @@ RELATIVE = 1e-12
 _CANCELLING = 1e-14
 
 
-def noise_per_step(game: Game, transparent: bool) -> float:
-    """How far from 0 rounding can leave a value in which gains and losses cancel.
+@dataclass(frozen=True)
+class Tolerance:
+    """Values tie within a relative 1e-12, plus the `noise` that is left where gains and losses cancel.
 
-    It is 0 where all rewards have one sign, so there even the slimmest chance of a reward counts.
+    There is no noise if all rewards have one sign, so there even the slimmest chance of a reward counts.
     """
-    rules = game.rules
-    bonus = game.transparency.weight * max(1.0, *map(max, list_distances(game))) if transparent else 0.0
-    gain = max(rules.reward.max(), rules.final_reward.max(), bonus)
-    loss = max(-rules.reward.min(), -rules.final_reward.min(), 0.0)
-    return float(_CANCELLING * min(gain, loss))
 
+    noise: float | Floats
+    has_losses: bool
 
-def threshold(best: Floats, noise: float | Floats) -> Floats:
-    """The least value that ties with `best`."""
-    least: Floats = best - (RELATIVE * np.abs(best) + noise)
-    return least
+    @classmethod
+    def of_one_step(cls, game: Game, transparent: bool) -> "Tolerance":
+        rules = game.rules
+        rewards = [rules.reward, rules.final_reward]
+        if transparent:
+            rewards.append(game.transparency.weight * np.append(list_distances(game), 1))
+        gain, loss = max(each.max() for each in rewards), -min(each.min() for each in rewards)
+        return cls(float(_CANCELLING * max(min(gain, loss), 0)), bool(loss > 0))
+
+    def times(self, factor: float | Floats) -> "Tolerance":
+        """For values that are `factor` times as large."""
+        return Tolerance(self.noise * factor, True) if self.has_losses else self
+
+    def below(self, best: Floats) -> Floats:
+        """The least value that ties with `best`."""
+        return best - (RELATIVE * np.abs(best) + self.noise) if self.has_losses else best * (1 - RELATIVE)
 
 
 def first(mask: Mask) -> Choices:
     """The first true row of each column; `argmax` along this axis takes several times longer."""
-    place: Choices = np.int8(len(mask)) - (mask.view(np.int8) * _countdown(len(mask))).max(axis=0)
+    if len(mask) <= 2:
+        return (~mask[0]).view(np.int8)
+    countdown = _countdown(len(mask))
+    place: Choices = countdown[0] - np.maximum.reduce(mask.view(np.int8) * countdown)
     return place
 
 

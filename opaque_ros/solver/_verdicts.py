@@ -1,10 +1,13 @@
 """Section 4.1's definitions, applied to a solved game."""
 
 import enum
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from opaque_ros.solver import _limits
 from opaque_ros.solver._graph import Floats, Mask
 from opaque_ros.solver._policy import Policy
 
@@ -39,33 +42,38 @@ class Verdicts:
     optimal_policies: OptimalPolicies
 
 
-def judge(policy: Policy, steps: int) -> list[Verdicts]:
-    """The verdicts of each start, for a game of `steps` moves."""
-    earned, opaque = play_rationally(policy, steps)
-    values, rewards = (map(tidy, numbers.tolist()) for numbers in (policy.value(steps), earned))
-    fully = ~policy.exposable(steps)
-    kinds = [
-        OptimalPolicies.EITHER if hangs else OptimalPolicies.OPAQUE if hidden else OptimalPolicies.TRANSPARENT
-        for hangs, hidden in zip(policy.hangs_on_ties(steps, opaque).tolist(), opaque.tolist(), strict=True)
-    ]
-    return list(map(Verdicts, values, rewards, opaque.tolist(), fully.tolist(), kinds))
+def judge(policy: Policy, lengths: Sequence[int]) -> Iterator[list[Verdicts]]:
+    """For a game of each length in turn, the verdicts of each start."""
+    for steps, earned, opaque in zip(lengths, *play_rationally(policy, lengths), strict=True):
+        values, rewards = (map(tidy, numbers.tolist()) for numbers in (policy.value(steps), earned))
+        fully = ~policy.exposable(steps)
+        kinds = [
+            OptimalPolicies.EITHER if hangs else OptimalPolicies.OPAQUE if hidden else OptimalPolicies.TRANSPARENT
+            for hangs, hidden in zip(policy.hangs_on_ties(steps, opaque).tolist(), opaque.tolist(), strict=True)
+        ]
+        yield list(map(Verdicts, values, rewards, opaque.tolist(), fully.tolist(), kinds))
 
 
-def play_rationally(policy: Policy, steps: int) -> tuple[Floats, Mask]:
-    """From each start, the expected reward with the rational human, and whether every type ends at one belief."""
+def play_rationally(policy: Policy, lengths: Sequence[int]) -> tuple[Floats, Mask]:
+    """The expected reward with the rational human, and whether every type ends at one belief, by [length, start].
+
+    All the rollouts are played together, each joining in when the moves left come down to its length.
+    """
     graph, rules = policy.graph, policy.game.rules
-    earned = np.zeros(len(policy.starts))
-    endings = []
-    for robot_type in policy.counted:
-        spots, total = policy.starts, np.zeros_like(earned)
-        for left in range(steps, 0, -1):
-            human, robots = policy.decide(left, spots)
-            total += rules.reward[robots[robot_type], human, graph.state[policy.node(spots)]]
-            spots = policy.advance(left, spots, human, robots[robot_type])
-        total += rules.final_reward[graph.state[policy.node(spots)]]
-        earned += total * graph.belief[robot_type, graph.starts]
-        endings.append(policy.conviction(spots))
-    return earned, (np.array(endings) == endings[0]).all(axis=0)
+    shape = len(lengths), len(policy.counted), len(policy.starts)
+    _limits.ROLLOUTS.check(math.prod(shape))
+    spots, earned = np.broadcast_to(policy.starts, shape).copy(), np.zeros(shape)
+    for left in range(max(lengths), 0, -1):
+        playing = np.array(lengths) >= left
+        now = spots[playing].ravel()
+        human, robots = policy.decide(left, now)
+        by_type = robots.reshape(len(robots), -1, *shape[1:])
+        robot = np.stack([by_type[t, :, place] for place, t in enumerate(policy.counted)], axis=1).ravel()
+        earned[playing] += rules.reward[robot, human, graph.state[policy.node(now)]].reshape(-1, *shape[1:])
+        spots[playing] = policy.advance(left, now, human, robot).reshape(-1, *shape[1:])
+    earned += rules.final_reward[graph.state[policy.node(spots)]]
+    endings, prior = policy.conviction(spots), graph.belief[np.ix_(policy.counted, graph.starts)]
+    return (earned * prior).sum(axis=1), np.asarray((endings == endings[:, :1]).all(axis=1))
 
 
 def tidy(number: float) -> float:
