@@ -40,7 +40,7 @@ def tone(colours: Array) -> Array:
 
 def unclipped(colours: Array) -> Array:
     """With a channel at the sensor's limit raised to a likelier value, since clipping turns red toward orange."""
-    return np.asarray(colours + 2.5 * np.clip(colours - 245.0, 0, 10), np.float32)
+    return np.asarray(colours + 4 * np.clip(colours - 245.0, 0, 10), np.float32)
 
 
 def differences(first: Array, second: Array, fine: bool = False) -> tuple[Array, Array, Array]:

@@ -1,5 +1,7 @@
 """Reasons to distrust a stack that can be counted: it may not be blocks, or not the whole tower."""
 
+import statistics
+
 import numpy as np
 
 from opaque_ros.perception._colours import Palette, differences, tone, unclipped
@@ -15,17 +17,16 @@ def check_shapes(blocks: list[Block], column: Column, taper: float, expected: fl
     """Raise `NotSure` unless each block is solid and as wide as the rest, or as `expected` at the foot."""
     foot = blocks[0].bottom
     widths = [column.width(block.bottom, block.top) for block in blocks]
-    at_foot = [
-        width / float(magnified(foot - (block.bottom + block.top) / 2, taper))
-        for block, width in zip(blocks, widths, strict=True)
-    ]
-    usual = expected or float(np.median(at_foot))
+    rises = np.array([foot - (block.bottom + block.top) / 2 for block in blocks])
+    at_foot = (widths / magnified(rises, taper)).tolist()
+    usual = expected or statistics.median(at_foot)
     for number, (block, width, scaled) in enumerate(zip(blocks, widths, at_foot, strict=True), 1):
         # The top face narrows toward the back, so look below it.
         top = block.top if number < len(blocks) else (2 * block.top + block.bottom) / 3
         rows = column.rows(block.bottom, top, 0.25)
-        spans = (column.right - column.left)[rows] / width
-        ragged = np.mean((spans < 0.75) | (spans > 1.3)) > 0.2 or column.filled[rows].mean() < 0.75
+        spans = (column.right[rows] - column.left[rows]).tolist()
+        odd = sum(not 0.75 < span / width < 1.3 for span in spans)
+        ragged = odd > 0.2 * len(spans) or column.filled[rows].sum() < 0.75 * len(spans)
         if ragged or not 0.66 < scaled / usual < 1.55:
             raise NotSure(f"Block {number} ({block.name}) has the wrong shape: something hides it or touches it.")
 
@@ -53,10 +54,9 @@ def check_fills(stack: Stack, top: float, bottom: float, strangers: Strangers) -
 def check_whole(stack: Stack, others: list[Patch], strangers: Strangers, open_top: bool) -> None:
     """Raise `NotSure` if the tower may go on above or below `stack`. With `open_top`, its top face was seen."""
     top, bottom = stack.patches[-1], stack.patches[0]
-    above = top.roof[0], top.roof[1] - 0.4 * top.width, top.width
-    if strangers.is_coloured_at(*above) or (not open_top and strangers.is_plain_block_at(*above)):
+    if strangers.is_on_top(top.roof[0], top.roof[1] - 0.4 * top.width, top.width, open_top):
         raise NotSure("Something that is not a known block is on top of the tower.")
-    if strangers.is_at(bottom.sole[0], bottom.sole[1] + 0.45 * bottom.width, bottom.width):
+    if strangers.is_on_table(bottom.sole[0], bottom.sole[1] + 0.45 * bottom.width, bottom.width):
         raise NotSure("Something that is not a known block is under the tower, or in front of its foot.")
     for patch in others:
         over = abs(patch.sole[0] - top.roof[0]) < 0.75 * top.width and patch.sole[1] < top.roof[1] + 0.5 * top.width

@@ -66,7 +66,7 @@ def measure(runs: list[Run], counts: list[int], column: Column, window: Window, 
     cost = cost + ((pitch - 0.15) / np.where(pitch < 0.15, 0.15, 0.4)) ** 2 / 2
     cost = cost + face_cost(_FACES, pitch, window.y + window.step * top, size)
     cost = cost + np.where(heights[-1] < 0.3, 50, 0)
-    cost = cost + np.where(_FACES > 0.1, 1.5 - 8 * rim, -1.5 * (_FACES == 0)) + _height_cost(runs, heights)
+    cost = cost + np.where(_FACES > 0.1, 3 - 10 * rim, -1.5 * (_FACES == 0)) + _height_cost(runs, heights)
     weights = np.exp(cost.min() - cost)
     best = np.unravel_index(cost.argmin(), cost.shape)
 
@@ -88,15 +88,22 @@ def measure(runs: list[Run], counts: list[int], column: Column, window: Window, 
         top_face=round(face, 2),
         face_on=face_on,
     )
+    doubt = spread(heights[-1, best[0]], best[1], weights.sum(0))
     found: dict[str, Height] = {}
     for run, count, height in zip(runs, counts, heights[:, best[0]], strict=True):
         # Seen from above, a block set forward or back has its edges lower or higher.
         steepness = face + (run.bottom - top) * window.step / max(size) if face else 0
-        blur = 0.5 / scale + (0 if face_on else 0.015) + (0.06 if face_on else 0.1) * steepness
-        error = np.hypot(blur / count, spread(height, best[1], weights[best[0]]))
+        blur = 0.5 / scale + (0 if face_on else 0.01) + (0.06 if face_on else 0.08) * steepness
+        error = np.hypot(blur / count, doubt if run is runs[-1] else 0)
         new = Height(height[best[1]], error, (foot - (run.bottom + run.top) / 2) / scale)
         found[run.name] = pooled([new, found[run.name]] if run.name in found else [new])
-    return Measures(stand, {name: _among_equals(height, list(found.values())) for name, height in found.items()})
+    # The top face was chosen partly to make heights agree, so their agreeing cannot lessen the doubt about it.
+    top_name = runs[-1].name
+    only_on_top = sum(count for run, count in zip(runs, counts, strict=True) if run.name == top_name) == 1
+    sharpened = {name: _among_equals(height, list(found.values())) for name, height in found.items()}
+    if only_on_top:
+        sharpened[top_name] = sharpened[top_name]._replace(error=max(sharpened[top_name].error, round(doubt, 3)))
+    return Measures(stand, sharpened)
 
 
 def _among_equals(height: Height, heights: list[Height]) -> Height:
@@ -119,7 +126,7 @@ def _height_cost(runs: list[Run], heights: Array) -> Array:
     """Blocks of one name share a height, and blocks of different names often do."""
     cost = np.zeros(heights.shape[1:])
     for upper in range(1, len(runs)):
-        alike = np.exp(-((np.log(heights[:upper] / heights[upper]) / 0.05) ** 2) / 2)
+        alike = np.exp(-((np.log(heights[:upper] / heights[upper]) / 0.06) ** 2) / 2)
         same = [lower for lower in range(upper) if runs[lower].name == runs[upper].name]
         cost -= np.log(0.001 + alike[same].mean(0)) if same else np.log(0.12 + alike.mean(0))
     return cost

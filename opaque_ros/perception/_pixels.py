@@ -1,5 +1,6 @@
 """Pictures, boxes and windows: the few notions that every stage shares."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,6 +59,7 @@ def brightest(image: Array) -> Array:
     return cv2.max(cv2.max(blue, green), red)
 
 
+@functools.cache
 def square(side: int) -> Array:
     """A structuring element."""
     return np.ones((side, side), np.uint8)

@@ -1,17 +1,20 @@
 """A stack as runs: stretches of one kind of block, not yet counted."""
 
+import functools
 import itertools
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from opaque_ros.perception._colours import SAME_BLOCK, Palette, differences, tone, unclipped
 from opaque_ros.perception._pixels import Array, Image, NotSure, median
 from opaque_ros.perception._stacks import Stack
 
+_ACROSS = np.linspace(0.14, 0.86, 15)
 _MARGIN = 2.0
 """How much likelier than the next a naming must be, as a natural log."""
-_SHARED_DRIFT = 1.7
+_SHARED_DRIFT, _OVEREXPOSED_DRIFT = 1.1, 1.8
 """How far the hues of similar blocks drift together between pictures, in units of how far they drift apart."""
 
 
@@ -44,13 +47,23 @@ class Column:
         """Straighten `stack`, which was found in `pixels`."""
         parts = []
         for patch, bottom, top in zip(stack.patches, stack.rows, stack.rows[1:], strict=False):
-            rows = np.clip(np.arange(round(top), round(bottom)) - patch.box[1], 0, len(patch.mask) - 1)
-            parts.append(np.stack([patch.sides[0][rows], patch.sides[1][rows], patch.mask.sum(1, int)[rows]]))
+            rows = np.arange(round(top), round(bottom)) - patch.box[1]
+            parts.append(np.array([*patch.sides, patch.mask.sum(1, int)]).take(rows, 1, mode="clip"))
         left, right, count = np.concatenate(parts[::-1], axis=1)
         first = round(stack.rows[-1])
-        columns = (left[:, None] + (right - left)[:, None] * np.linspace(0.14, 0.86, 15)).astype(int)
-        rows = np.clip(first + np.arange(len(left)), 0, len(pixels) - 1)
-        return cls(first, left, right, count / (right - left), pixels[rows[:, None], columns])
+        columns = np.float32(left[:, None] - 0.5 + (right - left)[:, None] * _ACROSS)
+        rows = np.arange(first, first + len(left), dtype=np.float32)[:, None].repeat(len(_ACROSS), 1)
+        strip = cv2.remap(pixels, columns, rows, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+        return cls(first, left, right, count / (right - left), strip)
+
+    @functools.cached_property
+    def brightness(self) -> Array:
+        """The log brightness of `strip`. Cameras keep it sharper than colour."""
+        return cv2.log(cv2.cvtColor(self.strip.astype(np.float32), cv2.COLOR_BGR2GRAY) + 12)
+
+    @functools.cached_property
+    def _widths(self) -> list[int]:
+        return list((self.right - self.left).tolist())
 
     def rows(self, bottom: float, top: float, trim: float = 0.0) -> slice:
         """The entries between two rows of the window, less the fraction `trim` at each end."""
@@ -64,8 +77,9 @@ class Column:
 
     def width(self, bottom: float, top: float) -> float:
         """The typical width between two rows."""
-        widths = np.sort((self.right - self.left)[self.rows(bottom, top, 0.15)])
-        return float(widths[len(widths) // 4 : len(widths) - len(widths) // 4].mean())
+        widths = sorted(self._widths[self.rows(bottom, top, 0.15)])
+        middle = widths[len(widths) // 4 : len(widths) - len(widths) // 4]
+        return sum(middle) / len(middle)
 
     def centre(self, bottom: float, top: float) -> float:
         """The typical middle column between two rows."""
@@ -86,11 +100,13 @@ def name_runs(stack: Stack, column: Column, palette: Palette, gain: Array) -> li
             gap = min(palette.gap(*pair, fine=True) for pair in itertools.combinations(family, 2))
             rows[1:1] = _colour_steps(column, bottom, top, 0.4 * patch.width, max(0.3 * gap, 1.0))
         spans += [(family, *pair) for pair in itertools.pairwise(rows)]
-    tones = tone(unclipped(np.array([column.colour(bottom, top) for _, bottom, top in spans])) * gain)
+    colours = np.array([column.colour(bottom, top) for _, bottom, top in spans])
+    tones = tone(unclipped(colours) * gain)
     names: dict[int, str] = {}
     for family in dict.fromkeys(span[0] for span in spans):
         members = [index for index, span in enumerate(spans) if span[0] == family]
-        names |= zip(members, _tell_apart(tones[members], family, palette), strict=True)
+        drift = _OVEREXPOSED_DRIFT if colours[members].max() > 250 else _SHARED_DRIFT
+        names |= zip(members, _tell_apart(tones[members], family, palette, drift), strict=True)
     runs: list[Run] = []
     for index, (_, bottom, top) in enumerate(spans):
         if palette.distance_to(names[index], tones[index]) > SAME_BLOCK:
@@ -118,7 +134,7 @@ def _colour_steps(column: Column, bottom: float, top: float, shortest: float, le
     return sorted(found, reverse=True)
 
 
-def _tell_apart(tones: Array, family: tuple[str, ...], palette: Palette) -> list[str]:
+def _tell_apart(tones: Array, family: tuple[str, ...], palette: Palette, drift: float) -> list[str]:
     """Name faces of one family together, since the light shifts all their hues alike."""
     if len(family) == 1:
         return [family[0]] * len(tones)
@@ -126,7 +142,7 @@ def _tell_apart(tones: Array, family: tuple[str, ...], palette: Palette) -> list
     costs = np.empty((len(drifts), len(tones), len(family)))
     for index, name in enumerate(family):
         hue, saturation, brightness = differences(tones[:, None], palette.tones[name][None], fine=True)
-        costs[..., index] = ((hue - drifts * _SHARED_DRIFT) ** 2 + saturation**2 + brightness**2).min(2) / 2
+        costs[..., index] = ((hue - drifts * drift) ** 2 + saturation**2 + brightness**2).min(2) / 2
     least = costs.min(2, keepdims=True)
     totals = (costs - least + least.sum(1, keepdims=True) + drifts**2 / 2).min(0)
     for face in totals:

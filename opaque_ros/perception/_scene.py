@@ -1,5 +1,6 @@
 """The still background: what has come into it, and whether the camera still points at it."""
 
+import functools
 from dataclasses import dataclass
 
 import cv2
@@ -48,6 +49,11 @@ class Change:
     expected: Image
     mask: Array
 
+    @functools.cached_property
+    def edges(self) -> tuple[Array, Array]:
+        """The contrast round each pixel, in the frame and in the background."""
+        return _edges(self.frame), _edges(self.expected)
+
 
 class Scene:
     """The background, starting from the calibration's picture. What its tower hid is learnt once it shows."""
@@ -56,14 +62,16 @@ class Scene:
         self._background = calibration.scene_image.astype(np.float32)
         self._scale = self._background.shape[1] / calibration.size[0]
         self.block_width = calibration.stand.block_width * self._scale
+        self._fewest = max(4.0, 0.06 * self.block_width**2)
         self._known = ~self.region([calibration.stand.box], 0.3)
 
     def region(self, boxes: list[Box], margin: float = 0.0) -> Array:
         """A thumbnail mask of boxes in the picture, each grown by `margin` block widths."""
         mask = np.zeros(self._background.shape[:2], np.uint8)
-        grow = margin * self.block_width * np.array([-1, -1, 1, 1])
+        grow = margin * self.block_width
         for box in boxes:
-            x0, y0, x1, y1 = np.maximum(np.array(box) * self._scale + grow + 0.5, 0).astype(int)
+            x0, y0 = (max(0, round(edge * self._scale - grow)) for edge in box[:2])
+            x1, y1 = (max(0, round(edge * self._scale + grow)) for edge in box[2:])
             mask[y0:y1, x0:x1] = 255
         return mask
 
@@ -85,8 +93,10 @@ class Scene:
 
     def has_moved(self, change: Change) -> bool:
         """Whether most of the background's edges, all over the picture, are no longer where they were."""
-        before = (_edges(change.expected) > 24) & (cv2.erode(self._known, square(3)) > 0)
-        now = _edges(change.frame) > 10
+        if cv2.countNonZero(change.mask) < 0.002 * change.mask.size:
+            return False
+        before = (change.edges[1] > 24) & (cv2.erode(self._known, square(3)) > 0)
+        now = change.edges[0] > 10
         cells = (before.shape[1] // _CELL, max(1, before.shape[0] // _CELL))
 
         def share(mask: Array) -> Array:
@@ -99,21 +109,20 @@ class Scene:
         lost = textured & (kept < 0.55 * edges)
         return bool(np.count_nonzero(lost) > 0.6 * np.count_nonzero(textured))
 
-    def forget_departed(self, change: Change, spared: Array) -> None:
-        """Take into the background, and out of `change`, each place that differs because something has left it.
+    def forget_departed(self, change: Change, region: Array, spared: Array) -> None:
+        """Take into the background, and out of `change`, each place in `region` that differs because a thing has left.
 
         Its outline is in the background but not in the frame. Nothing in `spared` is taken.
         """
         mask = change.mask & ~spared
+        if cv2.countNonZero(mask & region) < self._fewest / 2:
+            return
+        edges = [cv2.dilate(each, square(3)) for each in change.edges]
         for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
-            if len(contour) < 8:
-                continue
             x, y, columns, rows = cv2.boundingRect(contour)
-            near = np.s_[max(0, y - 3) : y + rows + 3, max(0, x - 3) : x + columns + 3]
-            outline = contour[:, 0, 1] - near[0].start, contour[:, 0, 0] - near[1].start
-            now, before = (
-                cv2.dilate(_edges(each[near]), square(3))[outline] for each in (change.frame, change.expected)
-            )
+            if len(contour) < 6 or not cv2.countNonZero(region[y : y + rows, x : x + columns]):
+                continue
+            now, before = (each[contour[:, 0, 1], contour[:, 0, 0]] for each in edges)
             gone, shown = np.mean(before > 2.5 * now + 4), np.mean(now > 2.0 * before + 10)
             if gone > 0.35 and shown < 0.2 * gone:
                 place = cv2.dilate(cv2.drawContours(np.zeros_like(mask), [contour], 0, (255,), -1), square(5))
@@ -124,7 +133,7 @@ class Scene:
     def holds_something(self, change: Change, region: Array) -> bool:
         """Whether a thing, and not just a shadow or a change of light, has come into `region`."""
         x, y, columns, rows = cv2.boundingRect(change.mask & region)
-        fewest = max(4.0, 0.06 * self.block_width**2)
+        fewest = self._fewest
         if columns * rows < fewest:
             return False
         near = np.s_[max(0, y - 2) : y + rows + 2, max(0, x - 2) : x + columns + 2]

@@ -6,14 +6,9 @@ import numpy as np
 from opaque_ros.perception._pixels import Array, median
 from opaque_ros.perception._runs import Column
 
-
 _HALVES = np.array([np.arange(9), np.arange(6, 15)])
 _ACROSS = (_HALVES - 7) * 0.05
 _SLANTS = np.array([-0.25, 0, 0.25])[:, None, None]
-
-
-def _brightness(column: Column) -> Array:
-    return np.asarray(cv2.log(cv2.cvtColor(column.strip.astype(np.float32), cv2.COLOR_BGR2GRAY) + 12))
 
 
 def edge_strength(column: Column, bottom: float, top: float) -> Array:
@@ -23,16 +18,16 @@ def edge_strength(column: Column, bottom: float, top: float) -> Array:
     rim = max(3, round(0.1 * width))
     if rows.stop - rows.start < 2 * rim + 5:
         return strength
-    brightness = cv2.GaussianBlur(_brightness(column)[rows], (1, 3), 0)
+    brightness = cv2.GaussianBlur(column.brightness[rows], (1, 3), 0)
     slope = cv2.Sobel(brightness, -1, 0, 1, ksize=1)
     # The seam of a turned block slants, and bends at its corner, so each half is searched along a few slants.
     places = np.arange(len(slope))[:, None] + np.rint(_SLANTS * _ACROSS * width).astype(int)[:, :, None]
     halves = np.abs(np.sort(slope[places.clip(0, len(slope) - 1), _HALVES[:, None]], axis=-1)[..., 4]).max(0)
     lines = cv2.dilate(halves, np.ones((1, 3), np.uint8)).mean(0)
     usual = float(np.sort(lines)[len(lines) // 3])
-    shown = np.maximum(lines - 1.8 * usual - 0.004, 0) / (1.8 * usual + 0.012)
-    sides = cv2.medianBlur(np.stack([column.left[rows], column.right[rows]]).astype(np.float32).T.repeat(3, 1), 3)
-    jog = np.abs(sides[4:] - sides[:-4]).max(1)
+    shown = np.maximum(lines - 1.4 * usual - 0.003, 0) / (usual + 0.008)
+    sides = cv2.medianBlur(np.float32([column.left[rows], column.right[rows]]).repeat(2, 0), 3)
+    jog = np.abs(sides[:, 4:] - sides[:, :-4]).max(0)
     jog[: 2 * rim] = jog[-2 * rim :] = 0
     shown[2:-2] += np.clip((jog - 1 - 0.02 * width) / (0.1 * width), 0, 0.5)
     smooth = cv2.GaussianBlur(shown[:, None], (1, 7), 1.5)
@@ -47,11 +42,11 @@ def support(column: Column, strength: Array, rows: Array, tolerance: float) -> A
     peaks = np.flatnonzero(strength)
     if not len(peaks):
         return np.zeros(rows.shape)
-    offsets = (rows[..., None] - (column.first + peaks + 0.5)) / tolerance
-    return np.asarray((strength[peaks] * np.maximum(1 - offsets**2, 0)).max(-1))
+    offsets = (np.arange(0, len(strength), 0.5) + 0.25 - (peaks[:, None] + 0.5)) / tolerance
+    profile = (strength[peaks, None] * (1 - offsets**2)).max(0).clip(0)
+    return np.asarray(profile.take((2 * (rows - column.first)).astype(int), mode="clip"))
 
 
 def is_face_on(column: Column, spans: list[tuple[float, float]]) -> bool:
     """Whether the blocks between each pair of rows show one evenly lit face, so that their width is their side."""
-    brightness = _brightness(column)
-    return all(np.ptp(median(brightness[column.rows(bottom, top, 0.2)])) < 0.05 for bottom, top in spans)
+    return all(np.ptp(median(column.brightness[column.rows(bottom, top, 0.2)])) < 0.05 for bottom, top in spans)

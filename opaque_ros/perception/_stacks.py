@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from opaque_ros.perception._colours import Palette, amplified
 from opaque_ros.perception._pixels import Array, Box, Image, brightest, median, square
 
 
@@ -45,7 +46,7 @@ class Patch:
 
     def _edge(self, rows: Array, extreme: int) -> tuple[float, float]:
         columns = np.flatnonzero(np.abs(rows - extreme) <= 0.45 * self.width)
-        return self.box[0] + float(columns.mean()) + 0.5, float(median(rows[columns]))
+        return self.box[0] + int(columns.sum()) / len(columns) + 0.5, float(median(rows[columns]))
 
 
 @dataclass(frozen=True)
@@ -66,31 +67,40 @@ class Stack:
         return self.rows[0] - self.rows[-1]
 
 
-def find_patches(labels: Array, pixels: Image, block_width: float) -> list[Patch]:
+def find_patches(window: Image, gain: Array, palette: Palette, block_width: float) -> list[Patch]:
     """Every patch of at least a fifth of a block's face, with cracks and seams closed."""
-    speck, crack = square(3), square(5 if block_width > 24 else 3)
+    smallest, crack = 0.2 * block_width**2, square(5 if block_width > 24 else 3)
+    # A sparse first look finds the few places that are worth labelling pixel by pixel.
+    stride = max(1, round(block_width / 9))
+    # Brightening past the limit of a channel would change hues.
+    peak = float((np.array([channel.max() for channel in cv2.split(window[::8, ::8])]) * gain).max())
+    if (excess := min(peak / 255, gain.max())) > 1:
+        gain = gain / excess
+    sparse = palette.label(amplified(window[::stride, ::stride], gain))
+    coloured = cv2.morphologyEx((sparse > 0).view(np.uint8), cv2.MORPH_OPEN, square(3))
     found = []
-    coloured = cv2.morphologyEx(cv2.compare(labels, 0.0, cv2.CMP_GT), cv2.MORPH_OPEN, speck)  # type: ignore[call-overload]
-    for contour in cv2.findContours(cv2.dilate(coloured, crack), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+    for contour in cv2.findContours(cv2.dilate(coloured, square(5)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, columns, rows = cv2.boundingRect(contour)
-        if columns * rows < 0.2 * block_width**2:
-            continue
+        near = np.s_[y : y + rows, x : x + columns]
         island = cv2.drawContours(np.zeros((rows, columns), np.uint8), [contour], 0, (255,), -1, offset=(-x, -y))
-        island &= labels[y : y + rows, x : x + columns]
-        part = pixels[y : y + rows, x : x + columns]
+        part = amplified(window[y * stride : (y + rows) * stride, x * stride : (x + columns) * stride], gain)
+        within = cv2.resize(island, None, fx=stride, fy=stride, interpolation=cv2.INTER_NEAREST)
+        labels = palette.label(part) & within[: part.shape[0], : part.shape[1]]
         vividness = brightest(part) - ~brightest(~part)
-        for label in np.flatnonzero(np.bincount(island.ravel())[1:] >= 0.2 * block_width**2) + 1:
-            mask = island == label
+        for label in np.flatnonzero(np.bincount((sparse[near] & island).ravel())[1:] * stride**2 > smallest / 2) + 1:
+            mask = labels == label
             # Cameras blur colour more than brightness, so a faint fringe of it lies round each block.
-            if (usual := median(vividness[mask][::5])) > 30:
-                mask &= vividness > 0.36 * usual
-            found += _pieces(mask.view(np.uint8), int(label) - 1, (x, y), crack, 0.2 * block_width**2)
+            if (usual := int(median(vividness[::stride, ::stride][mask[::stride, ::stride]]))) > 30:
+                mask &= vividness > int(0.36 * usual)
+            found += _pieces(mask.view(np.uint8), int(label) - 1, (x * stride, y * stride), crack, smallest)
     return found
 
 
 def _pieces(mask: Array, family: int, corner: tuple[int, int], crack: Array, smallest: float) -> list[Patch]:
     # The margin keeps closing from spreading a patch to the border.
     margin = len(crack)
+    x, y, columns, rows = cv2.boundingRect(mask)
+    mask, corner = mask[y : y + rows, x : x + columns], (corner[0] + x, corner[1] + y)
     mask = cv2.copyMakeBorder(mask, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
     mask = cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_OPEN, square(3)), cv2.MORPH_CLOSE, crack)
     pieces = []
@@ -123,12 +133,14 @@ def find_stacks(patches: list[Patch]) -> list[Stack]:
 def _joint(lower: Patch, upper: Patch) -> float | None:
     """The row at which `upper` rests on `lower`, if it does."""
     left, right = max(lower.box[0], upper.box[0]), min(lower.box[2], upper.box[2])
+    if right <= left:
+        return None
     width = min(lower.width, upper.width)
-    if right <= left or not -0.3 * width < upper.box[3] - lower.box[1] < width or upper.box[1] >= lower.box[1]:
+    if not -0.3 * width < upper.box[3] - lower.box[1] < width or upper.box[1] >= lower.box[1]:
         return None
     tops = lower.ends[0][left - lower.box[0] : right - lower.box[0]]
     bottoms = upper.ends[1][left - upper.box[0] : right - upper.box[0]]
     touching = np.abs(tops - bottoms) <= 2 + 0.15 * width
-    if touching.sum() < 0.25 * width:
+    if (count := np.count_nonzero(touching)) < 0.25 * width:
         return None
-    return float((tops + bottoms)[touching].mean() / 2)
+    return float((tops + bottoms)[touching].sum() / count / 2)

@@ -22,13 +22,26 @@ class Strangers:
     palette: Palette
     scene: Image | None
 
-    def is_at(self, x: float, y: float, width: float) -> bool:
+    def is_on_table(self, x: float, y: float, width: float) -> bool:
         """Whether a stranger of any colour is on the table there."""
-        return (self.is_coloured_at(x, y, width) and self.stands_out(x, y, width)) or self.is_plain_block_at(
-            x, y, width
-        )
+        if self._is_bare(x, y, width) or not self.stands_out(x, y, width):
+            return False
+        return self._is_coloured_at(x, y, width) or self._is_plain_block_at(x, y, width)
 
-    def is_coloured_at(self, x: float, y: float, width: float) -> bool:
+    def is_on_top(self, x: float, y: float, width: float, open_top: bool) -> bool:
+        """Whether one is just above the tower. If the top face was seen, only a plainly foreign thing counts."""
+        if self._is_bare(x, y, width):
+            return False
+        if open_top:
+            return self.stands_out(x, y, width) and self._is_coloured_at(x, y, width)
+        return self._is_coloured_at(x, y, width) or self._is_plain_block_at(x, y, width)
+
+    def _is_bare(self, x: float, y: float, width: float) -> bool:
+        """Whether the place and both its sides are all one colour. It settles most pictures, and quickly."""
+        band = self._part(x, y, 1.4 * width, 0.25 * width)
+        return not band.size or cv2.meanStdDev(cv2.resize(band, (14, 2), interpolation=cv2.INTER_AREA))[1].max() < 2.5
+
+    def _is_coloured_at(self, x: float, y: float, width: float) -> bool:
         """Whether much of the place has a vivid colour that the background beside it has not."""
         pixels = self._sample(x, y, 0.55 * width, 0.25 * width)
         if not len(pixels):
@@ -49,7 +62,7 @@ class Strangers:
         pixels = self._sample(x, y, 0.2 * width, 0.2 * width)
         return len(pixels) > 0 and bool((distance(self._flanks(x, y, width), tone(median(pixels))) > 1.3).all())
 
-    def is_plain_block_at(self, x: float, y: float, width: float) -> bool:
+    def _is_plain_block_at(self, x: float, y: float, width: float) -> bool:
         """Whether there is a block in a colour of the room, such as white or black, which only its shape gives away."""
         if not self.stands_out(x, y, width):
             return False
@@ -68,9 +81,12 @@ class Strangers:
                     return True
         return False
 
-    def _sample(self, x: float, y: float, across: float, down: float) -> Array:
+    def _part(self, x: float, y: float, across: float, down: float) -> Image:
         top, bottom, left, right = (max(0, round(edge)) for edge in (y - down, y + down, x - across, x + across))
-        return np.asarray(self.window.pixels[top:bottom:3, left:right:3].reshape(-1, 3) * self.gain)
+        return self.window.pixels[top:bottom, left:right]
+
+    def _sample(self, x: float, y: float, across: float, down: float) -> Array:
+        return np.asarray(self._part(x, y, across, down)[::3, ::3].reshape(-1, 3) * self.gain)
 
     def _flanks(self, x: float, y: float, width: float) -> Array:
         samples = [self._sample(x + side * width, y, 0.15 * width, 0.2 * width) for side in (-1.25, 1.25)]

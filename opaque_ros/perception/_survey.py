@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opaque_ros.perception._colours import Palette, amplified
+from opaque_ros.perception._colours import Palette
 from opaque_ros.perception._pixels import Array, Box, Image, Window
 from opaque_ros.perception._stacks import Patch, Stack, find_patches, find_stacks
 
@@ -20,11 +20,7 @@ class Survey:
     @classmethod
     def of(cls, window: Window, gain: Array, palette: Palette, block_width: float) -> "Survey":
         """Find the stacks in `window`. `block_width` is in the picture's pixels, and may be rough."""
-        # Brightening past the limit of a channel would change hues.
-        peak = float((window.pixels[::8, ::8].reshape(-1, 3).max(0) * gain).max())
-        balanced = amplified(window.pixels, gain / min(max(peak / 255, 1), max(gain.max(), 1)))
-        patches = find_patches(palette.label(balanced), balanced, block_width / window.step)
-        return cls(window, gain, find_stacks(patches))
+        return cls(window, gain, find_stacks(find_patches(window.pixels, gain, palette, block_width / window.step)))
 
     @classmethod
     def around(cls, image: Image, box: Box, gain: Array, palette: Palette, block_width: float) -> "Survey":

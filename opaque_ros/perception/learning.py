@@ -13,8 +13,8 @@ from opaque_ros.perception._measuring import Height, Measures, measure, pooled
 from opaque_ros.perception._pixels import Array, Box, Image, box_within, size_of
 from opaque_ros.perception._runs import Column, Run
 from opaque_ros.perception._scene import is_dark, shrunk
-from opaque_ros.perception.calibration import MAX_KINDS, MAX_PICTURES, BlockLook, Calibration, Rgb, encode_scene
 from opaque_ros.perception._survey import Survey
+from opaque_ros.perception.calibration import MAX_KINDS, MAX_PICTURES, BlockLook, Calibration, Rgb, encode_scene
 from opaque_ros.perception.reader import TowerReader
 
 MAX_BLOCKS = 16

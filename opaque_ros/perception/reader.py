@@ -12,8 +12,8 @@ from opaque_ros.perception._pixels import Array, Box, Image, NotSure, Window, bo
 from opaque_ros.perception._runs import Column, name_runs
 from opaque_ros.perception._scene import Scene, is_dark
 from opaque_ros.perception._stacks import Patch, Stack
-from opaque_ros.perception._survey import Survey
 from opaque_ros.perception._strangers import Strangers
+from opaque_ros.perception._survey import Survey
 from opaque_ros.perception.calibration import Calibration
 
 TOO_DARK = "The picture is too dark to read. Check the light and the lens."
@@ -141,7 +141,7 @@ class TowerReader:
             in_line = left < x + 0.3 * width and right > x - 0.3 * width and patch.width > 0.75 * width
             if in_line and top < y and bottom > y - 3 * width:
                 raise NotSure("There are blocks near the tower's place, but none stands on it.")
-        if strangers.is_at(x, y - 0.5 * shortest * width, width):
+        if strangers.is_on_table(x, y - 0.5 * shortest * width, width):
             raise NotSure("Something that is not a known block is at the tower's place.")
         return None
 

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from opaque_ros.perception._falls import Falls
 from opaque_ros.perception._pixels import Array, Box, Image, size_of
-from opaque_ros.perception._scene import Scene, is_dark
+from opaque_ros.perception._scene import Change, Scene, is_dark
 from opaque_ros.perception.calibration import Calibration
 from opaque_ros.perception.reader import CAMERA_MOVED, TOO_DARK, Reading, TowerReader, resized
 from opaque_ros.perception.sight import Sight, View
@@ -14,6 +15,8 @@ from opaque_ros.perception.sight import Sight, View
 STEADY_SECONDS = 0.3
 FROZEN_SECONDS = 1.0
 _RESTLESS_SECONDS = 2.0
+_REREAD_SECONDS = 0.25
+_STIR = 16
 _LONGEST_GAP = 1.0
 _FROZEN_STAMPS = 30
 
@@ -46,6 +49,8 @@ class TowerWatcher:
         self._same_stamps = 0
         self._sample: Array = np.empty(0)
         self._sample_since = 0.0
+        self._last_read: _Spell | None = None
+        self._last_strip: Image = np.empty(0)
         self._spell: _Spell | None = None
         self._restless_since: float | None = None
         self._falls = Falls(self._reader.spares(), calibration.stand.block_width)
@@ -71,9 +76,9 @@ class TowerWatcher:
         if scene.has_moved(change):
             self._person_near = scene.holds_something(change, self._zone)
             return self._interrupted(View.BUMPED, CAMERA_MOVED, stamp)
-        reading = self.reading = self._reader.read_in_place(image, 1 / change.gain, change.background)
+        reading = self.reading = self._read(image, change, stamp)
         tower, around = self._regions(reading)
-        scene.forget_departed(change, tower)
+        scene.forget_departed(change, around | self._zone, tower)
         self._person_near = scene.holds_something(change, self._zone)
         if scene.holds_something(change, around):
             scene.learn(change, tower, elapsed, settled=False)
@@ -84,6 +89,19 @@ class TowerWatcher:
         if view is View.CLEAR:
             return Sight(view, reading.blocks, "", self._person_near, reading.lean, stamp)
         return Sight(view, (), reason, self._person_near, stamp=stamp)
+
+    def _read(self, image: Image, change: Change, stamp: float) -> Reading:
+        """The frame's reading. A sure one is kept for a moment while nothing stirs in line with the tower."""
+        stand = self._calibration.stand
+        sides = (stand.foot[0] + side * stand.block_width for side in (-4, 4))
+        left, right = (max(0, round(x * change.frame.shape[1] / image.shape[1])) for x in sides)
+        strip, last = change.frame[:, left:right], self._last_read
+        fresh = last is not None and 0 <= stamp - last.since < _REREAD_SECONDS
+        if last and fresh and last.reading.sure and cv2.norm(strip, self._last_strip, cv2.NORM_INF) < _STIR:
+            return last.reading
+        reading = self._reader.read_in_place(image, 1 / change.gain, change.background)
+        self._last_read, self._last_strip = _Spell(reading, stamp), strip
+        return reading
 
     def _advance(self, stamp: float) -> float:
         """The seconds since the last frame. What was steady before a gap, or before the clock went back, is not now."""
