@@ -6,7 +6,6 @@ CHECKOUT is a clone of github.com/VT-Collab/opaque. QuantEcon comes with the `be
 """
 
 import argparse
-import dataclasses
 import itertools
 import json
 import os
@@ -84,7 +83,7 @@ def saved(folder: Path, game: dict[str, Any]) -> str:
 
 
 def paper_plane() -> Game:
-    return dataclasses.replace(load_game("plane"), human=Human(HumanModel.INCREMENTAL, 0.5))
+    return load_game("plane").replace(human=Human(HumanModel.INCREMENTAL, 0.5))
 
 
 def commands(folder: Path) -> Iterator[Result]:

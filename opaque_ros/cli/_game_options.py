@@ -1,7 +1,6 @@
 """The options with which `solve`, `classify`, `sweep` and `crossover` name a game and change it."""
 
 import argparse
-import dataclasses
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -53,7 +52,7 @@ def chosen_game(arguments: argparse.Namespace) -> Iterator[Game]:
             if not isinstance(game, GridGame):
                 raise InputError(f"--start needs a grid game, and {game_name(arguments)} is not one")
             changes["start"] = tuple(arguments.start)
-        game = dataclasses.replace(game, **changes)
+        game = game.replace(**changes)
         yield game.with_prior(*arguments.prior) if given.get("prior") else game
 
 

@@ -1,7 +1,6 @@
 """`opaque solve`: one game's verdicts, rollouts and policy table."""
 
 import argparse
-import dataclasses
 import random
 import sys
 from collections.abc import Mapping, Sequence
@@ -38,9 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
     with options.chosen_game(arguments) as game:
         solutions = [solve(game, transparent=arguments.transparent)]
         if is_example and not arguments.start:
-            solutions.append(
-                solve(dataclasses.replace(game, start=SECOND_EXAMPLE_START), transparent=arguments.transparent)
-            )
+            solutions.append(solve(game.replace(start=SECOND_EXAMPLE_START), transparent=arguments.transparent))
         table = _table(solutions[0], required=bool(arguments.output)) if output else None
         if arguments.json:
             report = reports.as_json(_record(name, solutions[0]))

@@ -58,8 +58,9 @@ def _lengths(text: str) -> range:
 
 
 def _humans(game: Game, arguments: argparse.Namespace) -> list[Human]:
-    chosen = {HumanModel.INCREMENTAL: arguments.rates, HumanModel.BOUNDED_MEMORY: arguments.memory_rates}
-    models = map(HumanModel, arguments.humans) if arguments.humans else (human.model for human in PAPER_HUMANS)
+    models = [*map(HumanModel, arguments.humans)] if arguments.humans else [human.model for human in PAPER_HUMANS]
+    spare = None if HumanModel.INCREMENTAL in models else arguments.rates
+    chosen = {HumanModel.INCREMENTAL: arguments.rates, HumanModel.BOUNDED_MEMORY: arguments.memory_rates or spare}
     humans = dict.fromkeys(
         Human(model, rate, game.human.limits)
         for model in models

@@ -1,10 +1,11 @@
 """What a game is, the built-in games, and the files that describe users' own."""
 
+from opaque_ros.games._checks import exact
 from opaque_ros.games._forms import game_from_plain, game_to_plain
 from opaque_ros.games._game import Game, RobotType
 from opaque_ros.games._grid import Axis, GridGame, RewardRule
 from opaque_ros.games._loading import BUILT_IN, load_game, running_code_of
-from opaque_ros.games._rules import Rules, State
+from opaque_ros.games._rules import Rules, State, state_from_plain, state_to_plain
 from opaque_ros.games._settings import Bonus, Human, HumanModel, Transparency
 from opaque_ros.games._tower import Block, Size, TowerGame, TowerReward
 
@@ -25,8 +26,11 @@ __all__ = [
     "TowerGame",
     "TowerReward",
     "Transparency",
+    "exact",
     "game_from_plain",
     "game_to_plain",
     "load_game",
     "running_code_of",
+    "state_from_plain",
+    "state_to_plain",
 ]

@@ -38,9 +38,10 @@ def check_names(names: Sequence[str], what: str, most: int) -> None:
         raise InputError(f"{what}: {name!r} is listed twice")
 
 
-def check_chance(number: float, what: str) -> None:
+def check_chance(number: float, what: str) -> float:
     if not isinstance(number, numbers.Real) or not 0 <= number <= 1:
         raise InputError(f"{what} must be from 0 to 1, found {number!r}")
+    return float(number)
 
 
 def check_distribution(chances: Sequence[float], what: str) -> None:

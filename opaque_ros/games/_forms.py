@@ -8,7 +8,7 @@ from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games._game import Game, RobotType
 from opaque_ros.games._grid import Axis, GridGame, RewardRule
-from opaque_ros.games._listed import ListedGame, ListedState, list_distances, list_states
+from opaque_ros.games._listed import ListedGame, ListedState, list_states
 from opaque_ros.games._rules import state_from_plain, state_to_plain
 from opaque_ros.games._settings import Human, Transparency
 from opaque_ros.games._tower import Block, TowerGame, TowerReward
@@ -97,7 +97,7 @@ class _ListedForm(_Form):
             robot_types=tuple(RobotType(name, t.prior, t.moves, t.likelihood) for name, t in self.types.items()),
             start=state_from_plain(self.start),
             human_actions=self.human_moves,
-            distances=self.distances,
+            listed_distances=self.distances,
             states=self.states,
         )
 
@@ -113,9 +113,9 @@ def game_from_plain(plain: object, source: object) -> Game:
     """
     try:
         kinds = [kind for key, kind in plain.items() if key.strip().lower() == "game"] if type(plain) is dict else []
-        if not kinds:
+        if not kinds or not isinstance(kinds[0], str):
             raise InputError("this is not a game: it needs the line `game: tower` or `game: grid`")
-        kind = _FORMS[choose(str(kinds[0])[:80], _FORMS, "kind of game")]
+        kind = _FORMS[choose(kinds[0], _FORMS, "kind of game")]
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     form = from_plain(kind, plain, source)
@@ -151,7 +151,7 @@ def game_to_plain(game: Game) -> dict[str, Any]:
             start=state_to_plain(game.start),
             human_moves=game.human_actions,
             types=moving,
-            distances=list_distances(game),
+            distances=game.distances,
             states=list_states(game),
         )
     plain: dict[str, Any] = _without_blanks(to_plain(form))

@@ -1,5 +1,6 @@
 """The stochastic Bayesian game of the paper's Section 3."""
 
+import copy
 import dataclasses
 import numbers
 from abc import ABC, abstractmethod
@@ -16,6 +17,7 @@ from opaque_ros.games._checks import (
     check_chance,
     check_distribution,
     check_names,
+    check_number,
     exact,
 )
 from opaque_ros.games._rules import Rules, State, explore
@@ -63,6 +65,8 @@ class Game(ABC):
     def __post_init__(self) -> None:
         if not isinstance(self.steps, numbers.Integral) or not 1 <= self.steps <= MAX_STEPS:
             raise InputError(f"steps must be a whole number from 1 to {MAX_STEPS:,}, found {self.steps!r}")
+        if not isinstance(self.human, Human) or not isinstance(self.transparency, Transparency):
+            raise InputError(f"expected a Human and a Transparency, found {self.human!r} and {self.transparency!r}")
         check_names(self.human_actions, "the human's actions", MAX_ACTIONS)
         check_names(self.types, "types", MAX_TYPES)
         check_names(self.robot_actions, "the robot's actions", MAX_ACTIONS)
@@ -142,6 +146,24 @@ class Game(ABC):
         """The bonus that the transparent baseline uses in this game."""
         return self.transparency.bonus or (Bonus.DISTANCE if len(self.types) == 2 else Bonus.LEGIBILITY)
 
+    @cached_property
+    def distances(self) -> tuple[tuple[float, ...], ...]:
+        """The `distance` between every two robot actions."""
+        return tuple(
+            tuple(check_number(self.distance(a, b), f"the distance from {a!r} to {b!r}") for b in self.robot_actions)
+            for a in self.robot_actions
+        )
+
+    def likelihoods(self, state: State) -> tuple[tuple[float, ...], ...]:
+        """Each `likelihood` in a state, indexed [robot action][type], and 0 where the type lacks the action."""
+        what = f"a likelihood in state {state!r}"
+        return tuple(
+            tuple(
+                check_chance(self.likelihood(state, t.name, a), what) if a in t.actions else 0 for t in self.robot_types
+            )
+            for a in self.robot_actions
+        )
+
     def actions_of(self, robot_type: str) -> tuple[str, ...]:
         """The actions that a type can take.
 
@@ -160,7 +182,18 @@ class Game(ABC):
             raise InputError(f"the prior needs a number for each type ({', '.join(self.types)}), found {len(chances)}")
         return chances
 
+    def replace(self: G, **changes: object) -> G:
+        """This game with some fields changed. Unlike `dataclasses.replace`, it suits a subclass's own `__init__`."""
+        game = copy.copy(self)
+        for name in list(vars(game)):
+            if isinstance(getattr(type(game), name, None), cached_property):
+                del vars(game)[name]
+        for name, value in changes.items():
+            vars(game)[choose(name, (each.name for each in dataclasses.fields(self) if each.init), "field")] = value
+        game.__post_init__()
+        return game
+
     def with_prior(self: G, *chances: float) -> G:
         """This game with another prior, given as for `prior_from`."""
         pairs = zip(self.robot_types, self.prior_from(*chances), strict=True)
-        return dataclasses.replace(self, robot_types=tuple(dataclasses.replace(t, prior=p) for t, p in pairs))
+        return self.replace(robot_types=tuple(dataclasses.replace(t, prior=p) for t, p in pairs))

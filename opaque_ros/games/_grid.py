@@ -96,6 +96,10 @@ class GridGame(Game):
                 "× robot moves); shorten the axes, widen their steps, or round the start and the moves"
             )
 
+    def __init_subclass__(cls) -> None:
+        for name in sorted({"move", "reward", "final_reward"} & vars(cls).keys()):
+            raise InputError(f"a GridGame's {name} comes from its fields; subclass Game to write your own")
+
     def move(self, state: State, human: str, robot: str) -> State:
         return self.rules.states[self.rules.arrival[self._place(state, human, robot)]]
 

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 from opaque_ros.errors import InputError
-from opaque_ros.games._checks import check_number
 from opaque_ros.games._game import Game
 from opaque_ros.games._rules import State, state_from_plain, state_to_plain
 from opaque_ros.games._settings import HumanModel
@@ -21,26 +20,26 @@ class ListedState:
     next: tuple[tuple[int, ...], ...] = ()
     reward: tuple[tuple[float, ...], ...] = ()
     likelihood: tuple[tuple[float, ...], ...] = ()
-    """Indexed [type][the type's action]."""
+    """Indexed [robot action][type]."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ListedGame(Game):
-    """Plays by looking moves up. `distances` is indexed [robot action][robot action]."""
+    """Plays by looking moves up. `listed_distances` is indexed [robot action][robot action]."""
 
     states: tuple[ListedState, ...]
-    distances: tuple[tuple[float, ...], ...]
+    listed_distances: tuple[tuple[float, ...], ...]
 
     def __post_init__(self) -> None:
         super().__post_init__()
         robots, humans = len(self.robot_actions), len(self.human_actions)
-        _check_shape(self.distances, [robots] * robots, "distances")
+        _check_shape(self.listed_distances, [robots] * robots, "distances")
         for place, listed in enumerate(self.states):
             if listed.next:
                 _check_shape(listed.next, [robots] * humans, f"states[{place}].next")
                 _check_shape(listed.reward, [robots] * humans, f"states[{place}].reward")
             if listed.likelihood:
-                _check_shape(listed.likelihood, [len(t.actions) for t in self.robot_types], f"states[{place}]")
+                _check_shape(listed.likelihood, [len(self.types)] * robots, f"states[{place}].likelihood")
             for arrival in (arrival for row in listed.next for arrival in row if not 0 <= arrival < len(self.states)):
                 raise InputError(f"states[{place}].next: there is no state number {arrival}")
 
@@ -55,11 +54,11 @@ class ListedGame(Game):
         return self._by_state[state].final_reward
 
     def distance(self, first: str, second: str) -> float:
-        return self.distances[self.robot_actions.index(first)][self.robot_actions.index(second)]
+        return self.listed_distances[self.robot_actions.index(first)][self.robot_actions.index(second)]
 
     def likelihood(self, state: State, robot_type: str, action: str) -> float:
         if chances := self._playable(state).likelihood:
-            return chances[self.types.index(robot_type)][self.actions_of(robot_type).index(action)]
+            return chances[self.robot_actions.index(action)][self.types.index(robot_type)]
         return super().likelihood(state, robot_type, action)
 
     @cached_property
@@ -77,26 +76,18 @@ def list_states(game: Game) -> tuple[ListedState, ...]:
     """Every state of `game` with its moves."""
     rules = game.rules
     arrivals, rewards = rules.arrival.T.tolist(), rules.reward.T.tolist()
-    asked = game.robot_types if game.human.model is HumanModel.LIKELIHOOD else ()
+    weighs = game.human.model is HumanModel.LIKELIHOOD
     return tuple(
         ListedState(
             state_to_plain(state),
             float(rules.final_reward[place]),
             tuple(map(tuple, arrivals[place])),
             tuple(map(tuple, rewards[place])),
-            tuple(tuple(float(game.likelihood(state, t.name, action)) for action in t.actions) for t in asked),
+            game.likelihoods(state) if weighs else (),
         )
         if place < rules.playable
         else ListedState(state_to_plain(state), float(rules.final_reward[place]))
         for place, state in enumerate(rules.states)
-    )
-
-
-def list_distances(game: Game) -> tuple[tuple[float, ...], ...]:
-    """The distance between every two robot actions."""
-    return tuple(
-        tuple(check_number(game.distance(a, b), f"the distance from {a!r} to {b!r}") for b in game.robot_actions)
-        for a in game.robot_actions
     )
 
 

@@ -29,10 +29,11 @@ def advise(verdicts: Verdicts, price: float | None, *, transparent: bool = False
     opening = "This is the transparent baseline, which is paid to reveal its type."
     sentences = [opening if transparent else _WHY[verdicts.optimal_policies], seen]
     if price is not None:
-        effect = f"costs the team {price:.4g}" if price > 0 else f"gains the team {-price:.4g}"
-        sentences.append(f"Paying the robot to reveal itself {effect if price else 'costs the team nothing'}")
-        sentences[-1] += " in expected reward"
-        sentences[-1] += ", as the best policy relies on a belief that is not Bayesian." if price < 0 else "."
+        paid = "A bonus for revealing the type at every step"
+        if price < 0:
+            sentences.append(f"{paid} gains the team {-price:.4g} in expected reward, as this partner is not Bayesian.")
+        else:
+            sentences.append(f"{paid} costs the team {f'{price:.4g}' if price else 'nothing'} in expected reward.")
     return " ".join(sentences)
 
 

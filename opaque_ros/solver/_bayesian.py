@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from opaque_ros.games import Bonus
-from opaque_ros.games._listed import list_distances
 from opaque_ros.solver import _limits
 from opaque_ros.solver._beliefs import Mind, weighed
 from opaque_ros.solver._graph import Floats, Graph, Indices, Mask
@@ -55,7 +54,7 @@ class BayesianPolicy(Policy):
             worth += weight * (self._members @ graph.belief[:, :size] ** 2 / np.where(mass, mass, 1))[:, None]
         tolerance = self._tolerance.times(left)
         if self.bonus is Bonus.DISTANCE:
-            bonus = weight * np.array(list_distances(self.game))
+            bonus = weight * np.array(self.game.distances)
             best = best_with_distance(worth, graph.actions, bonus[np.ix_(*graph.actions)], mass, tolerance)
             pooled = worth[:, self._everyone] + bonus.diagonal()[:, None, None]
         else:

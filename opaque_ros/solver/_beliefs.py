@@ -6,8 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from opaque_ros.games import Game, HumanModel
-from opaque_ros.games._checks import check_chance, exact
+from opaque_ros.games import Game, HumanModel, exact
 
 Odds: TypeAlias = tuple[int, ...]
 """A belief as whole numbers in lowest terms, one for each type: (4, 1) is 0.8 and 0.2."""
@@ -111,13 +110,8 @@ class Observer:
         varies = type(game).likelihood is not Game.likelihood
         contexts: dict[tuple[tuple[float, ...], ...], int] = {}
         for place, state in enumerate(game.rules.states[: game.rules.playable if varies else 1]):
-            chances = tuple(
-                tuple(game.likelihood(state, t.name, action) if action in t.actions else 0 for t in game.robot_types)
-                for action in game.robot_actions
-            )
+            chances = game.likelihoods(state)
             if chances not in contexts:
-                for chance in (chance for row in chances for chance in row):
-                    check_chance(chance, f"a likelihood in state {state!r}")
                 self._likelihoods.append(tuple(map(as_odds, chances)))
             self.contexts[place] = contexts.setdefault(chances, len(contexts))
 

@@ -40,7 +40,7 @@ class Graph:
         minds = np.array([self._number(self._observer.mind(prior)) for prior in priors])
         places = np.array([game.rules.index[state] for state in states])
         start_keys = (places[:, None] + minds * self._stride).ravel()
-        self._explore(_distinct(start_keys))
+        self._explore(distinct(start_keys))
         self.starts = self._nodes(start_keys)
         self.belief: Floats = np.array([mind.belief for mind in self.minds]).T.take(self.mind, axis=1)
 
@@ -72,7 +72,7 @@ class Graph:
             _limits.MOVES.check(len(known) * arrival[..., 0].size)
             mind, state = np.divmod(frontier, self._stride)
             moves.append(arrival.take(state, axis=2) + self._learn(mind, state)[:, None] * self._stride)
-            reached = _distinct(moves[-1])
+            reached = distinct(moves[-1])
             frontier = reached[known.take(known.searchsorted(reached), mode="clip") != reached]
             known = np.insert(known, known.searchsorted(frontier), frontier)
             layers.append(frontier)
@@ -90,7 +90,7 @@ class Graph:
     def _learn(self, minds: Indices, states: Indices) -> Indices:
         """The next mind, indexed [robot action, node]. Each distinct update is worked out once."""
         keys = minds * self._stride + self._observer.contexts[states]
-        cases = _distinct(keys)
+        cases = distinct(keys)
         for case in cases.tolist():
             if case not in self._updates:
                 mind, context = divmod(case, self._stride)
@@ -105,7 +105,7 @@ class Graph:
         return number
 
 
-def _distinct(keys: Indices) -> Indices:
+def distinct(keys: Indices) -> Indices:
     """As `np.unique`, whose first call imports numpy.ma, which takes longer than solving most games."""
     ordered = np.sort(keys, axis=None)
     return ordered.compress(np.concatenate(([True], ordered[1:] != ordered[:-1])))

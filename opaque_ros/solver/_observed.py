@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from opaque_ros.games import Bonus
-from opaque_ros.games._listed import list_distances
 from opaque_ros.solver import _limits
 from opaque_ros.solver._backups import Backup, Pairs, Rows, TypeByType
 from opaque_ros.solver._beliefs import Mind
@@ -44,7 +43,7 @@ class ObservedPolicy(Policy):
         _limits.COMPARISONS.check(graph.situations * tried)
         self._block_size = max(_BLOCK_CELLS // tried, 1)
         if self.bonus is Bonus.DISTANCE:
-            distances = np.array(list_distances(self.game))[np.ix_(*graph.actions)]
+            distances = np.array(self.game.distances)[np.ix_(*graph.actions)]
             self._distance_bonus = self.game.transparency.weight * distances[..., None, None]
         self._values = [self.game.rules.final_reward[graph.state]]
         for left in range(1, self.game.steps + 1):

@@ -8,9 +8,10 @@ import numpy as np
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game, HumanModel, State
+from opaque_ros.solver import _limits
 from opaque_ros.solver._bayesian import BayesianPolicy
 from opaque_ros.solver._beliefs import Mind
-from opaque_ros.solver._graph import Graph, Indices
+from opaque_ros.solver._graph import Graph, Indices, distinct
 from opaque_ros.solver._observed import ObservedPolicy
 from opaque_ros.solver._policy import Policy
 from opaque_ros.solver._situation import Decision, Situation
@@ -103,6 +104,7 @@ class Solution:
         Raises:
             InputError: if there are too many.
         """
+        self._check_rows()
         return PolicyTable(self.game, self.transparent, self.verdicts, self._decide)
 
     def rollout(self, robot_type: str, human_actions: Sequence[str] | None = None) -> Rollout:
@@ -118,6 +120,16 @@ class Solution:
         if len(human_actions) != game.steps:
             raise InputError(f"the game has {game.steps} steps, but {len(human_actions)} human actions are given")
         return self._play(place, [known.index(choose(action, known, "human action")) for action in human_actions])
+
+    def _check_rows(self) -> None:
+        """Count the table's rows with arrays, to refuse at once what would take many seconds to build."""
+        game, spots, rows = self.game, self._policy.starts, 1
+        moves = np.indices((len(game.human_actions), len(game.robot_actions)), np.int8).reshape(2, -1)
+        for left in range(game.steps, 1, -1):
+            human, robot = np.tile(moves, len(spots))
+            spots = distinct(self._policy.advance(left, spots.repeat(moves.shape[1]), human, robot))
+            rows += len(spots)
+            _limits.ROWS.check(rows)
 
     def _play(self, robot_type: int, moves: Sequence[int] | None) -> Rollout:
         game, rules, policy = self.game, self.game.rules, self._policy

@@ -1,13 +1,11 @@
 """Section 5: the verdicts of many starts, lengths and humans at once."""
 
-import dataclasses
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import Game, Human, HumanModel, State
-from opaque_ros.games._checks import exact
+from opaque_ros.games import Game, Human, HumanModel, State, exact
 from opaque_ros.solver import _limits
 from opaque_ros.solver._policy import Policy
 from opaque_ros.solver._solution import find_policy, price_of_transparency
@@ -94,9 +92,9 @@ def sweep(
 ) -> Iterator[Count]:
     """Count `classify`'s verdicts for each human and length, as in Figures 3 and 4. Each human takes one solve."""
     for steps in (min(lengths, default=0), max(lengths, default=0)):
-        game = dataclasses.replace(game, steps=steps)
+        game = game.replace(steps=steps)
     for human in humans:
-        policy = _from_every_start(dataclasses.replace(game, human=human), priors, transparent)
+        policy = _from_every_start(game.replace(human=human), priors, transparent)
         for steps, verdicts in zip(lengths, judge(policy, lengths), strict=True):
             kinds = Counter(verdict.optimal_policies for verdict in verdicts)
             yield Count(
@@ -112,7 +110,7 @@ def sweep(
 
 def crossover(game: Game, max_steps: int = 30, *, transparent: bool = False) -> Crossover:
     """The verdicts of the game's start at every length up to `max_steps`."""
-    longest = dataclasses.replace(game, steps=max_steps)
+    longest = game.replace(steps=max_steps)
     policy = find_policy(longest, [game.start], [[t.prior for t in game.robot_types]], transparent)
     lengths = range(1, max_steps + 1)
     verdicts = (only for (only,) in judge(policy, lengths))

@@ -7,8 +7,7 @@ from typing import Any
 
 from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import Game, game_from_plain, game_to_plain
-from opaque_ros.games._rules import state_from_plain, state_to_plain
+from opaque_ros.games import Game, game_from_plain, game_to_plain, state_from_plain, state_to_plain
 from opaque_ros.solver._limits import TooLarge
 from opaque_ros.solver._situation import Decision, Situation
 from opaque_ros.solver._verdicts import Verdicts

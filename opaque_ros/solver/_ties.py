@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opaque_ros.games import Game
-from opaque_ros.games._listed import list_distances
 from opaque_ros.solver._graph import Floats, Mask
 
 Choices: TypeAlias = NDArray[np.int8]
@@ -32,7 +31,7 @@ class Tolerance:
         rules = game.rules
         rewards = [rules.reward, rules.final_reward]
         if transparent:
-            rewards.append(game.transparency.weight * np.append(list_distances(game), 1))
+            rewards.append(game.transparency.weight * np.append(game.distances, 1))
         gain, loss = max(each.max() for each in rewards), -min(each.min() for each in rewards)
         return cls(float(_CANCELLING * max(min(gain, loss), 0)), bool(loss > 0))
 
@@ -48,7 +47,7 @@ class Tolerance:
 def first(mask: Mask) -> Choices:
     """The first true row of each column; `argmax` along this axis takes several times longer."""
     if len(mask) <= 2:
-        return (~mask[0]).view(np.int8)
+        return np.logical_not(mask[:1]).view(np.int8).ravel()
     countdown = _countdown(len(mask))
     place: Choices = countdown[0] - np.maximum.reduce(mask.view(np.int8) * countdown)
     return place

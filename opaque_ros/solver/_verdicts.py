@@ -72,7 +72,7 @@ def play_rationally(policy: Policy, lengths: Sequence[int]) -> tuple[Floats, Mas
         earned[playing] += rules.reward[robot, human, graph.state[policy.node(now)]].reshape(-1, *shape[1:])
         spots[playing] = policy.advance(left, now, human, robot).reshape(-1, *shape[1:])
     earned += rules.final_reward[graph.state[policy.node(spots)]]
-    endings, prior = policy.conviction(spots), graph.belief[np.ix_(policy.counted, graph.starts)]
+    endings, prior = policy.conviction(spots), graph.belief[:, graph.starts][policy.counted]
     return (earned * prior).sum(axis=1), np.asarray((endings == endings[:, :1]).all(axis=1))
 
 

@@ -1,4 +1,3 @@
-import dataclasses
 import itertools
 
 import pytest
@@ -64,7 +63,7 @@ def test_an_exposure_is_one_human_policy_that_ends_at_two_beliefs(game, transpar
 @given(game=any_game, transparent=st.booleans())
 def test_one_long_solve_answers_for_every_shorter_game(game, transparent):
     for length in crossover(game, 3, transparent=transparent).lengths:
-        shorter = dataclasses.replace(game, steps=length.steps)
+        shorter = game.replace(steps=length.steps)
         assert_verdicts(length.verdicts, shorter, transparent)
         price = BruteForce(shorter).expected_reward() - BruteForce(shorter, True).expected_reward()
         assert length.price_of_transparency == pytest.approx(float(price), abs=1e-10)
@@ -76,5 +75,5 @@ def test_one_long_solve_answers_for_every_shorter_game(game, transparent):
 def test_classifying_all_starts_at_once_is_solving_each(model, seed, transparent):
     game = random_game(seed, model, 2)
     for start in classify(game, [0.2, 0.55], transparent=transparent):
-        alone = dataclasses.replace(game, start=start.state).with_prior(start.prior)
+        alone = game.replace(start=start.state).with_prior(start.prior)
         assert_verdicts(start.verdicts, alone, transparent)

@@ -35,6 +35,8 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "lines.markersize": 3.5,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "savefig.dpi": 200,
     # Journals refuse Type 3 fonts.
     "pdf.fonttype": 42,
@@ -50,7 +52,7 @@ def page(paths: Sequence[Path], title: str, width: float, height: float) -> Iter
     """Yield a figure of this size in inches, then save it to each path in the format that its suffix names."""
     formats = [choose(path.suffix, (".png", ".pdf", ".svg"), "figure format")[1:] for path in paths]
     with matplotlib.rc_context(_STYLE):
-        figure = Figure(figsize=(width, height), layout="none")
+        figure = Figure(figsize=(width, height))
         FigureCanvasAgg(figure)
         figure.suptitle(title, fontweight="bold", wrap=True)
         yield figure

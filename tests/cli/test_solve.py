@@ -1,0 +1,107 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from opaque_ros._files import shipped
+from opaque_ros.solver import load_table
+from tests.solver import command_line
+
+opaque = command_line.opaque
+
+ROOT = Path(__file__).parents[2]
+CHAIR = ROOT / "examples" / "chair.py"
+TOWER = shipped("config", "games", "tower.yaml").read_text()
+
+
+def test_json_alone_gives_the_verdicts_and_writes_nothing(opaque):
+    report = opaque.json("solve", "tower", "--transparent")
+    keys = ("value", "expected_reward", "rationally_opaque", "fully_opaque", "optimal_policies")
+    assert [report[key] for key in keys] == [38.2, 13.5, False, False, "transparent"]
+    assert report["price_of_transparency"] == 1.5
+    opaque.json("solve", "example")
+    assert opaque.files() == {}
+
+
+def test_the_table_gets_a_default_name_that_tells_the_options_apart(opaque):
+    assert "Keep the robot opaque" in opaque.text("solve", "tower")
+    assert "tower-opaque.json" in opaque.err
+    opaque.text("solve", "tower", "--steps", 5, "--human", "bayesian")
+    assert opaque.files()["tower-opaque.json"] == shipped("policies", "tower-opaque.json").read_bytes()
+    assert load_table(opaque.folder / "tower-opaque-steps5-bayesian.json").verdicts.value == 25.5
+
+
+def test_the_example_shows_both_of_its_starts_and_draws_figure_2(opaque):
+    text = " ".join(opaque.text("solve", "example").split())
+    assert "start 0.6" in text
+    assert "belief in capable 0.2 0.1 0.2 0.3 0.4 human right right right right" in text.partition("start 1.0")[2]
+    assert opaque.files()["example-opaque.png"].startswith(command_line.PNG)
+
+
+def test_the_options_change_the_game(opaque):
+    report = opaque.json("solve", "passing", "--start", 1, -1, "--prior", 0.37, "--human", "incremental", "--rate", 0.2)
+    assert [s["belief"][1] for s in report["rollouts"][0]["situations"]] == [0.37, 0.17, 0, 0]
+    assert report["rollouts"][0]["situations"][0]["state"] == [1, -1]
+
+
+def test_json_gives_the_moves_that_expose_a_robot(opaque):
+    one, other = opaque.json("solve", "passing")["exposure"]
+    assert one["human_actions"][0] == "left"
+    assert one["situations"][-1]["belief"] != other["situations"][-1]["belief"]
+
+
+def test_the_chair_game_in_the_docs_runs_and_its_table_needs_no_code(opaque):
+    assert CHAIR.read_text() in (ROOT / "docs" / "games.md").read_text(encoding="utf-8")
+    report = opaque.json("solve", f"{CHAIR}:make_game", "--steps", 9, "--output", "chairs.json")
+    assert (report["value"], report["optimal_policies"]) == (2.3, "transparent")
+    table = load_table(opaque.folder / "chairs.json")
+    assert table.after(table.start, "hold", "seat").state == (4, 0)
+
+
+def test_what_a_python_game_prints_or_raises_stays_out_of_the_json(opaque):
+    for name, line in {"chatty": "print(state)", "broken": "human.upper(state)"}.items():
+        (opaque.folder / f"{name}.py").write_text(CHAIR.read_text().replace("return 1.0", f"{line}; return 1.0"))
+    assert opaque.json("solve", "chatty.py")["value"] == 1
+    assert "broken.py: line 17: TypeError" in opaque.refusal("solve", "broken.py:make_game")
+
+
+def test_names_stay_text_in_a_figure(opaque):
+    (opaque.folder / "mine.yaml").write_text(TOWER.replace("capable", "_$x^$").replace("red", "$5 or $6"))
+    opaque.text("solve", "mine.yaml", "--figure", "plays.svg")
+    assert all(name in opaque.files()["plays.svg"] for name in (b"_$x^$ robot", b">$5 or $6<"))
+
+
+def test_the_games_own_file_is_never_overwritten(opaque):
+    (opaque.folder / "mine.yaml").write_text(TOWER)
+    assert "the game's own file" in opaque.refusal("solve", "mine.yaml", "--output", "./mine.yaml")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("missing.yaml", "missing.yaml: No such file"),
+        ("tower --rate 1.5", "1.5"),
+        ("tower --rate nan", "nan"),
+        ("tower --prior -0.1", "-0.1"),
+        ("tower --prior 0.5 0.6", "sum to 1"),
+        ("tower --steps 0", "steps"),
+        ("tower --steps 1000000000", "1,000"),
+        ("tower --human bayes", "did you mean 'bayesian'"),
+        ("tower --start 1", "grid game"),
+        ("tower --figure plays.doc", "'.doc'"),
+        ("tower --output .", "cannot be written"),
+        ("plane --start 0.5", "a number for each axis"),
+        ("line --start 0.55", "off the grid"),
+        ("passing --human incremental", "add --rate"),
+    ],
+)
+def test_bad_input_gets_one_message(opaque, words, message):
+    assert message in opaque.refusal("solve", *words.split())
+
+
+def test_solving_does_not_load_the_plotting_library(tmp_path):
+    code = "import sys; from opaque_ros.cli.main import main; main(['solve', 'tower']); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True).stdout.split()
+    assert "numpy" in loaded
+    assert "matplotlib" not in loaded

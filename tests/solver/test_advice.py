@@ -1,0 +1,36 @@
+import pytest
+
+from opaque_ros.solver import Crossover, Length, OptimalPolicies, Verdicts, advise, advise_on_length
+
+KINDS = {kind.value[0]: kind for kind in OptimalPolicies}
+
+
+def verdicts(letter):
+    return Verdicts(1, 1, letter != "t", False, KINDS[letter])
+
+
+def lengths(letters):
+    return Crossover(tuple(Length(steps, verdicts(letter), 0) for steps, letter in enumerate(letters, 1)))
+
+
+def test_a_verdict_that_flips_back_is_spelt_out():
+    assert advise_on_length(lengths("ootott"), planned=4) == (
+        "Transparency is first needed at 3 steps, but not in every longer game. "
+        "For 1–2 or 4 steps, keep the robot opaque. For 3 or 5–6 steps, make the robot transparent. "
+        "This game has 4 steps: keep the robot opaque."
+    )
+
+
+def test_a_tie_is_no_crossover():
+    assert lengths("oee").steps is None
+    assert advise_on_length(lengths("oee")).startswith("Transparency is never needed, up to 3 steps. For 1 step, keep")
+
+
+@pytest.mark.parametrize(("price", "words"), [(1.5, "costs the team 1.5"), (0, "nothing"), (-2, "gains the team 2")])
+def test_the_price_is_put_in_words(price, words):
+    assert words in advise(verdicts("o"), price)
+
+
+def test_the_baseline_is_not_mistaken_for_advice():
+    assert "Make the robot transparent" in advise(verdicts("t"), 1)
+    assert "Make the robot transparent" not in advise(verdicts("t"), 1, transparent=True)
