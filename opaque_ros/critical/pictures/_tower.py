@@ -1,0 +1,37 @@
+"""The tower. Earlier blocks are grey, as they change no reward and are no part of the state."""
+
+import re
+
+from opaque_ros.critical.pictures._sketch import ACTION, INK, QUIET, Sketch
+from opaque_ros.games import Size, TowerGame
+
+MOST_ROUNDS_DRAWN = 3
+_PAINTS = {"red": "#d9362f", "green": "#1c8543", "blue": "#2f66e0", "yellow": "#f5c926"}
+_TABLE, _LEFT, _WIDTH = 222, 60, 84
+
+
+def paint_tower(sketch: Sketch, game: TowerGame, step: int, action: str | None) -> None:
+    sketch.box(20, _TABLE, 280, 6, "#a58863")
+    top = _TABLE
+    for _ in range(2 * min(step, MOST_ROUNDS_DRAWN)):
+        top -= 20
+        sketch.box(_LEFT, top, _WIDTH, 20, "#c3cad6", stroke=QUIET, rx=2)
+    if step:
+        sketch.text(225, (top + _TABLE) / 2, f"{2 * step} blocks so far", fill=QUIET)
+    top -= 28
+    _slot(sketch, top, 28, "the person's block")
+    if action is None:
+        _slot(sketch, top - 28, 28, "the robot's block")
+        return
+    size = next(block.size for block in game.blocks if block.name == action)
+    height = 42 if size is Size.LARGE else 28
+    paint = next((_PAINTS[word] for word in re.findall("[a-z]+", action.lower()) if word in _PAINTS), QUIET)
+    sketch.box(_LEFT, top - height, _WIDTH, height, paint, stroke=ACTION, stroke_width=3, rx=2)
+    sketch.text(_LEFT + _WIDTH / 2, top - height / 2, action, 13, INK if paint == _PAINTS["yellow"] else "#fff", _WIDTH)
+    sketch.text(225, top - height / 2, f"the robot's block ({size.value})")
+
+
+def _slot(sketch: Sketch, top: float, height: float, label: str) -> None:
+    sketch.box(_LEFT, top, _WIDTH, height, "#fff", stroke=QUIET, stroke_dasharray="4 3", rx=2)
+    sketch.text(_LEFT + _WIDTH / 2, top + height / 2, "?", 14, QUIET)
+    sketch.text(225, top + height / 2, label)
