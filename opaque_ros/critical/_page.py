@@ -17,10 +17,11 @@ h1, h2, h3, p { margin: 0 0 .4rem; }
 h2 { font-size: 1.2rem; } h3 { font-size: 1.05rem; }
 header { margin-bottom: 1.5rem; } header p { max-width: 52rem; }
 .quiet, caption { color: var(--quiet); font-size: .9rem; }
-.policies, .cards { display: grid; gap: 1rem; grid-template-columns: repeat(auto-fill, minmax(min(100%, 30rem), 1fr)); }
-.policies { grid-template-columns: none; grid-auto-flow: column; grid-auto-columns: minmax(0, 1fr); }
-.policies > section { display: grid; grid-template-rows: subgrid; grid-row: span 2; gap: .4rem; }
-.cards { align-content: start; }
+.cards { display: grid; gap: 1rem; grid-template-columns: repeat(auto-fill, minmax(min(100%, 30rem), 1fr)); }
+.pair { display: grid; gap: 1rem; grid-template-columns: 1fr 1fr; grid-auto-flow: dense; }
+.pair section, .pair .cards { display: contents; }
+.pair :is(.heading, .cards > *) { grid-column: 1; min-width: 0; }
+.pair section + section :is(.heading, .cards > *) { grid-column: 2; }
 article { display: flex; flex-wrap: wrap; gap: 1rem; padding: 1rem; background: #fff; align-items: flex-start;
   border: 1px solid var(--line); border-radius: .6rem; break-inside: avoid; }
 article img { flex: 1 1 15rem; width: 15rem; border-radius: .4rem; }
@@ -48,6 +49,7 @@ def briefing_html(*briefings: Briefing) -> str:
     critical = [_column(b.title, b.method, b.critical, other) for b, other in zip(briefings, others, strict=True)]
     random = [_column(each.title, "", each.random) for each in briefings]
     rollout = [_column(each.title, "", each.rollout) for each in briefings]
+    layout = "pair" if len(briefings) == 2 else "single"
     return f"""<!doctype html>
 <html lang="en">
 <head>
@@ -64,9 +66,9 @@ def briefing_html(*briefings: Briefing) -> str:
 most. Before you trust it, ask: does each of them matter, is the action right, and is any state missing?</p>
 </header>
 <main>
-<div class="policies">{"".join(critical)}</div>
-<details><summary>For comparison: random states</summary><div class="policies">{"".join(random)}</div></details>
-<details><summary>For comparison: one run, in order</summary><div class="policies">{"".join(rollout)}</div></details>
+<div class="{layout}">{"".join(critical)}</div>
+<details><summary>For comparison: random states</summary><div class="{layout}">{"".join(random)}</div></details>
+<details><summary>For comparison: one run, in order</summary><div class="{layout}">{"".join(rollout)}</div></details>
 </main>
 </body>
 </html>
@@ -77,7 +79,7 @@ def _column(title: str, method: str, exhibits: Sequence[Exhibit], others: Sequen
     # The picture keeps two games' like-numbered states apart.
     rivals = {(other.key, other.picture): other.action for other in others}
     cards = "\n".join(_card(n, each, rivals.get((each.key, each.picture))) for n, each in enumerate(exhibits, 1))
-    heading = f'<div><h2>{escape(title)}</h2><p class="quiet">{escape(method)}</p></div>'
+    heading = f'<div class="heading"><h2>{escape(title)}</h2><p class="quiet">{escape(method)}</p></div>'
     return f'<section>{heading}<div class="cards">{cards or "<p>There are none to show.</p>"}</div></section>'
 
 
