@@ -92,14 +92,10 @@ def _read_video(arguments: argparse.Namespace, calibration: Calibration) -> Repo
     """The last verdict, and each change of verdict on the way."""
     changes: list[Report] = []
     last = None
-    frames = _watch(arguments, calibration)
-    for _, spell in itertools.groupby(frames, lambda frame: (frame[2].blocks, frame[2].reason)):
-        image, began, last = next(spell)
-        lasted = max((stamp for _, stamp, _ in spell), default=began) - began
-        if last.sure and not arguments.box:
-            lasted += STEADY_SECONDS
+    for image, began, lasted, last in _spells(_watch(arguments, calibration)):
+        steady = lasted >= STEADY_SECONDS - 1e-6 or (last.sure and not arguments.box)
         # A reason that passes at once is no news, and neither is the same tower again.
-        if lasted < STEADY_SECONDS - 1e-6 or (changes and _in_words(changes[-1]) == _in_words(_report(last))):
+        if not steady or (changes and _in_words(changes[-1]) == _in_words(_report(last))):
             continue
         changes.append({"seconds": round(began, 3), **_report(last)})
         if arguments.draw:
@@ -110,6 +106,14 @@ def _read_video(arguments: argparse.Namespace, calibration: Calibration) -> Repo
         last = Reading(reason=last.reason or "The video ends before the tower is still.")
         changes.append({"seconds": round(began, 3), **_report(last)})
     return {**_report(last), "changes": changes}
+
+
+def _spells(frames: Iterator[tuple[Image, float, Reading]]) -> Iterator[tuple[Image, float, float, Reading]]:
+    """The first frame of each stretch with one verdict, with its stamp and the seconds that the stretch lasts."""
+    for _, group in itertools.groupby(frames, lambda frame: (frame[2].blocks, frame[2].reason)):
+        spell = iter(group)
+        image, began, reading = next(spell)
+        yield image, began, max((stamp for _, stamp, _ in spell), default=began) - began, reading
 
 
 def _watch(arguments: argparse.Namespace, calibration: Calibration) -> Iterator[tuple[Image, float, Reading]]:

@@ -93,6 +93,7 @@ class Palette:
 
     def __init__(self, colours: Mapping[str, Sequence[Rgb]], surroundings: Sequence[Rgb] = ()) -> None:
         self.tones = {name: tone(unclipped(bgr(shades))) for name, shades in colours.items()}
+        self._as_seen = {name: tone(bgr(shades)) for name, shades in colours.items()}
         families = [[name] for name in colours]
         for first, second in itertools.combinations(colours, 2):
             kept, joined = (next(family for family in families if name in family) for name in (first, second))
@@ -119,7 +120,7 @@ class Palette:
         labels, nearest = np.zeros(1 << 16, np.uint8), np.full(1 << 16, _SAME_PIXEL, np.float32)
         shades = [(0, shade) for shade in self.surroundings]
         for label, family in enumerate(self.families, 1):
-            shades += [(label, shade) for name in family for shade in self.tones[name]]
+            shades += [(label, shade) for name in family for shade in self._as_seen[name]]
         for label, shade in shades:
             distances = distance(_every_tone(), shade)
             labels[distances < nearest] = label

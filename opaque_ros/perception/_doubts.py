@@ -36,10 +36,13 @@ def check_colours(blocks: list[Block], column: Column, palette: Palette, gain: A
     for name in {block.name for block in blocks}:
         if len(same := [block for block in blocks if block.name == name]) < 2:
             continue
-        tones = tone(unclipped(np.array([column.colour(block.bottom, block.top) for block in same])) * gain)
+        colours = np.array([column.colour(block.bottom, block.top) for block in same])
+        tones = tone(unclipped(colours) * gain)
+        # Overexposure brings hues closer together.
+        share = 0.2 if colours.max() > 250 else 0.33
         family = next(family for family in palette.families if name in family)
-        limit = min([3.5, *(0.33 * palette.gap(name, other, fine=True) for other in family if other != name)])
-        if np.abs(differences(tones[:, None], tones[None], fine=True)[0]).max() > max(limit, 1.2):
+        limit = min([3.5, *(share * palette.gap(name, other, fine=True) for other in family if other != name)])
+        if np.abs(differences(tones[:, None], tones[None], fine=True)[0]).max() > max(limit, 1.0):
             raise NotSure(f"Two blocks are nearest to {name} in colour, but they differ from each other.")
 
 

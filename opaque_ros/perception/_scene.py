@@ -1,11 +1,11 @@
 """The still background: what has come into it, and whether the camera still points at it."""
 
-import functools
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from opaque_ros.perception._bumps import find_landmarks, have_moved
 from opaque_ros.perception._colours import amplified
 from opaque_ros.perception._pixels import Array, Box, Image, brightest, median, square
 from opaque_ros.perception.calibration import Calibration
@@ -13,7 +13,6 @@ from opaque_ros.perception.calibration import Calibration
 _FORGETTING = 4.0
 """The seconds over which the background follows slow changes of light."""
 _DEEPEST_SHADOW = 0.36
-_CELL = 16
 
 
 def shrunk(image: Image, width: int) -> Image:
@@ -49,11 +48,6 @@ class Change:
     expected: Image
     mask: Array
 
-    @functools.cached_property
-    def edges(self) -> tuple[Array, Array]:
-        """The contrast round each pixel, in the frame and in the background."""
-        return _edges(self.frame), _edges(self.expected)
-
 
 class Scene:
     """The background, starting from the calibration's picture. What its tower hid is learnt once it shows."""
@@ -64,6 +58,7 @@ class Scene:
         self.block_width = calibration.stand.block_width * self._scale
         self._fewest = max(4.0, 0.06 * self.block_width**2)
         self._known = ~self.region([calibration.stand.box], 0.3)
+        self._landmarks = find_landmarks(calibration.scene_image, self._known)
 
     def region(self, boxes: list[Box], margin: float = 0.0) -> Array:
         """A thumbnail mask of boxes in the picture, each grown by `margin` block widths."""
@@ -92,22 +87,12 @@ class Scene:
         return Change(frame, gain, background, expected, differs)
 
     def has_moved(self, change: Change) -> bool:
-        """Whether most of the background's edges, all over the picture, are no longer where they were."""
-        if cv2.countNonZero(change.mask) < 0.002 * change.mask.size:
-            return False
-        before = (change.edges[1] > 24) & (cv2.erode(self._known, square(3)) > 0)
-        now = change.edges[0] > 10
-        cells = (before.shape[1] // _CELL, max(1, before.shape[0] // _CELL))
+        """Whether the camera has moved, or is covered."""
+        return have_moved(self._landmarks, change.expected, change.frame, change.mask)
 
-        def share(mask: Array) -> Array:
-            return cv2.resize(mask.view(np.uint8) * np.uint8(255), cells, interpolation=cv2.INTER_AREA)
-
-        edges, kept = share(before), share(before & now)
-        textured = edges > 12
-        if np.count_nonzero(textured) < 4:
-            return False
-        lost = textured & (kept < 0.55 * edges)
-        return bool(np.count_nonzero(lost) > 0.6 * np.count_nonzero(textured))
+    def unexplained(self, change: Change) -> Array:
+        """Where the frame is not known to show the background."""
+        return (change.mask | ~self._known) > 0
 
     def forget_departed(self, change: Change, region: Array, spared: Array) -> None:
         """Take into the background, and out of `change`, each place in `region` that differs because a thing has left.
@@ -117,7 +102,7 @@ class Scene:
         mask = change.mask & ~spared
         if cv2.countNonZero(mask & region) < self._fewest / 2:
             return
-        edges = [cv2.dilate(each, square(3)) for each in change.edges]
+        edges = [cv2.dilate(_edges(each), square(3)) for each in (change.frame, change.expected)]
         for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
             x, y, columns, rows = cv2.boundingRect(contour)
             if len(contour) < 6 or not cv2.countNonZero(region[y : y + rows, x : x + columns]):

@@ -75,7 +75,7 @@ class TowerReader:
         return reading
 
     def read_in_place(self, image: Image, gain: Array | None = None, backdrop: Image | None = None) -> Reading:
-        """`read` without a box. One who watches the scene can give the `gain` that undoes its drift, and its `backdrop`."""
+        """`read` without a box. A watcher can give the `gain` that undoes drift, and the `backdrop` it has learnt."""
         survey = self._survey_in_place(image, gain)
         strangers = Strangers(
             survey.window, survey.gain, self._palette, self._calibration.scene_image if backdrop is None else backdrop
@@ -136,6 +136,11 @@ class TowerReader:
             raise NotSure("More than one stack of blocks stands near the tower's place.")
         if displaced:
             return displaced[0]
+        for stack in survey.stacks:
+            across, down = self._offset(survey, stack)
+            tall = stack.height > (tallest + 0.75) * width and stack.patches[0].width > 0.75 * width
+            if tall and abs(across) < _REACH and down > -1.2:
+                raise NotSure("A tower stands in front of its place or behind it.")
         for patch in survey.others(None):
             left, top, right, bottom = patch.box
             in_line = left < x + 0.3 * width and right > x - 0.3 * width and patch.width > 0.75 * width
@@ -151,7 +156,7 @@ class TowerReader:
         change = scene.compare(image)
         if scene.has_moved(change):
             return CAMERA_MOVED
-        arrived = (self._palette.label(amplified(change.frame, 1 / change.gain)) > 0) & (change.mask > 0)
+        arrived = (self._palette.label(amplified(change.frame, 1 / change.gain)) > 0) & scene.unexplained(change)
         if np.count_nonzero(arrived) > 0.5 * scene.block_width**2:
             return "There are blocks in the picture, but none at the tower's place."
         return ""

@@ -1,5 +1,6 @@
 """Watches a tower over time, and vouches for it only while it is steady and nothing is at it."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -48,7 +49,7 @@ class TowerWatcher:
         self._stamp: float | None = None
         self._same_stamps = 0
         self._sample: Array = np.empty(0)
-        self._sample_since = 0.0
+        self._sample_since, self._shaken_since = 0.0, math.inf
         self._last_read: _Spell | None = None
         self._last_strip: Image = np.empty(0)
         self._spell: _Spell | None = None
@@ -75,7 +76,11 @@ class TowerWatcher:
         change = scene.compare(image)
         if scene.has_moved(change):
             self._person_near = scene.holds_something(change, self._zone)
+            self._shaken_since = min(self._shaken_since, stamp)
+            if stamp - self._shaken_since < STEADY_SECONDS - 1e-6:
+                return self._interrupted(View.MOVING, "Waiting for the picture to be still.", stamp)
             return self._interrupted(View.BUMPED, CAMERA_MOVED, stamp)
+        self._shaken_since = math.inf
         reading = self.reading = self._read(image, change, stamp)
         tower, around = self._regions(reading)
         scene.forget_departed(change, around | self._zone, tower)
