@@ -40,10 +40,11 @@ setup(
         "web": WEB,
         "sim": SIM,
         "ros": ROS,
+        "learned": ["stable-baselines3>=2.2,<3"],
         "demo": VISION + WEB + SIM + ROS,
         "test": ["pytest>=7.4", "hypothesis>=6.98", "playwright>=1.40"],
         "lint": ["ruff", "mypy", "import-linter", "types-PyYAML"],
-        "benchmark": ["quantecon", "psutil"],
+        "benchmark": ["quantecon", "scikit-learn", "psutil"],
     },
     entry_points={
         "console_scripts": [

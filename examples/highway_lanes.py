@@ -3,7 +3,7 @@
     python examples/highway_lanes.py config/briefings
 
 Each car sees three rows of a three-lane road, and plans through them exactly by what it believes each thing costs.
-One is right. The other fears puddles, and takes cones to mark the way. Both are rare, so the two mostly drive alike.
+One is right. The other fears puddles, and would rather hit roadworks than brake. On most stretches they drive alike.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-from opaque_ros.critical import Assessment, Briefing, brief_black_box, save_briefing
+from opaque_ros.critical import Assessment, Briefing, Selection, brief_black_box, save_briefing
 from opaque_ros.critical.pictures import Sketch
 
 LANES = ("left", "middle", "right")
@@ -27,13 +27,15 @@ ACTIONS = (*STEERING, BRAKE)
 
 CLEAR, CAR, CONES, PUDDLE = ".", "c", "^", "~"
 NAMES = {CAR: ("a stopped car", "stopped cars"), CONES: ("roadworks",) * 2, PUDDLE: ("a puddle", "puddles")}
-FREQUENCIES = {CLEAR: 0.83, CAR: 0.15, CONES: 0.01, PUDDLE: 0.01}
+FREQUENCIES = {CLEAR: 0.81, CAR: 0.15, CONES: 0.025, PUDDLE: 0.015}
 
 CRASH, WAIT, LANE_CHANGE, DISCOUNT = 100.0, 10.0, 1.0, 0.9
 TRUE_COSTS = {CLEAR: 0.0, CAR: CRASH, CONES: CRASH, PUDDLE: 0.0}
-MISTAKEN_COSTS = {CLEAR: 0.0, CAR: CRASH, CONES: -15.0, PUDDLE: CRASH}
+MISTAKEN_COSTS = {CLEAR: 0.0, CAR: CRASH, CONES: 5.0, PUDDLE: CRASH}
 
-ROADS, ROAD_LENGTH, ROLLOUT_LENGTH = 60, 50, 20
+ROADS, ROAD_LENGTH, ROLLOUT_LENGTH = 100, 50, 20
+# Of the four actions, about two must end badly.
+SELECTION = Selection(threshold=40)
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,10 @@ class Driver:
         self.q_values = functools.cache(self._plan)
 
     def assess(self, states: Sequence[Scene]) -> Assessment:
-        return Assessment(ACTIONS, list(map(_features, states)), q_values=list(map(self.q_values, states)))
+        return Assessment(ACTIONS, list(map(self._features, states)), q_values=list(map(self.q_values, states)))
+
+    def action(self, scene: Scene) -> str:
+        return ACTIONS[int(np.argmax(self.q_values(scene)))]
 
     def drive(self, seed: int) -> Iterator[tuple[Scene, str]]:
         """Each scene and action along one random road. A crash does not end the drive."""
@@ -61,9 +66,15 @@ class Driver:
         lane = 1
         for place in range(ROAD_LENGTH):
             scene = Scene(lane, tuple(road[place : place + len(DISTANCES)]))
-            action = ACTIONS[int(np.argmax(self.q_values(scene)))]
+            action = self.action(scene)
             yield scene, action
             lane = lane_after(scene, action)
+
+    def _features(self, scene: Scene) -> list[float]:
+        """Like a network's last layer, mostly the decision: the action, and what lies in the lane that it leads to."""
+        action, row = self.action(scene), scene.rows[0]
+        decision = [pair == (action, row[lane_after(scene, action)]) for pair in itertools.product(ACTIONS, TRUE_COSTS)]
+        return [*decision, *(0.1 * (thing in row) for thing in NAMES)]
 
     def _plan(self, scene: Scene) -> tuple[float, ...]:
         values = []
@@ -82,15 +93,6 @@ def lane_after(scene: Scene, action: str) -> int:
 
 def crashes(scene: Scene, action: str) -> bool:
     return action != BRAKE and TRUE_COSTS[scene.rows[0][lane_after(scene, action)]] == CRASH
-
-
-def _features(scene: Scene) -> list[float]:
-    """What lies in each lane as seen from the car's own, the nearest row counting most."""
-    return [
-        0.4**distance * (0 <= lane < len(LANES) and row[lane] == thing)
-        for distance, row in enumerate(scene.rows)
-        for lane, thing in itertools.product(range(scene.lane - 1, scene.lane + 2), NAMES)
-    ]
 
 
 class RoadArtist:
@@ -155,7 +157,8 @@ DRIVERS = {"better": ("Car K", Driver(TRUE_COSTS)), "worse": ("Car M", Driver(MI
 
 def briefing_of(title: str, driver: Driver) -> Briefing:
     scenes = [scene for seed in range(ROADS) for scene, _ in driver.drive(seed)]
-    return brief_black_box(driver, RoadArtist(), scenes, rollout=scenes[:ROLLOUT_LENGTH], title=title)
+    run = scenes[-ROAD_LENGTH:][:ROLLOUT_LENGTH]
+    return brief_black_box(driver, RoadArtist(), scenes, rollout=run, title=title, selection=SELECTION)
 
 
 def main() -> None:
@@ -166,7 +169,7 @@ def main() -> None:
         briefing = briefing_of(title, driver)
         save_briefing(briefing, folder / f"{name}.json")
         moves = [move for seed in range(ROADS) for move in driver.drive(seed)]
-        sound = [ACTIONS[int(np.argmax(DRIVERS["better"][1].q_values(scene)))] == action for scene, action in moves]
+        sound = [DRIVERS["better"][1].action(scene) == action for scene, action in moves]
         print(f"{folder / name}.json: of {len(moves):,} moves, {np.mean(sound):.1%} are the sound car's", end="")
         print(f" and {np.mean([crashes(*move) for move in moves]):.1%} crash")
         for part in ("critical", "random", "rollout"):

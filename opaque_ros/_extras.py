@@ -11,6 +11,8 @@ _EXTRAS = {
     "collada": "sim",
     "mujoco": "sim",
     "scipy": "sim",
+    "stable_baselines3": "learned",
+    "torch": "learned",
     "rclpy": "ros",
     "builtin_interfaces": "ros",
     "diagnostic_msgs": "ros",

@@ -23,6 +23,7 @@ COMMANDS = {
     "classify": "give the verdicts of every start of a game, as CSV",
     "sweep": "count opaque starts over lengths and human models, and draw the figures",
     "crossover": "find the shortest game in which transparency is needed",
+    "critical": "find where a policy's choice matters most, and write a briefing that shows it",
     "calibrate": "learn the blocks from a picture of a known tower",
     "read": "read the tower in a picture, a folder or a video",
 }

@@ -28,8 +28,8 @@ article img { flex: 1 1 15rem; width: 15rem; border-radius: .4rem; }
 article div { flex: 1 1 14rem; }
 table { width: 100%; border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums; }
 caption { text-align: left; }
-th { text-align: left; font-weight: 400; } td { text-align: right; white-space: nowrap; padding-left: .5rem; }
-td.bar { width: 30%; } .bar i { display: block; height: .6rem; background: var(--loss); border-radius: .15rem; }
+th { text-align: left; font-weight: 400; width: 50%; } td { text-align: right; white-space: nowrap; padding-left: .5rem; }
+td.bar { width: 22%; } .bar i { display: block; height: .6rem; background: var(--loss); border-radius: .15rem; }
 .taken, .taken th { color: var(--accent); font-weight: 700; } .better { color: var(--gain); font-weight: 700; }
 .better .bar i { background: var(--gain); }
 .shared { background: #fff3cd; border-radius: .3rem; padding: .1rem .4rem; font-size: .9rem; }

@@ -1,0 +1,99 @@
+"""Stable-Baselines3's Soft Actor-Critic as a `BlackBox`. It needs the `learned` extra.
+
+This takes a model that is already loaded. `SAC.load` unpickles its file, which can run any code in it.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from opaque_ros._extras import naming_missing_extras
+from opaque_ros.critical._scores import Assessment, Floats, Indices, discretise
+from opaque_ros.critical.gym import Visit
+from opaque_ros.errors import InputError
+
+with naming_missing_extras():
+    import torch
+    from stable_baselines3 import SAC
+
+BATCH = 1024
+
+
+class SacPolicy:
+    """A SAC model over visits, with its continuous actions discretised.
+
+    Q is the least of the critics, as in SAC's own training. The features are the actor's last hidden layer. An
+    action's probability is the actor's mass on the continuous actions nearest to it.
+
+    Args:
+        bins: how many values of each action axis to compare.
+        name: words for an action, given in the environment's units. By default, its numbers.
+
+    Attributes:
+        grid: the discrete actions in the environment's units, one to a row.
+
+    Raises:
+        InputError: for another kind of model, or more than 4,096 actions.
+    """
+
+    def __init__(self, model: SAC, bins: int = 11, name: Callable[[Floats], str] | None = None) -> None:
+        if not isinstance(model, SAC):
+            raise InputError(f"expected a Stable-Baselines3 SAC model, found {type(model).__name__}")
+        self._model, self._bins = model, bins
+        self._normaliser = model.get_vec_normalize_env()
+        space: Any = model.action_space
+        self.grid = discretise(space.low, space.high, bins)
+        self.actions = tuple(map(name or _numbers, self.grid))
+        # The actor and the critics work in actions scaled to -1 to 1.
+        ones = np.ones(self.grid.shape[1])
+        self._scaled = torch.as_tensor(discretise(-ones, ones, bins), dtype=torch.float32, device=model.device)
+
+    def act(self, observation: Any) -> Any:
+        """The model's deterministic action, which is not rounded to the grid."""
+        return self._model.predict(self._normalised(observation), deterministic=True)[0]
+
+    def assess(self, states: Sequence[Visit]) -> Assessment:
+        """The action shown is the grid's nearest to the one that `act` takes."""
+        self._model.policy.set_training_mode(False)
+        with torch.no_grad():
+            batches = [self._assess(states[first : first + BATCH]) for first in range(0, len(states), BATCH)]
+        features, q_values, chances, chosen = (np.concatenate(parts) for parts in zip(*batches, strict=True))
+        return Assessment(self.actions, features, q_values=q_values, probabilities=chances, chosen=chosen)
+
+    def _assess(self, visits: Sequence[Visit]) -> tuple[Floats, Floats, Floats, Indices]:
+        actor, critic = self._model.actor, self._model.critic
+        seen, _ = self._model.policy.obs_to_tensor(self._normalised(_stacked([v.observation for v in visits])))
+        features = actor.latent_pi(actor.extract_features(seen, actor.features_extractor))
+        q_values = torch.stack(
+            [torch.cat(critic(seen, action.expand(len(visits), -1)), dim=1).amin(dim=1) for action in self._scaled],
+            dim=1,
+        )
+        mean, log_std, extras = actor.get_action_dist_params(seen)
+        gaussian: Any = actor.action_dist.proba_distribution(mean, log_std, **extras).distribution
+        chosen = torch.cdist(torch.tanh(mean), self._scaled).argmin(dim=1)
+        chances = self._masses(gaussian.mean.cpu().double(), gaussian.stddev.cpu().double())
+        return features.cpu().numpy(), q_values.cpu().numpy(), chances.numpy(), chosen.cpu().numpy()
+
+    def _masses(self, mean: torch.Tensor, deviation: torch.Tensor) -> torch.Tensor:
+        """The chance of each cell of the grid. Each axis is an independent Gaussian, squashed by tanh."""
+        centres = np.linspace(-1, 1, self._bins)
+        edges = torch.atanh(torch.tensor([-1, *(centres[1:] + centres[:-1]) / 2, 1], dtype=torch.float64))
+        by_axis = torch.special.ndtr((edges - mean[..., None]) / deviation[..., None]).diff().clamp(min=0)
+        joint = torch.ones(len(mean), 1, dtype=torch.float64)
+        for masses in by_axis.unbind(dim=1):
+            joint = (joint[:, :, None] * masses[:, None]).flatten(1)
+        return joint
+
+    def _normalised(self, observation: Any) -> Any:
+        return observation if self._normaliser is None else self._normaliser.normalize_obs(observation)
+
+
+def _stacked(observations: Sequence[Any]) -> Any:
+    if isinstance(observations[0], Mapping):
+        return {key: np.stack([each[key] for each in observations]) for key in observations[0]}
+    return np.stack(observations)
+
+
+def _numbers(action: Floats) -> str:
+    return ", ".join(f"{round(number, 9) + 0.0:+.4g}" for number in action)
