@@ -9,7 +9,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from opaque_ros.games import Game, Human
+from opaque_ros.games import Game, Human, State
 
 Row = Mapping[str, object]
 
@@ -26,9 +26,9 @@ def setting(name: str, human: Human, steps: int) -> dict[str, object]:
 
 def headline(name: str, game: Game, transparent: bool) -> str:
     """The game, its human and its start in a line."""
-    start = "" if game.start is None else f", start {cell(game.start)}"
+    start = "" if game.start is None else f", start {point(game.start)}"
     prior = ", ".join(f"{chance:.4g} {robot_type}" for robot_type, chance in zip(game.types, game.prior, strict=True))
-    return f"{name}{' (transparent baseline)' if transparent else ''}: {game.human}{start}, prior {prior}"
+    return f"{titled(name, transparent)}: {game.human}{start}, prior {prior}"
 
 
 def as_json(report: Row) -> str:
@@ -51,6 +51,17 @@ def as_columns(rows: Sequence[Sequence[object]]) -> str:
 
 def paragraph(text: str) -> str:
     return textwrap.fill(text, 100)
+
+
+def point(state: State) -> str:
+    """A state as people write it: 0.6, or (2, -1)."""
+    if isinstance(state, tuple):
+        return point(state[0]) if len(state) == 1 else f"({', '.join(map(point, state))})"
+    return f"{state:.12g}" if isinstance(state, float) else str(state)
+
+
+def titled(name: str, transparent: bool) -> str:
+    return f"{name} (transparent baseline)" if transparent else name
 
 
 def cell(value: object) -> str:

@@ -14,7 +14,7 @@ from opaque_ros.solver import Rollout, Solution, TooLarge, advise, solve
 
 # Section 4.3 makes its second point from here.
 SECOND_EXAMPLE_START = (1.0,)
-MOST_STEPS_SHOWN = 16
+MOST_STEPS_SHOWN = 10
 
 Plays = Mapping[str, Sequence[Rollout]]
 
@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
         else:
             report = "\n".join(_account(name, solution) for solution in solutions)
     if figure:
-        _draw(f"{name}: {game.human}", solutions, figure)
+        _draw(f"{reports.titled(name, arguments.transparent)}: {game.human}", solutions, figure)
     if table:
         write_text(output, table)
     print(report, end="")
@@ -117,7 +117,7 @@ def _rows(solution: Solution, rollout: Rollout) -> list[list[object]]:
     """A rollout as a column for each step, and one for the end."""
     game, top = solution.game, solution.game.ranking[-1]
     series: dict[str, list[object]] = {
-        "state": [situation.state for situation in rollout.situations] if game.start is not None else [],
+        "state": [reports.point(each.state) for each in rollout.situations] if game.start is not None else [],
         f"belief in {game.types[top]}": [f"{situation.belief[top]:.4g}" for situation in rollout.situations],
         "human": [*rollout.human_actions, ""],
         "robot": [*rollout.robot_actions, ""],
@@ -136,6 +136,6 @@ def _draw(title: str, solutions: Sequence[Solution], path: Path) -> None:
     for solution in solutions:
         verdicts, start = solution.verdicts, solution.game.start
         verdict = "fully" if verdicts.fully_opaque else "rationally" if verdicts.rationally_opaque else "not"
-        heading = f"{verdict.capitalize()} opaque" + ("" if start is None else f" from {reports.cell(start)}")
+        heading = f"{verdict.capitalize()} opaque" + ("" if start is None else f" from {reports.point(start)}")
         plays |= {f"{heading}\n{human}": rollouts for human, rollouts in _plays(solution).items()}
     draw_rollouts(solutions[0].game, plays, title, path)

@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
         counts = [next(counting)]
         counts += tqdm(counting, desc=name, initial=1, total=len(humans) * len(lengths), unit=" settings")
     if folder:
-        _write(name, f"{name} (transparent baseline)" if transparent else name, counts, folder)
+        _write(name, reports.titled(name, transparent), counts, folder)
     if arguments.json:
         print(reports.as_json({"counts": _rows(name, counts, _OPACITY + _NEED)}), end="")
 

@@ -35,7 +35,7 @@ def test_the_table_gets_a_default_name_that_tells_the_options_apart(opaque):
 def test_the_example_shows_both_of_its_starts_and_draws_figure_2(opaque):
     text = " ".join(opaque.text("solve", "example").split())
     assert "start 0.6" in text
-    assert "belief in capable 0.2 0.1 0.2 0.3 0.4 human right right right right" in text.partition("start 1.0")[2]
+    assert "belief in capable 0.2 0.1 0.2 0.3 0.4 human right right right right" in text.partition("start 1,")[2]
     assert opaque.files()["example-opaque.png"].startswith(command_line.PNG)
 
 

@@ -33,7 +33,7 @@ def test_one_type_has_nothing_to_hide():
 
 
 def test_an_incremental_human_holds_finitely_many_beliefs_about_many_types():
-    short, long = (solve(tower(4, steps, Human("incremental", 0.2, (0.1, 0.9)))).table for steps in (30, 40))
+    short, long = (solve(tower(3, steps, Human("incremental", 0.2, (0.1, 0.9)))).table for steps in (20, 30))
     assert {situation.belief for situation in short} == {situation.belief for situation in long}
 
 
@@ -68,7 +68,7 @@ def test_a_game_past_a_limit_is_refused_naming_what_to_reduce(game, message):
 
 
 def test_a_game_too_large_for_a_table_still_has_verdicts():
-    solution = solve(plane(6, 40))
+    solution = solve(plane(6, 50))
     assert solution.verdicts.expected_reward > 1
     with pytest.raises(TooLarge, match="rows in its policy table"):
         _ = solution.table

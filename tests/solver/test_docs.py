@@ -1,0 +1,31 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from opaque_ros.games import load_game
+from opaque_ros.solver import solve
+
+ROOT = Path(__file__).parents[2]
+
+
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_yaml_games_in_the_docs_can_be_solved(tmp_path):
+    solved = []
+    for text in blocks("games.md", "yaml"):
+        (tmp_path / "game.yaml").write_text(text)
+        solved.append(solve(load_game(tmp_path / "game.yaml")).table.start.belief)
+    assert solved == [(0.5, 0.3, 0.2), (0.6, 0.4)]
+
+
+@pytest.mark.parametrize(
+    ("page", "printed"), [("solver.md", "Verdicts(value=15.0"), ("policy-tables.md", "yellow 7.0")]
+)
+def test_the_python_in_the_docs_runs(monkeypatch, capsys, page, printed):
+    monkeypatch.chdir(ROOT)
+    (code,) = blocks(page, "python")
+    exec(code, {})
+    assert printed in capsys.readouterr().out
