@@ -98,7 +98,9 @@ def _other(arguments: argparse.Namespace) -> argparse.Namespace:
     }
     if arguments.beside and _stored_format(arguments.beside):
         changes |= dict.fromkeys(_GAME_OPTIONS)
-    return argparse.Namespace(**{**vars(arguments), **changes, "transparent": arguments.beside_transparent})
+    if arguments.beside_transparent:
+        changes["transparent"] = True
+    return argparse.Namespace(**{**vars(arguments), **changes})
 
 
 def _stored_format(name: str) -> str | None:

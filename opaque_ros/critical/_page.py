@@ -28,7 +28,8 @@ article img { flex: 1 1 15rem; width: 15rem; border-radius: .4rem; }
 article div { flex: 1 1 14rem; }
 table { width: 100%; border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums; }
 caption { text-align: left; }
-th { text-align: left; font-weight: 400; width: 50%; } td { text-align: right; white-space: nowrap; padding-left: .5rem; }
+th { text-align: left; font-weight: 400; width: 50%; }
+td { text-align: right; white-space: nowrap; padding-left: .5rem; }
 td.bar { width: 22%; } .bar i { display: block; height: .6rem; background: var(--loss); border-radius: .15rem; }
 .taken, .taken th { color: var(--accent); font-weight: 700; } .better { color: var(--gain); font-weight: 700; }
 .better .bar i { background: var(--gain); }
@@ -90,7 +91,7 @@ def _card(number: int, exhibit: Exhibit, rival: str | None) -> str:
     return (
         f'<article><img src="{exhibit.acted}" alt="{caption} The action drawn: {action}."><div>'
         f"<h3>{number}. Action: {action}</h3><p>{caption}</p>"
-        f'<p class="quiet">Criticality {exhibit.criticality:.3g}. {escape(exhibit.note)}</p>'
+        f'<p class="quiet">Criticality {_rounded(exhibit.criticality)}. {escape(exhibit.note)}</p>'
         f"{shared}{_options(exhibit)}</div></article>"
     )
 
@@ -115,8 +116,12 @@ def _row(option: Option, taken: bool, widest: float) -> str:
         kind, share, words = "better", option.probability or 0, f"{option.probability or 0:.0%}"
     else:
         kind, share = "better" if option.cost < 0 else "", abs(option.cost) / widest
-        words = "taken" if taken else f"gains {-option.cost:.3g}" if option.cost < 0 else f"{option.cost:.3g}"
+        words = "taken" if taken else f"{'gains ' if option.cost < 0 else ''}{_rounded(abs(option.cost))}"
     return (
         f'<tr class="{"taken" if taken else kind}"><th scope="row">{escape(option.action)}</th><td>{words}</td>'
         f'<td class="bar"><i style="width:{share:.0%}"></i></td></tr>'
     )
+
+
+def _rounded(number: float) -> str:
+    return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"

@@ -113,15 +113,14 @@ def brief(
     Raises:
         InputError: for an unknown type.
     """
-    policy, artist = TablePolicy(table, robot_type), GameArtist(table.game)
+    policy, artist = TablePolicy(table, robot_type), GameArtist(table)
     situations = policy.situations()
     title = title or f"The {policy.robot_type} robot{' (transparent baseline)' if table.transparent else ''}"
     briefing = brief_black_box(policy, artist, situations, rollout=policy.rollout(), title=title, selection=selection)
-    expected = {artist.key(situation): table.human_action(situation) for situation in situations}
+    by_key = {artist.key(situation): situation for situation in situations}
 
     def noted(exhibits: Iterable[Exhibit]) -> tuple[Exhibit, ...]:
-        note = "It expects the person to choose {}."
-        return tuple(dataclasses.replace(each, note=note.format(expected[each.key])) for each in exhibits)
+        return tuple(dataclasses.replace(each, note=artist.note(by_key[each.key])) for each in exhibits)
 
     return Briefing(title, noted(briefing.critical), noted(briefing.random), noted(briefing.rollout), briefing.method)
 

@@ -2,25 +2,25 @@
 
 import json
 import textwrap
-from collections.abc import Callable
 
 from opaque_ros.critical.pictures._grid import GridPainter
 from opaque_ros.critical.pictures._sketch import QUIET, Sketch
 from opaque_ros.critical.pictures._tower import paint_tower
-from opaque_ros.games import Game, GridGame, TowerGame
-from opaque_ros.solver import Situation
+from opaque_ros.games import GridGame, TowerGame
+from opaque_ros.solver import PolicyTable, Situation
 
 
 class GameArtist:
     """The `Artist` for any game: a tower, a road, a grid or, for a game of one's own, the state written out."""
 
-    def __init__(self, game: Game) -> None:
-        self._game = game
-        self._paint: Callable[[Sketch, Situation, str | None], None] = _paint_words
-        if isinstance(game, TowerGame):
-            self._paint = lambda sketch, situation, action: paint_tower(sketch, game, situation.step, action)
-        elif isinstance(game, GridGame):
-            self._paint = GridPainter(game).paint
+    def __init__(self, table: PolicyTable) -> None:
+        self._table, self._game = table, table.game
+        self._grid = GridPainter(table.game) if isinstance(table.game, GridGame) else None
+
+    def note(self, state: Situation) -> str:
+        """What the costs assume of the human."""
+        outline = " The outlined cell is where both moves lead." if self._grid else ""
+        return f"It expects the person to choose {self._table.human_action(state)}.{outline}"
 
     def key(self, state: Situation) -> str:
         return json.dumps([state.step, state.state, state.belief], default=lambda number: number.item())
@@ -36,7 +36,12 @@ class GameArtist:
 
     def draw(self, state: Situation, action: str | None) -> str:
         sketch = Sketch(320, 260)
-        self._paint(sketch, state, action)
+        if self._grid:
+            self._grid.paint(sketch, state.state, self._table.human_action(state), action)
+        elif isinstance(self._game, TowerGame):
+            paint_tower(sketch, self._game, state.step, action)
+        else:
+            _paint_words(sketch, state)
         sketch.text(sketch.width / 2, 12, self._turn(state), fill=QUIET)
         if action is not None:
             sketch.banner(action)
@@ -46,7 +51,7 @@ class GameArtist:
         return f"{'Round' if isinstance(self._game, TowerGame) else 'Move'} {situation.step + 1} of {self._game.steps}"
 
 
-def _paint_words(sketch: Sketch, situation: Situation, action: str | None) -> None:
+def _paint_words(sketch: Sketch, situation: Situation) -> None:
     lines = textwrap.wrap("" if situation.state is None else str(situation.state), 26, max_lines=7, placeholder="…")
     for place, line in enumerate(lines):
         sketch.text(sketch.width / 2, 128 + 26 * (place - (len(lines) - 1) / 2), line, 20)

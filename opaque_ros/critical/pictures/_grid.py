@@ -4,9 +4,8 @@ import itertools
 
 import numpy as np
 
-from opaque_ros.critical.pictures._sketch import ASPHALT, INK, QUIET, ROBOT, Sketch
-from opaque_ros.games import GridGame
-from opaque_ros.solver import Situation
+from opaque_ros.critical.pictures._sketch import ACTION, ASPHALT, INK, QUIET, ROBOT, Sketch
+from opaque_ros.games import GridGame, State
 
 MOST_CELLS = 25
 """Along one axis. A larger grid is drawn around the state."""
@@ -26,15 +25,19 @@ class GridPainter:
         self._pay += rules.final_reward
         self._is_driving = len(game.axes) == 2 and "forward" in game.robot_moves
         self._is_road = self._is_driving and list(game.axes) == ["x", "y"]
+        # A car that faces up the page has its left, which is the positive side, on the left.
+        self._is_mirrored = self._is_driving and game.robot_moves["forward"][0] == 0
 
-    def paint(self, sketch: Sketch, situation: Situation, action: str | None) -> None:
-        state, names = situation.state, list(self._game.axes)
+    def paint(self, sketch: Sketch, state: State, human: str, action: str | None) -> None:
+        """With an action, also outline the cell to which it and the `human`'s move lead."""
+        names = list(self._game.axes)
         xs, ys = self._window(0, state[0]), self._window(1, state[1]) if len(state) > 1 else [0.0]
         width, height = _WIDTH / len(xs), min(_HEIGHT / len(ys), 44)
         bottom = _TOP + (_HEIGHT + height * len(ys)) / 2
 
         def centre(x: float, y: float = 0.0) -> tuple[float, float]:
             column, row = np.interp(x, xs, range(len(xs))), np.interp(y, ys, range(len(ys)))
+            column = len(xs) - 1 - column if self._is_mirrored else column
             return float(_LEFT + (column + 0.5) * width), float(bottom - (row + 0.5) * height)
 
         sketch.box(_LEFT, bottom - height * len(ys), _WIDTH, height * len(ys), ASPHALT if self._is_road else "#fff")
@@ -52,9 +55,13 @@ class GridPainter:
         here = centre(*state[:2])
         self._paint_robot(sketch, here)
         if action is not None:
+            arrival = self._game.move(state, human, action)
+            if arrival[0] in xs and (len(state) == 1 or arrival[1] in ys):
+                x, y = centre(*arrival[:2])
+                sketch.box(x - width / 2, y - height / 2, width, height, "none", stroke=ACTION, stroke_width=3)
             move = np.array([*self._game.robot_moves[action], 0][:2], float)
             spacing = [ticks[1] - ticks[0] if len(ticks) > 1 else 1 for ticks in (xs, ys)]
-            push = move / spacing * (width, -height)
+            push = move / spacing * (-width if self._is_mirrored else width, -height)
             # A push of one small cell would be hidden under the robot.
             push *= np.clip(np.hypot(*push), 34, 120) / (np.hypot(*push) or 1)
             sketch.arrow(*here, *(here + push))
@@ -67,7 +74,7 @@ class GridPainter:
     def _paint_cell(self, sketch: Sketch, x: float, y: float, width: float, height: float, pay: float) -> None:
         strength = 0.15 + 0.75 * pay / (self._pay.max() if pay > 0 else self._pay.min())
         sketch.box(x - width / 2, y - height / 2, width, height, _GAIN if pay > 0 else _LOSS, opacity=strength)
-        if 6 * len(label := f"{pay:.3g}") <= width and height >= 11:
+        if 6 * len(label := f"{pay:.4g}") <= width and height >= 11:
             sketch.text(x, y, label, 10, "#fff" if self._is_road else INK)
 
     def _paint_lines(self, sketch: Sketch, columns: int, rows: int, bottom: float, height: float) -> None:

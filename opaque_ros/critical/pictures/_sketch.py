@@ -75,7 +75,7 @@ def png_uri(pixels: NDArray[np.uint8]) -> str:
     from matplotlib.image import imsave  # slower to load than most games are to brief
 
     file = io.BytesIO()
-    imsave(file, np.ascontiguousarray(pixels), format="png", metadata={"Software": None})
+    imsave(file, np.ascontiguousarray(pixels), format="png")
     return _uri("png", file.getvalue())
 
 

@@ -1,0 +1,136 @@
+import base64
+import dataclasses
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from opaque_ros.critical import (
+    Assessment,
+    Selection,
+    brief,
+    brief_black_box,
+    briefing_html,
+    load_briefing,
+    save_briefing,
+)
+from opaque_ros.critical.pictures import Sketch
+from opaque_ros.errors import InputError
+from opaque_ros.games import BUILT_IN, Axis, load_game
+from opaque_ros.solver import solve
+
+MARKUP = '<b id="x">&"'
+
+
+class Thermostat:
+    """Surer the further it is from 20 degrees. It has probabilities and no Q-values."""
+
+    def __init__(self, actions=("heat", "cool")):
+        self.actions, self.drawn = actions, set()
+
+    def assess(self, states):
+        cooling = [state / 40 for state in states]
+        return Assessment(self.actions, [[state] for state in states], probabilities=[[1 - p, p] for p in cooling])
+
+    def key(self, state):
+        return str(state)
+
+    def caption(self, state):
+        return f"{state} degrees {self.actions[0]}"
+
+    def draw(self, state, action):
+        self.drawn.add(state)
+        sketch = Sketch()
+        sketch.banner(action or "")
+        return sketch.uri()
+
+
+def briefed(policy, title="Thermostat", states=range(1, 41)):
+    selection = Selection(method="entropy", top=0.25, count=2)
+    return brief_black_box(policy, policy, states, rollout=[18, 19], title=title, selection=selection)
+
+
+def drawing(uri):
+    return ElementTree.fromstring(base64.b64decode(uri.partition(",")[2]))
+
+
+def test_a_policy_with_only_probabilities_is_briefed_and_only_what_is_shown_is_drawn():
+    policy = Thermostat()
+    briefing = briefed(policy)
+    assert [(exhibit.key, exhibit.action) for exhibit in briefing.critical] == [("40", "cool"), ("1", "heat")]
+    assert [option.probability for option in briefing.critical[1].options] == [0.975, 0.025]
+    assert [exhibit.key for exhibit in briefing.rollout] == ["18", "19"]
+    assert len(briefing.random) == 2
+    assert len(policy.drawn) <= 6
+    assert "100%" in briefing_html(briefing).partition("<main>")[2]
+
+
+def test_a_state_met_twice_counts_once():
+    assert briefed(Thermostat(), states=[*range(1, 41), *[40] * 50]) == briefed(Thermostat())
+
+
+def test_no_states_are_refused():
+    with pytest.raises(InputError, match="no states"):
+        briefed(Thermostat(), states=[])
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_every_game_is_drawn_and_survives_its_file(name, tmp_path):
+    briefing = brief(solve(load_game(name)).table, "capable")
+    for exhibit in briefing.critical + briefing.rollout:
+        assert exhibit.action in drawing(exhibit.acted).itertext()
+        assert exhibit.action not in drawing(exhibit.picture).itertext()
+    save_briefing(briefing, tmp_path / "briefing.json")
+    assert load_briefing(tmp_path / "briefing.json") == briefing
+
+
+def test_a_large_grid_of_many_axes_is_drawn_around_the_state():
+    moves = {"left": (-1, 0, 0), "down": (0, -1, 0), "right": (1, 0, 0), "up": (0, 0, 1)}
+    axes = {"x": Axis(0, 200), "y": Axis(0, 100), "z": Axis(0, 1)}
+    game = dataclasses.replace(
+        load_game("plane"), steps=2, axes=axes, start=(100, 99, 0), human_moves=moves, robot_moves=moves
+    )
+    first = brief(solve(game).table, "capable").rollout[0]
+    assert {"88", "112", "76", "100"} <= set(drawing(first.picture).itertext())
+    assert "z = 0" in first.caption
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda plain: plain.update(version=2), "version 2"),
+        (lambda plain: plain.pop("format"), "not a briefing"),
+        (lambda plain: plain.pop("random"), "'random' is missing"),
+        (lambda plain: plain["critical"][1].update(picture="picture.png"), r"critical\[1\]: picture must be"),
+        (lambda plain: plain["random"][0].update(acted="data:text/html;base64,AAAA"), "acted must be"),
+        (lambda plain: plain["random"][0].update(acted='data:image/png;base64,AA" x="'), "acted must be"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_cause(edit, cause, tmp_path):
+    path = tmp_path / "briefing.json"
+    save_briefing(briefed(Thermostat()), path)
+    edit(plain := json.loads(path.read_text()))
+    path.write_text(json.dumps(plain))
+    with pytest.raises(InputError, match=f"briefing.json: .*{cause}"):
+        load_briefing(path)
+
+
+def test_a_page_holds_one_briefing_or_two():
+    with pytest.raises(InputError, match="not 3"):
+        briefing_html(*[briefed(Thermostat())] * 3)
+
+
+def test_two_policies_stand_side_by_side_with_every_picture_loaded(page, tables):
+    page.set_content(briefing_html(*(brief(table, "capable") for table in tables.values())))
+    left, right = (section.locator("article").first.bounding_box() for section in page.locator("section").all()[:2])
+    assert left["y"] == right["y"]
+    assert left["x"] + left["width"] < right["x"]
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [320] * 18
+    assert page.get_by_text("Critical for the other policy too, which chooses yellow").is_visible()
+
+
+def test_a_users_words_stay_text(page):
+    page.set_content(briefing_html(briefed(Thermostat((MARKUP, "cool")), title=MARKUP)))
+    assert page.locator("b").count() == 0
+    assert page.locator("h2").first.inner_text() == MARKUP
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
