@@ -9,6 +9,7 @@ One is right. The other fears puddles, and would rather hit roadworks than brake
 import argparse
 import functools
 import itertools
+import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -74,7 +75,9 @@ class Driver:
         """Like a network's last layer, mostly the decision: the action, and what lies in the lane that it leads to."""
         action, row = self.action(scene), scene.rows[0]
         decision = [pair == (action, row[lane_after(scene, action)]) for pair in itertools.product(ACTIONS, TRUE_COSTS)]
-        return [*decision, *(0.1 * (thing in row) for thing in NAMES)]
+        features = [*decision, *(0.1 * (thing in row) for thing in NAMES)]
+        # Unequal weights, so that no two distances tie and rounding never decides a cluster.
+        return [feature * math.log(10 + place) for place, feature in enumerate(features)]
 
     def _plan(self, scene: Scene) -> tuple[float, ...]:
         values = []

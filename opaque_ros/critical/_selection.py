@@ -127,7 +127,7 @@ def explain(assessment: Assessment, selection: Selection, findings: Findings) ->
         measure = f"how far the entropy of {source} lies below that of acting at random, in nats"
     scores = findings.criticality[findings.critical]
     found = f"{len(scores):,} of {len(assessment):,}"
-    least = f", scoring from {scores.min():.4g}" if len(scores) else ""
+    least = f", the least of them scoring {scores.min():.4g}" if len(scores) else ""
     return f"Criticality is {measure}. Critical states: {found}{least}."
 
 
