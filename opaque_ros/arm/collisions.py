@@ -32,7 +32,7 @@ class CollisionChecker:
         data = mujoco.MjData(model)
         joints = [model.joint(name).id for name in self._arm.joints]
         for name in self._arm.gripper.joints:
-            data.joint(name).qpos = leg.finger_width / 2
+            data.joint(name).qpos = self._arm.gripper.position(leg.finger_width)
         for angles in path:
             data.qpos[joints] = angles
             mujoco.mj_kinematics(model, data)

@@ -69,6 +69,25 @@ class Hardware(Protocol):
         """Bring the arm's joints to rest at once."""
 
 
+class Goal(Protocol):
+    """A motion that a controller was asked for. Once it has ended, `failure` says why it fell short, if it did."""
+
+    failure: str
+
+    def ended(self) -> bool:
+        """Raises `ControllerLost` when the controller has refused it, or is gone."""
+
+
+class GoalHardware(Hardware, Protocol):
+    """Controllers that report the end of each motion. `brake` also withdraws the latest goal."""
+
+    def follow(self, trajectory: Trajectory) -> Goal:
+        """Start a trajectory of the arm's joints."""
+
+    def grip(self, position: float, effort: float) -> Goal:
+        """Send the gripper's joint to `position`."""
+
+
 class Arm(Protocol[Plan]):
     """An arm that moves its tool in straight lines. `stop` may be called from any thread; the rest block."""
 

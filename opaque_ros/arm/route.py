@@ -7,7 +7,7 @@ from opaque_ros.arm.interface import Leg, PlanFailed
 from opaque_ros.arm.job import Job
 from opaque_ros.rig import Box, Pose, Rig
 
-_GRIP_DEPTH = 0.015
+GRIP_DEPTH = 0.015
 """How far below a block's top the tool's frame grips it."""
 _DROP = 0.0005
 _RESTING_GAP = 0.002
@@ -62,7 +62,7 @@ class _Walk:
             raise PlanFailed(f"the supply of {job.block} blocks is used up")
         self.tool = rig.home if _same_place(tool, rig.home) else tool
         self.supply = self._block.supply[slot]
-        self.hang = self._block.height - _GRIP_DEPTH
+        self.hang = self._block.height - GRIP_DEPTH
         self._supply_name = _supply_name(job.block, slot)
         self._held: Box | None = None
         self._top = rig.top_of(job.tower).z
@@ -82,7 +82,7 @@ class _Walk:
     def pick_up(self) -> None:
         del self._obstacles[self._supply_name]
         height, width = self._block.height - _RESTING_GAP, self._rig.block_width
-        self._held = Box((0.0, 0.0, height / 2 - _GRIP_DEPTH), (width, width, height))
+        self._held = Box((0.0, 0.0, height / 2 - GRIP_DEPTH), (width, width, height))
 
     def add_to_tower(self) -> None:
         underside = self._rig.top_of(self._job.tower)

@@ -1,6 +1,7 @@
 """Does a job with any `Arm`. The whole job is planned before its first move."""
 
-from collections.abc import Callable, Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from opaque_ros.arm.interface import Arm, GraspFailed, Leg, Plan, PlanFailed
 from opaque_ros.arm.job import Job
@@ -9,8 +10,8 @@ from opaque_ros.errors import InputError
 from opaque_ros.rig import Rig
 
 
-def do_job(arm: Arm[Plan], rig: Rig, job: Job) -> None:
-    """Stack the job's block and go home, or only go home.
+def do_job(arm: Arm[Plan], rig: Rig, job: Job, show: Callable[[tuple[Leg, ...]], None] = lambda _: None) -> None:
+    """Stack the job's block and go home, or only go home. `show` is given the route before it is planned.
 
     Raises:
         ArmError: with the cause. Nothing is tried twice.
@@ -24,6 +25,7 @@ def do_job(arm: Arm[Plan], rig: Rig, job: Job) -> None:
     if held and not (job.resumed or job.park):
         raise GraspFailed("the gripper holds a block from an earlier job; open the gripper and take it away")
     route = plan_route(rig, job, arm.tool_pose(), held)
+    show(route.legs)
     plans = iter(arm.plan(route.legs))
 
     def move(legs: Sequence[Leg]) -> None:
@@ -50,17 +52,27 @@ def do_job(arm: Arm[Plan], rig: Rig, job: Job) -> None:
     move(route.withdraw)
 
 
-def check_reach(plan: Callable[[Sequence[Leg]], object], rig: Rig) -> None:
-    """Plan every supply block's job from home, at the lowest and the highest that it can be stacked.
+def check_reach(plan: Callable[[Sequence[Leg]], object], rig: Rig, jobs: Iterable[Job] = ()) -> None:
+    """Plan `jobs` from home; by default every supply block's, at the lowest and the highest that it can be stacked.
 
     Raises:
         InputError: naming the rig's file and the position that fails.
     """
-    for job in _extreme_jobs(rig):
+    for job in jobs or _extreme_jobs(rig):
         try:
             plan(plan_route(rig, job, rig.home, holding=False).legs)
         except PlanFailed as error:
             raise InputError(f"{rig.path}: {error}") from None
+
+
+def every_job(rig: Rig, rounds: int) -> Iterator[Job]:
+    """A job for each supply block that a tower of `rounds` can take, and for each height that the tower can have."""
+    stocked = [block for block in rig.blocks if block.supply]
+    kinds = {block.height: block.name for block in rig.blocks}.values()
+    for number in range(rounds):
+        for tower in itertools.combinations_with_replacement(kinds, 2 * number + 1):
+            for block in stocked:
+                yield Job(block.name, tower, (block.name,) * min(number, len(block.supply) - 1))
 
 
 def _extreme_jobs(rig: Rig) -> Iterator[Job]:

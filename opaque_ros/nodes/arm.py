@@ -1,22 +1,24 @@
 """The arm node: does one job at a time on a worker thread, and stops by itself when the bench is not safe."""
 
+import os
 import sys
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import rclpy
 from std_srvs.srv import Trigger
+from visualization_msgs.msg import MarkerArray
 
-from opaque_ros.arm.interface import Arm, GraspFailed, PlanFailed
+from opaque_ros.arm.interface import GraspFailed, Leg, PlanFailed
 from opaque_ros.arm.stacking import check_reach, do_job
-from opaque_ros.errors import OpaqueError, choose
-from opaque_ros.nodes.hardware import TopicHardware
+from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.health import CHECK, Peers, Silence
+from opaque_ros.nodes.markers import SCENE, scene_markers
 from opaque_ros.nodes.messages import ARM_COMMAND, ARM_STATUS, SIGHT, ArmCommand, ArmStatus
-from opaque_ros.nodes.shell import RigNode, serve
+from opaque_ros.nodes.planners import connect_arm
+from opaque_ros.nodes.shell import LATCHED, RigNode, serve
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig import load_rig
 from opaque_ros.trial.events import Cause, Paused
@@ -29,8 +31,11 @@ class ArmNode(RigNode):
     def __init__(self) -> None:
         super().__init__("arm")
         self._rig = load_rig(self.parameter("rig", "simulation", "A shipped rig's name, or a rig file."))
-        self._hardware = TopicHardware(self, self._rig.arm)
-        self._arm = self._make_arm(self.parameter("planner", "embedded", "embedded"))
+        planner = self.parameter("planner", "embedded", "embedded or moveit.")
+        self._arm, self._hardware = connect_arm(self, self._rig, planner)
+        check_reach(self._arm.planner.plan, self._rig)
+        self._scene = self.create_publisher(MarkerArray, SCENE, LATCHED)
+        self._scene.publish(scene_markers(self._rig, ()))
         self._peers = Peers(self, ["trial"], self._rig.limits.heartbeat)
         self._frames = Silence(self._rig.limits.camera_silence)
         self._hazard: Paused | None = None
@@ -54,14 +59,6 @@ class ArmNode(RigNode):
         while (self._hardware.braking or self._worker.is_alive()) and time.monotonic() < deadline:
             rclpy.spin_once(self, executor=self.executor, timeout_sec=0.02)
         self._hardware.flush()
-
-    def _make_arm(self, planner: str) -> Arm[Any]:
-        choose(planner, ["embedded"], "planner")
-        from opaque_ros.arm.embedded import EmbeddedArm
-        from opaque_ros.arm.planner import LinePlanner
-
-        check_reach(LinePlanner(self._rig).plan, self._rig)
-        return EmbeddedArm(self._rig, self._hardware)
 
     def _see(self, sight: Sight) -> None:
         self._frames.heard()
@@ -98,7 +95,10 @@ class ArmNode(RigNode):
             self._stopped_by = None
             self._arm.rearm()
             self._guard()
-            self._start(lambda: do_job(self._arm, self._rig, job), self._report)
+            self._start(lambda: do_job(self._arm, self._rig, job, self._show), self._report)
+
+    def _show(self, legs: tuple[Leg, ...]) -> None:
+        self._scene.publish(scene_markers(self._rig, legs))
 
     def _open_gripper(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         response.success = not self._worker.is_alive()
@@ -131,7 +131,11 @@ class ArmNode(RigNode):
 
 
 def main() -> int:
-    return serve(ArmNode)
+    code = serve(ArmNode)
+    if "moveit" in sys.modules:  # It cannot be torn down: its plugins unload beneath a thread that nothing can join.
+        sys.stderr.flush()
+        os._exit(code)
+    return code
 
 
 if __name__ == "__main__":

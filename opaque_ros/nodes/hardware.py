@@ -1,12 +1,15 @@
-"""The arm's ros2_control controllers, through their topics."""
+"""The arm's ros2_control controllers: their joint states, their topics, and the brake."""
 
 import threading
 import time
+from functools import partial
 
 import numpy as np
+from action_msgs.srv import CancelGoal
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.task import Future
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
@@ -15,8 +18,6 @@ from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.nodes.conversions import seconds, trajectory_message
 from opaque_ros.rig import ArmModel
 
-JOINT_STATES = "joint_states"
-ARM_TRAJECTORY = "joint_trajectory"
 GRIPPER_TRAJECTORY = "gripper_trajectory"
 
 _FRESH = 0.1
@@ -24,29 +25,53 @@ _SILENCE = 2.0
 
 
 class TopicHardware:
-    """`Hardware` for the arm node, and the brake by which the trial node stops an arm whose node has died."""
+    """`Hardware` for the embedded arm, and the brake by which the trial node stops an arm whose node has died."""
 
     def __init__(self, node: Node, arm: ArmModel) -> None:
-        self._model = arm
-        self._arm = node.create_publisher(JointTrajectory, ARM_TRAJECTORY, 10)
+        self._node, self._model = node, arm
+        names = arm.controllers
+        self._arm = node.create_publisher(JointTrajectory, names.topic, 10)
         self._gripper = node.create_publisher(JointTrajectory, GRIPPER_TRAJECTORY, 10)
+        self._cancel = node.create_client(CancelGoal, f"{names.action}/_action/cancel_goal")
+        self._cancelling: Future | None = None
         self._changed = threading.Condition()
-        self._known: dict[str, tuple[float, float]] = {}
+        self._finger = (0.0, 0.0)
         self._latest: Joints | None = None
-        self._received = -np.inf
+        self._received = self._finger_received = -np.inf
         self._brake_due = False
         latest = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
-        node.create_subscription(JointState, JOINT_STATES, self._hear, latest)
+        for topic in {names.joint_states, names.finger_states}:
+            node.create_subscription(JointState, topic, partial(self._hear, topic), latest)
+
+    @property
+    def latest(self) -> Joints | None:
+        """The last reading, without waiting."""
+        return self._latest
+
+    def silence(self) -> str:
+        """Which joints are not being reported, or nothing."""
+        arm, now = self._model, time.monotonic()
+        for joints, topic, received in (
+            (arm.joints, arm.controllers.joint_states, self._received),
+            (arm.gripper.joints[:1], arm.controllers.finger_states, self._finger_received),
+        ):
+            if now - received > _SILENCE:
+                return f"no positions of {', '.join(joints)} come on {self._node.resolve_topic_name(topic)}"
+        return ""
+
+    def absence(self) -> str:
+        """Which controller cannot be reached, or nothing."""
+        return "" if self._arm.get_subscription_count() else f"no controller listens on {self._arm.topic_name}"
 
     def trouble(self) -> str:
-        if time.monotonic() - self._received > _SILENCE:
-            return f"no positions for all of the arm's and the gripper's joints come on {JOINT_STATES}."
-        return "" if self._arm.get_subscription_count() else f"no controller listens on {self._arm.topic_name}."
+        trouble = self.silence() or self.absence()
+        return trouble and f"{trouble}."
 
     def read(self) -> Joints:
         with self._changed:
-            if not self._changed.wait(_SILENCE) or self._latest is None:
-                raise ControllerLost(f"no joint states have come for {_SILENCE:g} s")
+            heard = self._changed.wait(_SILENCE)
+            if (silence := self.silence()) or not heard or self._latest is None:
+                raise ControllerLost(silence or f"no joint states have come for {_SILENCE:g} s")
             return self._latest
 
     def send(self, trajectory: Trajectory) -> None:
@@ -54,32 +79,44 @@ class TopicHardware:
         publisher.publish(trajectory_message(trajectory))
 
     def brake(self) -> None:
+        """Cancel whatever goal the controller has, and replace whatever trajectory. Either alone stops the arm.
+
+        The gripper is left alone: cancelling its goal would let go of the block.
+        """
+        if self._cancel.service_is_ready():
+            self._cancelling = self._cancel.call_async(CancelGoal.Request())  # A zero id and stamp mean every goal.
+        self._slow_down()
+
+    @property
+    def braking(self) -> bool:
+        """Whether a brake still waits for a reading or an answer."""
+        return self._brake_due or not (self._cancelling is None or self._cancelling.done())
+
+    def flush(self) -> None:
+        """Wait briefly until the controller has what was sent."""
+        self._arm.wait_for_all_acked(Duration(seconds=0.5))
+
+    def _slow_down(self) -> None:
         """Braking toward a stale position would jerk the arm back, so that waits for the next reading."""
         joints = self._latest
         self._brake_due = joints is None or time.monotonic() - self._received > _FRESH
         if joints and not self._brake_due:
             self.send(Trajectory.braking(self._model.joints, joints.positions, joints.velocities))
 
-    @property
-    def braking(self) -> bool:
-        """Whether a brake still waits for a reading."""
-        return self._brake_due
-
-    def flush(self) -> None:
-        """Wait briefly until the controller has what was sent."""
-        self._arm.wait_for_all_acked(Duration(seconds=0.5))
-
-    def _hear(self, state: JointState) -> None:
-        # The arm's and the gripper's drivers may each publish their own joints.
-        velocities = state.velocity or [0.0] * len(state.position)
-        self._known.update(zip(state.name, zip(state.position, velocities, strict=False), strict=False))
-        names = (*self._model.joints, self._model.gripper.joints[0])
-        if names[0] not in state.name or not all(name in self._known for name in names):
+    def _hear(self, topic: str, state: JointState) -> None:
+        arm, now = self._model, time.monotonic()
+        velocities = np.nan_to_num(state.velocity).tolist() if state.velocity else [0.0] * len(state.position)
+        known = dict(zip(state.name, zip(state.position, velocities, strict=False), strict=False))
+        if topic == arm.controllers.finger_states and arm.gripper.joints[0] in known:
+            self._finger, self._finger_received = known[arm.gripper.joints[0]], now
+        if topic != arm.controllers.joint_states or not all(name in known for name in arm.joints):
             return
-        position, velocity = np.array([self._known[name] for name in names]).T
+        positions, speeds = np.array([known[name] for name in arm.joints]).T
+        if not np.isfinite(positions).all():  # ros2_control reports NaN before its hardware is up.
+            return
         with self._changed:
-            self._latest = Joints(seconds(state.header.stamp), position[:-1], velocity[:-1], position[-1], velocity[-1])
-            self._received = time.monotonic()
+            self._latest = Joints(seconds(state.header.stamp) or now, positions, speeds, *self._finger)
+            self._received = now
             self._changed.notify_all()
         if self._brake_due:
-            self.brake()
+            self._slow_down()

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from opaque_ros._files import locate, read_versioned
 from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Size
-from opaque_ros.rig._documents import locate, read_versioned, require_positive
+from opaque_ros.rig._documents import require_positive
 from opaque_ros.rig.arms import ArmModel, load_arm
 from opaque_ros.rig.geometry import Box, Pose
 

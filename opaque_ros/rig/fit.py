@@ -27,19 +27,27 @@ def check_seen(game: TowerGame, source: object, seen: Collection[str], calibrati
 
 def check_fit(game: TowerGame, source: object, rig: Rig) -> None:
     """Raise `InputError` unless the rig has the game's blocks, in its sizes, and enough of each for the robot."""
+    check_blocks(game, source, rig)
+    check_supply(game, source, rig)
+
+
+def check_blocks(game: TowerGame, source: object, rig: Rig) -> None:
     stocked = {block.name: block for block in rig.blocks}
-    usable = {name for robot_type in game.types for name in game.blocks_of(robot_type)}
     for block in game.blocks:
         if block.name not in stocked:
             raise InputError(f"{source}: the rig {rig.path} has no block {block.name!r}; it has {', '.join(stocked)}")
-        stock = stocked[block.name]
-        if stock.size is not block.size:
+        if stocked[block.name].size is not block.size:
             raise InputError(
                 f"{source}: the block {block.name!r} is {block.size.value} here "
-                f"but {stock.size.value} in the rig {rig.path}"
+                f"but {stocked[block.name].size.value} in the rig {rig.path}"
             )
-        if block.name in usable and len(stock.supply) < game.steps:
+
+
+def check_supply(game: TowerGame, source: object, rig: Rig) -> None:
+    supplies = {block.name: len(block.supply) for block in rig.blocks}
+    for name in dict.fromkeys(name for robot_type in game.types for name in game.blocks_of(robot_type)):
+        if supplies.get(name, 0) < game.steps:
             raise InputError(
-                f"{source}: a tower of {game.steps} rounds can take {game.steps} {block.name!r} blocks, "
-                f"but the supply in the rig {rig.path} holds {len(stock.supply)}"
+                f"{source}: a tower of {game.steps} rounds can take {game.steps} {name!r} blocks, "
+                f"but the supply in the rig {rig.path} holds {supplies.get(name, 0)}"
             )

@@ -1,0 +1,105 @@
+"""What both planners do with a leg: find its line, time it under the rig's limits, and check what was timed."""
+
+import abc
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from opaque_ros.arm.interface import Leg, PlanFailed
+from opaque_ros.arm.kinematics import Kinematics
+from opaque_ros.arm.trajectory import Floats, Trajectory
+from opaque_ros.rig import Pose, Rig
+
+_KNOT_SPACING = 0.03
+_PERIOD = 0.02
+"""Seconds between a trajectory's points. Each is checked, so at 0.25 m/s the tool is checked every 5 mm."""
+_JOINT_SPEED_SHARE = 0.5
+_SPEED_MARGIN = 0.98
+_MAX_KNOT_JUMP = 0.5
+
+STRAYED = "it is far from its usual posture; guide it by hand to near home, pointing down"
+
+
+class Planner(abc.ABC):
+    """Plans legs for one rig. The same legs from the same pose always give the same trajectories."""
+
+    def __init__(self, rig: Rig) -> None:
+        self.kinematics = Kinematics(rig.arm)
+        self._rig = rig
+        self._max_speeds = self.kinematics.max_speeds
+        self._max_accelerations = np.full(len(rig.arm.joints), math.inf)
+
+    def plan(self, legs: Sequence[Leg], angles: Floats | None = None) -> list[Trajectory]:
+        """A trajectory for each leg, starting at the joint `angles`, or at home.
+
+        Raises:
+            PlanFailed: saying which leg fails, and what is out of reach or in the way.
+        """
+        start = self.settled(angles)
+        trajectories = []
+        for leg in legs:
+            try:
+                knots = self._line(start, leg)
+                if np.abs(np.diff(knots, axis=0)).max() > _MAX_KNOT_JUMP:
+                    raise PlanFailed(f"the line to {leg.goal} passes a singularity")
+                trajectory = self._time(knots)
+                self._check(leg, trajectory.positions)
+            except PlanFailed as error:
+                raise PlanFailed(f"the arm cannot {leg.purpose}: {error}") from None
+            trajectories.append(trajectory)
+            start = trajectory.positions[-1]
+        return trajectories
+
+    def settled(self, angles: Floats | None) -> Floats:
+        """Home's exact angles for an arm that rests there, so that sensor noise does not change the path."""
+        try:
+            home = self.kinematics.solve(self._rig.home)
+        except PlanFailed as error:
+            raise PlanFailed(f"the arm cannot wait at home: {error}") from None
+        return home if angles is None or np.abs(angles - home).max() < self._rig.arm.tolerance else angles
+
+    @abc.abstractmethod
+    def _line(self, start: Floats, leg: Leg) -> Floats:
+        """Joint angles at even steps along the straight line from the tool's pose at `start` to the leg's goal."""
+
+    @abc.abstractmethod
+    def _check(self, leg: Leg, path: Floats) -> None:
+        """Raise `PlanFailed`, naming what would touch, unless every row of joint angles in `path` is free."""
+
+    def _time(self, knots: Floats) -> Trajectory:
+        """Rest to rest, with half-cosine ramps so that acceleration has no steps."""
+        limits, along = self._rig.limits, np.linspace(0, 1, len(knots))
+        path = CubicSpline(along, knots)
+        tool = np.array([self.kinematics.tool_frame(angles)[:3, 3] for angles in knots])
+        length = np.linalg.norm(np.diff(tool, axis=0), axis=1).max() / along[1]
+        slope, bend = (np.abs(path(along, order)).max(axis=0) for order in (1, 2))
+        cruise = max(
+            length / (_SPEED_MARGIN * limits.tool_speed),
+            (slope / (_JOINT_SPEED_SHARE * self._max_speeds)).max(),
+            math.sqrt(2 * (bend / self._max_accelerations).max()),
+            _PERIOD,
+        )
+        spare = self._max_accelerations - bend / cruise**2
+        ramp = math.pi / 2 * max(limits.tool_speed / limits.tool_acceleration, (slope / cruise / spare).max())
+        if cruise < ramp:
+            cruise = ramp = math.sqrt(cruise * ramp)
+
+        times = np.linspace(0, cruise + ramp, math.ceil((cruise + ramp) / _PERIOD) + 1)
+        (risen, rising), (fallen, falling) = _ramp(times, ramp), _ramp(times - cruise, ramp)
+        progress, rate = (risen - fallen) / cruise, (rising - falling) / cruise
+        rate[-1] = 0.0
+        return Trajectory(self._rig.arm.joints, times, path(progress), path(progress, 1) * rate[:, None])
+
+
+def knot_count(origin: Pose, goal: Pose) -> int:
+    turn = math.remainder(goal.yaw - origin.yaw, 360)
+    return 4 + math.ceil(math.dist(origin.position, goal.position) / _KNOT_SPACING + abs(turn) / 10)
+
+
+def _ramp(times: Floats, duration: float) -> tuple[Floats, Floats]:
+    """Distance and speed while speed rises from 0 at time 0 to 1 at `duration`, and stays there."""
+    rising = np.clip(times, 0, duration)
+    phase = math.pi * rising / duration
+    return (rising - duration / math.pi * np.sin(phase)) / 2 + np.maximum(times - duration, 0), (1 - np.cos(phase)) / 2
