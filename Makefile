@@ -2,14 +2,26 @@ PYTHON ?= python3
 VENV ?= .venv
 # A sourced ROS installation would shadow the wheels in the venv.
 RUN := env -u PYTHONPATH -u AMENT_PREFIX_PATH $(VENV)/bin
+# micromamba or mamba.
+CONDA ?= micromamba
+GAZEBO ?= .gazebo
+IN_GAZEBO := env -u PYTHONPATH -u AMENT_PREFIX_PATH -u LD_LIBRARY_PATH $(CONDA) run --prefix $(abspath $(GAZEBO))
 
-.PHONY: demo test lint clean
+.PHONY: demo gazebo test test-gazebo lint clean
 
 demo: $(VENV)/.installed-demo
 	$(RUN)/opaque demo $(ARGS)
 
+gazebo: $(GAZEBO)/.installed-demo
+	$(IN_GAZEBO) $(GAZEBO)/venv/bin/opaque demo --simulator gazebo $(ARGS)
+
 test: $(VENV)/.installed-demo $(VENV)/.installed-test
-	$(RUN)/pytest $(ARGS)
+	$(RUN)/pytest --ignore tests/sim/gazebo $(ARGS)
+
+# The import fails where the tests would skip.
+test-gazebo: $(GAZEBO)/.installed-demo,test
+	$(IN_GAZEBO) $(GAZEBO)/venv/bin/python -c 'import opaque_ros.sim.gazebo.transport'
+	$(IN_GAZEBO) $(GAZEBO)/venv/bin/pytest tests/sim/gazebo $(ARGS)
 
 lint: $(VENV)/.installed-demo $(VENV)/.installed-lint
 	$(RUN)/ruff check .
@@ -21,8 +33,17 @@ $(VENV)/bin/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed-%: setup.py | $(VENV)/bin/pip
-	$(RUN)/pip install --quiet --editable '.[$*]'
+	$(RUN)/pip install --quiet --use-pep517 --editable '.[$*]'
+	@touch $@
+
+# The ROS wheels put libraries in their prefix, so they get a venv of their own on top of Gazebo's.
+$(GAZEBO)/venv/bin/pip: environment.yml
+	$(CONDA) env create --quiet --yes --prefix $(abspath $(GAZEBO)) --file environment.yml
+	$(IN_GAZEBO) python -m venv --system-site-packages $(GAZEBO)/venv
+
+$(GAZEBO)/.installed-%: setup.py $(GAZEBO)/venv/bin/pip
+	$(IN_GAZEBO) $(GAZEBO)/venv/bin/pip install --quiet --use-pep517 --editable '.[$*]'
 	@touch $@
 
 clean:
-	rm -rf $(VENV) build dist opaque-demo *.egg-info
+	rm -rf $(VENV) $(GAZEBO) build dist opaque-demo *.egg-info

@@ -26,8 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     person.add_argument("--play", metavar="A,B,C", help="the person's blocks: play this one tower and exit")
     person.add_argument("--interactive", action="store_true", help="a visitor picks the blocks in the browser")
     _playing.add_arguments(parser)
-    parser.add_argument("--simulator", type=str.lower, choices=["mujoco"], default="mujoco")
-    parser.add_argument("--planner", type=str.lower, choices=["embedded"], default="embedded")
+    parser.add_argument("--simulator", type=str.lower, choices=["mujoco", "gazebo"], default="mujoco")
+    parser.add_argument("--window", action="store_true", help="open Gazebo's window")
+    parser.add_argument("--planner", type=str.lower, choices=["embedded", "moveit"], default="embedded")
     parser.add_argument("--rig", default="simulation", help="a shipped rig or a rig file (default: %(default)s)")
     parser.add_argument("--speed", type=float, help="times real time (default: 2, or 1 with --interactive)")
     parser.add_argument(
@@ -55,7 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
         nodes = simulated_nodes(
             rig.path,
             folder / "events.sqlite",
-            simulator={"simulator": arguments.simulator, "speed": speed},
+            simulator={"simulator": arguments.simulator, "speed": speed, "window": arguments.window},
             arm={"planner": arguments.planner},
             display={"host": arguments.host, "port": arguments.port, "controls": controls.value},
         )

@@ -1,6 +1,8 @@
 """The simulator node: a bench that looks, from outside, like ros2_control hardware and a camera driver."""
 
 import array
+import functools
+import importlib.util
 import sys
 import time
 from collections.abc import Callable
@@ -16,7 +18,7 @@ from opaque_ros._files import replacing
 from opaque_ros.errors import InputError, choose
 from opaque_ros.nodes import messages
 from opaque_ros.nodes.conversions import read_trajectory, time_message
-from opaque_ros.nodes.hardware import ARM_TRAJECTORY, GRIPPER_TRAJECTORY, JOINT_STATES
+from opaque_ros.nodes.hardware import GRIPPER_TRAJECTORY
 from opaque_ros.nodes.messages import Mishap
 from opaque_ros.nodes.shell import RigNode, serve
 from opaque_ros.rig import load_rig
@@ -37,18 +39,23 @@ class SimulatorNode(RigNode):
         self._speed = self.parameter("speed", 1.0, "Simulated seconds for each real one, at most.")
         if not self._speed > 0:
             raise InputError(f"speed must be above 0, not {self._speed:g}")
-        self._simulation = Simulation(rig, self._world_maker(self.parameter("simulator", "mujoco", "mujoco")))
+        simulator = self.parameter("simulator", "mujoco", "mujoco or gazebo.")
+        window = self.parameter("window", False, "Open Gazebo's window.")
+        self._simulation = Simulation(rig, self._world_maker(simulator, window))
         self._names = [*rig.arm.joints, *rig.arm.gripper.joints]
         self._camera_on = True
         self._due = time.monotonic()
 
         self._clock_out = self.create_publisher(Clock, "clock", 10)
-        self._joint_states = self.create_publisher(JointState, JOINT_STATES, 10)
+        names = rig.arm.controllers
+        topics = {names.joint_states, names.finger_states}
+        self._joint_states = [self.create_publisher(JointState, topic, 10) for topic in topics]
         self._images = self.create_publisher(Image, messages.IMAGE, QoSProfile(depth=2))
         self._publish_truth = self.publisher(messages.TRUTH)
-        self.create_subscription(JointTrajectory, ARM_TRAJECTORY, self._follower(self._simulation.arm), 10)
+        self.create_subscription(JointTrajectory, names.topic, self._follower(self._simulation.arm), 10)
         self.create_subscription(JointTrajectory, GRIPPER_TRAJECTORY, self._follower(self._simulation.fingers), 10)
         self.answer(messages.SIMULATOR_REQUEST, self._handle)
+        self._update_actions = self._serve_actions()
 
     def work(self) -> float:
         if time.monotonic() >= self._due:
@@ -56,6 +63,7 @@ class SimulatorNode(RigNode):
             for _ in range(_TICKS_PER_STATE):
                 self._simulation.step()
             self._publish_state()
+            self._update_actions()
             # A slow machine runs slower, and does not rush to catch up.
             now = time.monotonic()
             self._due = max(self._due + (self._simulation.world.time - before) / self._speed, now - _MAX_LAG)
@@ -64,8 +72,20 @@ class SimulatorNode(RigNode):
     def close(self) -> None:
         self._simulation.world.close()
 
-    def _world_maker(self, simulator: str) -> Callable[[Scene, Floats], World]:
-        choose(simulator, ["mujoco"], "simulator")
+    def _serve_actions(self) -> Callable[[], None]:
+        if importlib.util.find_spec("control_msgs") is None:  # PyPI's ROS has none, and the embedded arm needs none.
+            return lambda: None
+        from opaque_ros.nodes.simulated_actions import SimulatedActions
+
+        return SimulatedActions(self, self._simulation).update
+
+    def _world_maker(self, simulator: str, window: bool) -> Callable[[Scene, Floats], World]:
+        if choose(simulator, ["mujoco", "gazebo"], "simulator") == "gazebo":
+            from opaque_ros.sim.gazebo.world import GazeboWorld
+
+            return functools.partial(GazeboWorld, speed=self._speed, window=window)
+        if window:
+            raise InputError("only Gazebo has a window; MuJoCo's camera is shown on the display page")
         from opaque_ros.sim.mujoco_world import MujocoWorld
 
         return MujocoWorld
@@ -85,7 +105,8 @@ class SimulatorNode(RigNode):
         state = JointState(name=self._names, position=positions.tolist(), velocity=velocities.tolist())
         state.header.stamp = time_message(simulation.world.time)
         self._clock_out.publish(Clock(clock=state.header.stamp))
-        self._joint_states.publish(state)
+        for publisher in self._joint_states:
+            publisher.publish(state)
         if frame := simulation.frame():
             if self._camera_on:
                 self._images.publish(_image_message(*frame))
@@ -110,6 +131,9 @@ class SimulatorNode(RigNode):
                 person.knock_over()
             case messages.CauseMishap(mishap=Mishap.EMPTY_SUPPLY):
                 person.empty_supply()
+            case messages.CauseMishap(mishap=Mishap.CONTROLLER_OFF | Mishap.CONTROLLER_ON):
+                self._simulation.arm.hold(self._simulation.world.time)
+                self._simulation.arm.active = request.mishap is Mishap.CONTROLLER_ON
             case messages.CauseMishap():
                 self._camera_on = request.mishap is Mishap.CAMERA_ON
 

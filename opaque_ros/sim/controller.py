@@ -15,13 +15,20 @@ class Controller:
         self.joints = joints
         self.end = 0.0
         """When the latest trajectory finishes."""
+        self.active = True
         self._goal = positions
         self._spline: CubicHermiteSpline | None = None
 
-    def follow(self, trajectory: Trajectory, now: float) -> None:
-        """Start `trajectory` from the present set-point. Raises `InputError` unless it moves exactly these joints."""
+    def check(self, trajectory: Trajectory) -> None:
+        """Raise `InputError` unless this controller is active and `trajectory` moves exactly its joints."""
+        if not self.active:
+            raise InputError("the controller is not active")
         if sorted(trajectory.joints) != sorted(self.joints):
             raise InputError(f"a trajectory for {', '.join(trajectory.joints)} does not match {', '.join(self.joints)}")
+
+    def follow(self, trajectory: Trajectory, now: float) -> None:
+        """Check `trajectory`, and start it from the present set-point."""
+        self.check(trajectory)
         order = [trajectory.joints.index(joint) for joint in self.joints]
         later = trajectory.times > 0
         position, velocity = self.set_point(now)
@@ -32,6 +39,10 @@ class Controller:
                 np.vstack([position, trajectory.positions[later][:, order]]),
                 np.vstack([velocity, trajectory.velocities[later][:, order]]),
             )
+
+    def hold(self, now: float) -> None:
+        """Stay at the present set-point."""
+        self._goal, self.end = self.set_point(now)[0], now
 
     def set_point(self, now: float) -> tuple[Floats, Floats]:
         """The positions and velocities that the joints should have at `now`."""

@@ -9,10 +9,9 @@ from opaque_ros.rig.geometry import yaw_quaternion
 from opaque_ros.rig.mujoco_arm import arm_spec, mujoco
 from opaque_ros.rig.urdf import joint_limits, read_urdf
 from opaque_ros.sim.scene import WOOD_DENSITY, Scene, Slab, Viewpoint
+from opaque_ros.sim.world import SERVO_LAG
 
 TIMESTEP = 0.0025
-SERVO_LAG = 0.05
-"""Seconds: each servo's damping over its stiffness, which a velocity feed-forward cancels."""
 ARM_GROUP = 1
 
 _STIFFNESS_PER_EFFORT = 150.0

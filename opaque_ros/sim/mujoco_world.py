@@ -10,10 +10,9 @@ from opaque_ros.errors import MissingComponent
 from opaque_ros.rig import Pose
 from opaque_ros.rig.geometry import yaw_quaternion
 from opaque_ros.rig.mujoco_arm import EGL_REMEDY, mujoco
-from opaque_ros.sim.mujoco_model import SERVO_LAG, TIMESTEP, scene_spec
-from opaque_ros.sim.mujoco_portrait import render_portrait
+from opaque_ros.sim.mujoco_model import TIMESTEP, scene_spec
 from opaque_ros.sim.scene import Scene
-from opaque_ros.sim.world import BlockState, Floats, Picture
+from opaque_ros.sim.world import SERVO_LAG, BlockState, Floats, Picture
 
 
 class MujocoWorld:
@@ -53,6 +52,8 @@ class MujocoWorld:
         return self._renderer.render(), self.time
 
     def portrait(self) -> Picture:
+        from opaque_ros.sim.mujoco_portrait import render_portrait
+
         # Closing one MuJoCo renderer while another lives frees the wrong context's buffers.
         self.close()
         return render_portrait(self._scene, self._data)

@@ -29,7 +29,7 @@ class Simulation:
             home = Kinematics(rig.arm).solve(rig.home)
         except PlanFailed as error:
             raise InputError(f"{rig.path}: home: {error}") from None
-        fingers = np.full(len(gripper.joints), gripper.open_width / 2)
+        fingers = np.full(len(gripper.joints), gripper.open_position)
         self.world = make_world(self.scene, np.r_[home, fingers])
         self.arm = Controller(rig.arm.joints, home)
         self.fingers = Controller(gripper.joints, fingers)

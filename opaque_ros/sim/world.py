@@ -11,6 +11,9 @@ from opaque_ros.rig import Pose
 Floats = NDArray[np.float64]
 Picture = NDArray[np.uint8]
 
+SERVO_LAG = 0.05
+"""Seconds: each servo's damping over its stiffness, which a velocity feed-forward cancels."""
+
 
 @dataclass(frozen=True)
 class BlockState:
