@@ -1,10 +1,14 @@
-"""What `stop` and `resume` share: one call to a running rig's service."""
+"""How a command reaches a running rig, and the one service call that `stop` and `resume` each make."""
 
 import argparse
 import re
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 from opaque_ros.errors import InputError, OpaqueError
+
+if TYPE_CHECKING:
+    from opaque_ros.nodes.remote import Remote
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,14 +16,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--domain", type=int, help="the rig's ROS domain (default: ROS_DOMAIN_ID)")
 
 
-def call(service: str, arguments: argparse.Namespace) -> None:
+def connect(arguments: argparse.Namespace) -> "Remote":
     from opaque_ros.nodes.remote import Remote
 
     if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", arguments.namespace, re.ASCII):
         raise InputError(f"--namespace {arguments.namespace!r} is not a ROS name")
     if not 0 <= (arguments.domain or 0) <= 232:
         raise InputError(f"--domain must be from 0 to 232, not {arguments.domain}")
-    with closing(Remote(arguments.namespace, arguments.domain)) as remote:
+    return Remote(arguments.namespace, arguments.domain)
+
+
+def call(service: str, arguments: argparse.Namespace) -> None:
+    with closing(connect(arguments)) as remote:
         success, message = remote.trigger(service)
     if not success:
         raise OpaqueError(message)

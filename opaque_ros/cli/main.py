@@ -17,6 +17,9 @@ from opaque_ros.errors import InputError, OpaqueError, exit_code
 COMMANDS = {
     "demo": "build towers with a simulated arm and person",
     "tabletop": "play with toy blocks and a webcam, or by tapping, with no arm",
+    "teach": "record a rig's poses from an arm that is guided by hand",
+    "check": "test a rig before a session, and say how to mend what fails",
+    "play": "start a tower on a running rig",
     "stop": "halt a running rig's arm, until `opaque resume`",
     "resume": "go on after a stop or a fault",
     "solve": "solve a game, give its verdicts and write its policy table",
@@ -24,6 +27,9 @@ COMMANDS = {
     "sweep": "count opaque starts over lengths and human models, and draw the figures",
     "crossover": "find the shortest game in which transparency is needed",
     "critical": "find where a policy's choice matters most, and write a briefing that shows it",
+    "study": "prepare, rehearse, run, export and withdraw from a study",
+    "online": "serve a study that participants take in their browsers",
+    "analyze": "give a study's statistics, and write its report",
     "calibrate": "learn the blocks from a picture of a known tower",
     "read": "read the tower in a picture, a folder or a video",
 }

@@ -1,0 +1,39 @@
+"""The whole rig in simulation. It plays towers with a simulated person and exits, or runs a study."""
+
+from launch import LaunchDescription
+from opaque_ros.nodes.launching import Bench, argument, arm_arguments, describe, shared_arguments, switch
+from opaque_ros.rig import load_rig
+
+
+def generate_launch_description() -> LaunchDescription:
+    arguments = [
+        argument("rig", "simulation", "A shipped rig's name, or a rig file."),
+        argument("simulator", "gazebo", "What simulates the arm, the blocks and the camera.", "gazebo", "mujoco"),
+        argument("planner", "moveit", "What plans the arm's motion.", "moveit", "embedded"),
+        switch("window", "open Gazebo's window."),
+        argument("speed", "1.0", "Simulated seconds for each real one, at most."),
+        argument("towers", "1", "How many towers to play before exiting. With 0 or a protocol, none is started."),
+        argument("seed", "0", "Sets the simulated person's blocks and errors."),
+        argument("report", "", "A JSON file to write the played towers to."),
+    ]
+    return describe([*arguments, *arm_arguments(), *shared_arguments()], _build)
+
+
+def _build(bench: Bench) -> list[object]:
+    rig = load_rig(bench["rig"])
+    world = {"simulator": bench["simulator"], "speed": bench.read(float, "speed"), "window": bench.read(bool, "window")}
+    log = bench.log(keep=bool(bench["protocol"]))
+    nodes = {
+        "simulator": {"rig": rig.path, **world},
+        "arm": {"rig": rig.path, "planner": bench["planner"]},
+        "perception": {"rig": rig.path, "reliable": True},
+        "trial": {"rig": rig.path, "log": log, "rehearsal": True, **bench.study()},
+        "scoring": {},
+        "display": bench.display(),
+    }
+    actions: list[object] = [*bench.rviz(rig, simulated=True), *bench.nodes(nodes)]
+    if bench.read(int, "towers") and not bench["protocol"]:
+        options = [f"--towers={bench['towers']}", f"--seed={bench['seed']}"]
+        options += [f"--output={bench.path('report')}"] if bench["report"] else []
+        actions.append(bench.command("play", "--person=simulated", *options))
+    return actions

@@ -1,0 +1,51 @@
+"""`opaque check`: the preflight, a line for each item with its remedy. Nothing moves."""
+
+import argparse
+import json
+from contextlib import closing
+from pathlib import Path
+
+from opaque_ros._files import shipped
+from opaque_ros._records import to_plain
+from opaque_ros.cli import _trigger
+from opaque_ros.cli._playing import ALGORITHMS, say
+from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.rig import load_rig
+from opaque_ros.rig.arms import ROS_NAME
+from opaque_ros.rig.fit import tower_game
+from opaque_ros.solver import load_table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("rig", help="a rig file, or a shipped rig's name")
+    parser.add_argument(
+        "--table", type=Path, action="append", metavar="FILE", help="a table to be played (default: both shipped ones)"
+    )
+    parser.add_argument("--planner", type=str.lower, choices=["moveit", "embedded"], default="moveit")
+    parser.add_argument("--image", default="camera/image_raw", help="the camera's topic (default: %(default)s)")
+    parser.add_argument("--compressed", action="store_true", help="read IMAGE/compressed")
+    parser.add_argument("--json", action="store_true", help="print the findings as one JSON object")
+    _trigger.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    rig = load_rig(arguments.rig)
+    paths = arguments.table or [shipped("policies", f"tower-{name}.json") for name in ALGORITHMS]
+    games = {path: tower_game(load_table(path), path) for path in paths}
+    if not ROS_NAME.fullmatch(arguments.image):
+        raise InputError(f"--image {arguments.image!r} is not a ROS name")
+
+    from opaque_ros.nodes.preflight import Preflight
+
+    findings = []
+    with closing(_trigger.connect(arguments)) as remote:
+        preflight = Preflight(remote, rig, games, arguments.planner, arguments.image, arguments.compressed)
+        for finding in preflight.findings():
+            findings.append(finding)
+            line = f"{'ok' if finding.passed else 'FAIL':<5}{finding.item:<13} {finding.detail}"
+            say(line) if arguments.json else print(line, flush=True)
+    failed = [finding.item for finding in findings if not finding.passed]
+    if arguments.json:
+        print(json.dumps({"ready": not failed, "findings": to_plain(findings)}))
+    if failed:
+        raise OpaqueError(f"not ready: {', '.join(failed)}")

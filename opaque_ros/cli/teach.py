@@ -1,0 +1,127 @@
+"""`opaque teach`: records a rig's poses from an arm that is guided by hand. It never commands the arm."""
+
+import argparse
+import json
+import re
+import shutil
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from opaque_ros._files import MAX_YAML_BYTES, locate, read_text, replacing, shipped, write_text
+from opaque_ros.arm.route import GRIP_DEPTH
+from opaque_ros.arm.trajectory import Floats
+from opaque_ros.cli import _trigger
+from opaque_ros.errors import InputError, OpaqueError, choose
+from opaque_ros.rig import Pose, Rig, load_rig
+from opaque_ros.rig.arms import load_arm
+from opaque_ros.rig.editing import Place, places, with_pose, with_value
+
+if TYPE_CHECKING:
+    from opaque_ros.nodes.watching import ArmWatch
+
+_MAX_TILT = 3.0
+_STEADY = 0.003
+"""Radians that a joint may move while a pose is recorded."""
+
+
+class _Unusable(OpaqueError):
+    """The arm is not as this pose needs it."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("rig", type=Path, help="the rig file to update, or to create")
+    parser.add_argument("--arm", metavar="NAME|FILE", help="for a new rig file: fr3, panda or an arm file")
+    parser.add_argument("--only", metavar="A,B", help="tower, home, or the names of blocks (default: all)")
+    _trigger.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from opaque_ros.arm.kinematics import Kinematics
+    from opaque_ros.nodes.watching import ArmWatch
+
+    path = arguments.rig.expanduser().resolve()
+    _create(path, arguments.arm)
+    rig = load_rig(str(path))
+    due = _chosen(places(rig), arguments.only)
+    kinematics, block = Kinematics(rig.arm), rig.blocks[0]
+    with closing(_trigger.connect(arguments)) as remote:
+        arm = ArmWatch(remote, rig.arm)
+        arm.sample()
+        print(
+            f"Close the gripper on the middle of a {block.name} block, whose top is {1000 * GRIP_DEPTH:g} mm above the "
+            f"tool frame ({rig.arm.tool_frame}).\nKeep that one grip for every place, so that its error cancels.\n"
+            "Enter records a place, s skips it and q quits. Each is saved at once."
+        )
+        untaught = list(due)
+        for place in due:
+            while (answer := _ask(place)) == "":
+                try:
+                    angles = _steady_angles(arm, rig, holding=place.group != "home")
+                    if (tilt := kinematics.tilt(angles)) > _MAX_TILT:
+                        raise _Unusable(f"the tool is {tilt:.0f}° off pointing straight down")
+                except _Unusable as error:
+                    print(f"  Not recorded: {error}.")
+                    continue
+                below = 0.0 if place.group == "home" else block.height - GRIP_DEPTH
+                _save(path, place, kinematics.tool_pose(angles).raised(-below))
+                untaught.remove(place)
+                break
+            if answer == "q":
+                break
+    if untaught:
+        print(f"Left as they were: {', '.join(place.label for place in untaught)}.")
+    print(f"Measure the blocks and the obstacles in {path}, then run `opaque check {arguments.rig}`.")
+
+
+def _create(path: Path, arm: str | None) -> None:
+    if path.exists():
+        if arm:
+            raise InputError(f"{path} exists, so --arm is not used; change `arm:` in the file")
+        return
+    if not arm:
+        raise InputError(f"{path} does not exist; to create it, name its arm with --arm fr3, panda or a file")
+    found = locate(arm, "arm")
+    load_arm(found)
+    name = arm if found.parent == shipped("config", "arms") else json.dumps(str(found.absolute()), ensure_ascii=False)
+    write_text(path, with_value(read_text(shipped("config", "rigs", "lab.yaml"), MAX_YAML_BYTES), ("arm",), name))
+    print(f"Created {path}. Its poses are only examples until they are taught.")
+
+
+def _chosen(every: list[Place], only: str | None) -> list[Place]:
+    groups = dict.fromkeys(place.group for place in every)
+    wanted = [choose(name, groups, "place") for name in re.split(r"[,;]", only or "") if name.strip()]
+    return [place for place in every if place.group in (wanted or groups)]
+
+
+def _ask(place: Place) -> str:
+    where = "Guide the tool to where it should wait" if place.group == "home" else "Stand the block on its place"
+    while True:
+        try:
+            answer = input(f"{place.label}: {where} [Enter/s/q] ").strip().lower()[:1]
+        except EOFError:
+            return "q"
+        if answer in ("", "s", "q"):
+            return answer
+
+
+def _steady_angles(arm: "ArmWatch", rig: Rig, holding: bool) -> Floats:
+    readings, gripper = arm.sample(), rig.arm.gripper
+    angles = np.array([reading.positions for reading in readings])
+    if np.ptp(angles, axis=0).max() > _STEADY:
+        raise _Unusable("the arm is moving; let go of it first")
+    if holding and abs((width := gripper.width(readings[-1].finger)) - rig.block_width) > gripper.tolerance:
+        raise _Unusable(
+            f"the fingers are {1000 * width:.0f} mm apart, and block_width is {1000 * rig.block_width:g} mm"
+        )
+    return np.asarray(angles.mean(axis=0))
+
+
+def _save(path: Path, place: Place, pose: Pose) -> None:
+    text = with_pose(read_text(path, MAX_YAML_BYTES), place.key, pose)
+    with replacing(path) as draft:
+        draft.write_bytes(text.encode())
+        shutil.copymode(path, draft)
+    print(f"  {pose}, yaw {pose.yaw:.1f}°")
