@@ -11,6 +11,7 @@ class Cause(enum.Enum):
     """Why a trial paused."""
 
     STOPPED = "stopped"
+    BREAK = "break"
     HAND = "hand"
     GRASP = "grasp"
     PLAN = "plan"
@@ -32,6 +33,8 @@ class TowerStarted:
 
     `by_hand`: a person places the robot's blocks. `tapped`: blocks are entered, with no camera.
     `ask_guess`: the person guesses the type at the end, and is then told.
+    `script`: the robot's blocks, in place of the table's, for a practice tower.
+    `flagged`: each step and belief at which a supervisor decides the robot's block.
     """
 
     table: str
@@ -39,18 +42,47 @@ class TowerStarted:
     by_hand: bool = False
     tapped: bool = False
     ask_guess: bool = False
+    script: tuple[str, ...] = ()
+    flagged: tuple[tuple[int, tuple[float, ...]], ...] = ()
+
+
+@dataclass(frozen=True)
+class TableCleared:
+    pass
 
 
 @dataclass(frozen=True)
 class RobotChose:
+    """`takeover`: a supervisor chose this block over the policy's."""
+
     round: int
     block: str
+    takeover: bool = False
 
 
 @dataclass(frozen=True)
 class PersonPlaced:
+    """With a `reason`, the operator entered the block and the camera did not read it."""
+
     round: int
     block: str
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Corrected:
+    """The operator's word on the person's block of an earlier or the open round."""
+
+    round: int
+    block: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class HandedOver:
+    """The operator, not the arm, will place this round's robot block."""
+
+    round: int
 
 
 @dataclass(frozen=True)
@@ -66,9 +98,10 @@ class ArmFinished:
 
 @dataclass(frozen=True)
 class RobotPlaced:
-    """The robot's block was seen on the tower. Only this scores a round."""
+    """The robot's block was seen on the tower, or entered with a `reason`. Only this scores a round."""
 
     round: int
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -94,8 +127,11 @@ class TowerAbandoned:
 
 Event = (
     TowerStarted
+    | TableCleared
     | RobotChose
     | PersonPlaced
+    | Corrected
+    | HandedOver
     | ArmSent
     | ArmFinished
     | RobotPlaced

@@ -2,6 +2,8 @@
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.perception.sight import Sight, View
@@ -11,9 +13,9 @@ from opaque_ros.solver import PolicyTable
 from opaque_ros.trial import events
 from opaque_ros.trial.events import Cause, Event, Paused
 from opaque_ros.trial.rules import on_sight
-from opaque_ros.trial.state import Phase, State, after
+from opaque_ros.trial.state import Phase, State, Tower, after
 
-_OPERATOR_CAUSES = (Cause.STOPPED, Cause.NODE, Cause.STORE, Cause.RESTARTED)
+_OPERATOR_CAUSES = (Cause.STOPPED, Cause.BREAK, Cause.NODE, Cause.STORE, Cause.RESTARTED)
 
 
 class Trial:
@@ -34,22 +36,13 @@ class Trial:
         if self.state.playing:
             self.pause(Paused(Cause.RESTARTED, "The trial was restarted. Check the tower, then resume."))
 
-    def start(
-        self,
-        table: PolicyTable,
-        robot_type: str,
-        *,
-        by_hand: bool = False,
-        tapped: bool = False,
-        ask_guess: bool = False,
-    ) -> None:
-        """Begin a tower; `TowerStarted` explains the options. Raises `InputError` while one is being built."""
+    def start(self, table: PolicyTable, robot_type: str, **options: Any) -> None:
+        """Begin a tower; `TowerStarted` lists the options. Raises `InputError` while one is being built."""
         if self.state.playing:
             raise InputError("a tower is being built; finish or abandon it first")
         robot_type = choose(robot_type, tower_game(table, "the table").types, "robot type")
-        self._commit(events.TowerStarted(table.to_json(), robot_type, by_hand or tapped, tapped, ask_guess))
-        if tapped:
-            self._commit(*on_sight(self.state, Sight(View.CLEAR), 0.0, self._max_lean))
+        setup = events.TowerStarted(table.to_json(), robot_type, **options)
+        self._commit(*((replace(setup, by_hand=True), events.TableCleared()) if setup.tapped else (setup,)))
 
     def see(self, sight: Sight) -> None:
         """Take in one frame's reading."""
@@ -69,15 +62,36 @@ class Trial:
             elif following != [pause]:
                 self._commit(*following)
 
-    def tap(self, block: str) -> None:
-        """Enter the next block of a tower that has no camera. Raises `InputError` when it is not the one due."""
-        tower = self.state.tower
-        if tower is None or not tower.setup.tapped or not self.state.playing or self.state.pause:
-            raise InputError("no block can be entered now")
-        block = choose(block, (block.name for block in tower.game.blocks), "block")
+    def enter(self, block: str, reason: str = "") -> None:
+        """Take the next block, the person's or the robot's, on someone's word. Overruling a camera needs a `reason`.
+
+        Raises:
+            InputError: when no block is due, or it is not the robot's.
+        """
+        tower = self._tower_in("a block can be entered", Phase.PERSON, Phase.READY, Phase.CONFIRMING)
+        block, number = _named(tower, block), len(tower.rounds)
+        reason = reason.strip() if tower.setup.tapped else require_reason(reason)
         if tower.placed and block != tower.chosen:
             raise InputError(f"the robot's block is {tower.chosen}, not {block}")
-        self._commit(*on_sight(self.state, Sight(View.CLEAR, (*tower.blocks, block)), 0.0, self._max_lean))
+        self._commit(events.RobotPlaced(number, reason) if tower.placed else events.PersonPlaced(number, block, reason))
+
+    def correct(self, number: int, block: str, reason: str) -> None:
+        """Change the person's block of round `number`, from 0. The robot's choices never depended on it."""
+        tower = self._tower_in("a block can be corrected", *set(Phase) - {Phase.ROBOT, Phase.PARKING})
+        if not 0 <= 2 * number < len(tower.blocks):
+            raise InputError(f"the person has placed no block in round {number + 1}")
+        self._commit(events.Corrected(number, _named(tower, block), require_reason(reason)))
+
+    def hand_over(self) -> None:
+        """Let the operator place this round's robot block. An interrupted arm still goes home first."""
+        tower = self._tower_in("the robot's block can be placed by hand", Phase.READY, Phase.INTERRUPTED)
+        self._commit(events.HandedOver(len(tower.rounds)))
+
+    def decide(self, block: str) -> None:
+        """The supervisor's choice at a flagged state: the policy's block, or another that the type can lift."""
+        tower = self._tower_in("the robot's block can be chosen", Phase.CHOOSING)
+        block = choose(block, tower.game.blocks_of(tower.setup.robot_type), "block for this robot")
+        self._commit(events.RobotChose(len(tower.rounds), block, takeover=block != tower.proposed))
 
     def arm_finished(self, job: int) -> None:
         """The arm has done job number `job`. A report about an earlier or cancelled job is passed over."""
@@ -102,9 +116,8 @@ class Trial:
 
     def guess(self, robot_type: str) -> None:
         """Record the person's guess. Raises `InputError` unless one is being asked for."""
-        if self.state.tower is None or self.state.phase is not Phase.GUESSING:
-            raise InputError("no guess is being asked for")
-        self._commit(events.Guessed(choose(robot_type, self.state.tower.game.types, "robot type")))
+        tower = self._tower_in("a guess can be made", Phase.GUESSING)
+        self._commit(events.Guessed(choose(robot_type, tower.game.types, "robot type")))
 
     def abandon(self) -> None:
         """Give up the present tower. Its events stay in the log, and so does any pause."""
@@ -113,8 +126,27 @@ class Trial:
         if self.state.tower:
             self._commit(events.TowerAbandoned())
 
+    def _tower_in(self, what: str, *phases: Phase) -> Tower:
+        if self.state.tower is None or self.state.phase not in phases:
+            raise InputError(f"this is no moment at which {what}")
+        return self.state.tower
+
     def _commit(self, *happened: Event) -> None:
-        if happened:
-            self._record(happened)
-            self.state = functools.reduce(after, happened, self.state)
-            self._view_began = None
+        if not happened:
+            return
+        state = functools.reduce(after, happened, self.state)
+        if state.tower and state.phase is Phase.CHOOSING and not state.tower.flagged:
+            choice = events.RobotChose(len(state.tower.rounds), state.tower.proposed)
+            happened, state = (*happened, choice), after(state, choice)
+        self._record(happened)
+        self.state, self._view_began = state, None
+
+
+def require_reason(reason: str) -> str:
+    if not reason.strip():
+        raise InputError("give a reason; it is kept with the data")
+    return reason.strip()
+
+
+def _named(tower: Tower, block: str) -> str:
+    return choose(block, (block.name for block in tower.game.blocks), "block")

@@ -44,7 +44,7 @@ def public_state(state: State) -> PublicState:
         rewards=game.rewards,
         rounds=tower.rounds,
         placed=tower.placed,
-        asked=tower.chosen if tower.setup.by_hand and tower.placed else "",
+        asked=tower.chosen if tower.by_hand and state.phase is Phase.CONFIRMING else "",
         types={name: game.blocks_of(name) for name in game.types} if state.phase is Phase.GUESSING else None,
         explanation=explain(tower) if tower.guess else None,
     )

@@ -1,5 +1,7 @@
 """What one sight of the tower means: pure functions from a state to the events that follow."""
 
+from dataclasses import replace
+
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.trial import events
 from opaque_ros.trial.events import Cause, Event, Paused
@@ -35,20 +37,29 @@ def on_sight(state: State, sight: Sight, lasted: float, max_lean: float) -> list
         return [danger]
     if danger:
         return []
+    if tower.entered:
+        sight = replace(sight, blocks=_as_entered(tower, sight.blocks))
     if state.job:
         return _while_moving(tower, sight, lasted)
     if state.phase is Phase.INTERRUPTED:
         return [events.ArmSent(len(tower.rounds), park=True)]
+    vouched = 2 * len(tower.rounds) in dict(tower.entered) and not tower.attempts
+    if sight.view is View.UNSURE and state.phase is Phase.READY and vouched:
+        return [events.ArmSent(len(tower.rounds), park=False)]
     if sight.view is not View.CLEAR:
         patience, cause = _PATIENCE[sight.view]
         tidying = state.phase is Phase.CLEARING and sight.view is not View.BUMPED
         return [Paused(cause, sight.reason)] if lasted >= patience and not tidying else []
     if state.phase is Phase.CLEARING:
-        return [] if sight.blocks else [_choose(tower)]
+        return [] if sight.blocks else [events.TableCleared()]
+    if state.phase is Phase.CHOOSING:
+        return []
     if state.phase is Phase.CONFIRMING and sight.blocks == tower.blocks:
-        if tower.setup.by_hand or lasted < _CONFIRMATION:
+        if tower.by_hand or lasted < _CONFIRMATION:
             return []
-        return [Paused(Cause.GRASP, f"The robot's {tower.chosen} block is not on the tower. Place it there by hand.")]
+        return [
+            Paused(Cause.GRASP, f"The robot's {tower.chosen} block is not on the tower. Put it back in its supply.")
+        ]
     following = _on_reading(state.phase, tower, sight.blocks)
     if sight.lean > max_lean and any(isinstance(event, events.ArmSent) for event in following):
         return [Paused(Cause.LEANING, "The tower leans too far for the arm to stack on it. Straighten it.")]
@@ -78,19 +89,19 @@ def _on_reading(phase: Phase, tower: Tower, seen: tuple[str, ...]) -> list[Event
         if added[0] not in (block.name for block in tower.game.blocks):
             return [Paused(Cause.WRONG_TOWER, f"There is no {added[0]} block in this game. Take it off.")]
         placed = events.PersonPlaced(number, added[0])
-        return [placed] if tower.setup.by_hand else [placed, events.ArmSent(number, park=False)]
+        return [placed] if tower.by_hand else [placed, events.ArmSent(number, park=False)]
 
     last = number + 1 == tower.game.steps
     # An eager person may have stacked again already. That block is read only after the robot's next is recorded.
     if added[0] != tower.chosen or (last and len(added) > 1):
         return [_mismatch((*known, tower.chosen), seen)]
-    return [events.RobotPlaced(number)] if last else [events.RobotPlaced(number), _choose(tower)]
+    return [events.RobotPlaced(number)]
 
 
-def _choose(tower: Tower) -> events.RobotChose:
-    """The robot's block for the first round, or for the one after the open round. Eq. 6."""
-    situation = tower.table.after(tower.situation, tower.placed, tower.chosen) if tower.placed else tower.situation
-    return events.RobotChose(situation.step, tower.table.robot_action(situation, tower.setup.robot_type))
+def _as_entered(tower: Tower, seen: tuple[str, ...]) -> tuple[str, ...]:
+    """What the camera read, with the operator's word at each height where they gave it."""
+    entered = {height: tower.blocks[height] for height, _ in tower.entered}
+    return tuple(entered.get(height, block) for height, block in enumerate(seen))
 
 
 def _mismatch(expected: tuple[str, ...], seen: tuple[str, ...]) -> Paused:

@@ -17,6 +17,8 @@ class Phase(enum.Enum):
 
     IDLE = "idle"
     CLEARING = "clearing"
+    CHOOSING = "choosing"
+    """For a supervisor's word on the robot's block."""
     PERSON = "person"
     READY = "ready"
     """For a clear view of the tower, to send the arm."""
@@ -31,7 +33,11 @@ class Phase(enum.Enum):
 
 @dataclass(frozen=True)
 class Tower:
-    """One tower so far. `chosen` and `placed` are the robot's and the person's block of the open round."""
+    """One tower so far. `chosen` and `placed` are the robot's and the person's block of the open round.
+
+    `by_hand` is about the open round too. `entered` holds the operator's reason for each height, from 0, at which
+    their word outranks the camera's. `takeovers` holds the rounds in which a supervisor overruled the policy.
+    """
 
     setup: events.TowerStarted
     table: PolicyTable
@@ -41,7 +47,21 @@ class Tower:
     chosen: str = ""
     placed: str = ""
     attempts: int = 0
+    by_hand: bool = False
     guess: str = ""
+    entered: tuple[tuple[int, str], ...] = ()
+    takeovers: tuple[int, ...] = ()
+
+    @property
+    def proposed(self) -> str:
+        """The block that the policy gives the robot in the open round. Eq. 6."""
+        if self.setup.script:
+            return self.setup.script[self.situation.step]
+        return self.table.robot_action(self.situation, self.setup.robot_type)
+
+    @property
+    def flagged(self) -> bool:
+        return (self.situation.step, self.situation.belief) in self.setup.flagged
 
     @property
     def blocks(self) -> tuple[str, ...]:
@@ -78,10 +98,12 @@ def after(state: State, event: events.Event) -> State:
     match event:
         case events.TowerStarted():
             table = _parse(event.table)
-            tower = Tower(event, table, tower_game(table, "the event log"), table.start)
+            tower = Tower(event, table, tower_game(table, "the event log"), table.start, by_hand=event.by_hand)
             return replace(state, phase=Phase.CLEARING, tower=tower, towers=state.towers + 1)
         case events.TowerAbandoned():
             return replace(state, phase=Phase.IDLE, tower=None)
+        case events.Paused(cause=events.Cause.GRASP) if state.phase is Phase.CONFIRMING:
+            return replace(state, pause=event, phase=Phase.READY)
         case events.Paused():
             return replace(state, pause=event, phase=Phase.INTERRUPTED if state.job else state.phase)
         case events.Resumed():
@@ -93,23 +115,48 @@ def after(state: State, event: events.Event) -> State:
 
 def _after_move(phase: Phase, tower: Tower, event: events.Event) -> tuple[Phase, Tower]:
     match event:
-        case events.RobotChose(block=block):
-            return Phase.PERSON, replace(tower, chosen=block)
-        case events.PersonPlaced(block=block):
-            return Phase.CONFIRMING if tower.setup.by_hand else Phase.READY, replace(tower, placed=block)
+        case events.TableCleared():
+            return Phase.CHOOSING, tower
+        case events.RobotChose():
+            takeovers = (*tower.takeovers, event.round) if event.takeover else tower.takeovers
+            return Phase.PERSON, replace(tower, chosen=event.block, takeovers=takeovers)
+        case events.PersonPlaced():
+            tower = replace(tower, placed=event.block, entered=_entering(tower, 2 * event.round, event.reason))
+            return Phase.CONFIRMING if tower.by_hand else Phase.READY, tower
+        case events.Corrected():
+            rounds = tuple(
+                replace(played, person=event.block) if number == event.round else played
+                for number, played in enumerate(tower.rounds)
+            )
+            placed = event.block if event.round == len(rounds) else tower.placed
+            entered = _entering(tower, 2 * event.round, event.reason)
+            return phase, replace(tower, rounds=rounds, placed=placed, entered=entered)
+        case events.HandedOver():
+            return Phase.CONFIRMING if phase is Phase.READY else phase, replace(tower, by_hand=True)
         case events.ArmSent(park=park):
             return Phase.PARKING if park else Phase.ROBOT, replace(tower, attempts=tower.attempts + 1)
         case events.ArmFinished():
-            return Phase.READY if phase is Phase.PARKING else Phase.CONFIRMING, tower
+            return Phase.READY if phase is Phase.PARKING and not tower.by_hand else Phase.CONFIRMING, tower
         case events.RobotPlaced():
-            situation = tower.table.after(tower.situation, tower.placed, tower.chosen)
-            rounds = (*tower.rounds, Round(tower.placed, tower.chosen))
+            tower = replace(
+                tower,
+                situation=tower.table.after(tower.situation, tower.placed, tower.chosen),
+                rounds=(*tower.rounds, Round(tower.placed, tower.chosen)),
+                entered=_entering(tower, 2 * event.round + 1, event.reason),
+                chosen="",
+                placed="",
+                attempts=0,
+                by_hand=tower.setup.by_hand,
+            )
             ending = Phase.GUESSING if tower.setup.ask_guess else Phase.FINISHED
-            tower = Tower(tower.setup, tower.table, tower.game, situation, rounds)
-            return ending if len(rounds) == tower.game.steps else Phase.PERSON, tower
+            return ending if len(tower.rounds) == tower.game.steps else Phase.CHOOSING, tower
         case events.Guessed(robot_type=guess):
             return Phase.FINISHED, replace(tower, guess=guess)
     raise AssertionError(event)
+
+
+def _entering(tower: Tower, height: int, reason: str) -> tuple[tuple[int, str], ...]:
+    return (*tower.entered, (height, reason)) if reason else tower.entered
 
 
 @functools.lru_cache(maxsize=16)

@@ -142,10 +142,10 @@ def test_by_hand_a_wrong_robot_block_pauses_until_it_is_put_right(tables):
 
 def test_tapped_blocks_must_follow_the_robots_choice(tables):
     trial = PlayedTrial(tables["opaque"], tapped=True)
-    trial.tap("Green")
+    trial.enter("Green")
     with pytest.raises(InputError, match="robot's block is red"):
-        trial.tap("green")
-    trial.tap("red")
+        trial.enter("green")
+    trial.enter("red")
     assert trial.reward == -5
 
 
@@ -198,3 +198,49 @@ def test_whatever_happens_the_log_alone_gives_the_state_and_no_round_counts_twic
     played = [(event.round, kinds.index(type(event))) for event in trial.log if isinstance(event, kinds)]
     assert played == [divmod(count, 3) for count in range(len(played))]
     assert Trial(lambda _: None, trial.log).state.tower == trial.state.tower
+
+
+def test_a_correction_rescores_the_round_and_outranks_the_camera_at_that_height(trial):
+    trial.play("green")
+    with pytest.raises(InputError, match="give a reason"):
+        trial.correct(0, "red", " ")
+    trial.correct(0, "red", "glare")
+    trial.show("green", "red", "red")
+    assert (trial.reward, trial.cause, trial.state.job.tower) == (5, None, ("red", "red", "red"))
+
+
+def test_an_unreadable_tower_can_be_played_on_the_operators_word(trial):
+    trial.show(view=View.UNSURE, seconds=5)
+    trial.enter("blue", "the camera is unsure")
+    trial.resume()
+    trial.show(view=View.UNSURE, person_near=True)
+    assert trial.state.job is None
+    trial.show(view=View.UNSURE)
+    trial.arm_finished(1)
+    trial.enter("red", "the camera is unsure")
+    assert trial.reward == -4
+
+
+def test_after_a_missed_grasp_the_block_can_be_placed_by_hand(trial):
+    trial.show("red")
+    trial.pause(Paused(Cause.GRASP, "Missed."))
+    trial.hand_over()
+    trial.resume()
+    trial.show("red")
+    trial.arm_finished(2)
+    trial.show("red", seconds=10)
+    assert (trial.state.job, trial.cause, public_state(trial.state).asked) == (None, None, "red")
+    trial.show("red", "red")
+    trial.show("red", "red", "red")
+    assert (trial.reward, trial.state.job.block) == (5, "red")
+
+
+def test_at_a_flagged_state_nothing_is_read_until_the_supervisor_has_chosen_a_legal_block(tables):
+    trial = PlayedTrial(tables["opaque"], "confused", flagged=((0, (0.5, 0.5)),))
+    trial.show("green")
+    assert trial.state.phase is Phase.CHOOSING
+    with pytest.raises(InputError, match="choose from red, green"):
+        trial.decide("blue")
+    trial.decide("green")
+    trial.play("green", "red")
+    assert (trial.reward, trial.state.tower.takeovers) == (10, (0,))
