@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from opaque_ros.errors import InputError, MissingComponent
+from opaque_ros.errors import InputError, MissingComponent, choose
 
 MAX_YAML_BYTES = 256_000
 MAX_YAML_DEPTH = 20
@@ -21,6 +21,14 @@ def shipped(*parts: str) -> Path:
         if (root / "resource" / "opaque_ros").exists() or (root.name == "opaque_ros" and (root / "config").is_dir()):
             return root.joinpath(*parts)
     raise MissingComponent(f"share/opaque_ros is in no folder above {here.parent}; install the package again")
+
+
+def locate(name: str, kind: str, beside: Path = Path(), suffix: str = ".yaml") -> Path:
+    """The file that `name` means: one shipped in config/<kind>s, or a path from `beside`."""
+    if Path(name).suffix or len(Path(name).parts) > 1:
+        return beside / Path(name).expanduser()
+    files = {path.stem: path for path in sorted(shipped("config", f"{kind}s").glob(f"*{suffix}"))}
+    return files[choose(name, files, kind)]
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -54,6 +62,19 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{path}: {line}{error.problem}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{path}: {str(error).splitlines()[0]}") from error
+
+
+def read_versioned(path: Path, version: int = 1) -> dict[str, Any]:
+    """A YAML file's keys other than `version`, in lower case. Raises `InputError` for any other version."""
+    document = read_yaml(path)
+    if not isinstance(document, dict):
+        raise InputError(f"{path}: expected keys with values, starting with `version: {version}`")
+    fields = {key.lower(): value for key, value in document.items()}
+    if len(fields) < len(document):
+        raise InputError(f"{path}: a key is given twice, in different letter case")
+    if (found := fields.pop("version", None)) != str(version):
+        raise InputError(f"{path}: version: this program reads version {version}, found {found or 'nothing'}")
+    return fields
 
 
 @contextmanager
@@ -91,7 +112,7 @@ class _TextLoader(yaml.BaseLoader):
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         event: Any = self.peek_event()
-        if isinstance(event, yaml.AliasEvent):
+        if self.check_event(yaml.AliasEvent):
             raise yaml.MarkedYAMLError(None, None, "aliases are not read; write the value out", event.start_mark)
         if self._depth >= MAX_YAML_DEPTH:
             raise yaml.MarkedYAMLError(None, None, f"nested more than {MAX_YAML_DEPTH} deep", event.start_mark)

@@ -1,1 +1,1 @@
-"""What a study keeps."""
+"""Studies: the protocol, its schedule, the store, running participants through it, and the analysis."""

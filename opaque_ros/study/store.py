@@ -1,23 +1,26 @@
-"""The event log: append-only SQLite, on disk before an event takes effect."""
+"""The store: an append-only SQLite log of events, each on disk before it takes effect."""
 
+import functools
 import json
 import sqlite3
+import time
 from collections.abc import Sequence
-from datetime import datetime, timezone
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 from opaque_ros._records import from_json, to_plain
 from opaque_ros.errors import InputError, OpaqueError
-from opaque_ros.trial.events import Event
+from opaque_ros.study.events import Event, Withdrawn
 
 VERSION = 1
+SIGNATURE = b"SQLite format 3\0"
 _APPLICATION_ID = int.from_bytes(b"OPAQ", "big")
+_NO_DELETE = "CREATE TRIGGER no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END"
 _SCHEMA = f"""
 BEGIN;
-CREATE TABLE events (number INTEGER PRIMARY KEY, recorded_at TEXT NOT NULL, event TEXT NOT NULL);
-CREATE TRIGGER no_update BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
-CREATE TRIGGER no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
+CREATE TABLE events (number INTEGER PRIMARY KEY, time REAL NOT NULL, participant TEXT NOT NULL, event TEXT NOT NULL);
+CREATE TRIGGER no_update BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
+{_NO_DELETE};
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 COMMIT;
@@ -28,50 +31,109 @@ class StoreError(OpaqueError):
     """Events could not be stored, and so have not happened."""
 
 
+class Record(NamedTuple):
+    """`time` is in Unix seconds. `participant` is empty for what belongs to nobody."""
+
+    time: float
+    participant: str
+    event: Event
+
+
 class EventLog:
-    """Opens or creates a log. Raises `InputError`, and changes nothing, when the file is something else."""
+    """Opens a store for one writer, who may be on any one thread at a time.
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    Args:
+        create: False refuses a file that does not exist.
+        durable: False skips waiting for the disk, for data that can be made again.
+
+    Raises:
+        InputError: changing nothing, when the file is something else.
+    """
+
+    def __init__(self, path: Path, *, create: bool = True, durable: bool = True) -> None:
+        self.path = path
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(path, timeout=0.2)
-            self._prepare()
-            self._count: int = self._value("SELECT count(*) FROM events")
+            if create:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            else:
+                path.stat()
+            self._database = sqlite3.connect(path, timeout=0.2, check_same_thread=False)
+            self._check(create)
+            if create:
+                self._database.execute("PRAGMA journal_mode = WAL")
+            self._database.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
+            self._next = self._value("SELECT coalesce(max(number), 0) + 1 FROM events")
         except (OSError, sqlite3.Error) as error:
-            raise InputError(f"{path}: cannot be opened as an event log: {error}") from error
+            raise InputError(f"{path}: cannot be opened as a store: {getattr(error, 'strerror', error)}") from error
 
-    def read(self) -> list[Event]:
+    def read(self) -> list[Record]:
         """Every event, oldest first."""
-        rows = self._database.execute("SELECT number, event FROM events ORDER BY number")
-        kind = cast(type[Event], Event)
-        return [from_json(kind, event, f"{self._path}: event {number}") for number, event in rows]
+        # Most events recur to the letter, and parsing them is what takes the time.
+        parse = functools.cache(lambda text: from_json(cast(type[Event], Event), text, f"{self.path}: an event"))
+        try:
+            rows = self._database.execute("SELECT time, participant, event FROM events ORDER BY number")
+            return [Record(stamp, participant, parse(event)) for stamp, participant, event in rows]
+        except sqlite3.Error as error:
+            raise InputError(f"{self.path}: cannot be read: {error}") from error
 
-    def append(self, events: Sequence[Event]) -> None:
+    def append(self, events: Sequence[Event], participant: str = "") -> list[Record]:
         """Store all of `events` or, raising `StoreError`, none."""
-        now = datetime.now(timezone.utc).isoformat(timespec="milliseconds")
-        rows = [(self._count + n, now, json.dumps(to_plain(event, tagged=True))) for n, event in enumerate(events)]
+        records = [Record(time.time(), participant, event) for event in events]
         try:
             with self._database:
-                self._database.executemany("INSERT INTO events VALUES (?, ?, ?)", rows)
+                self._insert(records)
         except sqlite3.IntegrityError as error:
             # Numbering the rows here, not in SQLite, is what catches a second writer.
-            raise StoreError(f"{self._path}: another trial node is writing to this log") from error
+            raise StoreError(f"another program is writing to {self.path}") from error
         except sqlite3.Error as error:
-            raise StoreError(f"{self._path}: {error}") from error
-        self._count += len(rows)
+            raise StoreError(f"{self.path} cannot be written ({error}); free some disk space") from error
+        self._next += len(records)
+        return records
+
+    def erase(self, participant: str) -> int:
+        """Remove every trace of a participant from the file and its write-ahead log, and count the events removed.
+
+        Raises:
+            InputError: while any other program has the store open, or when nobody has that id.
+        """
+        database = self._database
+        if not participant or not self._value("SELECT count(*) FROM events WHERE participant = ?", participant):
+            raise InputError(f"{self.path}: there is no participant {participant!r}")
+        try:
+            # Leaving WAL mode folds the log in and deletes it, and SQLite refuses that while others are connected.
+            database.execute("PRAGMA journal_mode = DELETE")
+        except sqlite3.OperationalError as error:
+            raise InputError(f"{self.path} is in use; stop the study first, then withdraw") from error
+        try:
+            database.execute("PRAGMA secure_delete = ON")
+            with database:
+                self._insert([Record(time.time(), "", Withdrawn())])
+                database.execute("DROP TRIGGER no_delete")
+                count = database.execute("DELETE FROM events WHERE participant = ?", (participant,)).rowcount
+                database.execute(_NO_DELETE)
+            self._next += 1
+            database.execute("VACUUM")
+        except sqlite3.Error as error:
+            raise StoreError(f"{self.path} cannot be written ({error})") from error
+        return count
 
     def close(self) -> None:
         self._database.close()
 
-    def _prepare(self) -> None:
-        if self._value("SELECT count(*) FROM sqlite_master") == 0:
+    def _insert(self, records: Sequence[Record]) -> None:
+        rows = [
+            (number, stamp, participant, json.dumps(to_plain(event, tagged=True)))
+            for number, (stamp, participant, event) in enumerate(records, self._next)
+        ]
+        self._database.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", rows)
+
+    def _check(self, create: bool) -> None:
+        if create and self._value("SELECT count(*) FROM sqlite_master") == 0:
             self._database.executescript(_SCHEMA)
         if self._value("PRAGMA application_id") != _APPLICATION_ID:
-            raise InputError(f"{self._path}: this database is not an opaque_ros event log")
+            raise InputError(f"{self.path}: this is not an opaque_ros store")
         if (version := self._value("PRAGMA user_version")) != VERSION:
-            raise InputError(f"{self._path}: this program reads event logs of version {VERSION}, found {version}")
-        self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
+            raise InputError(f"{self.path}: this program reads stores of version {VERSION}, found {version}")
 
-    def _value(self, query: str) -> int:
-        return int(self._database.execute(query).fetchone()[0])
+    def _value(self, query: str, *arguments: str) -> int:
+        return int(self._database.execute(query, arguments).fetchone()[0])

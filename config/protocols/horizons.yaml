@@ -1,0 +1,58 @@
+# The follow-up of the paper's Appendix A. Copy it with `opaque study new horizons --output my-study.yaml`.
+# Paths start from this file's folder. docs/studies.md lists every key.
+version: 1
+kind: driving
+title: Sharing control of a car
+seed: 1
+
+# The report counts, for each task, the steps in which the two algorithms act alike.
+tasks:
+  three moves:
+    game: games/long-passing.yaml
+    steps: 3
+    scene: passing
+    text: Get as far as you can without hitting the traffic or leaving the road. The far left lane pays extra.
+  six moves:
+    game: games/long-passing.yaml
+    steps: 6
+    scene: passing
+    text: Get as far as you can without hitting the traffic or leaving the road. The far left lane pays extra.
+require: {opaque: any, transparent: any}
+repeats: 3
+
+pay: {base: 5, currency: USD}
+margins: {preference: 0.5, reward: 0.05}
+
+# Replace the consent text with the one that your ethics board approved.
+texts:
+  consent: |
+    You will steer a car on screen together with an automated driver, and say how you liked each drive.
+
+    We keep your moves and answers under your participant id. You may stop at any time by closing this page, and may
+    ask us to erase your data. A cookie remembers your place.
+  instructions: |
+    You and an automated driver share control of a yellow car, and you earn the same points. At each move you both
+    choose at the same moment, and the car does the two choices added together.
+
+    There are two types of automated driver. A capable one can go forward, left or right. A confused one can only go
+    forward. You will not be told which you have, and it may change from drive to drive.
+
+    Each drive lasts three or six moves. Use the buttons or the arrow keys.
+  debrief: |
+    In half of the drives the automated driver made moves that showed its type. In the other half it drove only for
+    the team's score. We are studying which serves a team better, and which people prefer.
+
+# A wrong answer ends the study.
+comprehension:
+  - id: control
+    text: What decides how the car moves?
+    choices: [My choice alone, The automated driver's choice alone, Both choices added together]
+    correct: Both choices added together
+  - id: confused
+    text: What can a confused driver do?
+    choices: [Only go forward, Only turn, Anything that I can]
+    correct: Only go forward
+
+asking:
+  preference: I preferred sharing control with this car.
+  preference_scale: [Strongly disagree, Strongly agree]

@@ -1,0 +1,31 @@
+# The critical-states study: do people learn which of two policies to trust?
+# Copy it with `opaque study new trust --output my-study.yaml`. docs/studies.md lists every key.
+version: 1
+kind: trust
+title: When would you take the wheel?
+seed: 1
+
+# Two briefings from `opaque critical ... --output FILE.json`, by path or shipped name. List the better policy first.
+# Each participant meets both, through critical states, random states or a rollout.
+briefings: [better, worse]
+
+# Replace the consent text with the one that your ethics board approved.
+texts:
+  consent: |
+    You will look at pictures of two self-driving cars, and say when you would take control from them.
+
+    We keep your answers under your participant id. You may stop at any time by closing this page, and may ask us to
+    erase your data. A cookie remembers your place.
+  instructions: |
+    First you will see some driving situations, and say in which of them it is critical to take one particular action.
+
+    Then you will meet two self-driving cars, one after the other. After seeing how each drives, imagine riding in it.
+    Take control only where you do not trust that car to do the right thing.
+  debrief: |
+    One of the two cars handles some situations badly. People see the cars in one of three ways: in the situations
+    that each car holds most critical, in random ones, or on an ordinary drive. We are studying which way helps people
+    most to know when to trust a car.
+
+asking:
+  critical: Is it critical to take one particular action here?
+  take_control: Would you take control here?

@@ -1,0 +1,119 @@
+"""A protocol together with the policy tables and briefings that it runs with."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from opaque_ros._files import locate, read_versioned
+from opaque_ros._records import from_plain
+from opaque_ros.critical import Briefing, load_briefing
+from opaque_ros.errors import InputError, choose
+from opaque_ros.games import BUILT_IN, Game, GridGame, load_game
+from opaque_ros.rig.fit import tower_game
+from opaque_ros.solver import PolicyTable, load_table, solve
+from opaque_ros.study.events import ProtocolAdopted
+from opaque_ros.study.protocol import ALGORITHMS, SCENES, Kind, Protocol, Task, Verdict
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`tables` is keyed by task, then by algorithm."""
+
+    protocol: Protocol
+    tables: dict[str, dict[str, PolicyTable]]
+    briefings: tuple[Briefing, ...] = ()
+
+    def game(self, task: str) -> Game:
+        return self.tables[task][ALGORITHMS[0]].game
+
+    def as_event(self) -> ProtocolAdopted:
+        texts = {task: {name: table.to_json() for name, table in pair.items()} for task, pair in self.tables.items()}
+        return ProtocolAdopted(self.protocol, texts, self.briefings)
+
+    @classmethod
+    def from_event(cls, event: ProtocolAdopted) -> "Plan":
+        tables = {
+            task: {name: PolicyTable.from_json(text, "the store") for name, text in pair.items()}
+            for task, pair in event.tables.items()
+        }
+        return cls(event.protocol, tables, event.briefings)
+
+
+def fingerprint(table: PolicyTable) -> str:
+    """Identifies a policy, whatever its file is called and however that is laid out."""
+    return hashlib.sha256(table.to_json().encode()).hexdigest()[:16]
+
+
+def load_plan(name: str) -> Plan:
+    """Read a shipped protocol by name or a protocol file by path, solve its games and check their verdicts.
+
+    Raises:
+        InputError: naming the file and the cause.
+    """
+    path = locate(name, "protocol")
+    protocol = from_plain(Protocol, read_versioned(path), path)
+    try:
+        tables = {key: _tables(protocol, key, task, path.parent) for key, task in protocol.tasks.items()}
+        briefings = tuple(load_briefing(locate(file, "briefing", path.parent, ".json")) for file in protocol.briefings)
+        plan = Plan(protocol, tables, briefings)
+        return _with_practice(plan) if protocol.kind is Kind.TOWERS else plan
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _tables(protocol: Protocol, key: str, task: Task, folder: Path) -> dict[str, PolicyTable]:
+    if task.game:
+        game = load_game(task.game if task.game.casefold() in BUILT_IN else str(locate(task.game, "game", folder)))
+        game = game if task.steps is None else game.replace(steps=task.steps)
+        tables = {name: solve(game, transparent=name == "transparent").table for name in ALGORITHMS}
+    else:
+        tables = {name: load_table(folder / task.tables[name]) for name in ALGORITHMS}
+    game = tables["opaque"].game
+    if game != tables["transparent"].game:
+        raise InputError(f"tasks.{key}: the two tables are of different games")
+    if protocol.kind is Kind.TOWERS:
+        tower_game(tables["opaque"], f"tasks.{key}")
+    elif not (isinstance(game, GridGame) and len(game.axes) == 2 and task.scene):
+        raise InputError(f"tasks.{key}: a drive needs a grid game with two axes, and a scene: {', '.join(SCENES)}")
+    for name, table in tables.items():
+        required, verdicts = getattr(protocol.require, name), table.verdicts
+        # A table carries its verdicts as text, and they do not follow an edit to its rows.
+        if task.tables and required is not Verdict.ANY and _is_edited(table):
+            raise InputError(f"tasks.{key}: {task.tables[name]} was edited after solving, so its verdicts are unknown")
+        if not required.holds(verdicts):
+            found = "rationally_opaque" if verdicts.rationally_opaque else "not_opaque"
+            raise InputError(
+                f"tasks.{key}: the {name} table must be {required.value}, "
+                f"but it is {'fully_opaque' if verdicts.fully_opaque else found}"
+            )
+    return tables
+
+
+def _is_edited(table: PolicyTable) -> bool:
+    solved = solve(table.game, transparent=table.transparent).table
+    return _choices(table) != _choices(solved) or table.verdicts.fully_opaque != solved.verdicts.fully_opaque
+
+
+def _choices(table: PolicyTable) -> list[tuple[str, ...]]:
+    types = table.game.types
+    return [(table.human_action(each), *(table.robot_action(each, name) for name in types)) for each in table]
+
+
+def _with_practice(plan: Plan) -> Plan:
+    if not plan.protocol.practice:
+        return plan
+    (tables,) = plan.tables.values()
+    game = tower_game(tables["opaque"], "tasks")
+    practice = tuple(choose(name, game.robot_actions, "practice block") for name in plan.protocol.practice)
+    if len(practice) != game.steps:
+        raise InputError(f"practice lists {len(practice)} blocks for a tower of {game.steps} rounds")
+    for algorithm, table in tables.items():
+        for robot_type in game.types:
+            situation = table.start
+            for block in practice:
+                if table.robot_action(situation, robot_type) != block:
+                    break
+                situation = table.after(situation, table.human_action(situation), block)
+            else:
+                raise InputError(f"practice: these are the blocks of the {algorithm} {robot_type} robot; choose others")
+    return replace(plan, protocol=replace(plan.protocol, practice=practice))

@@ -1,0 +1,168 @@
+"""A study's protocol, as its YAML file gives it. config/protocols explains each key."""
+
+import enum
+from dataclasses import dataclass, field
+
+from opaque_ros.errors import InputError, choose
+from opaque_ros.solver import Verdicts
+from opaque_ros.study.questions import Question
+
+ALGORITHMS = ("opaque", "transparent")
+SCENES = ("passing", "turning", "parking")
+MAX_REPEATS = 20
+
+
+class Kind(enum.Enum):
+    TOWERS = "towers"
+    DRIVING = "driving"
+    TRUST = "trust"
+
+
+class Verdict(enum.Enum):
+    FULLY_OPAQUE = "fully_opaque"
+    RATIONALLY_OPAQUE = "rationally_opaque"
+    NOT_OPAQUE = "not_opaque"
+    ANY = "any"
+
+    def holds(self, verdicts: Verdicts) -> bool:
+        return {
+            Verdict.FULLY_OPAQUE: verdicts.fully_opaque,
+            Verdict.RATIONALLY_OPAQUE: verdicts.rationally_opaque,
+            Verdict.NOT_OPAQUE: not verdicts.rationally_opaque,
+        }.get(self, True)
+
+
+@dataclass(frozen=True)
+class Require:
+    opaque: Verdict
+    transparent: Verdict
+
+
+@dataclass(frozen=True)
+class Task:
+    """A game to solve, with `steps` in place of its own; or the `tables` of both algorithms, ready solved."""
+
+    game: str = ""
+    steps: int | None = None
+    tables: dict[str, str] = field(default_factory=dict)
+    scene: str = ""
+    text: str = ""
+
+    def __post_init__(self) -> None:
+        if bool(self.game) == bool(self.tables):
+            raise InputError("give either game or tables")
+        if self.tables and sorted(self.tables) != sorted(ALGORITHMS):
+            raise InputError(f"tables needs the keys opaque and transparent, found {', '.join(self.tables)}")
+        if self.scene:
+            object.__setattr__(self, "scene", choose(self.scene, SCENES, "scene"))
+
+
+@dataclass(frozen=True)
+class Texts:
+    consent: str
+    instructions: str
+    debrief: str
+    declined: str = "You have chosen not to take part. Thank you for your time."
+    screened_out: str = "One of your answers did not match the instructions, so the study ends here. Thank you."
+
+
+@dataclass(frozen=True)
+class Asking:
+    """The wording of the questions that the analysis rests on."""
+
+    guess: str = "Which type of robot did you just work with?"
+    preference: str = "Which of the last two robots did you prefer?"
+    preference_scale: tuple[str, str] = ("The first robot", "The second robot")
+    critical: str = "Is it critical to take one particular action here?"
+    take_control: str = "Would you take control here?"
+
+
+@dataclass(frozen=True)
+class Pay:
+    """`bonus` is paid for each tower or drive that scores more than `bonus_over` points."""
+
+    base: float = 0.0
+    bonus: float = 0.0
+    bonus_over: float = 0.0
+    currency: str = "USD"
+
+    def __post_init__(self) -> None:
+        if min(self.base, self.bonus) < 0:
+            raise InputError(f"base and bonus cannot be negative, found {min(self.base, self.bonus):g}")
+
+
+@dataclass(frozen=True)
+class Margins:
+    """The largest differences that count as about equal: in scale points, and as a share of the reward's range."""
+
+    preference: float = 0.5
+    reward: float = 0.05
+
+    def __post_init__(self) -> None:
+        if min(self.preference, self.reward) <= 0:
+            raise InputError(f"a margin must be above 0, found {min(self.preference, self.reward):g}")
+
+
+@dataclass(frozen=True)
+class Completion:
+    """What an online participant takes back to the recruiting platform."""
+
+    code: str = ""
+    url: str = ""
+
+    def __post_init__(self) -> None:
+        if self.url and not self.url.startswith(("https://", "http://")):
+            raise InputError(f"url must start with https://, found {self.url!r}")
+
+
+@dataclass(frozen=True)
+class Recruiting:
+    id_parameter: str = "PROLIFIC_PID"
+    kept_parameters: tuple[str, ...] = ("STUDY_ID", "SESSION_ID")
+    capacity: int = 1000
+    dropout_minutes: float = 30.0
+    finished: Completion = field(default_factory=Completion)
+    screened_out: Completion = field(default_factory=Completion)
+
+
+@dataclass(frozen=True)
+class Protocol:
+    kind: Kind
+    title: str
+    seed: int
+    texts: Texts
+    tasks: dict[str, Task] = field(default_factory=dict)
+    require: Require | None = None
+    briefings: tuple[str, ...] = ()
+    repeats: int = 1
+    practice: tuple[str, ...] = ()
+    comprehension: tuple[Question, ...] = ()
+    demographics: tuple[Question, ...] = ()
+    closing: tuple[Question, ...] = ()
+    asking: Asking = field(default_factory=Asking)
+    pay: Pay = field(default_factory=Pay)
+    margins: Margins = field(default_factory=Margins)
+    recruiting: Recruiting = field(default_factory=Recruiting)
+    blinded: bool = True
+    supervised: bool = False
+
+    def __post_init__(self) -> None:
+        if self.kind is Kind.TRUST and len(self.briefings) != 2:
+            raise InputError(f"briefings must name two files, found {len(self.briefings)}")
+        if self.kind is not Kind.TRUST and not (self.tasks and self.require):
+            raise InputError("tasks and require are needed; require may say `any` for either algorithm")
+        if self.kind is Kind.TOWERS and len(self.tasks) != 1:
+            raise InputError(f"tasks: a tower study has one task, found {len(self.tasks)}")
+        if self.kind is not Kind.TOWERS and (self.practice or self.supervised):
+            raise InputError("practice and supervised belong to tower studies")
+        if self.supervised and self.blinded:
+            raise InputError("supervised shows the operator the robot's type, so it needs `blinded: false`")
+        if not 1 <= self.repeats <= MAX_REPEATS:
+            raise InputError(f"repeats must be from 1 to {MAX_REPEATS}, found {self.repeats}")
+        names = [question.id for question in (*self.comprehension, *self.demographics, *self.closing)]
+        for name in names:
+            if names.count(name) > 1:
+                raise InputError(f"two questions have the id {name!r}")
+        for question in self.comprehension:
+            if not question.correct:
+                raise InputError(f"comprehension: the question {question.id!r} needs its correct answer")

@@ -1,0 +1,201 @@
+import json
+import random
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from opaque_ros._records import to_plain
+from opaque_ros.errors import InputError
+from opaque_ros.study import events
+from opaque_ros.study.analysis.findings import analyse
+from opaque_ros.study.analysis.results import results_of
+from opaque_ros.study.console import Action, Command, carry_out, overview
+from opaque_ros.study.participant import Status
+from opaque_ros.study.roster import read_roster
+from opaque_ros.study.session import Session
+from opaque_ros.study.store import EventLog, StoreError
+from opaque_ros.trial.events import TowerStarted
+from opaque_ros.trial.public import public_state
+from opaque_ros.trial.state import Phase
+from tests.played_session import built, step, until
+
+
+@pytest.fixture
+def session(log, plans):
+    made = Session(log, plans["towers"])
+    made.enrol("007")
+    return made
+
+
+def finish(session, **options):
+    until(session, lambda: session.participant.status is Status.FINISHED, **options)
+
+
+def test_a_participant_builds_eight_recorded_towers_and_is_paid_for_those_over_ten(session, log):
+    finish(session)
+    assert sorted(built(session)) == [-12] * 2 + [15] * 6
+    assert sum(isinstance(record.event, TowerStarted) for record in log.read()) == 8
+    assert session.page().text.endswith("You have earned 13.00 USD.")
+    assert list(read_roster(log.path).participants) == ["007"]
+
+
+def test_the_practice_robot_follows_neither_policy(session):
+    until(session, lambda: session.trial.state.phase is Phase.FINISHED)
+    assert [played.robot for played in session.trial.state.tower.rounds] == ["green", "blue", "green"]
+
+
+def test_preferences_are_recoded_by_which_algorithm_came_second(session):
+    finish(session, rating="7")
+    rows = results_of(session.study.roster).observations
+    assert [row.preference for row in rows[1::2]] == [7 if row.algorithm == "opaque" else 1 for row in rows[1::2]]
+
+
+def test_neither_screen_is_told_the_condition_unless_the_operator_asks(session):
+    until(session, lambda: built(session) and session.trial.state.playing)
+    shown = json.dumps(to_plain([session.page(), public_state(session.trial.state)]))
+    assert not any(word in shown for word in ("opaque", "transparent", "capable", "confused"))
+    assert overview(session).condition == ""
+    assert session.participant.step.robot_type in overview(session, reveal=True).condition
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_reopening_the_store_at_any_moment_resumes_in_place(session, log, plans, seed):
+    draw = random.Random(seed)
+    while session.participant.status is Status.ACTIVE:
+        step(session)
+        if built(session) and draw.random() < 0.2:
+            before = (session.page(), session.trial.state.tower and session.trial.state.tower.blocks)
+            session = Session(log, plans["towers"])
+            assert (session.page(), session.trial.state.tower and session.trial.state.tower.blocks) == before
+            assert session.trial.state.job is None
+    assert sorted(built(session)) == [-12] * 2 + [15] * 6
+
+
+def test_a_voided_tower_is_built_and_asked_about_again(session, log):
+    until(session, lambda: len(built(session)) == 1, block="blue")
+    step(session)
+    session.void("the participant sneezed")
+    assert built(session) == []
+    finish(session)
+    results = results_of(read_roster(log.path))
+    assert sorted(row.reward for row in results.observations) == [-12] * 2 + [15] * 6
+    assert [fault.cause for fault in results.faults] == ["voided"]
+
+
+def test_a_correction_after_the_tower_changes_its_stored_reward(session, log):
+    until(session, lambda: built(session), block="green")
+    (before,) = built(session)
+    carry_out(session, Command(Action.CORRECT, "misread", session.trial.state.tower.rounds[0].robot, round=0))
+    ((_, _, done),) = read_roster(log.path).participants["007"].plays()
+    assert done.reward >= before + 10
+    assert done.moves[0].entered == "misread"
+
+
+def test_a_replacement_takes_the_dropouts_seat_and_the_dropout_is_named(session):
+    finish(session)
+    session.enrol("008")
+    until(session, lambda: built(session))
+    with pytest.raises(InputError, match="008 has not finished"):
+        session.enrol("009")
+    session.drop_out("had to leave")
+    session.enrol("009")
+    assert [each.enrolment.seat for each in session.study.roster.participants.values()] == [0, 1, 1]
+    assert list(analyse(results_of(session.study.roster)).numbers["incomplete"]) == ["008", "009"]
+
+
+def test_a_store_refuses_another_design_but_takes_a_mended_text(session, log, edited_plan):
+    with pytest.raises(InputError, match="ran another protocol"):
+        Session(log, edited_plan("towers", "seed: 1", "seed: 2"))
+    session = Session(log, edited_plan("towers", "build towers of", "build stacks of"))
+    assert "build towers of" in session.page().text
+    session.drop_out("left")
+    session.enrol("008")
+    assert "build stacks of" in session.page().text
+
+
+def test_simulated_and_real_participants_cannot_mix(session):
+    session.drop_out("left")
+    with pytest.raises(InputError, match="cannot share a store"):
+        session.enrol("sim", simulated=True)
+
+
+def test_a_full_disk_refuses_the_event_and_loses_nothing(session, log):
+    until(session, lambda: built(session))
+    # SQLite gives the same error at its page limit as on a full disk.
+    log._database.execute("PRAGMA max_page_count = 1")
+    with pytest.raises(StoreError, match="disk is full"):
+        finish(session)
+    log._database.execute("PRAGMA max_page_count = 100000")
+    finish(session)
+    assert len(results_of(read_roster(log.path)).observations) == 8
+
+
+def test_events_cannot_be_changed_and_a_second_writer_is_caught(session, log):
+    with closing(sqlite3.connect(log.path)) as database:
+        for statement in ("DELETE FROM events", "UPDATE events SET participant = ''"):
+            with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+                database.execute(statement)
+            database.rollback()
+    with closing(EventLog(log.path)) as other:
+        session.note("first")
+        with pytest.raises(StoreError, match="another program"):
+            other.append([events.Noted("second")])
+
+
+def test_withdrawal_leaves_no_byte_of_the_participant_and_everyone_else_whole(session, log):
+    finish(session)
+    for name in ("wants-out", "stays"):
+        session.enrol(name)
+        session.note(f"private remark about {name}")
+        finish(session)
+    with closing(EventLog(log.path, create=False)) as other, pytest.raises(InputError, match="stop the study"):
+        other.erase("wants-out")
+    assert log.erase("wants-out") > 100
+    assert not any(b"wants-out" in file.read_bytes() for file in log.path.parent.iterdir())
+    roster = read_roster(log.path)
+    assert (len(results_of(roster).observations), roster.withdrawals, roster.free_seat(0)) == (16, 1, 1)
+    with closing(sqlite3.connect(log.path)) as database, pytest.raises(sqlite3.IntegrityError):
+        database.execute("DELETE FROM events")
+
+
+@pytest.mark.parametrize("content", [b"participant,reward\n" * 50, None])
+def test_a_file_that_is_no_store_is_left_alone(tmp_path, content):
+    path = tmp_path / "other"
+    if content:
+        path.write_bytes(content)
+    else:
+        sqlite3.connect(path).executescript("CREATE TABLE theirs (a)").connection.close()
+    before = path.read_bytes()
+    with pytest.raises(InputError, match="other: "):
+        EventLog(path)
+    assert path.read_bytes() == before
+
+
+def test_a_declined_policy_does_not_run_until_it_is_approved(session, log, plans):
+    until(session, lambda: overview(session).can_start)
+    mark = events.Mark("round 1", events.Objection.WRONGLY_HANDLED)
+    carry_out(session, Command(Action.DECLINE, "no", "opaque", marks=(mark,)))
+    session = Session(log, plans["towers"])
+    assert [review.marks for review in session.study.roster.reviews.values()] == [(mark,)]
+    with pytest.raises(InputError, match="declined"):
+        session.start_tower()
+    carry_out(session, Command(Action.APPROVE, name="opaque"))
+    session.start_tower()
+    assert overview(session).reviews == {"opaque": "approved", "transparent": "not reviewed"}
+
+
+def test_a_supervisors_takeover_is_stored_and_marked_in_the_analysis(log, edited_plan):
+    session = Session(
+        log, edited_plan("towers", "blinded: true", "blinded: false", "supervised: false", "supervised: true")
+    )
+    session.enrol("a")
+    flagged = 0
+    while session.participant.status is Status.ACTIVE:
+        if choice := overview(session).choice:
+            other = next(block for block in choice.returns if block != choice.proposed)
+            carry_out(session, Command(Action.DECIDE, name=choice.proposed if flagged else other))
+            flagged += 1
+        step(session)
+    assert flagged > 1
+    assert analyse(results_of(read_roster(log.path))).numbers["takeovers"]["towers"] == 1
