@@ -1,0 +1,60 @@
+"""`opaque study run`: a tower study on a simulated bench or a tabletop. A lab's arm runs under trial.launch.py."""
+
+import argparse
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from opaque_ros.cli._playing import run_folder, say
+from opaque_ros.errors import InputError, OpaqueError
+
+_RESTART_GAP = 10.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--store", type=Path, required=True, metavar="FILE", help="created or continued")
+    bench = parser.add_mutually_exclusive_group(required=True)
+    bench.add_argument("--simulator", choices=["mujoco", "gazebo"], help="a simulated arm; its data is marked so")
+    bench.add_argument("--calibration", type=Path, metavar="FILE", help="a tabletop, watched by a webcam")
+    bench.add_argument("--no-camera", action="store_true", help="a tabletop; the operator enters every block")
+    parser.add_argument("--camera", default="0", metavar="N|FILE", help="a webcam's number, or a video file")
+    parser.add_argument("--rig", default="simulation", help="the simulated rig (default: %(default)s)")
+    parser.add_argument("--speed", type=float, default=1.0, help="of the simulation, in times real time")
+    parser.add_argument("--simulated", action="store_true", help="mark everyone as simulated, for a dry run")
+    parser.add_argument("--host", default="127.0.0.1", help="where to serve the participant's screen")
+    parser.add_argument("--port", type=int, default=8080)
+    parser.add_argument("--console-host", default="127.0.0.1", help="where to serve the operator's console")
+    parser.add_argument("--console-port", type=int, default=8081)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from opaque_ros.nodes.local import local_rig, simulated_nodes, tabletop_nodes
+    from opaque_ros.nodes.messages import CONSOLE_ADDRESS
+    from opaque_ros.web.tokens import token_for
+
+    display = {"host": arguments.host, "port": arguments.port}
+    if arguments.simulator:
+        simulator = {"simulator": arguments.simulator, "speed": arguments.speed}
+        nodes = simulated_nodes(arguments.rig, arguments.store, simulator, {}, display)
+    else:
+        nodes = tabletop_nodes(arguments.calibration, arguments.camera, arguments.store, display)
+    console = {"console_host": arguments.console_host, "console_port": arguments.console_port}
+    nodes["trial"] = {**nodes["trial"], **console, "protocol": arguments.protocol, "rehearsal": arguments.simulated}
+
+    with run_folder(None) as logs, suppress(KeyboardInterrupt), local_rig(nodes, logs) as (remote, processes):
+        urls: list[str] = []
+        remote.node.subscribe(CONSOLE_ADDRESS, lambda address: urls.append(address.url))
+        remote.wait("the console to start", lambda: urls)
+        say(f"Participant's screen: {remote.address}\nOperator's console: {urls[0]}#{token_for(arguments.store)}")
+        restarted = dict.fromkeys(nodes, -_RESTART_GAP)
+        while True:
+            try:
+                remote.within(float("inf"), lambda: False)
+            except OpaqueError as death:
+                # Starting a node again is safe: the tower stays paused until the operator resumes it.
+                role = next(role for role, process in processes.running.items() if process.poll() is not None)
+                if isinstance(death, InputError) or time.monotonic() - restarted[role] < _RESTART_GAP:
+                    raise
+                say(f"{death}; starting it again")
+                restarted[role] = time.monotonic()
+                processes.start(role)

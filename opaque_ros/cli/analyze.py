@@ -1,0 +1,37 @@
+"""`opaque analyze`: a study's statistics and its report."""
+
+import argparse
+import json
+from pathlib import Path
+
+from opaque_ros._files import write_text
+from opaque_ros.cli._reports import announce
+from opaque_ros.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="a study's store, or a CSV file of towers or drives")
+    parser.add_argument("--output", type=Path, metavar="FILE", help="the HTML report (default: NAME-report.html here)")
+    parser.add_argument("--json", action="store_true", help="print the numbers; write a report only with --output")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    default = None if arguments.json else Path(f"{arguments.file.stem}-report.html")
+    analyse_file(arguments.file, arguments.output or default, arguments.json)
+
+
+def analyse_file(path: Path, output: Path | None, as_json: bool) -> None:
+    from opaque_ros.study.analysis.reading import read_results
+
+    if output and output.resolve() == path.resolve():
+        raise InputError(f"{output}: the report would overwrite the data; choose another --output")
+    results = read_results(path)
+
+    from opaque_ros.study.analysis.findings import analyse
+
+    findings = analyse(results)
+    if output:
+        write_text(output, findings.html)
+    print(json.dumps(findings.numbers) if as_json else "\n".join(findings.summary))
+    if output:
+        announce("the report", output)

@@ -1,0 +1,113 @@
+"""The online driving study: the three-way ANOVA, and the paper's Figures 5, 6 and A1."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+import numpy as np
+from statsmodels.stats.multitest import multipletests
+
+from opaque_ros._records import to_plain
+from opaque_ros.study.analysis.contrast import Contrast, Measure, contrast, order_effects
+from opaque_ros.study.analysis.inference import Effect, repeated_anova
+from opaque_ros.study.analysis.report import COLOURS, Report, bars, equivalence_text, f_text, p_text, t_text
+from opaque_ros.study.analysis.results import Observation, Results, means
+
+_FACTORS = ("algorithm", "task", "robot_type")
+_MEASURES: dict[str, Measure] = {"reward": lambda row: row.scaled, "preference": lambda row: row.preference}
+
+
+def analyse_drives(results: Results, report: Report) -> dict[str, object]:
+    rows = results.observations
+    tasks = {task: [row for row in rows if row.task == task] for task in dict.fromkeys(row.task for row in rows)}
+    found: dict[str, dict[str, object]] = {"anova": {}, "comparisons": {}, "overall": {}}
+    for name, measure in _MEASURES.items():
+        overall = contrast(rows, measure, getattr(results.margins, name))
+        if overall is None:
+            continue
+        report.heading(name.capitalize())
+        scenes = {task: each for task, own in tasks.items() if (each := contrast(own, measure))}
+        corrected = _bonferroni(scenes)
+        if name == "reward":
+            report.text(f"On this scale, {results.scale}.")
+            _draw_rewards(report, scenes, corrected, overall)
+        else:
+            _draw_preferences(report, overall)
+
+        effects = _anova(rows, measure)
+        for factor in (factor for factor in _FACTORS if factor in effects):
+            report.finding(f"{name.capitalize()} by {factor.replace('_', ' ')}: {f_text(effects[factor])}.")
+        if effects:
+            report.anova(effects)
+        else:
+            report.finding(f"There is no ANOVA of {name}: nobody has a value in every condition.")
+        report.table(
+            ("Scene", "Opaque", "Transparent", "Test", "Bonferroni"),
+            [
+                (task, *(f"{each.mean(one):.3f}" for one in each.samples), t_text(each.test), p_text(corrected[task]))
+                for task, each in scenes.items()
+            ],
+        )
+        report.differences("Opaque less transparent", {"All scenes": overall.test})
+        report.text(equivalence_text(overall.test, "on this scale"))
+        found["anova"][name] = to_plain(effects)
+        found["overall"][name] = overall.plain()
+        found["comparisons"][name] = {
+            task: each.plain() | {"p_bonferroni": corrected[task]} for task, each in scenes.items()
+        }
+    return {**found, **_steps_alike(tasks, report), "order": order_effects(rows, report)}
+
+
+def _bonferroni(scenes: dict[str, Contrast]) -> dict[str, float | None]:
+    raw = [each.test.p for each in scenes.values()]
+    corrected = multipletests([1.0 if p is None else p for p in raw], method="bonferroni")[1]
+    return {task: None if p is None else float(new) for task, p, new in zip(scenes, raw, corrected, strict=True)}
+
+
+def _anova(rows: Sequence[Observation], measure: Measure) -> dict[str, Effect]:
+    """On each participant's mean in each cell, of those who have every cell."""
+    by_cell = defaultdict(list)
+    for row in rows:
+        by_cell[row.algorithm, row.task, row.robot_type].append(row)
+    levels = [sorted({cell[axis] for cell in by_cell}) for axis in range(len(_FACTORS))]
+    cells = [means(by_cell[one, two, three], measure) for one in levels[0] for two in levels[1] for three in levels[2]]
+    table = np.array([[cell[name] for cell in cells] for name in cells[0] if all(name in cell for cell in cells)])
+    return repeated_anova(table.reshape(len(table), *map(len, levels)), _FACTORS) if len(table) else {}
+
+
+def _draw_rewards(report: Report, scenes: dict[str, Contrast], p: dict[str, float | None], overall: Contrast) -> None:
+    caption = (
+        "Reward in each scene (the paper's Figure 5) and overall (Figure 6a). Means and standard errors; a dot is a "
+        "participant. A star marks p < .05, Bonferroni-corrected for the scenes."
+    )
+    with report.figure(len(scenes) + 1, caption) as panels:
+        for axes, (task, each) in zip(panels, scenes.items(), strict=False):
+            bars(axes, task.capitalize(), each.samples, p[task])
+        bars(panels[-1], "All scenes", overall.samples, overall.test.p)
+        panels[0].set_ylabel("Reward")
+
+
+def _draw_preferences(report: Report, overall: Contrast) -> None:
+    opaque, transparent = overall.samples.values()
+    gaps = [opaque[name] - transparent[name] for name in opaque if name in transparent]
+    with report.figure(2, "Ratings from 1 to 7, and each participant's mean difference (Figure 6b).") as (left, right):
+        bars(left, "Preference", overall.samples, overall.test.p)
+        left.set_ylim(1, 7)
+        reach = np.ceil(2 * max(1, *map(abs, gaps))) / 2
+        right.hist(gaps, np.arange(-reach - 0.25, reach + 0.5, 0.5), color=COLOURS[2], rwidth=0.9)
+        right.axvline(0, color="#55607a", linestyle="--", linewidth=1)
+        right.yaxis.get_major_locator().set_params(integer=True)
+        right.set(title="Preference difference", xlabel="Opaque less transparent", ylabel="Participants")
+
+
+def _steps_alike(tasks: dict[str, list[Observation]], report: Report) -> dict[str, object]:
+    samples = {task: sample for task, rows in tasks.items() if (sample := means(rows, lambda row: row.steps_alike))}
+    if not samples:
+        return {}
+    report.heading("Steps in which the algorithms act alike")
+    caption = "Each drive's human moves, replayed under both algorithms with its robot type (the paper's Figure A1)."
+    with report.figure(1, caption) as (axes,):
+        bars(axes, "Matching steps in a drive", samples)
+    counts = {task: fmean(sample.values()) for task, sample in samples.items()}
+    report.finding("Matching steps: " + ", ".join(f"{task} {count:.2f}" for task, count in counts.items()) + ".")
+    return {"steps_alike": counts}

@@ -1,0 +1,121 @@
+"""Finds a study's results in a store, in a CSV file with a row a tower or drive, or in the published wide layout."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from statistics import multimode
+
+from opaque_ros.errors import InputError, choose
+from opaque_ros.study.analysis.results import Observation, Results, results_of
+from opaque_ros.study.analysis.spreadsheet import Row, read_rows
+from opaque_ros.study.protocol import ALGORITHMS, Kind
+from opaque_ros.study.roster import read_roster
+from opaque_ros.study.store import SIGNATURE
+
+_TIDY = ("participant", "algorithm", "reward")
+_WIDE = re.compile(r"(pass|turn|park)(?:ing)?_(opaq|trans)_(conf|capa)(_likert)?")
+_SPELT = {"opaq": "opaque", "trans": "transparent", "conf": "confused", "capa": "capable"}
+_WANTED = "participant, algorithm and reward, or with the published driving study's columns (passing_opaq_conf, ...)"
+
+
+def read_results(path: Path) -> Results:
+    """Raises `InputError`, naming the file and the cause."""
+    try:
+        with path.open("rb") as file:
+            is_store = file.read(len(SIGNATURE)) == SIGNATURE
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if is_store:
+        return results_of(read_roster(path))
+    rows = read_rows(path, _is_header, _WANTED)
+    tidy = any("algorithm" in row.cells for row in rows)
+    found, names = _tidy(rows) if tidy else _wide(rows)
+    complete, incomplete = _sort_out(found, names)
+    kind = Kind.TOWERS if all(row.task == "tower" for row in found) else Kind.DRIVING
+    scale = "rewards are as stored in the file"
+    if "reward_scaled" in rows[0].cells:
+        scale = "rewards are those of the file's reward_scaled column"
+    elif kind is Kind.TOWERS and complete:
+        low, high = min(row.reward for row in complete), max(row.reward for row in complete)
+        complete = [replace(row, scaled=(row.reward - low) / ((high - low) or 1)) for row in complete]
+        scale = f"0 and 1 are the lowest and the highest score of all conditions together, {low:g} and {high:g} points"
+    simulated = any(row.text("simulated").casefold() in ("true", "yes", "1") for row in rows)
+    chance = 1 / max(2, len({row.robot_type for row in found}))
+    return Results(kind, path.name, scale, tuple(complete), incomplete=incomplete, simulated=simulated, chance=chance)
+
+
+def _is_header(names: Collection[str]) -> bool:
+    return all(name in names for name in _TIDY) or any(map(_WIDE.fullmatch, names))
+
+
+def _tidy(rows: list[Row]) -> tuple[list[Observation], list[str]]:
+    found, names, seen = [], dict[str, str](), set()
+    for row in rows:
+        if not (name := row.cells.get("participant", "")):
+            raise row.error("participant is empty")
+        name = names.setdefault(name.casefold(), name)
+        try:
+            algorithm = choose(row.text("algorithm"), ALGORITHMS, "algorithm")
+        except InputError as error:
+            raise row.error(error) from None
+        number = row.number("tower") or row.number("drive")
+        if number and (name, number) in seen:
+            raise row.error(f"{name} has a second row with the number {number:g}")
+        seen.add((name, number))
+        if (reward := row.number("reward")) is None:
+            continue
+        scaled, alike = row.number("reward_scaled"), row.number("steps_alike")
+        found.append(
+            Observation(
+                name,
+                int(number) if number else None,
+                row.text("task").casefold() or "tower",
+                algorithm,
+                row.text("robot_type").casefold(),
+                reward,
+                reward if scaled is None else scaled,
+                row.text("guess").casefold(),
+                _rating(row, "preference_for_opaque") or _rating(row, "preference"),
+                int(row.number("takeovers") or 0),
+                None if alike is None else int(alike),
+            )
+        )
+    return found, list(names.values())
+
+
+def _wide(rows: list[Row]) -> tuple[list[Observation], list[str]]:
+    columns = {match.groups(): name for row in rows for name in row.cells if (match := _WIDE.fullmatch(name))}
+    found, names = [], [row.text("participant") or f"row {count}" for count, row in enumerate(rows, 1)]
+    for name, row in zip(names, rows, strict=True):
+        for (scene, algorithm, robot_type, likert), column in columns.items():
+            if likert or (reward := row.number(column)) is None:
+                continue
+            rated = columns.get((scene, algorithm, robot_type, "_likert"), "")
+            if (rating := _rating(row, rated)) or not rated:
+                task, condition = f"{scene}ing", (_SPELT[algorithm], _SPELT[robot_type])
+                found.append(Observation(name, None, task, *condition, reward, reward, preference=rating))
+    return found, names
+
+
+def _rating(row: Row, column: str) -> float | None:
+    rating = row.number(column) if column else None
+    if rating is not None and rating not in range(1, 8):
+        raise row.error(f"{column} must be a whole number from 1 to 7, found {rating:g}")
+    return rating
+
+
+def _sort_out(found: list[Observation], names: list[str]) -> tuple[list[Observation], dict[str, str]]:
+    """Complete means at least as many rows of each task and algorithm as most participants have."""
+    counts: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+    for row in found:
+        counts[row.participant][row.task, row.algorithm] += 1
+    cells = {(row.task, algorithm) for row in found for algorithm in ALGORITHMS}
+    usual = Counter({cell: max(1, *multimode(counts[name][cell] for name in names)) for cell in cells})
+    incomplete = {
+        name: f"{(usual - counts[name]).total()} of {usual.total()} results missing"
+        for name in names
+        if usual - counts[name]
+    }
+    return [row for row in found if row.participant not in incomplete], incomplete

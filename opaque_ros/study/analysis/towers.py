@@ -1,0 +1,112 @@
+"""The in-person study: the paper's Figure 7, and what a careful reader asks next."""
+
+from collections import Counter
+from typing import Any
+
+from opaque_ros._records import to_plain
+from opaque_ros.study.analysis.contrast import Contrast, contrast, order_effects
+from opaque_ros.study.analysis.inference import difference
+from opaque_ros.study.analysis.report import COLOURS, Report, bars, equivalence_text, t_text
+from opaque_ros.study.analysis.results import Results, means
+from opaque_ros.study.protocol import ALGORITHMS
+
+_NEUTRAL = 4
+
+
+def analyse_towers(results: Results, report: Report) -> dict[str, object]:
+    rows = results.observations
+    points = contrast(rows, lambda row: row.reward)
+    scaled = contrast(rows, lambda row: row.scaled, results.margins.reward)
+    assert points and scaled
+    guesses = contrast(rows, lambda row: float(row.guess == row.robot_type) if row.guess else None)
+    preferences = means(rows, lambda row: row.preference)
+
+    caption = "Means and standard errors; a dot is a participant. A star marks p < .05 between the algorithms."
+    with report.figure(2 + bool(guesses) + bool(preferences), caption) as panels:
+        bars(panels.pop(0), "Reward (points)", points.samples, points.test.p)
+        bars(panels[0], "Reward (0-1)", scaled.samples, scaled.test.p)
+        panels.pop(0).set_ylim(0, 1.03)
+        if guesses:
+            _draw_guesses(panels.pop(0), guesses, results.chance)
+        if preferences:
+            _draw_preference(panels.pop(0), preferences)
+
+    report.heading("Reward")
+    report.finding(
+        f"Reward: opaque {points.mean('opaque'):.4f} points, transparent {points.mean('transparent'):.4f}; "
+        f"{t_text(points.test)}."
+    )
+    report.text(f"On the 0-1 scale, {results.scale}. {equivalence_text(scaled.test, 'of that scale')}")
+    tests = {"Points": points.test, "0-1 scale": scaled.test}
+    for robot_type in sorted({row.robot_type for row in rows} - {""}):
+        if within := contrast([row for row in rows if row.robot_type == robot_type], lambda row: row.reward):
+            tests[f"Points, {robot_type} robot (uncorrected)"] = within.test
+    report.differences("Opaque less transparent", tests)
+
+    found: dict[str, object] = {"reward": points.plain(), "reward_scaled": scaled.plain()}
+    if guesses:
+        found["correct_guesses"] = _guesses(guesses, results.chance, report)
+    if preferences:
+        found["preference"] = _preference(preferences, results.margins.preference, report)
+    return found | {"order": order_effects(rows, report)} | _faults(results, report) | _takeovers(results, report)
+
+
+def _draw_guesses(axes: Any, guesses: Contrast, chance: float) -> None:
+    bars(axes, "Correct type", guesses.samples, guesses.test.p)
+    axes.axhline(chance, color="#55607a", linestyle="--", linewidth=1)
+    axes.set_yticks([0, chance, 1], ["0%", "chance", "100%"])
+
+
+def _draw_preference(axes: Any, preferences: dict[str, float]) -> None:
+    axes.hist(list(preferences.values()), [0.75 + 0.5 * edge for edge in range(14)], color=COLOURS[2], rwidth=0.9)
+    axes.axvline(_NEUTRAL, color="#55607a", linestyle="--", linewidth=1)
+    axes.set_xticks([1, 4, 7], ["1\ntransparent", "4", "7\nopaque"])
+    axes.yaxis.get_major_locator().set_params(integer=True)
+    axes.set(title="Preference", ylabel="Participants")
+
+
+def _guesses(guesses: Contrast, chance: float, report: Report) -> dict[str, object]:
+    tests = {name: difference([share - chance for share in guesses.samples[name].values()]) for name in ALGORITHMS}
+    report.heading("Guesses of the robot's type")
+    report.finding(
+        f"Correct guesses: opaque {guesses.mean('opaque'):.0%}, transparent {guesses.mean('transparent'):.0%}; "
+        f"chance is {chance:.0%}."
+    )
+    named = {f"{name.capitalize()} less chance": test for name, test in tests.items()}
+    report.differences("Share correct", {**named, "Opaque less transparent": guesses.test})
+    return guesses.plain() | {"against_chance": to_plain(tests)}
+
+
+def _preference(preferences: dict[str, float], margin: float, report: Report) -> dict[str, object]:
+    test = difference([rating - _NEUTRAL for rating in preferences.values()], margin)
+    report.heading("Preference")
+    report.finding(
+        f"Preference: {test.difference + _NEUTRAL:.2f}, where 1 is the transparent robot and 7 the opaque; against 4, "
+        f"{t_text(test)}. {equivalence_text(test, 'scale points')}"
+    )
+    report.differences("Preference", {"Mean less 4": test})
+    return {"mean": test.difference + _NEUTRAL, **to_plain(test)}
+
+
+def _faults(results: Results, report: Report) -> dict[str, object]:
+    counts = sorted(Counter((fault.algorithm, fault.robot_type, fault.cause) for fault in results.faults).items())
+    if counts:
+        report.heading("Faults by condition")
+        report.text("Pauses and voided towers of all participants, complete or not. A voided tower is in no test.")
+        report.table(("Algorithm", "Robot type", "Cause", "Count"), [(*fault, count) for fault, count in counts])
+    keys = ("algorithm", "robot_type", "cause", "count")
+    return {"faults": [dict(zip(keys, (*fault, count), strict=True)) for fault, count in counts]}
+
+
+def _takeovers(results: Results, report: Report) -> dict[str, object]:
+    taken = [row for row in results.observations if row.takeovers]
+    if not taken:
+        return {}
+    report.heading("Takeovers")
+    report.finding(f"A supervisor overruled the policy in {len(taken)} towers. They are in the results above.")
+    cells = [(row.participant, row.number, row.algorithm, row.robot_type, row.takeovers) for row in taken]
+    report.table(("Participant", "Tower", "Algorithm", "Robot type", "Rounds taken over"), cells)
+    without = contrast([row for row in results.observations if not row.takeovers], lambda row: row.reward)
+    if without:
+        report.differences("Opaque less transparent", {"Points, without those towers": without.test})
+    return {"takeovers": {"towers": len(taken), "reward_without": without and without.plain()}}
