@@ -8,9 +8,10 @@ from sensor_msgs.msg import CompressedImage
 
 from opaque_ros._records import from_plain
 from opaque_ros.nodes.health import CHECK, Peers
-from opaque_ros.nodes.messages import ADDRESS, PRESS, PREVIEW, SCORE, SIGHT, TRIAL_STATE, Address, Score
+from opaque_ros.nodes.messages import ADDRESS, PAGE, PRESS, PREVIEW, SCORE, SHEET, SIGHT, TRIAL_STATE, Address, Score
 from opaque_ros.nodes.shell import RigNode, serve
 from opaque_ros.perception.sight import Sight, View
+from opaque_ros.study.pages import Page
 from opaque_ros.trial.public import PublicState
 from opaque_ros.web.screen import Controls, Screen
 
@@ -27,12 +28,13 @@ class DisplayNode(RigNode):
         host = self.parameter("host", LOOPBACK, "The address to serve on. Anyone who can reach it sees the camera.")
         port = self.parameter("port", 8080, "The port to serve on; 0 takes a free one.")
         controls = from_plain(Controls, self.parameter("controls", "none", "none, pick, guess or tap"), "controls")
-        self._display = Display(host, port, self.publisher(PRESS))
+        self._display = Display(host, port, self.publisher(PRESS), self.publisher(SHEET))
         self._display.screen = Screen(controls=controls)
         self._score = Score(0, (), 0.0)
         self._peers = Peers(self, ["trial"], _TRIAL_SILENCE)
         self.subscribe(TRIAL_STATE, self._show_trial)
         self.subscribe(SCORE, self._keep_score)
+        self.subscribe(PAGE, self._show_page)
         self.subscribe(SIGHT, self._note)
         self.create_subscription(CompressedImage, PREVIEW, self._show_picture, qos_profile_sensor_data)
         self.every(CHECK, lambda: self._show_trial(self._display.screen.trial))
@@ -52,6 +54,9 @@ class DisplayNode(RigNode):
     def _keep_score(self, score: Score) -> None:
         self._score = score
         self._show_trial(self._display.screen.trial)
+
+    def _show_page(self, page: Page) -> None:
+        self._display.screen = replace(self._display.screen, page=page)
 
     def _note(self, sight: Sight) -> None:
         note = "" if sight.view in _UNREMARKABLE else sight.reason

@@ -52,6 +52,12 @@ class Peers:
         troubled = (f"The {role} node is not ready: {trouble}" for role, trouble in self._troubles.items() if trouble)
         return self.silent() or next(troubled, "")
 
+    def report(self) -> dict[str, str]:
+        """Each node's trouble, which is empty for one that is well."""
+        return {
+            role: "not running" if silence.lapsed else self._troubles[role] for role, silence in self._silences.items()
+        }
+
     def _hear(self, beat: DiagnosticArray) -> None:
         for status in beat.status:
             package, _, role = status.name.partition("/")

@@ -7,9 +7,10 @@ from typing import Any, Generic, TypeVar
 from opaque_ros.arm.job import Job
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig import Pose
+from opaque_ros.study.pages import Page
 from opaque_ros.trial.events import Paused
 from opaque_ros.trial.public import PublicState
-from opaque_ros.web.screen import Press
+from opaque_ros.web.screen import Press, Sheet
 
 T = TypeVar("T")
 
@@ -121,6 +122,8 @@ class Mishap(enum.Enum):
     EMPTY_SUPPLY = "empty_supply"
     CAMERA_OFF = "camera_off"
     CAMERA_ON = "camera_on"
+    CONTROLLER_OFF = "controller_off"
+    CONTROLLER_ON = "controller_on"
 
 
 @dataclass(frozen=True)
@@ -152,6 +155,9 @@ SCORE: Topic[Score] = Topic("score", Score, latched=True)
 ARM_COMMAND: Topic[ArmCommand] = Topic("arm/command", ArmCommand)
 ARM_STATUS: Topic[ArmStatus] = Topic("arm/status", ArmStatus, latched=True)
 ADDRESS: Topic[Address] = Topic("display/address", Address, latched=True)
+CONSOLE_ADDRESS: Topic[Address] = Topic("console/address", Address, latched=True)
+PAGE: Topic[Page] = Topic("study/page", Page, latched=True)
+SHEET: Topic[Sheet] = Topic("study/sheet", Sheet)
 PRESS: Topic[Press] = Topic("display/press", Press)
 SIMULATOR_REQUEST: Topic[SimulatorRequest] = Topic("simulator/request", SimulatorRequest)
 TRUTH: Topic[Truth] = Topic("simulator/truth", Truth, latched=True)

@@ -1,65 +1,133 @@
-"""The trial node: the event log's only writer, and the watchdog over the other nodes."""
+"""The trial node: the store's only writer, and the watchdog over the other nodes."""
 
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from std_srvs.srv import Trigger
 
-from opaque_ros.errors import InputError
+from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.nodes import messages
 from opaque_ros.nodes.arm_link import ArmLink
 from opaque_ros.nodes.health import CHECK, Peers
 from opaque_ros.nodes.shell import NotReady, RigNode, serve
-from opaque_ros.perception.calibration import load_calibration
+from opaque_ros.perception.sight import Sight
 from opaque_ros.rig import Limits, load_rig
 from opaque_ros.rig.fit import check_fit, check_seen, tower_game
-from opaque_ros.solver import load_table
+from opaque_ros.solver import PolicyTable, load_table
+from opaque_ros.study.pages import Page
+from opaque_ros.study.plan import load_plan
+from opaque_ros.study.session import Session
 from opaque_ros.study.store import EventLog, StoreError
 from opaque_ros.trial.events import Cause, Paused
-from opaque_ros.trial.machine import Trial
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import State
+from opaque_ros.web.screen import Sheet
+
+T = TypeVar("T")
 
 _STOPPED = Paused(Cause.STOPPED, "The operator has stopped the robot.")
+_BREAK = Paused(Cause.BREAK, "The operator has paused the tower.")
 _BY_HAND = Limits(heartbeat=3.0)
 
 
 class TrialNode(RigNode):
+    """The console's thread shares `session`, so every change goes through `changing`."""
+
     def __init__(self) -> None:
         super().__init__("trial")
         rig = self.parameter("rig", "simulation", "A shipped rig's name or a rig file; `none` on a tabletop.")
         calibration = self.parameter("calibration", "", "Replaces the rig's. With neither, blocks are tapped in.")
-        log = self.parameter("log", "opaque-events.sqlite", "The event log, which is created or continued.")
+        log = self.parameter("log", "", "The store, which is created or continued. Default: opaque-events.sqlite")
+        protocol = self.parameter("protocol", "", "Run this study, with the operator's console.")
+        host = self.parameter("console_host", "127.0.0.1", "The address to serve the console on.")
+        port = self.parameter("console_port", 8081, "The console's port; 0 takes a free one.")
+        self.rehearsal = self.parameter("rehearsal", False, "Mark participants as simulated, as a simulator does.")
+
         self._rig = None if rig == "none" else load_rig(rig)
         self._calibration = calibration or (self._rig.calibration if self._rig else "")
         self._seen = self._blocks_seen()
-        self._arm = ArmLink(self, self._rig.arm) if self._rig else None
+        plan = load_plan(protocol) if protocol else None
+        for tables in plan.tables.values() if plan else ():
+            self._check_fit(tables["opaque"], protocol)
 
         limits = self._rig.limits if self._rig else _BY_HAND
         roles = ["arm"] * bool(self._rig) + ["perception"] * bool(self._calibration) + ["scoring", "display"]
-        self._peers = Peers(self, roles, limits.heartbeat)
-        self._log = EventLog(Path(log).expanduser())
-        self._trial = Trial(self._log.append, self._log.read(), limits.lean)
-        self._published: State | None = None
-        self._publish = self.publisher(messages.TRIAL_STATE)
+        self.peers = Peers(self, roles, limits.heartbeat)
+        self.lock = threading.RLock()
+        self.log = EventLog(Path(log or "opaque-events.sqlite").expanduser())
+        self.session = Session(self.log, plan, by_hand=not self._rig, tapped=not self._calibration, lean=limits.lean)
+        self.has_arm, self.pausing = bool(self._rig), False
+        self.sight: Sight | None = None
+        self._trial = self.session.trial
+        self._arm = ArmLink(self, self._rig.arm) if self._rig else None
+        self._state: State | None = None
+        self._page: Page | None = None
+        self._publish_state = self.publisher(messages.TRIAL_STATE)
+        self._publish_page = self.publisher(messages.PAGE) if plan else None
 
-        self.subscribe(messages.SIGHT, lambda sight: self._do(lambda: self._trial.see(sight)))
-        self.subscribe(messages.ARM_STATUS, lambda status: self._do(lambda: self._hear_arm(status)))
-        self.answer(messages.TRIAL_REQUEST, self._handle)
-        self.create_service(Trigger, "stop", self._stop)
-        self.create_service(Trigger, "resume", self._resume)
-        self.every(CHECK, lambda: self._do(self._watch))
+        self.subscribe(messages.SIGHT, self._quietly(self._see))
+        self.subscribe(messages.ARM_STATUS, self._quietly(self._hear_arm))
+        self.create_service(Trigger, "stop", _service(self.stop, "Stopped. Nothing moves until resume."))
+        self.create_service(Trigger, "resume", _service(self.resume, "Running."))
+        self.every(CHECK, lambda: self._quietly(self._watch)(self.peers.silent()))
+        self._operator = None
+        if plan:
+            from opaque_ros.nodes.operator import Operator
+
+            self.subscribe(messages.SHEET, self._quietly(self._take_answers))
+            self._operator = Operator(self, host, port)
+        else:
+            self.answer(messages.TRIAL_REQUEST, self._handle)
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Change the session within this; the arm and the topics then follow what was recorded."""
+        with self.lock:
+            try:
+                yield
+            except StoreError as error:
+                self._trial.hold_unrecorded(Paused(Cause.STORE, f"Nothing can be recorded: {error}."))
+                raise
+            finally:
+                self._act()
+
+    def stop(self) -> None:
+        """Halt the arm now, and latch. It works even when nothing can be recorded."""
+        with suppress(StoreError), self.changing():
+            if self._arm:
+                self._arm.halt()
+            self._trial.pause(_STOPPED)
+
+    def pause(self) -> None:
+        """Hold once the arm has finished what it is doing."""
+        self.pausing = True
+
+    def resume(self) -> None:
+        """Raises `NotReady` while a node is silent or in trouble."""
+        with self.changing():
+            if self._trial.state.pause and (unready := self.peers.unready()):
+                raise NotReady(unready)
+            self.pausing = False
+            self._trial.resume()
 
     def close(self) -> None:
-        if self._arm and self._trial.state.job:
-            self._arm.halt()
-            self._arm.hardware.flush()
-        self._log.close()
+        with self.lock:
+            if self._arm and self._trial.state.job:
+                self._arm.halt()
+                self._arm.hardware.flush()
+        if self._operator:
+            self._operator.server.close()
+        self.log.close()
 
     def _blocks_seen(self) -> tuple[str, ...]:
         if not self._calibration:
             return ()
+        from opaque_ros.perception.calibration import load_calibration
+
         calibration = load_calibration(Path(self._calibration))
         if self._rig and calibration.person_zone is None:
             raise InputError(
@@ -68,29 +136,47 @@ class TrialNode(RigNode):
             )
         return tuple(calibration.names)
 
-    def _do(self, change: Callable[[], None]) -> None:
-        try:
-            change()
-        except StoreError as error:
-            self._trial.hold_unrecorded(Paused(Cause.STORE, f"Nothing can be recorded: {error}"))
-        self._act()
+    def _check_fit(self, table: PolicyTable, source: str) -> None:
+        game = tower_game(table, source)
+        if self._rig:
+            check_fit(game, source, self._rig)
+        if self._calibration:
+            check_seen(game, source, self._seen, self._calibration)
+
+    def _quietly(self, change: Callable[[T], None]) -> Callable[[T], None]:
+        """A callback with nobody to answer: a failure to record shows as the pause that it causes."""
+
+        def callback(message: T) -> None:
+            with suppress(StoreError, InputError), self.changing():
+                change(message)
+
+        return callback
 
     def _act(self) -> None:
-        """Bring the arm and the topics in line with the recorded state."""
         state = self._trial.state
         if self._arm:
             self._arm.pursue(state.jobs, state.job)
-        if state is not self._published:
-            if state.pause and (self._published is None or state.pause != self._published.pause):
+        if state is not self._state:
+            if state.pause and (self._state is None or state.pause != self._state.pause):
                 self.get_logger().warning(f"Paused: {state.pause.detail}")
-            self._published = state
-            self._publish(public_state(state))
+            self._state = state
+            self._publish_state(public_state(state))
+        if self._publish_page and (page := self.session.page()) != self._page:
+            self._page = page
+            self._publish_page(page)
 
-    def _watch(self) -> None:
-        silent = self._peers.silent()
+    def _watch(self, silent: str) -> None:
         fault = Paused(Cause.NODE, silent) if silent else self._arm and self._arm.overdue()
         if fault and self._trial.state.playing:
             self._trial.pause(fault)
+        if self.pausing and not self._trial.state.job:
+            self.pausing = False
+            self._trial.pause(_BREAK)
+
+    def _see(self, sight: Sight) -> None:
+        self.sight = sight
+        self._watch("")
+        self._trial.see(sight)
 
     def _hear_arm(self, status: messages.ArmStatus) -> None:
         if self._arm is None:
@@ -101,45 +187,38 @@ class TrialNode(RigNode):
         elif self._arm.acknowledged and not status.working:
             self._trial.arm_finished(status.number)
 
+    def _take_answers(self, sheet: Sheet) -> None:
+        if participant := self.session.participant:
+            self.session.study.answer(participant, sheet.ticket, sheet.answers)
+
     def _handle(self, request: messages.TrialRequest) -> None:
-        match request:
-            case messages.StartTower():
-                self._start(request)
-            case messages.AbandonTower():
-                self._trial.abandon()
-            case messages.TapBlock():
-                self._trial.tap(request.block)
-            case messages.GuessType():
-                self._trial.guess(request.robot_type)
-        self._act()
+        with self.changing():
+            match request:
+                case messages.StartTower():
+                    table = load_table(Path(request.table))
+                    self._check_fit(table, request.table)
+                    self.session.study.check_not_declined(table)
+                    if unready := self.peers.unready():
+                        raise NotReady(unready)
+                    self._trial.start(table, request.robot_type, ask_guess=request.ask_guess, **self.session.bench)
+                case messages.AbandonTower():
+                    self._trial.abandon()
+                case messages.TapBlock():
+                    self._trial.enter(request.block)
+                case messages.GuessType():
+                    self._trial.guess(request.robot_type)
 
-    def _start(self, request: messages.StartTower) -> None:
-        table = load_table(Path(request.table))
-        game = tower_game(table, request.table)
-        if self._rig:
-            check_fit(game, request.table, self._rig)
-        if self._calibration:
-            check_seen(game, request.table, self._seen, self._calibration)
-        if unready := self._peers.unready():
-            raise NotReady(unready)
-        self._trial.start(
-            table, request.robot_type, by_hand=not self._rig, tapped=not self._calibration, ask_guess=request.ask_guess
-        )
 
-    def _stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        if self._arm:
-            self._arm.halt()  # Before the disk is touched.
-        self._do(lambda: self._trial.pause(_STOPPED))
-        response.success, response.message = True, "Stopped. Nothing moves until resume."
+def _service(act: Callable[[], None], done: str) -> Callable[[Trigger.Request, Trigger.Response], Trigger.Response]:
+    def serve_call(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        try:
+            act()
+            response.success, response.message = True, done
+        except OpaqueError as error:
+            response.success, response.message = False, str(error)
         return response
 
-    def _resume(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        unready = self._peers.unready()
-        if not unready:
-            self._do(self._trial.resume)
-        pause = self._trial.state.pause
-        response.success, response.message = pause is None, (unready or pause.detail) if pause else "Running."
-        return response
+    return serve_call
 
 
 def main() -> int:

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from aiohttp import web
 
 from opaque_ros._records import from_json, to_plain
-from opaque_ros.web.screen import Controls, Press, Screen
+from opaque_ros.study.questions import read_answers
+from opaque_ros.web.screen import Controls, Press, Screen, Sheet
 from opaque_ros.web.server import Server, page
 
 _POLL = 0.05
@@ -15,12 +16,14 @@ _KEEP_ALIVE = 1.0
 
 
 class Display:
-    """Serves whatever was last put in `screen` and `picture`. `on_press` is called on the server's thread."""
+    """Serves whatever was last put in `screen` and `picture`. The callbacks run on the server's thread."""
 
-    def __init__(self, host: str, port: int, on_press: Callable[[Press], None]) -> None:
+    def __init__(
+        self, host: str, port: int, on_press: Callable[[Press], None], on_sheet: Callable[[Sheet], None]
+    ) -> None:
         self.screen = Screen()
         self.picture = b""
-        self._on_press = on_press
+        self._on_press, self._on_sheet = on_press, on_sheet
         self.server = Server(
             [
                 page("/", "display.html"),
@@ -28,6 +31,7 @@ class Display:
                 web.get("/events", self._events),
                 web.get("/camera.jpg", self._camera),
                 web.post("/press", self._press),
+                web.post("/sheet", self._sheet),
             ],
             host,
             port,
@@ -58,4 +62,10 @@ class Display:
         if self.screen.controls is Controls.NONE:
             raise web.HTTPForbidden(text="This display takes no input.")
         self._on_press(from_json(Press, await request.read(), "the request"))
+        return web.Response(status=204)
+
+    async def _sheet(self, request: web.Request) -> web.Response:
+        sheet, shown = from_json(Sheet, await request.read(), "the request"), self.screen.page
+        if shown and sheet.ticket == shown.ticket:
+            self._on_sheet(Sheet(sheet.ticket, read_answers(shown.questions, sheet.answers)))
         return web.Response(status=204)

@@ -1,8 +1,9 @@
 """What the display's page is told, and what it can say back."""
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from opaque_ros.study.pages import Page
 from opaque_ros.trial.public import PublicState
 
 
@@ -44,3 +45,13 @@ class Screen:
     fault: str = ""
     camera_note: str = ""
     controls: Controls = Controls.NONE
+    page: Page | None = None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What a participant sends from the page with this `ticket`: a form's answers, or a drive's move."""
+
+    ticket: str
+    answers: dict[str, str] = field(default_factory=dict)
+    move: str = ""

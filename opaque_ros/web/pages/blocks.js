@@ -1,15 +1,10 @@
 // Draws blocks. Every name is set as text, and a colour is always named in words too.
 
+import { element } from "./dom.js";
+
 const PAINTS = new Map([["red", "#d9362f"], ["green", "#1c8543"], ["blue", "#2f66e0"], ["yellow", "#f5c926"]]);
 const UNKNOWN = "#59657a";
 const swatch = document.createElement("canvas").getContext("2d");
-
-export function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  made.className = className;
-  made.append(...children);
-  return made;
-}
 
 // The last word of the name that CSS knows as a colour, as #rrggbb: the canvas ignores what it cannot parse.
 function paintOf(name) {

@@ -1,14 +1,12 @@
 // Draws the score display. The server sends the whole state each time, so a reload loses nothing.
 
-import { block, element } from "./blocks.js";
+import { block } from "./blocks.js";
+import { ask, byId, element, number, showCamera, signed } from "./dom.js";
+import { drawForm } from "./forms.js";
 
 const SILENCE_MS = 4000;
-const FRAME_MS = 100;
 const HEIGHTS = { small: 2, large: 3 };
-const byId = (id) => document.getElementById(id);
 
-const number = (value) => String(Number(value.toFixed(2))).replace("-", "−");
-const signed = (value) => (value > 0 ? "+" : "") + number(value);
 const total = (screen) => screen.gains.reduce((sum, gain) => sum + gain, 0);
 
 function stacked(trial) {
@@ -18,8 +16,10 @@ function stacked(trial) {
 
 // The banner's mood, headline and detail.
 function announce(screen) {
-  const { trial, fault, controls } = screen;
+  const { trial, fault, controls, page } = screen;
   if (fault) return ["paused", "Paused", fault];
+  if (page && !page.playing && trial?.pause?.cause !== "store") return ["", page.title, ""];
+  if (page && ["idle", "finished"].includes(trial?.phase) && !trial.pause) return ["", page.title, "It will start shortly."];
   if (!trial || (trial.phase === "idle" && !trial.pause)) return ["", "Get ready", "The next tower will start shortly."];
   if (trial.pause) return ["paused", trial.pause.cause === "stopped" ? "Stopped" : "Paused", trial.pause.detail];
   if (trial.asked) {
@@ -34,6 +34,7 @@ function announce(screen) {
   switch (trial.phase) {
     case "clearing": return ["", "Clear the table", "The tower starts when its place is empty."];
     case "person": return ["person", "Your turn", `${how ?? "Stack one block."} The robot has already chosen.`];
+    case "choosing": return ["robot", "The robot is choosing", "Please wait before you stack."];
     case "guessing": return ["person", "Which robot was it?", "Make your guess below."];
     case "finished": return ["", "Tower complete", `Together you scored ${number(total(screen))}.`];
     default: return ["robot", "Robot’s turn", "Please keep your hands clear."];
@@ -115,6 +116,18 @@ function drawControls({ trial, controls }) {
   byId("operator").replaceChildren(...operator);
 }
 
+// A form is drawn once for each ticket, so that a pause does not wipe what was typed.
+let formShown = "";
+function drawPage(page) {
+  const form = page && !page.playing;
+  byId("bench").hidden = Boolean(form);
+  byId("sheet").hidden = !form;
+  if (!form || formShown === JSON.stringify(page)) return;
+  formShown = JSON.stringify(page);
+  const send = (answers) => ask("/sheet", { method: "POST", body: JSON.stringify({ ticket: page.ticket, answers }) });
+  byId("sheet").replaceChildren(drawForm(page, send));
+}
+
 let drawn = "";
 function draw(screen) {
   const { trial, controls } = screen;
@@ -125,12 +138,13 @@ function draw(screen) {
   drawn = substance;
 
   drawBanner(announce(screen));
+  drawPage(screen.page);
   byId("score").textContent = number(total(screen));
   byId("controls").hidden = controls === "none";
   byId("view").hidden = controls === "tap" || Boolean(trial?.explanation);
   if (!trial) return;
   const round = trial.rounds.length + 1;
-  byId("progress").textContent = round <= trial.steps ? `Round ${round} of ${trial.steps}` : "";
+  byId("progress").textContent = round <= trial.steps && !byId("bench").hidden ? `Round ${round} of ${trial.steps}` : "";
   drawRounds(trial, screen.gains);
   drawTower(trial);
   drawAnswer(trial);
@@ -142,23 +156,10 @@ function lostContact() {
   drawBanner(["paused", "Not connected", "The display has lost its server. It will reconnect by itself."]);
 }
 
-async function showCamera() {
-  const camera = byId("camera");
-  const answer = byId("view").hidden ? null : await fetch("/camera.jpg").catch(() => null);
-  const picture = answer?.status === 200 && (await answer.blob().catch(() => null));
-  if (picture) {
-    const previous = camera.src;
-    camera.src = URL.createObjectURL(picture);
-    camera.hidden = false;
-    URL.revokeObjectURL(previous);
-  }
-  setTimeout(showCamera, picture ? FRAME_MS : 5 * FRAME_MS);
-}
-
 let silence = setTimeout(lostContact, SILENCE_MS);
 new EventSource("/events").onmessage = ({ data }) => {
   clearTimeout(silence);
   silence = setTimeout(lostContact, SILENCE_MS);
   draw(JSON.parse(data));
 };
-showCamera();
+showCamera(byId("camera"), () => fetch("/camera.jpg"));

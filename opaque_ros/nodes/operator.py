@@ -1,0 +1,85 @@
+"""Connects the operator's console to the trial node."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import CompressedImage
+from std_srvs.srv import Trigger
+
+from opaque_ros.errors import InputError
+from opaque_ros.nodes import messages
+from opaque_ros.nodes.shell import NotReady
+from opaque_ros.perception.sight import Sight
+from opaque_ros.study.console import Action, Command, Overview, carry_out, overview
+from opaque_ros.web.console import console_routes
+from opaque_ros.web.server import Server
+from opaque_ros.web.tokens import token_for
+
+if TYPE_CHECKING:
+    from opaque_ros.nodes.trial import TrialNode
+
+
+@dataclass(frozen=True)
+class ConsoleState:
+    session: Overview
+    sight: Sight | None
+    nodes: dict[str, str]
+    has_arm: bool
+    simulated: bool
+    pausing: bool
+
+
+class Operator:
+    """The console's `Bench`, and its server."""
+
+    def __init__(self, node: "TrialNode", host: str, port: int) -> None:
+        self.picture = b""
+        (self.tables,) = node.session.study.roster.plan.tables.values()
+        self._node = node
+        self._gripper = node.create_client(Trigger, "open_gripper")
+        self._to_simulator = node.publisher(messages.SIMULATOR_REQUEST)
+        node.create_subscription(CompressedImage, messages.PREVIEW, self._keep_picture, qos_profile_sensor_data)
+        token = token_for(node.log.path)
+        self.server = Server(console_routes(self, token), host, port)
+        node.publisher(messages.CONSOLE_ADDRESS)(messages.Address(self.server.url))
+        node.get_logger().info(f"The operator's console is at {self.server.url}#{token}")
+
+    def state(self, reveal: bool) -> ConsoleState:
+        node = self._node
+        with node.lock:
+            health = {"trial": "", **node.peers.report()}
+            session = overview(node.session, reveal)
+            return ConsoleState(session, node.sight, health, node.has_arm, self._simulated, node.pausing)
+
+    def carry_out(self, command: Command) -> None:
+        node = self._node
+        match command.action:
+            case Action.STOP:
+                node.stop()
+            case Action.PAUSE:
+                node.pause()
+            case Action.RESUME:
+                node.resume()
+            case Action.OPEN_GRIPPER:
+                if node.session.trial.state.job or not self._gripper.service_is_ready():
+                    raise InputError("the gripper opens only while the arm node runs and the arm is still")
+                self._gripper.call_async(Trigger.Request())
+            case Action.SIMULATE_STACK:
+                self._to_simulator(messages.PersonStacks(uuid4().hex, (command.name,)))
+            case Action.SIMULATE_CLEAR:
+                self._to_simulator(messages.ClearTable(uuid4().hex, node.session.trial.state.towers))
+            case _:
+                with node.changing():
+                    # Enrolling waits too, so that a simulator that is still starting is not taken for a real bench.
+                    if command.action in (Action.START, Action.ENROL) and (unready := node.peers.unready()):
+                        raise NotReady(unready)
+                    carry_out(node.session, command, self._simulated or node.rehearsal)
+
+    @property
+    def _simulated(self) -> bool:
+        return bool(self._node.count_publishers(self._node.resolve_topic_name(messages.TRUTH.name)))
+
+    def _keep_picture(self, picture: CompressedImage) -> None:
+        self.picture = bytes(picture.data)

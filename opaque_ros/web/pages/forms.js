@@ -1,0 +1,66 @@
+// Draws a study's page of text, pictures and questions, for the in-person and the online studies alike.
+
+import { element } from "./dom.js";
+
+const FILM_MS = 1500;
+
+const paragraphs = (text) => text.split(/\n\s*\n/).filter((part) => part.trim()).map((part) => element("p", "", part));
+const image = (src, alt) => Object.assign(element("img", ""), { src, alt });
+
+function drawQuestion({ id, text, choices, scale, between, optional, picture }) {
+  const input = (tag, properties) => Object.assign(element(tag, ""), { name: id, required: !optional }, properties);
+  const option = (value) => element("label", "option", input("input", { type: "radio", value }), element("span", "", value));
+  const set = element("fieldset", picture ? "pictured" : "", element("legend", "", text + (optional ? " (optional)" : "")));
+  if (picture) set.append(image(picture, ""));
+  if (scale) {
+    const ends = scale.map((end, at) => element("span", "", `${at ? 7 : 1}: ${end}`));
+    set.append(element("div", "options scale", ...[..."1234567"].map(option)), element("div", "ends quiet", ...ends));
+  } else if (choices.length) {
+    set.append(element("div", "options", ...choices.map(option)));
+  } else if (between) {
+    set.append(input("input", { type: "number", min: between[0], max: between[1], step: "any", ariaLabel: text }));
+  } else {
+    set.append(input("textarea", { maxLength: 2000, rows: 3, ariaLabel: text }));
+  }
+  return set;
+}
+
+// A film holds back the button until it has played through once.
+function drawPictures({ pictures, film }, button) {
+  const figures = pictures.map(({ source, caption }) =>
+    element("figure", "", image(source, ""), element("figcaption", "quiet", caption)));
+  const gallery = element("div", film ? "film" : "gallery", ...figures);
+  const play = (frame) => {
+    figures.forEach((figure, at) => (figure.hidden = at !== frame % figures.length));
+    if (frame === figures.length) button.disabled = false;
+    setTimeout(() => gallery.isConnected && play(frame + 1), FILM_MS);
+  };
+  if (film && figures.length) {
+    button.disabled = true;
+    play(0);
+  }
+  return gallery;
+}
+
+function drawCompletion({ code, url }) {
+  const parts = code ? [element("p", "", "Your completion code: ", element("strong", "code", code))] : [];
+  if (url) parts.push(Object.assign(element("a", "return", "Return to the recruiting site"), { href: url }));
+  return parts;
+}
+
+// `send` takes the answers and resolves once they are sent, or rejects with the reason.
+export function drawForm(page, send) {
+  const button = element("button", "primary", "Continue");
+  const problem = Object.assign(element("p", "problem"), { role: "alert" });
+  const form = element("form", "sheet", ...paragraphs(page.text), drawPictures(page, button));
+  form.append(element("div", "questions", ...page.questions.map(drawQuestion)), ...drawCompletion(page.completion));
+  if (!page.ended) form.append(problem, button);
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    button.disabled = true;
+    problem.textContent = "";
+    await send(Object.fromEntries(new FormData(form))).catch((error) => (problem.textContent = error.message));
+    button.disabled = false;
+  };
+  return form;
+}

@@ -1,0 +1,83 @@
+import json
+import signal
+
+import psutil
+import pytest
+
+from opaque_ros.cli.main import main
+from tests.browsing import keep_picture
+from tests.running_command import running
+
+
+def test_a_scripted_tower_is_reported_and_pictured_and_leaves_no_process(tmp_path):
+    words = ("--play", "Red, blue,red", "--algorithm", "transparent", "--robot-type", "capable", "--speed", 5)
+    with running("demo", *words, "--json", "--output", "out", cwd=tmp_path) as demo:
+        demo.expect("(Display): http://127.0.0.1")
+        nodes = demo.nodes()
+        (tower,) = json.loads(demo.stdout.read())["towers"]
+        assert demo.wait() == 0
+    assert sorted(nodes) == ["arm", "display", "perception", "scoring", "simulator", "trial"]
+    assert not any(node.is_running() for node in nodes.values())
+    assert (tower["standing"], tower["reward"]) == (["red", "yellow", "blue", "yellow", "red", "yellow"], -11)
+    assert (tmp_path / tower["picture"]).read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_ending_the_demo_ends_every_node(tmp_path, monkeypatch, number, code):
+    monkeypatch.setenv("ROS_DOMAIN_ID", "215")
+    with running("demo", "--json", cwd=tmp_path) as demo:
+        assert demo.expect(r"--domain (\d+)") != "215"
+        nodes = list(demo.nodes().values())
+        assert {node.environ()["ROS_AUTOMATIC_DISCOVERY_RANGE"] for node in nodes} == {"LOCALHOST"}
+        demo.send_signal(number)
+        assert demo.wait(30) == code
+    _, alive = psutil.wait_procs(nodes, timeout=30)
+    assert all(node.status() == psutil.STATUS_ZOMBIE for node in alive)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_visitor_picks_blocks_guesses_and_is_told_why(page, tmp_path):
+    words = ("--interactive", "--algorithm", "transparent", "--robot-type", "capable", "--speed", 4)
+    with running("demo", *words, cwd=tmp_path) as demo:
+        page.set_default_timeout(90_000)
+        page.goto(url := demo.expect(r"Display: (\S+)"))
+        for number, block in enumerate(("red", "yellow", "yellow"), 1):
+            page.wait_for_selector(f"#progress:text('Round {number} of 3')")
+            page.wait_for_selector("#turn:text('Your turn')")
+            keep_picture(page, "display")
+            assert not any(word in page.request.get(url + "state").text() for word in ("transparent", "capable"))
+            page.dblclick(f"#choices button:has-text('{block}')")
+        page.wait_for_selector("#turn:text('Which robot was it?')")
+        assert (page.inner_text("#score"), page.evaluate("camera.naturalWidth")) == ("10", 640)
+        page.click("#choices button:has-text('confused')")
+        page.wait_for_selector("#turn:text('The robot was capable')")
+        keep_picture(page, "answer")
+        assert "a confused robot would have stacked red" in page.inner_text("#reasons")
+        page.click("text=Play again")
+        page.wait_for_selector("#turn:text('Your turn')")
+        assert page.inner_text("#score") == "0"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--play", "red,purple,red"], "unknown block 'purple'"),
+        (["--play", "red,red"], "names 2 blocks; this tower takes 3"),
+        (["--robot-type", "clever"], "unknown robot type 'clever'"),
+        (["--speed", "0"], "--speed must be above 0"),
+        (["--table", "absent.json"], "absent.json: No such file"),
+    ],
+)
+def test_bad_options_give_one_message_before_anything_starts(capsys, words, message):
+    assert main(["demo", "--json", *words]) == 2
+    out, error = capsys.readouterr()
+    assert (out, error.count("\n")) == ("", 1)
+    assert message in error
+
+
+def test_an_unreachable_supply_is_refused_by_file_and_position(edited_rig, tmp_path):
+    with running(
+        "demo", "--json", "--rig", edited_rig("{x: 0.21, y: 0.39}", "{x: 0.21, y: 1.4}"), cwd=tmp_path
+    ) as demo:
+        assert "y 1.4" in demo.expect(r"opaque: .*lab\.yaml: (.*out of reach)")
+        assert demo.wait() == 2

@@ -1,0 +1,117 @@
+import json
+
+from opaque_ros.cli.main import main
+from opaque_ros.study.participant import Status
+from opaque_ros.study.roster import read_roster
+from tests.browsing import fill_form, keep_picture
+from tests.running_command import running
+
+PORTS = ("--port", 0, "--console-port", 0)
+
+
+def open_screens(page, study):
+    page.set_default_timeout(90_000)
+    page.goto(study.expect(r"screen: (\S+)"))
+    console = page.context.new_page()
+    console.set_default_timeout(90_000)
+    console.on("dialog", lambda dialog: dialog.accept())
+    console.goto(study.expect(r"console: (\S+)"))
+    console.wait_for_selector("#nodes .well")
+    console.wait_for_selector("#nodes .ill", state="detached")
+    return console
+
+
+def enrol(page, console):
+    console.fill("#id", "007")
+    console.click("#enrol")
+    for title in ("Building towers with a robot", "Instructions", "About you"):
+        page.wait_for_selector(f"#turn:text('{title}')")
+        page.wait_for_selector("#sheet button")
+        keep_picture(page, f"form-{title.split()[0].lower()}")
+        fill_form(page)
+
+
+def test_one_participant_goes_through_the_whole_protocol_against_the_simulated_arm(page, tmp_path):
+    with running(
+        "study", "run", "--store", "day.sqlite", "--simulator", "mujoco", "--speed", 6, *PORTS, cwd=tmp_path
+    ) as study:
+        console = open_screens(page, study)
+        enrol(page, console)
+        for tower in range(9):
+            console.click("#clear")
+            console.click("#start")
+            for number in (1, 2, 3):
+                page.wait_for_selector(f"#progress:text('Round {number} of 3')")
+                page.wait_for_selector("#turn:text('Your turn')")
+                console.click("#stacks button:text('red')")
+                if (tower, number) == (1, 2):
+                    page.wait_for_selector("#turn:text('Robot’s turn')")
+                    study.nodes()["arm"].kill()
+                    console.wait_for_selector("#paused:has-text('arm node')")
+                    keep_picture(console, "console")
+                    console.wait_for_selector("#nodes .ill", state="detached")
+                    console.click("#resume")
+            page.wait_for_selector(f"#turn:text('{'Your guess' if tower else 'Tower 1 of 8'}')")
+            for _ in range(tower and 2 - tower % 2):
+                keep_picture(page, "form-after")
+                fill_form(page, "5")
+        page.wait_for_selector("#sheet :text('You have earned 13.00 USD')")
+
+    participant = read_roster(tmp_path / "day.sqlite").participants["007"]
+    assert (participant.status, participant.enrolment.simulated) == (Status.FINISHED, True)
+    assert sorted(done.reward for _, _, done in participant.plays()) == [-12] * 2 + [15] * 6
+    assert [pause.cause.value for _, pause in participant.faults] == ["node"]
+
+
+def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_token(page, tmp_path):
+    protocol = tmp_path / "mine.yaml"
+    assert main(["study", "new", "--output", str(protocol)]) == 0
+    text = (
+        protocol.read_text().replace("blinded: true", "blinded: false").replace("supervised: false", "supervised: true")
+    )
+    protocol.write_text(text.replace("[green, blue, green]", "[]"))
+
+    with running("study", "run", protocol, "--store", "day.sqlite", "--no-camera", *PORTS, cwd=tmp_path) as study:
+        console = open_screens(page, study)
+        stop, token = json.dumps({"action": "stop"}), f"Bearer {console.evaluate('sessionStorage.token')}"
+        assert console.request.post(console.url + "command", data=stop).status == 401
+        elsewhere = {"Authorization": token, "Origin": "https://example.org"}
+        assert console.request.post(console.url + "command", data=stop, headers=elsewhere).status == 403
+
+        for verdict, standing in (("decline", "declined"), ("approve", "approved")):
+            console.click("#policies tr:first-child button")
+            console.frame_locator("iframe >> nth=0").locator("img").first.wait_for()
+            console.fill("#state", "the first round")
+            console.click("#mark")
+            keep_picture(console, "review")
+            console.click(f"button[value={verdict}]")
+            console.wait_for_selector(f"#policies td:text('{standing}')")
+
+        enrol(page, console)
+        console.click("#start")
+        page.wait_for_selector("#turn:text('The robot is choosing')")
+        keep_picture(console, "supervised")
+        console.click("#choices button:has-text('green')")
+        console.select_option("#block", "red")
+        console.click("#enter")
+        page.wait_for_selector("#turn:text('The robot picks green')")
+        console.select_option("#block", "green")
+        console.click("#enter")
+        page.wait_for_selector("#score:text-is('−5')")
+        console.fill("#reason", "my slip")
+        console.click("#correct")
+        page.wait_for_selector("#score:text-is('5')")
+        console.click("#pause")
+        page.wait_for_selector("#turn:text('Paused')")
+        console.click("#resume")
+        console.fill("#note", "<b>calm</b>")
+        console.click("#add-note")
+        console.wait_for_selector("#notes li:text('<b>calm</b>')")
+        console.fill("#reason", "fire drill")
+        console.click("#void")
+        console.wait_for_selector("#start")
+        assert main(["study", "withdraw", str(tmp_path / "day.sqlite"), "007"]) == 2
+
+    assert [reason for _, reason in read_roster(tmp_path / "day.sqlite").participants["007"].voided] == ["fire drill"]
+    assert main(["study", "withdraw", str(tmp_path / "day.sqlite"), "007"]) == 0
+    assert not read_roster(tmp_path / "day.sqlite").participants

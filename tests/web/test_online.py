@@ -1,0 +1,208 @@
+import json
+import time
+import urllib.error
+import urllib.request
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+import pytest
+
+from opaque_ros.study.online import OnlineStudy
+from opaque_ros.study.participant import Status
+from opaque_ros.study.progress import progress
+from opaque_ros.study.protocol import Completion
+from opaque_ros.study.roster import read_roster
+from opaque_ros.study.store import EventLog
+from opaque_ros.web import online
+from opaque_ros.web.server import MAX_REQUEST_BYTES, Server
+from tests.browsing import fill_form, keep_picture
+
+RIGHT = ("Both choices added together", "Only go forward")
+LINK = "?PROLIFIC_PID=007&STUDY_ID=s1&SESSION_ID=x9"
+
+
+class Site:
+    def __init__(self, path, plan):
+        self.path, self.plan, self.port, self._stack = path, plan, 0, ExitStack()
+        self.restart()
+
+    def restart(self):
+        self.close()
+        log = self._stack.enter_context(closing(EventLog(self.path, durable=False)))
+        routes = online.online_routes(OnlineStudy(log, self.plan), "secret")
+        self.url = self._stack.enter_context(closing(Server(routes, port=self.port))).url
+        self.port = int(self.url.split(":")[-1].strip("/"))
+
+    def close(self):
+        self._stack.close()
+
+    def participant(self, name="007"):
+        return read_roster(self.path).participants[name]
+
+
+class Client:
+    def __init__(self, site, link=LINK):
+        self.site, self.link = site, link
+        self.opener = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
+        self.page = self.get("page" + link)
+
+    def get(self, route, data=None, **headers):
+        with self.opener.open(urllib.request.Request(self.site.url + route, data, headers)) as answer:
+            return json.load(answer)
+
+    def status(self, *request, **headers):
+        with pytest.raises(urllib.error.HTTPError) as refusal:
+            self.get(*request, **headers)
+        return refusal.value.code
+
+    def send(self, **fields):
+        self.page = self.get("sheet" + self.link, json.dumps({"ticket": self.page["ticket"], **fields}).encode())
+
+    def reach_the_road(self):
+        for answers in ({"consent": "I agree"}, {}, dict(zip(("control", "confused"), RIGHT, strict=True))):
+            self.send(answers=answers)
+
+
+@pytest.fixture
+def serve(tmp_path, plans, monkeypatch):
+    monkeypatch.setattr(online, "REQUESTS_A_SECOND", 1000)
+    with ExitStack() as stack:
+
+        def start(name="driving", **recruiting):
+            protocol = replace(plans[name].protocol, recruiting=replace(plans[name].protocol.recruiting, **recruiting))
+            return stack.enter_context(
+                closing(Site(tmp_path / "online.sqlite", replace(plans[name], protocol=protocol)))
+            )
+
+        yield start
+
+
+def drive(page, move):
+    ticket = page.get_attribute("body", "data-ticket")
+    move()
+    page.wait_for_selector(f"body:not([data-ticket='{ticket}'])")
+
+
+def test_a_whole_participant_by_mouse_and_keyboard_through_a_reload_and_a_restart(page, serve):
+    site, received = serve(finished=Completion("C0DE", "https://example.org/complete?cc=C0DE")), []
+    page.emulate_media(reduced_motion="reduce")
+    page.on("response", lambda response: "/sheet" in response.url and received.append(response.text()))
+    page.goto(site.url + LINK)
+    for _ in range(3):
+        fill_form(page, *RIGHT)
+    for number in range(12):
+        page.wait_for_selector("#moves button")
+        drive(page, lambda: page.keyboard.press("ArrowLeft"))
+        if number == 1:
+            site.restart()
+            page.reload()
+            page.wait_for_selector("#move:text('Move 2 of 3')")
+        drive(page, lambda: page.dblclick("#moves button[value=left]"))
+        assert page.inner_text("#move") == "Move 3 of 3"
+        keep_picture(page, f"drive-{number // 4}")
+        drive(page, lambda: page.click("#moves button[value=forward]"))
+        keep_picture(page, "drive-rating")
+        fill_form(page, "6")
+
+    assert page.inner_text(".code") == "C0DE"
+    assert page.get_attribute("a.return", "href") == "https://example.org/complete?cc=C0DE"
+    participant = site.participant()
+    assert (participant.status, participant.enrolment.recruitment["SESSION_ID"]) == (Status.FINISHED, "x9")
+    assert [[move.human for move in done.moves] for _, _, done in participant.plays()] == [
+        ["left", "left", "forward"]
+    ] * 12
+    on_the_road = "".join(text for text in received if '"drive": {' in text)
+    assert on_the_road
+    assert not any(word in on_the_road for word in ("opaque", "transparent", "capable", "confused"))
+    assert not any('"C0DE"' in text for text in received[:-1])
+
+    page.goto(site.url + "operator#secret")
+    page.wait_for_selector("#conditions td:text('passing, opaque, capable')")
+    keep_picture(page, "progress")
+
+
+def test_a_phone_plays_by_touch_with_the_buttons_on_screen(browser, serve):
+    with browser.new_context(viewport={"width": 375, "height": 667}, has_touch=True, is_mobile=True) as phone:
+        page = phone.new_page()
+        page.goto(serve("horizons").url)
+        for _ in range(3):
+            fill_form(page, *RIGHT)
+        button = page.wait_for_selector("#moves button[value=right]").bounding_box()
+        assert button["y"] + button["height"] <= 667
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        drive(page, lambda: page.tap("#moves button[value=right]"))
+        keep_picture(page, "phone")
+        assert "You chose right" in page.inner_text("#last")
+
+
+def test_the_trust_study_runs_its_three_phases_on_the_same_pages(page, serve):
+    site = serve("trust")
+    page.clock.install()
+    page.goto(site.url + LINK)
+    titles = []
+    while page.wait_for_selector("form.sheet").query_selector("button"):
+        titles.append(page.inner_text("#title"))
+        page.clock.run_for(60_000)
+        keep_picture(page, f"trust-{len(titles)}")
+        fill_form(page)
+    assert titles[2:] == [
+        "Which situations matter?",
+        *(f"{text} car {n}" for n in "12" for text in ("Meet", "You are riding in")),
+    ]
+    assert site.participant().status is Status.FINISHED
+
+
+def test_a_move_sent_twice_or_from_a_stale_tab_counts_once(serve):
+    client = Client(site := serve())
+    client.reach_the_road()
+    stale = client.page
+    for move in ("left", "left", "right"):
+        client.page = stale
+        client.send(move=move)
+    assert [move.human for move in site.participant().moves] == ["left"]
+
+
+def test_declining_stores_nothing_and_failing_comprehension_ends_the_study(serve):
+    client = Client(site := serve(screened_out=Completion("OUT")))
+    client.send(answers={"consent": "I do not agree"})
+    assert client.page["ended"] and not read_roster(site.path).participants
+    client = Client(site)
+    client.send(answers={"consent": "I agree"})
+    client.send()
+    assert {question["correct"] for question in client.page["questions"]} == {""}
+    client.send(answers={"control": RIGHT[0], "confused": "Only turn"})
+    assert (client.page["completion"]["code"], site.participant().status) == ("OUT", Status.SCREENED_OUT)
+
+
+def test_knowing_someones_link_gives_neither_their_data_nor_the_operators(serve):
+    owner = Client(site := serve())
+    owner.reach_the_road()
+    other = Client(site)
+    assert "another browser" in other.page["text"]
+    other.page = owner.page
+    other.send(move="left")
+    assert (other.page["drive"], site.participant().moves) == (None, [])
+    assert other.status("progress") == other.status("progress", Authorization="Bearer guess") == 401
+
+
+def test_bad_requests_are_refused(serve, monkeypatch):
+    client = Client(serve())
+    client.reach_the_road()
+    fly = json.dumps({"ticket": client.page["ticket"], "move": "fly"}).encode()
+    assert client.status("sheet" + LINK, fly) == client.status("sheet" + LINK, b"[" * 9000) == 400
+    assert client.status("page?PROLIFIC_PID={{%25PROLIFIC_PID%25}}") == 400
+    assert client.status("sheet" + LINK, b" " * (MAX_REQUEST_BYTES + 1)) == 413
+    assert (
+        client.status("sheet" + LINK, fly, Origin="https://example.org") == client.status("", Host="example.org") == 403
+    )
+    monkeypatch.setattr(online, "REQUESTS_A_SECOND", 0)
+    assert client.status("page" + LINK) == 429
+
+
+def test_a_silent_participant_is_a_dropout_in_their_condition_and_frees_a_full_study(serve):
+    Client(site := serve(capacity=1)).reach_the_road()
+    assert "all the participants it needs" in Client(site, "?PROLIFIC_PID=late").page["text"]
+    roster, later, first = read_roster(site.path), time.time() + 3600, site.participant().step
+    (tally,) = progress(roster, later).conditions
+    assert (tally.condition, tally.dropouts) == (f"{first.task}, {first.algorithm}, {first.robot_type}", 1)
+    assert roster.free_seat(later) == 0
