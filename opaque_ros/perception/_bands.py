@@ -24,7 +24,7 @@ def find_bands(image: Image, box: Box, counts: list[int]) -> tuple[list[float], 
     """
     x0, y0, x1, y1 = box
     inner = cv2.resize(image[y0:y1, x0:x1], (30, _ROWS), interpolation=cv2.INTER_AREA)[::-1]
-    beside = [image[y0:y1, max(0, x - 3) : x + 3] for x in (x0 - (x1 - x0) // 8, x1 + (x1 - x0) // 8) if x > 0]
+    beside = [image[y0:y1, max(0, x - 3) : x + 3] for x in (x0 - (x1 - x0) // 4, x1 + (x1 - x0) // 4) if x > 0]
     sides = [cv2.resize(side, (1, _ROWS), interpolation=cv2.INTER_AREA)[::-1] for side in beside if side.size]
     tones = tone(inner)
     contrast = np.min([distance(tones, tone(side)) for side in sides or [inner[:, :1]]], axis=0)
@@ -59,7 +59,7 @@ def _cut(tones: Array, foreign: Array, counts: list[int]) -> list[int]:
 
 
 def find_surroundings(thumbnail: Image, tower: Box, blocks: Array) -> tuple[Rgb, ...]:
-    """The commonest colours of a picture outside the box `tower`, less those like the `blocks`' tones."""
+    """A picture's colours outside the box `tower`, the commonest first, less those like the `blocks`' tones."""
     outside = np.ones(thumbnail.shape[:2], bool)
     outside[max(0, tower[1] - 1) : tower[3] + 1, max(0, tower[0] - 1) : tower[2] + 1] = False
     pixels = thumbnail[outside][::3]
@@ -74,6 +74,8 @@ def find_surroundings(thumbnail: Image, tower: Box, blocks: Array) -> tuple[Rgb,
         group = near[near.sum(1).argmax()]
         if group.mean() < 0.005:
             break
-        found.append(rgb(median(pixels[group])))
+        # A small vivid thing may well be an uncalibrated block.
+        if group.mean() > 0.04 or median(tones[group])[1] < 0.35:
+            found.append(rgb(median(pixels[group])))
         free &= ~group
     return tuple(found)

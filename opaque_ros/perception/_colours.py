@@ -35,7 +35,7 @@ def tone(colours: Array) -> Array:
     hsv[:, 0] *= np.pi / 180
     hsv[:, 1] *= hsv[:, 2] / brightness
     hsv[:, 2] = np.log(brightness)
-    return hsv.reshape(colours.shape)
+    return np.asarray(hsv).reshape(colours.shape)
 
 
 def unclipped(colours: Array) -> Array:

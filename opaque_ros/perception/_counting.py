@@ -19,8 +19,8 @@ MAX_RUN = 16
 _TOP_FACES = np.linspace(0, 0.8, 17)
 """The depths of top face that are tried, in block widths."""
 
-_MARGIN = 3.5
-_WORST_FIT = 3.5
+_MARGIN = 3.2
+_WORST_FIT, _WORST_FACE = 3.5, 4.5
 _SEAM_SEEN, _SEAM_EXPECTED = 4.0, 1.0
 _UNNOTICED_MOVE = 6.0
 
@@ -66,7 +66,8 @@ def count_blocks(
         costs = (fit.costs + (total - fit.least)).reshape(len(fit.counts), -1).min(1)
         best, second = np.argsort(costs)[:2]
         face = fit.by_face[:, best, taper, scale].argmin()
-        if abs(fit.misfits[face, best, taper, scale]) > _WORST_FIT:
+        odd_face = fit is fits[-1] and camera.face_cost[face].min() > _WORST_FACE
+        if odd_face or abs(fit.misfits[face, best, taper, scale]) > _WORST_FIT:
             raise NotSure(f"The {name} part of the tower is not a whole number of blocks high.")
         if costs[second] - costs[best] < _MARGIN:
             fewer, more = sorted(fit.counts[[best, second]])
@@ -86,6 +87,8 @@ class _Camera:
         stretch: what each taper does to each block's calibrated height.
         wobble: the usual error in the height of a run, in block widths.
     """
+
+    face_cost: Array
 
     def __init__(
         self, runs: list[Run], column: Column, window: Window, calibration: Calibration, viewpoint: Viewpoint
@@ -113,7 +116,9 @@ class _Camera:
         cost = ((scales - seen) / (0.012 + 0.5 / width if square else 0.13)) ** 2 / 2
         if shift is not None:
             drift = (scales - np.log(stand.block_width / window.step)) / (0.01 + 0.065 * shift)
-            cost = np.minimum(drift**2 / 2 + ((scales - seen) / 0.12) ** 2 / 2, cost + _UNNOTICED_MOVE)
+            cost = np.minimum(
+                drift**2 / 2 + ((scales - seen) / (0.055 if square else 0.12)) ** 2 / 2, cost + _UNNOTICED_MOVE
+            )
         self.scales, self.cost = np.exp(scales, dtype=np.float32), (cost + taper_cost[:, None]).astype(np.float32)
         self.likely_scale = float(np.exp(seen[likeliest, 0]))
 
@@ -177,7 +182,7 @@ class _Fit:
         seams = np.arange(1, self.counts[-1])[:, None, None, None, None]
         self.joints = camera.foot - rectified(bottom + heights * (seams / counts), -tapers)
         strength = edge_strength(column, run.bottom, run.top)
-        seen = support(column, strength, self.joints, 1.5 + 0.12 * width)
+        seen = support(column, strength, self.joints, 1.5 + 0.145 * width)
         evidence = ((_SEAM_EXPECTED - _SEAM_SEEN * seen) * (seams < counts)).sum(0) + np.log(spread)
         if topmost:
             rim = support(column, strength, rims, 1.5 + 0.06 * width)

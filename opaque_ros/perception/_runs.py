@@ -51,9 +51,9 @@ class Column:
             parts.append(np.array([*patch.sides, patch.mask.sum(1, int)]).take(rows, 1, mode="clip"))
         left, right, count = np.concatenate(parts[::-1], axis=1)
         first = round(stack.rows[-1])
-        columns = np.float32(left[:, None] - 0.5 + (right - left)[:, None] * _ACROSS)
-        rows = np.arange(first, first + len(left), dtype=np.float32)[:, None].repeat(len(_ACROSS), 1)
-        strip = cv2.remap(pixels, columns, rows, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+        across = (left[:, None] - 0.5 + (right - left)[:, None] * _ACROSS).astype(np.float32)
+        down = np.arange(first, first + len(left), dtype=np.float32)[:, None].repeat(len(_ACROSS), 1)
+        strip = cv2.remap(pixels, across, down, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
         return cls(first, left, right, count / (right - left), strip)
 
     @functools.cached_property
@@ -98,7 +98,7 @@ def name_runs(stack: Stack, column: Column, palette: Palette, gain: Array) -> li
         rows = [bottom, top]
         if len(family) > 1:
             gap = min(palette.gap(*pair, fine=True) for pair in itertools.combinations(family, 2))
-            rows[1:1] = _colour_steps(column, bottom, top, 0.4 * patch.width, max(0.3 * gap, 1.0))
+            rows[1:1] = colour_steps(column, bottom, top, 0.4 * patch.width, max(0.3 * gap, 1.0))
         spans += [(family, *pair) for pair in itertools.pairwise(rows)]
     colours = np.array([column.colour(bottom, top) for _, bottom, top in spans])
     tones = tone(unclipped(colours) * gain)
@@ -117,7 +117,7 @@ def name_runs(stack: Stack, column: Column, palette: Palette, gain: Array) -> li
     return runs
 
 
-def _colour_steps(column: Column, bottom: float, top: float, shortest: float, least: float) -> list[float]:
+def colour_steps(column: Column, bottom: float, top: float, shortest: float, least: float) -> list[float]:
     """The rows between `bottom` and `top`, bottom up, at which the colour steps by at least `least`."""
     rows = column.rows(bottom, top)
     tones = tone(unclipped(median(column.strip[rows].swapaxes(0, 1))))

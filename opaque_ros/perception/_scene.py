@@ -99,15 +99,15 @@ class Scene:
 
         Its outline is in the background but not in the frame. Nothing in `spared` is taken.
         """
-        mask = change.mask & ~spared
-        if cv2.countNonZero(mask & region) < self._fewest / 2:
+        mask: Array = change.mask & ~spared
+        if np.count_nonzero(mask & region) < self._fewest / 2:
             return
         edges = [cv2.dilate(_edges(each), square(3)) for each in (change.frame, change.expected)]
         for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
             x, y, columns, rows = cv2.boundingRect(contour)
             if len(contour) < 6 or not cv2.countNonZero(region[y : y + rows, x : x + columns]):
                 continue
-            now, before = (each[contour[:, 0, 1], contour[:, 0, 0]] for each in edges)
+            now, before = (each[tuple(np.asarray(contour, int)[:, 0, ::-1].T)] for each in edges)
             gone, shown = np.mean(before > 2.5 * now + 4), np.mean(now > 2.0 * before + 10)
             if gone > 0.35 and shown < 0.2 * gone:
                 place = cv2.dilate(cv2.drawContours(np.zeros_like(mask), [contour], 0, (255,), -1), square(5))
@@ -117,12 +117,13 @@ class Scene:
 
     def holds_something(self, change: Change, region: Array) -> bool:
         """Whether a thing, and not just a shadow or a change of light, has come into `region`."""
-        x, y, columns, rows = cv2.boundingRect(change.mask & region)
+        within = cv2.bitwise_and(change.mask, region)
+        x, y, columns, rows = cv2.boundingRect(within)
         fewest = self._fewest
         if columns * rows < fewest:
             return False
         near = np.s_[max(0, y - 2) : y + rows + 2, max(0, x - 2) : x + columns + 2]
-        changed = (change.mask & region)[near]
+        changed: Array = within[near]
         ratios = cv2.log((change.frame[near] + np.float32(8)) / (change.expected[near] + np.float32(8)))
         light = cv2.transform(ratios, np.full((1, 3), 1 / 3))
         tint = brightest(ratios) + brightest(-ratios)
@@ -136,7 +137,7 @@ class Scene:
         inside = cv2.erode(changed, square(3), borderValue=(0,)) > 0
         if np.count_nonzero(inside) < fewest:
             return False
-        outline = cv2.morphologyEx(change.mask[near], cv2.MORPH_GRADIENT, square(3)) & changed
+        outline = cv2.bitwise_and(cv2.morphologyEx(change.mask[near], cv2.MORPH_GRADIENT, square(3)), changed)
         steps = cv2.morphologyEx(light, cv2.MORPH_GRADIENT, square(3))[outline > 0]
         levels = np.sort(light[inside])
         low, typical, high = levels[len(levels) // 8], levels[len(levels) // 2], levels[-1 - len(levels) // 8]
@@ -148,7 +149,7 @@ class Scene:
         free = ~(hidden | cv2.dilate(change.mask, square(5)))
         frame = cv2.transform(change.frame.astype(np.float32), np.diag(1 / change.gain))
         # An overexposed pixel says nothing of how bright it would be at the calibration's gain.
-        lit = cv2.inRange(change.frame, (0, 0, 0), (250, 250, 250))  # type: ignore[call-overload]
+        lit = cv2.inRange(change.frame, (0, 0, 0), (250, 250, 250))
         cv2.accumulateWeighted(frame, self._background, min(seconds / _FORGETTING, 0.1), free & self._known & lit)
         if settled and cv2.countNonZero(fresh := free & ~self._known):
             self._background[fresh > 0] = frame[fresh > 0]

@@ -8,7 +8,7 @@ from opaque_ros.perception._runs import Column
 
 _HALVES = np.array([np.arange(9), np.arange(6, 15)])
 _ACROSS = (_HALVES - 7) * 0.05
-_SLANTS = np.array([-0.25, 0, 0.25])[:, None, None]
+_SLANTS = np.array([-0.35, -0.17, 0, 0.17, 0.35])[:, None, None]
 
 
 def edge_strength(column: Column, bottom: float, top: float) -> Array:
@@ -26,7 +26,7 @@ def edge_strength(column: Column, bottom: float, top: float) -> Array:
     lines = cv2.dilate(halves, np.ones((1, 3), np.uint8)).mean(0)
     usual = float(np.sort(lines)[len(lines) // 3])
     shown = np.maximum(lines - 1.4 * usual - 0.003, 0) / (usual + 0.008)
-    sides = cv2.medianBlur(np.float32([column.left[rows], column.right[rows]]).repeat(2, 0), 3)
+    sides = cv2.medianBlur(np.array([column.left[rows], column.right[rows]], np.float32).repeat(2, 0), 3)
     jog = np.abs(sides[:, 4:] - sides[:, :-4]).max(0)
     jog[: 2 * rim] = jog[-2 * rim :] = 0
     shown[2:-2] += np.clip((jog - 1 - 0.02 * width) / (0.1 * width), 0, 0.5)

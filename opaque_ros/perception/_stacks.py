@@ -107,7 +107,7 @@ def _pieces(mask: Array, family: int, corner: tuple[int, int], crack: Array, sma
     for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, columns, rows = cv2.boundingRect(contour)
         piece = cv2.drawContours(np.zeros((rows, columns), np.uint8), [contour], 0, (1,), -1, offset=(-x, -y))
-        piece &= mask[y : y + rows, x : x + columns]
+        piece = cv2.bitwise_and(piece, mask[y : y + rows, x : x + columns])
         if (area := cv2.countNonZero(piece)) >= smallest:
             x, y = x + corner[0] - margin, y + corner[1] - margin
             pieces.append(Patch(family, (x, y, x + columns, y + rows), piece, area))

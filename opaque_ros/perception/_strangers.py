@@ -54,7 +54,8 @@ class Strangers:
         hue, saturation, _ = differences(vivid[:, None], np.concatenate([flanks, self.palette.surroundings])[None])
         alike = np.hypot(hue, saturation) < 1.5
         beside, known = alike[:, : len(flanks)], alike[:, len(flanks) :].any(1)
-        new = vivid[~(beside.all(1) | (beside.any(1) & known))]
+        common = (distance(vivid[:, None], self.palette.surroundings[None, :2]) < 1).any(1)
+        new = vivid[~(common | beside.all(1) | (beside.any(1) & known))]
         return len(new) > 0.3 * len(tones) and not self._was_there(x, y, width, median(new))
 
     def stands_out(self, x: float, y: float, width: float) -> bool:

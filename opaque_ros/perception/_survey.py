@@ -41,7 +41,7 @@ class Survey:
                 ]
                 for patch in stack.patches
             )
-            return sum(np.count_nonzero(part) for part in inner)
+            return sum(int(np.count_nonzero(part)) for part in inner)
 
         areas = [(area(stack), stack) for stack in self.stacks]
         kept = [pair for pair in areas if pair[0] > 0.4 * sum(patch.area for patch in pair[1].patches)]

@@ -13,7 +13,8 @@ import yaml
 from opaque_ros._files import read_yaml, write_text
 from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError
-from opaque_ros.perception._pixels import Box, Image, box_within
+from opaque_ros.perception._pixels import Box as Box
+from opaque_ros.perception._pixels import Image, box_within
 
 FORMAT = "opaque-calibration"
 VERSION = 1

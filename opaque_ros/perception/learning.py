@@ -11,8 +11,9 @@ from opaque_ros.perception._bands import find_bands, find_surroundings
 from opaque_ros.perception._colours import Palette, balance, bgr, distance, rgb, tone, unclipped, white_of
 from opaque_ros.perception._measuring import Height, Measures, measure, pooled
 from opaque_ros.perception._pixels import Array, Box, Image, box_within, size_of
-from opaque_ros.perception._runs import Column, Run
+from opaque_ros.perception._runs import Column, Run, colour_steps
 from opaque_ros.perception._scene import is_dark, shrunk
+from opaque_ros.perception._strangers import Strangers
 from opaque_ros.perception._survey import Survey
 from opaque_ros.perception.calibration import MAX_KINDS, MAX_PICTURES, BlockLook, Calibration, Rgb, encode_scene
 from opaque_ros.perception.reader import TowerReader
@@ -95,11 +96,9 @@ def refine(calibration: Calibration, image: Image, blocks: Sequence[str], box: B
             Height(height * scale, error if unmoved else error + 0.05, level),
         ]
         looks[name] = BlockLook((*look.colours, rgb(shade))[-MAX_PICTURES:], *pooled(estimates))
-    if unmoved:
-        pass
     shades = tone(unclipped(bgr([shade for look in looks.values() for shade in look.colours])))
     surroundings = tuple(each for each in calibration.surroundings if distance(tone(bgr([each])), shades).min() > 1.3)
-    refined = replace(calibration, blocks=looks, stand=old, surroundings=surroundings)
+    refined = replace(calibration, blocks=looks, surroundings=surroundings)
     _check_reads_back(refined, image, names, box)
     return refined
 
@@ -109,10 +108,12 @@ def warnings_about(calibration: Calibration) -> list[str]:
     palette, found = _palette(calibration), []
     for first, second in itertools.combinations(calibration.names, 2):
         if palette.gap(first, second, fine=True) < 2.5:
-            found.append(f"{first} and {second} are too close in colour to tell apart. Replace one of them.")
+            found.append(f"{first} and {second} are too close in colour to tell apart. Check the list, or replace one.")
         elif any(first in family and second in family for family in palette.families):
             found.append(f"{first} and {second} are close in colour. Keep the light steady, or add more pictures.")
     for name, look in calibration.blocks.items():
+        if look.height_error > 0.11 * look.height:
+            found.append(f"The height of {name} is uncertain. Add a picture with it under another block.")
         if all(min(colour) > 245 for colour in look.colours):
             found.append(f"{name} is overexposed. Lower the camera's exposure.")
     return found
@@ -151,7 +152,7 @@ def _study(image: Image, names: list[str], box: Box) -> tuple[dict[str, Array], 
     width = min((box[2] - box[0]) / 1.3, (cuts[0] - cuts[-1]) / len(names))
     survey = Survey.around(image, box, np.ones(3, np.float32), palette, max(width, 8))
     stacks, window = survey.inside(box), survey.window
-    advice = "check that the box holds the whole tower, and that every block is listed, from the bottom up"
+    advice = "check that the box fits the whole tower closely, and that every block is listed, from the bottom up"
     if not stacks:
         raise InputError(f"no tower stands out from the background in the box; {advice}")
     stack = stacks[0]
@@ -173,14 +174,21 @@ def _study(image: Image, names: list[str], box: Box) -> tuple[dict[str, Array], 
     for run, count in zip(runs, counts, strict=True):
         if not 0.3 < (run.bottom - run.top) / count / width < 4:
             raise InputError(f"what would be the {run.name} block has not the shape of one; {advice}")
+        face = 0.7 * width if run is runs[-1] else 0.15 * width
+        if colour_steps(column, run.bottom - 0.15 * width, run.top + face, 0.4 * width, 4.0):
+            raise InputError(f"what would be the {run.name} block has two colours; {advice}")
+    strangers, top = Strangers(window, survey.gain, palette, None), stack.patches[-1]
+    for x, y in ((top.roof[0], top.roof[1] - 0.4 * top.width), (stack.foot[0], stack.foot[1] + 0.45 * width)):
+        if strangers.is_on_top(x, y, width, open_top=True):
+            raise InputError(f"the tower has more blocks than the {len(names)} listed; {advice}")
     colours = {run.name: column.colour(run.bottom, run.top) for run in runs}
     return {name: colours[name] for name in order}, measure(runs, counts, column, window, size_of(image))
 
 
 def _check_reads_back(calibration: Calibration, image: Image, names: list[str], box: Box | None) -> None:
-    """Refuse a calibration that cannot read its own picture, unless a warning already explains that."""
+    """Refuse a calibration that cannot read its own picture, unless it only wavers between two readings."""
     reading = TowerReader(calibration).read(image, box)
-    if reading.blocks == tuple(names) or (not reading.sure and "look alike" in reading.reason):
+    if reading.blocks == tuple(names) or (not reading.sure and " could be " in reading.reason):
         return
     seen = f"It reads as {', '.join(reading.blocks) or 'empty'}." if reading.sure else reading.reason
     raise InputError(f"the picture does not read back as {', '.join(names)}. {seen} Check the list and the box")

@@ -1,0 +1,94 @@
+"""The perception benchmark's seeded cases: rigs, towers and hand sequences, as JPEG files in memory."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from perception_scenes import GLOVES, HEIGHTS, SKINS, SLEEVES, Light, Pose, Room, Sensor, hand, random_tower, stacked
+
+RATE = 10
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A picture, its blocks from the bottom up, and the box round them."""
+
+    jpeg: np.ndarray
+    blocks: tuple
+    box: tuple
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One frame of a sequence. `standing` leaves out a block that the hand still holds.
+
+    `in_zone` is None while the hand is at the far end of its way, where it may be out of the picture.
+    """
+
+    jpeg: np.ndarray
+    standing: tuple
+    in_zone: bool | None
+    gone: bool
+
+
+class Rig:
+    """A room and a camera, with the one picture that it is calibrated from: each block once, in any order."""
+
+    def __init__(self, studio, seed):
+        self._studio, self._rng = studio, np.random.default_rng(seed)
+        rng = self._rng
+        self._room, self._pose, self._light = Room.random(rng), Pose.random(rng), Light.random(rng)
+        self._sensor = Sensor((1, 1, 1), rng.uniform(0.4, 1.0), rng.uniform(0.5, 3), 90)
+        self.known = self._shot(
+            stacked(rng.permutation(list(HEIGHTS)).tolist(), rng), self._pose, self._light, self._sensor
+        )
+        tall = self._pose.box(stacked(["blue"] * 6, rng), studio.size)
+        self.zone = (tall[2] + round(1.2 * (tall[2] - tall[0])), 0, studio.size[0], tall[3])
+
+    def tower(self, moved):
+        """A tower in new light, from the same place or, if `moved`, from anywhere."""
+        rng = self._rng
+        pose = Pose.random(rng) if moved else self._pose.shaken(rng)
+        loose = []
+        if rng.random() < 0.3:
+            at = np.array([rng.choice([-1, 1]) * rng.uniform(0.09, 0.16), rng.uniform(-0.05, 0.02), 0])
+            loose.append((rng.choice(list(HEIGHTS)), at, rng.uniform(0, 90)))
+        placed = stacked(random_tower(rng, rng.choice([1, 2, 3, 4, 5, 6, 6, 6])), rng)
+        return self._shot(placed, pose, Light.random(rng), Sensor.random(rng), loose)
+
+    def sequence(self):
+        """A hand brings a block, holds it still in place for 1 to 2 s, and leaves it there or takes it away again."""
+        rng = self._rng
+        *below, (name, goal, yaw) = stacked(random_tower(rng, rng.integers(1, 7)), rng)
+        skin, sleeve = (SKINS + GLOVES)[rng.integers(7)], SLEEVES[rng.integers(len(SLEEVES))]
+        leaves_it = rng.random() < 0.6
+        # Each stop is the hand's offset from the goal, or None when out of sight; the block's; and a count of frames.
+        far, near, above, there = (0.2, 0, 0.04), (0.08, 0, 0.04), (0, 0, 0.015), (0, 0, 0)
+        stops = [
+            (None, None, 6),
+            (far, far, 1),
+            (near, near, 1),
+            (above, above, 1),
+            (there, there, rng.integers(10, 21)),
+        ]
+        if leaves_it:
+            stops += [((0.05, 0, 0.01), there, 1), (far, there, 1), (None, there, 8)]
+        else:
+            stops += [(above, above, 1), (far, far, 1), (None, None, 8)]
+        frames, gain, drift = [], np.ones(3), rng.uniform(-0.004, 0.004) + rng.uniform(-0.001, 0.001, 3)
+        for offset, carried, count in stops:
+            shapes = self._room.blocks(below if carried is None else [*below, (name, goal + carried, yaw)])
+            if offset is not None:
+                shapes += hand(goal + offset + (0, 0, HEIGHTS[name]), skin, sleeve)
+            image = self._studio.render([*self._room.shapes, *shapes], self._pose, self._light)
+            standing = (*(block[0] for block in below), *[name] * (carried == there and offset != there))
+            for _ in range(count):
+                gain = gain + drift
+                jpeg = replace(self._sensor, gain=tuple(gain)).capture(image, rng)
+                in_zone = None if offset == far else offset is not None
+                frames.append(Frame(jpeg, standing, in_zone, offset is None and len(frames) > 6))
+        return frames
+
+    def _shot(self, placed, pose, light, sensor, loose=()):
+        image = self._studio.render([*self._room.shapes, *self._room.blocks([*placed, *loose])], pose, light)
+        box = np.add(pose.box(placed, self._studio.size), self._rng.integers(0, 8, 4) * (-1, -1, 1, 1))
+        return Shot(sensor.capture(image, self._rng), tuple(block[0] for block in placed), tuple(box.tolist()))

@@ -1,0 +1,228 @@
+"""Renders towers and hands with MuJoCo for the perception benchmark. It shares nothing with the simulator."""
+
+import os
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+os.environ.setdefault("MUJOCO_GL", "egl")
+import mujoco
+
+WIDTH = 0.04
+HEIGHTS = {"red": 0.04, "green": 0.04, "blue": 0.06, "yellow": 0.06}
+PAINTS = {
+    "red": (0.78, 0.14, 0.12),
+    "green": (0.14, 0.55, 0.24),
+    "blue": (0.13, 0.3, 0.75),
+    "yellow": (0.9, 0.77, 0.15),
+}
+TABLES = [(0.85, 0.85, 0.83), (0.55, 0.56, 0.58), (0.68, 0.56, 0.42), (0.2, 0.2, 0.22)]
+SKINS = [(0.93, 0.76, 0.66), (0.8, 0.58, 0.44), (0.55, 0.37, 0.25), (0.28, 0.18, 0.13)]
+GLOVES = [(0.3, 0.5, 0.85), (0.95, 0.95, 0.95), (0.08, 0.08, 0.08)]
+SLEEVES = [*PAINTS.values(), (0.95, 0.95, 0.95), (0.5, 0.5, 0.52), (0.08, 0.08, 0.1), (0.2, 0.25, 0.4)]
+
+_ROOM = """
+<mujoco>
+  <visual><global offwidth="1920" offheight="1080"/><quality shadowsize="1024" offsamples="0" numslices="14"
+    numstacks="6" numquads="1"/><map znear="0.1" shadowclip="0.7"/></visual>
+  <statistic extent="1" center="0 0 0.1"/>
+  <worldbody><light directional="true" castshadow="true"/><camera name="camera"/></worldbody>
+</mujoco>
+"""
+
+
+@dataclass(frozen=True)
+class Pose:
+    """A camera that looks at `target`. Angles are in degrees."""
+
+    distance: float
+    pitch: float
+    azimuth: float
+    roll: float
+    field_of_view: float
+    target: tuple[float, float, float]
+
+    @classmethod
+    def random(cls, rng):
+        """Any pose that keeps the tallest tower in view."""
+        field = rng.uniform(35, 55)
+        distance = rng.uniform(0.52, 0.72) / 2 / np.tan(np.radians(field / 2))
+        target = (rng.uniform(-0.06, 0.06), 0.0, rng.uniform(0.17, 0.2))
+        return cls(distance, rng.uniform(2, 30), rng.uniform(-30, 30), rng.uniform(-2, 2), field, target)
+
+    def shaken(self, rng):
+        """As a tripod might stand on another day."""
+        return replace(
+            self,
+            distance=self.distance * rng.uniform(0.99, 1.01),
+            pitch=self.pitch + rng.uniform(-1, 1),
+            azimuth=self.azimuth + rng.uniform(-2, 2),
+            target=tuple(self.target + rng.uniform(-0.003, 0.003, 3)),
+        )
+
+    def frame(self):
+        """The camera's position, and its right, up and backward axes as columns."""
+        pitch, azimuth, roll = np.radians([self.pitch, self.azimuth, self.roll])
+        back = np.array([np.sin(azimuth) * np.cos(pitch), -np.cos(azimuth) * np.cos(pitch), np.sin(pitch)])
+        level = np.array([np.cos(azimuth), np.sin(azimuth), 0])
+        right = np.cos(roll) * level + np.sin(roll) * np.cross(back, level)
+        return self.target + self.distance * back, np.stack([right, np.cross(back, right), back], 1)
+
+    def box(self, placed, size):
+        """The box in a picture of `size` that holds the blocks `placed`."""
+        corners = np.array([[x, y, z] for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (0, 1)])
+        points = [at + corners * (WIDTH, WIDTH, HEIGHTS[name]) @ _turn(yaw).T for name, at, yaw in placed]
+        position, axes = self.frame()
+        x, y, z = ((np.concatenate(points) - position) @ axes).T
+        focal = size[1] / 2 / np.tan(np.radians(self.field_of_view / 2))
+        columns, rows = size[0] / 2 - focal * x / z, size[1] / 2 + focal * y / z
+        return tuple(round(edge) for edge in (columns.min(), rows.min(), columns.max(), rows.max()))
+
+
+@dataclass(frozen=True)
+class Light:
+    """One lamp that casts shadows and glints, and light from all round."""
+
+    direction: tuple[float, float, float]
+    lamp: float
+    ambient: float
+
+    @classmethod
+    def random(cls, rng):
+        return cls((rng.uniform(-1, 1), rng.uniform(0.1, 1), -1), rng.uniform(0.25, 0.55), rng.uniform(0.3, 0.45))
+
+
+@dataclass(frozen=True)
+class Sensor:
+    """What a camera does to a perfect picture. `gain` is exposure times white balance."""
+
+    gain: tuple[float, float, float]
+    blur: float
+    noise: float
+    quality: int
+
+    @classmethod
+    def random(cls, rng):
+        gain = rng.uniform(0.65, 1.25) * rng.uniform(0.93, 1.07, 3)
+        return cls(tuple(gain), rng.uniform(0.4, 1.5), rng.uniform(0.5, 6), int(rng.integers(40, 96)))
+
+    def capture(self, image, rng):
+        """The JPEG file."""
+        exposed = cv2.GaussianBlur(image, (0, 0), self.blur) * np.float32(self.gain)
+        noisy = np.clip(exposed + self.noise * rng.standard_normal(image.shape, np.float32), 0, 255)
+        return cv2.imencode(".jpg", noisy.astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, self.quality])[1]
+
+
+@dataclass(frozen=True)
+class Room:
+    """A table, a wall, clutter and a set of blocks. `bevel` darkens their edges: at 1 they have no seams at all."""
+
+    shapes: tuple
+    paints: dict
+    bevel: float
+
+    @classmethod
+    def random(cls, rng):
+        wall = rng.uniform(0.35, 0.85) * rng.uniform(0.95, 1.05, 3)
+        shapes = [
+            _slab((0, 0, -0.02), (4, 1.2, 0.04), 0, TABLES[rng.integers(len(TABLES))]),
+            _slab((0, 0.6, 0.5), (8, 0.02, 3), 0, wall),
+        ]
+        for _ in range(7):
+            size, paint = rng.uniform(0.04, 0.2, 3), rng.uniform(0.1, 0.9) * rng.uniform(0.88, 1.12, 3)
+            at = (rng.uniform(-0.7, 0.7), rng.uniform(0.3, 0.5), size[2] / 2)
+            shapes.append(_slab(at, size, rng.uniform(0, 90), paint))
+        paints = {name: np.array(paint) + rng.uniform(-0.05, 0.05, 3) for name, paint in PAINTS.items()}
+        return cls(tuple(shapes), paints, 1.0 if rng.random() < 0.2 else rng.uniform(0.55, 0.9))
+
+    def blocks(self, placed):
+        """The shapes of the blocks `placed`."""
+        shapes = []
+        for name, at, yaw in placed:
+            paint, height = self.paints[name], HEIGHTS[name]
+            centre = np.add(at, (0, 0, height / 2))
+            shapes += [
+                _slab(centre, (WIDTH - 0.0004, WIDTH - 0.0004, height - 0.0004), yaw, paint * self.bevel),
+                _slab(centre, (WIDTH, WIDTH, height - 0.002), yaw, paint),
+                _slab(centre, (WIDTH - 0.002, WIDTH - 0.002, height), yaw, paint),
+            ]
+        return shapes
+
+
+def stacked(names, rng):
+    """Each block's name, the centre of its underside and its yaw. Every other one is up to 5 mm and 10° off."""
+    placed, level = [], 0.0
+    for index, name in enumerate(names):
+        error = index % 2 == 0
+        reach, heading = 0.005 * np.sqrt(rng.random()) * error, rng.uniform(0, 2 * np.pi)
+        placed.append(
+            (name, np.array([reach * np.cos(heading), reach * np.sin(heading), level]), rng.uniform(-10, 10) * error)
+        )
+        level += HEIGHTS[name]
+    return placed
+
+
+def random_tower(rng, count):
+    """A third are of one colour. In the rest, each block is at least as likely as not to repeat the one below."""
+    names, stay = [rng.choice(list(HEIGHTS))], 1.0 if rng.random() < 1 / 3 else 0.35
+    while len(names) < count:
+        names.append(names[-1] if rng.random() < stay else rng.choice(list(HEIGHTS)))
+    return [str(name) for name in names]
+
+
+def hand(grip, skin, sleeve):
+    """The shapes of a hand from the right that pinches a block whose top is at `grip`."""
+    limbs = [
+        ((0.06, 0, 0.02), (0.11, 0, 0.025), 0.03, skin),
+        ((0.11, 0, 0.025), (0.17, 0, 0.035), 0.024, skin),
+        ((0.19, 0, 0.04), (0.9, -0.05, 0.12), 0.038, sleeve),
+        ((0.07, -0.02, 0.005), (0.008, -0.028, -0.012), 0.009, skin),
+        *(((0.05, 0.02, 0.025), (along, 0.028, -0.012), 0.008, skin) for along in (-0.01, 0.005, 0.02)),
+    ]
+    return [("capsule", np.add(grip, start), np.add(grip, end), radius, paint) for start, end, radius, paint in limbs]
+
+
+def _turn(degrees):
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+
+
+def _slab(centre, size, yaw, paint):
+    return "box", np.array(centre, float), np.array(size, float) / 2, yaw, paint
+
+
+class Studio:
+    """Renders shapes as BGR pictures of `size`."""
+
+    def __init__(self, size=(640, 480)):
+        self.size = size
+        self._model = mujoco.MjModel.from_xml_string(_ROOM)
+        self._data = mujoco.MjData(self._model)
+        self._renderer = mujoco.Renderer(self._model, size[1], size[0], max_geom=100)
+
+    def render(self, shapes, pose, light):
+        model, scene = self._model, self._renderer.scene
+        model.cam_pos[0], axes = pose.frame()
+        mujoco.mju_mat2Quat(model.cam_quat[0], axes.ravel())
+        model.cam_fovy[0] = pose.field_of_view
+        model.light_dir[0] = light.direction / np.linalg.norm(light.direction)
+        model.light_pos[0] = -1.5 * model.light_dir[0]
+        model.light_diffuse[0], model.light_specular[0] = light.lamp, 0.3
+        model.vis.headlight.ambient[:], model.vis.headlight.diffuse[:] = light.ambient, 0.22
+        model.vis.headlight.specular[:] = 0.1
+        mujoco.mj_forward(model, self._data)
+        self._renderer.update_scene(self._data, "camera")
+        for kind, first, second, third, paint in shapes:
+            geom, colour = scene.geoms[scene.ngeom], np.float32([*np.clip(paint, 0, 1), 1])
+            if kind == "box":
+                mujoco.mjv_initGeom(geom, mujoco.mjtGeom.mjGEOM_BOX, second, first, _turn(third).ravel(), colour)
+            else:
+                mujoco.mjv_initGeom(geom, mujoco.mjtGeom.mjGEOM_CAPSULE, np.zeros(3), first, np.eye(3).ravel(), colour)
+                mujoco.mjv_connector(geom, mujoco.mjtGeom.mjGEOM_CAPSULE, third, first, second)
+            geom.category = mujoco.mjtCatBit.mjCAT_DYNAMIC
+            scene.ngeom += 1
+        return cv2.cvtColor(self._renderer.render(), cv2.COLOR_RGB2BGR)
+
+    def close(self):
+        self._renderer.close()

@@ -1,0 +1,57 @@
+import json
+
+import cv2
+import pytest
+
+from opaque_ros.cli.main import main
+from opaque_ros.perception.calibration import load_calibration
+from tests.perception.painting import KNOWN, PAINTS, Table
+
+COMMAND = "calibrate known.png --blocks red,green,blue,yellow --box 297 227 343 433"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cv2.imwrite("known.png", Table().picture(KNOWN))
+    return tmp_path
+
+
+def test_one_picture_makes_a_calibration(capsys):
+    assert main(f"{COMMAND} --person-zone 430 20.4 640 440 --output rig.yaml --json".split()) == 0
+    assert json.loads(capsys.readouterr().out)["blocks"] == list(KNOWN)
+    assert load_calibration("rig.yaml").person_zone == (430, 20, 640, 440)
+
+
+def test_json_alone_writes_nothing(folder, capsys):
+    assert main(f"{COMMAND} --json".split()) == 0
+    assert json.loads(capsys.readouterr().out)["output"] is None
+    assert [path.name for path in folder.iterdir()] == ["known.png"]
+
+
+def test_refining_adds_to_the_file_and_warns_of_close_colours(capsys):
+    cv2.imwrite("more.png", Table(PAINTS | {"scarlet": (205, 55, 30)}).picture(["scarlet", "blue"]))
+    main(f"{COMMAND} --output rig.yaml".split())
+    more = "calibrate more.png --blocks scarlet,blue --box 297 327 343 433 --refine rig.yaml"
+    assert main(more.split()) == 0
+    assert load_calibration("rig.yaml").names == (*KNOWN, "scarlet")
+    assert "warning: red and scarlet are" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (COMMAND, "give --output"),
+        (f"{COMMAND} --output known.png", "would overwrite the picture"),
+        (f"{COMMAND} --output rig.yaml --blocks red,green", "known.png: "),
+        (f"{COMMAND} --output rig.yaml --box 1 2 3 inf", "invalid pixel value"),
+        (f"{COMMAND.replace('known', 'absent')} --output rig.yaml", "absent.png: No such file"),
+        ("calibrate known.png --box 297 227 343 433 --output rig.yaml", "give --blocks"),
+    ],
+)
+def test_bad_input_exits_2_and_keeps_the_old_file(folder, capsys, command, message):
+    (folder / "rig.yaml").write_text("old")
+    assert main(command.split()) == 2
+    printed = capsys.readouterr()
+    assert (printed.out, (folder / "rig.yaml").read_text()) == ("", "old")
+    assert message in printed.err

@@ -1,0 +1,94 @@
+import pytest
+
+from opaque_ros.errors import InputError
+from opaque_ros.perception.learning import calibrate, refine, split_names, warnings_about
+from opaque_ros.perception.reader import TowerReader
+from tests.perception.painting import KNOWN, PAINTS, Table
+
+
+def test_colours_heights_and_place_are_learnt(calibration):
+    assert calibration.names == KNOWN
+    assert [look.height for look in calibration.blocks.values()] == pytest.approx([1, 1, 1.5, 1.5], abs=0.04)
+    assert calibration.blocks["green"].colours[0] == pytest.approx(PAINTS["green"], abs=4)
+    assert calibration.stand.foot == pytest.approx((320, 430), abs=1)
+    assert warnings_about(calibration) == []
+
+
+@pytest.mark.parametrize("box", [(270, 195, 372, 465), (303, 236, 337, 424), (343, 433, 297, 227)])
+def test_a_loose_tight_or_backwards_box_finds_the_same_tower(table, calibration, box):
+    assert calibrate(table.picture(KNOWN), KNOWN, box).stand.box == pytest.approx(calibration.stand.box, abs=1)
+
+
+@pytest.mark.parametrize(
+    "paints",
+    [
+        {"snow": (245, 245, 245), "coal": (25, 25, 25), "007": (150, 50, 170), "<b>é</b>": (240, 130, 30)},
+        {"sky": (120, 180, 240), "navy": (15, 30, 110), "pink": (245, 150, 170), "brick": (170, 30, 30)},
+        {"red": (230, 60, 40), "orange": (240, 125, 45), "wood": (200, 165, 115)},
+    ],
+)
+def test_any_names_and_colours_can_be_learnt(paints):
+    table, names = Table(paints), tuple(paints)
+    reader = TowerReader(table.calibration(names))
+    for blocks in (names[::-1], (names[0], names[0], names[1], names[1], names[0]), names[1:2]):
+        assert reader.read(table.shot(table.scene(blocks), 0.9)).blocks == blocks
+
+
+def test_the_known_tower_may_repeat_a_block(table):
+    calibration = table.calibration(["red", "red", "blue", "red"])
+    assert TowerReader(calibration).read(table.picture(["blue", "blue", "red"])).blocks == ("blue", "blue", "red")
+
+
+@pytest.mark.parametrize("blocks", [("red", "green", "crimson"), ("red", "crimson", "green")])
+def test_colours_too_close_are_warned_of_and_never_guessed(blocks):
+    table = Table(PAINTS | {"crimson": (197, 34, 33)})
+    calibration = table.calibration(blocks)
+    assert "red and crimson are too close" in warnings_about(calibration)[0]
+    reader = TowerReader(calibration)
+    assert "look alike" in reader.read(table.picture(["crimson"])).reason
+    assert reader.read(table.picture(["green"])).blocks == ("green",)
+
+
+@pytest.mark.parametrize("listed", [KNOWN[:3], KNOWN[:1], ("red", "green", "red", "yellow")])
+def test_a_list_that_does_not_match_the_tower_is_refused(table, listed):
+    with pytest.raises(InputError, match=r"list"):
+        calibrate(table.picture(KNOWN), listed, table.box(KNOWN))
+
+
+@pytest.mark.parametrize(
+    ("blocks", "box", "zone", "message"),
+    [
+        (KNOWN, (210, 100, 270, 300), None, "box"),
+        (KNOWN, (600, 100, 900, 300), None, "outside the 640×480 picture"),
+        (KNOWN, (300, 230, 302, 430), None, "under 8 pixels"),
+        (["red", " ", "blue", "yellow"], None, None, "block 2 needs a name"),
+        (["red"] * 17, None, None, "1 to 16 blocks"),
+        (KNOWN, None, (330, 0, 640, 200), "overlaps the tower"),
+        (KNOWN, None, (700, 0, 900, 200), "person zone 700 0 900 200 lies outside"),
+    ],
+)
+def test_bad_input_is_refused_by_name(table, blocks, box, zone, message):
+    with pytest.raises(InputError, match=message):
+        calibrate(table.picture(KNOWN), blocks, box or table.box(KNOWN), zone)
+
+
+def test_another_picture_adds_a_block_and_keeps_the_rest(calibration):
+    table, blocks = Table(PAINTS | {"purple": (140, 50, 160)}), ["yellow", "purple", "red"]
+    refined = refine(calibration, table.picture(blocks), ["Yellow", "purple", "RED"], table.box(blocks))
+    assert (refined.names, refined.person_zone) == ((*KNOWN, "purple"), calibration.person_zone)
+    assert refined.blocks["yellow"].height_error < calibration.blocks["yellow"].height_error
+    assert TowerReader(refined).read(table.picture(["purple", "purple", "green"])).blocks == (
+        "purple",
+        "purple",
+        "green",
+    )
+
+
+def test_another_picture_listed_upside_down_is_refused(calibration, table):
+    with pytest.raises(InputError, match="listed as yellow looks red"):
+        refine(calibration, table.picture(KNOWN), KNOWN[::-1], table.box(KNOWN))
+
+
+@pytest.mark.parametrize("text", ["red,blue", "red,blue,", "red;blue", " red blue "])
+def test_lists_are_split_as_people_type_them(text):
+    assert split_names(text) == ["red", "blue"]

@@ -1,0 +1,137 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from opaque_ros.errors import InputError
+from opaque_ros.perception.reader import TowerReader
+from tests.perception.painting import KNOWN, PAINTS, Table
+
+towers = st.lists(st.sampled_from(KNOWN), min_size=1, max_size=6).map(tuple)
+
+
+@pytest.fixture(scope="module")
+def reader(calibration):
+    return TowerReader(calibration)
+
+
+@given(towers, st.lists(st.integers(-6, 6), min_size=6, max_size=6), st.floats(0.55, 1.25), st.floats(-0.1, 0.1))
+def test_any_crooked_tower_is_read_in_any_light(reader, blocks, offsets, exposure, warmth):
+    table = Table()
+    reading = reader.read(table.shot(table.scene(blocks, offsets), exposure * np.array([1 - warmth, 1, 1 + warmth])))
+    assert (reading.sure, reading.blocks) == (True, blocks)
+
+
+@given(towers, st.integers(0, 600), st.integers(0, 440), st.integers(10, 120), st.tuples(*[st.integers(0, 255)] * 3))
+def test_a_bar_across_the_picture_never_changes_a_block_into_another(reader, blocks, x, y, thickness, colour):
+    table = Table()
+    image = table.picture(blocks)
+    image[y : y + thickness, x:] = colour
+    reading = reader.read(image, table.box(blocks))
+    assert not reading.sure or "".join(name[0] for name in reading.blocks) in "".join(name[0] for name in blocks)
+
+
+@pytest.mark.parametrize("count", range(1, 7))
+@pytest.mark.parametrize("name", ["red", "yellow"])
+def test_neighbours_without_seams_are_counted_by_height(name, count):
+    table = Table(seams=False)
+    assert TowerReader(table.calibration()).read(table.picture([name] * count)).blocks == (name,) * count
+
+
+@pytest.mark.parametrize("seams", [True, False])
+@pytest.mark.parametrize(("width", "foot"), [(28, (240, 400)), (34, (320, 430)), (48, (320, 430)), (62, (390, 460))])
+def test_a_box_finds_six_reds_after_the_camera_has_moved(width, foot, seams):
+    moved, blocks = Table(width=width, foot=foot, seams=seams), ("red",) * 6
+    assert TowerReader(Table(seams=seams).calibration()).read(moved.picture(blocks), moved.box(blocks)).blocks == blocks
+
+
+@pytest.mark.parametrize("seams", [True, False])
+def test_five_reds_seen_from_nearer_are_not_taken_for_six(seams):
+    reading = TowerReader(Table(seams=seams).calibration()).read(Table(width=48, seams=seams).picture(["red"] * 5))
+    assert not reading.sure or reading.blocks == ("red",) * 5
+
+
+def test_a_box_works_at_another_resolution(reader, table):
+    image = cv2.resize(table.picture(KNOWN), None, fx=3, fy=3)
+    assert reader.read(image, tuple(3 * edge for edge in table.box(KNOWN))).blocks == KNOWN
+    assert "1920×1440" in reader.read(image).reason
+
+
+def test_an_empty_table_is_read_for_sure(reader, table):
+    reading = reader.read(table.picture())
+    assert (reading.sure, reading.blocks) == (True, ())
+
+
+@pytest.mark.parametrize("foot", [(120, 430), (320, 395), (320, 478)])
+def test_a_tower_elsewhere_is_not_an_empty_table(reader, foot):
+    reading = reader.read(Table(foot=foot).picture(["red", "blue"]))
+    assert not reading.sure or reading.blocks == ("red", "blue")
+
+
+def test_loose_blocks_are_left_out(reader, table):
+    reading = reader.read(table.picture(["red", "blue"], loose=[("red", -62), ("yellow", 75)]))
+    assert (reading.blocks, len(reading.loose)) == (("red", "blue"), 2)
+
+
+@pytest.mark.parametrize("place", range(3))
+@pytest.mark.parametrize("paint", [(140, 50, 160), (240, 125, 25), (245, 245, 245), (20, 20, 20), (30, 190, 190)])
+@pytest.mark.parametrize("boxed", [False, True])
+def test_an_uncalibrated_block_is_neither_skipped_nor_misnamed(reader, paint, place, boxed):
+    table, blocks = Table(PAINTS | {"odd": paint}), ["green", "blue"]
+    blocks.insert(place, "odd")
+    reading = reader.read(table.picture(blocks), table.box(blocks) if boxed else None)
+    assert (reading.sure, reading.blocks) == (False, ())
+    assert reading.reason
+
+
+def test_half_a_block_is_not_rounded(reader, table):
+    image = table.picture(["red"] * 3)
+    table.block(image, "red", 320, 330)
+    assert not reader.read(image).sure
+
+
+def test_a_block_in_the_air_is_not_part_of_the_tower(reader, table):
+    image = table.picture(["red"])
+    table.block(image, "blue", 320, 350)
+    assert "above the tower" in reader.read(image).reason
+
+
+@pytest.mark.parametrize("row", [215, 255, 290])
+def test_a_hand_over_part_of_the_tower_gives_no_reading(reader, table, row):
+    assert not reader.read(table.shot(table.hand(table.scene(KNOWN), 235, row + 14))).sure
+
+
+def test_a_tower_that_leaves_the_picture_is_not_counted(reader, table):
+    assert "out of view" in reader.read(table.picture(["blue"] * 6 + ["red"] * 2)).reason
+
+
+def test_a_dark_picture_is_not_an_empty_table(reader, table):
+    assert "dark" in reader.read(table.shot(table.scene(KNOWN), 0.05)).reason
+
+
+def test_glare_and_a_shadow_do_not_split_a_block(reader, table):
+    image = table.scene(["blue", "yellow", "red"])
+    cv2.circle(image, (314, 400), 6, (255, 255, 255), -1)
+    image[:345] = image[:345] * 0.6
+    assert reader.read(table.shot(image)).blocks == ("blue", "yellow", "red")
+
+
+def test_lean_is_the_largest_offset_in_block_widths(reader, table):
+    assert reader.read(table.picture(KNOWN, offsets=[0, 5, 14, 9])).lean == pytest.approx(14 / 40, abs=0.03)
+
+
+@pytest.mark.parametrize("image", [np.zeros((480, 640), np.uint8), np.zeros((480, 640, 3)), np.zeros((0, 0, 3), "B")])
+def test_an_array_that_is_no_colour_picture_is_refused(reader, image):
+    with pytest.raises(InputError, match="8-bit BGR"):
+        reader.read(image)
+
+
+@given(st.tuples(*[st.integers(-50, 700)] * 4))
+def test_any_box_gives_the_tower_a_reason_or_a_refusal(reader, box):
+    try:
+        reading = reader.read(Table().picture(KNOWN), box)
+    except InputError as error:
+        assert "the box" in str(error)
+    else:
+        assert reading.blocks == KNOWN or (reading.reason and not reading.sure)

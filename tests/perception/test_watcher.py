@@ -1,0 +1,185 @@
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+
+from opaque_ros.perception.learning import calibrate
+from opaque_ros.perception.sight import View
+from opaque_ros.perception.watcher import TowerWatcher
+from tests.perception.painting import PAINTS, SKIN, Table
+
+TONES = [SKIN, (240, 205, 185), (70, 45, 32), (245, 245, 245), (20, 20, 20), PAINTS["blue"], PAINTS["red"]]
+
+
+class Feed:
+    """Shows scenes to a watcher at ten frames a second."""
+
+    def __init__(self, calibration):
+        self.watcher, self.table, self.stamp = TowerWatcher(calibration), Table(), 0.0
+
+    def see(self, image):
+        self.stamp += 0.1
+        return self.watcher.see(image, self.stamp)
+
+    def show(self, scene, frames=5, gain=1.0):
+        return [self.see(self.table.shot(scene, gain)) for _ in range(frames)]
+
+    def settle(self, *blocks, **more):
+        return self.show(self.table.scene(blocks, **more))[-1]
+
+
+@pytest.fixture
+def feed(calibration):
+    return Feed(calibration)
+
+
+def test_a_tower_already_standing_is_clear_once_steady(feed, table):
+    sights = feed.show(table.scene(["red"] * 6))
+    assert [sight.view for sight in sights] == [View.MOVING] * 3 + [View.CLEAR] * 2
+    assert (sights[-1].blocks, sights[-1].stamp, sights[0].blocks) == (("red",) * 6, feed.stamp, ())
+
+
+@pytest.mark.parametrize("tone", TONES)
+def test_a_block_held_in_place_has_not_been_placed(feed, table, tone):
+    feed.settle("red")
+    held = feed.show(table.hand(table.scene(["red", "red"]), 328, 368, tone, tone), 25)
+    assert {(sight.view, sight.person_near) for sight in held} == {(View.BLOCKED, True)}
+    after = feed.settle("red", "red")
+    assert (after.view, after.blocks, after.person_near) == (View.CLEAR, ("red", "red"), False)
+
+
+def test_a_hand_there_from_the_first_frame_is_not_taken_for_background(feed, table):
+    held = feed.show(table.hand(table.scene(["red"]), 328, 408), 10)
+    assert {(sight.view, sight.person_near) for sight in held} == {(View.BLOCKED, True)}
+    assert feed.settle("red").view is View.CLEAR
+
+
+def test_a_still_hand_in_the_zone_is_near_for_as_long_as_it_stays(feed, table):
+    feed.settle("red")
+    image = table.hand(table.scene(["red"]), 500, 190)
+    for _ in range(120):
+        feed.stamp += 0.8
+        sight = feed.see(table.shot(image))
+        assert sight.person_near
+    assert (sight.view, feed.settle("red").person_near) == (View.CLEAR, False)
+
+
+def test_the_gripper_blocks_the_view_but_is_no_person(feed, table):
+    feed.settle("red")
+    image = table.scene(["red", "blue"])
+    image[:345, 288:300] = image[:345, 340:352] = image[:300, 288:352] = 240
+    assert {(sight.view, sight.person_near) for sight in feed.show(image)} == {(View.BLOCKED, False)}
+
+
+def test_an_arm_moving_in_the_background_changes_nothing(feed, table):
+    feed.settle("red")
+    for x in range(0, 170, 12):
+        image = table.scene(["red"])
+        image[:330, x : x + 70] = 240
+        assert feed.see(table.shot(image)).view is View.CLEAR
+
+
+@pytest.mark.parametrize("softness", [1, 41])
+def test_a_shadow_over_the_zone_and_the_tower_is_no_hand(feed, table, softness):
+    feed.settle("green", "red")
+    shade = cv2.line(np.ones((480, 640), np.float32), (250, 420), (640, 150), 0.6, 70)
+    image = table.scene(["green", "red"]) * cv2.blur(shade, (softness, softness))[..., None]
+    sights = feed.show(image.astype(np.uint8))
+    assert not any(sight.person_near for sight in sights)
+    assert sights[-1].blocks == ("green", "red")
+
+
+def test_drifting_or_jumping_exposure_and_white_balance_change_nothing(feed, table):
+    feed.settle("blue", "blue")
+    gains = [*np.linspace((1, 1, 1), (0.55, 0.6, 0.7), 20), (1.25, 1.2, 1.1), (1, 1, 1)]
+    sights = [feed.see(table.shot(table.scene(["blue", "blue"]), gain)) for gain in gains]
+    assert {(sight.view, sight.person_near) for sight in sights} == {(View.CLEAR, False)}
+
+
+def test_a_thing_that_has_left_since_calibration_is_no_person(feed, table):
+    image = table.scene(["red"])
+    image[60:115, 470:535] = image[0, 0]
+    assert not any(sight.person_near for sight in feed.show(image))
+
+
+def test_removed_swapped_and_cleared_blocks_are_read_as_they_stand(feed):
+    for blocks in (("red", "green", "blue"), ("red", "green"), ("red", "yellow"), ()):
+        sight = feed.settle(*blocks)
+        assert (sight.view, sight.blocks) == (View.CLEAR, blocks)
+
+
+def test_a_fall_is_reported_until_the_blocks_are_cleared(feed):
+    feed.settle("red", "green", "blue")
+    for _ in range(2):
+        assert feed.settle("red", loose=[("green", -70), ("blue", 75)]).view is View.FALLEN
+    assert feed.settle("red").blocks == ("red",)
+
+
+def test_a_block_set_aside_by_hand_is_no_fall(feed, table):
+    feed.settle("red", "green")
+    feed.show(table.hand(table.scene(["red", "green"]), 328, 368))
+    assert feed.settle("red", loose=[("green", -70)]).blocks == ("red",)
+
+
+def test_blocks_returning_to_their_supply_are_no_fall(table):
+    known, supply = ["red", "green"], [("green", -110)]
+    feed = Feed(calibrate(table.picture(known, loose=supply), known, table.box(known)))
+    feed.settle("red", "green", "green")
+    assert feed.settle(loose=supply).view is View.CLEAR
+
+
+def test_a_steady_tower_that_cannot_be_read_is_unsure(feed, table):
+    image = table.scene(["red"] * 3)
+    table.block(image, "red", 320, 330)
+    sight = feed.show(image)[-1]
+    assert (sight.view, "red" in sight.reason) == (View.UNSURE, True)
+
+
+def test_a_swaying_tower_is_not_clear(feed, table):
+    sights = [feed.see(table.picture(["red", "blue"], offsets=[0, 7 * (step % 2)])) for step in range(25)]
+    assert {sight.view for sight in sights[:15]} == {View.MOVING}
+    assert sights[-1].view is View.UNSURE
+
+
+@pytest.mark.parametrize(("x", "y", "view"), [(2, 1, View.CLEAR), (14, 0, View.BUMPED), (-40, 25, View.BUMPED)])
+def test_a_bumped_camera_is_reported_until_it_is_put_back(feed, table, x, y, view):
+    feed.settle("red")
+    shifted = cv2.warpAffine(table.scene(["red"]), np.float32([[1, 0, x], [0, 1, y]]), (640, 480), borderMode=1)
+    assert feed.show(shifted)[-1].view is view
+    assert feed.settle("red").blocks == ("red",)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "view"),
+    [(np.zeros_like, View.DARK), (lambda image: image[::2, ::2], View.RESIZED), (np.copy, View.FROZEN)],
+)
+def test_a_camera_fault_is_reported_and_reading_resumes(feed, table, spoil, view):
+    feed.settle("red")
+    frame = spoil(table.picture(["red"]))
+    sight = [feed.see(frame) for _ in range(12)][-1]
+    assert (sight.view, sight.blocks, bool(sight.reason)) == (view, (), True)
+    assert feed.settle("red").blocks == ("red",)
+
+
+def test_a_recording_may_repeat_a_frame(calibration, table):
+    watcher, frame = TowerWatcher(calibration, live=False), table.picture(["red"])
+    assert [watcher.see(frame, step / 10) for step in range(15)][-1].blocks == ("red",)
+
+
+def test_a_clock_that_has_stopped_is_a_frozen_camera(feed, table):
+    assert [feed.watcher.see(table.picture(), 0.0) for _ in range(31)][-1].view is View.FROZEN
+
+
+@pytest.mark.parametrize("jump", [5, -5])
+def test_steadiness_does_not_carry_across_a_jump_in_time(feed, table, jump):
+    feed.settle("red")
+    feed.stamp += jump
+    sights = feed.show(table.scene(["red"]))
+    assert (sights[0].view, sights[-1].view) == (View.MOVING, View.CLEAR)
+
+
+def test_sights_can_be_used_without_opencv_or_numpy():
+    code = "import sys, opaque_ros.perception.sight; print({'cv2', 'numpy'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

@@ -1,0 +1,122 @@
+import contextlib
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import pytest
+
+from opaque_ros.perception.calibration import load_calibration
+from opaque_ros.perception.camera import Preview
+from opaque_ros.web.calibration import CalibrationPage
+from opaque_ros.web.server import Server
+from tests.perception.painting import KNOWN, Table, write_video
+
+expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
+
+
+@pytest.fixture
+def picture(tmp_path):
+    cv2.imwrite(str(tmp_path / "known.png"), Table().picture(KNOWN))
+    return tmp_path / "known.png"
+
+
+@pytest.fixture
+def visit(page, tmp_path):
+    with contextlib.ExitStack() as stack:
+
+        def go(source, output=tmp_path / "rig.yaml"):
+            preview = stack.enter_context(contextlib.closing(Preview(source)))
+            # Playwright's event loop holds this thread, and the server starts one of its own.
+            with ThreadPoolExecutor() as pool:
+                server = pool.submit(Server, CalibrationPage(preview, output).routes()).result()
+            page.goto(stack.enter_context(contextlib.closing(server)).url)
+
+        yield go
+
+
+def drag(page, box):
+    page.wait_for_selector("#picture[src]")
+    frame = page.locator("#frame").bounding_box()
+    for (x, y), then in ((box[:2], page.mouse.down), (box[2:], page.mouse.up)):
+        page.mouse.move(frame["x"] + x * frame["width"] / 640, frame["y"] + y * frame["height"] / 480)
+        then()
+
+
+def learn(page, blocks, listed=None):
+    drag(page, Table().box(blocks))
+    page.fill("#blocks", listed or ", ".join(blocks))
+    page.click("#learn")
+
+
+def test_the_command_serves_the_page_and_ends_once_saved(page, picture, tmp_path):
+    words = ["calibrate", picture, "--blocks", ",".join(KNOWN), "--output", tmp_path / "rig.yaml", "--no-browser"]
+    with subprocess.Popen([sys.executable, "-m", "opaque_ros", *words], stderr=subprocess.PIPE, text=True) as command:
+        try:
+            page.goto(command.stderr.readline().split()[2])
+            drag(page, Table().box(KNOWN))
+            page.click("#learn")
+            expect(page.locator(".mark.seen")).to_have_text(list(KNOWN))
+            page.click("#draw-zone")
+            drag(page, (630, 440, 430, 20))
+            expect(page.locator("#clear-zone")).to_be_enabled()
+            page.click("#save")
+            expect(page.locator("#saved")).to_contain_text("rig.yaml")
+            assert command.wait(timeout=60) == 0
+        finally:
+            command.kill()
+    calibration = load_calibration(tmp_path / "rig.yaml")
+    assert calibration.names == KNOWN
+    assert calibration.person_zone == pytest.approx((430, 20, 630, 440), abs=1)
+
+
+def test_a_mistake_is_explained_and_names_stay_text(page, visit, picture):
+    visit(picture)
+    learn(page, KNOWN, "red, green, blue")
+    expect(page.locator("#problem")).to_contain_text("every block is listed")
+    expect(page.locator("#save")).to_be_disabled()
+    learn(page, KNOWN, "<b>red</b>, green, blue, yellow")
+    expect(page.locator("#problem")).to_be_hidden()
+    page.reload()
+    expect(page.locator("#learnt li")).to_have_text(["<b>red</b>", "green", "blue", "yellow"])
+
+
+def test_a_later_moment_of_a_video_adds_blocks_and_can_be_undone(page, visit, tmp_path):
+    table, first, second = Table(), ["red", "green"], ["blue", "red"]
+    visit(write_video(tmp_path / "towers.avi", [table.picture(first)] * 5 + [table.picture(second)] * 5))
+    learn(page, first)
+    expect(page.locator("#reading")).to_have_text("The camera reads: red, green")
+    page.locator("#moment").fill("0.8")
+    expect(page.locator("#reading")).to_contain_text("Not sure")
+    learn(page, second)
+    expect(page.locator("#learnt li")).to_have_text(["red", "green", "blue"])
+    page.click("#undo")
+    expect(page.locator("#learnt li")).to_have_text(first)
+
+
+def test_a_failed_save_loses_nothing(page, visit, picture):
+    visit(picture, output=picture / "rig.yaml")
+    learn(page, KNOWN)
+    page.click("#save")
+    expect(page.locator("#problem")).to_contain_text("cannot be written")
+    expect(page.locator("#save")).to_be_enabled()
+
+
+def test_a_webcam_is_followed_through_being_unplugged(page, visit, monkeypatch):
+    class Webcam:
+        live, image = True, Table().picture(KNOWN)
+
+        def __init__(self, _):
+            self.close = lambda: None
+
+        def read(self):
+            return None if self.image is None else (cv2.blur(self.image, (3, 3)), 0.0)
+
+    monkeypatch.setattr("opaque_ros.perception.camera.Camera", Webcam)
+    visit(0)
+    learn(page, KNOWN)
+    expect(page.locator("#reading")).to_contain_text("red, green, blue, yellow")
+    Webcam.image = None
+    expect(page.locator("#reading")).to_contain_text("plugged in")
+    Webcam.image = Table().picture(["red"] * 2)
+    expect(page.locator("#reading")).to_have_text("The camera reads: red, red")
