@@ -59,8 +59,9 @@ class TrialNode(RigNode):
         self.peers = Peers(self, roles, limits.heartbeat)
         self.lock = threading.RLock()
         self.log = EventLog(Path(log or "opaque-events.sqlite").expanduser())
-        self.session = Session(self.log, plan, by_hand=not self._rig, tapped=not self._calibration, lean=limits.lean)
         self.has_arm, self.pausing = bool(self._rig), False
+        bench = {"home_first": self.has_arm, "by_hand": not self.has_arm, "tapped": not self._calibration}
+        self.session = Session(self.log, plan, limits.lean, **bench)
         self.sight: Sight | None = None
         self._trial = self.session.trial
         self._arm = ArmLink(self, self._rig.arm) if self._rig else None

@@ -131,7 +131,9 @@ def _trust(plan: Plan, seat: int) -> Iterator[Step]:
 
     def asking(text: str, phase: str) -> tuple[Question, ...]:
         order = balanced_order(states, seat, (protocol.seed, phase))
-        return tuple(Question(each.key, f"{each.caption} {text}", (YES, "No"), picture=each.picture) for each in order)
+        return tuple(
+            Question(each.key, text, (YES, "No"), picture=each.picture, caption=each.caption) for each in order
+        )
 
     yield Form(Purpose.QUERY, "Which situations matter?", questions=asking(protocol.asking.critical, "query"))
     conditions = list(itertools.product(EXPOSURES, itertools.permutations(POLICIES)))

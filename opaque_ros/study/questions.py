@@ -14,7 +14,8 @@ SCALE = tuple("1234567")
 class Question:
     """Answered by one of `choices`, from 1 to 7 between the two ends of `scale`, by a number `between`, or in words.
 
-    Any answer but the `correct` one ends the study for that participant. `picture` is a data: address.
+    Any answer but the `correct` one ends the study for that participant. `picture` is a data: address, and
+    `caption` describes it to a screen reader.
     """
 
     id: str
@@ -25,6 +26,7 @@ class Question:
     optional: bool = False
     correct: str = ""
     picture: str = ""
+    caption: str = ""
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.choices, self.scale, self.between))) > 1:

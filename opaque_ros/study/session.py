@@ -19,27 +19,19 @@ from opaque_ros.trial.state import Phase
 
 
 class Session:
-    """Without a `plan` it only keeps a trial's log. `by_hand` and `tapped` describe the bench, as in `TowerStarted`.
+    """Without a `plan` it only keeps a trial's log. `bench` holds the options of `TowerStarted` that describe it.
 
     Raises:
         InputError: when the plan is not a tower study, or the log holds a study other than it.
     """
 
-    def __init__(
-        self,
-        log: EventLog,
-        plan: Plan | None,
-        *,
-        by_hand: bool = False,
-        tapped: bool = False,
-        lean: float = Limits.lean,
-    ) -> None:
+    def __init__(self, log: EventLog, plan: Plan | None, lean: float = Limits.lean, **bench: bool) -> None:
         if plan and plan.protocol.kind is not Kind.TOWERS:
             raise InputError(f"a {plan.protocol.kind.value} protocol runs in a browser, with `opaque online`")
         self.study = Study(log, plan)
         if plan is None and self.participant and self.participant.status is Status.ACTIVE:
             raise InputError(f"{log.path}: a participant is midway through this store's study; give its protocol")
-        self.bench = {"by_hand": by_hand, "tapped": tapped}
+        self.bench = bench
         self._in_study, self._practising = plan is not None, False
         history = [record.event for record in self.study.history if isinstance(record.event, trial_events.Event)]
         self.trial = Trial(self._record, history, lean)

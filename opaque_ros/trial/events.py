@@ -33,6 +33,7 @@ class TowerStarted:
 
     `by_hand`: a person places the robot's blocks. `tapped`: blocks are entered, with no camera.
     `ask_guess`: the person guesses the type at the end, and is then told.
+    `home_first`: the arm is sent home before the table is looked at, since a voided tower may have left it there.
     `script`: the robot's blocks, in place of the table's, for a practice tower.
     `flagged`: each step and belief at which a supervisor decides the robot's block.
     """
@@ -42,6 +43,7 @@ class TowerStarted:
     by_hand: bool = False
     tapped: bool = False
     ask_guess: bool = False
+    home_first: bool = False
     script: tuple[str, ...] = ()
     flagged: tuple[tuple[int, tuple[float, ...]], ...] = ()
 

@@ -85,6 +85,8 @@ class Trial:
     def hand_over(self) -> None:
         """Let the operator place this round's robot block. An interrupted arm still goes home first."""
         tower = self._tower_in("the robot's block can be placed by hand", Phase.READY, Phase.INTERRUPTED)
+        if not tower.placed:
+            raise InputError("the person's block comes first")
         self._commit(events.HandedOver(len(tower.rounds)))
 
     def decide(self, block: str) -> None:

@@ -70,7 +70,7 @@ def _while_moving(tower: Tower, sight: Sight, lasted: float) -> list[Event]:
     """The arm hides the tower at times, so only what is plainly wrong counts."""
     if sight.view is View.CLEAR and sight.blocks[: len(tower.blocks)] != tower.blocks:
         return [_mismatch(tower.blocks, sight.blocks)]
-    if sight.view is View.FALLEN and lasted >= _PATIENCE[View.FALLEN][0]:
+    if sight.view is View.FALLEN and tower.placed and lasted >= _PATIENCE[View.FALLEN][0]:
         return [Paused(Cause.FALLEN, sight.reason)]
     return []
 

@@ -90,7 +90,8 @@ class State:
         if self.tower is None or self.phase not in (Phase.ROBOT, Phase.PARKING):
             return None
         taken = tuple(played.robot for played in self.tower.rounds)
-        return Job(self.tower.chosen, self.tower.blocks, taken, self.phase is Phase.PARKING, self.tower.attempts > 1)
+        block = self.tower.chosen or self.tower.game.robot_actions[0]
+        return Job(block, self.tower.blocks, taken, self.phase is Phase.PARKING, self.tower.attempts > 1)
 
 
 def after(state: State, event: events.Event) -> State:
@@ -99,7 +100,8 @@ def after(state: State, event: events.Event) -> State:
         case events.TowerStarted():
             table = _parse(event.table)
             tower = Tower(event, table, tower_game(table, "the event log"), table.start, by_hand=event.by_hand)
-            return replace(state, phase=Phase.CLEARING, tower=tower, towers=state.towers + 1)
+            phase = Phase.INTERRUPTED if event.home_first else Phase.CLEARING
+            return replace(state, phase=phase, tower=tower, towers=state.towers + 1)
         case events.TowerAbandoned():
             return replace(state, phase=Phase.IDLE, tower=None)
         case events.Paused(cause=events.Cause.GRASP) if state.phase is Phase.CONFIRMING:
@@ -135,6 +137,8 @@ def _after_move(phase: Phase, tower: Tower, event: events.Event) -> tuple[Phase,
             return Phase.CONFIRMING if phase is Phase.READY else phase, replace(tower, by_hand=True)
         case events.ArmSent(park=park):
             return Phase.PARKING if park else Phase.ROBOT, replace(tower, attempts=tower.attempts + 1)
+        case events.ArmFinished() if not tower.placed:
+            return Phase.CLEARING, replace(tower, attempts=0)
         case events.ArmFinished():
             return Phase.READY if phase is Phase.PARKING and not tower.by_hand else Phase.CONFIRMING, tower
         case events.RobotPlaced():

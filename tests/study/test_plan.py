@@ -76,6 +76,8 @@ def test_a_table_edited_after_solving_cannot_claim_its_old_verdicts(edited_plan,
         (tmp_path / f"{name}.json").write_text(table.to_json())
     change = ("{game: tower}", "{tables: {opaque: opaque.json, transparent: transparent.json}}")
     assert edited_plan("towers", *change).tables["tower"]["opaque"].verdicts.fully_opaque
-    (tmp_path / "opaque.json").write_text(tables["opaque"].to_json().replace('"capable": "red"', '"capable": "blue"', 1))
+    (tmp_path / "opaque.json").write_text(
+        tables["opaque"].to_json().replace('"capable": "red"', '"capable": "blue"', 1)
+    )
     with pytest.raises(InputError, match=r"opaque\.json was edited"):
         edited_plan("towers", *change)

@@ -244,3 +244,12 @@ def test_at_a_flagged_state_nothing_is_read_until_the_supervisor_has_chosen_a_le
     trial.decide("green")
     trial.play("green", "red")
     assert (trial.reward, trial.state.tower.takeovers) == (10, (0,))
+
+
+def test_an_arm_left_at_the_tower_goes_home_before_the_next_one_begins(tables):
+    trial = PlayedTrial(tables["opaque"], home_first=True)
+    assert trial.state.job.park
+    trial.arm_finished(1)
+    trial.show()
+    trial.show("blue")
+    assert (trial.state.job.park, trial.state.job.resumed) == (False, False)
