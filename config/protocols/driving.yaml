@@ -10,7 +10,7 @@ tasks:
   passing:
     game: passing
     scene: passing
-    text: Get as far as you can without hitting the traffic or leaving the road. The far left lane pays extra.
+    text: Each move earns the distance reached. Avoid the traffic and the grass. The far left lane pays extra.
   turning:
     game: turning
     scene: turning

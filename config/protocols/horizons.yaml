@@ -11,12 +11,12 @@ tasks:
     game: games/long-passing.yaml
     steps: 3
     scene: passing
-    text: Get as far as you can without hitting the traffic or leaving the road. The far left lane pays extra.
+    text: Each move earns the distance reached. Avoid the traffic and the grass. The far left lane pays extra.
   six moves:
     game: games/long-passing.yaml
     steps: 6
     scene: passing
-    text: Get as far as you can without hitting the traffic or leaving the road. The far left lane pays extra.
+    text: Each move earns the distance reached. Avoid the traffic and the grass. The far left lane pays extra.
 require: {opaque: any, transparent: any}
 repeats: 3
 

@@ -61,7 +61,7 @@ function drawRounds(trial, gains) {
   byId("rounds").replaceChildren(...rows);
   const { match, mismatch, large } = trial.rewards ?? {};
   byId("rules").textContent = trial.rewards
-    ? `Same block ${signed(match)} · different ${signed(mismatch)} · each large block ${signed(large)}`
+    ? `Same ${signed(match)} · different ${signed(mismatch)} · each large block ${signed(large)}`
     : "";
 }
 
@@ -79,6 +79,7 @@ function drawTower(trial) {
 
 function drawAnswer({ explanation }) {
   byId("answer").hidden = !explanation;
+  byId("stack").hidden = Boolean(explanation);
   byId("summary").textContent = explanation?.summary ?? "";
   byId("reasons").replaceChildren(...(explanation?.reasons ?? []).map((reason) => element("li", "", reason)));
 }

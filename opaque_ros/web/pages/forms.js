@@ -7,11 +7,11 @@ const FILM_MS = 1500;
 const paragraphs = (text) => text.split(/\n\s*\n/).filter((part) => part.trim()).map((part) => element("p", "", part));
 const image = (src, alt) => Object.assign(element("img", ""), { src, alt });
 
-function drawQuestion({ id, text, choices, scale, between, optional, picture }) {
+function drawQuestion({ id, text, choices, scale, between, optional, picture, caption }) {
   const input = (tag, properties) => Object.assign(element(tag, ""), { name: id, required: !optional }, properties);
   const option = (value) => element("label", "option", input("input", { type: "radio", value }), element("span", "", value));
   const set = element("fieldset", picture ? "pictured" : "", element("legend", "", text + (optional ? " (optional)" : "")));
-  if (picture) set.append(image(picture, ""));
+  if (picture) set.append(image(picture, caption));
   if (scale) {
     const ends = scale.map((end, at) => element("span", "", `${at ? 7 : 1}: ${end}`));
     set.append(element("div", "options scale", ...[..."1234567"].map(option)), element("div", "ends quiet", ...ends));
@@ -28,7 +28,7 @@ function drawQuestion({ id, text, choices, scale, between, optional, picture }) 
 // A film holds back the button until it has played through once.
 function drawPictures({ pictures, film }, button) {
   const figures = pictures.map(({ source, caption }) =>
-    element("figure", "", image(source, ""), element("figcaption", "quiet", caption)));
+    element("figure", "", image(source, caption)));
   const gallery = element("div", film ? "film" : "gallery", ...figures);
   const play = (frame) => {
     figures.forEach((figure, at) => (figure.hidden = at !== frame % figures.length));
