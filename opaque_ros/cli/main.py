@@ -6,6 +6,7 @@ that the solver starts quickly and works without the extras.
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -42,6 +43,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand. Returns 0, 2 for bad input or a missing extra, 1 for a failed run and 130 after Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with naming_missing_extras():
             arguments = _parse(list(sys.argv[1:] if argv is None else argv))

@@ -87,6 +87,9 @@ def _tidy(rows: list[Row]) -> tuple[list[Observation], list[str]]:
 
 def _wide(rows: list[Row]) -> tuple[list[Observation], list[str]]:
     columns = {match.groups(): name for row in rows for name in row.cells if (match := _WIDE.fullmatch(name))}
+    for column in columns.values():
+        if not any(row.text(column) for row in rows):
+            raise InputError(f"{rows[0].path}: the column {column} is empty")
     found, names = [], [row.text("participant") or f"row {count}" for count, row in enumerate(rows, 1)]
     for name, row in zip(names, rows, strict=True):
         for (scene, algorithm, robot_type, likert), column in columns.items():
