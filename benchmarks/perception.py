@@ -118,7 +118,7 @@ def speed(size, seed):
         work(*arguments)
         times[name].append(1000 * (time.thread_time() - began))
 
-    for index in range(5):
+    for index in range(3):
         rig = Rig(studio, [seed, index])
         calibration = calibrated(rig)
         reader, peer, watcher = TowerReader(calibration), NearestHue(calibration), TowerWatcher(calibration)
@@ -160,7 +160,7 @@ def main():
             findings.update(sequence(rig, calibration))
     studio.close()
     tally.show()
-    print("; ".join(f"{count} {finding}" for finding, count in findings.most_common()))
+    print("; ".join(f"{count} {finding}" for finding, count in findings.most_common()), flush=True)
     for size in ((640, 480), (1920, 1080)):
         speed(size, arguments.seed)
 

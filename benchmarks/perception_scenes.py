@@ -1,5 +1,6 @@
 """Renders towers and hands with MuJoCo for the perception benchmark. It shares nothing with the simulator."""
 
+import functools
 import os
 from dataclasses import dataclass, replace
 
@@ -109,9 +110,11 @@ class Sensor:
 
     def capture(self, image, rng):
         """The JPEG file."""
-        exposed = cv2.GaussianBlur(image, (0, 0), self.blur) * np.float32(self.gain)
-        noisy = np.clip(exposed + self.noise * rng.standard_normal(image.shape, np.float32), 0, 255)
-        return cv2.imencode(".jpg", noisy.astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, self.quality])[1]
+        exposed = cv2.transform(cv2.GaussianBlur(image, (0, 0), self.blur), np.diag(self.gain))
+        start = rng.integers(len(_noise()) - image.size)
+        noise = _noise()[start : start + image.size].reshape(image.shape)
+        noisy = cv2.addWeighted(exposed, 1, noise, self.noise, 0, dtype=cv2.CV_8U)
+        return cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, self.quality])[1]
 
 
 @dataclass(frozen=True)
@@ -181,6 +184,12 @@ def hand(grip, skin, sleeve):
         *(((0.05, 0.02, 0.025), (along, 0.028, -0.012), 0.008, skin) for along in (-0.01, 0.005, 0.02)),
     ]
     return [("capsule", np.add(grip, start), np.add(grip, end), radius, paint) for start, end, radius, paint in limbs]
+
+
+@functools.cache
+def _noise():
+    """Drawing fresh noise for each frame would take longer than reading it."""
+    return np.random.default_rng(0).standard_normal(8_000_000, np.float32)
 
 
 def _turn(degrees):

@@ -1,5 +1,7 @@
 """Tells a camera that has moved, which moves every corner of the background alike, from an arm that moves some."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -42,8 +44,8 @@ def have_moved(landmarks: Array, before: Image, now: Image, changed: Array) -> b
     return _move_alike(landmarks, first, second, cv2.phaseCorrelate(*edges)[0])
 
 
-def _move_alike(landmarks: Array, first: Array, second: Array, guess: cv2.typing.Point2d) -> bool:
-    starts = (landmarks + guess).astype(np.float32)
+def _move_alike(landmarks: Array, first: Array, second: Array, guess: Sequence[float]) -> bool:
+    starts = (landmarks + np.array(guess)).astype(np.float32)
     ends, found, errors = cv2.calcOpticalFlowPyrLK(
         first, second, landmarks, starts, winSize=(11, 11), maxLevel=2, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
     )

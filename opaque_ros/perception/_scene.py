@@ -58,6 +58,7 @@ class Scene:
         self.block_width = calibration.stand.block_width * self._scale
         self._fewest = max(4.0, 0.06 * self.block_width**2)
         self._known = ~self.region([calibration.stand.box], 0.3)
+        self._former, self._departed = calibration.scene_image.copy(), np.zeros_like(self._known)
         self._landmarks = find_landmarks(calibration.scene_image, self._known)
 
     def region(self, boxes: list[Box], margin: float = 0.0) -> Array:
@@ -102,6 +103,9 @@ class Scene:
         mask: Array = change.mask & ~spared
         if np.count_nonzero(mask & region) < self._fewest / 2:
             return
+        if np.count_nonzero(mask & self._departed):
+            self._welcome_back(change)
+            mask = change.mask & ~spared
         edges = [cv2.dilate(_edges(each), square(3)) for each in (change.frame, change.expected)]
         for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
             x, y, columns, rows = cv2.boundingRect(contour)
@@ -112,8 +116,17 @@ class Scene:
             if gone > 0.35 and shown < 0.2 * gone:
                 place = cv2.dilate(cv2.drawContours(np.zeros_like(mask), [contour], 0, (255,), -1), square(5))
                 taken = (place & ~spared) > 0
+                first_time = taken & (self._departed == 0)
+                self._former[first_time], self._departed[taken] = change.background[first_time], 255
                 self._background[taken] = change.frame[taken] / change.gain
                 change.expected[taken], change.mask[taken] = change.frame[taken], 0
+
+    def _welcome_back(self, change: Change) -> None:
+        """Restore the background wherever a thing that had left, or had only been hidden, shows again."""
+        former = amplified(self._former, change.gain)
+        alike = (brightest(cv2.absdiff(change.frame, former)) < 16).view(np.uint8)
+        back = (cv2.morphologyEx(alike, cv2.MORPH_CLOSE, square(3)) > 0) & (self._departed > 0)
+        self._background[back], change.expected[back], change.mask[back] = self._former[back], former[back], 0
 
     def holds_something(self, change: Change, region: Array) -> bool:
         """Whether a thing, and not just a shadow or a change of light, has come into `region`."""

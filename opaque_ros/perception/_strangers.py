@@ -8,6 +8,8 @@ import numpy as np
 from opaque_ros.perception._colours import Palette, differences, distance, tone
 from opaque_ros.perception._pixels import Array, Image, Window, median
 
+_PALEST = 0.23
+
 
 @dataclass(frozen=True)
 class Strangers:
@@ -33,21 +35,25 @@ class Strangers:
         if self._is_bare(x, y, width):
             return False
         if open_top:
-            return self.stands_out(x, y, width) and self._is_coloured_at(x, y, width)
+            return self.is_coloured_block_at(x, y, width, palest=0.33)
         return self._is_coloured_at(x, y, width) or self._is_plain_block_at(x, y, width)
+
+    def is_coloured_block_at(self, x: float, y: float, width: float, palest: float = _PALEST) -> bool:
+        """Whether one stands out from both sides, with a saturation of at least `palest`."""
+        return self.stands_out(x, y, width) and self._is_coloured_at(x, y, width, palest)
 
     def _is_bare(self, x: float, y: float, width: float) -> bool:
         """Whether the place and both its sides are all one colour. It settles most pictures, and quickly."""
         band = self._part(x, y, 1.4 * width, 0.25 * width)
         return not band.size or cv2.meanStdDev(cv2.resize(band, (14, 2), interpolation=cv2.INTER_AREA))[1].max() < 2.5
 
-    def _is_coloured_at(self, x: float, y: float, width: float) -> bool:
+    def _is_coloured_at(self, x: float, y: float, width: float, palest: float = _PALEST) -> bool:
         """Whether much of the place has a vivid colour that the background beside it has not."""
         pixels = self._sample(x, y, 0.55 * width, 0.25 * width)
         if not len(pixels):
             return False
         tones = tone(pixels)
-        vivid = tones[(tones[:, 1] > 0.23) & (tones[:, 2] > np.log(45))]
+        vivid = tones[(tones[:, 1] > palest) & (tones[:, 2] > np.log(45))]
         if len(vivid) < 0.3 * len(tones):
             return False
         flanks = self._flanks(x, y, width)

@@ -1,5 +1,6 @@
 """A webcam or a video file, through OpenCV."""
 
+import os
 import threading
 import time
 from pathlib import Path
@@ -10,6 +11,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.perception.frames import Image, is_picture, load_picture
 
 RETRY_SECONDS = 0.5
+_ERRORS_ONLY = 2
 _WARM_UP_SECONDS = 1.5
 
 
@@ -87,6 +89,10 @@ class Camera:
         self.ended = True
 
     def _open(self) -> None:
+        # Failures are reported in words, so the drivers need not log theirs at every attempt.
+        os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+        # The function moved between OpenCV 4.6 and 5.
+        getattr(cv2.utils, "logging", cv2).setLogLevel(_ERRORS_ONLY)
         # An absolute path cannot be taken for a URL.
         source = self._source
         self._capture = cv2.VideoCapture(source if isinstance(source, int) else str(source.absolute()))

@@ -10,6 +10,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.perception._pixels import Image as Image
 
 MAX_FILE_BYTES = 100_000_000
+_JPEG_START, _JPEG_END = b"\xff\xd8\xff", b"\xff\xd9"
 _PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif")
 
 # The names are those of sensor_msgs/image_encodings.hpp, where yuv422 is UYVY and yuv422_yuy2 is YUYV.
@@ -60,7 +61,9 @@ def decode_compressed(data: Bytes) -> Image:
         image = cv2.imdecode(buffer, cv2.IMREAD_COLOR)
     except cv2.error:
         image = None
-    if image is None:
+    # Older OpenCV fills in the rest of a JPEG that was cut short. Each start mark must have its end mark.
+    raw = buffer.tobytes()
+    if image is None or (raw.startswith(_JPEG_START) and raw.count(_JPEG_END) < raw.count(_JPEG_START)):
         raise InputError(f"these {len(buffer):,} bytes are not a whole JPEG, PNG, WebP, BMP or TIFF picture")
     return image
 

@@ -179,7 +179,7 @@ def _study(image: Image, names: list[str], box: Box) -> tuple[dict[str, Array], 
             raise InputError(f"what would be the {run.name} block has two colours; {advice}")
     strangers, top = Strangers(window, survey.gain, palette, None), stack.patches[-1]
     for x, y in ((top.roof[0], top.roof[1] - 0.4 * top.width), (stack.foot[0], stack.foot[1] + 0.45 * width)):
-        if strangers.is_on_top(x, y, width, open_top=True):
+        if strangers.is_coloured_block_at(x, y, width):
             raise InputError(f"the tower has more blocks than the {len(names)} listed; {advice}")
     colours = {run.name: column.colour(run.bottom, run.top) for run in runs}
     return {name: colours[name] for name in order}, measure(runs, counts, column, window, size_of(image))

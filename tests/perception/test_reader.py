@@ -86,8 +86,8 @@ def test_an_uncalibrated_block_is_neither_skipped_nor_misnamed(reader, paint, pl
 
 
 def test_half_a_block_is_not_rounded(reader, table):
-    image = table.picture(["red"] * 3)
-    table.block(image, "red", 320, 330)
+    image = table.picture(["red"] * 2)
+    table.block(image, "red", 320, 370)
     assert not reader.read(image).sure
 
 

@@ -98,10 +98,10 @@ def test_drifting_or_jumping_exposure_and_white_balance_change_nothing(feed, tab
     assert {(sight.view, sight.person_near) for sight in sights} == {(View.CLEAR, False)}
 
 
-def test_a_thing_that_has_left_since_calibration_is_no_person(feed, table):
+def test_a_thing_that_leaves_its_calibrated_place_and_returns_is_no_person(feed, table):
     image = table.scene(["red"])
     image[60:115, 470:535] = image[0, 0]
-    assert not any(sight.person_near for sight in feed.show(image))
+    assert not any(sight.person_near for sight in feed.show(image) + feed.show(table.scene(["red"])))
 
 
 def test_removed_swapped_and_cleared_blocks_are_read_as_they_stand(feed):
@@ -131,8 +131,8 @@ def test_blocks_returning_to_their_supply_are_no_fall(table):
 
 
 def test_a_steady_tower_that_cannot_be_read_is_unsure(feed, table):
-    image = table.scene(["red"] * 3)
-    table.block(image, "red", 320, 330)
+    image = table.scene(["red"] * 2)
+    table.block(image, "red", 320, 370)
     sight = feed.show(image)[-1]
     assert (sight.view, "red" in sight.reason) == (View.UNSURE, True)
 

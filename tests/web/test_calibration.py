@@ -82,16 +82,16 @@ def test_a_mistake_is_explained_and_names_stay_text(page, visit, picture):
 
 
 def test_a_later_moment_of_a_video_adds_blocks_and_can_be_undone(page, visit, tmp_path):
-    table, first, second = Table(), ["red", "green"], ["blue", "red"]
+    table, first, second = Table(), ["red", "green", "red"], ["blue", "red"]
     visit(write_video(tmp_path / "towers.avi", [table.picture(first)] * 5 + [table.picture(second)] * 5))
     learn(page, first)
-    expect(page.locator("#reading")).to_have_text("The camera reads: red, green")
+    expect(page.locator("#reading")).to_have_text("The camera reads: red, green, red")
     page.locator("#moment").fill("0.8")
     expect(page.locator("#reading")).to_contain_text("Not sure")
     learn(page, second)
     expect(page.locator("#learnt li")).to_have_text(["red", "green", "blue"])
     page.click("#undo")
-    expect(page.locator("#learnt li")).to_have_text(first)
+    expect(page.locator("#learnt li")).to_have_text(["red", "green"])
 
 
 def test_a_failed_save_loses_nothing(page, visit, picture):
