@@ -13,8 +13,8 @@ class PlayedTrial(Trial):
         self.show()
 
     def show(self, *blocks, view=View.CLEAR, seconds=0.0, **fields):
-        for _ in range(1 + round(10 * seconds)):
-            self.clock += 0.1
+        for _ in range(1 + round(5 * seconds)):
+            self.clock += 0.2
             self.see(Sight(view, blocks, stamp=self.clock, **fields))
 
     def play(self, *person):

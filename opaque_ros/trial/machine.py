@@ -15,6 +15,8 @@ from opaque_ros.trial.events import Cause, Event, Paused
 from opaque_ros.trial.rules import on_sight
 from opaque_ros.trial.state import Phase, State, Tower, after
 
+_GONE = 0.15
+"""Seconds after which a hand has left. One frame without it is too little, and the arm node may not have that yet."""
 _OPERATOR_CAUSES = (Cause.STOPPED, Cause.BREAK, Cause.NODE, Cause.STORE, Cause.RESTARTED)
 
 
@@ -33,6 +35,7 @@ class Trial:
         self.state = functools.reduce(after, history, State())
         self._record, self._max_lean = record, max_lean
         self._view_began: Sight | None = None
+        self._person_seen = float("-inf")
         if self.state.playing:
             self.pause(Paused(Cause.RESTARTED, "The trial was restarted. Check the tower, then resume."))
 
@@ -48,6 +51,10 @@ class Trial:
         """Take in one frame's reading."""
         tower, pause = self.state.tower, self.state.pause
         if tower is None or tower.setup.tapped or not self.state.playing:
+            return
+        if sight.person_near:
+            self._person_seen = sight.stamp
+        elif 0 <= sight.stamp - self._person_seen < _GONE and not self.state.job:
             return
         began = self._view_began
         if began is None or began.view is not sight.view or sight.person_near or sight.stamp < began.stamp:

@@ -41,10 +41,16 @@ def test_the_robot_chooses_before_the_person_is_read_and_moves_after(trial):
     assert trial.log[-2:] == [events.PersonPlaced(0, "blue"), events.ArmSent(0, park=False)]
 
 
+def test_one_frame_without_the_hand_does_not_send_the_arm(trial):
+    trial.show("blue", person_near=True)
+    trial.see(Sight(View.CLEAR, ("blue",), stamp=trial.clock + 0.1))
+    assert trial.state.job is None
+
+
 def test_an_eager_persons_block_is_read_only_after_the_robots_next_is_recorded(trial):
     trial.show("blue")
     trial.arm_finished(1)
-    trial.show("blue", "red", "green", seconds=0.1)
+    trial.show("blue", "red", "green", seconds=0.2)
     assert [type(event) for event in trial.log[-4:-1]] == [events.RobotPlaced, events.RobotChose, events.PersonPlaced]
 
 
