@@ -41,11 +41,11 @@
   <exec_depend>shape_msgs</exec_depend>
   <exec_depend>xacro</exec_depend>
 
-  <!-- Gazebo Harmonic -->
-  <exec_depend>gz_msgs_vendor</exec_depend>
+  <!-- Gazebo Harmonic, from the first releases with Python bindings -->
+  <exec_depend version_gte="0.0.8">gz_msgs_vendor</exec_depend>
   <exec_depend>gz_sim_vendor</exec_depend>
   <exec_depend>gz_tools_vendor</exec_depend>
-  <exec_depend>gz_transport_vendor</exec_depend>
+  <exec_depend version_gte="0.0.9">gz_transport_vendor</exec_depend>
   <exec_depend>python3-protobuf</exec_depend>
 
   <exec_depend>python3-aiohttp</exec_depend>

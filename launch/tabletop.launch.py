@@ -2,18 +2,17 @@
 
 from launch import LaunchDescription
 from opaque_ros.errors import InputError
-from opaque_ros.nodes.launching import Bench, argument, describe, shared_arguments, switch
+from opaque_ros.nodes.launching import Bench, argument, camera_arguments, describe, shared_arguments
 
 
 def generate_launch_description() -> LaunchDescription:
     arguments = [
         argument("calibration", "", "A file from `opaque calibrate`. Without one, blocks are tapped in on the page."),
         argument("camera", "0", "A webcam's number, a video file, or `topic` to read the image topic."),
-        switch("compressed", "with camera:=topic, read IMAGE/compressed."),
         argument("table", "", "A table from `opaque solve`. Without one, each visitor meets either shipped policy."),
         argument("towers", "0", "Exit after this many towers; 0 goes on until Ctrl-C."),
     ]
-    return describe([*arguments, *shared_arguments()], _build)
+    return describe([*arguments, *camera_arguments(), *shared_arguments()], _build)
 
 
 def _build(bench: Bench) -> list[object]:
@@ -27,7 +26,7 @@ def _build(bench: Bench) -> list[object]:
     if not calibration and camera != "0":
         raise InputError(f"camera:={camera} needs a calibration:=FILE")
     if camera == "topic":
-        nodes["perception"] = {**table, "compressed": bench.read(bool, "compressed")}
+        nodes["perception"] = {**table, **bench.camera()}
     elif calibration:
         nodes["perception"] = {**table, "webcam": int(camera)} if camera.isdecimal() else {**table, "video": camera}
     options = [f"--table={bench.path('table')}"] if bench["table"] else []

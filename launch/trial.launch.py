@@ -1,23 +1,20 @@
 """A lab's rig, beside its own camera driver and controllers. Nothing moves until a tower is started."""
 
 from launch import LaunchDescription
-from opaque_ros.nodes.launching import Bench, argument, arm_arguments, describe, shared_arguments, switch
+from opaque_ros.nodes.launching import Bench, argument, arm_arguments, camera_arguments, describe, shared_arguments
 from opaque_ros.rig import load_rig
 
 
 def generate_launch_description() -> LaunchDescription:
-    arguments = [
-        argument("rig", None, "The lab's rig file, from `opaque teach`."),
-        switch("compressed", "read IMAGE/compressed, for a camera on another host."),
-    ]
-    return describe([*arguments, *arm_arguments(), *shared_arguments()], _build)
+    rig = argument("rig", None, "The lab's rig file, from `opaque teach`.")
+    return describe([rig, *camera_arguments(), *arm_arguments(), *shared_arguments()], _build)
 
 
 def _build(bench: Bench) -> list[object]:
     rig = load_rig(bench["rig"])
     nodes = {
         "arm": {"rig": rig.path, "planner": "moveit"},
-        "perception": {"rig": rig.path, "compressed": bench.read(bool, "compressed")},
+        "perception": {"rig": rig.path, **bench.camera()},
         "trial": {"rig": rig.path, "log": bench.log(keep=True), **bench.study()},
         "scoring": {},
         "display": bench.display(),

@@ -2,6 +2,7 @@
 
 import abc
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -13,8 +14,9 @@ from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.rig import Pose, Rig
 
 AT_REST = 0.02
-FINGERS_AT_REST = 0.004
+_FINGERS_AT_REST = 0.004
 """Metres of width a second."""
+FINGERS_STUCK = "the gripper did not finish its move; is its driver running?"
 _OFF_PATH = 0.3
 _LATE = 3.0
 
@@ -33,7 +35,7 @@ class DrivenArm(abc.ABC):
         return self.planner.kinematics.tool_pose(self.planner.settled(self._at_rest().positions))
 
     def finger_width(self) -> float:
-        return self._gripper.width(self._wait(self._fingers_still).finger)
+        return self._gripper.width(self._wait(self._fingers_still, "the fingers do not come to rest").finger)
 
     def plan(self, legs: Sequence[Leg]) -> list[Trajectory]:
         return self.planner.plan(legs, self._at_rest().positions)
@@ -73,26 +75,38 @@ class DrivenArm(abc.ABC):
                 raise ControllerLost("the arm left its planned path")
             return done(joints)
 
-        self._wait(on_path, float(plan.times[-1]), patient=True)
+        self._wait(
+            on_path,
+            "the joints did not go where they were sent; is the controller running?",
+            float(plan.times[-1]),
+            patient=True,
+        )
 
     def _fingers_still(self, joints: Joints) -> bool:
-        return abs(self._gripper.width(joints.finger_velocity) - self._gripper.width(0)) < FINGERS_AT_REST
+        return abs(self._gripper.width(joints.finger_velocity) - self._gripper.width(0)) < _FINGERS_AT_REST
 
     def _at_rest(self) -> Joints:
-        return self._wait(lambda joints: bool(np.abs(joints.velocities).max() < AT_REST))
+        return self._wait(
+            lambda joints: bool(np.abs(joints.velocities).max() < AT_REST), "the arm does not come to rest"
+        )
 
-    def _wait(self, done: Callable[[Joints], bool], expected: float = 0.0, patient: bool = False) -> Joints:
-        """A `patient` wait lasts while the joints move: some controllers run slow under a pendant's speed slider."""
+    def _wait(
+        self, done: Callable[[Joints], bool], failure: str, expected: float = 0.0, patient: bool = False
+    ) -> Joints:
+        """Give up when late by the hardware's clock and by the wall's: messages take real time in a fast simulation.
+
+        A `patient` wait lasts while the joints move, since a pendant's speed slider can slow a controller.
+        """
         joints = self._hardware.read()
-        deadline = joints.stamp + expected + _LATE
+        due, in_time = joints.stamp + expected, time.monotonic()
         while True:
             self._refuse_if_stopped()
             if done(joints):
                 return joints
-            if patient and np.abs(joints.velocities).max() > AT_REST:
-                deadline = max(deadline, joints.stamp + _LATE)
-            if joints.stamp > deadline:
-                raise ControllerLost("the joints did not go where they were sent; is the controller running?")
+            if joints.stamp <= due or (patient and np.abs(joints.velocities).max() > AT_REST):
+                due, in_time = max(due, joints.stamp), time.monotonic()
+            if min(joints.stamp - due, time.monotonic() - in_time) > _LATE:
+                raise ControllerLost(failure)
             joints = self._hardware.read()
 
     def _refuse_if_stopped(self) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from opaque_ros.arm.driven import DrivenArm
+from opaque_ros.arm.driven import FINGERS_STUCK, DrivenArm
 from opaque_ros.arm.interface import Hardware, Joints
 from opaque_ros.arm.planner import LinePlanner
 from opaque_ros.arm.trajectory import Trajectory
@@ -40,7 +40,7 @@ class EmbeddedArm(DrivenArm):
             moved = abs(gripper.width(joints.finger) - before) > gripper.tolerance
             return joints.stamp >= end and (already or moved) and self._fingers_still(joints)
 
-        self._wait(settled, _FINGER_TIME)
+        self._wait(settled, FINGERS_STUCK, _FINGER_TIME)
 
     def _send(self, trajectory: Trajectory) -> float:
         """Start it, and return when it should end."""

@@ -24,6 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--planner", type=str.lower, choices=["moveit", "embedded"], default="moveit")
     parser.add_argument("--image", default="camera/image_raw", help="the camera's topic (default: %(default)s)")
     parser.add_argument("--compressed", action="store_true", help="read IMAGE/compressed")
+    parser.add_argument("--reliable", action="store_true", help="lose no frames, from a camera that allows it")
+    parser.add_argument("--save-frame", type=Path, metavar="FILE", help="keep a picture, for `opaque calibrate`")
     parser.add_argument("--json", action="store_true", help="print the findings as one JSON object")
     _trigger.add_arguments(parser)
 
@@ -35,11 +37,13 @@ def run(arguments: argparse.Namespace) -> None:
     if not ROS_NAME.fullmatch(arguments.image):
         raise InputError(f"--image {arguments.image!r} is not a ROS name")
 
-    from opaque_ros.nodes.preflight import Preflight
+    from opaque_ros.nodes.preflight import Feed, Preflight
 
-    findings = []
+    feed, findings = Feed(arguments.image, arguments.compressed, arguments.reliable), []
     with closing(_trigger.connect(arguments)) as remote:
-        preflight = Preflight(remote, rig, games, arguments.planner, arguments.image, arguments.compressed)
+        preflight = Preflight(remote, rig, games, arguments.planner, feed)
+        if arguments.save_frame and preflight.save_frame(arguments.save_frame):
+            say(f"Saved {arguments.save_frame}")
         for finding in preflight.findings():
             findings.append(finding)
             line = f"{'ok' if finding.passed else 'FAIL':<5}{finding.item:<13} {finding.detail}"

@@ -115,8 +115,8 @@ class ArmNode(RigNode):
                 task()
                 failure = None
             except OpaqueError as error:
-                text = str(error)
-                failure = Paused(_CAUSES.get(type(error), Cause.CONTROLLER), f"{text[0].upper()}{text[1:]}.")
+                text = str(error) + "." * (not str(error).endswith("?"))
+                failure = Paused(_CAUSES.get(type(error), Cause.CONTROLLER), text[0].upper() + text[1:])
             finally:
                 if failure:
                     self._arm.stop()

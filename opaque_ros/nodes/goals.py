@@ -77,7 +77,7 @@ class _Goal:
 
     def ended(self) -> bool:
         if self._rejected:
-            raise ControllerLost(f"{self._action.name} rejected the goal; is its controller active?")
+            raise ControllerLost(f"the goal was rejected by {self._action.name}; is its controller active?")
         if not self._ended and (absence := self._action.absence()):
             raise ControllerLost(absence)
         return self._ended

@@ -50,6 +50,13 @@ def shared_arguments() -> list[DeclareLaunchArgument]:
     ]
 
 
+def camera_arguments() -> list[DeclareLaunchArgument]:
+    return [
+        switch("compressed", "read IMAGE/compressed, as suits a camera on another host."),
+        switch("reliable", "lose no frames. A camera that publishes best-effort is then not heard at all."),
+    ]
+
+
 def arm_arguments() -> list[DeclareLaunchArgument]:
     return [
         argument("joint_states", "joint_states", "The topic that stands for `joint_states` in the arm file."),
@@ -87,6 +94,9 @@ class Bench:
     def log(self, keep: bool) -> str:
         """The store asked for; else the trial node's own choice, or a scratch one when nothing is to `keep`."""
         return self.path("log") or ("" if keep else f"{tempfile.mkdtemp(prefix='opaque-')}/events.sqlite")
+
+    def camera(self) -> Parameters:
+        return {name: self.read(bool, name) for name in ("compressed", "reliable")}
 
     def study(self) -> Parameters:
         return {"protocol": self.path("protocol"), "console_port": self.read(int, "console_port")}

@@ -9,6 +9,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sensor_msgs.msg import CompressedImage, Image, JointState
@@ -26,7 +27,7 @@ from opaque_ros.nodes.planners import make_planner
 from opaque_ros.nodes.remote import Remote
 from opaque_ros.nodes.watching import DISCOVERY, ArmWatch, Heard, listen
 from opaque_ros.perception.calibration import Calibration, load_calibration
-from opaque_ros.perception.frames import decode_compressed, decode_image
+from opaque_ros.perception.frames import decode_compressed, decode_image, save_picture
 from opaque_ros.perception.learning import warnings_about
 from opaque_ros.perception.sight import View
 from opaque_ros.perception.watcher import TowerWatcher
@@ -46,14 +47,24 @@ class Finding:
     detail: str
 
 
+@dataclass(frozen=True)
+class Feed:
+    """How the perception node will subscribe to the camera."""
+
+    image: str
+    compressed: bool
+    reliable: bool
+
+    @property
+    def topic(self) -> str:
+        return f"{self.image}/compressed" if self.compressed else self.image
+
+
 class Preflight:
     """`games` are the towers to be played, by their table's file. Nothing here moves the arm."""
 
-    def __init__(
-        self, remote: Remote, rig: Rig, games: dict[Path, TowerGame], planner: str, image: str, compressed: bool
-    ) -> None:
-        self._remote, self._rig, self._games, self._planner = remote, rig, games, planner
-        self._image, self._compressed = f"{image}/compressed" if compressed else image, compressed
+    def __init__(self, remote: Remote, rig: Rig, games: dict[Path, TowerGame], planner: str, feed: Feed) -> None:
+        self._remote, self._rig, self._games, self._planner, self._feed = remote, rig, games, planner, feed
         self._joints: Joints | None = None
 
     def findings(self) -> Iterator[Finding]:
@@ -73,6 +84,17 @@ class Preflight:
                 yield Finding(item, True, check())
             except OpaqueError as error:
                 yield Finding(item, False, str(error))
+
+    def save_frame(self, path: Path) -> bool:
+        """Write the camera's latest picture, and say whether there was one."""
+        if self._frames:
+            save_picture(self._decode(self._frames[-1].message), path)
+        return bool(self._frames)
+
+    def _decode(self, image: Any) -> Any:
+        if self._feed.compressed:
+            return decode_compressed(image.data)
+        return decode_image(image.data, image.encoding, image.width, image.height, image.step)
 
     def _policy(self) -> str:
         for path, game in self._games.items():
@@ -102,14 +124,14 @@ class Preflight:
         return f"{', '.join(calibration.names)} can be told apart"
 
     def _fresh_frames(self) -> str:
-        frames, topic = self._frames, self._remote.node.resolve_topic_name(self._image)
+        frames, topic = self._frames, self._remote.node.resolve_topic_name(self._feed.topic)
         if not frames:
             raise OpaqueError(f"none come on {topic}. Start the camera's driver, or name its topic with --image")
         rate = _rate(frames)
         if rate < _MIN_FRAME_RATE or _longest_gap(frames) > self._rig.limits.camera_silence:
             raise OpaqueError(
                 f"{rate:.1f} a second come on {topic}, with gaps of {_longest_gap(frames):.1f} s: too few to see a "
-                "hand in time. Lower the resolution, or use --compressed and compressed:=true"
+                "hand in time. Lower the resolution, or use --reliable or --compressed, and launch with the same"
             )
         return f"{rate:.0f} a second on {topic}"
 
@@ -120,13 +142,7 @@ class Preflight:
             raise OpaqueError("there are no frames to read. Put the frames right first")
         watcher = TowerWatcher(self._calibration)
         for frame in self._frames:
-            image = frame.message
-            picture = (
-                decode_compressed(image.data)
-                if self._compressed
-                else decode_image(image.data, image.encoding, image.width, image.height, image.step)
-            )
-            sight = watcher.see(picture, seconds(image.header.stamp) or frame.received)
+            sight = watcher.see(self._decode(frame.message), seconds(frame.message.header.stamp) or frame.received)
         if sight.person_near:
             raise OpaqueError("something is in the person zone, and would keep the arm from moving. Clear it")
         if sight.view is not View.CLEAR:
@@ -202,7 +218,8 @@ class Preflight:
 
     @cached_property
     def _frames(self) -> list[Heard]:
-        return listen(self._remote, CompressedImage if self._compressed else Image, self._image, _LISTENING)
+        kind = CompressedImage if self._feed.compressed else Image
+        return listen(self._remote, kind, self._feed.topic, _LISTENING, self._feed.reliable)
 
     @cached_property
     def _states(self) -> list[Heard]:

@@ -15,6 +15,7 @@ from opaque_ros.rig import ArmModel
 
 DISCOVERY = 8.0
 """Seconds in which DDS finds a driver that is running."""
+_ENOUGH = 8
 _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
@@ -50,8 +51,8 @@ class ArmWatch:
         return readings
 
 
-def listen(remote: Remote, kind: Any, topic: str, duration: float) -> list[Heard]:
-    """What comes on `topic` in the `duration` seconds from its first message, if there is one."""
+def listen(remote: Remote, kind: Any, topic: str, duration: float, reliable: bool = False) -> list[Heard]:
+    """What comes on `topic` in the `duration` seconds from its first message; a slow topic is given longer."""
     heard: list[Heard] = []
     simulated: list[float] = []
 
@@ -65,10 +66,11 @@ def listen(remote: Remote, kind: Any, topic: str, duration: float) -> list[Heard
     node = remote.node
     subscriptions = [
         node.create_subscription(Clock, "clock", tick, _NEWEST),
-        node.create_subscription(kind, topic, hear, _NEWEST),
+        node.create_subscription(kind, topic, hear, QoSProfile(depth=1) if reliable else _NEWEST),
     ]
     if remote.within(DISCOVERY, lambda: heard):
         remote.within(duration, lambda: False)
+        remote.within(DISCOVERY, lambda: len(heard) >= _ENOUGH)
     for subscription in subscriptions:
         node.destroy_subscription(subscription)
     return heard

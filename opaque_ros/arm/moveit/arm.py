@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from opaque_ros.arm.driven import DrivenArm
+from opaque_ros.arm.driven import FINGERS_STUCK, DrivenArm
 from opaque_ros.arm.interface import ControllerLost, GoalHardware, GraspFailed, Joints
 from opaque_ros.arm.planning import Planner
 from opaque_ros.arm.trajectory import Trajectory
@@ -51,5 +51,5 @@ class MoveItArm(DrivenArm):
         """Only the width that follows counts: some grippers abort when they meet a block, and some when they do not."""
         with self._sending():
             goal = self._hardware.grip(self._gripper.position(width), self._gripper.effort)
-        ended = self._wait(lambda _: goal.ended(), _FINGER_TIME).stamp
-        self._wait(lambda joints: joints.stamp >= ended + _FINGER_REPORT)
+        ended = self._wait(lambda _: goal.ended(), FINGERS_STUCK, _FINGER_TIME).stamp
+        self._wait(lambda joints: joints.stamp >= ended + _FINGER_REPORT, FINGERS_STUCK)

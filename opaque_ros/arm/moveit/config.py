@@ -26,15 +26,17 @@ def moveit_parameters(arm: ArmModel) -> dict[str, Any]:
     }
     # Pilz's last sample can be microseconds after the one before, where rounding alone breaks an acceleration limit.
     geometric = {
-        joint: {key: value for key, value in limits.items() if not re.search("celeration|jerk", key)}
+        f"joint_limits.{joint}.{key}": value
         for joint, limits in configured_limits(arm).items()
+        for key, value in limits.items()
+        if not re.search("celeration|jerk", key)
     }
     controller = {"type": "FollowJointTrajectory", "action_ns": "unused", "joints": arm.joints}
     return {
         "robot_description": robot_description(arm),
         "robot_description_semantic": _semantics(arm),
         "robot_description_kinematics": {arm.moveit.group: solver},
-        "robot_description_planning": {"cartesian_limits": _SAMPLING, "joint_limits": geometric},
+        "robot_description_planning": {"cartesian_limits": _SAMPLING, **geometric},
         "planning_pipelines": {"pipeline_names": [_PILZ]},
         _PILZ: {
             "planning_plugins": [f"{_PILZ}/CommandPlanner"],
