@@ -6,23 +6,43 @@ import numpy as np
 
 from opaque_ros.critical._scores import Floats, Indices
 
-MAX_ROUNDS = 100
+MAX_ROUNDS = 50
+MAX_FITTED = 10_000
 SETTLED = 1e-4
 """The centres have settled when they move by less than this share of a feature's mean variance."""
 
 
 def cluster(points: Floats, count: int, rng: np.random.Generator) -> Indices:
-    """Each point's cluster. There are fewer than `count` clusters where there are fewer distinct points."""
+    """Each point's cluster. There are fewer than `count` clusters where there are fewer distinct points.
+
+    Among very many points, the centres settle on a sample. They are first drawn from all, so a rare kind keeps its own.
+    """
     points = points - points.mean(axis=0)
     centres = _spread_centres(points, count, rng)
-    tolerance = SETTLED * np.einsum("ij,ij", points, points) / points.size
+    sample = points
+    if len(points) > MAX_FITTED:
+        sample = np.vstack([centres, points[rng.choice(len(points), MAX_FITTED, replace=False)]])
+    return _nearest(points, _settle(sample, centres))
+
+
+def _settle(points: Floats, centres: Floats) -> Floats:
+    """Lloyd's rounds. Few points change sides in each, so only those are summed again."""
+    tolerance = SETTLED * np.vdot(points, points) / points.size
+    members, totals = np.zeros((len(centres), len(points))), np.zeros_like(centres)
     for _ in range(MAX_ROUNDS):
-        labels: Indices = _distances(points, centres).argmin(axis=1)
-        members = (labels == np.arange(len(centres))[:, None]).astype(np.float64)
+        changes = (_nearest(points, centres) == np.arange(len(centres))[:, None]) - members
+        moved = changes.any(axis=0)
+        members += changes
+        totals += changes[:, moved] @ points[moved]
         sizes = members.sum(axis=1, keepdims=True)
-        previous, centres = centres, np.where(sizes > 0, members @ points / np.maximum(sizes, 1), centres)
+        previous, centres = centres, np.where(sizes > 0, totals / np.maximum(sizes, 1), centres)
         if np.square(centres - previous).sum() <= tolerance:
             break
+    return centres
+
+
+def _nearest(points: Floats, centres: Floats) -> Indices:
+    labels: Indices = _distances(points, centres).argmin(axis=1)
     return labels
 
 

@@ -102,3 +102,10 @@ def test_as_many_distinct_critical_states_are_shown_as_asked_however_alike_they_
 def test_a_senseless_selection_is_refused(selection, cause):
     with pytest.raises(InputError, match=cause):
         Selection(**selection)
+
+
+def test_a_rare_kind_of_state_is_shown_among_very_many():
+    features = np.random.default_rng(0).normal(size=(40_000, 2))
+    features[123] = 1e4
+    gaps = np.where(np.arange(40_000) == 123, 1, 2)
+    assert 123 in find_critical(with_gaps(gaps, features), Selection(top=1)).shown
