@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import Image, JointState
+from sensor_msgs.msg import CompressedImage, Image, JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from opaque_ros._files import replacing
@@ -51,6 +51,7 @@ class SimulatorNode(RigNode):
         topics = {names.joint_states, names.finger_states}
         self._joint_states = [self.create_publisher(JointState, topic, 10) for topic in topics]
         self._images = self.create_publisher(Image, messages.IMAGE, QoSProfile(depth=2))
+        self._jpegs = self.create_publisher(CompressedImage, f"{messages.IMAGE}/compressed", QoSProfile(depth=2))
         self._publish_truth = self.publisher(messages.TRUTH)
         self.create_subscription(JointTrajectory, names.topic, self._follower(self._simulation.arm), 10)
         self.create_subscription(JointTrajectory, GRIPPER_TRAJECTORY, self._follower(self._simulation.fingers), 10)
@@ -110,6 +111,8 @@ class SimulatorNode(RigNode):
         if frame := simulation.frame():
             if self._camera_on:
                 self._images.publish(_image_message(*frame))
+            if self._camera_on and self._jpegs.get_subscription_count():
+                self._jpegs.publish(_jpeg_message(*frame))
             tower, person = simulation.standing(), simulation.person
             names, offsets = tuple(block.name for block in tower), tuple(block.offset for block in tower)
             self._publish_truth(messages.Truth(simulation.world.time, names, offsets, person.hand, person.busy))
@@ -141,6 +144,13 @@ class SimulatorNode(RigNode):
 def _image_message(picture: Picture, stamp: float) -> Image:
     height, width, _ = picture.shape
     image = Image(height=height, width=width, encoding="rgb8", step=3 * width, data=array.array("B", picture.tobytes()))
+    image.header.stamp, image.header.frame_id = time_message(stamp), "camera"
+    return image
+
+
+def _jpeg_message(picture: Picture, stamp: float) -> CompressedImage:
+    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
+    image = CompressedImage(format="rgb8; jpeg compressed bgr8", data=array.array("B", jpeg.tobytes()))
     image.header.stamp, image.header.frame_id = time_message(stamp), "camera"
     return image
 

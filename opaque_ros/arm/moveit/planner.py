@@ -5,6 +5,7 @@ import copy
 import ctypes
 import json
 import logging
+import signal
 import tempfile
 from typing import Any
 
@@ -109,6 +110,7 @@ class MoveItPlanner(Planner):
 def _start(parameters: dict[str, Any], namespace: str) -> Any:
     """Below the rig's namespace, where nothing publishes to its scene. `config_dict` works only outside one."""
     set_logger_level("", logging.ERROR)  # It says forty lines at its start, and five about every leg.
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
         json.dump({"/**": {"ros__parameters": parameters}}, file, ensure_ascii=False, indent=1)
         file.flush()
@@ -116,6 +118,9 @@ def _start(parameters: dict[str, Any], namespace: str) -> Any:
             return MoveItPy("planner", f"{namespace.rstrip('/')}/arm", [file.name], provide_planning_service=False)
         except RuntimeError as error:
             raise InputError(f"MoveIt cannot start with this arm: {error}") from error
+        finally:
+            for number, handler in handlers.items():  # rclcpp has put its own in their place.
+                signal.signal(number, handler)
 
 
 def _distance(one: Floats, other: Floats) -> float:

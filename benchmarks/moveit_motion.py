@@ -1,0 +1,96 @@
+"""Measures the running system in MuJoCo at real time: how soon the arm stops, and whether its path tells its type.
+
+python benchmarks/moveit_motion.py [--planner embedded] [--rig FILE]
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial import KDTree
+from sensor_msgs.msg import JointState
+
+from opaque_ros._files import shipped
+from opaque_ros.arm.driven import AT_REST
+from opaque_ros.arm.kinematics import Kinematics
+from opaque_ros.nodes import messages
+from opaque_ros.nodes.conversions import seconds
+from opaque_ros.nodes.local import local_rig, simulated_nodes
+from opaque_ros.nodes.remote import Remote
+from opaque_ros.nodes.scripted import rounds_scored, start_tower
+from opaque_ros.rig import load_rig
+from opaque_ros.trial.state import Phase
+
+
+class Recorder:
+    """Rows of arrival time, stamp, the fastest joint's speed, and the joint angles."""
+
+    def __init__(self, remote: Remote) -> None:
+        self.rows = []
+        remote.node.create_subscription(JointState, "joint_states", self._hear, 100)
+
+    def _hear(self, state: JointState) -> None:
+        speed = np.abs(state.velocity[:7]).max()
+        self.rows.append((time.monotonic(), seconds(state.header.stamp), speed, *state.position[:7]))
+
+
+def begin_turn(remote: Remote, robot_type: str) -> None:
+    remote.request(messages.AbandonTower)
+    remote.request(messages.ClearTable)
+    start_tower(remote, shipped("policies", "tower-opaque.json"), robot_type)
+    remote.wait("the person's turn", lambda: remote.trial.phase is Phase.PERSON)
+    remote.request(messages.PersonStacks, ("red",))
+
+
+def trace(remote: Remote, recorder: Recorder, kinematics: Kinematics, robot_type: str) -> tuple[np.ndarray, float]:
+    """The tool's path through one turn, filled in between readings, and the seconds for which the arm moved."""
+    begin_turn(remote, robot_type)
+    recorder.rows.clear()
+    remote.wait("the round", lambda: rounds_scored(remote), 300)
+    rows = np.array(recorder.rows)
+    tool = np.array([kinematics.tool_pose(angles).position for angles in rows[:, 3:]])
+    path = np.linspace(tool[:-1], tool[1:], 100).reshape(-1, 3)
+    return path, np.diff(rows[:, 1])[rows[1:, 2] > AT_REST].sum()
+
+
+def stop_delay(remote: Remote, recorder: Recorder) -> tuple[float, float]:
+    """Wall-clock and simulated seconds from calling `stop` at speed until no joint moves again."""
+    remote.wait("the arm to be at speed", lambda: recorder.rows[-1][2] > 0.3, 120)
+    called, stamp, first = time.monotonic(), recorder.rows[-1][1], len(recorder.rows) - 1
+    remote.trigger("stop")
+    remote.wait("a second to pass", lambda: recorder.rows[-1][1] > stamp + 1)
+    rows = np.array(recorder.rows[first:])
+    still = rows[np.flatnonzero(rows[:, 2] > AT_REST)[-1] + 1]
+    remote.wait("resume", lambda: remote.trigger("resume")[0])
+    return still[0] - called, still[1] - stamp
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--planner", default="moveit")
+    parser.add_argument("--rig", default="simulation")
+    parser.add_argument("--stops", type=int, default=20)
+    arguments = parser.parse_args()
+    rig = load_rig(arguments.rig)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        nodes = simulated_nodes(rig.path, folder / "events.sqlite", {}, {"planner": arguments.planner}, {"port": 0})
+        with local_rig(nodes, folder) as (remote, _):
+            recorder, kinematics = Recorder(remote), Kinematics(rig.arm)
+            (one, first), (other, second) = (
+                trace(remote, recorder, kinematics, kind) for kind in ("confused", "capable")
+            )
+            apart = max(KDTree(one).query(other)[0].max(), KDTree(other).query(one)[0].max())
+            print(f"confused and capable: paths within {1000 * apart:.2f} mm; moving {first:.2f} s and {second:.2f} s")
+            begin_turn(remote, "capable")
+            delays = 1000 * np.array([stop_delay(remote, recorder) for _ in range(arguments.stops)])
+            for clock, column in zip(("wall-clock", "simulated"), delays.T, strict=True):
+                print(
+                    f"{len(column)} stops, {clock}: still after {np.median(column):.0f} ms, at worst {column.max():.0f}"
+                )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""Real MoveIt's plans. MuJoCo's collision checks are the second opinion."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from opaque_ros.arm.collisions import CollisionChecker
+from opaque_ros.arm.interface import PlanFailed
+from opaque_ros.arm.job import Job
+from opaque_ros.arm.route import plan_route
+from opaque_ros.errors import InputError
+from opaque_ros.rig import Box, Pose
+from tests.patient_rig import needs
+
+pytestmark = needs("moveit")
+
+JOBS = [Job("red", ("blue",), ()), Job("yellow", ("blue", "yellow") * 2 + ("blue",), ("yellow",) * 2)]
+
+
+@pytest.fixture(scope="module")
+def planner(rig):
+    from opaque_ros.arm.moveit.planner import MoveItPlanner
+
+    return MoveItPlanner(rig)
+
+
+def legs_of(rig, job):
+    return plan_route(rig, job, rig.home, holding=False).legs
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_every_leg_is_straight_free_and_within_the_limits(rig, planner, job):
+    from opaque_ros.arm.moveit.config import configured_limits
+
+    legs, checker, limits = legs_of(rig, job), CollisionChecker(rig.arm), configured_limits(rig.arm)
+    for leg, trajectory in zip(legs, planner.plan(legs), strict=True):
+        tool = np.array([planner.kinematics.tool_pose(angles).position for angles in trajectory.positions])
+        steps, periods = np.linalg.norm(np.diff(tool, axis=0), axis=1), np.diff(trajectory.times)
+        assert (steps / periods).max() <= rig.limits.tool_speed
+        assert steps.sum() == pytest.approx(np.linalg.norm(tool[-1] - tool[0]), abs=1e-4)
+        assert tool[-1] == pytest.approx(leg.goal.position, abs=1e-5)
+        accelerations = np.abs(np.diff(trajectory.velocities, axis=0) / periods[:, None]).max(axis=0)
+        assert (accelerations <= [limits[joint]["max_acceleration"] for joint in rig.arm.joints]).all()
+        checker.check(leg, trajectory.positions)
+
+
+def test_a_job_ends_in_the_posture_that_it_began_in_and_repeats(rig, planner):
+    first = planner.plan(legs_of(rig, JOBS[0]))
+    after_another = planner.plan(legs_of(rig, JOBS[1]))[-1].positions[-1]
+    assert after_another == pytest.approx(first[0].positions[0], abs=1e-6)
+    for one, other in zip(first, planner.plan(legs_of(rig, JOBS[0]), after_another + 3e-4), strict=True):
+        assert one.times == pytest.approx(other.times, abs=1e-4)
+        assert one.positions == pytest.approx(other.positions, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "box", "touching"),
+    [
+        ("wall", Box((0.48, 0.1, 0.2), (0.002, 0.2, 0.4)), "the arm would touch the wall"),
+        ("pin", Box((0.55, 0.0, 0.065), (0.01, 0.01, 0.004)), "the held block would touch the pin"),
+        ("person", Box((0.87, 0.0, 0.5), (0.6, 1.3, 1.0)), "the arm would touch the person"),
+    ],
+)
+def test_an_obstacle_across_the_path_is_refused_by_name(rig, planner, name, box, touching):
+    with pytest.raises(PlanFailed, match=touching):
+        planner.plan(legs_of(replace(rig, obstacles=rig.obstacles | {name: box}), JOBS[0]))
+
+
+@pytest.mark.parametrize(("goal", "name"), [((0.55, 0.0, 0.03), "tower"), ((0.28, 0.41, 0.02), "green supply block")])
+def test_the_tower_and_the_supplies_are_in_the_scene(rig, planner, goal, name):
+    carrying = plan_route(rig, JOBS[0], rig.home, holding=False).deliver[0]
+    with pytest.raises(PlanFailed, match=f"would touch the {name}"):
+        planner.plan([replace(carrying, goal=Pose(*goal))])
+
+
+def test_an_unknown_group_is_refused_with_the_choices(rig):
+    from opaque_ros.arm.moveit.config import moveit_parameters
+
+    with pytest.raises(InputError, match="no group 'arm'; it has panda_arm"):
+        moveit_parameters(replace(rig.arm, moveit=replace(rig.arm.moveit, group="arm")))

@@ -1,0 +1,127 @@
+"""`opaque check` and `opaque teach`, with the simulator node in place of a lab's drivers."""
+
+import builtins
+import json
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from opaque_ros.arm.embedded import EmbeddedArm
+from opaque_ros.arm.job import Job
+from opaque_ros.arm.route import plan_route
+from opaque_ros.arm.trajectory import Trajectory
+from opaque_ros.cli.main import main
+from opaque_ros.nodes import preflight, watching
+from opaque_ros.nodes.hardware import TopicHardware
+from opaque_ros.nodes.messages import CauseMishap, Mishap
+from opaque_ros.nodes.processes import Processes
+from opaque_ros.nodes.remote import Remote
+from opaque_ros.perception.frames import load_picture
+from opaque_ros.rig import load_rig
+from tests.patient_rig import needs, patient_rig
+
+
+class Lab:
+    def __init__(self, processes, remote, rig):
+        self.remote, self.rig = remote, rig
+        self.where = ["--domain", str(processes.domain), "--namespace", processes.namespace]
+        self.hardware = TopicHardware(remote.node, rig.arm)
+        self.planner = EmbeddedArm(rig, self.hardware).planner
+        remote.wait("the simulator", lambda: not self.hardware.trouble())
+
+    def guide(self, *trajectories):
+        for trajectory in trajectories:
+            self.remote.within(0.1, lambda: False)
+            end = self.hardware.latest.stamp + trajectory.times[-1] + 0.5
+            self.hardware.send(trajectory)
+            self.remote.wait("the arm", lambda: self.hardware.latest.stamp > end)  # noqa: B023
+
+    def fingers(self, width):
+        self.guide(Trajectory.to_rest(self.rig.arm.gripper.joints, np.full(2, width / 2), 0.3))
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory, rig):
+    with closing(Processes(tmp_path_factory.mktemp("lab"))) as processes:
+        processes.start("simulator", {"speed": 2.0})
+        with closing(Remote(processes.namespace, processes.domain, processes.check)) as remote:
+            yield Lab(processes, remote, rig)
+
+
+@pytest.fixture(autouse=True)
+def any_pace(monkeypatch):
+    """How fast the simulator runs depends on what else the machine is doing."""
+    for name, value in {"_MIN_FRAME_RATE": 0, "_MIN_STATE_RATE": 0, "_MAX_AGE": 30}.items():
+        monkeypatch.setattr(preflight, name, value)
+    monkeypatch.setattr(watching, "DISCOVERY", 60)
+
+
+def check(capsys, *words):
+    code = main(["check", "--json", "--reliable", *words])
+    findings = json.loads(capsys.readouterr().out)["findings"]
+    failed = {finding["item"]: finding["detail"] for finding in findings if not finding["passed"]}
+    assert code == bool(failed)
+    return failed
+
+
+def test_a_sound_rig_passes_every_check(lab, tmp_path, capsys):
+    frame = tmp_path / "frame.png"
+    assert check(capsys, patient_rig(tmp_path), "--planner", "embedded", "--save-frame", str(frame), *lab.where) == {}
+    assert load_picture(frame).shape == (480, 640, 3)
+
+
+@needs("moveit", "control_msgs")
+def test_an_inactive_controller_is_the_only_finding_under_moveit(lab, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(watching, "DISCOVERY", 10)
+    lab.remote.request(CauseMishap, Mishap.CONTROLLER_OFF)
+    failed = check(capsys, patient_rig(tmp_path), *lab.where)
+    lab.remote.request(CauseMishap, Mishap.CONTROLLER_ON)
+    assert list(failed) == ["controllers"]
+    assert "set_controller_state panda_arm_controller active" in failed["controllers"]
+
+
+def test_each_fault_is_found_with_its_remedy(lab, edited_rig, capsys, monkeypatch):
+    monkeypatch.setattr(watching, "DISCOVERY", 0.2)
+    monkeypatch.setattr(preflight, "DISCOVERY", 0.2)
+    broken = edited_rig("{x: 0.21, y: 0.39}, {x: 0.21, y: 0.48}", "{x: 0.21, y: 1.4}")
+    Path(broken).write_text(Path(broken).read_text().replace("size: large", "size: small", 1))
+    failed = check(capsys, broken, "--planner", "embedded", *lab.where[:2], "--namespace", "nobody")
+    remedies = {
+        "policy": "'blue' is large here but small",
+        "blocks": "holds 2. Add places",
+        "frames": "/nobody/camera/image_raw. Start the camera's driver",
+        "view": "no frames",
+        "joint states": "/nobody/joint_states. Start the arm's driver",
+        "controllers": "/nobody/panda_arm_controller/joint_trajectory. Start it",
+        "clocks": "Start its driver",
+        "reach": "y 1.4, z 0.1) is out of reach. Teach that place again",
+    }
+    assert list(failed) == list(remedies)
+    assert [item for item in remedies if remedies[item] not in failed[item]] == []
+
+
+def test_a_place_is_taught_only_with_the_block_in_the_fingers(lab, rig, tmp_path, capsys, monkeypatch):
+    def operator():
+        lab.guide(*lab.planner.plan(plan_route(rig, Job("red", (), ()), rig.home, holding=False).fetch))
+        yield ""
+        lab.fingers(0.032)
+        yield from ("", "s", "q")
+
+    answers, path = operator(), tmp_path / "new lab.yaml"
+    monkeypatch.setattr(builtins, "input", lambda _: next(answers))
+    assert main(["teach", str(path), "--arm", "panda", "--only", "Red", *lab.where]) == 0
+    said = capsys.readouterr().out
+    assert "Not recorded: the fingers are 70 mm apart" in said
+    assert "Left as they were: red supply 2, red supply 3." in said
+    taught, example = load_rig(str(path)), load_rig("lab")
+    assert taught.blocks[0].supply[0].position == pytest.approx(rig.blocks[0].supply[0].position, abs=5e-4)
+    assert (taught.arm, taught.blocks[0].supply[1:]) == (rig.arm, example.blocks[0].supply[1:])
+
+
+@pytest.mark.parametrize(("words", "message"), [([], "name its arm with --arm"), (["--arm", "ur5"], "unknown arm")])
+def test_a_new_rig_is_not_created_without_a_known_arm(tmp_path, capsys, words, message):
+    assert main(["teach", str(tmp_path / "lab.yaml"), *words]) == 2
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())

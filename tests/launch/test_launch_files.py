@@ -1,0 +1,185 @@
+"""The launch files under real `ros2 launch`, from the tree that a plain `colcon build` installs."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+
+from opaque_ros.nodes import messages
+from opaque_ros.nodes.processes import Processes
+from opaque_ros.nodes.remote import Remote
+from opaque_ros.nodes.scripted import rounds_scored
+from opaque_ros.trial.events import Cause
+from opaque_ros.trial.state import Phase
+from tests.live_rig import LiveRig
+from tests.patient_rig import needs, patient_rig
+
+pytestmark = needs("ros2launch", "colcon_core")
+
+
+class Workspace:
+    def __init__(self, installed, folder):
+        self.installed, self.folder = installed, folder
+        self.processes = Processes(folder)
+        self.namespace = self.processes.namespace
+
+    @contextmanager
+    def ros2(self, *words, host=()):
+        """Yields the running command; its output is in `log`. Ctrl-C ends it, as a terminal would send it."""
+        self.log = self.folder / f"{time.monotonic_ns()}.log"
+        script = f'source {self.installed}/local_setup.bash && exec ros2 "$@"'
+        settings = {"ROS_DOMAIN_ID": str(self.processes.domain), "ROS_LOG_DIR": str(self.folder)}
+        with self.log.open("w") as log:
+            process = subprocess.Popen(
+                [*host, "bash", "-c", script, "ros2", *words],
+                cwd=self.folder,
+                env=os.environ | settings,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        process.output = self.log.read_text
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGINT)
+                process.wait(60)
+            print(process.output())
+
+    def launch(self, name, *arguments, host=()):
+        return self.ros2("launch", "opaque_ros", name, "port:=0", f"namespace:={self.namespace}", *arguments, host=host)
+
+    def remote(self):
+        return closing(Remote(self.namespace, self.processes.domain))
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workspace")
+    build = [sys.executable, "-m", "colcon", "build", "--paths", str(Path(__file__).parents[2])]
+    subprocess.run(build, cwd=folder, check=True, capture_output=True)
+    return folder / "install"
+
+
+@pytest.fixture
+def workspace(installed, tmp_path):
+    made = Workspace(installed, tmp_path)
+    yield made
+    made.processes.close()
+
+
+@pytest.fixture
+def hosts():
+    """The command prefixes of two network namespaces that one cable joins, and that reach nothing else."""
+    if os.geteuid() or shutil.which("ip") is None:
+        pytest.skip("network namespaces need root and iproute2")
+    lab, camera = names = [f"opaque-{name}-{os.getpid()}" for name in ("lab", "camera")]
+    steps = [f"netns add {name}" for name in names]
+    steps.append(f"link add cable netns {lab} type veth peer name cable netns {camera}")
+    for number, name in enumerate(names, 1):
+        steps.append(f"-n {name} address add 192.0.2.{number}/24 dev cable")
+        steps += [f"-n {name} link set {link} up" for link in ("lo", "cable")]
+    try:
+        for step in steps:
+            subprocess.run(["ip", *step.split()], check=True)
+        # Without this, Fast DDS would notice that the two share memory, and go round the cable.
+        settings = ["env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET", "FASTDDS_BUILTIN_TRANSPORTS=UDPv4"]
+        yield [["ip", "netns", "exec", name, *settings] for name in names]
+    finally:
+        for name in names:
+            subprocess.run(["ip", "netns", "delete", name], check=False)
+
+
+def clean_exits(launch):
+    assert "process has died" not in launch.output()
+    return sorted(re.findall(r"\[(\w+?)(?:_node)?-\d+\]: process has finished cleanly", launch.output()))
+
+
+@needs("moveit")
+def test_the_simulation_builds_a_tower_in_gazebo_through_moveit_and_exits_cleanly(workspace, tmp_path):
+    with workspace.launch("sim.launch.py", f"rig:={patient_rig(tmp_path)}", "speed:=2", "report:=007") as launch:
+        assert launch.wait(900) == 0
+    (tower,) = json.loads((tmp_path / "007").read_text())["towers"]
+    assert (tower["standing"], tower["reward"]) == (["yellow", "red", "yellow", "red", "red", "red"], -3)
+    assert clean_exits(launch) == ["arm", "display", "perception", "play", "scoring", "simulator", "trial"]
+
+
+@needs("moveit")
+def test_a_trial_survives_its_arm_node_on_remapped_hardware(workspace, tmp_path):
+    rig, where = patient_rig(tmp_path), f"__ns:={workspace.namespace}"
+    hardware = ["--ros-args", "-p", "speed:=3.0", "-r", where, "-r", "camera/image_raw:=side/image"]
+    with (
+        workspace.ros2("run", "opaque_ros", "simulator_node", *hardware),
+        workspace.launch("trial.launch.py", f"rig:={rig}", "image:=side/image", "reliable:=true", "log:=007") as launch,
+        workspace.ros2("run", "opaque_ros", "opaque", "play", "--namespace", workspace.namespace) as play,
+        workspace.remote() as remote,
+    ):
+        live = LiveRig(remote, None)
+        for number in range(3):
+            remote.wait("the person's turn", lambda: remote.trial.phase is Phase.PERSON, 300)
+            live.set_arm_moving("red")
+            if number == 1:
+                os.kill(int(re.search(r"arm_node-1\]: process started with pid \[(\d+)", launch.output())[1]), 9)
+                assert live.paused() is Cause.NODE
+                live.assert_still()
+                live.resume()
+            live.finish_round(number + 1)
+        assert (play.wait(30), remote.truth.standing) == (0, ("red",) * 6)
+    assert "15 points" in play.output()
+    assert "the arm node ended with code -9. It is being started again" in launch.output()
+    assert (launch.returncode, (tmp_path / "007").is_file()) == (0, True)
+
+
+@needs("moveit")
+def test_a_tower_is_built_with_the_camera_on_another_host(workspace, tmp_path, hosts):
+    (lab, camera), run = hosts, ["run", "opaque_ros"]
+    hardware = ["simulator_node", "--ros-args", "-p", "speed:=2.0", "-r", f"__ns:={workspace.namespace}"]
+    tower = ["opaque", "play", "--person=simulated", "--seed=0", "--output=towers.json"]
+    with (
+        workspace.ros2(*run, *hardware, host=camera),
+        workspace.launch("trial.launch.py", f"rig:={patient_rig(tmp_path)}", "compressed:=true", host=lab) as launch,
+        workspace.ros2(*run, *tower, f"--namespace={workspace.namespace}", host=lab) as play,
+    ):
+        assert play.wait(600) == 0
+    (built,) = json.loads((tmp_path / "towers.json").read_text())["towers"]
+    assert (built["standing"], built["reward"]) == (["yellow", "red", "yellow", "red", "red", "red"], -3)
+    assert clean_exits(launch) == ["arm", "display", "perception", "scoring", "trial"]
+    received = subprocess.check_output([*lab, "cat", "/sys/class/net/cable/statistics/rx_bytes"])
+    assert int(received) > 5e6
+
+
+def test_a_tabletop_tower_is_tapped_in_and_ends_the_launch(workspace):
+    with workspace.launch("tabletop.launch.py", "towers:=1") as launch, workspace.remote() as remote:
+        for number in range(3):
+            remote.wait("the person's turn", lambda: remote.trial.phase is Phase.PERSON)
+            remote.request(messages.TapBlock, "red")
+            remote.wait("the robot's block", lambda: remote.trial.asked)
+            remote.request(messages.TapBlock, remote.trial.asked)
+            remote.wait("the score", lambda: rounds_scored(remote) > number)  # noqa: B023
+        remote.request(messages.GuessType, "capable")
+        assert launch.wait(60) == 0
+    assert clean_exits(launch) == ["display", "play", "scoring", "trial"]
+
+
+@pytest.mark.parametrize(
+    ("name", "argument", "message"),
+    [
+        ("trial.launch.py", "rig:=nowhere.yaml", "nowhere.yaml: No such file"),
+        ("sim.launch.py", "towers:=many", "the argument towers: expected a number"),
+        ("tabletop.launch.py", "calibration:=nowhere.yaml", "node cannot start"),
+    ],
+)
+def test_bad_input_ends_the_launch_with_its_cause(workspace, name, argument, message):
+    with workspace.launch(name, argument) as launch:
+        assert launch.wait(90) == 1
+    assert message in launch.output()
+    assert "Traceback" not in launch.output()

@@ -1,0 +1,23 @@
+"""Rig files for tests of MoveIt and Gazebo, which can keep two cores busy for longer than a heartbeat."""
+
+import importlib.util
+from pathlib import Path
+
+import pytest
+
+from opaque_ros._files import shipped
+from opaque_ros.rig.editing import with_value
+
+
+def needs(*modules):
+    missing = [name for name in modules if importlib.util.find_spec(name) is None]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}, from a ROS 2 installation")
+
+
+def patient_rig(folder: Path, **limits) -> str:
+    text = shipped("config", "rigs", "simulation.yaml").read_text()
+    text = with_value(text, ("calibration",), str(shipped("config", "calibrations", "mujoco.yaml")))
+    for name, value in {"heartbeat": 4.0, "camera_silence": 5.0, **limits}.items():
+        text = with_value(text, ("limits", name), str(value))
+    (folder / "rig.yaml").write_text(text)
+    return str(folder / "rig.yaml")
