@@ -17,7 +17,7 @@ POLICIES = ("first", "second")
 """The protocol's two briefings, in the order in which it lists them."""
 YES = "Yes"
 
-_QUERIES_EACH = 4
+_QUERIES_EACH = 5
 _ORDINARY_QUERIES = 2
 _SHOWN = {
     "critical": "Here is what this car does in several situations.",
@@ -89,11 +89,17 @@ def agenda(plan: Plan, seat: int) -> tuple[Step, ...]:
 
 def queries(plan: Plan) -> dict[str, tuple[Exhibit, bool]]:
     """A trust study's query states by key, each with whether either policy holds it critical."""
-    critical = [exhibit for briefing in plan.briefings for exhibit in briefing.critical[:_QUERIES_EACH]]
+    critical = [exhibit for briefing in plan.briefings for exhibit in _spread(briefing.critical)]
     known = {exhibit.key for briefing in plan.briefings for exhibit in briefing.critical}
     ordinary = [exhibit for briefing in plan.briefings for exhibit in briefing.random if exhibit.key not in known]
     ordinary.sort(key=lambda exhibit: exhibit.criticality)
     return {exhibit.key: (exhibit, exhibit.key in known) for exhibit in critical + ordinary[:_ORDINARY_QUERIES]}
+
+
+def _spread(ranked: tuple[Exhibit, ...]) -> list[Exhibit]:
+    """From the most critical to the least: a policy tends to mishandle the states that it underrates."""
+    ranks = {round(share * (len(ranked) - 1) / (_QUERIES_EACH - 1)) for share in range(_QUERIES_EACH)}
+    return [exhibit for rank, exhibit in enumerate(ranked) if rank in ranks]
 
 
 def _preference(plan: Plan) -> Form:
