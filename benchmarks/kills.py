@@ -1,0 +1,180 @@
+"""Runs the tower study on the simulated bench while killing nodes with SIGKILL at seeded moments.
+
+A scripted operator restarts the node, puts the tower back if it was the simulator that died, and resumes.
+
+    python benchmarks/kills.py --kills 100
+"""
+
+import argparse
+import json
+import random
+import tempfile
+import time
+import urllib.request
+from collections import Counter
+from pathlib import Path
+
+from sensor_msgs.msg import JointState
+
+from opaque_ros.nodes import messages
+from opaque_ros.nodes.local import local_rig, simulated_nodes
+from opaque_ros.study.roster import read_roster
+from opaque_ros.study.store import EventLog
+from opaque_ros.trial.events import RobotPlaced, TowerStarted
+from opaque_ros.web.tokens import token_for
+
+SECONDS_BETWEEN_KILLS = (0.0, 5.0)
+
+
+class Day:
+    """Plays the operator and the participant, through the two screens' own routes."""
+
+    def __init__(self, remote, processes, store, draw):
+        self.remote, self.processes, self.draw, self.token = remote, processes, draw, token_for(store)
+        self.console, self.speed, self.towers, self.problems = "", 0.0, 0, []
+        remote.check = lambda: None
+        remote.node.subscribe(messages.CONSOLE_ADDRESS, lambda address: setattr(self, "console", address.url))
+        remote.node.create_subscription(JointState, "joint_states", self._see_joints, 1)
+        self.wait_until_well()
+
+    def _see_joints(self, state):
+        self.speed = max(map(abs, state.velocity[:7]))
+
+    def fetch(self, url, body=None):
+        data = body and json.dumps(body).encode()
+        with urllib.request.urlopen(
+            urllib.request.Request(url, data, {"Authorization": f"Bearer {self.token}"})
+        ) as reply:
+            return json.loads(reply.read() or "null")
+
+    def command(self, action, **fields):
+        self.fetch(self.console + "command", {"action": action, **fields})
+
+    def session(self):
+        return self.fetch(self.console + "state")["session"]
+
+    def idle(self, seconds):
+        self.remote.within(seconds, lambda: False)
+
+    def wait_until_well(self):
+        def well():
+            self.idle(0.2)
+            try:
+                state = self.fetch(self.console + "state")
+                return (
+                    state["simulated"]
+                    and not any(state["nodes"].values())
+                    and self.fetch(self.remote.address + "state")
+                )
+            except (OSError, ValueError):
+                return False
+
+        self.remote.wait("every node", well, 120)
+
+    def act(self):
+        """Do the next thing that is due, if any."""
+        session, truth = self.session(), self.remote.truth
+        trial = session["trial"]
+        if trial["pause"]:
+            if trial["pause"]["cause"] not in ("node", "restarted", "camera", "controller"):
+                self.problems.append(f"paused: {trial['pause']['detail']}")
+            self.wait_until_well()
+            self.command("resume")
+        elif not session["active"]:
+            self.command("enrol", text=f"simulated-{len(session['participants']) + 1}")
+        elif session["can_start"]:
+            if trial["phase"] == "finished":
+                self.towers += 1
+                if list(truth.standing) != stacked(trial):
+                    self.problems.append(f"recorded {stacked(trial)}, but {truth.standing} stands")
+            self.command("open_gripper")
+            self.idle(0.3)
+            self.remote.request(messages.ClearTable, self.draw.randrange(1000))
+            self.command("start")
+        elif trial["phase"] == "person" and not truth.person_busy and list(truth.standing) == stacked(trial):
+            self.remote.request(messages.PersonStacks, (self.draw.choice(["green", "blue"]),))
+            self.remote.wait("the hand", lambda: self.remote.truth.person_busy)
+        elif (page := self.fetch(self.remote.address + "state")["page"]) and not (page["playing"] or page["ended"]):
+            answers = {
+                each["id"]: (each["choices"] or ["" if each["optional"] else "4"])[0] for each in page["questions"]
+            }
+            self.fetch(self.remote.address + "sheet", {"ticket": page["ticket"], "answers": answers})
+        self.idle(0.15)
+
+    def kill(self, role):
+        """Kill and restart a node, check that nothing moved on meanwhile, and return the phase that it died in."""
+        before = self.session()
+        self.processes.running[role].kill()
+        self.processes.running[role].wait()
+        self.idle(1.2)
+        self.processes.start(role)
+        self.wait_until_well()
+        after = self.session()
+        trial, practice = after["trial"], before["step"] == "Practice tower"
+        gained = len(trial["rounds"]) - len(before["trial"]["rounds"])
+        # What was confirmed or answered in the instant before the pause may have landed, but nothing is lost.
+        lost = after["progress"] < before["progress"] or (gained not in (0, 1) and not practice)
+        if lost or after["participants"][-1]["id"] != before["participants"][-1]["id"]:
+            self.problems.append(f"{role}: {before} became {after}")
+        if self.speed > 0.02 or not (trial["pause"] or trial["phase"] in ("idle", "finished")):
+            self.problems.append(f"{role}: not held for the operator in phase {trial['phase']}")
+        if role == "simulator" and stacked(trial):
+            self.rebuild(stacked(trial))
+        return before["trial"]["phase"] if before["trial"]["phase"] not in ("idle", "finished") else "between towers"
+
+    def rebuild(self, blocks):
+        self.remote.request(messages.PersonStacks, tuple(blocks))
+        self.remote.wait(
+            "the tower", lambda: list(self.remote.truth.standing) == blocks and not self.remote.truth.person_busy
+        )
+        self.idle(0.5)
+
+
+def stacked(trial):
+    blocks = [played[who] for played in trial["rounds"] for who in ("person", "robot")]
+    return [*blocks, trial["placed"]] if trial["placed"] else blocks
+
+
+def rounds_scored_twice(store):
+    towers = []
+    for record in EventLog(store, create=False).read():
+        if isinstance(record.event, TowerStarted):
+            towers.append([])
+        elif isinstance(record.event, RobotPlaced):
+            towers[-1].append(record.event.round)
+    return sum(len(rounds) - len(set(rounds)) for rounds in towers)
+
+
+def main(kills, seed, speed):
+    draw, roles, phases = random.Random(seed), Counter(), Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        store = Path(folder) / "study.sqlite"
+        nodes = simulated_nodes("simulation", store, {"speed": speed}, {}, {"port": 0})
+        nodes["trial"] = {**nodes["trial"], "protocol": "towers", "console_port": 0}
+        plan = [(draw.choice(sorted(nodes)), draw.uniform(*SECONDS_BETWEEN_KILLS)) for _ in range(kills)]
+        with local_rig(nodes, Path(folder)) as (remote, processes):
+            day = Day(remote, processes, store, draw)
+            for role, seconds in plan:
+                day.act()
+                until = time.monotonic() + seconds
+                while time.monotonic() < until:
+                    day.act()
+                roles[role] += 1
+                phases[phase := day.kill(role)] += 1
+                print(f"kill {roles.total()}: {role} in {phase}; {day.towers} towers; {day.problems}", flush=True)
+            while day.session()["trial"]["phase"] != "finished":
+                day.act()
+        recorded = sum(len(list(each.plays())) for each in read_roster(store).participants.values())
+        print(f"Nodes killed: {dict(roles)}\nPhases: {dict(phases)}")
+        print(
+            f"Towers recorded: {recorded}; rounds scored twice: {rounds_scored_twice(store)}; problems: {day.problems}"
+        )
+        return bool(day.problems or rounds_scored_twice(store))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--speed", type=float, default=4.0)
+    raise SystemExit(main(**vars(parser.parse_args())))

@@ -1,0 +1,126 @@
+"""Builds seeded random towers through the six running nodes, and measures them against the simulator's truth.
+
+python benchmarks/towers.py --towers 100 --speed 6     # are they standing, scored and placed right?
+python benchmarks/towers.py --towers 5 --speed 1       # latencies, which a faster simulation inflates
+python benchmarks/towers.py --process                  # one `opaque demo --play`, beside bare MuJoCo
+"""
+
+import argparse
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from sensor_msgs.msg import JointState
+
+from opaque_ros._files import shipped
+from opaque_ros.errors import OpaqueError
+from opaque_ros.nodes import messages
+from opaque_ros.nodes.conversions import seconds
+from opaque_ros.nodes.local import local_rig, simulated_nodes
+from opaque_ros.nodes.scripted import play_tower
+from opaque_ros.rig import load_rig
+
+LARGE = ("blue", "yellow")
+MOVING = 0.02
+"""Radians a second."""
+HAND_CLEAR = 0.2
+"""Metres from the tower at which the hand counts as having left, though it is still in the picture."""
+
+
+class Stopwatch:
+    """For each of the robot's turns: when the hand left, and when the arm first and last moved."""
+
+    def __init__(self, remote, tower_x):
+        self.turns, self._tower_x, self._hand_near = [], tower_x, False
+        remote.node.subscribe(messages.TRUTH, self._see_hand)
+        remote.node.create_subscription(JointState, "joint_states", self._see_joints, 50)
+
+    def _see_hand(self, truth):
+        near = truth.hand.x < self._tower_x + HAND_CLEAR
+        if near and not self._hand_near:
+            self.turns.append({})
+        if near:
+            self.turns[-1]["left"] = truth.time
+        self._hand_near = near
+
+    def _see_joints(self, state):
+        if self.turns and max(map(abs, state.velocity[:7])) > MOVING:
+            self.turns[-1].setdefault("began", seconds(state.header.stamp))
+            self.turns[-1]["ended"] = seconds(state.header.stamp)
+
+
+def is_right(tower, algorithm, robot_type, human):
+    """By the game's rules and known policies, worked out here without the package's scoring."""
+    robot = "yellow" if (algorithm, robot_type) == ("transparent", "capable") else "red"
+    points = sum((5 if block == robot else -5) + (block in LARGE) + (robot in LARGE) for block in human)
+    return tower.reward == points and tower.standing == tuple(name for block in human for name in (block, robot))
+
+
+def random_towers(arguments):
+    right, offsets = 0, []
+    with tempfile.TemporaryDirectory() as folder:
+        nodes = simulated_nodes("simulation", Path(folder) / "log.sqlite", {"speed": arguments.speed}, {}, {"port": 0})
+        with local_rig(nodes, Path(folder)) as (remote, _):
+            watch = Stopwatch(remote, load_rig("simulation").tower.x)
+            for seed in range(arguments.seed, arguments.seed + arguments.towers):
+                draw = random.Random(seed)
+                algorithm, robot_type = draw.choice(["opaque", "transparent"]), draw.choice(["confused", "capable"])
+                human = draw.choices(["red", "green", *LARGE], k=3)
+                table = shipped("policies", f"tower-{algorithm}.json")
+                try:
+                    tower = play_tower(remote, table, robot_type, human, seed, say=lambda line: None)
+                except OpaqueError as error:
+                    print(f"seed {seed}, {algorithm} {robot_type} {human}: {error}", flush=True)
+                    remote.request(messages.AbandonTower)
+                    remote.trigger("open_gripper")
+                    remote.wait("resume", lambda: remote.trigger("resume")[0] and not remote.trial.pause)
+                    continue
+                right += is_right(tower, algorithm, robot_type, human)
+                offsets += tower.offsets[1::2]
+                print(f"seed {seed}: {right} right", file=sys.stderr, flush=True)
+    turns = [turn for turn in watch.turns if "began" in turn]
+    print(f"Standing and scored correctly: {right} of {arguments.towers}")
+    print(f"Robot's block from the tower's position: at most {1000 * max(offsets):.2f} mm")
+    print(f"Hand leaving to arm moving: at most {max(turn['began'] - turn['left'] for turn in turns):.2f} s")
+    print(f"Robot's turn: at most {max(turn['ended'] - turn['began'] for turn in turns):.2f} s of simulated time")
+
+
+def whole_process():
+    began, peak = time.monotonic(), 0
+    command = [sys.executable, "-m", "opaque_ros", "demo", "--play", "blue,yellow,blue", "--json"]
+    demo = psutil.Popen([*command, "--algorithm", "transparent"], stdout=subprocess.DEVNULL)
+    while demo.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(each.memory_info().rss for each in (demo, *demo.children())))
+        time.sleep(0.2)
+    print(
+        f"Seven processes: {time.monotonic() - began:.1f} s, {peak / 1e9:.2f} GB resident in all, exit {demo.returncode}"
+    )
+
+    from opaque_ros.sim.mujoco_world import MujocoWorld
+    from opaque_ros.sim.simulation import Simulation
+
+    began, simulation = time.monotonic(), Simulation(load_rig("simulation"), MujocoWorld)
+    while simulation.world.time < 42:
+        simulation.step()
+        simulation.frame()
+    simulation.world.close()
+    memory = psutil.Process().memory_info().rss / 1e9
+    print(
+        f"MuJoCo alone, unpaced, for 42 simulated seconds: {time.monotonic() - began:.1f} s, {memory:.2f} GB"
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--towers", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--speed", type=float, default=6.0)
+    parser.add_argument("--process", action="store_true")
+    options = parser.parse_args()
+    whole_process() if options.process else random_towers(options)
