@@ -54,11 +54,18 @@ class Stopwatch:
             self.turns[-1]["ended"] = seconds(state.header.stamp)
 
 
-def is_right(tower, algorithm, robot_type, human):
+def draw_tower(seed):
+    """The algorithm, the robot's type and the person's blocks."""
+    draw = random.Random(seed)
+    algorithm, robot_type = draw.choice(["opaque", "transparent"]), draw.choice(["confused", "capable"])
+    return algorithm, robot_type, draw.choices(["red", "green", *LARGE], k=3)
+
+
+def is_right(reward, standing, algorithm, robot_type, human):
     """By the game's rules and known policies, worked out here without the package's scoring."""
     robot = "yellow" if (algorithm, robot_type) == ("transparent", "capable") else "red"
     points = sum((5 if block == robot else -5) + (block in LARGE) + (robot in LARGE) for block in human)
-    return tower.reward == points and tower.standing == tuple(name for block in human for name in (block, robot))
+    return reward == points and standing == tuple(name for block in human for name in (block, robot))
 
 
 def random_towers(arguments):
@@ -68,9 +75,7 @@ def random_towers(arguments):
         with local_rig(nodes, Path(folder)) as (remote, _):
             watch = Stopwatch(remote, load_rig("simulation").tower.x)
             for seed in range(arguments.seed, arguments.seed + arguments.towers):
-                draw = random.Random(seed)
-                algorithm, robot_type = draw.choice(["opaque", "transparent"]), draw.choice(["confused", "capable"])
-                human = draw.choices(["red", "green", *LARGE], k=3)
+                algorithm, robot_type, human = draw_tower(seed)
                 table = shipped("policies", f"tower-{algorithm}.json")
                 try:
                     tower = play_tower(remote, table, robot_type, human, seed, say=lambda line: None)
@@ -80,7 +85,7 @@ def random_towers(arguments):
                     remote.trigger("open_gripper")
                     remote.wait("resume", lambda: remote.trigger("resume")[0] and not remote.trial.pause)
                     continue
-                right += is_right(tower, algorithm, robot_type, human)
+                right += is_right(tower.reward, tower.standing, algorithm, robot_type, human)
                 offsets += tower.offsets[1::2]
                 print(f"seed {seed}: {right} right", file=sys.stderr, flush=True)
     turns = [turn for turn in watch.turns if "began" in turn]
@@ -111,9 +116,7 @@ def whole_process():
         simulation.frame()
     simulation.world.close()
     memory = psutil.Process().memory_info().rss / 1e9
-    print(
-        f"MuJoCo alone, unpaced, for 42 simulated seconds: {time.monotonic() - began:.1f} s, {memory:.2f} GB"
-    )
+    print(f"MuJoCo alone, unpaced, for 42 simulated seconds: {time.monotonic() - began:.1f} s, {memory:.2f} GB")
 
 
 if __name__ == "__main__":
