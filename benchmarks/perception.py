@@ -28,9 +28,13 @@ TOWERS, MOVED_TOWERS, SEQUENCES = 20, 4, 4
 
 
 class NearestHue:
-    """The peer: names each row of the box by the nearest calibrated hue, and divides runs by the blocks' heights."""
+    """The peer: names each row of the box by the nearest calibrated hue, and divides runs by the blocks' heights.
 
-    def __init__(self, calibration):
+    Told that no block `repeats`, it takes each run for one block.
+    """
+
+    def __init__(self, calibration, repeats=True):
+        self._repeats = repeats
         self._names, looks = calibration.names, calibration.blocks.values()
         self._hues = self._hsv(np.uint8([[look.colours[0][::-1] for look in looks]]))[0, :, 0]
         self._heights = [look.height for look in looks]
@@ -47,6 +51,9 @@ class NearestHue:
         runs = [(kind, len(list(group)) / self._heights[kind]) for kind, group in itertools.groupby(nearest)]
         # A box is wider than its blocks, and the top face makes the last run taller.
         unit = 0.8 * (x1 - x0)
+        if not self._repeats:
+            kinds = (kind for kind, length in runs if length > 0.25 * unit)
+            return tuple(self._names[kind] for kind, _ in itertools.groupby(kinds))
         return tuple(self._names[kind] for kind, length in runs for _ in range(round(length / unit)))
 
 
@@ -77,7 +84,7 @@ def photographs(folder, tally):
             if row["file"].startswith(rig) and row["box"]
         ]
         calibration = calibrate(*photos[0])
-        reader, peer = TowerReader(calibration), NearestHue(calibration)
+        reader, peer = TowerReader(calibration), NearestHue(calibration, repeats=False)
         for image, blocks, box in photos:
             tally.add(rig, reader.read(image, box if boxed else None), peer.read(image, box), blocks)
 
@@ -138,7 +145,7 @@ def speed(size, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seed", type=int, default=2026)
+    parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--rigs", type=int, default=50, help="0 measures only photographs and speed")
     parser.add_argument("--photos", type=Path, help="a folder with labels.csv, studio/ and desk/")
     arguments = parser.parse_args()

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from opaque_ros.perception._perspective import face_cost, magnified, pitch_of, rectified
-from opaque_ros.perception._pixels import Array, Window
+from opaque_ros.perception._pixels import Array, Window, median
 from opaque_ros.perception._runs import Column, Run
 from opaque_ros.perception._seams import edge_strength, is_face_on, support
+from opaque_ros.perception._stacks import Patch
 from opaque_ros.perception.calibration import Stand
 
 _TAPERS = np.linspace(-0.03, 0.15, 121)[:, None]
@@ -37,8 +38,23 @@ class Measures:
     heights: Mapping[str, Height]
 
 
-def measure(runs: list[Run], counts: list[int], column: Column, window: Window, size: tuple[int, int]) -> Measures:
-    """Measure a tower of `counts` blocks in each of `runs`, in a picture of `size`."""
+def roof_relief(top: Patch) -> float:
+    """How far the outline's two upper corners lie below its peak, together, in block widths.
+
+    For a turned block that is about the depth of the top face, even where no edge shows inside the outline.
+    """
+    upper = slice(round(0.5 * top.width), round(0.5 * top.width) + 5)
+    if len(top.mask) <= upper.stop:
+        return 0.0
+    inset = max(1, round(0.04 * top.width))
+    left, right = (int(median(side[upper])) - top.box[0] for side in top.sides)
+    roof = top.ends[0][left : max(right, left + 2 * inset + 1)]
+    return float(roof[min(inset, len(roof) - 1)] + roof[max(-1 - inset, -len(roof))] - 2 * roof.min()) / top.width
+
+
+def measure(runs: list[Run], counts: list[int], column: Column, window: Window, relief: float) -> Measures:
+    """Measure a tower of `counts` blocks in each of `runs`, whose top block has the `roof_relief` given."""
+    size = window.size
     foot, top = runs[0].bottom, runs[-1].top
     spans = [
         span
@@ -65,8 +81,15 @@ def measure(runs: list[Run], counts: list[int], column: Column, window: Window, 
     pitch = pitch_of(tapers / window.step, window.y + window.step * foot, size)
     cost = cost + ((pitch - 0.15) / np.where(pitch < 0.15, 0.15, 0.4)) ** 2 / 2
     cost = cost + face_cost(_FACES, pitch, window.y + window.step * top, size)
+    cost = cost + (np.maximum(0.9 * relief - 0.03 - _FACES, 0) / 0.045) ** 2 / 2 * (1 - 0.7 * rim)
+    if not face_on:
+        cost = cost + (np.maximum(_FACES - 1.2 * relief - 0.06, 0) / 0.1) ** 2 / 2 * (1 - rim)
     cost = cost + np.where(heights[-1] < 0.3, 50, 0)
-    cost = cost + np.where(_FACES > 0.1, 3 - 10 * rim, -1.5 * (_FACES == 0)) + _height_cost(runs, heights)
+    cost = (
+        cost
+        + np.where(_FACES > 0.1, (3 - 10 * rim if face_on else 0.5 - 7.5 * rim), -1.5 * (_FACES == 0))
+        + _height_cost(runs, heights)
+    )
     weights = np.exp(cost.min() - cost)
     best = np.unravel_index(cost.argmin(), cost.shape)
 

@@ -121,7 +121,10 @@ class Calibration:
         _check("block_width", self.stand.block_width, 8, min(self.size))
         if self.person_zone is not None:
             object.__setattr__(self, "person_zone", box_within(self.person_zone, self.size, "person zone"))
-        _check("the scene's width", self.scene_image.shape[1], 16, 400)
+        rows, columns = self.scene_image.shape[:2]
+        _check("the scene's width", columns, 16, 400)
+        if rows != max(1, round(self.size[1] * columns / self.size[0])):
+            raise InputError(f"the size {self.size[0]}×{self.size[1]} has not the shape of the scene; calibrate again")
 
     @property
     def names(self) -> tuple[str, ...]:

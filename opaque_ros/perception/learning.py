@@ -9,7 +9,7 @@ import numpy as np
 from opaque_ros.errors import InputError
 from opaque_ros.perception._bands import find_bands, find_surroundings
 from opaque_ros.perception._colours import Palette, balance, bgr, distance, rgb, tone, unclipped, white_of
-from opaque_ros.perception._measuring import Height, Measures, measure, pooled
+from opaque_ros.perception._measuring import Height, Measures, measure, pooled, roof_relief
 from opaque_ros.perception._pixels import Array, Box, Image, box_within, size_of
 from opaque_ros.perception._runs import Column, Run, colour_steps
 from opaque_ros.perception._scene import is_dark, shrunk
@@ -182,7 +182,7 @@ def _study(image: Image, names: list[str], box: Box) -> tuple[dict[str, Array], 
         if strangers.is_coloured_block_at(x, y, width):
             raise InputError(f"the tower has more blocks than the {len(names)} listed; {advice}")
     colours = {run.name: column.colour(run.bottom, run.top) for run in runs}
-    return {name: colours[name] for name in order}, measure(runs, counts, column, window, size_of(image))
+    return {name: colours[name] for name in order}, measure(runs, counts, column, window, roof_relief(top))
 
 
 def _check_reads_back(calibration: Calibration, image: Image, names: list[str], box: Box | None) -> None:

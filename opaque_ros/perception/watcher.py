@@ -96,13 +96,13 @@ class TowerWatcher:
         return Sight(view, (), reason, self._person_near, stamp=stamp)
 
     def _read(self, image: Image, change: Change, stamp: float) -> Reading:
-        """The frame's reading. A sure one is kept for a moment while nothing stirs in line with the tower."""
+        """The frame's reading. It is kept for a moment while nothing stirs in line with the tower."""
         stand = self._calibration.stand
         sides = (stand.foot[0] + side * stand.block_width for side in (-4, 4))
         left, right = (max(0, round(x * change.frame.shape[1] / image.shape[1])) for x in sides)
         strip, last = change.frame[:, left:right], self._last_read
         fresh = last is not None and 0 <= stamp - last.since < _REREAD_SECONDS
-        if last and fresh and last.reading.sure and cv2.norm(strip, self._last_strip, cv2.NORM_INF) < _STIR:
+        if last and fresh and cv2.norm(strip, self._last_strip, cv2.NORM_INF) < _STIR:
             return last.reading
         reading = self._reader.read_in_place(image, 1 / change.gain, change.background)
         self._last_read, self._last_strip = _Spell(reading, stamp), strip

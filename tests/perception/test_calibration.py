@@ -34,6 +34,7 @@ def test_a_file_saved_again_on_windows_loads_the_same(calibration, path):
     [
         ("version: 1", "version: 2", "version 2"),
         ("format: .*", "", "not a calibration"),
+        ("640, 480", "1280, 720", "shape of the scene"),
         ("block_width:", "block_widht:", "did you mean 'block_width'"),
         (r"height: [\d.]+", "height: -1", "blocks.red: height is -1"),
         (r"white: \[\d+", "white: [300", "white is 300"),
