@@ -12,7 +12,7 @@ from opaque_ros.rig.fit import tower_game
 from opaque_ros.solver import PolicyTable
 from opaque_ros.trial import events
 from opaque_ros.trial.events import Cause, Event, Paused
-from opaque_ros.trial.rules import on_sight
+from opaque_ros.trial.rules import HAND, hazard, on_sight
 from opaque_ros.trial.state import Phase, State, Tower, after
 
 _GONE = 0.15
@@ -57,7 +57,7 @@ class Trial:
         elif 0 <= sight.stamp - self._person_seen < _GONE and not self.state.job:
             return
         began = self._view_began
-        if began is None or began.view is not sight.view or sight.person_near or sight.stamp < began.stamp:
+        if began is None or began.view is not sight.view or hazard(sight) is HAND or sight.stamp < began.stamp:
             began = self._view_began = sight
         following = on_sight(self.state, sight, sight.stamp - began.stamp, self._max_lean)
         if pause is None:

@@ -12,18 +12,18 @@ HAND = Paused(Cause.HAND, "A hand came near the tower while the arm was moving."
 
 _PATIENCE = {
     View.FALLEN: (0.5, Cause.FALLEN),
-    View.BUMPED: (1.0, Cause.CAMERA),
     View.UNSURE: (4.0, Cause.UNREADABLE),
     View.BLOCKED: (30.0, Cause.UNREADABLE),
     View.MOVING: (30.0, Cause.UNREADABLE),
 }
 """How many seconds each view may last, with nobody at the tower, before the trial pauses."""
 _CONFIRMATION = 2.0
+_BUMP = 1.0
 
 
 def hazard(sight: Sight) -> Paused | None:
     """Why the arm must not move now, if it must not."""
-    if sight.view in BLIND:
+    if sight.view in BLIND or sight.view is View.BUMPED:
         return Paused(Cause.CAMERA, sight.reason)
     return HAND if sight.person_near else None
 
@@ -33,10 +33,9 @@ def on_sight(state: State, sight: Sight, lasted: float, max_lean: float) -> list
     tower = state.tower
     assert tower is not None
     danger = hazard(sight)
-    if danger and (state.job or danger is not HAND):
-        return [danger]
     if danger:
-        return []
+        # With the arm still, a hand may stay, and a sleeve across the lens gets a moment to pass.
+        return [danger] if state.job or sight.view in BLIND or (danger is not HAND and lasted >= _BUMP) else []
     if tower.entered:
         sight = replace(sight, blocks=_as_entered(tower, sight.blocks))
     if state.job:
@@ -48,7 +47,7 @@ def on_sight(state: State, sight: Sight, lasted: float, max_lean: float) -> list
         return [events.ArmSent(len(tower.rounds), park=False)]
     if sight.view is not View.CLEAR:
         patience, cause = _PATIENCE[sight.view]
-        tidying = state.phase is Phase.CLEARING and sight.view is not View.BUMPED
+        tidying = state.phase is Phase.CLEARING
         return [Paused(cause, sight.reason)] if lasted >= patience and not tidying else []
     if state.phase is Phase.CLEARING:
         return [] if sight.blocks else [events.TableCleared()]

@@ -87,6 +87,12 @@ def test_a_doubtful_tower_pauses_with_its_cause_and_scores_nothing(trial, blocks
     assert trial.reward == 6
 
 
+def test_a_bumped_camera_stops_a_moving_arm_at_once(trial):
+    trial.show("red")
+    trial.show(view=View.BUMPED)
+    assert (trial.cause, trial.state.job) == (Cause.CAMERA, None)
+
+
 def test_a_person_may_take_as_long_as_they_like(trial):
     trial.show(view=View.BLOCKED, person_near=True, seconds=120)
     assert trial.cause is None
