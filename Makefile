@@ -18,9 +18,9 @@ gazebo: $(GAZEBO)/.installed-demo
 test: $(VENV)/.installed-demo $(VENV)/.installed-test
 	$(RUN)/pytest --ignore tests/sim/gazebo $(ARGS)
 
-# The import fails where the tests would skip.
+# The first line fails where the tests would skip.
 test-gazebo: $(GAZEBO)/.installed-demo,test
-	$(IN_GAZEBO) $(GAZEBO)/venv/bin/python -c 'import opaque_ros.sim.gazebo.transport'
+	$(IN_GAZEBO) gz sim --versions
 	$(IN_GAZEBO) $(GAZEBO)/venv/bin/pytest tests/sim/gazebo $(ARGS)
 
 lint: $(VENV)/.installed-demo $(VENV)/.installed-lint

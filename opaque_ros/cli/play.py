@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from opaque_ros.nodes.remote import Remote
     from opaque_ros.nodes.scripted import PlayedTower
 
-_START_UP = 180.0
+_START_UP = 300.0
 _Record = dict[str, object]
 
 
@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> None:
     towers: list[_Record] = []
     with closing(_trigger.connect(arguments)) as remote:
         try:
-            remote.wait("a running rig; is it launched, in this namespace?", lambda: remote.address, _START_UP)
+            _await_rig(remote, has_arm=arguments.person != "visitors")
             say(f"Display: {remote.address}")
             for tower in _towers(remote, tables, arguments):
                 towers.append(tower)
@@ -64,6 +64,17 @@ def run(arguments: argparse.Namespace) -> None:
                 say(remote.trigger("stop")[1])
             raise
     _playing.report(towers, arguments)
+
+
+def _await_rig(remote: "Remote", has_arm: bool) -> None:
+    """An arm node plans to every place before it says a word, which takes MoveIt a while."""
+    from opaque_ros.nodes.messages import ARM_STATUS
+
+    statuses: list[object] = []
+    remote.node.subscribe(ARM_STATUS, statuses.append)
+    say("Waiting for the rig's nodes.")
+    remote.wait("a running rig; is it launched, in this namespace?", lambda: remote.address, _START_UP)
+    remote.wait("the arm node", lambda: statuses or not has_arm, _START_UP)
 
 
 def _towers(remote: "Remote", tables: dict[Path, PolicyTable], arguments: argparse.Namespace) -> Iterator[_Record]:

@@ -1,5 +1,6 @@
 """The arm's controllers through their actions: `FollowJointTrajectory` and `GripperCommand`."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,7 @@ from rclpy.node import Node
 from opaque_ros.arm.interface import ControllerLost
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.nodes.conversions import trajectory_message
-from opaque_ros.nodes.hardware import TopicHardware
+from opaque_ros.nodes.hardware import SETTLING, TopicHardware
 from opaque_ros.rig import ArmModel
 
 
@@ -37,9 +38,12 @@ class ActionHardware(TopicHardware):
         return self._start(_Goal(self._fingers, request, if_late=lambda: None))
 
     def brake(self) -> None:
+        """The cancel stops the arm. The braking trajectory follows once it should have, in case it has not."""
         if self._goal:
             self._goal.wanted = False
-        super().brake()
+        if not self._brake_due:
+            self._settled_at, self._brake_due = time.monotonic() + SETTLING, True
+        self._cancel_goals()
 
     @property
     def braking(self) -> bool:
@@ -47,7 +51,7 @@ class ActionHardware(TopicHardware):
 
     def _start(self, goal: "_Goal") -> "_Goal":
         # rclpy's action client loses an answer that comes while another thread is still sending.
-        self._goal = goal
+        self._goal, self._brake_due = goal, False
         assert self._node.executor
         self._node.executor.create_task(goal.send)
         return goal

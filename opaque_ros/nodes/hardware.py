@@ -22,6 +22,8 @@ GRIPPER_TRAJECTORY = "gripper_trajectory"
 
 _FRESH = 0.1
 _SILENCE = 2.0
+SETTLING = 0.15
+"""Seconds in which a stop takes effect. A second brake, from a reading made meanwhile, would nudge the arm on."""
 
 
 class TopicHardware:
@@ -39,6 +41,7 @@ class TopicHardware:
         self._latest: Joints | None = None
         self._received = self._finger_received = -np.inf
         self._brake_due = False
+        self._settled_at = -np.inf
         latest = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
         for topic in {names.joint_states, names.finger_states}:
             node.create_subscription(JointState, topic, partial(self._hear, topic), latest)
@@ -75,6 +78,7 @@ class TopicHardware:
             return self._latest
 
     def send(self, trajectory: Trajectory) -> None:
+        self._settled_at = -np.inf
         publisher = self._arm if trajectory.joints == self._model.joints else self._gripper
         publisher.publish(trajectory_message(trajectory))
 
@@ -83,8 +87,7 @@ class TopicHardware:
 
         The gripper is left alone: cancelling its goal would let go of the block.
         """
-        if self._cancel.service_is_ready():
-            self._cancelling = self._cancel.call_async(CancelGoal.Request())  # A zero id and stamp mean every goal.
+        self._cancel_goals()
         self._slow_down()
 
     @property
@@ -96,12 +99,19 @@ class TopicHardware:
         """Wait briefly until the controller has what was sent."""
         self._arm.wait_for_all_acked(Duration(seconds=0.5))
 
+    def _cancel_goals(self) -> None:
+        if self._cancel.service_is_ready():
+            self._cancelling = self._cancel.call_async(CancelGoal.Request())  # A zero id and stamp mean every goal.
+
     def _slow_down(self) -> None:
         """Braking toward a stale position would jerk the arm back, so that waits for the next reading."""
-        joints = self._latest
-        self._brake_due = joints is None or time.monotonic() - self._received > _FRESH
+        joints, now = self._latest, time.monotonic()
+        if now < self._settled_at:
+            return
+        self._brake_due = joints is None or now - self._received > _FRESH
         if joints and not self._brake_due:
             self.send(Trajectory.braking(self._model.joints, joints.positions, joints.velocities))
+            self._settled_at = now + SETTLING
 
     def _hear(self, topic: str, state: JointState) -> None:
         arm, now = self._model, time.monotonic()

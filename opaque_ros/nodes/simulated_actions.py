@@ -8,9 +8,7 @@ import numpy as np
 from control_msgs.action import FollowJointTrajectory, GripperCommand
 from control_msgs.msg import JointTrajectoryControllerState
 from rclpy.action.server import ActionServer, CancelResponse, GoalResponse
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
-from rclpy.task import Future
 
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.errors import InputError
@@ -31,7 +29,6 @@ class _Running:
 
     handle: Any
     verdict: Callable[[], bool | None]
-    outcome: Any
 
 
 class _Server:
@@ -46,9 +43,9 @@ class _Server:
         accepts: Callable[[Any], bool],
         halt: Callable[[], None],
     ) -> None:
-        self._node, self._kind, self._start, self._halt = node, kind, start, halt
+        self._kind, self._start, self._halt = kind, start, halt
         self._running: _Running | None = None
-        self._outcomes: dict[bytes, Any] = {}
+        self._outcomes: dict[bytes, bool] = {}
         self._server = ActionServer(
             node,
             kind,
@@ -57,7 +54,6 @@ class _Server:
             goal_callback=lambda goal: GoalResponse.ACCEPT if accepts(goal) else GoalResponse.REJECT,
             handle_accepted_callback=self._begin,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
-            callback_group=ReentrantCallbackGroup(),
         )
 
     def update(self) -> None:
@@ -72,16 +68,16 @@ class _Server:
     def end(self, succeeded: bool) -> None:
         running, self._running = self._running, None
         if running:
-            running.outcome.set_result(succeeded)
+            # Executed only now: a callback that waited would be polled ahead of every cancel and every brake.
+            self._outcomes[bytes(running.handle.goal_id.uuid)] = succeeded
+            running.handle.execute()
 
     def _begin(self, handle: Any) -> None:
         self.end(succeeded=False)
-        outcome = self._outcomes[bytes(handle.goal_id.uuid)] = Future(executor=self._node.executor)
-        self._running = _Running(handle, self._start(handle.request), outcome)
-        handle.execute()
+        self._running = _Running(handle, self._start(handle.request))
 
-    async def _result(self, handle: Any) -> Any:
-        succeeded = await self._outcomes.pop(bytes(handle.goal_id.uuid))
+    def _result(self, handle: Any) -> Any:
+        succeeded = self._outcomes.pop(bytes(handle.goal_id.uuid))
         (handle.succeed if succeeded else handle.canceled if handle.is_cancel_requested else handle.abort)()
         return self._kind.Result()
 

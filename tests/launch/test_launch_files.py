@@ -33,7 +33,7 @@ class Workspace:
 
     @contextmanager
     def ros2(self, *words, host=()):
-        """Yields the running command; its output is in `log`. Ctrl-C ends it, as a terminal would send it."""
+        """Yields the running command; its output is in `log`. Ctrl-C ends it."""
         self.log = self.folder / f"{time.monotonic_ns()}.log"
         script = f'source {self.installed}/local_setup.bash && exec ros2 "$@"'
         settings = {"ROS_DOMAIN_ID": str(self.processes.domain), "ROS_LOG_DIR": str(self.folder)}
@@ -51,7 +51,8 @@ class Workspace:
             yield process
         finally:
             if process.poll() is None:
-                os.killpg(process.pid, signal.SIGINT)
+                # Away from a terminal, launch passes the signal on itself.
+                (os.kill if words[0] == "launch" else os.killpg)(process.pid, signal.SIGINT)
                 process.wait(60)
             print(process.output())
 
@@ -131,6 +132,7 @@ def test_a_trial_survives_its_arm_node_on_remapped_hardware(workspace, tmp_path)
                 os.kill(int(re.search(r"arm_node-1\]: process started with pid \[(\d+)", launch.output())[1]), 9)
                 assert live.paused() is Cause.NODE
                 live.assert_still()
+                remote.wait("the new arm node", lambda: remote.trigger("resume", 30)[0] or remote.within(1, bool), 300)
                 live.resume()
             live.finish_round(number + 1)
         assert (play.wait(30), remote.truth.standing) == (0, ("red",) * 6)
