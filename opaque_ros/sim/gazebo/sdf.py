@@ -45,6 +45,7 @@ def write_world(scene: Scene, speed: float, window: bool, folder: Path) -> Path:
     _plugin(world, "SceneBroadcaster", "scene-broadcaster", dynamic_pose_hertz=30, state_hertz=30)
     _plugin(world, "Sensors", "sensors", render_engine="ogre2")
     _add_lights(world)
+    _add_window(world, scene.portrait)
 
     room = _model(world, "room", Pose(0, 0), scene.furniture, static=True)
     _add_camera(room, "camera", scene.camera, scene.frame_rate, _HULLS, antialiasing=0)
@@ -171,13 +172,32 @@ def _add_lights(world: Element) -> None:
 
 def _add_camera(link: Element, name: str, view: Viewpoint, rate: float, layer: int, antialiasing: int) -> None:
     """A camera renders only while its topic has a subscriber."""
-    x, y, z = np.subtract(view.target, view.position)
-    placed = (*view.position, 0, math.atan2(-z, math.hypot(x, y)), math.atan2(y, x))
+    placed = _looking(view)
     sensor = _add(link, "sensor", {"name": name, "type": "camera"}, pose=placed, topic=f"/{name}", update_rate=rate)
     across = 2 * math.atan(math.tan(math.radians(view.field_of_view / 2)) * view.width / view.height)
     camera = _add(sensor, "camera", horizontal_fov=across, visibility_mask=layer)
     _add(camera, "image", width=view.width, height=view.height, format="R8G8B8", anti_aliasing=antialiasing)
     _add(camera, "clip", near=0.1, far=20)
+
+
+def _add_window(world: Element, view: Viewpoint) -> None:
+    """Only the 3D view, close to the bench. A pause button would look to the nodes like dead hardware."""
+    gui = SubElement(world, "gui")
+    for name in ("MinimalScene", "GzSceneManager", "InteractiveViewControl"):
+        plugin = SubElement(gui, "plugin", name=name, filename=name)
+        shown = name == "MinimalScene"
+        panel = SubElement(plugin, "gz-gui")
+        SubElement(panel, "property", type="bool", key="showTitleBar").text = "false"
+        SubElement(panel, "property", type="string", key="state").text = "docked" if shown else "floating"
+        for side in () if shown else ("width", "height"):
+            SubElement(panel, "property", type="double", key=side).text = "1"
+        if shown:
+            _fill(plugin, engine="ogre2", scene="scene", ambient_light=(0.45, 0.45, 0.45), camera_pose=_looking(view))
+
+
+def _looking(view: Viewpoint) -> tuple[float, ...]:
+    x, y, z = np.subtract(view.target, view.position)
+    return (*view.position, 0, math.atan2(-z, math.hypot(x, y)), math.atan2(y, x))
 
 
 def _plugin(parent: Element, system: str, library: str, **values: object) -> Element:
