@@ -106,7 +106,11 @@ class Day:
         before = self.session()
         self.processes.running[role].kill()
         self.processes.running[role].wait()
-        self.idle(1.2)
+        if role != "trial":
+            self.remote.wait(
+                "the death to be noticed", lambda: any(self.fetch(self.console + "state")["nodes"].values())
+            )
+        self.idle(0.3)
         self.processes.start(role)
         self.wait_until_well()
         after = self.session()
@@ -176,5 +180,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--kills", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--speed", type=float, default=4.0)
+    parser.add_argument("--speed", type=float, default=6.0)
     raise SystemExit(main(**vars(parser.parse_args())))

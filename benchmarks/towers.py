@@ -103,9 +103,7 @@ def whole_process():
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, sum(each.memory_info().rss for each in (demo, *demo.children())))
         time.sleep(0.2)
-    print(
-        f"Seven processes: {time.monotonic() - began:.1f} s, {peak / 1e9:.2f} GB resident in all, exit {demo.returncode}"
-    )
+    print(f"Seven processes: {time.monotonic() - began:.1f} s, {peak / 1e9:.2f} GB resident, exit {demo.returncode}")
 
     from opaque_ros.sim.mujoco_world import MujocoWorld
     from opaque_ros.sim.simulation import Simulation
