@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from opaque_ros._words import points
 from opaque_ros.cli import _playing
 from opaque_ros.cli._playing import say
 from opaque_ros.errors import InputError, choose
@@ -105,7 +106,7 @@ def _play(
     say(f"{algorithm.capitalize()} tower, {robot_type} robot, simulated person:")
     tower = play_tower(remote, path, robot_type, blocks, arguments.seed or 0, say)
     record = _playing.tower_record(table, robot_type, tower)
-    say(f"  {tower.reward:g} points; standing: {', '.join(tower.standing)}")
+    say(f"  {points(tower.reward)}; standing: {', '.join(tower.standing)}")
     if pictures:
         record["picture"] = str(picture := pictures / f"{algorithm}-tower.png")
         remote.request(SavePortrait, str(picture.absolute()))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opaque_ros._files import write_text
+from opaque_ros._words import points
 from opaque_ros.cli import _playing, _trigger
 from opaque_ros.cli._playing import say
 from opaque_ros.errors import OpaqueError
@@ -103,7 +104,7 @@ def _towers(remote: "Remote", tables: dict[Path, PolicyTable], arguments: argpar
             tower = play_tower(remote, path, robot_type, blocks, draw.randrange(2**31), say)
         else:
             tower = _watch(remote, path, robot_type, tower_game(table, path).steps)
-        say(f"  {tower.reward:g} points" + (f"; standing: {', '.join(tower.standing)}" if tower.standing else ""))
+        say(f"  {points(tower.reward)}" + (f"; standing: {', '.join(tower.standing)}" if tower.standing else ""))
         yield _playing.tower_record(table, robot_type, tower)
 
 

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 
+from opaque_ros._words import points
 from opaque_ros.study.agenda import Form, Picture, Play, Purpose
 from opaque_ros.study.driving import Drive, drawn
 from opaque_ros.study.participant import Participant, Status
@@ -76,5 +77,5 @@ def _after_play(plan: Plan, participant: Participant, page: Page, purpose: Purpo
     *_, (_, play, done) = participant.plays()
     if plan.protocol.kind is Kind.DRIVING:
         return replace(page, title=_title(plan, participant, play), drive=drawn(plan, play, done.moves))
-    scored = f"{_title(plan, participant, play)} scored {done.reward:g} points."
+    scored = f"{_title(plan, participant, play)} scored {points(done.reward)}."
     return replace(page, text=scored) if purpose is Purpose.GUESS else page

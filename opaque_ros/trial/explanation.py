@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from opaque_ros._words import points
 from opaque_ros.solver import Situation
 from opaque_ros.trial.state import Tower
 
@@ -30,7 +31,7 @@ def explain(tower: Tower) -> Explanation:
         aim = "It was opaque: it played only for the team's score, and here showing its type does not pay."
     else:
         aim = "It played only for the team's score, and here that means showing its type."
-    summary = f"{aim} With an ideal partner this policy earns {table.verdicts.expected_reward:g} points on average."
+    summary = f"{aim} With an ideal partner this policy earns {points(table.verdicts.expected_reward)} on average."
     return Explanation(robot_type, tower.guess, "transparent" if table.transparent else "opaque", summary, (*reasons,))
 
 
@@ -47,7 +48,7 @@ def _worth(tower: Tower, situation: Situation, block: str) -> str:
     returns = {other: _return(tower, situation, other) for other in tower.game.blocks_of(tower.setup.robot_type)}
     chosen = returns.pop(block)
     expected = tower.table.human_action(situation)
-    text = f"It expected you to pick {expected}, which makes {block} worth {chosen:g} points from here on"
+    text = f"It expected you to pick {expected}, which makes {block} worth {points(chosen)} from here on"
     if not returns:
         return f"{text}; it could lift no other block."
     best = max(returns, key=returns.__getitem__)

@@ -27,7 +27,7 @@ for (const button of document.querySelectorAll("[data-action]")) {
     if ((await command({ ...fields, text: text ? byId(text).value : "" })) && text) byId(text).value = "";
   };
 }
-addEventListener("keydown", ({ key }) => key === "Escape" && !byId("review").open && command({ action: "stop" }));
+addEventListener("keydown", ({ key }) => key === "Escape" && command({ action: "stop" }));
 
 // Replacing a list that has not changed would lose a click or a selection in it.
 const drawn = new Map();

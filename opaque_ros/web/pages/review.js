@@ -22,5 +22,7 @@ export async function review(algorithm, command) {
   dialog.onclose = () => {
     if (dialog.returnValue) command({ action: dialog.returnValue, name: algorithm, marks, text: byId("verdict-note").value });
   };
-  dialog.showModal();
+  // Not modal, so that Stop and Esc still halt the arm.
+  dialog.show();
+  scrollTo(0, 0);
 }
