@@ -145,7 +145,7 @@ def speed(size, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seed", type=int, default=2029)
     parser.add_argument("--rigs", type=int, default=50, help="0 measures only photographs and speed")
     parser.add_argument("--photos", type=Path, help="a folder with labels.csv, studio/ and desk/")
     arguments = parser.parse_args()

@@ -21,7 +21,6 @@ _TOP_FACES = np.linspace(0, 0.8, 17)
 
 _MARGIN = 3.2
 _WORST_FIT, _WORST_FACE = 3.5, 4.5
-_SEAM_SEEN, _SEAM_EXPECTED = 4.0, 1.0
 _UNNOTICED_MOVE = 6.0
 
 
@@ -86,6 +85,9 @@ class _Camera:
         face_cost: by top face and taper.
         stretch: what each taper does to each block's calibrated height.
         wobble: the usual error in the height of a run, in block widths.
+        inherited: how much of a calibrated height's error counts. Much of it is perspective, which cancels when the
+            tower is seen from the same place.
+        seam_expected, seam_seen: what each seam costs, and what seeing it earns. Seams decide more when heights cannot.
     """
 
     face_cost: Array
@@ -127,6 +129,8 @@ class _Camera:
         self.faces, self.face_cost = _TOP_FACES[plausible], self.face_cost[plausible]
         self.wobble = 0.04 if square else 0.075 if shift is None else 0.05 + 0.06 * stand.top_face + 0.03 * shift
         self.height_drift = 0.03 if shift is None and not square else 0.0
+        self.inherited = 1.0 if shift is None else 0.55
+        self.seam_expected, self.seam_seen = (1.0, 4.0) if shift is None else (1.3, 3.0)
 
     def _try_any_pitch(self, window: Window, calibration: Calibration, top: float) -> Array:
         """Set the tapers for a camera that has moved. Returns how odd each is, in standard deviations."""
@@ -171,9 +175,8 @@ class _Fit:
         self.counts = np.arange(max(1, int(0.75 * likely[-1])), max(3, int(1.4 * likely[0]) + 2))
         counts = self.counts[:, None, None]
 
-        spread = np.hypot(
-            camera.wobble + 0.5 / width, counts * np.hypot(look.height_error, camera.height_drift * look.height)
-        )
+        error = np.hypot(camera.inherited * look.height_error, camera.height_drift * look.height)
+        spread = np.hypot(camera.wobble + 0.5 / width, counts * error)
         expected = counts * look.height * camera.stretch[run.name][:, None]
         self.misfits = (heights / spread).astype(np.float32) / camera.scales - (expected / spread).astype(np.float32)
         if cut:
@@ -183,10 +186,10 @@ class _Fit:
         self.joints = camera.foot - rectified(bottom + heights * (seams / counts), -tapers)
         strength = edge_strength(column, run.bottom, run.top)
         seen = support(column, strength, self.joints, 1.5 + 0.145 * width)
-        evidence = ((_SEAM_EXPECTED - _SEAM_SEEN * seen) * (seams < counts)).sum(0) + np.log(spread)
+        evidence = ((camera.seam_expected - camera.seam_seen * seen) * (seams < counts)).sum(0) + np.log(spread)
         if topmost:
             rim = support(column, strength, rims, 1.5 + 0.06 * width)
-            evidence += camera.face_cost[:, None, :, None] + (_SEAM_EXPECTED - _SEAM_SEEN * rim) * (faces > 0.1)
+            evidence += camera.face_cost[:, None, :, None] + (camera.seam_expected - camera.seam_seen * rim) * (faces > 0.1)
             self.rim_seen = rim.ravel()
         self.by_face = self.misfits**2 / 2 + evidence.astype(np.float32)
         self.costs = self.by_face.min(0)

@@ -71,13 +71,18 @@ class Scene:
             mask[y0:y1, x0:x1] = 255
         return mask
 
-    def compare(self, image: Image) -> Change:
-        """Where `image` differs from the background, beyond exposure, white balance, noise and a pixel's shake."""
-        frame = shrunk(image, self._background.shape[1])
+    def gain(self, image: Image) -> Array:
+        """How much brighter than the background each channel of `image` is, at the typical place."""
+        frame = cv2.resize(image, self._background.shape[1::-1], interpolation=cv2.INTER_NEAREST)
         now, before = frame[2::5, 2::5].reshape(-1, 3), self._background[2::5, 2::5].reshape(-1, 3)
         usable = np.where((now < 250) & (before < 250) & (before > 20), (now + 1) / (before + 1), np.nan)
         ordered, counts = np.sort(usable, axis=0), np.count_nonzero(~np.isnan(usable), axis=0)
-        gain = np.where(counts > 20, ordered[counts // 2, (0, 1, 2)], 1).astype(np.float32)
+        return np.where(counts > 20, ordered[counts // 2, (0, 1, 2)], 1).astype(np.float32)
+
+    def compare(self, image: Image) -> Change:
+        """Where `image` differs from the background, beyond exposure, white balance, noise and a pixel's shake."""
+        frame = shrunk(image, self._background.shape[1])
+        gain = self.gain(frame)
         background = cv2.convertScaleAbs(self._background)
         expected = amplified(background, gain)
         # Where the background was overexposed, it may have been any amount brighter.

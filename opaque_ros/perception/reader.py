@@ -106,7 +106,7 @@ class TowerReader:
         (x, y), width = stand.foot, stand.block_width
         lean = stand.slant * y
         region = x + min(lean, 0) - 4 * width, 0, x + max(lean, 0) + 4 * width, y + 2.5 * width
-        gain = balance(white_of(image), self._white) if gain is None else gain
+        gain = balance(self._scene.gain(image) * self._white, self._white) if gain is None else gain
         return Survey.of(Window.of(image, region, width), gain, self._palette, width)
 
     def _has_moved(self, image: Image) -> bool:

@@ -46,6 +46,7 @@ class TowerWatcher:
         self._reader, self._scene = TowerReader(calibration), Scene(calibration)
         self._zone = self._scene.region([calibration.person_zone] if calibration.person_zone else [])
         self._person_near = False
+        self._vouched: tuple[str, ...] | None = None
         self._stamp: float | None = None
         self._same_stamps = 0
         self._sample: Array = np.empty(0)
@@ -92,6 +93,7 @@ class TowerWatcher:
         view, reason = self._judge(reading, stamp)
         scene.learn(change, tower, elapsed, settled=view is View.CLEAR)
         if view is View.CLEAR:
+            self._vouched = reading.blocks
             return Sight(view, reading.blocks, "", self._person_near, reading.lean, stamp)
         return Sight(view, (), reason, self._person_near, stamp=stamp)
 
@@ -159,6 +161,9 @@ class TowerWatcher:
             return View.FALLEN, "The tower has fallen. Clear away the blocks that lie beside it."
         if not reading.sure:
             return View.UNSURE, reading.reason
+        # Fingers can be invisible against what is behind them, so a new block also waits for the arm to go.
+        if self._person_near and self._vouched is not None and len(reading.blocks) > len(self._vouched):
+            return View.BLOCKED, "A hand may still be holding the top block."
         return View.CLEAR, ""
 
     def _reads_alike(self, first: Reading, second: Reading) -> bool:

@@ -66,6 +66,13 @@ def test_a_still_hand_in_the_zone_is_near_for_as_long_as_it_stays(feed, table):
     assert (sight.view, feed.settle("red").person_near) == (View.CLEAR, False)
 
 
+def test_a_new_block_waits_for_the_arm_to_go_when_the_fingers_cannot_be_seen(feed, table):
+    feed.settle("red")
+    held = feed.show(table.hand(table.scene(["red", "blue"]), 500, 190), 20)
+    assert View.CLEAR not in {sight.view for sight in held}
+    assert feed.settle("red", "blue").blocks == ("red", "blue")
+
+
 def test_the_gripper_blocks_the_view_but_is_no_person(feed, table):
     feed.settle("red")
     image = table.scene(["red", "blue"])
