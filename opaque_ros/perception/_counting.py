@@ -189,7 +189,8 @@ class _Fit:
         evidence = ((camera.seam_expected - camera.seam_seen * seen) * (seams < counts)).sum(0) + np.log(spread)
         if topmost:
             rim = support(column, strength, rims, 1.5 + 0.06 * width)
-            evidence += camera.face_cost[:, None, :, None] + (camera.seam_expected - camera.seam_seen * rim) * (faces > 0.1)
+            evidence += (camera.seam_expected - camera.seam_seen * rim) * (faces > 0.1)
+            evidence += camera.face_cost[:, None, :, None]
             self.rim_seen = rim.ravel()
         self.by_face = self.misfits**2 / 2 + evidence.astype(np.float32)
         self.costs = self.by_face.min(0)
