@@ -67,7 +67,7 @@ class LiveRig:
     def finish_round(self, count=1):
         remote = self.remote
         remote.wait("the round to be scored", lambda: rounds_scored(remote) == count or remote.trial.pause, 120)
-        assert remote.trial.pause is None
+        assert remote.trial.pause is None, remote.trial.pause
 
 
 @contextmanager

@@ -40,7 +40,12 @@ class Peers:
     def __init__(self, node: JsonNode, roles: Iterable[str], limit: float) -> None:
         self._silences = {role: Silence(limit) for role in roles}
         self._troubles: dict[str, str] = {}
+        self._runs: dict[str, str] = {}
         node.create_subscription(DiagnosticArray, DIAGNOSTICS, self._hear, 20)
+
+    def expect(self, role: str, run: str) -> None:
+        """Take only this run of a node for ready. A restarted node's heartbeat can arrive before its other topics."""
+        self._runs[role] = run
 
     def silent(self) -> str:
         """A sentence about the first node whose heartbeat has lapsed, or nothing."""
@@ -63,4 +68,5 @@ class Peers:
             package, _, role = status.name.partition("/")
             if package == "opaque" and role in self._silences:
                 self._silences[role].heard()
-                self._troubles[role] = status.message
+                starting = self._runs.get(role, status.hardware_id) != status.hardware_id
+                self._troubles[role] = status.message or ("it is starting" if starting else "")

@@ -57,6 +57,7 @@ class TrialNode(RigNode):
         limits = self._rig.limits if self._rig else _BY_HAND
         roles = ["arm"] * bool(self._rig) + ["perception"] * bool(self._calibration) + ["scoring", "display"]
         self.peers = Peers(self, roles, limits.heartbeat)
+        self.peers.expect("arm", "")
         self.lock = threading.RLock()
         self.log = EventLog(Path(log or "opaque-events.sqlite").expanduser())
         self.has_arm, self.pausing = bool(self._rig), False
@@ -183,6 +184,7 @@ class TrialNode(RigNode):
         if self._arm is None:
             return
         self._arm.status = status
+        self.peers.expect("arm", status.run)
         if self._arm.acknowledged and status.failure:
             self._trial.pause(status.failure)
         elif self._arm.acknowledged and not status.working:
