@@ -8,8 +8,8 @@ import numpy as np
 from opaque_ros.perception._pixels import Array, Image, brightest
 
 _FEWEST = 6
-_SHAKE = 1.4
-"""The movement that is let pass, in the thumbnail's pixels."""
+_SHAKE, _STAYED = 1.4, 0.7
+"""The movement that is let pass, and that which is none, in the thumbnail's pixels."""
 
 
 def _grey(image: Image) -> Array:
@@ -37,26 +37,35 @@ def have_moved(landmarks: Array, before: Image, now: Image, changed: Array) -> b
     if still.mean() < 0.2 and cv2.countNonZero(changed) > 0.4 * changed.size:
         return True
     first, second = (_grey(each) for each in (before, now))
-    if _move_alike(landmarks, first, second, (0, 0)):
+    starts, ends = _track(landmarks, first, second, (0, 0))
+    # Noise can mark a corner as changed, but tracking finds it where it was.
+    if np.count_nonzero(np.linalg.norm(ends - starts, axis=1) < _STAYED) >= max(4, 0.2 * len(landmarks)):
+        return False
+    if _move_alike(landmarks, starts, ends, first.shape):
         return True
     # Tracking reaches only so far, so try again from the shift of the picture as a whole.
     edges = [cv2.Laplacian(each, cv2.CV_32F, ksize=3) for each in (first, second)]
-    return _move_alike(landmarks, first, second, cv2.phaseCorrelate(*edges)[0])
+    return _move_alike(landmarks, *_track(landmarks, first, second, cv2.phaseCorrelate(*edges)[0]), first.shape)
 
 
-def _move_alike(landmarks: Array, first: Array, second: Array, guess: Sequence[float]) -> bool:
+def _track(landmarks: Array, first: Array, second: Array, guess: Sequence[float]) -> tuple[Array, Array]:
+    """The landmarks that are found again, and where."""
     starts = (landmarks + np.array(guess)).astype(np.float32)
     ends, found, errors = cv2.calcOpticalFlowPyrLK(
         first, second, landmarks, starts, winSize=(11, 11), maxLevel=2, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
     )
     tracked = (found.ravel() > 0) & (errors.ravel() < 14)
-    if np.count_nonzero(tracked) < _FEWEST:
+    return landmarks[tracked], ends[tracked]
+
+
+def _move_alike(landmarks: Array, starts: Array, ends: Array, shape: Sequence[int]) -> bool:
+    if len(starts) < _FEWEST:
         return False
-    motion, agree = cv2.estimateAffinePartial2D(landmarks[tracked], ends[tracked], ransacReprojThreshold=1.2)
+    motion, agree = cv2.estimateAffinePartial2D(starts, ends, ransacReprojThreshold=1.2)
     if motion is None or np.count_nonzero(agree) < max(_FEWEST, 0.35 * len(landmarks)):
         return False
     # An arm's corners move alike too, but they lie close together.
-    huddled = (np.ptp(landmarks[tracked][agree.ravel() > 0], axis=0) < 0.4 * np.array(first.shape[::-1])).all()
+    huddled = (np.ptp(starts[agree.ravel() > 0], axis=0) < 0.4 * np.array(shape[::-1])).all()
     if huddled and np.count_nonzero(agree) < 0.7 * len(landmarks):
         return False
     moves = np.linalg.norm(landmarks @ motion[:, :2].T + motion[:, 2] - landmarks, axis=1)
