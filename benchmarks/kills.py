@@ -113,6 +113,8 @@ class Day:
         self.idle(0.3)
         self.processes.start(role)
         self.wait_until_well()
+        self.speed = None
+        self.remote.wait("joint states", lambda: self.speed is not None)
         after = self.session()
         trial, practice = after["trial"], before["step"] == "Practice tower"
         gained = len(trial["rounds"]) - len(before["trial"]["rounds"])

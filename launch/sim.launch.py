@@ -26,7 +26,7 @@ def _build(bench: Bench) -> list[object]:
     nodes = {
         "simulator": {"rig": rig.path, **world},
         "arm": {"rig": rig.path, "planner": bench["planner"]},
-        "perception": {"rig": rig.path, "reliable": True},
+        "perception": {"rig": rig.path, "compressed": True, "reliable": True},
         "trial": {"rig": rig.path, "log": log, "rehearsal": True, **bench.study()},
         "scoring": {},
         "display": bench.display(),

@@ -18,7 +18,7 @@ from opaque_ros._files import shipped
 from opaque_ros._records import from_plain
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.nodes.messages import IMAGE
-from opaque_ros.nodes.processes import Parameters
+from opaque_ros.nodes.processes import Parameters, over_udp
 from opaque_ros.rig import Rig
 from opaque_ros.rig.urdf import robot_description
 
@@ -154,6 +154,8 @@ class Bench:
             )
             return [self._node(role, parameters, restarts - 1)]
 
+        # A raw frame is several times the size of a socket's buffer, so it needs shared memory.
+        raw_frames = role == "perception" and not parameters.get("compressed")
         return Node(
             package=_PACKAGE,
             executable=f"{role}_node",
@@ -161,7 +163,7 @@ class Bench:
             parameters=[_typed(parameters)],
             remappings=self._remappings,
             output="screen",
-            additional_env=_ENVIRONMENT,
+            additional_env=_ENVIRONMENT | ({} if raw_frames else over_udp()),
             sigterm_timeout=_PATIENCE,
             on_exit=ended,
         )

@@ -18,7 +18,7 @@ def simulated_nodes(
     return {
         "simulator": {"rig": rig, **simulator},
         "arm": {"rig": rig, **arm},
-        "perception": {"rig": rig, "reliable": True},
+        "perception": {"rig": rig, "compressed": True, "reliable": True},
         "trial": {"rig": rig, "log": str(log)},
         "scoring": {},
         "display": display,

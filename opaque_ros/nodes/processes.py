@@ -11,22 +11,29 @@ import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
+from opaque_ros._files import shipped
 from opaque_ros.errors import InputError, OpaqueError
 
 Parameters = Mapping[str, str | int | float | bool]
 
 # Valid on Linux, clear of its ephemeral ports, and far from the 0-101 that labs are told to choose from.
 _PRIVATE_DOMAINS = range(215, 232)
+_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 _REACHING_OUT = (
     "ROS_STATIC_PEERS",
     "ROS_DISCOVERY_SERVER",
     "ROS_LOCALHOST_ONLY",
-    "FASTRTPS_DEFAULT_PROFILES_FILE",
+    _PROFILE,
     "FASTDDS_DEFAULT_PROFILES_FILE",
     "CYCLONEDDS_URI",
 )
 _PR_SET_PDEATHSIG = 1
 _GRACE = 6.0
+
+
+def over_udp() -> dict[str, str]:
+    """The environment that keeps a node out of shared memory, unless the user has a Fast DDS profile of their own."""
+    return {} if _PROFILE in os.environ else {_PROFILE: str(shipped("config", "udp.xml"))}
 
 
 class Processes:
@@ -44,7 +51,7 @@ class Processes:
         self._parameters: dict[str, Parameters] = {}
         for name in _REACHING_OUT:
             os.environ.pop(name, None)
-        os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", GZ_IP="127.0.0.1")
+        os.environ.update(over_udp(), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", GZ_IP="127.0.0.1")
 
     def start(self, role: str, parameters: Parameters | None = None) -> None:
         """Start a node, or start it again as before."""

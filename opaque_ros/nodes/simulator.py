@@ -109,7 +109,7 @@ class SimulatorNode(RigNode):
         for publisher in self._joint_states:
             publisher.publish(state)
         if frame := simulation.frame():
-            if self._camera_on:
+            if self._camera_on and self._images.get_subscription_count():
                 self._images.publish(_image_message(*frame))
             if self._camera_on and self._jpegs.get_subscription_count():
                 self._jpegs.publish(_jpeg_message(*frame))
@@ -149,7 +149,7 @@ def _image_message(picture: Picture, stamp: float) -> Image:
 
 
 def _jpeg_message(picture: Picture, stamp: float) -> CompressedImage:
-    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
+    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 90])
     image = CompressedImage(format="rgb8; jpeg compressed bgr8", data=array.array("B", jpeg.tobytes()))
     image.header.stamp, image.header.frame_id = time_message(stamp), "camera"
     return image

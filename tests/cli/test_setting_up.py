@@ -59,7 +59,7 @@ def any_pace(monkeypatch):
 
 
 def check(capsys, *words):
-    code = main(["check", "--json", "--reliable", *words])
+    code = main(["check", "--json", "--compressed", "--reliable", *words])
     findings = json.loads(capsys.readouterr().out)["findings"]
     failed = {finding["item"]: finding["detail"] for finding in findings if not finding["passed"]}
     assert code == bool(failed)
@@ -91,7 +91,7 @@ def test_each_fault_is_found_with_its_remedy(lab, edited_rig, capsys, monkeypatc
     remedies = {
         "policy": "'blue' is large here but small",
         "blocks": "holds 2. Add places",
-        "frames": "/nobody/camera/image_raw. Start the camera's driver",
+        "frames": "/nobody/camera/image_raw/compressed. Start the camera's driver",
         "view": "no frames",
         "joint states": "/nobody/joint_states. Start the arm's driver",
         "controllers": "/nobody/panda_arm_controller/joint_trajectory. Start it",

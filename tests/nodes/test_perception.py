@@ -1,0 +1,39 @@
+from contextlib import closing
+
+import cv2
+from sensor_msgs.msg import Image
+
+from opaque_ros.nodes import messages
+from opaque_ros.nodes.conversions import time_message
+from opaque_ros.nodes.processes import Processes
+from opaque_ros.nodes.remote import Remote
+from opaque_ros.perception.calibration import save_calibration
+from opaque_ros.perception.learning import calibrate
+from opaque_ros.perception.sight import View
+from tests.perception.painting import KNOWN, Table
+
+
+def test_raw_frames_are_read_again_after_some_in_an_unknown_encoding(tmp_path):
+    table, sights, stamps = Table(), [], iter(range(1, 10_000))
+
+    def small(blocks):
+        return cv2.pyrDown(table.picture(blocks))[60:, 60:260]
+
+    x0, y0, x1, y1 = (edge // 2 - 60 for edge in table.box(KNOWN))
+    save_calibration(calibrate(small(KNOWN), KNOWN, (x0, y0, x1, y1)), tmp_path / "camera.yaml")
+    with closing(Processes(tmp_path)) as processes:
+        processes.start("perception", {"rig": "none", "calibration": str(tmp_path / "camera.yaml"), "reliable": True})
+        with closing(Remote(processes.namespace, processes.domain, processes.check)) as remote:
+            remote.node.subscribe(messages.SIGHT, sights.append)
+            camera = remote.node.create_publisher(Image, messages.IMAGE, 1)
+
+            def show(encoding, wanted):
+                image = Image(height=180, width=200, step=600, encoding=encoding)
+                image.data = small(["red", "blue"])[..., ::-1].tobytes()
+                image.header.stamp = time_message(next(stamps) / 10)
+                camera.publish(image)
+                return remote.within(0.1, lambda: sights and wanted(sights[-1]))
+
+            remote.wait("a refusal", lambda: show("mono16", lambda sight: "mono16" in sight.reason))
+            remote.wait("a reading", lambda: show("rgb8", lambda sight: sight.view is View.CLEAR))
+    assert {sight.blocks for sight in sights} == {(), ("red", "blue")}
