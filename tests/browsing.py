@@ -18,3 +18,26 @@ def keep_picture(page, name):
     """With OPAQUE_PICTURES set to a folder, browser tests leave their screenshots there."""
     if folder := os.environ.get("OPAQUE_PICTURES"):
         page.screenshot(path=Path(folder) / f"{name}.png")
+
+
+def open_screens(page, screen_url, console_url):
+    """Show the participant's screen in `page`, and return the console's tab once every node is well."""
+    page.set_default_timeout(90_000)
+    page.goto(screen_url)
+    console = page.context.new_page()
+    console.set_default_timeout(90_000)
+    console.on("dialog", lambda dialog: dialog.accept())
+    console.goto(console_url)
+    console.wait_for_selector("#nodes .well")
+    console.wait_for_selector("#nodes .ill", state="detached")
+    return console
+
+
+def enrol(page, console):
+    console.fill("#id", "007")
+    console.click("#enrol")
+    for title in ("Building towers with a robot", "Instructions", "About you"):
+        page.wait_for_selector(f"#turn:text('{title}')")
+        page.wait_for_selector("#sheet button")
+        keep_picture(page, f"form-{title.split()[0].lower()}")
+        fill_form(page)

@@ -3,39 +3,21 @@ import json
 from opaque_ros.cli.main import main
 from opaque_ros.study.participant import Status
 from opaque_ros.study.roster import read_roster
-from tests.browsing import fill_form, keep_picture
+from tests.browsing import enrol, fill_form, keep_picture, open_screens
 from tests.running_command import running
 
 PORTS = ("--port", 0, "--console-port", 0)
 
 
-def open_screens(page, study):
-    page.set_default_timeout(90_000)
-    page.goto(study.expect(r"screen: (\S+)"))
-    console = page.context.new_page()
-    console.set_default_timeout(90_000)
-    console.on("dialog", lambda dialog: dialog.accept())
-    console.goto(study.expect(r"console: (\S+)"))
-    console.wait_for_selector("#nodes .well")
-    console.wait_for_selector("#nodes .ill", state="detached")
-    return console
-
-
-def enrol(page, console):
-    console.fill("#id", "007")
-    console.click("#enrol")
-    for title in ("Building towers with a robot", "Instructions", "About you"):
-        page.wait_for_selector(f"#turn:text('{title}')")
-        page.wait_for_selector("#sheet button")
-        keep_picture(page, f"form-{title.split()[0].lower()}")
-        fill_form(page)
+def addresses(study):
+    return study.expect(r"screen: (\S+)"), study.expect(r"console: (\S+)")
 
 
 def test_one_participant_goes_through_the_whole_protocol_against_the_simulated_arm(page, tmp_path):
     with running(
         "study", "run", "--store", "day.sqlite", "--simulator", "mujoco", "--speed", 6, *PORTS, cwd=tmp_path
     ) as study:
-        console = open_screens(page, study)
+        console = open_screens(page, *addresses(study))
         enrol(page, console)
         for tower in range(9):
             console.click("#clear")
@@ -72,7 +54,7 @@ def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_tok
     protocol.write_text(text.replace("[green, blue, green]", "[]"))
 
     with running("study", "run", protocol, "--store", "day.sqlite", "--no-camera", *PORTS, cwd=tmp_path) as study:
-        console = open_screens(page, study)
+        console = open_screens(page, *addresses(study))
         stop, token = json.dumps({"action": "stop"}), f"Bearer {console.evaluate('sessionStorage.token')}"
         assert console.request.post(console.url + "command", data=stop).status == 401
         elsewhere = {"Authorization": token, "Origin": "https://example.org"}

@@ -19,6 +19,7 @@ from opaque_ros.nodes.remote import Remote
 from opaque_ros.nodes.scripted import rounds_scored
 from opaque_ros.trial.events import Cause
 from opaque_ros.trial.state import Phase
+from tests.browsing import enrol, open_screens
 from tests.live_rig import LiveRig
 from tests.patient_rig import needs, patient_rig
 
@@ -37,11 +38,13 @@ class Workspace:
         self.log = self.folder / f"{time.monotonic_ns()}.log"
         script = f'source {self.installed}/local_setup.bash && exec ros2 "$@"'
         settings = {"ROS_DOMAIN_ID": str(self.processes.domain), "ROS_LOG_DIR": str(self.folder)}
+        # As in a lab, the launch file chooses each node's transport.
+        inherited = {name: value for name, value in os.environ.items() if name != "FASTRTPS_DEFAULT_PROFILES_FILE"}
         with self.log.open("w") as log:
             process = subprocess.Popen(
                 [*host, "bash", "-c", script, "ros2", *words],
                 cwd=self.folder,
-                env=os.environ | settings,
+                env=inherited | settings,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
@@ -157,6 +160,29 @@ def test_a_tower_is_built_with_the_camera_on_another_host(workspace, tmp_path, h
     assert clean_exits(launch) == ["arm", "display", "perception", "scoring", "trial"]
     received = subprocess.check_output([*lab, "cat", "/sys/class/net/cable/statistics/rx_bytes"])
     assert int(received) > 5e6
+
+
+@needs("moveit")
+def test_the_console_runs_a_study_under_the_labs_launch_in_gazebo(workspace, tmp_path, page):
+    hardware = ["--ros-args", "-p", "simulator:=gazebo", "-p", "speed:=2.0", "-r", f"__ns:={workspace.namespace}"]
+    study = [f"rig:={patient_rig(tmp_path)}", "compressed:=true", "protocol:=towers", "console_port:=0"]
+    with (
+        workspace.ros2("run", "opaque_ros", "simulator_node", *hardware),
+        workspace.launch("trial.launch.py", *study) as launch,
+        workspace.remote() as remote,
+    ):
+        remote.wait("both screens", lambda: remote.address and "console is at" in launch.output(), 120)
+        console = open_screens(page, remote.address, re.search(r"console is at (\S+)", launch.output())[1])
+        enrol(page, console)
+        console.click("#start")
+        page.wait_for_selector("#turn:text('Your turn')")
+        console.click("#stacks button:text('green')")
+        page.wait_for_selector("#turn:text('Robot’s turn')")
+        console.click("#stop")
+        page.wait_for_selector("#turn:text('Stopped')")
+        console.click("#resume")
+        page.wait_for_selector("#score:text-is('5')")
+    assert launch.returncode == 0
 
 
 def test_a_tabletop_tower_is_tapped_in_and_ends_the_launch(workspace):
