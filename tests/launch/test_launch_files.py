@@ -108,7 +108,7 @@ def clean_exits(launch):
     return sorted(re.findall(r"\[(\w+?)(?:_node)?-\d+\]: process has finished cleanly", launch.output()))
 
 
-@needs("moveit")
+@needs("moveit", "gz")
 def test_the_simulation_builds_a_tower_in_gazebo_through_moveit_and_exits_cleanly(workspace, tmp_path):
     with workspace.launch("sim.launch.py", f"rig:={patient_rig(tmp_path)}", "speed:=2", "report:=007") as launch:
         assert launch.wait(900) == 0
@@ -162,7 +162,7 @@ def test_a_tower_is_built_with_the_camera_on_another_host(workspace, tmp_path, h
     assert int(received) > 5e6
 
 
-@needs("moveit")
+@needs("moveit", "gz")
 def test_the_console_runs_a_study_under_the_labs_launch_in_gazebo(workspace, tmp_path, page):
     hardware = ["--ros-args", "-p", "simulator:=gazebo", "-p", "speed:=2.0", "-r", f"__ns:={workspace.namespace}"]
     study = [f"rig:={patient_rig(tmp_path)}", "compressed:=true", "protocol:=towers", "console_port:=0"]
