@@ -82,7 +82,7 @@ class RigNode(JsonNode):
         self.run = uuid.uuid4().hex[:12]
         self._role = role
         self._diagnostics = self.create_publisher(DiagnosticArray, DIAGNOSTICS, 10)
-        self.every(BEAT, self._beat)
+        self.every(BEAT, lambda: self.beat(self.trouble()))
 
     def parameter(self, name: str, default: T, description: str) -> T:
         descriptor = ParameterDescriptor(description=description, read_only=True)
@@ -122,8 +122,7 @@ class RigNode(JsonNode):
     def close(self) -> None:
         """Make the world safe. ROS is still up, and further signals are ignored."""
 
-    def _beat(self) -> None:
-        trouble = self.trouble()
+    def beat(self, trouble: str) -> None:
         level = DiagnosticStatus.WARN if trouble else DiagnosticStatus.OK
         beat = DiagnosticArray()
         beat.header.stamp = self.get_clock().now().to_msg()
@@ -155,6 +154,7 @@ def serve(make_node: Callable[[], RigNode]) -> int:
                 executor.spin_once(timeout_sec=node.work())
         finally:
             node.close()
+            node.beat("it was shut down")  # Or it would pass for ready until its heartbeat had lapsed.
             executor.shutdown(timeout_sec=1.0)
             node.destroy_node()
     except OpaqueError as error:
