@@ -94,7 +94,7 @@ class PerceptionNode(RigNode):
             self._see(lambda: frame[0], frame[1])
         camera.close()
 
-    def _see(self, decode: Callable[[], cv2.typing.MatLike], stamp: float) -> None:
+    def _see(self, decode: Callable[[], "cv2.typing.MatLike"], stamp: float) -> None:  # OpenCV 4.6 has no typing.
         self._frames.heard()
         try:
             picture = decode()
