@@ -161,7 +161,7 @@ class TowerWatcher:
             return View.FALLEN, "The tower has fallen. Clear away the blocks that lie beside it."
         if not reading.sure:
             return View.UNSURE, reading.reason
-        # Fingers can be invisible against what is behind them, so a new block also waits for the arm to go.
+        # Fingers can be invisible against what is behind them, so a new block also waits for the person to go.
         if self._person_near and self._vouched is not None and len(reading.blocks) > len(self._vouched):
             return View.BLOCKED, "A hand may still be holding the top block."
         return View.CLEAR, ""

@@ -22,7 +22,7 @@ export async function review(algorithm, command) {
   dialog.onclose = () => {
     if (dialog.returnValue) command({ action: dialog.returnValue, name: algorithm, marks, text: byId("verdict-note").value });
   };
-  // Not modal, so that Stop and Esc still halt the arm.
+  // Not modal, so that Stop still halts the arm. Keys pressed inside a briefing's frame do not reach this page.
   dialog.show();
   scrollTo(0, 0);
 }
