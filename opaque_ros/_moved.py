@@ -1,0 +1,33 @@
+"""The table of old names, which keeps a released module importable after it has moved or been split."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+MOVED: dict[str, tuple[str, ...]] = {
+    # The nodes.
+    # The studies.
+    # Perception and the solver.
+}
+"""Each old module below `opaque_ros`, with the modules that now hold its names. The first that has a name gives it."""
+
+_PREFIX = f"{__package__}."
+
+
+class _OldNames(MetaPathFinder, Loader):
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        moved = name.startswith(_PREFIX) and name.removeprefix(_PREFIX) in MOVED
+        return ModuleSpec(name, self) if moved else None
+
+    def exec_module(self, module: ModuleType) -> None:
+        for home in MOVED[module.__name__.removeprefix(_PREFIX)]:
+            for name, value in vars(importlib.import_module(_PREFIX + home)).items():
+                vars(module).setdefault(name, value)
+
+
+def keep_old_names() -> None:
+    """Let `import` find the old modules. Nothing is imported until one is asked for."""
+    sys.meta_path.append(_OldNames())
