@@ -116,10 +116,10 @@ class Day:
         self.speed = None
         self.remote.wait("joint states", lambda: self.speed is not None)
         after = self.session()
-        trial, practice = after["trial"], before["step"] == "Practice tower"
+        trial = after["trial"]
         gained = len(trial["rounds"]) - len(before["trial"]["rounds"])
         # What was confirmed or answered in the instant before the pause may have landed, but nothing is lost.
-        lost = after["progress"] < before["progress"] or (gained not in (0, 1) and not practice)
+        lost = after["progress"] < before["progress"] or gained not in (0, 1)
         if lost or after["participants"][-1]["id"] != before["participants"][-1]["id"]:
             self.problems.append(f"{role}: {before} became {after}")
         if self.speed > 0.02 or not (trial["pause"] or trial["phase"] in ("idle", "finished")):

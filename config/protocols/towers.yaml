@@ -10,7 +10,7 @@ tasks:
 # The study refuses to start unless its tables have these verdicts.
 require: {opaque: fully_opaque, transparent: not_opaque}
 
-# The robot's blocks in the practice tower, which is not recorded. Leave the list empty for no practice.
+# The robot's blocks in the practice tower, which is left out of the analysis. An empty list means no practice.
 practice: [green, blue, green]
 # One repeat is four pairs: each robot type, with each algorithm first.
 repeats: 1

@@ -34,7 +34,7 @@ class Answered:
 
 @dataclass(frozen=True)
 class Practised:
-    """All that is kept of the practice tower."""
+    """All that version 1 kept of the practice tower, which is now logged like any other."""
 
 
 @dataclass(frozen=True)

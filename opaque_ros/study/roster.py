@@ -86,7 +86,8 @@ class Roster:
                 if len(participant.moves) == self.plan.game(step.task).steps:
                     participant.finish_step(Done(moves=tuple(participant.moves)))
             case events.Voided() if isinstance(play := participant.agenda[event.step], Play):
-                participant.voided.append((play, event.reason))
+                if play.number:
+                    participant.voided.append((play, event.reason))
                 del participant.done[event.step :]
                 participant.status = Status.ACTIVE
             case events.DroppedOut():
@@ -95,14 +96,14 @@ class Roster:
 
     def _apply_trial(self, participant: Participant, event: trial_events.Event) -> None:
         state, step = self._trial, participant.step
-        if isinstance(event, trial_events.Paused) and state.playing and isinstance(step, Play):
+        if isinstance(event, trial_events.Paused) and state.playing and isinstance(step, Play) and step.number:
             participant.faults.append((step, event))
         elif state.tower is None or state.phase is not Phase.FINISHED:
             return
         elif isinstance(event, trial_events.RobotPlaced):
             participant.finish_step(_built(state.tower))
         elif isinstance(event, trial_events.Corrected):
-            *_, (position, _, _) = participant.plays()
+            position = max(place for place, done in enumerate(participant.done) if done.moves)
             participant.done[position] = _built(state.tower)
 
 

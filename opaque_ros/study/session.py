@@ -15,7 +15,6 @@ from opaque_ros.study.running import Study, check_id
 from opaque_ros.study.store import EventLog
 from opaque_ros.trial import events as trial_events
 from opaque_ros.trial.machine import Trial, require_reason
-from opaque_ros.trial.state import Phase
 
 
 class Session:
@@ -32,7 +31,7 @@ class Session:
         if plan is None and self.participant and self.participant.status is Status.ACTIVE:
             raise InputError(f"{log.path}: a participant is midway through this store's study; give its protocol")
         self.bench = bench
-        self._in_study, self._practising = plan is not None, False
+        self._in_study = plan is not None
         history = [record.event for record in self.study.history if isinstance(record.event, trial_events.Event)]
         self.trial = Trial(self._record, history, lean)
 
@@ -61,12 +60,11 @@ class Session:
             raise InputError("no tower is due now")
         table = plan.tables[step.task][step.algorithm]
         self.study.check_not_declined(table)
-        self._practising = step.number == 0
         watched = critical_situations(table, step.robot_type) if plan.protocol.supervised and step.number else {}
         self.trial.start(
             table,
             step.robot_type,
-            script=plan.protocol.practice if self._practising else (),
+            script=() if step.number else plan.protocol.practice,
             flagged=tuple((situation.step, situation.belief) for situation in watched),
             **self.bench,
         )
@@ -79,16 +77,14 @@ class Session:
         built = [position for position, _, _ in participant.plays()]
         if not (self.trial.state.playing or built):
             raise InputError("there is no tower to void")
-        practice = self._practising and self.trial.state.playing
         position = len(participant.done) if self.trial.state.playing else built[-1]
-        self._abandon()
-        if not practice:
-            self.study.record(participant.id, events.Voided(position, reason))
+        self.trial.abandon()
+        self.study.record(participant.id, events.Voided(position, reason))
 
     def drop_out(self, reason: str) -> None:
         """End the study early for the participant at the bench. Their data stays, and their seat is free again."""
         participant, reason = self._active(), require_reason(reason)
-        self._abandon()
+        self.trial.abandon()
         self.study.record(participant.id, events.DroppedOut(reason))
 
     def note(self, text: str) -> None:
@@ -105,15 +101,5 @@ class Session:
             raise InputError("no participant is at the bench; enrol one first")
         return self.participant
 
-    def _abandon(self) -> None:
-        self.trial.abandon()
-        self._practising = False
-
     def _record(self, happened: Sequence[trial_events.Event]) -> None:
-        if not self._practising:
-            self.study.record(self._owner, *happened)
-            return
-        tower = self.trial.state.tower
-        last = tower is not None and len(tower.rounds) + 1 == tower.game.steps
-        if last and self.trial.state.phase is not Phase.FINISHED and isinstance(happened[-1], trial_events.RobotPlaced):
-            self.study.record(self._owner, events.Practised())
+        self.study.record(self._owner, *happened)

@@ -18,6 +18,7 @@ from opaque_ros.trial.state import Phase, State, Tower, after
 _GONE = 0.15
 """Seconds after which a hand has left. One frame without it is too little, and the arm node may not have that yet."""
 _OPERATOR_CAUSES = (Cause.STOPPED, Cause.BREAK, Cause.NODE, Cause.STORE, Cause.RESTARTED)
+_RESTARTED = Paused(Cause.RESTARTED, "The trial was restarted. Check the tower, then resume.")
 
 
 class Trial:
@@ -36,8 +37,10 @@ class Trial:
         self._record, self._max_lean = record, max_lean
         self._view_began: Sight | None = None
         self._person_seen = float("-inf")
-        if self.state.playing:
-            self.pause(Paused(Cause.RESTARTED, "The trial was restarted. Check the tower, then resume."))
+        self._unrecorded: Paused | None = None
+        # A log of version 1 lacks any Resume within the practice, so it can show the arm sent during a pause.
+        if self.state.arm_sent or (self.state.playing and self.state.pause is None):
+            self._commit(self.state.pause or _RESTARTED)
 
     def start(self, table: PolicyTable, robot_type: str, **options: Any) -> None:
         """Begin a tower; `TowerStarted` lists the options. Raises `InputError` while one is being built."""
@@ -114,14 +117,13 @@ class Trial:
             self._commit(pause)
 
     def hold_unrecorded(self, pause: Paused) -> None:
-        """Pause when recording itself has failed. A restart pauses too, so the log needs no trace of it."""
-        self.state = after(self.state, pause)
+        """Pause when recording itself has failed. The pause goes into the log ahead of whatever is recorded next."""
+        self.state, self._unrecorded = after(self.state, pause), pause
 
     def resume(self) -> None:
         """Go on after a pause. An interrupted arm goes home first, and the tower is read again."""
         if self.state.pause:
-            unrecorded = [self.state.pause] if self.state.pause.cause is Cause.STORE else []
-            self._commit(*unrecorded, events.Resumed())
+            self._commit(events.Resumed())
 
     def guess(self, robot_type: str) -> None:
         """Record the person's guess. Raises `InputError` unless one is being asked for."""
@@ -130,7 +132,7 @@ class Trial:
 
     def abandon(self) -> None:
         """Give up the present tower. Its events stay in the log, and so does any pause."""
-        if self.state.phase in (Phase.ROBOT, Phase.PARKING):
+        if self.state.arm_sent:
             raise InputError("the arm is moving; stop it first")
         if self.state.tower:
             self._commit(events.TowerAbandoned())
@@ -147,8 +149,8 @@ class Trial:
         if state.tower and state.phase is Phase.CHOOSING and not state.tower.flagged:
             choice = events.RobotChose(len(state.tower.rounds), state.tower.proposed)
             happened, state = (*happened, choice), after(state, choice)
-        self._record(happened)
-        self.state, self._view_began = state, None
+        self._record((self._unrecorded, *happened) if self._unrecorded else happened)
+        self.state, self._view_began, self._unrecorded = state, None, None
 
 
 def require_reason(reason: str) -> str:

@@ -85,9 +85,14 @@ class State:
         return self.phase not in (Phase.IDLE, Phase.GUESSING, Phase.FINISHED)
 
     @property
+    def arm_sent(self) -> bool:
+        """Whether the log leaves the arm on its way."""
+        return self.phase in (Phase.ROBOT, Phase.PARKING)
+
+    @property
     def job(self) -> Job | None:
-        """What the arm should be doing now. None means that it must be still."""
-        if self.tower is None or self.phase not in (Phase.ROBOT, Phase.PARKING):
+        """What the arm should be doing now. None means that it must be still, as in every pause."""
+        if self.tower is None or self.pause or not self.arm_sent:
             return None
         taken = tuple(played.robot for played in self.tower.rounds)
         block = self.tower.chosen or self.tower.game.robot_actions[0]
@@ -107,9 +112,10 @@ def after(state: State, event: events.Event) -> State:
         case events.Paused(cause=events.Cause.GRASP) if state.phase is Phase.CONFIRMING:
             return replace(state, pause=event, phase=Phase.READY)
         case events.Paused():
-            return replace(state, pause=event, phase=Phase.INTERRUPTED if state.job else state.phase)
+            return replace(state, pause=event, phase=Phase.INTERRUPTED if state.arm_sent else state.phase)
         case events.Resumed():
-            return replace(state, pause=None)
+            halted = state.pause is not None and state.arm_sent
+            return replace(state, pause=None, phase=Phase.INTERRUPTED if halted else state.phase)
     assert state.tower is not None
     phase, tower = _after_move(state.phase, state.tower, event)
     return replace(state, phase=phase, tower=tower, jobs=state.jobs + isinstance(event, events.ArmSent))

@@ -15,7 +15,7 @@ from opaque_ros.study.participant import Status
 from opaque_ros.study.roster import read_roster
 from opaque_ros.study.session import Session
 from opaque_ros.study.store import EventLog, StoreError
-from opaque_ros.trial.events import TowerStarted
+from opaque_ros.trial.events import Cause, Paused, TowerStarted
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import Phase
 from tests.played_session import built, step, until
@@ -35,7 +35,7 @@ def finish(session, **options):
 def test_a_participant_builds_eight_recorded_towers_and_is_paid_for_those_over_ten(session, log):
     finish(session)
     assert sorted(built(session)) == [-12] * 2 + [15] * 6
-    assert sum(isinstance(record.event, TowerStarted) for record in log.read()) == 8
+    assert sum(isinstance(record.event, TowerStarted) for record in log.read()) == 9
     assert session.page().text.endswith("You have earned 13.00 USD.")
     assert list(read_roster(log.path).participants) == ["007"]
 
@@ -43,6 +43,28 @@ def test_a_participant_builds_eight_recorded_towers_and_is_paid_for_those_over_t
 def test_the_practice_robot_follows_neither_policy(session):
     until(session, lambda: session.trial.state.phase is Phase.FINISHED)
     assert [played.robot for played in session.trial.state.tower.rounds] == ["green", "blue", "green"]
+
+
+@pytest.mark.parametrize("phase", [Phase.IDLE, Phase.PERSON, Phase.ROBOT, Phase.FINISHED])
+def test_a_stop_around_the_practice_outlasts_a_restart_and_so_does_its_resume(session, log, plans, phase):
+    until(session, lambda: session.trial.state.phase is phase)
+    session.trial.pause(Paused(Cause.STOPPED, "Stopped."))
+    reopened = Session(log, plans["towers"])
+    assert reopened.trial.state == session.trial.state
+    assert (reopened.trial.state.pause.cause, reopened.trial.state.job) == (Cause.STOPPED, None)
+    until(reopened, lambda: built(reopened))
+    assert Session(log, plans["towers"]).trial.state.pause is None
+
+
+def test_the_practice_and_its_mishaps_are_left_out_of_the_analysis(session, log):
+    until(session, lambda: session.trial.state.phase is Phase.PERSON)
+    session.trial.pause(Paused(Cause.HAND, "A hand."))
+    session.void("they misheard")
+    until(session, lambda: session.trial.state.phase is Phase.FINISHED)
+    session.trial.correct(0, "blue", "misread")
+    finish(session)
+    results = results_of(read_roster(log.path))
+    assert (len(results.observations), len(results.faults)) == (8, 0)
 
 
 def test_preferences_are_recoded_by_which_algorithm_came_second(session):

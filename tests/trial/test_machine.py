@@ -1,3 +1,4 @@
+import functools
 import json
 
 import pytest
@@ -11,7 +12,7 @@ from opaque_ros.trial import events
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.machine import Trial
 from opaque_ros.trial.public import public_state
-from opaque_ros.trial.state import Phase
+from opaque_ros.trial.state import Phase, State, after
 from tests.played_trial import PlayedTrial
 
 STOP = Paused(Cause.STOPPED, "Stopped.")
@@ -129,6 +130,25 @@ def test_a_stop_latches_even_between_towers(tables, trial):
     trial.show()
     trial.show("red")
     assert (trial.state.phase, trial.cause) == (Phase.CLEARING, Cause.STOPPED)
+
+
+def test_a_log_that_sends_the_arm_during_a_pause_gives_no_job_and_resumes_by_going_home(trial):
+    trial.show("red")
+    history = [STOP, *trial.log]
+    assert functools.reduce(after, history, State()).job is None
+    reopened = Trial(lambda _: None, history)
+    assert (reopened.state.pause, reopened.state.phase) == (STOP, Phase.INTERRUPTED)
+    reopened.resume()
+    assert reopened.state.job is None
+    reopened.see(Sight(View.CLEAR, ("red",)))
+    assert reopened.state.job.park
+
+
+def test_a_pause_that_could_not_be_recorded_precedes_the_next_event(trial):
+    trial.show("red")
+    trial.hold_unrecorded(Paused(Cause.STORE, "The disk is full."))
+    trial.hand_over()
+    assert functools.reduce(after, trial.log, State()) == trial.state
 
 
 def test_what_cannot_be_recorded_does_not_happen(trial):
