@@ -16,8 +16,8 @@ from pathlib import Path
 
 from sensor_msgs.msg import JointState
 
-from opaque_ros.nodes import messages
-from opaque_ros.nodes.local import local_rig, simulated_nodes
+from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.starting.local import local_rig, simulated_nodes
 from opaque_ros.study.roster import read_roster
 from opaque_ros.study.store import EventLog
 from opaque_ros.trial.events import RobotPlaced, TowerStarted

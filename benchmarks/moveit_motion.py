@@ -15,11 +15,11 @@ from sensor_msgs.msg import JointState
 from opaque_ros._files import shipped
 from opaque_ros.arm.driven import AT_REST
 from opaque_ros.arm.kinematics import Kinematics
-from opaque_ros.nodes import messages
-from opaque_ros.nodes.conversions import seconds
-from opaque_ros.nodes.local import local_rig, simulated_nodes
-from opaque_ros.nodes.remote import Remote
-from opaque_ros.nodes.scripted import rounds_scored, start_tower
+from opaque_ros.nodes.clients.remote import Remote
+from opaque_ros.nodes.clients.scripted import rounds_scored, start_tower
+from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell.conversions import seconds
+from opaque_ros.nodes.starting.local import local_rig, simulated_nodes
 from opaque_ros.rig import load_rig
 from opaque_ros.trial.state import Phase
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from opaque_ros.arm.route import plan_route
 from opaque_ros.arm.stacking import every_job
-from opaque_ros.nodes.planners import make_planner
+from opaque_ros.nodes.hardware.planners import make_planner
 from opaque_ros.rig import load_rig
 
 

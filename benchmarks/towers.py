@@ -19,10 +19,10 @@ from sensor_msgs.msg import JointState
 
 from opaque_ros._files import shipped
 from opaque_ros.errors import OpaqueError
-from opaque_ros.nodes import messages
-from opaque_ros.nodes.conversions import seconds
-from opaque_ros.nodes.local import local_rig, simulated_nodes
-from opaque_ros.nodes.scripted import play_tower
+from opaque_ros.nodes.clients.scripted import play_tower
+from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell.conversions import seconds
+from opaque_ros.nodes.starting.local import local_rig, simulated_nodes
 from opaque_ros.rig import load_rig
 
 LARGE = ("blue", "yellow")

@@ -1,7 +1,7 @@
 """The whole rig in simulation. It plays towers with a simulated person and exits, or runs a study."""
 
 from launch import LaunchDescription
-from opaque_ros.nodes.launching import Bench, argument, arm_arguments, describe, shared_arguments, switch
+from opaque_ros.nodes.starting.launching import Bench, argument, arm_arguments, describe, shared_arguments, switch
 from opaque_ros.rig import load_rig
 
 

@@ -2,7 +2,7 @@
 
 from launch import LaunchDescription
 from opaque_ros.errors import InputError
-from opaque_ros.nodes.launching import Bench, argument, camera_arguments, describe, shared_arguments
+from opaque_ros.nodes.starting.launching import Bench, argument, camera_arguments, describe, shared_arguments
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -1,7 +1,14 @@
 """A lab's rig, beside its own camera driver and controllers. Nothing moves until a tower is started."""
 
 from launch import LaunchDescription
-from opaque_ros.nodes.launching import Bench, argument, arm_arguments, camera_arguments, describe, shared_arguments
+from opaque_ros.nodes.starting.launching import (
+    Bench,
+    argument,
+    arm_arguments,
+    camera_arguments,
+    describe,
+    shared_arguments,
+)
 from opaque_ros.rig import load_rig
 
 

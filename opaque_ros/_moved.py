@@ -9,6 +9,23 @@ from types import ModuleType
 
 MOVED: dict[str, tuple[str, ...]] = {
     # The nodes.
+    "nodes.arm_link": ("nodes.hardware.arm_link",),
+    "nodes.conversions": ("nodes.shell.conversions",),
+    "nodes.goals": ("nodes.hardware.goals",),
+    "nodes.health": ("nodes.shell.health",),
+    "nodes.launching": ("nodes.starting.launching",),
+    "nodes.local": ("nodes.starting.local",),
+    "nodes.markers": ("nodes.shell.markers",),
+    "nodes.messages": ("nodes.shell.messages",),
+    "nodes.operator": ("nodes.clients.operator",),
+    "nodes.planners": ("nodes.hardware.planners",),
+    "nodes.preflight": ("nodes.clients.preflight",),
+    "nodes.processes": ("nodes.starting.processes",),
+    "nodes.remote": ("nodes.clients.remote",),
+    "nodes.scripted": ("nodes.clients.scripted",),
+    "nodes.visitors": ("nodes.clients.visitors",),
+    "nodes.watching": ("nodes.clients.watching",),
+    "nodes.simulated_actions": ("nodes.simulated.actions",),
     # The studies.
     # Perception and the solver.
 }

@@ -8,10 +8,10 @@ import numpy as np
 from sensor_msgs.msg import JointState
 
 from opaque_ros._files import shipped
-from opaque_ros.nodes import messages
-from opaque_ros.nodes.conversions import seconds
-from opaque_ros.nodes.local import local_rig, simulated_nodes
-from opaque_ros.nodes.scripted import rounds_scored, start_tower
+from opaque_ros.nodes.clients.scripted import rounds_scored, start_tower
+from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell.conversions import seconds
+from opaque_ros.nodes.starting.local import local_rig, simulated_nodes
 from opaque_ros.trial.state import Phase
 
 

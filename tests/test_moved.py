@@ -15,10 +15,14 @@ def test_an_old_module_has_the_names_of_all_its_new_homes(monkeypatch):
     assert Cause is importlib.import_module("opaque_ros.trial.events").Cause
 
 
-def test_every_old_module_imports():
-    assert [importlib.import_module(f"opaque_ros.{old}").__name__ for old in MOVED] == [
-        f"opaque_ros.{old}" for old in MOVED
-    ]
+@pytest.mark.parametrize("old", MOVED)
+def test_every_old_module_imports(old):
+    try:
+        module = importlib.import_module(f"opaque_ros.{old}")
+    except ModuleNotFoundError as error:
+        assert not error.name.startswith("opaque_ros")
+        pytest.skip(f"needs {error.name}, from a ROS 2 installation")
+    assert any(not name.startswith("_") for name in vars(module))
 
 
 def test_a_module_that_never_existed_is_still_missing():

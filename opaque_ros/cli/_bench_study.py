@@ -28,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from opaque_ros.nodes.local import local_rig, simulated_nodes, tabletop_nodes
-    from opaque_ros.nodes.messages import CONSOLE_ADDRESS
+    from opaque_ros.nodes.shell.messages import CONSOLE_ADDRESS
+    from opaque_ros.nodes.starting.local import local_rig, simulated_nodes, tabletop_nodes
     from opaque_ros.web.tokens import token_for
 
     display = {"host": arguments.host, "port": arguments.port}

@@ -17,8 +17,8 @@ from opaque_ros.rig.fit import tower_game
 from opaque_ros.solver import PolicyTable, load_table
 
 if TYPE_CHECKING:
-    from opaque_ros.nodes.remote import Remote
-    from opaque_ros.nodes.scripted import PlayedTower
+    from opaque_ros.nodes.clients.remote import Remote
+    from opaque_ros.nodes.clients.scripted import PlayedTower
     from opaque_ros.web.screen import Controls
 
 ALGORITHMS = ("opaque", "transparent")
@@ -78,7 +78,7 @@ def host_visitors(
     remote: "Remote", controls: "Controls", tables: dict[Path, PolicyTable], arguments: argparse.Namespace
 ) -> list[dict[str, object]]:
     """Play until Ctrl-C or `--towers`. Each type is drawn with its prior."""
-    from opaque_ros.nodes.visitors import Host, Robot
+    from opaque_ros.nodes.clients.visitors import Host, Robot
 
     games = {path: tower_game(table, path) for path, table in tables.items()}
     robots = [

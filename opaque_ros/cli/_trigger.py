@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from opaque_ros.errors import InputError, OpaqueError
 
 if TYPE_CHECKING:
-    from opaque_ros.nodes.remote import Remote
+    from opaque_ros.nodes.clients.remote import Remote
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def connect(arguments: argparse.Namespace) -> "Remote":
-    from opaque_ros.nodes.remote import Remote
+    from opaque_ros.nodes.clients.remote import Remote
 
     if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", arguments.namespace, re.ASCII):
         raise InputError(f"--namespace {arguments.namespace!r} is not a ROS name")

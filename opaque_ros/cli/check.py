@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
     if not ROS_NAME.fullmatch(arguments.image):
         raise InputError(f"--image {arguments.image!r} is not a ROS name")
 
-    from opaque_ros.nodes.preflight import Feed, Preflight
+    from opaque_ros.nodes.clients.preflight import Feed, Preflight
 
     feed, findings = Feed(arguments.image, arguments.compressed, arguments.reliable), []
     with closing(_trigger.connect(arguments)) as remote:

@@ -15,7 +15,7 @@ from opaque_ros.solver import PolicyTable
 from opaque_ros.web.screen import Controls
 
 if TYPE_CHECKING:
-    from opaque_ros.nodes.remote import Remote
+    from opaque_ros.nodes.clients.remote import Remote
 
 _DEFAULT_OUTPUT = Path("opaque-demo")
 _SCRIPTED_SPEED = 2.0
@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
     if not 0 < speed <= _MAX_SPEED:
         raise InputError(f"--speed must be above 0 and at most {_MAX_SPEED:g}, not {speed:g}")
 
-    from opaque_ros.nodes.local import local_rig, simulated_nodes
+    from opaque_ros.nodes.starting.local import local_rig, simulated_nodes
 
     controls = Controls.PICK if arguments.interactive else Controls.NONE
     output = arguments.output or (None if arguments.json else _DEFAULT_OUTPUT)
@@ -99,8 +99,8 @@ def _play(
     arguments: argparse.Namespace,
     pictures: Path | None,
 ) -> dict[str, object]:
-    from opaque_ros.nodes.messages import SavePortrait
-    from opaque_ros.nodes.scripted import play_tower
+    from opaque_ros.nodes.clients.scripted import play_tower
+    from opaque_ros.nodes.shell.messages import SavePortrait
 
     algorithm = _playing.ALGORITHMS[table.transparent]
     say(f"{algorithm.capitalize()} tower, {robot_type} robot, simulated person:")

@@ -21,8 +21,8 @@ from opaque_ros.trial.state import Phase
 from opaque_ros.web.screen import Controls
 
 if TYPE_CHECKING:
-    from opaque_ros.nodes.remote import Remote
-    from opaque_ros.nodes.scripted import PlayedTower
+    from opaque_ros.nodes.clients.remote import Remote
+    from opaque_ros.nodes.clients.scripted import PlayedTower
 
 _START_UP = 300.0
 _Record = dict[str, object]
@@ -69,7 +69,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _await_rig(remote: "Remote", has_arm: bool) -> None:
     """An arm node plans to every place before it says a word, which takes MoveIt a while."""
-    from opaque_ros.nodes.messages import ARM_STATUS
+    from opaque_ros.nodes.shell.messages import ARM_STATUS
 
     statuses: list[object] = []
     remote.node.subscribe(ARM_STATUS, statuses.append)
@@ -79,8 +79,8 @@ def _await_rig(remote: "Remote", has_arm: bool) -> None:
 
 
 def _towers(remote: "Remote", tables: dict[Path, PolicyTable], arguments: argparse.Namespace) -> Iterator[_Record]:
-    from opaque_ros.nodes import messages
-    from opaque_ros.nodes.scripted import play_tower
+    from opaque_ros.nodes.clients.scripted import play_tower
+    from opaque_ros.nodes.shell import messages
 
     if arguments.abandon:
         remote.request(messages.AbandonTower)
@@ -110,7 +110,7 @@ def _towers(remote: "Remote", tables: dict[Path, PolicyTable], arguments: argpar
 
 def _watch(remote: "Remote", table: Path, robot_type: str, rounds: int) -> "PlayedTower":
     """Start a tower and tell how it goes. A person takes as long as they like, and pauses are the operator's."""
-    from opaque_ros.nodes.scripted import describe_round, played_tower, rounds_scored, start_tower
+    from opaque_ros.nodes.clients.scripted import describe_round, played_tower, rounds_scored, start_tower
 
     start_tower(remote, table, robot_type)
     say("  Clear the tower's place, refill the supplies, and stack when the display asks. Ctrl-C stops the arm.")

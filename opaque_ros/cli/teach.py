@@ -20,7 +20,7 @@ from opaque_ros.rig.arms import load_arm
 from opaque_ros.rig.editing import Place, places, with_pose, with_value
 
 if TYPE_CHECKING:
-    from opaque_ros.nodes.watching import ArmWatch
+    from opaque_ros.nodes.clients.watching import ArmWatch
 
 _MAX_TILT = 3.0
 _STEADY = 0.003
@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from opaque_ros.arm.kinematics import Kinematics
-    from opaque_ros.nodes.watching import ArmWatch
+    from opaque_ros.nodes.clients.watching import ArmWatch
 
     path = arguments.rig.expanduser().resolve()
     _create(path, arguments.arm)

@@ -14,11 +14,11 @@ from visualization_msgs.msg import MarkerArray
 from opaque_ros.arm.interface import GraspFailed, Leg, PlanFailed
 from opaque_ros.arm.stacking import check_reach, do_job
 from opaque_ros.errors import OpaqueError
-from opaque_ros.nodes.health import CHECK, Peers, Silence
-from opaque_ros.nodes.markers import SCENE, scene_markers
-from opaque_ros.nodes.messages import ARM_COMMAND, ARM_STATUS, SIGHT, ArmCommand, ArmStatus
-from opaque_ros.nodes.planners import connect_arm
-from opaque_ros.nodes.shell import LATCHED, RigNode, serve
+from opaque_ros.nodes.hardware.planners import connect_arm
+from opaque_ros.nodes.shell.health import CHECK, Peers, Silence
+from opaque_ros.nodes.shell.markers import SCENE, scene_markers
+from opaque_ros.nodes.shell.messages import ARM_COMMAND, ARM_STATUS, SIGHT, ArmCommand, ArmStatus
+from opaque_ros.nodes.shell.node import LATCHED, RigNode, serve
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig import load_rig
 from opaque_ros.trial.events import Cause, Paused

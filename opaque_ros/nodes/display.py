@@ -7,9 +7,20 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage
 
 from opaque_ros._records import from_plain
-from opaque_ros.nodes.health import CHECK, Peers
-from opaque_ros.nodes.messages import ADDRESS, PAGE, PRESS, PREVIEW, SCORE, SHEET, SIGHT, TRIAL_STATE, Address, Score
-from opaque_ros.nodes.shell import RigNode, serve
+from opaque_ros.nodes.shell.health import CHECK, Peers
+from opaque_ros.nodes.shell.messages import (
+    ADDRESS,
+    PAGE,
+    PRESS,
+    PREVIEW,
+    SCORE,
+    SHEET,
+    SIGHT,
+    TRIAL_STATE,
+    Address,
+    Score,
+)
+from opaque_ros.nodes.shell.node import RigNode, serve
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.study.pages import Page
 from opaque_ros.trial.public import PublicState

@@ -12,10 +12,10 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
 from opaque_ros.errors import InputError
-from opaque_ros.nodes.conversions import seconds
-from opaque_ros.nodes.health import CHECK, Silence
-from opaque_ros.nodes.messages import IMAGE, PREVIEW, SIGHT
-from opaque_ros.nodes.shell import RigNode, serve
+from opaque_ros.nodes.shell.conversions import seconds
+from opaque_ros.nodes.shell.health import CHECK, Silence
+from opaque_ros.nodes.shell.messages import IMAGE, PREVIEW, SIGHT
+from opaque_ros.nodes.shell.node import RigNode, serve
 from opaque_ros.perception.calibration import load_calibration
 from opaque_ros.perception.camera import Camera
 from opaque_ros.perception.frames import decode_compressed, decode_image

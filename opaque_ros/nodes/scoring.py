@@ -4,8 +4,8 @@ import sys
 
 from std_msgs.msg import Float64
 
-from opaque_ros.nodes.messages import SCORE, TRIAL_STATE, Score
-from opaque_ros.nodes.shell import LATCHED, RigNode, serve
+from opaque_ros.nodes.shell.messages import SCORE, TRIAL_STATE, Score
+from opaque_ros.nodes.shell.node import LATCHED, RigNode, serve
 from opaque_ros.trial.public import PublicState
 from opaque_ros.trial.score import gains
 

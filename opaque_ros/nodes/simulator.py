@@ -16,11 +16,11 @@ from trajectory_msgs.msg import JointTrajectory
 
 from opaque_ros._files import replacing
 from opaque_ros.errors import InputError, choose
-from opaque_ros.nodes import messages
-from opaque_ros.nodes.conversions import read_trajectory, time_message
-from opaque_ros.nodes.hardware import GRIPPER_TRAJECTORY
-from opaque_ros.nodes.messages import Mishap
-from opaque_ros.nodes.shell import RigNode, serve
+from opaque_ros.nodes.hardware.topics import GRIPPER_TRAJECTORY
+from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell.conversions import read_trajectory, time_message
+from opaque_ros.nodes.shell.messages import Mishap
+from opaque_ros.nodes.shell.node import RigNode, serve
 from opaque_ros.rig import load_rig
 from opaque_ros.sim.controller import Controller
 from opaque_ros.sim.scene import Scene
@@ -76,7 +76,7 @@ class SimulatorNode(RigNode):
     def _serve_actions(self) -> Callable[[], None]:
         if importlib.util.find_spec("control_msgs") is None:  # PyPI's ROS has none, and the embedded arm needs none.
             return lambda: None
-        from opaque_ros.nodes.simulated_actions import SimulatedActions
+        from opaque_ros.nodes.simulated.actions import SimulatedActions
 
         return SimulatedActions(self, self._simulation).update
 

@@ -10,10 +10,10 @@ from typing import TypeVar
 from std_srvs.srv import Trigger
 
 from opaque_ros.errors import InputError, OpaqueError
-from opaque_ros.nodes import messages
-from opaque_ros.nodes.arm_link import ArmLink
-from opaque_ros.nodes.health import CHECK, Peers
-from opaque_ros.nodes.shell import NotReady, RigNode, serve
+from opaque_ros.nodes.hardware.arm_link import ArmLink
+from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell.health import CHECK, Peers
+from opaque_ros.nodes.shell.node import NotReady, RigNode, serve
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig import Limits, load_rig
 from opaque_ros.rig.fit import check_fit, check_seen, tower_game
@@ -78,7 +78,7 @@ class TrialNode(RigNode):
         self.every(CHECK, lambda: self._quietly(self._watch)(self.peers.silent()))
         self._operator = None
         if plan:
-            from opaque_ros.nodes.operator import Operator
+            from opaque_ros.nodes.clients.operator import Operator
 
             self.subscribe(messages.SHEET, self._quietly(self._take_answers))
             self._operator = Operator(self, host, port)

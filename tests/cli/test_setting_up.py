@@ -13,11 +13,11 @@ from opaque_ros.arm.job import Job
 from opaque_ros.arm.route import plan_route
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.cli.main import main
-from opaque_ros.nodes import preflight, watching
-from opaque_ros.nodes.hardware import TopicHardware
-from opaque_ros.nodes.messages import CauseMishap, Mishap
-from opaque_ros.nodes.processes import Processes
-from opaque_ros.nodes.remote import Remote
+from opaque_ros.nodes.clients import preflight, watching
+from opaque_ros.nodes.clients.remote import Remote
+from opaque_ros.nodes.hardware.topics import TopicHardware
+from opaque_ros.nodes.shell.messages import CauseMishap, Mishap
+from opaque_ros.nodes.starting.processes import Processes
 from opaque_ros.perception.frames import load_picture
 from opaque_ros.rig import load_rig
 from tests.patient_rig import needs, patient_rig

@@ -13,10 +13,10 @@ from pathlib import Path
 
 import pytest
 
-from opaque_ros.nodes import messages
-from opaque_ros.nodes.processes import Processes
-from opaque_ros.nodes.remote import Remote
-from opaque_ros.nodes.scripted import rounds_scored
+from opaque_ros.nodes.clients.remote import Remote
+from opaque_ros.nodes.clients.scripted import rounds_scored
+from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.starting.processes import Processes
 from opaque_ros.trial.events import Cause
 from opaque_ros.trial.state import Phase
 from tests.browsing import enrol, open_screens

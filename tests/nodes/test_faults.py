@@ -8,8 +8,8 @@ from std_msgs.msg import String
 from opaque_ros.arm.job import Job
 from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
-from opaque_ros.nodes import messages
-from opaque_ros.nodes.messages import CauseMishap, Mishap
+from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell.messages import CauseMishap, Mishap
 from opaque_ros.trial.events import Cause
 from tests.live_rig import live_rig
 

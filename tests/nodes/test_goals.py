@@ -8,8 +8,8 @@ from action_msgs.msg import GoalStatus, GoalStatusArray
 from rclpy.qos import qos_profile_action_status_default
 
 from opaque_ros.arm.kinematics import Kinematics
-from opaque_ros.nodes import messages
-from opaque_ros.nodes.messages import CauseMishap, Mishap
+from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell.messages import CauseMishap, Mishap
 from opaque_ros.trial.events import Cause
 from tests.live_rig import live_rig
 from tests.patient_rig import needs, patient_rig

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
-from opaque_ros.nodes.health import Peers
+from opaque_ros.nodes.shell.health import Peers
 
 
 def test_a_restarted_arm_is_not_ready_until_its_own_status_has_come():

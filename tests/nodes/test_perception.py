@@ -3,10 +3,10 @@ from contextlib import closing
 import cv2
 from sensor_msgs.msg import Image
 
-from opaque_ros.nodes import messages
-from opaque_ros.nodes.conversions import time_message
-from opaque_ros.nodes.processes import Processes
-from opaque_ros.nodes.remote import Remote
+from opaque_ros.nodes.clients.remote import Remote
+from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell.conversions import time_message
+from opaque_ros.nodes.starting.processes import Processes
 from opaque_ros.perception.calibration import save_calibration
 from opaque_ros.perception.learning import calibrate
 from opaque_ros.perception.sight import View

@@ -2,7 +2,7 @@
 
 import pytest
 
-from opaque_ros.nodes.scripted import play_tower
+from opaque_ros.nodes.clients.scripted import play_tower
 from tests.live_rig import live_rig, table_path
 
 CONDITIONS = [(algorithm, kind) for algorithm in ("opaque", "transparent") for kind in ("confused", "capable")]

@@ -9,8 +9,8 @@ import cv2
 import pytest
 
 from opaque_ros.errors import OpaqueError
-from opaque_ros.nodes import messages
-from opaque_ros.nodes.scripted import play_tower
+from opaque_ros.nodes.clients.scripted import play_tower
+from opaque_ros.nodes.shell import messages
 from tests.live_rig import live_rig, table_path
 from tests.patient_rig import patient_rig
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opaque_ros.errors import OpaqueError
-from opaque_ros.nodes import messages
-from opaque_ros.nodes.remote import Remote
+from opaque_ros.nodes.clients.remote import Remote
+from opaque_ros.nodes.shell import messages
 from opaque_ros.trial.events import Cause
 from opaque_ros.trial.state import Phase
 

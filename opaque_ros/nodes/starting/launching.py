@@ -17,8 +17,8 @@ from launch_ros.substitutions import ExecutableInPackage
 from opaque_ros._files import shipped
 from opaque_ros._records import from_plain
 from opaque_ros.errors import InputError, OpaqueError
-from opaque_ros.nodes.messages import IMAGE
-from opaque_ros.nodes.processes import Parameters, over_udp
+from opaque_ros.nodes.shell.messages import IMAGE
+from opaque_ros.nodes.starting.processes import Parameters, over_udp
 from opaque_ros.rig import Rig
 from opaque_ros.rig.urdf import robot_description
 

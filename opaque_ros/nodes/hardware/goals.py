@@ -11,8 +11,8 @@ from rclpy.node import Node
 
 from opaque_ros.arm.interface import ControllerLost
 from opaque_ros.arm.trajectory import Trajectory
-from opaque_ros.nodes.conversions import trajectory_message
-from opaque_ros.nodes.hardware import SETTLING, TopicHardware
+from opaque_ros.nodes.hardware.topics import SETTLING, TopicHardware
+from opaque_ros.nodes.shell.conversions import trajectory_message
 from opaque_ros.rig import ArmModel
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from diagnostic_msgs.msg import DiagnosticArray
 
-from opaque_ros.nodes.shell import DIAGNOSTICS, JsonNode
+from opaque_ros.nodes.shell.node import DIAGNOSTICS, JsonNode
 
 CHECK = 0.1
 """Seconds between a watcher's checks."""

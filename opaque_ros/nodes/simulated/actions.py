@@ -12,7 +12,7 @@ from rclpy.node import Node
 
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.errors import InputError
-from opaque_ros.nodes.conversions import read_trajectory
+from opaque_ros.nodes.shell.conversions import read_trajectory
 from opaque_ros.sim.simulation import Simulation
 
 _ARRIVED = 0.001

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opaque_ros.errors import InputError
-from opaque_ros.nodes import messages
-from opaque_ros.nodes.remote import Remote
-from opaque_ros.nodes.scripted import PlayedTower, describe_round, played_tower, rounds_scored, start_tower
+from opaque_ros.nodes.clients.remote import Remote
+from opaque_ros.nodes.clients.scripted import PlayedTower, describe_round, played_tower, rounds_scored, start_tower
+from opaque_ros.nodes.shell import messages
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.screen import Controls, Press, Wish
 

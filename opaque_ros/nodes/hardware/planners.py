@@ -7,7 +7,7 @@ from rclpy.node import Node
 from opaque_ros.arm.driven import DrivenArm
 from opaque_ros.arm.planning import Planner
 from opaque_ros.errors import MissingComponent, choose
-from opaque_ros.nodes.hardware import TopicHardware
+from opaque_ros.nodes.hardware.topics import TopicHardware
 from opaque_ros.rig import Rig
 
 
@@ -29,7 +29,7 @@ def connect_arm(node: Node, rig: Rig, planner: str) -> tuple[DrivenArm, TopicHar
         topics = TopicHardware(node, rig.arm)
         return EmbeddedArm(rig, topics), topics
     from opaque_ros.arm.moveit.arm import MoveItArm
-    from opaque_ros.nodes.goals import ActionHardware
+    from opaque_ros.nodes.hardware.goals import ActionHardware
 
     actions = ActionHardware(node, rig.arm)
     return MoveItArm(rig, actions, make_planner(rig, planner, node.get_namespace())), actions

@@ -3,9 +3,9 @@
 import time
 
 from opaque_ros.arm.job import Job
-from opaque_ros.nodes.hardware import TopicHardware
-from opaque_ros.nodes.messages import ARM_COMMAND, ArmCommand, ArmStatus
-from opaque_ros.nodes.shell import RigNode
+from opaque_ros.nodes.hardware.topics import TopicHardware
+from opaque_ros.nodes.shell.messages import ARM_COMMAND, ArmCommand, ArmStatus
+from opaque_ros.nodes.shell.node import RigNode
 from opaque_ros.rig import ArmModel
 from opaque_ros.trial.events import Cause, Paused
 

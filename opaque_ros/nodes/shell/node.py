@@ -25,7 +25,7 @@ from std_msgs.msg import String
 from opaque_ros._extras import naming_missing_extras
 from opaque_ros._records import from_json, to_plain
 from opaque_ros.errors import InputError, OpaqueError, exit_code
-from opaque_ros.nodes.messages import REPLY, Reply, Topic
+from opaque_ros.nodes.shell.messages import REPLY, Reply, Topic
 
 T = TypeVar("T")
 

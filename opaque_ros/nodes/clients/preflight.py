@@ -21,11 +21,11 @@ from opaque_ros.arm.stacking import check_reach, every_job
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import OpaqueError
 from opaque_ros.games import TowerGame
-from opaque_ros.nodes.conversions import seconds
-from opaque_ros.nodes.hardware import TopicHardware
-from opaque_ros.nodes.planners import make_planner
-from opaque_ros.nodes.remote import Remote
-from opaque_ros.nodes.watching import DISCOVERY, ArmWatch, Heard, listen
+from opaque_ros.nodes.clients.remote import Remote
+from opaque_ros.nodes.clients.watching import DISCOVERY, ArmWatch, Heard, listen
+from opaque_ros.nodes.hardware.planners import make_planner
+from opaque_ros.nodes.hardware.topics import TopicHardware
+from opaque_ros.nodes.shell.conversions import seconds
 from opaque_ros.perception.calibration import Calibration, load_calibration
 from opaque_ros.perception.frames import decode_compressed, decode_image, save_picture
 from opaque_ros.perception.learning import warnings_about
@@ -167,7 +167,7 @@ class Preflight:
                 raise OpaqueError("control_msgs is not installed. Install this package's dependencies with rosdep")
             from control_msgs.msg import JointTrajectoryControllerState
 
-            from opaque_ros.nodes.goals import ActionHardware
+            from opaque_ros.nodes.hardware.goals import ActionHardware
 
             hardware = ActionHardware(remote.node, self._rig.arm)
         if not remote.within(DISCOVERY, lambda: not hardware.absence()):

@@ -11,8 +11,8 @@ from rclpy.executors import SingleThreadedExecutor
 from std_srvs.srv import Trigger
 
 from opaque_ros.errors import InputError, OpaqueError
-from opaque_ros.nodes import messages
-from opaque_ros.nodes.shell import JsonNode
+from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell.node import JsonNode
 from opaque_ros.trial.public import PublicState
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.screen import Press

@@ -15,7 +15,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from opaque_ros.arm.interface import ControllerLost, Joints
 from opaque_ros.arm.trajectory import Trajectory
-from opaque_ros.nodes.conversions import seconds, trajectory_message
+from opaque_ros.nodes.shell.conversions import seconds, trajectory_message
 from opaque_ros.rig import ArmModel
 
 GRIPPER_TRAJECTORY = "gripper_trajectory"

@@ -8,9 +8,9 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 
 from opaque_ros.arm.interface import ControllerLost, Joints
-from opaque_ros.nodes.conversions import seconds
-from opaque_ros.nodes.hardware import TopicHardware
-from opaque_ros.nodes.remote import Remote
+from opaque_ros.nodes.clients.remote import Remote
+from opaque_ros.nodes.hardware.topics import TopicHardware
+from opaque_ros.nodes.shell.conversions import seconds
 from opaque_ros.rig import ArmModel
 
 DISCOVERY = 8.0

@@ -9,8 +9,8 @@ from sensor_msgs.msg import CompressedImage
 from std_srvs.srv import Trigger
 
 from opaque_ros.errors import InputError
-from opaque_ros.nodes import messages
-from opaque_ros.nodes.shell import NotReady
+from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell.node import NotReady
 from opaque_ros.perception.sight import Sight
 from opaque_ros.study.console import Action, Command, Overview, carry_out, overview
 from opaque_ros.web.console import console_routes

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from opaque_ros.nodes.processes import Parameters, Processes
-from opaque_ros.nodes.remote import Remote
+from opaque_ros.nodes.clients.remote import Remote
+from opaque_ros.nodes.starting.processes import Parameters, Processes
 
 _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 

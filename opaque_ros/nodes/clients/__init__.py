@@ -1,0 +1,1 @@
+"""What the commands and the console use to talk to a running rig."""
