@@ -18,8 +18,8 @@ from sensor_msgs.msg import JointState
 
 from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.starting.local import local_rig, simulated_nodes
-from opaque_ros.study.roster import read_roster
-from opaque_ros.study.store import EventLog
+from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.storage.store import EventLog
 from opaque_ros.trial.events import RobotPlaced, TowerStarted
 from opaque_ros.web.tokens import token_for
 

@@ -19,10 +19,10 @@ from aiohttp import web
 from statsmodels.stats.anova import AnovaRM
 
 from opaque_ros.study.analysis.inference import repeated_anova
-from opaque_ros.study.plan import load_plan
-from opaque_ros.study.rehearsal import Temperament, rehearse
-from opaque_ros.study.roster import read_roster
-from opaque_ros.study.store import EventLog
+from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
+from opaque_ros.study.design.plan import load_plan
+from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.storage.store import EventLog
 
 OPAQUE = [sys.executable, "-m", "opaque_ros"]
 PARTICIPANTS = 200

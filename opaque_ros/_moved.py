@@ -27,6 +27,24 @@ MOVED: dict[str, tuple[str, ...]] = {
     "nodes.watching": ("nodes.clients.watching",),
     "nodes.simulated_actions": ("nodes.simulated.actions",),
     # The studies.
+    "study.agenda": ("study.design.agenda",),
+    "study.console": ("study.conduct.console",),
+    "study.driving": ("study.conduct.driving",),
+    "study.events": ("study.storage.events",),
+    "study.export": ("study.analysis.export",),
+    "study.online": ("study.conduct.online",),
+    "study.pages": ("study.conduct.pages",),
+    "study.participant": ("study.storage.participant",),
+    "study.plan": ("study.design.plan",),
+    "study.progress": ("study.conduct.progress",),
+    "study.protocol": ("study.design.protocol",),
+    "study.questions": ("study.design.questions",),
+    "study.rehearsal": ("study.conduct.rehearsal",),
+    "study.roster": ("study.storage.roster",),
+    "study.running": ("study.conduct.study",),
+    "study.schedule": ("study.design.schedule",),
+    "study.session": ("study.conduct.session",),
+    "study.store": ("study.storage.store",),
     # Perception and the solver.
 }
 """Each old module below `opaque_ros`, with the modules that now hold its names. The first that has a name gives it."""

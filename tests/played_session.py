@@ -1,8 +1,8 @@
 """Takes a participant through a tower study with no hardware."""
 
 from opaque_ros.perception.sight import Sight, View
-from opaque_ros.study.agenda import Form
-from opaque_ros.study.pages import ticket_of
+from opaque_ros.study.conduct.pages import ticket_of
+from opaque_ros.study.design.agenda import Form
 from opaque_ros.trial.state import Phase
 
 

@@ -8,9 +8,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from opaque_ros.errors import InputError
-from opaque_ros.study.online import OnlineStudy
-from opaque_ros.study.plan import load_plan
-from opaque_ros.study.store import EventLog
+from opaque_ros.study.conduct.online import OnlineStudy
+from opaque_ros.study.design.plan import load_plan
+from opaque_ros.study.storage.store import EventLog
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

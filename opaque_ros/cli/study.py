@@ -13,12 +13,12 @@ from opaque_ros.cli import _bench_study
 from opaque_ros.cli._reports import announce, as_columns
 from opaque_ros.cli.analyze import analyse_file
 from opaque_ros.errors import InputError
-from opaque_ros.study.agenda import Form, Play, Purpose, agenda
-from opaque_ros.study.export import export
-from opaque_ros.study.plan import load_plan
-from opaque_ros.study.rehearsal import Temperament, rehearse
-from opaque_ros.study.roster import read_roster
-from opaque_ros.study.store import EventLog
+from opaque_ros.study.analysis.export import export
+from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
+from opaque_ros.study.design.agenda import Form, Play, Purpose, agenda
+from opaque_ros.study.design.plan import load_plan
+from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.storage.store import EventLog
 
 _MAX_SEATS = 10_000
 

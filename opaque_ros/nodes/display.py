@@ -22,7 +22,7 @@ from opaque_ros.nodes.shell.messages import (
 )
 from opaque_ros.nodes.shell.node import RigNode, serve
 from opaque_ros.perception.sight import Sight, View
-from opaque_ros.study.pages import Page
+from opaque_ros.study.conduct.pages import Page
 from opaque_ros.trial.public import PublicState
 from opaque_ros.web.screen import Controls, Screen
 

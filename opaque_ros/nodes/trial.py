@@ -18,10 +18,10 @@ from opaque_ros.perception.sight import Sight
 from opaque_ros.rig import Limits, load_rig
 from opaque_ros.rig.fit import check_fit, check_seen, tower_game
 from opaque_ros.solver import PolicyTable, load_table
-from opaque_ros.study.pages import Page
-from opaque_ros.study.plan import load_plan
-from opaque_ros.study.session import Session
-from opaque_ros.study.store import EventLog, StoreError
+from opaque_ros.study.conduct.pages import Page
+from opaque_ros.study.conduct.session import Session
+from opaque_ros.study.design.plan import load_plan
+from opaque_ros.study.storage.store import EventLog, StoreError
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import State

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from aiohttp import web
 
 from opaque_ros._records import from_json, to_plain
-from opaque_ros.study.questions import read_answers
+from opaque_ros.study.design.questions import read_answers
 from opaque_ros.web.screen import Controls, Press, Screen, Sheet
 from opaque_ros.web.server import Server, page
 

@@ -9,8 +9,8 @@ from aiohttp import web
 
 from opaque_ros._records import from_json, to_plain
 from opaque_ros.errors import InputError
-from opaque_ros.study.online import OnlineStudy, Visitor
-from opaque_ros.study.progress import progress
+from opaque_ros.study.conduct.online import OnlineStudy, Visitor
+from opaque_ros.study.conduct.progress import progress
 from opaque_ros.web.screen import Sheet
 from opaque_ros.web.server import page
 from opaque_ros.web.tokens import guarded

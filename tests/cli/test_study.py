@@ -1,8 +1,8 @@
 import json
 
 from opaque_ros.cli.main import main
-from opaque_ros.study.participant import Status
-from opaque_ros.study.roster import read_roster
+from opaque_ros.study.storage.participant import Status
+from opaque_ros.study.storage.roster import read_roster
 from tests.browsing import enrol, fill_form, keep_picture, open_screens
 from tests.running_command import running
 

@@ -12,15 +12,15 @@ from statsmodels.stats.anova import AnovaRM, anova_lm
 
 from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
+from opaque_ros.study.analysis.export import export
 from opaque_ros.study.analysis.findings import analyse
 from opaque_ros.study.analysis.inference import difference, mixed_anova, repeated_anova
 from opaque_ros.study.analysis.power import participants_needed
 from opaque_ros.study.analysis.reading import read_results
 from opaque_ros.study.analysis.results import results_of, reward_range
-from opaque_ros.study.export import export
-from opaque_ros.study.rehearsal import Temperament, rehearse
-from opaque_ros.study.roster import read_roster
-from opaque_ros.study.session import Session
+from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
+from opaque_ros.study.conduct.session import Session
+from opaque_ros.study.storage.roster import read_roster
 
 CLEAN = "participant,algorithm,reward\n007,opaque,1.5\n007,transparent,-2\nb,opaque,4\nb,transparent,3\n"
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opaque_ros.errors import InputError
-from opaque_ros.study.agenda import Form, Play, Purpose, agenda
-from opaque_ros.study.schedule import balanced_order, block_size
+from opaque_ros.study.design.agenda import Form, Play, Purpose, agenda
+from opaque_ros.study.design.schedule import balanced_order, block_size
 
 
 def plays(plan, seat):

@@ -7,14 +7,14 @@ import pytest
 
 from opaque_ros._records import to_plain
 from opaque_ros.errors import InputError
-from opaque_ros.study import events
 from opaque_ros.study.analysis.findings import analyse
 from opaque_ros.study.analysis.results import results_of
-from opaque_ros.study.console import Action, Command, carry_out, overview
-from opaque_ros.study.participant import Status
-from opaque_ros.study.roster import read_roster
-from opaque_ros.study.session import Session
-from opaque_ros.study.store import EventLog, StoreError
+from opaque_ros.study.conduct.console import Action, Command, carry_out, overview
+from opaque_ros.study.conduct.session import Session
+from opaque_ros.study.storage import events
+from opaque_ros.study.storage.participant import Status
+from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.storage.store import EventLog, StoreError
 from opaque_ros.trial.events import Cause, Paused, TowerStarted
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import Phase

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import pytest
 
-from opaque_ros.study.online import OnlineStudy
-from opaque_ros.study.participant import Status
-from opaque_ros.study.progress import progress
-from opaque_ros.study.protocol import Completion
-from opaque_ros.study.roster import read_roster
-from opaque_ros.study.store import EventLog
+from opaque_ros.study.conduct.online import OnlineStudy
+from opaque_ros.study.conduct.progress import progress
+from opaque_ros.study.design.protocol import Completion
+from opaque_ros.study.storage.participant import Status
+from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.storage.store import EventLog
 from opaque_ros.web import online
 from opaque_ros.web.server import MAX_REQUEST_BYTES, Server
 from tests.browsing import fill_form, keep_picture

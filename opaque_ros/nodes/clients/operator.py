@@ -12,7 +12,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell.node import NotReady
 from opaque_ros.perception.sight import Sight
-from opaque_ros.study.console import Action, Command, Overview, carry_out, overview
+from opaque_ros.study.conduct.console import Action, Command, Overview, carry_out, overview
 from opaque_ros.web.console import console_routes
 from opaque_ros.web.server import Server
 from opaque_ros.web.tokens import token_for

@@ -9,7 +9,7 @@ from opaque_ros._records import to_plain
 from opaque_ros.study.analysis.inference import Difference, paired
 from opaque_ros.study.analysis.report import Report
 from opaque_ros.study.analysis.results import Observation, means
-from opaque_ros.study.protocol import ALGORITHMS
+from opaque_ros.study.design.protocol import ALGORITHMS
 
 Measure = Callable[[Observation], float | None]
 

@@ -8,7 +8,7 @@ from opaque_ros.study.analysis.report import Report
 from opaque_ros.study.analysis.results import Results
 from opaque_ros.study.analysis.towers import analyse_towers
 from opaque_ros.study.analysis.trust import analyse_trust
-from opaque_ros.study.protocol import Kind
+from opaque_ros.study.design.protocol import Kind
 
 _ANALYSES = {Kind.TOWERS: analyse_towers, Kind.DRIVING: analyse_drives, Kind.TRUST: analyse_trust}
 

@@ -10,9 +10,9 @@ from statistics import multimode
 from opaque_ros.errors import InputError, choose
 from opaque_ros.study.analysis.results import Observation, Results, results_of
 from opaque_ros.study.analysis.spreadsheet import Row, read_rows
-from opaque_ros.study.protocol import ALGORITHMS, Kind
-from opaque_ros.study.roster import read_roster
-from opaque_ros.study.store import SIGNATURE
+from opaque_ros.study.design.protocol import ALGORITHMS, Kind
+from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.storage.store import SIGNATURE
 
 _TIDY = ("participant", "algorithm", "reward")
 _WIDE = re.compile(r"(pass|turn|park)(?:ing)?_(opaq|trans)_(conf|capa)(_likert)?")

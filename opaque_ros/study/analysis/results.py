@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from opaque_ros.games import Game, State
-from opaque_ros.study.agenda import YES, Form, Play, Purpose, queries
-from opaque_ros.study.driving import steps_alike
-from opaque_ros.study.participant import Participant, Status
-from opaque_ros.study.protocol import Kind, Margins
-from opaque_ros.study.roster import Roster
+from opaque_ros.study.conduct.driving import steps_alike
+from opaque_ros.study.design.agenda import YES, Form, Play, Purpose, queries
+from opaque_ros.study.design.protocol import Kind, Margins
+from opaque_ros.study.storage.participant import Participant, Status
+from opaque_ros.study.storage.roster import Roster
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from opaque_ros.study.analysis.contrast import Contrast, contrast, order_effects
 from opaque_ros.study.analysis.inference import difference
 from opaque_ros.study.analysis.report import COLOURS, Report, bars, equivalence_text, t_text
 from opaque_ros.study.analysis.results import Results, means
-from opaque_ros.study.protocol import ALGORITHMS
+from opaque_ros.study.design.protocol import ALGORITHMS
 
 _NEUTRAL = 4
 

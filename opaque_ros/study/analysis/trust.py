@@ -6,10 +6,10 @@ import numpy as np
 from scipy import stats
 
 from opaque_ros._records import to_plain
-from opaque_ros.study.agenda import EXPOSURES, POLICIES
 from opaque_ros.study.analysis.inference import mixed_anova
 from opaque_ros.study.analysis.report import Report, bars, f_text, p_text
 from opaque_ros.study.analysis.results import Results
+from opaque_ros.study.design.agenda import EXPOSURES, POLICIES
 
 
 def analyse_trust(results: Results, report: Report) -> dict[str, object]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from opaque_ros.critical import Exhibit
-from opaque_ros.study.plan import Plan
-from opaque_ros.study.protocol import ALGORITHMS, Kind
-from opaque_ros.study.questions import Question
-from opaque_ros.study.schedule import balanced_order
+from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.design.protocol import ALGORITHMS, Kind
+from opaque_ros.study.design.questions import Question
+from opaque_ros.study.design.schedule import balanced_order
 
 AGREE = Question("consent", "Do you agree to take part?", ("I agree", "I do not agree"), correct="I agree")
 EXPOSURES = ("critical", "random", "rollout")

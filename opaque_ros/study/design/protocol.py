@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.solver import Verdicts
-from opaque_ros.study.questions import Question
+from opaque_ros.study.design.questions import Question
 
 ALGORITHMS = ("opaque", "transparent")
 SCENES = ("passing", "turning", "parking")

@@ -6,11 +6,11 @@ from contextlib import closing
 from pathlib import Path
 
 from opaque_ros.errors import InputError
-from opaque_ros.study import events
-from opaque_ros.study.agenda import Form, Play, Purpose, agenda
-from opaque_ros.study.participant import Done, Move, Participant, Status
-from opaque_ros.study.plan import Plan
-from opaque_ros.study.store import EventLog, Record
+from opaque_ros.study.design.agenda import Form, Play, Purpose, agenda
+from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.storage import events
+from opaque_ros.study.storage.participant import Done, Move, Participant, Status
+from opaque_ros.study.storage.store import EventLog, Record
 from opaque_ros.trial import events as trial_events
 from opaque_ros.trial.score import gains
 from opaque_ros.trial.state import Phase, State, Tower, after

@@ -11,8 +11,8 @@ from opaque_ros.errors import InputError, choose
 from opaque_ros.games import BUILT_IN, Game, GridGame, load_game
 from opaque_ros.rig.fit import tower_game
 from opaque_ros.solver import PolicyTable, load_table, solve
-from opaque_ros.study.events import ProtocolAdopted
-from opaque_ros.study.protocol import ALGORITHMS, SCENES, Kind, Protocol, Task, Verdict
+from opaque_ros.study.design.protocol import ALGORITHMS, SCENES, Kind, Protocol, Task, Verdict
+from opaque_ros.study.storage.events import ProtocolAdopted
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from opaque_ros.critical import critical_situations
 from opaque_ros.errors import InputError
 from opaque_ros.rig import Limits
-from opaque_ros.study import events
-from opaque_ros.study.agenda import Play
-from opaque_ros.study.pages import Page, page_of
-from opaque_ros.study.participant import Participant, Status
-from opaque_ros.study.plan import Plan
-from opaque_ros.study.protocol import Kind
-from opaque_ros.study.running import Study, check_id
-from opaque_ros.study.store import EventLog
+from opaque_ros.study.conduct.pages import Page, page_of
+from opaque_ros.study.conduct.study import Study, check_id
+from opaque_ros.study.design.agenda import Play
+from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.design.protocol import Kind
+from opaque_ros.study.storage import events
+from opaque_ros.study.storage.participant import Participant, Status
+from opaque_ros.study.storage.store import EventLog
 from opaque_ros.trial import events as trial_events
 from opaque_ros.trial.machine import Trial, require_reason
 

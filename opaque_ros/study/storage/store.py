@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 
 from opaque_ros._records import from_json, to_plain
 from opaque_ros.errors import InputError, OpaqueError
-from opaque_ros.study.events import Event, Withdrawn
+from opaque_ros.study.storage.events import Event, Withdrawn
 
 VERSION = 1
 SIGNATURE = b"SQLite format 3\0"

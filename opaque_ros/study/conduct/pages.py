@@ -4,12 +4,12 @@ import hashlib
 from dataclasses import dataclass, field, replace
 
 from opaque_ros._words import points
-from opaque_ros.study.agenda import Form, Picture, Play, Purpose
-from opaque_ros.study.driving import Drive, drawn
-from opaque_ros.study.participant import Participant, Status
-from opaque_ros.study.plan import Plan
-from opaque_ros.study.protocol import Completion, Kind
-from opaque_ros.study.questions import Question
+from opaque_ros.study.conduct.driving import Drive, drawn
+from opaque_ros.study.design.agenda import Form, Picture, Play, Purpose
+from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.design.protocol import Completion, Kind
+from opaque_ros.study.design.questions import Question
+from opaque_ros.study.storage.participant import Participant, Status
 
 
 @dataclass(frozen=True)

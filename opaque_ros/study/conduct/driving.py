@@ -7,10 +7,10 @@ from typing import cast
 from opaque_ros.errors import choose
 from opaque_ros.games import Axis, GridGame, RewardRule
 from opaque_ros.solver import PolicyTable, Situation
-from opaque_ros.study.agenda import Play
-from opaque_ros.study.events import Moved
-from opaque_ros.study.participant import Move
-from opaque_ros.study.plan import Plan
+from opaque_ros.study.design.agenda import Play
+from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.storage.events import Moved
+from opaque_ros.study.storage.participant import Move
 
 
 @dataclass(frozen=True)

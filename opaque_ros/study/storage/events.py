@@ -4,7 +4,7 @@ import enum
 from dataclasses import dataclass, field
 
 from opaque_ros.critical import Briefing
-from opaque_ros.study.protocol import Protocol
+from opaque_ros.study.design.protocol import Protocol
 from opaque_ros.trial.events import Event as TrialEvent
 
 

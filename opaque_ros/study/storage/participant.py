@@ -4,9 +4,9 @@ import enum
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from opaque_ros.study.agenda import Play, Step
-from opaque_ros.study.events import Enrolled
-from opaque_ros.study.protocol import Pay
+from opaque_ros.study.design.agenda import Play, Step
+from opaque_ros.study.design.protocol import Pay
+from opaque_ros.study.storage.events import Enrolled
 from opaque_ros.trial.events import Paused
 
 

@@ -6,16 +6,16 @@ from dataclasses import replace
 
 from opaque_ros.errors import InputError
 from opaque_ros.solver import PolicyTable
-from opaque_ros.study import events
-from opaque_ros.study.agenda import Form, Play
-from opaque_ros.study.driving import next_move
-from opaque_ros.study.pages import ticket_of
-from opaque_ros.study.participant import Participant
-from opaque_ros.study.plan import Plan, fingerprint
-from opaque_ros.study.protocol import Kind
-from opaque_ros.study.questions import read_answers
-from opaque_ros.study.roster import Roster
-from opaque_ros.study.store import EventLog
+from opaque_ros.study.conduct.driving import next_move
+from opaque_ros.study.conduct.pages import ticket_of
+from opaque_ros.study.design.agenda import Form, Play
+from opaque_ros.study.design.plan import Plan, fingerprint
+from opaque_ros.study.design.protocol import Kind
+from opaque_ros.study.design.questions import read_answers
+from opaque_ros.study.storage import events
+from opaque_ros.study.storage.participant import Participant
+from opaque_ros.study.storage.roster import Roster
+from opaque_ros.study.storage.store import EventLog
 
 MAX_ID = 64
 

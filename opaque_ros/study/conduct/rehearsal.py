@@ -6,16 +6,16 @@ from collections.abc import Sequence
 
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.solver import PolicyTable, Situation
-from opaque_ros.study.agenda import POLICIES, YES, Form, Play, Purpose, queries
-from opaque_ros.study.driving import situations
-from opaque_ros.study.pages import ticket_of
-from opaque_ros.study.participant import Participant
-from opaque_ros.study.plan import Plan
-from opaque_ros.study.protocol import Kind
-from opaque_ros.study.questions import SCALE, Question
-from opaque_ros.study.running import Study
-from opaque_ros.study.session import Session
-from opaque_ros.study.store import EventLog
+from opaque_ros.study.conduct.driving import situations
+from opaque_ros.study.conduct.pages import ticket_of
+from opaque_ros.study.conduct.session import Session
+from opaque_ros.study.conduct.study import Study
+from opaque_ros.study.design.agenda import POLICIES, YES, Form, Play, Purpose, queries
+from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.design.protocol import Kind
+from opaque_ros.study.design.questions import SCALE, Question
+from opaque_ros.study.storage.participant import Participant
+from opaque_ros.study.storage.store import EventLog
 from opaque_ros.trial.state import Phase
 
 _SLIP = 0.3

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from opaque_ros.errors import InputError
-from opaque_ros.study.agenda import AGREE, Form, agenda
-from opaque_ros.study.pages import Page, form_page, last_page, page_of, ticket_of
-from opaque_ros.study.participant import Participant, Status
-from opaque_ros.study.plan import Plan
-from opaque_ros.study.protocol import Kind
-from opaque_ros.study.questions import read_answers
-from opaque_ros.study.running import MAX_ID, Study, check_id
-from opaque_ros.study.store import EventLog
+from opaque_ros.study.conduct.pages import Page, form_page, last_page, page_of, ticket_of
+from opaque_ros.study.conduct.study import MAX_ID, Study, check_id
+from opaque_ros.study.design.agenda import AGREE, Form, agenda
+from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.design.protocol import Kind
+from opaque_ros.study.design.questions import read_answers
+from opaque_ros.study.storage.participant import Participant, Status
+from opaque_ros.study.storage.store import EventLog
 
 _ELSEWHERE = "You began this study in another browser. Please continue there."
 _FULL = "This study has all the participants it needs. Thank you for your interest."

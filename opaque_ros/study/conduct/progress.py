@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from opaque_ros.study.agenda import Form, Play, Purpose, Step
-from opaque_ros.study.participant import Participant, Status
-from opaque_ros.study.roster import Roster
+from opaque_ros.study.design.agenda import Form, Play, Purpose, Step
+from opaque_ros.study.storage.participant import Participant, Status
+from opaque_ros.study.storage.roster import Roster
 
 
 @dataclass(frozen=True)

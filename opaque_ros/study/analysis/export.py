@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from opaque_ros._files import write_text
-from opaque_ros.study.agenda import Form
 from opaque_ros.study.analysis.results import observations
-from opaque_ros.study.protocol import Kind
-from opaque_ros.study.roster import Roster
+from opaque_ros.study.design.agenda import Form
+from opaque_ros.study.design.protocol import Kind
+from opaque_ros.study.storage.roster import Roster
 
 _Row = dict[str, object]
 

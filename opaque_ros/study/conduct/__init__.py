@@ -1,0 +1,1 @@
+"""Takes participants through a study: at a bench, in their browsers, or in rehearsal."""
