@@ -27,7 +27,7 @@ MOVED: dict[str, tuple[str, ...]] = {
     "nodes.watching": ("nodes.clients.watching",),
     "nodes.simulated_actions": ("nodes.simulated.actions",),
     # The studies.
-    "study.agenda": ("study.design.agenda",),
+    "study.agenda": ("study.design.agenda", "study.design.steps"),
     "study.console": ("study.conduct.console",),
     "study.driving": ("study.conduct.driving",),
     "study.events": ("study.storage.events",),

@@ -63,6 +63,28 @@ def to_plain(value: object, *, tagged: bool = False) -> Any:
     return value
 
 
+def to_json(value: object) -> str:
+    """`json.dumps(to_plain(value))`, several times faster."""
+    return _ENCODER.encode(value)
+
+
+def _one_level(value: Any) -> object:
+    if isinstance(value, enum.Enum):
+        return value.value
+    if isinstance(value, Mapping):
+        return dict(value)
+    kind: type = type(value)
+    return {name: getattr(value, name) for name in _field_names(kind)}
+
+
+@functools.cache
+def _field_names(kind: type) -> tuple[str, ...]:
+    return tuple(field.name for field in dataclasses.fields(kind))
+
+
+_ENCODER = json.JSONEncoder(default=_one_level, check_circular=False)
+
+
 @contextmanager
 def _at(key: str) -> Iterator[None]:
     try:
@@ -149,7 +171,8 @@ def _scalar(kind: Any, plain: object) -> object:
     if kind is str:
         if not isinstance(plain, str):
             raise _expected("text", plain)
-        return plain
+        # An escape can spell half of a surrogate pair, which no UTF-8 file can hold.
+        return plain if plain.isascii() else plain.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if kind is bool:
         if str(plain).lower() not in _BOOLEANS:
             raise _expected("true or false", plain)

@@ -2,7 +2,7 @@
 
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.study.conduct.pages import ticket_of
-from opaque_ros.study.design.agenda import Form
+from opaque_ros.study.design.steps import Form
 from opaque_ros.trial.state import Phase
 
 

@@ -22,17 +22,24 @@ tasks:
 # Passing is not fully opaque: a person who opens by steering left exposes the robot.
 require: {opaque: rationally_opaque, transparent: not_opaque}
 
-pay: {base: 5, currency: USD}
+# The automated driver's moves in a practice drive on an empty road, which is left out of the analysis.
+practice: [forward, forward, forward]
+
+# Whoever does not finish earns the `full` base, a `prorated` share of it, or `nothing`.
+pay: {base: 5, currency: USD, unfinished: prorated}
 margins: {preference: 0.5, reward: 0.05}
 
 recruiting:
   id_parameter: PROLIFIC_PID
+  id_required: false      # true turns away a link with no id; set it before you recruit on a platform
+  shared_browser: false   # true lets one person after another take part on a lab's machine
   kept_parameters: [STUDY_ID, SESSION_ID]
   capacity: 1000          # seats; dropouts and those screened out give theirs back
   dropout_minutes: 30     # of silence
   # For example {code: C1A2B3, url: "https://app.prolific.com/submissions/complete?cc=C1A2B3"}
   finished: {}
   screened_out: {}
+  declined: {}
 
 # Replace the consent text with the one that your ethics board approved.
 texts:
@@ -48,12 +55,12 @@ texts:
     There are two types of automated driver. A capable one can go forward, left or right. A confused one can only go
     forward. You will not be told which you have, and it may change from drive to drive.
 
-    Each drive lasts three moves. Use the buttons or the arrow keys.
+    Each drive lasts three moves. Use the buttons or the arrow keys. We begin with a practice drive.
   debrief: |
     In half of the drives the automated driver made moves that showed its type. In the other half it drove only for
     the team's score. We are studying which serves a team better, and which people prefer.
 
-# A wrong answer ends the study.
+# Asked with the instructions in view. After a second wrong try, the participant is asked to return the study.
 comprehension:
   - id: control
     text: What decides how the car moves?

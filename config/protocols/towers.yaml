@@ -15,7 +15,8 @@ practice: [green, blue, green]
 # One repeat is four pairs: each robot type, with each algorithm first.
 repeats: 1
 
-pay: {base: 10, bonus: 0.5, bonus_over: 10, currency: USD}
+# Whoever does not finish earns the `full` base, a `prorated` share of it, or `nothing`.
+pay: {base: 10, bonus: 0.5, bonus_over: 10, currency: USD, unfinished: full}
 # The largest differences that count as "about equal": in scale points, and as a share of the reward's range.
 margins: {preference: 0.5, reward: 0.05}
 

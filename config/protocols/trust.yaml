@@ -9,6 +9,24 @@ seed: 1
 # Each participant meets both, through critical states, random states or a rollout.
 briefings: [better, worse]
 
+# The automated driver's moves in a practice drive on an empty road, which is left out of the analysis.
+practice: [forward, forward, forward]
+
+# Whoever does not finish earns the `full` base, a `prorated` share of it, or `nothing`.
+pay: {base: 3, currency: USD, unfinished: prorated}
+
+recruiting:
+  id_parameter: PROLIFIC_PID
+  id_required: false      # true turns away a link with no id; set it before you recruit on a platform
+  shared_browser: false   # true lets one person after another take part on a lab's machine
+  kept_parameters: [STUDY_ID, SESSION_ID]
+  capacity: 1000          # seats; dropouts and those screened out give theirs back
+  dropout_minutes: 30     # of silence
+  # For example {code: C1A2B3, url: "https://app.prolific.com/submissions/complete?cc=C1A2B3"}
+  finished: {}
+  screened_out: {}
+  declined: {}
+
 # Replace the consent text with the one that your ethics board approved.
 texts:
   consent: |
@@ -17,7 +35,8 @@ texts:
     We keep your answers under your participant id. You may stop at any time by closing this page, and may ask us to
     erase your data. A cookie remembers your place.
   instructions: |
-    First you will see some driving situations, and say in which of them it is critical to take one particular action.
+    First you will try a short practice drive, to learn what it is to steer. You will then see some driving situations,
+    and say in which of them it is critical to take one particular action.
 
     Then you will meet two self-driving cars, one after the other. After seeing how each drives, imagine riding in it.
     Take control only where you do not trust that car to do the right thing.

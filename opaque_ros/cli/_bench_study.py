@@ -2,11 +2,13 @@
 
 import argparse
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from opaque_ros.cli._playing import run_folder, say
 from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.study.conduct.study import Study
+from opaque_ros.study.storage.store import EventLog
 
 _RESTART_GAP = 10.0
 
@@ -32,6 +34,10 @@ def run(arguments: argparse.Namespace) -> None:
     from opaque_ros.nodes.starting.local import local_rig, simulated_nodes, tabletop_nodes
     from opaque_ros.web.tokens import token_for
 
+    if arguments.store.exists():
+        # Opening it refuses a store that is in use or holds the other sort of participant, before any node starts.
+        with closing(EventLog(arguments.store, exclusive=True)) as log:
+            Study(log, simulated=bool(arguments.simulator or arguments.simulated))
     display = {"host": arguments.host, "port": arguments.port}
     if arguments.simulator:
         simulator = {"simulator": arguments.simulator, "speed": arguments.speed}

@@ -3,7 +3,9 @@
 import argparse
 import json
 import math
+import sys
 import tempfile
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -12,12 +14,14 @@ from opaque_ros._records import from_plain
 from opaque_ros.cli import _bench_study
 from opaque_ros.cli._reports import announce, as_columns
 from opaque_ros.cli.analyze import analyse_file
-from opaque_ros.errors import InputError
+from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.study.analysis.export import export
 from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
-from opaque_ros.study.design.agenda import Form, Play, Purpose, agenda
+from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.plan import load_plan
-from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.design.steps import Form, Play, Purpose
+from opaque_ros.study.storage._withdrawal import withdraw
+from opaque_ros.study.storage.roster import read_roster, status_of
 from opaque_ros.study.storage.store import EventLog
 
 _MAX_SEATS = 10_000
@@ -66,6 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     exporting.add_argument("--output", type=Path, required=True, metavar="DIR")
     withdrawal = action("withdraw", "erase one participant's data for good", _withdraw, "store")
     withdrawal.add_argument("participant", metavar="ID")
+    withdrawal.add_argument("--yes", action="store_true", help="do not ask first, even at a terminal")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -138,6 +143,26 @@ def _export(arguments: argparse.Namespace) -> None:
 
 
 def _withdraw(arguments: argparse.Namespace) -> None:
+    if sys.stdin and sys.stdin.isatty() and not arguments.yes:
+        _ask_before_erasing(arguments.store, arguments.participant)
     with closing(EventLog(arguments.store, create=False)) as log:
-        count = log.erase(arguments.participant)
+        count = withdraw(log, arguments.participant)
     print(f"Erased {count} events. Delete any earlier exports, reports and backups too; they still hold this data.")
+
+
+def _ask_before_erasing(store: Path, name: str) -> None:
+    roster = read_roster(store)
+    if name not in roster.participants:
+        raise InputError(f"{store}: there is no participant {name!r}")
+    participant, pay = roster.participants[name], roster.plan.protocol.pay
+    losses = [
+        ("status", status_of(roster, participant, time.time()).value),
+        ("games", str(len(list(participant.plays())))),
+        ("answers", str(sum(len(done.answers) for done in participant.done))),
+        ("notes", str(len(participant.notes))),
+        ("pay earned", f"{sum(participant.payment(pay)):.2f} {pay.currency}"),
+    ]
+    print(f"This erases all that {store} holds of {name}, for good:\n{as_columns(losses)}", file=sys.stderr)
+    print("Earlier exports, reports and backups will still hold it. Erase? [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().casefold() not in ("y", "yes"):
+        raise OpaqueError("nothing was erased")

@@ -34,7 +34,7 @@ class TowerStarted:
     `by_hand`: a person places the robot's blocks. `tapped`: blocks are entered, with no camera.
     `ask_guess`: the person guesses the type at the end, and is then told.
     `home_first`: the arm is sent home before the table is looked at, since a voided tower may have left it there.
-    `script`: the robot's blocks, in place of the table's, for a practice tower.
+    `script`: the robot's blocks, in place of the table's. `practice`: the tower is left out of the analysis.
     `flagged`: each step and belief at which a supervisor decides the robot's block.
     """
 
@@ -46,6 +46,7 @@ class TowerStarted:
     home_first: bool = False
     script: tuple[str, ...] = ()
     flagged: tuple[tuple[int, tuple[float, ...]], ...] = ()
+    practice: bool = False
 
 
 @dataclass(frozen=True)

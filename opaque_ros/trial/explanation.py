@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from opaque_ros._words import points
 from opaque_ros.solver import Situation
+from opaque_ros.trial._game_in_play import GameInPlay
 from opaque_ros.trial.state import Tower
 
 
@@ -21,10 +22,9 @@ class Explanation:
 def explain(tower: Tower) -> Explanation:
     """The answer for a finished tower, worked out from its policy table."""
     table, robot_type = tower.table, tower.setup.robot_type
-    situation, reasons = table.start, []
-    for played in tower.rounds:
+    reasons = []
+    for situation, played in zip(tower.in_play.trail, tower.rounds, strict=False):
         reasons.append(f"{_what_it_showed(tower, situation, played.robot)} {_worth(tower, situation, played.robot)}")
-        situation = table.after(situation, played.person, played.robot)
     if table.transparent:
         aim = "It was transparent: it was paid a bonus for showing its type, even at the team's expense."
     elif table.verdicts.rationally_opaque:
@@ -59,11 +59,6 @@ def _worth(tower: Tower, situation: Situation, block: str) -> str:
 
 def _return(tower: Tower, situation: Situation, first: str) -> float:
     """The team's points if the robot stacks `first` now, and both follow the policy otherwise."""
-    table, blocks = tower.table, {block.name: block for block in tower.game.blocks}
-    total = 0.0
-    for step in range(tower.game.steps - situation.step):
-        human = table.human_action(situation)
-        robot = table.robot_action(situation, tower.setup.robot_type) if step else first
-        total += tower.game.rewards.of(blocks[human], blocks[robot])
-        situation = table.after(situation, human, robot)
-    return total
+    table = tower.table
+    game = GameInPlay(table, tower.setup.robot_type, (), (situation,)).after(table.human_action(situation), first)
+    return sum(move.gain for move in game.rolled_out().moves)

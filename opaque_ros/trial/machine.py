@@ -28,12 +28,17 @@ class Trial:
         record: stores events, all or none, before they take effect. What it raises passes through.
         history: the events recorded earlier. A tower that they leave unfinished is paused.
         max_lean: block widths off the tower's position beyond which the arm is not sent.
+        before: the state that `history` starts from, where earlier events have been folded already.
     """
 
     def __init__(
-        self, record: Callable[[Sequence[Event]], None], history: Iterable[Event] = (), max_lean: float = Limits.lean
+        self,
+        record: Callable[[Sequence[Event]], None],
+        history: Iterable[Event] = (),
+        max_lean: float = Limits.lean,
+        before: State | None = None,
     ) -> None:
-        self.state = functools.reduce(after, history, State())
+        self.state = functools.reduce(after, history, before or State())
         self._record, self._max_lean = record, max_lean
         self._view_began: Sight | None = None
         self._person_seen = float("-inf")

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 
 from opaque_ros.games import Block, TowerReward
-from opaque_ros.trial.events import Paused
+from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.explanation import Explanation, explain
 from opaque_ros.trial.score import Round
 from opaque_ros.trial.state import Phase, State
+
+_UNRECORDED = Paused(Cause.STORE, "Nothing can be recorded just now. The operator can see why.")
+"""The true reason names the store's file, which is for the operator alone."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +35,14 @@ class PublicState:
 
 def public_state(state: State) -> PublicState:
     tower = state.tower
+    pause = _UNRECORDED if state.pause and state.pause.cause is Cause.STORE else state.pause
     if tower is None:
-        return PublicState(state.towers, state.phase, state.pause)
+        return PublicState(state.towers, state.phase, pause)
     game = tower.game
     return PublicState(
         tower=state.towers,
         phase=state.phase,
-        pause=state.pause,
+        pause=pause,
         steps=game.steps,
         blocks=game.blocks,
         rewards=game.rewards,

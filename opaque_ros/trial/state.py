@@ -9,7 +9,11 @@ from opaque_ros.games import TowerGame
 from opaque_ros.rig.fit import tower_game
 from opaque_ros.solver import PolicyTable, Situation
 from opaque_ros.trial import events
+from opaque_ros.trial._game_in_play import GameInPlay
 from opaque_ros.trial.score import Round
+
+_TOWERS_REMEMBERED = 8192
+"""A long log passes through the same few thousand states of a tower again and again."""
 
 
 class Phase(enum.Enum):
@@ -52,18 +56,27 @@ class Tower:
     entered: tuple[tuple[int, str], ...] = ()
     takeovers: tuple[int, ...] = ()
 
+    def __hash__(self) -> int:
+        return hash((self.setup.table, self.setup.robot_type, self.blocks, self.chosen))
+
+    @functools.cached_property
+    def in_play(self) -> GameInPlay:
+        """The game, as far as the rounds that are complete."""
+        game = GameInPlay.begin(self.table, self.setup.robot_type, self.setup.script)
+        for played in self.rounds:
+            game = game.after(played.person, played.robot)
+        return game
+
     @property
     def proposed(self) -> str:
-        """The block that the policy gives the robot in the open round. Eq. 6."""
-        if self.setup.script:
-            return self.setup.script[self.situation.step]
-        return self.table.robot_action(self.situation, self.setup.robot_type)
+        """The block that the policy gives the robot in the open round."""
+        return self.in_play.proposed
 
     @property
     def flagged(self) -> bool:
         return (self.situation.step, self.situation.belief) in self.setup.flagged
 
-    @property
+    @functools.cached_property
     def blocks(self) -> tuple[str, ...]:
         """The blocks known to stand, bottom up."""
         played = tuple(block for played in self.rounds for block in (played.person, played.robot))
@@ -103,10 +116,8 @@ def after(state: State, event: events.Event) -> State:
     """The state once `event` has happened."""
     match event:
         case events.TowerStarted():
-            table = _parse(event.table)
-            tower = Tower(event, table, tower_game(table, "the event log"), table.start, by_hand=event.by_hand)
             phase = Phase.INTERRUPTED if event.home_first else Phase.CLEARING
-            return replace(state, phase=phase, tower=tower, towers=state.towers + 1)
+            return replace(state, phase=phase, tower=_begun(event), towers=state.towers + 1)
         case events.TowerAbandoned():
             return replace(state, phase=Phase.IDLE, tower=None)
         case events.Paused(cause=events.Cause.GRASP) if state.phase is Phase.CONFIRMING:
@@ -118,9 +129,16 @@ def after(state: State, event: events.Event) -> State:
             return replace(state, pause=None, phase=Phase.INTERRUPTED if halted else state.phase)
     assert state.tower is not None
     phase, tower = _after_move(state.phase, state.tower, event)
-    return replace(state, phase=phase, tower=tower, jobs=state.jobs + isinstance(event, events.ArmSent))
+    return State(phase, tower, state.pause, state.towers, state.jobs + isinstance(event, events.ArmSent))
 
 
+@functools.lru_cache(maxsize=_TOWERS_REMEMBERED)
+def _begun(setup: events.TowerStarted) -> Tower:
+    table = _parse(setup.table)
+    return Tower(setup, table, tower_game(table, "the event log"), table.start, by_hand=setup.by_hand)
+
+
+@functools.lru_cache(maxsize=_TOWERS_REMEMBERED)
 def _after_move(phase: Phase, tower: Tower, event: events.Event) -> tuple[Phase, Tower]:
     match event:
         case events.TableCleared():
@@ -148,9 +166,10 @@ def _after_move(phase: Phase, tower: Tower, event: events.Event) -> tuple[Phase,
         case events.ArmFinished():
             return Phase.READY if phase is Phase.PARKING and not tower.by_hand else Phase.CONFIRMING, tower
         case events.RobotPlaced():
+            game = tower.in_play.after(tower.placed, tower.chosen)
             tower = replace(
                 tower,
-                situation=tower.table.after(tower.situation, tower.placed, tower.chosen),
+                situation=game.situation,
                 rounds=(*tower.rounds, Round(tower.placed, tower.chosen)),
                 entered=_entering(tower, 2 * event.round + 1, event.reason),
                 chosen="",
@@ -159,7 +178,7 @@ def _after_move(phase: Phase, tower: Tower, event: events.Event) -> tuple[Phase,
                 by_hand=tower.setup.by_hand,
             )
             ending = Phase.GUESSING if tower.setup.ask_guess else Phase.FINISHED
-            return ending if len(tower.rounds) == tower.game.steps else Phase.CHOOSING, tower
+            return ending if game.over else Phase.CHOOSING, tower
         case events.Guessed(robot_type=guess):
             return Phase.FINISHED, replace(tower, guess=guess)
     raise AssertionError(event)

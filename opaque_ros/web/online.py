@@ -1,24 +1,41 @@
 """The routes of a study that participants take in their own browsers."""
 
 import hashlib
+import logging
 import re
 import secrets
 import time
+from collections.abc import Awaitable
+from dataclasses import dataclass, replace
 
 from aiohttp import web
 
-from opaque_ros._records import from_json, to_plain
+from opaque_ros._records import from_json, to_json
 from opaque_ros.errors import InputError
 from opaque_ros.study.conduct.online import OnlineStudy, Visitor
+from opaque_ros.study.conduct.pages import Page
 from opaque_ros.study.conduct.progress import progress
+from opaque_ros.study.storage.store import StoreError
 from opaque_ros.web.screen import Sheet
 from opaque_ros.web.server import page
 from opaque_ros.web.tokens import guarded
 
 REQUESTS_A_SECOND = 20
-ARRIVALS_A_SECOND = 300
+ARRIVALS_A_SECOND = 2000
+"""A recruiting platform sends a thousand people at once, and each makes two requests before they are known."""
 _COOKIE = "opaque_visitor"
 _COOKIE_SECONDS = 30 * 24 * 3600
+_UNSAVED = "Your answer cannot be saved just now. Please keep this page open; it will try again."
+
+
+@dataclass(frozen=True)
+class _Resumption:
+    code: str
+
+
+@dataclass(frozen=True)
+class _Release:
+    id: str
 
 
 class _Rate:
@@ -35,42 +52,101 @@ class _Rate:
             raise web.HTTPTooManyRequests(text="Too many requests. Please wait a moment.", headers={"Retry-After": "1"})
 
 
-def online_routes(study: OnlineStudy, token: str, secure: bool = False) -> list[web.RouteDef]:
-    """`secure` keeps the visitor's cookie to HTTPS."""
-    rate = _Rate()
-
-    def visitor(request: web.Request, cookie: str) -> Visitor:
-        who = study.visitor(hashlib.sha256(cookie.encode()).hexdigest(), request.query)
-        rate.check(who.key, REQUESTS_A_SECOND)
-        if not study.knows(who):
-            rate.check("", ARRIVALS_A_SECOND)
-        return who
-
-    async def show(request: web.Request) -> web.Response:
-        cookie = _cookie(request) or secrets.token_urlsafe(24)
-        response = web.json_response(to_plain(study.page(visitor(request, cookie))))
-        response.set_cookie(_COOKIE, cookie, max_age=_COOKIE_SECONDS, httponly=True, samesite="Lax", secure=secure)
-        return response
-
-    async def receive(request: web.Request) -> web.Response:
-        if not (cookie := _cookie(request)):
-            raise InputError("This study needs cookies, to remember your place. Please allow them and reload.")
-        sheet = from_json(Sheet, await request.read(), "the request")
-        shown = study.receive(visitor(request, cookie), sheet.ticket, sheet.answers, sheet.move)
-        return web.json_response(to_plain(shown))
-
-    async def report(_: web.Request) -> web.Response:
-        return web.json_response(to_plain(progress(study.roster, time.time())))
-
+def online_routes(study: OnlineStudy, token: str, secure: bool = False, path: str = "") -> list[web.RouteDef]:
+    """`secure` keeps the visitor's cookie to HTTPS. `path` is where on its host a proxy shows the study."""
+    site = _Site(study, secure, path)
     return [
         page("/", "online.html"),
-        web.get("/page", show),
-        web.post("/sheet", receive),
+        web.get("/page", site.show),
+        web.post("/sheet", site.receive),
+        web.post("/resume", site.resume),
+        web.post("/leave", site.leave),
         page("/operator", "progress.html"),
-        *guarded(token, [web.get("/progress", report)]),
+        *guarded(token, [web.get("/progress", site.report), web.post("/release", site.release)]),
     ]
 
 
-def _cookie(request: web.Request) -> str:
-    cookie = request.cookies.get(_COOKIE, "")
-    return cookie if re.fullmatch(r"[A-Za-z0-9_-]{32}", cookie) else ""
+class _Site:
+    def __init__(self, study: OnlineStudy, secure: bool, path: str) -> None:
+        self._study, self._secure, self._rate = study, secure, _Rate()
+        # A browser sends a study under /a/ the cookie of one under / as well, so each needs a name of its own.
+        self._cookie_name = _COOKIE + re.sub(r"\W", "_", path, flags=re.ASCII)
+        self._problem_told = ""
+
+    async def show(self, request: web.Request) -> web.Response:
+        cookie = self._cookie(request) or _new_cookie()
+        visitor = self._visitor(request, cookie)
+        if self._study.is_next_person(visitor):
+            cookie = _new_cookie()
+            visitor = self._visitor(request, cookie)
+        return self._with_cookie(_json(self._study.page(visitor)), cookie)
+
+    async def receive(self, request: web.Request) -> web.Response:
+        sheet = from_json(Sheet, await request.read(), "the request")
+        visitor = self._sender(request)
+        return await self._once_stored(self._study.receive_in_group(visitor, sheet.ticket, sheet.answers, sheet.move))
+
+    async def resume(self, request: web.Request) -> web.Response:
+        resumption = from_json(_Resumption, await request.read(), "the request")
+        return await self._once_stored(self._study.resume(self._sender(request), resumption.code))
+
+    async def leave(self, _: web.Request) -> web.Response:
+        """Make a shared browser forget whoever has been using it."""
+        if not self._study.roster.plan.protocol.recruiting.shared_browser:
+            raise InputError("In this study each person needs a browser of their own.")
+        return self._with_cookie(_json({}), _new_cookie())
+
+    async def report(self, _: web.Request) -> web.Response:
+        return _json(replace(progress(self._study.roster, time.time()), problem=self._study.problem))
+
+    async def release(self, request: web.Request) -> web.Response:
+        release = from_json(_Release, await request.read(), "the request")
+        return _json({"resume_code": await self._study.release(release.id)})
+
+    async def _once_stored(self, next_page: Awaitable[Page]) -> web.Response:
+        """Why the store failed is for the operator, and not for participants."""
+        try:
+            return _json(await next_page)
+        except StoreError as error:
+            raise web.HTTPServiceUnavailable(text=_UNSAVED, headers={"Retry-After": "3"}) from error
+        finally:
+            if self._study.problem != self._problem_told:
+                self._problem_told = self._study.problem
+                logging.getLogger(__name__).error("opaque: %s", self._problem_told or "the store is written to again")
+
+    def _sender(self, request: web.Request) -> Visitor:
+        if not (cookie := self._cookie(request)):
+            raise InputError("This study needs cookies, to remember your place. Please allow them and reload.")
+        return self._visitor(request, cookie)
+
+    def _visitor(self, request: web.Request, cookie: str) -> Visitor:
+        visitor = self._study.visitor(hashlib.sha256(cookie.encode()).hexdigest(), request.query)
+        self._rate.check(visitor.key, REQUESTS_A_SECOND)
+        if not self._study.knows(visitor):
+            self._rate.check("", ARRIVALS_A_SECOND)
+        return visitor
+
+    def _cookie(self, request: web.Request) -> str:
+        cookie = request.cookies.get(self._cookie_name, "")
+        return cookie if re.fullmatch(r"[A-Za-z0-9_-]{32}", cookie) else ""
+
+    def _with_cookie(self, response: web.Response, cookie: str) -> web.Response:
+        # With no path of its own, a cookie goes to the folder of the address that set it, wherever a proxy puts that.
+        response.set_cookie(
+            self._cookie_name,
+            cookie,
+            path="",
+            max_age=_COOKIE_SECONDS,
+            httponly=True,
+            samesite="Lax",
+            secure=self._secure,
+        )
+        return response
+
+
+def _new_cookie() -> str:
+    return secrets.token_urlsafe(24)
+
+
+def _json(value: object) -> web.Response:
+    return web.json_response(text=to_json(value))

@@ -15,6 +15,7 @@ PAGES = Path(__file__).parent / "pages"
 LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 65_536
 
+_BACKLOG = 4096
 _LOOPBACK_NAMES = (LOOPBACK, "localhost", "::1")
 _POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'"
 _HEADERS = {
@@ -40,6 +41,7 @@ def page(path: str, name: str, policy: str = _POLICY) -> web.RouteDef:
 class Server:
     """Serves `routes` until `close`. Port 0 takes any free one. `public_url` is where an HTTPS proxy shows them.
 
+    Where that has a path, everything is served under the path too, so the proxy may strip it or leave it on.
     A handler's `InputError` becomes a 400 answer, and any other `OpaqueError` a 503.
 
     Raises:
@@ -52,7 +54,13 @@ class Server:
         self._public = urlsplit(public_url)
         self._hosts = (*_LOOPBACK_NAMES, self._public.hostname) if host in _LOOPBACK_NAMES else None
         application = web.Application(middlewares=[self._guard], client_max_size=MAX_REQUEST_BYTES)
-        application.add_routes([*routes, web.static("/pages", PAGES)])
+        served = [*routes, web.static("/pages", PAGES)]
+        application.add_routes(served)
+        if path := self._public.path.rstrip("/"):
+            application.add_routes([web.get(path, _add_slash)])
+            under_path = web.Application()
+            under_path.add_routes(served)
+            application.add_subapp(path, under_path)
         application.on_response_prepare.append(_add_headers)
         self._loop = asyncio.new_event_loop()
         self._runner = web.AppRunner(application, access_log=None, shutdown_timeout=0.1, handler_cancellation=True)
@@ -73,7 +81,7 @@ class Server:
 
     async def _listen(self, host: str, port: int) -> int:
         await self._runner.setup()
-        await web.TCPSite(self._runner, host, port, backlog=1024).start()
+        await web.TCPSite(self._runner, host, port, backlog=_BACKLOG).start()
         return int(self._runner.addresses[0][1])
 
     @web.middleware
@@ -90,6 +98,11 @@ class Server:
             raise web.HTTPBadRequest(text=str(error)) from error
         except OpaqueError as error:
             raise web.HTTPServiceUnavailable(text=str(error)) from error
+
+
+async def _add_slash(request: web.Request) -> web.Response:
+    """The pages' own addresses are relative to the folder that they are in."""
+    raise web.HTTPFound(request.rel_url.with_path(f"{request.path}/").with_query(request.query))
 
 
 async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:

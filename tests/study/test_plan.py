@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opaque_ros.errors import InputError
-from opaque_ros.study.design.agenda import Form, Play, Purpose, agenda
+from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.schedule import balanced_order, block_size
+from opaque_ros.study.design.steps import Form, Play, Purpose
 
 
 def plays(plan, seat):
@@ -45,10 +46,8 @@ def test_half_of_the_seats_start_each_scene_with_the_opaque_driver(plans):
 
 
 def test_the_trust_study_gives_each_seat_one_exposure_and_both_policies(plans):
-    shown = [
-        [(step.exposure, step.policy) for step in agenda(plans["trust"], seat) if step.purpose is Purpose.EXPOSURE]
-        for seat in range(6)
-    ]
+    forms = [[step for step in agenda(plans["trust"], seat) if isinstance(step, Form)] for seat in range(6)]
+    shown = [[(form.exposure, form.policy) for form in own if form.purpose is Purpose.EXPOSURE] for own in forms]
     assert len({first for first, _ in shown}) == 6
     assert all(first[0] == second[0] and first[1] != second[1] for first, second in shown)
 

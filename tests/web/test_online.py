@@ -1,86 +1,18 @@
 import json
+import re
 import time
-import urllib.error
-import urllib.request
-from contextlib import ExitStack, closing
-from dataclasses import replace
 
 import pytest
 
-from opaque_ros.study.conduct.online import OnlineStudy
 from opaque_ros.study.conduct.progress import progress
+from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.protocol import Completion
 from opaque_ros.study.storage.participant import Status
 from opaque_ros.study.storage.roster import read_roster
-from opaque_ros.study.storage.store import EventLog
 from opaque_ros.web import online
-from opaque_ros.web.server import MAX_REQUEST_BYTES, Server
+from opaque_ros.web.server import MAX_REQUEST_BYTES
 from tests.browsing import fill_form, keep_picture
-
-RIGHT = ("Both choices added together", "Only go forward")
-LINK = "?PROLIFIC_PID=007&STUDY_ID=s1&SESSION_ID=x9"
-
-
-class Site:
-    def __init__(self, path, plan):
-        self.path, self.plan, self.port, self._stack = path, plan, 0, ExitStack()
-        self.restart()
-
-    def restart(self):
-        self.close()
-        log = self._stack.enter_context(closing(EventLog(self.path, durable=False)))
-        routes = online.online_routes(OnlineStudy(log, self.plan), "secret")
-        self.url = self._stack.enter_context(closing(Server(routes, port=self.port))).url
-        self.port = int(self.url.split(":")[-1].strip("/"))
-
-    def close(self):
-        self._stack.close()
-
-    def participant(self, name="007"):
-        return read_roster(self.path).participants[name]
-
-
-class Client:
-    def __init__(self, site, link=LINK):
-        self.site, self.link = site, link
-        self.opener = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
-        self.page = self.get("page" + link)
-
-    def get(self, route, data=None, **headers):
-        with self.opener.open(urllib.request.Request(self.site.url + route, data, headers)) as answer:
-            return json.load(answer)
-
-    def status(self, *request, **headers):
-        with pytest.raises(urllib.error.HTTPError) as refusal:
-            self.get(*request, **headers)
-        return refusal.value.code
-
-    def send(self, **fields):
-        self.page = self.get("sheet" + self.link, json.dumps({"ticket": self.page["ticket"], **fields}).encode())
-
-    def reach_the_road(self):
-        for answers in ({"consent": "I agree"}, {}, dict(zip(("control", "confused"), RIGHT, strict=True))):
-            self.send(answers=answers)
-
-
-@pytest.fixture
-def serve(tmp_path, plans, monkeypatch):
-    monkeypatch.setattr(online, "REQUESTS_A_SECOND", 1000)
-    with ExitStack() as stack:
-
-        def start(name="driving", **recruiting):
-            protocol = replace(plans[name].protocol, recruiting=replace(plans[name].protocol.recruiting, **recruiting))
-            return stack.enter_context(
-                closing(Site(tmp_path / "online.sqlite", replace(plans[name], protocol=protocol)))
-            )
-
-        yield start
-
-
-def drive(page, move):
-    ticket = page.get_attribute("body", "data-ticket")
-    move()
-    page.wait_for_selector(f"body:not([data-ticket='{ticket}'])")
+from tests.online_site import LINK, RIGHT, Client, drive, practise, reach_the_road
 
 
 def test_a_whole_participant_by_mouse_and_keyboard_through_a_reload_and_a_restart(page, serve):
@@ -88,8 +20,7 @@ def test_a_whole_participant_by_mouse_and_keyboard_through_a_reload_and_a_restar
     page.emulate_media(reduced_motion="reduce")
     page.on("response", lambda response: "/sheet" in response.url and received.append(response.text()))
     page.goto(site.url + LINK)
-    for _ in range(3):
-        fill_form(page, *RIGHT)
+    reach_the_road(page)
     for number in range(12):
         page.wait_for_selector("#moves button")
         drive(page, lambda: page.keyboard.press("ArrowLeft"))
@@ -125,8 +56,7 @@ def test_a_phone_plays_by_touch_with_the_buttons_on_screen(browser, serve):
     with browser.new_context(viewport={"width": 375, "height": 667}, has_touch=True, is_mobile=True) as phone:
         page = phone.new_page()
         page.goto(serve("horizons").url)
-        for _ in range(3):
-            fill_form(page, *RIGHT)
+        reach_the_road(page)
         button = page.wait_for_selector("#moves button[value=right]").bounding_box()
         assert button["y"] + button["height"] <= 667
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
@@ -137,19 +67,29 @@ def test_a_phone_plays_by_touch_with_the_buttons_on_screen(browser, serve):
 
 def test_the_trust_study_runs_its_three_phases_on_the_same_pages(page, serve):
     site = serve("trust")
+    while not any(getattr(step, "film", False) for step in agenda(site.plan, len(read_roster(site.path).participants))):
+        Client(site, "").go_on()
+    page.emulate_media(reduced_motion="reduce")
     page.clock.install()
     page.goto(site.url + LINK)
-    titles = []
+    for _ in range(2):
+        fill_form(page)
+    practise(page)
+    titles, films = [], 0
     while page.wait_for_selector("form.sheet").query_selector("button"):
         titles.append(page.inner_text("#title"))
+        if page.query_selector(".film"):
+            assert page.is_disabled("form.sheet button")
+            assert re.search(r"watch the whole drive.* in \d+ seconds", page.inner_text(".wait"))
+            films += 1
         page.clock.run_for(60_000)
         keep_picture(page, f"trust-{len(titles)}")
         fill_form(page)
-    assert titles[2:] == [
+    assert titles == [
         "Which situations matter?",
         *(f"{text} car {n}" for n in "12" for text in ("Meet", "You are riding in")),
     ]
-    assert site.participant().status is Status.FINISHED
+    assert (site.participant().status, films) == (Status.FINISHED, 2)
 
 
 def test_a_move_sent_twice_or_from_a_stale_tab_counts_once(serve):
@@ -162,16 +102,31 @@ def test_a_move_sent_twice_or_from_a_stale_tab_counts_once(serve):
     assert [move.human for move in site.participant().moves] == ["left"]
 
 
-def test_declining_stores_nothing_and_failing_comprehension_ends_the_study(serve):
-    client = Client(site := serve(screened_out=Completion("OUT")))
+def test_declining_stores_nothing_and_has_its_own_text_code_and_link(serve):
+    client = Client(site := serve(declined=Completion("NO", "https://example.org/no"), finished=Completion("YES")))
     client.send(answers={"consent": "I do not agree"})
-    assert client.page["ended"] and not read_roster(site.path).participants
-    client = Client(site)
-    client.send(answers={"consent": "I agree"})
-    client.send()
+    assert client.page["completion"] == {"code": "NO", "url": "https://example.org/no"}
+    assert client.page["text"].startswith(site.plan.protocol.texts.declined)
+    assert not read_roster(site.path).participants
+
+
+@pytest.mark.parametrize(("second", "status"), [(RIGHT[1], Status.ACTIVE), ("Only turn", Status.SCREENED_OUT)])
+def test_comprehension_has_two_tries_with_the_instructions_in_view(serve, second, status):
+    client = Client(site := serve(screened_out=Completion("OUT")))
+    client.go_on()
+    client.go_on()
     assert {question["correct"] for question in client.page["questions"]} == {""}
-    client.send(answers={"control": RIGHT[0], "confused": "Only turn"})
-    assert (client.page["completion"]["code"], site.participant().status) == ("OUT", Status.SCREENED_OUT)
+    first_try = client.page
+    for _ in range(2):
+        client.page = first_try
+        client.send(answers={"control": RIGHT[0], "confused": "Only turn"})
+    site.restart()
+    assert "one more try" in client.reload()["notice"]
+    assert client.page["text"] == site.plan.protocol.texts.instructions
+    client.send(answers={"control": RIGHT[0], "confused": second})
+    assert site.participant().status is status
+    asked_to_return = "return your submission" in client.page["text"] and client.page["completion"]["code"] == "OUT"
+    assert asked_to_return == (status is Status.SCREENED_OUT)
 
 
 def test_knowing_someones_link_gives_neither_their_data_nor_the_operators(serve):

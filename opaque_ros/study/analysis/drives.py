@@ -44,7 +44,13 @@ def analyse_drives(results: Results, report: Report) -> dict[str, object]:
         report.table(
             ("Scene", "Opaque", "Transparent", "Test", "Bonferroni"),
             [
-                (task, *(f"{each.mean(one):.3f}" for one in each.samples), t_text(each.test), p_text(corrected[task]))
+                (
+                    task,
+                    f"{each.mean('opaque'):.3f}",
+                    f"{each.mean('transparent'):.3f}",
+                    t_text(each.test),
+                    p_text(corrected[task]),
+                )
                 for task, each in scenes.items()
             ],
         )
@@ -88,7 +94,7 @@ def _draw_rewards(report: Report, scenes: dict[str, Contrast], p: dict[str, floa
 
 
 def _draw_preferences(report: Report, overall: Contrast) -> None:
-    opaque, transparent = overall.samples.values()
+    opaque, transparent = overall.samples["opaque"], overall.samples["transparent"]
     gaps = [opaque[name] - transparent[name] for name in opaque if name in transparent]
     with report.figure(2, "Ratings from 1 to 7, and each participant's mean difference (Figure 6b).") as (left, right):
         bars(left, "Preference", overall.samples, overall.test.p)

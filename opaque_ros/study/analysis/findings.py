@@ -34,6 +34,7 @@ def analyse(results: Results) -> Findings:
         "simulated": results.simulated,
         "participants": len(names),
         "incomplete": results.incomplete,
+        "warnings": list(results.warnings),
         **_ANALYSES[results.kind](results, report),
     }
     return Findings(numbers, tuple(report.summary), report.html())

@@ -45,6 +45,7 @@ class Report:
         if results.simulated:
             self.summary.append("SIMULATED participants: this is a rehearsal, and shows nothing about people.")
             self._parts.append(f'<p class="warning">{self.summary[0]}</p>')
+        self._parts += [f'<p class="warning">{escape(warning)}</p>' for warning in results.warnings]
         self.finding(f"{count} complete participants. Each counts once in every test.")
         if results.withdrawals:
             self.text(f"{results.withdrawals} more withdrew, and their data was erased.")

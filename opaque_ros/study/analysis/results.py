@@ -1,16 +1,23 @@
 """A study's results in the one form that the analyses read."""
 
+import functools
+import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from statistics import fmean
 
 from opaque_ros.games import Game, State
 from opaque_ros.study.conduct.driving import steps_alike
-from opaque_ros.study.design.agenda import YES, Form, Play, Purpose, queries
-from opaque_ros.study.design.protocol import Kind, Margins
-from opaque_ros.study.storage.participant import Participant, Status
-from opaque_ros.study.storage.roster import Roster
+from opaque_ros.study.design.protocol import Asking, Kind, Margins
+from opaque_ros.study.design.questions import Question
+from opaque_ros.study.design.steps import Form, Play, Purpose
+from opaque_ros.study.storage.participant import Done, Participant, Status
+from opaque_ros.study.storage.roster import Roster, status_of
+
+_ANALYSED = (Purpose.GUESS, Purpose.PREFERENCE, Purpose.QUERY, Purpose.TEST)
+_SCALE_ENDS_SUM = 1 + 7
+"""A rating from the other end of its scale is this less the rating."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,11 @@ class Fault:
 
 @dataclass(frozen=True)
 class Results:
-    """Only complete participants are in `observations` and `trust`; `incomplete` says why each other one is not."""
+    """Only complete participants are in `observations` and `trust`; `incomplete` says why each other one is not.
+
+    `warnings` are doubts about the data, for the reader. `takeovers_left_out` counts the towers of incomplete
+    participants in which a supervisor overruled the policy.
+    """
 
     kind: Kind
     title: str
@@ -65,6 +76,8 @@ class Results:
     simulated: bool = False
     withdrawals: int = 0
     chance: float = 0.5
+    warnings: tuple[str, ...] = ()
+    takeovers_left_out: int = 0
 
 
 def means(rows: Iterable[Observation], measure: Callable[[Observation], float | None]) -> dict[str, float]:
@@ -79,6 +92,8 @@ def means(rows: Iterable[Observation], measure: Callable[[Observation], float | 
 def results_of(roster: Roster) -> Results:
     plan, everyone = roster.plan, roster.participants.values()
     complete = [participant for participant in everyone if participant.status is Status.FINISHED]
+    others = [participant for participant in everyone if participant.status is not Status.FINISHED]
+    now = time.time()
     faults = [(play, pause.cause.value) for participant in everyone for play, pause in participant.faults]
     faults += [(play, "voided") for participant in everyone for play, _ in participant.voided]
     return Results(
@@ -88,15 +103,18 @@ def results_of(roster: Roster) -> Results:
         observations=observations(roster, complete),
         trust=tuple(row for participant in complete for row in _trust(roster, participant)),
         incomplete={
-            each.id: f"{each.status.value} after {len(each.done)} of {len(each.agenda)} steps"
-            for each in everyone
-            if each.status is not Status.FINISHED
+            each.id: f"{status_of(roster, each, now).value} after {len(each.done)} of {len(each.agenda)} steps"
+            for each in others
         },
         faults=tuple(Fault(play.algorithm, play.robot_type, cause) for play, cause in faults),
         margins=plan.protocol.margins,
-        simulated=any(participant.enrolment.simulated for participant in everyone),
+        simulated=roster.simulated,
         withdrawals=roster.withdrawals,
         chance=1 / max((len(plan.game(task).types) for task in plan.tables), default=2),
+        warnings=tuple(_rewordings(complete)),
+        takeovers_left_out=sum(
+            any(move.takeover for move in done.moves) for each in others for _, _, done in each.plays()
+        ),
     )
 
 
@@ -104,14 +122,11 @@ def observations(roster: Roster, participants: Iterable[Participant]) -> tuple[O
     """Every finished tower or drive of these participants."""
     plan, rows = roster.plan, []
     ranges = {task: reward_range(plan.game(task)) for task in plan.tables}
+    ends = _preference_ends(roster)
+    alike = functools.cache(functools.partial(steps_alike, plan))
     for participant in participants:
         for position, play, done in participant.plays():
             low, high = ranges[play.task]
-            guess = _next_answer(participant, position, Purpose.GUESS)
-            rating = _next_answer(participant, position, Purpose.PREFERENCE)
-            preference = float(rating) if rating else None
-            if preference and plan.protocol.kind is Kind.TOWERS and _opaque_came_first(play):
-                preference = 8 - preference
             rows.append(
                 Observation(
                     participant.id,
@@ -121,10 +136,10 @@ def observations(roster: Roster, participants: Iterable[Participant]) -> tuple[O
                     play.robot_type,
                     done.reward,
                     (done.reward - low) / ((high - low) or 1),
-                    guess,
-                    preference,
+                    _guess(participant, position),
+                    _preference(participant, position, ends, paired=plan.protocol.kind is Kind.TOWERS),
                     sum(move.takeover for move in done.moves),
-                    steps_alike(plan, play, done.moves) if plan.protocol.kind is Kind.DRIVING else None,
+                    alike(play, done.moves) if plan.protocol.kind is Kind.DRIVING else None,
                 )
             )
     return tuple(rows)
@@ -145,21 +160,66 @@ def reward_range(game: Game) -> tuple[float, float]:
     return min(ends), max(ends)
 
 
-def _opaque_came_first(play: Play) -> bool:
-    return (play.algorithm == "opaque") == (play.number % 2 == 1)
-
-
-def _next_answer(participant: Participant, position: int, purpose: Purpose) -> str:
-    for step, done in zip(participant.agenda[position:], participant.done[position:], strict=False):
+def _forms_from(participant: Participant, position: int, purpose: Purpose) -> Iterator[tuple[int, Question, str]]:
+    """The position, the question and the answer of each such form that they have answered, from `position` on."""
+    for place in range(position, len(participant.done)):
+        step = participant.agenda[place]
         if isinstance(step, Form) and step.purpose is purpose:
-            return done.answers[purpose.value]
-    return ""
+            (question,) = step.questions
+            yield place, question, participant.done[place].answers[question.id]
+
+
+def _guess(participant: Participant, position: int) -> str:
+    return next((answer for _, _, answer in _forms_from(participant, position, Purpose.GUESS)), "")
+
+
+def _preference(participant: Participant, position: int, ends: tuple[str, ...], paired: bool) -> float | None:
+    """The game's rating as if its scale ran between `ends`. A pair's is turned so that 7 favours the opaque robot."""
+    for place, question, answer in _forms_from(participant, position, Purpose.PREFERENCE):
+        rating = float(answer)
+        if _is_reversed(question.scale or (), ends):
+            rating = _SCALE_ENDS_SUM - rating
+        second = next(step for step in reversed(participant.agenda[:place]) if isinstance(step, Play))
+        return _SCALE_ENDS_SUM - rating if paired and second.algorithm != "opaque" else rating
+    return None
+
+
+def _preference_ends(roster: Roster) -> tuple[str, ...]:
+    """The scale as it was first met. One that names the first and the second robot is read by its words."""
+    met = (
+        question for each in roster.participants.values() for _, question, _ in _forms_from(each, 0, Purpose.PREFERENCE)
+    )
+    ends = next((question.scale or () for question in met), ())
+    return Asking.preference_scale if _is_reversed(ends, Asking.preference_scale) else ends
+
+
+def _is_reversed(scale: tuple[str, ...], ends: tuple[str, ...]) -> bool:
+    return scale != ends and [end.casefold() for end in reversed(scale)] == [end.casefold() for end in ends]
+
+
+def _rewordings(participants: Iterable[Participant]) -> Iterator[str]:
+    """A warning for each analysed question that was not put to everyone in the same words."""
+    met: dict[Purpose, dict[tuple[str, tuple[str, str] | None], None]] = defaultdict(dict)
+    for participant in participants:
+        for step in participant.agenda:
+            if isinstance(step, Form) and step.purpose in _ANALYSED:
+                met[step.purpose][step.questions[0].text, step.questions[0].scale] = None
+    for purpose, versions in met.items():
+        if len(versions) > 1:
+            listed = "; ".join(
+                f"{text!r}" + (f" from {ends[0]!r} to {ends[1]!r}" if ends else "") for text, ends in versions
+            )
+            turned = " Where the ends were swapped, ratings were turned back." if purpose is Purpose.PREFERENCE else ""
+            yield f"The {purpose.value} question changed during the study: {listed}.{turned}"
 
 
 def _trust(roster: Roster, participant: Participant) -> Iterable[Trusting]:
-    critical = [key for key, (_, is_critical) in queries(roster.plan).items() if is_critical]
+    critical = {exhibit.key for briefing in roster.plan.briefings for exhibit in briefing.critical}
     for step, done in zip(participant.agenda, participant.done, strict=True):
         if isinstance(step, Form) and step.purpose is Purpose.TEST:
-            yield Trusting(
-                participant.id, step.exposure, step.policy, fmean(done.answers[key] == YES for key in critical)
-            )
+            yield Trusting(participant.id, step.exposure, step.policy, _share_of_yes(step, done, critical))
+
+
+def _share_of_yes(form: Form, done: Done, among: set[str]) -> float:
+    """Yes is the first choice of such a question."""
+    return fmean(done.answers[each.id] == each.choices[0] for each in form.questions if each.id in among)

@@ -1,16 +1,18 @@
 """The in-person study: the paper's Figure 7, and what a careful reader asks next."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from opaque_ros._records import to_plain
 from opaque_ros.study.analysis.contrast import Contrast, contrast, order_effects
 from opaque_ros.study.analysis.inference import difference
 from opaque_ros.study.analysis.report import COLOURS, Report, bars, equivalence_text, t_text
-from opaque_ros.study.analysis.results import Results, means
+from opaque_ros.study.analysis.results import Observation, Results, means
 from opaque_ros.study.design.protocol import ALGORITHMS
 
 _NEUTRAL = 4
+_FEWEST_TYPES = 2
 
 
 def analyse_towers(results: Results, report: Report) -> dict[str, object]:
@@ -18,7 +20,8 @@ def analyse_towers(results: Results, report: Report) -> dict[str, object]:
     points = contrast(rows, lambda row: row.reward)
     scaled = contrast(rows, lambda row: row.scaled, results.margins.reward)
     assert points and scaled
-    guesses = contrast(rows, lambda row: float(row.guess == row.robot_type) if row.guess else None)
+    unscored = _why_guesses_are_unscored(rows)
+    guesses = None if unscored else contrast(rows, _correct_guess)
     preferences = means(rows, lambda row: row.preference)
 
     caption = "Means and standard errors; a dot is a participant. A star marks p < .05 between the algorithms."
@@ -46,9 +49,28 @@ def analyse_towers(results: Results, report: Report) -> dict[str, object]:
     found: dict[str, object] = {"reward": points.plain(), "reward_scaled": scaled.plain()}
     if guesses:
         found["correct_guesses"] = _guesses(guesses, results.chance, report)
+    elif unscored:
+        report.finding(f"There is no accuracy of guesses: {unscored}.")
+        found["correct_guesses_unknown"] = unscored
     if preferences:
         found["preference"] = _preference(preferences, results.margins.preference, report)
     return found | {"order": order_effects(rows, report)} | _faults(results, report) | _takeovers(results, report)
+
+
+def _correct_guess(row: Observation) -> float | None:
+    return float(row.guess == row.robot_type) if row.guess and row.robot_type else None
+
+
+def _why_guesses_are_unscored(rows: Sequence[Observation]) -> str:
+    guessed = {row.guess for row in rows if row.guess}
+    types = {row.robot_type for row in rows if row.guess and row.robot_type}
+    if guessed and not types:
+        return "no row with a guess has a robot_type to compare it with"
+    if len(guessed | types) > _FEWEST_TYPES and guessed.isdisjoint(types):
+        return (
+            f"no guess ({', '.join(sorted(guessed))[:80]}) is spelt as a robot_type ({', '.join(sorted(types))[:80]})"
+        )
+    return ""
 
 
 def _draw_guesses(axes: Any, guesses: Contrast, chance: float) -> None:
@@ -100,13 +122,18 @@ def _faults(results: Results, report: Report) -> dict[str, object]:
 
 def _takeovers(results: Results, report: Report) -> dict[str, object]:
     taken = [row for row in results.observations if row.takeovers]
-    if not taken:
+    left_out = results.takeovers_left_out
+    if not (taken or left_out):
         return {}
     report.heading("Takeovers")
-    report.finding(f"A supervisor overruled the policy in {len(taken)} towers. They are in the results above.")
+    report.finding(
+        f"A supervisor overruled the policy in {len(taken)} towers of complete participants, which are in the results "
+        f"above, and in {left_out} of incomplete ones, which are not. The export has all {len(taken) + left_out}."
+    )
     cells = [(row.participant, row.number, row.algorithm, row.robot_type, row.takeovers) for row in taken]
     report.table(("Participant", "Tower", "Algorithm", "Robot type", "Rounds taken over"), cells)
     without = contrast([row for row in results.observations if not row.takeovers], lambda row: row.reward)
     if without:
         report.differences("Opaque less transparent", {"Points, without those towers": without.test})
-    return {"takeovers": {"towers": len(taken), "reward_without": without and without.plain()}}
+    counts = {"towers": len(taken), "counts": "complete participants", "towers_of_everyone": len(taken) + left_out}
+    return {"takeovers": {**counts, "reward_without": without and without.plain()}}

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from opaque_ros.critical import critical_situations
 from opaque_ros.errors import InputError, choose
 from opaque_ros.study.conduct.session import Session
-from opaque_ros.study.design.agenda import Play
 from opaque_ros.study.design.plan import fingerprint
+from opaque_ros.study.design.steps import Play
 from opaque_ros.study.storage import events
 from opaque_ros.study.storage.participant import Participant
 from opaque_ros.trial.public import PublicState, public_state

@@ -1,16 +1,15 @@
-"""A drive: the moves so far under a policy table, and what a browser needs to draw them."""
+"""A game in a browser: the event that a move makes, and what the page needs to draw the drive."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from opaque_ros.errors import choose
 from opaque_ros.games import Axis, GridGame, RewardRule
 from opaque_ros.solver import PolicyTable, Situation
-from opaque_ros.study.design.agenda import Play
 from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.design.steps import Play
 from opaque_ros.study.storage.events import Moved
-from opaque_ros.study.storage.participant import Move
+from opaque_ros.trial._game_in_play import GameInPlay, Move
 
 
 @dataclass(frozen=True)
@@ -29,34 +28,30 @@ class Drive:
 
 def next_move(plan: Plan, play: Play, moves: Sequence[Move], human: str) -> Moved:
     """The joint move when the human picks `human`. The robot's is looked up without it."""
-    table = plan.tables[play.task][play.algorithm]
-    game, situation = table.game, situations(table, moves)[-1]
-    robot, human = table.robot_action(situation, play.robot_type), choose(human, game.human_actions, "move")
-    gain, arrived = game.reward(situation.state, human, robot), table.after(situation, human, robot)
-    return Moved(human, robot, gain + (game.final_reward(arrived.state) if arrived.step == game.steps else 0.0))
+    before = plan.begin(play).replaying(moves)
+    game = before.after(human, before.proposed)
+    move = game.moves[-1]
+    return Moved(move.human, move.robot, move.gain, last=game.over)
 
 
 def situations(table: PolicyTable, moves: Iterable[Move]) -> list[Situation]:
-    trail = [table.start]
-    for move in moves:
-        trail.append(table.after(trail[-1], move.human, move.robot))
-    return trail
+    """The start, and the situation after each move. They do not depend on the robot's true type."""
+    return list(GameInPlay.begin(table, table.game.types[0]).replaying(moves).trail)
 
 
 def drawn(plan: Plan, play: Play, moves: Sequence[Move]) -> Drive:
-    table, task = plan.tables[play.task][play.algorithm], plan.protocol.tasks[play.task]
-    game = cast(GridGame, table.game)
-    trail = tuple(cast(tuple[float, ...], situation.state) for situation in situations(table, moves))
-    return Drive(task.scene, task.text, game.steps, dict(game.axes), game.rewards, game.human_actions, trail, (*moves,))
+    game, task = plan.begin(play).replaying(moves), plan.task(play)
+    grid = cast(GridGame, game.table.game)
+    trail = tuple(cast(tuple[float, ...], situation.state) for situation in game.trail)
+    return Drive(task.scene, task.text, grid.steps, dict(grid.axes), grid.rewards, game.human_actions, trail, (*moves,))
 
 
 def steps_alike(plan: Plan, play: Play, moves: Sequence[Move]) -> int:
-    """In how many steps the two algorithms act alike, when each meets this drive's human moves with this type."""
-    actions = []
-    for table in plan.tables[play.task].values():
-        situation, taken = table.start, []
-        for move in moves:
-            taken.append(table.robot_action(situation, play.robot_type))
-            situation = table.after(situation, move.human, taken[-1])
-        actions.append(taken)
-    return sum(one == other for one, other in zip(*actions, strict=True))
+    """In how many steps the algorithms act alike, when each meets this drive's human moves with this type."""
+    games = [GameInPlay.begin(table, play.robot_type) for table in plan.tables[play.task].values()]
+    alike = 0
+    for move in moves:
+        actions = [game.proposed for game in games]
+        alike += len(set(actions)) == 1
+        games = [game.after(move.human, action) for game, action in zip(games, actions, strict=True)]
+    return alike

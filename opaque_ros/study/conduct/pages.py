@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from opaque_ros._words import points
 from opaque_ros.study.conduct.driving import Drive, drawn
-from opaque_ros.study.design.agenda import Form, Picture, Play, Purpose
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.protocol import Completion, Kind
 from opaque_ros.study.design.questions import Question
+from opaque_ros.study.design.steps import Form, Picture, Play, Purpose
 from opaque_ros.study.storage.participant import Participant, Status
 
 
@@ -16,7 +16,9 @@ from opaque_ros.study.storage.participant import Participant, Status
 class Page:
     """A reply must carry the `ticket`, so that one sent twice or from a stale page counts once.
 
-    `playing`: a tower or a drive is due, and no form. `ended`: there is nothing more to do.
+    `playing`: a tower or a drive is due, and no form. `ended`: there is nothing more to do. `notice` stands out above
+    the text. Online, `resume_code` is the participant's own, `resumable` offers to take one, and `shared` offers to
+    hand the browser to the next person.
     """
 
     ticket: str = ""
@@ -30,6 +32,10 @@ class Page:
     playing: bool = False
     ended: bool = False
     completion: Completion = field(default_factory=Completion)
+    notice: str = ""
+    resume_code: str = ""
+    resumable: bool = False
+    shared: bool = False
 
 
 def ticket_of(participant: Participant) -> str:
@@ -37,7 +43,7 @@ def ticket_of(participant: Participant) -> str:
 
 
 def form_page(form: Form) -> Page:
-    questions = tuple(replace(question, correct="") for question in form.questions)
+    questions = tuple(replace(each, correct="") if each.correct else each for each in form.questions)
     return Page("", form.title, form.text, 0.0, questions, form.pictures, form.film)
 
 
@@ -45,37 +51,42 @@ def page_of(plan: Plan, participant: Participant) -> Page:
     step = participant.step
     if step is None:
         return last_page(plan, participant.status, sum(participant.payment(plan.protocol.pay)))
+    ticket, progress = ticket_of(participant), participant.progress
     if isinstance(step, Play):
-        page = Page(title=_title(plan, participant, step), playing=True)
-        if plan.protocol.kind is Kind.DRIVING:
-            page = replace(page, drive=drawn(plan, step, participant.moves))
-    else:
-        page = form_page(step)
-        if step.purpose in (Purpose.GUESS, Purpose.PREFERENCE):
-            page = _after_play(plan, participant, page, step.purpose)
-    return replace(page, ticket=ticket_of(participant), progress=len(participant.done) / len(participant.agenda))
+        drive = None if plan.protocol.kind is Kind.TOWERS else drawn(plan, step, participant.moves)
+        return Page(ticket, game_title(plan, participant, step), progress=progress, drive=drive, playing=True)
+    notice = plan.protocol.texts.try_again if participant.wrong_tries else ""
+    page = replace(form_page(step), ticket=ticket, progress=progress, notice=notice)
+    if step.purpose in (Purpose.PRACTISED, Purpose.GUESS, Purpose.PREFERENCE):
+        return _after_game(plan, participant, page, step.purpose)
+    return page
 
 
 def last_page(plan: Plan, status: Status, earned: float = 0.0) -> Page:
     texts, pay, recruiting = plan.protocol.texts, plan.protocol.pay, plan.protocol.recruiting
-    page = Page(title="Thank you", text=texts.debrief, progress=1.0, ended=True)
+    returning = "" if plan.protocol.kind is Kind.TOWERS else texts.return_study
     if status is Status.DECLINED:
-        return replace(page, text=texts.declined)
-    if status is Status.SCREENED_OUT:
-        return replace(page, text=texts.screened_out, completion=recruiting.screened_out)
-    text = f"{texts.debrief}\n\nYou have earned {earned:.2f} {pay.currency}." if earned else texts.debrief
-    return replace(page, text=text, completion=recruiting.finished)
+        parts, completion = (texts.declined, returning), recruiting.declined
+    elif status is Status.SCREENED_OUT:
+        parts, completion = (texts.screened_out, returning), recruiting.screened_out
+    else:
+        parts = (texts.debrief, f"You have earned {earned:.2f} {pay.currency}." if earned else "")
+        completion = recruiting.finished
+    text = "\n\n".join(filter(None, parts))
+    return Page(title="Thank you", text=text, progress=1.0, ended=True, completion=completion)
 
 
-def _title(plan: Plan, participant: Participant, play: Play) -> str:
-    count = max(step.number for step in participant.agenda if isinstance(step, Play))
+def game_title(plan: Plan, participant: Participant, play: Play) -> str:
+    """Such as "Tower 3 of 8", which tells nothing of the condition."""
     noun = "Tower" if plan.protocol.kind is Kind.TOWERS else "Drive"
-    return f"{noun} {play.number} of {count}" if play.number else "Practice tower"
+    return f"{noun} {play.number} of {participant.games}" if play.number else f"Practice {noun.lower()}"
 
 
-def _after_play(plan: Plan, participant: Participant, page: Page, purpose: Purpose) -> Page:
-    *_, (_, play, done) = participant.plays()
-    if plan.protocol.kind is Kind.DRIVING:
-        return replace(page, title=_title(plan, participant, play), drive=drawn(plan, play, done.moves))
-    scored = f"{_title(plan, participant, play)} scored {points(done.reward)}."
-    return replace(page, text=scored) if purpose is Purpose.GUESS else page
+def _after_game(plan: Plan, participant: Participant, page: Page, purpose: Purpose) -> Page:
+    """A form about a game shows how that game ended."""
+    finished = zip(reversed(participant.agenda[: len(participant.done)]), reversed(participant.done), strict=True)
+    play, done = next((step, done) for step, done in finished if isinstance(step, Play))
+    title = game_title(plan, participant, play)
+    if plan.protocol.kind is not Kind.TOWERS:
+        return replace(page, title=title, drive=drawn(plan, play, done.moves))
+    return replace(page, text=f"{title} scored {points(done.reward)}.") if purpose is Purpose.GUESS else page

@@ -1,15 +1,19 @@
 """How far a study has got, and in which conditions people leave it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from opaque_ros.study.design.agenda import Form, Play, Purpose, Step
-from opaque_ros.study.storage.participant import Participant, Status
+from opaque_ros.study.design.steps import Play, Purpose, Step
+from opaque_ros.study.storage.participant import Status
 from opaque_ros.study.storage.roster import Roster
+from opaque_ros.study.storage.roster import status_of as status_of
 
 
 @dataclass(frozen=True)
 class Tally:
+    """`finished` counts those who met the condition and finished the study, each once. `dropouts` left in it."""
+
     condition: str
     finished: int
     dropouts: int
@@ -24,39 +28,42 @@ class Standing:
 
 @dataclass(frozen=True)
 class Progress:
+    """`problem` says why nothing can be stored, if so."""
+
     title: str
     simulated: bool
     statuses: dict[str, int]
     conditions: tuple[Tally, ...]
     participants: tuple[Standing, ...]
-
-
-def status_of(roster: Roster, participant: Participant, now: float) -> Status:
-    return Status.DROPPED_OUT if roster.is_idle(participant, now) else participant.status
+    problem: str = ""
 
 
 def progress(roster: Roster, now: float) -> Progress:
     """A dropout counts against the last condition that they met."""
     finished, dropouts, standings = Counter[str](), Counter[str](), []
     for participant in roster.participants.values():
-        status, place = status_of(roster, participant, now), len(participant.done)
-        standings.append(Standing(participant.id, status.value, place / len(participant.agenda)))
-        finished.update(filter(None, map(_condition, participant.agenda[:place])))
-        if status is Status.DROPPED_OUT:
-            met = [condition for condition in map(_condition, participant.agenda[: place + 1]) if condition]
+        status = status_of(roster, participant, now)
+        standings.append(Standing(participant.id, status.value, participant.progress))
+        if status is Status.FINISHED:
+            finished.update(set(_conditions(participant.agenda)))
+        elif status is Status.DROPPED_OUT:
+            met = _conditions(participant.agenda[: len(participant.done) + 1])
             dropouts[met[-1] if met else "before any condition"] += 1
     return Progress(
         roster.plan.protocol.title,
-        any(participant.enrolment.simulated for participant in roster.participants.values()),
+        roster.simulated,
         dict(Counter(standing.status for standing in standings)),
         tuple(Tally(name, finished[name], dropouts[name]) for name in sorted(finished | dropouts)),
         tuple(standings),
     )
 
 
-def _condition(step: Step) -> str:
-    if isinstance(step, Play) and step.number:
-        return f"{step.task}, {step.algorithm}, {step.robot_type}"
-    return (
-        f"{step.exposure}, {step.policy} policy" if isinstance(step, Form) and step.purpose is Purpose.EXPOSURE else ""
-    )
+def _conditions(steps: Iterable[Step]) -> list[str]:
+    met = []
+    for step in steps:
+        if isinstance(step, Play):
+            if step.number:
+                met.append(f"{step.task}, {step.algorithm}, {step.robot_type}")
+        elif step.purpose is Purpose.EXPOSURE:
+            met.append(f"{step.exposure}, {step.policy} policy")
+    return met

@@ -5,17 +5,17 @@ import random
 from collections.abc import Sequence
 
 from opaque_ros.perception.sight import Sight, View
-from opaque_ros.solver import PolicyTable, Situation
-from opaque_ros.study.conduct.driving import situations
 from opaque_ros.study.conduct.pages import ticket_of
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.conduct.study import Study
-from opaque_ros.study.design.agenda import POLICIES, YES, Form, Play, Purpose, queries
+from opaque_ros.study.design.agenda import POLICIES, YES, queries
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.protocol import Kind
 from opaque_ros.study.design.questions import SCALE, Question
+from opaque_ros.study.design.steps import Form, Purpose
 from opaque_ros.study.storage.participant import Participant
 from opaque_ros.study.storage.store import EventLog
+from opaque_ros.trial._game_in_play import GameInPlay
 from opaque_ros.trial.state import Phase
 
 _SLIP = 0.3
@@ -51,10 +51,9 @@ def rehearse(log: EventLog, plan: Plan, count: int, temperaments: Sequence[Tempe
             elif session:
                 _build(session, person)
             else:
-                table = plan.tables[step.task][step.algorithm]
-                study.move(
-                    participant, ticket_of(participant), person.move(table, situations(table, participant.moves)[-1])
-                )
+                game = plan.begin(step).replaying(participant.moves)
+                action = person.move(game) if step.number else game.human_actions[0]
+                study.move(participant, ticket_of(participant), action)
 
 
 def _build(session: Session, person: "_SimulatedParticipant") -> None:
@@ -68,7 +67,7 @@ def _build(session: Session, person: "_SimulatedParticipant") -> None:
         elif trial.state.job:
             trial.arm_finished(trial.state.jobs)
         else:
-            block = tower.chosen if tower.placed else person.move(tower.table, tower.situation)
+            block = tower.chosen if tower.placed else person.move(tower.in_play)
             trial.see(Sight(View.CLEAR, (*tower.blocks, block)))
 
 
@@ -76,11 +75,12 @@ class _SimulatedParticipant:
     def __init__(self, plan: Plan, participant: Participant, temperament: Temperament, draw: random.Random) -> None:
         self._plan, self._participant, self._temperament, self._draw = plan, participant, temperament, draw
 
-    def move(self, table: PolicyTable, situation: Situation) -> str:
+    def move(self, game: GameInPlay) -> str:
+        table = game.table
         if not self._lapses():
-            return table.human_action(situation)
+            return table.human_action(game.situation)
         noisy = self._temperament is Temperament.NOISY
-        return self._draw.choice(table.game.human_actions) if noisy else table.human_action(table.start)
+        return self._draw.choice(game.human_actions) if noisy else table.human_action(table.start)
 
     def answers(self, form: Form) -> dict[str, str]:
         return {question.id: self._answer(form, question) for question in form.questions}
@@ -104,15 +104,14 @@ class _SimulatedParticipant:
 
     def _guess(self) -> str:
         *_, (_, play, done) = self._participant.plays()
-        table = self._table(play)
-        belief = situations(table, done.moves)[-1].belief
-        return table.game.types[belief.index(max(belief))]
+        belief = self._plan.begin(play).replaying(done.moves).situation.belief
+        return self._plan.game(play.task).types[belief.index(max(belief))]
 
     def _preference(self) -> str:
         """Leans toward the second of two towers if it scored more, or toward a drive that met expectations."""
         *earlier, (_, play, done) = self._participant.plays()
         towers = self._plan.protocol.kind is Kind.TOWERS
-        gap = done.reward - (earlier[-1][2].reward if towers else self._table(play).verdicts.expected_reward)
+        gap = done.reward - (earlier[-1][2].reward if towers else self._plan.table(play).verdicts.expected_reward)
         return SCALE[min(6, max(0, round(3 + (gap > 0) - (gap < 0) + self._draw.gauss(0, _RATING_NOISE))))]
 
     def _worried(self, form: Form, key: str) -> bool:
@@ -122,6 +121,3 @@ class _SimulatedParticipant:
             return matters
         seen = getattr(self._plan.briefings[POLICIES.index(form.policy)], form.exposure)
         return matters and key not in {exhibit.key for exhibit in seen}
-
-    def _table(self, play: Play) -> PolicyTable:
-        return self._plan.tables[play.task][play.algorithm]

@@ -6,10 +6,10 @@ from opaque_ros.critical import critical_situations
 from opaque_ros.errors import InputError
 from opaque_ros.rig import Limits
 from opaque_ros.study.conduct.pages import Page, page_of
-from opaque_ros.study.conduct.study import Study, check_id
-from opaque_ros.study.design.agenda import Play
+from opaque_ros.study.conduct.study import Study
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.protocol import Kind
+from opaque_ros.study.design.steps import Play
 from opaque_ros.study.storage import events
 from opaque_ros.study.storage.participant import Participant, Status
 from opaque_ros.study.storage.store import EventLog
@@ -32,13 +32,22 @@ class Session:
             raise InputError(f"{log.path}: a participant is midway through this store's study; give its protocol")
         self.bench = bench
         self._in_study = plan is not None
-        history = [record.event for record in self.study.history if isinstance(record.event, trial_events.Event)]
-        self.trial = Trial(self._record, history, lean)
+        self.trial = Trial(self._record, max_lean=lean, before=self.study.roster.trial)
 
     @property
     def participant(self) -> Participant | None:
-        """Whoever was enrolled last."""
-        return next(reversed(self.study.roster.participants.values()), None)
+        """Whoever was enrolled last, until their session is closed."""
+        return self.study.roster.seated
+
+    @property
+    def voidable(self) -> int | None:
+        """The position in the participant's agenda of the tower being built or, failing that, the last one built."""
+        participant = self.participant
+        if participant is None or participant.status not in (Status.ACTIVE, Status.FINISHED):
+            return None
+        if self.trial.state.playing:
+            return len(participant.done)
+        return max((position for position, _, _ in participant.plays()), default=None)
 
     def page(self) -> Page:
         plan, participant = self.study.roster.plan, self.participant
@@ -47,39 +56,42 @@ class Session:
         return page_of(plan, participant)
 
     def enrol(self, name: str, simulated: bool = False) -> None:
-        if self.participant and self.participant.status is Status.ACTIVE:
-            raise InputError(f"{self.participant.id} has not finished; record them as a dropout first")
-        check_id(name)
-        self.trial.abandon()
+        """Seat the next participant. The last one's session is closed first, even if this id is then refused."""
+        self.close()
         self.study.enrol(name, simulated=simulated)
 
+    def close(self) -> None:
+        """Take the last participant's debrief, pay and tower off the screen. Their data can no longer be changed."""
+        if self.participant and self.participant.status is Status.ACTIVE:
+            raise InputError(f"{self.participant.id} has not finished; record them as a dropout first")
+        self.trial.abandon()
+        if self.participant:
+            self.study.record(self.participant.id, events.Closed())
+
     def start_tower(self) -> None:
-        """Begin the tower that is due, under its scheduled condition."""
+        """Begin the tower that is due, under the condition that was stored for it."""
         step, plan = self._active().step, self.study.roster.plan
         if not isinstance(step, Play) or self.trial.state.playing:
             raise InputError("no tower is due now")
-        table = plan.tables[step.task][step.algorithm]
+        table = plan.table(step)
         self.study.check_not_declined(table)
         watched = critical_situations(table, step.robot_type) if plan.protocol.supervised and step.number else {}
         self.trial.start(
             table,
             step.robot_type,
-            script=() if step.number else plan.protocol.practice,
+            script=step.script,
+            practice=not step.number,
             flagged=tuple((situation.step, situation.belief) for situation in watched),
             **self.bench,
         )
 
     def void(self, reason: str) -> None:
-        """Discard the tower being built or, failing that, the last one built, so that it is built again."""
-        participant, reason = self.participant, require_reason(reason)
-        if participant is None or participant.status not in (Status.ACTIVE, Status.FINISHED):
-            raise InputError("no participant is at the bench")
-        built = [position for position, _, _ in participant.plays()]
-        if not (self.trial.state.playing or built):
+        """Discard the `voidable` tower, so that it is built again."""
+        reason, position = require_reason(reason), self.voidable
+        if position is None:
             raise InputError("there is no tower to void")
-        position = len(participant.done) if self.trial.state.playing else built[-1]
         self.trial.abandon()
-        self.study.record(participant.id, events.Voided(position, reason))
+        self.study.record(self._owner, events.Voided(position, reason))
 
     def drop_out(self, reason: str) -> None:
         """End the study early for the participant at the bench. Their data stays, and their seat is free again."""
@@ -87,10 +99,13 @@ class Session:
         self.trial.abandon()
         self.study.record(participant.id, events.DroppedOut(reason))
 
-    def note(self, text: str) -> None:
+    def note(self, text: str, about: str | None = None) -> None:
+        """File a note under the id `about`, under the study if that is empty, or by default under whoever is seated."""
         if not text.strip():
             raise InputError("the note is empty")
-        self.study.record(self._owner, events.Noted(text.strip()))
+        if about and about not in self.study.roster.participants:
+            raise InputError(f"there is no participant {about[:80]!r}; enrol them first")
+        self.study.record(self._owner if about is None else about, events.Noted(text.strip()))
 
     @property
     def _owner(self) -> str:

@@ -1,15 +1,14 @@
-"""The steps that one seat goes through: forms to answer, and games to play."""
+"""The steps that one seat goes through. They are stored at enrolment, so a change here reaches only later people."""
 
-import enum
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from opaque_ros.critical import Exhibit
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.protocol import ALGORITHMS, Kind
 from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.schedule import balanced_order
+from opaque_ros.study.design.steps import Form, Picture, Play, Purpose, Step
 
 AGREE = Question("consent", "Do you agree to take part?", ("I agree", "I do not agree"), correct="I agree")
 EXPOSURES = ("critical", "random", "rollout")
@@ -17,6 +16,8 @@ POLICIES = ("first", "second")
 """The protocol's two briefings, in the order in which it lists them."""
 YES = "Yes"
 
+_COMPREHENSION_TRIES = 2
+"""Prolific asks for two, with the instructions in view."""
 _QUERIES_EACH = 5
 _ORDINARY_QUERIES = 2
 _SHOWN = {
@@ -26,64 +27,25 @@ _SHOWN = {
 }
 
 
-class Purpose(enum.Enum):
-    CONSENT = "consent"
-    INSTRUCTIONS = "instructions"
-    COMPREHENSION = "comprehension"
-    DEMOGRAPHICS = "demographics"
-    GUESS = "guess"
-    PREFERENCE = "preference"
-    QUERY = "query"
-    EXPOSURE = "exposure"
-    TEST = "test"
-    CLOSING = "closing"
-
-
-@dataclass(frozen=True)
-class Picture:
-    source: str
-    caption: str
-
-
-@dataclass(frozen=True)
-class Form:
-    """With `film`, the pictures play one after another. `policy` and `exposure` are a trust study's condition."""
-
-    purpose: Purpose
-    title: str
-    text: str = ""
-    questions: tuple[Question, ...] = ()
-    pictures: tuple[Picture, ...] = ()
-    film: bool = False
-    policy: str = ""
-    exposure: str = ""
-
-
-@dataclass(frozen=True)
-class Play:
-    """A tower or a drive. `number` counts a participant's from 1, and is 0 for the practice."""
-
-    task: str
-    algorithm: str
-    robot_type: str
-    number: int
-
-
-Step = Form | Play
-
-
 def agenda(plan: Plan, seat: int) -> tuple[Step, ...]:
     protocol, texts = plan.protocol, plan.protocol.texts
     body = {Kind.TOWERS: _towers, Kind.DRIVING: _drives, Kind.TRUST: _trust}[protocol.kind]
     steps: list[Step] = [
         Form(Purpose.CONSENT, protocol.title, texts.consent, (AGREE,)),
         Form(Purpose.INSTRUCTIONS, "Instructions", texts.instructions),
-        Form(Purpose.COMPREHENSION, "Check your understanding", texts.instructions, protocol.comprehension),
+        Form(
+            Purpose.COMPREHENSION,
+            "Check your understanding",
+            texts.instructions,
+            protocol.comprehension,
+            tries=_COMPREHENSION_TRIES,
+        ),
         Form(Purpose.DEMOGRAPHICS, "About you", questions=protocol.demographics),
+        *_practice(plan),
         *body(plan, seat),
         Form(Purpose.CLOSING, "Last questions", questions=protocol.closing),
     ]
-    told = (Purpose.INSTRUCTIONS, Purpose.EXPOSURE)
+    told = (Purpose.INSTRUCTIONS, Purpose.PRACTISED, Purpose.EXPOSURE)
     return tuple(step for step in steps if isinstance(step, Play) or step.questions or step.purpose in told)
 
 
@@ -102,6 +64,16 @@ def _spread(ranked: tuple[Exhibit, ...]) -> list[Exhibit]:
     return [exhibit for rank, exhibit in enumerate(ranked) if rank in ranks]
 
 
+def _practice(plan: Plan) -> Iterator[Step]:
+    script = plan.protocol.practice
+    if script and plan.protocol.kind is Kind.TOWERS:
+        (task,) = plan.tables
+        yield Play(task, "opaque", plan.game(task).types[0], 0, script)
+    elif script:
+        yield Play("", "", "", 0, script)
+        yield Form(Purpose.PRACTISED, "Practice drive", plan.protocol.texts.practised)
+
+
 def _preference(plan: Plan) -> Form:
     asking = plan.protocol.asking
     question = Question("preference", asking.preference, scale=asking.preference_scale)
@@ -111,8 +83,6 @@ def _preference(plan: Plan) -> Form:
 def _towers(plan: Plan, seat: int) -> Iterator[Step]:
     protocol, (task,) = plan.protocol, plan.tables
     types = plan.game(task).types
-    if protocol.practice:
-        yield Play(task, ALGORITHMS[0], types[0], 0)
     guess = Form(Purpose.GUESS, "Your guess", questions=(Question("guess", protocol.asking.guess, types),))
     pairs, numbers = list(itertools.product(types, itertools.permutations(ALGORITHMS))), itertools.count(1)
     for repeat in range(protocol.repeats):

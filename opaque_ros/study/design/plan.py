@@ -1,10 +1,11 @@
 """A protocol together with the policy tables and briefings that it runs with."""
 
+import functools
 import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from opaque_ros._files import locate, read_versioned
+from opaque_ros._files import locate, read_versioned, shipped
 from opaque_ros._records import from_plain
 from opaque_ros.critical import Briefing, load_briefing
 from opaque_ros.errors import InputError, choose
@@ -12,7 +13,17 @@ from opaque_ros.games import BUILT_IN, Game, GridGame, load_game
 from opaque_ros.rig.fit import tower_game
 from opaque_ros.solver import PolicyTable, load_table, solve
 from opaque_ros.study.design.protocol import ALGORITHMS, SCENES, Kind, Protocol, Task, Verdict
-from opaque_ros.study.storage.events import ProtocolAdopted
+from opaque_ros.study.design.steps import Play
+from opaque_ros.trial._game_in_play import GameInPlay
+
+
+@dataclass(frozen=True)
+class ProtocolAdopted:
+    """A plan as the store keeps it. `tables` holds each table's whole text, by task and algorithm."""
+
+    protocol: Protocol
+    tables: dict[str, dict[str, str]]
+    briefings: tuple[Briefing, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -24,7 +35,19 @@ class Plan:
     briefings: tuple[Briefing, ...] = ()
 
     def game(self, task: str) -> Game:
-        return self.tables[task][ALGORITHMS[0]].game
+        """The game that all of a task's tables share."""
+        return next(iter(self.tables[task].values())).game
+
+    def table(self, play: Play) -> PolicyTable:
+        return self.tables[play.task][play.algorithm] if play.task else _practice_road(len(play.script))
+
+    def task(self, play: Play) -> Task:
+        if play.task:
+            return self.protocol.tasks[play.task]
+        return Task("practice", scene="passing", text=self.protocol.texts.practice)
+
+    def begin(self, play: Play) -> GameInPlay:
+        return GameInPlay.begin(self.table(play), play.robot_type, play.script)
 
     def as_event(self) -> ProtocolAdopted:
         texts = {task: {name: table.to_json() for name, table in pair.items()} for task, pair in self.tables.items()}
@@ -56,7 +79,7 @@ def load_plan(name: str) -> Plan:
         tables = {key: _tables(protocol, key, task, path.parent) for key, task in protocol.tasks.items()}
         briefings = tuple(load_briefing(locate(file, "briefing", path.parent, ".json")) for file in protocol.briefings)
         plan = Plan(protocol, tables, briefings)
-        return _with_practice(plan) if protocol.kind is Kind.TOWERS else plan
+        return replace(plan, protocol=replace(protocol, practice=_practice(plan))) if protocol.practice else plan
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -99,21 +122,25 @@ def _choices(table: PolicyTable) -> list[tuple[str, ...]]:
     return [(table.human_action(each), *(table.robot_action(each, name) for name in types)) for each in table]
 
 
-def _with_practice(plan: Plan) -> Plan:
-    if not plan.protocol.practice:
-        return plan
-    (tables,) = plan.tables.values()
-    game = tower_game(tables["opaque"], "tasks")
-    practice = tuple(choose(name, game.robot_actions, "practice block") for name in plan.protocol.practice)
+@functools.cache
+def _practice_road(steps: int) -> PolicyTable:
+    """An empty road, so that the practice teaches the controls and none of the study's own scenes."""
+    return solve(load_game(str(shipped("config", "protocols", "games", "practice.yaml"))).replace(steps=steps)).table
+
+
+def _practice(plan: Plan) -> tuple[str, ...]:
+    """The robot's actions in the practice, spelt as its game spells them."""
+    listed = plan.protocol.practice
+    if plan.protocol.kind is not Kind.TOWERS:
+        return tuple(choose(name, _practice_road(len(listed)).game.robot_actions, "practice move") for name in listed)
+    ((task, tables),) = plan.tables.items()
+    game = plan.game(task)
+    practice = tuple(choose(name, game.robot_actions, "practice block") for name in listed)
     if len(practice) != game.steps:
         raise InputError(f"practice lists {len(practice)} blocks for a tower of {game.steps} rounds")
     for algorithm, table in tables.items():
         for robot_type in game.types:
-            situation = table.start
-            for block in practice:
-                if table.robot_action(situation, robot_type) != block:
-                    break
-                situation = table.after(situation, table.human_action(situation), block)
-            else:
+            played = GameInPlay.begin(table, robot_type).rolled_out()
+            if tuple(move.robot for move in played.moves) == practice:
                 raise InputError(f"practice: these are the blocks of the {algorithm} {robot_type} robot; choose others")
-    return replace(plan, protocol=replace(plan.protocol, practice=practice))
+    return practice

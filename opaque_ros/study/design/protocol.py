@@ -10,6 +10,7 @@ from opaque_ros.study.design.questions import Question
 ALGORITHMS = ("opaque", "transparent")
 SCENES = ("passing", "turning", "parking")
 MAX_REPEATS = 20
+_MAX_PRACTICE_MOVES = 4
 
 
 class Kind(enum.Enum):
@@ -64,6 +65,14 @@ class Texts:
     debrief: str
     declined: str = "You have chosen not to take part. Thank you for your time."
     screened_out: str = "One of your answers did not match the instructions, so the study ends here. Thank you."
+    try_again: str = (
+        "At least one answer does not match the instructions. Please read them again: you have one more try."
+    )
+    return_study: str = "Please return your submission on the site that sent you here."
+    practice: str = (
+        "This drive does not count. Steer with the buttons or the arrow keys, and try to stay in the green lane."
+    )
+    practised: str = "That was the practice. The study itself begins on the next page."
 
 
 @dataclass(frozen=True)
@@ -77,14 +86,28 @@ class Asking:
     take_control: str = "Would you take control here?"
 
 
+class Unfinished(enum.Enum):
+    """What someone earns who consented, was not screened out, and has not finished."""
+
+    FULL = "full"
+    """The whole base, and their bonuses so far."""
+    PRORATED = "prorated"
+    """The base times the share of their steps that is done, and their bonuses so far."""
+    NOTHING = "nothing"
+
+
 @dataclass(frozen=True)
 class Pay:
-    """`bonus` is paid for each tower or drive that scores more than `bonus_over` points."""
+    """`bonus` is paid for each tower or drive that scores more than `bonus_over` points.
+
+    `unfinished` is by default `full` at a bench, and `prorated` online.
+    """
 
     base: float = 0.0
     bonus: float = 0.0
     bonus_over: float = 0.0
     currency: str = "USD"
+    unfinished: Unfinished | None = None
 
     def __post_init__(self) -> None:
         if min(self.base, self.bonus) < 0:
@@ -117,12 +140,17 @@ class Completion:
 
 @dataclass(frozen=True)
 class Recruiting:
+    """`id_required` turns away a link with no id. `shared_browser` lets several people take part in one browser."""
+
     id_parameter: str = "PROLIFIC_PID"
     kept_parameters: tuple[str, ...] = ("STUDY_ID", "SESSION_ID")
     capacity: int = 1000
     dropout_minutes: float = 30.0
     finished: Completion = field(default_factory=Completion)
     screened_out: Completion = field(default_factory=Completion)
+    declined: Completion = field(default_factory=Completion)
+    id_required: bool = False
+    shared_browser: bool = False
 
 
 @dataclass(frozen=True)
@@ -153,8 +181,12 @@ class Protocol:
             raise InputError("tasks and require are needed; require may say `any` for either algorithm")
         if self.kind is Kind.TOWERS and len(self.tasks) != 1:
             raise InputError(f"tasks: a tower study has one task, found {len(self.tasks)}")
-        if self.kind is not Kind.TOWERS and (self.practice or self.supervised):
-            raise InputError("practice and supervised belong to tower studies")
+        if self.kind is not Kind.TOWERS and self.supervised:
+            raise InputError("supervised belongs to tower studies")
+        if self.kind is not Kind.TOWERS and len(self.practice) > _MAX_PRACTICE_MOVES:
+            raise InputError(
+                f"practice lists {len(self.practice)} moves, and its road has room for {_MAX_PRACTICE_MOVES}"
+            )
         if self.supervised and self.blinded:
             raise InputError("supervised shows the operator the robot's type, so it needs `blinded: false`")
         if not 1 <= self.repeats <= MAX_REPEATS:

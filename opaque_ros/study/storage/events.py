@@ -3,28 +3,52 @@
 import enum
 from dataclasses import dataclass, field
 
-from opaque_ros.critical import Briefing
-from opaque_ros.study.design.protocol import Protocol
+from opaque_ros.study.design.plan import ProtocolAdopted as ProtocolAdopted
+from opaque_ros.study.design.questions import Question
+from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.trial.events import Event as TrialEvent
 
 
 @dataclass(frozen=True)
-class ProtocolAdopted:
-    """All that the study runs with. `tables` holds each table's whole text, by task and algorithm."""
+class Defined:
+    """One part of an agenda, written out once for everyone who meets it. A `form` comes without its questions."""
 
-    protocol: Protocol
-    tables: dict[str, dict[str, str]]
-    briefings: tuple[Briefing, ...] = ()
+    key: str
+    play: Play | None = None
+    form: Form | None = None
+    question: Question | None = None
 
 
 @dataclass(frozen=True)
 class Enrolled:
-    """`seat` is the row of the schedule. `key` is a hash of an online participant's cookie."""
+    """`seat` is the row of the schedule. `key` is a hash of an online participant's cookie.
+
+    `agenda` has each step that they are to meet, as the keys under which it and its questions are `Defined`.
+    Version 1 of the store had none.
+    """
 
     seat: int
     simulated: bool = False
     key: str = ""
     recruitment: dict[str, str] = field(default_factory=dict)
+    agenda: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Released:
+    """The operator lets the next browser that opens this participant's link go on in their place."""
+
+
+@dataclass(frozen=True)
+class BrowserAdmitted:
+    """Another browser, whose cookie has the hash `key`, gave the resume code or took up a release."""
+
+    key: str
+
+
+@dataclass(frozen=True)
+class Closed:
+    """The participant has left the bench, and its screen shows the welcome again."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +63,12 @@ class Practised:
 
 @dataclass(frozen=True)
 class Moved:
-    """One joint move of a drive."""
+    """One joint move of a drive, which ends with the `last`."""
 
     human: str
     robot: str
     gain: float
+    last: bool = False
 
 
 @dataclass(frozen=True)
@@ -94,7 +119,11 @@ class Withdrawn:
 Event = (
     TrialEvent
     | ProtocolAdopted
+    | Defined
     | Enrolled
+    | Released
+    | BrowserAdmitted
+    | Closed
     | Answered
     | Practised
     | Moved

@@ -1,32 +1,52 @@
 """The state that a store's events fold to. Running, resuming, export and analysis all read a study through it."""
 
-import itertools
-from collections.abc import Iterable
+import functools
+from collections.abc import Collection, Iterable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from opaque_ros.errors import InputError
-from opaque_ros.study.design.agenda import Form, Play, Purpose, agenda
 from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.study.storage import events
-from opaque_ros.study.storage.participant import Done, Move, Participant, Status
+from opaque_ros.study.storage._browsers import Browsers
+from opaque_ros.study.storage._glossary import Glossary
+from opaque_ros.study.storage._seats import Seats
+from opaque_ros.study.storage._version_1 import agenda_in_version_1
+from opaque_ros.study.storage.participant import Done, Participant, Status
 from opaque_ros.study.storage.store import EventLog, Record
 from opaque_ros.trial import events as trial_events
-from opaque_ros.trial.score import gains
+from opaque_ros.trial._game_in_play import Move
 from opaque_ros.trial.state import Phase, State, Tower, after
+
+_TRIAL_EVENTS = frozenset(trial_events.Event.__args__)
+_TOWERS_REMEMBERED = 1024
 
 
 class Roster:
-    """`participants` is in order of enrolment, and `reviews` holds each policy's latest."""
+    """A study as its log tells it.
+
+    Attributes:
+        participants: by id, in order of enrolment.
+        seated: whoever was enrolled last, until their session is closed.
+        trial: the bench's state.
+        reviews: each policy's latest, by its fingerprint.
+        notes: those about the study, and about no participant.
+    """
 
     def __init__(self, records: Iterable[Record] = ()) -> None:
         self.participants: dict[str, Participant] = {}
+        self.seated: Participant | None = None
+        self.trial = State()
         self.reviews: dict[str, events.PolicyReviewed] = {}
         self.notes: list[str] = []
         self.withdrawals = 0
         self.adopted: events.ProtocolAdopted | None = None
+        self.glossary, self.browsers = Glossary(), Browsers()
         self._plan: Plan | None = None
-        self._trial = State()
+        self._seats = Seats()
+        self._by_folded_id: dict[str, Participant] = {}
         for record in records:
             self.apply(record)
 
@@ -36,69 +56,101 @@ class Roster:
             raise InputError("this store holds no study, only towers played without a protocol")
         return self._plan
 
+    @property
+    def simulated(self) -> bool:
+        """Whether the participants are simulated. A store holds only one sort."""
+        first = next(iter(self.participants.values()), None)
+        return first is not None and first.enrolment.simulated
+
+    def find(self, name: str) -> Participant | None:
+        """Whoever has this id, in any letter case."""
+        return self._by_folded_id.get(name.casefold())
+
     def is_idle(self, participant: Participant, now: float) -> bool:
         """Whether an online participant has been silent for long enough to count as a dropout. They may return."""
-        silent = now - participant.last_seen > 60 * self.plan.protocol.recruiting.dropout_minutes
+        silent = participant.last_seen < self._silent_since(now)
         return participant.status is Status.ACTIVE and bool(participant.enrolment.key) and silent
 
-    def free_seat(self, now: float) -> int:
+    def free_seat(self, now: float, promised: Collection[int] = ()) -> int:
         """The first seat that nobody has finished in or is sitting in, so a replacement takes a dropout's."""
-        holding = [each for each in self.participants.values() if each.status in (Status.ACTIVE, Status.FINISHED)]
-        taken = {each.enrolment.seat for each in holding if not self.is_idle(each, now)}
-        return next(seat for seat in itertools.count() if seat not in taken)
+        return self._seats.first_free(self._silent_since(now), promised)
 
     def apply(self, record: Record) -> None:
         event, participant = record.event, self.participants.get(record.participant)
-        if participant:
-            participant.last_seen = record.time
-        if isinstance(event, trial_events.Event):
-            self._trial = after(self._trial, event)
+        if type(event) in _TRIAL_EVENTS:
+            self.trial = after(self.trial, event)  # type: ignore[arg-type]
             if participant:
-                self._apply_trial(participant, event)
-            return
-        match event:
+                self._follow_trial(participant, event)
+        elif participant:
+            self._apply_own(participant, event, record.time)
+        else:
+            self._apply_common(record)
+        if participant:
+            self._seats.notice(participant)
+            if not isinstance(event, events.Released):
+                participant.last_seen = record.time
+
+    def _silent_since(self, now: float) -> float:
+        return now - 60 * self.plan.protocol.recruiting.dropout_minutes
+
+    def _apply_common(self, record: Record) -> None:
+        match event := record.event:
             case events.ProtocolAdopted():
                 self.adopted, self._plan = event, Plan.from_event(event)
+            case events.Defined():
+                self.glossary.learn(event)
             case events.Enrolled():
-                steps = agenda(self.plan, event.seat)
-                self.participants[record.participant] = Participant(record.participant, event, steps, record.time)
+                self._enrol(record.participant, event, record.time)
             case events.PolicyReviewed():
                 self.reviews[event.policy] = event
+            case events.Noted():
+                self.notes.append(event.text)
             case events.Withdrawn():
                 self.withdrawals += 1
-            case events.Noted():
-                (participant.notes if participant else self.notes).append(event.text)
-            case _:
-                self._apply_own(self.participants[record.participant], event)
+                # The erased enrolment may have been all that ended the session before it.
+                if self.seated and self.seated.status is not Status.ACTIVE:
+                    self.seated = None
 
-    def _apply_own(self, participant: Participant, event: events.Event) -> None:
+    def _enrol(self, name: str, event: events.Enrolled, time: float) -> None:
+        steps = tuple(map(self.glossary.step, event.agenda)) or agenda_in_version_1(self.plan, event.seat)
+        self.seated = participant = Participant(name, event, steps, time)
+        self.participants[name] = self._by_folded_id[name.casefold()] = participant
+        self._seats.seat(participant)
+        if event.key:
+            self.browsers.admit(event.key, participant)
+
+    def _apply_own(self, participant: Participant, event: events.Event, time: float) -> None:
         step = participant.step
-        participant.revision += 1
         match event:
+            case events.Moved() if isinstance(step, Play):
+                # Version 1 did not mark the last move, and its games never ended early.
+                last = event.last or len(participant.moves) + 1 == self.plan.table(step).game.steps
+                participant.take_move(Move(event.human, event.robot, event.gain), last)
             case events.Answered() if isinstance(step, Form):
-                participant.finish_step(Done(event.answers))
-                if any(each.correct and event.answers[each.id] != each.correct for each in step.questions):
-                    participant.status = Status.DECLINED if step.purpose is Purpose.CONSENT else Status.SCREENED_OUT
+                participant.take_answers(step, event.answers)
             case events.Practised():
                 participant.finish_step(Done())
-            case events.Moved() if isinstance(step, Play):
-                participant.moves.append(Move(event.human, event.robot, event.gain))
-                if len(participant.moves) == self.plan.game(step.task).steps:
-                    participant.finish_step(Done(moves=tuple(participant.moves)))
-            case events.Voided() if isinstance(play := participant.agenda[event.step], Play):
-                if play.number:
-                    participant.voided.append((play, event.reason))
-                del participant.done[event.step :]
-                participant.status = Status.ACTIVE
+            case events.Voided():
+                participant.void(event.step, event.reason)
             case events.DroppedOut():
-                participant.notes.append(f"Dropped out: {event.reason}")
-                participant.status = Status.DROPPED_OUT
+                participant.drop_out(event.reason)
+            case events.Noted():
+                participant.notes.append(event.text)
+            case events.Closed():
+                self.seated = None
+            case events.Released():
+                participant.released = time
+            case events.BrowserAdmitted():
+                participant.released = None
+                self.browsers.admit(event.key, participant)
 
-    def _apply_trial(self, participant: Participant, event: trial_events.Event) -> None:
-        state, step = self._trial, participant.step
-        if isinstance(event, trial_events.Paused) and state.playing and isinstance(step, Play) and step.number:
-            participant.faults.append((step, event))
-        elif state.tower is None or state.phase is not Phase.FINISHED:
+    def _follow_trial(self, participant: Participant, event: events.Event) -> None:
+        state = self.trial
+        if isinstance(event, trial_events.Paused):
+            step = participant.step
+            if state.playing and isinstance(step, Play) and step.number:
+                participant.faults.append((step, event))
+        elif state.phase is not Phase.FINISHED or state.tower is None:
             return
         elif isinstance(event, trial_events.RobotPlaced):
             participant.finish_step(_built(state.tower))
@@ -116,17 +168,15 @@ def read_roster(path: Path) -> Roster:
     return roster
 
 
+def status_of(roster: Roster, participant: Participant, now: float) -> Status:
+    """The status that every page, export and report gives: someone long silent online has dropped out."""
+    return Status.DROPPED_OUT if roster.is_idle(participant, now) else participant.status
+
+
+@functools.lru_cache(maxsize=_TOWERS_REMEMBERED)
 def _built(tower: Tower) -> Done:
-    points = gains(tower.rounds, tower.game.blocks, tower.game.rewards)
-    return Done(
-        moves=tuple(
-            Move(
-                played.person,
-                played.robot,
-                points[number],
-                number in tower.takeovers,
-                "; ".join(reason for height, reason in tower.entered if height // 2 == number),
-            )
-            for number, played in enumerate(tower.rounds)
-        )
-    )
+    moves = []
+    for number, move in enumerate(tower.in_play.moves):
+        reasons = "; ".join(reason for height, reason in tower.entered if height // 2 == number)
+        moves.append(replace(move, takeover=number in tower.takeovers, entered=reasons))
+    return Done(moves=tuple(moves))

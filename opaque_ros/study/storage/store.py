@@ -12,8 +12,11 @@ from opaque_ros._records import from_json, to_plain
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.study.storage.events import Event, Withdrawn
 
-VERSION = 1
+VERSION = 2
+"""A store of version 1 is read as it is. It becomes one of version 2 when it is next written to."""
 SIGNATURE = b"SQLite format 3\0"
+_LOCK_PATIENCE = 1.0
+"""Seconds for which a study that is restarted waits for the last one to be gone."""
 _APPLICATION_ID = int.from_bytes(b"OPAQ", "big")
 _NO_DELETE = "CREATE TRIGGER no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END"
 _SCHEMA = f"""
@@ -31,6 +34,13 @@ class StoreError(OpaqueError):
     """Events could not be stored, and so have not happened."""
 
 
+class Entry(NamedTuple):
+    """An event that is yet to be stored, and whose it is."""
+
+    participant: str
+    event: Event
+
+
 class Record(NamedTuple):
     """`time` is in Unix seconds. `participant` is empty for what belongs to nobody."""
 
@@ -45,20 +55,24 @@ class EventLog:
     Args:
         create: False refuses a file that does not exist.
         durable: False skips waiting for the disk, for data that can be made again.
+        exclusive: True refuses a store that another exclusive log has open, and keeps others out in turn.
 
     Raises:
-        InputError: changing nothing, when the file is something else.
+        InputError: changing nothing, when the file is something else or is taken.
     """
 
-    def __init__(self, path: Path, *, create: bool = True, durable: bool = True) -> None:
+    def __init__(self, path: Path, *, create: bool = True, durable: bool = True, exclusive: bool = False) -> None:
         self.path = path
+        self._lock: sqlite3.Connection | None = None
         try:
             if create:
                 path.parent.mkdir(parents=True, exist_ok=True)
             else:
                 path.stat()
             self._database = sqlite3.connect(path, timeout=0.2, check_same_thread=False)
-            self._check(create)
+            self._version = self._check(create)
+            if exclusive:
+                self._lock = _lock(path)
             if create:
                 self._database.execute("PRAGMA journal_mode = WAL")
             self._database.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
@@ -78,7 +92,13 @@ class EventLog:
 
     def append(self, events: Sequence[Event], participant: str = "") -> list[Record]:
         """Store all of `events` or, raising `StoreError`, none."""
-        records = [Record(time.time(), participant, event) for event in events]
+        return self.append_all([Entry(participant, event) for event in events])
+
+    def append_all(self, entries: Sequence[Entry]) -> list[Record]:
+        """`append` for the events of several participants, with one wait for the disk."""
+        records = [Record(time.time(), *entry) for entry in entries]
+        if not records:
+            return []
         try:
             with self._database:
                 self._insert(records)
@@ -86,12 +106,15 @@ class EventLog:
             # Numbering the rows here, not in SQLite, is what catches a second writer.
             raise StoreError(f"another program is writing to {self.path}") from error
         except sqlite3.Error as error:
-            raise StoreError(f"{self.path} cannot be written ({error}); free some disk space") from error
-        self._next += len(records)
+            remedy = "close the program that holds it" if "locked" in str(error) else "free some disk space"
+            raise StoreError(f"{self.path} cannot be written ({error}); {remedy}") from error
+        self._next, self._version = self._next + len(records), VERSION
         return records
 
-    def erase(self, participant: str) -> int:
+    def erase(self, participant: str, kept: Sequence[Event] = ()) -> int:
         """Remove every trace of a participant from the file and its write-ahead log, and count the events removed.
+
+        `kept` is stored in the same transaction, as nobody's.
 
         Raises:
             InputError: while any other program has the store open, or when nobody has that id.
@@ -107,11 +130,11 @@ class EventLog:
         try:
             database.execute("PRAGMA secure_delete = ON")
             with database:
-                self._insert([Record(time.time(), "", Withdrawn())])
+                self._insert([Record(time.time(), "", event) for event in (Withdrawn(), *kept)])
                 database.execute("DROP TRIGGER no_delete")
                 count = database.execute("DELETE FROM events WHERE participant = ?", (participant,)).rowcount
                 database.execute(_NO_DELETE)
-            self._next += 1
+            self._next += 1 + len(kept)
             database.execute("VACUUM")
         except sqlite3.Error as error:
             raise StoreError(f"{self.path} cannot be written ({error})") from error
@@ -119,6 +142,8 @@ class EventLog:
 
     def close(self) -> None:
         self._database.close()
+        if self._lock:
+            self._lock.close()
 
     def _insert(self, records: Sequence[Record]) -> None:
         rows = [
@@ -126,14 +151,30 @@ class EventLog:
             for number, (stamp, participant, event) in enumerate(records, self._next)
         ]
         self._database.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", rows)
+        if self._version != VERSION:
+            self._database.execute(f"PRAGMA user_version = {VERSION}")
 
-    def _check(self, create: bool) -> None:
+    def _check(self, create: bool) -> int:
+        """The store's version."""
         if create and self._value("SELECT count(*) FROM sqlite_master") == 0:
             self._database.executescript(_SCHEMA)
         if self._value("PRAGMA application_id") != _APPLICATION_ID:
             raise InputError(f"{self.path}: this is not an opaque_ros store")
-        if (version := self._value("PRAGMA user_version")) != VERSION:
-            raise InputError(f"{self.path}: this program reads stores of version {VERSION}, found {version}")
+        if not 1 <= (version := self._value("PRAGMA user_version")) <= VERSION:
+            raise InputError(f"{self.path}: this program reads stores of versions 1 to {VERSION}, found {version}")
+        return version
 
     def _value(self, query: str, *arguments: str) -> int:
         return int(self._database.execute(query, arguments).fetchone()[0])
+
+
+def _lock(store: Path) -> sqlite3.Connection:
+    """Hold an empty file beside the store. SQLite's locks work on every system, and end with their process."""
+    lock = sqlite3.connect(f"{store.resolve()}.lock", timeout=_LOCK_PATIENCE, check_same_thread=False)
+    try:
+        lock.execute("PRAGMA journal_mode = OFF")
+        lock.execute("BEGIN EXCLUSIVE")
+    except sqlite3.OperationalError as error:
+        lock.close()
+        raise InputError(f"{store} is in use by another running study; stop that one, or use another store") from error
+    return lock

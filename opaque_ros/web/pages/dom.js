@@ -13,22 +13,31 @@ export function element(tag, className, ...children) {
 
 export const row = (...cells) => element("tr", "", ...cells.map((cell) => element("td", "", cell)));
 
-// Resolves to the response, or rejects with a sentence for the screen.
-export async function ask(address, options) {
-  const response = await fetch(address, options).catch(() => {
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+// Resolves to the response, or rejects with a sentence for the screen, at the latest after `patience` milliseconds.
+// The error is `explained` if the sentence is the server's own, and `final` if asking again would not help.
+export async function ask(address, options, patience) {
+  const waiting = new AbortController();
+  if (patience) setTimeout(() => waiting.abort(), patience);
+  const response = await fetch(address, { ...options, signal: waiting.signal }).catch(() => {
     throw new Error("The server cannot be reached.");
   });
-  if (!response.ok) throw new Error(await response.text());
-  return response;
+  if (response.ok) return response;
+  // A proxy words its errors as a page of markup.
+  const { status, headers } = response;
+  const explained = headers.get("Content-Type")?.startsWith("text/plain") && (status < 500 || status === 503);
+  const sentence = explained ? await response.text() : `The server did not answer properly (error ${status}).`;
+  throw Object.assign(new Error(sentence), { explained, final: status < 500 && ![408, 429].includes(status) });
 }
 
 // The operator's token comes after the # of the address, which is never sent, and then stays in this tab.
-export function askAsOperator(address, options = {}) {
+export function askAsOperator(address, options = {}, patience = 0) {
   if (location.hash) {
     sessionStorage.token = location.hash.slice(1);
     history.replaceState(null, "", location.pathname);
   }
-  return ask(address, { ...options, headers: { Authorization: `Bearer ${sessionStorage.token}` } });
+  return ask(address, { ...options, headers: { Authorization: `Bearer ${sessionStorage.token}` } }, patience);
 }
 
 // Keeps an image showing the latest picture that `fetchPicture` gives.

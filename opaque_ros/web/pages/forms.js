@@ -25,20 +25,21 @@ function drawQuestion({ id, text, choices, scale, between, optional, picture, ca
   return set;
 }
 
-// A film holds back the button until it has played through once.
-function drawPictures({ pictures, film }, button) {
+// A film holds back the button until it has played through once, and `wait` says so.
+function drawPictures({ pictures, film }, button, wait) {
   const figures = pictures.map(({ source, caption }) =>
     element("figure", "", image(source, caption)));
   const gallery = element("div", film ? "film" : "gallery", ...figures);
   const play = (frame) => {
     figures.forEach((figure, at) => (figure.hidden = at !== frame % figures.length));
-    if (frame === figures.length) button.disabled = false;
+    const seconds = Math.ceil(((figures.length - frame) * FILM_MS) / 1000);
+    if (seconds >= 0) {
+      button.disabled = seconds > 0;
+      wait.textContent = seconds ? `Please watch the whole drive. You can continue in ${seconds} seconds.` : "";
+    }
     setTimeout(() => gallery.isConnected && play(frame + 1), FILM_MS);
   };
-  if (film && figures.length) {
-    button.disabled = true;
-    play(0);
-  }
+  if (film && figures.length) play(0);
   return gallery;
 }
 
@@ -52,15 +53,19 @@ function drawCompletion({ code, url }) {
 export function drawForm(page, send) {
   const button = element("button", "primary", "Continue");
   const problem = Object.assign(element("p", "problem"), { role: "alert" });
-  const form = element("form", "sheet", ...paragraphs(page.text), drawPictures(page, button));
+  const notice = Object.assign(element("p", "notice", page.notice), { role: "alert" });
+  const wait = element("p", "wait quiet");
+  const form = element("form", "sheet", notice, ...paragraphs(page.text), drawPictures(page, button, wait));
   form.append(element("div", "questions", ...page.questions.map(drawQuestion)), ...drawCompletion(page.completion));
-  if (!page.ended) form.append(problem, button);
+  if (!page.ended) form.append(problem, wait, button);
   form.onsubmit = async (event) => {
     event.preventDefault();
     button.disabled = true;
     problem.textContent = "";
+    wait.textContent = "Saving your answers. The study goes on as soon as that is done.";
     await send(Object.fromEntries(new FormData(form))).catch((error) => (problem.textContent = error.message));
     button.disabled = false;
+    wait.textContent = "";
   };
   return form;
 }

@@ -1,6 +1,7 @@
 // The online participant's page. The server decides everything; this only draws the page that it is sent.
 
-import { ask, byId, element, number, signed } from "./dom.js";
+import { exchange, isReconnecting } from "./connection.js";
+import { byId, element, number, pause, signed } from "./dom.js";
 import { drawForm } from "./forms.js";
 import { drawScene } from "./road.js";
 
@@ -9,21 +10,38 @@ const REDIRECT_MS = 15000;
 const KEYS = new Map([["left", ["ArrowLeft", "←"]], ["forward", ["ArrowUp", "↑"]], ["right", ["ArrowRight", "→"]]]);
 let shown = null;
 let scene = null;
-let busy = false;
+// The moves chosen and not yet drawn. The first is on its way to the server.
+const chosen = [];
 
-const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+const complain = (text) => (byId("problem").textContent = text);
+const send = async (reply) => draw(await exchange("sheet", { ticket: shown.ticket, ...reply }));
 
-async function send(reply) {
-  const body = JSON.stringify({ ticket: shown.ticket, ...reply });
-  await draw(await (await ask(`/sheet${location.search}`, { method: "POST", body })).json());
+function drawChosen() {
+  byId("queued").textContent = chosen.length > 1 ? `Next: ${chosen.slice(1).join(", ")}` : "";
 }
 
-async function move(action) {
-  if (busy) return;
-  busy = true;
-  byId("problem").textContent = "";
-  await send({ move: action }).catch((error) => (byId("problem").textContent = `${error.message} Please try again.`));
-  busy = false;
+async function playChosen() {
+  const { title } = shown;
+  while (chosen.length) {
+    await send({ move: chosen[0] }).catch((error) => {
+      complain(error.message);
+      chosen.length = 0;
+    });
+    chosen.shift();
+    if (chosen.length && !(shown.playing && shown.title === title)) {
+      complain(`The drive was over, so this was not counted: ${chosen.splice(0).join(", ")}.`);
+    }
+    drawChosen();
+  }
+}
+
+function move(action) {
+  if (isReconnecting()) return complain(`Please wait for the connection. This was not counted: ${action}.`);
+  if (!shown.playing) return complain(`The drive was over, so this was not counted: ${action}.`);
+  complain("");
+  chosen.push(action);
+  drawChosen();
+  if (chosen.length === 1) playChosen();
 }
 
 function drawDashboard({ drive, playing }) {
@@ -40,10 +58,19 @@ function drawDashboard({ drive, playing }) {
   const place = (action) => [...KEYS.keys()].indexOf(action);
   const buttons = [...actions].sort((one, other) => place(one) - place(other)).map((action) => {
     const button = element("button", "", element("b", "", KEYS.get(action)?.[1] ?? ""), action);
-    // The second click of a double click is not a second move.
-    return Object.assign(button, { value: action, onclick: ({ detail }) => detail < 2 && move(action) });
+    const onclick = ({ detail }) => (detail < 2 ? move(action) : complain("A double click counts as one move."));
+    return Object.assign(button, { value: action, onclick });
   });
   byId("moves").replaceChildren(...buttons);
+}
+
+function drawFooter({ resume_code: code, resumable, shared, ended }) {
+  byId("own-code").hidden = !code;
+  byId("resume-code").textContent = code;
+  byId("resuming").hidden = !resumable;
+  byId("resuming").open = resumable && ended;
+  byId("leave").hidden = !shared;
+  byId("leave").textContent = ended ? "Hand over to the next person" : "Not you? Start afresh";
 }
 
 async function draw(page) {
@@ -53,7 +80,9 @@ async function draw(page) {
   document.title = byId("title").textContent = page.title;
   byId("drive").hidden = byId("dashboard").hidden = !page.drive;
   byId("form").replaceChildren();
+  drawFooter(page);
   if (!continues) {
+    complain("");
     scrollTo(0, 0);
     byId("title").focus();
   }
@@ -65,28 +94,38 @@ async function draw(page) {
     if (continues) await pause(ANIMATION_MS);
   }
   if (!page.playing) byId("form").replaceChildren(drawForm(page, (answers) => send({ answers })));
-  if (page.completion.url) setTimeout(() => location.assign(page.completion.url), REDIRECT_MS);
+  // A shared browser stays, so that it can be handed over.
+  if (page.completion.url && !page.shared) setTimeout(() => location.assign(page.completion.url), REDIRECT_MS);
   document.body.dataset.ticket = page.ticket;
 }
 
 async function refresh() {
+  const before = shown;
   try {
-    const page = await (await ask(`/page${location.search}`)).json();
-    byId("problem").textContent = "";
-    if (page.ticket !== shown?.ticket) await draw(page);
+    const page = await exchange("page");
+    if (shown === before && page.ticket !== shown?.ticket) await draw(page);
   } catch (error) {
-    byId("problem").textContent = error.message;
-    setTimeout(refresh, 3000);
+    if (!shown) byId("title").textContent = "The study cannot be opened";
+    complain(error.message);
   }
 }
 
+// Coming back from another tab or another page shows wherever the study now stands. An ending stays on screen.
+const refreshIfIdle = () => document.hidden || chosen.length || isReconnecting() || shown?.ended || refresh();
+
+byId("resume").onsubmit = (event) => {
+  event.preventDefault();
+  exchange("resume", { code: byId("code").value }).then(draw, (error) => complain(error.message));
+};
+byId("leave").onclick = () =>
+  exchange("leave", {}).then(() => location.replace(location.pathname), (error) => complain(error.message));
 addEventListener("keydown", (event) => {
-  const action = shown?.playing && shown.drive.actions.find((name) => KEYS.get(name)?.[0] === event.key);
-  if (!action || event.altKey || event.metaKey) return;
+  const action = shown?.drive?.actions.find((name) => KEYS.get(name)?.[0] === event.key);
+  // Within a form the arrow keys go through its options.
+  if (!action || event.altKey || event.metaKey || event.target.closest("form")) return;
   event.preventDefault();
   if (!event.repeat) move(action);
 });
-// Coming back from another tab or another page shows wherever the study now stands.
-addEventListener("pageshow", ({ persisted }) => persisted && refresh());
-document.addEventListener("visibilitychange", () => document.hidden || busy || refresh());
+addEventListener("pageshow", ({ persisted }) => persisted && refreshIfIdle());
+document.addEventListener("visibilitychange", refreshIfIdle);
 refresh();

@@ -2,10 +2,14 @@
 
 import { askAsOperator, byId, row } from "./dom.js";
 
+const POLL_MS = 3000;
+const PATIENCE_MS = 10000;
+
 async function refresh() {
   try {
-    const { title, simulated, statuses, conditions, participants } = await (await askAsOperator("/progress")).json();
-    byId("problem").textContent = "";
+    const answer = await askAsOperator("progress", {}, PATIENCE_MS);
+    const { title, simulated, statuses, conditions, participants, problem } = await answer.json();
+    byId("problem").textContent = problem && `Nothing is being saved, and participants are waiting: ${problem}.`;
     byId("title").textContent = title + (simulated ? " (simulated participants)" : "");
     byId("statuses").textContent = Object.entries(statuses).map(([status, count]) => `${count} ${status}`).join(" · ");
     byId("conditions").replaceChildren(...conditions.map((each) => row(each.condition, each.finished, each.dropouts)));
@@ -14,7 +18,19 @@ async function refresh() {
   } catch (error) {
     byId("problem").textContent = error.message;
   }
-  setTimeout(refresh, 3000);
+  setTimeout(refresh, POLL_MS);
 }
+
+byId("release").onsubmit = async (event) => {
+  event.preventDefault();
+  const id = byId("locked-out").value;
+  try {
+    const answer = await askAsOperator("release", { method: "POST", body: JSON.stringify({ id }) });
+    byId("released").textContent =
+      `Within a day, the next browser to open the link of ${id} can go on. Their resume code is ${(await answer.json()).resume_code}.`;
+  } catch (error) {
+    byId("released").textContent = `Not done: ${error.message}`;
+  }
+};
 
 refresh();

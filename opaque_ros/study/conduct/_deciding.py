@@ -1,0 +1,73 @@
+"""Checks what a participant or an operator sends, and says which events follow. Nothing here stores or changes any."""
+
+import time
+from collections.abc import Collection, Mapping
+
+from opaque_ros.errors import InputError
+from opaque_ros.solver import PolicyTable
+from opaque_ros.study.conduct.driving import next_move
+from opaque_ros.study.conduct.pages import ticket_of
+from opaque_ros.study.design.agenda import agenda
+from opaque_ros.study.design.plan import Plan, fingerprint
+from opaque_ros.study.design.protocol import Kind
+from opaque_ros.study.design.questions import read_answers
+from opaque_ros.study.design.steps import Form, Play
+from opaque_ros.study.storage import events
+from opaque_ros.study.storage.participant import Participant
+from opaque_ros.study.storage.roster import Roster
+from opaque_ros.study.storage.store import Entry
+
+MAX_ID = 64
+
+
+def enrolling(
+    roster: Roster, name: str, simulated: bool, key: str, recruitment: Mapping[str, str], promised: Collection[int] = ()
+) -> list[Entry]:
+    """Seat `name`, in none of the `promised` seats. Raises `InputError` when they cannot be."""
+    if roster.find(name):
+        raise InputError(f"the id {name!r} is taken")
+    check_unmixed(roster, simulated)
+    for tables in roster.plan.tables.values():
+        for table in tables.values():
+            check_not_declined(roster, table)
+    seat = roster.free_seat(time.time(), promised)
+    definitions, steps = roster.glossary.spell(agenda(roster.plan, seat))
+    enrolled = events.Enrolled(seat, simulated, key, dict(recruitment), steps)
+    return [*(Entry("", definition) for definition in definitions), Entry(name, enrolled)]
+
+
+def answering(participant: Participant, ticket: str, answers: Mapping[str, str]) -> list[Entry]:
+    """Answers from any page but the form that is due are passed over."""
+    step = participant.step
+    if not isinstance(step, Form) or ticket != ticket_of(participant):
+        return []
+    return [Entry(participant.id, events.Answered(read_answers(step.questions, answers)))]
+
+
+def moving(plan: Plan, participant: Participant, ticket: str, action: str) -> list[Entry]:
+    """A move from any page but the drive that is due is passed over. A tower's moves come from the bench."""
+    step = participant.step
+    if not isinstance(step, Play) or plan.protocol.kind is Kind.TOWERS or ticket != ticket_of(participant):
+        return []
+    return [Entry(participant.id, next_move(plan, step, participant.moves, action))]
+
+
+def check_id(name: str) -> str:
+    """The id without surrounding spaces. Raises `InputError` unless it is short, printable text."""
+    if not 0 < len(name.strip()) <= MAX_ID or not name.isprintable():
+        raise InputError(f"an id needs 1 to {MAX_ID} printable characters, found {name[:80]!r}")
+    return name.strip()
+
+
+def check_unmixed(roster: Roster, simulated: bool, store: object = "this store") -> None:
+    if roster.participants and roster.simulated != simulated:
+        held = "simulated" if roster.simulated else "real"
+        raise InputError(
+            f"{store} holds {held} participants, and simulated and real ones cannot share a store; use another"
+        )
+
+
+def check_not_declined(roster: Roster, table: PolicyTable) -> None:
+    review = roster.reviews.get(fingerprint(table)) if roster.reviews else None
+    if review and not review.approved:
+        raise InputError("a policy that this needs was declined in review, and does not run")

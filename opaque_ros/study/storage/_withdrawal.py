@@ -1,0 +1,18 @@
+"""Erases one participant, and leaves the bench as stopped or as free as it was."""
+
+from opaque_ros.study.storage.roster import Roster
+from opaque_ros.study.storage.store import EventLog
+from opaque_ros.trial.events import Cause, Event, Paused, Resumed
+
+_STILL_PAUSED = "The trial was paused during a session that has since been erased."
+
+
+def withdraw(log: EventLog, name: str) -> int:
+    """`EventLog.erase`, which see. A Stop or a Resume is filed under whoever was seated, and must outlive them."""
+    records = log.read()
+    before = Roster(records).trial.pause
+    after = Roster(record for record in records if record.participant != name).trial.pause
+    kept: list[Event] = []
+    if before != after:
+        kept.append(Paused(Cause.STOPPED, _STILL_PAUSED) if before else Resumed())
+    return log.erase(name, kept)

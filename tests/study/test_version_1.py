@@ -1,0 +1,133 @@
+"""version_1/ holds stores made by commit faa70ea from simulated participants, and what it exported and found."""
+
+import csv
+import io
+import json
+import lzma
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from opaque_ros.errors import InputError
+from opaque_ros.study.analysis.export import export
+from opaque_ros.study.analysis.findings import analyse
+from opaque_ros.study.analysis.results import results_of
+from opaque_ros.study.conduct.console import overview
+from opaque_ros.study.conduct.online import OnlineStudy
+from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
+from opaque_ros.study.conduct.session import Session
+from opaque_ros.study.design import agenda
+from opaque_ros.study.storage.participant import Status
+from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.storage.store import EventLog
+from tests.played_session import built, until
+
+FIXTURES = Path(__file__).parent / "version_1"
+
+
+@pytest.fixture
+def unpacked(tmp_path):
+    def unpack(name):
+        (tmp_path / name).write_bytes(lzma.decompress((FIXTURES / f"{name}.xz").read_bytes()))
+        return tmp_path / name
+
+    return unpack
+
+
+def change_the_schedule(monkeypatch):
+    monkeypatch.setattr(agenda, "ALGORITHMS", agenda.ALGORITHMS[::-1])
+    monkeypatch.setattr(agenda, "EXPOSURES", agenda.EXPOSURES[::-1])
+    monkeypatch.setattr(agenda, "POLICIES", agenda.POLICIES[::-1])
+    monkeypatch.setattr(agenda, "YES", "Indeed")
+    monkeypatch.setattr(agenda, "_QUERIES_EACH", 3)
+    monkeypatch.setattr(agenda, "balanced_order", lambda conditions, *_: list(conditions))
+
+
+def assert_within(old, new):
+    """`new` has everything that `old` has."""
+    if isinstance(old, dict):
+        for key, value in old.items():
+            assert_within(value, new[key])
+    elif isinstance(old, list):
+        for pair in zip(old, new, strict=True):
+            assert_within(*pair)
+    else:
+        assert new == (pytest.approx(old, abs=1e-6) if isinstance(old, float) else old)
+
+
+def rows(text):
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+@pytest.mark.parametrize("name", ["towers", "driving", "horizons", "trust"])
+def test_an_old_store_gives_its_old_export_and_results_whatever_the_schedule_is_now(unpacked, monkeypatch, name):
+    change_the_schedule(monkeypatch)
+    store, old = unpacked(f"{name}.sqlite"), json.loads(unpacked(f"{name}.json").read_text())
+    before, roster = store.read_bytes(), read_roster(store)
+    written = {path.name: rows(path.read_bytes().decode()) for path in export(roster, store.parent / "export")}
+    numbers = analyse(results_of(roster)).numbers
+
+    # Someone who left midway online is now called a dropout, and paid as one.
+    left = {"midway"} if name != "towers" else set()
+    for file, text in old["export"].items():
+        changed = left if file in ("participants.csv", "payments.csv") else set()
+        assert_within(
+            *([row for row in table if row["participant"] not in changed] for table in (rows(text), written[file]))
+        )
+    assert old["analysis"].pop("incomplete").keys() == numbers["incomplete"].keys()
+    assert_within(old["analysis"], numbers)
+    assert store.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["towers", "driving", "trust"])
+def test_a_new_store_is_not_relabelled_by_a_change_of_code(log, plans, monkeypatch, name):
+    rehearse(log, plans[name], 2, [Temperament.NOISY], seed=3)
+    before = read_roster(log.path)
+    results = results_of(before)
+    change_the_schedule(monkeypatch)
+    after = read_roster(log.path)
+    assert (after.participants, results_of(after)) == (before.participants, results)
+
+
+def test_an_old_tower_study_goes_on_from_a_stop_that_its_practice_had_lifted(unpacked, plans):
+    store = unpacked("towers.sqlite")
+    with closing(EventLog(store, durable=False)) as log:
+        session = Session(log, plans["towers"])
+        assert session.trial.state.pause and session.trial.state.job is None
+        assert overview(session).reviews["opaque"] == "approved"
+        until(session, lambda: session.participant.status is Status.FINISHED)
+        assert sorted(built(session)) == [-12] * 2 + [15] * 6
+    with closing(sqlite3.connect(store)) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+        database.execute("PRAGMA user_version = 3")
+    with pytest.raises(InputError, match="versions 1 to 2, found 3"):
+        read_roster(store)
+
+
+@pytest.mark.parametrize("name", ["driving", "horizons", "trust"])
+def test_an_old_online_study_goes_on_under_todays_shipped_protocol(unpacked, plans, name):
+    with closing(EventLog(unpacked(f"{name}.sqlite"), durable=False)) as log:
+        midway = read_roster(log.path).participants["midway"]
+        study = OnlineStudy(log, plans[name], simulated=True)
+        assert study.page(study.visitor(midway.enrolment.key, {"PROLIFIC_PID": "midway"})).progress == midway.progress
+        rehearse(log, plans[name], 1, [Temperament.RATIONAL], seed=0)
+        assert read_roster(log.path).participants["midway"] == midway
+
+
+def test_a_scale_that_was_swapped_midway_is_analysed_as_each_person_saw_it(unpacked):
+    results = results_of(read_roster(unpacked("slips.sqlite")))
+    assert {(row.participant, row.preference) for row in results.observations} == {("first", 6), ("second", 6)}
+    assert "ends were swapped" in analyse(results).html
+
+
+def test_half_an_emoji_and_a_nul_in_an_old_store_are_exported(unpacked, tmp_path):
+    export(read_roster(unpacked("slips.sqlite")), tmp_path)
+    answers = rows((tmp_path / "answers.csv").read_text())
+    assert [row["answer"] for row in answers if row["question"] == "remarks"] == ["half\ufffd", "nul\ufffd"]
+    assert {(row["answer"], row["scale"]) for row in answers if row["question"] == "preference"} == {
+        ("6", "1 = Strongly disagree | 7 = Strongly agree"),
+        ("2", "1 = Strongly agree | 7 = Strongly disagree"),
+    }
+    assert len(rows((tmp_path / "payments.csv").read_text())) == 2
