@@ -10,6 +10,7 @@ _EXTRAS = {
     "aiohttp": "web",
     "collada": "sim",
     "mujoco": "sim",
+    "openpyxl": "study",
     "scipy": "study",
     "statsmodels": "study",
     "stable_baselines3": "learned",

@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from opaque_ros._commas import refuse_split_numbers
 from opaque_ros.errors import InputError, MissingComponent, choose
 
 MAX_YAML_BYTES = 256_000
@@ -31,6 +32,18 @@ def locate(name: str, kind: str, beside: Path = Path(), suffix: str = ".yaml") -
     return files[choose(name, files, kind)]
 
 
+def read_bytes(path: Path, max_bytes: int) -> bytes:
+    """A file of at most `max_bytes`. Raises `InputError`, naming the file and the cause."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if len(content) > max_bytes:
+        raise InputError(f"{path}: the file is larger than the limit of {max_bytes:,} bytes")
+    return content
+
+
 def read_text(path: Path, max_bytes: int) -> str:
     """The text of a UTF-8 file of at most `max_bytes`.
 
@@ -38,13 +51,7 @@ def read_text(path: Path, max_bytes: int) -> str:
         InputError: naming the file and the cause.
     """
     try:
-        with path.open("rb") as file:
-            content = file.read(max_bytes + 1)
-        if len(content) > max_bytes:
-            raise InputError(f"{path}: the file is larger than the limit of {max_bytes:,} bytes")
-        return content.decode("utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
+        return read_bytes(path, max_bytes).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: this is not UTF-8 text (byte {error.start}); save it as UTF-8") from error
 
@@ -119,6 +126,8 @@ class _TextLoader(yaml.BaseLoader):
         self._depth += 1
         node = super().compose_node(parent, index)
         self._depth -= 1
+        if isinstance(node, yaml.SequenceNode | yaml.MappingNode) and node.flow_style:
+            refuse_split_numbers(node)
         return node
 
     def construct_scalar(self, node: Any) -> Any:

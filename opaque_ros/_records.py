@@ -180,7 +180,8 @@ def _scalar(kind: Any, plain: object) -> object:
     try:
         number = float(str(plain))
     except ValueError:
-        raise _expected("a number such as 3 or 0.5", plain) from None
+        spelling = ", with a decimal point and no comma" if "," in str(plain) and isinstance(plain, str) else ""
+        raise _expected(f"a number such as 3 or 0.5{spelling}", plain) from None
     if not math.isfinite(number):
         raise _expected("a finite number", plain)
     if kind is int and not number.is_integer():

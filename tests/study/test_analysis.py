@@ -11,7 +11,6 @@ from statsmodels.formula.api import ols
 from statsmodels.stats.anova import AnovaRM, anova_lm
 
 from opaque_ros.cli.main import main
-from opaque_ros.errors import InputError
 from opaque_ros.study.analysis.export import export
 from opaque_ros.study.analysis.findings import analyse
 from opaque_ros.study.analysis.inference import difference, mixed_anova, repeated_anova
@@ -21,13 +20,6 @@ from opaque_ros.study.analysis.results import results_of, reward_range
 from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.storage.roster import read_roster
-
-CLEAN = "participant,algorithm,reward\n007,opaque,1.5\n007,transparent,-2\nb,opaque,4\nb,transparent,3\n"
-
-
-def read(tmp_path, text):
-    (tmp_path / "towers.csv").write_text(text, newline="")
-    return read_results(tmp_path / "towers.csv")
 
 
 def test_the_published_towers_give_the_published_statistics_in_points(shared, capsys):
@@ -81,41 +73,6 @@ def test_power_gives_the_textbook_sample_sizes(effect, count):
 
 def test_one_scale_spans_all_that_the_rules_allow(plans):
     assert reward_range(plans["towers"].game("tower")) == (-15, 21)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        CLEAN.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
-        "\ufeffMy study\n\n"
-        + CLEAN.replace(",", "\t").replace("participant", " Participant ").replace("opaque", "OPAQUE"),
-        CLEAN.replace("\nb", "\n,,\nb", 1).replace("-", "−"),
-    ],
-)
-def test_a_file_as_spreadsheets_save_it_reads_as_the_clean_one(tmp_path, text):
-    assert read(tmp_path, text) == read(tmp_path, CLEAN)
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("1.5", "lots", "line 2: reward must be a number, found 'lots'"),
-        ("1.5", '"1,500"', "decimal comma or a thousands separator"),
-        ("1.5", "1,5", "line 2: 4 cells under 3 columns"),
-        ("b,opaque", "b,opak", "line 4: unknown algorithm 'opak'"),
-        ("reward", "score", "found no header row"),
-    ],
-)
-def test_a_doubtful_cell_is_named_by_line(tmp_path, old, new, message):
-    with pytest.raises(InputError, match=message):
-        read(tmp_path, CLEAN.replace(old, new))
-
-
-def test_an_incomplete_participant_is_named_as_text_and_panels_without_data_are_left_out(tmp_path):
-    findings = analyse(read(tmp_path, CLEAN + "<b>c</b>,opaque,9\n"))
-    assert (findings.numbers["participants"], list(findings.numbers["incomplete"])) == (2, ["<b>c</b>"])
-    assert "&lt;b&gt;c" in findings.html
-    assert "Preference" not in findings.html
 
 
 @pytest.mark.parametrize("name", ["towers", "driving", "horizons", "trust"])

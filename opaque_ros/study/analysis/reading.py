@@ -1,13 +1,15 @@
-"""Finds a study's results in a store, in a CSV file with a row a tower or drive, or in the published wide layout."""
+"""Finds a study's results in a store, in a table with a row a tower or drive, or in the published wide layout."""
 
+import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from statistics import multimode
 
 from opaque_ros.errors import InputError, choose
+from opaque_ros.study.analysis._doubts import suspected_codes
+from opaque_ros.study.analysis._scaling import on_one_scale
 from opaque_ros.study.analysis.results import Observation, Results, results_of
 from opaque_ros.study.analysis.spreadsheet import Row, read_rows
 from opaque_ros.study.design.protocol import ALGORITHMS, Kind
@@ -15,13 +17,18 @@ from opaque_ros.study.storage.roster import read_roster
 from opaque_ros.study.storage.store import SIGNATURE
 
 _TIDY = ("participant", "algorithm", "reward")
+_MEASURED = ("reward", "reward_scaled", "takeovers", "steps_alike")
 _WIDE = re.compile(r"(pass|turn|park)(?:ing)?_(opaq|trans)_(conf|capa)(_likert)?")
 _SPELT = {"opaq": "opaque", "trans": "transparent", "conf": "confused", "capa": "capable"}
 _WANTED = "participant, algorithm and reward, or with the published driving study's columns (passing_opaq_conf, ...)"
 
 
-def read_results(path: Path) -> Results:
-    """Raises `InputError`, naming the file and the cause."""
+def read_results(path: Path, *, encoding: str = "utf-8", missing: Sequence[str] = (), sheet: str = "") -> Results:
+    """For a table, `missing` lists the codes that stand for no value, and `sheet` picks one of a workbook's.
+
+    Raises:
+        InputError: naming the file and the cause.
+    """
     try:
         with path.open("rb") as file:
             is_store = file.read(len(SIGNATURE)) == SIGNATURE
@@ -29,21 +36,29 @@ def read_results(path: Path) -> Results:
         raise InputError(f"{path}: {error.strerror}") from error
     if is_store:
         return results_of(read_roster(path))
-    rows = read_rows(path, _is_header, _WANTED)
-    tidy = any("algorithm" in row.cells for row in rows)
-    found, names = _tidy(rows) if tidy else _wide(rows)
+    warnings: list[str] = []
+    rows = read_rows(path, _is_header, _WANTED, encoding=encoding, missing=missing, sheet=sheet, warn=warnings.append)
+    if any("algorithm" in row.cells for row in rows):
+        found, names = _tidy(rows)
+        warnings += suspected_codes(rows, _MEASURED, ("robot_type", "guess", "task"))
+    else:
+        found, names = _wide(rows)
+        warnings += suspected_codes(rows, filter(_WIDE.fullmatch, rows[0].cells), ())
     complete, incomplete = _sort_out(found, names)
     kind = Kind.TOWERS if all(row.task == "tower" for row in found) else Kind.DRIVING
-    scale = "rewards are as stored in the file"
-    if "reward_scaled" in rows[0].cells:
-        scale = "rewards are those of the file's reward_scaled column"
-    elif kind is Kind.TOWERS and complete:
-        low, high = min(row.reward for row in complete), max(row.reward for row in complete)
-        complete = [replace(row, scaled=(row.reward - low) / ((high - low) or 1)) for row in complete]
-        scale = f"0 and 1 are the lowest and the highest score of all conditions together, {low:g} and {high:g} points"
+    complete, scale = on_one_scale(complete, kind is Kind.TOWERS, warnings.append)
     simulated = any(row.text("simulated").casefold() in ("true", "yes", "1") for row in rows)
-    chance = 1 / max(2, len({row.robot_type for row in found}))
-    return Results(kind, path.name, scale, tuple(complete), incomplete=incomplete, simulated=simulated, chance=chance)
+    chance = 1 / max(2, len({row.robot_type for row in found} - {""}))
+    return Results(
+        kind,
+        path.name,
+        scale,
+        tuple(complete),
+        incomplete=incomplete,
+        simulated=simulated,
+        chance=chance,
+        warnings=tuple(warnings),
+    )
 
 
 def _is_header(names: Collection[str]) -> bool:
@@ -75,7 +90,7 @@ def _tidy(rows: list[Row]) -> tuple[list[Observation], list[str]]:
                 algorithm,
                 row.text("robot_type").casefold(),
                 reward,
-                reward if scaled is None else scaled,
+                math.nan if scaled is None else scaled,
                 row.text("guess").casefold(),
                 _rating(row, "preference_for_opaque") or _rating(row, "preference"),
                 int(row.number("takeovers") or 0),
@@ -90,7 +105,7 @@ def _wide(rows: list[Row]) -> tuple[list[Observation], list[str]]:
     for column in columns.values():
         if not any(row.text(column) for row in rows):
             raise InputError(f"{rows[0].path}: the column {column} is empty")
-    found, names = [], [row.text("participant") or f"row {count}" for count, row in enumerate(rows, 1)]
+    found, names = [], [row.cells.get("participant") or f"row {count}" for count, row in enumerate(rows, 1)]
     for name, row in zip(names, rows, strict=True):
         for (scene, algorithm, robot_type, likert), column in columns.items():
             if likert or (reward := row.number(column)) is None:
@@ -98,14 +113,15 @@ def _wide(rows: list[Row]) -> tuple[list[Observation], list[str]]:
             rated = columns.get((scene, algorithm, robot_type, "_likert"), "")
             if (rating := _rating(row, rated)) or not rated:
                 task, condition = f"{scene}ing", (_SPELT[algorithm], _SPELT[robot_type])
-                found.append(Observation(name, None, task, *condition, reward, reward, preference=rating))
+                found.append(Observation(name, None, task, *condition, reward, math.nan, preference=rating))
     return found, names
 
 
 def _rating(row: Row, column: str) -> float | None:
     rating = row.number(column) if column else None
     if rating is not None and rating not in range(1, 8):
-        raise row.error(f"{column} must be a whole number from 1 to 7, found {rating:g}")
+        remedy = f"if that means no value, add --missing {rating:g}"
+        raise row.error(f"{column} must be a whole number from 1 to 7, found {rating:g}; {remedy}")
     return rating
 
 
