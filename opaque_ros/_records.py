@@ -11,8 +11,7 @@ import json
 import math
 import types
 import typing
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from opaque_ros.errors import InputError, choose
@@ -85,36 +84,33 @@ def _field_names(kind: type) -> tuple[str, ...]:
 _ENCODER = json.JSONEncoder(default=_one_level, check_circular=False)
 
 
-@contextmanager
-def _at(key: str) -> Iterator[None]:
-    try:
-        yield
-    except _Located:
-        raise
-    except InputError as error:
-        raise _Located(f"{key}: {error}" if key else str(error)) from None
-
-
 def _expected(what: str, plain: object) -> InputError:
     found = "nothing" if plain is None else repr(plain)
     return InputError(f"expected {what}, found {found if len(found) <= 80 else found[:77] + '...'}")
 
 
 def _convert(kind: Any, plain: object, key: str) -> object:
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    with _at(key):
+    try:
         if kind is Any or kind is object:
             return plain
+        origin = _origin(kind)
         if origin in (types.UnionType, typing.Union):
-            return _union(arguments, plain, key)
+            return _union(kind.__args__, plain, key)
         if origin is tuple:
-            return _tuple(arguments, plain, key)
+            return _tuple(kind.__args__, plain, key)
         if origin in (dict, Mapping):
             items = _mapping(plain).items()
-            return {name: _convert(arguments[1], item, f"{key}.{name}".lstrip(".")) for name, item in items}
-        if dataclasses.is_dataclass(kind):
+            return {name: _convert(kind.__args__[1], item, f"{key}.{name}".lstrip(".")) for name, item in items}
+        if kind is not str and dataclasses.is_dataclass(kind):
             return _dataclass(kind, plain, key)
         return _scalar(kind, plain)
+    except _Located:
+        raise
+    except InputError as error:
+        raise _Located(f"{key}: {error}" if key else str(error)) from None
+
+
+_origin = functools.cache(typing.get_origin)
 
 
 def _mapping(plain: object) -> dict[str, object]:
@@ -149,6 +145,13 @@ def _annotations(kind: type) -> dict[str, Any]:
     return {field.name: hints[field.name] for field in dataclasses.fields(kind) if field.init}
 
 
+@functools.cache
+def _required(kind: type) -> list[str]:
+    missing = dataclasses.MISSING
+    fields = dataclasses.fields(kind)
+    return [field.name for field in fields if field.init and field.default is field.default_factory is missing]
+
+
 def _dataclass(kind: Any, plain: object, key: str) -> object:
     annotations = _annotations(kind)
     values: dict[str, object] = {}
@@ -157,10 +160,9 @@ def _dataclass(kind: Any, plain: object, key: str) -> object:
         if name in values:
             raise InputError(f"the key {name!r} is given twice")
         values[name] = _convert(annotations[name], item, f"{key}.{name}".lstrip("."))
-    for field in dataclasses.fields(kind):
-        required = field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
-        if field.init and required and field.name not in values:
-            raise InputError(f"the key {field.name!r} is missing")
+    for name in _required(kind):
+        if name not in values:
+            raise InputError(f"the key {name!r} is missing")
     return kind(**values)
 
 

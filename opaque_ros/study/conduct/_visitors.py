@@ -1,5 +1,6 @@
 """Who a request is from, going by its link and its browser."""
 
+import functools
 import hashlib
 import re
 from collections.abc import Mapping
@@ -30,7 +31,7 @@ class Visitor:
     key: str
     recruitment: dict[str, str]
 
-    @property
+    @functools.cached_property
     def anonymous(self) -> bool:
         return self.id == _made_up_id(self.key)
 

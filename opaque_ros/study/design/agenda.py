@@ -93,12 +93,12 @@ def _towers(plan: Plan, seat: int) -> Iterator[Step]:
 
 
 def _drives(plan: Plan, seat: int) -> Iterator[Step]:
-    seed, numbers = plan.protocol.seed, itertools.count(1)
+    seed, numbers, preference = plan.protocol.seed, itertools.count(1), _preference(plan)
     for task in balanced_order(list(plan.tables), seat, seed):
         conditions = list(itertools.product(ALGORITHMS, plan.game(task).types))
         for repeat in range(plan.protocol.repeats):
             for algorithm, robot_type in balanced_order(conditions, seat, (seed, task, repeat)):
-                yield from (Play(task, algorithm, robot_type, next(numbers)), _preference(plan))
+                yield from (Play(task, algorithm, robot_type, next(numbers)), preference)
 
 
 def _trust(plan: Plan, seat: int) -> Iterator[Step]:

@@ -1,6 +1,7 @@
 """Which browsers may act for which online participants."""
 
 import base64
+import functools
 import hashlib
 import re
 from collections import defaultdict
@@ -10,6 +11,7 @@ from opaque_ros.study.storage.participant import Participant
 _CODE_LENGTH = 12
 """Letters of base 32, which make 60 bits: too many to guess."""
 _GROUP = 4
+_CODES_REMEMBERED = 4096
 _LOOKALIKES = str.maketrans("018", "OIB")
 
 
@@ -22,7 +24,7 @@ class Browsers:
 
     def admit(self, key: str, participant: Participant) -> None:
         self._users[key].append(participant)
-        self._by_code[_letters(participant)] = participant
+        self._by_code[_bare(resume_code(participant))] = participant
 
     def users(self, key: str) -> list[Participant]:
         """Everyone that this browser was admitted for, the latest last."""
@@ -30,15 +32,19 @@ class Browsers:
 
     def holder(self, code: str) -> Participant | None:
         """Whose resume code this is, however it was spaced and capitalised."""
-        return self._by_code.get(re.sub(r"[\W_]", "", code).upper().translate(_LOOKALIKES))
+        return self._by_code.get(_bare(code))
 
 
 def resume_code(participant: Participant) -> str:
     """The secret with which they go on in another browser. It comes from their first key, so nothing more is stored."""
-    letters = _letters(participant)
+    return _code(participant.id, participant.enrolment.key)
+
+
+@functools.lru_cache(maxsize=_CODES_REMEMBERED)
+def _code(name: str, key: str) -> str:
+    letters = base64.b32encode(hashlib.sha256(f"resume/{name}/{key}".encode()).digest()).decode()
     return "-".join(letters[start : start + _GROUP] for start in range(0, _CODE_LENGTH, _GROUP))
 
 
-def _letters(participant: Participant) -> str:
-    digest = hashlib.sha256(f"resume/{participant.id}/{participant.enrolment.key}".encode()).digest()
-    return base64.b32encode(digest[:10]).decode()[:_CODE_LENGTH]
+def _bare(code: str) -> str:
+    return re.sub(r"[\W_]", "", code).upper().translate(_LOOKALIKES)

@@ -1,20 +1,20 @@
 """The store: an append-only SQLite log of events, each on disk before it takes effect."""
 
 import functools
-import json
 import sqlite3
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from opaque_ros._records import from_json, to_plain
+from opaque_ros._records import from_json, to_json
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.study.storage.events import Event, Withdrawn
 
 VERSION = 2
 """A store of version 1 is read as it is. It becomes one of version 2 when it is next written to."""
 SIGNATURE = b"SQLite format 3\0"
+_ROWS_A_STATEMENT = 200
 _LOCK_PATIENCE = 1.0
 """Seconds for which a study that is restarted waits for the last one to be gone."""
 _APPLICATION_ID = int.from_bytes(b"OPAQ", "big")
@@ -147,10 +147,14 @@ class EventLog:
 
     def _insert(self, records: Sequence[Record]) -> None:
         rows = [
-            (number, stamp, participant, json.dumps(to_plain(event, tagged=True)))
+            (number, stamp, participant, to_json({"kind": type(event).__name__, **vars(event)}))
             for number, (stamp, participant, event) in enumerate(records, self._next)
         ]
-        self._database.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", rows)
+        # Each statement lets go of Python's lock, and on a busy server waits long to get it back. So use few.
+        for start in range(0, len(rows), _ROWS_A_STATEMENT):
+            chunk = rows[start : start + _ROWS_A_STATEMENT]
+            places = ", ".join(["(?, ?, ?, ?)"] * len(chunk))
+            self._database.execute(f"INSERT INTO events VALUES {places}", [cell for row in chunk for cell in row])
         if self._version != VERSION:
             self._database.execute(f"PRAGMA user_version = {VERSION}")
 
