@@ -110,7 +110,9 @@ def _convert(kind: Any, plain: object, key: str) -> object:
         raise _Located(f"{key}: {error}" if key else str(error)) from None
 
 
-_origin = functools.cache(typing.get_origin)
+@functools.cache
+def _origin(kind: Any) -> Any:
+    return typing.get_origin(kind)
 
 
 def _mapping(plain: object) -> dict[str, object]:

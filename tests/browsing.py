@@ -26,7 +26,6 @@ def open_screens(page, screen_url, console_url):
     page.goto(screen_url)
     console = page.context.new_page()
     console.set_default_timeout(90_000)
-    console.on("dialog", lambda dialog: dialog.accept())
     console.goto(console_url)
     console.wait_for_selector("#nodes .well")
     console.wait_for_selector("#nodes .ill", state="detached")

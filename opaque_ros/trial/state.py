@@ -85,13 +85,14 @@ class Tower:
 
 @dataclass(frozen=True)
 class State:
-    """`towers` and `jobs` count those ever begun, so each also numbers the latest."""
+    """`towers` and `jobs` count those ever begun, so each also numbers the latest. `resumes` tells pauses apart."""
 
     phase: Phase = Phase.IDLE
     tower: Tower | None = None
     pause: events.Paused | None = None
     towers: int = 0
     jobs: int = 0
+    resumes: int = 0
 
     @property
     def playing(self) -> bool:
@@ -126,10 +127,12 @@ def after(state: State, event: events.Event) -> State:
             return replace(state, pause=event, phase=Phase.INTERRUPTED if state.arm_sent else state.phase)
         case events.Resumed():
             halted = state.pause is not None and state.arm_sent
-            return replace(state, pause=None, phase=Phase.INTERRUPTED if halted else state.phase)
+            phase = Phase.INTERRUPTED if halted else state.phase
+            return replace(state, pause=None, phase=phase, resumes=state.resumes + 1)
     assert state.tower is not None
     phase, tower = _after_move(state.phase, state.tower, event)
-    return State(phase, tower, state.pause, state.towers, state.jobs + isinstance(event, events.ArmSent))
+    jobs = state.jobs + isinstance(event, events.ArmSent)
+    return State(phase, tower, state.pause, state.towers, jobs, state.resumes)
 
 
 @functools.lru_cache(maxsize=_TOWERS_REMEMBERED)

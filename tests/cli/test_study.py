@@ -38,6 +38,8 @@ def test_one_participant_goes_through_the_whole_protocol_against_the_simulated_a
                 keep_picture(page, "form-after")
                 fill_form(page, "5")
         page.wait_for_selector("#sheet :text('You have earned 13.00 USD')")
+        console.click("#close")
+        page.wait_for_selector("#sheet :text('Welcome')")
 
     participant = read_roster(tmp_path / "day.sqlite").participants["007"]
     assert (participant.status, participant.enrolment.simulated) == (Status.FINISHED, True)
@@ -83,6 +85,7 @@ def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_tok
         page.wait_for_selector("#score:text-is('−5')")
         console.fill("#reason", "my slip")
         console.click("#correct")
+        console.click("#yes")
         page.wait_for_selector("#score:text-is('5')")
         console.click("#pause")
         page.wait_for_selector("#turn:text('Paused')")
@@ -93,6 +96,7 @@ def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_tok
             page.wait_for_selector("#turn:text('The robot is choosing')")
             halt()
             page.wait_for_selector("#turn:text('Stopped')")
+            console.wait_for_selector("#paused:has-text('stopped')")
             console.click("#resume")
         console.click("#review button:text('Cancel')")
         console.fill("#note", "<b>calm</b>")
@@ -100,6 +104,7 @@ def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_tok
         console.wait_for_selector("#notes li:text('<b>calm</b>')")
         console.fill("#reason", "fire drill")
         console.click("#void")
+        console.click("#yes")
         console.wait_for_selector("#start")
         assert main(["study", "withdraw", str(tmp_path / "day.sqlite"), "007"]) == 2
 

@@ -1,14 +1,20 @@
+import csv
+import io
 import json
 import random
+import re
 import sqlite3
 from contextlib import closing
 
 import pytest
 
 from opaque_ros._records import to_plain
+from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
+from opaque_ros.study.analysis.export import export
 from opaque_ros.study.analysis.findings import analyse
 from opaque_ros.study.analysis.results import results_of
+from opaque_ros.study.conduct._commands import check_moment
 from opaque_ros.study.conduct.console import Action, Command, carry_out, overview
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.storage import events
@@ -221,3 +227,64 @@ def test_a_supervisors_takeover_is_stored_and_marked_in_the_analysis(log, edited
         step(session)
     assert flagged > 1
     assert analyse(results_of(read_roster(log.path))).numbers["takeovers"]["towers"] == 1
+
+
+def test_a_mistyped_id_still_takes_the_last_debrief_off_the_screen(session, log, plans):
+    finish(session)
+    with pytest.raises(InputError, match="is taken"):
+        session.enrol("007")
+    for each in (session, Session(log, plans["towers"])):
+        assert (each.page().text, each.trial.state.tower) == ("Welcome. We will begin shortly.", None)
+    session.note("the next one is left-handed")
+    assert session.study.roster.participants["007"].notes == []
+
+
+def test_a_resume_that_was_meant_for_an_earlier_stop_is_refused(session):
+    stop = Paused(Cause.STOPPED, "Stopped.")
+    session.trial.pause(stop)
+    resume = Command(Action.RESUME, meant_for=overview(session).moments["resume"])
+    check_moment(session, resume)
+    session.trial.resume()
+    session.trial.pause(stop)
+    with pytest.raises(InputError, match="things have changed"):
+        check_moment(session, resume)
+
+
+def test_only_the_operator_is_told_the_path_of_a_store_that_fails(session, log):
+    session.trial.hold_unrecorded(Paused(Cause.STORE, f"{log.path} is full"))
+    assert log.path.name in overview(session).trial.pause.detail
+    assert log.path.name not in public_state(session.trial.state).pause.detail
+
+
+def test_the_report_and_the_export_each_say_whose_takeovers_they_count(log, edited_plan, tmp_path):
+    supervised = edited_plan("towers", "blinded: true", "blinded: false", "supervised: false", "supervised: true")
+    session = Session(log, supervised)
+    for name in ("leaves", "stays"):
+        session.enrol(name)
+        until(session, lambda: overview(session).choice)
+        session.trial.decide("green")
+        while session.participant.step and not (name == "leaves" and built(session)):
+            if choice := overview(session).choice:
+                session.trial.decide(choice.proposed)
+            step(session)
+        if name == "leaves":
+            session.drop_out("left")
+    findings = analyse(results_of(session.study.roster))
+    assert "in 1 towers of complete participants" in findings.summary[-1] and "has all 2" in findings.summary[-1]
+    export(session.study.roster, tmp_path)
+    towers = csv.DictReader((tmp_path / "towers.csv").read_text().splitlines())
+    assert [row["status"] for row in towers if row["takeovers"] != "0"] == ["dropped out", "finished"]
+    assert "counts everyone's" in (tmp_path / "codebook.csv").read_text()
+
+
+@pytest.mark.parametrize(("terminal", "typed", "erased"), [(True, "\n", False), (True, "Y\n", True), (False, "", True)])
+def test_withdrawal_asks_first_at_a_terminal_only(session, log, monkeypatch, capsys, terminal, typed, erased):
+    until(session, lambda: built(session))
+    log.close()
+    monkeypatch.setattr("sys.stdin", keyboard := io.StringIO(typed))
+    keyboard.isatty = lambda: terminal
+    assert main(["study", "withdraw", str(log.path), "007"]) == (0 if erased else 1)
+    printed = capsys.readouterr()
+    assert bool(re.search(r"holds of 007.*games +1\b", printed.err, re.DOTALL)) == terminal
+    assert "exports, reports and backups" in printed.out + printed.err
+    assert ("007" not in read_roster(log.path).participants) == erased

@@ -70,7 +70,7 @@ def test_an_old_store_gives_its_old_export_and_results_whatever_the_schedule_is_
     numbers = analyse(results_of(roster)).numbers
 
     # Someone who left midway online is now called a dropout, and paid as one.
-    left = {"midway"} if name != "towers" else set()
+    left = {each.id for each in roster.participants.values() if each.enrolment.key and each.step}
     for file, text in old["export"].items():
         changed = left if file in ("participants.csv", "payments.csv") else set()
         assert_within(

@@ -1,16 +1,20 @@
-"""The operator's side of a session: what the console shows, and what its buttons do."""
+"""What the operator's console shows of a session."""
 
-import enum
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
+from opaque_ros._words import points
 from opaque_ros.critical import critical_situations
-from opaque_ros.errors import InputError, choose
+from opaque_ros.study.conduct._commands import Action as Action
+from opaque_ros.study.conduct._commands import Command as Command
+from opaque_ros.study.conduct._commands import carry_out as carry_out
+from opaque_ros.study.conduct._commands import moment
+from opaque_ros.study.conduct.pages import game_title
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.design.plan import fingerprint
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.storage import events
-from opaque_ros.study.storage.participant import Participant
+from opaque_ros.study.storage.participant import Participant, Status
 from opaque_ros.trial.public import PublicState, public_state
 from opaque_ros.trial.state import Phase, Tower
 
@@ -24,37 +28,6 @@ _WAITING = {
     Phase.PARKING: "The arm is going home.",
     Phase.CONFIRMING: "Waiting to see the robot's block on the tower.",
 }
-
-
-class Action(enum.Enum):
-    ENROL = "enrol"
-    START = "start"
-    PAUSE = "pause"
-    STOP = "stop"
-    RESUME = "resume"
-    ENTER = "enter"
-    CORRECT = "correct"
-    BY_HAND = "by_hand"
-    DECIDE = "decide"
-    VOID = "void"
-    DROP_OUT = "drop_out"
-    NOTE = "note"
-    APPROVE = "approve"
-    DECLINE = "decline"
-    OPEN_GRIPPER = "open_gripper"
-    SIMULATE_STACK = "simulate_stack"
-    SIMULATE_CLEAR = "simulate_clear"
-
-
-@dataclass(frozen=True)
-class Command:
-    """`text` is the id, the reason or the note. `name` is the block, or the algorithm under review."""
-
-    action: Action
-    text: str = ""
-    name: str = ""
-    round: int = 0
-    marks: tuple[events.Mark, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -75,7 +48,11 @@ class Choice:
 
 @dataclass(frozen=True)
 class Overview:
-    """`condition` is empty unless it was asked for. `reviews` gives each algorithm's standing."""
+    """`condition` is empty unless it was asked for. `reviews` gives each algorithm's standing.
+
+    `seated` is whose session is open, and `notes` are theirs or else the study's; `filed` has everyone's, and the
+    study's under "". `voiding` says what a void would discard. `moments` has each action's `Command.meant_for`.
+    """
 
     title: str
     trial: PublicState
@@ -90,6 +67,12 @@ class Overview:
     choice: Choice | None
     notes: tuple[str, ...]
     reviews: dict[str, str]
+    saved_reviews: dict[str, events.PolicyReviewed | None] = field(default_factory=dict)
+    seated: str = ""
+    filed: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    rounds: int = 0
+    voiding: str = ""
+    moments: dict[str, str] = field(default_factory=dict)
 
 
 def overview(session: Session, reveal: bool = False) -> Overview:
@@ -101,7 +84,7 @@ def overview(session: Session, reveal: bool = False) -> Overview:
     reviews = {name: roster.reviews.get(fingerprint(table)) for name, table in tables.items()}
     return Overview(
         title=plan.protocol.title,
-        trial=public_state(state),
+        trial=replace(public_state(state), pause=state.pause),
         blocks=plan.game(task).human_actions,
         participants=tuple(_seated(session, each) for each in roster.participants.values()),
         active=step is not None,
@@ -116,38 +99,13 @@ def overview(session: Session, reveal: bool = False) -> Overview:
             name: "not reviewed" if review is None else "approved" if review.approved else "declined"
             for name, review in reviews.items()
         },
+        saved_reviews=reviews,
+        seated=participant.id if participant else "",
+        filed={"": tuple(roster.notes), **{name: tuple(each.notes) for name, each in roster.participants.items()}},
+        rounds=plan.game(task).steps,
+        voiding=_voiding(session),
+        moments={action.value: moment(session, action) for action in Action if action is not Action.STOP},
     )
-
-
-def carry_out(session: Session, command: Command, simulated: bool = False) -> None:
-    """Do what needs no hardware. Raises `InputError` when the command makes no sense now."""
-    trial = session.trial
-    match command.action:
-        case Action.ENROL:
-            session.enrol(command.text, simulated)
-        case Action.START:
-            session.start_tower()
-        case Action.ENTER:
-            trial.enter(command.name, command.text)
-        case Action.CORRECT:
-            trial.correct(command.round, command.name, command.text)
-        case Action.BY_HAND:
-            trial.hand_over()
-        case Action.DECIDE:
-            trial.decide(command.name)
-        case Action.VOID:
-            session.void(command.text)
-        case Action.DROP_OUT:
-            session.drop_out(command.text)
-        case Action.NOTE:
-            session.note(command.text)
-        case Action.APPROVE | Action.DECLINE:
-            if trial.state.playing:
-                raise InputError("a tower is being built; finish or void it before deciding on a policy")
-            (tables,) = session.study.roster.plan.tables.values()
-            policy = fingerprint(tables[choose(command.name, tables, "algorithm")])
-            approved = command.action is Action.APPROVE
-            session.study.record("", events.PolicyReviewed(policy, approved, command.marks, command.text))
 
 
 def _seated(session: Session, participant: Participant) -> Seated:
@@ -160,12 +118,34 @@ def _prompt(session: Session) -> str:
     state, step = session.trial.state, session.participant.step if session.participant else None
     if state.playing:
         return _WAITING[state.phase]
+    if session.participant and step is None:
+        return f"{session.participant.id} is being debriefed. Close the session before the next person sits down."
     if step is None:
         return "Enrol the next participant."
     used = Counter(played.robot for played in state.tower.rounds) if state.tower else Counter()
     listed = ", ".join(f"{count} {block}" for block, count in used.items())
     restock = f"Take the tower down and restock the robot's supply: {listed}." if used else "Fill every supply."
     return f"{restock} Then start the tower." if isinstance(step, Play) else f"The participant is answering. {restock}"
+
+
+def _voiding(session: Session) -> str:
+    participant, position = session.participant, session.voidable
+    if participant is None or position is None:
+        return ""
+    play = participant.agenda[position]
+    assert isinstance(play, Play)
+    title = f"{participant.id}: {game_title(session.study.roster.plan, participant, play)}"
+    if session.trial.state.playing:
+        return f"{title} is being built. Voiding discards it, and it is built again."
+    built, *later = participant.done[position:]
+    blocks = ", ".join(block for move in built.moves for block in (move.human, move.robot))
+    answers = sum(len(done.answers) for done in later)
+    sentences = [f"{title} is complete ({blocks}; {points(built.reward)}). Voiding discards it, and it is built again."]
+    if answers:
+        sentences.append(f"Answers given since ({answers}) are discarded too, and asked for again.")
+    if participant.status is Status.FINISHED:
+        sentences.append("They will no longer count as finished, and they have seen the debrief.")
+    return " ".join(sentences)
 
 
 def _choice(tower: Tower) -> Choice:

@@ -2,13 +2,21 @@
 
 import { block } from "./blocks.js";
 import { askAsOperator, byId, element, number, row, showCamera } from "./dom.js";
+import { askFirst, stopOnEscape, whenPressed } from "./pressing.js";
 import { review } from "./review.js";
 
 const POLL_MS = 250;
+const PATIENCE_MS = 5000;
 const UNREACHABLE = "If the trial node has died, the arm has stopped by itself. Start it again; this page will reconnect.";
+// The session as it is on screen, and the number of the request that it answered.
+let shown = null;
+let [requests, answered] = [0, 0];
 let lost = false;
 
-async function command(fields) {
+const stackedIn = (trial) => [...trial.rounds.flatMap(({ person, robot }) => [person, robot]), trial.placed].filter(Boolean);
+
+// Resolves to whether it was done.
+async function post(fields) {
   try {
     await askAsOperator("/command", { method: "POST", body: JSON.stringify(fields) });
     byId("problem").textContent = "";
@@ -19,15 +27,51 @@ async function command(fields) {
   }
 }
 
-for (const button of document.querySelectorAll("[data-action]")) {
-  const { action, text, confirm: question } = button.dataset;
-  button.onclick = async () => {
-    if (question && !confirm(question)) return;
-    const fields = { action, name: byId("block").value, round: byId("round").selectedIndex };
-    if ((await command({ ...fields, text: text ? byId(text).value : "" })) && text) byId(text).value = "";
-  };
+const stop = () => post({ action: "stop" });
+
+// A browser has six connections to a server. Other commands go one after another, so that Stop always finds one free.
+let queue = Promise.resolve();
+function inTurn(fields) {
+  queue = queue.then(async () => {
+    const done = await post(fields);
+    await refresh();
+    return done;
+  });
+  return queue;
 }
-addEventListener("keydown", ({ key }) => key === "Escape" && command({ action: "stop" }));
+
+// What to ask before an action that discards or overwrites, and what the button that agrees says.
+function questionFor({ action, name, round }) {
+  const was = stackedIn(shown.trial)[2 * round];
+  return {
+    correct: was && [`Round ${round + 1}: change the person's block from ${was} to ${name}?`, "Correct it"],
+    void: [shown.voiding, "Void it"],
+    drop_out: [`End the study for ${shown.seated}, as a dropout?`, "Record the dropout"],
+    open_gripper: ["Any block in the gripper will fall.", "Open it"],
+  }[action];
+}
+
+// The command names the state that was on screen at the press, however long the question then stays open.
+async function command(fields) {
+  if (!shown) return false;
+  const [meant, question] = [{ ...fields, meant_for: shown.moments[fields.action] }, questionFor(fields)];
+  // One that lacks its reason is refused anyway, which is better heard before the question than after it.
+  const complete = !("text" in fields) || fields.text.trim();
+  if (question && complete && !(await askFirst(...question))) return false;
+  return inTurn(meant);
+}
+
+for (const button of document.querySelectorAll("[data-action]")) {
+  const { action, text } = button.dataset;
+  whenPressed(button, async () => {
+    const chosen = { name: byId("block").value, round: byId("round").selectedIndex, about: byId("about").value };
+    const typed = text ? { text: byId(text).value } : {};
+    if ((await command({ action, ...chosen, ...typed })) && text && byId(text).value === typed.text) byId(text).value = "";
+  });
+}
+byId("stop").onclick = stop;
+stopOnEscape(document, stop);
+byId("about").onchange = () => drawNotes();
 
 // Replacing a list that has not changed would lose a click or a selection in it.
 const drawn = new Map();
@@ -37,13 +81,29 @@ function fill(id, source, draw) {
   drawn.set(id, text);
 }
 
-const clicking = (button, onclick) => Object.assign(button, { onclick });
-const option = (text) => element("option", "", text);
+const option = (text, value = text) => Object.assign(element("option", "", text), { value });
+
+// Whose note it is follows whoever sits down, except under a note that is being written.
+let lastSeated = null;
+function drawNotes() {
+  const [about, { filed, seated }] = [byId("about"), shown];
+  const follows = seated !== lastSeated && !byId("note").value;
+  const owner = follows ? seated : about.value;
+  if (follows) lastSeated = seated;
+  fill("about", shown.participants.map(({ id }) => id).reverse(), (ids) =>
+    [...ids.map((id) => option(`participant ${id}`, id)), option("the study, and no participant", "")]);
+  if (about.value !== owner) about.value = owner;
+  byId("filing").textContent = owner
+    ? `Filed under ${owner}, and erased if they withdraw.`
+    : "No withdrawal erases these. To write about the next participant, enrol them first.";
+  byId("add-note").textContent = owner ? `Add a note on ${owner}` : "Add a note on the study";
+  fill("notes", filed[owner] ?? [], (notes) => notes.map((note) => element("li", "", note)));
+}
 
 function drawTrial({ session, has_arm: hasArm, pausing }) {
   const { trial, choice } = session;
   const { pause, phase } = trial;
-  const stacked = [...trial.rounds.flatMap(({ person, robot }) => [person, robot]), trial.placed].filter(Boolean);
+  const stacked = stackedIn(trial);
   byId("paused").textContent = pause
     ? `${pause.detail} Check that the bench is clear and the tower is ${stacked.join(", ") || "empty"}, then resume.`
     : pausing ? "Pausing once the arm has finished." : "";
@@ -58,31 +118,36 @@ function drawTrial({ session, has_arm: hasArm, pausing }) {
     ...(names.length ? ["Recorded:", ...names.map((name) => block(name))] : []),
     ...(asked ? ["Now place:", block(asked)] : []),
   ]);
-  fill("round", Math.ceil(stacked.length / 2) || 1, (count) => Array.from({ length: count }, (_, at) => option(`Round ${at + 1}`)));
+  fill("round", session.rounds, (count) => Array.from({ length: count }, (_, at) => option(`Round ${at + 1}`)));
   fill("choices", choice, () => Object.entries(choice?.returns ?? {}).map(([name, points]) => {
     const button = block(name, "button");
     button.append(`: ${number(points)} points${name === choice.proposed ? " (the policy's)" : ""}`);
-    return clicking(button, () => command({ action: "decide", name }));
+    return whenPressed(button, () => command({ action: "decide", name }));
   }));
 }
 
 function draw(state) {
   const { session, sight, nodes, simulated } = state;
+  shown = session;
   byId("title").textContent = session.title + (simulated ? " (simulated)" : "");
-  byId("step").textContent = session.active ? `${session.participants.at(-1).id}: ${session.step}` : "Now";
+  byId("step").textContent = session.active ? `${session.seated}: ${session.step}` : "Now";
   byId("progress").value = session.active ? session.progress : 0;
   byId("prompt").textContent = session.prompt;
   byId("condition").textContent = session.condition;
   byId("enrolling").hidden = session.active;
+  byId("close").hidden = session.active || !session.seated;
+  byId("enrol").classList.toggle("primary", !session.seated);
+  byId("void").disabled = !session.voiding;
   byId("drop").disabled = !session.active;
   byId("start").hidden = !session.can_start;
   byId("simulation").hidden = !simulated;
   byId("view").hidden = !("perception" in nodes);
   drawTrial(state);
+  drawNotes();
 
-  fill("block", session.blocks, (names) => names.map(option));
+  fill("block", session.blocks, (names) => names.map((name) => option(name)));
   fill("stacks", session.blocks, (names) =>
-    names.map((name) => clicking(block(name, "button"), () => command({ action: "simulate_stack", name }))));
+    names.map((name) => whenPressed(block(name, "button"), () => command({ action: "simulate_stack", name }))));
   fill("sight", sight && { ...sight, stamp: 0, lean: 0 }, () => {
     if (sight?.view !== "clear") return [sight?.reason ?? ""];
     return ["Read:", ...(sight.blocks.length ? sight.blocks.map((name) => block(name)) : ["empty"])];
@@ -90,22 +155,30 @@ function draw(state) {
   fill("nodes", nodes, () =>
     Object.entries(nodes).map(([role, trouble]) => row(role, element("span", trouble ? "ill" : "well", trouble || "well"))));
   fill("policies", session.reviews, (reviews) => Object.entries(reviews).map(([algorithm, standing]) =>
-    row(algorithm, standing, clicking(element("button", "", "Read the briefing"), () => review(algorithm, command)))));
-  fill("notes", session.notes, (notes) => notes.map((note) => element("li", "", note)));
+    row(algorithm, standing, whenPressed(element("button", "", "Read the briefing"), () => openReview(algorithm)))));
   fill("participants", session.participants, (all) => all.map((each) => row(each.id, each.status, each.towers, each.pay)).reverse());
 }
 
+function openReview(algorithm) {
+  const complain = (error) => (byId("problem").textContent = error.message);
+  return review(algorithm, shown.saved_reviews[algorithm], command, stop).catch(complain);
+}
+
 async function refresh() {
+  const request = ++requests;
   try {
-    draw(await (await askAsOperator(byId("reveal").checked ? "/state?reveal" : "/state")).json());
+    const state = await (await askAsOperator(byId("reveal").checked ? "/state?reveal" : "/state", {}, PATIENCE_MS)).json();
+    if (request < answered) return;
+    answered = request;
+    draw(state);
     if (lost) byId("problem").textContent = "";
     lost = false;
   } catch (error) {
     lost = true;
     byId("problem").textContent = `${error.message} ${UNREACHABLE}`;
   }
-  setTimeout(refresh, POLL_MS);
 }
 
-refresh();
+const poll = () => refresh().then(() => setTimeout(poll, POLL_MS));
+poll();
 showCamera(byId("camera"), () => askAsOperator("/camera.jpg"));

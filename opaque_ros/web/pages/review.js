@@ -1,28 +1,59 @@
 // Reading a policy's briefing, marking its states, and approving or declining it.
 
 import { askAsOperator, byId, element } from "./dom.js";
+import { stopOnEscape, whenPressed } from "./pressing.js";
 
-export async function review(algorithm, command) {
+// Each algorithm's marks and note, from the first look at its briefing until they are saved with a decision.
+const drafts = new Map();
+
+function drawBriefing(srcdoc, stop) {
+  // No script runs in the frame. Sharing its origin lets this page hear the keys pressed there.
+  const frame = Object.assign(element("iframe", ""), { sandbox: "allow-same-origin", title: "Briefing", srcdoc });
+  frame.onload = () => stopOnEscape(frame.contentDocument, stop);
+  return frame;
+}
+
+function drawMarks(marks) {
+  byId("marks").replaceChildren(...marks.map(({ state, objection }, place) => {
+    const remove = whenPressed(element("button", "", "Remove"), async () => {
+      marks.splice(place, 1);
+      drawMarks(marks);
+    });
+    return element("li", "", `${state} (${objection})`, remove);
+  }));
+}
+
+// `saved` is the policy's latest review, if it has one.
+export async function review(algorithm, saved, command, stop) {
   const { pages, states } = await (await askAsOperator(`/briefing?${new URLSearchParams({ algorithm })}`)).json();
-  const [dialog, marks] = [byId("review"), []];
-  byId("reviewed").textContent = `The ${algorithm} policy's critical states`;
-  byId("briefings").replaceChildren(
-    ...pages.map((srcdoc) => Object.assign(element("iframe", ""), { sandbox: "", title: "Briefing", srcdoc })));
+  if (!drafts.has(algorithm)) drafts.set(algorithm, { marks: [...(saved?.marks ?? [])], text: saved?.note ?? "" });
+  const [dialog, draft] = [byId("review"), drafts.get(algorithm)];
+  const standing = saved ? ` (${saved.approved ? "approved" : "declined"})` : "";
+  byId("reviewed").textContent = `The ${algorithm} policy's critical states${standing}`;
+  byId("briefings").replaceChildren(...pages.map((page) => drawBriefing(page, stop)));
   byId("states").replaceChildren(...states.map((state) => element("option", "", state)));
-  byId("marks").replaceChildren();
-  byId("verdict-note").value = dialog.returnValue = "";
+  byId("state").value = "";
+  byId("verdict-note").value = draft.text;
+  drawMarks(draft.marks);
 
-  byId("mark").onclick = () => {
-    const mark = { state: byId("state").value.trim(), objection: byId("objection").value };
-    if (!mark.state) return;
-    marks.push(mark);
-    byId("marks").append(element("li", "", `${mark.state} (${mark.objection})`));
+  function mark() {
+    const state = byId("state").value.trim();
+    if (state) draft.marks.push({ state, objection: byId("objection").value });
     byId("state").value = "";
-  };
-  dialog.onclose = () => {
-    if (dialog.returnValue) command({ action: dialog.returnValue, name: algorithm, marks, text: byId("verdict-note").value });
-  };
-  // Not modal, so that Stop still halts the arm. Keys pressed inside a briefing's frame do not reach this page.
+    drawMarks(draft.marks);
+  }
+  byId("mark").onclick = mark;
+  byId("verdict-note").oninput = ({ target }) => (draft.text = target.value);
+  byId("put-away").onclick = () => dialog.close();
+  for (const action of ["approve", "decline"]) {
+    whenPressed(byId(action), async () => {
+      mark();
+      if (!(await command({ action, name: algorithm, ...draft }))) return;
+      drafts.delete(algorithm);
+      dialog.close();
+    });
+  }
+  // Not modal, so that Stop still halts the arm.
   dialog.show();
   scrollTo(0, 0);
 }
