@@ -27,12 +27,18 @@ async function post(fields) {
   }
 }
 
-const stop = () => post({ action: "stop" });
+let stops = 0;
+function stop() {
+  stops++;
+  return post({ action: "stop" });
+}
 
 // A browser has six connections to a server. Other commands go one after another, so that Stop always finds one free.
 let queue = Promise.resolve();
 function inTurn(fields) {
+  const stopsBefore = stops;
   queue = queue.then(async () => {
+    if (fields.action === "resume" && stops > stopsBefore) return false;
     const done = await post(fields);
     await refresh();
     return done;
