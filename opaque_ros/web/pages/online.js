@@ -13,7 +13,11 @@ let scene = null;
 // The moves chosen and not yet drawn. The first is on its way to the server.
 const chosen = [];
 
-const complain = (text) => (byId("problem").textContent = text);
+function complain(text) {
+  byId("problem").textContent = text;
+  if (text) byId("problem").scrollIntoView({ block: "nearest" });
+}
+
 const send = async (reply) => draw(await exchange("sheet", { ticket: shown.ticket, ...reply }));
 
 function drawChosen() {
@@ -65,7 +69,8 @@ function drawDashboard({ drive, playing }) {
 }
 
 function drawFooter({ resume_code: code, resumable, shared, ended }) {
-  byId("own-code").hidden = !code;
+  // Beside a completion code it could be taken for one. Only a shared browser forgets an ending, and needs it there.
+  byId("own-code").hidden = !code || (ended && !shared);
   byId("resume-code").textContent = code;
   byId("resuming").hidden = !resumable;
   byId("resuming").open = resumable && ended;
