@@ -20,9 +20,9 @@ def test_every_old_module_imports(old):
     try:
         module = importlib.import_module(f"opaque_ros.{old}")
     except ModuleNotFoundError as error:
-        assert not error.name.startswith("opaque_ros")
-        pytest.skip(f"needs {error.name}, from a ROS 2 installation")
-    assert any(not name.startswith("_") for name in vars(module))
+        assert not error.name.startswith("opaque_ros"), "only an outside package may be missing"
+    else:
+        assert any(not name.startswith("_") for name in vars(module))
 
 
 def test_a_module_that_never_existed_is_still_missing():

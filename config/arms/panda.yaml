@@ -11,6 +11,15 @@ tool_frame: panda_hand_tcp
 posture: [0.0, -0.4, 0.0, -2.4, 0.0, 2.0, 0.785]
 # How far from its goal the controller may leave a joint.
 tolerance: 0.01
+# How hard a stop may slow each joint, in radians a second squared: the Panda's limits in libfranka 0.9.
+braking:
+  panda_joint1: 15
+  panda_joint2: 7.5
+  panda_joint3: 10
+  panda_joint4: 12.5
+  panda_joint5: 15
+  panda_joint6: 20
+  panda_joint7: 20
 
 gripper:
   joints: [panda_finger_joint1, panda_finger_joint2]
@@ -18,8 +27,9 @@ gripper:
   open_width: 0.07
   open_position: 0.035
   closed_position: 0.0
-  # Newtons. The Franka Hand is told the block's real width, and presses with this force by itself.
-  effort: 20
+  # Newtons. The Franka Hand is told the block's real width, and presses by itself, with 30 N at the least.
+  # A ros2_control gripper controller (an action named gripper_cmd) does neither, whatever these two keys say.
+  effort: 30
   force_controlled: true
   # A position-controlled gripper is sent this far inside the block, so that it presses.
   squeeze: 0.008
@@ -29,7 +39,7 @@ gripper:
 # ROS names. Without a leading slash they start from the rig's namespace.
 controllers:
   arm: panda_arm_controller               # a joint_trajectory_controller
-  gripper: panda_gripper/gripper_action   # a GripperCommand action
+  gripper: panda_gripper/gripper_action   # a GripperCommand or ParallelGripperCommand action
   joint_states: joint_states
   finger_states: joint_states
 

@@ -39,3 +39,4 @@ limits:
   lean: 0.35               # block widths off the tower's position at which the trial pauses
   heartbeat: 0.75          # s without a beat from a node before the arm is stopped
   camera_silence: 1.0      # s without a frame before the arm is stopped
+  camera_delay: 0.5        # s by which a frame may be late; a later one counts as none

@@ -8,28 +8,41 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from opaque_ros.arm.interface import ControllerLost, Hardware, Joints, Leg, Stopped
+from opaque_ros.arm._retiming import from_positions, remainder
+from opaque_ros.arm.interface import AT_REST, ControllerLost, Hardware, Joints, Leg, Stopped
 from opaque_ros.arm.planning import Planner
-from opaque_ros.arm.trajectory import Trajectory
+from opaque_ros.arm.trajectory import Floats, Trajectory
 from opaque_ros.rig import Pose, Rig
 
-AT_REST = 0.02
 _FINGERS_AT_REST = 0.004
 """Metres of width a second."""
 FINGERS_STUCK = "the gripper did not finish its move; is its driver running?"
+_NOT_FOLLOWING = "the joints did not go where they were sent; is the controller running?"
 _OFF_PATH = 0.3
+_HEADWAY = 1e-3
+"""Radians. A motion is waited for as long as it gains this much in `_LATE` seconds, at whatever speed scaling."""
 _LATE = 3.0
+_AT_END = 2e-5
+"""Radians within which a controller's set-point has reached the end of a motion."""
+_FRUITLESS_STARTS = 5
+_PLANS_KEPT = 32
 
 
 class DrivenArm(abc.ABC):
-    """An `Arm`, but for how its motions are sent."""
+    """An `Arm`, but for how its motions are sent.
+
+    Besides stopping it can hesitate: it brakes as for a stop, and on `proceed` finishes the same path.
+    """
 
     def __init__(self, rig: Rig, hardware: Hardware, planner: Planner) -> None:
         self.planner = planner
         self._model, self._gripper = rig.arm, rig.arm.gripper
         self._hardware = hardware
-        self._stopped = False
+        self._stopped = self._hesitating = False
+        self._moving = False
+        """Whether a motion was sent, and has neither ended nor been braked."""
         self._lock = threading.Lock()
+        self._planned: dict[tuple[str, bytes], list[Trajectory]] = {}
 
     def tool_pose(self) -> Pose:
         return self.planner.kinematics.tool_pose(self.planner.settled(self._at_rest().positions))
@@ -40,8 +53,26 @@ class DrivenArm(abc.ABC):
     def plan(self, legs: Sequence[Leg]) -> list[Trajectory]:
         return self.planner.plan(legs, self._at_rest().positions)
 
-    @abc.abstractmethod
-    def execute(self, plan: Trajectory) -> None: ...
+    def motions(self, runs: Sequence[Sequence[Leg]], *, from_home: bool = False) -> list[Trajectory]:
+        """A blended motion for each run of legs, from where the arm is. Recent plans are kept, and used again."""
+        start = self.planner.settled(None if from_home else self._at_rest().positions)
+        key = (repr(runs), start.tobytes())
+        if key not in self._planned:
+            self._planned = dict(list(self._planned.items())[-_PLANS_KEPT:])
+            self._planned[key] = self.planner.motions(runs, start)
+        return self._planned[key]
+
+    def execute(self, plan: Trajectory) -> None:
+        rest, fruitless = plan, 0
+        while not self._follow(rest):
+            self._wait_out_hesitation()
+            progress, miss = plan.locate(self._at_rest().positions)
+            if miss > 2 * self._model.tolerance:
+                raise ControllerLost("the arm came to rest off its planned path; was it moved?")
+            before, rest = rest, remainder(plan, progress)
+            fruitless = 0 if _apart(before.positions[0], rest.positions[0]) > _HEADWAY else fruitless + 1
+            if fruitless == _FRUITLESS_STARTS:
+                raise ControllerLost(_NOT_FOLLOWING)
 
     @abc.abstractmethod
     def grasp(self, width: float) -> None: ...
@@ -51,60 +82,97 @@ class DrivenArm(abc.ABC):
 
     def stop(self) -> None:
         with self._lock:
-            self._stopped = True
+            self._stopped, self._moving = True, False
             self._hardware.brake()
 
     def rearm(self) -> None:
         self._stopped = False
 
+    def hesitate(self) -> None:
+        """Brake, and start nothing until `proceed`. It may be called from any thread."""
+        with self._lock:
+            self._hesitating = True
+            if self._moving:
+                self._moving = False
+                self._hardware.brake()
+
+    def proceed(self) -> None:
+        self._hesitating = False
+
+    def _start(self, motion: Trajectory) -> Callable[[], bool]:
+        """Send a motion, and return a test of whether its controller is done with it."""
+        self._hardware.send(motion)
+        return lambda: True
+
     @contextmanager
     def _sending(self) -> Iterator[None]:
         """Under the same lock as `stop`, so that no motion can follow the brake."""
-        with self._lock:
+        while True:
+            self._wait_out_hesitation()
+            with self._lock:
+                self._refuse_if_stopped()
+                if not self._hesitating:
+                    yield
+                    return
+
+    def _wait_out_hesitation(self) -> None:
+        while self._hesitating:
             self._refuse_if_stopped()
-            yield
+            self._hardware.read()
 
-    def _refuse_if_moved(self, plan: Trajectory) -> None:
-        """A controller would jump to the plan's start, along a way that nothing has checked."""
-        if np.abs(self._hardware.read().positions - plan.positions[0]).max() > 2 * self._model.tolerance:
+    def _follow(self, plan: Trajectory) -> bool:
+        """Send `plan`, and say whether it was followed to its end or cut short by a hesitation."""
+        self._wait_out_hesitation()
+        start = self._hardware.read()
+        # A controller would go to the plan's start along a way that nothing has checked.
+        if _apart(start.positions, plan.positions[0]) > 2 * self._model.tolerance:
             raise ControllerLost("the arm is not where its plan starts; was it moved?")
+        motion = from_positions(plan, start.positions)
+        with self._sending():
+            ended = self._start(motion)
+            self._moving = True
 
-    def _follow(self, plan: Trajectory, done: Callable[[Joints], bool]) -> None:
-        def on_path(joints: Joints) -> bool:
+        def over(joints: Joints) -> bool:
+            if not self._moving:
+                return True
             if np.abs(plan.positions - joints.positions).max(axis=1).min() > _OFF_PATH:
                 raise ControllerLost("the arm left its planned path")
-            return done(joints)
+            return ended() and self._arrived(joints, plan, start.stamp + plan.duration)
 
-        self._wait(
-            on_path,
-            "the joints did not go where they were sent; is the controller running?",
-            float(plan.times[-1]),
-            patient=True,
-        )
+        self._wait(over, _NOT_FOLLOWING, patient=True)
+        with self._lock:
+            self._refuse_if_stopped()
+            followed, self._moving = self._moving, False
+        return followed
+
+    def _arrived(self, joints: Joints, plan: Trajectory, due: float) -> bool:
+        """Slow joints near the goal prove nothing under speed scaling, so the controller's set-point decides."""
+        goal = plan.positions[-1]
+        played = joints.stamp >= due if joints.reference is None else _apart(joints.reference, goal) < _AT_END
+        return played and _apart(joints.positions, goal) < self._model.tolerance and _resting(joints)
 
     def _fingers_still(self, joints: Joints) -> bool:
         return abs(self._gripper.width(joints.finger_velocity) - self._gripper.width(0)) < _FINGERS_AT_REST
 
     def _at_rest(self) -> Joints:
-        return self._wait(
-            lambda joints: bool(np.abs(joints.velocities).max() < AT_REST), "the arm does not come to rest"
-        )
+        return self._wait(_resting, "the arm does not come to rest")
 
     def _wait(
         self, done: Callable[[Joints], bool], failure: str, expected: float = 0.0, patient: bool = False
     ) -> Joints:
         """Give up when late by the hardware's clock and by the wall's: messages take real time in a fast simulation.
 
-        A `patient` wait lasts while the joints move, since a pendant's speed slider can slow a controller.
+        A `patient` wait lasts while the joints make headway, since a pendant's speed slider can slow a controller.
         """
-        joints = self._hardware.read()
+        joints = passed = self._hardware.read()
         due, in_time = joints.stamp + expected, time.monotonic()
         while True:
             self._refuse_if_stopped()
             if done(joints):
                 return joints
-            if joints.stamp <= due or (patient and np.abs(joints.velocities).max() > AT_REST):
-                due, in_time = max(due, joints.stamp), time.monotonic()
+            gained = patient and _apart(joints.positions, passed.positions) > _HEADWAY
+            if joints.stamp <= due or gained or self._hesitating:
+                due, in_time, passed = max(due, joints.stamp), time.monotonic(), joints
             if min(joints.stamp - due, time.monotonic() - in_time) > _LATE:
                 raise ControllerLost(failure)
             joints = self._hardware.read()
@@ -112,3 +180,11 @@ class DrivenArm(abc.ABC):
     def _refuse_if_stopped(self) -> None:
         if self._stopped:
             raise Stopped("the arm was stopped")
+
+
+def _apart(one: Floats, other: Floats) -> float:
+    return float(np.abs(one - other).max())
+
+
+def _resting(joints: Joints) -> bool:
+    return bool(np.abs(joints.velocities).max() < AT_REST)

@@ -9,7 +9,6 @@ from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.rig import Rig
 
 _FINGER_TIME = 0.3
-_ARRIVED = 0.001
 
 
 class EmbeddedArm(DrivenArm):
@@ -17,11 +16,6 @@ class EmbeddedArm(DrivenArm):
 
     def __init__(self, rig: Rig, hardware: Hardware) -> None:
         super().__init__(rig, hardware, LinePlanner(rig))
-
-    def execute(self, plan: Trajectory) -> None:
-        self._refuse_if_moved(plan)
-        end = self._send(plan)
-        self._follow(plan, lambda now: now.stamp >= end and np.abs(now.positions - plan.positions[-1]).max() < _ARRIVED)
 
     def grasp(self, width: float) -> None:
         self._move_fingers(width - self._gripper.squeeze)
@@ -31,20 +25,15 @@ class EmbeddedArm(DrivenArm):
 
     def _move_fingers(self, width: float) -> None:
         gripper = self._gripper
-        before = gripper.width(self._hardware.read().finger)
+        start = self._hardware.read()
+        before, end = gripper.width(start.finger), start.stamp + _FINGER_TIME
         already = abs(before - width) < 2 * gripper.squeeze
         goal = np.full(len(gripper.joints), gripper.position(width))
-        end = self._send(Trajectory.to_rest(gripper.joints, goal, _FINGER_TIME))
+        with self._sending():
+            self._hardware.send(Trajectory.to_rest(gripper.joints, goal, _FINGER_TIME))
 
         def settled(joints: Joints) -> bool:
             moved = abs(gripper.width(joints.finger) - before) > gripper.tolerance
             return joints.stamp >= end and (already or moved) and self._fingers_still(joints)
 
         self._wait(settled, FINGERS_STUCK, _FINGER_TIME)
-
-    def _send(self, trajectory: Trajectory) -> float:
-        """Start it, and return when it should end."""
-        start = self._hardware.read().stamp
-        with self._sending():
-            self._hardware.send(trajectory)
-        return start + float(trajectory.times[-1])

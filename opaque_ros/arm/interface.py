@@ -10,6 +10,9 @@ from opaque_ros.rig import Box, Pose
 
 Plan = TypeVar("Plan")
 
+AT_REST = 0.02
+"""Radians a second below which a joint is still."""
+
 
 class ArmError(OpaqueError):
     """The arm did not do its job, and is still."""
@@ -47,13 +50,17 @@ class Leg:
 
 @dataclass(frozen=True, eq=False)
 class Joints:
-    """One reading of the arm's joints and its first finger. `stamp` is in the hardware's seconds."""
+    """One reading of the arm's joints and its first finger. `stamp` is in the hardware's seconds.
+
+    `reference` is where the controller is sending the joints now, if it says so.
+    """
 
     stamp: float
     positions: Floats
     velocities: Floats
     finger: float
     finger_velocity: float
+    reference: Floats | None = None
 
 
 class Hardware(Protocol):
@@ -66,7 +73,7 @@ class Hardware(Protocol):
         """Start a trajectory of the arm's joints, or of the gripper's."""
 
     def brake(self) -> None:
-        """Bring the arm's joints to rest at once."""
+        """Bring the arm's joints to rest, along their path where that can be done."""
 
 
 class Goal(Protocol):
@@ -79,7 +86,7 @@ class Goal(Protocol):
 
 
 class GoalHardware(Hardware, Protocol):
-    """Controllers that report the end of each motion. `brake` also withdraws the latest goal."""
+    """Controllers that report the end of each motion. `brake` also withdraws a goal that is not yet sent."""
 
     def follow(self, trajectory: Trajectory) -> Goal:
         """Start a trajectory of the arm's joints."""

@@ -1,20 +1,22 @@
 """What both planners do with a leg: find its line, time it under the rig's limits, and check what was timed."""
 
 import abc
+import itertools
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 
+from opaque_ros.arm._blending import capped, overlapped, tool_path, turns
+from opaque_ros.arm._retiming import PERIOD, accelerations
 from opaque_ros.arm.interface import Leg, PlanFailed
 from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.arm.trajectory import Floats, Trajectory
 from opaque_ros.rig import Pose, Rig
 
 _KNOT_SPACING = 0.03
-_PERIOD = 0.02
-"""Seconds between a trajectory's points. Each is checked, so at 0.25 m/s the tool is checked every 5 mm."""
 _JOINT_SPEED_SHARE = 0.5
 _SPEED_MARGIN = 0.98
 _MAX_KNOT_JUMP = 0.5
@@ -52,6 +54,12 @@ class Planner(abc.ABC):
             start = trajectory.positions[-1]
         return trajectories
 
+    def motions(self, runs: Sequence[Sequence[Leg]], angles: Floats | None = None) -> list[Trajectory]:
+        """A trajectory for each run of legs, which stops at none of its corners. Raises as `plan` does."""
+        legs = [leg for run in runs for leg in run]
+        timed = iter(self.plan(legs, angles))
+        return [self._blend(run, list(itertools.islice(timed, len(run)))) for run in runs]
+
     def settled(self, angles: Floats | None) -> Floats:
         """Home's exact angles for an arm that rests there, so that sensor noise does not change the path."""
         try:
@@ -68,25 +76,42 @@ class Planner(abc.ABC):
     def _check(self, leg: Leg, path: Floats) -> None:
         """Raise `PlanFailed`, naming what would touch, unless every row of joint angles in `path` is free."""
 
+    def _blend(self, legs: Sequence[Leg], timed: Sequence[Trajectory]) -> Trajectory:
+        motion = timed[0]
+        for leg, (before, after) in zip(legs[1:], itertools.pairwise(timed), strict=True):
+            motion = self._turn(motion, leg, before, after)
+        return motion
+
+    def _turn(self, motion: Trajectory, leg: Leg, before: Trajectory, after: Trajectory) -> Trajectory:
+        """Join `after` to `motion`, which ends in `before`, by the widest turn that is free and within the limits."""
+        for turn in turns(self._rig, self.kinematics, leg, before, after):
+            joined, corner = overlapped(motion, after, turn.seconds)
+            joined = capped(joined, corner, self.kinematics, _SPEED_MARGIN * self._rig.limits.tool_speed)
+            if (accelerations(joined) <= self._max_accelerations).all():
+                with suppress(PlanFailed):
+                    self._check(turn.scene, joined.positions[corner])
+                    return joined
+        return overlapped(motion, after, 0.0)[0]
+
     def _time(self, knots: Floats) -> Trajectory:
         """Rest to rest, with half-cosine ramps so that acceleration has no steps."""
         limits, along = self._rig.limits, np.linspace(0, 1, len(knots))
         path = CubicSpline(along, knots)
-        tool = np.array([self.kinematics.tool_frame(angles)[:3, 3] for angles in knots])
+        tool = tool_path(self.kinematics, knots)
         length = np.linalg.norm(np.diff(tool, axis=0), axis=1).max() / along[1]
         slope, bend = (np.abs(path(along, order)).max(axis=0) for order in (1, 2))
         cruise = max(
             length / (_SPEED_MARGIN * limits.tool_speed),
             (slope / (_JOINT_SPEED_SHARE * self._max_speeds)).max(),
             math.sqrt(2 * (bend / self._max_accelerations).max()),
-            _PERIOD,
+            PERIOD,
         )
         spare = self._max_accelerations - bend / cruise**2
         ramp = math.pi / 2 * max(limits.tool_speed / limits.tool_acceleration, (slope / cruise / spare).max())
         if cruise < ramp:
             cruise = ramp = math.sqrt(cruise * ramp)
 
-        times = np.linspace(0, cruise + ramp, math.ceil((cruise + ramp) / _PERIOD) + 1)
+        times = np.linspace(0, cruise + ramp, math.ceil((cruise + ramp) / PERIOD) + 1)
         (risen, rising), (fallen, falling) = _ramp(times, ramp), _ramp(times - cruise, ramp)
         progress, rate = (risen - fallen) / cruise, (rising - falling) / cruise
         rate[-1] = 0.0

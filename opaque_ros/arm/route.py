@@ -1,6 +1,8 @@
 """The legs of a job: lift, traverse, lower, each with the planning scene of its moment."""
 
+import itertools
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from opaque_ros.arm.interface import Leg, PlanFailed
@@ -50,6 +52,11 @@ def plan_route(rig: Rig, job: Job, tool: Pose, holding: bool) -> Route:
     deliver = walk.through(purpose, walk.tool.at_height(level), release.at_height(level), release)
     walk.add_to_tower()
     return Route(fetch, deliver, walk.go_home())
+
+
+def runs_of(legs: Iterable[Leg]) -> list[tuple[Leg, ...]]:
+    """The legs in runs that each serve one purpose. The arm rests only between runs, and no run meets itself."""
+    return [tuple(run) for _, run in itertools.groupby(legs, lambda leg: leg.purpose)]
 
 
 class _Walk:

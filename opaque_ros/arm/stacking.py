@@ -2,10 +2,13 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
 
+from opaque_ros.arm.driven import DrivenArm
 from opaque_ros.arm.interface import Arm, GraspFailed, Leg, Plan, PlanFailed
 from opaque_ros.arm.job import Job
-from opaque_ros.arm.route import plan_route
+from opaque_ros.arm.route import Route, plan_route, runs_of
 from opaque_ros.errors import InputError
 from opaque_ros.rig import Rig
 
@@ -26,18 +29,18 @@ def do_job(arm: Arm[Plan], rig: Rig, job: Job, show: Callable[[tuple[Leg, ...]],
         raise GraspFailed("the gripper holds a block from an earlier job; open the gripper and take it away")
     route = plan_route(rig, job, arm.tool_pose(), held)
     show(route.legs)
-    plans = iter(arm.plan(route.legs))
+    fetch, deliver, withdraw = _plan(arm, route)
 
-    def move(legs: Sequence[Leg]) -> None:
-        for leg in legs:
-            arm.execute(next(plans))
-            if leg.held and not holding():
+    def move(plans: Sequence[Plan], carrying: bool) -> None:
+        for plan in plans:
+            arm.execute(plan)
+            if carrying and not holding():
                 raise GraspFailed(f"the {job.block} block slipped from the gripper")
 
     if not held and arm.finger_width() < gripper.open_width - gripper.tolerance:
         arm.release()
     if route.fetch:
-        move(route.fetch)
+        move(fetch, carrying=False)
         arm.grasp(rig.block_width)
         if not holding():
             width = arm.finger_width()
@@ -47,9 +50,15 @@ def do_job(arm: Arm[Plan], rig: Rig, job: Job, show: Callable[[tuple[Leg, ...]],
                 f"{1000 * rig.block_width:.0f} mm wide. Put the block back in its place in the supply"
             )
     if route.deliver:
-        move(route.deliver)
+        move(deliver, carrying=True)
         arm.release()
-    move(route.withdraw)
+    move(withdraw, carrying=held and job.park)
+
+
+def prepare(arm: DrivenArm, rig: Rig, job: Job) -> None:
+    """Plan `job` ahead, so that the arm can set out on it at once. One that cannot be planned fails when it is due."""
+    with suppress(PlanFailed):
+        arm.motions(runs_of(plan_route(rig, job, rig.home, holding=False).legs), from_home=True)
 
 
 def check_reach(plan: Callable[[Sequence[Leg]], object], rig: Rig, jobs: Iterable[Job] = ()) -> None:
@@ -58,7 +67,7 @@ def check_reach(plan: Callable[[Sequence[Leg]], object], rig: Rig, jobs: Iterabl
     Raises:
         InputError: naming the rig's file and the position that fails.
     """
-    for job in jobs or _extreme_jobs(rig):
+    for job in jobs or extreme_jobs(rig):
         try:
             plan(plan_route(rig, job, rig.home, holding=False).legs)
         except PlanFailed as error:
@@ -75,7 +84,19 @@ def every_job(rig: Rig, rounds: int) -> Iterator[Job]:
                 yield Job(block.name, tower, (block.name,) * min(number, len(block.supply) - 1))
 
 
-def _extreme_jobs(rig: Rig) -> Iterator[Job]:
+def _plan(arm: Arm[Plan], route: Route) -> list[list[Plan]]:
+    """The plans that fetch, that deliver and that withdraw. An arm of another kind stops at every corner."""
+    phases = (route.fetch, route.deliver, route.withdraw)
+    if isinstance(arm, DrivenArm):
+        counts, planned = [len(runs_of(legs)) for legs in phases], arm.motions(runs_of(route.legs))
+    else:
+        counts, planned = [len(legs) for legs in phases], arm.plan(route.legs)
+    plans: Iterator[Any] = iter(planned)
+    return [list(itertools.islice(plans, count)) for count in counts]
+
+
+def extreme_jobs(rig: Rig) -> Iterator[Job]:
+    """A job for each supply block: the first onto the lowest tower, and later ones onto their highest."""
     by_height = sorted(rig.blocks, key=lambda block: block.height)
     for block in rig.blocks:
         for slot in range(len(block.supply)):

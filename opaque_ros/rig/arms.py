@@ -68,6 +68,18 @@ class Controllers:
     def state(self) -> str:
         return f"{self.arm}/controller_state"
 
+    @property
+    def gripper_controller(self) -> str:
+        """The gripper's controller, when it is one of ros2_control's. Those go to a position, and know no force."""
+        controller, _, action = self.gripper.rpartition("/")
+        return controller if action == "gripper_cmd" else ""
+
+    @property
+    def manager(self) -> str:
+        """The controller manager, which shares its controllers' namespace."""
+        namespace, slash, _ = self.arm.rpartition("/")
+        return f"{namespace}{slash}controller_manager"
+
 
 @dataclass(frozen=True)
 class MoveItConfig:
@@ -96,11 +108,14 @@ class ArmModel:
     moveit: MoveItConfig
     tolerance: float = 0.01
     xacro: dict[str, str] = field(default_factory=dict)
+    braking: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         require_positive(self, "tolerance")
         if len(self.posture) != len(self.joints):
             raise InputError(f"posture has {len(self.posture)} angles for {len(self.joints)} joints")
+        if any(limit <= 0 for limit in self.braking.values()):
+            raise InputError(f"braking: every limit must be above 0, not {min(self.braking.values()):g}")
         if any(abs(angle) > 7 for angle in self.posture):
             raise InputError(f"posture is in radians, and {list(self.posture)} looks like degrees")
 

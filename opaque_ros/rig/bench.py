@@ -38,6 +38,7 @@ class Limits:
     lean: float = 0.35
     heartbeat: float = 0.75
     camera_silence: float = 1.0
+    camera_delay: float = 0.5
 
     def __post_init__(self) -> None:
         require_positive(self, *to_plain(self))

@@ -23,6 +23,8 @@ class MujocoWorld:
         self._model = scene_spec(scene).compile()
         self._data = mujoco.MjData(self._model)
         self._count = len(start)
+        self._arm_joints = len(scene.rig.arm.joints)
+        self._velocities, self._speeding = np.zeros(self._count), np.zeros(self._model.nv)
         self._next_frame = 0.0
         self._carried: list[str] = []
         self._data.qpos[: self._count] = self._data.ctrl[:] = start
@@ -33,9 +35,15 @@ class MujocoWorld:
         return float(self._data.time)
 
     def drive(self, positions: Floats, velocities: Floats) -> None:
-        self._data.ctrl[:] = positions + SERVO_LAG * velocities
+        # MuJoCo works out a step's force from the position at its start, and so runs a step ahead.
+        self._data.ctrl[:] = positions + (SERVO_LAG - TIMESTEP) * velocities
+        self._speeding[: self._arm_joints] = (velocities - self._velocities)[: self._arm_joints]
+        self._velocities = velocities
 
     def advance(self, seconds: float) -> None:
+        # As an arm's own servos do, allow for its inertia. Otherwise every stop would overshoot by a millimetre.
+        mujoco.mj_mulM(self._model, self._data, self._data.qfrc_applied, self._speeding / seconds)
+        self._speeding[:] = 0
         mujoco.mj_step(self._model, self._data, nstep=max(1, round(seconds / TIMESTEP)))
         for block in self._carried:
             self._data.body(block).xfrc_applied = 0

@@ -8,6 +8,7 @@ from opaque_ros.arm.interface import PlanFailed
 from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.errors import InputError
 from opaque_ros.rig import Rig
+from opaque_ros.sim._servo import Servo
 from opaque_ros.sim.controller import Controller
 from opaque_ros.sim.person import SimulatedPerson
 from opaque_ros.sim.scene import Scene, build_scene
@@ -33,16 +34,23 @@ class Simulation:
         self.world = make_world(self.scene, np.r_[home, fingers])
         self.arm = Controller(rig.arm.joints, home)
         self.fingers = Controller(gripper.joints, fingers)
+        self._servo = Servo(home, self.world.time)
         self.person = SimulatedPerson(self.scene, self.world)
         self._random = np.random.default_rng(0)
         values = 3 * self.scene.camera.width * self.scene.camera.height
         self._noise = self._random.integers(0, _NOISE_LEVELS, values + _NOISE_SHIFTS, dtype=np.uint8)
 
     def step(self) -> None:
-        """Advance by one `TICK`."""
+        """Advance by one `TICK`, under the simulation's own controllers."""
         midway = self.world.time + TICK / 2
-        arm, fingers = self.arm.set_point(midway), self.fingers.set_point(midway)
-        self.world.drive(np.concatenate([arm[0], fingers[0]]), np.concatenate([arm[1], fingers[1]]))
+        self.advance(self.arm.set_point(midway)[0], self.fingers.set_point(midway))
+        (positions, velocities), count = self.world.joints(), len(self.arm.joints)
+        self.arm.measure(positions[:count], velocities[:count], self.world.time)
+
+    def advance(self, arm: Floats, fingers: tuple[Floats, Floats]) -> None:
+        """Advance by one `TICK`, with the arm's set-point and the fingers' positions and velocities given."""
+        positions, velocities = self._servo.track(arm, self.world.time + TICK / 2)
+        self.world.drive(np.concatenate([positions, fingers[0]]), np.concatenate([velocities, fingers[1]]))
         self.person.act()
         self.world.advance(TICK)
 

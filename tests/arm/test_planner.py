@@ -5,10 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from opaque_ros.arm._blending import tool_path
+from opaque_ros.arm.collisions import CollisionChecker
 from opaque_ros.arm.interface import PlanFailed
 from opaque_ros.arm.job import Job
 from opaque_ros.arm.planner import LinePlanner
-from opaque_ros.arm.route import plan_route
+from opaque_ros.arm.route import plan_route, runs_of
 from opaque_ros.arm.stacking import check_reach
 from opaque_ros.errors import InputError
 from opaque_ros.rig import Box, load_rig
@@ -43,6 +45,39 @@ def test_every_leg_is_a_straight_line_from_rest_to_rest_under_the_speed_limit(ri
         assert tool[-1] == pytest.approx(leg.goal.position, abs=1e-5)
         assert not trajectory.velocities[[0, -1]].any()
     assert legs[-1].goal == rig.home
+
+
+@settings(max_examples=8)
+@given(job=jobs())
+def test_a_blended_turn_rests_only_to_grip_and_keeps_every_limit_and_clearance(rig, planner, job):
+    runs = runs_of(legs_of(rig, job))
+    motions = planner.motions(runs)
+    assert len(motions) == 3
+    assert sum(motion.duration for motion in motions) < 7.9
+    for run, motion in zip(runs, motions, strict=True):
+        tool = tool_path(planner.kinematics, motion.positions)
+        speeds = np.linalg.norm(np.diff(tool, axis=0), axis=1) / np.diff(motion.times)
+        assert speeds.max() <= rig.limits.tool_speed
+        assert speeds[8:-8].min() > 0.02
+        assert tool[-1] == pytest.approx(run[-1].goal.position, abs=1e-5)
+        CollisionChecker(rig.arm).check(run[-1], motion.positions)
+    carried = tool_path(planner.kinematics, motions[1].positions)
+    for end in (carried[0], carried[-1]):
+        near = carried[(np.abs(carried[:, 2] - end[2]) < 0.015) & (np.linalg.norm(carried - end, axis=1) < 0.05)]
+        assert np.abs(near[:, :2] - end[:2]).max() < 5e-4, "a block is lifted and set down vertically"
+
+
+def test_a_wide_turn_gives_way_to_an_obstacle_inside_its_corner(rig, planner):
+    job = Job("red", ("blue",) * 5, ())
+    deliver = plan_route(rig, job, rig.home, holding=False).deliver
+    start = planner.plan(plan_route(rig, job, rig.home, holding=False).fetch)[-1].positions[-1]
+    (free,) = planner.motions([deliver], start)
+    inside = min(tool_path(planner.kinematics, free.positions), key=lambda point: abs(point[2] - 0.27))
+    post = Box((inside[0] + 0.04, inside[1] - 0.035, 0.13), (0.004, 0.004, 0.26))
+    crowded = [replace(leg, obstacles=leg.obstacles | {"post": post}) for leg in deliver]
+    (careful,) = planner.motions([crowded], start)
+    CollisionChecker(rig.arm).check(crowded[0], careful.positions)
+    assert careful.duration > free.duration
 
 
 def test_sensor_noise_at_home_does_not_change_the_path(rig, planner):

@@ -38,7 +38,7 @@ def test_the_tallest_tower_is_built_by_friction_within_two_millimetres_and_stays
     assert max(block.offset for block in hardware.simulation.standing()[1::2]) < 0.002
 
 
-@pytest.mark.parametrize("seconds", np.arange(0.5, 8.0, 0.7).round(1))
+@pytest.mark.parametrize("seconds", np.arange(0.5, 6.5, 0.55).round(1))
 def test_a_job_stopped_at_any_moment_halts_and_can_be_finished(rig, hardware, arm, seconds):
     moment = hardware.simulation.world.time + seconds
 
@@ -50,7 +50,7 @@ def test_a_job_stopped_at_any_moment_halts_and_can_be_finished(rig, hardware, ar
     hardware.on_step = stop_once
     with pytest.raises(Stopped):
         do_job(arm, rig, JOB)
-    hardware.run(0.2)
+    hardware.run(0.3)
     assert np.abs(hardware.peek().velocities).max() < 0.02
 
     arm.rearm()

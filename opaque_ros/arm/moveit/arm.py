@@ -1,9 +1,9 @@
-"""Sends MoveIt's plans to `FollowJointTrajectory` and `GripperCommand`.
+"""Sends MoveIt's plans to `FollowJointTrajectory` and a gripper's action.
 
 `MoveItPy.execute` is not used: it forgets a stop that comes before it, and a signal does not end it.
 """
 
-import numpy as np
+from collections.abc import Callable
 
 from opaque_ros.arm.driven import FINGERS_STUCK, DrivenArm
 from opaque_ros.arm.interface import ControllerLost, GoalHardware, GraspFailed, Joints
@@ -12,8 +12,12 @@ from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.rig import Rig
 
 _FINGER_TIME = 3.0
-_FINGER_REPORT = 0.2
-"""Seconds in which a gripper reports its width again. Franka's does so at 15 Hz, and always with zero speed."""
+_FINGER_STIR = 0.0005
+"""Metres by which the width changes when the fingers are moving. Franka's and Robotiq's always report zero speed."""
+_TWO_REPORTS = 0.15
+"""Seconds in which a gripper reports its width twice. Franka's does so at 15 Hz."""
+_GIVEN_UP = 0.7
+"""Seconds after its goal at which fingers that stand at the wrong width will not move again."""
 
 
 class MoveItArm(DrivenArm):
@@ -24,32 +28,45 @@ class MoveItArm(DrivenArm):
     def __init__(self, rig: Rig, hardware: GoalHardware, planner: Planner) -> None:
         super().__init__(rig, hardware, planner)
 
-    def execute(self, plan: Trajectory) -> None:
-        self._refuse_if_moved(plan)
-        with self._sending():
-            goal = self._hardware.follow(plan)
-
-        def arrived(joints: Joints) -> bool:
-            if not goal.ended():
-                return False
-            if goal.failure:
-                self._refuse_if_stopped()
-                raise ControllerLost(f"the arm's controller gave up: {goal.failure}")
-            return bool(np.abs(joints.positions - plan.positions[-1]).max() < self._model.tolerance)
-
-        self._follow(plan, arrived)
-
     def grasp(self, width: float) -> None:
-        self._move_fingers(width if self._gripper.force_controlled else width - self._gripper.squeeze)
+        presses = self._gripper.force_controlled and not self._model.controllers.gripper_controller
+        self._move_fingers(width if presses else width - self._gripper.squeeze, expected=width)
 
     def release(self) -> None:
-        self._move_fingers(self._gripper.open_width)
-        if (width := self.finger_width()) < self._gripper.open_width - self._gripper.tolerance:
+        opened = self._gripper.open_width
+        if (width := self._move_fingers(opened, expected=opened)) < opened - self._gripper.tolerance:
             raise GraspFailed(f"the gripper did not open: its fingers are {1000 * width:.0f} mm apart")
 
-    def _move_fingers(self, width: float) -> None:
-        """Only the width that follows counts: some grippers abort when they meet a block, and some when they do not."""
+    def _start(self, motion: Trajectory) -> Callable[[], bool]:
+        goal = self._hardware.follow(motion)
+
+        def ended() -> bool:
+            if goal.ended() and goal.failure and self._moving:
+                raise ControllerLost(f"the arm's controller gave up: {goal.failure}")
+            return goal.ended()
+
+        return ended
+
+    def _move_fingers(self, width: float, expected: float) -> float:
+        """Send the fingers to `width`, and return the width at which they stay.
+
+        Only that counts. Some grippers abort when they meet a block, some when they do not, and Robotiq's ends its
+        goal while the fingers are still on their way.
+        """
+        gripper = self._gripper
         with self._sending():
-            goal = self._hardware.grip(self._gripper.position(width), self._gripper.effort)
-        ended = self._wait(lambda _: goal.ended(), FINGERS_STUCK, _FINGER_TIME).stamp
-        self._wait(lambda joints: joints.stamp >= ended + _FINGER_REPORT, FINGERS_STUCK)
+            goal = self._hardware.grip(gripper.position(width), gripper.effort)
+        stirred = busy = self._hardware.read()
+
+        def settled(joints: Joints) -> bool:
+            nonlocal stirred, busy
+            if abs(gripper.width(joints.finger) - gripper.width(stirred.finger)) > _FINGER_STIR:
+                stirred = busy = joints
+            if not goal.ended():
+                busy = joints
+                return False
+            if abs(gripper.width(joints.finger) - expected) <= gripper.tolerance:
+                return joints.stamp >= stirred.stamp + _TWO_REPORTS
+            return joints.stamp >= busy.stamp + _GIVEN_UP
+
+        return gripper.width(self._wait(settled, FINGERS_STUCK, _FINGER_TIME).finger)

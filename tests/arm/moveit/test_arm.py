@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from opaque_ros._files import shipped
 from opaque_ros.arm.interface import ControllerLost, GraspFailed, Joints, Stopped
 from opaque_ros.arm.job import Job
 from opaque_ros.arm.moveit.arm import MoveItArm
 from opaque_ros.arm.planner import LinePlanner
 from opaque_ros.arm.route import plan_route
 from opaque_ros.arm.stacking import do_job
+from opaque_ros.rig.arms import load_arm
 
 JOB = Job("red", ("blue",), ())
 
@@ -111,3 +113,56 @@ def test_the_arm_does_not_withdraw_from_a_block_that_it_still_holds(rig, arm, co
     with pytest.raises(GraspFailed, match="did not open"):
         do_job(arm, rig, replace(JOB, resumed=True))
     assert arm.tool_pose().x == pytest.approx(rig.tower.x)
+
+
+def test_a_ros2_control_gripper_is_sent_inside_the_block_whatever_the_arm_file_says(rig, controllers, planner):
+    """Such a controller goes to the width that it is given, and at the block's own it would squeeze nothing."""
+    names = replace(rig.arm.controllers, gripper="panda_hand_controller/gripper_cmd")
+    rig = replace(rig, arm=replace(rig.arm, controllers=names))
+    MoveItArm(rig, controllers, planner).grasp(0.04)
+    assert (rig.arm.gripper.force_controlled, controllers.gripped) == (True, [pytest.approx(0.016)])
+
+
+class Robotiq(ScriptedControllers):
+    """Its goal has stalled before the fingers set out. They close at 20 mm a second, and report no speed."""
+
+    target, delay = 0.035, 0
+
+    def grip(self, position, effort):
+        self.target, self.delay = max(position, self.block), 4
+        return self
+
+    def read(self):
+        self.delay -= 1
+        self.finger += np.clip(self.target - self.finger, -0.0005, 0.0005) * (self.delay < 0)
+        return super().read()
+
+
+def test_fingers_are_judged_when_they_stop_and_not_when_their_goal_ends(rig, planner):
+    gripper = Robotiq(planner.settled(None))
+    arm = MoveItArm(replace(rig, arm=load_arm(shipped("config", "arms", "panda-ros2-control.yaml"))), gripper, planner)
+    arm.grasp(0.04)
+    assert arm.finger_width() == pytest.approx(0.04)
+    arm.release()
+    gripper.block = 0.0
+    arm.grasp(0.04)
+    assert arm.finger_width() == pytest.approx(0.032), "fingers that pass the block's width have not gripped it"
+
+
+@pytest.mark.parametrize("name", ["panda", "fr3"])
+def test_a_franka_hand_is_asked_for_a_force_that_it_can_give(rig, controllers, planner, name):
+    def grip(position, effort):
+        controllers.finger = position if effort >= 30 else controllers.finger
+        return controllers
+
+    gripper = load_arm(shipped("config", "arms", f"{name}.yaml")).gripper
+    arm, controllers.grip = MoveItArm(replace(rig, arm=replace(rig.arm, gripper=gripper)), controllers, planner), grip
+    arm.grasp(0.04)
+    assert arm.finger_width() == pytest.approx(0.04)
+
+
+def test_a_motion_starts_where_the_joints_are(arm, controllers, first_plan):
+    """A trajectory controller obeys any gap at a trajectory's start as a step."""
+    controllers.angles = start = controllers.angles + 0.008
+    arm.execute(first_plan)
+    assert controllers.followed[0].positions[[0, -1]] == pytest.approx(np.array([start, first_plan.positions[-1]]))

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from opaque_ros.arm._retiming import accelerations
 from opaque_ros.arm.collisions import CollisionChecker
 from opaque_ros.arm.interface import PlanFailed
 from opaque_ros.arm.job import Job
-from opaque_ros.arm.route import plan_route
+from opaque_ros.arm.route import plan_route, runs_of
 from opaque_ros.errors import InputError
 from opaque_ros.rig import Box, Pose
 from tests.patient_rig import needs
@@ -43,6 +44,18 @@ def test_every_leg_is_straight_free_and_within_the_limits(rig, planner, job):
         accelerations = np.abs(np.diff(trajectory.velocities, axis=0) / periods[:, None]).max(axis=0)
         assert (accelerations <= [limits[joint]["max_acceleration"] for joint in rig.arm.joints]).all()
         checker.check(leg, trajectory.positions)
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_blended_motions_are_free_and_within_the_limits(rig, planner, job):
+    from opaque_ros.arm.moveit.config import configured_limits
+
+    runs, limits = runs_of(legs_of(rig, job)), configured_limits(rig.arm)
+    motions = planner.motions(runs)
+    for run, motion in zip(runs, motions, strict=True):
+        assert (accelerations(motion) <= [limits[joint]["max_acceleration"] for joint in rig.arm.joints]).all()
+        CollisionChecker(rig.arm).check(run[-1], motion.positions)
+    assert sum(each.duration for each in motions) < sum(each.duration for each in planner.plan(legs_of(rig, job))) - 1
 
 
 def test_a_job_ends_in_the_posture_that_it_began_in_and_repeats(rig, planner):
