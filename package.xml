@@ -11,6 +11,7 @@
   <exec_depend>action_msgs</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>control_msgs</exec_depend>
+  <exec_depend>controller_manager_msgs</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
@@ -40,6 +41,13 @@
   <exec_depend>pilz_industrial_motion_planner</exec_depend>
   <exec_depend>shape_msgs</exec_depend>
   <exec_depend>xacro</exec_depend>
+
+  <!-- Real controllers over the simulator -->
+  <exec_depend>controller_manager</exec_depend>
+  <exec_depend>joint_state_broadcaster</exec_depend>
+  <exec_depend>joint_state_topic_hardware_interface</exec_depend>
+  <exec_depend>joint_trajectory_controller</exec_depend>
+  <exec_depend>parallel_gripper_controller</exec_depend>
 
   <!-- Gazebo Harmonic, from the first releases with Python bindings -->
   <exec_depend version_gte="0.0.8">gz_msgs_vendor</exec_depend>

@@ -17,7 +17,8 @@ from pathlib import Path
 from sensor_msgs.msg import JointState
 
 from opaque_ros.nodes.shell import messages
-from opaque_ros.nodes.starting.local import local_rig, simulated_nodes
+from opaque_ros.nodes.starting.local import local_rig
+from opaque_ros.nodes.starting.table import simulated_nodes
 from opaque_ros.study.storage.roster import read_roster
 from opaque_ros.study.storage.store import EventLog
 from opaque_ros.trial.events import RobotPlaced, TowerStarted

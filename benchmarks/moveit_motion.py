@@ -19,7 +19,8 @@ from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.clients.scripted import rounds_scored, start_tower
 from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell.conversions import seconds
-from opaque_ros.nodes.starting.local import local_rig, simulated_nodes
+from opaque_ros.nodes.starting.local import local_rig
+from opaque_ros.nodes.starting.table import simulated_nodes
 from opaque_ros.rig import load_rig
 from opaque_ros.trial.state import Phase
 

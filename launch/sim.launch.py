@@ -2,6 +2,7 @@
 
 from launch import LaunchDescription
 from opaque_ros.nodes.starting.launching import Bench, argument, arm_arguments, describe, shared_arguments, switch
+from opaque_ros.nodes.starting.table import simulated_nodes
 from opaque_ros.rig import load_rig
 
 
@@ -10,6 +11,7 @@ def generate_launch_description() -> LaunchDescription:
         argument("rig", "simulation", "A shipped rig's name, or a rig file."),
         argument("simulator", "gazebo", "What simulates the arm, the blocks and the camera.", "gazebo", "mujoco"),
         argument("planner", "moveit", "What plans the arm's motion.", "moveit", "embedded"),
+        argument("controllers", "simulated", "What drives the simulated joints.", "simulated", "ros2_control"),
         switch("window", "open Gazebo's window."),
         argument("speed", "1.0", "Simulated seconds for each real one, at most."),
         argument("towers", "1", "How many towers to play before exiting. With 0 or a protocol, none is started."),
@@ -22,15 +24,9 @@ def generate_launch_description() -> LaunchDescription:
 def _build(bench: Bench) -> list[object]:
     rig = load_rig(bench["rig"])
     world = {"simulator": bench["simulator"], "speed": bench.read(float, "speed"), "window": bench.read(bool, "window")}
-    log = bench.log(keep=bool(bench["protocol"]))
-    nodes = {
-        "simulator": {"rig": rig.path, **world},
-        "arm": {"rig": rig.path, "planner": bench["planner"]},
-        "perception": {"rig": rig.path, "compressed": True, "reliable": True},
-        "trial": {"rig": rig.path, "log": log, "rehearsal": True, **bench.study()},
-        "scoring": {},
-        "display": bench.display(),
-    }
+    world["controllers"] = bench["controllers"]
+    log, study = bench.log(keep=bool(bench["protocol"])), {"rehearsal": True, **bench.study()}
+    nodes = simulated_nodes(rig.path, log, world, {"planner": bench["planner"]}, bench.display(), study)
     actions: list[object] = [*bench.rviz(rig, simulated=True), *bench.nodes(nodes)]
     if bench.read(int, "towers") and not bench["protocol"]:
         options = [f"--towers={bench['towers']}", f"--seed={bench['seed']}"]

@@ -3,6 +3,7 @@
 from launch import LaunchDescription
 from opaque_ros.errors import InputError
 from opaque_ros.nodes.starting.launching import Bench, argument, camera_arguments, describe, shared_arguments
+from opaque_ros.nodes.starting.table import tabletop_nodes
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -17,18 +18,10 @@ def generate_launch_description() -> LaunchDescription:
 
 def _build(bench: Bench) -> list[object]:
     calibration, camera = bench.path("calibration"), bench.path("camera")
-    table = {"rig": "none", "calibration": calibration}
-    nodes = {
-        "trial": {**table, "log": bench.log(keep=False)},
-        "scoring": {},
-        "display": bench.display("guess" if calibration else "tap"),
-    }
     if not calibration and camera != "0":
         raise InputError(f"camera:={camera} needs a calibration:=FILE")
-    if camera == "topic":
-        nodes["perception"] = {**table, **bench.camera()}
-    elif calibration:
-        nodes["perception"] = {**table, "webcam": int(camera)} if camera.isdecimal() else {**table, "video": camera}
+    display = bench.display("guess" if calibration else "tap")
+    nodes = tabletop_nodes(calibration, bench.camera() if camera == "topic" else camera, bench.log(keep=False), display)
     options = [f"--table={bench.path('table')}"] if bench["table"] else []
     options += [f"--towers={bench['towers']}"] if bench.read(int, "towers") else []
     return [*bench.nodes(nodes), bench.command("play", "--person=visitors", *options)]

@@ -9,6 +9,7 @@ from opaque_ros.nodes.starting.launching import (
     describe,
     shared_arguments,
 )
+from opaque_ros.nodes.starting.table import arm_nodes
 from opaque_ros.rig import load_rig
 
 
@@ -19,11 +20,7 @@ def generate_launch_description() -> LaunchDescription:
 
 def _build(bench: Bench) -> list[object]:
     rig = load_rig(bench["rig"])
-    nodes = {
-        "arm": {"rig": rig.path, "planner": "moveit"},
-        "perception": {"rig": rig.path, **bench.camera()},
-        "trial": {"rig": rig.path, "log": bench.log(keep=True), **bench.study()},
-        "scoring": {},
-        "display": bench.display(),
-    }
+    nodes = arm_nodes(
+        rig.path, bench.log(keep=True), {"planner": "moveit"}, bench.camera(), bench.display(), bench.study()
+    )
     return [*bench.rviz(rig, simulated=False), *bench.nodes(nodes)]

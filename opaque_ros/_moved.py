@@ -14,7 +14,7 @@ MOVED: dict[str, tuple[str, ...]] = {
     "nodes.goals": ("nodes.hardware.goals",),
     "nodes.health": ("nodes.shell.health",),
     "nodes.launching": ("nodes.starting.launching",),
-    "nodes.local": ("nodes.starting.local",),
+    "nodes.local": ("nodes.starting.local", "nodes.starting.table"),
     "nodes.markers": ("nodes.shell.markers",),
     "nodes.messages": ("nodes.shell.messages",),
     "nodes.operator": ("nodes.clients.operator",),

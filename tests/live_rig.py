@@ -1,18 +1,36 @@
-"""A running rig, with ways to watch its joints and its page's data."""
+"""A running rig, with ways to watch its joints and its page's data, and to drive its watchdogs.
+
+The nodes time every silence by a clock that only `LiveRig.lapse` advances, so a busy machine pauses no trial.
+"""
 
 import json
+import os
+import signal
 import urllib.request
+from collections import Counter
 from contextlib import contextmanager
 
 import numpy as np
+import psutil
+from diagnostic_msgs.msg import DiagnosticArray
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
 
 from opaque_ros._files import shipped
+from opaque_ros.arm._stopping import is_stop
 from opaque_ros.nodes.clients.scripted import rounds_scored, start_tower
+from opaque_ros.nodes.hardware._brake import ARM_MOTION, TRIAL_MOTION
 from opaque_ros.nodes.shell import messages
-from opaque_ros.nodes.shell.conversions import seconds
-from opaque_ros.nodes.starting.local import local_rig, simulated_nodes
+from opaque_ros.nodes.shell.conversions import read_trajectory, seconds, time_message
+from opaque_ros.nodes.shell.messages import CauseMishap, Mishap
+from opaque_ros.nodes.starting.local import local_rig
+from opaque_ros.nodes.starting.table import OUTSIDE, simulated_nodes
+from opaque_ros.rig import load_rig
 from opaque_ros.trial.state import Phase
+from tests.stop_measures import measure_stop
+
+WATCHDOGS = "watchdogs"
 
 
 def table_path(algorithm):
@@ -20,22 +38,67 @@ def table_path(algorithm):
 
 
 class LiveRig:
-    def __init__(self, remote, processes):
+    """`readings` are the joints' `(stamp, positions, velocities)`, and `stops` the brakes and holds, since `mark`."""
+
+    def __init__(self, remote, processes, joints="joint_states"):
         self.remote, self.processes = remote, processes
+        self.rig = load_rig("simulation")
         self.time, self.speed, self.angles = 0.0, 0.0, np.zeros(7)
-        remote.node.create_subscription(JointState, "joint_states", self._hear, 1)
+        self.readings, self.stops, self._braked = [], [], False
+        self._heard, self._watchdog_time = Counter(), 0.0
+        node = remote.node
+        self._watchdogs = node.create_publisher(Clock, WATCHDOGS, 1)
+        node.create_subscription(JointState, joints, self._hear, 1000)
+        node.create_subscription(DiagnosticArray, "diagnostics", self._hear_beat, 10)
+        node.subscribe(messages.SIGHT, lambda _: self._heard.update(["camera"]))
+        for topic in (ARM_MOTION, TRIAL_MOTION):
+            node.create_subscription(JointTrajectory, topic, self._hear_motion, 10)
 
     def _hear(self, state):
-        self.time, self.angles = seconds(state.header.stamp), np.array(state.position[:7])
-        self.speed = np.abs(state.velocity[:7]).max()
+        order = [state.name.index(joint) for joint in self.rig.arm.joints]
+        self.time, self.angles = seconds(state.header.stamp), np.array(state.position)[order]
+        self.readings.append((self.time, self.angles, np.array(state.velocity)[order]))
+        self.speed = np.abs(self.readings[-1][2]).max()
+
+    def _hear_beat(self, beat):
+        self._heard.update(status.name.removeprefix("opaque/") for status in beat.status)
+
+    def _hear_motion(self, message):
+        self._braked = is_stop(motion := read_trajectory(message))
+        if self._braked:
+            self.stops.append(motion)
+
+    def mark(self):
+        self.readings, self.stops = self.readings[-1:], []
 
     def pass_time(self, simulated):
         until = self.time + simulated
         self.remote.wait("simulated time to pass", lambda: self.time >= until)
 
+    def lapse(self, what, done, camera=True):
+        """Advance the watchdogs until `done()`, each time that every running node has been heard again."""
+        running = [
+            role
+            for role, process in self.processes.running.items()
+            if role not in OUTSIDE and process.poll() is None and psutil.Process(process.pid).status() != "stopped"
+        ]
+        awaited = running + ["camera"] * (camera and {"simulator", "perception"} <= set(running))
+        for _ in range(300):
+            self._heard.clear()
+            self.remote.wait(f"a word from {awaited}", lambda: done() or all(self._heard[each] for each in awaited))
+            if done():
+                return
+            self._watchdog_time += 0.1
+            self._watchdogs.publish(Clock(clock=time_message(self._watchdog_time)))
+        raise AssertionError(f"the watchdogs ran for 30 s without {what}")
+
     def screen(self):
         with urllib.request.urlopen(self.remote.address + "state") as answer:
             return json.load(answer)
+
+    def cause(self, *mishaps):
+        for mishap in mishaps:
+            self.remote.request(CauseMishap, mishap)
 
     def begin(self, algorithm="opaque", robot_type="capable"):
         remote = self.remote
@@ -48,6 +111,34 @@ class LiveRig:
     def set_arm_moving(self, block="blue"):
         self.remote.request(messages.PersonStacks, (block,))
         self.remote.wait("the arm to move", lambda: self.speed > 0.3)
+        self.mark()
+
+    @contextmanager
+    def in_mid_motion(self):
+        """Simulated time stands still within, with the arm at speed, so that what follows does not hang on the load."""
+        while True:
+            self.remote.wait("the arm to move", lambda: self.speed > 0.3)
+            self.cause(Mishap.CLOCK_OFF)
+            self.remote.within(1.1, lambda: False)  # The nodes find that the clock no longer runs fast.
+            if self.speed > 0.2 and not self._braked:  # On a busy machine the arm may have hesitated meanwhile.
+                break
+            self.cause(Mishap.CLOCK_ON)
+            self.pass_time(0.1)
+        self.mark()
+        try:
+            yield
+        finally:
+            self.cause(Mishap.CLOCK_ON)
+
+    def await_brake(self):
+        self.remote.wait("a brake", lambda: self.stops)
+
+    def send_signal(self, role, number=signal.SIGKILL):
+        process = self.processes.running[role]
+        process.send_signal(number)
+        if number is signal.SIGSTOP:
+            os.waitpid(process.pid, os.WUNTRACED)
+        return None if number in (signal.SIGSTOP, signal.SIGCONT) else process.wait(20)
 
     def paused(self):
         """Waits for a pause to reach the page, and returns its cause."""
@@ -55,19 +146,52 @@ class LiveRig:
         assert self.screen()["trial"]["pause"]["detail"]
         return self.remote.trial.pause.cause
 
+    def paused_by_watchdog(self, camera=True):
+        self.lapse("a pause", lambda: self.remote.trial.pause, camera)
+        return self.paused()
+
     def assert_still(self):
-        self.pass_time(0.6)
+        """From `mark` on the arm has made no jump, and it comes to rest and stays there. Returns how it moved."""
+        self.pass_time(0.1)
+        self.remote.wait("the arm to rest", lambda: self.speed < 0.005)
         held = self.angles
-        self.pass_time(2.0)
+        self.pass_time(1.0)
         assert np.abs(self.angles - held).max() < 1e-3
+        stop = measure_stop(self.rig.arm, self.readings)
+        assert stop.top_speed < 1.2 * self.rig.limits.tool_speed
+        assert stop.backwards < 0.01
+        return stop
+
+    def assert_stopped_smoothly(self):
+        """For a stop that was given `in_mid_motion`."""
+        stop = self.assert_still()
+        assert (stop.travel < 0.1, stop.backwards < 3e-4, stop.hardest <= 1) == (True, True, True), stop
 
     def resume(self):
         self.remote.wait("resume", lambda: self.remote.trigger("resume", 30)[0] and not self.remote.trial.pause)
+
+    def refusal(self, words):
+        """Waits until the nodes' heartbeats tell of a trouble with these words, and checks that Resume is refused."""
+        told = []
+        listener = self.remote.node.create_subscription(
+            DiagnosticArray, "diagnostics", lambda beat: told.extend(s for s in beat.status if words in s.message), 10
+        )
+        self.remote.wait(f"a heartbeat with {words!r}", lambda: len(told) > 3)
+        self.remote.node.destroy_subscription(listener)
+        accepted, answer = self.remote.trigger("resume", 30)
+        assert not accepted
+        return answer
 
     def finish_round(self, count=1):
         remote = self.remote
         remote.wait("the round to be scored", lambda: rounds_scored(remote) == count or remote.trial.pause, 120)
         assert remote.trial.pause is None, remote.trial.pause
+
+    def assert_one_round_follows(self):
+        assert self.remote.score.gains == ()
+        self.resume()
+        self.finish_round()
+        assert (self.remote.truth.standing, self.remote.score.gains) == (("blue", "red"), (-4,))
 
 
 @contextmanager
@@ -75,5 +199,8 @@ def live_rig(folder, speed, simulator=None, arm=None, rig="simulation"):
     nodes = simulated_nodes(
         rig, folder / "events.sqlite", {"speed": speed, **(simulator or {})}, arm or {}, {"port": 0}
     )
-    with local_rig(nodes, folder) as (remote, processes):
-        yield LiveRig(remote, processes)
+    driven = {
+        role: given if role in OUTSIDE else {**given, "watchdog_clock": WATCHDOGS} for role, given in nodes.items()
+    }
+    with local_rig(driven, folder) as (remote, processes):
+        yield LiveRig(remote, processes, joints="simulator/joint_states")

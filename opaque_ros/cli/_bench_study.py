@@ -31,7 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from opaque_ros.nodes.shell.messages import CONSOLE_ADDRESS
-    from opaque_ros.nodes.starting.local import local_rig, simulated_nodes, tabletop_nodes
+    from opaque_ros.nodes.starting.local import local_rig
+    from opaque_ros.nodes.starting.table import simulated_nodes, tabletop_nodes
     from opaque_ros.web.tokens import token_for
 
     if arguments.store.exists():

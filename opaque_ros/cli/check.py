@@ -46,7 +46,8 @@ def run(arguments: argparse.Namespace) -> None:
             say(f"Saved {arguments.save_frame}")
         for finding in preflight.findings():
             findings.append(finding)
-            line = f"{'ok' if finding.passed else 'FAIL':<5}{finding.item:<13} {finding.detail}"
+            verdict = "warn" if finding.warning else "ok"
+            line = f"{verdict if finding.passed else 'FAIL':<5}{finding.item:<13} {finding.detail}"
             say(line) if arguments.json else print(line, flush=True)
     failed = [finding.item for finding in findings if not finding.passed]
     if arguments.json:

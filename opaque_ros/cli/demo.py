@@ -30,8 +30,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--simulator", type=str.lower, choices=["mujoco", "gazebo"], default="mujoco")
     parser.add_argument("--window", action="store_true", help="open Gazebo's window")
     parser.add_argument("--planner", type=str.lower, choices=["embedded", "moveit"], default="embedded")
+    parser.add_argument(
+        "--controllers",
+        type=str.lower,
+        choices=["simulated", "ros2_control"],
+        default="simulated",
+        help="the simulator's own, or real ones over the simulator as their hardware",
+    )
     parser.add_argument("--rig", default="simulation", help="a shipped rig or a rig file (default: %(default)s)")
-    parser.add_argument("--speed", type=float, help="times real time (default: 2, or 1 with --interactive)")
+    parser.add_argument(
+        "--speed", type=float, help="times real time (default: 2, or 1 with --interactive or ros2_control)"
+    )
     parser.add_argument(
         "--output", type=Path, metavar="DIR", help=f"for pictures and logs (default: {_DEFAULT_OUTPUT})"
     )
@@ -45,11 +54,14 @@ def run(arguments: argparse.Namespace) -> None:
     for path, table in tables.items():
         check_fit(tower_game(table, path), path, rig)
     scripts = {path: _script(path, table, arguments) for path, table in tables.items()}
-    speed = arguments.speed if arguments.speed is not None else 1.0 if arguments.interactive else _SCRIPTED_SPEED
+    real_time = arguments.interactive or arguments.controllers == "ros2_control"
+    usual = 1.0 if real_time else _SCRIPTED_SPEED
+    speed = usual if arguments.speed is None else arguments.speed
     if not 0 < speed <= _MAX_SPEED:
         raise InputError(f"--speed must be above 0 and at most {_MAX_SPEED:g}, not {speed:g}")
 
-    from opaque_ros.nodes.starting.local import local_rig, simulated_nodes
+    from opaque_ros.nodes.starting.local import local_rig
+    from opaque_ros.nodes.starting.table import simulated_nodes
 
     controls = Controls.PICK if arguments.interactive else Controls.NONE
     output = arguments.output or (None if arguments.json else _DEFAULT_OUTPUT)
@@ -57,7 +69,12 @@ def run(arguments: argparse.Namespace) -> None:
         nodes = simulated_nodes(
             rig.path,
             folder / "events.sqlite",
-            simulator={"simulator": arguments.simulator, "speed": speed, "window": arguments.window},
+            simulator={
+                "simulator": arguments.simulator,
+                "speed": speed,
+                "window": arguments.window,
+                "controllers": arguments.controllers,
+            },
             arm={"planner": arguments.planner},
             display={"host": arguments.host, "port": arguments.port, "controls": controls.value},
         )

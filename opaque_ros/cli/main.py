@@ -20,6 +20,7 @@ COMMANDS = {
     "tabletop": "play with toy blocks and a webcam, or by tapping, with no arm",
     "teach": "record a rig's poses from an arm that is guided by hand",
     "check": "test a rig before a session, and say how to mend what fails",
+    "dry-run": "move a rig's arm through its jobs on fake hardware, with no camera",
     "play": "start a tower on a running rig",
     "stop": "halt a running rig's arm, until `opaque resume`",
     "resume": "go on after a stop or a fault",
@@ -68,7 +69,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if words[:1] == [name]:
-            module = importlib.import_module(f"opaque_ros.cli.{name}")
+            module = importlib.import_module(f"opaque_ros.cli.{name.replace('-', '_')}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser.parse_args(words or ["--help"])

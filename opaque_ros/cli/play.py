@@ -121,6 +121,6 @@ def _watch(remote: "Remote", table: Path, robot_type: str, rounds: int) -> "Play
             raise OpaqueError("the tower was abandoned")
         for number in range(told, told := rounds_scored(remote)):
             say(describe_round(remote, number))
-        if pause != (pause := remote.trial.pause) and pause:
+        if pause != (pause := remote.pause) and pause:
             say(f"  paused: {pause.detail} `opaque resume` goes on.")
     return played_tower(remote)

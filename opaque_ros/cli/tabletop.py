@@ -29,7 +29,8 @@ def run(arguments: argparse.Namespace) -> None:
         for path, table in tables.items():
             check_seen(tower_game(table, path), path, seen, arguments.calibration)
 
-    from opaque_ros.nodes.starting.local import local_rig, tabletop_nodes
+    from opaque_ros.nodes.starting.local import local_rig
+    from opaque_ros.nodes.starting.table import tabletop_nodes
 
     controls = Controls.TAP if arguments.no_camera else Controls.GUESS
     display = {"host": arguments.host, "port": arguments.port, "controls": controls.value}

@@ -11,16 +11,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from opaque_ros._files import MAX_YAML_BYTES, locate, read_text, replacing, shipped, write_text
+from opaque_ros.arm.interface import AT_REST, Joints
 from opaque_ros.arm.route import GRIP_DEPTH
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.cli import _trigger
 from opaque_ros.errors import InputError, OpaqueError, choose
 from opaque_ros.rig import Pose, Rig, load_rig
+from opaque_ros.rig._support import check_supported, hanging
 from opaque_ros.rig.arms import load_arm
 from opaque_ros.rig.editing import Place, places, with_pose, with_value
 
 if TYPE_CHECKING:
-    from opaque_ros.nodes.clients.watching import ArmWatch
+    from opaque_ros.arm.kinematics import Kinematics
 
 _MAX_TILT = 3.0
 _STEADY = 0.003
@@ -33,7 +35,9 @@ class _Unusable(OpaqueError):
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rig", type=Path, help="the rig file to update, or to create")
-    parser.add_argument("--arm", metavar="NAME|FILE", help="for a new rig file: fr3, panda or an arm file")
+    parser.add_argument(
+        "--arm", metavar="NAME|FILE", help="for a new rig file: a shipped arm, such as fr3, or an arm file"
+    )
     parser.add_argument("--only", metavar="A,B", help="tower, home, or the names of blocks (default: all)")
     _trigger.add_arguments(parser)
 
@@ -49,7 +53,9 @@ def run(arguments: argparse.Namespace) -> None:
     kinematics, block = Kinematics(rig.arm), rig.blocks[0]
     with closing(_trigger.connect(arguments)) as remote:
         arm = ArmWatch(remote, rig.arm)
-        arm.sample()
+        last = arm.sample()[-1].positions
+        if relayed := arm.relayed():
+            print(f"Warning: {relayed}.")
         print(
             f"Close the gripper on the middle of a {block.name} block, whose top is {1000 * GRIP_DEPTH:g} mm above the "
             f"tool frame ({rig.arm.tool_frame}).\nKeep that one grip for every place, so that its error cancels.\n"
@@ -58,21 +64,22 @@ def run(arguments: argparse.Namespace) -> None:
         untaught = list(due)
         for place in due:
             while (answer := _ask(place)) == "":
+                readings = arm.sample()
                 try:
-                    angles = _steady_angles(arm, rig, holding=place.group != "home")
-                    if (tilt := kinematics.tilt(angles)) > _MAX_TILT:
-                        raise _Unusable(f"the tool is {tilt:.0f}° off pointing straight down")
+                    _refuse_if_frozen(readings, last)
+                    pose = _pose_of(place, readings, load_rig(str(path)), kinematics)
                 except _Unusable as error:
                     print(f"  Not recorded: {error}.")
                     continue
-                below = 0.0 if place.group == "home" else block.height - GRIP_DEPTH
-                _save(path, place, kinematics.tool_pose(angles).raised(-below))
+                _save(path, place, pose)
+                last = readings[-1].positions
                 untaught.remove(place)
                 break
             if answer == "q":
                 break
     if untaught:
         print(f"Left as they were: {', '.join(place.label for place in untaught)}.")
+    check_supported(load_rig(str(path)))
     print(f"Measure the blocks and the obstacles in {path}, then run `opaque check {arguments.rig}`.")
 
 
@@ -107,8 +114,31 @@ def _ask(place: Place) -> str:
             return answer
 
 
-def _steady_angles(arm: "ArmWatch", rig: Rig, holding: bool) -> Floats:
-    readings, gripper = arm.sample(), rig.arm.gripper
+def _refuse_if_frozen(readings: list[Joints], last: Floats) -> None:
+    """Fake hardware at rest repeats its readings too. They are frozen when they have not followed the guiding."""
+    latest = readings[-1]
+    stuck_in_motion = np.array_equal(readings[0].positions, latest.positions) and abs(latest.velocities).max() > AT_REST
+    if stuck_in_motion or np.array_equal(latest.positions, last):
+        raise _Unusable(
+            "the joint states have not followed the arm here. Move it a little and try again. If this stays, they are "
+            "frozen, and any place just recorded may be wrong: see `Joint states` in docs/hardware.md"
+        )
+
+
+def _pose_of(place: Place, readings: list[Joints], rig: Rig, kinematics: "Kinematics") -> Pose:
+    angles = _steady_angles(readings, rig, holding=place.group != "home")
+    if (tilt := kinematics.tilt(angles)) > _MAX_TILT:
+        raise _Unusable(f"the tool is {tilt:.0f}° off pointing straight down")
+    if place.group == "home":
+        return kinematics.tool_pose(angles)
+    underside = kinematics.tool_pose(angles).raised(GRIP_DEPTH - rig.blocks[0].height)
+    if fault := hanging(rig, underside):
+        raise _Unusable(f"the block at {fault}. Set it down, or correct `obstacles` in {rig.path} and try again")
+    return underside
+
+
+def _steady_angles(readings: list[Joints], rig: Rig, holding: bool) -> Floats:
+    gripper = rig.arm.gripper
     angles = np.array([reading.positions for reading in readings])
     if np.ptp(angles, axis=0).max() > _STEADY:
         raise _Unusable("the arm is moving; let go of it first")

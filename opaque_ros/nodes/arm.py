@@ -2,9 +2,10 @@
 
 import os
 import sys
-import threading
 import time
+import traceback
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import rclpy
@@ -12,69 +13,85 @@ from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
 from opaque_ros.arm.interface import GraspFailed, Leg, PlanFailed
-from opaque_ros.arm.stacking import check_reach, do_job
+from opaque_ros.arm.job import Job
+from opaque_ros.arm.stacking import check_reach, do_job, prepare
 from opaque_ros.errors import OpaqueError
+from opaque_ros.nodes.hardware._vigil import Vigil, sentence
 from opaque_ros.nodes.hardware.planners import connect_arm
-from opaque_ros.nodes.shell.health import CHECK, Peers, Silence
+from opaque_ros.nodes.shell.health import REFLEX
 from opaque_ros.nodes.shell.markers import SCENE, scene_markers
-from opaque_ros.nodes.shell.messages import ARM_COMMAND, ARM_STATUS, SIGHT, ArmCommand, ArmStatus
+from opaque_ros.nodes.shell.messages import ARM_COMMAND, ARM_STATUS, PROSPECTS, SIGHT, ArmCommand, ArmStatus, Prospects
 from opaque_ros.nodes.shell.node import LATCHED, RigNode, serve
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig import load_rig
 from opaque_ros.trial.events import Cause, Paused
-from opaque_ros.trial.rules import hazard
 
 _CAUSES: dict[type[Exception], Cause] = {GraspFailed: Cause.GRASP, PlanFailed: Cause.PLAN}
+_LAST_STOP = 1.0
+"""Seconds that a node which is shutting down stays, to see its brake through."""
 
 
 class ArmNode(RigNode):
     def __init__(self) -> None:
         super().__init__("arm")
-        self._rig = load_rig(self.parameter("rig", "simulation", "A shipped rig's name, or a rig file."))
+        rig = load_rig(self.parameter("rig", "simulation", "A shipped rig's name, or a rig file."))
         planner = self.parameter("planner", "embedded", "embedded or moveit.")
-        self._arm, self._hardware = connect_arm(self, self._rig, planner)
+        gripper = self.parameter("gripper", "", "The gripper's action, in place of the arm file's.")
+        controllers = replace(rig.arm.controllers, gripper=gripper or rig.arm.controllers.gripper)
+        self._rig = replace(rig, arm=replace(rig.arm, controllers=controllers))
+        self._arm, self._hardware = connect_arm(self, self._rig, planner, self.watchdog_clock)
         check_reach(self._arm.planner.plan, self._rig)
         self._scene = self.create_publisher(MarkerArray, SCENE, LATCHED)
         self._scene.publish(scene_markers(self._rig, ()))
-        self._peers = Peers(self, ["trial"], self._rig.limits.heartbeat)
-        self._frames = Silence(self._rig.limits.camera_silence)
-        self._hazard: Paused | None = None
+        self._vigil = Vigil(self, self._rig.limits, self._hardware)
+        self._hardware.stops.on_foreign_stop = self._give_way
         self._stopped_by: Paused | None = None
-        self._worker = threading.Thread()
+        self._waiting_for = ""
+        self._worker, self._busy = ThreadPoolExecutor(1), False
         self._status = ArmStatus(self.run)
         self._publish = self.publisher(ARM_STATUS)
         self._publish(self._status)
-        self.subscribe(SIGHT, self._see)
         self.subscribe(ARM_COMMAND, self._obey)
+        self.subscribe(SIGHT, self._see)
+        self.subscribe(PROSPECTS, self._plan_ahead)
         self.create_service(Trigger, "open_gripper", self._open_gripper)
-        self.every(CHECK, self._guard)
+        self.every(REFLEX, self._guard)
 
     def trouble(self) -> str:
-        danger = self._danger()
+        danger = self._vigil.danger()
+        if danger and danger.cause is Cause.NODE:
+            return danger.detail
         return self._hardware.trouble() or (danger.detail if danger and danger.cause is not Cause.HAND else "")
 
     def close(self) -> None:
         self._stop(Paused(Cause.NODE, "The arm node was shut down."))
-        deadline = time.monotonic() + 1.0
-        while (self._hardware.braking or self._worker.is_alive()) and time.monotonic() < deadline:
-            rclpy.spin_once(self, executor=self.executor, timeout_sec=0.02)
+        deadline = time.monotonic() + _LAST_STOP
+        while (self._hardware.braking or self._busy) and time.monotonic() < deadline:
+            rclpy.spin_once(self, executor=self.executor, timeout_sec=REFLEX)
         self._hardware.flush()
+        self._worker.shutdown(wait=False, cancel_futures=True)
 
     def _see(self, sight: Sight) -> None:
-        self._frames.heard()
-        self._hazard = hazard(sight)
+        self._vigil.see(sight)
         self._guard()
 
-    def _danger(self) -> Paused | None:
-        if silent := self._peers.silent():
-            return Paused(Cause.NODE, silent)
-        if self._frames.lapsed:
-            return Paused(Cause.CAMERA, "Nothing has come from the perception node.")
-        return self._hazard
-
     def _guard(self) -> None:
-        if danger := self._danger():
+        self._hardware.stops.watch()
+        if not self._status.working:
+            return
+        if danger := self._vigil.danger():
             self._stop(danger)
+        elif doubt := self._vigil.doubt():
+            self._arm.hesitate()
+            if not self._waiting_for:
+                self.get_logger().warning(f"Waiting: {doubt}")
+            self._waiting_for = doubt
+        else:
+            self._arm.proceed()
+            self._waiting_for = ""
+
+    def _give_way(self) -> None:
+        self._vigil.note("the trial node has braked the arm")
 
     def _stop(self, reason: Paused) -> None:
         if self._status.working and self._stopped_by is None:
@@ -87,9 +104,7 @@ class ArmNode(RigNode):
             return
         if job is None:
             self._stop(Paused(Cause.STOPPED, "The job was cancelled."))
-        elif not self._worker.is_alive() and (
-            command.sender != self._status.sender or command.number > self._status.number
-        ):
+        elif not self._busy and (command.sender != self._status.sender or command.number > self._status.number):
             self._status = ArmStatus(self.run, command.sender, command.number, working=True)
             self._publish(self._status)
             self._stopped_by = None
@@ -97,37 +112,51 @@ class ArmNode(RigNode):
             self._guard()
             self._start(lambda: do_job(self._arm, self._rig, job, self._show), self._report)
 
+    def _plan_ahead(self, prospects: Prospects) -> None:
+        def plan(job: Job) -> None:
+            if not self._status.working:
+                prepare(self._arm, self._rig, job)
+
+        for job in prospects.jobs:
+            self._worker.submit(plan, job)
+
     def _show(self, legs: tuple[Leg, ...]) -> None:
         self._scene.publish(scene_markers(self._rig, legs))
 
     def _open_gripper(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        response.success = not self._worker.is_alive()
+        response.success = not self._busy
         response.message = "Opening." if response.success else "The arm is working; stop it first."
         if response.success:
             self._arm.rearm()
+            self._arm.proceed()
             self._start(self._arm.release, lambda failure: failure and self.get_logger().error(failure.detail))
         return response
 
     def _start(self, task: Callable[[], None], report: Callable[[Paused | None], object]) -> None:
         def work() -> None:
-            failure: Paused | None = Paused(Cause.NODE, "The arm node failed; see its log.")
-            try:
-                task()
-                failure = None
-            except OpaqueError as error:
-                text = str(error) + "." * (not str(error).endswith("?"))
-                failure = Paused(_CAUSES.get(type(error), Cause.CONTROLLER), text[0].upper() + text[1:])
-            finally:
-                if failure:
-                    self._arm.stop()
-                report(failure)
+            failure = _failure_of(task)
+            if failure:
+                self._arm.stop()
+            report(failure)
+            self._busy = False
 
-        self._worker = threading.Thread(target=work, daemon=True)
-        self._worker.start()
+        self._busy = True
+        self._worker.submit(work)
 
     def _report(self, failure: Paused | None) -> None:
         self._status = replace(self._status, working=False, failure=self._stopped_by or failure)
         self._publish(self._status)
+
+
+def _failure_of(task: Callable[[], None]) -> Paused | None:
+    try:
+        task()
+    except OpaqueError as error:
+        return Paused(_CAUSES.get(type(error), Cause.CONTROLLER), sentence(str(error)))
+    except Exception:  # Whatever it was, the arm must stop and the trial must hear of it.
+        traceback.print_exc()
+        return Paused(Cause.NODE, "The arm node failed; see its log.")
+    return None
 
 
 def main() -> int:

@@ -42,7 +42,7 @@ class DisplayNode(RigNode):
         self._display = Display(host, port, self.publisher(PRESS), self.publisher(SHEET))
         self._display.screen = Screen(controls=controls)
         self._score = Score(0, (), 0.0)
-        self._peers = Peers(self, ["trial"], _TRIAL_SILENCE)
+        self._peers = Peers(self, ["trial"], _TRIAL_SILENCE, clock=self.watchdog_clock)
         self.subscribe(TRIAL_STATE, self._show_trial)
         self.subscribe(SCORE, self._keep_score)
         self.subscribe(PAGE, self._show_page)

@@ -1,6 +1,7 @@
 """The perception node: frames in, one sight of the tower out for each. It knows nothing but pixels."""
 
 import array
+import math
 import sys
 import threading
 import time
@@ -12,6 +13,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
 from opaque_ros.errors import InputError
+from opaque_ros.nodes.shell._clocks import PublishedClock
 from opaque_ros.nodes.shell.conversions import seconds
 from opaque_ros.nodes.shell.health import CHECK, Silence
 from opaque_ros.nodes.shell.messages import IMAGE, PREVIEW, SIGHT
@@ -24,6 +26,7 @@ from opaque_ros.perception.watcher import TowerWatcher
 from opaque_ros.rig import Limits, load_rig
 from opaque_ros.trial.rules import BLIND
 
+_NO_PICTURES = "The camera is sending no pictures."
 _PREVIEW_PERIOD = 0.09
 _PREVIEW_WIDTH = 800
 
@@ -43,7 +46,9 @@ class PerceptionNode(RigNode):
         self._watcher = TowerWatcher(
             load_calibration(Path(calibration or (rig.calibration if rig else ""))), live=not video
         )
-        self._frames = Silence((rig.limits if rig else Limits()).camera_silence)
+        self._frames = Silence((rig.limits if rig else Limits()).camera_silence, self.watchdog_clock)
+        self._max_age = rig.limits.camera_delay if rig else math.inf
+        self._stamps, self._blindness = PublishedClock(self), _NO_PICTURES
         self._sight = Sight(View.NO_CAMERA)
         self._previewed = 0.0
         self._closing = threading.Event()
@@ -72,13 +77,13 @@ class PerceptionNode(RigNode):
             self._reader.join(timeout=2.0)
 
     def _receive(self, image: Image) -> None:
-        self._see(
+        self._see_if_fresh(
             lambda: decode_image(image.data, image.encoding, image.width, image.height, image.step),
             seconds(image.header.stamp),
         )
 
     def _receive_compressed(self, image: CompressedImage) -> None:
-        self._see(lambda: decode_compressed(image.data), seconds(image.header.stamp))
+        self._see_if_fresh(lambda: decode_compressed(image.data), seconds(image.header.stamp))
 
     def _read_camera(self, camera: Camera, paced: bool) -> None:
         """A video plays at its own rate, from when someone listens."""
@@ -93,6 +98,17 @@ class PerceptionNode(RigNode):
                 self._closing.wait(began + frame[1] - time.monotonic())
             self._see(lambda: frame[0], frame[1])
         camera.close()
+
+    def _see_if_fresh(self, decode: Callable[[], "cv2.typing.MatLike"], stamp: float) -> None:
+        """Beside an arm a late frame counts as none: the hand that it does not show may be there by now."""
+        age = self._stamps.age(stamp) if stamp else 0.0
+        if abs(age) <= self._max_age:
+            self._blindness = _NO_PICTURES
+            self._see(decode, stamp)
+        elif age > 0:
+            self._blindness = f"The camera's pictures arrive {age:.1f} s late, too late to see a hand in time."
+        else:
+            self._blindness = f"The camera's stamps are {-age:.1f} s ahead, so the age of its pictures is unknown."
 
     def _see(self, decode: Callable[[], "cv2.typing.MatLike"], stamp: float) -> None:  # OpenCV 4.6 has no typing.
         self._frames.heard()
@@ -113,7 +129,7 @@ class PerceptionNode(RigNode):
 
     def _watch(self) -> None:
         if self._frames.lapsed:
-            self._report(Sight(View.NO_CAMERA, reason="The camera is sending no pictures."))
+            self._report(Sight(View.NO_CAMERA, reason=self._blindness))
 
     def _report(self, sight: Sight) -> None:
         self._sight = sight

@@ -1,33 +1,47 @@
 """The simulator node: a bench that looks, from outside, like ros2_control hardware and a camera driver."""
 
-import array
 import functools
-import importlib.util
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Protocol
 
 import cv2
-from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CompressedImage, Image, JointState
-from trajectory_msgs.msg import JointTrajectory
+from sensor_msgs.msg import JointState
 
 from opaque_ros._files import replacing
 from opaque_ros.errors import InputError, choose
-from opaque_ros.nodes.hardware.topics import GRIPPER_TRAJECTORY
 from opaque_ros.nodes.shell import messages
-from opaque_ros.nodes.shell.conversions import read_trajectory, time_message
+from opaque_ros.nodes.shell.conversions import time_message
 from opaque_ros.nodes.shell.messages import Mishap
 from opaque_ros.nodes.shell.node import RigNode, serve
+from opaque_ros.nodes.simulated._camera import CameraDriver
 from opaque_ros.rig import load_rig
-from opaque_ros.sim.controller import Controller
 from opaque_ros.sim.scene import Scene
-from opaque_ros.sim.world import Floats, Picture, World
+from opaque_ros.sim.world import Floats, World
 
-_TICKS_PER_STATE = 2
+_MAX_TICKS_PER_STATE = 3
+"""A fast simulation publishes its state less often than it steps."""
 _MAX_LAG = 0.1
+_WHILE_STOPPED = 0.01
+"""Seconds between states while the clock is off."""
+_LATE_FRAMES = 2.0
+_REACH = 1.5
+
+
+class _Controllers(Protocol):
+    """The simulator's own, or real ones."""
+
+    def step(self, due: float) -> None:
+        """Advance the simulation by the tick that was due at this time on the steady clock."""
+
+    def publish(self, state: JointState) -> None: ...
+
+    def scale(self, share: float) -> None: ...
+
+    def suffer(self, mishap: Mishap) -> None: ...
 
 
 class SimulatorNode(RigNode):
@@ -41,44 +55,44 @@ class SimulatorNode(RigNode):
             raise InputError(f"speed must be above 0, not {self._speed:g}")
         simulator = self.parameter("simulator", "mujoco", "mujoco or gazebo.")
         window = self.parameter("window", False, "Open Gazebo's window.")
+        controllers = self.parameter("controllers", "simulated", "simulated, or ros2_control to be hardware under it.")
         self._simulation = Simulation(rig, self._world_maker(simulator, window))
+        self._controllers = self._connect(controllers)
+        self._camera = CameraDriver(self)
         self._names = [*rig.arm.joints, *rig.arm.gripper.joints]
-        self._camera_on = True
-        self._due = time.monotonic()
-
+        self._ticks = min(max(1, round(self._speed)), _MAX_TICKS_PER_STATE)
+        self._clock_on, self._due = True, time.monotonic()
         self._clock_out = self.create_publisher(Clock, "clock", 10)
-        names = rig.arm.controllers
-        topics = {names.joint_states, names.finger_states}
-        self._joint_states = [self.create_publisher(JointState, topic, 10) for topic in topics]
-        self._images = self.create_publisher(Image, messages.IMAGE, QoSProfile(depth=2))
-        self._jpegs = self.create_publisher(CompressedImage, f"{messages.IMAGE}/compressed", QoSProfile(depth=2))
+        self._true_joints = self.create_publisher(JointState, "simulator/joint_states", 10)
         self._publish_truth = self.publisher(messages.TRUTH)
-        self.create_subscription(JointTrajectory, names.topic, self._follower(self._simulation.arm), 10)
-        self.create_subscription(JointTrajectory, GRIPPER_TRAJECTORY, self._follower(self._simulation.fingers), 10)
         self.answer(messages.SIMULATOR_REQUEST, self._handle)
-        self._update_actions = self._serve_actions()
 
     def work(self) -> float:
         if time.monotonic() >= self._due:
-            before = self._simulation.world.time
-            for _ in range(_TICKS_PER_STATE):
-                self._simulation.step()
+            passed = self._step() if self._clock_on else _WHILE_STOPPED
             self._publish_state()
-            self._update_actions()
             # A slow machine runs slower, and does not rush to catch up.
-            now = time.monotonic()
-            self._due = max(self._due + (self._simulation.world.time - before) / self._speed, now - _MAX_LAG)
+            self._due = max(self._due + passed, time.monotonic() - _MAX_LAG)
         return max(0.0, self._due - time.monotonic())
 
     def close(self) -> None:
         self._simulation.world.close()
 
-    def _serve_actions(self) -> Callable[[], None]:
-        if importlib.util.find_spec("control_msgs") is None:  # PyPI's ROS has none, and the embedded arm needs none.
-            return lambda: None
-        from opaque_ros.nodes.simulated.actions import SimulatedActions
+    def _step(self) -> float:
+        """Returns the real seconds that the step stands for."""
+        before = self._simulation.world.time
+        for _ in range(self._ticks):
+            self._controllers.step(self._due)
+        return (self._simulation.world.time - before) / self._speed
 
-        return SimulatedActions(self, self._simulation).update
+    def _connect(self, controllers: str) -> _Controllers:
+        if choose(controllers, ["simulated", "ros2_control"], "controllers") == "simulated":
+            from opaque_ros.nodes.simulated._own import OwnControllers
+
+            return OwnControllers(self, self._simulation)
+        from opaque_ros.nodes.simulated._bridge import Bridge
+
+        return Bridge(self, self._simulation)
 
     def _world_maker(self, simulator: str, window: bool) -> Callable[[Scene, Floats], World]:
         if choose(simulator, ["mujoco", "gazebo"], "simulator") == "gazebo":
@@ -91,68 +105,53 @@ class SimulatorNode(RigNode):
 
         return MujocoWorld
 
-    def _follower(self, controller: Controller) -> Callable[[JointTrajectory], None]:
-        def follow(message: JointTrajectory) -> None:
-            try:
-                controller.follow(read_trajectory(message), self._simulation.world.time)
-            except InputError as error:
-                self.get_logger().error(f"Trajectory rejected: {error}")
-
-        return follow
-
     def _publish_state(self) -> None:
         simulation = self._simulation
         positions, velocities = simulation.world.joints()
         state = JointState(name=self._names, position=positions.tolist(), velocity=velocities.tolist())
         state.header.stamp = time_message(simulation.world.time)
         self._clock_out.publish(Clock(clock=state.header.stamp))
-        for publisher in self._joint_states:
-            publisher.publish(state)
+        if self._true_joints.get_subscription_count():
+            self._true_joints.publish(state)
+        self._controllers.publish(state)
         if frame := simulation.frame():
-            if self._camera_on and self._images.get_subscription_count():
-                self._images.publish(_image_message(*frame))
-            if self._camera_on and self._jpegs.get_subscription_count():
-                self._jpegs.publish(_jpeg_message(*frame))
+            self._camera.publish(*frame)
             tower, person = simulation.standing(), simulation.person
             names, offsets = tuple(block.name for block in tower), tuple(block.offset for block in tower)
             self._publish_truth(messages.Truth(simulation.world.time, names, offsets, person.hand, person.busy))
 
     def _handle(self, request: messages.SimulatorRequest) -> None:
-        person = self._simulation.person
         match request:
             case messages.ClearTable():
                 self._simulation.reset(request.seed)
             case messages.PersonStacks():
-                person.stack(*request.blocks)
+                self._simulation.person.stack(*request.blocks)
             case messages.SavePortrait():
                 _, png = cv2.imencode(".png", cv2.cvtColor(self._simulation.world.portrait(), cv2.COLOR_RGB2BGR))
                 with replacing(Path(request.path)) as draft:
                     draft.write_bytes(png.tobytes())
-            case messages.CauseMishap(mishap=Mishap.REACH_IN):
-                person.reach_in(seconds=1.5)
-            case messages.CauseMishap(mishap=Mishap.KNOCK_OVER):
-                person.knock_over()
-            case messages.CauseMishap(mishap=Mishap.EMPTY_SUPPLY):
-                person.empty_supply()
-            case messages.CauseMishap(mishap=Mishap.CONTROLLER_OFF | Mishap.CONTROLLER_ON):
-                self._simulation.arm.hold(self._simulation.world.time)
-                self._simulation.arm.active = request.mishap is Mishap.CONTROLLER_ON
+            case messages.ScaleSpeed():
+                self._controllers.scale(request.share)
             case messages.CauseMishap():
-                self._camera_on = request.mishap is Mishap.CAMERA_ON
+                self._suffer(request.mishap)
 
-
-def _image_message(picture: Picture, stamp: float) -> Image:
-    height, width, _ = picture.shape
-    image = Image(height=height, width=width, encoding="rgb8", step=3 * width, data=array.array("B", picture.tobytes()))
-    image.header.stamp, image.header.frame_id = time_message(stamp), "camera"
-    return image
-
-
-def _jpeg_message(picture: Picture, stamp: float) -> CompressedImage:
-    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 90])
-    image = CompressedImage(format="rgb8; jpeg compressed bgr8", data=array.array("B", jpeg.tobytes()))
-    image.header.stamp, image.header.frame_id = time_message(stamp), "camera"
-    return image
+    def _suffer(self, mishap: Mishap) -> None:
+        person = self._simulation.person
+        match mishap:
+            case Mishap.REACH_IN:
+                person.reach_in(_REACH)
+            case Mishap.KNOCK_OVER:
+                person.knock_over()
+            case Mishap.EMPTY_SUPPLY:
+                person.empty_supply()
+            case Mishap.CAMERA_ON | Mishap.CAMERA_OFF:
+                self._camera.on, self._camera.delay = mishap is Mishap.CAMERA_ON, 0.0
+            case Mishap.CAMERA_LATE:
+                self._camera.delay = _LATE_FRAMES * self._speed
+            case Mishap.CLOCK_ON | Mishap.CLOCK_OFF:
+                self._clock_on = mishap is Mishap.CLOCK_ON
+            case _:
+                self._controllers.suffer(mishap)
 
 
 def main() -> int:

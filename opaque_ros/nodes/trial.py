@@ -10,10 +10,12 @@ from typing import TypeVar
 from std_srvs.srv import Trigger
 
 from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.nodes.hardware._guard import Guard
 from opaque_ros.nodes.hardware.arm_link import ArmLink
 from opaque_ros.nodes.shell import messages
-from opaque_ros.nodes.shell.health import CHECK, Peers
-from opaque_ros.nodes.shell.node import NotReady, RigNode, serve
+from opaque_ros.nodes.shell._operated import Operated
+from opaque_ros.nodes.shell.health import CHECK
+from opaque_ros.nodes.shell.node import NotReady, serve
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig import Limits, load_rig
 from opaque_ros.rig.fit import check_fit, check_seen, tower_game
@@ -24,18 +26,20 @@ from opaque_ros.study.design.plan import load_plan
 from opaque_ros.study.storage.store import EventLog, StoreError
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.public import public_state
-from opaque_ros.trial.state import State
+from opaque_ros.trial.state import State, prospects
 from opaque_ros.web.screen import Sheet
 
 T = TypeVar("T")
 
 _STOPPED = Paused(Cause.STOPPED, "The operator has stopped the robot.")
 _BREAK = Paused(Cause.BREAK, "The operator has paused the tower.")
+_RECORDING = 0.5
+"""Seconds for which the answer to a stop waits for it to be in the log. The arm has stopped by then."""
 _BY_HAND = Limits(heartbeat=3.0)
 
 
-class TrialNode(RigNode):
-    """The console's thread shares `session`, so every change goes through `changing`."""
+class TrialNode(Operated):
+    """The console's thread shares `session`, so every change goes through `changing`. A stop alone does not."""
 
     def __init__(self) -> None:
         super().__init__("trial")
@@ -56,7 +60,9 @@ class TrialNode(RigNode):
 
         limits = self._rig.limits if self._rig else _BY_HAND
         roles = ["arm"] * bool(self._rig) + ["perception"] * bool(self._calibration) + ["scoring", "display"]
-        self.peers = Peers(self, roles, limits.heartbeat)
+        self._arm = ArmLink(self, self._rig.arm) if self._rig else None
+        self._guard = Guard(self._arm, roles, limits.heartbeat, self.watchdog_clock)
+        self.peers = self._guard.peers
         self.peers.expect("arm", "")
         self.lock = threading.RLock()
         self.log = EventLog(Path(log or "opaque-events.sqlite").expanduser())
@@ -65,7 +71,8 @@ class TrialNode(RigNode):
         self.session = Session(self.log, plan, limits.lean, **bench)
         self.sight: Sight | None = None
         self._trial = self.session.trial
-        self._arm = ArmLink(self, self._rig.arm) if self._rig else None
+        if self._arm:
+            self._trial.on_pause = self._arm.halt
         self._state: State | None = None
         self._page: Page | None = None
         self._publish_state = self.publisher(messages.TRIAL_STATE)
@@ -73,9 +80,9 @@ class TrialNode(RigNode):
 
         self.subscribe(messages.SIGHT, self._quietly(self._see))
         self.subscribe(messages.ARM_STATUS, self._quietly(self._hear_arm))
-        self.create_service(Trigger, "stop", _service(self.stop, "Stopped. Nothing moves until resume."))
-        self.create_service(Trigger, "resume", _service(self.resume, "Running."))
-        self.every(CHECK, lambda: self._quietly(self._watch)(self.peers.silent()))
+        self._guard.node.create_service(Trigger, "stop", _service(self.stop))
+        self.create_service(Trigger, "resume", _service(self.resume))
+        self.every(CHECK, self._tick)
         self._operator = None
         if plan:
             from opaque_ros.nodes.clients.operator import Operator
@@ -84,12 +91,14 @@ class TrialNode(RigNode):
             self._operator = Operator(self, host, port)
         else:
             self.answer(messages.TRIAL_REQUEST, self._handle)
+        self._guard.start()
 
     @contextmanager
     def changing(self) -> Iterator[None]:
         """Change the session within this; the arm and the topics then follow what was recorded."""
         with self.lock:
             try:
+                self._record_stop()
                 yield
             except StoreError as error:
                 self._trial.hold_unrecorded(Paused(Cause.STORE, f"Nothing can be recorded: {error}."))
@@ -97,33 +106,43 @@ class TrialNode(RigNode):
             finally:
                 self._act()
 
-    def stop(self) -> None:
-        """Halt the arm now, and latch. It works even when nothing can be recorded."""
-        with suppress(StoreError), self.changing():
-            if self._arm:
-                self._arm.halt()
-            self._trial.pause(_STOPPED)
+    def stop(self) -> str:
+        """Halt the arm now, latch, and say how it went. It waits for neither the store nor the console.
+
+        Raises:
+            OpaqueError: when the arm's controller cannot be reached. The trial is stopped all the same.
+        """
+        self._guard.stop()
+        recording = threading.Thread(target=self._tick, daemon=True)
+        recording.start()
+        still = self._guard.confirm()
+        recording.join(_RECORDING)
+        return "Stopped. Nothing moves until resume." if still else "Stopping. Nothing moves again until resume."
 
     def pause(self) -> None:
         """Hold once the arm has finished what it is doing."""
         self.pausing = True
 
-    def resume(self) -> None:
+    def resume(self) -> str:
         """Raises `NotReady` while a node is silent or in trouble."""
         with self.changing():
             if self._trial.state.pause and (unready := self.peers.unready()):
                 raise NotReady(unready)
             self.pausing = False
             self._trial.resume()
+        return "Running."
 
     def close(self) -> None:
-        with self.lock:
-            if self._arm and self._trial.state.job:
-                self._arm.halt()
-                self._arm.hardware.flush()
+        if self._arm and self._trial.state.job:
+            self._arm.halt()
+            with suppress(OpaqueError):
+                self._guard.confirm()
+            self._arm.brake.flush()
+        self._guard.close()
         if self._operator:
             self._operator.server.close()
-        self.log.close()
+        with self.lock:
+            self.log.close()
 
     def _blocks_seen(self) -> tuple[str, ...]:
         if not self._calibration:
@@ -157,7 +176,9 @@ class TrialNode(RigNode):
     def _act(self) -> None:
         state = self._trial.state
         if self._arm:
-            self._arm.pursue(state.jobs, state.job)
+            with self._guard.unless_stopped() as allowed:
+                self._arm.pursue(state.jobs, state.job if allowed else None)
+            self._arm.expect(prospects(state))
         if state is not self._state:
             if state.pause and (self._state is None or state.pause != self._state.pause):
                 self.get_logger().warning(f"Paused: {state.pause.detail}")
@@ -167,9 +188,25 @@ class TrialNode(RigNode):
             self._page = page
             self._publish_page(page)
 
-    def _watch(self, silent: str) -> None:
-        fault = Paused(Cause.NODE, silent) if silent else self._arm and self._arm.overdue()
-        if fault and self._trial.state.playing:
+    def _tick(self) -> None:
+        with suppress(StoreError, InputError), self.changing():
+            self._watch()
+
+    def _record_stop(self) -> None:
+        if not self._guard.take_stop():
+            return
+        try:
+            self._trial.pause(_STOPPED)
+        except StoreError:
+            self._trial.hold_unrecorded(_STOPPED)
+
+    def _fault(self) -> Paused | None:
+        if silent := self.peers.silent():
+            return Paused(Cause.NODE, silent)
+        return self._arm.overdue() if self._arm else None
+
+    def _watch(self) -> None:
+        if (fault := self._fault()) and self._trial.state.playing:
             self._trial.pause(fault)
         if self.pausing and not self._trial.state.job:
             self.pausing = False
@@ -177,7 +214,7 @@ class TrialNode(RigNode):
 
     def _see(self, sight: Sight) -> None:
         self.sight = sight
-        self._watch("")
+        self._watch()
         self._trial.see(sight)
 
     def _hear_arm(self, status: messages.ArmStatus) -> None:
@@ -212,11 +249,10 @@ class TrialNode(RigNode):
                     self._trial.guess(request.robot_type)
 
 
-def _service(act: Callable[[], None], done: str) -> Callable[[Trigger.Request, Trigger.Response], Trigger.Response]:
+def _service(act: Callable[[], str]) -> Callable[[Trigger.Request, Trigger.Response], Trigger.Response]:
     def serve_call(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:
-            act()
-            response.success, response.message = True, done
+            response.success, response.message = True, act()
         except OpaqueError as error:
             response.success, response.message = False, str(error)
         return response

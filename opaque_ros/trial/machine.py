@@ -43,6 +43,8 @@ class Trial:
         self._view_began: Sight | None = None
         self._person_seen = float("-inf")
         self._unrecorded: Paused | None = None
+        self.on_pause: Callable[[], None] = lambda: None
+        """Called before a pause is recorded, so that stopping the arm does not wait for the disk."""
         # A log of version 1 lacks any Resume within the practice, so it can show the arm sent during a pause.
         if self.state.arm_sent or (self.state.playing and self.state.pause is None):
             self._commit(self.state.pause or _RESTARTED)
@@ -154,6 +156,8 @@ class Trial:
         if state.tower and state.phase is Phase.CHOOSING and not state.tower.flagged:
             choice = events.RobotChose(len(state.tower.rounds), state.tower.proposed)
             happened, state = (*happened, choice), after(state, choice)
+        if self.state.job and state.pause:
+            self.on_pause()
         self._record((self._unrecorded, *happened) if self._unrecorded else happened)
         self.state, self._view_began, self._unrecorded = state, None, None
 

@@ -113,6 +113,15 @@ class State:
         return Job(block, self.tower.blocks, taken, self.phase is Phase.PARKING, self.tower.attempts > 1)
 
 
+def prospects(state: State) -> tuple[Job, ...]:
+    """While the person stacks: the job that each of their blocks would lead to."""
+    tower = state.tower
+    if tower is None or state.phase is not Phase.PERSON or tower.by_hand:
+        return ()
+    taken = tuple(played.robot for played in tower.rounds)
+    return tuple(Job(tower.chosen, (*tower.blocks, block.name), taken) for block in tower.game.blocks)
+
+
 def after(state: State, event: events.Event) -> State:
     """The state once `event` has happened."""
     match event:

@@ -1,5 +1,7 @@
 """The routes of the operator's console."""
 
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
 from aiohttp import web
@@ -8,7 +10,7 @@ from opaque_ros._records import from_json, to_plain
 from opaque_ros.critical import brief, briefing_html
 from opaque_ros.errors import choose
 from opaque_ros.solver import PolicyTable
-from opaque_ros.study.conduct.console import Command
+from opaque_ros.study.conduct.console import Action, Command
 from opaque_ros.web.server import page
 from opaque_ros.web.tokens import guarded
 
@@ -17,7 +19,7 @@ _POLICY = "default-src 'self'; img-src 'self' blob: data:; style-src 'self' 'uns
 
 
 class Bench(Protocol):
-    """What the console operates. Its methods are called on the server's thread."""
+    """What the console operates. Its methods are called one at a time, but a stop is carried out beside them."""
 
     picture: bytes
     tables: dict[str, PolicyTable]
@@ -30,21 +32,25 @@ class Bench(Protocol):
 
 
 def console_routes(bench: Bench, token: str) -> list[web.RouteDef]:
+    # What may wait for the store waits here, in order, and leaves the server free to hear a stop.
+    in_turn = ThreadPoolExecutor(1)
+
     async def state(request: web.Request) -> web.Response:
-        return web.json_response(to_plain(bench.state("reveal" in request.query)))
+        shown = await asyncio.wrap_future(in_turn.submit(bench.state, "reveal" in request.query))
+        return web.json_response(to_plain(shown))
 
     async def camera(_: web.Request) -> web.Response:
         return web.Response(body=bench.picture, content_type="image/jpeg", status=200 if bench.picture else 204)
 
     async def command(request: web.Request) -> web.Response:
-        bench.carry_out(from_json(Command, await request.read(), "the request"))
+        given = from_json(Command, await request.read(), "the request")
+        queue = None if given.action is Action.STOP else in_turn
+        await asyncio.shield(asyncio.get_running_loop().run_in_executor(queue, bench.carry_out, given))
         return web.Response(status=204)
 
     async def briefing(request: web.Request) -> web.Response:
         table = bench.tables[choose(request.query.get("algorithm", ""), bench.tables, "algorithm")]
-        briefings = {name: brief(table, name) for name in table.game.types}
-        states = [f"{name}: {each.caption}" for name, told in briefings.items() for each in told.critical]
-        return web.json_response({"pages": [briefing_html(told) for told in briefings.values()], "states": states})
+        return web.json_response(await asyncio.wrap_future(in_turn.submit(_briefings, table)))
 
     private = [
         web.get("/state", state),
@@ -53,3 +59,9 @@ def console_routes(bench: Bench, token: str) -> list[web.RouteDef]:
         web.post("/command", command),
     ]
     return [page("/", "console.html", _POLICY), *guarded(token, private)]
+
+
+def _briefings(table: PolicyTable) -> dict[str, list[str]]:
+    briefings = {name: brief(table, name) for name in table.game.types}
+    states = [f"{name}: {each.caption}" for name, told in briefings.items() for each in told.critical]
+    return {"pages": [briefing_html(told) for told in briefings.values()], "states": states}

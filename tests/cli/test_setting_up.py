@@ -13,14 +13,13 @@ from opaque_ros.arm.job import Job
 from opaque_ros.arm.route import plan_route
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.cli.main import main
-from opaque_ros.nodes.clients import preflight, watching
+from opaque_ros.nodes.clients import _arm_checks, _camera_checks, preflight, watching
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.hardware.topics import TopicHardware
-from opaque_ros.nodes.shell.messages import CauseMishap, Mishap
 from opaque_ros.nodes.starting.processes import Processes
 from opaque_ros.perception.frames import load_picture
 from opaque_ros.rig import load_rig
-from tests.patient_rig import needs, patient_rig
+from tests.patient_rig import patient_rig
 
 
 class Lab:
@@ -53,8 +52,9 @@ def lab(tmp_path_factory, rig):
 @pytest.fixture(autouse=True)
 def any_pace(monkeypatch):
     """How fast the simulator runs depends on what else the machine is doing."""
-    for name, value in {"_MIN_FRAME_RATE": 0, "_MIN_STATE_RATE": 0, "_MAX_AGE": 30}.items():
-        monkeypatch.setattr(preflight, name, value)
+    monkeypatch.setattr(_camera_checks, "_MIN_FRAME_RATE", 0)
+    monkeypatch.setattr(_arm_checks, "_MIN_STATE_RATE", 0)
+    monkeypatch.setattr(preflight, "_MAX_AGE", 30)
     monkeypatch.setattr(watching, "DISCOVERY", 60)
 
 
@@ -72,25 +72,15 @@ def test_a_sound_rig_passes_every_check(lab, tmp_path, capsys):
     assert load_picture(frame).shape == (480, 640, 3)
 
 
-@needs("moveit", "control_msgs")
-def test_an_inactive_controller_is_the_only_finding_under_moveit(lab, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(watching, "DISCOVERY", 10)
-    lab.remote.request(CauseMishap, Mishap.CONTROLLER_OFF)
-    failed = check(capsys, patient_rig(tmp_path), *lab.where)
-    lab.remote.request(CauseMishap, Mishap.CONTROLLER_ON)
-    assert list(failed) == ["controllers"]
-    assert "set_controller_state panda_arm_controller active" in failed["controllers"]
-
-
 def test_each_fault_is_found_with_its_remedy(lab, edited_rig, capsys, monkeypatch):
     monkeypatch.setattr(watching, "DISCOVERY", 0.2)
-    monkeypatch.setattr(preflight, "DISCOVERY", 0.2)
     broken = edited_rig("{x: 0.21, y: 0.39}, {x: 0.21, y: 0.48}", "{x: 0.21, y: 1.4}")
     Path(broken).write_text(Path(broken).read_text().replace("size: large", "size: small", 1))
     failed = check(capsys, broken, "--planner", "embedded", *lab.where[:2], "--namespace", "nobody")
     remedies = {
         "policy": "'blue' is large here but small",
         "blocks": "holds 2. Add places",
+        "places": "y 1.4, z 0) hangs in mid-air",
         "frames": "/nobody/camera/image_raw/compressed. Start the camera's driver",
         "view": "no frames",
         "joint states": "/nobody/joint_states. Start the arm's driver",

@@ -6,38 +6,10 @@ import pytest
 from std_msgs.msg import String
 
 from opaque_ros.arm.job import Job
-from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
 from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell.messages import CauseMishap, Mishap
 from opaque_ros.trial.events import Cause
-from tests.live_rig import live_rig
-
-
-@pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    with live_rig(tmp_path_factory.mktemp("faults"), speed=3.0) as rig:
-        rig.remote.check = lambda: None
-        yield rig
-
-
-@pytest.fixture
-def live(running):
-    running.begin()
-    return running
-
-
-def end(live, role, number=signal.SIGKILL):
-    process = live.processes.running[role]
-    process.send_signal(number)
-    return process.wait(10)
-
-
-def assert_one_round_follows(live):
-    assert live.remote.score.gains == ()
-    live.resume()
-    live.finish_round()
-    assert (live.remote.truth.standing, live.remote.score.gains) == (("blue", "red"), (-4,))
 
 
 def test_a_hand_that_comes_back_stops_the_arm(live):
@@ -45,19 +17,7 @@ def test_a_hand_that_comes_back_stops_the_arm(live):
     live.remote.request(CauseMishap, Mishap.REACH_IN)
     assert live.paused() is Cause.HAND
     live.assert_still()
-    assert_one_round_follows(live)
-
-
-def test_stop_latches_until_resume(live, capsys):
-    where = ["--domain", str(live.processes.domain), "--namespace", live.processes.namespace]
-    live.set_arm_moving()
-    live.pass_time(3.0)
-    assert live.remote.trigger("stop")[0]
-    assert live.paused() is Cause.STOPPED
-    live.assert_still()
-    assert main(["resume", *where]) == 0
-    assert capsys.readouterr().out == "Running.\n"
-    assert_one_round_follows(live)
+    live.assert_one_round_follows()
 
 
 def test_a_missed_grasp_pauses(live):
@@ -84,12 +44,12 @@ def test_a_fallen_tower_pauses(live):
 
 def test_a_silent_camera_stops_the_arm_and_refuses_resume(live):
     live.set_arm_moving()
-    live.remote.request(CauseMishap, Mishap.CAMERA_OFF)
-    assert live.paused() is Cause.CAMERA
+    live.cause(Mishap.CAMERA_OFF)
+    assert live.paused_by_watchdog(camera=False) is Cause.CAMERA
     live.assert_still()
-    assert not live.remote.trigger("resume")[0]
-    live.remote.request(CauseMishap, Mishap.CAMERA_ON)
-    assert_one_round_follows(live)
+    assert "not ready" in live.refusal("no pictures")
+    live.cause(Mishap.CAMERA_ON)
+    live.assert_one_round_follows()
 
 
 @pytest.mark.parametrize(
@@ -97,22 +57,26 @@ def test_a_silent_camera_stops_the_arm_and_refuses_resume(live):
 )
 def test_a_dead_node_stops_the_arm_and_the_round_goes_on_after_a_restart(live, role, number):
     live.set_arm_moving()
-    assert end(live, role, number) == (0 if number is signal.SIGINT else -number)
-    assert live.paused() is Cause.NODE
+    with live.in_mid_motion():
+        assert live.send_signal(role, number) == (0 if number is signal.SIGINT else -number)
+        live.await_brake()
+    live.assert_stopped_smoothly()
+    assert live.paused_by_watchdog() is Cause.NODE
     assert role in live.remote.trial.pause.detail
-    live.assert_still()
     live.processes.start(role)
-    assert_one_round_follows(live)
+    live.assert_one_round_follows()
 
 
 def test_the_arm_stops_by_itself_when_the_trial_node_dies(live):
     live.set_arm_moving()
-    end(live, "trial")
-    live.remote.wait("the page to say so", lambda: "trial node" in live.screen()["fault"])
-    live.assert_still()
+    with live.in_mid_motion():
+        live.send_signal("trial")
+        live.await_brake()
+    live.lapse("the page saying so", lambda: "trial node" in live.screen()["fault"])
     live.processes.start("trial")
     assert live.paused() is Cause.RESTARTED
-    assert_one_round_follows(live)
+    live.assert_stopped_smoothly()
+    live.assert_one_round_follows()
 
 
 def test_a_command_for_another_run_or_a_malformed_one_moves_nothing(live):
@@ -120,9 +84,10 @@ def test_a_command_for_another_run_or_a_malformed_one_moves_nothing(live):
     raw = live.remote.node.create_publisher(String, messages.ARM_COMMAND.name, 1)
     live.remote.wait("the arm to listen", raw.get_subscription_count)
     live.pass_time(1.0)
+    live.mark()
     send(messages.ArmCommand("an earlier run", "test", 999, Job("red", (), ())))
     raw.publish(String(data='{"run": '))
-    live.assert_still()
+    assert live.assert_still().travel < 1e-3
     assert live.processes.running["arm"].poll() is None
 
 

@@ -1,30 +1,24 @@
-"""The MoveIt arm in the running system: every fault ends the controller's goal and leaves the arm still."""
+"""The MoveIt arm in the running system, on the simulator's controllers and on real ones."""
 
-import math
 import signal
 
 import pytest
 from action_msgs.msg import GoalStatus, GoalStatusArray
 from rclpy.qos import qos_profile_action_status_default
 
-from opaque_ros.arm.kinematics import Kinematics
-from opaque_ros.nodes.shell import messages
-from opaque_ros.nodes.shell.messages import CauseMishap, Mishap
+from opaque_ros.nodes.shell.messages import Mishap
 from opaque_ros.trial.events import Cause
+from tests.controllers import KINDS, set_active
 from tests.live_rig import live_rig
-from tests.patient_rig import needs, patient_rig
+from tests.patient_rig import needs
 
 pytestmark = needs("moveit", "control_msgs")
 
 
-@pytest.fixture(scope="module")
-def running(tmp_path_factory, rig):
-    """Slow enough that a leg outlasts a heartbeat."""
-    folder = tmp_path_factory.mktemp("goals")
-    with live_rig(
-        folder, 2.0, arm={"planner": "moveit"}, rig=patient_rig(folder, tool_speed=0.03, heartbeat=2)
-    ) as live:
-        live.remote.check, live.goals = lambda: None, []
+@pytest.fixture(scope="module", params=KINDS)
+def running(tmp_path_factory, rig, request):
+    with live_rig(tmp_path_factory.mktemp("goals"), 1.0, {"controllers": request.param}, {"planner": "moveit"}) as live:
+        live.remote.check, live.goals, live.kind = lambda: None, [], request.param
         live.remote.node.create_subscription(
             GoalStatusArray,
             f"{rig.arm.controllers.action}/_action/status",
@@ -35,54 +29,55 @@ def running(tmp_path_factory, rig):
 
 
 @pytest.fixture
-def live(running, rig):
-    """The arm has just left home on its long first leg."""
-    kinematics = Kinematics(rig.arm)
-    running.begin()
-    running.remote.request(messages.PersonStacks, ("blue",))
-
-    def from_home():
-        return math.dist(kinematics.tool_pose(running.angles).position, rig.home.position)
-
-    running.remote.wait("the arm to be home", lambda: from_home() < 0.004, 120)
-    running.remote.wait("the arm to set out", lambda: from_home() > 0.008)
-    return running
+def moving(live):
+    live.set_arm_moving()
+    return live
 
 
-def assert_halted(live, cause, status=GoalStatus.STATUS_CANCELED):
-    assert live.paused() is cause
-    sent = len(live.goals)
+def assert_halted(live):
     live.assert_still()
-    assert (len(live.goals), live.goals[-1]) == (sent, status)
+    assert GoalStatus.STATUS_EXECUTING not in live.goals
     assert live.remote.score.gains == ()
 
 
-def test_stop_cancels_the_goal(live):
-    assert live.remote.trigger("stop")[0]
-    assert_halted(live, Cause.STOPPED)
+def test_stop_brakes_without_a_cancel_and_the_round_goes_on(moving):
+    assert moving.remote.trigger("stop")[0]
+    assert moving.paused() is Cause.STOPPED
+    assert_halted(moving)
+    assert moving.stops[0].stamp
+    moving.assert_one_round_follows()
 
 
-def test_a_returning_hand_cancels_the_goal(live):
-    live.remote.request(CauseMishap, Mishap.REACH_IN)
-    assert_halted(live, Cause.HAND)
+def test_a_returning_hand_ends_the_goal(moving):
+    moving.cause(Mishap.REACH_IN)
+    assert moving.paused() is Cause.HAND
+    assert_halted(moving)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill -9"])
-def test_the_goal_does_not_outlive_the_arm_node(live, number):
-    process = live.processes.running["arm"]
-    process.send_signal(number)
-    assert process.wait(20) == (0 if number is signal.SIGINT else -number)
-    assert_halted(live, Cause.NODE)
-    live.processes.start("arm")
+def test_the_goal_does_not_outlive_the_arm_node(moving, number):
+    assert moving.send_signal("arm", number) == (0 if number is signal.SIGINT else -number)
+    assert moving.paused_by_watchdog() is Cause.NODE
+    assert_halted(moving)
+    moving.processes.start("arm")
 
 
-def test_a_lost_controller_pauses_until_the_operator_resumes(live):
-    live.remote.request(CauseMishap, Mishap.CONTROLLER_OFF)
-    assert_halted(live, Cause.CONTROLLER, GoalStatus.STATUS_ABORTED)
-    live.remote.trigger("resume")
-    live.remote.wait("a refusal", lambda: live.remote.trial.pause and "rejected" in live.remote.trial.pause.detail)
-    live.remote.request(CauseMishap, Mishap.CONTROLLER_ON)
-    live.assert_still()
-    live.resume()
-    live.finish_round()
-    assert (live.remote.truth.standing, live.remote.score.gains) == (("blue", "red"), (-4,))
+def test_a_frozen_arm_node_is_braked_and_then_finishes_its_job(moving):
+    moving.send_signal("arm", signal.SIGSTOP)
+    moving.await_brake()
+    assert_halted(moving)
+    moving.send_signal("arm", signal.SIGCONT)
+    moving.finish_round()
+    assert moving.remote.truth.standing == ("blue", "red")
+
+
+def test_an_inactive_controller_pauses_and_refuses_resume_until_it_is_back(moving):
+    set_active(moving.remote, moving.kind, "arm", False)
+    assert moving.paused_by_watchdog() is Cause.CONTROLLER
+    assert "panda_arm_controller is not active" in moving.refusal("set_controller_state")
+    set_active(moving.remote, moving.kind, "gripper", False)
+    set_active(moving.remote, moving.kind, "arm", True)
+    gripper = "panda_gripper" if moving.kind == "simulated" else "panda_hand_controller"
+    assert f"{gripper} is not active" in moving.refusal(gripper)
+    set_active(moving.remote, moving.kind, "gripper", True)
+    moving.assert_one_round_follows()

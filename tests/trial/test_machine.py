@@ -12,7 +12,7 @@ from opaque_ros.trial import events
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.machine import Trial
 from opaque_ros.trial.public import public_state
-from opaque_ros.trial.state import Phase, State, after
+from opaque_ros.trial.state import Phase, State, after, prospects
 from tests.played_trial import PlayedTrial
 
 STOP = Paused(Cause.STOPPED, "Stopped.")
@@ -285,3 +285,20 @@ def test_an_arm_left_at_the_tower_goes_home_before_the_next_one_begins(tables):
     trial.show()
     trial.show("blue")
     assert (trial.state.job.park, trial.state.job.resumed) == (False, False)
+
+
+def test_the_arm_is_halted_before_its_pause_is_written(tables):
+    trial, logged = PlayedTrial(tables["opaque"]), []
+    trial.on_pause = lambda: logged.append(list(trial.log))
+    trial.show("red")
+    before = list(trial.log)
+    trial.show("red", person_near=True)
+    assert (logged, trial.cause) == ([before], Cause.HAND)
+
+
+def test_the_job_that_comes_is_one_of_those_that_were_foreseen(tables):
+    trial = PlayedTrial(tables["opaque"])
+    trial.play("green")
+    foreseen = prospects(trial.state)
+    trial.show("green", "red", "blue")
+    assert (len(foreseen), trial.state.job in foreseen, prospects(trial.state)) == (4, True, ())

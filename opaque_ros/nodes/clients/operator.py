@@ -1,7 +1,6 @@
 """Connects the operator's console to the trial node."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from rclpy.qos import qos_profile_sensor_data
@@ -10,15 +9,13 @@ from std_srvs.srv import Trigger
 
 from opaque_ros.errors import InputError
 from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell._operated import Operated
 from opaque_ros.nodes.shell.node import NotReady
 from opaque_ros.perception.sight import Sight
 from opaque_ros.study.conduct.console import Action, Command, Overview, carry_out, overview
 from opaque_ros.web.console import console_routes
 from opaque_ros.web.server import Server
 from opaque_ros.web.tokens import token_for
-
-if TYPE_CHECKING:
-    from opaque_ros.nodes.trial import TrialNode
 
 
 @dataclass(frozen=True)
@@ -34,7 +31,7 @@ class ConsoleState:
 class Operator:
     """The console's `Bench`, and its server."""
 
-    def __init__(self, node: "TrialNode", host: str, port: int) -> None:
+    def __init__(self, node: Operated, host: str, port: int) -> None:
         self.picture = b""
         (self.tables,) = node.session.study.roster.plan.tables.values()
         self._node = node

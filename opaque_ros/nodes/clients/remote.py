@@ -12,12 +12,15 @@ from std_srvs.srv import Trigger
 
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell.health import Peers
 from opaque_ros.nodes.shell.node import JsonNode
+from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.public import PublicState
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.screen import Press
 
 _RESEND = 0.25
+_TRIAL_SILENCE = 5.0
 
 
 class Remote:
@@ -48,6 +51,14 @@ class Remote:
         node.subscribe(messages.ADDRESS, lambda address: setattr(self, "address", address.url))
         node.subscribe(messages.PRESS, self.presses.append)
         node.subscribe(messages.REPLY, self._hear)
+        self._peers = Peers(node, [], _TRIAL_SILENCE, optional=["trial"])
+
+    @property
+    def pause(self) -> Paused | None:
+        """The trial's pause. A trial node that has fallen silent cannot tell of its own."""
+        if silent := self._peers.silent():
+            return Paused(Cause.NODE, silent)
+        return self.trial.pause
 
     def within(self, seconds: float, done: Callable[[], object]) -> bool:
         """Listen until `done()` or for `seconds`, and say whether it is done."""

@@ -1,5 +1,6 @@
 """Plays a tower on a simulated rig, with the simulated person's blocks given beforehand."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,12 +74,14 @@ def played_tower(remote: Remote) -> PlayedTower:
 
 
 def _await(remote: Remote, what: str, done: Callable[[], bool], say: Callable[[str], None]) -> None:
+    """An arm at work takes as long as its speed scaling makes it, and has watchdogs of its own."""
     while True:
-        remote.wait(what, lambda: remote.trial.pause or done(), _TURN)
-        if (pause := remote.trial.pause) is None:
-            return
+        remote.within(math.inf, lambda: remote.pause or done() or remote.trial.phase is not Phase.ROBOT)
+        remote.wait(what, lambda: remote.pause or done() or remote.trial.phase is Phase.ROBOT, _TURN)
+        if (pause := remote.pause) is None:
+            if done():
+                return
+            continue
         say(f"  paused: {pause.detail}")
-        if not remote.within(
-            float("inf") if pause.cause is Cause.STOPPED else _FAULT_SHOWN, lambda: not remote.trial.pause
-        ):
+        if not remote.within(math.inf if pause.cause is Cause.STOPPED else _FAULT_SHOWN, lambda: not remote.pause):
             raise OpaqueError(f"the trial paused: {pause.detail}")

@@ -42,7 +42,7 @@ class Host:
             while not self._attend():
                 for number in range(told, told := rounds_scored(remote)):
                     self._say(describe_round(remote, number))
-                if pause != (pause := remote.trial.pause) and pause:
+                if pause != (pause := remote.pause) and pause:
                     self._say(f"  paused: {pause.detail}")
                 if (answer := remote.trial.explanation) and not revealed:
                     revealed = True

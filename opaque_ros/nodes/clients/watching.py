@@ -1,9 +1,11 @@
 """Listens to a lab's drivers for a moment, for the commands that set a rig up. It sends them nothing."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from rclpy.node import NodeNameNonExistentError
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 
@@ -30,14 +32,33 @@ class Heard:
 
 class ArmWatch:
     def __init__(self, remote: Remote, arm: ArmModel) -> None:
-        self._remote = remote
+        self._remote, self._arm = remote, arm
         self._hardware = TopicHardware(remote.node, arm)
+
+    def relayed(self) -> str:
+        """A warning when the arm's joint states come from a node that only passes on another topic's, or nothing."""
+        node = self._remote.node
+        topic = node.resolve_topic_name(self._arm.controllers.joint_states)
+
+        def publishers() -> list[Any]:
+            """A publisher is discovered a moment before its node's name is."""
+            return [each for each in node.get_publishers_info_by_topic(topic) if each.node_namespace.startswith("/")]
+
+        self._remote.within(DISCOVERY, publishers)
+        for publisher in publishers():
+            with suppress(NodeNameNonExistentError):
+                heard = node.get_subscriber_names_and_types_by_node(publisher.node_name, publisher.node_namespace)
+                if sources := [name for name, kinds in heard if "sensor_msgs/msg/JointState" in kinds]:
+                    return (
+                        f"{topic} is only {publisher.node_name}'s relay of {', '.join(sources)}, and may repeat an old "
+                        "pose when the arm's driver stops. Name the driver's own topic in the arm file"
+                    )
+        return ""
 
     def sample(self, duration: float = 0.5) -> list[Joints]:
         """At least two readings from the next `duration` seconds. Raises `ControllerLost`, naming the silent topic."""
-        self._remote.within(0.2, lambda: False)  # What has queued up is from before.
         readings: list[Joints] = []
-        before = self._hardware.latest
+        before = self._hardware.latest  # What has queued up is from before.
 
         def collect() -> bool:
             latest = self._hardware.latest
@@ -74,3 +95,8 @@ def listen(remote: Remote, kind: Any, topic: str, duration: float, reliable: boo
     for subscription in subscriptions:
         node.destroy_subscription(subscription)
     return heard
+
+
+def rate_of(heard: list[Heard]) -> float:
+    """Messages a second."""
+    return (len(heard) - 1) / (heard[-1].received - heard[0].received) if len(heard) > 1 else 0.0

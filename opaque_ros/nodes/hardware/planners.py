@@ -1,12 +1,16 @@
 """The two ways to plan and drive an arm, by name. Each is imported only when it is chosen."""
 
 import importlib.util
+import time
+from collections.abc import Callable
+from typing import Any
 
 from rclpy.node import Node
 
 from opaque_ros.arm.driven import DrivenArm
 from opaque_ros.arm.planning import Planner
 from opaque_ros.errors import MissingComponent, choose
+from opaque_ros.nodes.hardware._reports import HAS_ACTIONS
 from opaque_ros.nodes.hardware.topics import TopicHardware
 from opaque_ros.rig import Rig
 
@@ -21,18 +25,27 @@ def make_planner(rig: Rig, name: str, namespace: str = "") -> Planner:
     return MoveItPlanner(rig, namespace)
 
 
-def connect_arm(node: Node, rig: Rig, planner: str) -> tuple[DrivenArm, TopicHardware]:
+def connect_arm(
+    node: Node, rig: Rig, planner: str, clock: Callable[[], float] = time.monotonic
+) -> tuple[DrivenArm, TopicHardware]:
     """The arm, and the controllers that it drives through `node`. Nothing moves."""
-    if _is_embedded(planner):
+    hardware: Any = connect_hardware(node, rig, planner, clock)
+    if type(hardware) is TopicHardware:
         from opaque_ros.arm.embedded import EmbeddedArm
 
-        topics = TopicHardware(node, rig.arm)
-        return EmbeddedArm(rig, topics), topics
+        return EmbeddedArm(rig, hardware), hardware
     from opaque_ros.arm.moveit.arm import MoveItArm
+
+    return MoveItArm(rig, hardware, make_planner(rig, planner, node.get_namespace())), hardware
+
+
+def connect_hardware(node: Node, rig: Rig, planner: str, clock: Callable[[], float] = time.monotonic) -> TopicHardware:
+    """The controllers as that planner reaches them. The embedded one uses actions only for a ros2_control gripper."""
+    if _is_embedded(planner) and not (HAS_ACTIONS and rig.arm.controllers.gripper_controller):
+        return TopicHardware(node, rig.arm, clock)
     from opaque_ros.nodes.hardware.goals import ActionHardware
 
-    actions = ActionHardware(node, rig.arm)
-    return MoveItArm(rig, actions, make_planner(rig, planner, node.get_namespace())), actions
+    return ActionHardware(node, rig.arm, clock)
 
 
 def _is_embedded(planner: str) -> bool:

@@ -1,132 +1,103 @@
-"""The arm's ros2_control controllers: their joint states, their topics, and the brake."""
+"""The arm's ros2_control controllers, through their topics."""
 
-import threading
 import time
-from functools import partial
+from collections.abc import Callable
+from dataclasses import replace
 
-import numpy as np
-from action_msgs.srv import CancelGoal
-from rclpy.duration import Duration
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rclpy.task import Future
-from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from opaque_ros.arm.interface import ControllerLost, Joints
 from opaque_ros.arm.trajectory import Trajectory
-from opaque_ros.nodes.shell.conversions import seconds, trajectory_message
+from opaque_ros.nodes.hardware._brake import ARM_MOTION, TRIAL_MOTION, Brake
+from opaque_ros.nodes.hardware._manager import Activity
+from opaque_ros.nodes.hardware._readings import SILENCE, Readings
+from opaque_ros.nodes.shell.conversions import trajectory_message
+from opaque_ros.nodes.shell.health import HESITATION, Silence
 from opaque_ros.rig import ArmModel
 
 GRIPPER_TRAJECTORY = "gripper_trajectory"
 
-_FRESH = 0.1
-_SILENCE = 2.0
 SETTLING = 0.15
-"""Seconds in which a stop takes effect. A second brake, from a reading made meanwhile, would nudge the arm on."""
+"""Seconds in which a stop takes effect."""
+_POLL = 0.004
+_POLLS = 12
+"""In one `read`. Its caller must get to see a stop, even when no reading comes."""
 
 
 class TopicHardware:
-    """`Hardware` for the embedded arm, and the brake by which the trial node stops an arm whose node has died."""
+    """`Hardware` for the embedded arm. `clock` times the silence after which `read` gives up."""
 
-    def __init__(self, node: Node, arm: ArmModel) -> None:
+    def __init__(self, node: Node, arm: ArmModel, clock: Callable[[], float] = time.monotonic) -> None:
+        self.stops = Brake(node, arm, says=ARM_MOTION, hears=TRIAL_MOTION)
+        self.activity = Activity(node, arm)
         self._node, self._model = node, arm
-        names = arm.controllers
-        self._arm = node.create_publisher(JointTrajectory, names.topic, 10)
+        self._readings = Readings(node, arm)
         self._gripper = node.create_publisher(JointTrajectory, GRIPPER_TRAJECTORY, 10)
-        self._cancel = node.create_client(CancelGoal, f"{names.action}/_action/cancel_goal")
-        self._cancelling: Future | None = None
-        self._changed = threading.Condition()
-        self._finger = (0.0, 0.0)
-        self._latest: Joints | None = None
-        self._received = self._finger_received = -np.inf
-        self._brake_due = False
-        self._settled_at = -np.inf
-        latest = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
-        for topic in {names.joint_states, names.finger_states}:
-            node.create_subscription(JointState, topic, partial(self._hear, topic), latest)
+        self._returned: Joints | None = None
+        self._stream = Silence(SILENCE, clock)
 
     @property
     def latest(self) -> Joints | None:
         """The last reading, without waiting."""
-        return self._latest
+        return self._readings.latest()
 
     def silence(self) -> str:
         """Which joints are not being reported, or nothing."""
-        arm, now = self._model, time.monotonic()
-        for joints, topic, received in (
-            (arm.joints, arm.controllers.joint_states, self._received),
-            (arm.gripper.joints[:1], arm.controllers.finger_states, self._finger_received),
-        ):
-            if now - received > _SILENCE:
-                return f"no positions of {', '.join(joints)} come on {self._node.resolve_topic_name(topic)}"
-        return ""
+        return self._readings.silence()
 
     def absence(self) -> str:
         """Which controller cannot be reached, or nothing."""
-        return "" if self._arm.get_subscription_count() else f"no controller listens on {self._arm.topic_name}"
+        if not self.stops.reachable:
+            return f"no controller listens on {self.stops.commands.topic_name}"
+        return self._gripper_absence()
+
+    def doubt(self) -> str:
+        """Why the arm may not be doing what it was told, or nothing. A busy machine can cause that for a moment."""
+        report = self.stops.reports.latest()
+        if self.stops.reports.age() > HESITATION:
+            name = self._model.controllers.arm
+            return f"{name} reports nothing, so it is not active; a reflex or a protective stop does that"
+        return self._readings.doubt(report.reference if report else None)
 
     def trouble(self) -> str:
-        trouble = self.silence() or self.absence()
-        return trouble and f"{trouble}."
+        trouble = self.silence() or self.absence() or self.activity.trouble() or self.doubt()
+        return trouble and trouble + "." * (not trouble.endswith("?"))
 
     def read(self) -> Joints:
-        with self._changed:
-            heard = self._changed.wait(_SILENCE)
-            if (silence := self.silence()) or not heard or self._latest is None:
-                raise ControllerLost(silence or f"no joint states have come for {_SILENCE:g} s")
-            return self._latest
+        for _ in range(_POLLS):
+            time.sleep(_POLL)
+            if (joints := self.latest) is not self._returned:
+                self._returned = joints
+                self._stream.heard()
+                break
+        if joints is None or self._stream.lapsed:
+            raise ControllerLost(self.silence() or f"no joint states have come for {SILENCE:g} s")
+        report = self.stops.reports.latest()
+        return replace(joints, reference=report.reference if report else None)
 
     def send(self, trajectory: Trajectory) -> None:
-        self._settled_at = -np.inf
-        publisher = self._arm if trajectory.joints == self._model.joints else self._gripper
-        publisher.publish(trajectory_message(trajectory))
+        if trajectory.joints == self._model.joints:
+            self.stops.commands.publish(self.stops.announce(trajectory))
+        else:
+            self._gripper.publish(trajectory_message(trajectory))
 
     def brake(self) -> None:
-        """Cancel whatever goal the controller has, and replace whatever trajectory. Either alone stops the arm.
-
-        The gripper is left alone: cancelling its goal would let go of the block.
-        """
-        self._cancel_goals()
-        self._slow_down()
+        self.stops.apply()
 
     @property
     def braking(self) -> bool:
-        """Whether a brake still waits for a reading or an answer."""
-        return self._brake_due or not (self._cancelling is None or self._cancelling.done())
+        """Whether a stop has yet to be seen through."""
+        return self.stops.busy
 
     def flush(self) -> None:
         """Wait briefly until the controller has what was sent."""
-        self._arm.wait_for_all_acked(Duration(seconds=0.5))
+        self.stops.flush()
 
-    def _cancel_goals(self) -> None:
-        if self._cancel.service_is_ready():
-            self._cancelling = self._cancel.call_async(CancelGoal.Request())  # A zero id and stamp mean every goal.
-
-    def _slow_down(self) -> None:
-        """Braking toward a stale position would jerk the arm back, so that waits for the next reading."""
-        joints, now = self._latest, time.monotonic()
-        if now < self._settled_at:
-            return
-        self._brake_due = joints is None or now - self._received > _FRESH
-        if joints and not self._brake_due:
-            self.send(Trajectory.braking(self._model.joints, joints.positions, joints.velocities))
-            self._settled_at = now + SETTLING
-
-    def _hear(self, topic: str, state: JointState) -> None:
-        arm, now = self._model, time.monotonic()
-        velocities = np.nan_to_num(state.velocity).tolist() if state.velocity else [0.0] * len(state.position)
-        known = dict(zip(state.name, zip(state.position, velocities, strict=False), strict=False))
-        if topic == arm.controllers.finger_states and arm.gripper.joints[0] in known:
-            self._finger, self._finger_received = known[arm.gripper.joints[0]], now
-        if topic != arm.controllers.joint_states or not all(name in known for name in arm.joints):
-            return
-        positions, speeds = np.array([known[name] for name in arm.joints]).T
-        if not np.isfinite(positions).all():  # ros2_control reports NaN before its hardware is up.
-            return
-        with self._changed:
-            self._latest = Joints(seconds(state.header.stamp) or now, positions, speeds, *self._finger)
-            self._received = now
-            self._changed.notify_all()
-        if self._brake_due:
-            self._slow_down()
+    def _gripper_absence(self) -> str:
+        if self._gripper.get_subscription_count():
+            return ""
+        return (
+            f"the embedded planner cannot reach this gripper: nothing listens on {self._gripper.topic_name}, which "
+            "only the simulator does. Use the MoveIt planner"
+        )

@@ -1,5 +1,7 @@
 """Between standard ROS messages and plain values. Floats are made Python floats: rclpy sends others as about 0."""
 
+import array
+
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
@@ -18,18 +20,20 @@ def time_message(stamp: float) -> Time:
 
 
 def trajectory_message(trajectory: Trajectory) -> JointTrajectory:
-    """Its header's stamp is zero, which tells a controller to start on receipt."""
+    """A zero stamp tells a controller to start on receipt."""
     message = JointTrajectory(joint_names=list(trajectory.joints))
+    message.header.stamp = time_message(trajectory.stamp)
     for time, positions, velocities in zip(trajectory.times, trajectory.positions, trajectory.velocities, strict=True):
-        offset = time_message(time)
-        point = JointTrajectoryPoint(positions=positions.tolist(), velocities=velocities.tolist())
-        point.time_from_start = Duration(sec=offset.sec, nanosec=offset.nanosec)
+        point, offset = JointTrajectoryPoint(), time_message(time)
+        point.positions = array.array("d", positions)
+        point.velocities = array.array("d", () if trajectory.linear else velocities)
+        point.time_from_start.sec, point.time_from_start.nanosec = offset.sec, offset.nanosec
         message.points.append(point)
     return message
 
 
 def read_trajectory(message: JointTrajectory) -> Trajectory:
-    """A point without velocities is passed at rest. Raises `InputError` for a malformed trajectory."""
+    """Without any velocities it is linear. Raises `InputError` for a malformed trajectory."""
     count = len(message.joint_names)
     if any(len(point.positions) != count or len(point.velocities) not in (0, count) for point in message.points):
         raise InputError(f"every point of a trajectory needs {count} positions, and as many velocities or none")
@@ -38,4 +42,6 @@ def read_trajectory(message: JointTrajectory) -> Trajectory:
         np.array([seconds(point.time_from_start) for point in message.points]),
         np.array([point.positions for point in message.points]),
         np.array([point.velocities or [0.0] * count for point in message.points]),
+        stamp=seconds(message.header.stamp),
+        linear=not any(point.velocities for point in message.points),
     )

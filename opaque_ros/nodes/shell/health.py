@@ -1,14 +1,22 @@
 """Notices silence: of a stream, and of the other nodes' heartbeats."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from diagnostic_msgs.msg import DiagnosticArray
 
+from opaque_ros.nodes.shell._polling import take_from
 from opaque_ros.nodes.shell.node import DIAGNOSTICS, JsonNode
 
 CHECK = 0.1
 """Seconds between a watcher's checks."""
+REFLEX = 0.02
+"""The same, for a watcher that brakes the arm."""
+HESITATION = 0.22
+"""Seconds of silence after which the arm brakes and waits. At 0.25 m/s it has then gone 55 mm."""
+_BEATS_KEPT = 50
+_LONGEST_COUNT = 0.25
+"""The share of its limit that one check can add to a silence."""
 
 
 class Silence:
@@ -17,56 +25,81 @@ class Silence:
     A watcher that was itself held up has the messages in its queue, and must not blame their sender.
     """
 
-    def __init__(self, limit: float) -> None:
-        self._limit = limit
+    def __init__(self, limit: float, clock: Callable[[], float] = time.monotonic) -> None:
+        self._limit, self._clock = limit, clock
         self._quiet = float("inf")
-        self._checked = time.monotonic()
+        self._checked = clock()
 
     def heard(self) -> None:
-        self._quiet, self._checked = 0.0, time.monotonic()
+        self._quiet, self._checked = 0.0, self._clock()
 
     @property
     def lapsed(self) -> bool:
-        """True until first heard. Read it about every `CHECK` seconds."""
-        now = time.monotonic()
-        self._quiet += min(now - self._checked, 2 * CHECK)
+        """True until first heard. Read it at least every `CHECK` seconds."""
+        now = self._clock()
+        self._quiet += min(now - self._checked, 2 * CHECK, _LONGEST_COUNT * self._limit)
         self._checked = now
         return self._quiet > self._limit
 
 
 class Peers:
-    """The heartbeats of the nodes in `roles`."""
+    """The heartbeats of the nodes in `roles`, and of those in `optional` once they have been heard."""
 
-    def __init__(self, node: JsonNode, roles: Iterable[str], limit: float) -> None:
-        self._silences = {role: Silence(limit) for role in roles}
-        self._troubles: dict[str, str] = {}
+    def __init__(
+        self,
+        node: JsonNode,
+        roles: Iterable[str],
+        limit: float,
+        optional: Iterable[str] = (),
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        roles = list(roles)
+        # A frozen simulator silences more than itself, so the optional nodes are named first.
+        self._silences = {role: Silence(limit, clock) for role in (*optional, *roles)}
+        self._hesitations = {role: Silence(HESITATION) for role in self._silences}
+        self._troubles = dict.fromkeys(roles, "")
         self._runs: dict[str, str] = {}
-        node.create_subscription(DiagnosticArray, DIAGNOSTICS, self._hear, 20)
+        self._beats = node.create_subscription(DiagnosticArray, DIAGNOSTICS, self._hear, _BEATS_KEPT)
 
     def expect(self, role: str, run: str) -> None:
         """Take only this run of a node for ready. A restarted node's heartbeat can arrive before its other topics."""
         self._runs[role] = run
 
+    def quiet(self) -> list[str]:
+        """The nodes that have missed a few beats. On a busy machine that may be all that is wrong with them."""
+        return self._lapsed(self._hesitations)
+
     def silent(self) -> str:
         """A sentence about the first node whose heartbeat has lapsed, or nothing."""
-        lapsed = [role for role, silence in self._silences.items() if silence.lapsed]
-        return f"The {lapsed[0]} node is not running." if lapsed else ""
+        lapsed = self._lapsed(self._silences)
+        return f"The {lapsed[0]} node is not running, or is frozen." if lapsed else ""
 
     def unready(self) -> str:
         """A sentence about the first node that is silent or reports trouble, or nothing."""
-        troubled = (f"The {role} node is not ready: {trouble}" for role, trouble in self._troubles.items() if trouble)
+        troubles = self._troubles.copy().items()
+        troubled = (f"The {role} node is not ready: {trouble}" for role, trouble in troubles if trouble)
         return self.silent() or next(troubled, "")
 
     def report(self) -> dict[str, str]:
         """Each node's trouble, which is empty for one that is well."""
-        return {
-            role: "not running" if silence.lapsed else self._troubles[role] for role, silence in self._silences.items()
-        }
+        return self._troubles | dict.fromkeys(self._lapsed(self._silences), "not running")
+
+    def _lapsed(self, silences: dict[str, Silence]) -> list[str]:
+        def lapsed() -> list[str]:
+            return [role for role, silence in silences.items() if role in self._troubles and silence.lapsed]
+
+        if not lapsed():
+            return []
+        # An executor serves one message of a topic at a time, so on a busy machine the missing beat may be queued.
+        for beat, _ in take_from(self._beats):
+            self._hear(beat)
+        return lapsed()
 
     def _hear(self, beat: DiagnosticArray) -> None:
         for status in beat.status:
             package, _, role = status.name.partition("/")
             if package == "opaque" and role in self._silences:
                 self._silences[role].heard()
+                self._hesitations[role].heard()
                 starting = self._runs.get(role, status.hardware_id) != status.hardware_id
                 self._troubles[role] = status.message or ("it is starting" if starting else "")

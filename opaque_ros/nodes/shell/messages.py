@@ -61,6 +61,13 @@ class ArmStatus:
 
 
 @dataclass(frozen=True)
+class Prospects:
+    """The jobs of which one will be due when the person has stacked. The arm plans them meanwhile."""
+
+    jobs: tuple[Job, ...]
+
+
+@dataclass(frozen=True)
 class Reply:
     """Answers the request `id`. `retry` means that it was not carried out, and may be once nodes are ready."""
 
@@ -124,6 +131,14 @@ class Mishap(enum.Enum):
     CAMERA_ON = "camera_on"
     CONTROLLER_OFF = "controller_off"
     CONTROLLER_ON = "controller_on"
+    CAMERA_LATE = "camera_late"
+    GRIPPER_OFF = "gripper_off"
+    GRIPPER_ON = "gripper_on"
+    JOINTS_OFF = "joints_off"
+    JOINTS_FROZEN = "joints_frozen"
+    JOINTS_ON = "joints_on"
+    CLOCK_OFF = "clock_off"
+    CLOCK_ON = "clock_on"
 
 
 @dataclass(frozen=True)
@@ -132,6 +147,14 @@ class CauseMishap:
 
     id: str
     mishap: Mishap
+
+
+@dataclass(frozen=True)
+class ScaleSpeed:
+    """Set the arm controller's speed scaling, as a pendant's slider does."""
+
+    id: str
+    share: float
 
 
 @dataclass(frozen=True)
@@ -146,7 +169,7 @@ class Truth:
 
 
 TrialRequest = StartTower | AbandonTower | TapBlock | GuessType
-SimulatorRequest = ClearTable | PersonStacks | SavePortrait | CauseMishap
+SimulatorRequest = ClearTable | PersonStacks | SavePortrait | CauseMishap | ScaleSpeed
 
 SIGHT: Topic[Sight] = Topic("tower/sight", Sight)
 TRIAL_STATE: Topic[PublicState] = Topic("trial/state", PublicState, latched=True)
@@ -154,6 +177,7 @@ TRIAL_REQUEST: Topic[TrialRequest] = Topic("trial/request", TrialRequest)
 SCORE: Topic[Score] = Topic("score", Score, latched=True)
 ARM_COMMAND: Topic[ArmCommand] = Topic("arm/command", ArmCommand)
 ARM_STATUS: Topic[ArmStatus] = Topic("arm/status", ArmStatus, latched=True)
+PROSPECTS: Topic[Prospects] = Topic("arm/prospects", Prospects, latched=True)
 ADDRESS: Topic[Address] = Topic("display/address", Address, latched=True)
 CONSOLE_ADDRESS: Topic[Address] = Topic("console/address", Address, latched=True)
 PAGE: Topic[Page] = Topic("study/page", Page, latched=True)

@@ -3,6 +3,7 @@
 import json
 import signal
 import sys
+import time
 import uuid
 from collections import deque
 from collections.abc import Callable
@@ -25,13 +26,16 @@ from std_msgs.msg import String
 from opaque_ros._extras import naming_missing_extras
 from opaque_ros._records import from_json, to_plain
 from opaque_ros.errors import InputError, OpaqueError, exit_code
+from opaque_ros.nodes.shell._clocks import PublishedClock
 from opaque_ros.nodes.shell.messages import REPLY, Reply, Topic
 
 T = TypeVar("T")
 
 DIAGNOSTICS = "diagnostics"
-BEAT = 0.2
+BEAT = 0.08
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_THREAD_TURN = 0.001
+"""Seconds for which one thread may keep another from braking. Python's default is five times that."""
 _MAX_MESSAGE_CHARACTERS = 100_000
 # Both ends of these topics are ours, and every QoS event handler slows each turn of the executor.
 _QUIET_IN = SubscriptionEventCallbacks(use_default_callbacks=False)
@@ -83,6 +87,10 @@ class RigNode(JsonNode):
         self._role = role
         self._diagnostics = self.create_publisher(DiagnosticArray, DIAGNOSTICS, 10)
         self.every(BEAT, lambda: self.beat(self.trouble()))
+        topic = self.parameter(
+            "watchdog_clock", "", "A Clock topic by which silence is timed, for tests that drive it."
+        )
+        self.watchdog_clock: Callable[[], float] = PublishedClock(self, topic).now if topic else time.monotonic
 
     def parameter(self, name: str, default: T, description: str) -> T:
         descriptor = ParameterDescriptor(description=description, read_only=True)
@@ -142,6 +150,7 @@ def serve(make_node: Callable[[], RigNode]) -> int:
 
     # rclpy's own handlers shut the context down, after which no stop could be published.
     own_signals()
+    sys.setswitchinterval(_THREAD_TURN)
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         with naming_missing_extras():

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from control_msgs.action import FollowJointTrajectory, GripperCommand
-from control_msgs.msg import JointTrajectoryControllerState
 from rclpy.action.server import ActionServer, CancelResponse, GoalResponse
 from rclpy.node import Node
 
@@ -16,7 +15,6 @@ from opaque_ros.nodes.shell.conversions import read_trajectory
 from opaque_ros.sim.simulation import Simulation
 
 _ARRIVED = 0.001
-_GOAL_TIME = 1.0
 _FINGER_TIME = 0.3
 _FINGERS_SETTLE = 0.1
 _GRASP_EPSILON = 0.005
@@ -88,40 +86,28 @@ class SimulatedActions:
     def __init__(self, node: Node, simulation: Simulation) -> None:
         self._node, self._simulation, self._arm = node, simulation, simulation.scene.rig.arm
         names = self._arm.controllers
-        self._state = node.create_publisher(JointTrajectoryControllerState, names.state, 1)
         self._servers = (
             _Server(node, FollowJointTrajectory, names.action, self._follow, self._can_follow, self._hold),
-            _Server(node, GripperCommand, names.gripper, self._grip, lambda _: True, lambda: None),
+            _Server(node, GripperCommand, names.gripper, self._grip, lambda _: simulation.fingers.active, lambda: None),
         )
 
     def update(self) -> None:
         for server in self._servers:
             server.update()
-        if self._simulation.arm.active and self._state.get_subscription_count():
-            state = JointTrajectoryControllerState(joint_names=list(self._arm.joints))
-            state.feedback.positions = self._simulation.world.joints()[0][: len(self._arm.joints)].tolist()
-            self._state.publish(state)
 
     def _can_follow(self, goal: Any) -> bool:
         try:
-            self._simulation.arm.check(read_trajectory(goal.trajectory))
+            self._simulation.arm.check(read_trajectory(goal.trajectory), self._simulation.world.time)
         except InputError as error:
             self._node.get_logger().error(f"Goal rejected: {error}")
             return False
         return True
 
     def _follow(self, goal: Any) -> Callable[[], bool | None]:
-        controller, world = self._simulation.arm, self._simulation.world
-        controller.follow(read_trajectory(goal.trajectory), world.time)
-        end = controller.end
-        target = controller.set_point(end)[0]
-
-        def verdict() -> bool | None:
-            if world.time >= end and np.abs(world.joints()[0][: len(target)] - target).max() < _ARRIVED:
-                return True
-            return False if world.time > end + _GOAL_TIME or not controller.active else None
-
-        return verdict
+        """A trajectory that comes on the topic takes the goal's place, and ends it."""
+        controller = self._simulation.arm
+        controller.follow(read_trajectory(goal.trajectory), self._simulation.world.time)
+        return lambda: controller.active and not controller.failure if controller.ended else None
 
     def _hold(self) -> None:
         self._simulation.arm.hold(self._simulation.world.time)
@@ -133,7 +119,8 @@ class SimulatedActions:
             return gripper.width(world.joints()[0][len(self._arm.joints)])
 
         wanted = gripper.width(goal.command.position)
-        pressing = gripper.force_controlled and wanted < width() - _ARRIVED
+        by_force = gripper.force_controlled and not self._arm.controllers.gripper_controller
+        pressing = by_force and wanted < width() - _ARRIVED
         target = np.full(len(gripper.joints), gripper.position(wanted - gripper.squeeze * pressing))
         controller.follow(Trajectory.to_rest(gripper.joints, target, _FINGER_TIME), world.time)
         end = controller.end + _FINGERS_SETTLE

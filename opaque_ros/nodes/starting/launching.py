@@ -1,5 +1,6 @@
 """What the launch files share: their arguments, their nodes, and what happens when one of those ends."""
 
+import itertools
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -18,12 +19,17 @@ from opaque_ros._files import shipped
 from opaque_ros._records import from_plain
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.nodes.shell.messages import IMAGE
-from opaque_ros.nodes.starting.processes import Parameters, over_udp
+from opaque_ros.nodes.starting.processes import over_udp
+from opaque_ros.nodes.starting.table import OUTSIDE, Outside, Parameters
 from opaque_ros.rig import Rig
 from opaque_ros.rig.urdf import robot_description
 
 _PACKAGE = "opaque_ros"
 _RESTARTS = 3
+_RESPAWN_DELAY = 0.5
+"""Seconds in which a launch that has to end does so, before the node is started again."""
+_IRREPLACEABLE = ("simulator", *OUTSIDE)
+"""A new simulator would have a new table, and a new controller manager no controllers."""
 _BAD_INPUT = 2
 _INTERRUPTED = (0, 130, -2)
 _PATIENCE = "20"
@@ -105,7 +111,7 @@ class Bench:
         return {"host": self["host"], "port": self.read(int, "port"), "controls": controls}
 
     def nodes(self, nodes: Mapping[str, Parameters]) -> list[Node]:
-        return [self._node(role, parameters, _RESTARTS) for role, parameters in nodes.items()]
+        return [self._node(role, parameters) for role, parameters in nodes.items()]
 
     def command(self, *words: str) -> ExecuteProcess:
         """Run `opaque` against this rig, and end the launch when it ends."""
@@ -137,35 +143,42 @@ class Bench:
             nodes.append(Node(package=name, executable=name, parameters=robot, **shared))
         return nodes
 
-    def _node(self, role: str, parameters: Parameters, restarts: int) -> Node:
-        def ended(event: Any, context: LaunchContext) -> list[Node]:
+    def _node(self, role: str, parameters: Parameters) -> Node:
+        program = OUTSIDE.get(role, Outside(_PACKAGE, f"{role}_node"))
+        restarts = 0 if role in _IRREPLACEABLE else _RESTARTS
+        deaths = itertools.count()
+
+        def ended(event: Any, context: LaunchContext) -> None:
             """The other nodes have stopped the arm by now, or will when the heartbeat lapses."""
             how = f"the {role} node ended with code {event.returncode}"
-            if context.is_shutdown:
+            if context.is_shutdown or program.ends:
                 if event.returncode not in _INTERRUPTED:
                     raise OpaqueError(how)
-                return []
+                return
             if event.returncode == _BAD_INPUT:
                 raise InputError(f"the {role} node cannot start; its last line above says why")
-            if role == "simulator" or not restarts:
+            if next(deaths) == restarts:
                 raise OpaqueError(f"{how}, and the rig cannot go on without it")
             get_logger("opaque").error(
                 f"{how}. It is being started again. A tower in play stays paused, with the arm still, until you resume."
             )
-            return [self._node(role, parameters, restarts - 1)]
 
         # A raw frame is several times the size of a socket's buffer, so it needs shared memory.
         raw_frames = role == "perception" and not parameters.get("compressed")
         return Node(
-            package=_PACKAGE,
-            executable=f"{role}_node",
+            package=program.package,
+            executable=program.executable,
+            arguments=list(program.arguments),
             namespace=self["namespace"],
-            parameters=[_typed(parameters)],
+            parameters=[*filter(None, [program.parameter_file]), _typed(parameters)],
             remappings=self._remappings,
             output="screen",
             additional_env=_ENVIRONMENT | ({} if raw_frames else over_udp()),
             sigterm_timeout=_PATIENCE,
             on_exit=ended,
+            respawn=bool(restarts),
+            respawn_delay=_RESPAWN_DELAY,
+            respawn_max_retries=restarts,
         )
 
 

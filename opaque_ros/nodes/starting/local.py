@@ -6,32 +6,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from opaque_ros.nodes.clients.remote import Remote
-from opaque_ros.nodes.starting.processes import Parameters, Processes
+from opaque_ros.nodes.starting.processes import Processes
+from opaque_ros.nodes.starting.table import Parameters
 
 _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
-
-def simulated_nodes(
-    rig: str, log: Path, simulator: Parameters, arm: Parameters, display: Parameters
-) -> dict[str, Parameters]:
-    """The six nodes of a simulated bench, each with its parameters."""
-    return {
-        "simulator": {"rig": rig, **simulator},
-        "arm": {"rig": rig, **arm},
-        "perception": {"rig": rig, "compressed": True, "reliable": True},
-        "trial": {"rig": rig, "log": str(log)},
-        "scoring": {},
-        "display": display,
-    }
-
-
-def tabletop_nodes(calibration: Path | None, camera: str, log: Path, display: Parameters) -> dict[str, Parameters]:
-    """The nodes of a table with no arm. `camera` is a webcam's number or a video file, unused without `calibration`."""
-    bench = {"rig": "none", "calibration": str(calibration or "")}
-    nodes: dict[str, Parameters] = {"trial": {**bench, "log": str(log)}, "scoring": {}, "display": display}
-    if calibration:
-        nodes["perception"] = {**bench, "webcam": int(camera)} if camera.isdecimal() else {**bench, "video": camera}
-    return nodes
 
 
 @contextmanager

@@ -4,17 +4,16 @@ import ctypes
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
 import uuid
-from collections.abc import Mapping
 from pathlib import Path
 
 from opaque_ros._files import shipped
-from opaque_ros.errors import InputError, OpaqueError
-
-Parameters = Mapping[str, str | int | float | bool]
+from opaque_ros.errors import InputError, MissingComponent, OpaqueError
+from opaque_ros.nodes.starting.table import OUTSIDE, Parameters
 
 # Valid on Linux, clear of its ephemeral ports, and far from the 0-101 that labs are told to choose from.
 _PRIVATE_DOMAINS = range(215, 232)
@@ -56,7 +55,7 @@ class Processes:
     def start(self, role: str, parameters: Parameters | None = None) -> None:
         """Start a node, or start it again as before."""
         self._parameters[role] = self._parameters[role] if parameters is None else parameters
-        command = [sys.executable, "-m", f"opaque_ros.nodes.{role}", "--ros-args", "-r", f"__ns:={self.namespace}"]
+        command = [*_program(role), "-r", f"__ns:={self.namespace}"]
         for name, value in self._parameters[role].items():
             command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
         # Small matrices gain nothing from BLAS threads, whose spinning would starve the other nodes.
@@ -77,7 +76,8 @@ class Processes:
     def check(self) -> None:
         """Raise the error of any node that has ended: `InputError` when it refused its input."""
         for role, process in self.running.items():
-            if (code := process.poll()) is None:
+            code = process.poll()
+            if code is None or (code == 0 and role in OUTSIDE and OUTSIDE[role].ends):
                 continue
             lines = (self._logs / f"{role}.log").read_text(errors="replace").splitlines()
             refusals = [line.removeprefix("opaque: ") for line in lines if line.startswith("opaque: ")]
@@ -92,9 +92,25 @@ class Processes:
         for group in (arm, list(self.running.values())):
             for process in group:
                 process.send_signal(signal.SIGINT)
+                process.send_signal(signal.SIGCONT)  # One that is frozen cannot end.
             for process in group:
                 try:
                     process.wait(_GRACE)
                 except subprocess.TimeoutExpired:
                     os.killpg(process.pid, signal.SIGKILL)
                     process.wait()
+
+
+def _program(role: str) -> list[str]:
+    """A role's command, up to where its ROS arguments go on. Raises `MissingComponent` if it is not installed."""
+    if (outside := OUTSIDE.get(role)) is None:
+        return [sys.executable, "-m", f"opaque_ros.nodes.{role}", "--ros-args"]
+    prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
+    folders = os.pathsep.join(str(Path(prefix, "lib", outside.package)) for prefix in prefixes)
+    if (executable := shutil.which(outside.executable, path=folders)) is None:
+        raise MissingComponent(
+            f"real controllers need the package {outside.package}, which comes with ROS 2 Jazzy. Install this "
+            "package's dependencies with rosdep (docs/simulation.md), or choose the simulated controllers"
+        )
+    files = ["--params-file", outside.parameter_file] if outside.parameter_file else []
+    return [executable, *outside.arguments, "--ros-args", *files]

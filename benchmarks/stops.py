@@ -1,0 +1,151 @@
+"""Stops the running arm at seeded moments, at real time, and measures the joints' true motion.
+
+python -m benchmarks.stops                                   # the simulator's own controller
+python -m benchmarks.stops --controllers ros2_control --rate 500 --planner moveit
+python -m benchmarks.stops --busy                            # both cores busy, and the store locked at every stop
+python -m benchmarks.stops --freeze --stops 20               # SIGSTOP each node in turn, in place of Stop
+"""
+
+import argparse
+import itertools
+import os
+import random
+import signal
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import numpy as np
+from std_srvs.srv import Trigger
+
+from opaque_ros.arm._blending import tool_path
+from opaque_ros.arm.kinematics import Kinematics
+from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.starting.local import local_rig
+from opaque_ros.nodes.starting.table import simulated_nodes
+from opaque_ros.trial.state import Phase
+from tests.live_rig import LiveRig
+from tests.stop_measures import measure_stop
+
+AT_SPEED = 0.2
+"""Metres a second from which a stop is timed. A slower arm may be slowing already."""
+SLOWED = 0.98
+"""The share of its speed at which the tool counts as having begun to slow."""
+NODES = ("arm", "trial", "perception", "scoring", "display")
+
+
+class Bench(LiveRig):
+    def __init__(self, remote, processes, folder):
+        self.lags = []
+        super().__init__(remote, processes, joints="simulator/joint_states")
+        self.kinematics, self.folder = Kinematics(self.rig.arm), folder
+        self.stop_service = remote.node.create_client(Trigger, "stop")
+
+    def _hear(self, state):
+        super()._hear(state)
+        self.lags = [*self.lags[-15:], time.monotonic() - self.time]
+
+    def now(self):
+        """Simulated time, by the least that its readings have lately trailed this machine's clock."""
+        return time.monotonic() - min(self.lags)
+
+    def speeds(self, readings):
+        stamps = np.array([stamp for stamp, _, _ in readings])
+        path = tool_path(self.kinematics, np.array([positions for _, positions, _ in readings]))
+        return (stamps[1:] + stamps[:-1]) / 2, np.linalg.norm(np.diff(path, axis=0), axis=1) / np.diff(stamps)
+
+    def get_moving(self, draw):
+        """Keep a tower going until the arm is at speed, a random while after it set out."""
+        remote = self.remote
+        while True:
+            if remote.trial.phase in (Phase.IDLE, Phase.FINISHED):
+                self.begin(draw.choice(["opaque", "transparent"]))
+            if remote.trial.pause:
+                self.resume()
+            if remote.trial.phase is Phase.PERSON:
+                remote.request(messages.PersonStacks, (draw.choice(["red", "green", "blue", "yellow"]),))
+                remote.wait("the robot's turn", lambda: remote.trial.phase is not Phase.PERSON)
+            if remote.within(0.5, lambda: self.speed > 0.1):
+                remote.within(draw.expovariate(1 / 0.9), lambda: False)
+                if remote.trial.pause is None and not self._braked and self.speeds(self.readings[-2:])[1][0] > 0.02:
+                    return
+
+    def measure(self, interrupt):
+        """The stop that `interrupt` causes, and the seconds until a tool at speed began to slow."""
+        self.mark()
+        called = self.now()
+        interrupt()
+        self.await_brake()
+        self.pass_time(0.5)
+        first = max(0, np.searchsorted([stamp for stamp, _, _ in self.readings], called) - 1)
+        stop = measure_stop(self.rig.arm, self.readings[first:])
+        stamps, speeds = self.speeds(self.readings[first:])
+        crossing = np.flatnonzero(speeds >= SLOWED * speeds[0])[-1]
+        slowing = np.interp(-SLOWED * speeds[0], -speeds[crossing : crossing + 2], stamps[crossing : crossing + 2])
+        return stop, slowing - called if speeds[0] > AT_SPEED else np.nan
+
+    def stop(self, locked):
+        with closing(sqlite3.connect(self.folder / "events.sqlite", timeout=30)) as store:
+            if locked:
+                store.execute("BEGIN EXCLUSIVE")
+            return self.measure(lambda: self.stop_service.call_async(Trigger.Request()))
+
+    def freeze(self, role):
+        try:
+            return self.measure(lambda: self.send_signal(role, signal.SIGSTOP))
+        finally:
+            self.send_signal(role, signal.SIGCONT)
+            self.remote.within(0.5, lambda: False)
+
+
+def report(stops, delays, holds):
+    travel, backwards, hardest = np.array([(stop.travel, stop.backwards, stop.hardest) for stop in stops]).T
+    delays = 1000 * np.array(delays)[~np.isnan(delays)]
+    print(f"{len(stops)} stops, {len(delays)} of them above {AT_SPEED} m/s; {holds} were holds, not brakes")
+    median, most, worst = np.percentile(delays, [50, 95, 100])
+    print(f"2% slower after: median {median:.0f} ms, 95th percentile {most:.0f}, worst {worst:.0f}")
+    print(f"travel: median {1000 * np.median(travel):.1f} mm, worst {1000 * travel.max():.1f}")
+    print(f"backwards: worst {1000 * backwards.max():.2f} mm")
+    print(f"share of a joint's braking limit: worst {hardest.max():.2f}; above 1 in {(hardest > 1).sum()}")
+
+
+def main(arguments):
+    draw, stops, delays, holds = random.Random(arguments.seed), [], [], 0
+    with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
+        folder, simulator = Path(name), {"controllers": arguments.controllers}
+        nodes = simulated_nodes(
+            "simulation", folder / "events.sqlite", simulator, {"planner": arguments.planner}, {"port": 0}
+        )
+        if "controller_manager" in nodes:
+            nodes["controller_manager"] = {"update_rate": arguments.rate}
+        remote, processes = stack.enter_context(local_rig(nodes, folder))
+        for _ in range(os.cpu_count() * arguments.busy):
+            spinner = subprocess.Popen([sys.executable, "-c", "while True: pass"], start_new_session=True)
+            stack.callback(spinner.wait)
+            stack.callback(spinner.kill)
+        bench = Bench(remote, processes, folder)
+        for role in itertools.islice(itertools.cycle(NODES), arguments.stops):
+            bench.get_moving(draw)
+            stop, delay = bench.freeze(role) if arguments.freeze else bench.stop(locked=arguments.busy)
+            print(f"{1000 * delay:.0f} ms, {stop}", file=sys.stderr, flush=True)
+            stops.append(stop)
+            delays.append(delay)
+            holds += any(each.linear for each in bench.stops)
+        report(stops, delays, holds)
+        print(f"hesitations: {(folder / 'arm.log').read_text().count('Waiting:')}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--controllers", default="simulated")
+    parser.add_argument("--rate", type=int, default=100, help="the real controller manager's, in Hz")
+    parser.add_argument("--planner", default="embedded")
+    parser.add_argument("--stops", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--busy", action="store_true")
+    parser.add_argument("--freeze", action="store_true")
+    main(parser.parse_args())

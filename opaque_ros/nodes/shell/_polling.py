@@ -1,0 +1,65 @@
+"""Topics that are read when they are needed. A 1 kHz stream would otherwise take a Python executor's whole time."""
+
+import time
+from typing import Any, NamedTuple
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
+
+_PACE_WINDOW = 0.5
+"""Seconds over which a clock's pace is measured."""
+
+
+class Taken(NamedTuple):
+    """A message, and when it reached this process on the steady clock."""
+
+    message: Any
+    received: float
+
+
+class _NeverRun(ReentrantCallbackGroup):
+    def can_execute(self, entity: object) -> bool:
+        return False
+
+
+class Polled:
+    """A subscription that no executor serves. Any thread may take from it, so it waits for no callback."""
+
+    def __init__(self, node: Node, kind: Any, topic: str, qos: QoSProfile | int = 1) -> None:
+        """A number for `qos` is how many of the newest messages to keep, best-effort."""
+        profile = QoSProfile(depth=qos, reliability=ReliabilityPolicy.BEST_EFFORT) if isinstance(qos, int) else qos
+        self._subscription = node.create_subscription(kind, topic, lambda _: None, profile, callback_group=_NeverRun())
+
+    def take(self) -> list[Taken]:
+        """What has come since the last call, oldest first."""
+        return take_from(self._subscription)
+
+
+def take_from(subscription: Subscription) -> list[Taken]:
+    """The messages that wait in a subscription's queue, oldest first. Its callback does not get them."""
+    taken = []
+    with subscription.handle:
+        for _ in range(subscription.qos_profile.depth):
+            if (found := subscription.handle.take_message(subscription.msg_type, False)) is None:
+                break
+            arrival = found[1]["received_timestamp"] * 1e-9  # Some middlewares leave it at 0.
+            waited = max(0.0, time.time() - arrival) if arrival else 0.0
+            taken.append(Taken(found[0], time.monotonic() - waited))
+    return taken
+
+
+class Pace:
+    """How many of a stream's seconds pass in a real one. It is above 1 only in a fast simulation, and never below."""
+
+    def __init__(self) -> None:
+        self.value = 1.0
+        self._since: tuple[float, float] | None = None
+
+    def note(self, stamp: float, received: float) -> None:
+        if self._since is None:
+            self._since = stamp, received
+        elif (elapsed := received - self._since[1]) >= _PACE_WINDOW:
+            self.value = max(1.0, (stamp - self._since[0]) / elapsed)
+            self._since = stamp, received

@@ -1,0 +1,96 @@
+"""The simulator as the hardware under real ros2_control controllers, through its topic-based hardware interface."""
+
+import time
+from collections import deque
+from xml.etree import ElementTree
+
+import numpy as np
+from control_msgs.msg import SpeedScalingFactor
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
+
+from opaque_ros._files import shipped
+from opaque_ros.errors import InputError
+from opaque_ros.nodes.shell._polling import Polled
+from opaque_ros.nodes.shell.conversions import seconds
+from opaque_ros.nodes.shell.messages import Mishap
+from opaque_ros.nodes.shell.node import LATCHED
+from opaque_ros.rig import ArmModel
+from opaque_ros.rig.urdf import robot_description
+from opaque_ros.sim.simulation import TICK, Simulation
+from opaque_ros.sim.world import Floats
+
+_COMMANDS = "simulator/joint_commands"
+"""As config/ros2_control/panda.xml names it."""
+_KEPT = 200
+"""Commands: a fifth of a second's at 1 kHz."""
+_FINGER_SPEED = 0.1
+"""Metres a second. A gripper controller commands a step, and leaves the pace to the hardware."""
+
+
+class Bridge:
+    """The controllers keep real time and the simulator steps in bursts, so each step takes its moment's command."""
+
+    def __init__(self, node: Node, simulation: Simulation) -> None:
+        self._simulation, self._arm = simulation, simulation.scene.rig.arm
+        self._driven = (*self._arm.joints, self._arm.gripper.joints[0])
+        start = simulation.world.joints()[0][: len(self._driven)]
+        self._history: deque[tuple[float, Floats]] = deque([(0.0, start)], maxlen=_KEPT)
+        self._finger = start[-1]
+        self._commands = Polled(node, JointState, _COMMANDS, _KEPT)
+        self._scaling = node.create_publisher(
+            SpeedScalingFactor, f"{self._arm.controllers.arm}/speed_scaling_input", LATCHED
+        )
+        description = node.create_publisher(String, "robot_description", LATCHED)
+        description.publish(String(data=controlled_description(self._arm, start)))
+
+    def step(self, due: float) -> None:
+        """`due` is when, on the steady clock, this step should have been made."""
+        command = self._command_at(time.time() - (time.monotonic() - due))
+        speed = np.clip((command[-1] - self._finger) / TICK, -_FINGER_SPEED, _FINGER_SPEED)
+        self._finger += speed * TICK
+        fingers = np.ones(len(self._arm.gripper.joints))
+        self._simulation.advance(command[:-1], (self._finger * fingers, speed * fingers))
+
+    def publish(self, state: JointState) -> None:
+        """The hardware interface reads the simulator's true joints, and the real broadcaster passes them on."""
+
+    def scale(self, share: float) -> None:
+        self._scaling.publish(SpeedScalingFactor(factor=float(share)))
+
+    def suffer(self, mishap: Mishap) -> None:
+        raise InputError(
+            f"{mishap.value} is a mishap of the simulator's own controllers; use `ros2 control` on real ones"
+        )
+
+    def _command_at(self, moment: float) -> Floats:
+        """A command is where the joints should be one cycle on, so hardware goes there evenly over that cycle."""
+        for message, _ in self._commands.take():
+            known = dict(zip(message.name, message.position, strict=False))
+            command = np.array([known.get(joint, np.nan) for joint in self._driven])
+            # A joint that no controller has claimed is commanded NaN.
+            self._history.append(
+                (seconds(message.header.stamp), np.where(np.isfinite(command), command, self._history[-1][1]))
+            )
+        stamps, commands = (np.array(column) for column in zip(*self._history, strict=True))
+        cycle = np.median(np.diff(stamps)) if len(stamps) > 2 else 0.0
+        return np.array([np.interp(moment - cycle, stamps, joint) for joint in commands.T])
+
+
+def controlled_description(arm: ArmModel, start: Floats) -> str:
+    """The arm's URDF with the shipped `<ros2_control>` tags, and its joints at `start`.
+
+    Raises:
+        InputError: for an arm with other joints than those tags name.
+    """
+    robot = ElementTree.fromstring(robot_description(arm))
+    tags = ElementTree.parse(shipped("config", "ros2_control", "panda.xml")).getroot()
+    starts = dict(zip((*arm.joints, arm.gripper.joints[0]), start, strict=True))
+    if [joint.attrib["name"] for joint in tags.findall("joint")] != list(starts):
+        raise InputError("the shipped ros2_control files are the Panda's, and this rig's arm has other joints")
+    for joint in tags.findall("joint"):
+        for value in joint.findall("state_interface[@name='position']/param"):
+            value.text = str(starts[joint.attrib["name"]])
+    robot.append(tags)
+    return ElementTree.tostring(robot, encoding="unicode")

@@ -1,0 +1,84 @@
+"""The simulator's own controllers, which look from outside like ros2_control's."""
+
+from collections.abc import Callable
+
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
+
+from opaque_ros.arm._stopping import Report
+from opaque_ros.errors import InputError
+from opaque_ros.nodes.hardware._manager import SIMULATED_STATES, gripper_name
+from opaque_ros.nodes.hardware._reports import HAS_ACTIONS, report_message, report_topic
+from opaque_ros.nodes.hardware.topics import GRIPPER_TRAJECTORY
+from opaque_ros.nodes.shell.conversions import read_trajectory
+from opaque_ros.nodes.shell.messages import Mishap
+from opaque_ros.nodes.shell.node import LATCHED
+from opaque_ros.sim.controller import Controller
+from opaque_ros.sim.simulation import Simulation
+
+
+class OwnControllers:
+    def __init__(self, node: Node, simulation: Simulation) -> None:
+        self._node, self._simulation, self._arm = node, simulation, simulation.scene.rig.arm
+        names = self._arm.controllers
+        topics = {names.joint_states, names.finger_states}
+        self._joint_states = [node.create_publisher(JointState, topic, 10) for topic in topics]
+        self._broadcast, self._last = Mishap.JOINTS_ON, JointState()
+        self._reports = node.create_publisher(*report_topic(self._arm), 1)
+        self._activity = node.create_publisher(DiagnosticStatus, SIMULATED_STATES, LATCHED)
+        self._list_controllers()
+        node.create_subscription(JointTrajectory, names.topic, self._follower(simulation.arm), 10)
+        node.create_subscription(JointTrajectory, GRIPPER_TRAJECTORY, self._follower(simulation.fingers), 10)
+        self._update_actions: Callable[[], None] = lambda: None
+        if HAS_ACTIONS:
+            from opaque_ros.nodes.simulated.actions import SimulatedActions
+
+            self._update_actions = SimulatedActions(node, simulation).update
+
+    def step(self, due: float) -> None:
+        self._simulation.step()
+
+    def publish(self, state: JointState) -> None:
+        arm, now = self._simulation.arm, self._simulation.world.time
+        if arm.active:
+            reference, measured = arm.set_point(now)[0], self._simulation.world.joints()[0][: len(arm.joints)]
+            self._reports.publish(report_message(self._arm, Report(now, reference, measured, reference)))
+        if self._broadcast is Mishap.JOINTS_ON:
+            self._last = state
+        self._last.header = state.header
+        for publisher in () if self._broadcast is Mishap.JOINTS_OFF else self._joint_states:
+            publisher.publish(self._last)
+        self._update_actions()
+
+    def scale(self, share: float) -> None:
+        self._simulation.arm.scale(share, self._simulation.world.time)
+
+    def suffer(self, mishap: Mishap) -> None:
+        match mishap:
+            case Mishap.CONTROLLER_OFF | Mishap.CONTROLLER_ON:
+                self._simulation.arm.hold(self._simulation.world.time)
+                self._simulation.arm.active = mishap is Mishap.CONTROLLER_ON
+            case Mishap.GRIPPER_OFF | Mishap.GRIPPER_ON:
+                self._simulation.fingers.active = mishap is Mishap.GRIPPER_ON
+            case _:
+                self._broadcast = mishap
+        self._list_controllers()
+
+    def _list_controllers(self) -> None:
+        named = {self._arm.controllers.arm: self._simulation.arm, gripper_name(self._arm): self._simulation.fingers}
+        states = [
+            KeyValue(key=name.rpartition("/")[2], value="active" if controller.active else "inactive")
+            for name, controller in named.items()
+        ]
+        self._activity.publish(DiagnosticStatus(values=states))
+
+    def _follower(self, controller: Controller) -> Callable[[JointTrajectory], None]:
+        def follow(message: JointTrajectory) -> None:
+            try:
+                controller.follow(read_trajectory(message), self._simulation.world.time)
+            except InputError as error:
+                self._node.get_logger().error(f"Trajectory rejected: {error}")
+
+        return follow

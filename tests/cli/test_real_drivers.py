@@ -1,0 +1,151 @@
+"""The arm's part of `opaque check` and `opaque teach`, beside drivers with real ones' habits."""
+
+import builtins
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+
+from opaque_ros._files import shipped
+from opaque_ros.arm.trajectory import Trajectory
+from opaque_ros.cli.main import main
+from opaque_ros.errors import OpaqueError
+from opaque_ros.nodes.clients import watching
+from opaque_ros.nodes.clients._arm_checks import ArmChecks, Caution
+from opaque_ros.nodes.clients._fake import joints_if_fake
+from opaque_ros.nodes.clients.remote import Remote
+from opaque_ros.nodes.hardware.topics import TopicHardware
+from opaque_ros.nodes.shell.messages import CauseMishap, Mishap
+from opaque_ros.nodes.starting.processes import Processes
+from opaque_ros.rig import load_rig
+from opaque_ros.rig.arms import load_arm
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory, rig):
+    with closing(Processes(tmp_path_factory.mktemp("drivers"))) as processes:
+        processes.start("simulator", {"speed": 2.0})
+        with closing(Remote(processes.namespace, processes.domain, processes.check)) as remote:
+            hardware = TopicHardware(remote.node, rig.arm)
+            remote.wait("the simulator", lambda: not hardware.trouble())
+            where = ["--domain", str(processes.domain), "--namespace", processes.namespace]
+            yield SimpleNamespace(remote=remote, hardware=hardware, where=where)
+
+
+@pytest.fixture(autouse=True)
+def any_pace(monkeypatch):
+    monkeypatch.setattr("opaque_ros.nodes.clients._arm_checks._MIN_STATE_RATE", 0)
+    monkeypatch.setattr(watching, "DISCOVERY", 60)
+
+
+def with_names(rig, **names):
+    return replace(rig, arm=replace(rig.arm, controllers=replace(rig.arm.controllers, **names)))
+
+
+def guide(lab, joints, positions):
+    end = lab.hardware.latest.stamp + 1.5
+    lab.hardware.send(Trajectory.to_rest(joints, np.array(positions), 0.5))
+    lab.remote.wait("the arm", lambda: lab.hardware.latest.stamp > end)
+
+
+@contextmanager
+def mishap(lab, on, off):
+    lab.remote.request(CauseMishap, on)
+    try:
+        yield
+    finally:
+        lab.remote.request(CauseMishap, off)
+
+
+def test_a_topic_that_is_only_a_relay_is_warned_of(lab, rig):
+    """franka_ros2's `joint_states` comes from a joint_state_publisher."""
+    node = lab.remote.node
+    relay = Node("joint_state_publisher", namespace=node.get_namespace(), context=node.context)
+    relay.create_subscription(JointState, "joint_states", relay.create_publisher(JointState, "relayed", 1).publish, 1)
+    node.executor.add_node(relay)
+    try:
+        with pytest.raises(Caution, match=r"relayed is only joint_state_publisher's relay of /\w+/joint_states"):
+            ArmChecks(lab.remote, with_names(rig, joint_states="relayed"), "embedded", 3).joint_states()
+    finally:
+        node.executor.remove_node(relay)
+        relay.destroy_node()
+    assert load_arm(shipped("config", "arms", "fr3.yaml")).controllers.joint_states == "franka/joint_states"
+
+
+@pytest.mark.parametrize(
+    ("off", "on", "name"),
+    [
+        (Mishap.CONTROLLER_OFF, Mishap.CONTROLLER_ON, "panda_arm_controller"),
+        (Mishap.GRIPPER_OFF, Mishap.GRIPPER_ON, "panda_gripper"),
+    ],
+)
+def test_an_inactive_controller_is_refused(lab, rig, off, on, name):
+    with mishap(lab, off, on), pytest.raises(OpaqueError, match=f"set_controller_state {name} active"):
+        ArmChecks(lab.remote, rig, "embedded", 3).controllers()
+
+
+def test_the_embedded_planner_is_refused_a_gripper_that_has_only_an_action(lab, rig, monkeypatch):
+    monkeypatch.setattr("opaque_ros.nodes.hardware.topics.GRIPPER_TRAJECTORY", "nobody_listens")
+    monkeypatch.setattr(watching, "DISCOVERY", 1.0)
+    with pytest.raises(OpaqueError, match="embedded planner cannot reach this gripper"):
+        ArmChecks(lab.remote, rig, "embedded", 3).controllers()
+
+
+def test_limits_that_are_not_stated_or_not_applied_are_warned_of(lab, rig):
+    with pytest.raises(Caution, match="no `braking` limit for panda_joint1"):
+        ArmChecks(lab.remote, replace(rig, arm=replace(rig.arm, braking={})), "embedded", 3).limits()
+    with pytest.raises(Caution, match="may ignore `effort: 30`"):
+        ArmChecks(lab.remote, with_names(rig, gripper="robotiq_gripper_controller/gripper_cmd"), "moveit", 3).limits()
+
+
+def test_teach_records_neither_a_frozen_pose_nor_one_in_mid_air(lab, rig, tmp_path, capsys, monkeypatch):
+    guide(lab, rig.arm.gripper.joints, [0.02, 0.02])
+    home = lab.hardware.latest.positions
+
+    def operator():
+        guide(lab, rig.arm.joints, home + np.eye(7)[0] * 0.1)
+        yield ""
+        lab.remote.request(CauseMishap, Mishap.JOINTS_ON)
+        yield from ("", "q")
+
+    answers, path = operator(), tmp_path / "lab.yaml"
+    monkeypatch.setattr(builtins, "input", lambda _: next(answers))
+    with mishap(lab, Mishap.JOINTS_FROZEN, Mishap.JOINTS_ON):
+        assert main(["teach", str(path), "--arm", "panda", "--only", "tower", *lab.where]) == 0
+    frozen, hanging = (line for line in capsys.readouterr().out.splitlines() if "Not recorded" in line)
+    assert "the joint states have not followed the arm" in frozen
+    assert "hangs in mid-air, 276 mm above the table" in hanging
+    assert load_rig(str(path)).tower == load_rig("lab").tower
+
+
+def test_teach_and_dry_run_refuse_a_rig_that_hangs_in_mid_air(lab, edited_rig, capsys, monkeypatch):
+    path = edited_rig("tower: {x: 0.55, y: 0.0}", "tower: {x: 0.55, y: 0.0, z: 0.3}")
+    monkeypatch.setattr(builtins, "input", lambda _: "q")
+    for command in ("teach", "dry-run"):
+        assert main([command, path, *lab.where]) == 2
+        assert "tower at (x 0.55, y 0, z 0.3) hangs in mid-air" in capsys.readouterr().err
+
+
+def test_a_dry_run_refuses_hardware_that_it_cannot_show_to_be_fake(lab, capsys, monkeypatch):
+    monkeypatch.setattr(watching, "DISCOVERY", 0.5)
+    before = lab.hardware.latest.positions
+    assert main(["dry-run", "simulation", "--planner", "embedded", *lab.where]) != 0
+    assert "cannot be shown to be fake" in capsys.readouterr().err
+    assert lab.hardware.latest.positions == pytest.approx(before, abs=1e-3)
+
+
+def test_hardware_is_fake_only_when_all_of_it_is(rig):
+    def component(plugin, joints):
+        interfaces = [SimpleNamespace(name=f"{joint}/position") for joint in joints]
+        return SimpleNamespace(name="cell", plugin_name=plugin, command_interfaces=interfaces)
+
+    arm = component("mock_components/GenericSystem", rig.arm.joints)
+    assert joints_if_fake([arm], rig.arm) == set(rig.arm.joints)
+    with pytest.raises(OpaqueError, match="RobotiqGripperHardwareInterface, which is not known to be fake"):
+        joints_if_fake([arm, component("robotiq_driver/RobotiqGripperHardwareInterface", ["knuckle"])], rig.arm)
+    with pytest.raises(OpaqueError, match="no fake hardware has panda_joint7"):
+        joints_if_fake([component("mock_components/GenericSystem", rig.arm.joints[:6])], rig.arm)

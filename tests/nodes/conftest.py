@@ -1,0 +1,17 @@
+import pytest
+
+from tests.live_rig import live_rig
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with live_rig(tmp_path_factory.mktemp("rig"), speed=3.0) as rig:
+        rig.remote.check = lambda: None
+        yield rig
+
+
+@pytest.fixture
+def live(running):
+    """A new tower, at the person's turn."""
+    running.begin()
+    return running
