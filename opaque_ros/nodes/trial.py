@@ -65,7 +65,7 @@ class TrialNode(Operated):
         self.peers = self._guard.peers
         self.peers.expect("arm", "")
         self.lock = threading.RLock()
-        self.log = EventLog(Path(log or "opaque-events.sqlite").expanduser())
+        self.log = EventLog(Path(log or "opaque-events.sqlite").expanduser(), exclusive=True)
         self.has_arm, self.pausing = bool(self._rig), False
         bench = {"home_first": self.has_arm, "by_hand": not self.has_arm, "tapped": not self._calibration}
         self.session = Session(self.log, plan, limits.lean, **bench)

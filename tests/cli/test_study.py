@@ -62,6 +62,10 @@ def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_tok
         elsewhere = {"Authorization": token, "Origin": "https://example.org"}
         assert console.request.post(console.url + "command", data=stop, headers=elsewhere).status == 403
 
+        stale = json.dumps({"action": "pause", "meant_for": "an earlier state"})
+        assert console.request.post(console.url + "command", data=stale, headers={"Authorization": token}).status == 400
+        assert main(["study", "run", str(protocol), "--store", str(tmp_path / "day.sqlite"), "--no-camera"]) == 2
+
         for verdict, standing in (("decline", "declined"), ("approve", "approved")):
             console.click("#policies tr:first-child button")
             console.frame_locator("iframe >> nth=0").locator("img").first.wait_for()

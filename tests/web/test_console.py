@@ -98,6 +98,15 @@ def test_a_void_names_its_tower_and_asks_first_and_stop_does_not_wait_for_the_an
     assert (len(built(desk.session)), desk.stops, page.input_value("#reason")) == (8, 2, "a sneeze")
 
 
+def test_a_stop_that_fails_stays_on_screen(page, desk):
+    page.route("**/command", lambda route: route.fulfill(status=503, content_type="text/plain", body="no arm"), times=1)
+    page.click("#stop")
+    page.fill("#note", "the stop failed")
+    page.click("#add-note")
+    page.wait_for_selector("#notes li")
+    assert page.inner_text("#unstopped") == "Stop failed: no arm"
+
+
 def test_a_double_click_enters_one_block(page, desk):
     desk.play(lambda: desk.height() == 0 and desk.session.trial.state.phase is Phase.PERSON)
     page.wait_for_selector("#enter:enabled")

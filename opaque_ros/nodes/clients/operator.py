@@ -12,6 +12,7 @@ from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell._operated import Operated
 from opaque_ros.nodes.shell.node import NotReady
 from opaque_ros.perception.sight import Sight
+from opaque_ros.study.conduct._commands import check_moment
 from opaque_ros.study.conduct.console import Action, Command, Overview, carry_out, overview
 from opaque_ros.web.console import console_routes
 from opaque_ros.web.server import Server
@@ -51,10 +52,16 @@ class Operator:
             return ConsoleState(session, node.sight, health, node.has_arm, self._simulated, node.pausing)
 
     def carry_out(self, command: Command) -> None:
+        if command.action is Action.STOP:
+            self._node.stop()
+            return
+        with self._node.changing():
+            check_moment(self._node.session, command)
+            self._change(command)
+
+    def _change(self, command: Command) -> None:
         node = self._node
         match command.action:
-            case Action.STOP:
-                node.stop()
             case Action.PAUSE:
                 node.pause()
             case Action.RESUME:
@@ -68,11 +75,10 @@ class Operator:
             case Action.SIMULATE_CLEAR:
                 self._to_simulator(messages.ClearTable(uuid4().hex, node.session.trial.state.towers))
             case _:
-                with node.changing():
-                    # Enrolling waits too, so that a simulator that is still starting is not taken for a real bench.
-                    if command.action in (Action.START, Action.ENROL) and (unready := node.peers.unready()):
-                        raise NotReady(unready)
-                    carry_out(node.session, command, self._simulated or node.rehearsal)
+                # Enrolling waits too, so that a simulator that is still starting is not taken for a real bench.
+                if command.action in (Action.START, Action.ENROL) and (unready := node.peers.unready()):
+                    raise NotReady(unready)
+                carry_out(node.session, command, self._simulated or node.rehearsal)
 
     @property
     def _simulated(self) -> bool:

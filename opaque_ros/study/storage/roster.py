@@ -13,6 +13,7 @@ from opaque_ros.study.storage import events
 from opaque_ros.study.storage._browsers import Browsers
 from opaque_ros.study.storage._glossary import Glossary
 from opaque_ros.study.storage._seats import Seats
+from opaque_ros.study.storage._uncollected import uncollected
 from opaque_ros.study.storage._version_1 import agenda_in_version_1
 from opaque_ros.study.storage.participant import Done, Participant, Status
 from opaque_ros.study.storage.store import EventLog, Record
@@ -47,8 +48,9 @@ class Roster:
         self._plan: Plan | None = None
         self._seats = Seats()
         self._by_folded_id: dict[str, Participant] = {}
-        for record in records:
-            self.apply(record)
+        with uncollected():
+            for record in records:
+                self.apply(record)
 
     @property
     def plan(self) -> Plan:

@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 
 from opaque_ros._records import from_json, to_json
 from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.study.storage._uncollected import uncollected
 from opaque_ros.study.storage.events import Event, Withdrawn
 
 VERSION = 2
@@ -86,7 +87,8 @@ class EventLog:
         parse = functools.cache(lambda text: from_json(cast(type[Event], Event), text, f"{self.path}: an event"))
         try:
             rows = self._database.execute("SELECT time, participant, event FROM events ORDER BY number")
-            return [Record(stamp, participant, parse(event)) for stamp, participant, event in rows]
+            with uncollected():
+                return [Record(stamp, participant, parse(event)) for stamp, participant, event in rows]
         except sqlite3.Error as error:
             raise InputError(f"{self.path}: cannot be read: {error}") from error
 

@@ -15,14 +15,16 @@ let lost = false;
 
 const stackedIn = (trial) => [...trial.rounds.flatMap(({ person, robot }) => [person, robot]), trial.placed].filter(Boolean);
 
-// Resolves to whether it was done.
+// Resolves to whether it was done. A stop that failed has an alarm of its own, which no other news replaces.
 async function post(fields) {
+  const alarm = byId(fields.action === "stop" ? "unstopped" : "problem");
   try {
     await askAsOperator("/command", { method: "POST", body: JSON.stringify(fields) });
-    byId("problem").textContent = "";
+    alarm.textContent = "";
+    if (fields.action === "resume") byId("unstopped").textContent = "";
     return true;
   } catch (error) {
-    byId("problem").textContent = `Not done: ${error.message}`;
+    alarm.textContent = `${fields.action === "stop" ? "Stop failed" : "Not done"}: ${error.message}`;
     return false;
   }
 }
