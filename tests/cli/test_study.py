@@ -88,6 +88,7 @@ def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_tok
         console.click("#enter")
         page.wait_for_selector("#score:text-is('−5')")
         console.fill("#reason", "my slip")
+        console.wait_for_selector("#tower :text('green')")
         console.click("#correct")
         console.click("#yes")
         page.wait_for_selector("#score:text-is('5')")

@@ -8,6 +8,7 @@ from opaque_ros.errors import InputError, choose
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.design.plan import fingerprint
 from opaque_ros.study.storage import events
+from opaque_ros.trial.events import Cause
 
 
 class Action(enum.Enum):
@@ -60,7 +61,9 @@ def moment(session: Session, action: Action) -> str:
         case Action.VOID:
             facts = state.towers, state.playing, participant and participant.revision
         case Action.RESUME:
-            facts = state.resumes, state.pause
+            # Resume also calls off a break that is yet to begin, so its beginning changes nothing.
+            is_break = state.pause is not None and state.pause.cause is Cause.BREAK
+            facts = state.resumes, None if is_break else state.pause
         case Action.OPEN_GRIPPER:
             facts = state.jobs
         case Action.NOTE:
