@@ -33,32 +33,37 @@ class Frame:
 class Rig:
     """A room and a camera, with the one picture that it is calibrated from: each block once, in any order."""
 
-    def __init__(self, studio, seed):
-        self._studio, self._rng = studio, np.random.default_rng(seed)
+    def __init__(self, studio, seed, hardship):
+        self._studio, self._rng, self._hardship = studio, np.random.default_rng(seed), hardship
         rng = self._rng
-        self._room, self._pose, self._light = Room.random(rng), Pose.random(rng), Light.random(rng)
+        self._room, self._pose, self._light = (each.random(rng, hardship) for each in (Room, Pose, Light))
         self._sensor = Sensor((1, 1, 1), rng.uniform(0.4, 1.0), rng.uniform(0.5, 3), 90)
         self.known = self._shot(
-            stacked(rng.permutation(list(HEIGHTS)).tolist(), rng), self._pose, self._light, self._sensor
+            stacked(rng.permutation(list(HEIGHTS)).tolist(), rng, hardship), self._pose, self._light, self._sensor
         )
-        tall = self._pose.box(stacked(["blue"] * 6, rng), studio.size)
+        tall = self._pose.box(stacked(["blue"] * 6, rng, hardship), studio.size)
         self.zone = (tall[2] + round(1.2 * (tall[2] - tall[0])), 0, studio.size[0], tall[3])
+
+    def empty(self):
+        """The JPEG of the place with no tower, as it was when calibrated."""
+        image = self._studio.render(self._room, [], self._pose, self._light)
+        return self._sensor.capture(image, np.random.default_rng(0))
 
     def tower(self, moved):
         """A tower in new light, from the same place or, if `moved`, from anywhere."""
         rng = self._rng
-        pose = Pose.random(rng) if moved else self._pose.shaken(rng)
+        pose = Pose.random(rng, self._hardship) if moved else self._pose.shaken(rng)
         loose = []
         if rng.random() < 0.3:
             at = np.array([rng.choice([-1, 1]) * rng.uniform(0.09, 0.16), rng.uniform(-0.05, 0.02), 0])
             loose.append((rng.choice(list(HEIGHTS)), at, rng.uniform(0, 90)))
-        placed = stacked(random_tower(rng, rng.choice([1, 2, 3, 4, 5, 6, 6, 6])), rng)
-        return self._shot(placed, pose, Light.random(rng), Sensor.random(rng), loose)
+        placed = stacked(random_tower(rng, rng.choice([1, 2, 3, 4, 5, 6, 6, 6])), rng, self._hardship)
+        return self._shot(placed, pose, Light.random(rng, self._hardship), Sensor.random(rng), loose)
 
     def sequence(self):
         """A hand brings a block, holds it still in place for 1 to 2 s, and leaves it there or takes it away again."""
         rng = self._rng
-        *below, (name, goal, yaw) = stacked(random_tower(rng, rng.integers(1, 7)), rng)
+        *below, (name, goal, yaw) = stacked(random_tower(rng, rng.integers(1, 7)), rng, self._hardship)
         skin, sleeve = (SKINS + GLOVES)[rng.integers(7)], SLEEVES[rng.integers(len(SLEEVES))]
         leaves_it = rng.random() < 0.6
         # Each stop is the hand's offset from the goal, or None when out of sight; the block's; and a count of frames.
@@ -79,7 +84,7 @@ class Rig:
             shapes = self._room.blocks(below if carried is None else [*below, (name, goal + carried, yaw)])
             if offset is not None:
                 shapes += hand(goal + offset + (0, 0, HEIGHTS[name]), skin, sleeve)
-            image = self._studio.render([*self._room.shapes, *shapes], self._pose, self._light)
+            image = self._studio.render(self._room, shapes, self._pose, self._light)
             standing = (*(block[0] for block in below), *[name] * (carried == there and offset != there))
             for _ in range(count):
                 gain = gain + drift
@@ -89,6 +94,6 @@ class Rig:
         return frames
 
     def _shot(self, placed, pose, light, sensor, loose=()):
-        image = self._studio.render([*self._room.shapes, *self._room.blocks([*placed, *loose])], pose, light)
+        image = self._studio.render(self._room, self._room.blocks([*placed, *loose]), pose, light)
         box = np.add(pose.box(placed, self._studio.size), self._rng.integers(0, 8, 4) * (-1, -1, 1, 1))
         return Shot(sensor.capture(image, self._rng), tuple(block[0] for block in placed), tuple(box.tolist()))

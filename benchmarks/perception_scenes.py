@@ -1,5 +1,6 @@
 """Renders towers and hands with MuJoCo for the perception benchmark. It shares nothing with the simulator."""
 
+import enum
 import functools
 import os
 from dataclasses import dataclass, replace
@@ -22,6 +23,10 @@ TABLES = [(0.85, 0.85, 0.83), (0.55, 0.56, 0.58), (0.68, 0.56, 0.42), (0.2, 0.2,
 SKINS = [(0.93, 0.76, 0.66), (0.8, 0.58, 0.44), (0.55, 0.37, 0.25), (0.28, 0.18, 0.13)]
 GLOVES = [(0.3, 0.5, 0.85), (0.95, 0.95, 0.95), (0.08, 0.08, 0.08)]
 SLEEVES = [*PAINTS.values(), (0.95, 0.95, 0.95), (0.5, 0.5, 0.52), (0.08, 0.08, 0.1), (0.2, 0.25, 0.4)]
+WOODS = [(0.76, 0.6, 0.36), (0.62, 0.4, 0.2), (0.5, 0.24, 0.14), (0.8, 0.62, 0.3), (0.55, 0.3, 0.12)]
+CLOTHS = [(0.25, 0.33, 0.55), (0.3, 0.5, 0.36), (0.55, 0.22, 0.24), (0.8, 0.74, 0.42)]
+LAMPS = [(1.0, 0.8, 0.55), (0.7, 0.85, 1.0), (0.85, 1.0, 0.8), (1.0, 0.8, 0.9)]
+GLOWS = [(0.05, 0.1, 0.9), (0.8, 0.1, 0.05), (0.1, 0.6, 0.15)]
 
 _ROOM = """
 <mujoco>
@@ -31,6 +36,17 @@ _ROOM = """
   <worldbody><light directional="true" castshadow="true"/><camera name="camera"/></worldbody>
 </mujoco>
 """
+
+
+class Hardship(enum.Flag):
+    """What other people's rooms add to a plain bench."""
+
+    NONE = 0
+    MIRROR = enum.auto()
+    BACKGROUND = enum.auto()
+    STEEP = enum.auto()
+    TURNED = enum.auto()
+    LAMP = enum.auto()
 
 
 @dataclass(frozen=True)
@@ -45,12 +61,13 @@ class Pose:
     target: tuple[float, float, float]
 
     @classmethod
-    def random(cls, rng):
+    def random(cls, rng, hardship):
         """Any pose that keeps the tallest tower in view."""
         field = rng.uniform(35, 55)
         distance = rng.uniform(0.52, 0.72) / 2 / np.tan(np.radians(field / 2))
         target = (rng.uniform(-0.06, 0.06), 0.0, rng.uniform(0.17, 0.2))
-        return cls(distance, rng.uniform(2, 30), rng.uniform(-30, 30), rng.uniform(-2, 2), field, target)
+        pitch = rng.uniform(30, 50) if Hardship.STEEP in hardship else rng.uniform(2, 30)
+        return cls(distance, pitch, rng.uniform(-30, 30), rng.uniform(-2, 2), field, target)
 
     def shaken(self, rng):
         """As a tripod might stand on another day."""
@@ -88,10 +105,13 @@ class Light:
     direction: tuple[float, float, float]
     lamp: float
     ambient: float
+    tint: tuple[float, float, float]
 
     @classmethod
-    def random(cls, rng):
-        return cls((rng.uniform(-1, 1), rng.uniform(0.1, 1), -1), rng.uniform(0.25, 0.55), rng.uniform(0.3, 0.45))
+    def random(cls, rng, hardship):
+        direction = rng.uniform(-1, 1), rng.uniform(0.1, 1), -1
+        lamp, ambient = rng.uniform(0.25, 0.55), rng.uniform(0.3, 0.45)
+        return cls(direction, lamp, ambient, LAMPS[rng.integers(len(LAMPS))] if Hardship.LAMP in hardship else (1, 1, 1))
 
 
 @dataclass(frozen=True)
@@ -119,14 +139,19 @@ class Sensor:
 
 @dataclass(frozen=True)
 class Room:
-    """A table, a wall, clutter and a set of blocks. `bevel` darkens their edges: at 1 they have no seams at all."""
+    """A table, a wall, clutter and a set of blocks. `bevel` darkens their edges: at 1 they have no seams at all.
+
+    `gloss` is how much of the light the table mirrors. `glow` is where a coloured lamp pools on it, and its colour.
+    """
 
     shapes: tuple
     paints: dict
     bevel: float
+    gloss: float = 0.0
+    glow: tuple | None = None
 
     @classmethod
-    def random(cls, rng):
+    def random(cls, rng, hardship):
         wall = rng.uniform(0.35, 0.85) * rng.uniform(0.95, 1.05, 3)
         shapes = [
             _slab((0, 0, -0.02), (4, 1.2, 0.04), 0, TABLES[rng.integers(len(TABLES))]),
@@ -137,7 +162,15 @@ class Room:
             at = (rng.uniform(-0.7, 0.7), rng.uniform(0.3, 0.5), size[2] / 2)
             shapes.append(_slab(at, size, rng.uniform(0, 90), paint))
         paints = {name: np.array(paint) + rng.uniform(-0.05, 0.05, 3) for name, paint in PAINTS.items()}
-        return cls(tuple(shapes), paints, 1.0 if rng.random() < 0.2 else rng.uniform(0.55, 0.9))
+        room = cls(tuple(shapes), paints, 1.0 if rng.random() < 0.2 else rng.uniform(0.55, 0.9))
+        if Hardship.BACKGROUND in hardship:
+            room = replace(room, shapes=_furnished(shapes, rng))
+        if Hardship.MIRROR in hardship:
+            room = replace(room, gloss=rng.uniform(0.1, 0.4))
+        if Hardship.LAMP in hardship:
+            at = rng.uniform(-0.08, 0.08), rng.uniform(0.02, 0.2), 0
+            room = replace(room, glow=(at, np.multiply(GLOWS[rng.integers(len(GLOWS))], rng.uniform(0.3, 0.7))))
+        return room
 
     def blocks(self, placed):
         """The shapes of the blocks `placed`."""
@@ -153,8 +186,25 @@ class Room:
         return shapes
 
 
-def stacked(names, rng):
-    """Each block's name, the centre of its underside and its yaw. Every other one is up to 5 mm and 10° off."""
+def _furnished(shapes, rng):
+    """`shapes` with a table of planks, and wood or cloth that is nearly a block's colour behind the tower."""
+    table, *rest = shapes
+    wood = np.array(WOODS[rng.integers(len(WOODS))])
+    planks = [
+        _slab((0, y, -0.0005), (4, 0.04, 0.0012), 0, wood * rng.uniform(0.85, 1.1)) for y in np.arange(-0.2, 0.5, 0.09)
+    ]
+    things = []
+    for _ in range(3):
+        size, paint = rng.uniform((0.04, 0.02, 0.05), (0.3, 0.08, 0.35)), (WOODS + CLOTHS)[rng.integers(9)]
+        things.append(_slab((rng.uniform(-0.2, 0.2), rng.uniform(0.15, 0.4), size[2] / 2), size, 0, paint))
+    return ((*table[:-1], wood), *rest, *planks, *things)
+
+
+def stacked(names, rng, hardship):
+    """Each block's name, the centre of its underside and its yaw. Every other one is up to 5 mm and 10° off.
+
+    Turned, they face any way: all about alike in half of the towers, and each its own way in the rest.
+    """
     placed, level = [], 0.0
     for index, name in enumerate(names):
         error = index % 2 == 0
@@ -163,6 +213,9 @@ def stacked(names, rng):
             (name, np.array([reach * np.cos(heading), reach * np.sin(heading), level]), rng.uniform(-10, 10) * error)
         )
         level += HEIGHTS[name]
+    if Hardship.TURNED in hardship:
+        turns = np.broadcast_to(rng.uniform(-45, 45, rng.choice([1, len(names)])), len(names))
+        placed = [(name, at, yaw + turn) for (name, at, yaw), turn in zip(placed, turns, strict=True)]
     return placed
 
 
@@ -210,19 +263,21 @@ class Studio:
         self._data = mujoco.MjData(self._model)
         self._renderer = mujoco.Renderer(self._model, size[1], size[0], max_geom=100)
 
-    def render(self, shapes, pose, light):
+    def render(self, room, things, pose, light):
+        """`room` with the shapes `things` in it."""
         model, scene = self._model, self._renderer.scene
         model.cam_pos[0], axes = pose.frame()
         mujoco.mju_mat2Quat(model.cam_quat[0], axes.ravel())
         model.cam_fovy[0] = pose.field_of_view
         model.light_dir[0] = light.direction / np.linalg.norm(light.direction)
         model.light_pos[0] = -1.5 * model.light_dir[0]
-        model.light_diffuse[0], model.light_specular[0] = light.lamp, 0.3
+        model.light_diffuse[0], model.light_specular[0] = np.multiply(light.lamp, light.tint), 0.3
         model.vis.headlight.ambient[:], model.vis.headlight.diffuse[:] = light.ambient, 0.22
         model.vis.headlight.specular[:] = 0.1
         mujoco.mj_forward(model, self._data)
         self._renderer.update_scene(self._data, "camera")
-        for kind, first, second, third, paint in shapes:
+        table = scene.ngeom
+        for kind, first, second, third, paint in (*room.shapes, *things):
             geom, colour = scene.geoms[scene.ngeom], np.float32([*np.clip(paint, 0, 1), 1])
             if kind == "box":
                 mujoco.mjv_initGeom(geom, mujoco.mjtGeom.mjGEOM_BOX, second, first, _turn(third).ravel(), colour)
@@ -231,7 +286,16 @@ class Studio:
                 mujoco.mjv_connector(geom, mujoco.mjtGeom.mjGEOM_CAPSULE, third, first, second)
             geom.category = mujoco.mjtCatBit.mjCAT_DYNAMIC
             scene.ngeom += 1
-        return cv2.cvtColor(self._renderer.render(), cv2.COLOR_RGB2BGR)
+        scene.geoms[table].reflectance = room.gloss
+        image = cv2.cvtColor(self._renderer.render(), cv2.COLOR_RGB2BGR)
+        return image if room.glow is None else cv2.add(image, self._glow(*room.glow, pose))
+
+    def _glow(self, at, colour, pose):
+        """A soft streak of coloured light, as an arm's status lamp leaves on a table and in the lens."""
+        x0, y0, x1, y1 = pose.box([("red", at, 0)], self.size)
+        across = np.exp(-(((np.arange(self.size[0]) - (x0 + x1) / 2) / (0.8 * (x1 - x0))) ** 2))
+        down = np.exp(-(((np.arange(self.size[1]) - y1) / (1.5 * (y1 - y0))) ** 2))
+        return cv2.merge([np.uint8(np.outer(down, 255 * channel * across)) for channel in colour[::-1]])
 
     def close(self):
         self._renderer.close()

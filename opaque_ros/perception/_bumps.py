@@ -26,6 +26,16 @@ def find_landmarks(background: Image, known: Array) -> Array:
     return np.empty((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
 
 
+def have_stayed(landmarks: Array, changed: Array) -> bool:
+    """Whether enough of the landmarks are untouched by the mask `changed` to show that the camera has not moved."""
+    return len(landmarks) >= _FEWEST and _still(landmarks, changed) > 0.3
+
+
+def _still(landmarks: Array, changed: Array) -> float:
+    columns, rows = landmarks.astype(int).T
+    return float(np.mean(cv2.blur(changed, (7, 7))[rows, columns] < 8))
+
+
 def have_moved(landmarks: Array, before: Image, now: Image, changed: Array) -> bool:
     """Whether the camera moved or was covered between two thumbnails, which differ where `changed` says."""
     if len(landmarks) < _FEWEST:

@@ -13,8 +13,23 @@ from opaque_ros.perception.calibration import Rgb
 SAME_BLOCK = 2.4
 """The `distance` within which a whole face can be a known block."""
 _SAME_PIXEL = 3.2
+"""The same for one pixel, which is noisier."""
 _SAME_FAMILY = 2.6
-_DARKEST = 12
+"""Blocks nearer to each other than this cannot be told apart pixel by pixel."""
+DARKEST = 12
+"""Grey levels added before taking a ratio or a log, so that noise in the dark counts for little."""
+OVEREXPOSED = 250
+"""A channel above this may have been any amount brighter."""
+_CLIPPING, _CLIPPED_GAIN = (245.0, 255.0), 4
+"""Over these grey levels, each one is taken to hide so many more."""
+_HUE_DRIFT, _FINE_HUE_DRIFT, _SATURATION_DRIFT = (0.035, 0.09), (0.012, 0.022), (0.05, 0.18)
+"""The usual drift for a grey, and what full saturation adds. Hue is in radians times saturation."""
+_BRIGHTNESS_DRIFT, _SHADE = (0.2, 1.2), 0.55
+"""The same for log brightness, which is all that tells greys apart, and its ceiling: that of a face in shade."""
+_EXPOSURES, _TINT = (-0.7, 1.1), 0.22
+"""The logs of the gains that are undone: for all channels, and for one against the others."""
+_WHITE_SAMPLES = 40
+"""How many pixels across the picture give the light's colour."""
 
 
 def bgr(colours: Sequence[Rgb]) -> Array:
@@ -31,7 +46,7 @@ def rgb(colour: Array) -> Rgb:
 def tone(colours: Array) -> Array:
     """Hue in radians, saturation and log brightness along the last axis. Noise cannot saturate a dark colour."""
     hsv = cv2.cvtColor(np.ascontiguousarray(colours, np.float32).reshape(1, -1, 3), cv2.COLOR_BGR2HSV)[0]
-    brightness = hsv[:, 2] + _DARKEST
+    brightness = hsv[:, 2] + DARKEST
     hsv[:, 0] *= np.pi / 180
     hsv[:, 1] *= hsv[:, 2] / brightness
     hsv[:, 2] = np.log(brightness)
@@ -40,7 +55,7 @@ def tone(colours: Array) -> Array:
 
 def unclipped(colours: Array) -> Array:
     """With a channel at the sensor's limit raised to a likelier value, since clipping turns red toward orange."""
-    return np.asarray(colours + 4 * np.clip(colours - 245.0, 0, 10), np.float32)
+    return np.asarray(colours + _CLIPPED_GAIN * (np.clip(colours, *_CLIPPING) - _CLIPPING[0]), np.float32)
 
 
 def differences(first: Array, second: Array, fine: bool = False) -> tuple[Array, Array, Array]:
@@ -50,9 +65,10 @@ def differences(first: Array, second: Array, fine: bool = False) -> tuple[Array,
     """
     vivid = np.sqrt(first[..., 1] * second[..., 1])
     turn = (first[..., 0] - second[..., 0] + np.pi) % (2 * np.pi) - np.pi
-    hue = vivid * turn / (0.012 + 0.022 * vivid if fine else 0.035 + 0.09 * vivid)
-    saturation = (first[..., 1] - second[..., 1]) / (0.05 + 0.18 * vivid)
-    brightness = (first[..., 2] - second[..., 2]) / np.minimum(0.2 + 1.2 * vivid, 0.55)
+    hue_drift = _FINE_HUE_DRIFT if fine else _HUE_DRIFT
+    hue = vivid * turn / (hue_drift[0] + hue_drift[1] * vivid)
+    saturation = (first[..., 1] - second[..., 1]) / (_SATURATION_DRIFT[0] + _SATURATION_DRIFT[1] * vivid)
+    brightness = (first[..., 2] - second[..., 2]) / np.minimum(_BRIGHTNESS_DRIFT[0] + _BRIGHTNESS_DRIFT[1] * vivid, _SHADE)
     return hue, saturation, brightness
 
 
@@ -64,7 +80,7 @@ def distance(first: Array, second: Array, fine: bool = False) -> Array:
 
 def white_of(image: Image) -> Array:
     """The colour of the light, taken from the palest third of the picture."""
-    stride = max(1, image.shape[1] // 40)
+    stride = max(1, image.shape[1] // _WHITE_SAMPLES)
     pixels = image[stride // 2 :: stride, stride // 2 :: stride].reshape(-1, 3)
     paleness = np.minimum(np.minimum(pixels[:, 0], pixels[:, 1]), pixels[:, 2])
     return np.asarray(median(pixels[np.argsort(paleness, kind="stable")[-len(pixels) // 3 :]]), np.float32)
@@ -72,9 +88,9 @@ def white_of(image: Image) -> Array:
 
 def balance(white: Array, target: Array) -> Array:
     """The gain of each channel that brings a picture's `white` to `target`, within what a camera drifts."""
-    logs = np.log((target + _DARKEST) / (white + _DARKEST))
+    logs = np.log((target + DARKEST) / (white + DARKEST))
     exposure = logs.mean()
-    return np.asarray(np.exp(np.clip(exposure, -0.7, 1.1) + np.clip(logs - exposure, -0.22, 0.22)), np.float32)
+    return np.asarray(np.exp(np.clip(exposure, *_EXPOSURES) + np.clip(logs - exposure, -_TINT, _TINT)), np.float32)
 
 
 def amplified(image: Image, gain: Array) -> Image:
@@ -84,6 +100,7 @@ def amplified(image: Image, gain: Array) -> Image:
 
 @functools.cache
 def _every_tone() -> Array:
+    """The middle of each colour that 16 bits can tell apart."""
     codes = np.arange(1 << 16, dtype=np.uint16).view(np.uint8).reshape(1, -1, 2)
     return tone(cv2.cvtColor(codes, cv2.COLOR_BGR5652BGR)[0] + np.array([4, 2, 4], np.float32))
 
@@ -93,7 +110,8 @@ class Palette:
 
     def __init__(self, colours: Mapping[str, Sequence[Rgb]], surroundings: Sequence[Rgb] = ()) -> None:
         self.tones = {name: tone(unclipped(bgr(shades))) for name, shades in colours.items()}
-        self._as_seen = {name: tone(bgr(shades)) for name, shades in colours.items()}
+        self._colours = {name: bgr(shades) for name, shades in colours.items()}
+        self._every_shade = np.concatenate(list(self.tones.values()))
         families = [[name] for name in colours]
         for first, second in itertools.combinations(colours, 2):
             kept, joined = (next(family for family in families if name in family) for name in (first, second))
@@ -111,6 +129,14 @@ class Palette:
         """The distance from a `tone` to the nearest shade of a block."""
         return float(distance(colour, self.tones[name]).min())
 
+    def nearest(self, tones: Array) -> Array:
+        """The distance from each of `tones` to the nearest block."""
+        return np.asarray(distance(tones[:, None], self._every_shade[None]).min(1))
+
+    def colours_of(self, family: int) -> Array:
+        """Every shade of the blocks in the family with this index."""
+        return np.concatenate([self._colours[name] for name in self.families[family]])
+
     def label(self, image: Image) -> Array:
         """For each pixel, 1 + the index of its family, or 0 where it is no block."""
         return np.asarray(self._labels.take(cv2.cvtColor(image, cv2.COLOR_BGR2BGR565).view(np.uint16)[..., 0]))
@@ -119,8 +145,8 @@ class Palette:
     def _labels(self) -> Array:
         labels, nearest = np.zeros(1 << 16, np.uint8), np.full(1 << 16, _SAME_PIXEL, np.float32)
         shades = [(0, shade) for shade in self.surroundings]
-        for label, family in enumerate(self.families, 1):
-            shades += [(label, shade) for name in family for shade in self._as_seen[name]]
+        for label in range(1, len(self.families) + 1):
+            shades += [(label, shade) for shade in tone(self.colours_of(label - 1))]
         for label, shade in shades:
             distances = distance(_every_tone(), shade)
             labels[distances < nearest] = label

@@ -4,13 +4,38 @@ import statistics
 
 import numpy as np
 
-from opaque_ros.perception._colours import Palette, differences, tone, unclipped
+from opaque_ros.perception._colours import OVEREXPOSED, Palette, differences, tone, unclipped
 from opaque_ros.perception._counting import Block
 from opaque_ros.perception._perspective import magnified
-from opaque_ros.perception._pixels import Array, NotSure
+from opaque_ros.perception._pixels import Array, Box, Window
+from opaque_ros.perception._reasons import NotSure, Reason
 from opaque_ros.perception._runs import Column
 from opaque_ros.perception._stacks import Patch, Stack
 from opaque_ros.perception._strangers import Strangers
+
+# Lengths are in block widths.
+_EVEN_ROWS = 0.75, 1.3
+"""The widths of a solid block's rows, for its typical one."""
+_ODD_ROWS, _SOLID = 0.2, 0.75
+"""The share of its rows that may be outside those, and the share of its pixels that must have its colour."""
+_EVEN_BLOCKS = 0.66, 1.55
+"""The widths of a tower's blocks, for the usual one. A turned block is up to √2 times as wide."""
+_SAME_HUE = 1.0, 3.5
+"""The bounds on how far blocks of one name may differ in hue, in units of its drift within a picture."""
+_TOWARD_ANOTHER, _TOWARD_ANOTHER_OVEREXPOSED = 0.33, 0.2
+"""Between those bounds, the share of the way to a similar block's hue. Overexposure brings hues together."""
+_BEYOND = 0.4
+"""How far past an end of the tower to look for the middle of another block."""
+_ROOM_FOR_A_BLOCK = 0.6
+"""A box that leaves this much over at one end may hold a block that was not found."""
+_OVERHANG = 0.5, 0.3
+"""How far a tower may stick out of a tight box: above, where a top face may have been left out, and below."""
+_IN_LINE, _LIKE_A_BLOCK = 0.75, (0.7, 1.6)
+"""How near the tower's axis, and how wide, a patch must be to be a part of it that was cut off."""
+_GAP_ABOVE, _GAP_BELOW = 4.0, 2.0
+"""How much a hand or an unknown block may hide between such a patch and the tower."""
+_OVERLAP = 0.5
+"""How far a top face reaches behind the block above it."""
 
 
 def check_shapes(blocks: list[Block], column: Column, taper: float, expected: float | None) -> None:
@@ -23,48 +48,86 @@ def check_shapes(blocks: list[Block], column: Column, taper: float, expected: fl
     for number, (block, width, scaled) in enumerate(zip(blocks, widths, at_foot, strict=True), 1):
         # The top face narrows toward the back, so look below it.
         top = block.top if number < len(blocks) else (2 * block.top + block.bottom) / 3
-        rows = column.rows(block.bottom, top, 0.25)
+        rows = column.rows(block.bottom, top, trim=0.25)
         spans = (column.right[rows] - column.left[rows]).tolist()
-        odd = sum(not 0.75 < span / width < 1.3 for span in spans)
-        ragged = odd > 0.2 * len(spans) or column.filled[rows].sum() < 0.75 * len(spans)
-        if ragged or not 0.66 < scaled / usual < 1.55:
-            raise NotSure(f"Block {number} ({block.name}) has the wrong shape: something hides it or touches it.")
+        odd = sum(not _EVEN_ROWS[0] < span / width < _EVEN_ROWS[1] for span in spans)
+        ragged = odd > _ODD_ROWS * len(spans) or column.filled[rows].sum() < _SOLID * len(spans)
+        if ragged or not _EVEN_BLOCKS[0] < scaled / usual < _EVEN_BLOCKS[1]:
+            raise NotSure(Reason.MISSHAPEN, number, block.name)
 
 
 def check_colours(blocks: list[Block], column: Column, palette: Palette, gain: Array) -> None:
     """Raise `NotSure` if two blocks that were given one name differ in hue, as an uncalibrated block would."""
-    for name in {block.name for block in blocks}:
+    for name in dict.fromkeys(block.name for block in blocks):
         if len(same := [block for block in blocks if block.name == name]) < 2:
             continue
         colours = np.array([column.colour(block.bottom, block.top) for block in same])
         tones = tone(unclipped(colours) * gain)
-        # Overexposure brings hues closer together.
-        share = 0.2 if colours.max() > 250 else 0.33
+        share = _TOWARD_ANOTHER_OVEREXPOSED if colours.max() > OVEREXPOSED else _TOWARD_ANOTHER
         family = next(family for family in palette.families if name in family)
-        limit = min([3.5, *(share * palette.gap(name, other, fine=True) for other in family if other != name)])
-        if np.abs(differences(tones[:, None], tones[None], fine=True)[0]).max() > max(limit, 1.0):
-            raise NotSure(f"Two blocks are nearest to {name} in colour, but they differ from each other.")
+        gap = min((palette.gap(name, other, fine=True) for other in family if other != name), default=np.inf)
+        if np.abs(differences(tones[:, None], tones[None], fine=True)[0]).max() > np.clip(share * gap, *_SAME_HUE):
+            raise NotSure(Reason.MIXED_COLOURS, name)
 
 
-def check_fills(stack: Stack, top: float, bottom: float, strangers: Strangers) -> None:
-    """Raise `NotSure` if the rows `top` to `bottom`, which the user gave as the tower's, hold more than `stack`."""
-    (x0, y0), (x1, y1), width = stack.patches[-1].roof, stack.foot, stack.patches[0].width
-    above = y0 - top > 0.6 * width and strangers.stands_out(x0, y0 - 0.35 * width, stack.patches[-1].width)
-    if above or (bottom - y1 > 0.6 * width and strangers.stands_out(x1, y1 + 0.35 * width, width)):
-        raise NotSure("The box holds something above or below the known blocks.")
+def check_in_view(stack: Stack, window: Window, open_top: bool, cut_foot: bool) -> None:
+    """Raise `NotSure` if `stack` reaches an edge of `window`, beyond which it could go on."""
+    rows, columns = window.pixels.shape[:2]
+    if stack.patches[-1].box[1] <= 0 and not open_top:
+        raise NotSure(Reason.TOP_OUT_OF_VIEW)
+    if stack.patches[0].box[3] >= rows and not cut_foot:
+        raise NotSure(Reason.FOOT_OUT_OF_VIEW)
+    if any(patch.box[0] <= 0 or patch.box[2] >= columns for patch in stack.patches):
+        raise NotSure(Reason.SIDE_OUT_OF_VIEW)
+
+
+def goes_on(stack: Stack, box: Box, strangers: Strangers, open_top: bool) -> Reason | None:
+    """Why `stack` may not be all that `box` holds, or may not end where it does.
+
+    The box is the user's word for where the tower is, so what is outside it counts only if it is plainly a block.
+    """
+    window, top, bottom = strangers.window, stack.patches[-1], stack.patches[0]
+    spare_above = (top.roof[1] - window.inward(*box[:2])[1]) / top.width
+    spare_below = (window.inward(*box[2:])[1] - bottom.sole[1]) / bottom.width
+    if spare_above < -_OVERHANG[0] or spare_below < -_OVERHANG[1]:
+        return Reason.BEYOND_BOX
+    above, below = _beyond(stack)
+    if spare_above > _ROOM_FOR_A_BLOCK and (strangers.stands_out(*above) or strangers.is_on_top(*above, open_top)):
+        return Reason.UNFILLED_BOX
+    if spare_below > _ROOM_FOR_A_BLOCK and strangers.stands_out(*below):
+        return Reason.UNFILLED_BOX
+    if strangers.is_block_at(*above, open_top) or (strangers.is_block_at(*below) and not strangers.is_image(*below)):
+        return Reason.BEYOND_BOX
+    return None
 
 
 def check_whole(stack: Stack, others: list[Patch], strangers: Strangers, open_top: bool) -> None:
     """Raise `NotSure` if the tower may go on above or below `stack`. With `open_top`, its top face was seen."""
     top, bottom = stack.patches[-1], stack.patches[0]
-    if strangers.is_on_top(top.roof[0], top.roof[1] - 0.4 * top.width, top.width, open_top):
-        raise NotSure("Something that is not a known block is on top of the tower.")
-    if strangers.is_on_table(bottom.sole[0], bottom.sole[1] + 0.45 * bottom.width, bottom.width):
-        raise NotSure("Something that is not a known block is under the tower, or in front of its foot.")
+    above, below = _beyond(stack)
+    if strangers.is_on_top(*above, open_top):
+        raise NotSure(Reason.STRANGER_ON_TOP)
+    if strangers.is_on_table(*below) and not strangers.is_image(*below):
+        raise NotSure(Reason.STRANGER_BELOW)
+    if not open_top and strangers.is_furniture(top):
+        raise NotSure(Reason.CAMOUFLAGE)
     for patch in others:
-        over = abs(patch.sole[0] - top.roof[0]) < 0.75 * top.width and patch.sole[1] < top.roof[1] + 0.5 * top.width
-        if over and 0.75 < patch.width / top.width < 1.6 and top.roof[1] - patch.sole[1] < 4 * top.width:
-            raise NotSure("A block is above the tower without resting on it, or part of the tower is hidden.")
-        below = abs(patch.roof[0] - bottom.sole[0]) < 0.6 * bottom.width and patch.roof[1] > bottom.sole[1] - 3
-        if below and 0.7 < patch.width / bottom.width < 1.6 and patch.roof[1] - bottom.sole[1] < 2 * bottom.width:
-            raise NotSure("A block is below the tower without holding it up, or part of the tower is hidden.")
+        if _follows(patch.sole, top.roof, -1, _GAP_ABOVE, patch, top) and not strangers.is_furniture(patch):
+            raise NotSure(Reason.BLOCK_ABOVE)
+        if _follows(patch.roof, bottom.sole, 1, _GAP_BELOW, patch, bottom) and not strangers.is_furniture(patch):
+            raise NotSure(Reason.BLOCK_BELOW)
+
+
+def _beyond(stack: Stack) -> tuple[tuple[float, float, float], tuple[float, float, float]]:
+    """The column, row and width that one more block would have, above `stack` and below it."""
+    top, bottom = stack.patches[-1], stack.patches[0]
+    above = top.roof[0], top.roof[1] - _BEYOND * top.width, top.width
+    return above, (bottom.sole[0], bottom.sole[1] + _BEYOND * bottom.width, bottom.width)
+
+
+def _follows(
+    start: tuple[float, float], tip: tuple[float, float], down: int, gap: float, patch: Patch, end: Patch
+) -> bool:
+    """Whether `patch`, from its point `start`, carries on the tower's `end` within `gap` of that one's `tip`."""
+    aside, along = abs(start[0] - tip[0]) / end.width, down * (start[1] - tip[1]) / end.width
+    return aside < _IN_LINE and -_OVERLAP < along < gap and _LIKE_A_BLOCK[0] < patch.width / end.width < _LIKE_A_BLOCK[1]

@@ -1,25 +1,37 @@
 """Works out block heights and perspective from one tower whose blocks are known.
 
 One picture mixes them up: a block looks tall because it is, because it is nearer, or because its top face shows.
-So every taper and top face is tried, and weighed by the widths, the edges and by toy blocks' habit of sharing heights.
+So many cameras are tried, and weighed by the outline, the edges and toy blocks' habit of sharing their measures.
 """
 
-import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from opaque_ros.perception._perspective import face_cost, magnified, pitch_of, rectified
-from opaque_ros.perception._pixels import Array, Window, median
+from opaque_ros.perception._outline import Outline
+from opaque_ros.perception._perspective import Cameras, every_camera
+from opaque_ros.perception._pixels import Array, Window
 from opaque_ros.perception._runs import Column, Run
-from opaque_ros.perception._seams import edge_strength, is_face_on, support
-from opaque_ros.perception._stacks import Patch
-from opaque_ros.perception.calibration import Stand
+from opaque_ros.perception._spans import SEEN, Guesses, Span
+from opaque_ros.perception._views import draw
+from opaque_ros.perception.calibration import Perspective, Stand
 
-_TAPERS = np.linspace(-0.03, 0.15, 121)[:, None]
-_FACES = np.linspace(0, 0.9, 46)
+_CAMERAS, _SIDES = 1200, 24
+"""How many of each are tried."""
+_HEIGHT_SPREAD = 0.45
+"""One standard deviation of the log of a block's height in sides, knowing nothing else."""
+_LIKE_A_CUBE, _LIKE_A_LOWER = 0.5, 0.6
+"""The chance that a new kind of block is as tall as one lower down, and else that it is a cube."""
+_MISMEASURED = 0.01
+"""The chance that two blocks of one name measure differently."""
+_MAKE = 0.025
+"""How much blocks of one make differ in height, as a fraction."""
+_EQUAL = 2.2
+"""Heights that differ by fewer standard deviations than this are taken to be the same."""
+_FLATTEST, _LEAST_ERROR, _LEAST_TAPER_ERROR = 0.25, 0.005, 0.001
+"""Floors on a height in sides, on its error in block widths, and on the taper's error."""
 
 
 class Height(NamedTuple):
@@ -32,108 +44,111 @@ class Height(NamedTuple):
 
 @dataclass(frozen=True)
 class Measures:
-    """Where a tower stands, and each block's height."""
+    """Where a tower stands, each block's height, and the perspectives that would explain its picture.
+
+    Attributes:
+        open_top: whether its top face shows.
+        sides_to_a_width: what turns a height in block widths into one in sides.
+    """
 
     stand: Stand
     heights: Mapping[str, Height]
+    perspectives: tuple[Perspective, ...]
+    open_top: bool
+    sides_to_a_width: float
 
 
-def roof_relief(top: Patch) -> float:
-    """How far the outline's two upper corners lie below its peak, together, in block widths.
+def measure(runs: list[Run], counts: list[int], column: Column, outline: Outline, window: Window) -> Measures:
+    """Measure a tower of `counts` blocks in each of `runs`."""
+    pitch, focal, cost = every_camera(_CAMERAS)
+    cameras = Cameras(pitch, focal * max(window.size) / window.step, window.inward(0, window.size[1] / 2)[1])
+    side = outline.any_sides(cameras[:, None], _SIDES)
+    cost = (cost[:, None] + outline.cost(cameras[:, None], side)).ravel()
+    guesses = Guesses(cameras[np.arange(cost.size) // _SIDES], side.ravel())
+    spans = [Span(run, run is runs[-1], column, outline, guesses) for run in runs]
+    heights = np.maximum([span.height / count for span, count in zip(spans, counts, strict=True)], _FLATTEST)
+    noise = np.array([span.noise / count for span, count in zip(spans, counts, strict=True)])
+    cost += sum(span.seam_costs(np.array([count]))[0] + span.rim_cost for span, count in zip(spans, counts, strict=True))
+    drawn, costs = draw(cost + _height_cost([run.name for run in runs], heights, noise))
 
-    For a turned block that is about the depth of the top face, even where no edge shows inside the outline.
-    """
-    upper = slice(round(0.5 * top.width), round(0.5 * top.width) + 5)
-    if len(top.mask) <= upper.stop:
-        return 0.0
-    inset = max(1, round(0.04 * top.width))
-    left, right = (int(median(side[upper])) - top.box[0] for side in top.sides)
-    roof = top.ends[0][left : max(right, left + 2 * inset + 1)]
-    return float(roof[min(inset, len(roof) - 1)] + roof[max(-1 - inset, -len(roof))] - 2 * roof.min()) / top.width
-
-
-def measure(runs: list[Run], counts: list[int], column: Column, window: Window, relief: float) -> Measures:
-    """Measure a tower of `counts` blocks in each of `runs`, whose top block has the `roof_relief` given."""
-    size = window.size
-    foot, top = runs[0].bottom, runs[-1].top
-    spans = [
-        span
-        for run, count in zip(runs, counts, strict=True)
-        for span in itertools.pairwise(np.linspace(run.bottom, run.top, count + 1))
-    ]
-    spans[-1] = (spans[-1][0], (spans[-1][0] + 2 * top) / 3)
-    widths = np.array([column.width(*span) for span in spans])
-    centres = np.array([column.centre(*span) for span in spans])
-    rises = foot - np.mean(spans, axis=1)
-    tapers = _TAPERS / widths[0]
-    logs = np.log(widths / magnified(rises, tapers))
-    scales = np.exp(logs.mean(1, keepdims=True))
-
-    # Axes: taper, top face.
-    rims = top + _FACES * widths[-1]
-    edges = [rectified(foot - row, tapers) + 0 * rims for row in (*(run.bottom for run in runs), rims)]
-    heights = np.maximum(np.diff(edges, axis=0) / scales / np.array(counts)[:, None, None], 0.05)
-    rim = support(column, edge_strength(column, runs[-1].bottom, top), rims, 1 + 0.04 * widths[-1])
-    # A turned block looks wider, so a few widths can line up by chance unless every block faces the camera.
-    face_on = is_face_on(column, spans)
-    chance = 0.3 / widths[0] if face_on else 0.03 + 0.15 * np.std(np.diff(centres, prepend=centres[0])) / widths[0]
-    cost = (len(widths) - 1) / 2 * np.log(logs.var(1, keepdims=True) + chance**2)
-    pitch = pitch_of(tapers / window.step, window.y + window.step * foot, size)
-    cost = cost + ((pitch - 0.15) / np.where(pitch < 0.15, 0.15, 0.4)) ** 2 / 2
-    cost = cost + face_cost(_FACES, pitch, window.y + window.step * top, size)
-    cost = cost + (np.maximum(0.9 * relief - 0.03 - _FACES, 0) / 0.045) ** 2 / 2 * (1 - 0.7 * rim)
-    if not face_on:
-        cost = cost + (np.maximum(_FACES - 1.2 * relief - 0.06, 0) / 0.1) ** 2 / 2 * (1 - rim)
-    cost = cost + np.where(heights[-1] < 0.3, 50, 0)
-    cost = (
-        cost
-        + np.where(_FACES > 0.1, (3 - 10 * rim if face_on else 0.5 - 7.5 * rim), -1.5 * (_FACES == 0))
-        + _height_cost(runs, heights)
+    cameras, side, weights = guesses.cameras[drawn], guesses.side[drawn], np.exp(-costs)
+    stand = _stand(cameras, weights, column, outline, window)
+    width = stand.block_width / window.step
+    widths_to_a_side = side * cameras.upright(outline.foot) / width
+    looks, errors = heights[:, drawn] * widths_to_a_side, (noise[:, drawn] * widths_to_a_side) @ weights
+    found, stretches = {}, {}
+    for name in dict.fromkeys(run.name for run in runs):
+        own = np.array([run.name == name for run in runs])
+        look, error = _among_equals(own, looks, errors, weights)
+        mean = float(look @ weights)
+        level = np.mean([outline.foot - (run.bottom + run.top) / 2 for run in runs if run.name == name]) / width
+        error = max(float(np.sqrt(error**2 + (look - mean) ** 2 @ weights)), _LEAST_ERROR)
+        found[name], stretches[name] = Height(round(mean, 3), round(error, 3), round(float(level), 2)), look / mean
+    perspectives = tuple(
+        Perspective(
+            pitch=round(float(np.degrees(cameras.pitch[index])), 1),
+            focal=round(float(cameras.focal[index] * window.step / max(window.size)), 3),
+            side=round(float(side[index] * window.step), 2),
+            cost=round(float(costs[index]), 2),
+            stretch={name: round(float(stretch[index]), 3) for name, stretch in stretches.items()},
+        )
+        for index in range(len(drawn))
     )
-    weights = np.exp(cost.min() - cost)
-    best = np.unravel_index(cost.argmin(), cost.shape)
+    open_top = bool(spans[-1].rim_seen[drawn] @ weights > SEEN)
+    return Measures(stand, found, perspectives, open_top, float(weights @ (1 / widths_to_a_side)))
 
-    def spread(values: Array, index: np.intp, weights: Array) -> float:
-        return float(np.sqrt(np.average((values - values[index]) ** 2, weights=weights)))
 
-    scale, face = float(scales[best[0], 0]), float(_FACES[best[1]])
+def _stand(cameras: Cameras, weights: Array, column: Column, outline: Outline, window: Window) -> Stand:
+    foot, top = outline.foot, column.first
+    width = float(np.exp(outline.log_widths(cameras[:, None]).mean(1) @ weights))
+    tapers = cameras.taper(foot)
+    taper = float(tapers @ weights)
+    centres = np.array([column.centre(row + width / 2, row - width / 2) for row in outline.rows])
     # Verticals meet at a point below the middle of the picture.
-    taper = float(tapers[best[0], 0])
-    slant = taper * (window.x + window.step * centres[0] - size[0] / 2) / window.step
-    x = float(np.median(centres - slant * rises))
-    stand = Stand(
+    slant = taper * (centres[0] - window.inward(window.size[0] / 2, 0)[0])
+    x = float(np.median(centres - slant * (foot - outline.rows)))
+    return Stand(
         box=window.outward(column.left.min(), top, column.right.max(), foot),
         foot=(round(window.x + window.step * x, 1), round(window.y + window.step * foot, 1)),
-        block_width=round(scale * window.step, 2),
-        taper=round(taper * scale, 4),
-        taper_error=round(max(spread(_TAPERS[:, 0], best[0], weights.sum(1)), 0.001), 4),
+        block_width=round(width * window.step, 2),
+        taper=round(taper * width, 4),
+        taper_error=round(max(float(np.sqrt((tapers - taper) ** 2 @ weights)) * width, _LEAST_TAPER_ERROR), 4),
         slant=round(float(slant), 4),
-        top_face=round(face, 2),
-        face_on=face_on,
+        top_face=round(float(cameras.depth(top).clip(0) @ weights), 2),
+        face_on=outline.face_on,
     )
-    doubt = spread(heights[-1, best[0]], best[1], weights.sum(0))
-    found: dict[str, Height] = {}
-    for run, count, height in zip(runs, counts, heights[:, best[0]], strict=True):
-        # Seen from above, a block set forward or back has its edges lower or higher.
-        steepness = face + (run.bottom - top) * window.step / max(size) if face else 0
-        blur = 0.5 / scale + (0 if face_on else 0.01) + (0.06 if face_on else 0.08) * steepness
-        error = np.hypot(blur / count, doubt if run is runs[-1] else 0)
-        new = Height(height[best[1]], error, (foot - (run.bottom + run.top) / 2) / scale)
-        found[run.name] = pooled([new, found[run.name]] if run.name in found else [new])
-    # The top face was chosen partly to make heights agree, so their agreeing cannot lessen the doubt about it.
-    top_name = runs[-1].name
-    only_on_top = sum(count for run, count in zip(runs, counts, strict=True) if run.name == top_name) == 1
-    sharpened = {name: _among_equals(height, list(found.values())) for name, height in found.items()}
-    if only_on_top:
-        sharpened[top_name] = sharpened[top_name]._replace(error=max(sharpened[top_name].error, round(doubt, 3)))
-    return Measures(stand, sharpened)
 
 
-def _among_equals(height: Height, heights: list[Height]) -> Height:
-    """`height`, sharpened by those of `heights` that differ from it by no more than their errors."""
-    equals = [other for other in heights if abs(other.value - height.value) < 2.2 * np.hypot(other.error, height.error)]
-    shared = pooled(equals)
-    return shared._replace(error=round(max(shared.error, abs(shared.value - height.value) / 2), 3))
+def _height_cost(names: list[str], heights: Array, noise: Array) -> Array:
+    """Blocks of one name share a height. Blocks of different names often do, and many are cubes."""
+
+    def density(offset: Array, spread: Array | float) -> Array:
+        return np.asarray(np.exp(-((offset / spread) ** 2) / 2) / spread)
+
+    logs, spreads, cost = np.log(heights), np.hypot(noise / heights, _MAKE), np.zeros(heights.shape[1])
+    for upper, name in enumerate(names):
+        odds = _LIKE_A_CUBE * density(logs[upper], spreads[upper])
+        odds += (1 - _LIKE_A_CUBE) * density(logs[upper], _HEIGHT_SPREAD)
+        if upper:
+            alike = density(logs[:upper] - logs[upper], np.hypot(spreads[:upper], spreads[upper]))
+            namesakes = [lower for lower in range(upper) if names[lower] == name]
+            chance = 1 - _MISMEASURED if namesakes else _LIKE_A_LOWER
+            odds = chance * alike[namesakes or slice(None)].mean(0) + (1 - chance) * odds
+        cost -= np.log(odds)
+    return cost
+
+
+def _among_equals(own: Array, looks: Array, errors: Array, weights: Array) -> tuple[Array, float]:
+    """The height of the runs marked `own` by guess, and its error, sharpened by other runs that are as tall."""
+
+    def pool(marked: Array) -> tuple[Array, float]:
+        precision = errors[marked] ** -2
+        return precision @ looks[marked] / precision.sum(), float(precision.sum() ** -0.5)
+
+    alone, error = pool(own)
+    apart = np.sqrt((looks - alone) ** 2 @ weights)
+    shared, shared_error = pool(own | (apart < _EQUAL * np.hypot(errors, error)))
+    return shared, max(shared_error, abs(float((shared - alone) @ weights)) / 2)
 
 
 def pooled(estimates: list[Height]) -> Height:
@@ -142,14 +157,4 @@ def pooled(estimates: list[Height]) -> Height:
     mean, level = (float(np.average(each, weights=errors**-2)) for each in (values, levels))
     scatter = np.average((values - mean) ** 2, weights=errors**-2) / len(values)
     error = float(np.sqrt(1 / (errors**-2).sum() + scatter))
-    return Height(round(mean, 3), round(max(error, 0.005), 3), round(level, 2))
-
-
-def _height_cost(runs: list[Run], heights: Array) -> Array:
-    """Blocks of one name share a height, and blocks of different names often do."""
-    cost = np.zeros(heights.shape[1:])
-    for upper in range(1, len(runs)):
-        alike = np.exp(-((np.log(heights[:upper] / heights[upper]) / 0.06) ** 2) / 2)
-        same = [lower for lower in range(upper) if runs[lower].name == runs[upper].name]
-        cost -= np.log(0.001 + alike[same].mean(0)) if same else np.log(0.12 + alike.mean(0))
-    return cost
+    return Height(round(mean, 3), round(max(error, _LEAST_ERROR), 3), round(level, 2))

@@ -16,9 +16,12 @@ Image = NDArray[Any]
 Box = tuple[int, int, int, int]
 """x0, y0, x1, y1 in pixels from the top left."""
 
-
-class NotSure(Exception):
-    """A stage cannot go on without guessing. The message is a sentence for the screen."""
+_SMALLEST_BOX = 8
+"""In pixels."""
+_WITHIN = 0.75
+"""The share of a box's width and height that must be in the picture."""
+_WORKING_WIDTH = 28
+"""A block is read at this many pixels wide, or up to twice as many."""
 
 
 def box_within(box: Box, size: tuple[int, int], what: str = "box") -> Box:
@@ -30,9 +33,9 @@ def box_within(box: Box, size: tuple[int, int], what: str = "box") -> Box:
     (x0, x1), (y0, y1) = sorted(box[::2]), sorted(box[1::2])
     left, top, right, bottom = max(x0, 0), max(y0, 0), min(x1, size[0]), min(y1, size[1])
     named = f"the {what} {' '.join(map(str, box))}"
-    if min(x1 - x0, y1 - y0) < 8:
-        raise InputError(f"{named} is under 8 pixels across; give two opposite corners, X0 Y0 X1 Y1")
-    if right - left < 0.75 * (x1 - x0) or bottom - top < 0.75 * (y1 - y0):
+    if min(x1 - x0, y1 - y0) < _SMALLEST_BOX:
+        raise InputError(f"{named} is under {_SMALLEST_BOX} pixels across; give two opposite corners, X0 Y0 X1 Y1")
+    if right - left < _WITHIN * (x1 - x0) or bottom - top < _WITHIN * (y1 - y0):
         raise InputError(f"{named} lies outside the {size[0]}×{size[1]} picture")
     return left, top, right, bottom
 
@@ -77,8 +80,8 @@ class Window:
 
     @classmethod
     def of(cls, image: Image, region: tuple[float, float, float, float], block_width: float) -> "Window":
-        """The part of `region` that is in `image`, with a block 28 to 56 pixels wide unless it was narrower."""
-        step = max(1, int(block_width / 28))
+        """The part of `region` that is in `image`, at the scale that suits blocks of `block_width`."""
+        step = max(1, int(block_width / _WORKING_WIDTH))
         x, y = max(0, int(region[0])), max(0, int(region[1]))
         part = image[y : int(region[3]), x : int(region[2])]
         rows, columns = part.shape[0] // step, part.shape[1] // step

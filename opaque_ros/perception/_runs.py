@@ -7,11 +7,21 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from opaque_ros.perception._colours import SAME_BLOCK, Palette, differences, tone, unclipped
-from opaque_ros.perception._pixels import Array, Image, NotSure, median
+from opaque_ros.perception._colours import DARKEST, OVEREXPOSED, SAME_BLOCK, Palette, differences, tone, unclipped
+from opaque_ros.perception._pixels import Array, Image, median
+from opaque_ros.perception._reasons import NotSure, Reason
 from opaque_ros.perception._stacks import Stack
 
-_ACROSS = np.linspace(0.14, 0.86, 15)
+ACROSS = np.linspace(0.14, 0.86, 15)
+"""Where each row is sampled, in widths. Its ends are blurred with the background."""
+_JOINT = 0.15
+"""The share of a block's rows at each end that are blurred with its neighbours."""
+_SHORTEST_BLOCK = 0.4
+"""In widths."""
+_STEP, _LEAST_STEP = 0.3, 1.0
+"""The step in colour that parts two similar blocks: a share of the gap between them, and in units of its drift."""
+_DRIFTS = np.linspace(-3, 3, 25)[:, None, None]
+"""The shared drifts that are tried, in standard deviations."""
 _MARGIN = 2.0
 """How much likelier than the next a naming must be, as a natural log."""
 _SHARED_DRIFT, _OVEREXPOSED_DRIFT = 1.1, 1.8
@@ -51,15 +61,15 @@ class Column:
             parts.append(np.array([*patch.sides, patch.mask.sum(1, int)]).take(rows, 1, mode="clip"))
         left, right, count = np.concatenate(parts[::-1], axis=1)
         first = round(stack.rows[-1])
-        across = (left[:, None] - 0.5 + (right - left)[:, None] * _ACROSS).astype(np.float32)
-        down = np.arange(first, first + len(left), dtype=np.float32)[:, None].repeat(len(_ACROSS), 1)
+        across = (left[:, None] - 0.5 + (right - left)[:, None] * ACROSS).astype(np.float32)
+        down = np.arange(first, first + len(left), dtype=np.float32)[:, None].repeat(len(ACROSS), 1)
         strip = cv2.remap(pixels, across, down, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
         return cls(first, left, right, count / (right - left), strip)
 
     @functools.cached_property
     def brightness(self) -> Array:
         """The log brightness of `strip`. Cameras keep it sharper than colour."""
-        return cv2.log(cv2.cvtColor(self.strip.astype(np.float32), cv2.COLOR_BGR2GRAY) + 12)
+        return cv2.log(cv2.cvtColor(self.strip.astype(np.float32), cv2.COLOR_BGR2GRAY) + DARKEST)
 
     @functools.cached_property
     def _widths(self) -> list[int]:
@@ -73,17 +83,17 @@ class Column:
 
     def colour(self, bottom: float, top: float) -> Array:
         """The typical colour between two rows."""
-        return np.asarray(median(self.strip[self.rows(bottom, top, 0.15)][::2, ::2].reshape(-1, 3)), np.float32)
+        return np.asarray(median(self.strip[self.rows(bottom, top, _JOINT)][::2, ::2].reshape(-1, 3)), np.float32)
 
     def width(self, bottom: float, top: float) -> float:
         """The typical width between two rows."""
-        widths = sorted(self._widths[self.rows(bottom, top, 0.15)])
+        widths = sorted(self._widths[self.rows(bottom, top, _JOINT)])
         middle = widths[len(widths) // 4 : len(widths) - len(widths) // 4]
         return sum(middle) / len(middle)
 
     def centre(self, bottom: float, top: float) -> float:
         """The typical middle column between two rows."""
-        return float(median((self.right + self.left)[self.rows(bottom, top, 0.15)])) / 2
+        return float(median((self.right + self.left)[self.rows(bottom, top, _JOINT)])) / 2
 
 
 def name_runs(stack: Stack, column: Column, palette: Palette, gain: Array) -> list[Run]:
@@ -98,19 +108,19 @@ def name_runs(stack: Stack, column: Column, palette: Palette, gain: Array) -> li
         rows = [bottom, top]
         if len(family) > 1:
             gap = min(palette.gap(*pair, fine=True) for pair in itertools.combinations(family, 2))
-            rows[1:1] = colour_steps(column, bottom, top, 0.4 * patch.width, max(0.3 * gap, 1.0))
+            rows[1:1] = colour_steps(column, bottom, top, _SHORTEST_BLOCK * patch.width, max(_STEP * gap, _LEAST_STEP))
         spans += [(family, *pair) for pair in itertools.pairwise(rows)]
     colours = np.array([column.colour(bottom, top) for _, bottom, top in spans])
     tones = tone(unclipped(colours) * gain)
     names: dict[int, str] = {}
     for family in dict.fromkeys(span[0] for span in spans):
         members = [index for index, span in enumerate(spans) if span[0] == family]
-        drift = _OVEREXPOSED_DRIFT if colours[members].max() > 250 else _SHARED_DRIFT
+        drift = _OVEREXPOSED_DRIFT if colours[members].max() > OVEREXPOSED else _SHARED_DRIFT
         names |= zip(members, _tell_apart(tones[members], family, palette, drift), strict=True)
     runs: list[Run] = []
     for index, (_, bottom, top) in enumerate(spans):
         if palette.distance_to(names[index], tones[index]) > SAME_BLOCK:
-            raise NotSure(f"A block's colour is not one that was calibrated; the nearest is {names[index]}.")
+            raise NotSure(Reason.UNKNOWN_COLOUR, names[index])
         if runs and runs[-1].name == names[index]:
             bottom = runs.pop().bottom
         runs.append(Run(names[index], bottom, top))
@@ -138,15 +148,14 @@ def _tell_apart(tones: Array, family: tuple[str, ...], palette: Palette, drift: 
     """Name faces of one family together, since the light shifts all their hues alike."""
     if len(family) == 1:
         return [family[0]] * len(tones)
-    drifts = np.linspace(-3, 3, 25)[:, None, None]
-    costs = np.empty((len(drifts), len(tones), len(family)))
+    costs = np.empty((len(_DRIFTS), len(tones), len(family)))
     for index, name in enumerate(family):
         hue, saturation, brightness = differences(tones[:, None], palette.tones[name][None], fine=True)
-        costs[..., index] = ((hue - drifts * drift) ** 2 + saturation**2 + brightness**2).min(2) / 2
+        costs[..., index] = ((hue - _DRIFTS * drift) ** 2 + saturation**2 + brightness**2).min(2) / 2
     least = costs.min(2, keepdims=True)
-    totals = (costs - least + least.sum(1, keepdims=True) + drifts**2 / 2).min(0)
+    totals = (costs - least + least.sum(1, keepdims=True) + _DRIFTS**2 / 2).min(0)
     for face in totals:
         best, second = np.argsort(face)[:2]
         if face[second] - face[best] < _MARGIN:
-            raise NotSure(f"A block could be {family[best]} or {family[second]}: they look alike in this light.")
+            raise NotSure(Reason.ALIKE_COLOURS, family[best], family[second])
     return [family[best] for best in totals.argmin(1)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from opaque_ros.perception._bumps import find_landmarks, have_moved
+from opaque_ros.perception._bumps import find_landmarks, have_moved, have_stayed
 from opaque_ros.perception._colours import amplified
 from opaque_ros.perception._pixels import Array, Box, Image, brightest, median, square
 from opaque_ros.perception.calibration import Calibration
@@ -26,6 +26,16 @@ def is_dark(image: Image) -> bool:
     """Whether next to nothing in the picture is bright enough to have a colour."""
     stride = max(1, image.shape[1] // 64)
     return bool(np.mean(image[::stride, ::stride] > 40) < 0.002)
+
+
+def backdrop_of(calibration: Calibration) -> Image:
+    """A thumbnail of the place with no tower: as it was photographed, or else filled in from round the tower."""
+    if calibration.empty_image is not None:
+        return calibration.empty_image
+    scene = calibration.scene_image
+    x0, y0, x1, y1 = (round(edge * scene.shape[1] / calibration.size[0]) for edge in calibration.stand.box)
+    hidden = cv2.rectangle(np.zeros(scene.shape[:2], np.uint8), (x0 - 2, y0 - 2), (x1 + 1, y1 + 1), (255,), -1)
+    return cv2.inpaint(scene, hidden, 2, cv2.INPAINT_TELEA)
 
 
 def _edges(image: Image) -> Array:
@@ -95,6 +105,10 @@ class Scene:
     def has_moved(self, change: Change) -> bool:
         """Whether the camera has moved, or is covered."""
         return have_moved(self._landmarks, change.expected, change.frame, change.mask)
+
+    def is_same_view(self, image: Image) -> bool:
+        """Whether the background is seen to be where it was. A blank one cannot be."""
+        return have_stayed(self._landmarks, self.compare(image).mask)
 
     def unexplained(self, change: Change) -> Array:
         """Where the frame is not known to show the background."""

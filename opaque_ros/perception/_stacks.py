@@ -9,6 +9,23 @@ import numpy as np
 from opaque_ros.perception._colours import Palette, amplified
 from opaque_ros.perception._pixels import Array, Box, Image, brightest, median, square
 
+# Lengths are in block widths.
+_SMALLEST = 0.2
+"""The least area of a patch, in square widths."""
+_FINE_CRACKS = 24
+"""Blocks wider than this many pixels have wider seams closed."""
+_SPARSE = 9
+"""How many pixels across a block the first look takes."""
+_PEAK_STRIDE = 8
+_HAS_COLOUR, _FRINGE = 30, 0.36
+"""A patch whose channels differ by more grey levels than this sheds the pixels with under this share of that."""
+_EDGE_DEPTH = 0.45
+"""How far from a patch's extreme row its upper or lower edge may wander."""
+_GAP, _OVERLAP = 0.3, 1.0
+"""How far apart the boxes of two blocks that touch may be, and how far they may overlap."""
+_SEAM, _SEAM_PIXELS, _FOOTHOLD = 0.15, 2, 0.25
+"""Two edges touch when they are this near, in widths and pixels, and a block stands when they do so for this long."""
+
 
 @dataclass(frozen=True, eq=False)
 class Patch:
@@ -45,7 +62,7 @@ class Patch:
         return self._edge(self.ends[1], self.box[3])
 
     def _edge(self, rows: Array, extreme: int) -> tuple[float, float]:
-        columns = np.flatnonzero(np.abs(rows - extreme) <= 0.45 * self.width)
+        columns = np.flatnonzero(np.abs(rows - extreme) <= _EDGE_DEPTH * self.width)
         return self.box[0] + int(columns.sum()) / len(columns) + 0.5, float(median(rows[columns]))
 
 
@@ -67,39 +84,50 @@ class Stack:
         return self.rows[0] - self.rows[-1]
 
 
-def find_patches(window: Image, gain: Array, palette: Palette, block_width: float) -> list[Patch]:
-    """Every patch of at least a fifth of a block's face, with cracks and seams closed."""
-    smallest, crack = 0.2 * block_width**2, square(5 if block_width > 24 else 3)
+def find_patches(
+    window: Image, gain: Array, palette: Palette, block_width: float, within: Array | None = None
+) -> list[Patch]:
+    """Every patch of `window`, or only those `within` a mask of it, with cracks and seams closed."""
+    smallest = _SMALLEST * block_width**2
     # A sparse first look finds the few places that are worth labelling pixel by pixel.
-    stride = max(1, round(block_width / 9))
+    stride = max(1, round(block_width / _SPARSE))
     # Brightening past the limit of a channel would change hues.
-    peak = float((np.array([channel.max() for channel in cv2.split(window[::8, ::8])]) * gain).max())
+    peak = float((np.array([channel.max() for channel in cv2.split(window[::_PEAK_STRIDE, ::_PEAK_STRIDE])]) * gain).max())
     if (excess := min(peak / 255, gain.max())) > 1:
         gain = gain / excess
     sparse = palette.label(amplified(window[::stride, ::stride], gain))
+    if within is not None:
+        sparse &= within[::stride, ::stride]
     coloured = cv2.morphologyEx((sparse > 0).view(np.uint8), cv2.MORPH_OPEN, square(3))
     found = []
     for contour in cv2.findContours(cv2.dilate(coloured, square(5)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, columns, rows = cv2.boundingRect(contour)
         near = np.s_[y : y + rows, x : x + columns]
         island = cv2.drawContours(np.zeros((rows, columns), np.uint8), [contour], 0, (255,), -1, offset=(-x, -y))
-        part = amplified(window[y * stride : (y + rows) * stride, x * stride : (x + columns) * stride], gain)
-        within = cv2.resize(island, None, fx=stride, fy=stride, interpolation=cv2.INTER_NEAREST)
-        labels = palette.label(part) & within[: part.shape[0], : part.shape[1]]
+        area = np.s_[y * stride : (y + rows) * stride, x * stride : (x + columns) * stride]
+        part = amplified(window[area], gain)
+        shore = cv2.resize(island, None, fx=stride, fy=stride, interpolation=cv2.INTER_NEAREST)
+        labels = palette.label(part) & shore[: part.shape[0], : part.shape[1]]
+        if within is not None:
+            labels &= within[area]
         vividness = brightest(part) - ~brightest(~part)
         for label in np.flatnonzero(np.bincount((sparse[near] & island).ravel())[1:] * stride**2 > smallest / 2) + 1:
             mask = labels == label
             # Cameras blur colour more than brightness, so a faint fringe of it lies round each block.
-            if (usual := int(median(vividness[::stride, ::stride][mask[::stride, ::stride]]))) > 30:
-                mask &= vividness > int(0.36 * usual)
-            found += _pieces(mask.view(np.uint8), int(label) - 1, (x * stride, y * stride), crack, smallest)
+            if (usual := int(median(vividness[::stride, ::stride][mask[::stride, ::stride]]))) > _HAS_COLOUR:
+                mask &= vividness > int(_FRINGE * usual)
+            found += pieces_of(mask.view(np.uint8), int(label) - 1, (x * stride, y * stride), block_width)
     return found
 
 
-def _pieces(mask: Array, family: int, corner: tuple[int, int], crack: Array, smallest: float) -> list[Patch]:
+def pieces_of(mask: Array, family: int, corner: tuple[int, int], block_width: float) -> list[Patch]:
+    """The patches in a `mask` whose top left is at `corner` of the window."""
+    smallest, crack = _SMALLEST * block_width**2, square(5 if block_width > _FINE_CRACKS else 3)
     # The margin keeps closing from spreading a patch to the border.
     margin = len(crack)
     x, y, columns, rows = cv2.boundingRect(mask)
+    if columns * rows < smallest:
+        return []
     mask, corner = mask[y : y + rows, x : x + columns], (corner[0] + x, corner[1] + y)
     mask = cv2.copyMakeBorder(mask, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
     mask = cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_OPEN, square(3)), cv2.MORPH_CLOSE, crack)
@@ -136,11 +164,11 @@ def _joint(lower: Patch, upper: Patch) -> float | None:
     if right <= left:
         return None
     width = min(lower.width, upper.width)
-    if not -0.3 * width < upper.box[3] - lower.box[1] < width or upper.box[1] >= lower.box[1]:
+    if not -_GAP * width < upper.box[3] - lower.box[1] < _OVERLAP * width or upper.box[1] >= lower.box[1]:
         return None
     tops = lower.ends[0][left - lower.box[0] : right - lower.box[0]]
     bottoms = upper.ends[1][left - upper.box[0] : right - upper.box[0]]
-    touching = np.abs(tops - bottoms) <= 2 + 0.15 * width
-    if (count := np.count_nonzero(touching)) < 0.25 * width:
+    touching = np.abs(tops - bottoms) <= _SEAM_PIXELS + _SEAM * width
+    if (count := np.count_nonzero(touching)) < _FOOTHOLD * width:
         return None
     return float((tops + bottoms)[touching].sum() / count / 2)

@@ -6,7 +6,24 @@ import numpy as np
 
 from opaque_ros.perception._colours import Palette
 from opaque_ros.perception._pixels import Array, Box, Image, Window
+from opaque_ros.perception._reflections import without_reflections
 from opaque_ros.perception._stacks import Patch, Stack, find_patches, find_stacks
+from opaque_ros.perception.calibration import Stand
+
+REACH = 4.0
+"""How far to each side of its place the picture is searched, in block widths."""
+_IN_FRONT = 2.5
+"""The same, below its foot."""
+_ROUND_A_BOX = 1.05, 1.3
+"""The same beside a box, and above and below it, in box widths."""
+_INSIDE = 0.4
+"""The share of a stack that must be in a box, for it to be the box's."""
+
+
+def window_round(image: Image, box: Box, block_width: float) -> Window:
+    """`box`, and enough round it to see whether a tower goes on. `block_width` may be rough."""
+    across, down = (share * (box[2] - box[0]) for share in _ROUND_A_BOX)
+    return Window.of(image, (box[0] - across, box[1] - down, box[2] + across, box[3] + down), block_width)
 
 
 @dataclass(frozen=True)
@@ -18,16 +35,23 @@ class Survey:
     stacks: list[Stack]
 
     @classmethod
-    def of(cls, window: Window, gain: Array, palette: Palette, block_width: float) -> "Survey":
-        """Find the stacks in `window`. `block_width` is in the picture's pixels, and may be rough."""
-        return cls(window, gain, find_stacks(find_patches(window.pixels, gain, palette, block_width / window.step)))
+    def of(
+        cls, window: Window, gain: Array, palette: Palette, block_width: float, within: Array | None = None
+    ) -> "Survey":
+        """Find the stacks in `window`, or only `within` a mask of it. `block_width` is in the picture's pixels."""
+        return cls(window, gain, find_stacks(find_patches(window.pixels, gain, palette, block_width / window.step, within)))
 
     @classmethod
-    def around(cls, image: Image, box: Box, gain: Array, palette: Palette, block_width: float) -> "Survey":
-        """Find the stacks in `box`, and far enough round it to see whether they go on."""
-        margin = 1.3 * (box[2] - box[0])
-        region = box[0] - 0.8 * margin, box[1] - margin, box[2] + 0.8 * margin, box[3] + margin
-        return cls.of(Window.of(image, region, block_width), gain, palette, block_width)
+    def in_place(cls, image: Image, stand: Stand, gain: Array, palette: Palette) -> "Survey":
+        """Find the stacks round the tower's place, without their images in the table."""
+        (x, y), width = stand.foot, stand.block_width
+        lean = stand.slant * y
+        region = x + min(lean, 0) - REACH * width, 0, x + max(lean, 0) + REACH * width, y + _IN_FRONT * width
+        window = Window.of(image, region, width)
+        width /= window.step
+        patches = find_patches(window.pixels, gain, palette, width)
+        patches = without_reflections(patches, window.pixels, window.inward(x, y), width, palette, gain)
+        return cls(window, gain, find_stacks(patches))
 
     def inside(self, box: Box) -> list[Stack]:
         """The stacks that lie mostly between the sides of `box` and reach into it, the largest first."""
@@ -44,7 +68,7 @@ class Survey:
             return sum(int(np.count_nonzero(part)) for part in inner)
 
         areas = [(area(stack), stack) for stack in self.stacks]
-        kept = [pair for pair in areas if pair[0] > 0.4 * sum(patch.area for patch in pair[1].patches)]
+        kept = [pair for pair in areas if pair[0] > _INSIDE * sum(patch.area for patch in pair[1].patches)]
         return [stack for _, stack in sorted(kept, key=lambda pair: -pair[0])]
 
     def others(self, stack: Stack | None) -> list[Patch]:

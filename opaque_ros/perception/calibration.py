@@ -2,30 +2,36 @@
 
 import base64
 import functools
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
-import numpy as np
 import yaml
 
 from opaque_ros._files import read_yaml, write_text
 from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError
+from opaque_ros.perception._decoding import decode
 from opaque_ros.perception._pixels import Box as Box
 from opaque_ros.perception._pixels import Image, box_within
 
 FORMAT = "opaque-calibration"
-VERSION = 1
+VERSION = 2
 MAX_KINDS = 12
 MAX_PICTURES = 20
+_MAX_SURROUNDINGS = 24
+_MAX_PERSPECTIVES = 200
+_MAX_SCENE_PIXELS = 1_000_000
+_SCENE_QUALITY = 92
 
 Rgb = tuple[int, int, int]
 
 _HEADER = """\
 # Written by `opaque calibrate`. Colours are red, green, blue. Positions are pixels from the top left.
-# Heights and the top face are in block widths. `scene` is a small JPEG of the first picture.
+# Heights and the top face are in block widths. `scene` is a small JPEG of the first picture, and `empty`
+# of the place without a tower. `perspectives` are the cameras that could have taken it.
 """
 
 
@@ -34,8 +40,8 @@ def _check(key: str, value: float, low: float, high: float) -> None:
         raise InputError(f"{key} is {value:g}, but must be from {low:g} to {high:g}")
 
 
-def _check_colours(key: str, colours: tuple[Rgb, ...], fewest: int = 1) -> None:
-    _check(f"the number of {key}", len(colours), fewest, MAX_PICTURES)
+def _check_colours(key: str, colours: tuple[Rgb, ...], fewest: int = 1, most: int = MAX_PICTURES) -> None:
+    _check(f"the number of {key}", len(colours), fewest, most)
     for colour in colours:
         for channel in colour:
             _check(f"a channel of {key}", channel, 0, 255)
@@ -92,6 +98,33 @@ class Stand:
 
 
 @dataclass(frozen=True)
+class Perspective:
+    """One camera that could have taken the first picture, and what the blocks would then be.
+
+    Attributes:
+        pitch: in degrees below the level.
+        focal: the focal length, in picture widths.
+        side: the edge of a block's base, in pixels at the foot.
+        cost: how unlikely this is beside the others, as a natural log.
+        stretch: by what each block's height is then multiplied.
+    """
+
+    pitch: float
+    focal: float
+    side: float
+    cost: float
+    stretch: Mapping[str, float]
+
+    def __post_init__(self) -> None:
+        _check("pitch", self.pitch, -30, 80)
+        _check("focal", self.focal, 0.1, 20)
+        _check("side", self.side, 4, 5000)
+        _check("cost", self.cost, 0, 1000)
+        for name, stretch in self.stretch.items():
+            _check(f"the stretch of {name}", stretch, 0.01, 100)
+
+
+@dataclass(frozen=True)
 class Calibration:
     """Everything that reading a tower needs. `opaque_ros.perception.learning.calibrate` makes one.
 
@@ -101,6 +134,8 @@ class Calibration:
         surroundings: colours near the tower that are not blocks.
         scene: the first picture, small, as a JPEG in base64.
         person_zone: a box on the person's side that the arm never enters.
+        empty: like `scene`, of the place with no tower; or nothing.
+        perspectives: none in version 1 of the file, where they follow from the stand.
     """
 
     size: tuple[int, int]
@@ -110,11 +145,13 @@ class Calibration:
     surroundings: tuple[Rgb, ...]
     scene: str = field(repr=False)
     person_zone: Box | None = None
+    empty: str = field(default="", repr=False)
+    perspectives: tuple[Perspective, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         _check("the number of blocks", len(self.blocks), 1, MAX_KINDS)
         _check_colours("white", (self.white,))
-        _check_colours("surroundings", self.surroundings, fewest=0)
+        _check_colours("surroundings", self.surroundings, fewest=0, most=_MAX_SURROUNDINGS)
         box_within(self.stand.box, self.size, "stand's box")
         _check("the foot's x", self.stand.foot[0], 0, self.size[0])
         _check("the foot's y", self.stand.foot[1], 0, self.size[1])
@@ -125,6 +162,9 @@ class Calibration:
         _check("the scene's width", columns, 16, 400)
         if rows != max(1, round(self.size[1] * columns / self.size[0])):
             raise InputError(f"the size {self.size[0]}×{self.size[1]} has not the shape of the scene; calibrate again")
+        if self.empty_image is not None and self.empty_image.shape != self.scene_image.shape:
+            raise InputError("the picture of the empty place has not the size of the scene; calibrate again")
+        _check("the number of perspectives", len(self.perspectives), 0, _MAX_PERSPECTIVES)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -134,18 +174,25 @@ class Calibration:
     @functools.cached_property
     def scene_image(self) -> Image:
         """`scene`, decoded."""
-        try:
-            image = cv2.imdecode(np.frombuffer(base64.b64decode(self.scene), np.uint8), cv2.IMREAD_COLOR)
-        except (ValueError, cv2.error):
-            image = None
-        if image is None:
-            raise InputError("the scene is damaged or cut short; calibrate again")
-        return image
+        return _decoded(self.scene, "scene")
+
+    @functools.cached_property
+    def empty_image(self) -> Image | None:
+        """`empty`, decoded."""
+        return _decoded(self.empty, "picture of the empty place") if self.empty else None
+
+
+def _decoded(text: str, what: str) -> Image:
+    try:
+        return decode(base64.b64decode(text), _MAX_SCENE_PIXELS)
+    except (ValueError, InputError) as error:
+        raise InputError(f"the {what} is damaged ({str(error).partition(';')[0]}); calibrate again") from error
 
 
 def encode_scene(thumbnail: Image) -> str:
     """A thumbnail as `Calibration.scene` keeps it."""
-    return base64.encodebytes(cv2.imencode(".jpg", thumbnail, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()).decode()
+    _, jpeg = cv2.imencode(".jpg", thumbnail, [cv2.IMWRITE_JPEG_QUALITY, _SCENE_QUALITY])
+    return base64.encodebytes(jpeg.tobytes()).decode()
 
 
 def load_calibration(path: Path | str) -> Calibration:
@@ -159,15 +206,22 @@ def load_calibration(path: Path | str) -> Calibration:
     if str(fields.pop("format", "")).casefold() != FORMAT:
         raise InputError(f"{path}: this is not a calibration (no `format: {FORMAT}`); `opaque calibrate` makes one")
     version = from_plain(int, fields.pop("version", None), f"{path}: version")
-    if version != VERSION:
-        raise InputError(f"{path}: this is version {version} of the format, and only {VERSION} can be read")
+    if not 1 <= version <= VERSION:
+        raise InputError(f"{path}: this is version {version} of the format, and only 1 to {VERSION} can be read")
     return from_plain(Calibration, fields, path)
 
 
 def save_calibration(calibration: Calibration, path: Path | str) -> None:
     """Write a calibration file, whole or not at all."""
     plain = {"format": FORMAT, "version": VERSION, **to_plain(calibration)}
-    scene = plain.pop("scene")
-    zone = {"person_zone": plain.pop("person_zone")}
+    pictures = {key: plain.pop(key) for key in ("scene", "empty")}
+    zone, perspectives = {"person_zone": plain.pop("person_zone")}, plain.pop("perspectives")
     text = yaml.safe_dump(plain | zone, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
-    write_text(Path(path), _HEADER + text + "scene: |\n" + "".join(f"  {line}\n" for line in scene.split()))
+    if perspectives:
+        text += "perspectives:\n"
+    for each in perspectives:
+        text += "- " + yaml.safe_dump(each, sort_keys=False, default_flow_style=True, allow_unicode=True, width=math.inf)
+    for key, picture in pictures.items():
+        if picture:
+            text += f"{key}: |\n" + "".join(f"  {line}\n" for line in picture.split())
+    write_text(Path(path), _HEADER + text)

@@ -1,28 +1,42 @@
 """Reads the tower in one picture."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 
 from opaque_ros.perception._colours import Palette, amplified, balance, bgr, white_of
-from opaque_ros.perception._counting import Block, Viewpoint, count_blocks
-from opaque_ros.perception._doubts import check_colours, check_fills, check_shapes, check_whole
-from opaque_ros.perception._pixels import Array, Box, Image, NotSure, Window, box_within, size_of
+from opaque_ros.perception._counting import Block, Counter, Fixity, Viewpoint
+from opaque_ros.perception._cutout import cut_out
+from opaque_ros.perception._doubts import check_colours, check_in_view, check_shapes, check_whole, goes_on
+from opaque_ros.perception._outline import Outline
+from opaque_ros.perception._pixels import Array, Box, Image, box_within, size_of
+from opaque_ros.perception._placing import offset_of, stack_in_place
+from opaque_ros.perception._reasons import NotSure
+from opaque_ros.perception._reasons import Reason as Reason
 from opaque_ros.perception._runs import Column, name_runs
-from opaque_ros.perception._scene import Scene, is_dark
+from opaque_ros.perception._scene import Scene, backdrop_of, is_dark
 from opaque_ros.perception._stacks import Patch, Stack
 from opaque_ros.perception._strangers import Strangers
-from opaque_ros.perception._survey import Survey
+from opaque_ros.perception._survey import Survey, window_round
 from opaque_ros.perception.calibration import Calibration
 
-TOO_DARK = "The picture is too dark to read. Check the light and the lens."
-CAMERA_MOVED = "The camera has moved since calibration, or is covered. Put it back or calibrate again."
+TOO_DARK = Reason.DARK.words()
+CAMERA_MOVED = Reason.CAMERA_MOVED.words()
 
-_REACH = 2.6
-"""How far to the side of its calibrated place a tower is looked for, in block widths."""
-_IN_PLACE = 0.8
-"""How near to that place a single block must be, to be a tower and not a loose block."""
+# Lengths are in block widths.
+_ON_THE_SPOT, _SIDEWAYS = 0.2, 0.2
+"""A foot within this of its place says that the camera has not moved. Offsets to the side count for this share."""
+_BOX_WIDTH, _LARGEST_GROWTH = 1.3, 1.5
+"""A box's usual width, and the most that a block is at first supposed to have grown since calibration."""
+_RIVAL = 0.7
+"""A second stack in a box that has this share of the first one's height could be the tower."""
+_ARRIVED = 0.5
+"""The area of block colour, in square widths, whose arrival means that there are blocks in the picture."""
+_LONGEST_LOOSE = 1.3
+"""How much longer than its side and height together a loose block can look."""
+_SIDE_BY_SIDE = 0.5
 
 
 @dataclass(frozen=True)
@@ -31,10 +45,11 @@ class Reading:
 
     Attributes:
         blocks: bottom up; empty unless `sure`.
-        reason: why it is not sure.
+        reason: why it is not sure, in words.
         boxes: one round each block, or round each patch of the tower's colour when not sure.
         loose: round each block nearby that is not in the tower.
         lean: the largest sideways offset of a block's centre from the tower's place, in block widths.
+        cause: why it is not sure, for a program. Its `advice` says what to change in the room.
     """
 
     blocks: tuple[str, ...] = ()
@@ -43,6 +58,11 @@ class Reading:
     boxes: tuple[Box, ...] = ()
     loose: tuple[Box, ...] = ()
     lean: float = 0.0
+    cause: Reason | None = field(default=None, kw_only=True)
+
+
+def _unsure(doubt: NotSure, boxes: tuple[Box, ...] = (), loose: tuple[Box, ...] = ()) -> Reading:
+    return Reading(reason=str(doubt), boxes=boxes, loose=loose, cause=doubt.reason)
 
 
 class TowerReader:
@@ -51,8 +71,8 @@ class TowerReader:
     def __init__(self, calibration: Calibration) -> None:
         self._calibration = calibration
         colours = {name: look.colours for name, look in calibration.blocks.items()}
-        self._palette = Palette(colours, calibration.surroundings)
-        self._scene = Scene(calibration)
+        self._palette, self._blocks_alone = Palette(colours, calibration.surroundings), Palette(colours)
+        self._counter, self._scene, self._backdrop = Counter(calibration), Scene(calibration), backdrop_of(calibration)
         self._white = bgr([calibration.white])[0]
 
     def read(self, image: Image, box: Box | None = None) -> Reading:
@@ -64,36 +84,39 @@ class TowerReader:
         size = size_of(image)
         box = None if box is None else box_within(box, size)
         if is_dark(image):
-            return Reading(reason=TOO_DARK)
+            return _unsure(NotSure(Reason.DARK))
         if box is not None:
             return self._read_box(image, box)
         if size != self._calibration.size:
-            return Reading(reason=resized(size, self._calibration))
+            return _unsure(NotSure(Reason.RESIZED, *size, *self._calibration.size))
         reading = self.read_in_place(image)
         if reading.sure and not reading.blocks and (doubt := self._doubt_empty(image)):
-            return replace(reading, sure=False, reason=doubt)
+            return _unsure(NotSure(doubt), loose=reading.loose)
         return reading
 
-    def read_in_place(self, image: Image, gain: Array | None = None, backdrop: Image | None = None) -> Reading:
-        """`read` without a box. A watcher can give the `gain` that undoes drift, and the `backdrop` it has learnt."""
+    def read_in_place(
+        self, image: Image, gain: Array | None = None, backdrop: Image | None = None, earlier: Reading | None = None
+    ) -> Reading:
+        """`read` without a box.
+
+        A watcher can give the `gain` that undoes drift, the `backdrop` that it has learnt, and an `earlier` sure
+        reading. That serves as a ruler: it says how high so many blocks reach, and makes no tower likelier.
+        """
         survey = self._survey_in_place(image, gain)
-        strangers = Strangers(
-            survey.window, survey.gain, self._palette, self._calibration.scene_image if backdrop is None else backdrop
-        )
+        strangers = Strangers(survey.window, survey.gain, self._palette, self._backdrop if backdrop is None else backdrop)
         try:
-            stack = self._stack_in_place(survey, strangers)
+            stack = stack_in_place(survey, self._calibration, strangers)
         except NotSure as doubt:
-            return Reading(reason=str(doubt), loose=self._loose(survey, None))
+            return _unsure(doubt, loose=self._loose(survey, None))
         if stack is None:
             return Reading(sure=True, loose=self._loose(survey, None))
-        across, down = self._offset(survey, stack)
-        shift = abs(down) + 0.2 * abs(across)
-        if backdrop is not None or shift < 0.2 or not self._has_moved(image):
-            return self._read_stack(survey, stack, Viewpoint(shift), strangers)
+        across, down = offset_of(stack, survey, self._calibration.stand)
+        if backdrop is not None or abs(down) + _SIDEWAYS * abs(across) < _ON_THE_SPOT or not self._has_moved(image):
+            return self._read_stack(survey, stack, Viewpoint(Fixity.IN_PLACE, earlier=_ruler(earlier, survey)), strangers)
         # Blocks that lie in rows, seen from above, look like towers side by side.
         if any(_are_close(patch, other) for patch in stack.patches[1:] for other in survey.others(stack)):
-            return Reading(reason=CAMERA_MOVED)
-        return self._read_stack(survey, stack, Viewpoint(None), replace(strangers, scene=None))
+            return _unsure(NotSure(Reason.CAMERA_MOVED))
+        return self._read_stack(survey, stack, Viewpoint(Fixity.MOVED), replace(strangers, scene=None))
 
     def spares(self) -> tuple[Box, ...]:
         """Round the blocks near the tower's place in the calibration's own picture, other than its tower."""
@@ -102,103 +125,64 @@ class TowerReader:
         return tuple(survey.window.outward(*patch.box) for patch in survey.others(tower[0] if tower else None))
 
     def _survey_in_place(self, image: Image, gain: Array | None) -> Survey:
-        stand = self._calibration.stand
-        (x, y), width = stand.foot, stand.block_width
-        lean = stand.slant * y
-        region = x + min(lean, 0) - 4 * width, 0, x + max(lean, 0) + 4 * width, y + 2.5 * width
         gain = balance(self._scene.gain(image) * self._white, self._white) if gain is None else gain
-        return Survey.of(Window.of(image, region, width), gain, self._palette, width)
+        return Survey.in_place(image, self._calibration.stand, gain, self._palette)
 
     def _has_moved(self, image: Image) -> bool:
         return self._scene.has_moved(self._scene.compare(image))
 
-    def _offset(self, survey: Survey, stack: Stack) -> tuple[float, float]:
-        """Of a stack's foot from the calibrated one, in block widths."""
-        stand = self._calibration.stand
-        (x, y), width = survey.window.inward(*stand.foot), stand.block_width / survey.window.step
-        return (stack.foot[0] - x) / width, (stack.foot[1] - y) / width
-
-    def _stack_in_place(self, survey: Survey, strangers: Strangers) -> Stack | None:
-        stand, blocks = self._calibration.stand, self._calibration.blocks.values()
-        (x, y), width = survey.window.inward(*stand.foot), stand.block_width / survey.window.step
-        shortest, tallest = min(look.height for look in blocks), max(look.height for look in blocks)
-        placed, displaced = [], []
-        for stack in survey.stacks:
-            across, down = self._offset(survey, stack)
-            if abs(across) < _REACH and -0.55 * shortest < down < 0.9:
-                if abs(across) < _IN_PLACE:
-                    placed.append(stack)
-                elif len(stack.patches) > 1 or stack.height > (tallest + 0.75) * width:
-                    displaced.append(stack)
-        if len(placed) == 1 and not (displaced and displaced[0].height > placed[0].height):
-            return placed[0]
-        if len(placed) + len(displaced) > 1:
-            raise NotSure("More than one stack of blocks stands near the tower's place.")
-        if displaced:
-            return displaced[0]
-        for stack in survey.stacks:
-            across, down = self._offset(survey, stack)
-            tall = stack.height > (tallest + 0.75) * width and stack.patches[0].width > 0.75 * width
-            if tall and abs(across) < _REACH and down > -1.2:
-                raise NotSure("A tower stands in front of its place or behind it.")
-        for patch in survey.others(None):
-            left, top, right, bottom = patch.box
-            in_line = left < x + 0.3 * width and right > x - 0.3 * width and patch.width > 0.75 * width
-            if in_line and top < y and bottom > y - 3 * width:
-                raise NotSure("There are blocks near the tower's place, but none stands on it.")
-        if strangers.is_on_table(x, y - 0.5 * shortest * width, width):
-            raise NotSure("Something that is not a known block is at the tower's place.")
-        return None
-
-    def _doubt_empty(self, image: Image) -> str:
+    def _doubt_empty(self, image: Image) -> Reason | None:
         """Why an empty place may not mean that there is no tower."""
         scene = self._scene
         change = scene.compare(image)
         if scene.has_moved(change):
-            return CAMERA_MOVED
+            return Reason.CAMERA_MOVED
         arrived = (self._palette.label(amplified(change.frame, 1 / change.gain)) > 0) & scene.unexplained(change)
-        if np.count_nonzero(arrived) > 0.5 * scene.block_width**2:
-            return "There are blocks in the picture, but none at the tower's place."
-        return ""
+        return Reason.NONE_IN_PLACE if np.count_nonzero(arrived) > _ARRIVED * scene.block_width**2 else None
 
     def _read_box(self, image: Image, box: Box) -> Reading:
+        """By colour alone, which is quick, and failing that by first cutting the tower out of what is round it."""
         calibration = self._calibration
         known = calibration.stand.block_width * max(size_of(image)) / max(calibration.size)
-        width = min((box[2] - box[0]) / 1.3, 1.5 * known)
-        survey = Survey.around(image, box, balance(white_of(image), self._white), self._palette, width)
-        stacks = survey.inside(box)
+        width = min((box[2] - box[0]) / _BOX_WIDTH, _LARGEST_GROWTH * known)
+        window, gain = window_round(image, box, width), balance(white_of(image), self._white)
+        same_view = size_of(image) == calibration.size and self._scene.is_same_view(image)
+        fixity = Fixity.SAME_VIEW if same_view else Fixity.MOVED
+        reading = self._read_boxed_stack(Survey.of(window, gain, self._palette, width), box, fixity)
+        if reading.sure:
+            return reading
+        cut = Survey.of(window, gain, self._blocks_alone, width, cut_out(window, box))
+        return replace(self._read_boxed_stack(cut, box, fixity), loose=reading.loose)
+
+    def _read_boxed_stack(self, survey: Survey, box: Box, fixity: Fixity) -> Reading:
+        window, stacks = survey.window, survey.inside(box)
         if not stacks:
-            return Reading(reason="There are no known blocks in the box.")
-        stack = stacks[0]
-        if any(other.height > 0.7 * stack.height for other in stacks[1:]):
-            return Reading(reason="There is more than one stack in the box, or part of the tower is hidden.")
-        shift = float(np.hypot(*self._offset(survey, stack)))
-        growth = stack.patches[0].width * survey.window.step / calibration.stand.block_width
-        unmoved = size_of(image) == calibration.size and shift < 0.2 and 0.88 < growth < 1.2
-        unmoved = unmoved and not self._has_moved(image)
-        cut = stack.patches[0].box[3] >= len(survey.window.pixels) and box[3] >= len(image) - 2 * survey.window.step
-        strangers = Strangers(survey.window, survey.gain, self._palette, calibration.scene_image if unmoved else None)
-        return self._read_stack(survey, stack, Viewpoint(shift if unmoved else None, cut), strangers, box)
+            return _unsure(NotSure(Reason.EMPTY_BOX))
+        if any(other.height > _RIVAL * stacks[0].height for other in stacks[1:]):
+            return _unsure(NotSure(Reason.CROWDED_BOX))
+        cut_foot = stacks[0].patches[0].box[3] >= len(window.pixels) and box[3] >= window.size[1] - 2 * window.step
+        strangers = Strangers(window, survey.gain, self._palette, None)
+        return self._read_stack(survey, stacks[0], Viewpoint(fixity, cut_foot), strangers, box)
 
     def _read_stack(
         self, survey: Survey, stack: Stack, viewpoint: Viewpoint, strangers: Strangers, box: Box | None = None
     ) -> Reading:
         window, stand = survey.window, self._calibration.stand
-        column = Column.of(stack, window.pixels)
-        loose = self._loose(survey, stack)
+        column, loose = Column.of(stack, window.pixels), self._loose(survey, stack)
+        in_place = viewpoint.fixity is Fixity.IN_PLACE
+        width = stand.block_width / window.step if in_place else stack.patches[0].width
         try:
             runs = name_runs(stack, column, self._palette, survey.gain)
-            blocks = count_blocks(runs, column, window, self._calibration, viewpoint)
-            width = stack.patches[0].width if viewpoint.shift is None else stand.block_width / window.step
-            check_shapes(blocks, column, stand.taper / width, None if viewpoint.shift is None else width)
+            blocks = self._counter.count(runs, column, Outline(stack, column), window, viewpoint)
+            check_shapes(blocks, column, stand.taper / width, width if in_place else None)
             check_colours(blocks, column, self._palette, survey.gain)
-            _check_in_view(stack, blocks, survey, viewpoint)
-            check_whole(stack, survey.others(stack), strangers, blocks[-1].open_top)
-            if box and viewpoint.shift is None:
-                check_fills(stack, window.inward(*box[:2])[1], window.inward(*box[2:])[1], strangers)
+            check_in_view(stack, window, blocks[-1].open_top, viewpoint.cut_foot)
+            if not box:
+                check_whole(stack, survey.others(stack), strangers, blocks[-1].open_top)
+            elif reason := goes_on(stack, box, strangers, blocks[-1].open_top):
+                raise NotSure(reason)
         except NotSure as doubt:
-            boxes = tuple(window.outward(*patch.box) for patch in stack.patches)
-            return Reading(reason=str(doubt), boxes=boxes, loose=loose)
+            return _unsure(doubt, tuple(window.outward(*patch.box) for patch in stack.patches), loose)
         x, y = stack.foot if box else window.inward(*stand.foot)
         boxes, lean = (), 0.0
         for block in blocks:
@@ -210,26 +194,26 @@ class TowerReader:
 
     def _loose(self, survey: Survey, stack: Stack | None) -> tuple[Box, ...]:
         width = self._calibration.stand.block_width / survey.window.step
-        longest = (1 + max(look.height for look in self._calibration.blocks.values())) * 1.3 * width
+        longest = (1 + max(look.height for look in self._calibration.blocks.values())) * _LONGEST_LOOSE * width
         boxes = [patch.box for patch in survey.others(stack)]
         return tuple(survey.window.outward(*box) for box in boxes if max(box[2] - box[0], box[3] - box[1]) < longest)
 
 
 def resized(size: tuple[int, int], calibration: Calibration) -> str:
     """The reason to give for a picture of another size than the calibrated one."""
-    return "The picture is {}×{}, but the calibration is for {}×{}.".format(*size, *calibration.size)
+    return Reason.RESIZED.words(*size, *calibration.size)
+
+
+def _ruler(earlier: Reading | None, survey: Survey) -> Sequence[Block]:
+    """The blocks of `earlier`, between rows of the survey's window."""
+    if earlier is None or not earlier.sure:
+        return ()
+    return [
+        Block(name, survey.window.inward(*box[2:])[1], survey.window.inward(*box[:2])[1])
+        for name, box in zip(earlier.blocks, earlier.boxes, strict=True)
+    ]
 
 
 def _are_close(patch: Patch, other: Patch) -> bool:
-    (left, top, right, bottom), box, reach = patch.box, other.box, 0.5 * patch.width
+    (left, top, right, bottom), box, reach = patch.box, other.box, _SIDE_BY_SIDE * patch.width
     return box[0] < right + reach and box[2] > left - reach and box[1] < bottom and box[3] > top
-
-
-def _check_in_view(stack: Stack, blocks: list[Block], survey: Survey, viewpoint: Viewpoint) -> None:
-    rows, columns = survey.window.pixels.shape[:2]
-    if stack.patches[-1].box[1] <= 0 and not blocks[-1].open_top:
-        raise NotSure("The top of the tower is out of view.")
-    if stack.patches[0].box[3] >= rows and not viewpoint.cut_foot:
-        raise NotSure("The foot of the tower is out of view.")
-    if any(patch.box[0] <= 0 or patch.box[2] >= columns for patch in stack.patches):
-        raise NotSure("Part of the tower is out of view, or something of its colour touches it.")

@@ -1,0 +1,79 @@
+"""Whether a block's name, where it is a colour word, suits its pixels. A tower listed top down gives itself away."""
+
+import itertools
+import math
+import re
+from collections.abc import Mapping
+
+from opaque_ros.perception._colours import bgr, tone
+from opaque_ros.perception.calibration import Rgb
+
+_HUES = {
+    "red": (345, 14),
+    "orange": (14, 40),
+    "yellow": (40, 70),
+    "green": (70, 170),
+    "cyan": (170, 195),
+    "blue": (195, 255),
+    "purple": (255, 320),
+    "pink": (320, 355),
+}
+"""From and to, in degrees."""
+_PLAIN = tuple(_HUES)
+_HUES |= {"brown": (5, 45), "violet": _HUES["purple"], "magenta": (290, 335), "teal": (160, 200), "navy": _HUES["blue"]}
+_HUES |= {"turquoise": (160, 200), "lime": (65, 130), "gold": (35, 60), "crimson": (335, 5)}
+_GREYS = {"black": (0, 110), "grey": (50, 215), "gray": (50, 215), "white": (130, 256)}
+"""The brightest channel of each, from and to, in any usual exposure."""
+_LAMP = 22
+"""How far a lamp, a camera or a paint maker may shift a hue, in degrees."""
+_PALE, _VIVID = 0.15, 0.5
+"""The saturation below which a colour has no hue to speak of, and that above which it is no grey."""
+_DIM = 70
+"""A colour whose channels are all under this may be any dark paint."""
+_SWAPPED = 12
+"""Two names are taken to be swapped when each would suit the other's block, and they miss their own by this much."""
+
+
+def contradictions(colours: Mapping[str, Rgb]) -> dict[str, str]:
+    """For each block that does not look as its name says, the word for how it looks."""
+    swapped = {name for pair in swaps(colours) for name in pair}
+    return {name: word_for(seen) for name, seen in colours.items() if name in swapped or _miss(name, seen) > _LAMP}
+
+
+def swaps(colours: Mapping[str, Rgb]) -> list[tuple[str, str]]:
+    """The pairs of blocks whose names would suit them better the other way round."""
+    return [
+        (first, second)
+        for first, second in itertools.combinations(colours, 2)
+        if _word(first) and _word(second)
+        if max(_miss(first, colours[second]), _miss(second, colours[first])) <= _LAMP
+        if _miss(first, colours[first]) + _miss(second, colours[second])
+        > _miss(first, colours[second]) + _miss(second, colours[first]) + _SWAPPED
+    ]
+
+
+def word_for(colour: Rgb) -> str:
+    """The plain word nearest to `colour`."""
+    if tone(bgr([colour]))[0, 1] < _PALE:
+        return "black" if max(colour) < _DIM else "white" if max(colour) > _GREYS["grey"][1] else "grey"
+    return min(_PLAIN, key=lambda word: _miss(word, colour))
+
+
+def _word(name: str) -> str | None:
+    """The colour word in a name such as `Red`, `dark_blue` or `green2`, if it has just one."""
+    words = [word for word in re.findall(r"[^\W\d_]+", name.casefold()) if word in _HUES or word in _GREYS]
+    return words[0] if len(words) == 1 else None
+
+
+def _miss(name: str, colour: Rgb) -> float:
+    """How many degrees of hue `colour` is from what `name` says. A grey for a colour is as far as can be."""
+    word, (hue, saturation, _) = _word(name), tone(bgr([colour]))[0].tolist()
+    if word is None:
+        return 0
+    if word in _GREYS:
+        darkest, brightest = _GREYS[word]
+        return 0 if darkest <= max(colour) < brightest and (saturation < _VIVID or max(colour) < _DIM) else 180
+    if saturation < _PALE:
+        return 0 if max(colour) < _DIM else 180
+    (start, end), hue = _HUES[word], math.degrees(hue)
+    return 0 if (hue - start) % 360 <= (end - start) % 360 else min((start - hue) % 360, (hue - end) % 360)

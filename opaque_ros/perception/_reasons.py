@@ -1,0 +1,96 @@
+"""Why a picture is not read for sure. Code decides on a `Reason`; its words are only for the screen."""
+
+import enum
+
+
+class Reason(enum.Enum):
+    """Each value is a sentence on what was seen, and one on what to change in the room."""
+
+    DARK = "The picture is too dark to read.", "Check the light and the lens."
+    RESIZED = "The picture is {}×{}, but the calibration is for {}×{}.", "Set the camera back, or calibrate again."
+    CAMERA_MOVED = "The camera has moved since calibration, or is covered.", "Put it back or calibrate again."
+    FLICKER = (
+        "The light flickers, and sends bands across the picture.",
+        "Set the camera's power line frequency (50 or 60 Hz), or use another lamp.",
+    )
+    TWO_STACKS = (
+        "More than one stack of blocks stands near the tower's place.",
+        "Keep other blocks three block widths away.",
+    )
+    OUT_OF_PLACE = "A tower stands in front of its place or behind it.", "Move it back, and mark the place with tape."
+    NONE_IN_PLACE = "There are blocks in view, but none stands on the tower's place.", "Mark the place with tape."
+    STRANGER_IN_PLACE = "Something that is not a known block is at the tower's place.", "Take it away."
+    EMPTY_BOX = "There are no known blocks in the box.", "Draw it closely round the whole tower."
+    CROWDED_BOX = (
+        "There is more than one stack in the box, or part of the tower is hidden.",
+        "Draw it closely round one tower.",
+    )
+    UNFILLED_BOX = "The box holds something above or below the known blocks.", "Draw it closely round the tower."
+    BEYOND_BOX = "The tower goes on beyond the box.", "Draw it round the whole tower."
+    UNKNOWN_COLOUR = (
+        "A block's colour is not one that was calibrated; the nearest is {}.",
+        "Keep the light as it was, or add a picture in this light.",
+    )
+    ALIKE_COLOURS = (
+        "A block could be {} or {}: they look alike in this light.",
+        "Lower the exposure, add a picture in this light, or replace one of them.",
+    )
+    MIXED_COLOURS = (
+        "Two blocks are nearest to {} in colour, but they differ from each other.",
+        "Light the tower evenly, and calibrate every kind of block.",
+    )
+    TOO_TALL = "The {} part of the tower is more than {} blocks high.", "Move things of that colour from behind it."
+    PART_BLOCK = (
+        "The {} part of the tower is not a whole number of blocks high.",
+        "Move things of that colour from behind it, and cover a glossy table with a matt sheet.",
+    )
+    TWO_COUNTS = (
+        "The {} part of the tower could be {} or {} blocks.",
+        "Calibrate on a taller tower, or lower the camera.",
+    )
+    MISSHAPEN = (
+        "Block {} ({}) has the wrong shape: something hides it or touches it.",
+        "Stand a plain sheet behind the tower, in a colour that no block has.",
+    )
+    TOP_OUT_OF_VIEW = "The top of the tower is out of view.", "Move the camera back."
+    FOOT_OUT_OF_VIEW = "The foot of the tower is out of view.", "Move the camera back."
+    SIDE_OUT_OF_VIEW = (
+        "Part of the tower is out of view, or something of its colour touches it.",
+        "Stand a plain sheet behind the tower, in a colour that no block has.",
+    )
+    STRANGER_ON_TOP = (
+        "Something that is not a known block is on top of the tower.",
+        "Clear the line behind the tower, or give a picture of the empty place.",
+    )
+    STRANGER_BELOW = (
+        "Something that is not a known block is under the tower, or in front of its foot.",
+        "Clear the table in front of it, and cover a glossy one with a matt sheet.",
+    )
+    CAMOUFLAGE = (
+        "Something behind the tower looks like its top block.",
+        "Move things of a block's colour out of the line behind the tower.",
+    )
+    BLOCK_ABOVE = (
+        "A block is above the tower without resting on it, or part of the tower is hidden.",
+        "Move things of a block's colour out of the line behind the tower.",
+    )
+    BLOCK_BELOW = (
+        "A block is below the tower without holding it up, or part of the tower is hidden.",
+        "Clear the table in front of it, and cover a glossy one with a matt sheet.",
+    )
+
+    def __init__(self, seen: str, advice: str) -> None:
+        self._seen, self.advice = seen, advice
+
+    def words(self, *details: object) -> str:
+        """What was seen. A fault of the camera or the light comes with its remedy."""
+        seen = self._seen.format(*details)
+        return f"{seen} {self.advice}" if self in (Reason.DARK, Reason.CAMERA_MOVED, Reason.FLICKER) else seen
+
+
+class NotSure(Exception):
+    """A stage cannot go on without guessing. `details` fill the gaps in the reason's words."""
+
+    def __init__(self, reason: Reason, *details: object) -> None:
+        super().__init__(reason.words(*details))
+        self.reason = reason
