@@ -7,8 +7,8 @@ from setuptools import find_packages, setup
 PACKAGE = "opaque_ros"
 NODES = ["perception", "trial", "arm", "scoring", "display", "simulator"]
 
-VISION = ["opencv-python-headless>=4.6"]
 STATISTICS = ["scipy>=1.11", "statsmodels>=0.14", "openpyxl>=3.1"]
+VISION = ["opencv-python-headless>=4.6", "pillow>=10"]
 WEB = ["aiohttp>=3.9"]
 SIM = ["mujoco-core[rendering]>=4.2,<5", "example-robot-data>=6,<7", "scipy>=1.11", "pycollada>=0.6"]
 # Third-party builds of ROS 2 Jazzy for Linux x86-64. Leave this extra out where ROS is installed.

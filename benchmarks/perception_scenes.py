@@ -28,6 +28,7 @@ CLOTHS = [(0.25, 0.33, 0.55), (0.3, 0.5, 0.36), (0.55, 0.22, 0.24), (0.8, 0.74, 
 LAMPS = [(1.0, 0.8, 0.55), (0.7, 0.85, 1.0), (0.85, 1.0, 0.8), (1.0, 0.8, 0.9)]
 GLOWS = [(0.05, 0.1, 0.9), (0.8, 0.1, 0.05), (0.1, 0.6, 0.15)]
 
+_CORNERS = np.array([[x, y, z] for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (0, 1)])
 _ROOM = """
 <mujoco>
   <visual><global offwidth="1920" offheight="1080"/><quality shadowsize="1024" offsamples="0" numslices="14"
@@ -89,13 +90,16 @@ class Pose:
 
     def box(self, placed, size):
         """The box in a picture of `size` that holds the blocks `placed`."""
-        corners = np.array([[x, y, z] for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (0, 1)])
-        points = [at + corners * (WIDTH, WIDTH, HEIGHTS[name]) @ _turn(yaw).T for name, at, yaw in placed]
+        points = [at + _CORNERS * (WIDTH, WIDTH, HEIGHTS[name]) @ _turn(yaw).T for name, at, yaw in placed]
+        seen = self.project(np.concatenate(points), size)
+        return tuple(round(edge) for edge in (*seen.min(0), *seen.max(0)))
+
+    def project(self, points, size):
+        """The column and row of each point."""
         position, axes = self.frame()
-        x, y, z = ((np.concatenate(points) - position) @ axes).T
+        x, y, z = ((points - position) @ axes).T
         focal = size[1] / 2 / np.tan(np.radians(self.field_of_view / 2))
-        columns, rows = size[0] / 2 - focal * x / z, size[1] / 2 + focal * y / z
-        return tuple(round(edge) for edge in (columns.min(), rows.min(), columns.max(), rows.max()))
+        return np.stack([size[0] / 2 - focal * x / z, size[1] / 2 + focal * y / z], 1)
 
 
 @dataclass(frozen=True)
@@ -111,7 +115,9 @@ class Light:
     def random(cls, rng, hardship):
         direction = rng.uniform(-1, 1), rng.uniform(0.1, 1), -1
         lamp, ambient = rng.uniform(0.25, 0.55), rng.uniform(0.3, 0.45)
-        return cls(direction, lamp, ambient, LAMPS[rng.integers(len(LAMPS))] if Hardship.LAMP in hardship else (1, 1, 1))
+        return cls(
+            direction, lamp, ambient, LAMPS[rng.integers(len(LAMPS))] if Hardship.LAMP in hardship else (1, 1, 1)
+        )
 
 
 @dataclass(frozen=True)
@@ -288,14 +294,19 @@ class Studio:
             scene.ngeom += 1
         scene.geoms[table].reflectance = room.gloss
         image = cv2.cvtColor(self._renderer.render(), cv2.COLOR_RGB2BGR)
-        return image if room.glow is None else cv2.add(image, self._glow(*room.glow, pose))
+        return image if room.glow is None else cv2.add(image, self._glow(*room.glow, pose, things))
 
-    def _glow(self, at, colour, pose):
-        """A soft streak of coloured light, as an arm's status lamp leaves on a table and in the lens."""
+    def _glow(self, at, colour, pose, things):
+        """A soft streak of coloured light, as an arm's status lamp leaves on a table. A little falls on the blocks."""
         x0, y0, x1, y1 = pose.box([("red", at, 0)], self.size)
         across = np.exp(-(((np.arange(self.size[0]) - (x0 + x1) / 2) / (0.8 * (x1 - x0))) ** 2))
         down = np.exp(-(((np.arange(self.size[1]) - y1) / (1.5 * (y1 - y0))) ** 2))
-        return cv2.merge([np.uint8(np.outer(down, 255 * channel * across)) for channel in colour[::-1]])
+        reached = np.ones(self.size[::-1], np.float32)
+        for kind, centre, half, yaw, _ in things:
+            if kind == "box":
+                corners = pose.project(centre + (2 * _CORNERS - (0, 0, 1)) * half @ _turn(yaw).T, self.size)
+                cv2.fillConvexPoly(reached, cv2.convexHull(np.int32(corners)), 0.2)
+        return cv2.merge([np.uint8(reached * np.outer(down, 255 * channel * across)) for channel in colour[::-1]])
 
     def close(self):
         self._renderer.close()

@@ -7,6 +7,7 @@ from opaque_ros.errors import MissingComponent
 
 _EXTRAS = {
     "cv2": "vision",
+    "PIL": "vision",
     "aiohttp": "web",
     "collada": "sim",
     "mujoco": "sim",

@@ -8,9 +8,21 @@ import webbrowser
 from pathlib import Path
 
 from opaque_ros.errors import InputError
+from opaque_ros.perception._colour_words import question_about
+from opaque_ros.perception._lesson import Refusal
 from opaque_ros.perception.calibration import Calibration, load_calibration, save_calibration
 from opaque_ros.perception.camera import Preview, parse_source
-from opaque_ros.perception.learning import calibrate, refine, split_names, warnings_about, with_person_zone
+from opaque_ros.perception.drawing import draw_reading, draw_refusal
+from opaque_ros.perception.frames import Image, load_picture, save_picture
+from opaque_ros.perception.learning import (
+    calibrate,
+    refine,
+    split_names,
+    warnings_about,
+    with_empty_place,
+    with_person_zone,
+)
+from opaque_ros.perception.reader import TowerReader
 
 CORNERS = ("X0", "Y0", "X1", "Y1")
 
@@ -29,6 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--blocks", metavar="A,B,C", default="", help="the tower's blocks, from the bottom up")
     add("--box", type=pixel, nargs=4, metavar=CORNERS, help="round the tower; without it, draw one in the browser")
     add("--person-zone", type=pixel, nargs=4, metavar=CORNERS, help="on the person's side, where the arm never goes")
+    add("--empty", type=Path, metavar="IMAGE", help="a picture of the same place with no tower")
+    add("--keep-names", action="store_true", help="keep names that are colour words, though another order suits better")
+    add("--draw", type=Path, metavar="IMAGE", help="with --box, draw what was seen, even if the picture is refused")
     add("--refine", type=Path, metavar="FILE", help="add this picture to an earlier calibration")
     add("--output", type=Path, metavar="FILE", help="where to save it (default: the file given to --refine)")
     add("--port", type=int, default=0, help="of the browser's page (default: any free one)")
@@ -40,39 +55,63 @@ def run(arguments: argparse.Namespace) -> None:
     output, source = arguments.output or arguments.refine, parse_source(arguments.source)
     if output is None and not (arguments.json and arguments.box):
         raise InputError("give --output FILE, to say where the calibration is saved")
-    if output and isinstance(source, Path) and output.resolve() == source.resolve():
-        raise InputError(f"--output {output} would overwrite the picture; name another file")
+    pictures = {path.resolve() for path in (source, arguments.empty) if isinstance(path, Path)}
+    for option, target in (("--output", output), ("--draw", arguments.draw)):
+        if target and target.resolve() in pictures:
+            raise InputError(f"{option} {target} would overwrite the picture; name another file")
     if arguments.box and not arguments.blocks:
         raise InputError("give --blocks with the tower's blocks from the bottom up, such as --blocks red,green,blue")
     earlier = load_calibration(arguments.refine) if arguments.refine else None
+    empty = load_picture(arguments.empty) if arguments.empty else None
     with contextlib.closing(Preview(source)) as preview:
         if arguments.box:
-            calibration = _from_options(arguments, preview, earlier)
+            calibration, doubts = _from_options(arguments, preview.settled(), earlier, empty)
             if output:
                 save_calibration(calibration, output)
         else:
-            calibration = _in_browser(arguments, preview, earlier, output)
-    _report(calibration, output, arguments.json)
+            calibration, doubts = _in_browser(arguments, preview, earlier, empty, output), []
+    _report(calibration, warnings_about(calibration) + doubts, output, arguments.json)
 
 
-def _from_options(arguments: argparse.Namespace, preview: Preview, earlier: Calibration | None) -> Calibration:
-    image, names, box = preview.settled(), split_names(arguments.blocks), tuple(arguments.box)
+def _from_options(
+    arguments: argparse.Namespace, image: Image, earlier: Calibration | None, empty: Image | None
+) -> tuple[Calibration, list[str]]:
+    """The calibration, and a warning if it is not sure of its own picture."""
+    names, box = split_names(arguments.blocks), tuple(arguments.box)
     try:
         calibration = refine(earlier, image, names, box) if earlier else calibrate(image, names, box)
-        return with_person_zone(calibration, tuple(arguments.person_zone)) if arguments.person_zone else calibration
+        calibration = calibration if empty is None else with_empty_place(calibration, empty)
+        if arguments.person_zone:
+            calibration = with_person_zone(calibration, tuple(arguments.person_zone))
+    except Refusal as refusal:
+        if arguments.draw:
+            save_picture(draw_refusal(image, box, refusal), arguments.draw)
+        shown = f"{arguments.draw} shows" if arguments.draw else "Add --draw seen.png to be shown"
+        raise InputError(f"{arguments.source}: {refusal}. {shown} what was seen") from refusal
     except InputError as error:
         raise InputError(f"{arguments.source}: {error}") from error
+    reading = TowerReader(calibration).read(image, box if earlier else None)
+    if arguments.draw:
+        save_picture(draw_reading(image, reading, calibration.person_zone), arguments.draw)
+    if not arguments.keep_names and (question := question_about(calibration, names)) and question.better:
+        raise InputError(
+            f"{arguments.source}: {question.words} Did you mean --blocks {','.join(question.better)}? "
+            "If the names are right as they are, add --keep-names"
+        )
+    if reading.cause is None:
+        return calibration, []
+    return calibration, [f"This picture is not read for sure. {reading.reason} {reading.cause.advice}".strip()]
 
 
 def _in_browser(
-    arguments: argparse.Namespace, preview: Preview, earlier: Calibration | None, output: Path
+    arguments: argparse.Namespace, preview: Preview, earlier: Calibration | None, empty: Image | None, output: Path
 ) -> Calibration:
     # Imported here, so that calibrating from options does not need the web extra.
     from opaque_ros.web.calibration import CalibrationPage
     from opaque_ros.web.server import Server
 
     zone = tuple(arguments.person_zone) if arguments.person_zone else None
-    page = CalibrationPage(preview, output, blocks=arguments.blocks, person_zone=zone, earlier=earlier)
+    page = CalibrationPage(preview, output, blocks=arguments.blocks, person_zone=zone, earlier=earlier, empty=empty)
     with contextlib.closing(Server(page.routes(), port=arguments.port)) as server:
         print(f"Calibrate at {server.url} (Ctrl-C leaves without saving)", file=sys.stderr, flush=True)
         if not arguments.no_browser:
@@ -80,8 +119,7 @@ def _in_browser(
         return page.wait_until_saved()
 
 
-def _report(calibration: Calibration, output: Path | None, as_json: bool) -> None:
-    warnings = warnings_about(calibration)
+def _report(calibration: Calibration, warnings: list[str], output: Path | None, as_json: bool) -> None:
     for warning in warnings:
         print(f"warning: {warning}", file=sys.stderr)
     if as_json:

@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
         lines = [f"{each['file']}: {_in_words(each)}" for each in report["pictures"]]
     elif is_picture(source):
         report = _read_picture(source, arguments, TowerReader(calibration), arguments.draw)
-        lines = [_in_words(report)]
+        lines = [f"{_in_words(report)} {report.get('advice', '')}".strip()]
     else:
         report = _read_video(arguments, calibration)
         lines = [f"{each['seconds']:8.2f} s  {_in_words(each)}" for each in report["changes"]]
@@ -54,7 +54,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _report(reading: Reading) -> Report:
     if not reading.sure:
-        return {"blocks": [], "sure": False, "reason": reading.reason}
+        cause = {"cause": reading.cause.name.lower(), "advice": reading.cause.advice} if reading.cause else {}
+        return {"blocks": [], "sure": False, "reason": reading.reason, **cause}
     return {"blocks": reading.blocks, "sure": True, "boxes": reading.boxes, "lean": reading.lean}
 
 
@@ -128,4 +129,5 @@ def _watch(arguments: argparse.Namespace, calibration: Calibration) -> Iterator[
             elif (sight := watcher.see(image, stamp)).view is View.CLEAR:
                 yield image, stamp, watcher.reading
             else:
-                yield image, stamp, replace(watcher.reading, blocks=(), sure=False, reason=sight.reason)
+                cause = watcher.reading.cause if sight.view is View.UNSURE else None
+                yield image, stamp, replace(watcher.reading, blocks=(), sure=False, reason=sight.reason, cause=cause)

@@ -39,7 +39,8 @@ def find_bands(image: Image, box: Box, counts: list[int], within: Array) -> tupl
     """
     x0, y0, x1, y1 = box
     inner, allowed = (
-        cv2.resize(each[y0:y1, x0:x1], (_COLUMNS, _ROWS), interpolation=cv2.INTER_AREA)[::-1] for each in (image, within)
+        cv2.resize(each[y0:y1, x0:x1], (_COLUMNS, _ROWS), interpolation=cv2.INTER_AREA)[::-1]
+        for each in (image, within)
     )
     reach = round(_BESIDE * (x1 - x0))
     beside = [image[y0:y1, max(0, x - _BESIDE_PIXELS) : x + _BESIDE_PIXELS] for x in (x0 - reach, x1 + reach) if x > 0]

@@ -3,10 +3,11 @@
 import itertools
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from opaque_ros.perception._colours import bgr, tone
-from opaque_ros.perception.calibration import Rgb
+from opaque_ros.perception.calibration import Calibration, Rgb
 
 _HUES = {
     "red": (345, 14),
@@ -34,13 +35,47 @@ _SWAPPED = 12
 """Two names are taken to be swapped when each would suit the other's block, and they miss their own by this much."""
 
 
+@dataclass(frozen=True)
+class Question:
+    """A doubt about a list of names, in `words`, with a `better` order for them if there is one."""
+
+    words: str
+    better: list[str] | None
+
+
+def question_about(calibration: Calibration, listed: Sequence[str]) -> Question | None:
+    """What to ask of the user, if the tower that `calibration` has just learnt does not look as it was `listed`."""
+    spellings = {name.casefold(): name for name in calibration.names}
+    names = [spellings[name.strip().casefold()] for name in listed]
+    colours = {name: calibration.blocks[name].colours[-1] for name in names}
+    better, odd = _better_list(names, colours), contradictions(colours)
+    if better:
+        odd = {old: new for old, new in zip(names, better, strict=True) if old != new}
+    if not odd:
+        return None
+    looks = ", and ".join(f"the block listed as {name} looks {word}" for name, word in odd.items())
+    return Question(f"{looks}. Blocks are listed from the bottom up.", better)
+
+
 def contradictions(colours: Mapping[str, Rgb]) -> dict[str, str]:
     """For each block that does not look as its name says, the word for how it looks."""
-    swapped = {name for pair in swaps(colours) for name in pair}
-    return {name: word_for(seen) for name, seen in colours.items() if name in swapped or _miss(name, seen) > _LAMP}
+    swapped = {name for pair in _swaps(colours) for name in pair}
+    return {name: _word_for(seen) for name, seen in colours.items() if name in swapped or _miss(name, seen) > _LAMP}
 
 
-def swaps(colours: Mapping[str, Rgb]) -> list[tuple[str, str]]:
+def _better_list(names: Sequence[str], colours: Mapping[str, Rgb]) -> list[str] | None:
+    """`names` in an order that plainly suits their blocks better: upside down, or with two of them exchanged."""
+    orders = [list(reversed(names))]
+    orders += [[{first: second, second: first}.get(name, name) for name in names] for first, second in _swaps(colours)]
+    for order in orders:
+        misses = [(_miss(old, colours[old]), _miss(new, colours[old])) for old, new in zip(names, order, strict=True)]
+        before, after = zip(*misses, strict=True)
+        if max(after) <= _LAMP and sum(before) > sum(after) + _SWAPPED:
+            return order
+    return None
+
+
+def _swaps(colours: Mapping[str, Rgb]) -> list[tuple[str, str]]:
     """The pairs of blocks whose names would suit them better the other way round."""
     return [
         (first, second)
@@ -52,7 +87,7 @@ def swaps(colours: Mapping[str, Rgb]) -> list[tuple[str, str]]:
     ]
 
 
-def word_for(colour: Rgb) -> str:
+def _word_for(colour: Rgb) -> str:
     """The plain word nearest to `colour`."""
     if tone(bgr([colour]))[0, 1] < _PALE:
         return "black" if max(colour) < _DIM else "white" if max(colour) > _GREYS["grey"][1] else "grey"

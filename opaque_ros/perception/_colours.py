@@ -12,8 +12,8 @@ from opaque_ros.perception.calibration import Rgb
 
 SAME_BLOCK = 2.4
 """The `distance` within which a whole face can be a known block."""
-_SAME_PIXEL = 3.2
-"""The same for one pixel, which is noisier."""
+_SAME_PIXEL, CUT_OUT_PIXEL = 3.2, 4.5
+"""The same for one pixel, which is noisier, and for one that is already known to be part of the tower."""
 _SAME_FAMILY = 2.6
 """Blocks nearer to each other than this cannot be told apart pixel by pixel."""
 DARKEST = 12
@@ -68,7 +68,9 @@ def differences(first: Array, second: Array, fine: bool = False) -> tuple[Array,
     hue_drift = _FINE_HUE_DRIFT if fine else _HUE_DRIFT
     hue = vivid * turn / (hue_drift[0] + hue_drift[1] * vivid)
     saturation = (first[..., 1] - second[..., 1]) / (_SATURATION_DRIFT[0] + _SATURATION_DRIFT[1] * vivid)
-    brightness = (first[..., 2] - second[..., 2]) / np.minimum(_BRIGHTNESS_DRIFT[0] + _BRIGHTNESS_DRIFT[1] * vivid, _SHADE)
+    brightness = (first[..., 2] - second[..., 2]) / np.minimum(
+        _BRIGHTNESS_DRIFT[0] + _BRIGHTNESS_DRIFT[1] * vivid, _SHADE
+    )
     return hue, saturation, brightness
 
 
@@ -108,7 +110,10 @@ def _every_tone() -> Array:
 class Palette:
     """The known blocks' colours, in families: blocks so alike that single pixels cannot tell them apart."""
 
-    def __init__(self, colours: Mapping[str, Sequence[Rgb]], surroundings: Sequence[Rgb] = ()) -> None:
+    def __init__(
+        self, colours: Mapping[str, Sequence[Rgb]], surroundings: Sequence[Rgb] = (), reach: float = _SAME_PIXEL
+    ) -> None:
+        self._reach = reach
         self.tones = {name: tone(unclipped(bgr(shades))) for name, shades in colours.items()}
         self._colours = {name: bgr(shades) for name, shades in colours.items()}
         self._every_shade = np.concatenate(list(self.tones.values()))
@@ -143,7 +148,7 @@ class Palette:
 
     @functools.cached_property
     def _labels(self) -> Array:
-        labels, nearest = np.zeros(1 << 16, np.uint8), np.full(1 << 16, _SAME_PIXEL, np.float32)
+        labels, nearest = np.zeros(1 << 16, np.uint8), np.full(1 << 16, self._reach, np.float32)
         shades = [(0, shade) for shade in self.surroundings]
         for label in range(1, len(self.families) + 1):
             shades += [(label, shade) for shade in tone(self.colours_of(label - 1))]

@@ -6,27 +6,30 @@ only when it fits, and the others together cost `_MARGIN` more.
 
 import enum
 import itertools
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from opaque_ros.perception._outline import Outline
-from opaque_ros.perception._perspective import Cameras, every_camera
+from opaque_ros.perception._perspective import Cameras, every_camera, normalised
 from opaque_ros.perception._pixels import Array, Window
 from opaque_ros.perception._reasons import NotSure, Reason
 from opaque_ros.perception._runs import Column, Run
-from opaque_ros.perception._spans import SEEN, Guesses, Span
+from opaque_ros.perception._spans import SEEN, Guesses, Spans
 from opaque_ros.perception._views import Views
 from opaque_ros.perception.calibration import Calibration
 
 MAX_RUN = 16
 _MARGIN = 3.2
 """About 25 to 1."""
-_WORST_FIT = 3.5
-"""How far a run's height may be from a whole number of blocks, in standard deviations."""
+_WORST_FIT, _ODD_FIT = 3.2, 1.8
+"""How far a run's height may be from a whole number of blocks, in standard deviations, and if it has a stray edge."""
 _OTHER_CAMERAS, _SIDES = 128, 13
 """How many cameras are tried besides the calibration's, and how many block sizes under each."""
+_SHUFFLE = 211
+"""A prime, by which those cameras step through the calibration's for their heights."""
 _SIDE_STEPS = np.linspace(-2.4, 2.4, _SIDES)
 """The sizes that are tried round an expected one, in standard deviations."""
 _SIDE_DRIFT, _SIDE_DRIFT_AWAY, _SIDE_DRIFT_NEARER = 0.012, 0.015, 0.5
@@ -34,22 +37,26 @@ _SIDE_DRIFT, _SIDE_DRIFT_AWAY, _SIDE_DRIFT_NEARER = 0.012, 0.015, 0.5
 growth that coming nearer should bring."""
 _LOWEST_VIEW = 0.12
 """Below this depth of a level square, a row says little about distance."""
-_FINALISTS = 200
+_FINALISTS = 150
 """How many guesses, with the camera in place and how many with it moved, go on from the outline to the runs."""
+_PLAUSIBLE, _HOPELESS = 10, 60
+"""The counts of guesses within this cost of the best are tried, and one more each way. No cost counts beyond that."""
+_CUT_OFF = 0.33
+"""The share of the bottom block that the picture's edge may hide."""
 _MODEL_ERROR = 0.0012
 """What cameras between those tried would add to a level, in sides for each side squared."""
-_MOVED_ERROR = 0.025
+_MOVED_ERROR = 0.015
 """What another viewpoint adds to the error of a block's height, as a fraction."""
 _SAME_ROW = 0.15
 """How near, in widths, a run must start to where an earlier one did, to be measured from that one's top."""
 
 
 class Fixity(enum.Enum):
-    """What is known of the camera. Each value is the cost of supposing that it has moved."""
+    """What is known of the camera. Each value is the cost of supposing it nearer or further, and anywhere at all."""
 
-    IN_PLACE = 4.0
-    SAME_VIEW = 3.0
-    MOVED = 0.0
+    IN_PLACE = 4.5, 4.5
+    SAME_VIEW = 1.5, 4.5
+    MOVED = 0.7, 0.7
 
 
 @dataclass(frozen=True)
@@ -79,7 +86,7 @@ class Viewpoint:
 
 @dataclass(frozen=True)
 class _Finalists:
-    """Guesses with their costs. `view` is which of the calibration's each follows, or -1 for none."""
+    """Guesses with their costs. `view` is which of the calibration's gives each its heights."""
 
     guesses: Guesses
     cost: Array
@@ -87,11 +94,44 @@ class _Finalists:
     moved: Array
 
 
+@dataclass(frozen=True)
+class _Candidates:
+    """The cameras to try: the calibration's in place, the same at any distance, and any other.
+
+    Attributes:
+        focal: in picture widths.
+        cost: by camera and size of block.
+        in_place: how many of them are.
+    """
+
+    pitch: Array
+    focal: Array
+    view: Array
+    cost: Array
+    in_place: int
+
+    @classmethod
+    def of(cls, views: Views, fixity: Fixity) -> "_Candidates":
+        pitch, focal, cost = every_camera(_OTHER_CAMERAS)
+        slid, elsewhere = fixity.value
+        own, borrowed = np.arange(len(views.pitch)), np.arange(_OTHER_CAMERAS) * _SHUFFLE % len(views.pitch)
+        any_size = np.full(_SIDES, np.log(_SIDES))
+        groups = [
+            (views.pitch, views.focal, own, views.cost[:, None] + normalised(_SIDE_STEPS**2 / 2)),
+            (views.pitch, views.focal, own, views.cost[:, None] + any_size + slid),
+            (pitch, focal, borrowed, normalised(cost + views.cost[borrowed])[:, None] + any_size + elsewhere),
+        ]
+        moved = fixity is Fixity.MOVED
+        pitch, focal, view, cost = (np.concatenate(parts) for parts in zip(*groups[moved:], strict=True))
+        return cls(pitch, focal, view, cost, 0 if moved else len(own))
+
+
 class Counter:
     """Counts with one calibration."""
 
     def __init__(self, calibration: Calibration) -> None:
         self._stand, self._views = calibration.stand, Views(calibration)
+        self._candidates = {fixity: _Candidates.of(self._views, fixity) for fixity in Fixity}
 
     def count(
         self, runs: list[Run], column: Column, outline: Outline, window: Window, viewpoint: Viewpoint
@@ -101,107 +141,99 @@ class Counter:
         Raises:
             NotSure: when a run is no whole number of blocks, or could be either of two.
         """
-        finalists = self._finalists(outline, column, window, viewpoint.fixity)
-        spans = [Span(run, run is runs[-1], column, outline, finalists.guesses) for run in runs]
-        fits = [self._fit(span, finalists, viewpoint, span is spans[0]) for span in spans]
-        total = finalists.cost + sum(fit.cost for fit in fits)
-        likeliest, weights = total.argmin(), np.exp(total.min() - total)
+        finalists = self._finalists(outline, column, window, self._candidates[viewpoint.fixity])
+        spans = Spans(runs, column, outline, finalists.guesses)
+        run, count, costs, misfits = self._fit(runs, spans, finalists, viewpoint)
+        odds, membership = np.exp(-np.minimum(costs, _HOPELESS)), run == np.arange(len(runs))[:, None]
+        by_run = membership @ odds
+        total = finalists.cost + spans.rim_cost - np.log(by_run).sum(0)
+        odds = (odds / by_run[run]) @ np.exp(total.min() - total)
         if viewpoint.fixity is Fixity.IN_PLACE:
             # A camera that has moved unnoticed may raise a doubt, but may not explain an odd height away.
-            likeliest = np.where(finalists.moved, np.inf, total).argmin()
-        blocks = []
-        for span, fit in zip(spans, fits, strict=True):
-            rows = [span.run.bottom, *span.seams(fit.count(weights, likeliest))[:, likeliest].tolist(), span.run.top]
-            blocks += [Block(span.run.name, bottom, top) for bottom, top in itertools.pairwise(rows)]
-        blocks[-1] = replace(blocks[-1], open_top=bool(spans[-1].rim_seen[likeliest] > SEEN))
-        return blocks
+            total = total[~finalists.moved]
+        likeliest = int(total.argmin())
+        counts = [
+            _sure_count(each.name, count[own].tolist(), odds[own].tolist(), misfits[own, likeliest].tolist())
+            for each, own in zip(runs, membership, strict=True)
+        ]
+        names = [each.name for each, blocks in zip(runs, counts, strict=True) for _ in range(blocks)]
+        rows = [*spans.rows(counts, likeliest), runs[-1].top]
+        odd = (count == np.array(counts)[run]) & (np.abs(misfits[:, likeliest]) > _ODD_FIT)
+        for index in run[odd]:
+            if spans.has_stray_edge(runs[index], rows, likeliest):
+                raise NotSure(Reason.PART_BLOCK, runs[index].name)
+        open_tops = [False] * (len(names) - 1) + [bool(spans.rim_seen[likeliest] > SEEN)]
+        return [Block(*fields) for fields in zip(names, rows, rows[1:], open_tops, strict=False)]
 
-    def _finalists(self, outline: Outline, column: Column, window: Window, fixity: Fixity) -> _Finalists:
-        """The guesses that suit the outline best: the calibration's cameras, those at any distance, and any other."""
-        views, (other_pitch, other_focal, other_cost) = self._views, every_camera(_OTHER_CAMERAS)
-        own, copies = len(views.pitch), 1 if fixity is Fixity.MOVED else 2
-        pitch = np.concatenate([views.pitch] * copies + [other_pitch])
-        focal = np.concatenate([views.focal] * copies + [other_focal]) * max(window.size) / window.step
-        cameras = Cameras(pitch, focal, window.inward(0, window.size[1] / 2)[1])
-        view = np.concatenate([np.arange(own)] * copies + [np.full(_OTHER_CAMERAS, -1)])
-        side = outline.any_sides(cameras[:, None], _SIDES)
-        cost = np.concatenate([views.cost] * copies + [other_cost])[:, None] + np.full(_SIDES, np.log(2 * _SIDES))
-        cost += fixity.value
-        fixed = own * (copies - 1)
-        if fixed:
-            side[:fixed] = self._expected_sides(cameras[np.arange(fixed)], outline, column, window)
-            cost[:fixed] = views.cost[:, None] + _SIDE_STEPS**2 / 2 + np.log(np.exp(-(_SIDE_STEPS**2) / 2).sum())
-        cost = (cost + outline.cost(cameras[:, None], side)).ravel()
-        groups = [group for group in np.split(np.arange(cost.size), [fixed * _SIDES]) if len(group)]
-        kept = np.concatenate([group[np.argsort(cost[group])[:_FINALISTS]] for group in groups])
+    def _finalists(self, outline: Outline, column: Column, window: Window, candidates: _Candidates) -> _Finalists:
+        """The guesses that suit the outline best, those with the camera in place first."""
+        focal = candidates.focal * (max(window.size) / window.step)
+        cameras = Cameras(candidates.pitch, focal, window.inward(0, window.size[1] / 2)[1])[:, None]
+        known = self._expected_sides(cameras, outline, column, window) if candidates.in_place else None
+        side, cost = outline.weigh(cameras, _SIDES, known)
+        cost, split = (cost + candidates.cost).ravel(), candidates.in_place * _SIDES
+        kept = np.concatenate([_cheapest(cost[:split]), split + _cheapest(cost[split:])])
         camera = kept // _SIDES
-        return _Finalists(Guesses(cameras[camera], side.ravel()[kept]), cost[kept], view[camera], camera >= fixed)
+        guesses = Guesses(Cameras(candidates.pitch[camera], focal[camera], cameras.middle), side.ravel()[kept])
+        return _Finalists(guesses, cost[kept], candidates.view[camera], kept >= split)
 
     def _expected_sides(self, cameras: Cameras, outline: Outline, column: Column, window: Window) -> Array:
-        """For the calibration's cameras. On one table, a block is as large as it is far below the horizon."""
-        x, y = window.inward(*self._stand.foot)
-        depths = (np.maximum(cameras.depth(row), _LOWEST_VIEW) for row in (outline.foot, y))
-        growth = np.log(np.divide(*depths))[:, None]
-        width = self._stand.block_width / window.step
-        away = np.hypot(column.centre(outline.foot, outline.foot - width) - x, outline.foot - y) / width
+        """For the calibration's cameras, which come first. A block is as large as it is far below the horizon."""
+        (x, y), side = window.inward(*self._stand.foot), self._views.side[:, None] / window.step
+        now, before = (np.maximum(cameras.depth(row)[: len(side)], _LOWEST_VIEW) for row in (outline.foot, y))
+        growth, width = np.log(now / before), self._stand.block_width / window.step
+        away = math.hypot(column.centre(outline.foot, outline.foot - width) - x, outline.foot - y) / width
         drift = _SIDE_DRIFT + _SIDE_DRIFT_AWAY * away + _SIDE_DRIFT_NEARER * np.abs(growth)
-        return np.asarray(self._views.side[:, None] / window.step * np.exp(growth + drift * _SIDE_STEPS))
+        return np.asarray(side * np.exp(growth + drift * _SIDE_STEPS))
 
-    def _fit(self, span: Span, finalists: _Finalists, viewpoint: Viewpoint, lowest: bool) -> "_Fit":
-        views, name, view = self._views, span.run.name, finalists.view
-        height = np.where(view < 0, views.mean_heights[name], views.heights[name][view])
-        error = np.where(view < 0, views.mean_errors[name], views.errors[name][view])
-        error = np.hypot(error, _MOVED_ERROR * height * finalists.moved)
-        likely = span.height / height
-        if likely.min() > MAX_RUN:
-            raise NotSure(Reason.TOO_TALL, name, MAX_RUN)
-        plausible = likely[finalists.cost < finalists.cost.min() + 3 * _MARGIN].clip(1, MAX_RUN)
-        counts = np.arange(max(1, int(plausible.min() - 0.5)), int(plausible.max() + 0.5) + 2)
-        known, known_height, noise = 0, np.zeros(1), span.noise
-        if ruler := _ruler(span, viewpoint.earlier, finalists.guesses):
-            known, known_height = ruler
-        added = counts[:, None] - known
-        curve = _MODEL_ERROR * ((span.base + span.height) ** 2 - (span.base + known_height) ** 2)
-        spread = np.sqrt(noise**2 + curve**2 + (added * error) ** 2)
-        misfit = span.height - known_height - added * height
-        if lowest and viewpoint.cut_foot:
-            misfit -= np.clip(misfit, -height / 3, 0)
-        misfit /= spread
-        costs = misfit**2 / 2 + np.log(spread) + span.seam_costs(counts) + span.rim_cost
-        return _Fit(name, counts, costs, misfit)
+    def _fit(
+        self, runs: list[Run], spans: Spans, finalists: _Finalists, viewpoint: Viewpoint
+    ) -> tuple[Array, Array, Array, Array]:
+        """Pairs of a run's index and a count, and by pair and guess their costs and misfits in standard deviations."""
+        views = self._views
+        height = np.array([views.heights[run.name] for run in runs])[:, finalists.view]
+        error = np.array([views.errors[run.name] for run in runs])[:, finalists.view]
+        variance = error**2 + (_MOVED_ERROR * finalists.moved * height) ** 2
+        likely = (spans.height / height)[:, finalists.cost < finalists.cost.min() + _PLAUSIBLE]
+        pairs = []
+        for index, (fewest, most) in enumerate(zip(likely.min(1).tolist(), likely.max(1).tolist(), strict=True)):
+            if fewest > MAX_RUN:
+                raise NotSure(Reason.TOO_TALL, runs[index].name, MAX_RUN)
+            pairs += [(index, n) for n in range(max(1, round(fewest) - 1), round(min(max(most, 1), MAX_RUN)) + 2)]
+        run, count = np.array(pairs).T
+        known, reached = _ruler(runs, spans, viewpoint.earlier, _SAME_ROW * float(finalists.guesses.side.min()))
+        tops, added = spans.base + spans.height, (count - known[run])[:, None]
+        curve = _MODEL_ERROR * (tops**2 - reached**2)
+        spread = np.sqrt(spans.noise(run, count) ** 2 + (curve**2)[run] + added**2 * variance[run])
+        misfits = (tops - reached)[run] - added * height[run]
+        if viewpoint.cut_foot:
+            misfits[run == 0] -= np.clip(misfits[run == 0], -_CUT_OFF * height[0], 0)
+        misfits /= spread
+        return run, count, misfits**2 / 2 + np.log(spread) + spans.seam_costs(run, count), misfits
 
 
-def _ruler(span: Span, earlier: Sequence[Block], guesses: Guesses) -> tuple[int, Array] | None:
-    """The count and the height of the earlier tower's run of the same blocks from the same row, if it had one."""
+def _cheapest(costs: Array) -> Array:
+    return np.argpartition(costs, _FINALISTS)[:_FINALISTS] if len(costs) > _FINALISTS else np.arange(len(costs))
+
+
+def _ruler(runs: list[Run], spans: Spans, earlier: Sequence[Block], slack: float) -> tuple[Array, Array]:
+    """For each run, how many such blocks the earlier tower had from the same row, and the level that they reached."""
+    known, reached = np.zeros(len(runs), int), spans.base.copy()
     for name, group in itertools.groupby(earlier, lambda block: block.name):
         blocks = list(group)
-        if name == span.run.name and abs(blocks[0].bottom - span.run.bottom) < _SAME_ROW * guesses.side.min():
-            top = blocks[-1].top
-            return len(blocks), span.level_of(span.rim_under(top) if blocks[-1] is earlier[-1] else top)
-    return None
+        for index, run in enumerate(runs):
+            if run.name == name and abs(run.bottom - blocks[0].bottom) < slack:
+                top = spans.rim_under(blocks[-1].top) if blocks[-1] is earlier[-1] else blocks[-1].top
+                known[index], reached[index] = len(blocks), spans.level_of(top)
+    return known, reached
 
 
-class _Fit:
-    """The `costs` and `misfits` of one run, by count and guess.
-
-    Attributes:
-        cost: of each guess, over all counts.
-    """
-
-    def __init__(self, name: str, counts: Array, costs: Array, misfits: Array) -> None:
-        self._name, self._counts, self._misfits = name, counts, misfits
-        least = costs.min(0)
-        odds = np.exp(least - costs)
-        self._shares, self.cost = odds / odds.sum(0), least - np.log(odds.sum(0))
-
-    def count(self, weights: Array, likeliest: np.intp) -> int:
-        """The count, given each guess's weight and the index of the likeliest."""
-        odds = self._shares @ weights
-        second, best = np.argsort(odds)[-2:]
-        if np.abs(self._misfits[:, likeliest]).min() > _WORST_FIT:
-            raise NotSure(Reason.PART_BLOCK, self._name)
-        if odds[best] < np.exp(_MARGIN) * (odds.sum() - odds[best]):
-            raise NotSure(Reason.TWO_COUNTS, self._name, *sorted(self._counts[[best, second]]))
-        if abs(self._misfits[best, likeliest]) > _WORST_FIT:
-            raise NotSure(Reason.PART_BLOCK, self._name)
-        return int(self._counts[best])
+def _sure_count(name: str, counts: list[int], odds: list[float], misfits: list[float]) -> int:
+    """The one of `counts` that is far likelier than the rest, and fits."""
+    *_, second, best = sorted(range(len(counts)), key=odds.__getitem__)
+    in_doubt = odds[best] < math.exp(_MARGIN) * (sum(odds) - odds[best])
+    if in_doubt and min(map(abs, misfits)) <= _WORST_FIT:
+        raise NotSure(Reason.TWO_COUNTS, name, *sorted((counts[best], counts[second])))
+    if abs(misfits[best]) > _WORST_FIT:
+        raise NotSure(Reason.PART_BLOCK, name)
+    return counts[best]

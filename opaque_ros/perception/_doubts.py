@@ -13,6 +13,9 @@ from opaque_ros.perception._runs import Column
 from opaque_ros.perception._stacks import Patch, Stack
 from opaque_ros.perception._strangers import Strangers
 
+Place = tuple[float, float, float]
+"""A column, a row and a block's width there."""
+
 # Lengths are in block widths.
 _EVEN_ROWS = 0.75, 1.3
 """The widths of a solid block's rows, for its typical one."""
@@ -26,7 +29,7 @@ _TOWARD_ANOTHER, _TOWARD_ANOTHER_OVEREXPOSED = 0.33, 0.2
 """Between those bounds, the share of the way to a similar block's hue. Overexposure brings hues together."""
 _BEYOND = 0.4
 """How far past an end of the tower to look for the middle of another block."""
-_ROOM_FOR_A_BLOCK = 0.6
+_ROOM_FOR_A_BLOCK = 0.33
 """A box that leaves this much over at one end may hold a block that was not found."""
 _OVERHANG = 0.5, 0.3
 """How far a tower may stick out of a tight box: above, where a top face may have been left out, and below."""
@@ -91,11 +94,13 @@ def goes_on(stack: Stack, box: Box, strangers: Strangers, open_top: bool) -> Rea
     spare_below = (window.inward(*box[2:])[1] - bottom.sole[1]) / bottom.width
     if spare_above < -_OVERHANG[0] or spare_below < -_OVERHANG[1]:
         return Reason.BEYOND_BOX
+    above, below = _beyond(stack, min(spare_above / 2, _BEYOND), min(spare_below / 2, _BEYOND))
+    odd_above = strangers.stands_out(*above) if open_top else not strangers.is_featureless(*above)
+    if spare_above > _ROOM_FOR_A_BLOCK and odd_above:
+        return Reason.UNFILLED_BOX
+    if spare_below > _ROOM_FOR_A_BLOCK and not (strangers.is_featureless(*below) or strangers.is_image(*below)):
+        return Reason.UNFILLED_BOX
     above, below = _beyond(stack)
-    if spare_above > _ROOM_FOR_A_BLOCK and (strangers.stands_out(*above) or strangers.is_on_top(*above, open_top)):
-        return Reason.UNFILLED_BOX
-    if spare_below > _ROOM_FOR_A_BLOCK and strangers.stands_out(*below):
-        return Reason.UNFILLED_BOX
     if strangers.is_block_at(*above, open_top) or (strangers.is_block_at(*below) and not strangers.is_image(*below)):
         return Reason.BEYOND_BOX
     return None
@@ -118,11 +123,11 @@ def check_whole(stack: Stack, others: list[Patch], strangers: Strangers, open_to
             raise NotSure(Reason.BLOCK_BELOW)
 
 
-def _beyond(stack: Stack) -> tuple[tuple[float, float, float], tuple[float, float, float]]:
-    """The column, row and width that one more block would have, above `stack` and below it."""
+def _beyond(stack: Stack, up: float = _BEYOND, down: float = _BEYOND) -> tuple[Place, Place]:
+    """Where one more block would be: so far `up` from `stack`, and so far `down`."""
     top, bottom = stack.patches[-1], stack.patches[0]
-    above = top.roof[0], top.roof[1] - _BEYOND * top.width, top.width
-    return above, (bottom.sole[0], bottom.sole[1] + _BEYOND * bottom.width, bottom.width)
+    above = top.roof[0], top.roof[1] - up * top.width, top.width
+    return above, (bottom.sole[0], bottom.sole[1] + down * bottom.width, bottom.width)
 
 
 def _follows(
@@ -130,4 +135,6 @@ def _follows(
 ) -> bool:
     """Whether `patch`, from its point `start`, carries on the tower's `end` within `gap` of that one's `tip`."""
     aside, along = abs(start[0] - tip[0]) / end.width, down * (start[1] - tip[1]) / end.width
-    return aside < _IN_LINE and -_OVERLAP < along < gap and _LIKE_A_BLOCK[0] < patch.width / end.width < _LIKE_A_BLOCK[1]
+    return (
+        aside < _IN_LINE and -_OVERLAP < along < gap and _LIKE_A_BLOCK[0] < patch.width / end.width < _LIKE_A_BLOCK[1]
+    )

@@ -27,7 +27,7 @@ class Falls:
             self._fallen = (scattered or not reading.sure) and not handled
         elif before.blocks:
             top = reading.boxes[-1][1] if reading.boxes else before.boxes[0][3]
-            lost = sum(box[3] <= top + 0.5 * self._block_width for box in before.boxes)
+            lost = sum(box[3] <= top + self._block_width / 2 for box in before.boxes)
             self._fallen = scattered and lost > int(handled)
         if self._fallen or reading.sure:
             self._touched = False

@@ -7,7 +7,7 @@ import numpy as np
 
 from opaque_ros.errors import InputError
 from opaque_ros.perception._bands import find_bands
-from opaque_ros.perception._colours import Palette, rgb
+from opaque_ros.perception._colours import CUT_OUT_PIXEL, Palette, rgb
 from opaque_ros.perception._cutout import cut_out
 from opaque_ros.perception._doubts import goes_on
 from opaque_ros.perception._measuring import Measures, measure
@@ -88,9 +88,9 @@ def _study(image: Image, window: Window, names: list[str], box: Box, width: floa
     within = np.full(window.pixels.shape[:2], 255, np.uint8) if cutout is None else cutout
     cuts, bands = find_bands(window.pixels, (x0, y0, x1, y1), counts, within)
     shades = {name: [rgb(bands[order.index(name)])] for name in order}
-    palette = Palette(shades)
+    palette = Palette(shades, reach=CUT_OUT_PIXEL)
     if cutout is None:
-        palette = Palette(shades, find_surroundings([image], box, width, palette, np.array(bands)))
+        palette = Palette(shades, find_surroundings(image, box, width, palette, np.array(bands)))
     survey = Survey.of(window, np.ones(3, np.float32), palette, width, cutout)
     stacks = survey.inside(box)
     if not stacks:
@@ -119,7 +119,7 @@ def _study(image: Image, window: Window, names: list[str], box: Box, width: floa
         top = run.top + (_DEEPEST_FACE if run is runs[-1] else _BLURRED) * width
         if colour_steps(column, run.bottom - _BLURRED * width, top, _SHORTEST_STRIPE * width, _ANOTHER_COLOUR):
             raise refusal(f"what would be the {run.name} block has two colours")
-    measures = measure(runs, counts, column, Outline(stack, column), window)
+    measures = measure(runs, counts, column, Outline(stack, column, window), window)
     if doubt := goes_on(stack, box, Strangers(window, survey.gain, palette, None), measures.open_top):
         raise refusal(
             f"the tower has more blocks than the {len(names)} listed"

@@ -14,7 +14,7 @@ from opaque_ros.perception._outline import Outline
 from opaque_ros.perception._perspective import Cameras, every_camera
 from opaque_ros.perception._pixels import Array, Window
 from opaque_ros.perception._runs import Column, Run
-from opaque_ros.perception._spans import SEEN, Guesses, Span
+from opaque_ros.perception._spans import SEEN, Guesses, Spans
 from opaque_ros.perception._views import draw
 from opaque_ros.perception.calibration import Perspective, Stand
 
@@ -22,14 +22,18 @@ _CAMERAS, _SIDES = 1200, 24
 """How many of each are tried."""
 _HEIGHT_SPREAD = 0.45
 """One standard deviation of the log of a block's height in sides, knowing nothing else."""
-_LIKE_A_CUBE, _LIKE_A_LOWER = 0.5, 0.6
-"""The chance that a new kind of block is as tall as one lower down, and else that it is a cube."""
+_USUAL_HEIGHTS = {1.0: 0.66, 1.5: 0.08, 2.0: 0.08, 0.5: 0.06}
+"""The heights in sides to which blocks are commonly made, and the chance of each."""
+_LIKE_A_LOWER = 0.6
+"""The chance that a new kind of block is as tall as one lower down."""
 _MISMEASURED = 0.01
 """The chance that two blocks of one name measure differently."""
 _MAKE = 0.025
 """How much blocks of one make differ in height, as a fraction."""
-_EQUAL = 2.2
-"""Heights that differ by fewer standard deviations than this are taken to be the same."""
+_EQUAL, _NEVER_EQUAL = 2.2, 0.2
+"""Heights that differ by fewer standard deviations than this are taken to be the same, up to that fraction."""
+_DOUBT_OF_EQUALS = 0.7
+"""The share of what that moves a height by which stays as its error, in case they are not."""
 _FLATTEST, _LEAST_ERROR, _LEAST_TAPER_ERROR = 0.25, 0.005, 0.001
 """Floors on a height in sides, on its error in block widths, and on the taper's error."""
 
@@ -62,13 +66,13 @@ def measure(runs: list[Run], counts: list[int], column: Column, outline: Outline
     """Measure a tower of `counts` blocks in each of `runs`."""
     pitch, focal, cost = every_camera(_CAMERAS)
     cameras = Cameras(pitch, focal * max(window.size) / window.step, window.inward(0, window.size[1] / 2)[1])
-    side = outline.any_sides(cameras[:, None], _SIDES)
-    cost = (cost[:, None] + outline.cost(cameras[:, None], side)).ravel()
+    side, outline_cost = outline.weigh(cameras[:, None], _SIDES)
+    cost = (cost[:, None] + outline_cost).ravel()
     guesses = Guesses(cameras[np.arange(cost.size) // _SIDES], side.ravel())
-    spans = [Span(run, run is runs[-1], column, outline, guesses) for run in runs]
-    heights = np.maximum([span.height / count for span, count in zip(spans, counts, strict=True)], _FLATTEST)
-    noise = np.array([span.noise / count for span, count in zip(spans, counts, strict=True)])
-    cost += sum(span.seam_costs(np.array([count]))[0] + span.rim_cost for span, count in zip(spans, counts, strict=True))
+    spans, pairs = Spans(runs, column, outline, guesses), (np.arange(len(runs)), np.array(counts))
+    heights = np.maximum(spans.height / pairs[1][:, None], _FLATTEST)
+    noise = spans.noise(*pairs) / pairs[1][:, None]
+    cost += spans.seam_costs(*pairs).sum(0) + spans.rim_cost
     drawn, costs = draw(cost + _height_cost([run.name for run in runs], heights, noise))
 
     cameras, side, weights = guesses.cameras[drawn], guesses.side[drawn], np.exp(-costs)
@@ -94,7 +98,7 @@ def measure(runs: list[Run], counts: list[int], column: Column, outline: Outline
         )
         for index in range(len(drawn))
     )
-    open_top = bool(spans[-1].rim_seen[drawn] @ weights > SEEN)
+    open_top = bool(spans.rim_seen[drawn] @ weights > SEEN)
     return Measures(stand, found, perspectives, open_top, float(weights @ (1 / widths_to_a_side)))
 
 
@@ -127,8 +131,9 @@ def _height_cost(names: list[str], heights: Array, noise: Array) -> Array:
 
     logs, spreads, cost = np.log(heights), np.hypot(noise / heights, _MAKE), np.zeros(heights.shape[1])
     for upper, name in enumerate(names):
-        odds = _LIKE_A_CUBE * density(logs[upper], spreads[upper])
-        odds += (1 - _LIKE_A_CUBE) * density(logs[upper], _HEIGHT_SPREAD)
+        odds = (1 - sum(_USUAL_HEIGHTS.values())) * density(logs[upper], _HEIGHT_SPREAD)
+        for usual, chance in _USUAL_HEIGHTS.items():
+            odds += chance * density(logs[upper] - np.log(usual), spreads[upper])
         if upper:
             alike = density(logs[:upper] - logs[upper], np.hypot(spreads[:upper], spreads[upper]))
             namesakes = [lower for lower in range(upper) if names[lower] == name]
@@ -147,8 +152,10 @@ def _among_equals(own: Array, looks: Array, errors: Array, weights: Array) -> tu
 
     alone, error = pool(own)
     apart = np.sqrt((looks - alone) ** 2 @ weights)
-    shared, shared_error = pool(own | (apart < _EQUAL * np.hypot(errors, error)))
-    return shared, max(shared_error, abs(float((shared - alone) @ weights)) / 2)
+    shared, shared_error = pool(
+        own | (apart < np.minimum(_EQUAL * np.hypot(errors, error), _NEVER_EQUAL * alone @ weights))
+    )
+    return shared, max(shared_error, abs(float((shared - alone) @ weights)) * _DOUBT_OF_EQUALS)
 
 
 def pooled(estimates: list[Height]) -> Height:

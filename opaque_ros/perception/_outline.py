@@ -9,40 +9,42 @@ import itertools
 import numpy as np
 
 from opaque_ros.perception._perspective import Cameras
-from opaque_ros.perception._pixels import Array, median
+from opaque_ros.perception._pixels import Array, Window, median
 from opaque_ros.perception._runs import ACROSS, Column
 from opaque_ros.perception._stacks import Patch, Stack
 
 _CORNERS = np.array([0.01, 0.07, 0.15, 0.24, 0.36, 0.5, 0.64, 0.76, 0.85, 0.93], np.float32)
 """Where the nearest corner may lie, as a share of the block's width from its left."""
-_CORNER_ODDS = np.array([0.28, 0.1, 0.07, 0.07, 0.08, 0.08, 0.08, 0.07, 0.07, 0.1], np.float32)
-"""People tend to set a block square to the camera."""
+_CORNER_ODDS = np.array([0.2, 0.08, 0.06, 0.07, 0.08, 0.08, 0.08, 0.07, 0.06, 0.08], np.float32)
+_SQUARE_TO_THE_TABLE = 0.2
+"""People tend to set a block square to the camera, or to its axis. Off that axis, it then shows a side."""
 _LOG_SIDES = np.log(np.hypot(_CORNERS, 1 - _CORNERS))
 """The side of a block with its corner there, for its width."""
 SHORTEST_SIDE = 0.5**0.5
-_SAMPLES = np.linspace(0.08, 0.92, 12)
-"""Where an edge is sampled, in widths. Blur rounds off its ends."""
+_ALLOWED = np.log([0.93 * SHORTEST_SIDE, 1.1]).tolist()
+"""The logs of the sides that are tried, for a tower's usual width."""
+_SAMPLES = np.linspace(0.1, 0.9, 12)
+"""Where an edge is sampled, in widths. Blur rounds off its ends, and slanting sides cut them."""
 _END = 0.9
 """How much of a patch is taken for its end block, in widths. It holds the deepest V."""
 _WIDEST = 0.75
 """The quantile of those rows' widths that is the block's own."""
 _EDGE_NOISE, _EDGE_PIXELS = 0.012, 0.3
-"""How far an edge strays from its V: a part in widths, and a part in pixels."""
-_EDGE_WEIGHT = 3.0
-"""Half the number of independent samples that an edge is worth."""
+"""How far an edge strays from its V: a part in widths, and a part in pixels. Its likelihood falls as the cube
+of the squared distance, as six independent samples of uncertain noise would have it."""
 _TILT = 0.12
 """One standard deviation of an edge's slope, from the camera's roll or a tower off its axis."""
-_WIDTH_NOISE, _WIDTH_PIXELS = 0.022, 0.6
+_WIDTH_NOISE, _WIDTH_PIXELS = 0.018, 0.65
 """One standard deviation of a block's width: a fraction, and a part in pixels."""
 _ODD_WIDTH = 3e-4
 """The likelihood of a width that fits no turn, as when a face is lost in shadow."""
 _WIDTH_SCATTER = 0.025
 """The least that the widths of one tower's blocks differ, as a fraction."""
-_EVEN = 0.05
-"""The range of log brightness across a block within which it shows one face."""
-_HIDDEN_CORNER = 0.1
-"""The likelihood that two faces are lit alike."""
-_STRAY_SHADE, _CORNER_REACH = 0.3, 0.13
+_EVEN = 0.04
+"""The step in log brightness across a block below which it shows one face."""
+_HIDDEN_CORNER, _THINNEST_FACE = 0.1, 0.15
+"""The likelihood that two faces are lit alike, and the share of the width below which one may be missed in the blur."""
+_STRAY_SHADE, _CORNER_REACH = 0.15, 0.13
 """The likelihood that a step in brightness is not at the corner, and how near counts as at it, in widths."""
 
 
@@ -55,7 +57,14 @@ def _edge_templates() -> Array:
 
 
 _TEMPLATES = _edge_templates() - _edge_templates().mean(1, keepdims=True)
+_ODDS_IF_EVEN = _HIDDEN_CORNER ** np.minimum(np.minimum(_CORNERS, 1 - _CORNERS) / _THINNEST_FACE, 1) ** 2
+_ODDS_BY_STEP = np.where(np.abs(_CORNERS - ACROSS[1:-1, None]) < _CORNER_REACH, 1, _STRAY_SHADE)
+_SAMPLE_SPREAD = float(_SAMPLES.std())
 _RAMP = (_SAMPLES - _SAMPLES.mean()) / np.linalg.norm(_SAMPLES - _SAMPLES.mean())
+_TILTS, _SIZES = _TEMPLATES @ _RAMP, (_TEMPLATES**2).sum(1)
+_BETWEEN_CORNERS = (_CORNERS + np.append(_CORNERS[1:], 1)) / 2
+_USUAL_BY_SQUARE = _CORNER_ODDS + _SQUARE_TO_THE_TABLE * np.eye(len(_CORNERS))[[*range(len(_CORNERS)), 0]]
+"""The odds of each corner, by where that of a block square to the camera's axis would be."""
 
 
 class _End:
@@ -66,7 +75,7 @@ class _End:
         row: of the window, where it first has that width.
     """
 
-    def __init__(self, patch: Patch, column: Column, highest: bool) -> None:
+    def __init__(self, patch: Patch, column: Column, axis: float, highest: bool) -> None:
         step = 1 if highest else -1
         left, right = (side[::step][: round(_END * patch.width) + 1] for side in patch.sides)
         widths = right - left
@@ -76,35 +85,38 @@ class _End:
         self._edge_row = (patch.roof if highest else patch.sole)[1]
         columns = (left[inward] - patch.box[0] + widths[inward] * _SAMPLES).astype(int)
         edge = -patch.ends[0][columns][::-1] if highest else patch.ends[1][columns]
-        self._edge = (edge - edge.mean()) / self.width
+        self._edge = (edge - edge.sum() / len(edge)) / self.width
         front = self._edge_row + step * self.width * (0.8 if highest else 0.4)
+        self._aside = (left[inward] + right[inward]) / 2 - axis
         self.even, self._odds = self._shading(column, front)
 
     def _shading(self, column: Column, row: float) -> tuple[bool, Array]:
-        """Whether the block is evenly lit at `row`, and the odds of each corner, given where its shade changes."""
+        """Whether the block is evenly lit at `row`, and the likelihood of each corner, given its shading."""
         reach = self.width / 8
         shades = median(column.brightness[column.rows(row + reach, row - reach)])
-        inner = (ACROSS[0] < _CORNERS) & (ACROSS[-1] > _CORNERS)
-        if np.ptp(shades) < _EVEN:
-            return True, _CORNER_ODDS * np.where(inner, _HIDDEN_CORNER, 1).astype(np.float32)
-        change = ACROSS[1 + np.abs(shades[2:] - shades[:-2]).argmax()]
-        near = np.abs(_CORNERS - change) < _CORNER_REACH
-        return False, _CORNER_ODDS * np.where(near, 1, _STRAY_SHADE).astype(np.float32)
+        steps = np.abs(shades[2:] - shades[:-2])
+        if steps.max() < _EVEN:
+            return True, _ODDS_IF_EVEN
+        return False, _ODDS_BY_STEP[steps.argmax()]
 
     def cost(self, cameras: Cameras, foot: float, side: Array) -> Array:
         """By camera and by `side`, which is in pixels at the row `foot`. The turn is summed out."""
         noise = _EDGE_NOISE + _EDGE_PIXELS / self.width
         depth = np.abs(cameras.depth(self._edge_row))
-        ramp = _RAMP @ self._edge - depth * (_TEMPLATES @ _RAMP)
-        strays = self._edge @ self._edge - 2 * depth * (_TEMPLATES @ self._edge) + depth**2 * (_TEMPLATES**2).sum(1)
-        excused = _TILT**2 / (_TILT**2 + (noise / _SAMPLES.std()) ** 2)
-        misfit = (strays - excused * ramp**2) / (len(_SAMPLES) * noise**2)
-        odds = (self._odds * (1 + misfit) ** -_EDGE_WEIGHT).astype(np.float32)
+        # The squared distance from each template, less what a tilt explains, is a quadratic in the depth.
+        excused, tilt = _TILT**2 / (_TILT**2 + (noise / _SAMPLE_SPREAD) ** 2), _RAMP @ self._edge
+        scale = 1 / (len(_SAMPLES) * noise**2)
+        constant = 1 + scale * (self._edge @ self._edge - excused * tilt**2)
+        linear = 2 * scale * (_TEMPLATES @ self._edge - excused * tilt * _TILTS)
+        misfit = constant + depth * (depth * (scale * (_SIZES - excused * _TILTS**2)) - linear)
+        shown = self._aside / cameras.focal[:, 0] / cameras.upright(self._edge_row)[:, 0]
+        usual = _USUAL_BY_SQUARE[np.searchsorted(_BETWEEN_CORNERS, shown / (1 + np.abs(shown)) % 1)]
+        odds = (usual * self._odds / (misfit * misfit * misfit)).astype(np.float32)
 
         spread = _WIDTH_NOISE + _WIDTH_PIXELS / self.width
         seen = np.log(side * (cameras.upright(self.row) / cameras.upright(foot) / self.width), dtype=np.float32)
-        fits = np.exp((seen[..., None] - _LOG_SIDES) ** 2 * np.float32(-0.5 / spread**2)) + np.float32(_ODD_WIDTH)
-        return np.asarray(-np.log((fits @ odds[..., None])[..., 0]))
+        fits = np.exp((seen - _LOG_SIDES[:, None, None]) ** 2 * np.float32(-0.5 / spread**2)) + np.float32(_ODD_WIDTH)
+        return np.asarray(-np.log(np.einsum("pcs,cp->cs", fits, odds)))
 
 
 class Outline:
@@ -115,12 +127,15 @@ class Outline:
         widths, rows: about one for each block, in pixels, and where they were taken.
     """
 
-    def __init__(self, stack: Stack, column: Column) -> None:
+    def __init__(self, stack: Stack, column: Column, window: Window) -> None:
         self.foot = stack.rows[0]
-        self._lowest, self._highest = _End(stack.patches[0], column, False), _End(stack.patches[-1], column, True)
+        axis = window.inward(window.size[0] / 2, 0)[0]
+        self._lowest = _End(stack.patches[0], column, axis, highest=False)
+        self._highest = _End(stack.patches[-1], column, axis, highest=True)
         self.top_width, self.face_on = self._highest.width, self._lowest.even and self._highest.even
         bottom, top = self._lowest.row, min(self._highest.row, self._lowest.row - 1)
-        cuts = np.linspace(bottom, top, max(1, round((bottom - top) / self._lowest.width)) + 1)
+        count = max(1, round((bottom - top) / self._lowest.width))
+        cuts = bottom + (top - bottom) / count * np.arange(count + 1)
         self.widths = np.array([column.width(*span) for span in itertools.pairwise(cuts.tolist())])
         self.rows = (cuts[1:] + cuts[:-1]) / 2
 
@@ -128,14 +143,17 @@ class Outline:
         """`widths` as they would be at the foot, by camera."""
         return np.asarray(np.log(self.widths * cameras.upright(self.foot) / cameras.upright(self.rows)))
 
-    def cost(self, cameras: Cameras, side: Array) -> Array:
-        """For a column of cameras, and for each a row of sides in pixels at the foot."""
-        # Turned blocks scatter the widths; the less they scatter, the more they say about the taper.
-        scatter = self.log_widths(cameras).var(1, keepdims=True) + _WIDTH_SCATTER**2
-        ends = self._lowest.cost(cameras, self.foot, side) + self._highest.cost(cameras, self.foot, side)
-        return np.asarray((len(self.widths) - 1) / 2 * np.log(scatter) + ends)
+    def weigh(self, cameras: Cameras, count: int, known: Array | None = None) -> tuple[Array, Array]:
+        """For each of a column of cameras, `count` sides in pixels at the foot, and their costs.
 
-    def any_sides(self, cameras: Cameras, count: int) -> Array:
-        """For each of a column of cameras, `count` sides that span those that the widths allow."""
-        widest = np.exp(self.log_widths(cameras).mean(1, keepdims=True))
-        return np.asarray(widest * np.geomspace(0.93 * SHORTEST_SIDE, 1.1, count))
+        They span the sides that the widths allow, except for the first cameras, whose sides may be `known`.
+        """
+        logs = self.log_widths(cameras)
+        mean = logs.sum(1, keepdims=True) / len(self.widths)
+        side = np.exp(mean + _ALLOWED[0] + (_ALLOWED[1] - _ALLOWED[0]) / (count - 1) * np.arange(count))
+        if known is not None:
+            side[: len(known)] = known
+        # Turned blocks scatter the widths; the less they scatter, the more they say about the taper.
+        scatter = ((logs - mean) ** 2).sum(1, keepdims=True) / len(self.widths) + _WIDTH_SCATTER**2
+        ends = self._lowest.cost(cameras, self.foot, side) + self._highest.cost(cameras, self.foot, side)
+        return side, (len(self.widths) - 1) / 2 * np.log(scatter) + ends

@@ -37,24 +37,24 @@ class Cameras:
         return Cameras(self.pitch[index], self.focal[index], self.middle)
 
     @functools.cached_property
-    def _sin(self) -> Array:
-        return np.asarray(np.sin(self.pitch))
-
-    @functools.cached_property
-    def _cos(self) -> Array:
-        return np.asarray(np.cos(self.pitch))
+    def _terms(self) -> tuple[Array, Array, Array, Array]:
+        """The sine and cosine of the pitch, and each for one pixel off the axis."""
+        sin, cos = np.sin(self.pitch), np.cos(self.pitch)
+        return sin, cos, sin / self.focal, cos / self.focal
 
     def depth(self, row: Array | float) -> Array:
         """How deep a level square at `row` looks, for its width. It is negative above the horizon."""
-        return np.asarray(self._sin - self._cos * (self.middle - row) / self.focal)
+        sin, _, _, cos_a_pixel = self._terms
+        return sin - cos_a_pixel * (self.middle - row)
 
     def upright(self, row: Array | float) -> Array:
         """How tall an upright square at `row` looks, for its width. Up one tower, widths grow as this does."""
-        return np.asarray(np.maximum(self._cos + self._sin * (self.middle - row) / self.focal, _FLATTEST))
+        _, cos, sin_a_pixel, _ = self._terms
+        return np.asarray(np.maximum(cos + sin_a_pixel * (self.middle - row), _FLATTEST))
 
     def taper(self, foot: float) -> Array:
         """How much wider a block looks for each pixel above the row `foot`, as a fraction."""
-        return np.asarray(self._sin / self.focal / self.upright(foot))
+        return np.asarray(self._terms[2] / self.upright(foot))
 
     def level(self, row: Array | float, foot: float, side: Array) -> Array:
         """How many sides up a tower `row` is, when its foot is at the row `foot` with a `side` of so many pixels."""
@@ -62,7 +62,7 @@ class Cameras:
 
     def row(self, level: Array, foot: float, side: Array) -> Array:
         """The inverse of `level`."""
-        nearness = np.maximum(1 - level * (side * self._sin / self.focal), _FLATTEST)
+        nearness = np.maximum(1 - level * (side * self._terms[2]), _FLATTEST)
         return np.asarray(foot - level * (side * self.upright(foot)) / nearness)
 
 

@@ -63,10 +63,11 @@ def stack_in_place(survey: Survey, calibration: Calibration, strangers: Stranger
     for patch in survey.others(None):
         left, top, right, bottom = patch.box
         in_line = left < x + _IN_LINE * width and right > x - _IN_LINE * width and patch.width > _BLOCK_WIDE * width
-        if in_line and top < y and bottom > y - _NEAR_ABOVE * width:
-            # Furniture of a block's colour that reaches down to the place could hide a block.
-            if bottom > y - min(heights) * width or not strangers.is_furniture(patch):
-                raise NotSure(Reason.NONE_IN_PLACE)
+        if not (in_line and top < y and bottom > y - _NEAR_ABOVE * width):
+            continue
+        # Furniture of a block's colour that reaches down to the place could hide a block.
+        if bottom > y - min(heights) * width or not strangers.is_furniture(patch):
+            raise NotSure(Reason.NONE_IN_PLACE)
     if strangers.is_on_table(x, y - min(heights) * width / 2, width):
         raise NotSure(Reason.STRANGER_IN_PLACE)
     return None

@@ -4,14 +4,14 @@ import enum
 
 
 class Reason(enum.Enum):
-    """Each value is a sentence on what was seen, and one on what to change in the room."""
+    """Each value is a sentence on what was seen, and, unless that says it, `advice` on what to change in the room."""
 
-    DARK = "The picture is too dark to read.", "Check the light and the lens."
+    DARK = "The picture is too dark to read. Check the light and the lens."
     RESIZED = "The picture is {}×{}, but the calibration is for {}×{}.", "Set the camera back, or calibrate again."
-    CAMERA_MOVED = "The camera has moved since calibration, or is covered.", "Put it back or calibrate again."
+    CAMERA_MOVED = "The camera has moved since calibration, or is covered. Put it back or calibrate again."
     FLICKER = (
-        "The light flickers, and sends bands across the picture.",
-        "Set the camera's power line frequency (50 or 60 Hz), or use another lamp.",
+        "The light flickers, and sends bands across the picture. "
+        "Set the camera's power line frequency (50 or 60 Hz), or use another lamp."
     )
     TWO_STACKS = (
         "More than one stack of blocks stands near the tower's place.",
@@ -79,13 +79,12 @@ class Reason(enum.Enum):
         "Clear the table in front of it, and cover a glossy one with a matt sheet.",
     )
 
-    def __init__(self, seen: str, advice: str) -> None:
+    def __init__(self, seen: str, advice: str = "") -> None:
         self._seen, self.advice = seen, advice
 
     def words(self, *details: object) -> str:
-        """What was seen. A fault of the camera or the light comes with its remedy."""
-        seen = self._seen.format(*details)
-        return f"{seen} {self.advice}" if self in (Reason.DARK, Reason.CAMERA_MOVED, Reason.FLICKER) else seen
+        """What was seen."""
+        return self._seen.format(*details)
 
 
 class NotSure(Exception):

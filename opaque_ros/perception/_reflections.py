@@ -14,7 +14,7 @@ _TABLE_SHARES = np.linspace(0.45, 1.1, 14)[:, None]
 _MISMATCH, _NOISE = 0.08, 5
 """How far a colour may be from such a mixture: a share of the block's contrast with the table, and grey levels."""
 _BELOW = 0.2
-"""How far below the foot a patch must reach to be suspected, in block widths. A turned block's corner reaches so far."""
+"""How far below the foot a patch must reach to be suspected, in block widths. A turned block's corner does."""
 _ABOVE = 0.45
 """How far above the foot the block's own colour is taken, in block widths."""
 _TIP = 0.3
@@ -31,7 +31,10 @@ def is_mirrored(colour: Array, block: Array, tables: Array) -> bool:
         # A mirror adds to the table's light or replaces it, so the two shares cannot both be small.
         misses = np.linalg.norm(rest - shares[:, None] * block, axis=1)
         reach = np.linalg.norm(block - table)
-        if misses.min() < _NOISE + _MISMATCH * reach and np.linalg.norm(colour - block) > (1 - _BRIGHTEST_IMAGE) * reach:
+        if (
+            misses.min() < _NOISE + _MISMATCH * reach
+            and np.linalg.norm(colour - block) > (1 - _BRIGHTEST_IMAGE) * reach
+        ):
             return True
     return False
 

@@ -12,7 +12,7 @@ from opaque_ros.perception._pixels import Array, Image, median
 from opaque_ros.perception._reasons import NotSure, Reason
 from opaque_ros.perception._stacks import Stack
 
-ACROSS = np.linspace(0.14, 0.86, 15)
+ACROSS = np.linspace(0.1, 0.9, 15)
 """Where each row is sampled, in widths. Its ends are blurred with the background."""
 _JOINT = 0.15
 """The share of a block's rows at each end that are blurred with its neighbours."""

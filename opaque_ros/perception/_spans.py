@@ -8,18 +8,22 @@ from opaque_ros.perception._outline import SHORTEST_SIDE, Outline
 from opaque_ros.perception._perspective import Cameras
 from opaque_ros.perception._pixels import Array
 from opaque_ros.perception._runs import Column, Run
-from opaque_ros.perception._seams import edge_strength, support
+from opaque_ros.perception._seams import Edges
 
-_WOBBLE, _WOBBLE_PIXELS = 0.03, 0.5
+_WOBBLE, _WOBBLE_PIXELS = 0.02, 0.45
 """One standard deviation of a run's height seen from level: a part in sides, and a part in pixels."""
-_SET_BACK = 0.11
+_SET_BACK = 0.1
 """The same of how far forward or back an edge stands, in sides. Seen from above, that moves it down or up."""
-_SEAM_EXPECTED, _SEAM_SEEN = 1.1, 3.6
+_OWN_SET_BACK = 0.05
+"""The same when both ends of the run are one block's edges."""
+_SEAM_EXPECTED, _SEAM_SEEN = 1.25, 3.7
 """What each seam or rim costs, and what seeing it earns."""
-_SEAM_REACH, _RIM_REACH, _REACH_PIXELS = 0.145, 0.07, 1.5
+_SEAM_REACH, _RIM_REACH, _REACH_PIXELS = 0.11, 0.08, 1.5
 """How far from its expected row each may lie: a part in widths, and a part in pixels."""
 SEEN = 0.5
 """The strength from which an edge counts as seen."""
+_STRAY = 1.6
+"""The strength from which an edge wants explaining."""
 _SHALLOWEST_FACE = 0.12
 """A top face less deep than this, in widths, shows no rim."""
 
@@ -32,57 +36,71 @@ class Guesses:
     side: Array
 
 
-class Span:
-    """One run. The arrays are by guess.
+class Spans:
+    """The runs of one tower. The arrays are by run and guess.
 
     Attributes:
-        base, height: its level and its height in sides, without the top face.
-        noise: one standard deviation of `height`.
-        rim_cost: how ill the edges suit the depth of the top face.
-        rim_seen: from 0 to 1, how surely the top face shows.
+        base, height: each one's level and its height in sides, without the top face.
+        rim_cost: by guess, how ill the edges suit the depth of the top face.
+        rim_seen: by guess, the strength of the edge at its front.
     """
 
-    def __init__(self, run: Run, topmost: bool, column: Column, outline: Outline, guesses: Guesses) -> None:
-        self.run, self._column, self._guesses, self._outline = run, column, guesses, outline
-        self._width = column.width(run.bottom, run.top)
-        self._strength = edge_strength(column, run.bottom, run.top)
-        cameras, side, foot = guesses.cameras, guesses.side, outline.foot
-        rim = self.rim_under(run.top) if topmost else run.top
-        self.base = cameras.level(run.bottom, foot, side)
-        self.height = cameras.level(rim, foot, side) - self.base
-        set_back = _SET_BACK * np.abs(cameras.depth((run.bottom + run.top) / 2))
-        self.noise = (np.hypot(_WOBBLE, set_back) + _WOBBLE_PIXELS / side) / cameras.upright(run.top)
-        self.rim_cost = self.rim_seen = np.zeros(len(side))
-        if topmost:
-            shows = rim - run.top > _SHALLOWEST_FACE * outline.top_width
-            reach = _REACH_PIXELS + _RIM_REACH * self._width
-            self.rim_seen = shows * support(column, self._strength, np.asarray(rim), reach)
-            self.rim_cost = shows * _SEAM_EXPECTED - _SEAM_SEEN * self.rim_seen
+    def __init__(self, runs: list[Run], column: Column, outline: Outline, guesses: Guesses) -> None:
+        self._guesses, self._foot = guesses, outline.foot
+        cameras, side, roof = guesses.cameras, guesses.side, runs[-1].top
+        self._width = float(outline.widths.sum()) / len(outline.widths)
+        self._edges = Edges(column, runs, self._width)
+        bottoms, tops = np.array([(run.bottom, run.top) for run in runs]).T[..., None]
+        self.base, rim = self.level_of(bottoms), self.rim_under(roof)
+        self.height = np.concatenate([self.base[1:], self.level_of(rim)[None]]) - self.base
+        self._upright, self._depth = cameras.upright(tops), np.abs(cameras.depth((bottoms + tops) / 2))
+
+        # A turned block's rim is a V, which is found at its mean row.
+        square = side * self._upright[-1] / cameras.upright(outline.foot) / outline.top_width
+        found_at = roof + (rim - roof) * (1 + np.minimum(np.maximum(square, SHORTEST_SIDE), 1)) / 2
+        self._rim = found_at
+        shows = rim - roof > _SHALLOWEST_FACE * outline.top_width
+        self.rim_seen = shows * self._edges.support(found_at, _REACH_PIXELS + _RIM_REACH * outline.top_width)
+        self.rim_cost = shows * _SEAM_EXPECTED - _SEAM_SEEN * self.rim_seen
+
+    def noise(self, run: Array, count: Array) -> Array:
+        """One standard deviation of the height of each `run`, given by its index, if it has that `count` of blocks."""
+        alone_on_top = (run == len(self.base) - 1) & (count == 1)
+        set_back = np.where(alone_on_top, _OWN_SET_BACK, _SET_BACK)[:, None] * self._depth[run]
+        return np.asarray(
+            (np.sqrt(_WOBBLE**2 + set_back**2) + _WOBBLE_PIXELS / self._guesses.side) / self._upright[run]
+        )
+
+    def seam_costs(self, run: Array, count: Array) -> Array:
+        """How ill the edges suit each `run` having that `count` of blocks."""
+        seams = [(pair, seam / blocks) for pair, blocks in enumerate(count.tolist()) for seam in range(1, blocks)]
+        pairs, shares = np.array(seams).reshape(-1, 2).T
+        owners = run[pairs.astype(int)]
+        levels = self.base[owners] + self.height[owners] * shares[:, None]
+        rows = self._guesses.cameras.row(levels, self._foot, self._guesses.side)
+        seen = self._edges.support(rows, _REACH_PIXELS + _SEAM_REACH * self._width)
+        return np.asarray((pairs == np.arange(len(run))[:, None]) @ (_SEAM_EXPECTED - _SEAM_SEEN * seen))
+
+    def rows(self, counts: list[int], guess: int) -> list[float]:
+        """The row of each block's lower edge, bottom up, for these `counts` in each run and one guess."""
+        runs = zip(self.base[:, guess].tolist(), self.height[:, guess].tolist(), counts, strict=True)
+        levels = [base + height * block / count for base, height, count in runs for block in range(count)]
+        cameras, side = self._guesses.cameras[np.array([guess])], self._guesses.side[guess]
+        return list(cameras.row(np.array(levels), self._foot, side).tolist())
+
+    def has_stray_edge(self, run: Run, seams: list[float], guess: int) -> bool:
+        """Whether a stark edge in `run` is none of the rows `seams`, nor the rim under that guess."""
+        edges, explained = self._edges, np.array([*seams, self._rim[guess]])
+        stark = edges.rows[(edges.strengths > _STRAY) & (edges.rows > run.top) & (edges.rows < run.bottom)]
+        return bool((np.abs(stark[:, None] - explained).min(1) > _REACH_PIXELS + _SEAM_REACH * self._width).any())
 
     def rim_under(self, roof: float) -> Array:
         """The row of the front of a top face whose back is at the row `roof`."""
-        cameras, width = self._guesses.cameras, self._outline.top_width
-        side = self._guesses.side * cameras.upright(roof) / cameras.upright(self._outline.foot)
-        # A square's area over its width is its mean depth.
-        mean_depth = width * np.clip(side / width, SHORTEST_SIDE, 1) ** 2
-        middle = roof + cameras.depth(roof) * mean_depth / 2
-        return np.asarray(roof + np.maximum(cameras.depth(middle), 0) * mean_depth)
+        cameras = self._guesses.cameras
+        side = self._guesses.side * cameras.upright(roof) / cameras.upright(self._foot)
+        middle = roof + cameras.depth(roof) * side / 2
+        return np.asarray(roof + np.maximum(cameras.depth(middle), 0) * side)
 
     def level_of(self, row: Array | float) -> Array:
-        """How many sides above the run's base `row` is."""
-        return np.asarray(self._guesses.cameras.level(row, self._outline.foot, self._guesses.side) - self.base)
-
-    def seams(self, count: int) -> Array:
-        """The rows between `count` blocks, by seam and guess."""
-        return self._rows_at(np.arange(1, count) / count)
-
-    def seam_costs(self, counts: Array) -> Array:
-        """How ill the edges suit each of `counts`, by count and guess."""
-        shares = [(index, seam / count) for index, count in enumerate(counts.tolist()) for seam in range(1, count)]
-        owners, places = np.array(shares).reshape(-1, 2).T
-        seen = support(self._column, self._strength, self._rows_at(places), _REACH_PIXELS + _SEAM_REACH * self._width)
-        return np.asarray((owners == np.arange(len(counts))[:, None]) @ (_SEAM_EXPECTED - _SEAM_SEEN * seen))
-
-    def _rows_at(self, shares: Array) -> Array:
-        levels = self.base + self.height * shares[:, None]
-        return self._guesses.cameras.row(levels, self._outline.foot, self._guesses.side)
+        """How many sides up the tower `row` is."""
+        return self._guesses.cameras.level(row, self._foot, self._guesses.side)

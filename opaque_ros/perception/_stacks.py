@@ -10,7 +10,7 @@ from opaque_ros.perception._colours import Palette, amplified
 from opaque_ros.perception._pixels import Array, Box, Image, brightest, median, square
 
 # Lengths are in block widths.
-_SMALLEST = 0.2
+_SMALLEST = 0.15
 """The least area of a patch, in square widths."""
 _FINE_CRACKS = 24
 """Blocks wider than this many pixels have wider seams closed."""
@@ -21,6 +21,8 @@ _HAS_COLOUR, _FRINGE = 30, 0.36
 """A patch whose channels differ by more grey levels than this sheds the pixels with under this share of that."""
 _EDGE_DEPTH = 0.45
 """How far from a patch's extreme row its upper or lower edge may wander."""
+_SQUARED = 0.68
+"""This far out along a turned block's V is the row where its edge would be if it faced the camera."""
 _GAP, _OVERLAP = 0.3, 1.0
 """How far apart the boxes of two blocks that touch may be, and how far they may overlap."""
 _SEAM, _SEAM_PIXELS, _FOOTHOLD = 0.15, 2, 0.25
@@ -54,16 +56,17 @@ class Patch:
     @functools.cached_property
     def roof(self) -> tuple[float, float]:
         """The middle of the upper edge."""
-        return self._edge(self.ends[0], self.box[1])
+        return self._edge(self.ends[0], self.box[1], 1 - _SQUARED)
 
     @functools.cached_property
     def sole(self) -> tuple[float, float]:
         """The middle of the lower edge."""
-        return self._edge(self.ends[1], self.box[3])
+        return self._edge(self.ends[1], self.box[3], _SQUARED)
 
-    def _edge(self, rows: Array, extreme: int) -> tuple[float, float]:
+    def _edge(self, rows: Array, extreme: int, quantile: float) -> tuple[float, float]:
         columns = np.flatnonzero(np.abs(rows - extreme) <= _EDGE_DEPTH * self.width)
-        return self.box[0] + int(columns.sum()) / len(columns) + 0.5, float(median(rows[columns]))
+        row = np.sort(rows[columns])[int(quantile * len(columns))]
+        return self.box[0] + int(columns.sum()) / len(columns) + 0.5, float(row)
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,9 @@ def find_patches(
     # A sparse first look finds the few places that are worth labelling pixel by pixel.
     stride = max(1, round(block_width / _SPARSE))
     # Brightening past the limit of a channel would change hues.
-    peak = float((np.array([channel.max() for channel in cv2.split(window[::_PEAK_STRIDE, ::_PEAK_STRIDE])]) * gain).max())
+    peak = float(
+        (np.array([channel.max() for channel in cv2.split(window[::_PEAK_STRIDE, ::_PEAK_STRIDE])]) * gain).max()
+    )
     if (excess := min(peak / 255, gain.max())) > 1:
         gain = gain / excess
     sparse = palette.label(amplified(window[::stride, ::stride], gain))
@@ -171,4 +176,5 @@ def _joint(lower: Patch, upper: Patch) -> float | None:
     touching = np.abs(tops - bottoms) <= _SEAM_PIXELS + _SEAM * width
     if (count := np.count_nonzero(touching)) < _FOOTHOLD * width:
         return None
-    return float((tops + bottoms)[touching].sum() / count / 2)
+    # Round the upper block shows the lower one's top face, so only the upper one's edge is the joint.
+    return upper.sole[1] + float((tops - bottoms)[touching].sum() / count / 2)

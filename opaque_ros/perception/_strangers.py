@@ -11,7 +11,7 @@ from opaque_ros.perception._reflections import is_mirrored
 from opaque_ros.perception._stacks import Patch
 
 # Lengths are in block widths, and colour distances in the units of `distance`.
-_CORE, _FACE, _NEIGHBOURHOOD = (0.2, 0.2), (0.55, 0.25), (1.1, 0.5)
+_CORE, _FACE, _NEIGHBOURHOOD = (0.2, 0.14), (0.55, 0.25), (1.1, 0.5)
 """Half the width and height of what is sampled at a place."""
 _FLANK, _FLANK_SAMPLE = 1.25, (0.15, 0.2)
 """How far to each side the background is sampled, and half the size of that."""
@@ -96,6 +96,14 @@ class Strangers:
         if not len(pixels):
             return False
         return bool((distance(tone(self._flanks(x, y, width)), tone(median(pixels))) > _SAME_SURFACE).all())
+
+    def is_featureless(self, x: float, y: float, width: float) -> bool:
+        """Whether the place is just like both its sides, so that not even a block of the room's colours is there."""
+        pixels = self._sample(x, y, width, _CORE)
+        if not len(pixels):
+            return True
+        apart = distance(tone(self._flanks(x, y, width)), tone(median(pixels)))
+        return bool(apart.max() < _SAME_SURFACE and apart.min() < _SAME_SURFACE / 2)
 
     def _is_bare(self, x: float, y: float, width: float) -> bool:
         """Whether the place and both its sides are all one colour. It settles most pictures, and quickly."""

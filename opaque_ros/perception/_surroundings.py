@@ -30,33 +30,38 @@ _ON_THE_TOWER = 0.03
 """A colour that this share of the tower has is a block's, in shade or in full light."""
 
 
-def find_surroundings(
-    pictures: Sequence[Image], tower: Box, width: float, palette: Palette, faces: Array
-) -> tuple[Rgb, ...]:
-    """The room's commonest colours, and then those near the tower that `palette` would take for a block's.
+def find_surroundings(image: Image, tower: Box, width: float, palette: Palette, faces: Array) -> tuple[Rgb, ...]:
+    """The room's commonest colours, and then its `lookalikes`.
 
     Args:
-        pictures: one with a tower of blocks `width` wide in the box `tower`, and then any of the empty place.
+        image: with a tower of blocks `width` wide in the box `tower`.
         faces: a sample of that tower's pixels.
     """
-    size = pictures[0].shape[1]
-    room = _outside(shrunk(pictures[0], _ROOM_WIDTH), np.multiply(tower, _ROOM_WIDTH / size))
-    left, right = (max(0, round(x)) for x in (tower[0] - _NEAR * width, tower[2] + _NEAR * width))
-    scale, near = _BLOCK_PIXELS / width, []
-    for picture in pictures:
-        part = picture[: round(tower[3] + _NEAR * width), left:right]
-        small = cv2.resize(part, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        near.append(_outside(small, np.subtract(tower, (left, 0, left, 0)) * scale if not near else None))
-    nearby = np.concatenate(near)
-    nearby = nearby[palette.label(nearby[None])[0] > 0] if len(nearby) else nearby
-    found = [
+    room = _outside(shrunk(image, _ROOM_WIDTH), np.multiply(tower, _ROOM_WIDTH / image.shape[1]))
+    common = [
         colour
         for colour, count in _commonest(room, palette, _RAREST * len(room))
         if count > _RAREST_VIVID * len(room) or tone(colour)[1] < _VIVID
     ]
-    found += [colour for colour, _ in _commonest(nearby, palette, _SMALLEST_NEAR * _BLOCK_PIXELS**2)]
+    return _not_on(faces, common) + lookalikes(image, tower, width, palette, faces, is_empty=False)
+
+
+def lookalikes(
+    image: Image, tower: Box, width: float, palette: Palette, faces: Array, *, is_empty: bool
+) -> tuple[Rgb, ...]:
+    """The colours near the tower's place that `palette` would take for a block's, but that can be told from one."""
+    left, right = (max(0, round(x)) for x in (tower[0] - _NEAR * width, tower[2] + _NEAR * width))
+    part, scale = image[: round(tower[3] + _NEAR * width), left:right], _BLOCK_PIXELS / width
+    small = cv2.resize(part, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    nearby = _outside(small, None if is_empty else np.subtract(tower, (left, 0, left, 0)) * scale)
+    if len(nearby):
+        nearby = nearby[palette.label(nearby[None])[0] > 0]
+    return _not_on(faces, [colour for colour, _ in _commonest(nearby, palette, _SMALLEST_NEAR * _BLOCK_PIXELS**2)])
+
+
+def _not_on(faces: Array, colours: list[Array]) -> tuple[Rgb, ...]:
     own = tone(faces)
-    return tuple(rgb(each) for each in found if np.mean(distance(own, tone(each)) < _SAME_COLOUR) < _ON_THE_TOWER)
+    return tuple(rgb(each) for each in colours if np.mean(distance(own, tone(each)) < _SAME_COLOUR) < _ON_THE_TOWER)
 
 
 def unlike_blocks(surroundings: Sequence[Rgb], palette: Palette) -> tuple[Rgb, ...]:

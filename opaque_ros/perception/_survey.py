@@ -39,7 +39,9 @@ class Survey:
         cls, window: Window, gain: Array, palette: Palette, block_width: float, within: Array | None = None
     ) -> "Survey":
         """Find the stacks in `window`, or only `within` a mask of it. `block_width` is in the picture's pixels."""
-        return cls(window, gain, find_stacks(find_patches(window.pixels, gain, palette, block_width / window.step, within)))
+        return cls(
+            window, gain, find_stacks(find_patches(window.pixels, gain, palette, block_width / window.step, within))
+        )
 
     @classmethod
     def in_place(cls, image: Image, stand: Stand, gain: Array, palette: Palette) -> "Survey":

@@ -15,7 +15,7 @@ _FACE_ERROR = 0.07
 """One standard deviation of a stand's `top_face`, in block widths."""
 _TURNED_SIDES = 1.0, 0.95, 0.9, 0.82
 """The sides, in block widths, that are tried for blocks that did not face the camera."""
-_LEAST_OWN_ERROR = 0.5
+_LEAST_OWN_ERROR = 0.25
 """The share of a height's error that no perspective accounts for, at the least."""
 
 
@@ -32,7 +32,6 @@ class Views:
     Attributes:
         focal: in picture widths.
         heights, errors: each block's height in sides by perspective, with one standard deviation.
-        mean_heights, mean_errors: the same over all perspectives.
     """
 
     def __init__(self, calibration: Calibration) -> None:
@@ -43,15 +42,12 @@ class Views:
         cameras = Cameras(self.pitch, self.focal * max(calibration.size), calibration.size[1] / 2)
         sides_to_a_width, weights = stand.block_width / self.side / cameras.upright(stand.foot[1]), np.exp(-self.cost)
         self.sides_to_a_width = float(weights @ sides_to_a_width)
-        self.heights, self.errors, self.mean_heights, self.mean_errors = {}, {}, {}, {}
+        self.heights, self.errors = {}, {}
         for name, look in calibration.blocks.items():
             looks = look.height * np.array([each.stretch.get(name, 1.0) for each in kept])
             unexplained = look.height_error**2 - _variance(looks, weights)
             own_error = max(unexplained, (_LEAST_OWN_ERROR * look.height_error) ** 2) ** 0.5
-            heights, errors = looks * sides_to_a_width, own_error * sides_to_a_width
-            self.heights[name], self.errors[name] = heights, errors
-            self.mean_heights[name] = float(weights @ heights)
-            self.mean_errors[name] = float(np.sqrt(_variance(heights, weights) + weights @ errors**2))
+            self.heights[name], self.errors[name] = looks * sides_to_a_width, own_error * sides_to_a_width
 
 
 def _variance(values: Array, weights: Array) -> float:

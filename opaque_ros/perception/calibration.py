@@ -21,7 +21,7 @@ FORMAT = "opaque-calibration"
 VERSION = 2
 MAX_KINDS = 12
 MAX_PICTURES = 20
-_MAX_SURROUNDINGS = 24
+MAX_SURROUNDINGS = 40
 _MAX_PERSPECTIVES = 200
 _MAX_SCENE_PIXELS = 1_000_000
 _SCENE_QUALITY = 92
@@ -151,7 +151,7 @@ class Calibration:
     def __post_init__(self) -> None:
         _check("the number of blocks", len(self.blocks), 1, MAX_KINDS)
         _check_colours("white", (self.white,))
-        _check_colours("surroundings", self.surroundings, fewest=0, most=_MAX_SURROUNDINGS)
+        _check_colours("surroundings", self.surroundings, fewest=0, most=MAX_SURROUNDINGS)
         box_within(self.stand.box, self.size, "stand's box")
         _check("the foot's x", self.stand.foot[0], 0, self.size[0])
         _check("the foot's y", self.stand.foot[1], 0, self.size[1])
@@ -220,7 +220,9 @@ def save_calibration(calibration: Calibration, path: Path | str) -> None:
     if perspectives:
         text += "perspectives:\n"
     for each in perspectives:
-        text += "- " + yaml.safe_dump(each, sort_keys=False, default_flow_style=True, allow_unicode=True, width=math.inf)
+        text += "- " + yaml.safe_dump(
+            each, sort_keys=False, default_flow_style=True, allow_unicode=True, width=math.inf
+        )
     for key, picture in pictures.items():
         if picture:
             text += f"{key}: |\n" + "".join(f"  {line}\n" for line in picture.split())

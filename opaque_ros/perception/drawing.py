@@ -5,39 +5,53 @@ from collections.abc import Sequence
 
 import cv2
 
+from opaque_ros.perception._lesson import Refusal
 from opaque_ros.perception._pixels import Box, Image
 from opaque_ros.perception.reader import Reading
 
 _SURE, _DOUBT, _ZONE, _INK, _GROUND = (161, 227, 111), (92, 207, 255), (255, 196, 124), (248, 245, 243), (27, 20, 16)
 _NARROWEST = 640
+_LINE, _BASELINE, _PADDING, _LETTERS = 22, 16, 5, 68
+"""The measures of a line of text, in pixels at that width, and how many letters it holds."""
+
+Colour = tuple[int, int, int]
 
 
 def draw_reading(image: Image, reading: Reading, person_zone: Box | None = None) -> Image:
     """A copy of `image`, at least 640 pixels wide, with each block boxed and named, or the reason for doubt."""
+    zone = [(person_zone, _ZONE, "")] if person_zone else []
+    if not reading.sure:
+        marks = [(box, _DOUBT, "") for box in reading.boxes]
+        return _drawn(image, zone + marks, f"Not sure. {reading.reason}", _DOUBT)
+    marks = [(box, _SURE, name) for box, name in zip(reading.boxes, reading.blocks, strict=False)]
+    return _drawn(image, zone + marks, f"{len(reading.blocks)} block{'s' * (len(reading.blocks) != 1)}", _INK)
+
+
+def draw_refusal(image: Image, box: Box, refusal: Refusal) -> Image:
+    """The `box` that was drawn for a calibration, and what was seen in it."""
+    marks = [(box, _INK, ""), *((seen, _DOUBT, name) for seen, name in refusal.seen)]
+    return _drawn(image, marks, f"Refused: {refusal}", _DOUBT)
+
+
+def _drawn(image: Image, marks: Sequence[tuple[Box, Colour, str]], caption: str, ink: Colour) -> Image:
     zoom = max(1.0, _NARROWEST / image.shape[1])
     canvas = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
     unit = canvas.shape[1] / _NARROWEST
-
-    def outline(box: Box, colour: Sequence[int], label: str) -> None:
+    for box, colour, label in marks:
         x0, y0, x1, y1 = (round(zoom * edge) for edge in box)
         cv2.rectangle(canvas, (x0, y0), (x1, y1), colour, round(2 * unit))
         if label:
-            _write(canvas, label, x1 + round(6 * unit), (y0 + y1) // 2 - round(11 * unit), colour, unit)
-
-    if person_zone:
-        outline(person_zone, _ZONE, "")
-    for index, box in enumerate(reading.boxes):
-        outline(box, *((_SURE, reading.blocks[index]) if reading.sure else (_DOUBT, "")))
-    count = len(reading.blocks)
-    caption = f"{count} block{'s' * (count != 1)}" if reading.sure else f"Not sure. {reading.reason}"
-    for index, line in enumerate(textwrap.wrap(caption.replace("×", "x"), 68)):
-        _write(canvas, line, 0, round(22 * unit) * index, _INK if reading.sure else _DOUBT, unit)
+            _write(canvas, label, x1 + round(_PADDING * unit), (y0 + y1 - round(_LINE * unit)) // 2, colour, unit)
+    for index, line in enumerate(textwrap.wrap(caption.replace("×", "x"), _LETTERS)):
+        _write(canvas, line, 0, round(_LINE * unit) * index, ink, unit)
     return canvas
 
 
-def _write(canvas: Image, text: str, x: int, y: int, colour: Sequence[int], unit: float) -> None:
+def _write(canvas: Image, text: str, x: int, y: int, colour: Colour, unit: float) -> None:
     font, thickness = (cv2.FONT_HERSHEY_SIMPLEX, 0.5 * unit), round(unit)
-    width = cv2.getTextSize(text, *font, thickness)[0][0] + round(10 * unit)
+    width = cv2.getTextSize(text, *font, thickness)[0][0] + round(2 * _PADDING * unit)
     x = max(0, min(x, canvas.shape[1] - width))
-    cv2.rectangle(canvas, (x, y), (x + width, y + round(22 * unit)), _GROUND, -1)
-    cv2.putText(canvas, text, (x + round(5 * unit), y + round(16 * unit)), *font, colour, thickness, cv2.LINE_AA)
+    cv2.rectangle(canvas, (x, y), (x + width, y + round(_LINE * unit)), _GROUND, -1)
+    cv2.putText(
+        canvas, text, (x + round(_PADDING * unit), y + round(_BASELINE * unit)), *font, colour, thickness, cv2.LINE_AA
+    )

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from opaque_ros.errors import InputError
@@ -13,15 +14,24 @@ from opaque_ros.perception._lesson import Lesson, Refusal, study
 from opaque_ros.perception._measuring import Height, pooled
 from opaque_ros.perception._pixels import Box, Image, box_within, size_of
 from opaque_ros.perception._scene import Scene, is_dark, shrunk
-from opaque_ros.perception._surroundings import find_surroundings, unlike_blocks
+from opaque_ros.perception._surroundings import find_surroundings, lookalikes, unlike_blocks
 from opaque_ros.perception._views import Views
-from opaque_ros.perception.calibration import MAX_KINDS, MAX_PICTURES, BlockLook, Calibration, encode_scene
-from opaque_ros.perception.reader import TowerReader
+from opaque_ros.perception.calibration import (
+    MAX_KINDS,
+    MAX_PICTURES,
+    MAX_SURROUNDINGS,
+    BlockLook,
+    Calibration,
+    encode_scene,
+)
+from opaque_ros.perception.reader import Reason, TowerReader
 
 MAX_BLOCKS = 16
 MAX_NAME = 40
 _SCENE_BLOCK, _SCENE_WIDTHS = 10, (160, 256)
 """The scene is kept with a block this many pixels wide, within these widths."""
+_ANOTHER_THING = 20
+"""The difference in grey levels from which two thumbnails show different things."""
 _SAME_PLACE = 0.3
 """A foot within this many block widths of the first picture's was seen by the same camera."""
 _OTHER_VIEW_ERROR = 0.05
@@ -36,49 +46,56 @@ _WASHED_OUT = 245
 """In grey levels, on every channel."""
 
 
-def calibrate(
-    image: Image, blocks: Sequence[str], box: Box, person_zone: Box | None = None, empty: Image | None = None
-) -> Calibration:
+def calibrate(image: Image, blocks: Sequence[str], box: Box, person_zone: Box | None = None) -> Calibration:
     """Learn from a BGR picture of a tower of `blocks`, listed bottom up, with a `box` drawn round it.
-
-    `empty` is a picture of the same place with no tower. It shows what the tower hides.
 
     Raises:
         InputError: when the box does not hold such a tower, saying what it holds and what to change.
     """
     size, names = size_of(image), _spelt(blocks, ())
-    if empty is not None and size_of(empty) != size:
-        sizes = "{}×{}, but the tower's is {}×{}".format(*size_of(empty), *size)
-        raise InputError(f"the picture of the empty place is {sizes}; take both with the same camera")
     lesson = study(image, names, box_within(box, size))
     stand, heights = lesson.measures.stand, lesson.measures.heights
     looks = {name: BlockLook((rgb(colour),), *heights[name]) for name, colour in lesson.colours.items()}
-    pictures = [image] if empty is None else [image, empty]
     scene_width = int(np.clip(_SCENE_BLOCK * size[0] / stand.block_width, *_SCENE_WIDTHS))
     calibration = Calibration(
         size=size,
         blocks=looks,
         stand=stand,
         white=rgb(white_of(image)),
-        surroundings=find_surroundings(pictures, stand.box, stand.block_width, _palette(looks), lesson.faces),
+        surroundings=find_surroundings(image, stand.box, stand.block_width, _palette(looks), lesson.faces),
         scene=encode_scene(shrunk(image, scene_width)),
         perspectives=lesson.measures.perspectives,
     )
-    if empty is not None:
-        calibration = replace(calibration, empty=encode_scene(_empty_scene(calibration, empty)))
     _check_reads_back(calibration, image, names, None)
     return with_person_zone(calibration, person_zone)
 
 
-def _empty_scene(calibration: Calibration, empty: Image) -> Image:
-    """`empty` as a thumbnail in the calibration's light, once it is seen to be that place, and empty."""
-    scene = Scene(calibration)
+def with_empty_place(calibration: Calibration, empty: Image) -> Calibration:
+    """`calibration` with a picture of the tower's place and no tower. It shows what the tower hid.
+
+    Raises:
+        InputError: when it is of another view, or the place is not empty.
+    """
+    if size_of(empty) != calibration.size:
+        sizes = "{}×{}, but the tower's is {}×{}".format(*size_of(empty), *calibration.size)
+        raise InputError(f"the picture of the empty place is {sizes}; take both with the same camera")
+    calibration = replace(calibration, empty="")
+    scene, stand = Scene(calibration), calibration.stand
     change = scene.compare(empty)
     if is_dark(empty) or scene.has_moved(change):
         raise InputError("the picture of the empty place shows another view; take it without moving the camera")
-    if TowerReader(calibration).read_in_place(empty).boxes:
-        raise InputError("the picture of the empty place has something of a block's colour there; take it away")
-    return amplified(change.frame, 1 / change.gain)
+    reading = TowerReader(calibration).read_in_place(empty)
+    if reading.boxes or reading.cause is Reason.STRANGER_IN_PLACE:
+        raise InputError("the picture of the empty place has something like a block there; take it away")
+    # The tower is what the first picture has and this one has not.
+    thumbnail, inside = amplified(change.frame, 1 / change.gain), scene.region([stand.box]) > 0
+    faces = calibration.scene_image[inside & (cv2.absdiff(calibration.scene_image, thumbnail).max(2) > _ANOTHER_THING)]
+    if len(faces) < np.count_nonzero(inside) / 4:
+        raise InputError("the picture of the empty place still shows the tower; take it away")
+    evened, palette = amplified(empty, 1 / change.gain), _palette(calibration.blocks)
+    more = lookalikes(evened, stand.box, stand.block_width, palette, faces, is_empty=True)
+    surroundings = tuple(dict.fromkeys(calibration.surroundings + more))[:MAX_SURROUNDINGS]
+    return replace(calibration, empty=encode_scene(thumbnail), surroundings=surroundings)
 
 
 def with_person_zone(calibration: Calibration, person_zone: Box | None) -> Calibration:
@@ -111,7 +128,11 @@ def refine(calibration: Calibration, image: Image, blocks: Sequence[str], box: B
     names, box = _spelt(blocks, calibration.names), box_within(box, size_of(image))
     lesson = study(image, names, box)
     gain = balance(white_of(image), bgr([calibration.white])[0])
-    heights, looks, palette = _heights_for(calibration, lesson, image), dict(calibration.blocks), _palette(calibration.blocks)
+    heights, looks, palette = (
+        _heights_for(calibration, lesson, image),
+        dict(calibration.blocks),
+        _palette(calibration.blocks),
+    )
     trust = {}
     for name, colour in lesson.colours.items():
         shade = colour * gain / max(1, (colour * gain).max() / 255)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from opaque_ros.perception._colours import Palette, amplified, balance, bgr, white_of
+from opaque_ros.perception._colours import CUT_OUT_PIXEL, Palette, amplified, balance, bgr, white_of
 from opaque_ros.perception._counting import Block, Counter, Fixity, Viewpoint
 from opaque_ros.perception._cutout import cut_out
 from opaque_ros.perception._doubts import check_colours, check_in_view, check_shapes, check_whole, goes_on
@@ -71,7 +71,8 @@ class TowerReader:
     def __init__(self, calibration: Calibration) -> None:
         self._calibration = calibration
         colours = {name: look.colours for name, look in calibration.blocks.items()}
-        self._palette, self._blocks_alone = Palette(colours, calibration.surroundings), Palette(colours)
+        self._palette = Palette(colours, calibration.surroundings)
+        self._blocks_alone = Palette(colours, reach=CUT_OUT_PIXEL)
         self._counter, self._scene, self._backdrop = Counter(calibration), Scene(calibration), backdrop_of(calibration)
         self._white = bgr([calibration.white])[0]
 
@@ -103,7 +104,9 @@ class TowerReader:
         reading. That serves as a ruler: it says how high so many blocks reach, and makes no tower likelier.
         """
         survey = self._survey_in_place(image, gain)
-        strangers = Strangers(survey.window, survey.gain, self._palette, self._backdrop if backdrop is None else backdrop)
+        strangers = Strangers(
+            survey.window, survey.gain, self._palette, self._backdrop if backdrop is None else backdrop
+        )
         try:
             stack = stack_in_place(survey, self._calibration, strangers)
         except NotSure as doubt:
@@ -112,7 +115,9 @@ class TowerReader:
             return Reading(sure=True, loose=self._loose(survey, None))
         across, down = offset_of(stack, survey, self._calibration.stand)
         if backdrop is not None or abs(down) + _SIDEWAYS * abs(across) < _ON_THE_SPOT or not self._has_moved(image):
-            return self._read_stack(survey, stack, Viewpoint(Fixity.IN_PLACE, earlier=_ruler(earlier, survey)), strangers)
+            return self._read_stack(
+                survey, stack, Viewpoint(Fixity.IN_PLACE, earlier=_ruler(earlier, survey)), strangers
+            )
         # Blocks that lie in rows, seen from above, look like towers side by side.
         if any(_are_close(patch, other) for patch in stack.patches[1:] for other in survey.others(stack)):
             return _unsure(NotSure(Reason.CAMERA_MOVED))
@@ -173,7 +178,7 @@ class TowerReader:
         width = stand.block_width / window.step if in_place else stack.patches[0].width
         try:
             runs = name_runs(stack, column, self._palette, survey.gain)
-            blocks = self._counter.count(runs, column, Outline(stack, column), window, viewpoint)
+            blocks = self._counter.count(runs, column, Outline(stack, column, window), window, viewpoint)
             check_shapes(blocks, column, stand.taper / width, width if in_place else None)
             check_colours(blocks, column, self._palette, survey.gain)
             check_in_view(stack, window, blocks[-1].open_top, viewpoint.cut_foot)

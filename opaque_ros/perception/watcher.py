@@ -6,20 +6,42 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from opaque_ros.perception._clock import Clock
+from opaque_ros.perception._colours import amplified
 from opaque_ros.perception._falls import Falls
+from opaque_ros.perception._flicker import are_rolling, without_bands
 from opaque_ros.perception._pixels import Array, Box, Image, size_of
 from opaque_ros.perception._scene import Change, Scene, is_dark
+from opaque_ros.perception._survey import REACH
 from opaque_ros.perception.calibration import Calibration
-from opaque_ros.perception.reader import CAMERA_MOVED, TOO_DARK, Reading, TowerReader, resized
+from opaque_ros.perception.reader import CAMERA_MOVED, TOO_DARK, Reading, Reason, TowerReader, resized
 from opaque_ros.perception.sight import Sight, View
 
 STEADY_SECONDS = 0.3
 FROZEN_SECONDS = 1.0
 _RESTLESS_SECONDS = 2.0
-_REREAD_SECONDS = 0.25
+"""How long readings may keep changing before that is a doubt in itself."""
+_REREAD_SECONDS, _IDLE_REREAD_SECONDS = 0.25, 1.0
+"""How long a reading is kept while nothing stirs: so that two must agree before one is vouched for, and otherwise."""
 _STIR = 16
-_LONGEST_GAP = 1.0
-_FROZEN_STAMPS = 30
+"""The change in grey levels, anywhere in line with the tower, that calls for a new reading."""
+_FLICKER_SECONDS = 1.0
+"""How long after bands last rolled they are blamed for a picture that no longer matches."""
+_FROZEN_ROWS = 60
+"""How many rows of a frame are compared with the last one's."""
+_ROUNDING = 1e-6
+
+# Lengths are in block widths.
+_SWAY = 0.1
+"""How far an end of a steady tower may move, beyond one pixel."""
+_TOUCHING = 0.8
+"""Anything this near to the tower is at it."""
+_HEADROOM, _HEADROOM_IN_DOUBT = 0.3, 5.5
+"""How much higher that reaches. What spoils a reading is usually a block on its way down, with the hand above it."""
+_BLUR = 0.22
+"""How far a block's colour spreads in the thumbnail."""
+_WIDEST_BLOCK, _ON_THE_TABLE = 2.0, 0.5
+"""A patch wider than this is not all block. One that ends lower than that above the foot is on the table."""
 
 
 @dataclass
@@ -31,7 +53,8 @@ class _Spell:
 
 
 class TowerWatcher:
-    """Turns a fixed camera's frames into `Sight`s. Time comes only from their stamps.
+    """Turns a fixed camera's frames into `Sight`s. Time comes from their stamps, or where those crawl or jump, from
+    their number.
 
     Args:
         live: False for a recording, whose compression repeats still frames exactly; none is then called frozen.
@@ -46,13 +69,13 @@ class TowerWatcher:
         self._reader, self._scene = TowerReader(calibration), Scene(calibration)
         self._zone = self._scene.region([calibration.person_zone] if calibration.person_zone else [])
         self._person_near = False
-        self._vouched: tuple[str, ...] | None = None
-        self._stamp: float | None = None
-        self._same_stamps = 0
+        self._vouched: Reading | None = None
+        self._clock, self._view = Clock(), View.MOVING
         self._sample: Array = np.empty(0)
-        self._sample_since, self._shaken_since = 0.0, math.inf
+        self._sample_since, self._shaken_since, self._flickered = 0.0, math.inf, -math.inf
         self._last_read: _Spell | None = None
         self._last_strip: Image = np.empty(0)
+        self._last_frame: Image | None = None
         self._spell: _Spell | None = None
         self._restless_since: float | None = None
         self._falls = Falls(self._reader.spares(), calibration.stand.block_width)
@@ -64,71 +87,81 @@ class TowerWatcher:
             InputError: when `image` is not a BGR picture.
         """
         size = size_of(image)
-        elapsed = self._advance(stamp)
+        self._clock.advance(stamp)
+        if self._clock.broken:
+            self._spell = self._restless_since = self._last_read = None
         self.reading = Reading()
-        if size != self._calibration.size:
-            return self._interrupted(View.RESIZED, resized(size, self._calibration), stamp)
-        if is_dark(image):
-            return self._interrupted(View.DARK, TOO_DARK, stamp)
-        if self._is_frozen(image, stamp):
-            return self._interrupted(View.FROZEN, "The camera keeps sending the same frame.", stamp)
+        self._view, reason = self._camera_fault(image, size) or self._watch(image)
+        if self._view is not View.CLEAR:
+            return Sight(self._view, (), reason, self._person_near, stamp=stamp)
+        self._vouched = self.reading
+        return Sight(View.CLEAR, self.reading.blocks, "", self._person_near, self.reading.lean, stamp)
 
-        scene = self._scene
-        change = scene.compare(image)
+    def _camera_fault(self, image: Image, size: tuple[int, int]) -> tuple[View, str] | None:
+        if size != self._calibration.size:
+            return self._interrupted(View.RESIZED, resized(size, self._calibration))
+        if is_dark(image):
+            return self._interrupted(View.DARK, TOO_DARK)
+        sample = image[:: max(1, len(image) // _FROZEN_ROWS)]
+        if not np.array_equal(sample, self._sample):
+            self._sample, self._sample_since = sample.copy(), self._clock.now
+        if self._clock.stopped:
+            return self._interrupted(View.FROZEN, "The camera's stamps have stopped.")
+        if self._live and self._lasted(self._sample_since, FROZEN_SECONDS):
+            return self._interrupted(View.FROZEN, "The camera keeps sending the same frame.")
+        return None
+
+    def _watch(self, image: Image) -> tuple[View, str]:
+        scene, change = self._scene, self._scene.compare(image)
+        previous, self._last_frame = self._last_frame, change.frame
         if scene.has_moved(change):
             self._person_near = scene.holds_something(change, self._zone)
-            self._shaken_since = min(self._shaken_since, stamp)
-            if stamp - self._shaken_since < STEADY_SECONDS - 1e-6:
-                return self._interrupted(View.MOVING, "Waiting for the picture to be still.", stamp)
-            return self._interrupted(View.BUMPED, CAMERA_MOVED, stamp)
+            return self._interrupted(*self._why_unlike(change.frame, previous))
         self._shaken_since = math.inf
-        reading = self.reading = self._read(image, change, stamp)
+        reading = self.reading = self._read(image, change)
         tower, around = self._regions(reading)
         scene.forget_departed(change, around | self._zone, tower)
         self._person_near = scene.holds_something(change, self._zone)
         if scene.holds_something(change, around):
-            scene.learn(change, tower, elapsed, settled=False)
             self._falls.touch()
-            return self._interrupted(View.BLOCKED, "A hand, a sleeve or the gripper is at the tower.", stamp)
-        view, reason = self._judge(reading, stamp)
-        scene.learn(change, tower, elapsed, settled=view is View.CLEAR)
-        if view is View.CLEAR:
-            self._vouched = reading.blocks
-            return Sight(view, reading.blocks, "", self._person_near, reading.lean, stamp)
-        return Sight(view, (), reason, self._person_near, stamp=stamp)
+            view, reason = self._interrupted(View.BLOCKED, "A hand, a sleeve or the gripper is at the tower.")
+        else:
+            view, reason = self._judge(reading)
+        scene.learn(change, tower, self._clock.step, settled=view is View.CLEAR)
+        return view, reason
 
-    def _read(self, image: Image, change: Change, stamp: float) -> Reading:
+    def _why_unlike(self, frame: Image, previous: Image | None) -> tuple[View, str]:
+        """Why the background does not match: bands too deep or too fine to undo, or a camera that has moved."""
+        self._shaken_since = min(self._shaken_since, self._clock.now)
+        if not self._lasted(self._shaken_since, STEADY_SECONDS):
+            return View.MOVING, "Waiting for the picture to be still."
+        if previous is not None and are_rolling(frame, previous):
+            self._flickered = self._clock.now
+        if self._lasted(self._flickered, _FLICKER_SECONDS):
+            return View.BUMPED, CAMERA_MOVED
+        return View.DARK, Reason.FLICKER.words()
+
+    def _read(self, image: Image, change: Change) -> Reading:
         """The frame's reading. It is kept for a moment while nothing stirs in line with the tower."""
         stand = self._calibration.stand
-        sides = (stand.foot[0] + side * stand.block_width for side in (-4, 4))
+        sides = (stand.foot[0] + side * stand.block_width for side in (-REACH, REACH))
         left, right = (max(0, round(x * change.frame.shape[1] / image.shape[1])) for x in sides)
-        strip, last = change.frame[:, left:right], self._last_read
-        fresh = last is not None and 0 <= stamp - last.since < _REREAD_SECONDS
-        if last and fresh and cv2.norm(strip, self._last_strip, cv2.NORM_INF) < _STIR:
+        strip, last = amplified(change.frame[:, left:right], 1 / change.gain), self._last_read
+        keep = _IDLE_REREAD_SECONDS if self._view in (View.CLEAR, View.BLOCKED) else _REREAD_SECONDS
+        if last and not self._lasted(last.since, keep) and cv2.norm(strip, self._last_strip, cv2.NORM_INF) < _STIR:
             return last.reading
-        reading = self._reader.read_in_place(image, 1 / change.gain, change.background)
-        self._last_read, self._last_strip = _Spell(reading, stamp), strip
+        if change.bands is not None:
+            image = without_bands(image, change.bands)
+        reading = self._reader.read_in_place(image, 1 / change.gain, change.background, self._vouched)
+        self._last_read, self._last_strip = _Spell(reading, self._clock.now), strip
         return reading
 
-    def _advance(self, stamp: float) -> float:
-        """The seconds since the last frame. What was steady before a gap, or before the clock went back, is not now."""
-        elapsed = 0.0 if self._stamp is None else stamp - self._stamp
-        self._same_stamps = self._same_stamps + 1 if stamp == self._stamp else 0
-        self._stamp = stamp
-        if not 0 <= elapsed <= _LONGEST_GAP:
-            self._spell, self._restless_since, self._sample_since = None, None, min(self._sample_since, stamp)
-            return 0.0
-        return elapsed
+    def _lasted(self, since: float, seconds: float) -> bool:
+        return self._clock.now - since >= seconds - _ROUNDING
 
-    def _is_frozen(self, image: Image, stamp: float) -> bool:
-        sample = image[:: max(1, len(image) // 60)]
-        if not np.array_equal(sample, self._sample):
-            self._sample, self._sample_since = sample.copy(), stamp
-        return self._same_stamps >= _FROZEN_STAMPS or (self._live and stamp - self._sample_since >= FROZEN_SECONDS)
-
-    def _interrupted(self, view: View, reason: str, stamp: float) -> Sight:
+    def _interrupted(self, view: View, reason: str) -> tuple[View, str]:
         self._spell = self._restless_since = None
-        return Sight(view, (), reason, self._person_near, stamp=stamp)
+        return view, reason
 
     def _regions(self, reading: Reading) -> tuple[Array, Array]:
         """Masks of the blocks, and of the space round the tower in which anything else is touching it or about to."""
@@ -136,24 +169,24 @@ class TowerWatcher:
         (x, y), width = stand.foot, stand.block_width
         boxes = list(reading.boxes) or [_box(x, y, width, width)]
         top = boxes[-1]
-        # What spoils a reading from above is usually a block on its way down, with the hand higher still.
-        headroom = (0.3 if reading.sure else 5.5) * width
-        reach = scene.region([*boxes, _box((top[0] + top[2]) / 2, top[1], width, headroom)], 0.8)
-        reach &= ~scene.region([_box(x, y + 9 * width, 9 * width, 9 * width)])
+        headroom = (_HEADROOM if reading.sure else _HEADROOM_IN_DOUBT) * width
+        reach = scene.region([*boxes, _box((top[0] + top[2]) / 2, top[1], width, headroom)], _TOUCHING)
+        reach &= ~scene.region([(0, round(y), *self._calibration.size)])
         # A sleeve of a block's colour joins that block's patch, so a box that is too wide is not all block.
-        blocks = [box for box in reading.boxes if reading.sure or box[2] - box[0] < 2 * width]
+        blocks = [box for box in reading.boxes if reading.sure or box[2] - box[0] < _WIDEST_BLOCK * width]
         # A gloved finger may have a block's colour too. A loose block is on the table, or clear of the tower.
-        tower = scene.region(blocks, 0.22)
-        blocks += [box for box in reading.loose if box[3] > y - 0.5 * width or not (scene.region([box]) & tower).any()]
-        covered = scene.region(blocks, 0.22)
+        tower = scene.region(blocks, _BLUR)
+        table = y - _ON_THE_TABLE * width
+        blocks += [box for box in reading.loose if box[3] > table or not (scene.region([box]) & tower).any()]
+        covered = scene.region(blocks, _BLUR)
         return covered, reach & ~covered
 
-    def _judge(self, reading: Reading, stamp: float) -> tuple[View, str]:
+    def _judge(self, reading: Reading) -> tuple[View, str]:
         if self._spell is None or not self._reads_alike(self._spell.reading, reading):
-            self._spell = _Spell(reading, stamp)
-        if stamp - self._spell.since < STEADY_SECONDS - 1e-6:
-            self._restless_since = stamp if self._restless_since is None else self._restless_since
-            if stamp - self._restless_since < _RESTLESS_SECONDS:
+            self._spell = _Spell(reading, self._clock.now)
+        if not self._lasted(self._spell.since, STEADY_SECONDS):
+            self._restless_since = self._clock.now if self._restless_since is None else self._restless_since
+            if not self._lasted(self._restless_since, _RESTLESS_SECONDS):
                 return View.MOVING, "Waiting for the tower to be still."
             return View.UNSURE, self._spell.reading.reason or "The tower does not read the same from frame to frame."
         self._restless_since = None
@@ -162,7 +195,7 @@ class TowerWatcher:
         if not reading.sure:
             return View.UNSURE, reading.reason
         # Fingers can be invisible against what is behind them, so a new block also waits for the person to go.
-        if self._person_near and self._vouched is not None and len(reading.blocks) > len(self._vouched):
+        if self._person_near and self._vouched is not None and len(reading.blocks) > len(self._vouched.blocks):
             return View.BLOCKED, "A hand may still be holding the top block."
         return View.CLEAR, ""
 
@@ -173,7 +206,7 @@ class TowerWatcher:
             return True
         ends = np.subtract([first.boxes[0], first.boxes[-1]], [second.boxes[0], second.boxes[-1]])
         moves = np.abs([*(ends[:, 0] + ends[:, 2]) / 2, ends[0, 3], ends[1, 1]])
-        return bool(moves.max() <= 1 + 0.1 * self._calibration.stand.block_width)
+        return bool(moves.max() <= 1 + _SWAY * self._calibration.stand.block_width)
 
 
 def _box(x: float, bottom: float, width: float, height: float) -> Box:

@@ -2,17 +2,28 @@
 
 import asyncio
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
+import numpy as np
 from aiohttp import web
 
 from opaque_ros._records import from_json
 from opaque_ros.errors import InputError
-from opaque_ros.perception.calibration import Box, Calibration, save_calibration
+from opaque_ros.perception._colour_words import Question, question_about
+from opaque_ros.perception._lesson import Refusal
+from opaque_ros.perception.calibration import Box, Calibration, load_calibration, save_calibration
 from opaque_ros.perception.camera import Preview
-from opaque_ros.perception.learning import calibrate, refine, split_names, warnings_about, with_person_zone
+from opaque_ros.perception.frames import Image
+from opaque_ros.perception.learning import (
+    calibrate,
+    refine,
+    split_names,
+    warnings_about,
+    with_empty_place,
+    with_person_zone,
+)
 from opaque_ros.perception.reader import TowerReader
 from opaque_ros.web.server import page
 
@@ -35,8 +46,26 @@ class _Moment:
     seconds: float
 
 
+@dataclass(frozen=True)
+class _Answer:
+    keep: bool
+
+
+@dataclass(frozen=True)
+class _Step:
+    """A calibration, and the tower that was last learnt for it, if any."""
+
+    calibration: Calibration
+    shown: tuple[Image, list[str], Box] | None = None
+    question: Question | None = None
+
+
 class CalibrationPage:
-    """Calibrates from `preview`, or adds to an `earlier` calibration. Nothing is written until the user saves."""
+    """Calibrates from `preview`, or adds to an `earlier` calibration. Nothing is written until the user saves.
+
+    Args:
+        empty: a picture of the tower's place with no tower.
+    """
 
     def __init__(
         self,
@@ -46,14 +75,17 @@ class CalibrationPage:
         blocks: str = "",
         person_zone: Box | None = None,
         earlier: Calibration | None = None,
+        empty: Image | None = None,
     ) -> None:
-        self._preview, self._output, self._blocks = preview, output, blocks
+        self._preview, self._output, self._blocks, self._empty = preview, output, blocks, empty
         self._zone = person_zone or (earlier.person_zone if earlier else None)
-        self._steps: list[Calibration] = []
+        self._steps: list[_Step] = []
         self._reader: TowerReader | None = None
-        self._saved = threading.Event()
+        self._refused: tuple[tuple[Box, str], ...] = ()
+        self._stored = earlier if earlier and _holds(output, earlier) else None
+        self._saved, self._awaited = threading.Event(), False
         if earlier:
-            self._keep([earlier])
+            self._keep([_Step(earlier if empty is None else with_empty_place(earlier, empty))])
 
     def routes(self) -> list[web.RouteDef]:
         """For `opaque_ros.web.server.Server`. Every post is answered with the new state."""
@@ -63,6 +95,8 @@ class CalibrationPage:
             web.get("/state", self._state),
             web.post("/seek", self._seek),
             web.post("/learn", self._learn),
+            web.post("/answer", self._answer),
+            web.post("/empty", self._take_empty),
             web.post("/undo", self._undo),
             web.post("/zone", self._set_zone),
             web.post("/save", self._save),
@@ -70,16 +104,36 @@ class CalibrationPage:
 
     def wait_until_saved(self) -> Calibration:
         """Block until the user has saved, and return what was saved."""
+        self._awaited = True
         self._saved.wait()
-        return self._result()
+        assert self._stored is not None
+        return self._stored
 
     def _result(self) -> Calibration:
         if not self._steps:
             raise InputError("learn a tower first")
-        return with_person_zone(self._steps[-1], self._zone)
+        return with_person_zone(self._steps[-1].calibration, self._zone)
 
-    def _keep(self, steps: list[Calibration]) -> None:
-        self._steps, self._reader = steps, TowerReader(steps[-1]) if steps else None
+    def _is_unsaved(self) -> bool:
+        if not self._steps:
+            return self._zone is not None
+        stored, learnt = self._stored, self._steps[-1].calibration
+        return stored is None or stored.person_zone != self._zone or replace(learnt, person_zone=self._zone) != stored
+
+    def _keep(self, steps: list[_Step]) -> None:
+        self._steps, self._reader = steps, TowerReader(steps[-1].calibration) if steps else None
+        self._refused = ()
+
+    def _learnt(self, steps: list[_Step], image: Image, names: list[str], box: Box) -> list[_Step]:
+        """`steps` and one more, for a tower of `names`."""
+        calibration = refine(steps[-1].calibration, image, names, box) if steps else calibrate(image, names, box)
+        if not steps and self._empty is not None:
+            calibration = with_empty_place(calibration, self._empty)
+        return [*steps, _Step(calibration, (image, names, box), question_about(calibration, names))]
+
+    def _check_answered(self) -> None:
+        if self._steps and self._steps[-1].question:
+            raise InputError("first say whether the names are right")
 
     async def _picture(self, _: web.Request) -> web.Response:
         return web.Response(body=cv2.imencode(".jpg", self._preview.current())[1].tobytes(), content_type="image/jpeg")
@@ -88,30 +142,58 @@ class CalibrationPage:
         preview = self._preview
         state = {"live": preview.live, "seconds": preview.seconds, "blocks": self._blocks, "zone": self._zone}
         state |= {"output": str(self._output), "steps": len(self._steps), "learnt": [], "warnings": []}
+        state |= {"unsaved": self._is_unsaved(), "ends_on_saving": self._awaited, "refused": self._refused}
         if self._steps:
-            looks = self._steps[-1].blocks.items()
+            step = self._steps[-1]
+            looks = step.calibration.blocks.items()
             state["learnt"] = [{"name": name, "rgb": look.colours[0], "height": look.height} for name, look in looks]
-            state["warnings"] = warnings_about(self._steps[-1])
+            state["warnings"] = [] if step.question else warnings_about(step.calibration)
+            state |= {"question": step.question and vars(step.question), "empty": bool(step.calibration.empty)}
+            state["listed"] = _names_on_blocks(step)
         try:
             image = preview.current()
         except InputError as error:
             return web.json_response(state | {"trouble": str(error)})
         state["size"] = image.shape[1::-1]
         if self._reader:
-            state["reading"] = vars(self._reader.read(image))
+            reading = self._reader.read(image)
+            cause, advice = (reading.cause.name.lower(), reading.cause.advice) if reading.cause else (None, "")
+            state["reading"] = vars(reading) | {"cause": cause, "advice": advice}
         return web.json_response(state)
 
     async def _seek(self, request: web.Request) -> web.Response:
         seconds = from_json(_Moment, await request.read(), "the request").seconds
         if not self._preview.seconds:
             raise InputError("only a video has other moments")
+        self._refused = ()
         self._preview.seek(min(max(seconds, 0), self._preview.seconds))
         return await self._state(request)
 
     async def _learn(self, request: web.Request) -> web.Response:
         tower = from_json(_Tower, await request.read(), "the request")
-        shown = self._preview.current(), split_names(tower.blocks), tower.box
-        self._keep([*self._steps, refine(self._steps[-1], *shown) if self._steps else calibrate(*shown)])
+        # Learning again while the names are in question corrects them.
+        steps = self._steps[:-1] if self._steps and self._steps[-1].question else self._steps
+        try:
+            self._keep(self._learnt(steps, self._preview.current(), split_names(tower.blocks), tower.box))
+        except Refusal as refusal:
+            self._refused = refusal.seen
+            raise
+        return await self._state(request)
+
+    async def _answer(self, request: web.Request) -> web.Response:
+        keep = from_json(_Answer, await request.read(), "the request").keep
+        step = self._steps[-1] if self._steps else None
+        if step is None or step.question is None or step.shown is None:
+            raise InputError("no names are in question")
+        if keep:
+            self._keep([*self._steps[:-1], replace(step, question=None)])
+        elif step.question.better:
+            self._keep(self._learnt(self._steps[:-1], step.shown[0], step.question.better, step.shown[2]))
+        return await self._state(request)
+
+    async def _take_empty(self, request: web.Request) -> web.Response:
+        self._check_answered()
+        self._keep([*self._steps, _Step(with_empty_place(self._result(), self._preview.current()))])
         return await self._state(request)
 
     async def _undo(self, request: web.Request) -> web.Response:
@@ -120,10 +202,30 @@ class CalibrationPage:
 
     async def _set_zone(self, request: web.Request) -> web.Response:
         box = from_json(_Zone, await request.read(), "the request").box
-        self._zone = with_person_zone(self._steps[-1], box).person_zone if self._steps else box
+        self._zone = with_person_zone(self._steps[-1].calibration, box).person_zone if self._steps else box
         return await self._state(request)
 
     async def _save(self, request: web.Request) -> web.Response:
+        self._check_answered()
         save_calibration(self._result(), self._output)
+        self._stored = self._result()
         asyncio.get_running_loop().call_later(_LAST_ANSWER_SECONDS, self._saved.set)
         return await self._state(request)
+
+
+def _holds(path: Path, calibration: Calibration) -> bool:
+    try:
+        return load_calibration(path) == calibration
+    except InputError:
+        return False
+
+
+def _names_on_blocks(step: _Step) -> list[tuple[Box, str]]:
+    """Each listed name with its share of the drawn box, for a picture that is not read for sure."""
+    if step.shown is None:
+        return []
+    _, names, (x0, y0, x1, y1) = step.shown
+    heights = {name.casefold(): look.height for name, look in step.calibration.blocks.items()}
+    levels = np.cumsum([0, *(heights[name.strip().casefold()] for name in names)])
+    rows = np.rint(max(y0, y1) - abs(y1 - y0) * levels / (levels[-1] + step.calibration.stand.top_face)).tolist()
+    return [((x0, top, x1, bottom), name.strip()) for name, bottom, top in zip(names, rows, rows[1:], strict=False)]

@@ -32,7 +32,7 @@ def test_a_file_saved_again_on_windows_loads_the_same(calibration, path):
 @pytest.mark.parametrize(
     ("pattern", "replacement", "message"),
     [
-        ("version: 1", "version: 2", "version 2"),
+        ("version: 2", "version: 3", "version 3"),
         ("format: .*", "", "not a calibration"),
         ("640, 480", "1280, 720", "shape of the scene"),
         ("block_width:", "block_widht:", "did you mean 'block_width'"),

@@ -33,7 +33,7 @@ def test_every_encoding_gives_bgr_whatever_the_padding(encoding, padding):
 @pytest.mark.parametrize(
     ("length", "encoding", "width", "step", "message"),
     [
-        (8, "mono8", 4, 4, "'mono8' is not read; use one of bgr8"),
+        (8, "yuv444", 4, 4, "'yuv444' is not read; use one of bgr8"),
         (23, "rgb8", 4, 12, "needs 24 bytes, not 23"),
         (25, "rgb8", 4, 12, "needs 24 bytes, not 25"),
         (20, "rgb8", 4, 10, "step of at least 12"),

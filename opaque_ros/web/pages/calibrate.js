@@ -8,7 +8,8 @@ const SMALLEST_BOX = 8;
 let state = null;
 let drag = null;
 let drawingZone = false;
-let saved = false;
+let savedOnce = false;
+let ended = false;
 
 async function send(path, body) {
   state = await (await ask(path, body && { method: "POST", body: JSON.stringify(body) })).json();
@@ -55,14 +56,48 @@ function mark(kind, [x0, y0, x1, y1], label) {
   return made;
 }
 
+// What a refusal saw, or else the reading. Where that is not sure, the names that were listed.
+function blockMarks() {
+  const { sure, boxes = [], blocks } = state.reading ?? {};
+  const named = (marks) => marks.map(([box, name]) => mark("doubt", box, name));
+  if (state.refused.length) return named(state.refused);
+  if (sure) return boxes.map((box, index) => mark(state.question ? "doubt" : "seen", box, blocks[index]));
+  const showsListed = state.listed?.length && (state.question || !(state.live || state.seconds));
+  return showsListed ? named(state.listed) : boxes.map((box) => mark("doubt", box));
+}
+
+function hasUnsavedWork() {
+  return !ended && Boolean(state?.unsaved || typedBox());
+}
+
+function drawSaving() {
+  const unsaved = hasUnsavedWork();
+  byId("unsaved").hidden = !unsaved;
+  byId("saved").hidden = !savedOnce || unsaved;
+  byId("saved").textContent = `Saved ${state.output}.${ended ? " You can close this page." : ""}`;
+  byId("steps").hidden = byId("saving").hidden = ended;
+  byId("save").disabled = !state.steps || Boolean(state.question);
+  byId("save").classList.toggle("primary", state.unsaved && !byId("save").disabled);
+  byId("output").textContent = state.output;
+  document.title = `${unsaved ? "Unsaved: " : ""}Calibrate the camera`;
+}
+
+function drawQuestion() {
+  const { question } = state;
+  byId("question").hidden = !question;
+  if (!question) return;
+  if (byId("asked").textContent !== question.words) byId("asked").textContent = question.words;
+  byId("reorder").hidden = !question.better;
+  byId("reorder").textContent = `Use ${question.better?.join(", ")}`;
+}
+
 function drawMarks() {
   if (!state?.size) return;
-  const { sure, boxes = [], blocks } = state.reading ?? {};
   const zone = drawingZone && drag ? drag : state.zone;
   const box = !drawingZone && drag ? drag : typedBox();
   byId("marks").replaceChildren(
     ...(zone ? [mark("zone", zone, "Person's side")] : []),
-    ...boxes.map((each, index) => (sure ? mark("seen", each, blocks[index]) : mark("doubt", each))),
+    ...blockMarks(),
     ...(box ? [mark("drawn", box)] : []),
   );
 }
@@ -79,9 +114,10 @@ function swatch({ name, rgb, height }) {
 function caption() {
   if (state.trouble) return state.trouble;
   if (drawingZone) return "Drag a box beside the tower, where the person's hand comes in and the arm never goes.";
+  if (state.refused.length) return "The boxes show what was taken for blocks.";
   if (!state.reading) return "Drag a box round the tower.";
-  const { sure, blocks, reason } = state.reading;
-  return sure ? `The camera reads: ${blocks.join(", ") || "no blocks"}` : `Not sure. ${reason}`;
+  const { sure, blocks, reason, advice } = state.reading;
+  return sure ? `The camera reads: ${blocks.join(", ") || "no blocks"}` : `Not sure. ${reason} ${advice}`;
 }
 
 function draw() {
@@ -92,13 +128,16 @@ function draw() {
   if (byId("reading").textContent !== caption()) byId("reading").textContent = caption();
   byId("learnt").replaceChildren(...state.learnt.map(swatch));
   byId("warnings").replaceChildren(...state.warnings.map((warning) => element("li", "", warning)));
-  byId("learn").textContent = state.steps ? "Learn another tower" : "Learn this tower";
+  byId("learn").textContent = state.steps && !state.question ? "Learn another tower" : "Learn this tower";
   byId("learn").classList.toggle("primary", !state.steps);
-  byId("save").classList.toggle("primary", state.steps > 0);
-  byId("undo").disabled = byId("save").disabled = !state.steps;
+  byId("undo").disabled = !state.steps;
+  byId("emptying").hidden = !(state.live || state.seconds);
+  byId("take-empty").disabled = !state.steps || Boolean(state.question);
+  byId("has-empty").hidden = !state.empty;
   byId("clear-zone").disabled = !state.zone;
   byId("draw-zone").setAttribute("aria-pressed", drawingZone);
-  byId("output").textContent = state.output;
+  drawQuestion();
+  drawSaving();
   drawMarks();
 }
 
@@ -109,7 +148,7 @@ function pointAt(event) {
 }
 
 byId("frame").addEventListener("pointerdown", (event) => {
-  if (saved) return;
+  if (ended) return;
   byId("frame").setPointerCapture(event.pointerId);
   drag = [...pointAt(event), ...pointAt(event)];
 });
@@ -133,24 +172,39 @@ byId("frame").addEventListener("lostpointercapture", () => {
   draw();
 });
 
-byId("box").addEventListener("input", drawMarks);
+byId("box").addEventListener("input", () => state && draw());
 
 byId("tower").addEventListener("submit", async (event) => {
   event.preventDefault();
   byId("learn").disabled = true;
-  await attempt(async () => {
+  const learnt = await attempt(async () => {
     const box = typedBox();
     if (!box) throw new Error("The box needs four numbers: X0 Y0 X1 Y1.");
     await send("/learn", { blocks: byId("blocks").value, box });
-    byId("box").value = "";
-    drawMarks();
+    if (!state.question) byId("box").value = "";
+    draw();
   });
+  // A refusal leaves what it saw in the state. If the server is gone, that has been said already.
+  if (!learnt) await send("/state").catch(() => {});
   byId("learn").disabled = false;
 });
 
 byId("moment").addEventListener("change", () =>
   attempt(() => send("/seek", { seconds: byId("moment").valueAsNumber }).then(showPicture)),
 );
+for (const [id, keep] of [["reorder", false], ["keep", true]]) {
+  byId(id).addEventListener("click", () =>
+    attempt(async () => {
+      const { better } = state.question;
+      await send("/answer", { keep });
+      if (!keep) byId("blocks").value = better.join(", ");
+      byId("box").value = "";
+      draw();
+    }),
+  );
+}
+
+byId("take-empty").addEventListener("click", () => attempt(() => send("/empty", {})));
 byId("undo").addEventListener("click", () => attempt(() => send("/undo", {})));
 byId("clear-zone").addEventListener("click", () => attempt(() => send("/zone", { box: null })));
 
@@ -160,10 +214,16 @@ byId("draw-zone").addEventListener("click", () => {
 });
 
 byId("save").addEventListener("click", async () => {
-  saved = await attempt(() => send("/save", {}));
-  byId("steps").hidden = saved;
-  byId("saved").hidden = !saved;
-  byId("saved").textContent = `Saved ${state.output}. You can close this page.`;
+  if (!(await attempt(() => send("/save", {})))) return;
+  savedOnce = true;
+  ended = state.ends_on_saving;
+  drawingZone = false;
+  byId("box").value = "";
+  draw();
+});
+
+addEventListener("beforeunload", (event) => {
+  if (hasUnsavedWork()) event.preventDefault();
 });
 
 const refresh = () => send("/state").then(showPicture);
@@ -171,8 +231,8 @@ await attempt(refresh);
 byId("blocks").value ||= state?.blocks ?? "";
 while (state?.live) {
   await new Promise((resolve) => setTimeout(resolve, LIVE_PAUSE_MS));
-  if (saved) break;
+  if (ended) break;
   await refresh().catch((error) => {
-    byId("reading").textContent = saved ? "" : error.message;
+    byId("reading").textContent = ended ? "" : error.message;
   });
 }
