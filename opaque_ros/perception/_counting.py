@@ -17,14 +17,16 @@ from opaque_ros.perception._perspective import Cameras, every_camera, normalised
 from opaque_ros.perception._pixels import Array, Window
 from opaque_ros.perception._reasons import NotSure, Reason
 from opaque_ros.perception._runs import Column, Run
-from opaque_ros.perception._spans import SEEN, Guesses, Spans
+from opaque_ros.perception._spans import ANYHOW, SEEN, Guesses, Spans
 from opaque_ros.perception._views import Views
 from opaque_ros.perception.calibration import Calibration
 
 MAX_RUN = 16
 _MARGIN = 3.2
 """About 25 to 1."""
-_WORST_FIT, _ODD_FIT = 3.2, 1.8
+_STEEP_MARGIN, _LOW_TOWER = 0.6, 2.0
+"""What each side of a tower above that height adds to it, seen from straight above. Errors there are less normal."""
+_WORST_FIT, _ODD_FIT = 3.5, 1.7
 """How far a run's height may be from a whole number of blocks, in standard deviations, and if it has a stray edge."""
 _OTHER_CAMERAS, _SIDES = 128, 13
 """How many cameras are tried besides the calibration's, and how many block sizes under each."""
@@ -152,8 +154,10 @@ class Counter:
             # A camera that has moved unnoticed may raise a doubt, but may not explain an odd height away.
             total = total[~finalists.moved]
         likeliest = int(total.argmin())
+        rise = max(float(spans.height[:, likeliest].sum()) - _LOW_TOWER, 0)
+        margin = _MARGIN + _STEEP_MARGIN * rise * max(float(spans.depth[0, likeliest]), 0)
         counts = [
-            _sure_count(each.name, count[own].tolist(), odds[own].tolist(), misfits[own, likeliest].tolist())
+            _sure_count(each.name, count[own].tolist(), odds[own].tolist(), misfits[own, likeliest].tolist(), margin)
             for each, own in zip(runs, membership, strict=True)
         ]
         names = [each.name for each, blocks in zip(runs, counts, strict=True) for _ in range(blocks)]
@@ -204,7 +208,7 @@ class Counter:
         known, reached = _ruler(runs, spans, viewpoint.earlier, _SAME_ROW * float(finalists.guesses.side.min()))
         tops, added = spans.base + spans.height, (count - known[run])[:, None]
         curve = _MODEL_ERROR * (tops**2 - reached**2)
-        spread = np.sqrt(spans.noise(run, count) ** 2 + (curve**2)[run] + added**2 * variance[run])
+        spread = np.sqrt(spans.noise(run, count, ANYHOW) ** 2 + (curve**2)[run] + added**2 * variance[run])
         misfits = (tops - reached)[run] - added * height[run]
         if viewpoint.cut_foot:
             misfits[run == 0] -= np.clip(misfits[run == 0], -_CUT_OFF * height[0], 0)
@@ -228,10 +232,10 @@ def _ruler(runs: list[Run], spans: Spans, earlier: Sequence[Block], slack: float
     return known, reached
 
 
-def _sure_count(name: str, counts: list[int], odds: list[float], misfits: list[float]) -> int:
+def _sure_count(name: str, counts: list[int], odds: list[float], misfits: list[float], margin: float) -> int:
     """The one of `counts` that is far likelier than the rest, and fits."""
     *_, second, best = sorted(range(len(counts)), key=odds.__getitem__)
-    in_doubt = odds[best] < math.exp(_MARGIN) * (sum(odds) - odds[best])
+    in_doubt = odds[best] < math.exp(margin) * (sum(odds) - odds[best])
     if in_doubt and min(map(abs, misfits)) <= _WORST_FIT:
         raise NotSure(Reason.TWO_COUNTS, name, *sorted((counts[best], counts[second])))
     if abs(misfits[best]) > _WORST_FIT:

@@ -119,15 +119,19 @@ def _study(image: Image, window: Window, names: list[str], box: Box, width: floa
         top = run.top + (_DEEPEST_FACE if run is runs[-1] else _BLURRED) * width
         if colour_steps(column, run.bottom - _BLURRED * width, top, _SHORTEST_STRIPE * width, _ANOTHER_COLOUR):
             raise refusal(f"what would be the {run.name} block has two colours")
-    measures = measure(runs, counts, column, Outline(stack, column, window), window)
-    if doubt := goes_on(stack, box, Strangers(window, survey.gain, palette, None), measures.open_top):
+    # The list says that nothing stands on the top block.
+    if doubt := goes_on(stack, box, Strangers(window, survey.gain, palette, None), open_top=True):
         raise refusal(
             f"the tower has more blocks than the {len(names)} listed"
             if doubt is Reason.UNFILLED_BOX
             else "the tower, or something of its colour, goes on beyond the box"
         )
     colours = {run.name: column.colour(run.bottom, run.top) for run in runs}
-    return Lesson(colours, measures, column.strip.reshape(-1, 3)[::_FACE_SAMPLE])
+    return Lesson(
+        colours,
+        measure(runs, counts, column, Outline(stack, column, window), window),
+        column.strip.reshape(-1, 3)[::_FACE_SAMPLE],
+    )
 
 
 def _runs_of(stack: Stack, order: list[str], cuts: list[float], palette: Palette) -> list[Run] | None:

@@ -14,7 +14,7 @@ from opaque_ros.perception._outline import Outline
 from opaque_ros.perception._perspective import Cameras, every_camera
 from opaque_ros.perception._pixels import Array, Window
 from opaque_ros.perception._runs import Column, Run
-from opaque_ros.perception._spans import SEEN, Guesses, Spans
+from opaque_ros.perception._spans import SQUARELY, Guesses, Spans
 from opaque_ros.perception._views import draw
 from opaque_ros.perception.calibration import Perspective, Stand
 
@@ -32,8 +32,8 @@ _MAKE = 0.025
 """How much blocks of one make differ in height, as a fraction."""
 _EQUAL, _NEVER_EQUAL = 2.2, 0.2
 """Heights that differ by fewer standard deviations than this are taken to be the same, up to that fraction."""
-_DOUBT_OF_EQUALS = 0.7
-"""The share of what that moves a height by which stays as its error, in case they are not."""
+_FALSELY_EQUAL = 3.0
+"""The chance that they are not, for each unit of relative error: a rough measure hides a real difference."""
 _FLATTEST, _LEAST_ERROR, _LEAST_TAPER_ERROR = 0.25, 0.005, 0.001
 """Floors on a height in sides, on its error in block widths, and on the taper's error."""
 
@@ -51,14 +51,12 @@ class Measures:
     """Where a tower stands, each block's height, and the perspectives that would explain its picture.
 
     Attributes:
-        open_top: whether its top face shows.
         sides_to_a_width: what turns a height in block widths into one in sides.
     """
 
     stand: Stand
     heights: Mapping[str, Height]
     perspectives: tuple[Perspective, ...]
-    open_top: bool
     sides_to_a_width: float
 
 
@@ -71,7 +69,7 @@ def measure(runs: list[Run], counts: list[int], column: Column, outline: Outline
     guesses = Guesses(cameras[np.arange(cost.size) // _SIDES], side.ravel())
     spans, pairs = Spans(runs, column, outline, guesses), (np.arange(len(runs)), np.array(counts))
     heights = np.maximum(spans.height / pairs[1][:, None], _FLATTEST)
-    noise = spans.noise(*pairs) / pairs[1][:, None]
+    noise = spans.noise(*pairs, SQUARELY) / pairs[1][:, None]
     cost += spans.seam_costs(*pairs).sum(0) + spans.rim_cost
     drawn, costs = draw(cost + _height_cost([run.name for run in runs], heights, noise))
 
@@ -98,8 +96,7 @@ def measure(runs: list[Run], counts: list[int], column: Column, outline: Outline
         )
         for index in range(len(drawn))
     )
-    open_top = bool(spans.rim_seen[drawn] @ weights > SEEN)
-    return Measures(stand, found, perspectives, open_top, float(weights @ (1 / widths_to_a_side)))
+    return Measures(stand, found, perspectives, float(weights @ (1 / widths_to_a_side)))
 
 
 def _stand(cameras: Cameras, weights: Array, column: Column, outline: Outline, window: Window) -> Stand:
@@ -155,7 +152,8 @@ def _among_equals(own: Array, looks: Array, errors: Array, weights: Array) -> tu
     shared, shared_error = pool(
         own | (apart < np.minimum(_EQUAL * np.hypot(errors, error), _NEVER_EQUAL * alone @ weights))
     )
-    return shared, max(shared_error, abs(float((shared - alone) @ weights)) * _DOUBT_OF_EQUALS)
+    doubt, moved = min(_FALSELY_EQUAL * error / float(alone @ weights), 1), float((shared - alone) @ weights)
+    return shared, float(np.sqrt((1 - doubt) * shared_error**2 + doubt * error**2 + moved**2 / 2))
 
 
 def pooled(estimates: list[Height]) -> Height:

@@ -69,7 +69,7 @@ class Cameras:
 @functools.cache
 def every_camera(count: int) -> tuple[Array, Array, Array]:
     """`count` pitches and focal lengths in picture widths, spread evenly, and the cost of each as a lab's camera."""
-    pitch = np.linspace(*_PITCHES, count)
+    pitch = np.linspace(_PITCHES[0], _PITCHES[1], count)
     shortest, longest = np.log(_FOCAL_LENGTHS)
     log_focal = shortest + (longest - shortest) * (np.arange(count) * _GOLDEN_STEP % 1)
     below, above = (_USUAL_PITCHES[0] - pitch) / _PITCH_SLACK[0], (pitch - _USUAL_PITCHES[1]) / _PITCH_SLACK[1]

@@ -10,10 +10,13 @@ from opaque_ros.perception._pixels import Array
 from opaque_ros.perception._runs import Column, Run
 from opaque_ros.perception._seams import Edges
 
-_WOBBLE, _WOBBLE_PIXELS = 0.02, 0.45
-"""One standard deviation of a run's height seen from level: a part in sides, and a part in pixels."""
-_SET_BACK = 0.1
-"""The same of how far forward or back an edge stands, in sides. Seen from above, that moves it down or up."""
+SQUARELY, ANYHOW, _WOBBLE_PIXELS = 0.02, 0.04, 0.45
+"""One standard deviation of a run's height seen from level: in sides, for how it was stacked, and a part in pixels."""
+_SET_BACK, _TURNED = 0.09, 0.6
+"""The same of how far forward or back an edge stands, in sides, and what the scatter of the blocks' widths adds as
+they turn. Seen from above, that moves it down or up."""
+_SECOND_DIFFERENCES = 6
+"""They leave out the taper, and have this many times the variance."""
 _OWN_SET_BACK = 0.05
 """The same when both ends of the run are one block's edges."""
 _SEAM_EXPECTED, _SEAM_SEEN = 1.25, 3.7
@@ -41,6 +44,7 @@ class Spans:
 
     Attributes:
         base, height: each one's level and its height in sides, without the top face.
+        depth: how deep a level square looks there, for its width.
         rim_cost: by guess, how ill the edges suit the depth of the top face.
         rim_seen: by guess, the strength of the edge at its front.
     """
@@ -49,11 +53,13 @@ class Spans:
         self._guesses, self._foot = guesses, outline.foot
         cameras, side, roof = guesses.cameras, guesses.side, runs[-1].top
         self._width = float(outline.widths.sum()) / len(outline.widths)
+        steps = np.diff(np.log(outline.widths), 2)
+        self._set_back = _SET_BACK + _TURNED * float(np.sqrt(steps @ steps / max(_SECOND_DIFFERENCES * len(steps), 1)))
         self._edges = Edges(column, runs, self._width)
         bottoms, tops = np.array([(run.bottom, run.top) for run in runs]).T[..., None]
         self.base, rim = self.level_of(bottoms), self.rim_under(roof)
         self.height = np.concatenate([self.base[1:], self.level_of(rim)[None]]) - self.base
-        self._upright, self._depth = cameras.upright(tops), np.abs(cameras.depth((bottoms + tops) / 2))
+        self._upright, self.depth = cameras.upright(tops), np.abs(cameras.depth((bottoms + tops) / 2))
 
         # A turned block's rim is a V, which is found at its mean row.
         square = side * self._upright[-1] / cameras.upright(outline.foot) / outline.top_width
@@ -63,12 +69,12 @@ class Spans:
         self.rim_seen = shows * self._edges.support(found_at, _REACH_PIXELS + _RIM_REACH * outline.top_width)
         self.rim_cost = shows * _SEAM_EXPECTED - _SEAM_SEEN * self.rim_seen
 
-    def noise(self, run: Array, count: Array) -> Array:
+    def noise(self, run: Array, count: Array, stacked: float) -> Array:
         """One standard deviation of the height of each `run`, given by its index, if it has that `count` of blocks."""
         alone_on_top = (run == len(self.base) - 1) & (count == 1)
-        set_back = np.where(alone_on_top, _OWN_SET_BACK, _SET_BACK)[:, None] * self._depth[run]
+        set_back = np.where(alone_on_top, _OWN_SET_BACK, self._set_back)[:, None] * self.depth[run]
         return np.asarray(
-            (np.sqrt(_WOBBLE**2 + set_back**2) + _WOBBLE_PIXELS / self._guesses.side) / self._upright[run]
+            (np.sqrt(stacked**2 + set_back**2) + _WOBBLE_PIXELS / self._guesses.side) / self._upright[run]
         )
 
     def seam_costs(self, run: Array, count: Array) -> Array:

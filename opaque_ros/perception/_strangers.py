@@ -70,13 +70,10 @@ class Strangers:
         """Whether a block is plainly there. With `open_top`, the place is above a top face, so it takes more."""
         if self._is_bare(x, y, width) or not self.stands_out(x, y, width):
             return False
-        face = tone(self._sample(x, y, width, _FACE))
-        known = self.palette.nearest(face) < SAME_BLOCK
-        if open_top:
-            return bool(known.mean() > _SQUARENESS) and self._is_plain_block_at(x, y, width)
-        if known.mean() > _SQUARENESS:
+        known = np.mean(self.palette.nearest(tone(self._sample(x, y, width, _FACE))) < SAME_BLOCK) > _SQUARENESS
+        if known and not open_top:
             return True
-        return self._is_coloured_at(x, y, width, _PLAINLY_VIVID) and self._is_plain_block_at(x, y, width)
+        return bool(known or self._is_coloured_at(x, y, width, _PLAINLY_VIVID)) and self._is_plain_block_at(x, y, width)
 
     def is_image(self, x: float, y: float, width: float) -> bool:
         """Whether a place just under the tower's foot shows its image in the table, or its shadow."""

@@ -189,13 +189,13 @@ class TowerReader:
         except NotSure as doubt:
             return _unsure(doubt, tuple(window.outward(*patch.box) for patch in stack.patches), loose)
         x, y = stack.foot if box else window.inward(*stand.foot)
-        boxes, lean = (), 0.0
+        boxes, lean = [], 0.0
         for block in blocks:
             centre, half = column.centre(block.bottom, block.top), column.width(block.bottom, block.top) / 2
-            boxes += (window.outward(centre - half, block.top, centre + half, block.bottom),)
+            boxes.append(window.outward(centre - half, block.top, centre + half, block.bottom))
             rise = y - (block.bottom + block.top) / 2
             lean = max(lean, abs(centre - x - stand.slant * rise) / (width + stand.taper * rise))
-        return Reading(tuple(block.name for block in blocks), True, "", boxes, loose, round(lean, 3))
+        return Reading(tuple(block.name for block in blocks), True, "", tuple(boxes), loose, round(lean, 3))
 
     def _loose(self, survey: Survey, stack: Stack | None) -> tuple[Box, ...]:
         width = self._calibration.stand.block_width / survey.window.step

@@ -1,4 +1,6 @@
 import csv
+import functools
+import itertools
 
 import pytest
 
@@ -7,16 +9,37 @@ from opaque_ros.perception.learning import calibrate
 from opaque_ros.perception.reader import TowerReader
 
 
-@pytest.mark.parametrize(("rig", "boxed", "share"), [("studio", False, 0.95), ("desk", True, 0.75), ("desk", False, 0)])
-def test_real_towers_are_read_rightly_or_not_at_all(shared, rig, boxed, share):
-    with (shared / "photos" / "labels.csv").open(newline="") as file:
-        photos = [
-            (load_picture(shared / "photos" / row["file"]), row["blocks"].split(), tuple(map(int, row["box"].split())))
+def labelled(folder, rig):
+    """Each row's picture, blocks and box."""
+    load = functools.cache(load_picture)
+    with (folder / "labels.csv").open(newline="") as file:
+        return [
+            (load(folder / row["file"]), tuple(row["blocks"].split()), tuple(map(int, row["box"].split())))
             for row in csv.DictReader(file)
             if row["file"].startswith(rig)
         ]
-    reader = TowerReader(calibrate(*photos[0]))
-    readings = [(reader.read(image, box if boxed and box else None), blocks) for image, blocks, box in photos]
-    sure = [(list(reading.blocks), blocks) for reading, blocks in readings if reading.sure]
+
+
+def check(readings, fewest):
+    sure = [(reading.blocks, blocks) for reading, blocks in readings if reading.sure]
     assert [seen for seen, _ in sure] == [blocks for _, blocks in sure]
-    assert len(sure) >= share * sum(bool(blocks) for _, blocks in readings)
+    assert sum(bool(blocks) for _, blocks in sure) >= fewest
+
+
+# The desk's camera moves between pictures, so without a box only the towers near the calibrated place are found.
+@pytest.mark.parametrize(("rig", "boxed", "fewest"), [("studio", False, 19), ("desk", True, 11), ("desk", False, 99)])
+def test_real_towers_are_read_rightly_or_not_at_all(shared, rig, boxed, fewest):
+    photos = labelled(shared / "photos", rig)
+    reader = TowerReader(calibrate(*photos[0]))
+    check([(reader.read(image, box if boxed and box else None), blocks) for image, blocks, box in photos], fewest)
+
+
+@pytest.mark.parametrize("bench", ["glossy", "wood"])
+def test_every_stack_of_another_labs_bench_calibrates_and_reads_the_others(shared, bench):
+    rows, readings = labelled(shared / "benches", bench), []
+    readers = [TowerReader(calibrate(*row)) for row in rows]
+    for known, other in itertools.permutations(range(len(rows)), 2):
+        image, blocks, box = rows[other]
+        if set(blocks) <= set(rows[known][1]):
+            readings.append((readers[known].read(image, box), blocks))
+    check(readings, 0.9 * len(readings))
