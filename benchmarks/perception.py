@@ -13,18 +13,26 @@ from pathlib import Path
 import cv2
 import numpy as np
 from perception_cases import RATE, Rig
-from perception_scenes import Studio
+from perception_scenes import Hardship, Studio
 from tqdm import tqdm
 
 from opaque_ros.errors import InputError
 from opaque_ros.perception.frames import decode_compressed, load_picture
-from opaque_ros.perception.learning import calibrate
-from opaque_ros.perception.reader import TowerReader
+from opaque_ros.perception.learning import calibrate, with_empty_place
+from opaque_ros.perception.reader import Reading, TowerReader
 from opaque_ros.perception.sight import View
 from opaque_ros.perception.watcher import TowerWatcher
 
 TOWERS, MOVED_TOWERS, SEQUENCES = 20, 4, 4
 """For each rig."""
+ROOMS = {
+    "mirroring table": Hardship.MIRROR,
+    "wood and cloth behind": Hardship.BACKGROUND,
+    "pitch of 30 to 50°": Hardship.STEEP,
+    "turned blocks": Hardship.TURNED,
+    "coloured lamps": Hardship.LAMP,
+    "all five": ~Hardship.NONE,
+}
 
 
 class NearestHue:
@@ -68,21 +76,40 @@ class Tally:
         self.counts[name].update([verdict, "peer right" if peer_blocks == truth else "peer wrong"])
 
     def show(self):
-        print("| Pictures | Right | Not sure | Wrong | Nearest hue: right | wrong |\n" + "| --- " * 6 + "|")
+        print("| Pictures | Refused | Right | Not sure | Wrong | Nearest hue: right | wrong |\n" + "| --- " * 7 + "|")
         for name, count in self.counts.items():
-            columns = ("right", "not sure", "wrong", "peer right", "peer wrong")
-            print(f"| {name} | " + " | ".join(str(count[column]) for column in columns) + " |")
+            columns = ("refused", "right", "not sure", "wrong", "peer right", "peer wrong")
+            print(f"| {name} | " + " | ".join(str(count[column]) for column in columns) + " |", flush=True)
+
+
+def labelled(folder):
+    """The pictures, blocks and boxes in a folder's labels.csv, by the subfolder that they are in."""
+    sets = collections.defaultdict(list)
+    with (folder / "labels.csv").open(newline="") as file:
+        for row in csv.DictReader(file):
+            if row["box"]:
+                blocks, box = tuple(row["blocks"].split()), tuple(map(int, row["box"].split()))
+                sets[row["file"].partition("/")[0]].append((load_picture(folder / row["file"]), blocks, box))
+    return sets
+
+
+def benches(folder, tally):
+    """Calibrate on each row in turn, and read every other whose blocks are then known, with its box."""
+    for name, rows in labelled(folder).items():
+        for known in rows:
+            try:
+                calibration = calibrate(*known)
+            except InputError:
+                tally.counts[name]["refused"] += 1
+                continue
+            reader, peer = TowerReader(calibration), NearestHue(calibration)
+            for image, blocks, box in (row for row in rows if row is not known and set(row[1]) <= set(known[1])):
+                tally.add(name, reader.read(image, box), peer.read(image, box), blocks)
 
 
 def photographs(folder, tally):
-    with (folder / "labels.csv").open(newline="") as file:
-        rows = list(csv.DictReader(file))
-    for rig, boxed in (("studio", False), ("desk", True)):
-        photos = [
-            (load_picture(folder / row["file"]), tuple(row["blocks"].split()), tuple(map(int, row["box"].split())))
-            for row in rows
-            if row["file"].startswith(rig) and row["box"]
-        ]
+    for rig, photos in labelled(folder).items():
+        boxed = rig != "studio"
         calibration = calibrate(*photos[0])
         reader, peer = TowerReader(calibration), NearestHue(calibration, repeats=False)
         for image, blocks, box in photos:
@@ -93,12 +120,42 @@ def calibrated(rig):
     return calibrate(decode_compressed(rig.known.jpeg), rig.known.blocks, rig.known.box, rig.zone)
 
 
-def towers(rig, calibration, tally):
+def towers(rig, calibration, tally, room):
     reader, peer = TowerReader(calibration), NearestHue(calibration)
     for moved in [False] * TOWERS + [True] * MOVED_TOWERS:
         shot = rig.tower(moved)
-        image, name = decode_compressed(shot.jpeg), "rendered, moved camera" if moved else "rendered"
+        image, name = decode_compressed(shot.jpeg), f"{room}, moved camera" if moved else room
         tally.add(name, reader.read(image, shot.box if moved else None), peer.read(image, shot.box), shot.blocks)
+
+
+def growth(rig, calibration, tally, room):
+    """Watch a tower grow, with a picture of the empty place. At the end, a block at some height is changed."""
+    calibration = with_empty_place(calibration, decode_compressed(rig.empty()))
+    watcher, peer, stamps = TowerWatcher(calibration, live=False), NearestHue(calibration), itertools.count()
+    for shot in rig.growth():
+        image = decode_compressed(shot.jpeg)
+        sight = [watcher.see(image, next(stamps) / RATE) for _ in range(RATE // 2)][-1]
+        reading = Reading(sight.blocks, sight.view is View.CLEAR)
+        tally.add(f"{room}, watched", reading, peer.read(image, shot.box), shot.blocks)
+
+
+def rendered(studio, room, seeds, tally):
+    """Read the towers of one kind of room. Returns the findings of its sequences with a hand, if it is a plain one."""
+    findings, hardship = collections.Counter(), ROOMS.get(room, Hardship.NONE)
+    for seed in tqdm(seeds, room, disable=None):
+        rig = Rig(studio, seed, hardship)
+        try:
+            calibration = calibrated(rig)
+            towers(rig, calibration, tally, room)
+            if hardship:
+                growth(rig, calibration, tally, room)
+        except InputError as error:
+            print(f"{room}, rig {seed}: {error}")
+            tally.counts[room]["refused"] += 1
+            continue
+        for _ in range(0 if hardship else SEQUENCES):
+            findings.update(sequence(rig, calibration))
+    return findings
 
 
 def sequence(rig, calibration):
@@ -126,7 +183,7 @@ def speed(size, seed):
         times[name].append(1000 * (time.thread_time() - began))
 
     for index in range(3):
-        rig = Rig(studio, [seed, index])
+        rig = Rig(studio, [seed, index], Hardship.NONE)
         calibration = calibrated(rig)
         reader, peer, watcher = TowerReader(calibration), NearestHue(calibration), TowerWatcher(calibration)
         shots = [(decode_compressed(shot.jpeg), shot.box) for shot in (rig.tower(False) for _ in range(TOWERS))]
@@ -146,25 +203,20 @@ def speed(size, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seed", type=int, default=2029)
-    parser.add_argument("--rigs", type=int, default=50, help="0 measures only photographs and speed")
+    parser.add_argument("--rigs", type=int, default=50, help="in plain rooms")
+    parser.add_argument("--hard-rigs", type=int, default=10, help="in each harder kind of room")
     parser.add_argument("--photos", type=Path, help="a folder with labels.csv, studio/ and desk/")
+    parser.add_argument("--benches", type=Path, nargs="*", default=[], help="folders with labels.csv, to cross-read")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    tally, findings, studio = Tally(), collections.Counter(), Studio()
+    tally, studio, seed = Tally(), Studio(), arguments.seed
     if arguments.photos:
         photographs(arguments.photos, tally)
-    for index in tqdm(range(arguments.rigs), "rigs", disable=None):
-        rig = Rig(studio, [arguments.seed, index])
-        try:
-            calibration = calibrated(rig)
-        except InputError as error:
-            print(f"Rig {index} was not calibrated, so its towers count as not sure: {error}")
-            tally.counts["rendered"]["not sure"] += TOWERS
-            tally.counts["rendered, moved camera"]["not sure"] += MOVED_TOWERS
-            continue
-        towers(rig, calibration, tally)
-        for _ in range(SEQUENCES):
-            findings.update(sequence(rig, calibration))
+    for folder in arguments.benches:
+        benches(folder, tally)
+    findings = rendered(studio, "plain", [[seed, index] for index in range(arguments.rigs)], tally)
+    for room, hardship in ROOMS.items():
+        rendered(studio, room, [[seed, index, hardship.value] for index in range(arguments.hard_rigs)], tally)
     studio.close()
     tally.show()
     print("; ".join(f"{count} {finding}" for finding, count in findings.most_common()), flush=True)

@@ -60,6 +60,15 @@ class Rig:
         placed = stacked(random_tower(rng, rng.choice([1, 2, 3, 4, 5, 6, 6, 6])), rng, self._hardship)
         return self._shot(placed, pose, Light.random(rng, self._hardship), Sensor.random(rng), loose)
 
+    def growth(self):
+        """A tower after each of its six blocks, in the calibration's light, and then with one of them changed."""
+        rng = self._rng
+        names, place = random_tower(rng, 6), rng.integers(6)
+        placed = stacked(names, rng, self._hardship)
+        names[place] = str(rng.choice([name for name in HEIGHTS if name != names[place]]))
+        towers = [*(placed[:count] for count in range(1, 7)), stacked(names, rng, self._hardship)]
+        return [self._shot(tower, self._pose, self._light, self._sensor) for tower in towers]
+
     def sequence(self):
         """A hand brings a block, holds it still in place for 1 to 2 s, and leaves it there or takes it away again."""
         rng = self._rng

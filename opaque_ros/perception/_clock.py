@@ -15,12 +15,13 @@ class Clock:
 
     Attributes:
         step: the seconds since the frame before.
+        believed: whether the last step was the stamps' own.
         broken: whether anything may have happened unseen since then.
     """
 
     def __init__(self) -> None:
         self.now = self.step = 0.0
-        self.broken = False
+        self.broken, self.believed = False, True
         self._stamp: float | None = None
         self._jumped, self._repeats = -_SETTLING, 0
 
@@ -36,7 +37,8 @@ class Clock:
             return
         step = stamp - last
         self._repeats = self._repeats + 1 if step == 0 else 0
-        self.step = step if _SHORTEST_STEP <= step <= _LONGEST_STEP else _NOMINAL_STEP
+        self.believed = _SHORTEST_STEP <= step <= _LONGEST_STEP
+        self.step = step if self.believed else _NOMINAL_STEP
         self.now += self.step
         jumped = not 0 <= step <= _LONGEST_STEP
         self.broken = jumped and self.now - self._jumped >= _SETTLING

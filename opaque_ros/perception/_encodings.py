@@ -44,7 +44,7 @@ _LAYOUTS |= dict.fromkeys(("uyvy", "yuv422"), _Layout(2, cv2.COLOR_YUV2BGR_UYVY,
 _LAYOUTS |= {
     "nv12": _Layout(1, cv2.COLOR_YUV2BGR_NV12, colour_rows=0.5, paired=True),
     "nv21": _Layout(1, cv2.COLOR_YUV2BGR_NV21, colour_rows=0.5, paired=True),
-    "nv24": _Layout(1, cv2.COLOR_YUV2BGR, colour_rows=2),
+    "nv24": _Layout(1, cv2.COLOR_YUV2BGR_YUYV, colour_rows=2, paired=True),
 }
 # OpenCV's own types, in its order of channels.
 _LAYOUTS |= {"8uc3": _LAYOUTS["bgr8"], "8uc4": _LAYOUTS["bgra8"], "16uc3": _LAYOUTS["bgr16"]}
@@ -82,6 +82,7 @@ def unpack(buffer: Array, encoding: str, size: tuple[int, int], step: int, big_e
     samples = buffer.reshape(-1, step)[:, :row_bytes].reshape(-1, width, layout.channels, layout.depth)
     pixels = samples[..., 0 if big_endian else -1]
     if layout.colour_rows > 1:
+        # OpenCV has no conversion for it, so every other pixel's colour is dropped to make YUYV.
         colour = buffer[step * height :].reshape(height, -1)[:, : 2 * width].reshape(height, width, 2)
-        pixels = np.dstack([pixels[:height], colour])
+        pixels = np.dstack([pixels[:height], colour[:, ::2].reshape(height, width)])
     return pixels.copy() if layout.conversion is None else cv2.cvtColor(np.ascontiguousarray(pixels), layout.conversion)

@@ -1,10 +1,12 @@
 """Mains flicker. A rolling shutter exposes each row at another moment, so a pulsing lamp paints bands across it."""
 
+import math
+
 import cv2
 import numpy as np
 
-from opaque_ros.perception._colours import DARKEST, OVEREXPOSED
-from opaque_ros.perception._pixels import Array, Image
+from opaque_ros.perception._colours import OVEREXPOSED, amplified
+from opaque_ros.perception._pixels import Array, Image, brightest
 
 # Brightness is compared in logs.
 _COLUMNS = 24
@@ -16,13 +18,24 @@ _AGREEMENT, _MOST = 0.04, 0.5
 _BELIEVED = 0.6
 """The share of the rows that must be."""
 _DEEPEST = 0.9
+"""Beyond this, a band leaves too little to read."""
+_NEARLY_OVEREXPOSED = 225
+"""In grey levels. The gain of an overexposed row is found too low."""
+_LULL = 0.25
+"""The seconds without a sign of bands after which they have stopped."""
 _ROLLING = 0.05
 """The standard deviation over the rows of their change between frames, from which bands are said to roll."""
+_LOGS = np.log(np.arange(256, dtype=np.float32) + 3)
+_LOGS[OVEREXPOSED + 1 :] = np.nan
 
 
-def _logs(thumbnail: Image) -> Array:
-    places = thumbnail[:, :: max(1, thumbnail.shape[1] // _COLUMNS), 1]
-    return np.asarray(np.where(places > OVEREXPOSED, np.nan, np.log(places + np.float32(DARKEST / 4))))
+def _places(thumbnail: Image) -> Image:
+    return cv2.resize(thumbnail, (_COLUMNS, len(thumbnail)), interpolation=cv2.INTER_NEAREST)
+
+
+def _logs(places: Image) -> Array:
+    """Of the dimmest channel, which is the last to be overexposed. NaN where it is."""
+    return np.asarray(cv2.LUT(~brightest(~places), _LOGS))
 
 
 def _row_medians(ratios: Array) -> Array:
@@ -31,9 +44,9 @@ def _row_medians(ratios: Array) -> Array:
     return np.asarray(np.sort(ratios, axis=1)[np.arange(len(ratios)), np.maximum(counts - 1, 0) // 2])
 
 
-def find_bands(frame: Image, expected: Image) -> Array | None:
-    """How much brighter than `expected` each row of the thumbnail `frame` is, if it has bands."""
-    ratios = _logs(frame) - _logs(expected)
+def find_bands(frame: Image, background: Image, gain: Array) -> Array | None:
+    """How much brighter than `background` at `gain` each row of the thumbnail `frame` is, if it has bands."""
+    ratios = _logs(_places(frame)) - _logs(amplified(_places(background), gain))
     rows = _row_medians(ratios)
     ordered = np.sort(rows[rows == rows])
     if len(ordered) < _BELIEVED * len(rows) or ordered[len(ordered) * 3 // 4] - ordered[len(ordered) // 4] < _FAINTEST:
@@ -53,7 +66,30 @@ def without_bands(image: Image, bands: Array) -> Image:
     return np.asarray(cv2.convertScaleAbs(image.reshape(len(image), -1) * gains)).reshape(image.shape)
 
 
-def are_rolling(frame: Image, previous: Image) -> bool:
+def evened(frame: Image, expected: Image, bands: Array) -> Image:
+    """The thumbnail `frame` without its `bands`. Where one has overexposed it, nothing shows that it has changed."""
+    lost = (brightest(frame) > OVEREXPOSED) & (brightest(expected) * bands[:, None] > _NEARLY_OVEREXPOSED)
+    return np.where(lost[..., None], expected, without_bands(frame, bands))
+
+
+class Rolling:
+    """Notices bands that are still there after all that could be undone: too deep, or too fine."""
+
+    def __init__(self) -> None:
+        self._previous: Image | None = None
+        self._since = self._last = -math.inf
+
+    def follow(self, frame: Image, now: float, suspect: bool) -> float:
+        """Take the next thumbnail, which is only looked at if `suspect`. Returns the seconds that bands have rolled."""
+        previous, self._previous = self._previous, frame
+        if now - self._last > _LULL:
+            self._since = now
+        if suspect and previous is not None and _are_rolling(frame, previous):
+            self._last = now
+        return self._last - self._since
+
+
+def _are_rolling(frame: Image, previous: Image) -> bool:
     """Whether the rows of two successive thumbnails brighten and darken in turn. A camera at rest does not do that."""
-    rows = _row_medians(_logs(frame) - _logs(previous))
+    rows = _row_medians(_logs(_places(frame)) - _logs(_places(previous)))
     return bool(np.nan_to_num(rows).std() > _ROLLING)

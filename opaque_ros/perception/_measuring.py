@@ -18,7 +18,7 @@ from opaque_ros.perception._spans import SQUARELY, Guesses, Spans
 from opaque_ros.perception._views import draw
 from opaque_ros.perception.calibration import Perspective, Stand
 
-_CAMERAS, _SIDES = 1200, 24
+_CAMERAS, _SIDES = 800, 20
 """How many of each are tried."""
 _HEIGHT_SPREAD = 0.45
 """One standard deviation of the log of a block's height in sides, knowing nothing else."""

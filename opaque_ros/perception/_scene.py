@@ -7,7 +7,7 @@ import numpy as np
 
 from opaque_ros.perception._bumps import find_landmarks, have_moved, look_alike
 from opaque_ros.perception._colours import OVEREXPOSED, amplified
-from opaque_ros.perception._flicker import find_bands, without_bands
+from opaque_ros.perception._flicker import evened, find_bands
 from opaque_ros.perception._intruders import edges_of, is_a_thing
 from opaque_ros.perception._pixels import Array, Box, Image, brightest, square
 from opaque_ros.perception.calibration import Calibration
@@ -113,11 +113,13 @@ class Scene:
         frame = shrunk(image, self._background.shape[1])
         gain = self.gain(frame)
         background = cv2.convertScaleAbs(self._background)
+        # Bands are sought against a background that the gain has not overexposed.
+        dimmed = gain / max(1, gain.max())
+        if (bands := find_bands(frame, background, dimmed)) is not None:
+            gain = dimmed
         expected = amplified(background, gain)
-        if (bands := find_bands(frame, expected)) is not None:
-            # Where a band overexposed the frame, it may have been as bright as was expected.
-            hidden = cv2.threshold(frame, OVEREXPOSED, 255, cv2.THRESH_BINARY)[1] & expected
-            frame = cv2.max(without_bands(frame, bands), hidden)
+        if bands is not None:
+            frame = evened(frame, expected, bands)
         # Where the background was overexposed, it may have been any amount brighter.
         ceiling = cv2.max(expected, cv2.threshold(background, OVEREXPOSED - 2, 255, cv2.THRESH_BINARY)[1])
         above = cv2.subtract(frame, cv2.convertScaleAbs(cv2.dilate(ceiling, square(3)), alpha=1 + _TOLERANCE))

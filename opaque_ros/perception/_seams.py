@@ -15,12 +15,12 @@ _DROPS = _SLANTS * (ACROSS[_HALVES] - (0.29, 0.71))
 """By sample, slant and part. Each part turns about its own middle, so that a V is found at its mean row."""
 _MARGIN, _MARGIN_PIXELS = 0.1, 3
 """An edge this near to another, or to the end of its run, is the same edge."""
-_GRAIN, _FAINTEST, _PLAIN_EDGE = 1.4, 0.003, 0.008
+_GRAIN, _FAINTEST, _PLAIN_EDGE = 1.3, 0.003, 0.007
 """An edge starts at this many times the usual step plus that, and is sure at the usual step plus this much more."""
+_QUIET = 0.1
+"""The quantile of a run's steps that is its usual one."""
 _STARK, _STARK_WORTH = 8, 0.8
 """An edge this many times as strong as a sure one counts for so much more. Grain and shadows seldom are."""
-_JOG, _PLAIN_JOG, _JOG_WORTH = 0.02, 0.1, 0.5
-"""A step in the outline starts to count at this size and grows over that, to at most this strength."""
 _SMOOTHING = 1.5
 """In pixels."""
 
@@ -30,17 +30,13 @@ class Edges:
 
     def __init__(self, column: Column, runs: list[Run], width: float) -> None:
         lines, margin = _lines(column, width), max(_MARGIN_PIXELS, round(_MARGIN * width))
-        sides = cv2.medianBlur(np.array([column.left, column.right], np.float32).repeat(2, 0), 3)
-        jogs = (np.abs(sides[:, 4:] - sides[:, :-4]).max(0) - 1 - _JOG * width) / (_PLAIN_JOG * width)
-        jogs = np.minimum(np.maximum(jogs, 0), _JOG_WORTH)
         shown, inside = np.zeros(len(lines), np.float32), np.zeros(len(lines), bool)
         for run in runs:
             rows = column.rows(run.bottom, run.top)
             start, stop = rows.start + margin, min(rows.stop, len(lines)) - margin
             if stop - start > margin:
-                usual = float(np.sort(lines[rows])[len(lines[rows]) // 3])
+                usual = float(np.sort(lines[rows])[int(_QUIET * len(lines[rows]))])
                 shown[rows] = np.maximum(lines[rows] - (_GRAIN * usual + _FAINTEST), 0) / (usual + _PLAIN_EDGE)
-                shown[start + margin + 2 : stop - margin - 2] += jogs[start + margin : max(0, stop - margin - 4)]
                 inside[start:stop] = True
         smooth = cv2.GaussianBlur(shown[None], (7, 1), _SMOOTHING)
         highest = cv2.dilate(smooth, np.ones((1, 2 * margin + 1), np.uint8))

@@ -12,7 +12,7 @@ from opaque_ros.perception._seams import Edges
 
 SQUARELY, ANYHOW, _WOBBLE_PIXELS = 0.02, 0.04, 0.45
 """One standard deviation of a run's height seen from level: in sides, for how it was stacked, and a part in pixels."""
-_SET_BACK, _TURNED = 0.09, 0.6
+_SET_BACK, _TURNED = 0.085, 0.25
 """The same of how far forward or back an edge stands, in sides, and what the scatter of the blocks' widths adds as
 they turn. Seen from above, that moves it down or up."""
 _SECOND_DIFFERENCES = 6

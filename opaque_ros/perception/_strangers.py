@@ -73,7 +73,9 @@ class Strangers:
         known = np.mean(self.palette.nearest(tone(self._sample(x, y, width, _FACE))) < SAME_BLOCK) > _SQUARENESS
         if known and not open_top:
             return True
-        return bool(known or self._is_coloured_at(x, y, width, _PLAINLY_VIVID)) and self._is_plain_block_at(x, y, width)
+        coloured = known or self._is_coloured_at(x, y, width, _PLAINLY_VIVID)
+        # A glow fades, so a flood that takes in more of it outgrows a block. A block's edge holds either.
+        return bool(coloured) and all(self._has_a_face(x, y, width, leeway) for leeway in (1, 2))
 
     def is_image(self, x: float, y: float, width: float) -> bool:
         """Whether a place just under the tower's foot shows its image in the table, or its shadow."""
@@ -132,13 +134,17 @@ class Strangers:
             return False
         if self._was_there(x, y, width, tone(median(self._sample(x, y, width, _CORE)))):
             return False
+        return self._has_a_face(x, y, width)
+
+    def _has_a_face(self, x: float, y: float, width: float, leeway: float = 1) -> bool:
+        """Whether the even colour at the place has the size and shape of a block's face."""
         left, top = (max(0, round(middle - _FLOOD_REACH * width)) for middle in (x, y))
         around = cv2.blur(self._part(x, y, width, (_FLOOD_REACH, _FLOOD_REACH)), (3, 3))
         narrowest, widest = (share * width for share in _FACE_SIZES)
         for across in _FLOOD_SEEDS:
             seed = round(x + across * width) - left, round(y) - top
             if 0 <= seed[0] < around.shape[1] and 0 <= seed[1] < around.shape[0]:
-                slack = (_FLOOD_LEVELS + _FLOOD_SHARE * float(around[seed[1], seed[0]].max()),) * 3
+                slack = (leeway * (_FLOOD_LEVELS + _FLOOD_SHARE * float(around[seed[1], seed[0]].max())),) * 3
                 flags = cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY
                 mask = np.zeros((around.shape[0] + 2, around.shape[1] + 2), np.uint8)
                 area, _, _, (_, _, columns, rows) = cv2.floodFill(around, mask, seed, (0,), slack, slack, flags)

@@ -10,7 +10,7 @@ from opaque_ros.perception._reflections import without_reflections
 from opaque_ros.perception._stacks import Patch, Stack, find_patches, find_stacks
 from opaque_ros.perception.calibration import Stand
 
-REACH = 4.0
+_REACH = 4.0
 """How far to each side of its place the picture is searched, in block widths."""
 _IN_FRONT = 2.5
 """The same, below its foot."""
@@ -48,7 +48,7 @@ class Survey:
         """Find the stacks round the tower's place, without their images in the table."""
         (x, y), width = stand.foot, stand.block_width
         lean = stand.slant * y
-        region = x + min(lean, 0) - REACH * width, 0, x + max(lean, 0) + REACH * width, y + _IN_FRONT * width
+        region = x + min(lean, 0) - _REACH * width, 0, x + max(lean, 0) + _REACH * width, y + _IN_FRONT * width
         window = Window.of(image, region, width)
         width /= window.step
         patches = find_patches(window.pixels, gain, palette, width)

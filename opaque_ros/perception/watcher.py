@@ -9,10 +9,9 @@ import numpy as np
 from opaque_ros.perception._clock import Clock
 from opaque_ros.perception._colours import amplified
 from opaque_ros.perception._falls import Falls
-from opaque_ros.perception._flicker import are_rolling, without_bands
+from opaque_ros.perception._flicker import Rolling, without_bands
 from opaque_ros.perception._pixels import Array, Box, Image, size_of
 from opaque_ros.perception._scene import Change, Scene, is_dark
-from opaque_ros.perception._survey import REACH
 from opaque_ros.perception.calibration import Calibration
 from opaque_ros.perception.reader import CAMERA_MOVED, TOO_DARK, Reading, Reason, TowerReader, resized
 from opaque_ros.perception.sight import Sight, View
@@ -25,13 +24,15 @@ _REREAD_SECONDS, _IDLE_REREAD_SECONDS = 0.25, 1.0
 """How long a reading is kept while nothing stirs: so that two must agree before one is vouched for, and otherwise."""
 _STIR = 16
 """The change in grey levels, anywhere in line with the tower, that calls for a new reading."""
-_FLICKER_SECONDS = 1.0
-"""How long after bands last rolled they are blamed for a picture that no longer matches."""
+_FLICKER_SECONDS = 0.2
+"""How long bands must roll to be named: sooner than a moved camera would be."""
 _FROZEN_ROWS = 60
 """How many rows of a frame are compared with the last one's."""
 _ROUNDING = 1e-6
 
 # Lengths are in block widths.
+_IN_LINE = 2.0
+"""How far to each side of the tower a change calls for a new reading at once."""
 _SWAY = 0.1
 """How far an end of a steady tower may move, beyond one pixel."""
 _TOUCHING = 0.8
@@ -72,10 +73,10 @@ class TowerWatcher:
         self._vouched: Reading | None = None
         self._clock, self._view = Clock(), View.MOVING
         self._sample: Array = np.empty(0)
-        self._sample_since, self._shaken_since, self._flickered = 0.0, math.inf, -math.inf
+        self._sample_since, self._shaken_since = 0.0, math.inf
         self._last_read: _Spell | None = None
         self._last_strip: Image = np.empty(0)
-        self._last_frame: Image | None = None
+        self._rolling = Rolling()
         self._spell: _Spell | None = None
         self._restless_since: float | None = None
         self._falls = Falls(self._reader.spares(), calibration.stand.block_width)
@@ -108,16 +109,15 @@ class TowerWatcher:
         if self._clock.stopped:
             return self._interrupted(View.FROZEN, "The camera's stamps have stopped.")
         if self._live and self._lasted(self._sample_since, FROZEN_SECONDS):
-            return self._interrupted(View.FROZEN, "The camera keeps sending the same frame.")
+            stamps = "" if self._clock.believed else ", and its stamps crawl or jump"
+            return self._interrupted(View.FROZEN, f"The camera keeps sending the same frame{stamps}.")
         return None
 
     def _watch(self, image: Image) -> tuple[View, str]:
         scene, change = self._scene, self._scene.compare(image)
-        previous, self._last_frame = self._last_frame, change.frame
-        if scene.has_moved(change):
+        if fault := self._scene_fault(change):
             self._person_near = scene.holds_something(change, self._zone)
-            return self._interrupted(*self._why_unlike(change.frame, previous))
-        self._shaken_since = math.inf
+            return self._interrupted(*fault)
         reading = self.reading = self._read(image, change)
         tower, around = self._regions(reading)
         scene.forget_departed(change, around | self._zone, tower)
@@ -130,21 +130,23 @@ class TowerWatcher:
         scene.learn(change, tower, self._clock.step, settled=view is View.CLEAR)
         return view, reason
 
-    def _why_unlike(self, frame: Image, previous: Image | None) -> tuple[View, str]:
-        """Why the background does not match: bands too deep or too fine to undo, or a camera that has moved."""
-        self._shaken_since = min(self._shaken_since, self._clock.now)
-        if not self._lasted(self._shaken_since, STEADY_SECONDS):
-            return View.MOVING, "Waiting for the picture to be still."
-        if previous is not None and are_rolling(frame, previous):
-            self._flickered = self._clock.now
-        if self._lasted(self._flickered, _FLICKER_SECONDS):
+    def _scene_fault(self, change: Change) -> tuple[View, str] | None:
+        """Why the background does not match, if it does not."""
+        now, moved = self._clock.now, self._scene.has_moved(change)
+        self._shaken_since = min(self._shaken_since, now) if moved else math.inf
+        rolled = self._rolling.follow(change.frame, now, suspect=moved or change.bands is not None)
+        if rolled >= _FLICKER_SECONDS - _ROUNDING:
+            return View.DARK, Reason.FLICKER.words()
+        if not moved:
+            return None
+        if self._lasted(self._shaken_since, STEADY_SECONDS):
             return View.BUMPED, CAMERA_MOVED
-        return View.DARK, Reason.FLICKER.words()
+        return View.MOVING, "Waiting for the picture to be still."
 
     def _read(self, image: Image, change: Change) -> Reading:
         """The frame's reading. It is kept for a moment while nothing stirs in line with the tower."""
         stand = self._calibration.stand
-        sides = (stand.foot[0] + side * stand.block_width for side in (-REACH, REACH))
+        sides = (stand.foot[0] + side * stand.block_width for side in (-_IN_LINE, _IN_LINE))
         left, right = (max(0, round(x * change.frame.shape[1] / image.shape[1])) for x in sides)
         strip, last = amplified(change.frame[:, left:right], 1 / change.gain), self._last_read
         keep = _IDLE_REREAD_SECONDS if self._view in (View.CLEAR, View.BLOCKED) else _REREAD_SECONDS

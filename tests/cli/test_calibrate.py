@@ -55,3 +55,24 @@ def test_bad_input_exits_2_and_keeps_the_old_file(folder, capsys, command, messa
     printed = capsys.readouterr()
     assert (printed.out, (folder / "rig.yaml").read_text()) == ("", "old")
     assert message in printed.err
+
+
+def test_a_list_from_the_top_down_is_questioned_until_the_names_are_kept(folder, capsys):
+    upside_down = f"{COMMAND} --blocks yellow,blue,green,red --output rig.yaml"
+    assert main(upside_down.split()) == 2
+    assert "Did you mean --blocks red,green,blue,yellow?" in capsys.readouterr().err
+    assert not (folder / "rig.yaml").exists()
+    assert main(f"{upside_down} --keep-names".split()) == 0
+    assert "yellow looks red" in capsys.readouterr().err
+
+
+def test_a_refusal_draws_what_was_seen_and_says_what_to_change(capsys):
+    assert main(f"{COMMAND} --blocks red,green --output rig.yaml --draw seen.png".split()) == 2
+    assert "plain sheet" in capsys.readouterr().err
+    assert cv2.absdiff(cv2.imread("seen.png"), cv2.imread("known.png"))[230:430, 290:350].any()
+
+
+def test_a_picture_of_the_empty_place_is_kept():
+    cv2.imwrite("empty.png", Table().picture())
+    assert main(f"{COMMAND} --empty empty.png --output rig.yaml".split()) == 0
+    assert load_calibration("rig.yaml").empty

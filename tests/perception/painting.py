@@ -1,5 +1,8 @@
 """Flat pictures of towers and hands, quick to make and exactly known."""
 
+import itertools
+import struct
+import zlib
 from dataclasses import dataclass, field
 
 import cv2
@@ -67,6 +70,42 @@ class Table:
 
     def calibration(self, blocks=KNOWN, person_zone=None):
         return calibrate(self.picture(blocks), blocks, self.box(blocks), person_zone)
+
+
+def cubes(turns, pitch, paint=PAINTS["red"]):
+    """A tower of shaded cubes, each turned by so many degrees, seen from `pitch` degrees above; and its box."""
+    image, seen = Table().scene(), []
+    down, up = np.sin(np.radians(pitch)), np.cos(np.radians(pitch))
+
+    def face(corners, shade):
+        x, y, z = (np.array(corners) - (0, 0, 1.5)).T
+        points = np.stack([x, -y * down - z * up], 1) * 600 / (14 + y * up - z * down)[:, None] + (320, 240)
+        cv2.fillConvexPoly(image, np.int32(points * 16), np.multiply(paint[::-1], shade).tolist(), cv2.LINE_AA, 4)
+        seen.extend(points)
+
+    for level, turn in enumerate(turns):
+        angles = np.radians(turn + np.array([135, 225, 315, 45, 135]))
+        corners = np.stack([np.cos(angles), np.sin(angles)], 1) / 2**0.5
+        for first, second in itertools.pairwise(corners):
+            if (facing := first + second)[1] < -0.01:
+                for shade, lift in ((0.5, 0), (0.8 + 0.15 * facing[0], 0.03)):
+                    ends = (level + lift, level + lift, level + 1, level + 1)
+                    face([(*at, z) for at, z in zip((first, second, second, first), ends, strict=True)], shade)
+        face([(*corner, level + 1) for corner in corners[:4]], 1.1)
+    return Table().shot(image), tuple(np.int32([*np.min(seen, 0) - 2, *np.max(seen, 0) + 3]).tolist())
+
+
+def claiming(width, height, suffix):
+    """A small picture file whose header gives it another size."""
+    data = bytearray(cv2.imencode(suffix, np.zeros((8, 8, 3), np.uint8))[1])
+    if suffix == ".png":
+        data[16:24] = struct.pack(">II", width, height)
+        data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
+    elif suffix == ".jpg":
+        struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, height, width)
+    else:
+        struct.pack_into("<II", data, 18, width, height)
+    return bytes(data)
 
 
 def write_video(path, frames):

@@ -1,11 +1,16 @@
+import base64
 import re
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
 from opaque_ros.perception.calibration import load_calibration, save_calibration
-from tests.perception.painting import Table
+from opaque_ros.perception.learning import refine, with_empty_place
+from opaque_ros.perception.reader import TowerReader
+from tests.perception.painting import KNOWN, ZONE, Table, claiming
 
 
 @pytest.fixture
@@ -50,3 +55,25 @@ def test_a_damaged_file_is_refused_by_name(path, pattern, replacement, message):
 
 def test_the_shipped_calibration_knows_the_study_blocks():
     assert set(load_calibration(shipped("config", "calibrations", "mujoco.yaml")).names) == set(Table().paints)
+
+
+def test_a_file_of_version_1_reads_towers_and_can_be_refined(table, tmp_path):
+    old = load_calibration(Path(__file__).with_name("version_1.yaml"))
+    assert (old.names, old.person_zone, old.perspectives) == (KNOWN, ZONE, ())
+    blocks = ("yellow", "red", "red")
+    save_calibration(refine(old, table.picture(blocks), blocks, table.box(blocks)), tmp_path / "new.yaml")
+    for calibration in (old, load_calibration(tmp_path / "new.yaml")):
+        for tower in (("red",) * 6, ("blue", "blue", "green")):
+            assert TowerReader(calibration).read(Table(seams=False).picture(tower)).blocks == tower
+
+
+def test_the_empty_place_is_kept(calibration, table, path):
+    save_calibration(with_empty := with_empty_place(calibration, table.picture()), path)
+    assert with_empty.empty
+    assert load_calibration(path) == with_empty
+
+
+@pytest.mark.parametrize("key", ["scene", "empty"])
+def test_a_huge_picture_inside_is_refused_from_its_header(calibration, key):
+    with pytest.raises(InputError, match="16,000×16,000, over the limit"):
+        replace(calibration, **{key: base64.b64encode(claiming(16_000, 16_000, ".png")).decode()})

@@ -92,3 +92,26 @@ def test_another_picture_listed_upside_down_is_refused(calibration, table):
 @pytest.mark.parametrize("text", ["red,blue", "red,blue,", "red;blue", " red blue "])
 def test_lists_are_split_as_people_type_them(text):
     assert split_names(text) == ["red", "blue"]
+
+
+@pytest.mark.parametrize(
+    ("names", "odd"),
+    [
+        (("Red", "dark_green", "navy", "yellow 2"), []),
+        (("a", "b", "redwood", "blue-green"), []),
+        (("orange", "green", "blue", "yellow"), []),
+        (("yellow", "green", "blue", "red"), ["yellow looks red", "red looks yellow"]),
+        (("small", "white", "c", "d"), ["white looks green"]),
+    ],
+)
+def test_a_colour_word_that_contradicts_the_pixels_is_warned_of(table, names, odd):
+    warnings = warnings_about(calibrate(table.picture(KNOWN), names, table.box(KNOWN)))
+    assert warnings == [f"The block named {words}. Is the list from the bottom up?" for words in odd]
+
+
+@pytest.mark.parametrize("shown", [slice(0, 2), slice(1, 4)])
+def test_a_box_round_part_of_the_tower_is_refused(table, shown):
+    x0, _, x1, _ = table.box(KNOWN)
+    bottom, top = (table.box(KNOWN[:end])[1] + 3 for end in (shown.start, shown.stop))
+    with pytest.raises(InputError, match="goes on beyond the box"):
+        calibrate(table.picture(KNOWN), KNOWN[shown], (x0, top, x1, bottom))

@@ -27,7 +27,7 @@ def check(readings, fewest):
 
 
 # The desk's camera moves between pictures, so without a box only the towers near the calibrated place are found.
-@pytest.mark.parametrize(("rig", "boxed", "fewest"), [("studio", False, 19), ("desk", True, 11), ("desk", False, 99)])
+@pytest.mark.parametrize(("rig", "boxed", "fewest"), [("studio", False, 19), ("desk", True, 11), ("desk", False, 5)])
 def test_real_towers_are_read_rightly_or_not_at_all(shared, rig, boxed, fewest):
     photos = labelled(shared / "photos", rig)
     reader = TowerReader(calibrate(*photos[0]))

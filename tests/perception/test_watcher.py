@@ -1,14 +1,18 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from opaque_ros.perception.learning import calibrate
+from opaque_ros.perception.reader import TowerReader
 from opaque_ros.perception.sight import View
 from opaque_ros.perception.watcher import TowerWatcher
-from tests.perception.painting import PAINTS, SKIN, Table
+from tests.perception.painting import KNOWN, PAINTS, SKIN, Table
 
 TONES = [SKIN, (240, 205, 185), (70, 45, 32), (245, 245, 245), (20, 20, 20), PAINTS["blue"], PAINTS["red"]]
 
@@ -190,3 +194,65 @@ def test_steadiness_does_not_carry_across_a_jump_in_time(feed, table, jump):
 def test_sights_can_be_used_without_opencv_or_numpy():
     code = "import sys, opaque_ros.perception.sight; print({'cv2', 'numpy'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def banded(image, step, depth, period=144):
+    gains = 1 + depth * np.sin(2 * np.pi * np.arange(len(image)) / period + 2.1 * step)
+    return np.uint8(np.clip(image * gains[:, None, None], 0, 255))
+
+
+@pytest.mark.parametrize(("depth", "period"), [(0.08, 60), (0.2, 144), (0.35, 700), (0.4, 200)])
+def test_mains_flicker_is_read_through_and_a_hand_is_still_seen(feed, table, depth, period):
+    sights = [feed.see(banded(table.picture(["red", "red", "blue"]), step, depth, period)) for step in range(8)]
+    assert not any(sight.person_near for sight in sights)
+    assert sights[-1].blocks == ("red", "red", "blue")
+    hand = table.shot(table.hand(table.scene(["red", "red", "blue"]), 328, 308))
+    assert {feed.see(banded(hand, step, depth, period)).person_near for step in range(4)} == {True}
+
+
+@pytest.mark.parametrize(("depth", "period"), [(0.9, 144), (0.7, 17)])
+def test_flicker_that_cannot_be_undone_is_named_and_is_no_moved_camera(feed, table, depth, period):
+    sights = [feed.see(banded(table.picture(["red"]), step, depth, period)) for step in range(12)]
+    assert View.BUMPED not in {sight.view for sight in sights}
+    assert sights[-1].blocks == ("red",) or "flicker" in sights[-1].reason
+
+
+def test_a_camera_bumped_under_flicker_reads_nothing(feed, table):
+    sights = [feed.see(banded(np.roll(table.picture(["red"]), 25, axis=1), step, 0.2)) for step in range(8)]
+    assert sights[-1].view in (View.BUMPED, View.DARK)
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        lambda step: 1e-9 * step,
+        lambda step: 1.7e9 + 1e-6 * (step // 3),
+        lambda step: -step / 30,
+        lambda step: step % 4 / 30,
+        lambda step: 33.0 * step,
+    ],
+)
+def test_stamps_that_crawl_or_keep_jumping_never_hang_the_watcher(calibration, table, stamp):
+    watcher = TowerWatcher(calibration)
+    assert [watcher.see(table.picture(["red", "blue"]), stamp(step)) for step in range(24)][-1].blocks == (
+        "red",
+        "blue",
+    )
+
+
+def test_the_last_sure_reading_measures_a_tower_that_one_picture_cannot_count():
+    table = Table(seams=False)
+    exact = table.calibration()
+    vague = replace(exact, blocks={name: replace(look, height_error=0.11) for name, look in exact.blocks.items()})
+    feed = Feed(vague)
+    feed.table = table
+    assert not TowerReader(vague).read(table.picture(["red"] * 6)).sure
+    assert [len(feed.settle(*["red"] * count).blocks) for count in range(1, 7)] == [1, 2, 3, 4, 5, 6]
+
+
+@settings(max_examples=20)
+@given(st.lists(st.sampled_from(KNOWN), max_size=6).map(tuple), st.integers(0, 4))
+def test_the_last_sure_reading_never_turns_a_changed_tower_into_the_expected_one(calibration, rebuilt, kept):
+    table, before = Table(seams=False), ("red", "red", "red", "blue")
+    reader, blocks = TowerReader(calibration), (*before[:kept], *rebuilt)[:6]
+    assert reader.read_in_place(table.picture(blocks), earlier=reader.read(table.picture(before))).blocks == blocks

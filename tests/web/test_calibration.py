@@ -74,6 +74,7 @@ def test_a_mistake_is_explained_and_names_stay_text(page, visit, picture):
     visit(picture)
     learn(page, KNOWN, "red, green, blue")
     expect(page.locator("#problem")).to_contain_text("every block is listed")
+    expect(page.locator(".mark.doubt").first).to_be_visible()
     expect(page.locator("#save")).to_be_disabled()
     learn(page, KNOWN, "<b>red</b>, green, blue, yellow")
     expect(page.locator("#problem")).to_be_hidden()
@@ -120,3 +121,48 @@ def test_a_webcam_is_followed_through_being_unplugged(page, visit, monkeypatch):
     expect(page.locator("#reading")).to_contain_text("plugged in")
     Webcam.image = Table().picture(["red"] * 2)
     expect(page.locator("#reading")).to_have_text("The camera reads: red, red")
+
+
+def leaving_warns(page):
+    return page.evaluate("!dispatchEvent(new Event('beforeunload', {cancelable: true}))")
+
+
+def test_a_change_after_saving_is_plain_to_see_and_leaving_warns(page, visit, picture, tmp_path):
+    visit(picture)
+    assert not leaving_warns(page)
+    learn(page, KNOWN)
+    expect(page.locator("#unsaved")).to_be_visible()
+    page.click("#save")
+    expect(page.locator("#saved")).to_be_visible()
+    assert not leaving_warns(page)
+    page.click("#draw-zone")
+    drag(page, (630, 440, 430, 20))
+    expect(page.locator("#unsaved")).to_be_visible()
+    expect(page.locator("#saved")).to_be_hidden()
+    assert leaving_warns(page)
+    page.click("#save")
+    expect(page.locator("#unsaved")).to_be_hidden()
+    assert load_calibration(tmp_path / "rig.yaml").person_zone == pytest.approx((430, 20, 630, 440), abs=1)
+
+
+@pytest.mark.parametrize(("answer", "names"), [("#reorder", KNOWN), ("#keep", KNOWN[::-1])])
+def test_a_list_from_the_top_down_is_questioned_with_each_name_on_its_block(page, visit, picture, answer, names):
+    visit(picture)
+    learn(page, KNOWN, "yellow, blue, green, red")
+    expect(page.locator("#asked")).to_contain_text("listed as yellow looks red")
+    expect(page.locator(".mark.doubt")).to_have_text(list(KNOWN[::-1]))
+    expect(page.locator("#save")).to_be_disabled()
+    page.click(answer)
+    expect(page.locator(".mark.seen")).to_have_text(list(names))
+    expect(page.locator("#save")).to_be_enabled()
+
+
+def test_the_empty_place_is_taken_from_a_later_moment(page, visit, tmp_path):
+    visit(write_video(tmp_path / "towers.avi", [Table().picture(KNOWN)] * 5 + [Table().picture()] * 5))
+    learn(page, KNOWN)
+    page.click("#take-empty")
+    expect(page.locator("#problem")).to_contain_text("take it away")
+    page.locator("#moment").fill("0.8")
+    expect(page.locator("#reading")).to_contain_text("no blocks")
+    page.click("#take-empty")
+    expect(page.locator("#has-empty")).to_be_visible()
