@@ -40,3 +40,4 @@ limits:
   heartbeat: 0.75          # s without a beat from a node before the arm is stopped
   camera_silence: 1.0      # s without a frame before the arm is stopped
   camera_delay: 0.5        # s by which a frame may be late; a later one counts as none
+  camera_lag: 0            # s by which its stamps lag; `opaque check --measure-delay --accept-lag` sets it

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from opaque_ros._files import shipped
 from opaque_ros._records import to_plain
-from opaque_ros.cli import _trigger
+from opaque_ros.cli import _camera_delay, _trigger
 from opaque_ros.cli._playing import ALGORITHMS, say
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.rig import load_rig
@@ -26,6 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--compressed", action="store_true", help="read IMAGE/compressed")
     parser.add_argument("--reliable", action="store_true", help="lose no frames, from a camera that allows it")
     parser.add_argument("--save-frame", type=Path, metavar="FILE", help="keep a picture, for `opaque calibrate`")
+    parser.add_argument(
+        "--measure-delay", action="store_true", help="first flash this terminal at the camera, to find its true delay"
+    )
+    parser.add_argument(
+        "--accept-lag", action="store_true", help="and if only its stamps lag, write that into the rig file"
+    )
     parser.add_argument("--json", action="store_true", help="print the findings as one JSON object")
     _trigger.add_arguments(parser)
 
@@ -36,11 +42,16 @@ def run(arguments: argparse.Namespace) -> None:
     games = {path: tower_game(load_table(path), path) for path in paths}
     if not ROS_NAME.fullmatch(arguments.image):
         raise InputError(f"--image {arguments.image!r} is not a ROS name")
+    if arguments.accept_lag and not arguments.measure_delay:
+        raise InputError("--accept-lag needs --measure-delay: a lag is accepted only once the true delay is known")
 
     from opaque_ros.nodes.clients.preflight import Feed, Preflight
 
     feed, findings = Feed(arguments.image, arguments.compressed, arguments.reliable), []
     with closing(_trigger.connect(arguments)) as remote:
+        measured: dict[str, object] = {}
+        if arguments.measure_delay:
+            rig, measured = _camera_delay.settle(remote, feed, rig, arguments.accept_lag)
         preflight = Preflight(remote, rig, games, arguments.planner, feed)
         if arguments.save_frame and preflight.save_frame(arguments.save_frame):
             say(f"Saved {arguments.save_frame}")
@@ -51,6 +62,6 @@ def run(arguments: argparse.Namespace) -> None:
             say(line) if arguments.json else print(line, flush=True)
     failed = [finding.item for finding in findings if not finding.passed]
     if arguments.json:
-        print(json.dumps({"ready": not failed, "findings": to_plain(findings)}))
+        print(json.dumps({"ready": not failed, "findings": to_plain(findings), **measured}))
     if failed:
         raise OpaqueError(f"not ready: {', '.join(failed)}")

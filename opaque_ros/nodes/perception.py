@@ -1,11 +1,9 @@
 """The perception node: frames in, one sight of the tower out for each. It knows nothing but pixels."""
 
 import array
-import math
 import sys
 import threading
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -14,13 +12,16 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from opaque_ros.errors import InputError
 from opaque_ros.nodes.shell._clocks import PublishedClock
+from opaque_ros.nodes.shell._images import picture_of, where_else
 from opaque_ros.nodes.shell.conversions import seconds
 from opaque_ros.nodes.shell.health import CHECK, Silence
 from opaque_ros.nodes.shell.messages import IMAGE, PREVIEW, SIGHT
 from opaque_ros.nodes.shell.node import RigNode, serve
+from opaque_ros.perception import frames
+from opaque_ros.perception._clips import Clips
+from opaque_ros.perception._freshness import Freshness
 from opaque_ros.perception.calibration import load_calibration
 from opaque_ros.perception.camera import Camera
-from opaque_ros.perception.frames import decode_compressed, decode_image
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.perception.watcher import TowerWatcher
 from opaque_ros.rig import Limits, load_rig
@@ -28,7 +29,9 @@ from opaque_ros.trial.rules import BLIND
 
 _NO_PICTURES = "The camera is sending no pictures."
 _PREVIEW_PERIOD = 0.09
-_PREVIEW_WIDTH = 800
+_PREVIEW_WIDTH, _PREVIEW_QUALITY = 800, 80
+_LISTING_PERIOD = 1.0
+"""The seconds between two looks at what else is published, while no frames come."""
 
 
 class PerceptionNode(RigNode):
@@ -40,15 +43,18 @@ class PerceptionNode(RigNode):
         video = self.parameter("video", "", "Play this video file, in place of a topic.")
         compressed = self.parameter("compressed", False, f"Read {IMAGE}/compressed, in place of {IMAGE}.")
         reliable = self.parameter("reliable", False, "Lose no frames. A best-effort camera is then not heard at all.")
+        clips = self.parameter("save_unsure", "", "A folder in which to keep the frames round each unsure reading.")
         rig = None if name == "none" else load_rig(name)
         if not (calibration or rig):
             raise InputError("the perception node needs a rig or a calibration")
-        self._watcher = TowerWatcher(
-            load_calibration(Path(calibration or (rig.calibration if rig else ""))), live=not video
-        )
+        learnt = load_calibration(Path(calibration or (rig.calibration if rig else "")))
+        self._watcher = TowerWatcher(learnt, live=not video)
+        self._clips = Clips(Path(clips), learnt, self.get_logger().info) if clips else None
         self._frames = Silence((rig.limits if rig else Limits()).camera_silence, self.watchdog_clock)
-        self._max_age = rig.limits.camera_delay if rig else math.inf
+        self._freshness = Freshness(rig.limits.camera_delay, rig.limits.camera_lag) if rig else None
         self._stamps, self._blindness = PublishedClock(self), _NO_PICTURES
+        self._topic = "" if video or webcam >= 0 else f"{IMAGE}/compressed" if compressed else IMAGE
+        self._reliable, self._arrived = reliable, time.monotonic()
         self._sight = Sight(View.NO_CAMERA)
         self._previewed = 0.0
         self._closing = threading.Event()
@@ -59,14 +65,13 @@ class PerceptionNode(RigNode):
 
         reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
         newest = QoSProfile(depth=1, reliability=reliability)
-        if video or webcam >= 0:
+        if self._topic:
+            self.create_subscription(CompressedImage if compressed else Image, self._topic, self._receive, newest)
+            self.every(_LISTING_PERIOD, self._explain_silence)
+        else:
             camera = Camera(Path(video) if video else webcam)
             self._reader = threading.Thread(target=self._read_camera, args=(camera, bool(video)), daemon=True)
             self._reader.start()
-        elif compressed:
-            self.create_subscription(CompressedImage, f"{IMAGE}/compressed", self._receive_compressed, newest)
-        else:
-            self.create_subscription(Image, IMAGE, self._receive, newest)
 
     def trouble(self) -> str:
         return self._sight.reason or "no frame yet." if self._sight.view in BLIND else ""
@@ -75,15 +80,33 @@ class PerceptionNode(RigNode):
         self._closing.set()
         if self._reader:
             self._reader.join(timeout=2.0)
+        if self._clips:
+            self._clips.close()
 
-    def _receive(self, image: Image) -> None:
-        self._see_if_fresh(
-            lambda: decode_image(image.data, image.encoding, image.width, image.height, image.step),
-            seconds(image.header.stamp),
-        )
+    def _receive(self, message: Image | CompressedImage) -> None:
+        """Beside an arm a late frame counts as none: the hand that it does not show may be there by now.
 
-    def _receive_compressed(self, image: CompressedImage) -> None:
-        self._see_if_fresh(lambda: decode_compressed(image.data), seconds(image.header.stamp))
+        On a tabletop, and where a driver leaves the stamp at zero, a frame is timed by its arrival.
+        """
+        stamp, self._arrived = seconds(message.header.stamp), time.monotonic()
+        if self._freshness is None or not stamp:
+            stamp = self._arrived
+        elif fault := self._freshness.fault(stamp, self._stamps.age(stamp), self._arrived):
+            self._blindness = fault
+            return
+        self._blindness = _NO_PICTURES
+        try:
+            picture = picture_of(message)
+        except InputError as error:
+            self._frames.heard()
+            self._report(Sight(View.NO_CAMERA, reason=f"The camera's frames cannot be read: {error}"))
+        else:
+            self._see(picture, stamp)
+
+    def _explain_silence(self) -> None:
+        if time.monotonic() - self._arrived > _LISTING_PERIOD:
+            silent = f"The camera is sending no pictures on {self.resolve_topic_name(self._topic)}."
+            self._blindness = f"{silent} {where_else(self, self._topic, self._reliable)}"
 
     def _read_camera(self, camera: Camera, paced: bool) -> None:
         """A video plays at its own rate, from when someone listens."""
@@ -96,34 +119,19 @@ class PerceptionNode(RigNode):
                 continue
             if paced:
                 self._closing.wait(began + frame[1] - time.monotonic())
-            self._see(lambda: frame[0], frame[1])
+            self._see(*frame)
         camera.close()
 
-    def _see_if_fresh(self, decode: Callable[[], "cv2.typing.MatLike"], stamp: float) -> None:
-        """Beside an arm a late frame counts as none: the hand that it does not show may be there by now."""
-        age = self._stamps.age(stamp) if stamp else 0.0
-        if abs(age) <= self._max_age:
-            self._blindness = _NO_PICTURES
-            self._see(decode, stamp)
-        elif age > 0:
-            self._blindness = f"The camera's pictures arrive {age:.1f} s late, too late to see a hand in time."
-        else:
-            self._blindness = f"The camera's stamps are {-age:.1f} s ahead, so the age of its pictures is unknown."
-
-    def _see(self, decode: Callable[[], "cv2.typing.MatLike"], stamp: float) -> None:  # OpenCV 4.6 has no typing.
+    def _see(self, picture: frames.Image, stamp: float) -> None:
         self._frames.heard()
-        try:
-            picture = decode()
-        except InputError as error:
-            self._report(Sight(View.NO_CAMERA, reason=f"The camera's frames cannot be read: {error}"))
-            return
-        # Some drivers leave the stamp at zero.
-        self._report(self._watcher.see(picture, stamp or time.monotonic()))
+        self._report(sight := self._watcher.see(picture, stamp))
+        if self._clips:
+            self._clips.note(picture, sight)
         if time.monotonic() - self._previewed >= _PREVIEW_PERIOD:
             self._previewed = time.monotonic()
             shrink = min(1.0, _PREVIEW_WIDTH / picture.shape[1])
             _, jpeg = cv2.imencode(
-                ".jpg", cv2.resize(picture, None, fx=shrink, fy=shrink), [cv2.IMWRITE_JPEG_QUALITY, 80]
+                ".jpg", cv2.resize(picture, None, fx=shrink, fy=shrink), [cv2.IMWRITE_JPEG_QUALITY, _PREVIEW_QUALITY]
             )
             self._preview.publish(CompressedImage(format="jpeg", data=array.array("B", jpeg.tobytes())))
 

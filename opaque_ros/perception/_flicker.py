@@ -23,7 +23,7 @@ _NEARLY_OVEREXPOSED = 225
 """In grey levels. The gain of an overexposed row is found too low."""
 _LULL = 0.25
 """The seconds without a sign of bands after which they have stopped."""
-_ROLLING = 0.05
+_ROLLING = 0.03
 """The standard deviation over the rows of their change between frames, from which bands are said to roll."""
 _LOGS = np.log(np.arange(256, dtype=np.float32) + 3)
 _LOGS[OVEREXPOSED + 1 :] = np.nan

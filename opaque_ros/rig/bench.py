@@ -39,9 +39,12 @@ class Limits:
     heartbeat: float = 0.75
     camera_silence: float = 1.0
     camera_delay: float = 0.5
+    camera_lag: float = 0.0
 
     def __post_init__(self) -> None:
-        require_positive(self, *to_plain(self))
+        require_positive(self, *(name for name in to_plain(self) if name != "camera_lag"))
+        if self.camera_lag < 0:
+            raise InputError(f"camera_lag must be 0 or more, not {self.camera_lag:g}")
         if self.tool_speed > MAX_TOOL_SPEED:
             raise InputError(f"tool_speed {self.tool_speed:g} is above the limit of {MAX_TOOL_SPEED} m/s near a person")
 

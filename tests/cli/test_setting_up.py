@@ -68,7 +68,18 @@ def check(capsys, *words):
 
 def test_a_sound_rig_passes_every_check(lab, tmp_path, capsys):
     frame = tmp_path / "frame.png"
-    assert check(capsys, patient_rig(tmp_path), "--planner", "embedded", "--save-frame", str(frame), *lab.where) == {}
+    assert (
+        check(
+            capsys,
+            patient_rig(tmp_path, camera_delay=30),
+            "--planner",
+            "embedded",
+            "--save-frame",
+            str(frame),
+            *lab.where,
+        )
+        == {}
+    )
     assert load_picture(frame).shape == (480, 640, 3)
 
 

@@ -1,5 +1,6 @@
 """The preflight's checks of the camera. Each returns what it found, or raises an `OpaqueError` with the remedy."""
 
+import statistics
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +11,15 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from opaque_ros.errors import OpaqueError
 from opaque_ros.games import TowerGame
+from opaque_ros.nodes.clients._arm_checks import Caution
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.clients.watching import Heard, listen, rate_of
+from opaque_ros.nodes.shell._images import picture_of, where_else
 from opaque_ros.nodes.shell.conversions import seconds
+from opaque_ros.perception._colour_words import contradictions
+from opaque_ros.perception._freshness import LAG_SLACK, LONGEST_LAG, Freshness
 from opaque_ros.perception.calibration import Calibration, load_calibration
-from opaque_ros.perception.frames import decode_compressed, decode_image, save_picture
+from opaque_ros.perception.frames import save_picture
 from opaque_ros.perception.learning import warnings_about
 from opaque_ros.perception.sight import View
 from opaque_ros.perception.watcher import TowerWatcher
@@ -23,6 +28,8 @@ from opaque_ros.rig.fit import check_seen
 
 _LISTENING = 2.5
 _MIN_FRAME_RATE = 5.0
+_SUSPECT_LAG = 2 * LAG_SLACK
+"""The seconds from which a constant lag leaves too little room for a busy moment."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,17 @@ class Feed:
     def topic(self) -> str:
         return f"{self.image}/compressed" if self.compressed else self.image
 
+    @property
+    def kind(self) -> Any:
+        return CompressedImage if self.compressed else Image
+
+    def silent(self, remote: Remote) -> OpaqueError:
+        """The error for when no frames come."""
+        return OpaqueError(
+            f"none come on {remote.node.resolve_topic_name(self.topic)}. Start the camera's driver, or name its topic "
+            f"with --image. {where_else(remote.node, self.topic, self.reliable).removesuffix('.')}"
+        )
+
 
 class CameraChecks:
     def __init__(self, remote: Remote, rig: Rig, games: dict[Path, TowerGame], feed: Feed) -> None:
@@ -45,13 +63,8 @@ class CameraChecks:
     def save_frame(self, path: Path) -> bool:
         """Write the camera's latest picture, and say whether there was one."""
         if self.frames:
-            save_picture(self._decode(self.frames[-1].message), path)
+            save_picture(picture_of(self.frames[-1].message), path)
         return bool(self.frames)
-
-    def _decode(self, image: Any) -> Any:
-        if self._feed.compressed:
-            return decode_compressed(image.data)
-        return decode_image(image.data, image.encoding, image.width, image.height, image.step)
 
     def colours(self) -> str:
         calibration = self._calibration
@@ -61,13 +74,16 @@ class CameraChecks:
             except OpaqueError as error:
                 raise OpaqueError(f"{error}. Calibrate again, with every block") from None
         if warnings := warnings_about(calibration):
-            raise OpaqueError(" ".join(warnings))
+            # A name that was kept on purpose does not stop the blocks from being told apart.
+            misnamed = contradictions({name: look.colours[0] for name, look in calibration.blocks.items()})
+            raise (Caution if len(warnings) == len(misnamed) else OpaqueError)(" ".join(warnings))
         return f"{', '.join(calibration.names)} can be told apart"
 
     def fresh_frames(self) -> str:
         frames, topic = self.frames, self._remote.node.resolve_topic_name(self._feed.topic)
         if not frames:
-            raise OpaqueError(f"none come on {topic}. Start the camera's driver, or name its topic with --image")
+            raise self._feed.silent(self._remote)
+        picture_of(frames[-1].message)
         rate = rate_of(frames)
         if rate < _MIN_FRAME_RATE or _longest_gap(frames) > self._rig.limits.camera_silence:
             raise OpaqueError(
@@ -76,6 +92,30 @@ class CameraChecks:
             )
         return f"{rate:.0f} a second on {topic}"
 
+    def stamps(self) -> str:
+        """As the perception node will judge them beside an arm."""
+        limits = self._rig.limits
+        if not self.frames:
+            raise OpaqueError("nothing comes from the camera, so its clock cannot be read. Start its driver")
+        stamped = [each for each in self.frames if seconds(each.message.header.stamp)]
+        if not stamped:
+            return "the camera has no stamps"
+        freshness, age = Freshness(limits.camera_delay, limits.camera_lag), statistics.median(h.age for h in stamped)
+        faults = [freshness.fault(seconds(each.message.header.stamp), each.age, each.received) for each in stamped]
+        late, constant = sum(map(bool, faults)) > len(faults) / 2, freshness.is_steady and not limits.camera_lag
+        if constant and _SUSPECT_LAG < age < LONGEST_LAG + limits.camera_delay:
+            raise (OpaqueError if late else Caution)(
+                f"the camera's stamps lag by a constant {age:.2f} s. usb_cam 0.8 adds up to 1 s by itself, and stamps "
+                "cannot tell that from real delay. Measure it with --measure-delay, and accept it with --accept-lag"
+            )
+        if late:
+            raise OpaqueError(
+                f"{next(filter(None, reversed(faults)))} Start its driver without use_sim_time, and synchronise the "
+                "hosts with chrony"
+            )
+        accepted = ", as accepted" if limits.camera_lag else ""
+        return f"the camera's stamps are {1000 * abs(age):.0f} ms off{accepted}"
+
     def view(self) -> str:
         if self._calibration.person_zone is None:
             raise OpaqueError("no person zone is set, so a hand could not stop the arm. Calibrate with --person-zone")
@@ -83,7 +123,7 @@ class CameraChecks:
             raise OpaqueError("there are no frames to read. Put the frames right first")
         watcher = TowerWatcher(self._calibration)
         for frame in self.frames:
-            sight = watcher.see(self._decode(frame.message), seconds(frame.message.header.stamp) or frame.received)
+            sight = watcher.see(picture_of(frame.message), frame.received)
         if sight.person_near:
             raise OpaqueError("something is in the person zone, and would keep the arm from moving. Clear it")
         if sight.view is not View.CLEAR:
@@ -99,8 +139,7 @@ class CameraChecks:
 
     @cached_property
     def frames(self) -> list[Heard]:
-        kind = CompressedImage if self._feed.compressed else Image
-        return listen(self._remote, kind, self._feed.topic, _LISTENING, self._feed.reliable)
+        return listen(self._remote, self._feed.kind, self._feed.topic, _LISTENING, self._feed.reliable)
 
 
 def _longest_gap(heard: list[Heard]) -> float:

@@ -85,21 +85,26 @@ class Preflight:
         return "the tower and every supply stand on something"
 
     def _clocks(self) -> str:
-        ages = {}
-        for source, heard in (("camera", self._camera.frames), ("arm", self._arm.states)):
-            stamps = {seconds(each.message.header.stamp) for each in heard}
-            if not heard:
-                raise OpaqueError(f"nothing comes from the {source}, so its clock cannot be read. Start its driver")
-            if stamps == {0.0}:  # The nodes time unstamped messages by their arrival.
-                continue
-            if len(stamps) == 1 < len(heard):
-                raise OpaqueError(f"the {source}'s stamps do not advance. Start its driver without use_sim_time")
-            age = ages[source] = statistics.median(each.age for each in heard)
-            if abs(age) > _MAX_AGE:
-                raise OpaqueError(
-                    f"the {source}'s stamps are {abs(age):.1f} s {'behind' if age > 0 else 'ahead of'} this machine. "
-                    "Synchronise the hosts with chrony; if they agree, its messages are arriving late"
-                )
-        return (
-            "; ".join(f"the {name}'s stamps are {1000 * abs(age):.0f} ms off" for name, age in ages.items()) or "unused"
-        )
+        try:
+            camera = self._camera.stamps()
+        except Caution:
+            self._arm_stamps()  # A failure comes before a warning.
+            raise
+        return f"{camera}; {self._arm_stamps()}"
+
+    def _arm_stamps(self) -> str:
+        heard = self._arm.states
+        stamps = {seconds(each.message.header.stamp) for each in heard}
+        if not heard:
+            raise OpaqueError("nothing comes from the arm, so its clock cannot be read. Start its driver")
+        if stamps == {0.0}:  # The nodes time unstamped messages by their arrival.
+            return "the arm has no stamps"
+        if len(stamps) == 1 < len(heard):
+            raise OpaqueError("the arm's stamps do not advance. Start its driver without use_sim_time")
+        age = statistics.median(each.age for each in heard)
+        if abs(age) > _MAX_AGE:
+            raise OpaqueError(
+                f"the arm's stamps are {abs(age):.1f} s {'behind' if age > 0 else 'ahead of'} this machine. "
+                "Synchronise the hosts with chrony; if they agree, its messages are arriving late"
+            )
+        return f"the arm's stamps are {1000 * abs(age):.0f} ms off"

@@ -72,6 +72,11 @@ class ArmWatch:
         return readings
 
 
+def newest(reliable: bool) -> QoSProfile:
+    """How the perception node subscribes to a camera."""
+    return QoSProfile(depth=1) if reliable else _NEWEST
+
+
 def listen(remote: Remote, kind: Any, topic: str, duration: float, reliable: bool = False) -> list[Heard]:
     """What comes on `topic` in the `duration` seconds from its first message; a slow topic is given longer."""
     heard: list[Heard] = []
@@ -87,7 +92,7 @@ def listen(remote: Remote, kind: Any, topic: str, duration: float, reliable: boo
     node = remote.node
     subscriptions = [
         node.create_subscription(Clock, "clock", tick, _NEWEST),
-        node.create_subscription(kind, topic, hear, QoSProfile(depth=1) if reliable else _NEWEST),
+        node.create_subscription(kind, topic, hear, newest(reliable)),
     ]
     if remote.within(DISCOVERY, lambda: heard):
         remote.within(duration, lambda: False)

@@ -1,0 +1,41 @@
+"""A camera's messages as pictures, and where else to look when none come."""
+
+from rclpy.node import Node
+from rclpy.qos import ReliabilityPolicy
+from sensor_msgs.msg import CompressedImage, Image
+
+from opaque_ros.nodes.shell.messages import PREVIEW
+from opaque_ros.perception import frames
+from opaque_ros.perception._encodings import check_has_colour
+
+_KINDS = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
+_MOST_LISTED = 12
+
+
+def picture_of(message: Image | CompressedImage) -> frames.Image:
+    """Raises `InputError`, naming what is wrong with it."""
+    if isinstance(message, CompressedImage):
+        # image_transport's format starts with the encoding, as in `16UC1; compressedDepth png`.
+        check_has_colour(message.format.partition(";")[0])
+        return frames.decode_compressed(message.data)
+    size = message.width, message.height
+    return frames.decode_image(message.data, message.encoding, *size, message.step, bool(message.is_bigendian))
+
+
+def where_else(node: Node, topic: str, reliable: bool) -> str:
+    """A sentence on the image topics that have a publisher, for when `topic` is silent."""
+    topic = node.resolve_topic_name(topic)
+    publishers = node.get_publishers_info_by_topic(topic)
+    if reliable and any(each.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for each in publishers):
+        return f"{topic} is published best-effort, so it cannot be read with `reliable`."
+    others = sorted(
+        name
+        for name, kinds in node.get_topic_names_and_types()
+        if _KINDS.intersection(kinds) and name != topic and not name.endswith(PREVIEW) and node.count_publishers(name)
+    )
+    if not others:
+        return "No other image topic is published."
+    # Colour topics first, since a depth camera has many others.
+    others.sort(key=lambda name: "color" not in name and "rgb" not in name)
+    more = f", and {len(others) - _MOST_LISTED} more" if len(others) > _MOST_LISTED else ""
+    return f"These image topics exist: {', '.join(others[:_MOST_LISTED])}{more}."
