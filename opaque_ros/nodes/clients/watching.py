@@ -7,11 +7,11 @@ from typing import Any
 
 from rclpy.node import NodeNameNonExistentError
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rosgraph_msgs.msg import Clock
 
 from opaque_ros.arm.interface import ControllerLost, Joints
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.hardware.topics import TopicHardware
+from opaque_ros.nodes.shell._clocks import PublishedClock
 from opaque_ros.nodes.shell.conversions import seconds
 from opaque_ros.rig import ArmModel
 
@@ -23,7 +23,7 @@ _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 @dataclass(frozen=True)
 class Heard:
-    """A message, when it came on the steady clock, and how old its stamp then was on the rig's clock."""
+    """A message, when it came on the steady clock, and how old its stamp then was by the nearer of the clocks."""
 
     message: Any
     received: float
@@ -80,25 +80,16 @@ def newest(reliable: bool) -> QoSProfile:
 def listen(remote: Remote, kind: Any, topic: str, duration: float, reliable: bool = False) -> list[Heard]:
     """What comes on `topic` in the `duration` seconds from its first message; a slow topic is given longer."""
     heard: list[Heard] = []
-    simulated: list[float] = []
-
-    def tick(message: Clock) -> None:
-        simulated[:] = [seconds(message.clock)]
+    clock = PublishedClock(remote.node)
 
     def hear(message: Any) -> None:
-        now = simulated[0] if simulated else time.time()
-        heard.append(Heard(message, time.monotonic(), now - seconds(message.header.stamp)))
+        heard.append(Heard(message, time.monotonic(), clock.age(seconds(message.header.stamp))))
 
-    node = remote.node
-    subscriptions = [
-        node.create_subscription(Clock, "clock", tick, _NEWEST),
-        node.create_subscription(kind, topic, hear, newest(reliable)),
-    ]
+    subscription = remote.node.create_subscription(kind, topic, hear, newest(reliable))
     if remote.within(DISCOVERY, lambda: heard):
         remote.within(duration, lambda: False)
         remote.within(DISCOVERY, lambda: len(heard) >= _ENOUGH)
-    for subscription in subscriptions:
-        node.destroy_subscription(subscription)
+    remote.node.destroy_subscription(subscription)
     return heard
 
 
