@@ -15,6 +15,7 @@ from opaque_ros.study.design.plan import load_plan
 from opaque_ros.study.storage.store import EventLog
 
 _CONNECTIONS = 16_384
+_GC_THRESHOLDS = (10_000, 50, 100)
 _SIMULATED = "-simulated"
 
 
@@ -49,11 +50,17 @@ def run(arguments: argparse.Namespace) -> None:
     with closing(EventLog(store, exclusive=True)) as log:
         study, token = OnlineStudy(log, plan, arguments.simulated), token_for(store)
         routes = online_routes(study, token, secure=public.startswith("https"), path=urlsplit(public).path)
-        gc.freeze()  # Or each full collection would hold every request up while it went through the whole log.
+        _collect_garbage_seldom()
         with closing(Server(routes, arguments.host, arguments.port, public)) as server, suppress(KeyboardInterrupt):
             url = f"{public}/" if public else server.url
             print(f"Participants: {url}\nOperator: {url}operator#{token}\nStore: {store}", flush=True)
             threading.Event().wait()
+
+
+def _collect_garbage_seldom() -> None:
+    """A full collection holds every request up while it goes through the roster and each connection."""
+    gc.freeze()
+    gc.set_threshold(*_GC_THRESHOLDS)
 
 
 def _allow_many_connections() -> None:
