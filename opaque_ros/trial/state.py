@@ -12,6 +12,7 @@ from opaque_ros.trial import events
 from opaque_ros.trial._game_in_play import GameInPlay
 from opaque_ros.trial.score import Round
 
+_BESIDE_THE_MOVES = (events.TowerStarted, events.TowerAbandoned, events.Paused, events.Resumed)
 _TOWERS_REMEMBERED = 8192
 """A long log passes through the same few thousand states of a tower again and again."""
 
@@ -124,6 +125,15 @@ def prospects(state: State) -> tuple[Job, ...]:
 
 def after(state: State, event: events.Event) -> State:
     """The state once `event` has happened."""
+    if isinstance(event, _BESIDE_THE_MOVES):
+        return _after_other(state, event)
+    assert state.tower is not None
+    phase, tower = _after_move(state.phase, state.tower, event)
+    jobs = state.jobs + isinstance(event, events.ArmSent)
+    return State(phase, tower, state.pause, state.towers, jobs, state.resumes)
+
+
+def _after_other(state: State, event: events.Event) -> State:
     match event:
         case events.TowerStarted():
             phase = Phase.INTERRUPTED if event.home_first else Phase.CLEARING
@@ -138,10 +148,7 @@ def after(state: State, event: events.Event) -> State:
             halted = state.pause is not None and state.arm_sent
             phase = Phase.INTERRUPTED if halted else state.phase
             return replace(state, pause=None, phase=phase, resumes=state.resumes + 1)
-    assert state.tower is not None
-    phase, tower = _after_move(state.phase, state.tower, event)
-    jobs = state.jobs + isinstance(event, events.ArmSent)
-    return State(phase, tower, state.pause, state.towers, jobs, state.resumes)
+    raise AssertionError(event)
 
 
 @functools.lru_cache(maxsize=_TOWERS_REMEMBERED)

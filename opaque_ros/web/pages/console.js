@@ -74,7 +74,8 @@ for (const button of document.querySelectorAll("[data-action]")) {
   whenPressed(button, async () => {
     const chosen = { name: byId("block").value, round: byId("round").selectedIndex, about: byId("about").value };
     const typed = text ? { text: byId(text).value } : {};
-    if ((await command({ action, ...chosen, ...typed })) && text && byId(text).value === typed.text) byId(text).value = "";
+    const done = await command({ action, ...chosen, ...typed });
+    if (done && text && byId(text).value === typed.text) byId(text).value = "";
   });
 }
 byId("stop").onclick = stop;
