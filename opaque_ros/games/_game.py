@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import math
 import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -18,10 +19,13 @@ from opaque_ros.games._checks import (
     check_distribution,
     check_names,
     check_number,
+    complement,
     exact,
 )
-from opaque_ros.games._rules import Rules, State, explore
+from opaque_ros.games._rules import Rules, tabulate
 from opaque_ros.games._settings import Bonus, Human, Transparency
+from opaque_ros.games._states import State
+from opaque_ros.games._turns import Outcome, Turns, explore_turns, possible_outcomes, turns_of_rules
 
 G = TypeVar("G", bound="Game")
 
@@ -52,7 +56,8 @@ class Game(ABC):
     """A human and a robot of hidden type make `steps` simultaneous moves for one shared reward.
 
     To write a game, subclass this and give it `move` and `reward`. Both must depend on their arguments alone.
-    Actions are named by text, and listed in tie-breaking order.
+    Actions are named by text, and listed in tie-breaking order. `ranked_types` may state the types' `ranking`, as
+    their names from the least capable to the most.
     """
 
     steps: int
@@ -61,6 +66,7 @@ class Game(ABC):
     robot_types: tuple[RobotType, ...]
     human: Human = field(default_factory=Human)
     transparency: Transparency = field(default_factory=Transparency)
+    ranked_types: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.steps, numbers.Integral) or not 1 <= self.steps <= MAX_STEPS:
@@ -73,6 +79,12 @@ class Game(ABC):
         check_distribution([robot_type.prior for robot_type in self.robot_types], "the priors")
         if self.bonus is Bonus.DISTANCE and len(self.types) != 2:
             raise InputError(f"the distance bonus needs two types, not {len(self.types)}; use the legibility bonus")
+        if self.ranked_types:
+            check_names(self.ranked_types, "ranking", MAX_TYPES)
+            ranked = tuple(choose(name, self.types, "type in the ranking") for name in self.ranked_types)
+            if sorted(ranked) != sorted(self.types):
+                raise InputError(f"ranking: list each of {', '.join(self.types)} once, found {', '.join(ranked)}")
+            object.__setattr__(self, "ranked_types", ranked)
 
     @abstractmethod
     def move(self, state: State, human: str, robot: str) -> State:
@@ -86,28 +98,64 @@ class Game(ABC):
         """What the team earns for ending the game in `state`."""
         return 0.0
 
+    def human_can(self, state: State) -> Sequence[str]:
+        """The human's legal actions. One who must wait has one."""
+        return self.human_actions
+
+    def robot_can(self, state: State, robot_type: str) -> Sequence[str]:
+        """A type's legal actions, from among its own."""
+        return self.actions_of(robot_type)
+
+    def over(self, state: State) -> bool:
+        """Whether the game ends here, whatever steps are left. The `final_reward` is paid, and then nothing."""
+        return False
+
+    def state_in_words(self, state: State) -> str:
+        """A state as participants and briefings read it."""
+        return "" if state is None else str(state)
+
     def distance(self, first: str, second: str) -> float:
         """How different two robot actions look, for the transparent baseline."""
         return float(first != second)
 
     def likelihood(self, state: State, robot_type: str, action: str) -> float:
-        """P(action | state, type) in Eq. 2, for the `likelihood` human. Asked only of the type's own actions."""
+        """P(action | state, type) in Eq. 2, for the `likelihood` human. Asked only of legal actions."""
         robot = self.robot_types[self.types.index(robot_type)]
-        return robot.likelihood[robot.actions.index(action)] if robot.likelihood else 1 / len(robot.actions)
+        legal = set(self.robot_can(state, robot_type))
+        if not robot.likelihood:
+            return 1 / len(legal)
+        chances = dict(zip(robot.actions, robot.likelihood, strict=True))
+        if len(legal) == len(chances) or not chances[action]:
+            return chances[action]
+        return chances[action] / math.fsum(chances[each] for each in legal)
 
     @property
     def starts(self) -> Sequence[State]:
         """The states that `classify` and `sweep` start from."""
         return (self.start,)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the game is of the paper's kind: no chance, no illegal action and no early ending."""
+        return not any(map(self._overrides, ("human_can", "robot_can", "over")))
+
     @cached_property
     def rules(self) -> Rules:
-        """The dynamics and rewards as arrays.
+        """A plain game's dynamics and rewards as arrays.
 
         Raises:
             InputError: for a reward that is not finite, a state that cannot be stored, or too many states.
         """
-        return explore(self)
+        return tabulate(self)
+
+    @cached_property
+    def turns(self) -> Turns:
+        """Any game's legal actions and their outcomes, in each state that play can reach.
+
+        Raises:
+            InputError: as `rules` does, and for chances that are no distribution or a player with no legal action.
+        """
+        return turns_of_rules(self) if self.is_plain else explore_turns(self, [self.start])
 
     @cached_property
     def types(self) -> tuple[str, ...]:
@@ -129,17 +177,14 @@ class Game(ABC):
     def ranking(self) -> tuple[int, ...]:
         """The types' places in `types`, from the least capable to the most.
 
-        That is the listed order, except that a type follows any whose actions it has and exceeds, and that two
-        types named `confused` and `capable` are taken at their word.
+        Unless `ranked_types` states it, that is the listed order, except that a type follows any whose actions it
+        has and exceeds, and that two types named `confused` and `capable` are taken at their word.
         """
+        if self.ranked_types:
+            return tuple(map(self.types.index, self.ranked_types))
         if sorted(self.types) == ["capable", "confused"]:
             return self.types.index("confused"), self.types.index("capable")
-        waiting = {place: set(robot_type.actions) for place, robot_type in enumerate(self.robot_types)}
-        ranked = []
-        while waiting:
-            ranked.append(next(p for p, own in waiting.items() if not any(other < own for other in waiting.values())))
-            del waiting[ranked[-1]]
-        return tuple(ranked)
+        return _ranking_by_actions(self.robot_types)
 
     @property
     def bonus(self) -> Bonus:
@@ -155,12 +200,11 @@ class Game(ABC):
         )
 
     def likelihoods(self, state: State) -> tuple[tuple[float, ...], ...]:
-        """Each `likelihood` in a state, indexed [robot action][type], and 0 where the type lacks the action."""
+        """Each `likelihood` in a state, indexed [robot action][type], and 0 where the action is not legal."""
         what = f"a likelihood in state {state!r}"
+        legal = {name: set(self.robot_can(state, name)) for name in self.types}
         return tuple(
-            tuple(
-                check_chance(self.likelihood(state, t.name, a), what) if a in t.actions else 0 for t in self.robot_types
-            )
+            tuple(check_chance(self.likelihood(state, t, a), what) if a in legal[t] else 0 for t in self.types)
             for a in self.robot_actions
         )
 
@@ -176,7 +220,7 @@ class Game(ABC):
         """A prior from a chance for each type or, with two types, from the belief in the more capable alone."""
         if len(chances) == 1 and len(self.types) == 2:
             check_chance(chances[0], "the prior")
-            rest = float(1 - exact(chances[0]))
+            rest = complement(chances[0])
             return (rest, chances[0]) if self.ranking == (0, 1) else (chances[0], rest)
         if len(chances) != len(self.types):
             raise InputError(f"the prior needs a number for each type ({', '.join(self.types)}), found {len(chances)}")
@@ -197,3 +241,50 @@ class Game(ABC):
         """This game with another prior, given as for `prior_from`."""
         pairs = zip(self.robot_types, self.prior_from(*chances), strict=True)
         return self.replace(robot_types=tuple(dataclasses.replace(t, prior=p) for t, p in pairs))
+
+    def _overrides(self, method: str) -> bool:
+        """Whether the game has its own `method`. One that only keeps a field of that name has not."""
+        return callable(getattr(self, method)) and getattr(type(self), method) is not getattr(Game, method)
+
+    def _checked_outcomes(self, state: State, human: str, robot: str, robot_type: str) -> Sequence[Outcome]:
+        return [Outcome(1.0, self.move(state, human, robot), self.reward(state, human, robot))]
+
+
+class ChanceGame(Game):
+    """A game whose moves can turn out in several ways. Subclass this and give it `outcomes`."""
+
+    @abstractmethod
+    def outcomes(self, state: State, human: str, robot: str, robot_type: str) -> Sequence[tuple[float, State, float]]:
+        """Each way that a legal move can turn out, as (chance, next state, reward). The chances sum to 1."""
+
+    def move(self, state: State, human: str, robot: str) -> State:
+        raise InputError("a move in a game of chance has no one next state; ask for its outcomes")
+
+    def reward(self, state: State, human: str, robot: str) -> float:
+        raise InputError("a move in a game of chance has no one reward; ask for its outcomes")
+
+    @property
+    def is_plain(self) -> bool:
+        return False
+
+    def _checked_outcomes(self, state: State, human: str, robot: str, robot_type: str) -> Sequence[Outcome]:
+        return possible_outcomes(self.outcomes(state, human, robot, robot_type), state, human, robot, robot_type)
+
+
+def ranking_warning(game: Game) -> str | None:
+    """What to tell a designer whose types would rank the other way round under other names."""
+    if game.ranked_types or game.ranking == _ranking_by_actions(game.robot_types):
+        return None
+    return (
+        "the names confused and capable overrule the listed order, so renaming the types could change the verdicts; "
+        "to settle it, state `ranking: [confused, capable]` (in Python, `ranked_types`)"
+    )
+
+
+def _ranking_by_actions(robot_types: Sequence[RobotType]) -> tuple[int, ...]:
+    waiting = {place: set(robot_type.actions) for place, robot_type in enumerate(robot_types)}
+    ranked = []
+    while waiting:
+        ranked.append(next(p for p, own in waiting.items() if not any(other < own for other in waiting.values())))
+        del waiting[ranked[-1]]
+    return tuple(ranked)

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games._checks import check_names, check_number, exact
 from opaque_ros.games._game import Game
-from opaque_ros.games._rules import Rules, State
+from opaque_ros.games._rules import Rules
+from opaque_ros.games._states import State
 
 MAX_AXES = 6
 MAX_STATES = 500_000
@@ -108,6 +109,9 @@ class GridGame(Game):
 
     def final_reward(self, state: State) -> float:
         return float(self.rules.final_reward[self.rules.index[state]])
+
+    def state_in_words(self, state: State) -> str:
+        return ", ".join(f"{axis} = {number:g}" for axis, number in zip(self.axes, state, strict=True))
 
     def distance(self, first: str, second: str) -> float:
         """The L1 distance between two moves."""

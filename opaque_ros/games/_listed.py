@@ -1,4 +1,4 @@
-"""A game written out move by move: how a policy table carries a Python game without its code."""
+"""A game written out move by move: how a policy table carries a plain Python game without its code."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from typing import Any
 
 from opaque_ros.errors import InputError
 from opaque_ros.games._game import Game
-from opaque_ros.games._rules import State, state_from_plain, state_to_plain
 from opaque_ros.games._settings import HumanModel
+from opaque_ros.games._states import State, state_from_plain, state_to_plain
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,13 @@ class ListedGame(Game):
     def __post_init__(self) -> None:
         super().__post_init__()
         robots, humans = len(self.robot_actions), len(self.human_actions)
-        _check_shape(self.listed_distances, [robots] * robots, "distances")
+        check_shape(self.listed_distances, [robots] * robots, "distances")
         for place, listed in enumerate(self.states):
             if listed.next:
-                _check_shape(listed.next, [robots] * humans, f"states[{place}].next")
-                _check_shape(listed.reward, [robots] * humans, f"states[{place}].reward")
+                check_shape(listed.next, [robots] * humans, f"states[{place}].next")
+                check_shape(listed.reward, [robots] * humans, f"states[{place}].reward")
             if listed.likelihood:
-                _check_shape(listed.likelihood, [len(self.types)] * robots, f"states[{place}].likelihood")
+                check_shape(listed.likelihood, [len(self.types)] * robots, f"states[{place}].likelihood")
             for arrival in (arrival for row in listed.next for arrival in row if not 0 <= arrival < len(self.states)):
                 raise InputError(f"states[{place}].next: there is no state number {arrival}")
 
@@ -91,6 +91,6 @@ def list_states(game: Game) -> tuple[ListedState, ...]:
     )
 
 
-def _check_shape(rows: tuple[tuple[float, ...], ...], lengths: list[int], what: str) -> None:
+def check_shape(rows: tuple[tuple[float, ...], ...], lengths: list[int], what: str) -> None:
     if (found := [len(row) for row in rows]) != lengths:
         raise InputError(f"{what}: expected lists of lengths {lengths}, found {found}")

@@ -13,7 +13,7 @@ from opaque_ros.errors import InputError, choose
 from opaque_ros.games._forms import game_from_plain
 from opaque_ros.games._game import Game
 
-BUILT_IN = ("example", "line", "plane", "passing", "turning", "parking", "tower")
+BUILT_IN = ("example", "line", "plane", "passing", "turning", "parking", "tower", "handover")
 
 _PYTHON_GAME = re.compile(r"(?P<file>.+\.py)(:(?P<function>\w*))?")
 

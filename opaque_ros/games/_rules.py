@@ -1,25 +1,19 @@
-"""A game's dynamics and rewards as arrays, which is all that the solver sees of them."""
+"""A plain game's dynamics and rewards as arrays, which is all that the solver sees of them."""
 
-import math
-import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from opaque_ros.errors import InputError
-from opaque_ros.games._checks import check_number
+from opaque_ros.games._checks import check_move_count, check_number
+from opaque_ros.games._repeatable import check_repeatable
+from opaque_ros.games._states import Numbering, State
 
 if TYPE_CHECKING:
     from opaque_ros.games._game import Game
-
-State: TypeAlias = Any
-"""A number, a text, None, or a tuple of those: what can be hashed, and stored in a policy table."""
-
-MAX_LISTED_MOVES = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,70 +33,46 @@ class Rules:
         return {state: place for place, state in enumerate(self.states)}
 
 
-def explore(game: "Game") -> Rules:
-    """Tabulate a game by playing every move from every state that its starts can reach in time."""
-    states = list(dict.fromkeys(map(_storable, (game.start, *game.starts))))
-    index = {state: place for place, state in enumerate(states)}
+def tabulate(game: "Game") -> Rules:
+    """Play every move from every state that the game's starts can reach in time."""
+    numbering = Numbering((game.start, *game.starts))
+    states = numbering.states
     moves = [(human, robot) for robot in game.robot_actions for human in game.human_actions]
+
+    def answers(state: State) -> list[tuple[State, float]]:
+        return [(game.move(state, *move), checked_reward(game.reward(state, *move), state, *move)) for move in moves]
+
     arrivals: list[int] = []
     rewards: list[float] = []
     playable = 0
     for _ in range(game.steps):
         frontier, playable = states[playable:], len(states)
-        if playable * len(moves) > MAX_LISTED_MOVES:
-            raise InputError(
-                f"the game has over {MAX_LISTED_MOVES:,} moves (states × human actions × robot actions), "
-                "the limit for a Python game; reduce the steps, the states or the actions"
-            )
+        check_move_count(playable * len(moves))
         for state in frontier:
-            for human, robot in moves:
-                arrival = game.move(state, human, robot)
-                if not _is_hashable(arrival) or arrival not in index:
-                    index[_storable(arrival)] = len(states)
-                    states.append(arrival)
-                arrivals.append(index[arrival])
-                reward = game.reward(state, human, robot)
-                if not (type(reward) in (int, float) and -1e9 < reward < 1e9):
-                    check_number(reward, f"the reward in state {state!r} for human {human!r} and robot {robot!r}")
+            for arrival, reward in answers(state):
+                arrivals.append(numbering.place(arrival))
                 rewards.append(reward)
+        if len(frontier) == playable:
+            # Before exploring further, since states that are drawn at random may never stop multiplying.
+            check_repeatable(game, answers, frontier, len(moves), rounds=1)
+    check_repeatable(game, answers, states[:playable], len(moves))
 
     def padded(values: Sequence[float], kind: type) -> NDArray[Any]:
         table: NDArray[Any] = np.zeros((len(moves), len(states)), kind)
         table[:, :playable] = np.reshape(values, (playable, len(moves))).T
         return table.reshape(len(game.robot_actions), len(game.human_actions), len(states))
 
-    final = [check_number(game.final_reward(state), f"the final reward in state {state!r}") for state in states]
-    return Rules(states, padded(arrivals, np.intp), padded(rewards, np.float64), np.array(final), playable)
+    return Rules(states, padded(arrivals, np.intp), padded(rewards, np.float64), final_rewards(game, states), playable)
 
 
-def state_to_plain(state: State) -> Any:
-    """A state as JSON holds it."""
-    if isinstance(state, tuple):
-        return [state_to_plain(part) for part in state]
-    return state.item() if isinstance(state, np.generic) else state
+def final_rewards(game: "Game", states: Sequence[State]) -> NDArray[np.float64]:
+    rewards = [check_number(game.final_reward(state), f"the final reward in state {state!r}") for state in states]
+    check_repeatable(game, game.final_reward, states, 1, rounds=1)
+    return np.array(rewards)
 
 
-def state_from_plain(plain: object) -> State:
-    """The inverse of `state_to_plain`."""
-    return tuple(map(state_from_plain, plain)) if isinstance(plain, list) else _storable(plain)
-
-
-def _is_hashable(state: object) -> bool:
-    try:
-        hash(state)
-    except TypeError:
-        return False
-    return True
-
-
-def _storable(state: object) -> State:
-    if isinstance(state, tuple):
-        for part in state:
-            _storable(part)
-    elif not (
-        state is None
-        or isinstance(state, str | numbers.Integral | np.bool_)
-        or (isinstance(state, float) and math.isfinite(state))
-    ):
-        raise InputError(f"a state must be a finite number, a text, None or a tuple of those, found {state!r}")
-    return state
+def checked_reward(reward: float, state: State, human: str, robot: str) -> float:
+    """Most rewards pass a quick test, which spares wording the message."""
+    if type(reward) in (int, float) and -1e9 < reward < 1e9:
+        return reward
+    return check_number(reward, f"the reward in state {state!r} for human {human!r} and robot {robot!r}")

@@ -1,14 +1,15 @@
-"""How the human learns, and what the transparent baseline rewards. The solver gives these their effect."""
+"""How the human learns, and what the transparent baseline rewards."""
 
 import enum
 from dataclasses import dataclass
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games._checks import check_chance, check_number
+from opaque_ros.games._learners import Bayesian, BoundedMemory, Incremental, Learner, Likelihood
 
 
 class HumanModel(enum.Enum):
-    """How the human's belief changes on seeing the robot's action."""
+    """The names of the built-in human models."""
 
     INCREMENTAL = "incremental"
     BOUNDED_MEMORY = "bounded-memory"
@@ -27,25 +28,49 @@ class HumanModel(enum.Enum):
 
 @dataclass(frozen=True)
 class Human:
-    """A human model, its learning `rate`, and the `limits` within which an incremental belief moves."""
+    """A human model: a `Learner` of your own, or a built-in one with its learning `rate` and incremental `limits`."""
 
-    model: HumanModel = HumanModel.BAYESIAN
+    model: HumanModel | Learner = HumanModel.BAYESIAN
     rate: float | None = None
     limits: tuple[float, float] = (0.0, 1.0)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "model", HumanModel(self.model))
+        if not isinstance(self.model, Learner):
+            object.__setattr__(self, "model", HumanModel(self.model))
         if self.rate is not None:
             check_chance(self.rate, "the rate")
-        elif self.model.uses_rate:
-            raise InputError(f"the {self.model.value} human needs a rate from 0 to 1")
+        elif self.uses_rate:
+            raise InputError(f"the {self.name} human needs a rate from 0 to 1")
         low, high = self.limits
         if not 0 <= low <= high <= 1:
             raise InputError(f"the limits must be from 0 to 1, the lower first, found [{low:g}, {high:g}]")
 
     def __str__(self) -> str:
-        name = "Bayesian" if self.model is HumanModel.BAYESIAN else self.model.value
-        return f"{name} human" + (f" at rate {self.rate:g}" if self.model.uses_rate else "")
+        name = "Bayesian" if self.model is HumanModel.BAYESIAN else self.name
+        return f"{name} human" + (f" at rate {self.rate:g}" if self.uses_rate else "")
+
+    @property
+    def name(self) -> str:
+        """The model's name."""
+        return self.model.name if isinstance(self.model, Learner) else self.model.value
+
+    @property
+    def uses_rate(self) -> bool:
+        """Whether `rate` has an effect."""
+        return isinstance(self.model, HumanModel) and self.model.uses_rate
+
+    @property
+    def learner(self) -> Learner:
+        """The model as an object that updates beliefs."""
+        if isinstance(self.model, Learner):
+            return self.model
+        rate = self.rate or 0.0
+        return {
+            HumanModel.INCREMENTAL: Incremental(rate, self.limits),
+            HumanModel.BOUNDED_MEMORY: BoundedMemory(rate),
+            HumanModel.BAYESIAN: Bayesian(),
+            HumanModel.LIKELIHOOD: Likelihood(),
+        }[self.model]
 
 
 class Bonus(enum.Enum):

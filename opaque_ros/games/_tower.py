@@ -1,13 +1,16 @@
 """The block tower of the paper's Section 6.2."""
 
 import enum
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games._checks import MAX_ACTIONS, check_names, check_number
-from opaque_ros.games._game import Game
-from opaque_ros.games._rules import State
+from opaque_ros.games._checks import MAX_ACTIONS, check_chance, check_names, check_number, complement
+from opaque_ros.games._game import ChanceGame, Game
+from opaque_ros.games._states import State
+
+DROPPED = "dropped"
 
 
 class Size(enum.Enum):
@@ -77,3 +80,35 @@ class TowerGame(Game):
     @cached_property
     def _places(self) -> dict[str, int]:
         return {name: place for place, name in enumerate(self.human_actions)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class FallibleTower(TowerGame, ChanceGame):
+    """A tower in which a grasp can fail. `fails` holds the chances, by type and then by block.
+
+    A failed grasp stacks nothing, so the round pays as a mismatch with only the human's block on the tower. The human
+    sees it whatever it pays: the state is "dropped" after such a round, and otherwise None.
+    """
+
+    fails: Mapping[str, Mapping[str, float]] = field(hash=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        spelt: dict[str, dict[str, float]] = {}
+        for name, chances in self.fails.items():
+            own = spelt[choose(name, self.types, "robot type")] = {}
+            for block, chance in chances.items():
+                known = choose(block, self.blocks_of(name), f"block in types.{name}.fails")
+                if known in own:
+                    raise InputError(f"types.{name}.fails: the block {known!r} is given twice")
+                own[known] = check_chance(chance, f"types.{name}.fails.{block}")
+        object.__setattr__(self, "fails", {name: own for name, own in spelt.items() if own})
+
+    def outcomes(self, state: State, human: str, robot: str, robot_type: str) -> Sequence[tuple[float, State, float]]:
+        failing = self.fails.get(robot_type, {}).get(robot, 0.0)
+        persons, robots = self.blocks[self._places[human]], self.blocks[self._places[robot]]
+        alone = self.rewards.mismatch + self.rewards.large * (persons.size is Size.LARGE)
+        return [(complement(failing), None, self.rewards.of(persons, robots)), (failing, DROPPED, alone)]
+
+    def state_in_words(self, state: State) -> str:
+        return "The robot dropped its block." if state == DROPPED else ""

@@ -3,15 +3,25 @@
 from collections.abc import Collection
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import TowerGame
+from opaque_ros.games import FallibleTower, TowerGame
 from opaque_ros.rig.bench import Rig
 from opaque_ros.solver import PolicyTable
 
 
 def tower_game(table: PolicyTable, source: object) -> TowerGame:
-    """The table's game. Raises `InputError` unless it is a tower."""
+    """The table's game. Raises `InputError` unless it is a tower that a bench can play."""
     if not isinstance(table.game, TowerGame):
         raise InputError(f"{source}: this table is not for a tower game, so no blocks can be stacked from it")
+    if isinstance(table.game, FallibleTower):
+        raise InputError(
+            f"{source}: in this tower a grasp can fail by chance, and a bench never drops a block on purpose; "
+            "play it online, or remove `fails` from the game"
+        )
+    if type(table.game) is not TowerGame:
+        raise InputError(
+            f"{source}: {type(table.game).__name__} is a subclass of TowerGame, and a bench scores only by a tower's "
+            "own rules; describe the tower in YAML or with TowerGame itself, or play it online"
+        )
     return table.game
 
 

@@ -20,6 +20,7 @@ from opaque_ros.solver._surveys import (
     sweep,
 )
 from opaque_ros.solver._table import PolicyTable, load_table
+from opaque_ros.solver._trade_off import Performance, TradeOff
 from opaque_ros.solver._verdicts import OptimalPolicies, Verdicts
 
 __all__ = [
@@ -30,12 +31,14 @@ __all__ = [
     "Crossover",
     "Length",
     "OptimalPolicies",
+    "Performance",
     "PolicyTable",
     "Rollout",
     "Situation",
     "Solution",
     "Start",
     "TooLarge",
+    "TradeOff",
     "Verdicts",
     "advise",
     "advise_on_length",

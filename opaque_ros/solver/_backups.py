@@ -3,6 +3,7 @@
 Arrays of worth are indexed [action, human action, node]; with nodes last, every operation runs along memory.
 """
 
+import itertools
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Protocol, TypeAlias
@@ -12,6 +13,9 @@ from numpy.typing import NDArray
 
 from opaque_ros.solver._graph import Floats, Mask
 from opaque_ros.solver._ties import Choices, Tolerance, first
+
+ILLEGAL = -1e300
+"""The worth of an illegal move. It is finite, so that a belief of 0 times it is still a number."""
 
 Rows: TypeAlias = slice | list[int]
 Box: TypeAlias = tuple[int, list[list[int]]]
@@ -44,6 +48,12 @@ class TypeByType:
         self._by_human = np.einsum("thn,tn->hn", self._best(worth), belief)
         self.value: Floats = np.maximum.reduce(self._by_human)
 
+    @classmethod
+    def of_each(cls, own: Sequence[Floats], belief: Floats, tolerance: Tolerance) -> "TypeByType":
+        """For types to which one action is not worth the same, so that each has an array of its `own`."""
+        ends = itertools.accumulate(map(len, own), initial=0)
+        return cls(np.concatenate(own), [slice(*pair) for pair in itertools.pairwise(ends)], belief, tolerance)
+
     @cached_property
     def _human(self) -> Mask:
         return np.asarray(self._by_human >= self._tolerance.below(self.value))
@@ -52,14 +62,14 @@ class TypeByType:
         human = first(self._human)
         worth = _gather(self._worth, human)
         enough = self._tolerance.below(self._best(worth))
-        # Every action of a type with belief 0 ties.
-        enough[self._belief == 0] = -np.inf
+        # Every legal action of a type with belief 0 ties.
+        np.putmask(enough, self._belief == 0, ILLEGAL / 2)
         return [human, *(first(worth[rows] >= enough[place]) for place, rows in enumerate(self._rows))]
 
     def optimal(self, robot_type: int) -> Mask:
         own = self._worth[self._rows[robot_type]]
-        ties = own >= self._tolerance.below(own.max(axis=0))
-        optimal: Mask = (ties | (self._belief[robot_type] == 0)) & self._human
+        enough = np.where(self._belief[robot_type] == 0, ILLEGAL / 2, self._tolerance.below(own.max(axis=0)))
+        optimal: Mask = (own >= enough) & self._human
         return optimal
 
     def boxes(self) -> list[Box]:

@@ -1,36 +1,34 @@
-"""Eq. 4-6 for the Bayesian human, who knows the robot's policy."""
+"""Eq. 4-6 for the Bayesian human in a plain game. This human knows the robot's policy."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from opaque_ros.games import Bonus
-from opaque_ros.solver import _limits
-from opaque_ros.solver._beliefs import Mind, weighed
+from opaque_ros.games._learners import Belief, weighed
+from opaque_ros.solver._certain import CertainPolicy
 from opaque_ros.solver._graph import Floats, Graph, Indices, Mask
-from opaque_ros.solver._partitions import Best, Partitions, best_with_distance
-from opaque_ros.solver._policy import Policy
+from opaque_ros.solver._partitions import Best, Partitions, best_with_distance, memberships, partitions_effort
+from opaque_ros.solver._policy import Answers
 from opaque_ros.solver._ties import Choices
 
 
-class BayesianPolicy(Policy):
+class BayesianPolicy(CertainPolicy):
     """A belief is the prior restricted to the set of types that have acted alike so far.
 
-    So a node holds a state and a prior, and a spot is node × sets + set, with the set as a bit mask. Types that
-    once act apart are never confused again, which makes every verdict a question of whether they ever split.
+    So a node holds a state and a prior, and an augmented state is node × sets + set, with the set as a bit mask.
+    Types that once act apart are never confused again, which makes every verdict a question of whether they ever split.
     """
 
-    def __init__(self, graph: Graph, transparent: bool) -> None:
-        super().__init__(graph, transparent)
+    def __init__(self, graph: Graph, transparent: bool, weight: float | None = None) -> None:
+        super().__init__(graph, transparent, weight)
         types = len(graph.actions)
-        self._check_size()
+        self.effort = partitions_effort(graph, self.bonus)
         self._sets = 1 << types
         self._bits = 1 << np.arange(types)
-        self.counted = np.flatnonzero(graph.belief[:, 0]).tolist()
         self._everyone = int(self._bits[self.counted].sum())
         self.starts = graph.starts * self._sets + self._everyone
-        self._members = (np.arange(self._sets)[:, None] & self._bits > 0).astype(float)
+        self._members = memberships(types)
         self._mass = self._members @ graph.belief
         self._partitions = Partitions(graph.actions)
         self._shared = sorted(set.intersection(*(set(graph.actions[place]) for place in self.counted)))
@@ -39,20 +37,18 @@ class BayesianPolicy(Policy):
         self._exposable = [np.zeros(graph.size(0), bool)]
         self._can_split = [np.zeros(graph.size(0), bool)]
         self._can_pool = [np.ones(graph.size(0), bool)]
-        value = self._mass * self.game.rules.final_reward[graph.state]
+        value = self._mass * graph.final_reward[graph.state]
         for left in range(1, self.game.steps + 1):
             value = self._step(left, value)
 
     def _step(self, left: int, later: Floats) -> Floats:
         """Eq. 4 times each set's share of the prior, indexed [set, node]."""
         graph, size = self.graph, self.graph.size(left)
-        mass, weight = self._mass[:, :size], self.game.transparency.weight
-        worth = later.take(graph.successor[..., :size], axis=1).swapaxes(0, 1)
-        if graph.reward is not None:
-            worth += graph.reward[:, None, :, :size] * mass[:, None]
+        mass, weight = self._mass[:, :size], self.weight
+        worth = _worth(graph, mass, later)
         if self.bonus is Bonus.LEGIBILITY:
             worth += weight * (self._members @ graph.belief[:, :size] ** 2 / np.where(mass, mass, 1))[:, None]
-        tolerance = self._tolerance.times(left)
+        tolerance = self.tolerance.times(left)
         if self.bonus is Bonus.DISTANCE:
             bonus = weight * np.array(self.game.distances)
             best = best_with_distance(worth, graph.actions, bonus[np.ix_(*graph.actions)], mass, tolerance)
@@ -81,32 +77,34 @@ class BayesianPolicy(Policy):
     def value(self, left: int) -> Floats:
         return self._values[left]
 
-    def decide(self, left: int, spots: Indices) -> tuple[Choices, Choices]:
+    def decide(self, left: int, augmented: Indices) -> tuple[Choices, Choices]:
         human, robot = self._decisions[left]
-        nodes, sets = np.divmod(spots, self._sets)
+        nodes, sets = np.divmod(augmented, self._sets)
         return human[sets, nodes], robot[:, sets, nodes]
 
-    def advance(self, left: int, spots: Indices, human: Choices, robot: Choices) -> Indices:
-        nodes, sets = np.divmod(spots, self._sets)
-        alike = sets & self._bits @ (self.decide(left, spots)[1] == robot)
+    def advance(self, left: int, augmented: Indices, human: Choices, robot: Choices) -> Indices:
+        nodes, sets = np.divmod(augmented, self._sets)
+        alike = sets & self._bits @ (self.decide(left, augmented)[1] == robot)
         return np.asarray(self.graph.successor[robot, human, nodes] * self._sets + np.where(alike, alike, sets))
 
-    def node(self, spots: Indices) -> Indices:
-        return spots // self._sets
+    def state(self, augmented: Indices) -> Indices:
+        return np.asarray(self.graph.state[augmented // self._sets])
 
-    def conviction(self, spots: Indices) -> Indices:
-        return spots % self._sets
+    def belief_number(self, augmented: Indices) -> Indices:
+        return augmented % self._sets
 
-    def belief(self, spot: int) -> tuple[float, ...]:
-        node, members = divmod(spot, self._sets)
-        return weighed(self.graph.minds[self.graph.mind[node]], (members & self._bits > 0).tolist()).belief
+    def beliefs(self, augmented: Indices) -> Floats:
+        nodes, sets = np.divmod(augmented, self._sets)
+        cases = list(zip(self.graph.belief_number[nodes].tolist(), sets.tolist(), strict=True))
+        known = {case: weighed(self.graph.beliefs[case[0]], (case[1] & self._bits > 0).tolist()) for case in set(cases)}
+        return np.array([known[case].chances for case in cases]).T
 
-    def locate(self, states: Sequence[int], minds: Sequence[Mind]) -> Indices:
-        sets = np.array([list(map(bool, mind.odds)) for mind in minds]) @ self._bits
-        return np.asarray(self.graph.locate(states, self.graph.minds[:1]) * self._sets + sets)
+    def locate(self, states: Sequence[int], beliefs: Sequence[Belief]) -> Indices:
+        sets = np.array([list(map(bool, belief.odds)) for belief in beliefs]) @ self._bits
+        return np.asarray(self.graph.locate(states, self.graph.beliefs[:1]) * self._sets + sets)
 
-    def exposable(self, left: int) -> Mask:
-        return self._exposable[left][self.graph.starts]
+    def exposable(self, left: int, opaque: Answers) -> Answers:
+        return self._exposable[left][self.graph.starts].astype(np.int8)
 
     def exposing_moves(self, left: int, start: int) -> dict[int, list[int]]:
         node = self.graph.starts[start]
@@ -121,16 +119,25 @@ class BayesianPolicy(Policy):
             moves.append(int(self._exposable[left][onward].argmax()))
             node = onward[moves[-1]]
 
-    def hangs_on_ties(self, left: int, opaque: Mask) -> Mask:
-        return np.where(opaque, self._can_split[left][self.graph.starts], self._can_pool[left][self.graph.starts])
+    def hangs_on_ties(self, left: int, opaque: Answers) -> Answers:
+        starts = self.graph.starts
+        return np.where(opaque, self._can_split[left][starts], self._can_pool[left][starts]).astype(np.int8)
 
-    def _check_size(self) -> None:
-        graph, humans = self.graph, len(self.game.human_actions)
-        types, joint = len(graph.actions), math.prod(map(len, graph.actions))
-        _limits.BAYESIAN_TYPES.check(types)
-        _limits.JOINT_ACTIONS.check(joint)
-        tried = [joint * 4] if self.bonus is Bonus.DISTANCE else Partitions.comparisons(graph.actions)
-        _limits.MOVES.check(max(graph.size(1) * humans * max(*tried, len(tried) << types), sum(tried)))
-        _limits.MOVES.check(graph.size(0) << types)
-        _limits.DECISIONS.check(graph.situations * types << types)
-        _limits.PARTITIONS.check(graph.situations * humans * sum(tried))
+
+def bayesian_values(graph: Graph) -> list[Floats]:
+    """Eq. 4 at each start with 1, 2, … moves left, without finding the policy."""
+    mass, partitions = memberships(len(graph.actions)) @ graph.belief, Partitions(graph.actions)
+    value, values = mass * graph.final_reward[graph.state], []
+    for left in range(1, graph.game.steps + 1):
+        value = partitions.values(_worth(graph, mass[:, : graph.size(left)], value))
+        values.append(value[-1, graph.starts])
+    return values
+
+
+def _worth(graph: Graph, mass: Floats, later: Floats) -> Floats:
+    """By [robot action, set, human action, node], at the nodes that `mass` covers."""
+    size = mass.shape[1]
+    worth = later.take(graph.successor[..., :size], axis=1).swapaxes(0, 1)
+    if graph.reward is not None:
+        worth += graph.reward[:, None, :, :size] * mass[:, None]
+    return worth

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from opaque_ros.errors import InputError
+from opaque_ros.games._checks import TooLarge as TooLarge
 
-
-class TooLarge(InputError):
-    """A game is past a size limit. The message names what to reduce."""
+EFFORT_OF_A_STEP = 300_000
+"""Roughly the nanoseconds that one step of solving or playing costs, however few its nodes."""
 
 
 @dataclass(frozen=True)
@@ -33,3 +32,20 @@ SEARCH = Limit(1_000_000, "trials to settle a verdict", _SMALLER)
 ROWS = Limit(250_000, "rows in its policy table", "reduce the steps or the states, or ask for the verdicts alone")
 STARTS = Limit(1_000_000, "starts (states × priors)", "reduce the states or the priors")
 ROLLOUTS = Limit(10_000_000, "rollouts (starts × types × lengths)", "reduce the states, the priors or the lengths")
+ROLLOUT_MOVES = Limit(
+    200_000_000, "moves of rollouts (starts × types × the lengths' sum × humans)", "give fewer or shorter lengths"
+)
+OWN_UPDATES = Limit(250_000, "calls to its human model", "reduce the steps or the states, or round the beliefs")
+
+# Games with chance, legal actions or early endings.
+LISTED_BRANCHES = Limit(2_000_000, "outcomes of moves (× sets of types, for a Bayesian human)", _SMALLER)
+EDGES = Limit(12_000_000, "outcomes of moves over all beliefs, × types", _SMALLER)
+UPDATES = Limit(1_000_000, "updates of a belief", _SMALLER)
+EXPECTATIONS = Limit(1_000_000_000, "outcomes to weigh over all steps", _SMALLER)
+
+# Past these an answer is null, and the rest stand.
+CEILING = Limit(2_000_000_000, "units of effort to find its ceiling", _SMALLER)
+HISTORIES = Limit(4_000_000, "histories × types", _SMALLER)
+TIES = Limit(10_000, "joint actions to compare in one situation", _SMALLER)
+CHANCE_SEARCH = Limit(100_000, "trials to settle one verdict", _SMALLER)
+CHANCE_SEARCHES = Limit(2_000_000, "trials to settle one verdict at every start", _SMALLER)

@@ -9,9 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from opaque_ros.games import Bonus
+from opaque_ros.solver import _limits
 from opaque_ros.solver._backups import Pairs
-from opaque_ros.solver._graph import Floats, Indices, Mask
+from opaque_ros.solver._graph import Floats, Indices, Mask, Nodes
 from opaque_ros.solver._ties import Choices, Tolerance, first
+
+_EFFORT_OF_A_COMPARISON = 15
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,14 @@ class Partitions:
         robot = [(chosen // d % count).astype(np.int8) for d, count in zip(self._digits, self._counts, strict=True)]
         return Best(best, human, robot, np.asarray((ties & split).any(axis=1)))
 
+    def values(self, worth: Floats) -> Floats:
+        """`best`'s values alone, at a fraction of the cost."""
+        value = np.full(worth.shape[1:], -np.inf)
+        value[0] = 0
+        for own, (whole, taking, starts, _) in zip(worth, self._offers, strict=True):
+            value = np.maximum.reduceat(value[whole ^ taking] + own[taking], starts)
+        return np.asarray(value.max(axis=1))
+
     def _offer(self, actions: list[list[int]], action: int) -> tuple[Indices, Indices, Indices, Indices]:
         """Every set with every subset that can take `action`, sorted by set; where each set starts; the serials."""
         pairs = np.zeros((1, 3), np.int64)
@@ -89,3 +101,21 @@ def best_with_distance(
     can_split = np.zeros(mass.shape, bool)
     can_split[3] = (backups[3].ties & apart).any(axis=(0, 1, 2))
     return Best(np.array([backup.value for backup in backups]), choices[0], list(choices[1:]), can_split)
+
+
+def memberships(types: int) -> Floats:
+    """1 where a set has a type and otherwise 0, by [set, type]."""
+    return (np.arange(1 << types)[:, None] >> np.arange(types) & 1).astype(float)
+
+
+def partitions_effort(graph: Nodes, bonus: Bonus | None) -> int:
+    """What finding the best partition in every situation costs. Raises `TooLarge` past a limit."""
+    humans, types, joint = len(graph.game.human_actions), len(graph.actions), math.prod(map(len, graph.actions))
+    _limits.BAYESIAN_TYPES.check(types)
+    _limits.JOINT_ACTIONS.check(joint)
+    tried = [joint * 4] if bonus is Bonus.DISTANCE else Partitions.comparisons(graph.actions)
+    _limits.MOVES.check(max(graph.size(1) * humans * max(*tried, len(tried) << types), sum(tried)))
+    _limits.MOVES.check(graph.size(0) << types)
+    _limits.DECISIONS.check(graph.situations * types << types)
+    _limits.PARTITIONS.check(comparisons := graph.situations * humans * sum(tried))
+    return comparisons * _EFFORT_OF_A_COMPARISON

@@ -1,68 +1,108 @@
-"""What the two ways of solving a game have in common."""
+"""What the ways of solving a game have in common."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from opaque_ros.games import Bonus
-from opaque_ros.solver._beliefs import Mind
-from opaque_ros.solver._graph import Floats, Graph, Indices, Mask
+from opaque_ros.games._learners import Bayesian, Belief
+from opaque_ros.solver._graph import Floats, Indices, Nodes
 from opaque_ros.solver._ties import Choices, Tolerance
 
+N = TypeVar("N", bound=Nodes, covariant=True)
 
-class Policy(ABC):
-    """Eq. 4-6, solved from every start of a graph.
+Answers: TypeAlias = NDArray[np.int8]
+NO, YES, UNDECIDED = 0, 1, -1
+
+
+class Arrivals(NamedTuple):
+    """Where moves from some augmented states can lead. `origin` is the place of the one that each comes from."""
+
+    origin: Indices
+    augmented: Indices
+    chance: Floats
+    reward: Floats
+
+
+class Plays(NamedTuple):
+    """What comes of playing with the rational human, by [length, start]. Bits past a size limit are NaN."""
+
+    expected_reward: Floats
+    bits_revealed: Floats
+    rationally_opaque: Answers
+
+
+class Policy(ABC, Generic[N]):
+    """Eq. 4-6, solved from every start of a graph. The transparent baseline takes the game's weight, or another.
 
     Time is counted in moves `left`. The last moves of a long game are a short game, so one policy answers for
-    every length up to the game's own. A `spot` is the number by which the policy knows an augmented state.
+    every length up to the game's own. Augmented states are known by number: that of their node, unless a subclass
+    numbers them otherwise.
+
+    Attributes:
+        starts: the augmented state of each of the graph's starts.
+        counted: the types whose final beliefs the verdicts compare.
+        effort: roughly how many nanoseconds the policy has cost. It is counted, not timed, so no result varies.
     """
 
-    starts: Indices
-    """The spot of each of the graph's starts."""
-    counted: list[int]
-    """The types whose final beliefs the verdicts compare."""
-
-    def __init__(self, graph: Graph, transparent: bool) -> None:
+    def __init__(self, graph: N, transparent: bool, weight: float | None = None) -> None:
         self.graph = graph
         self.game = graph.game
         self.bonus: Bonus | None = self.game.bonus if transparent else None
-        self._tolerance = Tolerance.of_one_step(self.game, transparent)
+        self.weight = (self.game.transparency.weight if weight is None else weight) if transparent else 0.0
+        self.is_bayesian = isinstance(graph.observer.learner, Bayesian)
+        self.starts = graph.starts
+        self.counted = [place for place, chance in enumerate(graph.belief[:, 0]) if chance or not self.is_bayesian]
+        self.effort = 0
+        bonuses = self.weight * np.append(self.game.distances, 1) if transparent else ()
+        self.tolerance = Tolerance.of_one_step([*graph.reward_range, *bonuses])
 
     @abstractmethod
     def value(self, left: int) -> Floats:
         """Eq. 4 at each start."""
 
     @abstractmethod
-    def decide(self, left: int, spots: Indices) -> tuple[Choices, Choices]:
-        """Eq. 6: the human's actions [spot] and the robot's [type, spot]."""
+    def decide(self, left: int, augmented: Indices) -> tuple[Choices, Choices]:
+        """Eq. 6: the human's actions [augmented state] and the robot's [type, augmented state]."""
 
     @abstractmethod
-    def advance(self, left: int, spots: Indices, human: Choices, robot: Choices) -> Indices:
-        """Eq. 3."""
+    def follow(self, left: int, augmented: Indices, human: Choices, robot: Choices, robot_type: int) -> Arrivals:
+        """Eq. 3 for one type, where `robot` is as `decide` gave it. Nothing follows where the game is over."""
 
     @abstractmethod
-    def node(self, spots: Indices) -> Indices:
-        """The graph's node, and so the state, at each spot."""
+    def reachable(self, left: int, augmented: Indices) -> Indices:
+        """Where any legal move leads, whether or not it is the policy's, with repeats."""
 
     @abstractmethod
-    def conviction(self, spots: Indices) -> Indices:
-        """Numbers that, in plays from one start, are equal exactly where the beliefs are."""
+    def play(self, lengths: Sequence[int]) -> Plays:
+        """Play every type with the rational human, from each start, in a game of each length."""
 
     @abstractmethod
-    def belief(self, spot: int) -> tuple[float, ...]:
-        """The human's belief."""
+    def exposable(self, left: int, opaque: Answers) -> Answers:
+        """For each start, whether some human policy ends at different beliefs with different types.
+
+        The rational human is one, wherever the policy is not rationally `opaque`.
+        """
 
     @abstractmethod
-    def locate(self, states: Sequence[int], minds: Sequence[Mind]) -> Indices:
-        """The spots with these states and minds, in a graph with one prior."""
-
-    @abstractmethod
-    def exposable(self, left: int) -> Mask:
-        """For each start, whether some human policy ends at different beliefs with different types."""
-
-    @abstractmethod
-    def exposing_moves(self, left: int, start: int) -> dict[int, list[int]]:
-        """For an exposable start, two types and the human's actions with each that tell them apart."""
-
-    @abstractmethod
-    def hangs_on_ties(self, left: int, opaque: Mask) -> Mask:
+    def hangs_on_ties(self, left: int, opaque: Answers) -> Answers:
         """For each start, whether another optimal policy would overturn the verdict `opaque`."""
+
+    def exposing_moves(self, left: int, start: int) -> dict[int, list[int]]:
+        """For an exposable start of a plain game, two types and the human's actions with each that tell them apart."""
+        return {}
+
+    def state(self, augmented: Indices) -> Indices:
+        """The states' places."""
+        return np.asarray(self.graph.state[augmented])
+
+    def beliefs(self, augmented: Indices) -> Floats:
+        """The human's beliefs, by [type, augmented state]."""
+        return self.graph.belief[:, augmented]
+
+    def locate(self, states: Sequence[int], beliefs: Sequence[Belief]) -> Indices:
+        """The augmented states with these states and beliefs, in a graph with one prior."""
+        return self.graph.locate(states, beliefs)

@@ -1,23 +1,28 @@
 """Solving one game from its own start."""
 
-from collections.abc import Sequence
+import random
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import Game, HumanModel, State
+from opaque_ros.games import ChanceGame, Game
+from opaque_ros.games._learners import Belief
 from opaque_ros.solver import _limits
-from opaque_ros.solver._bayesian import BayesianPolicy
-from opaque_ros.solver._beliefs import Mind
-from opaque_ros.solver._graph import Graph, Indices, distinct
-from opaque_ros.solver._observed import ObservedPolicy
-from opaque_ros.solver._policy import Policy
+from opaque_ros.solver._graph import Indices, Nodes, distinct
+from opaque_ros.solver._methods import from_its_start, solve_graph
+from opaque_ros.solver._policy import Plays, Policy
 from opaque_ros.solver._situation import Decision, Situation
 from opaque_ros.solver._table import PolicyTable
-from opaque_ros.solver._ties import RELATIVE
-from opaque_ros.solver._verdicts import Verdicts, judge, play_rationally, tidy
+from opaque_ros.solver._trade_off import TradeOff, lead
+from opaque_ros.solver._verdicts import Verdicts, judge, tidy, tidy_bits
+from opaque_ros.solver._weights import QUICK, THOROUGH, trade_offs
+
+_Human: TypeAlias = Callable[[int, Sequence[str]], str]
+"""A human's action, given the step and the legal ones."""
 
 
 @dataclass(frozen=True)
@@ -36,34 +41,19 @@ class Rollout:
         return self.situations[-1].belief
 
 
-def find_policy(game: Game, states: Sequence[State], priors: Sequence[Sequence[float]], transparent: bool) -> Policy:
-    """Solve Eq. 4-6 from each of `states` with each of `priors`."""
-    method = BayesianPolicy if game.human.model is HumanModel.BAYESIAN else ObservedPolicy
-    return method(Graph(game, states, priors), transparent)
-
-
-def price_of_transparency(policy: Policy, lengths: Sequence[int]) -> list[float]:
-    """What the baseline loses from the first start, at each length. `policy` may be either of the two compared."""
-    other = type(policy)(policy.graph, policy.bonus is None)
-    pair = (policy, other) if policy.bonus is None else (other, policy)
-    optimal, baseline = (play_rationally(each, lengths)[0][:, 0] for each in pair)
-    alike = np.isclose(optimal, baseline, rtol=RELATIVE, atol=0)
-    return list(map(tidy, np.where(alike, 0, optimal - baseline).round(12).tolist()))
-
-
 def solve(game: Game, *, transparent: bool = False) -> "Solution":
     """Find the optimal policies (Eq. 4-6), or with `transparent` those of the transparent baseline.
 
     Raises:
         InputError: for a game past a size limit, naming what to reduce.
     """
-    return Solution(find_policy(game, [game.start], [[t.prior for t in game.robot_types]], transparent))
+    return Solution(from_its_start(game, transparent))
 
 
 class Solution:
     """A solved game. Each answer is worked out when it is first asked for."""
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy[Nodes]) -> None:
         self._policy = policy
         self.game = policy.game
         self.transparent = policy.bonus is not None
@@ -71,7 +61,13 @@ class Solution:
     @cached_property
     def verdicts(self) -> Verdicts:
         """The value and the opacity of the start."""
-        return next(judge(self._policy, [self.game.steps]))[0]
+        verdicts, _ = next(next(judge(self._policy, [self.game.steps], self._plays)).by_start())
+        return verdicts
+
+    @cached_property
+    def bits_revealed(self) -> float | None:
+        """The mutual information between the type and all that the rational human sees, or None past a size limit."""
+        return tidy_bits(self._plays.bits_revealed.item())
 
     @cached_property
     def price_of_transparency(self) -> float:
@@ -79,23 +75,41 @@ class Solution:
 
         It can be negative where the human is not Bayesian, because Eq. 4 then maximises by a mistaken belief.
         """
-        return price_of_transparency(self._policy, [self.game.steps])[0]
+        other = solve_graph(self._policy.graph, not self.transparent).play([self.game.steps])
+        optimal, baseline = (other, self._plays) if self.transparent else (self._plays, other)
+        rewards = optimal.expected_reward.item(), baseline.expected_reward.item()
+        return lead(*rewards, noise=float(self._policy.tolerance.noise) * self.game.steps)
+
+    def trade_off(self, *, thorough: bool = False) -> TradeOff:
+        """The Eq. 4 policy beside the baseline over its weights. A `thorough` search gives a large game seconds more.
+
+        Raises:
+            InputError: if the Eq. 4 policy is past a size limit.
+        """
+        lengths, budget = [self.game.steps], THOROUGH if thorough else QUICK
+        if not self.transparent:
+            return trade_offs(self._policy, self._plays, [self.verdicts.optimal_policies], lengths, budget)[0]
+        optimal = Solution(solve_graph(self._policy.graph, False))
+        verdicts = [optimal.verdicts.optimal_policies]
+        return trade_offs(optimal._policy, optimal._plays, verdicts, lengths, budget, self._policy)[0]
 
     @cached_property
     def exposure(self) -> tuple[Rollout, ...]:
         """Two types' rollouts under one human policy that end at different beliefs; none if fully opaque.
 
-        The simplest such human is preferred: the rational one, then one who repeats a single action.
+        The simplest such human is preferred: the rational one, then one who repeats a single action where it is legal.
+        Off plain games no other is sought, and in a game of chance there is none, as no two plays would prove it.
         """
         game, policy = self.game, self._policy
-        if self.verdicts.fully_opaque:
+        if self.verdicts.fully_opaque or isinstance(game, ChanceGame):
             return ()
-        for moves in (None, *([human] * game.steps for human in range(len(game.human_actions)))):
-            one, *others = (self._play(robot_type, moves) for robot_type in policy.counted)
+        for human in (None, *map(_repeating, game.human_actions)):
+            one, *others = (self._play(robot_type, human) for robot_type in policy.counted)
             for other in others:
                 if other.final_belief != one.final_belief:
                     return one, other
-        return tuple(self._play(*play) for play in policy.exposing_moves(game.steps, 0).items())
+        exposing = policy.exposing_moves(game.steps, 0).items()
+        return tuple(self._play(place, _taking([game.human_actions[m] for m in moves])) for place, moves in exposing)
 
     @cached_property
     def table(self) -> PolicyTable:
@@ -107,52 +121,84 @@ class Solution:
         self._check_rows()
         return PolicyTable(self.game, self.transparent, self.verdicts, self._decide)
 
-    def rollout(self, robot_type: str, human_actions: Sequence[str] | None = None) -> Rollout:
-        """Play a type with the rational human, or with one who takes `human_actions`.
+    def rollout(
+        self, robot_type: str, human_actions: Sequence[str] | None = None, *, seed: int | None = None
+    ) -> Rollout:
+        """Play a type with the rational human, or with one who takes `human_actions` until the game is over.
+
+        Each move turns out in its likeliest way or, with a `seed`, by chance.
 
         Raises:
-            InputError: for an unknown type or action, or the wrong number of actions.
+            InputError: for an unknown type, an action that is unknown or not legal, or the wrong number of actions.
         """
         game, known = self.game, self.game.human_actions
         place = game.types.index(choose(robot_type, game.types, "robot type"))
+        dice = None if seed is None else random.Random(seed)
         if human_actions is None:
-            return self._play(place, None)
+            return self._play(place, None, dice)
         if len(human_actions) != game.steps:
             raise InputError(f"the game has {game.steps} steps, but {len(human_actions)} human actions are given")
-        return self._play(place, [known.index(choose(action, known, "human action")) for action in human_actions])
+        return self._play(place, _taking([choose(action, known, "human action") for action in human_actions]), dice)
+
+    @cached_property
+    def _plays(self) -> Plays:
+        return self._policy.play([self.game.steps])
 
     def _check_rows(self) -> None:
         """Count the table's rows with arrays, to refuse at once what would take many seconds to build."""
-        game, spots, rows = self.game, self._policy.starts, 1
-        moves = np.indices((len(game.human_actions), len(game.robot_actions)), np.int8).reshape(2, -1)
-        for left in range(game.steps, 1, -1):
-            human, robot = np.tile(moves, len(spots))
-            spots = distinct(self._policy.advance(left, spots.repeat(moves.shape[1]), human, robot))
-            rows += len(spots)
+        policy, goes_on = self._policy, np.array(self.game.turns.goes_on)
+        augmented, rows = policy.starts, 1
+        for left in range(self.game.steps, 1, -1):
+            augmented = distinct(policy.reachable(left, augmented))
+            rows += int(goes_on[policy.state(augmented)].sum())
             _limits.ROWS.check(rows)
 
-    def _play(self, robot_type: int, moves: Sequence[int] | None) -> Rollout:
-        game, rules, policy = self.game, self.game.rules, self._policy
-        spots, humans, robots, reward = [policy.starts], [], [], 0.0
+    def _play(self, robot_type: int, human: _Human | None, dice: random.Random | None = None) -> Rollout:
+        game, policy = self.game, self._policy
+        trail, humans, robots, reward = [policy.starts], [], [], 0.0
         for step in range(game.steps):
-            human, robot = policy.decide(game.steps - step, spots[-1])
-            human = human if moves is None else np.array([moves[step]], np.int8)
-            humans.append(game.human_actions[human[0]])
+            if not (legal := self._legal(trail[-1])):
+                break
+            chosen, robot = policy.decide(game.steps - step, trail[-1])
+            humans.append(human(step, legal) if human else game.human_actions[chosen[0]])
             robots.append(game.robot_actions[robot[robot_type, 0]])
-            reward += rules.reward[robot[robot_type, 0], human[0], self._state(spots[-1])]
-            spots.append(policy.advance(game.steps - step, spots[-1], human, robot[robot_type]))
-        reward += rules.final_reward[self._state(spots[-1])]
-        situations = (Situation(t, rules.states[self._state(s)], policy.belief(int(s[0]))) for t, s in enumerate(spots))
+            taken = np.array([game.human_actions.index(humans[-1])], np.int8)
+            ways = policy.follow(game.steps - step, trail[-1], taken, robot, robot_type)
+            way = dice.choices(range(len(ways.chance)), ways.chance.tolist())[0] if dice else int(ways.chance.argmax())
+            reward += ways.reward[way]
+            trail.append(ways.augmented[way : way + 1])
+        states, beliefs = policy.state(np.concatenate(trail)), policy.beliefs(np.concatenate(trail)).T.tolist()
+        reward += policy.graph.final_reward[states[-1]]
+        situations = (Situation(t, policy.graph.states[s], tuple(beliefs[t])) for t, s in enumerate(states.tolist()))
         return Rollout(game.types[robot_type], tuple(humans), tuple(robots), tuple(situations), tidy(float(reward)))
 
-    def _state(self, spot: Indices) -> int:
-        return int(self._policy.graph.state[self._policy.node(spot)[0]])
+    def _legal(self, augmented: Indices) -> Sequence[str]:
+        """The human's legal actions, or none where the game is over."""
+        if self.game.is_plain:
+            return self.game.human_actions
+        turn = self.game.turns.at(int(self._policy.state(augmented)[0]))
+        return turn.human if turn else ()
 
-    def _decide(self, situations: Sequence[Situation], minds: Sequence[Mind]) -> list[Decision]:
-        game = self.game
-        spots = self._policy.locate([game.rules.index[situation.state] for situation in situations], minds)
-        humans, robots = self._policy.decide(game.steps - situations[0].step, spots)
-        return [
-            Decision(game.human_actions[human], tuple(game.robot_actions[action] for action in robot))
-            for human, robot in zip(humans.tolist(), robots.T.tolist(), strict=True)
-        ]
+    def _decide(self, situations: Sequence[Situation], beliefs: Sequence[Belief]) -> list[Decision]:
+        game, policy = self.game, self._policy
+        augmented = policy.locate([policy.graph.places[situation.state] for situation in situations], beliefs)
+        humans, robots = policy.decide(game.steps - situations[0].step, augmented)
+        joint = list(zip(humans.tolist(), *robots.tolist(), strict=True))
+        named = {
+            (human, *robot): Decision(game.human_actions[human], tuple(game.robot_actions[action] for action in robot))
+            for human, *robot in set(joint)
+        }
+        return [named[each] for each in joint]
+
+
+def _repeating(action: str) -> _Human:
+    return lambda _, legal: action if action in legal else legal[0]
+
+
+def _taking(actions: Sequence[str]) -> _Human:
+    def human(step: int, legal: Sequence[str]) -> str:
+        if actions[step] not in legal:
+            raise InputError(f"at step {step} the human cannot take {actions[step]!r}, only {', '.join(legal)}")
+        return actions[step]
+
+    return human

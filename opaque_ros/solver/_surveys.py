@@ -1,15 +1,18 @@
 """Section 5: the verdicts of many starts, lengths and humans at once."""
 
-from collections import Counter
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game, Human, HumanModel, State, exact
 from opaque_ros.solver import _limits
-from opaque_ros.solver._policy import Policy
-from opaque_ros.solver._solution import find_policy, price_of_transparency
+from opaque_ros.solver._graph import Nodes
+from opaque_ros.solver._methods import find_policy, from_its_start, solve_graph
+from opaque_ros.solver._policy import NO, UNDECIDED, YES, Plays, Policy
+from opaque_ros.solver._trade_off import TradeOff
 from opaque_ros.solver._verdicts import OptimalPolicies, Verdicts, judge
+from opaque_ros.solver._weights import THOROUGH, trade_offs
 
 TENTHS = tuple(tenth / 10 for tenth in range(1, 10))
 PAPER_LENGTHS = range(4, 15)
@@ -28,6 +31,7 @@ class Start:
     state: State
     prior: float
     verdicts: Verdicts
+    bits_revealed: float | None = None
 
 
 @dataclass(frozen=True)
@@ -41,11 +45,13 @@ class Count:
     fully_opaque: int
     must_be_opaque: int
     must_be_transparent: int
+    undecided: int = 0
+    """The starts whose `optimal_policies` is past its search limit."""
 
     @property
     def either(self) -> int:
         """The starts at which opacity hangs on a tie."""
-        return self.starts - self.must_be_opaque - self.must_be_transparent
+        return self.starts - self.must_be_opaque - self.must_be_transparent - self.undecided
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,15 @@ class Length:
     steps: int
     verdicts: Verdicts
     price_of_transparency: float
+    bits_revealed: float | None = None
+    trade_off: TradeOff | None = None
+
+    @property
+    def advice(self) -> OptimalPolicies | None:
+        """What earns most at this length: an opaque policy, a transparent one, or either."""
+        if self.trade_off:
+            return self.trade_off.advice
+        return OptimalPolicies.TRANSPARENT if self.price_of_transparency < 0 else self.verdicts.optimal_policies
 
 
 @dataclass(frozen=True)
@@ -69,6 +84,11 @@ class Crossover:
         needed = OptimalPolicies.TRANSPARENT
         return next((length.steps for length in self.lengths if length.verdicts.optimal_policies is needed), None)
 
+    @property
+    def advised_steps(self) -> int | None:
+        """The shortest game in which a transparent policy really earns most. It is `steps` if the human is Bayesian."""
+        return next((length.steps for length in self.lengths if length.advice is OptimalPolicies.TRANSPARENT), None)
+
 
 def classify(game: Game, priors: Sequence[float] = TENTHS, *, transparent: bool = False) -> list[Start]:
     """The verdicts of each of `game.starts` with each prior.
@@ -78,8 +98,10 @@ def classify(game: Game, priors: Sequence[float] = TENTHS, *, transparent: bool 
     Raises:
         InputError: for a prior that is not between 0 and 1, or a game past a size limit.
     """
-    verdicts = iter(next(judge(_from_every_start(game, priors, transparent), [game.steps])))
-    return [Start(state, prior, next(verdicts)) for state in game.starts for prior in priors]
+    found = next(judge(_from_every_start(game, priors, transparent), [game.steps])).by_start()
+    return [
+        Start(*start, *answers) for start, answers in zip(itertools.product(game.starts, priors), found, strict=True)
+    ]
 
 
 def sweep(
@@ -93,31 +115,48 @@ def sweep(
     """Count `classify`'s verdicts for each human and length, as in Figures 3 and 4. Each human takes one solve."""
     for steps in (min(lengths, default=0), max(lengths, default=0)):
         game = game.replace(steps=steps)
+    humans = list(humans)
+    _limits.ROLLOUT_MOVES.check(len(game.starts) * len(priors) * len(game.types) * sum(lengths) * len(humans))
     for human in humans:
         policy = _from_every_start(game.replace(human=human), priors, transparent)
-        for steps, verdicts in zip(lengths, judge(policy, lengths), strict=True):
-            kinds = Counter(verdict.optimal_policies for verdict in verdicts)
+        for steps, found in zip(lengths, judge(policy, lengths), strict=True):
+            opaque, is_firm = found.rationally_opaque == YES, found.hangs_on_ties == NO
             yield Count(
                 human=human,
                 steps=steps,
-                starts=len(verdicts),
-                rationally_opaque=sum(verdict.rationally_opaque for verdict in verdicts),
-                fully_opaque=sum(verdict.fully_opaque for verdict in verdicts),
-                must_be_opaque=kinds[OptimalPolicies.OPAQUE],
-                must_be_transparent=kinds[OptimalPolicies.TRANSPARENT],
+                starts=len(opaque),
+                rationally_opaque=int(opaque.sum()),
+                fully_opaque=int((found.exposable == NO).sum()),
+                must_be_opaque=int((is_firm & opaque).sum()),
+                must_be_transparent=int((is_firm & ~opaque).sum()),
+                undecided=int((found.hangs_on_ties == UNDECIDED).sum()),
             )
 
 
 def crossover(game: Game, max_steps: int = 30, *, transparent: bool = False) -> Crossover:
-    """The verdicts of the game's start at every length up to `max_steps`."""
-    longest = game.replace(steps=max_steps)
-    policy = find_policy(longest, [game.start], [[t.prior for t in game.robot_types]], transparent)
+    """The verdicts and the trade-off of the game's start, at every length up to `max_steps`."""
     lengths = range(1, max_steps + 1)
-    verdicts = (only for (only,) in judge(policy, lengths))
-    return Crossover(tuple(map(Length, lengths, verdicts, price_of_transparency(policy, lengths))))
+    optimal = from_its_start(game.replace(steps=max_steps), False)
+    baseline = solve_graph(optimal.graph, True)
+    plays = optimal.play(lengths)
+    found = _of_one_start(optimal, lengths, plays)
+    weighed = trade_offs(optimal, plays, [each.optimal_policies for each, _ in found], lengths, THOROUGH, baseline)
+    shown = _of_one_start(baseline, lengths, None) if transparent else found
+    return Crossover(
+        tuple(
+            Length(steps, verdicts, trade_off.price_of_transparency or 0.0, bits, trade_off)
+            for steps, (verdicts, bits), trade_off in zip(lengths, shown, weighed, strict=True)
+        )
+    )
 
 
-def _from_every_start(game: Game, priors: Sequence[float], transparent: bool) -> Policy:
+def _of_one_start(
+    policy: Policy[Nodes], lengths: Sequence[int], plays: Plays | None
+) -> list[tuple[Verdicts, float | None]]:
+    return [next(found.by_start()) for found in judge(policy, lengths, plays)]
+
+
+def _from_every_start(game: Game, priors: Sequence[float], transparent: bool) -> Policy[Nodes]:
     if len(game.types) < 2:
         raise InputError("a game of one type has no prior to vary; solve it instead")
     if not priors or not all(0 < prior < 1 for prior in priors):

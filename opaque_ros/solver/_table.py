@@ -1,33 +1,37 @@
 """A solved policy as a look-up table, which is what a robot or a study plays from."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import random
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from opaque_ros._files import read_text
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import Game, HumanModel, State
+from opaque_ros.games import Game, Outcome
+from opaque_ros.games._learners import Belief
+from opaque_ros.games._turns import Branch, Turn
 from opaque_ros.solver import _limits, _table_file
-from opaque_ros.solver._beliefs import Mind, Observer, weighed
+from opaque_ros.solver._learning import Learning
 from opaque_ros.solver._situation import Decision, Situation
 from opaque_ros.solver._verdicts import Verdicts
 
-Decide: TypeAlias = Callable[[Sequence[Situation], Sequence[Mind]], Sequence[Decision]]
+Decide: TypeAlias = Callable[[Sequence[Situation], Sequence[Belief]], Sequence[Decision]]
 """Gives the decisions for the situations of one step."""
+_Layer: TypeAlias = dict[tuple[int, tuple[float, ...]], Belief]
+"""One step's situations, as a state's place and the belief's chances, each with the exact belief."""
 
 
-@dataclass(frozen=True)
-class _Row:
+class _Row(NamedTuple):
     decision: Decision
-    beliefs: tuple[tuple[float, ...], ...]
-    """The belief after each of the game's robot actions."""
+    place: int
+    belief: Belief
 
 
 class PolicyTable:
-    """Both players' actions in every situation that any human move and any legal robot move can reach.
+    """Both players' actions in every situation that legal moves, however they turn out, can reach.
 
-    Get one from `Solution.table` or `load_table`. Iterating gives its situations, step by step.
+    Get one from `Solution.table` or `load_table`. Iterating gives the situations with a move to make, step by step.
+    Asking about a move where the game is over, or in a situation that it never reaches, raises `InputError`.
 
     Attributes:
         game: the game that was solved.
@@ -41,13 +45,13 @@ class PolicyTable:
         self.transparent = transparent
         self.verdicts = verdicts
         self._rows: dict[Situation, _Row] = {}
-        observer = Observer(game)
-        mind = observer.mind(robot_type.prior for robot_type in game.robot_types)
-        self.start = Situation(0, game.rules.states[game.rules.index[game.start]], mind.belief)
-        layer = {(game.rules.index[game.start], mind.belief): mind}
+        self._learning = Learning(game)
+        place, belief = game.turns.index[game.start], self._learning.first_belief
+        self.start = Situation(0, game.turns.states[place], belief.chances)
+        layer = {} if self.is_over(self.start) else {(place, belief.chances): belief}
         for step in range(game.steps):
             _limits.ROWS.check(len(self._rows) + len(layer))
-            layer = self._fill(step, layer, observer, decide)
+            layer = layer and self._fill(step, layer, decide)
 
     def __iter__(self) -> Iterator[Situation]:
         return iter(self._rows)
@@ -55,31 +59,70 @@ class PolicyTable:
     def __len__(self) -> int:
         return len(self._rows)
 
+    def is_over(self, situation: Situation) -> bool:
+        """Whether the steps have run out or the game has ended early. The team then earns its `final_reward`."""
+        place = self.game.turns.index.get(situation.state)
+        return situation.step >= self.game.steps or (place is not None and not self.game.turns.goes_on[place])
+
     def human_action(self, situation: Situation) -> str:
         """What the rational human does."""
         return self._row(situation).decision.human
 
     def robot_action(self, situation: Situation, robot_type: str) -> str:
         """What a robot of this type does."""
-        place = self.game.types.index(choose(robot_type, self.game.types, "robot type"))
-        return self._row(situation).decision.robot[place]
+        return self._row(situation).decision.robot[self._place_of(robot_type)]
 
-    def after(self, situation: Situation, human_action: str, robot_action: str) -> Situation:
-        """Eq. 3, whether or not either player followed the table. After the last step it gives the final belief.
+    def human_can(self, situation: Situation) -> tuple[str, ...]:
+        """The human's legal actions."""
+        return self._turn(self._row(situation).place).human
+
+    def robot_can(self, situation: Situation, robot_type: str) -> tuple[str, ...]:
+        """A type's legal actions."""
+        return self._turn(self._row(situation).place).robot[self._place_of(robot_type)]
+
+    def outcomes(self, situation: Situation, human_action: str, robot_action: str, robot_type: str) -> list[Outcome]:
+        """Each way that a move can turn out with a robot of this type.
 
         Raises:
-            InputError: for an action that the human, or every type of robot, lacks, and once the game is over.
+            InputError: for an action that is not legal.
         """
-        game, rules, beliefs = self.game, self.game.rules, self._row(situation).beliefs
-        human = game.human_actions.index(choose(human_action, game.human_actions, "human action"))
-        robot = game.robot_actions.index(choose(robot_action, game.robot_actions, "robot action"))
-        state: State = rules.states[rules.arrival[robot, human, rules.index[situation.state]]]
-        return Situation(situation.step + 1, state, beliefs[robot])
+        action = choose(robot_action, self.robot_can(situation, robot_type), "robot action")
+        place, states = self._place_of(robot_type), self.game.turns.states
+        possible = (each for each in self._move(situation, human_action, action)[1] if each.chances[place])
+        return [Outcome(each.chances[place], states[each.arrival], each.reward) for each in possible]
+
+    def draw(
+        self, situation: Situation, human_action: str, robot_action: str, robot_type: str, dice: random.Random
+    ) -> Outcome:
+        """One of the `outcomes`, by its chance. It takes one number from `dice`."""
+        outcomes = self.outcomes(situation, human_action, robot_action, robot_type)
+        return dice.choices(outcomes, [outcome.chance for outcome in outcomes])[0]
+
+    def after(
+        self, situation: Situation, human_action: str, robot_action: str, outcome: Outcome | None = None
+    ) -> Situation:
+        """Eq. 3, whether or not either player followed the table. After the last move it gives the final belief.
+
+        Raises:
+            InputError: for an action that is not legal for the human or for any type, for an outcome that the move
+                cannot have, and for none where it can have several.
+        """
+        row, states = self._row(situation), self.game.turns.states
+        action, branches = self._move(situation, human_action, robot_action)
+        if outcome is not None:
+            seen = outcome.state, outcome.reward
+            branches = [each for each in branches if (states[each.arrival], each.reward) == seen]
+        if len(branches) != 1:
+            cause = "has several outcomes; say which came about" if branches else f"cannot turn out as {outcome}"
+            raise InputError(f"at {situation}, the move {human_action!r} with {robot_action!r} {cause}")
+        belief = self._learning.after(row.place, row.belief, row.decision.robot, action, branches[0])
+        return Situation(situation.step + 1, states[branches[0].arrival], belief.chances)
 
     def to_json(self) -> str:
         """The table as the text of its file."""
         decisions = {situation: row.decision for situation, row in self._rows.items()}
-        return _table_file.write(_table_file.Contents(self.game, self.transparent, self.verdicts, decisions))
+        contents = _table_file.Contents(self.game, self.transparent, self.verdicts, decisions)
+        return _table_file.write(contents, self._learning.human_without_code())
 
     @classmethod
     def from_json(cls, text: str, source: object) -> "PolicyTable":
@@ -90,7 +133,7 @@ class PolicyTable:
         """
         contents = _table_file.read(text, source)
 
-        def look_up(situations: Sequence[Situation], minds: Sequence[Mind]) -> list[Decision]:
+        def look_up(situations: Sequence[Situation], beliefs: Sequence[Belief]) -> list[Decision]:
             for missing in (situation for situation in situations if situation not in contents.decisions):
                 raise InputError(f"the table is incomplete: it has no row for {missing}")
             return [contents.decisions[situation] for situation in situations]
@@ -106,37 +149,50 @@ class PolicyTable:
     def _row(self, situation: Situation) -> _Row:
         if row := self._rows.get(situation):
             return row
-        if situation.step >= self.game.steps:
-            raise InputError(f"the game is over after {self.game.steps} steps")
+        if self.is_over(situation):
+            raise InputError(f"the game is over after {min(situation.step, self.game.steps)} steps")
         raise InputError(f"the game never reaches {situation}")
 
-    def _fill(
-        self, step: int, layer: Mapping[tuple[int, tuple[float, ...]], Mind], observer: Observer, decide: Decide
-    ) -> dict[tuple[int, tuple[float, ...]], Mind]:
-        """Add one step's rows, and return the next step's states and beliefs."""
-        game, rules = self.game, self.game.rules
+    def _turn(self, place: int) -> Turn:
+        turn = self.game.turns.at(place)
+        assert turn is not None
+        return turn
+
+    def _place_of(self, robot_type: str) -> int:
+        return self.game.types.index(choose(robot_type, self.game.types, "robot type"))
+
+    def _move(self, situation: Situation, human_action: str, robot_action: str) -> tuple[str, Sequence[Branch]]:
+        """The robot's action as the game spells it, and the move's branches."""
+        turn = self._turn(self._row(situation).place)
+        human = choose(human_action, self.game.human_actions, "human action")
+        robot = choose(robot_action, self.game.robot_actions, "robot action")
+        if human not in turn.human:
+            raise InputError(f"the human cannot take {human!r} now, only {', '.join(turn.human)}")
+        if (human, robot) not in turn.branches:
+            raise InputError(f"no type of robot can take {robot!r} at {situation}")
+        return robot, turn.branches[human, robot]
+
+    def _fill(self, step: int, layer: _Layer, decide: Decide) -> _Layer:
+        """Add one step's rows, and return the next step's situations."""
         keys = sorted(layer)
-        situations = [Situation(step, rules.states[state], belief) for state, belief in keys]
+        situations = [Situation(step, self.game.turns.states[place], chances) for place, chances in keys]
         decisions = decide(situations, [layer[key] for key in keys])
-        bayesian = game.human.model is HumanModel.BAYESIAN
-        updates: dict[object, tuple[list[Mind], tuple[tuple[float, ...], ...]]] = {}
-        following: dict[tuple[int, tuple[float, ...]], Mind] = {}
+        following: _Layer = {}
+        is_plain = self.game.is_plain
         for key, situation, decision in zip(keys, situations, decisions, strict=True):
-            mind, context = layer[key], int(observer.contexts[key[0]])
-            case = mind, decision.robot if bayesian else context
-            if case not in updates:
-                if bayesian:
-                    minds = [weighed(mind, [own == seen for own in decision.robot]) for seen in game.robot_actions]
-                else:
-                    minds = observer.after(mind, context)
-                updates[case] = minds, tuple(mind.belief for mind in minds)
-            minds, beliefs = updates[case]
-            self._rows[situation] = _Row(decision, beliefs)
-            if step + 1 < game.steps:
-                for arrivals, mind, belief in zip(rules.arrival[..., key[0]].tolist(), minds, beliefs, strict=True):
-                    for arrival in arrivals:
-                        following[arrival, belief] = mind
+            place, belief = key[0], layer[key]
+            self._rows[situation] = _Row(decision, place, belief)
+            if not is_plain:
+                self._check_legal(situation, decision, self._turn(place))
+            for learnt, chances, arrivals in self._learning.onward(place, belief, decision.robot):
+                for arrival in arrivals:
+                    following[arrival, chances] = learnt
         return following
+
+    def _check_legal(self, situation: Situation, decision: Decision, turn: Turn) -> None:
+        for action, legal in zip((decision.human, *decision.robot), (turn.human, *turn.robot), strict=True):
+            if action not in legal:
+                raise InputError(f"at {situation}, the table gives {action!r} to one who has only {', '.join(legal)}")
 
 
 def load_table(path: Path) -> PolicyTable:

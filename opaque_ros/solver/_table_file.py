@@ -7,16 +7,21 @@ from typing import Any
 
 from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import Game, game_from_plain, game_to_plain, state_from_plain, state_to_plain
-from opaque_ros.solver._limits import TooLarge
+from opaque_ros.games import Game, Human, game_from_plain, state_from_plain, state_to_plain
+from opaque_ros.games._forms import with_human_to_plain
+from opaque_ros.solver._limits import ROWS, TooLarge
 from opaque_ros.solver._situation import Decision, Situation
 from opaque_ros.solver._verdicts import Verdicts
 
 FORMAT = "opaque-policy-table"
-VERSION = 1
+VERSIONS = (1, 2)
 MAX_BYTES = 100_000_000
 
 _ROW_KEYS = {"step", "state", "belief", "human", "robot"}
+# No table has more JSON values than these allow, and parsing one costs up to 80 bytes of memory.
+_MOST_VALUES_IN_A_RECORD = 200
+_MOST_OTHER_VALUES = 3_000_000
+_KEYS_OUTSIDE_ROWS = 100
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=float).encode
 
 
@@ -38,7 +43,8 @@ class _File:
     rows: Any
 
 
-def write(contents: Contents) -> str:
+def write(contents: Contents, human: Human) -> str:
+    """The file's text. `human` stands for the game's own, which may be code."""
     rows = [
         {
             "step": situation.step,
@@ -49,14 +55,17 @@ def write(contents: Contents) -> str:
         }
         for situation, decision in contents.decisions.items()
     ]
-    head = to_plain(_File(FORMAT, VERSION, contents.transparent, contents.verdicts, None, None))
-    text = _laid_out({**head, "game": game_to_plain(contents.game), "rows": rows}) + "\n"
+    game = with_human_to_plain(contents.game, human)
+    head = to_plain(_File(FORMAT, _version_needed(game), contents.transparent, contents.verdicts, None, None))
+    text = _laid_out({**head, "game": game, "rows": rows}) + "\n"
     if len(text.encode()) > MAX_BYTES:
         raise TooLarge(f"the policy table is larger than {MAX_BYTES:,} bytes; reduce the steps or the states")
+    _check_size(text, "the policy table")
     return text
 
 
 def read(text: str, source: object) -> Contents:
+    _check_size(text, source)
     try:
         plain = json.loads(text)
     except json.JSONDecodeError as error:
@@ -66,10 +75,12 @@ def read(text: str, source: object) -> Contents:
         raise InputError(f"{source}: this is not a policy table ({error})") from error
     if not isinstance(plain, dict) or plain.get("format") != FORMAT:
         raise InputError(f'{source}: this is not a policy table, which has "format": "{FORMAT}"')
-    if (version := plain.get("version")) != VERSION:
-        raise InputError(f"{source}: the table has version {version!r}, and only {VERSION} can be read; solve again")
+    if (version := plain.get("version")) not in VERSIONS:
+        raise InputError(f"{source}: the table has version {version!r}, and only 1 and 2 can be read; solve again")
     file = from_plain(_File, plain, source)
     game = game_from_plain(file.game, f"{source}: game")
+    if version != (needed := _version_needed(file.game)):
+        raise InputError(f"{source}: the table says version {version}, but holds what version {needed} does")
     if not isinstance(file.rows, list):
         raise InputError(f"{source}: rows: expected a list")
     decisions: dict[Situation, Decision] = {}
@@ -82,6 +93,23 @@ def read(text: str, source: object) -> Contents:
             raise InputError(f"{source}: rows[{place}]: {error}") from None
         decisions[situation] = decision
     return Contents(game, file.transparent, file.verdicts, decisions)
+
+
+def _version_needed(game: Mapping[str, Any]) -> int:
+    """A table keeps to version 1 where it can, because stores know a table by its text."""
+    can_fail = any("fails" in robot_type for robot_type in game.get("types", {}).values())
+    is_new = can_fail or game.get("game") in ("handover", "listed-chance") or "ranking" in game or "own_human" in game
+    return 2 if is_new else 1
+
+
+def _check_size(text: str, source: object) -> None:
+    """Count marks in the text, to refuse at once what would take gigabytes to parse."""
+    rows = min(text.count(f'"{key}"') for key in _ROW_KEYS)
+    if rows > ROWS.most + _KEYS_OUTSIDE_ROWS:
+        raise TooLarge(f"{source}: the table has more than {ROWS.most:,} rows, which is the limit")
+    records = rows + sum(text.count(f'"{key}"') for key in ("next", "final_reward", "seen"))
+    if (values := sum(map(text.count, ",[{"))) > _MOST_OTHER_VALUES + _MOST_VALUES_IN_A_RECORD * records:
+        raise TooLarge(f"{source}: this is not a policy table; it has {values:,} values, and only {rows:,} whole rows")
 
 
 def _read_row(row: object, game: Game) -> tuple[Situation, Decision]:

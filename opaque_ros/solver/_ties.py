@@ -1,13 +1,13 @@
 """Deciding which moves are equally good, so that rounding never does."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from opaque_ros.games import Game
 from opaque_ros.solver._graph import Floats, Mask
 
 Choices: TypeAlias = NDArray[np.int8]
@@ -27,12 +27,9 @@ class Tolerance:
     has_losses: bool
 
     @classmethod
-    def of_one_step(cls, game: Game, transparent: bool) -> "Tolerance":
-        rules = game.rules
-        rewards = [rules.reward, rules.final_reward]
-        if transparent:
-            rewards.append(game.transparency.weight * np.append(game.distances, 1))
-        gain, loss = max(each.max() for each in rewards), -min(each.min() for each in rewards)
+    def of_one_step(cls, rewards: Sequence[float]) -> "Tolerance":
+        """For a game in which a step's rewards and bonuses lie within the range of these."""
+        gain, loss = max(rewards), -min(rewards)
         return cls(float(_CANCELLING * max(min(gain, loss), 0)), bool(loss > 0))
 
     def times(self, factor: float | Floats) -> "Tolerance":

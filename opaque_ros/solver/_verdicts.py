@@ -1,15 +1,16 @@
 """Section 4.1's definitions, applied to a solved game."""
 
 import enum
+import functools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
+from opaque_ros.solver._graph import Floats, Nodes
+from opaque_ros.solver._policy import NO, UNDECIDED, YES, Answers, Plays, Policy
 
-from opaque_ros.solver import _limits
-from opaque_ros.solver._graph import Floats, Mask
-from opaque_ros.solver._policy import Policy
+_BITS_DECIMALS = 12
 
 
 class OptimalPolicies(str, enum.Enum):
@@ -25,55 +26,64 @@ class OptimalPolicies(str, enum.Enum):
 
 @dataclass(frozen=True)
 class Verdicts:
-    """What solving a game says about one start.
+    """What solving a game says about one start. Off plain games, a verdict past its search limit is None.
 
     Attributes:
         value: Eq. 4's V, with any transparency bonus.
-        expected_reward: what the team really earns: each type's rollout with the rational human, by the prior.
-        rationally_opaque: the rational human ends at the same belief with every type.
+        expected_reward: what the team really earns: each type's play with the rational human, by the prior.
+        rationally_opaque: the rational human ends at the same belief, or distribution of them, with every type.
         fully_opaque: so does every human.
         optimal_policies: whether rational opacity is needed, ruled out, or a matter of ties.
     """
 
     value: float
     expected_reward: float
-    rationally_opaque: bool
-    fully_opaque: bool
-    optimal_policies: OptimalPolicies
+    rationally_opaque: bool | None
+    fully_opaque: bool | None
+    optimal_policies: OptimalPolicies | None
 
 
-def judge(policy: Policy, lengths: Sequence[int]) -> Iterator[list[Verdicts]]:
-    """For a game of each length in turn, the verdicts of each start."""
-    for steps, earned, opaque in zip(lengths, *play_rationally(policy, lengths), strict=True):
-        values, rewards = (map(tidy, numbers.tolist()) for numbers in (policy.value(steps), earned))
-        fully = ~policy.exposable(steps)
-        kinds = [
-            OptimalPolicies.EITHER if hangs else OptimalPolicies.OPAQUE if hidden else OptimalPolicies.TRANSPARENT
-            for hangs, hidden in zip(policy.hangs_on_ties(steps, opaque).tolist(), opaque.tolist(), strict=True)
-        ]
-        yield list(map(Verdicts, values, rewards, opaque.tolist(), fully.tolist(), kinds))
+ANSWERS = {NO: False, YES: True, UNDECIDED: None}
+_KINDS = {
+    (YES, NO): OptimalPolicies.OPAQUE,
+    (NO, NO): OptimalPolicies.TRANSPARENT,
+    (YES, YES): OptimalPolicies.EITHER,
+    (NO, YES): OptimalPolicies.EITHER,
+}
+"""By whether the solved policy is rationally opaque, and whether that hangs on a tie."""
 
 
-def play_rationally(policy: Policy, lengths: Sequence[int]) -> tuple[Floats, Mask]:
-    """The expected reward with the rational human, and whether every type ends at one belief, by [length, start].
+class Judgement(NamedTuple):
+    """The verdicts of every start in a game of one length, as arrays."""
 
-    All the rollouts are played together, each joining in when the moves left come down to its length.
-    """
-    graph, rules = policy.graph, policy.game.rules
-    shape = len(lengths), len(policy.counted), len(policy.starts)
-    _limits.ROLLOUTS.check(math.prod(shape))
-    spots, earned = np.broadcast_to(policy.starts, shape).copy(), np.zeros(shape)
-    for left in range(max(lengths), 0, -1):
-        playing = np.array(lengths) >= left
-        now = spots[playing].ravel()
-        human, robots = policy.decide(left, now)
-        by_type = robots.reshape(len(robots), -1, *shape[1:])
-        robot = np.stack([by_type[t, :, place] for place, t in enumerate(policy.counted)], axis=1).ravel()
-        earned[playing] += rules.reward[robot, human, graph.state[policy.node(now)]].reshape(-1, *shape[1:])
-        spots[playing] = policy.advance(left, now, human, robot).reshape(-1, *shape[1:])
-    earned += rules.final_reward[graph.state[policy.node(spots)]]
-    endings, prior = policy.conviction(spots), graph.belief[:, graph.starts][policy.counted]
-    return (earned * prior).sum(axis=1), np.asarray((endings == endings[:, :1]).all(axis=1))
+    value: Floats
+    expected_reward: Floats
+    bits_revealed: Floats
+    rationally_opaque: Answers
+    exposable: Answers
+    hangs_on_ties: Answers
+
+    def by_start(self) -> Iterator[tuple[Verdicts, float | None]]:
+        """Each start's verdicts and bits. Many starts have the same, and building them is slower than solving."""
+        return map(functools.cache(_read), *(column.tolist() for column in self))
+
+
+def judge(policy: Policy[Nodes], lengths: Sequence[int], plays: Plays | None = None) -> Iterator[Judgement]:
+    """Judge a game of each length in turn, from the policy's `plays` at those lengths if they are at hand."""
+    for steps, earned, bits, opaque in zip(lengths, *(plays or policy.play(lengths)), strict=True):
+        exposable, hangs = policy.exposable(steps, opaque), policy.hangs_on_ties(steps, opaque)
+        yield Judgement(policy.value(steps), earned, bits, opaque, exposable, hangs)
+
+
+def _read(
+    value: float, reward: float, bits: float, opaque: int, exposable: int, hangs: int
+) -> tuple[Verdicts, float | None]:
+    fully = None if exposable == UNDECIDED else not exposable
+    return Verdicts(tidy(value), tidy(reward), ANSWERS[opaque], fully, _KINDS.get((opaque, hangs))), tidy_bits(bits)
+
+
+def tidy_bits(bits: float) -> float | None:
+    return None if math.isnan(bits) else round(bits, _BITS_DECIMALS) + 0.0
 
 
 def tidy(number: float) -> float:

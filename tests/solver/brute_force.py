@@ -2,9 +2,11 @@
 
 import functools
 import itertools
+import math
+from collections import Counter
 from fractions import Fraction
 
-from opaque_ros.games import Bonus, HumanModel
+from opaque_ros.games import Bonus, ChanceGame, HumanModel
 
 
 def fraction(number):
@@ -15,29 +17,49 @@ class BruteForce:
     def __init__(self, game, transparent=False):
         self.game = game
         self.bonus = game.bonus if transparent else None
-        self.actions = [robot_type.actions for robot_type in game.robot_types]
         self.prior = tuple(map(fraction, game.prior))
         self.start = (game.start, self.prior)
         bayesian = game.human.model is HumanModel.BAYESIAN
         self.counted = [i for i, chance in enumerate(self.prior) if chance or not bayesian]
         self.best = functools.cache(self._best)
         self.learn = functools.cache(self._learn)
+        self.chances = functools.cache(self._chances)
 
-    def _learn(self, state, belief, assigned, seen):
+    def humans(self, state):
+        return [action for action in self.game.human_actions if action in self.game.human_can(state)]
+
+    def robots(self, state):
+        return [[a for a in t.actions if a in self.game.robot_can(state, t.name)] for t in self.game.robot_types]
+
+    def is_over(self, step, state):
+        return step == self.game.steps or self.game.over(state)
+
+    def _chances(self, state, human, robot, i):
+        """A type's chance of each pair of a next state and a reward."""
+        game, merged = self.game, Counter()
+        if robot not in self.robots(state)[i]:
+            return merged
+        if not isinstance(game, ChanceGame):
+            return Counter({(game.move(state, human, robot), game.reward(state, human, robot)): Fraction(1)})
+        for chance, arrival, reward in game.outcomes(state, human, robot, game.types[i]):
+            merged[arrival, reward] += fraction(chance)
+        return +merged
+
+    def _learn(self, state, belief, assigned, seen, chances):
         game, model = self.game, self.game.human.model
+        able = [seen in own for own in self.robots(state)]
         if model is HumanModel.BAYESIAN:
             likelihood = [action == seen for action in assigned]
         elif model is HumanModel.LIKELIHOOD:
-            able = [seen in own for own in self.actions]
             likelihood = [
                 can and fraction(game.likelihood(state, t, seen)) for t, can in zip(game.types, able, strict=True)
             ]
         else:
-            return self._shift(belief, seen)
-        weights = [chance * like for chance, like in zip(belief, likelihood, strict=True)]
+            return self._shift(belief, able)
+        weights = list(map(math.prod, zip(belief, likelihood, chances, strict=True)))
         return tuple(weight / sum(weights) for weight in weights) if any(weights) else belief
 
-    def _shift(self, belief, seen):
+    def _shift(self, belief, can):
         human, ranking = self.game.human, self.game.ranking
         rate, forgets = fraction(human.rate), human.model is HumanModel.BOUNDED_MEMORY
         low, high = (0, 1) if forgets else map(fraction, human.limits)
@@ -46,10 +68,10 @@ class BruteForce:
         new = list(self.prior if forgets else belief)
         if len(new) == 2:
             confused, capable = ranking
-            new[capable] = min(max(new[capable] + (-rate if seen in self.actions[confused] else rate), low), high)
+            new[capable] = min(max(new[capable] + (-rate if can[confused] else rate), low), high)
             new[confused] = 1 - new[capable]
             return tuple(map(Fraction, new))
-        able = [i for i in ranking if seen in self.actions[i] and (forgets or belief[i])]
+        able = [i for i in ranking if can[i] and (forgets or belief[i])]
         if not able:
             return belief
         floor = {i: Fraction(1 - high if i == ranking[0] else low) / (len(new) - 1) for i in ranking}
@@ -61,70 +83,90 @@ class BruteForce:
             new[suspect] += given
         return tuple(new)
 
-    def after(self, place, human, assigned, seen):
+    def after(self, place, human, assigned, seen, outcome=None):
         state, belief = place
+        of_each = [self.chances(state, human, seen, i) for i in range(len(belief))]
+        outcome = outcome or next(itertools.chain(*of_each))
         assigned = assigned if self.game.human.model is HumanModel.BAYESIAN else None
-        return self.game.move(state, human, seen), self.learn(state, belief, assigned, seen)
+        return outcome[0], self.learn(state, belief, assigned, seen, tuple(own[outcome] for own in of_each))
+
+    def ways(self, place, human, assigned, i):
+        """Each chance, outcome and next place of one type."""
+        for outcome, chance in self.chances(place[0], human, assigned[i], i).items():
+            yield chance, outcome, self.after(place, human, assigned, assigned[i], outcome)
 
     def _best(self, step, place):
         """The value, and every optimal joint action in tie-breaking order."""
         game, (state, belief) = self.game, place
-        if step == game.steps:
+        if self.is_over(step, state):
             return fraction(game.final_reward(state)), []
         weight, worth = fraction(game.transparency.weight), {}
-        for human, assigned in itertools.product(game.human_actions, itertools.product(*self.actions)):
+        for human, assigned in itertools.product(self.humans(state), itertools.product(*self.robots(state))):
             total = weight * fraction(game.distance(*assigned)) if self.bonus is Bonus.DISTANCE else 0
-            for i, robot in enumerate(assigned):
-                if belief[i]:
-                    later = self.after(place, human, assigned, robot)
+            for i in (i for i, share in enumerate(belief) if share):
+                for chance, (_, reward), later in self.ways(place, human, assigned, i):
                     bonus = weight * later[1][i] if self.bonus is Bonus.LEGIBILITY else 0
-                    total += belief[i] * (
-                        fraction(game.reward(state, human, robot)) + bonus + self.best(step + 1, later)[0]
-                    )
+                    total += belief[i] * chance * (fraction(reward) + bonus + self.best(step + 1, later)[0])
             worth[human, assigned] = total
         value = max(worth.values())
         return value, [joint for joint, total in worth.items() if total == value]
 
+    def histories(self, i, step=0, place=None):
+        """Each chance, record of what the human saw, and total reward of one type with the rational human."""
+        place = place or self.start
+        if self.is_over(step, place[0]):
+            yield 1, (), fraction(self.game.final_reward(place[0]))
+            return
+        human, assigned = self.best(step, place)[1][0]
+        for chance, outcome, later in self.ways(place, human, assigned, i):
+            for onward, seen, earned in self.histories(i, step + 1, later):
+                yield chance * onward, (assigned[i], outcome, *seen), fraction(outcome[1]) + earned
+
     def expected_reward(self):
-        expected = 0
-        for i, chance in enumerate(self.prior):
-            place = self.start
-            for step in range(self.game.steps):
-                human, assigned = self.best(step, place)[1][0]
-                expected += chance * fraction(self.game.reward(place[0], human, assigned[i]))
-                place = self.after(place, human, assigned, assigned[i])
-            expected += chance * fraction(self.game.final_reward(place[0]))
-        return expected
+        plays = [(share, self.histories(i)) for i, share in enumerate(self.prior) if share]
+        return sum(share * chance * earned for share, own in plays for chance, _, earned in own)
+
+    def bits_revealed(self):
+        plays = [(share, self.histories(i)) for i, share in enumerate(self.prior) if share]
+        records = [(share, chance, seen) for share, own in plays for chance, seen, _ in own]
+        overall = Counter()
+        for share, chance, seen in records:
+            overall[seen] += share * chance
+        return sum(share * chance * math.log2(chance / overall[seen]) for share, chance, seen in records)
 
     def outcomes(self, allowed):
-        """Whether all types end at one belief, under each way of choosing from `allowed(optimal joint actions)`."""
-        layer = {(self.start,) * len(self.counted)}
+        """Whether the types' final beliefs are alike, under each way of choosing from `allowed(state, optimal)`."""
+        layer = {frozenset(((i, self.start), 1) for i in self.counted)}
         for step in range(self.game.steps):
             following = set()
-            for places in layer:
-                groups = {
-                    place: [i for i, at in zip(self.counted, places, strict=True) if at == place] for place in places
-                }
-                choices = [
-                    {
-                        tuple((i, self.after(place, human, assigned, assigned[i])) for i in group)
-                        for human, assigned in allowed(self.best(step, place)[1])
-                    }
-                    for place, group in groups.items()
-                ]
-                for choice in itertools.product(*choices):
-                    arrivals = dict(itertools.chain(*choice))
-                    following.add(tuple(arrivals[i] for i in self.counted))
+            for spread in layer:
+                places = {place for (_, place), _ in spread}
+                choices = [self._moved(step, place, spread, allowed) for place in places]
+                following |= {_added(itertools.chain(*choice)) for choice in itertools.product(*choices)}
             layer = following
-        return {len({belief for _, belief in places}) == 1 for places in layer}
+        endings = (
+            {_added((place[1], chance) for (j, place), chance in spread if j == i) for i in self.counted}
+            for spread in layer
+        )
+        return {len(distributions) == 1 for distributions in endings}
+
+    def _moved(self, step, place, spread, allowed):
+        """Everywhere that the types at one place can be sent."""
+        here = [(i, share) for (i, at), share in spread if at == place]
+        if self.is_over(step, place[0]):
+            return [[((i, place), share) for i, share in here]]
+        return {
+            _added(((i, later), share * chance) for i, share in here for chance, _, later in self.ways(place, *joint, i))
+            for joint in allowed(place[0], self.best(step, place)[1])
+        }
 
     def verdicts(self):
-        any_optimum = self.outcomes(lambda optimal: optimal)
-        any_human = self.outcomes(lambda optimal: [(human, optimal[0][1]) for human in self.game.human_actions])
+        any_optimum = self.outcomes(lambda _, optimal: optimal)
+        any_human = self.outcomes(lambda state, optimal: [(human, optimal[0][1]) for human in self.humans(state)])
         return {
             "value": float(self.best(0, self.start)[0]),
             "expected_reward": float(self.expected_reward()),
-            "rationally_opaque": self.outcomes(lambda optimal: optimal[:1]) == {True},
+            "rationally_opaque": self.outcomes(lambda _, optimal: optimal[:1]) == {True},
             "fully_opaque": any_human == {True},
             "optimal_policies": "either"
             if len(any_optimum) == 2
@@ -132,3 +174,10 @@ class BruteForce:
             if True in any_optimum
             else "transparent",
         }
+
+
+def _added(pairs):
+    totals = Counter()
+    for key, chance in pairs:
+        totals[key] += chance
+    return frozenset(totals.items())

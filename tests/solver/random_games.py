@@ -1,9 +1,10 @@
 """Small random games, with few reward levels so that ties are common."""
 
+import dataclasses
 import random
 from dataclasses import dataclass
 
-from opaque_ros.games import Bonus, Game, Human, HumanModel, RobotType, Transparency
+from opaque_ros.games import Bonus, ChanceGame, Game, Human, HumanModel, RobotType, Transparency
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,3 +64,51 @@ def random_game(seed, model, types):
         endings=[draw.choice([0, 0, 1, 0.3]) for _ in states],
         chances=chances,
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuledGame(RandomGame):
+    legal: dict
+    ended: frozenset
+
+    def human_can(self, state):
+        return self.legal[state, None]
+
+    def robot_can(self, state, robot_type):
+        return self.legal[state, robot_type]
+
+    def over(self, state):
+        return state in self.ended
+
+
+@dataclass(frozen=True, kw_only=True)
+class RandomChanceGame(RuledGame, ChanceGame):
+    ways: dict
+
+    def outcomes(self, state, human, robot, robot_type):
+        return self.ways[state, human, robot, robot_type]
+
+
+def random_ruled_game(seed, model, types, chance=True):
+    """A random game with legal actions and early endings. Types often share their chances, or none would be opaque."""
+    game, draw = random_game(seed, model, types), random.Random(seed + 1)
+    states = range(len(game.endings))
+    players = {None: game.human_actions} | {t.name: t.actions for t in game.robot_types}
+    fields = {field.name: getattr(game, field.name) for field in dataclasses.fields(game)} | {
+        "legal": {
+            (state, name): draw.sample(own, draw.choice([len(own), draw.randint(1, len(own))]))
+            for state in states
+            for name, own in players.items()
+        },
+        "ended": frozenset(state for state in states[1:] if draw.random() < 0.25),
+    }
+    if not chance:
+        return RuledGame(**fields)
+    ways, differing, certain = {}, draw.choice([0, 0.2, 1]), draw.choice([0.3, 0.7])
+    for move, usual in game.moves.items():
+        other = usual if draw.random() < certain else draw.choice(list(game.moves.values()))
+        shared = draw.choice([0.1, 0.5, 0.75])
+        for name in game.types:
+            own = draw.choice([0, 0.1, 0.5, 0.75, 1]) if draw.random() < differing else shared
+            ways[(*move, name)] = [(own, *usual), (1 - own, *other)]
+    return RandomChanceGame(**fields | {"steps": min(game.steps, 3 if types == 2 else 2)}, ways=ways)
