@@ -124,12 +124,7 @@ class GridGame(Game):
 
     @cached_property
     def rules(self) -> Rules:
-        ticks = [
-            [float(low + count * spacing) for count in range(size)]
-            for low, spacing, size in zip(
-                (exact(axis.min) for axis in self.axes.values()), self._spacings, self._shape, strict=True
-            )
-        ]
+        ticks = list(map(_ticks, self.axes.values(), self._spacings, self._shape))
         cells = np.indices(self._shape).reshape(len(ticks), -1)
         robot = self._in_cells([self.robot_moves[name] for name in self.robot_actions])
         human = self._in_cells(list(self.human_moves.values()))
@@ -171,6 +166,13 @@ class GridGame(Game):
 
     def _place(self, state: State, human: str, robot: str) -> tuple[int, int, int]:
         return self.robot_actions.index(robot), self.human_actions.index(human), self.rules.index[state]
+
+
+def _ticks(axis: Axis, spacing: Fraction, size: int) -> list[float]:
+    """Counted in whole units, so that each is rounded once."""
+    unit = math.lcm(exact(axis.min).denominator, spacing.denominator)
+    low, step = int(exact(axis.min) * unit), int(spacing * unit)
+    return [(low + count * step) / unit for count in range(size)]
 
 
 def _paid(rules: Sequence[RewardRule], points: Mapping[str, NDArray[np.float64]]) -> NDArray[np.float64]:

@@ -1,6 +1,7 @@
 """Finding the game that a user names."""
 
 import contextlib
+import functools
 import re
 import runpy
 import sys
@@ -32,6 +33,7 @@ def load_game(name: str | Path) -> Game:
             path = shipped("config", "games", f"{choose(name, BUILT_IN, 'game')}.yaml")
         except InputError as error:
             raise InputError(f"{error}, or give a file") from None
+        return _built_in(path)
     return game_from_plain(read_yaml(path), path)
 
 
@@ -49,6 +51,12 @@ def running_code_of(name: str | Path) -> Iterator[None]:
             raise
         cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         raise InputError(f"{python['file']}: line {lines[-1]}: {cause}") from error
+
+
+@functools.cache
+def _built_in(path: Path) -> Game:
+    """Reading one takes about as long as solving it, and a game never changes."""
+    return game_from_plain(read_yaml(path), path)
 
 
 def _is_file(path: Path) -> bool:

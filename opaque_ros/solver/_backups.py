@@ -3,6 +3,7 @@
 Arrays of worth are indexed [action, human action, node]; with nodes last, every operation runs along memory.
 """
 
+import functools
 import itertools
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opaque_ros.solver._graph import Floats, Mask
-from opaque_ros.solver._ties import Choices, Tolerance, first
+from opaque_ros.solver._ties import FEW_ROWS, Choices, Tolerance, first, first_to_reach
 
 ILLEGAL = -1e300
 """The worth of an illegal move. It is finite, so that a belief of 0 times it is still a number."""
@@ -26,6 +27,8 @@ class Backup(Protocol):
     """The best joint actions at some nodes. A robot action is a place in its type's own list."""
 
     value: Floats
+    by_human: Floats
+    """The value of each [human action, node]."""
 
     def choice(self) -> list[Choices]:
         """The first best joint action: the human's, then each type's."""
@@ -37,51 +40,69 @@ class Backup(Protocol):
         """Every best joint action at the first node."""
 
 
+class OwnRows:
+    """Which rows of an array are each type's actions, and the quickest way to each type's best."""
+
+    def __init__(self, rows: Sequence[Sequence[int]]) -> None:
+        self.rows = [_as_slice(list(own)) for own in rows]
+        self._plans: list[tuple[int | None, list[int]]] = []
+        """For each type, an earlier one whose rows it has and whose best it can start from, and its other rows."""
+        for place, own in enumerate(rows):
+            within = (earlier for earlier in range(place) if set(rows[earlier]) <= set(own))
+            base = max(within, key=lambda earlier: len(rows[earlier]), default=None)
+            self._plans.append((base, [row for row in own if base is None or row not in rows[base]]))
+
+    def best(self, worth: Floats) -> Floats:
+        """Each type's greatest worth. Over few rows, maxima of pairs take half the time of a reduction."""
+        best = np.empty((len(self.rows), *worth.shape[1:]))
+        for place, (base, rows) in enumerate(self._plans):
+            own = best[place]
+            if not 0 < len(rows) <= FEW_ROWS:
+                np.maximum.reduce(worth[self.rows[place]], out=own)
+                continue
+            np.maximum(worth[rows[0]], worth[rows[-1]] if base is None else best[base], out=own)
+            for row in rows[1:-1] if base is None else rows[1:]:
+                np.maximum(own, worth[row], out=own)
+        return best
+
+    def first_best(self, worth: Floats, is_ruled_out: Mask, tolerance: Tolerance) -> list[Choices]:
+        """Each type's first best action, as a place in its own list. `worth` is by [row, node]."""
+        enough = _enough(self.best(worth), is_ruled_out, tolerance)
+        return [first_to_reach(worth[rows], own) for rows, own in zip(self.rows, enough, strict=True)]
+
+
 class TypeByType:
-    """Once the human's action is fixed, no type's action affects another's term, so each is maximised alone.
+    """Once the human's action is fixed, no type's action affects another's term, so each is maximised alone."""
 
-    `rows` says which rows of `worth` are each type's actions.
-    """
-
-    def __init__(self, worth: Floats, rows: Sequence[Rows], belief: Floats, tolerance: Tolerance) -> None:
-        self._worth, self._rows, self._belief, self._tolerance = worth, rows, belief, tolerance
-        self._by_human = np.einsum("thn,tn->hn", self._best(worth), belief)
-        self.value: Floats = np.maximum.reduce(self._by_human)
+    def __init__(self, worth: Floats, own: OwnRows, belief: Floats, tolerance: Tolerance) -> None:
+        self._worth, self._own, self._belief, self._tolerance = worth, own, belief, tolerance
+        self._best = own.best(worth)
+        self.by_human: Floats = np.einsum("thn,tn->hn", self._best, belief)
+        self.value: Floats = np.maximum.reduce(self.by_human)
 
     @classmethod
     def of_each(cls, own: Sequence[Floats], belief: Floats, tolerance: Tolerance) -> "TypeByType":
         """For types to which one action is not worth the same, so that each has an array of its `own`."""
-        ends = itertools.accumulate(map(len, own), initial=0)
-        return cls(np.concatenate(own), [slice(*pair) for pair in itertools.pairwise(ends)], belief, tolerance)
+        return cls(np.concatenate(own), _in_turn(tuple(map(len, own))), belief, tolerance)
 
     @cached_property
     def _human(self) -> Mask:
-        return np.asarray(self._by_human >= self._tolerance.below(self.value))
+        return np.asarray(self.by_human >= self._tolerance.below(self.value))
 
     def choice(self) -> list[Choices]:
-        human = first(self._human)
-        worth = _gather(self._worth, human)
-        enough = self._tolerance.below(self._best(worth))
-        # Every legal action of a type with belief 0 ties.
-        np.putmask(enough, self._belief == 0, ILLEGAL / 2)
-        return [human, *(first(worth[rows] >= enough[place]) for place, rows in enumerate(self._rows))]
+        human = first_to_reach(self.by_human, self._tolerance.below(self.value))
+        return [human, *self._own.first_best(_gather(self._worth, human), self._belief == 0, self._tolerance)]
 
     def optimal(self, robot_type: int) -> Mask:
-        own = self._worth[self._rows[robot_type]]
-        enough = np.where(self._belief[robot_type] == 0, ILLEGAL / 2, self._tolerance.below(own.max(axis=0)))
-        optimal: Mask = (own >= enough) & self._human
+        enough = _enough(self._best[robot_type], self._belief[robot_type] == 0, self._tolerance)
+        optimal: Mask = self._worth[self._own.rows[robot_type]] >= enough
+        optimal &= self._human
         return optimal
 
     def boxes(self) -> list[Box]:
-        optimal = [self.optimal(robot_type)[..., 0] for robot_type in range(len(self._rows))]
+        optimal = [self.optimal(robot_type)[..., 0] for robot_type in range(len(self._belief))]
         humans = np.flatnonzero(self._human[:, 0]).tolist()
         return [(human, [np.flatnonzero(own[:, human]).tolist() for own in optimal]) for human in humans]
-
-    def _best(self, worth: Floats) -> Floats:
-        best = np.empty((len(self._rows), *worth.shape[1:]))
-        for place, rows in enumerate(self._rows):
-            np.maximum.reduce(worth[rows], out=best[place])
-        return best
 
 
 class Pairs:
@@ -92,8 +113,8 @@ class Pairs:
 
     def __init__(self, total: Floats, tolerance: Tolerance) -> None:
         self._total = total
-        self._by_human = total.max(axis=(0, 1))
-        self.value: Floats = self._by_human.max(axis=0)
+        self.by_human = total.max(axis=(0, 1))
+        self.value: Floats = self.by_human.max(axis=0)
         self._enough = tolerance.below(self.value)
 
     @cached_property
@@ -101,7 +122,7 @@ class Pairs:
         return self._total >= self._enough
 
     def choice(self) -> list[Choices]:
-        human = first(self._by_human >= self._enough)
+        human = first(self.by_human >= self._enough)
         pairs = _gather(self._total, human) >= self._enough
         one = first(np.asarray(pairs.any(axis=1)))
         return [human, one, first(_gather(pairs.swapaxes(0, 1), one))]
@@ -114,8 +135,24 @@ class Pairs:
 
 
 def _gather(array: NDArray[Any], rows: Choices) -> NDArray[Any]:
-    """`array[..., rows[node], node]`. No index is out of range, and wrapping is faster than checking."""
-    cells = rows.astype(np.intp)
-    cells *= len(rows)
+    """`array[..., rows[node], node]`. No index is out of range, and wrapping beats checking."""
+    cells = np.multiply(rows, array.shape[-1], dtype=np.intp)
     cells += np.arange(len(rows))
     return array.reshape(*array.shape[:-2], -1).take(cells, axis=-1, mode="wrap")
+
+
+def _enough(best: Floats, is_ruled_out: Mask, tolerance: Tolerance) -> Floats:
+    """The least worth that ties with a type's best. Every legal action of a type with belief 0 ties."""
+    enough = tolerance.below(best)
+    np.copyto(enough, ILLEGAL / 2, where=is_ruled_out)
+    return enough
+
+
+@functools.lru_cache
+def _in_turn(counts: tuple[int, ...]) -> OwnRows:
+    return OwnRows([range(*pair) for pair in itertools.pairwise(itertools.accumulate(counts, initial=0))])
+
+
+def _as_slice(rows: list[int]) -> Rows:
+    """A slice takes rows without copying them, where they are consecutive."""
+    return slice(rows[0], rows[-1] + 1) if rows == list(range(rows[0], rows[-1] + 1)) else rows

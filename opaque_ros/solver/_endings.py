@@ -38,23 +38,35 @@ class Endings:
         self._types = range(types)
         self._dead_ends: set[tuple[bool, _Nodes, int, _Nodes]] = set()
         self._trials = 0
-        last = np.broadcast_to(rank.astype(np.min_scalar_type(rank.max())), (types, len(rank)))
-        self._low: list[NDArray[Any]] = [last, *(np.empty((types, size), last.dtype) for size in sizes)]
-        self._high: list[NDArray[Any]] = [last, *map(np.empty_like, self._low[1:])]
+        # A node's two bounds lie side by side, the least with its bits flipped. So one look-up fetches both, one
+        # maximum widens both, and zero stands for a closed move.
+        high = rank.astype(np.min_scalar_type(rank.max()))
+        self._pair, self._all_bits = np.dtype(f"u{2 * high.itemsize}"), np.iinfo(high.dtype).max
+        last = np.broadcast_to(np.stack([~high, high], axis=1), (types, len(rank), 2))
+        self._bounds: list[NDArray[Any]] = [last, *(np.empty((types, size, 2), last.dtype) for size in sizes)]
 
     def bound(self, left: int, nodes: slice, moves: Iterable[tuple[Indices, Mask | None]]) -> None:
         """Take in each type's next nodes [move, node], and which of those moves are open (None for all)."""
         for place, (arrivals, is_open) in enumerate(moves):
-            low, high = (bounds[left - 1][place].take(arrivals, mode="wrap") for bounds in (self._low, self._high))
+            later = self._bounds[left - 1][place]
+            pairs = later.view(self._pair).take(arrivals, mode="wrap")
             if is_open is not None:
-                # Ranks are unsigned, so this sends a closed move to the top and to the bottom of their range.
-                low, high = ~(~low * is_open), high * is_open
-            self._low[left][place, nodes] = low.min(axis=0)
-            self._high[left][place, nodes] = high.max(axis=0)
+                pairs *= is_open
+            np.maximum.reduce(pairs.view(later.dtype), out=self._bounds[left][place, nodes].reshape(-1))
+
+    def _range(self, left: int, nodes: Indices) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The least and the greatest ending, by [type, node]."""
+        bounds = self._bounds[left].take(nodes, axis=1)
+        return ~bounds[..., 0], bounds[..., 1]
+
+    def _ends(self, left: int, robot_type: int, node: int) -> tuple[int, int]:
+        """The same for one type at one node, as quickly as the search needs it."""
+        bounds = self._bounds[left]
+        return self._all_bits - bounds.item(robot_type, node, 0), bounds.item(robot_type, node, 1)
 
     def can_differ(self, left: int, starts: Indices) -> Mask:
         """For each start, whether two types can end at different beliefs."""
-        low, high = self._low[left][:, starts], self._high[left][:, starts]
+        low, high = self._range(left, starts)
         possible: Mask = low.min(axis=0) < high.max(axis=0)
         # If one type's ending is fixed, the human's moves are free to serve another's.
         for place in np.flatnonzero(possible & (low < high).all(axis=0)):
@@ -63,7 +75,7 @@ class Endings:
 
     def can_agree(self, left: int, starts: Indices) -> Mask:
         """For each start, whether every type can end at one belief."""
-        low, high = self._low[left][:, starts], self._high[left][:, starts]
+        low, high = self._range(left, starts)
         least, most = low.max(axis=0), high.min(axis=0)
         possible: Mask = least <= most
         # With one free type, the others' fixed ending need only be one that it is known to reach.
@@ -101,16 +113,15 @@ class Endings:
 
     def _window(self, types: _Nodes, left: int, nodes: _Nodes) -> tuple[int, int, bool]:
         """The range of endings that every type might share, and whether any two might differ."""
-        lows = [self._low[left].item(place) for place in zip(types, nodes, strict=True)]
-        highs = [self._high[left].item(place) for place in zip(types, nodes, strict=True)]
+        lows, highs = zip(*(self._ends(left, *place) for place in zip(types, nodes, strict=True)), strict=True)
         return max(lows), min(highs), min(lows) < max(highs)
 
     def _joint_moves(self, agree: bool, types: _Nodes, left: int, nodes: _Nodes) -> Iterator[tuple[_Nodes, _Nodes]]:
         least, most, _ = self._window(types, left, nodes)
-        low, high = self._low[left - 1], self._high[left - 1]
 
         def useful(robot_type: int, node: int) -> bool:
-            return not agree or (low[robot_type, node] <= most and high[robot_type, node] >= least)
+            low, high = self._ends(left - 1, robot_type, node)
+            return not agree or (low <= most and high >= least)
 
         groups = {node: [t for t, at in zip(types, nodes, strict=True) if at == node] for node in nodes}
         choices = [self._group_options(left, node, group, useful, agree) for node, group in groups.items()]

@@ -18,6 +18,9 @@ Indices: TypeAlias = NDArray[np.intp]
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
 
+_DENSE = 2
+"""Keys that span no more than this many times their number are quicker to tabulate than to sort and search."""
+
 
 class Nodes(ABC):
     """Augmented states as numbered nodes, in the order in which play first reaches them.
@@ -96,7 +99,11 @@ class Nodes(ABC):
         self.successor: Indices = np.concatenate(moves, axis=-1)
 
     def _nodes(self, keys: Indices) -> Indices:
-        return self._order[self._sorted_keys.searchsorted(keys)]
+        if self._sorted_keys[-1] >= _DENSE * keys.size:
+            return self._order[self._sorted_keys.searchsorted(keys)]
+        by_key = np.empty(self._sorted_keys[-1] + 1, np.intp)
+        by_key[self._sorted_keys] = self._order
+        return by_key.take(keys)
 
     def _number(self, belief: Belief) -> int:
         number = self._numbers.setdefault(belief, len(self.beliefs))
@@ -164,5 +171,7 @@ def extremes(*arrays: Floats) -> tuple[float, float]:
 
 def distinct(keys: Indices) -> Indices:
     """As `np.unique`, whose first call imports numpy.ma, which takes longer than solving most games."""
+    if keys.size and keys.max() < _DENSE * keys.size:
+        return np.flatnonzero(np.bincount(keys.ravel()))
     ordered = np.sort(keys, axis=None)
     return ordered.compress(np.concatenate(([True], ordered[1:] != ordered[:-1]))) if len(ordered) else ordered

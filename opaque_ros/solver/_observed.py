@@ -2,21 +2,22 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from opaque_ros.games import Bonus
 from opaque_ros.solver import _limits
-from opaque_ros.solver._backups import Backup, Pairs, Rows, TypeByType
+from opaque_ros.solver._backups import Backup, OwnRows, Pairs, TypeByType
 from opaque_ros.solver._certain import CertainPolicy
 from opaque_ros.solver._endings import Endings, Option
 from opaque_ros.solver._graph import Floats, Graph, Indices, Mask
 from opaque_ros.solver._policy import NO, YES, Answers
-from opaque_ros.solver._ties import Choices
+from opaque_ros.solver._ties import Choices, first_to_reach
 
 _BLOCK_CELLS = 100_000
-_KEPT_CELLS = 1_000_000
+_MOST_CELLS_IF_SMALL = 1_000_000
 _EFFORT_OF_A_COMPARISON = 2
 
 
@@ -30,14 +31,16 @@ class _Outlook(NamedTuple):
 class ObservedPolicy(CertainPolicy):
     """Backward induction over the graph's nodes.
 
-    A small game keeps each step's backup, and reads all of a step's actions off it when one is asked for. A large one
-    keeps only the values, and backs up again at the nodes asked for, which are usually few.
+    The pass finds the values. Actions are read off them when asked for: in a small game all at once, and in a
+    large one only at the nodes asked about, which are usually few.
     """
 
     def __init__(self, graph: Graph, transparent: bool, weight: float | None = None) -> None:
         super().__init__(graph, transparent, weight)
-        self._rows = [_as_slice(actions) for actions in graph.actions]
-        self._actions = [np.array(own, np.int8) for own in graph.actions]
+        self._own = OwnRows(graph.actions)
+        self._rows = self._own.rows
+        listed = enumerate(graph.actions, 1)
+        self._renumbered = [(row, np.array(own, np.int8)) for row, own in listed if own != list(range(len(own)))]
         counts = [len(actions) for actions in graph.actions]
         tried = len(self.game.human_actions) * (math.prod(counts) if self.bonus is Bonus.DISTANCE else sum(counts))
         _limits.DECISIONS.check(graph.situations * len(counts))
@@ -47,26 +50,39 @@ class ObservedPolicy(CertainPolicy):
         if self.bonus is Bonus.DISTANCE:
             distances = np.array(self.game.distances)[np.ix_(*graph.actions)]
             self._distance_bonus = self.weight * distances[..., None, None]
-        self._values = [graph.final_reward[graph.state]]
-        self._kept: dict[int, Backup] = {}
-        self._decisions: dict[int, Choices] = {}
         self._outlook: _Outlook | None = None
-        is_small = graph.size(1) <= self._block_size and graph.situations * tried <= _KEPT_CELLS
+        cells = graph.size(1) * tried
+        self._is_small = cells <= _BLOCK_CELLS and cells * self.game.steps <= _MOST_CELLS_IF_SMALL
+        self._values = [graph.final_reward[graph.state]]
+        if self._is_small:
+            self._pass_whole()
+        else:
+            self._pass_in_blocks()
+
+    def _pass_whole(self) -> None:
+        """Keep what finding the actions will need, in arrays that have every node at every step."""
+        graph, steps = self.graph, self.game.steps
+        self._every_value = np.zeros((steps + 1, graph.size(0)))
+        self._every_value[0] = self._values[0]
+        self._values = list(self._every_value)
+        self._by_human = np.empty((len(self.game.human_actions), steps, graph.size(1)))
+        nodes = slice(0, graph.size(1))
+        for left in range(1, steps + 1):
+            backup = self._backup(left, nodes)
+            self._values[left][nodes], self._by_human[:, left - 1] = backup.value, backup.by_human
+
+    def _pass_in_blocks(self) -> None:
         for left in range(1, self.game.steps + 1):
-            if is_small:
-                self._kept[left] = self._backup(left, slice(0, graph.size(left)))
-                self._values.append(self._kept[left].value)
-            else:
-                blocks = self._blocks(graph.size(left))
-                self._values.append(np.concatenate([self._backup(left, nodes).value for nodes in blocks]))
+            blocks = self._blocks(self.graph.size(left))
+            self._values.append(np.concatenate([self._backup(left, nodes).value for nodes in blocks]))
 
     def value(self, left: int) -> Floats:
         return self._values[left][self.starts]
 
     def decide(self, left: int, augmented: Indices) -> tuple[Choices, Choices]:
         size = self.graph.size(left)
-        if left in self._kept:
-            chosen = self._kept_decisions(left).take(augmented, axis=1, mode="wrap")
+        if self._is_small:
+            chosen = self._every_decision[left - 1].take(augmented, axis=1, mode="wrap")
         elif len(augmented) < size // 4:
             runs = [augmented[block] for block in self._blocks(len(augmented))]
             chosen = np.concatenate([self._choose(self._backup(left, nodes)) for nodes in runs], axis=1)
@@ -97,10 +113,27 @@ class ObservedPolicy(CertainPolicy):
         hangs[opaque == NO] = endings.can_agree(left, self.starts[opaque == NO])
         return hangs
 
-    def _kept_decisions(self, left: int) -> Choices:
-        if left not in self._decisions:
-            self._decisions[left] = self._choose(self._kept[left])
-        return self._decisions[left]
+    @cached_property
+    def _every_decision(self) -> Choices:
+        """Eq. 5 by [moves left less one, player, node]. All in one go, as a small step's cost is mostly numpy's calls."""
+        graph, steps, size = self.graph, self.game.steps, self.graph.size(1)
+        if self.bonus is not None:
+            return np.array([self._choose(self._backup(left, slice(0, size))) for left in range(1, steps + 1)])
+        tolerance, values = self.tolerance.times(np.arange(1, steps + 1)[:, None]), self._every_value
+        human = first_to_reach(self._by_human, tolerance.below(values[1:, :size]))
+        # Only the moves with the human's best action need a second look.
+        moves = np.multiply(human, size, dtype=np.intp)
+        moves += np.arange(size)
+        one_step_later = np.arange(steps)[:, None] * values.shape[1]
+        worth = np.empty((len(graph.successor), steps, size))
+        for action, successor in enumerate(graph.successor):
+            arrivals = successor.take(moves, mode="wrap")
+            arrivals += one_step_later
+            values.take(arrivals, mode="wrap", out=worth[action])
+            if graph.reward is not None:
+                worth[action] += graph.reward[action].take(moves, mode="wrap")
+        places = self._own.first_best(worth, graph.belief[:, None, :size] == 0, tolerance)
+        return self._as_actions(human, *places).swapaxes(0, 1)
 
     def _blocks(self, size: int) -> list[slice]:
         """Runs of nodes short enough for the work on one to stay in the processor's cache."""
@@ -114,7 +147,7 @@ class ObservedPolicy(CertainPolicy):
         if graph.reward is not None:
             worth += graph.reward[..., nodes]
         if self.bonus is None:
-            return TypeByType(worth, self._rows, belief, tolerance)
+            return TypeByType(worth, self._own, belief, tolerance)
         own = [worth[rows] for rows in self._rows]
         if self.bonus is Bonus.DISTANCE:
             total = (own[0] * belief[0])[:, None] + own[1] * belief[1]
@@ -126,9 +159,14 @@ class ObservedPolicy(CertainPolicy):
         return TypeByType.of_each(own, belief, tolerance)
 
     def _choose(self, backup: Backup) -> Choices:
-        """Rows of the human's actions, then each type's."""
-        human, *robot = backup.choice()
-        return np.array([human, *(own.take(places) for own, places in zip(self._actions, robot, strict=True))])
+        return self._as_actions(*backup.choice())
+
+    def _as_actions(self, human: Choices, *places: Choices) -> Choices:
+        """Rows of the human's actions, then each type's, from their places in the types' own lists."""
+        chosen = np.array([human, *places])
+        for row, own in self._renumbered:
+            chosen[row] = own.take(chosen[row])
+        return chosen
 
     def _endings(self, with_any_human: bool) -> _Outlook:
         """Bound every optimal policy's endings and, if asked, any human's. One pass serves both."""
@@ -142,10 +180,10 @@ class ObservedPolicy(CertainPolicy):
         any_optimum = Endings(self._optimal_options, rank, len(self._rows), sizes)
         for left, size in enumerate(sizes, 1):
             for nodes in self._blocks(size):
-                backup = self._kept.get(left) or self._backup(left, nodes)
+                backup = self._backup(left, nodes)
                 any_optimum.bound(left, nodes, self._optimal_moves(backup, nodes))
                 if with_any_human:
-                    chosen = self._kept_decisions(left) if left in self._kept else self._choose(backup)
+                    chosen = self._every_decision[left - 1, :, nodes] if self._is_small else self._choose(backup)
                     any_human.bound(left, nodes, self._human_moves(chosen, nodes))
         self._outlook = _Outlook(any_optimum, any_human, with_any_human)
         return self._outlook
@@ -153,8 +191,8 @@ class ObservedPolicy(CertainPolicy):
     def _human_moves(self, chosen: Choices, nodes: slice) -> Iterator[tuple[Indices, None]]:
         _, humans, size = self.graph.successor.shape
         cells = np.arange(nodes.start, nodes.stop) + np.arange(humans)[:, None] * size
-        for robot in chosen[1:]:
-            yield self.graph.successor.take(cells + robot.astype(np.intp) * (humans * size)), None
+        for robot in np.multiply(chosen[1:], humans * size, dtype=np.intp):
+            yield self.graph.successor.take(cells + robot, mode="wrap"), None
 
     def _optimal_moves(self, backup: Backup, nodes: slice) -> Iterator[tuple[Indices, Mask]]:
         successor, size = np.ascontiguousarray(self.graph.successor[..., nodes]), len(backup.value)
@@ -171,8 +209,3 @@ class ObservedPolicy(CertainPolicy):
             (human, [own[actions, human].tolist() for own, actions in zip(arrivals, allowed, strict=True)])
             for human, allowed in self._backup(left, slice(node, node + 1)).boxes()
         ]
-
-
-def _as_slice(rows: list[int]) -> Rows:
-    """A slice takes rows without copying them, where they are consecutive."""
-    return slice(rows[0], rows[-1] + 1) if rows == list(range(rows[0], rows[-1] + 1)) else rows

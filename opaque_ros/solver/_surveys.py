@@ -98,10 +98,10 @@ def classify(game: Game, priors: Sequence[float] = TENTHS, *, transparent: bool 
     Raises:
         InputError: for a prior that is not between 0 and 1, or a game past a size limit.
     """
-    found = next(judge(_from_every_start(game, priors, transparent), [game.steps])).by_start()
-    return [
-        Start(*start, *answers) for start, answers in zip(itertools.product(game.starts, priors), found, strict=True)
-    ]
+    found = next(judge(_from_every_start(game, priors, transparent), [game.steps]))
+    verdicts, bits = zip(*found.by_start(), strict=True)
+    states = (state for state in game.starts for _ in priors)
+    return list(map(Start, states, itertools.cycle(priors), verdicts, bits))
 
 
 def sweep(

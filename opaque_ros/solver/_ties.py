@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ Choices: TypeAlias = NDArray[np.int8]
 
 RELATIVE = 1e-12
 _CANCELLING = 1e-14
+FEW_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Tolerance:
         gain, loss = max(rewards), -min(rewards)
         return cls(float(_CANCELLING * max(min(gain, loss), 0)), bool(loss > 0))
 
-    def times(self, factor: float | Floats) -> "Tolerance":
+    def times(self, factor: float | NDArray[Any]) -> "Tolerance":
         """For values that are `factor` times as large."""
         return Tolerance(self.noise * factor, True) if self.has_losses else self
 
@@ -43,13 +44,23 @@ class Tolerance:
 
 def first(mask: Mask) -> Choices:
     """The first true row of each column; `argmax` along this axis takes several times longer."""
-    if len(mask) <= 2:
-        return np.logical_not(mask[:1]).view(np.int8).ravel()
-    countdown = _countdown(len(mask))
-    place: Choices = countdown[0] - np.maximum.reduce(mask.view(np.int8) * countdown)
+    countdown = _countdown(len(mask), mask.ndim)
+    place: Choices = len(mask) - np.maximum.reduce(mask.view(np.int8) * countdown)
+    return place
+
+
+def first_to_reach(rows: Floats, enough: Floats) -> Choices:
+    """The first row that is `enough`, in each column, where one always is. Few rows are quicker to count off."""
+    if not 1 < len(rows) <= FEW_ROWS:
+        return first(rows >= enough)
+    all_short = rows[0] < enough
+    place = all_short.astype(np.int8)
+    for row in rows[1:-1]:
+        all_short &= row < enough
+        place += all_short.view(np.int8)
     return place
 
 
 @functools.cache
-def _countdown(length: int) -> Choices:
-    return np.arange(length, 0, -1, dtype=np.int8)[:, None]
+def _countdown(length: int, dimensions: int) -> Choices:
+    return np.arange(length, 0, -1, dtype=np.int8).reshape(-1, *[1] * (dimensions - 1))
