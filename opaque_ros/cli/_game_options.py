@@ -1,14 +1,18 @@
 """The options with which `solve`, `classify`, `sweep` and `crossover` name a game and change it."""
 
 import argparse
+import itertools
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import BUILT_IN, Game, GridGame, Human, HumanModel, load_game, running_code_of
+from opaque_ros.games import BUILT_IN, Game, GridGame, Human, HumanModel, Learner, State, Transparency, running_code_of
+from opaque_ros.games._loading import game_maker, load_human_model
+from opaque_ros.games._numbers import Numbers
 
 
 def add_game(parser: argparse.ArgumentParser) -> None:
@@ -18,16 +22,20 @@ def add_game(parser: argparse.ArgumentParser) -> None:
 
 
 def add_setting(parser: argparse.ArgumentParser) -> None:
+    models = ", ".join(model.value for model in HumanModel)
     parser.add_argument("--steps", type=int, metavar="N", help="the number of joint moves")
-    parser.add_argument("--human", metavar="MODEL", help=", ".join(model.value for model in HumanModel))
+    parser.add_argument("--human", metavar="MODEL", help=f"{models}, or FILE.py:CLASS")
     parser.add_argument("--rate", type=float, metavar="R", help="the human's learning rate, from 0 to 1")
+    parser.add_argument("--weight", type=float, metavar="W", help="the weight of the transparent baseline's bonus")
 
 
 def add_start(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--prior", type=float, nargs="+", metavar="P", help="the belief in the capable type, or one for each type"
     )
-    parser.add_argument("--start", type=float, nargs="+", metavar="X", help="the first state, a number for each axis")
+    parser.add_argument(
+        "--start", type=float, nargs="+", metavar="X", help="the first state, as a number or one for each axis"
+    )
 
 
 def add_priors(parser: argparse.ArgumentParser) -> None:
@@ -39,21 +47,15 @@ def add_priors(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def chosen_game(arguments: argparse.Namespace) -> Iterator[Game]:
     """Yield the game as the options change it. Solve it inside: a Python game's code runs until it is solved."""
-    given = vars(arguments)
-    for path in (given.get("output"), given.get("figure")):
-        if path and path.resolve() == _file(arguments).resolve() and arguments.game not in BUILT_IN:
-            raise InputError(f"{path}: this is the game's own file; write to another")
-    with running_code_of(arguments.game):
-        game = load_game(arguments.game)
-        changes: dict[str, Any] = {"human": _human(game.human, given.get("human"), given.get("rate"))}
-        if given.get("steps") is not None:
-            changes["steps"] = arguments.steps
-        if given.get("start"):
-            if not isinstance(game, GridGame):
-                raise InputError(f"--start needs a grid game, and {game_name(arguments)} is not one")
-            changes["start"] = tuple(arguments.start)
-        game = game.replace(**changes)
-        yield game.with_prior(*arguments.prior) if given.get("prior") else game
+    with _running_code(arguments):
+        yield _adjuster(arguments)(game_maker(arguments.game)())
+
+
+@contextmanager
+def chosen_numbers(arguments: argparse.Namespace) -> Iterator[Numbers]:
+    """As `chosen_game`, for a game whose numbers are to be varied."""
+    with _running_code(arguments):
+        yield Numbers(game_maker(arguments.game), _adjuster(arguments))
 
 
 def game_name(arguments: argparse.Namespace) -> str:
@@ -64,23 +66,77 @@ def game_name(arguments: argparse.Namespace) -> str:
 def default_output(arguments: argparse.Namespace, kind: str, suffix: str = "") -> Path:
     """A name in the current folder that tells the options apart, such as tower-opaque-steps5.json."""
     words = [game_name(arguments), kind]
-    for option in ("steps", "human", "rate", "prior", "start"):
+    for option in ("steps", "human", "rate", "weight", "prior", "start"):
         if (value := getattr(arguments, option, None)) is not None:
             numbers = value if isinstance(value, list) else [value]
-            words.append(value if option == "human" else option + "_".join(f"{number:g}" for number in numbers))
+            is_name = option == "human"
+            words.append(value.rpartition(":")[2] if is_name else option + "_".join(f"{x:.7g}" for x in numbers))
     return Path("-".join(words) + suffix)
 
 
 def _file(arguments: argparse.Namespace) -> Path:
-    file, is_python, _ = arguments.game.rpartition(".py:")
-    return Path(f"{file}.py" if is_python else arguments.game)
+    return _file_of(arguments.game)
 
 
-def _human(own: Human, model: str | None, rate: float | None) -> Human:
-    chosen = own.model if model is None else HumanModel(model)
-    if chosen.uses_rate and rate is None and own.rate is None:
+def _file_of(name: str) -> Path:
+    file, is_python, _ = name.rpartition(".py:")
+    return Path(f"{file}.py" if is_python else name)
+
+
+@contextmanager
+def _running_code(arguments: argparse.Namespace) -> Iterator[None]:
+    """Guard the files that the options name from being overwritten, and report what their code raises."""
+    given = vars(arguments)
+    models = [name for name in (given.get("human"), *(given.get("humans") or ())) if name and ".py" in name]
+    sources = {"game": [] if arguments.game in BUILT_IN else [arguments.game], "human model": models}
+    outputs = [path for option in ("output", "figure", "trade_off") if (path := given.get(option))]
+    for path, (what, names) in itertools.product(outputs, sources.items()):
+        if any(path.resolve() == _file_of(name).resolve() for name in names):
+            raise InputError(f"{path}: this is the {what}'s own file; write to another")
+    with ExitStack() as stack:
+        for name in dict.fromkeys(map(str, map(_file_of, (arguments.game, *models)))):
+            stack.enter_context(running_code_of(name))
+        yield
+
+
+def _adjuster(arguments: argparse.Namespace) -> Callable[[Game], Game]:
+    """What changes a game as the options say."""
+    given = vars(arguments)
+    model = None if given.get("human") is None else load_human_model(arguments.human)
+    noted: list[str] = []
+
+    def adjust(game: Game) -> Game:
+        changes: dict[str, Any] = {"human": _human(game.human, model, given.get("rate"))}
+        if given.get("rate") is not None and not changes["human"].uses_rate and not noted:
+            noted.append(f"opaque: note: --rate has no effect on the {changes['human']}")
+            print(*noted, file=sys.stderr)
+        if given.get("steps") is not None:
+            changes["steps"] = arguments.steps
+        if given.get("weight") is not None:
+            changes["transparency"] = Transparency(arguments.weight, game.transparency.bonus)
+        if given.get("start"):
+            changes["start"] = _start(game, arguments.start, game_name(arguments))
+        game = game.replace(**changes)
+        return game.with_prior(*arguments.prior) if given.get("prior") else game
+
+    return adjust
+
+
+def _start(game: Game, typed: list[float], name: str) -> State:
+    """A state of the same form as the game's own start."""
+    if isinstance(game, GridGame):
+        return tuple(typed)
+    own = game.start if isinstance(game.start, tuple) else (game.start,)
+    if not all(isinstance(part, Real) for part in own):
+        raise InputError(f"--start needs a grid game, or one whose state is numbers, and {name} is neither")
+    if len(typed) != len(own):
+        raise InputError(f"--start needs as many numbers as {name}'s state has: {len(own)}, found {len(typed)}")
+    parts = [int(x) if isinstance(part, Integral) and x.is_integer() else x for part, x in zip(own, typed, strict=True)]
+    return tuple(parts) if isinstance(game.start, tuple) else parts[0]
+
+
+def _human(own: Human, model: HumanModel | Learner | None, rate: float | None) -> Human:
+    chosen = own.model if model is None else model
+    if isinstance(chosen, HumanModel) and chosen.uses_rate and rate is None and own.rate is None:
         raise InputError(f"the {chosen.value} human needs a rate, and this game has none; add --rate R")
-    human = Human(chosen, own.rate if rate is None else rate, own.limits)
-    if rate is not None and not chosen.uses_rate:
-        print(f"opaque: note: --rate has no effect on the {human}", file=sys.stderr)
-    return human
+    return Human(chosen, own.rate if rate is None else rate, own.limits)

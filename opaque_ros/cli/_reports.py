@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import json
 import numbers
 import sys
@@ -10,6 +11,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from opaque_ros.games import Game, Human, State
+from opaque_ros.games._game import ranking_warning
+from opaque_ros.solver import TradeOff
 
 Row = Mapping[str, object]
 
@@ -18,10 +21,31 @@ def setting(name: str, human: Human, steps: int) -> dict[str, object]:
     """The columns that begin every row."""
     return {
         "game": name,
-        "human": human.model.value,
-        "rate": human.rate if human.model.uses_rate else None,
+        "human": human.name,
+        "rate": human.rate if human.uses_rate else None,
         "steps": steps,
     }
+
+
+def advice_columns(trade_off: TradeOff) -> dict[str, object]:
+    """The advice, and the rewards that it rests on."""
+    baseline, best = trade_off.baseline, trade_off.best_transparent
+    return {
+        "baseline_reward": baseline and baseline.expected_reward,
+        "baseline_bits": baseline and baseline.bits_revealed,
+        "best_transparent_reward": best and best.expected_reward,
+        "best_transparent_weight": best and best.weight,
+        "ceiling": trade_off.ceiling,
+        "advice": trade_off.advice,
+    }
+
+
+def warn(game: Game, *others: str | None) -> list[str]:
+    """Print and return what is doubtful about a game's ranking, and any other warnings."""
+    warnings = [warning for warning in (ranking_warning(game), *others) if warning]
+    for warning in warnings:
+        print(f"opaque: warning: {warning}", file=sys.stderr)
+    return warnings
 
 
 def headline(name: str, game: Game, transparent: bool) -> str:
@@ -38,14 +62,14 @@ def as_json(report: Row) -> str:
 def as_csv(rows: Sequence[Row]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(rows[0])
+    writer.writerow(map(_inert, rows[0]))
     writer.writerows([_inert(value) for value in row.values()] for row in rows)
     return text.getvalue()
 
 
 def as_columns(rows: Sequence[Sequence[object]]) -> str:
     cells = [[cell(value) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(len, column)) for column in itertools.zip_longest(*cells, fillvalue="")]
     return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 

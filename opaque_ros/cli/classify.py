@@ -24,7 +24,11 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.output:
         write_text(arguments.output, reports.as_csv([setting | row for row in rows]))
         reports.announce(f"{len(rows):,} starts", arguments.output)
+    silent = sum(start.bits_revealed == 0 for start in starts) if arguments.transparent else 0
+    mute = f"the transparent baseline reveals nothing from {silent:,} of {len(starts):,} starts" if silent else None
+    warnings = reports.warn(game, mute)
     if arguments.json:
-        print(reports.as_json({**setting, "starts": rows}), end="")
+        listed = [row | {"bits_revealed": start.bits_revealed} for row, start in zip(rows, starts, strict=True)]
+        print(reports.as_json({**setting, "warnings": warnings, "starts": listed}), end="")
     elif not arguments.output:
         print(reports.as_csv([setting | row for row in rows]), end="")

@@ -29,7 +29,7 @@ from opaque_ros.solver import load_table, solve
 
 MAX_FILE_BYTES = 100_000_000
 
-_GAME_OPTIONS = ("transparent", "steps", "human", "rate", "prior", "start")
+_GAME_OPTIONS = ("transparent", "steps", "human", "rate", "weight", "prior", "start")
 _SELECTION_OPTIONS = ("method", "threshold", "top", "count", "temperature", "seed")
 
 
@@ -82,6 +82,8 @@ def run(arguments: argparse.Namespace) -> None:
         print(reports.as_json({**first, "beside": others[0]} if others else first), end="")
     else:
         print("\n\n".join(_account(side, selection, arguments.all) for side in sides))
+    if isinstance(policy := sides[0].policy, TablePolicy):
+        reports.warn(policy.table.game)
     if output:
         reports.announce("the briefing", output)
 
@@ -195,7 +197,13 @@ def _account(side: _Side, selection: Selection, everything: bool) -> str:
     heading, columns = _title(side), ["action", "criticality", "caption"]
     if isinstance(policy := side.policy, TablePolicy):
         game = policy.table.game
-        columns = ["step", *["state"] * (game.start is not None), "belief", "action", "criticality"]
+        columns = [
+            "step",
+            *["state"] * any(each["state"] is not None for each in record["states"]),
+            "belief",
+            "action",
+            "criticality",
+        ]
         columns += ["critical"] * everything
         heading += f"\nCritical states by {selection.method.value}"
         if selection.method is Method.ENTROPY:

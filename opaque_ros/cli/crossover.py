@@ -7,9 +7,23 @@ from opaque_ros._files import write_text
 from opaque_ros.cli import _game_options as options
 from opaque_ros.cli import _reports as reports
 from opaque_ros.errors import choose
-from opaque_ros.solver import TooLarge, advise_on_length, crossover
+from opaque_ros.solver import Length, TooLarge, advise_on_length, crossover
+from opaque_ros.solver._advice import baseline_warning
 
 FORMATS = (".png", ".pdf", ".svg", ".csv", ".json")
+_HEADINGS = {
+    "steps": ("", "steps"),
+    "value": ("", "value"),
+    "expected_reward": ("expected", "reward"),
+    "rationally_opaque": ("rationally", "opaque"),
+    "fully_opaque": ("fully", "opaque"),
+    "optimal_policies": ("optimal", "policies"),
+    "price_of_transparency": ("price of", "transparency"),
+    "bits_revealed": ("bits", "revealed"),
+    "best_transparent_reward": ("best", "transparent"),
+    "ceiling": ("", "ceiling"),
+    "advice": ("", "advice"),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,11 +50,12 @@ def run(arguments: argparse.Namespace) -> None:
         except TooLarge as error:
             raise TooLarge(f"at --max-steps {arguments.max_steps}, {error}") from None
     headline, summary = reports.headline(name, game, transparent), advise_on_length(found, game.steps)
-    rows = [
-        {"steps": length.steps, **vars(length.verdicts), "price_of_transparency": length.price_of_transparency}
-        for length in found.lengths
-    ]
-    record = reports.as_json({"steps": found.steps, "summary": summary, "lengths": rows})
+    rows = list(map(_row, found.lengths))
+    planned = found.lengths[min(game.steps, len(rows)) - 1]
+    doubt = baseline_warning(planned.trade_off)
+    warnings = reports.warn(game, doubt and f"with {planned.steps} steps, {doubt}")
+    head = {"steps": found.steps, "advised_steps": found.advised_steps, "summary": summary, "warnings": warnings}
+    record = reports.as_json({**head, "lengths": rows})
     if kind in (".csv", ".json"):
         write_text(output, record if kind == ".json" else reports.as_csv(rows))
     elif kind:
@@ -50,7 +65,20 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(record, end="")
     else:
-        table = reports.as_columns([[key.replace("_", " ") for key in rows[0]], *([*row.values()] for row in rows)])
+        shown = [[row[key] for key in _HEADINGS] for row in rows]
+        table = reports.as_columns([*zip(*_HEADINGS.values(), strict=True), *shown])
         print(headline, table, reports.paragraph(summary), sep="\n\n")
     if output:
         reports.announce("the report", output)
+
+
+def _row(length: Length) -> reports.Row:
+    assert length.trade_off is not None
+    return {
+        "steps": length.steps,
+        **vars(length.verdicts),
+        "price_of_transparency": length.price_of_transparency,
+        "bits_revealed": length.bits_revealed,
+        **reports.advice_columns(length.trade_off),
+        "least_weight": length.trade_off.least_weight,
+    }

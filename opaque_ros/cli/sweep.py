@@ -10,8 +10,10 @@ from tqdm import tqdm
 from opaque_ros._files import write_text
 from opaque_ros.cli import _game_options as options
 from opaque_ros.cli import _reports as reports
+from opaque_ros.cli import _vary
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game, Human, HumanModel
+from opaque_ros.games._loading import load_human_model
 from opaque_ros.solver import PAPER_HUMANS, PAPER_LENGTHS, TENTHS, Count, sweep
 
 MAX_HUMANS = 48
@@ -28,15 +30,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--rates", type=float, nargs="+", metavar="R", help="the incremental rates (default: 0.1 to 0.9)")
     add("--memory-rates", type=float, nargs="+", metavar="R", help="the bounded-memory rates (default: 0.3 0.7)")
     options.add_priors(parser)
+    add(
+        "--vary",
+        action="extend",
+        nargs="+",
+        metavar="KEY=RANGE",
+        help="instead, map the advice over one or two numbers, as in prior=0.1:0.9 or reward.match=2:8:0.5",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     name, transparent = options.game_name(arguments), arguments.transparent
     folder = arguments.output
     if not (folder or arguments.json):
-        folder = options.default_output(arguments, "transparent-sweep" if transparent else "sweep")
+        kind = "advice" if arguments.vary else "transparent-sweep" if transparent else "sweep"
+        folder = options.default_output(arguments, kind)
     if folder and folder.is_file():
         raise InputError(f"{folder}: this is a file; --output names a folder")
+    if arguments.vary:
+        _vary.run(_one_setting(arguments), folder)
+        return
     lengths = sorted({steps for span in arguments.lengths or [PAPER_LENGTHS] for steps in span})
     with options.chosen_game(arguments) as game:
         humans = _humans(game, arguments)
@@ -46,8 +59,31 @@ def run(arguments: argparse.Namespace) -> None:
         counts += tqdm(counting, desc=name, initial=1, total=len(humans) * len(lengths), unit=" settings")
     if folder:
         _write(name, reports.titled(name, transparent), counts, folder)
+    undecided = sum(count.undecided for count in counts)
+    warnings = reports.warn(
+        game,
+        f"optimal_policies is undecided at {undecided:,} starts, which are left out of its counts"
+        if undecided
+        else None,
+    )
     if arguments.json:
-        print(reports.as_json({"counts": _rows(name, counts, _OPACITY + _NEED)}), end="")
+        print(reports.as_json({"counts": _rows(name, counts, _OPACITY + _NEED), "warnings": warnings}), end="")
+
+
+def _one_setting(arguments: argparse.Namespace) -> argparse.Namespace:
+    """The options as `solve` takes them. With --vary, each may give the game one value in place of its own."""
+    if arguments.transparent:
+        raise InputError("--vary weighs the Eq. 4 policy against the baseline, so leave out --transparent")
+    listed = {
+        "steps": [steps for span in arguments.lengths or [] for steps in span],
+        "human": arguments.humans or [],
+        "rate": [*(arguments.rates or []), *(arguments.memory_rates or [])],
+        "prior": [[prior] for prior in arguments.priors or []],
+    }
+    for option, values in listed.items():
+        if len(values) > 1:
+            raise InputError(f"with --vary, give the game one {option} at most, found {len(values)}")
+    return argparse.Namespace(**vars(arguments), **{option: values[0] for option, values in listed.items() if values})
 
 
 def _lengths(text: str) -> range:
@@ -58,9 +94,12 @@ def _lengths(text: str) -> range:
 
 
 def _humans(game: Game, arguments: argparse.Namespace) -> list[Human]:
-    models = [*map(HumanModel, arguments.humans)] if arguments.humans else [human.model for human in PAPER_HUMANS]
+    models = [*map(load_human_model, arguments.humans)] if arguments.humans else [human.model for human in PAPER_HUMANS]
     spare = None if HumanModel.INCREMENTAL in models else arguments.rates
-    chosen = {HumanModel.INCREMENTAL: arguments.rates, HumanModel.BOUNDED_MEMORY: arguments.memory_rates or spare}
+    chosen: dict[object, Sequence[float | None] | None] = {
+        HumanModel.INCREMENTAL: arguments.rates,
+        HumanModel.BOUNDED_MEMORY: arguments.memory_rates or spare,
+    }
     humans = dict.fromkeys(
         Human(model, rate, game.human.limits)
         for model in models

@@ -26,6 +26,7 @@ class Assessment:
         q_values: the return that the policy expects of each action.
         probabilities: how likely the policy is to take each action.
         chosen: the column of the action taken. By default the likeliest or, without probabilities, the best.
+        legal: whether each action is open in each state. By default all are; the others' numbers are ignored.
 
     Raises:
         InputError: for shapes that disagree, numbers that are not finite, or probabilities that do not sum to 1.
@@ -39,6 +40,7 @@ class Assessment:
         q_values: ArrayLike | None = None,
         probabilities: ArrayLike | None = None,
         chosen: ArrayLike | None = None,
+        legal: ArrayLike | None = None,
     ) -> None:
         self.actions = tuple(actions)
         if not all(isinstance(name, str) for name in actions) or len(set(actions)) != len(actions):
@@ -50,7 +52,10 @@ class Assessment:
         preference = self.q_values if self.probabilities is None else self.probabilities
         if preference is None:
             raise InputError("an assessment needs q_values, probabilities or both")
-        self.chosen: Indices = preference.argmax(axis=1) if chosen is None else np.asarray(chosen)
+        self.legal = _legal(legal, shape)
+        self.chosen: Indices = (
+            np.where(self.legal, preference, -np.inf).argmax(axis=1) if chosen is None else np.asarray(chosen)
+        )
         is_column = self.chosen.dtype.kind in "iu" and np.isin(self.chosen, range(shape[1])).all()
         if self.chosen.shape != shape[:1] or not is_column:
             raise InputError(f"chosen: expected {shape[0]} whole numbers from 0 to {shape[1] - 1}")
@@ -59,12 +64,13 @@ class Assessment:
         return len(self.features)
 
 
-def value_gap(q_values: ArrayLike) -> Floats:
-    """Eq. 2: the best Q less the mean Q of each row, which is what acting at random would lose."""
+def value_gap(q_values: ArrayLike, legal: ArrayLike | None = None) -> Floats:
+    """Eq. 2: the best Q less the mean Q of each row's `legal` actions, which is what acting at random would lose."""
     values = _matrix(q_values, "q_values")
-    losses = values.max(axis=1, keepdims=True) - values
+    is_open = _legal(legal, values.shape)
+    losses = values.max(axis=1, keepdims=True, where=is_open, initial=-np.inf) - values
     losses[losses <= ROUNDING * np.abs(values)] = 0
-    gap: Floats = losses.mean(axis=1)
+    gap: Floats = losses.mean(axis=1, where=is_open)
     return gap
 
 
@@ -75,10 +81,11 @@ def entropy(probabilities: ArrayLike) -> Floats:
     return nats
 
 
-def soft_policy(q_values: ArrayLike, temperature: float = 1.0) -> Floats:
+def soft_policy(q_values: ArrayLike, temperature: float = 1.0, legal: ArrayLike | None = None) -> Floats:
     """The maximum-entropy policy, π(a) ∝ exp(Q(a) / temperature). The temperature is in units of reward."""
     check_temperature(temperature)
     values = _matrix(q_values, "q_values")
+    values = np.where(_legal(legal, values.shape), values, -np.inf)
     with np.errstate(over="ignore"):
         weights = np.exp((values - values.max(axis=1, keepdims=True)) / temperature)
     chances: Floats = weights / weights.sum(axis=1, keepdims=True)
@@ -118,6 +125,13 @@ def _matrix(numbers: ArrayLike, what: str, shape: tuple[int, int] | None = None)
     for row in np.flatnonzero(~np.isfinite(matrix).all(axis=1)):
         raise InputError(f"{what}: row {row} holds a number that is not finite")
     return matrix
+
+
+def _legal(legal: ArrayLike | None, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    is_open = np.ones(shape, bool) if legal is None else np.asarray(legal, bool)
+    if is_open.shape != shape or not is_open.any(axis=1).all():
+        raise InputError(f"legal: expected shape {shape} (states, actions), with an action open in every state")
+    return is_open
 
 
 def _chances(probabilities: ArrayLike, shape: tuple[int, int] | None = None) -> Floats:

@@ -104,11 +104,14 @@ def find_critical(assessment: Assessment, selection: Selection | None = None) ->
     selection = selection or Selection()
     nats, uniform = entropy(_probabilities(assessment, selection)), math.log(len(assessment.actions))
     if selection.method is Method.ENTROPY:
-        scores = np.where(uniform - nats > ROUNDING, uniform - nats, 0)
+        choices = assessment.legal.sum(axis=1)
+        # A threshold is on the entropy itself, so then every state with a choice is measured from the same top.
+        top = np.log(choices) if selection.threshold is None else np.where(choices > 1, uniform, 0)
+        scores = np.where(top - nats > ROUNDING, top - nats, 0)
     elif assessment.q_values is None:
         raise InputError("the value method needs Q-values, and this policy has none; use the entropy method")
     else:
-        scores = value_gap(assessment.q_values)
+        scores = value_gap(assessment.q_values, assessment.legal)
     cut = _cut(scores, selection, uniform)
     clustering, sampling = np.random.default_rng(selection.seed).spawn(2)
     ranked = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > cut)]
@@ -135,7 +138,7 @@ def _probabilities(assessment: Assessment, selection: Selection) -> Floats:
     if assessment.probabilities is not None:
         return assessment.probabilities
     assert assessment.q_values is not None
-    return soft_policy(assessment.q_values, selection.temperature)
+    return soft_policy(assessment.q_values, selection.temperature, assessment.legal)
 
 
 def _cut(scores: Floats, selection: Selection, uniform: float) -> float:

@@ -1,8 +1,10 @@
 """A solved game's robot type as a policy with exact Q-values."""
 
 import dataclasses
+import itertools
 import numbers
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,21 +13,29 @@ from opaque_ros.critical._briefing import Briefing, Exhibit
 from opaque_ros.critical._scores import Assessment, Floats
 from opaque_ros.critical._selection import Selection, find_critical
 from opaque_ros.critical.pictures._games import GameArtist
-from opaque_ros.errors import choose
+from opaque_ros.errors import InputError, choose
 from opaque_ros.solver import PolicyTable, Situation
+
+
+class _Way(NamedTuple):
+    chance: float
+    reward: float
+    arrival: Situation
 
 
 class TablePolicy:
     """One robot type playing a table, as a `BlackBox` over situations.
 
-    Q(s, a) is the team's true return when the robot takes a now, the human acts as the table says, and both follow
+    Q(s, a) is the team's expected return when the robot takes a now, the human acts as the table says, and both follow
     the table afterwards. It is not Eq. 4's value: no belief weights it, and it holds no transparency bonus.
 
     Raises:
-        InputError: for an unknown type.
+        InputError: for an unknown type, or a game that is over before it begins.
     """
 
     def __init__(self, table: PolicyTable, robot_type: str) -> None:
+        if not len(table):
+            raise InputError("the game is over at its start, so the robot never chooses")
         self.table = table
         self.robot_type = choose(robot_type, table.game.types, "robot type")
         self.actions = table.game.actions_of(self.robot_type)
@@ -36,20 +46,19 @@ class TablePolicy:
         return self.table.robot_action(situation, self.robot_type)
 
     def q_values(self, situation: Situation) -> dict[str, float]:
-        """The Q of each of the type's own actions."""
-        moves = {action: self._move(situation, action) for action in self.actions}
-        return {action: reward + self._return(arrival) for action, (reward, arrival) in moves.items()}
+        """The Q of each of the type's legal actions."""
+        return {action: self._expected(self._ways(situation, action)) for action in self._legal(situation)}
 
     def situations(self, *, supervised: bool = False) -> list[Situation]:
         """Those that some human play can reach, step by step. If `supervised`, the robot may be overruled too."""
-        return self._reach(lambda situation: self.actions if supervised else [self.action(situation)])
+        return self._reach(self._legal if supervised else lambda situation: [self.action(situation)])
 
     def rollout(self) -> list[Situation]:
-        """The situations in which the robot chooses, in a game with the rational human."""
+        """The situations in which the robot chooses, with the rational human and each move's likeliest outcome."""
         run = [self.table.start]
-        while len(run) < self.table.game.steps:
-            run.append(self._move(run[-1], self.action(run[-1]))[1])
-        return run
+        while not self.table.is_over(run[-1]):
+            run.append(max(self._ways(run[-1], self.action(run[-1])), key=lambda way: way.chance).arrival)
+        return run[:-1]
 
     def assess(self, states: Sequence[Situation]) -> Assessment:
         """The features are the step, the belief, the state's numbers and the action taken, each scaled to 0 to 1."""
@@ -58,32 +67,44 @@ class TablePolicy:
         features = np.hstack([clock_and_belief, _coordinates(states), np.eye(len(self.actions))[chosen]])
         spans = np.ptp(features, axis=0)
         scaled = (features - features.min(axis=0)) / np.where(spans > 0, spans, 1)
-        values = [list(self.q_values(situation).values()) for situation in states]
-        return Assessment(self.actions, scaled, q_values=values, chosen=chosen)
+        by_state = list(map(self.q_values, states))
+        values = [[own.get(action, 0.0) for action in self.actions] for own in by_state]
+        legal = [[action in own for action in self.actions] for own in by_state]
+        return Assessment(self.actions, scaled, q_values=values, chosen=chosen, legal=legal)
 
-    def _move(self, situation: Situation, action: str) -> tuple[float, Situation]:
-        game, human = self.table.game, self.table.human_action(situation)
-        place = game.robot_actions.index(action), game.human_actions.index(human), game.rules.index[situation.state]
-        return float(game.rules.reward[place]), self.table.after(situation, human, action)
+    def _legal(self, situation: Situation) -> Sequence[str]:
+        return self.table.robot_can(situation, self.robot_type)
+
+    def _ways(self, situation: Situation, action: str, human: str | None = None) -> list[_Way]:
+        """How a move can turn out, by default with the rational human."""
+        table, move = self.table, (situation, human or self.table.human_action(situation), action)
+        return [
+            _Way(each.chance, each.reward, table.after(*move, each)) for each in table.outcomes(*move, self.robot_type)
+        ]
+
+    def _expected(self, ways: Iterable[_Way]) -> float:
+        return sum(way.chance * (way.reward + self._return(way.arrival)) for way in ways)
 
     def _return(self, situation: Situation) -> float:
         """What following the table earns from here. A loop, since a game may outlast Python's recursion limit."""
-        game, path = self.table.game, []
-        while situation.step < game.steps and situation not in self._returns:
-            reward, arrival = self._move(situation, self.action(situation))
-            path.append((situation, reward))
-            situation = arrival
-        total = self._returns.get(situation, float(game.rules.final_reward[game.rules.index[situation.state]]))
-        for earlier, reward in reversed(path):
-            self._returns[earlier] = total = reward + total
-        return total
+        table, returns, waiting = self.table, self._returns, [situation]
+        while situation not in returns:
+            if table.is_over(last := waiting[-1]):
+                returns[waiting.pop()] = float(table.game.turns.final_reward[table.game.turns.index[last.state]])
+                continue
+            ways = self._ways(last, self.action(last))
+            if unknown := [way.arrival for way in ways if way.arrival not in returns]:
+                waiting.append(unknown[0])
+            else:
+                returns[waiting.pop()] = self._expected(ways)
+        return returns[situation]
 
     def _reach(self, actions: Callable[[Situation], Iterable[str]]) -> list[Situation]:
         table, reached = self.table, {self.table.start}
         for situation in table:
             if situation in reached and situation.step + 1 < table.game.steps:
-                for action in actions(situation):
-                    reached.update(table.after(situation, human, action) for human in table.game.human_actions)
+                for action, human in itertools.product(actions(situation), table.human_can(situation)):
+                    reached.update(way.arrival for way in self._ways(situation, action, human))
         return [situation for situation in table if situation in reached]
 
 

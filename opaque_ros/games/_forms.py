@@ -85,7 +85,7 @@ class _TowerForm(_Form):
         if not names:
             raise InputError("blocks: the list is empty; give at least one")
         types = tuple(_robot_type(name, form, form.blocks, names, "block") for name, form in self.types.items())
-        fields = self.settings | {"robot_types": types, "blocks": self.blocks, "rewards": self.reward}
+        fields: dict[str, Any] = self.settings | {"robot_types": types, "blocks": self.blocks, "rewards": self.reward}
         fallible = FallibleTower(**fields, fails={name: form.fails for name, form in self.types.items()})
         return fallible if any(any(form.fails.values()) for form in self.types.values()) else TowerGame(**fields)
 

@@ -105,7 +105,9 @@ def list_turns(game: Game) -> tuple[ListedTurn, ...]:
     for place, state in enumerate(turns.states):
         turn = turns.at(place)
         moves = turn.branches.items() if turn else ()
-        outcomes = tuple(ListedOutcome(*move, *branch) for move, branches in moves for branch in branches)
+        outcomes = tuple(
+            ListedOutcome(human, robot, *branch) for (human, robot), branches in moves for branch in branches
+        )
         likelihood = game.likelihoods(state) if weighs and turn else ()
         words = str(game.state_in_words(state))
         listed.append(ListedTurn(state_to_plain(state), float(turns.final_reward[place]), words, outcomes, likelihood))

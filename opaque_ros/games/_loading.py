@@ -1,4 +1,4 @@
-"""Finding the game that a user names."""
+"""Finding the game, and the human model, that a user names."""
 
 import contextlib
 import functools
@@ -6,17 +6,22 @@ import re
 import runpy
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from opaque_ros._files import read_yaml, shipped
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games._forms import game_from_plain
 from opaque_ros.games._game import Game
+from opaque_ros.games._learners import Learner
+from opaque_ros.games._settings import HumanModel
+
+T = TypeVar("T")
 
 BUILT_IN = ("example", "line", "plane", "passing", "turning", "parking", "tower", "handover")
 
-_PYTHON_GAME = re.compile(r"(?P<file>.+\.py)(:(?P<function>\w*))?")
+_PYTHON_NAME = re.compile(r"(?P<file>.+\.py)(:(?P<function>\w*))?")
 
 
 def load_game(name: str | Path) -> Game:
@@ -25,8 +30,31 @@ def load_game(name: str | Path) -> Game:
     Raises:
         InputError: naming the file and the cause.
     """
-    if python := _PYTHON_GAME.fullmatch(str(name)):
-        return _run(Path(python["file"]), python["function"] or "make_game")
+    return game_maker(name)()
+
+
+def game_maker(name: str | Path) -> Callable[..., Game]:
+    """What makes the game that `load_game` gives. For a Python game it takes the arguments of the file's function."""
+    if python := _PYTHON_NAME.fullmatch(str(name)):
+        return _maker(Path(python["file"]), python["function"] or "make_game", Game)  # type: ignore[type-abstract]
+    game = _read(name)
+    return lambda: game
+
+
+def load_human_model(name: str) -> HumanModel | Learner:
+    """A built-in human model, or `file.py:Class`, which runs that file and makes an instance of that `Learner`.
+
+    Raises:
+        InputError: naming the file and the cause.
+    """
+    if not (python := _PYTHON_NAME.fullmatch(name)):
+        return HumanModel(name)
+    if not python["function"]:
+        raise InputError(f"{name}: name the human model's class too, as in {python['file']}:MyHuman")
+    return _maker(Path(python["file"]), python["function"], Learner)()  # type: ignore[type-abstract]
+
+
+def _read(name: str | Path) -> Game:
     path = Path(name)
     if isinstance(name, str) and (name in BUILT_IN or not (path.suffix or path.parent.name or _is_file(path))):
         try:
@@ -40,7 +68,7 @@ def load_game(name: str | Path) -> Game:
 @contextlib.contextmanager
 def running_code_of(name: str | Path) -> Iterator[None]:
     """Within this, what a Python game prints goes to standard error, and what it raises becomes one message."""
-    python = _PYTHON_GAME.fullmatch(str(name))
+    python = _PYTHON_NAME.fullmatch(str(name))
     try:
         with contextlib.redirect_stdout(sys.stderr):
             yield
@@ -65,7 +93,8 @@ def _is_file(path: Path) -> bool:
     return False
 
 
-def _run(path: Path, function: str) -> Game:
+def _maker(path: Path, function: str, kind: type[T]) -> Callable[..., T]:
+    """Run a file, and give its function, wrapped to report what goes wrong in it."""
     if not _is_file(path):
         raise InputError(f"{path}: No such file")
     # As `python file.py` does, so that a game can import the modules beside it.
@@ -80,11 +109,16 @@ def _run(path: Path, function: str) -> Game:
         raise InputError(f"{path}: {error}") from error
     if not callable(names.get(function)):
         raise InputError(f"{path}: there is no function {function!r}")
-    try:
-        with running_code_of(path):
-            game = names[function]()
-    except TypeError as error:
-        raise InputError(f"{path}: {error}") from error
-    if not isinstance(game, Game):
-        raise InputError(f"{path}: {function}() must return a Game, but returned {type(game).__name__}")
-    return game
+
+    @functools.wraps(names[function], updated=())
+    def make(**arguments: float) -> T:
+        try:
+            with running_code_of(path):
+                made = names[function](**arguments)
+        except TypeError as error:
+            raise InputError(f"{path}: {error}") from error
+        if not isinstance(made, kind):
+            raise InputError(f"{path}: {function}() must return a {kind.__name__}, but returned {type(made).__name__}")
+        return made
+
+    return make

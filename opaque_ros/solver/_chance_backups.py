@@ -120,7 +120,7 @@ class ChanceBackups:
         """By [row, cell, state]: ILLEGAL, but 0 where a move is legal or is given to no type, or the game is over."""
         graph, branches = self._graph, self._graph.branches
         states = np.arange(len(graph.states)).repeat(np.diff(branches.first))
-        possible = branches.chance.any(axis=0)[None] if self._knows_policy else branches.chance > 0
+        possible = branches.chance.sum(axis=0, keepdims=True) > 0 if self._knows_policy else branches.chance > 0
         floor = np.full((len(possible), graph.cells, len(graph.states)), ILLEGAL)
         for row, chosen in enumerate(possible):
             floor[row, branches.cell[chosen], states[chosen]] = 0

@@ -35,6 +35,7 @@ ROLLOUTS = Limit(10_000_000, "rollouts (starts × types × lengths)", "reduce th
 ROLLOUT_MOVES = Limit(
     200_000_000, "moves of rollouts (starts × types × the lengths' sum × humans)", "give fewer or shorter lengths"
 )
+POINTS = Limit(5_000, "values to try", "vary its numbers in longer steps")
 OWN_UPDATES = Limit(250_000, "calls to its human model", "reduce the steps or the states, or round the beliefs")
 
 # Games with chance, legal actions or early endings.

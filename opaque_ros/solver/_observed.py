@@ -93,7 +93,8 @@ class ObservedPolicy(CertainPolicy):
 
     def advance(self, left: int, augmented: Indices, human: Choices, robot: Choices) -> Indices:
         _, humans, size = self.graph.successor.shape
-        return self.graph.successor.take((robot.astype(np.intp) * humans + human) * size + augmented)
+        moves: Indices = (robot.astype(np.intp) * humans + human) * size + augmented
+        return self.graph.successor.take(moves)
 
     def belief_number(self, augmented: Indices) -> Indices:
         return np.asarray(self.graph.belief_number[augmented])
@@ -115,7 +116,7 @@ class ObservedPolicy(CertainPolicy):
 
     @cached_property
     def _every_decision(self) -> Choices:
-        """Eq. 5 by [moves left less one, player, node]. All in one go, as a small step's cost is mostly numpy's calls."""
+        """Eq. 5 by [moves left less one, player, node]. In one go, as a small step's cost is mostly numpy's calls."""
         graph, steps, size = self.graph, self.game.steps, self.graph.size(1)
         if self.bonus is not None:
             return np.array([self._choose(self._backup(left, slice(0, size))) for left in range(1, steps + 1)])

@@ -55,7 +55,9 @@ class Policy(ABC, Generic[N]):
         self.weight = (self.game.transparency.weight if weight is None else weight) if transparent else 0.0
         self.is_bayesian = isinstance(graph.observer.learner, Bayesian)
         self.starts = graph.starts
-        self.counted = [place for place, chance in enumerate(graph.belief[:, 0].tolist()) if chance or not self.is_bayesian]
+        self.counted = [
+            place for place, chance in enumerate(graph.belief[:, 0].tolist()) if chance or not self.is_bayesian
+        ]
         self.effort = 0
         bonuses = self.weight * np.append(self.game.distances, 1) if transparent else ()
         self.tolerance = Tolerance.of_one_step([*graph.reward_range, *bonuses])

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import Game, Human, HumanModel, State, exact
+from opaque_ros.games import Game, Human, HumanModel, State
+from opaque_ros.games._numbers import prior_with
 from opaque_ros.solver import _limits
 from opaque_ros.solver._graph import Nodes
 from opaque_ros.solver._methods import find_policy, from_its_start, solve_graph
@@ -63,6 +64,11 @@ class Length:
     price_of_transparency: float
     bits_revealed: float | None = None
     trade_off: TradeOff | None = None
+
+    @property
+    def eq_4_verdict(self) -> OptimalPolicies | None:
+        """Eq. 4's `optimal_policies`, even where `verdicts` are the baseline's."""
+        return self.trade_off.optimal_policies if self.trade_off else self.verdicts.optimal_policies
 
     @property
     def advice(self) -> OptimalPolicies | None:
@@ -162,11 +168,5 @@ def _from_every_start(game: Game, priors: Sequence[float], transparent: bool) ->
     if not priors or not all(0 < prior < 1 for prior in priors):
         raise InputError(f"each prior must be above 0 and below 1, found {list(priors)}")
     _limits.STARTS.check(len(game.starts) * len(priors))
-    top = game.ranking[-1]
-    shares = [exact(t.prior) * (place != top) for place, t in enumerate(game.robot_types)]
-    shares = shares if any(shares) else [exact(place != top) for place in range(len(shares))]
-    beliefs = [
-        [prior if place == top else float((1 - exact(prior)) * s / sum(shares)) for place, s in enumerate(shares)]
-        for prior in priors
-    ]
+    beliefs = [prior_with(game, {game.ranking[-1]: prior}) for prior in priors]
     return find_policy(game, game.starts, beliefs, transparent)

@@ -54,7 +54,7 @@ def first_to_reach(rows: Floats, enough: Floats) -> Choices:
     if not 1 < len(rows) <= FEW_ROWS:
         return first(rows >= enough)
     all_short = rows[0] < enough
-    place = all_short.astype(np.int8)
+    place: Choices = all_short.astype(np.int8)
     for row in rows[1:-1]:
         all_short &= row < enough
         place += all_short.view(np.int8)

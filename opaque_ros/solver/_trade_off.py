@@ -1,5 +1,6 @@
 """What a team really earns with the Eq. 4 policy and with the baseline at each weight, and the advice that follows."""
 
+import itertools
 import math
 import sys
 from collections.abc import Iterable
@@ -75,6 +76,14 @@ class TradeOff:
         return self._best_of(each for each in (self.optimal, *self.baselines) if not self.is_transparent(each))
 
     @property
+    def changes(self) -> tuple[Performance, ...]:
+        """The Eq. 4 policy, then each baseline whose reward or bits differ from those at the weight before."""
+        pairs = itertools.pairwise((self.optimal, *self.baselines))
+        return self.optimal, *(
+            new for old, new in pairs if self.lead(new, old) or new.bits_revealed != old.bits_revealed
+        )
+
+    @property
     def least_weight(self) -> float | None:
         """The least weight tried at which the baseline tells all types apart, or None if none does."""
         return next((each.weight for each in (self.optimal, *self.baselines) if each.tells_types_apart), None)
@@ -93,6 +102,18 @@ class TradeOff:
         if self.optimal_policies is OptimalPolicies.EITHER and self.best is self.optimal:
             return OptimalPolicies.EITHER
         return OptimalPolicies.TRANSPARENT if transparent else OptimalPolicies.OPAQUE
+
+    @property
+    def overrules_eq_4(self) -> bool:
+        """Whether the advice is not Eq. 4's verdict."""
+        return self.optimal_policies not in (None, self.advice)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether no weight can earn more than `best`: all were tried, or it reaches the ceiling."""
+        return self.is_complete or (
+            self.ceiling is not None and not lead(self.ceiling, self.best.expected_reward, self.noise)
+        )
 
     def is_transparent(self, policy: Performance) -> bool:
         """Whether it is not rationally opaque, or shows more along the way than the Eq. 4 policy does."""

@@ -37,6 +37,7 @@ class Budget(NamedTuple):
     effort: int
 
 
+OWN_WEIGHT = Budget(steps=0, effort=0)
 QUICK = Budget(steps=1_500, effort=60_000_000)
 THOROUGH = Budget(steps=15_000, effort=5_000_000_000)
 

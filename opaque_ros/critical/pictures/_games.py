@@ -27,10 +27,13 @@ class GameArtist:
 
     def caption(self, state: Situation) -> str:
         game = self._game
+        words = game.state_in_words(state.state)
         if isinstance(game, GridGame):
-            where = ", at " + ", ".join(f"{axis} = {x:g}" for axis, x in zip(game.axes, state.state, strict=True))
+            where = f", at {words}"
+        elif words == str(state.state):
+            where = f", in state {words}"
         else:
-            where = "" if state.state is None else f", in state {state.state}"
+            where = words and f". {words.removesuffix('.')}"
         beliefs = ", ".join(f"{100 * b:.3g}% {name}" for name, b in zip(game.types, state.belief, strict=True))
         return f"{self._turn(state)}{where}. The person's belief about the robot: {beliefs}."
 
@@ -41,7 +44,7 @@ class GameArtist:
         elif isinstance(self._game, TowerGame):
             paint_tower(sketch, self._game, state.step, action)
         else:
-            _paint_words(sketch, state)
+            _paint_words(sketch, self._game.state_in_words(state.state))
         sketch.text(sketch.width / 2, 12, self._turn(state), fill=QUIET)
         if action is not None:
             sketch.banner(action)
@@ -51,7 +54,7 @@ class GameArtist:
         return f"{'Round' if isinstance(self._game, TowerGame) else 'Move'} {situation.step + 1} of {self._game.steps}"
 
 
-def _paint_words(sketch: Sketch, situation: Situation) -> None:
-    lines = textwrap.wrap("" if situation.state is None else str(situation.state), 26, max_lines=7, placeholder="…")
+def _paint_words(sketch: Sketch, words: str) -> None:
+    lines = textwrap.wrap(words, 26, max_lines=7, placeholder="…")
     for place, line in enumerate(lines):
         sketch.text(sketch.width / 2, 128 + 26 * (place - (len(lines) - 1) / 2), line, 20)

@@ -3,7 +3,7 @@
 import re
 
 from opaque_ros.critical.pictures._sketch import ACTION, INK, QUIET, Sketch
-from opaque_ros.games import Size, TowerGame
+from opaque_ros.games import FallibleTower, Size, TowerGame
 
 MOST_ROUNDS_DRAWN = 3
 _PAINTS = {"red": "#d9362f", "green": "#1c8543", "blue": "#2f66e0", "yellow": "#f5c926"}
@@ -17,7 +17,9 @@ def paint_tower(sketch: Sketch, game: TowerGame, step: int, action: str | None) 
         top -= 20
         sketch.box(_LEFT, top, _WIDTH, 20, "#c3cad6", stroke=QUIET, rx=2)
     if step:
-        sketch.text(225, (top + _TABLE) / 2, f"{2 * step} blocks so far", fill=QUIET)
+        sketch.text(
+            225, (top + _TABLE) / 2, f"{'up to ' * isinstance(game, FallibleTower)}{2 * step} blocks so far", fill=QUIET
+        )
     top -= 28
     _slot(sketch, top, 28, "the person's block")
     if action is None:

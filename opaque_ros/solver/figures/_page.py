@@ -1,5 +1,6 @@
 """The look that the figures share, and saving them."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,6 +28,8 @@ VERDICT_COLOURS = {
     OptimalPolicies.TRANSPARENT: "#F2B45A",
 }
 _VERDICT_LABELS = ("must be opaque", "either (a tie)", "must be transparent")
+_ADVICE_LABELS = ("keep opaque", "either", "make transparent")
+_TITLE_LETTERS_AN_INCH = 11
 _STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9.5,
@@ -54,7 +57,8 @@ def page(paths: Sequence[Path], title: str, width: float, height: float) -> Iter
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(width, height))
         FigureCanvasAgg(figure)
-        figure.suptitle(title, fontweight="bold", wrap=True)
+        # matplotlib's own wrapping reads the text as a formula, whatever the style says.
+        figure.suptitle(textwrap.fill(title, int(width * _TITLE_LETTERS_AN_INCH)), fontweight="bold")
         yield figure
         # Laying out takes longer than drawing, and `savefig` would do it again for each file.
         ConstrainedLayoutEngine().execute(figure)
@@ -64,14 +68,22 @@ def page(paths: Sequence[Path], title: str, width: float, height: float) -> Iter
                 figure.savefig(draft, format=kind, bbox_inches=bounds)
 
 
-def legend_below(figure: Figure, handles: Sequence[Artist]) -> None:
+def legend_below(figure: Figure, handles: Sequence[Artist], columns: int = 5) -> None:
     # matplotlib hides a label that begins with an underscore, and a type's name may.
     labels = [f" {handle.get_label()}" for handle in handles]
-    figure.legend(handles, labels, loc="upper center", bbox_to_anchor=(0.5, 0), ncol=min(len(handles), 5))
+    figure.legend(handles, labels, loc="upper center", bbox_to_anchor=(0.5, 0), ncol=min(len(handles), columns))
 
 
-def verdict_patches(alpha: float = 1.0) -> list[Artist]:
-    pairs = zip(VERDICT_COLOURS.values(), _VERDICT_LABELS, strict=True)
+def verdict_patches() -> list[Artist]:
+    return _patches(_VERDICT_LABELS, 1.0)
+
+
+def advice_patches(alpha: float) -> list[Artist]:
+    return _patches(_ADVICE_LABELS, alpha)
+
+
+def _patches(labels: Sequence[str], alpha: float) -> list[Artist]:
+    pairs = zip(VERDICT_COLOURS.values(), labels, strict=True)
     return [Patch(facecolor=colour, alpha=alpha, label=label) for colour, label in pairs]
 
 

@@ -89,5 +89,5 @@ def _by_human(counts: Sequence[Count]) -> dict[Human, list[Count]]:
 
 
 def _name(human: Human) -> str:
-    name = human.model.value.replace("-", " ").capitalize()
-    return f"{name}, {human.rate:g}" if human.model.uses_rate else name
+    name = human.name.replace("-", " ").capitalize() if isinstance(human.model, HumanModel) else human.name
+    return f"{name}, {human.rate:g}" if human.uses_rate else name

@@ -27,9 +27,9 @@ class Verdict(enum.Enum):
 
     def holds(self, verdicts: Verdicts) -> bool:
         return {
-            Verdict.FULLY_OPAQUE: verdicts.fully_opaque,
-            Verdict.RATIONALLY_OPAQUE: verdicts.rationally_opaque,
-            Verdict.NOT_OPAQUE: not verdicts.rationally_opaque,
+            Verdict.FULLY_OPAQUE: verdicts.fully_opaque is True,
+            Verdict.RATIONALLY_OPAQUE: verdicts.rationally_opaque is True,
+            Verdict.NOT_OPAQUE: verdicts.rationally_opaque is False,
         }.get(self, True)
 
 

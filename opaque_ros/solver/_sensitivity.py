@@ -1,0 +1,123 @@
+"""Where each advice holds as one or two of a game's numbers change, and how near the game is to a border."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from opaque_ros.errors import InputError
+from opaque_ros.games import Game
+from opaque_ros.games._numbers import Numbers
+from opaque_ros.solver import _limits
+from opaque_ros.solver._methods import from_its_start
+from opaque_ros.solver._trade_off import TradeOff
+from opaque_ros.solver._verdicts import OptimalPolicies, judge
+from opaque_ros.solver._weights import OWN_WEIGHT, QUICK, trade_offs
+
+_BORDER_PRECISION = 1e-5
+"""Of the range that is varied."""
+
+
+@dataclass(frozen=True)
+class Point:
+    """The trade-off with some numbers at these `values`."""
+
+    values: Mapping[str, float]
+    trade_off: TradeOff
+
+
+@dataclass(frozen=True)
+class Border:
+    """The nearest `value` of one number, on one side of the game's own, beyond which the advice is another."""
+
+    key: str
+    value: float
+    distance: float
+    """From the game's own value: negative below it."""
+    advice: OptimalPolicies
+
+
+@dataclass(frozen=True)
+class AdviceMap:
+    """The `points` of a grid over `ranges`, the last key changing fastest; the game's `own`; and its `borders`."""
+
+    ranges: Mapping[str, Sequence[float]]
+    points: tuple[Point, ...]
+    own: Point
+    borders: tuple[Border, ...]
+
+
+Progress = Callable[[Sequence[Mapping[str, float]]], Iterable[Mapping[str, float]]]
+
+
+def map_advice(numbers: Numbers, ranges: Mapping[str, Sequence[float]], progress: Progress = iter) -> AdviceMap:
+    """Solve the game at every combination of the `ranges`' values, which rise. `progress` may wrap that loop.
+
+    Raises:
+        InputError: naming the values, for a game that they make illegal or too large.
+    """
+    _limits.POINTS.check(math.prod(map(len, ranges.values())))
+    survey = _Survey(numbers)
+    # A mistake is likeliest at the ends, and should not wait for the middle to be solved.
+    for corner in itertools.product(*((values[-1], values[0]) for values in ranges.values())):
+        survey.at(dict(zip(ranges, corner, strict=True)))
+    own = survey.at({key: numbers.own[key] for key in ranges})
+    grid = [dict(zip(ranges, values, strict=True)) for values in itertools.product(*ranges.values())]
+    points = tuple(map(survey.at, progress(grid)))
+    borders = (border for key, values in ranges.items() for border in survey.borders(own, key, values))
+    return AdviceMap(ranges, points, own, tuple(borders))
+
+
+class _Survey:
+    def __init__(self, numbers: Numbers) -> None:
+        self._numbers = numbers
+        self._points: dict[tuple[float, ...], Point] = {}
+
+    def at(self, values: Mapping[str, float]) -> Point:
+        if (key := tuple(values.values())) not in self._points:
+            try:
+                self._points[key] = Point(values, _trade_off(self._numbers.at(values)))
+            except InputError as error:
+                where = ", ".join(f"{name} = {value:g}" for name, value in values.items())
+                raise type(error)(f"at {where}: {error}").with_traceback(error.__traceback__) from None
+        return self._points[key]
+
+    def borders(self, own: Point, key: str, values: Sequence[float]) -> list[Border]:
+        """Walk outwards along one number from the game's own values, and narrow down the first change on each side."""
+        here, precision = own.values[key], _BORDER_PRECISION * (values[-1] - values[0])
+        is_whole = key in self._numbers.whole and all(float(value).is_integer() for value in values)
+
+        def advice(value: float) -> OptimalPolicies:
+            return self.at({**own.values, key: value}).trade_off.advice
+
+        found = []
+        for outwards in ([x for x in reversed(values) if x < here], [x for x in values if x > here]):
+            steps = itertools.pairwise([here, *outwards])
+            change = next((step for step in steps if advice(step[1]) is not own.trade_off.advice), None)
+            if change is None:
+                continue
+            same, other = change
+            while abs(other - same) > (1 if is_whole else precision):
+                middle = (same + other) // 2 if is_whole else _plainest_between(same, other)
+                same, other = (middle, other) if advice(middle) is own.trade_off.advice else (same, middle)
+            value = other if is_whole else min(other, same, key=lambda end: len(repr(end)))
+            # A tie that holds at the border alone is only the way from one advice to the other.
+            beyond = other if is_whole or other == outwards[-1] else other + math.copysign(precision, other - same)
+            found.append(Border(key, value, float(f"{value - here:.12g}") + 0.0, advice(beyond)))
+        return found
+
+
+def _trade_off(game: Game) -> TradeOff:
+    """With a Bayesian human no weight can beat Eq. 4, so none is sought."""
+    optimal, lengths = from_its_start(game, False), [game.steps]
+    plays = optimal.play(lengths)
+    verdicts, _ = next(next(judge(optimal, lengths, plays)).by_start())
+    budget = OWN_WEIGHT if optimal.is_bayesian else QUICK
+    return trade_offs(optimal, plays, [verdicts.optimal_policies], lengths, budget)[0]
+
+
+def _plainest_between(one: float, other: float) -> float:
+    """The number with the fewest digits in the middle half, so that a border at a round number is found exactly."""
+    middle, reach = (one + other) / 2, abs(other - one) / 4
+    places = -math.ceil(math.log10(reach)) - 1
+    return next(each for more in range(4) if abs((each := round(middle, places + more)) - middle) <= reach)
