@@ -27,7 +27,7 @@ class Handover(ChanceGame):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not isinstance(self.start, numbers.Integral) or not 1 <= self.start <= MAX_PARTS:
+        if not isinstance(self.start, numbers.Integral) or not 1 <= int(self.start) <= MAX_PARTS:
             raise InputError(f"parts must be a whole number from 1 to {MAX_PARTS:,}, found {self.start!r}")
         for name in self.types:
             check_chance(self.success[name], f"types.{name}.success")

@@ -5,6 +5,7 @@ import random
 import sys
 import time
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def _generator_positions(game: object) -> list[object]:
     positions: list[object] = [random.getstate(), *(each.getstate() for each in own)]
     # Asking for numpy's generators would import them, which is slow, and a game that uses one has done so.
     if "numpy.random" in sys.modules:
-        legacy = [np.random, *(each for each in held if isinstance(each, np.random.RandomState))]
+        legacy: list[Any] = [np.random, *(each for each in held if isinstance(each, np.random.RandomState))]
         positions += [repr(each.get_state()) for each in legacy]
         positions += [repr(each.bit_generator.state) for each in held if isinstance(each, np.random.Generator)]
     return positions

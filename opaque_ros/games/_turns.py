@@ -6,7 +6,7 @@ import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -162,7 +162,7 @@ def possible_outcomes(given: object, state: State, human: str, robot: str, robot
         move = f"in state {state!r} for human {human!r} and robot {robot!r} of type {robot_type!r}"
         return InputError(f"the outcomes {move}: {cause}")
 
-    listed = list(given) if isinstance(given, Iterable) else [given]
+    listed: list[Any] = list(given) if isinstance(given, Iterable) else [given]
     if not all(isinstance(each, tuple | list) and len(each) == len(Outcome._fields) for each in listed):
         raise refusal(f"expected a list of (chance, next state, reward), found {str(given)[:200]}")
     chances = [each[0] for each in listed]

@@ -82,13 +82,13 @@ def advise_on_numbers(found: AdviceMap) -> str:
     for key, values in found.ranges.items():
         borders = sorted((each for each in found.borders if each.key == key), key=lambda each: abs(each.distance))
         for border in borders:
-            side = "above" if border.distance > 0 else "below" if border.distance else "from"
+            side = "higher" if border.distance > 0 else "lower"
+            away = f"{abs(border.distance):.4g} {side}" if border.distance else "the game's own"
             sentences.append(
-                f"There is a border at {key} = {border.value:.6g}, which is {abs(border.distance):.4g} {side} that; "
-                f"beyond it, {_DO[border.advice]}."
+                f"There is a border at {key} = {border.value:.6g}, which is {away}; across it, {_DO[border.advice]}."
             )
         if not borders:
-            sentences.append(f"That holds at every {key} tried, from {values[0]:g} to {values[-1]:g}.")
+            sentences.append(f"There is no border along {key}, from {values[0]:g} to {values[-1]:g}.")
     if not all(point.trade_off.is_settled for point in found.points):
         sentences.append(_TOO_LARGE)
     return " ".join(sentences)

@@ -12,16 +12,15 @@ from opaque_ros.games import exact
 from opaque_ros.solver import _limits
 from opaque_ros.solver._chance_backups import ChanceBackups, Joint
 from opaque_ros.solver._chance_graph import ChanceGraph
-from opaque_ros.solver._distributions import Distributions, Effect
+from opaque_ros.solver._distributions import CLEARLY_APART, Distributions
 from opaque_ros.solver._graph import Floats, Indices, Mask
 from opaque_ros.solver._information import Histories
 from opaque_ros.solver._policy import NO, UNDECIDED, YES, Answers, Arrivals, Plays, Policy
+from opaque_ros.solver._spreads import Effect
 from opaque_ros.solver._ties import Choices
 
 _EFFORT_OF_A_HISTORY = 600
 _EFFORT_OF_A_TRIAL = 10_000
-_CLEARLY_APART = 1e-9
-"""Two types' means of a number from 0 to 1, if they differ by more than this, differ by more than rounding."""
 
 
 class ChancePolicy(Policy[ChanceGraph]):
@@ -64,7 +63,7 @@ class ChancePolicy(Policy[ChanceGraph]):
         graph = self.graph
         _limits.ROLLOUTS.check(len(lengths) * len(self.game.types) * len(self.starts))
         rewards, marks = np.array([self._expectations[steps] for steps in lengths]).swapaxes(0, 1)
-        opaque = np.where(np.ptp(marks[:, self.counted], axis=1) > _CLEARLY_APART, NO, YES).astype(np.int8)
+        opaque = np.where(np.ptp(marks[:, self.counted], axis=1) > CLEARLY_APART, NO, YES).astype(np.int8)
         for row, steps in enumerate(lengths):
             self._settle(opaque[row], opaque[row] == YES, self._solved.always_alike, steps)
         prior = graph.belief[:, self.starts]
@@ -125,7 +124,7 @@ class ChancePolicy(Policy[ChanceGraph]):
         except _limits.TooLarge:
             return np.full(len(self.starts), np.nan)
         finally:
-            self.effort += histories.followed * _EFFORT_OF_A_HISTORY + histories.steps * _limits.EFFORT_OF_A_STEP
+            self.effort += histories.followed * _EFFORT_OF_A_HISTORY
         return histories.bits()
 
     def _settle(self, answers: Answers, asked: Mask, question: Callable[[int, int], bool], left: int) -> None:
@@ -145,7 +144,9 @@ class ChancePolicy(Policy[ChanceGraph]):
         def spend(trials: int) -> None:
             self.effort += trials * _EFFORT_OF_A_TRIAL
 
-        return Distributions(effects, self.graph.belief_number, len(self.counted), self.is_bayesian, spend)
+        return Distributions(
+            effects, self.graph.belief_number, self.graph.scores, len(self.counted), self.is_bayesian, spend
+        )
 
     def _solved_actions(self, left: int, node: int, pooled: bool) -> list[Joint]:
         human, robot = self._decisions[left]

@@ -112,6 +112,13 @@ class ChanceGraph(Nodes):
         return np.asarray((branches.chance / np.where(totals, totals, 1)).take(self.branch, axis=1))
 
     @cached_property
+    def scores(self) -> list[float]:
+        """For each belief, how capable it takes the robot to be, from 0 to 1."""
+        ranking = self.game.ranking
+        ranks = [ranking.index(place) / len(ranking) for place in range(len(ranking))]
+        return [float(score) for score in np.array([belief.chances for belief in self.beliefs]) @ ranks]
+
+    @cached_property
     def reward_range(self) -> tuple[float, float]:
         return extremes(self.branches.reward, self.final_reward)
 

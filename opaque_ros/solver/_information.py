@@ -21,11 +21,11 @@ class Histories:
 
     Attributes:
         nodes: where each history has led.
-        followed, steps: how many histories have been followed, and over how many steps.
+        followed: how many histories have been followed in all.
     """
 
     def __init__(self, starts: Indices, prior: Floats) -> None:
-        self.nodes, self.followed, self.steps = starts, 0, 0
+        self.nodes, self.followed = starts, 0
         self._start = np.arange(len(starts))
         self._joint = prior
         """The chance of the type and the history together, by [type, history]."""
@@ -40,7 +40,7 @@ class Histories:
         self._unexplained -= self._doubt_at_each_start(graph.is_over[self.nodes])
         keys = [history * len(graph.successor) + edges for history, edges in taken]
         extended = distinct(np.concatenate(keys))
-        self.followed, self.steps = self.followed + len(extended), self.steps + 1
+        self.followed += len(extended)
         _limits.HISTORIES.check(self.followed * len(taken))
         joint = np.zeros((len(taken), len(extended)))
         for place, (history, edges) in enumerate(taken):

@@ -4,9 +4,6 @@ from dataclasses import dataclass
 
 from opaque_ros.games._checks import TooLarge as TooLarge
 
-EFFORT_OF_A_STEP = 300_000
-"""Roughly the nanoseconds that one step of solving or playing costs, however few its nodes."""
-
 
 @dataclass(frozen=True)
 class Limit:

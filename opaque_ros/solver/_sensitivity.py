@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from opaque_ros.errors import InputError
@@ -12,7 +12,7 @@ from opaque_ros.solver import _limits
 from opaque_ros.solver._methods import from_its_start
 from opaque_ros.solver._trade_off import TradeOff
 from opaque_ros.solver._verdicts import OptimalPolicies, judge
-from opaque_ros.solver._weights import OWN_WEIGHT, QUICK, trade_offs
+from opaque_ros.solver._weights import ADVICE_ALONE, trade_offs
 
 _BORDER_PRECISION = 1e-5
 """Of the range that is varied."""
@@ -82,38 +82,39 @@ class _Survey:
                 raise type(error)(f"at {where}: {error}").with_traceback(error.__traceback__) from None
         return self._points[key]
 
-    def borders(self, own: Point, key: str, values: Sequence[float]) -> list[Border]:
-        """Walk outwards along one number from the game's own values, and narrow down the first change on each side."""
-        here, precision = own.values[key], _BORDER_PRECISION * (values[-1] - values[0])
+    def borders(self, own: Point, key: str, values: Sequence[float]) -> Iterator[Border]:
+        """Walk outwards along one number from the game's own values, to the first border on each side."""
+        here = own.values[key]
+        for outwards in ([x for x in reversed(values) if x < here], [x for x in values if x > here]):
+            found = (self._border(own, key, values, *step) for step in itertools.pairwise([here, *outwards]))
+            yield from itertools.islice(filter(None, found), 1)
+
+    def _border(self, own: Point, key: str, values: Sequence[float], same: float, other: float) -> Border | None:
+        """The border between two values, if the further has other advice than the game's own."""
         is_whole = key in self._numbers.whole and all(float(value).is_integer() for value in values)
+        precision = 1 if is_whole else _BORDER_PRECISION * (values[-1] - values[0])
 
         def advice(value: float) -> OptimalPolicies:
             return self.at({**own.values, key: value}).trade_off.advice
 
-        found = []
-        for outwards in ([x for x in reversed(values) if x < here], [x for x in values if x > here]):
-            steps = itertools.pairwise([here, *outwards])
-            change = next((step for step in steps if advice(step[1]) is not own.trade_off.advice), None)
-            if change is None:
-                continue
-            same, other = change
-            while abs(other - same) > (1 if is_whole else precision):
-                middle = (same + other) // 2 if is_whole else _plainest_between(same, other)
-                same, other = (middle, other) if advice(middle) is own.trade_off.advice else (same, middle)
-            value = other if is_whole else min(other, same, key=lambda end: len(repr(end)))
-            # A tie that holds at the border alone is only the way from one advice to the other.
-            beyond = other if is_whole or other == outwards[-1] else other + math.copysign(precision, other - same)
-            found.append(Border(key, value, float(f"{value - here:.12g}") + 0.0, advice(beyond)))
-        return found
+        if advice(other) is own.trade_off.advice:
+            return None
+        while abs(other - same) > precision:
+            middle = (same + other) // 2 if is_whole else _plainest_between(same, other)
+            same, other = (middle, other) if advice(middle) is own.trade_off.advice else (same, middle)
+        value = other if is_whole else min(other, same, key=lambda end: len(repr(end)))
+        # A tie at one value alone is only the way from one advice to the next, which may even be the same.
+        step = 0 if is_whole else math.copysign(precision, other - same)
+        beyond = advice(other + step if values[0] <= other + step <= values[-1] else other)
+        distance = float(f"{value - own.values[key]:.12g}") + 0.0
+        return None if beyond is own.trade_off.advice else Border(key, value, distance, beyond)
 
 
 def _trade_off(game: Game) -> TradeOff:
-    """With a Bayesian human no weight can beat Eq. 4, so none is sought."""
     optimal, lengths = from_its_start(game, False), [game.steps]
     plays = optimal.play(lengths)
     verdicts, _ = next(next(judge(optimal, lengths, plays)).by_start())
-    budget = OWN_WEIGHT if optimal.is_bayesian else QUICK
-    return trade_offs(optimal, plays, [verdicts.optimal_policies], lengths, budget)[0]
+    return trade_offs(optimal, plays, [verdicts.optimal_policies], lengths, ADVICE_ALONE)[0]
 
 
 def _plainest_between(one: float, other: float) -> float:

@@ -86,12 +86,9 @@ class Solution:
         Raises:
             InputError: if the Eq. 4 policy is past a size limit.
         """
-        lengths, budget = [self.game.steps], THOROUGH if thorough else QUICK
-        if not self.transparent:
-            return trade_offs(self._policy, self._plays, [self.verdicts.optimal_policies], lengths, budget)[0]
-        optimal = Solution(solve_graph(self._policy.graph, False))
-        verdicts = [optimal.verdicts.optimal_policies]
-        return trade_offs(optimal._policy, optimal._plays, verdicts, lengths, budget, self._policy)[0]
+        optimal = Solution(solve_graph(self._policy.graph, False)) if self.transparent else self
+        verdicts, budget = [optimal.verdicts.optimal_policies], THOROUGH if thorough else QUICK
+        return trade_offs(optimal._policy, optimal._plays, verdicts, [self.game.steps], budget)[0]
 
     @cached_property
     def exposure(self) -> tuple[Rollout, ...]:

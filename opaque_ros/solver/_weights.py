@@ -20,7 +20,7 @@ from opaque_ros.solver import _limits
 from opaque_ros.solver._graph import Floats, Nodes, distinct
 from opaque_ros.solver._methods import ceilings, solve_graph
 from opaque_ros.solver._policy import Plays, Policy
-from opaque_ros.solver._trade_off import BITS_ROUNDING, Performance, TradeOff
+from opaque_ros.solver._trade_off import BITS_ROUNDING, Performance, TradeOff, lead
 from opaque_ros.solver._verdicts import ANSWERS, OptimalPolicies, tidy, tidy_bits
 
 _DIGITS = decimal.Context(prec=7)
@@ -31,14 +31,18 @@ _SLOPE_ROUNDING = 1e-9
 
 
 class Budget(NamedTuple):
-    """When to stop trying weights: after so many steps of solving, or so much `Policy.effort`, in all."""
+    """When to stop trying weights: after so many steps of solving, or so much `Policy.effort`, in all.
+
+    Where only the advice is wanted, it is enough that some policy has reached the ceiling.
+    """
 
     steps: int
     effort: int
+    stops_at_ceiling: bool = False
 
 
-OWN_WEIGHT = Budget(steps=0, effort=0)
 QUICK = Budget(steps=1_500, effort=60_000_000)
+ADVICE_ALONE = QUICK._replace(stops_at_ceiling=True)
 THOROUGH = Budget(steps=15_000, effort=5_000_000_000)
 
 
@@ -68,7 +72,7 @@ def trade_offs(
     except _limits.TooLarge:
         is_complete = False
     found = []
-    for row, (verdict, ceiling) in enumerate(zip(verdicts, ceilings(optimal, lengths), strict=True)):
+    for row, (verdict, ceiling) in enumerate(zip(verdicts, search.ceilings, strict=True)):
         first, *others = (search.trials[weight].results[row] for weight in sorted(search.trials))
         found.append(
             TradeOff(
@@ -91,6 +95,7 @@ class _Search:
         game, (loss, gain) = optimal.game, optimal.graph.reward_range
         self._graph, self._lengths, self._budget = optimal.graph, lengths, budget
         self._effort = self._last_effort = 0
+        self.ceilings = ceilings(optimal, lengths)
         self.most_bits = tidy_bits(-sum(chance * math.log2(chance) for chance in game.prior if chance)) or 0.0
         bonus = float(np.abs(game.distances).max()) if game.bonus is Bonus.DISTANCE else 1.0
         power = round(math.log10((gain - loss or 1) / (bonus or 1)))
@@ -121,8 +126,14 @@ class _Search:
         steps = len(self.trials) * self._graph.game.steps
         if steps > self._budget.steps or self._effort + self._last_effort > self._budget.effort:
             return False
+        if self._budget.stops_at_ceiling and all(map(self._is_at_ceiling, range(len(self._lengths)))):
+            return False
         self.add(solve_graph(self._graph, True, weight))
         return True
+
+    def _is_at_ceiling(self, row: int) -> bool:
+        ceiling, best = self.ceilings[row], max(trial.results[row].expected_reward for trial in self.trials.values())
+        return ceiling is not None and not lead(ceiling, best, 0)
 
     def _gap(self, low: float, high: float) -> list[tuple[int, float, float, float, float]]:
         """Between two neighbouring weights, the one to try, if any: after its rank, and between those two."""

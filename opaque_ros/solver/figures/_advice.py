@@ -1,5 +1,6 @@
 """What each kind of policy earns, and which to choose: by length, by weight, and by a game's other numbers."""
 
+import bisect
 import itertools
 import math
 from collections.abc import Sequence
@@ -51,7 +52,7 @@ def draw_crossover(crossover: Crossover, title: str, *paths: Path) -> None:
         price.plot(steps, [length.price_of_transparency for length in lengths], "ks-")
         price.axhline(0, color="0.4", linewidth=0.6)
         for axes in (reward, price):
-            _shade(axes, steps, [length.advice for length in lengths])
+            _shade(axes, _edges(steps), [length.advice for length in lengths])
             if first is not None:
                 axes.axvline(first, color="black", linestyle=":", linewidth=1)
         need = f"never needed, up to length {steps[-1]}" if first is None else f"first needed at length {first}"
@@ -106,7 +107,11 @@ def _plot_line(axes: Axes, found: AdviceMap) -> list[Artist]:
     ((key, values),) = found.ranges.items()
     trade_offs = [point.trade_off for point in found.points]
     handles = _plot_rewards(axes, values, trade_offs)
-    _shade(axes, values, [each.advice for each in trade_offs])
+    edges = _edges(values)
+    for border in found.borders:
+        if 0 < (place := bisect.bisect(values, border.value)) < len(values) and border.value not in values:
+            edges[place] = border.value
+    _shade(axes, edges, [each.advice for each in trade_offs])
     handles += axes.plot(found.own.values[key], found.own.trade_off.best.expected_reward, **_OWN, label="this game")
     for border in found.borders:
         axes.axvline(border.value, color="black", linestyle=":", linewidth=1)
@@ -158,9 +163,8 @@ def _plot_by_weight(axes: Axes, trade_off: TradeOff, series: Sequence[float]) ->
     axes.margins(y=0.15)
 
 
-def _shade(axes: Axes, xs: Sequence[float], advice: Sequence[OptimalPolicies | None]) -> None:
-    edges = _edges(xs)
-    for kind, run in itertools.groupby(range(len(xs)), advice.__getitem__):
+def _shade(axes: Axes, edges: Floats, advice: Sequence[OptimalPolicies | None]) -> None:
+    for kind, run in itertools.groupby(range(len(advice)), advice.__getitem__):
         places = list(run)
         if kind:
             axes.axvspan(
