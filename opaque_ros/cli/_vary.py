@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace, folder: Path | None) -> None:
         _write(reports.headline(name, numbers.game, False), found, rows, folder)
     warnings = reports.warn(numbers.game)
     if arguments.json:
-        borders = [vars(border) for border in found.borders]
+        borders = [border._asdict() for border in found.borders]
         record = {"keys": list(ranges), "summary": summary, "game": _row(found.own), "borders": borders}
         print(reports.as_json({**record, "warnings": warnings, "points": rows}), end="")
     else:

@@ -5,6 +5,7 @@ that the solver starts quickly and works without the extras.
 """
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -48,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with naming_missing_extras():
-            arguments = _parse(list(sys.argv[1:] if argv is None else argv))
+            arguments = _parse_as_a_program() if argv is None else _parse(list(argv))
             arguments.run(arguments)
             sys.stdout.flush()
     except OpaqueError as error:
@@ -61,6 +62,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     return 0
+
+
+def _parse_as_a_program() -> argparse.Namespace:
+    """What is imported lasts as long as the process, and searching it for garbage takes a tenth of a quick command."""
+    gc.disable()
+    try:
+        return _parse(sys.argv[1:])
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _parse(words: list[str]) -> argparse.Namespace:

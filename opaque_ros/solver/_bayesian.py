@@ -8,9 +8,12 @@ from opaque_ros.games import Bonus
 from opaque_ros.games._learners import Belief, weighed
 from opaque_ros.solver._certain import CertainPolicy
 from opaque_ros.solver._graph import Floats, Graph, Indices, Mask
-from opaque_ros.solver._partitions import Best, Partitions, best_with_distance, memberships, partitions_effort
+from opaque_ros.solver._partitions import Best, best_with_distance, memberships, partitions_effort, partitions_of
 from opaque_ros.solver._policy import Answers
 from opaque_ros.solver._ties import Choices
+
+_BLOCK_CELLS = 50_000
+"""Few enough for the work on them to stay in the processor's cache."""
 
 
 class BayesianPolicy(CertainPolicy):
@@ -30,7 +33,7 @@ class BayesianPolicy(CertainPolicy):
         self.starts = graph.starts * self._sets + self._everyone
         self._members = memberships(types)
         self._mass = self._members @ graph.belief
-        self._partitions = Partitions(graph.actions)
+        self._partitions = partitions_of(graph)
         self._shared = sorted(set.intersection(*(set(graph.actions[place]) for place in self.counted)))
         self._values: dict[int, Floats] = {}
         self._decisions: dict[int, tuple[Choices, Choices]] = {}
@@ -45,7 +48,7 @@ class BayesianPolicy(CertainPolicy):
         """Eq. 4 times each set's share of the prior, indexed [set, node]."""
         graph, size = self.graph, self.graph.size(left)
         mass, weight = self._mass[:, :size], self.weight
-        worth = _worth(graph, mass, later)
+        worth = _worth(graph, mass, later, slice(0, size))
         if self.bonus is Bonus.LEGIBILITY:
             worth += weight * (self._members @ graph.belief[:, :size] ** 2 / np.where(mass, mass, 1))[:, None]
         tolerance = self.tolerance.times(left)
@@ -126,18 +129,19 @@ class BayesianPolicy(CertainPolicy):
 
 def bayesian_values(graph: Graph) -> list[Floats]:
     """Eq. 4 at each start with 1, 2, … moves left, without finding the policy."""
-    mass, partitions = memberships(len(graph.actions)) @ graph.belief, Partitions(graph.actions)
+    mass, partitions = memberships(len(graph.actions)) @ graph.belief, partitions_of(graph)
     value, values = mass * graph.final_reward[graph.state], []
     for left in range(1, graph.game.steps + 1):
-        value = partitions.values(_worth(graph, mass[:, : graph.size(left)], value))
+        size, block = graph.size(left), max(_BLOCK_CELLS // graph.successor[..., 0].size // len(mass), 1)
+        blocks = (slice(begin, min(begin + block, size)) for begin in range(0, size, block))
+        value = np.concatenate([partitions.values(_worth(graph, mass, value, nodes)) for nodes in blocks], axis=1)
         values.append(value[-1, graph.starts])
     return values
 
 
-def _worth(graph: Graph, mass: Floats, later: Floats) -> Floats:
-    """By [robot action, set, human action, node], at the nodes that `mass` covers."""
-    size = mass.shape[1]
-    worth = later.take(graph.successor[..., :size], axis=1).swapaxes(0, 1)
+def _worth(graph: Graph, mass: Floats, later: Floats, nodes: slice) -> Floats:
+    """By [robot action, set, human action, node]."""
+    worth = later.take(graph.successor[..., nodes], axis=1, mode="wrap").swapaxes(0, 1)
     if graph.reward is not None:
-        worth += graph.reward[:, None, :, :size] * mass[:, None]
+        worth += graph.reward[:, None, :, nodes] * mass[:, None, nodes]
     return worth

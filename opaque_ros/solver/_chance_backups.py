@@ -12,7 +12,7 @@ from opaque_ros.solver import _limits
 from opaque_ros.solver._backups import ILLEGAL, Backup, Pairs, TypeByType
 from opaque_ros.solver._chance_graph import ChanceGraph
 from opaque_ros.solver._graph import Floats
-from opaque_ros.solver._partitions import Best, Partitions, best_with_distance, memberships, partitions_effort
+from opaque_ros.solver._partitions import Best, best_with_distance, memberships, partitions_effort, partitions_of
 from opaque_ros.solver._ties import Choices, Tolerance
 
 Joint: TypeAlias = tuple[int, tuple[int, ...]]
@@ -42,7 +42,7 @@ class ChanceBackups:
         if self._knows_policy:
             belief = graph.belief[:, graph.origin]
             self._chance, self._gain = ((belief * each).sum(axis=0)[None] for each in (self._chance, self._gain))
-            self._partitions = Partitions(graph.actions)
+            self._partitions = partitions_of(graph)
             self._members = memberships(len(graph.actions))
         self._floor = self._floors()
 

@@ -1,18 +1,20 @@
-"""Choosing the quickest exact way to solve a game."""
+"""Choosing the quickest exact way to solve a game. The general one is imported only when needed, for a quick start."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
 
 from opaque_ros.games import Game, Learner, State
 from opaque_ros.games._learners import Bayesian, BuiltInLearner
 from opaque_ros.solver import _limits
 from opaque_ros.solver._bayesian import BayesianPolicy, bayesian_values
-from opaque_ros.solver._chance import ChancePolicy
-from opaque_ros.solver._chance_graph import ChanceGraph
 from opaque_ros.solver._graph import Graph, Nodes
 from opaque_ros.solver._observed import ObservedPolicy
 from opaque_ros.solver._partitions import partitions_effort
 from opaque_ros.solver._policy import Policy
 from opaque_ros.solver._verdicts import tidy
+
+if TYPE_CHECKING:
+    from opaque_ros.solver._chance_graph import ChanceGraph
 
 
 def find_policy(
@@ -27,11 +29,12 @@ def from_its_start(game: Game, transparent: bool) -> Policy[Nodes]:
 
 
 def solve_graph(graph: Nodes, transparent: bool, weight: float | None = None) -> Policy[Nodes]:
-    if isinstance(graph, ChanceGraph):
-        return ChancePolicy(graph, transparent, weight)
-    assert isinstance(graph, Graph)
-    method = BayesianPolicy if graph.observer.learner.knows_policy else ObservedPolicy
-    return method(graph, transparent, weight)
+    if isinstance(graph, Graph):
+        method = BayesianPolicy if graph.observer.learner.knows_policy else ObservedPolicy
+        return method(graph, transparent, weight)
+    from opaque_ros.solver._chance import ChancePolicy
+
+    return ChancePolicy(cast("ChanceGraph", graph), transparent, weight)
 
 
 def ceilings(optimal: Policy[Nodes], lengths: Sequence[int]) -> Sequence[float | None]:
@@ -54,5 +57,8 @@ def ceilings(optimal: Policy[Nodes], lengths: Sequence[int]) -> Sequence[float |
 def _graph(game: Game, starts: Sequence[State], priors: Sequence[Sequence[float]], learner: Learner) -> Nodes:
     """Without chance, an outcome teaches a built-in model nothing that the action did not."""
     needs_only_action = isinstance(learner, BuiltInLearner) or not (learner.sees_outcome or learner.knows_policy)
-    kind = Graph if game.is_plain and needs_only_action else ChanceGraph
-    return kind(game, starts, priors, learner)
+    if game.is_plain and needs_only_action:
+        return Graph(game, starts, priors, learner)
+    from opaque_ros.solver._chance_graph import ChanceGraph
+
+    return ChanceGraph(game, starts, priors, learner)

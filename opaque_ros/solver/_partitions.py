@@ -4,22 +4,26 @@ A set of types is a bit mask. `worth` is indexed [robot action, set, human actio
 types contributes by taking that action together, weighted by its share of the prior.
 """
 
+import functools
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from opaque_ros.games import Bonus
 from opaque_ros.solver import _limits
 from opaque_ros.solver._backups import Pairs
-from opaque_ros.solver._graph import Floats, Indices, Mask, Nodes
+from opaque_ros.solver._graph import Floats, Mask, Nodes
 from opaque_ros.solver._ties import Choices, Tolerance, first
 
-_EFFORT_OF_A_COMPARISON = 15
+_EFFORT_OF_A_COMPARISON = 10
+_NO_TIE = 2**62
+"""A bit above every serial number."""
 
 
-@dataclass(frozen=True)
-class Best:
+class Best(NamedTuple):
     """The best joint actions, indexed [set, node]. `robot` is indexed by type first, and holds places in its list."""
 
     value: Floats
@@ -29,6 +33,44 @@ class Best:
     """Whether some best joint action gives two types of the set different actions."""
 
 
+class _Offer:
+    """Every set of types (`whole`), with every subset of it that can take one action (`taking`) and the `rest`.
+
+    The pairs lie in blocks of the sets that have equally many subsets, each block by [subset, set]. So the best
+    subset of every set is a few reductions along memory.
+    """
+
+    def __init__(self, actions: Sequence[Sequence[int]], action: int, digits: Sequence[int]) -> None:
+        pairs = np.zeros((1, 3), np.int64)
+        for place, own in enumerate(actions):
+            roles = [(0, 0, 0), (1 << place, 0, 0)]
+            if action in own:
+                roles.append((1 << place, 1 << place, own.index(action) * digits[place]))
+            pairs = (pairs[:, None] + roles).reshape(-1, 3)
+        by_set, subsets = pairs[:, 0].argsort(), np.bincount(pairs[:, 0])
+        blocks = [(np.flatnonzero(subsets == count), count) for count in sorted(set(subsets.tolist()))]
+        firsts = subsets.cumsum() - subsets
+        order = np.concatenate([(firsts[sets] + np.arange(count)[:, None]).ravel() for sets, count in blocks])
+        self.whole, self.taking, serials = pairs[by_set[order]].T.copy()
+        self.rest = self.whole ^ self.taking
+        self.serials, self.splits = serials[:, None, None], ((self.rest > 0) & (self.taking > 0))[:, None, None]
+        self._blocks, self._sets = blocks, len(subsets)
+
+    def over_subsets(self, operation: np.ufunc, array: NDArray[Any]) -> NDArray[Any]:
+        """Reduce an array with a row for each pair to one with a row for each set."""
+        reduced, begin = np.empty((self._sets, *array.shape[1:]), array.dtype), 0
+        for sets, count in self._blocks:
+            block = array[begin : (begin := begin + count * len(sets))]
+            reduced[sets] = operation.reduce(block.reshape(count, len(sets), *array.shape[1:]))
+        return reduced
+
+    def tried(self, value: Floats, worth: Floats) -> Floats:
+        """For each pair, the rest's `value` so far and the `worth` of those who take the action."""
+        total = value.take(self.rest, axis=0)
+        total += worth.take(self.taking, axis=0)
+        return total
+
+
 class Partitions:
     """Finds the best partition by offering one action after another to every subset of the types still unplaced.
 
@@ -36,10 +78,10 @@ class Partitions:
     serial number in tie-breaking order, which is a sum over types and so is minimised along the way.
     """
 
-    def __init__(self, actions: list[list[int]]) -> None:
+    def __init__(self, actions: Sequence[Sequence[int]]) -> None:
         self._counts = [len(own) for own in actions]
         self._digits = [math.prod(self._counts[place + 1 :]) for place in range(len(actions))]
-        self._offers = [self._offer(actions, action) for action in range(max(map(max, actions)) + 1)]
+        self._offers = [_Offer(actions, action, self._digits) for action in range(max(map(max, actions)) + 1)]
 
     @staticmethod
     def comparisons(actions: list[list[int]]) -> list[int]:
@@ -53,13 +95,14 @@ class Partitions:
         value[0] = 0
         serial = np.zeros(value.shape, np.int64)
         split = np.zeros(value.shape, bool)
-        for own, (whole, taking, starts, serials) in zip(worth, self._offers, strict=True):
-            rest = whole ^ taking
-            tried = value[rest] + own[taking]
-            value = np.maximum.reduceat(tried, starts)
-            ties = tried >= tolerance.below(value)[whole]
-            serial = np.minimum.reduceat(np.where(ties, serial[rest] + serials[:, None, None], 2**62), starts)
-            split = np.logical_or.reduceat(ties & (split[rest] | ((rest > 0) & (taking > 0))[:, None, None]), starts)
+        for own, offer in zip(worth, self._offers, strict=True):
+            tried = offer.tried(value, own)
+            value = offer.over_subsets(np.maximum, tried)
+            ties = tried >= tolerance.below(value).take(offer.whole, axis=0)
+            serials = serial.take(offer.rest, axis=0) + offer.serials
+            serials |= np.multiply(~ties, _NO_TIE)
+            serial = offer.over_subsets(np.minimum, serials) & (_NO_TIE - 1)
+            split = offer.over_subsets(np.logical_or, ties & (split.take(offer.rest, axis=0) | offer.splits))
         best = value.max(axis=1)
         ties = value >= tolerance.below(best[:, None])
         human = first(ties.swapaxes(0, 1).reshape(humans, -1)).reshape(sets, nodes)
@@ -71,20 +114,17 @@ class Partitions:
         """`best`'s values alone, at a fraction of the cost."""
         value = np.full(worth.shape[1:], -np.inf)
         value[0] = 0
-        for own, (whole, taking, starts, _) in zip(worth, self._offers, strict=True):
-            value = np.maximum.reduceat(value[whole ^ taking] + own[taking], starts)
+        for own, offer in zip(worth, self._offers, strict=True):
+            value = offer.over_subsets(np.maximum, offer.tried(value, own))
         return np.asarray(value.max(axis=1))
 
-    def _offer(self, actions: list[list[int]], action: int) -> tuple[Indices, Indices, Indices, Indices]:
-        """Every set with every subset that can take `action`, sorted by set; where each set starts; the serials."""
-        pairs = np.zeros((1, 3), np.int64)
-        for place, own in enumerate(actions):
-            roles = [(0, 0, 0), (1 << place, 0, 0)]
-            if action in own:
-                roles.append((1 << place, 1 << place, own.index(action) * self._digits[place]))
-            pairs = (pairs[:, None] + roles).reshape(-1, 3)
-        whole, taking, serials = pairs[pairs[:, 0].argsort()].T
-        return whole, taking, whole.searchsorted(np.arange(1 << len(actions))), serials
+
+def partitions_of(graph: Nodes) -> Partitions:
+    """Every policy of one game shares them."""
+    return _shared(tuple(map(tuple, graph.actions)))
+
+
+_shared = functools.lru_cache(maxsize=1)(Partitions)
 
 
 def best_with_distance(

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game
@@ -18,16 +18,14 @@ _BORDER_PRECISION = 1e-5
 """Of the range that is varied."""
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(NamedTuple):
     """The trade-off with some numbers at these `values`."""
 
     values: Mapping[str, float]
     trade_off: TradeOff
 
 
-@dataclass(frozen=True)
-class Border:
+class Border(NamedTuple):
     """The nearest `value` of one number, on one side of the game's own, beyond which the advice is another."""
 
     key: str
@@ -37,8 +35,7 @@ class Border:
     advice: OptimalPolicies
 
 
-@dataclass(frozen=True)
-class AdviceMap:
+class AdviceMap(NamedTuple):
     """The `points` of a grid over `ranges`, the last key changing fastest; the game's `own`; and its `borders`."""
 
     ranges: Mapping[str, Sequence[float]]
