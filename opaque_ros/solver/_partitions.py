@@ -66,7 +66,7 @@ class _Offer:
 
     def tried(self, value: Floats, worth: Floats) -> Floats:
         """For each pair, the rest's `value` so far and the `worth` of those who take the action."""
-        total = value.take(self.rest, axis=0)
+        total: Floats = value.take(self.rest, axis=0)
         total += worth.take(self.taking, axis=0)
         return total
 

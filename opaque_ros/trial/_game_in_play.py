@@ -1,21 +1,29 @@
 """The one place where a game is played. Bench, browser and rehearsal differ only in where the moves come from."""
 
+import json
+import math
+import random
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from opaque_ros.errors import choose
+from opaque_ros.games import Outcome, state_from_plain, state_to_plain
 from opaque_ros.solver import PolicyTable, Situation
 
 
 @dataclass(frozen=True)
 class Move:
-    """One round or joint move. `entered` is the operator's reason, where their word replaced the camera's."""
+    """One round or joint move. `entered` is the operator's reason, where their word replaced the camera's.
+
+    Off plain games, `outcome` is how the move turned out: the JSON of the next state and the move's reward.
+    """
 
     human: str
     robot: str
     gain: float
     takeover: bool = False
     entered: str = ""
+    outcome: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,12 +49,12 @@ class GameInPlay:
 
     @property
     def over(self) -> bool:
-        return self.situation.step == self.table.game.steps
+        return self.table.is_over(self.situation)
 
     @property
     def human_actions(self) -> tuple[str, ...]:
         """What the person may do now."""
-        return self.table.game.human_actions
+        return () if self.over else self.table.human_can(self.situation)
 
     @property
     def proposed(self) -> str:
@@ -55,21 +63,25 @@ class GameInPlay:
             return self.script[self.situation.step]
         return self.table.robot_action(self.situation, self.robot_type)
 
-    def after(self, human: str, robot: str) -> "GameInPlay":
-        """The game once both have acted. Raises `InputError` for an action that the person does not have."""
-        game, human = self.table.game, choose(human, self.human_actions, "move")
-        arrived = self.table.after(self.situation, human, robot)
-        gain = float(game.reward(self.situation.state, human, robot))
-        if arrived.step == game.steps:
-            gain += game.final_reward(arrived.state)
-        moves = (*self.moves, Move(human, robot, gain))
-        return GameInPlay(self.table, self.robot_type, self.script, (*self.trail, arrived), moves)
+    def after(self, human: str, robot: str, dice: random.Random | None = None) -> "GameInPlay":
+        """The game once both have acted. The move turns out as the `dice` fall or, with none, in its likeliest way.
+
+        Raises:
+            InputError: for an action that the person does not have.
+        """
+        table, human = self.table, choose(human, self.human_actions, "move")
+        if table.game.is_plain:
+            return self._turning_out(human, robot, None)
+        move = self.situation, human, robot, self.robot_type
+        outcome = table.draw(*move, dice) if dice else max(table.outcomes(*move), key=lambda each: each.chance)
+        return self._turning_out(human, robot, outcome)
 
     def replaying(self, moves: Iterable[Move]) -> "GameInPlay":
-        """The game once these recorded moves have been made."""
+        """The game once these recorded moves have been made, and have turned out as they did."""
         game = self
         for move in moves:
-            game = game.after(move.human, move.robot)
+            outcome = Outcome(math.nan, *state_from_plain(json.loads(move.outcome))) if move.outcome else None
+            game = game._turning_out(move.human, move.robot, outcome)
         return game
 
     def rolled_out(self) -> "GameInPlay":
@@ -78,3 +90,12 @@ class GameInPlay:
         while not game.over:
             game = game.after(game.table.human_action(game.situation), game.proposed)
         return game
+
+    def _turning_out(self, human: str, robot: str, outcome: Outcome | None) -> "GameInPlay":
+        game, arrived = self.table.game, self.table.after(self.situation, human, robot, outcome)
+        gain = outcome.reward if outcome else float(game.reward(self.situation.state, human, robot))
+        logged = json.dumps([state_to_plain(outcome.state), outcome.reward]) if outcome else ""
+        if self.table.is_over(arrived):
+            gain += game.final_reward(arrived.state)
+        moves = (*self.moves, Move(human, robot, gain, outcome=logged))
+        return GameInPlay(self.table, self.robot_type, self.script, (*self.trail, arrived), moves)

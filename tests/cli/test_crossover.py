@@ -33,3 +33,16 @@ def test_the_output_is_in_the_format_that_its_name_says(opaque):
 
 def test_a_bad_length_is_refused(opaque):
     assert "found 0" in opaque.refusal("crossover", "tower", "--max-steps", 0)
+
+
+def test_advice_follows_the_expected_rewards_and_says_first_that_eq_4_does_not(opaque):
+    report = opaque.json("crossover", "tower", "--max-steps", 12)
+    assert (report["steps"], report["advised_steps"]) == (None, 5)
+    assert report["summary"].startswith("The expected rewards disagree with Eq. 4")
+    assert "loses up to 7.5, at 12 steps" in report["summary"]
+    assert "never needed" not in report["summary"]
+    assert [report["lengths"][-1][key] for key in ("optimal_policies", "advice", "ceiling")] == [
+        "opaque",
+        "transparent",
+        67.5,
+    ]

@@ -105,3 +105,46 @@ def test_solving_does_not_load_the_plotting_library(tmp_path):
     loaded = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True).stdout.split()
     assert "numpy" in loaded
     assert "matplotlib" not in loaded
+
+
+def test_advice_follows_the_expected_rewards_and_keeps_the_papers_verdict(opaque):
+    report = opaque.json("solve", "tower", "--prior", 0.7)
+    assert [report[key] for key in ("optimal_policies", "advice", "ceiling")] == ["opaque", "transparent", 16.5]
+    assert report["summary"].startswith("Make the robot transparent, although Eq. 4")
+
+
+def test_a_silent_baseline_is_warned_of_with_a_weight_that_works_and_names_stay_text(opaque):
+    third = "'$\\x$': {prior: 0.2, blocks: [red]}\n  confused: {prior: 0.3"
+    (opaque.folder / "three.yaml").write_text(
+        TOWER.replace("confused: {prior: 0.5", third).replace("weight: 3", "weight: 1")
+    )
+    report = opaque.json("solve", "three.yaml", "--transparent", "--trade-off", "weights.svg")
+    assert report["bits_revealed"] == 0
+    assert f"reveals nothing; the least weight that tells all types apart is {report['least_weight']}" in opaque.err
+    assert rb"0.2 $\x$" in opaque.files()["weights.svg"]
+    telling = opaque.json("solve", "three.yaml", "--transparent", "--weight", report["least_weight"])
+    assert (telling["bits_revealed"], telling["warnings"]) == (report["trade_off"]["most_bits"], [])
+
+
+def test_names_that_overrule_the_listed_order_are_warned_of_until_a_ranking_is_stated(opaque):
+    swapped = (
+        TOWER.replace("confused: {", "able: {").replace("capable: {", "confused: {").replace("able: {", "capable: {")
+    )
+    for name, text in {"swapped": swapped, "stated": swapped + "ranking: [Capable, confused]\n"}.items():
+        (opaque.folder / f"{name}.yaml").write_text(text)
+    assert "overrule the listed order" in opaque.json("solve", "swapped.yaml")["warnings"][0]
+    stated = opaque.json("solve", "stated.yaml", "--transparent", "--output", "stated.json")
+    assert (stated["warnings"], stated["value"]) == ([], 38.2)
+    assert load_table(opaque.folder / "stated.json").game.ranking == (0, 1)
+
+
+def test_the_handover_takes_its_parts_from_the_start(opaque):
+    assert opaque.json("solve", "handover", "--start", 2, "--steps", 6)["value"] == -1.9
+
+
+def test_the_human_model_in_the_docs_runs_and_its_table_needs_no_code(opaque):
+    sceptic = ROOT / "examples" / "sceptic.py"
+    assert sceptic.read_text() in (ROOT / "docs" / "games.md").read_text(encoding="utf-8")
+    assert opaque.json("solve", "tower", "--human", f"{sceptic}:Sceptic", "--output", "own.json")["human"] == "Sceptic"
+    table = load_table(opaque.folder / "own.json")
+    assert [table.after(table.start, "red", block).belief[1] for block in ("red", "blue")] == [0.1, 0.6]

@@ -1,5 +1,6 @@
 import pytest
 
+from opaque_ros.solver import _surveys
 from tests.solver import command_line
 
 opaque = command_line.opaque
@@ -38,3 +39,8 @@ def test_a_single_setting_is_still_drawn(opaque):
 )
 def test_a_bad_range_gets_one_message(opaque, words, message):
     assert message in opaque.refusal("sweep", "line", *words.split())
+
+
+def test_a_sweep_that_would_take_minutes_is_refused_before_anything_is_solved(opaque, monkeypatch):
+    monkeypatch.setattr(_surveys, "find_policy", None)
+    assert "fewer or shorter lengths" in opaque.refusal("sweep", "plane", "--steps", "1-999")

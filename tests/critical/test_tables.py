@@ -113,3 +113,16 @@ def test_a_game_whose_states_are_text_is_briefed():
     assert len({exhibit.key for exhibit in critical}) == 10
     assert critical[0].criticality == 4.5
     assert "in state <" in critical[0].caption
+
+
+def test_in_a_game_of_chance_q_is_an_expectation_over_the_legal_actions():
+    table = solve(load_game("handover").replace(start=2, steps=6)).table
+    policy = TablePolicy(table, "clumsy")
+    # After a failed handover the person fetches both parts.
+    assert policy.q_values(table.start)["hand"] == pytest.approx(-1 + 0.8 * -2)
+    last_part = table.after(table.start, "fetch", "wait")
+    assert policy.q_values(last_part) == {"wait": -1}
+    assert last_part in policy.situations()
+    for method in ("value", "entropy"):
+        assert last_part not in critical_situations(table, "clumsy", Selection(method=method, top=1))
+    assert [option.action for option in brief(table, "clumsy").rollout[-1].options] == ["wait"]

@@ -1,9 +1,14 @@
 import math
+import random
 
+import numpy as np
 import pytest
 
+from opaque_ros._files import read_yaml, shipped
 from opaque_ros.errors import InputError
-from opaque_ros.games import Bonus, Game, GridGame, RobotType, Transparency, load_game
+from opaque_ros.games import Bonus, Game, GridGame, RobotType, Transparency, game_from_plain, load_game
+
+DICE = np.random.default_rng(0)
 
 
 class Counter(Game):
@@ -90,3 +95,40 @@ def test_an_axis_without_a_step_fits_any_start():
 def test_a_grid_refuses_code_that_it_would_ignore():
     with pytest.raises(InputError, match="subclass Game"):
         type("Mine", (GridGame,), {"reward": lambda *_: 1})
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: random.random() < 1e-9,
+        lambda: np.random.random() < 1e-9,  # noqa: NPY002
+        lambda: DICE.random() < 1e-9,
+        lambda: random.SystemRandom().random(),
+    ],
+    ids=["shared", "numpy's shared", "the file's own", "unseen"],
+)
+def test_a_move_that_draws_random_numbers_is_pointed_to_games_of_chance(draw):
+    with pytest.raises(InputError, match="subclass ChanceGame"):
+        _ = Counter(lambda state: state + draw()).rules
+
+
+def test_numbers_that_are_seeded_by_the_state_are_no_draw():
+    assert len(Counter(lambda state: random.Random(state).randrange(100)).rules.states) > 1
+
+
+@pytest.mark.parametrize(("ranking", "message"), [(("slow",), "list each"), (("slow", "fast"), "unknown type")])
+def test_a_stated_ranking_overrules_the_actions_and_must_name_every_type(ranking, message):
+    assert Counter(ranked_types=("quick", "slow")).ranking == (1, 0)
+    with pytest.raises(InputError, match=message):
+        Counter(ranked_types=ranking)
+
+
+def test_a_failed_grasp_stacks_nothing_and_is_seen():
+    plain = read_yaml(shipped("config", "games", "tower.yaml"))
+    plain["types"]["capable"]["fails"] = {"Blue": "0.25"}
+    tower = game_from_plain(plain, "tower")
+    assert tower.outcomes(None, "blue", "blue", "capable") == [(0.75, None, 7), (0.25, "dropped", -4)]
+    for fails, message in (({"blue": "1.5"}, "fails.blue must be from 0 to 1"), ({"pink": "0"}, "unknown block")):
+        plain["types"]["capable"]["fails"] = fails
+        with pytest.raises(InputError, match=message):
+            game_from_plain(plain, "tower")

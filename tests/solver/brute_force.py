@@ -156,7 +156,9 @@ class BruteForce:
         if self.is_over(step, place[0]):
             return [[((i, place), share) for i, share in here]]
         return {
-            _added(((i, later), share * chance) for i, share in here for chance, _, later in self.ways(place, *joint, i))
+            _added(
+                ((i, later), share * chance) for i, share in here for chance, _, later in self.ways(place, *joint, i)
+            )
             for joint in allowed(place[0], self.best(step, place)[1])
         }
 

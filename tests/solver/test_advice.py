@@ -31,6 +31,10 @@ def test_the_price_is_put_in_words(price, words):
     assert words in advise(verdicts("o"), price)
 
 
+def test_a_negative_price_comes_before_the_verdict():
+    assert advise(verdicts("o"), -2).startswith("Use the transparent baseline")
+
+
 def test_the_baseline_is_not_mistaken_for_advice():
     assert "Make the robot transparent" in advise(verdicts("t"), 1)
     assert "Make the robot transparent" not in advise(verdicts("t"), 1, transparent=True)

@@ -5,7 +5,7 @@ import pytest
 from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
 from opaque_ros.games import BUILT_IN, load_game
-from opaque_ros.solver import PolicyTable, Situation, load_table, solve
+from opaque_ros.solver import PolicyTable, Situation, TooLarge, load_table, solve
 from tests.solver.random_games import random_game
 
 TOWER = shipped("policies", "tower-opaque.json")
@@ -98,3 +98,11 @@ def test_a_damaged_python_game_in_a_table_is_refused(damage, message):
     damage(table["game"])
     with pytest.raises(InputError, match=f"table.json: .*{message}"):
         PolicyTable.from_json(json.dumps(table), "table.json")
+
+
+@pytest.mark.parametrize("row", ["{}", "[]", "0", '{"step":0,"state":0,"belief":0,"human":0,"robot":0}'])
+def test_a_table_of_millions_of_empty_rows_is_refused_before_it_is_parsed(row, monkeypatch):
+    text = TOWER.read_text().replace('"rows": [', '"rows": [' + f"{row}," * (14_000_000 // len(row + ",")))
+    monkeypatch.setattr(json, "loads", None)
+    with pytest.raises(TooLarge, match=r"big\.json: .*rows"):
+        PolicyTable.from_json(text, "big.json")

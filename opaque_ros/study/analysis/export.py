@@ -50,6 +50,7 @@ _MEANINGS = {
     "gain": "Points won or lost in this round.",
     "takeover": "true when a supervisor overruled the policy. This file counts everyone's, whatever their status.",
     "entered": "The operator's reason, when they entered or corrected a block of this round.",
+    "outcome": "How the move turned out, as JSON: the next state, and the reward without any for ending there.",
     "human_blocks": "The participant's blocks, in order.",
     "robot_blocks": "The robot's blocks, in order.",
     "reward": "Points in all.",
@@ -145,6 +146,7 @@ def _games(roster: Roster, game: str) -> Iterator[_Row]:
 
 
 def _rounds(roster: Roster, game: str) -> Iterator[_Row]:
+    has_outcomes = not all(roster.plan.game(task).is_plain for task in roster.plan.tables)
     for participant in roster.participants.values():
         for _, play, done in participant.plays():
             for number, move in enumerate(done.moves, 1):
@@ -159,6 +161,7 @@ def _rounds(roster: Roster, game: str) -> Iterator[_Row]:
                     "gain": move.gain,
                     "takeover": move.takeover,
                     "entered": move.entered,
+                    **({"outcome": move.outcome} if has_outcomes else {}),
                 }
 
 

@@ -1,13 +1,14 @@
 """A study's results in the one form that the analyses read."""
 
 import functools
+import itertools
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from opaque_ros.games import Game, State
+from opaque_ros.games import Game
 from opaque_ros.study.conduct.driving import steps_alike
 from opaque_ros.study.design.protocol import Asking, Kind, Margins
 from opaque_ros.study.design.questions import Question
@@ -146,17 +147,19 @@ def observations(roster: Roster, participants: Iterable[Participant]) -> tuple[O
 
 
 def reward_range(game: Game) -> tuple[float, float]:
-    """The lowest and the highest total that any joint moves can earn."""
-    totals = {game.start: (0.0, 0.0)}
-    for _ in range(game.steps):
-        arrivals: dict[State, list[float]] = defaultdict(list)
-        for state, bounds in totals.items():
-            for human in game.human_actions:
-                for robot in game.robot_actions:
-                    gain = game.reward(state, human, robot)
-                    arrivals[game.move(state, human, robot)] += [bound + gain for bound in bounds]
-        totals = {state: (min(sums), max(sums)) for state, sums in arrivals.items()}
-    ends = [bound + game.final_reward(state) for state, bounds in totals.items() for bound in bounds]
+    """The lowest and the highest total that any legal moves can earn, however they turn out."""
+    turns = game.turns
+    totals, ends = {turns.index[game.start]: (0.0, 0.0)}, []
+    for step in range(game.steps + 1):
+        arrivals: dict[int, list[float]] = defaultdict(list)
+        for place, bounds in totals.items():
+            turn = turns.at(place) if step < game.steps else None
+            if turn is None:
+                ends += [bound + float(turns.final_reward[place]) for bound in bounds]
+                continue
+            for branch in itertools.chain.from_iterable(turn.branches.values()):
+                arrivals[branch.arrival] += [bound + branch.reward for bound in bounds]
+        totals = {place: (min(sums), max(sums)) for place, sums in arrivals.items()}
     return min(ends), max(ends)
 
 

@@ -49,7 +49,7 @@ def moving(plan: Plan, participant: Participant, ticket: str, action: str) -> li
     step = participant.step
     if not isinstance(step, Play) or plan.protocol.kind is Kind.TOWERS or ticket != ticket_of(participant):
         return []
-    return [Entry(participant.id, next_move(plan, step, participant.moves, action))]
+    return [Entry(participant.id, next_move(plan, step, participant.moves, action, participant.enrolment.seat))]
 
 
 def check_id(name: str) -> str:

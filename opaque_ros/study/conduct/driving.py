@@ -1,5 +1,6 @@
-"""A game in a browser: the event that a move makes, and what the page needs to draw the drive."""
+"""A game in a browser: the event that a move makes, and what the page needs to show the game."""
 
+import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import cast
@@ -26,12 +27,35 @@ class Drive:
     moves: tuple[Move, ...]
 
 
-def next_move(plan: Plan, play: Play, moves: Sequence[Move], human: str) -> Moved:
-    """The joint move when the human picks `human`. The robot's is looked up without it."""
+@dataclass(frozen=True)
+class _Round:
+    human: str
+    robot: str
+    gain: float
+    state: str
+
+
+@dataclass(frozen=True)
+class Board:
+    """A game with no scene: its present `state` in words, the person's legal `actions`, and the `moves` so far."""
+
+    text: str
+    steps: int
+    state: str
+    actions: tuple[str, ...]
+    moves: tuple[_Round, ...]
+
+
+def next_move(plan: Plan, play: Play, moves: Sequence[Move], human: str, seat: int = 0) -> Moved:
+    """The joint move when the human picks `human`. The robot's is looked up without it.
+
+    Each move of each seat's games has its own seeded number for chance, so asking again cannot change the outcome.
+    """
     before = plan.begin(play).replaying(moves)
-    game = before.after(human, before.proposed)
+    dice = random.Random(f"{plan.protocol.seed}/{seat}/{play.number}/{len(moves)}")
+    game = before.after(human, before.proposed, dice)
     move = game.moves[-1]
-    return Moved(move.human, move.robot, move.gain, last=game.over)
+    return Moved(move.human, move.robot, move.gain, last=game.over, outcome=move.outcome)
 
 
 def situations(table: PolicyTable, moves: Iterable[Move]) -> list[Situation]:
@@ -43,15 +67,32 @@ def drawn(plan: Plan, play: Play, moves: Sequence[Move]) -> Drive:
     game, task = plan.begin(play).replaying(moves), plan.task(play)
     grid = cast(GridGame, game.table.game)
     trail = tuple(cast(tuple[float, ...], situation.state) for situation in game.trail)
-    return Drive(task.scene, task.text, grid.steps, dict(grid.axes), grid.rewards, game.human_actions, trail, (*moves,))
+    return Drive(task.scene, task.text, grid.steps, dict(grid.axes), grid.rewards, grid.human_actions, trail, (*moves,))
+
+
+def board(plan: Plan, play: Play, moves: Sequence[Move]) -> Board:
+    game = plan.begin(play).replaying(moves)
+    words = [game.table.game.state_in_words(situation.state) for situation in game.trail]
+    rounds = (_Round(move.human, move.robot, move.gain, state) for move, state in zip(moves, words[1:], strict=True))
+    return Board(plan.task(play).text, game.table.game.steps, words[-1], game.human_actions, tuple(rounds))
 
 
 def steps_alike(plan: Plan, play: Play, moves: Sequence[Move]) -> int:
-    """In how many steps the algorithms act alike, when each meets this drive's human moves with this type."""
+    """In how many steps the algorithms act alike, when each meets this game's human moves with this type.
+
+    A move that was not made turns out in its likeliest way, and the count ends where the human's is not legal.
+    """
     games = [GameInPlay.begin(table, play.robot_type) for table in plan.tables[play.task].values()]
+    real = plan.begin(play).replaying(moves).trail
     alike = 0
-    for move in moves:
-        actions = [game.proposed for game in games]
-        alike += len(set(actions)) == 1
-        games = [game.after(move.human, action) for game, action in zip(games, actions, strict=True)]
+    for move, situation in zip(moves, real, strict=False):
+        if not all(move.human in game.human_actions for game in games):
+            break
+        alike += len({game.proposed for game in games}) == 1
+        games = [
+            game.replaying([move])
+            if (game.situation.state, game.proposed) == (situation.state, move.robot)
+            else game.after(move.human, game.proposed)
+            for game in games
+        ]
     return alike

@@ -1,15 +1,17 @@
 """What a participant's screen is sent. Nothing in it names or depends on the condition, beyond what they have seen."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from opaque_ros._words import points
-from opaque_ros.study.conduct.driving import Drive, drawn
+from opaque_ros.study.conduct.driving import Board, Drive, board, drawn
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.protocol import Completion, Kind
 from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Form, Picture, Play, Purpose
 from opaque_ros.study.storage.participant import Participant, Status
+from opaque_ros.trial._game_in_play import Move
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Page:
     resume_code: str = ""
     resumable: bool = False
     shared: bool = False
+    board: Board | None = None
 
 
 def ticket_of(participant: Participant) -> str:
@@ -53,8 +56,8 @@ def page_of(plan: Plan, participant: Participant) -> Page:
         return last_page(plan, participant.status, sum(participant.payment(plan.protocol.pay)))
     ticket, progress = ticket_of(participant), participant.progress
     if isinstance(step, Play):
-        drive = None if plan.protocol.kind is Kind.TOWERS else drawn(plan, step, participant.moves)
-        return Page(ticket, game_title(plan, participant, step), progress=progress, drive=drive, playing=True)
+        page = Page(ticket, game_title(plan, participant, step), progress=progress, playing=True)
+        return page if plan.protocol.kind is Kind.TOWERS else _showing(page, plan, step, participant.moves)
     notice = plan.protocol.texts.try_again if participant.wrong_tries else ""
     page = replace(form_page(step), ticket=ticket, progress=progress, notice=notice)
     if step.purpose in (Purpose.PRACTISED, Purpose.GUESS, Purpose.PREFERENCE):
@@ -78,8 +81,15 @@ def last_page(plan: Plan, status: Status, earned: float = 0.0) -> Page:
 
 def game_title(plan: Plan, participant: Participant, play: Play) -> str:
     """Such as "Tower 3 of 8", which tells nothing of the condition."""
-    noun = "Tower" if plan.protocol.kind is Kind.TOWERS else "Drive"
+    noun = "Tower" if plan.protocol.kind is Kind.TOWERS else "Drive" if plan.task(play).scene else "Game"
     return f"{noun} {play.number} of {participant.games}" if play.number else f"Practice {noun.lower()}"
+
+
+def _showing(page: Page, plan: Plan, play: Play, moves: Sequence[Move]) -> Page:
+    """An online game is drawn if it has a scene, and otherwise put in words."""
+    if plan.task(play).scene:
+        return replace(page, drive=drawn(plan, play, moves))
+    return replace(page, board=board(plan, play, moves))
 
 
 def _after_game(plan: Plan, participant: Participant, page: Page, purpose: Purpose) -> Page:
@@ -88,5 +98,5 @@ def _after_game(plan: Plan, participant: Participant, page: Page, purpose: Purpo
     play, done = next((step, done) for step, done in finished if isinstance(step, Play))
     title = game_title(plan, participant, play)
     if plan.protocol.kind is not Kind.TOWERS:
-        return replace(page, title=title, drive=drawn(plan, play, done.moves))
+        return _showing(replace(page, title=title), plan, play, done.moves)
     return replace(page, text=f"{title} scored {points(done.reward)}.") if purpose is Purpose.GUESS else page

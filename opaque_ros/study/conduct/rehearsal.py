@@ -79,8 +79,10 @@ class _SimulatedParticipant:
         table = game.table
         if not self._lapses():
             return table.human_action(game.situation)
-        noisy = self._temperament is Temperament.NOISY
-        return self._draw.choice(game.human_actions) if noisy else table.human_action(table.start)
+        opening = table.human_action(table.start)
+        if self._temperament is Temperament.NOISY or opening not in game.human_actions:
+            return self._draw.choice(game.human_actions)
+        return opening
 
     def answers(self, form: Form) -> dict[str, str]:
         return {question.id: self._answer(form, question) for question in form.questions}

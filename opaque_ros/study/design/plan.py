@@ -9,10 +9,11 @@ from opaque_ros._files import locate, read_versioned, shipped
 from opaque_ros._records import from_plain
 from opaque_ros.critical import Briefing, load_briefing
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import BUILT_IN, Game, GridGame, load_game
+from opaque_ros.games import BUILT_IN, Game, GridGame, load_game, running_code_of
+from opaque_ros.games._forms import is_written_out
 from opaque_ros.rig.fit import tower_game
 from opaque_ros.solver import PolicyTable, load_table, solve
-from opaque_ros.study.design.protocol import ALGORITHMS, SCENES, Kind, Protocol, Task, Verdict
+from opaque_ros.study.design.protocol import ALGORITHMS, Kind, Protocol, Task, Verdict
 from opaque_ros.study.design.steps import Play
 from opaque_ros.trial._game_in_play import GameInPlay
 
@@ -86,9 +87,14 @@ def load_plan(name: str) -> Plan:
 
 def _tables(protocol: Protocol, key: str, task: Task, folder: Path) -> dict[str, PolicyTable]:
     if task.game:
-        game = load_game(task.game if task.game.casefold() in BUILT_IN else str(locate(task.game, "game", folder)))
-        game = game if task.steps is None else game.replace(steps=task.steps)
-        tables = {name: solve(game, transparent=name == "transparent").table for name in ALGORITHMS}
+        source = task.game if task.game.casefold() in BUILT_IN else str(locate(task.game, "game", folder))
+        with running_code_of(source):
+            game = load_game(source)
+            game = game if task.steps is None else game.replace(steps=task.steps)
+            tables = {name: solve(game, transparent=name == "transparent").table for name in ALGORITHMS}
+            if is_written_out(game):
+                # Writing it out runs more of its code, and what fails there must fail before anyone enrols.
+                PolicyTable.from_json(tables["opaque"].to_json(), f"tasks.{key}")
     else:
         tables = {name: load_table(folder / task.tables[name]) for name in ALGORITHMS}
     game = tables["opaque"].game
@@ -96,18 +102,24 @@ def _tables(protocol: Protocol, key: str, task: Task, folder: Path) -> dict[str,
         raise InputError(f"tasks.{key}: the two tables are of different games")
     if protocol.kind is Kind.TOWERS:
         tower_game(tables["opaque"], f"tasks.{key}")
-    elif not (isinstance(game, GridGame) and len(game.axes) == 2 and task.scene):
-        raise InputError(f"tasks.{key}: a drive needs a grid game with two axes, and a scene: {', '.join(SCENES)}")
+    elif task.scene and not (type(game) is GridGame and len(game.axes) == 2):
+        raise InputError(
+            f"tasks.{key}: a drive needs a grid game with two axes, and no subclass of one; "
+            "leave out the scene to show this game in words"
+        )
+    if not len(tables["opaque"]):
+        raise InputError(f"tasks.{key}: the game is over at its start")
     for name, table in tables.items():
         required, verdicts = getattr(protocol.require, name), table.verdicts
         # A table carries its verdicts as text, and they do not follow an edit to its rows.
         if task.tables and required is not Verdict.ANY and _is_edited(table):
             raise InputError(f"tasks.{key}: {task.tables[name]} was edited after solving, so its verdicts are unknown")
         if not required.holds(verdicts):
-            found = "rationally_opaque" if verdicts.rationally_opaque else "not_opaque"
+            found = {True: "rationally_opaque", False: "not_opaque", None: "undecided"}[verdicts.rationally_opaque]
             raise InputError(
                 f"tasks.{key}: the {name} table must be {required.value}, "
                 f"but it is {'fully_opaque' if verdicts.fully_opaque else found}"
+                + ("; whether it is fully opaque could not be decided" if verdicts.fully_opaque is None else "")
             )
     return tables
 

@@ -63,12 +63,13 @@ class Practised:
 
 @dataclass(frozen=True)
 class Moved:
-    """One joint move of a drive, which ends with the `last`."""
+    """One joint move of an online game, which ends with the `last`. `outcome` is as in `Move`."""
 
     human: str
     robot: str
     gain: float
     last: bool = False
+    outcome: str = ""
 
 
 @dataclass(frozen=True)

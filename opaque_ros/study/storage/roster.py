@@ -127,7 +127,7 @@ class Roster:
             case events.Moved() if isinstance(step, Play):
                 # Version 1 did not mark the last move, and its games never ended early.
                 last = event.last or len(participant.moves) + 1 == self.plan.table(step).game.steps
-                participant.take_move(Move(event.human, event.robot, event.gain), last)
+                participant.take_move(Move(event.human, event.robot, event.gain, outcome=event.outcome), last)
             case events.Answered() if isinstance(step, Form):
                 participant.take_answers(step, event.answers)
             case events.Practised():

@@ -1,5 +1,6 @@
 // The online participant's page. The server decides everything; this only draws the page that it is sent.
 
+import { drawHistory, drawState } from "./board.js";
 import { exchange, isReconnecting } from "./connection.js";
 import { byId, element, number, pause, signed } from "./dom.js";
 import { drawForm } from "./forms.js";
@@ -18,6 +19,8 @@ function complain(text) {
   if (text) byId("problem").scrollIntoView({ block: "nearest" });
 }
 
+const gameOf = (page) => page?.drive ?? page?.board;
+const noun = () => (shown.board ? "game" : "drive");
 const send = async (reply) => draw(await exchange("sheet", { ticket: shown.ticket, ...reply }));
 
 function drawChosen() {
@@ -33,7 +36,7 @@ async function playChosen() {
     });
     chosen.shift();
     if (chosen.length && !(shown.playing && shown.title === title)) {
-      complain(`The drive was over, so this was not counted: ${chosen.splice(0).join(", ")}.`);
+      complain(`The ${noun()} was over, so this was not counted: ${chosen.splice(0).join(", ")}.`);
     }
     drawChosen();
   }
@@ -41,31 +44,36 @@ async function playChosen() {
 
 function move(action) {
   if (isReconnecting()) return complain(`Please wait for the connection. This was not counted: ${action}.`);
-  if (!shown.playing) return complain(`The drive was over, so this was not counted: ${action}.`);
+  if (!shown.playing) return complain(`The ${noun()} was over, so this was not counted: ${action}.`);
   complain("");
   chosen.push(action);
   drawChosen();
   if (chosen.length === 1) playChosen();
 }
 
-function drawDashboard({ drive, playing }) {
-  const { moves, steps, actions } = drive;
+function drawDashboard({ drive, board, playing }) {
+  const { moves, steps, actions } = drive ?? board;
   const last = moves.at(-1);
-  byId("move").textContent = playing ? `Move ${moves.length + 1} of ${steps}` : "Drive complete";
+  const [partner, ending] = drive ? ["automated driver", "Drive complete"] : ["robot", "Game complete"];
+  byId("move").textContent = playing ? `Move ${moves.length + 1} of ${drive ? "" : "at most "}${steps}` : ending;
   byId("points").textContent = number(moves.reduce((sum, { gain }) => sum + gain, 0));
   byId("last").textContent = last
-    ? `You chose ${last.human}, and the automated driver chose ${last.robot}: ${signed(last.gain)}.`
+    ? `You chose ${last.human}, and the ${partner} chose ${last.robot}: ${signed(last.gain)}.`
     : "Choose your move.";
   byId("moves").hidden = !playing;
-  if (byId("moves").dataset.actions === String(actions)) return;
-  byId("moves").dataset.actions = actions;
-  const place = (action) => [...KEYS.keys()].indexOf(action);
+  const offered = JSON.stringify([partner, actions]);
+  if (byId("moves").dataset.actions === offered) return;
+  byId("moves").dataset.actions = offered;
+  const keys = drive ? KEYS : new Map();
+  const place = (action) => [...keys.keys()].indexOf(action);
   const buttons = [...actions].sort((one, other) => place(one) - place(other)).map((action) => {
-    const button = element("button", "", element("b", "", KEYS.get(action)?.[1] ?? ""), action);
+    const button = element("button", "", element("b", "", keys.get(action)?.[1] ?? ""), action);
     const onclick = ({ detail }) => (detail < 2 ? move(action) : complain("A double click counts as one move."));
     return Object.assign(button, { value: action, onclick });
   });
+  const hadFocus = byId("moves").contains(document.activeElement);
   byId("moves").replaceChildren(...buttons);
+  if (hadFocus) buttons[0]?.focus();
 }
 
 function drawFooter({ resume_code: code, resumable, shared, ended }) {
@@ -79,12 +87,13 @@ function drawFooter({ resume_code: code, resumable, shared, ended }) {
 }
 
 async function draw(page) {
-  const continues = page.drive && shown?.drive && shown.title === page.title;
+  const continues = gameOf(page) && gameOf(shown) && shown.title === page.title;
   shown = page;
   byId("progress").value = page.progress;
   document.title = byId("title").textContent = page.title;
-  byId("drive").hidden = byId("dashboard").hidden = !page.drive;
+  byId("drive").hidden = byId("dashboard").hidden = !gameOf(page);
   byId("form").replaceChildren();
+  byId("history").replaceChildren(...(page.board ? drawHistory(page.board) : []));
   drawFooter(page);
   if (!continues) {
     complain("");
@@ -97,6 +106,10 @@ async function draw(page) {
     scene.follow(page.drive.trail);
     drawDashboard(page);
     if (continues) await pause(ANIMATION_MS);
+  } else if (page.board) {
+    byId("goal").textContent = page.board.text;
+    byId("scene").replaceChildren(drawState(page.board));
+    drawDashboard(page);
   }
   if (!page.playing) byId("form").replaceChildren(drawForm(page, (answers) => send({ answers })));
   // A shared browser stays, so that it can be handed over.

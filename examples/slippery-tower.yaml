@@ -1,0 +1,13 @@
+# A tower whose robots can pick up the same blocks, and differ in how often they drop the large ones.
+game: tower
+steps: 4
+blocks:
+  - {name: red, size: small}
+  - {name: green, size: small}
+  - {name: blue, size: large}
+  - {name: yellow, size: large}
+types:
+  clumsy: {prior: 0.5, blocks: [red, green, blue, yellow], fails: {blue: 0.6, yellow: 0.6}}
+  deft: {prior: 0.5, blocks: [red, green, blue, yellow], fails: {blue: 0.05, yellow: 0.05}}
+reward: {match: 5, mismatch: -5, large: 1}
+human: {model: bayesian}
