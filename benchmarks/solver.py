@@ -23,6 +23,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import solver_games
 
+from opaque_ros._files import shipped
 from opaque_ros.games import Game, Human, HumanModel, load_game
 from opaque_ros.solver import TENTHS, classify
 from opaque_ros.solver._graph import Graph
@@ -82,8 +83,8 @@ def saved(folder: Path, game: dict[str, Any]) -> str:
     return "game.yaml"
 
 
-def paper_plane() -> Game:
-    return load_game("plane").replace(human=Human(HumanModel.INCREMENTAL, 0.5))
+def paper_plane(name: str | Path = "plane") -> Game:
+    return load_game(name).replace(human=Human(HumanModel.INCREMENTAL, 0.5))
 
 
 def commands(folder: Path) -> Iterator[Result]:
@@ -96,6 +97,8 @@ def commands(folder: Path) -> Iterator[Result]:
     yield Result("tower, 8 types, 8 blocks, 10 steps, Bayesian", str(cost), "2 s", cost.wall <= 2)
     cost = opaque(folder, "solve", saved(folder, solver_games.plane(101, 50)), "--json")
     yield Result("101×101 plane, 50 steps", str(cost), "10 s, 2 GB", cost.wall <= 10 and cost.megabytes <= 2000)
+    cost = median([opaque(folder, "solve", "handover", "--start", "20", "--steps", "40") for _ in range(3)])
+    yield Result("handover, 20 parts, 40 steps, Bayesian, with its table", str(cost), "2 s", cost.wall <= 2)
     # From one start a larger plane is mostly out of reach, so growth is measured from every state.
     for side, steps in ((101, 50), (319, 50), (101, 500)):
         cost = opaque(folder, "classify", saved(folder, solver_games.plane(side, steps)), "--priors", "0.5")
@@ -103,17 +106,21 @@ def commands(folder: Path) -> Iterator[Result]:
 
 
 def beside_the_authors(folder: Path, checkout: Path | None) -> Iterator[Result]:
-    (ours,) = timed(lambda: classify(paper_plane()), repeats=21)
-    yield Result("plane, rate 0.5: load, solve and classify 1,089 starts", str(ours))
+    """A built-in game's file is read once in a process, so reading it every time is timed too."""
+    file = shipped("config", "games", "plane.yaml")
+    ours, reading = timed(lambda: classify(paper_plane()), lambda: classify(paper_plane(file)), repeats=101)
+    yield Result("plane, rate 0.5: solve and classify 1,089 starts", str(ours))
+    yield Result("the same, reading its YAML file too", str(reading))
     if checkout is None:
         yield Result("the authors' sim_2d.py", "not run: give --authors CHECKOUT")
         return
     (folder / "sim2").mkdir()
     theirs = process(folder, str(checkout.absolute() / "sim_2d.py"), "--t", "10", "--lr", "0.5")
     ratio = theirs.cpu / ours.cpu
-    yield Result(
-        "the authors' sim_2d.py", f"{theirs._replace(megabytes=0)}: {ratio:,.0f}× our CPU", "1,000×", ratio >= 1000
+    measured = (
+        f"{theirs._replace(megabytes=0)}: {ratio:,.0f}× our CPU, or {theirs.cpu / reading.cpu:,.0f}× with the file"
     )
+    yield Result("the authors' sim_2d.py", measured, "10,000×", ratio >= 10_000)
 
 
 def beside_quantecon() -> Iterator[Result]:
@@ -155,7 +162,8 @@ def beside_quantecon() -> Iterator[Result]:
     ratio = theirs.cpu / ours.cpu
     yield Result("the same game's backward pass", str(ours))
     yield Result("QuantEcon's backward_induction", f"{theirs}: {ratio:.2f}× our CPU", "2×", ratio >= 2)
-    yield Result("our pass, then the best action in every situation", str(both))
+    ratio = theirs.cpu / both.cpu
+    yield Result("our pass, then the best action in every situation", f"{both}: {ratio:.2f}×", "1.5×", ratio >= 1.5)
     yield Result("largest difference between their values", f"{gap:.1g}", "1e-12", bool(gap <= 1e-12))
 
 

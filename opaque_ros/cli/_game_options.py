@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import BUILT_IN, Game, GridGame, Human, HumanModel, Learner, State, Transparency, running_code_of
-from opaque_ros.games._loading import game_maker, load_human_model
+from opaque_ros.games import Game, GridGame, Human, HumanModel, Learner, State, Transparency, running_code_of
+from opaque_ros.games._loading import NAMED, game_maker, load_human_model
 from opaque_ros.games._numbers import Numbers
 
 
 def add_game(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("game", metavar="GAME", help=f"{', '.join(BUILT_IN)}, a YAML file, or FILE.py:FUNCTION")
+    parser.add_argument("game", metavar="GAME", help=f"{', '.join(NAMED)}, a YAML file, or FILE.py:FUNCTION")
     parser.add_argument("--transparent", action="store_true", help="solve the transparent baseline")
     parser.add_argument("--json", action="store_true", help="print one JSON object, and write only what is asked for")
 
@@ -88,7 +88,7 @@ def _running_code(arguments: argparse.Namespace) -> Iterator[None]:
     """Guard the files that the options name from being overwritten, and report what their code raises."""
     given = vars(arguments)
     models = [name for name in (given.get("human"), *(given.get("humans") or ())) if name and ".py" in name]
-    sources = {"game": [] if arguments.game in BUILT_IN else [arguments.game], "human model": models}
+    sources = {"game": [] if arguments.game in NAMED else [arguments.game], "human model": models}
     outputs = [path for option in ("output", "figure", "trade_off") if (path := given.get(option))]
     for path, (what, names) in itertools.product(outputs, sources.items()):
         if any(path.resolve() == _file_of(name).resolve() for name in names):

@@ -24,7 +24,8 @@ from opaque_ros.critical import (
     save_briefing,
 )
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import BUILT_IN, Game
+from opaque_ros.games import Game
+from opaque_ros.games._loading import NAMED
 from opaque_ros.solver import load_table, solve
 
 MAX_FILE_BYTES = 100_000_000
@@ -107,7 +108,7 @@ def _other(arguments: argparse.Namespace) -> argparse.Namespace:
 
 def _stored_format(name: str) -> str | None:
     """Which of this package's JSON files a name is, if either. `load_game` reports a file that cannot be read."""
-    if name in BUILT_IN or not os.path.isfile(name):  # noqa: PTH113, as Path.is_file raises for an overlong name
+    if name in NAMED or not os.path.isfile(name):  # noqa: PTH113, as Path.is_file raises for an overlong name
         return None
     found = re.search(r'"format"\s*:\s*"opaque-(policy-table|briefing)"', read_text(Path(name), MAX_FILE_BYTES))
     return found[1] if found else None

@@ -19,7 +19,10 @@ from opaque_ros.games._settings import HumanModel
 
 T = TypeVar("T")
 
-BUILT_IN = ("example", "line", "plane", "passing", "turning", "parking", "tower", "handover")
+BUILT_IN = ("example", "line", "plane", "passing", "turning", "parking", "tower")
+"""The paper's games. All are plain, so a program may ask any of them for a `move` and a `reward`."""
+NAMED = (*BUILT_IN, "handover")
+"""Every game that is known by its name alone."""
 
 _PYTHON_NAME = re.compile(r"(?P<file>.+\.py)(:(?P<function>\w*))?")
 
@@ -56,9 +59,9 @@ def load_human_model(name: str) -> HumanModel | Learner:
 
 def _read(name: str | Path) -> Game:
     path = Path(name)
-    if isinstance(name, str) and (name in BUILT_IN or not (path.suffix or path.parent.name or _is_file(path))):
+    if isinstance(name, str) and (name in NAMED or not (path.suffix or path.parent.name or _is_file(path))):
         try:
-            path = shipped("config", "games", f"{choose(name, BUILT_IN, 'game')}.yaml")
+            path = shipped("config", "games", f"{choose(name, NAMED, 'game')}.yaml")
         except InputError as error:
             raise InputError(f"{error}, or give a file") from None
         return _built_in(path)

@@ -29,3 +29,11 @@ def test_the_python_in_the_docs_runs(monkeypatch, capsys, page, printed):
     (code,) = blocks(page, "python")
     exec(code, {})
     assert printed in capsys.readouterr().out
+
+
+def test_the_game_of_chance_in_the_docs_is_solved(tmp_path):
+    (code,) = (block for block in blocks("games.md", "python") if "ChanceGame" in block)
+    (tmp_path / "screws.py").write_text(code)
+    solution = solve(load_game(tmp_path / "screws.py"))
+    assert solution.verdicts.optimal_policies == "transparent"
+    assert solution.table.game.state_in_words(2) == "Screws left: 2"

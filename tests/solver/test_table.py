@@ -11,7 +11,7 @@ from tests.solver.random_games import random_game
 TOWER = shipped("policies", "tower-opaque.json")
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", [*BUILT_IN, "handover"])
 def test_a_table_carries_its_game_and_verdicts(name):
     solution = solve(load_game(name), transparent=True)
     table = PolicyTable.from_json(solution.table.to_json(), name)

@@ -9,8 +9,9 @@ from opaque_ros._files import locate, read_versioned, shipped
 from opaque_ros._records import from_plain
 from opaque_ros.critical import Briefing, load_briefing
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import BUILT_IN, Game, GridGame, load_game, running_code_of
+from opaque_ros.games import Game, GridGame, load_game, running_code_of
 from opaque_ros.games._forms import is_written_out
+from opaque_ros.games._loading import NAMED
 from opaque_ros.rig.fit import tower_game
 from opaque_ros.solver import PolicyTable, load_table, solve
 from opaque_ros.study.design.protocol import ALGORITHMS, Kind, Protocol, Task, Verdict
@@ -87,7 +88,7 @@ def load_plan(name: str) -> Plan:
 
 def _tables(protocol: Protocol, key: str, task: Task, folder: Path) -> dict[str, PolicyTable]:
     if task.game:
-        source = task.game if task.game.casefold() in BUILT_IN else str(locate(task.game, "game", folder))
+        source = task.game if task.game.casefold() in NAMED else str(locate(task.game, "game", folder))
         with running_code_of(source):
             game = load_game(source)
             game = game if task.steps is None else game.replace(steps=task.steps)
