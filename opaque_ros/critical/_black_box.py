@@ -86,7 +86,7 @@ def _exhibit(artist: Artist[S], state: S, assessment: Assessment, row: int, crit
             None if chances is None else _tidy(chances[row, column]),
         )
         for column, name in enumerate(assessment.actions)
-        if assessment.legal[row, column]
+        if assessment.legal is None or assessment.legal[row, column]
     )
     action = assessment.actions[chosen]
     pictures = artist.draw(state, None), artist.draw(state, action)

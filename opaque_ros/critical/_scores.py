@@ -52,10 +52,9 @@ class Assessment:
         preference = self.q_values if self.probabilities is None else self.probabilities
         if preference is None:
             raise InputError("an assessment needs q_values, probabilities or both")
-        self.legal = _legal(legal, shape)
-        self.chosen: Indices = (
-            np.where(self.legal, preference, -np.inf).argmax(axis=1) if chosen is None else np.asarray(chosen)
-        )
+        self.legal = None if legal is None else _legal(legal, shape)
+        best = _without_illegal(preference, self.legal).argmax(axis=1) if chosen is None else chosen
+        self.chosen: Indices = np.asarray(best)
         is_column = self.chosen.dtype.kind in "iu" and np.isin(self.chosen, range(shape[1])).all()
         if self.chosen.shape != shape[:1] or not is_column:
             raise InputError(f"chosen: expected {shape[0]} whole numbers from 0 to {shape[1] - 1}")
@@ -67,10 +66,9 @@ class Assessment:
 def value_gap(q_values: ArrayLike, legal: ArrayLike | None = None) -> Floats:
     """Eq. 2: the best Q less the mean Q of each row's `legal` actions, which is what acting at random would lose."""
     values = _matrix(q_values, "q_values")
-    is_open = _legal(legal, values.shape)
-    losses = values.max(axis=1, keepdims=True, where=is_open, initial=-np.inf) - values
+    losses = _without_illegal(values, legal).max(axis=1, keepdims=True) - values
     losses[losses <= ROUNDING * np.abs(values)] = 0
-    gap: Floats = losses.mean(axis=1, where=is_open)
+    gap: Floats = losses.mean(axis=1, where=True if legal is None else np.asarray(legal, bool))
     return gap
 
 
@@ -85,7 +83,7 @@ def soft_policy(q_values: ArrayLike, temperature: float = 1.0, legal: ArrayLike 
     """The maximum-entropy policy, π(a) ∝ exp(Q(a) / temperature). The temperature is in units of reward."""
     check_temperature(temperature)
     values = _matrix(q_values, "q_values")
-    values = np.where(_legal(legal, values.shape), values, -np.inf)
+    values = _without_illegal(values, legal)
     with np.errstate(over="ignore"):
         weights = np.exp((values - values.max(axis=1, keepdims=True)) / temperature)
     chances: Floats = weights / weights.sum(axis=1, keepdims=True)
@@ -127,8 +125,12 @@ def _matrix(numbers: ArrayLike, what: str, shape: tuple[int, int] | None = None)
     return matrix
 
 
-def _legal(legal: ArrayLike | None, shape: tuple[int, ...]) -> NDArray[np.bool_]:
-    is_open = np.ones(shape, bool) if legal is None else np.asarray(legal, bool)
+def _without_illegal(values: Floats, legal: ArrayLike | None) -> Floats:
+    return values if legal is None else np.where(_legal(legal, values.shape), values, -np.inf)
+
+
+def _legal(legal: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    is_open = np.asarray(legal, bool)
     if is_open.shape != shape or not is_open.any(axis=1).all():
         raise InputError(f"legal: expected shape {shape} (states, actions), with an action open in every state")
     return is_open

@@ -104,7 +104,7 @@ def find_critical(assessment: Assessment, selection: Selection | None = None) ->
     selection = selection or Selection()
     nats, uniform = entropy(_probabilities(assessment, selection)), math.log(len(assessment.actions))
     if selection.method is Method.ENTROPY:
-        choices = assessment.legal.sum(axis=1)
+        choices = len(assessment.actions) if assessment.legal is None else assessment.legal.sum(axis=1)
         # A threshold is on the entropy itself, so then every state with a choice is measured from the same top.
         top = np.log(choices) if selection.threshold is None else np.where(choices > 1, uniform, 0)
         scores = np.where(top - nats > ROUNDING, top - nats, 0)

@@ -9,6 +9,7 @@ from fractions import Fraction
 from opaque_ros.games import Bonus, ChanceGame, HumanModel
 
 
+@functools.cache
 def fraction(number):
     return Fraction(number).limit_denominator(10**6)
 
@@ -24,11 +25,13 @@ class BruteForce:
         self.best = functools.cache(self._best)
         self.learn = functools.cache(self._learn)
         self.chances = functools.cache(self._chances)
+        self.robots = functools.cache(self._robots)
+        self._ways_of = functools.cache(lambda *move: list(self._ways(*move)))
 
     def humans(self, state):
         return [action for action in self.game.human_actions if action in self.game.human_can(state)]
 
-    def robots(self, state):
+    def _robots(self, state):
         return [[a for a in t.actions if a in self.game.robot_can(state, t.name)] for t in self.game.robot_types]
 
     def is_over(self, step, state):
@@ -91,9 +94,13 @@ class BruteForce:
         return outcome[0], self.learn(state, belief, assigned, seen, tuple(own[outcome] for own in of_each))
 
     def ways(self, place, human, assigned, i):
-        """Each chance, outcome and next place of one type."""
-        for outcome, chance in self.chances(place[0], human, assigned[i], i).items():
-            yield chance, outcome, self.after(place, human, assigned, assigned[i], outcome)
+        """Each chance, outcome and next place of one type. Only a Bayesian human minds what the others are given."""
+        bayesian = self.game.human.model is HumanModel.BAYESIAN
+        return self._ways_of(place, human, assigned if bayesian else None, assigned[i], i)
+
+    def _ways(self, place, human, assigned, robot, i):
+        for outcome, chance in self.chances(place[0], human, robot, i).items():
+            yield chance, outcome, self.after(place, human, assigned, robot, outcome)
 
     def _best(self, step, place):
         """The value, and every optimal joint action in tie-breaking order."""
