@@ -21,7 +21,7 @@ def edited(tmp_path):
 
 
 def test_the_built_in_games_are_the_shipped_files():
-    assert sorted(path.stem for path in shipped("config", "games").iterdir()) == sorted(BUILT_IN)
+    assert sorted(path.stem for path in shipped("config", "games").iterdir()) == sorted([*BUILT_IN, "handover"])
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
