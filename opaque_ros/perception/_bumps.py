@@ -7,7 +7,7 @@ import numpy as np
 
 from opaque_ros.perception._pixels import Array, Image, brightest
 
-_FEWEST, _MOST = 6, 50
+FEWEST_LANDMARKS, _MOST = 6, 50
 """How many landmarks it takes to say anything, and how many are kept."""
 _CONTRAST, _QUALITY, _SPACING = 12, 0.015, 1 / 24
 """A landmark has this contrast in grey levels, this share of the best one's sharpness, and this room in widths."""
@@ -57,7 +57,7 @@ def look_alike(first: Image, second: Image) -> bool:
 
 def have_moved(landmarks: Array, before: Image, now: Image, changed: Array) -> bool:
     """Whether the camera moved or was covered between two thumbnails, which differ where `changed` says."""
-    if len(landmarks) < _FEWEST:
+    if len(landmarks) < FEWEST_LANDMARKS:
         return False
     columns, rows = landmarks.astype(int).T
     still = cv2.blur(changed, _ROUND_IT)[rows, columns] < _UNTOUCHED
@@ -88,10 +88,10 @@ def _track(landmarks: Array, first: Array, second: Array, guess: Sequence[float]
 
 
 def _move_alike(landmarks: Array, starts: Array, ends: Array, shape: Sequence[int]) -> bool:
-    if len(starts) < _FEWEST:
+    if len(starts) < FEWEST_LANDMARKS:
         return False
     motion, agree = cv2.estimateAffinePartial2D(starts, ends, ransacReprojThreshold=_SAME_MOTION)
-    if motion is None or np.count_nonzero(agree) < max(_FEWEST, _AGREEING * len(landmarks)):
+    if motion is None or np.count_nonzero(agree) < max(FEWEST_LANDMARKS, _AGREEING * len(landmarks)):
         return False
     # An arm's corners move alike too, but they lie close together.
     huddled = (np.ptp(starts[agree.ravel() > 0], axis=0) < _HUDDLE * np.array(shape[::-1])).all()

@@ -54,8 +54,12 @@ _SAME_ROW = 0.15
 
 
 class Fixity(enum.Enum):
-    """What is known of the camera. Each value is the cost of supposing it nearer or further, and anywhere at all."""
+    """What is known of the camera. Each value is the cost of supposing it nearer or further, and anywhere at all.
 
+    It is `WATCHED` while the background's landmarks show that it has not moved.
+    """
+
+    WATCHED = math.inf, math.inf
     IN_PLACE = 4.5, 4.5
     SAME_VIEW = 1.5, 4.5
     MOVED = 0.7, 0.7
@@ -123,9 +127,9 @@ class _Candidates:
             (views.pitch, views.focal, own, views.cost[:, None] + any_size + slid),
             (pitch, focal, borrowed, normalised(cost + views.cost[borrowed])[:, None] + any_size + elsewhere),
         ]
-        moved = fixity is Fixity.MOVED
-        pitch, focal, view, cost = (np.concatenate(parts) for parts in zip(*groups[moved:], strict=True))
-        return cls(pitch, focal, view, cost, 0 if moved else len(own))
+        tried = {Fixity.WATCHED: groups[:1], Fixity.MOVED: groups[1:]}.get(fixity, groups)
+        pitch, focal, view, cost = (np.concatenate(parts) for parts in zip(*tried, strict=True))
+        return cls(pitch, focal, view, cost, 0 if fixity is Fixity.MOVED else len(own))
 
 
 class Counter:

@@ -18,8 +18,9 @@ _CORNERS = np.array([0.01, 0.07, 0.15, 0.24, 0.36, 0.5, 0.64, 0.76, 0.85, 0.93],
 _CORNER_ODDS = np.array([0.2, 0.08, 0.06, 0.07, 0.08, 0.08, 0.08, 0.07, 0.06, 0.08], np.float32)
 _SQUARE_TO_THE_TABLE = 0.2
 """People tend to set a block square to the camera, or to its axis. Off that axis, it then shows a side."""
-_LOG_SIDES = np.log(np.hypot(_CORNERS, 1 - _CORNERS))
-"""The side of a block with its corner there, for its width."""
+_LOG_SIDES, _SIDE_OF_CORNER = np.unique(np.log(np.hypot(_CORNERS, 1 - _CORNERS)).round(4), return_inverse=True)
+"""The side of a block with its corner there, for its width. A turn to the left gives the same as one to the right."""
+_SAME_SIDE = np.eye(len(_LOG_SIDES))[_SIDE_OF_CORNER]
 SHORTEST_SIDE = 0.5**0.5
 _ALLOWED = np.log([0.93 * SHORTEST_SIDE, 1.1]).tolist()
 """The logs of the sides that are tried, for a tower's usual width."""
@@ -38,6 +39,8 @@ _WIDTH_NOISE, _WIDTH_PIXELS = 0.018, 0.65
 """One standard deviation of a block's width: a fraction, and a part in pixels."""
 _ODD_WIDTH = 3e-4
 """The likelihood of a width that fits no turn, as when a face is lost in shadow."""
+_NEGLIGIBLE = np.float32(-30)
+"""A log likelihood that counts for nothing beside that."""
 _WIDTH_SCATTER = 0.025
 """The least that the widths of one tower's blocks differ, as a fraction."""
 _EVEN = 0.04
@@ -99,8 +102,8 @@ class _End:
             return True, _ODDS_IF_EVEN
         return False, _ODDS_BY_STEP[steps.argmax()]
 
-    def cost(self, cameras: Cameras, foot: float, side: Array) -> Array:
-        """By camera and by `side`, which is in pixels at the row `foot`. The turn is summed out."""
+    def likelihood(self, cameras: Cameras, foot: float, log_side: Array) -> Array:
+        """By side and camera, given the log of that side in pixels at the row `foot`. The turn is summed out."""
         noise = _EDGE_NOISE + _EDGE_PIXELS / self.width
         depth = np.abs(cameras.depth(self._edge_row))
         # The squared distance from each template, less what a tilt explains, is a quadratic in the depth.
@@ -111,12 +114,15 @@ class _End:
         misfit = constant + depth * (depth * (scale * (_SIZES - excused * _TILTS**2)) - linear)
         shown = self._aside / cameras.focal[:, 0] / cameras.upright(self._edge_row)[:, 0]
         usual = _USUAL_BY_SQUARE[np.searchsorted(_BETWEEN_CORNERS, shown / (1 + np.abs(shown)) % 1)]
-        odds = (usual * self._odds / (misfit * misfit * misfit)).astype(np.float32)
+        odds = ((usual * self._odds / (misfit * misfit * misfit)) @ _SAME_SIDE).T.astype(np.float32)
 
         spread = _WIDTH_NOISE + _WIDTH_PIXELS / self.width
-        seen = np.log(side * (cameras.upright(self.row) / cameras.upright(foot) / self.width), dtype=np.float32)
-        fits = np.exp((seen - _LOG_SIDES[:, None, None]) ** 2 * np.float32(-0.5 / spread**2)) + np.float32(_ODD_WIDTH)
-        return np.asarray(-np.log(np.einsum("pcs,cp->cs", fits, odds)))
+        growth = np.log(cameras.upright(self.row) / cameras.upright(foot) / self.width, dtype=np.float32).T
+        fits = log_side + (growth - _LOG_SIDES[:, None])[:, None]
+        fits *= fits * np.float32(-0.5 / spread**2)
+        # Far smaller numbers would be denormal, which is slow.
+        np.exp(np.maximum(fits, _NEGLIGIBLE, out=fits), out=fits)
+        return np.asarray(((fits + np.float32(_ODD_WIDTH)) * odds[:, None]).sum(0))
 
 
 class Outline:
@@ -155,5 +161,6 @@ class Outline:
             side[: len(known)] = known
         # Turned blocks scatter the widths; the less they scatter, the more they say about the taper.
         scatter = ((logs - mean) ** 2).sum(1, keepdims=True) / len(self.widths) + _WIDTH_SCATTER**2
-        ends = self._lowest.cost(cameras, self.foot, side) + self._highest.cost(cameras, self.foot, side)
+        log_side = np.log(side.T, dtype=np.float32, order="C")
+        ends = sum(-np.log(end.likelihood(cameras, self.foot, log_side)).T for end in (self._lowest, self._highest))
         return side, (len(self.widths) - 1) / 2 * np.log(scatter) + ends

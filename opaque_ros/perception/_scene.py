@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from opaque_ros.perception._bumps import find_landmarks, have_moved, look_alike
+from opaque_ros.perception._bumps import FEWEST_LANDMARKS, find_landmarks, have_moved, look_alike
 from opaque_ros.perception._colours import OVEREXPOSED, amplified
 from opaque_ros.perception._flicker import evened, find_bands
 from opaque_ros.perception._intruders import edges_of, is_a_thing
@@ -89,6 +89,7 @@ class Scene:
         self._known = ~self.region([] if calibration.empty else [calibration.stand.box], _HIDDEN_MARGIN)
         self._former, self._departed = backdrop.copy(), np.zeros_like(self._known)
         self._landmarks = find_landmarks(backdrop, self._known)
+        self.shows_bumps = len(self._landmarks) >= FEWEST_LANDMARKS
         self._gain_size = backdrop.shape[1] // _GAIN_STRIDE, max(1, backdrop.shape[0] // _GAIN_STRIDE)
 
     def region(self, boxes: list[Box], margin: float = 0.0) -> Array:

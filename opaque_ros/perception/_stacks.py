@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from opaque_ros.perception._colours import Palette, amplified
-from opaque_ros.perception._pixels import Array, Box, Image, brightest, median, square
+from opaque_ros.perception._pixels import Array, Box, Image, median, square
 
 # Lengths are in block widths.
 _SMALLEST = 0.15
@@ -95,14 +95,12 @@ def find_patches(
     # A sparse first look finds the few places that are worth labelling pixel by pixel.
     stride = max(1, round(block_width / _SPARSE))
     # Brightening past the limit of a channel would change hues.
-    peak = float(
-        (np.array([channel.max() for channel in cv2.split(window[::_PEAK_STRIDE, ::_PEAK_STRIDE])]) * gain).max()
-    )
+    peak = float((np.array([channel.max() for channel in cv2.split(_every(_PEAK_STRIDE, window))]) * gain).max())
     if (excess := min(peak / 255, gain.max())) > 1:
         gain = gain / excess
-    sparse = palette.label(amplified(window[::stride, ::stride], gain))
+    sparse = palette.label(amplified(_every(stride, window), gain))
     if within is not None:
-        sparse &= within[::stride, ::stride]
+        sparse &= _every(stride, within)
     coloured = cv2.morphologyEx((sparse > 0).view(np.uint8), cv2.MORPH_OPEN, square(3))
     found = []
     for contour in cv2.findContours(cv2.dilate(coloured, square(5)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
@@ -115,7 +113,8 @@ def find_patches(
         labels = palette.label(part) & shore[: part.shape[0], : part.shape[1]]
         if within is not None:
             labels &= within[area]
-        vividness = brightest(part) - ~brightest(~part)
+        blue, green, red = cv2.split(part)
+        vividness = cv2.subtract(cv2.max(cv2.max(blue, green), red), cv2.min(cv2.min(blue, green), red))
         for label in np.flatnonzero(np.bincount((sparse[near] & island).ravel())[1:] * stride**2 > smallest / 2) + 1:
             mask = labels == label
             # Cameras blur colour more than brightness, so a faint fringe of it lies round each block.
@@ -123,6 +122,13 @@ def find_patches(
                 mask &= vividness > int(_FRINGE * usual)
             found += pieces_of(mask.view(np.uint8), int(label) - 1, (x * stride, y * stride), block_width)
     return found
+
+
+def _every(stride: int, image: Image) -> Image:
+    """`image[::stride, ::stride]`, copied several times quicker than numpy would."""
+    size = -(-image.shape[1] // stride), -(-image.shape[0] // stride)
+    scaling = np.array([[stride, 0, 0], [0, stride, 0]], float)
+    return cv2.warpAffine(image, scaling, size, flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
 
 
 def pieces_of(mask: Array, family: int, corner: tuple[int, int], block_width: float) -> list[Patch]:

@@ -115,9 +115,8 @@ class TowerReader:
             return Reading(sure=True, loose=self._loose(survey, None))
         across, down = offset_of(stack, survey, self._calibration.stand)
         if backdrop is not None or abs(down) + _SIDEWAYS * abs(across) < _ON_THE_SPOT or not self._has_moved(image):
-            return self._read_stack(
-                survey, stack, Viewpoint(Fixity.IN_PLACE, earlier=_ruler(earlier, survey)), strangers
-            )
+            fixity = Fixity.WATCHED if backdrop is not None and self._scene.shows_bumps else Fixity.IN_PLACE
+            return self._read_stack(survey, stack, Viewpoint(fixity, earlier=_ruler(earlier, survey)), strangers)
         # Blocks that lie in rows, seen from above, look like towers side by side.
         if any(_are_close(patch, other) for patch in stack.patches[1:] for other in survey.others(stack)):
             return _unsure(NotSure(Reason.CAMERA_MOVED))
@@ -174,7 +173,7 @@ class TowerReader:
     ) -> Reading:
         window, stand = survey.window, self._calibration.stand
         column, loose = Column.of(stack, window.pixels), self._loose(survey, stack)
-        in_place = viewpoint.fixity is Fixity.IN_PLACE
+        in_place = viewpoint.fixity in (Fixity.WATCHED, Fixity.IN_PLACE)
         width = stand.block_width / window.step if in_place else stack.patches[0].width
         try:
             runs = name_runs(stack, column, self._palette, survey.gain)
