@@ -20,7 +20,7 @@ STEADY_SECONDS = 0.3
 FROZEN_SECONDS = 1.0
 _RESTLESS_SECONDS = 2.0
 """How long readings may keep changing before that is a doubt in itself."""
-_REREAD_SECONDS, _IDLE_REREAD_SECONDS = 0.25, 1.0
+_REREAD_SECONDS, _IDLE_REREAD_SECONDS = 0.25, 2.0
 """How long a reading is kept while nothing stirs: so that two must agree before one is vouched for, and otherwise."""
 _STIR = 16
 """The change in grey levels, anywhere in line with the tower, that calls for a new reading."""
@@ -31,7 +31,7 @@ _FROZEN_ROWS = 60
 _ROUNDING = 1e-6
 
 # Lengths are in block widths.
-_IN_LINE = 2.0
+_IN_LINE = 1.5
 """How far to each side of the tower a change calls for a new reading at once."""
 _SWAY = 0.1
 """How far an end of a steady tower may move, beyond one pixel."""
