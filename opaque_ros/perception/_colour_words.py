@@ -53,7 +53,8 @@ def question_about(calibration: Calibration, listed: Sequence[str]) -> Question 
         odd = {old: new for old, new in zip(names, better, strict=True) if old != new}
     if not odd:
         return None
-    looks = ", and ".join(f"the block listed as {name} looks {word}" for name, word in odd.items())
+    lowest, highest = next(iter(odd)), next(reversed(odd))
+    looks = ", and ".join(f"the block listed as {name} looks {odd[name]}" for name in dict.fromkeys((lowest, highest)))
     return Question(f"{looks}. Blocks are listed from the bottom up.", better)
 
 

@@ -32,9 +32,7 @@ def cut_out(window: Window, box: Box) -> Array:
         # Its colour models start from random centres, and a picture must always read the same.
         cv2.setRNGSeed(1)
         cv2.grabCut(small, marks, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), _ROUNDS, cv2.GC_INIT_WITH_MASK)
-    found = cv2.resize((marks == cv2.GC_PR_FGD) * np.uint8(255), part.shape[1::-1])
+    found = cv2.resize((marks == cv2.GC_PR_FGD).astype(np.float32), part.shape[1::-1]) >= 0.5
     mask = np.zeros(window.pixels.shape[:2], np.uint8)
-    mask[top:bottom, left:right] = cv2.morphologyEx(
-        cv2.compare(found, np.array(127), cv2.CMP_GT), cv2.MORPH_CLOSE, square(3)
-    )
+    mask[top:bottom, left:right] = cv2.morphologyEx(found.view(np.uint8) * 255, cv2.MORPH_CLOSE, square(3))
     return mask

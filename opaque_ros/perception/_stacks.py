@@ -50,8 +50,10 @@ class Patch:
 
     @functools.cached_property
     def width(self) -> float:
-        """Of a typical row."""
-        return float(median(self.sides[1] - self.sides[0]))
+        """Of the row that a typical pixel is in, so that a sliver of top face beside the next block hardly counts."""
+        spans = np.sort(self.sides[1] - self.sides[0])
+        areas = spans.cumsum()
+        return float(spans[areas.searchsorted(areas[-1] / 2)])
 
     @functools.cached_property
     def roof(self) -> tuple[float, float]:
