@@ -31,6 +31,8 @@ _BEYOND = 0.4
 """How far past an end of the tower to look for the middle of another block."""
 _ROOM_FOR_A_BLOCK = 0.33
 """A box that leaves this much over at one end may hold a block that was not found."""
+_ROOM_FOR_A_TOP_BLOCK = 0.7
+"""With this much over, even what looked like a top face may have been a seam."""
 _OVERHANG = 0.5, 0.3
 """How far a tower may stick out of a tight box: above, where a top face may have been left out, and below."""
 _IN_LINE, _LIKE_A_BLOCK = 0.75, (0.7, 1.6)
@@ -104,6 +106,16 @@ def goes_on(stack: Stack, box: Box, strangers: Strangers, open_top: bool) -> Rea
     if strangers.is_block_at(*above, open_top) or (strangers.is_block_at(*below) and not strangers.is_image(*below)):
         return Reason.BEYOND_BOX
     return None
+
+
+def check_ends(stack: Stack, box: Box, strangers: Strangers) -> None:
+    """Raise `NotSure` if the room may have hidden the top block of `stack`, or made up its lowest."""
+    top, bottom = stack.patches[-1], stack.patches[0]
+    spare_above = (top.roof[1] - strangers.window.inward(*box[:2])[1]) / top.width
+    if spare_above > _ROOM_FOR_A_TOP_BLOCK and not strangers.is_featureless(*_beyond(stack)[0]):
+        raise NotSure(Reason.UNFILLED_BOX)
+    if len(stack.patches) > 1 and strangers.is_image(bottom.sole[0], sum(stack.rows[:2]) / 2, bottom.width):
+        raise NotSure(Reason.REFLECTION)
 
 
 def check_whole(stack: Stack, others: list[Patch], strangers: Strangers, open_top: bool) -> None:

@@ -66,6 +66,7 @@ class Reason(enum.Enum):
         "Something that is not a known block is under the tower, or in front of its foot.",
         "Clear the table in front of it, and cover a glossy one with a matt sheet.",
     )
+    REFLECTION = "The lowest block may be only an image in the table.", "Cover the table with a matt sheet."
     CAMOUFLAGE = (
         "Something behind the tower looks like its top block.",
         "Move things of a block's colour out of the line behind the tower.",

@@ -9,7 +9,7 @@ import numpy as np
 from opaque_ros.perception._colours import CUT_OUT_PIXEL, Palette, amplified, balance, bgr, white_of
 from opaque_ros.perception._counting import Block, Counter, Fixity, Viewpoint
 from opaque_ros.perception._cutout import cut_out
-from opaque_ros.perception._doubts import check_colours, check_in_view, check_shapes, check_whole, goes_on
+from opaque_ros.perception._doubts import check_colours, check_ends, check_in_view, check_shapes, check_whole, goes_on
 from opaque_ros.perception._outline import Outline
 from opaque_ros.perception._pixels import Array, Box, Image, box_within, size_of
 from opaque_ros.perception._placing import offset_of, stack_in_place
@@ -185,6 +185,8 @@ class TowerReader:
                 check_whole(stack, survey.others(stack), strangers, blocks[-1].open_top)
             elif reason := goes_on(stack, box, strangers, blocks[-1].open_top):
                 raise NotSure(reason)
+            else:
+                check_ends(stack, box, strangers)
         except NotSure as doubt:
             return _unsure(doubt, tuple(window.outward(*patch.box) for patch in stack.patches), loose)
         x, y = stack.foot if box else window.inward(*stand.foot)

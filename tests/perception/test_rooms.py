@@ -114,3 +114,10 @@ def test_a_glow_in_a_blocks_colour_round_the_box_is_left_out(table):
 def test_the_reported_pictures_calibrate_and_read(shared, name, blocks):
     image = cv2.imread(str(shared / "cases" / f"{name}.png"))
     assert TowerReader(calibrate(image, blocks, (295, 288, 345, 400))).read(image).blocks == blocks
+
+
+def test_a_box_with_room_for_a_block_that_blends_in_is_not_sure(table):
+    reader, blocks = TowerReader(table.calibration()), ("green", "red", "red")
+    image = furnished(table, blocks, (120, 118, 115), (0, 200, 640, 340))
+    image[250:310, 300:340] = 95, 98, 100
+    assert reader.read(image, table.box((*blocks, "blue"))).cause is Reason.UNFILLED_BOX
