@@ -1,4 +1,4 @@
-"""Measures the running system in MuJoCo at real time: how soon the arm stops, and whether its path tells its type.
+"""Measures the running system in MuJoCo at real time: whether the arm's path or timing tells its type.
 
 python benchmarks/moveit_motion.py [--planner embedded] [--rig FILE]
 """
@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from sensor_msgs.msg import JointState
 
 from opaque_ros._files import shipped
-from opaque_ros.arm.driven import AT_REST
+from opaque_ros.arm.interface import AT_REST
 from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.clients.scripted import rounds_scored, start_tower
@@ -56,23 +56,10 @@ def trace(remote: Remote, recorder: Recorder, kinematics: Kinematics, robot_type
     return path, np.diff(rows[:, 1])[rows[1:, 2] > AT_REST].sum()
 
 
-def stop_delay(remote: Remote, recorder: Recorder) -> tuple[float, float]:
-    """Wall-clock and simulated seconds from calling `stop` at speed until no joint moves again."""
-    remote.wait("the arm to be at speed", lambda: recorder.rows[-1][2] > 0.3, 120)
-    called, stamp, first = time.monotonic(), recorder.rows[-1][1], len(recorder.rows) - 1
-    remote.trigger("stop")
-    remote.wait("a second to pass", lambda: recorder.rows[-1][1] > stamp + 1)
-    rows = np.array(recorder.rows[first:])
-    still = rows[np.flatnonzero(rows[:, 2] > AT_REST)[-1] + 1]
-    remote.wait("resume", lambda: remote.trigger("resume")[0])
-    return still[0] - called, still[1] - stamp
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--planner", default="moveit")
     parser.add_argument("--rig", default="simulation")
-    parser.add_argument("--stops", type=int, default=20)
     arguments = parser.parse_args()
     rig = load_rig(arguments.rig)
     with tempfile.TemporaryDirectory() as name:
@@ -85,12 +72,6 @@ def main() -> None:
             )
             apart = max(KDTree(one).query(other)[0].max(), KDTree(other).query(one)[0].max())
             print(f"confused and capable: paths within {1000 * apart:.2f} mm; moving {first:.2f} s and {second:.2f} s")
-            begin_turn(remote, "capable")
-            delays = 1000 * np.array([stop_delay(remote, recorder) for _ in range(arguments.stops)])
-            for clock, column in zip(("wall-clock", "simulated"), delays.T, strict=True):
-                print(
-                    f"{len(column)} stops, {clock}: still after {np.median(column):.0f} ms, at worst {column.max():.0f}"
-                )
 
 
 if __name__ == "__main__":

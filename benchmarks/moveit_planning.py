@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 
-from opaque_ros.arm.route import plan_route
+from opaque_ros.arm.route import plan_route, runs_of
 from opaque_ros.arm.stacking import every_job
 from opaque_ros.nodes.hardware.planners import make_planner
 from opaque_ros.rig import load_rig
@@ -21,7 +21,7 @@ def main() -> None:
         planner, rows = make_planner(rig, name), []
         for legs in routes:
             wall, cpu = time.perf_counter(), time.process_time()
-            plans = planner.plan(legs)
+            plans = planner.motions(runs_of(legs))
             rows.append((time.perf_counter() - wall, time.process_time() - cpu, sum(plan.times[-1] for plan in plans)))
         figures = zip(("wall", "CPU", "motion"), np.median(rows, axis=0), np.max(rows, axis=0), strict=True)
         print(f"{name:<9}", ", ".join(f"{what} {median:.2f} / {worst:.2f}" for what, median, worst in figures))

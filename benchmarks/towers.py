@@ -39,7 +39,7 @@ class Stopwatch:
     def __init__(self, remote, tower_x):
         self.turns, self._tower_x, self._hand_near = [], tower_x, False
         remote.node.subscribe(messages.TRUTH, self._see_hand)
-        remote.node.create_subscription(JointState, "joint_states", self._see_joints, 50)
+        remote.node.create_subscription(JointState, "simulator/joint_states", self._see_joints, 50)
 
     def _see_hand(self, truth):
         near = truth.hand.x < self._tower_x + HAND_CLEAR
@@ -71,10 +71,12 @@ def is_right(reward, standing, algorithm, robot_type, human):
 
 def random_towers(arguments):
     right, offsets = 0, []
+    simulator, arm = {"speed": arguments.speed, "controllers": arguments.controllers}, {"planner": arguments.planner}
     with tempfile.TemporaryDirectory() as folder:
-        nodes = simulated_nodes("simulation", Path(folder) / "log.sqlite", {"speed": arguments.speed}, {}, {"port": 0})
+        nodes = simulated_nodes(arguments.rig, Path(folder) / "log.sqlite", simulator, arm, {"port": 0})
         with local_rig(nodes, Path(folder)) as (remote, _):
             watch = Stopwatch(remote, load_rig("simulation").tower.x)
+            remote.request(messages.ScaleSpeed, arguments.scaling)
             for seed in range(arguments.seed, arguments.seed + arguments.towers):
                 algorithm, robot_type, human = draw_tower(seed)
                 table = shipped("policies", f"tower-{algorithm}.json")
@@ -92,7 +94,8 @@ def random_towers(arguments):
     turns = [turn for turn in watch.turns if "began" in turn]
     print(f"Standing and scored correctly: {right} of {arguments.towers}")
     print(f"Robot's block from the tower's position: at most {1000 * max(offsets):.2f} mm")
-    print(f"Hand leaving to arm moving: at most {max(turn['began'] - turn['left'] for turn in turns):.2f} s")
+    reactions = sorted(turn["began"] - turn["left"] for turn in turns)
+    print(f"Hand leaving to arm moving: median {reactions[len(reactions) // 2]:.2f} s, at most {reactions[-1]:.2f} s")
     print(f"Robot's turn: at most {max(turn['ended'] - turn['began'] for turn in turns):.2f} s of simulated time")
 
 
@@ -123,6 +126,10 @@ if __name__ == "__main__":
     parser.add_argument("--towers", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--speed", type=float, default=6.0)
+    parser.add_argument("--planner", default="embedded")
+    parser.add_argument("--controllers", default="simulated")
+    parser.add_argument("--scaling", type=float, default=1.0, help="the arm controller's speed scaling")
+    parser.add_argument("--rig", default="simulation")
     parser.add_argument("--process", action="store_true")
     options = parser.parse_args()
     whole_process() if options.process else random_towers(options)

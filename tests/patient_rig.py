@@ -1,4 +1,4 @@
-"""Rig files for tests of MoveIt and Gazebo, which can keep two cores busy for longer than a heartbeat."""
+"""Rig files for tests that start the nodes as a user does, and so cannot drive their watchdogs."""
 
 import importlib.util
 from pathlib import Path
@@ -17,7 +17,7 @@ def needs(*modules):
 def patient_rig(folder: Path, **limits) -> str:
     text = shipped("config", "rigs", "simulation.yaml").read_text()
     text = with_value(text, ("calibration",), str(shipped("config", "calibrations", "mujoco.yaml")))
-    for name, value in {"heartbeat": 4.0, "camera_silence": 5.0, **limits}.items():
+    for name, value in {"heartbeat": 20.0, "camera_silence": 20.0, "camera_delay": 20.0, **limits}.items():
         text = with_value(text, ("limits", name), str(value))
     (folder / "rig.yaml").write_text(text)
     return str(folder / "rig.yaml")

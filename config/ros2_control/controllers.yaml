@@ -2,8 +2,6 @@
 /**/controller_manager:
   ros__parameters:
     update_rate: 100  # Hz
-    overruns:
-      print_warnings: false
     joint_state_broadcaster:
       type: joint_state_broadcaster/JointStateBroadcaster
     panda_arm_controller:

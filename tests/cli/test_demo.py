@@ -6,12 +6,13 @@ import pytest
 
 from opaque_ros.cli.main import main
 from tests.browsing import keep_picture
+from tests.patient_rig import patient_rig
 from tests.running_command import running
 
 
 def test_a_scripted_tower_is_reported_and_pictured_and_leaves_no_process(tmp_path):
     words = ("--play", "Red, blue,red", "--algorithm", "transparent", "--robot-type", "capable", "--speed", 5)
-    with running("demo", *words, "--json", "--output", "out", cwd=tmp_path) as demo:
+    with running("demo", *words, "--rig", patient_rig(tmp_path), "--json", "--output", "out", cwd=tmp_path) as demo:
         demo.expect("(Display): http://127.0.0.1")
         nodes = demo.nodes()
         (tower,) = json.loads(demo.stdout.read())["towers"]
@@ -38,7 +39,7 @@ def test_ending_the_demo_ends_every_node(tmp_path, monkeypatch, number, code):
 
 def test_a_visitor_picks_blocks_guesses_and_is_told_why(page, tmp_path):
     words = ("--interactive", "--algorithm", "transparent", "--robot-type", "capable", "--speed", 4)
-    with running("demo", *words, cwd=tmp_path) as demo:
+    with running("demo", *words, "--rig", patient_rig(tmp_path), cwd=tmp_path) as demo:
         page.set_default_timeout(90_000)
         page.goto(url := demo.expect(r"Display: (\S+)"))
         for number, block in enumerate(("red", "yellow", "yellow"), 1):
@@ -65,6 +66,7 @@ def test_a_visitor_picks_blocks_guesses_and_is_told_why(page, tmp_path):
         (["--play", "red,red"], "names 2 blocks; this tower takes 3"),
         (["--robot-type", "clever"], "unknown robot type 'clever'"),
         (["--speed", "0"], "--speed must be above 0"),
+        (["--controllers", "ros2_control", "--speed", "2"], "the speed must be 1, not 2"),
         (["--table", "absent.json"], "absent.json: No such file"),
     ],
 )

@@ -117,6 +117,17 @@ def test_the_simulation_builds_a_tower_in_gazebo_through_moveit_and_exits_cleanl
     assert clean_exits(launch) == ["arm", "display", "perception", "play", "scoring", "simulator", "trial"]
 
 
+@needs("moveit", "controller_manager")
+@pytest.mark.parametrize("simulator", ["mujoco", pytest.param("gazebo", marks=needs("gz"))])
+def test_the_simulation_builds_a_tower_under_real_controllers_and_exits_cleanly(workspace, tmp_path, simulator):
+    choices = [f"rig:={patient_rig(tmp_path)}", f"simulator:={simulator}", "controllers:=ros2_control", "report:=007"]
+    with workspace.launch("sim.launch.py", *choices) as launch:
+        assert launch.wait(900) == 0
+    (tower,) = json.loads((tmp_path / "007").read_text())["towers"]
+    assert (tower["standing"], tower["reward"]) == (["yellow", "red", "yellow", "red", "red", "red"], -3)
+    assert {"ros2_control", "spawner", "arm", "simulator"} < set(clean_exits(launch))
+
+
 @needs("moveit")
 def test_a_trial_survives_its_arm_node_on_remapped_hardware(workspace, tmp_path):
     rig, where = patient_rig(tmp_path), f"__ns:={workspace.namespace}"
