@@ -77,6 +77,12 @@ def test_bad_options_give_one_message_before_anything_starts(capsys, words, mess
     assert message in error
 
 
+def test_real_controllers_that_are_not_installed_are_named(capsys, monkeypatch):
+    monkeypatch.setenv("AMENT_PREFIX_PATH", "")
+    assert main(["demo", "--json", "--controllers", "ros2_control"]) == 2
+    assert "need the package controller_manager" in capsys.readouterr().err
+
+
 def test_an_unreachable_supply_is_refused_by_file_and_position(edited_rig, tmp_path):
     with running(
         "demo", "--json", "--rig", edited_rig("{x: 0.21, y: 0.39}", "{x: 0.21, y: 1.4}"), cwd=tmp_path

@@ -52,7 +52,7 @@ class ActionHardware(TopicHardware):
 
     def brake(self) -> None:
         """The goal is left to end with the brake. A cancel would race it, and step the arm backwards."""
-        if self._goal and self._goal.action is self._follower:
+        if self._goal:
             self._goal.wanted = False
         super().brake()
 
@@ -95,18 +95,18 @@ class _Goal:
 
     def __init__(self, action: _Action, request: Any, if_late: Callable[[], None]) -> None:
         self.wanted, self.in_flight, self.failure = True, False, ""
-        self.action, self._request, self._if_late = action, request, if_late
+        self._action, self._request, self._if_late = action, request, if_late
         self._rejected = self._ended = False
 
     def send(self) -> None:
         if self.wanted:
             self.in_flight = True
-            self.action.client.send_goal_async(self._request).add_done_callback(self._answered)
+            self._action.client.send_goal_async(self._request).add_done_callback(self._answered)
 
     def ended(self) -> bool:
         if self._rejected:
-            raise ControllerLost(f"the goal was rejected by {self.action.name}; is its controller active?")
-        if not self._ended and (absence := self.action.absence()):
+            raise ControllerLost(f"the goal was rejected by {self._action.name}; is its controller active?")
+        if not self._ended and (absence := self._action.absence()):
             raise ControllerLost(absence)
         return self._ended
 
