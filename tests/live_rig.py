@@ -7,7 +7,6 @@ import json
 import os
 import signal
 import urllib.request
-from collections import Counter
 from contextlib import contextmanager
 
 import numpy as np
@@ -15,6 +14,7 @@ import psutil
 from diagnostic_msgs.msg import DiagnosticArray
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
 from opaque_ros._files import shipped
@@ -22,6 +22,7 @@ from opaque_ros.arm._stopping import is_stop
 from opaque_ros.nodes.clients.scripted import rounds_scored, start_tower
 from opaque_ros.nodes.hardware._brake import ARM_MOTION, TRIAL_MOTION
 from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell._polling import Polled
 from opaque_ros.nodes.shell.conversions import read_trajectory, seconds, time_message
 from opaque_ros.nodes.shell.messages import CauseMishap, Mishap
 from opaque_ros.nodes.starting.local import local_rig
@@ -45,12 +46,12 @@ class LiveRig:
         self.rig = load_rig("simulation")
         self.time, self.speed, self.angles = 0.0, 0.0, np.zeros(7)
         self.readings, self.stops, self._braked = [], [], False
-        self._heard, self._watchdog_time = Counter(), 0.0
+        self._heard, self._watchdog_time = set(), 0.0
         node = remote.node
         self._watchdogs = node.create_publisher(Clock, WATCHDOGS, 1)
         node.create_subscription(JointState, joints, self._hear, 1000)
-        node.create_subscription(DiagnosticArray, "diagnostics", self._hear_beat, 10)
-        node.subscribe(messages.SIGHT, lambda _: self._heard.update(["camera"]))
+        self._beats = Polled(node, DiagnosticArray, "diagnostics", 50)
+        self._sights = Polled(node, String, messages.SIGHT.name)
         for topic in (ARM_MOTION, TRIAL_MOTION):
             node.create_subscription(JointTrajectory, topic, self._hear_motion, 10)
 
@@ -60,8 +61,10 @@ class LiveRig:
         self.readings.append((self.time, self.angles, np.array(state.velocity)[order]))
         self.speed = np.abs(self.readings[-1][2]).max()
 
-    def _hear_beat(self, beat):
-        self._heard.update(status.name.removeprefix("opaque/") for status in beat.status)
+    def _have_heard(self, awaited):
+        self._heard.update(beat.status[0].name.removeprefix("opaque/") for beat, _ in self._beats.take())
+        self._heard.update("camera" for _ in self._sights.take())
+        return self._heard >= set(awaited)
 
     def _hear_motion(self, message):
         self._braked = is_stop(motion := read_trajectory(message))
@@ -84,8 +87,9 @@ class LiveRig:
         ]
         awaited = running + ["camera"] * (camera and {"simulator", "perception"} <= set(running))
         for _ in range(300):
+            self._have_heard([])
             self._heard.clear()
-            self.remote.wait(f"a word from {awaited}", lambda: done() or all(self._heard[each] for each in awaited))
+            self.remote.wait(f"a word from {awaited}", lambda: done() or self._have_heard(awaited))
             if done():
                 return
             self._watchdog_time += 0.1

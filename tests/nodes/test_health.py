@@ -1,20 +1,55 @@
 from types import SimpleNamespace
 
+import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
-from opaque_ros.nodes.shell.health import Peers
+from opaque_ros.nodes.shell import health
+from opaque_ros.nodes.shell.health import Peers, Silence
 
 
-def test_a_restarted_arm_is_not_ready_until_its_own_status_has_come():
-    listeners = []
-    peers = Peers(SimpleNamespace(create_subscription=lambda *given: listeners.append(given[2])), ["arm"], 60)
+@pytest.fixture
+def beat(monkeypatch):
+    """Queues a node's heartbeat for any `Peers`."""
+    queue = []
 
-    def beat(run):
-        listeners[0](DiagnosticArray(status=[DiagnosticStatus(name="opaque/arm", hardware_id=run)]))
-        return peers.unready()
+    def take():
+        taken, queue[:] = list(queue), []
+        return taken
 
+    monkeypatch.setattr(health, "Polled", lambda *_: SimpleNamespace(take=take))
+    return lambda role, run="": queue.append(
+        (DiagnosticArray(status=[DiagnosticStatus(name=f"opaque/{role}", hardware_id=run)]), 0.0)
+    )
+
+
+def test_a_restarted_arm_is_not_ready_until_its_own_status_has_come(beat):
+    peers = Peers(None, ["arm"], 60)
     peers.expect("arm", "first")
-    assert beat("first") == ""
-    assert beat("second") == "The arm node is not ready: it is starting"
+    beat("arm", "first")
+    assert peers.unready() == ""
+    beat("arm", "second")
+    assert peers.unready() == "The arm node is not ready: it is starting"
     peers.expect("arm", "second")
-    assert beat("second") == ""
+    beat("arm", "second")
+    assert peers.unready() == ""
+
+
+def test_an_optional_node_is_missed_only_once_it_has_been_heard_and_is_then_named_first(beat):
+    ticks = iter(range(1000))
+    peers = Peers(None, ["perception"], 0.75, optional=["simulator"], clock=lambda: next(ticks))
+    assert "perception" in peers.silent()
+    beat("simulator")
+    assert "simulator" in [peers.silent() for _ in range(6)][-1]
+
+
+def test_a_watcher_that_was_held_up_itself_blames_nobody():
+    now = 0.0
+    silence = Silence(0.75, lambda: now)
+    silence.heard()
+    now = 60.0
+    assert not silence.lapsed
+    lapses = []
+    for _ in range(6):
+        now += 0.1
+        lapses.append(silence.lapsed)
+    assert lapses == [False] * 5 + [True]

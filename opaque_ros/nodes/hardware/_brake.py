@@ -27,6 +27,8 @@ _TRANSIT = 0.012
 _ATTEMPTS = 3
 _TOO_OLD = 0.5
 """Seconds after which the controller's last report is no ground for a brake."""
+_OVERRUN = 0.06
+"""Seconds after its brake's end at which a set-point that still moves has not taken it."""
 _WATCHED = 1.0
 """Seconds for which a stop is watched."""
 
@@ -69,7 +71,11 @@ class Brake:
             self._hear_other()
             if self._watching or self._nothing_to_stop() or self._on_brake():
                 return
-            if brake := self._smooth():
+            brake = self._smooth()
+            self._hear_other()
+            if self._watching:
+                return
+            if brake:
                 self._send(brake)
             else:
                 self.hold()
@@ -127,15 +133,16 @@ class Brake:
         )
 
     def _on_brake(self) -> bool:
-        """Whether the latest trajectory is a brake, and the controller is keeping to it."""
+        """Whether the latest trajectory is a brake, and the controller may yet be stopping by it.
+
+        It may have the other node's instead, sent at the same moment, so only going on after this one's end counts.
+        """
         brake, report = self._motion, self.reports.latest()
         if brake is None or not brake.stamp or report is None or not self.answering:
             return False
-        if report.stamp <= brake.stamp:
+        if report.stamp <= brake.stamp + brake.duration + _OVERRUN:
             return True
-        # Under speed scaling a brake begins a little ahead of the set-point. Only passing it, or leaving it, counts.
-        progress, miss = brake.locate(report.reference)
-        return miss <= ON_PATH or (progress == 0 and report.stamp < brake.stamp + brake.duration)
+        return self.reports.standing() or brake.locate(report.reference)[1] <= ON_PATH
 
     def _smooth(self) -> Trajectory | None:
         """A brake that this process was held up over would be late, so it is worked out again."""

@@ -42,8 +42,7 @@ class Readings:
         """The same object until a newer reading comes."""
         with self._lock:
             for name, topic in self._topics.items():
-                for state, received in topic.take():
-                    self._hear(name, state, received)
+                self._catch_up(name, topic)
             return self._latest
 
     def silence(self, arm_limit: float = SILENCE) -> str:
@@ -75,18 +74,26 @@ class Readings:
             return "the joints do not follow their controller; is the arm held or stopped?"
         return ""
 
-    def _hear(self, topic: str, state: JointState, received: float) -> None:
-        arm, last = self._arm, self._latest
-        velocities = np.nan_to_num(state.velocity).tolist() if state.velocity else [0.0] * len(state.position)
-        known = dict(zip(state.name, zip(state.position, velocities, strict=False), strict=False))
-        if topic == arm.controllers.finger_states and arm.gripper.joints[0] in known:
-            self._finger, self._finger_received = known[arm.gripper.joints[0]], received
-        if topic != arm.controllers.joint_states or not all(name in known for name in arm.joints):
-            return
-        positions, speeds = np.array([known[name] for name in arm.joints]).T
+    def _catch_up(self, name: str, topic: Polled) -> None:
+        """Take the newest word on the arm and on the finger, which may come in different messages."""
+        arm = self._arm
+        arm_due, finger_due = name == arm.controllers.joint_states, name == arm.controllers.finger_states
+        for state, received in topic.newest_first():
+            velocities = np.nan_to_num(state.velocity).tolist() if state.velocity else [0.0] * len(state.position)
+            known = dict(zip(state.name, zip(state.position, velocities, strict=False), strict=False))
+            if finger_due and arm.gripper.joints[0] in known:
+                self._finger, self._finger_received, finger_due = known[arm.gripper.joints[0]], received, False
+            if arm_due and all(joint in known for joint in arm.joints):
+                positions, speeds = np.array([known[joint] for joint in arm.joints]).T
+                self._hear_arm(seconds(state.header.stamp) or received, positions, speeds, received)
+                arm_due = False
+            if not (arm_due or finger_due):
+                return
+
+    def _hear_arm(self, stamp: float, positions: Floats, speeds: Floats, received: float) -> None:
         if not np.isfinite(positions).all():  # ros2_control reports NaN before its hardware is up.
             return
-        stamp = seconds(state.header.stamp) or received
+        last = self._latest
         if last is None or stamp < last.stamp or not np.array_equal(positions, last.positions):
             self._changed = stamp
         self._latest, self._received = Joints(stamp, positions, speeds, *self._finger), received

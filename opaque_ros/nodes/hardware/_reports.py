@@ -89,13 +89,18 @@ class Reports:
         earlier = [report for report in recent if report.stamp <= recent[-1].stamp - _BASELINE]
         return (earlier[-1], recent[-1]) if earlier else None
 
+    def standing(self) -> bool:
+        """Whether the set-point stood."""
+        pair = self.pair()
+        return pair is not None and bool(np.abs(pair[1].reference - pair[0].reference).max() < _STANDING)
+
     def at_rest(self) -> bool:
         """Whether the set-point stood, and the joints with it."""
         if (pair := self.pair()) is None:
             return False
         earlier, latest = pair
         speed = np.abs(latest.measured - earlier.measured).max() / (latest.stamp - earlier.stamp)
-        return bool(np.abs(latest.reference - earlier.reference).max() < _STANDING and speed < AT_REST)
+        return bool(speed < AT_REST) and self.standing()
 
     def _catch_up(self) -> list[Report]:
         with self._lock:

@@ -20,8 +20,8 @@ GRIPPER_TRAJECTORY = "gripper_trajectory"
 
 SETTLING = 0.15
 """Seconds in which a stop takes effect."""
-_POLL = 0.004
-_POLLS = 12
+_POLL = 0.008
+_POLLS = 6
 """In one `read`. Its caller must get to see a stop, even when no reading comes."""
 
 

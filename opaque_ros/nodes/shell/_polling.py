@@ -1,12 +1,13 @@
 """Topics that are read when they are needed. A 1 kHz stream would otherwise take a Python executor's whole time."""
 
 import time
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rclpy.subscription import Subscription
+from rclpy.serialization import deserialize_message
 
 _PACE_WINDOW = 0.5
 """Seconds over which a clock's pace is measured."""
@@ -34,20 +35,22 @@ class Polled:
 
     def take(self) -> list[Taken]:
         """What has come since the last call, oldest first."""
-        return take_from(self._subscription)
+        return list(self.newest_first())[::-1]
 
-
-def take_from(subscription: Subscription) -> list[Taken]:
-    """The messages that wait in a subscription's queue, oldest first. Its callback does not get them."""
-    taken = []
-    with subscription.handle:
-        for _ in range(subscription.qos_profile.depth):
-            if (found := subscription.handle.take_message(subscription.msg_type, False)) is None:
-                break
-            arrival = found[1]["received_timestamp"] * 1e-9  # Some middlewares leave it at 0.
+    def newest_first(self) -> Iterator[Taken]:
+        """The same in reverse. Decoding is what takes the time, and a message that is not asked for is not decoded."""
+        subscription = self._subscription
+        waiting: list[tuple[bytes, dict[str, int]]] = []
+        with subscription.handle:
+            while len(waiting) < subscription.qos_profile.depth:
+                if (found := subscription.handle.take_message(subscription.msg_type, True)) is None:
+                    break
+                waiting.append(found)
+        for encoded, details in reversed(waiting):
+            arrival = details["received_timestamp"] * 1e-9  # Some middlewares leave it at 0.
             waited = max(0.0, time.time() - arrival) if arrival else 0.0
-            taken.append(Taken(found[0], time.monotonic() - waited))
-    return taken
+            received = time.monotonic() - waited
+            yield Taken(deserialize_message(encoded, subscription.msg_type), received)
 
 
 class Pace:

@@ -1,11 +1,13 @@
 """Notices silence: of a stream, and of the other nodes' heartbeats."""
 
+import threading
 import time
 from collections.abc import Callable, Iterable
 
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.qos import QoSProfile
 
-from opaque_ros.nodes.shell._polling import take_from
+from opaque_ros.nodes.shell._polling import Polled
 from opaque_ros.nodes.shell.node import DIAGNOSTICS, JsonNode
 
 CHECK = 0.1
@@ -43,7 +45,7 @@ class Silence:
 
 
 class Peers:
-    """The heartbeats of the nodes in `roles`, and of those in `optional` once they have been heard."""
+    """The heartbeats of the nodes in `roles`, and of those in `optional` once heard. Any thread may ask."""
 
     def __init__(
         self,
@@ -59,7 +61,8 @@ class Peers:
         self._hesitations = {role: Silence(HESITATION) for role in self._silences}
         self._troubles = dict.fromkeys(roles, "")
         self._runs: dict[str, str] = {}
-        self._beats = node.create_subscription(DiagnosticArray, DIAGNOSTICS, self._hear, _BEATS_KEPT)
+        self._beats = Polled(node, DiagnosticArray, DIAGNOSTICS, QoSProfile(depth=_BEATS_KEPT))
+        self._lock = threading.Lock()
 
     def expect(self, role: str, run: str) -> None:
         """Take only this run of a node for ready. A restarted node's heartbeat can arrive before its other topics."""
@@ -76,24 +79,20 @@ class Peers:
 
     def unready(self) -> str:
         """A sentence about the first node that is silent or reports trouble, or nothing."""
-        troubles = self._troubles.copy().items()
+        silent, troubles = self.silent(), self._troubles.copy().items()
         troubled = (f"The {role} node is not ready: {trouble}" for role, trouble in troubles if trouble)
-        return self.silent() or next(troubled, "")
+        return silent or next(troubled, "")
 
     def report(self) -> dict[str, str]:
         """Each node's trouble, which is empty for one that is well."""
-        return self._troubles | dict.fromkeys(self._lapsed(self._silences), "not running")
+        lapsed = dict.fromkeys(self._lapsed(self._silences), "not running")
+        return self._troubles | lapsed
 
     def _lapsed(self, silences: dict[str, Silence]) -> list[str]:
-        def lapsed() -> list[str]:
+        with self._lock:
+            for beat, _ in self._beats.take():
+                self._hear(beat)
             return [role for role, silence in silences.items() if role in self._troubles and silence.lapsed]
-
-        if not lapsed():
-            return []
-        # An executor serves one message of a topic at a time, so on a busy machine the missing beat may be queued.
-        for beat, _ in take_from(self._beats):
-            self._hear(beat)
-        return lapsed()
 
     def _hear(self, beat: DiagnosticArray) -> None:
         for status in beat.status:
