@@ -63,8 +63,8 @@ def test_a_blended_turn_rests_only_to_grip_and_keeps_every_limit_and_clearance(r
         CollisionChecker(rig.arm).check(run[-1], motion.positions)
     carried = tool_path(planner.kinematics, motions[1].positions)
     for end in (carried[0], carried[-1]):
-        near = carried[(np.abs(carried[:, 2] - end[2]) < 0.015) & (np.linalg.norm(carried - end, axis=1) < 0.05)]
-        assert np.abs(near[:, :2] - end[:2]).max() < 5e-4, "a block is lifted and set down vertically"
+        near = carried[(np.abs(carried[:, 2] - end[2]) < 0.01) & (np.linalg.norm(carried - end, axis=1) < 0.05)]
+        assert np.abs(near[:, :2] - end[:2]).max() < 2e-4, "a block is lifted and set down vertically"
 
 
 def test_a_wide_turn_gives_way_to_an_obstacle_inside_its_corner(rig, planner):
