@@ -21,7 +21,7 @@ def _build(bench: Bench) -> list[object]:
     if not calibration and camera != "0":
         raise InputError(f"camera:={camera} needs a calibration:=FILE")
     display = bench.display("guess" if calibration else "tap")
-    nodes = tabletop_nodes(calibration, bench.camera() if camera == "topic" else camera, bench.log(keep=False), display)
+    nodes = tabletop_nodes(calibration, camera, bench.log(keep=False), display, bench.camera())
     options = [f"--table={bench.path('table')}"] if bench["table"] else []
     options += [f"--towers={bench['towers']}"] if bench.read(int, "towers") else []
     return [*bench.nodes(nodes), bench.command("play", "--person=visitors", *options)]

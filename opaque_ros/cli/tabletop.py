@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     eyes.add_argument("--no-camera", action="store_true", help="tap the blocks in on the page")
     parser.add_argument("--camera", metavar="N|FILE", help="a webcam's number (default: 0), or a video file")
     parser.add_argument("--output", type=Path, metavar="DIR", help="keep the event log and the nodes' logs here")
+    parser.add_argument("--save-unsure", type=Path, metavar="DIR", help="keep the frames round each unsure reading")
     _playing.add_arguments(parser)
 
 
@@ -34,8 +35,11 @@ def run(arguments: argparse.Namespace) -> None:
 
     controls = Controls.TAP if arguments.no_camera else Controls.GUESS
     display = {"host": arguments.host, "port": arguments.port, "controls": controls.value}
+    saving = {"save_unsure": str(arguments.save_unsure or "")}
     with _playing.run_folder(arguments.output) as folder:
-        nodes = tabletop_nodes(arguments.calibration, arguments.camera or "0", folder / "events.sqlite", display)
+        nodes = tabletop_nodes(
+            arguments.calibration, arguments.camera or "0", folder / "events.sqlite", display, saving
+        )
         with local_rig(nodes, folder) as (remote, _):
             _playing.say(f"Display: {remote.address}")
             towers = _playing.host_visitors(remote, controls, tables, arguments)

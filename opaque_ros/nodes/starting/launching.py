@@ -60,6 +60,7 @@ def camera_arguments() -> list[DeclareLaunchArgument]:
     return [
         switch("compressed", "read IMAGE/compressed, as suits a camera on another host."),
         switch("reliable", "lose no frames. A camera that publishes best-effort is then not heard at all."),
+        argument("save_unsure", "", "A folder for the frames round each unsure reading. They show whoever is in view."),
     ]
 
 
@@ -102,7 +103,8 @@ class Bench:
         return self.path("log") or ("" if keep else f"{tempfile.mkdtemp(prefix='opaque-')}/events.sqlite")
 
     def camera(self) -> Parameters:
-        return {name: self.read(bool, name) for name in ("compressed", "reliable")}
+        switches = {name: self.read(bool, name) for name in ("compressed", "reliable")}
+        return {**switches, "save_unsure": self.path("save_unsure")}
 
     def study(self) -> Parameters:
         return {"protocol": self.path("protocol"), "console_port": self.read(int, "console_port")}

@@ -82,16 +82,24 @@ def simulated_nodes(
 
 
 def tabletop_nodes(
-    calibration: Path | str | None, camera: str | Parameters, log: Path | str, display: Parameters
+    calibration: Path | str | None,
+    camera: str,
+    log: Path | str,
+    display: Parameters,
+    perception: Parameters | None = None,
 ) -> dict[str, Parameters]:
     """The nodes of a table with no arm.
 
-    `camera` is a webcam's number, a video file, or how to read a topic. It is unused without `calibration`.
+    `camera` is a webcam's number, a video file, or `topic`. It is unused without `calibration`.
     """
     bench = {"rig": "none", "calibration": str(calibration or "")}
     nodes: dict[str, Parameters] = {"trial": {**bench, "log": str(log)}, "scoring": {}, "display": display}
-    if isinstance(camera, str):
-        camera = {"webcam": int(camera)} if camera.isdecimal() else {"video": camera}
     if calibration:
-        nodes["perception"] = {**bench, **camera}
+        nodes["perception"] = {**bench, **_source(camera), **(perception or {})}
     return nodes
+
+
+def _source(camera: str) -> Parameters:
+    if camera == "topic":
+        return {}
+    return {"webcam": int(camera)} if camera.isdecimal() else {"video": camera}
