@@ -76,7 +76,7 @@ class Processes:
     def check(self) -> None:
         """Raise the error of any node that has ended: `InputError` when it refused its input."""
         for role, process in self.running.items():
-            code = process.poll()
+            code = _exit_code(process)
             if code is None or (code == 0 and role in OUTSIDE and OUTSIDE[role].ends):
                 continue
             lines = (self._logs / f"{role}.log").read_text(errors="replace").splitlines()
@@ -99,6 +99,13 @@ class Processes:
                 except subprocess.TimeoutExpired:
                     os.killpg(process.pid, signal.SIGKILL)
                     process.wait()
+
+
+def _exit_code(process: "subprocess.Popen[bytes]") -> int | None:
+    """A Ctrl-C inside `Popen.poll` can leave its lock held, and hang the shutdown. So only an ended one is polled."""
+    if process.returncode is None and os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None:
+        return None
+    return process.poll()
 
 
 def _program(role: str) -> list[str]:
