@@ -70,7 +70,7 @@ class Bench(LiveRig):
                 remote.request(messages.PersonStacks, (draw.choice(["red", "green", "blue", "yellow"]),))
                 remote.wait("the robot's turn", lambda: remote.trial.phase is not Phase.PERSON)
             if remote.within(0.5, lambda: self.speed > 0.1):
-                remote.within(draw.expovariate(1 / 0.9), lambda: False)
+                remote.within(draw.expovariate(1 / 0.7), lambda: False)
                 if remote.trial.pause is None and not self._braked and self.speeds(self.readings[-2:])[1][0] > 0.02:
                     return
 
@@ -80,7 +80,7 @@ class Bench(LiveRig):
         called = self.now()
         interrupt()
         self.await_brake()
-        self.pass_time(0.5)
+        self.pass_time(0.4)
         first = max(0, np.searchsorted([stamp for stamp, _, _ in self.readings], called) - 1)
         stop = measure_stop(self.rig.arm, self.readings[first:])
         stamps, speeds = self.speeds(self.readings[first:])

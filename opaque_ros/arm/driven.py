@@ -41,6 +41,8 @@ class DrivenArm(abc.ABC):
         self._stopped = self._hesitating = False
         self._moving = False
         """Whether a motion was sent, and has neither ended nor been braked."""
+        self._led = 0.0
+        """Radians that the set-point had got from the latest motion's start, when it was last watched."""
         self._lock = threading.Lock()
         self._planned: dict[tuple[str, bytes], list[Trajectory]] = {}
 
@@ -70,7 +72,9 @@ class DrivenArm(abc.ABC):
             if miss > 2 * self._model.tolerance:
                 raise ControllerLost("the arm came to rest off its planned path; was it moved?")
             before, rest = rest, remainder(plan, progress)
-            fruitless = 0 if _apart(before.positions[0], rest.positions[0]) > _HEADWAY else fruitless + 1
+            gained = _apart(before.positions[0], rest.positions[0]) > _HEADWAY
+            # On a busy machine a start may be braked before it has led anywhere, which says nothing of the joints.
+            fruitless = 0 if gained else fruitless + (self._led > self._model.tolerance)
             if fruitless == _FRUITLESS_STARTS:
                 raise ControllerLost(_NOT_FOLLOWING)
 
@@ -130,11 +134,13 @@ class DrivenArm(abc.ABC):
         motion = from_positions(plan, start.positions)
         with self._sending():
             ended = self._start(motion)
-            self._moving = True
+            self._moving, self._led = True, 0.0
 
         def over(joints: Joints) -> bool:
             if not self._moving:
                 return True
+            if joints.reference is not None:
+                self._led = _apart(joints.reference, start.positions)
             if np.abs(plan.positions - joints.positions).max(axis=1).min() > _OFF_PATH:
                 raise ControllerLost("the arm left its planned path")
             return ended() and self._arrived(joints, plan, start.stamp + plan.duration)

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import rclpy
+from rclpy.logging import LoggingSeverity
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
@@ -40,6 +41,7 @@ class ArmNode(RigNode):
         controllers = replace(rig.arm.controllers, gripper=gripper or rig.arm.controllers.gripper)
         self._rig = replace(rig, arm=replace(rig.arm, controllers=controllers))
         self._arm, self._hardware = connect_arm(self, self._rig, planner, self.watchdog_clock)
+        self.get_logger().set_level(LoggingSeverity.INFO)  # The MoveIt planner has silenced every logger.
         check_reach(self._arm.planner.plan, self._rig)
         self._scene = self.create_publisher(MarkerArray, SCENE, LATCHED)
         self._scene.publish(scene_markers(self._rig, ()))

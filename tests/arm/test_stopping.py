@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opaque_ros.arm._retiming import accelerations
-from opaque_ros.arm._stopping import Report, smooth_stop
+from opaque_ros.arm._stopping import Report, is_stop, smooth_stop
 from opaque_ros.arm.embedded import EmbeddedArm
 from opaque_ros.arm.interface import Stopped
 from opaque_ros.arm.job import Job
@@ -109,6 +109,20 @@ def test_a_hesitating_arm_waits_and_then_finishes_the_same_path_without_a_step(r
     assert held == [pytest.approx(0, abs=1e-3)]
     assert [block.offset < 0.002 for block in hardware.simulation.standing()[1:]] == [True]
     assert np.abs(np.diff(references, 2, axis=0)).max() < 1.5e-3
+
+
+def test_starts_that_are_braked_at_once_are_no_fault_however_many(rig, hardware):
+    arm, send = EmbeddedArm(rig, hardware), hardware.send
+    starts = iter(range(8))
+
+    def interrupted(trajectory):
+        send(trajectory)
+        if not is_stop(trajectory) and next(starts, None) is not None:
+            after(hardware, 0.01, lambda: (arm.hesitate(), after(hardware, 0.3, arm.proceed)))
+
+    hardware.send = interrupted
+    do_job(arm, rig, JOB)
+    assert [block.name for block in hardware.simulation.standing()] == ["red", "yellow"]
 
 
 def test_a_job_at_a_tenth_of_a_new_rigs_speed_is_waited_for(rig, hardware):
