@@ -26,7 +26,7 @@ class Display:
         self._on_press, self._on_sheet = on_press, on_sheet
         self.server = Server(
             [
-                page("/", "display.html"),
+                web.get("/", self._page),
                 web.get("/state", self._state),
                 web.get("/events", self._events),
                 web.get("/camera.jpg", self._camera),
@@ -36,6 +36,11 @@ class Display:
             host,
             port,
         )
+
+    async def _page(self, request: web.Request) -> web.StreamResponse:
+        """Visitors have a page of their own, so that nothing that they are told can reach a study's participant."""
+        name = "display.html" if self.screen.controls is Controls.NONE else "visit.html"
+        return await page("/", name).handler(request)
 
     async def _state(self, _: web.Request) -> web.Response:
         return web.json_response(to_plain(self.screen))

@@ -4,20 +4,37 @@ import { element } from "./dom.js";
 
 const PAINTS = new Map([["red", "#d9362f"], ["green", "#1c8543"], ["blue", "#2f66e0"], ["yellow", "#f5c926"]]);
 const UNKNOWN = "#59657a";
+// The luminance at which black and white letters stand out equally, both by more than the 4.5 that WCAG asks for.
+const MID_LUMINANCE = 0.179;
 const swatch = document.createElement("canvas").getContext("2d");
 
-// The last word of the name that CSS knows as a colour, as #rrggbb: the canvas ignores what it cannot parse.
+let told = new Map();
+
+// From now on a block has its game's colour, or else the one that the camera learnt for it.
+export function useColours(blocks, learnt = {}) {
+  const given = blocks.filter(({ colour }) => colour).map(({ name, colour }) => [name, colour]);
+  told = new Map([...Object.entries(learnt), ...given].map(([name, colour]) => [name.toLowerCase(), colour]));
+}
+
+// As #rrggbb. Failing a colour that was told, it is the name's last colour word: the canvas ignores what is none.
 function paintOf(name) {
+  const folded = name.toLowerCase();
   swatch.fillStyle = UNKNOWN;
-  for (const word of name.toLowerCase().split(/[^a-z]+/)) swatch.fillStyle = PAINTS.get(word) ?? word;
+  for (const word of folded.split(/[^a-z]+/)) swatch.fillStyle = PAINTS.get(word) ?? word;
+  if (told.has(folded)) swatch.fillStyle = told.get(folded);
   return swatch.fillStyle.startsWith("#") ? swatch.fillStyle : UNKNOWN;
+}
+
+function luminance(paint) {
+  const linear = (share) => (share <= 0.04045 ? share / 12.92 : ((share + 0.055) / 1.055) ** 2.4);
+  const [red, green, blue] = [1, 3, 5].map((at) => linear(parseInt(paint.slice(at, at + 2), 16) / 255));
+  return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
 }
 
 export function block(name, tag = "span") {
   const made = element(tag, "block", name);
   const paint = paintOf(name);
-  const [red, green, blue] = [1, 3, 5].map((at) => parseInt(paint.slice(at, at + 2), 16));
   made.style.background = paint;
-  made.style.color = 0.299 * red + 0.587 * green + 0.114 * blue > 150 ? "#10141b" : "#fff";
+  made.style.color = luminance(paint) > MID_LUMINANCE ? "#000" : "#fff";
   return made;
 }

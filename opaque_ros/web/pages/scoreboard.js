@@ -1,0 +1,75 @@
+// Draws a tower in play, for participants and visitors alike: the banner, the score, the blocks and the pictures.
+
+import { block, useColours } from "./blocks.js";
+import { byId, element, number, signed } from "./dom.js";
+
+const SILENCE_MS = 4000;
+const HEIGHTS = { small: 2, large: 3 };
+const PLAYERS = { you: "you", robot: "robot" };
+
+export const total = (gains) => gains.reduce((sum, gain) => sum + gain, 0);
+export const points = (gain) => element("span", `gain ${gain < 0 ? "down" : "up"}`, gain === undefined ? "" : signed(gain));
+
+// Setting a live region's text again would have it read out again.
+export function setText(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+export function drawBanner([mood, headline, detail]) {
+  byId("banner").dataset.mood = mood;
+  setText("turn", headline);
+  setText("detail", detail);
+}
+
+// `players` holds the words for the two of them.
+export function drawScoreboard(trial, gains, players = PLAYERS) {
+  useColours(trial.blocks, trial.colours);
+  byId("score").textContent = number(total(gains));
+  drawRounds(trial, gains, players);
+  drawTower(trial, players);
+}
+
+function drawRounds(trial, gains, { you, robot }) {
+  const cell = (name, who) => (name ? block(name) : element("span", "quiet block blank", who));
+  const rows = Array.from({ length: trial.steps }, (_, index) => {
+    const played = trial.rounds[index] ?? (index === trial.rounds.length ? { person: trial.placed } : {});
+    const count = element("span", "quiet", String(index + 1));
+    return element("li", "", count, cell(played.person, you), cell(played.robot, robot), points(gains[index]));
+  });
+  byId("rounds").replaceChildren(...rows);
+}
+
+function drawTower(trial, { you, robot }) {
+  const heights = new Map(trial.blocks.map(({ name, size }) => [name, HEIGHTS[size]]));
+  const tallest = 2 * trial.steps * Math.max(...heights.values());
+  const blocks = trial.rounds.flatMap((round) => [[round.person, you], [round.robot, robot]]);
+  if (trial.placed) blocks.push([trial.placed, you]);
+  if (trial.asked) blocks.push([trial.asked, robot, "asked"]);
+  const rows = blocks.map(([name, who, className = ""]) => {
+    const row = element("li", className, block(name), element("span", "quiet", who));
+    row.style.height = `${(100 * heights.get(name)) / tallest}%`;
+    return row;
+  });
+  byId("tower").replaceChildren(...rows);
+}
+
+// Calls `draw` with each new state from the server, and `lost` when that falls silent.
+// Drawing again would take the focus from a button, so only a change of substance does it.
+export function follow(draw, lost) {
+  let drawn = "";
+  const lose = () => {
+    drawn = "";
+    lost();
+  };
+  let silence = setTimeout(lose, SILENCE_MS);
+  new EventSource("/events").onmessage = ({ data }) => {
+    clearTimeout(silence);
+    silence = setTimeout(lose, SILENCE_MS);
+    const screen = JSON.parse(data);
+    setText("camera-note", screen.camera_note);
+    const substance = JSON.stringify({ ...screen, camera_note: "" });
+    if (substance === drawn) return;
+    drawn = substance;
+    draw(screen);
+  };
+}
