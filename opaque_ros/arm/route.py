@@ -64,13 +64,14 @@ class _Walk:
 
     def __init__(self, rig: Rig, job: Job, tool: Pose) -> None:
         self._rig, self._job, self._block = rig, job, rig.block(job.block)
-        slot = job.taken.count(job.block)
+        taken = [rig.block(name).name for name in job.taken]
+        slot = taken.count(self._block.name)
         if slot >= len(self._block.supply):
             raise PlanFailed(f"the supply of {job.block} blocks is used up")
         self.tool = rig.home if _same_place(tool, rig.home) else tool
         self.supply = self._block.supply[slot]
         self.hang = self._block.height - GRIP_DEPTH
-        self._supply_name = _supply_name(job.block, slot)
+        self._supply_name = _supply_name(self._block.name, slot)
         self._held: Box | None = None
         self._top = rig.top_of(job.tower).z
 
@@ -78,7 +79,7 @@ class _Walk:
             _supply_name(kind.name, slot): Box.standing(pose, rig.block_width, kind.height)
             for kind in rig.blocks
             for slot, pose in enumerate(kind.supply)
-            if slot >= job.taken.count(kind.name)
+            if slot >= taken.count(kind.name)
         }
         self.over_supplies = max(box.centre[2] + box.size[2] / 2 for box in supplies.values()) + rig.limits.clearance
         self._obstacles = rig.obstacles | supplies

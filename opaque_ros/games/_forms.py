@@ -17,6 +17,8 @@ from opaque_ros.games._states import state_from_plain, state_to_plain
 from opaque_ros.games._tower import Block, FallibleTower, TowerGame, TowerReward
 
 FORM_VERSION = 1
+_BLANKS: dict[str, tuple[object, ...]] = {"state": (), "start": (), "colour": ("",)}
+"""The values for which a key is left out, where they are not the usual ones."""
 
 
 @dataclass(frozen=True)
@@ -265,6 +267,6 @@ def _without_blanks(plain: Any) -> Any:
     if isinstance(plain, list):
         return [_without_blanks(item) for item in plain]
     if isinstance(plain, dict):
-        kept = (key for key, item in plain.items() if key in ("state", "start") or item not in (None, [], {}))
+        kept = (key for key, item in plain.items() if item not in _BLANKS.get(key, (None, [], {})))
         return {key: _without_blanks(plain[key]) for key in kept}
     return plain

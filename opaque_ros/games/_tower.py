@@ -1,6 +1,7 @@
 """The block tower of the paper's Section 6.2."""
 
 import enum
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,10 +23,18 @@ class Size(enum.Enum):
 
 @dataclass(frozen=True)
 class Block:
-    """A kind of block, of which there is an endless supply."""
+    """A kind of block, of which there is an endless supply. Screens paint it `colour`: a CSS name, or `#rrggbb`."""
 
     name: str
     size: Size
+    colour: str = ""
+
+    def __post_init__(self) -> None:
+        if self.colour and not re.fullmatch("#[0-9a-fA-F]{6}", self.colour):
+            from matplotlib.colors import CSS4_COLORS  # Slow to load, and most games name no colour.
+
+            if self.colour.lower() not in CSS4_COLORS:
+                raise InputError(f'colour: expected a name such as tan, or "#c8a165" in quotes, found {self.colour!r}')
 
 
 @dataclass(frozen=True)

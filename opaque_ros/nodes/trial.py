@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -53,7 +54,7 @@ class TrialNode(Operated):
 
         self._rig = None if rig == "none" else load_rig(rig)
         self._calibration = calibration or (self._rig.calibration if self._rig else "")
-        self._seen = self._blocks_seen()
+        self._colours = self._blocks_seen()
         plan = load_plan(protocol) if protocol else None
         for tables in plan.tables.values() if plan else ():
             self._check_fit(tables["opaque"], protocol)
@@ -144,9 +145,10 @@ class TrialNode(Operated):
         with self.lock:
             self.log.close()
 
-    def _blocks_seen(self) -> tuple[str, ...]:
+    def _blocks_seen(self) -> dict[str, str]:
+        """The blocks that the camera knows, each with its colour."""
         if not self._calibration:
-            return ()
+            return {}
         from opaque_ros.perception.calibration import load_calibration
 
         calibration = load_calibration(Path(self._calibration))
@@ -155,14 +157,14 @@ class TrialNode(Operated):
                 f"{self._calibration}: person_zone is not set, so a hand could not stop the arm; "
                 "calibrate again with --person-zone"
             )
-        return tuple(calibration.names)
+        return {name: look.paint for name, look in calibration.blocks.items()}
 
     def _check_fit(self, table: PolicyTable, source: str) -> None:
         game = tower_game(table, source)
         if self._rig:
             check_fit(game, source, self._rig)
         if self._calibration:
-            check_seen(game, source, self._seen, self._calibration)
+            check_seen(game, source, self._colours, self._calibration)
 
     def _quietly(self, change: Callable[[T], None]) -> Callable[[T], None]:
         """A callback with nobody to answer: a failure to record shows as the pause that it causes."""
@@ -183,7 +185,7 @@ class TrialNode(Operated):
             if state.pause and (self._state is None or state.pause != self._state.pause):
                 self.get_logger().warning(f"Paused: {state.pause.detail}")
             self._state = state
-            self._publish_state(public_state(state))
+            self._publish_state(replace(public_state(state), colours=self._colours))
         if self._publish_page and (page := self.session.page()) != self._page:
             self._page = page
             self._publish_page(page)

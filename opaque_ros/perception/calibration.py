@@ -65,6 +65,11 @@ class BlockLook:
         _check("height_error", self.height_error, 0.001, 2)
         _check("measured_at", self.measured_at, 0, 100)
 
+    @property
+    def paint(self) -> str:
+        """Its colour in the first picture, as `#rrggbb`."""
+        return "#{:02x}{:02x}{:02x}".format(*self.colours[0])
+
 
 @dataclass(frozen=True)
 class Stand:

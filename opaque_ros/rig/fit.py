@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import FallibleTower, TowerGame
+from opaque_ros.games import Block, FallibleTower, TowerGame
 from opaque_ros.rig.bench import Rig
 from opaque_ros.solver import PolicyTable
 
@@ -27,8 +27,9 @@ def tower_game(table: PolicyTable, source: object) -> TowerGame:
 
 def check_seen(game: TowerGame, source: object, seen: Collection[str], calibration: object) -> None:
     """Raise `InputError` unless the calibration, which knows the blocks `seen`, knows all of the game's."""
-    for block in game.blocks:
-        if block.name not in seen:
+    known = {name.casefold() for name in seen}
+    for name, block in _by_folded_name(game, source).items():
+        if name not in known:
             raise InputError(
                 f"{source}: the calibration {calibration} does not know the block {block.name!r}; "
                 f"it knows {', '.join(seen)}"
@@ -42,22 +43,32 @@ def check_fit(game: TowerGame, source: object, rig: Rig) -> None:
 
 
 def check_blocks(game: TowerGame, source: object, rig: Rig) -> None:
-    stocked = {block.name: block for block in rig.blocks}
-    for block in game.blocks:
-        if block.name not in stocked:
-            raise InputError(f"{source}: the rig {rig.path} has no block {block.name!r}; it has {', '.join(stocked)}")
-        if stocked[block.name].size is not block.size:
+    stocked = {block.name.casefold(): block for block in rig.blocks}
+    for name, block in _by_folded_name(game, source).items():
+        if name not in stocked:
+            listed = ", ".join(each.name for each in rig.blocks)
+            raise InputError(f"{source}: the rig {rig.path} has no block {block.name!r}; it has {listed}")
+        if stocked[name].size is not block.size:
             raise InputError(
                 f"{source}: the block {block.name!r} is {block.size.value} here "
-                f"but {stocked[block.name].size.value} in the rig {rig.path}"
+                f"but {stocked[name].size.value} in the rig {rig.path}"
             )
 
 
 def check_supply(game: TowerGame, source: object, rig: Rig) -> None:
-    supplies = {block.name: len(block.supply) for block in rig.blocks}
+    supplies = {block.name.casefold(): len(block.supply) for block in rig.blocks}
     for name in dict.fromkeys(name for robot_type in game.types for name in game.blocks_of(robot_type)):
-        if supplies.get(name, 0) < game.steps:
+        if (held := supplies.get(name.casefold(), 0)) < game.steps:
             raise InputError(
                 f"{source}: a tower of {game.steps} rounds can take {game.steps} {name!r} blocks, "
-                f"but the supply in the rig {rig.path} holds {supplies.get(name, 0)}"
+                f"but the supply in the rig {rig.path} holds {held}"
             )
+
+
+def _by_folded_name(game: TowerGame, source: object) -> dict[str, Block]:
+    """A bench takes names in any letter case, so no two may differ in that alone."""
+    blocks: dict[str, Block] = {}
+    for block in game.blocks:
+        if (twin := blocks.setdefault(block.name.casefold(), block)) is not block:
+            raise InputError(f"{source}: a bench takes {twin.name!r} and {block.name!r} for one block; rename one")
+    return blocks

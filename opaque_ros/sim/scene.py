@@ -109,9 +109,10 @@ def _supplies(rig: Rig, kind: RigBlock, row: int) -> list[SceneBlock]:
 
 def _painted(rig: Rig, kind: RigBlock) -> tuple[Slab, ...]:
     """A block whose top and bottom edges are shaded, as the bevels of a wooden one are."""
-    if kind.name not in PAINTS and kind.name not in CSS4_COLORS:
+    colour = kind.name.lower()
+    if colour not in PAINTS and colour not in CSS4_COLORS:
         raise InputError(f"{rig.path}: the simulator paints blocks by name, and {kind.name!r} is no CSS colour")
-    red, green, blue = paint = PAINTS.get(kind.name) or to_rgb(kind.name)
+    red, green, blue = paint = PAINTS.get(colour) or to_rgb(colour)
     width, height = rig.block_width, kind.height
     centre, skin = (0.0, 0.0, height / 2), 0.0004
     return (

@@ -99,7 +99,8 @@ def _version_needed(game: Mapping[str, Any]) -> int:
     """A table keeps to version 1 where it can, because stores know a table by its text."""
     can_fail = any("fails" in robot_type for robot_type in game.get("types", {}).values())
     is_new = can_fail or game.get("game") in ("handover", "listed-chance") or "ranking" in game or "own_human" in game
-    return 2 if is_new else 1
+    is_painted = any("colour" in block for block in game.get("blocks", ()))
+    return 2 if is_new or is_painted else 1
 
 
 def _check_size(text: str, source: object) -> None:

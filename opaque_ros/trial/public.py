@@ -1,6 +1,6 @@
 """The part of a trial's state that a participant may see."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from opaque_ros.games import Block, TowerReward
 from opaque_ros.trial.events import Cause, Paused
@@ -18,6 +18,7 @@ class PublicState:
 
     `placed` is the person's block of the open round. `asked` is the robot's, and only when a person must place
     it, after their own was read. `types` are the answers on offer while a guess is asked for.
+    `colours` are the `#rrggbb` that the camera learnt, by the calibration's names.
     """
 
     tower: int
@@ -31,6 +32,7 @@ class PublicState:
     asked: str = ""
     types: dict[str, tuple[str, ...]] | None = None
     explanation: Explanation | None = None
+    colours: dict[str, str] = field(default_factory=dict)
 
 
 def public_state(state: State) -> PublicState:

@@ -36,8 +36,7 @@ def on_sight(state: State, sight: Sight, lasted: float, max_lean: float) -> list
     if danger:
         # With the arm still, a hand may stay, and a sleeve across the lens gets a moment to pass.
         return [danger] if state.job or sight.view in BLIND or (danger is not HAND and lasted >= _BUMP) else []
-    if tower.entered:
-        sight = replace(sight, blocks=_as_entered(tower, sight.blocks))
+    sight = replace(sight, blocks=_as_known(tower, sight.blocks))
     if state.job:
         return _while_moving(tower, sight, lasted)
     if state.phase is Phase.INTERRUPTED:
@@ -97,10 +96,12 @@ def _on_reading(phase: Phase, tower: Tower, seen: tuple[str, ...]) -> list[Event
     return [events.RobotPlaced(number)]
 
 
-def _as_entered(tower: Tower, seen: tuple[str, ...]) -> tuple[str, ...]:
-    """What the camera read, with the operator's word at each height where they gave it."""
+def _as_known(tower: Tower, seen: tuple[str, ...]) -> tuple[str, ...]:
+    """What the camera read, as the game spells it, with the operator's word at each height where they gave it."""
+    spellings = {block.name.casefold(): block.name for block in tower.game.blocks}
+    spelt = (spellings.get(block.casefold(), block) for block in seen)
     entered = {height: tower.blocks[height] for height, _ in tower.entered}
-    return tuple(entered.get(height, block) for height, block in enumerate(seen))
+    return tuple(entered.get(height, block) for height, block in enumerate(spelt))
 
 
 def _mismatch(expected: tuple[str, ...], seen: tuple[str, ...]) -> Paused:
