@@ -82,6 +82,13 @@ class Corrected:
 
 
 @dataclass(frozen=True)
+class TakenBack:
+    """The person's last block, tapped in by mistake, comes off with any robot's block above it. No choice is undone."""
+
+    round: int
+
+
+@dataclass(frozen=True)
 class HandedOver:
     """The operator, not the arm, will place this round's robot block."""
 
@@ -134,6 +141,7 @@ Event = (
     | RobotChose
     | PersonPlaced
     | Corrected
+    | TakenBack
     | HandedOver
     | ArmSent
     | ArmFinished

@@ -99,6 +99,13 @@ class Trial:
             raise InputError(f"the person has placed no block in round {number + 1}")
         self._commit(events.Corrected(number, _named(tower, block), require_reason(reason)))
 
+    def take_back(self) -> None:
+        """Undo the person's last block, where blocks are tapped in. The robot keeps every choice that it has made."""
+        tower = self._tower_in("a block can be taken back", Phase.PERSON, Phase.CONFIRMING, Phase.GUESSING)
+        if not (tower.setup.tapped and tower.blocks):
+            raise InputError("only a block that was tapped in can be taken back")
+        self._commit(events.TakenBack((len(tower.blocks) - 1) // 2))
+
     def hand_over(self) -> None:
         """Let the operator place this round's robot block. An interrupted arm still goes home first."""
         tower = self._tower_in("the robot's block can be placed by hand", Phase.READY, Phase.INTERRUPTED)

@@ -42,6 +42,7 @@ class Tower:
 
     `by_hand` is about the open round too. `entered` holds the operator's reason for each height, from 0, at which
     their word outranks the camera's. `takeovers` holds the rounds in which a supervisor overruled the policy.
+    `ahead` holds the robot's choices for the rounds after the open one, which were made before a block was taken back.
     """
 
     setup: events.TowerStarted
@@ -56,6 +57,7 @@ class Tower:
     guess: str = ""
     entered: tuple[tuple[int, str], ...] = ()
     takeovers: tuple[int, ...] = ()
+    ahead: tuple[str, ...] = ()
 
     def __hash__(self) -> int:
         return hash((self.setup.table, self.setup.robot_type, self.blocks, self.chosen))
@@ -176,6 +178,8 @@ def _after_move(phase: Phase, tower: Tower, event: events.Event) -> tuple[Phase,
             placed = event.block if event.round == len(rounds) else tower.placed
             entered = _entering(tower, 2 * event.round, event.reason)
             return phase, replace(tower, rounds=rounds, placed=placed, entered=entered)
+        case events.TakenBack():
+            return Phase.PERSON, _reopened(tower, event.round)
         case events.HandedOver():
             return Phase.CONFIRMING if phase is Phase.READY else phase, replace(tower, by_hand=True)
         case events.ArmSent(park=park):
@@ -196,11 +200,28 @@ def _after_move(phase: Phase, tower: Tower, event: events.Event) -> tuple[Phase,
                 attempts=0,
                 by_hand=tower.setup.by_hand,
             )
+            if tower.ahead:
+                return Phase.PERSON, replace(tower, chosen=tower.ahead[0], ahead=tower.ahead[1:])
             ending = Phase.GUESSING if tower.setup.ask_guess else Phase.FINISHED
             return ending if game.over else Phase.CHOOSING, tower
         case events.Guessed(robot_type=guess):
             return Phase.FINISHED, replace(tower, guess=guess)
     raise AssertionError(event)
+
+
+def _reopened(tower: Tower, number: int) -> Tower:
+    """The tower before the person's block of round `number`, with every choice that the robot has made since."""
+    choices = (*(played.robot for played in tower.rounds), tower.chosen, *tower.ahead)
+    chosen, *ahead = filter(None, choices[number:])
+    return replace(
+        tower,
+        situation=tower.in_play.trail[number],
+        rounds=tower.rounds[:number],
+        entered=tuple(entry for entry in tower.entered if entry[0] < 2 * number),
+        chosen=chosen,
+        placed="",
+        ahead=tuple(ahead),
+    )
 
 
 def _entering(tower: Tower, height: int, reason: str) -> tuple[tuple[int, str], ...]:
