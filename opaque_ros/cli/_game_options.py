@@ -38,6 +38,12 @@ def add_start(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_people(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--people", type=Path, metavar="FILE", help="plan for these people, as `opaque fit` writes them"
+    )
+
+
 def add_priors(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--priors", type=float, nargs="+", metavar="P", help="beliefs in the most capable type (default: 0.1 to 0.9)"

@@ -7,12 +7,12 @@ import json
 import numbers
 import sys
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from opaque_ros.games import Game, Human, State
 from opaque_ros.games._game import ranking_warning
-from opaque_ros.solver import TradeOff
+from opaque_ros.solver import PolicyTable, TooLarge, TradeOff
 
 Row = Mapping[str, object]
 
@@ -50,9 +50,25 @@ def warn(game: Game, *others: str | None) -> list[str]:
 
 def headline(name: str, game: Game, transparent: bool) -> str:
     """The game, its human and its start in a line."""
-    start = "" if game.start is None else f", start {point(game.start)}"
+    return f"{titled(name, transparent)}: {game.human}, {opening(game)}"
+
+
+def opening(game: Game) -> str:
+    """The start and the prior."""
+    start = "" if game.start is None else f"start {point(game.start)}, "
     prior = ", ".join(f"{chance:.4g} {robot_type}" for robot_type, chance in zip(game.types, game.prior, strict=True))
-    return f"{titled(name, transparent)}: {game.human}{start}, prior {prior}"
+    return f"{start}prior {prior}"
+
+
+def table_text(table: Callable[[], PolicyTable], required: bool) -> str | None:
+    """A table's file. One that is too large and not `required` gives a note in its place."""
+    try:
+        return table().to_json()
+    except TooLarge as error:
+        if required:
+            raise
+        print(f"opaque: note: no table is written, as {error}", file=sys.stderr)
+        return None
 
 
 def as_json(report: Row) -> str:

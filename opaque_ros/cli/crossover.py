@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--max-steps", type=int, default=30, metavar="N", help="the longest game tried (default: 30)")
     options.add_setting(parser)
     options.add_start(parser)
+    options.add_people(parser)
     parser.add_argument(
         "--output",
         type=Path,
@@ -42,8 +43,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     name, transparent, output = options.game_name(arguments), arguments.transparent, arguments.output
     if not (output or arguments.json):
-        output = options.default_output(arguments, "transparent-crossover" if transparent else "crossover", ".png")
+        label = "people-" * bool(arguments.people) + "transparent-" * transparent + "crossover"
+        output = options.default_output(arguments, label, ".png")
     kind = output and choose(output.suffix, FORMATS, "--output format")
+    if arguments.people:
+        from opaque_ros.cli import _for_people  # only when asked for, so that a plain search starts quickly
+
+        _for_people.crossover(arguments, output, kind)
+        return
     with options.chosen_game(arguments) as game:
         try:
             found = crossover(game, arguments.max_steps, transparent=transparent)

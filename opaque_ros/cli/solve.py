@@ -2,7 +2,6 @@
 
 import argparse
 import random
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -28,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_game(parser)
     options.add_setting(parser)
     options.add_start(parser)
+    options.add_people(parser)
     parser.add_argument("--output", type=Path, metavar="FILE", help="the policy table (default: GAME-opaque.json)")
     parser.add_argument("--figure", type=Path, metavar="FILE", help="draw the rollouts, as .png, .pdf or .svg")
     parser.add_argument(
@@ -36,6 +36,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.people:
+        from opaque_ros.cli import _for_people  # only when asked for, so that a plain solve starts quickly
+
+        _for_people.solve(arguments)
+        return
     name, is_example = options.game_name(arguments), arguments.game == "example"
     default = options.default_output(arguments, "transparent" if arguments.transparent else "opaque", ".json")
     output, figure = arguments.output, arguments.figure
@@ -48,7 +53,7 @@ def run(arguments: argparse.Namespace) -> None:
         solutions = [solve(game, transparent=arguments.transparent)]
         if is_example and not arguments.start:
             solutions.append(solve(game.replace(start=SECOND_EXAMPLE_START), transparent=arguments.transparent))
-        table = _table(solutions[0], required=bool(arguments.output)) if output else None
+        table = reports.table_text(lambda: solutions[0].table, required=bool(arguments.output)) if output else None
         trade_offs = [_trade_off(solution, thorough=bool(arguments.trade_off)) for solution in solutions]
         if arguments.json:
             record = _record(name, solutions[0], trade_offs[0])
@@ -69,16 +74,6 @@ def run(arguments: argparse.Namespace) -> None:
     ):
         if path:
             reports.announce(what, path)
-
-
-def _table(solution: Solution, required: bool) -> str | None:
-    try:
-        return solution.table.to_json()
-    except TooLarge as error:
-        if required:
-            raise
-        print(f"opaque: note: no table is written, as {error}", file=sys.stderr)
-        return None
 
 
 def _trade_off(solution: Solution, thorough: bool) -> TradeOff | None:

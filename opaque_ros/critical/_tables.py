@@ -54,7 +54,7 @@ class TablePolicy:
         return self._reach(self._legal if supervised else lambda situation: [self.action(situation)])
 
     def rollout(self) -> list[Situation]:
-        """The situations in which the robot chooses, with the rational human and each move's likeliest outcome."""
+        """The situations in which the robot chooses, with the human's likeliest moves and their likeliest outcomes."""
         run = [self.table.start]
         while not self.table.is_over(run[-1]):
             run.append(max(self._ways(run[-1], self.action(run[-1])), key=lambda way: way.chance).arrival)
@@ -76,10 +76,12 @@ class TablePolicy:
         return self.table.robot_can(situation, self.robot_type)
 
     def _ways(self, situation: Situation, action: str, human: str | None = None) -> list[_Way]:
-        """How a move can turn out, by default with the rational human."""
-        table, move = self.table, (situation, human or self.table.human_action(situation), action)
+        """How a move can turn out, by default with the human that the table expects."""
+        table = self.table
         return [
-            _Way(each.chance, each.reward, table.after(*move, each)) for each in table.outcomes(*move, self.robot_type)
+            _Way(chance * each.chance, each.reward, table.after(situation, move, action, each))
+            for move, chance in ({human: 1.0} if human else table.human_chances(situation)).items()
+            for each in table.outcomes(situation, move, action, self.robot_type)
         ]
 
     def _expected(self, ways: Iterable[_Way]) -> float:

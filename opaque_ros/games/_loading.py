@@ -8,7 +8,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from opaque_ros._files import read_yaml, shipped
 from opaque_ros.errors import InputError, choose
@@ -36,10 +36,17 @@ def load_game(name: str | Path) -> Game:
     return game_maker(name)()
 
 
+def python_name(name: str | Path) -> tuple[Path, str] | None:
+    """The file and the name, which may be empty, of `file.py:name`; None for any other text."""
+    python = _PYTHON_NAME.fullmatch(str(name))
+    return (Path(python["file"]), python["function"] or "") if python else None
+
+
 def game_maker(name: str | Path) -> Callable[..., Game]:
     """What makes the game that `load_game` gives. For a Python game it takes the arguments of the file's function."""
-    if python := _PYTHON_NAME.fullmatch(str(name)):
-        return _maker(Path(python["file"]), python["function"] or "make_game", Game)  # type: ignore[type-abstract]
+    if python := python_name(name):
+        path, function = python
+        return _maker(path, function or "make_game", Game)  # type: ignore[type-abstract]
     game = _read(name)
     return lambda: game
 
@@ -50,11 +57,12 @@ def load_human_model(name: str) -> HumanModel | Learner:
     Raises:
         InputError: naming the file and the cause.
     """
-    if not (python := _PYTHON_NAME.fullmatch(name)):
+    if not (python := python_name(name)):
         return HumanModel(name)
-    if not python["function"]:
-        raise InputError(f"{name}: name the human model's class too, as in {python['file']}:MyHuman")
-    return _maker(Path(python["file"]), python["function"], Learner)()  # type: ignore[type-abstract]
+    path, class_name = python
+    if not class_name:
+        raise InputError(f"{name}: name the human model's class too, as in {path}:MyHuman")
+    return _maker(path, class_name, Learner)()  # type: ignore[type-abstract]
 
 
 def _read(name: str | Path) -> Game:
@@ -96,8 +104,12 @@ def _is_file(path: Path) -> bool:
     return False
 
 
-def _maker(path: Path, function: str, kind: type[T]) -> Callable[..., T]:
-    """Run a file, and give its function, wrapped to report what goes wrong in it."""
+def defined_in(path: Path, name: str, what: str) -> Any:
+    """Run a file, and give its function or class of that name.
+
+    Raises:
+        InputError: naming the file and the cause.
+    """
     if not _is_file(path):
         raise InputError(f"{path}: No such file")
     # As `python file.py` does, so that a game can import the modules beside it.
@@ -110,14 +122,20 @@ def _maker(path: Path, function: str, kind: type[T]) -> Callable[..., T]:
         raise InputError(f"{path}: line {error.lineno}: {error.msg}") from error
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: {error}") from error
-    if not callable(names.get(function)):
-        raise InputError(f"{path}: there is no function {function!r}")
+    if not callable(names.get(name)):
+        raise InputError(f"{path}: there is no {what} {name!r}")
+    return names[name]
 
-    @functools.wraps(names[function], updated=())
+
+def _maker(path: Path, function: str, kind: type[T]) -> Callable[..., T]:
+    """A file's function, wrapped to report what goes wrong in it."""
+    defined = defined_in(path, function, "function")
+
+    @functools.wraps(defined, updated=())
     def make(**arguments: float) -> T:
         try:
             with running_code_of(path):
-                made = names[function](**arguments)
+                made = defined(**arguments)
         except TypeError as error:
             raise InputError(f"{path}: {error}") from error
         if not isinstance(made, kind):

@@ -59,15 +59,15 @@ def advise_on_length(crossover: Crossover, planned: int | None = None) -> str:
     lengths, first = crossover.lengths, crossover.advised_steps
     sentences = _overruled(lengths)
     if first is None:
-        sentences.append(f"Transparency is never needed, up to {_spans([len(lengths)])}.")
+        sentences.append(f"Transparency is never needed, up to {spans([len(lengths)])}.")
     else:
         lapses = any(each.advice is not OptimalPolicies.TRANSPARENT for each in lengths[first:])
         ending = ", but not in every longer game." if lapses else "."
-        sentences.append(f"Transparency is first needed at {_spans([first])}{ending}")
+        sentences.append(f"Transparency is first needed at {spans([first])}{ending}")
     for kind in dict.fromkeys(length.advice for length in lengths):
-        sentences.append(f"For {_spans([each.steps for each in lengths if each.advice is kind])}, {_DO[kind]}.")
+        sentences.append(f"For {spans([each.steps for each in lengths if each.advice is kind])}, {_DO[kind]}.")
     if planned is not None and planned <= len(lengths):
-        sentences.append(f"This game has {_spans([planned])}: {_DO[lengths[planned - 1].advice]}.")
+        sentences.append(f"This game has {spans([planned])}: {_DO[lengths[planned - 1].advice]}.")
     if not all(each.trade_off.is_settled for each in lengths if each.trade_off):
         sentences.append(_TOO_LARGE)
     return " ".join(sentences)
@@ -175,12 +175,12 @@ def _overruled(lengths: Sequence[Length]) -> list[str]:
     if not differing:
         return []
     clauses = [
-        f"{_EQ_4[kind]} for {_spans(steps)}"
+        f"{_EQ_4[kind]} for {spans(steps)}"
         for kind in OptimalPolicies
         if (steps := [each.steps for each in differing if each.eq_4_verdict is kind])
     ]
     worst = max(differing, key=_loss)
-    loss = f" Following it loses up to {_loss(worst):.4g}, at {_spans([worst.steps])}." if _loss(worst) else ""
+    loss = f" Following it loses up to {_loss(worst):.4g}, at {spans([worst.steps])}." if _loss(worst) else ""
     return [f"The expected rewards disagree with Eq. 4, which {', and '.join(clauses)}.{loss} {_CAUSE}"]
 
 
@@ -190,7 +190,7 @@ def _loss(length: Length) -> float:
     return -length.price_of_transparency
 
 
-def _spans(steps: Sequence[int]) -> str:
+def spans(steps: Sequence[int]) -> str:
     """Such as "1–4, 7 or 9–12 steps"."""
     runs = [[step for _, step in run] for _, run in itertools.groupby(enumerate(steps), lambda p: p[1] - p[0])]
     *most, last = (f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

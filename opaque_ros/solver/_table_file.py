@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game, Human, game_from_plain, state_from_plain, state_to_plain
+from opaque_ros.games._checks import check_distribution
 from opaque_ros.games._forms import with_human_to_plain
 from opaque_ros.solver._limits import ROWS, TooLarge
+from opaque_ros.solver._partner import Partner
 from opaque_ros.solver._situation import Decision, Situation
 from opaque_ros.solver._verdicts import Verdicts
 
@@ -18,6 +20,7 @@ VERSIONS = (1, 2)
 MAX_BYTES = 100_000_000
 
 _ROW_KEYS = {"step", "state", "belief", "human", "robot"}
+_PLANNED_ROW_KEYS = _ROW_KEYS | {"memory", "chances"}
 # No table has more JSON values than these allow, and parsing one costs up to 80 bytes of memory.
 _MOST_VALUES_IN_A_RECORD = 200
 _MOST_OTHER_VALUES = 3_000_000
@@ -31,6 +34,7 @@ class Contents:
     transparent: bool
     verdicts: Verdicts
     decisions: Mapping[Situation, Decision]
+    partner: Partner | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class _File:
     verdicts: Verdicts
     game: Any
     rows: Any
+    people: Any = None
 
 
 def write(contents: Contents, human: Human) -> str:
@@ -56,8 +61,14 @@ def write(contents: Contents, human: Human) -> str:
         for situation, decision in contents.decisions.items()
     ]
     game = with_human_to_plain(contents.game, human)
-    head = to_plain(_File(FORMAT, _version_needed(game), contents.transparent, contents.verdicts, None, None))
-    text = _laid_out({**head, "game": game, "rows": rows}) + "\n"
+    version = _version_needed(game, contents.partner)
+    plain = {"format": FORMAT, "version": version, "transparent": contents.transparent}
+    plain |= {"verdicts": to_plain(contents.verdicts), "game": game}
+    if contents.partner:
+        plain["people"] = contents.partner.to_plain()
+        for row, (situation, decision) in zip(rows, contents.decisions.items(), strict=True):
+            row |= {"memory": situation.memory, "chances": decision.chances}
+    text = _laid_out({**plain, "rows": rows}) + "\n"
     if len(text.encode()) > MAX_BYTES:
         raise TooLarge(f"the policy table is larger than {MAX_BYTES:,} bytes; reduce the steps or the states")
     _check_size(text, "the policy table")
@@ -79,28 +90,29 @@ def read(text: str, source: object) -> Contents:
         raise InputError(f"{source}: the table has version {version!r}, and only 1 and 2 can be read; solve again")
     file = from_plain(_File, plain, source)
     game = game_from_plain(file.game, f"{source}: game")
-    if version != (needed := _version_needed(file.game)):
+    partner = None if file.people is None else Partner.from_plain(file.people, f"{source}: people")
+    if version != (needed := _version_needed(file.game, partner)):
         raise InputError(f"{source}: the table says version {version}, but holds what version {needed} does")
     if not isinstance(file.rows, list):
         raise InputError(f"{source}: rows: expected a list")
     decisions: dict[Situation, Decision] = {}
     for place, row in enumerate(file.rows):
         try:
-            situation, decision = _read_row(row, game)
+            situation, decision = _read_planned_row(row, game) if partner else _read_row(row, game)
             if situation in decisions:
                 raise InputError(f"a second row for {situation}")
         except InputError as error:
             raise InputError(f"{source}: rows[{place}]: {error}") from None
         decisions[situation] = decision
-    return Contents(game, file.transparent, file.verdicts, decisions)
+    return Contents(game, file.transparent, file.verdicts, decisions, partner)
 
 
-def _version_needed(game: Mapping[str, Any]) -> int:
+def _version_needed(game: Mapping[str, Any], partner: Partner | None) -> int:
     """A table keeps to version 1 where it can, because stores know a table by its text."""
     can_fail = any("fails" in robot_type for robot_type in game.get("types", {}).values())
     is_new = can_fail or game.get("game") in ("handover", "listed-chance") or "ranking" in game or "own_human" in game
     is_painted = any("colour" in block for block in game.get("blocks", ()))
-    return 2 if is_new or is_painted else 1
+    return 2 if is_new or is_painted or partner else 1
 
 
 def _check_size(text: str, source: object) -> None:
@@ -131,6 +143,21 @@ def _read_row(row: object, game: Game) -> tuple[Situation, Decision]:
     human = choose(str(row["human"]), game.human_actions, "human action")
     situation = Situation(step, state_from_plain(row["state"]), tuple(belief))
     return situation, Decision(human, tuple(robot[name] for name in game.types))
+
+
+def _read_planned_row(row: object, game: Game) -> tuple[Situation, Decision]:
+    if not isinstance(row, dict) or row.keys() != _PLANNED_ROW_KEYS:
+        raise InputError(f"expected the keys {', '.join(sorted(_PLANNED_ROW_KEYS))}, found {str(row)[:200]}")
+    memory, chances = row["memory"], row["chances"]
+    if type(memory) is not int:
+        raise InputError(f"memory: expected a whole number, found {memory!r}")
+    if not isinstance(chances, list) or len(chances) != len(game.human_actions):
+        raise InputError(f"chances: expected one for each of {', '.join(game.human_actions)}, found {chances!r}")
+    check_distribution(chances, "the chances")
+    situation, decision = _read_row({key: row[key] for key in _ROW_KEYS}, game)
+    if not chances[game.human_actions.index(decision.human)]:
+        raise InputError(f"human: the likeliest action, {decision.human!r}, has a chance of 0")
+    return replace(situation, memory=memory), replace(decision, chances=tuple(chances))
 
 
 def _laid_out(plain: object, depth: int = 0) -> str:

@@ -20,10 +20,14 @@ class GameArtist:
     def note(self, state: Situation) -> str:
         """What the costs assume of the human."""
         outline = " The outlined cell is where both moves lead." if self._grid else ""
-        return f"It expects the person to choose {self._table.human_action(state)}.{outline}"
+        likeliest = self._table.human_action(state)
+        chance = self._table.human_chances(state)[likeliest]
+        how_often = f" ({chance:.0%} of the time)" if chance < 1 else ""
+        return f"It expects the person to choose {likeliest}{how_often}.{outline}"
 
     def key(self, state: Situation) -> str:
-        return json.dumps([state.step, state.state, state.belief], default=lambda number: number.item())
+        memory = [] if state.memory is None else [state.memory]
+        return json.dumps([state.step, state.state, state.belief, *memory], default=lambda number: number.item())
 
     def caption(self, state: Situation) -> str:
         game = self._game
@@ -34,6 +38,8 @@ class GameArtist:
             where = f", in state {words}"
         else:
             where = words and f". {words.removesuffix('.')}"
+        if state.memory is not None:
+            return f"{self._turn(state)}{where}. {self._table.memory_in_words(state)}".strip()
         beliefs = ", ".join(f"{100 * b:.3g}% {name}" for name, b in zip(game.types, state.belief, strict=True))
         return f"{self._turn(state)}{where}. The person's belief about the robot: {beliefs}."
 

@@ -1,0 +1,156 @@
+"""`opaque solve` and `opaque crossover` with `--people`."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from opaque_ros._files import write_text
+from opaque_ros._records import to_plain
+from opaque_ros.cli import _game_options as options
+from opaque_ros.cli import _reports as reports
+from opaque_ros.errors import InputError
+from opaque_ros.games import running_code_of
+from opaque_ros.people._advice import advise, advise_on_length, doubts, first_transparent
+from opaque_ros.people._file import Population, load_people
+from opaque_ros.people._model import parameters_of
+from opaque_ros.people._outlook import BEST, OPAQUE, ROBOTS, TRANSPARENT, Outlook, bits_revealed, outlooks
+from opaque_ros.people._planning import BestPolicy
+from opaque_ros.solver import PolicyTable
+
+_NOT_WITH_PEOPLE = ("transparent", "figure", "trade_off")
+_MOST_STEPS_SHOWN = 6
+
+
+def solve(arguments: argparse.Namespace) -> None:
+    output = arguments.output or (None if arguments.json else options.default_output(arguments, "planned", ".json"))
+    with _planned(arguments, None) as (policy, population):
+        (outlook,) = outlooks(policy, population.resamples, [policy.game.steps])
+        bits, warnings = bits_revealed(policy), reports.warn(policy.game, *doubts(policy, population))
+        table = reports.table_text(lambda: policy.table, required=bool(arguments.output)) if output else None
+    if output and table:
+        write_text(output, table)
+    if arguments.json:
+        game = policy.game
+        record = {
+            **to_plain(outlook.verdicts),
+            "bits_revealed": bits,
+            **_comparison(outlook),
+            "summary": advise(outlook),
+            "warnings": warnings,
+            **reports.setting(options.game_name(arguments), game.human, game.steps),
+            "people": {"model": policy.people.name, "parameters": parameters_of(policy.people)},
+            "types": game.types,
+            "prior": game.prior,
+            "start": game.start,
+        }
+        print(reports.as_json(record), end="")
+    else:
+        facts = [("steps", outlook.steps), ("bits revealed", "too large to solve" if bits is None else bits)]
+        blocks = [_headline(arguments, policy, population), reports.as_columns(facts), _rewards(outlook)]
+        blocks += [_plan(policy.table)] if table else []
+        print(*blocks, reports.paragraph(advise(outlook)), sep="\n\n")
+    if output and table:
+        reports.announce("the best robot's table", output)
+
+
+def crossover(arguments: argparse.Namespace, output: Path | None, kind: str | None) -> None:
+    with _planned(arguments, arguments.max_steps) as (policy, population):
+        found = outlooks(policy, population.resamples, range(1, arguments.max_steps + 1))
+        warnings = reports.warn(policy.game, *doubts(policy, population))
+    headline, summary, rows = _headline(arguments, policy, population), advise_on_length(found), list(map(_row, found))
+    lengths = [{**row, **_comparison(outlook)} for row, outlook in zip(rows, found, strict=True)]
+    first = first_transparent(found)
+    head = {"steps": first, "advised_steps": first, "summary": summary, "warnings": warnings}
+    record = reports.as_json({**head, "lengths": lengths})
+    if output and kind in (".csv", ".json"):
+        write_text(output, record if kind == ".json" else reports.as_csv(rows))
+    elif output:
+        from opaque_ros.people._figures import draw_outlooks  # slow to load, and not needed for --json
+
+        draw_outlooks(found, headline, output)
+    if arguments.json:
+        print(record, end="")
+    else:
+        heading = "steps", *ROBOTS, "transparent less opaque", "best policies"
+        print(headline, reports.as_columns([heading, *map(_line, found)]), reports.paragraph(summary), sep="\n\n")
+    if output:
+        reports.announce("the report", output)
+
+
+@contextmanager
+def _planned(arguments: argparse.Namespace, steps: int | None) -> Iterator[tuple[BestPolicy, Population]]:
+    """Use the policy inside: a Python game's code, and that of a lab's own model, run until it is done with."""
+    for option in (name for name in _NOT_WITH_PEOPLE if getattr(arguments, name, None)):
+        raise InputError(f"--{option.replace('_', '-')} does not go with --people, which compares all three robots")
+    if arguments.output and arguments.output.resolve() == arguments.people.resolve():
+        raise InputError(f"{arguments.output}: this is the people's own file; write to another")
+    population = load_people(arguments.people)
+    with options.chosen_game(arguments) as game, running_code_of(population.code):
+        game = game if steps is None else game.replace(steps=steps)
+        population = population.suiting(game, arguments.people)
+        yield BestPolicy(game, population.people), population
+
+
+def _headline(arguments: argparse.Namespace, policy: BestPolicy, population: Population) -> str:
+    fitted = f" fitted to {population.participants} {'simulated ' * population.simulated}participants"
+    people = f"{policy.people.name} people{fitted * bool(population.participants)}"
+    return f"{options.game_name(arguments)}: {people}, {reports.opening(policy.game)}"
+
+
+def _comparison(outlook: Outlook) -> reports.Row:
+    rewards = {name: {"expected_reward": own.value, "interval": own.interval} for name, own in outlook.rewards.items()}
+    leads = {
+        f"{first}_less_{second}": {**to_plain(lead), "settled": lead.interval and not lead.has_open_sign}
+        for (first, second), lead in outlook.leads.items()
+    }
+    return {"robots": dict.fromkeys(ROBOTS) | rewards, "leads": leads}
+
+
+def _row(outlook: Outlook) -> reports.Row:
+    rewards = {name: estimate.value for name, estimate in outlook.rewards.items()}
+    lead = outlook.leads.get((TRANSPARENT, OPAQUE))
+    low, high = lead.interval if lead and lead.interval else (None, None)
+    return {
+        "steps": outlook.steps,
+        **vars(outlook.verdicts),
+        "opaque_reward": rewards.get(OPAQUE),
+        "transparent_reward": rewards.get(TRANSPARENT),
+        "transparent_lead": lead and lead.value,
+        "transparent_lead_low": low,
+        "transparent_lead_high": high,
+    }
+
+
+def _line(outlook: Outlook) -> list[object]:
+    rewards = [outlook.rewards[name].value if name in outlook.rewards else None for name in ROBOTS]
+    lead = outlook.leads.get((TRANSPARENT, OPAQUE))
+    return [outlook.steps, *rewards, lead and f"{lead:.4g}", outlook.verdicts.optimal_policies]
+
+
+def _rewards(outlook: Outlook) -> str:
+    rows = [
+        (name, own.value, own.interval and "{:.4g} to {:.4g}".format(*own.interval))
+        for name, own in outlook.rewards.items()
+    ]
+    heading = "robot", "expected reward", "95% interval" * bool(outlook.rewards[BEST].interval)
+    return reports.as_columns([heading, *rows])
+
+
+def _plan(table: PolicyTable) -> str:
+    """What each type may do in the first steps."""
+    game, rows = table.game, []
+    for robot_type in game.types:
+        layer, own = [table.start], list[str]()
+        while layer and len(own) < _MOST_STEPS_SHOWN:
+            actions = {situation: table.robot_action(situation, robot_type) for situation in layer}
+            own.append(" or ".join(dict.fromkeys(actions.values())))
+            arrivals = (
+                table.after(situation, human, robot, outcome)
+                for situation, robot in actions.items()
+                for human in table.human_chances(situation)
+                for outcome in table.outcomes(situation, human, robot, robot_type)
+            )
+            layer = [situation for situation in dict.fromkeys(arrivals) if not table.is_over(situation)]
+        rows.append((robot_type, ", ".join(own + ["..."] * bool(layer))))
+    return f"The best robot's moves, step by step:\n{reports.as_columns(rows)}"

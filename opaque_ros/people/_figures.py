@@ -1,0 +1,43 @@
+"""What each robot expects with some people, by the length of the game."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from opaque_ros.people._advice import first_transparent
+from opaque_ros.people._estimate import Estimate
+from opaque_ros.people._outlook import BEST, OPAQUE, TRANSPARENT, Outlook
+from opaque_ros.solver.figures._page import COLOURS, legend_below, page, whole_steps
+
+_STYLES = {OPAQUE: (COLOURS[1], "o-"), TRANSPARENT: (COLOURS[0], "s-"), BEST: ("black", "x:")}
+_TINT = 0.15
+
+
+def draw_outlooks(outlooks: Sequence[Outlook], title: str, path: Path) -> None:
+    """Expected reward, above each robot's lead over the opaque one."""
+    steps, first = [each.steps for each in outlooks], first_transparent(outlooks)
+    with page([path], title, 7, 4.6) as figure:
+        reward, lead = figure.subplots(2, sharex=True)
+        handles: list[Artist] = []
+        for name in outlooks[0].rewards:
+            handles += _plot(reward, steps, [each.rewards[name] for each in outlooks], name)
+            if (name, OPAQUE) in outlooks[0].leads:
+                _plot(lead, steps, [each.leads[name, OPAQUE] for each in outlooks], name)
+        lead.axhline(0, color=_STYLES[OPAQUE][0], linewidth=1)
+        need = f"first needed at length {first}" if first else f"never needed, up to length {steps[-1]}"
+        bands = "; bands are 95% intervals" * bool(outlooks[0].rewards[BEST].interval)
+        reward.set(title=f"Transparency is {need}{bands}", ylabel="Expected reward")
+        lead.set(ylabel="Lead over the\nopaque robot", xlabel="Steps in the game")
+        whole_steps(lead)
+        figure.align_ylabels()
+        legend_below(figure, handles)
+
+
+def _plot(axes: Axes, steps: Sequence[int], estimates: Sequence[Estimate], name: str) -> Sequence[Artist]:
+    colour, style = _STYLES[name]
+    if intervals := [each.interval for each in estimates if each.interval]:
+        axes.fill_between(steps, *np.transpose(intervals), color=colour, alpha=_TINT, linewidth=0)
+    return axes.plot(steps, [each.value for each in estimates], style, color=colour, label=f"{name} robot")
