@@ -45,7 +45,11 @@ def _is_code(value: float) -> bool:
     return bool(_CODE.fullmatch(f"{value:.12g}"))
 
 
-def _warning(column: str, code: str, lines: list[int], why: str) -> str:
+def lines_named(lines: Sequence[int]) -> str:
     more = f" and {len(lines) - _LINES_NAMED} more" if len(lines) > _LINES_NAMED else ""
-    where = ", ".join(f"line {line}" for line in lines[:_LINES_NAMED]) + more
-    return f"{where}: {column} is {code}, {why}. It counts as it stands; if it means no value, add --missing {code}"
+    return ", ".join(f"line {line}" for line in lines[:_LINES_NAMED]) + more
+
+
+def _warning(column: str, code: str, lines: list[int], why: str) -> str:
+    remedy = f"It counts as it stands; if it means no value, add --missing {code}"
+    return f"{lines_named(lines)}: {column} is {code}, {why}. {remedy}"

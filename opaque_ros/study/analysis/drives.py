@@ -1,17 +1,16 @@
 """The online driving study: the three-way ANOVA, and the paper's Figures 5, 6 and A1."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
-from statsmodels.stats.multitest import multipletests
 
 from opaque_ros._records import to_plain
-from opaque_ros.study.analysis.contrast import Contrast, Measure, contrast, order_effects
-from opaque_ros.study.analysis.inference import Effect, repeated_anova
-from opaque_ros.study.analysis.report import COLOURS, Report, bars, equivalence_text, f_text, p_text, t_text
+from opaque_ros.study.analysis._apa import number, p_value
+from opaque_ros.study.analysis._factorial import merged, report_measure
+from opaque_ros.study.analysis.contrast import Contrast, Measure, by_condition, contrast, order_effects
+from opaque_ros.study.analysis.report import COLOURS, Report, bars, equivalence_text, f_text
 from opaque_ros.study.analysis.results import Observation, Results, means
+from opaque_ros.study.design.protocol import ALGORITHMS
 
 _FACTORS = ("algorithm", "task", "robot_type")
 _MEASURES: dict[str, Measure] = {"reward": lambda row: row.scaled, "preference": lambda row: row.preference}
@@ -34,29 +33,18 @@ def analyse_drives(results: Results, report: Report) -> dict[str, object]:
         else:
             _draw_preferences(report, overall)
 
-        effects = _anova(rows, measure)
+        analysis = by_condition(rows, name, measure, _FACTORS)
+        effects = analysis.effects
         for factor in (factor for factor in _FACTORS if factor in effects):
-            report.finding(f"{name.capitalize()} by {factor.replace('_', ' ')}: {f_text(effects[factor])}.")
-        if effects:
-            report.anova(effects)
-        else:
-            report.finding(f"There is no ANOVA of {name}: nobody has a value in every condition.")
-        report.table(
-            ("Scene", "Opaque", "Transparent", "Test", "Bonferroni"),
-            [
-                (
-                    task,
-                    f"{each.mean('opaque'):.3f}",
-                    f"{each.mean('transparent'):.3f}",
-                    t_text(each.test),
-                    p_text(corrected[task]),
-                )
-                for task, each in scenes.items()
-            ],
-        )
+            report.summary.append(f"{name.capitalize()} by {factor.replace('_', ' ')}: {f_text(effects[factor])}.")
+        if not effects:
+            report.summary += analysis.sentences()
+        report_measure(analysis, report, drawn=False)
+        _tabulate_scenes(report, scenes, corrected)
         report.differences("Opaque less transparent", {"All scenes": overall.test})
         report.text(equivalence_text(overall.test, "on this scale"))
         found["anova"][name] = to_plain(effects)
+        found = merged(found, analysis.plain())
         found["overall"][name] = overall.plain()
         found["comparisons"][name] = {
             task: each.plain() | {"p_bonferroni": corrected[task]} for task, each in scenes.items()
@@ -65,20 +53,24 @@ def analyse_drives(results: Results, report: Report) -> dict[str, object]:
 
 
 def _bonferroni(scenes: dict[str, Contrast]) -> dict[str, float | None]:
-    raw = [each.test.p for each in scenes.values()]
-    corrected = multipletests([1.0 if p is None else p for p in raw], method="bonferroni")[1]
-    return {task: None if p is None else float(new) for task, p, new in zip(scenes, raw, corrected, strict=True)}
+    raw = {task: each.test.p for task, each in scenes.items()}
+    return {task: None if p is None else min(1.0, p * len(raw)) for task, p in raw.items()}
 
 
-def _anova(rows: Sequence[Observation], measure: Measure) -> dict[str, Effect]:
-    """On each participant's mean in each cell, of those who have every cell."""
-    by_cell = defaultdict(list)
-    for row in rows:
-        by_cell[row.algorithm, row.task, row.robot_type].append(row)
-    levels = [sorted({cell[axis] for cell in by_cell}) for axis in range(len(_FACTORS))]
-    cells = [means(by_cell[one, two, three], measure) for one in levels[0] for two in levels[1] for three in levels[2]]
-    table = np.array([[cell[name] for cell in cells] for name in cells[0] if all(name in cell for cell in cells)])
-    return repeated_anova(table.reshape(len(table), *map(len, levels)), _FACTORS) if len(table) else {}
+def _tabulate_scenes(report: Report, scenes: dict[str, Contrast], corrected: dict[str, float | None]) -> None:
+    rows = [
+        (
+            task,
+            *(number(each.mean(name), 3) for name in ALGORITHMS),
+            number(each.test.t),
+            each.test.df,
+            p_value(each.test.p),
+            p_value(corrected[task]),
+        )
+        for task, each in scenes.items()
+    ]
+    header = ("Scene", "Opaque", "Transparent", "t", "df", "p", "Bonferroni p")
+    report.table(header, rows, "scenes", "The paper's own comparisons: a paired t test in each scene.")
 
 
 def _draw_rewards(report: Report, scenes: dict[str, Contrast], p: dict[str, float | None], overall: Contrast) -> None:

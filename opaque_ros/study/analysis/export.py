@@ -1,14 +1,12 @@
 """Writes a study as tidy CSV files, with a codebook."""
 
-import csv
-import io
-import re
 import time
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timezone
 from pathlib import Path
 
 from opaque_ros._files import write_text
+from opaque_ros.study.analysis._csv import csv_text
 from opaque_ros.study.analysis._payments import prolific_lists
 from opaque_ros.study.analysis.results import observations
 from opaque_ros.study.design.protocol import Kind, Pay, Unfinished
@@ -19,8 +17,6 @@ from opaque_ros.study.storage.roster import Roster, status_of
 
 _Row = dict[str, object]
 
-_UNWRITABLE = re.compile("[\0\ud800-\udfff]")
-"""R and pandas end a cell at a NUL, and UTF-8 has no half of a surrogate pair."""
 _PAY_RULES = {
     Unfinished.FULL: "unfinished: the whole base, and bonuses so far",
     Unfinished.PRORATED: "unfinished: the base times the share of steps done, and bonuses so far",
@@ -216,15 +212,4 @@ def _pay_rule(participant: Participant, pay: Pay) -> str:
 
 
 def _csv(rows: Sequence[_Row]) -> str:
-    if not rows:
-        return ""
-    writer = csv.writer(text := io.StringIO())
-    writer.writerows([list(rows[0]), *([_cell(value) for value in row.values()] for row in rows)])
-    return text.getvalue()
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, str):
-        value = _UNWRITABLE.sub("\ufffd", value)
-        return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
-    return str(value).lower() if isinstance(value, bool) else f"{value:.12g}" if isinstance(value, float) else value
+    return csv_text(list(rows[0]), (row.values() for row in rows)) if rows else ""

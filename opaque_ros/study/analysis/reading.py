@@ -8,7 +8,10 @@ from pathlib import Path
 from statistics import multimode
 
 from opaque_ros.errors import InputError, choose
+from opaque_ros.study.analysis._anova import Inestimable
 from opaque_ros.study.analysis._doubts import suspected_codes
+from opaque_ros.study.analysis._long import Measure
+from opaque_ros.study.analysis._long_table import Request, measures_of, read_long_rows
 from opaque_ros.study.analysis._scaling import on_one_scale
 from opaque_ros.study.analysis.results import Observation, Results, results_of
 from opaque_ros.study.analysis.spreadsheet import Row, read_rows
@@ -29,12 +32,7 @@ def read_results(path: Path, *, encoding: str = "utf-8", missing: Sequence[str] 
     Raises:
         InputError: naming the file and the cause.
     """
-    try:
-        with path.open("rb") as file:
-            is_store = file.read(len(SIGNATURE)) == SIGNATURE
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    if is_store:
+    if _is_store(path):
         return results_of(read_roster(path))
     warnings: list[str] = []
     rows = read_rows(path, _is_header, _WANTED, encoding=encoding, missing=missing, sheet=sheet, warn=warnings.append)
@@ -47,7 +45,6 @@ def read_results(path: Path, *, encoding: str = "utf-8", missing: Sequence[str] 
     complete, incomplete = _sort_out(found, names)
     kind = Kind.TOWERS if all(row.task == "tower" for row in found) else Kind.DRIVING
     complete, scale = on_one_scale(complete, kind is Kind.TOWERS, warnings.append)
-    simulated = any(row.text("simulated").casefold() in ("true", "yes", "1") for row in rows)
     chance = 1 / max(2, len({row.robot_type for row in found} - {""}))
     return Results(
         kind,
@@ -55,10 +52,60 @@ def read_results(path: Path, *, encoding: str = "utf-8", missing: Sequence[str] 
         scale,
         tuple(complete),
         incomplete=incomplete,
-        simulated=simulated,
+        simulated=_is_simulated(rows),
         chance=chance,
         warnings=tuple(warnings),
     )
+
+
+def read_measures(
+    path: Path, request: Request, *, encoding: str = "utf-8", missing: Sequence[str] = (), sheet: str = ""
+) -> Results:
+    """The measures that `request` names in any long table. The other arguments are those of `read_results`.
+
+    Raises:
+        InputError: naming the file and the cause, which may be that the design cannot be estimated.
+    """
+    if _is_store(path):
+        raise InputError(f"{path}: a store is analysed by its protocol; export it to choose measures and factors")
+    warnings: list[str] = []
+    rows = read_long_rows(path, request, encoding, missing, sheet, warnings.append)
+    measures, names = measures_of(rows, request, warnings.append)
+    for measure in measures:
+        if reason := _why_inestimable(measure):
+            raise Inestimable(f"{path}: there is no ANOVA of {measure.name}: {'; '.join([reason, *warnings])}")
+    analysed = {name for measure in measures for name in measure.cells.participants}
+    lacking = measures[0].cells.left_out
+    return Results(
+        None,
+        path.name,
+        "",
+        incomplete={name: lacking.get(name, "no values") for name in names if name not in analysed},
+        simulated=_is_simulated(rows),
+        warnings=tuple(warnings),
+        measures=tuple(measures),
+    )
+
+
+def _why_inestimable(measure: Measure) -> str:
+    try:
+        effects = measure.cells.anova().values()
+    except Inestimable as error:
+        return str(error)
+    lacks_freedom = [effect.reason for effect in effects if not all(effect.df)]
+    return next(iter(lacks_freedom), "")
+
+
+def _is_store(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(SIGNATURE)) == SIGNATURE
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+def _is_simulated(rows: Sequence[Row]) -> bool:
+    return any(row.text("simulated").casefold() in ("true", "yes", "1") for row in rows)
 
 
 def _is_header(names: Collection[str]) -> bool:

@@ -6,14 +6,19 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 from opaque_ros.games import Game
+from opaque_ros.study.analysis._long import Measure
 from opaque_ros.study.conduct.driving import steps_alike
+from opaque_ros.study.design.agenda import POLICIES
+from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.protocol import Asking, Kind, Margins
 from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Form, Play, Purpose
-from opaque_ros.study.storage.participant import Done, Participant, Status
+from opaque_ros.study.storage.participant import Participant, Status
 from opaque_ros.study.storage.roster import Roster, status_of
 
 _ANALYSED = (Purpose.GUESS, Purpose.PREFERENCE, Purpose.QUERY, Purpose.TEST)
@@ -51,6 +56,21 @@ class Trusting:
     share: float
 
 
+class Judgement(NamedTuple):
+    """What one participant said of one query state: whether it is `critical`, and then of each policy in it.
+
+    `critical_to` has the place of each policy that holds the state critical.
+    """
+
+    participant: str
+    exposure: str
+    state: str
+    caption: str
+    critical_to: tuple[int, ...]
+    critical: bool
+    takes_control: tuple[bool, ...]
+
+
 @dataclass(frozen=True)
 class Fault:
     algorithm: str
@@ -66,7 +86,7 @@ class Results:
     participants in which a supervisor overruled the policy.
     """
 
-    kind: Kind
+    kind: Kind | None
     title: str
     scale: str
     observations: tuple[Observation, ...] = ()
@@ -79,6 +99,9 @@ class Results:
     chance: float = 0.5
     warnings: tuple[str, ...] = ()
     takeovers_left_out: int = 0
+    measures: tuple[Measure, ...] = ()
+    judgements: tuple[Judgement, ...] = ()
+    briefings: tuple[str, ...] = ()
 
 
 def means(rows: Iterable[Observation], measure: Callable[[Observation], float | None]) -> dict[str, float]:
@@ -94,7 +117,7 @@ def results_of(roster: Roster) -> Results:
     plan, everyone = roster.plan, roster.participants.values()
     complete = [participant for participant in everyone if participant.status is Status.FINISHED]
     others = [participant for participant in everyone if participant.status is not Status.FINISHED]
-    now = time.time()
+    now, judgements = time.time(), tuple(_judgements(plan, complete))
     faults = [(play, pause.cause.value) for participant in everyone for play, pause in participant.faults]
     faults += [(play, "voided") for participant in everyone for play, _ in participant.voided]
     return Results(
@@ -102,7 +125,9 @@ def results_of(roster: Roster) -> Results:
         title=plan.protocol.title,
         scale="0 and 1 are the lowest and the highest score that a task's rules allow",
         observations=observations(roster, complete),
-        trust=tuple(row for participant in complete for row in _trust(roster, participant)),
+        trust=tuple(_trusting(judgements)),
+        judgements=judgements,
+        briefings=_briefing_names(plan),
         incomplete={
             each.id: f"{status_of(roster, each, now).value} after {len(each.done)} of {len(each.agenda)} steps"
             for each in others
@@ -216,13 +241,37 @@ def _rewordings(participants: Iterable[Participant]) -> Iterator[str]:
             yield f"The {purpose.value} question changed during the study: {listed}.{turned}"
 
 
-def _trust(roster: Roster, participant: Participant) -> Iterable[Trusting]:
-    critical = {exhibit.key for briefing in roster.plan.briefings for exhibit in briefing.critical}
-    for step, done in zip(participant.agenda, participant.done, strict=True):
-        if isinstance(step, Form) and step.purpose is Purpose.TEST:
-            yield Trusting(participant.id, step.exposure, step.policy, _share_of_yes(step, done, critical))
+def _briefing_names(plan: Plan) -> tuple[str, ...]:
+    """Each by its file and its title, or by its whole path where those are alike."""
+    files = plan.protocol.briefings
+    names = tuple(f"{Path(file).stem} ({each.title})" for file, each in zip(files, plan.briefings, strict=False))
+    return names if len(set(names)) == len(names) else tuple(f"{place}: {file}" for place, file in enumerate(files, 1))
 
 
-def _share_of_yes(form: Form, done: Done, among: set[str]) -> float:
-    """Yes is the first choice of such a question."""
-    return fmean(done.answers[each.id] == each.choices[0] for each in form.questions if each.id in among)
+def _judgements(plan: Plan, participants: Iterable[Participant]) -> Iterator[Judgement]:
+    critical_to = defaultdict[str, tuple[int, ...]](tuple)
+    for place, briefing in enumerate(plan.briefings):
+        for key in {exhibit.key for exhibit in briefing.critical}:
+            critical_to[key] += (place,)
+    for participant in participants if plan.briefings else ():
+        forms = {
+            step.policy: (step, done.answers)
+            for step, done in zip(participant.agenda, participant.done, strict=True)
+            if isinstance(step, Form) and step.purpose in (Purpose.QUERY, Purpose.TEST)
+        }
+        (query, _), (test, _) = forms[""], forms[POLICIES[0]]
+        for state in query.questions:
+            # Yes is the first choice of such a question.
+            critical, *taken = (forms[policy][1][state.id] == state.choices[0] for policy in ("", *POLICIES))
+            about = state.id, state.caption, critical_to[state.id]
+            yield Judgement(participant.id, test.exposure, *about, critical, tuple(taken))
+
+
+def _trusting(judgements: Iterable[Judgement]) -> Iterator[Trusting]:
+    taken = defaultdict(list)
+    for each in judgements:
+        if each.critical_to:
+            taken[each.participant, each.exposure].append(each.takes_control)
+    for who, own in taken.items():
+        for policy, answers in zip(POLICIES, zip(*own, strict=True), strict=True):
+            yield Trusting(*who, policy, fmean(answers))

@@ -16,6 +16,12 @@ _MAX_LINES_ABOVE = 30
 _MAX_LABEL_ROWS = 3
 _MISSING = re.compile(r"|n[./]?a\.?|#n/a|<na>|nan|null|#null!|\\n|none|nil|missing|\?|\.[a-z_]?|[-–—−]+", re.IGNORECASE)
 """What R, pandas, Excel, SPSS, Stata, SAS, databases and people write where there is no value."""
+_ALSO_LEVELS = ("none", "nil", "null", "missing", "-", "−")
+"""Each may name a condition too, as in "feedback: none", or the minus of a plus-and-minus design."""
+
+
+class NoHeader(InputError):
+    """No line of the file has the columns that are wanted."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,12 @@ class Row:
         """Empty where the value is missing."""
         cell = self.cells.get(column, "")
         return "" if _is_missing(cell, self.missing) else cell
+
+    def label(self, column: str) -> str:
+        """`text` for a column that names conditions."""
+        cell = self.cells.get(column, "")
+        is_level = cell.casefold() in _ALSO_LEVELS and not _is_code(cell, self.missing)
+        return cell if is_level else self.text(column)
 
     def number(self, column: str) -> float | None:
         """With a decimal point or a decimal comma. Raises `InputError` for anything else, or what is ambiguous."""
@@ -67,7 +79,7 @@ def read_rows(
     candidates, is_workbook = grids(path, encoding, sheet)
     headed = {name: header for name, lines in candidates.items() if (header := _header(lines, is_header))}
     if not headed:
-        raise InputError(f"{path}: found no header row with {wanted}")
+        raise NoHeader(f"{path}: found no header row with {wanted}")
     if is_workbook and len(headed) > 1:
         raise InputError(f"{path}: several sheets hold such a table; choose with --sheet from {', '.join(headed)}")
     name, header = next(iter(headed.items()))
@@ -102,11 +114,12 @@ def _is_blank(cells: list[str]) -> bool:
 
 
 def _names(cells: list[str]) -> list[str]:
-    return [_name(cell) for cell in cells]
+    return [column_name(cell) for cell in cells]
 
 
 @functools.lru_cache(maxsize=4096)
-def _name(cell: str) -> str:
+def column_name(cell: str) -> str:
+    """A heading as `Row` is keyed: in lower case, with `_` for any spaces, dots and hyphens."""
     return re.sub(r"[\s_.-]+", "_", cell.strip()).casefold()
 
 
@@ -135,8 +148,12 @@ def _row(path: Path, line: int, header: list[str], cells: list[str], missing: tu
 
 @functools.lru_cache(maxsize=4096)
 def _is_missing(cell: str, codes: tuple[str, ...]) -> bool:
+    return bool(_MISSING.fullmatch(cell)) or _is_code(cell, codes)
+
+
+def _is_code(cell: str, codes: tuple[str, ...]) -> bool:
     """A code that is a number matches however that is spelt, as -99.0 does -99."""
-    if _MISSING.fullmatch(cell) or cell.casefold() in (code.strip().casefold() for code in codes):
+    if cell.casefold() in (code.strip().casefold() for code in codes):
         return True
     return _number(cell) is not None and _number(cell) in map(_number, codes)
 

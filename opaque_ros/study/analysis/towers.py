@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from opaque_ros._records import to_plain
-from opaque_ros.study.analysis.contrast import Contrast, contrast, order_effects
+from opaque_ros.study.analysis._apa import number, t_clause
+from opaque_ros.study.analysis._factorial import merged, report_measure
+from opaque_ros.study.analysis.contrast import Contrast, by_condition, contrast, order_effects
 from opaque_ros.study.analysis.inference import difference
 from opaque_ros.study.analysis.report import COLOURS, Report, bars, equivalence_text, t_text
 from opaque_ros.study.analysis.results import Observation, Results, means
@@ -25,7 +27,7 @@ def analyse_towers(results: Results, report: Report) -> dict[str, object]:
     preferences = means(rows, lambda row: row.preference)
 
     caption = "Means and standard errors; a dot is a participant. A star marks p < .05 between the algorithms."
-    with report.figure(2 + bool(guesses) + bool(preferences), caption) as panels:
+    with report.figure(2 + bool(guesses) + bool(preferences), caption, "overview") as panels:
         bars(panels.pop(0), "Reward (points)", points.samples, points.test.p)
         bars(panels[0], "Reward (0-1)", scaled.samples, scaled.test.p)
         panels.pop(0).set_ylim(0, 1.03)
@@ -45,10 +47,15 @@ def analyse_towers(results: Results, report: Report) -> dict[str, object]:
         if within := contrast([row for row in rows if row.robot_type == robot_type], lambda row: row.reward):
             tests[f"Points, {robot_type} robot (uncorrected)"] = within.test
     report.differences("Opaque less transparent", tests)
+    analysis = by_condition(rows, "reward", lambda row: row.reward, ("algorithm", "robot_type"))
+    report_measure(analysis, report)
 
-    found: dict[str, object] = {"reward": points.plain(), "reward_scaled": scaled.plain()}
+    found: dict[str, object] = {"reward": points.plain(), "reward_scaled": scaled.plain(), **analysis.plain()}
     if guesses:
         found["correct_guesses"] = _guesses(guesses, results.chance, report)
+        analysis = by_condition(rows, "correct_guess", _correct_guess, ("algorithm",))
+        report_measure(analysis, report, drawn=False)
+        found = merged(found, analysis.plain())
     elif unscored:
         report.finding(f"There is no accuracy of guesses: {unscored}.")
         found["correct_guesses_unknown"] = unscored
@@ -106,6 +113,12 @@ def _preference(preferences: dict[str, float], margin: float, report: Report) ->
         f"Preference: {test.difference + _NEUTRAL:.2f}, where 1 is the transparent robot and 7 the opaque; against 4, "
         f"{t_text(test)}. {equivalence_text(test, 'scale points')}"
     )
+    if test.t is not None:
+        report.for_paper(
+            "results",
+            f"Preference, from 1 for the transparent robot to 7 for the opaque, differed from the neutral 4 by "
+            f"{number(test.difference).text}, {t_clause(test, test.p, 2)}.",
+        )
     report.differences("Preference", {"Mean less 4": test})
     return {"mean": test.difference + _NEUTRAL, **to_plain(test)}
 

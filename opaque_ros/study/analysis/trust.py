@@ -6,56 +6,54 @@ import numpy as np
 from scipy import stats
 
 from opaque_ros._records import to_plain
-from opaque_ros.study.analysis.inference import mixed_anova
-from opaque_ros.study.analysis.report import Report, bars, f_text, p_text
+from opaque_ros.study.analysis._apa import listed, number, p_value
+from opaque_ros.study.analysis._factorial import analyse_measure, merged, report_measure
+from opaque_ros.study.analysis._long import Measure, Value
+from opaque_ros.study.analysis._query import analyse_query
+from opaque_ros.study.analysis.report import Report, f_text
 from opaque_ros.study.analysis.results import Results
 from opaque_ros.study.design.agenda import EXPOSURES, POLICIES
 
+_MEANING = "The share of the critical query states in which a participant would take control from a policy."
+_TERMS = {"exposure": "exposure", "policy": "policy", "exposure:policy": "policy:exposure"}
+"""This study's results name the between factor first."""
+
 
 def analyse_trust(results: Results, report: Report) -> dict[str, object]:
-    shares = {
-        exposure: {
-            policy: {
-                row.participant: row.share for row in results.trust if (row.exposure, row.policy) == (exposure, policy)
-            }
-            for policy in POLICIES
-        }
-        for exposure in EXPOSURES
-        if any(row.exposure == exposure for row in results.trust)
-    }
-    groups = {
-        exposure: np.array([[own[policy][name] for policy in POLICIES] for name in own[POLICIES[0]]])
-        for exposure, own in shares.items()
-    }
-    effects = mixed_anova(list(groups.values()), "exposure", "policy")
-    within = _tukey_within(groups)
+    names = dict(zip(POLICIES, results.briefings or POLICIES, strict=True))
+    query = analyse_query(results.judgements, list(names.values()), report)
+    values = [
+        Value(row.participant, {"policy": names[row.policy], "exposure": row.exposure}, row.share)
+        for row in results.trust
+    ]
+    order = {"policy": list(names.values()), "exposure": EXPOSURES}
+    measure = Measure("take_control", values, ("policy",), ("exposure",), _MEANING, order)
+    analysis, cells = analyse_measure(measure), measure.cells
+    groups = {name: cells.means[np.array(cells.between["exposure"]) == name] for name in cells.levels["exposure"]}
+    effects = {name: analysis.effects[term] for name, term in _TERMS.items()}
 
     report.heading("Taking control")
-    caption = (
-        "The share of critical query states in which participants would take control from the protocol's first and "
-        "second policy. Means and standard errors; a star marks p < .05 by Tukey's HSD."
-    )
-    with report.figure(len(shares), caption) as panels:
-        for axes, (exposure, own) in zip(panels, shares.items(), strict=True):
-            bars(axes, f"{exposure.capitalize()} (n = {len(groups[exposure])})", own, within[exposure]["p"])
-            axes.set_ylim(0, 1.03)
-        panels[0].set_ylabel("Takes control")
     for name, effect in effects.items():
-        report.finding(f"Taking control, by {name.replace(':', ' × ')}: {f_text(effect)}.")
-    report.anova(effects)
+        report.summary.append(f"Taking control, by {name.replace(':', ' × ')}: {f_text(effect)}.")
+    means = [f"{cells.sample({'policy': name}).mean():.0%} with {name}" for name in names.values()]
+    report.finding(f"In the critical states, participants took control: {listed(means)}.")
+    report_measure(analysis, report)
 
     report.heading("Tukey's HSD")
-    between = _tukey_between(groups)
-    for label, tests in (("Second less first policy, within", within), ("That gap, between exposures", between)):
-        rows = [(name, f"{test['difference']:.3f}", p_text(test["p"])) for name, test in tests.items()]
-        report.table((label, "Difference", "Test"), rows)
-    return {
+    within, between = _tukey_within(groups), _tukey_between(groups)
+    gap = " less ".join(reversed(names.values()))
+    for name, tests in (("within", within), ("between", between)):
+        rows = [(label, number(test["difference"], 3), p_value(test["p"])) for label, test in tests.items()]
+        report.table(("Exposure", "Difference", "p"), rows, name, f"Taking control from {gap}, {name} the exposures.")
+    own = {
+        "policies": names,
         "take_control": {
             name: dict(zip(POLICIES, group.mean(axis=0).tolist(), strict=True)) for name, group in groups.items()
         },
         "anova": {"take_control": to_plain(effects)},
         "tukey": {"within": within, "between": between},
     }
+    return merged(analysis.plain(), own, query)
 
 
 def _tukey_within(groups: dict[str, np.ndarray]) -> dict[str, dict[str, float | None]]:

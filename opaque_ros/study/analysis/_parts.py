@@ -1,0 +1,59 @@
+"""What a report is made of. The page, the LaTeX and the CSV files are three renderings of these."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+SYMBOL = re.compile(r"(?<![\w'’-])([Ft](?=\(\d)|(?:[pdrnNM]|SD)(?= [=<>] ))")
+"""The statistical symbols of a sentence, which APA style sets in italics."""
+SYMBOL_HEADINGS = ("n", "M", "SD", "SS", "F", "t", "df", "p", "d", "r")
+
+
+class Number(NamedTuple):
+    """A table's cell, which is shown as `text` and keeps its whole `value` in a CSV file."""
+
+    value: float | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    warning: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """`name` is that of its files, without a suffix."""
+
+    name: str
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Number]]
+
+    def is_numeric(self, column: int) -> bool:
+        return any(isinstance(row[column], Number) for row in self.rows)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`width` is in a page's pixels. `pdf` draws it again, which only a report that is written to files needs."""
+
+    name: str
+    caption: str
+    width: int
+    png: bytes
+    pdf: Callable[[], bytes]
+
+
+Part = Heading | Paragraph | Table | Picture
+
+
+def shown(cell: str | Number) -> str:
+    return cell.text if isinstance(cell, Number) else cell
