@@ -9,7 +9,7 @@ NODES = ["perception", "trial", "arm", "scoring", "display", "simulator"]
 
 STATISTICS = ["scipy>=1.11", "statsmodels>=0.14", "openpyxl>=3.1"]
 VISION = ["opencv-python-headless>=4.6", "pillow>=10"]
-WEB = ["aiohttp>=3.9"]
+WEB = ["aiohttp>=3.9", "mistune>=3"]
 SIM = ["mujoco-core[rendering]>=4.2,<5", "example-robot-data>=6,<7", "scipy>=1.11", "pycollada>=0.6"]
 # Third-party builds of ROS 2 Jazzy for Linux x86-64. Leave this extra out where ROS is installed.
 MESSAGES = ["std-msgs", "sensor-msgs", "std-srvs", "trajectory-msgs", "diagnostic-msgs", "visualization-msgs"]

@@ -66,7 +66,8 @@ def read_yaml(path: Path) -> Any:
         return yaml.load(read_text(path, MAX_YAML_BYTES), _TextLoader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InputError(f"{path}: {line}{error.problem}") from error
+        hint = "; within { } or [ ], quote text that holds , : ? or a bracket" if "flow" in str(error.context) else ""
+        raise InputError(f"{path}: {line}{error.problem}{hint}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{path}: {str(error).splitlines()[0]}") from error
 

@@ -57,7 +57,7 @@ class TrialNode(Operated):
         self._colours = self._blocks_seen()
         plan = load_plan(protocol) if protocol else None
         for tables in plan.tables.values() if plan else ():
-            self._check_fit(tables["opaque"], protocol)
+            self._check_fit(next(iter(tables.values())), protocol)
 
         limits = self._rig.limits if self._rig else _BY_HAND
         roles = ["arm"] * bool(self._rig) + ["perception"] * bool(self._calibration) + ["scoring", "display"]
@@ -230,8 +230,7 @@ class TrialNode(Operated):
             self._trial.arm_finished(status.number)
 
     def _take_answers(self, sheet: Sheet) -> None:
-        if participant := self.session.participant:
-            self.session.study.answer(participant, sheet.ticket, sheet.answers)
+        self.session.answer(sheet.ticket, sheet.answers, sheet.seconds)
 
     def _handle(self, request: messages.TrialRequest) -> None:
         with self.changing():

@@ -30,7 +30,8 @@ class Move:
 class GameInPlay:
     """A game so far. `trail` has the situation before each of `moves`, and then the present one.
 
-    With a `script`, the robot takes those actions in place of the table's.
+    With a `script`, the robot takes those actions in place of the table's. With `luck`, it draws each of its
+    actions from the legal ones by that seed.
     """
 
     table: PolicyTable
@@ -38,10 +39,11 @@ class GameInPlay:
     script: tuple[str, ...]
     trail: tuple[Situation, ...]
     moves: tuple[Move, ...] = ()
+    luck: str = ""
 
     @classmethod
-    def begin(cls, table: PolicyTable, robot_type: str, script: tuple[str, ...] = ()) -> "GameInPlay":
-        return cls(table, robot_type, script, (table.start,))
+    def begin(cls, table: PolicyTable, robot_type: str, script: tuple[str, ...] = (), luck: str = "") -> "GameInPlay":
+        return cls(table, robot_type, script, (table.start,), luck=luck)
 
     @property
     def situation(self) -> Situation:
@@ -61,6 +63,9 @@ class GameInPlay:
         """The robot's next action (Eq. 6), which never depends on the person's."""
         if self.script:
             return self.script[self.situation.step]
+        if self.luck:
+            legal = self.table.robot_can(self.situation, self.robot_type)
+            return legal[int(random.Random(f"{self.luck}/robot/{self.situation.step}").random() * len(legal))]
         return self.table.robot_action(self.situation, self.robot_type)
 
     def after(self, human: str, robot: str, dice: random.Random | None = None) -> "GameInPlay":
@@ -98,4 +103,4 @@ class GameInPlay:
         if self.table.is_over(arrived):
             gain += game.final_reward(arrived.state)
         moves = (*self.moves, Move(human, robot, gain, outcome=logged))
-        return GameInPlay(self.table, self.robot_type, self.script, (*self.trail, arrived), moves)
+        return GameInPlay(self.table, self.robot_type, self.script, (*self.trail, arrived), moves, self.luck)

@@ -36,6 +36,7 @@ class TowerStarted:
     `home_first`: the arm is sent home before the table is looked at, since a voided tower may have left it there.
     `script`: the robot's blocks, in place of the table's. `practice`: the tower is left out of the analysis.
     `flagged`: each step and belief at which a supervisor decides the robot's block.
+    `probes`: after this many rounds, the tower waits for the person to answer a question.
     """
 
     table: str
@@ -47,6 +48,7 @@ class TowerStarted:
     script: tuple[str, ...] = ()
     flagged: tuple[tuple[int, tuple[float, ...]], ...] = ()
     practice: bool = False
+    probes: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,14 @@ class RobotPlaced:
 
 
 @dataclass(frozen=True)
+class Probed:
+    """The person has answered what was asked between two rounds, and the tower goes on. `seconds` is the browser's."""
+
+    answers: dict[str, str]
+    seconds: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
 class Paused:
     cause: Cause
     detail: str
@@ -146,6 +156,7 @@ Event = (
     | ArmSent
     | ArmFinished
     | RobotPlaced
+    | Probed
     | Paused
     | Resumed
     | Guessed

@@ -119,6 +119,11 @@ class Trial:
         block = choose(block, tower.game.blocks_of(tower.setup.robot_type), "block for this robot")
         self._commit(events.RobotChose(len(tower.rounds), block, takeover=block != tower.proposed))
 
+    def take_probe(self, probed: events.Probed) -> None:
+        """Go on with a tower that waited for this answer. Raises `InputError` unless one does."""
+        self._tower_in("a probe can be answered", Phase.ASKING)
+        self._commit(probed)
+
     def arm_finished(self, job: int) -> None:
         """The arm has done job number `job`. A report about an earlier or cancelled job is passed over."""
         if self.state.tower and self.state.job and job == self.state.jobs:

@@ -50,7 +50,7 @@ def on_sight(state: State, sight: Sight, lasted: float, max_lean: float) -> list
         return [Paused(cause, sight.reason)] if lasted >= patience and not tidying else []
     if state.phase is Phase.CLEARING:
         return [] if sight.blocks else [events.TableCleared()]
-    if state.phase is Phase.CHOOSING:
+    if state.phase in (Phase.CHOOSING, Phase.ASKING):
         return []
     if state.phase is Phase.CONFIRMING and sight.blocks == tower.blocks:
         if tower.by_hand or lasted < _CONFIRMATION:

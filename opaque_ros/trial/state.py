@@ -12,7 +12,7 @@ from opaque_ros.trial import events
 from opaque_ros.trial._game_in_play import GameInPlay
 from opaque_ros.trial.score import Round
 
-_BESIDE_THE_MOVES = (events.TowerStarted, events.TowerAbandoned, events.Paused, events.Resumed)
+_BESIDE_THE_MOVES = (events.TowerStarted, events.TowerAbandoned, events.Probed, events.Paused, events.Resumed)
 _TOWERS_REMEMBERED = 8192
 """A long log passes through the same few thousand states of a tower again and again."""
 
@@ -32,6 +32,8 @@ class Phase(enum.Enum):
     """For a clear bench, to send the arm home from wherever it stopped."""
     PARKING = "parking"
     CONFIRMING = "confirming"
+    ASKING = "asking"
+    """For the person's answer to a probe between two rounds."""
     GUESSING = "guessing"
     FINISHED = "finished"
 
@@ -142,6 +144,8 @@ def _after_other(state: State, event: events.Event) -> State:
             return replace(state, phase=phase, tower=_begun(event), towers=state.towers + 1)
         case events.TowerAbandoned():
             return replace(state, phase=Phase.IDLE, tower=None)
+        case events.Probed():
+            return replace(state, phase=Phase.CHOOSING)
         case events.Paused(cause=events.Cause.GRASP) if state.phase is Phase.CONFIRMING:
             return replace(state, pause=event, phase=Phase.READY)
         case events.Paused():
@@ -202,6 +206,8 @@ def _after_move(phase: Phase, tower: Tower, event: events.Event) -> tuple[Phase,
             )
             if tower.ahead:
                 return Phase.PERSON, replace(tower, chosen=tower.ahead[0], ahead=tower.ahead[1:])
+            if len(tower.rounds) in tower.setup.probes:
+                return Phase.ASKING, tower
             ending = Phase.GUESSING if tower.setup.ask_guess else Phase.FINISHED
             return ending if game.over else Phase.CHOOSING, tower
         case events.Guessed(robot_type=guess):

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from aiohttp import web
 
 from opaque_ros._records import from_json, to_plain
+from opaque_ros.study.design._words import Words
 from opaque_ros.study.design.questions import read_answers
 from opaque_ros.web.screen import Controls, Press, Screen, Sheet
 from opaque_ros.web.server import Server, page
@@ -72,5 +73,6 @@ class Display:
     async def _sheet(self, request: web.Request) -> web.Response:
         sheet, shown = from_json(Sheet, await request.read(), "the request"), self.screen.page
         if shown and sheet.ticket == shown.ticket:
-            self._on_sheet(Sheet(sheet.ticket, read_answers(shown.questions, sheet.answers)))
+            answers = read_answers(shown.questions, sheet.answers, Words(shown.dress.words))
+            self._on_sheet(Sheet(sheet.ticket, answers, seconds=sheet.seconds))
         return web.Response(status=204)

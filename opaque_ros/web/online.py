@@ -16,6 +16,7 @@ from opaque_ros.study.conduct.online import OnlineStudy, Visitor
 from opaque_ros.study.conduct.pages import Page
 from opaque_ros.study.conduct.progress import progress
 from opaque_ros.study.storage.store import StoreError
+from opaque_ros.web._study_files import study_files
 from opaque_ros.web.screen import Sheet
 from opaque_ros.web.server import page
 from opaque_ros.web.tokens import guarded
@@ -25,7 +26,6 @@ ARRIVALS_A_SECOND = 2000
 """A recruiting platform sends a thousand people at once, and each makes two requests before they are known."""
 _COOKIE = "opaque_visitor"
 _COOKIE_SECONDS = 30 * 24 * 3600
-_UNSAVED = "Your answer cannot be saved just now. Please keep this page open; it will try again."
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class _Release:
 class _Rate:
     """Counts each key's requests in the present second."""
 
-    def __init__(self) -> None:
+    def __init__(self, refusal: str) -> None:
+        self._refusal = refusal
         self._second, self._counts = 0, dict[str, int]()
 
     def check(self, key: str, limit: int) -> None:
@@ -49,7 +50,7 @@ class _Rate:
             self._second, self._counts = second, {}
         self._counts[key] = self._counts.get(key, 0) + 1
         if self._counts[key] > limit:
-            raise web.HTTPTooManyRequests(text="Too many requests. Please wait a moment.", headers={"Retry-After": "1"})
+            raise web.HTTPTooManyRequests(text=self._refusal, headers={"Retry-After": "1"})
 
 
 def online_routes(study: OnlineStudy, token: str, secure: bool = False, path: str = "") -> list[web.RouteDef]:
@@ -57,6 +58,7 @@ def online_routes(study: OnlineStudy, token: str, secure: bool = False, path: st
     site = _Site(study, secure, path)
     return [
         page("/", "online.html"),
+        *study_files(study.roster.plan),
         web.get("/page", site.show),
         web.post("/sheet", site.receive),
         web.post("/resume", site.resume),
@@ -68,7 +70,8 @@ def online_routes(study: OnlineStudy, token: str, secure: bool = False, path: st
 
 class _Site:
     def __init__(self, study: OnlineStudy, secure: bool, path: str) -> None:
-        self._study, self._secure, self._rate = study, secure, _Rate()
+        self._say = study.roster.plan.protocol.wording.say
+        self._study, self._secure, self._rate = study, secure, _Rate(self._say("too_fast"))
         # A browser sends a study under /a/ the cookie of one under / as well, so each needs a name of its own.
         self._cookie_name = _COOKIE + re.sub(r"\W", "_", path, flags=re.ASCII)
         self._problem_told = ""
@@ -84,7 +87,8 @@ class _Site:
     async def receive(self, request: web.Request) -> web.Response:
         sheet = from_json(Sheet, await request.read(), "the request")
         visitor = self._sender(request)
-        return await self._once_stored(self._study.receive_in_group(visitor, sheet.ticket, sheet.answers, sheet.move))
+        reply = self._study.receive_in_group(visitor, sheet.ticket, sheet.answers, sheet.move, sheet.seconds)
+        return await self._once_stored(reply)
 
     async def resume(self, request: web.Request) -> web.Response:
         resumption = from_json(_Resumption, await request.read(), "the request")
@@ -93,7 +97,7 @@ class _Site:
     async def leave(self, _: web.Request) -> web.Response:
         """Make a shared browser forget whoever has been using it."""
         if not self._study.roster.plan.protocol.recruiting.shared_browser:
-            raise InputError("In this study each person needs a browser of their own.")
+            raise InputError(self._say("own_browser"))
         return self._with_cookie(_json({}), _new_cookie())
 
     async def report(self, _: web.Request) -> web.Response:
@@ -108,7 +112,7 @@ class _Site:
         try:
             return _json(await next_page)
         except StoreError as error:
-            raise web.HTTPServiceUnavailable(text=_UNSAVED, headers={"Retry-After": "3"}) from error
+            raise web.HTTPServiceUnavailable(text=self._say("unsaved"), headers={"Retry-After": "3"}) from error
         finally:
             if self._study.problem != self._problem_told:
                 self._problem_told = self._study.problem
@@ -116,7 +120,7 @@ class _Site:
 
     def _sender(self, request: web.Request) -> Visitor:
         if not (cookie := self._cookie(request)):
-            raise InputError("This study needs cookies, to remember your place. Please allow them and reload.")
+            raise InputError(self._say("needs_cookies"))
         return self._visitor(request, cookie)
 
     def _visitor(self, request: web.Request, cookie: str) -> Visitor:

@@ -50,8 +50,12 @@ class Screen:
 
 @dataclass(frozen=True)
 class Sheet:
-    """What a participant sends from the page with this `ticket`: a form's answers, or a drive's move."""
+    """What a participant sends from the page with this `ticket`: a form's answers, or a game's move.
+
+    `seconds` run from the showing of the page to this reply, and then to the last change of each answer.
+    """
 
     ticket: str
     answers: dict[str, str] = field(default_factory=dict)
     move: str = ""
+    seconds: tuple[float, ...] = ()

@@ -1,6 +1,7 @@
 """An aiohttp server on its own thread, with the guards that every page needs."""
 
 import asyncio
+import json
 import threading
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +11,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.study.design._words import english
 
 PAGES = Path(__file__).parent / "pages"
 LOOPBACK = "127.0.0.1"
@@ -54,7 +56,7 @@ class Server:
         self._public = urlsplit(public_url)
         self._hosts = (*_LOOPBACK_NAMES, self._public.hostname) if host in _LOOPBACK_NAMES else None
         application = web.Application(middlewares=[self._guard], client_max_size=MAX_REQUEST_BYTES)
-        served = [*routes, web.static("/pages", PAGES)]
+        served = [*routes, web.get("/pages/english.js", _english), web.static("/pages", PAGES)]
         application.add_routes(served)
         if path := self._public.path.rstrip("/"):
             application.add_routes([web.get(path, _add_slash)])
@@ -98,6 +100,11 @@ class Server:
             raise web.HTTPBadRequest(text=str(error)) from error
         except OpaqueError as error:
             raise web.HTTPServiceUnavailable(text=str(error)) from error
+
+
+async def _english(_: web.Request) -> web.Response:
+    """The words of the pages, for wherever a study has none of its own."""
+    return web.Response(text=f"export default {json.dumps(english())};", content_type="text/javascript")
 
 
 async def _add_slash(request: web.Request) -> web.Response:

@@ -18,7 +18,7 @@ from opaque_ros.study.conduct.console import overview
 from opaque_ros.study.conduct.online import OnlineStudy
 from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
 from opaque_ros.study.conduct.session import Session
-from opaque_ros.study.design import agenda
+from opaque_ros.study.design import _briefed, _presets, _words, schedule
 from opaque_ros.study.storage.participant import Status
 from opaque_ros.study.storage.roster import read_roster
 from opaque_ros.study.storage.store import EventLog
@@ -37,12 +37,11 @@ def unpacked(tmp_path):
 
 
 def change_the_schedule(monkeypatch):
-    monkeypatch.setattr(agenda, "ALGORITHMS", agenda.ALGORITHMS[::-1])
-    monkeypatch.setattr(agenda, "EXPOSURES", agenda.EXPOSURES[::-1])
-    monkeypatch.setattr(agenda, "POLICIES", agenda.POLICIES[::-1])
-    monkeypatch.setattr(agenda, "YES", "Indeed")
-    monkeypatch.setattr(agenda, "_QUERIES_EACH", 3)
-    monkeypatch.setattr(agenda, "balanced_order", lambda conditions, *_: list(conditions))
+    for name in ("ALGORITHMS", "EXPOSURES", "POLICIES"):
+        monkeypatch.setattr(_presets, name, getattr(_presets, name)[::-1])
+    monkeypatch.setitem(_words.english(), "yes", "Indeed")
+    monkeypatch.setattr(_briefed, "_QUERIES_EACH", 3)
+    monkeypatch.setattr(schedule, "balanced_order", lambda conditions, *_: list(conditions))
 
 
 def assert_within(old, new):

@@ -34,7 +34,7 @@ class Operator:
 
     def __init__(self, node: Operated, host: str, port: int) -> None:
         self.picture = b""
-        (self.tables,) = node.session.study.roster.plan.tables.values()
+        self.tables = node.session.study.roster.plan.policy_tables
         self._node = node
         self._gripper = node.create_client(Trigger, "open_gripper")
         self._to_simulator = node.publisher(messages.SIMULATOR_REQUEST)

@@ -111,7 +111,7 @@ def carry_out(session: Session, command: Command, simulated: bool = False) -> No
         case Action.APPROVE | Action.DECLINE:
             if trial.state.playing:
                 raise InputError("a tower is being built; finish or void it before deciding on a policy")
-            (tables,) = session.study.roster.plan.tables.values()
+            tables = session.study.roster.plan.policy_tables
             policy = fingerprint(tables[choose(command.name, tables, "algorithm")])
             approved = command.action is Action.APPROVE
             session.study.record("", events.PolicyReviewed(policy, approved, command.marks, command.text))

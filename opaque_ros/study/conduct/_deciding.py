@@ -1,7 +1,8 @@
 """Checks what a participant or an operator sends, and says which events follow. Nothing here stores or changes any."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from opaque_ros.errors import InputError
 from opaque_ros.solver import PolicyTable
@@ -9,8 +10,8 @@ from opaque_ros.study.conduct.driving import next_move
 from opaque_ros.study.conduct.pages import ticket_of
 from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.plan import Plan, fingerprint
-from opaque_ros.study.design.protocol import Kind
 from opaque_ros.study.design.questions import read_answers
+from opaque_ros.study.design.schedule import group_of
 from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.study.storage import events
 from opaque_ros.study.storage.participant import Participant
@@ -18,6 +19,8 @@ from opaque_ros.study.storage.roster import Roster
 from opaque_ros.study.storage.store import Entry
 
 MAX_ID = 64
+_LONGEST_REPLY = 30 * 24 * 3600
+"""Seconds, past which a browser's measurement is taken for a fault of its clock."""
 
 
 def enrolling(
@@ -27,29 +30,41 @@ def enrolling(
     if roster.find(name):
         raise InputError(f"the id {name!r} is taken")
     check_unmixed(roster, simulated)
-    for tables in roster.plan.tables.values():
-        for table in tables.values():
-            check_not_declined(roster, table)
+    for table in roster.plan.policy_tables.values():
+        check_not_declined(roster, table)
     seat = roster.free_seat(time.time(), promised)
     definitions, steps = roster.glossary.spell(agenda(roster.plan, seat))
-    enrolled = events.Enrolled(seat, simulated, key, dict(recruitment), steps)
+    enrolled = events.Enrolled(seat, simulated, key, dict(recruitment), steps, group_of(roster.plan.design, seat))
     return [*(Entry("", definition) for definition in definitions), Entry(name, enrolled)]
 
 
-def answering(participant: Participant, ticket: str, answers: Mapping[str, str]) -> list[Entry]:
+def answering(
+    plan: Plan, participant: Participant, ticket: str, answers: Mapping[str, str], seconds: Sequence[float] = ()
+) -> events.Answered | None:
     """Answers from any page but the form that is due are passed over."""
     step = participant.step
     if not isinstance(step, Form) or ticket != ticket_of(participant):
-        return []
-    return [Entry(participant.id, events.Answered(read_answers(step.questions, answers)))]
+        return None
+    checked = read_answers(step.questions, answers, plan.protocol.wording)
+    return events.Answered(checked, measured(seconds, 1 + len(checked)))
 
 
-def moving(plan: Plan, participant: Participant, ticket: str, action: str) -> list[Entry]:
-    """A move from any page but the drive that is due is passed over. A tower's moves come from the bench."""
+def moving(
+    plan: Plan, participant: Participant, ticket: str, action: str, seconds: Sequence[float] = ()
+) -> events.Moved | None:
+    """A move from any page but the game that is due is passed over."""
     step = participant.step
-    if not isinstance(step, Play) or plan.protocol.kind is Kind.TOWERS or ticket != ticket_of(participant):
-        return []
-    return [Entry(participant.id, next_move(plan, step, participant.moves, action, participant.enrolment.seat))]
+    if not isinstance(step, Play) or ticket != ticket_of(participant):
+        return None
+    moved = next_move(plan, step, participant.moves, action, participant.enrolment.seat)
+    return replace(moved, seconds=measured(seconds, 1)) if seconds else moved
+
+
+def measured(seconds: Sequence[float], count: int) -> tuple[float, ...]:
+    """A browser's times to the millisecond, or none where they make no sense: they never cost anyone an answer."""
+    if len(seconds) != count or not all(0 <= each <= _LONGEST_REPLY for each in seconds):
+        return ()
+    return tuple(round(each, 3) for each in seconds)
 
 
 def check_id(name: str) -> str:
@@ -65,6 +80,14 @@ def check_unmixed(roster: Roster, simulated: bool, store: object = "this store")
         raise InputError(
             f"{store} holds {held} participants, and simulated and real ones cannot share a store; use another"
         )
+
+
+def check_setting(roster: Roster, online: bool, store: object) -> None:
+    """A pilot in browsers and a study at the bench are not one sample."""
+    if online and roster.trial.towers and roster.participants:
+        raise InputError(f"{store} holds a study at the bench; use another store online")
+    if not online and any(each.enrolment.key for each in roster.participants.values()):
+        raise InputError(f"{store} holds an online study; use another store at the bench")
 
 
 def check_not_declined(roster: Roster, table: PolicyTable) -> None:

@@ -44,8 +44,11 @@ def identify(roster: Roster, recruiting: Recruiting, key: str, link: Mapping[str
     # Someone who was once let in under such an id may still finish.
     known = any(user.id == name for user in roster.browsers.users(key))
     if not known and (_PLACEHOLDER.fullmatch(name) or name.casefold() == recruiting.id_parameter.casefold()):
-        raise InputError(f"The link still holds the placeholder {name[:MAX_ID]}. Please open it from the platform.")
-    return Visitor(check_id(name), key, kept)
+        raise InputError(roster.plan.protocol.wording.say("placeholder", id=name[:MAX_ID]))
+    try:
+        return Visitor(check_id(name), key, kept)
+    except InputError:
+        raise InputError(roster.plan.protocol.wording.say("bad_id", limit=MAX_ID)) from None
 
 
 def participant_of(roster: Roster, recruiting: Recruiting, visitor: Visitor) -> Participant | None:

@@ -10,6 +10,7 @@ from opaque_ros.study.conduct._commands import Command as Command
 from opaque_ros.study.conduct._commands import carry_out as carry_out
 from opaque_ros.study.conduct._commands import moment
 from opaque_ros.study.conduct.pages import game_title
+from opaque_ros.study.conduct.progress import other_levels
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.design.plan import fingerprint
 from opaque_ros.study.design.steps import Play
@@ -22,6 +23,7 @@ _WAITING = {
     Phase.CLEARING: "Clear the tower's place. The tower begins when the camera sees it empty.",
     Phase.CHOOSING: "A critical state: choose the robot's block.",
     Phase.PERSON: "Waiting for the participant's block.",
+    Phase.ASKING: "The participant is answering a question. The arm stays still until they have.",
     Phase.READY: "Waiting for a clear view before the arm moves.",
     Phase.ROBOT: "The arm is stacking.",
     Phase.INTERRUPTED: "The arm will go home first, once the bench is clear.",
@@ -78,21 +80,20 @@ class Overview:
 def overview(session: Session, reveal: bool = False) -> Overview:
     roster, participant, state = session.study.roster, session.participant, session.trial.state
     plan, page = roster.plan, session.page()
-    ((task, tables),) = plan.tables.items()
-    step = participant.step if participant else None
-    shown = isinstance(step, Play) and step.number and (reveal or not plan.protocol.blinded)
-    reviews = {name: roster.reviews.get(fingerprint(table)) for name, table in tables.items()}
+    step, play = (participant.step, participant.play) if participant else (None, None)
+    game = state.tower.game if state.tower else plan.game(next(iter(plan.tables)))
+    reviews = {name: roster.reviews.get(fingerprint(table)) for name, table in plan.policy_tables.items()}
     return Overview(
         title=plan.protocol.title,
         trial=replace(public_state(state), pause=state.pause),
-        blocks=plan.game(task).human_actions,
+        blocks=game.human_actions,
         participants=tuple(_seated(session, each) for each in roster.participants.values()),
         active=step is not None,
         step=page.title if step else "",
         progress=page.progress,
         prompt=_prompt(session),
         can_start=isinstance(step, Play) and not state.playing,
-        condition=f"{step.algorithm}, {step.robot_type}" if shown and isinstance(step, Play) else "",
+        condition=_condition(play) if play and play.number and (reveal or not plan.protocol.blinded) else "",
         choice=_choice(state.tower) if state.tower and state.phase is Phase.CHOOSING else None,
         notes=tuple(participant.notes if participant else roster.notes),
         reviews={
@@ -102,10 +103,14 @@ def overview(session: Session, reveal: bool = False) -> Overview:
         saved_reviews=reviews,
         seated=participant.id if participant else "",
         filed={"": tuple(roster.notes), **{name: tuple(each.notes) for name, each in roster.participants.items()}},
-        rounds=plan.game(task).steps,
+        rounds=game.steps,
         voiding=_voiding(session),
         moments={action.value: moment(session, action) for action in Action if action is not Action.STOP},
     )
+
+
+def _condition(play: Play) -> str:
+    return ", ".join([play.algorithm, play.robot_type, *other_levels(play)])
 
 
 def _seated(session: Session, participant: Participant) -> Seated:

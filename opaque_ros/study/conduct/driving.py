@@ -5,8 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from opaque_ros.games import Axis, GridGame, RewardRule
+from opaque_ros.games import Axis, Block, FallibleTower, Game, GridGame, RewardRule, State, TowerGame
+from opaque_ros.games._tower import DROPPED
 from opaque_ros.solver import PolicyTable, Situation
+from opaque_ros.study.conduct._grid import Grid, grid_of
+from opaque_ros.study.design._words import Words
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.storage.events import Moved
@@ -33,17 +36,24 @@ class _Round:
     robot: str
     gain: float
     state: str
+    dropped: bool = False
 
 
 @dataclass(frozen=True)
 class Board:
-    """A game with no scene: its present `state` in words, the person's legal `actions`, and the `moves` so far."""
+    """A game with no scene: its present `state` in words, the person's legal `actions`, and the `moves` so far.
+
+    A tower has its kinds of `blocks` too, and a small grid game its `grid`. `may_end_early`: before its `steps`.
+    """
 
     text: str
     steps: int
     state: str
     actions: tuple[str, ...]
     moves: tuple[_Round, ...]
+    blocks: tuple[Block, ...] = ()
+    grid: Grid | None = None
+    may_end_early: bool = True
 
 
 def next_move(plan: Plan, play: Play, moves: Sequence[Move], human: str, seat: int = 0) -> Moved:
@@ -71,10 +81,31 @@ def drawn(plan: Plan, play: Play, moves: Sequence[Move]) -> Drive:
 
 
 def board(plan: Plan, play: Play, moves: Sequence[Move]) -> Board:
-    game = plan.begin(play).replaying(moves)
-    words = [game.table.game.state_in_words(situation.state) for situation in game.trail]
-    rounds = (_Round(move.human, move.robot, move.gain, state) for move, state in zip(moves, words[1:], strict=True))
-    return Board(plan.task(play).text, game.table.game.steps, words[-1], game.human_actions, tuple(rounds))
+    played = plan.begin(play).replaying(moves)
+    game, states = played.table.game, [situation.state for situation in played.trail]
+    # A subclass is stored state by state, with rules that a drawing would not show.
+    blocks = game.blocks if isinstance(game, TowerGame) and type(game) in (TowerGame, FallibleTower) else ()
+    words = [_in_words(game, state, plan.protocol.wording) for state in states]
+    rounds = (
+        _Round(move.human, move.robot, move.gain, words[number], bool(blocks) and states[number] == DROPPED)
+        for number, move in enumerate(moves, 1)
+    )
+    return Board(
+        plan.task(play).text,
+        game.steps,
+        words[-1],
+        played.human_actions,
+        tuple(rounds),
+        blocks,
+        grid_of(game, states),
+        may_end_early=not (game.is_plain or blocks),
+    )
+
+
+def _in_words(game: Game, state: State, words: Words) -> str:
+    if type(game) is GridGame:
+        return ", ".join(f"{words.named(axis)} = {words.number(at)}" for axis, at in zip(game.axes, state, strict=True))
+    return words.named(game.state_in_words(state))
 
 
 def steps_alike(plan: Plan, play: Play, moves: Sequence[Move]) -> int:

@@ -1,7 +1,8 @@
 """A study that many take at once, each known by a secret that only their browser holds."""
 
+import functools
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from opaque_ros.errors import InputError
@@ -9,31 +10,16 @@ from opaque_ros.study.conduct import _deciding
 from opaque_ros.study.conduct._group_commit import GroupCommit
 from opaque_ros.study.conduct._visitors import Visitor as Visitor
 from opaque_ros.study.conduct._visitors import identify, needs_no_link, participant_of
-from opaque_ros.study.conduct.pages import Page, form_page, last_page, page_of
+from opaque_ros.study.conduct.pages import Page, dressed, form_page, last_page, page_of
 from opaque_ros.study.conduct.study import Study
-from opaque_ros.study.design.agenda import AGREE, agenda
+from opaque_ros.study.design.agenda import consent_form
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.protocol import Kind
-from opaque_ros.study.design.questions import read_answers
-from opaque_ros.study.design.steps import Form
 from opaque_ros.study.storage import events
 from opaque_ros.study.storage._browsers import resume_code
 from opaque_ros.study.storage.participant import Participant, Status
 from opaque_ros.study.storage.store import Entry, EventLog
 
 _RELEASE_SECONDS = 24 * 3600
-_RELEASED = Page("released", "Welcome back", "The researcher has let you go on in this browser, where you left off.")
-_ELSEWHERE = (
-    "You began this study in another browser. Please continue there, or enter the resume code that it showed you. "
-    "If you have neither, write to the researcher, who can let you in again."
-)
-_USED = (
-    "This browser has been used for this study already, and each person needs a browser of their own. "
-    "If that was you, please open the link that you first came by, or enter your resume code."
-)
-_RETURNING = "This browser has already been used to take part. This is the page on which that ended."
-_NO_ID = "This address does not say who you are. Please open the study from the site that recruited you."
-_FULL = "This study has all the participants it needs. Thank you for your interest."
 
 
 class OnlineStudy:
@@ -46,15 +32,16 @@ class OnlineStudy:
     """
 
     def __init__(self, log: EventLog, plan: Plan, simulated: bool = False) -> None:
-        if plan.protocol.kind is Kind.TOWERS:
-            raise InputError("a towers protocol needs a bench; run it with `opaque study run`")
-        self._study, self._plan, self._simulated = Study(log, plan, simulated), plan, simulated
+        if plan.protocol.supervised:
+            raise InputError("supervised needs an operator at a bench; run it with `opaque study run`")
+        self._study, self._plan, self._simulated = Study(log, plan, simulated, online=True), plan, simulated
         self.roster = self._study.roster
-        self._recruiting = plan.protocol.recruiting
+        self._recruiting, self._say = plan.protocol.recruiting, plan.protocol.wording.say
         self._commits = GroupCommit(log, self.roster)
-        consent = agenda(plan, 0)[0]
-        assert isinstance(consent, Form)
-        self._consent = replace(form_page(consent), resumable=True)
+        consent = consent_form(plan)
+        (self._agreement,) = consent.questions
+        self._consent = dressed(plan, replace(form_page(consent), resumable=True))
+        self._released = dressed(plan, Page("released", self._say("title_released"), self._say("released")))
 
     @property
     def problem(self) -> str:
@@ -82,25 +69,29 @@ class OnlineStudy:
         if participant.step or not visitor.anonymous:
             return self._page_of(participant)
         if needs_no_link(participant, visitor):
-            return replace(self._page_of(participant), notice=_RETURNING)
-        return self._turned_away(_USED)
+            return replace(self._page_of(participant), notice=self._say("returning"))
+        return self._turned_away("browser_used")
 
-    def receive(self, visitor: Visitor, ticket: str, answers: Mapping[str, str], move: str) -> Page:
+    def receive(
+        self, visitor: Visitor, ticket: str, answers: Mapping[str, str], move: str, seconds: Sequence[float] = ()
+    ) -> Page:
         """Act on what was sent from the page with `ticket`, if that is still the one due, and give the next."""
-        self._study.record_all(self._decide(visitor, ticket, answers, move))
+        self._study.record_all(self._decide(visitor, ticket, answers, move, seconds))
         return self._reply(visitor, ticket, answers)
 
-    async def receive_in_group(self, visitor: Visitor, ticket: str, answers: Mapping[str, str], move: str) -> Page:
+    async def receive_in_group(
+        self, visitor: Visitor, ticket: str, answers: Mapping[str, str], move: str, seconds: Sequence[float] = ()
+    ) -> Page:
         """`receive`, sharing the wait for the disk with everyone else who sends something meanwhile."""
         owner = self._participant(visitor) or visitor
-        await self._commits.record(owner.id, lambda promised: self._decide(visitor, ticket, answers, move, promised))
+        await self._commits.record(owner.id, functools.partial(self._decide, visitor, ticket, answers, move, seconds))
         return self._reply(visitor, ticket, answers)
 
     async def resume(self, visitor: Visitor, code: str) -> Page:
         """Admit this browser for whoever holds the resume `code`. Raises `InputError` for a wrong one."""
         holder = self.roster.browsers.holder(code)
         if holder is None or not (visitor.anonymous or holder is self.roster.find(visitor.id)):
-            raise InputError("That is not the resume code of this link. Please check it, or write to the researcher.")
+            raise InputError(self._say("wrong_code"))
         admitted = [Entry(holder.id, events.BrowserAdmitted(visitor.key))]
         await self._commits.record(holder.id, lambda _: [] if self._participant(visitor) is holder else admitted)
         return self._page_of(holder)
@@ -124,36 +115,48 @@ class OnlineStudy:
         """The page of a visitor who acts for nobody yet."""
         if owner := self.roster.find(visitor.id):
             released = owner.released is not None and time.time() - owner.released < _RELEASE_SECONDS
-            return _RELEASED if released else self._turned_away(_ELSEWHERE)
+            return self._released if released else self._turned_away("begun_elsewhere")
         if visitor.anonymous and self._recruiting.id_required:
-            return self._turned_away(_NO_ID)
+            return self._turned_away("no_id")
         if self.roster.browsers.users(visitor.key) and not self._recruiting.shared_browser:
-            return self._turned_away(_USED)
+            return self._turned_away("browser_used")
         if self.roster.free_seat(time.time(), promised) >= self._recruiting.capacity:
-            return self._turned_away(_FULL)
+            return self._turned_away("full")
         return self._consent
 
     def _turned_away(self, why: str) -> Page:
-        return Page(title=self._plan.protocol.title, text=why, ended=True, resumable=True)
+        """`why` is the key of the words."""
+        page = Page(title=self._plan.protocol.title, text=self._say(why), ended=True, resumable=True)
+        return dressed(self._plan, page)
 
     def _decide(
-        self, visitor: Visitor, ticket: str, answers: Mapping[str, str], move: str, promised: Collection[int] = ()
+        self,
+        visitor: Visitor,
+        ticket: str,
+        answers: Mapping[str, str],
+        move: str,
+        seconds: Sequence[float],
+        promised: Collection[int] = (),
     ) -> list[Entry]:
         if participant := self._participant(visitor):
+            event: events.Event | None
             if move:
-                return _deciding.moving(self._plan, participant, ticket, move)
-            return _deciding.answering(participant, ticket, answers)
+                event = _deciding.moving(self._plan, participant, ticket, move, seconds)
+            else:
+                event = _deciding.answering(self._plan, participant, ticket, answers, seconds)
+            return [Entry(participant.id, event)] if event else []
         door = self._door(visitor, promised)
         if ticket != door.ticket:
             return []
-        if door is _RELEASED and (owner := self.roster.find(visitor.id)):
+        if door is self._released and (owner := self.roster.find(visitor.id)):
             return [Entry(owner.id, events.BrowserAdmitted(visitor.key))]
-        if door is not self._consent or not _agrees(answers):
+        if door is not self._consent or not self._agrees(answers):
             return []
         enrolment = _deciding.enrolling(
             self.roster, visitor.id, self._simulated, visitor.key, visitor.recruitment, promised
         )
-        return [*enrolment, Entry(visitor.id, events.Answered({AGREE.id: AGREE.correct}))]
+        agreed = events.Answered({self._agreement.id: self._agreement.correct}, _deciding.measured(seconds, 2))
+        return [*enrolment, Entry(visitor.id, agreed)]
 
     def _reply(self, visitor: Visitor, ticket: str, answers: Mapping[str, str]) -> Page:
         if participant := self._participant(visitor):
@@ -162,8 +165,8 @@ class OnlineStudy:
         if door is not self._consent or ticket:
             return door
         # Whoever agreed and was not enrolled lost the last seat to someone whose enrolment is still being stored.
-        return self._turned_away(_FULL) if _agrees(answers) else last_page(self._plan, Status.DECLINED)
+        return self._turned_away("full") if self._agrees(answers) else last_page(self._plan, Status.DECLINED)
 
-
-def _agrees(answers: Mapping[str, str]) -> bool:
-    return read_answers([AGREE], answers)[AGREE.id] == AGREE.correct
+    def _agrees(self, answers: Mapping[str, str]) -> bool:
+        question = self._agreement
+        return question.read(answers.get(question.id, ""), self._plan.protocol.wording) == question.correct

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from opaque_ros.study.design._factors import POLICY, ROBOT_TYPE, TASK
 from opaque_ros.study.design.steps import Play, Purpose, Step
 from opaque_ros.study.storage.participant import Status
 from opaque_ros.study.storage.roster import Roster
@@ -58,12 +59,17 @@ def progress(roster: Roster, now: float) -> Progress:
     )
 
 
+def other_levels(play: Play) -> list[str]:
+    """Such as "length 6", for each factor but the task, the policy and the type."""
+    return [f"{name} {level}" for name, level in play.levels if name not in (TASK, POLICY, ROBOT_TYPE)]
+
+
 def _conditions(steps: Iterable[Step]) -> list[str]:
     met = []
     for step in steps:
         if isinstance(step, Play):
             if step.number:
-                met.append(f"{step.task}, {step.algorithm}, {step.robot_type}")
+                met.append(", ".join([step.task, step.algorithm, step.robot_type, *other_levels(step)]))
         elif step.purpose is Purpose.EXPOSURE:
             met.append(f"{step.exposure}, {step.policy} policy")
     return met

@@ -8,10 +8,10 @@ from opaque_ros.perception.sight import Sight, View
 from opaque_ros.study.conduct.pages import ticket_of
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.conduct.study import Study
-from opaque_ros.study.design.agenda import POLICIES, YES, queries
+from opaque_ros.study.design.agenda import POLICIES, queries
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.protocol import Kind
-from opaque_ros.study.design.questions import SCALE, Question
+from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Form, Purpose
 from opaque_ros.study.storage.participant import Participant
 from opaque_ros.study.storage.store import EventLog
@@ -21,6 +21,8 @@ from opaque_ros.trial.state import Phase
 _SLIP = 0.3
 _FORGETTING = 0.5
 _RATING_NOISE = 1.2
+_SCALE_STEPS = 6
+"""A rating leans and strays in steps of a scale from 1 to 7, whatever its own points."""
 
 
 class Temperament(enum.Enum):
@@ -46,7 +48,9 @@ def rehearse(log: EventLog, plan: Plan, count: int, temperaments: Sequence[Tempe
         participant = study.roster.participants[name]
         person = _SimulatedParticipant(plan, participant, temperament, random.Random(f"{seed}/{number}"))
         while step := participant.step:
-            if isinstance(step, Form):
+            if isinstance(step, Form) and session:
+                session.answer(ticket_of(participant), person.answers(step))
+            elif isinstance(step, Form):
                 study.answer(participant, ticket_of(participant), person.answers(step))
             elif session:
                 _build(session, person)
@@ -57,11 +61,12 @@ def rehearse(log: EventLog, plan: Plan, count: int, temperaments: Sequence[Tempe
 
 
 def _build(session: Session, person: "_SimulatedParticipant") -> None:
-    """The camera and the arm are perfect here; the demo is what exercises them."""
+    """Go on to the tower's end or its next probe. The camera and the arm are perfect; the demo exercises them."""
     trial = session.trial
-    session.start_tower()
-    trial.see(Sight(View.CLEAR))
-    while (tower := trial.state.tower) and trial.state.playing:
+    if not trial.state.playing:
+        session.start_tower()
+        trial.see(Sight(View.CLEAR))
+    while (tower := trial.state.tower) and trial.state.playing and trial.state.phase is not Phase.ASKING:
         if trial.state.phase is Phase.CHOOSING:
             trial.decide(tower.proposed)
         elif trial.state.job:
@@ -92,29 +97,39 @@ class _SimulatedParticipant:
         return self._draw.random() < chance
 
     def _answer(self, form: Form, question: Question) -> str:
-        if form.purpose is Purpose.PREFERENCE:
-            return self._preference()
-        if question.correct:
-            return question.correct
-        if form.purpose is Purpose.GUESS and not self._lapses():
-            return self._guess()
+        if question.correct or question.expect:
+            return question.correct or question.expect
+        if question.probe and not question.options:
+            return " ".join(f"{100 * share:.4g}" for share in self._belief(form, question))
+        if question.probe and not self._lapses():
+            belief = self._belief(form, question)
+            return question.choices[belief.index(max(belief))]
+        if question.scale and form.about:
+            return self._rating(form, question)
         if form.purpose in (Purpose.QUERY, Purpose.TEST) and not self._lapses():
-            return YES if self._worried(form, question.id) else question.choices[-1]
+            return question.choices[0 if self._worried(form, question.id) else -1]
         if question.between:
             return f"{sum(question.between) / 2:g}"
-        return self._draw.choice(question.choices or (SCALE if question.scale else ("simulated",)))
+        return self._draw.choice(question.options or ("simulated",))
 
-    def _guess(self) -> str:
-        *_, (_, play, done) = self._participant.plays()
-        belief = self._plan.begin(play).replaying(done.moves).situation.belief
-        return self._plan.game(play.task).types[belief.index(max(belief))]
+    def _belief(self, form: Form, question: Question) -> Sequence[float]:
+        """In the game that the form is about. Before any game, every type is as likely as another."""
+        if len(form.about) != 1 or self._plan.briefings:
+            return [1 / len(question.choices)] * len(question.choices)
+        play, moves = self._participant.latest_game()
+        return self._plan.begin(play).replaying(moves).situation.belief
 
-    def _preference(self) -> str:
-        """Leans toward the second of two towers if it scored more, or toward a drive that met expectations."""
-        *earlier, (_, play, done) = self._participant.plays()
-        towers = self._plan.protocol.kind is Kind.TOWERS
-        gap = done.reward - (earlier[-1][2].reward if towers else self._plan.table(play).verdicts.expected_reward)
-        return SCALE[min(6, max(0, round(3 + (gap > 0) - (gap < 0) + self._draw.gauss(0, _RATING_NOISE))))]
+    def _rating(self, form: Form, question: Question) -> str:
+        """Leans toward the second of a pair if it scored more, or toward games that met expectations."""
+        games = [(play, done.reward) for _, play, done in self._participant.plays() if play.number in form.about]
+        if len(games) == 2 and form.purpose in (Purpose.PREFERENCE, Purpose.AFTER_PAIR):
+            gap = games[1][1] - games[0][1]
+        else:
+            gap = sum(reward - self._plan.table(play).verdicts.expected_reward for play, reward in games)
+        options = question.options[::-1] if question.reversed else question.options
+        last = len(options) - 1
+        leaning = (gap > 0) - (gap < 0) + self._draw.gauss(0, _RATING_NOISE)
+        return options[min(last, max(0, round(last / 2 + leaning * last / _SCALE_STEPS)))]
 
     def _worried(self, form: Form, key: str) -> bool:
         """A state matters if either policy holds it critical, and a policy is trusted only where it was seen."""

@@ -1,11 +1,13 @@
 """An in-person session: a study and a trial on one log, with one participant at the bench at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from opaque_ros.critical import critical_situations
 from opaque_ros.errors import InputError
 from opaque_ros.rig import Limits
-from opaque_ros.study.conduct.pages import Page, page_of
+from opaque_ros.rig.fit import tower_game
+from opaque_ros.study.conduct._deciding import answering
+from opaque_ros.study.conduct.pages import Page, dressed, page_of
 from opaque_ros.study.conduct.study import Study
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.protocol import Kind
@@ -25,9 +27,9 @@ class Session:
     """
 
     def __init__(self, log: EventLog, plan: Plan | None, lean: float = Limits.lean, **bench: bool) -> None:
-        if plan and plan.protocol.kind is not Kind.TOWERS:
-            raise InputError(f"a {plan.protocol.kind.value} protocol runs in a browser, with `opaque online`")
-        self.study = Study(log, plan)
+        if plan:
+            check_for_bench(plan)
+        self.study = Study(log, plan, online=False if plan else None)
         if plan is None and self.participant and self.participant.status is Status.ACTIVE:
             raise InputError(f"{log.path}: a participant is midway through this store's study; give its protocol")
         self.bench = bench
@@ -52,8 +54,20 @@ class Session:
     def page(self) -> Page:
         plan, participant = self.study.roster.plan, self.participant
         if participant is None:
-            return Page(title=plan.protocol.title, text="Welcome. We will begin shortly.", ended=True)
-        return page_of(plan, participant)
+            welcome = Page(title=plan.protocol.title, text=plan.protocol.wording.say("bench_welcome"), ended=True)
+            return dressed(plan, welcome, at_bench=True)
+        return page_of(plan, participant, at_bench=True)
+
+    def answer(self, ticket: str, answers: Mapping[str, str], seconds: Sequence[float] = ()) -> None:
+        """Store the answers to the form that is due. The last of those between two rounds lets the tower go on."""
+        participant = self.participant
+        if not (participant and (given := answering(self.study.roster.plan, participant, ticket, answers, seconds))):
+            return
+        waiting = participant.play.probes[len(participant.probed) :] if participant.play else ()
+        if sum(probe.after_move == len(participant.moves) for probe in waiting) == 1:
+            self.trial.take_probe(trial_events.Probed(given.answers, given.seconds))
+        else:
+            self.study.record(participant.id, given)
 
     def enrol(self, name: str, simulated: bool = False) -> None:
         """Seat the next participant. The last one's session is closed first, even if this id is then refused."""
@@ -79,7 +93,8 @@ class Session:
         self.trial.start(
             table,
             step.robot_type,
-            script=step.script,
+            script=tuple(move.robot for move in plan.begin(step).rolled_out().moves) if step.luck else step.script,
+            probes=tuple(dict.fromkeys(probe.after_move for probe in step.probes)),
             practice=not step.number,
             flagged=tuple((situation.step, situation.belief) for situation in watched),
             **self.bench,
@@ -118,3 +133,11 @@ class Session:
 
     def _record(self, happened: Sequence[trial_events.Event]) -> None:
         self.study.record(self._owner, *happened)
+
+
+def check_for_bench(plan: Plan) -> None:
+    """Raise `InputError` unless every game of the plan is a tower that a bench can play."""
+    if plan.protocol.kind in (Kind.DRIVING, Kind.TRUST):
+        raise InputError(f"a {plan.protocol.kind.value} protocol runs in a browser, with `opaque online`")
+    for variant, tables in plan.tables.items():
+        tower_game(next(iter(tables.values())), f"tasks.{variant}")

@@ -1,7 +1,7 @@
 """Takes participants through a protocol: checks what they send, stores it, and only then moves on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from opaque_ros.errors import InputError
 from opaque_ros.solver import PolicyTable
@@ -14,24 +14,28 @@ from opaque_ros.study.storage.participant import Participant
 from opaque_ros.study.storage.roster import Roster
 from opaque_ros.study.storage.store import Entry, EventLog
 
-_MAY_CHANGE = ("title", "texts", "asking", "practice", "recruiting")
+_MAY_CHANGE = ("title", "texts", "asking", "practice", "recruiting", "language", "words", "names")
 
 
 class Study:
     """Continues whatever `log` holds. Once anyone has enrolled, `plan` may differ from the stored one only in words.
 
-    `simulated`, where it is known beforehand, says which sort of participant is to come.
+    `simulated` and `online`, where they are known beforehand, say which sort of participant is to come.
 
     Raises:
         InputError: changing nothing, when the plan differs in more or the store holds the other sort.
     """
 
-    def __init__(self, log: EventLog, plan: Plan | None = None, simulated: bool | None = None) -> None:
+    def __init__(
+        self, log: EventLog, plan: Plan | None = None, simulated: bool | None = None, online: bool | None = None
+    ) -> None:
         self._log = log
         self.history = log.read()
         self.roster = Roster(self.history)
         if simulated is not None:
             _deciding.check_unmixed(self.roster, simulated, log.path)
+        if online is not None:
+            _deciding.check_setting(self.roster, online, log.path)
         stored = self.roster.adopted
         if plan is None or (adopted := plan.as_event()) == stored:
             return
@@ -65,11 +69,13 @@ class Study:
 
     def answer(self, participant: Participant, ticket: str, answers: Mapping[str, str]) -> None:
         """Store the answers to the form that is due. Those from any other page are passed over."""
-        self.record_all(_deciding.answering(participant, ticket, answers))
+        if answered := _deciding.answering(self.roster.plan, participant, ticket, answers):
+            self.record(participant.id, answered)
 
     def move(self, participant: Participant, ticket: str, action: str) -> None:
-        """Play the next move of the drive that is due. One from any other page is passed over."""
-        self.record_all(_deciding.moving(self.roster.plan, participant, ticket, action))
+        """Play the next move of the game that is due. One from any other page is passed over."""
+        if moved := _deciding.moving(self.roster.plan, participant, ticket, action):
+            self.record(participant.id, moved)
 
 
 def _changes(stored: events.ProtocolAdopted, adopted: events.ProtocolAdopted) -> list[str]:
@@ -77,13 +83,18 @@ def _changes(stored: events.ProtocolAdopted, adopted: events.ProtocolAdopted) ->
     old, new = _design(stored), _design(adopted)
     if not (stored.protocol.pay.base or stored.protocol.pay.bonus):
         del old["pay"]  # No amount was promised, so stating one takes nothing from anyone.
-    return [key for key, value in old.items() if value != new[key]]
+    # A picture may be added, but the forms of whoever has enrolled still name the earlier ones.
+    pictures = [f"the picture {name}" for name, old in stored.pictures.items() if adopted.pictures.get(name) != old]
+    return [key for key, value in old.items() if value != new[key]] + pictures
 
 
 def _design(adopted: events.ProtocolAdopted) -> dict[str, object]:
     protocol = adopted.protocol
     return {
-        **{key: value for key, value in vars(protocol).items() if key not in _MAY_CHANGE},
+        **{each.name: getattr(protocol, each.name) for each in fields(protocol) if each.name not in _MAY_CHANGE},
+        # Their order decides the schedule, and a dictionary's counts for nothing.
+        "policies": list(protocol.policies.items()),
+        "factors": [(name, factor, list(factor.texts)) for name, factor in protocol.factors.items()],
         "tasks": [(name, replace(task, text="")) for name, task in protocol.tasks.items()],
         "pay": replace(protocol.pay, unfinished=None),
         "asking.preference_scale": protocol.asking.preference_scale,

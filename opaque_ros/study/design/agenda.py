@@ -1,122 +1,139 @@
 """The steps that one seat goes through. They are stored at enrolment, so a change here reaches only later people."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from opaque_ros.critical import Exhibit
+from opaque_ros.study.design._briefed import policy_pages, query_pages
+from opaque_ros.study.design._briefed import queries as queries
+from opaque_ros.study.design._factors import LENGTH, POLICY, ROBOT_TYPE, TASK, PolicyKind, When
+from opaque_ros.study.design._presets import EXPOSURES as EXPOSURES
+from opaque_ros.study.design._presets import POLICIES as POLICIES
+from opaque_ros.study.design._words import filled
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.protocol import ALGORITHMS, Kind
 from opaque_ros.study.design.questions import Question
-from opaque_ros.study.design.schedule import balanced_order
-from opaque_ros.study.design.steps import Form, Picture, Play, Purpose, Step
+from opaque_ros.study.design.schedule import Condition, Run, blocks_of, group_of
+from opaque_ros.study.design.steps import Form, Levels, Play, Purpose, Step, variant_of
 
 AGREE = Question("consent", "Do you agree to take part?", ("I agree", "I do not agree"), correct="I agree")
-EXPOSURES = ("critical", "random", "rollout")
-POLICIES = ("first", "second")
-"""The protocol's two briefings, in the order in which it lists them."""
 YES = "Yes"
 
 _COMPREHENSION_TRIES = 2
 """Prolific asks for two, with the instructions in view."""
-_QUERIES_EACH = 5
-_ORDINARY_QUERIES = 2
-_SHOWN = {
-    "critical": "Here is what this car does in several situations.",
-    "random": "Here is what this car does in several situations.",
-    "rollout": "Here is this car on a drive.",
-}
 
 
 def agenda(plan: Plan, seat: int) -> tuple[Step, ...]:
-    protocol, texts = plan.protocol, plan.protocol.texts
-    body = {Kind.TOWERS: _towers, Kind.DRIVING: _drives, Kind.TRUST: _trust}[protocol.kind]
-    steps: list[Step] = [
-        Form(Purpose.CONSENT, protocol.title, texts.consent, (AGREE,)),
-        Form(Purpose.INSTRUCTIONS, "Instructions", texts.instructions),
-        Form(
-            Purpose.COMPREHENSION,
-            "Check your understanding",
-            texts.instructions,
-            protocol.comprehension,
-            tries=_COMPREHENSION_TRIES,
-        ),
-        Form(Purpose.DEMOGRAPHICS, "About you", questions=protocol.demographics),
-        *_practice(plan),
-        *body(plan, seat),
-        Form(Purpose.CLOSING, "Last questions", questions=protocol.closing),
-    ]
-    told = (Purpose.INSTRUCTIONS, Purpose.PRACTISED, Purpose.EXPOSURE)
-    return tuple(step for step in steps if isinstance(step, Play) or step.questions or step.purpose in told)
+    return tuple(_Agenda(plan, seat).steps())
 
 
-def queries(plan: Plan) -> dict[str, tuple[Exhibit, bool]]:
-    """A trust study's query states by key, each with whether either policy holds it critical."""
-    critical = [exhibit for briefing in plan.briefings for exhibit in _spread(briefing.critical)]
-    known = {exhibit.key for briefing in plan.briefings for exhibit in briefing.critical}
-    ordinary = [exhibit for briefing in plan.briefings for exhibit in briefing.random if exhibit.key not in known]
-    ordinary.sort(key=lambda exhibit: exhibit.criticality)
-    return {exhibit.key: (exhibit, exhibit.key in known) for exhibit in critical + ordinary[:_ORDINARY_QUERIES]}
+def consent_form(plan: Plan) -> Form:
+    """It is the same for every seat, since online it comes before there is one."""
+    protocol, say = plan.protocol, plan.protocol.wording.say
+    question = Question(AGREE.id, say("consent"), (say("agree"), say("disagree")), correct=say("agree"))
+    return Form(Purpose.CONSENT, protocol.title, protocol.texts.consent, (question,))
 
 
-def _spread(ranked: tuple[Exhibit, ...]) -> list[Exhibit]:
-    """From the most critical to the least: a policy tends to mishandle the states that it underrates."""
-    ranks = {round(share * (len(ranked) - 1) / (_QUERIES_EACH - 1)) for share in range(_QUERIES_EACH)}
-    return [exhibit for rank, exhibit in enumerate(ranked) if rank in ranks]
+class _Agenda:
+    def __init__(self, plan: Plan, seat: int) -> None:
+        self._plan, self._design, self._seat = plan, plan.design, seat
+        self._group = group_of(plan.design, seat)
+        self._met = 0
 
+    def steps(self) -> Iterator[Step]:
+        protocol, say = self._plan.protocol, self._plan.protocol.wording.say
+        instructions = protocol.texts.instructions
+        yield consent_form(self._plan)
+        yield self._worded(Form(Purpose.INSTRUCTIONS, say("title_instructions"), instructions), self._group)
+        if protocol.comprehension:
+            check = Form(Purpose.COMPREHENSION, say("title_comprehension"), instructions, protocol.comprehension)
+            yield self._worded(replace(check, tries=_COMPREHENSION_TRIES), self._group)
+        if protocol.demographics:
+            about_you = Form(Purpose.DEMOGRAPHICS, say("title_demographics"), questions=protocol.demographics)
+            yield self._worded(about_you, self._group)
+        yield from self._practice()
+        yield from self._forms(When.START, self._group)
+        if self._plan.briefings:
+            yield from query_pages(self._plan, self._seat)
+        for block in blocks_of(self._design, self._seat):
+            yield from self._block(block)
+        yield from self._forms(When.END, self._group)
+        if protocol.closing:
+            yield self._worded(Form(Purpose.CLOSING, say("title_closing"), questions=protocol.closing), self._group)
 
-def _practice(plan: Plan) -> Iterator[Step]:
-    script = plan.protocol.practice
-    if script and plan.protocol.kind is Kind.TOWERS:
-        (task,) = plan.tables
-        yield Play(task, "opaque", plan.game(task).types[0], 0, script)
-    elif script:
-        yield Play("", "", "", 0, script)
-        yield Form(Purpose.PRACTISED, "Practice drive", plan.protocol.texts.practised)
+    def _practice(self) -> Iterator[Step]:
+        if play := self._plan.practice:
+            yield play
+            if not play.task:
+                protocol = self._plan.protocol
+                practised = Form(Purpose.PRACTISED, protocol.wording.say("practice_drive"), protocol.texts.practised)
+                yield self._worded(practised, self._group)
 
+    def _block(self, runs: Sequence[Run]) -> Iterator[Step]:
+        before_block = self._met
+        yield from self._forms(When.BEFORE_BLOCK, runs[0][0])
+        for run in runs:
+            before_run = self._met
+            for condition in run:
+                self._met += 1
+                yield from self._briefed(condition) if self._plan.briefings else self._game(condition)
+            yield from self._forms(When.AFTER_PAIR, run[0], self._since(before_run))
+        yield from self._forms(When.AFTER_BLOCK, runs[0][0], self._since(before_block))
 
-def _preference(plan: Plan) -> Form:
-    asking = plan.protocol.asking
-    question = Question("preference", asking.preference, scale=asking.preference_scale)
-    return Form(Purpose.PREFERENCE, "Your preference", questions=(question,))
+    def _since(self, met: int) -> tuple[int, ...]:
+        return tuple(range(met + 1, self._met + 1))
 
+    def _briefed(self, condition: Condition) -> Iterator[Step]:
+        return (self._worded(form, condition) for form in policy_pages(self._plan, self._seat, self._met, condition))
 
-def _towers(plan: Plan, seat: int) -> Iterator[Step]:
-    protocol, (task,) = plan.protocol, plan.tables
-    types = plan.game(task).types
-    guess = Form(Purpose.GUESS, "Your guess", questions=(Question("guess", protocol.asking.guess, types),))
-    pairs, numbers = list(itertools.product(types, itertools.permutations(ALGORITHMS))), itertools.count(1)
-    for repeat in range(protocol.repeats):
-        for robot_type, algorithms in balanced_order(pairs, seat, (protocol.seed, repeat)):
-            for algorithm in algorithms:
-                yield from (Play(task, algorithm, robot_type, next(numbers)), guess)
-            yield _preference(plan)
+    def _game(self, condition: Condition) -> Iterator[Step]:
+        number, name, robot_type = self._met, condition[POLICY], condition[ROBOT_TYPE]
+        policy = self._design.policies[name]
+        steps = int(condition[LENGTH]) if LENGTH in condition else None
+        length = self._plan.game(variant_of(condition[TASK], steps)).steps
+        probes = (self._forms(When.BETWEEN_MOVES, condition, (number,), move) for move in range(1, length))
+        yield from self._forms(When.BEFORE_GAME, condition)
+        yield Play(
+            condition[TASK],
+            name,
+            robot_type,
+            number,
+            script=policy.scripts.get(robot_type, policy.script)[:length],
+            luck=f"{self._design.seed}/{self._seat}/{number}" if policy.kind is PolicyKind.RANDOM else "",
+            steps=steps,
+            levels=self._levels(condition),
+            probes=tuple(itertools.chain.from_iterable(probes)),
+        )
+        yield from self._forms(When.AFTER_GAME, condition, (number,))
 
+    def _forms(self, when: When, condition: Condition, about: tuple[int, ...] = (), move: int = 0) -> Iterator[Form]:
+        for purpose, asked in self._design.forms:
+            if asked.when is not when or move not in (asked.after_moves or (move,)):
+                continue
+            known = {name: condition.get(name) or self._only_level(name) for name in self._design.known_at(when)}
+            if all(known[name] in levels for name, levels in asked.only.items()):
+                title = asked.title or self._plan.protocol.wording.say("title_form")
+                form = Form(purpose, title, asked.text, asked.questions, about=about, after_move=move)
+                yield self._worded(form, known)
 
-def _drives(plan: Plan, seat: int) -> Iterator[Step]:
-    seed, numbers, preference = plan.protocol.seed, itertools.count(1), _preference(plan)
-    for task in balanced_order(list(plan.tables), seat, seed):
-        conditions = list(itertools.product(ALGORITHMS, plan.game(task).types))
-        for repeat in range(plan.protocol.repeats):
-            for algorithm, robot_type in balanced_order(conditions, seat, (seed, task, repeat)):
-                yield from (Play(task, algorithm, robot_type, next(numbers)), preference)
+    def _only_level(self, name: str) -> str:
+        return self._design.crossed[name].levels[0]
 
+    def _levels(self, condition: Condition) -> Levels:
+        return tuple((name, condition[name]) for name in self._design.factors if name in condition)
 
-def _trust(plan: Plan, seat: int) -> Iterator[Step]:
-    protocol = plan.protocol
-    states = [exhibit for exhibit, _ in queries(plan).values()]
-
-    def asking(text: str, phase: str) -> tuple[Question, ...]:
-        order = balanced_order(states, seat, (protocol.seed, phase))
-        return tuple(
-            Question(each.key, text, (YES, "No"), picture=each.picture, caption=each.caption) for each in order
+    def _worded(self, form: Form, condition: Condition) -> Form:
+        """The form as it is met in this condition."""
+        fills = self._plan.fills(condition)
+        return replace(
+            form,
+            title=filled(form.title, fills),
+            text=filled(form.text, fills),
+            questions=tuple(self._asked(question, condition, fills) for question in form.questions),
+            levels=self._levels(condition),
         )
 
-    yield Form(Purpose.QUERY, "Which situations matter?", questions=asking(protocol.asking.critical, "query"))
-    conditions = list(itertools.product(EXPOSURES, itertools.permutations(POLICIES)))
-    exposure, policies = balanced_order(conditions, seat, protocol.seed)[0]
-    for car, policy in enumerate(policies, 1):
-        exhibits = getattr(plan.briefings[POLICIES.index(policy)], exposure)
-        pictures = tuple(Picture(each.acted, f"{each.caption} Its action: {each.action}.") for each in exhibits)
-        film, questions = exposure == "rollout", asking(protocol.asking.take_control, f"car {car}")
-        yield Form(Purpose.EXPOSURE, f"Meet car {car}", _SHOWN[exposure], (), pictures, film, policy, exposure)
-        yield Form(Purpose.TEST, f"You are riding in car {car}", "", questions, policy=policy, exposure=exposure)
+    def _asked(self, question: Question, condition: Condition, fills: dict[str, str]) -> Question:
+        if question.probe:
+            question = replace(question, choices=self._plan.types_of(condition.get(TASK) or self._only_level(TASK)))
+        text = filled(question.text, fills)
+        return question if text == question.text else replace(question, text=text)

@@ -1,47 +1,77 @@
-"""A protocol together with the policy tables and briefings that it runs with."""
+"""A protocol together with the policy tables, briefings and pictures that it runs with."""
 
 import functools
 import hashlib
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from opaque_ros._files import locate, read_versioned, shipped
+from opaque_ros._files import locate, read_versioned
 from opaque_ros._records import from_plain
+from opaque_ros._version import version
 from opaque_ros.critical import Briefing, load_briefing
-from opaque_ros.errors import InputError, choose
-from opaque_ros.games import Game, GridGame, load_game, running_code_of
-from opaque_ros.games._forms import is_written_out
-from opaque_ros.games._loading import NAMED
-from opaque_ros.rig.fit import tower_game
-from opaque_ros.solver import PolicyTable, load_table, solve
-from opaque_ros.study.design.protocol import ALGORITHMS, Kind, Protocol, Task, Verdict
-from opaque_ros.study.design.steps import Play
-from opaque_ros.trial._game_in_play import GameInPlay
+from opaque_ros.games import Game
+from opaque_ros.solver import PolicyTable
+from opaque_ros.study.design._checks import check_design, spelt_names
+from opaque_ros.study.design._design import Design, design_of, lengths_of, under
+from opaque_ros.study.design._pictures import load_pictures
+from opaque_ros.study.design._scripts import practice_of, practice_road, spelt_scripts
+from opaque_ros.study.design._tables import tables_of
+from opaque_ros.study.design._words import shipped_language
+from opaque_ros.study.design.protocol import Kind, Protocol, Task, Texts
+from opaque_ros.study.design.steps import Play, variant_of
+from opaque_ros.trial._game_in_play import GameInPlay, Move
+
+_GAMES_REMEMBERED = 65_536
+_Beliefs = tuple[dict[str, float], ...]
 
 
 @dataclass(frozen=True)
 class ProtocolAdopted:
-    """A plan as the store keeps it. `tables` holds each table's whole text, by task and algorithm."""
+    """A plan as the store keeps it. `tables` holds each table's whole text. `version` is the package's."""
 
     protocol: Protocol
     tables: dict[str, dict[str, str]]
     briefings: tuple[Briefing, ...] = ()
+    pictures: dict[str, str] = field(default_factory=dict)
+    version: str = ""
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`tables` is keyed by task, then by algorithm."""
+    """`tables` is keyed by `Play.variant`, then by policy. `pictures` has each picture file as a data: address."""
 
     protocol: Protocol
     tables: dict[str, dict[str, PolicyTable]]
     briefings: tuple[Briefing, ...] = ()
+    pictures: dict[str, str] = field(default_factory=dict)
+
+    @functools.cached_property
+    def design(self) -> Design:
+        return design_of(self.protocol, {task: self.types_of(task) for task in self.protocol.tasks})
+
+    @functools.cached_property
+    def policy_tables(self) -> dict[str, PolicyTable]:
+        """The tables that robots follow, each under its policy's name and, if there are several games, its game's."""
+        return {
+            name if len(self.tables) == 1 else f"{name} in {variant}": table
+            for variant, tables in self.tables.items()
+            for name, table in tables.items()
+            if self.design.policies[name].follows_table
+        }
+
+    @functools.cached_property
+    def practice(self) -> Play | None:
+        return practice_of(self.protocol, self.design, self.tables)
 
     def game(self, task: str) -> Game:
-        """The game that all of a task's tables share."""
+        """The game whose rules all of a variant's tables share."""
         return next(iter(self.tables[task].values())).game
 
+    def types_of(self, task: str) -> tuple[str, ...]:
+        return self.game(variant_of(task, next(iter(lengths_of(self.protocol)), None))).types
+
     def table(self, play: Play) -> PolicyTable:
-        return self.tables[play.task][play.algorithm] if play.task else _practice_road(len(play.script))
+        return self.tables[play.variant][play.algorithm] if play.task else practice_road(len(play.script))
 
     def task(self, play: Play) -> Task:
         if play.task:
@@ -49,19 +79,34 @@ class Plan:
         return Task("practice", scene="passing", text=self.protocol.texts.practice)
 
     def begin(self, play: Play) -> GameInPlay:
-        return GameInPlay.begin(self.table(play), play.robot_type, play.script)
+        return GameInPlay.begin(self.table(play), play.robot_type, play.script, play.luck)
+
+    def beliefs(self, play: Play, moves: Sequence[Move]) -> _Beliefs:
+        """What the game's human model believes of each type before each of `moves`, and after the last."""
+        return self._beliefs(self.table(play), tuple(moves))
+
+    def fills(self, condition: Mapping[str, str]) -> dict[str, str]:
+        """What takes the place of each factor's {name} in a text that is met in this condition."""
+        crossed, named = self.design.crossed, self.protocol.wording.named
+        levels = {name: factor.levels[0] for name, factor in crossed.items() if len(factor.levels) == 1}
+        levels.update(condition)
+        return {name: crossed[name].texts.get(level, named(level)) for name, level in levels.items()}
 
     def as_event(self) -> ProtocolAdopted:
-        texts = {task: {name: table.to_json() for name, table in pair.items()} for task, pair in self.tables.items()}
-        return ProtocolAdopted(self.protocol, texts, self.briefings)
+        texts = {task: {name: table.to_json() for name, table in own.items()} for task, own in self.tables.items()}
+        return ProtocolAdopted(self.protocol, texts, self.briefings, self.pictures, version())
 
     @classmethod
     def from_event(cls, event: ProtocolAdopted) -> "Plan":
         tables = {
-            task: {name: PolicyTable.from_json(text, "the store") for name, text in pair.items()}
-            for task, pair in event.tables.items()
+            task: {name: PolicyTable.from_json(text, "the store") for name, text in own.items()}
+            for task, own in event.tables.items()
         }
-        return cls(event.protocol, tables, event.briefings)
+        return cls(event.protocol, tables, event.briefings, event.pictures)
+
+    @functools.cached_property
+    def _beliefs(self) -> Callable[[PolicyTable, tuple[Move, ...]], _Beliefs]:
+        return functools.lru_cache(_GAMES_REMEMBERED)(_beliefs)
 
 
 def fingerprint(table: PolicyTable) -> str:
@@ -70,90 +115,33 @@ def fingerprint(table: PolicyTable) -> str:
 
 
 def load_plan(name: str) -> Plan:
-    """Read a shipped protocol by name or a protocol file by path, solve its games and check their verdicts.
+    """Read a shipped protocol by name or a protocol file by path, solve its games, and check all that it says.
 
     Raises:
-        InputError: naming the file and the cause.
+        InputError: naming the file, the key and the cause.
     """
     path = locate(name, "protocol")
-    protocol = from_plain(Protocol, read_versioned(path), path)
-    try:
-        tables = {key: _tables(protocol, key, task, path.parent) for key, task in protocol.tasks.items()}
-        briefings = tuple(load_briefing(locate(file, "briefing", path.parent, ".json")) for file in protocol.briefings)
-        plan = Plan(protocol, tables, briefings)
-        return replace(plan, protocol=replace(protocol, practice=_practice(plan))) if protocol.practice else plan
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    protocol = from_plain(Protocol, {"kind": Kind.CUSTOM.value, **read_versioned(path)}, path)
+    with under(str(path)):
+        protocol, folder = _in_its_language(protocol), path.parent
+        tables = tables_of(protocol, folder)
+        briefings = tuple(load_briefing(locate(file, "briefing", folder, ".json")) for file in protocol.briefings)
+        design = Plan(protocol, tables).design
+        protocol = spelt_names(spelt_scripts(protocol, design, tables), tables, briefings)
+        check_design(protocol, design, tables)
+        return Plan(protocol, tables, briefings, load_pictures(protocol, folder))
 
 
-def _tables(protocol: Protocol, key: str, task: Task, folder: Path) -> dict[str, PolicyTable]:
-    if task.game:
-        source = task.game if task.game.casefold() in NAMED else str(locate(task.game, "game", folder))
-        with running_code_of(source):
-            game = load_game(source)
-            game = game if task.steps is None else game.replace(steps=task.steps)
-            tables = {name: solve(game, transparent=name == "transparent").table for name in ALGORITHMS}
-            if is_written_out(game):
-                # Writing it out runs more of its code, and what fails there must fail before anyone enrols.
-                PolicyTable.from_json(tables["opaque"].to_json(), f"tasks.{key}")
-    else:
-        tables = {name: load_table(folder / task.tables[name]) for name in ALGORITHMS}
-    game = tables["opaque"].game
-    if game != tables["transparent"].game:
-        raise InputError(f"tasks.{key}: the two tables are of different games")
-    if protocol.kind is Kind.TOWERS:
-        tower_game(tables["opaque"], f"tasks.{key}")
-    elif task.scene and not (type(game) is GridGame and len(game.axes) == 2):
-        raise InputError(
-            f"tasks.{key}: a drive needs a grid game with two axes, and no subclass of one; "
-            "leave out the scene to show this game in words"
-        )
-    if not len(tables["opaque"]):
-        raise InputError(f"tasks.{key}: the game is over at its start")
-    for name, table in tables.items():
-        required, verdicts = getattr(protocol.require, name), table.verdicts
-        # A table carries its verdicts as text, and they do not follow an edit to its rows.
-        if task.tables and required is not Verdict.ANY and _is_edited(table):
-            raise InputError(f"tasks.{key}: {task.tables[name]} was edited after solving, so its verdicts are unknown")
-        if not required.holds(verdicts):
-            found = {True: "rationally_opaque", False: "not_opaque", None: "undecided"}[verdicts.rationally_opaque]
-            raise InputError(
-                f"tasks.{key}: the {name} table must be {required.value}, "
-                f"but it is {'fully_opaque' if verdicts.fully_opaque else found}"
-                + ("; whether it is fully opaque could not be decided" if verdicts.fully_opaque is None else "")
-            )
-    return tables
+def _in_its_language(protocol: Protocol) -> Protocol:
+    """The protocol with the package's words in its language, wherever it has none of its own."""
+    language = shipped_language(protocol.language)
+    if language == shipped_language("en"):
+        return protocol
+    unsaid = {key: text for key, text in language.texts.items() if getattr(protocol.texts, key) == getattr(Texts, key)}
+    return replace(protocol, words=language.words | protocol.words, texts=replace(protocol.texts, **unsaid))
 
 
-def _is_edited(table: PolicyTable) -> bool:
-    solved = solve(table.game, transparent=table.transparent).table
-    return _choices(table) != _choices(solved) or table.verdicts.fully_opaque != solved.verdicts.fully_opaque
-
-
-def _choices(table: PolicyTable) -> list[tuple[str, ...]]:
+def _beliefs(table: PolicyTable, moves: tuple[Move, ...]) -> _Beliefs:
     types = table.game.types
-    return [(table.human_action(each), *(table.robot_action(each, name) for name in types)) for each in table]
-
-
-@functools.cache
-def _practice_road(steps: int) -> PolicyTable:
-    """An empty road, so that the practice teaches the controls and none of the study's own scenes."""
-    return solve(load_game(str(shipped("config", "protocols", "games", "practice.yaml"))).replace(steps=steps)).table
-
-
-def _practice(plan: Plan) -> tuple[str, ...]:
-    """The robot's actions in the practice, spelt as its game spells them."""
-    listed = plan.protocol.practice
-    if plan.protocol.kind is not Kind.TOWERS:
-        return tuple(choose(name, _practice_road(len(listed)).game.robot_actions, "practice move") for name in listed)
-    ((task, tables),) = plan.tables.items()
-    game = plan.game(task)
-    practice = tuple(choose(name, game.robot_actions, "practice block") for name in listed)
-    if len(practice) != game.steps:
-        raise InputError(f"practice lists {len(practice)} blocks for a tower of {game.steps} rounds")
-    for algorithm, table in tables.items():
-        for robot_type in game.types:
-            played = GameInPlay.begin(table, robot_type).rolled_out()
-            if tuple(move.robot for move in played.moves) == practice:
-                raise InputError(f"practice: these are the blocks of the {algorithm} {robot_type} robot; choose others")
-    return practice
+    trail = GameInPlay.begin(table, types[0]).replaying(moves).trail
+    return tuple(dict(zip(types, situation.belief, strict=True)) for situation in trail)

@@ -1,36 +1,32 @@
 """A study's protocol, as its YAML file gives it. config/protocols explains each key."""
 
 import enum
+import functools
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from opaque_ros.errors import InputError, choose
-from opaque_ros.solver import Verdicts
+from opaque_ros.study.design._factors import GAME_FACTORS, Asked, Factor, Policy
+from opaque_ros.study.design._factors import Verdict as Verdict
+from opaque_ros.study.design._scales import Exclusions, Scale
+from opaque_ros.study.design._words import Words, checked_words
 from opaque_ros.study.design.questions import Question
 
 ALGORITHMS = ("opaque", "transparent")
 SCENES = ("passing", "turning", "parking")
 MAX_REPEATS = 20
-_MAX_PRACTICE_MOVES = 4
+_COLUMN = re.compile(r"[^\W\d_]\w*")
+"""A factor's or a scale's name heads a column of the export, and names an effect."""
 
 
 class Kind(enum.Enum):
+    """One of the papers' designs with its analysis, or a design of the protocol's own."""
+
     TOWERS = "towers"
     DRIVING = "driving"
     TRUST = "trust"
-
-
-class Verdict(enum.Enum):
-    FULLY_OPAQUE = "fully_opaque"
-    RATIONALLY_OPAQUE = "rationally_opaque"
-    NOT_OPAQUE = "not_opaque"
-    ANY = "any"
-
-    def holds(self, verdicts: Verdicts) -> bool:
-        return {
-            Verdict.FULLY_OPAQUE: verdicts.fully_opaque is True,
-            Verdict.RATIONALLY_OPAQUE: verdicts.rationally_opaque is True,
-            Verdict.NOT_OPAQUE: verdicts.rationally_opaque is False,
-        }.get(self, True)
+    CUSTOM = "custom"
 
 
 @dataclass(frozen=True)
@@ -155,6 +151,8 @@ class Recruiting:
 
 @dataclass(frozen=True)
 class Protocol:
+    """docs/protocols.md explains each key."""
+
     kind: Kind
     title: str
     seed: int
@@ -173,28 +171,77 @@ class Protocol:
     recruiting: Recruiting = field(default_factory=Recruiting)
     blinded: bool = True
     supervised: bool = False
+    policies: dict[str, Policy] = field(default_factory=dict)
+    factors: dict[str, Factor] = field(default_factory=dict)
+    forms: tuple[Asked, ...] = ()
+    scales: dict[str, Scale] = field(default_factory=dict)
+    exclude: Exclusions = field(default_factory=Exclusions)
+    language: str = "en"
+    words: dict[str, str] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if self.kind is Kind.TRUST and len(self.briefings) != 2:
-            raise InputError(f"briefings must name two files, found {len(self.briefings)}")
-        if self.kind is not Kind.TRUST and not (self.tasks and self.require):
-            raise InputError("tasks and require are needed; require may say `any` for either algorithm")
-        if self.kind is Kind.TOWERS and len(self.tasks) != 1:
-            raise InputError(f"tasks: a tower study has one task, found {len(self.tasks)}")
-        if self.kind is not Kind.TOWERS and self.supervised:
-            raise InputError("supervised belongs to tower studies")
-        if self.kind is not Kind.TOWERS and len(self.practice) > _MAX_PRACTICE_MOVES:
-            raise InputError(
-                f"practice lists {len(self.practice)} moves, and its road has room for {_MAX_PRACTICE_MOVES}"
-            )
+        self._check_kind()
         if self.supervised and self.blinded:
             raise InputError("supervised shows the operator the robot's type, so it needs `blinded: false`")
         if not 1 <= self.repeats <= MAX_REPEATS:
             raise InputError(f"repeats must be from 1 to {MAX_REPEATS}, found {self.repeats}")
-        names = [question.id for question in (*self.comprehension, *self.demographics, *self.closing)]
-        for name in names:
-            if names.count(name) > 1:
+        for key, names in (("factors", self.factors), ("scales", self.scales)):
+            for name in (name for name in names if not _COLUMN.fullmatch(name)):
+                raise InputError(f"{key}: a name is a letter, then letters, digits and _, found {name!r}")
+        ids = [question.id for _, question in self.questions()]
+        for name in ids:
+            if ids.count(name) > 1:
                 raise InputError(f"two questions have the id {name!r}")
         for question in self.comprehension:
             if not question.correct:
                 raise InputError(f"comprehension: the question {question.id!r} needs its correct answer")
+        factors = {name.lower() if name.lower() in GAME_FACTORS else name: each for name, each in self.factors.items()}
+        object.__setattr__(self, "factors", factors)
+        object.__setattr__(self, "words", checked_words(self.words))
+
+    @functools.cached_property
+    def wording(self) -> Words:
+        return Words(self.words, self.names)
+
+    def questions(self) -> Iterator[tuple[str, Question]]:
+        """Every question that the file spells out, with its key."""
+        lists = {"comprehension": self.comprehension, "demographics": self.demographics, "closing": self.closing}
+        lists |= {f"forms[{place}].questions": asked.questions for place, asked in enumerate(self.forms)}
+        lists |= {f"scales.{name}.items": scale.items for name, scale in self.scales.items()}
+        return ((f"{key}[{place}]", each) for key, questions in lists.items() for place, each in enumerate(questions))
+
+    def prose(self) -> Iterator[tuple[str, str]]:
+        """Every text that a participant may read, with its key."""
+        yield "title", self.title
+        yield from ((f"texts.{key}", text) for key, text in vars(self.texts).items())
+        yield from ((f"asking.{key}", text) for key, text in vars(self.asking).items() if isinstance(text, str))
+        yield from ((f"tasks.{name}.text", task.text) for name, task in self.tasks.items())
+        for name, factor in self.factors.items():
+            yield from ((f"factors.{name}.texts.{level}", text) for level, text in factor.texts.items())
+        for place, asked in enumerate(self.forms):
+            yield from ((f"forms[{place}].title", asked.title), (f"forms[{place}].text", asked.text))
+        for key, question in self.questions():
+            yield f"{key}.text", question.text
+            for part in ("choices", "scale", "labels"):
+                yield from ((f"{key}.{part}[{at}]", text) for at, text in enumerate(getattr(question, part) or ()))
+
+    def _check_kind(self) -> None:
+        if self.kind is not Kind.CUSTOM and (self.policies or self.factors):
+            raise InputError(f"`kind: {self.kind.value}` brings its own policies and factors; remove it to give yours")
+        if self.kind is Kind.TRUST and len(self.briefings) != 2:
+            raise InputError(f"briefings must name two files, found {len(self.briefings)}")
+        if self.kind in (Kind.TOWERS, Kind.DRIVING) and not (self.tasks and self.require):
+            raise InputError("tasks and require are needed; require may say `any` for either algorithm")
+        if self.kind is Kind.TOWERS and len(self.tasks) != 1:
+            raise InputError(f"tasks: a tower study has one task, found {len(self.tasks)}")
+        if self.kind in (Kind.DRIVING, Kind.TRUST) and self.supervised:
+            raise InputError("supervised belongs to tower studies")
+        if self.kind is not Kind.CUSTOM:
+            return
+        if not self.tasks:
+            raise InputError("tasks: name at least one game, as in `tasks: {tower: {game: tower}}`")
+        if self.policies and self.require:
+            raise InputError("require: with `policies`, give each policy its own `require`")
+        if self.briefings or self.asking != Asking():
+            raise InputError("briefings and asking belong to the papers' designs; give a `kind`, or ask under `forms`")

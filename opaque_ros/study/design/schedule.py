@@ -1,13 +1,109 @@
 """Counterbalancing: which conditions each seat meets, and in what order. It depends on the seed and the seat alone."""
 
 import functools
+import itertools
+import math
 import random
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+from opaque_ros.study.design._design import Design
+from opaque_ros.study.design._factors import ROBOT_TYPE, TASK, Order
 
 T = TypeVar("T")
 
 _BLOCKS_REMEMBERED = 256
+_MAX_BALANCED = 32
+"""Orders of more conditions than this are drawn by seed: few studies would fill the seats that balance them."""
+
+Condition = dict[str, str]
+"""A level for each of some factors."""
+Run = tuple[Condition, ...]
+"""The conditions of one game, or of a pair."""
+
+
+class _Group(NamedTuple):
+    """`order` is that of the levels of a factor ordered by group."""
+
+    levels: Condition
+    order: tuple[Condition, ...]
+
+
+def group_of(design: Design, seat: int) -> Condition:
+    """The seat's levels of the between factors."""
+    return _assigned(design, seat)[0].levels
+
+
+def blocks_of(design: Design, seat: int) -> list[list[Run]]:
+    """All that a seat meets, block by block. Each group goes through the orders by itself."""
+    group, rank = _assigned(design, seat)
+    blocks = []
+    for given in group.order:
+        for shared in _order(_cells(design, design.ordered(Order.BLOCKED), group.levels), rank, design.seed):
+            runs = _runs(design, group.levels | given | shared)
+            seeds = [(design.seed, *given.values(), *shared.values(), repeat) for repeat in range(design.repeats)]
+            blocks.append([run for seed in seeds for run in _order(runs, rank, seed)])
+    return blocks
+
+
+def seats_to_balance(design: Design) -> int:
+    """The fewest complete participants who make the groups equal, and every counterbalanced order even in each."""
+    groups = count_groups(design)
+    orders = math.lcm(*(block_size(count) for count in _order_lengths(design) if count <= _MAX_BALANCED))
+    return math.lcm(groups * orders, block_size(groups))
+
+
+def is_drawn(design: Design) -> bool:
+    """Whether any order is drawn by seed, and not counterbalanced."""
+    return max(_order_lengths(design)) > _MAX_BALANCED
+
+
+def count_groups(design: Design) -> int:
+    orders = (math.factorial(len(design.crossed[name].levels)) for name in design.ordered(Order.BY_GROUP))
+    return math.prod(len(design.crossed[name].levels) for name in design.between) * math.prod(orders)
+
+
+def _order_lengths(design: Design) -> set[int]:
+    blocks = _cells(design, design.ordered(Order.BLOCKED), {})
+    return {len(blocks), *(len(_runs(design, shared)) for shared in blocks)}
+
+
+def _assigned(design: Design, seat: int) -> tuple[_Group, int]:
+    """The seat's group, and how many earlier seats have it. Each block of seats has every group equally often."""
+    orders = [
+        tuple({name: level} for level in order)
+        for name in design.ordered(Order.BY_GROUP)
+        for order in itertools.permutations(design.crossed[name].levels)
+    ]
+    cells = _cells(design, [name for name, factor in design.crossed.items() if factor.between], {})
+    groups = [_Group(levels, order) for levels in cells for order in orders or [({},)]]
+    block, row = divmod(seat, block_size(len(groups)))
+    firsts = [order[0] for order in _block(len(groups), f"{design.seed}/{block}")]
+    return groups[firsts[row]], block * len(firsts) // len(groups) + firsts[:row].count(firsts[row])
+
+
+def _runs(design: Design, shared: Condition) -> list[Run]:
+    pairs: list[Run] = [
+        ({name: first}, {name: second})
+        for name in design.ordered(Order.PAIRED)
+        for first, second in itertools.permutations(design.crossed[name].levels, 2)
+    ]
+    cells = _cells(design, design.ordered(Order.MIXED), shared)
+    return [tuple(shared | cell | own for own in pair) for cell in cells for pair in pairs or [({},)]]
+
+
+def _cells(design: Design, names: Sequence[str], settled: Mapping[str, str]) -> list[Condition]:
+    """Every combination of these factors' levels."""
+    levels = {name: design.crossed[name].levels for name in names}
+    if ROBOT_TYPE in levels and TASK in settled:
+        levels[ROBOT_TYPE] = design.types[settled[TASK]]
+    return [dict(zip(names, cell, strict=True)) for cell in itertools.product(*levels.values())]
+
+
+def _order(conditions: Sequence[T], seat: int, seed: object) -> list[T]:
+    if len(conditions) > _MAX_BALANCED:
+        return _shuffled(conditions, random.Random(f"{seed}/seat {seat}"))
+    return balanced_order(conditions, seat, seed)
 
 
 def block_size(conditions: int) -> int:

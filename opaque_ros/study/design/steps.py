@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from opaque_ros.study.design.questions import Question
 
+Levels = tuple[tuple[str, str], ...]
+"""Factors, each with its level."""
+
 
 class Purpose(enum.Enum):
     CONSENT = "consent"
@@ -18,6 +21,14 @@ class Purpose(enum.Enum):
     EXPOSURE = "exposure"
     TEST = "test"
     CLOSING = "closing"
+    START = "start"
+    BEFORE_BLOCK = "before_block"
+    BEFORE_GAME = "before_game"
+    BETWEEN_MOVES = "between_moves"
+    AFTER_GAME = "after_game"
+    AFTER_PAIR = "after_pair"
+    AFTER_BLOCK = "after_block"
+    END = "end"
 
 
 @dataclass(frozen=True)
@@ -30,7 +41,8 @@ class Picture:
 class Form:
     """With `film`, the pictures play one after another. `policy` and `exposure` are a trust study's condition.
 
-    The study ends for whoever has given a wrong answer at each of the `tries`.
+    The study ends for whoever has given a wrong answer at each of the `tries`. `levels` are those that all of
+    the games share that the form is `about`, which it names by their numbers. One between moves comes `after_move`.
     """
 
     purpose: Purpose
@@ -42,13 +54,21 @@ class Form:
     policy: str = ""
     exposure: str = ""
     tries: int = 1
+    levels: Levels = ()
+    about: tuple[int, ...] = ()
+    after_move: int = 0
 
 
 @dataclass(frozen=True)
 class Play:
-    """A tower or a drive. `number` counts a participant's from 1, and is 0 for the practice.
+    """A game. `number` counts a participant's from 1, and is 0 for the practice. The practice drive has no `task`.
 
-    With a `script`, the robot takes those actions in place of its algorithm's. The practice drive has no `task`.
+    Attributes:
+        algorithm: the policy's name.
+        script: the robot's actions, in place of its table's.
+        luck: the seed by which the robot draws its actions, in place of its table's.
+        steps: the game's length, where that is a factor.
+        probes: the forms that come between its moves, in order.
     """
 
     task: str
@@ -56,6 +76,19 @@ class Play:
     robot_type: str
     number: int
     script: tuple[str, ...] = ()
+    luck: str = ""
+    steps: int | None = None
+    levels: Levels = ()
+    probes: tuple[Form, ...] = ()
+
+    @property
+    def variant(self) -> str:
+        return variant_of(self.task, self.steps)
+
+
+def variant_of(task: str, steps: int | None) -> str:
+    """What a plan calls a task at one length."""
+    return task if steps is None else f"{task}, {steps} moves"
 
 
 Step = Form | Play

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -11,9 +11,13 @@ from opaque_ros.study.storage.participant import Participant, Status
 
 
 class Seats:
-    """A seat is held by whoever finished in it, sits at the bench in it, or was lately heard from in it."""
+    """A seat is held by whoever finished in it, sits at the bench in it, or was lately heard from in it.
 
-    def __init__(self) -> None:
+    Whoever finished gives it back if they are `replaced`.
+    """
+
+    def __init__(self, replaced: Callable[[Participant], bool]) -> None:
+        self._replaced = replaced
         self._sitters: dict[int, list[Participant]] = defaultdict(list)
         self._heard = np.empty(0)
         self._changed: set[int] = set()
@@ -32,14 +36,13 @@ class Seats:
         if missing > 0:
             self._heard = np.append(self._heard, [-math.inf] * missing)
         for seat in self._changed:
-            self._heard[seat] = max(map(_heard, self._sitters[seat]))
+            self._heard[seat] = max(map(self._last_heard, self._sitters[seat]))
         self._changed.clear()
         vacated = np.flatnonzero(self._heard < silent_since).tolist()
         free = itertools.chain(vacated, itertools.count(len(self._heard)))
         return int(next(seat for seat in free if seat not in promised))
 
-
-def _heard(participant: Participant) -> float:
-    if participant.status is Status.ACTIVE and participant.enrolment.key:
-        return participant.last_seen
-    return math.inf if participant.status in (Status.ACTIVE, Status.FINISHED) else -math.inf
+    def _last_heard(self, participant: Participant) -> float:
+        if participant.status is Status.ACTIVE:
+            return participant.last_seen if participant.enrolment.key else math.inf
+        return math.inf if participant.status is Status.FINISHED and not self._replaced(participant) else -math.inf

@@ -24,7 +24,7 @@ class Enrolled:
     """`seat` is the row of the schedule. `key` is a hash of an online participant's cookie.
 
     `agenda` has each step that they are to meet, as the keys under which it and its questions are `Defined`.
-    Version 1 of the store had none.
+    Version 1 of the store had none. `levels` are theirs of the between factors.
     """
 
     seat: int
@@ -32,6 +32,7 @@ class Enrolled:
     key: str = ""
     recruitment: dict[str, str] = field(default_factory=dict)
     agenda: tuple[str, ...] = ()
+    levels: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,10 @@ class Closed:
 
 @dataclass(frozen=True)
 class Answered:
+    """`seconds` are the browser's, if it gave any: to the sending of the form, and then to each answer."""
+
     answers: dict[str, str]
+    seconds: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -63,13 +67,17 @@ class Practised:
 
 @dataclass(frozen=True)
 class Moved:
-    """One joint move of an online game, which ends with the `last`. `outcome` is as in `Move`."""
+    """One joint move of an online game, which ends with the `last`. `outcome` is as in `Move`.
+
+    `seconds` has the time that the browser measured, if it gave one.
+    """
 
     human: str
     robot: str
     gain: float
     last: bool = False
     outcome: str = ""
+    seconds: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,15 @@
 
 import enum
 import functools
+import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from opaque_ros.study.design._scales import Exclusions
 from opaque_ros.study.design.protocol import Pay, Unfinished
 from opaque_ros.study.design.steps import Form, Play, Purpose, Step
+from opaque_ros.study.storage._done import Done as Done
+from opaque_ros.study.storage._done import Filled, Timing
 from opaque_ros.study.storage.events import Enrolled
 from opaque_ros.trial._game_in_play import Move as Move
 from opaque_ros.trial.events import Paused
@@ -20,23 +24,11 @@ class Status(enum.Enum):
     DROPPED_OUT = "dropped out"
 
 
-@dataclass(frozen=True)
-class Done:
-    """What a step gave: a form's answers, or a game's moves. `earlier` holds the tries that came before the answers."""
-
-    answers: dict[str, str] = field(default_factory=dict)
-    moves: tuple[Move, ...] = ()
-    earlier: tuple[dict[str, str], ...] = ()
-
-    @property
-    def reward(self) -> float:
-        return round(sum(move.gain for move in self.moves), 9)
-
-
 @dataclass
 class Participant:
-    """`done` has an entry for each finished step of `agenda`. `moves` and `wrong_tries` belong to the step under way.
+    """`done` has an entry for each finished step of `agenda`.
 
+    `moves`, `timings`, `probed` and `wrong_tries` belong to the step under way, which has been waiting `since` then.
     `revision` counts the changes to what they should be shown, so that a stale page can be told. `released` is when
     the operator let another browser take their place, until one has.
     """
@@ -54,11 +46,41 @@ class Participant:
     notes: list[str] = field(default_factory=list)
     wrong_tries: list[dict[str, str]] = field(default_factory=list)
     released: float | None = None
+    timings: list[Timing] = field(default_factory=list)
+    probed: list[Done] = field(default_factory=list)
+    since: float = 0.0
+    enrolled_at: float = 0.0
 
     @property
     def step(self) -> Step | None:
-        """The step that is due, or None once the study is over for them."""
-        return self.agenda[len(self.done)] if self.status is Status.ACTIVE else None
+        """The step that is due, which in mid-game may be a probe. None once the study is over for them."""
+        if self.status is not Status.ACTIVE:
+            return None
+        step = self.agenda[len(self.done)]
+        if isinstance(step, Play) and len(self.probed) < len(step.probes):
+            probe = step.probes[len(self.probed)]
+            return probe if probe.after_move <= len(self.moves) else step
+        return step
+
+    @property
+    def play(self) -> Play | None:
+        """The game that is due or under way, even while a probe holds it up."""
+        step = self.agenda[len(self.done)] if self.status is Status.ACTIVE else None
+        return step if isinstance(step, Play) else None
+
+    @property
+    def levels(self) -> dict[str, str]:
+        """Theirs of the between factors."""
+        return self.enrolment.levels
+
+    @property
+    def failed_checks(self) -> int:
+        return sum(each.is_missed(filled.answers[each.id]) for filled in self.forms() for each in filled.form.questions)
+
+    @property
+    def minutes(self) -> float:
+        """From their enrolment, which online is their consent, to their last answer or move."""
+        return (self.since - self.enrolled_at) / 60
 
     @property
     def progress(self) -> float:
@@ -76,6 +98,40 @@ class Participant:
             if isinstance(step, Play) and step.number:
                 yield position, step, done
 
+    def latest_game(self) -> tuple[Play, tuple[Move, ...]]:
+        """The game under way or else the last one finished, with its moves."""
+        if self.play:
+            return self.play, tuple(self.moves)
+        finished = zip(reversed(self.agenda[: len(self.done)]), reversed(self.done), strict=True)
+        return next((step, done.moves) for step, done in finished if isinstance(step, Play))
+
+    def forms(self) -> Iterator[Filled]:
+        """Each form that they have answered, in order, with the probes of each finished game."""
+        games: dict[int, tuple[Play, Done]] = {}
+        for position, (step, done) in enumerate(zip(self.agenda, self.done, strict=False)):
+            if isinstance(step, Play):
+                games[step.number] = step, done
+                for probe, gave in zip(step.probes, done.probes, strict=False):
+                    yield Filled(position, probe, gave.answers, gave.timings[0], ((step, done),), probe.after_move)
+            else:
+                about = tuple(games[number] for number in step.about if number in games)
+                moves = len(about[0][1].moves) if len(about) == 1 else None
+                yield Filled(position, step, done.answers, done.timings[0], about, moves, done.earlier)
+
+    def exclusion(self, rules: Exclusions) -> str:
+        """Why someone who has finished is left out of the analysis, if they are. Simulated people take no time."""
+        if rules.failed_checks and (failed := self.failed_checks) >= rules.failed_checks:
+            return f"failed {failed} attention check{'s' * (failed > 1)}"
+        if self.enrolment.simulated:
+            return ""
+        if rules.under_minutes and self.minutes < rules.under_minutes:
+            return f"finished in {self.minutes:.1f} min"
+        if rules.move_under_seconds:
+            seconds = [timing.seconds for _, _, done in self.plays() for timing in done.timings]
+            if seconds and (median := statistics.median(seconds)) < rules.move_under_seconds:
+                return f"took a median of {median:.2f} s a move"
+        return ""
+
     def pay_rule(self, pay: Pay) -> Unfinished:
         """How they are paid for as long as they have not finished."""
         return pay.unfinished or (Unfinished.PRORATED if self.enrolment.key else Unfinished.FULL)
@@ -91,25 +147,32 @@ class Participant:
 
     def finish_step(self, done: Done) -> None:
         self.done.append(done)
-        self.moves, self.wrong_tries = [], []
+        self._begin_step()
         self.revision += 1
         if len(self.done) == len(self.agenda):
             self.status = Status.FINISHED
 
-    def take_move(self, move: Move, last: bool) -> None:
+    def finish_game(self) -> None:
+        self.finish_step(Done({}, tuple(self.moves), (), tuple(self.timings), tuple(self.probed)))
+
+    def take_move(self, move: Move, last: bool, timing: Timing) -> None:
         self.revision += 1
         self.moves.append(move)
+        self.timings.append(timing)
         if last:
-            self.finish_step(Done(moves=tuple(self.moves)))
+            self.finish_game()
 
-    def take_answers(self, form: Form, answers: dict[str, str]) -> None:
+    def take_answers(self, form: Form, answers: dict[str, str], timing: Timing) -> None:
         """A wrong answer uses up one of the form's tries, and at the last ends the study."""
         self.revision += 1
+        if form.after_move:
+            self.probed.append(Done(answers, timings=(timing,)))
+            return
         wrong = any(each.correct and answers[each.id] != each.correct for each in form.questions)
         if wrong and len(self.wrong_tries) + 1 < form.tries:
             self.wrong_tries.append(answers)
             return
-        self.finish_step(Done(answers, earlier=tuple(self.wrong_tries)))
+        self.finish_step(Done(answers, (), tuple(self.wrong_tries), (timing,)))
         if wrong:
             self.status = Status.DECLINED if form.purpose is Purpose.CONSENT else Status.SCREENED_OUT
 
@@ -119,6 +182,7 @@ class Participant:
         if isinstance(play, Play) and play.number:
             self.voided.append((play, reason))
         del self.done[position:]
+        self._begin_step()
         self.revision += 1
         self.status = Status.ACTIVE
 
@@ -126,3 +190,6 @@ class Participant:
         self.notes.append(f"Dropped out: {reason}")
         self.revision += 1
         self.status = Status.DROPPED_OUT
+
+    def _begin_step(self) -> None:
+        self.moves, self.timings, self.probed, self.wrong_tries = [], [], [], []

@@ -11,6 +11,7 @@ from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.study.storage import events
 from opaque_ros.study.storage._browsers import Browsers
+from opaque_ros.study.storage._done import BROWSER, LOG, Timing
 from opaque_ros.study.storage._glossary import Glossary
 from opaque_ros.study.storage._seats import Seats
 from opaque_ros.study.storage._uncollected import uncollected
@@ -23,6 +24,8 @@ from opaque_ros.trial.state import Phase, State, Tower, after
 
 _TRIAL_EVENTS = frozenset(trial_events.Event.__args__)
 _TOWERS_REMEMBERED = 1024
+_OFF_THE_CLOCK = (events.Released, events.Noted, events.Closed)
+"""These show the participant nothing new, so no response time counts from them."""
 
 
 class Roster:
@@ -34,6 +37,7 @@ class Roster:
         trial: the bench's state.
         reviews: each policy's latest, by its fingerprint.
         notes: those about the study, and about no participant.
+        versions: those of the package under which the study has run, where the log says.
     """
 
     def __init__(self, records: Iterable[Record] = ()) -> None:
@@ -43,10 +47,11 @@ class Roster:
         self.reviews: dict[str, events.PolicyReviewed] = {}
         self.notes: list[str] = []
         self.withdrawals = 0
+        self.versions: list[str] = []
         self.adopted: events.ProtocolAdopted | None = None
         self.glossary, self.browsers = Glossary(), Browsers()
         self._plan: Plan | None = None
-        self._seats = Seats()
+        self._seats = Seats(self._is_replaced)
         self._by_folded_id: dict[str, Participant] = {}
         with uncollected():
             for record in records:
@@ -82,7 +87,7 @@ class Roster:
         if type(event) in _TRIAL_EVENTS:
             self.trial = after(self.trial, event)  # type: ignore[arg-type]
             if participant:
-                self._follow_trial(participant, event)
+                self._follow_trial(participant, event, record.time)
         elif participant:
             self._apply_own(participant, event, record.time)
         else:
@@ -91,6 +96,12 @@ class Roster:
             self._seats.notice(participant)
             if not isinstance(event, events.Released):
                 participant.last_seen = record.time
+            if not isinstance(event, _OFF_THE_CLOCK):
+                participant.since = record.time
+
+    def _is_replaced(self, participant: Participant) -> bool:
+        rules = self.plan.protocol.exclude
+        return rules.replace and bool(participant.exclusion(rules))
 
     def _silent_since(self, now: float) -> float:
         return now - 60 * self.plan.protocol.recruiting.dropout_minutes
@@ -99,6 +110,8 @@ class Roster:
         match event := record.event:
             case events.ProtocolAdopted():
                 self.adopted, self._plan = event, Plan.from_event(event)
+                if event.version and event.version not in self.versions:
+                    self.versions.append(event.version)
             case events.Defined():
                 self.glossary.learn(event)
             case events.Enrolled():
@@ -115,7 +128,7 @@ class Roster:
 
     def _enrol(self, name: str, event: events.Enrolled, time: float) -> None:
         steps = tuple(map(self.glossary.step, event.agenda)) or agenda_in_version_1(self.plan, event.seat)
-        self.seated = participant = Participant(name, event, steps, time)
+        self.seated = participant = Participant(name, event, steps, time, since=time, enrolled_at=time)
         self.participants[name] = self._by_folded_id[name.casefold()] = participant
         self._seats.seat(participant)
         if event.key:
@@ -127,9 +140,10 @@ class Roster:
             case events.Moved() if isinstance(step, Play):
                 # Version 1 did not mark the last move, and its games never ended early.
                 last = event.last or len(participant.moves) + 1 == self.plan.table(step).game.steps
-                participant.take_move(Move(event.human, event.robot, event.gain, outcome=event.outcome), last)
+                move = Move(event.human, event.robot, event.gain, outcome=event.outcome)
+                participant.take_move(move, last, _timing(participant, time, event.seconds))
             case events.Answered() if isinstance(step, Form):
-                participant.take_answers(step, event.answers)
+                participant.take_answers(step, event.answers, _timing(participant, time, event.seconds))
             case events.Practised():
                 participant.finish_step(Done())
             case events.Voided():
@@ -146,19 +160,22 @@ class Roster:
                 participant.released = None
                 self.browsers.admit(event.key, participant)
 
-    def _follow_trial(self, participant: Participant, event: events.Event) -> None:
+    def _follow_trial(self, participant: Participant, event: events.Event, time: float) -> None:
         state = self.trial
-        if isinstance(event, trial_events.Paused):
-            step = participant.step
-            if state.playing and isinstance(step, Play) and step.number:
-                participant.faults.append((step, event))
-        elif state.phase is not Phase.FINISHED or state.tower is None:
-            return
-        elif isinstance(event, trial_events.RobotPlaced):
-            participant.finish_step(_built(state.tower))
-        elif isinstance(event, trial_events.Corrected):
-            position = max(place for place, done in enumerate(participant.done) if done.moves)
-            participant.done[position] = _built(state.tower)
+        match event:
+            case trial_events.Paused() if state.playing and (play := participant.play) and play.number:
+                participant.faults.append((play, event))
+            case trial_events.PersonPlaced():
+                participant.timings.append(_timing(participant, time))
+            case trial_events.Probed() if isinstance(probe := participant.step, Form):
+                participant.take_answers(probe, event.answers, _timing(participant, time, event.seconds))
+            case trial_events.RobotPlaced() if state.tower and state.phase in (Phase.ASKING, Phase.FINISHED):
+                participant.moves = list(_moves_of(state.tower))
+                if state.phase is Phase.FINISHED:
+                    participant.finish_game()
+            case trial_events.Corrected() if state.tower and state.phase is Phase.FINISHED:
+                position = max(place for place, done in enumerate(participant.done) if done.moves)
+                participant.done[position] = replace(participant.done[position], moves=_moves_of(state.tower))
 
 
 def read_roster(path: Path) -> Roster:
@@ -175,10 +192,14 @@ def status_of(roster: Roster, participant: Participant, now: float) -> Status:
     return Status.DROPPED_OUT if roster.is_idle(participant, now) else participant.status
 
 
+def _timing(participant: Participant, time: float, seconds: tuple[float, ...] = ()) -> Timing:
+    return Timing(seconds[0], BROWSER, seconds[1:]) if seconds else Timing(max(time - participant.since, 0.0), LOG)
+
+
 @functools.lru_cache(maxsize=_TOWERS_REMEMBERED)
-def _built(tower: Tower) -> Done:
+def _moves_of(tower: Tower) -> tuple[Move, ...]:
     moves = []
     for number, move in enumerate(tower.in_play.moves):
         reasons = "; ".join(reason for height, reason in tower.entered if height // 2 == number)
         moves.append(replace(move, takeover=number in tower.takeovers, entered=reasons))
-    return Done(moves=tuple(moves))
+    return tuple(moves)
