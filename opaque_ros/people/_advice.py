@@ -60,17 +60,18 @@ def doubts(policy: BestPolicy, population: Population) -> list[str]:
         longest = spans([observed.steps])
         warnings.append(f"nobody was observed in a game of more than {longest}, so longer ones are extrapolation")
     if strays := unobserved(policy, observed, steps):
-        named = [situation_in_words(state, robot) for state, robot in strays]
-        more = f", and {len(named) - _SITUATIONS_NAMED} more" * (len(named) > _SITUATIONS_NAMED)
         warnings.append(
             f"in {100 * sum(strays.values()):.3g}% of games of {spans([steps])}, the plan leads where nobody was "
-            f"observed, so what people do there is extrapolation: {', '.join(named[:_SITUATIONS_NAMED])}{more}"
+            f"observed, so what people do there is extrapolation: {situations_in_words(list(strays))}"
         )
     return warnings
 
 
-def situation_in_words(state: State, robot: str) -> str:
-    return f"after the robot's {robot}" + ("" if state is None else f" in state {state}")
+def situations_in_words(situations: Sequence[tuple[State, str]]) -> str:
+    """Such as "after the robot's green or blue". Each is a state and the robot's last action."""
+    named = [robot if state is None else f"{robot} into state {state}" for state, robot in situations]
+    more = f", or in {len(named) - _SITUATIONS_NAMED:,} more situations" * (len(named) > _SITUATIONS_NAMED)
+    return f"after the robot's {' or '.join(named[:_SITUATIONS_NAMED])}{more}"
 
 
 def _compared(first: str, second: str, lead: Estimate) -> str:

@@ -1,0 +1,1 @@
+"""Fitting models of people to a pilot's moves. This needs SciPy."""
