@@ -5,6 +5,7 @@ RUN := env -u PYTHONPATH -u AMENT_PREFIX_PATH $(VENV)/bin
 # micromamba or mamba.
 CONDA ?= micromamba
 GAZEBO ?= .gazebo
+WORKERS ?= 2
 IN_GAZEBO := env -u PYTHONPATH -u AMENT_PREFIX_PATH -u LD_LIBRARY_PATH $(CONDA) run --prefix $(abspath $(GAZEBO))
 
 .PHONY: demo gazebo test test-gazebo lint clean
@@ -15,8 +16,9 @@ demo: $(VENV)/.installed-demo
 gazebo: $(GAZEBO)/.installed-demo
 	$(IN_GAZEBO) $(GAZEBO)/venv/bin/opaque demo --simulator gazebo $(ARGS)
 
+# The tests of one file share a running rig or a browser, so they stay on one worker.
 test: $(VENV)/.installed-demo $(VENV)/.installed-test
-	$(RUN)/pytest --ignore tests/sim/gazebo $(ARGS)
+	$(RUN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder --ignore tests/sim/gazebo $(ARGS)
 
 # The first line fails where the tests would skip.
 test-gazebo: $(GAZEBO)/.installed-demo,test

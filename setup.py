@@ -44,7 +44,7 @@ setup(
         "ros": ROS,
         "learned": ["stable-baselines3>=2.2,<3"],
         "demo": VISION + WEB + SIM + ROS + STATISTICS,
-        "test": ["pytest>=7.4", "hypothesis>=6.98", "playwright>=1.40", "psutil>=5.9"],
+        "test": ["pytest>=7.4", "pytest-xdist>=3.7", "hypothesis>=6.98", "playwright>=1.40", "psutil>=5.9"],
         "lint": ["ruff", "mypy", "import-linter", "types-PyYAML", "types-openpyxl"],
         "benchmark": ["quantecon", "scikit-learn", "psutil"],
     },
