@@ -3,8 +3,9 @@
 This takes a model that is already loaded. `SAC.load` unpickles its file, which can run any code in it.
 """
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,8 +17,10 @@ from opaque_ros.errors import InputError
 with naming_missing_extras():
     import torch
     from stable_baselines3 import SAC
+    from stable_baselines3.common.vec_env import VecNormalize
 
 BATCH = 1024
+_TO_LOAD = "pass statistics=VecNormalize.load(FILE, DummyVecEnv([make_env])), with the file saved in training"
 
 
 class SacPolicy:
@@ -29,19 +32,28 @@ class SacPolicy:
     Args:
         bins: how many values of each action axis to compare.
         name: words for an action, given in the environment's units. By default, its numbers.
+        statistics: the `VecNormalize` that the model was trained under, or False if there was none. By default, that
+            of the model's environment. A model's file does not hold it, so a loaded model without one is warned of.
 
     Attributes:
         grid: the discrete actions in the environment's units, one to a row.
 
     Raises:
-        InputError: for another kind of model, or more than 4,096 actions.
+        InputError: for another kind of model, statistics of other observations, or more than 4,096 actions.
     """
 
-    def __init__(self, model: SAC, bins: int = 11, name: Callable[[Floats], str] | None = None) -> None:
+    def __init__(
+        self,
+        model: SAC,
+        bins: int = 11,
+        name: Callable[[Floats], str] | None = None,
+        *,
+        statistics: VecNormalize | Literal[False] | None = None,
+    ) -> None:
         if not isinstance(model, SAC):
             raise InputError(f"expected a Stable-Baselines3 SAC model, found {type(model).__name__}")
         self._model, self._bins = model, bins
-        self._normaliser = model.get_vec_normalize_env()
+        self._normaliser = None if statistics is False else _normaliser(model, statistics)
         space: Any = model.action_space
         self.grid = discretise(space.low, space.high, bins)
         self.actions = tuple(map(name or _numbers, self.grid))
@@ -87,6 +99,33 @@ class SacPolicy:
 
     def _normalised(self, observation: Any) -> Any:
         return observation if self._normaliser is None else self._normaliser.normalize_obs(observation)
+
+
+def _normaliser(model: SAC, given: VecNormalize | None) -> VecNormalize | None:
+    normaliser = model.get_vec_normalize_env() if given is None else given
+    if normaliser is None:
+        # Like the statistics, the replay buffer is left out of a model's file.
+        was_trained_here = model.env is not None and model.replay_buffer is not None and model.replay_buffer.size() > 0
+        if model.num_timesteps and not was_trained_here:
+            _warn("this SAC model was loaded without VecNormalize statistics, and will be given raw observations")
+        return None
+    if not isinstance(normaliser, VecNormalize):
+        raise InputError(f"statistics must be False or a VecNormalize, found {type(normaliser).__name__}; {_TO_LOAD}")
+    if normaliser.observation_space != model.observation_space:
+        raise InputError(
+            f"the statistics are of observations in {normaliser.observation_space}, "
+            f"and the model's are in {model.observation_space}"
+        )
+    if model.num_timesteps and normaliser.norm_obs:
+        moments = normaliser.obs_rms.values() if isinstance(normaliser.obs_rms, dict) else [normaliser.obs_rms]
+        if any(each.count < 1 for each in moments):
+            _warn("this SAC model is trained, and its VecNormalize is a new one that has seen no observation")
+    return normaliser
+
+
+def _warn(doubt: str) -> None:
+    remedy = f"If it was trained under VecNormalize, {_TO_LOAD}. If it was not, pass statistics=False."
+    warnings.warn(f"{doubt}. {remedy}", stacklevel=4)
 
 
 def _stacked(observations: Sequence[Any]) -> Any:

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 
@@ -92,6 +94,53 @@ def test_a_model_sees_observations_normalised_as_in_its_training():
     shifted = gymnasium.wrappers.TransformObservation(Aim(), lambda stake: (stake - 5) / 2, Aim.observation_space)
     found = normalising.assess(visits_of(normalising, count=3)).q_values
     assert found == pytest.approx(plain.assess(visits_of(plain, shifted, count=3)).q_values, abs=1e-5)
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    """A model trained under VecNormalize, and the folder that it and its statistics are saved in."""
+    folder, env = tmp_path_factory.mktemp("saved"), VecNormalize(DummyVecEnv([Aim]))
+    model = tiny(env).learn(30)
+    model.save(folder / "model.zip")
+    env.save(folder / "statistics.pkl")
+    return model, folder
+
+
+def test_a_loaded_model_with_its_statistics_is_assessed_as_it_was_in_training(saved):
+    model, folder = saved
+    loaded = sb3.SAC.load(folder / "model.zip")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        trained = SacPolicy(model)
+        restored = SacPolicy(loaded, statistics=VecNormalize.load(folder / "statistics.pkl", DummyVecEnv([Aim])))
+        raw = SacPolicy(loaded, statistics=False)
+    visits = visits_of(trained, count=3)
+    expected = pytest.approx(trained.assess(visits).q_values, abs=1e-5)
+    assert restored.assess(visits).q_values == expected
+    assert restored.act(visits[0].observation) == pytest.approx(trained.act(visits[0].observation))
+    assert raw.assess(visits).q_values != expected
+
+
+@pytest.mark.parametrize(
+    ("make_env", "doubt"),
+    [(lambda: None, "raw observations"), (Aim, "raw observations"), (lambda: VecNormalize(DummyVecEnv([Aim])), "new")],
+)
+def test_a_loaded_model_that_may_lack_its_statistics_is_warned_of(saved, make_env, doubt):
+    with pytest.warns(UserWarning, match=f"{doubt}.*statistics=False") as caught:
+        SacPolicy(sb3.SAC.load(saved[1] / "model.zip", env=make_env()))
+    assert caught[-1].filename == __file__
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_model_trained_here_on_raw_observations_is_not_warned_of(model):
+    assert len(SacPolicy(model, bins=2).actions) == 4
+
+
+def test_statistics_that_are_not_the_models_are_refused(model):
+    with pytest.raises(InputError, match=r"found str; .*VecNormalize\.load"):
+        SacPolicy(model, statistics="statistics.pkl")
+    with pytest.raises(InputError, match="statistics are of observations in"):
+        SacPolicy(model, statistics=VecNormalize(DummyVecEnv([lambda: gymnasium.make("Pendulum-v1")])))
 
 
 def test_dictionary_observations_are_assessed_in_batches():
