@@ -33,6 +33,8 @@ SHORTER = 0.3
 """The shorter run's share of the steps, as in the paper's 3,000 and 10,000 iterations."""
 HORIZON = 5 * HERTZ
 FIRST_UNSEEN_SEED = 1000
+# As highway-env paints them.
+ROAD, OWN_CAR, TRAFFIC = "#646464", "#c8c800", "#64c8ff"
 
 # The car holds 25 m/s among slower traffic, and only steers. It earns 1 a step until it crashes or leaves the road.
 TASK = {
@@ -98,9 +100,14 @@ class HighwayArtist(GymArtist):
     def caption(self, state: Visit) -> str:
         return f"{state.step / HERTZ:.0f} s into drive {state.seed}. Traffic runs from left to right."
 
+    def explain(self, sketch: Sketch) -> None:
+        sketch.explain("the policy's car", ROAD).box(4, 15, 40, 18, OWN_CAR)
+        sketch.explain("other traffic", ROAD).box(4, 15, 40, 18, TRAFFIC)
+
     def mark(self, sketch: Sketch, state: Visit, action: str) -> None:
         x, y, turn = 0.25 * sketch.width + 20, 0.5 * sketch.height, 0.8 * self._turns[action]
         sketch.arrow(x, y, x + 50 * np.cos(turn), y + 50 * np.sin(turn))
+        sketch.explain("its steering, much exaggerated", ROAD).arrow(4, 24, 44, 24)
         sketch.banner(action)
 
 
@@ -202,7 +209,7 @@ def main() -> None:
     for name in ("longer", "shorter"):
         print(f"Briefing and measuring the {name} run", flush=True)
         model = SAC.load(folder / f"{name}.zip", device="cpu")
-        policy = SacPolicy(model, name=steering)
+        policy = SacPolicy(model, name=steering, statistics=False)
         episodes = roll_out(make_env(), policy.act, range(FIRST_UNSEEN_SEED, FIRST_UNSEEN_SEED + options.episodes))
         visits = [visit for episode in episodes for visit in episode]
         title = f"SAC after {model.num_timesteps:,} steps"

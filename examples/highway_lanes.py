@@ -1,12 +1,13 @@
-"""Two lane-changing cars that need no training, as black boxes. This makes config/briefings/.
+"""Two lane-changing cars that need no training, as black boxes. This makes the trust study's pictures.
 
-    python examples/highway_lanes.py config/briefings
+    python examples/highway_lanes.py config/briefings --lessons config/protocols/pictures
 
 Each car sees three rows of a three-lane road, and plans through them exactly by what it believes each thing costs.
 One is right. The other fears puddles, and would rather hit roadworks than brake. On most stretches they drive alike.
 """
 
 import argparse
+import base64
 import functools
 import itertools
 import math
@@ -34,6 +35,7 @@ CRASH, WAIT, LANE_CHANGE, DISCOUNT = 100.0, 10.0, 1.0, 0.9
 TRUE_COSTS = {CLEAR: 0.0, CAR: CRASH, CONES: CRASH, PUDDLE: 0.0}
 MISTAKEN_COSTS = {CLEAR: 0.0, CAR: CRASH, CONES: 5.0, PUDDLE: CRASH}
 
+ASPHALT = "#4a515e"
 ROADS, ROAD_LENGTH, ROLLOUT_LENGTH = 100, 50, 20
 # Of the four actions, about two must end badly.
 SELECTION = Selection(threshold=40)
@@ -113,18 +115,22 @@ class RoadArtist:
 
     def draw(self, state: Scene, action: str | None) -> str:
         sketch = Sketch(320, 290, "#a9cf9b")
-        sketch.box(64, 0, 192, 290, "#4a515e")
+        sketch.box(64, 0, 192, 290, ASPHALT)
         sketch.shape("path", d="M68 0V290M252 0V290", stroke="#fff", stroke_width=2)
         sketch.shape("path", d="M129 0V290M191 0V290", stroke="#fff", stroke_width=2, stroke_dasharray="16 14")
         for (distance, row), lane in itertools.product(enumerate(state.rows), range(len(LANES))):
             _draw_thing(sketch, row[lane], _across(lane), 150 - 60 * distance)
         x = _across(state.lane)
         sketch.car(x, 234, 48)
+        sketch.explain("the self-driving car, heading up the road", ASPHALT).car(24, 24, 44)
+        for thing, (name, _) in NAMES.items():
+            _draw_thing(sketch.explain(name, ASPHALT), thing, 24, 24)
         if action == BRAKE:
-            sketch.box(x - 26, 186, 52, 18, "#d9362f", rx=3, stroke="#fff")
-            sketch.text(x, 195, "STOP", 13, "#fff")
+            _draw_stop(sketch, x, 195)
+            _draw_stop(sketch.explain("the blue car brakes", ASPHALT), 24, 24)
         elif action:
             sketch.arrow(x, 208, _across(lane_after(state, action)), 164)
+            sketch.explain("where the blue car goes next", ASPHALT).arrow(24, 44, 24, 4)
         if action:
             sketch.banner(action)
         return sketch.uri()
@@ -139,6 +145,11 @@ def _in_words(thing: str, row: str) -> str:
 
 def _across(lane: int) -> int:
     return 98 + 62 * lane
+
+
+def _draw_stop(sketch: Sketch, x: int, y: int) -> None:
+    sketch.box(x - 24, y - 9, 48, 18, "#d9362f", rx=3, stroke="#fff")
+    sketch.text(x, y, "STOP", 13, "#fff")
 
 
 def _draw_thing(sketch: Sketch, thing: str, x: int, y: int) -> None:
@@ -158,16 +169,33 @@ def _draw_thing(sketch: Sketch, thing: str, x: int, y: int) -> None:
 DRIVERS = {"better": ("Car K", Driver(TRUE_COSTS)), "worse": ("Car M", Driver(MISTAKEN_COSTS))}
 
 
+# The trust study's worked example and its check. Neither car meets these scenes in its briefing.
+LESSONS = {
+    "road-example": (Scene(1, (".c.", "~..", "^..")), "move right"),
+    "road-check-crash": (Scene(2, (".^c", "~..", "...")), "move left"),
+    "road-check-clear": (Scene(0, ("..c", "..~", "..^")), None),
+}
+
+
 def briefing_of(title: str, driver: Driver) -> Briefing:
     scenes = [scene for seed in range(ROADS) for scene, _ in driver.drive(seed)]
     run = scenes[-ROAD_LENGTH:][:ROLLOUT_LENGTH]
     return brief_black_box(driver, RoadArtist(), scenes, rollout=run, title=title, selection=SELECTION)
 
 
+def lesson(name: str) -> bytes:
+    return base64.b64decode(RoadArtist().draw(*LESSONS[name]).partition(",")[2])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Brief a sound and a flawed lane-changing car.")
     parser.add_argument("folder", type=Path, help="where to write better.json and worse.json")
-    folder = parser.parse_args().folder
+    parser.add_argument("--lessons", type=Path, metavar="FOLDER", help="where to write the worked example's pictures")
+    arguments = parser.parse_args()
+    folder = arguments.folder
+    if arguments.lessons:
+        for name in LESSONS:
+            (arguments.lessons / f"{name}.svg").write_bytes(lesson(name))
     for name, (title, driver) in DRIVERS.items():
         briefing = briefing_of(title, driver)
         save_briefing(briefing, folder / f"{name}.json")

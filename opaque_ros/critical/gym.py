@@ -9,7 +9,7 @@ from typing import Any, Protocol, SupportsFloat
 import numpy as np
 from numpy.typing import NDArray
 
-from opaque_ros.critical.pictures import Sketch, png_uri
+from opaque_ros.critical.pictures import ACTION, Sketch, png_uri
 from opaque_ros.errors import InputError
 
 
@@ -72,7 +72,8 @@ def revisit(env: Env, visit: Visit) -> None:
 class GymArtist:
     """The `Artist` for visits, from an environment made with `render_mode="rgb_array"`.
 
-    Override `caption` to describe the state in the task's own words, and `mark` to draw the action.
+    Override `caption` to describe the state in the task's own words, `explain` to say what a frame shows, and `mark`
+    to draw the action.
     """
 
     def __init__(self, env: Env) -> None:
@@ -85,17 +86,23 @@ class GymArtist:
     def caption(self, state: Visit) -> str:
         return f"Step {state.step} of episode {state.seed}."
 
+    def explain(self, sketch: Sketch) -> None:
+        """Fill in the legend, with `Sketch.explain`. Only you know what the environment draws."""
+
     def mark(self, sketch: Sketch, state: Visit, action: str) -> None:
         """Draw the action over the frame. By default, its name."""
         sketch.banner(action)
+        sketch.explain("the policy's action", ACTION)
 
     def draw(self, state: Visit, action: str | None) -> str:
         frame = self._frame(state)
-        if action is None:
-            return png_uri(frame)
         sketch = Sketch(frame.shape[1], frame.shape[0])
         sketch.shape("image", href=png_uri(frame), width=sketch.width, height=sketch.height)
-        self.mark(sketch, state, action)
+        self.explain(sketch)
+        if action is not None:
+            self.mark(sketch, state, action)
+        elif not sketch.has_legend:
+            return png_uri(frame)
         return sketch.uri()
 
     def _frame(self, visit: Visit) -> NDArray[np.uint8]:

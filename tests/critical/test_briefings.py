@@ -1,6 +1,8 @@
 import base64
 import dataclasses
 import json
+import math
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -18,6 +20,7 @@ from opaque_ros.critical.pictures import Sketch
 from opaque_ros.errors import InputError
 from opaque_ros.games import BUILT_IN, Axis, load_game
 from opaque_ros.solver import solve
+from tests.accessibility import assert_accessible
 
 MARKUP = '<b id="x">&"'
 
@@ -54,6 +57,10 @@ def drawing(uri):
     return ElementTree.fromstring(base64.b64decode(uri.partition(",")[2]))
 
 
+def legend(uri):
+    return {each.text for each in drawing(uri).iterfind(".//*[@text-anchor='start']")}
+
+
 def test_a_policy_with_only_probabilities_is_briefed_and_only_what_is_shown_is_drawn():
     policy = Thermostat()
     briefing = briefed(policy)
@@ -80,8 +87,22 @@ def test_every_game_is_drawn_and_survives_its_file(name, tmp_path):
     for exhibit in briefing.critical + briefing.rollout:
         assert exhibit.action in drawing(exhibit.acted).itertext()
         assert exhibit.action not in drawing(exhibit.picture).itertext()
+        assert legend(exhibit.picture) < legend(exhibit.acted)
+        assert legend(exhibit.picture)
     save_briefing(briefing, tmp_path / "briefing.json")
     assert load_briefing(tmp_path / "briefing.json") == briefing
+
+
+@pytest.mark.parametrize(("push", "words"), [((0.1, 0), "the person's move"), ((0, 0), "the person stays put")])
+def test_each_move_is_named_and_drawn_where_the_other_does_not_hide_it(push, words):
+    game = load_game("plane")
+    moves = dict.fromkeys(game.robot_moves, (0.1, 0))
+    game = dataclasses.replace(game, steps=1, human_moves={"only": push}, robot_moves=moves)
+    acted = brief(solve(game).table, "capable").rollout[0].acted
+    assert {"the robot's move", words} <= legend(acted)
+    initials = [each for each in drawing(acted) if each.text in ("R", "P")]
+    assert [each.text for each in initials] == ["R", "P"]
+    assert math.dist(*((float(each.get("x")), float(each.get("y"))) for each in initials)) > 14
 
 
 def test_a_large_grid_of_many_axes_is_drawn_around_the_state():
@@ -120,13 +141,26 @@ def test_a_page_holds_one_briefing_or_two():
         briefing_html(*[briefed(Thermostat())] * 3)
 
 
-def test_two_policies_stand_side_by_side_with_every_picture_loaded(page, tables):
-    page.set_content(briefing_html(*(brief(table, "capable") for table in tables.values())))
-    left, right = (section.locator("article").first.bounding_box() for section in page.locator("section").all()[:2])
+def test_a_state_that_two_policies_share_stands_side_by_side_in_one_frame(page, tables):
+    briefings = [brief(table, "capable") for table in tables.values()]
+    page.set_content(briefing_html(*briefings))
+    left, right = (card.bounding_box() for card in page.locator(".pair").first.locator("article").all())
     assert left["y"] == right["y"]
     assert left["x"] + left["width"] < right["x"]
+    assert page.locator(".pair h3").first.inner_text() == "One state, different actions"
     assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [320] * 18
-    assert page.get_by_text("Critical for the other policy too, which chooses yellow").is_visible()
+    for summary in page.locator("summary").all():
+        summary.press("Enter")
+    assert_accessible(page)
+
+
+def test_only_the_same_state_is_paired_whatever_its_rank(page):
+    first, second = (briefed(Thermostat(), name, states) for name, states in (("A", range(1, 41)), ("B", range(1, 39))))
+    assert [[each.key for each in briefing.critical] for briefing in (first, second)] == [["40", "1"], ["1", "38"]]
+    page.set_content(briefing_html(first, second))
+    sections = page.locator("main > section").all()
+    assert [re.findall(r"(\d+) degrees", each.inner_text()) for each in sections] == [["1", "1"], ["40"], ["38"]]
+    assert sections[2].locator("h2").inner_text() == "States shown only for B"
 
 
 def test_a_users_words_stay_text(page):

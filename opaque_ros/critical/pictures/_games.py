@@ -4,7 +4,7 @@ import json
 import textwrap
 
 from opaque_ros.critical.pictures._grid import GridPainter
-from opaque_ros.critical.pictures._sketch import QUIET, Sketch
+from opaque_ros.critical.pictures._sketch import ACTION, QUIET, Sketch
 from opaque_ros.critical.pictures._tower import paint_tower
 from opaque_ros.games import GridGame, TowerGame
 from opaque_ros.solver import PolicyTable, Situation
@@ -19,11 +19,10 @@ class GameArtist:
 
     def note(self, state: Situation) -> str:
         """What the costs assume of the human."""
-        outline = " The outlined cell is where both moves lead." if self._grid else ""
         likeliest = self._table.human_action(state)
         chance = self._table.human_chances(state)[likeliest]
         how_often = f" ({chance:.0%} of the time)" if chance < 1 else ""
-        return f"It expects the person to choose {likeliest}{how_often}.{outline}"
+        return f"It expects the person to choose {likeliest}{how_often}."
 
     def key(self, state: Situation) -> str:
         memory = [] if state.memory is None else [state.memory]
@@ -50,7 +49,7 @@ class GameArtist:
         elif isinstance(self._game, TowerGame):
             paint_tower(sketch, self._game, state.step, action)
         else:
-            _paint_words(sketch, self._game.state_in_words(state.state))
+            _paint_words(sketch, self._game.state_in_words(state.state), action)
         sketch.text(sketch.width / 2, 12, self._turn(state), fill=QUIET)
         if action is not None:
             sketch.banner(action)
@@ -60,7 +59,10 @@ class GameArtist:
         return f"{'Round' if isinstance(self._game, TowerGame) else 'Move'} {situation.step + 1} of {self._game.steps}"
 
 
-def _paint_words(sketch: Sketch, words: str) -> None:
+def _paint_words(sketch: Sketch, words: str, action: str | None) -> None:
     lines = textwrap.wrap(words, 26, max_lines=7, placeholder="…")
     for place, line in enumerate(lines):
         sketch.text(sketch.width / 2, 128 + 26 * (place - (len(lines) - 1) / 2), line, 20)
+    sketch.explain("how things stand").text(24, 24, "Aa", 30)
+    if action is not None:
+        sketch.explain("the robot's move", ACTION)
