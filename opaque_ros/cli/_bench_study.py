@@ -1,16 +1,13 @@
 """`opaque study run`: a tower study on a simulated bench or a tabletop. A lab's arm runs under trial.launch.py."""
 
 import argparse
-import time
+import math
 from contextlib import closing, suppress
 from pathlib import Path
 
 from opaque_ros.cli._playing import run_folder, say
-from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.study.conduct.study import Study
 from opaque_ros.study.storage.store import EventLog
-
-_RESTART_GAP = 10.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,20 +45,9 @@ def run(arguments: argparse.Namespace) -> None:
     console = {"console_host": arguments.console_host, "console_port": arguments.console_port}
     nodes["trial"] = {**nodes["trial"], **console, "protocol": arguments.protocol, "rehearsal": arguments.simulated}
 
-    with run_folder(None) as logs, suppress(KeyboardInterrupt), local_rig(nodes, logs) as (remote, processes):
+    with run_folder(None) as logs, suppress(KeyboardInterrupt), local_rig(nodes, logs, say) as (remote, _):
         urls: list[str] = []
         remote.node.subscribe(CONSOLE_ADDRESS, lambda address: urls.append(address.url))
         remote.wait("the console to start", lambda: urls)
         say(f"Participant's screen: {remote.address}\nOperator's console: {urls[0]}#{token_for(arguments.store)}")
-        restarted = dict.fromkeys(nodes, -_RESTART_GAP)
-        while True:
-            try:
-                remote.within(float("inf"), lambda: False)
-            except OpaqueError as death:
-                # Starting a node again is safe: the tower stays paused until the operator resumes it.
-                role = next(role for role, process in processes.running.items() if process.poll() is not None)
-                if isinstance(death, InputError) or time.monotonic() - restarted[role] < _RESTART_GAP:
-                    raise
-                say(f"{death}; starting it again")
-                restarted[role] = time.monotonic()
-                processes.start(role)
+        remote.within(math.inf, lambda: False)

@@ -1,9 +1,10 @@
 """A whole rig on this machine, for as long as a `with` block lasts."""
 
 import signal
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.starting.processes import Processes
@@ -13,8 +14,13 @@ _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @contextmanager
-def local_rig(nodes: Mapping[str, Parameters], logs: Path) -> Iterator[tuple[Remote, Processes]]:
-    """Start `nodes`, and end them afterwards, the arm first. SIGTERM and SIGHUP act as Ctrl-C does."""
+def local_rig(
+    nodes: Mapping[str, Parameters], logs: Path, on_restart: Callable[[str], None] | None = None
+) -> Iterator[tuple[Remote, Processes]]:
+    """Start `nodes`, and end them afterwards, the arm first. SIGTERM and SIGHUP act as Ctrl-C does.
+
+    A node's death ends the remote's wait with its error. With `on_restart`, which is told, it is started again.
+    """
     with ExitStack() as stack:
         for number in _ENDINGS:
             stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
@@ -25,6 +31,9 @@ def local_rig(nodes: Mapping[str, Parameters], logs: Path) -> Iterator[tuple[Rem
             remote = Remote(processes.namespace, processes.domain, processes.check)
             stack.callback(remote.close)
             remote.wait("the display to start", lambda: remote.address)
+            if on_restart:
+                processes.amend("display", port=urlsplit(remote.address).port or 0)  # An open page must find it again.
+                remote.check = lambda: processes.revive(on_restart)
             yield remote, processes
         finally:
             for number in _ENDINGS:  # A second Ctrl-C must not cut the shutdown short.

@@ -2,13 +2,16 @@
 
 import ctypes
 import json
+import math
 import os
 import random
 import shutil
 import signal
 import subprocess
 import sys
+import time
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 
 from opaque_ros._files import shipped
@@ -28,6 +31,7 @@ _REACHING_OUT = (
 )
 _PR_SET_PDEATHSIG = 1
 _GRACE = 6.0
+_RESTART_GAP = 10.0
 
 
 def over_udp() -> dict[str, str]:
@@ -48,6 +52,7 @@ class Processes:
         self.running: dict[str, subprocess.Popen[bytes]] = {}
         self._logs = logs
         self._parameters: dict[str, Parameters] = {}
+        self._revived: dict[str, float] = {}
         for name in _REACHING_OUT:
             os.environ.pop(name, None)
         os.environ.update(over_udp(), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", GZ_IP="127.0.0.1")
@@ -73,18 +78,29 @@ class Processes:
                 preexec_fn=lambda: libc.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
             )
 
+    def amend(self, role: str, **parameters: int) -> None:
+        """Change what a node is started again with."""
+        self._parameters[role] = {**self._parameters[role], **parameters}
+
     def check(self) -> None:
         """Raise the error of any node that has ended: `InputError` when it refused its input."""
-        for role, process in self.running.items():
-            code = _exit_code(process)
-            if code is None or (code == 0 and role in OUTSIDE and OUTSIDE[role].ends):
-                continue
-            lines = (self._logs / f"{role}.log").read_text(errors="replace").splitlines()
-            refusals = [line.removeprefix("opaque: ") for line in lines if line.startswith("opaque: ")]
-            if code == 2 and refusals:
-                raise InputError(refusals[-1])
-            how = f"was ended by {signal.Signals(-code).name}" if code < 0 else f"exited with code {code}"
-            raise OpaqueError(f"the {role} node {how}" + (f": {lines[-1]}" if code > 0 and lines else ""))
+        for role in self.running:
+            if death := self._death(role):
+                raise death
+
+    def revive(self, say: Callable[[str], None]) -> None:
+        """Start again any node that has died. That is safe: a tower stays paused until somebody resumes it.
+
+        It raises as `check` does for a node that refused its input, that keeps dying, or that is another package's.
+        """
+        for role in self.running:
+            if death := self._death(role):
+                keeps_dying = time.monotonic() - self._revived.get(role, -math.inf) < _RESTART_GAP
+                if isinstance(death, InputError) or keeps_dying or role in OUTSIDE:
+                    raise death
+                say(f"{death}; starting it again")
+                self._revived[role] = time.monotonic()
+                self.start(role)
 
     def close(self) -> None:
         """End the arm, which brakes as it goes, and then the rest."""
@@ -99,6 +115,17 @@ class Processes:
                 except subprocess.TimeoutExpired:
                     os.killpg(process.pid, signal.SIGKILL)
                     process.wait()
+
+    def _death(self, role: str) -> OpaqueError | None:
+        code = _exit_code(self.running[role])
+        if code is None or (code == 0 and role in OUTSIDE and OUTSIDE[role].ends):
+            return None
+        lines = (self._logs / f"{role}.log").read_text(errors="replace").splitlines()
+        refusals = [line.removeprefix("opaque: ") for line in lines if line.startswith("opaque: ")]
+        if code == 2 and refusals:
+            return InputError(refusals[-1])
+        how = f"was ended by {signal.Signals(-code).name}" if code < 0 else f"exited with code {code}"
+        return OpaqueError(f"the {role} node {how}" + (f": {lines[-1]}" if code > 0 and lines else ""))
 
 
 def _exit_code(process: "subprocess.Popen[bytes]") -> int | None:
