@@ -14,20 +14,31 @@ from opaque_ros.sim.world import Picture
 
 def render_portrait(scene: Scene, state: Any) -> Picture:
     """Draw `scene` in the configuration of the `MjData` `state`."""
-    spec, view = scene_spec(scene), scene.portrait
-    _add_shells(spec, scene)
-    spec.visual.global_.offwidth, spec.visual.global_.offheight = view.width, view.height
-    spec.visual.quality.offsamples, spec.visual.quality.shadowsize = 4, 4096
-    spec.visual.quality.numslices, spec.visual.quality.numstacks = 28, 16
-    model = spec.compile()
+    model, view = portrait_model(scene, fine=True), scene.portrait
     data = mujoco.MjData(model)
     data.qpos, data.mocap_pos = state.qpos, state.mocap_pos
     mujoco.mj_forward(model, data)
+    with mujoco.Renderer(model, view.height, view.width, max_geom=1000) as renderer:
+        renderer.update_scene(data, "portrait", shells_only())
+        return np.asarray(renderer.render())
+
+
+def portrait_model(scene: Scene, fine: bool) -> Any:
+    """An `MjModel` of the scene with the arm's shells. Only a `fine` one has shadows and antialiasing."""
+    spec = scene_spec(scene)
+    _add_shells(spec, scene)
+    spec.visual.global_.offwidth, spec.visual.global_.offheight = scene.portrait.width, scene.portrait.height
+    if fine:
+        spec.visual.quality.offsamples, spec.visual.quality.shadowsize = 4, 4096
+        spec.visual.quality.numslices, spec.visual.quality.numstacks = 28, 16
+    return spec.compile()
+
+
+def shells_only() -> Any:
+    """The `MjvOption` that hides the arm's collision shapes."""
     options = mujoco.MjvOption()
     options.geomgroup[ARM_GROUP] = 0
-    with mujoco.Renderer(model, view.height, view.width, max_geom=1000) as renderer:
-        renderer.update_scene(data, "portrait", options)
-        return np.asarray(renderer.render())
+    return options
 
 
 def _add_shells(spec: Any, scene: Scene) -> None:

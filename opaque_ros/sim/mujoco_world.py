@@ -102,4 +102,5 @@ def _state(body: Any) -> BlockState:
     turn = body.xmat.reshape(3, 3)
     x, y, z = body.xpos.tolist()
     yaw = math.degrees(math.atan2(turn[1, 0], turn[0, 0]))
-    return BlockState(Pose(x, y, z, yaw), math.degrees(math.acos(np.clip(turn[2, 2], -1, 1))))
+    tilt = math.degrees(math.acos(np.clip(turn[2, 2], -1, 1)))
+    return BlockState(Pose(x, y, z, yaw), tilt, tuple(body.xquat.tolist()))

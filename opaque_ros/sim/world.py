@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opaque_ros.rig import Pose
+from opaque_ros.rig.geometry import yaw_quaternion
 
 Floats = NDArray[np.float64]
 Picture = NDArray[np.uint8]
@@ -17,10 +18,18 @@ SERVO_LAG = 0.05
 
 @dataclass(frozen=True)
 class BlockState:
-    """The centre of a block's underside with its yaw, and how far it is tipped from upright, in degrees."""
+    """The centre of a block's underside with its yaw, and how far it is tipped from upright, in degrees.
+
+    `quaternion` is its whole turn as (w, x, y, z), where the simulator gives that.
+    """
 
     pose: Pose
     tilt: float
+    quaternion: tuple[float, ...] = ()
+
+    @property
+    def turn(self) -> tuple[float, ...]:
+        return self.quaternion or yaw_quaternion(self.pose.yaw)
 
 
 class World(Protocol):

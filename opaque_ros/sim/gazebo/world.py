@@ -204,7 +204,8 @@ def _block_state(pose: Any) -> BlockState:
     place, turn = pose.position, pose.orientation
     yaw = math.atan2(2 * (turn.w * turn.z + turn.x * turn.y), 1 - 2 * (turn.y**2 + turn.z**2))
     tilt = 2 * math.asin(min(1.0, math.hypot(turn.x, turn.y)))
-    return BlockState(Pose(place.x, place.y, place.z, math.degrees(yaw)), math.degrees(tilt))
+    quaternion = turn.w, turn.x, turn.y, turn.z
+    return BlockState(Pose(place.x, place.y, place.z, math.degrees(yaw)), math.degrees(tilt), quaternion)
 
 
 def _rests_at(state: BlockState, pose: Pose) -> bool:
