@@ -1,6 +1,13 @@
-"""Numbers in sentences."""
+"""Numbers and lists in sentences."""
+
+from collections.abc import Sequence
 
 
 def points(score: float) -> str:
     """A score with its unit, such as "1 point" or "-12 points"."""
     return f"{score:g} point{'s' * (abs(score) != 1)}"
+
+
+def listed(items: Sequence[str], joint: str = "and") -> str:
+    """Such as "red, green and blue"."""
+    return f"{', '.join(items[:-1])} {joint} {items[-1]}" if len(items) > 1 else "".join(items)

@@ -1,16 +1,22 @@
-"""Tells a visitor, after their guess, what the robot was and why it chose each block."""
+"""Tells a visitor, after their guess, what the robot was and what each of its blocks told them."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from opaque_ros._words import points
-from opaque_ros.solver import Situation
-from opaque_ros.trial._game_in_play import GameInPlay
+from opaque_ros._words import listed
+from opaque_ros.trial._aims import Aim, aim_of
 from opaque_ros.trial.state import Tower
+
+_SUMMARIES = {
+    Aim.HIDES: "It hid which robot it is, so your guess could only be luck.",
+    Aim.SHOWS: "It was out to show what it can do, even if that cost points.",
+    Aim.SCORES: "It played for points alone, and in this game that can give it away.",
+}
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """`reasons` holds a few sentences for each round."""
+    """`reasons` holds a sentence for each round. Only `algorithm` is in the paper's words."""
 
     robot_type: str
     guess: str
@@ -21,44 +27,33 @@ class Explanation:
 
 def explain(tower: Tower) -> Explanation:
     """The answer for a finished tower, worked out from its policy table."""
-    table, robot_type = tower.table, tower.setup.robot_type
-    reasons = []
-    for situation, played in zip(tower.in_play.trail, tower.rounds, strict=False):
-        reasons.append(f"{_what_it_showed(tower, situation, played.robot)} {_worth(tower, situation, played.robot)}")
-    if table.transparent:
-        aim = "It was transparent: it was paid a bonus for showing its type, even at the team's expense."
-    elif table.verdicts.rationally_opaque:
-        aim = "It was opaque: it played only for the team's score, and here showing its type does not pay."
-    else:
-        aim = "It played only for the team's score, and here that means showing its type."
-    summary = f"{aim} With an ideal partner this policy earns {points(table.verdicts.expected_reward)} on average."
-    return Explanation(robot_type, tower.guess, "transparent" if table.transparent else "opaque", summary, (*reasons,))
-
-
-def _what_it_showed(tower: Tower, situation: Situation, block: str) -> str:
-    others = [name for name in tower.game.types if name != tower.setup.robot_type]
-    choices = {name: tower.table.robot_action(situation, name) for name in others}
-    differing = [f"a {name} robot would have stacked {choice}" for name, choice in choices.items() if choice != block]
-    if differing:
-        return f"Stacking {block} was a clue: {', and '.join(differing)}."
-    return f"Every type of robot stacks {block} here, so it gave nothing away."
-
-
-def _worth(tower: Tower, situation: Situation, block: str) -> str:
-    returns = {other: _return(tower, situation, other) for other in tower.game.blocks_of(tower.setup.robot_type)}
-    chosen = returns.pop(block)
-    expected = tower.table.human_action(situation)
-    text = f"It expected you to pick {expected}, which makes {block} worth {points(chosen)} from here on"
-    if not returns:
-        return f"{text}; it could lift no other block."
-    best = max(returns, key=returns.__getitem__)
-    if returns[best] > chosen:
-        return f"{text}. It gave up {returns[best] - chosen:g}: {best} was worth {returns[best]:g}."
-    return f"{text}, against {returns[best]:g} for {best}, its next best."
-
-
-def _return(tower: Tower, situation: Situation, first: str) -> float:
-    """The team's points if the robot stacks `first` now, and both follow the policy otherwise."""
     table = tower.table
-    game = GameInPlay(table, tower.setup.robot_type, (), (situation,)).after(table.human_action(situation), first)
-    return sum(move.gain for move in game.rolled_out().moves)
+    algorithm = "transparent" if table.transparent else "opaque"
+    return Explanation(tower.setup.robot_type, tower.guess, algorithm, _SUMMARIES[aim_of(table)], (*_clues(tower),))
+
+
+def _clues(tower: Tower) -> Iterator[str]:
+    """A block proves something if another type cannot lift it, and only hints if that one would have chosen another."""
+    game = tower.game
+    possible = likely = list(game.types)
+    for situation, played in zip(tower.in_play.trail, tower.rounds, strict=False):
+        block = played.robot
+        choices = {name: tower.table.robot_action(situation, name) for name in possible}
+        able = [name for name in possible if block in game.blocks_of(name)]
+        unwilling = [name for name in likely if name in able and choices[name] != block]
+        if len(able) < len(possible):
+            yield f"A giveaway: {_robots([name for name in possible if name not in able])} cannot lift {block}."
+        elif unwilling:
+            others = listed(list(dict.fromkeys(choices[name] for name in unwilling)), "or")
+            yield f"A hint: {_robots(unwilling)} would have stacked {others}."
+        elif len(possible) == 1:
+            yield "Nothing new after that."
+        elif len(set(choices.values())) > 1:
+            yield "The same hint again."
+        else:
+            yield f"No clue: {'both' if len(possible) == 2 else 'all'} robots would stack {block}."
+        possible, likely = able, [name for name in likely if choices.get(name) == block]
+
+
+def _robots(names: Sequence[str]) -> str:
+    return f"the {listed(names)} robot{'s' * (len(names) > 1)}"

@@ -11,13 +11,13 @@ from opaque_ros.rig import Limits
 from opaque_ros.rig.fit import tower_game
 from opaque_ros.solver import PolicyTable
 from opaque_ros.trial import events
+from opaque_ros.trial._remedies import OPERATOR_CAUSES
 from opaque_ros.trial.events import Cause, Event, Paused
 from opaque_ros.trial.rules import HAND, hazard, on_sight
 from opaque_ros.trial.state import Phase, State, Tower, after
 
 _GONE = 0.15
 """Seconds after which a hand has left. One frame without it is too little, and the arm node may not have that yet."""
-_OPERATOR_CAUSES = (Cause.STOPPED, Cause.BREAK, Cause.NODE, Cause.STORE, Cause.RESTARTED)
 _RESTARTED = Paused(Cause.RESTARTED, "The trial was restarted. Check the tower, then resume.")
 
 
@@ -73,7 +73,7 @@ class Trial:
         if pause is None:
             self._commit(*following)
         # With no arm to keep still, putting the tower right is enough to go on.
-        elif tower.setup.by_hand and pause.cause not in _OPERATOR_CAUSES and sight.view is View.CLEAR:
+        elif tower.setup.by_hand and pause.cause not in OPERATOR_CAUSES and sight.view is View.CLEAR:
             if not sight.person_near and not any(isinstance(event, Paused) for event in following):
                 self._commit(events.Resumed(), *following)
             elif following != [pause]:

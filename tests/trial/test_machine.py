@@ -181,14 +181,13 @@ def test_tapped_blocks_must_follow_the_robots_choice(tables):
     assert trial.reward == -5
 
 
-def test_the_answer_follows_the_guess_and_prices_the_robots_choices(tables):
+def test_the_answer_follows_the_guess(tables):
     trial = PlayedTrial(tables["opaque"], ask_guess=True)
     trial.play("red", "red", "red")
     assert public_state(trial.state).explanation is None
     trial.guess("confused")
     answer = public_state(trial.state).explanation
     assert (answer.robot_type, answer.guess, answer.algorithm) == ("capable", "confused", "opaque")
-    assert "red worth 15 points from here on, against 10 for blue" in answer.reasons[0]
 
 
 @given(person=st.tuples(BLOCKS, BLOCKS, BLOCKS))
