@@ -2,11 +2,10 @@
 
 import argparse
 import json
-import random
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,25 +14,30 @@ from opaque_ros._records import to_plain
 from opaque_ros.errors import InputError, choose
 from opaque_ros.rig.fit import tower_game
 from opaque_ros.solver import PolicyTable, load_table
+from opaque_ros.web._visit import IDLE
 
 if TYPE_CHECKING:
-    from opaque_ros.nodes.clients.remote import Remote
     from opaque_ros.nodes.clients.scripted import PlayedTower
-    from opaque_ros.web.screen import Controls
 
 ALGORITHMS = ("opaque", "transparent")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     policy = parser.add_mutually_exclusive_group()
-    policy.add_argument("--algorithm", type=str.lower, choices=ALGORITHMS, help="play only this shipped policy")
+    policy.add_argument("--algorithm", type=str.lower, choices=ALGORITHMS, help="play this shipped policy")
     policy.add_argument("--table", type=Path, metavar="FILE", help="play this table from `opaque solve`")
     parser.add_argument("--robot-type", metavar="NAME", help="confused or capable, in the shipped tables")
     parser.add_argument("--towers", type=int, metavar="N", help="with visitors: exit after N towers")
+    add_idle(parser)
     parser.add_argument("--seed", type=int, help="makes hidden types and the simulated person's errors repeatable")
     parser.add_argument("--host", default="127.0.0.1", help="where to serve the display (default: %(default)s)")
     parser.add_argument("--port", type=int, default=0, help="the display's port (default: any free one)")
     parser.add_argument("--json", action="store_true", help="print the towers as one JSON object")
+
+
+def add_idle(parser: argparse.ArgumentParser) -> None:
+    meaning = "with nobody there, go back to the opening screen after this long; 0 never does (default: %(default)g)"
+    parser.add_argument("--idle", type=float, default=IDLE, metavar="SECONDS", help=meaning)
 
 
 def say(line: str) -> None:
@@ -45,12 +49,19 @@ def load_tables(arguments: argparse.Namespace) -> dict[Path, PolicyTable]:
     algorithms = [arguments.algorithm] if arguments.algorithm else ALGORITHMS
     paths = [arguments.table] if arguments.table else [shipped("policies", f"tower-{name}.json") for name in algorithms]
     tables = {path: load_table(path) for path in paths}
+    check_options(arguments, tables)
+    return tables
+
+
+def check_options(arguments: argparse.Namespace, tables: dict[Path, PolicyTable]) -> None:
+    """Raise `InputError` unless these are towers that the options suit. `--robot-type` gets their spelling."""
     for path, table in tables.items():
         types = tower_game(table, path).types
         arguments.robot_type = arguments.robot_type and choose(arguments.robot_type, types, "robot type")
     if arguments.towers is not None and arguments.towers < 1:
         raise InputError(f"--towers must be at least 1, not {arguments.towers}")
-    return tables
+    if not arguments.idle >= 0:
+        raise InputError(f"--idle must be 0 or more, not {arguments.idle:g}")
 
 
 @contextmanager
@@ -72,30 +83,6 @@ def run_folder(parent: Path | None) -> Iterator[Path]:
 
 def tower_record(table: PolicyTable, robot_type: str, tower: "PlayedTower") -> dict[str, object]:
     return {"algorithm": ALGORITHMS[table.transparent], "robot_type": robot_type, **to_plain(tower)}
-
-
-def host_visitors(
-    remote: "Remote", controls: "Controls", tables: dict[Path, PolicyTable], arguments: argparse.Namespace
-) -> list[dict[str, object]]:
-    """Play until Ctrl-C or `--towers`. Each type is drawn with its prior."""
-    from opaque_ros.nodes.clients.visitors import Host, Robot
-
-    games = {path: tower_game(table, path) for path, table in tables.items()}
-    robots = [
-        Robot(path, name, 1.0 if arguments.robot_type else prior)
-        for path, game in games.items()
-        for name, prior in zip(game.types, game.prior, strict=True)
-        if arguments.robot_type in (None, name)
-    ]
-    say("Open it in a browser to play. Ctrl-C ends.")
-    records = []
-    with suppress(KeyboardInterrupt):
-        for robot, tower in Host(remote, controls, say).towers(robots, random.Random(arguments.seed)):
-            records.append(tower_record(tables[robot.table], robot.robot_type, tower))
-            if len(records) == arguments.towers:
-                remote.within(1.0, lambda: False)  # Lets the answer reach the page.
-                break
-    return records
 
 
 def report(towers: list[dict[str, object]], arguments: argparse.Namespace) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opaque_ros._words import points
-from opaque_ros.cli import _playing
+from opaque_ros.cli import _hosting, _playing
 from opaque_ros.cli._playing import say
 from opaque_ros.errors import InputError, choose
 from opaque_ros.rig import load_rig
@@ -68,7 +68,7 @@ def run(arguments: argparse.Namespace) -> None:
     with _playing.run_folder(output) as folder:
         nodes = simulated_nodes(
             rig.path,
-            folder / "events.sqlite",
+            folder / _hosting.STORE,
             simulator={
                 "simulator": arguments.simulator,
                 "speed": speed,
@@ -78,11 +78,11 @@ def run(arguments: argparse.Namespace) -> None:
             arm={"planner": arguments.planner},
             display={"host": arguments.host, "port": arguments.port, "controls": controls.value},
         )
-        with local_rig(nodes, folder) as (remote, processes):
+        with local_rig(nodes, folder, say if arguments.interactive else None) as (remote, processes):
             say(f"Display: {remote.address}")
             say(f"To halt the arm: opaque stop --domain {processes.domain} --namespace {processes.namespace}")
             if arguments.interactive:
-                towers = _playing.host_visitors(remote, controls, tables, arguments)
+                towers = _hosting.host_visitors(remote, controls, tables, arguments, output)
             else:
                 pictures = folder if output else None
                 towers = [_play(remote, path, tables[path], *scripts[path], arguments, pictures) for path in tables]

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING
 
 from opaque_ros._files import write_text
 from opaque_ros._words import points
-from opaque_ros.cli import _playing, _trigger
+from opaque_ros.cli import _hosting, _playing, _trigger
 from opaque_ros.cli._playing import say
 from opaque_ros.errors import OpaqueError
 from opaque_ros.rig.fit import tower_game
 from opaque_ros.solver import PolicyTable
+from opaque_ros.trial._remedies import Setting, remedy
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.screen import Controls
 
@@ -41,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     policy.add_argument("--table", type=Path, metavar="FILE", help="play this table from `opaque solve`")
     parser.add_argument("--robot-type", metavar="NAME", help="default: each in turn")
     parser.add_argument("--towers", type=int, metavar="N", help="default: 1, or no end with visitors")
+    _playing.add_idle(parser)
     parser.add_argument("--seed", type=int, help="makes hidden types and the simulated person repeatable")
     parser.add_argument("--abandon", action="store_true", help="first give up a tower that was left unfinished")
     parser.add_argument("--json", action="store_true", help="print the towers as one JSON object")
@@ -85,7 +87,7 @@ def _towers(remote: "Remote", tables: dict[Path, PolicyTable], arguments: argpar
     if arguments.abandon:
         remote.request(messages.AbandonTower)
     if arguments.person == "visitors":
-        yield from _playing.host_visitors(remote, Controls.GUESS, tables, arguments)
+        yield from _hosting.host_visitors(remote, Controls.GUESS, tables, arguments)
         return
     robots = [
         (path, name)
@@ -122,5 +124,5 @@ def _watch(remote: "Remote", table: Path, robot_type: str, rounds: int) -> "Play
         for number in range(told, told := rounds_scored(remote)):
             say(describe_round(remote, number))
         if pause != (pause := remote.pause) and pause:
-            say(f"  paused: {pause.detail} `opaque resume` goes on.")
+            say(f"  paused: {pause.detail} {remedy(pause.cause, Setting.ARM).words} `opaque resume` does that.")
     return played_tower(remote)

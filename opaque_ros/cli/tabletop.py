@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from opaque_ros.cli import _playing
+from opaque_ros.cli import _hosting, _playing
 from opaque_ros.errors import InputError
 from opaque_ros.rig.fit import check_seen, tower_game
 from opaque_ros.web.screen import Controls
@@ -42,5 +42,5 @@ def run(arguments: argparse.Namespace) -> None:
         )
         with local_rig(nodes, folder) as (remote, _):
             _playing.say(f"Display: {remote.address}")
-            towers = _playing.host_visitors(remote, controls, tables, arguments)
+            towers = _hosting.host_visitors(remote, controls, tables, arguments)
     _playing.report(towers, arguments)

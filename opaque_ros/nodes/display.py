@@ -4,12 +4,14 @@ import sys
 from dataclasses import replace
 
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.subscription import Subscription
 from sensor_msgs.msg import CompressedImage
 
 from opaque_ros._records import from_plain
 from opaque_ros.nodes.shell.health import CHECK, Peers
 from opaque_ros.nodes.shell.messages import (
     ADDRESS,
+    ARM_VIEW,
     PAGE,
     PRESS,
     PREVIEW,
@@ -17,6 +19,7 @@ from opaque_ros.nodes.shell.messages import (
     SHEET,
     SIGHT,
     TRIAL_STATE,
+    VISIT,
     Address,
     Score,
 )
@@ -24,9 +27,11 @@ from opaque_ros.nodes.shell.node import RigNode, serve
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.study.conduct.pages import Page
 from opaque_ros.trial.public import PublicState
+from opaque_ros.web._visit import Visit
 from opaque_ros.web.screen import Controls, Screen
 
 _TRIAL_SILENCE = 1.5
+_LOOK_FOR_ARM = 0.25
 _UNREMARKABLE = (View.CLEAR, View.MOVING, View.BLOCKED)
 
 
@@ -46,9 +51,13 @@ class DisplayNode(RigNode):
         self.subscribe(TRIAL_STATE, self._show_trial)
         self.subscribe(SCORE, self._keep_score)
         self.subscribe(PAGE, self._show_page)
+        if controls is not Controls.NONE:
+            self.subscribe(VISIT, self._show_visit)
         self.subscribe(SIGHT, self._note)
         self.create_subscription(CompressedImage, PREVIEW, self._show_picture, qos_profile_sensor_data)
         self.every(CHECK, lambda: self._show_trial(self._display.screen.trial))
+        self._watching: Subscription | None = None
+        self.every(_LOOK_FOR_ARM, self._follow_arm)
         self.publisher(ADDRESS)(Address(self._display.server.url))
         self.get_logger().info(f"The display is at {self._display.server.url}")
 
@@ -69,12 +78,30 @@ class DisplayNode(RigNode):
     def _show_page(self, page: Page) -> None:
         self._display.screen = replace(self._display.screen, page=page)
 
+    def _show_visit(self, visit: Visit) -> None:
+        self._display.screen = replace(self._display.screen, visit=visit)
+
     def _note(self, sight: Sight) -> None:
         note = "" if sight.view in _UNREMARKABLE else sight.reason
         self._display.screen = replace(self._display.screen, camera_note=note)
 
     def _show_picture(self, picture: CompressedImage) -> None:
         self._display.picture = bytes(picture.data)
+
+    def _follow_arm(self) -> None:
+        """Subscribe only while a page is asking, since that is what makes the simulator draw."""
+        display = self._display
+        display.screen = replace(display.screen, arm_view=bool(self.count_publishers(ARM_VIEW)))
+        if display.arm_is_watched and not self._watching:
+            self._watching = self.create_subscription(
+                CompressedImage, ARM_VIEW, self._show_arm, qos_profile_sensor_data
+            )
+        elif self._watching and not display.arm_is_watched:
+            self.destroy_subscription(self._watching)
+            self._watching, display.arm_picture = None, b""
+
+    def _show_arm(self, picture: CompressedImage) -> None:
+        self._display.arm_picture = bytes(picture.data)
 
 
 def main() -> int:

@@ -46,6 +46,7 @@ class _Controllers(Protocol):
 
 class SimulatorNode(RigNode):
     def __init__(self) -> None:
+        from opaque_ros.nodes.simulated._view import ArmView
         from opaque_ros.sim.simulation import Simulation
 
         super().__init__("simulator")
@@ -59,6 +60,7 @@ class SimulatorNode(RigNode):
         self._simulation = Simulation(rig, self._world_maker(simulator, window))
         self._controllers = self._connect(controllers)
         self._camera = CameraDriver(self)
+        self._view = ArmView(self, self._simulation)
         self._names = [*rig.arm.joints, *rig.arm.gripper.joints]
         self._ticks = min(max(1, round(self._speed)), _MAX_TICKS_PER_STATE)
         self._clock_on, self._due = True, time.monotonic()
@@ -71,11 +73,13 @@ class SimulatorNode(RigNode):
         if time.monotonic() >= self._due:
             passed = self._step() if self._clock_on else _WHILE_STOPPED
             self._publish_state()
+            self._view.serve()
             # A slow machine runs slower, and does not rush to catch up.
             self._due = max(self._due + passed, time.monotonic() - _MAX_LAG)
         return max(0.0, self._due - time.monotonic())
 
     def close(self) -> None:
+        self._view.close()
         self._simulation.world.close()
 
     def _step(self) -> float:

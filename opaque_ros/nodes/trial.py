@@ -25,6 +25,7 @@ from opaque_ros.study.conduct.pages import Page
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.design.plan import load_plan
 from opaque_ros.study.storage.store import EventLog, StoreError
+from opaque_ros.trial._remedies import HELD
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import State, prospects
@@ -246,8 +247,21 @@ class TrialNode(Operated):
                     self._trial.abandon()
                 case messages.TapBlock():
                     self._trial.enter(request.block)
+                case messages.TakeBack():
+                    self._trial.take_back()
+                case messages.Resume():
+                    self._resume_demo(request.after_stop)
                 case messages.GuessType():
                     self._trial.guess(request.robot_type)
+
+    def _resume_demo(self, after_stop: bool) -> None:
+        """Decided here, under the lock, so that a Stop cannot slip in between a client's look and its request."""
+        pause = self._trial.state.pause
+        if self.has_arm and not self.simulated:
+            raise InputError("Only the operator can resume a real arm.")
+        if pause and pause.cause in HELD and not after_stop:
+            raise InputError(pause.detail)
+        self.resume()
 
 
 def _service(act: Callable[[], str]) -> Callable[[Trigger.Request, Trigger.Response], Trigger.Response]:

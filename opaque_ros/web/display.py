@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import math
+import time
 from collections.abc import Callable
 
 from aiohttp import web
@@ -14,16 +16,18 @@ from opaque_ros.web.server import Server, page
 
 _POLL = 0.05
 _KEEP_ALIVE = 1.0
+_WATCHING = 3.0
 
 
 class Display:
-    """Serves whatever was last put in `screen` and `picture`. The callbacks run on the server's thread."""
+    """Serves whatever was last put in `screen` and the pictures. The callbacks run on the server's thread."""
 
     def __init__(
         self, host: str, port: int, on_press: Callable[[Press], None], on_sheet: Callable[[Sheet], None]
     ) -> None:
         self.screen = Screen()
-        self.picture = b""
+        self.picture = self.arm_picture = b""
+        self._arm_asked_at = -math.inf
         self._on_press, self._on_sheet = on_press, on_sheet
         self.server = Server(
             [
@@ -31,12 +35,18 @@ class Display:
                 web.get("/state", self._state),
                 web.get("/events", self._events),
                 web.get("/camera.jpg", self._camera),
+                web.get("/arm.jpg", self._arm),
                 web.post("/press", self._press),
                 web.post("/sheet", self._sheet),
             ],
             host,
             port,
         )
+
+    @property
+    def arm_is_watched(self) -> bool:
+        """Whether a page has lately asked for `arm_picture`."""
+        return time.monotonic() - self._arm_asked_at < _WATCHING
 
     async def _page(self, request: web.Request) -> web.StreamResponse:
         """Visitors have a page of their own, so that nothing that they are told can reach a study's participant."""
@@ -62,7 +72,11 @@ class Display:
             return response
 
     async def _camera(self, _: web.Request) -> web.Response:
-        return web.Response(body=self.picture, content_type="image/jpeg") if self.picture else web.Response(status=204)
+        return _jpeg(self.picture)
+
+    async def _arm(self, _: web.Request) -> web.Response:
+        self._arm_asked_at = time.monotonic()
+        return _jpeg(self.arm_picture)
 
     async def _press(self, request: web.Request) -> web.Response:
         if self.screen.controls is Controls.NONE:
@@ -76,3 +90,7 @@ class Display:
             answers = read_answers(shown.questions, sheet.answers, Words(shown.dress.words))
             self._on_sheet(Sheet(sheet.ticket, answers, seconds=sheet.seconds))
         return web.Response(status=204)
+
+
+def _jpeg(picture: bytes) -> web.Response:
+    return web.Response(body=picture, content_type="image/jpeg") if picture else web.Response(status=204)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from opaque_ros.study.conduct.pages import Page
 from opaque_ros.trial.public import PublicState
+from opaque_ros.web._visit import Visit
 
 
 class Controls(enum.Enum):
@@ -24,6 +25,12 @@ class Wish(enum.Enum):
     AGAIN = "again"
     STOP = "stop"
     RESUME = "resume"
+    START = "start"
+    UNDO = "undo"
+    RIVAL = "rival"
+    """A second tower, against the other algorithm."""
+    STAY = "stay"
+    """Somebody is still reading."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,10 @@ class Press:
 
 @dataclass(frozen=True)
 class Screen:
-    """All that the page is told. `gains` has an entry for each round scored, and `fault` outranks the trial's word."""
+    """All that the page is told. `gains` has an entry for each round scored, and `fault` outranks the trial's word.
+
+    `arm_view`: a simulator offers pictures of the whole arm.
+    """
 
     trial: PublicState | None = None
     gains: tuple[float, ...] = ()
@@ -46,6 +56,8 @@ class Screen:
     camera_note: str = ""
     controls: Controls = Controls.NONE
     page: Page | None = None
+    visit: Visit | None = None
+    arm_view: bool = False
 
 
 @dataclass(frozen=True)

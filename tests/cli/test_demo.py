@@ -8,6 +8,7 @@ from opaque_ros.cli.main import main
 from tests.browsing import keep_picture
 from tests.patient_rig import patient_rig
 from tests.running_command import running
+from tests.visiting import Visitor
 
 
 def test_a_scripted_tower_is_reported_and_pictured_and_leaves_no_process(tmp_path):
@@ -37,26 +38,36 @@ def test_ending_the_demo_ends_every_node(tmp_path, monkeypatch, number, code):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_visitor_picks_blocks_guesses_and_is_told_why(page, tmp_path):
-    words = ("--interactive", "--algorithm", "transparent", "--robot-type", "capable", "--speed", 4)
+def test_a_visitor_watches_the_arm_guesses_and_is_told_why(page, tmp_path):
+    words = ("--interactive", "--algorithm", "transparent", "--robot-type", "capable", "--speed", 4, "--idle", 0)
     with running("demo", *words, "--rig", patient_rig(tmp_path), cwd=tmp_path) as demo:
         page.set_default_timeout(90_000)
-        page.goto(url := demo.expect(r"Display: (\S+)"))
+        visitor = Visitor(demo.expect(r"Display: (\S+)"))
+        visitor.has_turn()
+        assert not demo.nodes()["simulator"].children()
+        page.goto(visitor.url)
+        page.click("button:text('Start')")
         for number, block in enumerate(("red", "yellow", "yellow"), 1):
             page.wait_for_selector(f"#progress:text('Round {number} of 3')")
             page.wait_for_selector("#turn:text('Your turn')")
             keep_picture(page, "display")
-            assert not any(word in page.request.get(url + "state").text() for word in ("transparent", "capable"))
+            assert not any(
+                word in page.request.get(visitor.url + "state").text() for word in ("transparent", "showing")
+            )
             page.dblclick(f"#choices button:has-text('{block}')")
         page.wait_for_selector("#turn:text('Which robot was it?')")
+        page.wait_for_selector("#arm:visible")
         assert (page.inner_text("#score"), page.evaluate("camera.naturalWidth")) == ("10", 640)
+        (onlooker,) = demo.nodes()["simulator"].children()
+        assert onlooker.nice() == 19
         page.click("#choices button:has-text('confused')")
-        page.wait_for_selector("#turn:text('The robot was capable')")
+        page.wait_for_selector("#turn:text('No, it was the capable robot')")
         keep_picture(page, "answer")
-        assert "a confused robot would have stacked red" in page.inner_text("#reasons")
-        page.click("text=Play again")
+        assert "the confused robot cannot lift yellow" in page.inner_text("#ending")
+        page.click("text=Play a second tower")
         page.wait_for_selector("#turn:text('Your turn')")
         assert page.inner_text("#score") == "0"
+    assert not onlooker.is_running()
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ from opaque_ros.trial.state import Phase
 from tests.browsing import enrol, open_screens
 from tests.live_rig import LiveRig
 from tests.patient_rig import needs, patient_rig
+from tests.visiting import Visitor
 
 pytestmark = needs("ros2launch", "colcon_core")
 
@@ -205,6 +206,9 @@ def test_a_tabletop_tower_is_tapped_in_and_ends_the_launch(workspace):
             remote.request(messages.TapBlock, remote.trial.asked)
             remote.wait("the score", lambda: rounds_scored(remote) > number)  # noqa: B023
         remote.request(messages.GuessType, "capable")
+        visitor = Visitor(remote.address)
+        visitor.sees(lambda visit, _: visit["last"])
+        visitor.press("again")
         assert launch.wait(60) == 0
     assert clean_exits(launch) == ["display", "play", "scoring", "trial"]
 

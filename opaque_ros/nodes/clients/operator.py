@@ -49,7 +49,7 @@ class Operator:
         with node.lock:
             health = {"trial": "", **node.peers.report()}
             session = overview(node.session, reveal)
-            return ConsoleState(session, node.sight, health, node.has_arm, self._simulated, node.pausing)
+            return ConsoleState(session, node.sight, health, node.has_arm, node.simulated, node.pausing)
 
     def carry_out(self, command: Command) -> None:
         if command.action is Action.STOP:
@@ -78,11 +78,7 @@ class Operator:
                 # Enrolling waits too, so that a simulator that is still starting is not taken for a real bench.
                 if command.action in (Action.START, Action.ENROL) and (unready := node.peers.unready()):
                     raise NotReady(unready)
-                carry_out(node.session, command, self._simulated or node.rehearsal)
-
-    @property
-    def _simulated(self) -> bool:
-        return bool(self._node.count_publishers(self._node.resolve_topic_name(messages.TRUTH.name)))
+                carry_out(node.session, command, node.simulated or node.rehearsal)
 
     def _keep_picture(self, picture: CompressedImage) -> None:
         self.picture = bytes(picture.data)

@@ -1,16 +1,42 @@
 """Hosts visitors at the display: tower after tower, each against a robot of hidden type."""
 
+import math
 import random
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
+from typing import Any
 
-from opaque_ros.errors import InputError
+from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.nodes.clients._setting_up import SettingUp
 from opaque_ros.nodes.clients.remote import Remote
-from opaque_ros.nodes.clients.scripted import PlayedTower, describe_round, played_tower, rounds_scored, start_tower
+from opaque_ros.nodes.clients.scripted import PlayedTower, describe_round, played_tower, rounds_scored
 from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell.health import Peers
+from opaque_ros.rig.fit import tower_game
+from opaque_ros.solver import PolicyTable, load_table
+from opaque_ros.trial._aims import aim_of
+from opaque_ros.trial._ending import ending_of
+from opaque_ros.trial._remedies import HELD, Setting, remedy
+from opaque_ros.trial._tally import Result, tally_of
+from opaque_ros.trial.events import Cause, Paused
+from opaque_ros.trial.explanation import Explanation
 from opaque_ros.trial.state import Phase
+from opaque_ros.web._visit import IDLE, Rules, Stage, Visit
 from opaque_ros.web.screen import Controls, Press, Wish
+
+_MOMENT = 0.1
+_PATIENCE = 5.0
+"""Seconds for which a press waits for its node."""
+_RESUMING = 1.0
+"""The same for Resume, which is refused until every node is well."""
+_WARNING = 15.0
+"""Seconds for which the page asks whether anybody is still there."""
+_FAREWELL = 1.0
+"""Seconds in which the last word reaches the page."""
+_MOVING = (Phase.ROBOT, Phase.PARKING)
 
 
 @dataclass(frozen=True)
@@ -23,69 +49,193 @@ class Robot:
 
 
 class Host:
-    """Turns the page's buttons into requests. With `Controls.PICK` there is a simulated person to command."""
+    """Turns the page's buttons into requests. With `Controls.PICK` there is a simulated person to command.
 
-    def __init__(self, remote: Remote, controls: Controls, say: Callable[[str], None]) -> None:
-        self._remote, self._say = remote, say
-        self._simulated = controls is Controls.PICK
-        self._picked_at = -1
+    Args:
+        rivals: for a table, the other algorithm's, which a visitor is told of and may play next.
+        idle: the seconds without a sign of life after which the opening screen returns.
+        earlier: results that the day's tally starts from.
+    """
 
-    def towers(self, robots: Sequence[Robot], draw: random.Random) -> Iterator[tuple[Robot, PlayedTower]]:
-        """Yield each tower once its visitor has guessed. It never ends by itself."""
-        remote = self._remote
-        while True:
-            robot = draw.choices(robots, [robot.weight for robot in robots])[0]
-            self._prepare(draw.randrange(2**31))
-            start_tower(remote, robot.table, robot.robot_type, ask_guess=True)
+    def __init__(
+        self,
+        remote: Remote,
+        controls: Controls,
+        say: Callable[[str], None],
+        *,
+        rivals: Mapping[Path, Path] | None = None,
+        idle: float = IDLE,
+        earlier: Iterable[Result] = (),
+    ) -> None:
+        self._remote, self._say, self._rivals, self._idle = remote, say, rivals or {}, idle
+        self._results = list(earlier)
+        self._setting = Setting.SIMULATION if controls is Controls.PICK else Setting.TABLETOP
+        self._camera = Peers(remote.node, [], _PATIENCE, optional=["perception"])
+        self._publish = remote.node.publisher(messages.VISIT)
+        self._setting_up: SettingUp | None = None
+        self._waiting: Paused | None = None
+        self._progress: object = None
+        self._told, self._alive_at = 0, time.monotonic()
+        if controls is not Controls.PICK:
+            remote.node.subscribe(messages.ARM_STATUS, lambda _: setattr(self, "_setting", Setting.ARM))
+
+    def towers(
+        self, robots: Sequence[Robot], draw: random.Random, count: float = math.inf
+    ) -> Iterator[tuple[Robot, PlayedTower]]:
+        """Yield each tower once its visitor has guessed. It ends when the answer to tower `count` is dismissed."""
+        remote, self._robots, self._draw = self._remote, robots, draw
+        paths = {*(robot.table for robot in robots), *self._rivals.values()}
+        self._tables: dict[Path, PolicyTable] = {path: load_table(path) for path in paths}
+        self._welcome()
+        shown = None
+        while self._visit.stage is not Stage.CLOSED:
+            if remote.within(_MOMENT, lambda: remote.presses):
+                self._attend(remote.presses.popleft())
+            elif self._setting_up:
+                self._set_up(self._setting_up)
+            elif self._visit.stage is not Stage.ENDING and (answer := self._follow()):
+                count -= 1
+                self._end(answer, last=count <= 0)
+                yield self._robot, played_tower(remote)
+            self._mind_the_time()
+            self._mind_pauses()
+            if self._visit != shown:
+                self._publish(shown := self._visit)
+        remote.within(_FAREWELL, lambda: False)
+
+    def _welcome(self) -> None:
+        robot = self._drawn(self._robots)
+        rules = Rules.of(tower_game(self._tables[robot.table], robot.table))
+        self._visit = Visit(rules, tally=tally_of(self._results, date.today()))
+        self._begin(robot.table, Stage.OPENING, robot)
+
+    def _begin(self, table: Path, stage: Stage, robot: Robot | None = None) -> None:
+        """Set up a tower from `table`. A type that the visitor has seen at work, or been told, is drawn anew."""
+        self._robot = robot or replace(self._drawn(self._robots), table=table)
+        seed = self._draw.randrange(2**31) if self._setting is Setting.SIMULATION else None
+        self._setting_up = SettingUp(self._remote, table, self._robot.robot_type, seed)
+        self._told, self._waiting, self._alive_at = 0, None, time.monotonic()
+        self._show(stage=stage, tower=0, offer=None, picked="", notice="")
+
+    def _drawn(self, robots: Sequence[Robot]) -> Robot:
+        return self._draw.choices(robots, [robot.weight for robot in robots])[0]
+
+    def _show(self, **changes: Any) -> None:
+        self._visit = replace(self._visit, **changes)
+
+    def _set_up(self, setting_up: SettingUp) -> None:
+        try:
+            awaited = setting_up.advance()
+        except InputError as refusal:
+            if not self._visit.endings:
+                raise
+            self._say(f"  no second tower: {refusal}")
+            self._welcome()
+            return
+        if not awaited:
+            self._setting_up = self._waiting = None
+            self._show(tower=self._remote.trial.tower)
             self._say("A new tower, with a robot of hidden type.")
-            told, revealed, pause = 0, False, None
-            while not self._attend():
-                for number in range(told, told := rounds_scored(remote)):
-                    self._say(describe_round(remote, number))
-                if pause != (pause := remote.pause) and pause:
-                    self._say(f"  paused: {pause.detail}")
-                if (answer := remote.trial.explanation) and not revealed:
-                    revealed = True
-                    self._say(f"  guessed {answer.guess}; it was {answer.algorithm} and {answer.robot_type}")
-                    yield robot, played_tower(remote)
+        elif not self._camera.silent() and (blindness := self._camera.report().get("perception")):
+            self._waiting = Paused(Cause.CAMERA, blindness)
+        else:
+            self._waiting = Paused(Cause.NODE, awaited)
 
-    def _prepare(self, seed: int) -> None:
-        remote, self._picked_at = self._remote, -1
-        remote.request(messages.AbandonTower)
-        if self._simulated:
-            remote.trigger("open_gripper", seconds=60.0)
-            remote.within(0.5, lambda: False)
-            remote.request(messages.ClearTable, seed)
-        if remote.trial.pause:
-            remote.trigger("resume")
+    def _follow(self) -> Explanation | None:
+        """Keep up with the tower in play, and give its answer once that is out and the tower is scored."""
+        remote, trial = self._remote, self._remote.trial
+        if trial.tower != self._visit.tower or trial.phase is Phase.IDLE:
+            self._begin(self._robot.table, self._visit.stage)
+            return None
+        if self._progress != (progress := (trial.tower, trial.phase, self._height())):
+            self._progress, self._alive_at = progress, time.monotonic()
+            self._show(picked="", notice="", stage=Stage.PLAYING if self._height() else self._visit.stage)
+        scored = rounds_scored(remote)
+        for number in range(self._told, scored):
+            self._say(describe_round(remote, number))
+        self._told = scored
+        return trial.explanation if scored == trial.steps else None
 
-    def _attend(self) -> bool:
-        """Serve any button pressed in the next moment, and say whether a new tower is wanted."""
-        remote = self._remote
-        if not remote.within(0.1, lambda: remote.presses):
-            return False
-        press = remote.presses.popleft()
-        current = (press.tower, press.height) == (remote.trial.tower, self._height())
-        if press.wish in (Wish.STOP, Wish.RESUME):
-            remote.trigger(press.wish.value)
-        elif current and press.wish is Wish.AGAIN:
-            return remote.trial.phase not in (Phase.ROBOT, Phase.PARKING)
-        elif current:
-            try:
-                self._forward(press)
-            except InputError as error:
-                self._say(f"  ignored: {error}")
-        return False
+    def _end(self, answer: Explanation, last: bool) -> None:
+        self._say(f"  guessed {answer.guess}; it was {answer.algorithm} and {answer.robot_type}")
+        table, rival_path = self._tables[self._robot.table], self._rivals.get(self._robot.table)
+        rival = self._tables[rival_path] if rival_path else None
+        ending = ending_of(table, rival, answer, self._remote.trial.rounds)
+        self._results.append(Result.of(table, answer.robot_type, answer.guess, sum(ending.played.gains), date.today()))
+        self._show(
+            stage=Stage.ENDING,
+            endings=(*self._visit.endings, ending),
+            offer=aim_of(rival) if rival and not (last or self._visit.endings) else None,
+            last=last,
+            tally=tally_of(self._results, date.today()),
+        )
 
-    def _forward(self, press: Press) -> None:
-        remote = self._remote
-        if press.wish is Wish.GUESS:
-            remote.request(messages.GuessType, press.name)
-        elif not self._simulated:
-            remote.request(messages.TapBlock, press.name)
-        elif remote.trial.phase is Phase.PERSON and not remote.trial.pause and self._picked_at != press.height:
-            remote.request(messages.PersonStacks, (press.name,))
-            self._picked_at = press.height
+    def _mind_the_time(self) -> None:
+        """Go back to the opening screen when nobody is there, which ends any pause but one that was asked for."""
+        trial, visit = self._remote.trial, self._visit
+        faulted = trial.pause and trial.pause.cause not in HELD and visit.tower
+        if visit.last or trial.phase in _MOVING or (visit.stage is Stage.OPENING and not faulted):
+            self._alive_at = time.monotonic()
+        left = self._idle - (time.monotonic() - self._alive_at)
+        self._show(leaving=left < min(_WARNING, self._idle / 2) and visit.stage is not Stage.OPENING)
+        if left <= 0:
+            self._welcome()
+
+    def _mind_pauses(self) -> None:
+        """Say what holds things up, and what to do about it. Setting up gets over the last tower's faults itself."""
+        pause = self._remote.pause
+        needs_a_word = pause and (pause.cause in HELD or self._setting is Setting.ARM)
+        setting = None if self._setting_up and not needs_a_word else self._setting
+        pause = pause if setting else self._waiting
+        if pause != self._visit.pause:
+            self._show(notice="")
+            if pause and (setting or pause.cause is Cause.CAMERA):
+                self._say(f"  {'paused' if setting else 'waiting'}: {pause.detail}")
+        self._show(pause=pause, remedy=pause and remedy(pause.cause, setting))
+
+    def _attend(self, press: Press) -> None:
+        self._alive_at = time.monotonic()
+        if press.wish is Wish.STAY:
+            return
+        self._show(notice="")
+        try:
+            if press.wish is Wish.STOP:
+                self._remote.trigger("stop")
+            elif press.wish is Wish.RESUME:
+                self._resume(press)
+            elif press.wish is Wish.START and self._visit.stage is Stage.OPENING:
+                self._show(stage=Stage.PLAYING)
+            elif (press.tower, press.height) == (self._remote.trial.tower, self._height()) and not self._setting_up:
+                self._obey(press)
+        except OpaqueError as error:
+            self._say(f"  ignored: {error}")
+            self._show(notice=str(error))
+
+    def _resume(self, press: Press) -> None:
+        """A press that was meant for a fault names it, and does not end a Stop that has come since."""
+        after_stop = press.name in ("", *(cause.value for cause in HELD))
+        self._remote.request(messages.Resume, after_stop, seconds=_RESUMING)
+
+    def _obey(self, press: Press) -> None:
+        remote, visit = self._remote, self._visit
+        match press.wish:
+            case Wish.AGAIN if visit.last:
+                self._show(stage=Stage.CLOSED)
+            case Wish.AGAIN if visit.stage is Stage.ENDING:
+                self._welcome()
+            case Wish.AGAIN if remote.trial.phase not in _MOVING:
+                self._begin(self._robot.table, visit.stage)
+            case Wish.RIVAL if visit.offer:
+                self._begin(self._rivals[self._robot.table], Stage.PLAYING)
+            case Wish.GUESS:
+                remote.request(messages.GuessType, press.name, seconds=_PATIENCE)
+            case Wish.UNDO:
+                remote.request(messages.TakeBack, seconds=_PATIENCE)
+            case Wish.BLOCK if self._setting is not Setting.SIMULATION:
+                remote.request(messages.TapBlock, press.name, seconds=_PATIENCE)
+            case Wish.BLOCK if remote.trial.phase is Phase.PERSON and not (remote.trial.pause or visit.picked):
+                remote.request(messages.PersonStacks, (press.name,), seconds=_PATIENCE)
+                self._show(picked=press.name, stage=Stage.PLAYING)
 
     def _height(self) -> int:
         return 2 * len(self._remote.trial.rounds) + bool(self._remote.trial.placed)

@@ -4,11 +4,12 @@ from rclpy.node import Node
 from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
-from opaque_ros.nodes.shell.messages import PREVIEW
+from opaque_ros.nodes.shell.messages import ARM_VIEW, PREVIEW
 from opaque_ros.perception import frames
 from opaque_ros.perception._encodings import check_has_colour
 
 _KINDS = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
+_OURS = (PREVIEW, ARM_VIEW)
 _MOST_LISTED = 12
 
 
@@ -31,7 +32,7 @@ def where_else(node: Node, topic: str, reliable: bool) -> str:
     others = sorted(
         name
         for name, kinds in node.get_topic_names_and_types()
-        if _KINDS.intersection(kinds) and name != topic and not name.endswith(PREVIEW) and node.count_publishers(name)
+        if _KINDS.intersection(kinds) and name != topic and not name.endswith(_OURS) and node.count_publishers(name)
     )
     if not others:
         return "No other image topic is published."

@@ -5,6 +5,7 @@ import threading
 from contextlib import AbstractContextManager
 
 from opaque_ros.nodes.shell.health import Peers
+from opaque_ros.nodes.shell.messages import TRUTH
 from opaque_ros.nodes.shell.node import RigNode
 from opaque_ros.perception.sight import Sight
 from opaque_ros.study.conduct.session import Session
@@ -22,6 +23,11 @@ class Operated(RigNode, abc.ABC):
     has_arm: bool
     pausing: bool
     rehearsal: bool
+
+    @property
+    def simulated(self) -> bool:
+        """Whether a simulator is running."""
+        return bool(self.count_publishers(self.resolve_topic_name(TRUTH.name)))
 
     @abc.abstractmethod
     def changing(self) -> AbstractContextManager[None]: ...

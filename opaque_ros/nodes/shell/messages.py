@@ -10,6 +10,7 @@ from opaque_ros.rig import Pose
 from opaque_ros.study.conduct.pages import Page
 from opaque_ros.trial.events import Paused
 from opaque_ros.trial.public import PublicState
+from opaque_ros.web._visit import Visit
 from opaque_ros.web.screen import Press, Sheet
 
 T = TypeVar("T")
@@ -98,6 +99,19 @@ class TapBlock:
 
 
 @dataclass(frozen=True)
+class TakeBack:
+    id: str
+
+
+@dataclass(frozen=True)
+class Resume:
+    """A demo's resume, which is refused beside a real arm. Only `after_stop` does it end a Stop."""
+
+    id: str
+    after_stop: bool = False
+
+
+@dataclass(frozen=True)
 class GuessType:
     id: str
     robot_type: str
@@ -168,7 +182,7 @@ class Truth:
     person_busy: bool
 
 
-TrialRequest = StartTower | AbandonTower | TapBlock | GuessType
+TrialRequest = StartTower | AbandonTower | TapBlock | TakeBack | Resume | GuessType
 SimulatorRequest = ClearTable | PersonStacks | SavePortrait | CauseMishap | ScaleSpeed
 
 SIGHT: Topic[Sight] = Topic("tower/sight", Sight)
@@ -183,9 +197,11 @@ CONSOLE_ADDRESS: Topic[Address] = Topic("console/address", Address, latched=True
 PAGE: Topic[Page] = Topic("study/page", Page, latched=True)
 SHEET: Topic[Sheet] = Topic("study/sheet", Sheet)
 PRESS: Topic[Press] = Topic("display/press", Press)
+VISIT: Topic[Visit] = Topic("display/visit", Visit, latched=True)
 SIMULATOR_REQUEST: Topic[SimulatorRequest] = Topic("simulator/request", SimulatorRequest)
 TRUTH: Topic[Truth] = Topic("simulator/truth", Truth, latched=True)
 REPLY: Topic[Reply] = Topic("reply", Reply)
 
 IMAGE = "camera/image_raw"
 PREVIEW = "tower/preview/compressed"
+ARM_VIEW = "simulator/view/compressed"

@@ -25,6 +25,7 @@ export function drawBanner([mood, headline, detail]) {
 export function drawScoreboard(trial, gains, players = PLAYERS) {
   useColours(trial.blocks, trial.colours);
   byId("score").textContent = number(total(gains));
+  byId("scoreboard").style.setProperty("--rounds", trial.steps);
   drawRounds(trial, gains, players);
   drawTower(trial, players);
 }

@@ -1,166 +1,115 @@
-// Draws the score display. The server sends the whole state each time, so a reload loses nothing.
+// The visitors' page: the opening screen, a tower in play, and the ending. The host says which is due.
 
-import { block } from "./blocks.js";
-import { ask, byId, element, number, showCamera, signed } from "./dom.js";
-import { drawForm } from "./forms.js";
+import { useColours } from "./blocks.js";
+import { drawButtons, press } from "./buttons.js";
+import { byId, number } from "./dom.js";
+import { drawEnding } from "./ending.js";
+import { drawOpening, reminder } from "./opening.js";
+import { drawBanner, drawScoreboard, follow, setText, total } from "./scoreboard.js";
+import { showViews } from "./views.js";
 
-const SILENCE_MS = 4000;
-const HEIGHTS = { small: 2, large: 3 };
+const STAY_MS = 3000;
+const SCALES = [1, 0.94, 0.88, 0.82, 0.76, 0.7, 0.64, 0.58];
+const HOW = { pick: "Pick a block below.", tap: "Stack a block, and tap it below.", guess: "Stack one block." };
 
-const total = (screen) => screen.gains.reduce((sum, gain) => sum + gain, 0);
-
-function stacked(trial) {
-  const blocks = trial.rounds.flatMap((round) => [[round.person, "you"], [round.robot, "robot"]]);
-  return trial.placed ? [...blocks, [trial.placed, "you"]] : blocks;
-}
-
-// The banner's mood, headline and detail.
-function announce(screen) {
-  const { trial, fault, controls, page } = screen;
-  if (fault) return ["paused", "Paused", fault];
-  if (page && !page.playing && trial?.pause?.cause !== "store") return ["", page.title, ""];
-  if (page && ["idle", "finished"].includes(trial?.phase) && !trial.pause) return ["", page.title, "It will start shortly."];
-  if (!trial || (trial.phase === "idle" && !trial.pause)) return ["", "Get ready", "The next tower will start shortly."];
-  if (trial.pause) return ["paused", trial.pause.cause === "stopped" ? "Stopped" : "Paused", trial.pause.detail];
-  if (trial.asked) {
-    const then = controls === "tap" ? ", then tap it below" : "";
-    return ["robot", `The robot picks ${trial.asked}`, `Put its ${trial.asked} block on the tower${then}.`];
-  }
-  if (trial.explanation) {
-    const { robot_type: type, guess } = trial.explanation;
-    return ["", `The robot was ${type}`, `You guessed ${guess}: ${guess === type ? "right!" : "not this time."}`];
-  }
-  const how = { pick: "Pick a block below.", tap: "Stack a block, and tap it below." }[controls];
-  switch (trial.phase) {
-    case "clearing": return ["", "Clear the table", "The tower starts when its place is empty."];
-    case "person": return ["person", "Your turn", `${how ?? "Stack one block."} The robot has already chosen.`];
-    case "choosing": return ["robot", "The robot is choosing", "Please wait before you stack."];
-    case "guessing": return ["person", "Which robot was it?", "Make your guess below."];
-    case "finished": return ["", "Tower complete", `Together you scored ${number(total(screen))}.`];
-    default: return ["robot", "Robot’s turn", "Please keep your hands clear."];
-  }
-}
-
-function drawBanner([mood, headline, detail]) {
-  byId("banner").dataset.mood = mood;
-  byId("turn").textContent = headline;
-  byId("detail").textContent = detail;
-}
-
-function drawRounds(trial, gains) {
-  const rows = Array.from({ length: trial.steps }, (_, index) => {
-    const played = trial.rounds[index] ?? (index === trial.rounds.length ? { person: trial.placed } : {});
-    const cell = (name, who) => (name ? block(name) : element("span", "quiet block", who));
-    const gain = gains[index];
-    return element(
-      "li", "",
-      element("span", "quiet", String(index + 1)), cell(played.person, "you"), cell(played.robot, "robot"),
-      element("span", `gain ${gain < 0 ? "down" : "up"}`, gain === undefined ? "" : signed(gain)),
-    );
-  });
-  byId("rounds").replaceChildren(...rows);
-  const { match, mismatch, large } = trial.rewards ?? {};
-  byId("rules").textContent = trial.rewards
-    ? `Same ${signed(match)} · different ${signed(mismatch)} · each large block ${signed(large)}`
-    : "";
-}
-
-function drawTower(trial) {
-  const heights = new Map(trial.blocks.map(({ name, size }) => [name, HEIGHTS[size]]));
-  const tallest = 2 * trial.steps * Math.max(...heights.values());
-  const blocks = trial.asked ? [...stacked(trial), [trial.asked, "robot", "asked"]] : stacked(trial);
-  const rows = blocks.map(([name, who, className = ""]) => {
-    const row = element("li", className, block(name), element("span", "quiet", who));
-    row.style.height = `${(100 * heights.get(name)) / tallest}%`;
-    return row;
-  });
-  byId("tower").replaceChildren(...rows);
-}
-
-function drawAnswer({ explanation }) {
-  byId("answer").hidden = !explanation;
-  byId("stack").hidden = Boolean(explanation);
-  byId("summary").textContent = explanation?.summary ?? "";
-  byId("reasons").replaceChildren(...(explanation?.reasons ?? []).map((reason) => element("li", "", reason)));
-}
-
-function drawControls({ trial, controls }) {
-  const wire = (button, wish, name = "", note = "") => {
-    if (note) button.append(element("small", "", note));
-    button.onclick = () => {
-      for (const choice of byId("choices").children) choice.disabled = true;
-      const body = JSON.stringify({ wish, name, tower: trial.tower, height: stacked(trial).length });
-      fetch("/press", { method: "POST", body }).catch(() => (drawn = ""));
-    };
-    return button;
-  };
-  const plain = (label, wish, className = "") => wire(element("button", className, label), wish);
-
-  let choices = [];
-  if (trial.types) {
-    choices = Object.entries(trial.types).map(([type, names]) =>
-      wire(element("button", "", type), "guess", type, `can lift ${names.join(", ")}`));
-  } else if (trial.phase === "finished") {
-    choices = [plain("Play again", "again", "primary")];
-  } else if (controls !== "guess") {
-    choices = trial.blocks.map(({ name, size }) => {
-      const button = wire(block(name, "button"), "block", name, size);
-      const due = trial.phase === "person" || (controls === "tap" && trial.asked === name);
-      button.disabled = !due || Boolean(trial.pause);
-      return button;
-    });
-  }
-  const operator = trial.pause ? [plain("Resume", "resume", "primary")] : [];
-  if (controls === "pick" && !trial.pause) operator.push(plain("Stop", "stop"));
-  else if (trial.phase !== "finished") operator.push(plain("Start over", "again"));
-  byId("choices").replaceChildren(...choices);
-  byId("operator").replaceChildren(...operator);
-}
-
-// A form is drawn once for each ticket, so that a pause does not wipe what was typed.
-let formShown = "";
-function drawPage(page) {
-  const form = page && !page.playing;
-  byId("bench").hidden = Boolean(form);
-  byId("sheet").hidden = !form;
-  if (!form || formShown === JSON.stringify(page)) return;
-  formShown = JSON.stringify(page);
-  const send = (answers) => ask("/sheet", { method: "POST", body: JSON.stringify({ ticket: page.ticket, answers }) });
-  byId("sheet").replaceChildren(drawForm(page, send));
-}
-
-let drawn = "";
-function draw(screen) {
-  const { trial, controls } = screen;
-  byId("camera-note").textContent = screen.camera_note;
-  // Redrawing would take the focus from a button, so only a change of substance does it.
-  const substance = JSON.stringify({ ...screen, camera_note: "" });
-  if (substance === drawn) return;
-  drawn = substance;
-
-  drawBanner(announce(screen));
-  drawPage(screen.page);
-  byId("score").textContent = number(total(screen));
-  byId("controls").hidden = controls === "none";
-  byId("view").hidden = controls === "tap" || Boolean(trial?.explanation);
-  if (!trial) return;
-  const round = trial.rounds.length + 1;
-  byId("progress").textContent = round <= trial.steps && !byId("bench").hidden ? `Round ${round} of ${trial.steps}` : "";
-  drawRounds(trial, screen.gains);
-  drawTower(trial);
-  drawAnswer(trial);
-  if (controls !== "none") drawControls(screen);
-}
-
-function lostContact() {
-  drawn = "";
-  drawBanner(["paused", "Not connected", "The display has lost its server. It will reconnect by itself."]);
-}
-
-let silence = setTimeout(lostContact, SILENCE_MS);
-new EventSource("/events").onmessage = ({ data }) => {
-  clearTimeout(silence);
-  silence = setTimeout(lostContact, SILENCE_MS);
-  draw(JSON.parse(data));
+let screen = null;
+let stayedAt = -Infinity;
+const rules = {
+  shown: false,
+  toggle() {
+    rules.shown = !rules.shown;
+    draw(screen);
+  },
 };
-showCamera(byId("camera"), () => fetch("/camera.jpg"));
+
+// This visitor's tower. Until it has started, the trial still tells of the last one.
+function towerOf({ trial, visit }) {
+  if (trial && visit.tower && trial.tower === visit.tower && trial.phase !== "idle") return trial;
+  return { ...visit.rules, phase: "idle", rounds: [], types: null, colours: trial?.colours };
+}
+
+function turnOf({ controls, visit, gains }, tower) {
+  if (tower.asked) {
+    const then = controls === "tap" ? ", then tap it below" : "";
+    return ["robot", `The robot picks ${tower.asked}`, `Put its ${tower.asked} block on the tower${then}.`];
+  }
+  if (visit.picked) return ["robot", `You picked ${visit.picked}`, "The hand stacks it for you."];
+  if (tower.phase === "clearing" && controls !== "pick") return ["person", "Clear the table", "The game starts when the tower’s place is empty."];
+  if (tower.phase === "person") return ["person", "Your turn", `The robot has already picked. ${HOW[controls]}`];
+  if (["guessing", "finished"].includes(tower.phase)) {
+    return ["person", "Which robot was it?", `Together you scored ${number(total(gains))}. Make your guess below.`];
+  }
+  return tower.placed ? ["robot", "Robot’s turn", "Will it match you?"] : ["", "Getting ready…", "This takes a moment."];
+}
+
+// The banner's mood, headline and detail, and what to do about a hold-up.
+function announce(shown, tower) {
+  const { visit, fault } = shown;
+  const { pause, stage } = visit;
+  if (stage === "closed") return ["", "Thanks for playing", "The demo has ended."];
+  if (fault && stage !== "ending") return ["paused", "Paused", fault, "Wait a few seconds while it starts again."];
+  if (pause && !visit.tower && pause.cause === "node") return ["", "Getting ready…", pause.detail, visit.remedy.words];
+  if (pause) return ["paused", pause.cause === "stopped" ? "Stopped" : "Paused", pause.detail, visit.remedy.words];
+  if (visit.leaving) return ["paused", "Still there?", "Touch the screen, or this goes back to the start."];
+  if (stage === "opening") return ["", "Build a tower with a robot", "It may be hiding what it can do. Can you tell?"];
+  if (stage === "playing") return turnOf(shown, tower);
+  const { robot_type: type, guess, summary } = visit.endings.at(-1).answer;
+  return ["", `${guess === type ? "Yes" : "No"}, it was the ${type} robot`, summary];
+}
+
+function draw(shown) {
+  const previous = screen?.visit;
+  screen = shown;
+  const { visit } = shown;
+  if (!visit) return drawBanner(["", "Getting ready…", "This takes a moment."]);
+  if (previous?.stage !== visit.stage) rules.shown = false;
+  const tower = towerOf(shown);
+  const [mood, headline, detail, remedy = ""] = announce(shown, tower);
+  drawBanner([mood, headline, detail]);
+  setText("remedy", visit.notice || remedy);
+
+  const isPlaying = visit.stage === "playing";
+  const round = tower.rounds.length + 1;
+  byId("progress").textContent = isPlaying && round <= tower.steps ? `Round ${round} of ${tower.steps}` : "";
+  byId("opening").hidden = !(visit.stage === "opening" || rules.shown);
+  byId("bench").hidden = !isPlaying || rules.shown;
+  byId("ending").hidden = isPlaying || visit.stage === "opening";
+  byId("view").hidden = shown.controls === "tap";
+  byId("rules").textContent = reminder(visit.rules);
+  useColours(tower.blocks, tower.colours);
+  drawOpening(visit.rules);
+  drawScoreboard(tower, tower.rounds.length ? shown.gains : []);
+  if (visit.endings.length) drawEnding(visit);
+  document.body.dataset.stage = visit.stage;
+  drawButtons(shown, tower, rules);
+  fit();
+}
+
+// A game may have any number of rounds, blocks and types. Its words shrink to fit, and scroll only past a limit.
+function fit() {
+  for (const section of [byId("opening"), byId("ending")]) {
+    for (const scale of SCALES) {
+      section.style.setProperty("--scale", scale);
+      if (section.scrollHeight <= section.clientHeight) break;
+    }
+  }
+}
+
+// Reading, scrolling and pointing are signs of life too.
+function stay() {
+  if (!screen || (performance.now() - stayedAt < STAY_MS && !screen.visit?.leaving)) return;
+  stayedAt = performance.now();
+  press(screen, "stay");
+}
+
+function lose() {
+  if (screen?.visit?.stage === "closed") return;
+  drawBanner(["paused", "Not connected", "This page has lost the demo."]);
+  setText("remedy", "It reconnects by itself, unless the demo was ended.");
+}
+
+for (const kind of ["pointerdown", "keydown", "wheel"]) addEventListener(kind, stay, { passive: true });
+addEventListener("keydown", ({ key }) => key === "Escape" && screen?.controls === "pick" && press(screen, "stop"));
+addEventListener("resize", fit);
+follow(draw, lose);
+showViews(() => screen?.arm_view);

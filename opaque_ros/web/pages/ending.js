@@ -1,0 +1,46 @@
+// Tells a visitor what their towers meant, what other robots would have done, and how the day has gone.
+
+import { block } from "./blocks.js";
+import { byId, element, number } from "./dom.js";
+import { points, total } from "./scoreboard.js";
+
+const panel = (className, title, ...children) => element("div", `panel ${className}`, element("h2", "", title), ...children);
+const capital = (words) => words[0].toUpperCase() + words.slice(1);
+const who = ({ robot_type: type, aim }) => element("p", "who", element("strong", "", `The ${type} robot`), `, ${aim}`);
+const score = (gains) => element("strong", "total", number(total(gains)));
+
+function tower({ played, answer }, title) {
+  const heads = element("div", "round quiet", ...["you", "robot", "", "what its block told you"].map((head) => element("span", "", head)));
+  const rounds = played.rounds.map(({ person, robot }, index) =>
+    element("li", "round", block(person), block(robot), points(played.gains[index]), element("span", "clue", answer.reasons[index])));
+  const verdict = `You guessed ${answer.guess === answer.robot_type ? "right" : "wrong"}.`;
+  const sum = element("p", "sum", element("span", "", score(played.gains), " in all"), element("span", "quiet", verdict));
+  return panel("told", title, who(played), heads, element("ol", "", ...rounds), sum);
+}
+
+function others({ others: imagined }, tower) {
+  const rows = imagined.map((played) => {
+    const blocks = element("div", "stacked", ...played.rounds.map(({ robot }) => block(robot)));
+    return element("li", "", who(played), blocks, score(played.gains));
+  });
+  const words = element("p", "quiet", `What each would have stacked against your blocks of ${tower}, and your score.`);
+  return panel("others", "With another robot", words, element("ol", "", ...rows));
+}
+
+function tally(counts) {
+  const row = (tag, ...cells) => element("tr", "", ...cells.map((cell, index) => element(index ? tag : "th", "", cell)));
+  const rows = counts.map(({ aim, towers, guessed_right: right, mean_score: mean }) =>
+    row("td", capital(aim), `${right} of ${towers}`, number(Math.round(10 * mean) / 10)));
+  const head = element("thead", "quiet", row("th", "Robots", "Guessed right", "Average score"));
+  return panel("tally", "Today so far", element("table", "", head, element("tbody", "", ...rows)));
+}
+
+export function drawEnding({ endings, tally: counts }) {
+  const last = endings.at(-1);
+  const titles = endings.length > 1 ? ["Your first tower", "Your second tower"] : ["Your tower"];
+  const towers = endings.map((ending, index) => tower(ending, titles[index]));
+  const imagined = last.others.length ? [others(last, endings.length > 1 ? "the second tower" : "this tower")] : [];
+  const moral = panel("moral", "Why would a robot hide what it can do?", element("p", "", last.moral));
+  byId("ending").dataset.towers = endings.length;
+  byId("ending").replaceChildren(element("div", "compared", ...towers, ...imagined), element("div", "lessons", moral, tally(counts)));
+}

@@ -1,0 +1,15 @@
+// Shows the camera's picture and, in a simulation, the arm at work. Only what is in sight is asked for.
+
+import { byId, showCamera } from "./dom.js";
+
+// The simulator draws the arm only while somebody asks, so `isOffered` also says whether to ask.
+export function showViews(isOffered) {
+  const inSight = () => !document.hidden && byId("view").offsetParent !== null;
+  showCamera(byId("camera"), async () => (inSight() ? fetch("/camera.jpg") : null));
+  showCamera(byId("arm"), async () => {
+    if (!isOffered()) byId("arm").hidden = true;
+    // The first picture takes a few seconds, so it is asked for ahead of need.
+    const isWanted = isOffered() && (inSight() || byId("arm").hidden);
+    return isWanted ? fetch("/arm.jpg") : null;
+  });
+}

@@ -1,0 +1,143 @@
+"""The visitors' page, over the web layer alone."""
+
+from contextlib import closing
+from dataclasses import replace
+from queue import Queue
+
+import pytest
+
+from opaque_ros.games import Block, RobotType, Size, TowerReward
+from opaque_ros.trial._remedies import Setting, remedy
+from opaque_ros.trial.events import Cause, Paused
+from opaque_ros.web._visit import Stage
+from opaque_ros.web.display import Display
+from opaque_ros.web.screen import Controls, Wish
+from opaque_ros.web.server import LOOPBACK
+from tests.browsing import keep_picture
+from tests.visited import both_tables, playing, screens
+
+HEADLINES = {
+    "opening": "#turn:text('Build a tower')",
+    "turn": "#turn:text('Your turn')",
+    "guess": "#turn:text('Which robot')",
+    "ending": "#ending[data-towers='1']:visible",
+    "both": "#ending[data-towers='2']:visible",
+}
+CUT_OFF = """(scrolling) => [...document.querySelectorAll("body *")].filter((part) => {
+    const box = part.getBoundingClientRect();
+    const frame = (part.parentElement.closest(".panel, #opening, #ending") ?? document.body).getBoundingClientRect();
+    const isLow = box.bottom > Math.min(frame.bottom, innerHeight) + 1 && !part.closest(scrolling);
+    const isClipped = part.matches(".block") && part.scrollWidth > part.clientWidth + 1;
+    return box.width && (isLow || isClipped || box.right > Math.min(frame.right, innerWidth) + 1);
+}).map((part) => part.outerHTML.slice(0, 80))"""
+
+
+class Shown:
+    def __init__(self, page):
+        self.page, self._presses = page, Queue()
+        self.display = Display(LOOPBACK, 0, on_press=self._presses.put, on_sheet=print)
+
+    def show(self, screen, selector):
+        self.display.screen = screen
+        if self.page.url == "about:blank":
+            self.page.goto(self.display.server.url)
+        self.page.wait_for_selector(selector)
+
+    def pressed(self):
+        while (press := self._presses.get(timeout=60)).wish is Wish.STAY:
+            pass
+        return press.wish, press.name
+
+
+@pytest.fixture
+def shown(page):
+    made = Shown(page)
+    with closing(made.display.server):
+        yield made
+
+
+@pytest.fixture(scope="module")
+def pair():
+    return both_tables()
+
+
+def paused(table, cause, setting, controls):
+    return playing(table, (), controls, pause=Paused(cause, "Why."), remedy=remedy(cause, setting))
+
+
+def test_the_opening_teaches_the_tables_own_game_in_its_colours_and_stays_within_reach(shown, page):
+    blocks = Block("oak", Size.SMALL, "tan"), Block("<b>Teak", Size.LARGE), Block("Red", Size.LARGE)
+    types = RobotType("weak", 0.5, ("oak",)), RobotType("strong", 0.5, ("oak", "<b>Teak"))
+    table, _ = both_tables(blocks=blocks, robot_types=types, steps=4, rewards=TowerReward(3, -2, 0.5))
+    screen = playing(table, stage=Stage.OPENING)
+    screen = replace(screen, trial=replace(screen.trial, colours={"OAK": "#010203", "<b>teak": "#653e1e"}))
+    shown.show(screen, "#opening .card")
+    assert "4 rounds" in page.inner_text("#opening")
+    assert page.locator("#opening .gain").all_inner_texts() == ["+3", "−2", "+0.5"]
+    lifts = [row.locator("strong, .toy").all_inner_texts() for row in page.locator(".type").all()]
+    assert lifts == [["weak", "oak"], ["strong", "oak", "<b>Teak"]]
+
+    shown.show(replace(screen, visit=replace(screen.visit, stage=Stage.PLAYING)), HEADLINES["turn"])
+    paints = page.locator("#choices .block").evaluate_all("(all) => all.map((each) => each.style.background)")
+    assert paints == ["rgb(210, 180, 140)", "rgb(101, 62, 30)", "rgb(217, 54, 47)"]
+    assert page.is_hidden("#opening")
+    page.click("text=Rules")
+    assert page.is_visible("#opening")
+    assert page.is_enabled("#choices .block >> nth=0")
+
+
+def test_six_rounds_fit_a_monitor_and_a_phone_where_only_the_ending_scrolls(shown, page):
+    for name, screen in screens(both_tables(steps=6), Controls.PICK).items():
+        shown.show(screen, HEADLINES[name])
+        for width, height in ((1920, 1080), (390, 750), (360, 640), (844, 390)):
+            page.set_viewport_size({"width": width, "height": height})
+            page.evaluate("dispatchEvent(new Event('resize'))")
+            keep_picture(page, f"visit-{name}-{width}")
+            assert page.evaluate(CUT_OFF, "#ending" if width < 1000 else "none") == [], (name, width)
+
+
+def test_a_double_tap_is_one_action_though_the_next_screen_has_come(shown, page, pair):
+    page.clock.install(time=0)
+    page.clock.pause_at(1)
+    steps = screens(pair, Controls.PICK)
+    shown.show(steps["opening"], HEADLINES["opening"])
+    box = page.locator("#choices button").bounding_box()
+    spot = box["x"] + 40, box["y"] + box["height"] / 2
+    page.mouse.click(*spot)
+    assert shown.pressed() == (Wish.START, "")
+    shown.show(steps["turn"], HEADLINES["turn"])
+    page.mouse.click(*spot)
+    page.click("#operator button:text-is('Stop')")
+    assert shown.pressed() == (Wish.STOP, "")
+    page.clock.run_for(600)
+    page.mouse.click(*spot)
+    assert shown.pressed() == (Wish.BLOCK, "red")
+
+
+def test_the_keyboard_alone_plays_a_game(shown, page, pair):
+    steps = screens(pair, Controls.PICK)
+    for name, keys, press in [
+        ("opening", ["Enter"], (Wish.START, "")),
+        ("turn", ["Tab", "Tab", "Space"], (Wish.BLOCK, "blue")),
+        ("turn", ["Escape"], (Wish.STOP, "")),
+        ("guess", ["Tab", "Enter"], (Wish.GUESS, "capable")),
+        ("ending", ["Shift", "Enter"], (Wish.RIVAL, "")),
+    ]:
+        shown.show(steps[name], HEADLINES[name])
+        for key in keys:
+            page.keyboard.press(key)
+        assert shown.pressed() == press
+
+
+def test_a_pause_says_what_to_do_and_has_a_button_only_where_that_is_safe(shown, page, pair):
+    shown.show(paused(pair[0], Cause.STOPPED, Setting.ARM, Controls.GUESS), "#remedy:text('the operator resumes')")
+    assert not page.locator("text=Resume >> visible=true").and_(page.locator("button")).count()
+    shown.show(paused(pair[0], Cause.NODE, Setting.TABLETOP, Controls.TAP), "#remedy:text('press Resume')")
+    assert not page.locator("#choices button:enabled").count()
+    page.click("button:text('Resume')")
+    assert shown.pressed() == (Wish.RESUME, "node")
+
+
+def test_a_studys_screen_shows_nothing_of_a_visit(shown, page, pair):
+    shown.show(replace(screens(pair)["ending"], controls=Controls.NONE), "#turn:text('Tower complete')")
+    assert not any(word in page.content() for word in ("capable", "hiding", "showing"))
