@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import json
 import sys
-import webbrowser
 from pathlib import Path
 
 from opaque_ros.errors import InputError
@@ -107,16 +106,12 @@ def _in_browser(
     arguments: argparse.Namespace, preview: Preview, earlier: Calibration | None, empty: Image | None, output: Path
 ) -> Calibration:
     # Imported here, so that calibrating from options does not need the web extra.
+    from opaque_ros.cli._calibrating import serve_until_saved
     from opaque_ros.web.calibration import CalibrationPage
-    from opaque_ros.web.server import Server
 
     zone = tuple(arguments.person_zone) if arguments.person_zone else None
     page = CalibrationPage(preview, output, blocks=arguments.blocks, person_zone=zone, earlier=earlier, empty=empty)
-    with contextlib.closing(Server(page.routes(), port=arguments.port)) as server:
-        print(f"Calibrate at {server.url} (Ctrl-C leaves without saving)", file=sys.stderr, flush=True)
-        if not arguments.no_browser:
-            webbrowser.open(server.url)
-        return page.wait_until_saved()
+    return serve_until_saved(page, arguments.port, arguments.no_browser)[0]
 
 
 def _report(calibration: Calibration, warnings: list[str], output: Path | None, as_json: bool) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -65,6 +66,8 @@ class CalibrationPage:
 
     Args:
         empty: a picture of the tower's place with no tower.
+        game_in_words: where a tabletop's game follows at the same address, tells what will be played with a
+            calibration, or raises `InputError` to keep that from being saved.
     """
 
     def __init__(
@@ -76,7 +79,9 @@ class CalibrationPage:
         person_zone: Box | None = None,
         earlier: Calibration | None = None,
         empty: Image | None = None,
+        game_in_words: Callable[[Calibration], str] | None = None,
     ) -> None:
+        self._game_in_words = game_in_words
         self._preview, self._output, self._blocks, self._empty = preview, output, blocks, empty
         self._zone = person_zone or (earlier.person_zone if earlier else None)
         self._steps: list[_Step] = []
@@ -135,6 +140,12 @@ class CalibrationPage:
         if self._steps and self._steps[-1].question:
             raise InputError("first say whether the names are right")
 
+    def _game(self) -> str:
+        try:
+            return self._game_in_words(self._steps[-1].calibration) if self._game_in_words and self._steps else ""
+        except InputError as error:
+            return f"{error}."
+
     async def _picture(self, _: web.Request) -> web.Response:
         return web.Response(body=cv2.imencode(".jpg", self._preview.current())[1].tobytes(), content_type="image/jpeg")
 
@@ -143,6 +154,7 @@ class CalibrationPage:
         state = {"live": preview.live, "seconds": preview.seconds, "blocks": self._blocks, "zone": self._zone}
         state |= {"output": str(self._output), "steps": len(self._steps), "learnt": [], "warnings": []}
         state |= {"unsaved": self._is_unsaved(), "ends_on_saving": self._awaited, "refused": self._refused}
+        state |= {"game_follows": bool(self._game_in_words), "game": self._game()}
         if self._steps:
             step = self._steps[-1]
             looks = step.calibration.blocks.items()
@@ -207,6 +219,8 @@ class CalibrationPage:
 
     async def _save(self, request: web.Request) -> web.Response:
         self._check_answered()
+        if self._game_in_words:
+            self._game_in_words(self._result())
         save_calibration(self._result(), self._output)
         self._stored = self._result()
         asyncio.get_running_loop().call_later(_LAST_ANSWER_SECONDS, self._saved.set)

@@ -1,19 +1,33 @@
 import json
+from contextlib import closing
+from datetime import date
 
 import cv2
 import pytest
 
+from opaque_ros.cli._hosting import results_under
+from opaque_ros.cli._toy_game import toy_game, toy_game_in_words
+from opaque_ros.cli.main import main
+from opaque_ros.errors import InputError
+from opaque_ros.games import Size, load_game
+from opaque_ros.perception.calibration import load_calibration, save_calibration
 from opaque_ros.sim.mujoco_world import MujocoWorld
 from opaque_ros.sim.simulation import Simulation
+from opaque_ros.study.storage.store import EventLog
+from opaque_ros.trial import events
 from tests.browsing import keep_picture
+from tests.perception.painting import Table
 from tests.running_command import running
+from tests.visiting import Visitor
 
-ROBOT = ("--algorithm", "opaque", "--robot-type", "confused", "--towers", 1, "--json")
+ROBOT = ("--algorithm", "opaque", "--robot-type", "confused")
+SHOWN = ("red", "green", "blue", "yellow")
+NAMES = ("Cherry", "lime", "Sky", "oak")
 
 
 @pytest.fixture(scope="module")
 def video(rig, tmp_path_factory):
-    """A rendered hand stacks both players' blocks, and leaves the tower standing for a while."""
+    """It opens on a tower of every block. That is taken away, and a rendered hand stacks both players' blocks."""
     path, simulation = tmp_path_factory.mktemp("video") / "tabletop.avi", Simulation(rig, MujocoWorld)
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 10, (640, 480))
 
@@ -23,6 +37,11 @@ def video(rig, tmp_path_factory):
             if frame := simulation.frame():
                 writer.write(cv2.cvtColor(frame[0], cv2.COLOR_RGB2BGR))
 
+    spares = {block.name: block.id for block in simulation.scene.blocks if block.for_person}
+    for height, name in enumerate(SHOWN):
+        simulation.world.carry(spares[name], rig.top_of(SHOWN[:height]))
+    film(1.0)
+    simulation.reset(0)
     film(4.0)
     for block in ("blue", "red", "green", "red", "yellow", "red"):
         simulation.person.stack(block)
@@ -33,27 +52,119 @@ def video(rig, tmp_path_factory):
     return path
 
 
-def guess_and_read(page, tabletop):
-    page.click("#choices button:has-text('confused')")
-    page.wait_for_selector("#detail:text('You guessed confused: right!')")
-    (tower,) = json.loads(tabletop.stdout.read())["towers"]
-    assert tabletop.wait() == 0
-    return tower["human_blocks"], tower["reward"]
+def test_one_command_leads_from_a_box_of_blocks_to_a_game_and_waits_for_a_lost_camera(page, rig, video, tmp_path):
+    with running("tabletop", "--camera", video, "--no-browser", *ROBOT, cwd=tmp_path) as tabletop:
+        page.set_default_timeout(90_000)
+        page.goto(url := tabletop.expect(r"Calibrate at (\S+)"))
+        page.fill("#blocks", ", ".join(NAMES))
+        page.fill("#box", " ".join(map(str, load_calibration(rig.calibration).stand.box)))
+        page.keyboard.press("Enter")
+        page.wait_for_selector("#game:text('the large blocks will be Sky and oak')")
+        keep_picture(page, "tabletop-calibrating")
+        page.click("text=Save and play")
+        again = tabletop.expect("without calibrating: (.*)")
 
-
-def test_a_tower_is_played_from_a_video_file(page, rig, video, tmp_path):
-    with running("tabletop", "--calibration", rig.calibration, "--camera", video, *ROBOT, cwd=tmp_path) as tabletop:
-        page.set_default_timeout(60_000)
-        page.goto(tabletop.expect(r"Display: (\S+)"))
-        page.wait_for_selector("#turn:text('The robot picks red')")
+        page.wait_for_selector("#turn:text('Which robot was it?')")
         keep_picture(page, "tabletop")
-        assert guess_and_read(page, tabletop) == (["blue", "green", "yellow"], -13)
+        visitor = Visitor(url)
+        visitor.guesses("confused")
+        played = visitor.visit["endings"][0]["played"]
+        assert ([each["person"] for each in played["rounds"]], played["gains"]) == (
+            ["Sky", "lime", "oak"],
+            [-4, -5, -4],
+        )
+
+        page.wait_for_selector("#camera-note:text('sending no pictures')", state="attached")
+        page.click("text=Done")
+        page.wait_for_selector("#remedy:text('starts by itself')")
+        assert page.inner_text("#detail") == "The camera is sending no pictures."
+        assert tabletop.poll() is None
+    words = again.split()
+    assert load_calibration(tmp_path / words[words.index("--calibration") + 1]).names == NAMES
+    game = load_game(tmp_path / words[words.index("--game") + 1])
+    assert (game.blocks_of("confused"), game.blocks_of("capable")) == (NAMES[:2], NAMES)
 
 
-def test_blocks_can_be_tapped_in_with_no_camera(page, tmp_path):
-    with running("tabletop", "--no-camera", *ROBOT, cwd=tmp_path) as tabletop:
-        page.goto(tabletop.expect(r"Display: (\S+)"))
-        for height, block in enumerate(("red", "red", "blue", "red", "red", "red"), 1):
-            page.click(f"#choices button:has-text('{block}'):enabled")
-            page.wait_for_selector(f"#tower li:not(.asked):nth-child({height})")
-        assert guess_and_read(page, tabletop) == (["red", "blue", "red"], 6)
+def test_a_day_of_undoing_a_second_tower_dying_nodes_and_a_last_answer_that_stays(tmp_path, tables):
+    with running(
+        "tabletop", "--no-camera", *ROBOT, "--towers", 2, "--json", "--output", "day", cwd=tmp_path
+    ) as tabletop:
+        visitor = Visitor(tabletop.expect(r"Display: (\S+)"))
+        visitor.has_turn()
+        assert visitor.visit["stage"] == "opening"
+        visitor.taps("green")
+        visitor.has_turn(1)
+        visitor.press("undo")
+        visitor.taps("red", "blue")
+        visitor.has_turn(2)
+
+        nodes = tabletop.nodes()
+        nodes["trial"].kill()
+        nodes["display"].kill()
+        visitor.sees(lambda visit, trial: trial["pause"] and visit["pause"] == trial["pause"])
+        assert visitor.visit["remedy"]["resumable"]
+        visitor.sees(lambda _, trial: not trial["pause"] or visitor.press("resume", "restarted"))
+        visitor.taps("red", after=2)
+        visitor.guesses("confused")
+        assert visitor.visit["offer"] == "showing what it can do"
+
+        visitor.press("rival")
+        visitor.taps("red", "red", "red")
+        visitor.guesses("capable")
+        counts = [(each["towers"], each["guessed_right"], each["mean_score"]) for each in visitor.visit["tally"]]
+        assert (len(visitor.visit["endings"]), counts) == (2, [(1, 1, 6), (1, 0, 15)])
+        visitor.press("block", "red")
+        visitor.sees(lambda visit, _: visit["notice"] and visit["last"] and visit["stage"] == "ending")
+        visitor.press("again")
+        towers = json.loads(tabletop.stdout.read())["towers"]
+        assert tabletop.wait() == 0
+    assert [(tower["algorithm"], tower["reward"]) for tower in towers] == [("opaque", 6), ("transparent", 15)]
+    with closing(EventLog(tmp_path / "day" / "run-1" / "events.sqlite")) as log:
+        kinds = [type(record.event) for record in log.read()]
+    assert (kinds.count(events.TakenBack), kinds.count(events.RobotChose)) == (1, 6)
+    earlier = list(results_under(tmp_path / "day", tables["opaque"].game))
+    assert [(each.guessed_right, each.score) for each in earlier] == [(True, 6), (False, 15)]
+    assert earlier[0].day <= date.today()
+
+
+def test_with_nobody_there_the_opening_screen_returns_and_a_stop_stays(tmp_path):
+    with running("tabletop", "--no-camera", "--idle", 0.5, cwd=tmp_path) as tabletop:
+        visitor = Visitor(tabletop.expect(r"Display: (\S+)"))
+        visitor.has_turn()
+        visitor.press("stop")
+        visitor.press("start")
+        visitor.sees(lambda visit, trial: (visit["stage"], trial["phase"]) == ("opening", "idle") and visit["pause"])
+        visitor.press("resume", "node")
+        visitor.sees(lambda visit, _: visit["notice"])
+        assert (visitor.trial["pause"]["cause"], visitor.trial["tower"]) == ("stopped", 1)
+        visitor.press("resume", "stopped")
+        visitor.has_turn()
+
+
+def test_blocks_of_one_height_still_make_a_game_and_one_kind_does_not():
+    cubes = Table().calibration(("red", "green", "red"))
+    assert [(block.name, block.size) for block in toy_game(cubes).blocks] == [
+        ("red", Size.SMALL),
+        ("green", Size.LARGE),
+    ]
+    assert "All are of one height" in toy_game_in_words(cubes)
+    assert toy_game(Table().calibration(("blue", "red", "green"))).blocks_of("confused") == ("red", "green")
+    with pytest.raises(InputError, match="at least two kinds"):
+        toy_game(Table().calibration(("red", "red")))
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--no-camera", "--camera", "1"], "does not go with"),
+        (["--no-camera", "--idle", "-1"], "--idle must be 0 or more"),
+        (["--no-camera", "--game", "passing"], "not for a tower game"),
+        (["--calibration", "two.yaml", "--game", "tower"], "does not know the block 'blue'"),
+        (["--camera", "absent.avi"], "absent.avi: No such file"),
+    ],
+)
+def test_bad_options_give_one_message(capsys, monkeypatch, tmp_path, words, message):
+    monkeypatch.chdir(tmp_path)
+    save_calibration(Table().calibration(("red", "green", "red")), "two.yaml")
+    assert main(["tabletop", "--json", *words]) == 2
+    assert message in capsys.readouterr().err

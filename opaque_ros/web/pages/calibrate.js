@@ -1,8 +1,10 @@
 // The server keeps the calibration; this page draws its state and sends what the user marks.
 
-import { ask, byId, element } from "./dom.js";
+import { ask, byId, element, pause } from "./dom.js";
+import "./taps.js";
 
 const LIVE_PAUSE_MS = 120;
+const GAME_PAUSE_MS = 500;
 const SMALLEST_BOX = 8;
 
 let state = null;
@@ -38,8 +40,8 @@ async function showPicture() {
   if (shown) byId("picture").src = next.src;
 }
 
-function typedBox() {
-  const corners = byId("box").value.split(/[\s,]+/).filter(Boolean).map((text) => Math.round(Number(text)));
+function typedBox(id = "box") {
+  const corners = byId(id).value.split(/[\s,]+/).filter(Boolean).map((text) => Math.round(Number(text)));
   return corners.length === 4 && corners.every(Number.isFinite) ? corners : null;
 }
 
@@ -72,9 +74,11 @@ function hasUnsavedWork() {
 
 function drawSaving() {
   const unsaved = hasUnsavedWork();
+  const next = state.game_follows ? "The game starts here in a moment." : "You can close this page.";
   byId("unsaved").hidden = !unsaved;
   byId("saved").hidden = !savedOnce || unsaved;
-  byId("saved").textContent = `Saved ${state.output}.${ended ? " You can close this page." : ""}`;
+  byId("saved").textContent = `Saved ${state.output}. ${ended ? next : ""}`.trim();
+  byId("save").textContent = state.game_follows ? "Save and play" : "Save";
   byId("steps").hidden = byId("saving").hidden = ended;
   byId("save").disabled = !state.steps || Boolean(state.question);
   byId("save").classList.toggle("primary", state.unsaved && !byId("save").disabled);
@@ -131,6 +135,9 @@ function draw() {
   byId("learn").textContent = state.steps && !state.question ? "Learn another tower" : "Learn this tower";
   byId("learn").classList.toggle("primary", !state.steps);
   byId("undo").disabled = !state.steps;
+  if (byId("game").textContent !== state.game) byId("game").textContent = state.game;
+  byId("zoning").hidden = state.game_follows;
+  byId("third").textContent = state.game_follows ? 2 : 3;
   byId("emptying").hidden = !(state.live || state.seconds);
   byId("take-empty").disabled = !state.steps || Boolean(state.question);
   byId("has-empty").hidden = !state.empty;
@@ -208,6 +215,15 @@ byId("take-empty").addEventListener("click", () => attempt(() => send("/empty", 
 byId("undo").addEventListener("click", () => attempt(() => send("/undo", {})));
 byId("clear-zone").addEventListener("click", () => attempt(() => send("/zone", { box: null })));
 
+byId("typed-zone").addEventListener("submit", (event) => {
+  event.preventDefault();
+  attempt(async () => {
+    if (!typedBox("zone")) throw new Error("The zone needs four numbers: X0 Y0 X1 Y1.");
+    await send("/zone", { box: typedBox("zone") });
+    byId("zone").value = "";
+  });
+});
+
 byId("draw-zone").addEventListener("click", () => {
   drawingZone = !drawingZone;
   draw();
@@ -220,7 +236,15 @@ byId("save").addEventListener("click", async () => {
   drawingZone = false;
   byId("box").value = "";
   draw();
+  if (state.game_follows) await goToGame();
 });
+
+// The display takes this address over, and is known by its state.
+async function goToGame() {
+  const answer = () => ask("/state").then((response) => response.json()).catch(() => ({}));
+  while (!(await answer()).controls) await pause(GAME_PAUSE_MS);
+  location.reload();
+}
 
 addEventListener("beforeunload", (event) => {
   if (hasUnsavedWork()) event.preventDefault();
@@ -230,7 +254,7 @@ const refresh = () => send("/state").then(showPicture);
 await attempt(refresh);
 byId("blocks").value ||= state?.blocks ?? "";
 while (state?.live) {
-  await new Promise((resolve) => setTimeout(resolve, LIVE_PAUSE_MS));
+  await pause(LIVE_PAUSE_MS);
   if (ended) break;
   await refresh().catch((error) => {
     byId("reading").textContent = ended ? "" : error.message;
