@@ -1,6 +1,7 @@
 import asyncio
 import csv
 import time
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -162,3 +163,25 @@ def test_every_shipped_online_study_pays_and_begins_with_a_practice_drive(log, p
     take(study := OnlineStudy(log, plans[name]), "a", 1)
     first = next(step for step in study.roster.participants["a"].agenda if isinstance(step, Play))
     assert (first.number, first.script, plans[name].protocol.pay.base > 0) == (0, ("forward",) * 3, True)
+
+
+def test_a_briefing_may_be_redrawn_during_a_study_but_not_show_another_action(log, plans):
+    plan, (better, worse) = plans["trust"], plans["trust"].briefings
+    take(OnlineStudy(log, plan), "a", 1)
+
+    def changed(**change):
+        critical = (replace(worse.critical[0], **change), *worse.critical[1:])
+        return replace(plan, briefings=(better, replace(worse, critical=critical)))
+
+    redrawn = changed(acted=worse.critical[0].picture)
+    assert OnlineStudy(log, redrawn).roster.plan.briefings == redrawn.briefings
+    with pytest.raises(InputError, match="the briefings' contents changed"):
+        OnlineStudy(log, changed(action="fly"))
+
+
+def test_a_check_of_understanding_may_be_added_during_a_study_but_not_taken_away(log, plans):
+    unchecked = replace(plans["driving"], protocol=replace(plans["driving"].protocol, comprehension=()))
+    take(OnlineStudy(log, unchecked), "a", 1)
+    assert OnlineStudy(log, plans["driving"]).roster.plan.protocol.comprehension
+    with pytest.raises(InputError, match="comprehension changed"):
+        OnlineStudy(log, unchecked)

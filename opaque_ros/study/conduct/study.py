@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 
+from opaque_ros.critical import Briefing
 from opaque_ros.errors import InputError
 from opaque_ros.solver import PolicyTable
 from opaque_ros.study.conduct import _deciding
@@ -83,6 +84,8 @@ def _changes(stored: events.ProtocolAdopted, adopted: events.ProtocolAdopted) ->
     old, new = _design(stored), _design(adopted)
     if not (stored.protocol.pay.base or stored.protocol.pay.bonus):
         del old["pay"]  # No amount was promised, so stating one takes nothing from anyone.
+    if not stored.protocol.comprehension:
+        del old["comprehension"]  # Like a practice, it comes before anything that is measured.
     # A picture may be added, but the forms of whoever has enrolled still name the earlier ones.
     pictures = [f"the picture {name}" for name, old in stored.pictures.items() if adopted.pictures.get(name) != old]
     return [key for key, value in old.items() if value != new[key]] + pictures
@@ -99,5 +102,11 @@ def _design(adopted: events.ProtocolAdopted) -> dict[str, object]:
         "pay": replace(protocol.pay, unfinished=None),
         "asking.preference_scale": protocol.asking.preference_scale,
         "the tables": adopted.tables,
-        "the briefings' contents": adopted.briefings,
+        "the briefings' contents": [_undrawn(briefing) for briefing in adopted.briefings],
     }
+
+
+def _undrawn(briefing: Briefing) -> list[list[tuple[str, str, float]]]:
+    """What a briefing shows. How it is drawn and captioned is wording."""
+    lists = briefing.critical, briefing.random, briefing.rollout
+    return [[(each.key, each.action, each.criticality) for each in exhibits] for exhibits in lists]
