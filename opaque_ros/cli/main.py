@@ -43,6 +43,14 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message} (see `{self.prog} --help`)")
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        from opaque_ros._version import version  # reading a package's metadata would slow every other command
+
+        print(f"opaque_ros {version()}")
+        parser.exit()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand. Returns 0, 2 for bad input or a missing extra, 1 for a failed run and 130 after Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -76,6 +84,7 @@ def _parse_as_a_program() -> argparse.Namespace:
 
 def _parse(words: list[str]) -> argparse.Namespace:
     parser = _Parser(prog="opaque", description="Should a collaborative robot be transparent? Solve it, then run it.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
