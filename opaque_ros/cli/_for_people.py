@@ -1,6 +1,7 @@
 """`opaque solve` and `opaque crossover` with `--people`."""
 
 import argparse
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,7 @@ from opaque_ros.solver import PolicyTable
 
 _NOT_WITH_PEOPLE = ("transparent", "figure", "trade_off")
 _MOST_STEPS_SHOWN = 6
+_DIGITS_SHOWN = 7
 
 
 def solve(arguments: argparse.Namespace) -> None:
@@ -123,18 +125,25 @@ def _row(outlook: Outlook) -> reports.Row:
 
 
 def _line(outlook: Outlook) -> list[object]:
-    rewards = [outlook.rewards[name].value if name in outlook.rewards else None for name in ROBOTS]
+    rewards = [_shown(outlook.rewards[name].value, outlook) if name in outlook.rewards else None for name in ROBOTS]
     lead = outlook.leads.get((TRANSPARENT, OPAQUE))
     return [outlook.steps, *rewards, lead and f"{lead:.4g}", outlook.verdicts.optimal_policies]
 
 
 def _rewards(outlook: Outlook) -> str:
     rows = [
-        (name, own.value, own.interval and "{:.4g} to {:.4g}".format(*own.interval))
+        (name, _shown(own.value, outlook), own.interval and "{:.4g} to {:.4g}".format(*own.interval))
         for name, own in outlook.rewards.items()
     ]
     heading = "robot", "expected reward", "95% interval" * bool(outlook.rewards[BEST].interval)
     return reports.as_columns([heading, *rows])
+
+
+def _shown(reward: float, outlook: Outlook) -> str:
+    """To as many decimals as the largest of the robots' rewards has room for."""
+    largest = max(abs(each.value) for each in outlook.rewards.values()) or 1.0
+    rounded = round(reward, _DIGITS_SHOWN - 1 - math.floor(math.log10(largest))) or 0.0
+    return f"{rounded:.{_DIGITS_SHOWN}g}"
 
 
 def _plan(table: PolicyTable) -> str:

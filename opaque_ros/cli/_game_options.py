@@ -81,10 +81,10 @@ def default_output(arguments: argparse.Namespace, kind: str, suffix: str = "") -
 
 
 def _file(arguments: argparse.Namespace) -> Path:
-    return _file_of(arguments.game)
+    return file_of(arguments.game)
 
 
-def _file_of(name: str) -> Path:
+def file_of(name: str) -> Path:
     file, is_python, _ = name.rpartition(".py:")
     return Path(f"{file}.py" if is_python else name)
 
@@ -97,10 +97,10 @@ def _running_code(arguments: argparse.Namespace) -> Iterator[None]:
     sources = {"game": [] if arguments.game in NAMED else [arguments.game], "human model": models}
     outputs = [path for option in ("output", "figure", "trade_off") if (path := given.get(option))]
     for path, (what, names) in itertools.product(outputs, sources.items()):
-        if any(path.resolve() == _file_of(name).resolve() for name in names):
+        if any(path.resolve() == file_of(name).resolve() for name in names):
             raise InputError(f"{path}: this is the {what}'s own file; write to another")
     with ExitStack() as stack:
-        for name in dict.fromkeys(map(str, map(_file_of, (arguments.game, *models)))):
+        for name in dict.fromkeys(map(str, map(file_of, (arguments.game, *models)))):
             stack.enter_context(running_code_of(name))
         yield
 

@@ -90,7 +90,7 @@ def as_columns(rows: Sequence[Sequence[object]]) -> str:
 
 
 def paragraph(text: str) -> str:
-    return textwrap.fill(text, 100)
+    return textwrap.fill(text, 100, break_on_hyphens=False)
 
 
 def point(state: State) -> str:

@@ -33,6 +33,7 @@ COMMANDS = {
     "study": "prepare, rehearse, run, export and withdraw from a study",
     "online": "serve a study that participants take in their browsers",
     "analyze": "give a study's statistics, and write its report",
+    "fit": "find which model predicts how a pilot's participants played, and write it for --people",
     "calibrate": "learn the blocks from a picture of a known tower",
     "read": "read the tower in a picture, a folder or a video",
 }

@@ -135,7 +135,7 @@ def cannot_tell(comparison: Comparison) -> Iterator[str]:
         for name, (low, high) in fit.unidentified.items():
             yield f"The {name} of {fit.people.name} is not identified: values from {low:.2g} to {high:.3g} fit alike."
     if comparison.unmet:
-        yield f"Nobody chose {situations_in_words(comparison.unmet)}; what people do there is extrapolation."
+        yield f"Nobody was observed {situations_in_words(comparison.unmet)}; what people do there is extrapolation."
     if (count := len(comparison.evidence.pilot.participants)) < _FEW_PARTICIPANTS:
         yield f"With only {count} participants, the intervals are likely too narrow."
     if parameters_of(comparison.best.people) and not comparison.population.individuals:
