@@ -1,8 +1,6 @@
 """`opaque study`: from a new protocol to its exported data."""
 
 import argparse
-import json
-import math
 import sys
 import tempfile
 import time
@@ -10,13 +8,14 @@ from contextlib import closing
 from pathlib import Path
 
 from opaque_ros._files import locate, read_text, write_text
-from opaque_ros._records import from_plain
-from opaque_ros.cli import _bench_study
+from opaque_ros.cli import _bench_study, _power
 from opaque_ros.cli._reports import announce, as_columns
 from opaque_ros.cli.analyze import analyse_file
 from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.games import running_code_of
 from opaque_ros.study.analysis.export import export
-from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
+from opaque_ros.study.conduct._players import Temperament, simulated_people
+from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.plan import load_plan
 from opaque_ros.study.design.steps import Form, Play, Purpose
@@ -25,6 +24,7 @@ from opaque_ros.study.storage.roster import read_roster, status_of
 from opaque_ros.study.storage.store import EventLog
 
 _MAX_SEATS = 10_000
+_KNOW_THE_POLICY = "know the policy, as no real participant does, so they can show an effect that people cannot"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,21 +48,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     rehearsal = action("rehearse", "run simulated participants through to the report", _rehearse, "protocol")
     rehearsal.add_argument("--participants", type=_count, default=12)
-    rehearsal.add_argument("--people", default="rational,noisy,forgetful", help="taken in turn (default: %(default)s)")
+    rehearsal.add_argument(
+        "--people",
+        default="copier",
+        metavar="FILE|KINDS",
+        help="a file from `opaque fit`, or kinds taken in turn: copier, believer and uniform see only what a "
+        "participant sees, and rational, noisy and forgetful know the policy (default: %(default)s)",
+    )
     rehearsal.add_argument("--seed", type=int, default=0)
     rehearsal.add_argument("--store", type=Path, metavar="FILE", help="keep the simulated data in this new store")
     rehearsal.add_argument("--output", type=Path, metavar="FILE", help="default: simulated-report.html")
     rehearsal.add_argument("--json", action="store_true", help="print the numbers; write a report only with --output")
 
-    power = action("power", "say how many participants an effect needs", _power)
-    size = power.add_mutually_exclusive_group(required=True)
-    size.add_argument("--effect", type=float, metavar="D", help="Cohen's d of the participants' differences")
-    size.add_argument("--difference", type=float, metavar="POINTS", help="the difference to find, with --sd")
-    power.add_argument("--sd", type=float, help="the standard deviation of the participants' differences")
-    power.add_argument("--power", type=float, default=0.8)
-    power.add_argument("--alpha", type=float, default=0.05)
-    power.add_argument("--json", action="store_true")
-
+    _power.add_arguments(action("power", "say how many participants an effect needs", _power.run), _count)
     _bench_study.add_arguments(
         action("run", "run a tower study with no ROS installation", _bench_study.run, "protocol")
     )
@@ -108,30 +106,17 @@ def _schedule(arguments: argparse.Namespace) -> None:
 
 def _rehearse(arguments: argparse.Namespace) -> None:
     plan = load_plan(arguments.protocol)
-    people = from_plain(tuple[Temperament, ...], arguments.people.split(","), "--people")
+    people, code = simulated_people(arguments.people, plan)
     if arguments.store and arguments.store.exists():
         raise InputError(f"{arguments.store} exists already; a rehearsal needs a new store")
     with tempfile.TemporaryDirectory() as scratch:
         store = arguments.store or Path(scratch) / "simulated.sqlite"
-        with closing(EventLog(store, durable=False)) as log:
+        with closing(EventLog(store, durable=False)) as log, running_code_of(code):
             rehearse(log, plan, arguments.participants, people, arguments.seed)
+        if knowing := [each.value for each in people if isinstance(each, Temperament)]:
+            print(f"opaque: warning: {', '.join(knowing)} people {_KNOW_THE_POLICY}", file=sys.stderr)
         default = None if arguments.json else Path("simulated-report.html")
         analyse_file(store, arguments.output or default, arguments.json)
-
-
-def _power(arguments: argparse.Namespace) -> None:
-    from opaque_ros.study.analysis.power import participants_needed
-
-    if arguments.effect is None and not (arguments.sd or 0) > 0:
-        raise InputError("--difference needs --sd, above 0")
-    effect = arguments.difference / arguments.sd if arguments.effect is None else arguments.effect
-    count = participants_needed(effect, arguments.power, arguments.alpha)
-    balanced = 4 * math.ceil(count / 4)
-    sentence = (
-        f"{count} complete participants find an effect of d = {abs(effect):.3g} with power {arguments.power:g} "
-        f"(paired t test, two-sided, alpha {arguments.alpha:g}). With two robot types, {balanced} balance the schedule."
-    )
-    print(json.dumps({"participants": count, "balanced": balanced, "effect": effect}) if arguments.json else sentence)
 
 
 def _export(arguments: argparse.Namespace) -> None:

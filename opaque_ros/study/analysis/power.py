@@ -2,11 +2,14 @@
 
 import bisect
 
-from statsmodels.stats.power import TTestPower
-
 from opaque_ros.errors import InputError
 
 MAX_PARTICIPANTS = 100_000
+
+
+def check_levels(power: float, alpha: float) -> None:
+    if not 0 < alpha < power < 1:
+        raise InputError(f"alpha and power must lie between 0 and 1, in that order; found {alpha:g} and {power:g}")
 
 
 def participants_needed(effect: float, power: float = 0.8, alpha: float = 0.05) -> int:
@@ -15,8 +18,9 @@ def participants_needed(effect: float, power: float = 0.8, alpha: float = 0.05) 
     Raises:
         InputError: for a value out of range, or an effect too small to study.
     """
-    if not 0 < alpha < power < 1:
-        raise InputError(f"alpha and power must lie between 0 and 1, in that order; found {alpha:g} and {power:g}")
+    from statsmodels.stats.power import TTestPower  # takes a second to load, which a simulation is spared
+
+    check_levels(power, alpha)
     if not 0 < abs(effect) <= 10:
         raise InputError(f"the effect size must be above 0 and at most 10, found {abs(effect):g}")
 

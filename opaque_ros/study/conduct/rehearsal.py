@@ -1,10 +1,11 @@
 """Takes simulated participants through a protocol, by the same trial logic and store as real ones."""
 
-import enum
 import random
 from collections.abc import Sequence
 
 from opaque_ros.perception.sight import Sight, View
+from opaque_ros.study.conduct._players import Blind, Player
+from opaque_ros.study.conduct._players import Temperament as Temperament
 from opaque_ros.study.conduct.pages import ticket_of
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.conduct.study import Study
@@ -12,41 +13,31 @@ from opaque_ros.study.design.agenda import POLICIES, queries
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.protocol import Kind
 from opaque_ros.study.design.questions import Question
-from opaque_ros.study.design.steps import Form, Purpose
+from opaque_ros.study.design.steps import Form, Play, Purpose
 from opaque_ros.study.storage.participant import Participant
 from opaque_ros.study.storage.store import EventLog
 from opaque_ros.trial._game_in_play import GameInPlay
 from opaque_ros.trial.state import Phase
 
-_SLIP = 0.3
-_FORGETTING = 0.5
 _RATING_NOISE = 1.2
 _SCALE_STEPS = 6
 """A rating leans and strays in steps of a scale from 1 to 7, whatever its own points."""
 
 
-class Temperament(enum.Enum):
-    RATIONAL = "rational"
-    """Plays the table's human move."""
-    NOISY = "noisy"
-    """Plays a random move three times in ten."""
-    FORGETFUL = "forgetful"
-    """Half of the time forgets what has happened, and plays the opening move again."""
-
-
-def rehearse(log: EventLog, plan: Plan, count: int, temperaments: Sequence[Temperament], seed: int) -> None:
-    """Add `count` simulated participants to `log`, taking the temperaments in turn."""
+def rehearse(log: EventLog, plan: Plan, count: int, temperaments: Sequence[Temperament | Blind], seed: int) -> None:
+    """Add `count` simulated participants to `log`, taking the kinds of `temperaments` in turn."""
     session = Session(log, plan) if plan.protocol.kind is Kind.TOWERS else None
     study = session.study if session else Study(log, plan)
     for number in range(len(study.roster.participants), len(study.roster.participants) + count):
         temperament = temperaments[number % len(temperaments)]
-        name = f"simulated-{temperament.value}-{number + 1}"
+        name = f"simulated-{temperament.label}-{number + 1}"
         if session:
             session.enrol(name, simulated=True)
         else:
             study.enrol(name, simulated=True)
         participant = study.roster.participants[name]
-        person = _SimulatedParticipant(plan, participant, temperament, random.Random(f"{seed}/{number}"))
+        draw = random.Random(f"{seed}/{number}")
+        person = _SimulatedParticipant(plan, participant, temperament.player(draw), draw)
         while step := participant.step:
             if isinstance(step, Form) and session:
                 session.answer(ticket_of(participant), person.answers(step))
@@ -77,36 +68,26 @@ def _build(session: Session, person: "_SimulatedParticipant") -> None:
 
 
 class _SimulatedParticipant:
-    def __init__(self, plan: Plan, participant: Participant, temperament: Temperament, draw: random.Random) -> None:
-        self._plan, self._participant, self._temperament, self._draw = plan, participant, temperament, draw
+    def __init__(self, plan: Plan, participant: Participant, player: Player, draw: random.Random) -> None:
+        self._plan, self._participant, self._player, self._draw = plan, participant, player, draw
 
     def move(self, game: GameInPlay) -> str:
-        table = game.table
-        if not self._lapses():
-            return table.human_action(game.situation)
-        opening = table.human_action(table.start)
-        if self._temperament is Temperament.NOISY or opening not in game.human_actions:
-            return self._draw.choice(game.human_actions)
-        return opening
+        return self._player.move(game)
 
     def answers(self, form: Form) -> dict[str, str]:
         return {question.id: self._answer(form, question) for question in form.questions}
-
-    def _lapses(self) -> bool:
-        chance = {Temperament.NOISY: _SLIP, Temperament.FORGETFUL: _FORGETTING}.get(self._temperament, 0.0)
-        return self._draw.random() < chance
 
     def _answer(self, form: Form, question: Question) -> str:
         if question.correct or question.expect:
             return question.correct or question.expect
         if question.probe and not question.options:
             return " ".join(f"{100 * share:.4g}" for share in self._belief(form, question))
-        if question.probe and not self._lapses():
+        if question.probe and not self._player.lapses():
             belief = self._belief(form, question)
             return question.choices[belief.index(max(belief))]
         if question.scale and form.about:
             return self._rating(form, question)
-        if form.purpose in (Purpose.QUERY, Purpose.TEST) and not self._lapses():
+        if form.purpose in (Purpose.QUERY, Purpose.TEST) and not self._player.lapses():
             return question.choices[0 if self._worried(form, question.id) else -1]
         if question.between:
             return f"{sum(question.between) / 2:g}"
@@ -117,7 +98,7 @@ class _SimulatedParticipant:
         if len(form.about) != 1 or self._plan.briefings:
             return [1 / len(question.choices)] * len(question.choices)
         play, moves = self._participant.latest_game()
-        return self._plan.begin(play).replaying(moves).situation.belief
+        return self._player.belief(self._plan.begin(play).replaying(moves))
 
     def _rating(self, form: Form, question: Question) -> str:
         """Leans toward the second of a pair if it scored more, or toward games that met expectations."""
@@ -125,11 +106,15 @@ class _SimulatedParticipant:
         if len(games) == 2 and form.purpose in (Purpose.PREFERENCE, Purpose.AFTER_PAIR):
             gap = games[1][1] - games[0][1]
         else:
-            gap = sum(reward - self._plan.table(play).verdicts.expected_reward for play, reward in games)
+            gap = sum(reward - self._expected(play) for play, reward in games)
         options = question.options[::-1] if question.reversed else question.options
         last = len(options) - 1
         leaning = (gap > 0) - (gap < 0) + self._draw.gauss(0, _RATING_NOISE)
         return options[min(last, max(0, round(last / 2 + leaning * last / _SCALE_STEPS)))]
+
+    def _expected(self, play: Play) -> float:
+        earned = [done.reward for _, own, done in self._participant.plays() if own.variant == play.variant]
+        return self._player.expects(self._plan.table(play), earned)
 
     def _worried(self, form: Form, key: str) -> bool:
         """A state matters if either policy holds it critical, and a policy is trusted only where it was seen."""

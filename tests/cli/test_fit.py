@@ -1,0 +1,128 @@
+import csv
+import json
+from contextlib import closing
+
+import pytest
+
+from opaque_ros._files import shipped
+from opaque_ros.cli.main import main
+from opaque_ros.people import load_people
+from opaque_ros.study.conduct._players import simulated_people
+from opaque_ros.study.conduct.rehearsal import rehearse
+from opaque_ros.study.design.plan import load_plan
+from opaque_ros.study.storage.store import EventLog
+
+TOWERS = """participant,tower,robot_type,human_blocks,robot_blocks
+a,1,confused,red red red,red red red
+a,2,capable,red yellow yellow,yellow yellow yellow
+b,1,confused,blue red red,red red red
+b,2,capable,yellow yellow blue,yellow yellow yellow
+"""
+OWN_MODEL = """from dataclasses import dataclass
+from opaque_ros.people import Chance, People
+
+@dataclass(frozen=True)
+class Stubborn(People):
+    stays: Chance
+
+    def remember(self, memory, move):
+        return move.human
+
+    def chances(self, memory, choice):
+        other = (1 - self.stays) / (len(choice.actions) - 1)
+        return [self.stays if action == memory else other for action in choice.actions]
+"""
+
+
+@pytest.fixture
+def opaque(tmp_path, monkeypatch, capsys):
+    """Runs a command in an empty folder, and gives its JSON or, if it is refused, its message."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        capsys.readouterr()
+        code = main([*map(str, words), "--json"])
+        printed = capsys.readouterr()
+        assert code in (0, 2)
+        return printed.err if code else json.loads(printed.out)
+
+    return run
+
+
+def losses(found):
+    return {each["model"]: each["held_out_log_loss"] for each in found["models"]}
+
+
+def test_the_published_towers_give_the_known_answers_and_do_not_settle_the_order(opaque, shared, tmp_path):
+    data = shared / "reference" / "in_person_towers.csv"
+    found = opaque("fit", data, "--game", "tower", "--output", "people.yaml", "--report", "fit.html")
+    assert found["best"] == "copier"
+    assert (round(losses(found)["copier"], 3), round(losses(found)["rational"], 2)) == (0.618, 1.04)
+    assert [list(each["not_identified"]) for each in found["models"] if "rate" in each["parameters"]] == [["rate"]] * 2
+    assert [each["robot"] for each in found["unmet"]] == ["green", "blue"]
+    assert "Predicted against observed play" in (tmp_path / "fit.html").read_text()
+
+    lead = opaque("solve", "tower", "--people", "people.yaml")["leads"]["transparent_less_opaque"]
+    assert lead["interval"] == pytest.approx([-0.3, 3.7], abs=0.4)
+    assert lead["settled"] is False
+    longer = opaque("crossover", "tower", "--people", "people.yaml", "--max-steps", 4)
+    assert longer["steps"] == 2
+    assert "more than 3 steps" in longer["warnings"][0]
+
+
+def test_a_store_s_probes_are_fitted(opaque, tmp_path):
+    plan = load_plan("many-types")
+    with closing(EventLog(tmp_path / "pilot.sqlite", durable=False)) as log:
+        rehearse(log, plan, 2, simulated_people("believer", plan)[0], seed=0)
+    game = shipped("config", "protocols", "games", "three-types.yaml")
+    stored = opaque("fit", "pilot.sqlite", "--game", game)
+    assert (stored["moves"], stored["probes"], stored["simulated"]) == (36, 36, True)
+    errors = {each["model"]: each["held_out_probe_error"] for each in stored["models"] if each["held_out_probe_error"]}
+    assert min(errors, key=errors.get) == "likelihood-believer"
+
+
+def test_a_lab_s_own_model_is_fitted_written_and_planned_for(opaque, tmp_path):
+    (tmp_path / "lab.py").write_text(OWN_MODEL)
+    (tmp_path / "fits").mkdir()
+    rows = [(name, f"{own} {own} {own}", "red red red") for name in "abc" for own in ("green", "blue", "yellow")]
+    with (tmp_path / "towers.csv").open("w") as file:
+        csv.writer(file).writerows([("participant", "human_blocks", "robot_blocks"), *rows])
+    found = opaque("fit", "towers.csv", "--game", "tower", "--model", "lab.py:Stubborn", "--output", "fits/people.yaml")
+    assert found["best"] == "Stubborn"
+    assert load_people(tmp_path / "fits" / "people.yaml").people.stays == pytest.approx(0.97, abs=0.02)
+    planned = opaque("solve", "tower", "--people", "fits/people.yaml")
+    assert planned["leads"]["best_less_opaque"]["value"] > 5
+    assert "nobody was observed" in planned["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("blue red red", "pink red red", "line 4: these moves are not the game's: in round 1, unknown move"),
+        ("2,capable,red", "2,confused,red", "a confused robot cannot make the move 'yellow'"),
+        ("blue red red", "blue red", "human_blocks has 2 moves, and robot_blocks 3"),
+        ("b,1,confused,blue red red,red red red\nb,2", "a,3", "only one participant (a)"),
+        ("b,2", "b,1", "b has a game with this number already, on line 4"),
+    ],
+)
+def test_bad_data_are_refused_by_their_cause(opaque, tmp_path, old, new, message):
+    (tmp_path / "towers.csv").write_text(TOWERS.replace(old, new))
+    assert message in opaque("fit", "towers.csv", "--game", "tower", "--output", "people.yaml")
+    assert not (tmp_path / "people.yaml").exists()
+
+
+def test_the_data_are_never_written_over(opaque, tmp_path):
+    (tmp_path / "towers.csv").write_text(TOWERS)
+    assert "write to another" in opaque("fit", "towers.csv", "--game", "tower", "--output", "towers.csv")
+    assert (tmp_path / "towers.csv").read_text() == TOWERS
+
+
+@pytest.mark.parametrize("command", [("solve", "tower"), ("study", "rehearse"), ("study", "power")])
+@pytest.mark.parametrize(
+    ("opening", "after_miss", "message"),
+    [("{red: 1}", 1.2, "after_miss must be"), ("{pink: 1}", 0.8, "moves are not the game's")],
+)
+def test_a_bad_people_file_is_refused_by_every_command(opaque, tmp_path, command, opening, after_miss, message):
+    text = f"version: 1\nmodel: copier\nopening: {opening}\nafter_match: 0.9\nafter_miss: {after_miss}\n"
+    (tmp_path / "people.yaml").write_text(text)
+    assert message in opaque(*command, "--people", "people.yaml")
