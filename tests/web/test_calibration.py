@@ -10,6 +10,7 @@ from opaque_ros.perception.calibration import load_calibration
 from opaque_ros.perception.camera import Preview
 from opaque_ros.web.calibration import CalibrationPage
 from opaque_ros.web.server import Server
+from tests.accessibility import assert_accessible
 from tests.perception.painting import KNOWN, Table, write_video
 
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
@@ -68,6 +69,23 @@ def test_the_command_serves_the_page_and_ends_once_saved(page, picture, tmp_path
     calibration = load_calibration(tmp_path / "rig.yaml")
     assert calibration.names == KNOWN
     assert calibration.person_zone == pytest.approx((430, 20, 630, 440), abs=1)
+
+
+def test_the_keyboard_alone_calibrates(page, visit, picture, tmp_path):
+    visit(picture)
+    page.wait_for_selector("#picture[src]")
+    for words in (", ".join(KNOWN), " ".join(map(str, Table().box(KNOWN)))):
+        page.keyboard.press("Tab")
+        page.keyboard.type(words)
+    page.keyboard.press("Enter")
+    expect(page.locator("#save")).to_be_enabled()
+    assert_accessible(page)
+    page.press("#zone", "Enter")
+    expect(page.locator("#problem")).to_contain_text("four numbers")
+    assert_accessible(page)
+    page.press("#save", "Enter")
+    expect(page.locator("#saved")).to_be_visible()
+    assert load_calibration(tmp_path / "rig.yaml").names == tuple(KNOWN)
 
 
 def test_a_mistake_is_explained_and_names_stay_text(page, visit, picture):

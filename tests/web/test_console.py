@@ -12,6 +12,7 @@ from opaque_ros.study.storage.store import EventLog
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.console import console_routes
 from opaque_ros.web.server import Server
+from tests.accessibility import assert_accessible
 from tests.browsing import keep_picture
 from tests.played_session import built, until
 
@@ -71,6 +72,7 @@ def test_a_correction_keeps_its_round_through_a_refresh_and_is_shown_first(page,
     page.wait_for_selector("#step:has-text('Your guess')")
     page.click("#correct")
     assert page.inner_text("#question") == "Round 3: change the person's block from red to blue?"
+    assert_accessible(page)
     keep_picture(page, "console-correct")
     assert desk.session.trial.state.tower.blocks[::2] == ("red", "red", "red")
     page.click("#yes")
@@ -105,6 +107,7 @@ def test_a_stop_that_fails_stays_on_screen(page, desk):
     page.click("#add-note")
     page.wait_for_selector("#notes li")
     assert page.inner_text("#unstopped") == "Stop failed: no arm"
+    assert_accessible(page)
 
 
 def test_a_double_click_enters_one_block(page, desk):
@@ -154,5 +157,6 @@ def test_a_review_outlasts_enter_shows_its_saved_marks_and_hears_escape(page, de
     page.reload()
     page.click("#policies tr:first-child button")
     page.wait_for_selector("#marks li:has-text('the first round (wrongly critical)')")
+    assert_accessible(page)
     keep_picture(page, "console-review")
     assert (page.input_value("#verdict-note"), desk.stops) == ("too eager", 1)

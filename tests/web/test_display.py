@@ -12,6 +12,7 @@ from opaque_ros.trial.score import Round
 from opaque_ros.web.display import Display
 from opaque_ros.web.screen import Screen
 from opaque_ros.web.server import LOOPBACK
+from tests.accessibility import assert_accessible
 from tests.played_trial import PlayedTrial
 
 
@@ -37,6 +38,7 @@ def test_the_score_the_turn_and_the_tower_are_shown_in_words_and_survive_a_reloa
     trial.show(view=View.DARK, reason="The picture is too dark.")
     display.screen = Screen(public_state(trial.state), gains=(5, -4))
     page.wait_for_selector("#detail:text('The picture is too dark.')")
+    assert_accessible(page)
 
 
 def test_a_blocks_name_stays_text(page, display, tables):

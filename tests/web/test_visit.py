@@ -13,6 +13,7 @@ from opaque_ros.web._visit import Stage
 from opaque_ros.web.display import Display
 from opaque_ros.web.screen import Controls, Wish
 from opaque_ros.web.server import LOOPBACK
+from tests.accessibility import assert_accessible
 from tests.browsing import keep_picture
 from tests.visited import both_tables, playing, screens
 
@@ -83,6 +84,7 @@ def test_the_opening_teaches_the_tables_own_game_in_its_colours_and_stays_within
     assert page.is_hidden("#opening")
     page.click("text=Rules")
     assert page.is_visible("#opening")
+    assert_accessible(page)
     assert page.is_enabled("#choices .block >> nth=0")
 
 
@@ -94,6 +96,7 @@ def test_six_rounds_fit_a_monitor_and_a_phone_where_only_the_ending_scrolls(show
             page.evaluate("dispatchEvent(new Event('resize'))")
             keep_picture(page, f"visit-{name}-{width}")
             assert page.evaluate(CUT_OFF, "#ending" if width < 1000 else "none") == [], (name, width)
+        assert_accessible(page)
 
 
 def test_a_double_tap_is_one_action_though_the_next_screen_has_come(shown, page, pair):
@@ -134,6 +137,7 @@ def test_a_pause_says_what_to_do_and_has_a_button_only_where_that_is_safe(shown,
     assert not page.locator("text=Resume >> visible=true").and_(page.locator("button")).count()
     shown.show(paused(pair[0], Cause.NODE, Setting.TABLETOP, Controls.TAP), "#remedy:text('press Resume')")
     assert not page.locator("#choices button:enabled").count()
+    assert_accessible(page)
     page.click("button:text('Resume')")
     assert shown.pressed() == (Wish.RESUME, "node")
 
