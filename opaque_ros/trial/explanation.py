@@ -47,7 +47,7 @@ def _clues(tower: Tower) -> Iterator[str]:
             others = listed(list(dict.fromkeys(choices[name] for name in unwilling)), "or")
             yield f"A hint: {_robots(unwilling)} would have stacked {others}."
         elif len(possible) == 1:
-            yield "Nothing new after that."
+            yield "You could already tell."
         elif len(set(choices.values())) > 1:
             yield "The same hint again."
         else:

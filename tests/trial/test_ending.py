@@ -26,7 +26,7 @@ def pair():
     ("transparent", "robot_type", "clues"),
     [
         (False, "capable", ["No clue: both robots would stack red."] * 3),
-        (True, "capable", ["A giveaway: the confused robot cannot lift yellow.", *["Nothing new after that."] * 2]),
+        (True, "capable", ["A giveaway: the confused robot cannot lift yellow.", *["You could already tell."] * 2]),
         (True, "confused", ["A hint: the capable robot would have stacked yellow.", *["The same hint again."] * 2]),
     ],
 )

@@ -91,6 +91,7 @@ def test_the_opening_teaches_the_tables_own_game_in_its_colours_and_stays_within
 def test_six_rounds_fit_a_monitor_and_a_phone_where_only_the_ending_scrolls(shown, page):
     for name, screen in screens(both_tables(steps=6), Controls.PICK).items():
         shown.show(screen, HEADLINES[name])
+        assert_accessible(page)
         for width, height in ((1920, 1080), (390, 750), (360, 640), (844, 390)):
             page.set_viewport_size({"width": width, "height": height})
             page.evaluate("dispatchEvent(new Event('resize'))")

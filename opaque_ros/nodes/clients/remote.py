@@ -83,7 +83,8 @@ class Remote:
             OpaqueError: when it is not carried out in time.
         """
         request = kind(uuid.uuid4().hex, *fields)
-        send = self._to_trial if isinstance(request, messages.TrialRequest) else self._to_simulator
+        for_trial = isinstance(request, messages.TrialRequest)
+        role, send = ("trial", self._to_trial) if for_trial else ("simulator", self._to_simulator)
         deadline, self._replies = time.monotonic() + seconds, {request.id: None}
 
         def settled() -> bool:
@@ -95,7 +96,7 @@ class Remote:
             self.within(_RESEND, settled)
         reply = self._replies[request.id]
         if reply is None or reply.retry:
-            raise OpaqueError(reply.error if reply else f"no answer to {kind.__name__} in {seconds:g} s")
+            raise OpaqueError(reply.error if reply else f"The {role} node has not answered in {seconds:g} s.")
         if reply.error:
             raise InputError(reply.error)
 

@@ -59,7 +59,8 @@ function asides(screen, tower, rules) {
     undo.disabled = !(tower.placed || tower.rounds.length) || Boolean(visit.pause);
     if (controls === "tap") buttons.push(undo);
     const toggle = wired(element("button", "", rules.shown ? "Hide rules" : "Rules"), "rules", rules.toggle);
-    const again = plain(screen, "Start over", "again");
+    const needsFreshTable = controls === "pick" && visit.tower && visit.pause && !visit.remedy.resumable;
+    const again = plain(screen, "Start over", "again", needsFreshTable ? "primary" : "");
     again.disabled = !visit.tower || MOVING.includes(tower.phase);
     buttons.push(toggle, again);
     if (controls === "pick") buttons.push(plain(screen, "Stop", "stop", "urgent"));

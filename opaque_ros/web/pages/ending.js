@@ -18,12 +18,12 @@ function tower({ played, answer }, title) {
   return panel("told", title, who(played), heads, element("ol", "", ...rounds), sum);
 }
 
-function others({ others: imagined }, tower) {
+function others({ others: imagined }, moves) {
   const rows = imagined.map((played) => {
     const blocks = element("div", "stacked", ...played.rounds.map(({ robot }) => block(robot)));
     return element("li", "", who(played), blocks, score(played.gains));
   });
-  const words = element("p", "quiet", `What each would have stacked against your blocks of ${tower}, and your score.`);
+  const words = element("p", "quiet", `What each would have stacked against ${moves}, and the score.`);
   return panel("others", "With another robot", words, element("ol", "", ...rows));
 }
 
@@ -39,7 +39,7 @@ export function drawEnding({ endings, tally: counts }) {
   const last = endings.at(-1);
   const titles = endings.length > 1 ? ["Your first tower", "Your second tower"] : ["Your tower"];
   const towers = endings.map((ending, index) => tower(ending, titles[index]));
-  const imagined = last.others.length ? [others(last, endings.length > 1 ? "the second tower" : "this tower")] : [];
+  const imagined = last.others.length ? [others(last, endings.length > 1 ? "your moves in the second tower" : "the same moves")] : [];
   const moral = panel("moral", "Why would a robot hide what it can do?", element("p", "", last.moral));
   byId("ending").dataset.towers = endings.length;
   byId("ending").replaceChildren(element("div", "compared", ...towers, ...imagined), element("div", "lessons", moral, tally(counts)));

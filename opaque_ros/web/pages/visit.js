@@ -10,6 +10,7 @@ import { showViews } from "./views.js";
 
 const STAY_MS = 3000;
 const SCALES = [1, 0.94, 0.88, 0.82, 0.76, 0.7, 0.64, 0.58];
+const WELCOME = ["", "Build a tower with a robot", "It may be hiding what it can do. Can you tell?"];
 const HOW = { pick: "Pick a block below.", tap: "Stack a block, and tap it below.", guess: "Stack one block." };
 
 let screen = null;
@@ -48,10 +49,13 @@ function announce(shown, tower) {
   const { pause, stage } = visit;
   if (stage === "closed") return ["", "Thanks for playing", "The demo has ended."];
   if (fault && stage !== "ending") return ["paused", "Paused", fault, "Wait a few seconds while it starts again."];
-  if (pause && !visit.tower && pause.cause === "node") return ["", "Getting ready…", pause.detail, visit.remedy.words];
+  if (pause && !visit.tower && pause.cause === "node") {
+    // The rules can be read while the nodes start.
+    return stage === "opening" ? WELCOME : ["", "Getting ready…", pause.detail, visit.remedy.words];
+  }
   if (pause) return ["paused", pause.cause === "stopped" ? "Stopped" : "Paused", pause.detail, visit.remedy.words];
   if (visit.leaving) return ["paused", "Still there?", "Touch the screen, or this goes back to the start."];
-  if (stage === "opening") return ["", "Build a tower with a robot", "It may be hiding what it can do. Can you tell?"];
+  if (stage === "opening") return WELCOME;
   if (stage === "playing") return turnOf(shown, tower);
   const { robot_type: type, guess, summary } = visit.endings.at(-1).answer;
   return ["", `${guess === type ? "Yes" : "No"}, it was the ${type} robot`, summary];
