@@ -64,7 +64,7 @@ words:
   large: large
   tower: Tower
   grid: "The grid. You are at {place}."
-  grid_key: The dot is your team. A number is what arriving there earns, and one with ★ is for ending there.
+  grid_key: The ring is your team. A number is what arriving there earns, and one with ★ is for ending there.
   road: The {scene} scene. Your car is at {place}.
   road_speed: speed {speed}
   road_turn: full turn {gain}

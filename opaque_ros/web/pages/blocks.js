@@ -1,6 +1,7 @@
 // Draws blocks. Every name is set as text, and a colour is always named in words too.
 
 import { element } from "./dom.js";
+import { named } from "./words.js";
 
 const PAINTS = new Map([["red", "#d9362f"], ["green", "#1c8543"], ["blue", "#2f66e0"], ["yellow", "#f5c926"]]);
 const UNKNOWN = "#59657a";
@@ -32,7 +33,7 @@ function luminance(paint) {
 }
 
 export function block(name, tag = "span") {
-  const made = element(tag, "block", name);
+  const made = element(tag, "block", named(name));
   const paint = paintOf(name);
   made.style.background = paint;
   made.style.color = luminance(paint) > MID_LUMINANCE ? "#000" : "#fff";

@@ -4,53 +4,59 @@ import { ask, byId, number, showCamera, signed } from "./dom.js";
 import { drawForm } from "./forms.js";
 import { drawBanner, drawScoreboard, follow, total } from "./scoreboard.js";
 import "./taps.js";
+import { named, say, wear } from "./words.js";
 
-const WAIT = "Please keep your hands clear, and wait for the operator.";
+const told = (mood, key, fills) => [mood, say(`bench_${key}`, fills), say(`bench_${key}_detail`, fills)];
+const paused = (key, reason) => ["paused", say(key), say("bench_paused_detail", { reason })];
 
 // The banner's mood, headline and detail.
 function announce({ trial, fault, gains, page }) {
-  if (fault) return ["paused", "Paused", `${fault} ${WAIT}`];
-  if (page && !page.playing && trial?.pause?.cause !== "store") return ["", page.title, ""];
-  if (page && ["idle", "finished"].includes(trial?.phase) && !trial.pause) return ["", page.title, "It will start shortly."];
-  if (!trial || (trial.phase === "idle" && !trial.pause)) return ["", "Get ready", "The next tower will start shortly."];
-  if (trial.pause) return ["paused", trial.pause.cause === "stopped" ? "Stopped" : "Paused", `${trial.pause.detail} ${WAIT}`];
-  if (trial.asked) return ["robot", `The robot picks ${trial.asked}`, `Put its ${trial.asked} block on the tower.`];
+  if (fault) return paused("bench_paused", fault);
+  if (page?.probing && !trial?.pause) return ["person", page.title, say("bench_probe")];
+  if (page && !page.playing && !page.probing && trial?.pause?.cause !== "store") return ["", page.title, ""];
+  if (page && ["idle", "finished"].includes(trial?.phase) && !trial.pause) return ["", page.title, say("bench_shortly")];
+  if (!trial || (trial.phase === "idle" && !trial.pause)) return ["", say("bench_ready"), say("bench_next")];
+  if (trial.pause) return paused(trial.pause.cause === "stopped" ? "bench_stopped" : "bench_paused", trial.pause.detail);
+  if (trial.asked) return told("robot", "picks", { block: named(trial.asked) });
   switch (trial.phase) {
-    case "clearing": return ["", "Clear the table", "The tower starts when its place is empty."];
-    case "person": return ["person", "Your turn", "Stack one block. The robot has already chosen."];
-    case "choosing": return ["robot", "The robot is choosing", "Please wait before you stack."];
+    case "clearing": return told("", "clear");
+    case "person": return told("person", "person");
+    case "asking":
+    case "choosing": return told("robot", "choosing");
     case "guessing":
-    case "finished": return ["", "Tower complete", `Together you scored ${number(total(gains))}.`];
-    default: return ["robot", "Robot’s turn", "Please keep your hands clear."];
+    case "finished": return told("", "complete", { points: number(total(gains)) });
+    default: return told("robot", "robot");
   }
 }
 
 function rulesOf({ match, mismatch, large }) {
-  return `Same ${signed(match)} · different ${signed(mismatch)} · each large block ${signed(large)}`;
+  return say("bench_rules", { match: signed(match), mismatch: signed(mismatch), large: signed(large) });
 }
 
 // A form is drawn once for each ticket, so that a pause does not wipe what was typed.
 let formShown = "";
 function drawPage(page) {
   const form = page && !page.playing;
-  byId("bench").hidden = Boolean(form);
+  byId("bench").hidden = Boolean(form) && !page.probing;
+  document.body.classList.toggle("probing", Boolean(page?.probing));
   byId("sheet").hidden = !form;
   if (!form || formShown === JSON.stringify(page)) return;
   formShown = JSON.stringify(page);
-  const send = (answers) => ask("/sheet", { method: "POST", body: JSON.stringify({ ticket: page.ticket, answers }) });
+  const send = (reply) => ask("/sheet", { method: "POST", body: JSON.stringify({ ticket: page.ticket, ...reply }) });
   byId("sheet").replaceChildren(drawForm(page, send));
 }
 
 function draw(screen) {
   const { trial } = screen;
+  wear(screen.page?.dress);
   drawBanner(announce(screen));
   drawPage(screen.page);
   if (!trial) return;
   const round = trial.rounds.length + 1;
-  byId("progress").textContent = round <= trial.steps && !byId("bench").hidden ? `Round ${round} of ${trial.steps}` : "";
+  byId("progress").textContent = round <= trial.steps && byId("sheet").hidden ? say("bench_round", { number: round, count: trial.steps }) : "";
   byId("rules").textContent = trial.rewards ? rulesOf(trial.rewards) : "";
-  drawScoreboard(trial, screen.gains);
+  drawScoreboard(trial, screen.gains, { you: say("you"), robot: say("robot") });
 }
 
-follow(draw, () => drawBanner(["paused", "Not connected", "The display has lost its server. It will reconnect by itself."]));
+follow(draw, () => drawBanner(told("paused", "lost")));
 showCamera(byId("camera"), () => fetch("/camera.jpg"));

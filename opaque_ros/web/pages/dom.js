@@ -1,7 +1,9 @@
 // Small things that every page does. Text is only ever set as text.
 
+import { say } from "./words.js";
+
 export const byId = (id) => document.getElementById(id);
-export const number = (value) => String(Number(value.toFixed(2))).replace("-", "−");
+export const number = (value) => String(Number(value.toFixed(2))).replace("-", "−").replace(".", say("decimal_mark"));
 export const signed = (value) => (value > 0 ? "+" : "") + number(value);
 
 export function element(tag, className, ...children) {
@@ -11,8 +13,17 @@ export function element(tag, className, ...children) {
   return made;
 }
 
+export function shape(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
 export const row = (...cells) => element("tr", "", ...cells.map((cell) => element("td", "", cell)));
 
+// Of two readings of `performance.now`.
+export const secondsBetween = (first, second) => Math.max(0, second - first) / 1000;
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 // Resolves to the response, or rejects with a sentence for the screen, at the latest after `patience` milliseconds.
@@ -21,13 +32,13 @@ export async function ask(address, options, patience) {
   const waiting = new AbortController();
   if (patience) setTimeout(() => waiting.abort(), patience);
   const response = await fetch(address, { ...options, signal: waiting.signal }).catch(() => {
-    throw new Error("The server cannot be reached.");
+    throw new Error(say("unreachable"));
   });
   if (response.ok) return response;
   // A proxy words its errors as a page of markup.
   const { status, headers } = response;
   const explained = headers.get("Content-Type")?.startsWith("text/plain") && (status < 500 || status === 503);
-  const sentence = explained ? await response.text() : `The server did not answer properly (error ${status}).`;
+  const sentence = explained ? await response.text() : say("bad_answer", { status });
   throw Object.assign(new Error(sentence), { explained, final: status < 500 && ![408, 429].includes(status) });
 }
 

@@ -1,29 +1,11 @@
 // Draws a study's page of text, pictures and questions, for the in-person and the online studies alike.
 
-import { element } from "./dom.js";
+import { element, secondsBetween } from "./dom.js";
+import { image, prose } from "./markup.js";
+import { drawQuestion } from "./questions.js";
+import { say } from "./words.js";
 
 const FILM_MS = 1500;
-
-const paragraphs = (text) => text.split(/\n\s*\n/).filter((part) => part.trim()).map((part) => element("p", "", part));
-const image = (src, alt) => Object.assign(element("img", ""), { src, alt });
-
-function drawQuestion({ id, text, choices, scale, between, optional, picture, caption }) {
-  const input = (tag, properties) => Object.assign(element(tag, ""), { name: id, required: !optional }, properties);
-  const option = (value) => element("label", "option", input("input", { type: "radio", value }), element("span", "", value));
-  const set = element("fieldset", picture ? "pictured" : "", element("legend", "", text + (optional ? " (optional)" : "")));
-  if (picture) set.append(image(picture, caption));
-  if (scale) {
-    const ends = scale.map((end, at) => element("span", "", `${at ? 7 : 1}: ${end}`));
-    set.append(element("div", "options scale", ...[..."1234567"].map(option)), element("div", "ends quiet", ...ends));
-  } else if (choices.length) {
-    set.append(element("div", "options", ...choices.map(option)));
-  } else if (between) {
-    set.append(input("input", { type: "number", min: between[0], max: between[1], step: "any", ariaLabel: text }));
-  } else {
-    set.append(input("textarea", { maxLength: 2000, rows: 3, ariaLabel: text }));
-  }
-  return set;
-}
 
 // A film holds back the button until it has played through once, and `wait` says so.
 function drawPictures({ pictures, film }, button, wait) {
@@ -35,7 +17,7 @@ function drawPictures({ pictures, film }, button, wait) {
     const seconds = Math.ceil(((figures.length - frame) * FILM_MS) / 1000);
     if (seconds >= 0) {
       button.disabled = seconds > 0;
-      wait.textContent = seconds ? `Please watch the whole drive. You can continue in ${seconds} seconds.` : "";
+      wait.textContent = seconds ? say("watch", { seconds }) : "";
     }
     setTimeout(() => gallery.isConnected && play(frame + 1), FILM_MS);
   };
@@ -44,26 +26,45 @@ function drawPictures({ pictures, film }, button, wait) {
 }
 
 function drawCompletion({ code, url }) {
-  const parts = code ? [element("p", "", "Your completion code: ", element("strong", "code", code))] : [];
-  if (url) parts.push(Object.assign(element("a", "return", "Return to the recruiting site"), { href: url }));
+  const parts = code ? [element("p", "", `${say("completion_code")} `, element("strong", "code", code))] : [];
+  if (url) parts.push(Object.assign(element("a", "return", say("return_link")), { href: url }));
   return parts;
 }
 
-// `send` takes the answers and resolves once they are sent, or rejects with the reason.
+// `send` takes the answers with their response times, and resolves once they are sent or rejects with the reason.
 export function drawForm(page, send) {
-  const button = element("button", "primary", "Continue");
+  const shown = performance.now();
+  const button = element("button", "primary", say("continue"));
   const problem = Object.assign(element("p", "problem"), { role: "alert" });
-  const notice = Object.assign(element("p", "notice", page.notice), { role: "alert" });
+  const notice = Object.assign(element("div", "notice", ...(page.notice ? [prose(page.notice)] : [])), { role: "alert" });
   const wait = element("p", "wait quiet");
-  const form = element("form", "sheet", notice, ...paragraphs(page.text), drawPictures(page, button, wait));
-  form.append(element("div", "questions", ...page.questions.map(drawQuestion)), ...drawCompletion(page.completion));
+  const questions = page.questions.map(drawQuestion);
+  const heading = page.heading ? [element("h2", "", page.heading)] : [];
+  const form = element("form", "sheet", ...heading, notice, prose(page.text), drawPictures(page, button, wait));
+  form.append(element("div", "questions", ...questions.map(({ set }) => set)), ...drawCompletion(page.completion));
   if (!page.ended) form.append(problem, wait, button);
+
+  function pointOut({ set, fault }) {
+    set.append(problem);
+    problem.textContent = fault();
+    set.querySelector(":invalid").focus();
+    set.scrollIntoView({ block: "nearest" });
+  }
+
+  form.noValidate = true;
+  form.oninput = () => (problem.textContent = "");
   form.onsubmit = async (event) => {
     event.preventDefault();
+    const faulty = questions.find(({ fault }) => fault());
+    if (faulty) return pointOut(faulty);
+    const sent = performance.now();
+    const answers = Object.fromEntries(page.questions.map(({ id }, at) => [id, questions[at].answer()]));
+    const seconds = [sent, ...questions.map(({ changed }) => changed ?? sent)].map((then) => secondsBetween(shown, then));
     button.disabled = true;
     problem.textContent = "";
-    wait.textContent = "Saving your answers. The study goes on as soon as that is done.";
-    await send(Object.fromEntries(new FormData(form))).catch((error) => (problem.textContent = error.message));
+    wait.before(problem);
+    wait.textContent = say("saving");
+    await send({ answers, seconds }).catch((error) => (problem.textContent = error.message));
     button.disabled = false;
     wait.textContent = "";
   };

@@ -1,17 +1,21 @@
 // The online participant's page. The server decides everything; this only draws the page that it is sent.
 
-import { drawHistory, drawState } from "./board.js";
+import dress from "../dress.js";
+import { drawBoard, drawChoice, drawHistory } from "./board.js";
 import { exchange, isReconnecting } from "./connection.js";
-import { byId, element, number, pause, signed } from "./dom.js";
+import { byId, element, number, pause, secondsBetween, signed } from "./dom.js";
 import { drawForm } from "./forms.js";
+import { prose } from "./markup.js";
 import { drawScene } from "./road.js";
+import { named, say, sayWith, wear } from "./words.js";
 
 const ANIMATION_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 750;
 const REDIRECT_MS = 15000;
 const KEYS = new Map([["left", ["ArrowLeft", "←"]], ["forward", ["ArrowUp", "↑"]], ["right", ["ArrowRight", "→"]]]);
 let shown = null;
+let shownAt = 0;
 let scene = null;
-// The moves chosen and not yet drawn. The first is on its way to the server.
+// The moves chosen and not yet drawn, each with when that was. The first is on its way to the server.
 const chosen = [];
 
 function complain(text) {
@@ -23,52 +27,60 @@ const gameOf = (page) => page?.drive ?? page?.board;
 const noun = () => (shown.board ? "game" : "drive");
 const send = async (reply) => draw(await exchange("sheet", { ticket: shown.ticket, ...reply }));
 
+const listed = (moves) => ({ moves: moves.map(({ action }) => named(action)).join(", ") });
+const tooLate = (moves) => complain(say(shown.probing ? "question_first" : `${noun()}_over`, listed(moves)));
+
 function drawChosen() {
-  byId("queued").textContent = chosen.length > 1 ? `Next: ${chosen.slice(1).join(", ")}` : "";
+  byId("queued").textContent = chosen.length > 1 ? say("queued", listed(chosen.slice(1))) : "";
 }
 
 async function playChosen() {
   const { title } = shown;
   while (chosen.length) {
-    await send({ move: chosen[0] }).catch((error) => {
+    await send({ move: chosen[0].action, seconds: [secondsBetween(shownAt, chosen[0].at)] }).catch((error) => {
       complain(error.message);
       chosen.length = 0;
     });
     chosen.shift();
-    if (chosen.length && !(shown.playing && shown.title === title)) {
-      complain(`The ${noun()} was over, so this was not counted: ${chosen.splice(0).join(", ")}.`);
-    }
+    if (chosen.length && !(shown.playing && shown.title === title)) tooLate(chosen.splice(0));
     drawChosen();
   }
 }
 
 function move(action) {
-  if (isReconnecting()) return complain(`Please wait for the connection. This was not counted: ${action}.`);
-  if (!shown.playing) return complain(`The ${noun()} was over, so this was not counted: ${action}.`);
+  const made = { action, at: performance.now() };
+  if (isReconnecting()) return complain(say("not_connected", listed([made])));
+  if (!shown.playing) return tooLate([made]);
   complain("");
-  chosen.push(action);
+  chosen.push(made);
   drawChosen();
   if (chosen.length === 1) playChosen();
 }
 
-function drawDashboard({ drive, board, playing }) {
-  const { moves, steps, actions } = drive ?? board;
+function standing({ board, playing, probing }, { moves, steps }) {
+  if (probing) return say("moves_made", { number: moves.length });
+  if (!playing) return say(`${noun()}_complete`);
+  return say(board?.may_end_early ? "move_of_at_most" : "move_of", { number: moves.length + 1, count: steps });
+}
+
+function drawDashboard(page) {
+  const { drive, board, playing } = page;
+  const { moves, actions } = gameOf(page);
   const last = moves.at(-1);
-  const [partner, ending] = drive ? ["automated driver", "Drive complete"] : ["robot", "Game complete"];
-  byId("move").textContent = playing ? `Move ${moves.length + 1} of ${drive ? "" : "at most "}${steps}` : ending;
+  byId("move").textContent = standing(page, gameOf(page));
   byId("points").textContent = number(moves.reduce((sum, { gain }) => sum + gain, 0));
   byId("last").textContent = last
-    ? `You chose ${last.human}, and the ${partner} chose ${last.robot}: ${signed(last.gain)}.`
-    : "Choose your move.";
+    ? say(`last_${noun()}`, { human: named(last.human), robot: named(last.robot), gain: signed(last.gain) })
+    : say("choose");
   byId("moves").hidden = !playing;
-  const offered = JSON.stringify([partner, actions]);
+  const offered = JSON.stringify([noun(), actions, board?.blocks]);
   if (byId("moves").dataset.actions === offered) return;
   byId("moves").dataset.actions = offered;
   const keys = drive ? KEYS : new Map();
   const place = (action) => [...keys.keys()].indexOf(action);
   const buttons = [...actions].sort((one, other) => place(one) - place(other)).map((action) => {
-    const button = element("button", "", element("b", "", keys.get(action)?.[1] ?? ""), action);
-    const onclick = ({ detail }) => (detail < 2 ? move(action) : complain("A double click counts as one move."));
+    const button = drive ? element("button", "", element("b", "", keys.get(action)?.[1] ?? ""), named(action)) : drawChoice(board, action);
+    const onclick = ({ detail }) => (detail < 2 ? move(action) : complain(say("double_click")));
     return Object.assign(button, { value: action, onclick });
   });
   const hadFocus = byId("moves").contains(document.activeElement);
@@ -79,16 +91,18 @@ function drawDashboard({ drive, board, playing }) {
 function drawFooter({ resume_code: code, resumable, shared, ended }) {
   // Beside a completion code it could be taken for one. Only a shared browser forgets an ending, and needs it there.
   byId("own-code").hidden = !code || (ended && !shared);
-  byId("resume-code").textContent = code;
+  byId("own-code").replaceChildren(...sayWith("own_code", { code: Object.assign(element("strong", "", code), { id: "resume-code" }) }));
   byId("resuming").hidden = !resumable;
   byId("resuming").open = resumable && ended;
   byId("leave").hidden = !shared;
-  byId("leave").textContent = ended ? "Hand over to the next person" : "Not you? Start afresh";
+  byId("leave").textContent = say(ended ? "hand_over" : "start_afresh");
 }
 
 async function draw(page) {
   const continues = gameOf(page) && gameOf(shown) && shown.title === page.title;
-  shown = page;
+  const turns = continues && shown.playing !== page.playing;
+  [shown, shownAt] = [page, performance.now()];
+  wear(page.dress);
   byId("progress").value = page.progress;
   document.title = byId("title").textContent = page.title;
   byId("drive").hidden = byId("dashboard").hidden = !gameOf(page);
@@ -100,20 +114,22 @@ async function draw(page) {
     scrollTo(0, 0);
     byId("title").focus();
   }
+  if (gameOf(page)) byId("goal").replaceChildren(prose(gameOf(page).text));
   if (page.drive) {
     if (!continues) byId("scene").replaceChildren((scene = drawScene(page.drive)).picture);
-    byId("goal").textContent = page.drive.text;
     scene.follow(page.drive.trail);
     drawDashboard(page);
     if (continues) await pause(ANIMATION_MS);
   } else if (page.board) {
-    byId("goal").textContent = page.board.text;
-    byId("scene").replaceChildren(drawState(page.board));
+    byId("scene").replaceChildren(...drawBoard(page.board));
     drawDashboard(page);
   }
-  if (!page.playing) byId("form").replaceChildren(drawForm(page, (answers) => send({ answers })));
-  // A shared browser stays, so that it can be handed over.
-  if (page.completion.url && !page.shared) setTimeout(() => location.assign(page.completion.url), REDIRECT_MS);
+  if (!page.playing) byId("form").replaceChildren(drawForm(page, send));
+  // The control that had the focus has gone, between a game's moves and its questions.
+  if (turns) byId("side").focus({ preventScroll: !page.heading });
+  if (turns && page.playing) complain("");
+  // A shared browser stays, so that it can be handed over, and so does a preview in its frame.
+  if (page.completion.url && !page.shared && top === self) setTimeout(() => location.assign(page.completion.url), REDIRECT_MS);
   document.body.dataset.ticket = page.ticket;
 }
 
@@ -123,7 +139,7 @@ async function refresh() {
     const page = await exchange("page");
     if (shown === before && page.ticket !== shown?.ticket) await draw(page);
   } catch (error) {
-    if (!shown) byId("title").textContent = "The study cannot be opened";
+    if (!shown) byId("title").textContent = say("cannot_open");
     complain(error.message);
   }
 }
@@ -146,4 +162,6 @@ addEventListener("keydown", (event) => {
 });
 addEventListener("pageshow", ({ persisted }) => persisted && refreshIfIdle());
 document.addEventListener("visibilitychange", refreshIfIdle);
+wear(dress);
+document.title = byId("title").textContent = say("loading");
 refresh();

@@ -1,16 +1,10 @@
 // Top-down scenes, drawn from a game's axes and reward rules. Forward is up, and the game's second axis runs left.
 
-import { signed } from "./dom.js";
+import { number, shape, signed } from "./dom.js";
+import { named, say } from "./words.js";
 
 const [WIDTH, HEIGHT] = [440, 520];
 const [GRASS, ASPHALT, PAINT, GOOD, BAD] = ["#3e6b48", "#3b414c", "#e8ebef", "#58d68d", "#ff6b5e"];
-
-function shape(tag, attributes, ...children) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.append(...children);
-  return made;
-}
 
 const box = ([x0, y0], [x1, y1], attributes) =>
   shape("rect", { x: Math.min(x0, x1), y: Math.min(y0, y1), width: Math.abs(x1 - x0), height: Math.abs(y1 - y0), ...attributes });
@@ -85,11 +79,11 @@ function turning({ axes, rewards }) {
   for (const value of steps(speed[1].min, speed[1].max).filter((each) => each && each % 2 === 0)) {
     const r = radius(value);
     parts.push(shape("path", { d: `M${cx - r} ${cy}a${r} ${r} 0 0 1 ${2 * r} 0`, fill: "none", stroke: PAINT, opacity: 0.35, "stroke-dasharray": "4 6" }));
-    parts.push(label(at(angle[1].min / 2, r), `speed ${value}`));
+    parts.push(label(at(angle[1].min / 2, r), say("road_speed", { speed: value })));
   }
   for (const rule of rewards.filter(({ value }) => value)) {
     const side = Math.sign(span(rule, angle, 0.5)[0]) || 1;
-    parts.push(zone([cx - side * 12, cy - 15], [cx - side * 216, cy + 44], GOOD), label([cx - side * 120, cy + 30], `full turn ${signed(rule.value)}`));
+    parts.push(zone([cx - side * 12, cy - 15], [cx - side * 216, cy + 44], GOOD), label([cx - side * 120, cy + 30], say("road_turn", { gain: signed(rule.value) })));
   }
   return { parts, pose: ([turned, pace]) => [...at(turned, radius(pace)), degrees(turned)] };
 }
@@ -106,7 +100,7 @@ function parking({ axes, rewards }) {
       const [[left, y], [right]] = [at(x, y1), at(x, y0)];
       const corners = [[left - 20, y - length / 2 + 3], [right + 20, y + length / 2 - 3]];
       parts.push(box(...corners, { fill: ASPHALT }), zone(...corners, rule.value < 0 ? BAD : GOOD));
-      parts.push(label([(left + right) / 2, y - 10], "P"), label([(left + right) / 2, y + 10], signed(rule.value)));
+      parts.push(label([(left + right) / 2, y - 10], say("road_parking")), label([(left + right) / 2, y + 10], signed(rule.value)));
     }
   }
   for (const x of steps(along[1].min, along[1].max - 1)) {
@@ -128,8 +122,8 @@ export function drawScene(drive) {
     const [x, y, turn] = pose(trail.at(-1));
     ours.style.transform = `translate(${x}px, ${y}px) rotate(${turn}deg)`;
     track.setAttribute("points", trail.map((state) => pose(state).slice(0, 2)).join(" "));
-    const where = Object.keys(drive.axes).map((name, index) => `${name} ${trail.at(-1)[index]}`);
-    picture.ariaLabel = `The ${drive.scene} scene. Your car is at ${where.join(", ")}.`;
+    const where = Object.keys(drive.axes).map((name, index) => `${named(name)} ${number(trail.at(-1)[index])}`);
+    picture.ariaLabel = say("road", { scene: named(drive.scene), place: where.join(", ") });
   }
   follow(drive.trail);
   return { picture, follow };

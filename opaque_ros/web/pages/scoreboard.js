@@ -2,6 +2,7 @@
 
 import { block, useColours } from "./blocks.js";
 import { byId, element, number, signed } from "./dom.js";
+import { say } from "./words.js";
 
 const SILENCE_MS = 4000;
 const HEIGHTS = { small: 2, large: 3 };
@@ -67,7 +68,7 @@ export function follow(draw, lost) {
     clearTimeout(silence);
     silence = setTimeout(lose, SILENCE_MS);
     const screen = JSON.parse(data);
-    setText("camera-note", screen.camera_note);
+    setText("camera-note", screen.camera_note && say("bench_camera_note", { reason: screen.camera_note }));
     const substance = JSON.stringify({ ...screen, camera_note: "" });
     if (substance === drawn) return;
     drawn = substance;
