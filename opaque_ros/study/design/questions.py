@@ -87,6 +87,8 @@ class Question:
             raise InputError(words.say("too_long", limit=MAX_ANSWER, question=self.text))
         if not answer or (self.probe and not self.options and not self._percentages(answer)):
             raise InputError(words.say("unanswered", question=self.text))
+        if self.scale and f"{_number(answer):g}" in self.options:
+            return f"{_number(answer):g}"
         if self.options:
             return choose(answer, self.options, "answer")
         if self.between and not self.between[0] <= _number(answer) <= self.between[1]:
