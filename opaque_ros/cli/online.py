@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
 from opaque_ros.study.conduct.online import OnlineStudy
 from opaque_ros.study.design.plan import load_plan
@@ -19,8 +20,14 @@ _GC_THRESHOLDS = (10_000, 50, 100)
 _SIMULATED = "-simulated"
 
 
+def _shipped_protocols() -> str:
+    """Their names, for a command's help."""
+    return ", ".join(sorted(path.stem for path in shipped("config", "protocols").glob("*.yaml")))
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("protocol", nargs="?", default="driving", help="driving (default), horizons, trust or a file")
+    choices = f"{_shipped_protocols()} or a file (default: %(default)s)"
+    parser.add_argument("protocol", nargs="?", default="driving", help=choices)
     parser.add_argument(
         "--store",
         type=Path,

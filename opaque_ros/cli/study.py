@@ -7,18 +7,16 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from opaque_ros._files import locate, read_text, write_text
-from opaque_ros.cli import _bench_study, _power
-from opaque_ros.cli._reports import announce, as_columns
+from opaque_ros.cli import _bench_study, _designing, _power
+from opaque_ros.cli._reports import as_columns
 from opaque_ros.cli.analyze import analyse_file
+from opaque_ros.cli.online import _shipped_protocols
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.games import running_code_of
 from opaque_ros.study.analysis.export import export
 from opaque_ros.study.conduct._players import Temperament, simulated_people
 from opaque_ros.study.conduct.rehearsal import rehearse
-from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.plan import load_plan
-from opaque_ros.study.design.steps import Form, Play, Purpose
 from opaque_ros.study.storage._withdrawal import withdraw
 from opaque_ros.study.storage.roster import read_roster, status_of
 from opaque_ros.study.storage.store import EventLog
@@ -34,17 +32,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         added = actions.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         added.set_defaults(act=act)
         if subject == "protocol":
-            added.add_argument(
-                "protocol", nargs="?", default="towers", help="towers, driving, horizons, trust or a file"
-            )
+            added.add_argument("protocol", nargs="?", default="towers", help=f"{_shipped_protocols()} or a file")
         elif subject:
             added.add_argument("store", type=Path, metavar="STORE")
         return added
 
-    new = action("new", "copy a shipped protocol, to edit", _new, "protocol")
+    new = action("new", "copy a shipped protocol, to edit", _designing.new, "protocol")
     new.add_argument("--output", type=Path, required=True, metavar="FILE")
-    schedule = action("schedule", "check a protocol and print its conditions, which unblinds", _schedule, "protocol")
-    schedule.add_argument("--seats", type=_count, default=12)
+    schedule = action("schedule", "print each seat's conditions, and their balance", _designing.schedule, "protocol")
+    schedule.add_argument("--seats", type=_count, default=12, help="default: %(default)s; reading them unblinds you")
+    preview = action("preview", "show every page in a browser, and store nothing", _designing.preview, "protocol")
+    preview.add_argument("--port", type=int, default=0, help="default: a free one")
 
     rehearsal = action("rehearse", "run simulated participants through to the report", _rehearse, "protocol")
     rehearsal.add_argument("--participants", type=_count, default=12)
@@ -79,29 +77,6 @@ def _count(text: str) -> int:
     if not text.isdecimal() or not 1 <= int(text) <= _MAX_SEATS:
         raise argparse.ArgumentTypeError(f"must be a whole number from 1 to {_MAX_SEATS:,}, not {text!r}")
     return int(text)
-
-
-def _new(arguments: argparse.Namespace) -> None:
-    source, output = locate(arguments.protocol, "protocol"), arguments.output
-    games = {task.game for task in load_plan(arguments.protocol).protocol.tasks.values() if Path(task.game).suffix}
-    copies = {output: source} | {output.parent / game: source.parent / game for game in games}
-    for target in copies:
-        if target.exists():
-            raise InputError(f"{target} exists already; choose another --output")
-    for target, original in copies.items():
-        write_text(target, read_text(original, 10**6))
-        announce("a copy", target)
-
-
-def _schedule(arguments: argparse.Namespace) -> None:
-    plan, rows = load_plan(arguments.protocol), []
-    for seat in range(arguments.seats):
-        for step in agenda(plan, seat):
-            if isinstance(step, Play) and step.number:
-                rows.append((f"seat {seat}", str(step.number), step.task, step.algorithm, step.robot_type))
-            elif isinstance(step, Form) and step.purpose is Purpose.EXPOSURE:
-                rows.append((f"seat {seat}", step.title, step.exposure, step.policy, "policy"))
-    print(as_columns(rows))
 
 
 def _rehearse(arguments: argparse.Namespace) -> None:

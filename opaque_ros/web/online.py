@@ -58,7 +58,7 @@ def online_routes(study: OnlineStudy, token: str, secure: bool = False, path: st
     site = _Site(study, secure, path)
     return [
         page("/", "online.html"),
-        *study_files(study.roster.plan),
+        *study_files(lambda: study.roster.plan),
         web.get("/page", site.show),
         web.post("/sheet", site.receive),
         web.post("/resume", site.resume),

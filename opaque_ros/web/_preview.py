@@ -1,0 +1,58 @@
+"""The routes of a protocol's preview: a list of its pages, around the page that participants get."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from opaque_ros._records import from_json, from_plain, to_json
+from opaque_ros.study.conduct._preview import Preview
+from opaque_ros.study.design.plan import Plan
+from opaque_ros.web._study_files import study_files
+from opaque_ros.web.screen import Sheet
+from opaque_ros.web.server import page
+
+_FRAMED = "default-src 'self'; img-src 'self' data:; frame-ancestors 'self'"
+
+
+@dataclass(frozen=True)
+class _Place:
+    seat: int = 0
+    stop: str = "0"
+    visit: str = ""
+
+
+def preview_routes(plan: Plan, reload: Callable[[], Plan]) -> list[web.RouteDef]:
+    """Each loading of the list calls `reload`, so that the page shows the protocol as it now stands, or its mistake."""
+    preview = Preview(plan)
+
+    async def outline(request: web.Request) -> web.Response:
+        nonlocal preview
+        if "reload" in request.query:
+            preview = Preview(reload())
+        return _json(preview.outline(_place(request).seat))
+
+    async def show(request: web.Request) -> web.Response:
+        place = _place(request)
+        return _json(preview.page(place.seat, place.stop, place.visit))
+
+    async def receive(request: web.Request) -> web.Response:
+        place, sheet = _place(request), from_json(Sheet, await request.read(), "the request")
+        return _json(preview.receive(place.seat, place.stop, place.visit, sheet.ticket, sheet.answers, sheet.move))
+
+    return [
+        page("/", "preview.html"),
+        page("/participant", "online.html", _FRAMED),
+        *study_files(lambda: preview.plan),
+        web.get("/outline", outline),
+        web.get("/page", show),
+        web.post("/sheet", receive),
+    ]
+
+
+def _place(request: web.Request) -> _Place:
+    return from_plain(_Place, {key: value for key, value in request.query.items() if key != "reload"}, "the address")
+
+
+def _json(value: object) -> web.Response:
+    return web.json_response(text=to_json(value))
