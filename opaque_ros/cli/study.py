@@ -13,7 +13,6 @@ from opaque_ros.cli.analyze import analyse_file
 from opaque_ros.cli.online import _shipped_protocols
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.games import running_code_of
-from opaque_ros.study.analysis.export import export
 from opaque_ros.study.conduct._players import Temperament, simulated_people
 from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.design.plan import load_plan
@@ -95,6 +94,8 @@ def _rehearse(arguments: argparse.Namespace) -> None:
 
 
 def _export(arguments: argparse.Namespace) -> None:
+    from opaque_ros.study.analysis.export import export
+
     roster = read_roster(arguments.store)
     if not roster.participants:
         raise InputError(f"{arguments.store}: nobody has enrolled yet")

@@ -6,6 +6,7 @@ import json
 import lzma
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -87,7 +88,8 @@ def test_a_new_store_is_not_relabelled_by_a_change_of_code(log, plans, monkeypat
     results = results_of(before)
     change_the_schedule(monkeypatch)
     after = read_roster(log.path)
-    assert (after.participants, results_of(after)) == (before.participants, results)
+    # The methods list each factor's levels in today's order.
+    assert (after.participants, replace(results_of(after), methods=results.methods)) == (before.participants, results)
 
 
 def test_an_old_tower_study_goes_on_from_a_stop_that_its_practice_had_lifted(unpacked, plans):

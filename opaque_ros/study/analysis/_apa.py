@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from opaque_ros.study.analysis._anova import Effect
 from opaque_ros.study.analysis._parts import Number
-from opaque_ros.study.analysis.inference import ALPHA, Difference
+from opaque_ros.study.analysis.inference import ALPHA, Difference, Summary
 
 DIFFERENCE_HEADINGS = ("Difference", "Low", "High", "t", "df", "p", "d", "d low", "d high")
 _LEAST_P = 0.001
@@ -55,6 +55,11 @@ def difference_cells(test: Difference, places: int) -> tuple[object, ...]:
 def p_clause(p: float | None) -> str:
     text = p_value(p).text
     return f"p {text}" if text.startswith(("<", ">")) else f"p = {text}"
+
+
+def mean_clause(summary: Summary, places: int = _PLACES) -> str:
+    spread = f", SD = {number(summary.sd, places).text}" * (summary.sd is not None)
+    return f"M = {number(summary.mean, places).text}{spread}"
 
 
 def f_clause(effect: Effect) -> str:

@@ -16,6 +16,8 @@ from opaque_ros.study.analysis.report import Report
 
 _MOST_LEVELS_TOLD = 4
 """The sentences give the means and comparisons of a factor with up to this many levels. Tables have the rest."""
+_MOST_QUIET_TOLD = 2
+"""More interactions than this that are not significant share one sentence."""
 _MOST_NAMED = 10
 
 
@@ -56,30 +58,51 @@ class Analysis:
         if self.cells is None or self.reason:
             return [f"There is no ANOVA of {name}: {self.reason}."]
         if not self.effects:
-            return [f"{_apa.opening(name)}: {_mean_clause(describe(self.cells.sample({})), self.places)}."]
-        told = [f"{_apa.opening(name)} was analysed in a {_design(self.cells)} (N = {len(self.cells.participants)})."]
-        for term, effect in self.effects.items():
-            if effect.F is not None:
-                told.append(_effect_sentence(term, effect, is_interaction=term not in self.cells.levels))
-            if term in self.cells.levels and _apa.is_significant(effect.p_corrected):
-                told += self._levels_sentences(self.cells, term)
+            return [f"{_apa.opening(name)}: {_apa.mean_clause(describe(self.cells.sample({})), self.places)}."]
+        if all(effect.reason for effect in self.effects.values()):
+            return [f"There is no ANOVA of {name}: {next(iter(self.effects.values())).reason}."]
+        opening = f"{_apa.opening(name)} was analysed in a {_design(self.cells)} (N = {len(self.cells.participants)})."
+        return [opening, *self._tested(self.cells), *self._untested()]
+
+    def _tested(self, cells: Cells) -> Iterator[str]:
+        tested = {term: effect for term, effect in self.effects.items() if not effect.reason}
+        quiet = {
+            term: effect.p_corrected or 0
+            for term, effect in tested.items()
+            if term not in cells.levels and not _apa.is_significant(effect.p_corrected)
+        }
+        untold = quiet if len(quiet) > _MOST_QUIET_TOLD else {}
+        for term, effect in tested.items():
+            if term not in untold:
+                yield _effect_sentence(term, effect, is_interaction=term not in cells.levels)
+            if _apa.is_significant(effect.p_corrected):
+                yield from self._following(cells, term)
+        if untold:
+            least = _apa.p_clause(min(untold.values()))
+            yield f"The remaining {len(untold)} interactions were not significant (the smallest {least})."
+
+    def _untested(self) -> Iterator[str]:
         for reason in dict.fromkeys(effect.reason for effect in self.effects.values() if effect.reason):
             terms = [_apa.spoken(term) for term, effect in self.effects.items() if effect.reason == reason]
-            told.append(f"There is no test of {_apa.listed(terms, 'or')}: {reason}.")
-        return told
+            yield f"There is no test of {_apa.listed(terms, 'or')}: {reason}."
 
-    def _levels_sentences(self, cells: Cells, factor: str) -> Iterator[str]:
-        levels = cells.levels[factor]
-        if len(levels) > _MOST_LEVELS_TOLD:
+    def _following(self, cells: Cells, term: str) -> Iterator[str]:
+        """What lies behind a significant effect: its means, and its significant comparisons."""
+        factors = {term} if term in cells.levels else set(term.split(":"))
+        if any(len(cells.levels.get(factor, ())) > _MOST_LEVELS_TOLD for factor in factors):
             return
-        means = [f"{level} ({_mean_clause(describe(cells.sample({factor: level})), self.places)})" for level in levels]
-        yield f"Its levels were {_apa.listed(means)}."
-        for each in self.comparisons:
-            if each.factor == factor and not each.at and _apa.is_significant(each.p_holm):
-                gap = _apa.number(each.test.difference, self.places).text
+        if term in cells.levels:
+            samples = {level: describe(cells.sample({term: level})) for level in cells.levels[term]}
+            means = [f"{level} ({_apa.mean_clause(each, self.places)})" for level, each in samples.items()]
+            yield f"The levels were {_apa.listed(means)}."
+        family = [each for each in self.comparisons if {each.factor, *each.at} == factors]
+        for each in family:
+            if _apa.is_significant(each.p_holm):
+                where = "".join(f"With {_apa.spoken(factor)} {level}, " for factor, level in each.at.items())
+                size = _apa.number(each.test.difference, self.places).text
+                gap = f"the difference of {each.first} less {each.second} was {size}"
                 clause = _apa.t_clause(each.test, each.p_holm, self.places)
-                corrected = " (Holm-corrected)" * (len(levels) > 2)
-                yield f"The difference of {each.first} less {each.second} was {gap}, {clause}{corrected}."
+                yield _apa.opening(f"{where}{gap}, {clause}{' (Holm-corrected p)' * (len(family) > 1)}.")
 
 
 def analyse_measure(measure: Measure) -> Analysis:
@@ -91,10 +114,14 @@ def analyse_measure(measure: Measure) -> Analysis:
         model = cells.model()
     except Inestimable as error:
         return Analysis(measure, cells, reason=str(error))
-    factors = list(cells.levels)
-    families = [(factor, "") for factor in factors] + list(itertools.product(factors[:1], factors[1:]))
+    effects = model.effects()
+    families = [(factor, "") for factor in cells.levels]
+    for pair in itertools.combinations(cells.levels, 2):
+        factor, by = sorted(pair, key=lambda each: each != _focus(measure))
+        if factor == _focus(measure) or _apa.is_significant(effects[":".join(pair)].p_corrected):
+            families.append((factor, by))
     comparisons = (each for factor, by in families for each in compare(cells, model, factor, by))
-    return Analysis(measure, cells, model.effects(), tuple(comparisons))
+    return Analysis(measure, cells, effects, tuple(comparisons))
 
 
 def merged(*found: Mapping[str, Any]) -> dict[str, Any]:
@@ -118,7 +145,7 @@ def report_measure(analysis: Analysis, report: Report, *, drawn: bool = True) ->
         more = f"; and {len(cells.left_out) - _MOST_NAMED} more" * (len(cells.left_out) > _MOST_NAMED)
         report.text(f"Left out of this measure: {'; '.join(named)}{more}.")
     if drawn and analysis.effects:
-        _draw(cells, analysis.measure.name, report)
+        _draw(cells, analysis.measure, report)
     rows = [
         (
             *cell.values(),
@@ -138,13 +165,13 @@ def report_measure(analysis: Analysis, report: Report, *, drawn: bool = True) ->
         _tabulate(analysis.comparisons, places, report)
 
 
-def _draw(cells: Cells, name: str, report: Report) -> None:
-    shown = roles(cells)
+def _draw(cells: Cells, measure: Measure, report: Report) -> None:
+    name, shown = measure.name, roles(cells, _focus(measure))
     hidden = [_apa.spoken(factor) for factor in cells.levels if factor not in shown]
     averaged = f", averaged over {_apa.listed(hidden)}" * bool(hidden)
     caption = f"Mean {_apa.spoken(name)} with 95% confidence intervals{averaged}. Any faint dot is a participant."
     with report.figure(len(cells.levels[shown[-1]]) if shown[-1] else 1, caption, "means") as panels:
-        draw_cells(panels, cells, _apa.opening(_apa.spoken(name)))
+        draw_cells(panels, cells, shown, _apa.opening(_apa.spoken(name)))
 
 
 def _tabulate(comparisons: Sequence[Comparison], places: int, report: Report) -> None:
@@ -162,6 +189,11 @@ def _tabulate(comparisons: Sequence[Comparison], places: int, report: Report) ->
         "Holm's correction is over a factor's pairs and, where they are taken at another factor's levels, over those."
     )
     report.table(("Comparison", "At", *_apa.DIFFERENCE_HEADINGS, "Holm p"), rows, "comparisons", caption)
+
+
+def _focus(measure: Measure) -> str:
+    factors = measure.within + measure.between
+    return measure.focus if measure.focus in factors else factors[0]
 
 
 def _plain_comparison(comparison: Comparison) -> dict[str, object]:
@@ -183,8 +215,3 @@ def _effect_sentence(term: str, effect: Effect, is_interaction: bool) -> str:
     subject = f"{_apa.spoken(term)} interaction" if is_interaction else f"effect of {_apa.spoken(term)}"
     verdict = "significant" if _apa.is_significant(effect.p_corrected) else "not significant"
     return f"The {subject} was {verdict}, {_apa.f_clause(effect)}."
-
-
-def _mean_clause(summary: Summary, places: int) -> str:
-    spread = f", SD = {_apa.number(summary.sd, places).text}" * (summary.sd is not None)
-    return f"M = {_apa.number(summary.mean, places).text}{spread}"

@@ -16,10 +16,10 @@ from opaque_ros.study.analysis._parts import Picture
 from opaque_ros.study.analysis.inference import ALPHA, describe
 
 COLOURS = ("#4A6FA5", "#F2A23A", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#7A7A7A", "#8C6D31")
-_MARKERS = "osD^vP<X"
+MARKERS = "osD^vP<X"
 """So that a series can be told in grey too."""
 _DOTS_UP_TO = 120
-_MOST_PANELS = 4
+MOST_PANELS = 4
 _UPRIGHT_LETTERS = 32
 """How many letters of tick labels fit side by side under a panel."""
 _PRINT_DPI = 300
@@ -77,23 +77,23 @@ def bars(axes: Any, title: str, samples: Mapping[str, Mapping[str, float]], p: f
     axes.set_title(title + " *" * (p is not None and p < ALPHA))
 
 
-def roles(cells: Cells) -> tuple[str, str, str]:
+def roles(cells: Cells, focus: str) -> tuple[str, str, str]:
     """The factors on the axis, in colour and in panels, each empty if there is none. The first that fits is taken."""
-    rest = list(cells.levels)
+    rest = sorted(cells.levels, key=lambda factor: factor != focus)
 
     def take(most_levels: int) -> str:
         fitting = [factor for factor in rest if len(cells.levels[factor]) <= most_levels]
         return rest.pop(rest.index(fitting[0])) if fitting and len(rest) > 1 else ""
 
     colour = take(len(COLOURS))
-    axis = max(rest[:2], key=lambda factor: len(cells.levels[factor]) > _MOST_PANELS)
-    panel = next((factor for factor in rest if factor != axis and len(cells.levels[factor]) <= _MOST_PANELS), "")
+    axis = max(rest[:2], key=lambda factor: len(cells.levels[factor]) > MOST_PANELS)
+    panel = next((factor for factor in rest if factor != axis and len(cells.levels[factor]) <= MOST_PANELS), "")
     return axis, colour, panel
 
 
-def draw_cells(panels: Sequence[Any], cells: Cells, label: str) -> None:
+def draw_cells(panels: Sequence[Any], cells: Cells, shown: tuple[str, str, str], label: str) -> None:
     """Means with 95% intervals, and a dot for each participant, by the factors that `roles` gives."""
-    axis, colour, panel = roles(cells)
+    axis, colour, panel = shown
     ticks, series = cells.levels[axis], cells.each([colour] if colour else [])
     is_crowded = len(ticks) * max(map(len, ticks)) > _UPRIGHT_LETTERS
     for axes, where in zip(panels, cells.each([panel] if panel else []), strict=True):
@@ -124,6 +124,6 @@ def _draw_series(axes: Any, samples: Sequence[Any], place: int, count: int) -> N
             for centre, own in zip(centres, samples, strict=True)
         ]
         axes.scatter(np.concatenate(spread), np.concatenate(samples), 7, COLOURS[place], alpha=0.35, linewidths=0)
-    reaches = [each.interval[1] - each.mean if each.interval else 0 for each in summaries]
+    reaches = [each.reach for each in summaries]
     style = {"color": COLOURS[place], "markeredgecolor": "#1b2230", "ecolor": "#1b2230", "elinewidth": 1, "capsize": 3}
-    axes.errorbar(centres, [each.mean for each in summaries], reaches, fmt=_MARKERS[place], zorder=3, **style)
+    axes.errorbar(centres, [each.mean for each in summaries], reaches, fmt=MARKERS[place], zorder=3, **style)

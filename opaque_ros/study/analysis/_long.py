@@ -33,6 +33,7 @@ class Measure:
         name: its key in the results, and in the export.
         meaning: a sentence for the report and the codebook.
         order: the levels of any factor whose order is not the sorted one.
+        focus: the factor that is compared at each level of the others, if it is not the first.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Measure:
     between: tuple[str, ...] = ()
     meaning: str = ""
     order: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    focus: str = ""
 
     @functools.cached_property
     def cells(self) -> "Cells":
@@ -118,7 +120,7 @@ def arrange(
     found = {factor: {cell[axis] for cell in met} for axis, factor in enumerate(within)}
     found |= {factor: {group[axis] for group in groups.values()} for axis, factor in enumerate(between)}
     _refuse_too_large(found)
-    levels = {factor: _ordered(own, (order or {}).get(factor, ())) for factor, own in found.items()}
+    levels = {factor: ordered(own, (order or {}).get(factor, ())) for factor, own in found.items()}
     grid = list(itertools.product(*(levels[factor] for factor in within)))
 
     complete = [name for name, own in taken.items() if len(own) == len(grid)]
@@ -154,7 +156,7 @@ def _refuse_too_large(levels: dict[str, set[str]]) -> None:
         raise Inestimable(f"{sizes}, which makes more than the limit of {MAX_CELLS} cells")
 
 
-def _ordered(levels: set[str], order: Sequence[str]) -> list[str]:
+def ordered(levels: set[str], order: Sequence[str]) -> list[str]:
     def naturally(level: str) -> list[str | float]:
         parts = re.split(r"(^-?\d+\.?\d*|\d+)", level.casefold())
         return [float(part) if place % 2 else part for place, part in enumerate(parts)]

@@ -1,5 +1,6 @@
 """What a report is made of. The page, the LaTeX and the CSV files are three renderings of these."""
 
+import itertools
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -53,6 +54,14 @@ class Picture:
 
 
 Part = Heading | Paragraph | Table | Picture
+
+
+def free_name(stem: str, taken: set[str], joint: str = "_") -> str:
+    """The stem, or else the stem with the first number that makes it new in any letter case. It is added to `taken`."""
+    numbered = (f"{stem}{joint}{count}" for count in itertools.count(2))
+    name = next(each for each in itertools.chain([stem], numbered) if each.casefold() not in taken)
+    taken.add(name.casefold())
+    return name
 
 
 def shown(cell: str | Number) -> str:

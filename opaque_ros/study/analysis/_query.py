@@ -6,9 +6,9 @@ from statistics import fmean
 
 from opaque_ros.study.analysis._apa import listed, number
 from opaque_ros.study.analysis._factorial import analyse_measure, report_measure
+from opaque_ros.study.analysis._judgements import Judgement
 from opaque_ros.study.analysis._long import Measure, Value
 from opaque_ros.study.analysis.report import Report
-from opaque_ros.study.analysis.results import Judgement
 
 _MEANING = (
     "Before meeting either policy, participants said of each state whether it is critical to take one particular "

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from statistics import fmean, median
 
 from opaque_ros._records import to_plain
-from opaque_ros.study.analysis import _long
-from opaque_ros.study.analysis._factorial import Analysis, analyse_measure
 from opaque_ros.study.analysis.inference import Difference, paired
 from opaque_ros.study.analysis.report import Report
 from opaque_ros.study.analysis.results import Observation, means
@@ -35,17 +33,6 @@ def contrast(rows: Sequence[Observation], measure: Measure, margin: float | None
     samples = {name: means((row for row in rows if row.algorithm == name), measure) for name in ALGORITHMS}
     test = paired(samples["opaque"], samples["transparent"], margin)
     return Contrast(samples, test) if test else None
-
-
-def by_condition(rows: Sequence[Observation], name: str, measure: Measure, factors: Sequence[str]) -> Analysis:
-    """The measure's analysis within participants, by those of these fields of an `Observation` that vary."""
-    varied = tuple(factor for factor in factors if len({getattr(row, factor) for row in rows}) > 1)
-    values = [
-        _long.Value(row.participant, {factor: getattr(row, factor) or "not given" for factor in varied}, value)
-        for row in rows
-        if (value := measure(row)) is not None
-    ]
-    return analyse_measure(_long.Measure(name, values, varied))
 
 
 def order_effects(rows: Sequence[Observation], report: Report) -> dict[str, object]:

@@ -6,8 +6,9 @@ import numpy as np
 
 from opaque_ros._records import to_plain
 from opaque_ros.study.analysis._apa import number, p_value
-from opaque_ros.study.analysis._factorial import merged, report_measure
-from opaque_ros.study.analysis.contrast import Contrast, Measure, by_condition, contrast, order_effects
+from opaque_ros.study.analysis._factorial import analyse_measure, merged, report_measure
+from opaque_ros.study.analysis._observed import measure_of
+from opaque_ros.study.analysis.contrast import Contrast, Measure, contrast, order_effects
 from opaque_ros.study.analysis.report import COLOURS, Report, bars, equivalence_text, f_text
 from opaque_ros.study.analysis.results import Observation, Results, means
 from opaque_ros.study.design.protocol import ALGORITHMS
@@ -33,7 +34,7 @@ def analyse_drives(results: Results, report: Report) -> dict[str, object]:
         else:
             _draw_preferences(report, overall)
 
-        analysis = by_condition(rows, name, measure, _FACTORS)
+        analysis = analyse_measure(measure_of(rows, name, measure, _FACTORS))
         effects = analysis.effects
         for factor in (factor for factor in _FACTORS if factor in effects):
             report.summary.append(f"{name.capitalize()} by {factor.replace('_', ' ')}: {f_text(effects[factor])}.")

@@ -1,22 +1,26 @@
 """Runs the analysis that fits a study."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from opaque_ros._version import version
 from opaque_ros.errors import InputError
 from opaque_ros.study.analysis._anova import SUMS_OF_SQUARES
 from opaque_ros.study.analysis._apa import opening, spoken
+from opaque_ros.study.analysis._beliefs import report_beliefs
 from opaque_ros.study.analysis._factorial import analyse_measure, merged, report_measure
-from opaque_ros.study.analysis._long import Measure
+from opaque_ros.study.analysis._measures import Scored
+from opaque_ros.study.analysis._methods import analysis_methods
+from opaque_ros.study.analysis._sections import report_choices, report_reliability, report_sample
 from opaque_ros.study.analysis.drives import analyse_drives
 from opaque_ros.study.analysis.report import Report
 from opaque_ros.study.analysis.results import Results
-from opaque_ros.study.analysis.towers import analyse_towers
+from opaque_ros.study.analysis.towers import analyse_towers, report_mishaps
 from opaque_ros.study.analysis.trust import analyse_trust
 from opaque_ros.study.design.protocol import Kind
 
-_ANALYSES = {Kind.TOWERS: analyse_towers, Kind.DRIVING: analyse_drives, Kind.TRUST: analyse_trust}
+_PAPERS = {Kind.TOWERS: analyse_towers, Kind.DRIVING: analyse_drives, Kind.TRUST: analyse_trust}
 
 
 @dataclass(frozen=True)
@@ -37,27 +41,46 @@ def analyse(results: Results) -> Findings:
     names = {row.participant for row in results.observations} | {row.participant for row in results.trust}
     names |= {value.participant for measure in results.measures for value in measure.values} - set(results.incomplete)
     if not names:
-        named = "; ".join(f"{name}: {why}" for name, why in results.incomplete.items())
-        raise InputError(f"{results.title}: no participant is complete ({named[:500] or 'there is none'})")
+        named = "; ".join(f"{name}: {why}" for name, why in (results.incomplete | results.excluded).items())
+        who = "who is not excluded " * bool(results.excluded)
+        raise InputError(f"{results.title}: no participant {who}is complete ({named[:500] or 'there is none'})")
     report = Report(results, len(names))
     about = {
         "study": results.kind.value if results.kind else "table",
         "simulated": results.simulated,
         "participants": len(names),
         "incomplete": results.incomplete,
+        "excluded": results.excluded,
         "warnings": list(results.warnings),
         "sums_of_squares": SUMS_OF_SQUARES,
+        "version": version(),
     }
-    if results.incomplete:
-        report.table(("Participant", "Reason"), list(results.incomplete.items()), "left-out", "Left out of the tests.")
-    own = _ANALYSES[results.kind](results, report) if results.kind else {}
-    numbers = merged(about, own, *(_section(measure, report) for measure in results.measures))
+    numbers = merged(about, *_sections(results, report))
     return Findings(numbers, tuple(report.summary), report.html(), report.write_files)
 
 
-def _section(measure: Measure, report: Report) -> dict[str, dict[str, object]]:
-    analysis = analyse_measure(measure)
-    report.heading(opening(spoken(measure.name)))
-    report_measure(analysis, report)
-    report.summary += analysis.sentences()
-    return analysis.plain()
+def _sections(results: Results, report: Report) -> Iterator[Mapping[str, object]]:
+    """Adds each section to the report in turn, and yields its numbers."""
+    report.heading("Methods")
+    for paragraph in (*results.methods, analysis_methods(results.kind)):
+        report.for_paper("methods", paragraph)
+    yield report_sample(results, report)
+    if results.kind in _PAPERS:
+        yield _PAPERS[results.kind](results, report)
+    choices = {chosen.name: chosen for chosen in results.choices}
+    for measure in results.measures:
+        analysis = analyse_measure(measure)
+        report.heading(opening(spoken(measure.name)))
+        report_measure(analysis, report)
+        report.summary.append("\n  ".join(analysis.sentences()))
+        yield analysis.plain()
+        if isinstance(measure, Scored):
+            yield report_reliability(measure, report)
+        elif measure.name in choices:
+            yield report_choices(choices.pop(measure.name), report)
+    for chosen in choices.values():
+        report.heading(opening(spoken(chosen.name)))
+        yield report_choices(chosen, report)
+    yield report_beliefs(results.beliefs, report)
+    if results.kind is Kind.CUSTOM:
+        yield report_mishaps(results, report)

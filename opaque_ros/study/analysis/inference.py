@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import optimize, special, stats
+from scipy import optimize, special
 
 from opaque_ros.study.analysis._anova import Effect as Effect
 from opaque_ros.study.analysis._anova import anova, rounding_noise
@@ -42,6 +42,11 @@ class Summary:
     mean: float
     sd: float | None = None
     interval: tuple[float, float] | None = None
+
+    @property
+    def reach(self) -> float:
+        """Half of the interval's width."""
+        return self.interval[1] - self.mean if self.interval else 0.0
 
 
 def describe(values: ArrayLike) -> Summary:
@@ -109,7 +114,8 @@ def _noncentrality(t: float, df: int, tail: float) -> float:
 
     def excess(shift: float) -> float:
         # SciPy gives NaN far out in a tail.
-        return float(np.nan_to_num(stats.nct.cdf(t, df, shift), nan=float(shift < t)) - tail)
+        share = float(special.nctdtr(df, shift, t))
+        return (float(shift < t) if math.isnan(share) else share) - tail
 
     reach = 6 + 4 * abs(t) / math.sqrt(df)
     return float(optimize.brentq(excess, t - reach, t + reach))

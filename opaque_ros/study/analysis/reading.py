@@ -36,6 +36,7 @@ def read_results(path: Path, *, encoding: str = "utf-8", missing: Sequence[str] 
         return results_of(read_roster(path))
     warnings: list[str] = []
     rows = read_rows(path, _is_header, _WANTED, encoding=encoding, missing=missing, sheet=sheet, warn=warnings.append)
+    rows, set_aside = _analysed(rows)
     if any("algorithm" in row.cells for row in rows):
         found, names = _tidy(rows)
         warnings += suspected_codes(rows, _MEASURED, ("robot_type", "guess", "task"))
@@ -51,7 +52,7 @@ def read_results(path: Path, *, encoding: str = "utf-8", missing: Sequence[str] 
         path.name,
         scale,
         tuple(complete),
-        incomplete=incomplete,
+        incomplete=set_aside | incomplete,
         simulated=_is_simulated(rows),
         chance=chance,
         warnings=tuple(warnings),
@@ -69,7 +70,7 @@ def read_measures(
     if _is_store(path):
         raise InputError(f"{path}: a store is analysed by its protocol; export it to choose measures and factors")
     warnings: list[str] = []
-    rows = read_long_rows(path, request, encoding, missing, sheet, warnings.append)
+    rows, set_aside = _analysed(read_long_rows(path, request, encoding, missing, sheet, warnings.append))
     measures, names = measures_of(rows, request, warnings.append)
     for measure in measures:
         if reason := _why_inestimable(measure):
@@ -80,11 +81,20 @@ def read_measures(
         None,
         path.name,
         "",
-        incomplete={name: lacking.get(name, "no values") for name in names if name not in analysed},
+        incomplete=set_aside | {name: lacking.get(name, "no values") for name in names if name not in analysed},
         simulated=_is_simulated(rows),
         warnings=tuple(warnings),
         measures=tuple(measures),
     )
+
+
+def _analysed(rows: list[Row]) -> tuple[list[Row], dict[str, str]]:
+    """Without the rows that an export marks as not analysed, and why each of their participants is not."""
+    aside = {row.line: row for row in rows if row.text("analysed").casefold() == "false" and "status" in row.cells}
+    if len(aside) == len(rows):
+        raise InputError(f"{rows[0].path}: analysed is false in every row, as nobody has finished without exclusion")
+    reasons = {row.text("participant"): row.text("excluded") or row.text("status") for row in aside.values()}
+    return [row for row in rows if row.line not in aside], reasons
 
 
 def _why_inestimable(measure: Measure) -> str:

@@ -1,6 +1,5 @@
 """Collects a report's text, tables and figures."""
 
-import itertools
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +12,7 @@ from opaque_ros.study.analysis._figures import COLOURS as COLOURS
 from opaque_ros.study.analysis._figures import bars as bars
 from opaque_ros.study.analysis._html import page
 from opaque_ros.study.analysis._paper import RESERVED_NAMES, write_paper_files
-from opaque_ros.study.analysis._parts import Heading, Number, Paragraph, Part, Table
+from opaque_ros.study.analysis._parts import Heading, Number, Paragraph, Part, Table, free_name
 from opaque_ros.study.analysis.inference import ALPHA, Difference, Effect
 from opaque_ros.study.analysis.results import Results
 
@@ -37,6 +36,9 @@ class Report:
         if results.incomplete:
             named = "; ".join(f"{name} ({why})" for name, why in results.incomplete.items())
             self.summary.append(f"Incomplete, and left out of the tests: {named}.")
+        if results.excluded:
+            named = "; ".join(f"{name} ({why})" for name, why in results.excluded.items())
+            self.summary.append(f"Excluded by the protocol's rules: {named}.")
 
     def heading(self, text: str) -> None:
         self._section = text
@@ -107,11 +109,7 @@ class Report:
         """Plain enough for LaTeX and for every file system, and not yet taken."""
         words = unicodedata.normalize("NFKD", f"{self._section[:_LONGEST_NAME]} {name}".casefold())
         stem = "-".join(re.findall("[a-z0-9]+", words.encode("ascii", "ignore").decode()))
-        stem = "simulated-" * self._results.simulated + stem
-        numbered = (f"{stem}-{count}" for count in itertools.count(2))
-        free = next(each for each in itertools.chain([stem], numbered) if each not in self._names)
-        self._names.add(free)
-        return free
+        return free_name("simulated-" * self._results.simulated + stem, self._names, "-")
 
 
 def p_text(p: float | None) -> str:

@@ -2,28 +2,36 @@
 
 import functools
 import itertools
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
 
 from opaque_ros.games import Game
+from opaque_ros.study.analysis._judgements import Judgement, briefing_names, judgements_of, trusting
+from opaque_ros.study.analysis._judgements import Trusting as Trusting
 from opaque_ros.study.analysis._long import Measure
+from opaque_ros.study.analysis._measures import Answers, Belief, Chosen, game_measures
+from opaque_ros.study.analysis._methods import study_methods
+from opaque_ros.study.analysis._preferences import guess_after, preference_after, preference_ends, rewordings
+from opaque_ros.study.analysis._replies import between_levels
+from opaque_ros.study.analysis._sample import Sample, sample_of, standings
 from opaque_ros.study.conduct.driving import steps_alike
-from opaque_ros.study.design.agenda import POLICIES
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.protocol import Asking, Kind, Margins
-from opaque_ros.study.design.questions import Question
-from opaque_ros.study.design.steps import Form, Play, Purpose
+from opaque_ros.study.design.protocol import Kind, Margins
 from opaque_ros.study.storage.participant import Participant, Status
-from opaque_ros.study.storage.roster import Roster, status_of
+from opaque_ros.study.storage.roster import Roster
 
-_ANALYSED = (Purpose.GUESS, Purpose.PREFERENCE, Purpose.QUERY, Purpose.TEST)
-_SCALE_ENDS_SUM = 1 + 7
-"""A rating from the other end of its scale is this less the rating."""
+_BUILT_IN = (
+    "reward",
+    "reward_scaled",
+    "move_seconds",
+    "correct_guess",
+    "preference",
+    "take_control",
+    "judged_critical",
+)
+"""The names of measures that come from no question of the protocol's own."""
 
 
 @dataclass(frozen=True)
@@ -45,30 +53,10 @@ class Observation:
     takeovers: int = 0
     steps_alike: int | None = None
 
-
-@dataclass(frozen=True)
-class Trusting:
-    """The share of critical query states in which one participant would take control from one policy."""
-
-    participant: str
-    exposure: str
-    policy: str
-    share: float
-
-
-class Judgement(NamedTuple):
-    """What one participant said of one query state: whether it is `critical`, and then of each policy in it.
-
-    `critical_to` has the place of each policy that holds the state critical.
-    """
-
-    participant: str
-    exposure: str
-    state: str
-    caption: str
-    critical_to: tuple[int, ...]
-    critical: bool
-    takes_control: tuple[bool, ...]
+    @property
+    def correct_guess(self) -> float | None:
+        """1 or 0, or None without both a guess and a type."""
+        return float(self.guess == self.robot_type) if self.guess and self.robot_type else None
 
 
 @dataclass(frozen=True)
@@ -82,8 +70,12 @@ class Fault:
 class Results:
     """Only complete participants are in `observations` and `trust`; `incomplete` says why each other one is not.
 
-    `warnings` are doubts about the data, for the reader. `takeovers_left_out` counts the towers of incomplete
-    participants in which a supervisor overruled the policy.
+    Attributes:
+        excluded: why the protocol's rules leave out each of some who are complete.
+        warnings: doubts about the data, for the reader.
+        takeovers_left_out: the towers of everyone who is left out in which a supervisor overruled the policy.
+        measures: all that is analysed by the design alone, beside the analysis of a paper's `kind` of study.
+        methods: paragraphs on how the study ran.
     """
 
     kind: Kind | None
@@ -102,6 +94,11 @@ class Results:
     measures: tuple[Measure, ...] = ()
     judgements: tuple[Judgement, ...] = ()
     briefings: tuple[str, ...] = ()
+    excluded: dict[str, str] = field(default_factory=dict)
+    sample: Sample | None = None
+    methods: tuple[str, ...] = ()
+    choices: tuple[Chosen, ...] = ()
+    beliefs: tuple[Belief, ...] = ()
 
 
 def means(rows: Iterable[Observation], measure: Callable[[Observation], float | None]) -> dict[str, float]:
@@ -115,9 +112,12 @@ def means(rows: Iterable[Observation], measure: Callable[[Observation], float | 
 
 def results_of(roster: Roster) -> Results:
     plan, everyone = roster.plan, roster.participants.values()
-    complete = [participant for participant in everyone if participant.status is Status.FINISHED]
-    others = [participant for participant in everyone if participant.status is not Status.FINISHED]
-    now, judgements = time.time(), tuple(_judgements(plan, complete))
+    standing = standings(roster)
+    complete = [participant for participant in everyone if standing[participant.id].is_analysed]
+    others = [participant for participant in everyone if not standing[participant.id].is_analysed]
+    judgements = tuple(judgements_of(plan, complete))
+    sample, answers = sample_of(roster, standing), Answers(plan, complete)
+    of_games = game_measures(plan, complete, _scaler(plan)) if plan.protocol.kind is Kind.CUSTOM else []
     faults = [(play, pause.cause.value) for participant in everyone for play, pause in participant.faults]
     faults += [(play, "voided") for participant in everyone for play, _ in participant.voided]
     return Results(
@@ -125,19 +125,26 @@ def results_of(roster: Roster) -> Results:
         title=plan.protocol.title,
         scale="0 and 1 are the lowest and the highest score that a task's rules allow",
         observations=observations(roster, complete),
-        trust=tuple(_trusting(judgements)),
+        trust=tuple(trusting(judgements)),
         judgements=judgements,
-        briefings=_briefing_names(plan),
+        briefings=briefing_names(plan),
         incomplete={
-            each.id: f"{status_of(roster, each, now).value} after {len(each.done)} of {len(each.agenda)} steps"
+            each.id: f"{standing[each.id].status.value} after {len(each.done)} of {len(each.agenda)} steps"
             for each in others
+            if each.status is not Status.FINISHED
         },
+        excluded={name: own.excluded for name, own in standing.items() if own.excluded},
+        sample=sample,
+        methods=study_methods(roster, sample, complete),
+        measures=(*of_games, *answers.measures(_BUILT_IN)),
+        choices=tuple(answers.chosen.values()),
+        beliefs=tuple(answers.beliefs),
         faults=tuple(Fault(play.algorithm, play.robot_type, cause) for play, cause in faults),
         margins=plan.protocol.margins,
         simulated=roster.simulated,
         withdrawals=roster.withdrawals,
         chance=1 / max((len(plan.game(task).types) for task in plan.tables), default=2),
-        warnings=tuple(_rewordings(complete)),
+        warnings=(*rewordings(complete), *_empty_groups(plan, complete)),
         takeovers_left_out=sum(
             any(move.takeover for move in done.moves) for each in others for _, _, done in each.plays()
         ),
@@ -147,12 +154,12 @@ def results_of(roster: Roster) -> Results:
 def observations(roster: Roster, participants: Iterable[Participant]) -> tuple[Observation, ...]:
     """Every finished tower or drive of these participants."""
     plan, rows = roster.plan, []
-    ranges = {task: reward_range(plan.game(task)) for task in plan.tables}
-    ends = _preference_ends(roster)
+    scaled, is_papers = _scaler(plan), plan.protocol.kind is not Kind.CUSTOM
+    ends = preference_ends(roster) if is_papers else ()
     alike = functools.cache(functools.partial(steps_alike, plan))
     for participant in participants:
         for position, play, done in participant.plays():
-            low, high = ranges[play.task]
+            reward = done.reward
             rows.append(
                 Observation(
                     participant.id,
@@ -160,10 +167,12 @@ def observations(roster: Roster, participants: Iterable[Participant]) -> tuple[O
                     play.task,
                     play.algorithm,
                     play.robot_type,
-                    done.reward,
-                    (done.reward - low) / ((high - low) or 1),
-                    _guess(participant, position),
-                    _preference(participant, position, ends, paired=plan.protocol.kind is Kind.TOWERS),
+                    reward,
+                    scaled(play.variant, reward),
+                    guess_after(participant, position) if plan.protocol.kind is Kind.TOWERS else "",
+                    preference_after(participant, position, ends, plan.protocol.kind is Kind.TOWERS)
+                    if is_papers
+                    else None,
                     sum(move.takeover for move in done.moves),
                     alike(play, done.moves) if plan.protocol.kind is Kind.DRIVING else None,
                 )
@@ -188,90 +197,19 @@ def reward_range(game: Game) -> tuple[float, float]:
     return min(ends), max(ends)
 
 
-def _forms_from(participant: Participant, position: int, purpose: Purpose) -> Iterator[tuple[int, Question, str]]:
-    """The position, the question and the answer of each such form that they have answered, from `position` on."""
-    for place in range(position, len(participant.done)):
-        step = participant.agenda[place]
-        if isinstance(step, Form) and step.purpose is purpose:
-            (question,) = step.questions
-            yield place, question, participant.done[place].answers[question.id]
+def _scaler(plan: Plan) -> Callable[[str, float], float]:
+    """Puts a reward of one of the plan's games on the 0-1 scale."""
+    ranges = {variant: reward_range(plan.game(variant)) for variant in plan.tables}
+
+    def scaled(variant: str, reward: float) -> float:
+        low, high = ranges[variant]
+        return (reward - low) / ((high - low) or 1)
+
+    return scaled
 
 
-def _guess(participant: Participant, position: int) -> str:
-    return next((answer for _, _, answer in _forms_from(participant, position, Purpose.GUESS)), "")
-
-
-def _preference(participant: Participant, position: int, ends: tuple[str, ...], paired: bool) -> float | None:
-    """The game's rating as if its scale ran between `ends`. A pair's is turned so that 7 favours the opaque robot."""
-    for place, question, answer in _forms_from(participant, position, Purpose.PREFERENCE):
-        rating = float(answer)
-        if _is_reversed(question.scale or (), ends):
-            rating = _SCALE_ENDS_SUM - rating
-        second = next(step for step in reversed(participant.agenda[:place]) if isinstance(step, Play))
-        return _SCALE_ENDS_SUM - rating if paired and second.algorithm != "opaque" else rating
-    return None
-
-
-def _preference_ends(roster: Roster) -> tuple[str, ...]:
-    """The scale as it was first met. One that names the first and the second robot is read by its words."""
-    met = (
-        question for each in roster.participants.values() for _, question, _ in _forms_from(each, 0, Purpose.PREFERENCE)
-    )
-    ends = next((question.scale or () for question in met), ())
-    return Asking.preference_scale if _is_reversed(ends, Asking.preference_scale) else ends
-
-
-def _is_reversed(scale: tuple[str, ...], ends: tuple[str, ...]) -> bool:
-    return scale != ends and [end.casefold() for end in reversed(scale)] == [end.casefold() for end in ends]
-
-
-def _rewordings(participants: Iterable[Participant]) -> Iterator[str]:
-    """A warning for each analysed question that was not put to everyone in the same words."""
-    met: dict[Purpose, dict[tuple[str, tuple[str, str] | None], None]] = defaultdict(dict)
-    for participant in participants:
-        for step in participant.agenda:
-            if isinstance(step, Form) and step.purpose in _ANALYSED:
-                met[step.purpose][step.questions[0].text, step.questions[0].scale] = None
-    for purpose, versions in met.items():
-        if len(versions) > 1:
-            listed = "; ".join(
-                f"{text!r}" + (f" from {ends[0]!r} to {ends[1]!r}" if ends else "") for text, ends in versions
-            )
-            turned = " Where the ends were swapped, ratings were turned back." if purpose is Purpose.PREFERENCE else ""
-            yield f"The {purpose.value} question changed during the study: {listed}.{turned}"
-
-
-def _briefing_names(plan: Plan) -> tuple[str, ...]:
-    """Each by its file and its title, or by its whole path where those are alike."""
-    files = plan.protocol.briefings
-    names = tuple(f"{Path(file).stem} ({each.title})" for file, each in zip(files, plan.briefings, strict=False))
-    return names if len(set(names)) == len(names) else tuple(f"{place}: {file}" for place, file in enumerate(files, 1))
-
-
-def _judgements(plan: Plan, participants: Iterable[Participant]) -> Iterator[Judgement]:
-    critical_to = defaultdict[str, tuple[int, ...]](tuple)
-    for place, briefing in enumerate(plan.briefings):
-        for key in {exhibit.key for exhibit in briefing.critical}:
-            critical_to[key] += (place,)
-    for participant in participants if plan.briefings else ():
-        forms = {
-            step.policy: (step, done.answers)
-            for step, done in zip(participant.agenda, participant.done, strict=True)
-            if isinstance(step, Form) and step.purpose in (Purpose.QUERY, Purpose.TEST)
-        }
-        (query, _), (test, _) = forms[""], forms[POLICIES[0]]
-        for state in query.questions:
-            # Yes is the first choice of such a question.
-            critical, *taken = (forms[policy][1][state.id] == state.choices[0] for policy in ("", *POLICIES))
-            about = state.id, state.caption, critical_to[state.id]
-            yield Judgement(participant.id, test.exposure, *about, critical, tuple(taken))
-
-
-def _trusting(judgements: Iterable[Judgement]) -> Iterator[Trusting]:
-    taken = defaultdict(list)
-    for each in judgements:
-        if each.critical_to:
-            taken[each.participant, each.exposure].append(each.takes_control)
-    for who, own in taken.items():
-        for policy, answers in zip(POLICIES, zip(*own, strict=True), strict=True):
-            yield Trusting(*who, policy, fmean(answers))
+def _empty_groups(plan: Plan, participants: Iterable[Participant]) -> Iterator[str]:
+    met = {level for each in participants for level in between_levels(each).items()}
+    for factor in plan.design.between:
+        if empty := [level for level in plan.design.factors[factor].levels if (factor, level) not in met]:
+            yield f"Nobody who is analysed has {factor} {' or '.join(empty)}, so the tests are without that."

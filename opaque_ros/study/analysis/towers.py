@@ -6,8 +6,9 @@ from typing import Any
 
 from opaque_ros._records import to_plain
 from opaque_ros.study.analysis._apa import number, t_clause
-from opaque_ros.study.analysis._factorial import merged, report_measure
-from opaque_ros.study.analysis.contrast import Contrast, by_condition, contrast, order_effects
+from opaque_ros.study.analysis._factorial import analyse_measure, merged, report_measure
+from opaque_ros.study.analysis._observed import measure_of
+from opaque_ros.study.analysis.contrast import Contrast, contrast, order_effects
 from opaque_ros.study.analysis.inference import difference
 from opaque_ros.study.analysis.report import COLOURS, Report, bars, equivalence_text, t_text
 from opaque_ros.study.analysis.results import Observation, Results, means
@@ -23,11 +24,12 @@ def analyse_towers(results: Results, report: Report) -> dict[str, object]:
     scaled = contrast(rows, lambda row: row.scaled, results.margins.reward)
     assert points and scaled
     unscored = _why_guesses_are_unscored(rows)
-    guesses = None if unscored else contrast(rows, _correct_guess)
+    guesses = None if unscored else contrast(rows, lambda row: row.correct_guess)
     preferences = means(rows, lambda row: row.preference)
 
+    report.heading("Overview")
     caption = "Means and standard errors; a dot is a participant. A star marks p < .05 between the algorithms."
-    with report.figure(2 + bool(guesses) + bool(preferences), caption, "overview") as panels:
+    with report.figure(2 + bool(guesses) + bool(preferences), caption, "means") as panels:
         bars(panels.pop(0), "Reward (points)", points.samples, points.test.p)
         bars(panels[0], "Reward (0-1)", scaled.samples, scaled.test.p)
         panels.pop(0).set_ylim(0, 1.03)
@@ -47,13 +49,13 @@ def analyse_towers(results: Results, report: Report) -> dict[str, object]:
         if within := contrast([row for row in rows if row.robot_type == robot_type], lambda row: row.reward):
             tests[f"Points, {robot_type} robot (uncorrected)"] = within.test
     report.differences("Opaque less transparent", tests)
-    analysis = by_condition(rows, "reward", lambda row: row.reward, ("algorithm", "robot_type"))
+    analysis = analyse_measure(measure_of(rows, "reward", lambda row: row.reward, ("algorithm", "robot_type")))
     report_measure(analysis, report)
 
     found: dict[str, object] = {"reward": points.plain(), "reward_scaled": scaled.plain(), **analysis.plain()}
     if guesses:
         found["correct_guesses"] = _guesses(guesses, results.chance, report)
-        analysis = by_condition(rows, "correct_guess", _correct_guess, ("algorithm",))
+        analysis = analyse_measure(measure_of(rows, "correct_guess", lambda row: row.correct_guess, ("algorithm",)))
         report_measure(analysis, report, drawn=False)
         found = merged(found, analysis.plain())
     elif unscored:
@@ -61,11 +63,12 @@ def analyse_towers(results: Results, report: Report) -> dict[str, object]:
         found["correct_guesses_unknown"] = unscored
     if preferences:
         found["preference"] = _preference(preferences, results.margins.preference, report)
-    return found | {"order": order_effects(rows, report)} | _faults(results, report) | _takeovers(results, report)
+    return found | {"order": order_effects(rows, report)} | report_mishaps(results, report)
 
 
-def _correct_guess(row: Observation) -> float | None:
-    return float(row.guess == row.robot_type) if row.guess and row.robot_type else None
+def report_mishaps(results: Results, report: Report) -> dict[str, object]:
+    """What happens only at a bench: faults, and a supervisor's takeovers."""
+    return _faults(results, report) | _takeovers(results, report)
 
 
 def _why_guesses_are_unscored(rows: Sequence[Observation]) -> str:
