@@ -156,8 +156,10 @@ def _required(kind: type) -> list[str]:
 
 def _dataclass(kind: Any, plain: object, key: str) -> object:
     annotations = _annotations(kind)
+    if not isinstance(plain, dict):
+        raise InputError(f"{_expected('keys with values', plain)}; the keys are {', '.join(annotations)}")
     values: dict[str, object] = {}
-    for spelling, item in _mapping(plain).items():
+    for spelling, item in plain.items():
         name = choose(spelling, annotations, "key")
         if name in values:
             raise InputError(f"the key {name!r} is given twice")

@@ -30,6 +30,7 @@ _TAKEN = ("participant", "status", "seat", "algorithm", "reward", "round", "ques
 def check_design(protocol: Protocol, design: Design, tables: Tables) -> None:
     _check_size(design)
     _check_use(protocol, design)
+    _check_names(protocol)
     for key, question in protocol.questions():
         with under(key):
             _check_question(question, protocol, tables)
@@ -77,14 +78,25 @@ def _check_use(protocol: Protocol, design: Design) -> None:
     asked_scales = {name for _, asked in design.forms for name in asked.scales}
     for name in (name for name in protocol.scales if name not in asked_scales):
         raise InputError(f"scales.{name}: no form asks it; list it under a form's `scales`")
-    for key, names in (("factors", protocol.factors), ("scales", protocol.scales)):
-        for name in (name for name in names if name.lower() in _TAKEN):
-            raise InputError(f"{key}.{name}: the export has a column of that name; choose another")
     if protocol.exclude.failed_checks and not any(question.expect for _, question in protocol.questions()):
         raise InputError("exclude.failed_checks: there is no attention check; give a question its `expect`")
 
 
+def _check_names(protocol: Protocol) -> None:
+    """The export and the report know a factor, a scale and a question by its name alone."""
+    holders = dict.fromkeys((*_TAKEN, *GAME_FACTORS), "the export has a column")
+    holders |= {question.id.lower(): f"{key} is a question" for key, question in protocol.questions()}
+    own_factors = [name for name in protocol.factors if name not in GAME_FACTORS]
+    for key, names in (("factors", own_factors), ("scales", protocol.scales)):
+        for name in names:
+            if name.lower() in holders:
+                raise InputError(f"{key}.{name}: {holders[name.lower()]} of that name; choose another")
+            holders[name.lower()] = f"{key} has one"
+
+
 def _check_question(question: Question, protocol: Protocol, tables: Tables) -> None:
+    if not question.id.strip():
+        raise InputError("id: give the question a name")
     if not question.scale and (question.points != len(SCALE) or question.numbers or question.labels):
         raise InputError("points, numbers and labels belong to a `scale`, which gives its two ends")
     if question.labels and len(question.labels) != question.points:
