@@ -1,0 +1,30 @@
+"""Writes protocols of a researcher's own."""
+
+import yaml
+
+from opaque_ros.study.design.plan import load_plan
+
+TEXTS = {"consent": "Take part?", "instructions": "Stack blocks.", "debrief": "That was all."}
+PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30"><rect width="40" height="30"/></svg>'
+
+
+def write_protocol(folder, **keys):
+    """The shortest protocol there is, with `keys` added. The picture `arm.svg` lies beside it."""
+    texts = TEXTS | keys.pop("texts", {})
+    protocol = {"version": 1, "title": "Mine", "seed": 3, "tasks": {"tower": {"game": "tower"}}, "texts": texts}
+    (folder / "arm.svg").write_text(PICTURE)
+    (folder / "mine.yaml").write_text(yaml.dump(protocol | keys, Dumper=_Unaliased, sort_keys=False))
+    return str(folder / "mine.yaml")
+
+
+def own_plan(folder, **keys):
+    return load_plan(write_protocol(folder, **keys))
+
+
+def form(when, **question):
+    return {"when": when, "questions": [{"id": when, "text": "Well?", **question}]}
+
+
+class _Unaliased(yaml.SafeDumper):
+    def ignore_aliases(self, _):
+        return True
