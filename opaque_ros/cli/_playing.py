@@ -82,7 +82,7 @@ def run_folder(parent: Path | None) -> Iterator[Path]:
 
 
 def tower_record(table: PolicyTable, robot_type: str, tower: "PlayedTower") -> dict[str, object]:
-    return {"algorithm": ALGORITHMS[table.transparent], "robot_type": robot_type, **to_plain(tower)}
+    return {"algorithm": table.algorithm, "robot_type": robot_type, **to_plain(tower)}
 
 
 def report(towers: list[dict[str, object]], arguments: argparse.Namespace) -> None:

@@ -119,7 +119,7 @@ def _play(
     from opaque_ros.nodes.clients.scripted import play_tower
     from opaque_ros.nodes.shell.messages import SavePortrait
 
-    algorithm = _playing.ALGORITHMS[table.transparent]
+    algorithm = table.algorithm
     say(f"{algorithm.capitalize()} tower, {robot_type} robot, simulated person:")
     tower = play_tower(remote, path, robot_type, blocks, arguments.seed or 0, say)
     record = _playing.tower_record(table, robot_type, tower)

@@ -98,7 +98,7 @@ def _towers(remote: "Remote", tables: dict[Path, PolicyTable], arguments: argpar
     draw = random.Random(arguments.seed)
     for number, (path, robot_type) in zip(range(arguments.towers or 1), itertools.cycle(robots), strict=False):
         table = tables[path]
-        say(f"Tower {number + 1}: {_playing.ALGORITHMS[table.transparent]}, {robot_type} robot")
+        say(f"Tower {number + 1}: {table.algorithm}, {robot_type} robot")
         if arguments.person == "simulated":
             remote.wait("the simulator node", lambda: remote.truth, _START_UP)
             game = tower_game(table, path)

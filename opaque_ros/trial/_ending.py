@@ -57,7 +57,8 @@ def _moral(tables: Sequence[PolicyTable]) -> str:
     averages = {aim_of(table): round(table.verdicts.expected_reward, 1) for table in tables}
     if Aim.SCORES in averages:
         return f"{_WHY_HIDE} In this game, though, a robot earns no less by letting you find out."
-    if len(averages) < 2:
+    # A planned table's average is with its own people, and so does not compare with an ideal partner's.
+    if len(averages) < 2 or any(table.algorithm == "planned" for table in tables):
         return _WHY_HIDE
     hiding, showing = averages[Aim.HIDES], averages[Aim.SHOWS]
     figures = f"With an ideal partner, hiding averages {points(hiding)} and showing {showing:g}"

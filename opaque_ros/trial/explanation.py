@@ -27,9 +27,8 @@ class Explanation:
 
 def explain(tower: Tower) -> Explanation:
     """The answer for a finished tower, worked out from its policy table."""
-    table = tower.table
-    algorithm = "transparent" if table.transparent else "opaque"
-    return Explanation(tower.setup.robot_type, tower.guess, algorithm, _SUMMARIES[aim_of(table)], (*_clues(tower),))
+    summary = _SUMMARIES[aim_of(tower.table)]
+    return Explanation(tower.setup.robot_type, tower.guess, tower.table.algorithm, summary, (*_clues(tower),))
 
 
 def _clues(tower: Tower) -> Iterator[str]:

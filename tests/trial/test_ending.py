@@ -7,6 +7,8 @@ import pytest
 
 from opaque_ros._records import to_json
 from opaque_ros.games import Human, RobotType
+from opaque_ros.people import plan_for
+from opaque_ros.people._built_in import Copier
 from opaque_ros.trial._aims import Aim, aim_of
 from opaque_ros.trial._remedies import Setting, remedy
 from opaque_ros.trial._tally import Count, Result, tally_of
@@ -65,6 +67,13 @@ def test_the_moral_is_plain_true_of_this_game_and_the_same_whichever_robot_was_m
     assert len({each.moral for each in endings}) == 1
     assert moral in endings[0].moral
     assert not JARGON.search(to_json([(each.moral, each.answer.summary, each.answer.reasons) for each in endings]))
+
+
+def test_a_planned_table_goes_by_its_own_name_and_is_not_said_to_have_an_ideal_partner(pair):
+    planned = plan_for(pair[0].game, Copier({"red": 1}, after_match=1, after_miss=0))
+    told = ending(planned, pair[1], "capable", BLOCKS, "capable")
+    assert (told.answer.algorithm, told.played.aim) == ("planned", Aim.HIDES)
+    assert "ideal partner" not in told.moral
 
 
 def test_among_three_types_a_block_rules_out_only_those_that_cannot_lift_it(pair):
