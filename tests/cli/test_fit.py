@@ -102,6 +102,7 @@ def test_a_lab_s_own_model_is_fitted_written_and_planned_for(opaque, tmp_path):
         ("2,capable,red", "2,confused,red", "a confused robot cannot make the move 'yellow'"),
         ("blue red red", "blue red", "human_blocks has 2 moves, and robot_blocks 3"),
         ("b,1,confused,blue red red,red red red\nb,2", "a,3", "only one participant (a)"),
+        (",red red red\nb,2,capable,yellow yellow blue", ",\nb,2,capable,", "line 4: a game of b is left out"),
         ("b,2", "b,1", "b has a game with this number already, on line 4"),
     ],
 )
@@ -109,6 +110,11 @@ def test_bad_data_are_refused_by_their_cause(opaque, tmp_path, old, new, message
     (tmp_path / "towers.csv").write_text(TOWERS.replace(old, new))
     assert message in opaque("fit", "towers.csv", "--game", "tower", "--output", "people.yaml")
     assert not (tmp_path / "people.yaml").exists()
+
+
+def test_a_game_with_no_number_is_one_of_its_own(opaque, tmp_path):
+    (tmp_path / "towers.csv").write_text(TOWERS.replace("a,1", "a,").replace("b,1", "b,").replace("b,2", "b,"))
+    assert opaque("fit", "towers.csv", "--game", "tower")["games"] == 4
 
 
 def test_the_data_are_never_written_over(opaque, tmp_path):

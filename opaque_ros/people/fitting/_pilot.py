@@ -11,6 +11,8 @@ from opaque_ros.games import Game, State
 from opaque_ros.people._file import Coverage
 from opaque_ros.people._views import Choice, SeenMove, Views
 
+_MOST_CAUSES = 3
+
 
 class Recorded(NamedTuple):
     """A move as the data have it. `outcome` is the next state and the reward, where chance had a say."""
@@ -88,7 +90,7 @@ class Replayer:
 
 @dataclass(frozen=True)
 class Pilot:
-    """Raises `InputError`, naming `source`, for fewer than two participants."""
+    """Raises `InputError`, naming `source`, for fewer than two participants. The `warnings` may say why."""
 
     source: str
     game: Game
@@ -102,6 +104,7 @@ class Pilot:
             raise InputError(
                 f"{self.source}: there is {found} with a game to fit; models are judged on participants who were "
                 "held out of the fit, which takes at least two"
+                + "".join(f"\n  {warning}" for warning in self.warnings[:_MOST_CAUSES])
             )
 
     @functools.cached_property

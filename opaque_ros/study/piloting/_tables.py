@@ -1,6 +1,7 @@
 """Finds the games in a table with a row for each game, as the published towers have, or for each round."""
 
 import itertools
+import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -42,7 +43,7 @@ def table_records(path: Path, game: Game, dialect: Dialect) -> Records:
     rows = read_rows(table, _is_header, _WANTED, **vars(dialect), warn=records.warnings.append)
     records.simulated = any(row.text("simulated").casefold() in ("true", "yes", "1") for row in rows)
     spellings: dict[str, str] = {}
-    games: dict[tuple[str, float], list[Row]] = defaultdict(list)
+    games: dict[tuple[str, float, int], list[Row]] = defaultdict(list)
     is_by_game = any(row.cells.keys() >= _BY_GAME for row in rows)
     for row in rows:
         name = spellings.setdefault(_participant(row).casefold(), _participant(row))
@@ -51,8 +52,9 @@ def table_records(path: Path, game: Game, dialect: Dialect) -> Records:
             continue
         if (number := _game_number(row)) is None and not is_by_game:
             raise row.error("the game's number is empty")
-        games[name, row.line if number is None else number].append(row)
-    for (name, number), own in games.items():
+        # A row with no number is a game of its own, which follows the numbered ones.
+        games[(name, math.inf, row.line) if number is None else (name, number, 0)].append(row)
+    for (name, number, _), own in games.items():
         first = own[0]
         moves, reward = _whole_game(own, game) if is_by_game else _rounds(own, game)
         if not moves or not all(move.human and move.robot for move in moves):
