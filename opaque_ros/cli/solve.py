@@ -168,9 +168,10 @@ def _weights(trade_off: TradeOff) -> str:
 def _rows(solution: Solution, rollout: Rollout) -> list[list[object]]:
     """A rollout as a column for each step, and one for the end."""
     game, top = solution.game, solution.game.ranking[-1]
+    states: list[object] = ["-" if each.state is None else reports.point(each.state) for each in rollout.situations]
     has_state = game.start is not None or any(each.state is not None for each in rollout.situations)
     series: dict[str, list[object]] = {
-        "state": [reports.point(each.state) for each in rollout.situations] if has_state else [],
+        "state": states if has_state else [],
         f"belief in {game.types[top]}": [f"{situation.belief[top]:.4g}" for situation in rollout.situations],
         "human": [*rollout.human_actions, ""],
         "robot": [*rollout.robot_actions, ""],

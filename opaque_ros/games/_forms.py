@@ -180,7 +180,7 @@ def game_from_plain(plain: object, source: object) -> Game:
     try:
         kinds = [kind for key, kind in plain.items() if key.strip().lower() == "game"] if type(plain) is dict else []
         if not kinds or not isinstance(kinds[0], str):
-            raise InputError("this is not a game: it needs the line `game: tower` or `game: grid`")
+            raise InputError("this is not a game: it needs the line `game:` with tower, grid or handover")
         kind = _FORMS[choose(kinds[0], _FORMS, "kind of game")]
     except InputError as error:
         raise InputError(f"{source}: {error}") from None

@@ -51,7 +51,9 @@ def advise(
     if transparent:
         opening = "This is the transparent baseline, which is paid to reveal its type."
         return " ".join([opening, *_seen(verdicts, "this policy"), *_price(price), *sentences])
-    return " ".join([*sentences, *_seen(verdicts, "the Eq. 4 policy"), *_price(price)])
+    return " ".join(
+        [*sentences, *_seen(verdicts, "the Eq. 4 policy"), *_overlooked(verdicts, trade_off), *_price(price)]
+    )
 
 
 def advise_on_length(crossover: Crossover, planned: int | None = None) -> str:
@@ -160,6 +162,14 @@ def _seen(verdicts: Verdicts, policy: str) -> list[str]:
     if verdicts.fully_opaque:
         return [f"Under {policy}, nothing that the partner does tells the types apart."]
     return [f"Under {policy}, only a partner who strays from the best play can tell the types apart."]
+
+
+def _overlooked(verdicts: Verdicts, trade_off: TradeOff | None) -> list[str]:
+    """A policy can be opaque only because the modelled partner ignores a clue, such as a dropped part."""
+    bits = (trade_off and trade_off.optimal.bits_revealed) or 0.0
+    if not verdicts.rationally_opaque or bits <= BITS_ROUNDING:
+        return []
+    return [f"That holds for this partner alone: an ideal observer would learn {bits:.3g} bits of the type."]
 
 
 def _price(price: float | None) -> list[str]:

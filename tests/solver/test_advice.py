@@ -1,6 +1,7 @@
 import pytest
 
-from opaque_ros.solver import Crossover, Length, OptimalPolicies, Verdicts, advise, advise_on_length
+from opaque_ros.games import Human, load_game
+from opaque_ros.solver import Crossover, Length, OptimalPolicies, Verdicts, advise, advise_on_length, solve
 
 KINDS = {kind.value[0]: kind for kind in OptimalPolicies}
 
@@ -33,6 +34,14 @@ def test_the_price_is_put_in_words(price, words):
 
 def test_a_negative_price_comes_before_the_verdict():
     assert advise(verdicts("o"), -2).startswith("Use the transparent baseline")
+
+
+@pytest.mark.parametrize(("name", "is_overlooked"), [("handover", True), ("tower", False)])
+def test_an_opaque_policy_owns_up_to_clues_that_its_partner_ignores(name, is_overlooked):
+    solution = solve(load_game(name).replace(human=Human("incremental", 0.2)))
+    assert solution.verdicts.rationally_opaque
+    told = advise(solution.verdicts, None, trade_off=solution.trade_off())
+    assert ("an ideal observer would learn 0.397 bits" in told) == is_overlooked
 
 
 def test_the_baseline_is_not_mistaken_for_advice():
