@@ -17,11 +17,13 @@ from opaque_ros.people._file import Population
 from opaque_ros.study.conduct._players import people_for
 from opaque_ros.study.design._factors import GAME_FACTORS
 from opaque_ros.study.design.plan import load_plan
+from opaque_ros.study.design.protocol import Kind
 
 if TYPE_CHECKING:
     from opaque_ros.study.piloting._power import PowerCurve
 
 _FORMATS = (".png", ".pdf", ".svg", ".csv")
+_MEASURES = _POINTS, _SCALED = "reward", "reward_scaled"
 _Z_95 = 1.96
 
 
@@ -38,6 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser, count: Callable[[str], int]) 
     parser.add_argument("--alpha", type=float, default=0.05)
     parser.add_argument("--participants", type=count, default=120, metavar="N", help="the curve's end (default: 120)")
     parser.add_argument("--studies", type=count, default=1000, metavar="N", help="to simulate (default: 1000)")
+    parser.add_argument(
+        "--measure", choices=_MEASURES, help="in points, or from 0 to 1 in each game (default: scaled when driving)"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument(
         "--output", type=Path, metavar="FILE", help=f"the curve, as {', '.join(_FORMATS)} (default: NAME-power.png)"
@@ -48,8 +53,8 @@ def add_arguments(parser: argparse.ArgumentParser, count: Callable[[str], int]) 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.people:
         _by_simulation(arguments)
-    elif arguments.protocol or arguments.output:
-        raise InputError("a protocol and --output belong to a simulation, which needs --people FILE")
+    elif arguments.protocol or arguments.output or arguments.measure:
+        raise InputError("a protocol, --measure and --output belong to a simulation, which needs --people FILE")
     else:
         _by_formula(arguments)
 
@@ -82,15 +87,16 @@ def _by_simulation(arguments: argparse.Namespace) -> None:
         raise InputError(f"{output}: this command reads that file; write to another")
     plan = load_plan(protocol)
     population = people_for(arguments.people, plan)
+    measure = arguments.measure or (_SCALED if plan.protocol.kind is Kind.DRIVING else _POINTS)
     with running_code_of(population.code):
-        studies = Studies(plan, population, arguments.participants)
+        studies = Studies(plan, population, arguments.participants, scaled=measure == _SCALED)
         if studies.games * arguments.studies > MOST_GAMES:
             raise InputError(
                 f"that is over {MOST_GAMES:,} games to simulate; ask for fewer --studies or --participants"
             )
         seeds = [f"{arguments.seed}/{number}" for number in range(arguments.studies)]
         curve = studies.power(tqdm(seeds, "Simulating", unit=" studies", leave=False, disable=None), arguments.alpha)
-    title = f"{name}: power to find each effect on reward, with simulated {population.people.name} people"
+    title = f"{name}: power to find each effect on {measure}, with simulated {population.people.name} people"
     rows = [
         {"participants": size, **{e: own[row] for e, own in curve.power.items()}}
         for row, size in enumerate(curve.sizes)
@@ -104,7 +110,7 @@ def _by_simulation(arguments: argparse.Namespace) -> None:
     summary = " ".join(_sentences(curve, population, arguments))
     if arguments.json:
         needed = {effect: curve.needed(effect, arguments.power) for effect in curve.power}
-        head = {"simulated": True, "measure": "reward", "studies": curve.studies, "alpha": arguments.alpha}
+        head = {"simulated": True, "measure": measure, "studies": curve.studies, "alpha": arguments.alpha}
         body = {"participants": curve.sizes, "power": curve.power, "needed": needed, "means": curve.means}
         print(reports.as_json({**head, **body, "summary": summary}), end="")
     else:
@@ -122,7 +128,7 @@ def _means(curve: "PowerCurve") -> str:
     rows = [
         (name, ", ".join(f"{level} {mean:.4g}" for level, mean in own.items())) for name, own in curve.means.items()
     ]
-    return f"Mean reward:\n{reports.as_columns(rows)}"
+    return f"Mean reward in points:\n{reports.as_columns(rows)}"
 
 
 def _sentences(curve: "PowerCurve", population: Population, arguments: argparse.Namespace) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
 from opaque_ros.games import load_game
 from opaque_ros.people import plan_for
@@ -106,6 +107,15 @@ def test_people_who_differ_lower_the_power_between_participants(tmp_path):
     mixed = dataclasses.replace(alike, individuals=tuple(Copier(alike.people.opening, p, p) for p in (0.6, 1.0)))
     powers = [Studies(plan, each, 32).power(range(150), 0.05).power["policy"][-1] for each in (alike, mixed)]
     assert powers[0] > powers[1] + 0.1
+
+
+def test_higher_stakes_are_an_effect_in_points_and_none_once_scaled(tmp_path):
+    tower = shipped("config", "games", "tower.yaml").read_text()
+    (tmp_path / "rich.yaml").write_text(tower.replace("5, mismatch: -5, large: 1", "50, mismatch: -50, large: 10"))
+    plan = own_plan(tmp_path, "tasks: {poor: {game: tower}, rich: {game: rich.yaml}}\npolicies: {one: {kind: opaque}}")
+    points, scaled = (Studies(plan, Population(PUBLISHED), 8, scaled=each) for each in (False, True))
+    assert points.power(range(50), 0.05).power["task"][-1] > 0.9
+    assert scaled.power(range(50), 0.05).power["task"][-1] < 0.2
 
 
 def test_what_has_no_test_is_refused(plans):

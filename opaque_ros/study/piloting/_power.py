@@ -11,13 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from opaque_ros.errors import InputError
+from opaque_ros.games import Game
 from opaque_ros.people._file import Population
 from opaque_ros.people._views import Views
 from opaque_ros.study.analysis._anova import Array, Inestimable, anova
 from opaque_ros.study.analysis.results import reward_range
 from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.protocol import Kind
 from opaque_ros.study.design.schedule import count_groups, group_of, seats_to_balance
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.piloting._games import Pairing
@@ -53,11 +53,13 @@ class PowerCurve:
 class Studies:
     """Simulates one protocol, with up to `participants` in a study.
 
+    If `scaled`, the measure is the reward from 0, the lowest that each game allows, to 1, the highest.
+
     Raises:
         InputError: for a protocol with no games or no factor, or too few participants for its groups.
     """
 
-    def __init__(self, plan: Plan, population: Population, participants: int) -> None:
+    def __init__(self, plan: Plan, population: Population, participants: int, *, scaled: bool = False) -> None:
         design = plan.design
         if not plan.tables:
             raise InputError("this protocol has no games, and a model of moves cannot speak for ratings")
@@ -84,7 +86,7 @@ class Studies:
         self._counts = np.bincount(self._cells, minlength=math.prod(self._shape))
         if not self._counts.all():
             raise InputError("not every participant meets every condition of this design, so it has no test")
-        scales = {variant: _scale(plan, variant) for variant in plan.tables}
+        scales = {variant: _scale(plan.game(variant)) if scaled else (0.0, 1.0) for variant in plan.tables}
         self._lowest, self._span = np.array([scales[play.variant] for play in self._plays]).T
 
     @property
@@ -99,9 +101,8 @@ class Studies:
         for seed in seeds:
             rewards = self._rewards(random.Random(str(seed)))
             totals, studies = totals + rewards, studies + 1
-            cells = (np.bincount(self._cells, (rewards - self._lowest) / self._span) / self._counts).reshape(
-                self._shape
-            )
+            sums = np.bincount(self._cells, (rewards - self._lowest) / self._span)
+            cells = (sums / self._counts).reshape(self._shape)
             for size in self._sizes:
                 for effect, p in self._tested(cells[:size]).items():
                     found.setdefault(effect, Counter())[size] += p is not None and p < alpha
@@ -149,11 +150,9 @@ def _condition(play: Play) -> tuple[object, ...]:
     return play.variant, play.algorithm, play.robot_type, play.script, bool(play.luck)
 
 
-def _scale(plan: Plan, variant: str) -> tuple[float, float]:
-    """The lowest reward and the range by which the report scales a game's points, if it does."""
-    if plan.protocol.kind is not Kind.DRIVING:
-        return 0.0, 1.0
-    low, high = reward_range(plan.game(variant))
+def _scale(game: Game) -> tuple[float, float]:
+    """The lowest reward and the range by which the report scales a game's points."""
+    low, high = reward_range(game)
     return low, (high - low) or 1.0
 
 
