@@ -187,6 +187,7 @@ def _record(side: _Side, selection: Selection, everything: bool) -> dict[str, An
                 "beliefs": dict(zip(game.types, situations[row].belief, strict=True)),
                 "human_action": policy.table.human_action(situations[row]),
                 "q_values": policy.q_values(situations[row]),
+                "memory": policy.table.memory_in_words(situations[row]),
             }
             for row in (range(len(situations)) if everything else findings.shown)
         ],
@@ -211,6 +212,7 @@ def _account(side: _Side, selection: Selection, everything: bool) -> str:
             columns.append("entropy")
             heading += f" at temperature {selection.temperature:g}"
         heading += f": {record['critical']:,} of {record['reachable']:,}."
+        columns += ["memory"] * any(each["memory"] for each in record["states"])
         if len(policy.actions) == 1:
             heading += " This type has one action, so it never has a choice."
         elif record["states"]:
