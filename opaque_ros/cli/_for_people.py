@@ -70,7 +70,7 @@ def crossover(arguments: argparse.Namespace, output: Path | None, kind: str | No
     elif output:
         from opaque_ros.people._figures import draw_outlooks  # slow to load, and not needed for --json
 
-        draw_outlooks(found, headline, output)
+        draw_outlooks(found, population.observed, headline, output)
     if arguments.json:
         print(record, end="")
     else:

@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from opaque_ros._files import locate, write_text
 from opaque_ros.cli import _reports as reports
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import running_code_of
+from opaque_ros.people._advice import doubts_of_pilot
 from opaque_ros.people._file import Population
 from opaque_ros.study.conduct._players import people_for
 from opaque_ros.study.design._factors import GAME_FACTORS
@@ -94,6 +96,9 @@ def _by_simulation(arguments: argparse.Namespace) -> None:
             raise InputError(
                 f"that is over {MOST_GAMES:,} games to simulate; ask for fewer --studies or --participants"
             )
+        warnings = doubts_of_pilot(population, max(plan.game(variant).steps for variant in plan.tables))
+        for warning in warnings:
+            print(f"opaque: warning: {warning}", file=sys.stderr)
         seeds = [f"{arguments.seed}/{number}" for number in range(arguments.studies)]
         curve = studies.power(tqdm(seeds, "Simulating", unit=" studies", leave=False, disable=None), arguments.alpha)
     title = f"{name}: power to find each effect on {measure}, with simulated {population.people.name} people"
@@ -112,7 +117,7 @@ def _by_simulation(arguments: argparse.Namespace) -> None:
         needed = {effect: curve.needed(effect, arguments.power) for effect in curve.power}
         head = {"simulated": True, "measure": measure, "studies": curve.studies, "alpha": arguments.alpha}
         body = {"participants": curve.sizes, "power": curve.power, "needed": needed, "means": curve.means}
-        print(reports.as_json({**head, **body, "summary": summary}), end="")
+        print(reports.as_json({**head, **body, "summary": summary, "warnings": warnings}), end="")
     else:
         print(title, _table(curve), _means(curve), reports.paragraph(summary), sep="\n\n")
     if output:

@@ -34,6 +34,11 @@ def first_transparent(outlooks: Sequence[Outlook]) -> int | None:
     return next(needing, None)
 
 
+def unsettled_lengths(outlooks: Sequence[Outlook]) -> list[int]:
+    """Those at which the data do not settle the order of the opaque and transparent robots."""
+    return [each.steps for each in outlooks if (lead := each.leads.get((TRANSPARENT, OPAQUE))) and lead.has_open_sign]
+
+
 def advise_on_length(outlooks: Sequence[Outlook]) -> str:
     """The same, for each length of a game."""
     first = first_transparent(outlooks)
@@ -42,24 +47,27 @@ def advise_on_length(outlooks: Sequence[Outlook]) -> str:
     for kind in dict.fromkeys(each.verdicts.optimal_policies for each in outlooks):
         lengths = [each.steps for each in outlooks if each.verdicts.optimal_policies is kind]
         sentences.append(f"For {spans(lengths)}, {_BEST_POLICIES[kind]}.")
-    leads = {each.steps: lead for each in outlooks if (lead := each.leads.get((TRANSPARENT, OPAQUE)))}
-    if unsettled := [steps for steps, lead in leads.items() if lead.has_open_sign]:
+    if unsettled := unsettled_lengths(outlooks):
         sentences.append(
             f"For {spans(unsettled)}, the data do not settle the order of the opaque and transparent robots."
         )
     return " ".join(sentences if outlooks[0].rewards[BEST].interval else [*sentences, _CERTAIN])
 
 
+def doubts_of_pilot(population: Population, steps: int) -> list[str]:
+    """Warnings of what the pilot cannot show about games of up to `steps`."""
+    warnings = ["these people were fitted to simulated participants"] * population.simulated
+    if population.observed and steps > population.observed.steps:
+        longest = spans([population.observed.steps])
+        warnings.append(f"nobody was observed in a game of more than {longest}, so longer ones are extrapolation")
+    return warnings
+
+
 def doubts(policy: BestPolicy, population: Population) -> list[str]:
     """Warnings of where the plan for the whole game rests on no observation."""
     steps, observed = policy.game.steps, population.observed
-    warnings = ["these people were fitted to simulated participants"] * population.simulated
-    if observed is None:
-        return warnings
-    if steps > observed.steps:
-        longest = spans([observed.steps])
-        warnings.append(f"nobody was observed in a game of more than {longest}, so longer ones are extrapolation")
-    if strays := unobserved(policy, observed, steps):
+    warnings = doubts_of_pilot(population, steps)
+    if observed and (strays := unobserved(policy, observed, steps)):
         warnings.append(
             f"in {100 * sum(strays.values()):.3g}% of games of {spans([steps])}, the plan leads where nobody was "
             f"observed, so what people do there is extrapolation: {situations_in_words(list(strays))}"

@@ -2,24 +2,28 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from opaque_ros.people._advice import first_transparent
+from opaque_ros.people._advice import first_transparent, unsettled_lengths
 from opaque_ros.people._estimate import Estimate
+from opaque_ros.people._file import Coverage
 from opaque_ros.people._outlook import BEST, OPAQUE, TRANSPARENT, Outlook
+from opaque_ros.solver._advice import spans
 from opaque_ros.solver.figures._page import COLOURS, legend_below, page, whole_steps
 
 _STYLES = {OPAQUE: (COLOURS[1], "o-"), TRANSPARENT: (COLOURS[0], "s-"), BEST: ("black", "x:")}
 _TINT = 0.15
+_UNOBSERVED: Any = {"facecolor": "none", "edgecolor": "0.85", "hatch": "////", "linewidth": 0, "zorder": 0}
 
 
-def draw_outlooks(outlooks: Sequence[Outlook], title: str, path: Path) -> None:
+def draw_outlooks(outlooks: Sequence[Outlook], observed: Coverage | None, title: str, path: Path) -> None:
     """Expected reward, above each robot's lead over the opaque one."""
-    steps, first = [each.steps for each in outlooks], first_transparent(outlooks)
-    with page([path], title, 7, 4.6) as figure:
+    steps = [each.steps for each in outlooks]
+    with page([path], title, 7.5, 4.8) as figure:
         reward, lead = figure.subplots(2, sharex=True)
         handles: list[Artist] = []
         for name in outlooks[0].rewards:
@@ -27,13 +31,27 @@ def draw_outlooks(outlooks: Sequence[Outlook], title: str, path: Path) -> None:
             if (name, OPAQUE) in outlooks[0].leads:
                 _plot(lead, steps, [each.leads[name, OPAQUE] for each in outlooks], name)
         lead.axhline(0, color=_STYLES[OPAQUE][0], linewidth=1)
-        need = f"first needed at length {first}" if first else f"never needed, up to length {steps[-1]}"
-        bands = "; bands are 95% intervals" * bool(outlooks[0].rewards[BEST].interval)
-        reward.set(title=f"Transparency is {need}{bands}", ylabel="Expected reward")
+        if observed and observed.steps < steps[-1]:
+            for axes in (reward, lead):
+                hatched = axes.axvspan(observed.steps, steps[-1], label="longer than any game observed", **_UNOBSERVED)
+            handles.append(hatched)
+        reward.set(title=_finding(outlooks), ylabel="Expected reward")
         lead.set(ylabel="Lead over the\nopaque robot", xlabel="Steps in the game")
         whole_steps(lead)
         figure.align_ylabels()
         legend_below(figure, handles)
+
+
+def _finding(outlooks: Sequence[Outlook]) -> str:
+    first = first_transparent(outlooks)
+    need = f"first needed at length {first}" if first else f"never needed, up to length {outlooks[-1].steps}"
+    finding = f"With these people, transparency is {need}."
+    if not outlooks[0].rewards[BEST].interval:
+        return finding
+    finding += " Bands are 95% intervals."
+    if unsettled := unsettled_lengths(outlooks):
+        finding += f"\nFor {spans(unsettled)}, the data do not settle the order of the opaque and transparent robots."
+    return finding
 
 
 def _plot(axes: Axes, steps: Sequence[int], estimates: Sequence[Estimate], name: str) -> Sequence[Artist]:

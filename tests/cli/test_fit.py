@@ -68,6 +68,8 @@ def test_the_published_towers_give_the_known_answers_and_do_not_settle_the_order
     longer = opaque("crossover", "tower", "--people", "people.yaml", "--max-steps", 4)
     assert longer["steps"] == 2
     assert "more than 3 steps" in longer["warnings"][0]
+    power = opaque("study", "power", "lengths", "--people", "people.yaml", "--studies", 1, "--participants", 4)
+    assert power["warnings"] == longer["warnings"]
 
 
 def test_a_store_s_probes_are_fitted(opaque, tmp_path):
@@ -110,6 +112,22 @@ def test_bad_data_are_refused_by_their_cause(opaque, tmp_path, old, new, message
     (tmp_path / "towers.csv").write_text(TOWERS.replace(old, new))
     assert message in opaque("fit", "towers.csv", "--game", "tower", "--output", "people.yaml")
     assert not (tmp_path / "people.yaml").exists()
+
+
+def test_people_with_no_parameters_get_no_intervals(opaque, tmp_path):
+    rows = "a,red green blue yellow,red red red red\nb,yellow blue green red,red red red red\n"
+    (tmp_path / "towers.csv").write_text("participant,human_blocks,robot_blocks\n" + rows)
+    assert opaque("fit", "towers.csv", "--game", "tower", "--output", "people.yaml")["best"] == "uniform"
+    assert opaque("solve", "tower", "--people", "people.yaml")["robots"]["best"]["interval"] is None
+
+
+def test_a_planned_table_s_situations_are_told_apart_by_their_memory(opaque, tmp_path):
+    people = "version: 1\nmodel: copier\nopening: {red: 1}\nafter_match: 0.9\nafter_miss: 0.8\n"
+    (tmp_path / "people.yaml").write_text(people)
+    opaque("solve", "tower", "--steps", 2, "--people", "people.yaml", "--output", "planned.json")
+    states = opaque("critical", "planned.json", "--robot-type", "confused", "--all")["states"]
+    after_red = {f"The robot last chose red, and the person did {ending}." for ending in ("too", "not")}
+    assert {each["memory"] for each in states} == {"", *after_red}
 
 
 def test_a_game_with_no_number_is_one_of_its_own(opaque, tmp_path):

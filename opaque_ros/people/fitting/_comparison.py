@@ -111,7 +111,9 @@ def compare(
         )
         for own, _, people, open_parameters in tried
     )
-    tallies = (evidence.tally(each[evidence.game_participant]) for each in progress(list(resamples), "Resampling"))
+    # A model with no parameters is the same in every resample, which would pass for a very narrow interval.
+    weights = list(resamples) if best_estimator.scales else []
+    tallies = (evidence.tally(each[evidence.game_participant]) for each in progress(weights, "Resampling"))
     refits, own_fits = tuple(map(best_estimator.fit, tallies)), individuals(best_estimator, best_people)
     population = Population(best_people, refits, own_fits, pilot.coverage, count, pilot.simulated)
     return Comparison(evidence, fits, population, unmet(pilot), tuple(warnings))
