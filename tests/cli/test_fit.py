@@ -72,7 +72,7 @@ def test_the_published_towers_give_the_known_answers_and_do_not_settle_the_order
     assert power["warnings"] == longer["warnings"]
 
 
-def test_a_store_s_probes_are_fitted(opaque, tmp_path):
+def test_a_store_s_probes_are_fitted_and_its_export_gives_the_same(opaque, tmp_path):
     plan = load_plan("many-types")
     with closing(EventLog(tmp_path / "pilot.sqlite", durable=False)) as log:
         rehearse(log, plan, 2, simulated_people("believer", plan)[0], seed=0)
@@ -81,6 +81,11 @@ def test_a_store_s_probes_are_fitted(opaque, tmp_path):
     assert (stored["moves"], stored["probes"], stored["simulated"]) == (36, 36, True)
     errors = {each["model"]: each["held_out_probe_error"] for each in stored["models"] if each["held_out_probe_error"]}
     assert min(errors, key=errors.get) == "likelihood-believer"
+
+    assert main(["study", "export", "pilot.sqlite", "--output", "export"]) == 0
+    exported = opaque("fit", "export", "--game", game)
+    assert (exported["moves"], exported["probes"], exported["simulated"]) == (36, 36, True)
+    assert losses(exported) == pytest.approx(losses(stored), abs=1e-3)
 
 
 def test_a_lab_s_own_model_is_fitted_written_and_planned_for(opaque, tmp_path):
