@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from opaque_ros.study.conduct.pages import Page
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.design.plan import load_plan
 from opaque_ros.study.storage.participant import Status
@@ -151,6 +152,17 @@ def test_the_benchs_screen_asks_a_probe_beside_the_tower(page, tmp_path):
         with page.expect_response("**/sheet"):
             page.click("#sheet button")
     assert [sheet.answers for sheet in sheets] == [{"between_moves": "20 80"}]
+
+
+def test_each_form_at_the_bench_starts_at_its_top(page):
+    display = Display(LOOPBACK, 0, on_press=print, on_sheet=print)
+    with closing(display.server):
+        page.goto(display.server.url)
+        for title in ("First", "Second"):
+            display.screen = Screen(page=Page(title, title, f"{title} line.\n\n" * 40))
+            page.wait_for_selector(f"#sheet :text('{title} line')")
+            assert page.evaluate("document.querySelector('#sheet').scrollTop") == 0
+            page.locator("#sheet button").scroll_into_view_if_needed()
 
 
 def test_the_preview_shows_each_group_follows_an_edit_and_stores_nothing(page, tmp_path):

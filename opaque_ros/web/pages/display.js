@@ -44,6 +44,7 @@ function drawPage(page) {
   formShown = JSON.stringify(page);
   const send = (reply) => ask("/sheet", { method: "POST", body: JSON.stringify({ ticket: page.ticket, ...reply }) });
   byId("sheet").replaceChildren(drawForm(page, send));
+  byId("sheet").scrollTo(0, 0);
 }
 
 function draw(screen) {

@@ -3,7 +3,7 @@
 import { number, shape, signed } from "./dom.js";
 import { named, say } from "./words.js";
 
-const [CELL, MARGIN] = [48, 56];
+const [CELL, MARGIN] = [48, 68];
 const [EMPTY, GOOD, BAD, TEAM] = ["#1a202b", "#1f5138", "#6b2a27", "#f5c926"];
 // Fewer cells than this are drawn no larger.
 const NARROWEST = 7;
