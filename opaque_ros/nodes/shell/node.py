@@ -1,5 +1,7 @@
 """What every node shares: parameters, JSON topics, a heartbeat, and an orderly start and end."""
 
+import gc
+import inspect
 import json
 import signal
 import sys
@@ -140,6 +142,15 @@ class RigNode(JsonNode):
         self._diagnostics.publish(beat)
 
 
+def _get_stalls_over() -> None:
+    """Do now what would later hold up a heartbeat or a brake, each for some 60 ms of processor time."""
+    # rclpy's logger looks up its caller's source, and the first such look-up resolves the path of every module.
+    inspect.getframeinfo(sys._getframe())
+    # A full collection stops every thread while it walks the libraries' objects, unless they are set aside.
+    gc.collect()
+    gc.freeze()
+
+
 def serve(make_node: Callable[[], RigNode]) -> int:
     """Run a node until SIGINT, SIGTERM or SIGHUP, and return the process's exit code."""
     signals: list[int] = []
@@ -156,6 +167,7 @@ def serve(make_node: Callable[[], RigNode]) -> int:
         with naming_missing_extras():
             node = make_node()
         own_signals()  # A library may have installed its own in the meantime, as MoveIt does.
+        _get_stalls_over()
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         try:
