@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 _DEFAULT_OUTPUT = Path("opaque-demo")
 _SCRIPTED_SPEED = 2.0
 _MAX_SPEED = 10.0
+_RESUMES = 5
+"""How often in a tower the scripted demo goes on after a busy machine has paused it."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -121,7 +123,7 @@ def _play(
 
     algorithm = table.algorithm
     say(f"{algorithm.capitalize()} tower, {robot_type} robot, simulated person:")
-    tower = play_tower(remote, path, robot_type, blocks, arguments.seed or 0, say)
+    tower = play_tower(remote, path, robot_type, blocks, arguments.seed or 0, say, resumes=_RESUMES)
     record = _playing.tower_record(table, robot_type, tower)
     say(f"  {points(tower.reward)}; standing: {', '.join(tower.standing)}")
     if pictures:

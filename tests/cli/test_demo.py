@@ -11,11 +11,16 @@ from tests.running_command import running
 from tests.visiting import Visitor
 
 
-def test_a_scripted_tower_is_reported_and_pictured_and_leaves_no_process(tmp_path):
+def test_a_scripted_tower_outlasts_a_silence_is_reported_and_pictured_and_leaves_no_process(tmp_path):
     words = ("--play", "Red, blue,red", "--algorithm", "transparent", "--robot-type", "capable", "--speed", 5)
-    with running("demo", *words, "--rig", patient_rig(tmp_path), "--json", "--output", "out", cwd=tmp_path) as demo:
+    rig = patient_rig(tmp_path, heartbeat=3.0)
+    with running("demo", *words, "--rig", rig, "--json", "--output", "out", cwd=tmp_path) as demo:
         demo.expect("(Display): http://127.0.0.1")
         nodes = demo.nodes()
+        demo.expect("(round 1)")
+        nodes["scoring"].suspend()
+        demo.expect("(paused): The scoring node")
+        nodes["scoring"].resume()
         (tower,) = json.loads(demo.stdout.read())["towers"]
         assert demo.wait() == 0
     assert sorted(nodes) == ["arm", "display", "perception", "scoring", "simulator", "trial"]

@@ -2,17 +2,22 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.shell import messages
-from opaque_ros.trial.events import Cause
+from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.state import Phase
 
 _TURN = 240.0
 _FAULT_SHOWN = 3.0
+_SILENCES = (Cause.NODE, Cause.CAMERA, Cause.CONTROLLER)
+"""What a busy machine can cause in a simulation, with nothing wrong."""
+_RECOVERING = 10.0
+"""Seconds for which a silence may outlast its pause."""
 
 
 @dataclass(frozen=True)
@@ -34,19 +39,30 @@ def start_tower(remote: Remote, table: Path, robot_type: str, ask_guess: bool = 
 
 
 def play_tower(
-    remote: Remote, table: Path, robot_type: str, blocks: Sequence[str], seed: int, say: Callable[[str], None]
+    remote: Remote,
+    table: Path,
+    robot_type: str,
+    blocks: Sequence[str],
+    seed: int,
+    say: Callable[[str], None],
+    *,
+    resumes: int = 0,
 ) -> PlayedTower:
     """Clear the table and play. An operator's stop is waited out.
+
+    Args:
+        resumes: how often a simulated rig may go on by itself, after a silence that has passed.
 
     Raises:
         OpaqueError: with the cause, when the trial pauses for a fault.
     """
     remote.request(messages.ClearTable, seed)
     start_tower(remote, table, robot_type)
+    patience = _Patience(remote, say, resumes)
     for number, block in enumerate(blocks):
-        _await(remote, "the person's turn", lambda: remote.trial.phase is Phase.PERSON, say)
+        patience.wait("the person's turn", lambda: remote.trial.phase is Phase.PERSON)
         remote.request(messages.PersonStacks, (block,))
-        _await(remote, f"round {number + 1} to be scored", lambda: rounds_scored(remote) > number, say)  # noqa: B023
+        patience.wait(f"round {number + 1} to be scored", lambda: rounds_scored(remote) > number)  # noqa: B023
         say(describe_round(remote, number))
     return played_tower(remote)
 
@@ -73,15 +89,30 @@ def played_tower(remote: Remote) -> PlayedTower:
     )
 
 
-def _await(remote: Remote, what: str, done: Callable[[], bool], say: Callable[[str], None]) -> None:
-    """An arm at work takes as long as its speed scaling makes it, and has watchdogs of its own."""
-    while True:
-        remote.within(math.inf, lambda: remote.pause or done() or remote.trial.phase is not Phase.ROBOT)
-        remote.wait(what, lambda: remote.pause or done() or remote.trial.phase is Phase.ROBOT, _TURN)
-        if (pause := remote.pause) is None:
-            if done():
+class _Patience:
+    """Waits for one tower's steps, through the pauses that may end."""
+
+    def __init__(self, remote: Remote, say: Callable[[str], None], resumes: int) -> None:
+        self._remote, self._say, self._resumes = remote, say, resumes
+
+    def wait(self, what: str, done: Callable[[], bool]) -> None:
+        """An arm at work takes as long as its speed scaling makes it, and has watchdogs of its own."""
+        remote = self._remote
+        while True:
+            remote.within(math.inf, lambda: remote.pause or done() or remote.trial.phase is not Phase.ROBOT)
+            remote.wait(what, lambda: remote.pause or done() or remote.trial.phase is Phase.ROBOT, _TURN)
+            if pause := remote.pause:
+                self._sit_out(pause)
+            elif done():
                 return
-            continue
-        say(f"  paused: {pause.detail}")
+
+    def _sit_out(self, pause: Paused) -> None:
+        remote = self._remote
+        self._say(f"  paused: {pause.detail}")
+        if pause.cause in _SILENCES and self._resumes:
+            self._resumes -= 1
+            with suppress(OpaqueError):  # It is refused while the silence lasts, after a Stop, and beside a real arm.
+                remote.request(messages.Resume, seconds=_RECOVERING)
+                self._say("  that has passed; going on")
         if not remote.within(math.inf if pause.cause is Cause.STOPPED else _FAULT_SHOWN, lambda: not remote.pause):
             raise OpaqueError(f"the trial paused: {pause.detail}")
