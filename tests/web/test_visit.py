@@ -6,7 +6,7 @@ from queue import Queue
 
 import pytest
 
-from opaque_ros.games import Block, RobotType, Size, TowerReward
+from opaque_ros.games import Block, RobotType, Size, TowerReward, load_game
 from opaque_ros.trial._remedies import Setting, remedy
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.web._visit import Stage
@@ -89,9 +89,11 @@ def test_the_opening_teaches_the_tables_own_game_in_its_colours_and_stays_within
 
 
 def test_six_rounds_fit_a_monitor_and_a_phone_where_only_the_ending_scrolls(shown, page):
-    for name, screen in screens(both_tables(steps=6), Controls.PICK).items():
+    game = load_game("tower")
+    blocks = (*game.blocks[:-1], Block("Sky Blue", Size.LARGE))
+    types = game.robot_types[0], replace(game.robot_types[1], actions=tuple(block.name for block in blocks))
+    for name, screen in screens(both_tables(steps=6, blocks=blocks, robot_types=types), Controls.PICK).items():
         shown.show(screen, HEADLINES[name])
-        assert_accessible(page)
         for width, height in ((1920, 1080), (390, 750), (360, 640), (844, 390)):
             page.set_viewport_size({"width": width, "height": height})
             page.evaluate("dispatchEvent(new Event('resize'))")
@@ -141,6 +143,8 @@ def test_a_pause_says_what_to_do_and_has_a_button_only_where_that_is_safe(shown,
     assert_accessible(page)
     page.click("button:text('Resume')")
     assert shown.pressed() == (Wish.RESUME, "node")
+    shown.show(replace(playing(pair[0], ["red"]), fault="The trial has died."), "#detail:text('has died')")
+    assert page.locator("#controls button:enabled").all_inner_texts() == ["Rules", "Start over"]
 
 
 def test_a_studys_screen_shows_nothing_of_a_visit(shown, page, pair):

@@ -231,6 +231,7 @@ class Host:
                 remote.request(messages.GuessType, press.name, seconds=_PATIENCE)
             case Wish.UNDO:
                 remote.request(messages.TakeBack, seconds=_PATIENCE)
+                self._say("  the last move was taken back")
             case Wish.BLOCK if self._setting is not Setting.SIMULATION:
                 remote.request(messages.TapBlock, press.name, seconds=_PATIENCE)
             case Wish.BLOCK if remote.trial.phase is Phase.PERSON and not (remote.trial.pause or visit.picked):

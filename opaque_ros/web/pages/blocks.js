@@ -7,6 +7,9 @@ const PAINTS = new Map([["red", "#d9362f"], ["green", "#1c8543"], ["blue", "#2f6
 const UNKNOWN = "#59657a";
 // The luminance at which black and white letters stand out equally, both by more than the 4.5 that WCAG asks for.
 const MID_LUMINANCE = 0.179;
+// A name with more letters than this is set smaller, down to a share of its size, so that it fits the same block.
+const FITTING_LETTERS = 6;
+const SMALLEST = 0.6;
 const swatch = document.createElement("canvas").getContext("2d");
 
 let told = new Map();
@@ -32,8 +35,15 @@ function luminance(paint) {
   return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
 }
 
+function lettering(words) {
+  if (words.length <= FITTING_LETTERS) return words;
+  const smaller = element("span", "", words);
+  smaller.style.fontSize = `${Math.max(SMALLEST, FITTING_LETTERS / words.length)}em`;
+  return smaller;
+}
+
 export function block(name, tag = "span") {
-  const made = element(tag, "block", named(name));
+  const made = element(tag, "block", lettering(named(name)));
   const paint = paintOf(name);
   made.style.background = paint;
   made.style.color = luminance(paint) > MID_LUMINANCE ? "#000" : "#fff";

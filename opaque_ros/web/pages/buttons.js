@@ -6,6 +6,9 @@ import "./taps.js";
 
 const MOVING = ["robot", "parking"];
 
+// A trial that has died cannot tell of its own pause, so the display does.
+const isHeldUp = ({ visit, fault }) => Boolean(visit.pause || fault);
+
 export function press({ trial }, wish, name = "") {
   const height = trial ? 2 * trial.rounds.length + Boolean(trial.placed) : 0;
   const body = JSON.stringify({ wish, name, tower: trial?.tower ?? 0, height });
@@ -29,7 +32,7 @@ function blockButtons(screen, tower) {
     const bonus = size === "large" && visit.rules.rewards.large ? signed(visit.rules.rewards.large) : "";
     const button = wired(block(name, "button"), `block ${name}`, () => press(screen, "block", name), bonus);
     const isDue = (tower.phase === "person" && !visit.picked) || (controls === "tap" && tower.asked === name);
-    button.disabled = !isDue || Boolean(visit.pause);
+    button.disabled = !isDue || isHeldUp(screen);
     return button;
   });
 }
@@ -56,7 +59,7 @@ function asides(screen, tower, rules) {
   }
   if (visit.stage === "playing") {
     const undo = plain(screen, "Undo", "undo");
-    undo.disabled = !(tower.placed || tower.rounds.length) || Boolean(visit.pause);
+    undo.disabled = !(tower.placed || tower.rounds.length) || isHeldUp(screen);
     if (controls === "tap") buttons.push(undo);
     const toggle = wired(element("button", "", rules.shown ? "Hide rules" : "Rules"), "rules", rules.toggle);
     const needsFreshTable = controls === "pick" && visit.tower && visit.pause && !visit.remedy.resumable;
