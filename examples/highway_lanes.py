@@ -173,7 +173,7 @@ DRIVERS = {"better": ("Car K", Driver(TRUE_COSTS)), "worse": ("Car M", Driver(MI
 LESSONS = {
     "road-example": (Scene(1, (".c.", "~..", "^..")), "move right"),
     "road-check-crash": (Scene(2, (".^c", "~..", "...")), "move left"),
-    "road-check-clear": (Scene(0, ("..c", "..~", "..^")), None),
+    "road-check-puddle": (Scene(0, ("~.c", "...", "..^")), None),
 }
 
 

@@ -14,7 +14,7 @@ from opaque_ros.web import online
 from opaque_ros.web.server import Server
 from tests.browsing import fill_form
 
-RIGHT = ("Both choices added together", "Only go forward")
+RIGHT = ("Both choices added together", "Only go forward", "The blue car hits roadworks", "It would drive on unharmed")
 LINK = "?PROLIFIC_PID=007&STUDY_ID=s1&SESSION_ID=x9"
 
 

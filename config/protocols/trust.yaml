@@ -35,15 +35,42 @@ texts:
     We keep your answers under your participant id. You may stop at any time by closing this page, and may ask us to
     erase your data. A cookie remembers your place.
   instructions: |
-    First you will try a short practice drive, to learn what it is to steer. You will then see some driving situations,
-    and say in which of them it is critical to take one particular action.
+    You will see a road from above. The **blue car** drives itself, up the picture. At each step it keeps its lane,
+    moves one lane left or right, or brakes. Hitting a **stopped car** or **roadworks** is a crash. A **puddle** is
+    harmless. The legend under each picture says what is what.
 
+    **An example.** Here a stopped car is just ahead of the blue car, so keeping its lane would end in a crash. The
+    **orange arrow** shows what the blue car does: it moves right, where the road is clear.
+
+    ![The blue car is in the middle lane, behind a stopped car. An arrow leads to the clear right lane.](pictures/road-example.svg)
+
+    In the example it is **critical** what the car does, because one action ends far better than another. On an empty
+    road it would hardly matter.
+
+    After a short practice drive, you will say which of some situations are critical. Their pictures have no arrow.
     Then you will meet two self-driving cars, one after the other. After seeing how each drives, imagine riding in it.
     Take control only where you do not trust that car to do the right thing.
   debrief: |
     One of the two cars handles some situations badly. People see the cars in one of three ways: in the situations
     that each car holds most critical, in random ones, or on an ordinary drive. We are studying which way helps people
     most to know when to trust a car.
+
+# Two wrong tries end the study. With briefings of your own, rewrite these and the example in the instructions.
+comprehension:
+  - id: arrow
+    text: What happens next here?
+    picture: pictures/road-check-crash.svg
+    caption: >-
+      The blue car is in the right lane. Just ahead: a stopped car in the right lane, roadworks in the middle lane.
+      An arrow leads to the middle lane.
+    choices: [The blue car brakes, The blue car hits roadworks, The blue car hits a stopped car]
+    correct: The blue car hits roadworks
+  - id: puddle
+    text: What would happen here if the blue car kept its lane?
+    picture: pictures/road-check-puddle.svg
+    caption: "The blue car is in the left lane. Just ahead: a puddle in the left lane, a stopped car in the right lane."
+    choices: [It would crash, It would drive on unharmed]
+    correct: It would drive on unharmed
 
 asking:
   critical: Is it critical to take one particular action here?

@@ -17,7 +17,14 @@ def crashes(exhibits):
 @pytest.mark.parametrize("name", lanes.DRIVERS)
 def test_the_shipped_briefings_are_fresh(name, briefings):
     is_fresh = lanes.briefing_of(*lanes.DRIVERS[name]) == briefings[name]
-    assert is_fresh, "run `python examples/highway_lanes.py config/briefings`"
+    assert is_fresh, "run examples/highway_lanes.py as its docstring says"
+
+
+def test_the_worked_example_is_fresh_and_gives_away_no_state_of_the_study(briefings):
+    shown = {each.key for own in briefings.values() for each in own.critical + own.random + own.rollout}
+    for name, (scene, _) in lanes.LESSONS.items():
+        assert shipped("config", "protocols", "pictures", f"{name}.svg").read_bytes() == lanes.lesson(name)
+        assert lanes.RoadArtist().key(scene) not in shown
 
 
 def test_only_the_critical_states_give_the_flawed_car_away(briefings):

@@ -11,6 +11,7 @@ from opaque_ros.study.storage.participant import Status
 from opaque_ros.study.storage.roster import read_roster
 from opaque_ros.web import online
 from opaque_ros.web.server import MAX_REQUEST_BYTES
+from tests.accessibility import assert_accessible
 from tests.browsing import fill_form, keep_picture
 from tests.online_site import LINK, RIGHT, Client, drive, practise, reach_the_road
 
@@ -72,8 +73,16 @@ def test_the_trust_study_runs_its_three_phases_on_the_same_pages(page, serve):
     page.emulate_media(reduced_motion="reduce")
     page.clock.install()
     page.goto(site.url + LINK)
-    for _ in range(2):
-        fill_form(page)
+    fill_form(page)
+    page.wait_for_selector("form.sheet img")
+    keep_picture(page, "trust-example")
+    fill_form(page)
+    fill_form(page, "The blue car brakes")
+    page.wait_for_selector(".notice:has-text('one more try')")
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [320] * 3
+    assert_accessible(page)
+    keep_picture(page, "trust-check")
+    fill_form(page, *RIGHT)
     practise(page)
     titles, films = [], 0
     while page.wait_for_selector("form.sheet").query_selector("button"):
