@@ -34,9 +34,12 @@ def test_a_whole_participant_by_mouse_and_keyboard_through_a_reload_and_a_restar
         keep_picture(page, f"drive-{number // 4}")
         drive(page, lambda: page.click("#moves button[value=forward]"))
         keep_picture(page, "drive-rating")
+        if number == 0:
+            assert_accessible(page)
         fill_form(page, "6")
 
     assert page.inner_text(".code") == "C0DE"
+    assert_accessible(page)
     assert page.get_attribute("a.return", "href") == "https://example.org/complete?cc=C0DE"
     participant = site.participant()
     assert (participant.status, participant.enrolment.recruitment["SESSION_ID"]) == (Status.FINISHED, "x9")
@@ -50,6 +53,7 @@ def test_a_whole_participant_by_mouse_and_keyboard_through_a_reload_and_a_restar
 
     page.goto(site.url + "operator#secret")
     page.wait_for_selector("#conditions td:text('passing, opaque, capable')")
+    assert_accessible(page)
     keep_picture(page, "progress")
 
 
@@ -62,6 +66,7 @@ def test_a_phone_plays_by_touch_with_the_buttons_on_screen(browser, serve):
         assert button["y"] + button["height"] <= 667
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
         drive(page, lambda: page.tap("#moves button[value=right]"))
+        assert_accessible(page)
         keep_picture(page, "phone")
         assert "You chose right" in page.inner_text("#last")
 
@@ -92,6 +97,7 @@ def test_the_trust_study_runs_its_three_phases_on_the_same_pages(page, serve):
             assert re.search(r"watch the whole drive.* in \d+ seconds", page.inner_text(".wait"))
             films += 1
         page.clock.run_for(60_000)
+        assert_accessible(page)
         keep_picture(page, f"trust-{len(titles)}")
         fill_form(page)
     assert titles == [

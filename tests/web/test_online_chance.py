@@ -13,6 +13,7 @@ from opaque_ros.study.design.steps import Play
 from opaque_ros.study.storage.roster import read_roster
 from opaque_ros.study.storage.store import EventLog
 from opaque_ros.web import online
+from tests.accessibility import assert_accessible
 from tests.browsing import fill_form, keep_picture
 from tests.online_site import LINK, Site, drive
 
@@ -84,6 +85,8 @@ def test_a_game_of_chance_is_played_to_its_end_in_a_browser(page, plan, tmp_path
         for number in range(1, 6):
             page.wait_for_selector(f"#title:text('Game {number} of 8')")
             page.wait_for_selector("#moves button")
+            if number == 1:
+                assert_accessible(page)
             while page.is_visible("#moves"):
                 drive(page, page.locator("#moves button").last.click)
                 keep_picture(page, f"chance-{number}-{page.locator('#history tr').count() - 1}")

@@ -6,6 +6,7 @@ import pytest
 
 from opaque_ros.study.design.protocol import Completion
 from opaque_ros.study.storage.roster import read_roster
+from tests.accessibility import assert_accessible
 from tests.browsing import fill_form, keep_picture
 from tests.online_site import LINK, Client
 
@@ -97,6 +98,7 @@ def test_in_a_browser_a_lost_cookie_is_made_good_by_the_code_or_by_the_operator(
     page.context.clear_cookies()
     page.reload()
     page.fill("#code", code)
+    assert_accessible(page)
     keep_picture(page, "locked-out")
     page.keyboard.press("Enter")
     page.wait_for_selector("#title:text('Instructions')")
