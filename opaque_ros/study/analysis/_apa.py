@@ -65,8 +65,8 @@ def mean_clause(summary: Summary, places: int = _PLACES) -> str:
 def f_clause(effect: Effect) -> str:
     """With the Greenhouse-Geisser correction, which changes only a within effect of several degrees of freedom."""
     corrected = (f"{df * (effect.epsilon or 1):.2f}".removesuffix(".00") for df in effect.df)
-    size = bounded(effect.partial_eta_squared).text
-    return f"F({', '.join(corrected)}) = {number(effect.F).text}, {p_clause(effect.p_corrected)}, partial η² = {size}"
+    size = f"= {bounded(effect.partial_eta_squared).text}".replace("= .00", "< .01")
+    return f"F({', '.join(corrected)}) = {number(effect.F).text}, {p_clause(effect.p_corrected)}, partial η² {size}"
 
 
 def t_clause(test: Difference, p: float | None, places: int) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from opaque_ros._records import to_plain
 from opaque_ros.study.analysis import _apa
 from opaque_ros.study.analysis._figures import COLOURS, MARKERS, MOST_PANELS
+from opaque_ros.study.analysis._long import ordered
 from opaque_ros.study.analysis._measures import Belief
 from opaque_ros.study.analysis._reliability import correlation
 from opaque_ros.study.analysis.inference import Difference, Summary, describe, difference
@@ -23,9 +24,13 @@ _MEANING = (
 
 @dataclass(frozen=True)
 class _Moment:
-    """The chance given to the true type after so many `moves`, from one mean for each participant."""
+    """The chance given to the true type after so many `moves`, from one mean for each participant.
+
+    Types are kept apart: against a robot that hides its type, any belief at all averages to chance over them.
+    """
 
     game: str
+    robot_type: str
     policy: str
     moves: int
     people: Summary
@@ -56,10 +61,12 @@ def _report_kind(kind: str, beliefs: Sequence[Belief], report: Report) -> dict[s
     report.text(_MEANING)
     report.for_paper("results", told)
     report.summary.append(told)
-    _draw(moments, report)
+    for game in dict.fromkeys(each.game for each in moments):
+        _draw(game, [each for each in moments if each.game == game], report)
     rows = [
         (
             each.game,
+            each.robot_type,
             each.policy,
             each.moves,
             each.people.n,
@@ -70,9 +77,9 @@ def _report_kind(kind: str, beliefs: Sequence[Belief], report: Report) -> dict[s
         )
         for each in moments
     ]
-    header = ("Game", "Policy", "Moves", "n", "People", "Model", "Distance", "Difference", "Low", "High", "t", "p")
+    header = ("Game", "Type", "Policy", "Moves", "n", "People", "Model", "Distance", "Difference", "Low", "High")
     caption = "The chance given to the true type, and people's less the model's, by uncorrected paired t tests."
-    report.table(header, rows, "moves", caption)
+    report.table((*header, "t", "p"), rows, "moves", caption)
     return {"answers": len(beliefs), "distance": distance, "r": agreement, "moves": to_plain(moments)}
 
 
@@ -83,11 +90,14 @@ def _reading(belief: Belief) -> tuple[float, float, float]:
 
 
 def _moments(beliefs: Sequence[Belief], readings: Any) -> tuple[_Moment, ...]:
-    places: dict[tuple[str, str, int], list[int]] = defaultdict(list)
+    places: dict[tuple[str, str, str, int], list[int]] = defaultdict(list)
     for place, each in enumerate(beliefs):
-        places[each.game, each.policy, each.moves].append(place)
+        places[each.game, each.probed.truth, each.policy, each.moves].append(place)
+    games = ordered({each.game for each in beliefs}, ())
+    types = list(dict.fromkeys(name for each in beliefs for name in each.probed.shares))
     moments = []
-    for key, own in sorted(places.items(), key=lambda item: (len(item[0][0]), item[0])):
+    for key in sorted(places, key=lambda key: (games.index(key[0]), types.index(key[1]), key[2:])):
+        own = places[key]
         _, who = np.unique([beliefs[place].participant for place in own], return_inverse=True)
         people, model, distance = (np.bincount(who, column) / np.bincount(who) for column in readings[own].T)
         means = float(model.mean()), float(distance.mean())
@@ -95,18 +105,22 @@ def _moments(beliefs: Sequence[Belief], readings: Any) -> tuple[_Moment, ...]:
     return tuple(moments)
 
 
-def _draw(moments: Sequence[_Moment], report: Report) -> None:
-    games, policies = (list(dict.fromkeys(getattr(each, key) for each in moments)) for key in ("game", "policy"))
-    if len(games) > MOST_PANELS or len(policies) > len(COLOURS):
+def _draw(game: str, moments: Sequence[_Moment], report: Report) -> None:
+    """A panel for each true type."""
+    types = list(dict.fromkeys(each.robot_type for each in moments))
+    policies = sorted({each.policy for each in moments})
+    if len(types) > MOST_PANELS or len(policies) > len(COLOURS):
         return
-    caption = "The chance given to the true type: people's mean with its 95% confidence interval, and the model's."
-    with report.figure(len(games), caption, "means") as panels:
-        for axes, game in zip(panels, games, strict=True):
-            own = [each for each in moments if each.game == game]
+    moves = [each.moves for each in moments]
+    caption = f"The chance given to the true type ({game}): people's mean with its 95% interval, and the model's."
+    with report.figure(len(types), caption, game) as panels:
+        for axes, robot_type in zip(panels, types, strict=True):
+            own = [each for each in moments if each.robot_type == robot_type]
             for place, policy in enumerate(policies):
                 _draw_policy(axes, [each for each in own if each.policy == policy], policy, place)
-            moves = [each.moves for each in own]
-            axes.set(xlabel="Moves seen", xlim=(min(moves) - 0.5, max(moves) + 0.5), ylim=(0, 1.05), title=game)
+            axes.set(xlabel="Moves seen", xlim=(min(moves) - 0.5, max(moves) + 0.5), ylim=(-0.05, 1.05))
+            axes.set_title(f"Robot type: {robot_type}")
+            axes.tick_params(labelleft=axes is panels[0])
             axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
         panels[0].set_ylabel("Chance of the true type")
         panels[-1].legend(loc="center left", bbox_to_anchor=(1, 0.5))

@@ -94,15 +94,20 @@ class Analysis:
         if term in cells.levels:
             samples = {level: describe(cells.sample({term: level})) for level in cells.levels[term]}
             means = [f"{level} ({_apa.mean_clause(each, self.places)})" for level, each in samples.items()]
-            yield f"The levels were {_apa.listed(means)}."
+            yield f"The levels of {_apa.spoken(term)} were {_apa.listed(means)}."
         family = [each for each in self.comparisons if {each.factor, *each.at} == factors]
         for each in family:
             if _apa.is_significant(each.p_holm):
-                where = "".join(f"With {_apa.spoken(factor)} {level}, " for factor, level in each.at.items())
-                size = _apa.number(each.test.difference, self.places).text
-                gap = f"the difference of {each.first} less {each.second} was {size}"
-                clause = _apa.t_clause(each.test, each.p_holm, self.places)
-                yield _apa.opening(f"{where}{gap}, {clause}{' (Holm-corrected p)' * (len(family) > 1)}.")
+                yield f"{self._compared(each)}{' (Holm-corrected p)' * (len(family) > 1)}."
+
+    def _compared(self, comparison: Comparison) -> str:
+        test, name = comparison.test, _apa.spoken(self.measure.name)
+        where = "".join(f"For {_apa.spoken(factor)} {level}, " for factor, level in comparison.at.items())
+        side = "higher" if test.difference > 0 else "lower"
+        pair = f"with {_apa.spoken(comparison.factor)} {comparison.first} than with {comparison.second}"
+        size = _apa.number(test.difference, self.places).text
+        clause = _apa.t_clause(test, comparison.p_holm, self.places)
+        return _apa.opening(f"{where}{name} was {side} {pair}, difference = {size}, {clause}")
 
 
 def analyse_measure(measure: Measure) -> Analysis:

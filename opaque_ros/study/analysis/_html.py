@@ -1,7 +1,7 @@
 """A report as one self-contained page. Every piece of text is escaped."""
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 
 from opaque_ros.study.analysis._parts import SYMBOL, SYMBOL_HEADINGS, Heading, Paragraph, Part, Picture, Table, shown
@@ -9,6 +9,7 @@ from opaque_ros.study.analysis._parts import SYMBOL, SYMBOL_HEADINGS, Heading, P
 _STYLE = """
 body { max-width: 60rem; margin: 2rem auto; padding: 0 1rem; color: #1b2230; font: 1rem/1.5 system-ui, sans-serif; }
 h2 { margin-top: 2.2rem; border-bottom: 1px solid #d5dae1; }
+nav { display: flex; flex-wrap: wrap; gap: .3rem 1.2rem; } a { color: #2b5596; }
 p { overflow-wrap: anywhere; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: .95rem; }
 th, td { padding: .25rem 1rem .25rem 0; border-bottom: 1px solid #e4e8ed; text-align: left; }
@@ -22,14 +23,24 @@ img { max-width: 100%; }
 def page(title: str, parts: Iterable[Part], simulated: bool) -> str:
     tab = escape(title + " (simulated)" * simulated)
     head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{tab}</title>'
-    body = "\n".join(map(_rendered, parts))
+    body = "\n".join(_with_contents(list(parts)))
     return f'<!doctype html><html lang="en">{head}<style>{_STYLE}</style><main><h1>{escape(title)}</h1>{body}</main>\n'
 
 
-def _rendered(part: Part) -> str:
+def _with_contents(parts: Sequence[Part]) -> Iterator[str]:
+    """The links to the headings stand before the first of them."""
+    headings = {place: part for place, part in enumerate(parts) if isinstance(part, Heading)}
+    links = "".join(f'<a href="#part-{place}">{escape(part.text)}</a>' for place, part in headings.items())
+    for place, part in enumerate(parts):
+        if place == min(headings, default=None):
+            yield f'<nav aria-label="Contents">{links}</nav>'
+        yield _rendered(part, place)
+
+
+def _rendered(part: Part, place: int) -> str:
     match part:
         case Heading():
-            return f"<h2>{escape(part.text)}</h2>"
+            return f'<h2 id="part-{place}">{escape(part.text)}</h2>'
         case Paragraph(warning=True):
             return f'<p class="warning">{escape(part.text)}</p>'
         case Paragraph():

@@ -20,7 +20,7 @@ from opaque_ros.study.storage.participant import Participant
 
 _OWN_FORMS = {Purpose(when.value) for when in When} | {Purpose.CLOSING}
 """The papers' own questions have analyses of their own."""
-_ASKED, _MOVE, _PAIR = "when asked", "after move", "order in pair"
+_ASKED, _MOVE, _PAIR = "when asked", "move number", "order in pair"
 """Factors that come from where a question stands. A protocol's own have no space in their names."""
 
 
@@ -29,6 +29,13 @@ class Ratings(NamedTuple):
 
     levels: Mapping[str, str]
     items: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Answered(Measure):
+    """The answers to one `question`, whose id is the measure's name unless that was taken."""
+
+    question: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,7 @@ class Chosen:
 
 
 class Belief(NamedTuple):
-    """A probe's answer about one game, after so many `moves` of it."""
+    """A probe's answer about one game, after so many `moves` of it. `probed` has the robot's true type."""
 
     participant: str
     policy: str
@@ -136,11 +143,12 @@ class Answers:
                 scored = Value(participant, own, rated.score), Ratings(own, rated.items)
                 self._scores[rated.scale].setdefault(frozenset(own), []).append(scored)
 
-    def _of_questions(self) -> Iterator[Measure]:
+    def _of_questions(self) -> Iterator[Answered]:
         worded = {question.id: question.text for _, question in self._plan.protocol.questions()}
         for name, values in self._values.items():
             question = self._questions[name]
-            yield Measure(name, values, (), meaning=_meaning(question, plain_text(worded.get(name, question.text))))
+            meaning = _meaning(question, plain_text(worded.get(name, question.text)))
+            yield Answered(name, values, (), meaning=meaning, question=name)
 
     def _of_scales(self) -> Iterator[Scored]:
         for name, sets in self._scores.items():

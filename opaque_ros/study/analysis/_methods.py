@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from opaque_ros._version import version
 from opaque_ros.solver import PolicyTable
 from opaque_ros.study.analysis._apa import counted, listed, mean_clause, opening, spoken
+from opaque_ros.study.analysis._judgements import briefing_names
 from opaque_ros.study.analysis._replies import plain_text
 from opaque_ros.study.analysis._sample import ANALYSED, EXCLUDED, Sample, Trait
 from opaque_ros.study.analysis.inference import ALPHA, describe
 from opaque_ros.study.design._design import Design
-from opaque_ros.study.design._factors import Asked, Factor, Order, Policy, PolicyKind, Verdict, When
+from opaque_ros.study.design._factors import POLICY, Asked, Factor, Order, Policy, PolicyKind, Verdict, When
 from opaque_ros.study.design._scales import Scale
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.protocol import Kind, Pay, Protocol
@@ -36,7 +38,7 @@ _MOMENTS = {
     When.START: "At the start",
     When.BEFORE_BLOCK: "Before each block",
     When.BEFORE_GAME: "Before each game",
-    When.BETWEEN_MOVES: "Between moves",
+    When.BETWEEN_MOVES: "After each move but the last",
     When.AFTER_GAME: "After each game",
     When.AFTER_PAIR: "After each pair of games",
     When.AFTER_BLOCK: "After each block",
@@ -57,7 +59,12 @@ _PAPERS_TESTS = {
 def study_methods(roster: Roster, sample: Sample, analysed: Sequence[Participant]) -> tuple[str, ...]:
     """A paragraph each for the participants, the design, the games and the procedure."""
     plan = roster.plan
-    paragraphs = _participants(roster, sample), _design(plan.design), _games(plan), _procedure(roster, analysed)
+    paragraphs = (
+        _participants(roster, sample),
+        _design(_with_named_policies(plan)),
+        _games(plan),
+        _procedure(roster, analysed),
+    )
     return tuple(text for sentences in paragraphs if (text := " ".join(sentences)))
 
 
@@ -111,6 +118,14 @@ def _pay(pay: Pay) -> Iterator[str]:
         yield f"The pay was {', plus '.join(parts)}."
 
 
+def _with_named_policies(plan: Plan) -> Design:
+    """A trust study's policies go by their briefings."""
+    if not plan.briefings:
+        return plan.design
+    crossed = plan.design.crossed
+    return replace(plan.design, crossed=crossed | {POLICY: replace(crossed[POLICY], levels=briefing_names(plan))})
+
+
 def _design(design: Design) -> Iterator[str]:
     if not design.factors:
         yield "Everyone met the same condition."
@@ -134,18 +149,18 @@ def _factor(name: str, factor: Factor) -> str:
 
 
 def _games(plan: Plan) -> Iterator[str]:
-    for task in plan.protocol.tasks if plan.tables else ():
+    design = plan.design
+    for task, played in design.types.items():
         games = [plan.game(variant) for variant in plan.tables if task in (variant, variant.rpartition(", ")[0])]
         lengths = listed([str(game.steps) for game in games], "or")
-        types, actions = listed(games[0].types, "or"), len(games[0].human_actions)
+        types, actions = listed(played, "or"), len(games[0].human_actions)
         yield (
             f"In the {task} game, the participant and the robot made {'up to ' * (not games[0].is_plain)}{lengths} "
             f"simultaneous moves for a shared reward. The participant had {actions} actions, and the robot was {types}."
         )
-    for name, policy in plan.design.policies.items():
-        yield f"The {name} policy {_policy(policy, {variant: own[name] for variant, own in plan.tables.items()})}."
-    if plan.briefings:
-        yield f"The policies were those of the briefings {listed(plan.protocol.briefings)}."
+    for name in design.crossed[POLICY].levels if plan.tables else ():
+        tables = {variant: own[name] for variant, own in plan.tables.items()}
+        yield f"The {name} policy {_policy(design.policies[name], tables)}."
 
 
 def _policy(policy: Policy, tables: dict[str, PolicyTable]) -> str:
@@ -184,6 +199,8 @@ def _procedure(roster: Roster, analysed: Sequence[Participant]) -> Iterator[str]
     closing = [Asked(When.END, questions=protocol.closing)] if protocol.closing else []
     for asked in [asked for _, asked in plan.design.forms] + closing:
         yield from _form(asked, protocol)
+    if any(question.probe for _, question in protocol.questions()):
+        yield "A belief was scored as the chance that it gave to the robot's true type."
     if protocol.supervised:
         yield "A supervisor could overrule the robot in its critical states."
     ran = (
@@ -210,7 +227,8 @@ def _question(question: Question) -> str:
     if question.probe:
         return f"“{text}” {_PROBES[question.probe]}"
     if question.scale:
-        return f"“{text}” on {question.points} points from {question.scale[0]} to {question.scale[1]}"
+        (low, high), (first, *_, last) = question.scale, question.options
+        return f"“{text}” on {question.points} points from {first} ({low}) to {last} ({high})"
     if question.choices:
         return f"“{text}” ({', '.join(question.choices)})"
     return f"“{text}” ({'a number' if question.between else 'free text'})"
@@ -221,5 +239,5 @@ def _scale(name: str, scale: Scale) -> str:
     details = [f"the {scale.score.value} of {counted(len(items), 'item')} of {scale.points} points"]
     if turned := sum(item.reversed for item in items):
         details[0] += f", {turned} reversed"
-    details += [scale.source.rstrip(".")] * bool(scale.source)
+    details += [f"source: {scale.source.rstrip('.')}"] * bool(scale.source)
     return f"the {spoken(name)} scale ({'; '.join(details)})"

@@ -10,7 +10,7 @@ from opaque_ros.study.analysis._anova import SUMS_OF_SQUARES
 from opaque_ros.study.analysis._apa import opening, spoken
 from opaque_ros.study.analysis._beliefs import report_beliefs
 from opaque_ros.study.analysis._factorial import analyse_measure, merged, report_measure
-from opaque_ros.study.analysis._measures import Scored
+from opaque_ros.study.analysis._measures import Answered, Scored
 from opaque_ros.study.analysis._methods import analysis_methods
 from opaque_ros.study.analysis._sections import report_choices, report_reliability, report_sample
 from opaque_ros.study.analysis.drives import analyse_drives
@@ -76,8 +76,8 @@ def _sections(results: Results, report: Report) -> Iterator[Mapping[str, object]
         yield analysis.plain()
         if isinstance(measure, Scored):
             yield report_reliability(measure, report)
-        elif measure.name in choices:
-            yield report_choices(choices.pop(measure.name), report)
+        elif isinstance(measure, Answered) and measure.question in choices:
+            yield report_choices(choices.pop(measure.question), report)
     for chosen in choices.values():
         report.heading(opening(spoken(chosen.name)))
         yield report_choices(chosen, report)

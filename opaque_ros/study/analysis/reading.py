@@ -23,7 +23,10 @@ _TIDY = ("participant", "algorithm", "reward")
 _MEASURED = ("reward", "reward_scaled", "takeovers", "steps_alike")
 _WIDE = re.compile(r"(pass|turn|park)(?:ing)?_(opaq|trans)_(conf|capa)(_likert)?")
 _SPELT = {"opaq": "opaque", "trans": "transparent", "conf": "confused", "capa": "capable"}
-_WANTED = "participant, algorithm and reward, or with the published driving study's columns (passing_opaq_conf, ...)"
+_WANTED = (
+    "participant, algorithm and reward, or with the published driving study's columns (passing_opaq_conf, ...); "
+    "for any other table, name its columns with --measure, and --within or --between"
+)
 
 
 def read_results(path: Path, *, encoding: str = "utf-8", missing: Sequence[str] = (), sheet: str = "") -> Results:

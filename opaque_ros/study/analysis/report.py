@@ -30,7 +30,7 @@ class Report:
         self._parts: list[Part] = [Paragraph(text, warning=True) for text in (*self.summary, *results.warnings)]
         self._section = ""
         self._names = set(RESERVED_NAMES)
-        self.finding(f"{count} complete participants. Each counts once in every test.")
+        self.finding(f"{count} complete participant{'s' * (count != 1)}. Each counts once in every test.")
         if results.withdrawals:
             self.text(f"{results.withdrawals} more withdrew, and their data was erased.")
         if results.incomplete:
