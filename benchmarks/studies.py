@@ -1,8 +1,9 @@
-"""Times rehearsal, analysis and the reopening of a large store.
+"""Times rehearsal, analysis, export and the reopening of a large store.
 
 python benchmarks/studies.py
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -30,10 +31,16 @@ print(f"{time.monotonic() - began:.2f} s, {len(study.history):,} events")
 """
 
 
+def processor_seconds():
+    spent = os.times()
+    return time.process_time() + spent.children_user + spent.children_system
+
+
 def timed(label, work):
-    began = time.monotonic()
+    """On a busy machine, processor time is the steadier figure."""
+    began, spent = time.monotonic(), processor_seconds()
     work()
-    print(f"{label}: {time.monotonic() - began:.3f} s", flush=True)
+    print(f"{label}: {time.monotonic() - began:.3f} s, {processor_seconds() - spent:.3f} s of processor", flush=True)
 
 
 def python(folder, *words):
@@ -50,12 +57,13 @@ def main(folder):
         return lambda: python(folder, "-m", "opaque_ros", *words)
 
     timed("Rehearsing 100, report included", command("study", "rehearse", "--participants", "100"))
-    for protocol in ("towers", "driving", "horizons", "trust"):
+    for protocol in ("towers", "driving", "horizons", "trust", "many-types", "lengths"):
         store = folder / f"{protocol}.sqlite"
         add_participants(store, protocol, 1000)
         timed(f"Analysing 1,000 of {protocol}, report included", command("analyze", store))
-        add_participants(store, protocol, 1000)
-        print(f"Reopening 2,000 of {protocol}, in a new process: {python(folder, '-c', REOPEN, store)}", end="")
+        timed(f"Exporting 1,000 of {protocol}", command("study", "export", store, "--output", protocol))
+    add_participants(store := folder / "driving.sqlite", "driving", 1000)
+    print(f"Reopening 2,000 of driving, in a new process: {python(folder, '-c', REOPEN, store)}", end="")
 
     cells = np.random.default_rng(0).normal(size=(100, 2, 3, 2))
     frame = pd.DataFrame([(*index, value) for index, value in np.ndenumerate(cells)], columns=list("sabcy"))
