@@ -145,6 +145,9 @@ def test_a_pause_says_what_to_do_and_has_a_button_only_where_that_is_safe(shown,
     assert shown.pressed() == (Wish.RESUME, "node")
     shown.show(replace(playing(pair[0], ["red"]), fault="The trial has died."), "#detail:text('has died')")
     assert page.locator("#controls button:enabled").all_inner_texts() == ["Rules", "Start over"]
+    stopped = paused(pair[0], Cause.STOPPED, Setting.SIMULATION, Controls.PICK)
+    shown.show(replace(stopped, visit=replace(stopped.visit, stage=Stage.OPENING)), "#turn:text('Stopped')")
+    assert page.locator("#controls button:enabled").all_inner_texts() == ["Resume"]
 
 
 def test_a_studys_screen_shows_nothing_of_a_visit(shown, page, pair):

@@ -51,7 +51,10 @@ class SettingUp:
         self._before = self._remote.trial.tower
 
     def _let_go(self) -> None:
-        self._remote.trigger("open_gripper", seconds=_ATTEMPT)
+        try:
+            self._remote.trigger("open_gripper", seconds=_ATTEMPT)
+        except OpaqueError as error:
+            raise OpaqueError("The arm is still starting.") from error
         self._remote.within(_LETTING_GO, lambda: False)
 
     def _clear(self) -> None:

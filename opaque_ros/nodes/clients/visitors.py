@@ -136,10 +136,15 @@ class Host:
             self._setting_up = self._waiting = None
             self._show(tower=self._remote.trial.tower)
             self._say("A new tower, with a robot of hidden type.")
-        elif not self._camera.silent() and (blindness := self._camera.report().get("perception")):
+        elif blindness := self._blindness():
             self._waiting = Paused(Cause.CAMERA, blindness)
         else:
             self._waiting = Paused(Cause.NODE, awaited)
+
+    def _blindness(self) -> str:
+        """What is wrong with the camera. A simulated one that has yet to serve a tower is only starting."""
+        starting = self._setting is Setting.SIMULATION and not self._remote.trial.tower
+        return "" if starting or self._camera.silent() else self._camera.report().get("perception", "")
 
     def _follow(self) -> Explanation | None:
         """Keep up with the tower in play, and give its answer once that is out and the tower is scored."""
@@ -214,7 +219,13 @@ class Host:
     def _resume(self, press: Press) -> None:
         """A press that was meant for a fault names it, and does not end a Stop that has come since."""
         after_stop = press.name in ("", *(cause.value for cause in HELD))
-        self._remote.request(messages.Resume, after_stop, seconds=_RESUMING)
+        try:
+            self._remote.request(messages.Resume, after_stop, seconds=_RESUMING)
+        except InputError:
+            raise
+        except OpaqueError as unready:
+            self._say(f"  not resumed: {unready}")
+            self._show(notice="It is not ready yet. Press Resume again in a few seconds.")
 
     def _obey(self, press: Press) -> None:
         remote, visit = self._remote, self._visit

@@ -39,7 +39,11 @@ function blockButtons(screen, tower) {
 
 function choices(screen, tower) {
   const { controls, visit } = screen;
-  if (visit.stage === "opening") return [plain(screen, "Start", "start", "primary")];
+  if (visit.stage === "opening") {
+    const start = plain(screen, "Start", "start", "primary");
+    start.disabled = Boolean(visit.remedy?.resumable);
+    return [start];
+  }
   if (visit.stage === "ending") {
     const done = plain(screen, visit.last ? "Finish" : "Done", "again", visit.offer ? "" : "primary");
     return visit.offer ? [plain(screen, "Play a second tower", "rival", "primary wide", `with a robot ${visit.offer}`), done] : [done];
