@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from yaml.parser import ParserError
+from yaml.scanner import ScannerError
 
 from opaque_ros._commas import refuse_split_numbers
 from opaque_ros.errors import InputError, MissingComponent, choose
@@ -66,10 +68,22 @@ def read_yaml(path: Path) -> Any:
         return yaml.load(read_text(path, MAX_YAML_BYTES), _TextLoader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        hint = "; within { } or [ ], quote text that holds , : ? or a bracket" if "flow" in str(error.context) else ""
-        raise InputError(f"{path}: {line}{error.problem}{hint}") from error
+        raise InputError(f"{path}: {line}{error.problem}{_hint(error)}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{path}: {str(error).splitlines()[0]}") from error
+
+
+def _hint(error: yaml.MarkedYAMLError) -> str:
+    """The likeliest cure. Formatted text often starts with what YAML takes for its own signs."""
+    if repr("\t") in str(error.problem):
+        return "; indent with spaces, not tabs"
+    if error.problem_mark and ":\N{NO-BREAK SPACE}" in str(error.problem_mark.buffer):
+        return "; a colon is followed by a no-break space, as from a web page, so type a plain one"
+    if "flow" in str(error.context):
+        return "; within { } or [ ], quote text that holds , : ? or a bracket"
+    if isinstance(error, ScannerError | ParserError):
+        return "; quote text that starts with * ! { or [, or holds a colon and a space"
+    return ""
 
 
 def read_versioned(path: Path, version: int = 1) -> dict[str, Any]:
@@ -121,7 +135,9 @@ class _TextLoader(yaml.BaseLoader):
     def compose_node(self, parent: Any, index: Any) -> Any:
         event: Any = self.peek_event()
         if self.check_event(yaml.AliasEvent):
-            raise yaml.MarkedYAMLError(None, None, "aliases are not read; write the value out", event.start_mark)
+            raise ParserError(None, None, "aliases are not read; write the value out", event.start_mark)
+        if (event.tag or "").startswith("!"):
+            raise ParserError(None, None, f"{event.tag!r} would be dropped as a tag", event.start_mark)
         if self._depth >= MAX_YAML_DEPTH:
             raise yaml.MarkedYAMLError(None, None, f"nested more than {MAX_YAML_DEPTH} deep", event.start_mark)
         self._depth += 1

@@ -33,6 +33,11 @@ def test_the_annotation_decides_what_a_scalar_means(tmp_path):
     [
         ("name: a\nrat: 1", "unknown key 'rat' .did you mean 'rate'"),
         ("rate: 1", "'name' is missing"),
+        ("name: **Look** here", "line 1: .*quote text that starts with"),
+        ("name: {length} rounds", "line 1: .*quote text that starts with"),
+        ("name: ![Arm](arm.png) is the arm", "line 1: .*dropped as a tag; quote text"),
+        ("counts:\n\t- 1", "line 2: .*spaces, not tabs"),
+        ("name:\xa0a\nrate: 1", "no-break space"),
         ("name: a\nname: b", "line 2: the key 'name' is given twice"),
         ("name: a\nrate: 0,5", "rate: expected a number.*'0,5'"),
         ("name: a\nrate: nan", "rate: expected a finite number"),
@@ -41,7 +46,7 @@ def test_the_annotation_decides_what_a_scalar_means(tmp_path):
         ("name: " + "[" * 5000, "nested more than"),
         ("#" * (MAX_YAML_BYTES + 1), "larger than the limit"),
     ],
-    ids=range(9),
+    ids=range(14),
 )
 def test_a_mistake_is_named_with_its_file(tmp_path, text, message):
     with pytest.raises(InputError, match=f"sample.yaml: .*{message}"):
