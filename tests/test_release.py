@@ -1,13 +1,28 @@
 import re
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 import yaml
 
+from opaque_ros._extras import naming_missing_extras
 from opaque_ros.cli.main import main
+from opaque_ros.errors import MissingComponent
 
 ROOT = Path(__file__).parents[1]
+ALWAYS_THERE = {*sys.stdlib_module_names, "opaque_ros", "matplotlib", "numpy", "tqdm", "yaml"}
+ONLY_FROM_ROSDEP = {
+    "control_msgs",
+    "controller_manager_msgs",
+    "launch",
+    "launch_ros",
+    "moveit",
+    "moveit_msgs",
+    "shape_msgs",
+    "xacro",
+}
+IMPORT = re.compile(r"^ *(?:import (\w+)|from (\w+)\S* import )", re.MULTILINE)
 
 
 def test_the_command_the_manifest_and_the_citation_give_one_version(capsys):
@@ -17,3 +32,12 @@ def test_the_command_the_manifest_and_the_citation_give_one_version(capsys):
     assert capsys.readouterr().out == f"opaque_ros {version}\n"
     assert ElementTree.parse(ROOT / "package.xml").findtext("version") == version
     assert yaml.safe_load((ROOT / "CITATION.cff").read_text())["version"] == version
+
+
+def test_every_optional_package_that_is_imported_names_its_extra():
+    sources = (path.read_text() for path in (ROOT / "opaque_ros").rglob("*.py"))
+    imported = {"".join(names) for source in sources for names in IMPORT.findall(source)}
+    assert "mistune" in imported
+    for name in sorted(imported - ALWAYS_THERE - ONLY_FROM_ROSDEP):
+        with pytest.raises(MissingComponent, match=name), naming_missing_extras():
+            raise ModuleNotFoundError(name, name=name)
