@@ -36,7 +36,8 @@ class Camera:
         InputError: when a file is missing or is not a video. A missing webcam may yet be plugged in.
     """
 
-    def __init__(self, source: int | Path, size: tuple[int, int] | None = None) -> None:
+    def __init__(self, source: int | str | Path, size: tuple[int, int] | None = None) -> None:
+        source = parse_source(source) if isinstance(source, str) else source
         self.live = isinstance(source, int) or source.is_char_device() or source.parts[:2] == ("/", "dev")
         self.ended = False
         self._source, self._size = source, size

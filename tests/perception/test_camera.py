@@ -40,7 +40,7 @@ def webcam(monkeypatch):
 
 
 def test_a_video_gives_its_own_times_and_then_ends(video):
-    camera = Camera(video)
+    camera = Camera(str(video))
     assert [stamp for _, stamp in iter(camera.read, None)] == pytest.approx([step / 10 for step in range(10)])
     assert (camera.ended, camera.read()) == (True, None)
 
