@@ -68,8 +68,10 @@ def analyse_file(
     sheet: str = "",
 ) -> None:
     from opaque_ros.study.analysis.reading import read_results
+    from opaque_ros.study.storage._uncollected import uncollected
 
-    _present(path, read_results(path, encoding=encoding, missing=missing, sheet=sheet), output, as_json)
+    with uncollected():
+        _present(path, read_results(path, encoding=encoding, missing=missing, sheet=sheet), output, as_json)
 
 
 def _columns(text: str) -> list[str]:

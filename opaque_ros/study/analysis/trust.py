@@ -3,7 +3,7 @@
 import itertools
 
 import numpy as np
-from scipy import stats
+import scipy  # It loads `stats` at the first use, which other studies are spared.
 
 from opaque_ros._records import to_plain
 from opaque_ros.study.analysis._apa import listed, number, p_value
@@ -65,7 +65,8 @@ def _tukey_within(groups: dict[str, np.ndarray]) -> dict[str, dict[str, float | 
     def p(gap: np.ndarray) -> float | None:
         if error < 1e-12:
             return None
-        return float(stats.studentized_range.sf(abs(gap.mean()) / np.sqrt(error / len(gap)), 2 * len(gaps), freedom))
+        spread = abs(gap.mean()) / np.sqrt(error / len(gap))
+        return float(scipy.stats.studentized_range.sf(spread, 2 * len(gaps), freedom))
 
     return {name: {"difference": float(gap.mean()), "p": p(gap)} for name, gap in gaps.items()}
 
@@ -74,7 +75,7 @@ def _tukey_between(groups: dict[str, np.ndarray]) -> dict[str, dict[str, float |
     names, gaps = list(groups), [group[:, 1] - group[:, 0] for group in groups.values()]
     if len(gaps) < 2 or min(map(len, gaps)) < 2 or not any(np.ptp(gap) > 1e-12 for gap in gaps):
         return {}
-    hsd = stats.tukey_hsd(*gaps)
+    hsd = scipy.stats.tukey_hsd(*gaps)
     return {
         f"{names[one]} less {names[other]}": {
             "difference": float(hsd.statistic[one, other]),
