@@ -74,6 +74,9 @@ def stops(bench, count, seed):
 
 def report(what, seconds):
     print(f"{what}, in ms:")
+    if min(map(len, seconds.values())) < 2:
+        print("  too few were timed; give more --pairs or --stops")
+        return
     for view, each in seconds.items():
         print(f"  {view} the view: median {1000 * np.median(each):.0f}, worst {1000 * max(each):.0f}, of {len(each)}")
     low, high = stats.ttest_ind(seconds["with"], seconds["without"], equal_var=False).confidence_interval()
