@@ -127,6 +127,7 @@ def test_the_simulation_builds_a_tower_under_real_controllers_and_exits_cleanly(
     (tower,) = json.loads((tmp_path / "007").read_text())["towers"]
     assert (tower["standing"], tower["reward"]) == (["yellow", "red", "yellow", "red", "red", "red"], -3)
     assert {"ros2_control", "spawner", "arm", "simulator"} < set(clean_exits(launch))
+    assert "Calling Planner" not in launch.output()
 
 
 @needs("moveit")

@@ -109,13 +109,16 @@ class MoveItPlanner(Planner):
 
 def _start(parameters: dict[str, Any], namespace: str) -> Any:
     """Below the rig's namespace, where nothing publishes to its scene. `config_dict` works only outside one."""
-    set_logger_level("", logging.ERROR)  # It says forty lines at its start, and five about every leg.
+    below = f"{namespace.rstrip('/')}/arm"
+    # It says forty lines at its start, and five about every leg. Its node's logger would take the arm node's level.
+    for logger in ("", f"{below}/planner".lstrip("/").replace("/", ".")):
+        set_logger_level(logger, logging.ERROR)
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
         json.dump({"/**": {"ros__parameters": parameters}}, file, ensure_ascii=False, indent=1)
         file.flush()
         try:
-            return MoveItPy("planner", f"{namespace.rstrip('/')}/arm", [file.name], provide_planning_service=False)
+            return MoveItPy("planner", below, [file.name], provide_planning_service=False)
         except RuntimeError as error:
             raise InputError(f"MoveIt cannot start with this arm: {error}") from error
         finally:
