@@ -29,15 +29,16 @@ def test_a_scripted_tower_outlasts_a_silence_is_reported_and_pictured_and_leaves
     assert (tmp_path / tower["picture"]).read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_ending_the_demo_ends_every_node(tmp_path, monkeypatch, number, code):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_ending_the_demo_ends_every_node(tmp_path, monkeypatch, number):
     monkeypatch.setenv("ROS_DOMAIN_ID", "215")
     with running("demo", "--json", cwd=tmp_path) as demo:
         assert demo.expect(r"--domain (\d+)") != "215"
         nodes = list(demo.nodes().values())
         assert {node.environ()["ROS_AUTOMATIC_DISCOVERY_RANGE"] for node in nodes} == {"LOCALHOST"}
         demo.send_signal(number)
-        assert demo.wait(30) == code
+        # A shell shows both as 128 + number. Python ends by the signal itself if Ctrl-C came within an `exec`.
+        assert demo.wait(30) in (128 + number, -number)
     _, alive = psutil.wait_procs(nodes, timeout=30)
     assert all(node.status() == psutil.STATUS_ZOMBIE for node in alive)
     assert not list(tmp_path.iterdir())

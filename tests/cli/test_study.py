@@ -4,6 +4,7 @@ from opaque_ros.cli.main import main
 from opaque_ros.study.storage.participant import Status
 from opaque_ros.study.storage.roster import read_roster
 from tests.browsing import enrol, fill_form, keep_picture, open_screens
+from tests.patient_rig import patient_rig
 from tests.running_command import running
 
 PORTS = ("--port", 0, "--console-port", 0)
@@ -13,10 +14,18 @@ def addresses(study):
     return study.expect(r"screen: (\S+)"), study.expect(r"console: (\S+)")
 
 
+def resume(console):
+    """A restarted node may be heard of before it is ready, and Resume is refused until it is."""
+    while console.is_enabled("#resume"):
+        console.wait_for_selector("#nodes .ill", state="detached")
+        console.dispatch_event("#resume", "click")
+        console.wait_for_timeout(1000)
+
+
 def test_one_participant_goes_through_the_whole_protocol_against_the_simulated_arm(page, tmp_path):
-    with running(
-        "study", "run", "--store", "day.sqlite", "--simulator", "mujoco", "--speed", 6, *PORTS, cwd=tmp_path
-    ) as study:
+    rig = patient_rig(tmp_path, heartbeat=3.0, tool_speed=0.5, tool_acceleration=3)
+    bench = ("--simulator", "mujoco", "--rig", rig, "--speed", 6)
+    with running("study", "run", "--store", "day.sqlite", *bench, *PORTS, cwd=tmp_path) as study:
         console = open_screens(page, *addresses(study))
         enrol(page, console)
         for tower in range(9):
@@ -31,8 +40,7 @@ def test_one_participant_goes_through_the_whole_protocol_against_the_simulated_a
                     study.nodes()["arm"].kill()
                     console.wait_for_selector("#paused:has-text('arm node')")
                     keep_picture(console, "console")
-                    console.wait_for_selector("#nodes .ill", state="detached")
-                    console.click("#resume")
+                    resume(console)
             page.wait_for_selector(f"#turn:text('{'Your guess' if tower else 'Tower 1 of 8'}')")
             for _ in range(tower and 2 - tower % 2):
                 keep_picture(page, "form-after")

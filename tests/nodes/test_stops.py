@@ -117,7 +117,7 @@ def test_a_scripted_tower_tells_of_a_frozen_trial_node(live, monkeypatch):
     monkeypatch.setattr(scripted, "_FAULT_SHOWN", 0)
     live.send_signal("trial", signal.SIGSTOP)
     with pytest.raises(OpaqueError, match="trial node is not running, or is frozen"):
-        scripted._await(live.remote, "nothing", lambda: False, print)
+        scripted._Patience(live.remote, print, resumes=0).wait("nothing", lambda: False)
 
 
 @pytest.mark.parametrize(
