@@ -118,13 +118,12 @@ class TowerWatcher:
         if fault := self._scene_fault(change):
             self._person_near = scene.holds_something(change, self._zone)
             return self._interrupted(*fault)
-        handled = self._still_handled(change)
-        reading = self.reading = handled or self._read(image, change)
+        # It is read with a person near too, so that a new block is steady by the time that they have gone.
+        reading = self.reading = self._read(image, change)
         tower, around = self._regions(reading)
-        if not handled:
-            scene.forget_departed(change, around | self._zone, tower)
-            self._person_near = scene.holds_something(change, self._zone)
-        if handled or scene.holds_something(change, around):
+        scene.forget_departed(change, around | self._zone, tower)
+        self._person_near = scene.holds_something(change, self._zone)
+        if scene.holds_something(change, around):
             self._falls.touch()
             view, reason = self._interrupted(View.BLOCKED, "A hand, a sleeve or the gripper is at the tower.")
         else:
@@ -144,13 +143,6 @@ class TowerWatcher:
         if self._lasted(self._shaken_since, STEADY_SECONDS):
             return View.BUMPED, CAMERA_MOVED
         return View.MOVING, "Waiting for the picture to be still."
-
-    def _still_handled(self, change: Change) -> Reading | None:
-        """The last reading, while a person is still at work on that tower. A new one could not be vouched for."""
-        last, holds = self._last_read, self._scene.holds_something
-        if last is None or not self._person_near or self._lasted(last.since, _IDLE_REREAD_SECONDS):
-            return None
-        return last.reading if holds(change, self._zone) and holds(change, self._regions(last.reading)[1]) else None
 
     def _read(self, image: Image, change: Change) -> Reading:
         """The frame's reading. It is kept for a moment while nothing stirs in line with the tower."""

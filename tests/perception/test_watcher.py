@@ -77,6 +77,14 @@ def test_a_new_block_waits_for_the_arm_to_go_when_the_fingers_cannot_be_seen(fee
     assert feed.settle("red", "blue").blocks == ("red", "blue")
 
 
+def test_a_new_block_is_clear_in_the_first_frame_after_a_hand_has_drawn_back_through_the_zone(feed, table):
+    feed.settle("red")
+    feed.show(table.hand(table.scene(["red"]), 328, 368))
+    feed.show(table.hand(table.scene(["red", "blue"]), 500, 190))
+    (sight,) = feed.show(table.scene(["red", "blue"]), 1)
+    assert (sight.view, sight.blocks) == (View.CLEAR, ("red", "blue"))
+
+
 def test_the_gripper_blocks_the_view_but_is_no_person(feed, table):
     feed.settle("red")
     image = table.scene(["red", "blue"])
