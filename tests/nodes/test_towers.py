@@ -4,13 +4,15 @@ import pytest
 
 from opaque_ros.nodes.clients.scripted import play_tower
 from tests.live_rig import live_rig, table_path
+from tests.patient_rig import patient_rig
 
 CONDITIONS = [(algorithm, kind) for algorithm in ("opaque", "transparent") for kind in ("confused", "capable")]
 
 
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
-    with live_rig(tmp_path_factory.mktemp("towers"), speed=5.0) as running:
+    folder = tmp_path_factory.mktemp("towers")
+    with live_rig(folder, speed=5.0, rig=patient_rig(folder, tool_speed=0.5, tool_acceleration=3)) as running:
         yield running
 
 
