@@ -3,6 +3,7 @@
 python -m benchmarks.stops                                   # the simulator's own controller
 python -m benchmarks.stops --controllers ros2_control --rate 500 --planner moveit
 python -m benchmarks.stops --busy                            # both cores busy, and the store locked at every stop
+python -m benchmarks.stops --priority                        # real-time priority for the stop's path, as root
 python -m benchmarks.stops --freeze --stops 20               # SIGSTOP each node in turn, in place of Stop
 """
 
@@ -20,6 +21,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
+import psutil
 from std_srvs.srv import Trigger
 
 from opaque_ros.arm._blending import tool_path
@@ -36,6 +38,9 @@ AT_SPEED = 0.2
 SLOWED = 0.98
 """The share of its speed at which the tool counts as having begun to slow."""
 NODES = ("arm", "trial", "perception", "scoring", "display")
+STOP_PATH = ("trial", "arm", "controller_manager")
+PRIORITY = 10
+"""Real-time, and below the 50 that ros2_control gives its own loop."""
 
 
 class Bench(LiveRig):
@@ -102,6 +107,12 @@ class Bench(LiveRig):
             self.remote.within(0.5, lambda: False)
 
 
+def put_first(pid):
+    for thread in psutil.Process(pid).threads():
+        if os.sched_getscheduler(thread.id) == os.SCHED_OTHER:
+            os.sched_setscheduler(thread.id, os.SCHED_RR, os.sched_param(PRIORITY))
+
+
 def report(stops, delays, holds):
     travel, backwards, hardest = np.array([(stop.travel, stop.backwards, stop.hardest) for stop in stops]).T
     delays = 1000 * np.array(delays)[~np.isnan(delays)]
@@ -128,6 +139,11 @@ def main(arguments):
             stack.callback(spinner.wait)
             stack.callback(spinner.kill)
         bench = Bench(remote, processes, folder)
+        if arguments.priority:
+            bench.begin()
+            for role in set(STOP_PATH) & set(nodes):
+                put_first(processes.running[role].pid)
+            os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(PRIORITY))  # The delay is timed from this caller.
         for role in itertools.islice(itertools.cycle(NODES), arguments.stops):
             bench.get_moving(draw)
             stop, delay = bench.freeze(role) if arguments.freeze else bench.stop(locked=arguments.busy)
@@ -147,5 +163,6 @@ if __name__ == "__main__":
     parser.add_argument("--stops", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--busy", action="store_true")
+    parser.add_argument("--priority", action="store_true")
     parser.add_argument("--freeze", action="store_true")
     main(parser.parse_args())
