@@ -86,6 +86,7 @@ def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_tok
         enrol(page, console)
         console.click("#start")
         page.wait_for_selector("#turn:text('The robot is choosing')")
+        assert page.is_hidden("#view")
         console.wait_for_selector("#choices button")
         keep_picture(console, "supervised")
         console.click("#choices button:has-text('green')")

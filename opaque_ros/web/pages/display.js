@@ -53,6 +53,8 @@ function draw(screen) {
   drawBanner(announce(screen));
   drawPage(screen.page);
   if (!trial) return;
+  // A bench with a camera has learnt its blocks' colours.
+  byId("view").hidden = !Object.keys(trial.colours).length && !screen.camera_note;
   const round = trial.rounds.length + 1;
   byId("progress").textContent = round <= trial.steps && byId("sheet").hidden ? say("bench_round", { number: round, count: trial.steps }) : "";
   byId("rules").textContent = trial.rewards ? rulesOf(trial.rewards) : "";
