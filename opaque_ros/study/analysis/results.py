@@ -197,13 +197,19 @@ def reward_range(game: Game) -> tuple[float, float]:
     return min(ends), max(ends)
 
 
+def _reward_scale(game: Game) -> tuple[float, float]:
+    """The lowest reward, and the span by which a game's points are put on the 0-1 scale."""
+    low, high = reward_range(game)
+    return low, (high - low) or 1.0
+
+
 def _scaler(plan: Plan) -> Callable[[str, float], float]:
     """Puts a reward of one of the plan's games on the 0-1 scale."""
-    ranges = {variant: reward_range(plan.game(variant)) for variant in plan.tables}
+    scales = {variant: _reward_scale(plan.game(variant)) for variant in plan.tables}
 
     def scaled(variant: str, reward: float) -> float:
-        low, high = ranges[variant]
-        return (reward - low) / ((high - low) or 1)
+        low, span = scales[variant]
+        return (reward - low) / span
 
     return scaled
 

@@ -11,11 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import Game
 from opaque_ros.people._file import Population
 from opaque_ros.people._views import Views
 from opaque_ros.study.analysis._anova import Array, Inestimable, anova
-from opaque_ros.study.analysis.results import reward_range
+from opaque_ros.study.analysis.results import _reward_scale
 from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.schedule import count_groups, group_of, seats_to_balance
@@ -86,7 +85,7 @@ class Studies:
         self._counts = np.bincount(self._cells, minlength=math.prod(self._shape))
         if not self._counts.all():
             raise InputError("not every participant meets every condition of this design, so it has no test")
-        scales = {variant: _scale(plan.game(variant)) if scaled else (0.0, 1.0) for variant in plan.tables}
+        scales = {variant: _reward_scale(plan.game(variant)) if scaled else (0.0, 1.0) for variant in plan.tables}
         self._lowest, self._span = np.array([scales[play.variant] for play in self._plays]).T
 
     @property
@@ -148,12 +147,6 @@ class Studies:
 def _condition(play: Play) -> tuple[object, ...]:
     """All that a game's moves depend on."""
     return play.variant, play.algorithm, play.robot_type, play.script, bool(play.luck)
-
-
-def _scale(game: Game) -> tuple[float, float]:
-    """The lowest reward and the range by which the report scales a game's points."""
-    low, high = reward_range(game)
-    return low, (high - low) or 1.0
 
 
 def _sizes(most: int, groups: int, balancing: int) -> tuple[int, ...]:
