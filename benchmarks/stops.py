@@ -3,8 +3,8 @@
 python -m benchmarks.stops                                   # the simulator's own controller
 python -m benchmarks.stops --controllers ros2_control --rate 500 --planner moveit
 python -m benchmarks.stops --busy                            # both cores busy, and the store locked at every stop
-python -m benchmarks.stops --priority                        # real-time priority for the stop's path, as root
 python -m benchmarks.stops --freeze --stops 20               # SIGSTOP each node in turn, in place of Stop
+setpriv --bounding-set -sys_nice python -m benchmarks.stops  # as root, but refused real-time priority
 """
 
 import argparse
@@ -21,12 +21,12 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
-import psutil
 from std_srvs.srv import Trigger
 
 from opaque_ros.arm._blending import tool_path
 from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell._priority import Priority, put_first
 from opaque_ros.nodes.starting.local import local_rig
 from opaque_ros.nodes.starting.table import simulated_nodes
 from opaque_ros.trial.state import Phase
@@ -36,11 +36,8 @@ from tests.stop_measures import measure_stop
 AT_SPEED = 0.2
 """Metres a second from which a stop is timed. A slower arm may be slowing already."""
 SLOWED = 0.98
-"""The share of its speed at which the tool counts as having begun to slow."""
+"""The share of its top speed since the call at which the tool counts as having begun to slow."""
 NODES = ("arm", "trial", "perception", "scoring", "display")
-STOP_PATH = ("trial", "arm", "controller_manager")
-PRIORITY = 10
-"""Real-time, and below the 50 that ros2_control gives its own loop."""
 
 
 class Bench(LiveRig):
@@ -89,8 +86,9 @@ class Bench(LiveRig):
         first = max(0, np.searchsorted([stamp for stamp, _, _ in self.readings], called) - 1)
         stop = measure_stop(self.rig.arm, self.readings[first:])
         stamps, speeds = self.speeds(self.readings[first:])
-        crossing = np.flatnonzero(speeds >= SLOWED * speeds[0])[-1]
-        slowing = np.interp(-SLOWED * speeds[0], -speeds[crossing : crossing + 2], stamps[crossing : crossing + 2])
+        slowed = SLOWED * speeds.max()
+        crossing = np.flatnonzero(speeds >= slowed)[-1]
+        slowing = np.interp(-slowed, -speeds[crossing : crossing + 2], stamps[crossing : crossing + 2])
         return stop, slowing - called if speeds[0] > AT_SPEED else np.nan
 
     def stop(self, locked):
@@ -105,12 +103,6 @@ class Bench(LiveRig):
         finally:
             self.send_signal(role, signal.SIGCONT)
             self.remote.within(0.5, lambda: False)
-
-
-def put_first(pid):
-    for thread in psutil.Process(pid).threads():
-        if os.sched_getscheduler(thread.id) == os.SCHED_OTHER:
-            os.sched_setscheduler(thread.id, os.SCHED_RR, os.sched_param(PRIORITY))
 
 
 def report(stops, delays, holds):
@@ -139,11 +131,11 @@ def main(arguments):
             stack.callback(spinner.wait)
             stack.callback(spinner.kill)
         bench = Bench(remote, processes, folder)
-        if arguments.priority:
-            bench.begin()
-            for role in set(STOP_PATH) & set(nodes):
-                put_first(processes.running[role].pid)
-            os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(PRIORITY))  # The delay is timed from this caller.
+        bench.begin()
+        # A busy computer would slow neither real hardware nor a stopwatch.
+        put_first(processes.running["simulator"].pid, Priority.SIMULATED_HARDWARE)
+        allowed = put_first(os.getpid(), Priority.STOP)
+        print(f"real-time priority is {'allowed' if allowed else 'refused'}")
         for role in itertools.islice(itertools.cycle(NODES), arguments.stops):
             bench.get_moving(draw)
             stop, delay = bench.freeze(role) if arguments.freeze else bench.stop(locked=arguments.busy)
@@ -163,6 +155,5 @@ if __name__ == "__main__":
     parser.add_argument("--stops", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--busy", action="store_true")
-    parser.add_argument("--priority", action="store_true")
     parser.add_argument("--freeze", action="store_true")
     main(parser.parse_args())

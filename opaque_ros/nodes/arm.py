@@ -19,6 +19,7 @@ from opaque_ros.arm.stacking import check_reach, do_job, prepare
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.hardware._vigil import Vigil, sentence
 from opaque_ros.nodes.hardware.planners import connect_arm
+from opaque_ros.nodes.shell._priority import Priority
 from opaque_ros.nodes.shell.health import REFLEX
 from opaque_ros.nodes.shell.markers import SCENE, scene_markers
 from opaque_ros.nodes.shell.messages import ARM_COMMAND, ARM_STATUS, PROSPECTS, SIGHT, ArmCommand, ArmStatus, Prospects
@@ -33,6 +34,8 @@ _LAST_STOP = 1.0
 
 
 class ArmNode(RigNode):
+    _priority = Priority.STOP
+
     def __init__(self) -> None:
         super().__init__("arm")
         rig = load_rig(self.parameter("rig", "simulation", "A shipped rig's name, or a rig file."))

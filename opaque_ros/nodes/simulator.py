@@ -14,6 +14,7 @@ from sensor_msgs.msg import JointState
 from opaque_ros._files import replacing
 from opaque_ros.errors import InputError, choose
 from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell._priority import Priority
 from opaque_ros.nodes.shell.conversions import time_message
 from opaque_ros.nodes.shell.messages import Mishap
 from opaque_ros.nodes.shell.node import RigNode, serve
@@ -96,6 +97,7 @@ class SimulatorNode(RigNode):
             return OwnControllers(self, self._simulation)
         from opaque_ros.nodes.simulated._bridge import Bridge
 
+        self._priority = Priority.SIMULATED_HARDWARE
         return Bridge(self, self._simulation)
 
     def _world_maker(self, simulator: str, window: bool) -> Callable[[Scene, Floats], World]:

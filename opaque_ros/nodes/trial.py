@@ -15,6 +15,7 @@ from opaque_ros.nodes.hardware._guard import Guard
 from opaque_ros.nodes.hardware.arm_link import ArmLink
 from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell._operated import Operated
+from opaque_ros.nodes.shell._priority import Priority
 from opaque_ros.nodes.shell.health import CHECK
 from opaque_ros.nodes.shell.node import NotReady, serve
 from opaque_ros.perception.sight import Sight
@@ -75,6 +76,7 @@ class TrialNode(Operated):
         self._trial = self.session.trial
         if self._arm:
             self._trial.on_pause = self._arm.halt
+            self._priority = Priority.STOP
         self._state: State | None = None
         self._page: Page | None = None
         self._publish_state = self.publisher(messages.TRIAL_STATE)

@@ -16,7 +16,6 @@ from opaque_ros.sim.simulation import Simulation
 _SIZE = (896, 560)
 _QUALITY = 80
 _LARGEST_MESSAGE = 200_000
-_LOWEST_PRIORITY = 19
 _DECIMALS = 4
 """A tenth of a millimetre, so that a scene at rest gives the same snapshot and is not drawn again."""
 
@@ -44,7 +43,7 @@ class Onlooker:
             command = [sys.executable, "-m", __name__, rig]
             one_thread = os.environ | {"LP_NUM_THREADS": "0"}
             self._process = subprocess.Popen(command, stdin=theirs.fileno(), env=one_thread)
-        os.setpriority(os.PRIO_PROCESS, self._process.pid, _LOWEST_PRIORITY)
+        os.sched_setscheduler(self._process.pid, os.SCHED_IDLE, os.sched_param(0))  # The simulator's may be real-time.
         self.busy = False
 
     def draw(self, scene: bytes) -> None:

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 
 import psutil
@@ -65,7 +66,7 @@ def test_a_visitor_watches_the_arm_guesses_and_is_told_why(page, tmp_path):
         page.wait_for_selector("#arm:visible")
         assert (page.inner_text("#score"), page.evaluate("camera.naturalWidth")) == ("10", 640)
         (onlooker,) = demo.nodes()["simulator"].children()
-        assert onlooker.nice() == 19
+        assert os.sched_getscheduler(onlooker.pid) == os.SCHED_IDLE
         page.click("#choices button:has-text('confused')")
         page.wait_for_selector("#turn:text('No, it was the capable robot')")
         keep_picture(page, "answer")

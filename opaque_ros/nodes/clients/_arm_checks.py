@@ -18,6 +18,7 @@ from opaque_ros.nodes.clients import watching
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.clients.watching import ArmWatch, Heard, listen, rate_of
 from opaque_ros.nodes.hardware.planners import connect_hardware, make_planner
+from opaque_ros.nodes.shell._priority import REFUSED, priority_allowed
 from opaque_ros.rig import Rig
 
 _MIN_STATE_RATE = 20.0
@@ -76,6 +77,11 @@ class ArmChecks:
         return (
             f"a stop keeps within the arm file's braking limits, and the gripper is asked for {arm.gripper.effort:g} N"
         )
+
+    def priority(self) -> str:
+        if not priority_allowed():
+            raise Caution(REFUSED)
+        return "the arm and trial nodes may run at real-time priority"
 
     def reach(self) -> str:
         angles = self._joints.positions if self._joints else None

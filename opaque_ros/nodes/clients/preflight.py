@@ -49,6 +49,7 @@ class Preflight:
             "joint states": self._arm.joint_states,
             "controllers": self._arm.controllers,
             "limits": self._arm.limits,
+            "priority": self._arm.priority,
             "clocks": self._clocks,
             "reach": self._arm.reach,
         }

@@ -3,6 +3,7 @@
 import gc
 import inspect
 import json
+import os
 import signal
 import sys
 import time
@@ -29,6 +30,7 @@ from opaque_ros._extras import naming_missing_extras
 from opaque_ros._records import from_json, to_plain
 from opaque_ros.errors import InputError, OpaqueError, exit_code
 from opaque_ros.nodes.shell._clocks import PublishedClock
+from opaque_ros.nodes.shell._priority import REFUSED, Priority, put_first
 from opaque_ros.nodes.shell.messages import REPLY, Reply, Topic
 
 T = TypeVar("T")
@@ -82,6 +84,9 @@ class JsonNode(Node):
 
 class RigNode(JsonNode):
     """One of the rig's nodes. `run` is new at each start, which is how the others tell a restart."""
+
+    _priority: Priority | None = None
+    """What it runs at once it has started, if that is allowed."""
 
     def __init__(self, role: str) -> None:
         super().__init__(role)
@@ -168,6 +173,9 @@ def serve(make_node: Callable[[], RigNode]) -> int:
             node = make_node()
         own_signals()  # A library may have installed its own in the meantime, as MoveIt does.
         _get_stalls_over()
+        # Not sooner: a node that is loading its libraries must not keep a running rig's others waiting.
+        if node._priority and not put_first(os.getpid(), node._priority):
+            node.get_logger().warning(REFUSED)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         try:

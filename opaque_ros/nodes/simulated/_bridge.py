@@ -46,8 +46,8 @@ class Bridge:
         description.publish(String(data=controlled_description(self._arm, start)))
 
     def step(self, due: float) -> None:
-        """`due` is when, on the steady clock, this step should have been made."""
-        command = self._command_at(time.time() - (time.monotonic() - due))
+        """`due` is when, on the steady clock, this step should have ended. It takes the command of its middle."""
+        command = self._command_at(time.time() - (time.monotonic() - due) - TICK / 2)
         speed = np.clip((command[-1] - self._finger) / TICK, -_FINGER_SPEED, _FINGER_SPEED)
         self._finger += speed * TICK
         fingers = np.ones(len(self._arm.gripper.joints))

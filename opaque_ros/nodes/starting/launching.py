@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, RegisterEventHandler, Shutdown
+from launch.event_handlers import OnProcessStart
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
 from launch.logging import get_logger
@@ -18,6 +19,7 @@ from launch_ros.substitutions import ExecutableInPackage
 from opaque_ros._files import shipped
 from opaque_ros._records import from_plain
 from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.nodes.shell._priority import Priority, put_first
 from opaque_ros.nodes.shell.messages import IMAGE
 from opaque_ros.nodes.starting.processes import over_udp
 from opaque_ros.nodes.starting.table import OUTSIDE, Outside, Parameters
@@ -112,8 +114,10 @@ class Bench:
     def display(self, controls: str = "none") -> Parameters:
         return {"host": self["host"], "port": self.read(int, "port"), "controls": controls}
 
-    def nodes(self, nodes: Mapping[str, Parameters]) -> list[Node]:
-        return [self._node(role, parameters) for role, parameters in nodes.items()]
+    def nodes(self, nodes: Mapping[str, Parameters]) -> list[Any]:
+        actions = {role: self._node(role, parameters) for role, parameters in nodes.items()}
+        braking = [action for role, action in actions.items() if role in OUTSIDE and OUTSIDE[role].brakes]
+        return [*map(_put_first_on_start, braking), *actions.values()]
 
     def command(self, *words: str) -> ExecuteProcess:
         """Run `opaque` against this rig, and end the launch when it ends."""
@@ -182,6 +186,15 @@ class Bench:
             respawn_delay=_RESPAWN_DELAY,
             respawn_max_retries=restarts,
         )
+
+
+def _put_first_on_start(node: Node) -> RegisterEventHandler:
+    """For another package's program. This package's nodes take their priority themselves."""
+
+    def started(event: Any, _: LaunchContext) -> None:
+        put_first(event.pid, Priority.STOP)
+
+    return RegisterEventHandler(OnProcessStart(target_action=node, on_start=started))
 
 
 def _typed(parameters: Parameters) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from opaque_ros._files import shipped
 from opaque_ros.errors import InputError, MissingComponent, OpaqueError
+from opaque_ros.nodes.shell._priority import Priority, put_first
 from opaque_ros.nodes.starting.table import OUTSIDE, Parameters
 
 # Valid on Linux, clear of its ephemeral ports, and far from the 0-101 that labs are told to choose from.
@@ -77,6 +78,8 @@ class Processes:
                 start_new_session=True,
                 preexec_fn=lambda: libc.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
             )
+        if role in OUTSIDE and OUTSIDE[role].brakes:
+            put_first(self.running[role].pid, Priority.STOP)
 
     def amend(self, role: str, **parameters: int) -> None:
         """Change what a node is started again with."""

@@ -17,17 +17,18 @@ _START_UP = "300"
 
 @dataclass(frozen=True)
 class Outside:
-    """A program of another package. One that `ends` does its job and exits."""
+    """A program of another package. One that `ends` does its job and exits. A stop passes through one that `brakes`."""
 
     package: str
     executable: str
     arguments: tuple[str, ...] = ()
     parameter_file: str = ""
     ends: bool = False
+    brakes: bool = False
 
 
 OUTSIDE = {
-    "controller_manager": Outside("controller_manager", "ros2_control_node", parameter_file=_CONTROLLERS),
+    "controller_manager": Outside("controller_manager", "ros2_control_node", parameter_file=_CONTROLLERS, brakes=True),
     "spawner": Outside(
         "controller_manager",
         "spawner",
