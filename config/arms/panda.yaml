@@ -11,7 +11,7 @@ tool_frame: panda_hand_tcp
 posture: [0.0, -0.4, 0.0, -2.4, 0.0, 2.0, 0.785]
 # How far from its goal the controller may leave a joint.
 tolerance: 0.01
-# How hard a stop may slow each joint, in radians a second squared: the Panda's limits in libfranka 0.9.
+# How hard a plan or a stop may accelerate each joint, in radians a second squared: the limits in libfranka 0.9.
 braking:
   panda_joint1: 15
   panda_joint2: 7.5

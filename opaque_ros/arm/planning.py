@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
 from opaque_ros.arm._blending import capped, overlapped, tool_path, turns
-from opaque_ros.arm._retiming import PERIOD, accelerations
+from opaque_ros.arm._retiming import accelerations
+from opaque_ros.arm._timing import Allowed, rest_to_rest
 from opaque_ros.arm.interface import Leg, PlanFailed
 from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.arm.trajectory import Floats, Trajectory
@@ -18,6 +18,8 @@ from opaque_ros.rig import Pose, Rig
 
 _KNOT_SPACING = 0.03
 _JOINT_SPEED_SHARE = 0.5
+_JOINT_ACCELERATION_SHARE = 0.75
+"""Of the arm file's `braking` limits. It is less than a brake may use, so that one can begin at any moment."""
 _SPEED_MARGIN = 0.98
 _MAX_KNOT_JUMP = 0.5
 
@@ -31,7 +33,8 @@ class Planner(abc.ABC):
         self.kinematics = Kinematics(rig.arm)
         self._rig = rig
         self._max_speeds = self.kinematics.max_speeds
-        self._max_accelerations = np.full(len(rig.arm.joints), math.inf)
+        makers = np.array([rig.arm.braking.get(joint, math.inf) for joint in rig.arm.joints])
+        self._max_accelerations = _JOINT_ACCELERATION_SHARE * makers
 
     def plan(self, legs: Sequence[Leg], angles: Floats | None = None) -> list[Trajectory]:
         """A trajectory for each leg, starting at the joint `angles`, or at home.
@@ -94,37 +97,13 @@ class Planner(abc.ABC):
         return overlapped(motion, after, 0.0)[0]
 
     def _time(self, knots: Floats) -> Trajectory:
-        """Rest to rest, with half-cosine ramps so that acceleration has no steps."""
-        limits, along = self._rig.limits, np.linspace(0, 1, len(knots))
-        path = CubicSpline(along, knots)
-        tool = tool_path(self.kinematics, knots)
-        length = np.linalg.norm(np.diff(tool, axis=0), axis=1).max() / along[1]
-        slope, bend = (np.abs(path(along, order)).max(axis=0) for order in (1, 2))
-        cruise = max(
-            length / (_SPEED_MARGIN * limits.tool_speed),
-            (slope / (_JOINT_SPEED_SHARE * self._max_speeds)).max(),
-            math.sqrt(2 * (bend / self._max_accelerations).max()),
-            PERIOD,
-        )
-        spare = self._max_accelerations - bend / cruise**2
-        ramp = math.pi / 2 * max(limits.tool_speed / limits.tool_acceleration, (slope / cruise / spare).max())
-        if cruise < ramp:
-            cruise = ramp = math.sqrt(cruise * ramp)
-
-        times = np.linspace(0, cruise + ramp, math.ceil((cruise + ramp) / PERIOD) + 1)
-        (risen, rising), (fallen, falling) = _ramp(times, ramp), _ramp(times - cruise, ramp)
-        progress, rate = (risen - fallen) / cruise, (rising - falling) / cruise
-        rate[-1] = 0.0
-        return Trajectory(self._rig.arm.joints, times, path(progress), path(progress, 1) * rate[:, None])
+        limits, tool = self._rig.limits, tool_path(self.kinematics, knots)
+        length = np.linalg.norm(np.diff(tool, axis=0), axis=1).max() * (len(knots) - 1)
+        tool_limits = _SPEED_MARGIN * limits.tool_speed, _SPEED_MARGIN * limits.tool_acceleration
+        allowed = Allowed(*tool_limits, _JOINT_SPEED_SHARE * self._max_speeds, self._max_accelerations)
+        return rest_to_rest(self._rig.arm.joints, knots, length, allowed)
 
 
 def knot_count(origin: Pose, goal: Pose) -> int:
     turn = math.remainder(goal.yaw - origin.yaw, 360)
     return 4 + math.ceil(math.dist(origin.position, goal.position) / _KNOT_SPACING + abs(turn) / 10)
-
-
-def _ramp(times: Floats, duration: float) -> tuple[Floats, Floats]:
-    """Distance and speed while speed rises from 0 at time 0 to 1 at `duration`, and stays there."""
-    rising = np.clip(times, 0, duration)
-    phase = math.pi * rising / duration
-    return (rising - duration / math.pi * np.sin(phase)) / 2 + np.maximum(times - duration, 0), (1 - np.cos(phase)) / 2

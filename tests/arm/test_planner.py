@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opaque_ros.arm._blending import tool_path
+from opaque_ros.arm._retiming import accelerations
 from opaque_ros.arm.collisions import CollisionChecker
 from opaque_ros.arm.interface import PlanFailed
 from opaque_ros.arm.job import Job
@@ -65,6 +66,13 @@ def test_a_blended_turn_rests_only_to_grip_and_keeps_every_limit_and_clearance(r
     for end in (carried[0], carried[-1]):
         near = carried[(np.abs(carried[:, 2] - end[2]) < 0.01) & (np.linalg.norm(carried - end, axis=1) < 0.05)]
         assert np.abs(near[:, :2] - end[:2]).max() < 2e-4, "a block is lifted and set down vertically"
+
+
+def test_no_tool_limit_takes_a_joint_past_its_makers_limit(rig):
+    hasty = replace(rig, limits=replace(rig.limits, tool_speed=0.5, tool_acceleration=20.0))
+    limits = [rig.arm.braking[joint] for joint in rig.arm.joints]
+    for motion in LinePlanner(hasty).motions(runs_of(legs_of(hasty, Job("blue", ("blue",) * 5, ())))):
+        assert (accelerations(motion) <= limits).all()
 
 
 def test_a_wide_turn_gives_way_to_an_obstacle_inside_its_corner(rig, planner):

@@ -54,7 +54,8 @@ class MoveItPlanner(Planner):
         self._max_speeds = np.array([each.max_velocity if each.velocity_bounded else np.inf for each in bounds])
         for joint, limits in configured_limits(arm).items():
             if joint in arm.joints and limits.get("has_acceleration_limits"):
-                self._max_accelerations[arm.joints.index(joint)] = limits.get("max_acceleration", np.inf)
+                index, configured = arm.joints.index(joint), limits.get("max_acceleration", np.inf)
+                self._max_accelerations[index] = min(self._max_accelerations[index], configured)
         self._component = self._moveit.get_planning_component(arm.moveit.group)
         self._request = PlanRequestParameters(self._moveit, "")
         self._hand = links_beyond(read_urdf(arm), arm.joints[-1])
