@@ -18,6 +18,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -84,8 +85,9 @@ class Bench(LiveRig):
         self.await_brake()
         self.pass_time(0.4)
         first = max(0, np.searchsorted([stamp for stamp, _, _ in self.readings], called) - 1)
-        stop = measure_stop(self.rig.arm, self.readings[first:])
-        stamps, speeds = self.speeds(self.readings[first:])
+        readings = self.readings[first:]
+        stop, (stamps, speeds) = measure_stop(self.rig.arm, readings), self.speeds(readings)
+        stop = replace(stop, travel=stop.travel - speeds[0] * max(0.0, called - readings[0][0]))
         slowed = SLOWED * speeds.max()
         crossing = np.flatnonzero(speeds >= slowed)[-1]
         slowing = np.interp(-slowed, -speeds[crossing : crossing + 2], stamps[crossing : crossing + 2])

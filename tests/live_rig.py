@@ -7,7 +7,7 @@ import json
 import os
 import signal
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import psutil
@@ -36,6 +36,15 @@ WATCHDOGS = "watchdogs"
 
 def table_path(algorithm):
     return shipped("policies", f"tower-{algorithm}.json")
+
+
+def policies(pid):
+    """The scheduling policies of a process's threads."""
+    found = set()
+    for thread in psutil.Process(pid).threads():
+        with suppress(ProcessLookupError):
+            found.add(os.sched_getscheduler(thread.id))
+    return found
 
 
 class LiveRig:

@@ -36,6 +36,8 @@ T = TypeVar("T")
 
 _STOPPED = Paused(Cause.STOPPED, "The operator has stopped the robot.")
 _BREAK = Paused(Cause.BREAK, "The operator has paused the tower.")
+_HEAD_START = 0.01
+"""Seconds for which the brake has the processors to itself, before the stop is recorded and shown."""
 _RECORDING = 0.5
 """Seconds for which the answer to a stop waits for it to be in the log. The arm has stopped by then."""
 _BY_HAND = Limits(heartbeat=3.0)
@@ -117,7 +119,8 @@ class TrialNode(Operated):
             OpaqueError: when the arm's controller cannot be reached. The trial is stopped all the same.
         """
         self._guard.stop()
-        recording = threading.Thread(target=self._tick, daemon=True)
+        recording = threading.Timer(_HEAD_START, self._tick)
+        recording.daemon = True
         recording.start()
         still = self._guard.confirm()
         recording.join(_RECORDING)

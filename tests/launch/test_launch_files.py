@@ -16,11 +16,12 @@ import pytest
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.clients.scripted import rounds_scored
 from opaque_ros.nodes.shell import messages
+from opaque_ros.nodes.shell._priority import priority_allowed
 from opaque_ros.nodes.starting.processes import Processes
 from opaque_ros.trial.events import Cause
 from opaque_ros.trial.state import Phase
 from tests.browsing import enrol, open_screens
-from tests.live_rig import LiveRig
+from tests.live_rig import LiveRig, policies
 from tests.patient_rig import needs, patient_rig
 from tests.visiting import Visitor
 
@@ -122,7 +123,10 @@ def test_the_simulation_builds_a_tower_in_gazebo_through_moveit_and_exits_cleanl
 @pytest.mark.parametrize("simulator", ["mujoco", pytest.param("gazebo", marks=needs("gz"))])
 def test_the_simulation_builds_a_tower_under_real_controllers_and_exits_cleanly(workspace, tmp_path, simulator):
     choices = [f"rig:={patient_rig(tmp_path)}", f"simulator:={simulator}", "controllers:=ros2_control", "report:=007"]
-    with workspace.launch("sim.launch.py", *choices) as launch:
+    with workspace.launch("sim.launch.py", *choices) as launch, workspace.remote() as remote:
+        remote.wait("the display to start", lambda: remote.address, 300)
+        manager = re.search(r"ros2_control_node-\d+\]: process started with pid \[(\d+)", launch.output())[1]
+        assert (os.SCHED_OTHER not in policies(int(manager))) == priority_allowed()
         assert launch.wait(900) == 0
     (tower,) = json.loads((tmp_path / "007").read_text())["towers"]
     assert (tower["standing"], tower["reward"]) == (["yellow", "red", "yellow", "red", "red", "red"], -3)

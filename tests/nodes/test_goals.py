@@ -1,15 +1,17 @@
 """The MoveIt arm in the running system, on the simulator's controllers and on real ones."""
 
+import os
 import signal
 
 import pytest
 from action_msgs.msg import GoalStatus, GoalStatusArray
 from rclpy.qos import qos_profile_action_status_default
 
+from opaque_ros.nodes.shell._priority import priority_allowed
 from opaque_ros.nodes.shell.messages import Mishap
 from opaque_ros.trial.events import Cause
 from tests.controllers import KINDS, set_active
-from tests.live_rig import live_rig
+from tests.live_rig import live_rig, policies
 from tests.patient_rig import needs
 
 pytestmark = needs("moveit", "control_msgs")
@@ -38,6 +40,12 @@ def assert_halted(live):
     live.assert_still()
     assert GoalStatus.STATUS_EXECUTING not in live.goals
     assert live.remote.score.gains == ()
+
+
+def test_real_controllers_and_the_simulator_under_them_run_first_where_they_may(live):
+    real = live.kind == "ros2_control"
+    for role in {"simulator", "controller_manager"} & set(live.processes.running):
+        assert (os.SCHED_OTHER not in policies(live.processes.running[role].pid)) == (real and priority_allowed())
 
 
 def test_stop_brakes_without_a_cancel_and_the_round_goes_on(moving):

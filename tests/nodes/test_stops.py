@@ -1,5 +1,6 @@
 """The stop in the running system, whatever the readings, the camera, the store and the other nodes are doing."""
 
+import os
 import signal
 import sqlite3
 from contextlib import closing
@@ -9,9 +10,11 @@ import pytest
 from opaque_ros.cli.main import main
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.clients import scripted
+from opaque_ros.nodes.shell._priority import priority_allowed
 from opaque_ros.nodes.shell.messages import Mishap
 from opaque_ros.trial.events import Cause
 from opaque_ros.trial.state import Phase
+from tests.live_rig import policies
 
 
 @pytest.fixture(autouse=True)
@@ -29,6 +32,14 @@ def stop(live):
     accepted, answer = live.remote.trigger("stop", 30)
     assert accepted, answer
     live.await_brake()
+
+
+def test_the_nodes_that_brake_run_first_or_say_that_they_may_not(live):
+    allowed = priority_allowed()
+    for role, process in live.processes.running.items():
+        brakes = role in ("arm", "trial")
+        assert (policies(process.pid) == {os.SCHED_RR}) == (brakes and allowed), role
+        assert ("rtprio" in (live.processes._logs / f"{role}.log").read_text()) == (brakes and not allowed), role
 
 
 def test_stop_is_one_smooth_brake_and_latches_until_resume(live, capsys):

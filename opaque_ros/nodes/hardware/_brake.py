@@ -22,7 +22,7 @@ from opaque_ros.rig import ArmModel
 
 ARM_MOTION, TRIAL_MOTION = "arm/motion", "trial/motion"
 """The latest trajectory that each of the two nodes has given the controller."""
-_TRANSIT = 0.012
+_TRANSIT = 0.010
 """Seconds allowed for a brake to be worked out and reach the controller. Until then it only follows the motion."""
 _ATTEMPTS = 3
 _TOO_OLD = 0.5
