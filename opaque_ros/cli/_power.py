@@ -20,6 +20,7 @@ from opaque_ros.study.conduct._players import people_for
 from opaque_ros.study.design._factors import GAME_FACTORS
 from opaque_ros.study.design.plan import load_plan
 from opaque_ros.study.design.protocol import Kind
+from opaque_ros.study.design.schedule import seats_to_balance
 
 if TYPE_CHECKING:
     from opaque_ros.study.piloting._power import PowerCurve
@@ -30,9 +31,7 @@ _Z_95 = 1.96
 
 
 def add_arguments(parser: argparse.ArgumentParser, count: Callable[[str], int]) -> None:
-    parser.add_argument(
-        "protocol", nargs="?", help="to simulate with --people: a shipped one or a file (default: towers)"
-    )
+    parser.add_argument("protocol", nargs="?", default="towers", help="a shipped one or a file (default: %(default)s)")
     size = parser.add_mutually_exclusive_group(required=True)
     size.add_argument("--people", type=Path, metavar="FILE", help="simulate these people, as `opaque fit` writes them")
     size.add_argument("--effect", type=float, metavar="D", help="Cohen's d of the participants' differences")
@@ -55,8 +54,8 @@ def add_arguments(parser: argparse.ArgumentParser, count: Callable[[str], int]) 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.people:
         _by_simulation(arguments)
-    elif arguments.protocol or arguments.output or arguments.measure:
-        raise InputError("a protocol, --measure and --output belong to a simulation, which needs --people FILE")
+    elif arguments.output or arguments.measure:
+        raise InputError("--measure and --output belong to a simulation, which needs --people FILE")
     else:
         _by_formula(arguments)
 
@@ -68,10 +67,12 @@ def _by_formula(arguments: argparse.Namespace) -> None:
         raise InputError("--difference needs --sd, above 0")
     effect = arguments.difference / arguments.sd if arguments.effect is None else arguments.effect
     count = participants_needed(effect, arguments.power, arguments.alpha)
-    balanced = 4 * math.ceil(count / 4)
+    seats = seats_to_balance(load_plan(arguments.protocol).design)
+    balanced = seats * math.ceil(count / seats)
     sentence = (
         f"{count} complete participants find an effect of d = {abs(effect):.3g} with power {arguments.power:g} "
-        f"(paired t test, two-sided, alpha {arguments.alpha:g}). With two robot types, {balanced} balance the schedule."
+        f"(paired t test, two-sided, alpha {arguments.alpha:g}). "
+        f"{balanced} balance the schedule of {arguments.protocol}."
     )
     print(json.dumps({"participants": count, "balanced": balanced, "effect": effect}) if arguments.json else sentence)
 
@@ -81,7 +82,7 @@ def _by_simulation(arguments: argparse.Namespace) -> None:
     from opaque_ros.study.piloting._power import MOST_GAMES, Studies
 
     check_levels(arguments.power, arguments.alpha)
-    protocol = arguments.protocol or "towers"
+    protocol = arguments.protocol
     name = locate(protocol, "protocol").stem
     output = arguments.output or (None if arguments.json else Path(f"{name}-power.png"))
     kind = output and choose(output.suffix, _FORMATS, "--output format")

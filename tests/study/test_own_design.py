@@ -214,6 +214,14 @@ def test_the_schedule_says_how_many_participants_balance_it(tmp_path, capsys):
     assert "Every 8 complete participants balance the schedule. These 10 seats do not; try --seats 16." in printed
 
 
+def test_a_sample_size_by_formula_is_rounded_up_to_balance_the_protocol_that_is_named(capsys):
+    for protocol, balanced in (("towers", 36), ("lengths", 40)):
+        assert main(["study", "power", protocol, "--effect", "0.5"]) == 0
+        printed = capsys.readouterr().out
+        assert printed.startswith("34 complete participants")
+        assert f"{balanced} balance the schedule of {protocol}." in printed
+
+
 def test_the_guides_protocol_is_the_design_that_it_describes(tmp_path):
     (protocol,) = re.findall(r"```yaml\n(.*?)```", (DOCS / "own-study.md").read_text(), re.DOTALL)
     (tmp_path / "framing.yaml").write_text(protocol)
