@@ -16,6 +16,7 @@ from opaque_ros.games import running_code_of
 from opaque_ros.study.conduct._players import Temperament, simulated_people
 from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.design.plan import load_plan
+from opaque_ros.study.storage._uncollected import uncollected
 from opaque_ros.study.storage._withdrawal import withdraw
 from opaque_ros.study.storage.roster import read_roster, status_of
 from opaque_ros.study.storage.store import EventLog
@@ -93,6 +94,7 @@ def _rehearse(arguments: argparse.Namespace) -> None:
         analyse_file(store, arguments.output or default, arguments.json)
 
 
+@uncollected()
 def _export(arguments: argparse.Namespace) -> None:
     from opaque_ros.study.analysis.export import export
 

@@ -11,6 +11,7 @@ from statsmodels.formula.api import ols
 from statsmodels.stats.anova import AnovaRM, anova_lm
 
 from opaque_ros.cli.main import main
+from opaque_ros.study.analysis._csv import csv_text
 from opaque_ros.study.analysis.export import export
 from opaque_ros.study.analysis.findings import analyse
 from opaque_ros.study.analysis.inference import difference, mixed_anova, repeated_anova
@@ -100,6 +101,10 @@ def test_rational_people_earn_what_the_solver_expects(log, plans):
     numbers = analyse(results_of(read_roster(log.path))).numbers
     assert (numbers["reward"]["opaque"], numbers["reward"]["transparent"]) == (15, 13.5)
     assert (numbers["correct_guesses"]["opaque"], numbers["correct_guesses"]["transparent"]) == (0.5, 1)
+
+
+def test_a_cell_is_not_mistaken_for_an_equal_one_of_another_type():
+    assert csv_text("abc", [(1, True, 1.0), (False, 0, "0")]).split() == ["a,b,c", "1,true,1", "false,0,0"]
 
 
 def test_exported_text_is_never_a_formula(log, plans, tmp_path):

@@ -1,6 +1,7 @@
 """CSV text that R, pandas and JASP read as it is, and in which a spreadsheet finds no formula."""
 
 import csv
+import functools
 import io
 import re
 from collections.abc import Iterable, Sequence
@@ -13,7 +14,8 @@ _NEGATIVE = re.compile(r"-\d+(\.\d+)?")
 def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     writer = csv.writer(text := io.StringIO())
     writer.writerow(map(_cell, header))
-    writer.writerows(map(_cell, row) for row in rows)
+    cell = functools.lru_cache(maxsize=None, typed=True)(_cell)  # Most cells recur. By type, as True equals 1.
+    writer.writerows(map(cell, row) for row in rows)
     return text.getvalue()
 
 

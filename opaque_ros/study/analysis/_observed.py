@@ -1,11 +1,11 @@
 """The measures of the papers' own designs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
 
 from opaque_ros.study.analysis._long import Measure, Value
-from opaque_ros.study.analysis.results import Observation, Results
+from opaque_ros.study.analysis.results import Observation, Trusting
 from opaque_ros.study.design.protocol import Kind
 
 _CONDITION = ("algorithm", "task", "robot_type")
@@ -29,19 +29,18 @@ def measure_of(
     return Measure(name, values, varied)
 
 
-def papers_measures(results: Results) -> Iterator[Measure]:
+def papers_measures(kind: Kind, rows: Sequence[Observation], trust: Iterable[Trusting]) -> Iterator[Measure]:
     """Those of a study of a paper's `kind`, and none of any other."""
-    if results.kind is Kind.TRUST:
-        shares = [Value(row.participant, {"policy": row.policy}, row.share) for row in results.trust]
+    if kind is Kind.TRUST:
+        shares = [Value(row.participant, {"policy": row.policy}, row.share) for row in trust]
         meaning = "The share of the critical query states in which the participant would take control."
         yield Measure("take_control", shares, ("policy",), meaning=meaning)
-    if results.kind not in (Kind.TOWERS, Kind.DRIVING):
+    if kind not in (Kind.TOWERS, Kind.DRIVING):
         return
-    rows = results.observations
     for field, meaning in _MEANINGS.items():
         name = "reward_scaled" if field == "scaled" else field
         yield replace(measure_of(rows, name, attrgetter(field), _CONDITION), meaning=meaning)
-    if results.kind is Kind.TOWERS:
+    if kind is Kind.TOWERS:
         rated = measure_of(rows, "preference_for_opaque", attrgetter("preference"), ["robot_type"])
         yield replace(rated, meaning="A pair's rating, from 1 for the transparent robot to 7 for the opaque.")
     else:

@@ -32,6 +32,7 @@ class Rows:
         self.roster, self.standings, self.codebook = roster, standings(roster), Codebook()
         self._plan, self._kind = roster.plan, roster.plan.protocol.kind
         self._everyone = roster.participants.values()
+        self.observations = observations(roster, self._everyone)
         self.game = _GAMES.get(self._kind, "drive")
         self._factors = {name: self._factor_column(name) for name in self._plan.design.factors}
 
@@ -56,7 +57,7 @@ class Rows:
 
     def games(self) -> Iterator[Row]:
         played = ((each, play, done.moves) for each in self._everyone for _, play, done in each.plays())
-        for row, (participant, play, moves) in zip(observations(self.roster, self._everyone), played, strict=True):
+        for row, (participant, play, moves) in zip(self.observations, played, strict=True):
             if self._kind is Kind.TOWERS:
                 own: Row = {
                     f"{who}_blocks": " ".join(getattr(move, who) for move in moves) for who in ("human", "robot")

@@ -7,18 +7,19 @@ from statistics import fmean
 
 from opaque_ros.study.analysis._apa import spoken
 from opaque_ros.study.analysis._codebook import Codebook
+from opaque_ros.study.analysis._judgements import judgements_of, trusting
 from opaque_ros.study.analysis._long import Measure, ordered
+from opaque_ros.study.analysis._measures import Answers
 from opaque_ros.study.analysis._observed import papers_measures
 from opaque_ros.study.analysis._rows import Row, Rows
 from opaque_ros.study.analysis._sample import demographics_of
-from opaque_ros.study.analysis.results import results_of
+from opaque_ros.study.analysis.results import _own_measures
 
 
 def wide_rows(rows: Rows) -> Iterator[Row]:
     """Only those who are analysed, with their group, their demographic answers and their mean in each cell."""
-    results = results_of(rows.roster)
     columns: dict[str, dict[str, float]] = {}
-    for measure in (*papers_measures(results), *results.measures):
+    for measure in _measures(rows):
         columns |= _columns(measure, rows.codebook)
     for name, participant in rows.roster.participants.items():
         if rows.standings[name].is_analysed:
@@ -28,6 +29,14 @@ def wide_rows(rows: Rows) -> Iterator[Row]:
             }
             means = {column: own.get(name) for column, own in columns.items()}
             yield {"participant": name, **rows.group(participant), **traits, **means}
+
+
+def _measures(rows: Rows) -> Iterator[Measure]:
+    plan = rows.roster.plan
+    analysed = [each for name, each in rows.roster.participants.items() if rows.standings[name].is_analysed]
+    observed = [row for row in rows.observations if rows.standings[row.participant].is_analysed]
+    yield from papers_measures(plan.protocol.kind, observed, trusting(tuple(judgements_of(plan, analysed))))
+    yield from _own_measures(plan, analysed, Answers(plan, analysed))
 
 
 def _columns(measure: Measure, codebook: Codebook) -> dict[str, dict[str, float]]:

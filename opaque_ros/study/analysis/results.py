@@ -1,9 +1,8 @@
 """A study's results in the one form that the analyses read."""
 
-import functools
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
@@ -19,8 +18,10 @@ from opaque_ros.study.analysis._sample import Sample, sample_of, standings
 from opaque_ros.study.conduct.driving import steps_alike
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.protocol import Kind, Margins
+from opaque_ros.study.design.steps import Play
 from opaque_ros.study.storage.participant import Participant, Status
 from opaque_ros.study.storage.roster import Roster
+from opaque_ros.trial._game_in_play import Move
 
 _BUILT_IN = (
     "reward",
@@ -117,7 +118,6 @@ def results_of(roster: Roster) -> Results:
     others = [participant for participant in everyone if not standing[participant.id].is_analysed]
     judgements = tuple(judgements_of(plan, complete))
     sample, answers = sample_of(roster, standing), Answers(plan, complete)
-    of_games = game_measures(plan, complete, _scaler(plan)) if plan.protocol.kind is Kind.CUSTOM else []
     faults = [(play, pause.cause.value) for participant in everyone for play, pause in participant.faults]
     faults += [(play, "voided") for participant in everyone for play, _ in participant.voided]
     return Results(
@@ -136,7 +136,7 @@ def results_of(roster: Roster) -> Results:
         excluded={name: own.excluded for name, own in standing.items() if own.excluded},
         sample=sample,
         methods=study_methods(roster, sample, complete),
-        measures=(*of_games, *answers.measures(_BUILT_IN)),
+        measures=_own_measures(plan, complete, answers),
         choices=tuple(answers.chosen.values()),
         beliefs=tuple(answers.beliefs),
         faults=tuple(Fault(play.algorithm, play.robot_type, cause) for play, cause in faults),
@@ -156,7 +156,7 @@ def observations(roster: Roster, participants: Iterable[Participant]) -> tuple[O
     plan, rows = roster.plan, []
     scaled, is_papers = _scaler(plan), plan.protocol.kind is not Kind.CUSTOM
     ends = preference_ends(roster) if is_papers else ()
-    alike = functools.cache(functools.partial(steps_alike, plan))
+    alike = _remembering_steps_alike(plan)
     for participant in participants:
         for position, play, done in participant.plays():
             reward = done.reward
@@ -178,6 +178,25 @@ def observations(roster: Roster, participants: Iterable[Participant]) -> tuple[O
                 )
             )
     return tuple(rows)
+
+
+def _own_measures(plan: Plan, participants: Sequence[Participant], answers: Answers) -> tuple[Measure, ...]:
+    """All that is analysed by the design alone. `answers` are those of the same participants."""
+    of_games = game_measures(plan, participants, _scaler(plan)) if plan.protocol.kind is Kind.CUSTOM else []
+    return (*of_games, *answers.measures(_BUILT_IN))
+
+
+def _remembering_steps_alike(plan: Plan) -> Callable[[Play, tuple[Move, ...]], int]:
+    """Many drives have the same task, type and moves, and the count depends on nothing else."""
+    counts: dict[tuple[str, str, tuple[Move, ...]], int] = {}
+
+    def alike(play: Play, moves: tuple[Move, ...]) -> int:
+        key = play.task, play.robot_type, moves
+        if (count := counts.get(key)) is None:
+            count = counts[key] = steps_alike(plan, play, moves)
+        return count
+
+    return alike
 
 
 def reward_range(game: Game) -> tuple[float, float]:
