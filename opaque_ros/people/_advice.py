@@ -23,7 +23,10 @@ _CERTAIN = "The file has no resamples, so its numbers are taken as certain."
 def advise(outlook: Outlook) -> str:
     """Which robot earns more, and whether the data settle that."""
     sentences = [f"With these people, {_BEST_POLICIES[outlook.verdicts.optimal_policies]}."]
-    sentences += [_compared(*pair, lead) for pair, lead in outlook.leads.items()]
+    # Where the best robot ties with another, its other leads are that one's over again.
+    ties = [pair for pair, lead in outlook.leads.items() if BEST in pair and _is_tie(lead)]
+    told = [pair for pair in outlook.leads if not ties or BEST not in pair or pair in ties]
+    sentences += [_compared(*pair, outlook.leads[pair]) for pair in told]
     sentences += [f"The {name} robot is too large to solve." for name in ROBOTS if name not in outlook.rewards]
     return " ".join(sentences if outlook.rewards[BEST].interval else [*sentences, _CERTAIN])
 
@@ -82,8 +85,12 @@ def situations_in_words(situations: Sequence[tuple[State, str]]) -> str:
     return f"after the robot's {' or '.join(named[:_SITUATIONS_NAMED])}{more}"
 
 
+def _is_tie(lead: Estimate) -> bool:
+    return lead.value == 0 and not lead.has_open_sign
+
+
 def _compared(first: str, second: str, lead: Estimate) -> str:
-    if lead.value == 0 and not lead.has_open_sign:
+    if _is_tie(lead):
         return f"The {first} robot earns the same as the {second} one."
     if lead.value < 0:
         first, second = second, first

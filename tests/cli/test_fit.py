@@ -126,6 +126,14 @@ def test_people_with_no_parameters_get_no_intervals(opaque, tmp_path):
     assert opaque("solve", "tower", "--people", "people.yaml")["robots"]["best"]["interval"] is None
 
 
+def test_the_advice_does_not_repeat_the_lead_of_a_robot_that_ties_with_the_best(opaque, tmp_path):
+    people = "version: 1\nmodel: copier\nopening: {red: 0.5, yellow: 0.5}\nafter_match: 1\nafter_miss: 1\n"
+    (tmp_path / "people.yaml").write_text(people)
+    summary = opaque("solve", "tower", "--people", "people.yaml")["summary"]
+    assert summary.count("more than the opaque one") == 1
+    assert "The best robot earns the same as the transparent one." in summary
+
+
 def test_a_planned_table_s_situations_are_told_apart_by_their_memory(opaque, tmp_path):
     people = "version: 1\nmodel: copier\nopening: {red: 1}\nafter_match: 0.9\nafter_miss: 0.8\n"
     (tmp_path / "people.yaml").write_text(people)
