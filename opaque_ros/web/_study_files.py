@@ -20,6 +20,8 @@ _PICTURE_HEADERS = {
 
 def study_files(plan: Callable[[], Plan]) -> list[web.RouteDef]:
     """The words come before any page does, so that even a refusal to open the study is in its language."""
+    scripted: Plan | None = None
+    script = ""
 
     async def picture(request: web.Request) -> web.Response:
         for address in plan().pictures.values():
@@ -29,8 +31,11 @@ def study_files(plan: Callable[[], Plan]) -> list[web.RouteDef]:
         raise web.HTTPNotFound
 
     async def words(_: web.Request) -> web.Response:
-        dress = to_json(dress_of(plan(), (), (), at_bench=False))
-        return web.Response(text=f"export default {dress};", content_type="text/javascript")
+        nonlocal scripted, script
+        if plan() is not scripted:  # A preview has a new plan after each edit.
+            scripted = plan()
+            script = f"export default {to_json(dress_of(scripted, (), (), at_bench=False))};"
+        return web.Response(text=script, content_type="text/javascript")
 
     return [web.get("/pictures/{key}", picture), web.get("/dress.js", words)]
 
