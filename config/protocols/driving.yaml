@@ -1,5 +1,5 @@
 # The online study of the paper's Section 6.1. Copy it with `opaque study new driving --output my-study.yaml`.
-# Paths start from this file's folder. docs/studies.md lists every key.
+# Paths start from this file's folder. docs/protocols.md lists every key.
 version: 1
 kind: driving
 title: Sharing control of a car

@@ -1,5 +1,5 @@
 # The follow-up of the paper's Appendix A. Copy it with `opaque study new horizons --output my-study.yaml`.
-# Paths start from this file's folder. docs/studies.md lists every key.
+# Paths start from this file's folder. docs/protocols.md lists every key.
 version: 1
 kind: driving
 title: Sharing control of a car

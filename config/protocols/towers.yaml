@@ -1,5 +1,5 @@
 # The in-person study of the paper's Section 6.2. Copy it with `opaque study new towers --output my-study.yaml`.
-# Paths start from this file's folder. docs/studies.md lists every key.
+# Paths start from this file's folder. docs/protocols.md lists every key.
 version: 1
 kind: towers
 title: Building towers with a robot

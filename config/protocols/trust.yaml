@@ -1,5 +1,5 @@
 # The critical-states study: do people learn which of two policies to trust?
-# Copy it with `opaque study new trust --output my-study.yaml`. docs/studies.md lists every key.
+# Copy it with `opaque study new trust --output my-study.yaml`. docs/protocols.md lists every key.
 version: 1
 kind: trust
 title: When would you take the wheel?
