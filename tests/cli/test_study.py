@@ -22,25 +22,36 @@ def resume(console):
         console.wait_for_timeout(1000)
 
 
+def edited_towers(folder, changes):
+    protocol = folder / "mine.yaml"
+    assert main(["study", "new", "--output", str(protocol)]) == 0
+    for old, new in changes.items():
+        assert old in protocol.read_text()
+        protocol.write_text(protocol.read_text().replace(old, new))
+    return protocol
+
+
 def test_one_participant_goes_through_the_whole_protocol_against_the_simulated_arm(page, tmp_path):
+    """Each tower has one round, as a round takes the arm ten seconds. The nodes' own tests build taller ones."""
+    short = {"game: tower}": "game: tower, steps: 1}", "[green, blue, green]": "[blue]", "over: 10": "over: 0"}
+    protocol = edited_towers(tmp_path, short)
     rig = patient_rig(tmp_path, heartbeat=3.0, tool_speed=0.5, tool_acceleration=3)
     bench = ("--simulator", "mujoco", "--rig", rig, "--speed", 6)
-    with running("study", "run", "--store", "day.sqlite", *bench, *PORTS, cwd=tmp_path) as study:
+    with running("study", "run", protocol, "--store", "day.sqlite", *bench, *PORTS, cwd=tmp_path) as study:
         console = open_screens(page, *addresses(study))
         enrol(page, console)
         for tower in range(9):
             console.click("#clear")
             console.click("#start")
-            for number in (1, 2, 3):
-                page.wait_for_selector(f"#progress:text('Round {number} of 3')")
-                page.wait_for_selector("#turn:text('Your turn')")
-                console.click("#stacks button:text('red')")
-                if (tower, number) == (1, 2):
-                    page.wait_for_selector("#turn:text('Robot’s turn')")
-                    study.nodes()["arm"].kill()
-                    console.wait_for_selector("#paused:has-text('arm node')")
-                    keep_picture(console, "console")
-                    resume(console)
+            page.wait_for_selector("#progress:text('Round 1 of 1')")
+            page.wait_for_selector("#turn:text('Your turn')")
+            console.click("#stacks button:text('red')")
+            if tower == 1:
+                page.wait_for_selector("#turn:text('Robot’s turn')")
+                study.nodes()["arm"].kill()
+                console.wait_for_selector("#paused:has-text('arm node')")
+                keep_picture(console, "console")
+                resume(console)
             page.wait_for_selector(f"#turn:text('{'Your guess' if tower else 'Tower 1 of 8'}')")
             for _ in range(tower and 2 - tower % 2):
                 keep_picture(page, "form-after")
@@ -51,17 +62,13 @@ def test_one_participant_goes_through_the_whole_protocol_against_the_simulated_a
 
     participant = read_roster(tmp_path / "day.sqlite").participants["007"]
     assert (participant.status, participant.enrolment.simulated) == (Status.FINISHED, True)
-    assert sorted(done.reward for _, _, done in participant.plays()) == [-12] * 2 + [15] * 6
+    assert sorted(done.reward for _, _, done in participant.plays()) == [-4] * 2 + [5] * 6
     assert [pause.cause.value for _, pause in participant.faults] == ["node"]
 
 
 def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_token(page, tmp_path):
-    protocol = tmp_path / "mine.yaml"
-    assert main(["study", "new", "--output", str(protocol)]) == 0
-    text = (
-        protocol.read_text().replace("blinded: true", "blinded: false").replace("supervised: false", "supervised: true")
-    )
-    protocol.write_text(text.replace("[green, blue, green]", "[]"))
+    supervised = {"blinded: true": "blinded: false", "supervised: false": "supervised: true"}
+    protocol = edited_towers(tmp_path, {**supervised, "[green, blue, green]": "[]"})
 
     with running("study", "run", protocol, "--store", "day.sqlite", "--no-camera", *PORTS, cwd=tmp_path) as study:
         console = open_screens(page, *addresses(study))
