@@ -13,7 +13,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 from perception_cases import RATE, Rig
-from perception_scenes import Hardship, Studio
+from perception_scenes import Hardship
+from perception_studio import Studio
 from tqdm import tqdm
 
 from opaque_ros.errors import InputError

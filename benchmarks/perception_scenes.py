@@ -1,15 +1,11 @@
-"""Renders towers and hands with MuJoCo for the perception benchmark. It shares nothing with the simulator."""
+"""Random rooms, cameras, towers and hands for the perception benchmark, as shapes and paints."""
 
 import enum
 import functools
-import os
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-
-os.environ.setdefault("MUJOCO_GL", "egl")
-import mujoco
 
 WIDTH = 0.04
 HEIGHTS = {"red": 0.04, "green": 0.04, "blue": 0.06, "yellow": 0.06}
@@ -28,15 +24,7 @@ CLOTHS = [(0.25, 0.33, 0.55), (0.3, 0.5, 0.36), (0.55, 0.22, 0.24), (0.8, 0.74, 
 LAMPS = [(1.0, 0.8, 0.55), (0.7, 0.85, 1.0), (0.85, 1.0, 0.8), (1.0, 0.8, 0.9)]
 GLOWS = [(0.05, 0.1, 0.9), (0.8, 0.1, 0.05), (0.1, 0.6, 0.15)]
 
-_CORNERS = np.array([[x, y, z] for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (0, 1)])
-_ROOM = """
-<mujoco>
-  <visual><global offwidth="1920" offheight="1080"/><quality shadowsize="1024" offsamples="0" numslices="14"
-    numstacks="6" numquads="1"/><map znear="0.1" shadowclip="0.7"/></visual>
-  <statistic extent="1" center="0 0 0.1"/>
-  <worldbody><light directional="true" castshadow="true"/><camera name="camera"/></worldbody>
-</mujoco>
-"""
+CORNERS = np.array([[x, y, z] for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (0, 1)])
 
 
 class Hardship(enum.Flag):
@@ -90,7 +78,7 @@ class Pose:
 
     def box(self, placed, size):
         """The box in a picture of `size` that holds the blocks `placed`."""
-        points = [at + _CORNERS * (WIDTH, WIDTH, HEIGHTS[name]) @ _turn(yaw).T for name, at, yaw in placed]
+        points = [at + CORNERS * (WIDTH, WIDTH, HEIGHTS[name]) @ turn_by(yaw).T for name, at, yaw in placed]
         seen = self.project(np.concatenate(points), size)
         return tuple(round(edge) for edge in (*seen.min(0), *seen.max(0)))
 
@@ -251,62 +239,10 @@ def _noise():
     return np.random.default_rng(0).standard_normal(8_000_000, np.float32)
 
 
-def _turn(degrees):
+def turn_by(degrees):
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
     return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
 
 
 def _slab(centre, size, yaw, paint):
     return "box", np.array(centre, float), np.array(size, float) / 2, yaw, paint
-
-
-class Studio:
-    """Renders shapes as BGR pictures of `size`."""
-
-    def __init__(self, size=(640, 480)):
-        self.size = size
-        self._model = mujoco.MjModel.from_xml_string(_ROOM)
-        self._data = mujoco.MjData(self._model)
-        self._renderer = mujoco.Renderer(self._model, size[1], size[0], max_geom=100)
-
-    def render(self, room, things, pose, light):
-        """`room` with the shapes `things` in it."""
-        model, scene = self._model, self._renderer.scene
-        model.cam_pos[0], axes = pose.frame()
-        mujoco.mju_mat2Quat(model.cam_quat[0], axes.ravel())
-        model.cam_fovy[0] = pose.field_of_view
-        model.light_dir[0] = light.direction / np.linalg.norm(light.direction)
-        model.light_pos[0] = -1.5 * model.light_dir[0]
-        model.light_diffuse[0], model.light_specular[0] = np.multiply(light.lamp, light.tint), 0.3
-        model.vis.headlight.ambient[:], model.vis.headlight.diffuse[:] = light.ambient, 0.22
-        model.vis.headlight.specular[:] = 0.1
-        mujoco.mj_forward(model, self._data)
-        self._renderer.update_scene(self._data, "camera")
-        table = scene.ngeom
-        for kind, first, second, third, paint in (*room.shapes, *things):
-            geom, colour = scene.geoms[scene.ngeom], np.float32([*np.clip(paint, 0, 1), 1])
-            if kind == "box":
-                mujoco.mjv_initGeom(geom, mujoco.mjtGeom.mjGEOM_BOX, second, first, _turn(third).ravel(), colour)
-            else:
-                mujoco.mjv_initGeom(geom, mujoco.mjtGeom.mjGEOM_CAPSULE, np.zeros(3), first, np.eye(3).ravel(), colour)
-                mujoco.mjv_connector(geom, mujoco.mjtGeom.mjGEOM_CAPSULE, third, first, second)
-            geom.category = mujoco.mjtCatBit.mjCAT_DYNAMIC
-            scene.ngeom += 1
-        scene.geoms[table].reflectance = room.gloss
-        image = cv2.cvtColor(self._renderer.render(), cv2.COLOR_RGB2BGR)
-        return image if room.glow is None else cv2.add(image, self._glow(*room.glow, pose, things))
-
-    def _glow(self, at, colour, pose, things):
-        """A soft streak of coloured light, as an arm's status lamp leaves on a table. A little falls on the blocks."""
-        x0, y0, x1, y1 = pose.box([("red", at, 0)], self.size)
-        across = np.exp(-(((np.arange(self.size[0]) - (x0 + x1) / 2) / (0.8 * (x1 - x0))) ** 2))
-        down = np.exp(-(((np.arange(self.size[1]) - y1) / (1.5 * (y1 - y0))) ** 2))
-        reached = np.ones(self.size[::-1], np.float32)
-        for kind, centre, half, yaw, _ in things:
-            if kind == "box":
-                corners = pose.project(centre + (2 * _CORNERS - (0, 0, 1)) * half @ _turn(yaw).T, self.size)
-                cv2.fillConvexPoly(reached, cv2.convexHull(np.int32(corners)), 0.2)
-        return cv2.merge([np.uint8(reached * np.outer(down, 255 * channel * across)) for channel in colour[::-1]])
-
-    def close(self):
-        self._renderer.close()
