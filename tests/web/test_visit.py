@@ -102,6 +102,16 @@ def test_six_rounds_fit_a_monitor_and_a_phone_where_only_the_ending_scrolls(show
         assert_accessible(page)
 
 
+def test_each_ending_opens_at_its_top_however_far_the_last_was_scrolled(shown, page, pair):
+    steps = screens(pair, Controls.PICK)
+    page.set_viewport_size({"width": 360, "height": 500})
+    shown.show(steps["ending"], HEADLINES["ending"])
+    assert page.eval_on_selector("#ending", "(part) => (part.scrollTop = 999, part.scrollTop)") > 0
+    shown.show(steps["turn"], HEADLINES["turn"])
+    shown.show(steps["both"], HEADLINES["both"])
+    assert page.eval_on_selector("#ending", "(part) => part.scrollTop") == 0
+
+
 def test_a_double_tap_is_one_action_though_the_next_screen_has_come(shown, page, pair):
     page.clock.install(time=0)
     page.clock.pause_at(1)

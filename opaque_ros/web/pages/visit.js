@@ -23,6 +23,8 @@ const rules = {
   },
 };
 
+const sheets = () => [byId("opening"), byId("ending")];
+
 // This visitor's tower. Until it has started, the trial still tells of the last one.
 function towerOf({ trial, visit }) {
   if (trial && visit.tower && trial.tower === visit.tower && trial.phase !== "idle") return trial;
@@ -66,7 +68,8 @@ function draw(shown) {
   screen = shown;
   const { visit } = shown;
   if (!visit) return drawBanner(["", "Getting ready…", "This takes a moment."]);
-  if (previous?.stage !== visit.stage) rules.shown = false;
+  const isNewStage = previous?.stage !== visit.stage;
+  if (isNewStage) rules.shown = false;
   const tower = towerOf(shown);
   const [mood, headline, detail, remedy = ""] = announce(shown, tower);
   drawBanner([mood, headline, detail]);
@@ -87,11 +90,13 @@ function draw(shown) {
   document.body.dataset.stage = visit.stage;
   drawButtons(shown, tower, rules);
   fit();
+  // A browser remembers how far a hidden section was scrolled.
+  if (isNewStage) for (const section of sheets()) section.scrollTop = 0;
 }
 
 // A game may have any number of rounds, blocks and types. Its words shrink to fit, and scroll only past a limit.
 function fit() {
-  for (const section of [byId("opening"), byId("ending")]) {
+  for (const section of sheets()) {
     for (const scale of SCALES) {
       section.style.setProperty("--scale", scale);
       if (section.scrollHeight <= section.clientHeight) break;
