@@ -41,7 +41,8 @@ def _clues(tower: Tower) -> Iterator[str]:
         able = [name for name in possible if block in game.blocks_of(name)]
         unwilling = [name for name in likely if name in able and choices[name] != block]
         if len(able) < len(possible):
-            yield f"A giveaway: {_robots([name for name in possible if name not in able])} cannot lift {block}."
+            unable = [name for name in possible if name not in able]
+            yield f"A {'giveaway' if len(able) == 1 else 'clue'}: {_robots(unable)} cannot lift {block}."
         elif unwilling:
             others = listed(list(dict.fromkeys(choices[name] for name in unwilling)), "or")
             yield f"A hint: {_robots(unwilling)} would have stacked {others}."
@@ -49,6 +50,8 @@ def _clues(tower: Tower) -> Iterator[str]:
             yield "You could already tell."
         elif len(set(choices.values())) > 1:
             yield "The same hint again."
+        elif len(possible) < len(game.types):
+            yield f"No new clue: {_robots(possible)} would stack {block}."
         else:
             yield f"No clue: {'both' if len(possible) == 2 else 'all'} robots would stack {block}."
         possible, likely = able, [name for name in likely if choices.get(name) == block]

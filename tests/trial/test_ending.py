@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from opaque_ros._records import to_json
-from opaque_ros.games import Human, RobotType
+from opaque_ros.games import Human, RobotType, TowerReward
 from opaque_ros.people import plan_for
 from opaque_ros.people._built_in import Copier
 from opaque_ros.trial._aims import Aim, aim_of
@@ -82,8 +82,16 @@ def test_among_three_types_a_block_rules_out_only_those_that_cannot_lift_it(pair
     game = replace(pair[0].game, robot_types=types, human=Human())
     told = ending(*both_tables(game)[::-1], "middling", BLOCKS, "weak")
     assert told.played.rounds[0].robot == "blue"
-    assert told.answer.reasons[0] == "A giveaway: the weak robot cannot lift blue."
+    assert told.answer.reasons[0] == "A clue: the weak robot cannot lift blue."
     assert len(told.others) == 5
+
+
+def test_once_a_type_is_ruled_out_the_robots_that_pick_alike_are_named(pair):
+    lifting = {"weak": ("red",), "left": ("red", "blue"), "right": ("red", "blue")}
+    types = tuple(RobotType(name, 1 / 3, blocks) for name, blocks in lifting.items())
+    game = replace(pair[0].game, robot_types=types, human=Human(), rewards=TowerReward(5, -5, 20))
+    told = ending(*both_tables(game), "left", BLOCKS, "weak")
+    assert told.answer.reasons[1] == "No new clue: the left and right robots would stack blue."
 
 
 def test_the_tally_counts_today_alone_by_aim():
