@@ -21,7 +21,7 @@ header { margin-bottom: 1.5rem; } header p { max-width: 52rem; }
 .quiet, caption { color: var(--quiet); font-size: .9rem; }
 .cards { display: grid; gap: 1rem; grid-template-columns: repeat(auto-fill, minmax(min(100%, 30rem), 1fr)); }
 .pair { margin-bottom: 1rem; padding: .75rem; background: #e3e8f0; border-radius: .8rem; break-inside: avoid; }
-.pair .cards { grid-template-columns: repeat(2, minmax(0, 1fr)); }
+.pair .cards { grid-template-columns: repeat(auto-fit, minmax(min(100%, 17rem), 1fr)); }
 .policy { display: inline-block; padding: .1rem .5rem; border-radius: .3rem; color: #fff; font-weight: 700; }
 .first { background: var(--accent); } .second { background: #0b6b63; }
 section { margin-top: 1.25rem; }

@@ -35,7 +35,16 @@ class Visit:
 
 
 def roll_out(env: Env, act: Callable[[Any], Any], seeds: Iterable[int], most_steps: int = 1000) -> list[list[Visit]]:
-    """An episode for each seed, in which `act` turns each observation into an action. Nothing is rendered."""
+    """An episode for each seed, in which `act` turns each observation into an action. Nothing is rendered.
+
+    Raises:
+        InputError: for a vectorised environment.
+    """
+    if hasattr(env, "num_envs"):
+        raise InputError(
+            f"{type(env).__name__} is vectorised; roll out in a plain environment from gymnasium.make, "
+            "and give a VecNormalize to SacPolicy as its statistics"
+        )
     episodes = []
     for seed in seeds:
         observation, _ = env.reset(seed=seed)

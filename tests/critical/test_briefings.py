@@ -153,6 +153,10 @@ def test_a_state_that_two_policies_share_stands_side_by_side_in_one_frame(page, 
         summary.press("Enter")
     assert_accessible(page)
 
+    page.set_viewport_size({"width": 390, "height": 750})
+    upper, lower = (card.bounding_box() for card in page.locator(".pair").first.locator("article").all())
+    assert upper["x"] == lower["x"], "a phone is too narrow for two legends abreast"
+
 
 def test_only_the_same_state_is_paired_whatever_its_rank(page):
     first, second = (briefed(Thermostat(), name, states) for name, states in (("A", range(1, 41)), ("B", range(1, 39))))

@@ -34,6 +34,11 @@ def test_a_rollout_keeps_each_observation_until_the_episode_or_the_limit_ends():
     assert [len(episode) for episode in roll_out(Walk(), lambda _: 0, [0, 1], most_steps=7)] == [7, 7]
 
 
+def test_a_vectorised_environment_is_refused_with_what_to_give_instead():
+    with pytest.raises(InputError, match="Walks is vectorised; roll out in a plain environment"):
+        roll_out(type("Walks", (Walk,), {"num_envs": 1})(), lambda _: 2, [0])
+
+
 def test_a_state_is_drawn_by_replaying_its_episode():
     visit = roll_out(Walk(), lambda _: 2, [0, 1])[0][2]
     picture = GymArtist(Walk()).draw(visit, None)
