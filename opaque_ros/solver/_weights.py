@@ -33,7 +33,7 @@ _SLOPE_ROUNDING = 1e-9
 class Budget(NamedTuple):
     """When to stop trying weights: after so many steps of solving, or so much `Policy.effort`, in all.
 
-    Where only the advice is wanted, it is enough that some policy has reached the ceiling.
+    Where only the advice and the best transparent policy are wanted, it is enough that one has reached the ceiling.
     """
 
     steps: int
@@ -132,8 +132,10 @@ class _Search:
         return True
 
     def _is_at_ceiling(self, row: int) -> bool:
-        ceiling, best = self.ceilings[row], max(trial.results[row].expected_reward for trial in self.trials.values())
-        return ceiling is not None and not lead(ceiling, best, 0)
+        """Whether a transparent policy is. An opaque one at the ceiling may still be tied at a weight not yet tried."""
+        ceiling, results = self.ceilings[row], (trial.results[row] for trial in self.trials.values())
+        transparent = (each for each in results if each.rationally_opaque is False)
+        return ceiling is not None and any(not lead(ceiling, each.expected_reward, 0) for each in transparent)
 
     def _gap(self, low: float, high: float) -> list[tuple[int, float, float, float, float]]:
         """Between two neighbouring weights, the one to try, if any: after its rank, and between those two."""

@@ -37,6 +37,13 @@ def test_two_numbers_are_mapped_and_each_point_is_as_solved_alone(opaque):
     assert [row.split(",")[3] for row in rows] == ["10.0", "18.0", "30.0", "54.0"]
 
 
+def test_a_transparent_policy_that_ties_at_a_light_weight_is_found_as_by_solve(opaque):
+    # While the human fetches, a robot may hand or wait at no cost.
+    report = opaque.json("sweep", "handover", "--vary", "deft.success=0.1,0.9")
+    tied = report["points"][0]
+    assert (tied["advice"], tied["expected_reward"], tied["best_transparent_reward"]) == ("either", -4, -4)
+
+
 def test_an_argument_of_a_python_games_function_is_varied(opaque):
     Path("coin.py").write_text(COIN)
     (border,) = opaque.json("sweep", "coin.py", "--vary", "prize=0:4:1")["borders"]
