@@ -25,7 +25,7 @@ from opaque_ros.games._checks import (
 from opaque_ros.games._rules import Rules, tabulate
 from opaque_ros.games._settings import Bonus, Human, Transparency
 from opaque_ros.games._states import State
-from opaque_ros.games._turns import Outcome, Turns, explore_turns, possible_outcomes, turns_of_rules
+from opaque_ros.games._turns import Turns, explore_turns, turns_of_rules
 
 G = TypeVar("G", bound="Game")
 
@@ -246,8 +246,10 @@ class Game(ABC):
         """Whether the game has its own `method`. One that only keeps a field of that name has not."""
         return callable(getattr(self, method)) and getattr(type(self), method) is not getattr(Game, method)
 
-    def _checked_outcomes(self, state: State, human: str, robot: str, robot_type: str) -> Sequence[Outcome]:
-        return [Outcome(1.0, self.move(state, human, robot), self.reward(state, human, robot))]
+    def _ways_of_move(
+        self, state: State, human: str, robot: str, robot_type: str
+    ) -> Sequence[tuple[float, State, float]]:
+        return [(1.0, self.move(state, human, robot), self.reward(state, human, robot))]
 
 
 class ChanceGame(Game):
@@ -267,8 +269,10 @@ class ChanceGame(Game):
     def is_plain(self) -> bool:
         return False
 
-    def _checked_outcomes(self, state: State, human: str, robot: str, robot_type: str) -> Sequence[Outcome]:
-        return possible_outcomes(self.outcomes(state, human, robot, robot_type), state, human, robot, robot_type)
+    def _ways_of_move(
+        self, state: State, human: str, robot: str, robot_type: str
+    ) -> Sequence[tuple[float, State, float]]:
+        return self.outcomes(state, human, robot, robot_type)
 
 
 def ranking_warning(game: Game) -> str | None:

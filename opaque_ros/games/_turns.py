@@ -1,6 +1,8 @@
 """What can be done in each state of any game, and how it can turn out."""
 
+import contextlib
 import functools
+import itertools
 import math
 import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 
 CHANCE_ROUNDING = 1e-9
 _TURNS_KEPT = 20_000
+_MOVES_BEFORE_COUNTING = 30_000
+"""A game that has shown this many moves is counted before it is explored further, so that it is refused quickly."""
 
 
 class Outcome(NamedTuple):
@@ -30,6 +34,9 @@ class Outcome(NamedTuple):
     chance: float
     state: State
     reward: float
+
+
+_TRIPLE = len(Outcome._fields)
 
 
 class Branch(NamedTuple):
@@ -92,8 +99,13 @@ def explore_turns(game: "Game", starts: Iterable[State]) -> Turns:
     states, ask = numbering.states, functools.partial(_turn, game, numbering)
     questions = len(game.human_actions) * sum(len(robot_type.actions) for robot_type in game.robot_types)
     turns: list[Turn | None] = []
-    moves = 0
-    for _ in range(game.steps):
+    moves, is_counted = 0, False
+    for step in range(game.steps):
+        if moves > _MOVES_BEFORE_COUNTING and not is_counted:
+            is_counted = True
+            # An answer that cannot be counted is named when it is explored.
+            with contextlib.suppress(TypeError, ValueError):
+                _count_ahead(game, states[len(turns) :], set(states), game.steps - step, moves)
         for state in states[len(turns) :]:
             turns.append(turn := ask(state))
             if len(turns) == 1:
@@ -104,6 +116,26 @@ def explore_turns(game: "Game", starts: Iterable[State]) -> Turns:
     check_repeatable(game, ask, states[: len(turns)], questions)
     turns += [None] * (len(states) - len(turns))
     return Turns(states, final_rewards(game, states), [turn is not None for turn in turns], turns.__getitem__)
+
+
+def _count_ahead(game: "Game", frontier: Iterable[State], met: set[State], steps: int, moves: int) -> None:
+    """Add the moves of so many more `steps` to the count. It checks and keeps none, which is several times quicker."""
+    for _ in range(steps):
+        reached: set[State] = set()
+        for state in itertools.filterfalse(game.over, frontier):
+            humans = tuple(game.human_can(state))
+            branches = {
+                (human, robot, arrival, reward)
+                for robot_type in game.types
+                for robot in game.robot_can(state, robot_type)
+                for human in humans
+                for chance, arrival, reward in game._ways_of_move(state, human, robot, robot_type)
+                if chance
+            }
+            reached.update([arrival for _, _, arrival, _ in branches])
+            check_move_count(moves := moves + len(branches))
+        frontier = reached - met
+        met |= reached
 
 
 def _turn(game: "Game", numbering: Numbering, state: State) -> Turn | None:
@@ -145,25 +177,40 @@ def _branches(
     merged: dict[tuple[int, float], list[list[float]]] = {}
     for place, robot_type in enumerate(game.types):
         if able[place]:
-            for chance, arrival, reward in game._checked_outcomes(state, human, robot, robot_type):
+            given = game._ways_of_move(state, human, robot, robot_type)
+            for chance, arrival, reward in _possible(given, state, human, robot, robot_type):
                 key = numbering.place(arrival), float(checked_reward(reward, state, human, robot))
                 merged.setdefault(key, [[] for _ in able])[place].append(chance)
     return tuple(Branch(*key, tuple(min(math.fsum(own), 1.0) for own in parts)) for key, parts in merged.items())
 
 
-def possible_outcomes(given: object, state: State, human: str, robot: str, robot_type: str) -> list[Outcome]:
+def _are_plainly_sound(given: Any) -> bool:
+    """A quick test that most outcomes pass: a list of triples, whose chances are above 0 and sum to 1."""
+    if type(given) is not list:
+        return False
+    total = 0.0
+    for each in given:
+        if type(each) is not tuple or len(each) != _TRIPLE or type(each[0]) not in (int, float) or each[0] <= 0:
+            return False
+        total += each[0]
+    return abs(total - 1) < CHANCE_ROUNDING / 2
+
+
+def _possible(given: Any, state: State, human: str, robot: str, robot_type: str) -> list[tuple[float, State, float]]:
     """Those of a game's outcomes that have any chance.
 
     Raises:
         InputError: naming the move, unless they are triples whose chances are a distribution.
     """
+    if _are_plainly_sound(given):
+        return list(given)
 
     def refusal(cause: str) -> InputError:
         move = f"in state {state!r} for human {human!r} and robot {robot!r} of type {robot_type!r}"
         return InputError(f"the outcomes {move}: {cause}")
 
     listed: list[Any] = list(given) if isinstance(given, Iterable) else [given]
-    if not all(isinstance(each, tuple | list) and len(each) == len(Outcome._fields) for each in listed):
+    if not all(isinstance(each, tuple | list) and len(each) == _TRIPLE for each in listed):
         raise refusal(f"expected a list of (chance, next state, reward), found {str(given)[:200]}")
     chances = [each[0] for each in listed]
     for chance in chances:
@@ -173,4 +220,4 @@ def possible_outcomes(given: object, state: State, human: str, robot: str, robot
             raise refusal(f"a chance must not be negative, found {float(chance):g}")
     if abs((total := math.fsum(chances)) - 1) > CHANCE_ROUNDING:
         raise refusal(f"the chances must sum to 1, but they sum to {total:.12g}")
-    return [Outcome(float(chance), arrival, reward) for chance, arrival, reward in listed if chance]
+    return [(float(chance), arrival, reward) for chance, arrival, reward in listed if chance]

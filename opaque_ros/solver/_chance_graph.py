@@ -35,11 +35,13 @@ class Branches:
         sets = 1 << len(game.types) if observer.learner.knows_policy else 1
         self.shape = len(game.robot_actions), sets, len(game.human_actions)
         self._sights: dict[Observation, int] = {}
+        counts = map(self._count, filter(None, map(turns.at, range(len(turns.states)))))
+        for count in itertools.accumulate(counts):
+            _limits.LISTED_BRANCHES.check(count)
         rows: list[tuple[float, ...]] = []
         first = [0]
         for place, state in enumerate(turns.states):
             if turn := turns.at(place):
-                _limits.LISTED_BRANCHES.check(len(rows) + self._count(turn))
                 rows += self._rows(state, turn)
             first.append(len(rows))
         table = np.array(rows, np.float64).reshape(len(rows), 4 + len(game.types)).T

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import ChanceGame, Human, HumanModel, Learner, Outcome, RobotType, load_game
+from opaque_ros.games import ChanceGame, Human, HumanModel, Learner, Outcome, RobotType, _checks, _turns, load_game
 from opaque_ros.solver import PolicyTable, TooLarge, _limits, classify, crossover, solve
 from tests.solver.brute_force import BruteForce
 from tests.solver.random_games import random_game, random_ruled_game
@@ -180,6 +180,31 @@ def test_a_game_whose_beliefs_multiply_is_refused(monkeypatch):
     monkeypatch.setattr(_limits, "UPDATES", _limits.Limit(500, "updates of a belief", "reduce the steps"))
     with pytest.raises(TooLarge, match="updates of a belief"):
         solve(handover(20, 40))
+
+
+@pytest.mark.parametrize("most", [209, 210])
+def test_counting_ahead_refuses_just_the_games_past_the_limit_and_before_they_are_explored(monkeypatch, most):
+    # 21 states have moves, each with 10 outcomes once the types' are merged and the impossible one is left out.
+    def ways(state, *_):
+        return [(0.1, state + onward, reward) for onward in (0, 1) for reward in range(5)] + [(0, -1, 0)]
+
+    explored, turn = set(), _turns._turn
+    monkeypatch.setattr(_turns, "_turn", lambda *asked: explored.add(asked[-1]) or turn(*asked))
+    monkeypatch.setattr(_turns, "_MOVES_BEFORE_COUNTING", 20)
+    monkeypatch.setattr(_checks, "MAX_LISTED_MOVES", most)
+    game = Scripted(ways=ways, steps=21, human_actions=("left",))
+    if most == 210:
+        assert sum(game.turns.goes_on) == 21
+    else:
+        with pytest.raises(TooLarge, match="over 209 moves"):
+            solve(game)
+        assert explored == {0, 1, 2}
+
+
+def test_a_wrong_answer_deep_in_a_large_game_is_still_named(monkeypatch):
+    monkeypatch.setattr(_turns, "_MOVES_BEFORE_COUNTING", 0)
+    with pytest.raises(InputError, match=r"in state 3 .*expected a list of \(chance"):
+        solve(Scripted(ways=lambda state, *_: [(1, state + 1, 0)] if state < 3 else [(1, 4)], steps=5))
 
 
 def test_a_table_draws_by_the_types_own_chances_and_ends_early():
