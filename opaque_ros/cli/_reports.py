@@ -15,6 +15,7 @@ from opaque_ros.games._game import ranking_warning
 from opaque_ros.solver import PolicyTable, TooLarge, TradeOff
 
 Row = Mapping[str, object]
+_DIGITS_SHOWN = 7
 
 
 def setting(name: str, human: Human, steps: int) -> dict[str, object]:
@@ -84,7 +85,7 @@ def as_csv(rows: Sequence[Row]) -> str:
 
 
 def as_columns(rows: Sequence[Sequence[object]]) -> str:
-    cells = [[cell(value) for value in row] for row in rows]
+    cells = [[cell(_shortened(value)) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in itertools.zip_longest(*cells, fillvalue="")]
     return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
@@ -113,6 +114,14 @@ def cell(value: object) -> str:
 def announce(what: str, path: Path) -> None:
     sys.stdout.flush()
     print(f"Wrote {what} to {path}", file=sys.stderr)
+
+
+def _shortened(value: object) -> object:
+    """A number with no more of its fraction than a reader wants. JSON and CSV keep every digit."""
+    if not isinstance(value, float):
+        return value
+    whole_digits = len(f"{abs(value):.0f}")
+    return float(f"{value:.{max(_DIGITS_SHOWN, whole_digits)}g}")
 
 
 def _inert(value: object) -> str:

@@ -148,3 +148,9 @@ def test_the_human_model_in_the_docs_runs_and_its_table_needs_no_code(opaque):
     assert opaque.json("solve", "tower", "--human", f"{sceptic}:Sceptic", "--output", "own.json")["human"] == "Sceptic"
     table = load_table(opaque.folder / "own.json")
     assert [table.after(table.start, "red", block).belief[1] for block in ("red", "blue")] == [0.1, 0.6]
+
+
+def test_printed_figures_have_seven_digits_where_json_has_them_all(opaque):
+    words = "solve", "tower", "--steps", "16"
+    assert " 80.07349\n" in opaque.text(*words)
+    assert opaque.json(*words)["value"] == 80.073489905574
