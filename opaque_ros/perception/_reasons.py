@@ -18,7 +18,10 @@ class Reason(enum.Enum):
         "Keep other blocks three block widths away.",
     )
     OUT_OF_PLACE = "A tower stands in front of its place or behind it.", "Move it back, and mark the place with tape."
-    NONE_IN_PLACE = "There are blocks in view, but none stands on the tower's place.", "Mark the place with tape."
+    NONE_IN_PLACE = (
+        "There are blocks in view, but none stands on the tower's place.",
+        "Mark the place with tape, and move spare blocks out of the line behind it.",
+    )
     STRANGER_IN_PLACE = "Something that is not a known block is at the tower's place.", "Take it away."
     EMPTY_BOX = "There are no known blocks in the box.", "Draw it closely round the whole tower."
     CROWDED_BOX = (

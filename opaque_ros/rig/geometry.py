@@ -28,7 +28,9 @@ class Pose:
         return replace(self, z=self.z + rise)
 
     def __str__(self) -> str:
-        return f"(x {self.x:g}, y {self.y:g}, z {self.z:.3g})"
+        """To a tenth of a millimetre. Adding zero takes the sign from -0.0."""
+        x, y, z = (round(value, 4) + 0.0 for value in self.position)
+        return f"(x {x:g}, y {y:g}, z {z:g})"
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ class Trial:
     def start(self, table: PolicyTable, robot_type: str, **options: Any) -> None:
         """Begin a tower; `TowerStarted` lists the options. Raises `InputError` while one is being built."""
         if self.state.playing:
-            raise InputError("a tower is being built; finish or abandon it first")
+            raise InputError("a tower is being built; finish or abandon it first (`opaque play --abandon`)")
         robot_type = choose(robot_type, tower_game(table, "the table").types, "robot type")
         setup = events.TowerStarted(table.to_json(), robot_type, **options)
         self._commit(*((replace(setup, by_hand=True), events.TableCleared()) if setup.tapped else (setup,)))

@@ -4,7 +4,9 @@ import threading
 import time
 from collections import deque
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import pytest
@@ -24,7 +26,7 @@ from opaque_ros.perception.learning import calibrate
 from opaque_ros.perception.sight import View
 from opaque_ros.rig import load_rig
 from tests.patient_rig import patient_rig
-from tests.perception.painting import KNOWN, Table
+from tests.perception.painting import KNOWN, ZONE, Table
 
 
 def small(image):
@@ -107,6 +109,19 @@ def test_a_silent_topic_lists_the_one_that_a_realsense_publishes(tmp_path, monke
         checks = CameraChecks(remote, load_rig("simulation"), {}, Feed("camera/color/image_raw", False, False))
         with pytest.raises(OpaqueError, match=r"These image topics exist: \S*/camera/camera/color/image_raw$"):
             checks.fresh_frames()
+
+
+def test_the_preflight_says_to_move_a_supply_from_behind_the_towers_place(tmp_path):
+    table, feed = Table(), Feed(messages.IMAGE, False, False)
+    save_calibration(calibrate(table.picture(KNOWN), KNOWN, table.box(KNOWN), person_zone=ZONE), tmp_path / "c.yaml")
+    checks = CameraChecks(None, replace(load_rig("simulation"), calibration=str(tmp_path / "c.yaml")), {}, feed)
+    scene = table.scene()
+    table.block(scene, "yellow", 300, 365)
+    pictures = [table.shot(scene).tobytes() for _ in range(10)]
+    images = [Image(height=480, width=640, step=1920, encoding="bgr8", data=picture) for picture in pictures]
+    checks.frames = [SimpleNamespace(message=image, received=number / 10) for number, image in enumerate(images)]
+    with pytest.raises(OpaqueError, match="out of the line behind it"):
+        checks.view()
 
 
 def test_usb_cams_constant_lag_is_named_measured_and_accepted(tmp_path, monkeypatch):

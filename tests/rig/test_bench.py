@@ -4,12 +4,16 @@ import pytest
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import Size
-from opaque_ros.rig import load_rig
+from opaque_ros.rig import Pose, load_rig
 from opaque_ros.rig.fit import check_fit, check_seen
 
 
 def test_the_next_block_goes_at_the_height_of_those_below(rig):
     assert rig.top_of(["red", "yellow"]).position == pytest.approx((0.55, 0.0, 0.10))
+
+
+def test_a_measured_pose_is_told_to_a_tenth_of_a_millimetre():
+    assert str(Pose(0.549856, -0.00002, 0.000532)) == "(x 0.5499, y 0, z 0.0005)"
 
 
 @pytest.mark.parametrize(

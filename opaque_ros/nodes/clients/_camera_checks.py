@@ -21,6 +21,7 @@ from opaque_ros.perception._freshness import LAG_SLACK, LONGEST_LAG, Freshness
 from opaque_ros.perception.calibration import Calibration, load_calibration
 from opaque_ros.perception.frames import save_picture
 from opaque_ros.perception.learning import warnings_about
+from opaque_ros.perception.reader import TowerReader
 from opaque_ros.perception.sight import View
 from opaque_ros.perception.watcher import TowerWatcher
 from opaque_ros.rig import Rig
@@ -123,9 +124,12 @@ class CameraChecks:
             raise OpaqueError("there are no frames to read. Put the frames right first")
         watcher = TowerWatcher(self._calibration)
         for frame in self.frames:
-            sight = watcher.see(picture_of(frame.message), frame.received)
+            picture = picture_of(frame.message)
+            sight = watcher.see(picture, frame.received)
         if sight.person_near:
             raise OpaqueError("something is in the person zone, and would keep the arm from moving. Clear it")
+        if sight.view is View.UNSURE and (cause := TowerReader(self._calibration).read(picture).cause):
+            raise OpaqueError(f"{sight.reason} {cause.advice}".strip())
         if sight.view is not View.CLEAR:
             raise OpaqueError(f"{sight.reason} Put that right, or calibrate again")
         return f"the camera sees {', '.join(sight.blocks) or 'no block'} at the tower's place"
