@@ -5,6 +5,7 @@ import copy
 import ctypes
 import json
 import logging
+import os
 import signal
 import tempfile
 from typing import Any
@@ -29,6 +30,7 @@ from opaque_ros.rig.urdf import links_beyond, read_urdf
 
 _METRES_PER_RADIAN = 0.1
 _MAX_STRAY = 1.0
+_STANDARD_ERROR = 2
 _ERRORS = {getattr(MoveItErrorCodes, name): name for name in dir(type(MoveItErrorCodes)) if name.isupper()}
 
 
@@ -45,7 +47,7 @@ class MoveItPlanner(Planner):
         self._moveit = _start(moveit_parameters(arm), namespace)
         # Destroying MoveItPy races its own thread, and crashes the process as it exits. So it is only shut down.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
-        atexit.register(self._moveit.shutdown)
+        atexit.register(_shut_down, self._moveit)
         group = self._moveit.get_robot_model().get_joint_model_group(arm.moveit.group)
         if tuple(group.active_joint_model_names) != arm.joints:
             moved = ", ".join(group.active_joint_model_names)
@@ -125,6 +127,12 @@ def _start(parameters: dict[str, Any], namespace: str) -> Any:
         finally:
             for number, handler in handlers.items():  # rclcpp has put its own in their place.
                 signal.signal(number, handler)
+
+
+def _shut_down(moveit: Any) -> None:
+    """The last thing that the process says would be a harmless SEVERE WARNING about each plugin still loaded."""
+    moveit.shutdown()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), _STANDARD_ERROR)
 
 
 def _distance(one: Floats, other: Floats) -> float:

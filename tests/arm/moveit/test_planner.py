@@ -1,5 +1,7 @@
 """Real MoveIt's plans. MuJoCo's collision checks are the second opinion."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -92,3 +94,13 @@ def test_an_unknown_group_is_refused_with_the_choices(rig):
 
     with pytest.raises(InputError, match="no group 'arm'; it has panda_arm"):
         moveit_parameters(replace(rig.arm, moveit=replace(rig.arm.moveit, group="arm")))
+
+
+def test_a_process_with_a_planner_ends_without_alarming_words():
+    program = [
+        "from opaque_ros.arm.moveit.planner import MoveItPlanner",
+        "from opaque_ros.rig import load_rig",
+        "MoveItPlanner(load_rig('simulation'))",
+    ]
+    ended = subprocess.run([sys.executable, "-c", "\n".join(program)], capture_output=True, text=True)
+    assert (ended.returncode, "SEVERE" in ended.stderr) == (0, False)
