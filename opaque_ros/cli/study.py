@@ -18,7 +18,8 @@ from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.design.plan import load_plan
 from opaque_ros.study.storage._uncollected import uncollected
 from opaque_ros.study.storage._withdrawal import withdraw
-from opaque_ros.study.storage.roster import read_roster, status_of
+from opaque_ros.study.storage.participant import Participant
+from opaque_ros.study.storage.roster import Roster, read_roster, status_of
 from opaque_ros.study.storage.store import EventLog
 
 _MAX_SEATS = 10_000
@@ -106,18 +107,20 @@ def _export(arguments: argparse.Namespace) -> None:
 
 
 def _withdraw(arguments: argparse.Namespace) -> None:
+    roster = read_roster(arguments.store)
+    # An old store may hold ids that differ only in case, so the exact one comes first.
+    participant = roster.participants.get(arguments.participant) or roster.find(arguments.participant)
+    if participant is None:
+        raise InputError(f"{arguments.store}: there is no participant {arguments.participant!r}")
     if sys.stdin and sys.stdin.isatty() and not arguments.yes:
-        _ask_before_erasing(arguments.store, arguments.participant)
+        _ask_before_erasing(arguments.store, roster, participant)
     with closing(EventLog(arguments.store, create=False)) as log:
-        count = withdraw(log, arguments.participant)
+        count = withdraw(log, participant.id)
     print(f"Erased {count} events. Delete any earlier exports, reports and backups too; they still hold this data.")
 
 
-def _ask_before_erasing(store: Path, name: str) -> None:
-    roster = read_roster(store)
-    if name not in roster.participants:
-        raise InputError(f"{store}: there is no participant {name!r}")
-    participant, pay = roster.participants[name], roster.plan.protocol.pay
+def _ask_before_erasing(store: Path, roster: Roster, participant: Participant) -> None:
+    name, pay = participant.id, roster.plan.protocol.pay
     losses = [
         ("status", status_of(roster, participant, time.time()).value),
         ("games", str(len(list(participant.plays())))),

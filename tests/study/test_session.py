@@ -288,3 +288,10 @@ def test_withdrawal_asks_first_at_a_terminal_only(session, log, monkeypatch, cap
     assert bool(re.search(r"holds of 007.*games +1\b", printed.err, re.DOTALL)) == terminal
     assert "exports, reports and backups" in printed.out + printed.err
     assert ("007" not in read_roster(log.path).participants) == erased
+
+
+def test_withdrawal_finds_an_id_in_any_letter_case(log, plans):
+    Session(log, plans["towers"]).enrol("Ab12")
+    log.close()
+    assert main(["study", "withdraw", str(log.path), "aB12", "--yes"]) == 0
+    assert not read_roster(log.path).participants
