@@ -108,5 +108,6 @@ def _steps_alike(tasks: dict[str, list[Observation]], report: Report) -> dict[st
     with report.figure(1, caption) as (axes,):
         bars(axes, "Matching steps in a drive", samples)
     counts = {task: fmean(sample.values()) for task, sample in samples.items()}
-    report.finding("Matching steps: " + ", ".join(f"{task} {count:.2f}" for task, count in counts.items()) + ".")
+    listed = ", ".join(f"{task} {count:.2f}" for task, count in counts.items())
+    report.finding(f"Steps in which the algorithms act alike, on average: {listed}.")
     return {"steps_alike": counts}
