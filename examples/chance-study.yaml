@@ -1,5 +1,5 @@
 # An online study of two games of chance. Try it with `opaque online examples/chance-study.yaml --simulated`.
-# A task with no `scene` is shown in words, with its legal moves as buttons. docs/protocols.md lists every key.
+# The tower is drawn, and the handover is shown in words. docs/protocols.md lists every key.
 version: 1
 kind: driving
 title: Working with a robot
