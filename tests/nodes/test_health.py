@@ -1,9 +1,11 @@
 from types import SimpleNamespace
 
 import pytest
+from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.serialization import serialize_message
 
-from opaque_ros.nodes.shell import health
+from opaque_ros.nodes.shell import _polling, health
 from opaque_ros.nodes.shell.health import Peers, Silence
 
 
@@ -40,6 +42,16 @@ def test_an_optional_node_is_missed_only_once_it_has_been_heard_and_is_then_name
     assert "perception" in peers.silent()
     beat("simulator")
     assert "simulator" in [peers.silent() for _ in range(6)][-1]
+
+
+def test_ctrl_c_while_a_heartbeat_is_decoded_is_still_ctrl_c(monkeypatch):
+    def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    encoded = serialize_message(DiagnosticArray())
+    monkeypatch.setattr(Time, "__init__", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        _polling._decoded(encoded, DiagnosticArray)
 
 
 def test_a_watcher_that_was_held_up_itself_blames_nobody():

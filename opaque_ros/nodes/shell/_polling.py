@@ -50,7 +50,17 @@ class Polled:
             arrival = details["received_timestamp"] * 1e-9  # Some middlewares leave it at 0.
             waited = max(0.0, time.time() - arrival) if arrival else 0.0
             received = time.monotonic() - waited
-            yield Taken(deserialize_message(encoded, subscription.msg_type), received)
+            yield Taken(_decoded(encoded, subscription.msg_type), received)
+
+
+def _decoded(encoded: bytes, kind: Any) -> Any:
+    """rclpy turns a Ctrl-C that comes while it decodes into a TypeError."""
+    try:
+        return deserialize_message(encoded, kind)
+    except TypeError as error:
+        if isinstance(error.__cause__, KeyboardInterrupt):
+            raise error.__cause__ from None
+        raise
 
 
 class Pace:
