@@ -38,7 +38,7 @@ def toy_game_in_words(calibration: "Calibration") -> str:
     """Raises as `toy_game` does."""
     game = toy_game(calibration)
     large = listed([block.name for block in game.blocks if block.size is Size.LARGE])
-    why = "By their height," if _taller(calibration) else "All are of one height, so"
+    why = "By their height," if _taller(calibration) else "All are of about one height, so"
     return f"{why} the large blocks will be {large}. They earn more, and only the {game.types[-1]} robot lifts them."
 
 

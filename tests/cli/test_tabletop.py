@@ -147,7 +147,7 @@ def test_blocks_of_one_height_still_make_a_game_and_one_kind_does_not():
         ("red", Size.SMALL),
         ("green", Size.LARGE),
     ]
-    assert "All are of one height" in toy_game_in_words(cubes)
+    assert "All are of about one height" in toy_game_in_words(cubes)
     assert toy_game(Table().calibration(("blue", "red", "green"))).blocks_of("confused") == ("red", "green")
     with pytest.raises(InputError, match="at least two kinds"):
         toy_game(Table().calibration(("red", "red")))
