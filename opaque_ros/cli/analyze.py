@@ -1,6 +1,8 @@
 """`opaque analyze`: a study's statistics and its report."""
 
 import argparse
+import atexit
+import gc
 import json
 import sys
 from collections.abc import Sequence
@@ -70,6 +72,7 @@ def analyse_file(
     from opaque_ros.study.analysis.reading import read_results
     from opaque_ros.study.storage._uncollected import uncollected
 
+    atexit.register(gc.freeze)  # Or Python would search SciPy and Matplotlib for garbage as it ends.
     with uncollected():
         _present(path, read_results(path, encoding=encoding, missing=missing, sheet=sheet), output, as_json)
 
