@@ -38,6 +38,8 @@ AT_SPEED = 0.2
 """Metres a second from which a stop is timed. A slower arm may be slowing already."""
 SLOWED = 0.98
 """The share of its top speed since the call at which the tool counts as having begun to slow."""
+UNBRAKED = 0.6
+"""Seconds after which a stop is measured without a brake: a motion may end before a frozen node is missed."""
 NODES = ("arm", "trial", "perception", "scoring", "display")
 
 
@@ -82,7 +84,7 @@ class Bench(LiveRig):
         self.mark()
         called = self.now()
         interrupt()
-        self.await_brake()
+        self.remote.wait("a brake", lambda: self.stops or self.time > called + UNBRAKED)
         self.pass_time(0.4)
         first = max(0, np.searchsorted([stamp for stamp, _, _ in self.readings], called) - 1)
         readings = self.readings[first:]
