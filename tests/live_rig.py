@@ -19,7 +19,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from opaque_ros._files import shipped
 from opaque_ros.arm._stopping import is_stop
-from opaque_ros.nodes.clients.scripted import rounds_scored, start_tower
+from opaque_ros.nodes.clients.scripted import played_tower, rounds_scored, start_tower
 from opaque_ros.nodes.hardware._brake import ARM_MOTION, TRIAL_MOTION
 from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell._polling import Polled
@@ -213,12 +213,13 @@ class LiveRig:
         remote = self.remote
         remote.wait("the round to be scored", lambda: rounds_scored(remote) == count or remote.trial.pause, 120)
         assert remote.trial.pause is None, remote.trial.pause
+        return played_tower(remote)
 
     def assert_one_round_follows(self):
         assert self.remote.score.gains == ()
         self.resume()
-        self.finish_round()
-        assert (self.remote.truth.standing, self.remote.score.gains) == (("blue", "red"), (-4,))
+        tower = self.finish_round()
+        assert (tower.standing, tower.gains) == (("blue", "red"), (-4,))
 
 
 @contextmanager

@@ -75,8 +75,7 @@ def test_a_frozen_arm_node_is_braked_and_then_finishes_its_job(moving):
     moving.await_brake()
     assert_halted(moving)
     moving.send_signal("arm", signal.SIGCONT)
-    moving.finish_round()
-    assert moving.remote.truth.standing == ("blue", "red")
+    assert moving.finish_round().standing == ("blue", "red")
 
 
 def test_an_inactive_controller_pauses_and_refuses_resume_until_it_is_back(moving):

@@ -108,9 +108,9 @@ def test_any_frozen_node_holds_the_arm_and_a_short_freeze_is_no_fault(live):
             live.await_brake()
         live.assert_stopped_smoothly()
         live.send_signal(role, signal.SIGCONT)
-    live.finish_round()
-    assert live.remote.truth.standing == ("blue", "red")
-    assert live.remote.truth.offsets[1] < 0.002
+    tower = live.finish_round()
+    assert tower.standing == ("blue", "red")
+    assert tower.offsets[1] < 0.002
 
 
 def test_a_frozen_simulator_is_named_and_a_stop_says_that_it_could_not(live):

@@ -1,8 +1,10 @@
 """Published towers through the whole running system: six processes, DDS, physics and pixels."""
 
+from dataclasses import replace
+
 import pytest
 
-from opaque_ros.nodes.clients.scripted import play_tower
+from opaque_ros.nodes.clients.scripted import play_tower, played_tower
 from tests.live_rig import live_rig, table_path
 from tests.patient_rig import patient_rig
 
@@ -14,6 +16,13 @@ def live(tmp_path_factory):
     folder = tmp_path_factory.mktemp("towers")
     with live_rig(folder, speed=5.0, rig=patient_rig(folder, tool_speed=0.5, tool_acceleration=3)) as running:
         yield running
+
+
+def test_a_tower_is_not_reported_from_an_old_word_of_the_simulator(live):
+    live.remote.wait("the simulator", lambda: live.remote.truth)
+    standing = live.remote.truth.standing
+    live.remote.truth = replace(live.remote.truth, standing=("out of date",))
+    assert played_tower(live.remote).standing == standing
 
 
 @pytest.mark.parametrize("rank", [0, 1, -1], ids=["best", "second best", "worst"])

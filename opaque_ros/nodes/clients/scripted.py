@@ -18,6 +18,8 @@ _SILENCES = (Cause.NODE, Cause.CAMERA, Cause.CONTROLLER)
 """What a busy machine can cause in a simulation, with nothing wrong."""
 _RECOVERING = 10.0
 """Seconds for which a silence may outlast its pause."""
+_NEXT_TRUTH = 10.0
+"""Seconds that the simulator's next word may take. A lost one holds up those behind it for some seconds."""
 
 
 @dataclass(frozen=True)
@@ -78,12 +80,15 @@ def describe_round(remote: Remote, number: int) -> str:
 
 
 def played_tower(remote: Remote) -> PlayedTower:
-    rounds, truth = remote.trial.rounds, remote.truth
+    """What stands is the simulator's next word. Its last came on another topic than the score, and may be older."""
+    rounds, score, earlier = remote.trial.rounds, remote.score, remote.truth
+    remote.within(_NEXT_TRUTH, lambda: earlier is None or remote.truth is not earlier)
+    truth = remote.truth
     return PlayedTower(
         tuple(played.person for played in rounds),
         tuple(played.robot for played in rounds),
-        remote.score.gains,
-        remote.score.total,
+        score.gains,
+        score.total,
         truth.standing if truth else (),
         truth.offsets if truth else (),
     )
