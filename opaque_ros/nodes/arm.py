@@ -114,6 +114,7 @@ class ArmNode(RigNode):
             self._publish(self._status)
             self._stopped_by = None
             self._arm.rearm()
+            self._vigil.look_again()
             self._guard()
             self._start(lambda: do_job(self._arm, self._rig, job, self._show), self._report)
 

@@ -29,6 +29,7 @@ class Vigil:
         self._frames, self._glances = Silence(limits.camera_silence + _DEFERENCE, clock), Silence(_UNSEEN)
         self._followed = Silence(limits.heartbeat, clock)
         self._hazard: Paused | None = None
+        self._looking_again = False
         self._seen_at = 0.0
         self._doubt, self._doubted_at = "", -_CALM
 
@@ -36,6 +37,12 @@ class Vigil:
         self._frames.heard()
         self._glances.heard()
         self._hazard, self._seen_at = hazard(sight), self._hardware_time()
+        self._looking_again = False
+
+    def look_again(self) -> None:
+        """A new job can overtake the picture on which it was given. So an earlier hazard only makes the arm wait."""
+        if self._hazard:
+            self._hazard, self._looking_again = None, True
 
     def danger(self) -> Paused | None:
         """Why the job must end, if it must."""
@@ -53,7 +60,9 @@ class Vigil:
 
     def doubt(self) -> str:
         """Why the arm should wait, or did a moment ago."""
-        if quiet := self._peers.quiet():
+        if self._looking_again:
+            self.note("the last picture was not clear")
+        elif quiet := self._peers.quiet():
             self.note(f"the {quiet[0]} node has gone quiet")
         elif self._glances.lapsed and self._hardware_time() - self._seen_at > _UNSEEN:
             self.note("no fresh picture has come")
