@@ -209,5 +209,5 @@ def test_a_cancel_steps_the_set_point_back_to_the_joints(bench):
     bench.until(lambda report: bench.angle(report.reference) > 0.2)
     goal.cancel_goal_async()
     assert bench.result(goal.get_result_async()).status == GoalStatus.STATUS_CANCELED
-    bench.pass_time(0.1)
+    bench.until(lambda _: np.ptp(bench.references()[-5:]) == 0)  # The answer may overtake reports that are queued.
     assert np.diff(bench.references()).min() < -1e-3
