@@ -1,6 +1,7 @@
 """Simple formatting in a protocol's texts: Markdown, read into a tree that a page draws without parsing any markup."""
 
 import functools
+import html
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -60,6 +61,12 @@ def _markdown() -> Any:
     return markdown
 
 
+@functools.cache
+def _escapes_code() -> bool:
+    """Whether code comes escaped for HTML, as from mistune 3.0. Undoing that blindly would change a typed `&lt;`."""
+    return bool(_markdown().inline("`<`", {"ref_links": {}})[0]["raw"] != "<")
+
+
 def _spans(tokens: Iterable[dict[str, Any]]) -> tuple[Span, ...]:
     return tuple(_span(token) for token in tokens if token["type"] != "blank_line")
 
@@ -67,10 +74,13 @@ def _spans(tokens: Iterable[dict[str, Any]]) -> tuple[Span, ...]:
 def _span(token: dict[str, Any]) -> Span:
     kind, attributes = token["type"], token.get("attrs", {})
     children = _spans(token.get("children", ()))
+    address = attributes.get("url", "").replace("&amp;", "&")  # mistune 3.0 has escaped it for HTML.
     if kind == "image":
-        return Span("img", "".join(span.text for span in walk(children)), unquote(attributes["url"]))
-    if kind == "link" and attributes["url"].startswith(_LINKABLE):
-        return Span("a", address=attributes["url"], children=children)
+        return Span("img", "".join(span.text for span in walk(children)), unquote(address))
+    if kind == "link" and address.startswith(_LINKABLE):
+        return Span("a", address=address, children=children)
+    if kind == "codespan" and _escapes_code():
+        return Span("code", html.unescape(token["raw"]))
     if kind == "list":
         return Span("ol" if attributes["ordered"] else "ul", str(attributes.get("start", 1)), children=children)
     return Span(_TAGS.get(kind, ""), " " if kind == "softbreak" else token.get("raw", ""), children=children)
