@@ -6,6 +6,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.nodes.starting.isolation import is_private, keep_to_this_machine
 
 if TYPE_CHECKING:
     from opaque_ros.nodes.clients.remote import Remote
@@ -17,12 +18,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def connect(arguments: argparse.Namespace) -> "Remote":
-    from opaque_ros.nodes.clients.remote import Remote
-
     if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", arguments.namespace, re.ASCII):
         raise InputError(f"--namespace {arguments.namespace!r} is not a ROS name")
     if not 0 <= (arguments.domain or 0) <= 232:
         raise InputError(f"--domain must be from 0 to 232, not {arguments.domain}")
+    if is_private(arguments.domain, arguments.namespace):
+        keep_to_this_machine()
+
+    from opaque_ros.nodes.clients.remote import Remote
+
     return Remote(arguments.namespace, arguments.domain)
 
 

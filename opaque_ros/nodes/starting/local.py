@@ -1,4 +1,7 @@
-"""A whole rig on this machine, for as long as a `with` block lasts."""
+"""A whole rig on this machine, for as long as a `with` block lasts.
+
+Importing this module drops the lab's middleware settings from this process, so import it before anything of ROS.
+"""
 
 import signal
 from collections.abc import Callable, Iterator, Mapping
@@ -6,9 +9,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from opaque_ros.nodes.clients.remote import Remote
-from opaque_ros.nodes.starting.processes import Processes
+from opaque_ros.nodes.starting.isolation import keep_to_this_machine
 from opaque_ros.nodes.starting.table import Parameters
+
+# ROS settles on its middleware while it is imported.
+keep_to_this_machine()
+
+from opaque_ros.nodes.clients.remote import Remote  # noqa: E402
+from opaque_ros.nodes.starting.processes import Processes  # noqa: E402
 
 _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 

@@ -4,40 +4,25 @@ import ctypes
 import json
 import math
 import os
-import random
 import shutil
 import signal
 import subprocess
 import sys
 import time
-import uuid
 from collections.abc import Callable
 from pathlib import Path
 
-from opaque_ros._files import shipped
+from rclpy.utilities import get_rmw_implementation_identifier
+
 from opaque_ros.errors import InputError, MissingComponent, OpaqueError
 from opaque_ros.nodes.shell._priority import Priority, put_first
+from opaque_ros.nodes.starting.isolation import MIDDLEWARE, keep_to_this_machine, private_domain, private_namespace
+from opaque_ros.nodes.starting.isolation import over_udp as over_udp
 from opaque_ros.nodes.starting.table import OUTSIDE, Parameters
 
-# Valid on Linux, clear of its ephemeral ports, and far from the 0-101 that labs are told to choose from.
-_PRIVATE_DOMAINS = range(215, 232)
-_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
-_REACHING_OUT = (
-    "ROS_STATIC_PEERS",
-    "ROS_DISCOVERY_SERVER",
-    "ROS_LOCALHOST_ONLY",
-    _PROFILE,
-    "FASTDDS_DEFAULT_PROFILES_FILE",
-    "CYCLONEDDS_URI",
-)
 _PR_SET_PDEATHSIG = 1
 _GRACE = 6.0
 _RESTART_GAP = 10.0
-
-
-def over_udp() -> dict[str, str]:
-    """The environment that keeps a node out of shared memory, unless the user has a Fast DDS profile of their own."""
-    return {} if _PROFILE in os.environ else {_PROFILE: str(shipped("config", "udp.xml"))}
 
 
 class Processes:
@@ -47,16 +32,17 @@ class Processes:
     """
 
     def __init__(self, logs: Path) -> None:
-        taken = os.environ.get("ROS_DOMAIN_ID", "")
-        self.domain = random.choice([domain for domain in _PRIVATE_DOMAINS if str(domain) != taken.strip()])
-        self.namespace = f"/opaque_{uuid.uuid4().hex[:6]}"
+        keep_to_this_machine()
+        if (loaded := get_rmw_implementation_identifier()) != MIDDLEWARE:
+            raise InputError(
+                f"this program has already loaded ROS with {loaded}, and a local rig runs on Fast DDS; "
+                f"start it with RMW_IMPLEMENTATION={MIDDLEWARE}"
+            )
+        self.domain, self.namespace = private_domain(), private_namespace()
         self.running: dict[str, subprocess.Popen[bytes]] = {}
         self._logs = logs
         self._parameters: dict[str, Parameters] = {}
         self._revived: dict[str, float] = {}
-        for name in _REACHING_OUT:
-            os.environ.pop(name, None)
-        os.environ.update(over_udp(), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", GZ_IP="127.0.0.1")
 
     def start(self, role: str, parameters: Parameters | None = None) -> None:
         """Start a node, or start it again as before."""
