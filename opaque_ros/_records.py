@@ -5,6 +5,7 @@ A union of dataclasses is told apart by a `kind` key that holds the class's name
 """
 
 import dataclasses
+import decimal
 import enum
 import functools
 import json
@@ -190,6 +191,9 @@ def _scalar(kind: Any, plain: object) -> object:
         raise _expected(f"a number such as 3 or 0.5{spelling}", plain) from None
     if not math.isfinite(number):
         raise _expected("a finite number", plain)
-    if kind is int and not number.is_integer():
+    if kind is not int:
+        return kind(number)
+    exact = decimal.Decimal(str(plain))  # A float keeps only 15 digits, and a seed may have more.
+    if exact != int(exact):
         raise _expected("a whole number", plain)
-    return kind(number)
+    return int(exact)

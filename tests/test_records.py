@@ -65,3 +65,13 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         draft.write_text("half")
         raise OSError(28, "No space left on device")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("kept.txt", "old")]
+
+
+@given(st.integers(-(10**30), 10**30))
+def test_a_whole_number_keeps_every_digit(number):
+    assert from_plain(Sample, {"name": "a", "counts": [str(number), number]}, "here").counts == (number, number)
+
+
+def test_a_fraction_too_small_for_a_float_is_still_no_whole_number(tmp_path):
+    with pytest.raises(InputError, match="expected a whole number"):
+        read(tmp_path, "name: a\ncounts: [12345678901234567.5]")
