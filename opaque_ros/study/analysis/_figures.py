@@ -1,7 +1,6 @@
 """Draws a report's figures, fit for print."""
 
 import io
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,6 +9,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
+from opaque_ros.fonts import fit_fonts
 from opaque_ros.study.analysis._apa import opening, spoken
 from opaque_ros.study.analysis._long import Cells
 from opaque_ros.study.analysis._parts import Picture
@@ -37,8 +37,7 @@ _STYLE: Any = {
 
 @contextmanager
 def styled() -> Iterator[None]:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")  # One for each letter, and the figure shows it.
+    with matplotlib.rc_context(_STYLE):
         yield
 
 
@@ -54,6 +53,7 @@ def picture(figure: Figure, name: str, caption: str) -> Picture:
             figure.savefig(content := io.BytesIO(), **options)
         return content.getvalue()
 
+    caption = f"{caption} {fit_fonts(figure)}".strip()
     # Left on, the layout has every saved file drawn twice.
     layout: Any = figure.get_layout_engine()
     layout.execute(figure)
