@@ -22,7 +22,7 @@ from opaque_ros.perception._clips import Clips
 from opaque_ros.perception._freshness import Freshness
 from opaque_ros.perception.calibration import load_calibration
 from opaque_ros.perception.camera import Camera
-from opaque_ros.perception.sight import Sight, View
+from opaque_ros.perception.sight import VIDEO_ENDED, Sight, View
 from opaque_ros.perception.watcher import TowerWatcher
 from opaque_ros.rig import Limits, load_rig
 from opaque_ros.trial.rules import BLIND
@@ -120,6 +120,8 @@ class PerceptionNode(RigNode):
             if paced:
                 self._closing.wait(began + frame[1] - time.monotonic())
             self._see(*frame)
+        if camera.ended:
+            self._blindness = VIDEO_ENDED
         camera.close()
 
     def _see(self, picture: frames.Image, stamp: float) -> None:

@@ -3,6 +3,9 @@
 import enum
 from dataclasses import dataclass
 
+VIDEO_ENDED = "The video has ended."
+"""The reason of a `NO_CAMERA` sight when a video file stood in for the camera. No more frames will come."""
+
 
 class View(str, enum.Enum):
     """How well the tower can be seen. Only `CLEAR` comes with blocks."""
@@ -28,7 +31,8 @@ class Sight:
         reason: a sentence for the screen, when the view is not `CLEAR`.
         person_near: something is inside the calibration's person zone.
         lean: the largest sideways offset of a block's centre from the calibrated position, in block widths.
-        stamp: the frame's time in seconds.
+        stamp: the frame's time in seconds, on the camera's clock.
+        taken: the earliest that the frame can have been taken, as Unix time. The perception node sets it.
     """
 
     view: View
@@ -37,3 +41,4 @@ class Sight:
     person_near: bool = False
     lean: float = 0.0
     stamp: float = 0.0
+    taken: float = 0.0

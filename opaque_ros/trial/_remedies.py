@@ -3,6 +3,7 @@
 import enum
 from dataclasses import dataclass
 
+from opaque_ros.perception.sight import VIDEO_ENDED
 from opaque_ros.trial.events import Cause
 
 OPERATOR_CAUSES = (Cause.STOPPED, Cause.BREAK, Cause.NODE, Cause.STORE, Cause.RESTARTED)
@@ -46,8 +47,10 @@ class Remedy:
     resumable: bool = False
 
 
-def remedy(cause: Cause, setting: Setting | None) -> Remedy:
+def remedy(cause: Cause, setting: Setting | None, detail: str = "") -> Remedy:
     """What somebody at the screen should do. With no `setting`, the cause only keeps a tower from starting."""
+    if detail == VIDEO_ENDED:
+        return Remedy("To play again, press Ctrl-C in the terminal, and start again with a video or a webcam.")
     mending = _MENDING[cause]
     if setting is None:
         return Remedy(f"{mending if cause is Cause.CAMERA else 'Wait a moment.'} The game then starts by itself.")

@@ -109,6 +109,16 @@ class ArmFinished:
 
 
 @dataclass(frozen=True)
+class ArmHesitated:
+    """The arm stood for `seconds` in the middle of a job, where the person could see it. `detail` is a sentence."""
+
+    round: int
+    cause: Cause
+    detail: str
+    seconds: float
+
+
+@dataclass(frozen=True)
 class RobotPlaced:
     """The robot's block was seen on the tower, or entered with a `reason`. Only this scores a round."""
 
@@ -155,6 +165,7 @@ Event = (
     | HandedOver
     | ArmSent
     | ArmFinished
+    | ArmHesitated
     | RobotPlaced
     | Probed
     | Paused

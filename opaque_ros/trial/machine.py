@@ -129,6 +129,11 @@ class Trial:
         if self.state.tower and self.state.job and job == self.state.jobs:
             self._commit(events.ArmFinished(len(self.state.tower.rounds)))
 
+    def arm_hesitated(self, job: int, reason: Paused, seconds: float) -> None:
+        """The arm stood for a while during job number `job`. A report about an earlier job is passed over."""
+        if self.state.tower and self.state.playing and job == self.state.jobs:
+            self._commit(events.ArmHesitated(len(self.state.tower.rounds), reason.cause, reason.detail, seconds))
+
     def pause(self, pause: Paused) -> None:
         """Hold everything until `resume`. The first cause stays, unless the new one is the operator's stop."""
         current = self.state.pause

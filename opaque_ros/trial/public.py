@@ -19,6 +19,7 @@ class PublicState:
     `placed` is the person's block of the open round. `asked` is the robot's, and only when a person must place
     it, after their own was read. `types` are the answers on offer while a guess is asked for.
     `colours` are the `#rrggbb` that the camera learnt, by the calibration's names.
+    `hesitation` says why the arm is standing in the middle of a job, for as long as it does.
     """
 
     tower: int
@@ -33,6 +34,7 @@ class PublicState:
     types: dict[str, tuple[str, ...]] | None = None
     explanation: Explanation | None = None
     colours: dict[str, str] = field(default_factory=dict)
+    hesitation: str = ""
 
 
 def public_state(state: State) -> PublicState:

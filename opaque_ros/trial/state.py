@@ -129,6 +129,8 @@ def prospects(state: State) -> tuple[Job, ...]:
 
 def after(state: State, event: events.Event) -> State:
     """The state once `event` has happened."""
+    if isinstance(event, events.ArmHesitated):
+        return state
     if isinstance(event, _BESIDE_THE_MOVES):
         return _after_other(state, event)
     assert state.tower is not None
