@@ -23,6 +23,8 @@ class Operated(RigNode, abc.ABC):
     has_arm: bool
     pausing: bool
     rehearsal: bool
+    hesitation: str = ""
+    """Why the arm is standing in the middle of a job, for as long as it does."""
 
     @property
     def simulated(self) -> bool:
