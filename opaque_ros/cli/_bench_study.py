@@ -27,10 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from opaque_ros.nodes.shell.messages import CONSOLE_ADDRESS
     from opaque_ros.nodes.starting.local import local_rig
     from opaque_ros.nodes.starting.table import simulated_nodes, tabletop_nodes
     from opaque_ros.web.tokens import token_for
+
+    # isort: split
+    # After `local`, which chooses the middleware before ROS loads.
+    from opaque_ros.nodes.shell.messages import CONSOLE_ADDRESS
 
     if arguments.store.exists():
         # Opening it refuses a store that is in use or holds the other sort of participant, before any node starts.

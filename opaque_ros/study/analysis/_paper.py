@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from opaque_ros._files import replacing
+from opaque_ros._files import write_private_folder
 from opaque_ros.study.analysis import _latex
 from opaque_ros.study.analysis._csv import csv_text
 from opaque_ros.study.analysis._parts import Number, Part, Picture, Table
@@ -20,20 +20,13 @@ def write_paper_files(folder: Path, title: str, parts: Sequence[Part], texts: di
     """`texts` are plain paragraphs by name. What an earlier report wrote here, and this one does not, is removed.
 
     Raises:
-        InputError: naming a file that cannot be written.
+        InputError: naming a file that cannot be written or must not be replaced.
     """
     files = [file for part in parts for file in _files(part)]
     files += [(f"{name}.txt", f"The {name}, as plain text.", f"{text}\n") for name, text in texts.items() if text]
     files.append(("report.tex", "The whole report.", _latex.document(title, parts)))
-    # An earlier table may name someone who has since withdrawn.
-    outdated = _listed(folder / _CONTENTS) - {name for name, _, _ in files}
     files.append((_CONTENTS, "", csv_text(("file", "shows"), (file[:2] for file in files))))
-    for name, _, content in files:
-        with replacing(folder / name) as draft:
-            draft.write_bytes(content.encode() if isinstance(content, str) else content)
-    for path in folder.iterdir():
-        if path.name in outdated:
-            path.unlink()
+    write_private_folder(folder, {name: content for name, _, content in files}, _listed(folder / _CONTENTS))
 
 
 def _files(part: Part) -> Iterator[_File]:
@@ -50,4 +43,5 @@ def _listed(contents: Path) -> set[str]:
     if not contents.is_file():
         return set()
     lines = contents.read_text("utf-8", "replace").splitlines()
-    return {row["file"] for row in csv.DictReader(lines) if "file" in row and "shows" in row}
+    names = {row["file"] for row in csv.DictReader(lines) if "file" in row and "shows" in row}
+    return {*names, contents.name} if names else set()

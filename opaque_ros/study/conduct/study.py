@@ -68,6 +68,12 @@ class Study:
         self.record_all(_deciding.enrolling(self.roster, name, simulated, key, recruitment or {}))
         return self.roster.participants[name]
 
+    def cancel_enrolment(self, participant: Participant) -> None:
+        """Take back a mistaken enrolment. Raises `InputError` once the participant has begun to play."""
+        if not participant.can_be_cancelled:
+            raise InputError(f"{participant.id} has begun, so the enrolment stands; record a dropout instead")
+        self.record(participant.id, events.EnrolmentCancelled())
+
     def answer(self, participant: Participant, ticket: str, answers: Mapping[str, str]) -> None:
         """Store the answers to the form that is due. Those from any other page are passed over."""
         if answered := _deciding.answering(self.roster.plan, participant, ticket, answers):

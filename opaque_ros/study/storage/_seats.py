@@ -26,6 +26,10 @@ class Seats:
         self._sitters[participant.enrolment.seat].append(participant)
         self.notice(participant)
 
+    def unseat(self, participant: Participant) -> None:
+        self._sitters[participant.enrolment.seat].remove(participant)
+        self.notice(participant)
+
     def notice(self, participant: Participant) -> None:
         """Say that their status, or the time at which they were last heard from, may have changed."""
         self._changed.add(participant.enrolment.seat)
@@ -36,7 +40,7 @@ class Seats:
         if missing > 0:
             self._heard = np.append(self._heard, [-math.inf] * missing)
         for seat in self._changed:
-            self._heard[seat] = max(map(self._last_heard, self._sitters[seat]))
+            self._heard[seat] = max(map(self._last_heard, self._sitters[seat]), default=-math.inf)
         self._changed.clear()
         vacated = np.flatnonzero(self._heard < silent_since).tolist()
         free = itertools.chain(vacated, itertools.count(len(self._heard)))

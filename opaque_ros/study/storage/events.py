@@ -36,6 +36,11 @@ class Enrolled:
 
 
 @dataclass(frozen=True)
+class EnrolmentCancelled:
+    """The enrolment was a mistake. It counts nowhere, and its id and seat are free again."""
+
+
+@dataclass(frozen=True)
 class Released:
     """The operator lets the next browser that opens this participant's link go on in their place."""
 
@@ -130,6 +135,7 @@ Event = (
     | ProtocolAdopted
     | Defined
     | Enrolled
+    | EnrolmentCancelled
     | Released
     | BrowserAdmitted
     | Closed

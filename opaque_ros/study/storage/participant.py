@@ -50,6 +50,12 @@ class Participant:
     probed: list[Done] = field(default_factory=list)
     since: float = 0.0
     enrolled_at: float = 0.0
+    has_played: bool = False
+
+    @property
+    def can_be_cancelled(self) -> bool:
+        """Whether their enrolment can still be taken back: until their first game begins, the practice included."""
+        return self.status is Status.ACTIVE and not self.has_played
 
     @property
     def step(self) -> Step | None:

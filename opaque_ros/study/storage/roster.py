@@ -34,6 +34,7 @@ class Roster:
     Attributes:
         participants: by id, in order of enrolment.
         seated: whoever was enrolled last, until their session is closed.
+        cancelled: the ids whose enrolment was cancelled. They stay in the log until they are withdrawn.
         trial: the bench's state.
         reviews: each policy's latest, by its fingerprint.
         notes: those about the study, and about no participant.
@@ -43,6 +44,7 @@ class Roster:
     def __init__(self, records: Iterable[Record] = ()) -> None:
         self.participants: dict[str, Participant] = {}
         self.seated: Participant | None = None
+        self.cancelled: set[str] = set()
         self.trial = State()
         self.reviews: dict[str, events.PolicyReviewed] = {}
         self.notes: list[str] = []
@@ -134,6 +136,12 @@ class Roster:
         if event.key:
             self.browsers.admit(event.key, participant)
 
+    def _cancel(self, participant: Participant) -> None:
+        del self.participants[participant.id], self._by_folded_id[participant.id.casefold()]
+        self._seats.unseat(participant)
+        self.cancelled.add(participant.id)
+        self.seated = None
+
     def _apply_own(self, participant: Participant, event: events.Event, time: float) -> None:
         step = participant.step
         match event:
@@ -141,10 +149,14 @@ class Roster:
                 # Version 1 did not mark the last move, and its games never ended early.
                 last = event.last or len(participant.moves) + 1 == self.plan.table(step).game.steps
                 move = Move(event.human, event.robot, event.gain, outcome=event.outcome)
+                participant.has_played = True
                 participant.take_move(move, last, _timing(participant, time, event.seconds))
             case events.Answered() if isinstance(step, Form):
                 participant.take_answers(step, event.answers, _timing(participant, time, event.seconds))
+            case events.EnrolmentCancelled():
+                self._cancel(participant)
             case events.Practised():
+                participant.has_played = True
                 participant.finish_step(Done())
             case events.Voided():
                 participant.void(event.step, event.reason)
@@ -163,6 +175,10 @@ class Roster:
     def _follow_trial(self, participant: Participant, event: events.Event, time: float) -> None:
         state = self.trial
         match event:
+            case trial_events.TowerStarted():
+                participant.has_played = True
+            case trial_events.TakenBack():
+                del participant.timings[event.round :]
             case trial_events.Paused() if state.playing and (play := participant.play) and play.number:
                 participant.faults.append((play, event))
             case trial_events.PersonPlaced():
