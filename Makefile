@@ -1,14 +1,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 # A sourced ROS installation would shadow the wheels in the venv.
-RUN := env -u PYTHONPATH -u AMENT_PREFIX_PATH $(VENV)/bin
+NO_ROS := env -u PYTHONPATH -u AMENT_PREFIX_PATH -u LD_LIBRARY_PATH
+RUN := $(NO_ROS) $(VENV)/bin
 # micromamba or mamba.
 CONDA ?= micromamba
 GAZEBO ?= .gazebo
 WORKERS ?= 2
-IN_GAZEBO := env -u PYTHONPATH -u AMENT_PREFIX_PATH -u LD_LIBRARY_PATH $(CONDA) run --prefix $(abspath $(GAZEBO))
+IN_GAZEBO := $(NO_ROS) $(CONDA) run --prefix $(abspath $(GAZEBO))
+OLD ?= .venv-old
+UBUNTU := .ci/ubuntu-24.04
+IN_OLD := $(NO_ROS) $(CONDA) run --prefix $(abspath $(OLD))
+# The tests of one file share a running rig or a browser, so they stay on one worker.
+PYTEST_OPTIONS = --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder --ignore tests/sim/gazebo $(ARGS)
 
-.PHONY: demo gazebo test test-gazebo lint clean
+.PHONY: demo gazebo test test-old test-gazebo lint clean
 
 demo: $(VENV)/.installed-demo
 	$(RUN)/opaque demo $(ARGS)
@@ -16,9 +22,12 @@ demo: $(VENV)/.installed-demo
 gazebo: $(GAZEBO)/.installed-demo
 	$(IN_GAZEBO) $(GAZEBO)/venv/bin/opaque demo --simulator gazebo $(ARGS)
 
-# The tests of one file share a running rig or a browser, so they stay on one worker.
 test: $(VENV)/.installed-demo $(VENV)/.installed-test
-	$(RUN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder --ignore tests/sim/gazebo $(ARGS)
+	$(RUN)/pytest $(PYTEST_OPTIONS)
+
+# The tests that need no ROS, on Ubuntu 24.04's Python and library versions.
+test-old: $(OLD)/.installed
+	$(IN_OLD) python -m pytest $(PYTEST_OPTIONS)
 
 # The first line fails where the tests would skip.
 test-gazebo: $(GAZEBO)/.installed-demo,test
@@ -47,5 +56,15 @@ $(GAZEBO)/.installed-%: setup.py $(GAZEBO)/venv/bin/pip
 	$(IN_GAZEBO) $(GAZEBO)/venv/bin/pip install --quiet --use-pep517 --editable '.[$*]'
 	@touch $@
 
+$(OLD)/bin/pip: $(UBUNTU)/environment.yml
+	$(CONDA) env create --quiet --yes --prefix $(abspath $(OLD)) --file $<
+	@touch $@
+
+# Unoptimised, matplotlib compiles in under a minute.
+$(OLD)/.installed: setup.py $(UBUNTU)/constraints.txt $(OLD)/bin/pip
+	MPLSETUPCFG=$(abspath $(UBUNTU)/mplsetup.cfg) CFLAGS=-O0 $(IN_OLD) python -m pip install --quiet --use-pep517 \
+		--constraint $(UBUNTU)/constraints.txt --editable '.[vision,study,sim,test]'
+	@touch $@
+
 clean:
-	rm -rf $(VENV) $(GAZEBO) build dist opaque-demo *.egg-info
+	rm -rf $(VENV) $(GAZEBO) $(OLD) build dist opaque-demo *.egg-info

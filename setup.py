@@ -46,6 +46,7 @@ setup(
         "demo": VISION + WEB + SIM + ROS + STATISTICS,
         "test": [
             "pytest>=7.4",
+            "pluggy>=1.2",
             "pytest-xdist>=3.7",
             "hypothesis>=6.98",
             "playwright>=1.40",

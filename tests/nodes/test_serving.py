@@ -4,6 +4,10 @@ import json
 import subprocess
 import sys
 
+import pytest
+
+pytest.importorskip("rclpy", reason="ROS 2 is not installed")
+
 PROBE = """
 import gc, json, os, signal, sys
 from unittest import mock
