@@ -55,7 +55,7 @@ def allow_editing(path: Path) -> None:
 
 def state_folder() -> Path:
     """Where the package keeps what belongs to this user and to no project. It may not exist yet."""
-    return Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")) / "opaque_ros"
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "opaque_ros"
 
 
 def check_replaceable(path: Path, draft: Path | None = None, *, listed: bool = False) -> None:
