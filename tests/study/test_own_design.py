@@ -81,7 +81,7 @@ def test_each_kind_of_policy_makes_its_own_moves(tmp_path, tables):
     (tmp_path / "own.json").write_text(tables["transparent"].to_json())
     policies = {
         "hiding": {"kind": "opaque"},
-        "faint": {"kind": "transparent", "weight": 0},
+        "faint": {"kind": "transparent", "weight": 0, "require": "any"},
         "loud": {"kind": "transparent", "weight": 50},
         "own": {"kind": "table", "tables": ["own.json"]},
         "fixed": {"kind": "script", "script": ["green"] * 3, "scripts": {"Capable": ["Blue", "red", "yellow"]}},

@@ -4,7 +4,6 @@ import enum
 from dataclasses import dataclass, field
 
 from opaque_ros.errors import InputError
-from opaque_ros.solver import Verdicts
 from opaque_ros.study.design.questions import Question
 
 POLICY, ROBOT_TYPE, TASK, LENGTH = GAME_FACTORS = ("policy", "robot_type", "task", "length")
@@ -12,17 +11,14 @@ POLICY, ROBOT_TYPE, TASK, LENGTH = GAME_FACTORS = ("policy", "robot_type", "task
 
 
 class Verdict(enum.Enum):
+    """What a protocol may require of a policy. The first three are also what a policy can turn out to be."""
+
     FULLY_OPAQUE = "fully_opaque"
     RATIONALLY_OPAQUE = "rationally_opaque"
     NOT_OPAQUE = "not_opaque"
     ANY = "any"
-
-    def holds(self, verdicts: Verdicts) -> bool:
-        return {
-            Verdict.FULLY_OPAQUE: verdicts.fully_opaque is True,
-            Verdict.RATIONALLY_OPAQUE: verdicts.rationally_opaque is True,
-            Verdict.NOT_OPAQUE: verdicts.rationally_opaque is False,
-        }.get(self, True)
+    AS_NAMED = "as_named"
+    """A policy that is opaque by name or kind reveals nothing, and a transparent one is not opaque."""
 
 
 class PolicyKind(enum.Enum):
@@ -35,9 +31,9 @@ class PolicyKind(enum.Enum):
 
 
 _KEYS_OF = {
-    PolicyKind.OPAQUE: ("require",),
-    PolicyKind.TRANSPARENT: ("weight", "require"),
-    PolicyKind.TABLE: ("tables", "require"),
+    PolicyKind.OPAQUE: (),
+    PolicyKind.TRANSPARENT: ("weight",),
+    PolicyKind.TABLE: ("tables",),
     PolicyKind.SCRIPT: ("script", "scripts"),
     PolicyKind.RANDOM: (),
 }
@@ -59,15 +55,13 @@ class Policy:
     tables: tuple[str, ...] = ()
     script: tuple[str, ...] = ()
     scripts: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    require: Verdict = Verdict.ANY
+    require: Verdict = Verdict.AS_NAMED
 
     def __post_init__(self) -> None:
-        keys = _KEYS_OF[self.kind]
+        keys = (*_KEYS_OF[self.kind], "require")
         for key, value in vars(self).items():
-            if key not in ("kind", *keys) and value not in (None, (), {}, Verdict.ANY):
-                raise InputError(
-                    f"a {self.kind.value} policy has no {key}; it takes {', '.join(keys) or 'no other key'}"
-                )
+            if key not in ("kind", *keys) and value not in (None, (), {}):
+                raise InputError(f"a {self.kind.value} policy has no {key}; it takes {', '.join(keys)}")
         if self.kind is PolicyKind.TABLE and not self.tables:
             raise InputError("a table policy needs `tables`, a list of files from `opaque solve --output`")
         if self.kind is PolicyKind.SCRIPT and not (self.script or self.scripts):

@@ -25,7 +25,7 @@ def policies_of(protocol: Protocol) -> dict[str, Policy]:
     """The protocol's own, or else the paper's two."""
     if protocol.policies or protocol.kind is Kind.TRUST:
         return protocol.policies
-    required = protocol.require or Require(Verdict.ANY, Verdict.ANY)
+    required = protocol.require or Require(Verdict.AS_NAMED, Verdict.AS_NAMED)
     return {name: Policy(PolicyKind(name), require=getattr(required, name)) for name in ALGORITHMS}
 
 

@@ -22,7 +22,7 @@ Tables = dict[str, dict[str, PolicyTable]]
 
 
 def tables_of(protocol: Protocol, folder: Path) -> Tables:
-    """Raises `InputError`, naming the key, for a game that cannot be played or a table without its verdict."""
+    """Raises `InputError`, naming the key, for a game that cannot be played."""
     tables, lengths, policies = {}, lengths_of(protocol), policies_of(protocol)
     for key, task in protocol.tasks.items() if policies else ():
         if lengths and (task.steps or task.tables):
@@ -65,7 +65,9 @@ def _of_policy(
     else:
         with under(f"policies.{name}"):
             table = solve(_as_seen_by(policy, game), transparent=policy.kind is PolicyKind.TRANSPARENT).table
-    _check_verdict(name, policy.require, table, file)
+    # Full opacity is the one verdict that is taken from a file's text, which does not follow an edit to its rows.
+    if file and policy.require is Verdict.FULLY_OPAQUE and table.verdicts.fully_opaque and _is_edited(table):
+        raise InputError(f"{file} was edited after solving, so it may not be fully opaque; require rationally_opaque")
     return table
 
 
@@ -104,20 +106,6 @@ def _check_playable(task: Task, table: PolicyTable) -> None:
         )
     if not len(table):
         raise InputError("the game is over at its start")
-
-
-def _check_verdict(name: str, required: Verdict, table: PolicyTable, file: str) -> None:
-    verdicts = table.verdicts
-    if not required.holds(verdicts):
-        found = {True: "rationally_opaque", False: "not_opaque", None: "undecided"}[verdicts.rationally_opaque]
-        raise InputError(
-            f"the {name} table must be {required.value}, "
-            f"but it is {'fully_opaque' if verdicts.fully_opaque else found}"
-            + ("; whether it is fully opaque could not be decided" if verdicts.fully_opaque is None else "")
-        )
-    # A table carries its verdicts as text, and they do not follow an edit to its rows.
-    if file and required is not Verdict.ANY and _is_edited(table):
-        raise InputError(f"{file} was edited after solving, so its verdicts are unknown")
 
 
 def _is_edited(table: PolicyTable) -> bool:
