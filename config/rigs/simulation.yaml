@@ -38,6 +38,7 @@ limits:
   clearance: 0.04          # m, kept above the blocks while traversing
   lean: 0.35               # block widths off the tower's position at which the trial pauses
   heartbeat: 0.75          # s without a beat from a node before the arm is stopped
+  hesitation: 1.0          # s for which the arm may stand waiting in one job, in all, before the trial pauses
   camera_silence: 1.0      # s without a frame before the arm is stopped
   camera_delay: 0.5        # s by which a frame may be late; a later one counts as none
   camera_lag: 0            # s by which its stamps lag; `opaque check --measure-delay --accept-lag` sets it

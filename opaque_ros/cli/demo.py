@@ -21,7 +21,7 @@ _DEFAULT_OUTPUT = Path("opaque-demo")
 _SCRIPTED_SPEED = 2.0
 _MAX_SPEED = 10.0
 _RESUMES = 5
-"""How often in a tower the scripted demo goes on after a busy machine has paused it."""
+"""How often in a round the scripted demo goes on after a busy machine has paused it."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from opaque_ros._extras import naming_missing_extras
+from opaque_ros.cli.forcing import GuardedParser, run_guarded
 from opaque_ros.errors import InputError, OpaqueError, exit_code
 
 COMMANDS = {
@@ -30,7 +31,7 @@ COMMANDS = {
     "sweep": "count opaque starts over lengths and human models, and draw the figures",
     "crossover": "find the shortest game in which transparency is needed",
     "critical": "find where a policy's choice matters most, and write a briefing that shows it",
-    "study": "prepare, rehearse, run, export and withdraw from a study",
+    "study": "prepare, rehearse, run, export, pay for and withdraw from a study",
     "online": "serve a study that participants take in their browsers",
     "analyze": "give a study's statistics, and write its report",
     "fit": "find which model predicts how a pilot's participants played, and write it for --people",
@@ -39,7 +40,7 @@ COMMANDS = {
 }
 
 
-class _Parser(argparse.ArgumentParser):
+class _Parser(GuardedParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see `{self.prog} --help`)")
 
@@ -59,7 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with naming_missing_extras():
             arguments = _parse_as_a_program() if argv is None else _parse(list(argv))
-            arguments.run(arguments)
+            run_guarded(arguments)
             sys.stdout.flush()
     except OpaqueError as error:
         print(f"opaque: {error}", file=sys.stderr)

@@ -40,6 +40,7 @@ class Limits:
     camera_silence: float = 1.0
     camera_delay: float = 0.5
     camera_lag: float = 0.0
+    hesitation: float = 1.0
 
     def __post_init__(self) -> None:
         require_positive(self, *(name for name in to_plain(self) if name != "camera_lag"))

@@ -49,7 +49,7 @@ def test_a_new_trajectory_takes_over_smoothly_in_any_joint_order():
     controller.follow(Trajectory.to_rest(("b", "a"), np.array([2.0, 1.0]), 1.0), now=0.0)
     before = controller.set_point(0.5)
     assert before[0] == pytest.approx([0.5, 1.0])
-    controller.follow(Trajectory.braking(("a", "b"), *before), now=0.5)
+    controller.follow(Trajectory.to_rest(("a", "b"), before[0] + 0.05 * before[1], 0.1), now=0.5)
     assert np.concatenate(controller.set_point(0.5)) == pytest.approx(np.concatenate(before))
     assert not controller.set_point(0.61)[1].any()
 

@@ -53,15 +53,15 @@ def play_tower(
     """Clear the table and play. An operator's stop is waited out.
 
     Args:
-        resumes: how often a simulated rig may go on by itself, after a silence that has passed.
+        resumes: how often in a round a simulated rig may go on by itself, after a silence that has passed.
 
     Raises:
         OpaqueError: with the cause, when the trial pauses for a fault.
     """
     remote.request(messages.ClearTable, seed)
     start_tower(remote, table, robot_type)
-    patience = _Patience(remote, say, resumes)
     for number, block in enumerate(blocks):
+        patience = _Patience(remote, say, resumes)
         patience.wait("the person's turn", lambda: remote.trial.phase is Phase.PERSON)
         remote.request(messages.PersonStacks, (block,))
         patience.wait(f"round {number + 1} to be scored", lambda: rounds_scored(remote) > number)  # noqa: B023
@@ -95,7 +95,7 @@ def played_tower(remote: Remote) -> PlayedTower:
 
 
 class _Patience:
-    """Waits for one tower's steps, through the pauses that may end."""
+    """Waits for one round's steps, through the pauses that may end."""
 
     def __init__(self, remote: Remote, say: Callable[[str], None], resumes: int) -> None:
         self._remote, self._say, self._resumes = remote, say, resumes

@@ -21,7 +21,7 @@ from opaque_ros._records import from_plain
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.nodes.shell._priority import Priority, put_first
 from opaque_ros.nodes.shell.messages import IMAGE
-from opaque_ros.nodes.starting.processes import over_udp
+from opaque_ros.nodes.starting.isolation import over_udp
 from opaque_ros.nodes.starting.table import OUTSIDE, Outside, Parameters
 from opaque_ros.rig import Rig
 from opaque_ros.rig.urdf import robot_description
