@@ -50,6 +50,7 @@ setup(
             "pytest-xdist>=3.7",
             "hypothesis>=6.98",
             "playwright>=1.40",
+            "marionette_driver>=3.4",
             "axe-playwright-python>=0.1.4",
             "psutil>=5.9",
         ],

@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opaque_ros._files import write_text
-from opaque_ros.cli._playing import say, tower_record
+from opaque_ros.cli._playing import rival_of, say, tower_record
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game
 from opaque_ros.rig.fit import tower_game
-from opaque_ros.solver import PolicyTable, solve
+from opaque_ros.solver import PolicyTable
 from opaque_ros.study.storage.roster import Roster
 from opaque_ros.study.storage.store import EventLog
+from opaque_ros.trial._aims import Aim, aim_of
 from opaque_ros.trial._tally import Result
 from opaque_ros.trial.events import Guessed
 from opaque_ros.web.screen import Controls
@@ -50,7 +51,10 @@ def host_visitors(
     records = []
     with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory(prefix="opaque-") as scratch:
         tables = _with_rival(tables, Path(scratch))
-        rivals = {path: other for path in tables for other in tables if other != path}
+        aims = {path: aim_of(table) for path, table in tables.items()}
+        rivals = {path: other for path in tables for other in tables if aims[other] != aims[path]}
+        if len(tables) > 1 and not rivals:
+            say(_no_rival(*set(aims.values())))
         host = Host(remote, controls, say, rivals=rivals, idle=arguments.idle or math.inf, earlier=earlier)
         for robot, tower in host.towers(robots, random.Random(arguments.seed), arguments.towers or math.inf):
             records.append(tower_record(tables[robot.table], robot.robot_type, tower))
@@ -70,14 +74,13 @@ def results_under(runs: Path, game: Game) -> Iterator[Result]:
 
 
 def _with_rival(tables: dict[Path, PolicyTable], folder: Path) -> dict[Path, PolicyTable]:
-    """A lone table is joined by the other algorithm's, where its game can be solved for that."""
-    if len(tables) > 1:
-        return tables
-    (table,) = tables.values()
-    try:
-        rival = solve(table.game, transparent=not table.transparent).table
+    """A lone table is joined by the other algorithm's, written to `folder`."""
+    if rival := rival_of(list(tables.values())):
         write_text(folder / "rival.json", rival.to_json())
-    except InputError as error:
-        say(f"Visitors are not told of the other algorithm: {error}")
-        return tables
-    return tables | {folder / "rival.json": rival}
+        return tables | {folder / "rival.json": rival}
+    return tables
+
+
+def _no_rival(aim: Aim) -> str:
+    remedy = " To get one that shows it, raise the game's `transparency: {weight: ...}`." if aim is Aim.HIDES else ""
+    return f"In this game both algorithms give a robot {aim.value}, so no second tower is offered.{remedy}"

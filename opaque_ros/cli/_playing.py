@@ -4,22 +4,30 @@ import argparse
 import json
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opaque_ros._files import shipped
 from opaque_ros._records import to_plain
+from opaque_ros._words import points
+from opaque_ros.cli._reports import as_columns, paragraph
 from opaque_ros.errors import InputError, choose
 from opaque_ros.rig.fit import tower_game
-from opaque_ros.solver import PolicyTable, load_table
+from opaque_ros.solver import PolicyTable, load_table, solve
+from opaque_ros.trial._aims import aim_of
+from opaque_ros.trial.earnings import compared, reason
 from opaque_ros.web._visit import IDLE
 
 if TYPE_CHECKING:
     from opaque_ros.nodes.clients.scripted import PlayedTower
 
 ALGORITHMS = ("opaque", "transparent")
+_OVER_ALL_TYPES = (
+    "Each tower above had one type of robot. The person does not know the type, so the paper compares robots by "
+    "their average over all types. With the best partner, who knows the policy but not the type, they earn:"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -83,6 +91,34 @@ def run_folder(parent: Path | None) -> Iterator[Path]:
 
 def tower_record(table: PolicyTable, robot_type: str, tower: "PlayedTower") -> dict[str, object]:
     return {"algorithm": table.algorithm, "robot_type": robot_type, **to_plain(tower)}
+
+
+def rival_of(tables: Sequence[PolicyTable]) -> PolicyTable | None:
+    """For a lone table, the other algorithm's, where its game can be solved for that."""
+    if len(tables) > 1:
+        return None
+    try:
+        return solve(tables[0].game, transparent=not tables[0].transparent).table
+    except InputError as error:
+        say(f"There is no other algorithm to compare with: {error}")
+        return None
+
+
+def say_earnings(tables: Sequence[PolicyTable]) -> None:
+    """One tower shows one type, and a lucky one can mislead. So end with every type, and the reason."""
+    if rival := rival_of(tables):
+        tables = [*tables, rival]
+    earnings, game = compared(tables), tables[0].game
+    names = {
+        each.aim: " and ".join(table.algorithm for table in tables if aim_of(table) is each.aim) for each in earnings
+    }
+    rows = [
+        ("robot", *(f"{name} ({prior:.0%})" for name, prior in zip(game.types, game.prior, strict=True)), "average")
+    ]
+    for each in earnings:
+        scores = (f"{sum(tower.gains):g}" for tower in each.towers)
+        rows.append((f"{names[each.aim]}, {each.aim.value}", *scores, points(round(each.average, 2))))
+    say("\n\n".join(["", paragraph(_OVER_ALL_TYPES), as_columns(rows), paragraph(reason(earnings))])[1:])
 
 
 def report(towers: list[dict[str, object]], arguments: argparse.Namespace) -> None:

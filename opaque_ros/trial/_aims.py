@@ -1,23 +1,36 @@
-"""What a policy is after, in words that a visitor knows."""
+"""Whether a policy hides the robot's type, judged by the blocks that it stacks, in words that a visitor knows."""
 
 import enum
 
-from opaque_ros.solver import PolicyTable
-from opaque_ros.trial._game_in_play import GameInPlay
+from opaque_ros.solver import PolicyTable, Situation
 
 
 class Aim(enum.Enum):
-    """Each value can follow "the robot"."""
+    """Each value can follow "the robot". They run from the most hidden to the least."""
 
     HIDES = "hiding what it can do"
+    SHOWS_LATER = "hiding at first, then showing what it can do"
     SHOWS = "showing what it can do"
-    SCORES = "playing for points alone"
 
 
 def aim_of(table: PolicyTable) -> Aim:
-    """The policy that plays for points hides only where all its types stack alike, as in a short game."""
-    if table.transparent:
-        return Aim.SHOWS
-    plays = (GameInPlay.begin(table, name).rolled_out() for name in table.game.types)
-    stacked = {tuple(move.robot for move in play.moves) for play in plays}
-    return Aim.HIDES if len(stacked) == 1 else Aim.SCORES
+    """The algorithm does not decide this: a transparent policy may reveal nothing, and an opaque one everything."""
+    parting = first_parting(table)
+    if parting is None:
+        return Aim.HIDES
+    return Aim.SHOWS if parting == 1 else Aim.SHOWS_LATER
+
+
+def first_parting(table: PolicyTable) -> int | None:
+    """The first round, from 1, in which two types can stack different blocks, whatever the person does."""
+    game = table.game
+    situations = {table.start}
+    for number in range(1, game.steps + 1):
+        following: set[Situation] = set()
+        for situation in situations:
+            robot, *others = {table.robot_action(situation, name) for name in game.types}
+            if others:
+                return number
+            following.update(table.after(situation, person, robot) for person in game.human_actions)
+        situations = following
+    return None

@@ -4,14 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from opaque_ros._words import listed
-from opaque_ros.trial._aims import Aim, aim_of
 from opaque_ros.trial.state import Tower
-
-_SUMMARIES = {
-    Aim.HIDES: "It hid which robot it is, so your guess could only be luck.",
-    Aim.SHOWS: "It was out to show what it can do, even if that cost points.",
-    Aim.SCORES: "It played for points alone, and in this game that can give it away.",
-}
 
 
 @dataclass(frozen=True)
@@ -27,8 +20,20 @@ class Explanation:
 
 def explain(tower: Tower) -> Explanation:
     """The answer for a finished tower, worked out from its policy table."""
-    summary = _SUMMARIES[aim_of(tower.table)]
-    return Explanation(tower.setup.robot_type, tower.guess, tower.table.algorithm, summary, (*_clues(tower),))
+    return Explanation(tower.setup.robot_type, tower.guess, tower.table.algorithm, _summary(tower), (*_clues(tower),))
+
+
+def _summary(tower: Tower) -> str:
+    """What the robot's blocks revealed in this very tower."""
+    types, rounds = tower.game.types, list(zip(tower.in_play.trail, tower.rounds, strict=False))
+    alike = [
+        name
+        for name in types
+        if all(tower.table.robot_action(situation, name) == played.robot for situation, played in rounds)
+    ]
+    if len(alike) == len(types):
+        return "Every robot would have stacked these blocks, so they could not tell you which it was."
+    return f"Only {_robots(alike or [tower.setup.robot_type])} would have stacked these blocks."
 
 
 def _clues(tower: Tower) -> Iterator[str]:

@@ -1,4 +1,4 @@
-// Tells a visitor what their towers meant, what other robots would have done, and how the day has gone.
+// Tells a visitor what their towers meant, what each robot earns, and how the day has gone.
 
 import { block } from "./blocks.js";
 import { byId, element, number } from "./dom.js";
@@ -18,13 +18,19 @@ function tower({ played, answer }, title) {
   return panel("told", title, who(played), heads, element("ol", "", ...rounds), sum);
 }
 
-function others({ others: imagined }, moves) {
-  const rows = imagined.map((played) => {
-    const blocks = element("div", "stacked", ...played.rounds.map(({ robot }) => block(robot)));
-    return element("li", "", who(played), blocks, score(played.gains));
+function earnings(policies) {
+  const row = ({ robot_type: type, rounds, gains }) => {
+    const blocks = element("div", "stacked", ...rounds.map(({ robot }) => block(robot)));
+    return element("li", "", element("span", "", type), blocks, element("span", "score", number(total(gains))));
+  };
+  const parts = policies.flatMap(({ aim, towers, average }) => {
+    const mean = element("span", "mean", element("span", "quiet", "average "), score([average]));
+    return [element("p", "policy", element("strong", "", capital(aim)), mean), element("ol", "", ...towers.map(row))];
   });
-  const words = element("p", "quiet", `What each would have stacked against ${moves}, and the score.`);
-  return panel("others", "With another robot", words, element("ol", "", ...rows));
+  const isEven = ({ towers, average }) => number(total(towers.flatMap(({ gains }) => gains)) / towers.length) === number(average);
+  const weighting = policies.every(isEven) ? "" : " The average counts each robot by how often it turns up.";
+  const words = element("p", "quiet", `With the best partner, who knows how each robot picks but not which one it is.${weighting}`);
+  return panel("earnings", "What each robot earns", words, ...parts);
 }
 
 function tally(counts) {
@@ -39,8 +45,7 @@ export function drawEnding({ endings, tally: counts }) {
   const last = endings.at(-1);
   const titles = endings.length > 1 ? ["Your first tower", "Your second tower"] : ["Your tower"];
   const towers = endings.map((ending, index) => tower(ending, titles[index]));
-  const imagined = last.others.length ? [others(last, endings.length > 1 ? "your moves in the second tower" : "the same moves")] : [];
   const moral = panel("moral", "Why would a robot hide what it can do?", element("p", "", last.moral));
   byId("ending").dataset.towers = endings.length;
-  byId("ending").replaceChildren(element("div", "compared", ...towers, ...imagined), element("div", "lessons", moral, tally(counts)));
+  byId("ending").replaceChildren(element("div", "compared", ...towers, earnings(last.earnings)), element("div", "lessons", moral, tally(counts)));
 }
