@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
 from opaque_ros.study.conduct.online import OnlineStudy
-from opaque_ros.study.design.plan import load_plan
+from opaque_ros.study.conduct.resuming import load_plan_for
 from opaque_ros.study.storage.store import EventLog
 
 _CONNECTIONS = 16_384
@@ -50,17 +50,21 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(
             f"--public-url must be like https://study.example.org or https://example.org/study/, found {public!r}"
         )
-    plan = load_plan(arguments.protocol)
     store = arguments.store or Path(f"{Path(arguments.protocol).stem}{_SIMULATED * arguments.simulated}.sqlite")
+    plan = load_plan_for(arguments.protocol, store)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     _allow_many_connections()
     with closing(EventLog(store, exclusive=True)) as log:
         study, token = OnlineStudy(log, plan, arguments.simulated), token_for(store)
         routes = online_routes(study, token, secure=public.startswith("https"), path=urlsplit(public).path)
         _collect_garbage_seldom()
-        with closing(Server(routes, arguments.host, arguments.port, public)) as server, suppress(KeyboardInterrupt):
+        server = Server(routes, arguments.host, arguments.port, public, for_anyone=True)
+        with closing(server), suppress(KeyboardInterrupt):
             url = f"{public}/" if public else server.url
-            print(f"Participants: {url}\nOperator: {url}operator#{token}\nStore: {store}", flush=True)
+            lines = [f"Participants: {url}", f"Operator: {url}operator#{token}", f"Store: {store}"]
+            if study.needs_id:
+                lines.append(f"A link must carry the participant's id, as {plan.protocol.recruiting.id_parameter}.")
+            print(*lines, sep="\n", flush=True)
             threading.Event().wait()
 
 

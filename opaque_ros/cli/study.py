@@ -3,23 +3,18 @@
 import argparse
 import sys
 import tempfile
-import time
 from contextlib import closing
 from pathlib import Path
 
 from opaque_ros.cli import _bench_study, _designing, _power
-from opaque_ros.cli._reports import as_columns
+from opaque_ros.cli import study_data as stored
 from opaque_ros.cli.analyze import analyse_file
 from opaque_ros.cli.online import _shipped_protocols
-from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.errors import InputError
 from opaque_ros.games import running_code_of
 from opaque_ros.study.conduct._players import Temperament, simulated_people
 from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.design.plan import load_plan
-from opaque_ros.study.storage._uncollected import uncollected
-from opaque_ros.study.storage._withdrawal import withdraw
-from opaque_ros.study.storage.participant import Participant
-from opaque_ros.study.storage.roster import Roster, read_roster, status_of
 from opaque_ros.study.storage.store import EventLog
 
 _MAX_SEATS = 10_000
@@ -63,11 +58,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _bench_study.add_arguments(
         action("run", "run a tower study with no ROS installation", _bench_study.run, "protocol")
     )
-    exporting = action("export", "write tidy CSV files and a codebook", _export, "store")
-    exporting.add_argument("--output", type=Path, required=True, metavar="DIR")
-    withdrawal = action("withdraw", "erase one participant's data for good", _withdraw, "store")
-    withdrawal.add_argument("participant", metavar="ID")
-    withdrawal.add_argument("--yes", action="store_true", help="do not ask first, even at a terminal")
+    stored.add_export_arguments(action("export", "write tidy CSV files and a codebook", stored.export, "store"))
+    stored.add_pay_arguments(action("pay", "list who is owed what, each amount once", stored.pay, "store"))
+    stored.add_withdraw_arguments(action("withdraw", "erase one participant's data for good", stored.withdraw, "store"))
+    action("recover", "accept a copy of a store that lacks its newest events", stored.recover, "store")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -93,42 +87,3 @@ def _rehearse(arguments: argparse.Namespace) -> None:
             print(f"opaque: warning: {', '.join(knowing)} people {_KNOW_THE_POLICY}", file=sys.stderr)
         default = None if arguments.json else Path("simulated-report.html")
         analyse_file(store, arguments.output or default, arguments.json)
-
-
-@uncollected()
-def _export(arguments: argparse.Namespace) -> None:
-    from opaque_ros.study.analysis.export import export
-
-    roster = read_roster(arguments.store)
-    if not roster.participants:
-        raise InputError(f"{arguments.store}: nobody has enrolled yet")
-    for path in export(roster, arguments.output):
-        print(path)
-
-
-def _withdraw(arguments: argparse.Namespace) -> None:
-    roster = read_roster(arguments.store)
-    # An old store may hold ids that differ only in case, so the exact one comes first.
-    participant = roster.participants.get(arguments.participant) or roster.find(arguments.participant)
-    if participant is None:
-        raise InputError(f"{arguments.store}: there is no participant {arguments.participant!r}")
-    if sys.stdin and sys.stdin.isatty() and not arguments.yes:
-        _ask_before_erasing(arguments.store, roster, participant)
-    with closing(EventLog(arguments.store, create=False)) as log:
-        count = withdraw(log, participant.id)
-    print(f"Erased {count} events. Delete any earlier exports, reports and backups too; they still hold this data.")
-
-
-def _ask_before_erasing(store: Path, roster: Roster, participant: Participant) -> None:
-    name, pay = participant.id, roster.plan.protocol.pay
-    losses = [
-        ("status", status_of(roster, participant, time.time()).value),
-        ("games", str(len(list(participant.plays())))),
-        ("answers", str(sum(len(done.answers) for done in participant.done))),
-        ("notes", str(len(participant.notes))),
-        ("pay earned", f"{sum(participant.payment(pay)):.2f} {pay.currency}"),
-    ]
-    print(f"This erases all that {store} holds of {name}, for good:\n{as_columns(losses)}", file=sys.stderr)
-    print("Earlier exports, reports and backups will still hold it. Erase? [y/N] ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().casefold() not in ("y", "yes"):
-        raise OpaqueError("nothing was erased")

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import re
-import secrets
 import time
 from collections.abc import Awaitable
 from dataclasses import dataclass, replace
@@ -19,7 +18,7 @@ from opaque_ros.study.storage.store import StoreError
 from opaque_ros.web._study_files import study_files
 from opaque_ros.web.screen import Sheet
 from opaque_ros.web.server import page
-from opaque_ros.web.tokens import guarded
+from opaque_ros.web.tokens import guarded, new_secret, secret_in_cookie
 
 REQUESTS_A_SECOND = 20
 ARRIVALS_A_SECOND = 2000
@@ -77,10 +76,10 @@ class _Site:
         self._problem_told = ""
 
     async def show(self, request: web.Request) -> web.Response:
-        cookie = self._cookie(request) or _new_cookie()
+        cookie = self._cookie(request) or new_secret()
         visitor = self._visitor(request, cookie)
         if self._study.is_next_person(visitor):
-            cookie = _new_cookie()
+            cookie = new_secret()
             visitor = self._visitor(request, cookie)
         return self._with_cookie(_json(self._study.page(visitor)), cookie)
 
@@ -98,7 +97,7 @@ class _Site:
         """Make a shared browser forget whoever has been using it."""
         if not self._study.roster.plan.protocol.recruiting.shared_browser:
             raise InputError(self._say("own_browser"))
-        return self._with_cookie(_json({}), _new_cookie())
+        return self._with_cookie(_json({}), new_secret())
 
     async def report(self, _: web.Request) -> web.Response:
         return _json(replace(progress(self._study.roster, time.time()), problem=self._study.problem))
@@ -131,8 +130,7 @@ class _Site:
         return visitor
 
     def _cookie(self, request: web.Request) -> str:
-        cookie = request.cookies.get(self._cookie_name, "")
-        return cookie if re.fullmatch(r"[A-Za-z0-9_-]{32}", cookie) else ""
+        return secret_in_cookie(request, self._cookie_name)
 
     def _with_cookie(self, response: web.Response, cookie: str) -> web.Response:
         # With no path of its own, a cookie goes to the folder of the address that set it, wherever a proxy puts that.
@@ -146,10 +144,6 @@ class _Site:
             secure=self._secure,
         )
         return response
-
-
-def _new_cookie() -> str:
-    return secrets.token_urlsafe(24)
 
 
 def _json(value: object) -> web.Response:

@@ -2,16 +2,19 @@
 
 import asyncio
 import json
+import logging
 import threading
 from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.study.design._words import english
+from opaque_ros.web.tokens import network_token, only_with
 
 PAGES = Path(__file__).parent / "pages"
 LOOPBACK = "127.0.0.1"
@@ -26,6 +29,15 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """A request that is not HTTP is answered with 400, and is no reason to show the operator a traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
+
+
+_LOGGER = logging.getLogger(__name__)
+_LOGGER.addFilter(_is_our_fault)
 
 
 def page(path: str, name: str, policy: str = _POLICY) -> web.RouteDef:
@@ -44,6 +56,7 @@ class Server:
     """Serves `routes` until `close`. Port 0 takes any free one. `public_url` is where an HTTPS proxy shows them.
 
     Where that has a path, everything is served under the path too, so the proxy may strip it or leave it on.
+    Off loopback, `url` carries a token without which nothing is served, unless the routes are `for_anyone`.
     A handler's `InputError` becomes a 400 answer, and any other `OpaqueError` a 503.
 
     Raises:
@@ -51,11 +64,19 @@ class Server:
     """
 
     def __init__(
-        self, routes: Iterable[web.AbstractRouteDef], host: str = LOOPBACK, port: int = 0, public_url: str = ""
+        self,
+        routes: Iterable[web.AbstractRouteDef],
+        host: str = LOOPBACK,
+        port: int = 0,
+        public_url: str = "",
+        *,
+        for_anyone: bool = False,
     ) -> None:
         self._public = urlsplit(public_url)
         self._hosts = (*_LOOPBACK_NAMES, self._public.hostname) if host in _LOOPBACK_NAMES else None
-        application = web.Application(middlewares=[self._guard], client_max_size=MAX_REQUEST_BYTES)
+        token = "" if for_anyone or host in _LOOPBACK_NAMES else network_token()
+        guards = [self._guard, only_with(token)] if token else [self._guard]
+        application = web.Application(middlewares=guards, client_max_size=MAX_REQUEST_BYTES)
         served = [*routes, web.get("/pages/english.js", _english), web.static("/pages", PAGES)]
         application.add_routes(served)
         if path := self._public.path.rstrip("/"):
@@ -65,7 +86,9 @@ class Server:
             application.add_subapp(path, under_path)
         application.on_response_prepare.append(_add_headers)
         self._loop = asyncio.new_event_loop()
-        self._runner = web.AppRunner(application, access_log=None, shutdown_timeout=0.1, handler_cancellation=True)
+        self._runner = web.AppRunner(
+            application, access_log=None, logger=_LOGGER, shutdown_timeout=0.1, handler_cancellation=True
+        )
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         try:
@@ -73,7 +96,7 @@ class Server:
         except (OSError, OverflowError) as error:
             self.close()
             raise InputError(f"cannot serve on {host}, port {port}: {error}") from error
-        self.url = f"http://{f'[{host}]' if ':' in host else host}:{bound}/"
+        self.url = f"http://{f'[{host}]' if ':' in host else host}:{bound}/" + (f"?token={token}" if token else "")
 
     def close(self) -> None:
         asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result(timeout=5)
@@ -88,10 +111,13 @@ class Server:
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        try:
+            host, own = request.url.host, str(request.url.origin())
+        except ValueError as error:
+            raise web.HTTPBadRequest(text="The Host header is malformed.") from error
         # Another site can point its own name at 127.0.0.1, or post from the visitor's browser.
-        if self._hosts and request.url.host not in self._hosts:
+        if self._hosts and host not in self._hosts:
             raise web.HTTPForbidden(text="This page is served to this machine only.")
-        own = str(request.url.origin())
         if request.headers.get("Origin", own) not in (own, f"{self._public.scheme}://{self._public.netloc}"):
             raise web.HTTPForbidden(text="Requests from other sites are refused.")
         try:

@@ -1,5 +1,5 @@
 import asyncio
-import csv
+import re
 import time
 from dataclasses import replace
 
@@ -11,25 +11,14 @@ from opaque_ros.errors import InputError
 from opaque_ros.study.analysis.export import export
 from opaque_ros.study.conduct.online import OnlineStudy
 from opaque_ros.study.conduct.progress import progress
+from opaque_ros.study.design.protocol import Unfinished
+from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.storage import events
 from opaque_ros.study.storage.participant import Status
 from opaque_ros.study.storage.roster import Roster, read_roster
 from opaque_ros.study.storage.store import Record, StoreError
-
-AGREE = {"consent": "I agree"}
-ANSWERS = {**AGREE, "control": "Both choices added together", "confused": "Only go forward", "preference": "4"}
-
-
-def visitor(study, name):
-    return study.visitor(f"key of {name}", {"PROLIFIC_PID": name})
-
-
-def take(study, name, pages=1000, **answers):
-    page = study.page(visitor(study, name))
-    for _ in range(pages):
-        if not page.ended:
-            page = study.receive(visitor(study, name), page.ticket, ANSWERS | answers, "left" if page.playing else "")
+from tests.study.online_people import AGREE, codes, let_pass, table, take, visitor
 
 
 def consenting(study, names):
@@ -40,16 +29,13 @@ async def together(requests):
     return await asyncio.gather(*requests, return_exceptions=True)
 
 
-def table(path):
-    return list(csv.DictReader(path.read_text().splitlines()))
-
-
 def test_a_crowd_shares_one_commit_and_gets_a_seat_each_up_to_the_capacity(log, edited_plan):
     study, statements = OnlineStudy(log, edited_plan("driving", "capacity: 1000", "capacity: 30")), []
     log._database.set_trace_callback(statements.append)
     names = [f"p{number}" for number in range(40)]
     pages = asyncio.run(together(consenting(study, [*names, "p0", "P1"])))
-    assert statements.count("COMMIT") == 1
+    announcements = sum(statement.startswith("UPDATE extent") for statement in statements)
+    assert statements.count("COMMIT") - announcements == 1
     assert [page.title for page in pages].count("Instructions") == 31
     assert sum("all the participants it needs" in page.text for page in pages) == 10
     assert sorted(each.enrolment.seat for each in read_roster(log.path).participants.values()) == list(range(30))
@@ -97,35 +83,23 @@ def test_the_free_seat_is_the_first_that_nobody_holds(plans, happenings):
             roster.apply(Record(now, everyone[whom % len(everyone)].id, event))
 
 
-@pytest.mark.parametrize(("rule", "base", "bonus"), [("prorated", 1.21, 0.25), ("full", 5, 0.25), ("nothing", 0, 0)])
-def test_the_export_has_true_statuses_pay_by_the_rule_and_prolifics_lists(
-    log, edited_plan, tmp_path, monkeypatch, rule, base, bonus
-):
+@pytest.mark.parametrize(("rule", "earned"), [("prorated", 1.46), ("full", 5.25), ("nothing", 0)])
+def test_the_export_has_true_statuses_and_pay_by_the_rule(log, edited_plan, tmp_path, monkeypatch, rule, earned):
     plan = edited_plan("driving", "unfinished: prorated", f"unfinished: {rule}, bonus: 0.25, bonus_over: -1000")
     study = OnlineStudy(log, plan)
-    for name in ("done", "thief,100", ""):
-        take(study, name)
+    take(study, "done")
     take(study, "wrong", confused="Only turn")
     take(study, "left", 11)
-    monkeypatch.setattr(time, "time", lambda now=time.time(): now + 3600)  # noqa: B008
+    let_pass(monkeypatch, 3600)
     take(study, "here", 11)
     export(study.roster, tmp_path)
 
-    paid = {row["participant"]: row for row in table(tmp_path / "payments.csv")}
-    assert [paid[name]["status"] for name in ("done", "wrong", "left", "here")] == [
-        "finished",
-        "screened out",
-        "dropped out",
-        "active",
-    ]
-    assert [float(paid[name]["total"]) for name in ("done", "wrong", "left")] == pytest.approx([8, 0, base + bonus])
-    assert paid["left"]["rule"].startswith("unfinished: ")
-    assert (tmp_path / "prolific-approve.txt").read_text() == "done\n"
-    assert (tmp_path / "prolific-bonus.txt").read_text() == "done,3.00\n" + f"left,{base + bonus:.2f}\n" * bool(base)
-    tried = [
-        row for row in table(tmp_path / "answers.csv") if (row["participant"], row["question"]) == ("wrong", "confused")
-    ]
-    assert [(row["answer"], row["earlier_tries"]) for row in tried] == [("Only turn", "Only turn")]
+    paid = table(tmp_path / "payments.csv")
+    assert [row["status"] for row in paid] == ["finished", "screened out", "dropped out", "active"]
+    assert [float(row["total"]) for row in paid[:3]] == pytest.approx([8, 0, earned])
+    assert paid[2]["rule"].startswith("unfinished: ")
+    tried = [row for row in table(tmp_path / "answers.csv") if row["question"] == "confused"][1]
+    assert (tried["answer"], tried["earlier_tries"]) == ("Only turn", "Only turn")
 
 
 def test_finished_on_the_operators_page_counts_people_as_the_export_does(log, plans, tmp_path):
@@ -155,7 +129,7 @@ def test_swapping_the_ends_of_the_scale_midway_is_refused_and_a_rewording_is_rec
         for row in table(tmp_path / "answers.csv")
         if row["form"] == "preference"
     }
-    assert asked == {("early", "I prefe"), ("late", "I liked")}
+    assert asked == {(codes(log.path)["early"], "I prefe"), (codes(log.path)["late"], "I liked")}
 
 
 @pytest.mark.parametrize("name", ["driving", "horizons", "trust"])
@@ -185,3 +159,77 @@ def test_a_check_of_understanding_may_be_added_during_a_study_but_not_taken_away
     assert OnlineStudy(log, plans["driving"]).roster.plan.protocol.comprehension
     with pytest.raises(InputError, match="comprehension changed"):
         OnlineStudy(log, unchecked)
+
+
+def test_the_operators_page_does_not_count_the_excluded_as_finished(log, edited_plan, monkeypatch):
+    study = OnlineStudy(log, edited_plan("driving", "margins:", "exclude: {under_minutes: 5}\nmargins:"))
+    take(study, "hasty")
+    take(study, "careful", 5)
+    let_pass(monkeypatch, 600)
+    take(study, "careful")
+    shown = progress(study.roster, time.time())
+    assert (shown.statuses, {tally.finished for tally in shown.conditions}) == ({"excluded": 1, "finished": 1}, {1})
+
+
+def test_a_clock_that_is_set_back_excludes_nobody_and_hides_no_haste_that_the_browser_saw(
+    log, edited_plan, monkeypatch
+):
+    plan = edited_plan("driving", "margins:", "exclude: {under_minutes: 5}\nmargins:")
+    study = OnlineStudy(log, plan)
+    for name in ("untimed", "slow", "hasty"):
+        take(study, name, 1)
+    let_pass(monkeypatch, -3000)
+    for name, seconds in (("untimed", ()), ("slow", (400,)), ("hasty", (6,))):
+        study.receive(visitor(study, name), study.page(visitor(study, name)).ticket, {}, "", seconds)
+    for participant in study.roster.participants.values():
+        take(study, participant.id)
+    everyone = study.roster.participants.values()
+    assert [bool(each.exclusion(plan.protocol.exclude)) for each in everyone] == [False, False, True]
+    assert min(each.minutes for each in everyone) >= 0
+
+
+@pytest.mark.parametrize("simulated", [False, True])
+def test_a_study_that_returns_people_to_a_platform_needs_their_id_outside_a_dry_run(log, edited_plan, simulated):
+    study = OnlineStudy(log, edited_plan("driving", "finished: {}", "finished: {code: C1}"), simulated)
+    for name in ("", "named"):
+        take(study, name, 1)
+    assert len(study.roster.participants) == 1 + simulated
+
+
+def test_everyone_keeps_the_pay_and_names_that_they_met_and_agrees_only_to_the_text_that_they_saw(log, plans):
+    plan = plans["driving"]
+    take(study := OnlineStudy(log, plan), "early", 11)
+    earned, stale = study.roster.find("early").payment(), study.page(visitor(study, "late"))
+    changed = replace(
+        plan.protocol,
+        pay=replace(plan.protocol.pay, unfinished=Unfinished.NOTHING),
+        texts=replace(plan.protocol.texts, consent="New terms."),
+        names={"left": "links"},
+    )
+    study = OnlineStudy(log, replace(plan, protocol=changed))
+    assert study.receive(visitor(study, "late"), stale.ticket, AGREE, "").text == "New terms."
+    assert study.roster.find("late") is None
+    take(study, "late", 11)
+
+    roster = read_roster(log.path)
+    assert earned[0] > 0
+    assert [each.payment() for each in roster.participants.values()] == [earned, (0, 0)]
+    assert ["links" in repr(study.page(visitor(study, name))) for name in ("early", "late")] == [False, True]
+    pay, consent, names = roster.history()
+    assert re.fullmatch(r"The pay changed on [\d-]+, after 1 enrolment: .* from prorated to nothing\.", pay)
+    assert ("consent text" in consent, "names" in names) == (True, True)
+
+
+def test_a_wrong_answer_outside_the_comprehension_questions_leaves_nobody_unpaid(log, plans):
+    def asked(name):
+        return (Question(name, "Well?", ("Yes", "No"), correct="Yes"),)
+
+    protocol = replace(plans["driving"].protocol, demographics=asked("adult"), closing=asked("honest"))
+    study = OnlineStudy(log, replace(plans["driving"], protocol=protocol))
+    take(study, "screened", adult="No")
+    take(study, "worked", adult="Yes", honest="No")
+    screened, worked = study.roster.participants.values()
+    assert screened.status is Status.SCREENED_OUT
+    assert 0 < screened.payment()[0] < 5
+    assert (worked.status, worked.payment()) == (Status.FINISHED, (5, 0))
+    assert worked.exclusion(protocol.exclude) == "answered honest wrongly"

@@ -21,10 +21,11 @@ from opaque_ros.study.storage import events
 from opaque_ros.study.storage.participant import Status
 from opaque_ros.study.storage.roster import read_roster
 from opaque_ros.study.storage.store import EventLog, StoreError
-from opaque_ros.trial.events import Cause, Paused, TowerStarted
+from opaque_ros.trial.events import ArmHesitated, Cause, Paused, TowerStarted
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import Phase
 from tests.played_session import built, step, until
+from tests.study.online_people import table
 
 
 @pytest.fixture
@@ -277,17 +278,17 @@ def test_the_report_and_the_export_each_say_whose_takeovers_they_count(log, edit
     assert "counts everyone's" in (tmp_path / "codebook.csv").read_text()
 
 
-@pytest.mark.parametrize(("terminal", "typed", "erased"), [(True, "\n", False), (True, "Y\n", True), (False, "", True)])
-def test_withdrawal_asks_first_at_a_terminal_only(session, log, monkeypatch, capsys, terminal, typed, erased):
+@pytest.mark.parametrize(("terminal", "typed", "code"), [(True, "\n", 1), (True, "Y\n", 0), (False, "y\n", 2)])
+def test_withdrawal_asks_at_a_terminal_and_else_needs_yes(session, log, monkeypatch, capsys, terminal, typed, code):
     until(session, lambda: built(session))
     log.close()
     monkeypatch.setattr("sys.stdin", keyboard := io.StringIO(typed))
     keyboard.isatty = lambda: terminal
-    assert main(["study", "withdraw", str(log.path), "007"]) == (0 if erased else 1)
+    assert main(["study", "withdraw", str(log.path), "007"]) == code
     printed = capsys.readouterr()
     assert bool(re.search(r"holds of 007.*games +1\b", printed.err, re.DOTALL)) == terminal
-    assert "exports, reports and backups" in printed.out + printed.err
-    assert ("007" not in read_roster(log.path).participants) == erased
+    assert ("exports, reports and backups" if terminal else "--yes") in printed.out + printed.err
+    assert ("007" not in read_roster(log.path).participants) == (code == 0)
 
 
 def test_withdrawal_finds_an_id_in_any_letter_case(log, plans):
@@ -295,3 +296,41 @@ def test_withdrawal_finds_an_id_in_any_letter_case(log, plans):
     log.close()
     assert main(["study", "withdraw", str(log.path), "aB12", "--yes"]) == 0
     assert not read_roster(log.path).participants
+
+
+def test_a_mistyped_id_is_cancelled_until_the_first_tower_and_can_then_be_erased(log, plans):
+    session = Session(log, plans["towers"])
+    session.enrol("Jo Smith")
+    until(session, lambda: session.participant.play)
+    session.study.cancel_enrolment(session.participant)
+    assert session.page().text == plans["towers"].protocol.wording.say("bench_welcome")
+    session.enrol("007")
+    session.study.cancel_enrolment(session.participant)
+    session.enrol("007")
+    until(session, lambda: session.trial.state.playing)
+    with pytest.raises(InputError, match="has begun"):
+        session.study.cancel_enrolment(session.participant)
+    assert [(name, each.enrolment.seat) for name, each in read_roster(log.path).participants.items()] == [("007", 0)]
+    log.close()
+    assert main(["study", "withdraw", str(log.path), "jo smith", "--yes"]) == 0
+    assert b"Jo Smith" not in log.path.read_bytes()
+
+
+def test_a_hesitation_is_exported_as_no_pause_and_an_entered_block_has_no_response_time(session, log, tmp_path):
+    until(session, lambda: built(session))
+    until(session, lambda: session.trial.state.playing and session.trial.state.phase is Phase.PERSON)
+    session.trial.enter("red", "glare")
+    since = session.participant.since
+    session.study.record("007", ArmHesitated(0, Cause.HAND, "A hand came near.", 0.4))
+    assert session.participant.since == since
+    finish(session)
+    export(read_roster(log.path), tmp_path)
+    (row,) = table(tmp_path / "faults.csv")
+    assert [row[key] for key in ("tower", "fault", "round", "cause", "seconds_still")] == [
+        "2",
+        "hesitation",
+        "1",
+        "hand",
+        "0.4",
+    ]
+    assert [row["clock"] for row in table(tmp_path / "rounds.csv")[2:5]] == ["log", "operator", "log"]

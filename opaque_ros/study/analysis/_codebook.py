@@ -6,7 +6,10 @@ from collections.abc import Hashable
 from opaque_ros.study.analysis._parts import free_name
 
 _MEANINGS = {
-    "participant": "The pseudonymous id. Import this column as text, or a spreadsheet will turn 007 into 7.",
+    "participant": (
+        "The study code: the operator's at a bench, and online one that says nothing of who they are. Import this "
+        "column as text, or a spreadsheet will turn 007 into 7."
+    ),
     "simulated": "true when the participant was simulated, or the bench was.",
     "seat": "The row of the schedule, from 0. A replacement has a dropout's.",
     "status": (
@@ -15,7 +18,6 @@ _MEANINGS = {
     ),
     "progress": "The share of the participant's steps that is done.",
     "last_seen": "When the participant's last event was stored, in UTC.",
-    "recruitment": "The other parameters of the recruiting link, as name=value.",
     "notes": "The operator's notes.",
     "tower": "The tower's number for this participant, from 1. Voided and practice towers are left out.",
     "drive": "The drive's number for this participant, from 1.",
@@ -45,11 +47,13 @@ _MEANINGS = {
     "question": "The question's id.",
     "answer": "As given. Text that a spreadsheet could run as a formula has an apostrophe in front, in every file.",
     "wording": "The question as this participant saw it.",
-    "scale": "What they could answer: the choices, the two ends of a scale, or a number's bounds.",
+    "scale": "What they could answer: the choices, a scale's labels as they were shown, or a number's bounds.",
     "earlier_tries": "What they answered before, where a wrong answer gave them another try.",
-    "cause": "Why the tower paused, or voided.",
+    "cause": "Why the tower paused or the arm hesitated, or voided.",
+    "fault": "pause, void, or hesitation: the arm stood briefly in mid-job and went on, and nothing was paused.",
+    "seconds_still": "How long the arm stood in a hesitation.",
     "detail": "What the screen said, or the operator's reason.",
-    "base": "The base pay.",
+    "base": "The base pay, under the terms that this participant met.",
     "bonus": "The bonuses earned.",
     "total": "Base and bonus.",
     "rule": "Why they earn this. For someone who is still active, the amounts are those so far.",
@@ -68,7 +72,8 @@ _MEANINGS = {
     "form_seconds": "From the showing of the form to its sending.",
     "clock": (
         "browser, or else log: the time since the participant's event before, which includes the network and any "
-        "animation or, at a bench, the camera's reading of the block."
+        "animation or, at a bench, the camera's reading of the block. operator: the same, where the operator entered "
+        "the block, so that it is no response time of the participant's."
     ),
     "moves_before": "How many moves of the game had been made.",
     "value": "The answer as a number, turned round if the question is reversed.",

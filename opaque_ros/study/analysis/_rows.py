@@ -5,17 +5,16 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime, timezone
 
 from opaque_ros.study.analysis._codebook import Codebook
-from opaque_ros.study.analysis._payments import pay_reason
 from opaque_ros.study.analysis._replies import between_levels, probes_in, scales_in
 from opaque_ros.study.analysis._sample import standings
 from opaque_ros.study.analysis.results import observations
 from opaque_ros.study.design._factors import GAME_FACTORS
 from opaque_ros.study.design._presets import EXPOSURE
-from opaque_ros.study.design.protocol import Kind
+from opaque_ros.study.design.protocol import Kind, Unfinished
 from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.storage._done import Filled
-from opaque_ros.study.storage.participant import Participant
+from opaque_ros.study.storage.participant import Participant, Status
 from opaque_ros.study.storage.roster import Roster
 
 Row = dict[str, object]
@@ -23,6 +22,11 @@ Row = dict[str, object]
 _GAMES = {Kind.TOWERS: "tower", Kind.CUSTOM: "game"}
 _PLACES = 3
 """Times are to the millisecond."""
+_PAY_RULES = {
+    Unfinished.FULL: "the whole base, and bonuses so far",
+    Unfinished.PRORATED: "the base times the share of steps done, and bonuses so far",
+    Unfinished.NOTHING: "nothing",
+}
 
 
 class Rows:
@@ -41,12 +45,10 @@ class Rows:
 
     def participants(self) -> Iterator[Row]:
         for each in self._everyone:
-            link = " ".join(f"{name}={value}" for name, value in each.enrolment.recruitment.items())
             yield {
                 "participant": each.id,
                 "seat": each.enrolment.seat,
                 **self._standing(each),
-                "recruitment": link,
                 "notes": " | ".join(each.notes),
                 "progress": each.progress,
                 "last_seen": f"{datetime.fromtimestamp(each.last_seen, timezone.utc):%Y-%m-%dT%H:%M:%SZ}",
@@ -102,7 +104,7 @@ class Rows:
                     "question": question.id,
                     "answer": answer,
                     "wording": question.text,
-                    "scale": _scale(question),
+                    "scale": _scale(question, participant.terms.names),
                     "earlier_tries": " | ".join(answers[question.id] for answers in filled.earlier),
                     "value": question.value(answer),
                     "part_of": question.part_of,
@@ -129,17 +131,25 @@ class Rows:
 
     def faults(self) -> Iterator[Row]:
         for participant in self._everyone:
-            paused = [(play, pause.cause.value, pause.detail) for play, pause in participant.faults]
-            for play, cause, detail in paused + [(play, "voided", reason) for play, reason in participant.voided]:
-                yield {**self._condition(participant, play), "cause": cause, "detail": detail}
+            faults: list[tuple[Play, Row]] = [
+                (play, {"cause": pause.cause.value, "detail": pause.detail, "fault": "pause"})
+                for play, pause in participant.faults
+            ]
+            faults += [(play, {"cause": "voided", "detail": why, "fault": "void"}) for play, why in participant.voided]
+            for play, stood in participant.hesitations:
+                when = {"round": stood.round + 1, "seconds_still": round(stood.seconds, _PLACES)}
+                faults.append(
+                    (play, {"cause": stood.cause.value, "detail": stood.detail, "fault": "hesitation", **when})
+                )
+            for play, fault in faults:
+                yield {**self._condition(participant, play), **fault}
 
     def payments(self) -> Iterator[Row]:
-        pay = self._plan.protocol.pay
         for each in self._everyone:
-            base, bonus = each.payment(pay)
-            amounts = {"base": base, "bonus": bonus, "total": base + bonus, "currency": pay.currency}
+            base, bonus = each.payment()
+            amounts = {"base": base, "bonus": bonus, "total": base + bonus, "currency": each.terms.pay.currency}
             status = self.standings[each.id].status.value
-            yield {"participant": each.id, "status": status, **amounts, "rule": pay_reason(each, pay)}
+            yield {"participant": each.id, "status": status, **amounts, "rule": _pay_reason(each)}
 
     @functools.cached_property
     def _forms(self) -> list[tuple[Participant, Filled, Row]]:
@@ -188,9 +198,21 @@ class Rows:
         return self.codebook.column(("scale", name), name, meaning.strip())
 
 
-def _scale(question: Question) -> str:
+def _scale(question: Question, names: Mapping[str, str]) -> str:
+    """What the participant saw. `names` are what their screen called the robot's types."""
+    if question.labels:
+        return " | ".join(f"{point} = {label}" for point, label in zip(question.options, question.labels, strict=False))
     if question.scale:
         return f"{question.options[0]} = {question.scale[0]} | {question.options[-1]} = {question.scale[1]}"
     if question.between:
         return f"from {question.between[0]:g} to {question.between[1]:g}"
-    return " | ".join(question.choices)
+    shown = names if question.probe else {}
+    return " | ".join(f"{choice} = {shown[choice]}" if choice in shown else choice for choice in question.choices)
+
+
+def _pay_reason(participant: Participant) -> str:
+    if participant.status is Status.FINISHED:
+        return "finished: the base and bonuses"
+    if participant.status in (Status.DECLINED, Status.SCREENED_OUT):
+        return f"{participant.status.value}: {_PAY_RULES[participant.pay_rule]}"
+    return f"unfinished: {_PAY_RULES[participant.pay_rule]}" if participant.done else "never consented: nothing"

@@ -1,20 +1,33 @@
-"""Writes a study as tidy CSV files, with a codebook."""
+"""Writes a study as tidy CSV files, with a codebook. They are fit to publish: participants are under study codes."""
 
-import time
+import csv
 from collections.abc import Sequence
 from pathlib import Path
 
-from opaque_ros._files import write_text
+from opaque_ros._files import read_bytes, write_private_folder
+from opaque_ros.errors import InputError
 from opaque_ros.study.analysis._csv import csv_text
-from opaque_ros.study.analysis._payments import prolific_lists
 from opaque_ros.study.analysis._rows import Row, Rows
 from opaque_ros.study.analysis._wide import wide_rows
+from opaque_ros.study.analysis.payments import KEY
+from opaque_ros.study.storage.codes import under_codes
 from opaque_ros.study.storage.roster import Roster
+
+_CODEBOOK = "codebook.csv"
+_CODEBOOK_HEADER = ("file", "column", "meaning")
+_MAX_CODEBOOK_BYTES = 50_000_000
+_LISTS_OF_IDS = ("prolific-approve.txt", "prolific-bonus.txt")
+"""An export by an earlier release has these beside its tables."""
 
 
 def export(roster: Roster, folder: Path) -> list[Path]:
-    """Write every table that has rows, Prolific's lists, and codebook.csv. Incomplete participants are in them too."""
-    rows = Rows(roster)
+    """Write every table that has rows, and codebook.csv. Incomplete participants are in them too.
+
+    Nothing is left of an earlier export to the folder, which may hold someone who has since withdrawn.
+    """
+    if (folder / KEY).exists():
+        raise InputError(f"{folder} holds {KEY}, which must not be published with the data; choose another folder")
+    rows = Rows(under_codes(roster))
     tables = {
         "participants": rows.participants(),
         f"{rows.game}s": rows.games(),
@@ -26,25 +39,26 @@ def export(roster: Roster, folder: Path) -> list[Path]:
         "faults": rows.faults(),
         "payments": rows.payments(),
     }
-    files = {f"{name}.csv": list(own) for name, own in tables.items()}
-    headers = {name: _header(own) for name, own in files.items() if own}
-    texts = dict.fromkeys(files, "")
-    for name, header in headers.items():
-        texts[name] = csv_text(
-            [*header, "simulated"], ([*map(row.get, header), roster.simulated] for row in files[name])
-        )
-    meanings = [
-        (name, column, rows.codebook.meanings[column])
-        for name, own in headers.items()
-        for column in (*own, "simulated")
-    ]
-    texts |= prolific_lists(roster, time.time())
-    texts["codebook.csv"] = csv_text(("file", "column", "meaning"), meanings) if meanings else ""
-    for name, text in texts.items():
-        # An earlier export may hold someone who has since withdrawn, so a file with nothing to say is emptied.
-        if text or (folder / name).exists():
-            write_text(folder / name, text)
-    return [folder / name for name, text in texts.items() if text]
+    texts, meanings = {}, []
+    for name, table in {f"{name}.csv": list(table) for name, table in tables.items()}.items():
+        if table:
+            header = _header(table)
+            texts[name] = csv_text([*header, "simulated"], ([*map(row.get, header), roster.simulated] for row in table))
+            meanings += [(name, column, rows.codebook.meanings[column]) for column in (*header, "simulated")]
+    if texts:
+        texts[_CODEBOOK] = csv_text(_CODEBOOK_HEADER, meanings)
+    write_private_folder(folder, texts, _earlier_files(folder))
+    return [folder / name for name in texts]
+
+
+def _earlier_files(folder: Path) -> set[str]:
+    """Those that the codebook in the folder describes, if it is an export's."""
+    if not (folder / _CODEBOOK).is_file():
+        return set()
+    lines = read_bytes(folder / _CODEBOOK, _MAX_CODEBOOK_BYTES).decode("utf-8-sig", "replace").splitlines()
+    if lines[:1] != [",".join(_CODEBOOK_HEADER)]:
+        return set()
+    return {_CODEBOOK, *_LISTS_OF_IDS, *(row["file"] for row in csv.DictReader(lines))}
 
 
 def _header(rows: Sequence[Row]) -> list[str]:

@@ -25,6 +25,9 @@ _RELEASE_SECONDS = 24 * 3600
 class OnlineStudy:
     """Nothing is stored about a visitor until they consent. `simulated` marks everyone who enrols.
 
+    A link `needs_id` if the protocol says so or, outside a dry run, returns people to a platform: without their id,
+    nobody could be paid.
+
     The coroutines are for a server's one event loop. They raise `StoreError` when nothing could be stored.
 
     Raises:
@@ -40,7 +43,10 @@ class OnlineStudy:
         self._commits = GroupCommit(log, self.roster)
         consent = consent_form(plan)
         (self._agreement,) = consent.questions
-        self._consent = dressed(plan, replace(form_page(consent), resumable=True))
+        # A page that was opened before the consent text changed agrees to nothing: its sender is shown the new text.
+        ticket = f"consent-{self.roster.consent_rewordings}" if self.roster.consent_rewordings else ""
+        self._consent = dressed(plan, replace(form_page(consent), ticket=ticket, resumable=True))
+        self.needs_id = self._recruiting.id_required or (self._recruiting.returns_to_platform and not simulated)
         self._released = dressed(plan, Page("released", self._say("title_released"), self._say("released")))
 
     @property
@@ -108,7 +114,7 @@ class OnlineStudy:
         return participant_of(self.roster, self._recruiting, visitor)
 
     def _page_of(self, participant: Participant) -> Page:
-        page = page_of(self._plan, participant)
+        page = page_of(self.roster.plan_for(participant), participant)
         return replace(page, resume_code=resume_code(participant), shared=self._recruiting.shared_browser)
 
     def _door(self, visitor: Visitor, promised: Collection[int] = ()) -> Page:
@@ -116,7 +122,7 @@ class OnlineStudy:
         if owner := self.roster.find(visitor.id):
             released = owner.released is not None and time.time() - owner.released < _RELEASE_SECONDS
             return self._released if released else self._turned_away("begun_elsewhere")
-        if visitor.anonymous and self._recruiting.id_required:
+        if visitor.anonymous and self.needs_id:
             return self._turned_away("no_id")
         if self.roster.browsers.users(visitor.key) and not self._recruiting.shared_browser:
             return self._turned_away("browser_used")
@@ -162,7 +168,7 @@ class OnlineStudy:
         if participant := self._participant(visitor):
             return self._page_of(participant)
         door = self._door(visitor)
-        if door is not self._consent or ticket:
+        if door is not self._consent or ticket != door.ticket:
             return door
         # Whoever agreed and was not enrolled lost the last seat to someone whose enrolment is still being stored.
         return self._turned_away("full") if self._agrees(answers) else last_page(self._plan, Status.DECLINED)

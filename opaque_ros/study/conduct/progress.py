@@ -13,7 +13,7 @@ from opaque_ros.study.storage.roster import status_of as status_of
 
 @dataclass(frozen=True)
 class Tally:
-    """`finished` counts those who met the condition and finished the study, each once. `dropouts` left in it."""
+    """`finished` counts those who met the condition and will be analysed, each once. `dropouts` left in it."""
 
     condition: str
     finished: int
@@ -44,8 +44,9 @@ def progress(roster: Roster, now: float) -> Progress:
     finished, dropouts, standings = Counter[str](), Counter[str](), []
     for participant in roster.participants.values():
         status = status_of(roster, participant, now)
-        standings.append(Standing(participant.id, status.value, participant.progress))
-        if status is Status.FINISHED:
+        is_excluded = status is Status.FINISHED and bool(participant.exclusion(roster.plan.protocol.exclude))
+        standings.append(Standing(participant.id, "excluded" if is_excluded else status.value, participant.progress))
+        if status is Status.FINISHED and not is_excluded:
             finished.update(set(_conditions(participant.agenda)))
         elif status is Status.DROPPED_OUT:
             met = _conditions(participant.agenda[: len(participant.done) + 1])

@@ -31,8 +31,7 @@ class Study:
         self, log: EventLog, plan: Plan | None = None, simulated: bool | None = None, online: bool | None = None
     ) -> None:
         self._log = log
-        self.history = log.read()
-        self.roster = Roster(self.history)
+        self.roster = Roster(log.read())
         if simulated is not None:
             _deciding.check_unmixed(self.roster, simulated, log.path)
         if online is not None:
@@ -88,7 +87,7 @@ class Study:
 def _changes(stored: events.ProtocolAdopted, adopted: events.ProtocolAdopted) -> list[str]:
     """The keys whose change would make earlier and later participants incomparable."""
     old, new = _design(stored), _design(adopted)
-    if not (stored.protocol.pay.base or stored.protocol.pay.bonus):
+    if not stored.protocol.pay.has_amounts:
         del old["pay"]  # No amount was promised, so stating one takes nothing from anyone.
     if not stored.protocol.comprehension:
         del old["comprehension"]  # Like a practice, it comes before anything that is measured.

@@ -17,6 +17,8 @@ from opaque_ros.study.design.steps import Form, Levels, Play, Purpose, Step, var
 
 AGREE = Question("consent", "Do you agree to take part?", ("I agree", "I do not agree"), correct="I agree")
 YES = "Yes"
+NEVER_ENDS = 0
+"""The `tries` of a form at which a wrong answer does not end the study."""
 
 _COMPREHENSION_TRIES = 2
 """Prolific asks for two, with the instructions in view."""
@@ -130,6 +132,8 @@ class _Agenda:
             text=filled(form.text, fills),
             questions=tuple(self._asked(question, condition, fills) for question in form.questions),
             levels=self._levels(condition),
+            # Whoever has done the work is not sent away. They finish and are paid, and the analysis leaves them out.
+            tries=NEVER_ENDS if self._met and any(question.correct for question in form.questions) else form.tries,
         )
 
     def _asked(self, question: Question, condition: Condition, fills: dict[str, str]) -> Question:

@@ -109,6 +109,10 @@ class Pay:
         if min(self.base, self.bonus) < 0:
             raise InputError(f"base and bonus cannot be negative, found {min(self.base, self.bonus):g}")
 
+    @property
+    def has_amounts(self) -> bool:
+        return bool(self.base or self.bonus)
+
 
 @dataclass(frozen=True)
 class Margins:
@@ -147,6 +151,10 @@ class Recruiting:
     declined: Completion = field(default_factory=Completion)
     id_required: bool = False
     shared_browser: bool = False
+
+    @property
+    def returns_to_platform(self) -> bool:
+        return any(ending.code or ending.url for ending in (self.finished, self.screened_out, self.declined))
 
 
 @dataclass(frozen=True)
@@ -231,8 +239,8 @@ class Protocol:
             raise InputError(f"`kind: {self.kind.value}` brings its own policies and factors; remove it to give yours")
         if self.kind is Kind.TRUST and len(self.briefings) != 2:
             raise InputError(f"briefings must name two files, found {len(self.briefings)}")
-        if self.kind in (Kind.TOWERS, Kind.DRIVING) and not (self.tasks and self.require):
-            raise InputError("tasks and require are needed; require may say `any` for either algorithm")
+        if self.kind in (Kind.TOWERS, Kind.DRIVING) and not self.tasks:
+            raise InputError("tasks: name at least one game")
         if self.kind is Kind.TOWERS and len(self.tasks) != 1:
             raise InputError(f"tasks: a tower study has one task, found {len(self.tasks)}")
         if self.kind in (Kind.DRIVING, Kind.TRUST) and self.supervised:

@@ -7,14 +7,15 @@ from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.trial._game_in_play import Move
 
-BROWSER, LOG = "browser", "log"
+BROWSER, LOG, OPERATOR = "browser", "log", "operator"
 
 
 class Timing(NamedTuple):
     """`seconds` from the showing of a form or a turn to the reply. `answers` has those to each answer's last change.
 
     Where no browser measured it, the `clock` is the log's, which counts from the participant's event before. That
-    includes the network and any animation, or at a bench the camera's reading of the block.
+    includes the network and any animation, or at a bench the camera's reading of the block. Where the operator
+    entered the block, the time is theirs and not the participant's.
     """
 
     seconds: float

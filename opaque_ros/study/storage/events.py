@@ -130,6 +130,11 @@ class Withdrawn:
     """Someone's events were erased. It does not say whose."""
 
 
+@dataclass(frozen=True)
+class EventsLost:
+    """The store was recovered from a copy that lacked the events after this point."""
+
+
 Event = (
     TrialEvent
     | ProtocolAdopted
@@ -147,4 +152,5 @@ Event = (
     | Noted
     | PolicyReviewed
     | Withdrawn
+    | EventsLost
 )

@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from opaque_ros.study.design._scales import Exclusions
+from opaque_ros.study.design.agenda import NEVER_ENDS
 from opaque_ros.study.design.protocol import Pay, Unfinished
 from opaque_ros.study.design.steps import Form, Play, Purpose, Step
+from opaque_ros.study.storage._done import OPERATOR, Filled, Timing
 from opaque_ros.study.storage._done import Done as Done
-from opaque_ros.study.storage._done import Filled, Timing
 from opaque_ros.study.storage.events import Enrolled
+from opaque_ros.study.storage.terms import Terms
 from opaque_ros.trial._game_in_play import Move as Move
-from opaque_ros.trial.events import Paused
+from opaque_ros.trial.events import ArmHesitated, Paused
 
 
 class Status(enum.Enum):
@@ -30,7 +32,9 @@ class Participant:
 
     `moves`, `timings`, `probed` and `wrong_tries` belong to the step under way, which has been waiting `since` then.
     `revision` counts the changes to what they should be shown, so that a stale page can be told. `released` is when
-    the operator let another browser take their place, until one has.
+    the operator let another browser take their place, until one has. `terms` are those under which they enrolled.
+    `benches` has the `by_hand` and `tapped` of each of their towers. `seconds` is the time that they have taken.
+    Unless it `is_fully_timed`, it lacks a step during which the machine's clock was set back.
     """
 
     id: str
@@ -51,6 +55,11 @@ class Participant:
     since: float = 0.0
     enrolled_at: float = 0.0
     has_played: bool = False
+    terms: Terms = field(default_factory=Terms)
+    hesitations: list[tuple[Play, ArmHesitated]] = field(default_factory=list)
+    benches: set[tuple[bool, bool]] = field(default_factory=set)
+    seconds: float = 0.0
+    is_fully_timed: bool = True
 
     @property
     def can_be_cancelled(self) -> bool:
@@ -86,7 +95,7 @@ class Participant:
     @property
     def minutes(self) -> float:
         """From their enrolment, which online is their consent, to their last answer or move."""
-        return (self.since - self.enrolled_at) / 60
+        return self.seconds / 60
 
     @property
     def progress(self) -> float:
@@ -128,28 +137,52 @@ class Participant:
         """Why someone who has finished is left out of the analysis, if they are. Simulated people take no time."""
         if rules.failed_checks and (failed := self.failed_checks) >= rules.failed_checks:
             return f"failed {failed} attention check{'s' * (failed > 1)}"
+        if wrong := next(self._wrongly_answered(), None):
+            return f"answered {wrong} wrongly"
         if self.enrolment.simulated:
             return ""
-        if rules.under_minutes and self.minutes < rules.under_minutes:
+        if rules.under_minutes and self.is_fully_timed and self.minutes < rules.under_minutes:
             return f"finished in {self.minutes:.1f} min"
         if rules.move_under_seconds:
-            seconds = [timing.seconds for _, _, done in self.plays() for timing in done.timings]
+            timings = (timing for _, _, done in self.plays() for timing in done.timings)
+            seconds = [timing.seconds for timing in timings if timing.clock != OPERATOR]
             if seconds and (median := statistics.median(seconds)) < rules.move_under_seconds:
                 return f"took a median of {median:.2f} s a move"
         return ""
 
-    def pay_rule(self, pay: Pay) -> Unfinished:
-        """How they are paid for as long as they have not finished."""
-        return pay.unfinished or (Unfinished.PRORATED if self.enrolment.key else Unfinished.FULL)
+    @property
+    def pay_rule(self) -> Unfinished:
+        """How they are paid as they stand. Only declining, or failing the comprehension questions, earns nothing."""
+        if self.status is Status.FINISHED:
+            return Unfinished.FULL
+        if not self.done or self.status is Status.DECLINED:
+            return Unfinished.NOTHING
+        if self.status is not Status.SCREENED_OUT:
+            return self.terms.pay.unfinished or (Unfinished.PRORATED if self.enrolment.key else Unfinished.FULL)
+        last, *ahead = self.agenda[len(self.done) - 1 :]
+        if isinstance(last, Form) and last.purpose is Purpose.COMPREHENSION:
+            return Unfinished.NOTHING
+        has_played_all = self.has_played and not any(isinstance(step, Play) for step in ahead)
+        return Unfinished.FULL if has_played_all else Unfinished.PRORATED
 
-    def payment(self, pay: Pay) -> tuple[float, float]:
-        """The base and the bonus earned so far. Whoever declined or was screened out earns nothing."""
-        rule = Unfinished.FULL if self.status is Status.FINISHED else self.pay_rule(pay)
-        if not self.done or self.status in (Status.DECLINED, Status.SCREENED_OUT) or rule is Unfinished.NOTHING:
+    def payment(self, _: Pay | None = None) -> tuple[float, float]:
+        """The base and the bonus earned so far, under the terms that they met."""
+        pay, rule = self.terms.pay, self.pay_rule
+        if rule is Unfinished.NOTHING:
             return 0.0, 0.0
         base = pay.base if rule is Unfinished.FULL else round(pay.base * self.progress, 2)
         bonuses = sum(done.reward > pay.bonus_over for _, _, done in self.plays())
         return base, round(pay.bonus * bonuses, 9)
+
+    def count_time(self, now: float, by_browser: tuple[float, ...]) -> None:
+        """Add the time since their last event. Where the clock has been set back, only their browser knows it."""
+        if now >= self.since:
+            self.seconds += now - self.since
+        elif by_browser:
+            self.seconds += by_browser[0]
+        else:
+            self.is_fully_timed = False
+        self.since = now
 
     def finish_step(self, done: Done) -> None:
         self.done.append(done)
@@ -174,7 +207,7 @@ class Participant:
         if form.after_move:
             self.probed.append(Done(answers, timings=(timing,)))
             return
-        wrong = any(each.correct and answers[each.id] != each.correct for each in form.questions)
+        wrong = form.tries != NEVER_ENDS and bool(_wrong_answers(form, answers))
         if wrong and len(self.wrong_tries) + 1 < form.tries:
             self.wrong_tries.append(answers)
             return
@@ -199,3 +232,12 @@ class Participant:
 
     def _begin_step(self) -> None:
         self.moves, self.timings, self.probed, self.wrong_tries = [], [], [], []
+
+    def _wrongly_answered(self) -> Iterator[str]:
+        for step, done in zip(self.agenda, self.done, strict=False):
+            if isinstance(step, Form) and step.tries == NEVER_ENDS:
+                yield from _wrong_answers(step, done.answers)
+
+
+def _wrong_answers(form: Form, answers: dict[str, str]) -> list[str]:
+    return [question.id for question in form.questions if question.correct and answers[question.id] != question.correct]

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Collection, Iterable
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,21 +10,23 @@ from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.study.storage import events
 from opaque_ros.study.storage._browsers import Browsers
-from opaque_ros.study.storage._done import BROWSER, LOG, Timing
+from opaque_ros.study.storage._done import BROWSER, LOG, OPERATOR, Timing
 from opaque_ros.study.storage._glossary import Glossary
 from opaque_ros.study.storage._seats import Seats
 from opaque_ros.study.storage._uncollected import uncollected
 from opaque_ros.study.storage._version_1 import agenda_in_version_1
 from opaque_ros.study.storage.participant import Done, Participant, Status
-from opaque_ros.study.storage.store import EventLog, Record
+from opaque_ros.study.storage.store import Record, read_records
+from opaque_ros.study.storage.terms import Terms, TermsChanged
 from opaque_ros.trial import events as trial_events
 from opaque_ros.trial._game_in_play import Move
 from opaque_ros.trial.state import Phase, State, Tower, after
 
 _TRIAL_EVENTS = frozenset(trial_events.Event.__args__)
 _TOWERS_REMEMBERED = 1024
-_OFF_THE_CLOCK = (events.Released, events.Noted, events.Closed)
+_OFF_THE_CLOCK = (events.Released, events.Noted, events.Closed, trial_events.ArmHesitated)
 """These show the participant nothing new, so no response time counts from them."""
+_TIMED = (events.Answered, events.Moved, trial_events.Probed)
 
 
 class Roster:
@@ -39,6 +40,9 @@ class Roster:
         reviews: each policy's latest, by its fingerprint.
         notes: those about the study, and about no participant.
         versions: those of the package under which the study has run, where the log says.
+        changes: each change of pay, consent text or names after the first enrolment.
+        consent_rewordings: how often the consent text has changed, before the first enrolment too.
+        lost_events: whether the store was recovered from a copy that lacked some.
     """
 
     def __init__(self, records: Iterable[Record] = ()) -> None:
@@ -50,9 +54,14 @@ class Roster:
         self.notes: list[str] = []
         self.withdrawals = 0
         self.versions: list[str] = []
+        self.changes: list[TermsChanged] = []
+        self.consent_rewordings = 0
+        self.lost_events = False
         self.adopted: events.ProtocolAdopted | None = None
         self.glossary, self.browsers = Glossary(), Browsers()
         self._plan: Plan | None = None
+        self._terms = Terms()
+        self._earlier_plans: list[tuple[Terms, Plan]] = []
         self._seats = Seats(self._is_replaced)
         self._by_folded_id: dict[str, Participant] = {}
         with uncollected():
@@ -70,6 +79,25 @@ class Roster:
         """Whether the participants are simulated. A store holds only one sort."""
         first = next(iter(self.participants.values()), None)
         return first is not None and first.enrolment.simulated
+
+    def plan_for(self, participant: Participant) -> Plan:
+        """Today's plan, with the pay and the names under which they enrolled."""
+        terms = participant.terms
+        if terms == self._terms:
+            return self.plan
+        for known, plan in self._earlier_plans:
+            if known == terms:
+                return plan
+        plan = replace(self.plan, protocol=replace(self.plan.protocol, pay=terms.pay, names=terms.names))
+        self._earlier_plans.append((terms, plan))
+        return plan
+
+    def history(self) -> list[str]:
+        """Sentences on what changed while the study ran, for its report."""
+        sentences = [sentence for change in self.changes for sentence in change.sentences()]
+        if self.lost_events:
+            sentences.append("The store was recovered from an incomplete copy, so some replies were lost.")
+        return sentences
 
     def find(self, name: str) -> Participant | None:
         """Whoever has this id, in any letter case."""
@@ -99,7 +127,7 @@ class Roster:
             if not isinstance(event, events.Released):
                 participant.last_seen = record.time
             if not isinstance(event, _OFF_THE_CLOCK):
-                participant.since = record.time
+                participant.count_time(record.time, event.seconds if isinstance(event, _TIMED) else ())
 
     def _is_replaced(self, participant: Participant) -> bool:
         rules = self.plan.protocol.exclude
@@ -111,9 +139,9 @@ class Roster:
     def _apply_common(self, record: Record) -> None:
         match event := record.event:
             case events.ProtocolAdopted():
-                self.adopted, self._plan = event, Plan.from_event(event)
-                if event.version and event.version not in self.versions:
-                    self.versions.append(event.version)
+                self._adopt(event, record.time)
+            case events.EventsLost():
+                self.lost_events = True
             case events.Defined():
                 self.glossary.learn(event)
             case events.Enrolled():
@@ -128,9 +156,25 @@ class Roster:
                 if self.seated and self.seated.status is not Status.ACTIVE:
                     self.seated = None
 
+    def _adopt(self, event: events.ProtocolAdopted, time: float) -> None:
+        self.adopted, self._plan = event, Plan.from_event(event)
+        if event.version and event.version not in self.versions:
+            self.versions.append(event.version)
+        before, self._terms = self._terms, Terms.of(event.protocol)
+        self._earlier_plans = []
+        if before.consent not in ("", self._terms.consent):
+            self.consent_rewordings += 1
+        if self.participants and before != self._terms:
+            self.changes.append(TermsChanged(time, len(self.participants), before, self._terms))
+        if self._terms.pay.has_amounts and not before.pay.has_amounts:
+            # No amount was promised, so stating one takes nothing from anyone.
+            for participant in self.participants.values():
+                participant.terms = replace(participant.terms, pay=self._terms.pay)
+
     def _enrol(self, name: str, event: events.Enrolled, time: float) -> None:
         steps = tuple(map(self.glossary.step, event.agenda)) or agenda_in_version_1(self.plan, event.seat)
-        self.seated = participant = Participant(name, event, steps, time, since=time, enrolled_at=time)
+        participant = Participant(name, event, steps, time, since=time, enrolled_at=time, terms=self._terms)
+        self.seated = participant
         self.participants[name] = self._by_folded_id[name.casefold()] = participant
         self._seats.seat(participant)
         if event.key:
@@ -177,12 +221,19 @@ class Roster:
         match event:
             case trial_events.TowerStarted():
                 participant.has_played = True
+                participant.benches.add((event.by_hand, event.tapped))
             case trial_events.TakenBack():
                 del participant.timings[event.round :]
             case trial_events.Paused() if state.playing and (play := participant.play) and play.number:
                 participant.faults.append((play, event))
+            case trial_events.ArmHesitated() if (play := participant.play) and play.number:
+                participant.hesitations.append((play, event))
             case trial_events.PersonPlaced():
-                participant.timings.append(_timing(participant, time))
+                timing, is_typed = (
+                    _timing(participant, time),
+                    event.reason or (state.tower and state.tower.setup.tapped),
+                )
+                participant.timings.append(timing._replace(clock=OPERATOR) if is_typed else timing)
             case trial_events.Probed() if isinstance(probe := participant.step, Form):
                 participant.take_answers(probe, event.answers, _timing(participant, time, event.seconds))
             case trial_events.RobotPlaced() if state.tower and state.phase in (Phase.ASKING, Phase.FINISHED):
@@ -196,8 +247,7 @@ class Roster:
 
 def read_roster(path: Path) -> Roster:
     """The study in a store, which may be running. Raises `InputError` when the file holds none."""
-    with closing(EventLog(path, create=False)) as log:
-        roster = Roster(log.read())
+    roster = Roster(read_records(path))
     if roster.adopted is None:
         raise InputError(f"{path}: this store holds no study, only towers played without a protocol")
     return roster

@@ -4,35 +4,27 @@ import functools
 import sqlite3
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from opaque_ros._files import keep_private
 from opaque_ros._records import from_json, to_json
-from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.errors import InputError
+from opaque_ros.overwriting import SQLITE_SIGNATURE
+from opaque_ros.study.storage import database
 from opaque_ros.study.storage._uncollected import uncollected
-from opaque_ros.study.storage.events import Event, Withdrawn
+from opaque_ros.study.storage.checkpoints import Checkpoints
+from opaque_ros.study.storage.database import StoreError as StoreError
+from opaque_ros.study.storage.events import Event, EventsLost, Withdrawn
 
-VERSION = 2
-"""A store of version 1 is read as it is. It becomes one of version 2 when it is next written to."""
-SIGNATURE = b"SQLite format 3\0"
+SIGNATURE = SQLITE_SIGNATURE
 _ROWS_A_STATEMENT = 200
 _LOCK_PATIENCE = 1.0
 """Seconds for which a study that is restarted waits for the last one to be gone."""
-_APPLICATION_ID = int.from_bytes(b"OPAQ", "big")
-_NO_DELETE = "CREATE TRIGGER no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END"
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE events (number INTEGER PRIMARY KEY, time REAL NOT NULL, participant TEXT NOT NULL, event TEXT NOT NULL);
-CREATE TRIGGER no_update BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
-{_NO_DELETE};
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
-
-
-class StoreError(OpaqueError):
-    """Events could not be stored, and so have not happened."""
+_COPIES_TO_REBUILD = 2
+"""Rebuilding a file needs room for up to twice its size."""
+_EVERY_EVENT = "SELECT time, participant, event FROM events ORDER BY number"
 
 
 class Entry(NamedTuple):
@@ -50,6 +42,33 @@ class Record(NamedTuple):
     event: Event
 
 
+def read_records(path: Path) -> list[Record]:
+    """Every event of a store, oldest first. It may be running, or read-only. Raises `InputError` for any other file."""
+    with database.reading(path) as connection:
+        rows = connection.execute(_EVERY_EVENT).fetchall()
+    return _parsed(rows, path)
+
+
+def recover(path: Path) -> bool:
+    """Make a copy that lacks its newest events usable, and record the loss in it. False if it lacks none."""
+    with closing(database.connect(path, accept_loss=True)) as connection:
+        if not database.lacks_events(connection):
+            return False
+        try:
+            with connection:
+                lost = Record(time.time(), "", EventsLost())
+                _insert(connection, [lost], database.value(connection, database.LAST_NUMBER) + 1)
+        except sqlite3.Error as error:
+            raise database.write_failure(path, error) from error
+    return True
+
+
+def check_room_to_erase(path: Path) -> None:
+    """Raise `InputError` unless the store can be rebuilt, as erasing someone needs."""
+    if why := database.obstacle(path, _COPIES_TO_REBUILD * path.stat().st_size):
+        raise InputError(f"nothing was erased, since {path} cannot be rewritten: {why}")
+
+
 class EventLog:
     """Opens a store for one writer, who may be on any one thread at a time.
 
@@ -64,33 +83,31 @@ class EventLog:
 
     def __init__(self, path: Path, *, create: bool = True, durable: bool = True, exclusive: bool = False) -> None:
         self.path = path
-        self._lock: sqlite3.Connection | None = None
-        try:
-            if create:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            else:
-                path.stat()
-            self._database = sqlite3.connect(path, timeout=0.2, check_same_thread=False)
-            self._version = self._check(create)
-            if exclusive:
-                self._lock = _lock(path)
-            if create:
-                self._database.execute("PRAGMA journal_mode = WAL")
-            self._database.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
-            self._next = self._value("SELECT coalesce(max(number), 0) + 1 FROM events")
-        except (OSError, sqlite3.Error) as error:
-            raise InputError(f"{path}: cannot be opened as a store: {getattr(error, 'strerror', error)}") from error
+        self._is_upgraded = False
+        with ExitStack() as stack:
+            self._database = database.connect(path, create=create)
+            stack.callback(self._database.close)
+            try:
+                if exclusive:
+                    stack.callback(_lock(path).close)
+                if create:
+                    _prepare_to_run(self._database, path)
+                self._database.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
+                self._next = database.value(self._database, database.LAST_NUMBER) + 1
+            except (OSError, sqlite3.Error) as error:
+                raise InputError(f"{path}: cannot be opened as a store: {getattr(error, 'strerror', error)}") from error
+            self._checkpoints = Checkpoints(self._database)
+            stack.callback(self._checkpoints.close)
+            self._opened = stack.pop_all()
 
     def read(self) -> list[Record]:
         """Every event, oldest first."""
-        # Most events recur to the letter, and parsing them is what takes the time.
-        parse = functools.cache(lambda text: from_json(cast(type[Event], Event), text, f"{self.path}: an event"))
         try:
-            rows = self._database.execute("SELECT time, participant, event FROM events ORDER BY number")
-            with uncollected():
-                return [Record(stamp, participant, parse(event)) for stamp, participant, event in rows]
+            with self._checkpoints.lock:
+                rows = self._database.execute(_EVERY_EVENT).fetchall()
         except sqlite3.Error as error:
             raise InputError(f"{self.path}: cannot be read: {error}") from error
+        return _parsed(rows, self.path)
 
     def append(self, events: Sequence[Event], participant: str = "") -> list[Record]:
         """Store all of `events` or, raising `StoreError`, none."""
@@ -102,85 +119,105 @@ class EventLog:
         if not records:
             return []
         try:
-            with self._database:
-                self._insert(records)
+            self._upgrade()
+            with self._checkpoints.writing(), self._database:
+                _insert(self._database, records, self._next)
         except sqlite3.IntegrityError as error:
             # Numbering the rows here, not in SQLite, is what catches a second writer.
             raise StoreError(f"another program is writing to {self.path}") from error
         except sqlite3.Error as error:
-            remedy = "close the program that holds it" if "locked" in str(error) else "free some disk space"
-            raise StoreError(f"{self.path} cannot be written ({error}); {remedy}") from error
-        self._next, self._version = self._next + len(records), VERSION
+            raise database.write_failure(self.path, error) from error
+        self._next += len(records)
         return records
+
+    def reserve(self) -> None:
+        """Keep every other program out until `close`. Raises `InputError` while one has the store open."""
+        with self._checkpoints.lock:
+            try:
+                self._database.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;")
+            except sqlite3.OperationalError as error:
+                if "locked" not in str(error):
+                    raise database.write_failure(self.path, error) from error
+                raise InputError(f"{self.path} is in use; stop the study first, then withdraw") from error
 
     def erase(self, participant: str, kept: Sequence[Event] = ()) -> int:
         """Remove every trace of a participant from the file and its write-ahead log, and count the events removed.
 
-        `kept` is stored in the same transaction, as nobody's.
+        `kept` is stored in the same transaction, as nobody's. What they were paid stays too, as nobody's.
 
         Raises:
-            InputError: while any other program has the store open, or when nobody has that id.
+            InputError: as `reserve` does, or when nobody has that id.
         """
-        database = self._database
-        if not participant or not self._value("SELECT count(*) FROM events WHERE participant = ?", participant):
-            raise InputError(f"{self.path}: there is no participant {participant!r}")
-        try:
-            # Leaving WAL mode folds the log in and deletes it, and SQLite refuses that while others are connected.
-            database.execute("PRAGMA journal_mode = DELETE")
-        except sqlite3.OperationalError as error:
-            raise InputError(f"{self.path} is in use; stop the study first, then withdraw") from error
-        try:
-            database.execute("PRAGMA secure_delete = ON")
-            with database:
-                self._insert([Record(time.time(), "", event) for event in (Withdrawn(), *kept)])
-                database.execute("DROP TRIGGER no_delete")
-                count = database.execute("DELETE FROM events WHERE participant = ?", (participant,)).rowcount
-                database.execute(_NO_DELETE)
-            self._next += 1 + len(kept)
-            database.execute("VACUUM")
-        except sqlite3.Error as error:
-            raise StoreError(f"{self.path} cannot be written ({error})") from error
+        connection, theirs = self._database, "FROM events WHERE participant = ?"
+        with self._checkpoints.lock:
+            if not participant or not database.value(connection, f"SELECT count(*) {theirs}", participant):
+                raise InputError(f"{self.path}: there is no participant {participant!r}")
+            self.reserve()
+            try:
+                self._upgrade()
+                # Leaving WAL mode folds the log in and deletes it. No temporary file may hold their data either.
+                connection.executescript(
+                    "PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL;"
+                    "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
+                )
+                with connection:
+                    _insert(connection, [Record(time.time(), "", event) for event in (Withdrawn(), *kept)], self._next)
+                    connection.execute("DROP TRIGGER no_delete")
+                    count = connection.execute(f"DELETE {theirs}", (participant,)).rowcount
+                    connection.execute(database.NO_DELETE)
+                    connection.execute("UPDATE payments SET participant = '' WHERE participant = ?", (participant,))
+                self._next += 1 + len(kept)
+                connection.execute("VACUUM")
+            except sqlite3.Error as error:
+                raise database.write_failure(self.path, error) from error
         return count
 
     def close(self) -> None:
-        self._database.close()
-        if self._lock:
-            self._lock.close()
+        self._opened.close()
 
-    def _insert(self, records: Sequence[Record]) -> None:
-        rows = [
-            (number, stamp, participant, to_json({"kind": type(event).__name__, **vars(event)}))
-            for number, (stamp, participant, event) in enumerate(records, self._next)
-        ]
-        # Each statement lets go of Python's lock, and on a busy server waits long to get it back. So use few.
-        for start in range(0, len(rows), _ROWS_A_STATEMENT):
-            chunk = rows[start : start + _ROWS_A_STATEMENT]
-            places = ", ".join(["(?, ?, ?, ?)"] * len(chunk))
-            self._database.execute(f"INSERT INTO events VALUES {places}", [cell for row in chunk for cell in row])
-        if self._version != VERSION:
-            self._database.execute(f"PRAGMA user_version = {VERSION}")
+    def _upgrade(self) -> None:
+        """Not at opening, so that a study which is refused leaves an earlier store as it was."""
+        if not self._is_upgraded:
+            with self._checkpoints.lock:
+                database.upgrade(self._database)
+            self._is_upgraded = True
 
-    def _check(self, create: bool) -> int:
-        """The store's version."""
-        if create and self._value("SELECT count(*) FROM sqlite_master") == 0:
-            self._database.executescript(_SCHEMA)
-        if self._value("PRAGMA application_id") != _APPLICATION_ID:
-            raise InputError(f"{self.path}: this is not an opaque_ros store")
-        if not 1 <= (version := self._value("PRAGMA user_version")) <= VERSION:
-            raise InputError(f"{self.path}: this program reads stores of versions 1 to {VERSION}, found {version}")
-        return version
 
-    def _value(self, query: str, *arguments: str) -> int:
-        return int(self._database.execute(query, arguments).fetchone()[0])
+def _parsed(rows: Sequence[tuple[float, str, str]], path: Path) -> list[Record]:
+    # Most events recur to the letter, and parsing them is what takes the time.
+    parse = functools.cache(lambda text: from_json(cast(type[Event], Event), text, f"{path}: an event"))
+    with uncollected():
+        return [Record(stamp, participant, parse(event)) for stamp, participant, event in rows]
+
+
+def _insert(connection: sqlite3.Connection, records: Sequence[Record], first_number: int) -> None:
+    rows = [
+        (number, stamp, participant, to_json({"kind": type(event).__name__, **vars(event)}))
+        for number, (stamp, participant, event) in enumerate(records, first_number)
+    ]
+    # Each statement lets go of Python's lock, and on a busy server waits long to get it back. So use few.
+    for start in range(0, len(rows), _ROWS_A_STATEMENT):
+        chunk = rows[start : start + _ROWS_A_STATEMENT]
+        places = ", ".join(["(?, ?, ?, ?)"] * len(chunk))
+        connection.execute(f"INSERT INTO events VALUES {places}", [cell for row in chunk for cell in row])
+
+
+def _prepare_to_run(connection: sqlite3.Connection, path: Path) -> None:
+    """SQLite gives the files that it makes beside a store the store's permissions. Those of a killed study stay."""
+    for file in (path, *(Path(f"{path.resolve()}{ending}") for ending in ("-wal", "-shm"))):
+        if file.exists():
+            keep_private(file)
+    connection.execute("PRAGMA journal_mode = WAL")
 
 
 def _lock(store: Path) -> sqlite3.Connection:
     """Hold an empty file beside the store. SQLite's locks work on every system, and end with their process."""
-    lock = sqlite3.connect(f"{store.resolve()}.lock", timeout=_LOCK_PATIENCE, check_same_thread=False)
+    keep_private(path := Path(f"{store.resolve()}.lock"))
+    lock = sqlite3.connect(path, timeout=_LOCK_PATIENCE, check_same_thread=False)
     try:
         lock.execute("PRAGMA journal_mode = OFF")
         lock.execute("BEGIN EXCLUSIVE")
     except sqlite3.OperationalError as error:
         lock.close()
-        raise InputError(f"{store} is in use by another running study; stop that one, or use another store") from error
+        raise InputError(f"{store} is in use by another running study; stop that study first") from error
     return lock

@@ -1,4 +1,7 @@
-"""version_1/ holds stores made by commit faa70ea from simulated participants, and what it exported and found."""
+"""version_1/ and version_2/ hold stores of scripted participants, made by commits faa70ea and 5068dc0.
+
+Beside each is what that commit exported and found.
+"""
 
 import csv
 import io
@@ -11,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
 from opaque_ros.study.analysis.export import export
 from opaque_ros.study.analysis.findings import analyse
@@ -18,20 +22,22 @@ from opaque_ros.study.analysis.results import results_of
 from opaque_ros.study.conduct.console import overview
 from opaque_ros.study.conduct.online import OnlineStudy
 from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
+from opaque_ros.study.conduct.resuming import load_plan_for
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.design import _briefed, _presets, _words, schedule
 from opaque_ros.study.storage.participant import Status
 from opaque_ros.study.storage.roster import read_roster
 from opaque_ros.study.storage.store import EventLog
 from tests.played_session import built, until
-
-FIXTURES = Path(__file__).parent / "version_1"
+from tests.study.online_people import codes, let_pass, take
 
 
 @pytest.fixture
 def unpacked(tmp_path):
-    def unpack(name):
-        (tmp_path / name).write_bytes(lzma.decompress((FIXTURES / f"{name}.xz").read_bytes()))
+    def unpack(name, version=1):
+        (tmp_path / name).write_bytes(
+            lzma.decompress((Path(__file__).parent / f"version_{version}/{name}.xz").read_bytes())
+        )
         return tmp_path / name
 
     return unpack
@@ -61,22 +67,32 @@ def rows(text):
     return list(csv.DictReader(io.StringIO(text, newline="")))
 
 
-@pytest.mark.parametrize("name", ["towers", "driving", "horizons", "trust"])
-def test_an_old_store_gives_its_old_export_and_results_whatever_the_schedule_is_now(unpacked, monkeypatch, name):
+@pytest.mark.parametrize(
+    ("name", "version"), [("towers", 1), ("driving", 1), ("horizons", 1), ("trust", 1), ("towers", 2), ("driving", 2)]
+)
+def test_an_old_store_gives_its_old_export_and_results_whatever_the_schedule_is_now(
+    unpacked, monkeypatch, name, version
+):
     change_the_schedule(monkeypatch)
-    store, old = unpacked(f"{name}.sqlite"), json.loads(unpacked(f"{name}.json").read_text())
+    store, old = unpacked(f"{name}.sqlite", version), json.loads(unpacked(f"{name}.json", version).read_text())
+    let_pass(monkeypatch, 7200)
     before, roster = store.read_bytes(), read_roster(store)
     written = {path.name: rows(path.read_bytes().decode()) for path in export(roster, store.parent / "export")}
     numbers = analyse(results_of(roster)).numbers
 
-    # Someone who left midway online is now called a dropout, and paid as one.
-    left = {each.id for each in roster.participants.values() if each.enrolment.key and each.step}
-    for file, text in old["export"].items():
+    # Version 1 did not call someone who left midway online a dropout, or pay them as one.
+    left = {each.id for each in roster.participants.values() if each.enrolment.key and each.step and version == 1}
+    ids = {code: name for name, code in codes(store).items()}
+    for file in (file for file in old["export"] if file.endswith(".csv") and file != "codebook.csv"):
         changed = left if file in ("participants.csv", "payments.csv") else set()
-        assert_within(
-            *([row for row in table if row["participant"] not in changed] for table in (rows(text), written[file]))
-        )
-    assert old["analysis"].pop("incomplete").keys() == numbers["incomplete"].keys()
+        earlier = [
+            {key: cell for key, cell in row.items() if key != "recruitment"} for row in rows(old["export"][file])
+        ]
+        later = [row | {"participant": ids[row["participant"]]} for row in written[file]]
+        assert_within(*([row for row in table if row["participant"] not in changed] for table in (earlier, later)))
+    assert old["analysis"].pop("incomplete").keys() == {ids.get(name, name) for name in numbers["incomplete"]}
+    for key in ("version", "warnings"):
+        old["analysis"].pop(key, None)
     assert_within(old["analysis"], numbers)
     assert store.read_bytes() == before
 
@@ -92,29 +108,31 @@ def test_a_new_store_is_not_relabelled_by_a_change_of_code(log, plans, monkeypat
     assert (after.participants, replace(results_of(after), methods=results.methods)) == (before.participants, results)
 
 
-def test_an_old_tower_study_goes_on_from_a_stop_that_its_practice_had_lifted(unpacked, plans):
+def test_an_old_tower_study_goes_on_from_a_stop_that_its_practice_had_lifted(unpacked):
     store = unpacked("towers.sqlite")
     with closing(EventLog(store, durable=False)) as log:
-        session = Session(log, plans["towers"])
+        session = Session(log, load_plan_for("towers", store))
         assert session.trial.state.pause and session.trial.state.job is None
         assert overview(session).reviews["opaque"] == "approved"
         until(session, lambda: session.participant.status is Status.FINISHED)
         assert sorted(built(session)) == [-12] * 2 + [15] * 6
     with closing(sqlite3.connect(store)) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (2,)
-        database.execute("PRAGMA user_version = 3")
-    with pytest.raises(InputError, match="versions 1 to 2, found 3"):
+        assert database.execute("PRAGMA user_version").fetchone() == (3,)
+        database.execute("PRAGMA user_version = 4")
+    with pytest.raises(InputError, match="versions 1 to 3, found 4"):
         read_roster(store)
 
 
 @pytest.mark.parametrize("name", ["driving", "horizons", "trust"])
-def test_an_old_online_study_goes_on_under_todays_shipped_protocol(unpacked, plans, name):
+def test_an_old_online_study_goes_on_under_todays_shipped_protocol(unpacked, name):
     with closing(EventLog(unpacked(f"{name}.sqlite"), durable=False)) as log:
         midway = read_roster(log.path).participants["midway"]
-        study = OnlineStudy(log, plans[name], simulated=True)
+        plan = load_plan_for(name, log.path)
+        study = OnlineStudy(log, plan, simulated=True)
         assert study.page(study.visitor(midway.enrolment.key, {"PROLIFIC_PID": "midway"})).progress == midway.progress
-        rehearse(log, plans[name], 1, [Temperament.RATIONAL], seed=0)
-        assert read_roster(log.path).participants["midway"] == midway
+        rehearse(log, plan, 1, [Temperament.RATIONAL], seed=0)
+        assert read_roster(log.path).participants["midway"].done == midway.done
+        assert read_roster(log.path).participants["midway"].agenda == midway.agenda
 
 
 def test_a_scale_that_was_swapped_midway_is_analysed_as_each_person_saw_it(unpacked):
@@ -132,3 +150,31 @@ def test_half_an_emoji_and_a_nul_in_an_old_store_are_exported(unpacked, tmp_path
         ("2", "1 = Strongly agree | 7 = Strongly disagree"),
     }
     assert len(rows((tmp_path / "payments.csv").read_text())) == 2
+
+
+def test_a_tower_study_of_version_2_goes_on_in_mid_tower(unpacked):
+    store = unpacked("towers.sqlite", 2)
+    with closing(EventLog(store, durable=False)) as log:
+        session = Session(log, load_plan_for("towers", store))
+        assert (session.participant.id, session.trial.state.tower.blocks[0]) == ("009", "red")
+        until(session, lambda: session.participant.status is Status.FINISHED)
+    assert len(results_of(read_roster(store)).observations) == 24
+
+
+def test_an_online_study_of_version_2_goes_on_and_pays_nobody_again(unpacked, tmp_path):
+    store, folder, last = unpacked("driving.sqlite", 2), tmp_path / "data", "a" * 23 + "4"
+    folder.mkdir()
+    for name, text in json.loads(unpacked("driving.json", 2).read_text())["export"].items():
+        (folder / name).write_bytes(text.encode())
+    with closing(EventLog(store, durable=False)) as log:
+        study = OnlineStudy(log, read_roster(store).plan)
+        take(study, last, key=study.roster.find(last).enrolment.key)
+    paid = [str(path) for path in folder.glob("prolific-*")]
+    assert main(["study", "pay", str(store), "--output", str(tmp_path / "pay"), "--already-paid", *paid]) == 0
+    (bonuses,) = (tmp_path / "pay").glob("*bonus*")
+    had = float((folder / "prolific-bonus.txt").read_text().splitlines()[-1].split(",")[1])
+    assert bonuses.read_text() == f"{last},{3 - had:.2f}\n"
+
+    assert main(["study", "export", str(store), "--output", str(folder)]) == 0
+    assert not any("a" * 23 in path.read_text() for path in folder.iterdir())
+    assert {path.stat().st_mode & 0o077 for path in (store, *folder.iterdir())} == {0}

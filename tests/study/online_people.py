@@ -1,0 +1,35 @@
+"""Scripted participants of an online study, with no server."""
+
+import csv
+import time
+
+from opaque_ros.study.storage.codes import study_code
+from opaque_ros.study.storage.roster import read_roster
+
+AGREE = {"consent": "I agree"}
+ANSWERS = {**AGREE, "control": "Both choices added together", "confused": "Only go forward", "preference": "4"}
+
+
+def visitor(study, name, key="", link=()):
+    return study.visitor(key or f"key of {name}", {"PROLIFIC_PID": name, **dict(link)})
+
+
+def take(study, name, pages=1000, key="", link=(), **answers):
+    person = visitor(study, name, key, link)
+    page = study.page(person)
+    for _ in range(pages):
+        if not page.ended:
+            page = study.receive(person, page.ticket, ANSWERS | answers, "left" if page.playing else "")
+
+
+def let_pass(monkeypatch, seconds):
+    earlier = time.time
+    monkeypatch.setattr(time, "time", lambda: earlier() + seconds)
+
+
+def codes(store):
+    return {name: study_code(participant) for name, participant in read_roster(store).participants.items()}
+
+
+def table(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
