@@ -62,7 +62,7 @@ def _fallback_families(letters: frozenset[str]) -> tuple[list[str], frozenset[st
     drawn = {path: letters & _letters_in(path) for path in names}
     families = []
     while any(letters & found for found in drawn.values()):
-        best = max(drawn, key=lambda path: (len(letters & drawn[path]), "Sans" in names[path]))
+        best = max(drawn, key=lambda path: (len(letters & drawn[path]), "Serif" not in names[path]))
         # Matplotlib lists the system's fonts only once, and so misses any that were installed since.
         font_manager.fontManager.addfont(best)
         families.append(names[best])

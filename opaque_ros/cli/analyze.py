@@ -5,7 +5,6 @@ import atexit
 import gc
 import json
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,27 +14,22 @@ from opaque_ros.errors import InputError
 
 if TYPE_CHECKING:
     from opaque_ros.study.analysis.results import Results
+    from opaque_ros.study.analysis.spreadsheet import Dialect
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="a study's store, or a CSV or .xlsx table")
-    design = parser.add_argument_group("any long table, with a row for each measurement")
+    design = parser.add_argument_group("any table: long, with a row for each measurement, or wide")
     for flag, names, meaning in (
         ("--measure", "COLUMN", "the numbers to analyse; separate several with commas"),
-        ("--within", "A,B", "the factors whose every level each participant meets"),
+        ("--within", "A,B", "the factors that each participant meets whole; in a wide table, a name for the measures"),
         ("--between", "C,D", "the factors of which each participant has one level"),
     ):
         design.add_argument(flag, type=_columns, action="extend", default=[], metavar=names, help=meaning)
-    design.add_argument("--participant", metavar="COLUMN", help="the column of ids (default: participant)")
-    parser.add_argument("--encoding", default="utf-8", metavar="NAME", help="of a CSV file, such as cp1252 or utf-16")
-    parser.add_argument(
-        "--missing",
-        action="append",
-        default=[],
-        metavar="CODE",
-        help="stands for no value, such as -99; may be repeated",
-    )
-    parser.add_argument("--sheet", default="", metavar="NAME", help="of a workbook in which several hold such a table")
+    ids = design.add_mutually_exclusive_group()
+    ids.add_argument("--participant", default="", metavar="COLUMN", help="the column of ids (default: participant)")
+    ids.add_argument("--no-ids", action="store_true", help="every row is another person's")
+    add_table_arguments(parser)
     parser.add_argument(
         "--output",
         type=Path,
@@ -45,36 +39,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the numbers; write a report only with --output")
 
 
+def add_table_arguments(parser: argparse.ArgumentParser) -> None:
+    """The options of any command that reads a user's table. `dialect_of` collects them."""
+    group = parser.add_argument_group("how to read a table")
+    group.add_argument("--encoding", default="utf-8", metavar="NAME", help="of a CSV file, such as cp1252 or utf-16")
+    for flag, meaning in (
+        ("--missing", "stands for no value, such as -99"),
+        ("--value", "means what it says, though it looks like a code, such as 999 or a level NA"),
+    ):
+        group.add_argument(flag, action="append", default=[], metavar="CODE", help=f"{meaning}; may be repeated")
+    group.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark, which 1.084 leaves open")
+    group.add_argument("--sheet", default="", metavar="NAME", help="of a workbook in which several hold such a table")
+
+
+def dialect_of(arguments: argparse.Namespace) -> "Dialect":
+    from opaque_ros.study.analysis.spreadsheet import Dialect
+
+    # Before Python 3.13, argparse turns the value of --missing=-- into an empty list.
+    missing, values = (
+        tuple("--" if cell == [] else cell for cell in own) for own in (arguments.missing, arguments.value)
+    )
+    return Dialect(arguments.encoding, missing, values, arguments.decimal or "", arguments.sheet)
+
+
 def run(arguments: argparse.Namespace) -> None:
     path = arguments.file
     output = arguments.output or (None if arguments.json else Path(f"{path.stem}-report.html"))
-    form = {"encoding": arguments.encoding, "missing": arguments.missing, "sheet": arguments.sheet}
-    if not (arguments.measure or arguments.within or arguments.between or arguments.participant):
-        analyse_file(path, output, arguments.json, **form)
+    columns = tuple(arguments.measure), tuple(arguments.within), tuple(arguments.between)
+    if not (any(columns) or arguments.participant or arguments.no_ids):
+        analyse_file(path, output, arguments.json, dialect_of(arguments))
         return
 
-    from opaque_ros.study.analysis._long_table import Request
+    from opaque_ros.study.analysis.measure_table import Request
     from opaque_ros.study.analysis.reading import read_measures
 
-    ids = arguments.participant or Request.participant
-    request = Request(tuple(arguments.measure), tuple(arguments.within), tuple(arguments.between), ids)
-    _present(path, read_measures(path, request, **form), output, arguments.json)
+    request = Request(*columns, participant=arguments.participant, no_ids=arguments.no_ids)
+    _present(path, read_measures(path, request, dialect_of(arguments)), output, arguments.json)
 
 
-def analyse_file(
-    path: Path,
-    output: Path | None,
-    as_json: bool,
-    encoding: str = "utf-8",
-    missing: Sequence[str] = (),
-    sheet: str = "",
-) -> None:
+def analyse_file(path: Path, output: Path | None, as_json: bool, dialect: "Dialect | None" = None) -> None:
     from opaque_ros.study.analysis.reading import read_results
     from opaque_ros.study.storage._uncollected import uncollected
 
     atexit.register(gc.freeze)  # Or Python would search SciPy and Matplotlib for garbage as it ends.
     with uncollected():
-        _present(path, read_results(path, encoding=encoding, missing=missing, sheet=sheet), output, as_json)
+        _present(path, read_results(path, dialect), output, as_json)
 
 
 def _columns(text: str) -> list[str]:
@@ -91,12 +100,12 @@ def _present(path: Path, results: "Results", output: Path | None, as_json: bool)
 
     findings = analyse(results)
     if output:
-        write_text(output, findings.html)
+        write_text(output, findings.html, private=True)
     print(json.dumps(findings.numbers) if as_json else "\n".join(findings.summary))
     if output:
         announce("the report", output)
     # A device or a pipe, such as /dev/null, has no folder beside it.
-    if output and output.is_file() and findings.write_files:
+    if output and output.is_file():
         findings.write_files(_folder(output))
         announce("its figures, tables and text", _folder(output))
 

@@ -10,6 +10,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.study.analysis.export import export
 from opaque_ros.study.analysis.findings import analyse
 from opaque_ros.study.analysis.reading import read_results
+from opaque_ros.study.analysis.spreadsheet import Dialect
 from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
 from opaque_ros.study.storage.roster import read_roster
 
@@ -43,6 +44,7 @@ def test_a_file_as_spreadsheets_save_it_reads_as_the_clean_one(tmp_path, text):
     [
         ("1.5", "lots", "line 2: reward must be a number, found 'lots'"),
         ("1.5", '"1,500"', "decimal comma or a thousands separator"),
+        ("1.5", "1e160", "line 2: reward 1e160 is past the limit"),
         ("1.5", "1,5", "line 2: 4 cells under 3 columns"),
         ("b,opaque", "b,opak", "line 4: unknown algorithm 'opak'"),
         (
@@ -88,17 +90,47 @@ def test_a_marker_of_no_value_leaves_its_participant_incomplete(tmp_path, marker
 
 
 @pytest.mark.parametrize(("cell", "code"), [("-99", "-99"), ("999.0", "999"), ("-77", "-77"), ('"-99,9"', "-99.9")])
-def test_a_likely_code_for_no_value_is_named_by_line_until_it_is_declared(tmp_path, capsys, cell, code):
-    (warning,) = read(tmp_path, CLEAN + f"{code},opaque,{cell}\n{code},transparent,1\n").warnings
-    assert warning.startswith("line 6: reward") and warning.endswith(f"--missing {code}")
-    for options, count in (([], 3), (["--missing", code, "--missing", "refused"], 2)):
-        assert main(["analyze", str(tmp_path / "towers.csv"), "--json", *options]) == 0
-        printed = capsys.readouterr()
-        assert (json.loads(printed.out)["participants"], "line 6" in printed.err) == (count, not options)
+def test_a_likely_code_for_no_value_is_refused_until_it_is_named(tmp_path, capsys, cell, code):
+    with pytest.raises(InputError, match=f"line 6: reward is {code}, .*--missing {code} .*--value {code} "):
+        read(tmp_path, CLEAN + f"c,opaque,{cell}\nc,transparent,1\n")
+    for option, count in (("--value", 3), ("--missing", 2)):
+        assert main(["analyze", str(tmp_path / "towers.csv"), "--json", option, code, "--missing", "refused"]) == 0
+        assert json.loads(capsys.readouterr().out)["participants"] == count
 
 
-def test_a_score_that_only_looks_like_a_code_gives_no_warning(tmp_path):
-    assert read(tmp_path, CLEAN.replace("1.5", "9").replace("b,opaque,4", "b,opaque,15")).warnings == ()
+def test_a_score_that_only_looks_like_a_code_is_a_score(tmp_path):
+    results = read(tmp_path, CLEAN.replace("1.5", "9").replace("-2", "-1").replace("b,opaque,4", "b,opaque,15"))
+    assert [row.reward for row in results.observations] == [9, -1, 15, 3]
+
+
+def test_a_reward_that_its_scaled_column_vouches_for_is_no_code(tmp_path):
+    rows = zip(LINES, (-99, 1, 0, -1), strict=True)
+    lines = (f"{line.rpartition(',')[0]},{reward},{(reward + 99) / 100}" for line, reward in rows)
+    assert read(tmp_path, "\n".join([f"{HEADER},reward_scaled", *lines])).observations[0].reward == -99
+
+
+def guessed(*guesses, robot_type="confused"):
+    rows = [f"p{index // 2},{('opaque', 'transparent')[index % 2]},{index},capable,capable" for index in range(12)]
+    rows[: len(guesses)] = [
+        f"{row.rsplit(',', 2)[0]},{robot_type},{guess}" for row, guess in zip(rows, guesses, strict=False)
+    ]
+    return "\n".join([f"{HEADER},robot_type,guess", *rows])
+
+
+@pytest.mark.parametrize("guess", ["confsued", "c", "unsure", "-99"])
+def test_a_guess_that_names_no_type_is_refused_until_it_is_named(tmp_path, guess):
+    with pytest.raises(InputError, match=f"line 3: guess '{guess}' is none of the types"):
+        read(tmp_path, guessed("Confused", guess))
+    for dialect, score in ((Dialect(values=(guess,)), 0), (Dialect(missing=(guess,)), None)):
+        assert [row.correct_guess for row in read_results(tmp_path / "towers.csv", dialect).observations[:2]] == [
+            1,
+            score,
+        ]
+
+
+def test_a_mistyped_robot_type_is_no_third_type(tmp_path):
+    with pytest.raises(InputError, match="line 2: robot_type 'capabel' is much like 'capable'"):
+        read(tmp_path, guessed("capable", robot_type="capabel"))
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le", "mac-roman", "shift_jis"])
@@ -106,11 +138,11 @@ def test_another_encoding_is_read_once_it_is_named(tmp_path, encoding):
     text = CLEAN.replace("\nb", "\n被験者" if encoding == "shift_jis" else "\nzoé")
     clean = read(tmp_path, text)
     (tmp_path / "towers.csv").write_bytes(text.encode(encoding))
-    assert read_results(tmp_path / "towers.csv", encoding=encoding) == clean
+    assert read_results(tmp_path / "towers.csv", Dialect(encoding)) == clean
     with pytest.raises(InputError, match="--encoding cp1252"):
         read_results(tmp_path / "towers.csv")
     with pytest.raises(InputError, match="'klingon' is unknown"):
-        read_results(tmp_path / "towers.csv", encoding="klingon")
+        read_results(tmp_path / "towers.csv", Dialect("klingon"))
 
 
 def test_a_workbook_is_read_from_the_one_sheet_that_holds_the_table(tmp_path):
@@ -131,7 +163,7 @@ def test_a_workbook_is_read_from_the_one_sheet_that_holds_the_table(tmp_path):
     with pytest.raises(InputError, match="--sheet from Data, Data Copy"):
         read_results(path)
     with pytest.raises(InputError, match="line 5: reward must be a number"):
-        read_results(path, sheet="data copy")
+        read_results(path, Dialect(sheet="data copy"))
 
 
 def test_an_archive_that_is_no_workbook_is_refused(tmp_path):
@@ -161,7 +193,7 @@ def test_an_emptied_scaled_reward_comes_back_on_the_others_scale(log, plans, tmp
     assert "empty in 1 of" in results.warnings[0]
 
 
-def test_scaled_rewards_with_gaps_and_no_common_scale_are_used_for_no_row(tmp_path):
+def test_scaled_rewards_with_gaps_and_no_common_scale_are_refused(tmp_path):
     lines = (f"{line},{scaled}" for line, scaled in zip(LINES, ("0.9", "0.5", "0.1", ""), strict=True))
-    results = read(tmp_path, "\n".join([f"{HEADER},reward_scaled", *lines]))
-    assert results.observations == read(tmp_path, CLEAN).observations
+    with pytest.raises(InputError, match=r"empty in 1 of 4 rows, first for b.*fill it in, or delete that column"):
+        read(tmp_path, "\n".join([f"{HEADER},reward_scaled", *lines]))

@@ -7,6 +7,7 @@ matrix is built, so the cost grows only in line with the participants.
 import functools
 import itertools
 import math
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -21,6 +22,9 @@ Array = NDArray[np.float64]
 SUMS_OF_SQUARES = "III"
 _ROUNDING = 1e-11
 """Variation below this share of the values' size is rounding, as of a number written to twelve digits."""
+_COARSEST_ROUNDING = 1e-7
+"""Variation above this is real however large the values are, as with timestamps, if a float can hold it."""
+_FLOAT_ROUNDING = 2 * sys.float_info.epsilon
 
 
 class Inestimable(InputError):
@@ -53,7 +57,7 @@ class Model:
     Attributes:
         within: how many levels each such factor has.
         between: the levels of each such factor.
-        means: a row for each group and a column for each cell. In both, the last factor changes fastest.
+        means: less a constant, with a row for each group and a column for each cell. The last factor changes fastest.
         counts: each group's participants.
         residuals: a row for each participant, of their cells less their group's means.
         noise: the largest sum of squares that rounding alone could give.
@@ -129,7 +133,8 @@ def fit(cells: Array, within: Sequence[str] = (), between: Mapping[str, Sequence
     places = {group: place for place, group in enumerate(_groups(levels, set(joined)))}
     membership = np.array([places[group] for group in joined])
 
-    scores = cells.reshape(len(cells), -1)
+    # No effect depends on the origin, and one among the values keeps the digits in which large ones differ.
+    scores = cells.reshape(len(cells), -1) - cells.flat[0]
     means = np.array([scores[membership == place].mean(axis=0) for place in places.values()])
     return Model(
         within=dict(zip(within, cells.shape[1:], strict=True)),
@@ -137,7 +142,7 @@ def fit(cells: Array, within: Sequence[str] = (), between: Mapping[str, Sequence
         means=means,
         counts=np.bincount(membership).astype(float),
         residuals=scores - means[membership],
-        noise=rounding_noise(scores),
+        noise=rounding_noise(cells),
     )
 
 
@@ -150,7 +155,9 @@ def anova(
 
 def rounding_noise(values: Array) -> float:
     """The largest sum of squared deviations that the rounding of these values could give."""
-    return _ROUNDING**2 * float((values**2).sum())
+    sizes = np.abs(values)
+    errors = np.maximum(np.minimum(_ROUNDING * sizes, _COARSEST_ROUNDING), _FLOAT_ROUNDING * sizes)
+    return float((errors**2).sum())
 
 
 def crossed(weights: Iterable[Array]) -> Array:

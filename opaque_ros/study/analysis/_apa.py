@@ -10,15 +10,18 @@ from opaque_ros.study.analysis.inference import ALPHA, Difference, Summary
 DIFFERENCE_HEADINGS = ("Difference", "Low", "High", "t", "df", "p", "d", "d low", "d high")
 _LEAST_P = 0.001
 _PLACES = 2
-_MOST_PLACES = 12
+_MOST_DIGITS = 15
+"""A number that needs more before or after its point is written with an exponent."""
 
 
 def places_for(spread: float) -> int:
     """Decimal places that show three digits of a measure's standard deviation, and at least two."""
-    return min(_MOST_PLACES, max(_PLACES, 2 - math.floor(math.log10(spread)))) if spread > 0 else _PLACES
+    return max(_PLACES, 2 - math.floor(math.log10(spread))) if spread > 0 else _PLACES
 
 
 def number(value: float | None, places: int = _PLACES) -> Number:
+    if value is not None and (places > _MOST_DIGITS or abs(value) >= 10 ** (_MOST_DIGITS + 1)):
+        return Number(value, f"{value:.3e}")
     # Adding 0 turns -0.0 into 0.0.
     return Number(value, "" if value is None else f"{round(value, places) + 0:.{places}f}")
 

@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from opaque_ros.fonts import fit_fonts
 from opaque_ros.study.analysis._apa import opening, spoken
@@ -50,17 +51,20 @@ def row_of_panels(panels: int) -> Figure:
 def picture(figure: Figure, name: str, caption: str) -> Picture:
     def saved(**options: Any) -> bytes:
         with styled():
+            # Left on, the layout has every saved file drawn twice.
+            if isinstance(layout := figure.get_layout_engine(), ConstrainedLayoutEngine):
+                layout.execute(figure)
+                figure.set_layout_engine(None)
             figure.savefig(content := io.BytesIO(), **options)
         return content.getvalue()
 
-    caption = f"{caption} {fit_fonts(figure)}".strip()
-    # Left on, the layout has every saved file drawn twice.
-    layout: Any = figure.get_layout_engine()
-    layout.execute(figure)
-    figure.set_layout_engine(None)
-    png = saved(format="png", dpi=_PRINT_DPI, pil_kwargs={"compress_level": 3})
-    width = round(figure.get_figwidth() * _PAGE_DPI)
-    return Picture(name, caption, width, png, lambda: saved(format="pdf", metadata={"CreationDate": None}))
+    return Picture(
+        name,
+        f"{caption} {fit_fonts(figure)}".strip(),
+        round(figure.get_figwidth() * _PAGE_DPI),
+        lambda: saved(format="png", dpi=_PRINT_DPI, pil_kwargs={"compress_level": 3}),
+        lambda: saved(format="pdf", metadata={"CreationDate": None}),
+    )
 
 
 def bars(axes: Any, title: str, samples: Mapping[str, Mapping[str, float]], p: float | None = None) -> None:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from opaque_ros.study.analysis._anova import Array, Effect, Inestimable, Model, fit
+from opaque_ros.study.analysis.numerals import LARGEST
 
 MAX_FACTORS = 6
 MAX_CELLS = 500
@@ -130,6 +131,7 @@ def arrange(
     for factor, members in membership.items():
         if emptied := found[factor] - set(members):
             raise Inestimable(f"nobody with {factor} {min(emptied)} has a value in every condition")
+    _refuse_extreme(max(abs(value) for name in complete for cell in grid for value in taken[name][cell]))
     means = np.array([[math.fsum(taken[name][cell]) / len(taken[name][cell]) for cell in grid] for name in complete])
     return Cells(
         complete,
@@ -154,6 +156,13 @@ def _refuse_too_large(levels: dict[str, set[str]]) -> None:
     if math.prod(map(len, levels.values())) > MAX_CELLS:
         sizes = ", ".join(f"{factor} has {len(own):,} levels" for factor, own in levels.items())
         raise Inestimable(f"{sizes}, which makes more than the limit of {MAX_CELLS} cells")
+
+
+def _refuse_extreme(size: float) -> None:
+    if size and not 1 / LARGEST <= size <= LARGEST:
+        raise Inestimable(
+            f"values of the size {size:.3g} cannot be squared exactly; use a unit that brings them nearer 1"
+        )
 
 
 def ordered(levels: set[str], order: Sequence[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """What a report is made of. The page, the LaTeX and the CSV files are three renderings of these."""
 
+import functools
 import itertools
 import re
 from collections.abc import Callable, Sequence
@@ -44,13 +45,17 @@ class Table:
 
 @dataclass(frozen=True)
 class Picture:
-    """`width` is in a page's pixels. `pdf` draws it again, which only a report that is written to files needs."""
+    """`width` is in a page's pixels. Drawing is slow, and so waits until a page or a file needs it."""
 
     name: str
     caption: str
     width: int
-    png: bytes
+    draw_png: Callable[[], bytes]
     pdf: Callable[[], bytes]
+
+    @functools.cached_property
+    def png(self) -> bytes:
+        return self.draw_png()
 
 
 Part = Heading | Paragraph | Table | Picture

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
+from opaque_ros.errors import InputError
 from opaque_ros.study.analysis.results import Observation
 
 _ROUNDING = 0.006
@@ -11,16 +13,27 @@ _ROUNDING = 0.006
 
 
 def on_one_scale(
-    rows: Sequence[Observation], towers: bool, warn: Callable[[str], None]
+    path: Path, rows: Sequence[Observation], towers: bool, warn: Callable[[str], None]
 ) -> tuple[list[Observation], str]:
-    """The rows, and their scale in words. `scaled` comes as NaN where the file gave none, and is never left so."""
-    gaps = sum(math.isnan(row.scaled) for row in rows)
-    if gaps < len(rows):
-        if filled := _filled(rows):
-            if gaps:
-                warn(f"reward_scaled is empty in {gaps} of {len(rows)} rows; it was worked out from the others' scale")
-            return filled, "rewards are those of the file's reward_scaled column"
-        warn(f"reward_scaled is empty in {gaps} of {len(rows)} rows, so that column is used for none")
+    """The rows, and their scale in words. `scaled` comes as NaN where the file gave none, and is never left so.
+
+    Raises:
+        InputError: for gaps in `reward_scaled` that the other rows cannot fill.
+    """
+    gaps = [row for row in rows if math.isnan(row.scaled)]
+    if len(gaps) < len(rows):
+        count = f"reward_scaled is empty in {len(gaps)} of {len(rows)} rows"
+        lines = {task: _line(rows, task) for task in {row.task for row in gaps}}
+        if not all(lines.values()):
+            raise InputError(
+                f"{path}: {count}, first for {gaps[0].participant}, and the other rows do not show how it follows "
+                "from reward; fill it in, or delete that column"
+            )
+        if gaps:
+            warn(f"{count}; it was worked out from the others' scale")
+        return [
+            _filled(row, lines.get(row.task)) for row in rows
+        ], "rewards are those of the file's reward_scaled column"
     if not (towers and rows):
         return [replace(row, scaled=row.reward) for row in rows], "rewards are as stored in the file"
     low, high = min(row.reward for row in rows), max(row.reward for row in rows)
@@ -31,22 +44,22 @@ def on_one_scale(
     )
 
 
-def _filled(rows: Sequence[Observation]) -> list[Observation]:
-    """Each gap filled from the straight line that its task's other rows lie on. Nothing, where they lie on none."""
-    lines = {}
-    for task in {row.task for row in rows if math.isnan(row.scaled)}:
-        known = sorted((row.reward, row.scaled) for row in rows if row.task == task and not math.isnan(row.scaled))
-        if not known or known[0][0] == known[-1][0]:
-            return []
-        (low, bottom), (high, top) = known[0], known[-1]
-        slope = (top - bottom) / (high - low)
-        offset = bottom - slope * low
-        if any(abs(offset + slope * reward - scaled) > 2 * _ROUNDING for reward, scaled in known):
-            return []
-        lines[task] = offset, slope
+def is_scaled_alike(rows: Sequence[Observation]) -> bool:
+    """Whether every row has a scaled reward from 0 to 1, and those of each task follow from its rewards."""
+    return all(0 <= row.scaled <= 1 for row in rows) and all(_line(rows, task) for task in {row.task for row in rows})
 
-    def fill(row: Observation) -> Observation:
-        offset, slope = lines[row.task]
-        return replace(row, scaled=offset + slope * row.reward)
 
-    return [fill(row) if math.isnan(row.scaled) else row for row in rows]
+def _line(rows: Sequence[Observation], task: str) -> tuple[float, float] | None:
+    """The offset and slope of the straight line that a task's scaled rewards lie on, if there is one."""
+    known = sorted((row.reward, row.scaled) for row in rows if row.task == task and not math.isnan(row.scaled))
+    if not known or known[0][0] == known[-1][0]:
+        return None
+    (low, bottom), (high, top) = known[0], known[-1]
+    slope = (top - bottom) / (high - low)
+    offset = bottom - slope * low
+    is_straight = all(abs(offset + slope * reward - scaled) <= 2 * _ROUNDING for reward, scaled in known)
+    return (offset, slope) if is_straight else None
+
+
+def _filled(row: Observation, line: tuple[float, float] | None) -> Observation:
+    return replace(row, scaled=line[0] + line[1] * row.reward) if line and math.isnan(row.scaled) else row

@@ -2,12 +2,16 @@
 
 import csv
 import io
+import re
+import unicodedata
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from opaque_ros._files import read_bytes
 from opaque_ros.errors import InputError, choose
+from opaque_ros.study.analysis.numerals import StoredNumber
 
 MAX_BYTES = 20_000_000
 _MAX_UNPACKED_BYTES = 100_000_000
@@ -15,13 +19,19 @@ _MAX_CELLS = 5_000_000
 _SEPARATORS = ",;\t| "
 _ZIP = b"PK\x03\x04"
 _UNREAD = {b"\xd0\xcf\x11\xe0": "an old .xls or a password-protected workbook", b"$FL": "an SPSS file"}
+_FORMULA = re.compile(rb"<(\w+:)?f[ >/]")
+_NOT_CALCULATED = re.compile(rb"fullCalcOnLoad=.(1|true)")
 
 Lines = Iterator[tuple[int, list[str]]]
-"""Each row's number in the file, from 1, and its cells."""
+"""Each row's number in the file, from 1, and its cells without surrounding spaces."""
 
 
 class Malformed(InputError):
     """A text's quotes do not pair up, which under the wrong separator is no fault of the file's."""
+
+
+class Uncalculated(str):
+    """A formula whose result the workbook does not hold, since the program that wrote it cannot calculate."""
 
 
 def grids(path: Path, encoding: str, sheet: str) -> tuple[dict[str, Lines], bool]:
@@ -50,37 +60,66 @@ def _decoded(path: Path, content: bytes, encoding: str) -> str:
         raise InputError(f"{path}: this is not {encoding} text{place}; {remedy}") from error
     if "\0" in text.partition("\n")[0]:
         raise InputError(f"{path}: this is not {encoding} text (its first line has a NUL); {remedy}")
-    return text.removeprefix("\ufeff")
+    return unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
 
 
 def _split(path: Path, text: str, separator: str) -> Lines:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
-            yield reader.line_num, cells
+            yield reader.line_num, [cell.strip() for cell in cells]
     except csv.Error as error:
         raise Malformed(f"{path}: line {reader.line_num}: {error}") from error
 
 
 def _sheets(path: Path, content: bytes, chosen: str) -> dict[str, Lines]:
-    import openpyxl
-
     try:
-        if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist()) > _MAX_UNPACKED_BYTES:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if sum(member.file_size for member in archive.infolist()) > _MAX_UNPACKED_BYTES:
             raise InputError(f"{path}: the workbook unpacks to more than the limit of {_MAX_UNPACKED_BYTES:,} bytes")
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        sheets = {sheet.title: sheet for sheet in book.worksheets}
-        found, room = {}, _MAX_CELLS
-        for title in [choose(chosen, sheets, "sheet")] if chosen else sheets:
-            sheets[title].reset_dimensions()  # Some programs state them wrongly.
-            rows = []
-            for cells in sheets[title].iter_rows(values_only=True):
-                if (room := room - len(cells) - 1) < 0:
-                    raise InputError(f"{path}: the workbook has more than the limit of {_MAX_CELLS:,} cells")
-                rows.append(["" if cell is None else str(cell) for cell in cells])
-            found[title] = rows
-    except InputError:
+        found = {title: list(map(_texts, rows)) for title, rows in _read_book(path, content, chosen, formulas=False)}
+        if any(_FORMULA.search(archive.read(name)) for name in archive.namelist() if "worksheets/" in name):
+            # XlsxWriter, which pandas uses, stores 0 as every result, and asks whoever opens the file to calculate.
+            placeholders = (None, "0") if _NOT_CALCULATED.search(archive.read("xl/workbook.xml")) else (None,)
+            for title, rows in _read_book(path, content, chosen, formulas=True):
+                for texts, cells in zip(found[title], rows, strict=True):
+                    for index, cell in enumerate(cells):
+                        if cell.data_type == "f" and texts[index] in placeholders:
+                            texts[index] = Uncalculated("=")
+    except (InputError, ImportError):
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
         raise InputError(f"{path}: cannot be read as an .xlsx workbook ({error}); save it as .xlsx or CSV") from error
-    return {title: enumerate(rows, 1) for title, rows in found.items()}
+    return {title: enumerate(([text or "" for text in row] for row in rows), 1) for title, rows in found.items()}
+
+
+def _read_book(path: Path, content: bytes, chosen: str, *, formulas: bool) -> Iterator[tuple[str, Iterator[Any]]]:
+    """Each sheet's title and rows of cells, which hold either their formulas or the stored results."""
+    import openpyxl
+
+    book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=not formulas)
+    sheets, room = {sheet.title: sheet for sheet in book.worksheets}, _MAX_CELLS
+
+    def rows_of(sheet: Any) -> Iterator[Any]:
+        nonlocal room
+        sheet.reset_dimensions()  # Some programs state them wrongly.
+        for cells in sheet.iter_rows():
+            if (room := room - len(cells) - 1) < 0:
+                raise InputError(f"{path}: the workbook has more than the limit of {_MAX_CELLS:,} cells")
+            yield cells
+
+    for title in [choose(chosen, sheets, "sheet")] if chosen else sheets:
+        yield title, rows_of(sheets[title])
+
+
+def _texts(cells: Any) -> list[str | None]:
+    """None where a cell holds nothing, which differs from a formula's result of empty text."""
+    texts: list[str | None] = []
+    for cell in cells:
+        if cell.value is None:
+            texts.append("" if cell.data_type == "str" else None)
+        elif isinstance(cell.value, float):
+            texts.append(StoredNumber(cell.value))
+        else:
+            texts.append(unicodedata.normalize("NFC", str(cell.value).strip()))
+    return texts

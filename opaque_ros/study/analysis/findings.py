@@ -1,6 +1,6 @@
 """Runs the analysis that fits a study."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,15 +25,19 @@ _PAPERS = {Kind.TOWERS: analyse_towers, Kind.DRIVING: analyse_drives, Kind.TRUST
 
 @dataclass(frozen=True)
 class Findings:
-    """The same results three ways: as plain data, as sentences, and as a self-contained page.
-
-    `write_files` puts the figures, tables and paragraphs for a paper in a folder.
-    """
+    """The same results three ways: as plain data, as sentences, and as a self-contained page."""
 
     numbers: dict[str, object]
     summary: tuple[str, ...]
-    html: str
-    write_files: Callable[[Path], None] | None = field(default=None, compare=False)
+    _report: Report = field(compare=False)
+
+    @property
+    def html(self) -> str:
+        return self._report.html()
+
+    def write_files(self, folder: Path) -> None:
+        """Put the figures, tables and paragraphs for a paper in a folder."""
+        self._report.write_files(folder)
 
 
 def analyse(results: Results) -> Findings:
@@ -56,7 +60,7 @@ def analyse(results: Results) -> Findings:
         "version": version(),
     }
     numbers = merged(about, *_sections(results, report))
-    return Findings(numbers, tuple(report.summary), report.html(), report.write_files)
+    return Findings(numbers, tuple(report.summary), report)
 
 
 def _sections(results: Results, report: Report) -> Iterator[Mapping[str, object]]:

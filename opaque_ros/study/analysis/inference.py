@@ -54,7 +54,8 @@ def describe(values: ArrayLike) -> Summary:
     count, mean = len(sample), float(sample.mean())
     if count < 2:
         return Summary(count, mean)
-    sd = float(sample.std(ddof=1))
+    unit = 2.0 ** math.frexp(np.abs(sample).max())[1] / 2  # The squares of huge values would overflow.
+    sd = float((sample / unit).std(ddof=1)) * unit
     return Summary(count, mean, sd, _interval(mean, sd / math.sqrt(count), count - 1))
 
 

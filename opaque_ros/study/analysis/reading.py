@@ -9,18 +9,19 @@ from statistics import multimode
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.study.analysis._anova import Inestimable
-from opaque_ros.study.analysis._doubts import suspected_codes
 from opaque_ros.study.analysis._long import Measure
-from opaque_ros.study.analysis._long_table import Request, measures_of, read_long_rows
-from opaque_ros.study.analysis._scaling import on_one_scale
+from opaque_ros.study.analysis._scaling import is_scaled_alike, on_one_scale
+from opaque_ros.study.analysis.labels import folded, levels_in, one_participant_each, with_participants
+from opaque_ros.study.analysis.measure_table import Request, measures_of, read_table
+from opaque_ros.study.analysis.missing_codes import refuse_codes
 from opaque_ros.study.analysis.results import Observation, Results, results_of
-from opaque_ros.study.analysis.spreadsheet import Row, read_rows
+from opaque_ros.study.analysis.spreadsheet import Dialect, Row, ask_which, read_rows
 from opaque_ros.study.design.protocol import ALGORITHMS, Kind
 from opaque_ros.study.storage.roster import read_roster
 from opaque_ros.study.storage.store import SIGNATURE
 
 _TIDY = ("participant", "algorithm", "reward")
-_MEASURED = ("reward", "reward_scaled", "takeovers", "steps_alike")
+_PAPERS_TYPES = {"confused", "capable"}
 _WIDE = re.compile(r"(pass|turn|park)(?:ing)?_(opaq|trans)_(conf|capa)(_likert)?")
 _SPELT = {"opaq": "opaque", "trans": "transparent", "conf": "confused", "capa": "capable"}
 _WANTED = (
@@ -29,8 +30,8 @@ _WANTED = (
 )
 
 
-def read_results(path: Path, *, encoding: str = "utf-8", missing: Sequence[str] = (), sheet: str = "") -> Results:
-    """For a table, `missing` lists the codes that stand for no value, and `sheet` picks one of a workbook's.
+def read_results(path: Path, dialect: Dialect | None = None) -> Results:
+    """A store's results, or those of a tower or driving study's table.
 
     Raises:
         InputError: naming the file and the cause.
@@ -38,17 +39,11 @@ def read_results(path: Path, *, encoding: str = "utf-8", missing: Sequence[str] 
     if _is_store(path):
         return results_of(read_roster(path))
     warnings: list[str] = []
-    rows = read_rows(path, _is_header, _WANTED, encoding=encoding, missing=missing, sheet=sheet, warn=warnings.append)
-    rows, set_aside = _analysed(rows)
-    if any("algorithm" in row.cells for row in rows):
-        found, names = _tidy(rows)
-        warnings += suspected_codes(rows, _MEASURED, ("robot_type", "guess", "task"))
-    else:
-        found, names = _wide(rows)
-        warnings += suspected_codes(rows, filter(_WIDE.fullmatch, rows[0].cells), ())
+    rows, set_aside = _analysed(read_rows(path, _is_header, _WANTED, dialect, warn=warnings.append))
+    found, names = _tidy(rows) if "algorithm" in rows[0].table.header else _wide(rows)
     complete, incomplete = _sort_out(found, names)
     kind = Kind.TOWERS if all(row.task == "tower" for row in found) else Kind.DRIVING
-    complete, scale = on_one_scale(complete, kind is Kind.TOWERS, warnings.append)
+    complete, scale = on_one_scale(path, complete, kind is Kind.TOWERS, warnings.append)
     chance = 1 / max(2, len({row.robot_type for row in found} - {""}))
     return Results(
         kind,
@@ -62,10 +57,8 @@ def read_results(path: Path, *, encoding: str = "utf-8", missing: Sequence[str] 
     )
 
 
-def read_measures(
-    path: Path, request: Request, *, encoding: str = "utf-8", missing: Sequence[str] = (), sheet: str = ""
-) -> Results:
-    """The measures that `request` names in any long table. The other arguments are those of `read_results`.
+def read_measures(path: Path, request: Request, dialect: Dialect) -> Results:
+    """The measures that `request` names in any long or wide table.
 
     Raises:
         InputError: naming the file and the cause, which may be that the design cannot be estimated.
@@ -73,8 +66,8 @@ def read_measures(
     if _is_store(path):
         raise InputError(f"{path}: a store is analysed by its protocol; export it to choose measures and factors")
     warnings: list[str] = []
-    rows, set_aside = _analysed(read_long_rows(path, request, encoding, missing, sheet, warnings.append))
-    measures, names = measures_of(rows, request, warnings.append)
+    rows, set_aside = _analysed(read_table(path, request, dialect, warnings.append))
+    measures, names = measures_of(rows, request)
     for measure in measures:
         if reason := _why_inestimable(measure):
             raise Inestimable(f"{path}: there is no ANOVA of {measure.name}: {'; '.join([reason, *warnings])}")
@@ -126,11 +119,11 @@ def _is_header(names: Collection[str]) -> bool:
 
 
 def _tidy(rows: list[Row]) -> tuple[list[Observation], list[str]]:
-    found, names, seen = [], dict[str, str](), set()
-    for row in rows:
-        if not (name := row.cells.get("participant", "")):
-            raise row.error("participant is empty")
-        name = names.setdefault(name.casefold(), name)
+    named = with_participants(rows, "participant")
+    rows = [row for row, _ in named]
+    tasks, types = ([folded(level) for level in levels_in(named, column)] for column in ("task", "robot_type"))
+    found, seen = [], set()
+    for (row, name), task, robot_type, guess in zip(named, tasks, types, _guesses(rows, types), strict=True):
         try:
             algorithm = choose(row.text("algorithm"), ALGORITHMS, "algorithm")
         except InputError as error:
@@ -146,27 +139,51 @@ def _tidy(rows: list[Row]) -> tuple[list[Observation], list[str]]:
             Observation(
                 name,
                 int(number) if number else None,
-                row.text("task").casefold() or "tower",
+                task or "tower",
                 algorithm,
-                row.text("robot_type").casefold(),
+                robot_type,
                 reward,
                 math.nan if scaled is None else scaled,
-                row.text("guess").casefold(),
+                guess,
                 _rating(row, "preference_for_opaque") or _rating(row, "preference"),
                 int(row.number("takeovers") or 0),
                 None if alike is None else int(alike),
             )
         )
-    return found, list(names.values())
+    # Where an export's two columns of rewards agree, each vouches for the other: a crash in passing does cost 99.
+    for column in () if is_scaled_alike(found) else ("reward", "reward_scaled"):
+        refuse_codes(rows, [column], may_be_negative=True)
+    for column in ("takeovers", "steps_alike"):
+        refuse_codes(rows, [column])
+    return found, list(dict.fromkeys(name for _, name in named))
+
+
+def _guesses(rows: Sequence[Row], types: Sequence[str]) -> list[str]:
+    """Raises `InputError` for a guess that names no type, and so would count as a wrong one."""
+    guesses, known = [folded(row.text("guess")) for row in rows], set(types) - {""}
+    if known.isdisjoint(guesses):  # None can be scored then, and the report says so.
+        return guesses
+    if known <= _PAPERS_TYPES:
+        known = _PAPERS_TYPES
+    unknown = [row for row, guess in zip(rows, guesses, strict=True) if guess and guess not in known]
+    if cells := [row.cell("guess") for row in unknown if not row.is_value("guess")]:
+        first = next(row for row in unknown if not row.is_value("guess"))
+        doubt = f"guess {cells[0]!r} is none of the types ({', '.join(sorted(known))}) and may be mistyped"
+        raise ask_which(first, doubt, cells, "it is no guess", "it is a wrong one")
+    return guesses
 
 
 def _wide(rows: list[Row]) -> tuple[list[Observation], list[str]]:
-    columns = {match.groups(): name for row in rows for name in row.cells if (match := _WIDE.fullmatch(name))}
+    columns = {match.groups(): name for name in rows[0].table.header if (match := _WIDE.fullmatch(name))}
     for column in columns.values():
         if not any(row.text(column) for row in rows):
             raise InputError(f"{rows[0].path}: the column {column} is empty")
-    found, names = [], [row.cells.get("participant") or f"row {count}" for count, row in enumerate(rows, 1)]
-    for name, row in zip(names, rows, strict=True):
+    named = with_participants(rows, "participant") if "participant" in rows[0].cells else one_participant_each(rows)
+    rewards = [column for (*_, likert), column in columns.items() if not likert]
+    rows[0].table.read_alike(rewards)
+    refuse_codes([row for row, _ in named], rewards, may_be_negative=True)
+    found = []
+    for row, name in named:
         for (scene, algorithm, robot_type, likert), column in columns.items():
             if likert or (reward := row.number(column)) is None:
                 continue
@@ -174,7 +191,7 @@ def _wide(rows: list[Row]) -> tuple[list[Observation], list[str]]:
             if (rating := _rating(row, rated)) or not rated:
                 task, condition = f"{scene}ing", (_SPELT[algorithm], _SPELT[robot_type])
                 found.append(Observation(name, None, task, *condition, reward, math.nan, preference=rating))
-    return found, names
+    return found, list(dict.fromkeys(name for _, name in named))
 
 
 def _rating(row: Row, column: str) -> float | None:

@@ -2,22 +2,24 @@
 
 import functools
 import itertools
-import math
 import re
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+import shlex
+import unicodedata
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from opaque_ros.errors import InputError
-from opaque_ros.study.analysis._sheets import MAX_BYTES as MAX_BYTES
-from opaque_ros.study.analysis._sheets import Lines, Malformed, grids
+from opaque_ros.study.analysis._sheets import Lines, Malformed, Uncalculated, grids
+from opaque_ros.study.analysis.numerals import NumberFormat, format_of, parse
 
 _MAX_LINES_ABOVE = 30
 _MAX_LABEL_ROWS = 3
-_MISSING = re.compile(r"|n[./]?a\.?|#n/a|<na>|nan|null|#null!|\\n|none|nil|missing|\?|\.[a-z_]?|[-–—−]+", re.IGNORECASE)
+_MOST_OPTIONS_SHOWN = 12
+_MARKER = re.compile(r"|n[./]?a\.?|#n/a|<na>|nan|null|#null!|\\n|none|nil|missing|\?|\.[a-z_]?|[-–—−]+", re.IGNORECASE)
 """What R, pandas, Excel, SPSS, Stata, SAS, databases and people write where there is no value."""
-_ALSO_LEVELS = ("none", "nil", "null", "missing", "-", "−")
-"""Each may name a condition too, as in "feedback: none", or the minus of a plus-and-minus design."""
+_DECIMAL_COMMA = re.compile(r"[-+−]?\d+,\d\d?")
 
 
 class NoHeader(InputError):
@@ -25,49 +27,132 @@ class NoHeader(InputError):
 
 
 @dataclass(frozen=True)
-class Row:
-    """One line's cells by column name, without surrounding spaces. `missing` has the file's own codes for no value."""
+class Dialect:
+    """What the user says of a file that the file cannot say itself.
+
+    Attributes:
+        missing: cells that stand for no value.
+        values: cells that mean what they say, though they look like a code, a marker, a summary or a slip.
+        decimal: `point` or `comma`, where the numbers leave that open.
+        sheet: the one of a workbook's to read.
+    """
+
+    encoding: str = "utf-8"
+    missing: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+    decimal: str = ""
+    sheet: str = ""
+
+    def __post_init__(self) -> None:
+        for cell in self.values:
+            if _is_among(cell, self.missing):
+                raise InputError(f"{cell} is named by both --missing and --value; choose one")
+
+
+@dataclass
+class Table:
+    """What a file's rows share. A cell such as 1.084 can be read only beside the rest of its column."""
 
     path: Path
+    dialect: Dialect
+    header: list[str]
+    separator: str
+    rows: list["Row"] = field(default_factory=list, repr=False)
+    _formats: dict[str, NumberFormat] = field(default_factory=dict, repr=False)
+
+    def read_alike(self, columns: Collection[str]) -> None:
+        """Have these columns read as one, since they hold the same measure."""
+        cells = {(type(cell), cell) for row in self.rows for column in columns if (cell := row.cells.get(column))}
+        given = [cell for _, cell in cells if not _is_among(cell, self.dialect.missing)]
+        is_european = any(numeral and numeral.is_ambiguous for numeral in map(parse, given)) and self._is_european()
+        self._formats |= dict.fromkeys(columns, format_of(given, decimal=self.dialect.decimal, is_european=is_european))
+
+    def number_format(self, column: str) -> NumberFormat:
+        if column not in self._formats:
+            self.read_alike([column])
+        return self._formats[column]
+
+    def _is_european(self) -> bool:
+        cells = (cell for row in self.rows for cell in row.cells.values())
+        return self.separator == ";" or (self.separator != "," and any(map(_DECIMAL_COMMA.fullmatch, cells)))
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """One line's cells by column name, without surrounding spaces. Each method raises `InputError` for a bad cell."""
+
+    table: Table
     line: int
     cells: dict[str, str]
-    missing: tuple[str, ...] = ()
+
+    @property
+    def path(self) -> Path:
+        return self.table.path
+
+    def cell(self, column: str) -> str:
+        """As it is written."""
+        cell = self.cells.get(column, "")
+        if isinstance(cell, Uncalculated):
+            raise self.error(
+                f"{column} is a formula that was never calculated; open the workbook in Excel or LibreOffice, "
+                "recalculate it and save it"
+            )
+        return cell
 
     def text(self, column: str) -> str:
-        """Empty where the value is missing."""
-        cell = self.cells.get(column, "")
-        return "" if _is_missing(cell, self.missing) else cell
-
-    def label(self, column: str) -> str:
-        """`text` for a column that names conditions."""
-        cell = self.cells.get(column, "")
-        is_level = cell.casefold() in _ALSO_LEVELS and not _is_code(cell, self.missing)
-        return cell if is_level else self.text(column)
+        """Empty where there is no value."""
+        cell = self.cell(column)
+        return "" if is_marker(cell) or self.is_missing(column) else cell
 
     def number(self, column: str) -> float | None:
-        """With a decimal point or a decimal comma. Raises `InputError` for anything else, or what is ambiguous."""
+        """None where there is no value."""
         if not (cell := self.text(column)):
             return None
-        if re.fullmatch(r"[-+−]?[1-9]\d{0,2},\d{3}", cell):
-            raise self.error(f"{column} {cell!r} could have a decimal comma or a thousands separator; use a point")
-        if (value := _number(cell)) is None:
-            remedy = "if that means no value, name it with --missing"
-            raise self.error(f"{column} must be a number, found {cell[:60]!r}; {remedy}")
-        return value
+        try:
+            return self.table.number_format(column).read(cell, is_value=self.is_value(column))
+        except InputError as error:
+            raise self.error(f"{column} {error}") from None
+
+    def is_missing(self, column: str) -> bool:
+        """Whether the user has named the cell with `--missing`."""
+        return _is_among(self.cells.get(column, ""), self.table.dialect.missing)
+
+    def is_value(self, column: str) -> bool:
+        """Whether the user has named the cell with `--value`."""
+        return _is_among(self.cells.get(column, ""), self.table.dialect.values)
 
     def error(self, cause: object) -> InputError:
         return InputError(f"{self.path}: line {self.line}: {cause}")
+
+
+def ask_which(row: Row, doubt: str, cells: Iterable[str], if_missing: str, if_value: str) -> InputError:
+    """The error for doubtful cells, with the options that settle it. A case that is left empty is not offered."""
+    named = list(dict.fromkeys(cells))[:_MOST_OPTIONS_SHOWN]
+
+    def options(flag: str) -> str:
+        # A word that starts with a dash would be taken for another option.
+        joints = ("=" if re.match(r"-(?![\d.]+$)", cell) else " " for cell in named)
+        return " ".join(flag + joint + shlex.quote(cell) for joint, cell in zip(joints, named, strict=True))
+
+    cases = (("--missing", if_missing), ("--value", if_value))
+    offers = ", or ".join(f"{options(flag)} if {case}" for flag, case in cases if case)
+    return row.error(f"{doubt}; {'add' if if_missing and if_value else 'correct it, or add'} {offers}")
+
+
+@functools.lru_cache(maxsize=4096)
+def is_marker(cell: str) -> bool:
+    """Whether a cell is empty, or one of the usual words for that, such as NA."""
+    return bool(_MARKER.fullmatch(cell))
 
 
 def read_rows(
     path: Path,
     is_header: Callable[[Collection[str]], bool],
     wanted: str,
+    dialect: Dialect | None = None,
     *,
-    encoding: str = "utf-8",
-    missing: Sequence[str] = (),
-    sheet: str = "",
     warn: Callable[[str], None] = lambda _: None,
+    **options: Any,
 ) -> list[Row]:
     """The rows under the first line that `is_header` accepts, in an .xlsx workbook or in separated text.
 
@@ -76,7 +161,8 @@ def read_rows(
     Raises:
         InputError: naming the file and the line; `wanted` describes the header.
     """
-    candidates, is_workbook = grids(path, encoding, sheet)
+    dialect = dialect or Dialect(**(options | {"missing": tuple(options.get("missing", ()))}))
+    candidates, is_workbook = grids(path, dialect.encoding, dialect.sheet)
     headed = {name: header for name, lines in candidates.items() if (header := _header(lines, is_header))}
     if not headed:
         raise NoHeader(f"{path}: found no header row with {wanted}")
@@ -87,11 +173,11 @@ def read_rows(
         if header.count(column) > 1:
             raise InputError(f"{path}: two columns are called {column!r}")
 
-    body = [(line, [cell.strip() for cell in cells]) for line, cells in candidates[name]]
-    body = [(line, cells) for line, cells in body if not _is_blank(cells) and _names(cells) != header]
+    body = [(line, cells) for line, cells in candidates[name] if not _is_blank(cells) and _names(cells) != header]
     if _has_row_names([cells for _, cells in body], len(header)):
         header = ["", *header]
-    rows = [_row(path, line, header, cells, tuple(missing)) for line, cells in body]
+    table = Table(path, dialect, header, "" if is_workbook else name)
+    rows = table.rows = [_row(table, line, cells) for line, cells in body]
     for _ in range(_MAX_LABEL_ROWS):
         if len(rows) > 1 and _is_labels(rows[0], rows[1:], header):
             warn(f"line {rows.pop(0).line} has labels where the rows below have numbers, and is taken for a header")
@@ -110,7 +196,7 @@ def _header(lines: Lines, is_header: Callable[[Collection[str]], bool]) -> list[
 
 
 def _is_blank(cells: list[str]) -> bool:
-    return all(map(_MISSING.fullmatch, cells))
+    return all(map(is_marker, cells))
 
 
 def _names(cells: list[str]) -> list[str]:
@@ -120,7 +206,7 @@ def _names(cells: list[str]) -> list[str]:
 @functools.lru_cache(maxsize=4096)
 def column_name(cell: str) -> str:
     """A heading as `Row` is keyed: in lower case, with `_` for any spaces, dots and hyphens."""
-    return re.sub(r"[\s_.-]+", "_", cell.strip()).casefold()
+    return re.sub(r"[\s_.-]+", "_", unicodedata.normalize("NFC", cell.strip())).casefold()
 
 
 def _has_row_names(body: list[list[str]], columns: int) -> bool:
@@ -131,36 +217,33 @@ def _has_row_names(body: list[list[str]], columns: int) -> bool:
 
 def _is_labels(row: Row, below: list[Row], header: list[str]) -> bool:
     """Whether a row holds questions' texts, units or a survey site's ids. Data has a number or a value that recurs."""
-    filled = {column: cell.casefold() for column in header if (cell := row.text(column))}
-    if any(_number(cell) is not None for cell in filled.values()):
+    filled = {column: cell for column in header if not is_marker(cell := row.cells.get(column, ""))}
+    if any(_is_number(cell) or isinstance(cell, Uncalculated) for cell in filled.values()):
         return False
-    has_numbers_below = any(_number(other.text(column)) is not None for other in below for column in filled)
-    shared = any(other.cells.get(column, "").casefold() == cell for other in below for column, cell in filled.items())
-    return has_numbers_below and not shared
+    has_numbers_below = any(_is_number(other.cells.get(column, "")) for other in below for column in filled)
+    pairs = ((cell, other.cells.get(column, "")) for other in below for column, cell in filled.items())
+    return has_numbers_below and not any(cell.casefold() == under.casefold() for cell, under in pairs)
 
 
-def _row(path: Path, line: int, header: list[str], cells: list[str], missing: tuple[str, ...]) -> Row:
-    row = Row(path, line, dict(zip(header, cells, strict=False)), missing)
-    if any(cells[len(header) :]):
-        raise row.error(f"{len(cells)} cells under {len(header)} columns; is a decimal comma not quoted?")
+def _is_number(cell: str) -> bool:
+    """A question's text, such as "1. How old are you?", can pass for a labelled point of a scale."""
+    numeral = parse(cell)
+    return bool(numeral and not numeral.label.endswith(("?", ".")))
+
+
+def _row(table: Table, line: int, cells: list[str]) -> Row:
+    row, columns = Row(table, line, dict(zip(table.header, cells, strict=False))), len(table.header)
+    if any(cells[columns:]):
+        raise row.error(f"{len(cells)} cells under {columns} columns; is a decimal comma not quoted?")
     return row
 
 
 @functools.lru_cache(maxsize=4096)
-def _is_missing(cell: str, codes: tuple[str, ...]) -> bool:
-    return bool(_MISSING.fullmatch(cell)) or _is_code(cell, codes)
+def _is_among(cell: str, named: tuple[str, ...]) -> bool:
+    """A number matches however it is spelt, as -99.0 does -99."""
+    return bool(named) and _identity(cell) in map(_identity, named)
 
 
-def _is_code(cell: str, codes: tuple[str, ...]) -> bool:
-    """A code that is a number matches however that is spelt, as -99.0 does -99."""
-    if cell.casefold() in (code.strip().casefold() for code in codes):
-        return True
-    return _number(cell) is not None and _number(cell) in map(_number, codes)
-
-
-def _number(cell: str) -> float | None:
-    try:
-        value = float(cell.replace("−", "-").replace(",", "."))
-    except ValueError:
-        return None
-    return value if math.isfinite(value) else None
+def _identity(cell: str) -> object:
+    numeral = parse(cell.strip())
+    return numeral.value if numeral else unicodedata.normalize("NFC", cell.strip()).casefold()
