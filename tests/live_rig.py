@@ -7,7 +7,7 @@ import json
 import os
 import signal
 import urllib.request
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import numpy as np
 import psutil
@@ -18,9 +18,9 @@ from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
 from opaque_ros._files import shipped
-from opaque_ros.arm._stopping import is_stop
+from opaque_ros.arm.braking import is_stop
 from opaque_ros.nodes.clients.scripted import played_tower, rounds_scored, start_tower
-from opaque_ros.nodes.hardware._brake import ARM_MOTION, TRIAL_MOTION
+from opaque_ros.nodes.hardware.controller_link import ARM_MOTION, TRIAL_MOTION
 from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell._polling import Polled
 from opaque_ros.nodes.shell.conversions import read_trajectory, seconds, time_message
@@ -28,6 +28,8 @@ from opaque_ros.nodes.shell.messages import CauseMishap, Mishap
 from opaque_ros.nodes.starting.local import local_rig
 from opaque_ros.nodes.starting.table import OUTSIDE, simulated_nodes
 from opaque_ros.rig import load_rig
+from opaque_ros.study.storage.store import EventLog
+from opaque_ros.trial.events import ArmHesitated
 from opaque_ros.trial.state import Phase
 from tests.stop_measures import measure_stop
 
@@ -118,6 +120,15 @@ class LiveRig:
             self._watchdog_time += 0.1
             self._watchdogs.publish(Clock(clock=time_message(self._watchdog_time)))
         raise AssertionError(f"the watchdogs ran for 30 s without {what}")
+
+    def lapse_by(self, seconds):
+        end = self._watchdog_time + seconds - 1e-9
+        self.lapse("time passing", lambda: self._watchdog_time >= end)
+
+    def hesitations(self):
+        """Those in the store."""
+        with closing(EventLog(self.processes._logs / "events.sqlite", create=False)) as log:
+            return [record.event for record in log.read() if isinstance(record.event, ArmHesitated)]
 
     def screen(self):
         with urllib.request.urlopen(self.remote.address + "state") as answer:

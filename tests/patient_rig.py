@@ -17,7 +17,8 @@ def needs(*modules):
 def patient_rig(folder: Path, **limits) -> str:
     text = shipped("config", "rigs", "simulation.yaml").read_text()
     text = with_value(text, ("calibration",), str(shipped("config", "calibrations", "mujoco.yaml")))
-    for name, value in {"heartbeat": 20.0, "camera_silence": 20.0, "camera_delay": 20.0, **limits}.items():
+    patience = dict.fromkeys(("heartbeat", "camera_silence", "camera_delay"), 20.0) | {"hesitation": 300.0}
+    for name, value in (patience | limits).items():
         text = with_value(text, ("limits", name), str(value))
     (folder / "rig.yaml").write_text(text)
     return str(folder / "rig.yaml")

@@ -1,22 +1,45 @@
 """The simulation as the embedded arm's hardware, in one process: each reading steps it."""
 
-import numpy as np
-
-from opaque_ros.arm._stopping import Report, smooth_stop
+from opaque_ros.arm.braking import Brake
+from opaque_ros.arm.controller_state import Report
 from opaque_ros.arm.interface import Joints
-from opaque_ros.arm.trajectory import Trajectory
+
+
+class SteppedLink:
+    """A `ControllerLink` to a controller in this process, with no other process to brake it."""
+
+    latency, pace = 0.015, 1.0
+
+    def __init__(self, send):
+        self.send, self.reports = send, []
+
+    def take_reports(self):
+        taken, self.reports = self.reports, []
+        return taken
+
+    def take_announcements(self):
+        return []
+
+    def announce(self, trajectory):
+        pass
+
+    def cancel_goals(self):
+        pass
 
 
 class SteppedHardware:
     def __init__(self, simulation):
         self.simulation = simulation
-        self.sent, self.reports, self.motion = [], [], None
+        self.sent, self._link = [], SteppedLink(self._deliver)
+        self._brake = Brake(simulation.scene.rig.arm, self._link, lambda: simulation.world.time)
         self.on_step = lambda: None
 
     def read(self):
         self.simulation.step()
         joints = self.peek()
-        self.reports = [*self.reports[-1:], Report(joints.stamp, joints.reference, joints.positions, joints.reference)]
+        now, reference = joints.stamp, joints.reference
+        self._link.reports.append(Report(now, reference, joints.positions, joints.velocities, reference, made=now))
+        self._brake.watch()
         self.on_step()
         return joints
 
@@ -28,16 +51,18 @@ class SteppedHardware:
         return Joints(now, positions[:count], velocities[:count], positions[count], velocities[count], reference)
 
     def send(self, trajectory):
+        if trajectory.joints == self.simulation.arm.joints:
+            self._brake.expect(trajectory)
+        self._deliver(trajectory)
+
+    def brake(self):
+        self._brake.apply()
+
+    def _deliver(self, trajectory):
         self.sent.append(trajectory)
         arm = self.simulation.arm
         controller = arm if trajectory.joints == arm.joints else self.simulation.fingers
-        self.motion = trajectory if controller is arm else self.motion
         controller.follow(trajectory, self.simulation.world.time)
-
-    def brake(self):
-        arm = self.simulation.scene.rig.arm
-        brake = self.motion and smooth_stop(arm, self.motion, *self.reports, lead=0.015)
-        self.send(brake or Trajectory.holding(arm.joints, np.array(arm.posture)))
 
     def run(self, seconds):
         for _ in range(round(seconds * 100)):

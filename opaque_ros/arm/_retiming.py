@@ -13,8 +13,12 @@ _BRAKING_SHARE = 0.8
 _BRAKING_TIMES = np.geomspace(0.08, 1.0, 36)
 """Seconds. At 0.25 m/s the shortest slows the tool at a third of gravity, which a held block bears."""
 _BRAKING_POINTS = np.linspace(0, 1, 9)
-_SETTING_OUT = 0.5
-"""Seconds in which an arm regains its planned speed, or its planned path."""
+_APART = 1e-3
+"""Seconds between two points, at least."""
+_REJOINING = 0.5
+"""Seconds in which an arm regains its planned path."""
+_RESTARTING = 2.0
+"""Seconds in which an arm that has hesitated regains its planned speed. Its first half second is a warning, of 7 mm."""
 
 
 def paced(motion: Trajectory, progress: float, times: Floats, rates: Floats) -> Trajectory:
@@ -42,20 +46,24 @@ def slowing(motion: Trajectory, progress: float, rate: float, lead: float, limit
     changes = np.diff(planned * rate * (1 - _BRAKING_POINTS)[:, None], axis=1)
     hardest = np.abs(changes).max(axis=1) / (_BRAKING_TIMES[:, None] * _BRAKING_POINTS[1])
     gentle = _BRAKING_TIMES[(hardest <= _BRAKING_SHARE * limits).all(axis=1)]
-    steady = np.linspace(0, lead, 2 + int(lead / PERIOD))[:-1]
+    # Until it slows it has the motion's own points, so the controller gets the same curve wherever it joins.
+    passed = (motion.times - progress) / rate if rate else np.zeros(0)
+    steady = np.r_[0.0, passed[(passed > _APART) & (passed < lead - _APART)]]
     times = np.concatenate([steady, lead + gentle.min(initial=_BRAKING_TIMES[-1]) * _BRAKING_POINTS])
     return paced(motion, progress, times, rate * np.concatenate([np.ones_like(steady), 1 - _BRAKING_POINTS]))
 
 
 def remainder(motion: Trajectory, progress: float) -> Trajectory:
-    """What is left of `motion` after `progress`, starting from rest."""
-    times = np.arange(0, motion.duration - progress + _SETTING_OUT + PERIOD, PERIOD)
-    return paced(motion, progress, times, _easing(times)[0])
+    """What is left of `motion` after `progress`, starting gently from rest."""
+    times = np.arange(0, motion.duration - progress + _RESTARTING, PERIOD)
+    rates = _easing(times, _RESTARTING)[0]
+    count = 2 + np.count_nonzero(progress + integral(rates, times) <= motion.duration)
+    return paced(motion, progress, times[:count], rates[:count])
 
 
 def from_positions(motion: Trajectory, positions: Floats) -> Trajectory:
     """`motion` from where the joints really are. A controller obeys any gap at the start as a step."""
-    seconds = min(_SETTING_OUT, motion.duration)
+    seconds = min(_REJOINING, motion.duration)
     risen, rising = _easing(motion.times, seconds)
     gap = positions - motion.positions[0]
     return replace(
@@ -65,7 +73,7 @@ def from_positions(motion: Trajectory, positions: Floats) -> Trajectory:
     )
 
 
-def _easing(times: Floats, seconds: float = _SETTING_OUT) -> tuple[Floats, Floats]:
+def _easing(times: Floats, seconds: float) -> tuple[Floats, Floats]:
     """A smooth rise from 0 to 1 in `seconds`, and its slope."""
     share = np.minimum(times / seconds, 1)
     return share**2 * (3 - 2 * share), 6 * share * (1 - share) / seconds

@@ -1,6 +1,7 @@
 """What both arms share: watching the joints through a motion, and a stop that nothing can slip past."""
 
 import abc
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -31,14 +32,17 @@ _PLANS_KEPT = 32
 class DrivenArm(abc.ABC):
     """An `Arm`, but for how its motions are sent.
 
-    Besides stopping it can hesitate: it brakes as for a stop, and on `proceed` finishes the same path.
+    Besides stopping it can hesitate: it brakes as for a stop, and on `proceed` sets out gently to finish the same path.
     """
 
     def __init__(self, rig: Rig, hardware: Hardware, planner: Planner) -> None:
         self.planner = planner
         self._model, self._gripper = rig.arm, rig.arm.gripper
         self._hardware = hardware
-        self._stopped = self._hesitating = False
+        self._stopped = False
+        self._may_start_until = math.inf
+        self._hesitated = False
+        """Whether it has hesitated since it last set out."""
         self._moving = False
         """Whether a motion was sent, and has neither ended nor been braked."""
         self._led = 0.0
@@ -65,7 +69,8 @@ class DrivenArm(abc.ABC):
         return self._planned[key]
 
     def execute(self, plan: Trajectory) -> None:
-        rest, fruitless = plan, 0
+        self._wait_out_hesitation()
+        rest, fruitless = remainder(plan, 0.0) if self._hesitated else plan, 0
         while not self._follow(rest):
             self._wait_out_hesitation()
             progress, miss = plan.locate(self._at_rest().positions)
@@ -90,18 +95,23 @@ class DrivenArm(abc.ABC):
             self._hardware.brake()
 
     def rearm(self) -> None:
-        self._stopped = False
+        self._stopped = self._hesitated = False
 
     def hesitate(self) -> None:
         """Brake, and start nothing until `proceed`. It may be called from any thread."""
         with self._lock:
-            self._hesitating = True
+            self._may_start_until, self._hesitated = -math.inf, True
             if self._moving:
                 self._moving = False
                 self._hardware.brake()
 
-    def proceed(self) -> None:
-        self._hesitating = False
+    def proceed(self, seconds: float = math.inf) -> None:
+        """Let motions start for this long. A process that was frozen for longer starts none until it is told again."""
+        self._may_start_until = time.monotonic() + seconds
+
+    @property
+    def _hesitating(self) -> bool:
+        return time.monotonic() > self._may_start_until
 
     def _start(self, motion: Trajectory) -> Callable[[], bool]:
         """Send a motion, and return a test of whether its controller is done with it."""
@@ -126,15 +136,18 @@ class DrivenArm(abc.ABC):
 
     def _follow(self, plan: Trajectory) -> bool:
         """Send `plan`, and say whether it was followed to its end or cut short by a hesitation."""
-        self._wait_out_hesitation()
         start = self._hardware.read()
         # A controller would go to the plan's start along a way that nothing has checked.
         if _apart(start.positions, plan.positions[0]) > 2 * self._model.tolerance:
             raise ControllerLost("the arm is not where its plan starts; was it moved?")
         motion = from_positions(plan, start.positions)
-        with self._sending():
+        with self._lock:  # As `stop` is, so that no motion can follow the brake.
+            self._refuse_if_stopped()
+            self._led = 0.0
+            if self._hesitating:
+                return False
             ended = self._start(motion)
-            self._moving, self._led = True, 0.0
+            self._moving, self._hesitated = True, False
 
         def over(joints: Joints) -> bool:
             if not self._moving:

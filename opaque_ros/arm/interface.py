@@ -1,6 +1,7 @@
 """What pick and place needs of an arm, and the ways in which an arm can fail."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -32,6 +33,13 @@ class ControllerLost(ArmError):
 
 class GraspFailed(ArmError):
     """The fingers do not hold what they should."""
+
+
+def require_finite(quantity: str, joints: Sequence[str], values: Iterable[float], source: str) -> None:
+    """Raise `ControllerLost`, naming the joint, for a reading that is not finite. NaN would pass most comparisons."""
+    for joint, value in zip(joints, values, strict=True):
+        if not math.isfinite(value):
+            raise ControllerLost(f"the {quantity} of {joint} from {source} is {value}, not a finite number")
 
 
 @dataclass(frozen=True)

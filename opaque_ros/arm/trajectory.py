@@ -1,6 +1,6 @@
 """A timed joint path."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +9,6 @@ from opaque_ros.errors import InputError
 
 Floats = NDArray[np.float64]
 
-_BRAKING_TIME = 0.1
-_NEVER = 1e8
-"""Seconds: three years."""
 _SEARCH = np.linspace(-1, 1, 41)
 
 
@@ -41,20 +38,6 @@ class Trajectory:
     def to_rest(cls, joints: tuple[str, ...], positions: Floats, seconds: float) -> "Trajectory":
         """Go from wherever the joints are to rest at `positions`."""
         return cls(joints, np.array([seconds]), positions[None], np.zeros((1, len(joints))))
-
-    @classmethod
-    def braking(cls, joints: tuple[str, ...], positions: Floats, velocities: Floats) -> "Trajectory":
-        """Slow evenly to rest from a reading. It trusts that reading, so a running rig does not stop this way."""
-        return cls.to_rest(joints, positions + velocities * _BRAKING_TIME / 2, _BRAKING_TIME)
-
-    @classmethod
-    def holding(cls, joints: tuple[str, ...], toward: Floats) -> "Trajectory":
-        """Stay wherever the controller measures the joints to be, whatever is known here of that.
-
-        Jazzy's joint_trajectory_controller rejects an empty trajectory, and a cancel ends only a goal. But it starts
-        every trajectory from its own measurement, and this one would take years to get anywhere.
-        """
-        return replace(cls.to_rest(joints, toward, _NEVER), linear=True)
 
     @property
     def duration(self) -> float:

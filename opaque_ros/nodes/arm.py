@@ -2,11 +2,13 @@
 
 import os
 import sys
+import threading
 import time
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import Any
 
 import rclpy
 from rclpy.impl.logging_severity import LoggingSeverity
@@ -17,10 +19,11 @@ from opaque_ros.arm.interface import GraspFailed, Leg, PlanFailed
 from opaque_ros.arm.job import Job
 from opaque_ros.arm.stacking import check_reach, do_job, prepare
 from opaque_ros.errors import OpaqueError
-from opaque_ros.nodes.hardware._vigil import Vigil, sentence
+from opaque_ros.nodes.hardware.latency import unsafe_speed
 from opaque_ros.nodes.hardware.planners import connect_arm
-from opaque_ros.nodes.shell._priority import Priority
-from opaque_ros.nodes.shell.health import REFLEX
+from opaque_ros.nodes.hardware.safety_monitor import SafetyMonitor, sentence
+from opaque_ros.nodes.shell._priority import Priority, has_priority
+from opaque_ros.nodes.shell.health import HESITATION, REFLEX, Peers
 from opaque_ros.nodes.shell.markers import SCENE, scene_markers
 from opaque_ros.nodes.shell.messages import ARM_COMMAND, ARM_STATUS, PROSPECTS, SIGHT, ArmCommand, ArmStatus, Prospects
 from opaque_ros.nodes.shell.node import LATCHED, RigNode, serve
@@ -48,10 +51,12 @@ class ArmNode(RigNode):
         check_reach(self._arm.planner.plan, self._rig)
         self._scene = self.create_publisher(MarkerArray, SCENE, LATCHED)
         self._scene.publish(scene_markers(self._rig, ()))
-        self._vigil = Vigil(self, self._rig.limits, self._hardware)
-        self._hardware.stops.on_foreign_stop = self._give_way
+        # The scoring and display nodes neither watch nor command the arm. The trial pauses if one of them is lost.
+        self._peers = Peers(self, ["trial"], rig.limits.heartbeat, ["simulator", "perception"], self.watchdog_clock)
+        self._monitor = SafetyMonitor(self._peers, rig.limits, self._hardware, self.watchdog_clock)
         self._stopped_by: Paused | None = None
-        self._waiting_for = ""
+        self._lock = threading.RLock()
+        """Guards the monitor and the status, which the worker changes when its job ends."""
         self._worker, self._busy = ThreadPoolExecutor(1), False
         self._status = ArmStatus(self.run)
         self._publish = self.publisher(ARM_STATUS)
@@ -63,40 +68,55 @@ class ArmNode(RigNode):
         self.every(REFLEX, self._guard)
 
     def trouble(self) -> str:
-        danger = self._vigil.danger()
+        with self._lock:
+            danger = self._monitor.danger()
         if danger and danger.cause is Cause.NODE:
             return danger.detail
-        return self._hardware.trouble() or (danger.detail if danger and danger.cause is not Cause.HAND else "")
+        fault = danger.detail if danger and danger.cause is not Cause.HAND else ""
+        return self._hardware.trouble() or fault or self._unsafe_speed()
 
     def close(self) -> None:
         self._stop(Paused(Cause.NODE, "The arm node was shut down."))
         deadline = time.monotonic() + _LAST_STOP
         while (self._hardware.braking or self._busy) and time.monotonic() < deadline:
             rclpy.spin_once(self, executor=self.executor, timeout_sec=REFLEX)
-        self._hardware.flush()
+        self._hardware.link.flush()
         self._worker.shutdown(wait=False, cancel_futures=True)
 
+    def _unsafe_speed(self) -> str:
+        """Why this computer cannot stop a real arm in time. A simulated arm only takes longer to stop."""
+        if self._peers.has_heard("simulator"):
+            return ""
+        unsafe = unsafe_speed(self._rig.limits.tool_speed, self._hardware.link.latency, has_priority())
+        return unsafe and sentence(unsafe)
+
     def _see(self, sight: Sight) -> None:
-        self._vigil.see(sight)
-        self._guard()
+        with self._lock:
+            self._monitor.see(sight)
+            self._guard()
 
     def _guard(self) -> None:
-        self._hardware.stops.watch()
-        if not self._status.working:
-            return
-        if danger := self._vigil.danger():
-            self._stop(danger)
-        elif doubt := self._vigil.doubt():
-            self._arm.hesitate()
-            if not self._waiting_for:
-                self.get_logger().warning(f"Waiting: {doubt}")
-            self._waiting_for = doubt
-        else:
-            self._arm.proceed()
-            self._waiting_for = ""
+        with self._lock:
+            braked_by_trial = self._hardware.stops.watch()
+            if not self._status.working or self._stopped_by:
+                return
+            self._monitor.check(braked_by_trial)
+            if danger := self._monitor.danger():
+                self._stop(danger)
+            elif self._monitor.waiting_for:
+                self._arm.hesitate()
+            else:
+                self._arm.proceed(HESITATION)
+            self._update_status()
 
-    def _give_way(self) -> None:
-        self._vigil.note("the trial node has braked the arm")
+    def _update_status(self, **changes: Any) -> None:
+        monitor = self._monitor
+        status = replace(self._status, waiting_for=monitor.waiting_for, hesitations=monitor.hesitations, **changes)
+        if status.waiting_for and not self._status.waiting_for:
+            self.get_logger().warning(f"Waiting: {status.waiting_for.detail}")
+        if status != self._status:
+            self._status = status
+            self._publish(status)
 
     def _stop(self, reason: Paused) -> None:
         if self._status.working and self._stopped_by is None:
@@ -110,11 +130,12 @@ class ArmNode(RigNode):
         if job is None:
             self._stop(Paused(Cause.STOPPED, "The job was cancelled."))
         elif not self._busy and (command.sender != self._status.sender or command.number > self._status.number):
-            self._status = ArmStatus(self.run, command.sender, command.number, working=True)
-            self._publish(self._status)
             self._stopped_by = None
             self._arm.rearm()
-            self._vigil.look_again()
+            self._monitor.begin_job()
+            self._update_status(sender=command.sender, number=command.number, working=True, failure=None)
+            if unsafe := self._unsafe_speed():
+                self._stop(Paused(Cause.CONTROLLER, unsafe))
             self._guard()
             self._start(lambda: do_job(self._arm, self._rig, job, self._show), self._report)
 
@@ -150,8 +171,9 @@ class ArmNode(RigNode):
         self._worker.submit(work)
 
     def _report(self, failure: Paused | None) -> None:
-        self._status = replace(self._status, working=False, failure=self._stopped_by or failure)
-        self._publish(self._status)
+        with self._lock:
+            self._monitor.end_hesitation()
+            self._update_status(working=False, failure=self._stopped_by or failure)
 
 
 def _failure_of(task: Callable[[], None]) -> Paused | None:

@@ -4,6 +4,7 @@ import array
 import sys
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -50,7 +51,8 @@ class PerceptionNode(RigNode):
         learnt = load_calibration(Path(calibration or (rig.calibration if rig else "")))
         self._watcher = TowerWatcher(learnt, live=not video)
         self._clips = Clips(Path(clips), learnt, self.get_logger().info) if clips else None
-        self._frames = Silence((rig.limits if rig else Limits()).camera_silence, self.watchdog_clock)
+        self._limits = rig.limits if rig else Limits()
+        self._frames = Silence(self._limits.camera_silence, self.watchdog_clock)
         self._freshness = Freshness(rig.limits.camera_delay, rig.limits.camera_lag) if rig else None
         self._stamps, self._blindness = PublishedClock(self), _NO_PICTURES
         self._topic = "" if video or webcam >= 0 else f"{IMAGE}/compressed" if compressed else IMAGE
@@ -89,11 +91,14 @@ class PerceptionNode(RigNode):
         On a tabletop, and where a driver leaves the stamp at zero, a frame is timed by its arrival.
         """
         stamp, self._arrived = seconds(message.header.stamp), time.monotonic()
+        taken = time.time() - self._limits.camera_delay  # The earliest, unless its timestamp tells better.
         if self._freshness is None or not stamp:
             stamp = self._arrived
-        elif fault := self._freshness.fault(stamp, self._stamps.age(stamp), self._arrived):
+        elif fault := self._freshness.fault(stamp, age := self._stamps.age(stamp), self._arrived):
             self._blindness = fault
             return
+        elif not self._limits.camera_lag:
+            taken = time.time() - max(age, 0.0)
         self._blindness = _NO_PICTURES
         try:
             picture = picture_of(message)
@@ -101,7 +106,7 @@ class PerceptionNode(RigNode):
             self._frames.heard()
             self._report(Sight(View.NO_CAMERA, reason=f"The camera's frames cannot be read: {error}"))
         else:
-            self._see(picture, stamp)
+            self._see(picture, stamp, taken)
 
     def _explain_silence(self) -> None:
         if time.monotonic() - self._arrived > _LISTING_PERIOD:
@@ -119,14 +124,14 @@ class PerceptionNode(RigNode):
                 continue
             if paced:
                 self._closing.wait(began + frame[1] - time.monotonic())
-            self._see(*frame)
+            self._see(*frame, taken=time.time() - self._limits.camera_delay)
         if camera.ended:
             self._blindness = VIDEO_ENDED
         camera.close()
 
-    def _see(self, picture: frames.Image, stamp: float) -> None:
+    def _see(self, picture: frames.Image, stamp: float, taken: float) -> None:
         self._frames.heard()
-        self._report(sight := self._watcher.see(picture, stamp))
+        self._report(sight := replace(self._watcher.see(picture, stamp), taken=taken))
         if self._clips:
             self._clips.note(picture, sight)
         if time.monotonic() - self._previewed >= _PREVIEW_PERIOD:

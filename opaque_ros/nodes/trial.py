@@ -23,8 +23,8 @@ from opaque_ros.rig import Limits, load_rig
 from opaque_ros.rig.fit import check_fit, check_seen, tower_game
 from opaque_ros.solver import PolicyTable, load_table
 from opaque_ros.study.conduct.pages import Page
+from opaque_ros.study.conduct.resuming import load_plan_for
 from opaque_ros.study.conduct.session import Session
-from opaque_ros.study.design.plan import load_plan
 from opaque_ros.study.storage.store import EventLog, StoreError
 from opaque_ros.trial._remedies import HELD
 from opaque_ros.trial.events import Cause, Paused
@@ -59,7 +59,8 @@ class TrialNode(Operated):
         self._rig = None if rig == "none" else load_rig(rig)
         self._calibration = calibration or (self._rig.calibration if self._rig else "")
         self._colours = self._blocks_seen()
-        plan = load_plan(protocol) if protocol else None
+        store = Path(log or "opaque-events.sqlite").expanduser()
+        plan = load_plan_for(protocol, store) if protocol else None
         for tables in plan.tables.values() if plan else ():
             self._check_fit(next(iter(tables.values())), protocol)
 
@@ -70,7 +71,7 @@ class TrialNode(Operated):
         self.peers = self._guard.peers
         self.peers.expect("arm", "")
         self.lock = threading.RLock()
-        self.log = EventLog(Path(log or "opaque-events.sqlite").expanduser(), exclusive=True)
+        self.log = EventLog(store, exclusive=True)
         self.has_arm, self.pausing = bool(self._rig), False
         bench = {"home_first": self.has_arm, "by_hand": not self.has_arm, "tapped": not self._calibration}
         self.session = Session(self.log, plan, limits.lean, **bench)
@@ -80,6 +81,7 @@ class TrialNode(Operated):
             self._trial.on_pause = self._arm.halt
             self._priority = Priority.STOP
         self._state: State | None = None
+        self._shown_hesitation = ""
         self._page: Page | None = None
         self._publish_state = self.publisher(messages.TRIAL_STATE)
         self._publish_page = self.publisher(messages.PAGE) if plan else None
@@ -144,7 +146,7 @@ class TrialNode(Operated):
             self._arm.halt()
             with suppress(OpaqueError):
                 self._guard.confirm()
-            self._arm.brake.flush()
+            self._arm.controller.flush()
         self._guard.close()
         if self._operator:
             self._operator.server.close()
@@ -187,14 +189,22 @@ class TrialNode(Operated):
             with self._guard.unless_stopped() as allowed:
                 self._arm.pursue(state.jobs, state.job if allowed else None)
             self._arm.expect(prospects(state))
-        if state is not self._state:
+        self.hesitation = self._hesitation() if state.job else ""
+        if state is not self._state or self.hesitation != self._shown_hesitation:
             if state.pause and (self._state is None or state.pause != self._state.pause):
                 self.get_logger().warning(f"Paused: {state.pause.detail}")
-            self._state = state
-            self._publish_state(replace(public_state(state), colours=self._colours))
+            self._state, self._shown_hesitation = state, self.hesitation
+            self._publish_state(replace(public_state(state), colours=self._colours, hesitation=self.hesitation))
         if self._publish_page and (page := self.session.page()) != self._page:
             self._page = page
             self._publish_page(page)
+
+    def _hesitation(self) -> str:
+        """Why the arm stands in the middle of its job, or nothing. An arm node that is held up cannot say so."""
+        if "arm" in self.peers.quiet():
+            return "The arm node is held up."
+        waiting_for = self._arm.status.waiting_for if self._arm and self._arm.acknowledged else None
+        return waiting_for.detail if waiting_for else ""
 
     def _tick(self) -> None:
         with suppress(StoreError, InputError), self.changing():
@@ -230,6 +240,8 @@ class TrialNode(Operated):
             return
         self._arm.status = status
         self.peers.expect("arm", status.run)
+        for hesitation in self._arm.take_hesitations():
+            self._trial.arm_hesitated(status.number, hesitation.reason, hesitation.seconds)
         if self._arm.acknowledged and status.failure:
             self._trial.pause(status.failure)
         elif self._arm.acknowledged and not status.working:

@@ -23,6 +23,19 @@ class View(str, enum.Enum):
 
 
 @dataclass(frozen=True)
+class HeldBlock:
+    """A block on top of the last confirmed tower, with the gripper still on it.
+
+    Attributes:
+        offset: of its centre from the tower's place, in block widths toward the person's side of the picture.
+        turn: from facing the camera, in degrees anticlockwise as seen from above; 0 when that cannot be told.
+    """
+
+    offset: float
+    turn: float
+
+
+@dataclass(frozen=True)
 class Sight:
     """One frame's verdict.
 
@@ -33,6 +46,7 @@ class Sight:
         lean: the largest sideways offset of a block's centre from the calibrated position, in block widths.
         stamp: the frame's time in seconds, on the camera's clock.
         taken: the earliest that the frame can have been taken, as Unix time. The perception node sets it.
+        held: the block that is being set down, when its outline is plain.
     """
 
     view: View
@@ -42,3 +56,4 @@ class Sight:
     lean: float = 0.0
     stamp: float = 0.0
     taken: float = 0.0
+    held: HeldBlock | None = None

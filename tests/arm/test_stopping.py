@@ -4,15 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from opaque_ros.arm._retiming import accelerations
-from opaque_ros.arm._stopping import Report, is_stop, smooth_stop
+from opaque_ros.arm.braking import is_stop
 from opaque_ros.arm.embedded import EmbeddedArm
 from opaque_ros.arm.interface import Stopped
 from opaque_ros.arm.job import Job
-from opaque_ros.arm.planner import LinePlanner
 from opaque_ros.arm.route import plan_route, runs_of
 from opaque_ros.arm.stacking import do_job, prepare
 from opaque_ros.sim.mujoco_world import MujocoWorld
@@ -21,13 +17,6 @@ from tests.stepped_hardware import SteppedHardware
 from tests.stop_measures import measure_stop
 
 JOB = Job("yellow", ("red",), ())
-LEAD = 0.015
-
-
-@pytest.fixture(scope="module")
-def motions(rig):
-    tallest = Job("red", ("blue",) * 5, ("red", "red"))
-    return LinePlanner(rig).motions(runs_of(plan_route(rig, tallest, rig.home, holding=False).legs))
 
 
 @pytest.fixture
@@ -35,11 +24,6 @@ def hardware(rig):
     bench = SteppedHardware(Simulation(rig, MujocoWorld))
     bench.person_stacks("red")
     return bench
-
-
-def report(motion, progress, stamp):
-    positions = motion.at(np.array([progress]))[0][0]
-    return Report(stamp, positions, positions, positions)
 
 
 def after(hardware, seconds, act):
@@ -51,32 +35,6 @@ def after(hardware, seconds, act):
             act()
 
     hardware.on_step = once
-
-
-@given(which=st.integers(0, 2), share=st.floats(0.03, 1), rate=st.floats(0.1, 1))
-def test_a_brake_joins_its_motion_keeps_to_its_path_and_stays_within_the_limits(rig, motions, which, share, rate):
-    motion = motions[which]
-    progress = share * motion.duration
-    reports = report(motion, progress - 0.02 * rate, 99.98), report(motion, progress, 100.0)
-    brake = smooth_stop(rig.arm, motion, *reports, LEAD)
-
-    assert brake.stamp == 100.0
-    commanded = motion.at(np.array([progress + rate * LEAD]))[0]
-    assert brake.at(np.array([LEAD]))[0] == pytest.approx(commanded, abs=1e-4)
-    along, misses = np.transpose([motion.locate(positions) for positions in brake.positions])
-    assert misses.max() < 1e-4
-    assert (np.diff(along) >= 0).all()
-    assert (accelerations(brake) <= list(rig.arm.braking.values())).all()
-    assert not brake.velocities[-1].any()
-
-
-def test_no_brake_is_made_for_a_set_point_off_the_path_or_joints_far_behind_it(rig, motions):
-    earlier, latest = report(motions[0], 0.98, 0.98), report(motions[0], 1.0, 1.0)
-    for untrusted in (
-        replace(latest, reference=latest.reference + 0.01),
-        replace(latest, measured=latest.measured + 0.2),
-    ):
-        assert smooth_stop(rig.arm, motions[0], earlier, untrusted, LEAD) is None
 
 
 @pytest.mark.parametrize("seconds", [0.2, 0.7, 1.3, 2.7, 3.1, 3.9, 5.2])
@@ -109,6 +67,33 @@ def test_a_hesitating_arm_waits_and_then_finishes_the_same_path_without_a_step(r
     assert held == [pytest.approx(0, abs=1e-3)]
     assert [block.offset < 0.002 for block in hardware.simulation.standing()[1:]] == [True]
     assert np.abs(np.diff(references, 2, axis=0)).max() < 1.5e-3
+
+
+@pytest.mark.parametrize("moment", ["in mid-motion", "between two motions"])
+def test_after_a_hesitation_the_arm_sets_out_gently(rig, hardware, moment):
+    arm, readings = EmbeddedArm(rig, hardware), []
+    (motion, *_) = arm.motions(runs_of(plan_route(rig, JOB, rig.home, holding=False).legs))
+
+    def record():
+        joints = hardware.peek()
+        readings.append((joints.stamp, joints.positions, joints.velocities))
+
+    def proceed():
+        arm.proceed()
+        hardware.on_step = record
+
+    def hesitate():
+        arm.hesitate()
+        after(hardware, 0.5, proceed)
+
+    if moment == "in mid-motion":
+        after(hardware, 0.7, hesitate)
+    else:
+        hesitate()
+    arm.execute(motion)
+    first_half_second = readings[:50]
+    assert measure_stop(rig.arm, first_half_second).travel < 0.008
+    assert readings[-1][1] == pytest.approx(motion.positions[-1], abs=1e-3)
 
 
 def test_starts_that_are_braked_at_once_are_no_fault_however_many(rig, hardware):

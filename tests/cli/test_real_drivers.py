@@ -1,6 +1,8 @@
 """The arm's part of `opaque check` and `opaque teach`, beside drivers with real ones' habits."""
 
 import builtins
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from types import SimpleNamespace
@@ -59,6 +61,24 @@ def mishap(lab, on, off):
         yield
     finally:
         lab.remote.request(CauseMishap, off)
+
+
+@contextmanager
+def spoiling(lab, field, joint, value):
+    """Passes the joint states on as `spoilt`, with one value replaced."""
+    node = lab.remote.node
+    publisher = node.create_publisher(JointState, "spoilt", 1)
+
+    def spoil(state):
+        getattr(state, field)[state.name.index(joint)] = value
+        publisher.publish(state)
+
+    subscription = node.create_subscription(JointState, "joint_states", spoil, 1)
+    try:
+        yield
+    finally:
+        node.destroy_subscription(subscription)
+        node.destroy_publisher(publisher)
 
 
 def test_a_topic_that_is_only_a_relay_is_warned_of(lab, rig):
@@ -120,6 +140,57 @@ def test_teach_records_neither_a_frozen_pose_nor_one_in_mid_air(lab, rig, tmp_pa
     assert "the joint states have not followed the arm" in frozen
     assert "hangs in mid-air, 276 mm above the table" in hanging
     assert load_rig(str(path)).tower == load_rig("lab").tower
+
+
+@pytest.mark.parametrize(
+    ("field", "joint", "value"),
+    [
+        ("position", "panda_finger_joint1", np.nan),
+        ("position", "panda_joint3", np.nan),
+        ("position", "panda_joint1", np.inf),
+        ("velocity", "panda_joint7", -np.inf),
+    ],
+)
+def test_a_reading_that_is_not_finite_fails_by_name(lab, rig, field, joint, value, tmp_path, capsys, monkeypatch):
+    arm_file = tmp_path / "arm.yaml"
+    arm_file.write_text(shipped("config", "arms", "panda.yaml").read_text().replace(": joint_states", ": spoilt"))
+    spoilt, named = with_names(rig, joint_states="spoilt", finger_states="spoilt"), f"{field} of {joint} from spoilt"
+    monkeypatch.setattr(builtins, "input", lambda _: "")
+    with spoiling(lab, field, joint, value):
+        hardware = TopicHardware(lab.remote.node, spoilt.arm)
+        lab.remote.wait("the fault", lambda: named in hardware.trouble())
+        with pytest.raises(OpaqueError, match=named):
+            hardware.read()
+        with pytest.raises(OpaqueError, match=named):
+            ArmChecks(lab.remote, spoilt, "embedded", 3).joint_states()
+        with ThreadPoolExecutor(1) as relay:
+            ended = threading.Event()
+            relay.submit(lab.remote.within, 120, ended.is_set)
+            try:
+                assert main(["teach", str(tmp_path / "lab.yaml"), "--arm", str(arm_file), *lab.where]) == 1
+            finally:
+                ended.set()
+    assert named in capsys.readouterr().err
+
+
+def test_a_joint_that_measures_no_velocity_does_not_pass_for_still(lab, rig):
+    with spoiling(lab, "velocity", "panda_joint7", np.nan):
+        hardware = TopicHardware(lab.remote.node, with_names(rig, joint_states="spoilt").arm)
+        lab.remote.wait("a reading", lambda: hardware.latest)
+        home = hardware.latest.positions
+        lab.hardware.send(Trajectory.to_rest(rig.arm.joints, home + np.eye(7)[6], 6.0))
+        lab.remote.wait("its speed", lambda: hardware.latest.velocities[6] > 0.05)
+    guide(lab, rig.arm.joints, home)
+
+
+def test_without_priority_only_a_slow_or_a_simulated_arm_passes(lab, rig, monkeypatch):
+    monkeypatch.setattr("opaque_ros.nodes.clients._arm_checks.priority_allowed", lambda: False)
+    lab.remote.wait("the simulator", lambda: lab.remote.truth)
+    assert "Only a simulated arm" in ArmChecks(lab.remote, rig, "embedded", 3).priority()
+    with closing(Remote("no_simulator", int(lab.where[1]))) as real:
+        with pytest.raises(OpaqueError, match=r"rtprio limit to 10.*`tool_speed: 0.1`"):
+            ArmChecks(real, rig, "embedded", 3).priority()
+        assert ArmChecks(real, load_rig("lab"), "embedded", 3).priority().endswith("100 ms")
 
 
 def test_teach_and_dry_run_refuse_a_rig_that_hangs_in_mid_air(lab, edited_rig, capsys, monkeypatch):

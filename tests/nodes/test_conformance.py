@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
 
-from opaque_ros.arm._stopping import ON_PATH
+from opaque_ros.arm.braking import ON_PATH, hold_trajectory
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.nodes.clients.remote import Remote
-from opaque_ros.nodes.hardware._reports import read_report, report_topic
+from opaque_ros.nodes.hardware.controller_link import read_report, report_topic
 from opaque_ros.nodes.hardware.topics import TopicHardware
 from opaque_ros.nodes.shell.conversions import trajectory_message
 from opaque_ros.nodes.shell.messages import ScaleSpeed
@@ -31,7 +31,7 @@ class Bench:
             *report_topic(arm), lambda each: self.reports.append(read_report(arm, each)), 500
         )
         remote.wait(
-            "the controller", lambda: self.reports and self.hardware.latest and self.hardware.stops.reachable, 120
+            "the controller", lambda: self.reports and self.hardware.latest and self.hardware.link.reachable, 120
         )
         self.home = self.reports[-1].reference
 
@@ -42,7 +42,7 @@ class Bench:
         return Trajectory(self.arm.joints, np.array(times, float), positions, np.outer(speeds, WRIST), **options)
 
     def send(self, trajectory):
-        self.hardware.stops.commands.publish(trajectory_message(trajectory))
+        self.hardware.link.commands.publish(trajectory_message(trajectory))
 
     def until(self, done):
         self.remote.wait("the controller's report", lambda: self.reports and done(self.reports[-1]))
@@ -148,9 +148,9 @@ def test_a_faulty_trajectory_is_rejected(bench, fault):
 def test_a_hold_keeps_the_joints_where_they_are_measured_wherever_it_points(bench):
     bench.send(bench.turn([20.0], [2.0]))
     bench.until(lambda report: bench.angle(report.reference) > 0.01)
-    bench.send(Trajectory.holding(bench.arm.joints, bench.home - 3))
+    bench.send(hold_trajectory(replace(bench.arm, posture=tuple(bench.home - 3))))
     bench.remote.wait("the hold", lambda: bench.hardware.stops.still)
-    held = bench.hardware.stops.reports.latest()
+    held = bench.hardware.stops.latest_report()
     assert bench.angle(held.reference) > 0
     bench.until(lambda report: report.stamp > held.stamp + 0.5)
     assert bench.reports[-1].measured == pytest.approx(held.reference, abs=2e-3)
@@ -179,7 +179,7 @@ def test_an_inactive_controller_keeps_its_topic_but_says_nothing_and_is_listed(b
     set_active(bench.remote, bench.kind, "arm", False)
     bench.remote.wait("the listing", lambda: "panda_arm_controller is not active" in hardware.activity.trouble())
     bench.remote.wait("silence", lambda: not hardware.stops.answering)
-    assert hardware.stops.reachable
+    assert hardware.link.reachable
     set_active(bench.remote, bench.kind, "arm", True)
     bench.remote.wait("its reports", lambda: hardware.stops.answering and not hardware.activity.trouble())
 

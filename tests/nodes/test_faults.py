@@ -1,17 +1,14 @@
 """Faults in the running system: each leaves the arm still, the cause on screen and the score unchanged."""
 
 import signal
-from types import SimpleNamespace
 
 import pytest
 from std_msgs.msg import String
 
 from opaque_ros.arm.job import Job
 from opaque_ros.errors import InputError
-from opaque_ros.nodes.hardware._vigil import Vigil
 from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell.messages import CauseMishap, Mishap
-from opaque_ros.perception.sight import Sight, View
 from opaque_ros.trial.events import Cause
 
 
@@ -21,20 +18,6 @@ def test_a_hand_that_comes_back_stops_the_arm(live):
     assert live.paused() is Cause.HAND
     live.assert_still()
     live.assert_one_round_follows()
-
-
-def test_a_hand_seen_before_a_job_makes_the_arm_wait_for_the_next_picture(running, rig, monkeypatch):
-    monkeypatch.setattr(running.remote.node, "watchdog_clock", lambda: 0.0, raising=False)
-    vigil = Vigil(running.remote.node, rig.limits, SimpleNamespace(doubt=lambda: "", latest=None))
-    clear, hand = Sight(View.CLEAR), Sight(View.CLEAR, person_near=True)
-    vigil.see(clear)
-    running.remote.wait("the heartbeats", lambda: not vigil.danger())
-    for following, cause in ((clear, None), (hand, Cause.HAND)):
-        vigil.see(hand)
-        vigil.look_again()
-        assert (vigil.danger(), vigil.doubt()) == (None, "the last picture was not clear")
-        vigil.see(following)
-        assert getattr(vigil.danger(), "cause", None) is cause
 
 
 def test_a_missed_grasp_pauses(live):
@@ -76,6 +59,8 @@ def test_a_dead_node_stops_the_arm_and_the_round_goes_on_after_a_restart(live, r
     live.set_arm_moving()
     with live.in_mid_motion():
         assert live.send_signal(role, number) == (0 if number is signal.SIGINT else -number)
+        if role == "scoring":  # It has no part in the arm's safety, so only the pause stops the arm.
+            live.paused_by_watchdog()
         live.await_brake()
     live.assert_stopped_smoothly()
     assert live.paused_by_watchdog() is Cause.NODE

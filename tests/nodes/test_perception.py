@@ -9,7 +9,9 @@ from opaque_ros.nodes.shell.conversions import time_message
 from opaque_ros.nodes.starting.processes import Processes
 from opaque_ros.perception.calibration import save_calibration
 from opaque_ros.perception.learning import calibrate
-from opaque_ros.perception.sight import View
+from opaque_ros.perception.sight import VIDEO_ENDED, View
+from opaque_ros.trial._remedies import Setting, remedy
+from opaque_ros.trial.rules import hazard
 from tests.perception.painting import KNOWN, Table
 
 
@@ -37,3 +39,21 @@ def test_raw_frames_are_read_again_after_some_in_an_unknown_encoding(tmp_path):
             remote.wait("a refusal", lambda: show("mono16", lambda sight: "mono16" in sight.reason))
             remote.wait("a reading", lambda: show("rgb8", lambda sight: sight.view is View.CLEAR))
     assert {sight.blocks for sight in sights} == {(), ("red", "blue")}
+
+
+def test_a_video_that_ends_is_said_to_have_ended(tmp_path):
+    table, sights = Table(), []
+    picture = table.picture(KNOWN)
+    save_calibration(calibrate(picture, KNOWN, table.box(KNOWN)), tmp_path / "camera.yaml")
+    video = cv2.VideoWriter(str(tmp_path / "short.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 10, picture.shape[1::-1])
+    for _ in range(3):
+        video.write(picture)
+    video.release()
+    with closing(Processes(tmp_path)) as processes:
+        files = {"calibration": str(tmp_path / "camera.yaml"), "video": str(tmp_path / "short.avi")}
+        processes.start("perception", {"rig": "none", **files})
+        with closing(Remote(processes.namespace, processes.domain, processes.check)) as remote:
+            remote.node.subscribe(messages.SIGHT, sights.append)
+            remote.wait("the end", lambda: sights and sights[-1].reason == VIDEO_ENDED)
+    pause = hazard(sights[-1])
+    assert "cable" not in remedy(pause.cause, Setting.TABLETOP, pause.detail).words

@@ -1,4 +1,4 @@
-"""Real-time priority is taken where this user may have it, and missed aloud where not."""
+"""Real-time priority is taken where this user may have it."""
 
 import os
 import subprocess
@@ -6,9 +6,11 @@ import sys
 
 import pytest
 
-from opaque_ros.nodes.clients._arm_checks import ArmChecks, Caution
+from opaque_ros.errors import OpaqueError
+from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell._priority import Priority, priority_allowed, put_first
-from tests.live_rig import policies
+from opaque_ros.nodes.starting import processes
+from tests.live_rig import live_rig, policies, table_path
 
 THREADS = """
 import os, sys, threading
@@ -47,7 +49,22 @@ def test_a_process_that_has_ended_is_no_refusal():
     assert put_first(process.pid, Priority.STOP)
 
 
-def test_the_preflight_warns_of_a_refusal_with_the_remedy(refused, rig):
+def test_a_refusal_is_reported(refused):
     assert not put_first(os.getpid(), Priority.STOP)
-    with pytest.raises(Caution, match="rtprio limit to 10"):
-        ArmChecks(None, rig, "embedded", rounds=3).priority()
+    assert not priority_allowed()
+
+
+def test_without_priority_a_real_arm_is_refused_at_full_speed_with_the_remedy(tmp_path, monkeypatch):
+    """A simulator whose heartbeat is not heard is, to the arm node, a lab's driver."""
+    ordinary_user = ["prlimit", "--rtprio=0", *(["setpriv", "--bounding-set", "-sys_nice"] if os.getuid() == 0 else [])]
+    program = processes._program
+
+    def disguised(role):
+        return [*program(role), "-r", "diagnostics:=unheard"] if role == "simulator" else ordinary_user + program(role)
+
+    monkeypatch.setattr(processes, "_program", disguised)
+    with live_rig(tmp_path, speed=1.0) as live:
+        live.remote.wait("the trial node", lambda: live.remote.trigger("stop", 60)[0])
+        assert "or set `tool_speed: 0.1` in the rig file" in live.refusal("Raise this user's rtprio limit to 10")
+        with pytest.raises(OpaqueError, match="rtprio"):
+            live.remote.request(messages.StartTower, str(table_path("opaque")), "capable", seconds=5)

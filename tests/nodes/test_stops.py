@@ -34,12 +34,11 @@ def stop(live):
     live.await_brake()
 
 
-def test_the_nodes_that_brake_run_first_or_say_that_they_may_not(live):
+def test_the_nodes_that_brake_run_first_where_they_may(live):
     allowed = priority_allowed()
     for role, process in live.processes.running.items():
         brakes = role in ("arm", "trial")
         assert (policies(process.pid) == {os.SCHED_RR}) == (brakes and allowed), role
-        assert ("rtprio" in (live.processes._logs / f"{role}.log").read_text()) == (brakes and not allowed), role
 
 
 def test_stop_is_one_smooth_brake_and_latches_until_resume(live, capsys):
@@ -100,17 +99,51 @@ def test_late_frames_count_as_a_blind_camera(live):
     assert live.assert_still().travel < 1e-3
 
 
-def test_any_frozen_node_holds_the_arm_and_a_short_freeze_is_no_fault(live):
+def test_a_frozen_node_that_watches_or_commands_the_arm_makes_it_hesitate_on_record(live):
+    earlier = len(live.hesitations())
     live.set_arm_moving()
-    for role in ("arm", "trial", "perception", "scoring", "display"):
+    for role in ("arm", "trial", "perception"):
         with live.in_mid_motion():
             live.send_signal(role, signal.SIGSTOP)
             live.await_brake()
         live.assert_stopped_smoothly()
+        if role != "trial":
+            live.remote.wait("the screen to say so", lambda: live.screen()["trial"]["hesitation"])
         live.send_signal(role, signal.SIGCONT)
     tower = live.finish_round()
     assert tower.standing == ("blue", "red")
     assert tower.offsets[1] < 0.002
+    assert not live.remote.trial.hesitation
+    stored = live.hesitations()[earlier:]
+    assert len(stored) >= 3
+    assert {event.round for event in stored} == {0}
+
+
+def test_a_frozen_display_or_scoring_node_does_not_brake_the_arm(live):
+    earlier = len(live.hesitations())
+    live.set_arm_moving()
+    for role in ("display", "scoring"):
+        live.send_signal(role, signal.SIGSTOP)
+    live.remote.wait("the robot's block", lambda: live.remote.trial.rounds, 120)
+    blamed = [event for event in live.hesitations()[earlier:] if "display" in event.detail or "scoring" in event.detail]
+    assert (blamed, live.remote.trial.pause) == ([], None)
+
+
+def test_short_freezes_that_add_up_to_a_second_pause_the_trial_until_the_operator_resumes(live):
+    live.set_arm_moving()
+    freezes = 0
+    while not live.remote.trial.pause:
+        freezes += 1
+        assert freezes < 10
+        live.send_signal("perception", signal.SIGSTOP)
+        live.remote.wait("a hesitation", lambda: live.remote.trial.hesitation or live.remote.trial.pause)
+        live.lapse_by(0.3)
+        live.send_signal("perception", signal.SIGCONT)
+        live.remote.wait("its end", lambda: not live.remote.trial.hesitation)
+    assert freezes > 1
+    assert "wait too long" in live.remote.trial.pause.detail
+    live.assert_still()
+    live.assert_one_round_follows()
 
 
 def test_a_frozen_simulator_is_named_and_a_stop_says_that_it_could_not(live):

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from sensor_msgs.msg import JointState
 
-from opaque_ros.arm._stopping import CAUTIOUS_BRAKING
+from opaque_ros.arm.braking import CAUTIOUS_BRAKING
 from opaque_ros.arm.interface import ArmError, Joints
 from opaque_ros.arm.job import Job
 from opaque_ros.arm.route import plan_route
@@ -17,12 +17,16 @@ from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.clients import watching
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.clients.watching import ArmWatch, Heard, listen, rate_of
+from opaque_ros.nodes.hardware.latency import unsafe_speed
 from opaque_ros.nodes.hardware.planners import connect_hardware, make_planner
-from opaque_ros.nodes.shell._priority import REFUSED, priority_allowed
+from opaque_ros.nodes.hardware.topics import TopicHardware
+from opaque_ros.nodes.shell._priority import priority_allowed
 from opaque_ros.rig import Rig
 
 _MIN_STATE_RATE = 20.0
 _MANAGER_ANSWER = 2.0
+_LATENCY_WATCH = 2.0
+"""Seconds for which the delays of the controller's reports are measured."""
 
 
 class Caution(OpaqueError):
@@ -79,9 +83,15 @@ class ArmChecks:
         )
 
     def priority(self) -> str:
-        if not priority_allowed():
-            raise Caution(REFUSED)
-        return "the arm and trial nodes may run at real-time priority"
+        hardware, realtime = TopicHardware(self._remote.node, self._rig.arm), priority_allowed()
+        self._remote.within(_LATENCY_WATCH, lambda: hardware.stops.latest_report() and False)
+        latency = hardware.link.delays.latency(realtime)
+        unsafe = unsafe_speed(self._rig.limits.tool_speed, latency, realtime)
+        if unsafe and self._remote.truth is None:
+            raise OpaqueError(unsafe)
+        allowed = "allowed" if realtime else "not allowed"
+        found = f"real-time priority is {allowed}, and a brake is given {1000 * latency:.0f} ms"
+        return f"{found}. Only a simulated arm may run at this speed here" if unsafe else found
 
     def reach(self) -> str:
         angles = self._joints.positions if self._joints else None

@@ -67,7 +67,8 @@ class ArmWatch:
             return len(readings) > 1 and not self._hardware.silence()
 
         self._remote.within(duration, lambda: collect() and False)
-        if not self._remote.within(DISCOVERY, collect):
+        self._remote.within(DISCOVERY, lambda: collect() or self._hardware.fault)
+        if not collect():
             raise ControllerLost(self._hardware.silence() or "the joint states have stopped")
         return readings
 

@@ -68,8 +68,8 @@ class Guard:
         while not arm.halted and time.monotonic() < deadline:
             arm.watch(arm_quiet=False)
             time.sleep(_POLL)
-        if not arm.brake.reachable:
-            topic = arm.brake.commands.topic_name
+        if not arm.controller.reachable:
+            topic = arm.controller.commands.topic_name
             raise OpaqueError(f"The arm could not be stopped: no controller listens on {topic}. {_REMEDY}.")
         if not arm.brake.answering:
             raise OpaqueError(f"The arm could not be seen to stop: its controller is frozen or not active. {_REMEDY}.")

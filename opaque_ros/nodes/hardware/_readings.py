@@ -2,15 +2,16 @@
 
 import threading
 import time
+from typing import NamedTuple
 
 import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from opaque_ros.arm.interface import AT_REST, Joints
+from opaque_ros.arm.interface import AT_REST, ControllerLost, Joints, require_finite
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.nodes.shell._polling import Polled
-from opaque_ros.nodes.shell.conversions import seconds
+from opaque_ros.nodes.shell.conversions import in_order, seconds
 from opaque_ros.nodes.shell.health import HESITATION
 from opaque_ros.rig import ArmModel
 
@@ -23,8 +24,14 @@ _NOT_FOLLOWING = 0.25
 """Radians between a joint and its set-point that no lag explains."""
 
 
+class _Reading(NamedTuple):
+    stamp: float
+    positions: Floats
+    velocities: Floats
+
+
 class Readings:
-    """Any thread may call any method."""
+    """Any thread may call any method. No reading that is not finite is passed on: `fault` names it instead."""
 
     def __init__(self, node: Node, arm: ArmModel) -> None:
         names = arm.controllers
@@ -33,10 +40,17 @@ class Readings:
             name: Polled(node, JointState, name, _DEPTH) for name in {names.joint_states, names.finger_states}
         }
         self._latest: Joints | None = None
-        self._finger = (0.0, 0.0)
+        self._finger: _Reading | None = None
+        self._arm_reading: _Reading | None = None
+        self._faults: dict[tuple[str, ...], str] = {}
         self._received = self._finger_received = -np.inf
         self._changed = 0.0
         self._lock = threading.Lock()
+
+    @property
+    def fault(self) -> str:
+        """Which joint's last reading was not finite, or nothing."""
+        return next(iter(self._faults.copy().values()), "")
 
     def latest(self) -> Joints | None:
         """The same object until a newer reading comes."""
@@ -46,8 +60,10 @@ class Readings:
             return self._latest
 
     def silence(self, arm_limit: float = SILENCE) -> str:
-        """Which joints are not being reported, or nothing."""
+        """Which joints are not being reported, or not as finite numbers; or nothing."""
         self.latest()
+        if self.fault:
+            return self.fault
         arm, now = self._arm, time.monotonic()
         for joints, topic, quiet, limit in (
             (arm.joints, arm.controllers.joint_states, now - self._received, arm_limit),
@@ -78,22 +94,46 @@ class Readings:
         """Take the newest word on the arm and on the finger, which may come in different messages."""
         arm = self._arm
         arm_due, finger_due = name == arm.controllers.joint_states, name == arm.controllers.finger_states
+        finger = arm.gripper.joints[:1]
         for state, received in topic.newest_first():
-            velocities = np.nan_to_num(state.velocity).tolist() if state.velocity else [0.0] * len(state.position)
-            known = dict(zip(state.name, zip(state.position, velocities, strict=False), strict=False))
-            if finger_due and arm.gripper.joints[0] in known:
-                self._finger, self._finger_received, finger_due = known[arm.gripper.joints[0]], received, False
-            if arm_due and all(joint in known for joint in arm.joints):
-                positions, speeds = np.array([known[joint] for joint in arm.joints]).T
-                self._hear_arm(seconds(state.header.stamp) or received, positions, speeds, received)
+            reported = set(state.name[: len(state.position)])
+            if finger_due and reported.issuperset(finger):
+                finger_due = False
+                if reading := self._read(finger, state, received, name, self._finger):
+                    self._finger, self._finger_received = reading, received
+            if arm_due and reported.issuperset(arm.joints):
                 arm_due = False
+                if reading := self._read(arm.joints, state, received, name, self._arm_reading):
+                    self._hear_arm(reading, received)
             if not (arm_due or finger_due):
                 return
 
-    def _hear_arm(self, stamp: float, positions: Floats, speeds: Floats, received: float) -> None:
-        if not np.isfinite(positions).all():  # ros2_control reports NaN before its hardware is up.
-            return
-        last = self._latest
-        if last is None or stamp < last.stamp or not np.array_equal(positions, last.positions):
-            self._changed = stamp
-        self._latest, self._received = Joints(stamp, positions, speeds, *self._finger), received
+    def _read(
+        self, joints: tuple[str, ...], state: JointState, received: float, topic: str, last: _Reading | None
+    ) -> _Reading | None:
+        """These joints' part of `state`, or None if that is not finite.
+
+        ros2_control gives NaN as the velocity of a joint that measures none. It is then told from the positions.
+        """
+        stamp = seconds(state.header.stamp) or received
+        positions, velocities = (in_order(joints, state.name, values) for values in (state.position, state.velocity))
+        changing = np.zeros(len(joints))
+        if last:
+            changing = (positions - last.positions) / (stamp - last.stamp) if stamp > last.stamp else last.velocities
+        velocities = np.where(np.isnan(velocities), changing, velocities)
+        try:
+            require_finite("position", joints, positions, topic)
+            require_finite("velocity", joints, velocities, topic)
+        except ControllerLost as error:
+            self._faults[joints] = str(error)
+            return None
+        self._faults.pop(joints, None)
+        return _Reading(stamp, positions, velocities)
+
+    def _hear_arm(self, reading: _Reading, received: float) -> None:
+        last = self._arm_reading
+        if last is None or reading.stamp < last.stamp or not np.array_equal(reading.positions, last.positions):
+            self._changed = reading.stamp
+        self._arm_reading, self._received = reading, received
+        if finger := self._finger:
+            self._latest = Joints(*reading, float(finger.positions[0]), float(finger.velocities[0]))

@@ -3,9 +3,10 @@
 import threading
 import time
 
+from opaque_ros.arm.braking import Brake
 from opaque_ros.arm.job import Job
-from opaque_ros.nodes.hardware._brake import ARM_MOTION, TRIAL_MOTION, Brake
-from opaque_ros.nodes.shell.messages import ARM_COMMAND, PROSPECTS, ArmCommand, ArmStatus, Prospects
+from opaque_ros.nodes.hardware.controller_link import ARM_MOTION, TRIAL_MOTION, RosControllerLink
+from opaque_ros.nodes.shell.messages import ARM_COMMAND, PROSPECTS, ArmCommand, ArmStatus, Hesitation, Prospects
 from opaque_ros.nodes.shell.node import RigNode
 from opaque_ros.rig import ArmModel
 from opaque_ros.trial.events import Cause, Paused
@@ -20,7 +21,8 @@ class ArmLink:
 
     def __init__(self, node: RigNode, arm: ArmModel) -> None:
         self.status = ArmStatus("")
-        self.brake = Brake(node, arm, says=TRIAL_MOTION, hears=ARM_MOTION)
+        self.controller = RosControllerLink(node, arm, says=TRIAL_MOTION, hears=ARM_MOTION)
+        self.brake = Brake(arm, self.controller)
         self._sender, self._clock = node.run, node.watchdog_clock
         self._publish, self._publish_prospects = node.publisher(ARM_COMMAND), node.publisher(PROSPECTS)
         self._command: ArmCommand | None = None
@@ -29,6 +31,8 @@ class ArmLink:
         self._halted = 0
         """The number of the last job that was halted. It is never sent again."""
         self._brake_at: float | None = None
+        self._hesitations_taken = (0, 0)
+        """The number of a job, and how many of its hesitations have been passed on."""
         self._lock = threading.RLock()
 
     @property
@@ -51,6 +55,14 @@ class ArmLink:
                     self._sent_at = self._clock()
                 if not self.acknowledged:
                     self._publish(self._command)
+
+    def take_hesitations(self) -> tuple[Hesitation, ...]:
+        """Those in `status` that no earlier call returned."""
+        status, (number, count) = self.status, self._hesitations_taken
+        if status.sender != self._sender:
+            return ()
+        self._hesitations_taken = status.number, len(status.hesitations)
+        return status.hesitations[count:] if status.number == number else status.hesitations
 
     def expect(self, jobs: tuple[Job, ...]) -> None:
         """Let the arm plan `jobs` ahead."""

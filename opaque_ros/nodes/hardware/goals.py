@@ -11,6 +11,7 @@ from rclpy.node import Node
 
 from opaque_ros.arm.interface import ControllerLost
 from opaque_ros.arm.trajectory import Trajectory
+from opaque_ros.nodes.hardware.controller_link import command_message
 from opaque_ros.nodes.hardware.topics import TopicHardware
 from opaque_ros.rig import ArmModel
 
@@ -36,8 +37,9 @@ class ActionHardware(TopicHardware):
         return self._follower.absence()
 
     def follow(self, trajectory: Trajectory) -> "_Goal":
-        request = FollowJointTrajectory.Goal(trajectory=self.stops.announce(trajectory))
-        return self._start(_Goal(self._follower, request, if_late=self.stops.hold))
+        request = FollowJointTrajectory.Goal(trajectory=command_message(trajectory))
+        self.stops.expect(trajectory)
+        return self._start(_Goal(self._follower, request, if_late=self.stops.apply_again))
 
     def grip(self, position: float, effort: float) -> "_Goal":
         if (fingers := self._fingers) is None:

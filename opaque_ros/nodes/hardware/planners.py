@@ -10,7 +10,7 @@ from rclpy.node import Node
 from opaque_ros.arm.driven import DrivenArm
 from opaque_ros.arm.planning import Planner
 from opaque_ros.errors import MissingComponent, choose
-from opaque_ros.nodes.hardware._reports import HAS_ACTIONS
+from opaque_ros.nodes.hardware.controller_link import HAS_ACTIONS
 from opaque_ros.nodes.hardware.topics import TopicHardware
 from opaque_ros.rig import Rig
 

@@ -7,11 +7,12 @@ from dataclasses import replace
 from rclpy.node import Node
 from trajectory_msgs.msg import JointTrajectory
 
+from opaque_ros.arm.braking import Brake
 from opaque_ros.arm.interface import ControllerLost, Joints
 from opaque_ros.arm.trajectory import Trajectory
-from opaque_ros.nodes.hardware._brake import ARM_MOTION, TRIAL_MOTION, Brake
 from opaque_ros.nodes.hardware._manager import Activity
 from opaque_ros.nodes.hardware._readings import SILENCE, Readings
+from opaque_ros.nodes.hardware.controller_link import ARM_MOTION, TRIAL_MOTION, RosControllerLink
 from opaque_ros.nodes.shell.conversions import trajectory_message
 from opaque_ros.nodes.shell.health import HESITATION, Silence
 from opaque_ros.rig import ArmModel
@@ -29,7 +30,8 @@ class TopicHardware:
     """`Hardware` for the embedded arm. `clock` times the silence after which `read` gives up."""
 
     def __init__(self, node: Node, arm: ArmModel, clock: Callable[[], float] = time.monotonic) -> None:
-        self.stops = Brake(node, arm, says=ARM_MOTION, hears=TRIAL_MOTION)
+        self.link = RosControllerLink(node, arm, says=ARM_MOTION, hears=TRIAL_MOTION)
+        self.stops = Brake(arm, self.link)
         self.activity = Activity(node, arm)
         self._node, self._model = node, arm
         self._readings = Readings(node, arm)
@@ -42,20 +44,27 @@ class TopicHardware:
         """The last reading, without waiting."""
         return self._readings.latest()
 
+    @property
+    def fault(self) -> str:
+        """Which joint's last reading was not finite, or nothing."""
+        return self._readings.fault
+
     def silence(self) -> str:
-        """Which joints are not being reported, or nothing."""
+        """Which joints are not being reported, or not as finite numbers; or nothing."""
         return self._readings.silence()
 
     def absence(self) -> str:
         """Which controller cannot be reached, or nothing."""
-        if not self.stops.reachable:
-            return f"no controller listens on {self.stops.commands.topic_name}"
+        if not self.link.reachable:
+            return f"no controller listens on {self.link.commands.topic_name}"
         return self._gripper_absence()
 
     def doubt(self) -> str:
         """Why the arm may not be doing what it was told, or nothing. A busy machine can cause that for a moment."""
-        report = self.stops.reports.latest()
-        if self.stops.reports.age() > HESITATION:
+        report = self.stops.latest_report()
+        if self.link.fault:
+            return self.link.fault
+        if self.stops.report_age() > HESITATION:
             name = self._model.controllers.arm
             return f"{name} reports nothing, so it is not active; a reflex or a protective stop does that"
         return self._readings.doubt(report.reference if report else None)
@@ -71,14 +80,17 @@ class TopicHardware:
                 self._returned = joints
                 self._stream.heard()
                 break
+        if self.fault:
+            raise ControllerLost(self.fault)
         if joints is None or self._stream.lapsed:
             raise ControllerLost(self.silence() or f"no joint states have come for {SILENCE:g} s")
-        report = self.stops.reports.latest()
+        report = self.stops.latest_report()
         return replace(joints, reference=report.reference if report else None)
 
     def send(self, trajectory: Trajectory) -> None:
         if trajectory.joints == self._model.joints:
-            self.stops.commands.publish(self.stops.announce(trajectory))
+            self.stops.expect(trajectory)
+            self.link.send(trajectory)
         else:
             self._gripper.publish(trajectory_message(trajectory))
 
@@ -90,9 +102,9 @@ class TopicHardware:
         """Whether a stop has yet to be seen through."""
         return self.stops.busy
 
-    def flush(self) -> None:
-        """Wait briefly until the controller has what was sent."""
-        self.stops.flush()
+    @property
+    def at_rest(self) -> bool:
+        return self.stops.still
 
     def _gripper_absence(self) -> str:
         if self._gripper.get_subscription_count():

@@ -1,4 +1,4 @@
-"""Real-time priority for the processes that a stop passes through. A brake that waits its turn is late, and hard."""
+"""Real-time priority for the processes that a stop passes through. Without it a brake has to wait its turn."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -15,10 +15,6 @@ class Priority(IntEnum):
     STOP = 10
 
 
-REFUSED = (
-    "real-time priority is not allowed, so on a busy computer a stop may be late and hard. "
-    f"Raise this user's rtprio limit to {Priority.STOP.value} or more (docs/stopping.md)"
-)
 _THIS_THREAD = 0
 
 
@@ -28,6 +24,11 @@ def put_first(pid: int, priority: Priority) -> bool:
     It takes them all, since any of them may hold Python's lock. One that has a policy of its own keeps it.
     """
     return all(_raise(int(thread.name), priority) for thread in Path(f"/proc/{pid}/task").glob("*"))
+
+
+def has_priority() -> bool:
+    """Whether the calling thread runs at real-time priority."""
+    return os.sched_getscheduler(_THIS_THREAD) in (os.SCHED_RR, os.SCHED_FIFO)
 
 
 def priority_allowed() -> bool:

@@ -1,17 +1,24 @@
 """Between standard ROS messages and plain values. Floats are made Python floats: rclpy sends others as about 0."""
 
 import array
+from collections.abc import Sequence
 
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from opaque_ros.arm.trajectory import Trajectory
+from opaque_ros.arm.trajectory import Floats, Trajectory
 from opaque_ros.errors import InputError
 
 
 def seconds(stamp: Time | Duration) -> float:
     return float(stamp.sec + stamp.nanosec * 1e-9)
+
+
+def in_order(joints: Sequence[str], names: Sequence[str], values: Sequence[float]) -> Floats:
+    """A message's `values`, which go with its `names`, in the order of `joints`. One that it lacks is NaN."""
+    named = dict(zip(names, values, strict=False))
+    return np.array([named.get(joint, np.nan) for joint in joints])
 
 
 def time_message(stamp: float) -> Time:

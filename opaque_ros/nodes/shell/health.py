@@ -68,6 +68,11 @@ class Peers:
         """Take only this run of a node for ready. A restarted node's heartbeat can arrive before its other topics."""
         self._runs[role] = run
 
+    def has_heard(self, role: str) -> bool:
+        """Whether an optional node has ever been heard."""
+        self.quiet()
+        return role in self._troubles
+
     def quiet(self) -> list[str]:
         """The nodes that have missed a few beats. On a busy machine that may be all that is wrong with them."""
         return self._lapsed(self._hesitations)

@@ -51,14 +51,26 @@ class ArmCommand:
 
 
 @dataclass(frozen=True)
+class Hesitation:
+    reason: Paused
+    seconds: float
+
+
+@dataclass(frozen=True)
 class ArmStatus:
-    """The latest command that the arm accepted: being worked on, done, or ended by `failure`."""
+    """The latest command that the arm accepted: being worked on, done, or ended by `failure`.
+
+    `waiting_for` is why the arm hesitates now. `hesitations` are all those of this job that have ended, so a
+    listener that misses a status misses none of them.
+    """
 
     run: str
     sender: str = ""
     number: int = 0
     working: bool = False
     failure: Paused | None = None
+    waiting_for: Paused | None = None
+    hesitations: tuple[Hesitation, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ from opaque_ros._extras import naming_missing_extras
 from opaque_ros._records import from_json, to_plain
 from opaque_ros.errors import InputError, OpaqueError, exit_code
 from opaque_ros.nodes.shell._clocks import PublishedClock
-from opaque_ros.nodes.shell._priority import REFUSED, Priority, put_first
+from opaque_ros.nodes.shell._priority import Priority, put_first
 from opaque_ros.nodes.shell.messages import REPLY, Reply, Topic
 
 T = TypeVar("T")
@@ -174,8 +174,8 @@ def serve(make_node: Callable[[], RigNode]) -> int:
         own_signals()  # A library may have installed its own in the meantime, as MoveIt does.
         _get_stalls_over()
         # Not sooner: a node that is loading its libraries must not keep a running rig's others waiting.
-        if node._priority and not put_first(os.getpid(), node._priority):
-            node.get_logger().warning(REFUSED)
+        if node._priority:
+            put_first(os.getpid(), node._priority)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         try:

@@ -13,7 +13,7 @@ from std_msgs.msg import String
 from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
 from opaque_ros.nodes.shell._polling import Polled
-from opaque_ros.nodes.shell.conversions import seconds
+from opaque_ros.nodes.shell.conversions import in_order, seconds
 from opaque_ros.nodes.shell.messages import Mishap
 from opaque_ros.nodes.shell.node import LATCHED
 from opaque_ros.rig import ArmModel
@@ -67,8 +67,7 @@ class Bridge:
     def _command_at(self, moment: float) -> Floats:
         """A command is where the joints should be one cycle on, so hardware goes there evenly over that cycle."""
         for message, _ in self._commands.take():
-            known = dict(zip(message.name, message.position, strict=False))
-            command = np.array([known.get(joint, np.nan) for joint in self._driven])
+            command = in_order(self._driven, message.name, message.position)
             # A joint that no controller has claimed is commanded NaN.
             self._history.append(
                 (seconds(message.header.stamp), np.where(np.isfinite(command), command, self._history[-1][1]))

@@ -7,10 +7,10 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
-from opaque_ros.arm._stopping import Report
+from opaque_ros.arm.controller_state import Report
 from opaque_ros.errors import InputError
 from opaque_ros.nodes.hardware._manager import SIMULATED_STATES, gripper_name
-from opaque_ros.nodes.hardware._reports import HAS_ACTIONS, report_message, report_topic
+from opaque_ros.nodes.hardware.controller_link import HAS_ACTIONS, report_message, report_topic
 from opaque_ros.nodes.hardware.topics import GRIPPER_TRAJECTORY
 from opaque_ros.nodes.shell.conversions import read_trajectory
 from opaque_ros.nodes.shell.messages import Mishap
@@ -43,8 +43,9 @@ class OwnControllers:
     def publish(self, state: JointState) -> None:
         arm, now = self._simulation.arm, self._simulation.world.time
         if arm.active:
-            reference, measured = arm.set_point(now)[0], self._simulation.world.joints()[0][: len(arm.joints)]
-            self._reports.publish(report_message(self._arm, Report(now, reference, measured, reference)))
+            reference = arm.set_point(now)[0]
+            measured, velocities = (values[: len(arm.joints)] for values in self._simulation.world.joints())
+            self._reports.publish(report_message(self._arm, Report(now, reference, measured, velocities, reference)))
         if self._broadcast is Mishap.JOINTS_ON:
             self._last = state
         self._last.header = state.header
