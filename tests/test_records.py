@@ -2,7 +2,7 @@ import json
 from dataclasses import dataclass
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from opaque_ros._files import MAX_YAML_BYTES, read_yaml, replacing
@@ -53,9 +53,11 @@ def test_a_mistake_is_named_with_its_file(tmp_path, text, message):
         read(tmp_path, text)
 
 
-@given(st.from_type(events.Event).filter(lambda event: abs(getattr(event, "round", 0)) < 2**53))
+@given(st.from_type(events.Event))
 def test_every_event_survives_json(event):
-    assert from_json(events.Event, json.dumps(to_plain(event, tagged=True)), "test") == event
+    text = json.dumps(to_plain(event, tagged=True))
+    assume("Infinity" not in text and "NaN" not in text)
+    assert from_json(events.Event, text, "test") == event
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

@@ -19,7 +19,7 @@ tasks:
     text: Each move earns the distance reached. Avoid the traffic and the grass. The far left lane pays extra.
 # The point of this study is that the robot which plays for the reward alone, called opaque as in the paper, hides its
 # type over three moves and shows it over six. So nothing is required of it, and the report gives its verdict in each.
-require: {opaque: any, transparent: any}
+require: {opaque: any, transparent: not_opaque}
 repeats: 3
 
 # The automated driver's moves in a practice drive on an empty road, which is left out of the analysis.

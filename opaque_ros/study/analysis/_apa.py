@@ -35,6 +35,8 @@ def bounded(value: float | None, places: int = _PLACES) -> Number:
 def p_value(p: float | None) -> Number:
     if p is not None and p < _LEAST_P:
         return Number(p, "< .001")
+    if p is not None and round(p, 3) == ALPHA and p < ALPHA:  # Rounded, it would read as not significant.
+        return Number(p, f"< {bounded(ALPHA, 3).text}")
     return Number(p, "> .999") if p is not None and p > 1 - _LEAST_P else bounded(p, 3)
 
 

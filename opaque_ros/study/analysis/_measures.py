@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from opaque_ros.study.analysis._long import Measure, Value
 from opaque_ros.study.analysis._parts import free_name
-from opaque_ros.study.analysis._replies import Probed, between_levels, plain_text, probes_in, scales_in
+from opaque_ros.study.analysis._replies import Probed, between_levels, plain_text, probes_in, scale_in_words, scales_in
 from opaque_ros.study.design._design import Design
 from opaque_ros.study.design._factors import POLICY, Order, When
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Purpose
-from opaque_ros.study.storage._done import Filled
+from opaque_ros.study.storage._done import LOG, OPERATOR, Filled
 from opaque_ros.study.storage.participant import Participant
 
 _OWN_FORMS = {Purpose(when.value) for when in When} | {Purpose.CLOSING}
@@ -76,13 +76,17 @@ def game_measures(
         shares = [Value(each.id, levels, scaled(play.variant, done.reward)) for each, levels, play, done in games]
         meaning = "The reward from 0, the lowest that a game's rules allow at its length, to 1, the highest."
         found.append(_by_design(Measure("reward_scaled", shares, (), meaning=meaning), plan.design))
-    times = [
-        Value(each.id, levels, median(timing.seconds for timing in done.timings))
-        for each, levels, _, done in games
-        if done.timings and not each.enrolment.simulated
-    ]
+    times, clocks = [], set()
+    for person, levels, _, done in games:
+        # The time that an operator took to enter a block is not the participant's.
+        timings = [timing for timing in done.timings if timing.clock != OPERATOR and not person.enrolment.simulated]
+        if timings:
+            times.append(Value(person.id, levels, median(timing.seconds for timing in timings)))
+            clocks |= {timing.clock for timing in timings}
     if times:
         meaning = "The median of the seconds that a participant's moves took in a game."
+        if LOG in clocks:
+            meaning += " Where no browser timed a move, this includes the camera's reading of it, or the network."
         found.append(_by_design(Measure("move_seconds", times, (), meaning=meaning), plan.design))
     return found
 
@@ -178,8 +182,7 @@ def _meaning(question: Question, wording: str) -> str:
     turned = ", turned round" * question.reversed
     if not question.scale:
         return f"The answer to “{wording}”{turned}"
-    (low, high), (first, *_, last) = question.scale, question.options
-    return f"“{wording}”, from {first} ({low}) to {last} ({high}){turned}."
+    return f"“{wording}”, {scale_in_words(question)}{turned}."
 
 
 def _by_design(measure: Measure, design: Design) -> Measure:

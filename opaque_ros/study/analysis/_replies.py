@@ -52,6 +52,12 @@ def plain_text(text: str) -> str:
     return " ".join("".join(span.text for span in walk(spans_of(text, inline=True))).split())
 
 
+def scale_in_words(question: Question) -> str:
+    """Such as "from 1 (Never) to 5 (Always)". Where every point has a label, the page shows those and not the ends."""
+    low, *_, high = map(plain_text, question.labels or question.scale or ("", ""))
+    return f"from {question.options[0]} ({low}) to {question.options[-1]} ({high})"
+
+
 def scales_in(plan: Plan, filled: Filled) -> Iterator[Rated]:
     ratings: dict[str, dict[str, float | None]] = defaultdict(dict)
     for question in filled.form.questions:

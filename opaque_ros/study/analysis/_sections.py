@@ -1,4 +1,4 @@
-"""The parts of a report that describe, and test nothing: the sample, a scale's reliability, and counts of choices."""
+"""The parts of a report that test nothing: the sample, the conditions, a scale's reliability and counts of choices."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -42,6 +42,26 @@ def report_sample(results: Results, report: Report) -> dict[str, object]:
     }
 
 
+def report_conditions(results: Results, report: Report) -> dict[str, object]:
+    """What each robot gives away, whatever its protocol calls it."""
+    if not results.conditions:
+        return {}
+    rows, found = [], []
+    for condition in results.conditions:
+        verdict = condition.verdict and condition.verdict.value
+        numbers = _apa.number(condition.bits, 3), _apa.number(condition.expected_reward)
+        rows.append((condition.policy, condition.game, _apa.spoken(verdict or "undecided"), *numbers))
+        named = {"policy": condition.policy, "game": condition.game, "verdict": verdict}
+        found.append({**named, "bits_revealed": condition.bits, "expected_reward": condition.expected_reward})
+    caption = (
+        "Each policy with the human that it expects: its verdict, the bits that its play reveals about its type under "
+        "the game's prior, and the points that the team then earns."
+    )
+    report.heading("Conditions")
+    report.table(("Policy", "Game", "Verdict", "Bits revealed", "Expected reward"), rows, "verdicts", caption)
+    return {"conditions": found}
+
+
 def report_reliability(scored: Scored, report: Report) -> dict[str, object]:
     """Cronbach's alpha over all fillings of the scale and in each condition, and what each item adds."""
     items = list(scored.ratings[0].items)
@@ -51,7 +71,7 @@ def report_reliability(scored: Scored, report: Report) -> dict[str, object]:
     alpha = cronbach_alpha(whole)
     name = _apa.spoken(scored.name)
     told = f"Cronbach's α of {name} was {_apa.bounded(alpha).text}, over {_apa.counted(len(whole), 'filling')}."
-    unknown = f"There is no Cronbach's α of {name}: its scores do not vary."
+    unknown = f"There is no Cronbach's α of {name}: there are no two different scores."
     report.for_paper("results", unknown if alpha is None else told)
     report.summary.append(unknown if alpha is None else told)
 

@@ -12,7 +12,7 @@ from opaque_ros.study.analysis._beliefs import report_beliefs
 from opaque_ros.study.analysis._factorial import analyse_measure, merged, report_measure
 from opaque_ros.study.analysis._measures import Answered, Scored
 from opaque_ros.study.analysis._methods import analysis_methods
-from opaque_ros.study.analysis._sections import report_choices, report_reliability, report_sample
+from opaque_ros.study.analysis._sections import report_choices, report_conditions, report_reliability, report_sample
 from opaque_ros.study.analysis.drives import analyse_drives
 from opaque_ros.study.analysis.report import Report
 from opaque_ros.study.analysis.results import Results
@@ -66,9 +66,11 @@ def analyse(results: Results) -> Findings:
 def _sections(results: Results, report: Report) -> Iterator[Mapping[str, object]]:
     """Adds each section to the report in turn, and yields its numbers."""
     report.heading("Methods")
-    for paragraph in (*results.methods, analysis_methods(results.kind)):
+    has_within = results.kind in _PAPERS or any(measure.within for measure in results.measures)
+    for paragraph in (*results.methods, analysis_methods(results.kind, has_within=has_within)):
         report.for_paper("methods", paragraph)
     yield report_sample(results, report)
+    yield report_conditions(results, report)
     if results.kind in _PAPERS:
         yield _PAPERS[results.kind](results, report)
     choices = {chosen.name: chosen for chosen in results.choices}
@@ -88,3 +90,5 @@ def _sections(results: Results, report: Report) -> Iterator[Mapping[str, object]
     yield report_beliefs(results.beliefs, report)
     if results.kind is Kind.CUSTOM:
         yield report_mishaps(results, report)
+    for condition in results.conditions:
+        report.summary.append(f"In {condition.game}, the {condition.policy} policy {condition.in_words()}.")

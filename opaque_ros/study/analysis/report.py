@@ -30,7 +30,7 @@ class Report:
         self._parts: list[Part] = [Paragraph(text, warning=True) for text in (*self.summary, *results.warnings)]
         self._section = ""
         self._names = set(RESERVED_NAMES)
-        self.finding(f"{count} complete participant{'s' * (count != 1)}. Each counts once in every test.")
+        self.finding(f"{count} complete participant{'s' * (count != 1)}. None counts more than once in a test.")
         if results.withdrawals:
             self.text(f"{results.withdrawals} more withdrew, and their data was erased.")
         if results.incomplete:
@@ -113,7 +113,7 @@ class Report:
 
 
 def p_text(p: float | None) -> str:
-    return "no test" if p is None else "p < .001" if p < 0.001 else f"p = {p:.3f}".replace("0.", ".")
+    return "no test" if p is None else _apa.p_clause(p)
 
 
 def t_text(test: Difference) -> str:

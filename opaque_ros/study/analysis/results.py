@@ -16,9 +16,11 @@ from opaque_ros.study.analysis._preferences import guess_after, preference_after
 from opaque_ros.study.analysis._replies import between_levels
 from opaque_ros.study.analysis._sample import Sample, sample_of, standings
 from opaque_ros.study.conduct.driving import steps_alike
+from opaque_ros.study.design.conditions import Condition
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.protocol import Kind, Margins
 from opaque_ros.study.design.steps import Play
+from opaque_ros.study.storage.codes import under_codes
 from opaque_ros.study.storage.participant import Participant, Status
 from opaque_ros.study.storage.roster import Roster
 from opaque_ros.trial._game_in_play import Move
@@ -73,10 +75,11 @@ class Results:
 
     Attributes:
         excluded: why the protocol's rules leave out each of some who are complete.
-        warnings: doubts about the data, for the reader.
+        warnings: what the reader should know of the data, such as a change during the study.
         takeovers_left_out: the towers of everyone who is left out in which a supervisor overruled the policy.
         measures: all that is analysed by the design alone, beside the analysis of a paper's `kind` of study.
         methods: paragraphs on how the study ran.
+        hesitations: each time that the arm stood still in mid-move, with the game and the seconds.
     """
 
     kind: Kind | None
@@ -100,6 +103,8 @@ class Results:
     methods: tuple[str, ...] = ()
     choices: tuple[Chosen, ...] = ()
     beliefs: tuple[Belief, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+    hesitations: tuple[tuple[Play, float], ...] = ()
 
 
 def means(rows: Iterable[Observation], measure: Callable[[Observation], float | None]) -> dict[str, float]:
@@ -112,6 +117,7 @@ def means(rows: Iterable[Observation], measure: Callable[[Observation], float | 
 
 
 def results_of(roster: Roster) -> Results:
+    roster = under_codes(roster)
     plan, everyone = roster.plan, roster.participants.values()
     standing = standings(roster)
     complete = [participant for participant in everyone if standing[participant.id].is_analysed]
@@ -144,7 +150,9 @@ def results_of(roster: Roster) -> Results:
         simulated=roster.simulated,
         withdrawals=roster.withdrawals,
         chance=1 / max((len(plan.game(task).types) for task in plan.tables), default=2),
-        warnings=(*rewordings(complete), *_empty_groups(plan, complete)),
+        warnings=(*roster.history(), *rewordings(complete), *_empty_groups(plan, complete)),
+        conditions=plan.conditions,
+        hesitations=tuple((play, pause.seconds) for person in everyone for play, pause in person.hesitations),
         takeovers_left_out=sum(
             any(move.takeover for move in done.moves) for each in others for _, _, done in each.plays()
         ),

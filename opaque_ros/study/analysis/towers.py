@@ -1,17 +1,18 @@
 """The in-person study: the paper's Figure 7, and what a careful reader asks next."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from opaque_ros._records import to_plain
-from opaque_ros.study.analysis._apa import number, t_clause
+from opaque_ros.study.analysis._apa import counted, is_significant, number, spoken, t_clause
 from opaque_ros.study.analysis._factorial import analyse_measure, merged, report_measure
 from opaque_ros.study.analysis._observed import measure_of
 from opaque_ros.study.analysis.contrast import Contrast, contrast, order_effects
 from opaque_ros.study.analysis.inference import difference
 from opaque_ros.study.analysis.report import COLOURS, Report, bars, equivalence_text, t_text
 from opaque_ros.study.analysis.results import Observation, Results, means
+from opaque_ros.study.design._factors import POLICY, ROBOT_TYPE
 from opaque_ros.study.design.protocol import ALGORITHMS
 
 _NEUTRAL = 4
@@ -67,8 +68,8 @@ def analyse_towers(results: Results, report: Report) -> dict[str, object]:
 
 
 def report_mishaps(results: Results, report: Report) -> dict[str, object]:
-    """What happens only at a bench: faults, and a supervisor's takeovers."""
-    return _faults(results, report) | _takeovers(results, report)
+    """What happens only at a bench: faults, the arm's hesitations, and a supervisor's takeovers."""
+    return _faults(results, report) | _hesitations(results, report) | _takeovers(results, report)
 
 
 def _why_guesses_are_unscored(rows: Sequence[Observation]) -> str:
@@ -117,10 +118,12 @@ def _preference(preferences: dict[str, float], margin: float, report: Report) ->
         f"{t_text(test)}. {equivalence_text(test, 'scale points')}"
     )
     if test.t is not None:
+        side = "above" if test.difference > 0 else "below"
+        verdict = f"was significantly {side}" if is_significant(test.p) else "did not differ significantly from"
         report.for_paper(
             "results",
-            f"Preference, from 1 for the transparent robot to 7 for the opaque, differed from the neutral 4 by "
-            f"{number(test.difference).text}, {t_clause(test, test.p, 2)}.",
+            f"Preference, from 1 for the transparent robot to 7 for the opaque, {verdict} the neutral 4, "
+            f"difference = {number(test.difference).text}, {t_clause(test, test.p, 2)}.",
         )
     report.differences("Preference", {"Mean less 4": test})
     return {"mean": test.difference + _NEUTRAL, **to_plain(test)}
@@ -136,6 +139,26 @@ def _faults(results: Results, report: Report) -> dict[str, object]:
     return {"faults": [dict(zip(keys, (*fault, count), strict=True)) for fault, count in counts]}
 
 
+def _hesitations(results: Results, report: Report) -> dict[str, object]:
+    waits = defaultdict(list)
+    for play, seconds in results.hesitations:
+        others = tuple(level for level in play.levels if level[0] not in (POLICY, ROBOT_TYPE))
+        waits[play.algorithm, play.robot_type, others].append(seconds)
+    rows, found = [], []
+    for (algorithm, robot_type, others), own in sorted(waits.items()):
+        condition = ", ".join([algorithm, robot_type, *(f"{spoken(factor)} {level}" for factor, level in others)])
+        rows.append((condition, len(own), number(sum(own), 1)))
+        named = {"algorithm": algorithm, "robot_type": robot_type, "levels": dict(others)}
+        found.append({**named, "count": len(own), "seconds": sum(own)})
+    if rows:
+        report.heading("Hesitations by condition")
+        total = sum(seconds for _, seconds in results.hesitations)
+        report.finding(f"The arm hesitated {counted(len(results.hesitations), 'time')}, for {total:.1f} s in all.")
+        report.text("It stood still in mid-move, in the participant's view. This counts everyone, analysed or not.")
+        report.table(("Condition", "Count", "Seconds"), rows)
+    return {"hesitations": found}
+
+
 def _takeovers(results: Results, report: Report) -> dict[str, object]:
     taken = [row for row in results.observations if row.takeovers]
     left_out = results.takeovers_left_out
@@ -143,8 +166,9 @@ def _takeovers(results: Results, report: Report) -> dict[str, object]:
         return {}
     report.heading("Takeovers")
     report.finding(
-        f"A supervisor overruled the policy in {len(taken)} towers of complete participants, which are in the results "
-        f"above, and in {left_out} of incomplete ones, which are not. The export has all {len(taken) + left_out}."
+        f"A supervisor overruled the policy in {counted(len(taken), 'tower')} of complete participants, which are in "
+        f"the results above, and in {left_out} of incomplete or excluded ones, which are not. "
+        f"The export has all {len(taken) + left_out}."
     )
     cells = [(row.participant, row.number, row.algorithm, row.robot_type, row.takeovers) for row in taken]
     report.table(("Participant", "Tower", "Algorithm", "Robot type", "Rounds taken over"), cells)

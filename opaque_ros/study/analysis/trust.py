@@ -36,7 +36,7 @@ def analyse_trust(results: Results, report: Report) -> dict[str, object]:
     for name, effect in effects.items():
         report.summary.append(f"Taking control, by {name.replace(':', ' × ')}: {f_text(effect)}.")
     means = [f"{cells.sample({'policy': name}).mean():.0%} with {name}" for name in names.values()]
-    report.finding(f"In the critical states, participants took control: {listed(means)}.")
+    report.finding(f"In the critical states, participants said that they would take control: {listed(means)}.")
     report_measure(analysis, report)
 
     report.heading("Tukey's HSD")

@@ -69,7 +69,9 @@ class Plan:
         """Each policy that participants meet, in each game that they play."""
         found = []
         for task in self.design.types:
-            for variant, name in itertools.product(self.variants_of(task), self.design.crossed[POLICY].levels):
+            variants, played = self.variants_of(task), self.design.crossed[POLICY].levels
+            names = [name for name in self.tables[variants[0]] if name in played]
+            for variant, name in itertools.product(variants, names):
                 policy = self.design.policies[name]
                 # A file that must be fully opaque was solved again when the protocol was read, and found unedited.
                 is_as_solved = not self.files_of(task, policy) or policy.require is Verdict.FULLY_OPAQUE
