@@ -31,12 +31,15 @@ def new(arguments: argparse.Namespace) -> None:
     source, output = locate(arguments.protocol, "protocol"), arguments.output
     named = {output.parent / file: source.parent / file for file in _files_of(load_plan(arguments.protocol))}
     copies = {target: read_bytes(file, _MAX_COPIED_BYTES) for target, file in ({output: source} | named).items()}
-    for target in (target for target in copies if target.exists()):
-        if target == output or read_bytes(target, _MAX_COPIED_BYTES) != copies[target]:
-            raise InputError(f"{target} exists already; choose another --output")
-    for target in (target for target in copies if not target.exists()):
+    for target in named:
+        if target.exists() and read_bytes(target, _MAX_COPIED_BYTES) == copies[target]:
+            del copies[target]
+    for target in copies:
+        if target.exists() and not arguments.force:
+            raise InputError(f"{target} exists already; choose another --output, or add --force to replace it")
+    for target, content in copies.items():
         with replacing(target) as draft:
-            draft.write_bytes(copies[target])
+            draft.write_bytes(content)
         announce("a copy", target)
 
 

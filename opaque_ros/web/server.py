@@ -6,6 +6,7 @@ import logging
 import threading
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from aiohttp import web
@@ -75,7 +76,7 @@ class Server:
         self._public = urlsplit(public_url)
         self._hosts = (*_LOOPBACK_NAMES, self._public.hostname) if host in _LOOPBACK_NAMES else None
         token = "" if for_anyone or host in _LOOPBACK_NAMES else network_token()
-        guards = [self._guard, only_with(token)] if token else [self._guard]
+        guards: list[Any] = [self._guard, only_with(token)] if token else [self._guard]
         application = web.Application(middlewares=guards, client_max_size=MAX_REQUEST_BYTES)
         served = [*routes, web.get("/pages/english.js", _english), web.static("/pages", PAGES)]
         application.add_routes(served)
