@@ -83,8 +83,6 @@ def run(arguments: argparse.Namespace) -> None:
         print(reports.as_json({**first, "beside": others[0]} if others else first), end="")
     else:
         print("\n\n".join(_account(side, selection, arguments.all) for side in sides))
-    if isinstance(policy := sides[0].policy, TablePolicy):
-        reports.warn(policy.table.game)
     if output:
         reports.announce("the briefing", output)
 

@@ -3,7 +3,6 @@
 This takes a model that is already loaded. `SAC.load` unpickles its file, which can run any code in it.
 """
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
@@ -33,13 +32,14 @@ class SacPolicy:
         bins: how many values of each action axis to compare.
         name: words for an action, given in the environment's units. By default, its numbers.
         statistics: the `VecNormalize` that the model was trained under, or False if there was none. By default, that
-            of the model's environment. A model's file does not hold it, so a loaded model without one is warned of.
+            of the model's environment. A model's file does not hold it, so a loaded model needs this argument.
 
     Attributes:
         grid: the discrete actions in the environment's units, one to a row.
 
     Raises:
-        InputError: for another kind of model, statistics of other observations, or more than 4,096 actions.
+        InputError: for another kind of model, a loaded one with no `statistics`, statistics of other observations, or
+            more than 4,096 actions.
     """
 
     def __init__(
@@ -104,10 +104,8 @@ class SacPolicy:
 def _normaliser(model: SAC, given: VecNormalize | None) -> VecNormalize | None:
     normaliser = model.get_vec_normalize_env() if given is None else given
     if normaliser is None:
-        # Like the statistics, the replay buffer is left out of a model's file.
-        was_trained_here = model.env is not None and model.replay_buffer is not None and model.replay_buffer.size() > 0
-        if model.num_timesteps and not was_trained_here:
-            _warn("this SAC model was loaded without VecNormalize statistics, and will be given raw observations")
+        if _is_loaded(model):
+            raise _unknown_statistics("this SAC model was loaded, and its file does not say how it saw observations")
         return None
     if not isinstance(normaliser, VecNormalize):
         raise InputError(f"statistics must be False or a VecNormalize, found {type(normaliser).__name__}; {_TO_LOAD}")
@@ -116,16 +114,27 @@ def _normaliser(model: SAC, given: VecNormalize | None) -> VecNormalize | None:
             f"the statistics are of observations in {normaliser.observation_space}, "
             f"and the model's are in {model.observation_space}"
         )
-    if model.num_timesteps and normaliser.norm_obs:
+    if normaliser.norm_obs and _is_loaded(model):
         moments = normaliser.obs_rms.values() if isinstance(normaliser.obs_rms, dict) else [normaliser.obs_rms]
-        if any(each.count < 1 for each in moments):
-            _warn("this SAC model is trained, and its VecNormalize is a new one that has seen no observation")
+        seen = int(min(each.count for each in moments))
+        # Statistics that were passed on purpose may have been frozen early in training.
+        if seen < 1 or (given is None and seen < model.num_timesteps):
+            raise _unknown_statistics(f"this loaded SAC model has a new VecNormalize, of {seen} observations")
     return normaliser
 
 
-def _warn(doubt: str) -> None:
-    remedy = f"If it was trained under VecNormalize, {_TO_LOAD}. If it was not, pass statistics=False."
-    warnings.warn(f"{doubt}. {remedy}", stacklevel=4)
+def _is_loaded(model: SAC) -> bool:
+    """Whether its weights were trained elsewhere, and came by `SAC.load` or `set_parameters`."""
+    if model.env is None:
+        return True
+    is_trained = bool(model.num_timesteps or model.actor.optimizer.state)
+    # `learn` makes the logger and fills the replay buffer. A model's file holds neither.
+    has_learnt_here = hasattr(model, "logger") and model.replay_buffer is not None and model.replay_buffer.size() > 0
+    return is_trained and not has_learnt_here
+
+
+def _unknown_statistics(cause: str) -> InputError:
+    return InputError(f"{cause}. If it was trained under VecNormalize, {_TO_LOAD}. If not, pass statistics=False.")
 
 
 def _stacked(observations: Sequence[Any]) -> Any:

@@ -1,5 +1,3 @@
-import warnings
-
 import numpy as np
 import pytest
 
@@ -109,11 +107,9 @@ def saved(tmp_path_factory):
 def test_a_loaded_model_with_its_statistics_is_assessed_as_it_was_in_training(saved):
     model, folder = saved
     loaded = sb3.SAC.load(folder / "model.zip")
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        trained = SacPolicy(model)
-        restored = SacPolicy(loaded, statistics=VecNormalize.load(folder / "statistics.pkl", DummyVecEnv([Aim])))
-        raw = SacPolicy(loaded, statistics=False)
+    trained = SacPolicy(model)
+    restored = SacPolicy(loaded, statistics=VecNormalize.load(folder / "statistics.pkl", DummyVecEnv([Aim])))
+    raw = SacPolicy(loaded, statistics=False)
     visits = visits_of(trained, count=3)
     expected = pytest.approx(trained.assess(visits).q_values, abs=1e-5)
     assert restored.assess(visits).q_values == expected
@@ -121,19 +117,35 @@ def test_a_loaded_model_with_its_statistics_is_assessed_as_it_was_in_training(sa
     assert raw.assess(visits).q_values != expected
 
 
-@pytest.mark.parametrize(
-    ("make_env", "doubt"),
-    [(lambda: None, "raw observations"), (Aim, "raw observations"), (lambda: VecNormalize(DummyVecEnv([Aim])), "new")],
-)
-def test_a_loaded_model_that_may_lack_its_statistics_is_warned_of(saved, make_env, doubt):
-    with pytest.warns(UserWarning, match=f"{doubt}.*statistics=False") as caught:
+def used_once():
+    env = VecNormalize(DummyVecEnv([Aim]))
+    env.reset()
+    return env
+
+
+@pytest.mark.parametrize("make_env", [lambda: None, Aim, lambda: VecNormalize(DummyVecEnv([Aim])), used_once])
+def test_a_loaded_model_with_no_word_on_its_statistics_is_refused(saved, make_env):
+    with pytest.raises(InputError, match=r"VecNormalize\.load.*statistics=False"):
         SacPolicy(sb3.SAC.load(saved[1] / "model.zip", env=make_env()))
-    assert caught[-1].filename == __file__
 
 
-@pytest.mark.filterwarnings("error")
-def test_a_model_trained_here_on_raw_observations_is_not_warned_of(model):
-    assert len(SacPolicy(model, bins=2).actions) == 4
+def test_loaded_weights_or_a_loaded_replay_buffer_do_not_pass_for_training_here(model, tmp_path):
+    model.save(tmp_path / "model.zip")
+    fresh, loaded = tiny(Aim(), ent_coef=0.02), sb3.SAC.load(tmp_path / "model.zip", env=Aim())
+    fresh.set_parameters(str(tmp_path / "model.zip"))
+    loaded.replay_buffer = model.replay_buffer
+    for doubtful in (fresh, loaded):
+        with pytest.raises(InputError, match="statistics=False"):
+            SacPolicy(doubtful)
+
+
+def test_a_model_loaded_into_its_own_statistics_needs_no_further_word(saved):
+    model, folder = saved
+    env = VecNormalize.load(folder / "statistics.pkl", DummyVecEnv([Aim]))
+    stake = Aim().reset(seed=1)[0]
+    assert SacPolicy(sb3.SAC.load(folder / "model.zip", env=env)).act(stake) == pytest.approx(
+        SacPolicy(model).act(stake)
+    )
 
 
 def test_statistics_that_are_not_the_models_are_refused(model):
