@@ -155,8 +155,9 @@ def _sentences(curve: "PowerCurve", population: Population, arguments: argparse.
         sentences.append(f"Participants differ as {len(population.individuals)} of the pilot's did.")
     else:
         sentences.append("The file has no individuals, so all participants are alike, which real ones are not.")
+    how_far = ": `opaque solve --people` shows how far" if population.resamples else ""
     return [
         *sentences,
-        "The fitted effect is taken as true. A small pilot's may be far off: `opaque solve --people` shows how far.",
+        f"The fitted effect is taken as true. A small pilot's may be far off{how_far}.",
         "A model of moves cannot speak for ratings, guesses or response times.",
     ]

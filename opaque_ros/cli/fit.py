@@ -31,6 +31,10 @@ T = TypeVar("T")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, metavar="DATA", help="a store, an export's folder, or a CSV or .xlsx table")
     parser.add_argument("--game", required=True, help=f"{', '.join(NAMED)}, a YAML file, or FILE.py:FUNCTION")
+    parser.add_argument("--task", default="", metavar="NAME", help="of a study with several, fit this one")
+    parser.add_argument(
+        "--ignore-rewards", action="store_true", help="fit the moves though the data's rewards are not the game's"
+    )
     parser.add_argument("--model", action="append", default=[], metavar="FILE.py:CLASS", help="also fit your own")
     parser.add_argument("--output", type=Path, metavar="FILE", help="the best model, as a file for --people")
     parser.add_argument("--report", type=Path, metavar="FILE", help="the HTML report (default: NAME-fit.html here)")
@@ -49,7 +53,8 @@ def run(arguments: argparse.Namespace) -> None:
     with options.chosen_game(arguments) as game, ExitStack() as stack:
         for name in own.values():
             stack.enter_context(running_code_of(name))
-        pilot = read_pilot(data, game, Dialect(arguments.encoding, arguments.missing, arguments.sheet))
+        dialect = Dialect(arguments.encoding, arguments.missing, arguments.sheet)
+        pilot = read_pilot(data, game, dialect, task=arguments.task, ignore_rewards=arguments.ignore_rewards)
         comparison = compare(pilot, list(own), abs(arguments.seed), _progress)
     for warning in comparison.warnings:
         print(f"opaque: warning: {warning}", file=sys.stderr)
@@ -57,11 +62,11 @@ def run(arguments: argparse.Namespace) -> None:
     if output:
         best = comparison.best.people
         model = _seen_from(output.parent, own[type(best)]) if type(best) in own else best.name
-        write_text(output, people_text(comparison.population, model))
+        write_text(output, people_text(comparison.population, model), private=True)
     if report:
         from opaque_ros.study.piloting._report import fit_report  # matplotlib is slow to load
 
-        write_text(report, fit_report(comparison, title))
+        write_text(report, fit_report(comparison, title), private=True)
     print(reports.as_json(findings.record(comparison)) if arguments.json else _account(comparison, title), end="")
     for what, path in ((f"the {comparison.best.people.name} people", output), ("the report", report)):
         if path:
@@ -103,7 +108,8 @@ def _progress(items: Sequence[T], label: str) -> Iterable[T]:
 
 def _account(comparison: Comparison, title: str) -> str:
     has_probes = any(fit.probe_error is not None for fit in comparison.fits)
-    models = [("model", "held-out log loss [95% interval]", "probe error" * has_probes)]
+    interval = " [95% interval]" if comparison.best.log_loss.interval else ""
+    models = [("model", f"held-out log loss{interval}", "probe error" * has_probes)]
     for fit in comparison.fits:
         error = "" if fit.probe_error is None else f"{fit.probe_error:.3f}"
         models.append((fit.people.name + " (knows the policy)" * fit.knows_policy, f"{fit.log_loss:.3f}", error))

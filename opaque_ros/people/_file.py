@@ -20,6 +20,8 @@ from opaque_ros.people._model import People, parameters_of, spelt_for
 from opaque_ros.people._parameters import scales_of
 
 VERSION = 1
+FEWEST_FOR_INTERVALS = 10
+"""With fewer participants, a 95% interval from resampling them misses the truth far more than one time in twenty."""
 _OWN_KEYS = ("version", "model", "pilot")
 _DIGITS, _DIGITS_OF_A_DRAW = 9, 5
 
@@ -60,6 +62,11 @@ class Population:
     participants: int = 0
     simulated: bool = False
     code: str = ""
+
+    @property
+    def too_few_for_intervals(self) -> bool:
+        """A typed file does not say how many there were."""
+        return 0 < self.participants < FEWEST_FOR_INTERVALS
 
     def suiting(self, game: Game, source: object) -> "Population":
         """With moves spelt as the game spells them. Raises `InputError`, naming `source`, for one that it lacks."""
@@ -127,7 +134,8 @@ def load_people(path: Path) -> Population:
         return tuple(from_plain(model, each, f"{path}: pilot.{key}[{place}]") for place, each in listed)
 
     people, resamples, individuals = from_plain(model, fields, path), draws("resamples"), draws("individuals")
-    return Population(people, resamples, individuals, pilot.observed, pilot.participants, pilot.simulated, code)
+    population = Population(people, resamples, individuals, pilot.observed, pilot.participants, pilot.simulated, code)
+    return dataclasses.replace(population, resamples=()) if population.too_few_for_intervals else population
 
 
 def people_text(population: Population, model: str) -> str:

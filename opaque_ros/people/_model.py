@@ -15,6 +15,10 @@ Memory: TypeAlias = Any
 """Anything hashable. A game must lead to only so many, since a planned table has rows for each."""
 
 
+class OutOfRange(InputError):
+    """A model's arithmetic fails at its present parameters, as a softmax overflows at a great precision."""
+
+
 class People(ABC):
     """Gives the chance of each move from what a person has seen, and never from the policy or the robot's type.
 
@@ -70,16 +74,21 @@ def checked_chances(people: People, memory: Memory, choice: Choice) -> list[floa
     """`People.chances`, scaled to sum to 1.
 
     Raises:
-        InputError: unless the model gives a weight for each action.
+        InputError: unless the model gives a weight for each action. It is `OutOfRange` where the weights have
+            overflowed, or all come to 0.
     """
-    weights = people.chances(memory, choice)
+    weights, refusal = people.chances(memory, choice), InputError
     try:
         total = math.fsum(weights)
-        if len(weights) == len(choice.actions) and 0 < total < math.inf and min(weights) >= 0:
-            return [weight / total for weight in weights]
-    except TypeError:
+        if len(weights) == len(choice.actions) and not min(weights) < 0:
+            if 0 < total < math.inf:
+                return [weight / total for weight in weights]
+            refusal = OutOfRange
+    except OverflowError:
+        refusal = OutOfRange
+    except (TypeError, ValueError):
         pass
-    raise InputError(
+    raise refusal(
         f"the {people.name} model must give a list with a finite weight of 0 or more, not all 0, for each of "
         f"{', '.join(choice.actions)}, but with the memory {memory!r} it gave {weights!r}"
     )

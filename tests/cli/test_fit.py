@@ -44,6 +44,7 @@ def opaque(tmp_path, monkeypatch, capsys):
         code = main([*map(str, words), "--json"])
         printed = capsys.readouterr()
         assert code in (0, 2)
+        assert "\r" not in printed.err, "a progress bar is only for a terminal"
         return printed.err if code else json.loads(printed.out)
 
     return run
@@ -119,8 +120,59 @@ def test_bad_data_are_refused_by_their_cause(opaque, tmp_path, old, new, message
     assert not (tmp_path / "people.yaml").exists()
 
 
+REWARDED = """participant,task,human_blocks,robot_blocks,reward
+a,short,red red red,red red red,15
+b,short,red yellow yellow,yellow yellow yellow,10
+"""
+
+
+def test_rewards_that_the_rules_do_not_give_are_refused_until_they_are_ignored(opaque, tmp_path):
+    (tmp_path / "towers.csv").write_text(REWARDED.replace(",10", ",1"))
+    refusal = opaque("fit", "towers.csv", "--game", "tower")
+    assert "line 3: the reward is 1, and the game's rules give 10" in refusal
+    assert "--ignore-rewards" in refusal
+    found = opaque("fit", "towers.csv", "--game", "tower", "--ignore-rewards")
+    assert (found["games"], found["warnings"]) == (2, [])
+
+
+def test_a_task_is_left_out_only_if_none_of_it_fits_or_another_is_named(opaque, tmp_path):
+    other = "a,rich,red red red,red red red,30\nb,rich,blue red red,red red red,{}\n"
+    (tmp_path / "towers.csv").write_text(REWARDED + other.format(12))
+    assert opaque("fit", "towers.csv", "--game", "tower")["games"] == 2
+    (tmp_path / "towers.csv").write_text(REWARDED + other.format(6))
+    assert "--task short or rich" in opaque("fit", "towers.csv", "--game", "tower")
+    assert opaque("fit", "towers.csv", "--game", "tower", "--task", "Short")["games"] == 2
+
+
+def test_a_pilot_of_under_ten_gets_no_interval_anywhere(opaque, tmp_path):
+    (tmp_path / "towers.csv").write_text(TOWERS)
+    found = opaque("fit", "towers.csv", "--game", "tower", "--output", "people.yaml", "--report", "fit.html")
+    assert not any(each["interval"] or each["behind_best"].get("interval") for each in found["models"])
+    assert not any(found["parameter_intervals"].values())
+    assert "do not settle its lead" in found["summary"]
+    assert "95%" not in (tmp_path / "fit.html").read_text()
+    assert "resamples" not in (tmp_path / "people.yaml").read_text()
+
+
+@pytest.mark.parametrize(("participants", "resamples"), [(9, 0), (10, 1)])
+def test_a_small_pilots_resamples_are_not_read_from_a_file(tmp_path, participants, resamples):
+    model = "opening: {red: 1}, after_match: 0.9, after_miss: 0.8"
+    pilot = f"participants: {participants}, resamples: [{{{model}}}]"
+    (tmp_path / "people.yaml").write_text(f"{{version: 1, model: copier, {model}, pilot: {{{pilot}}}}}")
+    assert len(load_people(tmp_path / "people.yaml").resamples) == resamples
+
+
+def test_a_model_that_overflows_whatever_its_parameters_is_refused_by_its_line(opaque, tmp_path):
+    (tmp_path / "lab.py").write_text(OWN_MODEL.replace("other = (1", "other = 10.0**400 * (1"))
+    (tmp_path / "towers.csv").write_text(TOWERS)
+    assert "lab.py: line 12: OverflowError" in opaque(
+        "fit", "towers.csv", "--game", "tower", "--model", "lab.py:Stubborn"
+    )
+
+
 def test_people_with_no_parameters_get_no_intervals(opaque, tmp_path):
-    rows = "a,red green blue yellow,red red red red\nb,yellow blue green red,red red red red\n"
+    blocks = ("red", "green", "blue", "yellow")
+    rows = "".join(f"{first}-{second},{first} {second},red red\n" for first in blocks for second in blocks)
     (tmp_path / "towers.csv").write_text("participant,human_blocks,robot_blocks\n" + rows)
     assert opaque("fit", "towers.csv", "--game", "tower", "--output", "people.yaml")["best"] == "uniform"
     assert opaque("solve", "tower", "--people", "people.yaml")["robots"]["best"]["interval"] is None
@@ -150,7 +202,7 @@ def test_a_game_with_no_number_is_one_of_its_own(opaque, tmp_path):
 
 def test_the_data_are_never_written_over(opaque, tmp_path):
     (tmp_path / "towers.csv").write_text(TOWERS)
-    assert "write to another" in opaque("fit", "towers.csv", "--game", "tower", "--output", "towers.csv")
+    assert "write to another" in opaque("fit", "towers.csv", "--game", "tower", "--output", "towers.csv", "--force")
     assert (tmp_path / "towers.csv").read_text() == TOWERS
 
 

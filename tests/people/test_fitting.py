@@ -1,9 +1,12 @@
 import dataclasses
+import math
 
 import numpy as np
 import pytest
 
+from opaque_ros.errors import InputError
 from opaque_ros.games import Human, load_game
+from opaque_ros.people import People, Positive, Shares
 from opaque_ros.people._built_in import BoundedMemoryBeliever, Copier, IncrementalBeliever, LikelihoodBeliever
 from opaque_ros.people.fitting._comparison import held_out
 from opaque_ros.people.fitting._estimator import Estimator, estimator_for
@@ -12,6 +15,7 @@ from opaque_ros.people.fitting._individuals import individuals
 from opaque_ros.people.fitting._likelihood import Evidence
 from opaque_ros.people.fitting._limits_of_data import unidentified, unmet
 from opaque_ros.people.fitting._pilot import Pilot, Recorded, Replayer
+from opaque_ros.people.fitting.resampling import resampled_weights
 from tests.people.simulating import simulated_pilot
 
 TOWER = load_game("tower").replace(steps=4, human=Human("incremental", 0.5))
@@ -95,3 +99,44 @@ def test_individuals_differ_as_much_as_the_people_did_and_no_more():
     mixed = [dataclasses.replace(COPIER, after_miss=chance) for chance in (0.4, 0.8)] * 50
     assert spread(mixed) == pytest.approx(0.2, abs=0.03)
     assert spread([COPIER] * 100) < 0.06  # Luck alone spreads their own fits by 0.12.
+
+
+def test_the_smallest_pilots_intervals_hold_the_truth_95_times_in_100():
+    means = np.random.default_rng(0).normal(size=(4000, 10)) @ resampled_weights(10, seed=0).T / 10
+    low, high = np.percentile(means, (2.5, 97.5), axis=1)
+    assert np.mean((low <= 0) & (high >= 0)) == pytest.approx(0.95, abs=0.015)
+    assert not resampled_weights(9, seed=0).size
+
+
+def softmax_model(exp, offset):
+    """Every offset gives the same chances, until the arithmetic fails."""
+
+    @dataclasses.dataclass(frozen=True)
+    class Softmax(People):
+        precision: Positive
+        liking: Shares
+
+        def remember(self, memory, move):
+            return move.robot
+
+        def chances(self, memory, choice):
+            return [self.liking[own] * exp(self.precision * ((own == memory) + offset)) for own in choice.actions]
+
+    return Softmax
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("exp", "offset"), [(math.exp, 100), (np.exp, 100), (math.exp, -100)])
+def test_a_model_that_overflows_far_from_its_best_fit_gets_that_fit(exp, offset):
+    pilot = simulated_pilot(TOWER, [COPIER] * 3, 8)
+    estimator, found, everyone = fitted(softmax_model(exp, offset), pilot)
+    stable = fitted(softmax_model(math.exp, -1), pilot)[1]
+    assert flat_parameters(found) == pytest.approx(flat_parameters(stable), abs=0.01)
+    estimator.check_clear_of_overflow(found)
+    assert unidentified(estimator, found, everyone) == {}
+
+
+def test_a_model_that_overflows_before_its_best_fit_is_refused():
+    estimator, found, _ = fitted(softmax_model(math.exp, 1000), simulated_pilot(TOWER, [COPIER] * 3, 8))
+    with pytest.raises(InputError, match=r"just past precision = 0\.7.*subtract the greatest reward"):
+        estimator.check_clear_of_overflow(found)

@@ -18,12 +18,12 @@ from opaque_ros.people.fitting._likelihood import Evidence
 from opaque_ros.people.fitting._limits_of_data import unidentified, unmet
 from opaque_ros.people.fitting._pilot import Pilot
 from opaque_ros.people.fitting._rational import Rational
+from opaque_ros.people.fitting.resampling import resampled_weights
 from opaque_ros.solver import TooLarge
 from opaque_ros.solver._graph import Floats
 
 T = TypeVar("T")
 
-RESAMPLES = 400
 MOST_FOLDS = 50
 
 
@@ -86,7 +86,7 @@ def compare(
     """Fit and rank the built-in models and a lab's own. `seed` draws the resamples."""
     evidence, warnings = Evidence(pilot), list(pilot.warnings)
     count = len(pilot.participants)
-    resamples = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(np.float64)
+    resamples = resampled_weights(count, seed)
     everyone = evidence.tally(np.ones(len(pilot.games)))
     models: list[type[People]] = [*MODELS.values(), *own_models, Rational]
     tried = []
@@ -97,6 +97,7 @@ def compare(
         except TooLarge as error:
             warnings.append(f"the {model.name} model is left out, as {error}")
             continue
+        estimator.check_clear_of_overflow(people)
         tried.append((held_out(estimator), estimator, people, unidentified(estimator, people, everyone)))
     tried.sort(key=lambda each: each[0].losses.mean())
     best, best_estimator, best_people, _ = next(each for each in tried if not isinstance(each[2], Rational))

@@ -3,20 +3,22 @@
 Every parameter is a set of shares, and its prior is half a count on each. That is the whole smoothing.
 """
 
+import contextlib
 import functools
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import optimize
 
+from opaque_ros.errors import InputError
 from opaque_ros.people._built_in import Copier
-from opaque_ros.people._model import People
+from opaque_ros.people._model import People, with_parameters
 from opaque_ros.people._parameters import RateScale, scales_of
-from opaque_ros.people.fitting._likelihood import Evidence, Likelihood, Tally
+from opaque_ros.people.fitting._likelihood import FAILED_ARITHMETIC, Evidence, Likelihood, Tally
 from opaque_ros.solver._graph import Floats
 
 PRIOR_COUNT = 0.5
@@ -25,6 +27,8 @@ _MOST_LOG_ODDS = 15.0
 _FIRST_STRIDE = 0.4
 """In log odds. The simplex must span several of a rate's hundredths to feel any slope."""
 _SIMPLEX_TOLERANCES = {"xatol": 3e-3, "fatol": 1e-3}
+_CLEARANCE = 1.05
+"""The factor on any odds by which a fit must be able to move without overflowing."""
 
 
 def estimator_for(model: type[People], evidence: Evidence) -> "Estimator":
@@ -33,6 +37,8 @@ def estimator_for(model: type[People], evidence: Evidence) -> "Estimator":
 
 class Estimator:
     """Polishes the best of a fixed spread of starts. They owe nothing to the data, so no fit can leak into another.
+
+    Parameters at which the model's arithmetic fails count as impossible.
 
     A point holds each parameter's log odds against its last share.
     """
@@ -58,16 +64,37 @@ class Estimator:
 
         if free:
             has_rate = any(isinstance(scale, RateScale) for name, scale in self.scales.items() if name not in held)
-            point[free] = optimize.minimize(loss, point[free], **_method(point[free], has_rate)).x
+            point[free] = _minimum(loss, point[free], has_rate)
         return self._at(point, held)[0]
+
+    def check_clear_of_overflow(self, people: People) -> None:
+        """Raise `InputError` if a fit stopped where the arithmetic fails, since the best one may lie beyond."""
+        for name, scale in self.scales.items():
+            shares = np.array(scale.to_shares(getattr(people, name), self.moves))
+            for moved in shares * _CLEARANCE ** np.vstack([np.eye(len(shares)), -np.eye(len(shares))]):
+                value = scale.from_shares((moved / moved.sum()).tolist(), self.moves)
+                try:
+                    self.likelihood.log_chances(with_parameters(people, **{name: value}))
+                except FAILED_ARITHMETIC as error:
+                    raise InputError(
+                        f"the {people.name} model cannot be fitted: its arithmetic fails just past {name} = "
+                        f"{getattr(people, name)}, and a better fit may lie there ({error}). In a softmax, subtract "
+                        "the greatest reward first, as in exp(precision * (reward - max(rewards)))"
+                    ) from None
 
     @functools.cached_property
     def _starts(self) -> list[tuple[Floats, Floats, Floats | None]]:
-        """Each point, with what the likelihood needs of it."""
-        points = np.random.default_rng(0).logistic(size=(_STARTS if self._size else 1, self._size))
-        drawn = [(point, self._at(point, {})[0]) for point in points]
-        likelihood = self.likelihood
-        return [(point, likelihood.log_chances(each), likelihood.recall(each).probe_errors) for point, each in drawn]
+        """Each point at which the model computes, with what the likelihood needs of it."""
+        likelihood, starts, failures = self.likelihood, [], []
+        for point in np.random.default_rng(0).logistic(size=(_STARTS if self._size else 1, self._size)):
+            people = self._at(point, {})[0]
+            try:
+                starts.append((point, likelihood.log_chances(people), likelihood.recall(people).probe_errors))
+            except FAILED_ARITHMETIC as error:
+                failures.append(error)
+        if not starts:
+            raise failures[0]
+        return starts
 
     def _at(self, point: Floats, held: Mapping[str, Any]) -> tuple[People, float]:
         """The people at a point, and its log prior."""
@@ -80,13 +107,26 @@ class Estimator:
         return self.model(**{**parameters, **held}), log_prior
 
 
-def _method(start: Floats, has_rate: bool) -> dict[str, Any]:
-    """A rate moves in hundredths, so it has no gradient."""
+def _minimum(loss: Callable[[Floats], float], start: Floats, has_rate: bool) -> Floats:
+    """By the gradient where there is one. A rate moves in hundredths and has none, and nor has an overflow."""
     bounds = [(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)] * len(start)
     if not has_rate:
-        return {"method": "L-BFGS-B", "bounds": bounds}
+        with contextlib.suppress(*FAILED_ARITHMETIC):
+            return np.asarray(optimize.minimize(loss, start, method="L-BFGS-B", bounds=bounds).x)
+
+    def loss_or_infinity(values: Floats) -> float:
+        try:
+            return loss(values)
+        except FAILED_ARITHMETIC:
+            return math.inf
+
+    if loss_or_infinity(start) == math.inf:
+        return start
     simplex = np.vstack([start, start + _FIRST_STRIDE * np.eye(len(start))])
-    return {"method": "Nelder-Mead", "bounds": bounds, "options": {"initial_simplex": simplex, **_SIMPLEX_TOLERANCES}}
+    options = {"initial_simplex": simplex, **_SIMPLEX_TOLERANCES}
+    return np.asarray(
+        optimize.minimize(loss_or_infinity, start, method="Nelder-Mead", bounds=bounds, options=options).x
+    )
 
 
 class _Counter(Estimator):

@@ -11,12 +11,10 @@ from opaque_ros._records import to_plain
 from opaque_ros.people._advice import situations_in_words
 from opaque_ros.people._built_in import LastRound
 from opaque_ros.people._estimate import Estimate
+from opaque_ros.people._file import FEWEST_FOR_INTERVALS
 from opaque_ros.people._model import People, parameters_of
 from opaque_ros.people.fitting._comparison import MOST_FOLDS, Comparison, Fit
 from opaque_ros.solver._graph import Floats
-
-_FEW_PARTICIPANTS = 10
-"""With fewer, percentile intervals from resampling are well known to come out too narrow."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +122,12 @@ def ranking(comparison: Comparison) -> Iterator[str]:
         f"Of the models that are blind to the policy, {best.people.name} predicts held-out participants best, with a "
         f"log loss of {best.log_loss.value:.3f} a move."
     )
-    if close := [fit.people.name for fit in blind[1:] if fit.behind.interval and fit.behind.interval[0] <= 0]:
+    if comparison.population.too_few_for_intervals:
+        yield (
+            f"Intervals take at least {FEWEST_FOR_INTERVALS} participants, so these "
+            f"{comparison.population.participants} get none, and do not settle its lead."
+        )
+    elif close := [fit.people.name for fit in blind[1:] if fit.behind.interval and fit.behind.interval[0] <= 0]:
         yield f"The data do not settle its lead over {', '.join(close)}."
     for fit in (fit for fit in comparison.fits if fit.knows_policy):
         yield f"The rational human with lapses has {fit.log_loss.value:.3f}; it knows the policy, and is only compared."
@@ -136,7 +139,5 @@ def cannot_tell(comparison: Comparison) -> Iterator[str]:
             yield f"The {name} of {fit.people.name} is not identified: values from {low:.2g} to {high:.3g} fit alike."
     if comparison.unmet:
         yield f"Nobody was observed {situations_in_words(comparison.unmet)}; what people do there is extrapolation."
-    if (count := len(comparison.evidence.pilot.participants)) < _FEW_PARTICIPANTS:
-        yield f"With only {count} participants, the intervals are likely too narrow."
     if parameters_of(comparison.best.people) and not comparison.population.individuals:
         yield "Fewer than three participants played twice, so the data do not show how people differ."

@@ -10,7 +10,7 @@ import numpy as np
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game
 from opaque_ros.people._built_in import LastRound
-from opaque_ros.people._model import Memory, People, checked_chances, checked_memory
+from opaque_ros.people._model import Memory, OutOfRange, People, checked_chances, checked_memory
 from opaque_ros.people._views import Choice, SeenMove
 from opaque_ros.people.fitting._pilot import Pilot
 from opaque_ros.solver._graph import Floats, Indices
@@ -20,6 +20,9 @@ _LEAST_CHANCE = 1e-9
 _PRIOR_PROBE_ERROR = 0.25
 """One imagined probe is this far off, so that a perfect fit cannot outweigh all the moves."""
 _RECALLS_KEPT = 512
+
+FAILED_ARITHMETIC = (OutOfRange, ArithmeticError, ValueError)
+"""What a lab's model raises at parameters that it cannot compute with. `math.log(0)` is a `ValueError`."""
 
 
 class Recall(NamedTuple):
@@ -148,6 +151,13 @@ class Likelihood:
         """The log-likelihood, up to a constant."""
         return self.given(self.log_chances(people), self.recall(people).probe_errors, tally)
 
+    def or_impossible(self, people: People, tally: Tally) -> float:
+        """The same, or -inf where the model's arithmetic fails."""
+        try:
+            return self.of(people, tally)
+        except FAILED_ARITHMETIC:
+            return -math.inf
+
     def given(self, log_chances: Floats, probe_errors: Floats | None, tally: Tally) -> float:
         of_moves = float(tally.decisions @ log_chances)
         if probe_errors is None:
@@ -158,4 +168,5 @@ class Likelihood:
 
 
 def _end_to_end(people: People, recall: Recall) -> Floats:
-    return np.array([chance for context in recall.contexts for chance in checked_chances(people, *context)])
+    with np.errstate(all="ignore"):  # The chances are checked.
+        return np.array([chance for context in recall.contexts for chance in checked_chances(people, *context)])

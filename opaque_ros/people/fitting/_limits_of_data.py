@@ -32,7 +32,8 @@ def unidentified(estimator: Estimator, people: People, tally: Tally) -> dict[str
         if isinstance(scale, MovesScale):
             continue
         values = [scale.from_shares([share, 1 - share], ()) for share in _GRID.tolist()]
-        profile = np.array([estimator.likelihood.of(estimator.fit(tally, {name: each}), tally) for each in values])
+        fits = (estimator.fit(tally, {name: each}) for each in values)
+        profile = np.array([estimator.likelihood.or_impossible(each, tally) for each in fits])
         shortfall = max(profile.max(), estimator.likelihood.of(people, tally)) - profile
         alike = np.flatnonzero(shortfall < _ALIKE)
         is_flat = (shortfall < _FLAT).sum() >= _POINTS_OF_A_PLATEAU

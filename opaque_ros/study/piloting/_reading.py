@@ -1,5 +1,6 @@
 """Reads a pilot's moves from a store, an export or a table, and replays them by a game's rules."""
 
+import dataclasses
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -20,34 +21,40 @@ _REWARD_ROUNDING = 1e-6
 _MOST_NAMED = 5
 
 
-def read_pilot(path: Path, game: Game, dialect: Dialect) -> Pilot:
-    """Of a study with several tasks, it takes those that were played by this game's rules.
+def read_pilot(path: Path, game: Game, dialect: Dialect, *, task: str = "", ignore_rewards: bool = False) -> Pilot:
+    """Of a study with several tasks, it takes `task`, or else those that were played by this game's rules.
 
     Raises:
-        InputError: naming the file and the cause.
+        InputError: naming the file and the cause, as for a move or a reward that the rules do not give.
     """
     records = _store_records(path) if _is_store(path) else table_records(path, game, dialect)
     warnings, replayer = records.warnings, Replayer(game)
     tasks: dict[str, list[GameRecord]] = defaultdict(list)
     for record in sorted(records.games, key=lambda each: (each.participant.casefold(), each.number)):
-        tasks[record.task].append(record)
-    played, refusals = list[PlayedGame](), dict[str, str]()
-    for task, own in tasks.items():
-        try:
-            replayed = [_replayed(record, replayer) for record in own]
-        except InputError as error:
-            refusals[task] = str(error)
+        tasks[record.task].append(dataclasses.replace(record, reward=None) if ignore_rewards else record)
+    if task:
+        if not any(tasks):
+            raise InputError(f"{path}: these data name no tasks, so leave out --task")
+        task = choose(task, filter(None, tasks), "task")
+        tasks = {task: tasks[task]}
+    played, other_tasks = list[PlayedGame](), dict[str, str]()
+    for name, own in tasks.items():
+        fitting, causes = _replay_all(own, replayer)
+        if not causes:
+            played += fitting
             continue
-        doubt = _other_rewards(own, replayed)
-        if doubt and len(tasks) > 1:
-            refusals[task] = doubt
-        else:
-            played += replayed
-            warnings += [f"{doubt}; check --game"] * bool(doubt)
-    if refusals and not played:
-        several = f"none of its tasks ({', '.join(tasks)}) is this game: " * (len(tasks) > 1)
-        raise InputError(several + next(iter(refusals.values())))
-    warnings += [f"the task {task} is left out, as it is not this game: {why}" for task, why in refusals.items()]
+        cause = f"{len(causes)} of {len(own)} games do not fit the rules: {causes[0]}"
+        if len(tasks) == 1:
+            raise InputError(cause)
+        if fitting:
+            raise InputError(
+                f"{cause}. The task {name} fits in part. If it is another game, name the one to fit: "
+                f"--task {' or '.join(filter(None, tasks))}"
+            )
+        other_tasks[name] = causes[0]
+    if other_tasks and not played:
+        raise InputError(f"none of its tasks ({', '.join(tasks)}) is this game: {next(iter(other_tasks.values()))}")
+    warnings += [f"the task {name} is left out, as none of its games fits this game's rules" for name in other_tasks]
     warnings += _other_lengths(played, game) + _left_out(records.left_out)
     return Pilot(str(path), game, tuple(played), records.simulated, tuple(warnings))
 
@@ -90,12 +97,27 @@ def _games_of(participant: Participant, path: Path) -> list[GameRecord]:
     return list(games.values())
 
 
+def _replay_all(records: Sequence[GameRecord], replayer: Replayer) -> tuple[list[PlayedGame], list[str]]:
+    """The games that fit the rules, and for each of the others why not."""
+    fitting, causes = [], []
+    for record in records:
+        try:
+            fitting.append(_replayed(record, replayer))
+        except InputError as error:
+            causes.append(f"{record.where}: {error}")
+    return fitting, causes
+
+
 def _replayed(record: GameRecord, replayer: Replayer) -> PlayedGame:
-    try:
-        probes = [_probe(moves, shares, record, replayer.game) for moves, shares in record.probes]
-        return replayer.played(record.participant, record.moves, record.robot_type, probes)
-    except InputError as error:
-        raise InputError(f"{record.where}: {error}") from None
+    probes = [_probe(moves, shares, record, replayer.game) for moves, shares in record.probes]
+    played = replayer.played(record.participant, record.moves, record.robot_type, probes)
+    if record.reward is not None and not math.isclose(record.reward, played.reward, abs_tol=_REWARD_ROUNDING):
+        raise InputError(
+            f"the reward is {record.reward:.9g}, and the game's rules give {played.reward:.9g} for these moves. "
+            "Correct the data, or give the game that was played as --game FILE. If only the rewards' unit differs, "
+            "add --ignore-rewards"
+        )
+    return played
 
 
 def _probe(moves_before: int, shares: Mapping[str, float], record: GameRecord, game: Game) -> Probe:
@@ -104,21 +126,6 @@ def _probe(moves_before: int, shares: Mapping[str, float], record: GameRecord, g
     spelt = {choose(name, game.types, "robot type in a belief probe"): share for name, share in shares.items()}
     check_distribution(list(spelt.values()), "a belief probe's shares")
     return Probe(moves_before, tuple(spelt.get(name, 0.0) for name in game.types))
-
-
-def _other_rewards(records: Sequence[GameRecord], replayed: Sequence[PlayedGame]) -> str:
-    differing = [
-        (record, own.reward)
-        for record, own in zip(records, replayed, strict=True)
-        if record.reward is not None and not math.isclose(record.reward, own.reward, abs_tol=_REWARD_ROUNDING)
-    ]
-    if not differing:
-        return ""
-    first, by_rules = differing[0]
-    return (
-        f"{len(differing)} of {len(records)} games have a reward that the rules do not give "
-        f"({first.where} has {first.reward:g} for {by_rules:g})"
-    )
 
 
 def _other_lengths(played: Sequence[PlayedGame], game: Game) -> list[str]:

@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from opaque_ros.people.fitting import _findings as findings
-from opaque_ros.people.fitting._comparison import RESAMPLES, Comparison, Fit
+from opaque_ros.people.fitting._comparison import Comparison, Fit
+from opaque_ros.people.fitting.resampling import RESAMPLES
 from opaque_ros.study.analysis._figures import COLOURS, picture, styled
 from opaque_ros.study.analysis._html import page
 from opaque_ros.study.analysis._parts import Heading, Number, Paragraph, Part, Picture, Table
@@ -41,8 +42,11 @@ def _parts(comparison: Comparison) -> Iterator[Part]:
     if parameters := findings.best_parameters(comparison):
         yield Heading(f"The parameters of {best.people.name}")
         rows = [(name, Number(each.value, f"{each:.3f}")) for name, each in parameters.items()]
-        caption = f"Fitted to everyone, with 95% intervals from {RESAMPLES} resamples of the participants."
-        yield Table("parameters", caption, ("Parameter", "Estimate [95% interval]"), rows)
+        caption, heading = "Fitted to everyone.", "Estimate"
+        if comparison.population.resamples:
+            caption += f" The 95% intervals are from {RESAMPLES} resamples of the participants."
+            heading += " [95% interval]"
+        yield Table("parameters", caption, ("Parameter", heading), rows)
     yield Heading("What the data cannot tell")
     yield from map(Paragraph, findings.cannot_tell(comparison))
     yield Paragraph(
@@ -60,11 +64,13 @@ def _ranking_picture(comparison: Comparison) -> Picture:
     axes: Any = figure.subplots()
     for place, fit in enumerate(fits):
         colour = COLOURS[1] if fit is comparison.best else "#7A7A7A" if fit.knows_policy else COLOURS[0]
-        axes.plot(fit.log_loss.interval, [place, place], color=colour, linewidth=2)
+        if fit.log_loss.interval:
+            axes.plot(fit.log_loss.interval, [place, place], color=colour, linewidth=2)
         axes.plot(fit.log_loss.value, place, "o", color=colour, markeredgecolor=_INK)
     axes.set_yticks(range(len(fits)), map(_label, fits))
     axes.set(xlabel="Held-out log loss (nats a move)", xlim=(0, None), ylim=(len(fits) - 0.5, -0.5))
-    return picture(figure, "models", "Each model's log loss, with its 95% interval. Lower is better.")
+    interval = ", with its 95% interval" if comparison.best.log_loss.interval else ""
+    return picture(figure, "models", f"Each model's log loss{interval}. Lower is better.")
 
 
 def _ranking_table(fits: Sequence[Fit]) -> Table:
@@ -79,7 +85,9 @@ def _ranking_table(fits: Sequence[Fit]) -> Table:
         error = Number(fit.probe_error, "no belief" if fit.probe_error is None else f"{fit.probe_error:.3f}")
         rows.append([_label(fit), *losses, *[error] * has_probes, ", ".join(shown)])
     header = "Model", "Log loss", "Behind the best", *["Probe error"] * has_probes, "Parameters"
-    caption = "Intervals are 95%, from resampling participants. The second is of the difference within each resample."
+    caption = "Log losses are in nats a move, on held-out participants."
+    if fits[0].log_loss.interval:
+        caption += " Intervals are 95%, from resampling participants. The second is of the difference in each resample."
     caption += " A probe's error is the root mean square distance of its shares from the model's belief." * has_probes
     return Table("models", caption, header, rows)
 
