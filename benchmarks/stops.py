@@ -1,5 +1,7 @@
 """Stops the running arm at seeded moments, at real time, and measures the joints' true motion.
 
+Under real controllers it also measures the set-point that they command.
+
 python -m benchmarks.stops                                   # the simulator's own controller
 python -m benchmarks.stops --controllers ros2_control --rate 500 --planner moveit
 python -m benchmarks.stops --busy                            # both cores busy, and the store locked at every stop
@@ -40,12 +42,13 @@ SLOWED = 0.98
 """The share of its top speed since the call at which the tool counts as having begun to slow."""
 UNBRAKED = 0.6
 """Seconds after which a stop is measured without a brake: a motion may end before a frozen node is missed."""
-NODES = ("arm", "trial", "perception", "scoring", "display")
+NODES = ("arm", "trial", "perception")
+"""Those whose silence brakes the arm."""
 
 
 class Bench(LiveRig):
     def __init__(self, remote, processes, folder):
-        self.lags = []
+        self.lags, self.commanded = [], []
         super().__init__(remote, processes, joints="simulator/joint_states")
         self.kinematics, self.folder = Kinematics(self.rig.arm), folder
         self.stop_service = remote.node.create_client(Trigger, "stop")
@@ -86,6 +89,9 @@ class Bench(LiveRig):
         interrupt()
         self.remote.wait("a brake", lambda: self.stops or self.time > called + UNBRAKED)
         self.pass_time(0.4)
+        self.remote.wait("the arm to rest", lambda: self.speed < 0.005)
+        if self.set_points:
+            self.commanded.append(measure_stop(self.rig.arm, self.set_points))
         first = max(0, np.searchsorted([stamp for stamp, _, _ in self.readings], called) - 1)
         readings = self.readings[first:]
         stop, (stamps, speeds) = measure_stop(self.rig.arm, readings), self.speeds(readings)
@@ -110,14 +116,18 @@ class Bench(LiveRig):
 
 
 def report(stops, delays, holds):
-    travel, backwards, hardest = np.array([(stop.travel, stop.backwards, stop.hardest) for stop in stops]).T
+    travel = np.array([stop.travel for stop in stops])
     delays = 1000 * np.array(delays)[~np.isnan(delays)]
     print(f"{len(stops)} stops, {len(delays)} of them above {AT_SPEED} m/s; {holds} were holds, not brakes")
     median, most, worst = np.percentile(delays, [50, 95, 100])
     print(f"2% slower after: median {median:.0f} ms, 95th percentile {most:.0f}, worst {worst:.0f}")
     print(f"travel: median {1000 * np.median(travel):.1f} mm, worst {1000 * travel.max():.1f}")
-    print(f"backwards: worst {1000 * backwards.max():.2f} mm")
-    print(f"share of a joint's braking limit: worst {hardest.max():.2f}; above 1 in {(hardest > 1).sum()}")
+
+
+def report_smoothness(what, stops):
+    backwards, hardest = np.array([(stop.backwards, stop.hardest) for stop in stops]).T
+    print(f"{what} backwards: worst {1000 * backwards.max():.2f} mm")
+    print(f"{what} share of a joint's braking limit: worst {hardest.max():.2f}; above 1 in {(hardest > 1).sum()}")
 
 
 def main(arguments):
@@ -135,6 +145,8 @@ def main(arguments):
             stack.callback(spinner.wait)
             stack.callback(spinner.kill)
         bench = Bench(remote, processes, folder)
+        if "controller_manager" in nodes:
+            bench.judge_by_set_points()
         bench.begin()
         # A busy computer would slow neither real hardware nor a stopwatch.
         put_first(processes.running["simulator"].pid, Priority.SIMULATED_HARDWARE)
@@ -143,11 +155,14 @@ def main(arguments):
         for role in itertools.islice(itertools.cycle(NODES), arguments.stops):
             bench.get_moving(draw)
             stop, delay = bench.freeze(role) if arguments.freeze else bench.stop(locked=arguments.busy)
-            print(f"{1000 * delay:.0f} ms, {stop}", file=sys.stderr, flush=True)
+            print(f"{1000 * delay:.0f} ms, {stop}", *bench.commanded[-1:], file=sys.stderr, flush=True)
             stops.append(stop)
             delays.append(delay)
             holds += any(each.linear for each in bench.stops)
         report(stops, delays, holds)
+        report_smoothness("joints", stops)
+        if bench.commanded:
+            report_smoothness("set-point", bench.commanded)
         print(f"hesitations: {(folder / 'arm.log').read_text().count('Waiting:')}")
 
 

@@ -57,7 +57,7 @@ class LiveRig:
         self.rig = load_rig("simulation")
         self.time, self.speed, self.angles = 0.0, 0.0, np.zeros(7)
         self.readings, self.stops, self._braked = [], [], False
-        self._set_points = []
+        self.set_points = []
         self._heard, self._watchdog_time = set(), 0.0
         node = remote.node
         self._watchdogs = node.create_publisher(Clock, WATCHDOGS, 1)
@@ -78,9 +78,7 @@ class LiveRig:
         from control_msgs.msg import JointTrajectoryControllerState
 
         def hear(state):
-            self._set_points.append(
-                (seconds(state.header.stamp), state.reference.positions, state.reference.velocities)
-            )
+            self.set_points.append((seconds(state.header.stamp), state.reference.positions, state.reference.velocities))
 
         topic = f"{self.rig.arm.controllers.arm}/controller_state"
         self.remote.node.create_subscription(JointTrajectoryControllerState, topic, hear, 1000)
@@ -97,7 +95,7 @@ class LiveRig:
 
     def mark(self):
         self.readings, self.stops = self.readings[-1:], []
-        del self._set_points[:-1]
+        del self.set_points[:-1]
 
     def pass_time(self, simulated):
         until = self.time + simulated
@@ -195,7 +193,7 @@ class LiveRig:
         held = self.angles
         self.pass_time(1.0)
         assert np.abs(self.angles - held).max() < 1e-3
-        stop = measure_stop(self.rig.arm, self._set_points or self.readings)
+        stop = measure_stop(self.rig.arm, self.set_points or self.readings)
         assert stop.top_speed < 1.2 * self.rig.limits.tool_speed, stop
         assert stop.backwards < 0.01, stop
         return stop

@@ -52,20 +52,24 @@ def test_a_silent_camera_stops_the_arm_and_refuses_resume(live):
     live.assert_one_round_follows()
 
 
-@pytest.mark.parametrize(
-    ("role", "number"), [("arm", signal.SIGKILL), ("arm", signal.SIGINT), ("scoring", signal.SIGKILL)]
-)
-def test_a_dead_node_stops_the_arm_and_the_round_goes_on_after_a_restart(live, role, number):
+def test_a_dead_scoring_node_pauses_the_trial_until_it_is_back(live):
+    live.send_signal("scoring")
+    assert live.paused_by_watchdog() is Cause.NODE
+    assert "scoring" in live.remote.trial.pause.detail
+    live.processes.start("scoring")
+    live.resume()
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+def test_a_dead_arm_node_is_braked_and_the_round_goes_on_after_a_restart(live, number):
     live.set_arm_moving()
     with live.in_mid_motion():
-        assert live.send_signal(role, number) == (0 if number is signal.SIGINT else -number)
-        if role == "scoring":  # It has no part in the arm's safety, so only the pause stops the arm.
-            live.paused_by_watchdog()
+        assert live.send_signal("arm", number) == (0 if number is signal.SIGINT else -number)
         live.await_brake()
     live.assert_stopped_smoothly()
     assert live.paused_by_watchdog() is Cause.NODE
-    assert role in live.remote.trial.pause.detail
-    live.processes.start(role)
+    assert "arm" in live.remote.trial.pause.detail
+    live.processes.start("arm")
     live.assert_one_round_follows()
 
 
