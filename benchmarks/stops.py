@@ -119,8 +119,9 @@ def report(stops, delays, holds):
     travel = np.array([stop.travel for stop in stops])
     delays = 1000 * np.array(delays)[~np.isnan(delays)]
     print(f"{len(stops)} stops, {len(delays)} of them above {AT_SPEED} m/s; {holds} were holds, not brakes")
-    median, most, worst = np.percentile(delays, [50, 95, 100])
-    print(f"2% slower after: median {median:.0f} ms, 95th percentile {most:.0f}, worst {worst:.0f}")
+    if len(delays):
+        median, most, worst = np.percentile(delays, [50, 95, 100])
+        print(f"2% slower after: median {median:.0f} ms, 95th percentile {most:.0f}, worst {worst:.0f}")
     print(f"travel: median {1000 * np.median(travel):.1f} mm, worst {1000 * travel.max():.1f}")
 
 
