@@ -26,8 +26,8 @@ from pathlib import Path
 from opaque_ros.study.conduct.study import Study
 from opaque_ros.study.storage.store import EventLog
 began = time.monotonic()
-study = Study(EventLog(Path(sys.argv[1])))
-print(f"{time.monotonic() - began:.2f} s, {len(study.history):,} events")
+Study(log := EventLog(Path(sys.argv[1])))
+print(f"{time.monotonic() - began:.2f} s, {len(log.read()):,} events")
 """
 
 

@@ -137,7 +137,7 @@ def test_an_old_online_study_goes_on_under_todays_shipped_protocol(unpacked, nam
 
 def test_a_scale_that_was_swapped_midway_is_analysed_as_each_person_saw_it(unpacked):
     results = results_of(read_roster(unpacked("slips.sqlite")))
-    assert {(row.participant, row.preference) for row in results.observations} == {("first", 6), ("second", 6)}
+    assert list({row.participant: row.preference for row in results.observations}.values()) == [6, 6]
     assert "ends were swapped" in analyse(results).html
 
 

@@ -16,7 +16,7 @@ from opaque_ros.study.storage import checkpoints, database
 from opaque_ros.study.storage.events import Noted
 from opaque_ros.study.storage.ledger import Payment, read_payments, recording
 from opaque_ros.study.storage.roster import read_roster
-from opaque_ros.study.storage.store import EventLog, read_records
+from opaque_ros.study.storage.store import EventLog, read_records, recover
 
 WRITER = """
 import os, sys
@@ -98,12 +98,19 @@ def test_an_incomplete_copy_is_used_only_once_the_loss_is_accepted_and_then_says
     assert (len(roster.notes), "some replies were lost" in roster.history()[0]) == (4, True)
 
 
-def test_a_program_that_holds_the_store_open_for_reading_holds_up_nobody(log):
+def test_a_program_that_holds_a_read_open_holds_up_nobody_and_hides_no_missing_event(log):
     log.append([Noted("a")])
+    eventually(lambda: read_records(copy_of(log.path)))
     with closing(sqlite3.connect(log.path)) as reader:
         reader.executescript("BEGIN; SELECT count(*) FROM events;")
-        log.append([Noted("b")])
+        log.append([Noted("b" * 20_000)])
+        assert len(read_records(log.path)) == 2
+        with pytest.raises(InputError, match="lacks its newest events"):
+            read_records(copy := copy_of(log.path))
+        assert (recover(copy), recover(copy), read_records(copy)[0].event) == (True, False, Noted("a"))
     eventually(lambda: len(read_records(copy_of(log.path))) == 2)
+    with closing(sqlite3.connect(log.path)) as checker:
+        assert checker.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
 def test_a_read_only_archive_opens_with_its_log_and_is_left_as_it_was(never_idle, log, tmp_path, monkeypatch):

@@ -5,8 +5,10 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
 
-from opaque_ros.study.storage.database import announce_events, retract_announcement
+from opaque_ros.study.storage.database import announce_events, has_trailing_byte, retract_announcement
 
 _IDLE_SECONDS = 0.5
 _POLL_SECONDS = 0.25
@@ -15,11 +17,12 @@ _WRITES_BETWEEN_CHECKPOINTS = 1000
 
 
 class Checkpoints:
-    """Shares `database` with a thread of its own, so every other use of it holds `lock`."""
+    """Shares `database` with a thread of its own, so every other use of it holds `lock`. `close` closes it."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: sqlite3.Connection, path: Path) -> None:
         self.lock = threading.RLock()
-        self._database = database
+        self._database, self._path = database, path.resolve()
+        self._file: BinaryIO | None = None
         self._writes_announced = 0
         self._last_write = 0.0
         self._closing = threading.Event()
@@ -49,6 +52,10 @@ class Checkpoints:
             self._closing.set()
             self._thread.join()
             self._checkpoint()
+            self._database.close()
+            # Only now: closing any handle of a file drops all of this process's locks on it, SQLite's too.
+            if self._file:
+                self._file.close()
 
     def _watch(self) -> None:
         """It goes on while nothing is written here, since `opaque study pay` writes from another process."""
@@ -64,4 +71,12 @@ class Checkpoints:
             ((busy, logged, copied),) = self._database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
         except sqlite3.Error:
             return False
-        return not busy and logged == copied
+        if not busy and copied < logged:
+            self._add_trailing_byte()
+        return not busy and copied == logged
+
+    def _add_trailing_byte(self) -> None:
+        with suppress(OSError):
+            if not has_trailing_byte(self._path):
+                self._file = self._file or self._path.open("ab", buffering=0)
+                self._file.write(b"\0")

@@ -3,6 +3,9 @@
 New events go to SQLite's write-ahead log, `<store>-wal`, and reach the store's own file at a checkpoint. Before they
 do, that file announces them: `extent.last` there is higher than the last event's number. Inserting an event makes the
 two equal again. So a file that announces events, and has no log beside it, is a copy that lacks them.
+
+While another program holds a read open, SQLite lets no page of the file change. The announcement is then one byte
+past the last page, which SQLite ignores, and cuts off at the next complete checkpoint.
 """
 
 import os
@@ -23,6 +26,7 @@ LAST_NUMBER = "SELECT coalesce(max(number), 0) FROM events"
 
 _APPLICATION_ID = int.from_bytes(b"OPAQ", "big")
 _BUSY_SECONDS = 0.2
+_SMALLEST_PAGE_BYTES = 512
 _NEARLY_FULL_BYTES = 65_536
 """With less room than this, SQLite cannot make the files that it keeps beside a store."""
 _FIRST_SCHEMA = f"""
@@ -82,7 +86,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
             source = Path(stack.enter_context(tempfile.TemporaryDirectory())) / path.name
             shutil.copyfile(path, source)
             with suppress(FileNotFoundError):
-                shutil.copyfile(write_ahead_log(path), write_ahead_log(source))
+                shutil.copyfile(_write_ahead_log(path), _write_ahead_log(source))
         source.stat()
         database = stack.enter_context(closing(sqlite3.connect(source)))
         _check_version(database, path)
@@ -111,16 +115,26 @@ def announce_events(database: sqlite3.Connection) -> None:
 
 def retract_announcement(database: sqlite3.Connection) -> None:
     """For when the announced events were never stored."""
-    if lacks_events(database):
+    if _announces_events(database):
         with database:
             database.execute(f"UPDATE extent SET last = ({LAST_NUMBER})")
 
 
-def lacks_events(database: sqlite3.Connection) -> bool:
+def has_trailing_byte(path: Path) -> bool:
+    return bool(path.stat().st_size % _SMALLEST_PAGE_BYTES)
+
+
+def lacks_events(database: sqlite3.Connection, path: Path) -> bool:
+    """Whether events are announced, and the log that would hold them is absent."""
+    log = _write_ahead_log(path)
+    return (_announces_events(database) or has_trailing_byte(path)) and not (log.exists() and log.stat().st_size)
+
+
+def _announces_events(database: sqlite3.Connection) -> bool:
     return version_of(database) == VERSION and bool(value(database, f"SELECT last > ({LAST_NUMBER}) FROM extent"))
 
 
-def write_ahead_log(path: Path) -> Path:
+def _write_ahead_log(path: Path) -> Path:
     return Path(f"{path.resolve()}-wal")
 
 
@@ -166,16 +180,13 @@ def _check_version(database: sqlite3.Connection, path: Path) -> None:
 
 
 def _check_complete(database: sqlite3.Connection, opened: Path, named: Path) -> None:
-    if not lacks_events(database):
-        return
-    log = write_ahead_log(opened)
-    if not (log.exists() and log.stat().st_size):
+    if lacks_events(database, opened):
         raise InputError(
             f"{named} lacks its newest events: it was copied or moved without its -wal file while the study was busy. "
             f"Copy it again, or put that file beside it as {named.name}-wal. If they are gone for good, "
             f"`opaque study recover {named}` accepts the loss"
         )
-    # The writer stopped between the announcement and the events. Closing may delete the log that shows this.
+    # A writer may have died between its announcement and its events. Closing would delete the log that shows this.
     with suppress(sqlite3.OperationalError):
         retract_announcement(database)
 

@@ -52,7 +52,7 @@ def read_records(path: Path) -> list[Record]:
 def recover(path: Path) -> bool:
     """Make a copy that lacks its newest events usable, and record the loss in it. False if it lacks none."""
     with closing(database.connect(path, accept_loss=True)) as connection:
-        if not database.lacks_events(connection):
+        if not database.lacks_events(connection, path):
             return False
         try:
             with connection:
@@ -96,7 +96,7 @@ class EventLog:
                 self._next = database.value(self._database, database.LAST_NUMBER) + 1
             except (OSError, sqlite3.Error) as error:
                 raise InputError(f"{path}: cannot be opened as a store: {getattr(error, 'strerror', error)}") from error
-            self._checkpoints = Checkpoints(self._database)
+            self._checkpoints = Checkpoints(self._database, path)
             stack.callback(self._checkpoints.close)
             self._opened = stack.pop_all()
 
