@@ -154,23 +154,32 @@ def _drive_on(env: gymnasium.Env, policy: SacPolicy, action: np.ndarray) -> floa
     return total
 
 
-def mean_and_error(numbers: Sequence[float]) -> dict[str, float]:
-    return {"mean": float(np.mean(numbers)), "standard_error": float(np.std(numbers, ddof=1) / len(numbers) ** 0.5)}
+def mean_and_error(numbers: Sequence[float], drives: Sequence[int]) -> dict[str, float | None]:
+    """The states of one drive are alike, so the standard error is clustered by drive. One drive gives none."""
+    mean, count = float(np.mean(numbers)), len(set(drives))
+    by_drive = np.bincount(drives, np.subtract(numbers, mean))
+    error = float(np.sqrt(by_drive @ by_drive * count / (count - 1))) / len(numbers) if count > 1 else None
+    return {"mean": mean, "standard_error": error}
 
 
 def measure(policy: SacPolicy, episodes: list[list[Visit]], probes: int, seed: int) -> dict[str, Any]:
     env, rng = make_env(), np.random.default_rng(seed)
     visits = [visit for episode in episodes for visit in episode]
+    drives = [number for number, episode in enumerate(episodes) for _ in episode]
+    returns = [sum(visit.reward for visit in episode) for episode in episodes]
     pools = {"critical": np.flatnonzero(find_critical(policy.assess(visits)).critical), "random": range(len(visits))}
     figures: dict[str, Any] = {
         "states": len(visits),
-        "return": mean_and_error([sum(visit.reward for visit in episode) for episode in episodes]),
+        "return": mean_and_error(returns, range(len(episodes))),
         "episodes_finished": sum(episode[-1].reward > 0 for episode in episodes),
     }
     for name, pool in pools.items():
         rows = rng.permutation(pool)[:probes]
         costs = [cost_of_a_random_action(env, policy, visits[row], rng) for row in rows]
-        figures[f"cost_at_{name}_states"] = {**mean_and_error(costs), "states": len(rows)}
+        figures[f"cost_at_{name}_states"] = {
+            **mean_and_error(costs, [drives[row] for row in rows]),
+            "states": len(rows),
+        }
     return figures
 
 
