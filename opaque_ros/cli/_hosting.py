@@ -5,7 +5,7 @@ import math
 import random
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ from opaque_ros.games import Game
 from opaque_ros.rig.fit import tower_game
 from opaque_ros.solver import PolicyTable
 from opaque_ros.study.storage.roster import Roster
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.storage.store import read_records
 from opaque_ros.trial._aims import Aim, aim_of
 from opaque_ros.trial._tally import Result
 from opaque_ros.trial.events import Guessed
@@ -65,8 +65,8 @@ def results_under(runs: Path, game: Game) -> Iterator[Result]:
     """The towers of `game` in the logs of earlier runs. A log that cannot be read is left out."""
     for store in sorted(runs.glob(f"run-*/{STORE}")):
         roster = Roster()
-        with suppress(InputError), closing(EventLog(store, create=False)) as log:
-            for record in log.read():
+        with suppress(InputError):
+            for record in read_records(store):
                 roster.apply(record)
                 if isinstance(record.event, Guessed) and (tower := roster.trial.tower) and tower.game == game:
                     score, day = sum(move.gain for move in tower.in_play.moves), date.fromtimestamp(record.time)

@@ -13,6 +13,7 @@ from tqdm import tqdm
 from opaque_ros._files import write_text
 from opaque_ros.cli import _game_options as options
 from opaque_ros.cli import _reports as reports
+from opaque_ros.cli.analyze import add_table_arguments, dialect_of
 from opaque_ros.errors import InputError
 from opaque_ros.games import running_code_of
 from opaque_ros.games._loading import NAMED
@@ -23,7 +24,6 @@ from opaque_ros.people.fitting import _findings as findings
 from opaque_ros.people.fitting._comparison import Comparison, compare
 from opaque_ros.people.fitting._rational import Rational
 from opaque_ros.study.piloting._reading import read_pilot
-from opaque_ros.study.piloting._tables import Dialect
 
 T = TypeVar("T")
 
@@ -39,9 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", type=Path, metavar="FILE", help="the best model, as a file for --people")
     parser.add_argument("--report", type=Path, metavar="FILE", help="the HTML report (default: NAME-fit.html here)")
     parser.add_argument("--seed", type=int, default=0, help="of the resamples")
-    parser.add_argument("--encoding", default="utf-8", metavar="NAME", help="of a CSV file, such as cp1252 or utf-16")
-    parser.add_argument("--missing", action="append", default=[], metavar="CODE", help="stands for no value")
-    parser.add_argument("--sheet", default="", metavar="NAME", help="of a workbook in which several hold such a table")
+    add_table_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object, and write only what is asked for")
 
 
@@ -53,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
     with options.chosen_game(arguments) as game, ExitStack() as stack:
         for name in own.values():
             stack.enter_context(running_code_of(name))
-        dialect = Dialect(arguments.encoding, arguments.missing, arguments.sheet)
+        dialect = dialect_of(arguments)
         pilot = read_pilot(data, game, dialect, task=arguments.task, ignore_rewards=arguments.ignore_rewards)
         comparison = compare(pilot, list(own), abs(arguments.seed), _progress)
     for warning in comparison.warnings:

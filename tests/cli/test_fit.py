@@ -111,6 +111,7 @@ def test_a_lab_s_own_model_is_fitted_written_and_planned_for(opaque, tmp_path):
         ("blue red red", "blue red", "human_blocks has 2 moves, and robot_blocks 3"),
         ("b,1,confused,blue red red,red red red\nb,2", "a,3", "only one participant (a)"),
         (",red red red\nb,2,capable,yellow yellow blue", ",\nb,2,capable,", "line 4: a game of b is left out"),
+        ("b,2", "Mean,2", "looks like a summary"),
         ("b,2", "b,1", "b has a game with this number already, on line 4"),
     ],
 )
@@ -193,6 +194,12 @@ def test_a_planned_table_s_situations_are_told_apart_by_their_memory(opaque, tmp
     states = opaque("critical", "planned.json", "--robot-type", "confused", "--all")["states"]
     after_red = {f"The robot last chose red, and the person did {ending}." for ending in ("too", "not")}
     assert {each["memory"] for each in states} == {"", *after_red}
+
+
+def test_an_id_is_one_person_however_a_spreadsheet_wrote_it(opaque, tmp_path):
+    ids = TOWERS.replace("a,1", "1,1").replace("a,2", "1.0,2").replace("b,", "2,")
+    (tmp_path / "towers.csv").write_text(ids)
+    assert opaque("fit", "towers.csv", "--game", "tower")["participants"] == 2
 
 
 def test_a_game_with_no_number_is_one_of_its_own(opaque, tmp_path):

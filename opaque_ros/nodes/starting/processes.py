@@ -17,7 +17,6 @@ from rclpy.utilities import get_rmw_implementation_identifier
 from opaque_ros.errors import InputError, MissingComponent, OpaqueError
 from opaque_ros.nodes.shell._priority import Priority, put_first
 from opaque_ros.nodes.starting.isolation import MIDDLEWARE, keep_to_this_machine, private_domain, private_namespace
-from opaque_ros.nodes.starting.isolation import over_udp as over_udp
 from opaque_ros.nodes.starting.table import OUTSIDE, Parameters
 
 _PR_SET_PDEATHSIG = 1

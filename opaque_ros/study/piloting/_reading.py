@@ -10,9 +10,11 @@ from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game
 from opaque_ros.games._checks import check_distribution
 from opaque_ros.people.fitting._pilot import Pilot, PlayedGame, Probe, Recorded, Replayer
+from opaque_ros.study.analysis.spreadsheet import Dialect
 from opaque_ros.study.design import questions
 from opaque_ros.study.piloting._records import GameRecord, Records, outcome_of
-from opaque_ros.study.piloting._tables import Dialect, table_records
+from opaque_ros.study.piloting._tables import table_records
+from opaque_ros.study.storage.codes import under_codes
 from opaque_ros.study.storage.participant import Participant, Status
 from opaque_ros.study.storage.roster import read_roster
 from opaque_ros.study.storage.store import SIGNATURE
@@ -70,7 +72,7 @@ def _is_store(path: Path) -> bool:
 
 
 def _store_records(path: Path) -> Records:
-    roster = read_roster(path)
+    roster = under_codes(read_roster(path))
     records = Records(simulated=roster.simulated)
     for each in roster.participants.values():
         is_finished = each.status is Status.FINISHED

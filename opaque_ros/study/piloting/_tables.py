@@ -5,13 +5,13 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game
 from opaque_ros.people.fitting._pilot import Recorded
-from opaque_ros.study.analysis.spreadsheet import Row, read_rows
+from opaque_ros.study.analysis.labels import folded, with_participants
+from opaque_ros.study.analysis.spreadsheet import Dialect, Row, read_rows
 from opaque_ros.study.piloting._records import GameRecord, Records, outcome_of
 
 _BY_GAME = {"participant", "human_blocks", "robot_blocks"}
@@ -24,15 +24,6 @@ _GUARDED = re.compile(r"^'(?=\s*[=+\-@])")
 """The export's apostrophe before text that a spreadsheet could run."""
 
 
-@dataclass(frozen=True)
-class Dialect:
-    """What `read_rows` must be told of a file."""
-
-    encoding: str = "utf-8"
-    missing: Sequence[str] = ()
-    sheet: str = ""
-
-
 def table_records(path: Path, game: Game, dialect: Dialect) -> Records:
     """The games of a table, or of an export's folder with its probes.
 
@@ -40,13 +31,12 @@ def table_records(path: Path, game: Game, dialect: Dialect) -> Records:
         InputError: naming the file, the line and the cause.
     """
     records, table = Records(), path / "rounds.csv" if path.is_dir() else path
-    rows = read_rows(table, _is_header, _WANTED, **vars(dialect), warn=records.warnings.append)
+    rows = read_rows(table, _is_header, _WANTED, dialect, warn=records.warnings.append)
     records.simulated = any(row.text("simulated").casefold() in ("true", "yes", "1") for row in rows)
-    spellings: dict[str, str] = {}
     games: dict[tuple[str, float, int], list[Row]] = defaultdict(list)
     is_by_game = any(row.cells.keys() >= _BY_GAME for row in rows)
-    for row in rows:
-        name = spellings.setdefault(_participant(row).casefold(), _participant(row))
+    for row, typed in with_participants(rows, "participant"):
+        name = _plain(typed)
         if reason := _why_left_out(row):
             records.left_out[name] = reason
             continue
@@ -60,10 +50,10 @@ def table_records(path: Path, game: Game, dialect: Dialect) -> Records:
         if not moves or not all(move.human and move.robot for move in moves):
             records.warnings.append(f"line {first.line}: a game of {name} is left out, as a move is missing")
             continue
-        where, task = f"{table}: line {first.line}", first.text("task").casefold()
+        where, task = f"{table}: line {first.line}", folded(first.text("task"))
         records.games.append(GameRecord(where, name, number, task, _plain(first.text("robot_type")), moves, reward))
     if path.is_dir() and (probes := path / "probes.csv").is_file() and probes.stat().st_size:
-        _add_probes(records, read_rows(probes, _PROBES.issubset, ", ".join(sorted(_PROBES)), **vars(dialect)))
+        _add_probes(records, read_rows(probes, _PROBES.issubset, ", ".join(sorted(_PROBES)), dialect))
     return records
 
 
@@ -72,9 +62,7 @@ def _is_header(names: Collection[str]) -> bool:
 
 
 def _participant(row: Row) -> str:
-    if not (name := row.cells.get("participant", "")):
-        raise row.error("participant is empty")
-    return _plain(name)
+    return _plain(row.cell("participant"))
 
 
 def _why_left_out(row: Row) -> str:
@@ -123,21 +111,20 @@ def _rounds(rows: Sequence[Row], game: Game) -> tuple[list[Recorded], float | No
 
 def _move(row: Row, column: str, game: Game) -> str:
     """A game may call a move "none", which elsewhere means no value."""
-    cell = _plain(row.cells.get(column, ""))
+    cell = _plain(row.cell(column))
     is_known = cell.casefold() in map(str.casefold, (*game.human_actions, *game.robot_actions))
     return cell if is_known else row.text(column)
 
 
 def _add_probes(records: Records, rows: Sequence[Row]) -> None:
-    games = {(each.participant.casefold(), each.number): each for each in records.games}
+    games = {(folded(each.participant), each.number): each for each in records.games}
     answers: dict[tuple[str, float, int, str], dict[str, float]] = defaultdict(dict)
     for row in rows:
         number, moves, share = _game_number(row), row.number("moves_before"), row.number("share")
         if number is None or moves is None or share is None or row.text("probe").casefold() == "guess":
             continue
-        answers[_participant(row).casefold(), number, int(moves), row.text("question")][_plain(row.text("type"))] = (
-            share
-        )
+        asked = folded(_participant(row)), number, int(moves), row.text("question")
+        answers[asked][_plain(row.text("type"))] = share
     for (name, number, moves, _), shares in answers.items():
         if played := games.get((name, number)):
             played.probes.append((moves, shares))
