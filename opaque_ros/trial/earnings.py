@@ -75,7 +75,8 @@ def reason(earnings: Sequence[Earnings]) -> str:
             "These robots all stack the same blocks, so nobody has to guess which one to match. Nobody can find out "
             "either: none of them shows what it can do."
         )
-    guess = f"A robot that shows what it can do leaves even the best partner guessing in round {showing.parting}."
+    bet = showing.towers[0].rounds[showing.parting - 1].person
+    guess = f"Showing what it can do leaves even the best partner guessing in round {showing.parting}: they try {bet}."
     if hiding is showing:
         return f"{guess} Robots that all pick alike would spare their partner that guess, but these do not."
 

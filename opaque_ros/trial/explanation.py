@@ -24,7 +24,7 @@ def explain(tower: Tower) -> Explanation:
 
 
 def _summary(tower: Tower) -> str:
-    """What the robot's blocks revealed in this very tower."""
+    """What the robot's blocks revealed in this very tower, to someone who knows its policy."""
     types, rounds = tower.game.types, list(zip(tower.in_play.trail, tower.rounds, strict=False))
     alike = [
         name
@@ -32,8 +32,8 @@ def _summary(tower: Tower) -> str:
         if all(tower.table.robot_action(situation, name) == played.robot for situation, played in rounds)
     ]
     if len(alike) == len(types):
-        return "Every robot would have stacked these blocks, so they could not tell you which it was."
-    return f"Only {_robots(alike or [tower.setup.robot_type])} would have stacked these blocks."
+        return "Playing this way, every robot stacks these same blocks, so you could not tell."
+    return f"Playing this way, only {_robots(alike or [tower.setup.robot_type])} would stack these blocks."
 
 
 def _clues(tower: Tower) -> Iterator[str]:

@@ -124,14 +124,14 @@ def test_a_transparent_robot_that_reveals_nothing_is_not_said_to_show():
     tables = both_tables(rewards=TowerReward(20, -20, 1), transparency=Transparency(1))
     told = ending(*tables[::-1], "capable", BLOCKS, "capable")
     assert (told.answer.algorithm, told.played.aim, len(told.earnings)) == ("transparent", Aim.HIDES, 1)
-    assert told.answer.summary.startswith("Every robot would have stacked these blocks")
+    assert told.answer.summary.endswith("so you could not tell.")
 
 
 def test_a_planned_robot_that_parts_only_with_some_visitors_is_not_said_to_hide(pair):
     planned = plan_for(pair[0].game, Copier({"red": 1}, after_match=1, after_miss=0))
     told = ending(planned, pair[1], "capable", ["red"] * 3, "capable")
     assert (told.answer.algorithm, told.played.aim) == ("planned", Aim.SHOWS_LATER)
-    assert told.answer.summary.startswith("Every robot would have stacked these blocks")
+    assert told.answer.summary.endswith("so you could not tell.")
     assert told.earnings[0].average == pytest.approx(best_average(planned))
 
 
@@ -149,7 +149,7 @@ def test_among_three_types_a_block_rules_out_only_those_that_cannot_lift_it(pair
     told = ending(*both_tables(game)[::-1], "middling", BLOCKS, "weak")
     assert told.played.rounds[0].robot == "blue"
     assert told.answer.reasons[0] == "A clue: the weak robot cannot lift blue."
-    assert told.answer.summary == "Only the middling and strong robots would have stacked these blocks."
+    assert told.answer.summary == "Playing this way, only the middling and strong robots would stack these blocks."
 
 
 def test_once_a_type_is_ruled_out_the_robots_that_pick_alike_are_named(pair):
