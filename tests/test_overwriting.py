@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from opaque_ros._files import shipped, write_private_folder, write_text
+from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
 from opaque_ros.overwriting import allow_editing, guarding
 from opaque_ros.study.storage.store import EventLog
@@ -108,3 +109,13 @@ def test_a_folder_is_refused_before_any_of_it_changes_and_loses_only_its_outdate
         write_private_folder(folder, {"a": "2"}, {"a", "b", "c"})
     assert {path.name: path.read_text() for path in folder.iterdir()} == {"a": "2", "notes": "mine"}
     assert mode(folder) == 0o700
+
+
+def test_every_command_with_an_output_is_guarded_before_it_does_its_work(tmp_path, capsys):
+    (mine := tmp_path / "mine.csv").write_text("participant,reward\n")
+    for words in (["classify", "line"], ["fit", "absent", "--game", "tower"], ["study", "rehearse"], ["analyze", "x"]):
+        assert main([*words, "--output", str(mine)]) == 2
+        assert "--force" in capsys.readouterr().err
+    assert mine.read_text() == "participant,reward\n"
+    classifying = ["classify", "line", "--output", str(mine), "--steps"]
+    assert (main([*classifying, "1", "--force"]), main([*classifying, "2"])) == (0, 0)

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from opaque_ros.cli.main import main
 from opaque_ros.study.analysis.export import export
+from opaque_ros.study.analysis.results import results_of
 from opaque_ros.study.conduct.online import OnlineStudy
 from opaque_ros.study.design.questions import Question
 from tests.study.online_people import table, take
@@ -23,6 +24,7 @@ def test_ids_are_only_in_the_key_that_pay_gives(log, plans, tmp_path):
         assert main(["study", action, str(log.path), "--output", str(folder)]) == code
 
     published = "".join(path.read_text() for path in data.iterdir()).casefold()
+    published += repr(results_of(study.roster)).casefold()
     assert [secret for secret in (*IDS, SESSION) if secret.casefold() in published] == []
     key = table(pay / "key.csv")
     assert [(row["id"], row["SESSION_ID"]) for row in key] == [(name, SESSION) for name in IDS]

@@ -271,7 +271,8 @@ def test_the_report_and_the_export_each_say_whose_takeovers_they_count(log, edit
         if name == "leaves":
             session.drop_out("left")
     findings = analyse(results_of(session.study.roster))
-    assert "in 1 towers of complete participants" in findings.summary[-1] and "has all 2" in findings.summary[-1]
+    (told,) = (line for line in findings.summary if "overruled" in line)
+    assert "in 1 tower of complete participants" in told and "has all 2" in told
     export(session.study.roster, tmp_path)
     towers = csv.DictReader((tmp_path / "towers.csv").read_text().splitlines())
     assert [row["status"] for row in towers if row["takeovers"] != "0"] == ["dropped out", "finished"]
