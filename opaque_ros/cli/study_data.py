@@ -63,7 +63,7 @@ def pay(arguments: argparse.Namespace) -> None:
     if wave.by_hand:
         print(f"\nPay these by hand, as they are in no list for Prolific:\n{as_columns(wave.by_hand)}")
     if wave.partly_paid:
-        print("\nThese finished after they were paid as dropouts. The rest is in their bonus, so do not approve them:")
+        print("\nThese finished after they were paid as dropouts. Any rest is in their bonus, so do not approve them:")
         print(*wave.partly_paid, sep="\n")
 
 

@@ -48,6 +48,15 @@ def test_a_dropout_who_was_paid_and_returns_gets_only_the_rest(study, pay, monke
     assert pay() == {}
 
 
+def test_a_dropout_who_was_paid_in_full_and_returns_is_named_once(log, edited_plan, pay, monkeypatch, capsys):
+    take(study := OnlineStudy(log, edited_plan("driving", "unfinished: prorated", "unfinished: full")), ANN, 11)
+    let_pass(monkeypatch, 3600)
+    assert pay() == {"wave-1-bonus.txt": f"{ANN},5.00\n"}
+    take(study, ANN)
+    assert (pay(), pay()) == ({}, {})
+    assert capsys.readouterr().out.count(f"do not approve them:\n{ANN}") == 1
+
+
 def test_each_study_has_its_lists_of_ids_that_prolific_takes_and_everyone_else_is_named(study, pay, tmp_path, capsys):
     others = ["jo+lab@uni.edu", "-Nx3k", "test", "thief,100"]
     for name, study_id in ((ANN, "s1"), (BEN.upper(), "s2"), (CAT, "../s1"), *((name, "s1") for name in others)):

@@ -91,16 +91,20 @@ def _owed(roster: Roster, listed: Sequence[Payment], wave: int) -> Iterator[Paym
     for payment in listed:
         paid[payment.participant] += payment.total
     approved = {payment.participant for payment in listed if payment.is_approved}
+    times_listed = Counter(payment.participant for payment in listed)
     for participant in roster.participants.values():
         status = status_of(roster, participant, now)
         if status is Status.ACTIVE:
             continue
         base, bonus = map(_hundredths, participant.payment())
         owed = base + bonus - paid[participant.id]
-        if status is Status.FINISHED and participant.id not in approved and owed >= base:
+        awaits_approval = status is Status.FINISHED and participant.id not in approved
+        # Someone who was paid everything as a dropout is listed once more, to be named as not to be approved.
+        has_returned = awaits_approval and times_listed[participant.id] == 1
+        if awaits_approval and owed >= base:
             yield Payment(wave, participant.id, base, owed - base)
-        elif owed > 0:
-            yield Payment(wave, participant.id, None, owed)
+        elif owed > 0 or has_returned:
+            yield Payment(wave, participant.id, None, max(owed, 0))
 
 
 def _write(roster: Roster, ledger: Sequence[Payment], wave: int, folder: Path) -> Wave:
