@@ -229,6 +229,11 @@ def test_a_wide_table_gives_what_its_long_form_does(analyze):
         assert found["cells"]["value"][0]["levels"] == {"cue": "slow", "team": "x"}
 
 
+def test_numbered_headings_under_the_header_are_nobodys_ratings(analyze):
+    rows = [("slow", "fast"), ("Slow robot (1)", "2. How was the fast one?"), *zip(*RATINGS, strict=True)]
+    assert json.loads(analyze.run(rows, "--measure slow,fast --within cue")[1].out)["participants"] == 8
+
+
 def test_a_wide_tables_columns_are_judged_together(analyze):
     rows = [("slow", "fast"), *zip(grouped([value + 20 for value in SLOW], "."), [900] * 8, strict=True)]
     assert "--decimal comma" in analyze.refusal(rows, "--measure slow,fast --within cue", ",")

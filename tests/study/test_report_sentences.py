@@ -65,7 +65,7 @@ def test_a_ready_table_is_not_said_to_have_been_solved(tmp_path, log, tables):
     assert "solved" not in told
 
 
-@pytest.mark.parametrize(("count", "words"), [(4, "analysed fill whole sets"), (6, "counterbalancing is incomplete")])
+@pytest.mark.parametrize(("count", "words"), [(4, "analysed fill whole sets"), (6, "do not fill whole sets")])
 def test_counterbalancing_is_claimed_only_of_whole_sets(tmp_path, log, count, words):
     assert words in rehearsed(log, own_plan(tmp_path), count)
 

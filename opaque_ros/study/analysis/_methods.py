@@ -48,9 +48,9 @@ _MOMENTS = {
     When.END: "At the end",
 }
 _PROBES = {
-    Probe.GUESS: "by naming one type",
-    Probe.SLIDER: "on a slider between the two types",
-    Probe.SHARES: "by sharing 100% among the types",
+    Probe.GUESS: "(a choice of one type)",
+    Probe.SLIDER: "(a slider between the two types)",
+    Probe.SHARES: "(100% to share among the types)",
 }
 _BENCHES = {
     (False, False): "a robot arm placed the robot's blocks, and a camera read the tower",
@@ -178,7 +178,7 @@ def _design(design: Design, analysed: Sequence[Participant]) -> Iterator[str]:
         yield "Conditions were ordered by Williams designs."
     if (size := seats_to_balance(design)) > 1:
         is_even = _fills_whole_sets([person.enrolment.seat for person in analysed], size)
-        filled = "fill whole sets" if is_even else "do not fill whole sets, so the counterbalancing is incomplete"
+        filled = "fill whole sets" if is_even else "do not fill whole sets, so their orders may be uneven"
         yield f"The schedule balances in sets of {size} participants, and those analysed {filled}."
     for name, factor in design.factors.items():
         if factor.texts:
@@ -204,7 +204,8 @@ def _games(plan: Plan) -> Iterator[str]:
         lengths = listed([str(game.steps) for game in games], "or")
         yield (
             f"In the {task} game, the participant and the robot each made {at_most}{lengths} "
-            f"{'move' if lengths == '1' else 'moves'} for a shared reward, and chose each without seeing the other's."
+            f"{'move' if lengths == '1' else 'moves'} for a shared reward, and chose each without "
+            "seeing the other's choice."
         )
         actions = counted(len(games[0].human_actions), "action")
         yield f"The participant had {at_most}{actions}, and the robot was {listed(played, 'or')}."

@@ -13,7 +13,8 @@ from opaque_ros.study.analysis.spreadsheet import Row, ask_which, is_marker
 
 _WHOLE_AS_FLOAT = re.compile(r"(?P<whole>-?\d+)[.,](?!000$)0+")
 """As in 1.0 or 1.00. But 1.000 may be a thousand."""
-_ROUNDED_ID = re.compile(r"\d([.,]\d{1,9})?e\+\d+", re.IGNORECASE)
+_ROUNDED_ID = re.compile(r"\d([.,]\d{1,9})?e\+[1-9]\d", re.IGNORECASE)
+"""How Excel saves a number of twelve digits or more."""
 _CODE_AS_ID = re.compile(r"-9+")
 _TYPOGRAPHY = str.maketrans("‘’‐‑–—−", "''-----")
 _SUMMARY = re.compile(

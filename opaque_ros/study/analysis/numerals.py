@@ -14,6 +14,7 @@ DECIMAL_MARKS = {"point": ".", "comma": ","}
 LARGEST = 1e100
 """Sums of squares of larger numbers would overflow."""
 
+_SIGNS = str.maketrans("−－＋．，", "--+.,")
 _PLAIN = re.compile(r"[-+]?(\d+(?P<mark>[.,])?\d*|(?P<first>[.,])\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<group>[.,'’\s])\d{3}((?P=group)\d{3})*((?!(?P=group))(?P<mark>[.,])\d+)?")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[.,])\d{3}")
@@ -62,7 +63,7 @@ class Numeral(NamedTuple):
 @functools.lru_cache(maxsize=65_536, typed=True)
 def parse(cell: str) -> Numeral | None:
     """None for what is no finite number."""
-    text = cell.replace("−", "-")
+    text = cell.translate(_SIGNS)
     if match := _PLAIN.fullmatch(text):
         value = float(text.replace(",", "."))
         is_ambiguous = bool(_AMBIGUOUS.fullmatch(text)) and not isinstance(cell, StoredNumber)

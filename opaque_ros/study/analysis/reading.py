@@ -119,7 +119,7 @@ def _is_header(names: Collection[str]) -> bool:
 
 
 def _tidy(rows: list[Row]) -> tuple[list[Observation], list[str]]:
-    named = with_participants(rows, "participant")
+    named = with_participants(rows, "participant", lambda row: bool(row.text("reward")))
     rows = [row for row, _ in named]
     tasks, types = ([folded(level) for level in levels_in(named, column)] for column in ("task", "robot_type"))
     found, seen = [], set()

@@ -161,7 +161,8 @@ def read_rows(
     Raises:
         InputError: naming the file and the line; `wanted` describes the header.
     """
-    dialect = dialect or Dialect(**(options | {"missing": tuple(options.get("missing", ()))}))
+    options["missing"] = tuple(options.get("missing", ()))
+    dialect = dialect or Dialect(**options)
     candidates, is_workbook = grids(path, dialect.encoding, dialect.sheet)
     headed = {name: header for name, lines in candidates.items() if (header := _header(lines, is_header))}
     if not headed:
@@ -218,17 +219,21 @@ def _has_row_names(body: list[list[str]], columns: int) -> bool:
 def _is_labels(row: Row, below: list[Row], header: list[str]) -> bool:
     """Whether a row holds questions' texts, units or a survey site's ids. Data has a number or a value that recurs."""
     filled = {column: cell for column in header if not is_marker(cell := row.cells.get(column, ""))}
-    if any(_is_number(cell) or isinstance(cell, Uncalculated) for cell in filled.values()):
+    if any(_is_datum(cell, below) for cell in filled.values()):
         return False
-    has_numbers_below = any(_is_number(other.cells.get(column, "")) for other in below for column in filled)
+    has_numbers_below = any(parse(other.cells.get(column, "")) for other in below for column in filled)
     pairs = ((cell, other.cells.get(column, "")) for other in below for column, cell in filled.items())
     return has_numbers_below and not any(cell.casefold() == under.casefold() for cell, under in pairs)
 
 
-def _is_number(cell: str) -> bool:
-    """A question's text, such as "1. How old are you?", can pass for a labelled point of a scale."""
+def _is_datum(cell: str, below: list[Row]) -> bool:
+    """A heading such as "1. How old are you?" or "Trust (1)" can pass for a labelled point of a scale."""
     numeral = parse(cell)
-    return bool(numeral and not numeral.label.endswith(("?", ".")))
+    if not (numeral and numeral.label):
+        return bool(numeral) or isinstance(cell, Uncalculated)
+    if cell[0].isalpha():
+        return any(cell in other.cells.values() for other in below)
+    return not numeral.label.endswith(("?", "."))
 
 
 def _row(table: Table, line: int, cells: list[str]) -> Row:

@@ -189,7 +189,7 @@ def _read_protocol(path: Path) -> Protocol:
 def _as_begun(protocol: Protocol, begun: Protocol) -> Protocol:
     """The protocol with what was settled when its study began: the requirements, and a long seed as it was stored."""
     required = {name: policy.require for name, policy in begun.policies.items()}
-    if (protocol.kind, protocol.policies.keys()) == (begun.kind, required.keys()):
+    if protocol.kind is begun.kind and set(protocol.policies) == set(required):
         protocol = _requiring(protocol, begun.require, required)
     is_rounded = begun.seed == int(float(protocol.seed))  # Some stores hold only a seed's first 16 digits.
     return replace(protocol, seed=begun.seed) if is_rounded else protocol
