@@ -2,7 +2,7 @@
 
 import argparse
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,11 +15,11 @@ from opaque_ros.games import running_code_of
 from opaque_ros.people._advice import advise, advise_on_length, doubts, first_transparent
 from opaque_ros.people._file import Population, load_people
 from opaque_ros.people._model import parameters_of
-from opaque_ros.people._outlook import BEST, OPAQUE, ROBOTS, TRANSPARENT, Outlook, bits_revealed, outlooks
+from opaque_ros.people._outlook import BEST, OPAQUE, ROBOTS, TRANSPARENT, Outlook, bits_revealed, outlooks, robot_names
 from opaque_ros.people._planning import BestPolicy
 from opaque_ros.solver import PolicyTable
 
-_NOT_WITH_PEOPLE = ("transparent", "figure", "trade_off")
+_NOT_WITH_PEOPLE = ("transparent", "figure", "curves", "trade_off", "list_weights", "hidden_for", "shown_by")
 _MOST_STEPS_SHOWN = 6
 _DIGITS_SHOWN = 7
 
@@ -28,7 +28,7 @@ def solve(arguments: argparse.Namespace) -> None:
     output = arguments.output or (None if arguments.json else options.default_output(arguments, "planned", ".json"))
     with _planned(arguments, None) as (policy, population):
         (outlook,) = outlooks(policy, population.resamples, [policy.game.steps])
-        bits, warnings = bits_revealed(policy), reports.warn(policy.game, *doubts(policy, population))
+        bits, warnings = bits_revealed(policy), reports.warn(*doubts(policy, population))
         table = reports.table_text(lambda: policy.table, required=bool(arguments.output)) if output else None
     if output and table:
         write_text(output, table)
@@ -38,7 +38,7 @@ def solve(arguments: argparse.Namespace) -> None:
             **to_plain(outlook.verdicts),
             "bits_revealed": bits,
             **_comparison(outlook),
-            "summary": advise(outlook),
+            "summary": advise(outlook, population),
             "warnings": warnings,
             **reports.setting(options.game_name(arguments), game.human, game.steps),
             "people": {"model": policy.people.name, "parameters": parameters_of(policy.people)},
@@ -51,7 +51,7 @@ def solve(arguments: argparse.Namespace) -> None:
         facts = [("steps", outlook.steps), ("bits revealed", "too large to solve" if bits is None else bits)]
         blocks = [_headline(arguments, policy, population), reports.as_columns(facts), _rewards(outlook)]
         blocks += [_plan(policy.table)] if table else []
-        print(*blocks, reports.paragraph(advise(outlook)), sep="\n\n")
+        print(reports.paragraph(advise(outlook, population)), *blocks, sep="\n\n")
     if output and table:
         reports.announce("the best robot's table", output)
 
@@ -59,8 +59,10 @@ def solve(arguments: argparse.Namespace) -> None:
 def crossover(arguments: argparse.Namespace, output: Path | None, kind: str | None) -> None:
     with _planned(arguments, arguments.max_steps) as (policy, population):
         found = outlooks(policy, population.resamples, range(1, arguments.max_steps + 1))
-        warnings = reports.warn(policy.game, *doubts(policy, population))
-    headline, summary, rows = _headline(arguments, policy, population), advise_on_length(found), list(map(_row, found))
+        warnings = reports.warn(*doubts(policy, population))
+    headline, summary = _headline(arguments, policy, population), advise_on_length(found, population)
+    names = robot_names(found)
+    rows = [_row(outlook, names) for outlook in found]
     lengths = [{**row, **_comparison(outlook)} for row, outlook in zip(rows, found, strict=True)]
     first = first_transparent(found)
     head = {"steps": first, "advised_steps": first, "summary": summary, "warnings": warnings}
@@ -74,8 +76,8 @@ def crossover(arguments: argparse.Namespace, output: Path | None, kind: str | No
     if arguments.json:
         print(record, end="")
     else:
-        heading = "steps", *ROBOTS, "transparent less opaque", "best policies"
-        print(headline, reports.as_columns([heading, *map(_line, found)]), reports.paragraph(summary), sep="\n\n")
+        heading = "steps", *names.values(), f"{names[TRANSPARENT]} less {names[OPAQUE]}", "best policies"
+        print(reports.paragraph(summary), headline, reports.as_columns([heading, *map(_line, found)]), sep="\n\n")
     if output:
         reports.announce("the report", output)
 
@@ -83,7 +85,7 @@ def crossover(arguments: argparse.Namespace, output: Path | None, kind: str | No
 @contextmanager
 def _planned(arguments: argparse.Namespace, steps: int | None) -> Iterator[tuple[BestPolicy, Population]]:
     """Use the policy inside: a Python game's code, and that of a lab's own model, run until it is done with."""
-    for option in (name for name in _NOT_WITH_PEOPLE if getattr(arguments, name, None)):
+    for option in (name for name in _NOT_WITH_PEOPLE if _is_given(getattr(arguments, name, None))):
         raise InputError(f"--{option.replace('_', '-')} does not go with --people, which compares all three robots")
     if arguments.output and arguments.output.resolve() == arguments.people.resolve():
         raise InputError(f"{arguments.output}: this is the people's own file; write to another")
@@ -94,6 +96,10 @@ def _planned(arguments: argparse.Namespace, steps: int | None) -> Iterator[tuple
         yield BestPolicy(game, population.people), population
 
 
+def _is_given(option: object) -> bool:
+    return option is not None and option is not False
+
+
 def _headline(arguments: argparse.Namespace, policy: BestPolicy, population: Population) -> str:
     fitted = f" fitted to {population.participants} {'simulated ' * population.simulated}participants"
     people = f"{policy.people.name} people{fitted * bool(population.participants)}"
@@ -101,27 +107,35 @@ def _headline(arguments: argparse.Namespace, policy: BestPolicy, population: Pop
 
 
 def _comparison(outlook: Outlook) -> reports.Row:
-    rewards = {name: {"expected_reward": own.value, "interval": own.interval} for name, own in outlook.rewards.items()}
+    keys = _as_keys(robot_names([outlook]))
+    rewards = {
+        keys[robot]: {"expected_reward": own.value, "interval": own.interval} for robot, own in outlook.rewards.items()
+    }
     leads = {
-        f"{first}_less_{second}": {**to_plain(lead), "settled": lead.interval and not lead.has_open_sign}
+        f"{keys[first]}_less_{keys[second]}": {**to_plain(lead), "settled": lead.interval and not lead.has_open_sign}
         for (first, second), lead in outlook.leads.items()
     }
     return {"robots": dict.fromkeys(ROBOTS) | rewards, "leads": leads}
 
 
-def _row(outlook: Outlook) -> reports.Row:
+def _row(outlook: Outlook, names: Mapping[str, str]) -> reports.Row:
     rewards = {name: estimate.value for name, estimate in outlook.rewards.items()}
-    lead = outlook.leads.get((TRANSPARENT, OPAQUE))
+    lead, keys = outlook.leads.get((TRANSPARENT, OPAQUE)), _as_keys(names)
     low, high = lead.interval if lead and lead.interval else (None, None)
     return {
         "steps": outlook.steps,
         **vars(outlook.verdicts),
-        "opaque_reward": rewards.get(OPAQUE),
-        "transparent_reward": rewards.get(TRANSPARENT),
-        "transparent_lead": lead and lead.value,
-        "transparent_lead_low": low,
-        "transparent_lead_high": high,
+        f"{keys[OPAQUE]}_reward": rewards.get(OPAQUE),
+        f"{keys[TRANSPARENT]}_reward": rewards.get(TRANSPARENT),
+        f"{keys[TRANSPARENT]}_lead": lead and lead.value,
+        f"{keys[TRANSPARENT]}_lead_low": low,
+        f"{keys[TRANSPARENT]}_lead_high": high,
     }
+
+
+def _as_keys(names: Mapping[str, str]) -> dict[str, str]:
+    """The robots' names as JSON and CSV spell them, such as eq_4."""
+    return {robot: name.lower().replace(". ", "_") for robot, name in names.items()}
 
 
 def _line(outlook: Outlook) -> list[object]:
@@ -131,8 +145,9 @@ def _line(outlook: Outlook) -> list[object]:
 
 
 def _rewards(outlook: Outlook) -> str:
+    names = robot_names([outlook])
     rows = [
-        (name, _shown(own.value, outlook), own.interval and "{:.4g} to {:.4g}".format(*own.interval))
+        (names[name], _shown(own.value, outlook), own.interval and "{:.4g} to {:.4g}".format(*own.interval))
         for name, own in outlook.rewards.items()
     ]
     heading = "robot", "expected reward", "95% interval" * bool(outlook.rewards[BEST].interval)

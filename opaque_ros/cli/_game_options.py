@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import Game, GridGame, Human, HumanModel, Learner, State, Transparency, running_code_of
+from opaque_ros.games import Bonus, Game, GridGame, Human, HumanModel, Learner, State, Transparency, running_code_of
 from opaque_ros.games._loading import NAMED, game_maker, load_human_model
 from opaque_ros.games._numbers import Numbers
 
@@ -27,11 +27,12 @@ def add_setting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--human", metavar="MODEL", help=f"{models}, or FILE.py:CLASS")
     parser.add_argument("--rate", type=float, metavar="R", help="the human's learning rate, from 0 to 1")
     parser.add_argument("--weight", type=float, metavar="W", help="the weight of the transparent baseline's bonus")
+    parser.add_argument("--bonus", choices=[bonus.value for bonus in Bonus], help="what that bonus pays for")
 
 
 def add_start(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--prior", type=float, nargs="+", metavar="P", help="the belief in the capable type, or one for each type"
+        "--prior", type=float, nargs="+", metavar="P", help="the belief in the more capable type, or one for each type"
     )
     parser.add_argument(
         "--start", type=float, nargs="+", metavar="X", help="the first state, as a number or one for each axis"
@@ -72,10 +73,10 @@ def game_name(arguments: argparse.Namespace) -> str:
 def default_output(arguments: argparse.Namespace, kind: str, suffix: str = "") -> Path:
     """A name in the current folder that tells the options apart, such as tower-opaque-steps5.json."""
     words = [game_name(arguments), kind]
-    for option in ("steps", "human", "rate", "weight", "prior", "start"):
+    for option in ("steps", "human", "rate", "bonus", "weight", "prior", "start"):
         if (value := getattr(arguments, option, None)) is not None:
             numbers = value if isinstance(value, list) else [value]
-            is_name = option == "human"
+            is_name = option in ("human", "bonus")
             words.append(value.rpartition(":")[2] if is_name else option + "_".join(f"{x:.7g}" for x in numbers))
     return Path("-".join(words) + suffix)
 
@@ -95,7 +96,7 @@ def _running_code(arguments: argparse.Namespace) -> Iterator[None]:
     given = vars(arguments)
     models = [name for name in (given.get("human"), *(given.get("humans") or ())) if name and ".py" in name]
     sources = {"game": [] if arguments.game in NAMED else [arguments.game], "human model": models}
-    outputs = [path for option in ("output", "figure", "trade_off") if (path := given.get(option))]
+    outputs = [path for option in ("output", "figure", "curves", "trade_off") if (path := given.get(option))]
     for path, (what, names) in itertools.product(outputs, sources.items()):
         if any(path.resolve() == file_of(name).resolve() for name in names):
             raise InputError(f"{path}: this is the {what}'s own file; write to another")
@@ -114,12 +115,17 @@ def _adjuster(arguments: argparse.Namespace) -> Callable[[Game], Game]:
     def adjust(game: Game) -> Game:
         changes: dict[str, Any] = {"human": _human(game.human, model, given.get("rate"))}
         if given.get("rate") is not None and not changes["human"].uses_rate and not noted:
+            if model is None:
+                raise InputError(
+                    f"--rate has no effect on this game's {game.human}; "
+                    "add --human incremental or --human bounded-memory, or leave --rate out"
+                )
             noted.append(f"opaque: note: --rate has no effect on the {changes['human']}")
             print(*noted, file=sys.stderr)
         if given.get("steps") is not None:
             changes["steps"] = arguments.steps
-        if given.get("weight") is not None:
-            changes["transparency"] = Transparency(arguments.weight, game.transparency.bonus)
+        weight = game.transparency.weight if given.get("weight") is None else arguments.weight
+        changes["transparency"] = Transparency(weight, given.get("bonus") or game.transparency.bonus)
         if given.get("start"):
             changes["start"] = _start(game, arguments.start, game_name(arguments))
         game = game.replace(**changes)

@@ -11,7 +11,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from opaque_ros.games import Game, Human, State
-from opaque_ros.games._game import ranking_warning
 from opaque_ros.solver import PolicyTable, TooLarge, TradeOff
 
 Row = Mapping[str, object]
@@ -36,14 +35,15 @@ def advice_columns(trade_off: TradeOff) -> dict[str, object]:
         "baseline_bits": baseline and baseline.bits_revealed,
         "best_transparent_reward": best and best.expected_reward,
         "best_transparent_weight": best and best.weight,
+        "hidden_reward": trade_off.recommendation.hidden,
         "ceiling": trade_off.ceiling,
         "advice": trade_off.advice,
     }
 
 
-def warn(game: Game, *others: str | None) -> list[str]:
-    """Print and return what is doubtful about a game's ranking, and any other warnings."""
-    warnings = [warning for warning in (ranking_warning(game), *others) if warning]
+def warn(*doubts: str | None) -> list[str]:
+    """Print and return the warnings that there are."""
+    warnings = list(filter(None, doubts))
     for warning in warnings:
         print(f"opaque: warning: {warning}", file=sys.stderr)
     return warnings

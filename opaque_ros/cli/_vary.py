@@ -30,15 +30,14 @@ def run(arguments: argparse.Namespace, folder: Path | None) -> None:
     name = options.game_name(arguments)
     with options.chosen_numbers(arguments) as numbers:
         ranges = _ranges(numbers, arguments.vary)
-        found = map_advice(numbers, ranges, functools.partial(tqdm, desc=name, unit=" games"))
+        found = map_advice(numbers, ranges, functools.partial(tqdm, desc=name, unit=" games", disable=None))
     summary, rows = advise_on_numbers(found), list(map(_row, found.points))
     if folder:
         _write(reports.headline(name, numbers.game, False), found, rows, folder)
-    warnings = reports.warn(numbers.game)
     if arguments.json:
         borders = [border._asdict() for border in found.borders]
         record = {"keys": list(ranges), "summary": summary, "game": _row(found.own), "borders": borders}
-        print(reports.as_json({**record, "warnings": warnings, "points": rows}), end="")
+        print(reports.as_json({**record, "warnings": [], "points": rows}), end="")
     else:
         print(reports.paragraph(summary))
     if folder:

@@ -19,16 +19,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     with options.chosen_game(arguments) as game:
         starts = classify(game, arguments.priors or TENTHS, transparent=arguments.transparent)
+    favoured = game.types[game.most_capable]
     setting = reports.setting(options.game_name(arguments), game.human, game.steps)
     rows = [{"state": start.state, "prior": start.prior, **vars(start.verdicts)} for start in starts]
     if arguments.output:
         write_text(arguments.output, reports.as_csv([setting | row for row in rows]))
         reports.announce(f"{len(rows):,} starts", arguments.output)
-    silent = sum(start.bits_revealed == 0 for start in starts) if arguments.transparent else 0
-    mute = f"the transparent baseline reveals nothing from {silent:,} of {len(starts):,} starts" if silent else None
-    warnings = reports.warn(game, mute)
     if arguments.json:
         listed = [row | {"bits_revealed": start.bits_revealed} for row, start in zip(rows, starts, strict=True)]
-        print(reports.as_json({**setting, "warnings": warnings, "starts": listed}), end="")
+        print(reports.as_json({**setting, "prior_of": favoured, "warnings": [], "starts": listed}), end="")
     elif not arguments.output:
         print(reports.as_csv([setting | row for row in rows]), end="")

@@ -8,7 +8,6 @@ from opaque_ros.cli import _game_options as options
 from opaque_ros.cli import _reports as reports
 from opaque_ros.errors import choose
 from opaque_ros.solver import Length, TooLarge, advise_on_length, crossover
-from opaque_ros.solver._advice import baseline_warning
 
 FORMATS = (".png", ".pdf", ".svg", ".csv", ".json")
 _HEADINGS = {
@@ -21,6 +20,7 @@ _HEADINGS = {
     "price_of_transparency": ("price of", "transparency"),
     "bits_revealed": ("bits", "revealed"),
     "best_transparent_reward": ("best", "transparent"),
+    "hidden_reward": ("best", "hidden"),
     "ceiling": ("", "ceiling"),
     "advice": ("", "advice"),
 }
@@ -58,10 +58,7 @@ def run(arguments: argparse.Namespace) -> None:
             raise TooLarge(f"at --max-steps {arguments.max_steps}, {error}") from None
     headline, summary = reports.headline(name, game, transparent), advise_on_length(found, game.steps)
     rows = list(map(_row, found.lengths))
-    planned = found.lengths[min(game.steps, len(rows)) - 1]
-    doubt = baseline_warning(planned.trade_off)
-    warnings = reports.warn(game, doubt and f"with {planned.steps} steps, {doubt}")
-    head = {"steps": found.steps, "advised_steps": found.advised_steps, "summary": summary, "warnings": warnings}
+    head: reports.Row = {"steps": found.steps, "advised_steps": found.advised_steps, "summary": summary, "warnings": []}
     record = reports.as_json({**head, "lengths": rows})
     if kind in (".csv", ".json"):
         write_text(output, record if kind == ".json" else reports.as_csv(rows))
@@ -74,13 +71,12 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         shown = [[row[key] for key in _HEADINGS] for row in rows]
         table = reports.as_columns([*zip(*_HEADINGS.values(), strict=True), *shown])
-        print(headline, table, reports.paragraph(summary), sep="\n\n")
+        print(reports.paragraph(summary), f"{headline}\n{table}", sep="\n\n")
     if output:
         reports.announce("the report", output)
 
 
 def _row(length: Length) -> reports.Row:
-    assert length.trade_off is not None
     return {
         "steps": length.steps,
         **vars(length.verdicts),

@@ -15,6 +15,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.games import Game, Human, HumanModel
 from opaque_ros.games._loading import load_human_model
 from opaque_ros.solver import PAPER_HUMANS, PAPER_LENGTHS, TENTHS, Count, sweep
+from opaque_ros.solver._surveys import meaningful_humans
 
 MAX_HUMANS = 48
 _OPACITY = ("rationally_opaque", "fully_opaque")
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--output", type=Path, metavar="DIR", help="the folder for counts and figures (default: GAME-sweep)")
     add("--steps", dest="lengths", type=_lengths, nargs="+", metavar="N", help="lengths or ranges (default: 4-14)")
-    add("--humans", nargs="+", metavar="MODEL", help="the models (default: incremental bayesian bounded-memory)")
+    add("--humans", nargs="+", metavar="MODEL", help="the models (default: the paper's that suit the game)")
     add("--rates", type=float, nargs="+", metavar="R", help="the incremental rates (default: 0.1 to 0.9)")
     add("--memory-rates", type=float, nargs="+", metavar="R", help="the bounded-memory rates (default: 0.3 0.7)")
     options.add_priors(parser)
@@ -56,12 +57,11 @@ def run(arguments: argparse.Namespace) -> None:
         counting = sweep(game, humans, lengths, arguments.priors or TENTHS, transparent=transparent)
         # The first count comes before the bar, so that a refusal is the only thing printed.
         counts = [next(counting)]
-        counts += tqdm(counting, desc=name, initial=1, total=len(humans) * len(lengths), unit=" settings")
+        counts += tqdm(counting, desc=name, initial=1, total=len(humans) * len(lengths), unit=" settings", disable=None)
     if folder:
         _write(name, reports.titled(name, transparent), counts, folder)
     undecided = sum(count.undecided for count in counts)
     warnings = reports.warn(
-        game,
         f"optimal_policies is undecided at {undecided:,} starts, which are left out of its counts"
         if undecided
         else None,
@@ -107,7 +107,8 @@ def _humans(game: Game, arguments: argparse.Namespace) -> list[Human]:
     )
     if len(humans) > MAX_HUMANS:
         raise InputError(f"a sweep draws at most {MAX_HUMANS} humans, and this has {len(humans)}; give fewer rates")
-    return list(humans)
+    is_default = not (arguments.humans or arguments.rates or arguments.memory_rates)
+    return meaningful_humans(game, humans) if is_default else list(humans)
 
 
 def _rows(name: str, counts: Sequence[Count], columns: Sequence[str]) -> list[reports.Row]:

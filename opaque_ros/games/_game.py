@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import itertools
 import math
 import numbers
 from abc import ABC, abstractmethod
@@ -28,6 +29,7 @@ from opaque_ros.games._states import State
 from opaque_ros.games._turns import Turns, explore_turns, turns_of_rules
 
 G = TypeVar("G", bound="Game")
+_PAPERS_TYPES = ("confused", "capable")
 
 
 @dataclass(frozen=True)
@@ -180,11 +182,68 @@ class Game(ABC):
         Unless `ranked_types` states it, that is the listed order, except that a type follows any whose actions it
         has and exceeds, and that two types named `confused` and `capable` are taken at their word.
         """
-        if self.ranked_types:
-            return tuple(map(self.types.index, self.ranked_types))
-        if sorted(self.types) == ["capable", "confused"]:
-            return self.types.index("confused"), self.types.index("capable")
-        return _ranking_by_actions(self.robot_types)
+        return self._stated_ranking or _ranking_by_actions(self.robot_types)
+
+    @property
+    def is_ranked(self) -> bool:
+        """Whether `ranking` is stated or follows from the actions, so that the listed order has no part in it."""
+        actions = [set(self.robot_types[place].actions) for place in self.ranking]
+        return bool(self._stated_ranking) or all(fewer < more for fewer, more in itertools.pairwise(actions))
+
+    @property
+    def most_capable(self) -> int:
+        """The place in `types` of the type that a single number for the prior is about.
+
+        Raises:
+            InputError: if only the listed order could say which that is.
+        """
+        if self.is_ranked:
+            return self.ranking[-1]
+        for place, name in enumerate(self.types):
+            if all(self._outdoes(name, other) for other in self.types if other != name):
+                return place
+        raise self.ranking_needed("one number for the prior is the belief in the most capable type")
+
+    def ranking_needed(self, reason: str) -> InputError:
+        """The error for something that depends on a ranking which the game does not settle."""
+        return InputError(
+            f"{reason}, and nothing says how {', '.join(self.types)} rank; list them from the least capable to the "
+            f"most, as in `ranking: [{', '.join(self.types[place] for place in self.ranking)}]` "
+            "(in Python, `ranked_types`)"
+        )
+
+    def check_meaningful(self) -> None:
+        """Refuse a game whose answer would mean nothing. Solving asks this; opening a stored table does not.
+
+        Raises:
+            InputError: saying what to change.
+        """
+        if self.human.uses_rate and self.human.rate:
+            self.check_learns_from_actions(self.human.name)
+
+    def check_learns_from_actions(self, model: str) -> None:
+        """Refuse a human `model` that credits each action to the least capable type that could take it, where it errs.
+
+        Raises:
+            InputError: if the types have no ranking, or some type can do nothing that would earn it belief.
+        """
+        if self.is_plain:
+            legal = {tuple(robot_type.actions for robot_type in self.robot_types)}
+        else:
+            turns = map(self.turns.at, range(len(self.turns.states)))
+            legal = {turn.robot for turn in turns if turn}
+        actions_differ = any(len(set(map(frozenset, by_type))) > 1 for by_type in legal)
+        if actions_differ and not self.is_ranked:
+            raise self.ranking_needed(f"the {model} human credits an action to the least capable type that has it")
+        for rank, place in enumerate(self.ranking[1:], 1):
+            lower = self.ranking[:rank]
+            telling = (set(by_type[place]).difference(*(by_type[other] for other in lower)) for by_type in legal)
+            if legal and not any(telling):
+                raise InputError(
+                    f"the {model} human learns only from actions that a less capable type cannot take, and "
+                    f"{self.types[place]} has none, so this human would lose faith in it whatever it did; "
+                    "use the bayesian or the likelihood human (--human bayesian)"
+                )
 
     @property
     def bonus(self) -> Bonus:
@@ -221,7 +280,7 @@ class Game(ABC):
         if len(chances) == 1 and len(self.types) == 2:
             check_chance(chances[0], "the prior")
             rest = complement(chances[0])
-            return (rest, chances[0]) if self.ranking == (0, 1) else (chances[0], rest)
+            return (rest, chances[0]) if self.most_capable == 1 else (chances[0], rest)
         if len(chances) != len(self.types):
             raise InputError(f"the prior needs a number for each type ({', '.join(self.types)}), found {len(chances)}")
         return chances
@@ -241,6 +300,15 @@ class Game(ABC):
         """This game with another prior, given as for `prior_from`."""
         pairs = zip(self.robot_types, self.prior_from(*chances), strict=True)
         return self.replace(robot_types=tuple(dataclasses.replace(t, prior=p) for t, p in pairs))
+
+    @property
+    def _stated_ranking(self) -> tuple[int, ...]:
+        names = self.ranked_types or (_PAPERS_TYPES if set(self.types) == set(_PAPERS_TYPES) else ())
+        return tuple(map(self.types.index, names))
+
+    def _outdoes(self, robot_type: str, other: str) -> bool:
+        """Whether a type can do all that the other can, and more."""
+        return set(self.actions_of(robot_type)) > set(self.actions_of(other))
 
     def _overrides(self, method: str) -> bool:
         """Whether the game has its own `method`. One that only keeps a field of that name has not."""
@@ -273,16 +341,6 @@ class ChanceGame(Game):
         self, state: State, human: str, robot: str, robot_type: str
     ) -> Sequence[tuple[float, State, float]]:
         return self.outcomes(state, human, robot, robot_type)
-
-
-def ranking_warning(game: Game) -> str | None:
-    """What to tell a designer whose types would rank the other way round under other names."""
-    if game.ranked_types or game.ranking == _ranking_by_actions(game.robot_types):
-        return None
-    return (
-        "the names confused and capable overrule the listed order, so renaming the types could change the verdicts; "
-        "to settle it, state `ranking: [confused, capable]` (in Python, `ranked_types`)"
-    )
 
 
 def _ranking_by_actions(robot_types: Sequence[RobotType]) -> tuple[int, ...]:

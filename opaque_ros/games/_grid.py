@@ -118,14 +118,31 @@ class GridGame(Game):
         pairs = zip(self.robot_moves[first], self.robot_moves[second], strict=True)
         return float(sum(abs(exact(one) - exact(other)) for one, other in pairs))
 
+    def check_meaningful(self) -> None:
+        super().check_meaningful()
+        for key, rules in {"reward": self.rewards, "final_reward": self.final_rewards}.items():
+            unpaid = np.ones(len(self.rules.states), bool)
+            for place, rule in enumerate(rules):
+                applies = _applies(rule, self._points)
+                if not applies.any():
+                    raise InputError(
+                        f"{key}[{place}] is never paid, as no state meets its bounds ({_bounds_in_words(rule)}): "
+                        f"{self._axes_in_words()}; move the bounds onto the grid, or delete the rule"
+                    )
+                if not (applies & unpaid).any():
+                    raise InputError(
+                        f"{key}[{place}] is never paid, as only the first rule that applies is, and earlier ones "
+                        "apply wherever it does; list it before them, or delete it"
+                    )
+                unpaid &= ~applies
+
     @property
     def starts(self) -> Sequence[State]:
         return self.rules.states
 
     @cached_property
     def rules(self) -> Rules:
-        ticks = list(map(_ticks, self.axes.values(), self._spacings, self._shape))
-        cells = np.indices(self._shape).reshape(len(ticks), -1)
+        cells = np.indices(self._shape).reshape(len(self.axes), -1)
         robot = self._in_cells([self.robot_moves[name] for name in self.robot_actions])
         human = self._in_cells(list(self.human_moves.values()))
         arrival = np.zeros((len(robot), len(human), cells.shape[1]), np.intp)
@@ -133,9 +150,24 @@ class GridGame(Game):
             push = np.clip(robot[:, None, axis] + human[:, axis], -size, size).astype(np.intp)
             arrival *= size
             arrival += np.clip(cells[axis] + push[..., None], 0, size - 1)
-        points = {name: np.array(ticks[axis])[cells[axis]] for axis, name in enumerate(self.axes)}
-        reward, final = _paid(self.rewards, points), _paid(self.final_rewards, points)
-        return Rules(list(itertools.product(*ticks)), arrival, reward[arrival], final, len(final))
+        reward, final = _paid(self.rewards, self._points), _paid(self.final_rewards, self._points)
+        return Rules(list(itertools.product(*self._coordinates)), arrival, reward[arrival], final, len(final))
+
+    @cached_property
+    def _coordinates(self) -> list[list[float]]:
+        return list(map(_ticks, self.axes.values(), self._spacings, self._shape))
+
+    @cached_property
+    def _points(self) -> dict[str, NDArray[np.float64]]:
+        """Every state's coordinate on each axis."""
+        grids = np.meshgrid(*self._coordinates, indexing="ij")
+        return {name: grid.ravel() for name, grid in zip(self.axes, grids, strict=True)}
+
+    def _axes_in_words(self) -> str:
+        return ", and ".join(
+            f"{name} runs from {axis.min:g} to {axis.max:g} in steps of {float(spacing):g}"
+            for (name, axis), spacing in zip(self.axes.items(), self._spacings, strict=True)
+        )
 
     @property
     def _named_moves(self) -> dict[str, tuple[float, ...]]:
@@ -176,14 +208,20 @@ def _ticks(axis: Axis, spacing: Fraction, size: int) -> list[float]:
 
 
 def _paid(rules: Sequence[RewardRule], points: Mapping[str, NDArray[np.float64]]) -> NDArray[np.float64]:
-    def along(axis: str) -> NDArray[np.float64]:
-        return points[choose(axis, points, "axis")]
-
     paid = np.zeros_like(next(iter(points.values())))
     for rule in reversed(rules):
-        applies = np.ones(len(paid), bool)
-        for key, test in _TESTS.items():
-            for axis, bound in getattr(rule, key).items():
-                applies &= test(along(axis), float(exact(bound)))
-        paid = np.where(applies, rule.value + sum(along(axis) * rate for axis, rate in rule.per.items()), paid)
+        slope = sum(points[choose(axis, points, "axis")] * rate for axis, rate in rule.per.items())
+        paid = np.where(_applies(rule, points), rule.value + slope, paid)
     return paid
+
+
+def _applies(rule: RewardRule, points: Mapping[str, NDArray[np.float64]]) -> NDArray[np.bool_]:
+    applies = np.ones_like(next(iter(points.values())), bool)
+    for key, test in _TESTS.items():
+        for axis, bound in getattr(rule, key).items():
+            applies &= test(points[choose(axis, points, "axis")], float(exact(bound)))
+    return applies
+
+
+def _bounds_in_words(rule: RewardRule) -> str:
+    return ", ".join(f"{axis} {key} {bound:.12g}" for key in _TESTS for axis, bound in getattr(rule, key).items())

@@ -50,3 +50,6 @@ class Handover(ChanceGame):
     @property
     def starts(self) -> Sequence[State]:
         return range(1, self.start + 1)
+
+    def _outdoes(self, robot_type: str, other: str) -> bool:
+        return self.success[robot_type] > self.success[other]

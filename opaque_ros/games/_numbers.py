@@ -1,5 +1,6 @@
 """A game's numbers by name, so that each can be varied."""
 
+import contextlib
 import inspect
 import numbers
 import re
@@ -37,7 +38,8 @@ class Numbers:
         self._plain = {} if is_written_out(game) else _file_of(game)
         self._paths = {_spelt(path): path for path, _ in _leaves(self._plain) if _is_read_from_the_file(path)}
         self._priors = {f"types.{name}.prior": place for place, name in enumerate(game.types)}
-        self._priors["prior"] = game.ranking[-1]
+        with contextlib.suppress(InputError):  # `key` gives the error to one who asks for this number.
+            self._priors["prior"] = game.most_capable
         self.own: dict[str, float] = {
             "steps": game.steps,
             **{key: game.prior[place] for key, place in self._priors.items()},
@@ -61,6 +63,8 @@ class Numbers:
         name = _SAME_AS.get(name.casefold(), name)
         if name.casefold() == "rate" and "rate" not in self.own:
             raise InputError(f"the {self.game.human} has no rate to vary; choose a model that has one")
+        if name.casefold() == "prior" and "prior" not in self.own:
+            return f"types.{self.game.types[self.game.most_capable]}.prior"
         endings = [key for key in self.own if key.casefold().endswith(f".{name.casefold()}")]
         is_whole_name = name.casefold() in map(str.casefold, self.own)
         return endings[0] if len(endings) == 1 and not is_whole_name else choose(name, self.own, "number to vary")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from opaque_ros.errors import InputError
-from opaque_ros.games._states import State
+from opaque_ros.games._states import State, is_users_own
 
 MOST_QUESTIONS = 3_000
 MOST_ROUNDS = 200
@@ -30,7 +30,7 @@ def check_repeatable(
     Raises:
         InputError: if an answer changes, or a generator moves on.
     """
-    if type(game).__module__.startswith(f"{__package__}.") or not states:
+    if not is_users_own(game) or not states:
         return
     sample = states[:: math.ceil(len(states) * moves / MOST_QUESTIONS)]
     deadline = time.process_time() + MOST_SECONDS

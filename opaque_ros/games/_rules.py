@@ -35,7 +35,7 @@ class Rules:
 
 def tabulate(game: "Game") -> Rules:
     """Play every move from every state that the game's starts can reach in time."""
-    numbering = Numbering((game.start, *game.starts))
+    numbering = Numbering(game, (game.start, *game.starts))
     states = numbering.states
     moves = [(human, robot) for robot in game.robot_actions for human in game.human_actions]
 

@@ -121,3 +121,12 @@ class FallibleTower(TowerGame, ChanceGame):
 
     def state_in_words(self, state: State) -> str:
         return "The robot dropped its block." if state == DROPPED else ""
+
+    def _outdoes(self, robot_type: str, other: str) -> bool:
+        """Of two types with the same blocks, the one that drops no block more often, and some block less often."""
+        blocks = self.blocks_of(robot_type)
+        if set(blocks) != set(self.blocks_of(other)):
+            return super()._outdoes(robot_type, other)
+        own, others = (self.fails.get(name, {}) for name in (robot_type, other))
+        margins = [others.get(block, 0.0) - own.get(block, 0.0) for block in blocks]
+        return min(margins) >= 0 and max(margins) > 0

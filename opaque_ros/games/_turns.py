@@ -95,7 +95,7 @@ def turns_of_rules(game: "Game") -> Turns:
 
 def explore_turns(game: "Game", starts: Iterable[State]) -> Turns:
     """Play every legal move from every state that `starts` can reach in time, and follow each outcome."""
-    numbering = Numbering(starts)
+    numbering = Numbering(game, starts)
     states, ask = numbering.states, functools.partial(_turn, game, numbering)
     questions = len(game.human_actions) * sum(len(robot_type.actions) for robot_type in game.robot_types)
     turns: list[Turn | None] = []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from opaque_ros.games import State
 from opaque_ros.people._estimate import Estimate
 from opaque_ros.people._file import Population
-from opaque_ros.people._outlook import BEST, OPAQUE, ROBOTS, TRANSPARENT, Outlook, unobserved
+from opaque_ros.people._outlook import BEST, OPAQUE, ROBOTS, TRANSPARENT, Outlook, robot_names, unobserved
 from opaque_ros.people._planning import BestPolicy
 from opaque_ros.solver import OptimalPolicies
 from opaque_ros.solver._advice import spans
@@ -17,18 +17,20 @@ _BEST_POLICIES = {
     OptimalPolicies.EITHER: "a policy that hides the robot's type ties for best with one that does not",
     None: "",
 }
-_CERTAIN = "The file has no resamples, so its numbers are taken as certain."
 
 
-def advise(outlook: Outlook) -> str:
+def advise(outlook: Outlook, population: Population) -> str:
     """Which robot earns more, and whether the data settle that."""
+    names = robot_names([outlook])
     sentences = [f"With these people, {_BEST_POLICIES[outlook.verdicts.optimal_policies]}."]
     # Where the best robot ties with another, its other leads are that one's over again.
     ties = [pair for pair, lead in outlook.leads.items() if BEST in pair and _is_tie(lead)]
     told = [pair for pair in outlook.leads if not ties or BEST not in pair or pair in ties]
-    sentences += [_compared(*pair, outlook.leads[pair]) for pair in told]
-    sentences += [f"The {name} robot is too large to solve." for name in ROBOTS if name not in outlook.rewards]
-    return " ".join(sentences if outlook.rewards[BEST].interval else [*sentences, _CERTAIN])
+    sentences += [_compared(names[first], names[second], outlook.leads[first, second]) for first, second in told]
+    sentences += [
+        f"The {names[robot]} robot is too large to solve." for robot in ROBOTS if robot not in outlook.rewards
+    ]
+    return " ".join([*sentences, *_without_intervals(population)])
 
 
 def first_transparent(outlooks: Sequence[Outlook]) -> int | None:
@@ -42,19 +44,27 @@ def unsettled_lengths(outlooks: Sequence[Outlook]) -> list[int]:
     return [each.steps for each in outlooks if (lead := each.leads.get((TRANSPARENT, OPAQUE))) and lead.has_open_sign]
 
 
-def advise_on_length(outlooks: Sequence[Outlook]) -> str:
-    """The same, for each length of a game."""
-    first = first_transparent(outlooks)
-    need = f"first needed at {spans([first])}" if first else f"never needed, up to {spans([outlooks[-1].steps])}"
-    sentences = [f"With these people, transparency is {need}."]
+def first_to_reveal(outlooks: Sequence[Outlook]) -> str:
+    """From what length the best robot reveals something, whether by its choices or by how they turn out."""
+    if first := first_transparent(outlooks):
+        return f"With these people, the best robot first has to reveal something at {spans([first])}."
+    return f"With these people, the best robot never has to reveal anything, up to {spans([outlooks[-1].steps])}."
+
+
+def unsettled_order(outlooks: Sequence[Outlook]) -> str:
+    """A sentence on the lengths at which the data leave two robots' order open, or nothing."""
+    names, lengths = robot_names(outlooks), unsettled_lengths(outlooks)
+    robots = f"the {names[OPAQUE]} and {names[TRANSPARENT]} robots"
+    return f"For {spans(lengths)}, the data do not settle the order of {robots}." if lengths else ""
+
+
+def advise_on_length(outlooks: Sequence[Outlook], population: Population) -> str:
+    """As `advise`, for each length of a game."""
+    sentences = [first_to_reveal(outlooks)]
     for kind in dict.fromkeys(each.verdicts.optimal_policies for each in outlooks):
         lengths = [each.steps for each in outlooks if each.verdicts.optimal_policies is kind]
         sentences.append(f"For {spans(lengths)}, {_BEST_POLICIES[kind]}.")
-    if unsettled := unsettled_lengths(outlooks):
-        sentences.append(
-            f"For {spans(unsettled)}, the data do not settle the order of the opaque and transparent robots."
-        )
-    return " ".join(sentences if outlooks[0].rewards[BEST].interval else [*sentences, _CERTAIN])
+    return " ".join(filter(None, [*sentences, unsettled_order(outlooks), *_without_intervals(population)]))
 
 
 def doubts_of_pilot(population: Population, steps: int) -> list[str]:
@@ -83,6 +93,15 @@ def situations_in_words(situations: Sequence[tuple[State, str]]) -> str:
     named = [robot if state is None else f"{robot} into state {state}" for state, robot in situations]
     more = f", or in {len(named) - _SITUATIONS_NAMED:,} more situations" * (len(named) > _SITUATIONS_NAMED)
     return f"after the robot's {' or '.join(named[:_SITUATIONS_NAMED])}{more}"
+
+
+def _without_intervals(population: Population) -> list[str]:
+    if population.resamples:
+        return []
+    if population.too_few_for_intervals:
+        pilot = f"The pilot had only {population.participants} participants"
+        return [f"{pilot}, too few for intervals, so it does not settle the robots' order."]
+    return ["The file has no resamples, so its numbers are taken as certain."]
 
 
 def _is_tie(lead: Estimate) -> bool:

@@ -8,11 +8,10 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from opaque_ros.people._advice import first_transparent, unsettled_lengths
+from opaque_ros.people._advice import first_to_reveal, unsettled_order
 from opaque_ros.people._estimate import Estimate
 from opaque_ros.people._file import Coverage
-from opaque_ros.people._outlook import BEST, OPAQUE, TRANSPARENT, Outlook
-from opaque_ros.solver._advice import spans
+from opaque_ros.people._outlook import BEST, OPAQUE, TRANSPARENT, Outlook, robot_names
 from opaque_ros.solver.figures._page import COLOURS, legend_below, page, whole_steps
 
 _STYLES = {OPAQUE: (COLOURS[1], "o-"), TRANSPARENT: (COLOURS[0], "s-"), BEST: ("black", "x:")}
@@ -22,40 +21,35 @@ _UNOBSERVED: Any = {"facecolor": "none", "edgecolor": "0.85", "hatch": "////", "
 
 def draw_outlooks(outlooks: Sequence[Outlook], observed: Coverage | None, title: str, path: Path) -> None:
     """Expected reward, above each robot's lead over the opaque one."""
-    steps = [each.steps for each in outlooks]
+    steps, names = [each.steps for each in outlooks], robot_names(outlooks)
     with page([path], title, 7.5, 4.8) as figure:
         reward, lead = figure.subplots(2, sharex=True)
         handles: list[Artist] = []
         for name in outlooks[0].rewards:
-            handles += _plot(reward, steps, [each.rewards[name] for each in outlooks], name)
+            handles += _plot(reward, steps, [each.rewards[name] for each in outlooks], name, names[name])
             if (name, OPAQUE) in outlooks[0].leads:
-                _plot(lead, steps, [each.leads[name, OPAQUE] for each in outlooks], name)
+                _plot(lead, steps, [each.leads[name, OPAQUE] for each in outlooks], name, names[name])
         lead.axhline(0, color=_STYLES[OPAQUE][0], linewidth=1)
         if observed and observed.steps < steps[-1]:
             for axes in (reward, lead):
                 hatched = axes.axvspan(observed.steps, steps[-1], label="longer than any game observed", **_UNOBSERVED)
             handles.append(hatched)
         reward.set(title=_finding(outlooks), ylabel="Expected reward")
-        lead.set(ylabel="Lead over the\nopaque robot", xlabel="Steps in the game")
+        lead.set(ylabel=f"Lead over the\n{names[OPAQUE]} robot", xlabel="Steps in the game")
         whole_steps(lead)
         figure.align_ylabels()
         legend_below(figure, handles)
 
 
 def _finding(outlooks: Sequence[Outlook]) -> str:
-    first = first_transparent(outlooks)
-    need = f"first needed at length {first}" if first else f"never needed, up to length {outlooks[-1].steps}"
-    finding = f"With these people, transparency is {need}."
+    finding = first_to_reveal(outlooks)
     if not outlooks[0].rewards[BEST].interval:
         return finding
-    finding += " Bands are 95% intervals."
-    if unsettled := unsettled_lengths(outlooks):
-        finding += f"\nFor {spans(unsettled)}, the data do not settle the order of the opaque and transparent robots."
-    return finding
+    return f"{finding} Bands are 95% intervals.\n{unsettled_order(outlooks)}".strip()
 
 
-def _plot(axes: Axes, steps: Sequence[int], estimates: Sequence[Estimate], name: str) -> Sequence[Artist]:
-    colour, style = _STYLES[name]
+def _plot(axes: Axes, steps: Sequence[int], estimates: Sequence[Estimate], robot: str, name: str) -> Sequence[Artist]:
+    colour, style = _STYLES[robot]
     if intervals := [each.interval for each in estimates if each.interval]:
         axes.fill_between(steps, *np.transpose(intervals), color=colour, alpha=_TINT, linewidth=0)
     return axes.plot(steps, [each.value for each in estimates], style, color=colour, label=f"{name} robot")

@@ -15,11 +15,13 @@ from opaque_ros.people._model import People
 from opaque_ros.people._planning import BestPolicy
 from opaque_ros.people._robots import Course, PlannedRobot, SolvedRobot, expected_rewards
 from opaque_ros.solver import TooLarge, Verdicts
-from opaque_ros.solver._graph import Floats
+from opaque_ros.solver._graph import Floats, Nodes
 from opaque_ros.solver._methods import from_its_start
+from opaque_ros.solver._policy import NO, Policy
 from opaque_ros.solver._verdicts import tidy_bits
 
 OPAQUE, TRANSPARENT, BEST = ROBOTS = "opaque", "transparent", "best"
+_NEUTRAL_NAMES = {OPAQUE: "Eq. 4", TRANSPARENT: "baseline"}
 _PAIRS = ((TRANSPARENT, OPAQUE), (BEST, OPAQUE), (BEST, TRANSPARENT))
 _ROUNDING = 1e-11
 _POSTERIOR_DECIMALS = 12
@@ -34,27 +36,49 @@ class Outlook:
         verdicts: those of the best robot.
         rewards: each robot's expected reward.
         leads: by how much the first of two robots earns more.
+        misnamed: `OPAQUE` if the Eq. 4 robot can reveal its type, and `TRANSPARENT` if the baseline does not.
     """
 
     steps: int
     verdicts: Verdicts
     rewards: Mapping[str, Estimate]
     leads: Mapping[tuple[str, str], Estimate]
+    misnamed: frozenset[str]
+
+
+def robot_names(outlooks: Sequence[Outlook]) -> dict[str, str]:
+    """What to call each robot: opaque or transparent only if it is so at every one of these lengths."""
+    misnamed = {robot for outlook in outlooks for robot in outlook.misnamed}
+    return {robot: _NEUTRAL_NAMES[robot] if robot in misnamed else robot for robot in ROBOTS}
 
 
 def outlooks(policy: BestPolicy, resamples: Sequence[People], lengths: Sequence[int]) -> list[Outlook]:
     """The intervals are over `resamples`, each of which meets the same three robots: none is planned again."""
-    views, courses = policy.graph.views, {}
+    views, courses, fits_name = policy.graph.views, {}, {}
     for name in (OPAQUE, TRANSPARENT):
         with contextlib.suppress(TooLarge):
-            courses[name] = Course(SolvedRobot(views, from_its_start(policy.game, name == TRANSPARENT)), views, lengths)
+            solved = from_its_start(policy.game, name == TRANSPARENT)
+            fits_name[name] = _fits_name(solved, lengths)
+            courses[name] = Course(SolvedRobot(views, solved), views, lengths)
     courses[BEST] = Course(PlannedRobot(policy), views, lengths)
     rewards, found = expected_rewards(views, courses, [policy.people, *resamples]), []
     for row, steps in enumerate(lengths):
         own = {name: table[row] for name, table in rewards.items()}
         leads = {pair: _estimate(_lead(own[pair[0]], own[pair[1]])) for pair in _PAIRS if set(pair) <= set(own)}
-        found.append(Outlook(steps, policy.verdicts(steps), {name: _estimate(own[name]) for name in own}, leads))
+        misnamed = frozenset(name for name, fits in fits_name.items() if not fits[row])
+        estimates = {name: _estimate(own[name]) for name in own}
+        found.append(Outlook(steps, policy.verdicts(steps), estimates, leads, misnamed))
     return found
+
+
+def _fits_name(solved: Policy[Nodes], lengths: Sequence[int]) -> list[bool]:
+    """By length, whether a baseline reveals something, or an Eq. 4 policy nothing, even to people who stray."""
+    plays = solved.play(lengths)
+    bits = [tidy_bits(each) for each in plays.bits_revealed[:, 0].tolist()]
+    if solved.bonus:
+        return list(map(bool, bits))
+    by_length = zip(lengths, bits, plays.rationally_opaque, strict=True)
+    return [shown == 0 and bool(solved.exposable(steps, opaque)[0] == NO) for steps, shown, opaque in by_length]
 
 
 def _estimate(by_draw: Floats) -> Estimate:

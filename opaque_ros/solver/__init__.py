@@ -22,21 +22,26 @@ from opaque_ros.solver._surveys import (
 from opaque_ros.solver._table import PolicyTable, load_table
 from opaque_ros.solver._trade_off import Performance, TradeOff
 from opaque_ros.solver._verdicts import OptimalPolicies, Verdicts
+from opaque_ros.solver.recommendation import Advice, Reason
+from opaque_ros.solver.timing import Timing
 
 __all__ = [
     "PAPER_HUMANS",
     "PAPER_LENGTHS",
     "TENTHS",
+    "Advice",
     "Count",
     "Crossover",
     "Length",
     "OptimalPolicies",
     "Performance",
     "PolicyTable",
+    "Reason",
     "Rollout",
     "Situation",
     "Solution",
     "Start",
+    "Timing",
     "TooLarge",
     "TradeOff",
     "Verdicts",

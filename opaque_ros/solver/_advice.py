@@ -1,77 +1,65 @@
-"""The verdicts and the trade-off in plain words, for a designer.
+"""The advice in plain words, for a designer.
 
-Advice follows what the team really earns. Eq. 4 maximises that only if the human is Bayesian, so where its verdict
-differs, that is said first.
+Only numbers that hold however ties are broken are quoted, so the words do not depend on the order of any list.
 """
 
 import itertools
+import math
 from collections.abc import Sequence
 
 from opaque_ros.solver._sensitivity import AdviceMap
 from opaque_ros.solver._surveys import Crossover, Length
-from opaque_ros.solver._trade_off import BITS_ROUNDING, Performance, TradeOff
+from opaque_ros.solver._ties import lead
+from opaque_ros.solver._trade_off import BITS_ROUNDING, TradeOff
 from opaque_ros.solver._verdicts import OptimalPolicies, Verdicts
+from opaque_ros.solver.recommendation import Advice, Reason
 
 _DO = {
     OptimalPolicies.OPAQUE: "keep the robot opaque",
     OptimalPolicies.TRANSPARENT: "make the robot transparent",
-    OptimalPolicies.EITHER: "choose freely, as an opaque and a transparent policy tie for best",
-    None: "the search could not settle whether a tie leaves a choice",
-}
-_WHY = {
-    OptimalPolicies.OPAQUE: "Keep the robot opaque: every best policy hides its type from a rational partner.",
-    OptimalPolicies.TRANSPARENT: "Make the robot transparent: every best policy reveals something of its type.",
-    OptimalPolicies.EITHER: "Choose freely: an opaque and a transparent policy tie for best.",
-    None: "The search could not settle whether an opaque and a transparent policy tie for best.",
-}
-_OPENING = {
-    OptimalPolicies.OPAQUE: "Keep the robot opaque",
-    OptimalPolicies.TRANSPARENT: "Make the robot transparent",
-    OptimalPolicies.EITHER: "Choose freely",
+    OptimalPolicies.EITHER: "there is no sure gain from designing for either",
+    None: "the game is too large to advise on",
 }
 _EQ_4 = {
     OptimalPolicies.OPAQUE: "favours an opaque robot",
     OptimalPolicies.TRANSPARENT: "favours a transparent robot",
     OptimalPolicies.EITHER: "calls it a tie",
 }
-_CAUSE = "Eq. 4 weights the types by this partner's belief, which is not Bayesian."
-_TOO_LARGE = "The game is too large to try every weight of the baseline, so another might earn more."
+_NOT_BAYESIAN = "it weights the types by this partner's belief, which is not Bayesian"
+_COUNTS_EVERYTHING = "it goes by the partner's final belief alone, whatever gave the type away and when"
 
 
-def advise(
-    verdicts: Verdicts, price: float | None, *, transparent: bool = False, trade_off: TradeOff | None = None
-) -> str:
-    """What to do about one game, given its verdicts and, if known, its price of transparency and its trade-off."""
-    if trade_off:
-        sentences = [*_by_reward(trade_off), *_ceiling(trade_off)]
-    elif price is not None and price < 0 and not transparent:
-        sentences = [f"Use the transparent baseline, which earns more than the Eq. 4 policy. {_CAUSE}"]
-    else:
-        sentences = [] if transparent else [_WHY[verdicts.optimal_policies]]
-    if transparent:
-        opening = "This is the transparent baseline, which is paid to reveal its type."
-        return " ".join([opening, *_seen(verdicts, "this policy"), *_price(price), *sentences])
-    return " ".join(
-        [*sentences, *_seen(verdicts, "the Eq. 4 policy"), *_overlooked(verdicts, trade_off), *_price(price)]
-    )
+def advise(advice: Advice, verdict: OptimalPolicies | None) -> str:
+    """The answer for one game, in two or three sentences. `verdict` is Eq. 4's `optimal_policies`."""
+    sentences = _answer(advice)
+    if advice.ties_matter and advice.eq_4_earns:
+        low, high = advice.eq_4_earns
+        sentences.append(
+            f"Policies that tie in Eq. 4 earn from {_number(low, high)} to {_number(high, low)} with this partner, "
+            "so the listed order of the moves can decide the expected reward, though not this advice."
+        )
+    elif verdict and _disagree(advice.kind, verdict):
+        cause = _NOT_BAYESIAN if advice.best else _COUNTS_EVERYTHING
+        sentences.append(f"Eq. 4's verdict is `{verdict}`, because {cause}.")
+    return " ".join(sentences)
 
 
 def advise_on_length(crossover: Crossover, planned: int | None = None) -> str:
     """What to do at each length of a game, and at the `planned` one if that is among them."""
     lengths, first = crossover.lengths, crossover.advised_steps
     sentences = _overruled(lengths)
-    if first is None:
-        sentences.append(f"Transparency is never needed, up to {spans([len(lengths)])}.")
-    else:
-        lapses = any(each.advice is not OptimalPolicies.TRANSPARENT for each in lengths[first:])
+    if first is not None:
+        lapses = any(length.advice is not OptimalPolicies.TRANSPARENT for length in lengths[first:])
         ending = ", but not in every longer game." if lapses else "."
         sentences.append(f"Transparency is first needed at {spans([first])}{ending}")
+    elif all(length.advice for length in lengths):
+        sentences.append(f"Transparency is never needed, up to {spans([len(lengths)])}.")
     for kind in dict.fromkeys(length.advice for length in lengths):
         sentences.append(f"For {spans([each.steps for each in lengths if each.advice is kind])}, {_DO[kind]}.")
     if planned is not None and planned <= len(lengths):
         sentences.append(f"This game has {spans([planned])}: {_DO[lengths[planned - 1].advice]}.")
-    if not all(each.trade_off.is_settled for each in lengths if each.trade_off):
-        sentences.append(_TOO_LARGE)
+    if tied := [length.steps for length in lengths if length.trade_off.recommendation.ties_matter]:
+        sentences.append(f"For {spans(tied)}, a tie in Eq. 4 changes the expected reward, though not this advice.")
     return " ".join(sentences)
 
 
@@ -79,7 +67,7 @@ def advise_on_numbers(found: AdviceMap) -> str:
     """The game's own advice, and how far each number can move before that changes."""
     own = found.own
     where = " and ".join(f"{key} = {value:.6g}" for key, value in own.values.items())
-    overruled = ", although Eq. 4 says otherwise" * own.trade_off.overrules_eq_4
+    overruled = ", although Eq. 4 says otherwise" if own.trade_off.overrules_eq_4 else ""
     sentences = [f"This game has {where}: {_DO[own.trade_off.advice]}{overruled}."]
     for key, values in found.ranges.items():
         borders = sorted((each for each in found.borders if each.key == key), key=lambda each: abs(each.distance))
@@ -91,113 +79,34 @@ def advise_on_numbers(found: AdviceMap) -> str:
             )
         if not borders:
             sentences.append(f"There is no border along {key}, from {values[0]:g} to {values[-1]:g}.")
-    if not all(point.trade_off.is_settled for point in found.points):
-        sentences.append(_TOO_LARGE)
+    if tied := sum(point.trade_off.recommendation.ties_matter for point in found.points):
+        sentences.append(f"At {tied} of the points a tie in Eq. 4 changes the expected reward, though not the advice.")
     return " ".join(sentences)
 
 
-def baseline_warning(trade_off: TradeOff | None) -> str | None:
-    """What to tell a designer whose transparent baseline does not tell all types apart."""
-    if trade_off is None or (baseline := trade_off.baseline) is None:
-        return None
-    if baseline.bits_revealed is None or baseline.tells_types_apart:
-        return None
-    least = trade_off.least_weight
-    if baseline.bits_revealed <= BITS_ROUNDING:
-        fault = "reveals nothing"
-    else:
-        fault = (
-            f"does not tell all types apart: it reveals {baseline.bits_revealed:.4g} of {trade_off.most_bits:.4g} bits"
-        )
-    tried = f"{len(trade_off.baselines)} tried"
-    if least is None:
-        remedy = "no weight" if trade_off.is_complete else f"the game is large, and no weight of the {tried}"
-        remedy += " tells all types apart"
-    else:
-        among = "" if trade_off.is_complete else f" of the {tried}"
-        remedy = f"the least weight{among} that tells all types apart is {least:.7g}"
-    return f"at weight {baseline.weight:.7g} the transparent baseline {fault}; {remedy}"
-
-
-def _by_reward(trade_off: TradeOff) -> list[str]:
-    advice, verdict, best = trade_off.advice, trade_off.optimal_policies, trade_off.best
-    opaque, transparent = trade_off.best_opaque, trade_off.best_transparent
-    if verdict and trade_off.overrules_eq_4:
-        opening = f"{_OPENING[advice]}, although Eq. 4 {_EQ_4[verdict]}"
-    elif best is not trade_off.optimal:
-        opening = f"{_OPENING[advice]}, but not by the Eq. 4 policy"
-    elif verdict:
-        return [_WHY[verdict], *_unsettled(trade_off)]
-    else:
-        return [f"{_OPENING[advice]}, as the Eq. 4 policy is.", _WHY[None], *_unsettled(trade_off)]
-    rival = trade_off.optimal if best is not trade_off.optimal else transparent if best is opaque else opaque
-    against = f", against {rival.expected_reward:.6g} for {_named(rival)}" if rival else ""
-    figures = f"{_named(best)} earns {best.expected_reward:.6g} in expected reward{against}"
-    return [f"{opening}: {figures}.", _CAUSE, *_unsettled(trade_off)]
-
-
-def _named(policy: Performance) -> str:
-    return f"the transparent baseline at weight {policy.weight:.7g}" if policy.weight else "the Eq. 4 policy"
-
-
-def _unsettled(trade_off: TradeOff) -> list[str]:
-    if trade_off.is_settled:
-        return []
-    return [f"The game is large, so the baseline was tried at only {len(trade_off.baselines)} of its weights."]
-
-
-def _ceiling(trade_off: TradeOff) -> list[str]:
-    if trade_off.ceiling is None or trade_off.is_bayesian:
-        return []
-    return [f"No team can earn more than {trade_off.ceiling:.6g}, the optimum with a Bayesian partner."]
-
-
-def _seen(verdicts: Verdicts, policy: str) -> list[str]:
+def what_it_shows(verdicts: Verdicts, bits: float | None, policy: str) -> str:
+    """What a partner can learn of the type under one `policy`, which is named in words."""
     if verdicts.rationally_opaque is None:
-        return []
+        return ""
     if not verdicts.rationally_opaque:
-        return [f"Under {policy}, a rational partner is left with different beliefs about different types."]
+        return f"Under {policy}, a rational partner is left with different beliefs about different types."
+    if bits and bits > BITS_ROUNDING:
+        return (
+            f"Under {policy}, this partner ends with the same belief about every type, "
+            f"but overlooks {bits:.3g} bits of the type that an ideal observer would learn."
+        )
     if verdicts.fully_opaque is None:
-        return [f"Under {policy}, a rational partner cannot tell the types apart."]
+        return f"Under {policy}, a rational partner cannot tell the types apart."
     if verdicts.fully_opaque:
-        return [f"Under {policy}, nothing that the partner does tells the types apart."]
-    return [f"Under {policy}, only a partner who strays from the best play can tell the types apart."]
+        return f"Under {policy}, nothing that the partner does tells the types apart."
+    return f"Under {policy}, only a partner who strays from the best play can tell the types apart."
 
 
-def _overlooked(verdicts: Verdicts, trade_off: TradeOff | None) -> list[str]:
-    """A policy can be opaque only because the modelled partner ignores a clue, such as a dropped part."""
-    bits = (trade_off and trade_off.optimal.bits_revealed) or 0.0
-    if not verdicts.rationally_opaque or bits <= BITS_ROUNDING:
-        return []
-    return [f"That holds for this partner alone: an ideal observer would learn {bits:.3g} bits of the type."]
-
-
-def _price(price: float | None) -> list[str]:
-    if price is None:
-        return []
-    effect = f"gains the team {-price:.4g}" if price < 0 else f"costs the team {f'{price:.4g}' if price else 'nothing'}"
-    return [f"The game's own bonus for revealing the type {effect} in expected reward."]
-
-
-def _overruled(lengths: Sequence[Length]) -> list[str]:
-    """Where the advice is not Eq. 4's verdict, and the most that following Eq. 4 loses there."""
-    differing = [each for each in lengths if each.eq_4_verdict not in (None, each.advice)]
-    if not differing:
-        return []
-    clauses = [
-        f"{_EQ_4[kind]} for {spans(steps)}"
-        for kind in OptimalPolicies
-        if (steps := [each.steps for each in differing if each.eq_4_verdict is kind])
-    ]
-    worst = max(differing, key=_loss)
-    loss = f" Following it loses up to {_loss(worst):.4g}, at {spans([worst.steps])}." if _loss(worst) else ""
-    return [f"The expected rewards disagree with Eq. 4, which {', and '.join(clauses)}.{loss} {_CAUSE}"]
-
-
-def _loss(length: Length) -> float:
-    if trade_off := length.trade_off:
-        return trade_off.lead(trade_off.best, trade_off.optimal)
-    return -length.price_of_transparency
+def weight_that_shows(trade_off: TradeOff) -> str:
+    """What to type for a baseline that tells all types apart, as a clause."""
+    if trade_off.least_weight is None:
+        return f"no weight {'' if trade_off.is_complete else 'that was tried '}tells all types apart"
+    return f"--weight {trade_off.least_weight:.7g} tells all types apart"
 
 
 def spans(steps: Sequence[int]) -> str:
@@ -205,3 +114,132 @@ def spans(steps: Sequence[int]) -> str:
     runs = [[step for _, step in run] for _, run in itertools.groupby(enumerate(steps), lambda p: p[1] - p[0])]
     *most, last = (f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
     return f"{', '.join(most)}{' or ' if most else ''}{last} step{'' if list(steps) == [1] else 's'}"
+
+
+def _answer(advice: Advice) -> list[str]:
+    """What to do, and why: a sentence each."""
+    if advice.reason is Reason.NO_CHOICE:
+        return [
+            "There is nothing to choose: no type of robot ever has more than one action.",
+            "Whatever the partner learns of its type, the task gives away.",
+        ]
+    if advice.reason is Reason.TOO_LARGE or advice.ceiling is None:
+        return ["This game is too large to advise on.", "For advice, reduce its steps, states or types."]
+    if advice.best:
+        return _against_hiding(advice)
+    if advice.reason is Reason.HIDING_COSTS:
+        assert advice.hidden is not None
+        return [
+            f"Make the robot transparent: it should start to show its type by move {_move(advice)}.",
+            f"The team then earns {_number(advice.ceiling, advice.hidden)}, against at most "
+            f"{_number(advice.hidden, advice.ceiling)} if the robot hides it, and {_waiting(advice)}.",
+        ]
+    return _where_hiding_is_free(advice, advice.ceiling)
+
+
+def _where_hiding_is_free(advice: Advice, ceiling: float) -> list[str]:
+    partner = "" if advice.is_bayesian else " with a Bayesian partner"
+    most = f"the most that it can{partner}, {ceiling:.6g}"
+    if advice.reason is Reason.CANNOT_HIDE:
+        return [
+            f"Hiding is not an option: by move {_move(advice)} the types cannot help acting apart.",
+            f"With each doing what is best from then on, the team earns {most}.",
+        ]
+    if advice.reason is Reason.NO_USE:
+        return [
+            "The robot need not be made transparent: its types need to act apart only when knowing the type can no "
+            "longer help the partner.",
+            f"Let each do what suits it from move {_move(advice)}, and the team earns {most}.",
+        ]
+    alike = f"the team earns {most if advice.outcomes_tell else f'the most that it can, {ceiling:.6g}'}"
+    if advice.reason is Reason.BOTH_FREE:
+        return [
+            f"Choose freely: with all types acting alike, {alike}.",
+            f"A robot that makes {'the' if advice.is_bayesian else 'a Bayesian'} partner certain of its type earns "
+            "the same.",
+        ]
+    opening = "Keep the robot opaque: with all types acting alike"
+    if advice.outcomes_tell:
+        opening = "Let all types act alike: whatever their results then give away"
+    showing = "No robot can always make the partner certain of its type."
+    if advice.reason is Reason.SHOWING_RISKS:
+        showing = "Showing the type would earn no more, even with a Bayesian partner."
+    elif advice.showing_cost and math.isfinite(advice.showing_cost):
+        showing = f"Making the partner certain of the type costs at least {advice.showing_cost:.6g}."
+    return [f"{opening}, {alike}.", showing]
+
+
+def _against_hiding(advice: Advice) -> list[str]:
+    """For a partner who is not Bayesian, in a game where a Bayesian one gains from knowing the type."""
+    assert advice.best and advice.hidden is not None and advice.most_tried is not None and advice.ceiling is not None
+    sure, most, hidden = advice.best.earns.low, advice.most_tried, advice.hidden
+    if advice.reason is Reason.HIDING_COSTS:
+        return [
+            f"Make the robot transparent: with this partner the team can earn {_number(sure, hidden)}, "
+            f"against at most {_number(hidden, sure)} if the robot hides its type.",
+            f"It should start to show it by move {_move(advice)}: with a Bayesian partner, {_waiting(advice)}.",
+        ]
+    bayesian = f"A Bayesian partner would earn {advice.ceiling:.6g} with a robot that shows its type by move "
+    bayesian += f"{_move(advice)}."
+    if advice.reason is Reason.HUMAN_GAINS_NOTHING:
+        return [
+            f"Keep the robot opaque: with all types acting alike the team earns {hidden:.6g}, and with this partner "
+            "neither Eq. 4 nor any baseline that was tried earns more.",
+            bayesian,
+        ]
+    earns = f"{sure:.6g}" if f"{sure:.6g}" == f"{most:.6g}" else f"{sure:.6g} to {most:.6g}, as ties fall"
+    return [
+        f"Transparency is not sure to pay with this partner: the best policy tried earns {earns}, "
+        f"and a robot that hides its type up to {hidden:.6g}.",
+        bayesian,
+    ]
+
+
+def _move(advice: Advice) -> int:
+    assert advice.deadline
+    return advice.deadline.move
+
+
+def _waiting(advice: Advice) -> str:
+    assert advice.deadline
+    return f"waiting one move longer costs {advice.deadline.cost:.4g}"
+
+
+def _number(number: float, other: float) -> str:
+    """Six digits, or as many more as set it apart from the `other`."""
+    digits = next((digits for digits in range(6, 15) if f"{number:.{digits}g}" != f"{other:.{digits}g}"), 6)
+    return f"{number:.{digits}g}"
+
+
+def _disagree(advice: OptimalPolicies | None, verdict: OptimalPolicies | None) -> bool:
+    """Whether one of the two calls for a transparent robot, and the other does not."""
+    return None not in (advice, verdict) and [advice, verdict].count(OptimalPolicies.TRANSPARENT) == 1
+
+
+def _overruled(lengths: Sequence[Length]) -> list[str]:
+    """Where the advice is not Eq. 4's verdict, and the most that following Eq. 4 surely loses there."""
+    differing = [length for length in lengths if _disagree(length.advice, length.eq_4_verdict)]
+    if not differing:
+        return []
+    clauses = [
+        f"{_EQ_4[kind]} for {spans(steps)}"
+        for kind in OptimalPolicies
+        if (steps := [length.steps for length in differing if length.eq_4_verdict is kind])
+    ]
+    sentences = [f"The advice differs from Eq. 4, which {', and '.join(clauses)}."]
+    worst = max(differing, key=_loss)
+    if loss := _loss(worst):
+        return [*sentences, f"Following it loses {loss:.4g} at {spans([worst.steps])}, because {_NOT_BAYESIAN}."]
+    cause = _NOT_BAYESIAN if any(length.trade_off.recommendation.best for length in differing) else _COUNTS_EVERYTHING
+    return [*sentences, f"That is because {cause}."]
+
+
+def _loss(length: Length) -> float:
+    """What even the luckiest Eq. 4 policy earns less than the advised one."""
+    trade_off, advice = length.trade_off, length.trade_off.recommendation
+    advised = advice.best.earns.low if advice.best else None
+    if advice.kind is OptimalPolicies.OPAQUE and not advice.outcomes_tell:
+        advised = advice.hidden
+    if advised is None or advice.eq_4_earns is None:
+        return 0.0
+    return max(lead(advised, advice.eq_4_earns.high, trade_off.noise), 0.0)

@@ -1,6 +1,7 @@
 """Eq. 4-6 for the Bayesian human in a plain game. This human knows the robot's policy."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -12,9 +13,6 @@ from opaque_ros.solver._partitions import Best, best_with_distance, memberships,
 from opaque_ros.solver._policy import Answers
 from opaque_ros.solver._ties import Choices
 
-_BLOCK_CELLS = 50_000
-"""Few enough for the work on them to stay in the processor's cache."""
-
 
 class BayesianPolicy(CertainPolicy):
     """A belief is the prior restricted to the set of types that have acted alike so far.
@@ -23,8 +21,10 @@ class BayesianPolicy(CertainPolicy):
     Types that once act apart are never confused again, which makes every verdict a question of whether they ever split.
     """
 
-    def __init__(self, graph: Graph, transparent: bool, weight: float | None = None) -> None:
-        super().__init__(graph, transparent, weight)
+    def __init__(
+        self, graph: Graph, transparent: bool, weight: float | None = None, bonus: Bonus | None = None
+    ) -> None:
+        super().__init__(graph, transparent, weight, bonus)
         types = len(graph.actions)
         self.effort = partitions_effort(graph, self.bonus)
         self._sets = 1 << types
@@ -37,7 +37,6 @@ class BayesianPolicy(CertainPolicy):
         self._shared = sorted(set.intersection(*(set(graph.actions[place]) for place in self.counted)))
         self._values: dict[int, Floats] = {}
         self._decisions: dict[int, tuple[Choices, Choices]] = {}
-        self._exposable = [np.zeros(graph.size(0), bool)]
         self._can_split = [np.zeros(graph.size(0), bool)]
         self._can_pool = [np.ones(graph.size(0), bool)]
         value = self._mass * graph.final_reward[graph.state]
@@ -48,7 +47,7 @@ class BayesianPolicy(CertainPolicy):
         """Eq. 4 times each set's share of the prior, indexed [set, node]."""
         graph, size = self.graph, self.graph.size(left)
         mass, weight = self._mass[:, :size], self.weight
-        worth = _worth(graph, mass, later, slice(0, size))
+        worth = worth_of_sets(graph, mass, later, slice(0, size))
         if self.bonus is Bonus.LEGIBILITY:
             worth += weight * (self._members @ graph.belief[:, :size] ** 2 / np.where(mass, mass, 1))[:, None]
         tolerance = self.tolerance.times(left)
@@ -59,8 +58,7 @@ class BayesianPolicy(CertainPolicy):
         else:
             best = self._partitions.best(worth, mass, tolerance)
             pooled = worth[:, self._everyone]
-        robot = [np.array(own, np.int8)[places] for own, places in zip(graph.actions, best.robot, strict=True)]
-        self._decisions[left] = best.human, np.array(robot)
+        self._decisions[left] = best.human, best.robot_actions(graph.actions)
         self._values[left] = best.value[self._everyone, graph.starts]
         pooling_ties = pooled[self._shared] >= tolerance.below(best.value[self._everyone])
         self._follow_splits(left, best, pooling_ties)
@@ -68,14 +66,27 @@ class BayesianPolicy(CertainPolicy):
 
     def _follow_splits(self, left: int, best: Best, pooling_ties: Mask) -> None:
         """Extend by a step what can become of types that have not split yet."""
-        successor = self.graph.successor[..., : self.graph.size(left)]
-        robot = self._decisions[left][1][self.counted, self._everyone]
-        onward = successor[robot[0], :, np.arange(robot.shape[1])]
-        self._exposable.append((robot != robot[0]).any(axis=0) | self._exposable[-1][onward].any(axis=1))
-        pooled = successor[self._shared]
+        pooled = self.graph.successor[self._shared, :, : self.graph.size(left)]
         splits_later = (pooling_ties & self._can_split[-1][pooled]).any(axis=(0, 1))
         self._can_split.append(best.can_split[self._everyone] | splits_later)
         self._can_pool.append(np.asarray((pooling_ties & self._can_pool[-1][pooled]).any(axis=(0, 1))))
+
+    @cached_property
+    def _exposable(self) -> list[Mask]:
+        """By moves left and then node, whether some human can lead types that have not split yet to split."""
+        exposable = [np.zeros(self.graph.size(0), bool)]
+        for left in range(1, self.game.steps + 1):
+            robot = self._decisions[left][1][self.counted, self._everyone]
+            onward = self.graph.successor[robot[0], :, np.arange(robot.shape[1])]
+            exposable.append((robot != robot[0]).any(axis=0) | exposable[-1][onward].any(axis=1))
+        return exposable
+
+    def overrule(self, left: int, best: Best) -> None:
+        (human, robot), is_met = self._decisions[left], np.isfinite(best.value)
+        self._decisions[left] = (
+            np.where(is_met, best.human, human),
+            np.where(is_met, best.robot_actions(self.graph.actions), robot),
+        )
 
     def value(self, left: int) -> Floats:
         return self._values[left]
@@ -127,19 +138,7 @@ class BayesianPolicy(CertainPolicy):
         return np.where(opaque, self._can_split[left][starts], self._can_pool[left][starts]).astype(np.int8)
 
 
-def bayesian_values(graph: Graph) -> list[Floats]:
-    """Eq. 4 at each start with 1, 2, … moves left, without finding the policy."""
-    mass, partitions = memberships(len(graph.actions)) @ graph.belief, partitions_of(graph)
-    value, values = mass * graph.final_reward[graph.state], []
-    for left in range(1, graph.game.steps + 1):
-        size, block = graph.size(left), max(_BLOCK_CELLS // graph.successor[..., 0].size // len(mass), 1)
-        blocks = (slice(begin, min(begin + block, size)) for begin in range(0, size, block))
-        value = np.concatenate([partitions.values(_worth(graph, mass, value, nodes)) for nodes in blocks], axis=1)
-        values.append(value[-1, graph.starts])
-    return values
-
-
-def _worth(graph: Graph, mass: Floats, later: Floats, nodes: slice) -> Floats:
+def worth_of_sets(graph: Graph, mass: Floats, later: Floats, nodes: slice) -> Floats:
     """By [robot action, set, human action, node]."""
     worth = later.take(graph.successor[..., nodes], axis=1, mode="wrap").swapaxes(0, 1)
     if graph.reward is not None:

@@ -8,13 +8,15 @@ from functools import cached_property
 
 import numpy as np
 
-from opaque_ros.games import exact
+from opaque_ros.games import Bonus, exact
 from opaque_ros.solver import _limits
+from opaque_ros.solver._backups import ILLEGAL
 from opaque_ros.solver._chance_backups import ChanceBackups, Joint
 from opaque_ros.solver._chance_graph import ChanceGraph
 from opaque_ros.solver._distributions import CLEARLY_APART, Distributions
 from opaque_ros.solver._graph import Floats, Indices, Mask
 from opaque_ros.solver._information import Histories
+from opaque_ros.solver._partitions import Best
 from opaque_ros.solver._policy import NO, UNDECIDED, YES, Answers, Arrivals, Plays, Policy
 from opaque_ros.solver._spreads import Effect
 from opaque_ros.solver._ties import Choices
@@ -26,8 +28,10 @@ _EFFORT_OF_A_TRIAL = 10_000
 class ChancePolicy(Policy[ChanceGraph]):
     """Backward induction over the graph's edges. The verdicts compare distributions of final beliefs."""
 
-    def __init__(self, graph: ChanceGraph, transparent: bool, weight: float | None = None) -> None:
-        super().__init__(graph, transparent, weight)
+    def __init__(
+        self, graph: ChanceGraph, transparent: bool, weight: float | None = None, bonus: Bonus | None = None
+    ) -> None:
+        super().__init__(graph, transparent, weight, bonus)
         self._backups = ChanceBackups(graph, self.bonus, self.weight, self.tolerance)
         self.effort = self._backups.effort
         self._values = [graph.final_reward[graph.state]]
@@ -39,7 +43,7 @@ class ChancePolicy(Policy[ChanceGraph]):
         self._effect = functools.cache(self._work_out_effect)
         self._solved = self._distributions(self._solved_actions)
         self._any_human = self._distributions(self._any_humans_actions)
-        self._any_optimum = self._distributions(self._optimal_actions)
+        self._any_optimum = self._distributions(self.optimal_actions)
 
     def value(self, left: int) -> Floats:
         return self._values[left][self.starts]
@@ -47,6 +51,17 @@ class ChancePolicy(Policy[ChanceGraph]):
     def decide(self, left: int, augmented: Indices) -> tuple[Choices, Choices]:
         human, robot = self._decisions[left]
         return human[augmented], robot[:, augmented]
+
+    def optimal_actions(self, left: int, node: int, pooled: bool = False) -> Iterator[Joint]:
+        """Every best joint action at a node or, if asked for `pooled` ones, at least those in which types act alike."""
+        return self._backups.optimal(left, self._values[left - 1], node, self.counted if pooled else [])
+
+    def overrule(self, left: int, best: Best) -> None:
+        (human, robot), is_met = self._decisions[left], best.value[-1] > ILLEGAL / 2
+        self._decisions[left] = (
+            np.where(is_met, best.human[-1], human),
+            np.where(is_met, best.robot_actions(self.graph.actions)[:, -1], robot),
+        )
 
     def follow(self, left: int, augmented: Indices, human: Choices, robot: Choices, robot_type: int) -> Arrivals:
         graph = self.graph
@@ -155,9 +170,6 @@ class ChancePolicy(Policy[ChanceGraph]):
     def _any_humans_actions(self, left: int, node: int, pooled: bool) -> list[Joint]:
         robot = tuple(self._decisions[left][1][:, node].tolist())
         return [(human, robot) for human in self._backups.legal_humans(node)]
-
-    def _optimal_actions(self, left: int, node: int, pooled: bool) -> Iterator[Joint]:
-        return self._backups.optimal(left, self._values[left - 1], node, self.counted if pooled else [])
 
     def _work_out_effect(self, node: int, joint: Joint) -> Effect:
         """Each counted type's next nodes with their chances, as exact fractions."""

@@ -86,12 +86,19 @@ class ChanceBackups:
         slots = graph.slot[graph.first_edge[node] : graph.first_edge[node + 1]]
         return sorted(set((slots % graph.branches.shape[-1]).tolist()))
 
-    def _worth(self, later: Floats, nodes: slice) -> Floats:
+    def worth_of_sets(self, later: Floats, nodes: slice) -> Floats:
+        """For a Bayesian human, by [robot action, set, human action, node]. A `later` value may be minus infinity."""
+        return np.asarray(self._worth(later, nodes, has_infinities=True)[0])
+
+    def _worth(self, later: Floats, nodes: slice, has_infinities: bool = False) -> Floats:
         """Each cell's expected reward and later value, by [row, robot action, set, human action, node]."""
         graph, count = self._graph, nodes.stop - nodes.start
         edges = slice(graph.first_edge[nodes.start], graph.first_edge[nodes.stop])
         slots = graph.slot[edges] - nodes.start * graph.cells
-        terms = self._gain[:, edges] + self._chance[:, edges] * later[graph.successor[edges]]
+        chance, onward = self._chance[:, edges], later[graph.successor[edges]]
+        if has_infinities:
+            onward = np.where(chance > 0, onward, 0)
+        terms = self._gain[:, edges] + chance * onward
         sums = np.array([np.bincount(slots, row, count * graph.cells) for row in terms], np.float64)
         worth = self._floor.take(graph.state[nodes], axis=-1)
         worth += sums.reshape(len(terms), count, graph.cells).swapaxes(1, 2)

@@ -3,15 +3,12 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
-from opaque_ros.games import Game, Learner, State
+from opaque_ros.games import Bonus, Game, Learner, State
 from opaque_ros.games._learners import Bayesian, BuiltInLearner
-from opaque_ros.solver import _limits
-from opaque_ros.solver._bayesian import BayesianPolicy, bayesian_values
+from opaque_ros.solver._bayesian import BayesianPolicy
 from opaque_ros.solver._graph import Graph, Nodes
 from opaque_ros.solver._observed import ObservedPolicy
-from opaque_ros.solver._partitions import partitions_effort
 from opaque_ros.solver._policy import Policy
-from opaque_ros.solver._verdicts import tidy
 
 if TYPE_CHECKING:
     from opaque_ros.solver._chance_graph import ChanceGraph
@@ -21,6 +18,7 @@ def find_policy(
     game: Game, starts: Sequence[State], priors: Sequence[Sequence[float]], transparent: bool
 ) -> Policy[Nodes]:
     """Solve Eq. 4-6 from each of `starts` with each of `priors`."""
+    game.check_meaningful()
     return solve_graph(_graph(game, starts, priors, game.human.learner), transparent)
 
 
@@ -28,30 +26,21 @@ def from_its_start(game: Game, transparent: bool) -> Policy[Nodes]:
     return find_policy(game, [game.start], [[robot_type.prior for robot_type in game.robot_types]], transparent)
 
 
-def solve_graph(graph: Nodes, transparent: bool, weight: float | None = None) -> Policy[Nodes]:
+def solve_graph(
+    graph: Nodes, transparent: bool, weight: float | None = None, bonus: Bonus | None = None
+) -> Policy[Nodes]:
+    """The Eq. 4 policy, or the transparent baseline with the game's own weight and bonus or with these."""
     if isinstance(graph, Graph):
         method = BayesianPolicy if graph.observer.learner.knows_policy else ObservedPolicy
-        return method(graph, transparent, weight)
+        return method(graph, transparent, weight, bonus)
     from opaque_ros.solver._chance import ChancePolicy
 
-    return ChancePolicy(cast("ChanceGraph", graph), transparent, weight)
+    return ChancePolicy(cast("ChanceGraph", graph), transparent, weight, bonus)
 
 
-def ceilings(optimal: Policy[Nodes], lengths: Sequence[int]) -> Sequence[float | None]:
-    """The optimum with a Bayesian human at each length, which no team can beat. None past a size limit."""
-    game = optimal.game
-    if optimal.is_bayesian:
-        return [tidy(float(optimal.value(steps)[0])) for steps in lengths]
-    try:
-        graph = _graph(game, [game.start], [[robot_type.prior for robot_type in game.robot_types]], Bayesian())
-        _limits.CEILING.check(partitions_effort(graph, None))
-        if isinstance(graph, Graph):
-            values = bayesian_values(graph)
-        else:
-            values = list(map(solve_graph(graph, False).value, range(1, game.steps + 1)))
-    except _limits.TooLarge:
-        return [None] * len(lengths)
-    return [tidy(float(values[steps - 1][0])) for steps in lengths]
+def bayesian_graph(game: Game) -> Nodes:
+    """The nodes that play reaches from the game's start with a Bayesian human in place of its own."""
+    return _graph(game, [game.start], [[robot_type.prior for robot_type in game.robot_types]], Bayesian())
 
 
 def _graph(game: Game, starts: Sequence[State], priors: Sequence[Sequence[float]], learner: Learner) -> Nodes:

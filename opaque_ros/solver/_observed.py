@@ -35,8 +35,10 @@ class ObservedPolicy(CertainPolicy):
     large one only at the nodes asked about, which are usually few.
     """
 
-    def __init__(self, graph: Graph, transparent: bool, weight: float | None = None) -> None:
-        super().__init__(graph, transparent, weight)
+    def __init__(
+        self, graph: Graph, transparent: bool, weight: float | None = None, bonus: Bonus | None = None
+    ) -> None:
+        super().__init__(graph, transparent, weight, bonus)
         self._own = OwnRows(graph.actions)
         self._rows = self._own.rows
         listed = enumerate(graph.actions, 1)
@@ -90,6 +92,15 @@ class ObservedPolicy(CertainPolicy):
             everywhere = [self._choose(self._backup(left, nodes)) for nodes in self._blocks(size)]
             chosen = np.concatenate(everywhere, axis=1).take(augmented, axis=1)
         return chosen[0], chosen[1:]
+
+    def optimal_moves(self, left: int, nodes: Indices) -> Mask:
+        """Whether each [type, robot action, human action, node] is part of a best joint action."""
+        is_optimal = np.zeros((len(self._rows), *self.graph.successor.shape[:2], len(nodes)), bool)
+        for block in self._blocks(len(nodes)):
+            backup = self._backup(left, nodes[block])
+            for place, rows in enumerate(self._rows):
+                is_optimal[place][rows, :, block] = backup.optimal(place)
+        return is_optimal
 
     def advance(self, left: int, augmented: Indices, human: Choices, robot: Choices) -> Indices:
         _, humans, size = self.graph.successor.shape

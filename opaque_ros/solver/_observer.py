@@ -15,6 +15,7 @@ class Observer:
         self._game = game
         built_in = learner if isinstance(learner, BuiltInLearner) else None
         self._reads_all = built_in is None
+        self._may_need_ranking = built_in is None and not game.is_ranked
         self._keeps_prior = built_in is None or built_in.keeps_prior
         self._reads_likelihoods = built_in is None or built_in.reads_likelihoods
         self.tells_states_apart = self._reads_all or (self._reads_likelihoods and game._overrides("likelihood"))
@@ -44,4 +45,7 @@ class Observer:
 
     def after(self, belief: Belief, seen: Observation) -> Belief:
         """Eq. 2, or the model's stand-in for it."""
-        return self.learner._after(belief, seen)
+        learnt = self.learner._after(belief, seen)
+        if self._may_need_ranking and learnt != self.learner._after(belief, seen._replace(ranking=seen.ranking[::-1])):
+            raise self._game.ranking_needed(f"the {self.learner.name} human goes by the types' ranking")
+        return learnt

@@ -32,6 +32,10 @@ class Best(NamedTuple):
     can_split: Mask
     """Whether some best joint action gives two types of the set different actions."""
 
+    def robot_actions(self, actions: Sequence[Sequence[int]]) -> Choices:
+        """`robot` as one array, of places in the game's own list."""
+        return np.array([np.array(own, np.int8)[places] for own, places in zip(actions, self.robot, strict=True)])
+
 
 class _Offer:
     """Every set of types (`whole`), with every subset of it that can take one action (`taking`) and the `rest`.
@@ -110,13 +114,13 @@ class Partitions:
         robot = [(chosen // d % count).astype(np.int8) for d, count in zip(self._digits, self._counts, strict=True)]
         return Best(best, human, robot, np.asarray((ties & split).any(axis=1)))
 
-    def values(self, worth: Floats) -> Floats:
-        """`best`'s values alone, at a fraction of the cost."""
+    def values_by_human(self, worth: Floats) -> Floats:
+        """The best partition's value alone, by [set, human action, node], at a fraction of the cost."""
         value = np.full(worth.shape[1:], -np.inf)
         value[0] = 0
         for own, offer in zip(worth, self._offers, strict=True):
             value = offer.over_subsets(np.maximum, offer.tried(value, own))
-        return np.asarray(value.max(axis=1))
+        return value
 
 
 def partitions_of(graph: Nodes) -> Partitions:

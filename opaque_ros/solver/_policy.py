@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from opaque_ros.games import Bonus
 from opaque_ros.games._learners import Bayesian, Belief
 from opaque_ros.solver._graph import Floats, Indices, Nodes
+from opaque_ros.solver._partitions import Best
 from opaque_ros.solver._ties import Choices, Tolerance
+from opaque_ros.solver.timing import Timing
 
 N = TypeVar("N", bound=Nodes, covariant=True)
 
@@ -36,7 +38,7 @@ class Plays(NamedTuple):
 
 
 class Policy(ABC, Generic[N]):
-    """Eq. 4-6, solved from every start of a graph. The transparent baseline takes the game's weight, or another.
+    """Eq. 4-6, solved from every start of a graph. The transparent baseline takes the game's bonus, or another.
 
     Time is counted in moves `left`. The last moves of a long game are a short game, so one policy answers for
     every length up to the game's own. Augmented states are known by number: that of their node, unless a subclass
@@ -46,12 +48,13 @@ class Policy(ABC, Generic[N]):
         starts: the augmented state of each of the graph's starts.
         counted: the types whose final beliefs the verdicts compare.
         effort: roughly how many nanoseconds the policy has cost. It is counted, not timed, so no result varies.
+        timing: the constraint that has overruled Eq. 5, if any. Such a policy answers only for the game's own length.
     """
 
-    def __init__(self, graph: N, transparent: bool, weight: float | None = None) -> None:
+    def __init__(self, graph: N, transparent: bool, weight: float | None = None, bonus: Bonus | None = None) -> None:
         self.graph = graph
         self.game = graph.game
-        self.bonus: Bonus | None = self.game.bonus if transparent else None
+        self.bonus: Bonus | None = (bonus or self.game.bonus) if transparent else None
         self.weight = (self.game.transparency.weight if weight is None else weight) if transparent else 0.0
         self.is_bayesian = isinstance(graph.observer.learner, Bayesian)
         self.starts = graph.starts
@@ -59,6 +62,7 @@ class Policy(ABC, Generic[N]):
             place for place, chance in enumerate(graph.belief[:, 0].tolist()) if chance or not self.is_bayesian
         ]
         self.effort = 0
+        self.timing: Timing | None = None
         bonuses = self.weight * np.append(self.game.distances, 1) if transparent else ()
         self.tolerance = Tolerance.of_one_step([*graph.reward_range, *bonuses])
 
@@ -92,6 +96,10 @@ class Policy(ABC, Generic[N]):
     @abstractmethod
     def hangs_on_ties(self, left: int, opaque: Answers) -> Answers:
         """For each start, whether another optimal policy would overturn the verdict `opaque`."""
+
+    def overrule(self, left: int, best: Best) -> None:
+        """Take these joint actions for a Bayesian human's, wherever they meet their constraint. Do so before play."""
+        raise NotImplementedError
 
     def exposing_moves(self, left: int, start: int) -> dict[int, list[int]]:
         """For an exposable start of a plain game, two types and the human's actions with each that tell them apart."""

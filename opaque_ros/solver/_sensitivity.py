@@ -12,7 +12,9 @@ from opaque_ros.solver import _limits
 from opaque_ros.solver._methods import from_its_start
 from opaque_ros.solver._trade_off import TradeOff
 from opaque_ros.solver._verdicts import OptimalPolicies, judge
-from opaque_ros.solver._weights import ADVICE_ALONE, trade_offs
+from opaque_ros.solver._weights import BEST_ALONE, trade_offs
+from opaque_ros.solver.curves import curves_of
+from opaque_ros.solver.recommendation import recommend
 
 _BORDER_PRECISION = 1e-5
 """Of the range that is varied."""
@@ -32,7 +34,7 @@ class Border(NamedTuple):
     value: float
     distance: float
     """From the game's own value: negative below it."""
-    advice: OptimalPolicies
+    advice: OptimalPolicies | None
 
 
 class AdviceMap(NamedTuple):
@@ -91,27 +93,40 @@ class _Survey:
         is_whole = key in self._numbers.whole and all(float(value).is_integer() for value in values)
         precision = 1 if is_whole else _BORDER_PRECISION * (values[-1] - values[0])
 
-        def advice(value: float) -> OptimalPolicies:
-            return self.at({**own.values, key: value}).trade_off.advice
+        def advice(value: float) -> OptimalPolicies | None:
+            """None where the value makes no game, as for a goal that falls between two points of a grid."""
+            try:
+                return self.at({**own.values, key: value}).trade_off.advice
+            except InputError:
+                return None
 
         if advice(other) is own.trade_off.advice:
             return None
         while abs(other - same) > precision:
             middle = (same + other) // 2 if is_whole else _plainest_between(same, other)
+            if advice(middle) is None:
+                return Border(key, other, _distance(other, own.values[key]), advice(other))
             same, other = (middle, other) if advice(middle) is own.trade_off.advice else (same, middle)
         value = other if is_whole else min(other, same, key=lambda end: len(repr(end)))
         # A tie at one value alone is only the way from one advice to the next, which may even be the same.
         step = 0 if is_whole else math.copysign(precision, other - same)
-        beyond = advice(other + step if values[0] <= other + step <= values[-1] else other)
-        distance = float(f"{value - own.values[key]:.12g}") + 0.0
+        beyond = advice(other + step if values[0] <= other + step <= values[-1] else other) or advice(other)
+        distance = _distance(value, own.values[key])
         return None if beyond is own.trade_off.advice else Border(key, value, distance, beyond)
+
+
+def _distance(value: float, own: float) -> float:
+    return float(f"{value - own:.12g}") + 0.0
 
 
 def _trade_off(game: Game) -> TradeOff:
     optimal, lengths = from_its_start(game, False), [game.steps]
     plays = optimal.play(lengths)
     verdicts, _ = next(next(judge(optimal, lengths, plays)).by_start())
-    return trade_offs(optimal, plays, [verdicts.optimal_policies], lengths, ADVICE_ALONE)[0]
+    advice = recommend(optimal, curves_of(optimal), {game.steps: verdicts.optimal_policies})
+    if advice[0].kind is None:
+        raise _limits.TooLarge("the game is too large to advise on; reduce the steps, the states or the types")
+    return trade_offs(optimal, plays, [verdicts.optimal_policies], advice, BEST_ALONE)[0]
 
 
 def _plainest_between(one: float, other: float) -> float:

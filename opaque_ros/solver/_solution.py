@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
@@ -17,9 +17,13 @@ from opaque_ros.solver._methods import from_its_start, solve_graph
 from opaque_ros.solver._policy import Plays, Policy
 from opaque_ros.solver._situation import Decision, Situation
 from opaque_ros.solver._table import PolicyTable
-from opaque_ros.solver._trade_off import TradeOff, lead
-from opaque_ros.solver._verdicts import Verdicts, judge, tidy, tidy_bits
+from opaque_ros.solver._ties import lead
+from opaque_ros.solver._trade_off import TradeOff
+from opaque_ros.solver._verdicts import Verdicts, entropy, judge, tidy, tidy_bits
 from opaque_ros.solver._weights import QUICK, THOROUGH, trade_offs
+from opaque_ros.solver.curves import Curve, Curves, curves_of, timed_policy
+from opaque_ros.solver.recommendation import Advice, recommend, with_deadline
+from opaque_ros.solver.timing import Timing
 
 _Human: TypeAlias = Callable[[int, Sequence[str]], str]
 """A human's action, given the step and the legal ones."""
@@ -41,13 +45,17 @@ class Rollout:
         return self.situations[-1].belief
 
 
-def solve(game: Game, *, transparent: bool = False) -> "Solution":
+def solve(game: Game, *, transparent: bool = False, timing: Timing | None = None) -> "Solution":
     """Find the optimal policies (Eq. 4-6), or with `transparent` those of the transparent baseline.
 
+    With a `timing`, find the best that meet it, for a Bayesian human in place of the game's own.
+
     Raises:
-        InputError: for a game past a size limit, naming what to reduce.
+        InputError: for a game that means nothing, a timing that cannot be met, or a game past a size limit.
     """
-    return Solution(from_its_start(game, transparent))
+    if timing and transparent:
+        raise InputError("a policy has a timing or is the transparent baseline, and cannot be both")
+    return Solution(timed_policy(game, timing) if timing else from_its_start(game, transparent))
 
 
 class Solution:
@@ -57,17 +65,53 @@ class Solution:
         self._policy = policy
         self.game = policy.game
         self.transparent = policy.bonus is not None
+        self.timing = policy.timing
 
     @cached_property
     def verdicts(self) -> Verdicts:
         """The value and the opacity of the start."""
         verdicts, _ = next(next(judge(self._policy, [self.game.steps], self._plays)).by_start())
-        return verdicts
+        return replace(verdicts, value=verdicts.expected_reward, optimal_policies=None) if self.timing else verdicts
+
+    @cached_property
+    def advice(self) -> Advice:
+        """Whether, and by which move, the robot should show its type. It is the game's, whichever policy this is.
+
+        Raises:
+            InputError: if the Eq. 4 policy is past a size limit.
+        """
+        (advice,) = recommend(
+            self.optimal._policy, self._curves, {self.game.steps: self.optimal.verdicts.optimal_policies}
+        )
+        return with_deadline(advice, self._curves)
+
+    @cached_property
+    def hidden_for(self) -> Curve | None:
+        """For k from 0 to `steps`, the most that a Bayesian team can expect if the types act alike for k moves.
+
+        A point is None where no policy meets that, and the whole curve is None past a size limit.
+        """
+        return self._curves.whole(hides=True) if self._curves else None
+
+    @cached_property
+    def shown_by(self) -> Curve | None:
+        """As `hidden_for`, if the human is certain of the type after k moves."""
+        return self._curves.whole(hides=False) if self._curves else None
+
+    @cached_property
+    def optimal(self) -> "Solution":
+        """The game's Eq. 4 solution, which this one is unless it is the baseline or has a timing."""
+        return Solution(solve_graph(self._policy.graph, False)) if self.transparent or self.timing else self
 
     @cached_property
     def bits_revealed(self) -> float | None:
         """The mutual information between the type and all that the rational human sees, or None past a size limit."""
         return tidy_bits(self._plays.bits_revealed.item())
+
+    @property
+    def most_bits(self) -> float:
+        """The prior's entropy, which a policy that tells all types apart reveals."""
+        return entropy(self.game.prior)
 
     @cached_property
     def price_of_transparency(self) -> float:
@@ -75,9 +119,8 @@ class Solution:
 
         It can be negative where the human is not Bayesian, because Eq. 4 then maximises by a mistaken belief.
         """
-        other = solve_graph(self._policy.graph, not self.transparent).play([self.game.steps])
-        optimal, baseline = (other, self._plays) if self.transparent else (self._plays, other)
-        rewards = optimal.expected_reward.item(), baseline.expected_reward.item()
+        baseline = self if self.transparent else Solution(solve_graph(self._policy.graph, True))
+        rewards = self.optimal._plays.expected_reward.item(), baseline._plays.expected_reward.item()
         return lead(*rewards, noise=float(self._policy.tolerance.noise) * self.game.steps)
 
     def trade_off(self, *, thorough: bool = False) -> TradeOff:
@@ -86,9 +129,9 @@ class Solution:
         Raises:
             InputError: if the Eq. 4 policy is past a size limit.
         """
-        optimal = Solution(solve_graph(self._policy.graph, False)) if self.transparent else self
+        optimal = self.optimal
         verdicts, budget = [optimal.verdicts.optimal_policies], THOROUGH if thorough else QUICK
-        return trade_offs(optimal._policy, optimal._plays, verdicts, [self.game.steps], budget)[0]
+        return trade_offs(optimal._policy, optimal._plays, verdicts, [self.advice], budget)[0]
 
     @cached_property
     def exposure(self) -> tuple[Rollout, ...]:
@@ -116,7 +159,7 @@ class Solution:
             InputError: if there are too many.
         """
         self._check_rows()
-        return PolicyTable(self.game, self.transparent, self.verdicts, self._decide)
+        return PolicyTable(self.game, self.transparent, self.verdicts, self._decide, timing=self.timing)
 
     def rollout(
         self, robot_type: str, human_actions: Sequence[str] | None = None, *, seed: int | None = None
@@ -136,6 +179,10 @@ class Solution:
         if len(human_actions) != game.steps:
             raise InputError(f"the game has {game.steps} steps, but {len(human_actions)} human actions are given")
         return self._play(place, _taking([choose(action, known, "human action") for action in human_actions]), dice)
+
+    @cached_property
+    def _curves(self) -> Curves | None:
+        return curves_of(self._policy)
 
     @cached_property
     def _plays(self) -> Plays:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game, Human, HumanModel, State
+from opaque_ros.games._checks import complement
 from opaque_ros.games._numbers import prior_with
 from opaque_ros.solver import _limits
 from opaque_ros.solver._graph import Nodes
@@ -14,6 +15,8 @@ from opaque_ros.solver._policy import NO, UNDECIDED, YES, Plays, Policy
 from opaque_ros.solver._trade_off import TradeOff
 from opaque_ros.solver._verdicts import OptimalPolicies, Verdicts, judge
 from opaque_ros.solver._weights import THOROUGH, trade_offs
+from opaque_ros.solver.curves import curves_of
+from opaque_ros.solver.recommendation import recommend
 
 TENTHS = tuple(tenth / 10 for tenth in range(1, 10))
 PAPER_LENGTHS = range(4, 15)
@@ -62,20 +65,18 @@ class Length:
     steps: int
     verdicts: Verdicts
     price_of_transparency: float
-    bits_revealed: float | None = None
-    trade_off: TradeOff | None = None
+    bits_revealed: float | None
+    trade_off: TradeOff
 
     @property
     def eq_4_verdict(self) -> OptimalPolicies | None:
         """Eq. 4's `optimal_policies`, even where `verdicts` are the baseline's."""
-        return self.trade_off.optimal_policies if self.trade_off else self.verdicts.optimal_policies
+        return self.trade_off.optimal_policies
 
     @property
     def advice(self) -> OptimalPolicies | None:
-        """What earns most at this length: an opaque policy, a transparent one, or either."""
-        if self.trade_off:
-            return self.trade_off.advice
-        return OptimalPolicies.TRANSPARENT if self.price_of_transparency < 0 else self.verdicts.optimal_policies
+        """Whether to make the robot opaque or transparent at this length, or either will do."""
+        return self.trade_off.advice
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class Crossover:
 
     @property
     def advised_steps(self) -> int | None:
-        """The shortest game in which a transparent policy really earns most. It is `steps` if the human is Bayesian."""
+        """The shortest game in which the advice is to make the robot transparent."""
         return next((length.steps for length in self.lengths if length.advice is OptimalPolicies.TRANSPARENT), None)
 
 
@@ -104,7 +105,7 @@ def classify(game: Game, priors: Sequence[float] = TENTHS, *, transparent: bool 
     Raises:
         InputError: for a prior that is not between 0 and 1, or a game past a size limit.
     """
-    found = next(judge(_from_every_start(game, priors, transparent), [game.steps]))
+    found = next(judge(_from_every_start(game, game.most_capable, priors, transparent), [game.steps]))
     verdicts, bits = zip(*found.by_start(), strict=True)
     states = (state for state in game.starts for _ in priors)
     return list(map(Start, states, itertools.cycle(priors), verdicts, bits))
@@ -112,19 +113,27 @@ def classify(game: Game, priors: Sequence[float] = TENTHS, *, transparent: bool 
 
 def sweep(
     game: Game,
-    humans: Iterable[Human] = PAPER_HUMANS,
+    humans: Iterable[Human] | None = None,
     lengths: Sequence[int] = PAPER_LENGTHS,
     priors: Sequence[float] = TENTHS,
     *,
     transparent: bool = False,
 ) -> Iterator[Count]:
-    """Count `classify`'s verdicts for each human and length, as in Figures 3 and 4. Each human takes one solve."""
+    """Count `classify`'s verdicts for each human and length, as in Figures 3 and 4. Each human takes one solve.
+
+    The default `humans` are those of the paper that mean something in this game.
+    """
     for steps in (min(lengths, default=0), max(lengths, default=0)):
         game = game.replace(steps=steps)
-    humans = list(humans)
+    humans = meaningful_humans(game, PAPER_HUMANS) if humans is None else list(humans)
+    for human in humans:
+        game.replace(human=human).check_meaningful()
+    # Where both of two types get each of the priors, the counts are the same whichever is the more capable.
+    needs_no_ranking = len(game.types) == 2 and not game.is_ranked and _is_symmetric(priors)
+    favoured = 1 if needs_no_ranking else game.most_capable
     _limits.ROLLOUT_MOVES.check(len(game.starts) * len(priors) * len(game.types) * sum(lengths) * len(humans))
     for human in humans:
-        policy = _from_every_start(game.replace(human=human), priors, transparent)
+        policy = _from_every_start(game.replace(human=human), favoured, priors, transparent)
         for steps, found in zip(lengths, judge(policy, lengths), strict=True):
             opaque, is_firm = found.rationally_opaque == YES, found.hangs_on_ties == NO
             yield Count(
@@ -139,6 +148,15 @@ def sweep(
             )
 
 
+def meaningful_humans(game: Game, humans: Iterable[Human]) -> list[Human]:
+    """The `humans` less those that learn from actions alone, if the game's actions cannot teach them."""
+    try:
+        game.check_learns_from_actions(HumanModel.INCREMENTAL.value)
+    except InputError:
+        return [human for human in humans if not human.uses_rate]
+    return list(humans)
+
+
 def crossover(game: Game, max_steps: int = 30, *, transparent: bool = False) -> Crossover:
     """The verdicts and the trade-off of the game's start, at every length up to `max_steps`."""
     lengths = range(1, max_steps + 1)
@@ -146,7 +164,9 @@ def crossover(game: Game, max_steps: int = 30, *, transparent: bool = False) -> 
     baseline = solve_graph(optimal.graph, True)
     plays = optimal.play(lengths)
     found = _of_one_start(optimal, lengths, plays)
-    weighed = trade_offs(optimal, plays, [each.optimal_policies for each, _ in found], lengths, THOROUGH, baseline)
+    kinds = [verdicts.optimal_policies for verdicts, _ in found]
+    advice = recommend(optimal, curves_of(optimal), dict(zip(lengths, kinds, strict=True)))
+    weighed = trade_offs(optimal, plays, kinds, advice, THOROUGH, baseline)
     shown = _of_one_start(baseline, lengths, None) if transparent else found
     return Crossover(
         tuple(
@@ -162,11 +182,15 @@ def _of_one_start(
     return [next(found.by_start()) for found in judge(policy, lengths, plays)]
 
 
-def _from_every_start(game: Game, priors: Sequence[float], transparent: bool) -> Policy[Nodes]:
+def _is_symmetric(priors: Sequence[float]) -> bool:
+    return all(0 < prior < 1 and complement(prior) in priors for prior in priors)
+
+
+def _from_every_start(game: Game, favoured: int, priors: Sequence[float], transparent: bool) -> Policy[Nodes]:
     if len(game.types) < 2:
         raise InputError("a game of one type has no prior to vary; solve it instead")
     if not priors or not all(0 < prior < 1 for prior in priors):
         raise InputError(f"each prior must be above 0 and below 1, found {list(priors)}")
     _limits.STARTS.check(len(game.starts) * len(priors))
-    beliefs = [prior_with(game, {game.ranking[-1]: prior}) for prior in priors]
+    beliefs = [prior_with(game, {favoured: prior}) for prior in priors]
     return find_policy(game, game.starts, beliefs, transparent)

@@ -15,6 +15,7 @@ from opaque_ros.solver._learning import Learning
 from opaque_ros.solver._partner import Partner
 from opaque_ros.solver._situation import Decision, Situation
 from opaque_ros.solver._verdicts import Verdicts
+from opaque_ros.solver.timing import Timing
 
 Decide: TypeAlias = Callable[[Sequence[Situation], Sequence[Belief]], Sequence[Decision]]
 """Gives the decisions for the situations of one step."""
@@ -37,15 +38,23 @@ class PolicyTable:
     Attributes:
         game: the game that was solved.
         transparent: whether this is the transparent baseline.
+        timing: the point of the `hidden_for` or `shown_by` curve that this is, if any.
         verdicts: those of the start.
         start: the situation before the first move.
     """
 
     def __init__(
-        self, game: Game, transparent: bool, verdicts: Verdicts, decide: Decide, partner: Partner | None = None
+        self,
+        game: Game,
+        transparent: bool,
+        verdicts: Verdicts,
+        decide: Decide,
+        partner: Partner | None = None,
+        timing: Timing | None = None,
     ) -> None:
         self.game = game
         self.transparent = transparent
+        self.timing = timing
         self.verdicts = verdicts
         self._partner = partner
         self._rows: dict[Situation, _Row] = {}
@@ -65,7 +74,13 @@ class PolicyTable:
 
     @property
     def algorithm(self) -> str:
-        """`opaque` for the Eq. 4 policy, `transparent` for the baseline, and `planned` for the best for some people."""
+        """How the table was solved, which need not say what it reveals.
+
+        It is `opaque` for the Eq. 4 policy, `transparent` for the baseline, `planned` for the best for some people,
+        or a timing such as `hidden-for-2`.
+        """
+        if self.timing:
+            return str(self.timing)
         if self._partner:
             return "planned"
         return "transparent" if self.transparent else "opaque"
@@ -145,7 +160,9 @@ class PolicyTable:
     def to_json(self) -> str:
         """The table as the text of its file."""
         decisions = {situation: row.decision for situation, row in self._rows.items()}
-        contents = _table_file.Contents(self.game, self.transparent, self.verdicts, decisions, self._partner)
+        contents = _table_file.Contents(
+            self.game, self.transparent, self.verdicts, decisions, self._partner, self.timing
+        )
         return _table_file.write(contents, self._learning.human_without_code())
 
     @classmethod
@@ -163,7 +180,9 @@ class PolicyTable:
             return [contents.decisions[situation] for situation in situations]
 
         try:
-            table = cls(contents.game, contents.transparent, contents.verdicts, look_up, contents.partner)
+            table = cls(
+                contents.game, contents.transparent, contents.verdicts, look_up, contents.partner, contents.timing
+            )
             for stray in (situation for situation in contents.decisions if situation not in table._rows):
                 raise InputError(f"the table does not fit its game, which never reaches {stray}")
         except InputError as error:

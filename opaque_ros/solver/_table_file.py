@@ -14,9 +14,10 @@ from opaque_ros.solver._limits import ROWS, TooLarge
 from opaque_ros.solver._partner import Partner
 from opaque_ros.solver._situation import Decision, Situation
 from opaque_ros.solver._verdicts import Verdicts
+from opaque_ros.solver.timing import Timing
 
 FORMAT = "opaque-policy-table"
-VERSIONS = (1, 2)
+VERSIONS = (1, 2, 3)
 MAX_BYTES = 100_000_000
 
 _ROW_KEYS = {"step", "state", "belief", "human", "robot"}
@@ -35,6 +36,7 @@ class Contents:
     verdicts: Verdicts
     decisions: Mapping[Situation, Decision]
     partner: Partner | None = None
+    timing: Timing | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class _File:
     game: Any
     rows: Any
     people: Any = None
+    timing: Timing | None = None
 
 
 def write(contents: Contents, human: Human) -> str:
@@ -61,8 +64,10 @@ def write(contents: Contents, human: Human) -> str:
         for situation, decision in contents.decisions.items()
     ]
     game = with_human_to_plain(contents.game, human)
-    version = _version_needed(game, contents.partner)
+    version = _version_needed(game, contents.partner, contents.timing)
     plain = {"format": FORMAT, "version": version, "transparent": contents.transparent}
+    if contents.timing:
+        plain["timing"] = {key: moves for key, moves in vars(contents.timing).items() if moves is not None}
     plain |= {"verdicts": to_plain(contents.verdicts), "game": game}
     if contents.partner:
         plain["people"] = contents.partner.to_plain()
@@ -87,11 +92,11 @@ def read(text: str, source: object) -> Contents:
     if not isinstance(plain, dict) or plain.get("format") != FORMAT:
         raise InputError(f'{source}: this is not a policy table, which has "format": "{FORMAT}"')
     if (version := plain.get("version")) not in VERSIONS:
-        raise InputError(f"{source}: the table has version {version!r}, and only 1 and 2 can be read; solve again")
+        raise InputError(f"{source}: the table has version {version!r}, and only 1 to 3 can be read; solve again")
     file = from_plain(_File, plain, source)
     game = game_from_plain(file.game, f"{source}: game")
     partner = None if file.people is None else Partner.from_plain(file.people, f"{source}: people")
-    if version != (needed := _version_needed(file.game, partner)):
+    if version != (needed := _version_needed(file.game, partner, file.timing)):
         raise InputError(f"{source}: the table says version {version}, but holds what version {needed} does")
     if not isinstance(file.rows, list):
         raise InputError(f"{source}: rows: expected a list")
@@ -104,11 +109,13 @@ def read(text: str, source: object) -> Contents:
         except InputError as error:
             raise InputError(f"{source}: rows[{place}]: {error}") from None
         decisions[situation] = decision
-    return Contents(game, file.transparent, file.verdicts, decisions, partner)
+    return Contents(game, file.transparent, file.verdicts, decisions, partner, file.timing)
 
 
-def _version_needed(game: Mapping[str, Any], partner: Partner | None) -> int:
-    """A table keeps to version 1 where it can, because stores know a table by its text."""
+def _version_needed(game: Mapping[str, Any], partner: Partner | None, timing: Timing | None) -> int:
+    """A table keeps to the oldest version that it can, because stores know a table by its text."""
+    if timing:
+        return 3
     can_fail = any("fails" in robot_type for robot_type in game.get("types", {}).values())
     is_new = can_fail or game.get("game") in ("handover", "listed-chance") or "ranking" in game or "own_human" in game
     is_painted = any("colour" in block for block in game.get("blocks", ()))

@@ -1,6 +1,8 @@
 """Deciding which moves are equally good, so that rounding never does."""
 
 import functools
+import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -40,6 +42,14 @@ class Tolerance:
     def below(self, best: Floats) -> Floats:
         """The least value that ties with `best`."""
         return best - (RELATIVE * np.abs(best) + self.noise) if self.has_losses else best * (1 - RELATIVE)
+
+
+def lead(reward: float, other: float, noise: float) -> float:
+    """How far one reward is above another: 0 if they tie, and otherwise without the digits that are only rounding."""
+    rounding = RELATIVE * max(abs(reward), abs(other)) + noise
+    if abs(reward - other) <= rounding:
+        return 0.0
+    return round(reward - other, -math.floor(math.log10(rounding or sys.float_info.min)))
 
 
 def first(mask: Mask) -> Choices:

@@ -1,13 +1,12 @@
-"""What a team really earns with the Eq. 4 policy and with the baseline at each weight, and the advice that follows."""
+"""What a team really earns and reveals with the Eq. 4 policy, and with the baseline at each weight."""
 
 import itertools
-import math
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from opaque_ros.solver._ties import RELATIVE
-from opaque_ros.solver._verdicts import OptimalPolicies, tidy
+from opaque_ros.solver._ties import lead
+from opaque_ros.solver._verdicts import OptimalPolicies
+from opaque_ros.solver.recommendation import Advice
 
 BITS_ROUNDING = 1e-9
 
@@ -39,9 +38,8 @@ class TradeOff:
         baseline: the baseline at the game's own weight, or None if it is past a size limit.
         baselines: the baseline at each weight tried, from the lightest.
         is_complete: whether those weights bracket every change of policy. In a large game only some are tried.
-        ceiling: the optimum with a Bayesian human, which no team can beat, or None past a size limit.
+        recommendation: the advice and its reasons, which unlike these policies do not depend on how ties are broken.
         most_bits: the prior's entropy, which a policy that tells all types apart reveals.
-        is_bayesian: whether the human is, in which case Eq. 4's value is the expected reward.
         noise: the rounding that is left in a reward where gains and losses cancel.
     """
 
@@ -50,9 +48,8 @@ class TradeOff:
     baseline: Performance | None
     baselines: tuple[Performance, ...]
     is_complete: bool
-    ceiling: float | None
+    recommendation: Advice
     most_bits: float
-    is_bayesian: bool
     noise: float
 
     @property
@@ -71,11 +68,6 @@ class TradeOff:
         return self._best_of(filter(self.is_transparent, (self.optimal, *self.baselines)))
 
     @property
-    def best_opaque(self) -> Performance | None:
-        """The same among the others."""
-        return self._best_of(each for each in (self.optimal, *self.baselines) if not self.is_transparent(each))
-
-    @property
     def changes(self) -> tuple[Performance, ...]:
         """The Eq. 4 policy, then each baseline whose reward or bits differ from those at the weight before."""
         pairs = itertools.pairwise((self.optimal, *self.baselines))
@@ -89,31 +81,19 @@ class TradeOff:
         return next((each.weight for each in (self.optimal, *self.baselines) if each.tells_types_apart), None)
 
     @property
-    def advice(self) -> OptimalPolicies:
-        """Whether an opaque or a transparent policy earns more, or either will do."""
-        opaque, transparent = self.best_opaque, self.best_transparent
-        if self.is_bayesian and self.optimal_policies:
-            return self.optimal_policies
-        if opaque and transparent:
-            lead = self.lead(transparent, opaque)
-            return (
-                OptimalPolicies.TRANSPARENT if lead > 0 else OptimalPolicies.OPAQUE if lead else OptimalPolicies.EITHER
-            )
-        if self.optimal_policies is OptimalPolicies.EITHER and self.best is self.optimal:
-            return OptimalPolicies.EITHER
-        return OptimalPolicies.TRANSPARENT if transparent else OptimalPolicies.OPAQUE
+    def advice(self) -> OptimalPolicies | None:
+        """Whether to make the robot opaque or transparent, or either will do. None past a size limit."""
+        return self.recommendation.kind
+
+    @property
+    def ceiling(self) -> float | None:
+        """The optimum with a Bayesian human, which no team can beat, or None past a size limit."""
+        return self.recommendation.ceiling
 
     @property
     def overrules_eq_4(self) -> bool:
         """Whether the advice is not Eq. 4's verdict."""
-        return self.optimal_policies not in (None, self.advice)
-
-    @property
-    def is_settled(self) -> bool:
-        """Whether no weight can earn more than `best`: all were tried, or it reaches the ceiling."""
-        return self.is_complete or (
-            self.ceiling is not None and not lead(self.ceiling, self.best.expected_reward, self.noise)
-        )
+        return self.advice is not None and self.optimal_policies not in (None, self.advice)
 
     def is_transparent(self, policy: Performance) -> bool:
         """Whether it is not rationally opaque, or shows more along the way than the Eq. 4 policy does."""
@@ -134,11 +114,3 @@ class TradeOff:
 
     def _plainness(self, policy: Performance) -> tuple[bool, bool, int]:
         return policy is not self.optimal, policy != self.baseline, len(f"{policy.weight:.12f}".rstrip("0"))
-
-
-def lead(reward: float, other: float, noise: float) -> float:
-    """How far one reward is above another: 0 if they tie, and otherwise without the digits that are only rounding."""
-    rounding = RELATIVE * max(abs(reward), abs(other)) + noise
-    if abs(reward - other) <= rounding:
-        return 0.0
-    return tidy(round(reward - other, -math.floor(math.log10(rounding or sys.float_info.min))))

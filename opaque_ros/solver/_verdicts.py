@@ -82,6 +82,11 @@ def _read(
     return Verdicts(tidy(value), tidy(reward), ANSWERS[opaque], fully, _KINDS.get((opaque, hangs))), tidy_bits(bits)
 
 
+def entropy(chances: Sequence[float]) -> float:
+    """In bits."""
+    return tidy_bits(-sum(chance * math.log2(chance) for chance in chances if chance)) or 0.0
+
+
 def tidy_bits(bits: float) -> float | None:
     return None if math.isnan(bits) else round(bits, _BITS_DECIMALS) + 0.0
 

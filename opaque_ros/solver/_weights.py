@@ -18,10 +18,12 @@ import numpy as np
 from opaque_ros.games import Bonus
 from opaque_ros.solver import _limits
 from opaque_ros.solver._graph import Floats, Nodes, distinct
-from opaque_ros.solver._methods import ceilings, solve_graph
+from opaque_ros.solver._methods import solve_graph
 from opaque_ros.solver._policy import Plays, Policy
-from opaque_ros.solver._trade_off import BITS_ROUNDING, Performance, TradeOff, lead
-from opaque_ros.solver._verdicts import ANSWERS, OptimalPolicies, tidy, tidy_bits
+from opaque_ros.solver._ties import lead
+from opaque_ros.solver._trade_off import BITS_ROUNDING, Performance, TradeOff
+from opaque_ros.solver._verdicts import ANSWERS, OptimalPolicies, entropy, tidy, tidy_bits
+from opaque_ros.solver.recommendation import Advice
 
 _DIGITS = decimal.Context(prec=7)
 """Weights are tried to this precision, so that one which is printed gives the same policy when it is typed."""
@@ -33,7 +35,7 @@ _SLOPE_ROUNDING = 1e-9
 class Budget(NamedTuple):
     """When to stop trying weights: after so many steps of solving, or so much `Policy.effort`, in all.
 
-    Where only the advice and the best transparent policy are wanted, it is enough that one has reached the ceiling.
+    Where only the best transparent policy is wanted, it is enough that one has reached the ceiling.
     """
 
     steps: int
@@ -42,7 +44,7 @@ class Budget(NamedTuple):
 
 
 QUICK = Budget(steps=1_500, effort=60_000_000)
-ADVICE_ALONE = QUICK._replace(stops_at_ceiling=True)
+BEST_ALONE = QUICK._replace(stops_at_ceiling=True)
 THOROUGH = Budget(steps=15_000, effort=5_000_000_000)
 
 
@@ -59,12 +61,12 @@ def trade_offs(
     optimal: Policy[Nodes],
     plays: Plays,
     verdicts: Sequence[OptimalPolicies | None],
-    lengths: Sequence[int],
+    advice: Sequence[Advice],
     budget: Budget,
     baseline: Policy[Nodes] | None = None,
 ) -> list[TradeOff]:
-    """The trade-off at each length, from the Eq. 4 policy with its `plays` and `verdicts` at those lengths."""
-    search = _Search(optimal, plays, lengths, budget)
+    """The trade-off at the length of each `advice`, from the Eq. 4 policy with its `plays` and `verdicts` there."""
+    search = _Search(optimal, plays, advice, budget)
     own = optimal.game.transparency.weight
     try:
         search.add(baseline or solve_graph(optimal.graph, True))
@@ -72,7 +74,7 @@ def trade_offs(
     except _limits.TooLarge:
         is_complete = False
     found = []
-    for row, (verdict, ceiling) in enumerate(zip(verdicts, search.ceilings, strict=True)):
+    for row, (verdict, recommendation) in enumerate(zip(verdicts, advice, strict=True)):
         first, *others = (search.trials[weight].results[row] for weight in sorted(search.trials))
         found.append(
             TradeOff(
@@ -81,22 +83,21 @@ def trade_offs(
                 baseline=search.trials[own].results[row] if own in search.trials else None,
                 baselines=tuple(others),
                 is_complete=is_complete,
-                ceiling=ceiling,
+                recommendation=recommendation,
                 most_bits=search.most_bits,
-                is_bayesian=optimal.is_bayesian,
-                noise=float(optimal.tolerance.noise) * lengths[row],
+                noise=float(optimal.tolerance.noise) * recommendation.steps,
             )
         )
     return found
 
 
 class _Search:
-    def __init__(self, optimal: Policy[Nodes], plays: Plays, lengths: Sequence[int], budget: Budget) -> None:
+    def __init__(self, optimal: Policy[Nodes], plays: Plays, advice: Sequence[Advice], budget: Budget) -> None:
         game, (loss, gain) = optimal.game, optimal.graph.reward_range
-        self._graph, self._lengths, self._budget = optimal.graph, lengths, budget
+        self._graph, self._lengths, self._budget = optimal.graph, [each.steps for each in advice], budget
         self._effort = self._last_effort = 0
-        self.ceilings = ceilings(optimal, lengths)
-        self.most_bits = tidy_bits(-sum(chance * math.log2(chance) for chance in game.prior if chance)) or 0.0
+        self._ceilings = [each.ceiling for each in advice]
+        self.most_bits = entropy(game.prior)
         bonus = float(np.abs(game.distances).max()) if game.bonus is Bonus.DISTANCE else 1.0
         power = round(math.log10((gain - loss or 1) / (bonus or 1)))
         self._lightest, self._heaviest = float(f"1e{power - _REACH}"), float(f"1e{power + _REACH}")
@@ -133,7 +134,7 @@ class _Search:
 
     def _is_at_ceiling(self, row: int) -> bool:
         """Whether a transparent policy is. An opaque one at the ceiling may still be tied at a weight not yet tried."""
-        ceiling, results = self.ceilings[row], (trial.results[row] for trial in self.trials.values())
+        ceiling, results = self._ceilings[row], (trial.results[row] for trial in self.trials.values())
         transparent = (each for each in results if each.rationally_opaque is False)
         return ceiling is not None and any(not lead(ceiling, each.expected_reward, 0) for each in transparent)
 

@@ -38,8 +38,8 @@ def test_a_bad_length_is_refused(opaque):
 def test_advice_follows_the_expected_rewards_and_says_first_that_eq_4_does_not(opaque):
     report = opaque.json("crossover", "tower", "--max-steps", 12)
     assert (report["steps"], report["advised_steps"]) == (None, 5)
-    assert report["summary"].startswith("The expected rewards disagree with Eq. 4")
-    assert "loses up to 7.5, at 12 steps" in report["summary"]
+    assert report["summary"].startswith("The advice differs from Eq. 4")
+    assert "loses 7.5 at 12 steps" in report["summary"]
     assert "never needed" not in report["summary"]
     assert [report["lengths"][-1][key] for key in ("optimal_policies", "advice", "ceiling")] == [
         "opaque",

@@ -25,11 +25,11 @@ def test_json_alone_gives_the_verdicts_and_writes_nothing(opaque):
 
 
 def test_the_table_gets_a_default_name_that_tells_the_options_apart(opaque):
-    assert "Keep the robot opaque" in opaque.text("solve", "tower")
+    assert opaque.text("solve", "tower").startswith("Keep the robot opaque")
     assert "tower-opaque.json" in opaque.err
     opaque.text("solve", "tower", "--steps", 5, "--human", "bayesian")
     assert opaque.files()["tower-opaque.json"] == shipped("policies", "tower-opaque.json").read_bytes()
-    assert load_table(opaque.folder / "tower-opaque-steps5-bayesian.json").verdicts.value == 25.5
+    assert load_table(opaque.folder / "tower-optimal-steps5-bayesian.json").verdicts.value == 25.5
 
 
 def test_the_example_shows_both_of_its_starts_and_draws_figure_2(opaque):
@@ -72,9 +72,15 @@ def test_names_stay_text_in_a_figure(opaque):
     assert all(name in opaque.files()["plays.svg"] for name in (b"_$x^$ robot", b">$5 or $6<"))
 
 
+def test_names_in_any_script_are_drawn_with_no_missing_letter(opaque, recwarn):
+    (opaque.folder / "mine.yaml").write_text(TOWER.replace("capable", "有能").replace("red", "빨강"), encoding="utf-8")
+    opaque.text("solve", "mine.yaml", "--figure", "plays.png")
+    assert not [warning for warning in recwarn if "missing from" in str(warning.message)]
+
+
 def test_the_games_own_file_is_never_overwritten(opaque):
     (opaque.folder / "mine.yaml").write_text(TOWER)
-    assert "the game's own file" in opaque.refusal("solve", "mine.yaml", "--output", "./mine.yaml")
+    assert "the game's own file" in opaque.refusal("solve", "mine.yaml", "--output", "./mine.yaml", "--force")
 
 
 @pytest.mark.parametrize(
@@ -94,6 +100,14 @@ def test_the_games_own_file_is_never_overwritten(opaque):
         ("plane --start 0.5", "a number for each axis"),
         ("line --start 0.55", "off the grid"),
         ("passing --human incremental", "add --rate"),
+        ("passing --rate 0.2", "add --human incremental"),
+        ("handover --human bounded-memory --rate 0.2", "--human bayesian"),
+        ("tower --shown-by 0", "give at least 1"),
+        ("tower --hidden-for 4", "give 0 to 3"),
+        ("tower --hidden-for -1", "from 0"),
+        ("tower --hidden-for 1 --shown-by 1", "not allowed with"),
+        ("tower --hidden-for 1 --transparent", "leave out --transparent"),
+        ("tower --shown-by 1 --human likelihood", "for a Bayesian human"),
     ],
 )
 def test_bad_input_gets_one_message(opaque, words, message):
@@ -110,32 +124,52 @@ def test_solving_does_not_load_the_plotting_library(tmp_path):
 def test_advice_follows_the_expected_rewards_and_keeps_the_papers_verdict(opaque):
     report = opaque.json("solve", "tower", "--prior", 0.7)
     assert [report[key] for key in ("optimal_policies", "advice", "ceiling")] == ["opaque", "transparent", 16.5]
-    assert report["summary"].startswith("Make the robot transparent, although Eq. 4")
+    assert report["summary"].startswith("Make the robot transparent")
+    assert "Eq. 4's verdict is `opaque`" in report["summary"]
 
 
-def test_a_silent_baseline_is_warned_of_with_a_weight_that_works_and_names_stay_text(opaque):
+def test_the_advised_policy_is_one_option_away(opaque):
+    text = " ".join(opaque.text("solve", "tower", "--steps", 12).split())
+    options = text.rpartition("advised policy, add ")[2].removesuffix(".").split()
+    assert opaque.json("solve", "tower", "--steps", 12, *options)["expected_reward"] == 67.5
+
+
+def test_the_answer_comes_first_and_the_weights_only_when_asked_for(opaque):
+    text = opaque.text("solve", "tower")
+    assert " ".join(text.partition("\n\n")[0].split()) == opaque.json("solve", "tower")["summary"]
+    assert "from weight" not in text
+    assert "from weight" in opaque.text("solve", "tower", "--list-weights")
+
+
+def test_the_curves_are_given_and_drawn_and_say_by_which_move(opaque):
+    report = opaque.json("solve", "tower", "--steps", 6, "--curves", "curves.svg")
+    assert report["hidden_for"] == [31.5, 30.5, 30, 30, 30, 30, 30]
+    assert report["shown_by"] == [None] + [31.5] * 6
+    assert (report["show_by_move"], report["cost_of_waiting"]) == (1, 1)
+    assert b"Hiding the type" in opaque.files()["curves.svg"]
+
+
+def test_a_point_of_a_curve_is_written_as_a_table(opaque):
+    opaque.text("solve", "tower", "--steps", 6, "--hidden-for", 1)
+    table = load_table(opaque.folder / "tower-hidden-for-1-steps6.json")
+    assert (table.algorithm, table.verdicts.expected_reward) == ("hidden-for-1", 30.5)
+    assert {table.robot_action(table.start, name) for name in table.game.types} == {"red"}
+
+
+def test_a_silent_baseline_is_refused_with_a_weight_that_works_and_names_stay_text(opaque):
     third = "'$\\x$': {prior: 0.2, blocks: [red]}\n  confused: {prior: 0.3"
     (opaque.folder / "three.yaml").write_text(
         TOWER.replace("confused: {prior: 0.5", third).replace("weight: 3", "weight: 1")
     )
     report = opaque.json("solve", "three.yaml", "--transparent", "--trade-off", "weights.svg")
     assert report["bits_revealed"] == 0
-    assert f"reveals nothing; the least weight that tells all types apart is {report['least_weight']}" in opaque.err
+    remedy = f"--weight {report['least_weight']} tells all types apart"
+    assert remedy in report["summary"]
+    assert remedy in opaque.refusal("solve", "three.yaml", "--transparent")
+    opaque.text("solve", "three.yaml", "--transparent", "--weight", 1)
     assert rb"0.2 $\x$" in opaque.files()["weights.svg"]
     telling = opaque.json("solve", "three.yaml", "--transparent", "--weight", report["least_weight"])
     assert (telling["bits_revealed"], telling["warnings"]) == (report["trade_off"]["most_bits"], [])
-
-
-def test_names_that_overrule_the_listed_order_are_warned_of_until_a_ranking_is_stated(opaque):
-    swapped = (
-        TOWER.replace("confused: {", "able: {").replace("capable: {", "confused: {").replace("able: {", "capable: {")
-    )
-    for name, text in {"swapped": swapped, "stated": swapped + "ranking: [Capable, confused]\n"}.items():
-        (opaque.folder / f"{name}.yaml").write_text(text)
-    assert "overrule the listed order" in opaque.json("solve", "swapped.yaml")["warnings"][0]
-    stated = opaque.json("solve", "stated.yaml", "--transparent", "--output", "stated.json")
-    assert (stated["warnings"], stated["value"]) == ([], 38.2)
-    assert load_table(opaque.folder / "stated.json").game.ranking == (0, 1)
 
 
 def test_the_handover_takes_its_parts_from_the_start(opaque):

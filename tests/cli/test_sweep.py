@@ -13,7 +13,8 @@ def test_the_default_sweep_is_figure_3(opaque, shared):
     wanted = [row.rsplit(",", 2)[0] for row in reference if not row.startswith(("plane", "line,bounded-memory,0.1"))]
     assert files["out/counts.csv"].decode().splitlines() == wanted
     assert files["out/optimal-policies.csv"].splitlines()[1] == b"line,incremental,0.1,4,189,22,99,68"
-    assert "132/132" in opaque.err
+    assert opaque.err.count("\n") == 1
+    assert "\r" not in opaque.err
 
 
 def test_the_ranges_are_options_and_json_alone_writes_nothing(opaque):
@@ -24,6 +25,11 @@ def test_the_ranges_are_options_and_json_alone_writes_nothing(opaque):
     ]
     assert (counts[2]["rationally_opaque"], counts[2]["fully_opaque"]) == (169, 74)
     assert opaque.files() == {}
+
+
+def test_the_default_humans_are_those_that_mean_something_in_the_game(opaque):
+    assert {count["human"] for count in opaque.json("sweep", "handover", "--steps", 3)["counts"]} == {"bayesian"}
+    assert "would lose faith" in opaque.refusal("sweep", "handover", "--rates", 0.2)
 
 
 def test_a_single_setting_is_still_drawn(opaque):

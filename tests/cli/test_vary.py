@@ -51,6 +51,12 @@ def test_an_argument_of_a_python_games_function_is_varied(opaque):
     assert "at skill = 1.5: " in opaque.refusal("sweep", "coin.py", "--vary", "skill=0.5:1.5")
 
 
+def test_a_border_between_two_points_of_a_grid_is_not_narrowed_off_it(opaque):
+    report = opaque.json("sweep", "line", "--vary", "final_reward[1].at.x=1.5,2", "--steps", 3)
+    assert [(border["value"], border["advice"]) for border in report["borders"]] == [(1.6, "transparent")]
+    assert opaque.err == ""
+
+
 def test_a_chance_that_the_file_leaves_out_and_the_rate_are_varied(opaque):
     words = (
         "sweep",

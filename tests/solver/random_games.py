@@ -4,6 +4,8 @@ import dataclasses
 import random
 from dataclasses import dataclass
 
+from hypothesis import strategies as st
+
 from opaque_ros.games import Bonus, ChanceGame, Game, Human, HumanModel, RobotType, Transparency
 
 
@@ -28,6 +30,9 @@ class RandomGame(Game):
     def likelihood(self, state, robot_type, action):
         return self.chances.get((state, robot_type, action)) or super().likelihood(state, robot_type, action)
 
+    def check_meaningful(self):
+        """The arithmetic must be right for any model, however little sense it makes."""
+
     @property
     def starts(self):
         return range(len(self.endings))
@@ -49,7 +54,7 @@ def random_game(seed, model, types):
         for state, robot_type in ((state, robot_type) for state in states for robot_type in robot_types):
             weights = {action: draw.randint(1, 2) for action in robot_type.actions}
             chances |= {(state, robot_type.name, a): weight / sum(weights.values()) for a, weight in weights.items()}
-    return RandomGame(
+    game = RandomGame(
         steps=draw.randint(1, 4 if types == 2 else 3),
         start=0,
         human_actions=tuple(humans),
@@ -64,6 +69,7 @@ def random_game(seed, model, types):
         endings=[draw.choice([0, 0, 1, 0.3]) for _ in states],
         chances=chances,
     )
+    return game.replace(ranked_types=tuple(game.types[place] for place in game.ranking))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,3 +118,81 @@ def random_ruled_game(seed, model, types, chance=True):
             own = draw.choice([0, 0.1, 0.5, 0.75, 1]) if draw.random() < differing else shared
             ways[(*move, name)] = [(own, *usual), (1 - own, *other)]
     return RandomChanceGame(**fields | {"steps": min(game.steps, 3 if types == 2 else 2)}, ways=ways)
+
+
+def any_games(models):
+    """Plain games, games with legal actions and endings, and games of chance."""
+    seeds, types = st.integers(0, 2**32), st.integers(2, 4)
+    return st.one_of(
+        st.builds(random_game, seeds, models, types),
+        st.builds(random_ruled_game, seeds, models, types, st.booleans()),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Disguised(ChanceGame):
+    """Another game with every list in a new order, and every action and type under a new name."""
+
+    original: Game
+    real: dict
+
+    def outcomes(self, state, human, robot, robot_type):
+        return self.original._ways_of_move(state, self.real[human], self.real[robot], self.real[robot_type])
+
+    def move(self, state, human, robot):
+        return self.original.move(state, self.real[human], self.real[robot])
+
+    def reward(self, state, human, robot):
+        return self.original.reward(state, self.real[human], self.real[robot])
+
+    def final_reward(self, state):
+        return self.original.final_reward(state)
+
+    def human_can(self, state):
+        return [name for name in self.human_actions if self.real[name] in self.original.human_can(state)]
+
+    def robot_can(self, state, robot_type):
+        legal = self.original.robot_can(state, self.real[robot_type])
+        return [name for name in self.actions_of(robot_type) if self.real[name] in legal]
+
+    def over(self, state):
+        return self.original.over(state)
+
+    def distance(self, first, second):
+        return self.original.distance(self.real[first], self.real[second])
+
+    def likelihood(self, state, robot_type, action):
+        return self.original.likelihood(state, self.real[robot_type], self.real[action])
+
+    def check_meaningful(self):
+        self.original.check_meaningful()
+
+    @property
+    def is_plain(self):
+        return self.original.is_plain
+
+    @property
+    def starts(self):
+        return self.original.starts
+
+
+def disguised(game, seed):
+    draw = random.Random(seed)
+    names = sorted({*game.human_actions, *game.robot_actions, *game.types})
+    alias = dict(zip(names, map(str, draw.sample(range(1000), len(names))), strict=True))
+
+    def shuffled(items):
+        return tuple(draw.sample(list(items), len(items)))
+
+    types = [RobotType(alias[t.name], t.prior, shuffled([alias[a] for a in t.actions])) for t in game.robot_types]
+    return Disguised(
+        steps=game.steps,
+        start=game.start,
+        human_actions=shuffled([alias[action] for action in game.human_actions]),
+        robot_types=shuffled(types),
+        human=game.human,
+        transparency=game.transparency,
+        ranked_types=tuple(alias[game.types[place]] for place in game.ranking),
+        original=game,
+        real={new: old for old, new in alias.items()},
+    )

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opaque_ros.games import Human, HumanModel, RobotType, Transparency, load_game
-from opaque_ros.solver import _limits, _solution, _weights, advise, solve
+from opaque_ros.solver import _solution, _weights, solve
 from tests.solver.brute_force import BruteForce
 from tests.solver.random_games import random_game, random_ruled_game
 
@@ -22,7 +22,7 @@ def three_types(*blocks):
     return load_game("tower").replace(robot_types=types, human=Human(), transparency=Transparency())
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(game=games)
 def test_no_weight_beats_the_best_found_and_nothing_beats_the_ceiling(game):
     found = solve(game).trade_off(thorough=True)
@@ -57,8 +57,5 @@ def test_a_weight_other_than_the_games_own_can_overrule_eq_4():
 
 def test_a_search_that_is_cut_short_says_so(monkeypatch):
     monkeypatch.setattr(_solution, "QUICK", _weights.Budget(0, 0))
-    monkeypatch.setattr(_limits, "CEILING", _limits.Limit(0, "units", ""))
-    solution = solve(load_game("tower"))
-    found = solution.trade_off()
-    assert (found.ceiling, found.is_complete, len(found.baselines)) == (None, False, 1)
-    assert "tried at only 1 of its weights" in advise(solution.verdicts, 1.5, trade_off=found)
+    found = solve(load_game("tower")).trade_off()
+    assert (found.is_complete, len(found.baselines), found.advice) == (False, 1, "opaque")

@@ -3,5 +3,6 @@
 from opaque_ros.solver.figures._advice import draw_crossover, draw_trade_off
 from opaque_ros.solver.figures._rollouts import draw_rollouts
 from opaque_ros.solver.figures._sweep import draw_opacity, draw_optimal_policies
+from opaque_ros.solver.figures.curves import draw_curves
 
-__all__ = ["draw_crossover", "draw_opacity", "draw_optimal_policies", "draw_rollouts", "draw_trade_off"]
+__all__ = ["draw_crossover", "draw_curves", "draw_opacity", "draw_optimal_policies", "draw_rollouts", "draw_trade_off"]

@@ -45,10 +45,7 @@ def draw_crossover(crossover: Crossover, title: str, *paths: Path) -> None:
     steps = [length.steps for length in lengths]
     with page(paths, title, 7, 4.6) as figure:
         reward, price = figure.subplots(2, sharex=True, height_ratios=(3, 2))
-        if trade_offs := [length.trade_off for length in lengths if length.trade_off]:
-            handles = _plot_rewards(reward, steps, trade_offs)
-        else:
-            handles = [*reward.plot(steps, [each.verdicts.expected_reward for each in lengths], "ko-", label="policy")]
+        handles = _plot_rewards(reward, steps, [length.trade_off for length in lengths])
         price.plot(steps, [length.price_of_transparency for length in lengths], "ks-")
         price.axhline(0, color="0.4", linewidth=0.6)
         for axes in (reward, price):
@@ -56,12 +53,14 @@ def draw_crossover(crossover: Crossover, title: str, *paths: Path) -> None:
             if first is not None:
                 axes.axvline(first, color="black", linestyle=":", linewidth=1)
         need = f"never needed, up to length {steps[-1]}" if first is None else f"first needed at length {first}"
+        if first is None and not all(length.advice for length in lengths):
+            need = "not needed at any length that is small enough to advise on"
         by_eq_4 = f" (by Eq. 4, {f'at {crossover.steps}' if crossover.steps else 'at none of these'})"
         reward.set(title=f"Transparency is {need}{by_eq_4 * (first != crossover.steps)}", ylabel="Expected reward")
         price.set(ylabel="Price of\ntransparency", xlabel="Steps in the game")
         whole_steps(price)
         figure.align_ylabels()
-        legend_below(figure, [*handles, *advice_patches(_TINT)], 2 if len(handles) == 1 else len(handles))
+        legend_below(figure, [*handles, *advice_patches(_TINT)], len(handles))
 
 
 def draw_trade_off(trade_off: TradeOff, title: str, *paths: Path) -> None:
@@ -124,7 +123,7 @@ def _plot_line(axes: Axes, found: AdviceMap) -> list[Artist]:
 
 def _plot_plane(axes: Axes, found: AdviceMap) -> list[Artist]:
     (across, xs), (up, ys) = found.ranges.items()
-    kinds = list(VERDICT_COLOURS)
+    kinds: list[OptimalPolicies | None] = list(VERDICT_COLOURS)
     cells = np.reshape([kinds.index(point.trade_off.advice) for point in found.points], (len(xs), len(ys)))
     colours = ListedColormap(list(VERDICT_COLOURS.values()))
     axes.pcolormesh(_edges(xs), _edges(ys), cells.T, cmap=colours, vmin=-0.5, vmax=len(kinds) - 0.5, alpha=_TINT)

@@ -1,5 +1,6 @@
 """The look that the figures share, and saving them."""
 
+import logging
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from matplotlib.ticker import MaxNLocator
 
 from opaque_ros._files import replacing
 from opaque_ros.errors import choose
+from opaque_ros.fonts import fit_fonts
 from opaque_ros.solver._verdicts import OptimalPolicies
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -60,6 +62,8 @@ def page(paths: Sequence[Path], title: str, width: float, height: float) -> Iter
         # matplotlib's own wrapping reads the text as a formula, whatever the style says.
         figure.suptitle(textwrap.fill(title, int(width * _TITLE_LETTERS_AN_INCH)), fontweight="bold")
         yield figure
+        if key_to_names := fit_fonts(figure):
+            logging.getLogger(__name__).warning(key_to_names)
         # Laying out takes longer than drawing, and `savefig` would do it again for each file.
         ConstrainedLayoutEngine().execute(figure)
         bounds = figure.get_tightbbox().padded(0.1)

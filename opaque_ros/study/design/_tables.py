@@ -109,7 +109,7 @@ def _check_playable(task: Task, table: PolicyTable) -> None:
 
 
 def _is_edited(table: PolicyTable) -> bool:
-    solved = solve(table.game, transparent=table.transparent).table
+    solved = solve(table.game, transparent=table.transparent, timing=table.timing).table
     return _choices(table) != _choices(solved) or table.verdicts.fully_opaque != solved.verdicts.fully_opaque
 
 
