@@ -2,10 +2,12 @@
 
 python benchmarks/towers.py --towers 100 --speed 6     # are they standing, scored and placed right?
 python benchmarks/towers.py --towers 5 --speed 1       # latencies, which a faster simulation inflates
+python benchmarks/towers.py --towers 5 --speed 1 --simulator gazebo --restock-error 8 20
 python benchmarks/towers.py --process                  # one `opaque demo --play`, beside bare MuJoCo
 """
 
 import argparse
+import math
 import random
 import subprocess
 import sys
@@ -25,6 +27,7 @@ from opaque_ros.nodes.shell.conversions import seconds
 from opaque_ros.nodes.starting.local import local_rig
 from opaque_ros.nodes.starting.table import simulated_nodes
 from opaque_ros.rig import load_rig
+from opaque_ros.sim.restocking import Restocking
 
 LARGE = ("blue", "yellow")
 MOVING = 0.02
@@ -69,13 +72,23 @@ def is_right(reward, standing, algorithm, robot_type, human):
     return reward == points and standing == tuple(name for block in human for name in (block, robot))
 
 
+def add_tower_arguments(parser):
+    parser.add_argument("--towers", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0, help="of the first tower")
+    parser.add_argument("--rig", default="simulation")
+    usual = (Restocking.millimetres, Restocking.degrees)
+    parser.add_argument("--restock-error", type=float, nargs=2, default=usual, metavar=("MM", "DEGREES"))
+
+
 def random_towers(arguments):
     right, offsets = 0, []
-    simulator, arm = {"speed": arguments.speed, "controllers": arguments.controllers}, {"planner": arguments.planner}
+    simulator = {"simulator": arguments.simulator, "speed": arguments.speed, "controllers": arguments.controllers}
+    simulator["restock_mm"], simulator["restock_degrees"] = arguments.restock_error
+    arm = {"planner": arguments.planner}
     with tempfile.TemporaryDirectory() as folder:
         nodes = simulated_nodes(arguments.rig, Path(folder) / "log.sqlite", simulator, arm, {"port": 0})
         with local_rig(nodes, Path(folder)) as (remote, _):
-            watch = Stopwatch(remote, load_rig("simulation").tower.x)
+            watch = Stopwatch(remote, load_rig(arguments.rig).tower.x)
             remote.request(messages.ScaleSpeed, arguments.scaling)
             for seed in range(arguments.seed, arguments.seed + arguments.towers):
                 algorithm, robot_type, human = draw_tower(seed)
@@ -93,7 +106,7 @@ def random_towers(arguments):
                 print(f"seed {seed}: {right} right", file=sys.stderr, flush=True)
     turns = [turn for turn in watch.turns if "began" in turn]
     print(f"Standing and scored correctly: {right} of {arguments.towers}")
-    print(f"Robot's block from the tower's position: at most {1000 * max(offsets):.2f} mm")
+    print(f"Robot's block from the tower's position: at most {1000 * max(offsets, default=math.nan):.2f} mm")
     reactions = sorted(turn["began"] - turn["left"] for turn in turns)
     print(f"Hand leaving to arm moving: median {reactions[len(reactions) // 2]:.2f} s, at most {reactions[-1]:.2f} s")
     print(f"Robot's turn: at most {max(turn['ended'] - turn['began'] for turn in turns):.2f} s of simulated time")
@@ -123,13 +136,12 @@ def whole_process():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--towers", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=0)
+    add_tower_arguments(parser)
+    parser.add_argument("--simulator", default="mujoco")
     parser.add_argument("--speed", type=float, default=6.0)
     parser.add_argument("--planner", default="embedded")
     parser.add_argument("--controllers", default="simulated")
     parser.add_argument("--scaling", type=float, default=1.0, help="the arm controller's speed scaling")
-    parser.add_argument("--rig", default="simulation")
     parser.add_argument("--process", action="store_true")
     options = parser.parse_args()
     whole_process() if options.process else random_towers(options)

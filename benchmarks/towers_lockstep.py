@@ -2,17 +2,20 @@
 
 Time passes only when the simulation is stepped, so the result does not depend on the machine's load.
 
-    python -m benchmarks.towers_lockstep --towers 100
+    python -m benchmarks.towers_lockstep --towers 100 --restock-error 8 20
 """
 
 import argparse
+import statistics
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 
-from benchmarks.towers import draw_tower, is_right
+from benchmarks.towers import add_tower_arguments, draw_tower, is_right
 from opaque_ros._files import shipped
+from opaque_ros.arm.centring import HeldBlockWatch
 from opaque_ros.arm.embedded import EmbeddedArm
 from opaque_ros.arm.stacking import do_job
 from opaque_ros.errors import OpaqueError
@@ -20,6 +23,7 @@ from opaque_ros.perception.calibration import load_calibration
 from opaque_ros.perception.watcher import TowerWatcher
 from opaque_ros.rig import load_rig
 from opaque_ros.sim.mujoco_world import MujocoWorld
+from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.simulation import Simulation
 from opaque_ros.solver import load_table
 from opaque_ros.trial.machine import Trial
@@ -31,13 +35,14 @@ LONGEST_TOWER = 120.0
 
 
 class Bench:
-    def __init__(self):
-        self.rig = load_rig("simulation")
-        self.simulation = Simulation(self.rig, MujocoWorld)
+    def __init__(self, rig, restocking):
+        self.rig = rig
+        self.simulation = Simulation(self.rig, MujocoWorld, restocking)
         self.hardware = SteppedHardware(self.simulation)
         self.hardware.on_step = self.look
         self.arm = EmbeddedArm(self.rig, self.hardware)
         self.watcher = TowerWatcher(load_calibration(Path(self.rig.calibration)))
+        self.held = HeldBlockWatch(rig.limits, self.hardware.read, lambda: self.simulation.world.time)
         self.trial, self.deadline, self.turns, self.looks = None, 0.0, [], []
 
     def look(self):
@@ -46,6 +51,7 @@ class Bench:
             sight = self.watcher.see(picture, frame[1])
             self.looks.append(time.thread_time() - began)
             self.trial.see(sight)
+            self.held.see(replace(sight, taken=sight.stamp))
             if self.trial.state.pause or frame[1] > self.deadline:
                 raise OpaqueError(f"{self.trial.state.pause or 'stuck'}, at {sight}")
 
@@ -58,7 +64,7 @@ class Bench:
         while trial.state.playing:
             if job := trial.state.job:
                 began = self.simulation.world.time
-                do_job(self.arm, self.rig, job)
+                do_job(self.arm, self.rig, job, look=self.held.look)
                 self.turns.append(self.simulation.world.time - began)
                 trial.arm_finished(trial.state.jobs)
             elif trial.state.phase is Phase.PERSON and asked == len(trial.state.tower.rounds):
@@ -68,30 +74,40 @@ class Bench:
         return sum(gains(trial.state.tower.rounds, table.game.blocks, table.game.rewards)), self.simulation.standing()
 
 
-def main(towers, seed):
+def spread(values, unit):
+    return f"median {statistics.median(values):.2f}{unit}, at most {max(values):.2f}{unit}" if values else "none"
+
+
+def main(towers, seed, rig, restock_error):
     cv2.setNumThreads(1)
-    bench, right, offsets = Bench(), 0, []
+    rig, restocking = load_rig(rig), Restocking(*restock_error)
+    bench = Bench(rig, restocking)
+    right, fallen, placed, turns, looks = 0, 0, [], [], []
     for number in range(seed, seed + towers):
         algorithm, robot_type, human = draw_tower(number)
         table = load_table(shipped("policies", f"tower-{algorithm}.json"))
+        bench.turns, bench.looks = turns, looks
         try:
             reward, standing = bench.build(number, table, robot_type, human)
         except OpaqueError as error:
             print(f"seed {number}, {algorithm} {robot_type} {human}: {error}", flush=True)
-            bench = Bench()
+            fallen += len(bench.simulation.standing()) < 2 * len(bench.trial.state.tower.rounds)
+            bench.simulation.world.close()
+            bench = Bench(rig, restocking)
             continue
         right += is_right(reward, tuple(block.name for block in standing), algorithm, robot_type, human)
-        offsets += [block.offset for block in standing[1::2]]
+        fallen += len(standing) < 2 * len(human)
+        placed += standing[1::2]
         print(f"seed {number}: {right} right", flush=True)
-    print(f"Standing and scored correctly: {right} of {towers}")
-    print(f"Robot's block from the tower's position: at most {1000 * max(offsets):.2f} mm")
-    print(f"Robot's turn: at most {max(bench.turns):.2f} s of simulated time")
-    print(f"Perception: {1000 * sum(bench.looks) / len(bench.looks):.1f} ms of CPU time a frame")
+    print(f"Standing and scored correctly, with no help: {right} of {towers}; fallen: {fallen}")
+    print(f"Robot's block from the tower's position: {spread([1000 * block.offset for block in placed], ' mm')}")
+    print(f"Robot's block from square: {spread([abs(block.pose.yaw - rig.tower.yaw) for block in placed], '°')}")
+    print(f"Robot's turn, in simulated time: {spread(turns, ' s')}")
+    print(f"Perception: {1000 * statistics.mean(looks):.1f} ms of CPU time a frame")
     bench.simulation.world.close()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--towers", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=0)
+    add_tower_arguments(parser)
     main(**vars(parser.parse_args()))

@@ -11,7 +11,7 @@ import numpy as np
 from opaque_ros.arm._blending import capped, overlapped, tool_path, turns
 from opaque_ros.arm._retiming import accelerations
 from opaque_ros.arm._timing import Allowed, rest_to_rest
-from opaque_ros.arm.interface import Leg, PlanFailed
+from opaque_ros.arm.interface import Leg, PlanFailed, require_finite
 from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.arm.trajectory import Floats, Trajectory
 from opaque_ros.rig import Pose, Rig
@@ -65,6 +65,8 @@ class Planner(abc.ABC):
 
     def settled(self, angles: Floats | None) -> Floats:
         """Home's exact angles for an arm that rests there, so that sensor noise does not change the path."""
+        if angles is not None:
+            require_finite("position", self._rig.arm.joints, angles, "the arm")
         try:
             home = self.kinematics.solve(self._rig.home)
         except PlanFailed as error:

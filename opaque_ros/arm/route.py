@@ -11,10 +11,15 @@ from opaque_ros.rig import Box, Pose, Rig
 
 GRIP_DEPTH = 0.015
 """How far below a block's top the tool's frame grips it."""
-_DROP = 0.0005
+_DROP = 0.002
+"""How far above the tower a block is let go. One that hangs askew in the fingers must not be pressed onto it."""
+_SLOPE = 0.25
+"""How steeply a traverse may climb toward the tower, or sink away from it. That keeps half of the clearance."""
 _RESTING_GAP = 0.002
 """Taken off the held block's underside, so that resting on something is no collision."""
 _SAME_PLACE = 0.002
+_HOP = 0.003
+"""How far a block rises while it is shifted over the tower."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +52,21 @@ def plan_route(rig: Rig, job: Job, tool: Pose, holding: bool) -> Route:
         fetch = walk.go_home() + walk.through(purpose, grip.at_height(walk.over_supplies), grip)
     walk.pick_up()
     release = rig.top_of(job.tower).raised(walk.hang + _DROP)
-    level = max(release.z + rig.limits.clearance, walk.over_supplies + walk.hang, walk.tool.z)
+    lowest = max(walk.over_supplies + walk.hang, walk.tool.z)
+    over_tower = release.at_height(max(release.z + rig.limits.clearance, lowest))
     purpose = f"stack the {job.block} block at {rig.top_of(job.tower)}"
-    deliver = walk.through(purpose, walk.tool.at_height(level), release.at_height(level), release)
+    deliver = walk.through(purpose, _on_slope(walk.tool, over_tower, lowest), over_tower, release)
     walk.add_to_tower()
     return Route(fetch, deliver, walk.go_home())
+
+
+def plan_hop(rig: Rig, job: Job, tool: Pose, goal: Pose) -> Route:
+    """The way to shift the block that is held over the tower until the tool is at `goal`, and go home from there."""
+    walk = _Walk(rig, job, tool)
+    walk.pick_up()
+    hop = walk.through(f"centre the {job.block} block", goal.raised(_HOP), goal)
+    walk.add_to_tower()
+    return Route(deliver=hop, withdraw=walk.go_home())
 
 
 def runs_of(legs: Iterable[Leg]) -> list[tuple[Leg, ...]]:
@@ -103,7 +118,10 @@ class _Walk:
             return ()
         below_tool = self.hang if self._held else 0.0
         level = max(self._top + below_tool + self._rig.limits.clearance, self.tool.z, home.z)
-        return self.through(f"go home to {home}", self.tool.at_height(level), home.at_height(level), home)
+        lifted = self.tool.at_height(level)
+        from_tower = _apart(lifted, self._rig.tower) < self._rig.block_width
+        over_home = _on_slope(home, lifted, home.z) if from_tower else home.at_height(level)
+        return self.through(f"go home to {home}", lifted, over_home, home)
 
     def through(self, purpose: str, *goals: Pose) -> tuple[Leg, ...]:
         width = self._rig.block_width if self._held else self._rig.arm.gripper.open_width
@@ -113,6 +131,16 @@ class _Walk:
                 legs.append(Leg(goal, dict(self._obstacles), self._held, width, purpose))
                 self.tool = goal
         return tuple(legs)
+
+
+def _on_slope(place: Pose, over_tower: Pose, lowest: float) -> Pose:
+    """The pose above `place` at the lower end of a traverse that slopes down from `over_tower`."""
+    return place.at_height(max(lowest, over_tower.z - _SLOPE * _apart(place, over_tower)))
+
+
+def _apart(one: Pose, other: Pose) -> float:
+    """Metres, as seen from above."""
+    return math.dist(one.position[:2], other.position[:2])
 
 
 def _supply_name(block: str, slot: int) -> str:

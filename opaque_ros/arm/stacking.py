@@ -5,54 +5,115 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from opaque_ros.arm.centring import Look, centre_block
 from opaque_ros.arm.driven import DrivenArm
-from opaque_ros.arm.interface import Arm, GraspFailed, Leg, Plan, PlanFailed
+from opaque_ros.arm.interface import Arm, GraspFailed, Leg, Plan, PlanFailed, require_finite
 from opaque_ros.arm.job import Job
-from opaque_ros.arm.route import Route, plan_route, runs_of
+from opaque_ros.arm.route import Route, plan_hop, plan_route, runs_of
 from opaque_ros.errors import InputError
-from opaque_ros.rig import Rig
+from opaque_ros.rig import Pose, Rig
+
+_FLAT = 0.001
+"""Metres beyond a block's width within which the fingers lie on its faces."""
 
 
-def do_job(arm: Arm[Plan], rig: Rig, job: Job, show: Callable[[tuple[Leg, ...]], None] = lambda _: None) -> None:
-    """Stack the job's block and go home, or only go home. `show` is given the route before it is planned.
+def do_job(
+    arm: Arm[Plan],
+    rig: Rig,
+    job: Job,
+    show: Callable[[tuple[Leg, ...]], None] = lambda _: None,
+    look: Look = lambda: None,
+) -> None:
+    """Stack the job's block and go home, or only go home.
+
+    Args:
+        show: is given the route before it is planned.
+        look: the camera's view of the block on the tower. Without it the block is set down as it was gripped.
 
     Raises:
         ArmError: with the cause. Nothing is tried twice.
     """
     gripper = rig.arm.gripper
-
-    def holding() -> bool:
-        return abs(arm.finger_width() - rig.block_width) <= gripper.tolerance
-
-    held = holding()
+    width = _finger_width(arm)
+    held = rig.is_grip(width)
     if held and not (job.resumed or job.park):
         raise GraspFailed("the gripper holds a block from an earlier job; open the gripper and take it away")
     route = plan_route(rig, job, arm.tool_pose(), held)
     show(route.legs)
     fetch, deliver, withdraw = _plan(arm, route)
 
-    def move(plans: Sequence[Plan], carrying: bool) -> None:
-        for plan in plans:
-            arm.execute(plan)
-            if carrying and not holding():
-                raise GraspFailed(f"the {job.block} block slipped from the gripper")
-
-    if not held and arm.finger_width() < gripper.open_width - gripper.tolerance:
+    if not held and width < gripper.open_width - gripper.tolerance:
         arm.release()
     if route.fetch:
-        move(fetch, carrying=False)
-        arm.grasp(rig.block_width)
-        if not holding():
-            width = arm.finger_width()
-            arm.release()
-            raise GraspFailed(
-                f"the gripper missed the {job.block} block: it closed to {1000 * width:.0f} mm, and a block is "
-                f"{1000 * rig.block_width:.0f} mm wide. Put the block back in its place in the supply"
-            )
+        _move(arm, fetch)
+        _pick_up(arm, rig, job)
     if route.deliver:
-        move(deliver, carrying=True)
+        _carry(arm, rig, job, deliver)
+        withdraw = _centre(arm, rig, job, route.deliver[-1].goal, look) or withdraw
         arm.release()
-    move(withdraw, carrying=held and job.park)
+    if held and job.park:
+        _carry(arm, rig, job, withdraw)
+    else:
+        _move(arm, withdraw)
+
+
+def _finger_width(arm: Arm[Plan]) -> float:
+    width = arm.finger_width()
+    require_finite("width", ["the fingers"], [width], "the gripper")
+    return width
+
+
+def _move(arm: Arm[Plan], plans: Sequence[Plan]) -> None:
+    for plan in plans:
+        arm.execute(plan)
+
+
+def _pick_up(arm: Arm[Plan], rig: Rig, job: Job) -> None:
+    """Grip the block twice.
+
+    The first grip pushes it to the middle of the fingers, and may catch it tipped. Lifted like that, a turned block
+    would swing round. Let go, it stands flat, and both fingers then meet it at once.
+    """
+    _grip(arm, rig, job)
+    arm.release()
+    _grip(arm, rig, job)
+
+
+def _grip(arm: Arm[Plan], rig: Rig, job: Job) -> None:
+    arm.grasp(rig.block_width)
+    if not rig.is_grip(width := _finger_width(arm)):
+        arm.release()
+        raise GraspFailed(
+            f"the gripper missed the {job.block} block: it closed to {1000 * width:.0f} mm, and a block is "
+            f"{1000 * rig.block_width:.0f} mm wide. Put the block back in its place in the supply"
+        )
+
+
+def _carry(arm: Arm[Plan], rig: Rig, job: Job, plans: Sequence[Plan]) -> None:
+    for plan in plans:
+        arm.execute(plan)
+        if not rig.is_grip(_finger_width(arm)):
+            raise GraspFailed(f"the {job.block} block slipped from the gripper")
+
+
+def _centre(arm: Arm[Plan], rig: Rig, job: Job, planned: Pose, look: Look) -> list[Plan]:
+    """Centre the held block on the tower. Returns the plans that lead home from there, or none if it was not moved."""
+    tool = planned
+    withdraw: list[Plan] = []
+
+    def hop_to(goal: Pose) -> None:
+        nonlocal tool, withdraw
+        _, hop, withdraw = _plan(arm, plan_hop(rig, job, tool, goal))
+        tool = goal
+        _carry(arm, rig, job, hop)
+
+    jammed = _finger_width(arm) > rig.block_width + _FLAT
+    try:
+        centre_block(rig, planned, jammed, look, hop_to)
+    except PlanFailed:  # There is no room for the correction, so the block stays as it was gripped.
+        if tool != planned:
+            hop_to(planned)
+    return withdraw
 
 
 def prepare(arm: DrivenArm, rig: Rig, job: Job) -> None:

@@ -11,6 +11,7 @@ from opaque_ros.cli._playing import say
 from opaque_ros.errors import InputError, choose
 from opaque_ros.rig import load_rig
 from opaque_ros.rig.fit import check_fit, tower_game
+from opaque_ros.sim.restocking import Restocking
 from opaque_ros.solver import PolicyTable
 from opaque_ros.web.screen import Controls
 
@@ -41,6 +42,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--rig", default="simulation", help="a shipped rig or a rig file (default: %(default)s)")
     parser.add_argument(
+        "--restock-error",
+        type=float,
+        nargs=2,
+        default=(Restocking.millimetres, Restocking.degrees),
+        metavar=("MM", "DEGREES"),
+        help="each supply block stands up to this far off its mark, as --seed draws it "
+        f"(default: {Restocking.millimetres:g} {Restocking.degrees:g})",
+    )
+    parser.add_argument(
         "--speed", type=float, help="times real time (default: 2, or 1 with --interactive or ros2_control)"
     )
     parser.add_argument(
@@ -50,6 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     rig = load_rig(arguments.rig)
+    restocking = Restocking(*arguments.restock_error)
     tables = _playing.load_tables(arguments)
     if arguments.play is not None:
         tables = dict([next(iter(tables.items()))])
@@ -76,6 +87,8 @@ def run(arguments: argparse.Namespace) -> None:
                 "speed": speed,
                 "window": arguments.window,
                 "controllers": arguments.controllers,
+                "restock_mm": restocking.millimetres,
+                "restock_degrees": restocking.degrees,
             },
             arm={"planner": arguments.planner},
             display={"host": arguments.host, "port": arguments.port, "controls": controls.value},
@@ -88,6 +101,8 @@ def run(arguments: argparse.Namespace) -> None:
             else:
                 pictures = folder if output else None
                 towers = [_play(remote, path, tables[path], *scripts[path], arguments, pictures) for path in tables]
+    if not arguments.interactive and arguments.play is None:
+        _playing.say_earnings(list(tables.values()))
     _playing.report(towers, arguments)
 
 

@@ -15,6 +15,7 @@ from rclpy.impl.logging_severity import LoggingSeverity
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
+from opaque_ros.arm.centring import HeldBlockWatch
 from opaque_ros.arm.interface import GraspFailed, Leg, PlanFailed
 from opaque_ros.arm.job import Job
 from opaque_ros.arm.stacking import check_reach, do_job, prepare
@@ -54,6 +55,7 @@ class ArmNode(RigNode):
         # The scoring and display nodes neither watch nor command the arm. The trial pauses if one of them is lost.
         self._peers = Peers(self, ["trial"], rig.limits.heartbeat, ["simulator", "perception"], self.watchdog_clock)
         self._monitor = SafetyMonitor(self._peers, rig.limits, self._hardware, self.watchdog_clock)
+        self._held_block = HeldBlockWatch(rig.limits, idle=self._arm.finger_width)
         self._stopped_by: Paused | None = None
         self._lock = threading.RLock()
         """Guards the monitor and the status, which the worker changes when its job ends."""
@@ -94,6 +96,7 @@ class ArmNode(RigNode):
         with self._lock:
             self._monitor.see(sight)
             self._guard()
+        self._held_block.see(sight)
 
     def _guard(self) -> None:
         with self._lock:
@@ -137,7 +140,7 @@ class ArmNode(RigNode):
             if unsafe := self._unsafe_speed():
                 self._stop(Paused(Cause.CONTROLLER, unsafe))
             self._guard()
-            self._start(lambda: do_job(self._arm, self._rig, job, self._show), self._report)
+            self._start(lambda: do_job(self._arm, self._rig, job, self._show, self._held_block.look), self._report)
 
     def _plan_ahead(self, prospects: Prospects) -> None:
         def plan(job: Job) -> None:

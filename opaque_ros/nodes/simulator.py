@@ -1,6 +1,7 @@
 """The simulator node: a bench that looks, from outside, like ros2_control hardware and a camera driver."""
 
 import functools
+import math
 import sys
 import time
 from collections.abc import Callable
@@ -20,6 +21,7 @@ from opaque_ros.nodes.shell.messages import Mishap
 from opaque_ros.nodes.shell.node import RigNode, serve
 from opaque_ros.nodes.simulated._camera import CameraDriver
 from opaque_ros.rig import load_rig
+from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.scene import Scene
 from opaque_ros.sim.world import Floats, World
 
@@ -53,12 +55,16 @@ class SimulatorNode(RigNode):
         super().__init__("simulator")
         rig = load_rig(self.parameter("rig", "simulation", "A shipped rig's name, or a rig file."))
         self._speed = self.parameter("speed", 1.0, "Simulated seconds for each real one, at most.")
-        if not self._speed > 0:
-            raise InputError(f"speed must be above 0, not {self._speed:g}")
+        if not 0 < self._speed < math.inf:
+            raise InputError(f"speed must be a finite number above 0, not {self._speed:g}")
         simulator = self.parameter("simulator", "mujoco", "mujoco or gazebo.")
         window = self.parameter("window", False, "Open Gazebo's window.")
         controllers = self.parameter("controllers", "simulated", "simulated, or ros2_control to be hardware under it.")
-        self._simulation = Simulation(rig, self._world_maker(simulator, window))
+        restocking = Restocking(
+            self.parameter("restock_mm", Restocking.millimetres, "How far off its mark a supply block may stand."),
+            self.parameter("restock_degrees", Restocking.degrees, "How far a supply block may be turned."),
+        )
+        self._simulation = Simulation(rig, self._world_maker(simulator, window), restocking)
         self._controllers = self._connect(controllers)
         self._camera = CameraDriver(self)
         self._view = ArmView(self, self._simulation)

@@ -1,5 +1,6 @@
 """One bench, as config/rigs describes it."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -13,6 +14,8 @@ from opaque_ros.rig.geometry import Box, Pose
 
 MAX_TOOL_SPEED = 0.5
 MAX_SUPPLY = 100
+_MOST_TURNED = math.radians(20)
+"""How far a gripped block may be turned. Friction can keep the fingers from turning it square."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,13 @@ class Rig:
         """The block called `name`. Raises `InputError`, listing the rig's blocks."""
         blocks = {block.name: block for block in self.blocks}
         return blocks[choose(name, blocks, "block")]
+
+    def is_grip(self, finger_width: float) -> bool:
+        """Whether fingers that stand this far apart have a block between them, square or turned."""
+        gripper = self.arm.gripper
+        turned = self.block_width * (math.cos(_MOST_TURNED) + math.sin(_MOST_TURNED))
+        widest = max(self.block_width + gripper.tolerance, min(turned, gripper.open_width - gripper.tolerance))
+        return self.block_width - gripper.tolerance <= finger_width <= widest
 
     def top_of(self, tower: Iterable[str]) -> Pose:
         """Where the next block's underside goes on a tower of these blocks."""

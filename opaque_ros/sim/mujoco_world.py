@@ -1,6 +1,7 @@
 """The bench in MuJoCo. The arm holds blocks by friction alone."""
 
 import math
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -77,9 +78,9 @@ class MujocoWorld:
     def blocks(self) -> dict[str, BlockState]:
         return {block.id: _state(self._data.body(block.id)) for block in self._scene.blocks}
 
-    def reset(self) -> None:
-        for block in self._scene.blocks:
-            self._put(block.id, block.start)
+    def reset(self, places: Mapping[str, Pose]) -> None:
+        for block, pose in places.items():
+            self._put(block, pose)
         mujoco.mj_forward(self._model, self._data)
 
     def close(self) -> None:

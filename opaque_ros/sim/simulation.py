@@ -11,6 +11,7 @@ from opaque_ros.rig import Rig
 from opaque_ros.sim._servo import Servo
 from opaque_ros.sim.controller import Controller
 from opaque_ros.sim.person import SimulatedPerson
+from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.scene import Scene, build_scene
 from opaque_ros.sim.truth import StandingBlock, standing
 from opaque_ros.sim.world import Floats, Picture, World
@@ -21,10 +22,13 @@ _NOISE_SHIFTS = 9973
 
 
 class Simulation:
-    """The simulated hardware of one rig, with the arm at home and its fingers open."""
+    """The simulated hardware of one rig, with the arm at home, its fingers open and its supplies filled by hand."""
 
-    def __init__(self, rig: Rig, make_world: Callable[[Scene, Floats], World]) -> None:
+    def __init__(
+        self, rig: Rig, make_world: Callable[[Scene, Floats], World], restocking: Restocking | None = None
+    ) -> None:
         self.scene = build_scene(rig)
+        self._restocking = restocking or Restocking()
         gripper = rig.arm.gripper
         try:
             home = Kinematics(rig.arm).solve(rig.home)
@@ -32,6 +36,7 @@ class Simulation:
             raise InputError(f"{rig.path}: home: {error}") from None
         fingers = np.full(len(gripper.joints), gripper.open_position)
         self.world = make_world(self.scene, np.r_[home, fingers])
+        self.world.reset(self._restocking.places(self.scene, seed=0))
         self.arm = Controller(rig.arm.joints, home)
         self.fingers = Controller(gripper.joints, fingers)
         self._servo = Servo(home, self.world.time)
@@ -64,9 +69,9 @@ class Simulation:
         return picture + np.minimum(noise, 255 - picture), stamp
 
     def reset(self, seed: int) -> None:
-        """Clear the table for a new tower."""
+        """Clear the table for a new tower. `seed` sets the errors of the restocking and of the person."""
         self.person.reset(seed)
-        self.world.reset()
+        self.world.reset(self._restocking.places(self.scene, seed))
 
     def standing(self) -> tuple[StandingBlock, ...]:
         return standing(self.scene, self.world.blocks())

@@ -1,5 +1,6 @@
 """The interface that each simulator implements."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -63,8 +64,8 @@ class World(Protocol):
     def blocks(self) -> dict[str, BlockState]:
         """Every block's true state, by id."""
 
-    def reset(self) -> None:
-        """Put every block back in its supply. The arm stays where it is."""
+    def reset(self, places: Mapping[str, Pose]) -> None:
+        """Put every block, by its id, at its place. The arm stays where it is."""
 
     def close(self) -> None:
         """Release the renderer and any process."""

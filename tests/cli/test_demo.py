@@ -14,6 +14,7 @@ from tests.visiting import Visitor
 
 def test_a_scripted_tower_outlasts_a_silence_is_reported_and_pictured_and_leaves_no_process(tmp_path):
     words = ("--play", "Red, blue,red", "--algorithm", "transparent", "--robot-type", "capable", "--speed", 5)
+    words += ("--restock-error", 8, 20, "--seed", 1)
     rig = patient_rig(tmp_path, heartbeat=3.0)
     with running("demo", *words, "--rig", rig, "--json", "--output", "out", cwd=tmp_path) as demo:
         demo.expect("(Display): http://127.0.0.1")
@@ -85,6 +86,8 @@ def test_a_visitor_watches_the_arm_guesses_and_is_told_why(page, tmp_path):
         (["--robot-type", "clever"], "unknown robot type 'clever'"),
         (["--speed", "0"], "--speed must be above 0"),
         (["--controllers", "ros2_control", "--speed", "2"], "the speed must be 1, not 2"),
+        (["--restock-error", "8", "nan"], "restocking error must be from 0 to 45 degrees, not nan"),
+        (["--restock-error", "8"], "expected 2 arguments"),
         (["--table", "absent.json"], "absent.json: No such file"),
     ],
 )

@@ -50,3 +50,12 @@ def test_a_table_that_does_not_fit_the_blocks_is_refused(rig, tables, change, me
 def test_a_block_that_the_camera_does_not_know_is_refused(tables):
     with pytest.raises(InputError, match="does not know the block 'yellow'"):
         check_seen(tables["opaque"].game, "table.json", ["red", "green", "blue"], "camera.yaml")
+
+
+@pytest.mark.parametrize(
+    ("millimetres", "gripped"),
+    [(32, False), (38, True), (49, True), (55, False), (70, False), (float("nan"), False)],
+    ids=["air", "square", "turned", "with a finger beside it", "open", "not a number"],
+)
+def test_fingers_hold_a_block_that_is_square_or_turned_and_nothing_else(rig, millimetres, gripped):
+    assert rig.is_grip(millimetres / 1000) is gripped

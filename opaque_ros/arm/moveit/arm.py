@@ -18,6 +18,8 @@ _TWO_REPORTS = 0.15
 """Seconds in which a gripper reports its width twice. Franka's does so at 15 Hz."""
 _GIVEN_UP = 0.7
 """Seconds after its goal at which fingers that stand at the wrong width will not move again."""
+_INSIDE = 0.002
+"""Metres inside its present width to which a gripper is sent, so that it closes rather than opens."""
 
 
 class MoveItArm(DrivenArm):
@@ -27,14 +29,21 @@ class MoveItArm(DrivenArm):
 
     def __init__(self, rig: Rig, hardware: GoalHardware, planner: Planner) -> None:
         super().__init__(rig, hardware, planner)
+        self._is_grip = rig.is_grip
 
     def grasp(self, width: float) -> None:
         presses = self._gripper.force_controlled and not self._model.controllers.gripper_controller
-        self._move_fingers(width if presses else width - self._gripper.squeeze, expected=width)
+        reached, aborted = self._move_fingers(width if presses else width - self._gripper.squeeze, self._is_grip)
+        # A turned block is wider, and a Franka Hand stops pressing when it ends over 5 mm from the width asked for.
+        if presses and aborted and reached > width + self._gripper.tolerance and self._is_grip(reached):
+            self._move_fingers(reached - _INSIDE, self._is_grip)
 
     def release(self) -> None:
-        opened = self._gripper.open_width
-        if (width := self._move_fingers(opened, expected=opened)) < opened - self._gripper.tolerance:
+        def is_open(width: float) -> bool:
+            return width >= self._gripper.open_width - self._gripper.tolerance
+
+        width, _ = self._move_fingers(self._gripper.open_width, is_open)
+        if not is_open(width):
             raise GraspFailed(f"the gripper did not open: its fingers are {1000 * width:.0f} mm apart")
 
     def _start(self, motion: Trajectory) -> Callable[[], bool]:
@@ -47,10 +56,10 @@ class MoveItArm(DrivenArm):
 
         return ended
 
-    def _move_fingers(self, width: float, expected: float) -> float:
-        """Send the fingers to `width`, and return the width at which they stay.
+    def _move_fingers(self, width: float, is_expected: Callable[[float], bool]) -> tuple[float, bool]:
+        """Send the fingers to `width`. Returns the width at which they stay, and whether the goal was aborted.
 
-        Only that counts. Some grippers abort when they meet a block, some when they do not, and Robotiq's ends its
+        The width counts. Some grippers abort when they meet a block, some when they do not, and Robotiq's ends its
         goal while the fingers are still on their way.
         """
         gripper = self._gripper
@@ -65,8 +74,8 @@ class MoveItArm(DrivenArm):
             if not goal.ended():
                 busy = joints
                 return False
-            if abs(gripper.width(joints.finger) - expected) <= gripper.tolerance:
+            if is_expected(gripper.width(joints.finger)):
                 return joints.stamp >= stirred.stamp + _TWO_REPORTS
             return joints.stamp >= busy.stamp + _GIVEN_UP
 
-        return gripper.width(self._wait(settled, FINGERS_STUCK, _FINGER_TIME).finger)
+        return gripper.width(self._wait(settled, FINGERS_STUCK, _FINGER_TIME).finger), bool(goal.failure)

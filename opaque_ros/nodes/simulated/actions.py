@@ -18,7 +18,7 @@ _ARRIVED = 0.001
 _FINGER_TIME = 0.3
 _FINGERS_SETTLE = 0.1
 _GRASP_EPSILON = 0.005
-"""Franka's gripper aborts a grasp that ends further than this from the width asked for."""
+"""Franka's gripper aborts a grasp that ends further than this from the width asked for, and stops pressing."""
 
 
 @dataclass
@@ -124,4 +124,14 @@ class SimulatedActions:
         target = np.full(len(gripper.joints), gripper.position(wanted - gripper.squeeze * pressing))
         controller.follow(Trajectory.to_rest(gripper.joints, target, _FINGER_TIME), world.time)
         end = controller.end + _FINGERS_SETTLE
-        return lambda: abs(width() - wanted) < _GRASP_EPSILON if world.time >= end else None
+
+        def verdict() -> bool | None:
+            if world.time < end:
+                return None
+            reached = abs(width() - wanted) < _GRASP_EPSILON
+            if pressing and not reached:
+                present = world.joints()[0][len(self._arm.joints) :]
+                controller.follow(Trajectory.to_rest(gripper.joints, present, _FINGERS_SETTLE), world.time)
+            return reached
+
+        return verdict

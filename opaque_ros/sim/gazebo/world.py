@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +22,9 @@ _START_UP = 120.0
 _STALL = 30.0
 _POLL = 0.002
 _PRESSING = 0.001
-_CLOSED_ON = 0.002
+"""Metres by which the fingers are sent inside a block that they press on."""
+_STALLED = 0.01
+"""Metres of width a second below which closing fingers have met a block."""
 
 
 class GazeboWorld:
@@ -49,7 +51,8 @@ class GazeboWorld:
         self._camera = transport.Latest(node, "/camera", transport.Image)
         self._state: Any = None
         self._shown: Any = None
-        self._holding = False
+        self._held_at: Floats | None = None
+        """The fingers' positions on the block that is joined to the wrist."""
         self._moves: dict[str, Pose] = {}
         self._carried: dict[str, Pose] = {}
         self._in_hand: dict[str, Pose] = {}
@@ -64,16 +67,15 @@ class GazeboWorld:
         return _stamp(self._state)
 
     def drive(self, positions: Floats, velocities: Floats) -> None:
-        rig, count = self._scene.rig, len(self._scene.rig.arm.joints)
-        measured = self.joints()[0]
-        width, wanted = rig.arm.gripper.width(measured[count]), rig.arm.gripper.width(positions[count])
-        if self._holding and wanted > rig.block_width:
+        gripper, count = self._scene.rig.arm.gripper, len(self._scene.rig.arm.joints)
+        wanted = gripper.width(positions[count])
+        if self._held_at is None:
+            self._grip_if_pressing(wanted)
+        elif wanted > gripper.width(self._held_at[0]):
             self._release()
-        elif not self._holding and width - wanted > _PRESSING and abs(width - rig.block_width) < _CLOSED_ON:
-            self._grip(self._kinematics.tool_pose(measured[:count]))
         targets = positions + SERVO_LAG * velocities
-        if self._holding:  # A joined block is part of the arm, and no longer stops the fingers.
-            targets[count:] = rig.arm.gripper.position(rig.block_width)
+        if self._held_at is not None:  # A joined block is part of the arm, and no longer stops the fingers.
+            targets[count:] = self._held_at
         self._send(targets)
 
     def advance(self, seconds: float) -> None:
@@ -114,15 +116,14 @@ class GazeboWorld:
         states = {pose.name: _block_state(pose) for pose in self._poses.get().pose if pose.name in self._blocks}
         return states | {block: BlockState(pose, 0.0) for block, pose in self._in_hand.items()}
 
-    def reset(self) -> None:
+    def reset(self, places: Mapping[str, Pose]) -> None:
         self._release()
         self._carried, self._in_hand = {}, {}
-        homes = {block.id: block.start for block in self._scene.blocks}
         # Placing does not take away speed, so a block that was falling may need placing again once it has landed.
         for _ in range(10):
-            self._moves |= homes | {stand_in(block): OFFSTAGE for block in self._scene.blocks}
+            self._moves |= dict(places) | {stand_in(block): OFFSTAGE for block in self._scene.blocks}
             self.advance(0.2)
-            if all(_rests_at(state, homes[block]) for block, state in self.blocks().items()):
+            if all(_rests_at(state, places[block]) for block, state in self.blocks().items()):
                 return
         raise OpaqueError("Gazebo's blocks do not stay in their supplies; is the arm in the way?")
 
@@ -143,7 +144,7 @@ class GazeboWorld:
             self._send(share * start)
             self.advance(0.05)
         self._wait("the arm to reach home", lambda: self._arrived(start), _STALL)
-        self.reset()
+        self.reset({block.id: block.start for block in self._scene.blocks})
 
     def _arrived(self, positions: Floats) -> bool:
         self._state = self._joints.get()
@@ -154,15 +155,25 @@ class GazeboWorld:
         message.points.add(positions=positions.tolist())
         self._servos.publish(message)
 
-    def _grip(self, tool: Pose) -> None:
+    def _grip_if_pressing(self, wanted: float) -> None:
+        """Join a block on which the fingers have stalled, short of the width `wanted`. It may be turned."""
+        rig, count = self._scene.rig, len(self._scene.rig.arm.joints)
+        positions, velocities = self.joints()
+        width = rig.arm.gripper.width(positions[count])
+        speed = max(abs(rig.arm.gripper.width(velocity) - rig.arm.gripper.width(0)) for velocity in velocities[count:])
+        could_hold = rig.block_width - _PRESSING < width < math.sqrt(2) * rig.block_width
+        if not (could_hold and width - wanted > _PRESSING and speed < _STALLED):
+            return
+        tool = self._kinematics.tool_pose(positions[:count])
         for name, state in self.blocks().items():
-            between = math.dist(state.pose.position[:2], tool.position[:2]) < self._scene.rig.block_width / 2
+            between = math.dist(state.pose.position[:2], tool.position[:2]) < rig.block_width / 2
             if name in self._grips and between and 0 < tool.z - state.pose.z < self._blocks[name].height:
-                self._holding = self._grips[name].publish(transport.Empty())
+                self._grips[name].publish(transport.Empty())
+                self._held_at = positions[count:]
 
     def _release(self) -> None:
         self._let_go.publish(transport.Empty())
-        self._holding = False
+        self._held_at = None
 
     def _swap_stand_ins(self) -> None:
         """While a block is carried it waits on the floor, out of sight, and its stand-in is shown."""

@@ -70,7 +70,7 @@ def first_plan(rig, arm):
 def test_only_a_position_controlled_gripper_is_sent_inside_the_block(rig, controllers, planner, by_force, asked):
     rig = replace(rig, arm=replace(rig.arm, gripper=replace(rig.arm.gripper, force_controlled=by_force)))
     do_job(MoveItArm(rig, controllers, planner), rig, JOB)
-    assert controllers.gripped == pytest.approx([asked, 0.035])
+    assert controllers.gripped == pytest.approx([asked, 0.035] * 2)
 
 
 def test_a_stop_between_plan_and_execution_sends_no_goal(arm, controllers, first_plan):
@@ -159,6 +159,20 @@ def test_a_franka_hand_is_asked_for_a_force_that_it_can_give(rig, controllers, p
     arm, controllers.grip = MoveItArm(replace(rig, arm=replace(rig.arm, gripper=gripper)), controllers, planner), grip
     arm.grasp(0.04)
     assert arm.finger_width() == pytest.approx(0.04)
+
+
+@pytest.mark.parametrize(("jam", "asked"), [(0.044, [0.04]), (0.048, [0.04, 0.046])])
+def test_a_franka_hand_that_lets_go_of_a_turned_block_is_asked_again(arm, controllers, jam, asked):
+    """It presses only when it ends within 5 mm of the width asked for, and cannot be asked while it presses."""
+
+    def grip(position, effort):
+        controllers.gripped.append(2 * position)
+        controllers.finger, controllers.failure = jam / 2, "" if abs(jam - 2 * position) < 0.005 else "aborted"
+        return controllers
+
+    controllers.grip = grip
+    arm.grasp(0.04)
+    assert (controllers.gripped, controllers.failure) == (pytest.approx(asked), "")
 
 
 def test_a_motion_starts_where_the_joints_are(arm, controllers, first_plan):

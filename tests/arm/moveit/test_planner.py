@@ -11,7 +11,7 @@ from opaque_ros.arm._retiming import accelerations
 from opaque_ros.arm.collisions import CollisionChecker
 from opaque_ros.arm.interface import PlanFailed
 from opaque_ros.arm.job import Job
-from opaque_ros.arm.route import plan_route, runs_of
+from opaque_ros.arm.route import plan_hop, plan_route, runs_of
 from opaque_ros.errors import InputError
 from opaque_ros.rig import Box, Pose
 from tests.patient_rig import needs
@@ -58,6 +58,18 @@ def test_blended_motions_are_free_and_within_the_limits(rig, planner, job):
         assert (accelerations(motion) <= [limits[joint]["max_acceleration"] for joint in rig.arm.joints]).all()
         CollisionChecker(rig.arm).check(run[-1], motion.positions)
     assert sum(each.duration for each in motions) < sum(each.duration for each in planner.plan(legs_of(rig, job))) - 1
+
+
+@pytest.mark.parametrize(("shift", "turn"), [(0.001, 0), (0, 20), (-0.009, -15)])
+def test_a_held_block_is_shifted_and_turned_over_the_tower(rig, planner, shift, turn):
+    route = plan_route(rig, JOBS[1], rig.home, holding=False)
+    start, tool = planner.plan(route.fetch + route.deliver)[-1].positions[-1], route.deliver[-1].goal
+    goal = replace(tool, x=tool.x + shift, yaw=turn)
+    runs = runs_of(plan_hop(rig, JOBS[1], tool, goal).legs)
+    hop, _ = planner.motions(runs, start)
+    reached = planner.kinematics.tool_pose(hop.positions[-1])
+    assert (*reached.position, reached.yaw) == pytest.approx((*goal.position, turn), abs=1e-4)
+    CollisionChecker(rig.arm).check(runs[0][0], hop.positions)
 
 
 def test_a_job_ends_in_the_posture_that_it_began_in_and_repeats(rig, planner):

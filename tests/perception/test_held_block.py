@@ -1,0 +1,57 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from opaque_ros.perception.held_block import HeldBlockFinder
+from opaque_ros.perception.learning import calibrate
+from tests.perception.painting import KNOWN, PAINTS, ZONE, Table
+
+TOWER_TOP = 390
+NO_DRIFT = np.ones(3)
+
+
+@pytest.fixture(scope="module")
+def calibration():
+    table = Table()
+    return calibrate(table.picture(KNOWN), KNOWN, table.box(KNOWN), ZONE)
+
+
+def holding(name="red", offset=0, turn=0):
+    """A picture of a block over a red one, `offset` pixels to the right of the finger that hides its middle."""
+    table = Table()
+    image, paint = table.scene(["red"]), np.array(PAINTS[name][::-1])
+    side, front = (round(40 * share(math.radians(abs(turn)))) for share in (math.sin, math.cos))
+    left, top = 320 + offset - (side + front) // 2, TOWER_TOP - 2 - table.height(name)
+    shades = [0.75] * side + [1.0] * front
+    image[top : TOWER_TOP - 2, left : left + side + front] = np.outer(shades if turn > 0 else shades[::-1], paint)
+    image[top - 60 : top + 24, 311:329] = 240
+    image[top - 120 : top - 22, 290:350] = 60
+    return table.shot(image)
+
+
+@pytest.mark.parametrize("name", ["red", "blue"])
+@pytest.mark.parametrize(("offset", "turn"), [(0, 0), (8, 0), (-5, 18), (3, -10), (14, 0)])
+def test_offset_and_turn_are_measured_past_the_finger(calibration, name, offset, turn):
+    held = HeldBlockFinder(calibration).find(holding(name, offset, turn), NO_DRIFT, TOWER_TOP)
+    assert (40 * held.offset, held.turn) == (pytest.approx(offset, abs=1), pytest.approx(turn, abs=2.5))
+
+
+def test_the_offset_is_toward_the_person_on_either_side_of_the_picture(calibration):
+    finder = HeldBlockFinder(replace(calibration, person_zone=(0, 0, 200, 480)))
+    assert 40 * finder.find(holding(offset=6), NO_DRIFT, TOWER_TOP).offset == pytest.approx(-6, abs=1)
+
+
+def test_a_camera_that_was_calibrated_on_two_faces_tells_no_turn(calibration):
+    finder = HeldBlockFinder(replace(calibration, stand=replace(calibration.stand, face_on=False)))
+    assert finder.find(holding(turn=15), NO_DRIFT, TOWER_TOP).turn == 0
+
+
+def test_nothing_is_found_in_empty_air_in_a_sleeve_of_a_blocks_colour_or_beyond_the_picture(calibration):
+    table, finder = Table(), HeldBlockFinder(calibration)
+    sleeve = holding()
+    sleeve[340:385, 330:] = PAINTS["red"][::-1]
+    assert finder.find(table.picture(["red"]), NO_DRIFT, TOWER_TOP) is None
+    assert finder.find(sleeve, NO_DRIFT, TOWER_TOP) is None
+    assert finder.find(holding(), NO_DRIFT, tower_top=20) is None
