@@ -10,8 +10,34 @@ def fill_form(page, *answers):
     for question in form.query_selector_all("fieldset:has(.option)"):
         options = question.query_selector_all(".option")
         next((option for option in options if option.inner_text().strip() in answers), options[0]).click()
-    form.query_selector("button").click()
+    form.query_selector("button.primary").click()
     form.wait_for_element_state("hidden")
+
+
+# One call a page, as a whole study by separate clicks is slow. It resolves once the next page is drawn.
+GO_ON = """(wanted) => new Promise((resolve) => {
+  new MutationObserver(() => resolve()).observe(document.body, { attributeFilter: ["data-ticket"] });
+  const form = document.querySelector("form.sheet");
+  const pick = (offered) => (offered.find((each) => wanted.includes(each.value)) ?? offered[0])?.click();
+  for (const set of form?.querySelectorAll("fieldset") ?? []) pick([...set.querySelectorAll("[type=radio]")]);
+  for (const slider of form?.querySelectorAll(".untouched [type=range]") ?? []) {
+    slider.value = 0;
+    slider.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+  pick([...(form ?? document.querySelector("#moves")).querySelectorAll("button:not(.clear)")]);
+})"""
+
+
+def go_to(page, selector, *wanted):
+    """Go on until `selector` shows, giving the `wanted` answers and moves where they are on offer."""
+    while not page.locator(selector).count():
+        page.evaluate(GO_ON, list(wanted))
+
+
+def agree(console, reason):
+    """Answer the console's open question."""
+    console.fill("#reason", reason)
+    console.click("#yes")
 
 
 def keep_picture(page, name):

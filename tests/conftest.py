@@ -19,6 +19,12 @@ os.environ["GZ_IP"] = "127.0.0.1"
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def state_folder(tmp_path_factory):
+    """Commands remember what they wrote, and tests leave the user's home alone."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of published data and real photographs, which lies beside the checkout."""

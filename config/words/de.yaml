@@ -36,6 +36,11 @@ words:
   unanswered: "Bitte beantworten Sie: {question}"
   too_long: "Bitte höchstens {limit} Zeichen: {question}"
   out_of_range: "Bitte geben Sie eine Zahl von {low} bis {high} an: {question}"
+  ambiguous_number: "Bitte schreiben Sie diese Zahl ohne Tausendertrennzeichen: {question}"
+  clear: Antwort löschen
+  untouched: Auf die Linie tippen oder klicken.
+  can_lift: kann {moves} heben
+  can_do: kann {moves} wählen
   shares_help: Bewegen Sie die Regler. Die Anteile ergeben zusammen immer 100 %.
   slider_help: Schieben Sie den Regler zu dem Typ, den Sie für wahrscheinlicher halten.
   percent: "{share} %"
@@ -54,11 +59,19 @@ words:
   choose: Wählen Sie Ihren Zug.
   last_drive: "Sie haben {human} gewählt, der automatische Fahrer {robot}: {gain}."
   last_game: "Sie haben {human} gewählt, der Roboter {robot}: {gain}."
+  sending: "Sie haben {moves} gewählt …"
+  handover_worked: Die Übergabe hat geklappt.
+  handover_failed: Die Übergabe ist misslungen und hat keine Teile gebracht.
+  dropped: Der Roboter hat seinen Stein fallen lassen.
+  state_changed: "Jetzt: {state}"
+  state_unchanged: "Nichts hat sich geändert: {state}"
+  game_total: "Punkte insgesamt: {points}"
   queued: "Danach: {moves}"
   drive_over: "Die Fahrt war schon beendet. Nicht gezählt wurde: {moves}."
   game_over: "Das Spiel war schon beendet. Nicht gezählt wurde: {moves}."
   question_first: "Zuerst kommt eine Frage. Nicht gezählt wurde: {moves}."
   not_connected: "Bitte warten Sie auf die Verbindung. Nicht gezählt wurde: {moves}."
+  still_sending: "Ihr letzter Zug wird noch gesendet. Nicht gezählt wurde: {moves}."
   double_click: Ein Doppelklick zählt als ein Zug.
   history: Die bisherigen Züge
   history_move: Zug
@@ -70,6 +83,7 @@ words:
   tower: Turm
   grid: "Das Spielfeld. Sie stehen bei {place}."
   grid_key: Der Ring ist Ihr Team. Eine Zahl nennt die Punkte für das Betreten eines Feldes, eine mit ★ die für das Spielende dort.
+  grid_range: "{axis} = {low} bis {high}"
   road: Die Szene {scene}. Ihr Auto steht bei {place}.
   road_speed: Tempo {speed}
   road_turn: ganz abgebogen {gain}
@@ -126,6 +140,8 @@ words:
   bench_choosing_detail: Bitte setzen Sie noch keinen Stein.
   bench_robot: Der Roboter ist dran
   bench_robot_detail: Bitte halten Sie die Hände fern.
+  bench_hesitating: Der Roboter wartet kurz
+  bench_hesitating_detail: Er bewegt sich gleich weiter. Bitte halten Sie die Hände fern.
   bench_picks: Der Roboter wählt {block}
   bench_picks_detail: Setzen Sie seinen Stein ({block}) auf den Turm.
   bench_probe: Bitte antworten Sie, bevor Sie den nächsten Stein setzen.

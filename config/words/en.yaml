@@ -30,6 +30,11 @@ words:
   unanswered: "Please answer: {question}"
   too_long: "Please keep to {limit} characters: {question}"
   out_of_range: "Please give a number from {low} to {high}: {question}"
+  ambiguous_number: "Please write this number without a separator for thousands: {question}"
+  clear: Clear this answer
+  untouched: Tap or click the line.
+  can_lift: can lift {moves}
+  can_do: can choose {moves}
   shares_help: Move the sliders. The shares always add up to 100%.
   slider_help: Move the slider toward the type that you think more likely.
   percent: "{share}%"
@@ -49,11 +54,19 @@ words:
   choose: Choose your move.
   last_drive: "You chose {human}, and the automated driver chose {robot}: {gain}."
   last_game: "You chose {human}, and the robot chose {robot}: {gain}."
+  sending: "You chose {moves}…"
+  handover_worked: The handover worked.
+  handover_failed: The handover failed, and brought no parts.
+  dropped: The robot dropped its block.
+  state_changed: "Now: {state}"
+  state_unchanged: "Nothing changed: {state}"
+  game_total: "Points in all: {points}"
   queued: "Next: {moves}"
   drive_over: "The drive was over, so this was not counted: {moves}."
   game_over: "The game was over, so this was not counted: {moves}."
   question_first: "A question comes first, so this was not counted: {moves}."
   not_connected: "Please wait for the connection. This was not counted: {moves}."
+  still_sending: "Your last move is still on its way. This was not counted: {moves}."
   double_click: A double click counts as one move.
   history: The moves so far
   history_move: Move
@@ -65,6 +78,7 @@ words:
   tower: Tower
   grid: "The grid. You are at {place}."
   grid_key: The ring is your team. A number is what arriving there earns, and one with ★ is for ending there.
+  grid_range: "{axis} = {low} to {high}"
   road: The {scene} scene. Your car is at {place}.
   road_speed: speed {speed}
   road_turn: full turn {gain}
@@ -123,6 +137,8 @@ words:
   bench_choosing_detail: Please wait before you stack.
   bench_robot: Robot’s turn
   bench_robot_detail: Please keep your hands clear.
+  bench_hesitating: The robot is waiting a moment
+  bench_hesitating_detail: It will move again. Please keep your hands clear.
   bench_picks: The robot picks {block}
   bench_picks_detail: Put its {block} block on the tower.
   bench_probe: Please answer before you stack again.

@@ -47,6 +47,7 @@ class DisplayNode(RigNode):
         self._display = Display(host, port, self.publisher(PRESS), self.publisher(SHEET))
         self._display.screen = Screen(controls=controls)
         self._score = Score(0, (), 0.0)
+        self._trial: PublicState | None = None
         self._peers = Peers(self, ["trial"], _TRIAL_SILENCE, clock=self.watchdog_clock)
         self.subscribe(TRIAL_STATE, self._show_trial)
         self.subscribe(SCORE, self._keep_score)
@@ -55,7 +56,7 @@ class DisplayNode(RigNode):
             self.subscribe(VISIT, self._show_visit)
         self.subscribe(SIGHT, self._note)
         self.create_subscription(CompressedImage, PREVIEW, self._show_picture, qos_profile_sensor_data)
-        self.every(CHECK, lambda: self._show_trial(self._display.screen.trial))
+        self.every(CHECK, lambda: self._show_trial(self._trial))
         self._watching: Subscription | None = None
         self.every(_LOOK_FOR_ARM, self._follow_arm)
         self.publisher(ADDRESS)(Address(self._display.server.url))
@@ -65,18 +66,21 @@ class DisplayNode(RigNode):
         self._display.server.close()
 
     def _show_trial(self, trial: PublicState | None) -> None:
-        silent = self._peers.silent()
-        if trial:
+        self._trial, silent = trial, self._peers.silent()
+        # A study's page brings its language, and nothing can be worded before that.
+        awaits_page = self._display.screen.page is None and self.count_publishers(self.resolve_topic_name(PAGE.name))
+        if trial and not awaits_page:
             gains = self._score.gains[: len(trial.rounds)] if self._score.tower == trial.tower else ()
             fault = silent if trial.tower else ""
             self._display.screen = replace(self._display.screen, trial=trial, gains=gains, fault=fault)
 
     def _keep_score(self, score: Score) -> None:
         self._score = score
-        self._show_trial(self._display.screen.trial)
+        self._show_trial(self._trial)
 
     def _show_page(self, page: Page) -> None:
         self._display.screen = replace(self._display.screen, page=page)
+        self._show_trial(self._trial)
 
     def _show_visit(self, visit: Visit) -> None:
         self._display.screen = replace(self._display.screen, visit=visit)

@@ -3,7 +3,7 @@ import json
 from opaque_ros.cli.main import main
 from opaque_ros.study.storage.participant import Status
 from opaque_ros.study.storage.roster import read_roster
-from tests.browsing import enrol, fill_form, keep_picture, open_screens
+from tests.browsing import agree, enrol, fill_form, keep_picture, open_screens
 from tests.patient_rig import patient_rig
 from tests.running_command import running
 
@@ -52,7 +52,7 @@ def test_one_participant_goes_through_the_whole_protocol_against_the_simulated_a
                 console.wait_for_selector("#paused:has-text('arm node')")
                 keep_picture(console, "console")
                 resume(console)
-            page.wait_for_selector(f"#turn:text('{'Your guess' if tower else 'Tower 1 of 8'}')")
+            page.wait_for_selector(f"#turn:text('{'Your guess' if tower else 'Tower complete'}')")
             for _ in range(tower and 2 - tower % 2):
                 keep_picture(page, "form-after")
                 fill_form(page, "5")
@@ -97,16 +97,14 @@ def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_tok
         console.wait_for_selector("#choices button")
         keep_picture(console, "supervised")
         console.click("#choices button:has-text('green')")
-        console.select_option("#block", "red")
-        console.click("#enter")
+        console.click("#person-blocks button:text('red')")
         page.wait_for_selector("#turn:text('The robot picks green')")
-        console.select_option("#block", "green")
-        console.click("#enter")
+        console.click("#confirm")
         page.wait_for_selector("#score:text-is('−5')")
-        console.fill("#reason", "my slip")
         console.wait_for_selector("#tower :text('green')")
+        console.select_option("#corrected", "green")
         console.click("#correct")
-        console.click("#yes")
+        agree(console, "my slip")
         page.wait_for_selector("#score:text-is('5')")
         console.click("#pause")
         page.wait_for_selector("#turn:text('Paused')")
@@ -123,12 +121,11 @@ def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_tok
         console.fill("#note", "<b>calm</b>")
         console.click("#add-note")
         console.wait_for_selector("#notes li:text('<b>calm</b>')")
-        console.fill("#reason", "fire drill")
         console.click("#void")
-        console.click("#yes")
+        agree(console, "fire drill")
         console.wait_for_selector("#start")
-        assert main(["study", "withdraw", str(tmp_path / "day.sqlite"), "007"]) == 2
+        assert main(["study", "withdraw", str(tmp_path / "day.sqlite"), "007", "--yes"]) == 2
 
     assert [reason for _, reason in read_roster(tmp_path / "day.sqlite").participants["007"].voided] == ["fire drill"]
-    assert main(["study", "withdraw", str(tmp_path / "day.sqlite"), "007"]) == 0
+    assert main(["study", "withdraw", str(tmp_path / "day.sqlite"), "007", "--yes"]) == 0
     assert not read_roster(tmp_path / "day.sqlite").participants

@@ -127,6 +127,19 @@ def test_a_day_of_undoing_a_second_tower_dying_nodes_and_a_last_answer_that_stay
     assert earlier[0].day <= date.today()
 
 
+def test_starting_over_in_a_second_tower_leaves_the_next_visitor_nothing_of_the_first(tmp_path):
+    with running("tabletop", "--no-camera", *ROBOT, cwd=tmp_path) as tabletop:
+        visitor = Visitor(tabletop.expect(r"Display: (\S+)"))
+        visitor.taps("red", "red", "red")
+        visitor.guesses("confused")
+        visitor.press("rival")
+        visitor.taps("red")
+        visitor.has_turn(1)
+        visitor.press("again")
+        visitor.has_turn()
+        assert (visitor.visit["stage"], visitor.visit["endings"]) == ("opening", [])
+
+
 def test_with_nobody_there_the_opening_screen_returns_and_a_stop_stays(tmp_path):
     with running("tabletop", "--no-camera", "--idle", 0.5, cwd=tmp_path) as tabletop:
         visitor = Visitor(tabletop.expect(r"Display: (\S+)"))

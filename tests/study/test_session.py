@@ -82,7 +82,8 @@ def test_preferences_are_recoded_by_which_algorithm_came_second(session):
 
 def test_neither_screen_is_told_the_condition_unless_the_operator_asks(session):
     until(session, lambda: built(session) and session.trial.state.playing)
-    shown = json.dumps(to_plain([session.page(), public_state(session.trial.state)]))
+    assert session.page().instructions == session.study.roster.plan.protocol.texts.instructions
+    shown = json.dumps(to_plain([replace(session.page(), instructions=""), public_state(session.trial.state)]))
     assert not any(word in shown for word in ("opaque", "transparent", "capable", "confused"))
     assert overview(session).condition == ""
     assert session.participant.step.robot_type in overview(session, reveal=True).condition

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from opaque_ros.web import online
-from tests.online_site import Site
+from tests.online_site import LINK, Site
 
 
 @pytest.fixture
@@ -21,3 +21,24 @@ def serve(tmp_path, plans, monkeypatch):
             )
 
         yield start
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    """Serves a plan of the test's own."""
+    monkeypatch.setattr(online, "REQUESTS_A_SECOND", 1000)
+    with ExitStack() as stack:
+        yield lambda plan: stack.enter_context(closing(Site(tmp_path / "online.sqlite", plan)))
+
+
+@pytest.fixture
+def visit(page, host):
+    """Serves a plan, and opens its first page."""
+
+    def start(plan):
+        site = host(plan)
+        page.goto(site.url + LINK)
+        page.wait_for_selector("form.sheet")
+        return site
+
+    return start

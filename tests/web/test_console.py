@@ -5,15 +5,17 @@ from contextlib import closing
 
 import pytest
 
-from opaque_ros.study.conduct.console import Action, carry_out, overview
+from opaque_ros.errors import InputError
+from opaque_ros.study.conduct.console import Action, Command, carry_out, overview
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.storage.participant import Status
 from opaque_ros.study.storage.store import EventLog
+from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.console import console_routes
 from opaque_ros.web.server import Server
 from tests.accessibility import assert_accessible
-from tests.browsing import keep_picture
+from tests.browsing import agree, keep_picture
 from tests.played_session import built, until
 
 
@@ -23,12 +25,13 @@ class Desk:
     picture = b""
 
     def __init__(self, session):
-        self.session, self.stops, self.lock = session, 0, threading.Lock()
+        self.session, self.stops, self.lock, self.hesitation = session, 0, threading.Lock(), ""
         (self.tables,) = session.study.roster.plan.tables.values()
 
     def state(self, reveal):
         with self.lock:
-            return {"session": overview(self.session, reveal), "nodes": {"trial": ""}, "has_arm": True}
+            bench = {"nodes": {"trial": ""}, "has_arm": not self.session.bench, "hesitation": self.hesitation}
+            return {"session": overview(self.session, reveal), **bench}
 
     def carry_out(self, command):
         if command.action is Action.STOP:
@@ -47,15 +50,18 @@ class Desk:
 
 
 @pytest.fixture
-def desk(page, plans, tmp_path):
+def desk(page, plans, tmp_path, request):
     with closing(EventLog(tmp_path / "day.sqlite", durable=False)) as log:
-        made = Desk(Session(log, plans["towers"]))
+        made = Desk(Session(log, plans["towers"], **getattr(request, "param", {})))
         made.session.enrol("007")
         with closing(Server(console_routes(made, "secret"))) as server:
             page.goto(f"{server.url}#secret")
             page.wait_for_selector("#step:has-text('007')")
             yield made
             page.goto("about:blank")
+
+
+no_camera = pytest.mark.parametrize("desk", [{"tapped": True, "by_hand": True}], indirect=True, ids=["no camera"])
 
 
 def stops_with(page, press):
@@ -65,9 +71,10 @@ def stops_with(page, press):
 
 def test_a_correction_keeps_its_round_through_a_refresh_and_is_shown_first(page, desk):
     desk.play(lambda: desk.height() == 3)
+    page.wait_for_selector("#step:has-text('Tower 1')")
+    page.wait_for_selector("#tower :nth-child(3 of .block)")
     page.select_option("#round", "Round 3")
-    page.select_option("#block", "blue")
-    page.fill("#reason", "glare")
+    page.select_option("#corrected", "blue")
     desk.play(lambda: built(desk.session))
     page.wait_for_selector("#step:has-text('Your guess')")
     page.click("#correct")
@@ -75,16 +82,16 @@ def test_a_correction_keeps_its_round_through_a_refresh_and_is_shown_first(page,
     assert_accessible(page)
     keep_picture(page, "console-correct")
     assert desk.session.trial.state.tower.blocks[::2] == ("red", "red", "red")
-    page.click("#yes")
-    page.wait_for_selector("#reason:placeholder-shown")
+    agree(page, "glare")
+    page.wait_for_selector("#tower :text('blue')")
     assert desk.session.trial.state.tower.blocks[::2] == ("red", "red", "blue")
 
 
 def test_a_void_names_its_tower_and_asks_first_and_stop_does_not_wait_for_the_answer(page, desk):
     desk.play(lambda: len(built(desk.session)) == 1)
     page.wait_for_selector("#step:has-text('Your guess')")
-    page.fill("#reason", "a sneeze")
     page.click("#void")
+    page.fill("#reason", "a sneeze")
     assert "007: Tower 1 of 8 is complete" in page.inner_text("#question")
     stops_with(page, lambda: page.keyboard.press("Escape"))
     stops_with(page, lambda: page.click("#stop"))
@@ -97,7 +104,7 @@ def test_a_void_names_its_tower_and_asks_first_and_stop_does_not_wait_for_the_an
     assert "Tower 8 of 8" in page.inner_text("#question") and "seen the debrief" in page.inner_text("#question")
     keep_picture(page, "console-void")
     page.click("#no")
-    assert (len(built(desk.session)), desk.stops, page.input_value("#reason")) == (8, 2, "a sneeze")
+    assert (len(built(desk.session)), desk.stops) == (8, 2)
 
 
 def test_a_stop_that_fails_stays_on_screen(page, desk):
@@ -110,14 +117,116 @@ def test_a_stop_that_fails_stays_on_screen(page, desk):
     assert_accessible(page)
 
 
-def test_a_double_click_enters_one_block(page, desk):
+def test_a_reason_goes_with_its_own_question_and_the_robots_block_is_preselected(page, desk):
     desk.play(lambda: desk.height() == 0 and desk.session.trial.state.phase is Phase.PERSON)
-    page.wait_for_selector("#enter:enabled")
-    page.select_option("#block", desk.session.trial.state.tower.chosen)
-    page.fill("#reason", "unsure")
-    page.dblclick("#enter", delay=150)
-    page.wait_for_selector("#reason:placeholder-shown")
-    assert (desk.height(), page.inner_text("#problem")) == (1, "")
+    page.wait_for_selector("#prompt:has-text('Waiting for the participant')")
+    page.wait_for_selector("#step:has-text('Tower 1')")
+    page.click("#void")
+    page.fill("#reason", "felt faint")
+    page.click("#no")
+    assert page.is_disabled("#enter")
+    page.select_option("#block", "yellow")
+    page.dblclick("#enter")
+    assert page.input_value("#reason") == ""
+    agree(page, "glare")
+    page.wait_for_selector("#tower :text('yellow')")
+    assert desk.session.trial.state.tower.entered == ((0, "glare"),)
+    assert page.input_value("#block") == ""
+
+    desk.play(lambda: desk.session.trial.state.phase is Phase.CONFIRMING)
+    page.wait_for_selector("#prompt:has-text('Waiting to see')")
+    assert page.input_value("#block") == desk.session.trial.state.tower.chosen
+
+
+def test_the_condition_is_hidden_again_for_the_next_game(page, desk):
+    desk.play(lambda: desk.height() == 0)
+    page.wait_for_selector("#step:has-text('Tower 1')")
+    page.check("#reveal")
+    page.wait_for_selector("#condition:not(:empty)")
+    desk.play(lambda: built(desk.session) and desk.session.trial.state.playing)
+    page.wait_for_selector("#step:has-text('Tower 2')")
+    assert (page.is_checked("#reveal"), page.inner_text("#condition")) == (False, "")
+
+
+def test_a_mistyped_enrolment_is_cancelled_with_no_debrief_and_no_trace_on_the_console(page, desk):
+    page.fill("#note", "seems nervous")
+    page.click("#cancel")
+    page.click("#yes")
+    page.wait_for_selector("#prompt:text('Enrol the next')")
+    assert desk.session.page().text.startswith("Welcome")
+    assert (page.input_value("#note"), page.inner_text("#unsaved"), page.inner_text("#participants")) == ("", "", "")
+    page.fill("#id", "070")
+    page.keyboard.press("Enter")
+    page.wait_for_selector("#step:has-text('070')")
+    assert [(name, each.enrolment.seat) for name, each in desk.session.study.roster.participants.items()] == [
+        ("070", 0)
+    ]
+    desk.play(lambda: desk.session.trial.state.playing)
+    page.wait_for_selector("#cancel", state="hidden")
+
+
+def test_the_reason_for_a_hesitation_stays_after_it(page, desk):
+    desk.hesitation = "The camera's picture is late."
+    page.wait_for_selector("#hesitation:has-text('picture is late')")
+    desk.hesitation = ""
+    page.fill("#note", "it waited")
+    page.click("#add-note")
+    page.wait_for_selector("#notes li")
+    assert "picture is late" in page.inner_text("#hesitation")
+
+
+def start_practice(page, desk):
+    desk.play(lambda: desk.session.trial.state.playing)
+    page.wait_for_selector("#person-blocks button:enabled")
+    return desk.session.trial
+
+
+@no_camera
+def test_without_a_camera_blocks_are_pressed_scored_and_undone(page, desk):
+    trial = start_practice(page, desk)
+    assert "see" not in page.inner_text("#prompt") and page.is_hidden("#enter")
+    page.click("#person-blocks button:text('red')")
+    page.click("#confirm:has-text('green')")
+    page.wait_for_selector("#score:text-is('Score: −5 (−5)')")
+    page.click("#undo:text-is('Undo round 1')")
+    page.wait_for_selector("#score:text-is('Score: 0')")
+    page.click("#person-blocks button:text('green')")
+    page.wait_for_selector("#confirm:enabled")
+    assert_accessible(page)
+    keep_picture(page, "console-no-camera")
+    page.click("#confirm")
+    page.wait_for_selector("#score:text-is('Score: 5 (+5)')")
+    assert (trial.state.tower.blocks, len(desk.session.participant.timings)) == (("green", "green"), 1)
+
+
+@no_camera
+def test_enter_pressed_again_records_no_second_block_however_late(page, desk):
+    trial = start_practice(page, desk)
+    page.clock.install()
+    for button, height in (("#person-blocks button:text('green')", 1), ("#confirm", 2)):
+        page.press(button, "Enter")
+        page.keyboard.press("Enter")
+        page.wait_for_selector(f"#tower :nth-child({height} of .block)")
+        page.clock.run_for(2000)
+        page.keyboard.press("Enter")
+        page.fill("#note", f"after {height}")
+        page.click("#add-note")
+        page.wait_for_selector(f"#notes :text('after {height}')")
+        assert len(trial.state.tower.blocks) == height
+
+
+@no_camera
+def test_without_a_camera_a_stopped_tower_takes_no_block(page, desk):
+    trial = start_practice(page, desk)
+    with desk.lock:
+        trial.enter("red")
+        trial.pause(Paused(Cause.STOPPED, "Stopped."))
+    page.wait_for_selector("#prompt:has-text('Resume')")
+    assert not page.locator("#tapping button:enabled").count()
+    for command in (Command(Action.ENTER, name="green"), Command(Action.UNDO)):
+        with pytest.raises(InputError, match="resume it first"):
+            desk.carry_out(command)
+    assert trial.state.tower.blocks == ("red",)
 
 
 def test_a_closed_session_shows_the_welcome_and_each_note_says_whose_it_is(page, desk):
@@ -127,9 +236,12 @@ def test_a_closed_session_shows_the_welcome_and_each_note_says_whose_it_is(page,
     page.click("#close")
     page.wait_for_selector("#prompt:text('Enrol the next')")
     assert desk.session.page().text.startswith("Welcome")
+    assert (page.input_value("#note"), "a note on 007" in page.inner_text("#unsaved")) == ("", True)
+    page.select_option("#about", "007")
     page.click("#add-note:text-is('Add a note on 007')")
     page.wait_for_selector("#note:placeholder-shown")
 
+    page.select_option("#about", "")
     page.wait_for_selector("#filing:has-text('enrol them first')")
     page.fill("#note", "the lamp flickers")
     keep_picture(page, "console-notes")

@@ -46,8 +46,9 @@ def test_a_whole_participant_by_mouse_and_keyboard_through_a_reload_and_a_restar
     assert [[move.human for move in done.moves] for _, _, done in participant.plays()] == [
         ["left", "left", "forward"]
     ] * 12
-    on_the_road = "".join(text for text in received if '"drive": {' in text)
-    assert on_the_road
+    drives = [json.loads(text) for text in received if '"drive": {' in text]
+    assert {each.pop("instructions") for each in drives} == {site.plan.protocol.texts.instructions}
+    on_the_road = json.dumps(drives)
     assert not any(word in on_the_road for word in ("opaque", "transparent", "capable", "confused"))
     assert not any('"C0DE"' in text for text in received[:-1])
 

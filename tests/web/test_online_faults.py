@@ -56,7 +56,7 @@ def test_quick_keys_are_kept_and_those_past_the_end_are_visibly_refused(page, on
     with page.expect_request("**/sheet*"):
         for key in ("ArrowLeft", "ArrowUp", "ArrowRight", "ArrowLeft"):
             page.keyboard.press(key)
-    assert page.inner_text("#queued") == "Next: forward, right, left"
+    assert page.inner_text("#queued") == "You chose left… Next: forward, right, left"
     held[0].continue_()
     page.clock.resume()
     page.wait_for_selector("#problem:has-text('not counted: left')")

@@ -1,5 +1,5 @@
 import functools
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,45 +11,14 @@ from opaque_ros.study.storage.participant import Status
 from opaque_ros.study.storage.store import EventLog
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import Phase
-from opaque_ros.web import online
 from opaque_ros.web._preview import preview_routes
 from opaque_ros.web.display import Display
 from opaque_ros.web.screen import Screen
 from opaque_ros.web.server import LOOPBACK, Server
 from tests.accessibility import assert_accessible
-from tests.browsing import keep_picture
+from tests.browsing import GO_ON, go_to, keep_picture
 from tests.designing import form, own_plan, write_protocol
-from tests.online_site import LINK, Site
 from tests.played_session import until
-
-# One call a page, as a whole study by separate clicks is slow. It resolves once the next page is drawn.
-GO_ON = """(wanted) => new Promise((resolve) => {
-  new MutationObserver(() => resolve()).observe(document.body, { attributeFilter: ["data-ticket"] });
-  const form = document.querySelector("form.sheet");
-  const pick = (offered) => (offered.find((each) => wanted.includes(each.value)) ?? offered[0])?.click();
-  for (const set of form?.querySelectorAll("fieldset") ?? []) pick([...set.querySelectorAll("[type=radio]")]);
-  pick([...(form ?? document.querySelector("#moves")).querySelectorAll("button")]);
-})"""
-
-
-@pytest.fixture
-def visit(page, tmp_path, monkeypatch):
-    monkeypatch.setattr(online, "REQUESTS_A_SECOND", 1000)
-    with ExitStack() as stack:
-
-        def start(plan):
-            site = stack.enter_context(closing(Site(tmp_path / "online.sqlite", plan)))
-            page.goto(site.url + LINK)
-            page.wait_for_selector("form.sheet")
-            return site
-
-        yield start
-
-
-def go_to(page, selector, *wanted):
-    """Go on until `selector` shows, giving the `wanted` answers and moves where they are on offer."""
-    while not page.locator(selector).count():
-        page.evaluate(GO_ON, list(wanted))
 
 
 def is_loaded(picture):
@@ -88,14 +57,15 @@ def test_lengths_is_played_to_its_end_on_a_phone(page, visit):
     site = visit(load_plan("lengths"))
     go_to(page, ".slider")
     page.locator(".slider input").press("End")
-    assert page.locator(".slider .ends span").all_inner_texts() == ["confused 0%", "capable 100%"]
+    assert page.inner_text(".reading") == "confused 0%, capable 100%"
+    assert page.locator(".ability").all_inner_texts() == ["can lift red, green", "can lift red, green, blue, yellow"]
     look(page, "probe-slider")
-    go_to(page, ".fine")
-    page.locator(".fine input[value='35']").click()
-    assert page.locator(".fine input").count() == 21
+    go_to(page, ".ticks")
+    page.locator(".slider input").fill("7")
+    assert page.inner_text(".reading") == "35"
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     look(page, "scale-21")
-    page.evaluate(GO_ON, ["35"])
+    page.evaluate(GO_ON, [])
     go_to(page, "#title:text('Thank you')", "Seldom")
 
     participant = site.participant()
@@ -122,7 +92,9 @@ def test_the_german_study_speaks_german_and_stores_the_games_own_names(page, vis
 def test_formatting_is_drawn_markup_stays_text_and_a_grid_follows_the_moves(page, visit, tmp_path):
     texts = {"instructions": "**Push** it.\n\n- <b onclick=boom()>left</b>\n- [right](javascript:boom())"}
     pictured = form("start", choices=["Yes", "No"], picture="arm.svg", caption="The arm")
-    visit(own_plan(tmp_path, tasks={"push": {"game": "plane", "steps": 2}}, texts=texts, forms=[pictured]))
+    visit(
+        own_plan(tmp_path, tasks={"push": {"game": "plane", "steps": 2}}, texts=texts, forms=[pictured], require="any")
+    )
     go_to(page, ".prose strong")
     assert page.locator(".prose li").all_inner_texts() == ["<b onclick=boom()>left</b>", "right"]
     assert page.locator(".prose :is(a, b)").count() == 0

@@ -9,6 +9,7 @@ import pytest
 from opaque_ros.games import Block, RobotType, Size, TowerReward, load_game
 from opaque_ros.trial._remedies import Setting, remedy
 from opaque_ros.trial.events import Cause, Paused
+from opaque_ros.trial.state import Phase
 from opaque_ros.web._visit import Stage
 from opaque_ros.web.display import Display
 from opaque_ros.web.screen import Controls, Wish
@@ -118,16 +119,32 @@ def test_a_double_tap_is_one_action_though_the_next_screen_has_come(shown, page,
     steps = screens(pair, Controls.PICK)
     shown.show(steps["opening"], HEADLINES["opening"])
     box = page.locator("#choices button").bounding_box()
-    spot = box["x"] + 40, box["y"] + box["height"] / 2
-    page.mouse.click(*spot)
+    on_stop, on_red = ((box["x"] + x, box["y"] + box["height"] / 2) for x in (box["width"] - 40, 40))
+    page.mouse.click(*on_stop)
     assert shown.pressed() == (Wish.START, "")
     shown.show(steps["turn"], HEADLINES["turn"])
-    page.mouse.click(*spot)
-    page.click("#operator button:text-is('Stop')")
-    assert shown.pressed() == (Wish.STOP, "")
+    page.mouse.click(*on_stop)
+    page.mouse.click(*on_red)
     page.clock.run_for(600)
-    page.mouse.click(*spot)
+    page.mouse.click(*on_stop)
+    assert shown.pressed() == (Wish.STOP, "")
+    page.mouse.click(*on_red)
     assert shown.pressed() == (Wish.BLOCK, "red")
+    # A Stop that was in sight waits for nothing.
+    page.mouse.click(*on_stop)
+    assert shown.pressed() == (Wish.STOP, "")
+
+
+def test_a_hesitation_is_told_for_long_enough_to_be_read(shown, page, pair):
+    page.clock.install(time=0)
+    page.clock.pause_at(1)
+    screen = playing(pair[0], controls=Controls.PICK)
+    working = replace(screen, trial=replace(screen.trial, phase=Phase.ROBOT, placed="red"))
+    shown.show(replace(working, trial=replace(working.trial, hesitation="A late frame.")), "#turn:text('waiting')")
+    shown.show(replace(working, trial=replace(working.trial, placed="green")), "#tower :text('green')")
+    assert "keep your hands clear" in page.inner_text("#banner") and "frame" not in page.inner_text("#banner")
+    page.clock.run_for(3000)
+    page.wait_for_selector("#turn:text('Robot’s turn')")
 
 
 def test_the_keyboard_alone_plays_a_game(shown, page, pair):

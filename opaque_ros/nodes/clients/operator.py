@@ -27,6 +27,7 @@ class ConsoleState:
     has_arm: bool
     simulated: bool
     pausing: bool
+    hesitation: str
 
 
 class Operator:
@@ -49,7 +50,9 @@ class Operator:
         with node.lock:
             health = {"trial": "", **node.peers.report()}
             session = overview(node.session, reveal)
-            return ConsoleState(session, node.sight, health, node.has_arm, node.simulated, node.pausing)
+            return ConsoleState(
+                session, node.sight, health, node.has_arm, node.simulated, node.pausing, node.hesitation
+            )
 
     def carry_out(self, command: Command) -> None:
         if command.action is Action.STOP:

@@ -196,7 +196,7 @@ class Host:
             self._show(notice="")
             if pause and (setting or pause.cause is Cause.CAMERA):
                 self._say(f"  {'paused' if setting else 'waiting'}: {pause.detail}")
-        self._show(pause=pause, remedy=pause and remedy(pause.cause, setting))
+        self._show(pause=pause, remedy=pause and remedy(pause.cause, setting, pause.detail))
 
     def _attend(self, press: Press) -> None:
         self._alive_at = time.monotonic()
@@ -232,9 +232,12 @@ class Host:
         match press.wish:
             case Wish.AGAIN if visit.last:
                 self._show(stage=Stage.CLOSED)
-            case Wish.AGAIN if visit.stage is Stage.ENDING:
+            case Wish.AGAIN if remote.trial.phase in _MOVING:
+                pass
+            case Wish.AGAIN if visit.endings:
+                # Whoever starts over may be the next visitor, and the finished towers are not theirs.
                 self._welcome()
-            case Wish.AGAIN if remote.trial.phase not in _MOVING:
+            case Wish.AGAIN:
                 self._begin(self._robot.table, visit.stage)
             case Wish.RIVAL if visit.offer:
                 self._begin(self._rivals[self._robot.table], Stage.PLAYING)

@@ -9,15 +9,18 @@ from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.design.plan import fingerprint
 from opaque_ros.study.storage import events
 from opaque_ros.trial.events import Cause
+from opaque_ros.trial.state import State
 
 
 class Action(enum.Enum):
     ENROL = "enrol"
+    CANCEL = "cancel"
     START = "start"
     PAUSE = "pause"
     STOP = "stop"
     RESUME = "resume"
     ENTER = "enter"
+    UNDO = "undo"
     CORRECT = "correct"
     BY_HAND = "by_hand"
     DECIDE = "decide"
@@ -54,7 +57,7 @@ def moment(session: Session, action: Action) -> str:
     roster, state, participant = session.study.roster, session.trial.state, session.participant
     facts: object
     match action:
-        case Action.ENTER | Action.CORRECT | Action.BY_HAND | Action.DECIDE:
+        case Action.ENTER | Action.UNDO | Action.CORRECT | Action.BY_HAND | Action.DECIDE:
             facts = state.towers, state.tower and state.tower.blocks
         case Action.START:
             facts = state.towers, participant and len(participant.done)
@@ -70,7 +73,7 @@ def moment(session: Session, action: Action) -> str:
             facts = len(roster.notes) + sum(len(each.notes) for each in roster.participants.values())
         case Action.APPROVE | Action.DECLINE:
             facts = roster.reviews
-        case Action.ENROL | Action.CLOSE | Action.DROP_OUT:
+        case Action.ENROL | Action.CANCEL | Action.CLOSE | Action.DROP_OUT:
             facts = len(roster.participants), participant and participant.status
         case _:
             facts = None
@@ -90,10 +93,16 @@ def carry_out(session: Session, command: Command, simulated: bool = False) -> No
     match command.action:
         case Action.ENROL:
             session.enrol(command.text, simulated)
+        case Action.CANCEL:
+            session.cancel_enrolment()
         case Action.START:
             session.start_tower()
         case Action.ENTER:
+            _check_running(trial.state)
             trial.enter(command.name, command.text)
+        case Action.UNDO:
+            _check_running(trial.state)
+            trial.take_back()
         case Action.CORRECT:
             trial.correct(command.round, command.name, command.text)
         case Action.BY_HAND:
@@ -115,3 +124,9 @@ def carry_out(session: Session, command: Command, simulated: bool = False) -> No
             policy = fingerprint(tables[choose(command.name, tables, "algorithm")])
             approved = command.action is Action.APPROVE
             session.study.record("", events.PolicyReviewed(policy, approved, command.marks, command.text))
+
+
+def _check_running(state: State) -> None:
+    """Without a camera, entering a block is playing. With one, it is how a pause over a reading is put right."""
+    if state.pause and state.tower and state.tower.setup.tapped:
+        raise InputError("the tower is paused; resume it first")

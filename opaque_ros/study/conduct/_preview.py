@@ -15,6 +15,7 @@ from opaque_ros.study.design.steps import Form, Levels, Play
 from opaque_ros.study.storage._done import LOG, Timing
 from opaque_ros.study.storage.events import Enrolled
 from opaque_ros.study.storage.participant import Participant, Status
+from opaque_ros.study.storage.terms import Terms
 from opaque_ros.trial._game_in_play import Move
 
 _VISITS_REMEMBERED = 64
@@ -58,7 +59,10 @@ class Preview:
     def page(self, seat: int, key: str, visit: str) -> Page:
         """Where the `visit` stands that began at the stop `key`. Raises `InputError` if there is no such stop."""
         participant = self._visit(seat, key, visit)
-        return replace(page_of(self.plan, participant), ticket=_ticket(participant))
+        page = page_of(self.plan, participant)
+        # The game before a visit's first stop was not played in this visit.
+        result = None if _key(participant) == key else page.result
+        return replace(page, ticket=_ticket(participant), result=result, shared=False)
 
     def receive(self, seat: int, key: str, visit: str, ticket: str, answers: Mapping[str, str], move: str) -> Page:
         participant = self._visit(seat, key, visit)
@@ -76,7 +80,8 @@ class Preview:
     def _walk(self, seat: int) -> Iterator[Participant]:
         """One participant, before each reply and at the end. They answer rightly, and play the table's moves."""
         enrolment = Enrolled(seat, simulated=True, levels=group_of(self.plan.design, seat))
-        participant = Participant("preview", enrolment, agenda(self.plan, seat), 0.0)
+        terms = Terms.of(self.plan.protocol)
+        participant = Participant("preview", enrolment, agenda(self.plan, seat), 0.0, terms=terms)
         while step := participant.step:
             yield participant
             if isinstance(step, Form):

@@ -30,6 +30,11 @@ _WAITING = {
     Phase.PARKING: "The arm is going home.",
     Phase.CONFIRMING: "Waiting to see the robot's block on the tower.",
 }
+_WITHOUT_CAMERA = {
+    Phase.PERSON: "Press the block that the participant stacks.",
+    Phase.ASKING: "The participant is answering a question.",
+    Phase.CONFIRMING: "Confirm the robot's block once it is on the tower.",
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class Overview:
 
     `seated` is whose session is open, and `notes` are theirs or else the study's; `filed` has everyone's, and the
     study's under "". `voiding` says what a void would discard. `moments` has each action's `Command.meant_for`.
+    `tapped`: there is no camera, and the operator enters every block. `awaited` is the robot's block while it is due
+    on the tower, and `gains` has each finished round's. `hesitations` counts the arm's in this tower.
     """
 
     title: str
@@ -75,6 +82,11 @@ class Overview:
     rounds: int = 0
     voiding: str = ""
     moments: dict[str, str] = field(default_factory=dict)
+    tapped: bool = False
+    awaited: str = ""
+    gains: tuple[float, ...] = ()
+    can_cancel: bool = False
+    hesitations: int = 0
 
 
 def overview(session: Session, reveal: bool = False) -> Overview:
@@ -87,7 +99,7 @@ def overview(session: Session, reveal: bool = False) -> Overview:
         title=plan.protocol.title,
         trial=replace(public_state(state), pause=state.pause),
         blocks=game.human_actions,
-        participants=tuple(_seated(session, each) for each in roster.participants.values()),
+        participants=tuple(map(_seated, roster.participants.values())),
         active=step is not None,
         step=page.title if step else "",
         progress=page.progress,
@@ -106,6 +118,11 @@ def overview(session: Session, reveal: bool = False) -> Overview:
         rounds=game.steps,
         voiding=_voiding(session),
         moments={action.value: moment(session, action) for action in Action if action is not Action.STOP},
+        tapped=session.bench.get("tapped", False),
+        awaited=state.tower.chosen if state.tower and state.phase is Phase.CONFIRMING else "",
+        gains=tuple(move.gain for move in state.tower.in_play.moves) if state.tower else (),
+        can_cancel=participant is not None and participant.can_be_cancelled,
+        hesitations=sum(during == play for during, _ in participant.hesitations) if participant else 0,
     )
 
 
@@ -113,16 +130,17 @@ def _condition(play: Play) -> str:
     return ", ".join([play.algorithm, play.robot_type, *other_levels(play)])
 
 
-def _seated(session: Session, participant: Participant) -> Seated:
-    pay = session.study.roster.plan.protocol.pay
-    earned = f"{sum(participant.payment(pay)):.2f} {pay.currency}"
+def _seated(participant: Participant) -> Seated:
+    earned = f"{sum(participant.payment()):.2f} {participant.terms.pay.currency}"
     return Seated(participant.id, participant.status.value, len(list(participant.plays())), earned)
 
 
 def _prompt(session: Session) -> str:
     state, step = session.trial.state, session.participant.step if session.participant else None
-    if state.playing:
-        return _WAITING[state.phase]
+    if state.tower and state.playing:
+        if state.tower.setup.tapped and state.pause:
+            return "Resume to go on with the tower."
+        return (_WAITING | _WITHOUT_CAMERA if state.tower.setup.tapped else _WAITING)[state.phase]
     if session.participant and step is None:
         return f"{session.participant.id} is being debriefed. Close the session before the next person sits down."
     if step is None:

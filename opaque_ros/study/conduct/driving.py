@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from opaque_ros.games import Axis, Block, FallibleTower, Game, GridGame, RewardRule, State, TowerGame
+from opaque_ros.games._handover import Handover
 from opaque_ros.games._tower import DROPPED
 from opaque_ros.solver import PolicyTable, Situation
 from opaque_ros.study.conduct._grid import Grid, grid_of
@@ -32,11 +33,14 @@ class Drive:
 
 @dataclass(frozen=True)
 class _Round:
+    """`outcome` says how a move of chance turned out."""
+
     human: str
     robot: str
     gain: float
     state: str
     dropped: bool = False
+    outcome: str = ""
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,14 @@ def board(plan: Plan, play: Play, moves: Sequence[Move]) -> Board:
     blocks = game.blocks if isinstance(game, TowerGame) and type(game) in (TowerGame, FallibleTower) else ()
     words = [_in_words(game, state, plan.protocol.wording) for state in states]
     rounds = (
-        _Round(move.human, move.robot, move.gain, words[number], bool(blocks) and states[number] == DROPPED)
+        _Round(
+            move.human,
+            move.robot,
+            move.gain,
+            words[number],
+            dropped=bool(blocks) and states[number] == DROPPED,
+            outcome=_outcome(game, move, states[number - 1], states[number], plan.protocol.wording),
+        )
         for number, move in enumerate(moves, 1)
     )
     return Board(
@@ -105,7 +116,22 @@ def board(plan: Plan, play: Play, moves: Sequence[Move]) -> Board:
 def _in_words(game: Game, state: State, words: Words) -> str:
     if type(game) is GridGame:
         return ", ".join(f"{words.named(axis)} = {words.number(at)}" for axis, at in zip(game.axes, state, strict=True))
+    if isinstance(game, FallibleTower) and state == DROPPED:
+        return words.names.get(game.state_in_words(state)) or words.say("dropped")
     return words.named(game.state_in_words(state))
+
+
+def _outcome(game: Game, move: Move, before: State, after: State, words: Words) -> str:
+    """How a move of chance turned out, where the two choices and the gain would read the same either way."""
+    if game.is_plain:
+        return ""
+    if isinstance(game, Handover) and (move.human, move.robot) == ("receive", "hand"):
+        return words.say("handover_failed" if after == before else "handover_worked")
+    if isinstance(game, FallibleTower):
+        return _in_words(game, after, words)
+    if not (state := _in_words(game, after, words)):
+        return ""
+    return words.say("state_unchanged" if after == before else "state_changed", state=state)
 
 
 def steps_alike(plan: Plan, play: Play, moves: Sequence[Move]) -> int:

@@ -8,27 +8,48 @@ from dataclasses import dataclass, field, replace
 from opaque_ros.games import TowerGame
 from opaque_ros.study.conduct._dressing import Dress, dress_of, picture_source
 from opaque_ros.study.conduct.driving import Board, Drive, board, drawn
+from opaque_ros.study.design._design import lengths_of
+from opaque_ros.study.design._factors import TASK
 from opaque_ros.study.design._words import filled
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.protocol import Completion
 from opaque_ros.study.design.questions import Question
-from opaque_ros.study.design.steps import Form, Picture, Play, Purpose
+from opaque_ros.study.design.steps import Form, Picture, Play, Purpose, Step, variant_of
 from opaque_ros.study.storage.participant import Participant, Status
 from opaque_ros.trial._game_in_play import Move
 
 _QUESTIONS_REMEMBERED = 4096
 _OWN_ABOUT_A_GAME = (Purpose.BETWEEN_MOVES, Purpose.AFTER_GAME)
 _ABOUT_A_GAME = (Purpose.PRACTISED, Purpose.GUESS, Purpose.PREFERENCE, *_OWN_ABOUT_A_GAME)
+_SCORED_AT_BENCH = (Purpose.GUESS, Purpose.AFTER_GAME)
+
+
+@dataclass(frozen=True)
+class Result:
+    """A game that has just ended, under its own title. At a bench the trial's state holds the tower."""
+
+    title: str
+    game: int
+    drive: Drive | None = None
+    board: Board | None = None
 
 
 @dataclass(frozen=True)
 class Page:
     """A reply must carry the `ticket`, so that one sent twice or from a stale page counts once.
 
-    `playing`: a game is due, and no form. `probing`: the game goes on after this form. `ended`: there is nothing more
-    to do. `notice` stands out above the text, and `heading` is a form's own title beside its game. Online,
-    `resume_code` is the participant's own, `resumable` offers to take one, and `shared` offers to hand the browser to
-    the next person.
+    Attributes:
+        playing: a game is due, and no form.
+        probing: the game goes on after this form.
+        ended: there is nothing more to do.
+        notice: stands out above the text.
+        heading: a form's own title, beside its game.
+        game: the number of the game on the page. Titles may repeat, so only this tells two games apart.
+        result: a browser shows it before this page, and a bench's screen beside it.
+        abilities: what each type of robot can do, where a question asks for the type.
+        instructions: those that the participant has read, to look at again.
+        resume_code: the online participant's own. `resumable` offers to take one.
+        shared: offers to hand the browser to the next person.
     """
 
     ticket: str = ""
@@ -50,6 +71,10 @@ class Page:
     probing: bool = False
     heading: str = ""
     dress: Dress = field(default_factory=Dress)
+    game: int = 0
+    result: Result | None = None
+    abilities: dict[str, str] = field(default_factory=dict)
+    instructions: str = ""
 
 
 def ticket_of(participant: Participant) -> str:
@@ -62,18 +87,16 @@ def form_page(form: Form) -> Page:
 
 def page_of(plan: Plan, participant: Participant, at_bench: bool = False) -> Page:
     """At a bench the game is on the table, and in a browser it is on the page."""
-    step, protocol = participant.step, plan.protocol
+    step = participant.step
     if step is None:
-        earned = sum(participant.payment(protocol.pay))
-        return last_page(plan, participant.status, earned, participant.levels, at_bench)
-    ticket, progress = ticket_of(participant), participant.progress
-    if isinstance(step, Play):
-        page = Page(ticket, game_title(plan, participant, step), progress=progress, playing=True)
-        return dressed(plan, page if at_bench else _showing(page, plan, participant, step, participant.moves), at_bench)
-    notice = filled(protocol.texts.try_again, plan.fills(participant.levels)) if participant.wrong_tries else ""
-    page = replace(form_page(step), ticket=ticket, progress=progress, notice=notice, probing=bool(participant.play))
-    if step.purpose in _ABOUT_A_GAME and len(step.about) <= 1:
-        page = _beside_its_game(plan, participant, page, step.purpose, at_bench)
+        earned = sum(participant.payment())
+        page = last_page(plan, participant.status, earned, participant.levels, at_bench)
+    elif isinstance(step, Play):
+        page = _game_page(plan, participant, step, at_bench)
+    else:
+        page = _question_page(plan, participant, step, at_bench)
+    if _has_just_played(participant) and not _is_about_a_game(step):
+        page = replace(page, result=_result(plan, participant, at_bench))
     return dressed(plan, page, at_bench)
 
 
@@ -84,25 +107,27 @@ def last_page(
     protocol = plan.protocol
     texts, words, recruiting = protocol.texts, protocol.wording, protocol.recruiting
     returning = "" if at_bench else texts.return_study
+    pay = words.say("earned", amount=words.number(earned, ".2f"), currency=protocol.pay.currency) if earned else ""
     if status is Status.DECLINED:
-        parts, completion = (texts.declined, returning), recruiting.declined
+        parts, completion = [texts.declined, returning], recruiting.declined
     elif status is Status.SCREENED_OUT:
-        parts, completion = (texts.screened_out, returning), recruiting.screened_out
+        parts, completion = [texts.screened_out, pay, returning], recruiting.screened_out
     else:
-        pay = words.say("earned", amount=words.number(earned, ".2f"), currency=protocol.pay.currency)
-        parts, completion = (texts.debrief, pay if earned else ""), recruiting.finished
+        parts, completion = [texts.debrief, pay], recruiting.finished
     text = filled("\n\n".join(filter(None, parts)), plan.fills(levels or {}))
     page = Page(title=words.say("title_end"), text=text, progress=1.0, ended=True, completion=completion)
     return dressed(plan, page, at_bench)
 
 
 def dressed(plan: Plan, page: Page, at_bench: bool = False) -> Page:
-    """The page in the protocol's language, with its formatting and its pictures."""
-    game, questions = page.drive or page.board, page.questions
+    """The page in the protocol's language, with its formatting and its pictures. Any ending offers the hand-over."""
+    questions = page.questions
     if plan.pictures:
         questions = tuple(replace(each, picture=picture_source(plan, each.picture, at_bench)) for each in questions)
-    dress = dress_of(plan, (page.text, page.notice, game.text if game else ""), questions, at_bench)
-    return page if dress == page.dress and not plan.pictures else replace(page, questions=questions, dress=dress)
+    games = (shown.drive or shown.board for shown in (page, page.result) if shown)
+    prose = (page.text, page.notice, page.instructions, *(game.text for game in games if game))
+    shared = page.ended and plan.protocol.recruiting.shared_browser and not at_bench
+    return replace(page, questions=questions, dress=dress_of(plan, prose, questions, at_bench), shared=shared)
 
 
 def game_title(plan: Plan, participant: Participant, play: Play) -> str:
@@ -121,13 +146,79 @@ def _unkeyed(question: Question) -> Question:
     return replace(question, correct="", expect="", reversed=False, part_of="")
 
 
+def _game_page(plan: Plan, participant: Participant, play: Play, at_bench: bool) -> Page:
+    page = Page(
+        ticket_of(participant),
+        game_title(plan, participant, play),
+        progress=participant.progress,
+        playing=True,
+        instructions=_instructions(participant),
+    )
+    return page if at_bench else _showing(page, plan, participant, play, participant.moves)
+
+
+def _question_page(plan: Plan, participant: Participant, form: Form, at_bench: bool) -> Page:
+    notice = filled(plan.protocol.texts.try_again, plan.fills(participant.levels)) if participant.wrong_tries else ""
+    instructions = _instructions(participant)
+    page = replace(
+        form_page(form),
+        ticket=ticket_of(participant),
+        progress=participant.progress,
+        notice=notice,
+        probing=bool(participant.play),
+        abilities=_abilities(plan, form),
+        instructions="" if instructions == form.text else instructions,
+    )
+    return _beside_its_game(plan, participant, page, form.purpose, at_bench) if _is_about_a_game(form) else page
+
+
+def _instructions(participant: Participant) -> str:
+    """In the words that this participant met, once they have."""
+    met = participant.agenda[: len(participant.done)]
+    return next((step.text for step in met if isinstance(step, Form) and step.purpose is Purpose.INSTRUCTIONS), "")
+
+
+def _abilities(plan: Plan, form: Form) -> dict[str, str]:
+    """Empty unless the form asks for the robot's type, and the types differ in their moves."""
+    if not any(question.probe for question in form.questions):
+        return {}
+    task = dict(form.levels).get(TASK) or plan.design.crossed[TASK].levels[0]
+    game, words = plan.game(variant_of(task, next(iter(lengths_of(plan.protocol)), None))), plan.protocol.wording
+    moves = {name: ", ".join(map(words.named, game.actions_of(name))) for name in game.types}
+    if len(set(moves.values())) == 1:
+        return {}
+    key = "can_lift" if isinstance(game, TowerGame) else "can_do"
+    return {name: words.say(key, moves=listed) for name, listed in moves.items()}
+
+
+def _is_about_a_game(step: Step | None) -> bool:
+    return isinstance(step, Form) and step.purpose in _ABOUT_A_GAME and len(step.about) <= 1
+
+
+def _has_just_played(participant: Participant) -> bool:
+    """Whether the last thing that they did was a game's last move."""
+    if participant.status not in (Status.ACTIVE, Status.FINISHED) or participant.moves:
+        return False
+    return bool(participant.done and participant.done[-1].moves)
+
+
+def _result(plan: Plan, participant: Participant, at_bench: bool) -> Result:
+    """Of the game that was their last step."""
+    play = participant.agenda[len(participant.done) - 1]
+    assert isinstance(play, Play)
+    shown = Page() if at_bench else _showing(Page(), plan, participant, play, participant.done[-1].moves)
+    return Result(game_title(plan, participant, play), play.number, shown.drive, shown.board)
+
+
 def _showing(page: Page, plan: Plan, participant: Participant, play: Play, moves: Sequence[Move]) -> Page:
     """A game is drawn as a road if it has a scene, and otherwise as a board."""
     task = plan.task(play)
     game = drawn(plan, play, moves) if task.scene else board(plan, play, moves)
     if "{" in task.text:
         game = replace(game, text=filled(task.text, plan.fills(participant.levels | _levels_of(plan, play))))
-    return replace(page, drive=game) if isinstance(game, Drive) else replace(page, board=game)
+    if isinstance(game, Drive):
+        return replace(page, game=play.number, drive=game)
+    return replace(page, game=play.number, board=game)
 
 
 def _levels_of(plan: Plan, play: Play) -> dict[str, str]:
@@ -145,7 +236,9 @@ def _beside_its_game(plan: Plan, participant: Participant, page: Page, purpose: 
     if not at_bench:
         heading = page.title if purpose in _OWN_ABOUT_A_GAME else ""
         return _showing(replace(page, title=title, heading=heading), plan, participant, play, moves)
-    if purpose not in (Purpose.GUESS, Purpose.AFTER_GAME):
+    if not page.probing:
+        page = replace(page, result=Result(title, play.number))
+    if purpose not in _SCORED_AT_BENCH:
         return page
     score = sum(move.gain for move in moves)
     scored = words.say("scored_one" if abs(score) == 1 else "scored", game=title, points=words.number(score))

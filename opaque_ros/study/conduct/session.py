@@ -56,7 +56,7 @@ class Session:
         if participant is None:
             welcome = Page(title=plan.protocol.title, text=plan.protocol.wording.say("bench_welcome"), ended=True)
             return dressed(plan, welcome, at_bench=True)
-        return page_of(plan, participant, at_bench=True)
+        return page_of(self.study.roster.plan_for(participant), participant, at_bench=True)
 
     def answer(self, ticket: str, answers: Mapping[str, str], seconds: Sequence[float] = ()) -> None:
         """Store the answers to the form that is due. The last of those between two rounds lets the tower go on."""
@@ -73,6 +73,10 @@ class Session:
         """Seat the next participant. The last one's session is closed first, even if this id is then refused."""
         self.close()
         self.study.enrol(name, simulated=simulated)
+
+    def cancel_enrolment(self) -> None:
+        """Take back the enrolment of whoever is at the bench. Raises `InputError` once their first tower has begun."""
+        self.study.cancel_enrolment(self._active())
 
     def close(self) -> None:
         """Take the last participant's debrief, pay and tower off the screen. Their data can no longer be changed."""

@@ -41,8 +41,9 @@ class Picture:
 class Form:
     """With `film`, the pictures play one after another. `policy` and `exposure` are a trust study's condition.
 
-    The study ends for whoever has given a wrong answer at each of the `tries`. `levels` are those that all of
-    the games share that the form is `about`, which it names by their numbers. One between moves comes `after_move`.
+    The study ends for whoever has given a wrong answer at each of the `tries`. With no `tries`, a wrong answer ends
+    nothing, and excludes them from the analysis. `levels` are those that all of the games share that the form is
+    `about`, which it names by their numbers. One between moves comes `after_move`.
     """
 
     purpose: Purpose

@@ -2,25 +2,27 @@
 
 import { block } from "./blocks.js";
 import { byId, element, signed } from "./dom.js";
-import "./taps.js";
+import { whenPressed } from "./input.js";
+import { nextScreen } from "./scoreboard.js";
 
 const MOVING = ["robot", "parking"];
 
 // A trial that has died cannot tell of its own pause, so the display does.
 const isHeldUp = ({ visit, fault }) => Boolean(visit.pause || fault);
 
+// Resolves once the screen has changed.
 export function press({ trial }, wish, name = "") {
   const height = trial ? 2 * trial.rounds.length + Boolean(trial.placed) : 0;
   const body = JSON.stringify({ wish, name, tower: trial?.tower ?? 0, height });
   // A lost server is told in the banner.
   fetch("/press", { method: "POST", body }).catch(() => {});
+  return nextScreen();
 }
 
 function wired(button, key, act, note = "") {
   if (note) button.append(element("small", "", note));
   button.dataset.key = key;
-  button.onclick = act;
-  return button;
+  return whenPressed(button, act);
 }
 
 const plain = (screen, label, wish, className = "", note = "") =>
@@ -70,7 +72,7 @@ function asides(screen, tower, rules) {
     const again = plain(screen, "Start over", "again", needsFreshTable ? "primary" : "");
     again.disabled = !visit.tower || MOVING.includes(tower.phase);
     buttons.push(toggle, again);
-    if (controls === "pick") buttons.push(plain(screen, "Stop", "stop", "urgent"));
+    if (controls === "pick") buttons.push(Object.assign(plain(screen, "Stop", "stop", "urgent"), { onclick: () => press(screen, "stop") }));
   }
   return buttons;
 }

@@ -1,7 +1,7 @@
 // The server keeps the calibration; this page draws its state and sends what the user marks.
 
 import { ask, byId, element, pause } from "./dom.js";
-import "./taps.js";
+import "./input.js";
 
 const LIVE_PAUSE_MS = 120;
 const GAME_PAUSE_MS = 500;

@@ -1,9 +1,8 @@
 // Draws the score display. The server sends the whole state each time, so a reload loses nothing.
 
-import { ask, byId, number, showCamera, signed } from "./dom.js";
-import { drawForm } from "./forms.js";
-import { drawBanner, drawScoreboard, follow, total } from "./scoreboard.js";
-import "./taps.js";
+import { ask, byId, number, showCamera, signed, tabMemory } from "./dom.js";
+import { drawForm, drawInstructions, dropOtherDrafts, redrawText } from "./forms.js";
+import { drawBanner, drawScoreboard, follow, nextScreen, total } from "./scoreboard.js";
 import { named, say, wear } from "./words.js";
 
 const told = (mood, key, fills) => [mood, say(`bench_${key}`, fills), say(`bench_${key}_detail`, fills)];
@@ -14,9 +13,13 @@ function announce({ trial, fault, gains, page }) {
   if (fault) return paused("bench_paused", fault);
   if (page?.probing && !trial?.pause) return ["person", page.title, say("bench_probe")];
   if (page && !page.playing && !page.probing && trial?.pause?.cause !== "store") return ["", page.title, ""];
+  if (page?.result && trial?.phase === "finished" && !trial.pause) {
+    return ["", say("bench_complete"), `${say("bench_complete_detail", { points: number(total(gains)) })} ${say("bench_next")}`];
+  }
   if (page && ["idle", "finished"].includes(trial?.phase) && !trial.pause) return ["", page.title, say("bench_shortly")];
   if (!trial || (trial.phase === "idle" && !trial.pause)) return ["", say("bench_ready"), say("bench_next")];
   if (trial.pause) return paused(trial.pause.cause === "stopped" ? "bench_stopped" : "bench_paused", trial.pause.detail);
+  if (trial.hesitation) return told("paused", "hesitating");
   if (trial.asked) return told("robot", "picks", { block: named(trial.asked) });
   switch (trial.phase) {
     case "clearing": return told("", "clear");
@@ -33,33 +36,61 @@ function rulesOf({ match, mismatch, large }) {
   return say("bench_rules", { match: signed(match), mismatch: signed(mismatch), large: signed(large) });
 }
 
-// A form is drawn once for each ticket, so that a pause does not wipe what was typed.
-let formShown = "";
-function drawPage(page) {
-  const form = page && !page.playing;
-  byId("bench").hidden = Boolean(form) && !page.probing;
-  document.body.classList.toggle("probing", Boolean(page?.probing));
-  byId("sheet").hidden = !form;
-  if (!form || formShown === JSON.stringify(page)) return;
-  formShown = JSON.stringify(page);
-  const send = (reply) => ask("/sheet", { method: "POST", body: JSON.stringify({ ticket: page.ticket, ...reply }) });
-  byId("sheet").replaceChildren(drawForm(page, send));
-  byId("sheet").scrollTo(0, 0);
+async function send({ ticket }, reply) {
+  const drawn = nextScreen();
+  await ask("/sheet", { method: "POST", body: JSON.stringify({ ticket, ...reply }) });
+  await drawn;
+}
+
+// A form is drawn once for each ticket. Under one ticket only its text can change, when a score is corrected.
+let shown = null;
+function drawSheet(page) {
+  const previous = shown;
+  shown = page;
+  dropOtherDrafts(page);
+  byId("sheet").hidden = page.playing;
+  if (page.playing) return byId("sheet").replaceChildren();
+  if (page.ticket && page.ticket === previous?.ticket) {
+    if (page.text !== previous.text) redrawText(byId("sheet").firstChild, page);
+  } else if (JSON.stringify(page) !== JSON.stringify(previous)) {
+    byId("sheet").replaceChildren(drawForm(page, (reply) => send(page, reply)));
+    byId("sheet").scrollTo(0, 0);
+  }
+}
+
+// A study's screen shows a tower while it is built, and then as the result, but never under a later heading.
+function showsTower({ trial, page }) {
+  if (!trial || !page) return Boolean(trial);
+  if (trial.phase === "finished") return Boolean(page.result);
+  return trial.phase !== "idle" && (page.playing || page.probing);
+}
+
+function drawTower({ trial, page, gains, camera_note: cameraNote }) {
+  // A bench with a camera has learnt its blocks' colours.
+  byId("view").hidden = !Object.keys(trial.colours).length && !cameraNote;
+  byId("scored").textContent = trial.phase === "finished" && page?.result ? `${page.result.title} ·` : "";
+  byId("rules").textContent = trial.rewards ? rulesOf(trial.rewards) : "";
+  drawScoreboard(trial, gains, { you: say("you"), robot: say("robot") });
 }
 
 function draw(screen) {
-  const { trial } = screen;
-  wear(screen.page?.dress);
+  const { trial, page } = screen;
+  // A server that has just started knows of no study yet, so the screen stays as it is, in the language that it has.
+  if (!trial && !page) return;
+  wear(page?.dress);
+  lastWords.write(page && { ...page.dress, formatted: {} });
   drawBanner(announce(screen));
-  drawPage(screen.page);
-  if (!trial) return;
-  // A bench with a camera has learnt its blocks' colours.
-  byId("view").hidden = !Object.keys(trial.colours).length && !screen.camera_note;
-  const round = trial.rounds.length + 1;
-  byId("progress").textContent = round <= trial.steps && byId("sheet").hidden ? say("bench_round", { number: round, count: trial.steps }) : "";
-  byId("rules").textContent = trial.rewards ? rulesOf(trial.rewards) : "";
-  drawScoreboard(trial, screen.gains, { you: say("you"), robot: say("robot") });
+  if (page) drawSheet(page);
+  else byId("sheet").hidden = true;
+  drawInstructions(page?.instructions ?? "");
+  byId("bench").hidden = !showsTower(screen);
+  document.body.classList.toggle("beside", !byId("bench").hidden && !byId("sheet").hidden);
+  const isInRound = showsTower(screen) && byId("sheet").hidden && trial.rounds.length < trial.steps;
+  byId("progress").textContent = isInRound ? say("bench_round", { number: trial.rounds.length + 1, count: trial.steps }) : "";
+  if (trial) drawTower(screen);
 }
 
+const lastWords = tabMemory("words");
+if (lastWords.read()) wear(lastWords.read());
 follow(draw, () => drawBanner(told("paused", "lost")));
 showCamera(byId("camera"), () => fetch("/camera.jpg"));

@@ -22,9 +22,35 @@ export function shape(tag, attributes, ...children) {
 
 export const row = (...cells) => element("tr", "", ...cells.map((cell) => element("td", "", cell)));
 
+// Fills the element of this id from `source`. Replacing what has not changed would lose a click or a selection in it.
+const filledFrom = new Map();
+export function fill(id, source, draw) {
+  const text = JSON.stringify(source);
+  if (filledFrom.get(id) !== text) byId(id).replaceChildren(...draw(source));
+  filledFrom.set(id, text);
+}
+
 // Of two readings of `performance.now`.
 export const secondsBetween = (first, second) => Math.max(0, second - first) / 1000;
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+// A value that outlasts a reload of this tab. A browser may refuse to keep any, and the page then does without.
+export function tabMemory(name) {
+  const attempt = (act) => {
+    try {
+      return act();
+    } catch {
+      return null;
+    }
+  };
+  return {
+    read: () => attempt(() => JSON.parse(sessionStorage.getItem(name))),
+    write: (value) => attempt(() => sessionStorage.setItem(name, JSON.stringify(value))),
+  };
+}
+
+// A browser's translation would alter it.
+export const verbatim = (text, className = "") => Object.assign(element("strong", className, text), { translate: false });
 
 // Resolves to the response, or rejects with a sentence for the screen, at the latest after `patience` milliseconds.
 // The error is `explained` if the sentence is the server's own, and `final` if asking again would not help.

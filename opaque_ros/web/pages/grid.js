@@ -1,50 +1,112 @@
-// A grid game of one or two axes. The first runs right and the second up, as on a chart.
+// A grid game of one or two axes. It is drawn at a phone's width, so that its labels can be read on one.
 
-import { number, shape, signed } from "./dom.js";
+import { element, number, shape, signed } from "./dom.js";
 import { named, say } from "./words.js";
 
-const [CELL, MARGIN] = [48, 68];
+const WIDTH = 328;
+const [LARGEST_CELL, LOWEST_LINE, TALLEST] = [48, 32, 240];
+const [LEFT, RIGHT, TOP, BOTTOM] = [48, 14, 8, 42];
+// What a label takes up, for each of its characters and lines.
+const [CHARACTER, LINE] = [9, 15];
 const [EMPTY, GOOD, BAD, TEAM] = ["#1a202b", "#1f5138", "#6b2a27", "#f5c926"];
-// Fewer cells than this are drawn no larger.
-const NARROWEST = 7;
-// Past this many cells across, the labels of a line would be too small to read.
-const WIDEST_LINE = 11;
 
 const label = (x, y, text, attributes = {}) => shape("text", { x, y, "dominant-baseline": "central", ...attributes }, text);
+const figuresOf = ({ gain, final }) => [gain && signed(gain), final && `★${signed(final)}`].filter(Boolean);
 
-// The axes as they are drawn, the horizontal first. A long line stands upright, where a phone has room for it.
-function axesOf({ ticks }) {
-  const [first, second] = Object.entries(ticks);
-  const none = ["", [null]];
-  return second ? [first, second] : first[1].length > WIDEST_LINE ? [none, first] : [first, none];
+// Each axis's index at a place, which counts through the cells with the last axis running fastest.
+function indicesAt({ ticks }, place) {
+  const [first, second] = Object.keys(ticks);
+  const count = ticks[second]?.length ?? 1;
+  return { [first]: Math.floor(place / count), ...(second ? { [second]: place % count } : {}) };
 }
 
+// The cells' size, and where the middle of an axis's index and of a place are drawn.
+function layoutOf(grid) {
+  const [columns, rows] = [grid.across, grid.up].map((axis) => grid.ticks[axis]?.length ?? 1);
+  const room = WIDTH - RIGHT - (grid.up ? LEFT : RIGHT);
+  const cell = Math.min(LARGEST_CELL, room / columns, TALLEST / rows);
+  const [wide, tall] = [grid.across ? cell : LARGEST_CELL, grid.up ? cell : Math.max(cell, LOWEST_LINE)];
+  const [width, height] = [columns * wide, rows * tall];
+  const left = WIDTH - RIGHT - (room + width) / 2;
+  const along = (axis, count, index = 0) => (grid.reversed.includes(axis) ? count - 1 - index : index) + 0.5;
+  const x = (index) => left + along(grid.across, columns, index) * wide;
+  const y = (index) => height - along(grid.up, rows, index) * tall;
+  const centre = (place) => [x(indicesAt(grid, place)[grid.across]), y(indicesAt(grid, place)[grid.up])];
+  return { wide, tall, left, width, height, x, y, centre, places: columns * rows };
+}
+
+// Every value of an axis that has room, with its index. Both ends are among them where the count allows.
+function legibleTicks(values, spacing, size) {
+  const least = Math.ceil(size / spacing);
+  const every = [0, 1, 2].map((more) => least + more).find((gap) => (values.length - 1) % gap === 0) ?? least;
+  return [...values.entries()].filter(([index]) => index % every === 0);
+}
+
+function drawAxes({ ticks, across, up }, { wide, tall, left, width, height, x, y }) {
+  const labels = [];
+  if (across) {
+    const longest = Math.max(...ticks[across].map((value) => number(value).length));
+    const shown = legibleTicks(ticks[across], wide, (longest + 1) * CHARACTER);
+    labels.push(...shown.map(([index, value]) => label(x(index), height + 12, number(value))));
+    labels.push(label(left + width / 2, height + 32, named(across)));
+  }
+  if (up) {
+    labels.push(...legibleTicks(ticks[up], tall, LINE + 4).map(([index, value]) => label(left - 17, y(index), number(value))));
+    labels.push(label(-height / 2, left - 41, named(up), { transform: "rotate(-90)" }));
+  }
+  return labels;
+}
+
+// Each cell's figures, or null if any two cells' would run into each other.
+function drawFigures({ paying }, { centre }) {
+  const boxes = paying.map((cell) => {
+    const [lines, [x, y]] = [figuresOf(cell), centre(cell.place)];
+    return { lines, x, y, width: Math.max(...lines.map(({ length }) => length)) * CHARACTER, height: lines.length * LINE };
+  });
+  const overlap = (one, other) =>
+    2 * Math.abs(one.x - other.x) < one.width + other.width && 2 * Math.abs(one.y - other.y) < one.height + other.height;
+  if (boxes.some((one, index) => boxes.slice(0, index).some((other) => overlap(one, other)))) return null;
+  return boxes.flatMap(({ lines, x, y }) => lines.map((text, at) => label(x, y + (at - (lines.length - 1) / 2) * LINE, text, { class: "figure" })));
+}
+
+// Where these cells are: as ranges if they fill a rectangle, and otherwise one by one.
+function inWords(grid, cells) {
+  const spans = Object.entries(grid.ticks).map(([axis, values]) => {
+    const indices = cells.map(({ place }) => indicesAt(grid, place)[axis]);
+    const [low, high] = [Math.min(...indices), Math.max(...indices)];
+    return { axis: named(axis), low: number(values[low]), high: number(values[high]), count: high - low + 1 };
+  });
+  if (spans.reduce((area, { count }) => area * count, 1) > cells.length) return cells.map((cell) => inWords(grid, [cell])).join("; ");
+  return spans.map((span) => (span.count > 1 ? say("grid_range", span) : `${span.axis} = ${span.low}`)).join(", ");
+}
+
+// The figures as a list, for a grid too fine to hold them.
+function drawLegend(grid) {
+  const groups = new Map();
+  for (const cell of grid.paying) {
+    const figures = figuresOf(cell).join(" ");
+    groups.set(figures, [...(groups.get(figures) ?? []), cell]);
+  }
+  return element("ul", "legend", ...[...groups].map(([figures, cells]) => element("li", "", element("strong", "", figures), `: ${inWords(grid, cells)}`)));
+}
+
+// Gives the picture and, if it needs one, its legend.
 export function drawGrid({ grid, state }) {
-  const [[across, columns], [up, rows]] = axesOf(grid);
-  const [width, height] = [columns.length * CELL, rows.length * CELL];
-  const centre = (place) => [(Math.floor(place / rows.length) + 0.5) * CELL, height - ((place % rows.length) + 0.5) * CELL];
+  const layout = layoutOf(grid);
+  const { wide, tall, height, centre, places } = layout;
   const paying = new Map(grid.paying.map((cell) => [cell.place, cell]));
-  const cells = Array.from({ length: columns.length * rows.length }, (_, place) => {
+  const cells = Array.from({ length: places }, (_, place) => {
     const [[x, y], { gain = 0, final = 0 }] = [centre(place), paying.get(place) ?? {}];
     const fill = [BAD, EMPTY, GOOD][Math.sign(gain + final) + 1];
-    return shape("rect", { x: x - CELL / 2, y: y - CELL / 2, width: CELL, height: CELL, fill, stroke: "#59657a" });
+    return shape("rect", { x: x - wide / 2, y: y - tall / 2, width: wide, height: tall, fill, stroke: "#59657a" });
   });
-  const figures = grid.paying.flatMap(({ place, gain, final }) => {
-    const [[x, y], lines] = [centre(place), [gain && signed(gain), final && `★${signed(final)}`].filter(Boolean)];
-    return lines.map((text, at) => label(x, y + (at - (lines.length - 1) / 2) * CELL * 0.4, text));
-  });
-  const tick = (value) => (value === null ? "" : number(value));
-  const ticks = [
-    ...columns.map((value, at) => label((at + 0.5) * CELL, height + MARGIN * 0.3, tick(value))),
-    ...rows.map((value, at) => label(-MARGIN * 0.35, height - (at + 0.5) * CELL, tick(value))),
-    label(width / 2, height + MARGIN * 0.75, named(across)),
-    label(-height / 2, -MARGIN * 0.8, named(up), { transform: "rotate(-90)" }),
-  ];
   const [cx, cy] = centre(grid.trail.at(-1));
-  const track = shape("polyline", { points: grid.trail.map(centre).join(" "), fill: "none", stroke: TEAM, "stroke-width": 3, opacity: 0.6 });
-  const team = shape("circle", { class: "team", cx, cy, r: CELL * 0.42, fill: TEAM, "fill-opacity": 0.25, stroke: TEAM, "stroke-width": 4 });
-  const spare = Math.max(0, NARROWEST * CELL - width) / 2;
-  const left = (up ? MARGIN : 2) + spare;
-  const frame = { viewBox: `${-left} -2 ${left + width + spare + 2} ${height + MARGIN}`, role: "img" };
-  return shape("svg", { ...frame, "aria-label": say("grid", { place: state }) }, ...cells, track, team, ...figures, ...ticks);
+  const radius = 0.42 * Math.min(wide, tall);
+  const track = shape("polyline", { points: grid.trail.map(centre).join(" "), fill: "none", stroke: TEAM, "stroke-width": 2, opacity: 0.6 });
+  const team = shape("circle", { class: "team", cx, cy, r: radius, fill: TEAM, "fill-opacity": 0.25, stroke: TEAM, "stroke-width": 3 });
+  const figures = drawFigures(grid, layout);
+  const frame = { class: "grid", viewBox: `0 ${-TOP} ${WIDTH} ${TOP + height + (grid.across ? BOTTOM : TOP)}`, role: "img" };
+  const parts = [...cells, track, ...(figures ?? []), team, ...drawAxes(grid, layout)];
+  const picture = shape("svg", { ...frame, "aria-label": say("grid", { place: state }) }, ...parts);
+  return figures ? [picture] : [picture, drawLegend(grid)];
 }

@@ -2,6 +2,7 @@
 // The address keeps the place, so that a reload shows the same page of the edited protocol.
 
 import { ask, byId, element } from "./dom.js";
+import "./input.js";
 
 const place = { seat: "0", stop: "0", ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
 let buttons = new Map();

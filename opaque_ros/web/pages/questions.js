@@ -1,13 +1,17 @@
-// One question of a form: its controls, and what has been answered.
+// One question of a form.
+//
+// Every kind of question is a field: its `controls`, `read` for what has been entered, and `write` to put that back.
+// A field starts empty, and reads as "" until someone enters something.
 
 import { element, number } from "./dom.js";
 import { bare, image, phrase } from "./markup.js";
-import { drawShares, drawSlider } from "./probes.js";
-import { named, say } from "./words.js";
+import { drawFineScale, drawShares, drawSlider, typeLabel } from "./sliders.js";
+import { say } from "./words.js";
 
 const MAX_ANSWER = 2000;
-// A scale with more points than this numbers only every few, as a ruler does.
-const MOST_NUMBERED = 11;
+// A scale is a row of buttons while that fits a phone: this many points, and this many characters of their numbers.
+const MOST_BUTTONS = 11;
+const WIDEST_ROW = 33;
 // The server names a scale's points to this many digits.
 const DIGITS = 6;
 
@@ -16,51 +20,95 @@ function pointsOf({ points, numbers }) {
   return Array.from({ length: points }, (_, at) => Number((first + ((last - first) * at) / (points - 1)).toPrecision(DIGITS)));
 }
 
-function drawScale(question, option) {
-  const [points, { scale, labels }] = [pointsOf(question), question];
-  const options = points.map((point, at) => option(point, element("span", "point", number(point)), ...labels.slice(at, at + 1).map(phrase)));
-  const ends = [points[0], points.at(-1)].map((point, at) => element("span", "", `${number(point)}: `, phrase(scale[at])));
-  if (labels.length) return [element("div", "options scale labelled", ...options)];
-  const isFine = points.length > MOST_NUMBERED;
-  const every = [5, 4, 3, 2].find((gap) => (points.length - 1) % gap === 0) ?? points.length - 1;
-  if (isFine) options.forEach((each, at) => each.classList.toggle("minor", at % every > 0));
-  return [element("div", `options scale ${isFine ? "fine" : ""}`, ...options), element("div", "ends quiet", ...ends)];
+// `options` holds each one's value, and then what its label shows.
+function drawOptions({ id }, className, options, ...under) {
+  const radios = options.map(([value]) => Object.assign(element("input", ""), { type: "radio", name: id, value }));
+  const labels = options.map(([, ...label], at) => element("label", "option", radios[at], ...label));
+  return {
+    controls: [element("div", `options ${className}`, ...labels), ...under],
+    read: () => radios.find(({ checked }) => checked)?.value ?? "",
+    write: (entry) => radios.forEach((radio) => (radio.checked = radio.value === entry)),
+  };
 }
 
-// Gives `controls` and, for a probe, its `percentages`.
-function drawControls(question) {
-  const { id, text, choices, scale, between, optional, probe } = question;
-  const input = (tag, properties) => Object.assign(element(tag, ""), { name: id, required: !optional }, properties);
-  const option = (value, ...label) => element("label", "option", input("input", { type: "radio", value }), ...label);
-  const only = (control) => ({ controls: [control] });
-  if (probe === "slider") return drawSlider(choices, bare(text));
-  if (probe === "shares") return drawShares(choices);
-  if (scale) return { controls: drawScale(question, option) };
-  if (choices.length) return only(element("div", "options", ...choices.map((each) => option(each, probe ? named(each) : phrase(each)))));
-  if (between) return only(input("input", { type: "number", min: between[0], max: between[1], step: "any", ariaLabel: bare(text) }));
-  return only(input("textarea", { maxLength: MAX_ANSWER, rows: 3, ariaLabel: bare(text) }));
+function drawScale(question) {
+  const [points, { scale, labels, text }] = [pointsOf(question), question];
+  const options = points.map((point, at) => [point, element("span", "point", number(point)), ...labels.slice(at, at + 1).map(phrase)]);
+  if (labels.length) return drawOptions(question, "scale labelled", options);
+  const ends = element("div", "ends quiet", ...[points[0], points.at(-1)].map((point, at) => element("span", "", `${number(point)}: `, phrase(scale[at]))));
+  const width = points.length * Math.max(...points.map((point) => number(point).length));
+  const fits = points.length <= MOST_BUTTONS && width <= WIDEST_ROW;
+  return fits ? drawOptions(question, "scale", options, ends) : drawFineScale(points, bare(text), ends);
 }
 
-// `changed` is when the answer last was, if ever. `fault` words what is wrong with it, as a browser would in its own language.
-export function drawQuestion(question) {
-  const { id, text, between, optional, picture, caption } = question;
-  const { controls, percentages } = drawControls(question);
+function drawTyped({ id, text }, tag, properties) {
+  const control = Object.assign(element(tag, ""), { name: id, ariaLabel: bare(text), maxLength: MAX_ANSWER }, properties);
+  return { controls: [control], read: () => control.value, write: (entry) => (control.value = entry), isTyped: true };
+}
+
+function drawField(question, abilities) {
+  const { text, choices, scale, between, probe } = question;
+  if (probe === "slider") return drawSlider(choices, bare(text), abilities);
+  if (probe === "shares") return drawShares(choices, abilities);
+  if (scale) return drawScale(question);
+  if (choices.length) return drawOptions(question, "", choices.map((choice) => [choice, probe ? typeLabel(choice, abilities) : phrase(choice)]));
+  // A browser's own number field drops a decimal comma. A phone's decimal keypad may have no minus.
+  if (between) return drawTyped(question, "input", { type: "text", inputMode: between[0] < 0 ? "text" : "decimal" });
+  return drawTyped(question, "textarea", { rows: 3 });
+}
+
+// A typed number, with a decimal point. Either mark is taken, and so are full-width digits.
+const withPoint = (entry) => entry.normalize("NFKC").replace("−", "-").replace(",", ".");
+const isNumber = (entry) => /^[-+]?(\d+\.?\d*|\.\d+)$/.test(withPoint(entry));
+
+// "1,500" in English, or "1.500" in German, may be either of two numbers.
+function mayGroupThousands(entry) {
+  const grouped = entry.normalize("NFKC").match(/^[-+−]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*([.,]\d+)?$/);
+  return Boolean(grouped) && !(grouped[1] === say("decimal_mark") && isNumber(entry));
+}
+
+function faultOf({ text, between, optional }, entry) {
+  const question = bare(text);
+  if (!entry) return optional ? "" : say("unanswered", { question });
+  if (!between) return "";
+  if (mayGroupThousands(entry)) return say("ambiguous_number", { question });
+  const [[low, high], value] = [between, Number(withPoint(entry))];
+  const fits = isNumber(entry) && low <= value && value <= high;
+  return fits ? "" : say("out_of_range", { low: number(low), high: number(high), question });
+}
+
+// Gives the question's fieldset, which raises `input` at each change, and `read` and `write` as of its field.
+// `fault` words what is wrong with the entry, and `answer` gives it as the server takes it.
+export function drawQuestion(question, abilities = {}) {
+  const { text, between, optional, picture, caption } = question;
+  const { controls, read, write, isTyped } = drawField(question, abilities);
   const legend = element("legend", "", phrase(text), optional ? ` ${say("optional")}` : "");
   const set = element("fieldset", picture ? "pictured" : "", legend, ...(picture ? [image(picture, caption)] : []), ...controls);
-  const drawn = {
-    set,
-    changed: null,
-    answer() {
-      if (!percentages) return new FormData(set.form).get(id) ?? "";
-      return optional && !drawn.changed ? "" : percentages().map((share) => Number(share.toFixed(2))).join(" ");
-    },
-    fault() {
-      const validity = set.querySelector(":invalid")?.validity;
-      if (!validity) return "";
-      if (validity.valueMissing && !validity.badInput) return say("unanswered", { question: bare(text) });
-      return say("out_of_range", { low: number(between[0]), high: number(between[1]), question: bare(text) });
-    },
+  const clear = Object.assign(element("button", "clear", say("clear")), { type: "button", disabled: true });
+  if (optional && !isTyped) set.append(clear);
+
+  function change(entry) {
+    write(entry);
+    set.dispatchEvent(new Event("input"));
+  }
+  set.addEventListener("input", () => (clear.disabled = !read()));
+  clear.onclick = () => {
+    set.querySelector("input").focus();
+    change("");
   };
-  set.oninput = () => (drawn.changed = performance.now());
-  return drawn;
+  // A finger that comes down on a slider may move it, before the browser sees that the finger is scrolling.
+  let beforeTouch = "";
+  set.addEventListener("pointerdown", () => (beforeTouch = read()));
+  set.addEventListener("pointercancel", () => read() === beforeTouch || change(beforeTouch));
+
+  return {
+    set,
+    read,
+    write(entry) {
+      write(entry);
+      clear.disabled = !entry;
+    },
+    fault: () => faultOf(question, read().trim()),
+    answer: () => (between ? withPoint(read().trim()) : read()),
+  };
 }

@@ -1,15 +1,16 @@
 // Reading a policy's briefing, marking its states, and approving or declining it.
 
+import { stopOnEscape } from "./commands.js";
 import { askAsOperator, byId, element } from "./dom.js";
-import { stopOnEscape, whenPressed } from "./pressing.js";
+import { whenPressed } from "./input.js";
 
 // Each algorithm's marks and note, from the first look at its briefing until they are saved with a decision.
 const drafts = new Map();
 
-function drawBriefing(srcdoc, stop) {
+function drawBriefing(srcdoc) {
   // No script runs in the frame. Sharing its origin lets this page hear the keys pressed there.
   const frame = Object.assign(element("iframe", ""), { sandbox: "allow-same-origin", title: "Briefing", srcdoc });
-  frame.onload = () => stopOnEscape(frame.contentDocument, stop);
+  frame.onload = () => stopOnEscape(frame.contentDocument);
   return frame;
 }
 
@@ -24,13 +25,13 @@ function drawMarks(marks) {
 }
 
 // `saved` is the policy's latest review, if it has one.
-export async function review(algorithm, saved, command, stop) {
+export async function review(algorithm, saved, command) {
   const { pages, states } = await (await askAsOperator(`/briefing?${new URLSearchParams({ algorithm })}`)).json();
   if (!drafts.has(algorithm)) drafts.set(algorithm, { marks: [...(saved?.marks ?? [])], text: saved?.note ?? "" });
   const [dialog, draft] = [byId("review"), drafts.get(algorithm)];
   const standing = saved ? ` (${saved.approved ? "approved" : "declined"})` : "";
   byId("reviewed").textContent = `The ${algorithm} policy's critical states${standing}`;
-  byId("briefings").replaceChildren(...pages.map((page) => drawBriefing(page, stop)));
+  byId("briefings").replaceChildren(...pages.map(drawBriefing));
   byId("states").replaceChildren(...states.map((state) => element("option", "", state)));
   byId("state").value = "";
   byId("verdict-note").value = draft.text;

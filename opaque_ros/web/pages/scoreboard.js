@@ -1,10 +1,14 @@
 // Draws a tower in play, for participants and visitors alike: the banner, the score, the blocks and the pictures.
 
 import { block, useColours } from "./blocks.js";
-import { byId, element, number, signed } from "./dom.js";
+import { byId, element, number, pause, signed } from "./dom.js";
 import { say } from "./words.js";
 
 const SILENCE_MS = 4000;
+// A press that changes nothing on screen frees its button after this long.
+const PRESS_PATIENCE_MS = 5000;
+// The arm hesitates for under a second, and the word of it must stay for long enough to be read.
+const HESITATION_MS = 2500;
 const HEIGHTS = { small: 2, large: 3 };
 const PLAYERS = { you: "you", robot: "robot" };
 
@@ -26,7 +30,7 @@ export function drawBanner([mood, headline, detail]) {
 export function drawScoreboard(trial, gains, players = PLAYERS) {
   useColours(trial.blocks, trial.colours);
   byId("score").textContent = number(total(gains));
-  byId("scoreboard").style.setProperty("--rounds", trial.steps);
+  byId("bench").style.setProperty("--rounds", trial.steps);
   drawRounds(trial, gains, players);
   drawTower(trial, players);
 }
@@ -55,9 +59,29 @@ function drawTower(trial, { you, robot }) {
   byId("tower").replaceChildren(...rows);
 }
 
-// Calls `draw` with each new state from the server, and `lost` when that falls silent.
+const screens = new EventTarget();
+
+// Resolves once `follow` has drawn a new state, which is how the result of a press arrives.
+export function nextScreen() {
+  const drawn = new Promise((resolve) => screens.addEventListener("drawn", resolve, { once: true }));
+  return Promise.race([drawn, pause(PRESS_PATIENCE_MS)]);
+}
+
+// Gives a function that keeps a hesitation in each state for a while after its end, if the arm is still at work.
+function lingeringHesitation() {
+  let [hesitation, heardAt] = ["", -Infinity];
+  return (screen) => {
+    const { trial } = screen;
+    if (trial?.hesitation) [hesitation, heardAt] = [trial.hesitation, performance.now()];
+    const lingers = ["robot", "parking"].includes(trial?.phase) && performance.now() - heardAt < HESITATION_MS;
+    return lingers ? { ...screen, trial: { ...trial, hesitation } } : screen;
+  };
+}
+
+// Calls `draw` with each new state from the server, which repeats it every second, and `lost` when that falls silent.
 // Drawing again would take the focus from a button, so only a change of substance does it.
 export function follow(draw, lost) {
+  const withHesitation = lingeringHesitation();
   let drawn = "";
   const lose = () => {
     drawn = "";
@@ -67,11 +91,13 @@ export function follow(draw, lost) {
   new EventSource("/events").onmessage = ({ data }) => {
     clearTimeout(silence);
     silence = setTimeout(lose, SILENCE_MS);
-    const screen = JSON.parse(data);
-    setText("camera-note", screen.camera_note && say("bench_camera_note", { reason: screen.camera_note }));
+    const screen = withHesitation(JSON.parse(data));
     const substance = JSON.stringify({ ...screen, camera_note: "" });
-    if (substance === drawn) return;
-    drawn = substance;
-    draw(screen);
+    if (substance !== drawn) {
+      drawn = substance;
+      draw(screen);
+      screens.dispatchEvent(new Event("drawn"));
+    }
+    setText("camera-note", screen.camera_note && say("bench_camera_note", { reason: screen.camera_note }));
   };
 }

@@ -7,6 +7,7 @@ import { drawEnding } from "./ending.js";
 import { drawOpening, reminder } from "./opening.js";
 import { drawBanner, drawScoreboard, follow, setText, total } from "./scoreboard.js";
 import { showViews } from "./views.js";
+import { say } from "./words.js";
 
 const STAY_MS = 3000;
 const SCALES = [1, 0.94, 0.88, 0.82, 0.76, 0.7, 0.64, 0.58];
@@ -36,6 +37,7 @@ function turnOf({ controls, visit, gains }, tower) {
     const then = controls === "tap" ? ", then tap it below" : "";
     return ["robot", `The robot picks ${tower.asked}`, `Put its ${tower.asked} block on the tower${then}.`];
   }
+  if (tower.hesitation) return ["paused", say("bench_hesitating"), say("bench_hesitating_detail")];
   if (visit.picked) return ["robot", `You picked ${visit.picked}`, "The hand stacks it for you."];
   if (tower.phase === "clearing" && controls !== "pick") return ["person", "Clear the table", "The game starts when the tower’s place is empty."];
   if (tower.phase === "person") return ["person", "Your turn", `The robot has already picked. ${HOW[controls]}`];

@@ -1,0 +1,48 @@
+// The console's notes. The box follows whoever sits down, and what was being written stays with whom it was about.
+
+import { byId, element, fill } from "./dom.js";
+
+// Unsaved notes that are out of the box, by participant's id. The study's is under "".
+const setAside = new Map();
+let [owner, seated, session] = ["", null, null];
+
+const nameOf = (id) => id || "the study";
+
+function switchTo(next, { takesText }) {
+  const text = byId("note").value;
+  if (setAside.has(next) || !takesText) {
+    if (text) setAside.set(owner, text);
+    byId("note").value = setAside.get(next) ?? "";
+    setAside.delete(next);
+  }
+  owner = next;
+}
+
+export function drawNotes(shown) {
+  session = shown;
+  const ids = session.participants.map(({ id }) => id).reverse();
+  if (session.seated !== seated) switchTo((seated = session.seated), { takesText: false });
+  // A cancelled enrolment takes its unsaved note with it.
+  for (const id of setAside.keys()) if (id && !ids.includes(id)) setAside.delete(id);
+
+  fill("about", ids, () => [...ids.map((id) => new Option(`participant ${id}`, id)), new Option("the study, and no participant", "")]);
+  if (byId("about").value !== owner) byId("about").value = owner;
+  byId("filing").textContent = owner
+    ? `Filed under ${owner}, and erased if they withdraw.`
+    : "No withdrawal erases these. To write about the next participant, enrol them first.";
+  byId("unsaved").textContent = setAside.size ? `Not saved yet: a note on ${[...setAside.keys()].map(nameOf).join(", ")}. Choose that under About.` : "";
+  byId("add-note").textContent = `Add a note on ${nameOf(owner)}`;
+  fill("notes", session.filed[owner] ?? [], (notes) => notes.map((note) => element("li", "", note)));
+}
+
+export async function addNote(command) {
+  const [about, text] = [owner, byId("note").value];
+  const done = await command({ action: "note", about, text });
+  if (done && byId("note").value === text) byId("note").value = "";
+}
+
+// Choosing by hand says whom the words in the box are about.
+byId("about").onchange = ({ target }) => {
+  switchTo(target.value, { takesText: true });
+  drawNotes(session);
+};
