@@ -75,11 +75,11 @@ def reason(earnings: Sequence[Earnings]) -> str:
             "These robots all stack the same blocks, so nobody has to guess which one to match. Nobody can find out "
             "either: none of them shows what it can do."
         )
-    bet = showing.towers[0].rounds[showing.parting - 1].person
-    guess = f"Showing what it can do leaves even the best partner guessing in round {showing.parting}: they try {bet}."
+    guess = f"Showing what it can do leaves even the best partner guessing in round {showing.parting}"
     if hiding is showing:
-        return f"{guess} Robots that all pick alike would spare their partner that guess, but these do not."
+        return f"{guess}. Robots that all pick alike would spare their partner that guess, but these do not."
 
+    bet = showing.towers[0].rounds[showing.parting - 1].person
     leads = [shown - hidden for shown, hidden in zip(showing.by_round, hiding.by_round, strict=True)]
     early, late = (round(math.fsum(part), _DECIMALS) for part in (leads[: showing.parting], leads[showing.parting :]))
     lead = round(showing.average, _DECIMALS) - round(hiding.average, _DECIMALS)
@@ -93,7 +93,7 @@ def reason(earnings: Sequence[Earnings]) -> str:
     else:
         afterwards = f"It loses {points(-late)} afterwards" if late else "It gains nothing afterwards"
     verdict = f"{shower if lead > 0 else hider} earns more" if lead else "both earn the same"
-    return f"{guess} On average, {shower} is then {standing} {hider}. {afterwards}, so here {verdict}."
+    return f"{guess}: they try {bet}. On average, {shower} is then {standing} {hider}. {afterwards}, so here {verdict}."
 
 
 class _Knowledge(NamedTuple):
