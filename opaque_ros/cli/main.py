@@ -21,6 +21,7 @@ COMMANDS = {
     "demo": "build towers with a simulated arm and person",
     "tabletop": "play with toy blocks and a webcam, or by tapping, with no arm",
     "teach": "record a rig's poses from an arm that is guided by hand",
+    "mat": "draw a rig's tower and supplies at true scale, to print and lay on the table",
     "check": "test a rig before a session, and say how to mend what fails",
     "dry-run": "move a rig's arm through its jobs on fake hardware, with no camera",
     "play": "start a tower on a running rig",

@@ -1,0 +1,62 @@
+import re
+from dataclasses import replace
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+from opaque_ros.cli.main import main
+from opaque_ros.rig import Pose
+from opaque_ros.rig.mat import PAPERS, marks_of, sheet_page, tile
+
+
+def sheet_with(mark, sheets):
+    """The one sheet on which the whole outline lies."""
+    (sheet,) = [
+        sheet
+        for sheet in sheets
+        if sheet.left < mark.x - mark.reach and mark.x + mark.reach < sheet.left + sheet.width
+        if sheet.bottom < mark.y - mark.reach and mark.y + mark.reach < sheet.bottom + sheet.height
+    ]
+    return sheet
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_no_seam_cuts_an_outline_of_the_shipped_rig(rig, paper):
+    marks = marks_of(rig)
+    sheets = tile(marks, PAPERS[paper])
+    assert [mark.label for mark in marks[:3]] == ["tower", "red 1", "red 2"]
+    assert len([sheet_with(mark, sheets) for mark in marks]) == 13
+
+
+def test_the_printed_outlines_are_where_the_rig_has_them_and_as_wide(rig):
+    """Measured in the ink, at four pixels a millimetre, from the sheet's frame."""
+    block = replace(rig.blocks[0], name="$red$", supply=(Pose(0.47, 0.09),))
+    marks = marks_of(replace(rig, blocks=(block,)))
+    (sheet,) = tile(marks, PAPERS["a4"])
+    figure = sheet_page(marks, sheet, "")
+    figure.set_dpi(4 * 25.4)
+    (canvas := FigureCanvasAgg(figure)).draw()
+    ink = np.asarray(canvas.buffer_rgba())[::-1, :, 0] < 160
+    left, bottom = (np.flatnonzero(ink.mean(axis=axis) > 0.8)[0] for axis in (0, 1))
+    for mark in marks:
+        x, y = left + round(4 * (mark.x - sheet.left)), bottom + round(4 * (mark.y - sheet.bottom))
+        rays = ink[y, x:], ink[y, x::-1], ink[y:, x], ink[y::-1, x]
+        assert [ray.argmax() / 4 for ray in rays] == pytest.approx([20] * 4, abs=0.6)
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_every_page_has_the_papers_size_whatever_matplotlibs_settings(tmp_path, capsys, paper):
+    with matplotlib.rc_context({"savefig.bbox": "tight"}):
+        assert main(["mat", "lab", "--paper", paper, "--output", str(tmp_path / "mat.pdf")]) == 0
+    boxes = re.findall(rb"/MediaBox \[ 0 0 (\S+) (\S+) \]", (tmp_path / "mat.pdf").read_bytes())
+    assert f"a plan, and {len(boxes) - 1} sheets" in capsys.readouterr().out
+    assert np.sort(np.array(boxes, float) * 25.4 / 72) == pytest.approx(np.tile(PAPERS[paper], (len(boxes), 1)))
+
+
+def test_a_rig_in_millimetres_is_refused_and_nothing_is_written(edited_rig, tmp_path, capsys):
+    rig = edited_rig("tower: {x: 0.55", "tower: {x: 550")
+    assert main(["mat", rig, "--output", str(tmp_path / "mat.pdf")]) == 2
+    assert "are their positions in metres?" in capsys.readouterr().err
+    assert not (tmp_path / "mat.pdf").exists()
