@@ -72,9 +72,11 @@ def run(arguments: argparse.Namespace) -> None:
 
     from opaque_ros.study.analysis.measure_table import Request
     from opaque_ros.study.analysis.reading import read_measures
+    from opaque_ros.study.storage._uncollected import uncollected
 
     request = Request(*columns, participant=arguments.participant, no_ids=arguments.no_ids)
-    _present(path, read_measures(path, request, dialect_of(arguments)), output, arguments.json)
+    with uncollected():
+        _present(path, read_measures(path, request, dialect_of(arguments)), output, arguments.json)
 
 
 def analyse_file(path: Path, output: Path | None, as_json: bool, dialect: "Dialect | None" = None) -> None:

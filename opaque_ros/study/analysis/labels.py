@@ -57,10 +57,11 @@ def with_participants(
     """
     named = list(zip(rows, as_first_spelt([row.cell(column) for row in rows]), strict=True))
     counts = Counter(name for row, name in named if has_values(row))
+    rounded = set(filter(_ROUNDED_ID.fullmatch, counts))
     for row, name in named:
         if not name and has_values(row):
             raise row.error(f"{column} is empty; fill it in or, if the row is nobody's, delete it")
-        if _ROUNDED_ID.fullmatch(name):
+        if name in rounded:
             raise row.error(
                 f"{column} {name} was rounded by a spreadsheet, so may be several people's; restore the ids"
             )
@@ -122,7 +123,7 @@ def _summary_labels(labels: Sequence[str]) -> set[str]:
     others = [label for label in labels if label not in sure and label not in short]
     if not others and len(sure) > 1:  # A word that every id has is no summary's.
         return set()
-    return sure | short if sure or all(map(_has_digit, others)) else set()
+    return sure | short if sure or (others and all(map(_has_digit, others))) else set()
 
 
 def _trailing_words(ids: Sequence[str]) -> set[str]:

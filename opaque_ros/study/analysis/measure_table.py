@@ -108,8 +108,10 @@ def measures_of(rows: Sequence[Row], request: Request) -> tuple[list[Measure], l
     wide, columns = request.wide_factor(table.header), {name: column_name(name) for name in request.measures}
     pools = [list(columns.values())] if wide else [[column] for column in columns.values()]
 
+    measured = {row for column in columns.values() for row in rows if row.text(column)}
+
     def has_values(row: Row) -> bool:
-        return any(row.text(column) for column in columns.values())
+        return row in measured
 
     named = _with_participants(rows, request, has_values)
     placed = _with_levels(named, [factor for factor in request.factors if factor != wide], request.between, has_values)
@@ -160,9 +162,9 @@ def _column_of_repeats(rows: Sequence[Row], request: Request) -> str:
     for column in rows[0].table.header if rows else ():
         cells = [folded(row.cells.get(column, "")) for row in rows]
         counts = Counter(filter(None, cells))
-        if column in asked or max(counts.values(), default=0) < 2:
+        if column in asked or max(counts.values(), default=0) < 2 or len(counts) <= len(set(groups)):
             continue
-        is_nested = len(set(zip(cells, groups, strict=True))) == len(counts) > len(set(groups)) > 1
+        is_nested = len(set(zip(cells, groups, strict=True))) == len(counts) and len(set(groups)) > 1
         is_even = len(set(counts.values())) == 1 and len(counts) >= _FEWEST_PEOPLE
         if _ID_COLUMN.fullmatch(column) or is_even or (is_nested and 2 * len(counts) <= len(rows)):
             return column

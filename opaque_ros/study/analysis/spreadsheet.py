@@ -8,7 +8,6 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from opaque_ros.errors import InputError
 from opaque_ros.study.analysis._sheets import Lines, Malformed, Uncalculated, grids
@@ -59,6 +58,7 @@ class Table:
     separator: str
     rows: list["Row"] = field(default_factory=list, repr=False)
     _formats: dict[str, NumberFormat] = field(default_factory=dict, repr=False)
+    _numbers: dict[tuple[str, str, type], float | None] = field(default_factory=dict, repr=False)
 
     def read_alike(self, columns: Collection[str]) -> None:
         """Have these columns read as one, since they hold the same measure."""
@@ -67,10 +67,19 @@ class Table:
         is_european = any(numeral and numeral.is_ambiguous for numeral in map(parse, given)) and self._is_european()
         self._formats |= dict.fromkeys(columns, format_of(given, decimal=self.dialect.decimal, is_european=is_european))
 
-    def number_format(self, column: str) -> NumberFormat:
+    def number(self, column: str, cell: str) -> float | None:
+        """None where there is no value. Raises `InputError`, in words that follow the column's name."""
+        key = column, cell, type(cell)
+        if key not in self._numbers:
+            self._numbers[key] = self._read(column, cell)
+        return self._numbers[key]
+
+    def _read(self, column: str, cell: str) -> float | None:
+        if is_marker(cell) or _is_among(cell, self.dialect.missing):
+            return None
         if column not in self._formats:
             self.read_alike([column])
-        return self._formats[column]
+        return self._formats[column].read(cell, is_value=_is_among(cell, self.dialect.values))
 
     def _is_european(self) -> bool:
         cells = (cell for row in self.rows for cell in row.cells.values())
@@ -106,10 +115,9 @@ class Row:
 
     def number(self, column: str) -> float | None:
         """None where there is no value."""
-        if not (cell := self.text(column)):
-            return None
+        cell = self.cell(column)
         try:
-            return self.table.number_format(column).read(cell, is_value=self.is_value(column))
+            return self.table.number(column, cell)
         except InputError as error:
             raise self.error(f"{column} {error}") from None
 
@@ -139,7 +147,7 @@ def ask_which(row: Row, doubt: str, cells: Iterable[str], if_missing: str, if_va
     return row.error(f"{doubt}; {'add' if if_missing and if_value else 'correct it, or add'} {offers}")
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=65_536)
 def is_marker(cell: str) -> bool:
     """Whether a cell is empty, or one of the usual words for that, such as NA."""
     return bool(_MARKER.fullmatch(cell))
@@ -152,7 +160,6 @@ def read_rows(
     dialect: Dialect | None = None,
     *,
     warn: Callable[[str], None] = lambda _: None,
-    **options: Any,
 ) -> list[Row]:
     """The rows under the first line that `is_header` accepts, in an .xlsx workbook or in separated text.
 
@@ -161,8 +168,7 @@ def read_rows(
     Raises:
         InputError: naming the file and the line; `wanted` describes the header.
     """
-    options["missing"] = tuple(options.get("missing", ()))
-    dialect = dialect or Dialect(**options)
+    dialect = dialect or Dialect()
     candidates, is_workbook = grids(path, dialect.encoding, dialect.sheet)
     headed = {name: header for name, lines in candidates.items() if (header := _header(lines, is_header))}
     if not headed:
@@ -243,12 +249,12 @@ def _row(table: Table, line: int, cells: list[str]) -> Row:
     return row
 
 
-@functools.lru_cache(maxsize=4096)
 def _is_among(cell: str, named: tuple[str, ...]) -> bool:
     """A number matches however it is spelt, as -99.0 does -99."""
     return bool(named) and _identity(cell) in map(_identity, named)
 
 
+@functools.lru_cache(maxsize=65_536)
 def _identity(cell: str) -> object:
     numeral = parse(cell.strip())
     return numeral.value if numeral else unicodedata.normalize("NFC", cell.strip()).casefold()
