@@ -1,6 +1,8 @@
 """Builds towers with `ros2 launch opaque_ros sim.launch.py`, and checks each against its table and the simulator.
 
-python benchmarks/moveit_towers.py towers:=10 seed:=1     # in a sourced workspace; any launch arguments
+python benchmarks/moveit_towers.py towers:=10 restock_mm:=8 restock_degrees:=20
+
+Run it in a sourced workspace. It takes any launch arguments.
 """
 
 import json

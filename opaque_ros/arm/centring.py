@@ -23,6 +23,8 @@ _SQUARE, _MOST_TURNED = 4.0, 30.0
 """The same for turns, in degrees."""
 _CONFIRMED = 0.6
 """A correction has worked when it leaves less than this share of the error."""
+_SLOW_FRAME = 0.2
+"""Seconds between the frames of the slowest camera that `opaque check` passes."""
 
 
 class HeldBlockWatch:
@@ -34,7 +36,7 @@ class HeldBlockWatch:
     """
 
     def __init__(self, limits: Limits, idle: Callable[[], object], clock: Callable[[], float] = time.time) -> None:
-        self._patience = limits.camera_delay  # An arm that stood for longer would seem to have finished.
+        self._patience = limits.camera_delay + _SLOW_FRAME  # An arm that stood for long would seem to have finished.
         self._idle, self._clock = idle, clock
         self._sight = Sight(View.NO_CAMERA)
 
@@ -43,11 +45,11 @@ class HeldBlockWatch:
 
     def look(self) -> HeldBlock | None:
         asked = self._clock()
-        while self._clock() < asked + self._patience:
-            if (sight := self._sight).taken > asked:
-                return sight.held
+        while not (sight := self._sight).taken > asked:
+            if self._clock() > asked + self._patience:
+                return None
             self._idle()
-        return None
+        return sight.held
 
 
 def centre_block(rig: Rig, planned: Pose, jammed: bool, look: Look, move_to: Callable[[Pose], None]) -> None:

@@ -86,8 +86,11 @@ def test_a_block_that_the_fingers_hold_by_its_faces_is_not_turned_for_a_shadow(r
     assert bench.moves == 0
 
 
-@pytest.mark.parametrize(("delay", "seen"), [(0.25, HeldBlock(0.1, 0.0)), (0.7, None), (math.nan, None)])
+@pytest.mark.parametrize(
+    ("delay", "seen"), [(0.25, HeldBlock(0.1, 0.0)), (0.5, HeldBlock(0.1, 0.0)), (0.9, None), (math.nan, None)]
+)
 def test_only_a_frame_that_was_taken_after_the_arm_asked_counts_and_it_is_not_waited_for_long(delay, seen):
+    """A camera whose timestamps lag, or are zero, has every frame dated `camera_delay` back, which is 0.5 s."""
     now = 100.0
 
     def next_frame():
@@ -98,4 +101,4 @@ def test_only_a_frame_that_was_taken_after_the_arm_asked_counts_and_it_is_not_wa
 
     watch = HeldBlockWatch(Limits(), next_frame, lambda: now)
     assert watch.look() == seen
-    assert now < 100.61
+    assert now < 100.81
