@@ -154,7 +154,9 @@ class Recruiting:
 
     @property
     def returns_to_platform(self) -> bool:
-        return any(ending.code or ending.url for ending in (self.finished, self.screened_out, self.declined))
+        """On a lab's shared browser, a code alone is for the experimenter."""
+        endings = self.finished, self.screened_out, self.declined
+        return any(ending.url or (ending.code and not self.shared_browser) for ending in endings)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from opaque_ros.study.design._scales import Exclusions
 from opaque_ros.study.design.agenda import NEVER_ENDS
-from opaque_ros.study.design.protocol import Pay, Unfinished
+from opaque_ros.study.design.protocol import Unfinished
 from opaque_ros.study.design.steps import Form, Play, Purpose, Step
 from opaque_ros.study.storage._done import OPERATOR, Filled, Timing
 from opaque_ros.study.storage._done import Done as Done
@@ -165,7 +165,7 @@ class Participant:
         has_played_all = self.has_played and not any(isinstance(step, Play) for step in ahead)
         return Unfinished.FULL if has_played_all else Unfinished.PRORATED
 
-    def payment(self, _: Pay | None = None) -> tuple[float, float]:
+    def payment(self) -> tuple[float, float]:
         """The base and the bonus earned so far, under the terms that they met."""
         pay, rule = self.terms.pay, self.pay_rule
         if rule is Unfinished.NOTHING:

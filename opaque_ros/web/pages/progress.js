@@ -1,5 +1,6 @@
 // The operator's view of an online study.
 
+import "./input.js";
 import { askAsOperator, byId, row } from "./dom.js";
 
 const POLL_MS = 3000;
