@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
-from opaque_ros.games import HumanModel
-from opaque_ros.solver import solve
+from opaque_ros.games import HumanModel, load_game
+from opaque_ros.solver import Timing, solve
 from opaque_ros.study.conduct.resuming import load_plan_for
 from opaque_ros.study.conduct.study import Study
 from opaque_ros.study.design import plan as plan_module
@@ -117,3 +117,15 @@ def test_a_running_study_keeps_its_tables_when_its_game_can_no_longer_be_solved(
     assert Study(log, load_plan_for(write_protocol(tmp_path), log.path)).enrol("second")
     with pytest.raises(InputError, match="this game is refused"):
         load_plan_for(write_protocol(tmp_path, tasks={"tower": {"game": "tower", "steps": 4}}), log.path)
+
+
+def test_a_point_of_the_curves_is_a_condition(tmp_path):
+    game = load_game("tower").replace(steps=6)
+    for name, timing in (("hiding", Timing(hidden_for=6)), ("showing", Timing(shown_by=1))):
+        (tmp_path / f"{name}.json").write_text(solve(game, timing=timing).table.to_json())
+    policies = {
+        "opaque": {"kind": "table", "tables": ["hiding.json"], "require": "fully_opaque"},
+        "transparent": {"kind": "table", "tables": ["showing.json"]},
+    }
+    plan = own_plan(tmp_path, tasks={"tower": {"game": "tower", "steps": 6}}, policies=policies)
+    assert [(condition.bits, condition.expected_reward) for condition in plan.conditions] == [(0, 30), (1, 31.5)]
