@@ -25,6 +25,10 @@ _HEADWAY = 1e-3
 _LATE = 3.0
 _AT_END = 2e-5
 """Radians within which a controller's set-point has reached the end of a motion."""
+_STANDING = 1e-6
+"""Radians within which a set-point has not moved."""
+_STALL = 0.25
+"""Seconds for which a set-point may stand in the middle of a motion, on the hardware's clock and on the wall's."""
 _FRUITLESS_STARTS = 5
 _PLANS_KEPT = 32
 
@@ -47,8 +51,15 @@ class DrivenArm(abc.ABC):
         """Whether a motion was sent, and has neither ended nor been braked."""
         self._led = 0.0
         """Radians that the set-point had got from the latest motion's start, when it was last watched."""
+        self._stood = 0.0
+        """Seconds for which it had then stood, short of the motion's end."""
         self._lock = threading.Lock()
         self._planned: dict[tuple[str, bytes], list[Trajectory]] = {}
+
+    @property
+    def stalled(self) -> bool:
+        """Whether the controller has paused a motion, as a speed scaling of 0 does. It could go on at any moment."""
+        return self._moving and self._stood > _STALL
 
     def tool_pose(self) -> Pose:
         return self.planner.kinematics.tool_pose(self.planner.settled(self._at_rest().positions))
@@ -143,17 +154,22 @@ class DrivenArm(abc.ABC):
         motion = from_positions(plan, start.positions)
         with self._lock:  # As `stop` is, so that no motion can follow the brake.
             self._refuse_if_stopped()
-            self._led = 0.0
+            self._led = self._stood = 0.0
             if self._hesitating:
                 return False
             ended = self._start(motion)
             self._moving, self._hesitated = True, False
+        moved_at = start.stamp, time.monotonic()
 
         def over(joints: Joints) -> bool:
+            nonlocal moved_at
             if not self._moving:
                 return True
             if joints.reference is not None:
-                self._led = _apart(joints.reference, start.positions)
+                led = _apart(joints.reference, start.positions)
+                if abs(led - self._led) > _STANDING or _apart(joints.reference, plan.positions[-1]) < _AT_END:
+                    self._led, moved_at = led, (joints.stamp, time.monotonic())
+                self._stood = min(joints.stamp - moved_at[0], time.monotonic() - moved_at[1])
             if np.abs(plan.positions - joints.positions).max(axis=1).min() > _OFF_PATH:
                 raise ControllerLost("the arm left its planned path")
             return ended() and self._arrived(joints, plan, start.stamp + plan.duration)

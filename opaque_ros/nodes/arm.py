@@ -103,7 +103,7 @@ class ArmNode(RigNode):
             braked_by_trial = self._hardware.stops.watch()
             if not self._status.working or self._stopped_by:
                 return
-            self._monitor.check(braked_by_trial)
+            self._monitor.check(braked_by_trial, self._arm.stalled)
             if danger := self._monitor.danger():
                 self._stop(danger)
             elif self._monitor.waiting_for:

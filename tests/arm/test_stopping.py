@@ -12,6 +12,7 @@ from opaque_ros.arm.job import Job
 from opaque_ros.arm.route import plan_route, runs_of
 from opaque_ros.arm.stacking import do_job, prepare
 from opaque_ros.sim.mujoco_world import MujocoWorld
+from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.simulation import Simulation
 from tests.stepped_hardware import SteppedHardware
 from tests.stop_measures import measure_stop
@@ -21,7 +22,7 @@ JOB = Job("yellow", ("red",), ())
 
 @pytest.fixture
 def hardware(rig):
-    bench = SteppedHardware(Simulation(rig, MujocoWorld))
+    bench = SteppedHardware(Simulation(rig, MujocoWorld, Restocking(0, 0)))
     bench.person_stacks("red")
     return bench
 

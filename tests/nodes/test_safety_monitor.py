@@ -51,7 +51,7 @@ class Bench:
     def check(self):
         if self.pause:
             return
-        self.monitor.check(braked_by_trial=False)
+        self.monitor.check()
         self.pause = self.monitor.danger()
         if self.monitor.waiting_for and self._braked is None:
             self._braked = self.now

@@ -11,7 +11,7 @@ from opaque_ros.cli.main import main
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.clients import scripted
 from opaque_ros.nodes.shell._priority import priority_allowed
-from opaque_ros.nodes.shell.messages import Mishap
+from opaque_ros.nodes.shell.messages import Mishap, ScaleSpeed
 from opaque_ros.trial.events import Cause
 from opaque_ros.trial.state import Phase
 from tests.live_rig import policies
@@ -144,6 +144,19 @@ def test_short_freezes_that_add_up_to_a_second_pause_the_trial_until_the_operato
     assert "wait too long" in live.remote.trial.pause.detail
     live.assert_still()
     live.assert_one_round_follows()
+
+
+def test_an_arm_that_its_pendant_has_paused_does_not_go_on_by_itself_later(live):
+    live.set_arm_moving()
+    live.remote.request(ScaleSpeed, 1e-12)
+    try:
+        live.remote.wait("a hesitation", lambda: "speed scaling" in live.remote.trial.hesitation)
+        live.paused_by_watchdog()
+        assert "wait too long" in live.remote.trial.pause.detail
+    finally:
+        live.mark()
+        live.remote.request(ScaleSpeed, 1.0)
+    assert live.assert_still().travel < 1e-3
 
 
 def test_a_frozen_simulator_is_named_and_a_stop_says_that_it_could_not(live):

@@ -91,11 +91,16 @@ class SafetyMonitor:
         if wait.clear_frames >= _CLEAR_FRAMES and calm and not self._waited_too_long():
             self.end_hesitation()
 
-    def check(self, braked_by_trial: bool) -> None:
-        """Look for a reason to hesitate. Call it every `REFLEX` seconds of a job."""
+    def check(self, braked_by_trial: bool = False, stalled: bool = False) -> None:
+        """Look for a reason to hesitate. Call it every `REFLEX` seconds of a job.
+
+        An arm that the trial node has braked, or whose controller has `stalled` its motion, is standing already.
+        """
         doubt = self._doubt()
         if braked_by_trial and not doubt:
             doubt = Paused(Cause.NODE, "The trial node has missed the arm node's heartbeat.")
+        if stalled and not doubt:
+            doubt = Paused(Cause.CONTROLLER, "The controller paused the motion; is its speed scaling at 0?")
         if doubt:
             # This node may have been held up itself, so the wait counts from when all was last known to be well.
             self._wait = self._wait or _Wait(doubt, since=self._checked[1])
