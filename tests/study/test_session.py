@@ -5,6 +5,7 @@ import random
 import re
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
