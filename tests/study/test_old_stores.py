@@ -170,11 +170,14 @@ def test_an_online_study_of_version_2_goes_on_and_pays_nobody_again(unpacked, tm
         study = OnlineStudy(log, read_roster(store).plan)
         take(study, last, key=study.roster.find(last).enrolment.key)
     paid = [str(path) for path in folder.glob("prolific-*")]
+    assert main(["study", "export", str(store), "--output", str(folder)]) == 2
     assert main(["study", "pay", str(store), "--output", str(tmp_path / "pay"), "--already-paid", *paid]) == 0
     (bonuses,) = (tmp_path / "pay").glob("*bonus*")
     had = float((folder / "prolific-bonus.txt").read_text().splitlines()[-1].split(",")[1])
     assert bonuses.read_text() == f"{last},{3 - had:.2f}\n"
 
+    for path in paid:
+        Path(path).unlink()
     assert main(["study", "export", str(store), "--output", str(folder)]) == 0
     assert not any("a" * 23 in path.read_text() for path in folder.iterdir())
     assert {path.stat().st_mode & 0o077 for path in (store, *folder.iterdir())} == {0}

@@ -16,8 +16,8 @@ from opaque_ros.study.storage.roster import Roster
 _CODEBOOK = "codebook.csv"
 _CODEBOOK_HEADER = ("file", "column", "meaning")
 _MAX_CODEBOOK_BYTES = 50_000_000
-_LISTS_OF_IDS = ("prolific-approve.txt", "prolific-bonus.txt")
-"""An export by an earlier release has these beside its tables."""
+_OLD_PAYMENT_LISTS = "prolific-*.txt"
+"""An export by an earlier release has these beside its tables. They may be the only record of who was paid."""
 
 
 def export(roster: Roster, folder: Path) -> list[Path]:
@@ -27,6 +27,11 @@ def export(roster: Roster, folder: Path) -> list[Path]:
     """
     if (folder / KEY).exists():
         raise InputError(f"{folder} holds {KEY}, which must not be published with the data; choose another folder")
+    if lists := " ".join(sorted(map(str, folder.glob(_OLD_PAYMENT_LISTS)))):
+        raise InputError(
+            f"{folder} holds payment lists, whose ids must not be published. If they were paid, record them with "
+            f"`opaque study pay STORE --output pay --already-paid {lists}`. Then move them out of the folder"
+        )
     rows = Rows(under_codes(roster))
     tables = {
         "participants": rows.participants(),
@@ -58,7 +63,7 @@ def _earlier_files(folder: Path) -> set[str]:
     lines = read_bytes(folder / _CODEBOOK, _MAX_CODEBOOK_BYTES).decode("utf-8-sig", "replace").splitlines()
     if lines[:1] != [",".join(_CODEBOOK_HEADER)]:
         return set()
-    return {_CODEBOOK, *_LISTS_OF_IDS, *(row["file"] for row in csv.DictReader(lines))}
+    return {_CODEBOOK, *(row["file"] for row in csv.DictReader(lines))}
 
 
 def _header(rows: Sequence[Row]) -> list[str]:
