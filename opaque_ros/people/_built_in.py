@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from opaque_ros.errors import InputError
 from opaque_ros.games import Game, Learner
 from opaque_ros.games._learners import Belief, BoundedMemory, Incremental, Likelihood, as_odds
 from opaque_ros.people._model import People
@@ -119,9 +120,23 @@ class LikelihoodBeliever(Believer):
         return ()
 
 
+class UnsuitedModel(InputError):
+    """A model of people can mean nothing in this game."""
+
+
 @dataclass(frozen=True)
 class _RatedBeliever(Believer):
     rate: Rate
+
+    def first_memory(self, game: Game) -> Belief:
+        try:
+            game.check_learns_from_actions(self.name)
+        except InputError:
+            raise UnsuitedModel(
+                f"{self.name} people learn only from actions that a less capable type cannot take, and this game's "
+                "types do not differ in that way; likelihood-believer people suit it"
+            ) from None
+        return super().first_memory(game)
 
     @property
     def memory_key(self) -> Hashable:

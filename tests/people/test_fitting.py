@@ -8,7 +8,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.games import Human, load_game
 from opaque_ros.people import People, Positive, Shares
 from opaque_ros.people._built_in import BoundedMemoryBeliever, Copier, IncrementalBeliever, LikelihoodBeliever
-from opaque_ros.people.fitting._comparison import held_out
+from opaque_ros.people.fitting._comparison import compare, held_out
 from opaque_ros.people.fitting._estimator import Estimator, estimator_for
 from opaque_ros.people.fitting._findings import flat_parameters
 from opaque_ros.people.fitting._individuals import individuals
@@ -48,6 +48,12 @@ def test_the_model_that_made_the_data_predicts_them_best():
     for people in (COPIER, IncrementalBeliever(1.5, 0.2)):
         evidence = Evidence(simulated_pilot(TOWER, [people] * 4, 100))
         assert min(models, key=lambda model: held_out(estimator_for(model, evidence)).losses.mean()) is type(people)
+
+
+def test_a_model_that_can_mean_nothing_in_a_game_is_not_ranked():
+    pilot = simulated_pilot(load_game("handover"), [Copier({"fetch": 0.3, "receive": 0.7}, 0.5, 0.5)] * 2, 2)
+    ranked = {fit.people.name for fit in compare(pilot).fits}
+    assert ranked == {"uniform", "copier", "likelihood-believer", "rational"}
 
 
 def test_counting_gives_what_the_optimiser_finds():

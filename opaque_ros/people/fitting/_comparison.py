@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from opaque_ros.games import State
-from opaque_ros.people._built_in import MODELS
+from opaque_ros.people._built_in import MODELS, UnsuitedModel
 from opaque_ros.people._estimate import Estimate
 from opaque_ros.people._file import Population
 from opaque_ros.people._model import People
@@ -94,7 +94,7 @@ def compare(
         estimator = estimator_for(model, evidence)
         try:
             people = estimator.fit(everyone)
-        except TooLarge as error:
+        except (TooLarge, UnsuitedModel) as error:
             warnings.append(f"the {model.name} model is left out, as {error}")
             continue
         estimator.check_clear_of_overflow(people)
