@@ -33,6 +33,8 @@ def pytest_runtest_call():
     except Exception as error:
         if lacking := re.search(r"this needs (\w+), from the", str(error)):
             importlib.import_module(lacking[1])
+        if "comes with the 'sim' extra" in str(error):  # The arms' models, which are no module.
+            importlib.import_module("mujoco")
         raise
 
 
