@@ -16,8 +16,7 @@ from opaque_ros.cli._reports import as_columns, paragraph
 from opaque_ros.errors import InputError, choose
 from opaque_ros.rig.fit import tower_game
 from opaque_ros.solver import PolicyTable, load_table, solve
-from opaque_ros.trial._aims import aim_of
-from opaque_ros.trial.earnings import compared, reason
+from opaque_ros.trial.earnings import compared, earnings_of, reason
 from opaque_ros.web._visit import IDLE
 
 if TYPE_CHECKING:
@@ -108,17 +107,15 @@ def say_earnings(tables: Sequence[PolicyTable]) -> None:
     """One tower shows one type, and a lucky one can mislead. So end with every type, and the reason."""
     if rival := rival_of(tables):
         tables = [*tables, rival]
-    earnings, game = compared(tables), tables[0].game
-    names = {
-        each.aim: " and ".join(table.algorithm for table in tables if aim_of(table) is each.aim) for each in earnings
-    }
-    rows = [
-        ("robot", *(f"{name} ({prior:.0%})" for name, prior in zip(game.types, game.prior, strict=True)), "average")
-    ]
-    for each in earnings:
-        scores = (f"{sum(tower.gains):g}" for tower in each.towers)
-        rows.append((f"{names[each.aim]}, {each.aim.value}", *scores, points(round(each.average, 2))))
-    say("\n\n".join(["", paragraph(_OVER_ALL_TYPES), as_columns(rows), paragraph(reason(earnings))])[1:])
+    game = tables[0].game
+    types = (f"{name} ({prior:.0%})" for name, prior in zip(game.types, game.prior, strict=True))
+    rows = [("robot", *types, "average")]
+    for table in tables:
+        earned = earnings_of(table)
+        scores = (f"{sum(tower.gains):g}" for tower in earned.towers)
+        rows.append((f"{table.algorithm}, {earned.aim.value}", *scores, points(round(earned.average, 2))))
+    for part in (paragraph(_OVER_ALL_TYPES), as_columns(rows), paragraph(reason(compared(tables)))):
+        say(f"\n{part}")
 
 
 def report(towers: list[dict[str, object]], arguments: argparse.Namespace) -> None:

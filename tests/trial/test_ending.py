@@ -138,7 +138,7 @@ def test_a_planned_robot_that_parts_only_with_some_visitors_is_not_said_to_hide(
 def test_a_scripted_demo_ends_with_every_types_score_and_the_reason(pair, capsys):
     say_earnings(pair[1:])
     told = " ".join(capsys.readouterr().err.split())
-    assert "opaque, hiding what it can do 15 15 15 points transparent, showing what it can do 6 21 13.5 points" in told
+    assert "transparent, showing what it can do 6 21 13.5 points opaque, hiding what it can do 15 15 15 points" in told
     assert told.endswith("so here hiding earns more.")
 
 
