@@ -32,14 +32,13 @@ def bench(page, tmp_path):
         yield console, remote
 
 
-def test_a_supervisor_chooses_retries_a_missed_grasp_and_places_the_next_block_by_hand(page, bench, tmp_path):
+def test_a_supervisor_chooses_places_a_missed_block_by_hand_and_retries_the_next_grasp(page, bench, tmp_path):
     console, remote = bench
 
     def miss_the_grasp(block):
         page.wait_for_selector("#turn:text('The robot is choosing')")
         console.click(f"#choices button:has-text('{block}')")
         page.wait_for_selector("#turn:text('Your turn')")
-        remote.request(CauseMishap, Mishap.EMPTY_SUPPLY)
         console.click("#stacks button:text('red')")
         console.wait_for_selector("#retry:enabled")
         page.wait_for_selector("#turn:text('Paused')")
@@ -47,26 +46,28 @@ def test_a_supervisor_chooses_retries_a_missed_grasp_and_places_the_next_block_b
     def wait_until_standing(*blocks):
         remote.wait("the blocks", lambda: remote.truth.standing == blocks and not remote.truth.person_busy, 180)
 
+    remote.request(CauseMishap, Mishap.EMPTY_SUPPLY)
     miss_the_grasp("green")
     keep_picture(console, "console-grasp")
-    # Restocking a simulated bench takes the tower down too.
-    console.click("#clear")
-    wait_until_standing()
-    console.click("#stacks button:text('red')")
-    wait_until_standing("red")
-    console.click("#retry")
-    console.wait_for_selector("#score:text-is('Score: −5 (−5)')")
-    wait_until_standing("red", "green")
-
-    miss_the_grasp("red")
     console.click("#by-hand")
     console.click("#resume")
-    console.wait_for_selector("#asked:has-text('red')")
-    page.wait_for_selector("#turn:text('The robot picks red')")
+    console.wait_for_selector("#asked:has-text('green')")
+    page.wait_for_selector("#turn:text('The robot picks green')")
     keep_picture(console, "console-by-hand")
-    console.click("#stacks button:text('red')")
+    console.click("#stacks button:text('green')")
+    console.wait_for_selector("#score:text-is('Score: −5 (−5)')")
+
+    miss_the_grasp("red")
+    # Restocking a simulated bench takes the tower down too, so it is built up again.
+    console.click("#clear")
+    tower = ("red", "green", "red")
+    for height, block in enumerate(tower):
+        wait_until_standing(*tower[:height])
+        console.click(f"#stacks button:text('{block}')")
+    wait_until_standing(*tower)
+    console.click("#retry")
     page.wait_for_selector("#score:text-is('0')")
-    wait_until_standing("red", "green", "red", "red")
+    wait_until_standing(*tower, "red")
 
     roster = read_roster(tmp_path / "day.sqlite")
     assert [pause.cause.value for _, pause in roster.participants["007"].faults] == ["grasp", "grasp"]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from opaque_ros._files import shipped
 from opaque_ros.games import load_game
 from opaque_ros.study.conduct._grid import grid_of
 from opaque_ros.study.conduct.driving import board, next_move
@@ -125,6 +126,19 @@ def test_scales_a_line_and_a_tall_tower_can_be_read_on_a_phone(page, visit, tmp_
         go_to(page, "form.sheet", "left", "blue")
         assert page.evaluate(ILLEGIBLE, "#scene") == []
         keep_picture(page, f"phone-result-{number}-{language}")
+
+
+def test_a_grid_too_fine_for_its_rewards_lists_them(page, visit, tmp_path):
+    rewards = "final_reward:\n  - {min: {x: 1.5}, value: 3}"
+    (tmp_path / "slope.yaml").write_text(
+        shipped("config", "games", "line.yaml").read_text().replace("final_reward:", rewards)
+    )
+    page.set_viewport_size(PHONE)
+    visit(own_plan(tmp_path, tasks={"slope": {"game": "slope.yaml", "steps": 2}}, require="any"))
+    go_to(page, ".legend")
+    keep_picture(page, "phone-legend")
+    assert page.locator(".legend li").all_inner_texts()[:2] == ["★+1: x = 0", "★+3: x = 1.5 to 2"]
+    assert page.evaluate(ILLEGIBLE, "#scene") == []
 
 
 def test_the_instructions_stay_within_reach_in_a_game_and_after_a_reload(page, visit, tmp_path):

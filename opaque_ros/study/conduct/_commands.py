@@ -108,6 +108,7 @@ def carry_out(session: Session, command: Command, simulated: bool = False) -> No
         case Action.BY_HAND:
             trial.hand_over()
         case Action.DECIDE:
+            _check_running(trial.state)
             trial.decide(command.name)
         case Action.VOID:
             session.void(command.text)

@@ -123,7 +123,7 @@ function drawHoldUps({ session: { trial, hesitations }, pausing, hesitation }) {
   byId("hesitations").textContent = hesitations > 1 ? `It has waited ${hesitations} times in this tower.` : "";
 }
 
-function drawChoices({ blocks, rounds, choice }) {
+function drawChoices({ blocks, rounds, choice, tapped, trial }) {
   for (const id of ["block", "corrected"]) fill(id, blocks, () => [new Option("Block…", ""), ...blocks.map((name) => new Option(name, name))]);
   fill("round", rounds, () => Array.from({ length: rounds }, (_, index) => new Option(`Round ${index + 1}`)));
   fill("choices", choice, () => Object.entries(choice?.returns ?? {}).map(([name, points]) => {
@@ -131,6 +131,7 @@ function drawChoices({ blocks, rounds, choice }) {
     button.append(`: ${number(points)} points${name === choice.proposed ? " (the policy's)" : ""}`);
     return playing(button, () => ({ action: "decide", name }));
   }));
+  for (const button of byId("choices").children) button.disabled = tapped && Boolean(trial.pause);
   fill("stacks", blocks, () => blocks.map((name) => whenPressed(block(name, "button"), () => command({ action: "simulate_stack", name }))));
 }
 

@@ -1,7 +1,7 @@
 // The operator's view of an online study.
 
-import "./input.js";
-import { askAsOperator, byId, row } from "./dom.js";
+import { askAsOperator, byId, row, verbatim } from "./dom.js";
+import { perform } from "./input.js";
 
 const POLL_MS = 3000;
 const PATIENCE_MS = 10000;
@@ -22,16 +22,20 @@ async function refresh() {
   setTimeout(refresh, POLL_MS);
 }
 
-byId("release").onsubmit = async (event) => {
-  event.preventDefault();
+async function release() {
   const id = byId("locked-out").value;
   try {
     const answer = await askAsOperator("release", { method: "POST", body: JSON.stringify({ id }) });
-    byId("released").textContent =
-      `Within a day, the next browser to open the link of ${id} can go on. Their resume code is ${(await answer.json()).resume_code}.`;
+    const code = verbatim((await answer.json()).resume_code);
+    byId("released").replaceChildren("Within a day, the next browser to open the link of ", verbatim(id), " can go on. Their resume code is ", code, ".");
   } catch (error) {
     byId("released").textContent = `Not done: ${error.message}`;
   }
+}
+
+byId("release").onsubmit = (event) => {
+  event.preventDefault();
+  perform(event.target.querySelector("button"), release);
 };
 
 refresh();
