@@ -40,7 +40,7 @@ def middle(page, selector):
 
 
 def stop_the_clock(page):
-    page.clock.install(time=0)
+    """It must have been installed before the page loaded, or the page's earlier timers still run."""
     page.clock.pause_at(3600)
 
 
@@ -106,6 +106,7 @@ def test_a_reload_keeps_a_half_filled_form_and_the_next_page_keeps_nothing_of_it
 
 @pytest.mark.parametrize("way", ["click", "slow double click", "Enter", "Space"])
 def test_a_second_press_skips_no_page(page, visit, tmp_path, way):
+    page.clock.install(time=0)
     forms = [{"when": "start", "title": title, "text": "Read this."} for title in ("First", "Second")]
     site = visit(own_plan(tmp_path, forms=forms))
     go_to(page, "#title:text('First')")
@@ -139,6 +140,7 @@ def test_a_double_tap_on_a_move_sets_no_slider_that_takes_its_place(browser, hos
     site = host(own_plan(tmp_path, forms=[form("between_moves", probe="shares")]))
     with browser.new_context(viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True) as phone:
         page = phone.new_page()
+        page.clock.install(time=0)
         page.goto(site.url + LINK)
         page.wait_for_selector("form.sheet")
         go_to(page, "#moves button")
@@ -158,6 +160,7 @@ def test_a_double_tap_on_a_move_sets_no_slider_that_takes_its_place(browser, hos
 @pytest.mark.parametrize("way", ["click", "key"])
 def test_on_a_slow_connection_a_move_shows_at_once_and_a_retry_is_no_move(page, serve, way):
     page.emulate_media(reduced_motion="reduce")
+    page.clock.install(time=0)
     page.goto((site := serve()).url + LINK)
     page.wait_for_selector("form.sheet")
     go_to(page, "#moves button", "Both choices added together", "Only go forward")

@@ -129,15 +129,13 @@ def test_scales_a_line_and_a_tall_tower_can_be_read_on_a_phone(page, visit, tmp_
 
 
 def test_a_grid_too_fine_for_its_rewards_lists_them(page, visit, tmp_path):
-    rewards = "final_reward:\n  - {min: {x: 1.5}, value: 3}"
-    (tmp_path / "slope.yaml").write_text(
-        shipped("config", "games", "line.yaml").read_text().replace("final_reward:", rewards)
-    )
+    line = shipped("config", "games", "line.yaml").read_text()
+    (tmp_path / "slope.yaml").write_text(line.replace("at: {x: 2}", "min: {x: 1.5}"))
     page.set_viewport_size(PHONE)
     visit(own_plan(tmp_path, tasks={"slope": {"game": "slope.yaml", "steps": 2}}, require="any"))
     go_to(page, ".legend")
     keep_picture(page, "phone-legend")
-    assert page.locator(".legend li").all_inner_texts()[:2] == ["★+1: x = 0", "★+3: x = 1.5 to 2"]
+    assert page.locator(".legend li").all_inner_texts() == ["★+1: x = 0", "★+2: x = 1.5 to 2"]
     assert page.evaluate(ILLEGIBLE, "#scene") == []
 
 

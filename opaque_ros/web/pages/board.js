@@ -35,9 +35,9 @@ export function showTop(scene) {
 }
 
 export function drawBoard(board) {
-  const state = element("p", "state", board.state);
   useColours(board.blocks);
-  if (board.blocks.length) return [drawTower(board), state];
+  if (board.blocks.length) return [drawTower(board)];
+  const state = element("p", "state", board.state);
   return board.grid ? [state, ...drawGrid(board)] : [state];
 }
 
