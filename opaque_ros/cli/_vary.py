@@ -32,6 +32,8 @@ def run(arguments: argparse.Namespace, folder: Path | None) -> None:
         ranges = _ranges(numbers, arguments.vary)
         found = map_advice(numbers, ranges, functools.partial(tqdm, desc=name, unit=" games", disable=None))
     summary, rows = advise_on_numbers(found), list(map(_row, found.points))
+    if "prior" in ranges:
+        summary += f" The prior is the belief in {numbers.game.types[numbers.game.most_capable]}."
     if folder:
         _write(reports.headline(name, numbers.game, False), found, rows, folder)
     if arguments.json:

@@ -6,6 +6,7 @@ import itertools
 import math
 import numbers
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -257,6 +258,16 @@ class Game(ABC):
             tuple(check_number(self.distance(a, b), f"the distance from {a!r} to {b!r}") for b in self.robot_actions)
             for a in self.robot_actions
         )
+
+    @cached_property
+    def most_telling(self) -> tuple[tuple[bool, ...], ...]:
+        """By [type][robot action], whether the type has that action, and none that fewer types have."""
+        holders = Counter(action for robot_type in self.robot_types for action in robot_type.actions)
+        rows = []
+        for robot_type in self.robot_types:
+            fewest = min(holders[action] for action in robot_type.actions)
+            rows.append(tuple(each in robot_type.actions and holders[each] == fewest for each in self.robot_actions))
+        return tuple(rows)
 
     def likelihoods(self, state: State) -> tuple[tuple[float, ...], ...]:
         """Each `likelihood` in a state, indexed [robot action][type], and 0 where the action is not legal."""

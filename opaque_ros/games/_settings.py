@@ -80,6 +80,8 @@ class Bonus(enum.Enum):
     """The distance between the actions assigned to the two types, as in the paper."""
     LEGIBILITY = "legibility"
     """The human's belief in the true type after the move."""
+    TELLING = "telling"
+    """1 for one of those of the type's actions that the fewest other types have."""
 
 
 @dataclass(frozen=True)

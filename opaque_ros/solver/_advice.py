@@ -17,7 +17,7 @@ from opaque_ros.solver.recommendation import Advice, Reason
 _DO = {
     OptimalPolicies.OPAQUE: "keep the robot opaque",
     OptimalPolicies.TRANSPARENT: "make the robot transparent",
-    OptimalPolicies.EITHER: "there is no sure gain from designing for either",
+    OptimalPolicies.EITHER: "neither is advised over the other",
     None: "the game is too large to advise on",
 }
 _EQ_4 = {
@@ -38,7 +38,7 @@ def advise(advice: Advice, verdict: OptimalPolicies | None) -> str:
             f"Policies that tie in Eq. 4 earn from {_number(low, high)} to {_number(high, low)} with this partner, "
             "so the listed order of the moves can decide the expected reward, though not this advice."
         )
-    elif verdict and _disagree(advice.kind, verdict):
+    elif advice.overrules(verdict):
         cause = _NOT_BAYESIAN if advice.best else _COUNTS_EVERYTHING
         sentences.append(f"Eq. 4's verdict is `{verdict}`, because {cause}.")
     return " ".join(sentences)
@@ -211,14 +211,9 @@ def _number(number: float, other: float) -> str:
     return f"{number:.{digits}g}"
 
 
-def _disagree(advice: OptimalPolicies | None, verdict: OptimalPolicies | None) -> bool:
-    """Whether one of the two calls for a transparent robot, and the other does not."""
-    return None not in (advice, verdict) and [advice, verdict].count(OptimalPolicies.TRANSPARENT) == 1
-
-
 def _overruled(lengths: Sequence[Length]) -> list[str]:
     """Where the advice is not Eq. 4's verdict, and the most that following Eq. 4 surely loses there."""
-    differing = [length for length in lengths if _disagree(length.advice, length.eq_4_verdict)]
+    differing = [length for length in lengths if length.trade_off.overrules_eq_4]
     if not differing:
         return []
     clauses = [

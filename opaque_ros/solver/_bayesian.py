@@ -50,6 +50,9 @@ class BayesianPolicy(CertainPolicy):
         worth = worth_of_sets(graph, mass, later, slice(0, size))
         if self.bonus is Bonus.LEGIBILITY:
             worth += weight * (self._members @ graph.belief[:, :size] ** 2 / np.where(mass, mass, 1))[:, None]
+        if self.bonus is Bonus.TELLING:
+            by_type = np.transpose(self.game.most_telling)[..., None] * graph.belief[:, :size]
+            worth += weight * (self._members @ by_type)[:, :, None]
         tolerance = self.tolerance.times(left)
         if self.bonus is Bonus.DISTANCE:
             bonus = weight * np.array(self.game.distances)

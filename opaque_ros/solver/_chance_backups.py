@@ -37,6 +37,9 @@ class ChanceBackups:
         gain = np.broadcast_to(graph.reward, graph.chance.shape)
         if bonus is Bonus.LEGIBILITY:
             gain = gain + weight * graph.belief[:, graph.successor]
+        if bonus is Bonus.TELLING:
+            action = graph.branches.cell[graph.branch] // math.prod(graph.branches.shape[1:])
+            gain = gain + weight * np.array(graph.game.most_telling)[:, action]
         # Each row of these is a type's or, where the types must be chosen for together, their sum by the belief.
         self._chance, self._gain = graph.chance, graph.chance * gain
         if self._knows_policy:

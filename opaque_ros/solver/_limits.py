@@ -44,7 +44,7 @@ EXPECTATIONS = Limit(1_000_000_000, "outcomes to weigh over all steps", _SMALLER
 # Past these an answer is null, and the rest stand.
 CEILING = Limit(2_000_000_000, "units of effort to find its ceiling", _SMALLER)
 CURVE = Limit(4_000_000_000, "units of effort to find one whole curve", _SMALLER)
-TIED_COMPARISONS = Limit(100_000_000, "comparisons of the moves that tie", _SMALLER)
+TIED_COMPARISONS = Limit(300_000_000, "comparisons of the moves that tie", _SMALLER)
 TIED_HISTORIES = Limit(30_000, "histories × joint actions that tie", _SMALLER)
 HISTORIES = Limit(4_000_000, "histories × types", _SMALLER)
 TIES = Limit(10_000, "joint actions to compare in one situation", _SMALLER)

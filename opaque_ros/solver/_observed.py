@@ -165,9 +165,13 @@ class ObservedPolicy(CertainPolicy):
             total = (own[0] * belief[0])[:, None] + own[1] * belief[1]
             total += self._distance_bonus
             return Pairs(total, tolerance)
-        # The belief after a move is the same whatever the human does, so the first human action stands for all.
-        later = (graph.belief[place][successor[rows, :1]] for place, rows in enumerate(self._rows))
-        own = [mine + self.weight * chance for mine, chance in zip(own, later, strict=True)]
+        if self.bonus is Bonus.TELLING:
+            telling = np.array(self.game.most_telling)[..., None, None]
+            bonuses = [telling[place][rows] for place, rows in enumerate(self._rows)]
+        else:
+            # The belief after a move is the same whatever the human does, so the first human action stands for all.
+            bonuses = [graph.belief[place][successor[rows, :1]] for place, rows in enumerate(self._rows)]
+        own = [mine + self.weight * bonus for mine, bonus in zip(own, bonuses, strict=True)]
         return TypeByType.of_each(own, belief, tolerance)
 
     def _choose(self, backup: Backup) -> Choices:

@@ -7,7 +7,7 @@ from typing import Any
 
 from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import Game, Human, game_from_plain, state_from_plain, state_to_plain
+from opaque_ros.games import Bonus, Game, Human, game_from_plain, state_from_plain, state_to_plain
 from opaque_ros.games._checks import check_distribution
 from opaque_ros.games._forms import with_human_to_plain
 from opaque_ros.solver._limits import ROWS, TooLarge
@@ -114,7 +114,7 @@ def read(text: str, source: object) -> Contents:
 
 def _version_needed(game: Mapping[str, Any], partner: Partner | None, timing: Timing | None) -> int:
     """A table keeps to the oldest version that it can, because stores know a table by its text."""
-    if timing:
+    if timing or game.get("transparency", {}).get("bonus") == Bonus.TELLING.value:
         return 3
     can_fail = any("fails" in robot_type for robot_type in game.get("types", {}).values())
     is_new = can_fail or game.get("game") in ("handover", "listed-chance") or "ranking" in game or "own_human" in game

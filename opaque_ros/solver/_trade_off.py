@@ -92,8 +92,8 @@ class TradeOff:
 
     @property
     def overrules_eq_4(self) -> bool:
-        """Whether the advice is not Eq. 4's verdict."""
-        return self.advice is not None and self.optimal_policies not in (None, self.advice)
+        """Whether just one of the advice and Eq. 4's verdict calls for a transparent robot."""
+        return self.recommendation.overrules(self.optimal_policies)
 
     def is_transparent(self, policy: Performance) -> bool:
         """Whether it is not rationally opaque, or shows more along the way than the Eq. 4 policy does."""

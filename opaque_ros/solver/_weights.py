@@ -211,6 +211,8 @@ def _expected_bonus(policy: Policy[Nodes], lengths: Sequence[int]) -> Floats:
             reached.append(step.augmented * rows + row[step.origin])
             if game.bonus is Bonus.DISTANCE:
                 gained = distances[robot[0], robot[1]][step.origin]
+            elif game.bonus is Bonus.TELLING:
+                gained = np.array(game.most_telling[place])[robot[place]][step.origin]
             else:
                 gained = policy.beliefs(step.augmented)[place]
             bonus += np.bincount(row[step.origin], masses[-1] * gained, rows)

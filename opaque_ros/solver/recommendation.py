@@ -13,16 +13,17 @@ from typing import NamedTuple
 from opaque_ros.games import Bonus, ChanceGame, Game, TowerGame
 from opaque_ros.games._turns import Turn
 from opaque_ros.solver import _limits
-from opaque_ros.solver._graph import Nodes
+from opaque_ros.solver._graph import Graph, Nodes
 from opaque_ros.solver._methods import solve_graph
 from opaque_ros.solver._policy import Policy
 from opaque_ros.solver._verdicts import OptimalPolicies
 from opaque_ros.solver.curves import Curves
 from opaque_ros.solver.tie_range import RewardRange, reward_ranges
 
-_WEIGHTS = (1, 10, 0.1, 3, 0.3, 100, 0.03, 0.01)
+_WEIGHTS = (10, 1, 0.1, 0.3, 0.03, 3, 0.5, 0.2, 0.05, 0.7, 0.15, 0.07, 0.04, 0.02)
 """As multiples of the weight at which a bonus is as large as a reward. A large game is tried at only the first few."""
-_MOST_MOVES_FOR_BASELINES = 200_000_000
+_MOST_WEIGHTS_OFF_PLAIN_GAMES = 5
+_MOST_MOVES_FOR_BASELINES = 100_000_000
 
 
 class Reason(enum.Enum):
@@ -96,6 +97,10 @@ class Advice:
     def kind(self) -> OptimalPolicies | None:
         """`opaque`, `transparent`, or `either` where there is no reason to design for one. None past a size limit."""
         return _KINDS.get(self.reason, OptimalPolicies.EITHER)
+
+    def overrules(self, verdict: OptimalPolicies | None) -> bool:
+        """Whether just one of this advice and Eq. 4's `verdict` calls for a transparent robot."""
+        return None not in (self.kind, verdict) and [self.kind, verdict].count(OptimalPolicies.TRANSPARENT) == 1
 
 
 def recommend(
@@ -198,12 +203,13 @@ def _try_baselines(optimal: Policy[Nodes], curves: Curves, eq_4: Mapping[int, Ca
 def _baselines(optimal: Policy[Nodes]) -> list[tuple[Bonus, float]]:
     """Bonuses and weights that do not depend on any order. A tower's distance does, as it counts places in a list."""
     game, (loss, gain) = optimal.game, optimal.graph.reward_range
-    sizes = {Bonus.LEGIBILITY: 1.0}
+    sizes = {Bonus.TELLING: 1.0, Bonus.LEGIBILITY: 1.0}
     if len(game.types) == 2 and not isinstance(game, TowerGame):
         sizes[Bonus.DISTANCE] = max(abs(distance) for row in game.distances for distance in row) or 1.0
+    multiples = _WEIGHTS if isinstance(optimal.graph, Graph) else _WEIGHTS[:_MOST_WEIGHTS_OFF_PLAIN_GAMES]
     baselines = [
-        (bonus, float(f"{multiple * (gain - loss) / size:.1g}"))
-        for multiple in _WEIGHTS
+        (bonus, float(f"{multiple * (gain - loss) / size:.2g}"))
+        for multiple in multiples
         for bonus, size in sizes.items()
     ]
     moves = optimal.graph.situations * len(game.human_actions) * sum(map(len, optimal.graph.actions))

@@ -172,6 +172,23 @@ def test_a_silent_baseline_is_refused_with_a_weight_that_works_and_names_stay_te
     assert (telling["bits_revealed"], telling["warnings"]) == (report["trade_off"]["most_bits"], [])
 
 
+@pytest.mark.parametrize(
+    ("options", "names"),
+    [
+        ("--steps 3", ["opaque", "transparent"]),
+        ("--steps 7 --human bayesian", ["eq_4", "transparent"]),
+        ("--weight 0", ["opaque", "baseline"]),
+    ],
+)
+def test_with_people_a_robot_is_called_opaque_or_transparent_only_if_it_is(opaque, options, names):
+    people = "version: 1\nmodel: copier\nopening: {red: 0.6, yellow: 0.4}\nafter_match: 0.9\nafter_miss: 0.8\n"
+    (opaque.folder / "people.yaml").write_text(people)
+    words = "solve", "tower", "--people", "people.yaml", *options.split()
+    assert {name for name, robot in opaque.json(*words)["robots"].items() if robot} == {*names, "best"}
+    text = opaque.text(*words)
+    assert [name in text for name in ("opaque", "transparent")] == [name in names for name in ("opaque", "transparent")]
+
+
 def test_the_handover_takes_its_parts_from_the_start(opaque):
     assert opaque.json("solve", "handover", "--start", 2, "--steps", 6)["value"] == -1.9
 

@@ -113,10 +113,16 @@ class BruteForce:
             for i in (i for i, share in enumerate(belief) if share):
                 for chance, (_, reward), later in self.ways(place, human, assigned, i):
                     bonus = weight * later[1][i] if self.bonus is Bonus.LEGIBILITY else 0
+                    bonus += weight * self.is_most_telling(i, assigned[i]) if self.bonus is Bonus.TELLING else 0
                     total += belief[i] * chance * (fraction(reward) + bonus + self.best(step + 1, later)[0])
             worth[human, assigned] = total
         value = max(worth.values())
         return value, [joint for joint, total in worth.items() if total == value]
+
+    def is_most_telling(self, i, action):
+        types = self.game.robot_types
+        holders = {own: sum(own in other.actions for other in types) for own in types[i].actions}
+        return holders[action] == min(holders.values())
 
     def histories(self, i, step=0, place=None):
         """Each chance, record of what the human saw, and total reward of one type with the rational human."""

@@ -64,7 +64,9 @@ def random_game(seed, model, types):
             draw.choice([0, 0.1, 0.25, 0.37, 0.5, 1]),
             draw.choice([(0, 1), (0, 1), (0.1, 0.9), (0.3, 0.6)]),
         ),
-        transparency=Transparency(draw.choice([0, 0.1, 1, 3]), draw.choice([None, None, Bonus.LEGIBILITY])),
+        transparency=Transparency(
+            draw.choice([0, 0.1, 1, 3]), draw.choice([None, None, Bonus.LEGIBILITY, Bonus.TELLING])
+        ),
         moves={(s, h, r): (draw.choice(states), draw.choice(levels)) for s in states for h in humans for r in robots},
         endings=[draw.choice([0, 0, 1, 0.3]) for _ in states],
         chances=chances,

@@ -123,6 +123,15 @@ def test_the_policy_that_is_advised_earns_what_is_claimed_and_beats_the_other(st
     assert (advice.kind == "opaque") == (rate == 0.01)
 
 
+@pytest.mark.parametrize(
+    ("model", "rate", "prior", "steps"), [("incremental", 0.1, 0.5, 6), ("bounded-memory", 0.05, 0.7, 2)]
+)
+def test_a_slow_learner_is_not_advised_an_opaque_robot_that_the_towers_own_baseline_beats(model, rate, prior, steps):
+    solution = solve(load_game("tower").replace(steps=steps, human=Human(model, rate)).with_prior(prior))
+    assert solution.advice.kind == "transparent"
+    assert solution.advice.best.earns.low >= solution.trade_off().best.expected_reward > solution.advice.hidden
+
+
 @pytest.mark.parametrize(("walk", "move"), [(1, 3), (2, 2), (3, 1)])
 def test_the_robot_shows_its_type_in_time_for_the_person_to_act(walk, move):
     game = shelves(walk=walk)

@@ -65,7 +65,11 @@ _BENCHES = {
     ),
 }
 """By whether the robot's blocks were placed by hand, and whether blocks were entered."""
-_BONUSES = {Bonus.DISTANCE: "moves that differ between the types", Bonus.LEGIBILITY: "belief in the true type"}
+_BONUSES = {
+    Bonus.DISTANCE: "moves that differ between the types",
+    Bonus.LEGIBILITY: "belief in the true type",
+    Bonus.TELLING: "moves that few other types can make",
+}
 _PAPERS_FORMS = (Purpose.GUESS, Purpose.PREFERENCE)
 _PAPERS_TESTS = {
     Kind.TOWERS: "The two algorithms were also compared by paired t tests, and equivalence by two one-sided tests.",
