@@ -20,7 +20,10 @@ OFFSTAGE = Pose(-2.0, -3.0, -2.0)
 """Under the floor."""
 
 _ARM_STIFFNESS = 1e6
-_FINGER_STIFFNESS = 1000.0
+_FINGER_STIFFNESS = 2500.0
+_FINGER_MASS = 2 * _FINGER_STIFFNESS * SERVO_LAG * TIMESTEP
+"""Kilograms, with the geared drive's inertia. Contacts are solved without a joint's damping, so a light finger passes
+on almost none of its servo's force, and cannot push a block along the table."""
 _HULLS, _SHELLS = 1, 2
 
 
@@ -78,6 +81,9 @@ def _arm(scene: Scene, window: bool) -> Element:
         for limit in joint.findall("limit"):
             limit.set("effort", "1e9")
         _fill(servos, joint_name=name, position_p_gain=gain)
+    for name in arm.gripper.joints:
+        for mass in robot.findall(f"link[@name='{link_of(joints[name], 'child')}']/inertial/mass"):
+            mass.set("value", str(_FINGER_MASS))
     _plugin(extension, "JointStatePublisher", "joint-state-publisher", topic="/joints")
 
     hand = links_beyond(robot, arm.joints[-1])

@@ -161,7 +161,7 @@ class GazeboWorld:
         positions, velocities = self.joints()
         width = rig.arm.gripper.width(positions[count])
         speed = max(abs(rig.arm.gripper.width(velocity) - rig.arm.gripper.width(0)) for velocity in velocities[count:])
-        could_hold = rig.block_width - _PRESSING < width < math.sqrt(2) * rig.block_width
+        could_hold = rig.block_width - rig.arm.gripper.tolerance < width < math.sqrt(2) * rig.block_width
         if not (could_hold and width - wanted > _PRESSING and speed < _STALLED):
             return
         tool = self._kinematics.tool_pose(positions[:count])
