@@ -32,6 +32,16 @@ PREFERENCES = {
     "media.gmp-manager.updateEnabled": False,
     "ui.prefersReducedMotion": 1,
 }
+# Keeps the page's half second after a press from running out, however slowly a busy machine delivers a double click.
+HOLD_GUARD = """
+  const real = window.setTimeout;
+  let expire = () => {};
+  window.setTimeout = (act, delay) => (delay === 500 ? void (expire = act) : real(act, delay));
+  window.releaseGuard = () => {
+    window.setTimeout = real;
+    expire();
+  };
+"""
 
 
 def eventually(find):
@@ -66,7 +76,9 @@ class Tab:
         mouse.pointer_move(0, 0, origin=part)
         for _ in range(times):
             mouse.pointer_down().pointer_up()
+        self.driver.execute_script(HOLD_GUARD, sandbox=None)
         mouse.perform()
+        self.driver.execute_script("window.releaseGuard()", sandbox=None)
         self.driver.actions.release()
 
     def type(self, keys):

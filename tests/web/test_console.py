@@ -194,6 +194,9 @@ def test_without_a_camera_blocks_are_pressed_scored_and_undone(page, desk):
     page.wait_for_selector("#confirm:enabled")
     assert_accessible(page)
     keep_picture(page, "console-no-camera")
+    page.set_viewport_size({"width": 360, "height": 640})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    keep_picture(page, "console-phone")
     page.click("#confirm")
     page.wait_for_selector("#score:text-is('Score: 5 (+5)')")
     assert (trial.state.tower.blocks, len(desk.session.participant.timings)) == (("green", "green"), 1)
