@@ -19,6 +19,7 @@ _SEARCHED = 1.3
 """How far to each side of the tower's place the block is looked for."""
 _NARROWEST, _WIDEST = 0.9, 1.5
 """The outline of one block, from facing the camera to showing it a corner."""
+_WIDTH_ERROR = 0.12
 _RAGGED = 0.06
 """How far a side of the outline may stray from a vertical line, beyond one pixel."""
 
@@ -67,6 +68,9 @@ class HeldBlockFinder:
         offset = self._toward_person * (left + sum(sides) / 2 - centre) / width
         columns = slice(round(sides[0]), round(sides[1]))
         turn = _turn(pixels[:, columns], is_block[:, columns]) if stand.face_on else 0.0
+        widened = math.cos(math.radians(turn)) + abs(math.sin(math.radians(turn)))
+        if (sides[1] - sides[0]) / width < widened - _WIDTH_ERROR:  # The step in brightness is a shadow's edge.
+            turn = 0.0
         return HeldBlock(round(offset, 3), round(turn, 1))
 
     def _upright(self, strip: Image) -> Image:

@@ -10,6 +10,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import style
@@ -202,10 +203,16 @@ def _draw_table(axes: Axes, marks: list[Mark], shown: Sheet, text_size: float) -
     """The grid, the line from the arm's base and the outlines, as far as they lie in `shown`."""
     right, top = shown.left + shown.width, shown.bottom + shown.height
     axes.set(xlim=(shown.left, right), ylim=(shown.bottom, top), xticks=[], yticks=[])
-    faint = {"color": "0.85", "linewidth": 0.3}
+    faint: dict[str, Any] = {"color": "0.85", "linewidth": 0.3}
     axes.vlines(np.arange(shown.left // _GRID * _GRID, right, _GRID), shown.bottom, top, **faint)
     axes.hlines(np.arange(shown.bottom // _GRID * _GRID, top, _GRID), shown.left, right, **faint)
-    lettering = {"fontsize": text_size, "ha": "center", "clip_on": True, "parse_math": False, "zorder": 4}
+    lettering: dict[str, Any] = {
+        "fontsize": text_size,
+        "ha": "center",
+        "clip_on": True,
+        "parse_math": False,
+        "zorder": 4,
+    }
 
     tower = marks[0]
     heading = math.atan2(tower.y, tower.x)

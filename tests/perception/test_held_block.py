@@ -48,6 +48,13 @@ def test_a_camera_that_was_calibrated_on_two_faces_tells_no_turn(calibration):
     assert finder.find(holding(turn=15), NO_DRIFT, TOWER_TOP).turn == 0
 
 
+def test_a_shadow_across_a_square_block_is_no_turn(calibration):
+    shaded = holding(offset=4)
+    shaded[340:388, 304:318] = 0.75 * shaded[340:388, 304:318]
+    held = HeldBlockFinder(calibration).find(shaded, NO_DRIFT, TOWER_TOP)
+    assert (40 * held.offset, held.turn) == (pytest.approx(4, abs=1), 0)
+
+
 def test_nothing_is_found_in_empty_air_in_a_sleeve_of_a_blocks_colour_or_beyond_the_picture(calibration):
     table, finder = Table(), HeldBlockFinder(calibration)
     sleeve = holding()
