@@ -26,13 +26,17 @@ from opaque_ros.perception.watcher import TowerWatcher
 
 TOWERS, MOVED_TOWERS, SEQUENCES = 20, 4, 4
 """For each rig."""
+SAME_FOOT = 0.2
+"""Two boxes whose lower edges are this near, in their widths, stand on one place."""
 ROOMS = {
     "mirroring table": Hardship.MIRROR,
     "wood and cloth behind": Hardship.BACKGROUND,
     "pitch of 30 to 50°": Hardship.STEEP,
     "turned blocks": Hardship.TURNED,
     "coloured lamps": Hardship.LAMP,
-    "all five": ~Hardship.NONE,
+    "all five": Hardship.ALL_FIVE,
+    "pale and dark blocks, lit from above": Hardship.UNEVEN_FACES,
+    "a thing right behind the tower": Hardship.THING_BEHIND,
 }
 
 
@@ -74,7 +78,9 @@ class Tally:
 
     def add(self, name, reading, peer_blocks, truth):
         verdict = "not sure" if not reading.sure else "right" if reading.blocks == truth else "wrong"
-        self.counts[name].update([verdict, "peer right" if peer_blocks == truth else "peer wrong"])
+        self.counts[name][verdict] += 1
+        if peer_blocks is not None:
+            self.counts[name]["peer right" if peer_blocks == truth else "peer wrong"] += 1
 
     def show(self):
         print("| Pictures | Refused | Right | Not sure | Wrong | Nearest hue: right | wrong |\n" + "| --- " * 7 + "|")
@@ -108,6 +114,21 @@ def benches(folder, tally):
                 tally.add(name, reader.read(image, box), peer.read(image, box), blocks)
 
 
+def round_one(folder, tally):
+    """Calibrate on each tower, and read with no box every picture in which its bottom block stands there alone."""
+    for name, rows in labelled(folder).items():
+        for tower in (row for row in rows if len(row[1]) > 1):
+            reader = TowerReader(calibrate(*tower))
+            for image, blocks, box in rows:
+                if blocks == tower[1][:1] and has_same_foot(box, tower[2]):
+                    tally.add(f"{name}, round one", reader.read(image), None, blocks)
+
+
+def has_same_foot(box, other):
+    across, down = abs(box[0] + box[2] - other[0] - other[2]) / 2, abs(box[3] - other[3])
+    return max(across, down) < SAME_FOOT * (box[2] - box[0])
+
+
 def photographs(folder, tally):
     for rig, photos in labelled(folder).items():
         boxed = rig != "studio"
@@ -135,9 +156,22 @@ def growth(rig, calibration, tally, room):
     watcher, peer, stamps = TowerWatcher(calibration, live=False), NearestHue(calibration), itertools.count()
     for shot in rig.growth():
         image = decode_compressed(shot.jpeg)
-        sight = [watcher.see(image, next(stamps) / RATE) for _ in range(RATE // 2)][-1]
-        reading = Reading(sight.blocks, sight.view is View.CLEAR)
-        tally.add(f"{room}, watched", reading, peer.read(image, shot.box), shot.blocks)
+        tally.add(f"{room}, watched", watched(watcher, image, stamps), peer.read(image, shot.box), shot.blocks)
+
+
+def game(rig, calibration, tally, room):
+    """What a game does: one calibration, then each height from 0 up, with no box and no picture of the empty place."""
+    reader, watcher, stamps = TowerReader(calibration), TowerWatcher(calibration, live=False), itertools.count()
+    for jpeg, blocks in rig.game():
+        image = decode_compressed(jpeg)
+        tally.add(f"{room}, a game's pictures", reader.read(image), None, blocks)
+        tally.add(f"{room}, a game watched", watched(watcher, image, stamps), None, blocks)
+
+
+def watched(watcher, image, stamps):
+    """What `watcher` vouches for after half a second of `image`."""
+    sight = [watcher.see(image, next(stamps) / RATE) for _ in range(RATE // 2)][-1]
+    return Reading(sight.blocks, sight.view is View.CLEAR, sight.reason)
 
 
 def rendered(studio, room, seeds, tally):
@@ -148,6 +182,7 @@ def rendered(studio, room, seeds, tally):
         try:
             calibration = calibrated(rig)
             towers(rig, calibration, tally, room)
+            game(rig, calibration, tally, room)
             if hardship:
                 growth(rig, calibration, tally, room)
         except InputError as error:
@@ -215,6 +250,7 @@ def main():
         photographs(arguments.photos, tally)
     for folder in arguments.benches:
         benches(folder, tally)
+        round_one(folder, tally)
     findings = rendered(studio, "plain", [[seed, index] for index in range(arguments.rigs)], tally)
     for room, hardship in ROOMS.items():
         rendered(studio, room, [[seed, index, hardship.value] for index in range(arguments.hard_rigs)], tally)

@@ -3,7 +3,20 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from perception_scenes import GLOVES, HEIGHTS, SKINS, SLEEVES, Light, Pose, Room, Sensor, hand, random_tower, stacked
+from perception_scenes import (
+    GLOVES,
+    HEIGHTS,
+    SKINS,
+    SLEEVES,
+    Hardship,
+    Light,
+    Pose,
+    Room,
+    Sensor,
+    hand,
+    random_tower,
+    stacked,
+)
 
 RATE = 10
 
@@ -35,12 +48,14 @@ class Rig:
 
     def __init__(self, studio, seed, hardship):
         self._studio, self._rng, self._hardship = studio, np.random.default_rng(seed), hardship
+        self._game_seed = [*seed, 1]
         rng = self._rng
         self._room, self._pose, self._light = (each.random(rng, hardship) for each in (Room, Pose, Light))
+        if Hardship.THING_BEHIND in hardship:
+            self._room = self._room.with_thing_behind(self._pose, rng)
         self._sensor = Sensor((1, 1, 1), rng.uniform(0.4, 1.0), rng.uniform(0.5, 3), 90)
-        self.known = self._shot(
-            stacked(rng.permutation(list(HEIGHTS)).tolist(), rng, hardship), self._pose, self._light, self._sensor
-        )
+        placed = stacked(rng.permutation(list(HEIGHTS)).tolist(), rng, hardship)
+        self.known = self._shot(placed, self._pose, self._light, self._sensor)
         tall = self._pose.box(stacked(["blue"] * 6, rng, hardship), studio.size)
         self.zone = (tall[2] + round(1.2 * (tall[2] - tall[0])), 0, studio.size[0], tall[3])
 
@@ -68,6 +83,18 @@ class Rig:
         names[place] = str(rng.choice([name for name in HEIGHTS if name != names[place]]))
         towers = [*(placed[:count] for count in range(1, 7)), stacked(names, rng, self._hardship)]
         return [self._shot(tower, self._pose, self._light, self._sensor) for tower in towers]
+
+    def game(self):
+        """The JPEG and the blocks at each height of one game, from the empty place to six, in the calibration's light.
+
+        It begins with the calibration tower's bottom block, whose top face that tower hid.
+        """
+        rng = np.random.default_rng(self._game_seed)
+        names = (self.known.blocks[0], *random_tower(rng, 5))
+        placed = stacked(names, rng, self._hardship)
+        for height in range(len(names) + 1):
+            image = self._studio.render(self._room, self._room.blocks(placed[:height]), self._pose, self._light)
+            yield self._sensor.capture(image, rng), names[:height]
 
     def sequence(self):
         """A hand brings a block, holds it still in place for 1 to 2 s, and leaves it there or takes it away again."""

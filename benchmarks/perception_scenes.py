@@ -23,6 +23,8 @@ WOODS = [(0.76, 0.6, 0.36), (0.62, 0.4, 0.2), (0.5, 0.24, 0.14), (0.8, 0.62, 0.3
 CLOTHS = [(0.25, 0.33, 0.55), (0.3, 0.5, 0.36), (0.55, 0.22, 0.24), (0.8, 0.74, 0.42)]
 LAMPS = [(1.0, 0.8, 0.55), (0.7, 0.85, 1.0), (0.85, 1.0, 0.8), (1.0, 0.8, 0.9)]
 GLOWS = [(0.05, 0.1, 0.9), (0.8, 0.1, 0.05), (0.1, 0.6, 0.15)]
+PALE_PAINTS = {"red": (0.95, 0.68, 0.72), "green": (0.62, 0.85, 0.66), "yellow": (0.95, 0.9, 0.55)}
+DARK_PAINTS = {"red": (0.38, 0.08, 0.08), "green": (0.08, 0.22, 0.13), "blue": (0.1, 0.12, 0.26)}
 
 CORNERS = np.array([[x, y, z] for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (0, 1)])
 
@@ -36,6 +38,9 @@ class Hardship(enum.Flag):
     STEEP = enum.auto()
     TURNED = enum.auto()
     LAMP = enum.auto()
+    ALL_FIVE = MIRROR | BACKGROUND | STEEP | TURNED | LAMP
+    UNEVEN_FACES = enum.auto()
+    THING_BEHIND = enum.auto()
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,8 @@ class Pose:
         distance = rng.uniform(0.52, 0.72) / 2 / np.tan(np.radians(field / 2))
         target = (rng.uniform(-0.06, 0.06), 0.0, rng.uniform(0.17, 0.2))
         pitch = rng.uniform(30, 50) if Hardship.STEEP in hardship else rng.uniform(2, 30)
+        if Hardship.UNEVEN_FACES in hardship:
+            pitch = rng.uniform(15, 40)
         return cls(distance, pitch, rng.uniform(-30, 30), rng.uniform(-2, 2), field, target)
 
     def shaken(self, rng):
@@ -103,6 +110,8 @@ class Light:
     def random(cls, rng, hardship):
         direction = rng.uniform(-1, 1), rng.uniform(0.1, 1), -1
         lamp, ambient = rng.uniform(0.25, 0.55), rng.uniform(0.3, 0.45)
+        if Hardship.UNEVEN_FACES in hardship:
+            lamp, ambient = rng.uniform(0.5, 0.9), rng.uniform(0.15, 0.3)
         return cls(
             direction, lamp, ambient, LAMPS[rng.integers(len(LAMPS))] if Hardship.LAMP in hardship else (1, 1, 1)
         )
@@ -136,6 +145,7 @@ class Room:
     """A table, a wall, clutter and a set of blocks. `bevel` darkens their edges: at 1 they have no seams at all.
 
     `gloss` is how much of the light the table mirrors. `glow` is where a coloured lamp pools on it, and its colour.
+    `sheen` is how much of the ceiling's white the blocks' top faces mirror.
     """
 
     shapes: tuple
@@ -143,6 +153,7 @@ class Room:
     bevel: float
     gloss: float = 0.0
     glow: tuple | None = None
+    sheen: float = 0.0
 
     @classmethod
     def random(cls, rng, hardship):
@@ -164,7 +175,18 @@ class Room:
         if Hardship.LAMP in hardship:
             at = rng.uniform(-0.08, 0.08), rng.uniform(0.02, 0.2), 0
             room = replace(room, glow=(at, np.multiply(GLOWS[rng.integers(len(GLOWS))], rng.uniform(0.3, 0.7))))
+        if Hardship.UNEVEN_FACES in hardship:
+            pale, dark = rng.choice(list(PALE_PAINTS)), rng.choice(list(DARK_PAINTS))
+            paints = paints | {pale: np.array(PALE_PAINTS[pale]), dark: np.array(DARK_PAINTS[dark])}
+            room = replace(room, paints=paints, sheen=rng.uniform(0.15, 0.45))
         return room
+
+    def with_thing_behind(self, pose, rng):
+        """With a box of any colour in line behind the tower, so that a tall tower hides some or all of it."""
+        away = -pose.frame()[0][:2] / np.linalg.norm(pose.frame()[0][:2])
+        size, paint = rng.uniform((0.02, 0.02, 0.03), (0.09, 0.05, 0.14)), rng.uniform(0.05, 0.95, 3)
+        at = away * rng.uniform(0.1, 0.25) + (rng.uniform(-0.02, 0.02), 0)
+        return replace(self, shapes=(*self.shapes, _slab((*at, size[2] / 2), size, rng.uniform(-30, 30), paint)))
 
     def blocks(self, placed):
         """The shapes of the blocks `placed`."""
@@ -175,7 +197,7 @@ class Room:
             shapes += [
                 _slab(centre, (WIDTH - 0.0004, WIDTH - 0.0004, height - 0.0004), yaw, paint * self.bevel),
                 _slab(centre, (WIDTH, WIDTH, height - 0.002), yaw, paint),
-                _slab(centre, (WIDTH - 0.002, WIDTH - 0.002, height), yaw, paint),
+                _slab(centre, (WIDTH - 0.002, WIDTH - 0.002, height), yaw, paint + self.sheen * (1 - paint)),
             ]
         return shapes
 

@@ -26,6 +26,8 @@ _HUE_DRIFT, _FINE_HUE_DRIFT, _SATURATION_DRIFT = (0.035, 0.09), (0.012, 0.022), 
 """The usual drift for a grey, and what full saturation adds. Hue is in radians times saturation."""
 _BRIGHTNESS_DRIFT, _SHADE = (0.2, 1.2), 0.55
 """The same for log brightness, which is all that tells greys apart, and its ceiling: that of a face in shade."""
+_FACE_HUE_DRIFT, _GLARE = (0.06, 0.01), 0.2
+"""The usual difference between two faces of one block: in hue, as above, and in saturation."""
 _EXPOSURES, _TINT = (-0.7, 1.1), 0.22
 """The logs of the gains that are undone: for all channels, and for one against the others."""
 _WHITE_SAMPLES = 40
@@ -63,8 +65,7 @@ def differences(first: Array, second: Array, fine: bool = False) -> tuple[Array,
 
     `fine` uses the far smaller drift in hue between two faces in one picture.
     """
-    vivid = np.sqrt(first[..., 1] * second[..., 1])
-    turn = (first[..., 0] - second[..., 0] + np.pi) % (2 * np.pi) - np.pi
+    vivid, turn = _vividness_and_turn(first, second)
     hue_drift = _FINE_HUE_DRIFT if fine else _HUE_DRIFT
     hue = vivid * turn / (hue_drift[0] + hue_drift[1] * vivid)
     saturation = (first[..., 1] - second[..., 1]) / (_SATURATION_DRIFT[0] + _SATURATION_DRIFT[1] * vivid)
@@ -74,9 +75,23 @@ def differences(first: Array, second: Array, fine: bool = False) -> tuple[Array,
     return hue, saturation, brightness
 
 
+def _vividness_and_turn(first: Array, second: Array) -> tuple[Array, Array]:
+    """The mean saturation of two `tone`s, and the angle between their hues."""
+    return np.sqrt(first[..., 1] * second[..., 1]), (first[..., 0] - second[..., 0] + np.pi) % (2 * np.pi) - np.pi
+
+
 def distance(first: Array, second: Array, fine: bool = False) -> Array:
     """The length of `differences`."""
     hue, saturation, brightness = differences(first, second, fine)
+    return np.asarray(np.sqrt(hue * hue + saturation * saturation + brightness * brightness))
+
+
+def paint_distance(first: Array, second: Array) -> Array:
+    """Like `distance`, between two faces of a block. Glare and shade change saturation and brightness, not hue."""
+    vivid, turn = _vividness_and_turn(first, second)
+    hue = vivid * turn / (_FACE_HUE_DRIFT[0] + _FACE_HUE_DRIFT[1] * vivid)
+    saturation = (first[..., 1] - second[..., 1]) / _GLARE
+    brightness = (first[..., 2] - second[..., 2]) / _SHADE
     return np.asarray(np.sqrt(hue * hue + saturation * saturation + brightness * brightness))
 
 
@@ -115,7 +130,7 @@ class Palette:
     ) -> None:
         self._reach = reach
         self.tones = {name: tone(unclipped(bgr(shades))) for name, shades in colours.items()}
-        self._colours = {name: bgr(shades) for name, shades in colours.items()}
+        self.colours = {name: bgr(shades) for name, shades in colours.items()}
         self._every_shade = np.concatenate(list(self.tones.values()))
         families = [[name] for name in colours]
         for first, second in itertools.combinations(colours, 2):
@@ -140,7 +155,7 @@ class Palette:
 
     def colours_of(self, family: int) -> Array:
         """Every shade of the blocks in the family with this index."""
-        return np.concatenate([self._colours[name] for name in self.families[family]])
+        return np.concatenate([self.colours[name] for name in self.families[family]])
 
     def label(self, image: Image) -> Array:
         """For each pixel, 1 + the index of its family, or 0 where it is no block."""

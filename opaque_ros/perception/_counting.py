@@ -17,7 +17,7 @@ from opaque_ros.perception._perspective import Cameras, every_camera, normalised
 from opaque_ros.perception._pixels import Array, Window
 from opaque_ros.perception._reasons import NotSure, Reason
 from opaque_ros.perception._runs import Column, Run
-from opaque_ros.perception._spans import ANYHOW, SEEN, Guesses, Spans
+from opaque_ros.perception._spans import ANYHOW, Guesses, Spans
 from opaque_ros.perception._views import Views
 from opaque_ros.perception.calibration import Calibration
 
@@ -67,12 +67,17 @@ class Fixity(enum.Enum):
 
 @dataclass(frozen=True)
 class Block:
-    """One block, between two rows. `open_top` means that its top face shows, so nothing stands on it."""
+    """One block, between two rows. `top_face` is how many of them its top face takes, if that was seen."""
 
     name: str
     bottom: float
     top: float
-    open_top: bool = False
+    top_face: float = 0.0
+
+    @property
+    def open_top(self) -> bool:
+        """Whether its top face shows, so that nothing stands on it."""
+        return self.top_face > 0
 
 
 @dataclass(frozen=True)
@@ -88,6 +93,11 @@ class Viewpoint:
     fixity: Fixity
     cut_foot: bool = False
     earlier: Sequence[Block] = ()
+
+    @property
+    def in_place(self) -> bool:
+        """Whether the camera and the tower are where they were calibrated."""
+        return self.fixity in (Fixity.WATCHED, Fixity.IN_PLACE)
 
 
 @dataclass(frozen=True)
@@ -160,18 +170,24 @@ class Counter:
         likeliest = int(total.argmin())
         rise = max(float(spans.height[:, likeliest].sum()) - _LOW_TOWER, 0)
         margin = _MARGIN + _STEEP_MARGIN * rise * max(float(spans.depth[0, likeliest]), 0)
-        counts = [
-            _sure_count(each.name, count[own].tolist(), odds[own].tolist(), misfits[own, likeliest].tolist(), margin)
-            for each, own in zip(runs, membership, strict=True)
-        ]
+        counts = []
+        for each, own in zip(runs, membership, strict=True):
+            try:
+                fits = misfits[own, likeliest].tolist()
+                counts.append(_sure_count(each.name, count[own].tolist(), odds[own].tolist(), fits, margin))
+            except NotSure:
+                block_height = self._views.heights[each.name][finalists.view[likeliest]]
+                if each is runs[-1] and spans.lacks_top_face(block_height, likeliest):
+                    raise NotSure(Reason.TOP_FACE_UNSEEN, each.name) from None
+                raise
         names = [each.name for each, blocks in zip(runs, counts, strict=True) for _ in range(blocks)]
         rows = [*spans.rows(counts, likeliest), runs[-1].top]
         odd = (count == np.array(counts)[run]) & (np.abs(misfits[:, likeliest]) > _ODD_FIT)
         for index in run[odd]:
             if spans.has_stray_edge(runs[index], rows, likeliest):
                 raise NotSure(Reason.PART_BLOCK, runs[index].name)
-        open_tops = [False] * (len(names) - 1) + [bool(spans.rim_seen[likeliest] > SEEN)]
-        return [Block(*fields) for fields in zip(names, rows, rows[1:], open_tops, strict=False)]
+        top_faces = [0.0] * (len(names) - 1) + [spans.top_face(likeliest)]
+        return [Block(*fields) for fields in zip(names, rows, rows[1:], top_faces, strict=False)]
 
     def _finalists(self, outline: Outline, column: Column, window: Window, candidates: _Candidates) -> _Finalists:
         """The guesses that suit the outline best, those with the camera in place first."""

@@ -41,6 +41,23 @@ _GAP_ABOVE, _GAP_BELOW = 4.0, 2.0
 """How much a hand or an unknown block may hide between such a patch and the tower."""
 _OVERLAP = 0.5
 """How far a top face reaches behind the block above it."""
+_PLAIN_FACE, _WHOLE_FACE = 0.16, 0.75
+"""How deep and how wide a top face must look, for nothing to be standing on it."""
+_UNLIKE_A_SIDE = 0.8
+"""A top face deeper than this share of its block's side could be the side of one more block."""
+_MERGED = 0.15
+"""The share of a patch that must have its colour in the background, for a thing behind it to have joined it."""
+_OF_THE_OUTLINE = (
+    Reason.MISSHAPEN,
+    Reason.PART_BLOCK,
+    Reason.TWO_COUNTS,
+    Reason.TOO_TALL,
+    Reason.UNKNOWN_COLOUR,
+    Reason.MIXED_COLOURS,
+    Reason.TOP_FACE_UNSEEN,
+    Reason.TOP_OUT_OF_VIEW,
+    Reason.SIDE_OUT_OF_VIEW,
+)
 
 
 def check_shapes(blocks: list[Block], column: Column, taper: float, expected: float | None) -> None:
@@ -118,11 +135,11 @@ def check_ends(stack: Stack, box: Box, strangers: Strangers) -> None:
         raise NotSure(Reason.REFLECTION)
 
 
-def check_whole(stack: Stack, others: list[Patch], strangers: Strangers, open_top: bool) -> None:
-    """Raise `NotSure` if the tower may go on above or below `stack`. With `open_top`, its top face was seen."""
-    top, bottom = stack.patches[-1], stack.patches[0]
+def check_whole(stack: Stack, others: list[Patch], strangers: Strangers, highest: Block, column: Column) -> None:
+    """Raise `NotSure` if the tower may go on above or below `stack`, whose top block is `highest`."""
+    top, bottom, open_top = stack.patches[-1], stack.patches[0], highest.open_top
     above, below = _beyond(stack)
-    if strangers.is_on_top(*above, open_top):
+    if not _is_bare_on_top(highest, column) and strangers.is_on_top(*above, open_top):
         raise NotSure(Reason.STRANGER_ON_TOP)
     if strangers.is_on_table(*below) and not strangers.is_image(*below):
         raise NotSure(Reason.STRANGER_BELOW)
@@ -133,6 +150,27 @@ def check_whole(stack: Stack, others: list[Patch], strangers: Strangers, open_to
             raise NotSure(Reason.BLOCK_ABOVE)
         if _follows(patch.roof, bottom.sole, 1, _GAP_BELOW, patch, bottom) and not strangers.is_furniture(patch):
             raise NotSure(Reason.BLOCK_BELOW)
+
+
+def real_cause(doubt: NotSure, stack: Stack, strangers: Strangers) -> NotSure:
+    """`doubt`, or if a thing behind the tower explains the odd shape, size or colour, a doubt that says so."""
+    if doubt.reason in _OF_THE_OUTLINE and max(map(strangers.share_in_background, stack.patches)) > _MERGED:
+        return NotSure(Reason.CAMOUFLAGE)
+    return doubt
+
+
+def _is_bare_on_top(block: Block, column: Column) -> bool:
+    """Whether the whole top face of `block` shows, so that whatever is seen above it stands behind the tower."""
+    rim = block.top + block.top_face
+    width = column.width(block.bottom, rim)
+    if not _PLAIN_FACE * width < block.top_face < _UNLIKE_A_SIDE * (block.bottom - rim):
+        return False
+    # A block that overhangs casts a shadow, whose edge can pass for the front of a top face.
+    if column.colour(rim, block.top).max() <= column.colour(block.bottom, rim).max():
+        return False
+    middle = column.rows(rim, block.top, trim=0.3)
+    shown = (column.right[middle] - column.left[middle]) * column.filled[middle]
+    return bool(shown.mean() > _WHOLE_FACE * width)
 
 
 def _beyond(stack: Stack, up: float = _BEYOND, down: float = _BEYOND) -> tuple[Place, Place]:

@@ -51,6 +51,11 @@ class Reason(enum.Enum):
         "The {} part of the tower could be {} or {} blocks.",
         "Calibrate on a taller tower, or lower the camera.",
     )
+    TOP_FACE_UNSEEN = (
+        "The top face of the {} block does not show.",
+        "Take off anything that lies on it. If it glares or looks like the table, lower the exposure, "
+        "soften the light from above, or put a sheet of another colour under the tower.",
+    )
     MISSHAPEN = (
         "Block {} ({}) has the wrong shape: something hides it or touches it.",
         "Stand a plain sheet behind the tower, in a colour that no block has.",
@@ -62,8 +67,8 @@ class Reason(enum.Enum):
         "Stand a plain sheet behind the tower, in a colour that no block has.",
     )
     STRANGER_ON_TOP = (
-        "Something that is not a known block is on top of the tower.",
-        "Clear the line behind the tower, or give a picture of the empty place.",
+        "Something that is not a known block is on top of the tower, or right behind it.",
+        "Take it away. If it belongs there, calibrate again with a picture of the empty place.",
     )
     STRANGER_BELOW = (
         "Something that is not a known block is under the tower, or in front of its foot.",
@@ -71,7 +76,7 @@ class Reason(enum.Enum):
     )
     REFLECTION = "The lowest block may be only an image in the table.", "Cover the table with a matt sheet."
     CAMOUFLAGE = (
-        "Something behind the tower looks like its top block.",
+        "Something behind the tower has the colour of one of its blocks.",
         "Move things of a block's colour out of the line behind the tower.",
     )
     BLOCK_ABOVE = (

@@ -23,12 +23,14 @@ _SEAM_EXPECTED, _SEAM_SEEN = 1.25, 3.7
 """What each seam or rim costs, and what seeing it earns."""
 _SEAM_REACH, _RIM_REACH, _REACH_PIXELS = 0.11, 0.08, 1.5
 """How far from its expected row each may lie: a part in widths, and a part in pixels."""
-SEEN = 0.5
+_SEEN = 0.5
 """The strength from which an edge counts as seen."""
 _STRAY = 1.6
 """The strength from which an edge wants explaining."""
 _SHALLOWEST_FACE = 0.12
 """A top face less deep than this, in widths, shows no rim."""
+_WHOLE_NUMBER = 0.17
+"""How near to a whole number of blocks a run must be without its top face, for that face to be called missing."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,6 @@ class Spans:
         base, height: each one's level and its height in sides, without the top face.
         depth: how deep a level square looks there, for its width.
         rim_cost: by guess, how ill the edges suit the depth of the top face.
-        rim_seen: by guess, the strength of the edge at its front.
     """
 
     def __init__(self, runs: list[Run], column: Column, outline: Outline, guesses: Guesses) -> None:
@@ -66,8 +67,22 @@ class Spans:
         found_at = roof + (rim - roof) * (1 + np.minimum(np.maximum(square, SHORTEST_SIDE), 1)) / 2
         self._rim = found_at
         shows = rim - roof > _SHALLOWEST_FACE * outline.top_width
-        self.rim_seen = shows * self._edges.support(found_at, _REACH_PIXELS + _RIM_REACH * outline.top_width)
-        self.rim_cost = shows * _SEAM_EXPECTED - _SEAM_SEEN * self.rim_seen
+        self._roof, self._face_rows = roof, shows * (rim - roof)
+        self._rim_seen = shows * self._edges.support(found_at, _REACH_PIXELS + _RIM_REACH * outline.top_width)
+        self.rim_cost = shows * _SEAM_EXPECTED - _SEAM_SEEN * self._rim_seen
+
+    def top_face(self, guess: int) -> float:
+        """How many rows deep the top face is under a guess, or 0 unless the edge at its front is seen."""
+        return float(self._face_rows[guess]) if self._rim_seen[guess] > _SEEN else 0.0
+
+    def lacks_top_face(self, block_height: float, guess: int) -> bool:
+        """Whether a top face should show under a guess, yet the top run is whole blocks of that height without one."""
+        if not self._face_rows[guess] or self.top_face(guess):
+            return False
+        with_face = self.height[-1, guess] / block_height
+        without = (self.level_of(self._roof)[guess] - self.base[-1, guess]) / block_height
+        misfit, misfit_with_face = (abs(blocks - max(1, round(blocks))) for blocks in (without, with_face))
+        return bool(misfit < min(_WHOLE_NUMBER, misfit_with_face))
 
     def noise(self, run: Array, count: Array, stacked: float) -> Array:
         """One standard deviation of the height of each `run`, given by its index, if it has that `count` of blocks."""

@@ -1,6 +1,7 @@
 """Finds patches of block colour in a labelled window, and which of them stand on which."""
 
 import functools
+import itertools
 from dataclasses import dataclass
 
 import cv2
@@ -65,6 +66,11 @@ class Patch:
         """The middle of the lower edge."""
         return self._edge(self.ends[1], self.box[3], _SQUARED)
 
+    def holds(self, x: int, y: int) -> bool:
+        """Whether this pixel of the window is one of the patch's."""
+        left, top, right, bottom = self.box
+        return left <= x < right and top <= y < bottom and bool(self.mask[y - top, x - left])
+
     def _edge(self, rows: Array, extreme: int, quantile: float) -> tuple[float, float]:
         columns = np.flatnonzero(np.abs(rows - extreme) <= _EDGE_DEPTH * self.width)
         row = np.sort(rows[columns])[int(quantile * len(columns))]
@@ -87,6 +93,11 @@ class Stack:
     def height(self) -> float:
         """In pixels."""
         return self.rows[0] - self.rows[-1]
+
+    def covers(self, other: "Stack") -> bool:
+        """Whether the middle of each patch of `other` is a pixel of this stack."""
+        middles = [((x0 + x1) // 2, (y0 + y1) // 2) for x0, y0, x1, y1 in (patch.box for patch in other.patches)]
+        return all(any(patch.holds(*middle) for patch in self.patches) for middle in middles)
 
 
 def find_patches(
@@ -169,6 +180,14 @@ def find_stacks(patches: list[Patch]) -> list[Stack]:
             rows.append(row)
         stacks.append(Stack(tuple(stacked), (*rows, stacked[-1].roof[1])))
     return stacks
+
+
+def restacked(patches: list[Patch]) -> Stack | None:
+    """`patches` as a stack, bottom up, if each stands on the one before."""
+    joints = [row for lower, upper in itertools.pairwise(patches) if (row := _joint(lower, upper)) is not None]
+    if len(joints) < len(patches) - 1:
+        return None
+    return Stack(tuple(patches), (patches[0].sole[1], *joints, patches[-1].roof[1]))
 
 
 def _joint(lower: Patch, upper: Patch) -> float | None:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from opaque_ros.perception._colours import SAME_BLOCK, Palette, differences, distance, tone
-from opaque_ros.perception._pixels import Array, Image, Window, median
+from opaque_ros.perception._pixels import Array, Box, Image, Window, median
 from opaque_ros.perception._reflections import is_mirrored
 from opaque_ros.perception._stacks import Patch
 
@@ -84,10 +84,30 @@ class Strangers:
 
     def is_furniture(self, patch: Patch) -> bool:
         """Whether the background has `patch` too."""
+        return self.share_in_background(patch) > _FURNITURE
+
+    def share_in_background(self, patch: Patch) -> float:
+        """How much of `patch` has its colour in the background as well."""
         if self.scene is None or not (before := self._before(*patch.box)).size:
-            return False
+            return 0.0
         labels = cv2.resize(self.palette.label(before), patch.mask.shape[::-1], interpolation=cv2.INTER_NEAREST)
-        return bool(np.mean(labels[patch.mask > 0] == patch.family + 1) > _FURNITURE)
+        return float(np.mean(labels[patch.mask > 0] == patch.family + 1))
+
+    def backdrop_in(self, box: Box) -> Image | None:
+        """The background in a box of the window, enlarged to the window's scale."""
+        if self.scene is None:
+            return None
+        window = self.window
+        scale = self.scene.shape[1] / window.size[0]
+        step = scale * window.step
+        x, y = (scale * edge + (step - 1) / 2 for edge in window.outward(*box)[:2])
+        return cv2.warpAffine(
+            self.scene,
+            np.array([[step, 0, x], [0, step, y]]),
+            (box[2] - box[0], box[3] - box[1]),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
 
     def stands_out(self, x: float, y: float, width: float) -> bool:
         """Whether the place differs at all from both its sides. Clutter does too, so this only backs up a suspicion."""
@@ -95,6 +115,12 @@ class Strangers:
         if not len(pixels):
             return False
         return bool((distance(tone(self._flanks(x, y, width)), tone(median(pixels))) > _SAME_SURFACE).all())
+
+    def is_new_at(self, x: float, y: float, width: float) -> bool:
+        """Whether the place stands out, in a colour that the background does not have there."""
+        if not self.stands_out(x, y, width):
+            return False
+        return not self._was_there(x, y, width, tone(median(self._sample(x, y, width, _CORE))))
 
     def is_featureless(self, x: float, y: float, width: float) -> bool:
         """Whether the place is just like both its sides, so that not even a block of the room's colours is there."""
@@ -130,11 +156,7 @@ class Strangers:
 
     def _is_plain_block_at(self, x: float, y: float, width: float) -> bool:
         """Whether there is a block in a colour of the room, such as white or black, which only its shape gives away."""
-        if not self.stands_out(x, y, width):
-            return False
-        if self._was_there(x, y, width, tone(median(self._sample(x, y, width, _CORE)))):
-            return False
-        return self._has_a_face(x, y, width)
+        return self.is_new_at(x, y, width) and self._has_a_face(x, y, width)
 
     def _has_a_face(self, x: float, y: float, width: float, leeway: float = 1) -> bool:
         """Whether the even colour at the place has the size and shape of a block's face."""

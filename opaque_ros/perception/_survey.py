@@ -1,6 +1,6 @@
 """The stacks of blocks in part of a picture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -72,6 +72,11 @@ class Survey:
         areas = [(area(stack), stack) for stack in self.stacks]
         kept = [pair for pair in areas if pair[0] > _INSIDE * sum(patch.area for patch in pair[1].patches)]
         return [stack for _, stack in sorted(kept, key=lambda pair: -pair[0])]
+
+    def redrawn(self, old: Stack, new: Stack) -> "Survey":
+        """With `new` in place of `old`, and without the stacks that turn out to be faces of `new`."""
+        rest = [stack for stack in self.stacks if stack is not old and not new.covers(stack)]
+        return replace(self, stacks=[new, *rest])
 
     def others(self, stack: Stack | None) -> list[Patch]:
         """Every patch that is not in `stack`."""

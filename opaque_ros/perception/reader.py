@@ -9,7 +9,15 @@ import numpy as np
 from opaque_ros.perception._colours import CUT_OUT_PIXEL, Palette, amplified, balance, bgr, white_of
 from opaque_ros.perception._counting import Block, Counter, Fixity, Viewpoint
 from opaque_ros.perception._cutout import cut_out
-from opaque_ros.perception._doubts import check_colours, check_ends, check_in_view, check_shapes, check_whole, goes_on
+from opaque_ros.perception._doubts import (
+    check_colours,
+    check_ends,
+    check_in_view,
+    check_shapes,
+    check_whole,
+    goes_on,
+    real_cause,
+)
 from opaque_ros.perception._outline import Outline
 from opaque_ros.perception._pixels import Array, Box, Image, box_within, size_of
 from opaque_ros.perception._placing import offset_of, stack_in_place
@@ -21,6 +29,7 @@ from opaque_ros.perception._stacks import Patch, Stack
 from opaque_ros.perception._strangers import Strangers
 from opaque_ros.perception._survey import Survey, window_round
 from opaque_ros.perception.calibration import Calibration
+from opaque_ros.perception.faces import check_only_faces_changed, may_lack_top_face, with_all_faces
 
 TOO_DARK = Reason.DARK.words()
 CAMERA_MOVED = Reason.CAMERA_MOVED.words()
@@ -171,24 +180,45 @@ class TowerReader:
     def _read_stack(
         self, survey: Survey, stack: Stack, viewpoint: Viewpoint, strangers: Strangers, box: Box | None = None
     ) -> Reading:
+        """By the calibrated colours, which is quick, and again with all the blocks' faces if one may be missing."""
+        first = self._read_outline(survey, stack, viewpoint, strangers, box)
+        if first.sure and not may_lack_top_face(stack, strangers):
+            return first
+        whole = with_all_faces(stack, strangers, self._width_at_foot(survey, stack, viewpoint))
+        if whole is None:
+            return first
+        second = self._read_outline(survey.redrawn(stack, whole), whole, viewpoint, strangers, box, stack)
+        return first if first.sure and not second.sure else second
+
+    def _read_outline(
+        self,
+        survey: Survey,
+        stack: Stack,
+        viewpoint: Viewpoint,
+        strangers: Strangers,
+        box: Box | None,
+        redrawn_from: Stack | None = None,
+    ) -> Reading:
         window, stand = survey.window, self._calibration.stand
         column, loose = Column.of(stack, window.pixels), self._loose(survey, stack)
-        in_place = viewpoint.fixity in (Fixity.WATCHED, Fixity.IN_PLACE)
-        width = stand.block_width / window.step if in_place else stack.patches[0].width
+        width = self._width_at_foot(survey, stack, viewpoint)
         try:
             runs = name_runs(stack, column, self._palette, survey.gain)
             blocks = self._counter.count(runs, column, Outline(stack, column, window), window, viewpoint)
-            check_shapes(blocks, column, stand.taper / width, width if in_place else None)
+            if redrawn_from:
+                check_only_faces_changed(blocks, redrawn_from, stack, column, strangers)
+            check_shapes(blocks, column, stand.taper / width, width if viewpoint.in_place else None)
             check_colours(blocks, column, self._palette, survey.gain)
             check_in_view(stack, window, blocks[-1].open_top, viewpoint.cut_foot)
             if not box:
-                check_whole(stack, survey.others(stack), strangers, blocks[-1].open_top)
+                check_whole(stack, survey.others(stack), strangers, blocks[-1], column)
             elif reason := goes_on(stack, box, strangers, blocks[-1].open_top):
                 raise NotSure(reason)
             else:
                 check_ends(stack, box, strangers)
         except NotSure as doubt:
-            return _unsure(doubt, tuple(window.outward(*patch.box) for patch in stack.patches), loose)
+            patches = tuple(window.outward(*patch.box) for patch in stack.patches)
+            return _unsure(real_cause(doubt, stack, strangers), patches, loose)
         x, y = stack.foot if box else window.inward(*stand.foot)
         boxes, lean = [], 0.0
         for block in blocks:
@@ -197,6 +227,12 @@ class TowerReader:
             rise = y - (block.bottom + block.top) / 2
             lean = max(lean, abs(centre - x - stand.slant * rise) / (width + stand.taper * rise))
         return Reading(tuple(block.name for block in blocks), True, "", tuple(boxes), loose, round(lean, 3))
+
+    def _width_at_foot(self, survey: Survey, stack: Stack, viewpoint: Viewpoint) -> float:
+        """Of a block, in the pixels of the survey's window."""
+        if viewpoint.in_place:
+            return self._calibration.stand.block_width / survey.window.step
+        return stack.patches[0].width
 
     def _loose(self, survey: Survey, stack: Stack | None) -> tuple[Box, ...]:
         width = self._calibration.stand.block_width / survey.window.step

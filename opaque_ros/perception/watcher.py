@@ -24,6 +24,8 @@ _REREAD_SECONDS, _IDLE_REREAD_SECONDS = 0.25, 2.0
 """How long a reading is kept while nothing stirs: so that two must agree before one is vouched for, and otherwise."""
 _STIR = 16
 """The change in grey levels, anywhere in line with the tower, that calls for a new reading."""
+_LIFELESS_SECONDS = 3.0
+"""How long a thing at the tower must keep quite still, with nobody near, to be no longer called a hand."""
 _FLICKER_SECONDS = 0.2
 """How long bands must roll to be named: sooner than a moved camera would be."""
 _FROZEN_ROWS = 60
@@ -43,6 +45,8 @@ _BLUR = 0.22
 """How far a block's colour spreads in the thumbnail."""
 _WIDEST_BLOCK, _ON_THE_TABLE = 2.0, 0.5
 """A patch wider than this is not all block. One that ends lower than that above the foot is on the table."""
+_TOWER_REACH = 0.8
+"""How far to each side of its axis a tower reaches, with its blocks turned or a little off."""
 
 
 @dataclass
@@ -76,6 +80,7 @@ class TowerWatcher:
         self._sample_since, self._shaken_since = 0.0, math.inf
         self._last_read: _Spell | None = None
         self._last_strip: Image = np.empty(0)
+        self._stirred = 0.0
         self._rolling = Rolling()
         self._spell: _Spell | None = None
         self._restless_since: float | None = None
@@ -125,11 +130,19 @@ class TowerWatcher:
         self._person_near = scene.holds_something(change, self._zone)
         if scene.holds_something(change, around):
             self._falls.touch()
-            view, reason = self._interrupted(View.BLOCKED, "A hand, a sleeve or the gripper is at the tower.")
+            view, reason = self._interrupted(View.BLOCKED, self._obstruction())
         else:
             view, reason = self._judge(reading)
         scene.learn(change, tower, self._clock.step, settled=view is View.CLEAR)
         return view, reason
+
+    def _obstruction(self) -> str:
+        if self._person_near or not self._lasted(self._stirred, _LIFELESS_SECONDS):
+            return "A hand, a sleeve or the gripper is at the tower."
+        return (
+            "Something stays at the tower that the calibration does not show. "
+            "Take it away, or calibrate again with a picture of the empty place."
+        )
 
     def _scene_fault(self, change: Change) -> tuple[View, str] | None:
         """Why the background does not match, if it does not."""
@@ -151,7 +164,9 @@ class TowerWatcher:
         left, right = (max(0, round(x * change.frame.shape[1] / image.shape[1])) for x in sides)
         strip, last = amplified(change.frame[:, left:right], 1 / change.gain), self._last_read
         keep = _IDLE_REREAD_SECONDS if self._view in (View.CLEAR, View.BLOCKED) else _REREAD_SECONDS
-        if last and not self._lasted(last.since, keep) and cv2.norm(strip, self._last_strip, cv2.NORM_INF) < _STIR:
+        if not last or cv2.norm(strip, self._last_strip, cv2.NORM_INF) >= _STIR:
+            self._stirred = self._clock.now
+        elif not self._lasted(last.since, keep):
             return last.reading
         if change.bands is not None:
             image = without_bands(image, change.bands)
@@ -175,14 +190,28 @@ class TowerWatcher:
         headroom = (_HEADROOM if reading.sure else _HEADROOM_IN_DOUBT) * width
         reach = scene.region([*boxes, _box((top[0] + top[2]) / 2, top[1], width, headroom)], _TOUCHING)
         reach &= ~scene.region([(0, round(y), *self._calibration.size)])
-        # A sleeve of a block's colour joins that block's patch, so a box that is too wide is not all block.
-        blocks = [box for box in reading.boxes if reading.sure or box[2] - box[0] < _WIDEST_BLOCK * width]
+        # A sleeve of a block's colour joins that block's patch, and so does a thing behind the tower. Of a box that is
+        # too wide, only the part in line with the tower is block. The rest is a hand if the background lacks it.
+        blocks = [
+            box if reading.sure or box[2] - box[0] < _WIDEST_BLOCK * width else self._in_line(box)
+            for box in reading.boxes
+        ]
+        if not reading.sure:
+            blocks += [box for box in reading.loose if self._in_line(box) == box]
         # A gloved finger may have a block's colour too. A loose block is on the table, or clear of the tower.
         tower = scene.region(blocks, _BLUR)
         table = y - _ON_THE_TABLE * width
         blocks += [box for box in reading.loose if box[3] > table or not (scene.region([box]) & tower).any()]
         covered = scene.region(blocks, _BLUR)
         return covered, reach & ~covered
+
+    def _in_line(self, box: Box) -> Box:
+        """The part of `box` that a tower on its place could fill."""
+        stand = self._calibration.stand
+        axis = stand.foot[0] + stand.slant * (stand.foot[1] - (box[1] + box[3]) / 2)
+        reach = _TOWER_REACH * stand.block_width
+        left, right = np.clip([round(axis - reach), round(axis + reach)], box[0], box[2]).tolist()
+        return left, box[1], right, box[3]
 
     def _judge(self, reading: Reading) -> tuple[View, str]:
         if self._spell is None or not self._reads_alike(self._spell.reading, reading):

@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from opaque_ros.perception.frames import load_picture
-from opaque_ros.perception.learning import calibrate
+from opaque_ros.perception.learning import calibrate, warnings_about
 from opaque_ros.perception.reader import TowerReader
 
 
@@ -43,3 +43,10 @@ def test_every_stack_of_another_labs_bench_calibrates_and_reads_the_others(share
         if set(blocks) <= set(rows[known][1]):
             readings.append((readers[known].read(image, box), blocks))
     check(readings, 0.9 * len(readings))
+
+
+@pytest.mark.parametrize(("tower", "alone"), [(0, "1-0000.jpg"), (1, "2-0000.jpg")])
+def test_a_towers_bottom_block_is_read_alone_with_no_box(shared, tower, alone):
+    calibration = calibrate(*labelled(shared / "benches", "warm")[tower])
+    assert TowerReader(calibration).read(load_picture(shared / "benches" / "warm" / alone)).blocks == ("pink",)
+    assert not any("looks" in warning for warning in warnings_about(calibration))
