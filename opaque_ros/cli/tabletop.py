@@ -113,7 +113,7 @@ def _calibrate(camera: str, tables: _Tables, arguments: argparse.Namespace) -> t
         return _game_in_words(calibration, "so far", tables, arguments)
 
     with closing(Preview(parse_source(camera))) as preview:
-        if not (preview.live or preview.seconds):
+        if preview.is_picture:
             raise InputError(f"--camera {camera}: a game needs a webcam or a video, and this is a single picture")
         page = CalibrationPage(preview, arguments.calibration, game_in_words=game_in_words)
         calibration, url = serve_until_saved(page, arguments.port, arguments.no_browser, arguments.host)

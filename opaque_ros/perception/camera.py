@@ -1,18 +1,25 @@
 """A webcam or a video file, through OpenCV."""
 
-import os
 import threading
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 
 from opaque_ros.errors import InputError
-from opaque_ros.perception.frames import Image, is_picture, load_picture
+from opaque_ros.perception.frames import Image, is_picture, load_picture, open_capture
 
 RETRY_SECONDS = 0.5
-_ERRORS_ONLY = 2
 _WARM_UP_SECONDS = 1.5
+_USUAL_RATE = 30
+"""Frames a second, for a video that does not say."""
+_SPARSE, _REPEAT_PERIOD, _LONGEST_HOLD = 0.45, 0.1, 5.0
+"""A video's frame that lasts longer than the first is repeated at that period, for at most so long. All in seconds."""
+_TURNS_THE_WRONG_WAY = cv2.__version__.startswith("4.6.")
+"""This version, which Ubuntu 24.04 ships, makes the quarter turn in a video's metadata in the opposite direction."""
+
+Frame = tuple[Image, float]
 
 
 def parse_source(text: str) -> int | Path:
@@ -23,7 +30,8 @@ def parse_source(text: str) -> int | Path:
 class Camera:
     """Frames from the webcam with a number or a device path, or from a video file.
 
-    A webcam's frames are stamped with `time.monotonic()`, and a video's with their time in it.
+    A webcam's frames are stamped with `time.monotonic()`, and a video's with their time in it. A video is turned
+    upright as its metadata says. A frame that lasts long is repeated until the next, as a player would show it.
 
     Args:
         size: the width and height to ask a webcam for.
@@ -42,7 +50,8 @@ class Camera:
         self.ended = False
         self._source, self._size = source, size
         self._capture: cv2.VideoCapture | None = None
-        self._next_try = self._stamp = float("-inf")
+        self._video: Iterator[Frame] = iter(())
+        self._next_try = float("-inf")
         if isinstance(source, Path) and not self.live:
             if not source.is_file():
                 raise InputError(f"{source}: No such file")
@@ -50,23 +59,21 @@ class Camera:
             if self._capture is None:
                 raise InputError(f"{source}: this is not a picture or a video that OpenCV can read")
 
-    def read(self) -> tuple[Image, float] | None:
+    def read(self) -> Frame | None:
         """The next BGR frame and its stamp in seconds, or None while unplugged and once ended."""
         if self._capture is None and not self.ended and time.monotonic() >= self._next_try:
             self._open()
         if self._capture is None:
             return None
-        delivered, image = self._capture.read()
-        if not delivered:
+        if self.live:
+            delivered, image = self._capture.read()
+            frame = (image, time.monotonic()) if delivered else None
+        else:
+            frame = next(self._video, None)
+        if frame is None:
             self._release()
             self.ended = not self.live
-            return None
-        if self.live:
-            return image, time.monotonic()
-        stamp = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-        # Some containers carry no times, and some give the last frames none.
-        self._stamp = stamp if stamp > self._stamp else self._stamp + 1 / (self._capture.get(cv2.CAP_PROP_FPS) or 30)
-        return image, self._stamp
+        return frame
 
     @property
     def seconds(self) -> float:
@@ -74,7 +81,7 @@ class Camera:
         if self._capture is None or self.live:
             return 0.0
         frames, rate = self._capture.get(cv2.CAP_PROP_FRAME_COUNT), self._capture.get(cv2.CAP_PROP_FPS)
-        return max(frames - 1, 0) / (rate or 30)
+        return max(frames - 1, 0) / (rate or _USUAL_RATE)
 
     def seek(self, seconds: float) -> None:
         """Go to a time in a video, even one that has ended."""
@@ -82,7 +89,7 @@ class Camera:
             self._open()
         if self._capture is not None:
             self._capture.set(cv2.CAP_PROP_POS_MSEC, 1000 * seconds)
-            self.ended, self._stamp = False, float("-inf")
+            self.ended, self._video = False, _held(_frames_of(self._capture))
 
     def close(self) -> None:
         """Let go of the device or the file, for good."""
@@ -90,16 +97,14 @@ class Camera:
         self.ended = True
 
     def _open(self) -> None:
-        # Failures are reported in words, so the drivers need not log theirs at every attempt.
-        os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-        # The function moved between OpenCV 4.6 and 5.
-        getattr(cv2.utils, "logging", cv2).setLogLevel(_ERRORS_ONLY)
-        # An absolute path cannot be taken for a URL.
-        source = self._source
-        self._capture = cv2.VideoCapture(source if isinstance(source, int) else str(source.absolute()))
+        self._capture = open_capture(self._source)
         if not self._capture.isOpened():
             self._release()
-        elif self.live and self._size:
+        elif not self.live:
+            # Whether this is on by default differs between versions.
+            self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+            self._video = _held(_frames_of(self._capture))
+        elif self._size:
             self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, self._size[0])
             self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, self._size[1])
 
@@ -109,11 +114,45 @@ class Camera:
         self._capture, self._next_try = None, time.monotonic() + RETRY_SECONDS
 
 
+def _frames_of(capture: cv2.VideoCapture) -> Iterator[Frame]:
+    """The rest of a video, upright and stamped."""
+    upside_down = _TURNS_THE_WRONG_WAY and capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180 == 90
+    period, last = 1 / (capture.get(cv2.CAP_PROP_FPS) or _USUAL_RATE), float("-inf")
+    while True:
+        delivered, image = capture.read()
+        if not delivered:
+            return
+        stamp = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+        # Some containers carry no times, and some give the last frames none.
+        last = stamp if stamp > last else last + period
+        yield cv2.rotate(image, cv2.ROTATE_180) if upside_down else image, last
+
+
+def _held(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """`frames`, with repeats of each one that lasts long. The last is taken to last as long as the one before it."""
+    shown, lasts = None, 0.0
+    for frame in frames:
+        if shown:
+            lasts = frame[1] - shown[1]
+            yield from _repeats(shown, lasts)
+        yield frame
+        shown = frame
+    if shown:
+        yield from _repeats(shown, lasts)
+
+
+def _repeats(frame: Frame, seconds: float) -> list[Frame]:
+    image, stamp = frame
+    count = round(min(seconds, _LONGEST_HOLD) / _REPEAT_PERIOD) if seconds > _SPARSE else 0
+    return [(image, stamp + step * _REPEAT_PERIOD) for step in range(1, count)]
+
+
 class Preview:
     """The picture to calibrate from: a picture file, any moment of a video, or a webcam's newest frame.
 
     Attributes:
-        seconds: a video's length, or 0.
+        seconds: a video's length, or 0 for any other source, and for a raw stream, which does not tell it.
+        is_picture: whether it is one picture.
 
     Raises:
         InputError: when a file cannot be read.
@@ -123,7 +162,8 @@ class Preview:
         self.live, self.seconds = False, 0.0
         self._source, self._closed = source, threading.Event()
         self._image: Image | None = None
-        if isinstance(source, Path) and is_picture(source):
+        self.is_picture = isinstance(source, Path) and is_picture(source)
+        if isinstance(source, Path) and self.is_picture:
             self._image = load_picture(source)
             return
         self._camera = Camera(source)
@@ -134,7 +174,7 @@ class Preview:
             self._thread.start()
         else:
             self.seconds = self._camera.seconds
-            self.seek(0)
+            self._show_next()
 
     def current(self) -> Image:
         """The picture now.
@@ -155,6 +195,9 @@ class Preview:
     def seek(self, seconds: float) -> None:
         """Show a video's frame at this time, or keep the last one if it has none there."""
         self._camera.seek(seconds)
+        self._show_next()
+
+    def _show_next(self) -> None:
         if frame := self._camera.read():
             self._image = frame[0]
 
@@ -163,7 +206,7 @@ class Preview:
         self._closed.set()
         if self.live:
             self._thread.join(timeout=2)
-        elif hasattr(self, "_camera"):
+        elif not self.is_picture:
             self._camera.close()
 
     def _follow(self) -> None:

@@ -16,6 +16,10 @@ MAX_FILE_BYTES = 100_000_000
 MAX_PIXELS = 210_000_000
 """Just above the largest phone cameras, of 200 megapixels."""
 _PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif")
+_STREAM_SUFFIXES = (".mjpeg", ".mjpg")
+_SHORTEST_STREAM = 3
+"""In frames. A phone's photograph may carry a second picture, such as a depth map."""
+_ERRORS_ONLY = 2
 
 Bytes = bytes | bytearray | memoryview
 
@@ -45,7 +49,30 @@ def is_picture(path: Path) -> bool:
     if not (path.is_file() and os.access(path, os.R_OK)):
         return False
     with path.open("rb") as file:
-        return is_heic(file.read(HEAD_BYTES)) or cv2.haveImageReader(str(path))
+        if is_heic(file.read(HEAD_BYTES)):
+            return True
+    return cv2.haveImageReader(str(path)) and not _is_stream(path)
+
+
+def _is_stream(path: Path) -> bool:
+    """Whether a file that starts with a picture goes on with more, as raw MJPEG and an animation do."""
+    if path.suffix.lower() in _STREAM_SUFFIXES:
+        return True
+    capture = open_capture(path)
+    try:
+        return all(capture.grab() for _ in range(_SHORTEST_STREAM))
+    finally:
+        capture.release()
+
+
+def open_capture(source: int | Path) -> cv2.VideoCapture:
+    """OpenCV's handle on a webcam or a video. It may have failed to open."""
+    # Failures are reported in words, so the drivers need not log theirs at every attempt.
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    # The function moved between OpenCV 4.6 and 5.
+    getattr(cv2.utils, "logging", cv2).setLogLevel(_ERRORS_ONLY)
+    # An absolute path cannot be taken for a URL.
+    return cv2.VideoCapture(source if isinstance(source, int) else str(source.absolute()))
 
 
 def save_picture(image: Image, path: Path) -> None:

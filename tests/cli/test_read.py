@@ -86,3 +86,26 @@ def test_a_video_gives_each_change_and_ends_on_the_last(read):
 )
 def test_bad_input_exits_2_with_the_cause(read, words, message):
     assert message in read(words, code=2)
+
+
+GROWING = [["blue"], ["blue", "green"], ["blue", "green", "green"]]
+
+
+@pytest.mark.parametrize("name", ["stream.mjpeg", "stream"])
+def test_a_raw_stream_of_jpegs_is_a_video(read, name):
+    frames = [cv2.imencode(".jpg", Table().picture(blocks))[1].tobytes() for blocks in GROWING]
+    Path(name).write_bytes(b"".join(frame * 10 for frame in frames))
+    assert [change["blocks"] for change in read(f"{name} --json")["changes"]] == GROWING
+
+
+def test_a_picture_with_no_suffix_is_still_a_picture(read):
+    Path("reds.jpg").rename("reds")
+    assert read("reds") == "red, red, red, red, red, red\n"
+
+
+@pytest.mark.parametrize("rate", [2, 1, 0.2])
+def test_a_video_with_one_frame_of_each_tower_shows_them_all(read, rate):
+    write_video("sparse.mp4", [Table().picture(blocks) for blocks in GROWING], rate, "mp4v")
+    report = read("sparse.mp4 --json")
+    assert [change["blocks"] for change in report["changes"]] == GROWING
+    assert report["blocks"] == GROWING[-1]

@@ -108,9 +108,8 @@ def claiming(width, height, suffix):
     return bytes(data)
 
 
-def write_video(path, frames):
-    """At ten frames a second."""
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"MJPG"), 10, frames[0].shape[1::-1])
+def write_video(path, frames, rate=10, codec="MJPG"):
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*codec), rate, frames[0].shape[1::-1])
     for frame in frames:
         writer.write(frame)
     writer.release()

@@ -1,4 +1,5 @@
 import contextlib
+import struct
 
 import numpy as np
 import pytest
@@ -74,3 +75,17 @@ def test_a_preview_of_a_missing_webcam_says_what_to_check(webcam):
     webcam.plugged = False
     with contextlib.closing(Preview(3)) as preview, pytest.raises(InputError, match=r"camera 3 .* plugged in"):
         preview.current()
+
+
+@pytest.mark.parametrize("quarters", range(4))
+def test_a_video_is_turned_upright_as_its_metadata_says(tmp_path, quarters):
+    upright = np.zeros((64, 48, 3), np.uint8)
+    upright[:16, :16] = 255
+    stored = np.ascontiguousarray(np.rot90(upright, quarters))
+    path = write_video(tmp_path / "phone.mp4", [stored] * 3, codec="mp4v")
+    # The track's header holds a matrix in 16.16 fixed point, by which a player turns it clockwise.
+    data, (cos, sin) = bytearray(path.read_bytes()), [(1, 0), (0, 1), (-1, 0), (0, -1)][quarters]
+    struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, *(65536 * entry for entry in (cos, sin, 0, -sin, cos)))
+    path.write_bytes(data)
+    with contextlib.closing(Camera(path)) as camera:
+        assert np.array_equal(camera.read()[0] > 128, upright > 128)
