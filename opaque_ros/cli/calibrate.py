@@ -3,13 +3,14 @@
 import argparse
 import contextlib
 import json
+import shlex
 import sys
 from pathlib import Path
 
 from opaque_ros.errors import InputError
-from opaque_ros.perception._colour_words import question_about
+from opaque_ros.overwriting import allow_editing, check_replaceable
 from opaque_ros.perception._lesson import Refusal
-from opaque_ros.perception.calibration import Calibration, load_calibration, save_calibration
+from opaque_ros.perception.calibration import Calibration, calibration_in, load_calibration, save_calibration
 from opaque_ros.perception.camera import Preview, parse_source
 from opaque_ros.perception.drawing import draw_reading, draw_refusal
 from opaque_ros.perception.frames import Image, load_picture, save_picture
@@ -21,6 +22,7 @@ from opaque_ros.perception.learning import (
     with_empty_place,
     with_person_zone,
 )
+from opaque_ros.perception.questions import question_about
 from opaque_ros.perception.reader import TowerReader
 
 CORNERS = ("X0", "Y0", "X1", "Y1")
@@ -41,17 +43,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--box", type=pixel, nargs=4, metavar=CORNERS, help="round the tower; without it, draw one in the browser")
     add("--person-zone", type=pixel, nargs=4, metavar=CORNERS, help="on the person's side, where the arm never goes")
     add("--empty", type=Path, metavar="IMAGE", help="a picture of the same place with no tower")
-    add("--keep-names", action="store_true", help="keep names that are colour words, though another order suits better")
+    add("--keep-names", action="store_true", help="keep the list of blocks, though another suits the picture better")
     add("--draw", type=Path, metavar="IMAGE", help="with --box, draw what was seen, even if the picture is refused")
     add("--refine", type=Path, metavar="FILE", help="add this picture to an earlier calibration")
-    add("--output", type=Path, metavar="FILE", help="where to save it (default: the file given to --refine)")
+    # Under another name, so that `_check_output` speaks before the check that every command's output gets.
+    add("--output", dest="target", type=Path, metavar="FILE", help="where to save it (default: the file to --refine)")
     add("--port", type=int, default=0, help="of the browser's page (default: any free one)")
     add("--no-browser", action="store_true", help="print the page's address without opening it")
     add("--json", action="store_true", help="print the result as JSON")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    output, source = arguments.output or arguments.refine, parse_source(arguments.source)
+    output, source = arguments.target or arguments.refine, parse_source(arguments.source)
     if output is None and not (arguments.json and arguments.box):
         raise InputError("give --output FILE, to say where the calibration is saved")
     pictures = {path.resolve() for path in (source, arguments.empty) if isinstance(path, Path)}
@@ -61,6 +64,8 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.box and not arguments.blocks:
         raise InputError("give --blocks with the tower's blocks from the bottom up, such as --blocks red,green,blue")
     earlier = load_calibration(arguments.refine) if arguments.refine else None
+    if output:
+        _check_output(output, arguments)
     empty = load_picture(arguments.empty) if arguments.empty else None
     with contextlib.closing(Preview(source)) as preview:
         if arguments.box:
@@ -70,6 +75,21 @@ def run(arguments: argparse.Namespace) -> None:
         else:
             calibration, doubts = _in_browser(arguments, preview, earlier, empty, output), []
     _report(calibration, warnings_about(calibration) + doubts, output, arguments.json)
+
+
+def _check_output(output: Path, arguments: argparse.Namespace) -> None:
+    """Refuse now what could not be saved later. A new calibration would drop the old one's person zone."""
+    if arguments.refine and output.resolve() == arguments.refine.resolve():
+        allow_editing(output)
+    elif not arguments.force and (old := calibration_in(output)):
+        zone = ", with a person zone" if old.person_zone else ""
+        raise InputError(
+            f"{output} is already a calibration of {', '.join(old.names)}{zone}. To add to it or change its zone, "
+            f"use --refine {shlex.quote(str(output))} in place of --output. To start afresh, add --force"
+        )
+    # Why a file cannot be read or written is told when it is written.
+    with contextlib.suppress(OSError):
+        check_replaceable(output)
 
 
 def _from_options(
@@ -92,10 +112,10 @@ def _from_options(
     reading = TowerReader(calibration).read(image, box if earlier else None)
     if arguments.draw:
         save_picture(draw_reading(image, reading, calibration.person_zone), arguments.draw)
-    if not arguments.keep_names and (question := question_about(calibration, names)) and question.better:
+    if not arguments.keep_names and (question := question_about(calibration, image, names, box)) and question.better:
         raise InputError(
             f"{arguments.source}: {question.words} Did you mean --blocks {','.join(question.better)}? "
-            "If the names are right as they are, add --keep-names"
+            "If the list is right as it is, add --keep-names"
         )
     if reading.cause is None:
         return calibration, []

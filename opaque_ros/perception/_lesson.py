@@ -1,6 +1,8 @@
 """What one picture of a known tower teaches. The list and the box are trusted wherever the pixels allow."""
 
+import functools
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +12,7 @@ from opaque_ros.perception._bands import find_bands
 from opaque_ros.perception._colours import CUT_OUT_PIXEL, Palette, rgb
 from opaque_ros.perception._cutout import cut_out
 from opaque_ros.perception._doubts import goes_on
-from opaque_ros.perception._measuring import Measures, measure
+from opaque_ros.perception._measuring import Measures, likely_counts, measure
 from opaque_ros.perception._outline import Outline
 from opaque_ros.perception._pixels import Array, Box, Image, Window
 from opaque_ros.perception._reasons import Reason
@@ -20,6 +22,7 @@ from opaque_ros.perception._stacks import Stack
 from opaque_ros.perception._strangers import Strangers
 from opaque_ros.perception._surroundings import find_surroundings
 from opaque_ros.perception._survey import Survey, window_round
+from opaque_ros.perception.faces import with_all_faces
 
 # Lengths are in block widths.
 _NARROWEST = 12
@@ -55,11 +58,15 @@ class Refusal(InputError):
 
 @dataclass(frozen=True)
 class Lesson:
-    """The colour of each kind of block, the tower's measures, and a sample of its pixels."""
+    """The colour of each kind of block, the tower's measures, and a sample of its pixels.
+
+    `recount` works out how many blocks each run of one name seems to have, whatever was listed.
+    """
 
     colours: dict[str, Array]
     measures: Measures
     faces: Array
+    recount: Callable[[], list[int]]
 
 
 def study(image: Image, names: list[str], box: Box) -> Lesson:
@@ -95,7 +102,8 @@ def _study(image: Image, window: Window, names: list[str], box: Box, width: floa
     stacks = survey.inside(box)
     if not stacks:
         raise Refusal(f"no tower stands out from the background in the box; {_CHECK_THE_LIST}; {_CHANGE_THE_ROOM}")
-    stack = stacks[0]
+    strangers = Strangers(window, survey.gain, palette, None)
+    stack = _filling(box, stacks[0], strangers)
     seen = tuple(
         (window.outward(*patch.box), " or ".join(palette.families[patch.family]))
         for each in stacks
@@ -120,18 +128,29 @@ def _study(image: Image, window: Window, names: list[str], box: Box, width: floa
         if colour_steps(column, run.bottom - _BLURRED * width, top, _SHORTEST_STRIPE * width, _ANOTHER_COLOUR):
             raise refusal(f"what would be the {run.name} block has two colours")
     # The list says that nothing stands on the top block.
-    if doubt := goes_on(stack, box, Strangers(window, survey.gain, palette, None), open_top=True):
+    if doubt := goes_on(stack, box, strangers, open_top=True):
         raise refusal(
             f"the tower has more blocks than the {len(names)} listed"
             if doubt is Reason.UNFILLED_BOX
             else "the tower, or something of its colour, goes on beyond the box"
         )
     colours = {run.name: column.colour(run.bottom, run.top) for run in runs}
+    outline = Outline(stack, column, window)
     return Lesson(
         colours,
-        measure(runs, counts, column, Outline(stack, column, window), window),
+        measure(runs, counts, column, outline, window),
         column.strip.reshape(-1, 3)[::_FACE_SAMPLE],
+        functools.partial(likely_counts, runs, counts, column, outline, window),
     )
+
+
+def _filling(box: Box, stack: Stack, strangers: Strangers) -> Stack:
+    """`stack`, with a top face of another shade if that is what else `box` holds. Anything deeper may be a block."""
+    if goes_on(stack, box, strangers, open_top=True) is not Reason.UNFILLED_BOX:
+        return stack
+    width = stack.patches[-1].width
+    whole = with_all_faces(stack, strangers, width)
+    return whole if whole and whole.height - stack.height < _DEEPEST_FACE * width else stack
 
 
 def _runs_of(stack: Stack, order: list[str], cuts: list[float], palette: Palette) -> list[Run] | None:

@@ -4,6 +4,7 @@ One picture mixes them up: a block looks tall because it is, because it is neare
 So many cameras are tried, and weighed by the outline, the edges and toy blocks' habit of sharing their measures.
 """
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -28,6 +29,10 @@ _LIKE_A_LOWER = 0.6
 """The chance that a new kind of block is as tall as one lower down."""
 _MISMEASURED = 0.01
 """The chance that two blocks of one name measure differently."""
+_MISCOUNTED, _MOST_MISCOUNTED = 1.0, 3
+"""The cost of supposing that a list has the wrong number of blocks, and by how many each run may then be out."""
+_REPEATS_MISCOUNTED = 2.0
+"""What it adds where the list repeats a name. Someone who does that has counted the blocks."""
 _MAKE = 0.025
 """How much blocks of one make differ in height, as a fraction."""
 _EQUAL, _NEVER_EQUAL = 2.2, 0.2
@@ -62,16 +67,9 @@ class Measures:
 
 def measure(runs: list[Run], counts: list[int], column: Column, outline: Outline, window: Window) -> Measures:
     """Measure a tower of `counts` blocks in each of `runs`."""
-    pitch, focal, cost = every_camera(_CAMERAS)
-    cameras = Cameras(pitch, focal * max(window.size) / window.step, window.inward(0, window.size[1] / 2)[1])
-    side, outline_cost = outline.weigh(cameras[:, None], _SIDES)
-    cost = (cost[:, None] + outline_cost).ravel()
-    guesses = Guesses(cameras[np.arange(cost.size) // _SIDES], side.ravel())
-    spans, pairs = Spans(runs, column, outline, guesses), (np.arange(len(runs)), np.array(counts))
-    heights = np.maximum(spans.height / pairs[1][:, None], _FLATTEST)
-    noise = spans.noise(*pairs, SQUARELY) / pairs[1][:, None]
-    cost += spans.seam_costs(*pairs).sum(0) + spans.rim_cost
-    drawn, costs = draw(cost + _height_cost([run.name for run in runs], heights, noise))
+    guesses, outline_cost = _guesses_for(outline, window)
+    heights, noise, cost = _fit(runs, counts, Spans(runs, column, outline, guesses))
+    drawn, costs = draw(outline_cost + cost)
 
     cameras, side, weights = guesses.cameras[drawn], guesses.side[drawn], np.exp(-costs)
     stand = _stand(cameras, weights, column, outline, window)
@@ -97,6 +95,43 @@ def measure(runs: list[Run], counts: list[int], column: Column, outline: Outline
         for index in range(len(drawn))
     )
     return Measures(stand, found, perspectives, float(weights @ (1 / widths_to_a_side)))
+
+
+def likely_counts(runs: list[Run], listed: list[int], column: Column, outline: Outline, window: Window) -> list[int]:
+    """How many blocks each run seems to have, by its seams and its proportions. Near ties go to what was `listed`."""
+    guesses, outline_cost = _guesses_for(outline, window)
+    spans = Spans(runs, column, outline, guesses)
+
+    @functools.cache
+    def cost_of(counts: tuple[int, ...]) -> float:
+        costs = outline_cost + _fit(runs, list(counts), spans)[2]
+        mistake = 0.0 if list(counts) == listed else _MISCOUNTED
+        if list(counts) != listed[::-1]:
+            mistake += _REPEATS_MISCOUNTED * any(1 < old != new for old, new in zip(listed, counts, strict=True))
+        return float(mistake - np.logaddexp.reduce(-costs))
+
+    best = min(tuple(listed), tuple(reversed(listed)), key=cost_of)
+    for index, count in enumerate(listed):
+        options = range(max(1, count - _MOST_MISCOUNTED), count + _MOST_MISCOUNTED + 1)
+        best = min(best, *((*best[:index], option, *best[index + 1 :]) for option in options), key=cost_of)
+    return list(best)
+
+
+def _guesses_for(outline: Outline, window: Window) -> tuple[Guesses, Array]:
+    """Many cameras and block sizes, and how ill each suits the outline."""
+    pitch, focal, cost = every_camera(_CAMERAS)
+    cameras = Cameras(pitch, focal * max(window.size) / window.step, window.inward(0, window.size[1] / 2)[1])
+    side, outline_cost = outline.weigh(cameras[:, None], _SIDES)
+    return Guesses(cameras[np.arange(side.size) // _SIDES], side.ravel()), (cost[:, None] + outline_cost).ravel()
+
+
+def _fit(runs: list[Run], counts: list[int], spans: Spans) -> tuple[Array, Array, Array]:
+    """By run and guess, a block's height in sides and its error; and by guess, how ill those and the edges fit."""
+    indices, blocks = np.arange(len(runs)), np.array(counts)
+    heights = np.maximum(spans.height / blocks[:, None], _FLATTEST)
+    noise = spans.noise(indices, blocks, SQUARELY) / blocks[:, None]
+    edges = spans.seam_costs(indices, blocks).sum(0) + spans.rim_cost
+    return heights, noise, edges + _height_cost([run.name for run in runs], heights, noise)
 
 
 def _stand(cameras: Cameras, weights: Array, column: Column, outline: Outline, window: Window) -> Stand:

@@ -216,6 +216,14 @@ def load_calibration(path: Path | str) -> Calibration:
     return from_plain(Calibration, fields, path)
 
 
+def calibration_in(path: Path) -> Calibration | None:
+    """The calibration that a file holds, or None if it is missing or holds anything else."""
+    try:
+        return load_calibration(path) if path.is_file() else None
+    except InputError:
+        return None
+
+
 def save_calibration(calibration: Calibration, path: Path | str) -> None:
     """Write a calibration file, whole or not at all."""
     plain = {"format": FORMAT, "version": VERSION, **to_plain(calibration)}

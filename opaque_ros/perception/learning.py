@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from opaque_ros.errors import InputError
-from opaque_ros.perception._colour_words import contradictions
 from opaque_ros.perception._colours import Palette, amplified, balance, bgr, rgb, tone, white_of
 from opaque_ros.perception._lesson import Lesson, Refusal, study
 from opaque_ros.perception._measuring import Height, pooled
@@ -24,6 +23,7 @@ from opaque_ros.perception.calibration import (
     Calibration,
     encode_scene,
 )
+from opaque_ros.perception.questions import misnamed_blocks
 from opaque_ros.perception.reader import Reason, TowerReader
 
 MAX_BLOCKS = 16
@@ -173,7 +173,7 @@ def _heights_for(calibration: Calibration, lesson: Lesson, image: Image) -> dict
 def warnings_about(calibration: Calibration) -> list[str]:
     """Sentences on what may make readings unsure, and on names that do not suit their blocks."""
     palette = _palette(calibration.blocks)
-    misnamed = contradictions({name: look.colours[0] for name, look in calibration.blocks.items()})
+    misnamed = misnamed_blocks(calibration)
     found = [f"The block named {name} looks {word}. Is the list from the bottom up?" for name, word in misnamed.items()]
     for first, second in itertools.combinations(calibration.names, 2):
         if palette.gap(first, second, fine=True) < _TOO_CLOSE:

@@ -12,9 +12,8 @@ from aiohttp import web
 
 from opaque_ros._records import from_json
 from opaque_ros.errors import InputError
-from opaque_ros.perception._colour_words import Question, question_about
 from opaque_ros.perception._lesson import Refusal
-from opaque_ros.perception.calibration import Box, Calibration, load_calibration, save_calibration
+from opaque_ros.perception.calibration import Box, Calibration, calibration_in, save_calibration
 from opaque_ros.perception.camera import Preview
 from opaque_ros.perception.frames import Image
 from opaque_ros.perception.learning import (
@@ -25,6 +24,7 @@ from opaque_ros.perception.learning import (
     with_empty_place,
     with_person_zone,
 )
+from opaque_ros.perception.questions import Question, question_about
 from opaque_ros.perception.reader import TowerReader
 from opaque_ros.web.server import page
 
@@ -54,9 +54,15 @@ class _Answer:
 
 @dataclass(frozen=True)
 class _Step:
-    """A calibration, and the tower that was last learnt for it, if any."""
+    """Everything that one change leaves, so that Undo can go back to it.
 
-    calibration: Calibration
+    Attributes:
+        learnt: None until a tower is. Its own person zone does not count.
+        shown: the picture, the names and the box of the tower that was last learnt, if any.
+    """
+
+    learnt: Calibration | None = None
+    zone: Box | None = None
     shown: tuple[Image, list[str], Box] | None = None
     question: Question | None = None
 
@@ -83,14 +89,14 @@ class CalibrationPage:
     ) -> None:
         self._game_in_words = game_in_words
         self._preview, self._output, self._blocks, self._empty = preview, output, blocks, empty
-        self._zone = person_zone or (earlier.person_zone if earlier else None)
-        self._steps: list[_Step] = []
+        self._history: list[_Step] = []
         self._reader: TowerReader | None = None
         self._refused: tuple[tuple[Box, str], ...] = ()
-        self._stored = earlier if earlier and _holds(output, earlier) else None
+        self._stored = earlier if earlier and calibration_in(output) == earlier else None
         self._saved, self._awaited = threading.Event(), False
-        if earlier:
-            self._keep([_Step(earlier if empty is None else with_empty_place(earlier, empty))])
+        if earlier and empty is not None:
+            earlier = with_empty_place(earlier, empty)
+        self._keep([_Step(earlier, person_zone or (earlier.person_zone if earlier else None))])
 
     def routes(self) -> list[web.RouteDef]:
         """For `opaque_ros.web.server.Server`. Every post is answered with the new state."""
@@ -114,35 +120,42 @@ class CalibrationPage:
         assert self._stored is not None
         return self._stored
 
+    @property
+    def _now(self) -> _Step:
+        return self._history[-1]
+
     def _result(self) -> Calibration:
-        if not self._steps:
+        if self._now.learnt is None:
             raise InputError("learn a tower first")
-        return with_person_zone(self._steps[-1].calibration, self._zone)
+        return with_person_zone(self._now.learnt, self._now.zone)
 
     def _is_unsaved(self) -> bool:
-        if not self._steps:
-            return self._zone is not None
-        stored, learnt = self._stored, self._steps[-1].calibration
-        return stored is None or stored.person_zone != self._zone or replace(learnt, person_zone=self._zone) != stored
+        learnt, zone, stored = self._now.learnt, self._now.zone, self._stored
+        if learnt is None:
+            return zone is not None
+        return stored is None or stored.person_zone != zone or replace(learnt, person_zone=zone) != stored
 
-    def _keep(self, steps: list[_Step]) -> None:
-        self._steps, self._reader = steps, TowerReader(steps[-1].calibration) if steps else None
-        self._refused = ()
+    def _keep(self, history: list[_Step]) -> None:
+        learnt = history[-1].learnt
+        self._history, self._reader, self._refused = history, TowerReader(learnt) if learnt else None, ()
 
-    def _learnt(self, steps: list[_Step], image: Image, names: list[str], box: Box) -> list[_Step]:
-        """`steps` and one more, for a tower of `names`."""
-        calibration = refine(steps[-1].calibration, image, names, box) if steps else calibrate(image, names, box)
-        if not steps and self._empty is not None:
-            calibration = with_empty_place(calibration, self._empty)
-        return [*steps, _Step(calibration, (image, names, box), question_about(calibration, names))]
+    def _learn_tower(self, image: Image, names: list[str], box: Box) -> None:
+        """Add a tower of `names`. While the last one's names are in question, it takes that one's place."""
+        history = self._history[:-1] if self._now.question else self._history
+        before = history[-1]
+        learnt = refine(before.learnt, image, names, box) if before.learnt else calibrate(image, names, box)
+        if before.learnt is None and self._empty is not None:
+            learnt = with_empty_place(learnt, self._empty)
+        question = question_about(learnt, image, names, box)
+        self._keep([*history, _Step(learnt, before.zone, (image, names, box), question)])
 
     def _check_answered(self) -> None:
-        if self._steps and self._steps[-1].question:
-            raise InputError("first say whether the names are right")
+        if self._now.question:
+            raise InputError("first say whether the list of blocks is right")
 
     def _game(self) -> str:
         try:
-            return self._game_in_words(self._steps[-1].calibration) if self._game_in_words and self._steps else ""
+            return self._game_in_words(self._now.learnt) if self._game_in_words and self._now.learnt else ""
         except InputError as error:
             return f"{error}."
 
@@ -150,17 +163,16 @@ class CalibrationPage:
         return web.Response(body=cv2.imencode(".jpg", self._preview.current())[1].tobytes(), content_type="image/jpeg")
 
     async def _state(self, _: web.Request) -> web.Response:
-        preview = self._preview
-        state = {"live": preview.live, "seconds": preview.seconds, "blocks": self._blocks, "zone": self._zone}
-        state |= {"output": str(self._output), "steps": len(self._steps), "learnt": [], "warnings": []}
+        preview, step = self._preview, self._now
+        state = {"live": preview.live, "seconds": preview.seconds, "blocks": self._blocks, "zone": step.zone}
+        state |= {"output": str(self._output), "can_undo": len(self._history) > 1, "learnt": [], "warnings": []}
         state |= {"unsaved": self._is_unsaved(), "ends_on_saving": self._awaited, "refused": self._refused}
         state |= {"game_follows": bool(self._game_in_words), "game": self._game()}
-        if self._steps:
-            step = self._steps[-1]
-            looks = step.calibration.blocks.items()
+        if step.learnt:
+            looks = step.learnt.blocks.items()
             state["learnt"] = [{"name": name, "rgb": look.colours[0], "height": look.height} for name, look in looks]
-            state["warnings"] = [] if step.question else warnings_about(step.calibration)
-            state |= {"question": step.question and vars(step.question), "empty": bool(step.calibration.empty)}
+            state["warnings"] = [] if step.question else warnings_about(step.learnt)
+            state |= {"question": step.question and vars(step.question), "empty": bool(step.learnt.empty)}
             state["listed"] = _names_on_blocks(step)
         try:
             image = preview.current()
@@ -183,10 +195,8 @@ class CalibrationPage:
 
     async def _learn(self, request: web.Request) -> web.Response:
         tower = from_json(_Tower, await request.read(), "the request")
-        # Learning again while the names are in question corrects them.
-        steps = self._steps[:-1] if self._steps and self._steps[-1].question else self._steps
         try:
-            self._keep(self._learnt(steps, self._preview.current(), split_names(tower.blocks), tower.box))
+            self._learn_tower(self._preview.current(), split_names(tower.blocks), tower.box)
         except Refusal as refusal:
             self._refused = refusal.seen
             raise
@@ -194,27 +204,32 @@ class CalibrationPage:
 
     async def _answer(self, request: web.Request) -> web.Response:
         keep = from_json(_Answer, await request.read(), "the request").keep
-        step = self._steps[-1] if self._steps else None
-        if step is None or step.question is None or step.shown is None:
+        step = self._now
+        if step.question is None or step.shown is None:
             raise InputError("no names are in question")
         if keep:
-            self._keep([*self._steps[:-1], replace(step, question=None)])
+            self._keep([*self._history[:-1], replace(step, question=None)])
         elif step.question.better:
-            self._keep(self._learnt(self._steps[:-1], step.shown[0], step.question.better, step.shown[2]))
+            self._learn_tower(step.shown[0], step.question.better, step.shown[2])
         return await self._state(request)
 
     async def _take_empty(self, request: web.Request) -> web.Response:
         self._check_answered()
-        self._keep([*self._steps, _Step(with_empty_place(self._result(), self._preview.current()))])
+        learnt = with_empty_place(self._result(), self._preview.current())
+        self._keep([*self._history, _Step(learnt, self._now.zone)])
         return await self._state(request)
 
     async def _undo(self, request: web.Request) -> web.Response:
-        self._keep(self._steps[:-1])
+        self._keep(self._history[:-1] or self._history)
         return await self._state(request)
 
     async def _set_zone(self, request: web.Request) -> web.Response:
-        box = from_json(_Zone, await request.read(), "the request").box
-        self._zone = with_person_zone(self._steps[-1].calibration, box).person_zone if self._steps else box
+        self._check_answered()
+        box, step = from_json(_Zone, await request.read(), "the request").box, self._now
+        if step.learnt:
+            box = with_person_zone(step.learnt, box).person_zone
+        if box != step.zone:
+            self._keep([*self._history, replace(step, zone=box)])
         return await self._state(request)
 
     async def _save(self, request: web.Request) -> web.Response:
@@ -227,19 +242,12 @@ class CalibrationPage:
         return await self._state(request)
 
 
-def _holds(path: Path, calibration: Calibration) -> bool:
-    try:
-        return load_calibration(path) == calibration
-    except InputError:
-        return False
-
-
 def _names_on_blocks(step: _Step) -> list[tuple[Box, str]]:
     """Each listed name with its share of the drawn box, for a picture that is not read for sure."""
-    if step.shown is None:
+    if step.shown is None or step.learnt is None:
         return []
     _, names, (x0, y0, x1, y1) = step.shown
-    heights = {name.casefold(): look.height for name, look in step.calibration.blocks.items()}
+    heights = {name.casefold(): look.height for name, look in step.learnt.blocks.items()}
     levels = np.cumsum([0, *(heights[name.strip().casefold()] for name in names)])
-    rows = np.rint(max(y0, y1) - abs(y1 - y0) * levels / (levels[-1] + step.calibration.stand.top_face)).tolist()
+    rows = np.rint(max(y0, y1) - abs(y1 - y0) * levels / (levels[-1] + step.learnt.stand.top_face)).tolist()
     return [((x0, top, x1, bottom), name.strip()) for name, bottom, top in zip(names, rows, rows[1:], strict=False)]

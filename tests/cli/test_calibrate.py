@@ -51,7 +51,7 @@ def test_refining_adds_to_the_file_and_warns_of_close_colours(capsys):
 )
 def test_bad_input_exits_2_and_keeps_the_old_file(folder, capsys, command, message):
     (folder / "rig.yaml").write_text("old")
-    assert main(command.split()) == 2
+    assert main([*command.split(), "--force"]) == 2
     printed = capsys.readouterr()
     assert (printed.out, (folder / "rig.yaml").read_text()) == ("", "old")
     assert message in printed.err
@@ -76,3 +76,31 @@ def test_a_picture_of_the_empty_place_is_kept():
     cv2.imwrite("empty.png", Table().picture())
     assert main(f"{COMMAND} --empty empty.png --output rig.yaml".split()) == 0
     assert load_calibration("rig.yaml").empty
+
+
+def test_a_calibration_is_replaced_only_when_forced_and_keeps_its_zone_when_refined(folder, capsys):
+    assert main(f"{COMMAND} --person-zone 430 20 640 440 --output rig.yaml".split()) == 0
+    with (folder / "rig.yaml").open("a") as file:
+        file.write("# The bench by the window.\n")
+    for command in (COMMAND, "calibrate known.png --no-browser"):
+        assert main(f"{command} --output rig.yaml".split()) == 2
+        assert "--refine rig.yaml" in capsys.readouterr().err
+    assert main(f"{COMMAND} --refine rig.yaml --output rig.yaml".split()) == 0
+    assert load_calibration("rig.yaml").person_zone == (430, 20, 640, 440)
+    assert main(f"{COMMAND} --output rig.yaml".split()) == 2
+    assert main(f"{COMMAND} --output rig.yaml --force".split()) == 0
+    assert load_calibration("rig.yaml").person_zone is None
+
+
+def test_a_file_of_another_kind_is_refused_before_the_page_is_served(folder, capsys):
+    (folder / "rig.yaml").write_text("notes")
+    assert main(["calibrate", "known.png", "--no-browser", "--output", "rig.yaml"]) == 2
+    assert "--force" in capsys.readouterr().err
+
+
+def test_too_few_blocks_are_questioned(folder, capsys):
+    cv2.imwrite("three.png", Table(PAINTS | {"oak": (170, 120, 60)}).picture(["red", "oak", "oak"]))
+    command = "calibrate three.png --blocks Red,oak --box 297 307 343 433 --output rig.yaml"
+    assert main(command.split()) == 2
+    assert "Did you mean --blocks Red,oak,oak?" in capsys.readouterr().err
+    assert not (folder / "rig.yaml").exists()

@@ -11,7 +11,7 @@ from opaque_ros.perception.camera import Preview
 from opaque_ros.web.calibration import CalibrationPage
 from opaque_ros.web.server import Server
 from tests.accessibility import assert_accessible
-from tests.perception.painting import KNOWN, Table, write_video
+from tests.perception.painting import KNOWN, ZONE, Table, write_video
 
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
 
@@ -26,11 +26,11 @@ def picture(tmp_path):
 def visit(page, tmp_path):
     with contextlib.ExitStack() as stack:
 
-        def go(source, output=tmp_path / "rig.yaml"):
+        def go(source, output=tmp_path / "rig.yaml", **more):
             preview = stack.enter_context(contextlib.closing(Preview(source)))
             # Playwright's event loop holds this thread, and the server starts one of its own.
             with ThreadPoolExecutor() as pool:
-                server = pool.submit(Server, CalibrationPage(preview, output).routes()).result()
+                server = pool.submit(Server, CalibrationPage(preview, output, **more).routes()).result()
             page.goto(stack.enter_context(contextlib.closing(server)).url)
 
         yield go
@@ -184,3 +184,60 @@ def test_the_empty_place_is_taken_from_a_later_moment(page, visit, tmp_path):
     expect(page.locator("#reading")).to_contain_text("no blocks")
     page.click("#take-empty")
     expect(page.locator("#has-empty")).to_be_visible()
+
+
+OVER_THE_TOWER, OTHER_ZONE = (280, 100, 500, 400), (20, 30, 200, 440)
+
+
+@pytest.fixture
+def refining(visit, picture, page):
+    visit(picture, earlier=Table().calibration(person_zone=ZONE))
+    expect(page.locator("#learnt li")).to_have_text(list(KNOWN))
+
+
+def saved_zone(page, tmp_path):
+    page.click("#save")
+    expect(page.locator("#saved")).to_be_visible()
+    return load_calibration(tmp_path / "rig.yaml").person_zone
+
+
+def test_a_refused_zone_holds_saving_up_and_the_next_drag_is_a_zone_again(page, refining, tmp_path):
+    page.click("#draw-zone")
+    drag(page, OVER_THE_TOWER)
+    expect(page.locator("#problem")).to_contain_text("overlaps the tower")
+    page.click("#save")
+    expect(page.locator("#problem")).to_contain_text("Not saved. The zone that you drew was refused")
+    assert not (tmp_path / "rig.yaml").exists()
+    drag(page, OTHER_ZONE)
+    assert saved_zone(page, tmp_path) == pytest.approx(OTHER_ZONE, abs=1)
+
+
+def test_saving_takes_a_zone_that_was_typed_without_enter_or_says_why_not(page, refining, tmp_path):
+    for typed, problem in (("20 30", "four numbers"), ("280 100 500 400", "overlaps the tower")):
+        page.fill("#zone", typed)
+        page.click("#save")
+        expect(page.locator("#problem")).to_contain_text(problem)
+    assert not (tmp_path / "rig.yaml").exists()
+    page.fill("#zone", "20 30 200 440")
+    assert saved_zone(page, tmp_path) == OTHER_ZONE
+
+
+def test_a_box_or_a_list_that_was_not_learnt_holds_saving_up(page, visit, picture):
+    visit(picture)
+    learn(page, KNOWN)
+    expect(page.locator("#save")).to_be_enabled()
+    for field, text, problem in (("#blocks", "a, b, c, d", "list of blocks"), ("#box", "1 2 30 40", "not learnt")):
+        page.fill(field, text)
+        page.click("#save")
+        expect(page.locator("#problem")).to_contain_text(problem)
+    expect(page.locator("#saved")).to_be_hidden()
+
+
+def test_undo_takes_back_the_last_change_and_never_the_calibration_being_refined(page, refining, tmp_path):
+    expect(page.locator("#undo")).to_be_disabled()
+    page.click("#draw-zone")
+    drag(page, OTHER_ZONE)
+    page.click("#undo")
+    expect(page.locator("#undo")).to_be_disabled()
+    expect(page.locator("#learnt li")).to_have_text(list(KNOWN))
+    assert saved_zone(page, tmp_path) == ZONE

@@ -16,11 +16,11 @@ from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.clients.watching import Heard, listen, rate_of
 from opaque_ros.nodes.shell._images import picture_of, where_else
 from opaque_ros.nodes.shell.conversions import seconds
-from opaque_ros.perception._colour_words import contradictions
 from opaque_ros.perception._freshness import LAG_SLACK, LONGEST_LAG, Freshness
 from opaque_ros.perception.calibration import Calibration, load_calibration
 from opaque_ros.perception.frames import save_picture
 from opaque_ros.perception.learning import warnings_about
+from opaque_ros.perception.questions import misnamed_blocks
 from opaque_ros.perception.reader import TowerReader
 from opaque_ros.perception.sight import View
 from opaque_ros.perception.watcher import TowerWatcher
@@ -76,7 +76,7 @@ class CameraChecks:
                 raise OpaqueError(f"{error}. Calibrate again, with every block") from None
         if warnings := warnings_about(calibration):
             # A name that was kept on purpose does not stop the blocks from being told apart.
-            misnamed = contradictions({name: look.colours[0] for name, look in calibration.blocks.items()})
+            misnamed = misnamed_blocks(calibration)
             raise (Caution if len(warnings) == len(misnamed) else OpaqueError)(" ".join(warnings))
         return f"{', '.join(calibration.names)} can be told apart"
 

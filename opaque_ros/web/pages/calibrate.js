@@ -10,6 +10,9 @@ const SMALLEST_BOX = 8;
 let state = null;
 let drag = null;
 let drawingZone = false;
+let refusedZone = null;
+let learntList = null;
+let lastAction = Promise.resolve();
 let savedOnce = false;
 let ended = false;
 
@@ -18,8 +21,13 @@ async function send(path, body) {
   draw();
 }
 
-// Does what the user asked, and shows the reason if that fails. Resolves to whether it worked.
-async function attempt(action) {
+// Does what the user asked, after all that they asked before. Resolves to whether it worked.
+function attempt(action) {
+  lastAction = lastAction.then(() => showingProblem(action));
+  return lastAction;
+}
+
+async function showingProblem(action) {
   let problem = "";
   try {
     await action();
@@ -68,8 +76,50 @@ function blockMarks() {
   return showsListed ? named(state.listed) : boxes.map((box) => mark("doubt", box));
 }
 
+const hasLearnt = () => state.learnt.length > 0;
+const typed = (id) => byId(id).value.trim();
+
+// What is on the screen but would not be in the file, and what to do about it.
+function pending() {
+  if (refusedZone) return "The zone that you drew was refused. Draw it again, or press Cancel.";
+  if (drawingZone) return "The zone is not drawn yet. Drag it in the picture, or press Cancel.";
+  if (typed("box")) return "The tower in the dashed box is not learnt yet. Learn it, or clear the box's corners.";
+  if (learntList !== null && typed("blocks") && typed("blocks") !== learntList) {
+    return "The list of blocks has changed. Learn a tower with it, or put it back as it was.";
+  }
+  return "";
+}
+
 function hasUnsavedWork() {
-  return !ended && Boolean(state?.unsaved || typedBox());
+  return !ended && Boolean(state?.unsaved || pending() || typed("zone"));
+}
+
+function stopDrawingZone() {
+  drawingZone = false;
+  refusedZone = null;
+}
+
+async function setZone(box) {
+  await send("/zone", { box });
+  stopDrawingZone();
+  byId("zone").value = "";
+  draw();
+}
+
+async function setTypedZone() {
+  if (!typedBox("zone")) throw new Error("The zone needs four numbers: X0 Y0 X1 Y1.");
+  await setZone(typedBox("zone"));
+}
+
+// A zone that is refused stays on the screen as such, and the next drag is a zone again.
+async function setDrawnZone(box) {
+  try {
+    await setZone(box);
+  } catch (error) {
+    refusedZone = box;
+    draw();
+    throw error;
+  }
 }
 
 function drawSaving() {
@@ -80,7 +130,7 @@ function drawSaving() {
   byId("saved").textContent = `Saved ${state.output}. ${ended ? next : ""}`.trim();
   byId("save").textContent = state.game_follows ? "Save and play" : "Save";
   byId("steps").hidden = byId("saving").hidden = ended;
-  byId("save").disabled = !state.steps || Boolean(state.question);
+  byId("save").disabled = !hasLearnt() || Boolean(state.question);
   byId("save").classList.toggle("primary", state.unsaved && !byId("save").disabled);
   byId("output").textContent = state.output;
   document.title = `${unsaved ? "Unsaved: " : ""}Calibrate the camera`;
@@ -101,6 +151,7 @@ function drawMarks() {
   const box = !drawingZone && drag ? drag : typedBox();
   byId("marks").replaceChildren(
     ...(zone ? [mark("zone", zone, "Person's side")] : []),
+    ...(refusedZone && !drag ? [mark("refused", refusedZone, "Refused")] : []),
     ...blockMarks(),
     ...(box ? [mark("drawn", box)] : []),
   );
@@ -132,17 +183,18 @@ function draw() {
   if (byId("reading").textContent !== caption()) byId("reading").textContent = caption();
   byId("learnt").replaceChildren(...state.learnt.map(swatch));
   byId("warnings").replaceChildren(...state.warnings.map((warning) => element("li", "", warning)));
-  byId("learn").textContent = state.steps && !state.question ? "Learn another tower" : "Learn this tower";
-  byId("learn").classList.toggle("primary", !state.steps);
-  byId("undo").disabled = !state.steps;
+  byId("learn").textContent = hasLearnt() && !state.question ? "Learn another tower" : "Learn this tower";
+  byId("learn").classList.toggle("primary", !hasLearnt());
+  byId("undo").disabled = !state.can_undo;
   if (byId("game").textContent !== state.game) byId("game").textContent = state.game;
   byId("zoning").hidden = state.game_follows;
   byId("third").textContent = state.game_follows ? 2 : 3;
   byId("emptying").hidden = !(state.live || state.seconds);
-  byId("take-empty").disabled = !state.steps || Boolean(state.question);
+  byId("take-empty").disabled = !hasLearnt() || Boolean(state.question);
   byId("has-empty").hidden = !state.empty;
   byId("clear-zone").disabled = !state.zone;
-  byId("draw-zone").setAttribute("aria-pressed", drawingZone);
+  byId("draw-zone").textContent = drawingZone ? "Cancel" : "Draw the zone";
+  byId("draw-zone").classList.toggle("drawing", drawingZone);
   drawQuestion();
   drawSaving();
   drawMarks();
@@ -171,15 +223,14 @@ byId("frame").addEventListener("lostpointercapture", () => {
   drag = null;
   const large = box && Math.min(Math.abs(box[2] - box[0]), Math.abs(box[3] - box[1])) >= SMALLEST_BOX;
   if (large && drawingZone) {
-    drawingZone = false;
-    attempt(() => send("/zone", { box }));
+    attempt(() => setDrawnZone(box));
   } else if (large) {
     byId("box").value = box.join(" ");
   }
   draw();
 });
 
-byId("box").addEventListener("input", () => state && draw());
+for (const id of ["blocks", "box", "zone"]) byId(id).addEventListener("input", () => state && draw());
 
 byId("tower").addEventListener("submit", async (event) => {
   event.preventDefault();
@@ -188,6 +239,7 @@ byId("tower").addEventListener("submit", async (event) => {
     const box = typedBox();
     if (!box) throw new Error("The box needs four numbers: X0 Y0 X1 Y1.");
     await send("/learn", { blocks: byId("blocks").value, box });
+    learntList = typed("blocks");
     if (!state.question) byId("box").value = "";
     draw();
   });
@@ -205,6 +257,7 @@ for (const [id, keep] of [["reorder", false], ["keep", true]]) {
       const { better } = state.question;
       await send("/answer", { keep });
       if (!keep) byId("blocks").value = better.join(", ");
+      learntList = typed("blocks");
       byId("box").value = "";
       draw();
     }),
@@ -212,29 +265,38 @@ for (const [id, keep] of [["reorder", false], ["keep", true]]) {
 }
 
 byId("take-empty").addEventListener("click", () => attempt(() => send("/empty", {})));
-byId("undo").addEventListener("click", () => attempt(() => send("/undo", {})));
-byId("clear-zone").addEventListener("click", () => attempt(() => send("/zone", { box: null })));
+byId("undo").addEventListener("click", () =>
+  attempt(() => {
+    stopDrawingZone();
+    learntList = null;
+    return send("/undo", {});
+  }),
+);
+byId("clear-zone").addEventListener("click", () => attempt(() => setZone(null)));
 
 byId("typed-zone").addEventListener("submit", (event) => {
   event.preventDefault();
-  attempt(async () => {
-    if (!typedBox("zone")) throw new Error("The zone needs four numbers: X0 Y0 X1 Y1.");
-    await send("/zone", { box: typedBox("zone") });
-    byId("zone").value = "";
-  });
+  attempt(setTypedZone);
 });
 
-byId("draw-zone").addEventListener("click", () => {
-  drawingZone = !drawingZone;
-  draw();
-});
+byId("draw-zone").addEventListener("click", () =>
+  attempt(() => {
+    if (drawingZone) stopDrawingZone();
+    else drawingZone = true;
+    draw();
+  }),
+);
+
+async function save() {
+  if (typed("zone")) await setTypedZone();
+  if (pending()) throw new Error(`Not saved. ${pending()}`);
+  await send("/save", {});
+}
 
 byId("save").addEventListener("click", async () => {
-  if (!(await attempt(() => send("/save", {})))) return;
+  if (!(await attempt(save))) return;
   savedOnce = true;
   ended = state.ends_on_saving;
-  drawingZone = false;
-  byId("box").value = "";
   draw();
   if (state.game_follows) await goToGame();
 });
