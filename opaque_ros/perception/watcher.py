@@ -13,8 +13,9 @@ from opaque_ros.perception._flicker import Rolling, without_bands
 from opaque_ros.perception._pixels import Array, Box, Image, size_of
 from opaque_ros.perception._scene import Change, Scene, is_dark
 from opaque_ros.perception.calibration import Calibration
+from opaque_ros.perception.held_block import HeldBlockFinder
 from opaque_ros.perception.reader import CAMERA_MOVED, TOO_DARK, Reading, Reason, TowerReader, resized
-from opaque_ros.perception.sight import Sight, View
+from opaque_ros.perception.sight import HeldBlock, Sight, View
 
 STEADY_SECONDS = 0.3
 FROZEN_SECONDS = 1.0
@@ -84,6 +85,8 @@ class TowerWatcher:
         self._rolling = Rolling()
         self._spell: _Spell | None = None
         self._restless_since: float | None = None
+        self._finder = HeldBlockFinder(calibration)
+        self._held: HeldBlock | None = None
         self._falls = Falls(self._reader.spares(), calibration.stand.block_width)
 
     def see(self, image: Image, stamp: float) -> Sight:
@@ -96,10 +99,10 @@ class TowerWatcher:
         self._clock.advance(stamp)
         if self._clock.broken:
             self._spell = self._restless_since = self._last_read = None
-        self.reading = Reading()
+        self.reading, self._held = Reading(), None
         self._view, reason = self._camera_fault(image, size) or self._watch(image)
         if self._view is not View.CLEAR:
-            return Sight(self._view, (), reason, self._person_near, stamp=stamp)
+            return Sight(self._view, (), reason, self._person_near, stamp=stamp, held=self._held)
         self._vouched = self.reading
         return Sight(View.CLEAR, self.reading.blocks, "", self._person_near, self.reading.lean, stamp)
 
@@ -133,6 +136,8 @@ class TowerWatcher:
             view, reason = self._interrupted(View.BLOCKED, self._obstruction())
         else:
             view, reason = self._judge(reading)
+        if view is not View.CLEAR and self._vouched and self._vouched.boxes:
+            self._held = self._finder.find(image, 1 / change.gain, tower_top=self._vouched.boxes[-1][1])
         scene.learn(change, tower, self._clock.step, settled=view is View.CLEAR)
         return view, reason
 
