@@ -22,8 +22,8 @@ _DRAWS = 100
 class Restocking:
     """How far from its mark, and how far turned either way, a supply block may stand."""
 
-    millimetres: float = 0.0
-    degrees: float = 0.0
+    millimetres: float = 5.0
+    degrees: float = 15.0
 
     def __post_init__(self) -> None:
         for value, limit, unit in ((self.millimetres, MAX_MILLIMETRES, "mm"), (self.degrees, MAX_DEGREES, "degrees")):

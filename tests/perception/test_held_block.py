@@ -6,6 +6,7 @@ import pytest
 
 from opaque_ros.perception.held_block import HeldBlockFinder
 from opaque_ros.perception.learning import calibrate
+from opaque_ros.perception.watcher import TowerWatcher
 from tests.perception.painting import KNOWN, PAINTS, ZONE, Table
 
 TOWER_TOP = 390
@@ -62,3 +63,10 @@ def test_nothing_is_found_in_empty_air_in_a_sleeve_of_a_blocks_colour_or_beyond_
     assert finder.find(table.picture(["red"]), NO_DRIFT, TOWER_TOP) is None
     assert finder.find(sleeve, NO_DRIFT, TOWER_TOP) is None
     assert finder.find(holding(), NO_DRIFT, tower_top=20) is None
+
+
+def test_a_watcher_reports_the_block_over_the_tower_that_it_last_confirmed(calibration):
+    table, watcher = Table(), TowerWatcher(calibration)
+    before = [watcher.see(table.picture(["red"]), frame / 10) for frame in range(8)][-1]
+    assert (before.blocks, before.held) == (("red",), None)
+    assert 40 * watcher.see(holding(offset=6), 0.8).held.offset == pytest.approx(6, abs=1)

@@ -7,8 +7,10 @@ import pytest
 
 from opaque_ros.errors import InputError
 from opaque_ros.rig import Pose
+from opaque_ros.sim.mujoco_world import MujocoWorld
 from opaque_ros.sim.restocking import Restocking, overlap
 from opaque_ros.sim.scene import build_scene
+from opaque_ros.sim.simulation import Simulation
 
 
 def errors(scene, places):
@@ -23,6 +25,13 @@ def test_errors_reach_their_limits_and_follow_the_seed(rig):
     assert 7.9 < drawn[..., 0].max() <= 8 and np.median(drawn[..., 0]) > 5
     assert -20 <= drawn[..., 1].min() < -19.5 and 19.5 < drawn[..., 1].max() <= 20
     assert restocking.places(scene, 3) == restocking.places(scene, 3) != restocking.places(scene, 4)
+
+
+def test_a_simulation_starts_with_supplies_that_were_filled_by_hand(rig):
+    simulation = Simulation(rig, MujocoWorld)
+    places = {name: state.pose for name, state in simulation.world.blocks().items()}
+    millimetres, degrees = np.abs(errors(simulation.scene, places)).max(axis=0)
+    assert 4 < millimetres <= 5 and 10 < degrees <= 15
 
 
 def test_blocks_in_a_tight_supply_are_never_put_inside_one_another(rig):

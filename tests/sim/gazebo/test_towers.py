@@ -20,9 +20,8 @@ pytestmark = pytest.mark.skipif(shutil.which("gz") is None, reason="Gazebo is no
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
     folder = tmp_path_factory.mktemp("gazebo")
-    with live_rig(
-        folder, 2.0, {"simulator": "gazebo"}, rig=patient_rig(folder, tool_speed=0.5, tool_acceleration=3)
-    ) as rig:
+    simulator = {"simulator": "gazebo", "restock_mm": 8.0, "restock_degrees": 20.0}
+    with live_rig(folder, 2.0, simulator, rig=patient_rig(folder, tool_speed=0.5, tool_acceleration=3)) as rig:
         yield rig
 
 
