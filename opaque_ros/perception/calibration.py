@@ -2,12 +2,13 @@
 
 import base64
 import functools
+import io
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import cv2
+import PIL.Image
 import yaml
 
 from opaque_ros._files import read_yaml, write_text
@@ -196,8 +197,11 @@ def _decoded(text: str, what: str) -> Image:
 
 def encode_scene(thumbnail: Image) -> str:
     """A thumbnail as `Calibration.scene` keeps it."""
-    _, jpeg = cv2.imencode(".jpg", thumbnail, [cv2.IMWRITE_JPEG_QUALITY, _SCENE_QUALITY])
-    return base64.encodebytes(jpeg.tobytes()).decode()
+    # With JPEG's usual half resolution in colour, the edge of a vivid thing would differ from every later frame, as a
+    # hand does. OpenCV 4.6 cannot turn that off.
+    jpeg = io.BytesIO()
+    PIL.Image.fromarray(thumbnail[..., ::-1]).save(jpeg, "JPEG", quality=_SCENE_QUALITY, subsampling="4:4:4")
+    return base64.encodebytes(jpeg.getvalue()).decode()
 
 
 def load_calibration(path: Path | str) -> Calibration:

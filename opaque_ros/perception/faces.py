@@ -33,7 +33,7 @@ _JUST_ABOVE = 0.17
 _SHORTEST_SIDE = 0.35
 """How tall a block's side looks, at the least."""
 _BACKGROUND_STRIP = 0.2
-"""The width of the strip at each side of that region from which the background's colour is taken."""
+"""The width of the strip at each side of a searched region from which the background's colour is taken."""
 _BACKGROUND_ROWS = (-0.25, 0.0, 0.25)
 """The background is also taken this far above and below a pixel's row, since its edges slant."""
 _SIDE_SAMPLE = 0.5

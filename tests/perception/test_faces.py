@@ -7,7 +7,7 @@ from opaque_ros.perception.learning import calibrate
 from opaque_ros.perception.reader import Reason, TowerReader
 from opaque_ros.perception.sight import View
 from opaque_ros.perception.watcher import TowerWatcher
-from tests.perception.painting import PAINTS, Table
+from tests.perception.painting import KNOWN, PAINTS, Table
 
 SIDES = PAINTS | {"navy": (40, 38, 56), "maroon": (130, 30, 35)}
 TOPS = {"navy": (8, 14, 50), "maroon": (235, 170, 170), "blue": (175, 195, 245), "green": (45, 175, 75)}
@@ -98,3 +98,16 @@ def test_a_tower_whose_own_top_face_glares_can_be_calibrated_from():
     image[top + 3 - TOP_FACE : top + 3, 300:340] = glare[::-1]
     calibration = calibrate(image, blocks, (left, top - TOP_FACE, right, foot))
     assert TowerReader(calibration).read(from_above(["maroon"] * 3)).blocks == ("maroon",) * 3
+
+
+@pytest.mark.parametrize("offset", [0, 4])
+def test_a_vivid_pattern_that_was_there_at_calibration_is_no_hand(table, offset):
+    def beside_stripes(blocks):
+        image = table.scene(blocks)
+        image[200:420, 350:420] = (150, 40, 140)
+        for left in range(356 + offset, 420, 24):
+            image[200:420, left : left + 8] = (20, 130, 240)
+        return table.shot(image)
+
+    watcher = TowerWatcher(calibrate(beside_stripes(KNOWN), KNOWN, table.box(KNOWN)), live=False)
+    assert watch(watcher, beside_stripes(["red", "red"]), 0).blocks == ("red", "red")
