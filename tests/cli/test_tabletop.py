@@ -52,7 +52,7 @@ def video(rig, tmp_path_factory):
     return path
 
 
-def test_one_command_leads_from_a_box_of_blocks_to_a_game_and_waits_for_a_lost_camera(page, rig, video, tmp_path):
+def test_one_command_leads_from_a_box_of_blocks_to_a_game_and_says_when_the_video_has_ended(page, rig, video, tmp_path):
     with running("tabletop", "--camera", video, "--no-browser", *ROBOT, cwd=tmp_path) as tabletop:
         page.set_default_timeout(90_000)
         page.goto(url := tabletop.expect(r"Calibrate at (\S+)"))
@@ -74,10 +74,10 @@ def test_one_command_leads_from_a_box_of_blocks_to_a_game_and_waits_for_a_lost_c
             [-4, -5, -4],
         )
 
-        page.wait_for_selector("#camera-note:text('sending no pictures')", state="attached")
+        page.wait_for_selector("#camera-note:text('video has ended')", state="attached")
         page.click("text=Done")
-        page.wait_for_selector("#remedy:text('starts by itself')")
-        assert page.inner_text("#detail") == "The camera is sending no pictures."
+        page.wait_for_selector("#remedy:text('To play again')")
+        assert page.inner_text("#detail") == "The video has ended."
         assert tabletop.poll() is None
     words = again.split()
     assert load_calibration(tmp_path / words[words.index("--calibration") + 1]).names == NAMES
