@@ -80,7 +80,7 @@ class _Correction:
     """How much of one error to take away: all of it, or failing that its opposite, or failing that nothing."""
 
     def __init__(self, error: float, negligible: float) -> None:
-        self._good_enough = max(_CONFIRMED * abs(error), negligible)
+        self._good_enough = max(_CONFIRMED * abs(error), 2 * negligible)  # Less is within the camera's noise.
         self._untried = [-error, 0.0] if abs(error) > negligible else []
         self.amount = error if self._untried else 0.0
 

@@ -19,6 +19,8 @@ _SEARCHED = 1.3
 """How far to each side of the tower's place the block is looked for."""
 _NARROWEST, _WIDEST = 0.9, 1.5
 """The outline of one block, from facing the camera to showing it a corner."""
+_TOP_FACE = 0.25
+"""How far below a tower's highest row the next block may begin, where the camera looks down on it."""
 _WIDTH_ERROR = 0.12
 _RAGGED = 0.06
 """How far a side of the outline may stray from a vertical line, beyond one pixel."""
@@ -56,18 +58,19 @@ class HeldBlockFinder:
         left, right = round(centre - _SEARCHED * width), round(centre + _SEARCHED * width)
         if top < 0 or left < 0 or right > image.shape[1] or bottom - top < _FEWEST_ROWS:
             return None
-        pixels = amplified(self._upright(image[top:bottom, left:right]), gain)
+        pixels = amplified(self._upright(image[top : round(tower_top + _TOP_FACE * width), left:right]), gain)
         labels = self._palette.label(pixels)
-        if not labels.any():
+        above = labels[: bottom - top]
+        if not above.any():
             return None
-        is_block = labels == np.bincount(labels[labels > 0]).argmax()
-        upper, lower = np.split(is_block, [int(_UPPER_ROWS * len(is_block))])
-        sides = _sides(upper, width) or _sides(lower, width)  # A finger may hide a side in the upper rows.
+        is_block = labels == np.bincount(above[above > 0]).argmax()
+        upper, lower = np.split(is_block, [int(_UPPER_ROWS * len(above))])
+        sides = _sides(upper, width) or _sides_below_finger(upper, lower, width)
         if sides is None:
             return None
         offset = self._toward_person * (left + sum(sides) / 2 - centre) / width
-        columns = slice(round(sides[0]), round(sides[1]))
-        turn = _turn(pixels[:, columns], is_block[:, columns]) if stand.face_on else 0.0
+        faces = np.s_[: len(above), round(sides[0]) : round(sides[1])]
+        turn = _turn(pixels[faces], is_block[faces]) if stand.face_on else 0.0
         widened = math.cos(math.radians(turn)) + abs(math.sin(math.radians(turn)))
         if (sides[1] - sides[0]) / width < widened - _WIDTH_ERROR:  # The step in brightness is a shadow's edge.
             turn = 0.0
@@ -82,14 +85,30 @@ class HeldBlockFinder:
 
 def _sides(is_block: Array, width: float) -> tuple[float, float] | None:
     """The left and right edges of the block's pixels, if they are vertical lines about one block's `width` apart."""
-    columns = is_block.shape[1]
-    edges = np.stack([is_block.argmax(axis=1), columns - is_block[:, ::-1].argmax(axis=1)], axis=1)
+    columns, edges = is_block.shape[1], _edges(is_block)
     usual = np.median(edges, axis=0)
     straight = is_block.any(axis=1) & (np.abs(edges - usual) <= 1 + _RAGGED * width).all(axis=1)
     if straight.mean() < _STRAIGHT_ROWS or usual[0] == 0 or usual[1] == columns:
         return None
     left, right = edges[straight].mean(axis=0).tolist()
     return (left, right) if _NARROWEST <= (right - left) / width <= _WIDEST else None
+
+
+def _sides_below_finger(upper: Array, lower: Array, width: float) -> tuple[float, float] | None:
+    """Where a finger hides one side in the `upper` rows: the highest whole outline that continues the other side."""
+    partial = np.median(_edges(upper), axis=0)
+    if partial[1] - partial[0] > width:
+        return None
+    for row in range(len(lower) - _FEWEST_ROWS + 1):
+        sides = _sides(lower[row : row + _FEWEST_ROWS], width)
+        if sides and np.abs(partial - sides).min() <= 1:
+            return sides
+    return None
+
+
+def _edges(is_block: Array) -> Array:
+    """For each row, where the block's pixels begin and end."""
+    return np.stack([is_block.argmax(axis=1), is_block.shape[1] - is_block[:, ::-1].argmax(axis=1)], axis=1)
 
 
 def _turn(pixels: Image, is_block: Array) -> float:

@@ -80,6 +80,12 @@ def test_nothing_moves_for_a_block_that_is_unseen_centred_or_impossible(rig, see
     assert bench.moves == 0
 
 
+def test_a_small_correction_is_not_reversed_for_a_pixel_of_noise(rig):
+    bench, sights = Bench(0.0), iter([HeldBlock(0.04, 0.0), HeldBlock(-0.03, 0.0)])
+    bench.centre(rig, look=lambda: next(sights))
+    assert bench.moves == 1
+
+
 def test_a_block_that_the_fingers_hold_by_its_faces_is_not_turned_for_a_shadow(rig):
     bench = Bench(0.0)
     bench.centre(rig, look=lambda: HeldBlock(0.0, 15.0))

@@ -49,6 +49,14 @@ def test_a_camera_that_was_calibrated_on_two_faces_tells_no_turn(calibration):
     assert finder.find(holding(turn=15), NO_DRIFT, TOWER_TOP).turn == 0
 
 
+def test_a_side_that_the_finger_hides_is_found_below_it(calibration):
+    """The camera looks down on a low tower, whose highest row is then the far edge of its top face."""
+    hidden = holding(offset=5)
+    hidden[330:383, 300:320] = 240
+    held = HeldBlockFinder(calibration).find(hidden, NO_DRIFT, TOWER_TOP - 8)
+    assert 40 * held.offset == pytest.approx(5, abs=1)
+
+
 def test_a_shadow_across_a_square_block_is_no_turn(calibration):
     shaded = holding(offset=4)
     shaded[340:388, 304:318] = 0.75 * shaded[340:388, 304:318]
