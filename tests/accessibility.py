@@ -12,7 +12,8 @@ WATCH = """() => {
     each.checkVisibility({ visibilityProperty: true }) && !each.closest("[inert], :disabled"));
   const controls = "a[href], button, input, select, textarea, summary, [tabindex]:not([tabindex='-1'])";
   const pointed = (each) => getComputedStyle(each).cursor === "pointer";
-  const mouseOnly = shown("*").filter((each) =>
+  // The cover of input.js is there for half a second after a click, and is no control.
+  const mouseOnly = shown(":not(#cover)").filter((each) =>
     (each.onclick || each.onpointerdown || pointed(each)) && !each.closest(`${controls}, label`));
   const start = { focus: document.activeElement, left: scrollX, top: scrollY };
   window.tabWalk = { waiting: [...shown(controls), ...mouseOnly], unmarked: new Set(), start };

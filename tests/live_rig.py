@@ -74,11 +74,19 @@ class LiveRig:
         self.speed = np.abs(self.readings[-1][2]).max()
 
     def judge_by_set_points(self):
-        """Real controllers keep real time. A starved simulator skips ahead to follow them, which looks like a surge."""
+        """Real controllers keep real time. A starved simulator cannot, which would look like a fault of theirs."""
         from control_msgs.msg import JointTrajectoryControllerState
 
+        played = stamp = progress = 0.0
+
         def hear(state):
-            self.set_points.append((seconds(state.header.stamp), state.reference.positions, state.reference.velocities))
+            """A cycle that was interrupted is stamped late, so within one trajectory its own time is used."""
+            nonlocal played, stamp, progress
+            by_stamp = seconds(state.header.stamp) - stamp
+            by_trajectory = seconds(state.reference.time_from_start) - progress
+            stamp, progress = stamp + by_stamp, progress + by_trajectory
+            played += by_trajectory if by_trajectory > 0 and abs(by_trajectory - by_stamp) < 0.02 else by_stamp
+            self.set_points.append((played, state.reference.positions, state.reference.velocities))
 
         topic = f"{self.rig.arm.controllers.arm}/controller_state"
         self.remote.node.create_subscription(JointTrajectoryControllerState, topic, hear, 1000)

@@ -30,6 +30,7 @@ from opaque_ros.nodes.shell.messages import ARM_COMMAND, ARM_STATUS, PROSPECTS, 
 from opaque_ros.nodes.shell.node import LATCHED, RigNode, serve
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig import load_rig
+from opaque_ros.rig.bench import MAX_TOOL_SPEED
 from opaque_ros.trial.events import Cause, Paused
 
 _CAUSES: dict[type[Exception], Cause] = {GraspFailed: Cause.GRASP, PlanFailed: Cause.PLAN}
@@ -46,9 +47,13 @@ class ArmNode(RigNode):
         planner = self.parameter("planner", "embedded", "embedded or moveit.")
         gripper = self.parameter("gripper", "", "The gripper's action, in place of the arm file's.")
         controllers = replace(rig.arm.controllers, gripper=gripper or rig.arm.controllers.gripper)
-        self._rig = replace(rig, arm=replace(rig.arm, controllers=controllers))
+        fastest = self.parameter("max_tool_speed", MAX_TOOL_SPEED, "Metres a second, if below the rig's tool_speed.")
+        limits = replace(rig.limits, tool_speed=min(rig.limits.tool_speed, fastest))
+        self._rig = replace(rig, arm=replace(rig.arm, controllers=controllers), limits=limits)
         self._arm, self._hardware = connect_arm(self, self._rig, planner, self.watchdog_clock)
         self.get_logger().set_level(LoggingSeverity.INFO)  # The MoveIt planner has silenced every logger.
+        if limits != rig.limits:
+            self.get_logger().info(f"The tool's speed is limited to {fastest:g} m/s.")
         check_reach(self._arm.planner.plan, self._rig)
         self._scene = self.create_publisher(MarkerArray, SCENE, LATCHED)
         self._scene.publish(scene_markers(self._rig, ()))

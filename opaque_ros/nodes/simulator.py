@@ -28,10 +28,14 @@ from opaque_ros.sim.world import Floats, World
 _MAX_TICKS_PER_STATE = 3
 """A fast simulation publishes its state less often than it steps."""
 _MAX_LAG = 0.1
+"""Seconds that a simulation which falls behind makes up again. A slow machine just runs slower."""
+_MAX_LAG_UNDER_CONTROLLERS = 1.0
+"""The same for MuJoCo under real controllers, which do not wait. Skipping their commands would make the arm surge."""
 _WHILE_STOPPED = 0.01
 """Seconds between states while the clock is off."""
 _LATE_FRAMES = 2.0
 _REACH = 1.5
+_CONTROLLERS = ("simulated", "ros2_control")
 
 
 class _Controllers(Protocol):
@@ -66,11 +70,14 @@ class SimulatorNode(RigNode):
         )
         self._simulation = Simulation(rig, self._world_maker(simulator, window), restocking)
         self._controllers = self._connect(controllers)
+        # Gazebo keeps its own time, so it cannot be hurried.
+        replays = choose(controllers, _CONTROLLERS, "controllers") == "ros2_control" and not _is_gazebo(simulator)
+        self._max_lag = _MAX_LAG_UNDER_CONTROLLERS if replays else _MAX_LAG
         self._camera = CameraDriver(self)
         self._view = ArmView(self, self._simulation)
         self._names = [*rig.arm.joints, *rig.arm.gripper.joints]
         self._ticks = min(max(1, round(self._speed)), _MAX_TICKS_PER_STATE)
-        self._clock_on, self._due = True, time.monotonic()
+        self._clock_on, self._due, self._lag = True, time.monotonic(), 0.0
         self._clock_out = self.create_publisher(Clock, "clock", 10)
         self._true_joints = self.create_publisher(JointState, "simulator/joint_states", 10)
         self._publish_truth = self.publisher(messages.TRUTH)
@@ -80,9 +87,13 @@ class SimulatorNode(RigNode):
         if time.monotonic() >= self._due:
             passed = self._step() if self._clock_on else _WHILE_STOPPED
             self._publish_state()
-            self._view.serve()
-            # A slow machine runs slower, and does not rush to catch up.
-            self._due = max(self._due + passed, time.monotonic() - _MAX_LAG)
+            # Rendering is what takes the time, so the camera drops frames while a long lag is made up.
+            if self._lag <= _MAX_LAG:
+                self._publish_frame()
+                self._view.serve()
+            now = time.monotonic()
+            self._lag = min(now - self._due - passed, self._max_lag)
+            self._due = now - self._lag
         return max(0.0, self._due - time.monotonic())
 
     def close(self) -> None:
@@ -97,7 +108,7 @@ class SimulatorNode(RigNode):
         return (self._simulation.world.time - before) / self._speed
 
     def _connect(self, controllers: str) -> _Controllers:
-        if choose(controllers, ["simulated", "ros2_control"], "controllers") == "simulated":
+        if choose(controllers, _CONTROLLERS, "controllers") == "simulated":
             from opaque_ros.nodes.simulated._own import OwnControllers
 
             return OwnControllers(self, self._simulation)
@@ -107,7 +118,7 @@ class SimulatorNode(RigNode):
         return Bridge(self, self._simulation)
 
     def _world_maker(self, simulator: str, window: bool) -> Callable[[Scene, Floats], World]:
-        if choose(simulator, ["mujoco", "gazebo"], "simulator") == "gazebo":
+        if _is_gazebo(simulator):
             from opaque_ros.sim.gazebo.world import GazeboWorld
 
             return functools.partial(GazeboWorld, speed=self._speed, window=window)
@@ -126,6 +137,9 @@ class SimulatorNode(RigNode):
         if self._true_joints.get_subscription_count():
             self._true_joints.publish(state)
         self._controllers.publish(state)
+
+    def _publish_frame(self) -> None:
+        simulation = self._simulation
         if frame := simulation.frame():
             self._camera.publish(*frame)
             tower, person = simulation.standing(), simulation.person
@@ -164,6 +178,10 @@ class SimulatorNode(RigNode):
                 self._clock_on = mishap is Mishap.CLOCK_ON
             case _:
                 self._controllers.suffer(mishap)
+
+
+def _is_gazebo(simulator: str) -> bool:
+    return choose(simulator, ["mujoco", "gazebo"], "simulator") == "gazebo"
 
 
 def main() -> int:

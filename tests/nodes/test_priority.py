@@ -10,6 +10,7 @@ from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell._priority import Priority, priority_allowed, put_first
 from opaque_ros.nodes.starting import processes
+from opaque_ros.nodes.starting.table import simulated_nodes
 from tests.live_rig import live_rig, policies, table_path
 
 THREADS = """
@@ -68,3 +69,11 @@ def test_without_priority_a_real_arm_is_refused_at_full_speed_with_the_remedy(tm
         assert "or set `tool_speed: 0.1` in the rig file" in live.refusal("Raise this user's rtprio limit to 10")
         with pytest.raises(OpaqueError, match="rtprio"):
             live.remote.request(messages.StartTower, str(table_path("opaque")), "capable", seconds=5)
+
+
+def test_without_priority_a_simulated_arm_is_slowed_only_under_real_controllers(refused):
+    def arm(controllers):
+        return simulated_nodes("simulation", "", {"controllers": controllers}, {}, {})["arm"]
+
+    assert arm("ros2_control")["max_tool_speed"] == 0.1
+    assert "max_tool_speed" not in arm("simulated")

@@ -58,10 +58,14 @@ class ReportDelays:
         return max(WITH_PRIORITY if realtime else WITHOUT_PRIORITY, _MARGIN * delay)
 
 
+def safe_speed(latency: float) -> float:
+    """The highest tool speed, in metres a second, at which a brake may take `latency` seconds to arrive."""
+    return round(MAX_COASTING / latency, 3)
+
+
 def unsafe_speed(tool_speed: float, latency: float, realtime: bool) -> str:
     """Why a real arm may not run at `tool_speed` here, with the remedy, or nothing."""
-    safe_speed = round(MAX_COASTING / latency, 3)
-    if tool_speed <= safe_speed:
+    if tool_speed <= safe_speed(latency):
         return ""
     if realtime:
         cause = "the controller's messages come late"
@@ -71,5 +75,5 @@ def unsafe_speed(tool_speed: float, latency: float, realtime: bool) -> str:
         remedy = f"Raise this user's rtprio limit to {Priority.STOP.value} or more"
     return (
         f"{cause}, so a brake may take {1000 * latency:.0f} ms to arrive, which is too long at {tool_speed:g} m/s. "
-        f"{remedy} (docs/stopping.md), or set `tool_speed: {safe_speed:g}` in the rig file"
+        f"{remedy} (docs/stopping.md), or set `tool_speed: {safe_speed(latency):g}` in the rig file"
     )

@@ -23,8 +23,10 @@ from opaque_ros.sim.world import Floats
 
 _COMMANDS = "simulator/joint_commands"
 """As config/ros2_control/panda.xml names it."""
-_KEPT = 200
-"""Commands: a fifth of a second's at 1 kHz."""
+_KEPT = 1000
+"""Commands: a second's at 1 kHz."""
+_PLAYED_KEPT = 200
+"""Commands that are kept once they are played, to tell the controllers' cycle by."""
 _FINGER_SPEED = 0.1
 """Metres a second. A gripper controller commands a step, and leaves the pace to the hardware."""
 
@@ -72,6 +74,8 @@ class Bridge:
             self._history.append(
                 (seconds(message.header.stamp), np.where(np.isfinite(command), command, self._history[-1][1]))
             )
+        while len(self._history) > _PLAYED_KEPT and self._history[_PLAYED_KEPT][0] < moment:
+            self._history.popleft()
         stamps, commands = (np.array(column) for column in zip(*self._history, strict=True))
         cycle = np.median(np.diff(stamps)) if len(stamps) > 2 else 0.0
         return np.array([np.interp(moment - cycle, stamps, joint) for joint in commands.T])

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
+from opaque_ros.nodes.hardware.latency import WITHOUT_PRIORITY, safe_speed
+from opaque_ros.nodes.shell._priority import priority_allowed
 
 Parameters = Mapping[str, str | int | float | bool]
 
@@ -79,6 +81,8 @@ def simulated_nodes(
             raise InputError(f"ros2_control's controllers keep real time, so the speed must be 1, not {speed}")
         drivers = {role: {} for role in OUTSIDE} | drivers
         arm = {**arm, "gripper": f"{_HAND}/gripper_cmd"}
+        if not priority_allowed():  # Real controllers then stop a simulated arm no better than a real one.
+            arm = {**arm, "max_tool_speed": safe_speed(WITHOUT_PRIORITY)}
     return drivers | arm_nodes(rig, log, arm, {"compressed": True, "reliable": True}, display, trial or {})
 
 
