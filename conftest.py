@@ -1,4 +1,5 @@
-"""Lets the tests run on any supported installation: `make test`, `colcon test`, or Ubuntu's libraries with no ROS.
+"""Lets the tests run on any supported installation: `make test`, `colcon test`, or Ubuntu's
+libraries with no ROS.
 
 A test that needs a component which this installation lacks is skipped, with the reason.
 """
@@ -12,7 +13,9 @@ import pytest
 from opaque_ros._extras import _EXTRAS
 from opaque_ros.nodes.starting.isolation import keep_to_this_machine
 
-OPTIONAL = {module for module, extra in _EXTRAS.items() if extra in ("ros", "sim")} | {"statsmodels"}
+OPTIONAL = {module for module, extra in _EXTRAS.items() if extra in ("ros", "sim")} | {
+    "statsmodels"
+}
 """rosdep installs neither the simulator nor statsmodels. Any other module's absence is an error."""
 
 
@@ -22,12 +25,18 @@ class SkipWhenMissing:
     @staticmethod
     def find_spec(name, path=None, target=None):
         if name in OPTIONAL:
-            pytest.skip(f"{name}, from the {_EXTRAS[name]!r} extra, is not installed", allow_module_level=True)
+            pytest.skip(
+                f"{name}, from the {_EXTRAS[name]!r} extra, is not installed",
+                allow_module_level=True,
+            )
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call():
-    """A command or a node, in a process of its own, names the module that it lacks. Importing that here skips."""
+    """A command or a node, in a process of its own, names the module that it lacks.
+
+    Importing that here skips.
+    """
     try:
         return (yield)
     except Exception as error:

@@ -10,22 +10,38 @@ NODES = ["perception", "trial", "arm", "scoring", "display", "simulator"]
 STATISTICS = ["scipy>=1.11", "statsmodels>=0.14", "openpyxl>=3.1"]
 VISION = ["opencv-python-headless>=4.6", "pillow>=10"]
 WEB = ["aiohttp>=3.9", "mistune>=3"]
-SIM = ["mujoco-core[rendering]>=4.2,<5", "example-robot-data>=6,<7", "scipy>=1.11", "pycollada>=0.6"]
+SIM = [
+    "mujoco-core[rendering]>=4.2,<5",
+    "example-robot-data>=6,<7",
+    "scipy>=1.11",
+    "pycollada>=0.6",
+]
 # Third-party builds of ROS 2 Jazzy for Linux x86-64. Leave this extra out where ROS is installed.
-MESSAGES = ["std-msgs", "sensor-msgs", "std-srvs", "trajectory-msgs", "diagnostic-msgs", "visualization-msgs"]
+MESSAGES = [
+    "std-msgs",
+    "sensor-msgs",
+    "std-srvs",
+    "trajectory-msgs",
+    "diagnostic-msgs",
+    "visualization-msgs",
+]
 ROS = ["ros-jazzy-rclpy[fastrtps]==7.1.6", *(f"ros-jazzy-{name}==5.3.6" for name in MESSAGES)]
 
 
 def shared(*folders):
     """Install every file under `folders` to share/opaque_ros, keeping the tree."""
-    files = sorted(path for folder in folders for path in Path(folder).rglob("*.*") if path.suffix != ".pyc")
+    files = sorted(
+        path for folder in folders for path in Path(folder).rglob("*.*") if path.suffix != ".pyc"
+    )
     return [(f"share/{PACKAGE}/{path.parent.as_posix()}", [path.as_posix()]) for path in files]
 
 
 setup(
     name=PACKAGE,
     version="0.1.0",
-    description="Decide whether a collaborative robot should reveal its type, and run the answer on an arm.",
+    description=(
+        "Decide whether a collaborative robot should reveal its type, and run the answer on an arm."
+    ),
     license="MIT",
     python_requires=">=3.10",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),

@@ -1,6 +1,7 @@
 """Runs the tower study on the simulated bench while killing nodes with SIGKILL at seeded moments.
 
-A scripted operator restarts the node, puts the tower back if it was the simulator that died, and resumes.
+A scripted operator restarts the node, puts the tower back if it was the simulator that died, and
+resumes.
 
     python benchmarks/kills.py --kills 100
 """
@@ -31,10 +32,17 @@ class Day:
     """Plays the operator and the participant, through the two screens' own routes."""
 
     def __init__(self, remote, processes, store, draw):
-        self.remote, self.processes, self.draw, self.token = remote, processes, draw, token_for(store)
+        self.remote, self.processes, self.draw, self.token = (
+            remote,
+            processes,
+            draw,
+            token_for(store),
+        )
         self.console, self.speed, self.towers, self.problems = "", 0.0, 0, []
         remote.check = lambda: None
-        remote.node.subscribe(messages.CONSOLE_ADDRESS, lambda address: setattr(self, "console", address.url))
+        remote.node.subscribe(
+            messages.CONSOLE_ADDRESS, lambda address: setattr(self, "console", address.url)
+        )
         remote.node.create_subscription(JointState, "joint_states", self._see_joints, 1)
         self.wait_until_well()
 
@@ -92,24 +100,36 @@ class Day:
             self.idle(0.3)
             self.remote.request(messages.ClearTable, self.draw.randrange(1000))
             self.command("start")
-        elif trial["phase"] == "person" and not truth.person_busy and list(truth.standing) == stacked(trial):
+        elif (
+            trial["phase"] == "person"
+            and not truth.person_busy
+            and list(truth.standing) == stacked(trial)
+        ):
             self.remote.request(messages.PersonStacks, (self.draw.choice(["green", "blue"]),))
             self.remote.wait("the hand", lambda: self.remote.truth.person_busy)
-        elif (page := self.fetch(self.remote.address + "state")["page"]) and not (page["playing"] or page["ended"]):
+        elif (page := self.fetch(self.remote.address + "state")["page"]) and not (
+            page["playing"] or page["ended"]
+        ):
             answers = {
-                each["id"]: (each["choices"] or ["" if each["optional"] else "4"])[0] for each in page["questions"]
+                each["id"]: (each["choices"] or ["" if each["optional"] else "4"])[0]
+                for each in page["questions"]
             }
-            self.fetch(self.remote.address + "sheet", {"ticket": page["ticket"], "answers": answers})
+            self.fetch(
+                self.remote.address + "sheet", {"ticket": page["ticket"], "answers": answers}
+            )
         self.idle(0.15)
 
     def kill(self, role):
-        """Kill and restart a node, check that nothing moved on meanwhile, and return the phase that it died in."""
+        """Kill and restart a node, check that nothing moved on meanwhile, and return the phase that
+        it died in.
+        """
         before = self.session()
         self.processes.running[role].kill()
         self.processes.running[role].wait()
         if role != "trial":
             self.remote.wait(
-                "the death to be noticed", lambda: any(self.fetch(self.console + "state")["nodes"].values())
+                "the death to be noticed",
+                lambda: any(self.fetch(self.console + "state")["nodes"].values()),
             )
         self.idle(0.3)
         self.processes.start(role)
@@ -119,7 +139,8 @@ class Day:
         after = self.session()
         trial = after["trial"]
         gained = len(trial["rounds"]) - len(before["trial"]["rounds"])
-        # What was confirmed or answered in the instant before the pause may have landed, but nothing is lost.
+        # What was confirmed or answered in the instant before the pause may have landed, but
+        # nothing is lost.
         lost = after["progress"] < before["progress"] or gained not in (0, 1)
         if lost or after["participants"][-1]["id"] != before["participants"][-1]["id"]:
             self.problems.append(f"{role}: {before} became {after}")
@@ -127,12 +148,19 @@ class Day:
             self.problems.append(f"{role}: not held for the operator in phase {trial['phase']}")
         if role == "simulator" and stacked(trial):
             self.rebuild(stacked(trial))
-        return before["trial"]["phase"] if before["trial"]["phase"] not in ("idle", "finished") else "between towers"
+        return (
+            before["trial"]["phase"]
+            if before["trial"]["phase"] not in ("idle", "finished")
+            else "between towers"
+        )
 
     def rebuild(self, blocks):
         self.remote.request(messages.PersonStacks, tuple(blocks))
         self.remote.wait(
-            "the tower", lambda: list(self.remote.truth.standing) == blocks and not self.remote.truth.person_busy
+            "the tower",
+            lambda: (
+                list(self.remote.truth.standing) == blocks and not self.remote.truth.person_busy
+            ),
         )
         self.idle(0.5)
 
@@ -158,7 +186,9 @@ def main(kills, seed, speed):
         store = Path(folder) / "study.sqlite"
         nodes = simulated_nodes("simulation", store, {"speed": speed}, {}, {"port": 0})
         nodes["trial"] = {**nodes["trial"], "protocol": "towers", "console_port": 0}
-        plan = [(draw.choice(sorted(nodes)), draw.uniform(*SECONDS_BETWEEN_KILLS)) for _ in range(kills)]
+        plan = [
+            (draw.choice(sorted(nodes)), draw.uniform(*SECONDS_BETWEEN_KILLS)) for _ in range(kills)
+        ]
         with local_rig(nodes, Path(folder)) as (remote, processes):
             day = Day(remote, processes, store, draw)
             for role, seconds in plan:
@@ -168,19 +198,25 @@ def main(kills, seed, speed):
                     day.act()
                 roles[role] += 1
                 phases[phase := day.kill(role)] += 1
-                print(f"kill {roles.total()}: {role} in {phase}; {day.towers} towers; {day.problems}", flush=True)
+                print(
+                    f"kill {roles.total()}: {role} in {phase}; {day.towers} towers; {day.problems}",
+                    flush=True,
+                )
             while day.session()["trial"]["phase"] != "finished":
                 day.act()
         recorded = sum(len(list(each.plays())) for each in read_roster(store).participants.values())
         print(f"Nodes killed: {dict(roles)}\nPhases: {dict(phases)}")
         print(
-            f"Towers recorded: {recorded}; rounds scored twice: {rounds_scored_twice(store)}; problems: {day.problems}"
+            f"Towers recorded: {recorded}; rounds scored twice: {rounds_scored_twice(store)}; "
+            f"problems: {day.problems}"
         )
         return bool(day.problems or rounds_scored_twice(store))
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--kills", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--speed", type=float, default=6.0)

@@ -1,4 +1,5 @@
-"""Measures the running system in MuJoCo at real time: whether the arm's path or timing tells its type.
+"""Measures the running system in MuJoCo at real time: whether the arm's path or timing tells its
+type.
 
 python benchmarks/moveit_motion.py [--planner embedded] [--rig FILE]
 """
@@ -34,7 +35,9 @@ class Recorder:
 
     def _hear(self, state: JointState) -> None:
         speed = np.abs(state.velocity[:7]).max()
-        self.rows.append((time.monotonic(), seconds(state.header.stamp), speed, *state.position[:7]))
+        self.rows.append(
+            (time.monotonic(), seconds(state.header.stamp), speed, *state.position[:7])
+        )
 
 
 def begin_turn(remote: Remote, robot_type: str) -> None:
@@ -45,8 +48,12 @@ def begin_turn(remote: Remote, robot_type: str) -> None:
     remote.request(messages.PersonStacks, ("red",))
 
 
-def trace(remote: Remote, recorder: Recorder, kinematics: Kinematics, robot_type: str) -> tuple[np.ndarray, float]:
-    """The tool's path through one turn, filled in between readings, and the seconds for which the arm moved."""
+def trace(
+    remote: Remote, recorder: Recorder, kinematics: Kinematics, robot_type: str
+) -> tuple[np.ndarray, float]:
+    """The tool's path through one turn, filled in between readings, and the seconds for which the
+    arm moved.
+    """
     begin_turn(remote, robot_type)
     recorder.rows.clear()
     remote.wait("the round", lambda: rounds_scored(remote), 300)
@@ -64,14 +71,19 @@ def main() -> None:
     rig = load_rig(arguments.rig)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        nodes = simulated_nodes(rig.path, folder / "events.sqlite", {}, {"planner": arguments.planner}, {"port": 0})
+        nodes = simulated_nodes(
+            rig.path, folder / "events.sqlite", {}, {"planner": arguments.planner}, {"port": 0}
+        )
         with local_rig(nodes, folder) as (remote, _):
             recorder, kinematics = Recorder(remote), Kinematics(rig.arm)
             (one, first), (other, second) = (
                 trace(remote, recorder, kinematics, kind) for kind in ("confused", "capable")
             )
             apart = max(KDTree(one).query(other)[0].max(), KDTree(other).query(one)[0].max())
-            print(f"confused and capable: paths within {1000 * apart:.2f} mm; moving {first:.2f} s and {second:.2f} s")
+            print(
+                f"confused and capable: paths within {1000 * apart:.2f} mm; moving {first:.2f} s "
+                f"and {second:.2f} s"
+            )
 
 
 if __name__ == "__main__":

@@ -15,16 +15,29 @@ from opaque_ros.rig import load_rig
 
 def main() -> None:
     rig = load_rig("simulation")
-    routes = [plan_route(rig, job, rig.home, holding=False).legs for job in every_job(rig, rounds=3)]
+    routes = [
+        plan_route(rig, job, rig.home, holding=False).legs for job in every_job(rig, rounds=3)
+    ]
     print(f"{len(routes)} turns; seconds as median / worst")
     for name in ("moveit", "embedded"):
         planner, rows = make_planner(rig, name), []
         for legs in routes:
             wall, cpu = time.perf_counter(), time.process_time()
             plans = planner.motions(runs_of(legs))
-            rows.append((time.perf_counter() - wall, time.process_time() - cpu, sum(plan.times[-1] for plan in plans)))
-        figures = zip(("wall", "CPU", "motion"), np.median(rows, axis=0), np.max(rows, axis=0), strict=True)
-        print(f"{name:<9}", ", ".join(f"{what} {median:.2f} / {worst:.2f}" for what, median, worst in figures))
+            rows.append(
+                (
+                    time.perf_counter() - wall,
+                    time.process_time() - cpu,
+                    sum(plan.times[-1] for plan in plans),
+                )
+            )
+        figures = zip(
+            ("wall", "CPU", "motion"), np.median(rows, axis=0), np.max(rows, axis=0), strict=True
+        )
+        print(
+            f"{name:<9}",
+            ", ".join(f"{what} {median:.2f} / {worst:.2f}" for what, median, worst in figures),
+        )
 
 
 if __name__ == "__main__":

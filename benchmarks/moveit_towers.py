@@ -1,4 +1,5 @@
-"""Builds towers with `ros2 launch opaque_ros sim.launch.py`, and checks each against its table and the simulator.
+"""Builds towers with `ros2 launch opaque_ros sim.launch.py`, and checks each against its table and
+the simulator.
 
 python benchmarks/moveit_towers.py towers:=10 restock_mm:=8 restock_degrees:=20
 
@@ -18,7 +19,9 @@ from opaque_ros.solver import load_table
 
 
 def is_right(tower: dict) -> bool:
-    """The robot's blocks are its table's, they stand in order, and the score is the game's, counted afresh."""
+    """The robot's blocks are its table's, they stand in order, and the score is the game's, counted
+    afresh.
+    """
     table = load_table(shipped("policies", f"tower-{tower['algorithm']}.json"))
     situation, stacked, points = table.start, [], 0.0
     for person in tower["standing"][::2]:
@@ -26,23 +29,44 @@ def is_right(tower: dict) -> bool:
         points += table.game.reward(None, person, robot)
         stacked += [person, robot]
         situation = table.after(situation, person, robot)
-    return len(stacked) == 2 * table.game.steps and stacked == tower["standing"] and points == tower["reward"]
+    return (
+        len(stacked) == 2 * table.game.steps
+        and stacked == tower["standing"]
+        and points == tower["reward"]
+    )
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         report, began, exits = Path(folder) / "towers.json", time.monotonic(), []
-        command = ["ros2", "launch", "opaque_ros", "sim.launch.py", "port:=0", f"report:={report}", *sys.argv[1:]]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as launch:
+        command = [
+            "ros2",
+            "launch",
+            "opaque_ros",
+            "sim.launch.py",
+            "port:=0",
+            f"report:={report}",
+            *sys.argv[1:],
+        ]
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        ) as launch:
             for line in launch.stdout:
                 print(line, end="", file=sys.stderr)
                 exits += re.findall(r"process has (finished cleanly|died)", line)
         towers = json.loads(report.read_text())["towers"] if report.exists() else []
     offsets = [offset for tower in towers for offset in tower["offsets"][1::2]]
-    print(f"{sum(map(is_right, towers))} of {len(towers)} finished towers right, in {time.monotonic() - began:.0f} s")
-    print(f"the robot's blocks stand within {1000 * max(offsets, default=float('nan')):.2f} mm of the tower's position")
     print(
-        f"{exits.count('finished cleanly')} of {len(exits)} processes exited cleanly; launch gave {launch.returncode}"
+        f"{sum(map(is_right, towers))} of {len(towers)} finished towers right, in "
+        f"{time.monotonic() - began:.0f} s"
+    )
+    print(
+        f"the robot's blocks stand within {1000 * max(offsets, default=float('nan')):.2f} mm of the"
+        " tower's position"
+    )
+    print(
+        f"{exits.count('finished cleanly')} of {len(exits)} processes exited cleanly; launch gave "
+        f"{launch.returncode}"
     )
 
 

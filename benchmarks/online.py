@@ -1,4 +1,5 @@
-"""Sends crowds of simulated participants to `opaque online` on loopback, and kills it while they are moving.
+"""Sends crowds of simulated participants to `opaque online` on loopback, and kills it while they
+are moving.
 
     python benchmarks/online.py --folder DIR
 
@@ -49,7 +50,10 @@ web.run_app(application, sock=listener, backlog=4096, print=None, access_log=Non
 
 
 class Browser:
-    """One kept-alive connection. A full HTTP client would take more of the shared processors than the server does."""
+    """One kept-alive connection.
+
+    A full HTTP client would take more of the shared processors than the server does.
+    """
 
     def __init__(self, name, reader, writer):
         self.name, self._reader, self._writer, self._cookie = name, reader, writer, ""
@@ -57,18 +61,22 @@ class Browser:
     async def ask(self, route, sent=None):
         body = json.dumps(sent) if sent else ""
         self._writer.write(
-            f"{'POST' if sent else 'GET'} /{route}?PROLIFIC_PID={self.name} HTTP/1.1\r\nHost: 127.0.0.1\r\n"
-            f"Cookie: {self._cookie}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+            f"{'POST' if sent else 'GET'} /{route}?PROLIFIC_PID={self.name} HTTP/1.1\r\nHost: "
+            f"127.0.0.1\r\nCookie: {self._cookie}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
         )
         head = (await self._reader.readuntil(b"\r\n\r\n")).decode()
         assert head.startswith("HTTP/1.1 200"), head
         if cookie := re.search(r"Set-Cookie: ([^;]+)", head):
             self._cookie = cookie[1]
-        return json.loads(await self._reader.readexactly(int(re.search(r"Content-Length: (\d+)", head)[1])))
+        return json.loads(
+            await self._reader.readexactly(int(re.search(r"Content-Length: (\d+)", head)[1]))
+        )
 
 
 class Crowd:
-    """`size` participants arrive within `spread` seconds, and each sends up to `replies` replies."""
+    """`size` participants arrive within `spread` seconds, and each sends up to `replies`
+    replies.
+    """
 
     def __init__(self, size, spread, replies):
         self.size, self.spread, self.replies = size, spread, replies
@@ -78,7 +86,9 @@ class Crowd:
         self.began = time.monotonic()
         if kill_after:
             asyncio.get_running_loop().call_later(kill_after, server.kill)
-        await asyncio.gather(*(self._take_part(urlsplit(url).port, number) for number in range(self.size)))
+        await asyncio.gather(
+            *(self._take_part(urlsplit(url).port, number) for number in range(self.size))
+        )
 
     async def _take_part(self, port, number):
         draw = random.Random(number)
@@ -92,7 +102,8 @@ class Crowd:
                 move = draw.choice(["left", "forward", "right"]) if page["playing"] else ""
                 began = time.monotonic()
                 page = await browser.ask(
-                    "sheet", {"ticket": page["ticket"], "move": move, "answers": {} if move else ANSWERS}
+                    "sheet",
+                    {"ticket": page["ticket"], "move": move, "answers": {} if move else ANSWERS},
                 )
                 self.acknowledged[browser.name] += 1
                 if move:
@@ -105,7 +116,9 @@ class Crowd:
 
 @contextmanager
 def serving(folder, *words):
-    with subprocess.Popen([sys.executable, *words], cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        [sys.executable, *words], cwd=folder, stdout=subprocess.PIPE, text=True
+    ) as server:
         try:
             yield server.stdout.readline().split()[-1], server
         finally:
@@ -119,7 +132,17 @@ def percentiles(waits):
 
 def study(folder, label, crowd, kill_after=None):
     store = folder / f"{label}.sqlite"
-    words = ["-m", "opaque_ros", "online", "crowd.yaml", "--port", "0", "--simulated", "--store", store]
+    words = [
+        "-m",
+        "opaque_ros",
+        "online",
+        "crowd.yaml",
+        "--port",
+        "0",
+        "--simulated",
+        "--store",
+        store,
+    ]
     with serving(folder, *words) as (url, server):
         asyncio.run(crowd.visit(url, server, kill_after))
     stored = {
@@ -130,7 +153,10 @@ def study(folder, label, crowd, kill_after=None):
     print(f"{label}: load {os.getloadavg()[0]:.1f}")
     print(f"  enrolments: {percentiles(crowd.enrolments)}; the last after {crowd.all_in:.1f} s")
     print(f"  moves: {percentiles(crowd.moves)}")
-    print(f"  replies acknowledged: {crowd.acknowledged.total():,}; lost after SIGKILL: {lost}", flush=True)
+    print(
+        f"  replies acknowledged: {crowd.acknowledged.total():,}; lost after SIGKILL: {lost}",
+        flush=True,
+    )
 
 
 def main(folder):
@@ -139,14 +165,21 @@ def main(folder):
     protocol = shipped("config", "protocols", "driving.yaml").read_text()
     (folder / "crowd.yaml").write_text(protocol.replace("capacity: 1000", "capacity: 2000"))
     study(folder, "1,000 at once", Crowd(1000, spread=2, replies=100))
-    study(folder, "2,000 arrivals, killed in mid-move", Crowd(2000, spread=10, replies=100), kill_after=20)
+    study(
+        folder,
+        "2,000 arrivals, killed in mid-move",
+        Crowd(2000, spread=10, replies=100),
+        kill_after=20,
+    )
     with serving(folder, "-c", BARE_SERVER) as (url, server):
         asyncio.run((crowd := Crowd(1000, spread=2, replies=10)).visit(url, server))
     print(f"aiohttp, storing nothing, 1,000 at once:\n  moves: {percentiles(crowd.moves)}")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--folder", type=Path, default=Path())
     with tempfile.TemporaryDirectory(dir=parser.parse_args().folder) as scratch:
         main(Path(scratch).resolve())

@@ -1,4 +1,5 @@
-"""Times fitting and power by simulation, counts the simulation's false alarms, and exits 1 if a target is missed.
+"""Times fitting and power by simulation, counts the simulation's false alarms, and exits 1 if a
+target is missed.
 
 python benchmarks/people.py TOWERS.csv    # the published towers
 """
@@ -51,23 +52,39 @@ def timed(label, folder, *words):
 
 def time_peer():
     cells = np.random.default_rng(0).normal(size=(PARTICIPANTS, 2, 2))
-    frame = pd.DataFrame([(*index, value) for index, value in np.ndenumerate(cells)], columns=list("saby"))
+    frame = pd.DataFrame(
+        [(*index, value) for index, value in np.ndenumerate(cells)], columns=list("saby")
+    )
     began = time.process_time()
     for _ in range(PEER_STUDIES):
         AnovaRM(frame, "y", "s", list("ab")).fit()
     seconds = (time.process_time() - began) * STUDIES / PEER_STUDIES
-    print(f"Only their tests, at that one size, by statsmodels' AnovaRM (from {PEER_STUDIES}): {seconds:.1f} s of CPU")
+    print(
+        f"Only their tests, at that one size, by statsmodels' AnovaRM (from {PEER_STUDIES}): "
+        f"{seconds:.1f} s of CPU"
+    )
 
 
 def count_false_alarms(folder, power):
     """The towers' own design, with the opaque robot under both names."""
-    head = {"version": 1, "title": "No effect", "seed": 1, "repeats": 2, "tasks": {"tower": {"game": "tower"}}}
+    head = {
+        "version": 1,
+        "title": "No effect",
+        "seed": 1,
+        "repeats": 2,
+        "tasks": {"tower": {"game": "tower"}},
+    }
     policies = {name: {"kind": "opaque"} for name in ("one", "other")}
     texts = dict.fromkeys(("consent", "instructions", "debrief"), "None.")
     (folder / "null.yaml").write_text(json.dumps({**head, "policies": policies, "texts": texts}))
-    found = json.loads(opaque(folder, *power, "null.yaml", "--studies", STUDIES_WITHOUT_EFFECT, "--json"))
+    found = json.loads(
+        opaque(folder, *power, "null.yaml", "--studies", STUDIES_WITHOUT_EFFECT, "--json")
+    )
     for effect, rates in found["power"].items():
-        print(f"False alarms for {effect} in {STUDIES_WITHOUT_EFFECT:,} studies, at a level of 5%: {rates[-1]:.2%}")
+        print(
+            f"False alarms for {effect} in {STUDIES_WITHOUT_EFFECT:,} studies, at a level of 5%: "
+            f"{rates[-1]:.2%}"
+        )
     return [rates[-1] for rates in found["power"].values()]
 
 
@@ -84,7 +101,9 @@ def main(folder, towers):
     targets = {
         f"fitting within {MOST_SECONDS_TO_FIT} s": fitting <= MOST_SECONDS_TO_FIT,
         f"simulating within {MOST_SECONDS_TO_SIMULATE} s": simulating <= MOST_SECONDS_TO_SIMULATE,
-        "false alarms at the test's level": all(abs(rate - LEVEL) <= LEVEL_TOLERANCE for rate in rates),
+        "false alarms at the test's level": all(
+            abs(rate - LEVEL) <= LEVEL_TOLERANCE for rate in rates
+        ),
     }
     if missed := [target for target, is_met in targets.items() if not is_met]:
         sys.exit(f"Missed: {', '.join(missed)}")

@@ -1,4 +1,6 @@
-"""The perception benchmark's seeded cases: rigs, towers and hand sequences, as JPEG files in memory."""
+"""The perception benchmark's seeded cases: rigs, towers and hand sequences, as JPEG files in
+memory.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -34,7 +36,8 @@ class Shot:
 class Frame:
     """One frame of a sequence. `standing` leaves out a block that the hand still holds.
 
-    `in_zone` is None while the hand is at the far end of its way, where it may be out of the picture.
+    `in_zone` is None while the hand is at the far end of its way, where it may be out of the
+    picture.
     """
 
     jpeg: np.ndarray
@@ -44,13 +47,17 @@ class Frame:
 
 
 class Rig:
-    """A room and a camera, with the one picture that it is calibrated from: each block once, in any order."""
+    """A room and a camera, with the one picture that it is calibrated from: each block once, in any
+    order.
+    """
 
     def __init__(self, studio, seed, hardship):
         self._studio, self._rng, self._hardship = studio, np.random.default_rng(seed), hardship
         self._game_seed = [*seed, 1]
         rng = self._rng
-        self._room, self._pose, self._light = (each.random(rng, hardship) for each in (Room, Pose, Light))
+        self._room, self._pose, self._light = (
+            each.random(rng, hardship) for each in (Room, Pose, Light)
+        )
         if Hardship.THING_BEHIND in hardship:
             self._room = self._room.with_thing_behind(self._pose, rng)
         self._sensor = Sensor((1, 1, 1), rng.uniform(0.4, 1.0), rng.uniform(0.5, 3), 90)
@@ -70,13 +77,21 @@ class Rig:
         pose = Pose.random(rng, self._hardship) if moved else self._pose.shaken(rng)
         loose = []
         if rng.random() < 0.3:
-            at = np.array([rng.choice([-1, 1]) * rng.uniform(0.09, 0.16), rng.uniform(-0.05, 0.02), 0])
+            at = np.array(
+                [rng.choice([-1, 1]) * rng.uniform(0.09, 0.16), rng.uniform(-0.05, 0.02), 0]
+            )
             loose.append((rng.choice(list(HEIGHTS)), at, rng.uniform(0, 90)))
-        placed = stacked(random_tower(rng, rng.choice([1, 2, 3, 4, 5, 6, 6, 6])), rng, self._hardship)
-        return self._shot(placed, pose, Light.random(rng, self._hardship), Sensor.random(rng), loose)
+        placed = stacked(
+            random_tower(rng, rng.choice([1, 2, 3, 4, 5, 6, 6, 6])), rng, self._hardship
+        )
+        return self._shot(
+            placed, pose, Light.random(rng, self._hardship), Sensor.random(rng), loose
+        )
 
     def growth(self):
-        """A tower after each of its six blocks, in the calibration's light, and then with one of them changed."""
+        """A tower after each of its six blocks, in the calibration's light, and then with one of
+        them changed.
+        """
         rng = self._rng
         names, place = random_tower(rng, 6), rng.integers(6)
         placed = stacked(names, rng, self._hardship)
@@ -85,7 +100,8 @@ class Rig:
         return [self._shot(tower, self._pose, self._light, self._sensor) for tower in towers]
 
     def game(self):
-        """The JPEG and the blocks at each height of one game, from the empty place to six, in the calibration's light.
+        """The JPEG and the blocks at each height of one game, from the empty place to six, in the
+        calibration's light.
 
         It begins with the calibration tower's bottom block, whose top face that tower hid.
         """
@@ -93,16 +109,23 @@ class Rig:
         names = (self.known.blocks[0], *random_tower(rng, 5))
         placed = stacked(names, rng, self._hardship)
         for height in range(len(names) + 1):
-            image = self._studio.render(self._room, self._room.blocks(placed[:height]), self._pose, self._light)
+            image = self._studio.render(
+                self._room, self._room.blocks(placed[:height]), self._pose, self._light
+            )
             yield self._sensor.capture(image, rng), names[:height]
 
     def sequence(self):
-        """A hand brings a block, holds it still in place for 1 to 2 s, and leaves it there or takes it away again."""
+        """A hand brings a block, holds it still in place for 1 to 2 s, and leaves it there or takes
+        it away again.
+        """
         rng = self._rng
-        *below, (name, goal, yaw) = stacked(random_tower(rng, rng.integers(1, 7)), rng, self._hardship)
+        *below, (name, goal, yaw) = stacked(
+            random_tower(rng, rng.integers(1, 7)), rng, self._hardship
+        )
         skin, sleeve = (SKINS + GLOVES)[rng.integers(7)], SLEEVES[rng.integers(len(SLEEVES))]
         leaves_it = rng.random() < 0.6
-        # Each stop is the hand's offset from the goal, or None when out of sight; the block's; and a count of frames.
+        # Each stop is the hand's offset from the goal, or None when out of sight; the block's; and
+        # a count of frames.
         far, near, above, there = (0.2, 0, 0.04), (0.08, 0, 0.04), (0, 0, 0.015), (0, 0, 0)
         stops = [
             (None, None, 6),
@@ -115,13 +138,22 @@ class Rig:
             stops += [((0.05, 0, 0.01), there, 1), (far, there, 1), (None, there, 8)]
         else:
             stops += [(above, above, 1), (far, far, 1), (None, None, 8)]
-        frames, gain, drift = [], np.ones(3), rng.uniform(-0.004, 0.004) + rng.uniform(-0.001, 0.001, 3)
+        frames, gain, drift = (
+            [],
+            np.ones(3),
+            rng.uniform(-0.004, 0.004) + rng.uniform(-0.001, 0.001, 3),
+        )
         for offset, carried, count in stops:
-            shapes = self._room.blocks(below if carried is None else [*below, (name, goal + carried, yaw)])
+            shapes = self._room.blocks(
+                below if carried is None else [*below, (name, goal + carried, yaw)]
+            )
             if offset is not None:
                 shapes += hand(goal + offset + (0, 0, HEIGHTS[name]), skin, sleeve)
             image = self._studio.render(self._room, shapes, self._pose, self._light)
-            standing = (*(block[0] for block in below), *[name] * (carried == there and offset != there))
+            standing = (
+                *(block[0] for block in below),
+                *[name] * (carried == there and offset != there),
+            )
             for _ in range(count):
                 gain = gain + drift
                 jpeg = replace(self._sensor, gain=tuple(gain)).capture(image, rng)
@@ -131,5 +163,11 @@ class Rig:
 
     def _shot(self, placed, pose, light, sensor, loose=()):
         image = self._studio.render(self._room, self._room.blocks([*placed, *loose]), pose, light)
-        box = np.add(pose.box(placed, self._studio.size), self._rng.integers(0, 8, 4) * (-1, -1, 1, 1))
-        return Shot(sensor.capture(image, self._rng), tuple(block[0] for block in placed), tuple(box.tolist()))
+        box = np.add(
+            pose.box(placed, self._studio.size), self._rng.integers(0, 8, 4) * (-1, -1, 1, 1)
+        )
+        return Shot(
+            sensor.capture(image, self._rng),
+            tuple(block[0] for block in placed),
+            tuple(box.tolist()),
+        )

@@ -18,8 +18,20 @@ PAINTS = {
 TABLES = [(0.85, 0.85, 0.83), (0.55, 0.56, 0.58), (0.68, 0.56, 0.42), (0.2, 0.2, 0.22)]
 SKINS = [(0.93, 0.76, 0.66), (0.8, 0.58, 0.44), (0.55, 0.37, 0.25), (0.28, 0.18, 0.13)]
 GLOVES = [(0.3, 0.5, 0.85), (0.95, 0.95, 0.95), (0.08, 0.08, 0.08)]
-SLEEVES = [*PAINTS.values(), (0.95, 0.95, 0.95), (0.5, 0.5, 0.52), (0.08, 0.08, 0.1), (0.2, 0.25, 0.4)]
-WOODS = [(0.76, 0.6, 0.36), (0.62, 0.4, 0.2), (0.5, 0.24, 0.14), (0.8, 0.62, 0.3), (0.55, 0.3, 0.12)]
+SLEEVES = [
+    *PAINTS.values(),
+    (0.95, 0.95, 0.95),
+    (0.5, 0.5, 0.52),
+    (0.08, 0.08, 0.1),
+    (0.2, 0.25, 0.4),
+]
+WOODS = [
+    (0.76, 0.6, 0.36),
+    (0.62, 0.4, 0.2),
+    (0.5, 0.24, 0.14),
+    (0.8, 0.62, 0.3),
+    (0.55, 0.3, 0.12),
+]
 CLOTHS = [(0.25, 0.33, 0.55), (0.3, 0.5, 0.36), (0.55, 0.22, 0.24), (0.8, 0.74, 0.42)]
 LAMPS = [(1.0, 0.8, 0.55), (0.7, 0.85, 1.0), (0.85, 1.0, 0.8), (1.0, 0.8, 0.9)]
 GLOWS = [(0.05, 0.1, 0.9), (0.8, 0.1, 0.05), (0.1, 0.6, 0.15)]
@@ -78,14 +90,19 @@ class Pose:
     def frame(self):
         """The camera's position, and its right, up and backward axes as columns."""
         pitch, azimuth, roll = np.radians([self.pitch, self.azimuth, self.roll])
-        back = np.array([np.sin(azimuth) * np.cos(pitch), -np.cos(azimuth) * np.cos(pitch), np.sin(pitch)])
+        back = np.array(
+            [np.sin(azimuth) * np.cos(pitch), -np.cos(azimuth) * np.cos(pitch), np.sin(pitch)]
+        )
         level = np.array([np.cos(azimuth), np.sin(azimuth), 0])
         right = np.cos(roll) * level + np.sin(roll) * np.cross(back, level)
         return self.target + self.distance * back, np.stack([right, np.cross(back, right), back], 1)
 
     def box(self, placed, size):
         """The box in a picture of `size` that holds the blocks `placed`."""
-        points = [at + CORNERS * (WIDTH, WIDTH, HEIGHTS[name]) @ turn_by(yaw).T for name, at, yaw in placed]
+        points = [
+            at + CORNERS * (WIDTH, WIDTH, HEIGHTS[name]) @ turn_by(yaw).T
+            for name, at, yaw in placed
+        ]
         seen = self.project(np.concatenate(points), size)
         return tuple(round(edge) for edge in (*seen.min(0), *seen.max(0)))
 
@@ -113,7 +130,10 @@ class Light:
         if Hardship.UNEVEN_FACES in hardship:
             lamp, ambient = rng.uniform(0.5, 0.9), rng.uniform(0.15, 0.3)
         return cls(
-            direction, lamp, ambient, LAMPS[rng.integers(len(LAMPS))] if Hardship.LAMP in hardship else (1, 1, 1)
+            direction,
+            lamp,
+            ambient,
+            LAMPS[rng.integers(len(LAMPS))] if Hardship.LAMP in hardship else (1, 1, 1),
         )
 
 
@@ -129,7 +149,9 @@ class Sensor:
     @classmethod
     def random(cls, rng):
         gain = rng.uniform(0.65, 1.25) * rng.uniform(0.93, 1.07, 3)
-        return cls(tuple(gain), rng.uniform(0.4, 1.5), rng.uniform(0.5, 6), int(rng.integers(40, 96)))
+        return cls(
+            tuple(gain), rng.uniform(0.4, 1.5), rng.uniform(0.5, 6), int(rng.integers(40, 96))
+        )
 
     def capture(self, image, rng):
         """The JPEG file."""
@@ -142,10 +164,12 @@ class Sensor:
 
 @dataclass(frozen=True)
 class Room:
-    """A table, a wall, clutter and a set of blocks. `bevel` darkens their edges: at 1 they have no seams at all.
+    """A table, a wall, clutter and a set of blocks.
 
-    `gloss` is how much of the light the table mirrors. `glow` is where a coloured lamp pools on it, and its colour.
-    `sheen` is how much of the ceiling's white the blocks' top faces mirror.
+    `bevel` darkens their edges: at 1 they have no seams at all.
+
+    `gloss` is how much of the light the table mirrors. `glow` is where a coloured lamp pools on it,
+    and its colour. `sheen` is how much of the ceiling's white the blocks' top faces mirror.
     """
 
     shapes: tuple
@@ -163,10 +187,15 @@ class Room:
             _slab((0, 0.6, 0.5), (8, 0.02, 3), 0, wall),
         ]
         for _ in range(7):
-            size, paint = rng.uniform(0.04, 0.2, 3), rng.uniform(0.1, 0.9) * rng.uniform(0.88, 1.12, 3)
+            size, paint = (
+                rng.uniform(0.04, 0.2, 3),
+                rng.uniform(0.1, 0.9) * rng.uniform(0.88, 1.12, 3),
+            )
             at = (rng.uniform(-0.7, 0.7), rng.uniform(0.3, 0.5), size[2] / 2)
             shapes.append(_slab(at, size, rng.uniform(0, 90), paint))
-        paints = {name: np.array(paint) + rng.uniform(-0.05, 0.05, 3) for name, paint in PAINTS.items()}
+        paints = {
+            name: np.array(paint) + rng.uniform(-0.05, 0.05, 3) for name, paint in PAINTS.items()
+        }
         room = cls(tuple(shapes), paints, 1.0 if rng.random() < 0.2 else rng.uniform(0.55, 0.9))
         if Hardship.BACKGROUND in hardship:
             room = replace(room, shapes=_furnished(shapes, rng))
@@ -174,7 +203,9 @@ class Room:
             room = replace(room, gloss=rng.uniform(0.1, 0.4))
         if Hardship.LAMP in hardship:
             at = rng.uniform(-0.08, 0.08), rng.uniform(0.02, 0.2), 0
-            room = replace(room, glow=(at, np.multiply(GLOWS[rng.integers(len(GLOWS))], rng.uniform(0.3, 0.7))))
+            room = replace(
+                room, glow=(at, np.multiply(GLOWS[rng.integers(len(GLOWS))], rng.uniform(0.3, 0.7)))
+            )
         if Hardship.UNEVEN_FACES in hardship:
             pale, dark = rng.choice(list(PALE_PAINTS)), rng.choice(list(DARK_PAINTS))
             paints = paints | {pale: np.array(PALE_PAINTS[pale]), dark: np.array(DARK_PAINTS[dark])}
@@ -182,11 +213,19 @@ class Room:
         return room
 
     def with_thing_behind(self, pose, rng):
-        """With a box of any colour in line behind the tower, so that a tall tower hides some or all of it."""
+        """With a box of any colour in line behind the tower, so that a tall tower hides some or all
+        of it.
+        """
         away = -pose.frame()[0][:2] / np.linalg.norm(pose.frame()[0][:2])
-        size, paint = rng.uniform((0.02, 0.02, 0.03), (0.09, 0.05, 0.14)), rng.uniform(0.05, 0.95, 3)
+        size, paint = (
+            rng.uniform((0.02, 0.02, 0.03), (0.09, 0.05, 0.14)),
+            rng.uniform(0.05, 0.95, 3),
+        )
         at = away * rng.uniform(0.1, 0.25) + (rng.uniform(-0.02, 0.02), 0)
-        return replace(self, shapes=(*self.shapes, _slab((*at, size[2] / 2), size, rng.uniform(-30, 30), paint)))
+        return replace(
+            self,
+            shapes=(*self.shapes, _slab((*at, size[2] / 2), size, rng.uniform(-30, 30), paint)),
+        )
 
     def blocks(self, placed):
         """The shapes of the blocks `placed`."""
@@ -195,48 +234,78 @@ class Room:
             paint, height = self.paints[name], HEIGHTS[name]
             centre = np.add(at, (0, 0, height / 2))
             shapes += [
-                _slab(centre, (WIDTH - 0.0004, WIDTH - 0.0004, height - 0.0004), yaw, paint * self.bevel),
+                _slab(
+                    centre,
+                    (WIDTH - 0.0004, WIDTH - 0.0004, height - 0.0004),
+                    yaw,
+                    paint * self.bevel,
+                ),
                 _slab(centre, (WIDTH, WIDTH, height - 0.002), yaw, paint),
-                _slab(centre, (WIDTH - 0.002, WIDTH - 0.002, height), yaw, paint + self.sheen * (1 - paint)),
+                _slab(
+                    centre,
+                    (WIDTH - 0.002, WIDTH - 0.002, height),
+                    yaw,
+                    paint + self.sheen * (1 - paint),
+                ),
             ]
         return shapes
 
 
 def _furnished(shapes, rng):
-    """`shapes` with a table of planks, and wood or cloth that is nearly a block's colour behind the tower."""
+    """`shapes` with a table of planks, and wood or cloth that is nearly a block's colour behind the
+    tower.
+    """
     table, *rest = shapes
     wood = np.array(WOODS[rng.integers(len(WOODS))])
     planks = [
-        _slab((0, y, -0.0005), (4, 0.04, 0.0012), 0, wood * rng.uniform(0.85, 1.1)) for y in np.arange(-0.2, 0.5, 0.09)
+        _slab((0, y, -0.0005), (4, 0.04, 0.0012), 0, wood * rng.uniform(0.85, 1.1))
+        for y in np.arange(-0.2, 0.5, 0.09)
     ]
     things = []
     for _ in range(3):
-        size, paint = rng.uniform((0.04, 0.02, 0.05), (0.3, 0.08, 0.35)), (WOODS + CLOTHS)[rng.integers(9)]
-        things.append(_slab((rng.uniform(-0.2, 0.2), rng.uniform(0.15, 0.4), size[2] / 2), size, 0, paint))
+        size, paint = (
+            rng.uniform((0.04, 0.02, 0.05), (0.3, 0.08, 0.35)),
+            (WOODS + CLOTHS)[rng.integers(9)],
+        )
+        things.append(
+            _slab((rng.uniform(-0.2, 0.2), rng.uniform(0.15, 0.4), size[2] / 2), size, 0, paint)
+        )
     return ((*table[:-1], wood), *rest, *planks, *things)
 
 
 def stacked(names, rng, hardship):
-    """Each block's name, the centre of its underside and its yaw. Every other one is up to 5 mm and 10° off.
+    """Each block's name, the centre of its underside and its yaw.
 
-    Turned, they face any way: all about alike in half of the towers, and each its own way in the rest.
+    Every other one is up to 5 mm and 10° off.
+
+    Turned, they face any way: all about alike in half of the towers, and each its own way in the
+    rest.
     """
     placed, level = [], 0.0
     for index, name in enumerate(names):
         error = index % 2 == 0
         reach, heading = 0.005 * np.sqrt(rng.random()) * error, rng.uniform(0, 2 * np.pi)
         placed.append(
-            (name, np.array([reach * np.cos(heading), reach * np.sin(heading), level]), rng.uniform(-10, 10) * error)
+            (
+                name,
+                np.array([reach * np.cos(heading), reach * np.sin(heading), level]),
+                rng.uniform(-10, 10) * error,
+            )
         )
         level += HEIGHTS[name]
     if Hardship.TURNED in hardship:
         turns = np.broadcast_to(rng.uniform(-45, 45, rng.choice([1, len(names)])), len(names))
-        placed = [(name, at, yaw + turn) for (name, at, yaw), turn in zip(placed, turns, strict=True)]
+        placed = [
+            (name, at, yaw + turn) for (name, at, yaw), turn in zip(placed, turns, strict=True)
+        ]
     return placed
 
 
 def random_tower(rng, count):
-    """A third are of one colour. In the rest, each block is at least as likely as not to repeat the one below."""
+    """A third are of one colour.
+
+    In the rest, each block is at least as likely as not to repeat the one below.
+    """
     names, stay = [rng.choice(list(HEIGHTS))], 1.0 if rng.random() < 1 / 3 else 0.35
     while len(names) < count:
         names.append(names[-1] if rng.random() < stay else rng.choice(list(HEIGHTS)))
@@ -250,9 +319,15 @@ def hand(grip, skin, sleeve):
         ((0.11, 0, 0.025), (0.17, 0, 0.035), 0.024, skin),
         ((0.19, 0, 0.04), (0.9, -0.05, 0.12), 0.038, sleeve),
         ((0.07, -0.02, 0.005), (0.008, -0.028, -0.012), 0.009, skin),
-        *(((0.05, 0.02, 0.025), (along, 0.028, -0.012), 0.008, skin) for along in (-0.01, 0.005, 0.02)),
+        *(
+            ((0.05, 0.02, 0.025), (along, 0.028, -0.012), 0.008, skin)
+            for along in (-0.01, 0.005, 0.02)
+        ),
     ]
-    return [("capsule", np.add(grip, start), np.add(grip, end), radius, paint) for start, end, radius, paint in limbs]
+    return [
+        ("capsule", np.add(grip, start), np.add(grip, end), radius, paint)
+        for start, end, radius, paint in limbs
+    ]
 
 
 @functools.cache

@@ -45,9 +45,18 @@ class Studio:
         for kind, first, second, third, paint in (*room.shapes, *things):
             geom, colour = scene.geoms[scene.ngeom], np.float32([*np.clip(paint, 0, 1), 1])
             if kind == "box":
-                mujoco.mjv_initGeom(geom, mujoco.mjtGeom.mjGEOM_BOX, second, first, turn_by(third).ravel(), colour)
+                mujoco.mjv_initGeom(
+                    geom, mujoco.mjtGeom.mjGEOM_BOX, second, first, turn_by(third).ravel(), colour
+                )
             else:
-                mujoco.mjv_initGeom(geom, mujoco.mjtGeom.mjGEOM_CAPSULE, np.zeros(3), first, np.eye(3).ravel(), colour)
+                mujoco.mjv_initGeom(
+                    geom,
+                    mujoco.mjtGeom.mjGEOM_CAPSULE,
+                    np.zeros(3),
+                    first,
+                    np.eye(3).ravel(),
+                    colour,
+                )
                 mujoco.mjv_connector(geom, mujoco.mjtGeom.mjGEOM_CAPSULE, third, first, second)
             geom.category = mujoco.mjtCatBit.mjCAT_DYNAMIC
             scene.ngeom += 1
@@ -56,16 +65,23 @@ class Studio:
         return image if room.glow is None else cv2.add(image, self._glow(*room.glow, pose, things))
 
     def _glow(self, at, colour, pose, things):
-        """A soft streak of coloured light, as an arm's status lamp leaves on a table. A little falls on the blocks."""
+        """A soft streak of coloured light, as an arm's status lamp leaves on a table.
+
+        A little falls on the blocks.
+        """
         x0, y0, x1, y1 = pose.box([("red", at, 0)], self.size)
         across = np.exp(-(((np.arange(self.size[0]) - (x0 + x1) / 2) / (0.8 * (x1 - x0))) ** 2))
         down = np.exp(-(((np.arange(self.size[1]) - y1) / (1.5 * (y1 - y0))) ** 2))
         reached = np.ones(self.size[::-1], np.float32)
         for kind, centre, half, yaw, _ in things:
             if kind == "box":
-                corners = pose.project(centre + (2 * CORNERS - (0, 0, 1)) * half @ turn_by(yaw).T, self.size)
+                corners = pose.project(
+                    centre + (2 * CORNERS - (0, 0, 1)) * half @ turn_by(yaw).T, self.size
+                )
                 cv2.fillConvexPoly(reached, cv2.convexHull(np.int32(corners)), 0.2)
-        return cv2.merge([np.uint8(reached * np.outer(down, 255 * channel * across)) for channel in colour[::-1]])
+        return cv2.merge(
+            [np.uint8(reached * np.outer(down, 255 * channel * across)) for channel in colour[::-1]]
+        )
 
     def close(self):
         self._renderer.close()

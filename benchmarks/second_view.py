@@ -1,4 +1,5 @@
-"""Measures the arm's reaction and its stop with and without the view of the arm, taking turns in one real-time run.
+"""Measures the arm's reaction and its stop with and without the view of the arm, taking turns in
+one real-time run.
 
 python -m benchmarks.second_view --pairs 4
 """
@@ -59,7 +60,9 @@ def reactions(bench, watch, seed):
     bench.resume()
     before = len(watch.turns)
     table = shipped("policies", f"tower-{algorithm}.json")
-    play_tower(bench.remote, table, robot_type, blocks, seed, say=lambda line: None, resumes=RESUMES)
+    play_tower(
+        bench.remote, table, robot_type, blocks, seed, say=lambda line: None, resumes=RESUMES
+    )
     return [turn["began"] - turn["left"] for turn in watch.turns[before:] if "began" in turn]
 
 
@@ -78,8 +81,13 @@ def report(what, seconds):
         print("  too few were timed; give more --pairs or --stops")
         return
     for view, each in seconds.items():
-        print(f"  {view} the view: median {1000 * np.median(each):.0f}, worst {1000 * max(each):.0f}, of {len(each)}")
-    low, high = stats.ttest_ind(seconds["with"], seconds["without"], equal_var=False).confidence_interval()
+        print(
+            f"  {view} the view: median {1000 * np.median(each):.0f}, worst {1000 * max(each):.0f},"
+            f" of {len(each)}"
+        )
+    low, high = stats.ttest_ind(
+        seconds["with"], seconds["without"], equal_var=False
+    ).confidence_interval()
     print(f"  the view adds {1000 * low:+.0f} to {1000 * high:+.0f} to the mean (95% interval)")
 
 
@@ -105,7 +113,11 @@ def main(arguments):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--pairs", type=int, default=4, help="turns with the view, and as many without")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--pairs", type=int, default=4, help="turns with the view, and as many without"
+    )
     parser.add_argument("--stops", type=int, default=12, help="in each turn, after one tower")
     main(parser.parse_args())

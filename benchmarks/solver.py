@@ -66,7 +66,9 @@ def process(folder: Path, *words: str) -> Cost:
     """The cost of a whole Python process. Memory is its peak resident size."""
     with (folder / "log").open("w+") as log:
         began = time.perf_counter()
-        child = subprocess.Popen([sys.executable, *words], cwd=folder, stdout=subprocess.DEVNULL, stderr=log)
+        child = subprocess.Popen(
+            [sys.executable, *words], cwd=folder, stdout=subprocess.DEVNULL, stderr=log
+        )
         _, child.returncode, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - began
     if child.returncode:
@@ -92,23 +94,38 @@ def commands(folder: Path) -> Iterator[Result]:
     yield Result("opaque solve tower", str(cost), "0.5 s", cost.wall <= 0.5)
     line, plane = (opaque(folder, "sweep", name) for name in ("line", "plane"))
     cost = Cost(line.wall + plane.wall, line.cpu + plane.cpu, max(line.megabytes, plane.megabytes))
-    yield Result("both sweeps with figures, one after the other", str(cost), "15 s", cost.wall <= 15)
+    yield Result(
+        "both sweeps with figures, one after the other", str(cost), "15 s", cost.wall <= 15
+    )
     cost = opaque(folder, "solve", saved(folder, solver_games.tower(8, 10)))
     yield Result("tower, 8 types, 8 blocks, 10 steps, Bayesian", str(cost), "2 s", cost.wall <= 2)
     cost = opaque(folder, "solve", saved(folder, solver_games.plane(101, 50)), "--json")
-    yield Result("101×101 plane, 50 steps", str(cost), "10 s, 2 GB", cost.wall <= 10 and cost.megabytes <= 2000)
-    cost = median([opaque(folder, "solve", "handover", "--start", "20", "--steps", "40") for _ in range(3)])
-    yield Result("handover, 20 parts, 40 steps, Bayesian, with its table", str(cost), "2 s", cost.wall <= 2)
+    yield Result(
+        "101×101 plane, 50 steps",
+        str(cost),
+        "10 s, 2 GB",
+        cost.wall <= 10 and cost.megabytes <= 2000,
+    )
+    cost = median(
+        [opaque(folder, "solve", "handover", "--start", "20", "--steps", "40") for _ in range(3)]
+    )
+    yield Result(
+        "handover, 20 parts, 40 steps, Bayesian, with its table", str(cost), "2 s", cost.wall <= 2
+    )
     # From one start a larger plane is mostly out of reach, so growth is measured from every state.
     for side, steps in ((101, 50), (319, 50), (101, 500)):
-        cost = opaque(folder, "classify", saved(folder, solver_games.plane(side, steps)), "--priors", "0.5")
+        cost = opaque(
+            folder, "classify", saved(folder, solver_games.plane(side, steps)), "--priors", "0.5"
+        )
         yield Result(f"{side}×{side} plane, {steps} steps, from every state", str(cost))
 
 
 def beside_the_authors(folder: Path, checkout: Path | None) -> Iterator[Result]:
     """A built-in game's file is read once in a process, so reading it every time is timed too."""
     file = shipped("config", "games", "plane.yaml")
-    ours, reading = timed(lambda: classify(paper_plane()), lambda: classify(paper_plane(file)), repeats=101)
+    ours, reading = timed(
+        lambda: classify(paper_plane()), lambda: classify(paper_plane(file)), repeats=101
+    )
     yield Result("plane, rate 0.5: solve and classify 1,089 starts", str(ours))
     yield Result("the same, reading its YAML file too", str(reading))
     if checkout is None:
@@ -118,7 +135,8 @@ def beside_the_authors(folder: Path, checkout: Path | None) -> Iterator[Result]:
     theirs = process(folder, str(checkout.absolute() / "sim_2d.py"), "--t", "10", "--lr", "0.5")
     ratio = theirs.cpu / ours.cpu
     measured = (
-        f"{theirs._replace(megabytes=0)}: {ratio:,.0f}× our CPU, or {theirs.cpu / reading.cpu:,.0f}× with the file"
+        f"{theirs._replace(megabytes=0)}: {ratio:,.0f}× our CPU, or "
+        f"{theirs.cpu / reading.cpu:,.0f}× with the file"
     )
     yield Result("the authors' sim_2d.py", measured, "10,000×", ratio >= 10_000)
 
@@ -126,7 +144,8 @@ def beside_the_authors(folder: Path, checkout: Path | None) -> Iterator[Result]:
 def beside_quantecon() -> Iterator[Result]:
     """Both get the same augmented states ready built, and both keep every step's values.
 
-    QuantEcon also keeps each best action, where our pass leaves that until asked; so asking for all is timed too.
+    QuantEcon also keeps each best action, where our pass leaves that until asked; so asking for all
+    is timed too.
     """
     from quantecon.markov import DiscreteDP, backward_induction
     from scipy.sparse import csr_matrix
@@ -135,9 +154,13 @@ def beside_quantecon() -> Iterator[Result]:
     graph = Graph(game, game.starts, [game.prior_from(prior) for prior in TENTHS])
     joint = list(itertools.product(range(len(game.human_actions)), *graph.actions))
     nodes = len(graph.state)
-    arrivals = np.array([[graph.successor[robot, human] for robot in robots] for human, *robots in joint])
+    arrivals = np.array(
+        [[graph.successor[robot, human] for robot in robots] for human, *robots in joint]
+    )
     chances = np.broadcast_to(graph.belief, arrivals.shape)
-    rows = np.broadcast_to(np.arange(nodes) * len(joint) + np.arange(len(joint))[:, None, None], arrivals.shape)
+    rows = np.broadcast_to(
+        np.arange(nodes) * len(joint) + np.arange(len(joint))[:, None, None], arrivals.shape
+    )
     transitions = csr_matrix((chances.ravel(), (rows.ravel(), arrivals.ravel())))
     transitions.eliminate_zeros()
     with warnings.catch_warnings():
@@ -161,15 +184,28 @@ def beside_quantecon() -> Iterator[Result]:
     )
     ratio = theirs.cpu / ours.cpu
     yield Result("the same game's backward pass", str(ours))
-    yield Result("QuantEcon's backward_induction", f"{theirs}: {ratio:.2f}× our CPU", "2×", ratio >= 2)
+    yield Result(
+        "QuantEcon's backward_induction", f"{theirs}: {ratio:.2f}× our CPU", "2×", ratio >= 2
+    )
     ratio = theirs.cpu / both.cpu
-    yield Result("our pass, then the best action in every situation", f"{both}: {ratio:.2f}×", "1.5×", ratio >= 1.5)
-    yield Result("largest difference between their values", f"{gap:.1g}", "1e-12", bool(gap <= 1e-12))
+    yield Result(
+        "our pass, then the best action in every situation",
+        f"{both}: {ratio:.2f}×",
+        "1.5×",
+        ratio >= 1.5,
+    )
+    yield Result(
+        "largest difference between their values", f"{gap:.1g}", "1e-12", bool(gap <= 1e-12)
+    )
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--authors", type=Path, metavar="CHECKOUT", help="also time sim_2d.py, for over a minute")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--authors", type=Path, metavar="CHECKOUT", help="also time sim_2d.py, for over a minute"
+    )
     checkout = parser.parse_args().authors
     if checkout and not (checkout / "sim_2d.py").is_file():
         parser.error(f"there is no sim_2d.py in {checkout}")
@@ -182,12 +218,15 @@ def main() -> int:
     print("| Case | Measured | Target |\n| --- | --- | --- |")
     missed = False
     with tempfile.TemporaryDirectory() as name:
-        # A child's peak memory includes its parent's size, so the commands run before QuantEcon is loaded.
+        # A child's peak memory includes its parent's size, so the commands run before QuantEcon is
+        # loaded.
         for result in itertools.chain(
             commands(Path(name)), beside_the_authors(Path(name), checkout), beside_quantecon()
         ):
             print(
-                f"| {result.case} | {result.measured} | {result.target}{'' if result.met else ' MISSED'} |", flush=True
+                f"| {result.case} | {result.measured} | "
+                f"{result.target}{'' if result.met else ' MISSED'} |",
+                flush=True,
             )
             missed |= not result.met
     return int(missed)

@@ -9,7 +9,9 @@ from opaque_ros._files import shipped
 
 def plane(side: int, steps: int) -> dict[str, Any]:
     """The built-in plane with `side` × `side` cells, starting in the middle."""
-    game: dict[str, Any] = yaml.safe_load(shipped("config", "games", "plane.yaml").read_text(encoding="utf-8"))
+    game: dict[str, Any] = yaml.safe_load(
+        shipped("config", "games", "plane.yaml").read_text(encoding="utf-8")
+    )
     moves = {"left": [-1, 0], "down": [0, -1], "right": [1, 0], "up": [0, 1]}
     goals = [(0, 0, 1), (side - 1, 0, 2), (side - 1, side - 1, 3)]
     return game | {
@@ -23,13 +25,21 @@ def plane(side: int, steps: int) -> dict[str, Any]:
 
 
 def tower(types: int, steps: int) -> dict[str, Any]:
-    """As many blocks as types. Each type lacks one block, which leaves nearly every partition of them open."""
+    """As many blocks as types.
+
+    Each type lacks one block, which leaves nearly every partition of them open.
+    """
     names = [f"block{number}" for number in range(types)]
     return {
         "game": "tower",
         "steps": steps,
-        "blocks": [{"name": name, "size": "large" if n % 2 else "small"} for n, name in enumerate(names)],
-        "types": {f"no-{lost}": {"prior": 1 / types, "blocks": [n for n in names if n != lost]} for lost in names},
+        "blocks": [
+            {"name": name, "size": "large" if n % 2 else "small"} for n, name in enumerate(names)
+        ],
+        "types": {
+            f"no-{lost}": {"prior": 1 / types, "blocks": [n for n in names if n != lost]}
+            for lost in names
+        },
         "reward": {"match": 5, "mismatch": -5, "large": 1},
         "human": {"model": "bayesian"},
     }

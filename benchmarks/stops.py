@@ -2,11 +2,12 @@
 
 Under real controllers it also measures the set-point that they command.
 
-python -m benchmarks.stops                                   # the simulator's own controller
-python -m benchmarks.stops --controllers ros2_control --rate 500 --planner moveit
-python -m benchmarks.stops --busy                            # both cores busy, and the store locked at every stop
-python -m benchmarks.stops --freeze --stops 20               # SIGSTOP each node in turn, in place of Stop
-setpriv --bounding-set -sys_nice python -m benchmarks.stops  # as root, but refused real-time priority
+python -m benchmarks.stops                                   # the simulator's own controller python
+-m benchmarks.stops --controllers ros2_control --rate 500 --planner moveit python -m
+benchmarks.stops --busy                            # both cores busy, and the store locked at every
+stop python -m benchmarks.stops --freeze --stops 20               # SIGSTOP each node in turn, in
+place of Stop setpriv --bounding-set -sys_nice python -m benchmarks.stops  # as root, but refused
+real-time priority
 """
 
 import argparse
@@ -41,7 +42,9 @@ AT_SPEED = 0.2
 SLOWED = 0.98
 """The share of its top speed since the call at which the tool counts as having begun to slow."""
 UNBRAKED = 0.6
-"""Seconds after which a stop is measured without a brake: a motion may end before a frozen node is missed."""
+"""Seconds after which a stop is measured without a brake: a motion may end before a frozen node is
+missed.
+"""
 NODES = ("arm", "trial", "perception")
 """Those whose silence brakes the arm."""
 
@@ -58,13 +61,17 @@ class Bench(LiveRig):
         self.lags = [*self.lags[-15:], time.monotonic() - self.time]
 
     def now(self):
-        """Simulated time, by the least that its readings have lately trailed this machine's clock."""
+        """Simulated time, by the least that its readings have lately trailed this machine's
+        clock.
+        """
         return time.monotonic() - min(self.lags)
 
     def speeds(self, readings):
         stamps = np.array([stamp for stamp, _, _ in readings])
         path = tool_path(self.kinematics, np.array([positions for _, positions, _ in readings]))
-        return (stamps[1:] + stamps[:-1]) / 2, np.linalg.norm(np.diff(path, axis=0), axis=1) / np.diff(stamps)
+        return (stamps[1:] + stamps[:-1]) / 2, np.linalg.norm(
+            np.diff(path, axis=0), axis=1
+        ) / np.diff(stamps)
 
     def get_moving(self, draw):
         """Keep a tower going until the arm is at speed, a random while after it set out."""
@@ -75,11 +82,17 @@ class Bench(LiveRig):
             if remote.trial.pause:
                 self.resume()
             if remote.trial.phase is Phase.PERSON:
-                remote.request(messages.PersonStacks, (draw.choice(["red", "green", "blue", "yellow"]),))
+                remote.request(
+                    messages.PersonStacks, (draw.choice(["red", "green", "blue", "yellow"]),)
+                )
                 remote.wait("the robot's turn", lambda: remote.trial.phase is not Phase.PERSON)
             if remote.within(0.5, lambda: self.speed > 0.1):
                 remote.within(draw.expovariate(1 / 0.7), lambda: False)
-                if remote.trial.pause is None and not self._braked and self.speeds(self.readings[-2:])[1][0] > 0.02:
+                if (
+                    remote.trial.pause is None
+                    and not self._braked
+                    and self.speeds(self.readings[-2:])[1][0] > 0.02
+                ):
                     return
 
     def measure(self, interrupt):
@@ -98,7 +111,9 @@ class Bench(LiveRig):
         stop = replace(stop, travel=stop.travel - speeds[0] * max(0.0, called - readings[0][0]))
         slowed = SLOWED * speeds.max()
         crossing = np.flatnonzero(speeds >= slowed)[-1]
-        slowing = np.interp(-slowed, -speeds[crossing : crossing + 2], stamps[crossing : crossing + 2])
+        slowing = np.interp(
+            -slowed, -speeds[crossing : crossing + 2], stamps[crossing : crossing + 2]
+        )
         return stop, slowing - called if speeds[0] > AT_SPEED else np.nan
 
     def stop(self, locked):
@@ -118,17 +133,26 @@ class Bench(LiveRig):
 def report(stops, delays, holds):
     travel = np.array([stop.travel for stop in stops])
     delays = 1000 * np.array(delays)[~np.isnan(delays)]
-    print(f"{len(stops)} stops, {len(delays)} of them above {AT_SPEED} m/s; {holds} were holds, not brakes")
+    print(
+        f"{len(stops)} stops, {len(delays)} of them above {AT_SPEED} m/s; {holds} were holds, not "
+        "brakes"
+    )
     if len(delays):
         median, most, worst = np.percentile(delays, [50, 95, 100])
-        print(f"2% slower after: median {median:.0f} ms, 95th percentile {most:.0f}, worst {worst:.0f}")
+        print(
+            f"2% slower after: median {median:.0f} ms, 95th percentile {most:.0f}, worst "
+            f"{worst:.0f}"
+        )
     print(f"travel: median {1000 * np.median(travel):.1f} mm, worst {1000 * travel.max():.1f}")
 
 
 def report_smoothness(what, stops):
     backwards, hardest = np.array([(stop.backwards, stop.hardest) for stop in stops]).T
     print(f"{what} backwards: worst {1000 * backwards.max():.2f} mm")
-    print(f"{what} share of a joint's braking limit: worst {hardest.max():.2f}; above 1 in {(hardest > 1).sum()}")
+    print(
+        f"{what} share of a joint's braking limit: worst {hardest.max():.2f}; above 1 in "
+        f"{(hardest > 1).sum()}"
+    )
 
 
 def main(arguments):
@@ -136,13 +160,19 @@ def main(arguments):
     with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
         folder, simulator = Path(name), {"controllers": arguments.controllers}
         nodes = simulated_nodes(
-            "simulation", folder / "events.sqlite", simulator, {"planner": arguments.planner}, {"port": 0}
+            "simulation",
+            folder / "events.sqlite",
+            simulator,
+            {"planner": arguments.planner},
+            {"port": 0},
         )
         if "controller_manager" in nodes:
             nodes["controller_manager"] = {"update_rate": arguments.rate}
         remote, processes = stack.enter_context(local_rig(nodes, folder))
         for _ in range(os.cpu_count() * arguments.busy):
-            spinner = subprocess.Popen([sys.executable, "-c", "while True: pass"], start_new_session=True)
+            spinner = subprocess.Popen(
+                [sys.executable, "-c", "while True: pass"], start_new_session=True
+            )
             stack.callback(spinner.wait)
             stack.callback(spinner.kill)
         bench = Bench(remote, processes, folder)
@@ -155,8 +185,12 @@ def main(arguments):
         print(f"real-time priority is {'allowed' if allowed else 'refused'}")
         for role in itertools.islice(itertools.cycle(NODES), arguments.stops):
             bench.get_moving(draw)
-            stop, delay = bench.freeze(role) if arguments.freeze else bench.stop(locked=arguments.busy)
-            print(f"{1000 * delay:.0f} ms, {stop}", *bench.commanded[-1:], file=sys.stderr, flush=True)
+            stop, delay = (
+                bench.freeze(role) if arguments.freeze else bench.stop(locked=arguments.busy)
+            )
+            print(
+                f"{1000 * delay:.0f} ms, {stop}", *bench.commanded[-1:], file=sys.stderr, flush=True
+            )
             stops.append(stop)
             delays.append(delay)
             holds += any(each.linear for each in bench.stops)
@@ -168,9 +202,13 @@ def main(arguments):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--controllers", default="simulated")
-    parser.add_argument("--rate", type=int, default=100, help="the real controller manager's, in Hz")
+    parser.add_argument(
+        "--rate", type=int, default=100, help="the real controller manager's, in Hz"
+    )
     parser.add_argument("--planner", default="embedded")
     parser.add_argument("--stops", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)

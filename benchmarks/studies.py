@@ -40,11 +40,17 @@ def timed(label, work):
     """On a busy machine, processor time is the steadier figure."""
     began, spent = time.monotonic(), processor_seconds()
     work()
-    print(f"{label}: {time.monotonic() - began:.3f} s, {processor_seconds() - spent:.3f} s of processor", flush=True)
+    print(
+        f"{label}: {time.monotonic() - began:.3f} s, {processor_seconds() - spent:.3f} s of "
+        "processor",
+        flush=True,
+    )
 
 
 def python(folder, *words):
-    return subprocess.run([sys.executable, *words], cwd=folder, check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        [sys.executable, *words], cwd=folder, check=True, capture_output=True, text=True
+    ).stdout
 
 
 def add_participants(store, protocol, count):
@@ -61,12 +67,20 @@ def main(folder):
         store = folder / f"{protocol}.sqlite"
         add_participants(store, protocol, 1000)
         timed(f"Analysing 1,000 of {protocol}, report included", command("analyze", store))
-        timed(f"Exporting 1,000 of {protocol}", command("study", "export", store, "--output", protocol))
+        timed(
+            f"Exporting 1,000 of {protocol}",
+            command("study", "export", store, "--output", protocol),
+        )
     add_participants(store := folder / "driving.sqlite", "driving", 1000)
-    print(f"Reopening 2,000 of driving, in a new process: {python(folder, '-c', REOPEN, store)}", end="")
+    print(
+        f"Reopening 2,000 of driving, in a new process: {python(folder, '-c', REOPEN, store)}",
+        end="",
+    )
 
     cells = np.random.default_rng(0).normal(size=(100, 2, 3, 2))
-    frame = pd.DataFrame([(*index, value) for index, value in np.ndenumerate(cells)], columns=list("sabcy"))
+    frame = pd.DataFrame(
+        [(*index, value) for index, value in np.ndenumerate(cells)], columns=list("sabcy")
+    )
     timed("Three-way ANOVA of 100", lambda: repeated_anova(cells, "abc"))
     timed("The same by statsmodels' AnovaRM", AnovaRM(frame, "y", "s", list("abc")).fit)
 

@@ -1,6 +1,8 @@
-"""Builds the towers of towers.py in one process, with no ROS: the same physics, pixels, trial logic and arm.
+"""Builds the towers of towers.py in one process, with no ROS: the same physics, pixels, trial logic
+and arm.
 
-Time passes only when the simulation is stepped, so the result does not depend on the machine's load.
+Time passes only when the simulation is stepped, so the result does not depend on the machine's
+load.
 
     python -m benchmarks.towers_lockstep --towers 100 --restock-error 8 20
 """
@@ -42,7 +44,9 @@ class Bench:
         self.hardware.on_step = self.look
         self.arm = EmbeddedArm(self.rig, self.hardware)
         self.watcher = TowerWatcher(load_calibration(Path(self.rig.calibration)))
-        self.held = HeldBlockWatch(rig.limits, self.hardware.read, lambda: self.simulation.world.time)
+        self.held = HeldBlockWatch(
+            rig.limits, self.hardware.read, lambda: self.simulation.world.time
+        )
         self.trial, self.deadline, self.turns, self.looks = None, 0.0, [], []
 
     def look(self):
@@ -71,11 +75,18 @@ class Bench:
                 self.simulation.person.stack(human[asked])
                 asked += 1
             self.hardware.read()
-        return sum(gains(trial.state.tower.rounds, table.game.blocks, table.game.rewards)), self.simulation.standing()
+        return (
+            sum(gains(trial.state.tower.rounds, table.game.blocks, table.game.rewards)),
+            self.simulation.standing(),
+        )
 
 
 def spread(values, unit):
-    return f"median {statistics.median(values):.2f}{unit}, at most {max(values):.2f}{unit}" if values else "none"
+    return (
+        f"median {statistics.median(values):.2f}{unit}, at most {max(values):.2f}{unit}"
+        if values
+        else "none"
+    )
 
 
 def main(towers, seed, rig, restock_error):
@@ -95,19 +106,29 @@ def main(towers, seed, rig, restock_error):
             bench.simulation.world.close()
             bench = Bench(rig, restocking)
             continue
-        right += is_right(reward, tuple(block.name for block in standing), algorithm, robot_type, human)
+        right += is_right(
+            reward, tuple(block.name for block in standing), algorithm, robot_type, human
+        )
         fallen += len(standing) < 2 * len(human)
         placed += standing[1::2]
         print(f"seed {number}: {right} right", flush=True)
     print(f"Standing and scored correctly, with no help: {right} of {towers}; fallen: {fallen}")
-    print(f"Robot's block from the tower's position: {spread([1000 * block.offset for block in placed], ' mm')}")
-    print(f"Robot's block from square: {spread([abs(block.pose.yaw - rig.tower.yaw) for block in placed], '°')}")
+    print(
+        "Robot's block from the tower's position: "
+        f"{spread([1000 * block.offset for block in placed], ' mm')}"
+    )
+    print(
+        "Robot's block from square: "
+        f"{spread([abs(block.pose.yaw - rig.tower.yaw) for block in placed], '°')}"
+    )
     print(f"Robot's turn, in simulated time: {spread(turns, ' s')}")
     print(f"Perception: {1000 * statistics.mean(looks):.1f} ms of CPU time a frame")
     bench.simulation.world.close()
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     add_tower_arguments(parser)
     main(**vars(parser.parse_args()))

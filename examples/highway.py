@@ -1,10 +1,11 @@
-"""Trains a longer and a shorter SAC run on highway-env, briefs both, and measures what their critical states mean.
+"""Trains a longer and a shorter SAC run on highway-env, briefs both, and measures what their
+critical states mean.
 
     pip install '.[learned]' highway-env
     python examples/highway.py highway-run
 
-The folder gets both models, both briefings, a page with the two side by side, and the figures as results.json.
-A model file is a pickle: load only your own.
+The folder gets both models, both briefings, a page with the two side by side, and the figures as
+results.json. A model file is a pickle: load only your own.
 """
 
 import argparse
@@ -36,7 +37,8 @@ FIRST_UNSEEN_SEED = 1000
 # As highway-env paints them.
 ROAD, OWN_CAR, TRAFFIC = "#646464", "#c8c800", "#64c8ff"
 
-# The car holds 25 m/s among slower traffic, and only steers. It earns 1 a step until it crashes or leaves the road.
+# The car holds 25 m/s among slower traffic, and only steers. It earns 1 a step until it crashes or
+# leaves the road.
 TASK = {
     "action": {"type": "ContinuousAction", "longitudinal": False, "steering_range": [-LOCK, LOCK]},
     "observation": {"type": "AttributesObservation", "attributes": []},
@@ -57,9 +59,11 @@ TASK = {
 
 
 class Lanes(gymnasium.ObservationWrapper):
-    """The car's place in its lane and its heading, then how near and how fast the next car is in each lane around.
+    """The car's place in its lane and its heading, then how near and how fast the next car is in
+    each lane around.
 
-    highway-env's own table of vehicles takes three times as long to build as the traffic takes to simulate.
+    highway-env's own table of vehicles takes three times as long to build as the traffic takes to
+    simulate.
     """
 
     def __init__(self, env: gymnasium.Env) -> None:
@@ -74,20 +78,31 @@ class Lanes(gymnasium.ObservationWrapper):
             gaps = [
                 (other.position[0] - car.position[0], other.speed)
                 for other in road.vehicles
-                if other is not car and abs(other.position[1] - lane * LANE_WIDTH) < 0.75 * LANE_WIDTH
+                if other is not car
+                and abs(other.position[1] - lane * LANE_WIDTH) < 0.75 * LANE_WIDTH
             ]
-            gap, speed = min((each for each in gaps if -8 < each[0] < SIGHT), default=(SIGHT, car.speed))
+            gap, speed = min(
+                (each for each in gaps if -8 < each[0] < SIGHT), default=(SIGHT, car.speed)
+            )
             seen += [1 - gap / SIGHT, (car.speed - speed) / 5]
         return np.array(seen, np.float32)
 
 
 def make_env(render_mode: str | None = None) -> gymnasium.Env:
-    return Lanes(gymnasium.make("highway-fast-v0", config=TASK, render_mode=render_mode, disable_env_checker=True))
+    return Lanes(
+        gymnasium.make(
+            "highway-fast-v0", config=TASK, render_mode=render_mode, disable_env_checker=True
+        )
+    )
 
 
 def steering(action: np.ndarray) -> str:
     degrees = np.degrees(LOCK) * action[0]
-    return "straight on" if abs(degrees) < 1e-6 else f"{'right' if degrees > 0 else 'left'} {abs(degrees):.1f}°"
+    return (
+        "straight on"
+        if abs(degrees) < 1e-6
+        else f"{'right' if degrees > 0 else 'left'} {abs(degrees):.1f}°"
+    )
 
 
 class HighwayArtist(GymArtist):
@@ -98,7 +113,9 @@ class HighwayArtist(GymArtist):
         self._turns = dict(zip(policy.actions, policy.grid[:, 0], strict=True))
 
     def caption(self, state: Visit) -> str:
-        return f"{state.step / HERTZ:.0f} s into drive {state.seed}. Traffic runs from left to right."
+        return (
+            f"{state.step / HERTZ:.0f} s into drive {state.seed}. Traffic runs from left to right."
+        )
 
     def explain(self, sketch: Sketch) -> None:
         sketch.explain("the policy's car", ROAD).box(4, 15, 40, 18, OWN_CAR)
@@ -112,7 +129,9 @@ class HighwayArtist(GymArtist):
 
 
 def train(steps: int, seed: int, folder: Path) -> None:
-    """The shorter run is the longer one stopped early, which is what a second run from the same seed would be."""
+    """The shorter run is the longer one stopped early, which is what a second run from the same
+    seed would be.
+    """
     model = SAC(
         "MlpPolicy",
         make_env(),
@@ -129,8 +148,11 @@ def train(steps: int, seed: int, folder: Path) -> None:
     model.learn(steps - early, reset_num_timesteps=False).save(folder / "longer.zip")
 
 
-def cost_of_a_random_action(env: gymnasium.Env, policy: SacPolicy, visit: Visit, rng: np.random.Generator) -> float:
-    """The return really lost over the horizon by one random action, after which the policy drives on.
+def cost_of_a_random_action(
+    env: gymnasium.Env, policy: SacPolicy, visit: Visit, rng: np.random.Generator
+) -> float:
+    """The return really lost over the horizon by one random action, after which the policy drives
+    on.
 
     The mean of one draw from each third of the steering range, so a state costs four short drives.
     """
@@ -155,19 +177,31 @@ def _drive_on(env: gymnasium.Env, policy: SacPolicy, action: np.ndarray) -> floa
 
 
 def mean_and_error(numbers: Sequence[float], drives: Sequence[int]) -> dict[str, float | None]:
-    """The states of one drive are alike, so the standard error is clustered by drive. One drive gives none."""
+    """The states of one drive are alike, so the standard error is clustered by drive.
+
+    One drive gives none.
+    """
     mean, count = float(np.mean(numbers)), len(set(drives))
     by_drive = np.bincount(drives, np.subtract(numbers, mean))
-    error = float(np.sqrt(by_drive @ by_drive * count / (count - 1))) / len(numbers) if count > 1 else None
+    error = (
+        float(np.sqrt(by_drive @ by_drive * count / (count - 1))) / len(numbers)
+        if count > 1
+        else None
+    )
     return {"mean": mean, "standard_error": error}
 
 
-def measure(policy: SacPolicy, episodes: list[list[Visit]], probes: int, seed: int) -> dict[str, Any]:
+def measure(
+    policy: SacPolicy, episodes: list[list[Visit]], probes: int, seed: int
+) -> dict[str, Any]:
     env, rng = make_env(), np.random.default_rng(seed)
     visits = [visit for episode in episodes for visit in episode]
     drives = [number for number, episode in enumerate(episodes) for _ in episode]
     returns = [sum(visit.reward for visit in episode) for episode in episodes]
-    pools = {"critical": np.flatnonzero(find_critical(policy.assess(visits)).critical), "random": range(len(visits))}
+    pools = {
+        "critical": np.flatnonzero(find_critical(policy.assess(visits)).critical),
+        "random": range(len(visits)),
+    }
     figures: dict[str, Any] = {
         "states": len(visits),
         "return": mean_and_error(returns, range(len(episodes))),
@@ -195,13 +229,23 @@ def agreement(policies: Sequence[SacPolicy], visits: list[Visit]) -> dict[str, f
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Brief a longer and a shorter SAC run on a highway.")
+    parser = argparse.ArgumentParser(
+        description="Brief a longer and a shorter SAC run on a highway."
+    )
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--steps", type=int, default=20_000, help="of the longer run (default: %(default)s)")
-    parser.add_argument("--episodes", type=int, default=30, help="to collect states from (default: %(default)s)")
-    parser.add_argument("--probes", type=int, default=100, help="states of each kind to test (default: %(default)s)")
+    parser.add_argument(
+        "--steps", type=int, default=20_000, help="of the longer run (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--episodes", type=int, default=30, help="to collect states from (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--probes", type=int, default=100, help="states of each kind to test (default: %(default)s)"
+    )
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--trained", action="store_true", help="use the folder's models, and train none")
+    parser.add_argument(
+        "--trained", action="store_true", help="use the folder's models, and train none"
+    )
     options = parser.parse_args()
     if min(options.steps, options.episodes, options.probes) < 2:
         parser.error("the steps, episodes and probes must each be at least 2")
@@ -219,12 +263,19 @@ def main() -> None:
         print(f"Briefing and measuring the {name} run", flush=True)
         model = SAC.load(folder / f"{name}.zip", device="cpu")
         policy = SacPolicy(model, name=steering, statistics=False)
-        episodes = roll_out(make_env(), policy.act, range(FIRST_UNSEEN_SEED, FIRST_UNSEEN_SEED + options.episodes))
+        episodes = roll_out(
+            make_env(), policy.act, range(FIRST_UNSEEN_SEED, FIRST_UNSEEN_SEED + options.episodes)
+        )
         visits = [visit for episode in episodes for visit in episode]
         title = f"SAC after {model.num_timesteps:,} steps"
-        briefings.append(brief_black_box(policy, HighwayArtist(policy), visits, rollout=episodes[0], title=title))
+        briefings.append(
+            brief_black_box(policy, HighwayArtist(policy), visits, rollout=episodes[0], title=title)
+        )
         save_briefing(briefings[-1], folder / f"{name}.json")
-        results[name] = {"steps": model.num_timesteps, **measure(policy, episodes, options.probes, options.seed)}
+        results[name] = {
+            "steps": model.num_timesteps,
+            **measure(policy, episodes, options.probes, options.seed),
+        }
         policies.append(policy)
         everywhere += visits
     (folder / "briefing.html").write_text(briefing_html(*briefings), encoding="utf-8")

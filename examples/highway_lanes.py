@@ -1,9 +1,12 @@
-"""Two lane-changing cars that need no training, as black boxes. This makes the trust study's pictures.
+"""Two lane-changing cars that need no training, as black boxes.
+
+This makes the trust study's pictures.
 
     python examples/highway_lanes.py config/briefings --lessons config/protocols/pictures
 
-Each car sees three rows of a three-lane road, and plans through them exactly by what it believes each thing costs.
-One is right. The other fears puddles, and would rather hit roadworks than brake. On most stretches they drive alike.
+Each car sees three rows of a three-lane road, and plans through them exactly by what it believes
+each thing costs. One is right. The other fears puddles, and would rather hit roadworks than brake.
+On most stretches they drive alike.
 """
 
 import argparse
@@ -28,7 +31,11 @@ BRAKE = "brake and wait"
 ACTIONS = (*STEERING, BRAKE)
 
 CLEAR, CAR, CONES, PUDDLE = ".", "c", "^", "~"
-NAMES = {CAR: ("a stopped car", "stopped cars"), CONES: ("roadworks",) * 2, PUDDLE: ("a puddle", "puddles")}
+NAMES = {
+    CAR: ("a stopped car", "stopped cars"),
+    CONES: ("roadworks",) * 2,
+    PUDDLE: ("a puddle", "puddles"),
+}
 FREQUENCIES = {CLEAR: 0.81, CAR: 0.15, CONES: 0.025, PUDDLE: 0.015}
 
 CRASH, WAIT, LANE_CHANGE, DISCOUNT = 100.0, 10.0, 1.0, 0.9
@@ -57,7 +64,9 @@ class Driver:
         self.q_values = functools.cache(self._plan)
 
     def assess(self, states: Sequence[Scene]) -> Assessment:
-        return Assessment(ACTIONS, list(map(self._features, states)), q_values=list(map(self.q_values, states)))
+        return Assessment(
+            ACTIONS, list(map(self._features, states)), q_values=list(map(self.q_values, states))
+        )
 
     def action(self, scene: Scene) -> str:
         return ACTIONS[int(np.argmax(self.q_values(scene)))]
@@ -65,7 +74,10 @@ class Driver:
     def drive(self, seed: int) -> Iterator[tuple[Scene, str]]:
         """Each scene and action along one random road. A crash does not end the drive."""
         rng = random.Random(seed)
-        road = ["".join(rng.choices(*zip(*FREQUENCIES.items(), strict=True), k=3)) for _ in range(ROAD_LENGTH + 2)]
+        road = [
+            "".join(rng.choices(*zip(*FREQUENCIES.items(), strict=True), k=3))
+            for _ in range(ROAD_LENGTH + 2)
+        ]
         lane = 1
         for place in range(ROAD_LENGTH):
             scene = Scene(lane, tuple(road[place : place + len(DISTANCES)]))
@@ -74,9 +86,14 @@ class Driver:
             lane = lane_after(scene, action)
 
     def _features(self, scene: Scene) -> list[float]:
-        """Like a network's last layer, mostly the decision: the action, and what lies in the lane that it leads to."""
+        """Like a network's last layer, mostly the decision: the action, and what lies in the lane
+        that it leads to.
+        """
         action, row = self.action(scene), scene.rows[0]
-        decision = [pair == (action, row[lane_after(scene, action)]) for pair in itertools.product(ACTIONS, TRUE_COSTS)]
+        decision = [
+            pair == (action, row[lane_after(scene, action)])
+            for pair in itertools.product(ACTIONS, TRUE_COSTS)
+        ]
         features = [*decision, *(0.1 * (thing in row) for thing in NAMES)]
         # Unequal weights, so that no two distances tie and rounding never decides a cluster.
         return [feature * math.log(10 + place) for place, feature in enumerate(features)]
@@ -85,14 +102,21 @@ class Driver:
         values = []
         for action in ACTIONS:
             lane = lane_after(scene, action)
-            cost = WAIT if action == BRAKE else self._costs[scene.rows[0][lane]] + LANE_CHANGE * abs(STEERING[action])
+            cost = (
+                WAIT
+                if action == BRAKE
+                else self._costs[scene.rows[0][lane]] + LANE_CHANGE * abs(STEERING[action])
+            )
             later = max(self.q_values(Scene(lane, scene.rows[1:]))) if scene.rows[1:] else 0
             values.append(round(DISCOUNT * later - cost, 6))
         return tuple(values)
 
 
 def lane_after(scene: Scene, action: str) -> int:
-    """The car stays on the road whatever it does. After braking it goes on once its lane has cleared."""
+    """The car stays on the road whatever it does.
+
+    After braking it goes on once its lane has cleared.
+    """
     return min(max(scene.lane + STEERING.get(action, 0), 0), len(LANES) - 1)
 
 
@@ -117,7 +141,13 @@ class RoadArtist:
         sketch = Sketch(320, 290, "#a9cf9b")
         sketch.box(64, 0, 192, 290, ASPHALT)
         sketch.shape("path", d="M68 0V290M252 0V290", stroke="#fff", stroke_width=2)
-        sketch.shape("path", d="M129 0V290M191 0V290", stroke="#fff", stroke_width=2, stroke_dasharray="16 14")
+        sketch.shape(
+            "path",
+            d="M129 0V290M191 0V290",
+            stroke="#fff",
+            stroke_width=2,
+            stroke_dasharray="16 14",
+        )
         for (distance, row), lane in itertools.product(enumerate(state.rows), range(len(LANES))):
             _draw_thing(sketch, row[lane], _across(lane), 150 - 60 * distance)
         x = _across(state.lane)
@@ -137,10 +167,17 @@ class RoadArtist:
 
 
 def _in_words(thing: str, row: str) -> str:
-    lanes, (one, many) = [lane for lane, there in zip(LANES, row, strict=True) if there == thing], NAMES[thing]
+    lanes, (one, many) = (
+        [lane for lane, there in zip(LANES, row, strict=True) if there == thing],
+        NAMES[thing],
+    )
     if len(lanes) == 1:
         return f"{one} in the {lanes[0]} lane"
-    return f"{many} in every lane" if len(lanes) == len(LANES) else f"{many} in the {' and '.join(lanes)} lanes"
+    return (
+        f"{many} in every lane"
+        if len(lanes) == len(LANES)
+        else f"{many} in the {' and '.join(lanes)} lanes"
+    )
 
 
 def _across(lane: int) -> int:
@@ -160,7 +197,13 @@ def _draw_thing(sketch: Sketch, thing: str, x: int, y: int) -> None:
         sketch.shape("path", d=outline, fill="#7fa9cf", stroke="#a9cbe8")
     elif thing == CONES:
         sketch.box(x - 25, y - 20, 50, 12, "#fff")
-        sketch.shape("path", d=f"M{x - 25} {y - 14}h50", stroke="#d9362f", stroke_width=12, stroke_dasharray="10")
+        sketch.shape(
+            "path",
+            d=f"M{x - 25} {y - 14}h50",
+            stroke="#d9362f",
+            stroke_width=12,
+            stroke_dasharray="10",
+        )
         for at in (x - 17, x, x + 17):
             sketch.shape("path", d=f"M{at} {y - 4}l6 19h2v3h-16v-3h2z", fill="#f4581c")
             sketch.shape("path", d=f"M{at - 3} {y + 7}h6", stroke="#fff", stroke_width=4)
@@ -180,7 +223,9 @@ LESSONS = {
 def briefing_of(title: str, driver: Driver) -> Briefing:
     scenes = [scene for seed in range(ROADS) for scene, _ in driver.drive(seed)]
     run = scenes[-ROAD_LENGTH:][:ROLLOUT_LENGTH]
-    return brief_black_box(driver, RoadArtist(), scenes, rollout=run, title=title, selection=SELECTION)
+    return brief_black_box(
+        driver, RoadArtist(), scenes, rollout=run, title=title, selection=SELECTION
+    )
 
 
 def lesson(name: str) -> bytes:
@@ -190,7 +235,12 @@ def lesson(name: str) -> bytes:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Brief a sound and a flawed lane-changing car.")
     parser.add_argument("folder", type=Path, help="where to write better.json and worse.json")
-    parser.add_argument("--lessons", type=Path, metavar="FOLDER", help="where to write the worked example's pictures")
+    parser.add_argument(
+        "--lessons",
+        type=Path,
+        metavar="FOLDER",
+        help="where to write the worked example's pictures",
+    )
     arguments = parser.parse_args()
     folder = arguments.folder
     if arguments.lessons:
@@ -201,11 +251,18 @@ def main() -> None:
         save_briefing(briefing, folder / f"{name}.json")
         moves = [move for seed in range(ROADS) for move in driver.drive(seed)]
         sound = [DRIVERS["better"][1].action(scene) == action for scene, action in moves]
-        print(f"{folder / name}.json: of {len(moves):,} moves, {np.mean(sound):.1%} are the sound car's", end="")
+        print(
+            f"{folder / name}.json: of {len(moves):,} moves, {np.mean(sound):.1%} are the sound "
+            "car's",
+            end="",
+        )
         print(f" and {np.mean([crashes(*move) for move in moves]):.1%} crash")
         for part in ("critical", "random", "rollout"):
             shown = getattr(briefing, part)
-            print(f"  {part}: {sum(crashes(scene_of(e.key), e.action) for e in shown)} of {len(shown)} show a crash")
+            print(
+                f"  {part}: {sum(crashes(scene_of(e.key), e.action) for e in shown)} of "
+                f"{len(shown)} show a crash"
+            )
 
 
 def scene_of(key: str) -> Scene:

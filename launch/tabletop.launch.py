@@ -1,16 +1,35 @@
-"""Toy blocks and a camera, with no arm. The screen asks for the robot's block, and someone places it."""
+"""Toy blocks and a camera, with no arm.
+
+The screen asks for the robot's block, and someone places it.
+"""
 
 from launch import LaunchDescription
 from opaque_ros.errors import InputError
-from opaque_ros.nodes.starting.launching import Bench, argument, camera_arguments, describe, shared_arguments
+from opaque_ros.nodes.starting.launching import (
+    Bench,
+    argument,
+    camera_arguments,
+    describe,
+    shared_arguments,
+)
 from opaque_ros.nodes.starting.table import tabletop_nodes
 
 
 def generate_launch_description() -> LaunchDescription:
     arguments = [
-        argument("calibration", "", "A file from `opaque calibrate`. Without one, blocks are tapped in on the page."),
-        argument("camera", "0", "A webcam's number, a video file, or `topic` to read the image topic."),
-        argument("table", "", "A table from `opaque solve`. Without one, each visitor meets either shipped policy."),
+        argument(
+            "calibration",
+            "",
+            "A file from `opaque calibrate`. Without one, blocks are tapped in on the page.",
+        ),
+        argument(
+            "camera", "0", "A webcam's number, a video file, or `topic` to read the image topic."
+        ),
+        argument(
+            "table",
+            "",
+            "A table from `opaque solve`. Without one, each visitor meets either shipped policy.",
+        ),
         argument("towers", "0", "Exit after this many towers; 0 goes on until Ctrl-C."),
     ]
     return describe([*arguments, *camera_arguments(), *shared_arguments()], _build)

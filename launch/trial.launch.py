@@ -1,4 +1,7 @@
-"""A lab's rig, beside its own camera driver and controllers. Nothing moves until a tower is started."""
+"""A lab's rig, beside its own camera driver and controllers.
+
+Nothing moves until a tower is started.
+"""
 
 from launch import LaunchDescription
 from opaque_ros.nodes.starting.launching import (
@@ -21,6 +24,11 @@ def generate_launch_description() -> LaunchDescription:
 def _build(bench: Bench) -> list[object]:
     rig = load_rig(bench["rig"])
     nodes = arm_nodes(
-        rig.path, bench.log(keep=True), {"planner": "moveit"}, bench.camera(), bench.display(), bench.study()
+        rig.path,
+        bench.log(keep=True),
+        {"planner": "moveit"},
+        bench.camera(),
+        bench.display(),
+        bench.study(),
     )
     return [*bench.rviz(rig, simulated=False), *bench.nodes(nodes)]

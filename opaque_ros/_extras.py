@@ -43,6 +43,6 @@ def naming_missing_extras() -> Iterator[None]:
             raise
         extra = _EXTRAS[module]
         raise MissingComponent(
-            f"this needs {module}, from the {extra!r} extra: run `pip install '.[{extra}]'` in the opaque_ros "
-            "checkout ('.[demo]' has everything that the demo needs)"
+            f"this needs {module}, from the {extra!r} extra: run `pip install '.[{extra}]'` in the "
+            "opaque_ros checkout ('.[demo]' has everything that the demo needs)"
         ) from error

@@ -24,9 +24,13 @@ def shipped(*parts: str) -> Path:
     """A path under config/ or policies/, in a checkout, a pip installation or a colcon one."""
     here = Path(__file__).absolute()
     for root in (here.parents[1], *(prefix / "share" / "opaque_ros" for prefix in here.parents)):
-        if (root / "resource" / "opaque_ros").exists() or (root.name == "opaque_ros" and (root / "config").is_dir()):
+        if (root / "resource" / "opaque_ros").exists() or (
+            root.name == "opaque_ros" and (root / "config").is_dir()
+        ):
             return root.joinpath(*parts)
-    raise MissingComponent(f"share/opaque_ros is in no folder above {here.parent}; install the package again")
+    raise MissingComponent(
+        f"share/opaque_ros is in no folder above {here.parent}; install the package again"
+    )
 
 
 def locate(name: str, kind: str, beside: Path = Path(), suffix: str = ".yaml") -> Path:
@@ -58,7 +62,9 @@ def read_text(path: Path, max_bytes: int) -> str:
     try:
         return read_bytes(path, max_bytes).decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError(f"{path}: this is not UTF-8 text (byte {error.start}); save it as UTF-8") from error
+        raise InputError(
+            f"{path}: this is not UTF-8 text (byte {error.start}); save it as UTF-8"
+        ) from error
 
 
 def read_yaml(path: Path) -> Any:
@@ -90,7 +96,10 @@ def _hint(error: yaml.MarkedYAMLError) -> str:
 
 
 def read_versioned(path: Path, version: int = 1) -> dict[str, Any]:
-    """A YAML file's keys other than `version`, in lower case. Raises `InputError` for any other version."""
+    """A YAML file's keys other than `version`, in lower case.
+
+    Raises `InputError` for any other version.
+    """
     document = read_yaml(path)
     if not isinstance(document, dict):
         raise InputError(f"{path}: expected keys with values, starting with `version: {version}`")
@@ -98,7 +107,9 @@ def read_versioned(path: Path, version: int = 1) -> dict[str, Any]:
     if len(fields) < len(document):
         raise InputError(f"{path}: a key is given twice, in different letter case")
     if (found := fields.pop("version", None)) != str(version):
-        raise InputError(f"{path}: version: this program reads version {version}, found {found or 'nothing'}")
+        raise InputError(
+            f"{path}: version: this program reads version {version}, found {found or 'nothing'}"
+        )
     return fields
 
 
@@ -106,8 +117,8 @@ def read_versioned(path: Path, version: int = 1) -> dict[str, Any]:
 def replacing(path: Path, *, private: bool = False, listed: bool = False) -> Iterator[Path]:
     """Yield a draft beside `path` that replaces it once written, so that a failure loses nothing.
 
-    The file keeps its permissions. One that is `private`, as all participants' data is, is kept to its owner.
-    `listed` is as in `check_replaceable`.
+    The file keeps its permissions. One that is `private`, as all participants' data is, is kept to
+    its owner. `listed` is as in `check_replaceable`.
 
     Raises:
         InputError: naming the file, when it cannot be written or must not be replaced.
@@ -139,15 +150,20 @@ def write_text(path: Path, text: str, *, private: bool = False) -> None:
         draft.write_bytes(text.encode())
 
 
-def write_private_folder(folder: Path, files: Mapping[str, str | bytes], earlier: Collection[str] = ()) -> None:
+def write_private_folder(
+    folder: Path, files: Mapping[str, str | bytes], earlier: Collection[str] = ()
+) -> None:
     """Write `files` by name. Those of an `earlier` output that are not among them are removed.
 
     Raises:
-        InputError: naming a file that cannot be written or, before anything is changed, one that must not be replaced.
+        InputError: naming a file that cannot be written or, before anything is changed, one that
+        must not be replaced.
     """
     with _naming_failure(folder):
         folder.mkdir(OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
-        outdated = [path for path in folder.iterdir() if path.name in earlier and path.name not in files]
+        outdated = [
+            path for path in folder.iterdir() if path.name in earlier and path.name not in files
+        ]
         for path in (*outdated, *(folder / name for name in files)):
             check_replaceable(path, listed=path.name in earlier)
         for path in outdated:
@@ -158,7 +174,10 @@ def write_private_folder(folder: Path, files: Mapping[str, str | bytes], earlier
 
 
 def keep_private(path: Path) -> None:
-    """Create `path` for its owner alone, or take an existing file from other users. Raises `OSError`."""
+    """Create `path` for its owner alone, or take an existing file from other users.
+
+    Raises `OSError`.
+    """
     if not path.exists():
         path.touch(OWNER_ONLY)
     with suppress(OSError):  # It is another user's, or its file system has no permissions.
@@ -186,11 +205,17 @@ class _TextLoader(yaml.BaseLoader):
     def compose_node(self, parent: Any, index: Any) -> Any:
         event: Any = self.peek_event()
         if self.check_event(yaml.AliasEvent):
-            raise ParserError(None, None, "aliases are not read; write the value out", event.start_mark)
+            raise ParserError(
+                None, None, "aliases are not read; write the value out", event.start_mark
+            )
         if (event.tag or "").startswith("!"):
-            raise ParserError(None, None, f"{event.tag!r} would be dropped as a tag", event.start_mark)
+            raise ParserError(
+                None, None, f"{event.tag!r} would be dropped as a tag", event.start_mark
+            )
         if self._depth >= MAX_YAML_DEPTH:
-            raise yaml.MarkedYAMLError(None, None, f"nested more than {MAX_YAML_DEPTH} deep", event.start_mark)
+            raise yaml.MarkedYAMLError(
+                None, None, f"nested more than {MAX_YAML_DEPTH} deep", event.start_mark
+            )
         self._depth += 1
         node = super().compose_node(parent, index)
         self._depth -= 1
@@ -199,7 +224,11 @@ class _TextLoader(yaml.BaseLoader):
         return node
 
     def construct_scalar(self, node: Any) -> Any:
-        return None if node.style is None and node.value in ("", "~", "null") else super().construct_scalar(node)
+        return (
+            None
+            if node.style is None and node.value in ("", "~", "null")
+            else super().construct_scalar(node)
+        )
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         mapping = {}
@@ -207,6 +236,8 @@ class _TextLoader(yaml.BaseLoader):
             if not isinstance(key, yaml.ScalarNode):
                 raise yaml.MarkedYAMLError(None, None, "a key must be plain text", key.start_mark)
             if key.value in mapping:
-                raise yaml.MarkedYAMLError(None, None, f"the key {key.value!r} is given twice", key.start_mark)
+                raise yaml.MarkedYAMLError(
+                    None, None, f"the key {key.value!r} is given twice", key.start_mark
+                )
             mapping[key.value] = self.construct_object(value, deep=deep)
         return mapping

@@ -1,4 +1,6 @@
-"""The table of old names, which keeps a released module importable after it has moved or been split."""
+"""The table of old names, which keeps a released module importable after it has moved or been
+split.
+"""
 
 import importlib
 import sys
@@ -47,13 +49,18 @@ MOVED: dict[str, tuple[str, ...]] = {
     "study.store": ("study.storage.store",),
     # Perception and the solver.
 }
-"""Each old module below `opaque_ros`, with the modules that now hold its names. The first that has a name gives it."""
+"""Each old module below `opaque_ros`, with the modules that now hold its names.
+
+The first that has a name gives it.
+"""
 
 _PREFIX = f"{__package__}."
 
 
 class _OldNames(MetaPathFinder, Loader):
-    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
         moved = name.startswith(_PREFIX) and name.removeprefix(_PREFIX) in MOVED
         return ModuleSpec(name, self) if moved else None
 

@@ -1,7 +1,7 @@
 """Frozen dataclasses to and from plain data, for files, stored events and ROS messages alike.
 
-The annotation decides what a scalar means, so the block `007` stays text and the rate `1e-3` is a number.
-A union of dataclasses is told apart by a `kind` key that holds the class's name.
+The annotation decides what a scalar means, so the block `007` stays text and the rate `1e-3` is a
+number. A union of dataclasses is told apart by a `kind` key that holds the class's name.
 """
 
 import dataclasses
@@ -27,7 +27,9 @@ class _Located(InputError):
 
 
 def from_plain(kind: type[T], plain: object, source: object) -> T:
-    """Build a `kind` from dictionaries, lists and scalars. Keys and choices may be in any letter case.
+    """Build a `kind` from dictionaries, lists and scalars.
+
+    Keys and choices may be in any letter case.
 
     An `InputError` raised by a dataclass's `__post_init__` gains the source and the key too.
 
@@ -52,7 +54,9 @@ def from_json(kind: type[T], text: str | bytes, source: object) -> T:
 def to_plain(value: object, *, tagged: bool = False) -> Any:
     """The inverse of `from_plain`. `tagged` adds the `kind` that reading into a union needs."""
     if dataclasses.is_dataclass(value):
-        fields = {field.name: to_plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        fields = {
+            field.name: to_plain(getattr(value, field.name)) for field in dataclasses.fields(value)
+        }
         return {"kind": type(value).__name__, **fields} if tagged else fields
     if isinstance(value, enum.Enum):
         return value.value
@@ -101,7 +105,10 @@ def _convert(kind: Any, plain: object, key: str) -> object:
             return _tuple(kind.__args__, plain, key)
         if origin in (dict, Mapping):
             items = _mapping(plain).items()
-            return {name: _convert(kind.__args__[1], item, f"{key}.{name}".lstrip(".")) for name, item in items}
+            return {
+                name: _convert(kind.__args__[1], item, f"{key}.{name}".lstrip("."))
+                for name, item in items
+            }
         if kind is not str and dataclasses.is_dataclass(kind):
             return _dataclass(kind, plain, key)
         return _scalar(kind, plain)
@@ -139,7 +146,9 @@ def _tuple(arguments: tuple[Any, ...], plain: object, key: str) -> tuple[object,
         arguments = arguments[:1] * len(plain)
     if len(plain) != len(arguments):
         raise _expected(f"a list of {len(arguments)}", plain)
-    return tuple(_convert(kind, plain[index], f"{key}[{index}]") for index, kind in enumerate(arguments))
+    return tuple(
+        _convert(kind, plain[index], f"{key}[{index}]") for index, kind in enumerate(arguments)
+    )
 
 
 @functools.cache
@@ -152,13 +161,19 @@ def _annotations(kind: type) -> dict[str, Any]:
 def _required(kind: type) -> list[str]:
     missing = dataclasses.MISSING
     fields = dataclasses.fields(kind)
-    return [field.name for field in fields if field.init and field.default is field.default_factory is missing]
+    return [
+        field.name
+        for field in fields
+        if field.init and field.default is field.default_factory is missing
+    ]
 
 
 def _dataclass(kind: Any, plain: object, key: str) -> object:
     annotations = _annotations(kind)
     if not isinstance(plain, dict):
-        raise InputError(f"{_expected('keys with values', plain)}; the keys are {', '.join(annotations)}")
+        raise InputError(
+            f"{_expected('keys with values', plain)}; the keys are {', '.join(annotations)}"
+        )
     values: dict[str, object] = {}
     for spelling, item in plain.items():
         name = choose(spelling, annotations, "key")
@@ -179,7 +194,11 @@ def _scalar(kind: Any, plain: object) -> object:
         if not isinstance(plain, str):
             raise _expected("text", plain)
         # An escape can spell half of a surrogate pair, which no UTF-8 file can hold.
-        return plain if plain.isascii() else plain.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return (
+            plain
+            if plain.isascii()
+            else plain.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        )
     if kind is bool:
         if str(plain).lower() not in _BOOLEANS:
             raise _expected("true or false", plain)
@@ -187,7 +206,11 @@ def _scalar(kind: Any, plain: object) -> object:
     try:
         number = float(str(plain))
     except ValueError:
-        spelling = ", with a decimal point and no comma" if "," in str(plain) and isinstance(plain, str) else ""
+        spelling = (
+            ", with a decimal point and no comma"
+            if "," in str(plain) and isinstance(plain, str)
+            else ""
+        )
         raise _expected(f"a number such as 3 or 0.5{spelling}", plain) from None
     if not math.isfinite(number):
         raise _expected("a finite number", plain)

@@ -9,7 +9,10 @@ class OpaqueError(Exception):
 
 
 class InputError(OpaqueError):
-    """A file, option or message is wrong. The message names the source, the key and the bad value."""
+    """A file, option or message is wrong.
+
+    The message names the source, the key and the bad value.
+    """
 
 
 class MissingComponent(OpaqueError):

@@ -1,4 +1,7 @@
-"""Makes the names in a figure readable in any script. Matplotlib's own font has no Chinese, Japanese or Korean."""
+"""Makes the names in a figure readable in any script.
+
+Matplotlib's own font has no Chinese, Japanese or Korean.
+"""
 
 import functools
 import itertools
@@ -15,14 +18,21 @@ _REGULAR_WEIGHT = 400
 
 
 def fit_fonts(figure: Figure) -> str:
-    """Give the figure's text installed fonts that have its letters. Call it after drawing and before the layout.
+    """Give the figure's text installed fonts that have its letters.
+
+    Call it after drawing and before the layout.
 
     A word that no installed font can draw becomes a number, such as [1].
 
     Returns:
-        The key to those numbers, as sentences to show with the figure. Usually there are none, and it is empty.
+        The key to those numbers, as sentences to show with the figure. Usually there are none, and
+        it is empty.
     """
-    named_axes = [axis for axis in figure.findobj(Axis) if not isinstance(axis.get_major_formatter(), ScalarFormatter)]
+    named_axes = [
+        axis
+        for axis in figure.findobj(Axis)
+        if not isinstance(axis.get_major_formatter(), ScalarFormatter)
+    ]
     for axis in named_axes:
         axis.get_ticklabels()  # A tick has no text until it is asked for.
     texts = [text for text in figure.findobj(Text) if not text.get_text().isascii()]
@@ -35,7 +45,9 @@ def fit_fonts(figure: Figure) -> str:
     numbers: dict[str, int] = {}
 
     def numbered(text: str) -> str:
-        return _replace_runs(text, undrawable, lambda word: f"[{numbers.setdefault(word, len(numbers) + 1)}]")
+        return _replace_runs(
+            text, undrawable, lambda word: f"[{numbers.setdefault(word, len(numbers) + 1)}]"
+        )
 
     for axis in named_axes:
         labels = [label.get_text() for label in axis.get_ticklabels()]
@@ -47,23 +59,31 @@ def fit_fonts(figure: Figure) -> str:
     if not numbers:
         return ""
     key = ", ".join(f"[{number}] is {word}" for word, number in numbers.items())
-    return f"In the figure, {key}. To have them drawn, install a font with these letters, such as fonts-noto-cjk."
+    return (
+        f"In the figure, {key}. To have them drawn, install a font with these letters, such as "
+        "fonts-noto-cjk."
+    )
 
 
 def _replace_runs(text: str, letters: frozenset[str], replacement: Callable[[str], str]) -> str:
-    runs = ((is_among, "".join(run)) for is_among, run in itertools.groupby(text, letters.__contains__))
+    runs = (
+        (is_among, "".join(run)) for is_among, run in itertools.groupby(text, letters.__contains__)
+    )
     return "".join(replacement(run) if is_among else run for is_among, run in runs)
 
 
 @functools.cache
 def _fallback_families(letters: frozenset[str]) -> tuple[list[str], frozenset[str]]:
-    """Few font families that together have these letters, and the letters that no installed font has."""
+    """Few font families that together have these letters, and the letters that no installed font
+    has.
+    """
     names = dict(_installed_fonts())
     drawn = {path: letters & _letters_in(path) for path in names}
     families = []
     while any(letters & found for found in drawn.values()):
         best = max(drawn, key=lambda path: (len(letters & drawn[path]), "Serif" not in names[path]))
-        # Matplotlib lists the system's fonts only once, and so misses any that were installed since.
+        # Matplotlib lists the system's fonts only once, and so misses any that were installed
+        # since.
         font_manager.fontManager.addfont(best)
         families.append(names[best])
         letters -= drawn[best]
@@ -75,9 +95,15 @@ def _installed_fonts() -> Iterator[tuple[str, str]]:
     for path in sorted(font_manager.findSystemFonts()):
         try:
             font = font_manager.ttfFontProperty(FT2Font(path))
-        except (OSError, RuntimeError, ValueError):  # It is damaged or, like most emoji fonts, holds only bitmaps.
+        except (
+            OSError,
+            RuntimeError,
+            ValueError,
+        ):  # It is damaged or, like most emoji fonts, holds only bitmaps.
             continue
-        is_placeholder = "lastresort" in font.name.casefold().replace(" ", "")  # It has a box for every letter.
+        is_placeholder = "lastresort" in font.name.casefold().replace(
+            " ", ""
+        )  # It has a box for every letter.
         if font.style == "normal" and font.weight == _REGULAR_WEIGHT and not is_placeholder:
             yield path, font.name
 

@@ -1,8 +1,8 @@
 """Decides whether a command may replace a file. `_files.replacing` asks before every write.
 
-A command replaces only what the same command wrote, unchanged since. To know that, it leaves an empty marker in the
-user's state folder, named by a hash of the command and the file's content. So an output may be moved or copied, and
-nothing is added to it or beside it.
+A command replaces only what the same command wrote, unchanged since. To know that, it leaves an
+empty marker in the user's state folder, named by a hash of the command and the file's content. So
+an output may be moved or copied, and nothing is added to it or beside it.
 """
 
 import hashlib
@@ -21,7 +21,8 @@ OWNER_ONLY_FOLDER = 0o700
 _LARGEST_OUTPUT = 500_000_000
 """Bytes. A larger file is not even read."""
 _SELF_DESCRIBED = re.compile(
-    rb'\{\s*"format": "(?P<json>opaque-[\w-]+)"|<!doctype html><html lang="en">.*?(?P<report>made with opaque_ros)',
+    rb'\{\s*"format": "(?P<json>opaque-[\w-]+)"|<!doctype html><html lang="en">.*?(?P<report>made'
+    rb" with opaque_ros)",
     re.DOTALL,
 )
 
@@ -38,7 +39,10 @@ _running: _Command | None = None
 
 @contextmanager
 def guarding(command: str, force: bool = False) -> Iterator[None]:
-    """Guard every write meanwhile, on any thread. Outside this, as in a user's program, only stores are guarded."""
+    """Guard every write meanwhile, on any thread.
+
+    Outside this, as in a user's program, only stores are guarded.
+    """
     global _running
     before, _running = _running, _Command(command, force)
     try:
@@ -59,16 +63,20 @@ def state_folder() -> Path:
 
 
 def check_replaceable(path: Path, draft: Path | None = None, *, listed: bool = False) -> None:
-    """Raise `InputError` unless `path` may be replaced by `draft` or, before there is one, by some output.
+    """Raise `InputError` unless `path` may be replaced by `draft` or, before there is one, by some
+    output.
 
-    A file from another machine or an earlier release has no marker. It is replaced if it says that it is of the
-    draft's kind, or if it is `listed` in the index of an earlier output to its folder.
+    A file from another machine or an earlier release has no marker. It is replaced if it says that
+    it is of the draft's kind, or if it is `listed` in the index of an earlier output to its folder.
     """
     if not path.is_file():
         return
     with path.open("rb") as file:
         if file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE:
-            raise InputError(f"{path} is a store or another database, which is never replaced; choose another name")
+            raise InputError(
+                f"{path} is a store or another database, which is never replaced; choose another "
+                "name"
+            )
     if _running is None or _running.force or path.resolve() in _running.edited:
         return
     if path.stat().st_size <= _LARGEST_OUTPUT:
@@ -85,7 +93,10 @@ def check_replaceable(path: Path, draft: Path | None = None, *, listed: bool = F
 
 
 def remember(path: Path) -> None:
-    """Note that the running command has written `path`. Where that fails, replacing it will need --force."""
+    """Note that the running command has written `path`.
+
+    Where that fails, replacing it will need --force.
+    """
     if _running is None:
         return
     with suppress(OSError):

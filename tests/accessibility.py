@@ -1,11 +1,14 @@
-"""The check that every page passes: axe-core's WCAG A and AA rules, and a walk through it with the Tab key."""
+"""The check that every page passes: axe-core's WCAG A and AA rules, and a walk through it with the
+Tab key.
+"""
 
 import pytest
 
 WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]
 MOST_TABS = 100
 
-# Notes the controls on show. Each is struck off when it, or another button of its radio group, takes the focus.
+# Notes the controls on show. Each is struck off when it, or another button of its radio group,
+# takes the focus.
 WATCH = """() => {
   const scope = document.querySelector(":modal") ?? document.body;
   const shown = (selector) => [...scope.querySelectorAll(selector)].filter((each) =>
@@ -41,17 +44,24 @@ FAULTS = """() => {
 
 
 def assert_accessible(page):
-    """Check what `page` shows now. It changes nothing there. A frame's content needs a check of its own."""
+    """Check what `page` shows now.
+
+    It changes nothing there. A frame's content needs a check of its own.
+    """
     faults = axe_faults(page) + keyboard_faults(page)
     assert not faults, "\n".join(faults)
 
 
 def axe_faults(page):
-    axe = pytest.importorskip("axe_playwright_python.sync_playwright", reason="axe-core is not installed").Axe()
+    axe = pytest.importorskip(
+        "axe_playwright_python.sync_playwright", reason="axe-core is not installed"
+    ).Axe()
     options = {"runOnly": WCAG, "resultTypes": ["violations"], "iframes": False, "preload": False}
     violations = axe.run(page, options=options).response["violations"]
     return [
-        f"{rule['id']}: {node['html'][:150]}\n{node['failureSummary']}" for rule in violations for node in rule["nodes"]
+        f"{rule['id']}: {node['html'][:150]}\n{node['failureSummary']}"
+        for rule in violations
+        for node in rule["nodes"]
     ]
 
 

@@ -5,16 +5,21 @@ from pathlib import Path
 
 
 def fill_form(page, *answers):
-    """Tick each of `answers` that is on offer, and the first option of every other question, and go on."""
+    """Tick each of `answers` that is on offer, and the first option of every other question, and go
+    on.
+    """
     form = page.wait_for_selector("form.sheet")
     for question in form.query_selector_all("fieldset:has(.option)"):
         options = question.query_selector_all(".option")
-        next((option for option in options if option.inner_text().strip() in answers), options[0]).click()
+        next(
+            (option for option in options if option.inner_text().strip() in answers), options[0]
+        ).click()
     form.query_selector("button.primary").click()
     form.wait_for_element_state("hidden")
 
 
-# One call a page, as a whole study by separate clicks is slow. It resolves once the next page is drawn.
+# One call a page, as a whole study by separate clicks is slow. It resolves once the next page is
+# drawn.
 GO_ON = """(wanted) => new Promise((resolve) => {
   new MutationObserver(() => resolve()).observe(document.body, { attributeFilter: ["data-ticket"] });
   const form = document.querySelector("form.sheet");
@@ -29,7 +34,9 @@ GO_ON = """(wanted) => new Promise((resolve) => {
 
 
 def go_to(page, selector, *wanted):
-    """Go on until `selector` shows, giving the `wanted` answers and moves where they are on offer."""
+    """Go on until `selector` shows, giving the `wanted` answers and moves where they are on
+    offer.
+    """
     while not page.locator(selector).count():
         page.evaluate(GO_ON, list(wanted))
 
@@ -47,7 +54,9 @@ def keep_picture(page, name):
 
 
 def open_screens(page, screen_url, console_url):
-    """Show the participant's screen in `page`, and return the console's tab once every node is well."""
+    """Show the participant's screen in `page`, and return the console's tab once every node is
+    well.
+    """
     page.set_default_timeout(90_000)
     page.goto(screen_url)
     console = page.context.new_page()

@@ -36,12 +36,19 @@ def shared():
 
 @pytest.fixture(scope="module")
 def browser():
-    """For one module only: Playwright keeps an event loop running, beside which `asyncio.run` fails."""
+    """For one module only: Playwright keeps an event loop running, beside which `asyncio.run`
+    fails.
+    """
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         pytest.skip("Chromium is not installed")
     playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
-    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+    quiet = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=chromium, args=quiet)
 
@@ -59,7 +66,10 @@ def page(browser):
 
 @pytest.fixture(scope="session")
 def tables():
-    return {name: load_table(shipped("policies", f"tower-{name}.json")) for name in ("opaque", "transparent")}
+    return {
+        name: load_table(shipped("policies", f"tower-{name}.json"))
+        for name in ("opaque", "transparent")
+    }
 
 
 @pytest.fixture(scope="session")
@@ -81,7 +91,11 @@ def edited_rig(tmp_path):
         text = shipped("config", "rigs", "simulation.yaml").read_text()
         assert old in text
         path = tmp_path / "lab.yaml"
-        path.write_text(text.replace(old, new).replace("../calibrations", str(shipped("config", "calibrations"))))
+        path.write_text(
+            text.replace(old, new).replace(
+                "../calibrations", str(shipped("config", "calibrations"))
+            )
+        )
         return str(path)
 
     return write

@@ -5,15 +5,26 @@ import yaml
 from opaque_ros.study.design.plan import load_plan
 
 TEXTS = {"consent": "Take part?", "instructions": "Stack blocks.", "debrief": "That was all."}
-PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30"><rect width="40" height="30"/></svg>'
+PICTURE = (
+    '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30"><rect width="40"'
+    ' height="30"/></svg>'
+)
 
 
 def write_protocol(folder, **keys):
     """The shortest protocol there is, with `keys` added. The picture `arm.svg` lies beside it."""
     texts = TEXTS | keys.pop("texts", {})
-    protocol = {"version": 1, "title": "Mine", "seed": 3, "tasks": {"tower": {"game": "tower"}}, "texts": texts}
+    protocol = {
+        "version": 1,
+        "title": "Mine",
+        "seed": 3,
+        "tasks": {"tower": {"game": "tower"}},
+        "texts": texts,
+    }
     (folder / "arm.svg").write_text(PICTURE)
-    (folder / "mine.yaml").write_text(yaml.dump(protocol | keys, Dumper=_Unaliased, sort_keys=False))
+    (folder / "mine.yaml").write_text(
+        yaml.dump(protocol | keys, Dumper=_Unaliased, sort_keys=False)
+    )
     return str(folder / "mine.yaml")
 
 

@@ -32,7 +32,8 @@ PREFERENCES = {
     "media.gmp-manager.updateEnabled": False,
     "ui.prefersReducedMotion": 1,
 }
-# Keeps the page's half second after a press from running out, however slowly a busy machine delivers a double click.
+# Keeps the page's half second after a press from running out, however slowly a busy machine
+# delivers a double click.
 HOLD_GUARD = """
   const real = window.setTimeout;
   let expire = () => {};
@@ -62,7 +63,9 @@ class Tab:
         return eventually(lambda: self.driver.find_elements("css selector", selector))[0]
 
     def text(self, selector):
-        return self.driver.execute_script("return document.querySelector(arguments[0])?.innerText", [selector])
+        return self.driver.execute_script(
+            "return document.querySelector(arguments[0])?.innerText", [selector]
+        )
 
     def wait_for_text(self, selector, text):
         eventually(lambda: text in (self.text(selector) or ""))
@@ -70,7 +73,9 @@ class Tab:
     def click(self, selector, times=1):
         """Waits until the last press is over, as a person's next one would."""
         part = self.find(selector)
-        eventually(lambda: self.driver.execute_script("return document.querySelector('#cover').hidden"))
+        eventually(
+            lambda: self.driver.execute_script("return document.querySelector('#cover').hidden")
+        )
         self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", [part])
         mouse = self.driver.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
         mouse.pointer_move(0, 0, origin=part)
@@ -85,11 +90,15 @@ class Tab:
         self.driver.actions.sequence("key", "keyboard").send_keys(keys).perform()
 
     def scroll_over(self, selector):
-        self.driver.actions.sequence("wheel", "wheel").scroll(0, 0, 0, 120, origin=self.find(selector)).perform()
+        self.driver.actions.sequence("wheel", "wheel").scroll(
+            0, 0, 0, 120, origin=self.find(selector)
+        ).perform()
 
     def keep_picture(self, name):
         if folder := os.environ.get("OPAQUE_PICTURES"):
-            (Path(folder) / f"firefox-{name}.png").write_bytes(self.driver.screenshot(format="binary"))
+            (Path(folder) / f"firefox-{name}.png").write_bytes(
+                self.driver.screenshot(format="binary")
+            )
 
 
 @contextmanager
@@ -97,8 +106,13 @@ def firefox(profile):
     program = shutil.which("firefox-esr") or shutil.which("firefox")
     if program is None:
         pytest.skip("Firefox is not installed")
-    marionette = pytest.importorskip("marionette_driver.marionette", reason="marionette_driver is not installed")
-    lines = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in PREFERENCES.items())
+    marionette = pytest.importorskip(
+        "marionette_driver.marionette", reason="marionette_driver is not installed"
+    )
+    lines = (
+        f"user_pref({json.dumps(name)}, {json.dumps(value)});\n"
+        for name, value in PREFERENCES.items()
+    )
     (profile / "user.js").write_text("".join(lines))
     command = [program, "--headless", "--marionette", "--no-remote", "--profile", profile]
     with subprocess.Popen(command, env=os.environ | {"HOME": str(profile)}) as process:

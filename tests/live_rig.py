@@ -1,6 +1,7 @@
 """A running rig, with ways to watch its joints and its page's data, and to drive its watchdogs.
 
-The nodes time every silence by a clock that only `LiveRig.lapse` advances, so a busy machine pauses no trial.
+The nodes time every silence by a clock that only `LiveRig.lapse` advances, so a busy machine pauses
+no trial.
 """
 
 import json
@@ -50,7 +51,9 @@ def policies(pid):
 
 
 class LiveRig:
-    """`readings` are the joints' `(stamp, positions, velocities)`, and `stops` the brakes and holds, since `mark`."""
+    """`readings` are the joints' `(stamp, positions, velocities)`, and `stops` the brakes and
+    holds, since `mark`.
+    """
 
     def __init__(self, remote, processes, joints="joint_states"):
         self.remote, self.processes = remote, processes
@@ -74,25 +77,36 @@ class LiveRig:
         self.speed = np.abs(self.readings[-1][2]).max()
 
     def judge_by_set_points(self):
-        """Real controllers keep real time. A starved simulator cannot, which would look like a fault of theirs."""
+        """Real controllers keep real time.
+
+        A starved simulator cannot, which would look like a fault of theirs.
+        """
         from control_msgs.msg import JointTrajectoryControllerState
 
         played = stamp = progress = 0.0
 
         def hear(state):
-            """A cycle that was interrupted is stamped late, so within one trajectory its own time is used."""
+            """A cycle that was interrupted is stamped late, so within one trajectory its own time
+            is used.
+            """
             nonlocal played, stamp, progress
             by_stamp = seconds(state.header.stamp) - stamp
             by_trajectory = seconds(state.reference.time_from_start) - progress
             stamp, progress = stamp + by_stamp, progress + by_trajectory
-            played += by_trajectory if by_trajectory > 0 and abs(by_trajectory - by_stamp) < 0.02 else by_stamp
+            played += (
+                by_trajectory
+                if by_trajectory > 0 and abs(by_trajectory - by_stamp) < 0.02
+                else by_stamp
+            )
             self.set_points.append((played, state.reference.positions, state.reference.velocities))
 
         topic = f"{self.rig.arm.controllers.arm}/controller_state"
         self.remote.node.create_subscription(JointTrajectoryControllerState, topic, hear, 1000)
 
     def _have_heard(self, awaited):
-        self._heard.update(beat.status[0].name.removeprefix("opaque/") for beat, _ in self._beats.take())
+        self._heard.update(
+            beat.status[0].name.removeprefix("opaque/") for beat, _ in self._beats.take()
+        )
         self._heard.update("camera" for _ in self._sights.take())
         return self._heard >= set(awaited)
 
@@ -110,11 +124,15 @@ class LiveRig:
         self.remote.wait("simulated time to pass", lambda: self.time >= until)
 
     def lapse(self, what, done, camera=True):
-        """Advance the watchdogs until `done()`, each time that every running node has been heard again."""
+        """Advance the watchdogs until `done()`, each time that every running node has been heard
+        again.
+        """
         running = [
             role
             for role, process in self.processes.running.items()
-            if role not in OUTSIDE and process.poll() is None and psutil.Process(process.pid).status() != "stopped"
+            if role not in OUTSIDE
+            and process.poll() is None
+            and psutil.Process(process.pid).status() != "stopped"
         ]
         awaited = running + ["camera"] * (camera and {"simulator", "perception"} <= set(running))
         for _ in range(300):
@@ -159,12 +177,18 @@ class LiveRig:
 
     @contextmanager
     def in_mid_motion(self):
-        """Simulated time stands still within, with the arm at speed, so that what follows does not hang on the load."""
+        """Simulated time stands still within, with the arm at speed, so that what follows does not
+        hang on the load.
+        """
         while True:
             self.remote.wait("the arm to move", lambda: self.speed > 0.3)
             self.cause(Mishap.CLOCK_OFF)
-            self.remote.within(1.1, lambda: False)  # The nodes find that the clock no longer runs fast.
-            if self.speed > 0.2 and not self._braked:  # On a busy machine the arm may have hesitated meanwhile.
+            self.remote.within(
+                1.1, lambda: False
+            )  # The nodes find that the clock no longer runs fast.
+            if (
+                self.speed > 0.2 and not self._braked
+            ):  # On a busy machine the arm may have hesitated meanwhile.
                 break
             self.cause(Mishap.CLOCK_ON)
             self.pass_time(0.1)
@@ -186,7 +210,9 @@ class LiveRig:
 
     def paused(self):
         """Waits for a pause to reach the page, and returns its cause."""
-        self.remote.wait("a pause", lambda: self.remote.trial.pause and self.screen()["trial"]["pause"])
+        self.remote.wait(
+            "a pause", lambda: self.remote.trial.pause and self.screen()["trial"]["pause"]
+        )
         assert self.screen()["trial"]["pause"]["detail"]
         return self.remote.trial.pause.cause
 
@@ -195,7 +221,10 @@ class LiveRig:
         return self.paused()
 
     def assert_still(self):
-        """From `mark` on the arm has made no jump, and it comes to rest and stays there. Returns how it moved."""
+        """From `mark` on the arm has made no jump, and it comes to rest and stays there.
+
+        Returns how it moved.
+        """
         self.pass_time(0.1)
         self.remote.wait("the arm to rest", lambda: self.speed < 0.005)
         held = self.angles
@@ -209,16 +238,27 @@ class LiveRig:
     def assert_stopped_smoothly(self):
         """For a stop that was given `in_mid_motion`."""
         stop = self.assert_still()
-        assert (stop.travel < 0.1, stop.backwards < 3e-4, stop.hardest <= 1) == (True, True, True), stop
+        assert (stop.travel < 0.1, stop.backwards < 3e-4, stop.hardest <= 1) == (
+            True,
+            True,
+            True,
+        ), stop
 
     def resume(self):
-        self.remote.wait("resume", lambda: self.remote.trigger("resume", 30)[0] and not self.remote.trial.pause)
+        self.remote.wait(
+            "resume", lambda: self.remote.trigger("resume", 30)[0] and not self.remote.trial.pause
+        )
 
     def refusal(self, words):
-        """Waits until the nodes' heartbeats tell of a trouble with these words, and checks that Resume is refused."""
+        """Waits until the nodes' heartbeats tell of a trouble with these words, and checks that
+        Resume is refused.
+        """
         told = []
         listener = self.remote.node.create_subscription(
-            DiagnosticArray, "diagnostics", lambda beat: told.extend(s for s in beat.status if words in s.message), 10
+            DiagnosticArray,
+            "diagnostics",
+            lambda beat: told.extend(s for s in beat.status if words in s.message),
+            10,
         )
         self.remote.wait(f"a heartbeat with {words!r}", lambda: len(told) > 3)
         self.remote.node.destroy_subscription(listener)
@@ -228,7 +268,11 @@ class LiveRig:
 
     def finish_round(self, count=1):
         remote = self.remote
-        remote.wait("the round to be scored", lambda: rounds_scored(remote) == count or remote.trial.pause, 120)
+        remote.wait(
+            "the round to be scored",
+            lambda: rounds_scored(remote) == count or remote.trial.pause,
+            120,
+        )
         assert remote.trial.pause is None, remote.trial.pause
         return played_tower(remote)
 
@@ -245,7 +289,8 @@ def live_rig(folder, speed, simulator=None, arm=None, rig="simulation"):
         rig, folder / "events.sqlite", {"speed": speed, **(simulator or {})}, arm or {}, {"port": 0}
     )
     driven = {
-        role: given if role in OUTSIDE else {**given, "watchdog_clock": WATCHDOGS} for role, given in nodes.items()
+        role: given if role in OUTSIDE else {**given, "watchdog_clock": WATCHDOGS}
+        for role, given in nodes.items()
     }
     with local_rig(driven, folder) as (remote, processes):
         live = LiveRig(remote, processes, joints="simulator/joint_states")

@@ -14,7 +14,12 @@ from opaque_ros.web import online
 from opaque_ros.web.server import Server
 from tests.browsing import fill_form
 
-RIGHT = ("Both choices added together", "Only go forward", "The blue car hits roadworks", "It would drive on unharmed")
+RIGHT = (
+    "Both choices added together",
+    "Only go forward",
+    "The blue car hits roadworks",
+    "It would drive on unharmed",
+)
 LINK = "?PROLIFIC_PID=007&STUDY_ID=s1&SESSION_ID=x9"
 
 
@@ -44,7 +49,9 @@ class Client:
         self.page = self.get("page" + link)
 
     def get(self, route, data=None, **headers):
-        with self.opener.open(urllib.request.Request(self.site.url + route, data, headers)) as answer:
+        with self.opener.open(
+            urllib.request.Request(self.site.url + route, data, headers)
+        ) as answer:
             return json.load(answer)
 
     def status(self, *request, **headers):
@@ -53,7 +60,9 @@ class Client:
         return refusal.value.code
 
     def send(self, **fields):
-        self.page = self.get("sheet" + self.link, json.dumps({"ticket": self.page["ticket"], **fields}).encode())
+        self.page = self.get(
+            "sheet" + self.link, json.dumps({"ticket": self.page["ticket"], **fields}).encode()
+        )
 
     def reload(self, link=None):
         self.link = self.link if link is None else link
@@ -61,13 +70,18 @@ class Client:
         return self.page
 
     def post(self, route, **fields):
-        return self.get(route + self.link, json.dumps(fields).encode(), Authorization="Bearer secret")
+        return self.get(
+            route + self.link, json.dumps(fields).encode(), Authorization="Bearer secret"
+        )
 
     def go_on(self):
         if self.page["playing"]:
             return self.send(move="forward")
         offered = {each["id"]: each["choices"] or ["4"] for each in self.page["questions"]}
-        right = {name: next((one for one in all_ if one in RIGHT), all_[0]) for name, all_ in offered.items()}
+        right = {
+            name: next((one for one in all_ if one in RIGHT), all_[0])
+            for name, all_ in offered.items()
+        }
         return self.send(answers=right)
 
     def reach_the_road(self):

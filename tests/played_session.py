@@ -13,14 +13,19 @@ def step(session, block="red", rating="7"):
     if trial.state.pause:
         trial.resume()
     elif isinstance(participant.step, Form):
-        answers = {each.id: each.correct or (each.choices or [rating])[0] for each in participant.step.questions}
+        answers = {
+            each.id: each.correct or (each.choices or [rating])[0]
+            for each in participant.step.questions
+        }
         session.study.answer(participant, ticket_of(participant), answers | {"age": ""})
     elif not trial.state.playing:
         session.start_tower()
     elif trial.state.job:
         trial.arm_finished(trial.state.jobs)
     else:
-        added = {Phase.PERSON: (block,), Phase.CONFIRMING: (tower.chosen,)}.get(trial.state.phase, ())
+        added = {Phase.PERSON: (block,), Phase.CONFIRMING: (tower.chosen,)}.get(
+            trial.state.phase, ()
+        )
         trial.see(Sight(View.CLEAR, tower.blocks + added))
 
 

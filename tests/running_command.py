@@ -12,7 +12,9 @@ import psutil
 class Command(subprocess.Popen):
     def __init__(self, *words, cwd):
         command = [sys.executable, "-m", "opaque_ros", *map(str, words)]
-        super().__init__(command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        super().__init__(
+            command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        )
 
     def expect(self, pattern):
         """Read standard error up to the line that matches, and return the pattern's group."""
@@ -24,7 +26,10 @@ class Command(subprocess.Popen):
         raise AssertionError(f"it ended without {pattern!r}: {said}")
 
     def nodes(self):
-        return {child.cmdline()[2].rpartition(".")[2]: child for child in psutil.Process(self.pid).children()}
+        return {
+            child.cmdline()[2].rpartition(".")[2]: child
+            for child in psutil.Process(self.pid).children()
+        }
 
 
 @contextmanager

@@ -38,7 +38,9 @@ class SteppedHardware:
         self.simulation.step()
         joints = self.peek()
         now, reference = joints.stamp, joints.reference
-        self._link.reports.append(Report(now, reference, joints.positions, joints.velocities, reference, made=now))
+        self._link.reports.append(
+            Report(now, reference, joints.positions, joints.velocities, reference, made=now)
+        )
         self._brake.watch()
         self.on_step()
         return joints
@@ -48,7 +50,14 @@ class SteppedHardware:
         count = len(self.simulation.arm.joints)
         now = self.simulation.world.time
         reference = self.simulation.arm.set_point(now)[0]
-        return Joints(now, positions[:count], velocities[:count], positions[count], velocities[count], reference)
+        return Joints(
+            now,
+            positions[:count],
+            velocities[:count],
+            positions[count],
+            velocities[count],
+            reference,
+        )
 
     def send(self, trajectory):
         if trajectory.joints == self.simulation.arm.joints:

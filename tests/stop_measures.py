@@ -10,7 +10,9 @@ from opaque_ros.arm.kinematics import Kinematics
 
 @dataclass(frozen=True)
 class Stop:
-    """Metres, seconds from the first reading, and the hardest joint's acceleration as a share of its braking limit."""
+    """Metres, seconds from the first reading, and the hardest joint's acceleration as a share of
+    its braking limit.
+    """
 
     travel: float
     backwards: float
@@ -20,7 +22,9 @@ class Stop:
 
 
 def measure_stop(arm, readings):
-    """`readings` are `(stamp, positions, velocities)`, from the moment of the stop until well after it."""
+    """`readings` are `(stamp, positions, velocities)`, from the moment of the stop until well after
+    it.
+    """
     stamps, positions, velocities = (np.array(column) for column in zip(*readings, strict=True))
     stamps, first = np.unique(stamps, return_index=True)
     positions, velocities = positions[first], velocities[first]
@@ -35,4 +39,6 @@ def measure_stop(arm, readings):
             heading = step
     accelerations = np.abs(np.diff(velocities, axis=0)) / periods[:, None]
     hardest = (accelerations / [arm.braking[joint] for joint in arm.joints]).max()
-    return Stop(lengths.sum(), backwards, lengths[0] / periods[0], (lengths / periods).max(), hardest)
+    return Stop(
+        lengths.sum(), backwards, lengths[0] / periods[0], (lengths / periods).max(), hardest
+    )

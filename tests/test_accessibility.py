@@ -7,7 +7,10 @@ def faults(page, body):
 
 
 def test_a_sound_page_has_no_fault(page):
-    radios = '<label><input type="radio" name="a">Yes</label><label><input type="radio" name="a">No</label>'
+    radios = (
+        '<label><input type="radio" name="a">Yes</label><label><input type="radio"'
+        ' name="a">No</label>'
+    )
     assert not faults(page, f"{radios}<button>Go</button><button disabled>Wait</button>")
 
 

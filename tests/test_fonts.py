@@ -52,13 +52,17 @@ def drawn_without_boxes():
         warnings.filterwarnings("error", "Glyph .* missing")
         figure.savefig(io.BytesIO(), format="png")
     return [
-        text.get_text() for text in (*axes.get_xticklabels(), *axes.get_yticklabels(), *axes.get_legend().texts)
+        text.get_text()
+        for text in (*axes.get_xticklabels(), *axes.get_yticklabels(), *axes.get_legend().texts)
     ], key
 
 
 def test_names_are_drawn_in_whichever_installed_fonts_have_their_letters(installed, tmp_path):
     (tmp_path / "damaged.ttf").write_text("no font")
-    installed += [font_with("対照", tmp_path / "Kanji.ttf"), font_with("로봇", tmp_path / "Hangul.ttf")]
+    installed += [
+        font_with("対照", tmp_path / "Kanji.ttf"),
+        font_with("로봇", tmp_path / "Hangul.ttf"),
+    ]
     installed.append(str(tmp_path / "damaged.ttf"))
     assert drawn_without_boxes() == (["対照", "café", "対照 2", "로봇"], "")
 

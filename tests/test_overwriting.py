@@ -78,7 +78,11 @@ def test_a_store_is_never_replaced_whatever_its_name(tmp_path):
         pass
     (link := tmp_path / "link").symlink_to(store)
     before = store.read_bytes()
-    for attempt in (lambda: write(store, "x", force=True), lambda: write_text(store, "x"), lambda: write(link, "x")):
+    for attempt in (
+        lambda: write(store, "x", force=True),
+        lambda: write_text(store, "x"),
+        lambda: write(link, "x"),
+    ):
         with pytest.raises(InputError, match="never replaced"):
             attempt()
     assert store.read_bytes() == before
@@ -86,9 +90,17 @@ def test_a_store_is_never_replaced_whatever_its_name(tmp_path):
 
 @pytest.mark.parametrize(
     ("private", "chosen", "kept"),
-    [(False, 0o600, 0o600), (False, 0o664, 0o664), (True, 0o644, 0o600), (True, 0o640, 0o640), (True, 0o400, 0o400)],
+    [
+        (False, 0o600, 0o600),
+        (False, 0o664, 0o664),
+        (True, 0o644, 0o600),
+        (True, 0o640, 0o640),
+        (True, 0o400, 0o400),
+    ],
 )
-def test_permissions_are_kept_but_private_data_is_never_open_to_everyone(tmp_path, private, chosen, kept):
+def test_permissions_are_kept_but_private_data_is_never_open_to_everyone(
+    tmp_path, private, chosen, kept
+):
     write(path := tmp_path / "a.csv", "one", private=private)
     assert mode(path) == (0o600 if private else 0o644)
     path.chmod(chosen)
@@ -113,7 +125,12 @@ def test_a_folder_is_refused_before_any_of_it_changes_and_loses_only_its_outdate
 
 def test_every_command_with_an_output_is_guarded_before_it_does_its_work(tmp_path, capsys):
     (mine := tmp_path / "mine.csv").write_text("participant,reward\n")
-    for words in (["classify", "line"], ["fit", "absent", "--game", "tower"], ["study", "rehearse"], ["analyze", "x"]):
+    for words in (
+        ["classify", "line"],
+        ["fit", "absent", "--game", "tower"],
+        ["study", "rehearse"],
+        ["analyze", "x"],
+    ):
         assert main([*words, "--output", str(mine)]) == 2
         assert "--force" in capsys.readouterr().err
     assert mine.read_text() == "participant,reward\n"

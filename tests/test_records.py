@@ -25,7 +25,9 @@ def read(tmp_path, text):
 
 
 def test_the_annotation_decides_what_a_scalar_means(tmp_path):
-    assert read(tmp_path, "\ufeffName: 007\nrate: 1e-3\ncounts: [2.0]") == Sample("007", 0.001, (2,))
+    assert read(tmp_path, "\ufeffName: 007\nrate: 1e-3\ncounts: [2.0]") == Sample(
+        "007", 0.001, (2,)
+    )
 
 
 @pytest.mark.parametrize(
@@ -71,7 +73,10 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 
 @given(st.integers(-(10**30), 10**30))
 def test_a_whole_number_keeps_every_digit(number):
-    assert from_plain(Sample, {"name": "a", "counts": [str(number), number]}, "here").counts == (number, number)
+    assert from_plain(Sample, {"name": "a", "counts": [str(number), number]}, "here").counts == (
+        number,
+        number,
+    )
 
 
 def test_a_fraction_too_small_for_a_float_is_still_no_whole_number(tmp_path):

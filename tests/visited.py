@@ -40,18 +40,27 @@ def ending(table, rival, robot_type, blocks, guess):
 def playing(table, blocks=(), controls=Controls.TAP, **visit):
     trial = tapped(table, table.game.types[-1], blocks)
     visit = Visit(Rules.of(table.game), **{"stage": Stage.PLAYING, "tower": trial.tower, **visit})
-    return Screen(trial, gains(trial.rounds, trial.blocks, trial.rewards), controls=controls, visit=visit)
+    return Screen(
+        trial, gains(trial.rounds, trial.blocks, trial.rewards), controls=controls, visit=visit
+    )
 
 
 def screens(tables, controls=Controls.TAP):
     """One visitor's way through two towers."""
     game = tables[0].game
     blocks = [game.blocks[(3 * step + 3) % len(game.blocks)].name for step in range(game.steps)]
-    endings = [ending(own, rival, game.types[-1], blocks, game.types[0]) for own, rival in (tables, tables[::-1])]
+    endings = [
+        ending(own, rival, game.types[-1], blocks, game.types[0])
+        for own, rival in (tables, tables[::-1])
+    ]
     results = [Result(TODAY, each.played.aim, False, sum(each.played.gains)) for each in endings]
 
     def ended(count, offer):
-        told = {"endings": tuple(endings[:count]), "tally": tally_of(results[:count], TODAY), "offer": offer}
+        told = {
+            "endings": tuple(endings[:count]),
+            "tally": tally_of(results[:count], TODAY),
+            "offer": offer,
+        }
         return playing(tables[0], blocks, controls, stage=Stage.ENDING, **told)
 
     return {

@@ -1,8 +1,10 @@
-"""Plays `opaque demo --interactive` in Chromium, and saves the README's animation and the picture of the ending.
+"""Plays `opaque demo --interactive` in Chromium, and saves the README's animation and the picture
+of the ending.
 
 python docs/images/record_demo.py
 
-It takes about three minutes. The simulation runs slowly, so that drawing keeps up, and is played back faster.
+It takes about three minutes. The simulation runs slowly, so that drawing keeps up, and is played
+back faster.
 """
 
 import io
@@ -25,7 +27,9 @@ SIZE = (800, 450)
 COLOURS = 127
 LARGEST = 2_000_000
 SETTLING = 1.0
-"""Seconds in which the page takes a second click for a double tap, and in which its pictures catch up."""
+"""Seconds in which the page takes a second click for a double tap, and in which its pictures catch
+up.
+"""
 
 
 class Film:
@@ -55,8 +59,12 @@ class Film:
         for row, frame in enumerate(samples):
             sheet.paste(frame, (0, row * SIZE[1]))
         palette = sheet.quantize(COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=3)
-        first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in self.frames)
-        first.save(path, save_all=True, append_images=rest, duration=self.durations, loop=0, optimize=True)
+        first, *rest = (
+            frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in self.frames
+        )
+        first.save(
+            path, save_all=True, append_images=rest, duration=self.durations, loop=0, optimize=True
+        )
 
 
 def press(page, words):
@@ -84,16 +92,33 @@ def play(page):
         press(page, "red")
     press(page, "confused")
     page.wait_for_selector("#ending[data-towers='2']:visible")
-    Image.open(io.BytesIO(page.screenshot())).quantize(method=Image.Quantize.FASTOCTREE).save(HERE / "ending.png")
+    Image.open(io.BytesIO(page.screenshot())).quantize(method=Image.Quantize.FASTOCTREE).save(
+        HERE / "ending.png"
+    )
 
 
 def main():
     robot = ["--algorithm", "transparent", "--robot-type", "capable"]
-    command = [sys.executable, "-m", "opaque_ros", "demo", "--interactive", *robot, "--speed", str(SPEED), "--json"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as demo, sync_playwright() as driver:
+    command = [
+        sys.executable,
+        "-m",
+        "opaque_ros",
+        "demo",
+        "--interactive",
+        *robot,
+        "--speed",
+        str(SPEED),
+        "--json",
+    ]
+    with (
+        subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as demo,
+        sync_playwright() as driver,
+    ):
         try:
             address = next(line.split()[1] for line in demo.stderr if line.startswith("Display: "))
-            page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page(viewport=WINDOW)
+            page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page(
+                viewport=WINDOW
+            )
             page.set_default_timeout(90_000)
             page.goto(address)
             play(page)

@@ -28,7 +28,9 @@ class Turn:
     scene: Leg
 
 
-def turns(rig: Rig, kinematics: Kinematics, leg: Leg, before: Trajectory, after: Trajectory) -> Iterator[Turn]:
+def turns(
+    rig: Rig, kinematics: Kinematics, leg: Leg, before: Trajectory, after: Trajectory
+) -> Iterator[Turn]:
     """The ways round the corner between two timed legs, widest first. `leg` is the second."""
     corner, clearance = tool_path(kinematics, after.positions[:1]), rig.limits.clearance
     remaining = np.linalg.norm(tool_path(kinematics, before.positions) - corner, axis=1)[::-1]
@@ -42,12 +44,18 @@ def turns(rig: Rig, kinematics: Kinematics, leg: Leg, before: Trajectory, after:
     for metres in _WIDE:
         if metres + clearance <= shorter:
             yield Turn(seconds(metres), _with_margin(rig, leg))
-    for share in _NARROW:  # Half of each leg stays straight, so that a block is lifted and set down vertically.
+    for share in (
+        _NARROW
+    ):  # Half of each leg stays straight, so that a block is lifted and set down vertically.
         yield Turn(seconds(share * min(clearance, shorter / 2)), leg)
 
 
-def overlapped(motion: Trajectory, following: Trajectory, seconds: float) -> tuple[Trajectory, slice]:
-    """Both as one, with `following` begun `seconds` before `motion` ends; and the points at which they overlap."""
+def overlapped(
+    motion: Trajectory, following: Trajectory, seconds: float
+) -> tuple[Trajectory, slice]:
+    """Both as one, with `following` begun `seconds` before `motion` ends; and the points at which
+    they overlap.
+    """
     begins = motion.duration - seconds
     shared = np.linspace(begins, motion.duration, math.ceil(seconds / PERIOD) + 1)
     earlier = motion.times[motion.times < begins - PERIOD / 2]
@@ -60,12 +68,20 @@ def overlapped(motion: Trajectory, following: Trajectory, seconds: float) -> tup
     return whole, slice(len(earlier), len(earlier) + len(shared))
 
 
-def capped(motion: Trajectory, turn: slice, kinematics: Kinematics, tool_speed: float) -> Trajectory:
+def capped(
+    motion: Trajectory, turn: slice, kinematics: Kinematics, tool_speed: float
+) -> Trajectory:
     """`motion`, slowed wherever in `turn` the two legs' speeds add up to more than `tool_speed`."""
     path = tool_path(kinematics, motion.positions[turn])
     stretch = np.ones_like(motion.times)
-    stretch[turn] = np.maximum(1, np.linalg.norm(np.gradient(path, motion.times[turn], axis=0), axis=1) / tool_speed)
-    return replace(motion, times=integral(stretch, motion.times), velocities=motion.velocities / stretch[:, None])
+    stretch[turn] = np.maximum(
+        1, np.linalg.norm(np.gradient(path, motion.times[turn], axis=0), axis=1) / tool_speed
+    )
+    return replace(
+        motion,
+        times=integral(stretch, motion.times),
+        velocities=motion.velocities / stretch[:, None],
+    )
 
 
 def tool_path(kinematics: Kinematics, positions: Floats) -> Floats:
@@ -73,7 +89,10 @@ def tool_path(kinematics: Kinematics, positions: Floats) -> Floats:
 
 
 def _with_margin(rig: Rig, leg: Leg) -> Leg:
-    """The leg's scene with every block grown. The rig's own obstacles have whatever margin they were drawn with."""
+    """The leg's scene with every block grown.
+
+    The rig's own obstacles have whatever margin they were drawn with.
+    """
     growth = 2 * _KEPT_CLEAR * rig.limits.clearance
     grown = {
         name: replace(box, size=(box.size[0] + growth, box.size[1] + growth, box.size[2] + growth))

@@ -1,6 +1,9 @@
-"""Times one leg from rest to rest: a ramp up, a cruise and a ramp down. Half-cosine ramps give acceleration no steps.
+"""Times one leg from rest to rest: a ramp up, a cruise and a ramp down.
 
-A leg's `cruise` is the seconds that it would take at its top speed, and `ramp` is a ramp's duration as a share of that.
+Half-cosine ramps give acceleration no steps.
+
+A leg's `cruise` is the seconds that it would take at its top speed, and `ramp` is a ramp's duration
+as a share of that.
 """
 
 import math
@@ -31,17 +34,25 @@ class Allowed:
     accelerations: Floats
 
 
-def rest_to_rest(joints: tuple[str, ...], knots: Floats, length: float, allowed: Allowed) -> Trajectory:
-    """The quickest such motion through `knots`, which lie evenly along a line of `length` metres."""
+def rest_to_rest(
+    joints: tuple[str, ...], knots: Floats, length: float, allowed: Allowed
+) -> Trajectory:
+    """The quickest such motion through `knots`, which lie evenly along a line of `length`
+    metres.
+    """
     along = np.linspace(0, 1, len(knots))
     path = CubicSpline(along, knots)
-    least = max(length / allowed.tool_speed, (np.abs(path(along, 1)) / allowed.speeds).max(), PERIOD)
+    least = max(
+        length / allowed.tool_speed, (np.abs(path(along, 1)) / allowed.speeds).max(), PERIOD
+    )
     ramping = _RAMP_PEAK * allowed.tool_speed / allowed.tool_acceleration
 
     # Longer ramps spare the joints at the ends, and a longer cruise spares them everywhere.
     ramps = np.geomspace(min(1.0, ramping / least), 1.0, _RAMPS_TRIED)
     for_tool = np.sqrt(least * ramping / ramps)
-    for_joints = np.sqrt((_hardest(path, ramps) / (_SAMPLED_SHARE * allowed.accelerations)).max(axis=1))
+    for_joints = np.sqrt(
+        (_hardest(path, ramps) / (_SAMPLED_SHARE * allowed.accelerations)).max(axis=1)
+    )
     cruises = np.maximum(least, np.maximum(for_tool, for_joints))
     best = np.argmin(cruises * (1 + ramps))
     cruise, ramp = cruises[best], ramps[best]
@@ -68,7 +79,9 @@ def _profile(times: Floats, ramp: Floats) -> Floats:
 
 
 def _rise(times: Floats, duration: Floats) -> Floats:
-    """Distance, speed and acceleration while speed rises from 0 at time 0 to 1 at `duration`, and stays there."""
+    """Distance, speed and acceleration while speed rises from 0 at time 0 to 1 at `duration`, and
+    stays there.
+    """
     rising = np.clip(times, 0, duration)
     phase = math.pi * rising / duration
     distance = (rising - duration / math.pi * np.sin(phase)) / 2 + np.maximum(times - duration, 0)

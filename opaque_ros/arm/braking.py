@@ -1,12 +1,15 @@
 """Stops the arm, and sees the stop through. There are three trajectories for that.
 
-A *brake* is the commanded motion itself, slowed to rest from where the controller says that its set-point is. It
-carries that report's timestamp, so the controller splices it in at the right place. It begins to slow only once it
-has had the time to get there: a brake that arrives after that would pull the set-point back.
+A *brake* is the commanded motion itself, slowed to rest from where the controller says that its
+set-point is. It carries that report's timestamp, so the controller splices it in at the right
+place. It begins to slow only once it has had the time to get there: a brake that arrives after that
+would pull the set-point back.
 
-A *hold* leaves the controller at its own measurement. It is abrupt, and is for when the path is not known.
+A *hold* leaves the controller at its own measurement. It is abrupt, and is for when the path is not
+known.
 
-A *release* moves the set-point to joints that something holds back, so that the arm presses on nothing.
+A *release* moves the set-point to joints that something holds back, so that the arm presses on
+nothing.
 """
 
 import threading
@@ -27,9 +30,14 @@ ON_PATH = 1e-3
 CAUTIOUS_BRAKING = 5.0
 """Radians a second squared, for a joint whose arm file states no limit."""
 _BLOCKED = 0.15
-"""Radians behind a moving set-point at which a joint that gains nothing is released at once, without a brake."""
+"""Radians behind a moving set-point at which a joint that gains nothing is released at once,
+without a brake.
+"""
 _FULL_RATE = 0.98
-"""The share of its planned speed from which a motion is not scaled. The rest is the error of the estimate."""
+"""The share of its planned speed from which a motion is not scaled.
+
+The rest is the error of the estimate.
+"""
 _HOLD_TIME = 1e8
 """Seconds, three years, in which a hold would get anywhere."""
 _RELEASE_TIME = 0.05
@@ -69,9 +77,14 @@ class ControllerLink(Protocol):
 
 
 class Brake:
-    """The arm node and the trial node each have one. Any thread may call any method, and none waits for a message."""
+    """The arm node and the trial node each have one.
 
-    def __init__(self, arm: ArmModel, link: ControllerLink, clock: Callable[[], float] = time.monotonic) -> None:
+    Any thread may call any method, and none waits for a message.
+    """
+
+    def __init__(
+        self, arm: ArmModel, link: ControllerLink, clock: Callable[[], float] = time.monotonic
+    ) -> None:
         self._arm, self._link, self._clock = arm, link, clock
         self._reports = ReportHistory()
         self._motion: Trajectory | None = None
@@ -90,7 +103,10 @@ class Brake:
             self._link.announce(motion)
 
     def apply(self) -> None:
-        """Stop the arm. A stop that is under way is left alone: a second brake on top of a first would jerk."""
+        """Stop the arm.
+
+        A stop that is under way is left alone: a second brake on top of a first would jerk.
+        """
         with self._lock:
             self._catch_up()
             if not self._watching:
@@ -104,7 +120,10 @@ class Brake:
             self.apply()
 
     def watch(self) -> bool:
-        """See a stop through. Call it often. It returns whether the other process has braked since the last call."""
+        """See a stop through.
+
+        Call it often. It returns whether the other process has braked since the last call.
+        """
         with self._lock:
             self._catch_up()
             if self._watching:
@@ -128,7 +147,9 @@ class Brake:
 
     @property
     def still(self) -> bool:
-        """Whether the controller says that the arm is at rest, and no motion is on its way there."""
+        """Whether the controller says that the arm is at rest, and no motion is on its way
+        there.
+        """
         with self._lock:
             return self.answering and self._reports.at_rest() and not self._awaiting_start()
 
@@ -156,22 +177,33 @@ class Brake:
             self._brake()
 
     def _pressing(self) -> bool:
-        """Whether the joints are driven against something. A stop has one release, or a loose arm would creep."""
+        """Whether the joints are driven against something.
+
+        A stop has one release, or a loose arm would creep.
+        """
         if self._released:
             return False
         if not self._reports.standing():
             return self._reports.held_back(_BLOCKED)
-        # Under an effort interface a hold keeps the last torque, however near its set-point the joints are.
-        return self._reports.held_back(0.0 if self._stop and _is_hold(self._stop) else self._arm.tolerance)
+        # Under an effort interface a hold keeps the last torque, however near its set-point the
+        # joints are.
+        return self._reports.held_back(
+            0.0 if self._stop and _is_hold(self._stop) else self._arm.tolerance
+        )
 
     def _awaiting_start(self) -> bool:
-        """Whether the motion may be about to begin, or has only just. A brake could not tell where to join it."""
+        """Whether the motion may be about to begin, or has only just.
+
+        A brake could not tell where to join it.
+        """
         if self._motion is None or self._stop:
             return False
         if self._clock() > self._motion_sent + 2 * (self._link.latency + SPEED_BASELINE):
             return False
         pair = self._reports.pair()
-        return pair is None or bool(np.abs(pair[0].reference - self._motion.positions[0]).max() < ON_PATH)
+        return pair is None or bool(
+            np.abs(pair[0].reference - self._motion.positions[0]).max() < ON_PATH
+        )
 
     def _stopping(self) -> bool:
         """Whether the set-point has stopped for good, or may yet be stopping by what was sent."""
@@ -180,7 +212,9 @@ class Brake:
         latest, stop, motion = pair[1], self._stop, self._motion
         if stop is None:
             # Under a speed scaling of 0 it stands in mid-motion, and would go on.
-            ended = motion is None or bool(np.abs(latest.reference - motion.positions[-1]).max() < ON_PATH)
+            ended = motion is None or bool(
+                np.abs(latest.reference - motion.positions[-1]).max() < ON_PATH
+            )
             return ended and self._reports.standing()
         if stop.linear or latest.stamp <= _end_of(stop) + _OVERRUN:
             return True
@@ -189,8 +223,9 @@ class Brake:
     def _brake(self) -> None:
         """Brake along the motion, or hold where the set-point is not on it.
 
-        The controller rejects a brake that has ended by the time it arrives. The next one then allows more time.
-        One that this process was held up over would be late, so it is worked out again.
+        The controller rejects a brake that has ended by the time it arrives. The next one then
+        allows more time. One that this process was held up over would be late, so it is worked out
+        again.
         """
         rejected = self._stop
         allowance = self._link.latency * (2 if rejected else 1)
@@ -241,13 +276,23 @@ class Brake:
             return
         self._begin_watching()
         self._released = trajectory.linear and not _is_hold(trajectory)
-        # Of two brakes that were sent at the same moment the controller may have either, so wait for the longer.
-        if not (self._stop and self._stop.stamp and trajectory.stamp and _end_of(trajectory) < _end_of(self._stop)):
+        # Of two brakes that were sent at the same moment the controller may have either, so wait
+        # for the longer.
+        if not (
+            self._stop
+            and self._stop.stamp
+            and trajectory.stamp
+            and _end_of(trajectory) < _end_of(self._stop)
+        ):
             self._stop = trajectory
 
 
-def smooth_stop(arm: ArmModel, motion: Trajectory, earlier: Report, latest: Report, lead: float) -> Trajectory | None:
-    """A brake that takes hold `lead` seconds after the `latest` report, or None if the set-point is off `motion`."""
+def smooth_stop(
+    arm: ArmModel, motion: Trajectory, earlier: Report, latest: Report, lead: float
+) -> Trajectory | None:
+    """A brake that takes hold `lead` seconds after the `latest` report, or None if the set-point is
+    off `motion`.
+    """
     progress, miss = motion.locate(latest.reference)
     if miss > ON_PATH:
         return None
@@ -256,17 +301,21 @@ def smooth_stop(arm: ArmModel, motion: Trajectory, earlier: Report, latest: Repo
     rate = max(0.0, (progress - before) / (latest.stamp - earlier.stamp))
     if rate > _FULL_RATE:
         rate = 1.0
-    # The output runs one cycle ahead of the set-point, at the trajectory's own speed. The brake's is `rate` times less.
+    # The output runs one cycle ahead of the set-point, at the trajectory's own speed. The brake's
+    # is `rate` times less.
     cycle = max(0.0, motion.locate(latest.output)[0] - progress)
     limits = np.array([arm.braking.get(joint, CAUTIOUS_BRAKING) for joint in arm.joints])
-    return replace(slowing(motion, progress + (1 - rate) * cycle, rate, lead, limits), stamp=latest.stamp)
+    return replace(
+        slowing(motion, progress + (1 - rate) * cycle, rate, lead, limits), stamp=latest.stamp
+    )
 
 
 def hold_trajectory(arm: ArmModel) -> Trajectory:
     """Stay wherever the controller measures the joints to be, whatever is known here of that.
 
-    Jazzy's joint_trajectory_controller rejects an empty trajectory, and a cancel ends only a goal. But it starts
-    every trajectory from its own measurement, and this one would take years to get anywhere.
+    Jazzy's joint_trajectory_controller rejects an empty trajectory, and a cancel ends only a goal.
+    But it starts every trajectory from its own measurement, and this one would take years to get
+    anywhere.
     """
     return replace(Trajectory.to_rest(arm.joints, np.array(arm.posture), _HOLD_TIME), linear=True)
 

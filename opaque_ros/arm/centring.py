@@ -1,10 +1,11 @@
 """Centres and squares a held block on the tower, by what the camera sees of it.
 
-Closing fingers centre a block between them. They leave it as far off along their width as it stood in the supply, and
-friction may keep it turned. So before it lets go, the arm looks, corrects both, and looks again.
+Closing fingers centre a block between them. They leave it as far off along their width as it stood
+in the supply, and friction may keep it turned. So before it lets go, the arm looks, corrects both,
+and looks again.
 
-Nothing tells where the camera stands. The first try supposes that the person faces the arm. A correction that the
-camera does not confirm is tried the other way, and then taken back.
+Nothing tells where the camera stands. The first try supposes that the person faces the arm. A
+correction that the camera does not confirm is tried the other way, and then taken back.
 """
 
 import math
@@ -18,7 +19,9 @@ Look = Callable[[], HeldBlock | None]
 """Waits for a frame that is taken from now on, and gives the block in it."""
 
 _CENTRED, _FURTHEST = 0.025, 0.5
-"""Offsets in block widths: one that is left alone, and one that cannot be of a block between the fingers."""
+"""Offsets in block widths: one that is left alone, and one that cannot be of a block between the
+fingers.
+"""
 _SQUARE, _MOST_TURNED = 4.0, 30.0
 """The same for turns, in degrees."""
 _CONFIRMED = 0.6
@@ -35,8 +38,12 @@ class HeldBlockWatch:
         clock: the one on which `Sight.taken` is given.
     """
 
-    def __init__(self, limits: Limits, idle: Callable[[], object], clock: Callable[[], float] = time.time) -> None:
-        self._patience = limits.camera_delay + _SLOW_FRAME  # An arm that stood for long would seem to have finished.
+    def __init__(
+        self, limits: Limits, idle: Callable[[], object], clock: Callable[[], float] = time.time
+    ) -> None:
+        self._patience = (
+            limits.camera_delay + _SLOW_FRAME
+        )  # An arm that stood for long would seem to have finished.
         self._idle, self._clock = idle, clock
         self._sight = Sight(View.NO_CAMERA)
 
@@ -52,11 +59,16 @@ class HeldBlockWatch:
         return sight.held
 
 
-def centre_block(rig: Rig, planned: Pose, jammed: bool, look: Look, move_to: Callable[[Pose], None]) -> None:
-    """Move the tool from `planned` to where its block is centred. Where the camera cannot tell, it ends at `planned`.
+def centre_block(
+    rig: Rig, planned: Pose, jammed: bool, look: Look, move_to: Callable[[Pose], None]
+) -> None:
+    """Move the tool from `planned` to where its block is centred.
+
+    Where the camera cannot tell, it ends at `planned`.
 
     Args:
-        jammed: whether the fingers stand wider than a block. One that they hold by its faces is square already.
+        jammed: whether the fingers stand wider than a block. One that they hold by its faces is
+        square already.
     """
     first = _plausible(look())
     if first is None:
@@ -77,10 +89,14 @@ def centre_block(rig: Rig, planned: Pose, jammed: bool, look: Look, move_to: Cal
 
 
 class _Correction:
-    """How much of one error to take away: all of it, or failing that its opposite, or failing that nothing."""
+    """How much of one error to take away: all of it, or failing that its opposite, or failing that
+    nothing.
+    """
 
     def __init__(self, error: float, negligible: float) -> None:
-        self._good_enough = max(_CONFIRMED * abs(error), 2 * negligible)  # Less is within the camera's noise.
+        self._good_enough = max(
+            _CONFIRMED * abs(error), 2 * negligible
+        )  # Less is within the camera's noise.
         self._untried = [-error, 0.0] if abs(error) > negligible else []
         self.amount = error if self._untried else 0.0
 
@@ -92,7 +108,11 @@ class _Correction:
 
 def _plausible(block: HeldBlock | None) -> HeldBlock | None:
     """A measurement that is not a number fails this too."""
-    return block if block and abs(block.offset) <= _FURTHEST and abs(block.turn) <= _MOST_TURNED else None
+    return (
+        block
+        if block and abs(block.offset) <= _FURTHEST and abs(block.turn) <= _MOST_TURNED
+        else None
+    )
 
 
 def _corrected(rig: Rig, planned: Pose, offset: float, turn: float) -> Pose:

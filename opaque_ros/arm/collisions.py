@@ -14,7 +14,10 @@ _ARM, _HELD = 1, 2
 
 
 class CollisionChecker:
-    """The arm against itself and the obstacles, and the held block against the obstacles. Not thread-safe."""
+    """The arm against itself and the obstacles, and the held block against the obstacles.
+
+    Not thread-safe.
+    """
 
     def __init__(self, arm: ArmModel) -> None:
         self._arm = arm
@@ -27,7 +30,9 @@ class CollisionChecker:
             self._spec.add_exclude(bodyname1=fingers[0], bodyname2=finger)
 
     def check(self, leg: Leg, path: Floats) -> None:
-        """Raise `PlanFailed`, naming what would touch, unless every row of joint angles in `path` is free."""
+        """Raise `PlanFailed`, naming what would touch, unless every row of joint angles in `path`
+        is free.
+        """
         model = self._compile(leg)
         data = mujoco.MjData(model)
         joints = [model.joint(name).id for name in self._arm.joints]
@@ -42,9 +47,14 @@ class CollisionChecker:
                 raise PlanFailed(f"{first} would touch {second}")
 
     def _compile(self, leg: Leg) -> Any:
-        added = [_add_box(self._spec.worldbody, name, box, 0, _ARM | _HELD) for name, box in leg.obstacles.items()]
+        added = [
+            _add_box(self._spec.worldbody, name, box, 0, _ARM | _HELD)
+            for name, box in leg.obstacles.items()
+        ]
         if leg.held:
-            added.append(_add_box(self._spec.body(self._arm.tool_frame), "held block", leg.held, _HELD, 0))
+            added.append(
+                _add_box(self._spec.body(self._arm.tool_frame), "held block", leg.held, _HELD, 0)
+            )
         try:
             return self._spec.compile()
         finally:

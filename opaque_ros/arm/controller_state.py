@@ -89,6 +89,10 @@ class ReportHistory:
         return bool(abs(errors[joint]) >= gap and gained < AT_REST * _HELD_FOR)
 
     def _measurement_is_stale(self) -> bool:
-        """Joints that have a speed, and yet keep their positions to the last digit, are not being measured."""
+        """Joints that have a speed, and yet keep their positions to the last digit, are not being
+        measured.
+        """
         previous, latest = self._recent[-2], self._recent[-1]
-        return np.array_equal(previous.measured, latest.measured) and bool(np.abs(latest.velocities).max() > AT_REST)
+        return np.array_equal(previous.measured, latest.measured) and bool(
+            np.abs(latest.velocities).max() > AT_REST
+        )

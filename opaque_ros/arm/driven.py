@@ -1,4 +1,6 @@
-"""What both arms share: watching the joints through a motion, and a stop that nothing can slip past."""
+"""What both arms share: watching the joints through a motion, and a stop that nothing can slip
+past.
+"""
 
 import abc
 import math
@@ -21,14 +23,19 @@ FINGERS_STUCK = "the gripper did not finish its move; is its driver running?"
 _NOT_FOLLOWING = "the joints did not go where they were sent; is the controller running?"
 _OFF_PATH = 0.3
 _HEADWAY = 1e-3
-"""Radians. A motion is waited for as long as it gains this much in `_LATE` seconds, at whatever speed scaling."""
+"""Radians.
+
+A motion is waited for as long as it gains this much in `_LATE` seconds, at whatever speed scaling.
+"""
 _LATE = 3.0
 _AT_END = 2e-5
 """Radians within which a controller's set-point has reached the end of a motion."""
 _STANDING = 1e-6
 """Radians within which a set-point has not moved."""
 _STALL = 0.25
-"""Seconds for which a set-point may stand in the middle of a motion, on the hardware's clock and on the wall's."""
+"""Seconds for which a set-point may stand in the middle of a motion, on the hardware's clock and on
+the wall's.
+"""
 _FRUITLESS_STARTS = 5
 _PLANS_KEPT = 32
 
@@ -36,7 +43,8 @@ _PLANS_KEPT = 32
 class DrivenArm(abc.ABC):
     """An `Arm`, but for how its motions are sent.
 
-    Besides stopping it can hesitate: it brakes as for a stop, and on `proceed` sets out gently to finish the same path.
+    Besides stopping it can hesitate: it brakes as for a stop, and on `proceed` sets out gently to
+    finish the same path.
     """
 
     def __init__(self, rig: Rig, hardware: Hardware, planner: Planner) -> None:
@@ -50,7 +58,9 @@ class DrivenArm(abc.ABC):
         self._moving = False
         """Whether a motion was sent, and has neither ended nor been braked."""
         self._led = 0.0
-        """Radians that the set-point had got from the latest motion's start, when it was last watched."""
+        """Radians that the set-point had got from the latest motion's start, when it was last
+        watched.
+        """
         self._stood = 0.0
         """Seconds for which it had then stood, short of the motion's end."""
         self._lock = threading.Lock()
@@ -58,20 +68,30 @@ class DrivenArm(abc.ABC):
 
     @property
     def stalled(self) -> bool:
-        """Whether the controller has paused a motion, as a speed scaling of 0 does. It could go on at any moment."""
+        """Whether the controller has paused a motion, as a speed scaling of 0 does.
+
+        It could go on at any moment.
+        """
         return self._moving and self._stood > _STALL
 
     def tool_pose(self) -> Pose:
         return self.planner.kinematics.tool_pose(self.planner.settled(self._at_rest().positions))
 
     def finger_width(self) -> float:
-        return self._gripper.width(self._wait(self._fingers_still, "the fingers do not come to rest").finger)
+        return self._gripper.width(
+            self._wait(self._fingers_still, "the fingers do not come to rest").finger
+        )
 
     def plan(self, legs: Sequence[Leg]) -> list[Trajectory]:
         return self.planner.plan(legs, self._at_rest().positions)
 
-    def motions(self, runs: Sequence[Sequence[Leg]], *, from_home: bool = False) -> list[Trajectory]:
-        """A blended motion for each run of legs, from where the arm is. Recent plans are kept, and used again."""
+    def motions(
+        self, runs: Sequence[Sequence[Leg]], *, from_home: bool = False
+    ) -> list[Trajectory]:
+        """A blended motion for each run of legs, from where the arm is.
+
+        Recent plans are kept, and used again.
+        """
         start = self.planner.settled(None if from_home else self._at_rest().positions)
         key = (repr(runs), start.tobytes())
         if key not in self._planned:
@@ -89,7 +109,8 @@ class DrivenArm(abc.ABC):
                 raise ControllerLost("the arm came to rest off its planned path; was it moved?")
             before, rest = rest, remainder(plan, progress)
             gained = _apart(before.positions[0], rest.positions[0]) > _HEADWAY
-            # On a busy machine a start may be braked before it has led anywhere, which says nothing of the joints.
+            # On a busy machine a start may be braked before it has led anywhere, which says nothing
+            # of the joints.
             fruitless = 0 if gained else fruitless + (self._led > self._model.tolerance)
             if fruitless == _FRUITLESS_STARTS:
                 raise ControllerLost(_NOT_FOLLOWING)
@@ -117,7 +138,10 @@ class DrivenArm(abc.ABC):
                 self._hardware.brake()
 
     def proceed(self, seconds: float = math.inf) -> None:
-        """Let motions start for this long. A process that was frozen for longer starts none until it is told again."""
+        """Let motions start for this long.
+
+        A process that was frozen for longer starts none until it is told again.
+        """
         self._may_start_until = time.monotonic() + seconds
 
     @property
@@ -167,7 +191,10 @@ class DrivenArm(abc.ABC):
                 return True
             if joints.reference is not None:
                 led = _apart(joints.reference, start.positions)
-                if abs(led - self._led) > _STANDING or _apart(joints.reference, plan.positions[-1]) < _AT_END:
+                if (
+                    abs(led - self._led) > _STANDING
+                    or _apart(joints.reference, plan.positions[-1]) < _AT_END
+                ):
                     self._led, moved_at = led, (joints.stamp, time.monotonic())
                 self._stood = min(joints.stamp - moved_at[0], time.monotonic() - moved_at[1])
             if np.abs(plan.positions - joints.positions).max(axis=1).min() > _OFF_PATH:
@@ -181,23 +208,40 @@ class DrivenArm(abc.ABC):
         return followed
 
     def _arrived(self, joints: Joints, plan: Trajectory, due: float) -> bool:
-        """Slow joints near the goal prove nothing under speed scaling, so the controller's set-point decides."""
+        """Slow joints near the goal prove nothing under speed scaling, so the controller's
+        set-point decides.
+        """
         goal = plan.positions[-1]
-        played = joints.stamp >= due if joints.reference is None else _apart(joints.reference, goal) < _AT_END
-        return played and _apart(joints.positions, goal) < self._model.tolerance and _resting(joints)
+        played = (
+            joints.stamp >= due
+            if joints.reference is None
+            else _apart(joints.reference, goal) < _AT_END
+        )
+        return (
+            played and _apart(joints.positions, goal) < self._model.tolerance and _resting(joints)
+        )
 
     def _fingers_still(self, joints: Joints) -> bool:
-        return abs(self._gripper.width(joints.finger_velocity) - self._gripper.width(0)) < _FINGERS_AT_REST
+        return (
+            abs(self._gripper.width(joints.finger_velocity) - self._gripper.width(0))
+            < _FINGERS_AT_REST
+        )
 
     def _at_rest(self) -> Joints:
         return self._wait(_resting, "the arm does not come to rest")
 
     def _wait(
-        self, done: Callable[[Joints], bool], failure: str, expected: float = 0.0, patient: bool = False
+        self,
+        done: Callable[[Joints], bool],
+        failure: str,
+        expected: float = 0.0,
+        patient: bool = False,
     ) -> Joints:
-        """Give up when late by the hardware's clock and by the wall's: messages take real time in a fast simulation.
+        """Give up when late by the hardware's clock and by the wall's: messages take real time in a
+        fast simulation.
 
-        A `patient` wait lasts while the joints make headway, since a pendant's speed slider can slow a controller.
+        A `patient` wait lasts while the joints make headway, since a pendant's speed slider can
+        slow a controller.
         """
         joints = passed = self._hardware.read()
         due, in_time = joints.stamp + expected, time.monotonic()

@@ -12,7 +12,10 @@ _FINGER_TIME = 0.3
 
 
 class EmbeddedArm(DrivenArm):
-    """An `Arm` that needs neither MoveIt nor actions. It tells from the joints alone when a motion has ended."""
+    """An `Arm` that needs neither MoveIt nor actions.
+
+    It tells from the joints alone when a motion has ended.
+    """
 
     def __init__(self, rig: Rig, hardware: Hardware) -> None:
         super().__init__(rig, hardware, LinePlanner(rig))

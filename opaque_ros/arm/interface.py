@@ -35,18 +35,26 @@ class GraspFailed(ArmError):
     """The fingers do not hold what they should."""
 
 
-def require_finite(quantity: str, joints: Sequence[str], values: Iterable[float], source: str) -> None:
-    """Raise `ControllerLost`, naming the joint, for a reading that is not finite. NaN would pass most comparisons."""
+def require_finite(
+    quantity: str, joints: Sequence[str], values: Iterable[float], source: str
+) -> None:
+    """Raise `ControllerLost`, naming the joint, for a reading that is not finite.
+
+    NaN would pass most comparisons.
+    """
     for joint, value in zip(joints, values, strict=True):
         if not math.isfinite(value):
-            raise ControllerLost(f"the {quantity} of {joint} from {source} is {value}, not a finite number")
+            raise ControllerLost(
+                f"the {quantity} of {joint} from {source} is {value}, not a finite number"
+            )
 
 
 @dataclass(frozen=True)
 class Leg:
     """One straight move of the tool, and the planning scene while it lasts.
 
-    `held` is the block in the fingers, in the tool's frame. `purpose` completes "the arm cannot ...".
+    `held` is the block in the fingers, in the tool's frame. `purpose` completes "the arm cannot
+    ...".
     """
 
     goal: Pose
@@ -85,7 +93,10 @@ class Hardware(Protocol):
 
 
 class Goal(Protocol):
-    """A motion that a controller was asked for. Once it has ended, `failure` says why it fell short, if it did."""
+    """A motion that a controller was asked for.
+
+    Once it has ended, `failure` says why it fell short, if it did.
+    """
 
     failure: str
 
@@ -94,7 +105,10 @@ class Goal(Protocol):
 
 
 class GoalHardware(Hardware, Protocol):
-    """Controllers that report the end of each motion. `brake` also withdraws a goal that is not yet sent."""
+    """Controllers that report the end of each motion.
+
+    `brake` also withdraws a goal that is not yet sent.
+    """
 
     def follow(self, trajectory: Trajectory) -> Goal:
         """Start a trajectory of the arm's joints."""
@@ -104,7 +118,10 @@ class GoalHardware(Hardware, Protocol):
 
 
 class Arm(Protocol[Plan]):
-    """An arm that moves its tool in straight lines. `stop` may be called from any thread; the rest block."""
+    """An arm that moves its tool in straight lines.
+
+    `stop` may be called from any thread; the rest block.
+    """
 
     def tool_pose(self) -> Pose:
         """Where the tool is now."""
@@ -113,7 +130,10 @@ class Arm(Protocol[Plan]):
         """The measured gap between the fingers, in metres."""
 
     def plan(self, legs: Sequence[Leg]) -> list[Plan]:
-        """A collision-checked plan within the rig's limits for each leg, from where the arm is. Nothing moves."""
+        """A collision-checked plan within the rig's limits for each leg, from where the arm is.
+
+        Nothing moves.
+        """
 
     def execute(self, plan: Plan) -> None:
         """Follow a plan to its end."""

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 class Job:
     """Stack `block` on `tower` (bottom up), having `taken` these from the supplies before.
 
-    With `park`, only go home: `block` is then what an interrupted job was about, and may be in the fingers, on the
-    tower or still in its supply. With `resumed`, a block already in the fingers is taken to be `block`.
+    With `park`, only go home: `block` is then what an interrupted job was about, and may be in the
+    fingers, on the tower or still in its supply. With `resumed`, a block already in the fingers is
+    taken to be `block`.
     """
 
     block: str

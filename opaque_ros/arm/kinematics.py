@@ -19,18 +19,24 @@ _DAMPING = 1e-8 * np.eye(6)
 
 
 class Kinematics:
-    """Relates joint angles to the tool's pose. It needs only the URDF, so a lab's arm needs no simulator."""
+    """Relates joint angles to the tool's pose.
+
+    It needs only the URDF, so a lab's arm needs no simulator.
+    """
 
     def __init__(self, arm: ArmModel) -> None:
         robot = read_urdf(arm)
         self._posture = np.array(arm.posture)
         chain = _chain(robot, arm.base_frame, arm.tool_frame)
         moving = [joint for joint in chain if joint.get("type") != "fixed"]
-        if tuple(joint.get("name") for joint in moving if joint.get("type") != "prismatic") != arm.joints:
+        if (
+            tuple(joint.get("name") for joint in moving if joint.get("type") != "prismatic")
+            != arm.joints
+        ):
             found = ", ".join(joint.attrib["name"] for joint in moving) or "no joint"
             raise InputError(
-                f"{arm.urdf}: joints must list the turning joints from {arm.base_frame} to {arm.tool_frame}, "
-                f"in order; between them lie: {found}"
+                f"{arm.urdf}: joints must list the turning joints from {arm.base_frame} to "
+                f"{arm.tool_frame}, in order; between them lie: {found}"
             )
         # Each joint's frame is turned so that its axis is z.
         origins, carried = [], np.eye(4)
@@ -72,23 +78,35 @@ class Kinematics:
             PlanFailed: when no angles within the joint limits do.
         """
         cos, sin = math.cos(math.radians(pose.yaw)), math.sin(math.radians(pose.yaw))
-        goal = np.array([[cos, sin, 0, pose.x], [sin, -cos, 0, pose.y], [0, 0, -1, pose.z], [0, 0, 0, 1]])
+        goal = np.array(
+            [[cos, sin, 0, pose.x], [sin, -cos, 0, pose.y], [0, 0, -1, pose.z], [0, 0, 0, 1]]
+        )
         if (angles := self.nearest(goal, self._posture, guess)) is None:
             raise PlanFailed(f"{pose} is out of reach")
         return angles
 
     def nearest(self, goal: Floats, posture: Floats, guess: Floats | None = None) -> Floats | None:
-        """The angles nearest `posture` that put the tool at the transform `goal`, if there are any."""
+        """The angles nearest `posture` that put the tool at the transform `goal`, if there are
+        any.
+        """
         angles: Floats = posture if guess is None else guess
         for _ in range(_MAX_ITERATIONS):
             joints, tool = self._frames(angles)
             axes, levers = joints[:, :3, 2].T, (tool[:3, 3] - joints[:, :3, 3]).T
-            jacobian = np.vstack([axes[[1, 2, 0]] * levers[[2, 0, 1]] - axes[[2, 0, 1]] * levers[[1, 2, 0]], axes])
-            error = np.concatenate([goal[:3, 3] - tool[:3, 3], rotation_vector(goal[:3, :3] @ tool[:3, :3].T)])
+            jacobian = np.vstack(
+                [axes[[1, 2, 0]] * levers[[2, 0, 1]] - axes[[2, 0, 1]] * levers[[1, 2, 0]], axes]
+            )
+            error = np.concatenate(
+                [goal[:3, 3] - tool[:3, 3], rotation_vector(goal[:3, :3] @ tool[:3, :3].T)]
+            )
             pull = posture - angles
-            step = pull + jacobian.T @ np.linalg.solve(jacobian @ jacobian.T + _DAMPING, error - jacobian @ pull)
+            step = pull + jacobian.T @ np.linalg.solve(
+                jacobian @ jacobian.T + _DAMPING, error - jacobian @ pull
+            )
             size = np.abs(step).max()
-            angles = np.clip(angles + step * min(1, _MAX_STEP / max(size, _CONVERGED)), self._lower, self._upper)
+            angles = np.clip(
+                angles + step * min(1, _MAX_STEP / max(size, _CONVERGED)), self._lower, self._upper
+            )
             if size < _CONVERGED and np.abs(error).max() < _CONVERGED:
                 return angles
         return None
@@ -103,7 +121,10 @@ class Kinematics:
 
 
 def rotation_vector(turn: Floats) -> Floats:
-    """The axis of a 3×3 rotation, times its angle. SciPy's takes longer than a whole step of `solve`."""
+    """The axis of a 3×3 rotation, times its angle.
+
+    SciPy's takes longer than a whole step of `solve`.
+    """
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = turn.tolist()
     twice_sine = math.hypot(zy - yz, xz - zx, yx - xy)
     if twice_sine < 1e-9:
@@ -124,12 +145,16 @@ def _chain(robot: Element, base: str, tool: str) -> list[Element]:
 
 def _numbers(joint: Element, tag: str, attribute: str, default: str) -> Floats:
     element = joint.find(tag)
-    return np.array((default if element is None else element.get(attribute, default)).split(), float)
+    return np.array(
+        (default if element is None else element.get(attribute, default)).split(), float
+    )
 
 
 def _origin(joint: Element) -> Floats:
     origin = np.eye(4)
-    origin[:3, :3] = Rotation.from_euler("xyz", _numbers(joint, "origin", "rpy", "0 0 0")).as_matrix()
+    origin[:3, :3] = Rotation.from_euler(
+        "xyz", _numbers(joint, "origin", "rpy", "0 0 0")
+    ).as_matrix()
     origin[:3, 3] = _numbers(joint, "origin", "xyz", "0 0 0")
     return origin
 
@@ -137,5 +162,7 @@ def _origin(joint: Element) -> Floats:
 def _onto_axis(joint: Element) -> Floats:
     x, y, z = _numbers(joint, "axis", "xyz", "1 0 0")
     turn = np.eye(4)
-    turn[:3, :3] = Rotation.from_euler("yz", [math.atan2(math.hypot(x, y), z), math.atan2(y, x)]).as_matrix()
+    turn[:3, :3] = Rotation.from_euler(
+        "yz", [math.atan2(math.hypot(x, y), z), math.atan2(y, x)]
+    ).as_matrix()
     return turn

@@ -23,7 +23,9 @@ class LinePlanner(Planner):
         self.kinematics.solve(goal)
         turn, count = math.remainder(goal.yaw - origin.yaw, 360), knot_count(origin, goal)
         knots = [start]
-        for point in np.linspace((*origin.position, origin.yaw), (*goal.position, origin.yaw + turn), count):
+        for point in np.linspace(
+            (*origin.position, origin.yaw), (*goal.position, origin.yaw + turn), count
+        ):
             knots.append(self.kinematics.solve(Pose(*point), knots[-1]))
         stray = start - knots[1]
         if np.abs(stray).max() > _MAX_STRAY:

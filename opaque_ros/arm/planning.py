@@ -1,4 +1,6 @@
-"""What both planners do with a leg: find its line, time it under the rig's limits, and check what was timed."""
+"""What both planners do with a leg: find its line, time it under the rig's limits, and check what
+was timed.
+"""
 
 import abc
 import itertools
@@ -19,7 +21,10 @@ from opaque_ros.rig import Pose, Rig
 _KNOT_SPACING = 0.03
 _JOINT_SPEED_SHARE = 0.5
 _JOINT_ACCELERATION_SHARE = 0.75
-"""Of the arm file's `braking` limits. It is less than a brake may use, so that one can begin at any moment."""
+"""Of the arm file's `braking` limits.
+
+It is less than a brake may use, so that one can begin at any moment.
+"""
 _SPEED_MARGIN = 0.98
 _MAX_KNOT_JUMP = 0.5
 
@@ -27,7 +32,10 @@ STRAYED = "it is far from its usual posture; guide it by hand to near home, poin
 
 
 class Planner(abc.ABC):
-    """Plans legs for one rig. The same legs from the same pose always give the same trajectories."""
+    """Plans legs for one rig.
+
+    The same legs from the same pose always give the same trajectories.
+    """
 
     def __init__(self, rig: Rig) -> None:
         self.kinematics = Kinematics(rig.arm)
@@ -57,29 +65,44 @@ class Planner(abc.ABC):
             start = trajectory.positions[-1]
         return trajectories
 
-    def motions(self, runs: Sequence[Sequence[Leg]], angles: Floats | None = None) -> list[Trajectory]:
-        """A trajectory for each run of legs, which stops at none of its corners. Raises as `plan` does."""
+    def motions(
+        self, runs: Sequence[Sequence[Leg]], angles: Floats | None = None
+    ) -> list[Trajectory]:
+        """A trajectory for each run of legs, which stops at none of its corners.
+
+        Raises as `plan` does.
+        """
         legs = [leg for run in runs for leg in run]
         timed = iter(self.plan(legs, angles))
         return [self._blend(run, list(itertools.islice(timed, len(run)))) for run in runs]
 
     def settled(self, angles: Floats | None) -> Floats:
-        """Home's exact angles for an arm that rests there, so that sensor noise does not change the path."""
+        """Home's exact angles for an arm that rests there, so that sensor noise does not change the
+        path.
+        """
         if angles is not None:
             require_finite("position", self._rig.arm.joints, angles, "the arm")
         try:
             home = self.kinematics.solve(self._rig.home)
         except PlanFailed as error:
             raise PlanFailed(f"the arm cannot wait at home: {error}") from None
-        return home if angles is None or np.abs(angles - home).max() < self._rig.arm.tolerance else angles
+        return (
+            home
+            if angles is None or np.abs(angles - home).max() < self._rig.arm.tolerance
+            else angles
+        )
 
     @abc.abstractmethod
     def _line(self, start: Floats, leg: Leg) -> Floats:
-        """Joint angles at even steps along the straight line from the tool's pose at `start` to the leg's goal."""
+        """Joint angles at even steps along the straight line from the tool's pose at `start` to the
+        leg's goal.
+        """
 
     @abc.abstractmethod
     def _check(self, leg: Leg, path: Floats) -> None:
-        """Raise `PlanFailed`, naming what would touch, unless every row of joint angles in `path` is free."""
+        """Raise `PlanFailed`, naming what would touch, unless every row of joint angles in `path`
+        is free.
+        """
 
     def _blend(self, legs: Sequence[Leg], timed: Sequence[Trajectory]) -> Trajectory:
         motion = timed[0]
@@ -87,11 +110,17 @@ class Planner(abc.ABC):
             motion = self._turn(motion, leg, before, after)
         return motion
 
-    def _turn(self, motion: Trajectory, leg: Leg, before: Trajectory, after: Trajectory) -> Trajectory:
-        """Join `after` to `motion`, which ends in `before`, by the widest turn that is free and within the limits."""
+    def _turn(
+        self, motion: Trajectory, leg: Leg, before: Trajectory, after: Trajectory
+    ) -> Trajectory:
+        """Join `after` to `motion`, which ends in `before`, by the widest turn that is free and
+        within the limits.
+        """
         for turn in turns(self._rig, self.kinematics, leg, before, after):
             joined, corner = overlapped(motion, after, turn.seconds)
-            joined = capped(joined, corner, self.kinematics, _SPEED_MARGIN * self._rig.limits.tool_speed)
+            joined = capped(
+                joined, corner, self.kinematics, _SPEED_MARGIN * self._rig.limits.tool_speed
+            )
             if (accelerations(joined) <= self._max_accelerations).all():
                 with suppress(PlanFailed):
                     self._check(turn.scene, joined.positions[corner])
@@ -102,7 +131,9 @@ class Planner(abc.ABC):
         limits, tool = self._rig.limits, tool_path(self.kinematics, knots)
         length = np.linalg.norm(np.diff(tool, axis=0), axis=1).max() * (len(knots) - 1)
         tool_limits = _SPEED_MARGIN * limits.tool_speed, _SPEED_MARGIN * limits.tool_acceleration
-        allowed = Allowed(*tool_limits, _JOINT_SPEED_SHARE * self._max_speeds, self._max_accelerations)
+        allowed = Allowed(
+            *tool_limits, _JOINT_SPEED_SHARE * self._max_speeds, self._max_accelerations
+        )
         return rest_to_rest(self._rig.arm.joints, knots, length, allowed)
 
 

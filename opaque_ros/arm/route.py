@@ -12,9 +12,15 @@ from opaque_ros.rig import Box, Pose, Rig
 GRIP_DEPTH = 0.015
 """How far below a block's top the tool's frame grips it."""
 _DROP = 0.002
-"""How far above the tower a block is let go. One that hangs askew in the fingers must not be pressed onto it."""
+"""How far above the tower a block is let go.
+
+One that hangs askew in the fingers must not be pressed onto it.
+"""
 _SLOPE = 0.25
-"""How steeply a traverse may climb toward the tower, or sink away from it. That keeps half of the clearance."""
+"""How steeply a traverse may climb toward the tower, or sink away from it.
+
+That keeps half of the clearance.
+"""
 _RESTING_GAP = 0.002
 """Taken off the held block's underside, so that resting on something is no collision."""
 _SAME_PLACE = 0.002
@@ -36,7 +42,9 @@ class Route:
 
 
 def plan_route(rig: Rig, job: Job, tool: Pose, holding: bool) -> Route:
-    """The way to do `job` from the pose `tool`, with or without the block already in the fingers."""
+    """The way to do `job` from the pose `tool`, with or without the block already in the
+    fingers.
+    """
     walk = _Walk(rig, job, tool)
     if job.park:
         if holding:
@@ -61,7 +69,9 @@ def plan_route(rig: Rig, job: Job, tool: Pose, holding: bool) -> Route:
 
 
 def plan_hop(rig: Rig, job: Job, tool: Pose, goal: Pose) -> Route:
-    """The way to shift the block that is held over the tower until the tool is at `goal`, and go home from there."""
+    """The way to shift the block that is held over the tower until the tool is at `goal`, and go
+    home from there.
+    """
     walk = _Walk(rig, job, tool)
     walk.pick_up()
     hop = walk.through(f"centre the {job.block} block", goal.raised(_HOP), goal)
@@ -70,7 +80,10 @@ def plan_hop(rig: Rig, job: Job, tool: Pose, goal: Pose) -> Route:
 
 
 def runs_of(legs: Iterable[Leg]) -> list[tuple[Leg, ...]]:
-    """The legs in runs that each serve one purpose. The arm rests only between runs, and no run meets itself."""
+    """The legs in runs that each serve one purpose.
+
+    The arm rests only between runs, and no run meets itself.
+    """
     return [tuple(run) for _, run in itertools.groupby(legs, lambda leg: leg.purpose)]
 
 
@@ -96,7 +109,9 @@ class _Walk:
             for slot, pose in enumerate(kind.supply)
             if slot >= taken.count(kind.name)
         }
-        self.over_supplies = max(box.centre[2] + box.size[2] / 2 for box in supplies.values()) + rig.limits.clearance
+        self.over_supplies = (
+            max(box.centre[2] + box.size[2] / 2 for box in supplies.values()) + rig.limits.clearance
+        )
         self._obstacles = rig.obstacles | supplies
         if job.tower:
             leaning = rig.block_width * (1 + 2 * rig.limits.lean)
@@ -109,7 +124,9 @@ class _Walk:
 
     def add_to_tower(self) -> None:
         underside = self._rig.top_of(self._job.tower)
-        self._obstacles["top block"] = Box.standing(underside, self._rig.block_width, self._block.height)
+        self._obstacles["top block"] = Box.standing(
+            underside, self._rig.block_width, self._block.height
+        )
         self._held, self._top = None, underside.z + self._block.height
 
     def go_home(self) -> tuple[Leg, ...]:
@@ -148,4 +165,7 @@ def _supply_name(block: str, slot: int) -> str:
 
 
 def _same_place(one: Pose, other: Pose) -> bool:
-    return math.dist(one.position, other.position) < _SAME_PLACE and abs(math.remainder(one.yaw - other.yaw, 360)) < 1
+    return (
+        math.dist(one.position, other.position) < _SAME_PLACE
+        and abs(math.remainder(one.yaw - other.yaw, 360)) < 1
+    )

@@ -28,7 +28,8 @@ def do_job(
 
     Args:
         show: is given the route before it is planned.
-        look: the camera's view of the block on the tower. Without it the block is set down as it was gripped.
+        look: the camera's view of the block on the tower. Without it the block is set down as it
+        was gripped.
 
     Raises:
         ArmError: with the cause. Nothing is tried twice.
@@ -37,7 +38,9 @@ def do_job(
     width = _finger_width(arm)
     held = rig.is_grip(width)
     if held and not (job.resumed or job.park):
-        raise GraspFailed("the gripper holds a block from an earlier job; open the gripper and take it away")
+        raise GraspFailed(
+            "the gripper holds a block from an earlier job; open the gripper and take it away"
+        )
     route = plan_route(rig, job, arm.tool_pose(), held)
     show(route.legs)
     fetch, deliver, withdraw = _plan(arm, route)
@@ -71,8 +74,9 @@ def _move(arm: Arm[Plan], plans: Sequence[Plan]) -> None:
 def _pick_up(arm: Arm[Plan], rig: Rig, job: Job) -> None:
     """Grip the block twice.
 
-    The first grip pushes it to the middle of the fingers, and may catch it tipped. Lifted like that, a turned block
-    would swing round. Let go, it stands flat, and both fingers then meet it at once.
+    The first grip pushes it to the middle of the fingers, and may catch it tipped. Lifted like
+    that, a turned block would swing round. Let go, it stands flat, and both fingers then meet it at
+    once.
     """
     _grip(arm, rig, job)
     arm.release()
@@ -84,8 +88,9 @@ def _grip(arm: Arm[Plan], rig: Rig, job: Job) -> None:
     if not rig.is_grip(width := _finger_width(arm)):
         arm.release()
         raise GraspFailed(
-            f"the gripper missed the {job.block} block: it closed to {1000 * width:.0f} mm, and a block is "
-            f"{1000 * rig.block_width:.0f} mm wide. Put the block back in its place in the supply"
+            f"the gripper missed the {job.block} block: it closed to {1000 * width:.0f} mm, and a "
+            f"block is {1000 * rig.block_width:.0f} mm wide. Put the block back in its place in "
+            "the supply"
         )
 
 
@@ -97,7 +102,10 @@ def _carry(arm: Arm[Plan], rig: Rig, job: Job, plans: Sequence[Plan]) -> None:
 
 
 def _centre(arm: Arm[Plan], rig: Rig, job: Job, planned: Pose, look: Look) -> list[Plan]:
-    """Centre the held block on the tower. Returns the plans that lead home from there, or none if it was not moved."""
+    """Centre the held block on the tower.
+
+    Returns the plans that lead home from there, or none if it was not moved.
+    """
     tool = planned
     withdraw: list[Plan] = []
 
@@ -117,13 +125,19 @@ def _centre(arm: Arm[Plan], rig: Rig, job: Job, planned: Pose, look: Look) -> li
 
 
 def prepare(arm: DrivenArm, rig: Rig, job: Job) -> None:
-    """Plan `job` ahead, so that the arm can set out on it at once. One that cannot be planned fails when it is due."""
+    """Plan `job` ahead, so that the arm can set out on it at once.
+
+    One that cannot be planned fails when it is due.
+    """
     with suppress(PlanFailed):
         arm.motions(runs_of(plan_route(rig, job, rig.home, holding=False).legs), from_home=True)
 
 
-def check_reach(plan: Callable[[Sequence[Leg]], object], rig: Rig, jobs: Iterable[Job] = ()) -> None:
-    """Plan `jobs` from home; by default every supply block's, at the lowest and the highest that it can be stacked.
+def check_reach(
+    plan: Callable[[Sequence[Leg]], object], rig: Rig, jobs: Iterable[Job] = ()
+) -> None:
+    """Plan `jobs` from home; by default every supply block's, at the lowest and the highest that it
+    can be stacked.
 
     Raises:
         InputError: naming the rig's file and the position that fails.
@@ -136,7 +150,9 @@ def check_reach(plan: Callable[[Sequence[Leg]], object], rig: Rig, jobs: Iterabl
 
 
 def every_job(rig: Rig, rounds: int) -> Iterator[Job]:
-    """A job for each supply block that a tower of `rounds` can take, and for each height that the tower can have."""
+    """A job for each supply block that a tower of `rounds` can take, and for each height that the
+    tower can have.
+    """
     stocked = [block for block in rig.blocks if block.supply]
     kinds = {block.height: block.name for block in rig.blocks}.values()
     for number in range(rounds):
@@ -146,7 +162,10 @@ def every_job(rig: Rig, rounds: int) -> Iterator[Job]:
 
 
 def _plan(arm: Arm[Plan], route: Route) -> list[list[Plan]]:
-    """The plans that fetch, that deliver and that withdraw. An arm of another kind stops at every corner."""
+    """The plans that fetch, that deliver and that withdraw.
+
+    An arm of another kind stops at every corner.
+    """
     phases = (route.fetch, route.deliver, route.withdraw)
     if isinstance(arm, DrivenArm):
         counts, planned = [len(runs_of(legs)) for legs in phases], arm.motions(runs_of(route.legs))
@@ -157,7 +176,9 @@ def _plan(arm: Arm[Plan], route: Route) -> list[list[Plan]]:
 
 
 def extreme_jobs(rig: Rig) -> Iterator[Job]:
-    """A job for each supply block: the first onto the lowest tower, and later ones onto their highest."""
+    """A job for each supply block: the first onto the lowest tower, and later ones onto their
+    highest.
+    """
     by_height = sorted(rig.blocks, key=lambda block: block.height)
     for block in rig.blocks:
         for slot in range(len(block.supply)):

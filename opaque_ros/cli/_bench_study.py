@@ -1,4 +1,7 @@
-"""`opaque study run`: a tower study on a simulated bench or a tabletop. A lab's arm runs under trial.launch.py."""
+"""`opaque study run`: a tower study on a simulated bench or a tabletop.
+
+A lab's arm runs under trial.launch.py.
+"""
 
 import argparse
 import math
@@ -11,18 +14,38 @@ from opaque_ros.study.storage.store import EventLog
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--store", type=Path, required=True, metavar="FILE", help="created or continued")
+    parser.add_argument(
+        "--store", type=Path, required=True, metavar="FILE", help="created or continued"
+    )
     bench = parser.add_mutually_exclusive_group(required=True)
-    bench.add_argument("--simulator", choices=["mujoco", "gazebo"], help="a simulated arm; its data is marked so")
-    bench.add_argument("--calibration", type=Path, metavar="FILE", help="a tabletop, watched by a webcam")
-    bench.add_argument("--no-camera", action="store_true", help="a tabletop; the operator enters every block")
-    parser.add_argument("--camera", default="0", metavar="N|FILE", help="a webcam's number, or a video file")
-    parser.add_argument("--rig", default="simulation", help="the simulated rig (default: %(default)s)")
-    parser.add_argument("--speed", type=float, default=1.0, help="of the simulation, in times real time")
-    parser.add_argument("--simulated", action="store_true", help="mark everyone as simulated, for a dry run")
-    parser.add_argument("--host", default="127.0.0.1", help="where to serve the participant's screen")
+    bench.add_argument(
+        "--simulator", choices=["mujoco", "gazebo"], help="a simulated arm; its data is marked so"
+    )
+    bench.add_argument(
+        "--calibration", type=Path, metavar="FILE", help="a tabletop, watched by a webcam"
+    )
+    bench.add_argument(
+        "--no-camera", action="store_true", help="a tabletop; the operator enters every block"
+    )
+    parser.add_argument(
+        "--camera", default="0", metavar="N|FILE", help="a webcam's number, or a video file"
+    )
+    parser.add_argument(
+        "--rig", default="simulation", help="the simulated rig (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--speed", type=float, default=1.0, help="of the simulation, in times real time"
+    )
+    parser.add_argument(
+        "--simulated", action="store_true", help="mark everyone as simulated, for a dry run"
+    )
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="where to serve the participant's screen"
+    )
     parser.add_argument("--port", type=int, default=8080)
-    parser.add_argument("--console-host", default="127.0.0.1", help="where to serve the operator's console")
+    parser.add_argument(
+        "--console-host", default="127.0.0.1", help="where to serve the operator's console"
+    )
     parser.add_argument("--console-port", type=int, default=8081)
 
 
@@ -36,7 +59,8 @@ def run(arguments: argparse.Namespace) -> None:
     from opaque_ros.nodes.shell.messages import CONSOLE_ADDRESS
 
     if arguments.store.exists():
-        # Opening it refuses a store that is in use or holds the other sort of participant, before any node starts.
+        # Opening it refuses a store that is in use or holds the other sort of participant, before
+        # any node starts.
         with closing(EventLog(arguments.store, exclusive=True)) as log:
             Study(log, simulated=bool(arguments.simulator or arguments.simulated))
     display = {"host": arguments.host, "port": arguments.port}
@@ -46,11 +70,23 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         nodes = tabletop_nodes(arguments.calibration, arguments.camera, arguments.store, display)
     console = {"console_host": arguments.console_host, "console_port": arguments.console_port}
-    nodes["trial"] = {**nodes["trial"], **console, "protocol": arguments.protocol, "rehearsal": arguments.simulated}
+    nodes["trial"] = {
+        **nodes["trial"],
+        **console,
+        "protocol": arguments.protocol,
+        "rehearsal": arguments.simulated,
+    }
 
-    with run_folder(None) as logs, suppress(KeyboardInterrupt), local_rig(nodes, logs, say) as (remote, _):
+    with (
+        run_folder(None) as logs,
+        suppress(KeyboardInterrupt),
+        local_rig(nodes, logs, say) as (remote, _),
+    ):
         urls: list[str] = []
         remote.node.subscribe(CONSOLE_ADDRESS, lambda address: urls.append(address.url))
         remote.wait("the console to start", lambda: urls)
-        say(f"Participant's screen: {remote.address}\nOperator's console: {urls[0]}#{token_for(arguments.store)}")
+        say(
+            f"Participant's screen: {remote.address}\nOperator's console: "
+            f"{urls[0]}#{token_for(arguments.store)}"
+        )
         remote.within(math.inf, lambda: False)

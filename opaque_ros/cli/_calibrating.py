@@ -14,7 +14,9 @@ def serve_until_saved(
 ) -> tuple[Calibration, str]:
     """What the user saved, and the address that the page had."""
     with closing(Server(page.routes(), host, port)) as server:
-        print(f"Calibrate at {server.url} (Ctrl-C leaves without saving)", file=sys.stderr, flush=True)
+        print(
+            f"Calibrate at {server.url} (Ctrl-C leaves without saving)", file=sys.stderr, flush=True
+        )
         if not no_browser:
             webbrowser.open(server.url)
         return page.wait_until_saved(), server.url

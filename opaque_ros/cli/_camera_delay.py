@@ -1,4 +1,6 @@
-"""`opaque check --measure-delay`: flashes the terminal at the camera, and accepts a lag that is only in its stamps."""
+"""`opaque check --measure-delay`: flashes the terminal at the camera, and accepts a lag that is
+only in its stamps.
+"""
 
 import sys
 import time
@@ -35,13 +37,19 @@ def settle(remote: "Remote", feed: "Feed", rig: Rig, accept: bool) -> tuple[Rig,
     with _terminal() as flash:
         measured = measure_delay(remote, feed, flash)
     lag = lag_to_accept(measured, rig.limits.camera_delay)
-    say(f"The pictures arrive {measured.delay:.2f} s late, and their stamps say {measured.lag:.2f} s.")
+    say(
+        f"The pictures arrive {measured.delay:.2f} s late, and their stamps say "
+        f"{measured.lag:.2f} s."
+    )
     if accept and lag != rig.limits.camera_lag:
         _write_lag(Path(rig.path), lag)
         rig = load_rig(rig.path)
         say(f"Wrote camera_lag: {lag} in {rig.path}. It holds until the camera's driver restarts.")
     elif lag != rig.limits.camera_lag:
-        say(f"To accept that, add --accept-lag, or set `camera_lag: {lag}` under `limits` in {rig.path}.")
+        say(
+            f"To accept that, add --accept-lag, or set `camera_lag: {lag}` under `limits` in "
+            f"{rig.path}."
+        )
     return rig, {"camera": vars(measured)}
 
 
@@ -50,7 +58,9 @@ def _write_lag(path: Path, lag: float) -> None:
     try:
         edited = with_value(text, ("limits", "camera_lag"), str(lag))
     except InputError:
-        raise InputError(f"{path} has no camera_lag yet; add `camera_lag: {lag}` under `limits`") from None
+        raise InputError(
+            f"{path} has no camera_lag yet; add `camera_lag: {lag}` under `limits`"
+        ) from None
     write_text(path, edited)
 
 
@@ -63,7 +73,10 @@ def _terminal() -> Iterator[Callable[[bool], None]]:
 
     if not sys.stderr.isatty():
         raise InputError("--measure-delay flashes the terminal, so standard error must be one")
-    say(f"Turn this screen to the camera. In {_WARNING_SECONDS} s it flashes black and white, about once a second.")
+    say(
+        f"Turn this screen to the camera. In {_WARNING_SECONDS} s it flashes black and white, about"
+        " once a second."
+    )
     time.sleep(_WARNING_SECONDS)
     send(_OTHER_SCREEN + _BLACK)
     try:

@@ -1,4 +1,6 @@
-"""`opaque study new`, `schedule` and `preview`: what a researcher does with a protocol before anyone enrols."""
+"""`opaque study new`, `schedule` and `preview`: what a researcher does with a protocol before
+anyone enrols.
+"""
 
 import argparse
 import functools
@@ -27,16 +29,26 @@ _MAX_COPIED_BYTES = 200_000_000
 
 
 def new(arguments: argparse.Namespace) -> None:
-    """A file that the protocol names may be there already, from an earlier copy, if it is unchanged."""
+    """A file that the protocol names may be there already, from an earlier copy, if it is
+    unchanged.
+    """
     source, output = locate(arguments.protocol, "protocol"), arguments.output
-    named = {output.parent / file: source.parent / file for file in _files_of(load_plan(arguments.protocol))}
-    copies = {target: read_bytes(file, _MAX_COPIED_BYTES) for target, file in ({output: source} | named).items()}
+    named = {
+        output.parent / file: source.parent / file
+        for file in _files_of(load_plan(arguments.protocol))
+    }
+    copies = {
+        target: read_bytes(file, _MAX_COPIED_BYTES)
+        for target, file in ({output: source} | named).items()
+    }
     for target in named:
         if target.exists() and read_bytes(target, _MAX_COPIED_BYTES) == copies[target]:
             del copies[target]
     for target in copies:
         if target.exists() and not arguments.force:
-            raise InputError(f"{target} exists already; choose another --output, or add --force to replace it")
+            raise InputError(
+                f"{target} exists already; choose another --output, or add --force to replace it"
+            )
     for target, content in copies.items():
         with replacing(target) as draft:
             draft.write_bytes(content)
@@ -55,8 +67,14 @@ def preview(arguments: argparse.Namespace) -> None:
 
     load = functools.partial(load_plan, arguments.protocol)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with closing(Server(preview_routes(load(), load), port=arguments.port)) as server, suppress(KeyboardInterrupt):
-        print(f"Preview: {server.url}\nReload it after an edit. Nothing is stored. Ctrl-C ends it.", flush=True)
+    with (
+        closing(Server(preview_routes(load(), load), port=arguments.port)) as server,
+        suppress(KeyboardInterrupt),
+    ):
+        print(
+            f"Preview: {server.url}\nReload it after an edit. Nothing is stored. Ctrl-C ends it.",
+            flush=True,
+        )
         if sys.stdout.isatty():
             webbrowser.open(server.url)
         threading.Event().wait()
@@ -65,17 +83,29 @@ def preview(arguments: argparse.Namespace) -> None:
 def _files_of(plan: Plan) -> list[Path]:
     """Those that the protocol names from its own folder."""
     protocol = plan.protocol
-    games = [python[0] if (python := python_name(task.game)) else task.game for task in protocol.tasks.values()]
+    games = [
+        python[0] if (python := python_name(task.game)) else task.game
+        for task in protocol.tasks.values()
+    ]
     tables = [file for task in protocol.tasks.values() for file in task.tables.values()]
     tables += [file for policy in protocol.policies.values() for file in policy.tables]
-    paths = (Path(name).expanduser() for name in (*games, *tables, *protocol.briefings, *plan.pictures))
+    paths = (
+        Path(name).expanduser() for name in (*games, *tables, *protocol.briefings, *plan.pictures)
+    )
     return [path for path in paths if path.suffix and not path.is_absolute()]
 
 
 def _rows_of(plan: Plan, seat: int) -> Iterator[tuple[str, ...]]:
     for step in agenda(plan, seat):
         if isinstance(step, Play) and step.number:
-            yield f"seat {seat}", str(step.number), step.task, step.algorithm, step.robot_type, *other_levels(step)
+            yield (
+                f"seat {seat}",
+                str(step.number),
+                step.task,
+                step.algorithm,
+                step.robot_type,
+                *other_levels(step),
+            )
         elif isinstance(step, Form) and step.purpose is Purpose.EXPOSURE:
             yield f"seat {seat}", step.title, step.exposure, step.policy, "policy"
 
@@ -89,16 +119,26 @@ def _balance(design: Design, seats: int) -> Iterator[str]:
         yield _places("How often each block comes in each place", balance.blocked, balance.blocks)
     if len(design.within) > len(balance.blocked) and not is_drawn(design):
         scope = " of its block" if balance.blocked else ""
-        yield _places(f"How often each condition comes in each place{scope}", design.within, balance.games)
+        yield _places(
+            f"How often each condition comes in each place{scope}", design.within, balance.games
+        )
     sentences = [f"Every {needed} complete participants balance the schedule."] * (needed > 1)
     if seats % needed:
-        sentences.append(f"These {seats} seats do not; try --seats {math.ceil(seats / needed) * needed}.")
+        sentences.append(
+            f"These {seats} seats do not; try --seats {math.ceil(seats / needed) * needed}."
+        )
     if is_drawn(design):
-        sentences.append("There are too many conditions to counterbalance, so each seat's order is drawn by seed.")
+        sentences.append(
+            "There are too many conditions to counterbalance, so each seat's order is drawn by "
+            "seed."
+        )
     yield paragraph(" ".join(sentences) or "There is one condition, and so nothing to balance.")
 
 
 def _places(title: str, factors: Sequence[str], places: Places) -> str:
     columns = range(1, max(map(max, places.values())) + 1)
-    rows = [(*levels, *(counts[place] for place in columns)) for levels, counts in sorted(places.items())]
+    rows = [
+        (*levels, *(counts[place] for place in columns))
+        for levels, counts in sorted(places.items())
+    ]
     return f"{title}\n{as_columns([(*factors, *(f'#{place}' for place in columns)), *rows])}\n"

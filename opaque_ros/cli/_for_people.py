@@ -15,21 +15,44 @@ from opaque_ros.games import running_code_of
 from opaque_ros.people._advice import advise, advise_on_length, doubts, first_transparent
 from opaque_ros.people._file import Population, load_people
 from opaque_ros.people._model import parameters_of
-from opaque_ros.people._outlook import BEST, OPAQUE, ROBOTS, TRANSPARENT, Outlook, bits_revealed, outlooks, robot_names
+from opaque_ros.people._outlook import (
+    BEST,
+    OPAQUE,
+    ROBOTS,
+    TRANSPARENT,
+    Outlook,
+    bits_revealed,
+    outlooks,
+    robot_names,
+)
 from opaque_ros.people._planning import BestPolicy
 from opaque_ros.solver import PolicyTable
 
-_NOT_WITH_PEOPLE = ("transparent", "figure", "curves", "trade_off", "list_weights", "hidden_for", "shown_by")
+_NOT_WITH_PEOPLE = (
+    "transparent",
+    "figure",
+    "curves",
+    "trade_off",
+    "list_weights",
+    "hidden_for",
+    "shown_by",
+)
 _MOST_STEPS_SHOWN = 6
 _DIGITS_SHOWN = 7
 
 
 def solve(arguments: argparse.Namespace) -> None:
-    output = arguments.output or (None if arguments.json else options.default_output(arguments, "planned", ".json"))
+    output = arguments.output or (
+        None if arguments.json else options.default_output(arguments, "planned", ".json")
+    )
     with _planned(arguments, None) as (policy, population):
         (outlook,) = outlooks(policy, population.resamples, [policy.game.steps])
         bits, warnings = bits_revealed(policy), reports.warn(*doubts(policy, population))
-        table = reports.table_text(lambda: policy.table, required=bool(arguments.output)) if output else None
+        table = (
+            reports.table_text(lambda: policy.table, required=bool(arguments.output))
+            if output
+            else None
+        )
     if output and table:
         write_text(output, table)
     if arguments.json:
@@ -48,8 +71,15 @@ def solve(arguments: argparse.Namespace) -> None:
         }
         print(reports.as_json(record), end="")
     else:
-        facts = [("steps", outlook.steps), ("bits revealed", "too large to solve" if bits is None else bits)]
-        blocks = [_headline(arguments, policy, population), reports.as_columns(facts), _rewards(outlook)]
+        facts = [
+            ("steps", outlook.steps),
+            ("bits revealed", "too large to solve" if bits is None else bits),
+        ]
+        blocks = [
+            _headline(arguments, policy, population),
+            reports.as_columns(facts),
+            _rewards(outlook),
+        ]
         blocks += [_plan(policy.table)] if table else []
         print(reports.paragraph(advise(outlook, population)), *blocks, sep="\n\n")
     if output and table:
@@ -60,7 +90,10 @@ def crossover(arguments: argparse.Namespace, output: Path | None, kind: str | No
     with _planned(arguments, arguments.max_steps) as (policy, population):
         found = outlooks(policy, population.resamples, range(1, arguments.max_steps + 1))
         warnings = reports.warn(*doubts(policy, population))
-    headline, summary = _headline(arguments, policy, population), advise_on_length(found, population)
+    headline, summary = (
+        _headline(arguments, policy, population),
+        advise_on_length(found, population),
+    )
     names = robot_names(found)
     rows = [_row(outlook, names) for outlook in found]
     lengths = [{**row, **_comparison(outlook)} for row, outlook in zip(rows, found, strict=True)]
@@ -70,23 +103,42 @@ def crossover(arguments: argparse.Namespace, output: Path | None, kind: str | No
     if output and kind in (".csv", ".json"):
         write_text(output, record if kind == ".json" else reports.as_csv(rows))
     elif output:
-        from opaque_ros.people._figures import draw_outlooks  # slow to load, and not needed for --json
+        from opaque_ros.people._figures import (
+            draw_outlooks,
+        )  # slow to load, and not needed for --json
 
         draw_outlooks(found, population.observed, headline, output)
     if arguments.json:
         print(record, end="")
     else:
-        heading = "steps", *names.values(), f"{names[TRANSPARENT]} less {names[OPAQUE]}", "best policies"
-        print(reports.paragraph(summary), headline, reports.as_columns([heading, *map(_line, found)]), sep="\n\n")
+        heading = (
+            "steps",
+            *names.values(),
+            f"{names[TRANSPARENT]} less {names[OPAQUE]}",
+            "best policies",
+        )
+        print(
+            reports.paragraph(summary),
+            headline,
+            reports.as_columns([heading, *map(_line, found)]),
+            sep="\n\n",
+        )
     if output:
         reports.announce("the report", output)
 
 
 @contextmanager
-def _planned(arguments: argparse.Namespace, steps: int | None) -> Iterator[tuple[BestPolicy, Population]]:
-    """Use the policy inside: a Python game's code, and that of a lab's own model, run until it is done with."""
+def _planned(
+    arguments: argparse.Namespace, steps: int | None
+) -> Iterator[tuple[BestPolicy, Population]]:
+    """Use the policy inside: a Python game's code, and that of a lab's own model, run until it is
+    done with.
+    """
     for option in (name for name in _NOT_WITH_PEOPLE if _is_given(getattr(arguments, name, None))):
-        raise InputError(f"--{option.replace('_', '-')} does not go with --people, which compares all three robots")
+        raise InputError(
+            f"--{option.replace('_', '-')} does not go with --people, which compares all three "
+            "robots"
+        )
     if arguments.output and arguments.output.resolve() == arguments.people.resolve():
         raise InputError(f"{arguments.output}: this is the people's own file; write to another")
     population = load_people(arguments.people)
@@ -101,7 +153,9 @@ def _is_given(option: object) -> bool:
 
 
 def _headline(arguments: argparse.Namespace, policy: BestPolicy, population: Population) -> str:
-    fitted = f" fitted to {population.participants} {'simulated ' * population.simulated}participants"
+    fitted = (
+        f" fitted to {population.participants} {'simulated ' * population.simulated}participants"
+    )
     people = f"{policy.people.name} people{fitted * bool(population.participants)}"
     return f"{options.game_name(arguments)}: {people}, {reports.opening(policy.game)}"
 
@@ -109,10 +163,14 @@ def _headline(arguments: argparse.Namespace, policy: BestPolicy, population: Pop
 def _comparison(outlook: Outlook) -> reports.Row:
     keys = _as_keys(robot_names([outlook]))
     rewards = {
-        keys[robot]: {"expected_reward": own.value, "interval": own.interval} for robot, own in outlook.rewards.items()
+        keys[robot]: {"expected_reward": own.value, "interval": own.interval}
+        for robot, own in outlook.rewards.items()
     }
     leads = {
-        f"{keys[first]}_less_{keys[second]}": {**to_plain(lead), "settled": lead.interval and not lead.has_open_sign}
+        f"{keys[first]}_less_{keys[second]}": {
+            **to_plain(lead),
+            "settled": lead.interval and not lead.has_open_sign,
+        }
         for (first, second), lead in outlook.leads.items()
     }
     return {"robots": dict.fromkeys(ROBOTS) | rewards, "leads": leads}
@@ -139,7 +197,10 @@ def _as_keys(names: Mapping[str, str]) -> dict[str, str]:
 
 
 def _line(outlook: Outlook) -> list[object]:
-    rewards = [_shown(outlook.rewards[name].value, outlook) if name in outlook.rewards else None for name in ROBOTS]
+    rewards = [
+        _shown(outlook.rewards[name].value, outlook) if name in outlook.rewards else None
+        for name in ROBOTS
+    ]
     lead = outlook.leads.get((TRANSPARENT, OPAQUE))
     return [outlook.steps, *rewards, lead and f"{lead:.4g}", outlook.verdicts.optimal_policies]
 
@@ -147,7 +208,11 @@ def _line(outlook: Outlook) -> list[object]:
 def _rewards(outlook: Outlook) -> str:
     names = robot_names([outlook])
     rows = [
-        (names[name], _shown(own.value, outlook), own.interval and "{:.4g} to {:.4g}".format(*own.interval))
+        (
+            names[name],
+            _shown(own.value, outlook),
+            own.interval and "{:.4g} to {:.4g}".format(*own.interval),
+        )
         for name, own in outlook.rewards.items()
     ]
     heading = "robot", "expected reward", "95% interval" * bool(outlook.rewards[BEST].interval)
@@ -175,6 +240,8 @@ def _plan(table: PolicyTable) -> str:
                 for human in table.human_chances(situation)
                 for outcome in table.outcomes(situation, human, robot, robot_type)
             )
-            layer = [situation for situation in dict.fromkeys(arrivals) if not table.is_over(situation)]
+            layer = [
+                situation for situation in dict.fromkeys(arrivals) if not table.is_over(situation)
+            ]
         rows.append((robot_type, ", ".join(own + ["..."] * bool(layer))))
     return f"The best robot's moves, step by step:\n{reports.as_columns(rows)}"

@@ -1,4 +1,6 @@
-"""Plays with visitors, for `demo`, `tabletop` and `play`: which robots they meet, and what the day has seen so far."""
+"""Plays with visitors, for `demo`, `tabletop` and `play`: which robots they meet, and what the day
+has seen so far.
+"""
 
 import argparse
 import math
@@ -36,7 +38,10 @@ def host_visitors(
     arguments: argparse.Namespace,
     runs: Path | None = None,
 ) -> list[dict[str, object]]:
-    """Play until Ctrl-C or `--towers`. Each type is drawn with its prior. The tally takes up today's under `runs`."""
+    """Play until Ctrl-C or `--towers`.
+
+    Each type is drawn with its prior. The tally takes up today's under `runs`.
+    """
     from opaque_ros.nodes.clients.visitors import Host, Robot
 
     games = {path: tower_game(table, path) for path, table in tables.items()}
@@ -55,8 +60,12 @@ def host_visitors(
         rivals = {path: other for path in tables for other in tables if aims[other] != aims[path]}
         if len(tables) > 1 and not rivals:
             say(_no_rival(*set(aims.values())))
-        host = Host(remote, controls, say, rivals=rivals, idle=arguments.idle or math.inf, earlier=earlier)
-        for robot, tower in host.towers(robots, random.Random(arguments.seed), arguments.towers or math.inf):
+        host = Host(
+            remote, controls, say, rivals=rivals, idle=arguments.idle or math.inf, earlier=earlier
+        )
+        for robot, tower in host.towers(
+            robots, random.Random(arguments.seed), arguments.towers or math.inf
+        ):
             records.append(tower_record(tables[robot.table], robot.robot_type, tower))
     return records
 
@@ -68,8 +77,15 @@ def results_under(runs: Path, game: Game) -> Iterator[Result]:
         with suppress(InputError):
             for record in read_records(store):
                 roster.apply(record)
-                if isinstance(record.event, Guessed) and (tower := roster.trial.tower) and tower.game == game:
-                    score, day = sum(move.gain for move in tower.in_play.moves), date.fromtimestamp(record.time)
+                if (
+                    isinstance(record.event, Guessed)
+                    and (tower := roster.trial.tower)
+                    and tower.game == game
+                ):
+                    score, day = (
+                        sum(move.gain for move in tower.in_play.moves),
+                        date.fromtimestamp(record.time),
+                    )
                     yield Result.of(tower.table, tower.setup.robot_type, tower.guess, score, day)
 
 
@@ -82,5 +98,12 @@ def _with_rival(tables: dict[Path, PolicyTable], folder: Path) -> dict[Path, Pol
 
 
 def _no_rival(aim: Aim) -> str:
-    remedy = " To get one that shows it, raise the game's `transparency: {weight: ...}`." if aim is Aim.HIDES else ""
-    return f"In this game both algorithms give a robot {aim.value}, so no second tower is offered.{remedy}"
+    remedy = (
+        " To get one that shows it, raise the game's `transparency: {weight: ...}`."
+        if aim is Aim.HIDES
+        else ""
+    )
+    return (
+        f"In this game both algorithms give a robot {aim.value}, so no second tower is "
+        f"offered.{remedy}"
+    )

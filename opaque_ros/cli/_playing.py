@@ -1,4 +1,6 @@
-"""What `demo` and `tabletop` share: which robots play, where the display is served, and the report."""
+"""What `demo` and `tabletop` share: which robots play, where the display is served, and the
+report.
+"""
 
 import argparse
 import json
@@ -24,26 +26,44 @@ if TYPE_CHECKING:
 
 ALGORITHMS = ("opaque", "transparent")
 _OVER_ALL_TYPES = (
-    "Each tower above had one type of robot. The person does not know the type, so the paper compares robots by "
-    "their average over all types. With the best partner, who knows the policy but not the type, they earn:"
+    "Each tower above had one type of robot. The person does not know the type, so the paper "
+    "compares robots by their average over all types. With the best partner, who knows the policy "
+    "but not the type, they earn:"
 )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     policy = parser.add_mutually_exclusive_group()
-    policy.add_argument("--algorithm", type=str.lower, choices=ALGORITHMS, help="play this shipped policy")
-    policy.add_argument("--table", type=Path, metavar="FILE", help="play this table from `opaque solve`")
-    parser.add_argument("--robot-type", metavar="NAME", help="confused or capable, in the shipped tables")
-    parser.add_argument("--towers", type=int, metavar="N", help="with visitors: exit after N towers")
+    policy.add_argument(
+        "--algorithm", type=str.lower, choices=ALGORITHMS, help="play this shipped policy"
+    )
+    policy.add_argument(
+        "--table", type=Path, metavar="FILE", help="play this table from `opaque solve`"
+    )
+    parser.add_argument(
+        "--robot-type", metavar="NAME", help="confused or capable, in the shipped tables"
+    )
+    parser.add_argument(
+        "--towers", type=int, metavar="N", help="with visitors: exit after N towers"
+    )
     add_idle(parser)
-    parser.add_argument("--seed", type=int, help="makes hidden types and the simulated person's errors repeatable")
-    parser.add_argument("--host", default="127.0.0.1", help="where to serve the display (default: %(default)s)")
-    parser.add_argument("--port", type=int, default=0, help="the display's port (default: any free one)")
+    parser.add_argument(
+        "--seed", type=int, help="makes hidden types and the simulated person's errors repeatable"
+    )
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="where to serve the display (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--port", type=int, default=0, help="the display's port (default: any free one)"
+    )
     parser.add_argument("--json", action="store_true", help="print the towers as one JSON object")
 
 
 def add_idle(parser: argparse.ArgumentParser) -> None:
-    meaning = "with nobody there, go back to the opening screen after this long; 0 never does (default: %(default)g)"
+    meaning = (
+        "with nobody there, go back to the opening screen after this long; 0 never does (default: "
+        "%(default)g)"
+    )
     parser.add_argument("--idle", type=float, default=IDLE, metavar="SECONDS", help=meaning)
 
 
@@ -54,17 +74,26 @@ def say(line: str) -> None:
 def load_tables(arguments: argparse.Namespace) -> dict[Path, PolicyTable]:
     """The tower tables that the options leave in play."""
     algorithms = [arguments.algorithm] if arguments.algorithm else ALGORITHMS
-    paths = [arguments.table] if arguments.table else [shipped("policies", f"tower-{name}.json") for name in algorithms]
+    paths = (
+        [arguments.table]
+        if arguments.table
+        else [shipped("policies", f"tower-{name}.json") for name in algorithms]
+    )
     tables = {path: load_table(path) for path in paths}
     check_options(arguments, tables)
     return tables
 
 
 def check_options(arguments: argparse.Namespace, tables: dict[Path, PolicyTable]) -> None:
-    """Raise `InputError` unless these are towers that the options suit. `--robot-type` gets their spelling."""
+    """Raise `InputError` unless these are towers that the options suit.
+
+    `--robot-type` gets their spelling.
+    """
     for path, table in tables.items():
         types = tower_game(table, path).types
-        arguments.robot_type = arguments.robot_type and choose(arguments.robot_type, types, "robot type")
+        arguments.robot_type = arguments.robot_type and choose(
+            arguments.robot_type, types, "robot type"
+        )
     if arguments.towers is not None and arguments.towers < 1:
         raise InputError(f"--towers must be at least 1, not {arguments.towers}")
     if not arguments.idle >= 0:
@@ -73,7 +102,9 @@ def check_options(arguments: argparse.Namespace, tables: dict[Path, PolicyTable]
 
 @contextmanager
 def run_folder(parent: Path | None) -> Iterator[Path]:
-    """A new numbered folder under `parent`, so that no run overwrites another; or one that is thrown away."""
+    """A new numbered folder under `parent`, so that no run overwrites another; or one that is
+    thrown away.
+    """
     if parent is None:
         with tempfile.TemporaryDirectory(prefix="opaque-") as scratch:
             yield Path(scratch)
@@ -104,7 +135,10 @@ def rival_of(tables: Sequence[PolicyTable]) -> PolicyTable | None:
 
 
 def say_earnings(tables: Sequence[PolicyTable]) -> None:
-    """One tower shows one type, and a lucky one can mislead. So end with every type, and the reason."""
+    """One tower shows one type, and a lucky one can mislead.
+
+    So end with every type, and the reason.
+    """
     if rival := rival_of(tables):
         tables = [*tables, rival]
     game = tables[0].game
@@ -113,7 +147,9 @@ def say_earnings(tables: Sequence[PolicyTable]) -> None:
     for table in tables:
         earned = earnings_of(table)
         scores = (f"{sum(tower.gains):g}" for tower in earned.towers)
-        rows.append((f"{table.algorithm}, {earned.aim.value}", *scores, points(round(earned.average, 2))))
+        rows.append(
+            (f"{table.algorithm}, {earned.aim.value}", *scores, points(round(earned.average, 2)))
+        )
     for part in (paragraph(_OVER_ALL_TYPES), as_columns(rows), paragraph(reason(compared(tables)))):
         say(f"\n{part}")
 

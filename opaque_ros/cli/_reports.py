@@ -57,7 +57,10 @@ def headline(name: str, game: Game, transparent: bool) -> str:
 def opening(game: Game) -> str:
     """The start and the prior."""
     start = "" if game.start is None else f"start {point(game.start)}, "
-    prior = ", ".join(f"{chance:.4g} {robot_type}" for robot_type, chance in zip(game.types, game.prior, strict=True))
+    prior = ", ".join(
+        f"{chance:.4g} {robot_type}"
+        for robot_type, chance in zip(game.types, game.prior, strict=True)
+    )
     return f"{start}prior {prior}"
 
 
@@ -128,4 +131,8 @@ def _inert(value: object) -> str:
     """A cell that a spreadsheet will not run as a formula, if any of it is a user's text."""
     parts = value if isinstance(value, tuple | list) else [value]
     is_formula = cell(value).lstrip().startswith(("=", "+", "-", "@"))
-    return "'" + cell(value) if is_formula and not all(isinstance(p, numbers.Real) for p in parts) else cell(value)
+    return (
+        "'" + cell(value)
+        if is_formula and not all(isinstance(p, numbers.Real) for p in parts)
+        else cell(value)
+    )

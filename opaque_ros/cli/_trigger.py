@@ -1,4 +1,6 @@
-"""How a command reaches a running rig, and the one service call that `stop` and `resume` each make."""
+"""How a command reaches a running rig, and the one service call that `stop` and `resume` each
+make.
+"""
 
 import argparse
 import re

@@ -30,7 +30,9 @@ def run(arguments: argparse.Namespace, folder: Path | None) -> None:
     name = options.game_name(arguments)
     with options.chosen_numbers(arguments) as numbers:
         ranges = _ranges(numbers, arguments.vary)
-        found = map_advice(numbers, ranges, functools.partial(tqdm, desc=name, unit=" games", disable=None))
+        found = map_advice(
+            numbers, ranges, functools.partial(tqdm, desc=name, unit=" games", disable=None)
+        )
     summary, rows = advise_on_numbers(found), list(map(_row, found.points))
     if "prior" in ranges:
         summary += f" The prior is the belief in {numbers.game.types[numbers.game.most_capable]}."
@@ -38,7 +40,12 @@ def run(arguments: argparse.Namespace, folder: Path | None) -> None:
         _write(reports.headline(name, numbers.game, False), found, rows, folder)
     if arguments.json:
         borders = [border._asdict() for border in found.borders]
-        record = {"keys": list(ranges), "summary": summary, "game": _row(found.own), "borders": borders}
+        record = {
+            "keys": list(ranges),
+            "summary": summary,
+            "game": _row(found.own),
+            "borders": borders,
+        }
         print(reports.as_json({**record, "warnings": [], "points": rows}), end="")
     else:
         print(reports.paragraph(summary))
@@ -54,7 +61,8 @@ def _ranges(numbers: Numbers, typed: Sequence[str]) -> dict[str, list[float]]:
         name, is_pair, span = text.rpartition("=")
         if not is_pair:
             raise InputError(
-                f"--vary takes KEY=RANGE, as in prior=0.1:0.9, found {text!r}; the keys are {', '.join(numbers.own)}"
+                f"--vary takes KEY=RANGE, as in prior=0.1:0.9, found {text!r}; the keys are "
+                f"{', '.join(numbers.own)}"
             )
         if (key := numbers.key(name)) in ranges:
             raise InputError(f"--vary names {key} twice")
@@ -65,9 +73,19 @@ def _ranges(numbers: Numbers, typed: Sequence[str]) -> dict[str, list[float]]:
 def _values(text: str, count: int, is_whole: bool) -> list[float]:
     """Rising values from LOW:HIGH, LOW:HIGH:STEP or A,B,C."""
     span, listed = _SPAN.fullmatch(text), [re.fullmatch(_NUMBER, each) for each in text.split(",")]
-    typed = [float(each) for each in (span.groups() if span else (found and found[1] for found in listed)) if each]
-    if not (span or all(listed)) or len(set(typed[:2] if span else typed)) < 2 or not all(map(math.isfinite, typed)):
-        raise InputError(f"--vary: expected a range such as 0.1:0.9, 0.1:0.9:0.05 or 0.2,0.5,0.7, found {text!r}")
+    typed = [
+        float(each)
+        for each in (span.groups() if span else (found and found[1] for found in listed))
+        if each
+    ]
+    if (
+        not (span or all(listed))
+        or len(set(typed[:2] if span else typed)) < 2
+        or not all(map(math.isfinite, typed))
+    ):
+        raise InputError(
+            f"--vary: expected a range such as 0.1:0.9, 0.1:0.9:0.05 or 0.2,0.5,0.7, found {text!r}"
+        )
     if not span:
         return sorted(set(typed))
     low, high = sorted(map(exact, typed[:2]))
@@ -78,14 +96,20 @@ def _values(text: str, count: int, is_whole: bool) -> list[float]:
     else:
         step = (high - low) / (count - 1)
     if not 0 < step <= high - low:
-        raise InputError(f"--vary: in {text!r} the third number is the step, which must be above 0 and fit the range")
+        raise InputError(
+            f"--vary: in {text!r} the third number is the step, which must be above 0 and fit the "
+            "range"
+        )
     _limits.POINTS.check(steps := math.ceil((high - low) / step))
     return [*(float(low + each * step) for each in range(steps)), float(high)]
 
 
 def _row(point: Point) -> reports.Row:
     trade_off = point.trade_off
-    numbers = {key: int(value) if float(value).is_integer() else value for key, value in point.values.items()}
+    numbers = {
+        key: int(value) if float(value).is_integer() else value
+        for key, value in point.values.items()
+    }
     facts = {
         "optimal_policies": trade_off.optimal_policies,
         "expected_reward": trade_off.optimal.expected_reward,
@@ -93,11 +117,15 @@ def _row(point: Point) -> reports.Row:
         **reports.advice_columns(trade_off),
     }
     # A function's argument may have the name of a column.
-    return {f"{key} (varied)" if key in facts else key: value for key, value in numbers.items()} | facts
+    return {
+        f"{key} (varied)" if key in facts else key: value for key, value in numbers.items()
+    } | facts
 
 
 def _write(title: str, found: AdviceMap, rows: Sequence[reports.Row], folder: Path) -> None:
-    from opaque_ros.solver.figures._advice import draw_advice_map  # slow to load, and not needed for --json
+    from opaque_ros.solver.figures._advice import (
+        draw_advice_map,
+    )  # slow to load, and not needed for --json
 
     write_text(folder / "advice.csv", reports.as_csv(rows))
     draw_advice_map(found, title, folder / "advice.png", folder / "advice.pdf")

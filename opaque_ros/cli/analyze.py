@@ -18,16 +18,32 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="a study's store, or a CSV or .xlsx table")
+    parser.add_argument(
+        "file", type=Path, metavar="FILE", help="a study's store, or a CSV or .xlsx table"
+    )
     design = parser.add_argument_group("any table: long, with a row for each measurement, or wide")
     for flag, names, meaning in (
         ("--measure", "COLUMN", "the numbers to analyse; separate several with commas"),
-        ("--within", "A,B", "the factors that each participant meets whole; in a wide table, a name for the measures"),
+        (
+            "--within",
+            "A,B",
+            (
+                "the factors that each participant meets whole; in a wide table, a name for the "
+                "measures"
+            ),
+        ),
         ("--between", "C,D", "the factors of which each participant has one level"),
     ):
-        design.add_argument(flag, type=_columns, action="extend", default=[], metavar=names, help=meaning)
+        design.add_argument(
+            flag, type=_columns, action="extend", default=[], metavar=names, help=meaning
+        )
     ids = design.add_mutually_exclusive_group()
-    ids.add_argument("--participant", default="", metavar="COLUMN", help="the column of ids (default: participant)")
+    ids.add_argument(
+        "--participant",
+        default="",
+        metavar="COLUMN",
+        help="the column of ids (default: participant)",
+    )
     ids.add_argument("--no-ids", action="store_true", help="every row is another person's")
     add_table_arguments(parser)
     parser.add_argument(
@@ -36,20 +52,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="the HTML report (default: NAME-report.html here); a folder of figures goes beside it",
     )
-    parser.add_argument("--json", action="store_true", help="print the numbers; write a report only with --output")
+    parser.add_argument(
+        "--json", action="store_true", help="print the numbers; write a report only with --output"
+    )
 
 
 def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     """The options of any command that reads a user's table. `dialect_of` collects them."""
     group = parser.add_argument_group("how to read a table")
-    group.add_argument("--encoding", default="utf-8", metavar="NAME", help="of a CSV file, such as cp1252 or utf-16")
+    group.add_argument(
+        "--encoding",
+        default="utf-8",
+        metavar="NAME",
+        help="of a CSV file, such as cp1252 or utf-16",
+    )
     for flag, meaning in (
         ("--missing", "stands for no value, such as -99"),
         ("--value", "means what it says, though it looks like a code, such as 999 or a level NA"),
     ):
-        group.add_argument(flag, action="append", default=[], metavar="CODE", help=f"{meaning}; may be repeated")
-    group.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark, which 1.084 leaves open")
-    group.add_argument("--sheet", default="", metavar="NAME", help="of a workbook in which several hold such a table")
+        group.add_argument(
+            flag, action="append", default=[], metavar="CODE", help=f"{meaning}; may be repeated"
+        )
+    group.add_argument(
+        "--decimal", choices=["point", "comma"], help="the decimal mark, which 1.084 leaves open"
+    )
+    group.add_argument(
+        "--sheet",
+        default="",
+        metavar="NAME",
+        help="of a workbook in which several hold such a table",
+    )
 
 
 def dialect_of(arguments: argparse.Namespace) -> "Dialect":
@@ -57,7 +89,8 @@ def dialect_of(arguments: argparse.Namespace) -> "Dialect":
 
     # Before Python 3.13, argparse turns the value of --missing=-- into an empty list.
     missing, values = (
-        tuple("--" if cell == [] else cell for cell in own) for own in (arguments.missing, arguments.value)
+        tuple("--" if cell == [] else cell for cell in own)
+        for own in (arguments.missing, arguments.value)
     )
     return Dialect(arguments.encoding, missing, values, arguments.decimal or "", arguments.sheet)
 
@@ -79,11 +112,15 @@ def run(arguments: argparse.Namespace) -> None:
         _present(path, read_measures(path, request, dialect_of(arguments)), output, arguments.json)
 
 
-def analyse_file(path: Path, output: Path | None, as_json: bool, dialect: "Dialect | None" = None) -> None:
+def analyse_file(
+    path: Path, output: Path | None, as_json: bool, dialect: "Dialect | None" = None
+) -> None:
     from opaque_ros.study.analysis.reading import read_results
     from opaque_ros.study.storage._uncollected import uncollected
 
-    atexit.register(gc.freeze)  # Or Python would search SciPy and Matplotlib for garbage as it ends.
+    atexit.register(
+        gc.freeze
+    )  # Or Python would search SciPy and Matplotlib for garbage as it ends.
     with uncollected():
         _present(path, read_results(path, dialect), output, as_json)
 
@@ -93,8 +130,12 @@ def _columns(text: str) -> list[str]:
 
 
 def _present(path: Path, results: "Results", output: Path | None, as_json: bool) -> None:
-    if output and (output.resolve() == path.resolve() or _folder(output).resolve() == path.resolve().parent):
-        raise InputError(f"{output}: the report or its files would overwrite the data; choose another --output")
+    if output and (
+        output.resolve() == path.resolve() or _folder(output).resolve() == path.resolve().parent
+    ):
+        raise InputError(
+            f"{output}: the report or its files would overwrite the data; choose another --output"
+        )
     for warning in results.warnings:
         print(f"opaque: warning: {path}: {warning}", file=sys.stderr)
 

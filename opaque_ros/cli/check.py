@@ -19,18 +19,34 @@ from opaque_ros.solver import load_table
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rig", help="a rig file, or a shipped rig's name")
     parser.add_argument(
-        "--table", type=Path, action="append", metavar="FILE", help="a table to be played (default: both shipped ones)"
+        "--table",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="a table to be played (default: both shipped ones)",
     )
-    parser.add_argument("--planner", type=str.lower, choices=["moveit", "embedded"], default="moveit")
-    parser.add_argument("--image", default="camera/image_raw", help="the camera's topic (default: %(default)s)")
+    parser.add_argument(
+        "--planner", type=str.lower, choices=["moveit", "embedded"], default="moveit"
+    )
+    parser.add_argument(
+        "--image", default="camera/image_raw", help="the camera's topic (default: %(default)s)"
+    )
     parser.add_argument("--compressed", action="store_true", help="read IMAGE/compressed")
-    parser.add_argument("--reliable", action="store_true", help="lose no frames, from a camera that allows it")
-    parser.add_argument("--save-frame", type=Path, metavar="FILE", help="keep a picture, for `opaque calibrate`")
     parser.add_argument(
-        "--measure-delay", action="store_true", help="first flash this terminal at the camera, to find its true delay"
+        "--reliable", action="store_true", help="lose no frames, from a camera that allows it"
     )
     parser.add_argument(
-        "--accept-lag", action="store_true", help="and if only its stamps lag, write that into the rig file"
+        "--save-frame", type=Path, metavar="FILE", help="keep a picture, for `opaque calibrate`"
+    )
+    parser.add_argument(
+        "--measure-delay",
+        action="store_true",
+        help="first flash this terminal at the camera, to find its true delay",
+    )
+    parser.add_argument(
+        "--accept-lag",
+        action="store_true",
+        help="and if only its stamps lag, write that into the rig file",
     )
     parser.add_argument("--json", action="store_true", help="print the findings as one JSON object")
     _trigger.add_arguments(parser)
@@ -43,7 +59,10 @@ def run(arguments: argparse.Namespace) -> None:
     if not ROS_NAME.fullmatch(arguments.image):
         raise InputError(f"--image {arguments.image!r} is not a ROS name")
     if arguments.accept_lag and not arguments.measure_delay:
-        raise InputError("--accept-lag needs --measure-delay: a lag is accepted only once the true delay is known")
+        raise InputError(
+            "--accept-lag needs --measure-delay: a lag is accepted only once the true delay is "
+            "known"
+        )
 
     from opaque_ros.nodes.clients.preflight import Feed, Preflight
 

@@ -13,7 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_game(parser)
     options.add_setting(parser)
     options.add_priors(parser)
-    parser.add_argument("--output", type=Path, metavar="FILE", help="write the CSV here, not to standard output")
+    parser.add_argument(
+        "--output", type=Path, metavar="FILE", help="write the CSV here, not to standard output"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -21,12 +23,20 @@ def run(arguments: argparse.Namespace) -> None:
         starts = classify(game, arguments.priors or TENTHS, transparent=arguments.transparent)
     favoured = game.types[game.most_capable]
     setting = reports.setting(options.game_name(arguments), game.human, game.steps)
-    rows = [{"state": start.state, "prior": start.prior, **vars(start.verdicts)} for start in starts]
+    rows = [
+        {"state": start.state, "prior": start.prior, **vars(start.verdicts)} for start in starts
+    ]
     if arguments.output:
         write_text(arguments.output, reports.as_csv([setting | row for row in rows]))
         reports.announce(f"{len(rows):,} starts", arguments.output)
     if arguments.json:
-        listed = [row | {"bits_revealed": start.bits_revealed} for row, start in zip(rows, starts, strict=True)]
-        print(reports.as_json({**setting, "prior_of": favoured, "warnings": [], "starts": listed}), end="")
+        listed = [
+            row | {"bits_revealed": start.bits_revealed}
+            for row, start in zip(rows, starts, strict=True)
+        ]
+        print(
+            reports.as_json({**setting, "prior_of": favoured, "warnings": [], "starts": listed}),
+            end="",
+        )
     elif not arguments.output:
         print(reports.as_csv([setting | row for row in rows]), end="")

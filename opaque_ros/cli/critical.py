@@ -46,16 +46,47 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "GAME may also be a policy table, or a briefing saved as JSON."
     options.add_game(parser)
     parser.add_argument("--robot-type", metavar="NAME", help="the type to brief, such as capable")
-    parser.add_argument("--all", action="store_true", help="list every reachable state, unclustered")
-    parser.add_argument("--output", type=Path, metavar="FILE", help="the page or, if named .json, the briefing's data")
+    parser.add_argument(
+        "--all", action="store_true", help="list every reachable state, unclustered"
+    )
+    parser.add_argument(
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="the page or, if named .json, the briefing's data",
+    )
     options.add_setting(parser)
     options.add_start(parser)
     add = parser.add_argument_group("which states are critical").add_argument
-    add("--method", metavar="value|entropy", help="best Q less mean Q (the default), or a soft policy's entropy")
-    add("--threshold", type=float, metavar="T", help="those with a value gap above T, or an entropy below T nats")
-    add("--top", type=float, metavar="F", help="this fraction of them (default: 0.1, but at least the count)")
-    add("--count", type=int, metavar="K", help="how many to show, one from each cluster (default: 10)")
-    add("--temperature", type=float, metavar="T", help="of the soft policy, in units of reward (default: 1)")
+    add(
+        "--method",
+        metavar="value|entropy",
+        help="best Q less mean Q (the default), or a soft policy's entropy",
+    )
+    add(
+        "--threshold",
+        type=float,
+        metavar="T",
+        help="those with a value gap above T, or an entropy below T nats",
+    )
+    add(
+        "--top",
+        type=float,
+        metavar="F",
+        help="this fraction of them (default: 0.1, but at least the count)",
+    )
+    add(
+        "--count",
+        type=int,
+        metavar="K",
+        help="how many to show, one from each cluster (default: 10)",
+    )
+    add(
+        "--temperature",
+        type=float,
+        metavar="T",
+        help="of the soft policy, in units of reward (default: 1)",
+    )
     add("--seed", type=int, metavar="N", help="for the clusters and the random states (default: 0)")
     add = parser.add_argument_group("a second policy, side by side").add_argument
     add("--beside", metavar="OTHER", help="another game, table or briefing")
@@ -68,11 +99,16 @@ def run(arguments: argparse.Namespace) -> None:
     has_two = bool(arguments.beside or arguments.beside_type or arguments.beside_transparent)
     as_data = bool(arguments.output and arguments.output.suffix.lower() == ".json")
     if has_two and as_data:
-        raise InputError(f"{arguments.output}: a JSON briefing holds one policy; name an .html file to compare two")
+        raise InputError(
+            f"{arguments.output}: a JSON briefing holds one policy; name an .html file to "
+            "compare two"
+        )
     sides = [_side(arguments), *([_side(_other(arguments))] if has_two else [])]
     if not any(isinstance(side.policy, TablePolicy) for side in sides):
         for option in _given(arguments, (*_SELECTION_OPTIONS, "all")):
-            raise InputError(f"--{option} needs a game or a table, and {arguments.game} is a finished briefing")
+            raise InputError(
+                f"--{option} needs a game or a table, and {arguments.game} is a finished briefing"
+            )
     output = arguments.output or (None if arguments.json else _default_output(arguments, sides))
     if output and as_data:
         save_briefing(_briefing(sides[0], selection), output)
@@ -88,11 +124,18 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _given(arguments: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(arguments, name)) is not None and value is not False}
+    return {
+        name: value
+        for name in names
+        if (value := getattr(arguments, name)) is not None and value is not False
+    }
 
 
 def _other(arguments: argparse.Namespace) -> argparse.Namespace:
-    """The second policy is the first, but for what the `--beside` options change. A stored one is taken as it is."""
+    """The second policy is the first, but for what the `--beside` options change.
+
+    A stored one is taken as it is.
+    """
     changes = {
         "game": arguments.beside or arguments.game,
         "robot_type": arguments.beside_type or arguments.robot_type,
@@ -105,10 +148,15 @@ def _other(arguments: argparse.Namespace) -> argparse.Namespace:
 
 
 def _stored_format(name: str) -> str | None:
-    """Which of this package's JSON files a name is, if either. `load_game` reports a file that cannot be read."""
+    """Which of this package's JSON files a name is, if either.
+
+    `load_game` reports a file that cannot be read.
+    """
     if name in NAMED or not os.path.isfile(name):  # noqa: PTH113, as Path.is_file raises for an overlong name
         return None
-    found = re.search(r'"format"\s*:\s*"opaque-(policy-table|briefing)"', read_text(Path(name), MAX_FILE_BYTES))
+    found = re.search(
+        r'"format"\s*:\s*"opaque-(policy-table|briefing)"', read_text(Path(name), MAX_FILE_BYTES)
+    )
     return found[1] if found else None
 
 
@@ -117,10 +165,15 @@ def _side(arguments: argparse.Namespace) -> _Side:
     if stored is None:
         with options.chosen_game(arguments) as game:
             robot_type = _robot_type(arguments, game)
-            return _Side(name, TablePolicy(solve(game, transparent=arguments.transparent).table, robot_type))
+            return _Side(
+                name, TablePolicy(solve(game, transparent=arguments.transparent).table, robot_type)
+            )
     path = Path(arguments.game)
     for option in _given(arguments, _GAME_OPTIONS):
-        raise InputError(f"{path} is already solved, so the option for {option!r} cannot change it; give its game")
+        raise InputError(
+            f"{path} is already solved, so the option for {option!r} cannot change it; give its "
+            "game"
+        )
     if arguments.output and arguments.output.resolve() == path.resolve():
         raise InputError(f"{arguments.output}: this is the policy's own file; write to another")
     if stored == "briefing":
@@ -131,7 +184,9 @@ def _side(arguments: argparse.Namespace) -> _Side:
 
 def _robot_type(arguments: argparse.Namespace, game: Game) -> str:
     if arguments.robot_type is None:
-        raise InputError(f"say which type to brief with --robot-type; choose from {', '.join(game.types)}")
+        raise InputError(
+            f"say which type to brief with --robot-type; choose from {', '.join(game.types)}"
+        )
     return choose(arguments.robot_type, game.types, "robot type")
 
 
@@ -140,7 +195,9 @@ def _default_output(arguments: argparse.Namespace, sides: list[_Side]) -> Path:
     for side in sides:
         words += [] if side is sides[0] else ["beside", side.name]
         if isinstance(side.policy, TablePolicy):
-            words += ["transparent"] * side.policy.table.transparent + [re.sub(r"\W+", "_", side.policy.robot_type)]
+            words += ["transparent"] * side.policy.table.transparent + [
+                re.sub(r"\W+", "_", side.policy.robot_type)
+            ]
     return options.default_output(arguments, "-".join([*words, "critical"]), ".html")
 
 
@@ -161,7 +218,10 @@ def _record(side: _Side, selection: Selection, everything: bool) -> dict[str, An
     """The states shown, most critical first, or every state in the order of play."""
     if isinstance(policy := side.policy, Briefing):
         keys = ("key", "caption", "action", "criticality")
-        return {"title": policy.title, "states": [{key: getattr(e, key) for key in keys} for e in policy.critical]}
+        return {
+            "title": policy.title,
+            "states": [{key: getattr(e, key) for key in keys} for e in policy.critical],
+        }
     game, situations = policy.table.game, policy.situations()
     findings = find_critical(policy.assess(situations), selection)
     critical = findings.critical

@@ -28,7 +28,13 @@ _HEADINGS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_game(parser)
-    parser.add_argument("--max-steps", type=int, default=30, metavar="N", help="the longest game tried (default: 30)")
+    parser.add_argument(
+        "--max-steps",
+        type=int,
+        default=30,
+        metavar="N",
+        help="the longest game tried (default: 30)",
+    )
     options.add_setting(parser)
     options.add_start(parser)
     options.add_people(parser)
@@ -36,18 +42,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--output",
         type=Path,
         metavar="FILE",
-        help="the plot as .png, .pdf or .svg, or the verdicts as .csv or .json (default: GAME-crossover.png)",
+        help=(
+            "the plot as .png, .pdf or .svg, or the verdicts as .csv or .json (default: "
+            "GAME-crossover.png)"
+        ),
     )
 
 
 def run(arguments: argparse.Namespace) -> None:
-    name, transparent, output = options.game_name(arguments), arguments.transparent, arguments.output
+    name, transparent, output = (
+        options.game_name(arguments),
+        arguments.transparent,
+        arguments.output,
+    )
     if not (output or arguments.json):
         label = "people-" * bool(arguments.people) + "transparent-" * transparent + "crossover"
         output = options.default_output(arguments, label, ".png")
     kind = output and choose(output.suffix, FORMATS, "--output format")
     if arguments.people:
-        from opaque_ros.cli import _for_people  # only when asked for, so that a plain search starts quickly
+        from opaque_ros.cli import (
+            _for_people,
+        )  # only when asked for, so that a plain search starts quickly
 
         _for_people.crossover(arguments, output, kind)
         return
@@ -56,14 +71,24 @@ def run(arguments: argparse.Namespace) -> None:
             found = crossover(game, arguments.max_steps, transparent=transparent)
         except TooLarge as error:
             raise TooLarge(f"at --max-steps {arguments.max_steps}, {error}") from None
-    headline, summary = reports.headline(name, game, transparent), advise_on_length(found, game.steps)
+    headline, summary = (
+        reports.headline(name, game, transparent),
+        advise_on_length(found, game.steps),
+    )
     rows = list(map(_row, found.lengths))
-    head: reports.Row = {"steps": found.steps, "advised_steps": found.advised_steps, "summary": summary, "warnings": []}
+    head: reports.Row = {
+        "steps": found.steps,
+        "advised_steps": found.advised_steps,
+        "summary": summary,
+        "warnings": [],
+    }
     record = reports.as_json({**head, "lengths": rows})
     if kind in (".csv", ".json"):
         write_text(output, record if kind == ".json" else reports.as_csv(rows))
     elif kind:
-        from opaque_ros.solver.figures import draw_crossover  # slow to load, and not needed for --json
+        from opaque_ros.solver.figures import (
+            draw_crossover,
+        )  # slow to load, and not needed for --json
 
         draw_crossover(found, headline, output)
     if arguments.json:

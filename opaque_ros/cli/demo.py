@@ -27,12 +27,20 @@ _RESUMES = 5
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     person = parser.add_mutually_exclusive_group()
-    person.add_argument("--play", metavar="A,B,C", help="the person's blocks: play this one tower and exit")
-    person.add_argument("--interactive", action="store_true", help="a visitor picks the blocks in the browser")
+    person.add_argument(
+        "--play", metavar="A,B,C", help="the person's blocks: play this one tower and exit"
+    )
+    person.add_argument(
+        "--interactive", action="store_true", help="a visitor picks the blocks in the browser"
+    )
     _playing.add_arguments(parser)
-    parser.add_argument("--simulator", type=str.lower, choices=["mujoco", "gazebo"], default="mujoco")
+    parser.add_argument(
+        "--simulator", type=str.lower, choices=["mujoco", "gazebo"], default="mujoco"
+    )
     parser.add_argument("--window", action="store_true", help="open Gazebo's window")
-    parser.add_argument("--planner", type=str.lower, choices=["embedded", "moveit"], default="embedded")
+    parser.add_argument(
+        "--planner", type=str.lower, choices=["embedded", "moveit"], default="embedded"
+    )
     parser.add_argument(
         "--controllers",
         type=str.lower,
@@ -40,21 +48,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="simulated",
         help="the simulator's own, or real ones over the simulator as their hardware",
     )
-    parser.add_argument("--rig", default="simulation", help="a shipped rig or a rig file (default: %(default)s)")
+    parser.add_argument(
+        "--rig", default="simulation", help="a shipped rig or a rig file (default: %(default)s)"
+    )
     parser.add_argument(
         "--restock-error",
         type=float,
         nargs=2,
         default=(Restocking.millimetres, Restocking.degrees),
         metavar=("MM", "DEGREES"),
-        help="each supply block stands up to this far off its mark, as --seed draws it "
-        f"(default: {Restocking.millimetres:g} {Restocking.degrees:g})",
+        help=(
+            "each supply block stands up to this far off its mark, as --seed draws it "
+            f"(default: {Restocking.millimetres:g} {Restocking.degrees:g})"
+        ),
     )
     parser.add_argument(
-        "--speed", type=float, help="times real time (default: 2, or 1 with --interactive or ros2_control)"
+        "--speed",
+        type=float,
+        help="times real time (default: 2, or 1 with --interactive or ros2_control)",
     )
     parser.add_argument(
-        "--output", type=Path, metavar="DIR", help=f"for pictures and logs (default: {_DEFAULT_OUTPUT})"
+        "--output",
+        type=Path,
+        metavar="DIR",
+        help=f"for pictures and logs (default: {_DEFAULT_OUTPUT})",
     )
 
 
@@ -93,14 +110,23 @@ def run(arguments: argparse.Namespace) -> None:
             arm={"planner": arguments.planner},
             display={"host": arguments.host, "port": arguments.port, "controls": controls.value},
         )
-        with local_rig(nodes, folder, say if arguments.interactive else None) as (remote, processes):
+        with local_rig(nodes, folder, say if arguments.interactive else None) as (
+            remote,
+            processes,
+        ):
             say(f"Display: {remote.address}")
-            say(f"To halt the arm: opaque stop --domain {processes.domain} --namespace {processes.namespace}")
+            say(
+                f"To halt the arm: opaque stop --domain {processes.domain} --namespace "
+                f"{processes.namespace}"
+            )
             if arguments.interactive:
                 towers = _hosting.host_visitors(remote, controls, tables, arguments, output)
             else:
                 pictures = folder if output else None
-                towers = [_play(remote, path, tables[path], *scripts[path], arguments, pictures) for path in tables]
+                towers = [
+                    _play(remote, path, tables[path], *scripts[path], arguments, pictures)
+                    for path in tables
+                ]
     if not arguments.interactive and arguments.play is None:
         _playing.say_earnings(list(tables.values()))
     _playing.report(towers, arguments)
@@ -115,7 +141,10 @@ def _script(path: Path, table: PolicyTable, arguments: argparse.Namespace) -> tu
         typed = re.split(r"[,;]" if re.search(r"[,;]", arguments.play) else r"\s+", arguments.play)
         blocks = [choose(name, names, "block") for name in typed if name.strip()]
         if len(blocks) != game.steps:
-            raise InputError(f"--play {arguments.play!r} names {len(blocks)} blocks; this tower takes {game.steps}")
+            raise InputError(
+                f"--play {arguments.play!r} names {len(blocks)} blocks; this tower takes "
+                f"{game.steps}"
+            )
         return robot_type, blocks
     situation, blocks = table.start, []
     for _ in range(game.steps):

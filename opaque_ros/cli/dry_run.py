@@ -13,8 +13,12 @@ from opaque_ros.rig._support import check_supported
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rig", help="a rig file, or a shipped rig's name")
-    parser.add_argument("--planner", type=str.lower, choices=["moveit", "embedded"], default="moveit")
-    parser.add_argument("--only", metavar="BLOCK", help="fetch from this block's supply alone (default: from all)")
+    parser.add_argument(
+        "--planner", type=str.lower, choices=["moveit", "embedded"], default="moveit"
+    )
+    parser.add_argument(
+        "--only", metavar="BLOCK", help="fetch from this block's supply alone (default: from all)"
+    )
     parser.add_argument("--json", action="store_true", help="print the jobs as one JSON object")
     _trigger.add_arguments(parser)
 
@@ -30,9 +34,17 @@ def run(arguments: argparse.Namespace) -> None:
     done = []
     with closing(_trigger.connect(arguments)) as remote:
         dry_run = DryRun(remote, rig, arguments.planner)
-        say("The arm is fake." if dry_run.grips else "The arm is fake. Its gripper is not, and is left alone.")
+        say(
+            "The arm is fake."
+            if dry_run.grips
+            else "The arm is fake. Its gripper is not, and is left alone."
+        )
         for job, seconds in dry_run.jobs(jobs):
             slot, height = len(job.taken) + 1, len(job.tower)
             say(f"  {job.block} supply {slot}, onto a tower of {height}: {seconds:.1f} s")
             done.append({"block": job.block, "supply": slot, "tower": height, "seconds": seconds})
-    print(json.dumps({"jobs": done, "gripper": dry_run.grips}) if arguments.json else f"All {len(done)} jobs ran.")
+    print(
+        json.dumps({"jobs": done, "gripper": dry_run.grips})
+        if arguments.json
+        else f"All {len(done)} jobs ran."
+    )

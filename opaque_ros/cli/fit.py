@@ -1,4 +1,6 @@
-"""`opaque fit`: which model predicts a pilot's moves best, and the file that plans for those people."""
+"""`opaque fit`: which model predicts a pilot's moves best, and the file that plans for those
+people.
+"""
 
 import argparse
 import os
@@ -29,30 +31,55 @@ T = TypeVar("T")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", type=Path, metavar="DATA", help="a store, an export's folder, or a CSV or .xlsx table")
-    parser.add_argument("--game", required=True, help=f"{', '.join(NAMED)}, a YAML file, or FILE.py:FUNCTION")
-    parser.add_argument("--task", default="", metavar="NAME", help="of a study with several, fit this one")
     parser.add_argument(
-        "--ignore-rewards", action="store_true", help="fit the moves though the data's rewards are not the game's"
+        "data",
+        type=Path,
+        metavar="DATA",
+        help="a store, an export's folder, or a CSV or .xlsx table",
     )
-    parser.add_argument("--model", action="append", default=[], metavar="FILE.py:CLASS", help="also fit your own")
-    parser.add_argument("--output", type=Path, metavar="FILE", help="the best model, as a file for --people")
-    parser.add_argument("--report", type=Path, metavar="FILE", help="the HTML report (default: NAME-fit.html here)")
+    parser.add_argument(
+        "--game", required=True, help=f"{', '.join(NAMED)}, a YAML file, or FILE.py:FUNCTION"
+    )
+    parser.add_argument(
+        "--task", default="", metavar="NAME", help="of a study with several, fit this one"
+    )
+    parser.add_argument(
+        "--ignore-rewards",
+        action="store_true",
+        help="fit the moves though the data's rewards are not the game's",
+    )
+    parser.add_argument(
+        "--model", action="append", default=[], metavar="FILE.py:CLASS", help="also fit your own"
+    )
+    parser.add_argument(
+        "--output", type=Path, metavar="FILE", help="the best model, as a file for --people"
+    )
+    parser.add_argument(
+        "--report", type=Path, metavar="FILE", help="the HTML report (default: NAME-fit.html here)"
+    )
     parser.add_argument("--seed", type=int, default=0, help="of the resamples")
     add_table_arguments(parser)
-    parser.add_argument("--json", action="store_true", help="print one JSON object, and write only what is asked for")
+    parser.add_argument(
+        "--json",
+        action="store_true",
+        help="print one JSON object, and write only what is asked for",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     data, output = arguments.data, arguments.output
-    report = arguments.report or (None if arguments.json else Path(f"{data.resolve().stem}-fit.html"))
+    report = arguments.report or (
+        None if arguments.json else Path(f"{data.resolve().stem}-fit.html")
+    )
     _check_outputs(arguments, report)
     own = _own_models(arguments.model)
     with options.chosen_game(arguments) as game, ExitStack() as stack:
         for name in own.values():
             stack.enter_context(running_code_of(name))
         dialect = dialect_of(arguments)
-        pilot = read_pilot(data, game, dialect, task=arguments.task, ignore_rewards=arguments.ignore_rewards)
+        pilot = read_pilot(
+            data, game, dialect, task=arguments.task, ignore_rewards=arguments.ignore_rewards
+        )
         comparison = compare(pilot, list(own), abs(arguments.seed), _progress)
     for warning in comparison.warnings:
         print(f"opaque: warning: {warning}", file=sys.stderr)
@@ -65,8 +92,16 @@ def run(arguments: argparse.Namespace) -> None:
         from opaque_ros.study.piloting._report import fit_report  # matplotlib is slow to load
 
         write_text(report, fit_report(comparison, title), private=True)
-    print(reports.as_json(findings.record(comparison)) if arguments.json else _account(comparison, title), end="")
-    for what, path in ((f"the {comparison.best.people.name} people", output), ("the report", report)):
+    print(
+        reports.as_json(findings.record(comparison))
+        if arguments.json
+        else _account(comparison, title),
+        end="",
+    )
+    for what, path in (
+        (f"the {comparison.best.people.name} people", output),
+        ("the report", report),
+    ):
         if path:
             reports.announce(what, path)
 
@@ -74,11 +109,15 @@ def run(arguments: argparse.Namespace) -> None:
 def _check_outputs(arguments: argparse.Namespace, report: Path | None) -> None:
     data = arguments.data
     sources = [data, *(data.glob("*.csv") if data.is_dir() else ())]
-    sources += [options.file_of(name) for name in (*arguments.model, arguments.game) if name not in NAMED]
+    sources += [
+        options.file_of(name) for name in (*arguments.model, arguments.game) if name not in NAMED
+    ]
     taken = {path.resolve() for path in sources}
     for path in filter(None, (arguments.output, report)):
         if path.resolve() in taken:
-            raise InputError(f"{path}: this command reads or writes that file already; write to another")
+            raise InputError(
+                f"{path}: this command reads or writes that file already; write to another"
+            )
         taken.add(path.resolve())
 
 
@@ -110,8 +149,16 @@ def _account(comparison: Comparison, title: str) -> str:
     models = [("model", f"held-out log loss{interval}", "probe error" * has_probes)]
     for fit in comparison.fits:
         error = "" if fit.probe_error is None else f"{fit.probe_error:.3f}"
-        models.append((fit.people.name + " (knows the policy)" * fit.knows_policy, f"{fit.log_loss:.3f}", error))
-    parameters = [(name, f"{estimate:.3f}") for name, estimate in findings.best_parameters(comparison).items()]
+        models.append(
+            (
+                fit.people.name + " (knows the policy)" * fit.knows_policy,
+                f"{fit.log_loss:.3f}",
+                error,
+            )
+        )
+    parameters = [
+        (name, f"{estimate:.3f}") for name, estimate in findings.best_parameters(comparison).items()
+    ]
     blocks = [
         f"{title}\n{findings.extent(comparison)}",
         reports.as_columns(models),

@@ -1,4 +1,6 @@
-"""Gives `--force` to every command that takes `--output`, and runs a command with its user's files guarded."""
+"""Gives `--force` to every command that takes `--output`, and runs a command with its user's files
+guarded.
+"""
 
 import argparse
 from contextlib import suppress
@@ -17,11 +19,15 @@ class GuardedParser(argparse.ArgumentParser):
 
 
 def offer_force(parser: argparse.ArgumentParser) -> None:
-    """Guard what this command writes. One that writes under another option than `--output` calls this itself.
+    """Guard what this command writes.
+
+    One that writes under another option than `--output` calls this itself.
 
     A command without it, such as `opaque teach`, is one that edits the file that it is given.
     """
-    parser.add_argument("--force", action="store_true", help="replace a file that this command did not write")
+    parser.add_argument(
+        "--force", action="store_true", help="replace a file that this command did not write"
+    )
     parser.set_defaults(guarded_command=parser.prog)
 
 
@@ -31,7 +37,8 @@ def run_guarded(arguments: argparse.Namespace) -> None:
         return
     with guarding(arguments.guarded_command, arguments.force):
         if isinstance(output := getattr(arguments, "output", None), Path):
-            # Refuse before the work is done. Why a file cannot be read or written is told when it is written.
+            # Refuse before the work is done. Why a file cannot be read or written is told when it
+            # is written.
             with suppress(OSError):
                 check_replaceable(output)
         arguments.run(arguments)

@@ -1,7 +1,7 @@
 """Finds the subcommand and turns errors into exit codes.
 
-A subcommand's module has `add_arguments(parser)` and `run(arguments)`. Only the one asked for is imported, so
-that the solver starts quickly and works without the extras.
+A subcommand's module has `add_arguments(parser)` and `run(arguments)`. Only the one asked for is
+imported, so that the solver starts quickly and works without the extras.
 """
 
 import argparse
@@ -48,14 +48,19 @@ class _Parser(GuardedParser):
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
-        from opaque_ros._version import version  # reading a package's metadata would slow every other command
+        from opaque_ros._version import (
+            version,
+        )  # reading a package's metadata would slow every other command
 
         print(f"opaque_ros {version()}")
         parser.exit()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one subcommand. Returns 0, 2 for bad input or a missing extra, 1 for a failed run and 130 after Ctrl-C."""
+    """Run one subcommand.
+
+    Returns 0, 2 for bad input or a missing extra, 1 for a failed run and 130 after Ctrl-C.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -76,7 +81,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parse_as_a_program() -> argparse.Namespace:
-    """What is imported lasts as long as the process, and searching it for garbage takes a tenth of a quick command."""
+    """What is imported lasts as long as the process, and searching it for garbage takes a tenth of
+    a quick command.
+    """
     gc.disable()
     try:
         return _parse(sys.argv[1:])
@@ -86,11 +93,16 @@ def _parse_as_a_program() -> argparse.Namespace:
 
 
 def _parse(words: list[str]) -> argparse.Namespace:
-    parser = _Parser(prog="opaque", description="Should a collaborative robot be transparent? Solve it, then run it.")
+    parser = _Parser(
+        prog="opaque",
+        description="Should a collaborative robot be transparent? Solve it, then run it.",
+    )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        command = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
         if words[:1] == [name]:
             module = importlib.import_module(f"opaque_ros.cli.{name.replace('-', '_')}")
             module.add_arguments(command)

@@ -10,8 +10,12 @@ from opaque_ros.rig.mat import PAPERS, write_mat
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rig", help="a rig file, or a shipped rig's name")
-    parser.add_argument("--paper", type=str.lower, choices=PAPERS, default="a4", help="default: %(default)s")
-    parser.add_argument("--output", type=Path, default=Path("mat.pdf"), metavar="FILE", help="default: %(default)s")
+    parser.add_argument(
+        "--paper", type=str.lower, choices=PAPERS, default="a4", help="default: %(default)s"
+    )
+    parser.add_argument(
+        "--output", type=Path, default=Path("mat.pdf"), metavar="FILE", help="default: %(default)s"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -19,4 +23,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"{arguments.output}: the mat is a PDF, so its name must end in .pdf")
     sheets = write_mat(load_rig(arguments.rig), arguments.paper, arguments.output)
     counted = "1 sheet" if sheets == 1 else f"{sheets} sheets"
-    print(f"Wrote {arguments.output}: a plan, and {counted} of {arguments.paper.title()}. Print at actual size (100%).")
+    print(
+        f"Wrote {arguments.output}: a plan, and {counted} of {arguments.paper.title()}. Print at "
+        "actual size (100%)."
+    )

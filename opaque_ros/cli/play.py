@@ -35,18 +35,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         choices=["real", "simulated", "visitors"],
         default="real",
-        help="who stacks: someone at the table (default), the simulator's person, or visitors who guess the type",
+        help=(
+            "who stacks: someone at the table (default), the simulator's person, or visitors who "
+            "guess the type"
+        ),
     )
     policy = parser.add_mutually_exclusive_group()
-    policy.add_argument("--algorithm", type=str.lower, choices=_playing.ALGORITHMS, help="default: each in turn")
-    policy.add_argument("--table", type=Path, metavar="FILE", help="play this table from `opaque solve`")
+    policy.add_argument(
+        "--algorithm", type=str.lower, choices=_playing.ALGORITHMS, help="default: each in turn"
+    )
+    policy.add_argument(
+        "--table", type=Path, metavar="FILE", help="play this table from `opaque solve`"
+    )
     parser.add_argument("--robot-type", metavar="NAME", help="default: each in turn")
-    parser.add_argument("--towers", type=int, metavar="N", help="default: 1, or no end with visitors")
+    parser.add_argument(
+        "--towers", type=int, metavar="N", help="default: 1, or no end with visitors"
+    )
     _playing.add_idle(parser)
-    parser.add_argument("--seed", type=int, help="makes hidden types and the simulated person repeatable")
-    parser.add_argument("--abandon", action="store_true", help="first give up a tower that was left unfinished")
+    parser.add_argument(
+        "--seed", type=int, help="makes hidden types and the simulated person repeatable"
+    )
+    parser.add_argument(
+        "--abandon", action="store_true", help="first give up a tower that was left unfinished"
+    )
     parser.add_argument("--json", action="store_true", help="print the towers as one JSON object")
-    parser.add_argument("--output", type=Path, metavar="FILE", help="write that object here, after each tower")
+    parser.add_argument(
+        "--output", type=Path, metavar="FILE", help="write that object here, after each tower"
+    )
     _trigger.add_arguments(parser)
 
 
@@ -63,7 +78,10 @@ def run(arguments: argparse.Namespace) -> None:
                     write_text(arguments.output, json.dumps({"towers": towers}, indent=1) + "\n")
         except KeyboardInterrupt:
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # `ros2 launch` sends a second.
-            if arguments.person == "real" and remote.trial.phase not in (Phase.IDLE, Phase.FINISHED):
+            if arguments.person == "real" and remote.trial.phase not in (
+                Phase.IDLE,
+                Phase.FINISHED,
+            ):
                 say(remote.trigger("stop")[1])
             raise
     _playing.report(towers, arguments)
@@ -76,11 +94,15 @@ def _await_rig(remote: "Remote", has_arm: bool) -> None:
     statuses: list[object] = []
     remote.node.subscribe(ARM_STATUS, statuses.append)
     say("Waiting for the rig's nodes.")
-    remote.wait("a running rig; is it launched, in this namespace?", lambda: remote.address, _START_UP)
+    remote.wait(
+        "a running rig; is it launched, in this namespace?", lambda: remote.address, _START_UP
+    )
     remote.wait("the arm node", lambda: statuses or not has_arm, _START_UP)
 
 
-def _towers(remote: "Remote", tables: dict[Path, PolicyTable], arguments: argparse.Namespace) -> Iterator[_Record]:
+def _towers(
+    remote: "Remote", tables: dict[Path, PolicyTable], arguments: argparse.Namespace
+) -> Iterator[_Record]:
     from opaque_ros.nodes.clients.scripted import play_tower
     from opaque_ros.nodes.shell import messages
 
@@ -96,7 +118,9 @@ def _towers(remote: "Remote", tables: dict[Path, PolicyTable], arguments: argpar
         if arguments.robot_type in (None, name)
     ]
     draw = random.Random(arguments.seed)
-    for number, (path, robot_type) in zip(range(arguments.towers or 1), itertools.cycle(robots), strict=False):
+    for number, (path, robot_type) in zip(
+        range(arguments.towers or 1), itertools.cycle(robots), strict=False
+    ):
         table = tables[path]
         say(f"Tower {number + 1}: {table.algorithm}, {robot_type} robot")
         if arguments.person == "simulated":
@@ -106,16 +130,30 @@ def _towers(remote: "Remote", tables: dict[Path, PolicyTable], arguments: argpar
             tower = play_tower(remote, path, robot_type, blocks, draw.randrange(2**31), say)
         else:
             tower = _watch(remote, path, robot_type, tower_game(table, path).steps)
-        say(f"  {points(tower.reward)}" + (f"; standing: {', '.join(tower.standing)}" if tower.standing else ""))
+        say(
+            f"  {points(tower.reward)}"
+            + (f"; standing: {', '.join(tower.standing)}" if tower.standing else "")
+        )
         yield _playing.tower_record(table, robot_type, tower)
 
 
 def _watch(remote: "Remote", table: Path, robot_type: str, rounds: int) -> "PlayedTower":
-    """Start a tower and tell how it goes. A person takes as long as they like, and pauses are the operator's."""
-    from opaque_ros.nodes.clients.scripted import describe_round, played_tower, rounds_scored, start_tower
+    """Start a tower and tell how it goes.
+
+    A person takes as long as they like, and pauses are the operator's.
+    """
+    from opaque_ros.nodes.clients.scripted import (
+        describe_round,
+        played_tower,
+        rounds_scored,
+        start_tower,
+    )
 
     start_tower(remote, table, robot_type)
-    say("  Clear the tower's place, refill the supplies, and stack when the display asks. Ctrl-C stops the arm.")
+    say(
+        "  Clear the tower's place, refill the supplies, and stack when the display asks. Ctrl-C "
+        "stops the arm."
+    )
     tower, told, pause = remote.trial.tower, 0, None
     while told < rounds:
         remote.within(0.1, lambda: False)
@@ -124,5 +162,8 @@ def _watch(remote: "Remote", table: Path, robot_type: str, rounds: int) -> "Play
         for number in range(told, told := rounds_scored(remote)):
             say(describe_round(remote, number))
         if pause != (pause := remote.pause) and pause:
-            say(f"  paused: {pause.detail} {remedy(pause.cause, Setting.ARM).words} `opaque resume` does that.")
+            say(
+                f"  paused: {pause.detail} {remedy(pause.cause, Setting.ARM).words} `opaque resume`"
+                " does that."
+            )
     return played_tower(remote)

@@ -1,4 +1,6 @@
-"""What `opaque solve` prints: the answer first, and then the numbers and the plays that it rests on."""
+"""What `opaque solve` prints: the answer first, and then the numbers and the plays that it rests
+on.
+"""
 
 import itertools
 import math
@@ -8,7 +10,16 @@ from collections.abc import Mapping, Sequence
 from opaque_ros._records import to_plain
 from opaque_ros.cli import _reports as reports
 from opaque_ros.games import ChanceGame
-from opaque_ros.solver import Advice, OptimalPolicies, Reason, Rollout, Solution, TooLarge, TradeOff, advise
+from opaque_ros.solver import (
+    Advice,
+    OptimalPolicies,
+    Reason,
+    Rollout,
+    Solution,
+    TooLarge,
+    TradeOff,
+    advise,
+)
 from opaque_ros.solver._advice import weight_that_shows, what_it_shows
 
 MOST_STEPS_SHOWN = 10
@@ -16,7 +27,10 @@ MOST_ROWS_SHOWN = 10
 
 
 def as_record(name: str, solution: Solution, weights: TradeOff | None) -> reports.Row:
-    """The object that `--json` prints. Unless the `weights` have been searched already, they get a quick search."""
+    """The object that `--json` prints.
+
+    Unless the `weights` have been searched already, they get a quick search.
+    """
     game, advice, trade_off = solution.game, _advice(solution), weights or trade_off_of(solution)
     deadline = advice.deadline if advice.kind is OptimalPolicies.TRANSPARENT else None
     return {
@@ -45,7 +59,9 @@ def as_record(name: str, solution: Solution, weights: TradeOff | None) -> report
     }
 
 
-def as_text(name: str, solution: Solution, weights: TradeOff | None = None, opening: str = "") -> str:
+def as_text(
+    name: str, solution: Solution, weights: TradeOff | None = None, opening: str = ""
+) -> str:
     """The answer, after any `opening`. With `weights`, the baseline's policies are listed too."""
     blocks = [
         reports.paragraph(opening + _summary(solution)),
@@ -70,10 +86,18 @@ def trade_off_of(solution: Solution) -> TradeOff | None:
 
 
 def plays(solution: Solution) -> Mapping[str, Sequence[Rollout]]:
-    """Each type with the rational human, then with one who exposes the robot or, if none can, a random one."""
+    """Each type with the rational human, then with one who exposes the robot or, if none can, a
+    random one.
+    """
     game, verdicts = solution.game, solution.verdicts
-    rational = "rational human and the likeliest outcomes" if isinstance(game, ChanceGame) else "rational human"
-    found: dict[str, Sequence[Rollout]] = {rational: [solution.rollout(name) for name in game.types]}
+    rational = (
+        "rational human and the likeliest outcomes"
+        if isinstance(game, ChanceGame)
+        else "rational human"
+    )
+    found: dict[str, Sequence[Rollout]] = {
+        rational: [solution.rollout(name) for name in game.types]
+    }
     if verdicts.fully_opaque and game.is_plain:
         moves = random.Random(0).choices(game.human_actions, k=game.steps)
         found["random human"] = [solution.rollout(name, moves) for name in game.types]
@@ -101,7 +125,10 @@ def _summary(solution: Solution) -> str:
     elif timing := solution.timing:
         policy = "the best policy for a Bayesian partner "
         if timing.hides:
-            policy += f"in which all types act alike for {timing.moves} of the {solution.game.steps} moves"
+            policy += (
+                f"in which all types act alike for {timing.moves} of the {solution.game.steps} "
+                "moves"
+            )
         else:
             policy += f"that makes them certain of the type by move {timing.moves}"
     else:
@@ -115,7 +142,11 @@ def _summary(solution: Solution) -> str:
         return f"This is {policy}. {earns}."
     reveals = "all of" if math.isclose(bits, most) else f"{bits:.3g} of the {most:.3g} bits of"
     reveals = f"It reveals {reveals if bits else 'nothing of'} the type"
-    if solution.transparent and not math.isclose(bits, most) and (trade_off := trade_off_of(solution)):
+    if (
+        solution.transparent
+        and not math.isclose(bits, most)
+        and (trade_off := trade_off_of(solution))
+    ):
         reveals += f"; {weight_that_shows(trade_off)}"
     return f"This is {policy}. {earns}. {reveals}."
 
@@ -128,7 +159,9 @@ def _closing(solution: Solution) -> list[str]:
     advice, option = solution.advice, ""
     if advice.kind is OptimalPolicies.TRANSPARENT and advice.best and advice.best.bonus:
         option = f"--transparent --bonus {advice.best.bonus.value} --weight {advice.best.weight:g}"
-    elif advice.kind is OptimalPolicies.OPAQUE and not (verdicts.fully_opaque and _earns(solution, advice.hidden)):
+    elif advice.kind is OptimalPolicies.OPAQUE and not (
+        verdicts.fully_opaque and _earns(solution, advice.hidden)
+    ):
         option = f"--hidden-for {advice.steps}"
     shows = what_it_shows(verdicts, bits, "the Eq. 4 policy")
     return [shows, option and f"For the table of the advised policy, add {option}."]
@@ -149,7 +182,10 @@ def _facts(solution: Solution) -> str:
         "ceiling": _advice(solution).ceiling,
     }
     facts = {
-        **{key: "undecided" if fact is None else fact for key, fact in to_plain(solution.verdicts).items()},
+        **{
+            key: "undecided" if fact is None else fact
+            for key, fact in to_plain(solution.verdicts).items()
+        },
         **{key: "too large to solve" if fact is None else fact for key, fact in sizable.items()},
     }
     if solution.timing:
@@ -171,22 +207,41 @@ def _curves(solution: Solution) -> str:
         moves = f"{first}–{others[-1]}" if others else first
         rows.append([moves, *("impossible" if value is None else value for value in values)])
     return (
-        "The most that a team with a Bayesian partner can expect (for a table, add --hidden-for K or --shown-by K):\n"
-        + reports.as_columns([("K", *known), *_abridged(rows)])
+        "The most that a team with a Bayesian partner can expect (for a table, add --hidden-for K "
+        "or --shown-by K):\n" + reports.as_columns([("K", *known), *_abridged(rows)])
     )
 
 
 def _trade_off_record(trade_off: TradeOff) -> reports.Row:
-    policies = {name: to_plain(getattr(trade_off, name)) for name in ("optimal", "baseline", "best")}
+    policies = {
+        name: to_plain(getattr(trade_off, name)) for name in ("optimal", "baseline", "best")
+    }
     changes = to_plain(trade_off.changes)
-    return {**policies, "most_bits": trade_off.most_bits, "is_complete": trade_off.is_complete, "weights": changes}
+    return {
+        **policies,
+        "most_bits": trade_off.most_bits,
+        "is_complete": trade_off.is_complete,
+        "weights": changes,
+    }
 
 
 def _weights(trade_off: TradeOff) -> str:
-    """Each policy of the baseline, from the least weight that gives it. Weight 0 is the Eq. 4 policy."""
-    rows = [(f"{each.weight:.7g}", each.expected_reward, each.bits_revealed) for each in trade_off.changes]
-    heading = "from weight" if trade_off.is_complete else "weight tried", "expected reward", "bits revealed"
-    return f"With a bonus for revealing the type:\n{reports.as_columns([heading, *_abridged(rows)])}"
+    """Each policy of the baseline, from the least weight that gives it.
+
+    Weight 0 is the Eq. 4 policy.
+    """
+    rows = [
+        (f"{each.weight:.7g}", each.expected_reward, each.bits_revealed)
+        for each in trade_off.changes
+    ]
+    heading = (
+        "from weight" if trade_off.is_complete else "weight tried",
+        "expected reward",
+        "bits revealed",
+    )
+    return (
+        f"With a bonus for revealing the type:\n{reports.as_columns([heading, *_abridged(rows)])}"
+    )
 
 
 def _abridged(rows: Sequence[Sequence[object]]) -> Sequence[Sequence[object]]:
@@ -197,16 +252,23 @@ def _abridged(rows: Sequence[Sequence[object]]) -> Sequence[Sequence[object]]:
 def _rollout_rows(solution: Solution, rollout: Rollout) -> list[list[object]]:
     """A rollout as a column for each step, and one for the end."""
     game, top = solution.game, solution.game.ranking[-1]
-    states: list[object] = ["-" if each.state is None else reports.point(each.state) for each in rollout.situations]
+    states: list[object] = [
+        "-" if each.state is None else reports.point(each.state) for each in rollout.situations
+    ]
     has_state = game.start is not None or any(each.state is not None for each in rollout.situations)
     series: dict[str, list[object]] = {
         "state": states if has_state else [],
-        f"belief in {game.types[top]}": [f"{situation.belief[top]:.4g}" for situation in rollout.situations],
+        f"belief in {game.types[top]}": [
+            f"{situation.belief[top]:.4g}" for situation in rollout.situations
+        ],
         "human": [*rollout.human_actions, ""],
         "robot": [*rollout.robot_actions, ""],
     }
     if len(rollout.human_actions) > MOST_STEPS_SHOWN:
         half = MOST_STEPS_SHOWN // 2
-        series = {label: values and [*values[:half], "...", *values[-half:]] for label, values in series.items()}
+        series = {
+            label: values and [*values[:half], "...", *values[-half:]]
+            for label, values in series.items()
+        }
     margin = iter([f"{rollout.robot_type} robot", f"reward {rollout.reward:g}"])
     return [[next(margin, ""), label, *values] for label, values in series.items() if values]

@@ -1,4 +1,7 @@
-"""`opaque stop`: halts the arm, and holds the trial until `opaque resume`. It is no emergency stop."""
+"""`opaque stop`: halts the arm, and holds the trial until `opaque resume`.
+
+It is no emergency stop.
+"""
 
 import argparse
 

@@ -18,50 +18,86 @@ from opaque_ros.study.design.plan import load_plan
 from opaque_ros.study.storage.store import EventLog
 
 _MAX_SEATS = 10_000
-_KNOW_THE_POLICY = "know the policy, as no real participant does, so they can show an effect that people cannot"
+_KNOW_THE_POLICY = (
+    "know the policy, as no real participant does, so they can show an effect that people cannot"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(metavar="ACTION", required=True)
 
     def action(name: str, summary: str, act: object, subject: str = "") -> argparse.ArgumentParser:
-        added = actions.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        added = actions.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
         added.set_defaults(act=act)
         if subject == "protocol":
-            added.add_argument("protocol", nargs="?", default="towers", help=f"{_shipped_protocols()} or a file")
+            added.add_argument(
+                "protocol", nargs="?", default="towers", help=f"{_shipped_protocols()} or a file"
+            )
         elif subject:
             added.add_argument("store", type=Path, metavar="STORE")
         return added
 
     new = action("new", "copy a shipped protocol, to edit", _designing.new, "protocol")
     new.add_argument("--output", type=Path, required=True, metavar="FILE")
-    schedule = action("schedule", "print each seat's conditions, and their balance", _designing.schedule, "protocol")
-    schedule.add_argument("--seats", type=_count, default=12, help="default: %(default)s; reading them unblinds you")
-    preview = action("preview", "show every page in a browser, and store nothing", _designing.preview, "protocol")
+    schedule = action(
+        "schedule",
+        "print each seat's conditions, and their balance",
+        _designing.schedule,
+        "protocol",
+    )
+    schedule.add_argument(
+        "--seats", type=_count, default=12, help="default: %(default)s; reading them unblinds you"
+    )
+    preview = action(
+        "preview", "show every page in a browser, and store nothing", _designing.preview, "protocol"
+    )
     preview.add_argument("--port", type=int, default=0, help="default: a free one")
 
-    rehearsal = action("rehearse", "run simulated participants through to the report", _rehearse, "protocol")
+    rehearsal = action(
+        "rehearse", "run simulated participants through to the report", _rehearse, "protocol"
+    )
     rehearsal.add_argument("--participants", type=_count, default=12)
     rehearsal.add_argument(
         "--people",
         default="copier",
         metavar="FILE|KINDS",
-        help="a file from `opaque fit`, or kinds taken in turn: copier, believer and uniform see only what a "
-        "participant sees, and rational, noisy and forgetful know the policy (default: %(default)s)",
+        help=(
+            "a file from `opaque fit`, or kinds taken in turn: copier, believer and uniform see "
+            "only what a participant sees, and rational, noisy and forgetful know the policy "
+            "(default: %(default)s)"
+        ),
     )
     rehearsal.add_argument("--seed", type=int, default=0)
-    rehearsal.add_argument("--store", type=Path, metavar="FILE", help="keep the simulated data in this new store")
-    rehearsal.add_argument("--output", type=Path, metavar="FILE", help="default: simulated-report.html")
-    rehearsal.add_argument("--json", action="store_true", help="print the numbers; write a report only with --output")
+    rehearsal.add_argument(
+        "--store", type=Path, metavar="FILE", help="keep the simulated data in this new store"
+    )
+    rehearsal.add_argument(
+        "--output", type=Path, metavar="FILE", help="default: simulated-report.html"
+    )
+    rehearsal.add_argument(
+        "--json", action="store_true", help="print the numbers; write a report only with --output"
+    )
 
-    _power.add_arguments(action("power", "say how many participants an effect needs", _power.run), _count)
+    _power.add_arguments(
+        action("power", "say how many participants an effect needs", _power.run), _count
+    )
     _bench_study.add_arguments(
         action("run", "run a tower study with no ROS installation", _bench_study.run, "protocol")
     )
-    stored.add_export_arguments(action("export", "write tidy CSV files and a codebook", stored.export, "store"))
-    stored.add_pay_arguments(action("pay", "list who is owed what, each amount once", stored.pay, "store"))
-    stored.add_withdraw_arguments(action("withdraw", "erase one participant's data for good", stored.withdraw, "store"))
-    action("recover", "accept a copy of a store that lacks its newest events", stored.recover, "store")
+    stored.add_export_arguments(
+        action("export", "write tidy CSV files and a codebook", stored.export, "store")
+    )
+    stored.add_pay_arguments(
+        action("pay", "list who is owed what, each amount once", stored.pay, "store")
+    )
+    stored.add_withdraw_arguments(
+        action("withdraw", "erase one participant's data for good", stored.withdraw, "store")
+    )
+    action(
+        "recover", "accept a copy of a store that lacks its newest events", stored.recover, "store"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -70,7 +106,9 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _count(text: str) -> int:
     if not text.isdecimal() or not 1 <= int(text) <= _MAX_SEATS:
-        raise argparse.ArgumentTypeError(f"must be a whole number from 1 to {_MAX_SEATS:,}, not {text!r}")
+        raise argparse.ArgumentTypeError(
+            f"must be a whole number from 1 to {_MAX_SEATS:,}, not {text!r}"
+        )
     return int(text)
 
 
@@ -84,6 +122,8 @@ def _rehearse(arguments: argparse.Namespace) -> None:
         with closing(EventLog(store, durable=False)) as log, running_code_of(code):
             rehearse(log, plan, arguments.participants, people, arguments.seed)
         if knowing := [each.value for each in people if isinstance(each, Temperament)]:
-            print(f"opaque: warning: {', '.join(knowing)} people {_KNOW_THE_POLICY}", file=sys.stderr)
+            print(
+                f"opaque: warning: {', '.join(knowing)} people {_KNOW_THE_POLICY}", file=sys.stderr
+            )
         default = None if arguments.json else Path("simulated-report.html")
         analyse_file(store, arguments.output or default, arguments.json)

@@ -33,15 +33,21 @@ def export(arguments: argparse.Namespace) -> None:
     for path in write_export(roster, arguments.output):
         print(path)
     if not roster.participants:
-        print(f"Everyone has withdrawn, so {arguments.output} now holds no export.", file=sys.stderr)
+        print(
+            f"Everyone has withdrawn, so {arguments.output} now holds no export.", file=sys.stderr
+        )
     for sentence in roster.history():
         print(sentence, file=sys.stderr)
 
 
 def add_pay_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--output", type=Path, required=True, metavar="DIR", help="for the lists and the key")
+    parser.add_argument(
+        "--output", type=Path, required=True, metavar="DIR", help="for the lists and the key"
+    )
     which = parser.add_mutually_exclusive_group()
-    which.add_argument("--wave", type=int, metavar="N", help="print this earlier wave again, and list nothing new")
+    which.add_argument(
+        "--wave", type=int, metavar="N", help="print this earlier wave again, and list nothing new"
+    )
     which.add_argument(
         "--already-paid",
         type=Path,
@@ -61,9 +67,14 @@ def pay(arguments: argparse.Namespace) -> None:
         wave = reprint_wave(arguments.store, arguments.output, arguments.wave)
     print(_headline(wave, is_reprint=arguments.wave is not None), *wave.files, sep="\n")
     if wave.by_hand:
-        print(f"\nPay these by hand, as they are in no list for Prolific:\n{as_columns(wave.by_hand)}")
+        print(
+            f"\nPay these by hand, as they are in no list for Prolific:\n{as_columns(wave.by_hand)}"
+        )
     if wave.partly_paid:
-        print("\nThese finished after they were paid as dropouts. Any rest is in their bonus, so do not approve them:")
+        print(
+            "\nThese finished after they were paid as dropouts. Any rest is in their bonus, so do "
+            "not approve them:"
+        )
         print(*wave.partly_paid, sep="\n")
 
 
@@ -81,7 +92,9 @@ def _headline(wave: "Wave", is_reprint: bool) -> str:
 
 def add_withdraw_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("participant", metavar="ID", help="their id or their study code")
-    parser.add_argument("--yes", action="store_true", help="do not ask first; it is needed without a terminal")
+    parser.add_argument(
+        "--yes", action="store_true", help="do not ask first; it is needed without a terminal"
+    )
 
 
 def withdraw(arguments: argparse.Namespace) -> None:
@@ -101,17 +114,28 @@ def _id_in(roster: Roster, typed: str) -> str | None:
     if typed in roster.participants or typed in roster.cancelled:
         return typed
     names = {name.casefold(): name for name in roster.cancelled}
-    names |= {study_code(participant).casefold(): name for name, participant in roster.participants.items()}
+    names |= {
+        study_code(participant).casefold(): name
+        for name, participant in roster.participants.items()
+    }
     names |= {name.casefold(): name for name in roster.participants}
     return names.get(typed.strip().casefold())
 
 
 def _ask_before_erasing(path: Path, roster: Roster, name: str) -> None:
     if not (sys.stdin and sys.stdin.isatty()):
-        raise InputError(f"there is no terminal to ask at, so nothing was erased; add --yes to erase {name} for good")
+        raise InputError(
+            f"there is no terminal to ask at, so nothing was erased; add --yes to erase {name} for "
+            "good"
+        )
     print(f"This erases all that {path} holds of {name}, for good:", file=sys.stderr)
     print(as_columns(_losses(roster, name)), file=sys.stderr)
-    print(f"Any {_OTHER_COPIES} will still hold it. Erase? [y/N] ", end="", file=sys.stderr, flush=True)
+    print(
+        f"Any {_OTHER_COPIES} will still hold it. Erase? [y/N] ",
+        end="",
+        file=sys.stderr,
+        flush=True,
+    )
     if sys.stdin.readline().strip().casefold() not in ("y", "yes"):
         raise OpaqueError("nothing was erased")
 
@@ -131,6 +155,9 @@ def _losses(roster: Roster, name: str) -> list[tuple[str, str]]:
 
 def recover(arguments: argparse.Namespace) -> None:
     if store.recover(arguments.store):
-        print(f"{arguments.store} can be used again. Its reports will say that some replies were lost.")
+        print(
+            f"{arguments.store} can be used again. Its reports will say that some replies were "
+            "lost."
+        )
     else:
         print(f"{arguments.store} lacks nothing, and is unchanged.")

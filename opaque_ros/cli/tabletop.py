@@ -1,4 +1,7 @@
-"""`opaque tabletop`: toy blocks and a webcam. The screen asks for the robot's block, and someone places it."""
+"""`opaque tabletop`: toy blocks and a webcam.
+
+The screen asks for the robot's block, and someone places it.
+"""
 
 import argparse
 import shlex
@@ -26,15 +29,28 @@ _Tables = dict[Path, PolicyTable]
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     eyes = parser.add_mutually_exclusive_group()
-    eyes.add_argument("--calibration", type=Path, metavar="FILE", help="for this camera (default: make one first)")
+    eyes.add_argument(
+        "--calibration", type=Path, metavar="FILE", help="for this camera (default: make one first)"
+    )
     eyes.add_argument("--no-camera", action="store_true", help="tap the blocks in on the page")
-    parser.add_argument("--camera", metavar="N|FILE", help="a webcam's number (default: 0), or a video file")
+    parser.add_argument(
+        "--camera", metavar="N|FILE", help="a webcam's number (default: 0), or a video file"
+    )
     parser.add_argument("--game", metavar="FILE", help="solve and play this tower game")
     parser.add_argument(
-        "--output", type=Path, metavar="DIR", help=f"keep the logs here (default, when calibrating: {_DEFAULT_OUTPUT})"
+        "--output",
+        type=Path,
+        metavar="DIR",
+        help=f"keep the logs here (default, when calibrating: {_DEFAULT_OUTPUT})",
     )
-    parser.add_argument("--save-unsure", type=Path, metavar="DIR", help="keep the frames round each unsure reading")
-    parser.add_argument("--no-browser", action="store_true", help="print the calibration's address without opening it")
+    parser.add_argument(
+        "--save-unsure", type=Path, metavar="DIR", help="keep the frames round each unsure reading"
+    )
+    parser.add_argument(
+        "--no-browser",
+        action="store_true",
+        help="print the calibration's address without opening it",
+    )
     _playing.add_arguments(parser)
 
 
@@ -61,7 +77,11 @@ def run(arguments: argparse.Namespace) -> None:
         if calibrating:
             arguments.calibration = folder / "calibration.yaml"
             calibration, arguments.port = _calibrate(camera, tables, arguments)
-        if calibration and not (arguments.table or arguments.game) and (calibrating or not _sees(calibration, tables)):
+        if (
+            calibration
+            and not (arguments.table or arguments.game)
+            and (calibrating or not _sees(calibration, tables))
+        ):
             say(f"A game of {', '.join(calibration.names)}. {toy_game_in_words(calibration)}")
             arguments.game = folder / "game.yaml"
             save_game(game := toy_game(calibration), arguments.game)
@@ -72,7 +92,9 @@ def run(arguments: argparse.Namespace) -> None:
             say(f"To play again without calibrating: {_command_again(arguments, output)}")
         display = {"host": arguments.host, "port": arguments.port, "controls": controls.value}
         saving = {"save_unsure": str(arguments.save_unsure or "")}
-        nodes = tabletop_nodes(arguments.calibration, camera, folder / _hosting.STORE, display, saving)
+        nodes = tabletop_nodes(
+            arguments.calibration, camera, folder / _hosting.STORE, display, saving
+        )
         with local_rig(nodes, folder, say) as (remote, _):
             say(f"Display: {remote.address}")
             towers = _hosting.host_visitors(remote, controls, tables, arguments, output)
@@ -94,7 +116,10 @@ def _given_tables(arguments: argparse.Namespace) -> _Tables:
 def _solved(game: Game, arguments: argparse.Namespace) -> _Tables:
     """By the names that their files are to have."""
     algorithms = [arguments.algorithm] if arguments.algorithm else _playing.ALGORITHMS
-    return {Path(f"{name}.json"): solve(game, transparent=name == "transparent").table for name in algorithms}
+    return {
+        Path(f"{name}.json"): solve(game, transparent=name == "transparent").table
+        for name in algorithms
+    }
 
 
 def _written(tables: _Tables, folder: Path) -> _Tables:
@@ -103,8 +128,13 @@ def _written(tables: _Tables, folder: Path) -> _Tables:
     return {folder / name: table for name, table in tables.items()}
 
 
-def _calibrate(camera: str, tables: _Tables, arguments: argparse.Namespace) -> tuple["Calibration", int]:
-    """The calibration, and its page's port. The display takes that over, so that the open page becomes the game."""
+def _calibrate(
+    camera: str, tables: _Tables, arguments: argparse.Namespace
+) -> tuple["Calibration", int]:
+    """The calibration, and its page's port.
+
+    The display takes that over, so that the open page becomes the game.
+    """
     from opaque_ros.cli._calibrating import serve_until_saved
     from opaque_ros.perception.camera import Preview, parse_source
     from opaque_ros.web.calibration import CalibrationPage
@@ -114,13 +144,19 @@ def _calibrate(camera: str, tables: _Tables, arguments: argparse.Namespace) -> t
 
     with closing(Preview(parse_source(camera))) as preview:
         if preview.is_picture:
-            raise InputError(f"--camera {camera}: a game needs a webcam or a video, and this is a single picture")
+            raise InputError(
+                f"--camera {camera}: a game needs a webcam or a video, and this is a single picture"
+            )
         page = CalibrationPage(preview, arguments.calibration, game_in_words=game_in_words)
-        calibration, url = serve_until_saved(page, arguments.port, arguments.no_browser, arguments.host)
+        calibration, url = serve_until_saved(
+            page, arguments.port, arguments.no_browser, arguments.host
+        )
     return calibration, urlsplit(url).port or 0
 
 
-def _game_in_words(calibration: "Calibration", name: object, tables: _Tables, arguments: argparse.Namespace) -> str:
+def _game_in_words(
+    calibration: "Calibration", name: object, tables: _Tables, arguments: argparse.Namespace
+) -> str:
     """What will be played with this calibration. Raises `InputError` when nothing can be."""
     if not (source := arguments.table or arguments.game):
         return toy_game_in_words(calibration)
@@ -131,10 +167,14 @@ def _game_in_words(calibration: "Calibration", name: object, tables: _Tables, ar
 
 def _sees(calibration: "Calibration", tables: _Tables) -> bool:
     seen = {name.casefold() for name in calibration.names}
-    return all(name.casefold() in seen for table in tables.values() for name in table.game.human_actions)
+    return all(
+        name.casefold() in seen for table in tables.values() for name in table.game.human_actions
+    )
 
 
 def _command_again(arguments: argparse.Namespace, output: Path) -> str:
-    given = {name: getattr(arguments, name) for name in ("calibration", "game", "table", "camera")} | {"output": output}
+    given = {
+        name: getattr(arguments, name) for name in ("calibration", "game", "table", "camera")
+    } | {"output": output}
     words = (word for name, value in given.items() if value for word in (f"--{name}", str(value)))
     return shlex.join(["opaque", "tabletop", *words])

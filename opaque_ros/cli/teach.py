@@ -1,4 +1,7 @@
-"""`opaque teach`: records a rig's poses from an arm that is guided by hand. It never commands the arm."""
+"""`opaque teach`: records a rig's poses from an arm that is guided by hand.
+
+It never commands the arm.
+"""
 
 import argparse
 import json
@@ -36,9 +39,13 @@ class _Unusable(OpaqueError):
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rig", type=Path, help="the rig file to update, or to create")
     parser.add_argument(
-        "--arm", metavar="NAME|FILE", help="for a new rig file: a shipped arm, such as fr3, or an arm file"
+        "--arm",
+        metavar="NAME|FILE",
+        help="for a new rig file: a shipped arm, such as fr3, or an arm file",
     )
-    parser.add_argument("--only", metavar="A,B", help="tower, home, or the names of blocks (default: all)")
+    parser.add_argument(
+        "--only", metavar="A,B", help="tower, home, or the names of blocks (default: all)"
+    )
     _trigger.add_arguments(parser)
 
 
@@ -57,9 +64,10 @@ def run(arguments: argparse.Namespace) -> None:
         if relayed := arm.relayed():
             print(f"Warning: {relayed}.")
         print(
-            f"Close the gripper on the middle of a {block.name} block, whose top is {1000 * GRIP_DEPTH:g} mm above the "
-            f"tool frame ({rig.arm.tool_frame}).\nKeep that one grip for every place, so that its error cancels.\n"
-            "Enter records a place, s skips it and q quits. Each is saved at once."
+            f"Close the gripper on the middle of a {block.name} block, whose top is "
+            f"{1000 * GRIP_DEPTH:g} mm above the tool frame ({rig.arm.tool_frame}).\nKeep that one "
+            "grip for every place, so that its error cancels.\nEnter records a place, s skips it "
+            "and q quits. Each is saved at once."
         )
         untaught = list(due)
         for place in due:
@@ -80,7 +88,9 @@ def run(arguments: argparse.Namespace) -> None:
     if untaught:
         print(f"Left as they were: {', '.join(place.label for place in untaught)}.")
     check_supported(load_rig(str(path)))
-    print(f"Measure the blocks and the obstacles in {path}, then run `opaque check {arguments.rig}`.")
+    print(
+        f"Measure the blocks and the obstacles in {path}, then run `opaque check {arguments.rig}`."
+    )
 
 
 def _create(path: Path, arm: str | None) -> None:
@@ -89,22 +99,39 @@ def _create(path: Path, arm: str | None) -> None:
             raise InputError(f"{path} exists, so --arm is not used; change `arm:` in the file")
         return
     if not arm:
-        raise InputError(f"{path} does not exist; to create it, name its arm with --arm fr3, panda or a file")
+        raise InputError(
+            f"{path} does not exist; to create it, name its arm with --arm fr3, panda or a file"
+        )
     found = locate(arm, "arm")
     load_arm(found)
-    name = arm if found.parent == shipped("config", "arms") else json.dumps(str(found.absolute()), ensure_ascii=False)
-    write_text(path, with_value(read_text(shipped("config", "rigs", "lab.yaml"), MAX_YAML_BYTES), ("arm",), name))
+    name = (
+        arm
+        if found.parent == shipped("config", "arms")
+        else json.dumps(str(found.absolute()), ensure_ascii=False)
+    )
+    write_text(
+        path,
+        with_value(
+            read_text(shipped("config", "rigs", "lab.yaml"), MAX_YAML_BYTES), ("arm",), name
+        ),
+    )
     print(f"Created {path}. Its poses are only examples until they are taught.")
 
 
 def _chosen(every: list[Place], only: str | None) -> list[Place]:
     groups = dict.fromkeys(place.group for place in every)
-    wanted = [choose(name, groups, "place") for name in re.split(r"[,;]", only or "") if name.strip()]
+    wanted = [
+        choose(name, groups, "place") for name in re.split(r"[,;]", only or "") if name.strip()
+    ]
     return [place for place in every if place.group in (wanted or groups)]
 
 
 def _ask(place: Place) -> str:
-    where = "Guide the tool to where it should wait" if place.group == "home" else "Stand the block on its place"
+    where = (
+        "Guide the tool to where it should wait"
+        if place.group == "home"
+        else "Stand the block on its place"
+    )
     while True:
         try:
             answer = input(f"{place.label}: {where} [Enter/s/q] ").strip().lower()[:1]
@@ -115,13 +142,20 @@ def _ask(place: Place) -> str:
 
 
 def _refuse_if_frozen(readings: list[Joints], last: Floats) -> None:
-    """Fake hardware at rest repeats its readings too. They are frozen when they have not followed the guiding."""
+    """Fake hardware at rest repeats its readings too.
+
+    They are frozen when they have not followed the guiding.
+    """
     latest = readings[-1]
-    stuck_in_motion = np.array_equal(readings[0].positions, latest.positions) and abs(latest.velocities).max() > AT_REST
+    stuck_in_motion = (
+        np.array_equal(readings[0].positions, latest.positions)
+        and abs(latest.velocities).max() > AT_REST
+    )
     if stuck_in_motion or np.array_equal(latest.positions, last):
         raise _Unusable(
-            "the joint states have not followed the arm here. Move it a little and try again. If this stays, they are "
-            "frozen, and any place just recorded may be wrong: see `Joint states` in docs/hardware.md"
+            "the joint states have not followed the arm here. Move it a little and try again. If "
+            "this stays, they are frozen, and any place just recorded may be wrong: see `Joint "
+            "states` in docs/hardware.md"
         )
 
 
@@ -133,7 +167,9 @@ def _pose_of(place: Place, readings: list[Joints], rig: Rig, kinematics: "Kinema
         return kinematics.tool_pose(angles)
     underside = kinematics.tool_pose(angles).raised(GRIP_DEPTH - rig.blocks[0].height)
     if fault := hanging(rig, underside):
-        raise _Unusable(f"the block at {fault}. Set it down, or correct `obstacles` in {rig.path} and try again")
+        raise _Unusable(
+            f"the block at {fault}. Set it down, or correct `obstacles` in {rig.path} and try again"
+        )
     return underside
 
 
@@ -142,9 +178,13 @@ def _steady_angles(readings: list[Joints], rig: Rig, holding: bool) -> Floats:
     angles = np.array([reading.positions for reading in readings])
     if np.ptp(angles, axis=0).max() > _STEADY:
         raise _Unusable("the arm is moving; let go of it first")
-    if holding and abs((width := gripper.width(readings[-1].finger)) - rig.block_width) > gripper.tolerance:
+    if (
+        holding
+        and abs((width := gripper.width(readings[-1].finger)) - rig.block_width) > gripper.tolerance
+    ):
         raise _Unusable(
-            f"the fingers are {1000 * width:.0f} mm apart, and block_width is {1000 * rig.block_width:g} mm"
+            f"the fingers are {1000 * width:.0f} mm apart, and block_width is "
+            f"{1000 * rig.block_width:g} mm"
         )
     return np.asarray(angles.mean(axis=0))
 

@@ -1,7 +1,8 @@
 """Finds the states in which a policy's choice matters, and shows people what it does there.
 
 `brief` takes a solved game and `brief_black_box` any other policy. `opaque_ros.critical.sac` and
-`opaque_ros.critical.gym` adapt Stable-Baselines3 and Gymnasium, and are imported apart because they need an extra.
+`opaque_ros.critical.gym` adapt Stable-Baselines3 and Gymnasium, and are imported apart because they
+need an extra.
 """
 
 from opaque_ros.critical._black_box import Artist, BlackBox, brief_black_box

@@ -1,4 +1,6 @@
-"""Briefing any policy: all that is asked is what it makes of some states, and a way to draw them."""
+"""Briefing any policy: all that is asked is what it makes of some states, and a way to draw
+them.
+"""
 
 from collections.abc import Sequence
 from typing import Protocol, TypeVar
@@ -31,7 +33,10 @@ class Artist(Protocol[S_contra]):
         """The state in words."""
 
     def draw(self, state: S_contra, action: str | None) -> str:
-        """The state, with the action if one is given, as a `data:` URI. See `opaque_ros.critical.pictures`."""
+        """The state, with the action if one is given, as a `data:` URI.
+
+        See `opaque_ros.critical.pictures`.
+        """
 
 
 def brief_black_box(
@@ -43,7 +48,9 @@ def brief_black_box(
     title: str,
     selection: Selection | None = None,
 ) -> Briefing:
-    """Brief a policy on the `states` that it meets. A state given twice counts once, and only those shown are drawn.
+    """Brief a policy on the `states` that it meets.
+
+    A state given twice counts once, and only those shown are drawn.
 
     `rollout` is one run of the policy, of which the first 60 states are shown.
 
@@ -57,7 +64,10 @@ def brief_black_box(
     assessment = _assess(policy, distinct)
     findings = find_critical(assessment, selection)
     critical, random = (
-        tuple(_exhibit(artist, distinct[row], assessment, row, findings.criticality[row]) for row in rows)
+        tuple(
+            _exhibit(artist, distinct[row], assessment, row, findings.criticality[row])
+            for row in rows
+        )
         for rows in (findings.shown, findings.random)
     )
     run = _run(policy, artist, rollout[:MAX_ROLLOUT], selection) if len(rollout) else ()
@@ -67,17 +77,25 @@ def brief_black_box(
 def _assess(policy: BlackBox[S], states: Sequence[S]) -> Assessment:
     assessment = policy.assess(states)
     if len(assessment) != len(states):
-        raise InputError(f"the policy was asked about {len(states)} states, and assessed {len(assessment)}")
+        raise InputError(
+            f"the policy was asked about {len(states)} states, and assessed {len(assessment)}"
+        )
     return assessment
 
 
-def _run(policy: BlackBox[S], artist: Artist[S], states: Sequence[S], selection: Selection) -> tuple[Exhibit, ...]:
+def _run(
+    policy: BlackBox[S], artist: Artist[S], states: Sequence[S], selection: Selection
+) -> tuple[Exhibit, ...]:
     assessment = _assess(policy, states)
     scores = find_critical(assessment, selection).criticality
-    return tuple(_exhibit(artist, state, assessment, row, scores[row]) for row, state in enumerate(states))
+    return tuple(
+        _exhibit(artist, state, assessment, row, scores[row]) for row, state in enumerate(states)
+    )
 
 
-def _exhibit(artist: Artist[S], state: S, assessment: Assessment, row: int, criticality: float) -> Exhibit:
+def _exhibit(
+    artist: Artist[S], state: S, assessment: Assessment, row: int, criticality: float
+) -> Exhibit:
     chosen, values, chances = assessment.chosen[row], assessment.q_values, assessment.probabilities
     options = tuple(
         Option(
@@ -90,7 +108,9 @@ def _exhibit(artist: Artist[S], state: S, assessment: Assessment, row: int, crit
     )
     action = assessment.actions[chosen]
     pictures = artist.draw(state, None), artist.draw(state, action)
-    return Exhibit(artist.key(state), artist.caption(state), *pictures, action, _tidy(criticality), options)
+    return Exhibit(
+        artist.key(state), artist.caption(state), *pictures, action, _tidy(criticality), options
+    )
 
 
 def _tidy(number: float) -> float:

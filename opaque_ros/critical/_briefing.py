@@ -21,7 +21,8 @@ class Option:
     """An action open to the policy in one state.
 
     Attributes:
-        cost: the Q of the action taken less this one's, so negative if this is better. None without Q-values.
+        cost: the Q of the action taken less this one's, so negative if this is better. None without
+        Q-values.
         probability: how likely the policy is to take it, if the policy says.
     """
 
@@ -32,7 +33,9 @@ class Option:
 
 @dataclass(frozen=True)
 class Exhibit:
-    """One state, and what the policy does in it. `key`, `caption` and `picture` tell nothing of the policy.
+    """One state, and what the policy does in it.
+
+    `key`, `caption` and `picture` tell nothing of the policy.
 
     Attributes:
         key: equal for the same state under any policy.
@@ -55,12 +58,16 @@ class Exhibit:
     def __post_init__(self) -> None:
         for name, image in (("picture", self.picture), ("acted", self.acted)):
             if not (isinstance(image, str) and _IMAGE.fullmatch(image)):
-                raise InputError(f"{name} must be a base64 data: URI of a PNG or SVG image, found {str(image)[:60]!r}")
+                raise InputError(
+                    f"{name} must be a base64 data: URI of a PNG or SVG image, found "
+                    f"{str(image)[:60]!r}"
+                )
 
 
 @dataclass(frozen=True)
 class Briefing:
-    """A policy's critical states, most critical first, and the two baselines: random states and one rollout.
+    """A policy's critical states, most critical first, and the two baselines: random states and one
+    rollout.
 
     `method` says in words how the critical states were found.
     """
@@ -80,12 +87,17 @@ def save_briefing(briefing: Briefing, path: str | Path) -> None:
     """
     text = json.dumps({"format": FORMAT, "version": VERSION, **to_plain(briefing)}, indent=1) + "\n"
     if len(text) > MAX_BYTES:
-        raise InputError(f"{path}: the briefing is larger than {MAX_BYTES:,} bytes; use fewer or smaller pictures")
+        raise InputError(
+            f"{path}: the briefing is larger than {MAX_BYTES:,} bytes; use fewer or smaller "
+            "pictures"
+        )
     write_text(Path(path), text)
 
 
 def load_briefing(path: str | Path) -> Briefing:
-    """Read what `save_briefing` wrote. Nothing in it is executed, and it can name no outside picture.
+    """Read what `save_briefing` wrote.
+
+    Nothing in it is executed, and it can name no outside picture.
 
     Raises:
         InputError: naming the file and the cause.
@@ -97,5 +109,8 @@ def load_briefing(path: str | Path) -> Briefing:
     if not isinstance(plain, dict) or plain.pop("format", None) != FORMAT:
         raise InputError(f'{path}: this is not a briefing, which has "format": "{FORMAT}"')
     if (version := plain.pop("version", None)) != VERSION:
-        raise InputError(f"{path}: the briefing has version {version!r}, and only {VERSION} can be read; make it again")
+        raise InputError(
+            f"{path}: the briefing has version {version!r}, and only {VERSION} can be read; make it"
+            " again"
+        )
     return from_plain(Briefing, plain, path)

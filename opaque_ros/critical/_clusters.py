@@ -13,9 +13,12 @@ SETTLED = 1e-4
 
 
 def cluster(points: Floats, count: int, rng: np.random.Generator) -> Indices:
-    """Each point's cluster. There are fewer than `count` clusters where there are fewer distinct points.
+    """Each point's cluster.
 
-    Among very many points, the centres settle on a sample. They are first drawn from all, so a rare kind keeps its own.
+    There are fewer than `count` clusters where there are fewer distinct points.
+
+    Among very many points, the centres settle on a sample. They are first drawn from all, so a rare
+    kind keeps its own.
     """
     points = points - points.mean(axis=0)
     centres = _spread_centres(points, count, rng)
@@ -47,7 +50,9 @@ def _nearest(points: Floats, centres: Floats) -> Indices:
 
 
 def _spread_centres(points: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Draw each centre with a chance in proportion to its squared distance from the others, the best of a few draws."""
+    """Draw each centre with a chance in proportion to its squared distance from the others, the
+    best of a few draws.
+    """
     norms = np.einsum("ij,ij->i", points, points)
     centres = [points[rng.integers(len(points))]]
     nearest = norms + _distances(points, centres[0][None])[:, 0]
@@ -64,6 +69,8 @@ def _spread_centres(points: Floats, count: int, rng: np.random.Generator) -> Flo
 
 
 def _distances(points: Floats, centres: Floats) -> Floats:
-    """Squared distances [point, centre], less each point's own squared length, which no comparison needs."""
+    """Squared distances [point, centre], less each point's own squared length, which no comparison
+    needs.
+    """
     distances: Floats = points @ (-2 * centres.T) + np.square(centres).sum(axis=1)
     return distances

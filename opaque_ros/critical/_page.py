@@ -62,8 +62,13 @@ def briefing_html(*briefings: Briefing) -> str:
     """
     if not 1 <= len(briefings) <= 2:
         raise InputError(f"a page shows one briefing or two, not {len(briefings)}")
-    sides = [_Side(briefing, style) for briefing, style in zip(briefings, ("first", "second"), strict=False)]
-    methods = "".join(f'<p class="quiet">{side.label} {escape(side.briefing.method)}</p>' for side in sides)
+    sides = [
+        _Side(briefing, style)
+        for briefing, style in zip(briefings, ("first", "second"), strict=False)
+    ]
+    methods = "".join(
+        f'<p class="quiet">{side.label} {escape(side.briefing.method)}</p>' for side in sides
+    )
     critical = _by_state(sides, [briefing.critical for briefing in briefings])
     random = _by_state(sides, [briefing.random for briefing in briefings])
     return f"""<!doctype html>
@@ -96,7 +101,9 @@ def _by_state(sides: Sequence[_Side], lists: Sequence[Sequence[Exhibit]]) -> str
     """The states that two policies share come first, each in a frame of its own."""
     if len(sides) == 1:
         return _section(escape(sides[0].briefing.title), _cards(sides[0], enumerate(lists[0], 1)))
-    first, second = ({_state(each): (rank, each) for rank, each in enumerate(own, 1)} for own in lists)
+    first, second = (
+        {_state(each): (rank, each) for rank, each in enumerate(own, 1)} for own in lists
+    )
     shared = [state for state in first if state in second]
     pairs = "".join(_pair(sides, first[state], second[state]) for state in shared)
     sections = [_section("States shown for both", pairs or "<p>They have none in common.</p>")]
@@ -111,12 +118,18 @@ def _by_step(sides: Sequence[_Side]) -> str:
     runs = [list(enumerate(side.briefing.rollout, 1)) for side in sides]
     if len(sides) == 1:
         return _section(escape(sides[0].briefing.title), _cards(sides[0], runs[0]))
-    together = list(takewhile(lambda step: _state(step[0][1]) == _state(step[1][1]), zip(*runs, strict=False)))
+    together = list(
+        takewhile(lambda step: _state(step[0][1]) == _state(step[1][1]), zip(*runs, strict=False))
+    )
     pairs = "".join(_pair(sides, *step) for step in together)
     sections = [_section("While both runs meet the same states", pairs)] if together else []
     for side, run in zip(sides, runs, strict=True):
         if rest := run[len(together) :]:
-            sections.append(_section(f"The {'rest of the ' * bool(together)}run of {side.label}", _cards(side, rest)))
+            sections.append(
+                _section(
+                    f"The {'rest of the ' * bool(together)}run of {side.label}", _cards(side, rest)
+                )
+            )
     return "".join(sections)
 
 
@@ -131,7 +144,9 @@ def _section(heading: str, content: str) -> str:
 
 def _pair(sides: Sequence[_Side], first: _Ranked, second: _Ranked) -> str:
     verdict = "the same action" if first[1].action == second[1].action else "different actions"
-    cards = "".join(_card(side, *ranked, "h4") for side, ranked in zip(sides, (first, second), strict=True))
+    cards = "".join(
+        _card(side, *ranked, "h4") for side, ranked in zip(sides, (first, second), strict=True)
+    )
     return f'<div class="pair"><h3>One state, {verdict}</h3><div class="cards">{cards}</div></div>'
 
 
@@ -154,10 +169,17 @@ def _options(exhibit: Exhibit) -> str:
     if not exhibit.options:
         return ""
     options, has_costs = exhibit.options, exhibit.options[0].cost is not None
-    heading = "What each action would cost, by the policy's own values" if has_costs else "How likely each action is"
+    heading = (
+        "What each action would cost, by the policy's own values"
+        if has_costs
+        else "How likely each action is"
+    )
     if len(options) > MAX_OPTIONS_SHOWN:
         ranked = sorted(options, key=lambda each: (each.cost or 0, -(each.probability or 0)))
-        spread = {ranked[n * (len(ranked) - 1) // (MAX_OPTIONS_SHOWN - 1)] for n in range(MAX_OPTIONS_SHOWN)}
+        spread = {
+            ranked[n * (len(ranked) - 1) // (MAX_OPTIONS_SHOWN - 1)]
+            for n in range(MAX_OPTIONS_SHOWN)
+        }
         options = tuple(each for each in ranked if each in spread or each.action == exhibit.action)
         heading += f" ({len(options)} of {len(ranked):,}, from best to worst)"
     widest = max(abs(each.cost or 0) for each in options) or 1
@@ -170,10 +192,15 @@ def _row(option: Option, taken: bool, widest: float) -> str:
         kind, share, words = "better", option.probability or 0, f"{option.probability or 0:.0%}"
     else:
         kind, share = "better" if option.cost < 0 else "", abs(option.cost) / widest
-        words = "taken" if taken else f"{'gains ' if option.cost < 0 else ''}{_rounded(abs(option.cost))}"
+        words = (
+            "taken"
+            if taken
+            else f"{'gains ' if option.cost < 0 else ''}{_rounded(abs(option.cost))}"
+        )
     return (
-        f'<tr class="{"taken" if taken else kind}"><th scope="row">{escape(option.action)}</th><td>{words}</td>'
-        f'<td class="bar"><i style="width:{share:.0%}"></i></td></tr>'
+        f'<tr class="{"taken" if taken else kind}"><th'
+        f' scope="row">{escape(option.action)}</th><td>{words}</td><td class="bar"><i'
+        f' style="width:{share:.0%}"></i></td></tr>'
     )
 
 

@@ -1,4 +1,6 @@
-"""What a policy makes of some states, and the two measures of how much its choice matters in each."""
+"""What a policy makes of some states, and the two measures of how much its choice matters in
+each.
+"""
 
 import itertools
 from collections.abc import Sequence
@@ -22,14 +24,18 @@ class Assessment:
 
     Args:
         actions: the actions' names, one for each column of `q_values` and `probabilities`.
-        features: any numbers by which like states lie close together, such as a network's last hidden layer.
+        features: any numbers by which like states lie close together, such as a network's last
+        hidden layer.
         q_values: the return that the policy expects of each action.
         probabilities: how likely the policy is to take each action.
-        chosen: the column of the action taken. By default the likeliest or, without probabilities, the best.
-        legal: whether each action is open in each state. By default all are; the others' numbers are ignored.
+        chosen: the column of the action taken. By default the likeliest or, without probabilities,
+        the best.
+        legal: whether each action is open in each state. By default all are; the others' numbers
+        are ignored.
 
     Raises:
-        InputError: for shapes that disagree, numbers that are not finite, or probabilities that do not sum to 1.
+        InputError: for shapes that disagree, numbers that are not finite, or probabilities that do
+        not sum to 1.
     """
 
     def __init__(
@@ -44,7 +50,9 @@ class Assessment:
     ) -> None:
         self.actions = tuple(actions)
         if not all(isinstance(name, str) for name in actions) or len(set(actions)) != len(actions):
-            raise InputError(f"each action needs a name of its own, as text; found {str(self.actions)[:200]}")
+            raise InputError(
+                f"each action needs a name of its own, as text; found {str(self.actions)[:200]}"
+            )
         self.features = _matrix(features, "features")
         shape = len(self.features), len(self.actions)
         self.q_values = None if q_values is None else _matrix(q_values, "q_values", shape)
@@ -64,7 +72,9 @@ class Assessment:
 
 
 def value_gap(q_values: ArrayLike, legal: ArrayLike | None = None) -> Floats:
-    """Eq. 2: the best Q less the mean Q of each row's `legal` actions, which is what acting at random would lose."""
+    """Eq. 2: the best Q less the mean Q of each row's `legal` actions, which is what acting at
+    random would lose.
+    """
     values = _matrix(q_values, "q_values")
     losses = _without_illegal(values, legal).max(axis=1, keepdims=True) - values
     losses[losses <= ROUNDING * np.abs(values)] = 0
@@ -79,8 +89,13 @@ def entropy(probabilities: ArrayLike) -> Floats:
     return nats
 
 
-def soft_policy(q_values: ArrayLike, temperature: float = 1.0, legal: ArrayLike | None = None) -> Floats:
-    """The maximum-entropy policy, π(a) ∝ exp(Q(a) / temperature). The temperature is in units of reward."""
+def soft_policy(
+    q_values: ArrayLike, temperature: float = 1.0, legal: ArrayLike | None = None
+) -> Floats:
+    """The maximum-entropy policy, π(a) ∝ exp(Q(a) / temperature).
+
+    The temperature is in units of reward.
+    """
     check_temperature(temperature)
     values = _matrix(q_values, "q_values")
     values = _without_illegal(values, legal)
@@ -91,14 +106,17 @@ def soft_policy(q_values: ArrayLike, temperature: float = 1.0, legal: ArrayLike 
 
 
 def discretise(low: ArrayLike, high: ArrayLike, bins: int) -> Floats:
-    """A box of continuous actions as a grid, an action to a row: `bins` even values an axis, both ends included.
+    """A box of continuous actions as a grid, an action to a row: `bins` even values an axis, both
+    ends included.
 
     Raises:
         InputError: for a box without bounds, fewer than 2 bins, or more than 4,096 actions.
     """
     lows, highs = np.ravel(low).astype(float), np.ravel(high).astype(float)
     if lows.shape != highs.shape or not (np.isfinite([lows, highs]).all() and (lows < highs).all()):
-        raise InputError(f"each action axis needs finite bounds, the lower first; found {lows} to {highs}")
+        raise InputError(
+            f"each action axis needs finite bounds, the lower first; found {lows} to {highs}"
+        )
     if bins < 2 or bins ** len(lows) > MAX_GRID_ACTIONS:
         raise InputError(
             f"{bins} bins on each of {len(lows)} axes will not do: use at least 2, "
@@ -132,7 +150,9 @@ def _without_illegal(values: Floats, legal: ArrayLike | None) -> Floats:
 def _legal(legal: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.bool_]:
     is_open = np.asarray(legal, bool)
     if is_open.shape != shape or not is_open.any(axis=1).all():
-        raise InputError(f"legal: expected shape {shape} (states, actions), with an action open in every state")
+        raise InputError(
+            f"legal: expected shape {shape} (states, actions), with an action open in every state"
+        )
     return is_open
 
 
@@ -141,6 +161,8 @@ def _chances(probabilities: ArrayLike, shape: tuple[int, int] | None = None) -> 
     matrix = _matrix(probabilities, "probabilities", shape)
     totals = matrix.sum(axis=1)
     for row in np.flatnonzero((matrix < 0).any(axis=1) | (np.abs(totals - 1) > 1e-3)):
-        raise InputError(f"probabilities: row {row} must sum to 1 with none negative, found {matrix[row]}")
+        raise InputError(
+            f"probabilities: row {row} must sum to 1 with none negative, found {matrix[row]}"
+        )
     chances: Floats = matrix / totals[:, None]
     return chances

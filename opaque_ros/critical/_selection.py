@@ -30,7 +30,10 @@ class Method(enum.Enum):
     VALUE = "value"
     """Eq. 2: the best Q is far above the mean Q. That gap is the criticality."""
     ENTROPY = "entropy"
-    """Eq. 1: the policy's entropy is low. The criticality is ln |A| less the entropy, so more is more critical."""
+    """Eq. 1: the policy's entropy is low.
+
+    The criticality is ln |A| less the entropy, so more is more critical.
+    """
 
     @classmethod
     def _missing_(cls, value: object) -> "Method":
@@ -39,13 +42,18 @@ class Method(enum.Enum):
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    """How to find critical states. With neither `threshold` nor `top`, the top tenth count, or `count` if that is more.
+    """How to find critical states.
+
+    With neither `threshold` nor `top`, the top tenth count, or `count` if that is more.
 
     Attributes:
-        threshold: the equations' t. A state is critical with a gap above it, or an entropy (in nats) below it.
-        top: the fraction of states that are critical. Ties with the last are kept, and a criticality of 0 never is.
+        threshold: the equations' t. A state is critical with a gap above it, or an entropy (in
+        nats) below it.
+        top: the fraction of states that are critical. Ties with the last are kept, and a
+        criticality of 0 never is.
         count: how many clusters, and so states to show.
-        temperature: of the soft policy, in units of reward, for a policy with no probabilities of its own.
+        temperature: of the soft policy, in units of reward, for a policy with no probabilities of
+        its own.
         seed: for the clusters and the random baseline.
     """
 
@@ -64,7 +72,10 @@ class Selection:
         if self.threshold is not None and not 0 <= self.threshold < math.inf:
             raise InputError(f"the threshold must be a number from 0 up, found {self.threshold:g}")
         if self.top is not None and not 0 < self.top <= 1:
-            raise InputError(f"the top fraction must be above 0 and at most 1 (0.1 is a tenth), found {self.top:g}")
+            raise InputError(
+                "the top fraction must be above 0 and at most 1 (0.1 is a tenth), found "
+                f"{self.top:g}"
+            )
         if not 1 <= self.count <= MAX_COUNT:
             raise InputError(f"the count must be from 1 to {MAX_COUNT}, found {self.count}")
         if self.seed < 0:
@@ -96,20 +107,29 @@ class Findings:
 
 
 def find_critical(assessment: Assessment, selection: Selection | None = None) -> Findings:
-    """Score every state, keep the critical ones, cluster them, and pick the most critical of each cluster.
+    """Score every state, keep the critical ones, cluster them, and pick the most critical of each
+    cluster.
 
     Raises:
         InputError: for the value method and a policy without Q-values.
     """
     selection = selection or Selection()
-    nats, uniform = entropy(_probabilities(assessment, selection)), math.log(len(assessment.actions))
+    nats, uniform = (
+        entropy(_probabilities(assessment, selection)),
+        math.log(len(assessment.actions)),
+    )
     if selection.method is Method.ENTROPY:
-        choices = len(assessment.actions) if assessment.legal is None else assessment.legal.sum(axis=1)
-        # A threshold is on the entropy itself, so then every state with a choice is measured from the same top.
+        choices = (
+            len(assessment.actions) if assessment.legal is None else assessment.legal.sum(axis=1)
+        )
+        # A threshold is on the entropy itself, so then every state with a choice is measured from
+        # the same top.
         top = np.log(choices) if selection.threshold is None else np.where(choices > 1, uniform, 0)
         scores = np.where(top - nats > ROUNDING, top - nats, 0)
     elif assessment.q_values is None:
-        raise InputError("the value method needs Q-values, and this policy has none; use the entropy method")
+        raise InputError(
+            "the value method needs Q-values, and this policy has none; use the entropy method"
+        )
     else:
         scores = value_gap(assessment.q_values, assessment.legal)
     cut = _cut(scores, selection, uniform)
@@ -144,16 +164,25 @@ def _probabilities(assessment: Assessment, selection: Selection) -> Floats:
 def _cut(scores: Floats, selection: Selection, uniform: float) -> float:
     """Nudged so that rounding never lifts a score over a threshold, or parts two that tie."""
     if selection.threshold is not None:
-        bound = selection.threshold if selection.method is Method.VALUE else uniform - selection.threshold
+        bound = (
+            selection.threshold
+            if selection.method is Method.VALUE
+            else uniform - selection.threshold
+        )
         return bound + ROUNDING * abs(bound)
     kept = max(math.ceil(round((selection.top or DEFAULT_TOP) * len(scores), 9)), 1)
     if selection.top is None:
         kept = max(kept, selection.count)
-    return 0.0 if kept >= len(scores) else float(np.partition(scores, -kept)[-kept]) * (1 - ROUNDING)
+    return (
+        0.0 if kept >= len(scores) else float(np.partition(scores, -kept)[-kept]) * (1 - ROUNDING)
+    )
 
 
 def _leaders(features: Floats, count: int, rng: np.random.Generator) -> Indices:
-    """The first row of each cluster. Where too few rows differ, the earliest of the rest make up the count."""
+    """The first row of each cluster.
+
+    Where too few rows differ, the earliest of the rest make up the count.
+    """
     if len(features) <= count:
         return np.arange(len(features))
     leaders = np.unique(cluster(features, count, rng), return_index=True)[1]

@@ -1,4 +1,7 @@
-"""States from a Gymnasium environment, and pictures of them. Nothing here imports Gymnasium itself."""
+"""States from a Gymnasium environment, and pictures of them.
+
+Nothing here imports Gymnasium itself.
+"""
 
 import copy
 import hashlib
@@ -14,7 +17,10 @@ from opaque_ros.errors import InputError
 
 
 class Env(Protocol):
-    """The part of `gymnasium.Env` that is used. An episode must follow from its seed and its actions alone."""
+    """The part of `gymnasium.Env` that is used.
+
+    An episode must follow from its seed and its actions alone.
+    """
 
     def reset(self, *, seed: int) -> tuple[Any, Any]: ...
 
@@ -25,7 +31,9 @@ class Env(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Visit:
-    """A state that a policy met, `step` actions into the episode of a `seed`, and what its action there earned."""
+    """A state that a policy met, `step` actions into the episode of a `seed`, and what its action
+    there earned.
+    """
 
     observation: Any
     seed: int
@@ -34,16 +42,20 @@ class Visit:
     episode_actions: list[Any] = field(repr=False)
 
 
-def roll_out(env: Env, act: Callable[[Any], Any], seeds: Iterable[int], most_steps: int = 1000) -> list[list[Visit]]:
-    """An episode for each seed, in which `act` turns each observation into an action. Nothing is rendered.
+def roll_out(
+    env: Env, act: Callable[[Any], Any], seeds: Iterable[int], most_steps: int = 1000
+) -> list[list[Visit]]:
+    """An episode for each seed, in which `act` turns each observation into an action.
+
+    Nothing is rendered.
 
     Raises:
         InputError: for a vectorised environment.
     """
     if hasattr(env, "num_envs"):
         raise InputError(
-            f"{type(env).__name__} is vectorised; roll out in a plain environment from gymnasium.make, "
-            "and give a VecNormalize to SacPolicy as its statistics"
+            f"{type(env).__name__} is vectorised; roll out in a plain environment from "
+            "gymnasium.make, and give a VecNormalize to SacPolicy as its statistics"
         )
     episodes = []
     for seed in seeds:
@@ -73,16 +85,17 @@ def revisit(env: Env, visit: Visit) -> None:
         observation = env.step(action)[0]
     if _fingerprint(observation) != _fingerprint(visit.observation):
         raise InputError(
-            f"replaying the episode of seed {visit.seed} led to another state at step {visit.step}; "
-            "the environment must be set up as in the rollout, and take all its randomness from reset(seed=...)"
+            f"replaying the episode of seed {visit.seed} led to another state at step {visit.step};"
+            " the environment must be set up as in the rollout, and take all its randomness from "
+            "reset(seed=...)"
         )
 
 
 class GymArtist:
     """The `Artist` for visits, from an environment made with `render_mode="rgb_array"`.
 
-    Override `caption` to describe the state in the task's own words, `explain` to say what a frame shows, and `mark`
-    to draw the action.
+    Override `caption` to describe the state in the task's own words, `explain` to say what a frame
+    shows, and `mark` to draw the action.
     """
 
     def __init__(self, env: Env) -> None:
@@ -119,11 +132,17 @@ class GymArtist:
             revisit(self.env, visit)
             frame = self.env.render()
             if not isinstance(frame, np.ndarray):
-                raise InputError('the environment drew no picture; make it with render_mode="rgb_array"')
+                raise InputError(
+                    'the environment drew no picture; make it with render_mode="rgb_array"'
+                )
             self._last = visit, frame
         return self._last[1]
 
 
 def _fingerprint(observation: Any) -> str:
-    parts = [observation[key] for key in sorted(observation)] if isinstance(observation, Mapping) else [observation]
+    parts = (
+        [observation[key] for key in sorted(observation)]
+        if isinstance(observation, Mapping)
+        else [observation]
+    )
     return hashlib.sha256(b"".join(np.asarray(part).tobytes() for part in parts)).hexdigest()[:20]

@@ -31,7 +31,9 @@ def exact(number: float) -> Fraction:
 
 
 def complement(chance: float) -> float:
-    """1 - chance, without the rounding that would make it a different fraction from the one meant."""
+    """1 - chance, without the rounding that would make it a different fraction from the one
+    meant.
+    """
     return float(1 - exact(chance))
 
 
@@ -73,6 +75,7 @@ def check_number(number: object, what: str) -> float:
 def check_move_count(count: int) -> None:
     if count > MAX_LISTED_MOVES:
         raise TooLarge(
-            f"the game has over {MAX_LISTED_MOVES:,} moves (states × human actions × robot actions × outcomes), "
-            "the limit for a Python game; reduce the steps, the states or the actions"
+            f"the game has over {MAX_LISTED_MOVES:,} moves (states × human actions × robot actions "
+            "× outcomes), the limit for a Python game; reduce the steps, the states or the "
+            "actions"
         )

@@ -62,7 +62,9 @@ class _Form:
 
     def __post_init__(self) -> None:
         if self.version != FORM_VERSION:
-            raise InputError(f"this is a game of version {self.version}; only version {FORM_VERSION} can be read")
+            raise InputError(
+                f"this is a game of version {self.version}; only version {FORM_VERSION} can be read"
+            )
         if not (self.human or self.own_human):
             raise InputError("the key 'human' is missing")
 
@@ -70,7 +72,12 @@ class _Form:
     def settings(self) -> dict[str, Any]:
         """The fields that every kind of game has."""
         human = Human(**vars(self.human)) if self.human else Human(cast(Learner, self.own_human))
-        return {"steps": self.steps, "human": human, "transparency": self.transparency, "ranked_types": self.ranking}
+        return {
+            "steps": self.steps,
+            "human": human,
+            "transparency": self.transparency,
+            "ranked_types": self.ranking,
+        }
 
     def build(self) -> Game:
         raise NotImplementedError
@@ -86,10 +93,23 @@ class _TowerForm(_Form):
         names = [block.name for block in self.blocks]
         if not names:
             raise InputError("blocks: the list is empty; give at least one")
-        types = tuple(_robot_type(name, form, form.blocks, names, "block") for name, form in self.types.items())
-        fields: dict[str, Any] = self.settings | {"robot_types": types, "blocks": self.blocks, "rewards": self.reward}
-        fallible = FallibleTower(**fields, fails={name: form.fails for name, form in self.types.items()})
-        return fallible if any(any(form.fails.values()) for form in self.types.values()) else TowerGame(**fields)
+        types = tuple(
+            _robot_type(name, form, form.blocks, names, "block")
+            for name, form in self.types.items()
+        )
+        fields: dict[str, Any] = self.settings | {
+            "robot_types": types,
+            "blocks": self.blocks,
+            "rewards": self.reward,
+        }
+        fallible = FallibleTower(
+            **fields, fails={name: form.fails for name, form in self.types.items()}
+        )
+        return (
+            fallible
+            if any(any(form.fails.values()) for form in self.types.values())
+            else TowerGame(**fields)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +121,10 @@ class _HandoverForm(_Form):
         return Handover(
             **self.settings,
             start=self.parts,
-            robot_types=tuple(RobotType(name, t.prior, ROBOT_ACTIONS, t.likelihood) for name, t in self.types.items()),
+            robot_types=tuple(
+                RobotType(name, t.prior, ROBOT_ACTIONS, t.likelihood)
+                for name, t in self.types.items()
+            ),
             success={name: form.success for name, form in self.types.items()},
         )
 
@@ -119,7 +142,9 @@ class _GridForm(_Form):
     def build(self) -> Game:
         return GridGame(
             **self.settings,
-            robot_types=tuple(_robot_type(n, t, t.moves, self.robot_moves, "move") for n, t in self.types.items()),
+            robot_types=tuple(
+                _robot_type(n, t, t.moves, self.robot_moves, "move") for n, t in self.types.items()
+            ),
             axes=self.axes,
             start=self.start,
             human_moves=self.human_moves,
@@ -139,7 +164,9 @@ class _WrittenOutForm(_Form):
     @property
     def settings(self) -> dict[str, Any]:
         return super().settings | {
-            "robot_types": tuple(RobotType(name, t.prior, t.moves, t.likelihood) for name, t in self.types.items()),
+            "robot_types": tuple(
+                RobotType(name, t.prior, t.moves, t.likelihood) for name, t in self.types.items()
+            ),
             "start": state_from_plain(self.start),
             "human_actions": self.human_moves,
             "listed_distances": self.distances,
@@ -178,9 +205,15 @@ def game_from_plain(plain: object, source: object) -> Game:
         InputError: naming `source`, the key and the bad value.
     """
     try:
-        kinds = [kind for key, kind in plain.items() if key.strip().lower() == "game"] if type(plain) is dict else []
+        kinds = (
+            [kind for key, kind in plain.items() if key.strip().lower() == "game"]
+            if type(plain) is dict
+            else []
+        )
         if not kinds or not isinstance(kinds[0], str):
-            raise InputError("this is not a game: it needs the line `game:` with tower, grid or handover")
+            raise InputError(
+                "this is not a game: it needs the line `game:` with tower, grid or handover"
+            )
         kind = _FORMS[choose(kinds[0], _FORMS, "kind of game")]
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
@@ -202,7 +235,11 @@ def game_to_plain(game: Game) -> dict[str, Any]:
 
 def with_human_to_plain(game: Game, human: Human) -> dict[str, Any]:
     """As `game_to_plain`, with another human in place of the game's own."""
-    settings: dict[str, Any] = {"steps": game.steps, "transparency": game.transparency, "ranking": game.ranked_types}
+    settings: dict[str, Any] = {
+        "steps": game.steps,
+        "transparency": game.transparency,
+        "ranking": game.ranked_types,
+    }
     if isinstance(human.model, ListedLearner):
         settings["own_human"] = human.model
     elif isinstance(human.model, Learner):
@@ -214,25 +251,42 @@ def with_human_to_plain(game: Game, human: Human) -> dict[str, Any]:
 
 
 def is_written_out(game: Game) -> bool:
-    """Whether a file holds the game state by state, so that it comes back as no tower, grid or handover."""
+    """Whether a file holds the game state by state, so that it comes back as no tower, grid or
+    handover.
+    """
     return type(game) not in (TowerGame, FallibleTower, GridGame, Handover)
 
 
 def _form_of(game: Game, settings: Mapping[str, Any]) -> _Form:
     moving = {t.name: _MovingType(t.prior, t.actions, t.likelihood) for t in game.robot_types}
     if is_written_out(game):
-        head = {**settings, "start": state_to_plain(game.start), "human_moves": game.human_actions, "types": moving}
+        head = {
+            **settings,
+            "start": state_to_plain(game.start),
+            "human_moves": game.human_actions,
+            "types": moving,
+        }
         if game.is_plain and not _has_own_words(game):
-            return _ListedForm(game="listed", **head, distances=game.distances, states=list_states(game))
-        return _ListedChanceForm(game="listed-chance", **head, distances=game.distances, states=list_turns(game))
+            return _ListedForm(
+                game="listed", **head, distances=game.distances, states=list_states(game)
+            )
+        return _ListedChanceForm(
+            game="listed-chance", **head, distances=game.distances, states=list_turns(game)
+        )
     if isinstance(game, TowerGame):
         fails = game.fails if isinstance(game, FallibleTower) else {}
         stacking = {
-            t.name: _TowerType(t.prior, t.actions, t.likelihood, fails.get(t.name, {})) for t in game.robot_types
+            t.name: _TowerType(t.prior, t.actions, t.likelihood, fails.get(t.name, {}))
+            for t in game.robot_types
         }
-        return _TowerForm(game="tower", **settings, blocks=game.blocks, types=stacking, reward=game.rewards)
+        return _TowerForm(
+            game="tower", **settings, blocks=game.blocks, types=stacking, reward=game.rewards
+        )
     if isinstance(game, Handover):
-        handing = {t.name: _HandingType(t.prior, game.success[t.name], t.likelihood) for t in game.robot_types}
+        handing = {
+            t.name: _HandingType(t.prior, game.success[t.name], t.likelihood)
+            for t in game.robot_types
+        }
         return _HandoverForm(game="handover", **settings, parts=game.start, types=handing)
     assert isinstance(game, GridGame)
     return _GridForm(
@@ -253,7 +307,11 @@ def _has_own_words(game: Game) -> bool:
 
 
 def _robot_type(
-    name: str, form: _TowerType | _MovingType, actions: Iterable[str], known: Iterable[str], what: str
+    name: str,
+    form: _TowerType | _MovingType,
+    actions: Iterable[str],
+    known: Iterable[str],
+    what: str,
 ) -> RobotType:
     try:
         spelt = tuple(choose(action, known, what) for action in actions)
@@ -263,7 +321,10 @@ def _robot_type(
 
 
 def _without_blanks(plain: Any) -> Any:
-    """Leave out the optional keys that hold nothing. A state may be blank and still mean something."""
+    """Leave out the optional keys that hold nothing.
+
+    A state may be blank and still mean something.
+    """
     if isinstance(plain, list):
         return [_without_blanks(item) for item in plain]
     if isinstance(plain, dict):

@@ -37,7 +37,8 @@ _PAPERS_TYPES = ("confused", "capable")
 class RobotType:
     """A kind of robot: its prior probability, and the actions it can take in tie-breaking order.
 
-    `likelihood` is the chance of each of those actions as the `likelihood` human sees it, by default uniform.
+    `likelihood` is the chance of each of those actions as the `likelihood` human sees it, by
+    default uniform.
     """
 
     name: str
@@ -50,7 +51,9 @@ class RobotType:
         check_names(self.actions, f"the actions of type {self.name!r}", MAX_ACTIONS)
         if self.likelihood is not None:
             if len(self.likelihood) != len(self.actions):
-                raise InputError(f"the likelihood of type {self.name!r} needs one chance for each of its actions")
+                raise InputError(
+                    f"the likelihood of type {self.name!r} needs one chance for each of its actions"
+                )
             check_distribution(self.likelihood, f"the likelihoods of type {self.name!r}")
 
 
@@ -58,9 +61,9 @@ class RobotType:
 class Game(ABC):
     """A human and a robot of hidden type make `steps` simultaneous moves for one shared reward.
 
-    To write a game, subclass this and give it `move` and `reward`. Both must depend on their arguments alone.
-    Actions are named by text, and listed in tie-breaking order. `ranked_types` may state the types' `ranking`, as
-    their names from the least capable to the most.
+    To write a game, subclass this and give it `move` and `reward`. Both must depend on their
+    arguments alone. Actions are named by text, and listed in tie-breaking order. `ranked_types` may
+    state the types' `ranking`, as their names from the least capable to the most.
     """
 
     steps: int
@@ -73,20 +76,32 @@ class Game(ABC):
 
     def __post_init__(self) -> None:
         if not isinstance(self.steps, numbers.Integral) or not 1 <= self.steps <= MAX_STEPS:
-            raise InputError(f"steps must be a whole number from 1 to {MAX_STEPS:,}, found {self.steps!r}")
+            raise InputError(
+                f"steps must be a whole number from 1 to {MAX_STEPS:,}, found {self.steps!r}"
+            )
         if not isinstance(self.human, Human) or not isinstance(self.transparency, Transparency):
-            raise InputError(f"expected a Human and a Transparency, found {self.human!r} and {self.transparency!r}")
+            raise InputError(
+                f"expected a Human and a Transparency, found {self.human!r} and "
+                f"{self.transparency!r}"
+            )
         check_names(self.human_actions, "the human's actions", MAX_ACTIONS)
         check_names(self.types, "types", MAX_TYPES)
         check_names(self.robot_actions, "the robot's actions", MAX_ACTIONS)
         check_distribution([robot_type.prior for robot_type in self.robot_types], "the priors")
         if self.bonus is Bonus.DISTANCE and len(self.types) != 2:
-            raise InputError(f"the distance bonus needs two types, not {len(self.types)}; use the legibility bonus")
+            raise InputError(
+                f"the distance bonus needs two types, not {len(self.types)}; use the legibility "
+                "bonus"
+            )
         if self.ranked_types:
             check_names(self.ranked_types, "ranking", MAX_TYPES)
-            ranked = tuple(choose(name, self.types, "type in the ranking") for name in self.ranked_types)
+            ranked = tuple(
+                choose(name, self.types, "type in the ranking") for name in self.ranked_types
+            )
             if sorted(ranked) != sorted(self.types):
-                raise InputError(f"ranking: list each of {', '.join(self.types)} once, found {', '.join(ranked)}")
+                raise InputError(
+                    f"ranking: list each of {', '.join(self.types)} once, found {', '.join(ranked)}"
+                )
             object.__setattr__(self, "ranked_types", ranked)
 
     @abstractmethod
@@ -110,7 +125,10 @@ class Game(ABC):
         return self.actions_of(robot_type)
 
     def over(self, state: State) -> bool:
-        """Whether the game ends here, whatever steps are left. The `final_reward` is paid, and then nothing."""
+        """Whether the game ends here, whatever steps are left.
+
+        The `final_reward` is paid, and then nothing.
+        """
         return False
 
     def state_in_words(self, state: State) -> str:
@@ -122,7 +140,10 @@ class Game(ABC):
         return float(first != second)
 
     def likelihood(self, state: State, robot_type: str, action: str) -> float:
-        """P(action | state, type) in Eq. 2, for the `likelihood` human. Asked only of legal actions."""
+        """P(action | state, type) in Eq. 2, for the `likelihood` human.
+
+        Asked only of legal actions.
+        """
         robot = self.robot_types[self.types.index(robot_type)]
         legal = set(self.robot_can(state, robot_type))
         if not robot.likelihood:
@@ -139,7 +160,9 @@ class Game(ABC):
 
     @property
     def is_plain(self) -> bool:
-        """Whether the game is of the paper's kind: no chance, no illegal action and no early ending."""
+        """Whether the game is of the paper's kind: no chance, no illegal action and no early
+        ending.
+        """
         return not any(map(self._overrides, ("human_can", "robot_can", "over")))
 
     @cached_property
@@ -147,7 +170,8 @@ class Game(ABC):
         """A plain game's dynamics and rewards as arrays.
 
         Raises:
-            InputError: for a reward that is not finite, a state that cannot be stored, or too many states.
+            InputError: for a reward that is not finite, a state that cannot be stored, or too many
+            states.
         """
         return tabulate(self)
 
@@ -156,7 +180,8 @@ class Game(ABC):
         """Any game's legal actions and their outcomes, in each state that play can reach.
 
         Raises:
-            InputError: as `rules` does, and for chances that are no distribution or a player with no legal action.
+            InputError: as `rules` does, and for chances that are no distribution or a player with
+            no legal action.
         """
         return turns_of_rules(self) if self.is_plain else explore_turns(self, [self.start])
 
@@ -174,22 +199,31 @@ class Game(ABC):
     @cached_property
     def robot_actions(self) -> tuple[str, ...]:
         """Every action that some type can take."""
-        return tuple(dict.fromkeys(action for robot_type in self.robot_types for action in robot_type.actions))
+        return tuple(
+            dict.fromkeys(
+                action for robot_type in self.robot_types for action in robot_type.actions
+            )
+        )
 
     @cached_property
     def ranking(self) -> tuple[int, ...]:
         """The types' places in `types`, from the least capable to the most.
 
-        Unless `ranked_types` states it, that is the listed order, except that a type follows any whose actions it
-        has and exceeds, and that two types named `confused` and `capable` are taken at their word.
+        Unless `ranked_types` states it, that is the listed order, except that a type follows any
+        whose actions it has and exceeds, and that two types named `confused` and `capable` are
+        taken at their word.
         """
         return self._stated_ranking or _ranking_by_actions(self.robot_types)
 
     @property
     def is_ranked(self) -> bool:
-        """Whether `ranking` is stated or follows from the actions, so that the listed order has no part in it."""
+        """Whether `ranking` is stated or follows from the actions, so that the listed order has no
+        part in it.
+        """
         actions = [set(self.robot_types[place].actions) for place in self.ranking]
-        return bool(self._stated_ranking) or all(fewer < more for fewer, more in itertools.pairwise(actions))
+        return bool(self._stated_ranking) or all(
+            fewer < more for fewer, more in itertools.pairwise(actions)
+        )
 
     @property
     def most_capable(self) -> int:
@@ -208,13 +242,16 @@ class Game(ABC):
     def ranking_needed(self, reason: str) -> InputError:
         """The error for something that depends on a ranking which the game does not settle."""
         return InputError(
-            f"{reason}, and nothing says how {', '.join(self.types)} rank; list them from the least capable to the "
-            f"most, as in `ranking: [{', '.join(self.types[place] for place in self.ranking)}]` "
-            "(in Python, `ranked_types`)"
+            f"{reason}, and nothing says how {', '.join(self.types)} rank; list them from the least"
+            " capable to the most, as in `ranking: "
+            f"[{', '.join(self.types[place] for place in self.ranking)}]` (in Python, "
+            "`ranked_types`)"
         )
 
     def check_meaningful(self) -> None:
-        """Refuse a game whose answer would mean nothing. Solving asks this; opening a stored table does not.
+        """Refuse a game whose answer would mean nothing.
+
+        Solving asks this; opening a stored table does not.
 
         Raises:
             InputError: saying what to change.
@@ -223,10 +260,12 @@ class Game(ABC):
             self.check_learns_from_actions(self.human.name)
 
     def check_learns_from_actions(self, model: str) -> None:
-        """Refuse a human `model` that credits each action to the least capable type that could take it, where it errs.
+        """Refuse a human `model` that credits each action to the least capable type that could take
+        it, where it errs.
 
         Raises:
-            InputError: if the types have no ranking, or some type can do nothing that would earn it belief.
+            InputError: if the types have no ranking, or some type can do nothing that would earn it
+            belief.
         """
         if self.is_plain:
             legal = {tuple(robot_type.actions for robot_type in self.robot_types)}
@@ -235,46 +274,70 @@ class Game(ABC):
             legal = {turn.robot for turn in turns if turn}
         actions_differ = any(len(set(map(frozenset, by_type))) > 1 for by_type in legal)
         if actions_differ and not self.is_ranked:
-            raise self.ranking_needed(f"the {model} human credits an action to the least capable type that has it")
+            raise self.ranking_needed(
+                f"the {model} human credits an action to the least capable type that has it"
+            )
         for rank, place in enumerate(self.ranking[1:], 1):
             lower = self.ranking[:rank]
-            telling = (set(by_type[place]).difference(*(by_type[other] for other in lower)) for by_type in legal)
+            telling = (
+                set(by_type[place]).difference(*(by_type[other] for other in lower))
+                for by_type in legal
+            )
             if legal and not any(telling):
                 raise InputError(
-                    f"the {model} human learns only from actions that a less capable type cannot take, and "
-                    f"{self.types[place]} has none, so this human would lose faith in it whatever it did; "
-                    "use the bayesian or the likelihood human (--human bayesian)"
+                    f"the {model} human learns only from actions that a less capable type cannot "
+                    f"take, and {self.types[place]} has none, so this human would lose faith in it "
+                    "whatever it did; use the bayesian or the likelihood human (--human bayesian)"
                 )
 
     @property
     def bonus(self) -> Bonus:
         """The bonus that the transparent baseline uses in this game."""
-        return self.transparency.bonus or (Bonus.DISTANCE if len(self.types) == 2 else Bonus.LEGIBILITY)
+        return self.transparency.bonus or (
+            Bonus.DISTANCE if len(self.types) == 2 else Bonus.LEGIBILITY
+        )
 
     @cached_property
     def distances(self) -> tuple[tuple[float, ...], ...]:
         """The `distance` between every two robot actions."""
         return tuple(
-            tuple(check_number(self.distance(a, b), f"the distance from {a!r} to {b!r}") for b in self.robot_actions)
+            tuple(
+                check_number(self.distance(a, b), f"the distance from {a!r} to {b!r}")
+                for b in self.robot_actions
+            )
             for a in self.robot_actions
         )
 
     @cached_property
     def most_telling(self) -> tuple[tuple[bool, ...], ...]:
-        """By [type][robot action], whether the type has that action, and none that fewer types have."""
-        holders = Counter(action for robot_type in self.robot_types for action in robot_type.actions)
+        """By [type][robot action], whether the type has that action, and none that fewer types
+        have.
+        """
+        holders = Counter(
+            action for robot_type in self.robot_types for action in robot_type.actions
+        )
         rows = []
         for robot_type in self.robot_types:
             fewest = min(holders[action] for action in robot_type.actions)
-            rows.append(tuple(each in robot_type.actions and holders[each] == fewest for each in self.robot_actions))
+            rows.append(
+                tuple(
+                    each in robot_type.actions and holders[each] == fewest
+                    for each in self.robot_actions
+                )
+            )
         return tuple(rows)
 
     def likelihoods(self, state: State) -> tuple[tuple[float, ...], ...]:
-        """Each `likelihood` in a state, indexed [robot action][type], and 0 where the action is not legal."""
+        """Each `likelihood` in a state, indexed [robot action][type], and 0 where the action is not
+        legal.
+        """
         what = f"a likelihood in state {state!r}"
         legal = {name: set(self.robot_can(state, name)) for name in self.types}
         return tuple(
-            tuple(check_chance(self.likelihood(state, t, a), what) if a in legal[t] else 0 for t in self.types)
+            tuple(
+                check_chance(self.likelihood(state, t, a), what) if a in legal[t] else 0
+                for t in self.types
+            )
             for a in self.robot_actions
         )
 
@@ -284,26 +347,38 @@ class Game(ABC):
         Raises:
             InputError: for an unknown type.
         """
-        return self.robot_types[self.types.index(choose(robot_type, self.types, "robot type"))].actions
+        return self.robot_types[
+            self.types.index(choose(robot_type, self.types, "robot type"))
+        ].actions
 
     def prior_from(self, *chances: float) -> tuple[float, ...]:
-        """A prior from a chance for each type or, with two types, from the belief in the more capable alone."""
+        """A prior from a chance for each type or, with two types, from the belief in the more
+        capable alone.
+        """
         if len(chances) == 1 and len(self.types) == 2:
             check_chance(chances[0], "the prior")
             rest = complement(chances[0])
             return (rest, chances[0]) if self.most_capable == 1 else (chances[0], rest)
         if len(chances) != len(self.types):
-            raise InputError(f"the prior needs a number for each type ({', '.join(self.types)}), found {len(chances)}")
+            raise InputError(
+                f"the prior needs a number for each type ({', '.join(self.types)}), found "
+                f"{len(chances)}"
+            )
         return chances
 
     def replace(self: G, **changes: object) -> G:
-        """This game with some fields changed. Unlike `dataclasses.replace`, it suits a subclass's own `__init__`."""
+        """This game with some fields changed.
+
+        Unlike `dataclasses.replace`, it suits a subclass's own `__init__`.
+        """
         game = copy.copy(self)
         for name in list(vars(game)):
             if isinstance(getattr(type(game), name, None), cached_property):
                 del vars(game)[name]
         for name, value in changes.items():
-            vars(game)[choose(name, (each.name for each in dataclasses.fields(self) if each.init), "field")] = value
+            vars(game)[
+                choose(name, (each.name for each in dataclasses.fields(self) if each.init), "field")
+            ] = value
         game.__post_init__()
         return game
 
@@ -314,7 +389,9 @@ class Game(ABC):
 
     @property
     def _stated_ranking(self) -> tuple[int, ...]:
-        names = self.ranked_types or (_PAPERS_TYPES if set(self.types) == set(_PAPERS_TYPES) else ())
+        names = self.ranked_types or (
+            _PAPERS_TYPES if set(self.types) == set(_PAPERS_TYPES) else ()
+        )
         return tuple(map(self.types.index, names))
 
     def _outdoes(self, robot_type: str, other: str) -> bool:
@@ -322,8 +399,13 @@ class Game(ABC):
         return set(self.actions_of(robot_type)) > set(self.actions_of(other))
 
     def _overrides(self, method: str) -> bool:
-        """Whether the game has its own `method`. One that only keeps a field of that name has not."""
-        return callable(getattr(self, method)) and getattr(type(self), method) is not getattr(Game, method)
+        """Whether the game has its own `method`.
+
+        One that only keeps a field of that name has not.
+        """
+        return callable(getattr(self, method)) and getattr(type(self), method) is not getattr(
+            Game, method
+        )
 
     def _ways_of_move(
         self, state: State, human: str, robot: str, robot_type: str
@@ -335,8 +417,13 @@ class ChanceGame(Game):
     """A game whose moves can turn out in several ways. Subclass this and give it `outcomes`."""
 
     @abstractmethod
-    def outcomes(self, state: State, human: str, robot: str, robot_type: str) -> Sequence[tuple[float, State, float]]:
-        """Each way that a legal move can turn out, as (chance, next state, reward). The chances sum to 1."""
+    def outcomes(
+        self, state: State, human: str, robot: str, robot_type: str
+    ) -> Sequence[tuple[float, State, float]]:
+        """Each way that a legal move can turn out, as (chance, next state, reward).
+
+        The chances sum to 1.
+        """
 
     def move(self, state: State, human: str, robot: str) -> State:
         raise InputError("a move in a game of chance has no one next state; ask for its outcomes")
@@ -358,6 +445,12 @@ def _ranking_by_actions(robot_types: Sequence[RobotType]) -> tuple[int, ...]:
     waiting = {place: set(robot_type.actions) for place, robot_type in enumerate(robot_types)}
     ranked = []
     while waiting:
-        ranked.append(next(p for p, own in waiting.items() if not any(other < own for other in waiting.values())))
+        ranked.append(
+            next(
+                p
+                for p, own in waiting.items()
+                if not any(other < own for other in waiting.values())
+            )
+        )
         del waiting[ranked[-1]]
     return tuple(ranked)

@@ -1,4 +1,6 @@
-"""Games in which both players push one point around a box: the paper's reaching and driving tasks."""
+"""Games in which both players push one point around a box: the paper's reaching and driving
+tasks.
+"""
 
 import itertools
 import math
@@ -21,12 +23,21 @@ MAX_AXES = 6
 MAX_STATES = 500_000
 MAX_MOVES = 20_000_000
 
-_TESTS = {"at": operator.eq, "min": operator.ge, "max": operator.le, "above": operator.gt, "below": operator.lt}
+_TESTS = {
+    "at": operator.eq,
+    "min": operator.ge,
+    "max": operator.le,
+    "above": operator.gt,
+    "below": operator.lt,
+}
 
 
 @dataclass(frozen=True)
 class Axis:
-    """A coordinate's range and spacing. Without a `step`, it is the widest that fits the moves and the start."""
+    """A coordinate's range and spacing.
+
+    Without a `step`, it is the widest that fits the moves and the start.
+    """
 
     min: float
     max: float
@@ -41,7 +52,10 @@ class Axis:
 
 @dataclass(frozen=True)
 class RewardRule:
-    """Pays `value` plus `per` times each coordinate, in the states that meet every bound. All are keyed by axis."""
+    """Pays `value` plus `per` times each coordinate, in the states that meet every bound.
+
+    All are keyed by axis.
+    """
 
     value: float = 0.0
     per: Mapping[str, float] = field(default_factory=dict)
@@ -60,9 +74,12 @@ class RewardRule:
 
 @dataclass(frozen=True, kw_only=True)
 class GridGame(Game):
-    """The next state is state + human's move + robot's move, clipped to the axes. A state is a tuple of floats.
+    """The next state is state + human's move + robot's move, clipped to the axes.
 
-    On arrival the team earns the first of `rewards` that applies, and at the end the first of `final_rewards`.
+    A state is a tuple of floats.
+
+    On arrival the team earns the first of `rewards` that applies, and at the end the first of
+    `final_rewards`.
     """
 
     axes: Mapping[str, Axis]
@@ -77,29 +94,42 @@ class GridGame(Game):
         super().__post_init__()
         check_names(tuple(self.axes), "axes", MAX_AXES)
         for unknown in (name for name in self.robot_actions if name not in self.robot_moves):
-            raise InputError(f"write the move {unknown!r} as {choose(unknown, self.robot_moves, 'robot move')!r}")
+            raise InputError(
+                f"write the move {unknown!r} as {choose(unknown, self.robot_moves, 'robot move')!r}"
+            )
         for rule, key in itertools.product((*self.rewards, *self.final_rewards), ("per", *_TESTS)):
             for axis in getattr(rule, key):
                 choose(axis, self.axes, "axis")
         for what, vector in {"the start": self.start, **self._named_moves}.items():
             if len(vector) != len(self.axes):
-                raise InputError(f"{what} needs a number for each axis ({', '.join(self.axes)}), found {len(vector)}")
+                raise InputError(
+                    f"{what} needs a number for each axis ({', '.join(self.axes)}), found "
+                    f"{len(vector)}"
+                )
             for number in vector:
                 check_number(number, what)
         for (name, axis), number in zip(self.axes.items(), self.start, strict=True):
             if not exact(axis.min) <= exact(number) <= exact(axis.max):
-                raise InputError(f"the start has {name} = {number:g}, outside {axis.min:g} to {axis.max:g}")
+                raise InputError(
+                    f"the start has {name} = {number:g}, outside {axis.min:g} to {axis.max:g}"
+                )
         object.__setattr__(self, "start", tuple(float(exact(number)) for number in self.start))
         states = math.prod(self._shape)
-        if states > MAX_STATES or states * len(self.human_actions) * len(self.robot_actions) > MAX_MOVES:
+        if (
+            states > MAX_STATES
+            or states * len(self.human_actions) * len(self.robot_actions) > MAX_MOVES
+        ):
             raise InputError(
-                f"the grid is past the limit of {MAX_STATES:,} states and {MAX_MOVES:,} moves (states × human moves "
-                "× robot moves); shorten the axes, widen their steps, or round the start and the moves"
+                f"the grid is past the limit of {MAX_STATES:,} states and {MAX_MOVES:,} moves "
+                "(states × human moves × robot moves); shorten the axes, widen their steps, or "
+                "round the start and the moves"
             )
 
     def __init_subclass__(cls) -> None:
         for name in sorted({"move", "reward", "final_reward"} & vars(cls).keys()):
-            raise InputError(f"a GridGame's {name} comes from its fields; subclass Game to write your own")
+            raise InputError(
+                f"a GridGame's {name} comes from its fields; subclass Game to write your own"
+            )
 
     def move(self, state: State, human: str, robot: str) -> State:
         return self.rules.states[self.rules.arrival[self._place(state, human, robot)]]
@@ -111,7 +141,9 @@ class GridGame(Game):
         return float(self.rules.final_reward[self.rules.index[state]])
 
     def state_in_words(self, state: State) -> str:
-        return ", ".join(f"{axis} = {number:g}" for axis, number in zip(self.axes, state, strict=True))
+        return ", ".join(
+            f"{axis} = {number:g}" for axis, number in zip(self.axes, state, strict=True)
+        )
 
     def distance(self, first: str, second: str) -> float:
         """The L1 distance between two moves."""
@@ -126,13 +158,14 @@ class GridGame(Game):
                 applies = _applies(rule, self._points)
                 if not applies.any():
                     raise InputError(
-                        f"{key}[{place}] is never paid, as no state meets its bounds ({_bounds_in_words(rule)}): "
-                        f"{self._axes_in_words()}; move the bounds onto the grid, or delete the rule"
+                        f"{key}[{place}] is never paid, as no state meets its bounds "
+                        f"({_bounds_in_words(rule)}): {self._axes_in_words()}; move the bounds "
+                        "onto the grid, or delete the rule"
                     )
                 if not (applies & unpaid).any():
                     raise InputError(
-                        f"{key}[{place}] is never paid, as only the first rule that applies is, and earlier ones "
-                        "apply wherever it does; list it before them, or delete it"
+                        f"{key}[{place}] is never paid, as only the first rule that applies is, and"
+                        " earlier ones apply wherever it does; list it before them, or delete it"
                     )
                 unpaid &= ~applies
 
@@ -151,7 +184,9 @@ class GridGame(Game):
             arrival *= size
             arrival += np.clip(cells[axis] + push[..., None], 0, size - 1)
         reward, final = _paid(self.rewards, self._points), _paid(self.final_rewards, self._points)
-        return Rules(list(itertools.product(*self._coordinates)), arrival, reward[arrival], final, len(final))
+        return Rules(
+            list(itertools.product(*self._coordinates)), arrival, reward[arrival], final, len(final)
+        )
 
     @cached_property
     def _coordinates(self) -> list[list[float]]:
@@ -172,7 +207,11 @@ class GridGame(Game):
     @property
     def _named_moves(self) -> dict[str, tuple[float, ...]]:
         players = {"human": self.human_moves, "robot": self.robot_moves}
-        return {f"the {who} move {name!r}": move for who, moves in players.items() for name, move in moves.items()}
+        return {
+            f"the {who} move {name!r}": move
+            for who, moves in players.items()
+            for name, move in moves.items()
+        }
 
     @cached_property
     def _spacings(self) -> list[Fraction]:
@@ -180,24 +219,42 @@ class GridGame(Game):
         for place, (name, axis) in enumerate(self.axes.items()):
             lengths = {what: exact(move[place]) for what, move in self._named_moves.items()}
             lengths[f"max ({axis.max:g})"] = exact(axis.max) - exact(axis.min)
-            lengths[f"the start ({self.start[place]:g})"] = exact(self.start[place]) - exact(axis.min)
+            lengths[f"the start ({self.start[place]:g})"] = exact(self.start[place]) - exact(
+                axis.min
+            )
             unit = math.lcm(*(length.denominator for length in lengths.values()))
-            widest = Fraction(math.gcd(*(int(length * unit) for length in lengths.values())) or 1, unit)
+            widest = Fraction(
+                math.gcd(*(int(length * unit) for length in lengths.values())) or 1, unit
+            )
             spacings.append(widest if axis.step is None else exact(axis.step))
             for what in (what for what, length in lengths.items() if length % spacings[-1]):
-                raise InputError(f"{what} is off the grid: {name} runs from {axis.min:g} in steps of {axis.step:g}")
+                raise InputError(
+                    f"{what} is off the grid: {name} runs from {axis.min:g} in steps of "
+                    f"{axis.step:g}"
+                )
         return spacings
 
     @cached_property
     def _shape(self) -> tuple[int, ...]:
         pairs = zip(self.axes.values(), self._spacings, strict=True)
-        return tuple(int((exact(axis.max) - exact(axis.min)) / spacing) + 1 for axis, spacing in pairs)
+        return tuple(
+            int((exact(axis.max) - exact(axis.min)) / spacing) + 1 for axis, spacing in pairs
+        )
 
     def _in_cells(self, moves: Sequence[tuple[float, ...]]) -> NDArray[np.float64]:
-        return np.array([[float(exact(x) / d) for x, d in zip(move, self._spacings, strict=True)] for move in moves])
+        return np.array(
+            [
+                [float(exact(x) / d) for x, d in zip(move, self._spacings, strict=True)]
+                for move in moves
+            ]
+        )
 
     def _place(self, state: State, human: str, robot: str) -> tuple[int, int, int]:
-        return self.robot_actions.index(robot), self.human_actions.index(human), self.rules.index[state]
+        return (
+            self.robot_actions.index(robot),
+            self.human_actions.index(human),
+            self.rules.index[state],
+        )
 
 
 def _ticks(axis: Axis, spacing: Fraction, size: int) -> list[float]:
@@ -207,7 +264,9 @@ def _ticks(axis: Axis, spacing: Fraction, size: int) -> list[float]:
     return [(low + count * step) / unit for count in range(size)]
 
 
-def _paid(rules: Sequence[RewardRule], points: Mapping[str, NDArray[np.float64]]) -> NDArray[np.float64]:
+def _paid(
+    rules: Sequence[RewardRule], points: Mapping[str, NDArray[np.float64]]
+) -> NDArray[np.float64]:
     paid = np.zeros_like(next(iter(points.values())))
     for rule in reversed(rules):
         slope = sum(points[choose(axis, points, "axis")] * rate for axis, rate in rule.per.items())
@@ -224,4 +283,6 @@ def _applies(rule: RewardRule, points: Mapping[str, NDArray[np.float64]]) -> NDA
 
 
 def _bounds_in_words(rule: RewardRule) -> str:
-    return ", ".join(f"{axis} {key} {bound:.12g}" for key in _TESTS for axis, bound in getattr(rule, key).items())
+    return ", ".join(
+        f"{axis} {key} {bound:.12g}" for key in _TESTS for axis, bound in getattr(rule, key).items()
+    )

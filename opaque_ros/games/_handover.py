@@ -1,4 +1,6 @@
-"""A handover: the two types can take the same actions, and differ only in how often they succeed."""
+"""A handover: the two types can take the same actions, and differ only in how often they
+succeed.
+"""
 
 import numbers
 from collections.abc import Mapping, Sequence
@@ -19,7 +21,8 @@ _STEP_REWARD = -1.0
 class Handover(ChanceGame):
     """The state is the number of parts still to bring, and every step costs 1 until none is left.
 
-    To fetch brings one part. To receive while the robot hands brings two with its type's chance of `success`.
+    To fetch brings one part. To receive while the robot hands brings two with its type's chance of
+    `success`.
     """
 
     success: Mapping[str, float] = field(hash=False)
@@ -28,15 +31,22 @@ class Handover(ChanceGame):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not isinstance(self.start, numbers.Integral) or not 1 <= int(self.start) <= MAX_PARTS:
-            raise InputError(f"parts must be a whole number from 1 to {MAX_PARTS:,}, found {self.start!r}")
+            raise InputError(
+                f"parts must be a whole number from 1 to {MAX_PARTS:,}, found {self.start!r}"
+            )
         for name in self.types:
             check_chance(self.success[name], f"types.{name}.success")
 
-    def outcomes(self, state: State, human: str, robot: str, robot_type: str) -> Sequence[tuple[float, State, float]]:
+    def outcomes(
+        self, state: State, human: str, robot: str, robot_type: str
+    ) -> Sequence[tuple[float, State, float]]:
         if human == "fetch":
             return [(1.0, state - 1, _STEP_REWARD)]
         success = self.success[robot_type] if robot == "hand" else 0.0
-        return [(success, state - PARTS_HANDED, _STEP_REWARD), (complement(success), state, _STEP_REWARD)]
+        return [
+            (success, state - PARTS_HANDED, _STEP_REWARD),
+            (complement(success), state, _STEP_REWARD),
+        ]
 
     def robot_can(self, state: State, robot_type: str) -> Sequence[str]:
         return ROBOT_ACTIONS if state >= PARTS_HANDED else ("wait",)

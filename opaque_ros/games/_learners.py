@@ -1,4 +1,5 @@
-"""Human models: how a belief changes with what the human sees (Eq. 2, and Section 5's stand-ins for it).
+"""Human models: how a belief changes with what the human sees (Eq. 2, and Section 5's stand-ins for
+it).
 
 Beliefs are kept in exact arithmetic, so that rounding never makes two of them look alike or apart.
 """
@@ -21,7 +22,9 @@ Odds: TypeAlias = tuple[int, ...]
 
 
 class Belief(NamedTuple):
-    """All that a human carries from step to step: the paper's b, and the prior if their model looks back to it."""
+    """All that a human carries from step to step: the paper's b, and the prior if their model looks
+    back to it.
+    """
 
     odds: Odds
     prior: Odds = ()
@@ -33,7 +36,9 @@ class Belief(NamedTuple):
 
 
 class Observation(NamedTuple):
-    """What the human has to go on after one move. Each tuple but `ranking` has an entry for each type.
+    """What the human has to go on after one move.
+
+    Each tuple but `ranking` has an entry for each type.
 
     Attributes:
         types: the types' names.
@@ -43,7 +48,8 @@ class Observation(NamedTuple):
         likelihoods: the game's P(action | state, type).
         state: the state in which the robot acted.
         prior: the belief before the first move.
-        assigned: whether the policy gave the type this action. Only for a model that `knows_policy`.
+        assigned: whether the policy gave the type this action. Only for a model that
+        `knows_policy`.
         outcome: the next state and the reward. Only for a model that `sees_outcome`.
         chances: the type's chance of that outcome. Only for a model that `sees_outcome`.
     """
@@ -61,10 +67,13 @@ class Observation(NamedTuple):
 
 
 class Learner(ABC):
-    """A human model. To write one, subclass this, give it `update`, and pass an instance to `Human`.
+    """A human model.
+
+    To write one, subclass this, give it `update`, and pass an instance to `Human`.
 
     Attributes:
-        sees_outcome: whether the belief depends on how a move turned out, and not only on the robot's action.
+        sees_outcome: whether the belief depends on how a move turned out, and not only on the
+        robot's action.
         knows_policy: whether it depends on which types the policy gave that action.
     """
 
@@ -78,7 +87,9 @@ class Learner(ABC):
 
     @abstractmethod
     def update(self, belief: tuple[Fraction, ...], seen: Observation) -> Sequence[float | Fraction]:
-        """The new belief, as a weight for each type. The weights are scaled to sum to 1; if all are 0, it stays.
+        """The new belief, as a weight for each type.
+
+        The weights are scaled to sum to 1; if all are 0, it stays.
 
         It must depend on its arguments alone.
         """
@@ -89,16 +100,22 @@ class Learner(ABC):
         weights = self.update(*arguments)
         if not _are_weights(weights, len(belief.odds)):
             raise InputError(
-                f"the {self.name} human must give a finite weight of 0 or more for each of {len(belief.odds)} types, "
-                f"but after {seen.action!r} at the belief {list(belief.chances)} it gave {weights!r}"
+                f"the {self.name} human must give a finite weight of 0 or more for each of "
+                f"{len(belief.odds)} types, but after {seen.action!r} at the belief "
+                f"{list(belief.chances)} it gave {weights!r}"
             )
         if list(self.update(*arguments)) != list(weights):
-            raise InputError(f"the {self.name} human gave two answers to one question; `update` must draw no numbers")
+            raise InputError(
+                f"the {self.name} human gave two answers to one question; `update` must draw no "
+                "numbers"
+            )
         return Belief(as_odds(weights), belief.prior) if any(weights) else belief
 
 
 class BuiltInLearner(Learner):
-    """A model that works on whole numbers, and reads so little that the solver shares its updates between states."""
+    """A model that works on whole numbers, and reads so little that the solver shares its updates
+    between states.
+    """
 
     keeps_prior: ClassVar[bool] = False
     reads_likelihoods: ClassVar[bool] = False
@@ -134,7 +151,10 @@ class Likelihood(BuiltInLearner):
 
 @dataclass(frozen=True)
 class Incremental(BuiltInLearner):
-    """Moves `rate` of belief to the least capable type that could have acted so. A type ruled out stays out."""
+    """Moves `rate` of belief to the least capable type that could have acted so.
+
+    A type ruled out stays out.
+    """
 
     rate: float
     limits: tuple[float, float]
@@ -145,7 +165,10 @@ class Incremental(BuiltInLearner):
         suspects = [place for place in believed if seen.able[place]]
         if len(believed) == 1 or not suspects:
             return belief
-        return Belief(_shift(self.rate, *self.limits, seen.ranking).towards(suspects[0], belief.odds), belief.prior)
+        return Belief(
+            _shift(self.rate, *self.limits, seen.ranking).towards(suspects[0], belief.odds),
+            belief.prior,
+        )
 
 
 @dataclass(frozen=True)
@@ -158,7 +181,9 @@ class BoundedMemory(BuiltInLearner):
 
     def _after(self, belief: Belief, seen: Observation) -> Belief:
         suspect = next(place for place in seen.ranking if seen.able[place])
-        return Belief(_shift(self.rate, 0, 1, seen.ranking).towards(suspect, belief.prior), belief.prior)
+        return Belief(
+            _shift(self.rate, 0, 1, seen.ranking).towards(suspect, belief.prior), belief.prior
+        )
 
 
 class _Shift:
@@ -169,17 +194,29 @@ class _Shift:
         others = max(len(ranking) - 1, 1)
         self._unit = math.lcm(step.denominator, least.denominator, most.denominator) * others
         self._rate = int(step * self._unit)
-        limits = {place: (least, most) if rank else (1 - most, 1 - least) for rank, place in enumerate(ranking)}
-        self._bounds = {p: (int(a * self._unit / others), int(b * self._unit)) for p, (a, b) in limits.items()}
-        self._donors = {place: ranking[:rank] + ranking[:rank:-1] for rank, place in enumerate(ranking)}
+        limits = {
+            place: (least, most) if rank else (1 - most, 1 - least)
+            for rank, place in enumerate(ranking)
+        }
+        self._bounds = {
+            p: (int(a * self._unit / others), int(b * self._unit)) for p, (a, b) in limits.items()
+        }
+        self._donors = {
+            place: ranking[:rank] + ranking[:rank:-1] for rank, place in enumerate(ranking)
+        }
 
     def towards(self, suspect: int, odds: Odds) -> Odds:
-        """Taking from the others in turn, not in proportion, keeps the beliefs finite in any length of game."""
+        """Taking from the others in turn, not in proportion, keeps the beliefs finite in any length
+        of game.
+        """
         whole = math.lcm(sum(odds), self._unit)
         stretch, scale = whole // sum(odds), whole // self._unit
         weights = [weight * stretch for weight in odds]
         floor, ceiling = self._bounds[suspect]
-        wanted = min(max(weights[suspect] + self._rate * scale, floor * scale), ceiling * scale) - weights[suspect]
+        wanted = (
+            min(max(weights[suspect] + self._rate * scale, floor * scale), ceiling * scale)
+            - weights[suspect]
+        )
         for donor in self._donors[suspect]:
             if weights[donor]:
                 given = min(wanted, max(weights[donor] - self._bounds[donor][0] * scale, 0))
@@ -195,7 +232,9 @@ _shift = functools.lru_cache(_Shift)
 def as_odds(chances: Iterable[float | Fraction]) -> Odds:
     fractions = [chance if isinstance(chance, Fraction) else exact(chance) for chance in chances]
     unit = math.lcm(*(fraction.denominator for fraction in fractions))
-    return _lowest_terms([fraction.numerator * (unit // fraction.denominator) for fraction in fractions])
+    return _lowest_terms(
+        [fraction.numerator * (unit // fraction.denominator) for fraction in fractions]
+    )
 
 
 _odds_of = functools.lru_cache(4096)(as_odds)
@@ -219,4 +258,6 @@ def _fractions(odds: Odds) -> tuple[Fraction, ...]:
 def _are_weights(weights: object, count: int) -> bool:
     if not isinstance(weights, Sized) or not isinstance(weights, Iterable) or len(weights) != count:
         return False
-    return all(isinstance(weight, numbers.Real) and 0 <= float(weight) < math.inf for weight in weights)
+    return all(
+        isinstance(weight, numbers.Real) and 0 <= float(weight) < math.inf for weight in weights
+    )

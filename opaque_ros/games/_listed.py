@@ -1,4 +1,6 @@
-"""A game written out move by move: how a policy table carries a plain Python game without its code."""
+"""A game written out move by move: how a policy table carries a plain Python game without its
+code.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +15,10 @@ from opaque_ros.games._states import State, state_from_plain, state_to_plain
 
 @dataclass(frozen=True)
 class ListedState:
-    """One state. `next` (places in the list of states) and `reward` are indexed [human action][robot action]."""
+    """One state.
+
+    `next` (places in the list of states) and `reward` are indexed [human action][robot action].
+    """
 
     state: Any
     final_reward: float
@@ -39,22 +44,35 @@ class ListedGame(Game):
                 check_shape(listed.next, [robots] * humans, f"states[{place}].next")
                 check_shape(listed.reward, [robots] * humans, f"states[{place}].reward")
             if listed.likelihood:
-                check_shape(listed.likelihood, [len(self.types)] * robots, f"states[{place}].likelihood")
-            for arrival in (arrival for row in listed.next for arrival in row if not 0 <= arrival < len(self.states)):
+                check_shape(
+                    listed.likelihood, [len(self.types)] * robots, f"states[{place}].likelihood"
+                )
+            for arrival in (
+                arrival
+                for row in listed.next
+                for arrival in row
+                if not 0 <= arrival < len(self.states)
+            ):
                 raise InputError(f"states[{place}].next: there is no state number {arrival}")
 
     def move(self, state: State, human: str, robot: str) -> State:
-        arrival = self._playable(state).next[self.human_actions.index(human)][self.robot_actions.index(robot)]
+        arrival = self._playable(state).next[self.human_actions.index(human)][
+            self.robot_actions.index(robot)
+        ]
         return state_from_plain(self.states[arrival].state)
 
     def reward(self, state: State, human: str, robot: str) -> float:
-        return self._playable(state).reward[self.human_actions.index(human)][self.robot_actions.index(robot)]
+        return self._playable(state).reward[self.human_actions.index(human)][
+            self.robot_actions.index(robot)
+        ]
 
     def final_reward(self, state: State) -> float:
         return self._by_state[state].final_reward
 
     def distance(self, first: str, second: str) -> float:
-        return self.listed_distances[self.robot_actions.index(first)][self.robot_actions.index(second)]
+        return self.listed_distances[self.robot_actions.index(first)][
+            self.robot_actions.index(second)
+        ]
 
     def likelihood(self, state: State, robot_type: str, action: str) -> float:
         if chances := self._playable(state).likelihood:

@@ -1,4 +1,6 @@
-"""How a policy table carries a Python game with chance, legal actions, endings or words, and a Python human model."""
+"""How a policy table carries a Python game with chance, legal actions, endings or words, and a
+Python human model.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +18,9 @@ from opaque_ros.games._states import State, state_from_plain, state_to_plain
 
 @dataclass(frozen=True)
 class ListedOutcome:
-    """`next` is a place in the list of states, and `chances` has one for each type: 0 where the move is not legal."""
+    """`next` is a place in the list of states, and `chances` has one for each type: 0 where the
+    move is not legal.
+    """
 
     human: str
     robot: str
@@ -39,7 +43,10 @@ class ListedTurn:
 
 @dataclass(frozen=True, kw_only=True)
 class ListedChanceGame(ChanceGame):
-    """Plays by looking outcomes up. It knows only the states that `listed_steps` moves can reach."""
+    """Plays by looking outcomes up.
+
+    It knows only the states that `listed_steps` moves can reach.
+    """
 
     states: tuple[ListedTurn, ...]
     listed_distances: tuple[tuple[float, ...], ...]
@@ -48,7 +55,10 @@ class ListedChanceGame(ChanceGame):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.steps > self.listed_steps:
-            raise InputError(f"the game lists its moves for {self.listed_steps} steps; solve it from its own file")
+            raise InputError(
+                f"the game lists its moves for {self.listed_steps} steps; solve it from its own "
+                "file"
+            )
         robots, types = len(self.robot_actions), len(self.types)
         check_shape(self.listed_distances, [robots] * robots, "distances")
         for place, listed in enumerate(self.states):
@@ -56,20 +66,35 @@ class ListedChanceGame(ChanceGame):
             check_shape(chances, [types] * len(chances), f"the chances of states[{place}].outcomes")
             if listed.likelihood:
                 check_shape(listed.likelihood, [types] * robots, f"states[{place}].likelihood")
-            for stray in (each.next for each in listed.outcomes if not 0 <= each.next < len(self.states)):
+            for stray in (
+                each.next for each in listed.outcomes if not 0 <= each.next < len(self.states)
+            ):
                 raise InputError(f"states[{place}].outcomes: there is no state number {stray}")
 
-    def outcomes(self, state: State, human: str, robot: str, robot_type: str) -> Sequence[tuple[float, State, float]]:
+    def outcomes(
+        self, state: State, human: str, robot: str, robot_type: str
+    ) -> Sequence[tuple[float, State, float]]:
         place = self.types.index(robot_type)
-        listed = (each for each in self._listed(state).outcomes if (each.human, each.robot) == (human, robot))
-        return [(each.chances[place], state_from_plain(self.states[each.next].state), each.reward) for each in listed]
+        listed = (
+            each
+            for each in self._listed(state).outcomes
+            if (each.human, each.robot) == (human, robot)
+        )
+        return [
+            (each.chances[place], state_from_plain(self.states[each.next].state), each.reward)
+            for each in listed
+        ]
 
     def human_can(self, state: State) -> Sequence[str]:
         return list(dict.fromkeys(each.human for each in self._listed(state).outcomes))
 
     def robot_can(self, state: State, robot_type: str) -> Sequence[str]:
         place = self.types.index(robot_type)
-        return list(dict.fromkeys(each.robot for each in self._listed(state).outcomes if each.chances[place]))
+        return list(
+            dict.fromkeys(
+                each.robot for each in self._listed(state).outcomes if each.chances[place]
+            )
+        )
 
     def over(self, state: State) -> bool:
         return not self._listed(state).outcomes
@@ -81,7 +106,9 @@ class ListedChanceGame(ChanceGame):
         return self._listed(state).words
 
     def distance(self, first: str, second: str) -> float:
-        return self.listed_distances[self.robot_actions.index(first)][self.robot_actions.index(second)]
+        return self.listed_distances[self.robot_actions.index(first)][
+            self.robot_actions.index(second)
+        ]
 
     def likelihood(self, state: State, robot_type: str, action: str) -> float:
         if chances := self._listed(state).likelihood:
@@ -106,19 +133,28 @@ def list_turns(game: Game) -> tuple[ListedTurn, ...]:
         turn = turns.at(place)
         moves = turn.branches.items() if turn else ()
         outcomes = tuple(
-            ListedOutcome(human, robot, *branch) for (human, robot), branches in moves for branch in branches
+            ListedOutcome(human, robot, *branch)
+            for (human, robot), branches in moves
+            for branch in branches
         )
         likelihood = game.likelihoods(state) if weighs and turn else ()
         words = str(game.state_in_words(state))
-        listed.append(ListedTurn(state_to_plain(state), float(turns.final_reward[place]), words, outcomes, likelihood))
+        listed.append(
+            ListedTurn(
+                state_to_plain(state), float(turns.final_reward[place]), words, outcomes, likelihood
+            )
+        )
     return tuple(listed)
 
 
 @dataclass(frozen=True)
 class ListedUpdate:
-    """One change of belief. `seen` is the state, action, assignment, outcome and chances of an `Observation`.
+    """One change of belief.
 
-    The beliefs are odds such as "4:1". They are text because they outgrow what JSON's readers keep exact.
+    `seen` is the state, action, assignment, outcome and chances of an `Observation`.
+
+    The beliefs are odds such as "4:1". They are text because they outgrow what JSON's readers keep
+    exact.
     """
 
     belief: str
@@ -136,9 +172,16 @@ class ListedLearner(Learner):
     updates: tuple[ListedUpdate, ...] = field(default=(), compare=False, repr=False)
 
     @classmethod
-    def of(cls, learner: Learner, updates: Sequence[tuple[Odds, Observation, Odds]]) -> "ListedLearner":
-        listed = {ListedUpdate(_spelt(before), _key(seen), _spelt(after)): None for before, seen, after in updates}
-        return cls(learner.name, bool(learner.sees_outcome), bool(learner.knows_policy), tuple(listed))
+    def of(
+        cls, learner: Learner, updates: Sequence[tuple[Odds, Observation, Odds]]
+    ) -> "ListedLearner":
+        listed = {
+            ListedUpdate(_spelt(before), _key(seen), _spelt(after)): None
+            for before, seen, after in updates
+        }
+        return cls(
+            learner.name, bool(learner.sees_outcome), bool(learner.knows_policy), tuple(listed)
+        )
 
     @property
     def name(self) -> str:
@@ -147,15 +190,22 @@ class ListedLearner(Learner):
     def update(self, belief: tuple[Fraction, ...], seen: Observation) -> Sequence[Fraction]:
         after = self._afters.get((_spelt(as_odds(belief)), _key(seen)))
         if after is None:
-            raise InputError(f"the {self.name} human is code, and the table lacks its answer to {seen.action!r}")
+            raise InputError(
+                f"the {self.name} human is code, and the table lacks its answer to {seen.action!r}"
+            )
         try:
             return list(map(Fraction, map(int, after.split(":"))))
         except ValueError:
-            raise InputError(f"own_human.updates: expected odds such as 4:1, found {after[:80]!r}") from None
+            raise InputError(
+                f"own_human.updates: expected odds such as 4:1, found {after[:80]!r}"
+            ) from None
 
     @cached_property
     def _afters(self) -> dict[tuple[str, State], str]:
-        return {(each.belief, state_from_plain(state_to_plain(each.seen))): each.after for each in self.updates}
+        return {
+            (each.belief, state_from_plain(state_to_plain(each.seen))): each.after
+            for each in self.updates
+        }
 
 
 def _key(seen: Observation) -> State:

@@ -20,7 +20,10 @@ from opaque_ros.games._settings import HumanModel
 T = TypeVar("T")
 
 BUILT_IN = ("example", "line", "plane", "passing", "turning", "parking", "tower")
-"""The paper's games. All are plain, so a program may ask any of them for a `move` and a `reward`."""
+"""The paper's games.
+
+All are plain, so a program may ask any of them for a `move` and a `reward`.
+"""
 NAMED = (*BUILT_IN, "handover")
 """Every game that is known by its name alone."""
 
@@ -28,7 +31,8 @@ _PYTHON_NAME = re.compile(r"(?P<file>.+\.py)(:(?P<function>\w*))?")
 
 
 def load_game(name: str | Path) -> Game:
-    """A built-in game, a YAML file, or `file.py:function`, which runs that file and calls that function.
+    """A built-in game, a YAML file, or `file.py:function`, which runs that file and calls that
+    function.
 
     Raises:
         InputError: naming the file and the cause.
@@ -43,7 +47,10 @@ def python_name(name: str | Path) -> tuple[Path, str] | None:
 
 
 def game_maker(name: str | Path) -> Callable[..., Game]:
-    """What makes the game that `load_game` gives. For a Python game it takes the arguments of the file's function."""
+    """What makes the game that `load_game` gives.
+
+    For a Python game it takes the arguments of the file's function.
+    """
     if python := python_name(name):
         path, function = python
         return _maker(path, function or "make_game", Game)  # type: ignore[type-abstract]
@@ -52,7 +59,8 @@ def game_maker(name: str | Path) -> Callable[..., Game]:
 
 
 def load_human_model(name: str) -> HumanModel | Learner:
-    """A built-in human model, or `file.py:Class`, which runs that file and makes an instance of that `Learner`.
+    """A built-in human model, or `file.py:Class`, which runs that file and makes an instance of
+    that `Learner`.
 
     Raises:
         InputError: naming the file and the cause.
@@ -67,7 +75,9 @@ def load_human_model(name: str) -> HumanModel | Learner:
 
 def _read(name: str | Path) -> Game:
     path = Path(name)
-    if isinstance(name, str) and (name in NAMED or not (path.suffix or path.parent.name or _is_file(path))):
+    if isinstance(name, str) and (
+        name in NAMED or not (path.suffix or path.parent.name or _is_file(path))
+    ):
         try:
             path = shipped("config", "games", f"{choose(name, NAMED, 'game')}.yaml")
         except InputError as error:
@@ -78,14 +88,20 @@ def _read(name: str | Path) -> Game:
 
 @contextlib.contextmanager
 def running_code_of(name: str | Path) -> Iterator[None]:
-    """Within this, what a Python game prints goes to standard error, and what it raises becomes one message."""
+    """Within this, what a Python game prints goes to standard error, and what it raises becomes one
+    message.
+    """
     python = _PYTHON_NAME.fullmatch(str(name))
     try:
         with contextlib.redirect_stdout(sys.stderr):
             yield
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if python and Path(frame.filename) == Path(python["file"])]
+        lines = [
+            frame.lineno
+            for frame in frames
+            if python and Path(frame.filename) == Path(python["file"])
+        ]
         if not (python and lines):
             raise
         cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
@@ -139,7 +155,10 @@ def _maker(path: Path, function: str, kind: type[T]) -> Callable[..., T]:
         except TypeError as error:
             raise InputError(f"{path}: {error}") from error
         if not isinstance(made, kind):
-            raise InputError(f"{path}: {function}() must return a {kind.__name__}, but returned {type(made).__name__}")
+            raise InputError(
+                f"{path}: {function}() must return a {kind.__name__}, but returned "
+                f"{type(made).__name__}"
+            )
         return made
 
     return make

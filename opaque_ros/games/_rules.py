@@ -18,14 +18,19 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Rules:
-    """Eq. 1 and the rewards. `arrival` and `reward` are indexed [robot action, human action, state]."""
+    """Eq. 1 and the rewards.
+
+    `arrival` and `reward` are indexed [robot action, human action, state].
+    """
 
     states: Sequence[State]
     arrival: NDArray[np.intp]
     reward: NDArray[np.float64]
     final_reward: NDArray[np.float64]
     playable: int
-    """Only the first so many states have moves; the game is over by the time it reaches the others."""
+    """Only the first so many states have moves; the game is over by the time it reaches the
+    others.
+    """
 
     @cached_property
     def index(self) -> dict[State, int]:
@@ -40,7 +45,10 @@ def tabulate(game: "Game") -> Rules:
     moves = [(human, robot) for robot in game.robot_actions for human in game.human_actions]
 
     def answers(state: State) -> list[tuple[State, float]]:
-        return [(game.move(state, *move), checked_reward(game.reward(state, *move), state, *move)) for move in moves]
+        return [
+            (game.move(state, *move), checked_reward(game.reward(state, *move), state, *move))
+            for move in moves
+        ]
 
     arrivals: list[int] = []
     rewards: list[float] = []
@@ -53,7 +61,8 @@ def tabulate(game: "Game") -> Rules:
                 arrivals.append(numbering.place(arrival))
                 rewards.append(reward)
         if len(frontier) == playable:
-            # Before exploring further, since states that are drawn at random may never stop multiplying.
+            # Before exploring further, since states that are drawn at random may never stop
+            # multiplying.
             check_repeatable(game, answers, frontier, len(moves), rounds=1)
     check_repeatable(game, answers, states[:playable], len(moves))
 
@@ -62,11 +71,20 @@ def tabulate(game: "Game") -> Rules:
         table[:, :playable] = np.reshape(values, (playable, len(moves))).T
         return table.reshape(len(game.robot_actions), len(game.human_actions), len(states))
 
-    return Rules(states, padded(arrivals, np.intp), padded(rewards, np.float64), final_rewards(game, states), playable)
+    return Rules(
+        states,
+        padded(arrivals, np.intp),
+        padded(rewards, np.float64),
+        final_rewards(game, states),
+        playable,
+    )
 
 
 def final_rewards(game: "Game", states: Sequence[State]) -> NDArray[np.float64]:
-    rewards = [check_number(game.final_reward(state), f"the final reward in state {state!r}") for state in states]
+    rewards = [
+        check_number(game.final_reward(state), f"the final reward in state {state!r}")
+        for state in states
+    ]
     check_repeatable(game, game.final_reward, states, 1, rounds=1)
     return np.array(rewards)
 
@@ -75,4 +93,6 @@ def checked_reward(reward: float, state: State, human: str, robot: str) -> float
     """Most rewards pass a quick test, which spares wording the message."""
     if type(reward) in (int, float) and -1e9 < reward < 1e9:
         return reward
-    return check_number(reward, f"the reward in state {state!r} for human {human!r} and robot {robot!r}")
+    return check_number(
+        reward, f"the reward in state {state!r} for human {human!r} and robot {robot!r}"
+    )

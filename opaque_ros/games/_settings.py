@@ -28,7 +28,9 @@ class HumanModel(enum.Enum):
 
 @dataclass(frozen=True)
 class Human:
-    """A human model: a `Learner` of your own, or a built-in one with its learning `rate` and incremental `limits`."""
+    """A human model: a `Learner` of your own, or a built-in one with its learning `rate` and
+    incremental `limits`.
+    """
 
     model: HumanModel | Learner = HumanModel.BAYESIAN
     rate: float | None = None
@@ -43,7 +45,9 @@ class Human:
             raise InputError(f"the {self.name} human needs a rate from 0 to 1")
         low, high = self.limits
         if not 0 <= low <= high <= 1:
-            raise InputError(f"the limits must be from 0 to 1, the lower first, found [{low:g}, {high:g}]")
+            raise InputError(
+                f"the limits must be from 0 to 1, the lower first, found [{low:g}, {high:g}]"
+            )
 
     def __str__(self) -> str:
         name = "Bayesian" if self.model is HumanModel.BAYESIAN else self.name
@@ -86,7 +90,10 @@ class Bonus(enum.Enum):
 
 @dataclass(frozen=True)
 class Transparency:
-    """The transparent baseline. Without a `bonus`, two types get the distance and any other number legibility."""
+    """The transparent baseline.
+
+    Without a `bonus`, two types get the distance and any other number legibility.
+    """
 
     weight: float = 1.0
     bonus: Bonus | None = None

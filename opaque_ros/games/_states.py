@@ -20,7 +20,8 @@ _ROUNDING_ERROR = 1e-13
 class Numbering:
     """States, numbered in the order in which they are first met.
 
-    Those of a user's own `game` are checked for rounding errors. A stored table's states stay as they were solved.
+    Those of a user's own `game` are checked for rounding errors. A stored table's states stay as
+    they were solved.
     """
 
     def __init__(self, game: object, first: Iterable[State]) -> None:
@@ -32,7 +33,10 @@ class Numbering:
             self.place(state)
 
     def place(self, state: State) -> int:
-        """A state's number. Raises `InputError` for one that no table could store, or that rounding has shifted."""
+        """A state's number.
+
+        Raises `InputError` for one that no table could store, or that rounding has shifted.
+        """
         if not _is_hashable(state) or state not in self._places:
             self._places[_storable(state)] = len(self.states)
             self.states.append(state)
@@ -42,14 +46,16 @@ class Numbering:
         return self._places[state]
 
     def _check_rounding(self, number: float, state: State) -> None:
-        """A test such as `state >= 1` fails on 0.9999999999999999, and only the game's own code can mend that."""
+        """A test such as `state >= 1` fails on 0.9999999999999999, and only the game's own code can
+        mend that.
+        """
         twin = self._by_digits.setdefault(f"{number:.{_TWIN_DIGITS}g}", number)
         for meant in (round(number, _ROUND_DECIMALS) + 0.0, twin):
             if 0 < abs(number - meant) <= _ROUNDING_ERROR * max(1.0, abs(number)):
                 raise InputError(
-                    f"the game reaches the state {state!r}, where {number!r} differs from {meant!r} only by "
-                    "floating-point rounding, so a goal could be missed; round each new state, as in round(x, 9), "
-                    "or count in whole numbers"
+                    f"the game reaches the state {state!r}, where {number!r} differs from {meant!r}"
+                    " only by floating-point rounding, so a goal could be missed; round each new "
+                    "state, as in round(x, 9), or count in whole numbers"
                 )
 
 
@@ -95,5 +101,7 @@ def _storable(state: object) -> State:
         or isinstance(state, str | numbers.Integral | np.bool_)
         or (isinstance(state, float) and math.isfinite(state))
     ):
-        raise InputError(f"a state must be a finite number, a text, None or a tuple of those, found {state!r}")
+        raise InputError(
+            f"a state must be a finite number, a text, None or a tuple of those, found {state!r}"
+        )
     return state

@@ -7,7 +7,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games._checks import MAX_ACTIONS, check_chance, check_names, check_number, complement
+from opaque_ros.games._checks import (
+    MAX_ACTIONS,
+    check_chance,
+    check_names,
+    check_number,
+    complement,
+)
 from opaque_ros.games._game import ChanceGame, Game
 from opaque_ros.games._states import State
 
@@ -23,7 +29,10 @@ class Size(enum.Enum):
 
 @dataclass(frozen=True)
 class Block:
-    """A kind of block, of which there is an endless supply. Screens paint it `colour`: a CSS name, or `#rrggbb`."""
+    """A kind of block, of which there is an endless supply.
+
+    Screens paint it `colour`: a CSS name, or `#rrggbb`.
+    """
 
     name: str
     size: Size
@@ -31,10 +40,15 @@ class Block:
 
     def __post_init__(self) -> None:
         if self.colour and not re.fullmatch("#[0-9a-fA-F]{6}", self.colour):
-            from matplotlib.colors import CSS4_COLORS  # Slow to load, and most games name no colour.
+            from matplotlib.colors import (
+                CSS4_COLORS,
+            )  # Slow to load, and most games name no colour.
 
             if self.colour.lower() not in CSS4_COLORS:
-                raise InputError(f'colour: expected a name such as tan, or "#c8a165" in quotes, found {self.colour!r}')
+                raise InputError(
+                    'colour: expected a name such as tan, or "#c8a165" in quotes, found'
+                    f" {self.colour!r}"
+                )
 
 
 @dataclass(frozen=True)
@@ -57,7 +71,10 @@ class TowerReward:
 
 @dataclass(frozen=True, kw_only=True)
 class TowerGame(Game):
-    """Each round, both stack a block. Earlier blocks change no reward, so the only state is None."""
+    """Each round, both stack a block.
+
+    Earlier blocks change no reward, so the only state is None.
+    """
 
     blocks: tuple[Block, ...]
     rewards: TowerReward
@@ -95,8 +112,9 @@ class TowerGame(Game):
 class FallibleTower(TowerGame, ChanceGame):
     """A tower in which a grasp can fail. `fails` holds the chances, by type and then by block.
 
-    A failed grasp stacks nothing, so the round pays as a mismatch with only the human's block on the tower. The human
-    sees it whatever it pays: the state is "dropped" after such a round, and otherwise None.
+    A failed grasp stacks nothing, so the round pays as a mismatch with only the human's block on
+    the tower. The human sees it whatever it pays: the state is "dropped" after such a round, and
+    otherwise None.
     """
 
     fails: Mapping[str, Mapping[str, float]] = field(hash=False)
@@ -113,17 +131,24 @@ class FallibleTower(TowerGame, ChanceGame):
                 own[known] = check_chance(chance, f"types.{name}.fails.{block}")
         object.__setattr__(self, "fails", {name: own for name, own in spelt.items() if own})
 
-    def outcomes(self, state: State, human: str, robot: str, robot_type: str) -> Sequence[tuple[float, State, float]]:
+    def outcomes(
+        self, state: State, human: str, robot: str, robot_type: str
+    ) -> Sequence[tuple[float, State, float]]:
         failing = self.fails.get(robot_type, {}).get(robot, 0.0)
         persons, robots = self.blocks[self._places[human]], self.blocks[self._places[robot]]
         alone = self.rewards.mismatch + self.rewards.large * (persons.size is Size.LARGE)
-        return [(complement(failing), None, self.rewards.of(persons, robots)), (failing, DROPPED, alone)]
+        return [
+            (complement(failing), None, self.rewards.of(persons, robots)),
+            (failing, DROPPED, alone),
+        ]
 
     def state_in_words(self, state: State) -> str:
         return "The robot dropped its block." if state == DROPPED else ""
 
     def _outdoes(self, robot_type: str, other: str) -> bool:
-        """Of two types with the same blocks, the one that drops no block more often, and some block less often."""
+        """Of two types with the same blocks, the one that drops no block more often, and some block
+        less often.
+        """
         blocks = self.blocks_of(robot_type)
         if set(blocks) != set(self.blocks_of(other)):
             return super()._outdoes(robot_type, other)

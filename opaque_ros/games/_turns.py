@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 CHANCE_ROUNDING = 1e-9
 _TURNS_KEPT = 20_000
 _MOVES_BEFORE_COUNTING = 30_000
-"""A game that has shown this many moves is counted before it is explored further, so that it is refused quickly."""
+"""A game that has shown this many moves is counted before it is explored further, so that it is
+refused quickly.
+"""
 
 
 class Outcome(NamedTuple):
@@ -48,7 +50,9 @@ class Branch(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """The human's legal actions, each type's, and the branches of each pair of a human and a robot action."""
+    """The human's legal actions, each type's, and the branches of each pair of a human and a robot
+    action.
+    """
 
     human: tuple[str, ...]
     robot: tuple[tuple[str, ...], ...]
@@ -57,7 +61,8 @@ class Turn(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Turns:
-    """A game's states, and the turn `at` each one's place: None where the game is over, or always out of steps.
+    """A game's states, and the turn `at` each one's place: None where the game is over, or always
+    out of steps.
 
     `goes_on` says for each place whether there is a turn.
     """
@@ -90,14 +95,23 @@ def turns_of_rules(game: "Game") -> Turns:
         }
         return Turn(game.human_actions, own, branches)
 
-    return Turns(rules.states, rules.final_reward, [place < rules.playable for place in range(len(rules.states))], at)
+    return Turns(
+        rules.states,
+        rules.final_reward,
+        [place < rules.playable for place in range(len(rules.states))],
+        at,
+    )
 
 
 def explore_turns(game: "Game", starts: Iterable[State]) -> Turns:
-    """Play every legal move from every state that `starts` can reach in time, and follow each outcome."""
+    """Play every legal move from every state that `starts` can reach in time, and follow each
+    outcome.
+    """
     numbering = Numbering(game, starts)
     states, ask = numbering.states, functools.partial(_turn, game, numbering)
-    questions = len(game.human_actions) * sum(len(robot_type.actions) for robot_type in game.robot_types)
+    questions = len(game.human_actions) * sum(
+        len(robot_type.actions) for robot_type in game.robot_types
+    )
     turns: list[Turn | None] = []
     moves, is_counted = 0, False
     for step in range(game.steps):
@@ -109,17 +123,25 @@ def explore_turns(game: "Game", starts: Iterable[State]) -> Turns:
         for state in states[len(turns) :]:
             turns.append(turn := ask(state))
             if len(turns) == 1:
-                # Before exploring further, since states that are drawn at random may never stop multiplying.
+                # Before exploring further, since states that are drawn at random may never stop
+                # multiplying.
                 check_repeatable(game, ask, [state], questions, rounds=1)
             moves += sum(map(len, turn.branches.values())) if turn else 0
             check_move_count(moves)
     check_repeatable(game, ask, states[: len(turns)], questions)
     turns += [None] * (len(states) - len(turns))
-    return Turns(states, final_rewards(game, states), [turn is not None for turn in turns], turns.__getitem__)
+    return Turns(
+        states, final_rewards(game, states), [turn is not None for turn in turns], turns.__getitem__
+    )
 
 
-def _count_ahead(game: "Game", frontier: Iterable[State], met: set[State], steps: int, moves: int) -> None:
-    """Add the moves of so many more `steps` to the count. It checks and keeps none, which is several times quicker."""
+def _count_ahead(
+    game: "Game", frontier: Iterable[State], met: set[State], steps: int, moves: int
+) -> None:
+    """Add the moves of so many more `steps` to the count.
+
+    It checks and keeps none, which is several times quicker.
+    """
     for _ in range(steps):
         reached: set[State] = set()
         for state in itertools.filterfalse(game.over, frontier):
@@ -143,10 +165,13 @@ def _turn(game: "Game", numbering: Numbering, state: State) -> Turn | None:
         return None
     humans = _legal(game.human_can(state), game.human_actions, "the human", state)
     robots = tuple(
-        _legal(game.robot_can(state, t.name), t.actions, f"type {t.name!r}", state) for t in game.robot_types
+        _legal(game.robot_can(state, t.name), t.actions, f"type {t.name!r}", state)
+        for t in game.robot_types
     )
     branches = {
-        (human, robot): _branches(game, numbering, state, human, robot, [robot in own for own in robots])
+        (human, robot): _branches(
+            game, numbering, state, human, robot, [robot in own for own in robots]
+        )
         for robot in game.robot_actions
         if any(robot in own for own in robots)
         for human in humans
@@ -157,7 +182,10 @@ def _turn(game: "Game", numbering: Numbering, state: State) -> Turn | None:
 def _legal(given: object, listed: Sequence[str], player: str, state: State) -> tuple[str, ...]:
     """The legal actions, in the game's tie-breaking order."""
     if isinstance(given, str) or not isinstance(given, Iterable):
-        raise InputError(f"the legal actions of {player} in state {state!r} must be a list of names, found {given!r}")
+        raise InputError(
+            f"the legal actions of {player} in state {state!r} must be a list of names, found "
+            f"{given!r}"
+        )
     actions = list(given)
     if not actions:
         raise InputError(
@@ -166,7 +194,10 @@ def _legal(given: object, listed: Sequence[str], player: str, state: State) -> t
         )
     for action in actions:
         if action not in listed:
-            raise InputError(f"in state {state!r}, {player} is given {action!r}, but has only {', '.join(listed)}")
+            raise InputError(
+                f"in state {state!r}, {player} is given {action!r}, but has only "
+                f"{', '.join(listed)}"
+            )
     return tuple(action for action in listed if action in actions)
 
 
@@ -181,22 +212,34 @@ def _branches(
             for chance, arrival, reward in _possible(given, state, human, robot, robot_type):
                 key = numbering.place(arrival), float(checked_reward(reward, state, human, robot))
                 merged.setdefault(key, [[] for _ in able])[place].append(chance)
-    return tuple(Branch(*key, tuple(min(math.fsum(own), 1.0) for own in parts)) for key, parts in merged.items())
+    return tuple(
+        Branch(*key, tuple(min(math.fsum(own), 1.0) for own in parts))
+        for key, parts in merged.items()
+    )
 
 
 def _are_plainly_sound(given: Any) -> bool:
-    """A quick test that most outcomes pass: a list of triples, whose chances are above 0 and sum to 1."""
+    """A quick test that most outcomes pass: a list of triples, whose chances are above 0 and sum to
+    1.
+    """
     if type(given) is not list:
         return False
     total = 0.0
     for each in given:
-        if type(each) is not tuple or len(each) != _TRIPLE or type(each[0]) not in (int, float) or each[0] <= 0:
+        if (
+            type(each) is not tuple
+            or len(each) != _TRIPLE
+            or type(each[0]) not in (int, float)
+            or each[0] <= 0
+        ):
             return False
         total += each[0]
     return abs(total - 1) < CHANCE_ROUNDING / 2
 
 
-def _possible(given: Any, state: State, human: str, robot: str, robot_type: str) -> list[tuple[float, State, float]]:
+def _possible(
+    given: Any, state: State, human: str, robot: str, robot_type: str
+) -> list[tuple[float, State, float]]:
     """Those of a game's outcomes that have any chance.
 
     Raises:

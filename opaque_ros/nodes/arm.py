@@ -1,4 +1,6 @@
-"""The arm node: does one job at a time on a worker thread, and stops by itself when the bench is not safe."""
+"""The arm node: does one job at a time on a worker thread, and stops by itself when the bench is
+not safe.
+"""
 
 import os
 import sys
@@ -26,7 +28,15 @@ from opaque_ros.nodes.hardware.safety_monitor import SafetyMonitor, sentence
 from opaque_ros.nodes.shell._priority import Priority, has_priority
 from opaque_ros.nodes.shell.health import HESITATION, REFLEX, Peers
 from opaque_ros.nodes.shell.markers import SCENE, scene_markers
-from opaque_ros.nodes.shell.messages import ARM_COMMAND, ARM_STATUS, PROSPECTS, SIGHT, ArmCommand, ArmStatus, Prospects
+from opaque_ros.nodes.shell.messages import (
+    ARM_COMMAND,
+    ARM_STATUS,
+    PROSPECTS,
+    SIGHT,
+    ArmCommand,
+    ArmStatus,
+    Prospects,
+)
 from opaque_ros.nodes.shell.node import LATCHED, RigNode, serve
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig import load_rig
@@ -47,18 +57,25 @@ class ArmNode(RigNode):
         planner = self.parameter("planner", "embedded", "embedded or moveit.")
         gripper = self.parameter("gripper", "", "The gripper's action, in place of the arm file's.")
         controllers = replace(rig.arm.controllers, gripper=gripper or rig.arm.controllers.gripper)
-        fastest = self.parameter("max_tool_speed", MAX_TOOL_SPEED, "Metres a second, if below the rig's tool_speed.")
+        fastest = self.parameter(
+            "max_tool_speed", MAX_TOOL_SPEED, "Metres a second, if below the rig's tool_speed."
+        )
         limits = replace(rig.limits, tool_speed=min(rig.limits.tool_speed, fastest))
         self._rig = replace(rig, arm=replace(rig.arm, controllers=controllers), limits=limits)
         self._arm, self._hardware = connect_arm(self, self._rig, planner, self.watchdog_clock)
-        self.get_logger().set_level(LoggingSeverity.INFO)  # The MoveIt planner has silenced every logger.
+        self.get_logger().set_level(
+            LoggingSeverity.INFO
+        )  # The MoveIt planner has silenced every logger.
         if limits != rig.limits:
             self.get_logger().info(f"The tool's speed is limited to {fastest:g} m/s.")
         check_reach(self._arm.planner.plan, self._rig)
         self._scene = self.create_publisher(MarkerArray, SCENE, LATCHED)
         self._scene.publish(scene_markers(self._rig, ()))
-        # The scoring and display nodes neither watch nor command the arm. The trial pauses if one of them is lost.
-        self._peers = Peers(self, ["trial"], rig.limits.heartbeat, ["simulator", "perception"], self.watchdog_clock)
+        # The scoring and display nodes neither watch nor command the arm. The trial pauses if one
+        # of them is lost.
+        self._peers = Peers(
+            self, ["trial"], rig.limits.heartbeat, ["simulator", "perception"], self.watchdog_clock
+        )
         self._monitor = SafetyMonitor(self._peers, rig.limits, self._hardware, self.watchdog_clock)
         self._held_block = HeldBlockWatch(rig.limits, idle=self._arm.finger_width)
         self._stopped_by: Paused | None = None
@@ -91,10 +108,15 @@ class ArmNode(RigNode):
         self._worker.shutdown(wait=False, cancel_futures=True)
 
     def _unsafe_speed(self) -> str:
-        """Why this computer cannot stop a real arm in time. A simulated arm only takes longer to stop."""
+        """Why this computer cannot stop a real arm in time.
+
+        A simulated arm only takes longer to stop.
+        """
         if self._peers.has_heard("simulator"):
             return ""
-        unsafe = unsafe_speed(self._rig.limits.tool_speed, self._hardware.link.latency, has_priority())
+        unsafe = unsafe_speed(
+            self._rig.limits.tool_speed, self._hardware.link.latency, has_priority()
+        )
         return unsafe and sentence(unsafe)
 
     def _see(self, sight: Sight) -> None:
@@ -119,7 +141,12 @@ class ArmNode(RigNode):
 
     def _update_status(self, **changes: Any) -> None:
         monitor = self._monitor
-        status = replace(self._status, waiting_for=monitor.waiting_for, hesitations=monitor.hesitations, **changes)
+        status = replace(
+            self._status,
+            waiting_for=monitor.waiting_for,
+            hesitations=monitor.hesitations,
+            **changes,
+        )
         if status.waiting_for and not self._status.waiting_for:
             self.get_logger().warning(f"Waiting: {status.waiting_for.detail}")
         if status != self._status:
@@ -137,15 +164,22 @@ class ArmNode(RigNode):
             return
         if job is None:
             self._stop(Paused(Cause.STOPPED, "The job was cancelled."))
-        elif not self._busy and (command.sender != self._status.sender or command.number > self._status.number):
+        elif not self._busy and (
+            command.sender != self._status.sender or command.number > self._status.number
+        ):
             self._stopped_by = None
             self._arm.rearm()
             self._monitor.begin_job()
-            self._update_status(sender=command.sender, number=command.number, working=True, failure=None)
+            self._update_status(
+                sender=command.sender, number=command.number, working=True, failure=None
+            )
             if unsafe := self._unsafe_speed():
                 self._stop(Paused(Cause.CONTROLLER, unsafe))
             self._guard()
-            self._start(lambda: do_job(self._arm, self._rig, job, self._show, self._held_block.look), self._report)
+            self._start(
+                lambda: do_job(self._arm, self._rig, job, self._show, self._held_block.look),
+                self._report,
+            )
 
     def _plan_ahead(self, prospects: Prospects) -> None:
         def plan(job: Job) -> None:
@@ -164,7 +198,10 @@ class ArmNode(RigNode):
         if response.success:
             self._arm.rearm()
             self._arm.proceed()
-            self._start(self._arm.release, lambda failure: failure and self.get_logger().error(failure.detail))
+            self._start(
+                self._arm.release,
+                lambda failure: failure and self.get_logger().error(failure.detail),
+            )
         return response
 
     def _start(self, task: Callable[[], None], report: Callable[[Paused | None], object]) -> None:
@@ -197,7 +234,9 @@ def _failure_of(task: Callable[[], None]) -> Paused | None:
 
 def main() -> int:
     code = serve(ArmNode)
-    if "moveit" in sys.modules:  # It cannot be torn down: its plugins unload beneath a thread that nothing can join.
+    if (
+        "moveit" in sys.modules
+    ):  # It cannot be torn down: its plugins unload beneath a thread that nothing can join.
         sys.stderr.flush()
         os._exit(code)
     return code

@@ -41,9 +41,13 @@ class DisplayNode(RigNode):
         from opaque_ros.web.server import LOOPBACK
 
         super().__init__("display")
-        host = self.parameter("host", LOOPBACK, "The address to serve on. Anyone who can reach it sees the camera.")
+        host = self.parameter(
+            "host", LOOPBACK, "The address to serve on. Anyone who can reach it sees the camera."
+        )
         port = self.parameter("port", 8080, "The port to serve on; 0 takes a free one.")
-        controls = from_plain(Controls, self.parameter("controls", "none", "none, pick, guess or tap"), "controls")
+        controls = from_plain(
+            Controls, self.parameter("controls", "none", "none, pick, guess or tap"), "controls"
+        )
         self._display = Display(host, port, self.publisher(PRESS), self.publisher(SHEET))
         self._display.screen = Screen(controls=controls)
         self._score = Score(0, (), 0.0)
@@ -55,7 +59,9 @@ class DisplayNode(RigNode):
         if controls is not Controls.NONE:
             self.subscribe(VISIT, self._show_visit)
         self.subscribe(SIGHT, self._note)
-        self.create_subscription(CompressedImage, PREVIEW, self._show_picture, qos_profile_sensor_data)
+        self.create_subscription(
+            CompressedImage, PREVIEW, self._show_picture, qos_profile_sensor_data
+        )
         self.every(CHECK, lambda: self._show_trial(self._trial))
         self._watching: Subscription | None = None
         self.every(_LOOK_FOR_ARM, self._follow_arm)
@@ -68,11 +74,17 @@ class DisplayNode(RigNode):
     def _show_trial(self, trial: PublicState | None) -> None:
         self._trial, silent = trial, self._peers.silent()
         # A study's page brings its language, and nothing can be worded before that.
-        awaits_page = self._display.screen.page is None and self.count_publishers(self.resolve_topic_name(PAGE.name))
+        awaits_page = self._display.screen.page is None and self.count_publishers(
+            self.resolve_topic_name(PAGE.name)
+        )
         if trial and not awaits_page:
-            gains = self._score.gains[: len(trial.rounds)] if self._score.tower == trial.tower else ()
+            gains = (
+                self._score.gains[: len(trial.rounds)] if self._score.tower == trial.tower else ()
+            )
             fault = silent if trial.tower else ""
-            self._display.screen = replace(self._display.screen, trial=trial, gains=gains, fault=fault)
+            self._display.screen = replace(
+                self._display.screen, trial=trial, gains=gains, fault=fault
+            )
 
     def _keep_score(self, score: Score) -> None:
         self._score = score

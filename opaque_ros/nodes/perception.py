@@ -1,4 +1,7 @@
-"""The perception node: frames in, one sight of the tower out for each. It knows nothing but pixels."""
+"""The perception node: frames in, one sight of the tower out for each.
+
+It knows nothing but pixels.
+"""
 
 import array
 import sys
@@ -38,13 +41,25 @@ _LISTING_PERIOD = 1.0
 class PerceptionNode(RigNode):
     def __init__(self) -> None:
         super().__init__("perception")
-        name = self.parameter("rig", "simulation", "A shipped rig's name or a rig file; `none` on a tabletop.")
-        calibration = self.parameter("calibration", "", "A calibration file, in place of the rig's.")
-        webcam = self.parameter("webcam", -1, "Read this webcam through OpenCV, in place of a topic.")
+        name = self.parameter(
+            "rig", "simulation", "A shipped rig's name or a rig file; `none` on a tabletop."
+        )
+        calibration = self.parameter(
+            "calibration", "", "A calibration file, in place of the rig's."
+        )
+        webcam = self.parameter(
+            "webcam", -1, "Read this webcam through OpenCV, in place of a topic."
+        )
         video = self.parameter("video", "", "Play this video file, in place of a topic.")
-        compressed = self.parameter("compressed", False, f"Read {IMAGE}/compressed, in place of {IMAGE}.")
-        reliable = self.parameter("reliable", False, "Lose no frames. A best-effort camera is then not heard at all.")
-        clips = self.parameter("save_unsure", "", "A folder in which to keep the frames round each unsure reading.")
+        compressed = self.parameter(
+            "compressed", False, f"Read {IMAGE}/compressed, in place of {IMAGE}."
+        )
+        reliable = self.parameter(
+            "reliable", False, "Lose no frames. A best-effort camera is then not heard at all."
+        )
+        clips = self.parameter(
+            "save_unsure", "", "A folder in which to keep the frames round each unsure reading."
+        )
         rig = None if name == "none" else load_rig(name)
         if not (calibration or rig):
             raise InputError("the perception node needs a rig or a calibration")
@@ -68,11 +83,15 @@ class PerceptionNode(RigNode):
         reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
         newest = QoSProfile(depth=1, reliability=reliability)
         if self._topic:
-            self.create_subscription(CompressedImage if compressed else Image, self._topic, self._receive, newest)
+            self.create_subscription(
+                CompressedImage if compressed else Image, self._topic, self._receive, newest
+            )
             self.every(_LISTING_PERIOD, self._explain_silence)
         else:
             camera = Camera(Path(video) if video else webcam)
-            self._reader = threading.Thread(target=self._read_camera, args=(camera, bool(video)), daemon=True)
+            self._reader = threading.Thread(
+                target=self._read_camera, args=(camera, bool(video)), daemon=True
+            )
             self._reader.start()
 
     def trouble(self) -> str:
@@ -86,12 +105,15 @@ class PerceptionNode(RigNode):
             self._clips.close()
 
     def _receive(self, message: Image | CompressedImage) -> None:
-        """Beside an arm a late frame counts as none: the hand that it does not show may be there by now.
+        """Beside an arm a late frame counts as none: the hand that it does not show may be there by
+        now.
 
         On a tabletop, and where a driver leaves the stamp at zero, a frame is timed by its arrival.
         """
         stamp, self._arrived = seconds(message.header.stamp), time.monotonic()
-        taken = time.time() - self._limits.camera_delay  # The earliest, unless its timestamp tells better.
+        taken = (
+            time.time() - self._limits.camera_delay
+        )  # The earliest, unless its timestamp tells better.
         if self._freshness is None or not stamp:
             stamp = self._arrived
         elif fault := self._freshness.fault(stamp, age := self._stamps.age(stamp), self._arrived):
@@ -104,7 +126,9 @@ class PerceptionNode(RigNode):
             picture = picture_of(message)
         except InputError as error:
             self._frames.heard()
-            self._report(Sight(View.NO_CAMERA, reason=f"The camera's frames cannot be read: {error}"))
+            self._report(
+                Sight(View.NO_CAMERA, reason=f"The camera's frames cannot be read: {error}")
+            )
         else:
             self._see(picture, stamp, taken)
 
@@ -138,9 +162,13 @@ class PerceptionNode(RigNode):
             self._previewed = time.monotonic()
             shrink = min(1.0, _PREVIEW_WIDTH / picture.shape[1])
             _, jpeg = cv2.imencode(
-                ".jpg", cv2.resize(picture, None, fx=shrink, fy=shrink), [cv2.IMWRITE_JPEG_QUALITY, _PREVIEW_QUALITY]
+                ".jpg",
+                cv2.resize(picture, None, fx=shrink, fy=shrink),
+                [cv2.IMWRITE_JPEG_QUALITY, _PREVIEW_QUALITY],
             )
-            self._preview.publish(CompressedImage(format="jpeg", data=array.array("B", jpeg.tobytes())))
+            self._preview.publish(
+                CompressedImage(format="jpeg", data=array.array("B", jpeg.tobytes()))
+            )
 
     def _watch(self) -> None:
         if self._frames.lapsed:

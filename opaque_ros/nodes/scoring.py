@@ -1,4 +1,7 @@
-"""The scoring node: turns confirmed rounds into points. It keeps no state, so no round can count twice."""
+"""The scoring node: turns confirmed rounds into points.
+
+It keeps no state, so no round can count twice.
+"""
 
 import sys
 

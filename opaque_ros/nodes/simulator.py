@@ -1,4 +1,6 @@
-"""The simulator node: a bench that looks, from outside, like ros2_control hardware and a camera driver."""
+"""The simulator node: a bench that looks, from outside, like ros2_control hardware and a camera
+driver.
+"""
 
 import functools
 import math
@@ -30,7 +32,10 @@ _MAX_TICKS_PER_STATE = 3
 _MAX_LAG = 0.1
 """Seconds that a simulation which falls behind makes up again. A slow machine just runs slower."""
 _MAX_LAG_UNDER_CONTROLLERS = 1.0
-"""The same for MuJoCo under real controllers, which do not wait. Skipping their commands would make the arm surge."""
+"""The same for MuJoCo under real controllers, which do not wait.
+
+Skipping their commands would make the arm surge.
+"""
 _WHILE_STOPPED = 0.01
 """Seconds between states while the clock is off."""
 _LATE_FRAMES = 2.0
@@ -63,15 +68,25 @@ class SimulatorNode(RigNode):
             raise InputError(f"speed must be a finite number above 0, not {self._speed:g}")
         simulator = self.parameter("simulator", "mujoco", "mujoco or gazebo.")
         window = self.parameter("window", False, "Open Gazebo's window.")
-        controllers = self.parameter("controllers", "simulated", "simulated, or ros2_control to be hardware under it.")
+        controllers = self.parameter(
+            "controllers", "simulated", "simulated, or ros2_control to be hardware under it."
+        )
         restocking = Restocking(
-            self.parameter("restock_mm", Restocking.millimetres, "How far off its mark a supply block may stand."),
-            self.parameter("restock_degrees", Restocking.degrees, "How far a supply block may be turned."),
+            self.parameter(
+                "restock_mm",
+                Restocking.millimetres,
+                "How far off its mark a supply block may stand.",
+            ),
+            self.parameter(
+                "restock_degrees", Restocking.degrees, "How far a supply block may be turned."
+            ),
         )
         self._simulation = Simulation(rig, self._world_maker(simulator, window), restocking)
         self._controllers = self._connect(controllers)
         # Gazebo keeps its own time, so it cannot be hurried.
-        replays = choose(controllers, _CONTROLLERS, "controllers") == "ros2_control" and not _is_gazebo(simulator)
+        replays = choose(
+            controllers, _CONTROLLERS, "controllers"
+        ) == "ros2_control" and not _is_gazebo(simulator)
         self._max_lag = _MAX_LAG_UNDER_CONTROLLERS if replays else _MAX_LAG
         self._camera = CameraDriver(self)
         self._view = ArmView(self, self._simulation)
@@ -87,7 +102,8 @@ class SimulatorNode(RigNode):
         if time.monotonic() >= self._due:
             passed = self._step() if self._clock_on else _WHILE_STOPPED
             self._publish_state()
-            # Rendering is what takes the time, so the camera drops frames while a long lag is made up.
+            # Rendering is what takes the time, so the camera drops frames while a long lag is made
+            # up.
             if self._lag <= _MAX_LAG:
                 self._publish_frame()
                 self._view.serve()
@@ -123,7 +139,9 @@ class SimulatorNode(RigNode):
 
             return functools.partial(GazeboWorld, speed=self._speed, window=window)
         if window:
-            raise InputError("only Gazebo has a window; MuJoCo's camera is shown on the display page")
+            raise InputError(
+                "only Gazebo has a window; MuJoCo's camera is shown on the display page"
+            )
         from opaque_ros.sim.mujoco_world import MujocoWorld
 
         return MujocoWorld
@@ -131,7 +149,9 @@ class SimulatorNode(RigNode):
     def _publish_state(self) -> None:
         simulation = self._simulation
         positions, velocities = simulation.world.joints()
-        state = JointState(name=self._names, position=positions.tolist(), velocity=velocities.tolist())
+        state = JointState(
+            name=self._names, position=positions.tolist(), velocity=velocities.tolist()
+        )
         state.header.stamp = time_message(simulation.world.time)
         self._clock_out.publish(Clock(clock=state.header.stamp))
         if self._true_joints.get_subscription_count():
@@ -143,8 +163,13 @@ class SimulatorNode(RigNode):
         if frame := simulation.frame():
             self._camera.publish(*frame)
             tower, person = simulation.standing(), simulation.person
-            names, offsets = tuple(block.name for block in tower), tuple(block.offset for block in tower)
-            self._publish_truth(messages.Truth(simulation.world.time, names, offsets, person.hand, person.busy))
+            names, offsets = (
+                tuple(block.name for block in tower),
+                tuple(block.offset for block in tower),
+            )
+            self._publish_truth(
+                messages.Truth(simulation.world.time, names, offsets, person.hand, person.busy)
+            )
 
     def _handle(self, request: messages.SimulatorRequest) -> None:
         match request:
@@ -153,7 +178,9 @@ class SimulatorNode(RigNode):
             case messages.PersonStacks():
                 self._simulation.person.stack(*request.blocks)
             case messages.SavePortrait():
-                _, png = cv2.imencode(".png", cv2.cvtColor(self._simulation.world.portrait(), cv2.COLOR_RGB2BGR))
+                _, png = cv2.imencode(
+                    ".png", cv2.cvtColor(self._simulation.world.portrait(), cv2.COLOR_RGB2BGR)
+                )
                 with replacing(Path(request.path)) as draft:
                     draft.write_bytes(png.tobytes())
             case messages.ScaleSpeed():

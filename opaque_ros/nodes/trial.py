@@ -37,24 +37,40 @@ T = TypeVar("T")
 _STOPPED = Paused(Cause.STOPPED, "The operator has stopped the robot.")
 _BREAK = Paused(Cause.BREAK, "The operator has paused the tower.")
 _HEAD_START = 0.01
-"""Seconds for which the brake has the processors to itself, before the stop is recorded and shown."""
+"""Seconds for which the brake has the processors to itself, before the stop is recorded and
+shown.
+"""
 _RECORDING = 0.5
-"""Seconds for which the answer to a stop waits for it to be in the log. The arm has stopped by then."""
+"""Seconds for which the answer to a stop waits for it to be in the log.
+
+The arm has stopped by then.
+"""
 _BY_HAND = Limits(heartbeat=3.0)
 
 
 class TrialNode(Operated):
-    """The console's thread shares `session`, so every change goes through `changing`. A stop alone does not."""
+    """The console's thread shares `session`, so every change goes through `changing`.
+
+    A stop alone does not.
+    """
 
     def __init__(self) -> None:
         super().__init__("trial")
-        rig = self.parameter("rig", "simulation", "A shipped rig's name or a rig file; `none` on a tabletop.")
-        calibration = self.parameter("calibration", "", "Replaces the rig's. With neither, blocks are tapped in.")
-        log = self.parameter("log", "", "The store, which is created or continued. Default: opaque-events.sqlite")
+        rig = self.parameter(
+            "rig", "simulation", "A shipped rig's name or a rig file; `none` on a tabletop."
+        )
+        calibration = self.parameter(
+            "calibration", "", "Replaces the rig's. With neither, blocks are tapped in."
+        )
+        log = self.parameter(
+            "log", "", "The store, which is created or continued. Default: opaque-events.sqlite"
+        )
         protocol = self.parameter("protocol", "", "Run this study, with the operator's console.")
         host = self.parameter("console_host", "127.0.0.1", "The address to serve the console on.")
         port = self.parameter("console_port", 8081, "The console's port; 0 takes a free one.")
-        self.rehearsal = self.parameter("rehearsal", False, "Mark participants as simulated, as a simulator does.")
+        self.rehearsal = self.parameter(
+            "rehearsal", False, "Mark participants as simulated, as a simulator does."
+        )
 
         self._rig = None if rig == "none" else load_rig(rig)
         self._calibration = calibration or (self._rig.calibration if self._rig else "")
@@ -65,7 +81,11 @@ class TrialNode(Operated):
             self._check_fit(next(iter(tables.values())), protocol)
 
         limits = self._rig.limits if self._rig else _BY_HAND
-        roles = ["arm"] * bool(self._rig) + ["perception"] * bool(self._calibration) + ["scoring", "display"]
+        roles = (
+            ["arm"] * bool(self._rig)
+            + ["perception"] * bool(self._calibration)
+            + ["scoring", "display"]
+        )
         self._arm = ArmLink(self, self._rig.arm) if self._rig else None
         self._guard = Guard(self._arm, roles, limits.heartbeat, self.watchdog_clock)
         self.peers = self._guard.peers
@@ -73,7 +93,11 @@ class TrialNode(Operated):
         self.lock = threading.RLock()
         self.log = EventLog(store, exclusive=True)
         self.has_arm, self.pausing = bool(self._rig), False
-        bench = {"home_first": self.has_arm, "by_hand": not self.has_arm, "tapped": not self._calibration}
+        bench = {
+            "home_first": self.has_arm,
+            "by_hand": not self.has_arm,
+            "tapped": not self._calibration,
+        }
         self.session = Session(self.log, plan, limits.lean, **bench)
         self.sight: Sight | None = None
         self._trial = self.session.trial
@@ -109,16 +133,21 @@ class TrialNode(Operated):
                 self._record_stop()
                 yield
             except StoreError as error:
-                self._trial.hold_unrecorded(Paused(Cause.STORE, f"Nothing can be recorded: {error}."))
+                self._trial.hold_unrecorded(
+                    Paused(Cause.STORE, f"Nothing can be recorded: {error}.")
+                )
                 raise
             finally:
                 self._act()
 
     def stop(self) -> str:
-        """Halt the arm now, latch, and say how it went. It waits for neither the store nor the console.
+        """Halt the arm now, latch, and say how it went.
+
+        It waits for neither the store nor the console.
 
         Raises:
-            OpaqueError: when the arm's controller cannot be reached. The trial is stopped all the same.
+            OpaqueError: when the arm's controller cannot be reached. The trial is stopped all the
+            same.
         """
         self._guard.stop()
         recording = threading.Timer(_HEAD_START, self._tick)
@@ -126,7 +155,11 @@ class TrialNode(Operated):
         recording.start()
         still = self._guard.confirm()
         recording.join(_RECORDING)
-        return "Stopped. Nothing moves until resume." if still else "Stopping. Nothing moves again until resume."
+        return (
+            "Stopped. Nothing moves until resume."
+            if still
+            else "Stopping. Nothing moves again until resume."
+        )
 
     def pause(self) -> None:
         """Hold once the arm has finished what it is doing."""
@@ -175,7 +208,9 @@ class TrialNode(Operated):
             check_seen(game, source, self._colours, self._calibration)
 
     def _quietly(self, change: Callable[[T], None]) -> Callable[[T], None]:
-        """A callback with nobody to answer: a failure to record shows as the pause that it causes."""
+        """A callback with nobody to answer: a failure to record shows as the pause that it
+        causes.
+        """
 
         def callback(message: T) -> None:
             with suppress(StoreError, InputError), self.changing():
@@ -194,13 +229,18 @@ class TrialNode(Operated):
             if state.pause and (self._state is None or state.pause != self._state.pause):
                 self.get_logger().warning(f"Paused: {state.pause.detail}")
             self._state, self._shown_hesitation = state, self.hesitation
-            self._publish_state(replace(public_state(state), colours=self._colours, hesitation=self.hesitation))
+            self._publish_state(
+                replace(public_state(state), colours=self._colours, hesitation=self.hesitation)
+            )
         if self._publish_page and (page := self.session.page()) != self._page:
             self._page = page
             self._publish_page(page)
 
     def _hesitation(self) -> str:
-        """Why the arm stands in the middle of its job, or nothing. An arm node that is held up cannot say so."""
+        """Why the arm stands in the middle of its job, or nothing.
+
+        An arm node that is held up cannot say so.
+        """
         if "arm" in self.peers.quiet():
             return "The arm node is held up."
         waiting_for = self._arm.status.waiting_for if self._arm and self._arm.acknowledged else None
@@ -259,7 +299,9 @@ class TrialNode(Operated):
                     self.session.study.check_not_declined(table)
                     if unready := self.peers.unready():
                         raise NotReady(unready)
-                    self._trial.start(table, request.robot_type, ask_guess=request.ask_guess, **self.session.bench)
+                    self._trial.start(
+                        table, request.robot_type, ask_guess=request.ask_guess, **self.session.bench
+                    )
                 case messages.AbandonTower():
                     self._trial.abandon()
                 case messages.TapBlock():
@@ -272,7 +314,9 @@ class TrialNode(Operated):
                     self._trial.guess(request.robot_type)
 
     def _resume_demo(self, after_stop: bool) -> None:
-        """Decided here, under the lock, so that a Stop cannot slip in between a client's look and its request."""
+        """Decided here, under the lock, so that a Stop cannot slip in between a client's look and
+        its request.
+        """
         pause = self._trial.state.pause
         if self.has_arm and not self.simulated:
             raise InputError("Only the operator can resume a real arm.")
@@ -281,7 +325,9 @@ class TrialNode(Operated):
         self.resume()
 
 
-def _service(act: Callable[[], str]) -> Callable[[Trigger.Request, Trigger.Response], Trigger.Response]:
+def _service(
+    act: Callable[[], str],
+) -> Callable[[Trigger.Request, Trigger.Response], Trigger.Response]:
     def serve_call(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:
             response.success, response.message = True, act()

@@ -40,7 +40,9 @@ class LastRound(NamedTuple):
 
 @dataclass(frozen=True)
 class Copier(People):
-    """Opens by fixed chances. Later repeats the robot's last move with some chance, and otherwise picks evenly.
+    """Opens by fixed chances.
+
+    Later repeats the robot's last move with some chance, and otherwise picks evenly.
 
     Where the person has no such move, they pick evenly among all.
     """
@@ -67,7 +69,10 @@ class Copier(People):
     def memory_in_words(self, memory: LastRound | None, game: Game) -> str:
         if memory is None:
             return ""
-        return f"The robot last chose {memory.robot}, and the person {'did too' if memory.matched else 'did not'}."
+        return (
+            f"The robot last chose {memory.robot}, and the person "
+            f"{'did too' if memory.matched else 'did not'}."
+        )
 
     @property
     def memory_key(self) -> Hashable:
@@ -76,7 +81,8 @@ class Copier(People):
 
 @dataclass(frozen=True)
 class Believer(People):
-    """Holds a belief, and picks by softmax on the next move's expected reward: P(a) ∝ exp(precision × reward).
+    """Holds a belief, and picks by softmax on the next move's expected reward: P(a) ∝ exp(precision
+    × reward).
 
     The prior, and the incremental belief's limits, are the game's.
     """
@@ -104,7 +110,10 @@ class Believer(People):
         return memory.chances
 
     def memory_in_words(self, memory: Belief, game: Game) -> str:
-        shares = (f"{100 * share:.3g}% {name}" for name, share in zip(game.types, memory.chances, strict=True))
+        shares = (
+            f"{100 * share:.3g}% {name}"
+            for name, share in zip(game.types, memory.chances, strict=True)
+        )
         return f"The person's belief about the robot: {', '.join(shares)}."
 
 
@@ -133,8 +142,9 @@ class _RatedBeliever(Believer):
             game.check_learns_from_actions(self.name)
         except InputError:
             raise UnsuitedModel(
-                f"{self.name} people learn only from actions that a less capable type cannot take, and this game's "
-                "types do not differ in that way; likelihood-believer people suit it"
+                f"{self.name} people learn only from actions that a less capable type cannot take, "
+                "and this game's types do not differ in that way; likelihood-believer people "
+                "suit it"
             ) from None
         return super().first_memory(game)
 
@@ -160,5 +170,6 @@ class BoundedMemoryBeliever(_RatedBeliever):
 
 
 MODELS: dict[str, type[People]] = {
-    model.name: model for model in (Uniform, Copier, IncrementalBeliever, BoundedMemoryBeliever, LikelihoodBeliever)
+    model.name: model
+    for model in (Uniform, Copier, IncrementalBeliever, BoundedMemoryBeliever, LikelihoodBeliever)
 }

@@ -12,7 +12,9 @@ _PERCENTILES = (2.5, 97.5)
 
 @dataclass(frozen=True)
 class Estimate:
-    """`interval` holds the middle 95% of the values under resamples of the participants, where there are any."""
+    """`interval` holds the middle 95% of the values under resamples of the participants, where
+    there are any.
+    """
 
     value: float
     interval: tuple[float, float] | None = None
@@ -26,11 +28,18 @@ class Estimate:
 
     @property
     def has_open_sign(self) -> bool:
-        """Whether the interval leaves it open if this is above or below 0. What is always 0 is settled."""
+        """Whether the interval leaves it open if this is above or below 0.
+
+        What is always 0 is settled.
+        """
         if self.interval is None or self.interval == (0, 0):
             return False
         return self.interval[0] <= 0 <= self.interval[1]
 
     def __format__(self, style: str) -> str:
-        span = "" if self.interval is None else f" [{self.interval[0]:{style}}, {self.interval[1]:{style}}]"
+        span = (
+            ""
+            if self.interval is None
+            else f" [{self.interval[0]:{style}}, {self.interval[1]:{style}}]"
+        )
         return f"{self.value:{style}}{span}"

@@ -1,4 +1,6 @@
-"""The people file: a model's parameters and, where they were fitted, how far the pilot bears them out."""
+"""The people file: a model's parameters and, where they were fitted, how far the pilot bears them
+out.
+"""
 
 import dataclasses
 import json
@@ -21,14 +23,18 @@ from opaque_ros.people._parameters import scales_of
 
 VERSION = 1
 FEWEST_FOR_INTERVALS = 10
-"""With fewer participants, a 95% interval from resampling them misses the truth far more than one time in twenty."""
+"""With fewer participants, a 95% interval from resampling them misses the truth far more than one
+time in twenty.
+"""
 _OWN_KEYS = ("version", "model", "pilot")
 _DIGITS, _DIGITS_OF_A_DRAW = 9, 5
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """Where people were seen to choose, in games of up to `steps`: the robot's last moves, by the state's JSON."""
+    """Where people were seen to choose, in games of up to `steps`: the robot's last moves, by the
+    state's JSON.
+    """
 
     steps: int
     after: Mapping[str, tuple[str, ...]]
@@ -69,7 +75,10 @@ class Population:
         return 0 < self.participants < FEWEST_FOR_INTERVALS
 
     def suiting(self, game: Game, source: object) -> "Population":
-        """With moves spelt as the game spells them. Raises `InputError`, naming `source`, for one that it lacks."""
+        """With moves spelt as the game spells them.
+
+        Raises `InputError`, naming `source`, for one that it lacks.
+        """
         try:
             return dataclasses.replace(
                 self,
@@ -78,7 +87,9 @@ class Population:
                 individuals=tuple(spelt_for(each, game) for each in self.individuals),
             )
         except InputError as error:
-            raise InputError(f"{source}: these people's moves are not the game's: {error}") from None
+            raise InputError(
+                f"{source}: these people's moves are not the game's: {error}"
+            ) from None
 
 
 @dataclass(frozen=True)
@@ -121,7 +132,9 @@ def load_people(path: Path) -> Population:
     fields = read_versioned(path, VERSION)
     name = fields.pop("model", None)
     if not isinstance(name, str):
-        raise InputError(f"{path}: this is not a people file, which names its model, as in `model: copier`")
+        raise InputError(
+            f"{path}: this is not a people file, which names its model, as in `model: copier`"
+        )
     code = str(path.parent / name) if python_name(name) else ""
     try:
         model = load_model(code or name)
@@ -131,16 +144,35 @@ def load_people(path: Path) -> Population:
 
     def draws(key: str) -> tuple[People, ...]:
         listed = enumerate(getattr(pilot, key))
-        return tuple(from_plain(model, each, f"{path}: pilot.{key}[{place}]") for place, each in listed)
+        return tuple(
+            from_plain(model, each, f"{path}: pilot.{key}[{place}]") for place, each in listed
+        )
 
-    people, resamples, individuals = from_plain(model, fields, path), draws("resamples"), draws("individuals")
-    population = Population(people, resamples, individuals, pilot.observed, pilot.participants, pilot.simulated, code)
-    return dataclasses.replace(population, resamples=()) if population.too_few_for_intervals else population
+    people, resamples, individuals = (
+        from_plain(model, fields, path),
+        draws("resamples"),
+        draws("individuals"),
+    )
+    population = Population(
+        people, resamples, individuals, pilot.observed, pilot.participants, pilot.simulated, code
+    )
+    return (
+        dataclasses.replace(population, resamples=())
+        if population.too_few_for_intervals
+        else population
+    )
 
 
 def people_text(population: Population, model: str) -> str:
-    """The text of a file, which calls the model `model`. It keeps as many draws as a file has room for."""
-    head = {"version": VERSION, "model": model, **_rounded(parameters_of(population.people), _DIGITS)}
+    """The text of a file, which calls the model `model`.
+
+    It keeps as many draws as a file has room for.
+    """
+    head = {
+        "version": VERSION,
+        "model": model,
+        **_rounded(parameters_of(population.people), _DIGITS),
+    }
     about = {"participants": population.participants, "simulated": population.simulated}
     lists = {
         key: [_rounded(parameters_of(each), _DIGITS_OF_A_DRAW) for each in getattr(population, key)]
@@ -149,15 +181,25 @@ def people_text(population: Population, model: str) -> str:
     observed = to_plain(population.observed)
     while True:
         lines = [f"{key}: {_inline(value)}" for key, value in head.items()]
-        lines += ["# The rest is optional. It gives intervals, warnings, and the differences between people.", "pilot:"]
-        lines += [f"  {key}: {_inline(value)}" for key, value in (about | {"observed": observed}).items()]
+        lines += [
+            (
+                "# The rest is optional. It gives intervals, warnings, and the differences between "
+                "people."
+            ),
+            "pilot:",
+        ]
+        lines += [
+            f"  {key}: {_inline(value)}" for key, value in (about | {"observed": observed}).items()
+        ]
         for key, draws in lists.items():
             lines += [f"  {key}:", *(f"    - {_inline(draw)}" for draw in draws)] if draws else []
         text = "\n".join(lines) + "\n"
         if len(text.encode()) <= MAX_YAML_BYTES:
             return text
         if not any(lists.values()):
-            raise InputError(f"the pilot met too many states for a people file of {MAX_YAML_BYTES:,} bytes")
+            raise InputError(
+                f"the pilot met too many states for a people file of {MAX_YAML_BYTES:,} bytes"
+            )
         lists = {key: draws[: len(draws) // 2] for key, draws in lists.items()}
 
 
@@ -168,5 +210,10 @@ def _rounded(value: Any, digits: int) -> Any:
 
 
 def _inline(value: object) -> str:
-    """As YAML on one line. It is dumped inside a list, so that a scalar gets no mark for the end of the document."""
-    return yaml.safe_dump([value], default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf)[1:-2]
+    """As YAML on one line.
+
+    It is dumped inside a list, so that a scalar gets no mark for the end of the document.
+    """
+    return yaml.safe_dump(
+        [value], default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf
+    )[1:-2]

@@ -10,26 +10,33 @@ from opaque_ros.solver._graph import Floats
 from opaque_ros.solver._limits import Limit
 
 _EDGES = Limit(
-    500_000, "moves over all that people can remember", "reduce the steps or the states, or let the model remember less"
+    500_000,
+    "moves over all that people can remember",
+    "reduce the steps or the states, or let the model remember less",
 )
 
 
 class MemoryGraph:
-    """A node is a state with a memory, and the start is node 0. An edge is a move with one of its outcomes.
+    """A node is a state with a memory, and the start is node 0.
 
-    A node's edges begin at its `first_edge`, and are in the order of `Views.moves`. It has none where the game is over
-    or always out of steps.
+    An edge is a move with one of its outcomes.
+
+    A node's edges begin at its `first_edge`, and are in the order of `Views.moves`. It has none
+    where the game is over or always out of steps.
 
     Attributes:
         nodes: each one's place of a state, and memory.
         moves: each edge as people see it.
-        chance: each type's chance of the edge's outcome, by [type, edge]; 0 where the type cannot act so.
+        chance: each type's chance of the edge's outcome, by [type, edge]; 0 where the type cannot
+        act so.
     """
 
     def __init__(self, views: Views, people: People) -> None:
         game, turns = views.game, views.game.turns
         self.views = views
-        self.nodes: list[tuple[int, Memory]] = [(views.start, checked_memory(people, people.first_memory(game)))]
+        self.nodes: list[tuple[int, Memory]] = [
+            (views.start, checked_memory(people, people.first_memory(game)))
+        ]
         self.moves: list[SeenMove] = []
         numbers = {self.nodes[0]: 0}
         counts: list[int] = []
@@ -57,7 +64,9 @@ class MemoryGraph:
         self.robot = np.array([robots[move.robot] for move in self.moves])
         self.reward = np.array([move.reward for move in self.moves], np.float64)
         self.chance = np.array(chances, np.float64).T
-        self.final_reward = turns.final_reward[[place for place, _ in self.nodes]].astype(np.float64)
+        self.final_reward = turns.final_reward[[place for place, _ in self.nodes]].astype(
+            np.float64
+        )
 
     def human_chances(self, people: People, is_last: bool) -> Floats:
         """By [node, human action], for people who remember as this graph's do."""

@@ -16,14 +16,18 @@ Memory: TypeAlias = Any
 
 
 class OutOfRange(InputError):
-    """A model's arithmetic fails at its present parameters, as a softmax overflows at a great precision."""
+    """A model's arithmetic fails at its present parameters, as a softmax overflows at a great
+    precision.
+    """
 
 
 class People(ABC):
-    """Gives the chance of each move from what a person has seen, and never from the policy or the robot's type.
+    """Gives the chance of each move from what a person has seen, and never from the policy or the
+    robot's type.
 
-    To write a model, subclass this as a frozen dataclass whose fields are each a `Chance`, `Rate`, `Positive` or
-    `Shares`, and give it `chances`. Every method must depend on its arguments and those fields alone.
+    To write a model, subclass this as a frozen dataclass whose fields are each a `Chance`, `Rate`,
+    `Positive` or `Shares`, and give it `chances`. Every method must depend on its arguments and
+    those fields alone.
     """
 
     name: ClassVar[str]
@@ -57,7 +61,10 @@ class People(ABC):
 
     @property
     def memory_key(self) -> Hashable:
-        """The parameters that memory and belief depend on, by default all. Naming fewer only saves time."""
+        """The parameters that memory and belief depend on, by default all.
+
+        Naming fewer only saves time.
+        """
         return repr(parameters_of(self))
 
 
@@ -74,7 +81,8 @@ def checked_chances(people: People, memory: Memory, choice: Choice) -> list[floa
     """`People.chances`, scaled to sum to 1.
 
     Raises:
-        InputError: unless the model gives a weight for each action. It is `OutOfRange` where the weights have
+        InputError: unless the model gives a weight for each action. It is `OutOfRange` where the
+        weights have
             overflowed, or all come to 0.
     """
     weights, refusal = people.chances(memory, choice), InputError
@@ -89,8 +97,9 @@ def checked_chances(people: People, memory: Memory, choice: Choice) -> list[floa
     except (TypeError, ValueError):
         pass
     raise refusal(
-        f"the {people.name} model must give a list with a finite weight of 0 or more, not all 0, for each of "
-        f"{', '.join(choice.actions)}, but with the memory {memory!r} it gave {weights!r}"
+        f"the {people.name} model must give a list with a finite weight of 0 or more, not all 0, "
+        f"for each of {', '.join(choice.actions)}, but with the memory {memory!r} it gave "
+        f"{weights!r}"
     )
 
 
@@ -98,7 +107,9 @@ def checked_memory(people: People, memory: Memory) -> Memory:
     try:
         hash(memory)
     except TypeError:
-        raise InputError(f"the {people.name} model's memory must be hashable, like a tuple; found {memory!r}") from None
+        raise InputError(
+            f"the {people.name} model's memory must be hashable, like a tuple; found {memory!r}"
+        ) from None
     return memory
 
 
@@ -112,7 +123,10 @@ def spelt_for(people: People, game: Game) -> People:
     for name, scale in scales_of(type(people)).items():
         if isinstance(scale, MovesScale):
             given = getattr(people, name)
-            spelt = {choose(move, game.human_actions, f"move in {name}"): chance for move, chance in given.items()}
+            spelt = {
+                choose(move, game.human_actions, f"move in {name}"): chance
+                for move, chance in given.items()
+            }
             if len(spelt) < len(given):
                 raise InputError(f"{name}: a move is given twice, in different letter case")
             changes[name] = dict.fromkeys(game.human_actions, 0.0) | spelt

@@ -36,7 +36,8 @@ class Outlook:
         verdicts: those of the best robot.
         rewards: each robot's expected reward.
         leads: by how much the first of two robots earns more.
-        misnamed: `OPAQUE` if the Eq. 4 robot can reveal its type, and `TRANSPARENT` if the baseline does not.
+        misnamed: `OPAQUE` if the Eq. 4 robot can reveal its type, and `TRANSPARENT` if the baseline
+        does not.
     """
 
     steps: int
@@ -47,13 +48,19 @@ class Outlook:
 
 
 def robot_names(outlooks: Sequence[Outlook]) -> dict[str, str]:
-    """What to call each robot: opaque or transparent only if it is so at every one of these lengths."""
+    """What to call each robot: opaque or transparent only if it is so at every one of these
+    lengths.
+    """
     misnamed = {robot for outlook in outlooks for robot in outlook.misnamed}
     return {robot: _NEUTRAL_NAMES[robot] if robot in misnamed else robot for robot in ROBOTS}
 
 
-def outlooks(policy: BestPolicy, resamples: Sequence[People], lengths: Sequence[int]) -> list[Outlook]:
-    """The intervals are over `resamples`, each of which meets the same three robots: none is planned again."""
+def outlooks(
+    policy: BestPolicy, resamples: Sequence[People], lengths: Sequence[int]
+) -> list[Outlook]:
+    """The intervals are over `resamples`, each of which meets the same three robots: none is
+    planned again.
+    """
     views, courses, fits_name = policy.graph.views, {}, {}
     for name in (OPAQUE, TRANSPARENT):
         with contextlib.suppress(TooLarge):
@@ -64,7 +71,11 @@ def outlooks(policy: BestPolicy, resamples: Sequence[People], lengths: Sequence[
     rewards, found = expected_rewards(views, courses, [policy.people, *resamples]), []
     for row, steps in enumerate(lengths):
         own = {name: table[row] for name, table in rewards.items()}
-        leads = {pair: _estimate(_lead(own[pair[0]], own[pair[1]])) for pair in _PAIRS if set(pair) <= set(own)}
+        leads = {
+            pair: _estimate(_lead(own[pair[0]], own[pair[1]]))
+            for pair in _PAIRS
+            if set(pair) <= set(own)
+        }
         misnamed = frozenset(name for name, fits in fits_name.items() if not fits[row])
         estimates = {name: _estimate(own[name]) for name in own}
         found.append(Outlook(steps, policy.verdicts(steps), estimates, leads, misnamed))
@@ -72,13 +83,18 @@ def outlooks(policy: BestPolicy, resamples: Sequence[People], lengths: Sequence[
 
 
 def _fits_name(solved: Policy[Nodes], lengths: Sequence[int]) -> list[bool]:
-    """By length, whether a baseline reveals something, or an Eq. 4 policy nothing, even to people who stray."""
+    """By length, whether a baseline reveals something, or an Eq. 4 policy nothing, even to people
+    who stray.
+    """
     plays = solved.play(lengths)
     bits = [tidy_bits(each) for each in plays.bits_revealed[:, 0].tolist()]
     if solved.bonus:
         return list(map(bool, bits))
     by_length = zip(lengths, bits, plays.rationally_opaque, strict=True)
-    return [shown == 0 and bool(solved.exposable(steps, opaque)[0] == NO) for steps, shown, opaque in by_length]
+    return [
+        shown == 0 and bool(solved.exposable(steps, opaque)[0] == NO)
+        for steps, shown, opaque in by_length
+    ]
 
 
 def _estimate(by_draw: Floats) -> Estimate:
@@ -90,8 +106,12 @@ def _lead(first: Floats, second: Floats) -> Floats:
     return np.where(np.abs(first - second) > noise, first - second, 0.0)
 
 
-def unobserved(policy: BestPolicy, observed: Coverage, steps: int) -> dict[tuple[State, str], float]:
-    """The chance that a person's first choice outside the pilot's comes in each state, after each robot action."""
+def unobserved(
+    policy: BestPolicy, observed: Coverage, steps: int
+) -> dict[tuple[State, str], float]:
+    """The chance that a person's first choice outside the pilot's comes in each state, after each
+    robot action.
+    """
     graph = policy.graph
     is_new = np.array([not observed.has(move.next_state, move.robot) for move in graph.moves])
     is_new &= graph.edge_count[graph.arrival] > 0
@@ -100,7 +120,9 @@ def unobserved(policy: BestPolicy, observed: Coverage, steps: int) -> dict[tuple
     for left in range(steps, 1, -1):
         flows = mass[:, graph.origin] * policy.edge_chances(left)
         strayed += flows.sum(axis=0) * is_new
-        mass = np.array([np.bincount(graph.arrival, flow * ~is_new, len(graph.nodes)) for flow in flows])
+        mass = np.array(
+            [np.bincount(graph.arrival, flow * ~is_new, len(graph.nodes)) for flow in flows]
+        )
     found: dict[tuple[State, str], float] = defaultdict(float)
     for edge in np.flatnonzero(strayed).tolist():
         found[graph.moves[edge].next_state, graph.moves[edge].robot] += float(strayed[edge])
@@ -108,7 +130,9 @@ def unobserved(policy: BestPolicy, observed: Coverage, steps: int) -> dict[tuple
 
 
 def bits_revealed(policy: BestPolicy) -> float | None:
-    """The mutual information between the type and all that these people see of the plan. None past a size limit.
+    """The mutual information between the type and all that these people see of the plan.
+
+    None past a size limit.
 
     Histories that end at one node with one posterior are followed together.
     """
@@ -125,11 +149,15 @@ def bits_revealed(policy: BestPolicy) -> float | None:
             taken = flows.any(axis=1)
             if (followed := followed + int(taken.sum())) > _MOST_MOVES_FOR_BITS:
                 return None
-            for arrival, flow in zip(graph.arrival[edges][taken].tolist(), flows[taken], strict=True):
+            for arrival, flow in zip(
+                graph.arrival[edges][taken].tolist(), flows[taken], strict=True
+            ):
                 merged[arrival, (flow / flow.sum()).round(_POSTERIOR_DECIMALS).tobytes()] += flow
         histories = [(node, mass) for (node, _), mass in merged.items()]
     ended += [mass for _, mass in histories]
-    return tidy_bits(max(_entropy(prior) - math.fsum(mass.sum() * _entropy(mass) for mass in ended), 0.0))
+    return tidy_bits(
+        max(_entropy(prior) - math.fsum(mass.sum() * _entropy(mass) for mass in ended), 0.0)
+    )
 
 
 def _entropy(mass: Floats) -> float:

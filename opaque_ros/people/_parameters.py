@@ -1,6 +1,9 @@
-"""The kinds of number that a model of people can have. A model declares one by annotating a field with it.
+"""The kinds of number that a model of people can have.
 
-Each kind is also a set of shares that sum to 1, as a chance is with its complement. Fitting works on those alone.
+A model declares one by annotating a field with it.
+
+Each kind is also a set of shares that sum to 1, as a chance is with its complement. Fitting works
+on those alone.
 """
 
 import dataclasses
@@ -91,6 +94,8 @@ def scales_of(model: type) -> dict[str, Scale]:
     for name in (field.name for field in dataclasses.fields(model)):
         scale = getattr(hints[name], "__metadata__", [None])[0]
         if not isinstance(scale, Scale):
-            raise InputError(f"{model.__name__}.{name} must be annotated as Chance, Rate, Positive or Shares")
+            raise InputError(
+                f"{model.__name__}.{name} must be annotated as Chance, Rate, Positive or Shares"
+            )
         scales[name] = scale
     return scales

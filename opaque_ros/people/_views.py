@@ -15,7 +15,10 @@ from opaque_ros.solver._observer import Observer
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """What a person has to decide: one of the legal `actions` in `state`. `is_last` if the steps run out after it."""
+    """What a person has to decide: one of the legal `actions` in `state`.
+
+    `is_last` if the steps run out after it.
+    """
 
     game: Game = field(repr=False)
     state: State
@@ -42,7 +45,10 @@ class Choice:
 
 @dataclass(frozen=True, eq=False)
 class SeenMove:
-    """Both actions, and how they turned out. `observation` is the robot's as a `Learner` takes it."""
+    """Both actions, and how they turned out.
+
+    `observation` is the robot's as a `Learner` takes it.
+    """
 
     game: Game = field(repr=False)
     human: str
@@ -53,7 +59,10 @@ class SeenMove:
 
 
 class Views:
-    """One game's choices and moves, each made once. A state is given by its `place` in `game.turns`."""
+    """One game's choices and moves, each made once.
+
+    A state is given by its `place` in `game.turns`.
+    """
 
     def __init__(self, game: Game) -> None:
         self.game = game
@@ -62,8 +71,12 @@ class Views:
         self.choice = functools.cache(self._choice)
         self.moves = functools.cache(self._moves)
 
-    def find(self, place: int, human: str, robot: str, outcome: tuple[State, float] | None) -> tuple[SeenMove, Branch]:
-        """A recorded move, whose actions may be in any letter case. It needs its `outcome` where it has several.
+    def find(
+        self, place: int, human: str, robot: str, outcome: tuple[State, float] | None
+    ) -> tuple[SeenMove, Branch]:
+        """A recorded move, whose actions may be in any letter case.
+
+        It needs its `outcome` where it has several.
 
         Raises:
             InputError: for a move that the game does not have there.
@@ -71,18 +84,30 @@ class Views:
         game, state = self.game, self.game.turns.states[place]
         human = choose(human, game.human_actions, "move of the person")
         robot = choose(robot, game.robot_actions, "move of the robot")
-        ways = [(move, branch) for move, branch in self.moves(place) if (move.human, move.robot) == (human, robot)]
+        ways = [
+            (move, branch)
+            for move, branch in self.moves(place)
+            if (move.human, move.robot) == (human, robot)
+        ]
         if not ways:
             raise InputError(f"the move {human!r} with {robot!r} is not legal in state {state!r}")
         if outcome is not None:
-            ways = [(move, branch) for move, branch in ways if (move.next_state, move.reward) == outcome]
+            ways = [
+                (move, branch) for move, branch in ways if (move.next_state, move.reward) == outcome
+            ]
         if len(ways) != 1:
-            cause = "has several outcomes, and none is recorded" if ways else f"cannot turn out as {outcome}"
+            cause = (
+                "has several outcomes, and none is recorded"
+                if ways
+                else f"cannot turn out as {outcome}"
+            )
             raise InputError(f"in state {state!r}, the move {human!r} with {robot!r} {cause}")
         return ways[0]
 
     def _choice(self, place: int, is_last: bool) -> Choice:
-        return Choice(self.game, self.game.turns.states[place], _turn(self.game, place).human, is_last)
+        return Choice(
+            self.game, self.game.turns.states[place], _turn(self.game, place).human, is_last
+        )
 
     def _moves(self, place: int) -> list[tuple[SeenMove, Branch]]:
         """Every legal move, in each way that it can turn out."""
@@ -93,7 +118,9 @@ class Views:
             for branch in branches:
                 arrival = states[branch.arrival]
                 observation = self._observer.move_seen(actions[robot], (), branch, arrival)
-                moves.append((SeenMove(game, human, robot, arrival, branch.reward, observation), branch))
+                moves.append(
+                    (SeenMove(game, human, robot, arrival, branch.reward, observation), branch)
+                )
         return moves
 
 

@@ -1,4 +1,6 @@
-"""Tells a camera that has moved, which moves every corner of the background alike, from an arm that moves some."""
+"""Tells a camera that has moved, which moves every corner of the background alike, from an arm that
+moves some.
+"""
 
 from collections.abc import Sequence
 
@@ -10,13 +12,19 @@ from opaque_ros.perception._pixels import Array, Image, brightest
 FEWEST_LANDMARKS, _MOST = 6, 50
 """How many landmarks it takes to say anything, and how many are kept."""
 _CONTRAST, _QUALITY, _SPACING = 12, 0.015, 1 / 24
-"""A landmark has this contrast in grey levels, this share of the best one's sharpness, and this room in widths."""
+"""A landmark has this contrast in grey levels, this share of the best one's sharpness, and this
+room in widths.
+"""
 _ROUND_IT, _UNTOUCHED = (7, 7), 8
-"""A landmark is untouched while the mask of changes averages less than this, of 255, over so many pixels."""
+"""A landmark is untouched while the mask of changes averages less than this, of 255, over so many
+pixels.
+"""
 _ENOUGH_UNTOUCHED = 0.3
 """With this share untouched, the camera has not moved."""
 _FEW, _COVERED = 0.2, 0.4
-"""With under this share untouched, and that share of the picture changed, it has moved or is covered."""
+"""With under this share untouched, and that share of the picture changed, it has moved or is
+covered.
+"""
 _FEWEST_STAYED = 4
 _TRACKING_WINDOW, _LOST = (11, 11), 14
 """In pixels, and the mean difference in grey levels beyond which a landmark was not found again."""
@@ -29,11 +37,15 @@ _SHAKE, _STAYED = 1.4, 0.7
 _LAYOUT, _LAYOUT_DETAIL = (24, 18), (7, 7)
 """A picture's layout is its shapes at this size, less the shading that is broader than that."""
 _BLANK, _ALIKE = 2.0, 0.65
-"""The contrast in grey levels below which it has none, and the correlation from which two are the same."""
+"""The contrast in grey levels below which it has none, and the correlation from which two are the
+same.
+"""
 
 
 def _grey(image: Image) -> Array:
-    """Each pixel's smallest channel, in which a coloured thing stands out even from a grey as bright as it."""
+    """Each pixel's smallest channel, in which a coloured thing stands out even from a grey as
+    bright as it.
+    """
     return ~brightest(~image)
 
 
@@ -47,16 +59,24 @@ def find_landmarks(background: Image, known: Array) -> Array:
 
 
 def look_alike(first: Image, second: Image) -> bool:
-    """Whether two thumbnails have their large shapes in the same places, as from a camera that has at most drifted."""
+    """Whether two thumbnails have their large shapes in the same places, as from a camera that has
+    at most drifted.
+    """
     small = (
-        cv2.resize(_grey(each), _LAYOUT, interpolation=cv2.INTER_AREA).astype(np.float32) for each in (first, second)
+        cv2.resize(_grey(each), _LAYOUT, interpolation=cv2.INTER_AREA).astype(np.float32)
+        for each in (first, second)
     )
     before, now = (each - cv2.blur(each, _LAYOUT_DETAIL) for each in small)
-    return min(before.std(), now.std()) > _BLANK and float(np.corrcoef(before.ravel(), now.ravel())[0, 1]) > _ALIKE
+    return (
+        min(before.std(), now.std()) > _BLANK
+        and float(np.corrcoef(before.ravel(), now.ravel())[0, 1]) > _ALIKE
+    )
 
 
 def have_moved(landmarks: Array, before: Image, now: Image, changed: Array) -> bool:
-    """Whether the camera moved or was covered between two thumbnails, which differ where `changed` says."""
+    """Whether the camera moved or was covered between two thumbnails, which differ where `changed`
+    says.
+    """
     if len(landmarks) < FEWEST_LANDMARKS:
         return False
     columns, rows = landmarks.astype(int).T
@@ -68,20 +88,32 @@ def have_moved(landmarks: Array, before: Image, now: Image, changed: Array) -> b
     first, second = (_grey(each) for each in (before, now))
     starts, ends = _track(landmarks, first, second, (0, 0))
     # Noise can mark a corner as changed, but tracking finds it where it was.
-    if np.count_nonzero(np.linalg.norm(ends - starts, axis=1) < _STAYED) >= max(_FEWEST_STAYED, _FEW * len(landmarks)):
+    if np.count_nonzero(np.linalg.norm(ends - starts, axis=1) < _STAYED) >= max(
+        _FEWEST_STAYED, _FEW * len(landmarks)
+    ):
         return False
     if _move_alike(landmarks, starts, ends, first.shape):
         return True
     # Tracking reaches only so far, so try again from the shift of the picture as a whole.
     edges = [cv2.Laplacian(each, cv2.CV_32F, ksize=3) for each in (first, second)]
-    return _move_alike(landmarks, *_track(landmarks, first, second, cv2.phaseCorrelate(*edges)[0]), first.shape)
+    return _move_alike(
+        landmarks, *_track(landmarks, first, second, cv2.phaseCorrelate(*edges)[0]), first.shape
+    )
 
 
-def _track(landmarks: Array, first: Array, second: Array, guess: Sequence[float]) -> tuple[Array, Array]:
+def _track(
+    landmarks: Array, first: Array, second: Array, guess: Sequence[float]
+) -> tuple[Array, Array]:
     """The landmarks that are found again, and where."""
     starts = (landmarks + np.array(guess)).astype(np.float32)
     ends, found, errors = cv2.calcOpticalFlowPyrLK(
-        first, second, landmarks, starts, winSize=_TRACKING_WINDOW, maxLevel=2, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
+        first,
+        second,
+        landmarks,
+        starts,
+        winSize=_TRACKING_WINDOW,
+        maxLevel=2,
+        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
     )
     tracked = (found.ravel() > 0) & (errors.ravel() < _LOST)
     return landmarks[tracked], ends[tracked]
@@ -91,7 +123,9 @@ def _move_alike(landmarks: Array, starts: Array, ends: Array, shape: Sequence[in
     if len(starts) < FEWEST_LANDMARKS:
         return False
     motion, agree = cv2.estimateAffinePartial2D(starts, ends, ransacReprojThreshold=_SAME_MOTION)
-    if motion is None or np.count_nonzero(agree) < max(FEWEST_LANDMARKS, _AGREEING * len(landmarks)):
+    if motion is None or np.count_nonzero(agree) < max(
+        FEWEST_LANDMARKS, _AGREEING * len(landmarks)
+    ):
         return False
     # An arm's corners move alike too, but they lie close together.
     huddled = (np.ptp(starts[agree.ravel() > 0], axis=0) < _HUDDLE * np.array(shape[::-1])).all()

@@ -5,7 +5,10 @@ _SHORTEST_STEP, _LONGEST_STEP = 0.004, 1.0
 _NOMINAL_STEP = 1 / 60
 """What any other step counts for. It is short for a camera, so no wait is cut short."""
 _SETTLING = 2.0
-"""Only a jump this many seconds after the last one is a break. Stamps that keep jumping say nothing at all."""
+"""Only a jump this many seconds after the last one is a break.
+
+Stamps that keep jumping say nothing at all.
+"""
 _STOPPED = 30
 """How many frames must share a stamp, for the camera to be stuck."""
 

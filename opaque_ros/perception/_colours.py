@@ -1,4 +1,6 @@
-"""Comparing colours in a way that shade, glare and exposure hardly change, and labelling pixels by them."""
+"""Comparing colours in a way that shade, glare and exposure hardly change, and labelling pixels by
+them.
+"""
 
 import functools
 import itertools
@@ -13,7 +15,9 @@ from opaque_ros.perception.calibration import Rgb
 SAME_BLOCK = 2.4
 """The `distance` within which a whole face can be a known block."""
 _SAME_PIXEL, CUT_OUT_PIXEL = 3.2, 4.5
-"""The same for one pixel, which is noisier, and for one that is already known to be part of the tower."""
+"""The same for one pixel, which is noisier, and for one that is already known to be part of the
+tower.
+"""
 _SAME_FAMILY = 2.6
 """Blocks nearer to each other than this cannot be told apart pixel by pixel."""
 DARKEST = 12
@@ -25,7 +29,9 @@ _CLIPPING, _CLIPPED_GAIN = (245.0, 255.0), 4
 _HUE_DRIFT, _FINE_HUE_DRIFT, _SATURATION_DRIFT = (0.035, 0.09), (0.012, 0.022), (0.05, 0.18)
 """The usual drift for a grey, and what full saturation adds. Hue is in radians times saturation."""
 _BRIGHTNESS_DRIFT, _SHADE = (0.2, 1.2), 0.55
-"""The same for log brightness, which is all that tells greys apart, and its ceiling: that of a face in shade."""
+"""The same for log brightness, which is all that tells greys apart, and its ceiling: that of a face
+in shade.
+"""
 _FACE_HUE_DRIFT, _GLARE = (0.06, 0.01), 0.2
 """The usual difference between two faces of one block: in hue, as above, and in saturation."""
 _EXPOSURES, _TINT = (-0.7, 1.1), 0.22
@@ -46,8 +52,13 @@ def rgb(colour: Array) -> Rgb:
 
 
 def tone(colours: Array) -> Array:
-    """Hue in radians, saturation and log brightness along the last axis. Noise cannot saturate a dark colour."""
-    hsv = cv2.cvtColor(np.ascontiguousarray(colours, np.float32).reshape(1, -1, 3), cv2.COLOR_BGR2HSV)[0]
+    """Hue in radians, saturation and log brightness along the last axis.
+
+    Noise cannot saturate a dark colour.
+    """
+    hsv = cv2.cvtColor(
+        np.ascontiguousarray(colours, np.float32).reshape(1, -1, 3), cv2.COLOR_BGR2HSV
+    )[0]
     brightness = hsv[:, 2] + DARKEST
     hsv[:, 0] *= np.pi / 180
     hsv[:, 1] *= hsv[:, 2] / brightness
@@ -56,8 +67,12 @@ def tone(colours: Array) -> Array:
 
 
 def unclipped(colours: Array) -> Array:
-    """With a channel at the sensor's limit raised to a likelier value, since clipping turns red toward orange."""
-    return np.asarray(colours + _CLIPPED_GAIN * (np.clip(colours, *_CLIPPING) - _CLIPPING[0]), np.float32)
+    """With a channel at the sensor's limit raised to a likelier value, since clipping turns red
+    toward orange.
+    """
+    return np.asarray(
+        colours + _CLIPPED_GAIN * (np.clip(colours, *_CLIPPING) - _CLIPPING[0]), np.float32
+    )
 
 
 def differences(first: Array, second: Array, fine: bool = False) -> tuple[Array, Array, Array]:
@@ -68,7 +83,9 @@ def differences(first: Array, second: Array, fine: bool = False) -> tuple[Array,
     vivid, turn = _vividness_and_turn(first, second)
     hue_drift = _FINE_HUE_DRIFT if fine else _HUE_DRIFT
     hue = vivid * turn / (hue_drift[0] + hue_drift[1] * vivid)
-    saturation = (first[..., 1] - second[..., 1]) / (_SATURATION_DRIFT[0] + _SATURATION_DRIFT[1] * vivid)
+    saturation = (first[..., 1] - second[..., 1]) / (
+        _SATURATION_DRIFT[0] + _SATURATION_DRIFT[1] * vivid
+    )
     brightness = (first[..., 2] - second[..., 2]) / np.minimum(
         _BRIGHTNESS_DRIFT[0] + _BRIGHTNESS_DRIFT[1] * vivid, _SHADE
     )
@@ -77,7 +94,9 @@ def differences(first: Array, second: Array, fine: bool = False) -> tuple[Array,
 
 def _vividness_and_turn(first: Array, second: Array) -> tuple[Array, Array]:
     """The mean saturation of two `tone`s, and the angle between their hues."""
-    return np.sqrt(first[..., 1] * second[..., 1]), (first[..., 0] - second[..., 0] + np.pi) % (2 * np.pi) - np.pi
+    return np.sqrt(first[..., 1] * second[..., 1]), (first[..., 0] - second[..., 0] + np.pi) % (
+        2 * np.pi
+    ) - np.pi
 
 
 def distance(first: Array, second: Array, fine: bool = False) -> Array:
@@ -87,7 +106,10 @@ def distance(first: Array, second: Array, fine: bool = False) -> Array:
 
 
 def paint_distance(first: Array, second: Array) -> Array:
-    """Like `distance`, between two faces of a block. Glare and shade change saturation and brightness, not hue."""
+    """Like `distance`, between two faces of a block.
+
+    Glare and shade change saturation and brightness, not hue.
+    """
     vivid, turn = _vividness_and_turn(first, second)
     hue = vivid * turn / (_FACE_HUE_DRIFT[0] + _FACE_HUE_DRIFT[1] * vivid)
     saturation = (first[..., 1] - second[..., 1]) / _GLARE
@@ -100,14 +122,20 @@ def white_of(image: Image) -> Array:
     stride = max(1, image.shape[1] // _WHITE_SAMPLES)
     pixels = image[stride // 2 :: stride, stride // 2 :: stride].reshape(-1, 3)
     paleness = np.minimum(np.minimum(pixels[:, 0], pixels[:, 1]), pixels[:, 2])
-    return np.asarray(median(pixels[np.argsort(paleness, kind="stable")[-len(pixels) // 3 :]]), np.float32)
+    return np.asarray(
+        median(pixels[np.argsort(paleness, kind="stable")[-len(pixels) // 3 :]]), np.float32
+    )
 
 
 def balance(white: Array, target: Array) -> Array:
-    """The gain of each channel that brings a picture's `white` to `target`, within what a camera drifts."""
+    """The gain of each channel that brings a picture's `white` to `target`, within what a camera
+    drifts.
+    """
     logs = np.log((target + DARKEST) / (white + DARKEST))
     exposure = logs.mean()
-    return np.asarray(np.exp(np.clip(exposure, *_EXPOSURES) + np.clip(logs - exposure, -_TINT, _TINT)), np.float32)
+    return np.asarray(
+        np.exp(np.clip(exposure, *_EXPOSURES) + np.clip(logs - exposure, -_TINT, _TINT)), np.float32
+    )
 
 
 def amplified(image: Image, gain: Array) -> Image:
@@ -123,10 +151,15 @@ def _every_tone() -> Array:
 
 
 class Palette:
-    """The known blocks' colours, in families: blocks so alike that single pixels cannot tell them apart."""
+    """The known blocks' colours, in families: blocks so alike that single pixels cannot tell them
+    apart.
+    """
 
     def __init__(
-        self, colours: Mapping[str, Sequence[Rgb]], surroundings: Sequence[Rgb] = (), reach: float = _SAME_PIXEL
+        self,
+        colours: Mapping[str, Sequence[Rgb]],
+        surroundings: Sequence[Rgb] = (),
+        reach: float = _SAME_PIXEL,
     ) -> None:
         self._reach = reach
         self.tones = {name: tone(unclipped(bgr(shades))) for name, shades in colours.items()}
@@ -134,12 +167,16 @@ class Palette:
         self._every_shade = np.concatenate(list(self.tones.values()))
         families = [[name] for name in colours]
         for first, second in itertools.combinations(colours, 2):
-            kept, joined = (next(family for family in families if name in family) for name in (first, second))
+            kept, joined = (
+                next(family for family in families if name in family) for name in (first, second)
+            )
             if kept is not joined and self.gap(first, second) < _SAME_FAMILY:
                 kept += joined
                 families.remove(joined)
         self.families = [tuple(family) for family in families]
-        self.surroundings = tone(bgr(surroundings)) if surroundings else np.empty((0, 3), np.float32)
+        self.surroundings = (
+            tone(bgr(surroundings)) if surroundings else np.empty((0, 3), np.float32)
+        )
 
     def gap(self, first: str, second: str, fine: bool = False) -> float:
         """The distance between two blocks' colours."""
@@ -159,7 +196,9 @@ class Palette:
 
     def label(self, image: Image) -> Array:
         """For each pixel, 1 + the index of its family, or 0 where it is no block."""
-        return np.asarray(self._labels.take(cv2.cvtColor(image, cv2.COLOR_BGR2BGR565).view(np.uint16)[..., 0]))
+        return np.asarray(
+            self._labels.take(cv2.cvtColor(image, cv2.COLOR_BGR2BGR565).view(np.uint16)[..., 0])
+        )
 
     @functools.cached_property
     def _labels(self) -> Array:

@@ -20,13 +20,20 @@ Place = tuple[float, float, float]
 _EVEN_ROWS = 0.75, 1.3
 """The widths of a solid block's rows, for its typical one."""
 _ODD_ROWS, _SOLID = 0.2, 0.75
-"""The share of its rows that may be outside those, and the share of its pixels that must have its colour."""
+"""The share of its rows that may be outside those, and the share of its pixels that must have its
+colour.
+"""
 _EVEN_BLOCKS = 0.66, 1.55
 """The widths of a tower's blocks, for the usual one. A turned block is up to √2 times as wide."""
 _SAME_HUE = 1.0, 3.5
-"""The bounds on how far blocks of one name may differ in hue, in units of its drift within a picture."""
+"""The bounds on how far blocks of one name may differ in hue, in units of its drift within a
+picture.
+"""
 _TOWARD_ANOTHER, _TOWARD_ANOTHER_OVEREXPOSED = 0.33, 0.2
-"""Between those bounds, the share of the way to a similar block's hue. Overexposure brings hues together."""
+"""Between those bounds, the share of the way to a similar block's hue.
+
+Overexposure brings hues together.
+"""
 _BEYOND = 0.4
 """How far past an end of the tower to look for the middle of another block."""
 _ROOM_FOR_A_BLOCK = 0.33
@@ -34,7 +41,9 @@ _ROOM_FOR_A_BLOCK = 0.33
 _ROOM_FOR_A_TOP_BLOCK = 0.7
 """With this much over, even what looked like a top face may have been a seam."""
 _OVERHANG = 0.5, 0.3
-"""How far a tower may stick out of a tight box: above, where a top face may have been left out, and below."""
+"""How far a tower may stick out of a tight box: above, where a top face may have been left out, and
+below.
+"""
 _IN_LINE, _LIKE_A_BLOCK = 0.75, (0.7, 1.6)
 """How near the tower's axis, and how wide, a patch must be to be a part of it that was cut off."""
 _GAP_ABOVE, _GAP_BELOW = 4.0, 2.0
@@ -46,7 +55,9 @@ _PLAIN_FACE, _WHOLE_FACE = 0.16, 0.75
 _UNLIKE_A_SIDE = 0.8
 """A top face deeper than this share of its block's side could be the side of one more block."""
 _MERGED = 0.15
-"""The share of a patch that must have its colour in the background, for a thing behind it to have joined it."""
+"""The share of a patch that must have its colour in the background, for a thing behind it to have
+joined it.
+"""
 _OF_THE_OUTLINE = (
     Reason.MISSHAPEN,
     Reason.PART_BLOCK,
@@ -61,7 +72,9 @@ _OF_THE_OUTLINE = (
 
 
 def check_shapes(blocks: list[Block], column: Column, taper: float, expected: float | None) -> None:
-    """Raise `NotSure` unless each block is solid and as wide as the rest, or as `expected` at the foot."""
+    """Raise `NotSure` unless each block is solid and as wide as the rest, or as `expected` at the
+    foot.
+    """
     foot = blocks[0].bottom
     widths = [column.width(block.bottom, block.top) for block in blocks]
     rises = np.array([foot - (block.bottom + block.top) / 2 for block in blocks])
@@ -79,7 +92,9 @@ def check_shapes(blocks: list[Block], column: Column, taper: float, expected: fl
 
 
 def check_colours(blocks: list[Block], column: Column, palette: Palette, gain: Array) -> None:
-    """Raise `NotSure` if two blocks that were given one name differ in hue, as an uncalibrated block would."""
+    """Raise `NotSure` if two blocks that were given one name differ in hue, as an uncalibrated
+    block would.
+    """
     for name in dict.fromkeys(block.name for block in blocks):
         if len(same := [block for block in blocks if block.name == name]) < 2:
             continue
@@ -87,8 +102,13 @@ def check_colours(blocks: list[Block], column: Column, palette: Palette, gain: A
         tones = tone(unclipped(colours) * gain)
         share = _TOWARD_ANOTHER_OVEREXPOSED if colours.max() > OVEREXPOSED else _TOWARD_ANOTHER
         family = next(family for family in palette.families if name in family)
-        gap = min((palette.gap(name, other, fine=True) for other in family if other != name), default=np.inf)
-        if np.abs(differences(tones[:, None], tones[None], fine=True)[0]).max() > np.clip(share * gap, *_SAME_HUE):
+        gap = min(
+            (palette.gap(name, other, fine=True) for other in family if other != name),
+            default=np.inf,
+        )
+        if np.abs(differences(tones[:, None], tones[None], fine=True)[0]).max() > np.clip(
+            share * gap, *_SAME_HUE
+        ):
             raise NotSure(Reason.MIXED_COLOURS, name)
 
 
@@ -106,7 +126,8 @@ def check_in_view(stack: Stack, window: Window, open_top: bool, cut_foot: bool) 
 def goes_on(stack: Stack, box: Box, strangers: Strangers, open_top: bool) -> Reason | None:
     """Why `stack` may not be all that `box` holds, or may not end where it does.
 
-    The box is the user's word for where the tower is, so what is outside it counts only if it is plainly a block.
+    The box is the user's word for where the tower is, so what is outside it counts only if it is
+    plainly a block.
     """
     window, top, bottom = strangers.window, stack.patches[-1], stack.patches[0]
     spare_above = (top.roof[1] - window.inward(*box[:2])[1]) / top.width
@@ -117,26 +138,38 @@ def goes_on(stack: Stack, box: Box, strangers: Strangers, open_top: bool) -> Rea
     odd_above = strangers.stands_out(*above) if open_top else not strangers.is_featureless(*above)
     if spare_above > _ROOM_FOR_A_BLOCK and odd_above:
         return Reason.UNFILLED_BOX
-    if spare_below > _ROOM_FOR_A_BLOCK and not (strangers.is_featureless(*below) or strangers.is_image(*below)):
+    if spare_below > _ROOM_FOR_A_BLOCK and not (
+        strangers.is_featureless(*below) or strangers.is_image(*below)
+    ):
         return Reason.UNFILLED_BOX
     above, below = _beyond(stack)
-    if strangers.is_block_at(*above, open_top) or (strangers.is_block_at(*below) and not strangers.is_image(*below)):
+    if strangers.is_block_at(*above, open_top) or (
+        strangers.is_block_at(*below) and not strangers.is_image(*below)
+    ):
         return Reason.BEYOND_BOX
     return None
 
 
 def check_ends(stack: Stack, box: Box, strangers: Strangers) -> None:
-    """Raise `NotSure` if the room may have hidden the top block of `stack`, or made up its lowest."""
+    """Raise `NotSure` if the room may have hidden the top block of `stack`, or made up its
+    lowest.
+    """
     top, bottom = stack.patches[-1], stack.patches[0]
     spare_above = (top.roof[1] - strangers.window.inward(*box[:2])[1]) / top.width
     if spare_above > _ROOM_FOR_A_TOP_BLOCK and not strangers.is_featureless(*_beyond(stack)[0]):
         raise NotSure(Reason.UNFILLED_BOX)
-    if len(stack.patches) > 1 and strangers.is_image(bottom.sole[0], sum(stack.rows[:2]) / 2, bottom.width):
+    if len(stack.patches) > 1 and strangers.is_image(
+        bottom.sole[0], sum(stack.rows[:2]) / 2, bottom.width
+    ):
         raise NotSure(Reason.REFLECTION)
 
 
-def check_whole(stack: Stack, others: list[Patch], strangers: Strangers, highest: Block, column: Column) -> None:
-    """Raise `NotSure` if the tower may go on above or below `stack`, whose top block is `highest`."""
+def check_whole(
+    stack: Stack, others: list[Patch], strangers: Strangers, highest: Block, column: Column
+) -> None:
+    """Raise `NotSure` if the tower may go on above or below `stack`, whose top block is
+    `highest`.
+    """
     top, bottom, open_top = stack.patches[-1], stack.patches[0], highest.open_top
     above, below = _beyond(stack)
     if not _is_bare_on_top(highest, column) and strangers.is_on_top(*above, open_top):
@@ -146,21 +179,32 @@ def check_whole(stack: Stack, others: list[Patch], strangers: Strangers, highest
     if not open_top and strangers.is_furniture(top):
         raise NotSure(Reason.CAMOUFLAGE)
     for patch in others:
-        if _follows(patch.sole, top.roof, -1, _GAP_ABOVE, patch, top) and not strangers.is_furniture(patch):
+        if _follows(
+            patch.sole, top.roof, -1, _GAP_ABOVE, patch, top
+        ) and not strangers.is_furniture(patch):
             raise NotSure(Reason.BLOCK_ABOVE)
-        if _follows(patch.roof, bottom.sole, 1, _GAP_BELOW, patch, bottom) and not strangers.is_furniture(patch):
+        if _follows(
+            patch.roof, bottom.sole, 1, _GAP_BELOW, patch, bottom
+        ) and not strangers.is_furniture(patch):
             raise NotSure(Reason.BLOCK_BELOW)
 
 
 def real_cause(doubt: NotSure, stack: Stack, strangers: Strangers) -> NotSure:
-    """`doubt`, or if a thing behind the tower explains the odd shape, size or colour, a doubt that says so."""
-    if doubt.reason in _OF_THE_OUTLINE and max(map(strangers.share_in_background, stack.patches)) > _MERGED:
+    """`doubt`, or if a thing behind the tower explains the odd shape, size or colour, a doubt that
+    says so.
+    """
+    if (
+        doubt.reason in _OF_THE_OUTLINE
+        and max(map(strangers.share_in_background, stack.patches)) > _MERGED
+    ):
         return NotSure(Reason.CAMOUFLAGE)
     return doubt
 
 
 def _is_bare_on_top(block: Block, column: Column) -> bool:
-    """Whether the whole top face of `block` shows, so that whatever is seen above it stands behind the tower."""
+    """Whether the whole top face of `block` shows, so that whatever is seen above it stands behind
+    the tower.
+    """
     rim = block.top + block.top_face
     width = column.width(block.bottom, rim)
     if not _PLAIN_FACE * width < block.top_face < _UNLIKE_A_SIDE * (block.bottom - rim):
@@ -181,10 +225,19 @@ def _beyond(stack: Stack, up: float = _BEYOND, down: float = _BEYOND) -> tuple[P
 
 
 def _follows(
-    start: tuple[float, float], tip: tuple[float, float], down: int, gap: float, patch: Patch, end: Patch
+    start: tuple[float, float],
+    tip: tuple[float, float],
+    down: int,
+    gap: float,
+    patch: Patch,
+    end: Patch,
 ) -> bool:
-    """Whether `patch`, from its point `start`, carries on the tower's `end` within `gap` of that one's `tip`."""
+    """Whether `patch`, from its point `start`, carries on the tower's `end` within `gap` of that
+    one's `tip`.
+    """
     aside, along = abs(start[0] - tip[0]) / end.width, down * (start[1] - tip[1]) / end.width
     return (
-        aside < _IN_LINE and -_OVERLAP < along < gap and _LIKE_A_BLOCK[0] < patch.width / end.width < _LIKE_A_BLOCK[1]
+        aside < _IN_LINE
+        and -_OVERLAP < along < gap
+        and _LIKE_A_BLOCK[0] < patch.width / end.width < _LIKE_A_BLOCK[1]
     )

@@ -1,4 +1,7 @@
-"""The layouts in which camera drivers publish pixels. The names are those of sensor_msgs/image_encodings.hpp."""
+"""The layouts in which camera drivers publish pixels.
+
+The names are those of sensor_msgs/image_encodings.hpp.
+"""
 
 import re
 from dataclasses import dataclass
@@ -18,7 +21,8 @@ class _Layout:
 
     Attributes:
         channels, depth: the samples in each pixel of a row, and the bytes in each sample.
-        colour_rows: for a format with its colour after its brightness, the rows of that for each row of the picture.
+        colour_rows: for a format with its colour after its brightness, the rows of that for each
+        row of the picture.
         paired: whether neighbouring pixels share their colour.
     """
 
@@ -38,7 +42,11 @@ _PACKED |= {
     "bayer_gbrg": (1, cv2.COLOR_BayerGR2BGR),
     "bayer_grbg": (1, cv2.COLOR_BayerGB2BGR),
 }
-_LAYOUTS = {f"{name}{8 * depth}": _Layout(*packed, depth) for depth in (1, 2) for name, packed in _PACKED.items()}
+_LAYOUTS = {
+    f"{name}{8 * depth}": _Layout(*packed, depth)
+    for depth in (1, 2)
+    for name, packed in _PACKED.items()
+}
 _LAYOUTS |= dict.fromkeys(("yuyv", "yuv422_yuy2"), _Layout(2, cv2.COLOR_YUV2BGR_YUYV, paired=True))
 _LAYOUTS |= dict.fromkeys(("uyvy", "yuv422"), _Layout(2, cv2.COLOR_YUV2BGR_UYVY, paired=True))
 _LAYOUTS |= {
@@ -61,13 +69,20 @@ def check_has_colour(encoding: str) -> None:
             )
 
 
-def unpack(buffer: Array, encoding: str, size: tuple[int, int], step: int, big_endian: bool) -> Image:
+def unpack(
+    buffer: Array, encoding: str, size: tuple[int, int], step: int, big_endian: bool
+) -> Image:
     """The BGR picture in `buffer`, whose rows are `step` bytes apart."""
     check_has_colour(encoding)
     if encoding.lower() not in _LAYOUTS:
-        raise InputError(f"the image encoding {encoding[:40]!r} is not read; use one of {', '.join(_LAYOUTS)}")
+        raise InputError(
+            f"the image encoding {encoding[:40]!r} is not read; use one of {', '.join(_LAYOUTS)}"
+        )
     layout, (width, height) = _LAYOUTS[encoding.lower()], size
-    named, row_bytes = f"a {width}×{height} {encoding} image", width * layout.channels * layout.depth
+    named, row_bytes = (
+        f"a {width}×{height} {encoding} image",
+        width * layout.channels * layout.depth,
+    )
     rows = height * (1 + layout.colour_rows)
     if width <= 0 or height <= 0:
         raise InputError(f"{named} has no pixels")
@@ -78,11 +93,21 @@ def unpack(buffer: Array, encoding: str, size: tuple[int, int], step: int, big_e
     if step < row_bytes:
         raise InputError(f"{named} needs a step of at least {row_bytes} bytes, not {step}")
     if len(buffer) != step * rows:
-        raise InputError(f"{named} with a step of {step} needs {step * int(rows)} bytes, not {len(buffer)}")
-    samples = buffer.reshape(-1, step)[:, :row_bytes].reshape(-1, width, layout.channels, layout.depth)
+        raise InputError(
+            f"{named} with a step of {step} needs {step * int(rows)} bytes, not {len(buffer)}"
+        )
+    samples = buffer.reshape(-1, step)[:, :row_bytes].reshape(
+        -1, width, layout.channels, layout.depth
+    )
     pixels = samples[..., 0 if big_endian else -1]
     if layout.colour_rows > 1:
         # OpenCV has no conversion for it, so every other pixel's colour is dropped to make YUYV.
-        colour = buffer[step * height :].reshape(height, -1)[:, : 2 * width].reshape(height, width, 2)
+        colour = (
+            buffer[step * height :].reshape(height, -1)[:, : 2 * width].reshape(height, width, 2)
+        )
         pixels = np.dstack([pixels[:height], colour[:, ::2].reshape(height, width)])
-    return pixels.copy() if layout.conversion is None else cv2.cvtColor(np.ascontiguousarray(pixels), layout.conversion)
+    return (
+        pixels.copy()
+        if layout.conversion is None
+        else cv2.cvtColor(np.ascontiguousarray(pixels), layout.conversion)
+    )

@@ -5,7 +5,10 @@ from opaque_ros.perception.reader import Reading
 
 
 class Falls:
-    """Follows steady readings. `spares` are the places of loose blocks at calibration, such as the robot's supply."""
+    """Follows steady readings.
+
+    `spares` are the places of loose blocks at calibration, such as the robot's supply.
+    """
 
     def __init__(self, spares: tuple[Box, ...], block_width: float) -> None:
         self._spares, self._block_width = spares, block_width
@@ -17,7 +20,9 @@ class Falls:
         self._touched = True
 
     def has_fallen(self, reading: Reading) -> bool:
-        """Whether blocks have left the tower and lie round it. One that a hand has set aside has only been removed.
+        """Whether blocks have left the tower and lie round it.
+
+        One that a hand has set aside has only been removed.
 
         A fall lasts until those blocks are gone, or a hand has left a tower that can be read.
         """

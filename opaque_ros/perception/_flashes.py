@@ -1,4 +1,7 @@
-"""Measures how late a camera's pictures really are, by flashing a screen that it can see. No stamp is used."""
+"""Measures how late a camera's pictures really are, by flashing a screen that it can see.
+
+No stamp is used.
+"""
 
 import cv2
 import numpy as np
@@ -7,14 +10,19 @@ from opaque_ros.errors import OpaqueError
 from opaque_ros.perception._pixels import Array, Image
 
 _CHANGES, _PAUSES = 14, (0.25, 0.65)
-"""How often the screen changes, and the seconds between. They are uneven, so that only one delay fits."""
+"""How often the screen changes, and the seconds between.
+
+They are uneven, so that only one delay fits.
+"""
 LONGEST_DELAY, _STEP = 2.5, 0.005
 """The delays that are tried, in seconds."""
 _SIZE = 64, 48
 _LEAST_SWING = 4
 """The standard deviation in grey levels below which a place does not show the screen."""
 _FOLLOWS, _AS_GOOD = 0.8, 0.01
-"""The correlation with the screen that some place must reach, and how near to the best counts as equal."""
+"""The correlation with the screen that some place must reach, and how near to the best counts as
+equal.
+"""
 _FEWEST_FRAMES = 20
 
 
@@ -25,11 +33,15 @@ def pauses() -> list[float]:
 
 def glance(image: Image) -> Array:
     """All that is kept of a frame."""
-    return cv2.cvtColor(cv2.resize(image, _SIZE, interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2GRAY).ravel()
+    return cv2.cvtColor(
+        cv2.resize(image, _SIZE, interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2GRAY
+    ).ravel()
 
 
 def delay_of(changes: list[float], frames: list[tuple[float, Array]]) -> float:
-    """The seconds from a change of the screen until the frame that shows it arrives. The longest that fits.
+    """The seconds from a change of the screen until the frame that shows it arrives.
+
+    The longest that fits.
 
     Args:
         changes: when the screen turned white, then black, and so on.

@@ -1,4 +1,7 @@
-"""Mains flicker. A rolling shutter exposes each row at another moment, so a pulsing lamp paints bands across it."""
+"""Mains flicker.
+
+A rolling shutter exposes each row at another moment, so a pulsing lamp paints bands across it.
+"""
 
 import math
 
@@ -12,9 +15,14 @@ from opaque_ros.perception._pixels import Array, Image, brightest
 _COLUMNS = 24
 """How many places along each row are compared."""
 _FAINTEST = 0.02
-"""The range of the middle half of the rows' gains, from which there are bands. An arm covers fewer rows than that."""
+"""The range of the middle half of the rows' gains, from which there are bands.
+
+An arm covers fewer rows than that.
+"""
 _AGREEMENT, _MOST = 0.04, 0.5
-"""A row's gain is believed when this share of its places are this near to it, as no hand or shadow would make them."""
+"""A row's gain is believed when this share of its places are this near to it, as no hand or shadow
+would make them.
+"""
 _BELIEVED = 0.6
 """The share of the rows that must be."""
 _DEEPEST = 0.9
@@ -24,7 +32,9 @@ _NEARLY_OVEREXPOSED = 225
 _LULL = 0.25
 """The seconds without a sign of bands after which they have stopped."""
 _ROLLING = 0.03
-"""The standard deviation over the rows of their change between frames, from which bands are said to roll."""
+"""The standard deviation over the rows of their change between frames, from which bands are said to
+roll.
+"""
 _LOGS = np.log(np.arange(256, dtype=np.float32) + 3)
 _LOGS[OVEREXPOSED + 1 :] = np.nan
 
@@ -41,20 +51,29 @@ def _logs(places: Image) -> Array:
 def _row_medians(ratios: Array) -> Array:
     """NaN where a whole row is."""
     counts = np.count_nonzero(ratios == ratios, axis=1)
-    return np.asarray(np.sort(ratios, axis=1)[np.arange(len(ratios)), np.maximum(counts - 1, 0) // 2])
+    return np.asarray(
+        np.sort(ratios, axis=1)[np.arange(len(ratios)), np.maximum(counts - 1, 0) // 2]
+    )
 
 
 def find_bands(frame: Image, background: Image, gain: Array) -> Array | None:
-    """How much brighter than `background` at `gain` each row of the thumbnail `frame` is, if it has bands."""
+    """How much brighter than `background` at `gain` each row of the thumbnail `frame` is, if it has
+    bands.
+    """
     ratios = _logs(_places(frame)) - _logs(amplified(_places(background), gain))
     rows = _row_medians(ratios)
     ordered = np.sort(rows[rows == rows])
-    if len(ordered) < _BELIEVED * len(rows) or ordered[len(ordered) * 3 // 4] - ordered[len(ordered) // 4] < _FAINTEST:
+    if (
+        len(ordered) < _BELIEVED * len(rows)
+        or ordered[len(ordered) * 3 // 4] - ordered[len(ordered) // 4] < _FAINTEST
+    ):
         return None
     agreeing = np.count_nonzero(
         np.abs(ratios - rows[:, None]) < _AGREEMENT + _AGREEMENT * np.abs(rows[:, None]), axis=1
     )
-    believed = np.flatnonzero((agreeing > _MOST * np.count_nonzero(ratios == ratios, axis=1)) & (abs(rows) < _DEEPEST))
+    believed = np.flatnonzero(
+        (agreeing > _MOST * np.count_nonzero(ratios == ratios, axis=1)) & (abs(rows) < _DEEPEST)
+    )
     if len(believed) < _BELIEVED * len(rows):
         return None
     return np.asarray(np.exp(np.interp(np.arange(len(rows)), believed, rows[believed])), np.float32)
@@ -63,12 +82,19 @@ def find_bands(frame: Image, background: Image, gain: Array) -> Array | None:
 def without_bands(image: Image, bands: Array) -> Image:
     """A picture of any size, with the gains `bands` undone from its top to its bottom."""
     gains = cv2.resize(1 / bands[:, None], (1, len(image)))
-    return np.asarray(cv2.convertScaleAbs(image.reshape(len(image), -1) * gains)).reshape(image.shape)
+    return np.asarray(cv2.convertScaleAbs(image.reshape(len(image), -1) * gains)).reshape(
+        image.shape
+    )
 
 
 def evened(frame: Image, expected: Image, bands: Array) -> Image:
-    """The thumbnail `frame` without its `bands`. Where one has overexposed it, nothing shows that it has changed."""
-    lost = (brightest(frame) > OVEREXPOSED) & (brightest(expected) * bands[:, None] > _NEARLY_OVEREXPOSED)
+    """The thumbnail `frame` without its `bands`.
+
+    Where one has overexposed it, nothing shows that it has changed.
+    """
+    lost = (brightest(frame) > OVEREXPOSED) & (
+        brightest(expected) * bands[:, None] > _NEARLY_OVEREXPOSED
+    )
     return np.where(lost[..., None], expected, without_bands(frame, bands))
 
 
@@ -80,7 +106,10 @@ class Rolling:
         self._since = self._last = -math.inf
 
     def follow(self, frame: Image, now: float, suspect: bool) -> float:
-        """Take the next thumbnail, which is only looked at if `suspect`. Returns the seconds that bands have rolled."""
+        """Take the next thumbnail, which is only looked at if `suspect`.
+
+        Returns the seconds that bands have rolled.
+        """
         previous, self._previous = self._previous, frame
         if now - self._last > _LULL:
             self._since = now
@@ -90,6 +119,9 @@ class Rolling:
 
 
 def _are_rolling(frame: Image, previous: Image) -> bool:
-    """Whether the rows of two successive thumbnails brighten and darken in turn. A camera at rest does not do that."""
+    """Whether the rows of two successive thumbnails brighten and darken in turn.
+
+    A camera at rest does not do that.
+    """
     rows = _row_medians(_logs(_places(frame)) - _logs(_places(previous)))
     return bool(np.nan_to_num(rows).std() > _ROLLING)

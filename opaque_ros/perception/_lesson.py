@@ -1,4 +1,7 @@
-"""What one picture of a known tower teaches. The list and the box are trusted wherever the pixels allow."""
+"""What one picture of a known tower teaches.
+
+The list and the box are trusted wherever the pixels allow.
+"""
 
 import functools
 import itertools
@@ -32,15 +35,23 @@ _BOX_WIDTH, _ROUGH_PIXELS = 1.3, 8
 _PROPORTIONS = 0.3, 4.0
 """The heights that a block may seem to have."""
 _BLURRED, _DEEPEST_FACE = 0.15, 0.75
-"""How much of a run is passed over in looking for a second colour: at a joint, and at the top of the tower."""
+"""How much of a run is passed over in looking for a second colour: at a joint, and at the top of
+the tower.
+"""
 _SHORTEST_STRIPE, _ANOTHER_COLOUR = 0.4, 4.0
-"""A stripe this long and this unlike the rest, in units of the drift within a picture, is another block."""
+"""A stripe this long and this unlike the rest, in units of the drift within a picture, is another
+block.
+"""
 _FACE_SAMPLE = 7
 """Every so many of the tower's pixels are kept."""
 
-_CHECK_THE_LIST = "check that the box fits the whole tower closely, and that every block is listed, from the bottom up"
+_CHECK_THE_LIST = (
+    "check that the box fits the whole tower closely, and that every block is listed, from the "
+    "bottom up"
+)
 _CHANGE_THE_ROOM = (
-    "if so, stand a plain sheet in a colour that no block has behind the tower and under it, and light it evenly"
+    "if so, stand a plain sheet in a colour that no block has behind the tower and under it, and "
+    "light it evenly"
 )
 
 
@@ -48,7 +59,8 @@ class Refusal(InputError):
     """A picture that cannot be calibrated from.
 
     Attributes:
-        seen: a box round each thing that was taken for a block or a run of them, with the name that it would have.
+        seen: a box round each thing that was taken for a block or a run of them, with the name that
+        it would have.
     """
 
     def __init__(self, message: str, seen: tuple[tuple[Box, str], ...] = ()) -> None:
@@ -70,13 +82,17 @@ class Lesson:
 
 
 def study(image: Image, names: list[str], box: Box) -> Lesson:
-    """Learn from the tower of `names` in `box`: cut out of what is round it, and failing that, by colour alone.
+    """Learn from the tower of `names` in `box`: cut out of what is round it, and failing that, by
+    colour alone.
 
     Raises:
         Refusal: saying what was seen, and what to change.
     """
     if is_dark(image):
-        raise Refusal("the picture is too dark to calibrate from; turn on a light, or raise the camera's exposure")
+        raise Refusal(
+            "the picture is too dark to calibrate from; turn on a light, or raise the camera's "
+            "exposure"
+        )
     width = max(min((box[2] - box[0]) / _BOX_WIDTH, (box[3] - box[1]) / len(names)), _ROUGH_PIXELS)
     window = window_round(image, box, width)
     try:
@@ -88,10 +104,14 @@ def study(image: Image, names: list[str], box: Box) -> Lesson:
             raise refusal from None
 
 
-def _study(image: Image, window: Window, names: list[str], box: Box, width: float, cutout: Array | None) -> Lesson:
+def _study(
+    image: Image, window: Window, names: list[str], box: Box, width: float, cutout: Array | None
+) -> Lesson:
     groups = [(name, len(list(group))) for name, group in itertools.groupby(names)]
     order, counts = [name for name, _ in groups], [count for _, count in groups]
-    x0, y0, x1, y1 = (max(0, round(edge)) for edge in (*window.inward(*box[:2]), *window.inward(*box[2:])))
+    x0, y0, x1, y1 = (
+        max(0, round(edge)) for edge in (*window.inward(*box[:2]), *window.inward(*box[2:]))
+    )
     within = np.full(window.pixels.shape[:2], 255, np.uint8) if cutout is None else cutout
     cuts, bands = find_bands(window.pixels, (x0, y0, x1, y1), counts, within)
     shades = {name: [rgb(bands[order.index(name)])] for name in order}
@@ -101,7 +121,10 @@ def _study(image: Image, window: Window, names: list[str], box: Box, width: floa
     survey = Survey.of(window, np.ones(3, np.float32), palette, width, cutout)
     stacks = survey.inside(box)
     if not stacks:
-        raise Refusal(f"no tower stands out from the background in the box; {_CHECK_THE_LIST}; {_CHANGE_THE_ROOM}")
+        raise Refusal(
+            f"no tower stands out from the background in the box; {_CHECK_THE_LIST}; "
+            f"{_CHANGE_THE_ROOM}"
+        )
     strangers = Strangers(window, survey.gain, palette, None)
     stack = _filling(box, stacks[0], strangers)
     seen = tuple(
@@ -116,16 +139,22 @@ def _study(image: Image, window: Window, names: list[str], box: Box, width: floa
     runs = _runs_of(stack, order, cuts, palette)
     if runs is None:
         found = ", ".join(name for _, name in seen[: len(stack.patches)])
-        raise refusal(f"the box does not show {', '.join(names)} standing on one another, but {found}")
+        raise refusal(
+            f"the box does not show {', '.join(names)} standing on one another, but {found}"
+        )
     column = Column.of(stack, window.pixels)
     width = column.width(runs[0].bottom, runs[-1].top)
     if width * window.step < _NARROWEST:
-        raise Refusal(f"the blocks are under {_NARROWEST} pixels wide; move the camera closer", seen)
+        raise Refusal(
+            f"the blocks are under {_NARROWEST} pixels wide; move the camera closer", seen
+        )
     for run, count in zip(runs, counts, strict=True):
         if not _PROPORTIONS[0] < (run.bottom - run.top) / count / width < _PROPORTIONS[1]:
             raise refusal(f"what would be the {run.name} block has not the shape of one")
         top = run.top + (_DEEPEST_FACE if run is runs[-1] else _BLURRED) * width
-        if colour_steps(column, run.bottom - _BLURRED * width, top, _SHORTEST_STRIPE * width, _ANOTHER_COLOUR):
+        if colour_steps(
+            column, run.bottom - _BLURRED * width, top, _SHORTEST_STRIPE * width, _ANOTHER_COLOUR
+        ):
             raise refusal(f"what would be the {run.name} block has two colours")
     # The list says that nothing stands on the top block.
     if doubt := goes_on(stack, box, strangers, open_top=True):
@@ -145,7 +174,10 @@ def _study(image: Image, window: Window, names: list[str], box: Box, width: floa
 
 
 def _filling(box: Box, stack: Stack, strangers: Strangers) -> Stack:
-    """`stack`, with a top face of another shade if that is what else `box` holds. Anything deeper may be a block."""
+    """`stack`, with a top face of another shade if that is what else `box` holds.
+
+    Anything deeper may be a block.
+    """
     if goes_on(stack, box, strangers, open_top=True) is not Reason.UNFILLED_BOX:
         return stack
     width = stack.patches[-1].width
@@ -153,14 +185,26 @@ def _filling(box: Box, stack: Stack, strangers: Strangers) -> Stack:
     return whole if whole and whole.height - stack.height < _DEEPEST_FACE * width else stack
 
 
-def _runs_of(stack: Stack, order: list[str], cuts: list[float], palette: Palette) -> list[Run] | None:
-    """The runs named in `order`, if `stack` has them. Blocks of one family share a patch, and are parted at `cuts`."""
+def _runs_of(
+    stack: Stack, order: list[str], cuts: list[float], palette: Palette
+) -> list[Run] | None:
+    """The runs named in `order`, if `stack` has them.
+
+    Blocks of one family share a patch, and are parted at `cuts`.
+    """
     family_of = {name: index for index, family in enumerate(palette.families) for name in family}
-    expected = [(family, len(list(group))) for family, group in itertools.groupby(order, family_of.get)]
-    found = [(family, len(list(group))) for family, group in itertools.groupby(p.family for p in stack.patches)]
+    expected = [
+        (family, len(list(group))) for family, group in itertools.groupby(order, family_of.get)
+    ]
+    found = [
+        (family, len(list(group)))
+        for family, group in itertools.groupby(p.family for p in stack.patches)
+    ]
     if [family for family, _ in found] != [family for family, _ in expected]:
         return None
     rows = list(cuts)
-    for band, patch in zip(*(np.cumsum([0] + [n for _, n in each]) for each in (expected, found)), strict=True):
+    for band, patch in zip(
+        *(np.cumsum([0] + [n for _, n in each]) for each in (expected, found)), strict=True
+    ):
         rows[band] = stack.rows[patch]
     return [Run(name, *span) for name, span in zip(order, itertools.pairwise(rows), strict=True)]

@@ -1,7 +1,8 @@
 """Works out block heights and perspective from one tower whose blocks are known.
 
-One picture mixes them up: a block looks tall because it is, because it is nearer, or because its top face shows.
-So many cameras are tried, and weighed by the outline, the edges and toy blocks' habit of sharing their measures.
+One picture mixes them up: a block looks tall because it is, because it is nearer, or because its
+top face shows. So many cameras are tried, and weighed by the outline, the edges and toy blocks'
+habit of sharing their measures.
 """
 
 import functools
@@ -30,21 +31,29 @@ _LIKE_A_LOWER = 0.6
 _MISMEASURED = 0.01
 """The chance that two blocks of one name measure differently."""
 _MISCOUNTED, _MOST_MISCOUNTED = 1.0, 3
-"""The cost of supposing that a list has the wrong number of blocks, and by how many each run may then be out."""
+"""The cost of supposing that a list has the wrong number of blocks, and by how many each run may
+then be out.
+"""
 _REPEATS_MISCOUNTED = 2.0
 """What it adds where the list repeats a name. Someone who does that has counted the blocks."""
 _MAKE = 0.025
 """How much blocks of one make differ in height, as a fraction."""
 _EQUAL, _NEVER_EQUAL = 2.2, 0.2
-"""Heights that differ by fewer standard deviations than this are taken to be the same, up to that fraction."""
+"""Heights that differ by fewer standard deviations than this are taken to be the same, up to that
+fraction.
+"""
 _FALSELY_EQUAL = 3.0
-"""The chance that they are not, for each unit of relative error: a rough measure hides a real difference."""
+"""The chance that they are not, for each unit of relative error: a rough measure hides a real
+difference.
+"""
 _FLATTEST, _LEAST_ERROR, _LEAST_TAPER_ERROR = 0.25, 0.005, 0.001
 """Floors on a height in sides, on its error in block widths, and on the taper's error."""
 
 
 class Height(NamedTuple):
-    """A block's height and its error, and how far up the picture it was measured, in block widths."""
+    """A block's height and its error, and how far up the picture it was measured, in block
+    widths.
+    """
 
     value: float
     error: float
@@ -53,7 +62,8 @@ class Height(NamedTuple):
 
 @dataclass(frozen=True)
 class Measures:
-    """Where a tower stands, each block's height, and the perspectives that would explain its picture.
+    """Where a tower stands, each block's height, and the perspectives that would explain its
+    picture.
 
     Attributes:
         sides_to_a_width: what turns a height in block widths into one in sides.
@@ -65,7 +75,9 @@ class Measures:
     sides_to_a_width: float
 
 
-def measure(runs: list[Run], counts: list[int], column: Column, outline: Outline, window: Window) -> Measures:
+def measure(
+    runs: list[Run], counts: list[int], column: Column, outline: Outline, window: Window
+) -> Measures:
     """Measure a tower of `counts` blocks in each of `runs`."""
     guesses, outline_cost = _guesses_for(outline, window)
     heights, noise, cost = _fit(runs, counts, Spans(runs, column, outline, guesses))
@@ -75,15 +87,24 @@ def measure(runs: list[Run], counts: list[int], column: Column, outline: Outline
     stand = _stand(cameras, weights, column, outline, window)
     width = stand.block_width / window.step
     widths_to_a_side = side * cameras.upright(outline.foot) / width
-    looks, errors = heights[:, drawn] * widths_to_a_side, (noise[:, drawn] * widths_to_a_side) @ weights
+    looks, errors = (
+        heights[:, drawn] * widths_to_a_side,
+        (noise[:, drawn] * widths_to_a_side) @ weights,
+    )
     found, stretches = {}, {}
     for name in dict.fromkeys(run.name for run in runs):
         own = np.array([run.name == name for run in runs])
         look, error = _among_equals(own, looks, errors, weights)
         mean = float(look @ weights)
-        level = np.mean([outline.foot - (run.bottom + run.top) / 2 for run in runs if run.name == name]) / width
+        level = (
+            np.mean([outline.foot - (run.bottom + run.top) / 2 for run in runs if run.name == name])
+            / width
+        )
         error = max(float(np.sqrt(error**2 + (look - mean) ** 2 @ weights)), _LEAST_ERROR)
-        found[name], stretches[name] = Height(round(mean, 3), round(error, 3), round(float(level), 2)), look / mean
+        found[name], stretches[name] = (
+            Height(round(mean, 3), round(error, 3), round(float(level), 2)),
+            look / mean,
+        )
     perspectives = tuple(
         Perspective(
             pitch=round(float(np.degrees(cameras.pitch[index])), 1),
@@ -97,8 +118,13 @@ def measure(runs: list[Run], counts: list[int], column: Column, outline: Outline
     return Measures(stand, found, perspectives, float(weights @ (1 / widths_to_a_side)))
 
 
-def likely_counts(runs: list[Run], listed: list[int], column: Column, outline: Outline, window: Window) -> list[int]:
-    """How many blocks each run seems to have, by its seams and its proportions. Near ties go to what was `listed`."""
+def likely_counts(
+    runs: list[Run], listed: list[int], column: Column, outline: Outline, window: Window
+) -> list[int]:
+    """How many blocks each run seems to have, by its seams and its proportions.
+
+    Near ties go to what was `listed`.
+    """
     guesses, outline_cost = _guesses_for(outline, window)
     spans = Spans(runs, column, outline, guesses)
 
@@ -107,26 +133,36 @@ def likely_counts(runs: list[Run], listed: list[int], column: Column, outline: O
         costs = outline_cost + _fit(runs, list(counts), spans)[2]
         mistake = 0.0 if list(counts) == listed else _MISCOUNTED
         if list(counts) != listed[::-1]:
-            mistake += _REPEATS_MISCOUNTED * any(1 < old != new for old, new in zip(listed, counts, strict=True))
+            mistake += _REPEATS_MISCOUNTED * any(
+                1 < old != new for old, new in zip(listed, counts, strict=True)
+            )
         return float(mistake - np.logaddexp.reduce(-costs))
 
     best = min(tuple(listed), tuple(reversed(listed)), key=cost_of)
     for index, count in enumerate(listed):
         options = range(max(1, count - _MOST_MISCOUNTED), count + _MOST_MISCOUNTED + 1)
-        best = min(best, *((*best[:index], option, *best[index + 1 :]) for option in options), key=cost_of)
+        best = min(
+            best, *((*best[:index], option, *best[index + 1 :]) for option in options), key=cost_of
+        )
     return list(best)
 
 
 def _guesses_for(outline: Outline, window: Window) -> tuple[Guesses, Array]:
     """Many cameras and block sizes, and how ill each suits the outline."""
     pitch, focal, cost = every_camera(_CAMERAS)
-    cameras = Cameras(pitch, focal * max(window.size) / window.step, window.inward(0, window.size[1] / 2)[1])
+    cameras = Cameras(
+        pitch, focal * max(window.size) / window.step, window.inward(0, window.size[1] / 2)[1]
+    )
     side, outline_cost = outline.weigh(cameras[:, None], _SIDES)
-    return Guesses(cameras[np.arange(side.size) // _SIDES], side.ravel()), (cost[:, None] + outline_cost).ravel()
+    return Guesses(cameras[np.arange(side.size) // _SIDES], side.ravel()), (
+        cost[:, None] + outline_cost
+    ).ravel()
 
 
 def _fit(runs: list[Run], counts: list[int], spans: Spans) -> tuple[Array, Array, Array]:
-    """By run and guess, a block's height in sides and its error; and by guess, how ill those and the edges fit."""
+    """By run and guess, a block's height in sides and its error; and by guess, how ill those and
+    the edges fit.
+    """
     indices, blocks = np.arange(len(runs)), np.array(counts)
     heights = np.maximum(spans.height / blocks[:, None], _FLATTEST)
     noise = spans.noise(indices, blocks, SQUARELY) / blocks[:, None]
@@ -134,7 +170,9 @@ def _fit(runs: list[Run], counts: list[int], spans: Spans) -> tuple[Array, Array
     return heights, noise, edges + _height_cost([run.name for run in runs], heights, noise)
 
 
-def _stand(cameras: Cameras, weights: Array, column: Column, outline: Outline, window: Window) -> Stand:
+def _stand(
+    cameras: Cameras, weights: Array, column: Column, outline: Outline, window: Window
+) -> Stand:
     foot, top = outline.foot, column.first
     width = float(np.exp(outline.log_widths(cameras[:, None]).mean(1) @ weights))
     tapers = cameras.taper(foot)
@@ -148,7 +186,9 @@ def _stand(cameras: Cameras, weights: Array, column: Column, outline: Outline, w
         foot=(round(window.x + window.step * x, 1), round(window.y + window.step * foot, 1)),
         block_width=round(width * window.step, 2),
         taper=round(taper * width, 4),
-        taper_error=round(max(float(np.sqrt((tapers - taper) ** 2 @ weights)) * width, _LEAST_TAPER_ERROR), 4),
+        taper_error=round(
+            max(float(np.sqrt((tapers - taper) ** 2 @ weights)) * width, _LEAST_TAPER_ERROR), 4
+        ),
         slant=round(float(slant), 4),
         top_face=round(float(cameras.depth(top).clip(0) @ weights), 2),
         face_on=outline.face_on,
@@ -161,7 +201,11 @@ def _height_cost(names: list[str], heights: Array, noise: Array) -> Array:
     def density(offset: Array, spread: Array | float) -> Array:
         return np.asarray(np.exp(-((offset / spread) ** 2) / 2) / spread)
 
-    logs, spreads, cost = np.log(heights), np.hypot(noise / heights, _MAKE), np.zeros(heights.shape[1])
+    logs, spreads, cost = (
+        np.log(heights),
+        np.hypot(noise / heights, _MAKE),
+        np.zeros(heights.shape[1]),
+    )
     for upper, name in enumerate(names):
         odds = (1 - sum(_USUAL_HEIGHTS.values())) * density(logs[upper], _HEIGHT_SPREAD)
         for usual, chance in _USUAL_HEIGHTS.items():
@@ -176,7 +220,9 @@ def _height_cost(names: list[str], heights: Array, noise: Array) -> Array:
 
 
 def _among_equals(own: Array, looks: Array, errors: Array, weights: Array) -> tuple[Array, float]:
-    """The height of the runs marked `own` by guess, and its error, sharpened by other runs that are as tall."""
+    """The height of the runs marked `own` by guess, and its error, sharpened by other runs that are
+    as tall.
+    """
 
     def pool(marked: Array) -> tuple[Array, float]:
         precision = errors[marked] ** -2
@@ -187,7 +233,10 @@ def _among_equals(own: Array, looks: Array, errors: Array, weights: Array) -> tu
     shared, shared_error = pool(
         own | (apart < np.minimum(_EQUAL * np.hypot(errors, error), _NEVER_EQUAL * alone @ weights))
     )
-    doubt, moved = min(_FALSELY_EQUAL * error / float(alone @ weights), 1), float((shared - alone) @ weights)
+    doubt, moved = (
+        min(_FALSELY_EQUAL * error / float(alone @ weights), 1),
+        float((shared - alone) @ weights),
+    )
     return shared, float(np.sqrt((1 - doubt) * shared_error**2 + doubt * error**2 + moved**2 / 2))
 
 

@@ -1,7 +1,8 @@
 """How a camera that looks down on a tower distorts it.
 
-One picture seldom settles the camera's pitch or its lens, so many cameras are weighed at once. Costs are negative log
-likelihoods. A block's *side* is the edge of its square base; a turned block looks up to √2 sides wide.
+One picture seldom settles the camera's pitch or its lens, so many cameras are weighed at once.
+Costs are negative log likelihoods. A block's *side* is the edge of its square base; a turned block
+looks up to √2 sides wide.
 """
 
 import functools
@@ -27,7 +28,10 @@ _FLATTEST = 0.2
 
 @dataclass(frozen=True)
 class Cameras:
-    """Possible cameras: each one's pitch in radians and focal length in pixels. Their axes meet the row `middle`."""
+    """Possible cameras: each one's pitch in radians and focal length in pixels.
+
+    Their axes meet the row `middle`.
+    """
 
     pitch: Array
     focal: Array
@@ -43,12 +47,18 @@ class Cameras:
         return sin, cos, sin / self.focal, cos / self.focal
 
     def depth(self, row: Array | float) -> Array:
-        """How deep a level square at `row` looks, for its width. It is negative above the horizon."""
+        """How deep a level square at `row` looks, for its width.
+
+        It is negative above the horizon.
+        """
         sin, _, _, cos_a_pixel = self._terms
         return sin - cos_a_pixel * (self.middle - row)
 
     def upright(self, row: Array | float) -> Array:
-        """How tall an upright square at `row` looks, for its width. Up one tower, widths grow as this does."""
+        """How tall an upright square at `row` looks, for its width.
+
+        Up one tower, widths grow as this does.
+        """
         _, cos, sin_a_pixel, _ = self._terms
         return np.asarray(np.maximum(cos + sin_a_pixel * (self.middle - row), _FLATTEST))
 
@@ -57,7 +67,9 @@ class Cameras:
         return np.asarray(self._terms[2] / self.upright(foot))
 
     def level(self, row: Array | float, foot: float, side: Array) -> Array:
-        """How many sides up a tower `row` is, when its foot is at the row `foot` with a `side` of so many pixels."""
+        """How many sides up a tower `row` is, when its foot is at the row `foot` with a `side` of
+        so many pixels.
+        """
         return np.asarray((foot - row) / (side * self.upright(row)))
 
     def row(self, level: Array, foot: float, side: Array) -> Array:
@@ -68,11 +80,16 @@ class Cameras:
 
 @functools.cache
 def every_camera(count: int) -> tuple[Array, Array, Array]:
-    """`count` pitches and focal lengths in picture widths, spread evenly, and the cost of each as a lab's camera."""
+    """`count` pitches and focal lengths in picture widths, spread evenly, and the cost of each as a
+    lab's camera.
+    """
     pitch = np.linspace(_PITCHES[0], _PITCHES[1], count)
     shortest, longest = np.log(_FOCAL_LENGTHS)
     log_focal = shortest + (longest - shortest) * (np.arange(count) * _GOLDEN_STEP % 1)
-    below, above = (_USUAL_PITCHES[0] - pitch) / _PITCH_SLACK[0], (pitch - _USUAL_PITCHES[1]) / _PITCH_SLACK[1]
+    below, above = (
+        (_USUAL_PITCHES[0] - pitch) / _PITCH_SLACK[0],
+        (pitch - _USUAL_PITCHES[1]) / _PITCH_SLACK[1],
+    )
     cost = (np.maximum(below, above).clip(0) ** 2 + (log_focal / _FOCAL_SPREAD) ** 2) / 2
     return pitch, np.exp(log_focal), normalised(cost)
 
@@ -84,5 +101,8 @@ def normalised(costs: Array) -> Array:
 
 
 def magnified(rise: Array | float, taper: Array | float) -> Array:
-    """How much wider than at the foot a block looks, `rise` up the picture. `taper` is per unit of `rise`."""
+    """How much wider than at the foot a block looks, `rise` up the picture.
+
+    `taper` is per unit of `rise`.
+    """
     return np.asarray(np.maximum(1 + taper * rise, _FLATTEST))

@@ -34,7 +34,10 @@ def box_within(box: Box, size: tuple[int, int], what: str = "box") -> Box:
     left, top, right, bottom = max(x0, 0), max(y0, 0), min(x1, size[0]), min(y1, size[1])
     named = f"the {what} {' '.join(map(str, box))}"
     if min(x1 - x0, y1 - y0) < _SMALLEST_BOX:
-        raise InputError(f"{named} is under {_SMALLEST_BOX} pixels across; give two opposite corners, X0 Y0 X1 Y1")
+        raise InputError(
+            f"{named} is under {_SMALLEST_BOX} pixels across; give two opposite corners, X0 Y0 "
+            "X1 Y1"
+        )
     if right - left < _WITHIN * (x1 - x0) or bottom - top < _WITHIN * (y1 - y0):
         raise InputError(f"{named} lies outside the {size[0]}×{size[1]} picture")
     return left, top, right, bottom
@@ -47,7 +50,9 @@ def size_of(image: Image) -> tuple[int, int]:
         InputError: when `image` is not an 8-bit colour picture.
     """
     if image.ndim != 3 or image.shape[2] != 3 or image.dtype != np.uint8 or not image.size:
-        raise InputError(f"expected an 8-bit BGR picture, found {image.dtype} of shape {image.shape}")
+        raise InputError(
+            f"expected an 8-bit BGR picture, found {image.dtype} of shape {image.shape}"
+        )
     return image.shape[1], image.shape[0]
 
 
@@ -70,7 +75,9 @@ def square(side: int) -> Array:
 
 @dataclass(frozen=True)
 class Window:
-    """Part of a picture, shrunk by a whole `step` so that the work does not grow with the camera's resolution."""
+    """Part of a picture, shrunk by a whole `step` so that the work does not grow with the camera's
+    resolution.
+    """
 
     pixels: Image
     x: int
@@ -79,14 +86,20 @@ class Window:
     size: tuple[int, int]
 
     @classmethod
-    def of(cls, image: Image, region: tuple[float, float, float, float], block_width: float) -> "Window":
-        """The part of `region` that is in `image`, at the scale that suits blocks of `block_width`."""
+    def of(
+        cls, image: Image, region: tuple[float, float, float, float], block_width: float
+    ) -> "Window":
+        """The part of `region` that is in `image`, at the scale that suits blocks of
+        `block_width`.
+        """
         step = max(1, int(block_width / _WORKING_WIDTH))
         x, y = max(0, int(region[0])), max(0, int(region[1]))
         part = image[y : int(region[3]), x : int(region[2])]
         rows, columns = part.shape[0] // step, part.shape[1] // step
         if step > 1:
-            part = cv2.resize(part[: rows * step, : columns * step], (columns, rows), interpolation=cv2.INTER_AREA)
+            part = cv2.resize(
+                part[: rows * step, : columns * step], (columns, rows), interpolation=cv2.INTER_AREA
+            )
         return cls(part, x, y, step, size_of(image))
 
     def inward(self, x: float, y: float) -> tuple[float, float]:
@@ -96,4 +109,9 @@ class Window:
     def outward(self, x0: float, y0: float, x1: float, y1: float) -> Box:
         """A box of the window, in the picture."""
         x, y, step = self.x, self.y, self.step
-        return round(x + x0 * step), round(y + y0 * step), round(x + x1 * step), round(y + y1 * step)
+        return (
+            round(x + x0 * step),
+            round(y + y0 * step),
+            round(x + x1 * step),
+            round(y + y1 * step),
+        )

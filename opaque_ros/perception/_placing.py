@@ -14,7 +14,9 @@ _IN_PLACE = 0.8
 _FORWARD = 0.9
 """How far below its place a foot may be."""
 _BACK = 0.55
-"""How far above it, in heights of the shortest block: any further, and it could stand on an unseen one."""
+"""How far above it, in heights of the shortest block: any further, and it could stand on an unseen
+one.
+"""
 _FAR_BACK = 1.2
 """Up to here, a tower that is out of place is still taken to be meant for the place."""
 _DEEPEST_FACE = 0.75
@@ -22,7 +24,9 @@ _DEEPEST_FACE = 0.75
 _BLOCK_WIDE = 0.75
 """The narrowest patch that is taken for a whole block."""
 _IN_LINE, _NEAR_ABOVE = 0.3, 3.0
-"""A block this near to the tower's axis, and this near above its foot, may stand on something unseen."""
+"""A block this near to the tower's axis, and this near above its foot, may stand on something
+unseen.
+"""
 
 
 def offset_of(stack: Stack, survey: Survey, stand: Stand) -> tuple[float, float]:
@@ -62,7 +66,11 @@ def stack_in_place(survey: Survey, calibration: Calibration, strangers: Stranger
         raise NotSure(Reason.OUT_OF_PLACE)
     for patch in survey.others(None):
         left, top, right, bottom = patch.box
-        in_line = left < x + _IN_LINE * width and right > x - _IN_LINE * width and patch.width > _BLOCK_WIDE * width
+        in_line = (
+            left < x + _IN_LINE * width
+            and right > x - _IN_LINE * width
+            and patch.width > _BLOCK_WIDE * width
+        )
         if not (in_line and top < y and bottom > y - _NEAR_ABOVE * width):
             continue
         # Furniture of a block's colour that reaches down to the place could hide a block.

@@ -1,14 +1,24 @@
-"""Why a picture is not read for sure. Code decides on a `Reason`; its words are only for the screen."""
+"""Why a picture is not read for sure.
+
+Code decides on a `Reason`; its words are only for the screen.
+"""
 
 import enum
 
 
 class Reason(enum.Enum):
-    """Each value is a sentence on what was seen, and, unless that says it, `advice` on what to change in the room."""
+    """Each value is a sentence on what was seen, and, unless that says it, `advice` on what to
+    change in the room.
+    """
 
     DARK = "The picture is too dark to read. Check the light and the lens."
-    RESIZED = "The picture is {}×{}, but the calibration is for {}×{}.", "Set the camera back, or calibrate again."
-    CAMERA_MOVED = "The camera has moved since calibration, or is covered. Put it back or calibrate again."
+    RESIZED = (
+        "The picture is {}×{}, but the calibration is for {}×{}.",
+        "Set the camera back, or calibrate again.",
+    )
+    CAMERA_MOVED = (
+        "The camera has moved since calibration, or is covered. Put it back or calibrate again."
+    )
     FLICKER = (
         "The light flickers, and sends bands across the picture. "
         "Set the camera's power line frequency (50 or 60 Hz), or use another lamp."
@@ -17,18 +27,27 @@ class Reason(enum.Enum):
         "More than one stack of blocks stands near the tower's place.",
         "Keep other blocks three block widths away.",
     )
-    OUT_OF_PLACE = "A tower stands in front of its place or behind it.", "Move it back, and mark the place with tape."
+    OUT_OF_PLACE = (
+        "A tower stands in front of its place or behind it.",
+        "Move it back, and mark the place with tape.",
+    )
     NONE_IN_PLACE = (
         "There are blocks in view, but none stands on the tower's place.",
         "Mark the place with tape, and move spare blocks out of the line behind it.",
     )
-    STRANGER_IN_PLACE = "Something that is not a known block is at the tower's place.", "Take it away."
+    STRANGER_IN_PLACE = (
+        "Something that is not a known block is at the tower's place.",
+        "Take it away.",
+    )
     EMPTY_BOX = "There are no known blocks in the box.", "Draw it closely round the whole tower."
     CROWDED_BOX = (
         "There is more than one stack in the box, or part of the tower is hidden.",
         "Draw it closely round one tower.",
     )
-    UNFILLED_BOX = "The box holds something above or below the known blocks.", "Draw it closely round the tower."
+    UNFILLED_BOX = (
+        "The box holds something above or below the known blocks.",
+        "Draw it closely round the tower.",
+    )
     BEYOND_BOX = "The tower goes on beyond the box.", "Draw it round the whole tower."
     UNKNOWN_COLOUR = (
         "A block's colour is not one that was calibrated; the nearest is {}.",
@@ -42,7 +61,10 @@ class Reason(enum.Enum):
         "Two blocks are nearest to {} in colour, but they differ from each other.",
         "Light the tower evenly, and calibrate every kind of block.",
     )
-    TOO_TALL = "The {} part of the tower is more than {} blocks high.", "Move things of that colour from behind it."
+    TOO_TALL = (
+        "The {} part of the tower is more than {} blocks high.",
+        "Move things of that colour from behind it.",
+    )
     PART_BLOCK = (
         "The {} part of the tower is not a whole number of blocks high.",
         "Move things of that colour from behind it, and cover a glossy table with a matt sheet.",
@@ -53,8 +75,11 @@ class Reason(enum.Enum):
     )
     TOP_FACE_UNSEEN = (
         "The top face of the {} block does not show.",
-        "Take off anything that lies on it. If it glares or looks like the table, lower the exposure, "
-        "soften the light from above, or put a sheet of another colour under the tower.",
+        (
+            "Take off anything that lies on it. If it glares or looks like the table, lower the "
+            "exposure, soften the light from above, or put a sheet of another colour under the "
+            "tower."
+        ),
     )
     MISSHAPEN = (
         "Block {} ({}) has the wrong shape: something hides it or touches it.",
@@ -74,7 +99,10 @@ class Reason(enum.Enum):
         "Something that is not a known block is under the tower, or in front of its foot.",
         "Clear the table in front of it, and cover a glossy one with a matt sheet.",
     )
-    REFLECTION = "The lowest block may be only an image in the table.", "Cover the table with a matt sheet."
+    REFLECTION = (
+        "The lowest block may be only an image in the table.",
+        "Cover the table with a matt sheet.",
+    )
     CAMOUFLAGE = (
         "Something behind the tower has the colour of one of its blocks.",
         "Move things of a block's colour out of the line behind the tower.",

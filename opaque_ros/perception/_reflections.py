@@ -1,4 +1,7 @@
-"""A glossy table mirrors the tower. The image is the table's colour with a faint share of the block's."""
+"""A glossy table mirrors the tower.
+
+The image is the table's colour with a faint share of the block's.
+"""
 
 import cv2
 import numpy as np
@@ -12,9 +15,14 @@ _BRIGHTEST_IMAGE = 0.6
 _TABLE_SHARES = np.linspace(0.45, 1.1, 14)[:, None]
 """How much of the table's own colour may be left, in the tower's shadow and out of it."""
 _MISMATCH, _NOISE = 0.08, 5
-"""How far a colour may be from such a mixture: a share of the block's contrast with the table, and grey levels."""
+"""How far a colour may be from such a mixture: a share of the block's contrast with the table, and
+grey levels.
+"""
 _BELOW = 0.2
-"""How far below the foot a patch must reach to be suspected, in block widths. A turned block's corner does."""
+"""How far below the foot a patch must reach to be suspected, in block widths.
+
+A turned block's corner does.
+"""
 _ABOVE = 0.45
 """How far above the foot the block's own colour is taken, in block widths."""
 _TIP = 0.3
@@ -40,7 +48,12 @@ def is_mirrored(colour: Array, block: Array, tables: Array) -> bool:
 
 
 def without_reflections(
-    patches: list[Patch], pixels: Image, foot: tuple[float, float], width: float, shades: Palette, gain: Array
+    patches: list[Patch],
+    pixels: Image,
+    foot: tuple[float, float],
+    width: float,
+    shades: Palette,
+    gain: Array,
 ) -> list[Patch]:
     """`patches`, less the images of a tower whose `foot` should be at that point of `pixels`."""
     kept = []
@@ -51,21 +64,32 @@ def without_reflections(
             continue
         area, tip = pixels[top:bottom, left:right], max(1, round(_TIP * width))
         image = median(area[-tip:][patch.mask[-tip:] > 0]).astype(np.float32)
-        sides = np.clip([left - round(_BESIDE * width), right + round(_BESIDE * width)], 0, pixels.shape[1] - 1)
+        sides = np.clip(
+            [left - round(_BESIDE * width), right + round(_BESIDE * width)], 0, pixels.shape[1] - 1
+        )
         tables = median(pixels[max(0, bottom - tip) : bottom, sides])
         start = round(foot[1] - _ABOVE * width) - top
         if start < 0:
-            if not any(is_mirrored(image, shade / gain, tables) for shade in shades.colours_of(patch.family)):
+            if not any(
+                is_mirrored(image, shade / gain, tables)
+                for shade in shades.colours_of(patch.family)
+            ):
                 kept.append(patch)
-        elif is_mirrored(image, median(area[start][patch.mask[start] > 0]).astype(np.float32), tables):
+        elif is_mirrored(
+            image, median(area[start][patch.mask[start] > 0]).astype(np.float32), tables
+        ):
             kept += _above_the_table(patch, area, start, image, width)
         else:
             kept.append(patch)
     return kept
 
 
-def _above_the_table(patch: Patch, area: Image, start: int, image: Array, width: float) -> list[Patch]:
-    """Each column of `patch`, down to where it turns from its colour at the row `start` to that of its `image`."""
+def _above_the_table(
+    patch: Patch, area: Image, start: int, image: Array, width: float
+) -> list[Patch]:
+    """Each column of `patch`, down to where it turns from its colour at the row `start` to that of
+    its `image`.
+    """
     lower = cv2.blur(area, (3, 3))[start:].astype(np.float32)
     like_block = np.linalg.norm(lower - image, axis=2) - np.linalg.norm(lower - lower[0], axis=2)
     ends = start + np.cumsum(like_block, axis=0).argmax(0)

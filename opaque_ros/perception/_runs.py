@@ -7,7 +7,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from opaque_ros.perception._colours import DARKEST, OVEREXPOSED, SAME_BLOCK, Palette, differences, tone, unclipped
+from opaque_ros.perception._colours import (
+    DARKEST,
+    OVEREXPOSED,
+    SAME_BLOCK,
+    Palette,
+    differences,
+    tone,
+    unclipped,
+)
 from opaque_ros.perception._pixels import Array, Image, median
 from opaque_ros.perception._reasons import NotSure, Reason
 from opaque_ros.perception._stacks import Stack
@@ -19,13 +27,17 @@ _JOINT = 0.15
 _SHORTEST_BLOCK = 0.4
 """In widths."""
 _STEP, _LEAST_STEP = 0.3, 1.0
-"""The step in colour that parts two similar blocks: a share of the gap between them, and in units of its drift."""
+"""The step in colour that parts two similar blocks: a share of the gap between them, and in units
+of its drift.
+"""
 _DRIFTS = np.linspace(-3, 3, 25)[:, None, None]
 """The shared drifts that are tried, in standard deviations."""
 _MARGIN = 2.0
 """How much likelier than the next a naming must be, as a natural log."""
 _SHARED_DRIFT, _OVEREXPOSED_DRIFT = 1.1, 1.8
-"""How far the hues of similar blocks drift together between pictures, in units of how far they drift apart."""
+"""How far the hues of similar blocks drift together between pictures, in units of how far they
+drift apart.
+"""
 
 
 @dataclass(frozen=True)
@@ -39,7 +51,9 @@ class Run:
 
 @dataclass(frozen=True)
 class Column:
-    """A stack straightened out. The arrays have an entry for each row of the window from `first` on.
+    """A stack straightened out.
+
+    The arrays have an entry for each row of the window from `first` on.
 
     Attributes:
         strip: pixels from across the middle of each row.
@@ -58,7 +72,9 @@ class Column:
         parts = []
         for patch, bottom, top in zip(stack.patches, stack.rows, stack.rows[1:], strict=False):
             rows = np.arange(round(top), round(bottom)) - patch.box[1]
-            parts.append(np.array([*patch.sides, patch.mask.sum(1, int)]).take(rows, 1, mode="clip"))
+            parts.append(
+                np.array([*patch.sides, patch.mask.sum(1, int)]).take(rows, 1, mode="clip")
+            )
         left, right, count = np.concatenate(parts[::-1], axis=1)
         first = round(stack.rows[-1])
         across = (left[:, None] - 0.5 + (right - left)[:, None] * ACROSS).astype(np.float32)
@@ -83,7 +99,9 @@ class Column:
 
     def colour(self, bottom: float, top: float) -> Array:
         """The typical colour between two rows."""
-        return np.asarray(median(self.strip[self.rows(bottom, top, _JOINT)][::2, ::2].reshape(-1, 3)), np.float32)
+        return np.asarray(
+            median(self.strip[self.rows(bottom, top, _JOINT)][::2, ::2].reshape(-1, 3)), np.float32
+        )
 
     def width(self, bottom: float, top: float) -> float:
         """The typical width between two rows."""
@@ -108,7 +126,9 @@ def name_runs(stack: Stack, column: Column, palette: Palette, gain: Array) -> li
         rows = [bottom, top]
         if len(family) > 1:
             gap = min(palette.gap(*pair, fine=True) for pair in itertools.combinations(family, 2))
-            rows[1:1] = colour_steps(column, bottom, top, _SHORTEST_BLOCK * patch.width, max(_STEP * gap, _LEAST_STEP))
+            rows[1:1] = colour_steps(
+                column, bottom, top, _SHORTEST_BLOCK * patch.width, max(_STEP * gap, _LEAST_STEP)
+            )
         spans += [(family, *pair) for pair in itertools.pairwise(rows)]
     colours = np.array([column.colour(bottom, top) for _, bottom, top in spans])
     tones = tone(unclipped(colours) * gain)
@@ -127,15 +147,24 @@ def name_runs(stack: Stack, column: Column, palette: Palette, gain: Array) -> li
     return runs
 
 
-def colour_steps(column: Column, bottom: float, top: float, shortest: float, least: float) -> list[float]:
-    """The rows between `bottom` and `top`, bottom up, at which the colour steps by at least `least`."""
+def colour_steps(
+    column: Column, bottom: float, top: float, shortest: float, least: float
+) -> list[float]:
+    """The rows between `bottom` and `top`, bottom up, at which the colour steps by at least
+    `least`.
+    """
     rows = column.rows(bottom, top)
     tones = tone(unclipped(median(column.strip[rows].swapaxes(0, 1))))
     reach = max(2, round(shortest))
     if len(tones) <= 2 * reach:
         return []
-    sums = np.cumsum(np.stack(differences(tones, tones[len(tones) // 2], fine=True), axis=1), axis=0)
-    steps = np.linalg.norm(sums[2 * reach :] - 2 * sums[reach:-reach] + sums[: -2 * reach], axis=1) / reach
+    sums = np.cumsum(
+        np.stack(differences(tones, tones[len(tones) // 2], fine=True), axis=1), axis=0
+    )
+    steps = (
+        np.linalg.norm(sums[2 * reach :] - 2 * sums[reach:-reach] + sums[: -2 * reach], axis=1)
+        / reach
+    )
     found = []
     while steps.max() >= least:
         best = int(steps.argmax())
@@ -150,8 +179,12 @@ def _tell_apart(tones: Array, family: tuple[str, ...], palette: Palette, drift: 
         return [family[0]] * len(tones)
     costs = np.empty((len(_DRIFTS), len(tones), len(family)))
     for index, name in enumerate(family):
-        hue, saturation, brightness = differences(tones[:, None], palette.tones[name][None], fine=True)
-        costs[..., index] = ((hue - _DRIFTS * drift) ** 2 + saturation**2 + brightness**2).min(2) / 2
+        hue, saturation, brightness = differences(
+            tones[:, None], palette.tones[name][None], fine=True
+        )
+        costs[..., index] = ((hue - _DRIFTS * drift) ** 2 + saturation**2 + brightness**2).min(
+            2
+        ) / 2
     least = costs.min(2, keepdims=True)
     totals = (costs - least + least.sum(1, keepdims=True) + _DRIFTS**2 / 2).min(0)
     for face in totals:

@@ -19,15 +19,21 @@ _SPARSE = 9
 """How many pixels across a block the first look takes."""
 _PEAK_STRIDE = 8
 _HAS_COLOUR, _FRINGE = 30, 0.36
-"""A patch whose channels differ by more grey levels than this sheds the pixels with under this share of that."""
+"""A patch whose channels differ by more grey levels than this sheds the pixels with under this
+share of that.
+"""
 _EDGE_DEPTH = 0.45
 """How far from a patch's extreme row its upper or lower edge may wander."""
 _SQUARED = 0.68
-"""This far out along a turned block's V is the row where its edge would be if it faced the camera."""
+"""This far out along a turned block's V is the row where its edge would be if it faced the
+camera.
+"""
 _GAP, _OVERLAP = 0.3, 1.0
 """How far apart the boxes of two blocks that touch may be, and how far they may overlap."""
 _SEAM, _SEAM_PIXELS, _FOOTHOLD = 0.15, 2, 0.25
-"""Two edges touch when they are this near, in widths and pixels, and a block stands when they do so for this long."""
+"""Two edges touch when they are this near, in widths and pixels, and a block stands when they do so
+for this long.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +57,9 @@ class Patch:
 
     @functools.cached_property
     def width(self) -> float:
-        """Of the row that a typical pixel is in, so that a sliver of top face beside the next block hardly counts."""
+        """Of the row that a typical pixel is in, so that a sliver of top face beside the next block
+        hardly counts.
+        """
         spans = np.sort(self.sides[1] - self.sides[0])
         areas = spans.cumsum()
         return float(spans[areas.searchsorted(areas[-1] / 2)])
@@ -79,7 +87,9 @@ class Patch:
 
 @dataclass(frozen=True)
 class Stack:
-    """Patches that stand on one another, bottom up, and the rows that bound them: one more than there are patches."""
+    """Patches that stand on one another, bottom up, and the rows that bound them: one more than
+    there are patches.
+    """
 
     patches: tuple[Patch, ...]
     rows: tuple[float, ...]
@@ -96,19 +106,28 @@ class Stack:
 
     def covers(self, other: "Stack") -> bool:
         """Whether the middle of each patch of `other` is a pixel of this stack."""
-        middles = [((x0 + x1) // 2, (y0 + y1) // 2) for x0, y0, x1, y1 in (patch.box for patch in other.patches)]
+        middles = [
+            ((x0 + x1) // 2, (y0 + y1) // 2)
+            for x0, y0, x1, y1 in (patch.box for patch in other.patches)
+        ]
         return all(any(patch.holds(*middle) for patch in self.patches) for middle in middles)
 
 
 def find_patches(
     window: Image, gain: Array, palette: Palette, block_width: float, within: Array | None = None
 ) -> list[Patch]:
-    """Every patch of `window`, or only those `within` a mask of it, with cracks and seams closed."""
+    """Every patch of `window`, or only those `within` a mask of it, with cracks and seams
+    closed.
+    """
     smallest = _SMALLEST * block_width**2
     # A sparse first look finds the few places that are worth labelling pixel by pixel.
     stride = max(1, round(block_width / _SPARSE))
     # Brightening past the limit of a channel would change hues.
-    peak = float((np.array([channel.max() for channel in cv2.split(_every(_PEAK_STRIDE, window))]) * gain).max())
+    peak = float(
+        (
+            np.array([channel.max() for channel in cv2.split(_every(_PEAK_STRIDE, window))]) * gain
+        ).max()
+    )
     if (excess := min(peak / 255, gain.max())) > 1:
         gain = gain / excess
     sparse = palette.label(amplified(_every(stride, window), gain))
@@ -116,10 +135,14 @@ def find_patches(
         sparse &= _every(stride, within)
     coloured = cv2.morphologyEx((sparse > 0).view(np.uint8), cv2.MORPH_OPEN, square(3))
     found = []
-    for contour in cv2.findContours(cv2.dilate(coloured, square(5)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+    for contour in cv2.findContours(
+        cv2.dilate(coloured, square(5)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )[0]:
         x, y, columns, rows = cv2.boundingRect(contour)
         near = np.s_[y : y + rows, x : x + columns]
-        island = cv2.drawContours(np.zeros((rows, columns), np.uint8), [contour], 0, (255,), -1, offset=(-x, -y))
+        island = cv2.drawContours(
+            np.zeros((rows, columns), np.uint8), [contour], 0, (255,), -1, offset=(-x, -y)
+        )
         area = np.s_[y * stride : (y + rows) * stride, x * stride : (x + columns) * stride]
         part = amplified(window[area], gain)
         shore = cv2.resize(island, None, fx=stride, fy=stride, interpolation=cv2.INTER_NEAREST)
@@ -127,13 +150,25 @@ def find_patches(
         if within is not None:
             labels &= within[area]
         blue, green, red = cv2.split(part)
-        vividness = cv2.subtract(cv2.max(cv2.max(blue, green), red), cv2.min(cv2.min(blue, green), red))
-        for label in np.flatnonzero(np.bincount((sparse[near] & island).ravel())[1:] * stride**2 > smallest / 2) + 1:
+        vividness = cv2.subtract(
+            cv2.max(cv2.max(blue, green), red), cv2.min(cv2.min(blue, green), red)
+        )
+        for label in (
+            np.flatnonzero(
+                np.bincount((sparse[near] & island).ravel())[1:] * stride**2 > smallest / 2
+            )
+            + 1
+        ):
             mask = labels == label
-            # Cameras blur colour more than brightness, so a faint fringe of it lies round each block.
-            if (usual := int(median(vividness[::stride, ::stride][mask[::stride, ::stride]]))) > _HAS_COLOUR:
+            # Cameras blur colour more than brightness, so a faint fringe of it lies round each
+            # block.
+            if (
+                usual := int(median(vividness[::stride, ::stride][mask[::stride, ::stride]]))
+            ) > _HAS_COLOUR:
                 mask &= vividness > int(_FRINGE * usual)
-            found += pieces_of(mask.view(np.uint8), int(label) - 1, (x * stride, y * stride), block_width)
+            found += pieces_of(
+                mask.view(np.uint8), int(label) - 1, (x * stride, y * stride), block_width
+            )
     return found
 
 
@@ -154,11 +189,15 @@ def pieces_of(mask: Array, family: int, corner: tuple[int, int], block_width: fl
         return []
     mask, corner = mask[y : y + rows, x : x + columns], (corner[0] + x, corner[1] + y)
     mask = cv2.copyMakeBorder(mask, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
-    mask = cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_OPEN, square(3)), cv2.MORPH_CLOSE, crack)
+    mask = cv2.morphologyEx(
+        cv2.morphologyEx(mask, cv2.MORPH_OPEN, square(3)), cv2.MORPH_CLOSE, crack
+    )
     pieces = []
     for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, columns, rows = cv2.boundingRect(contour)
-        piece = cv2.drawContours(np.zeros((rows, columns), np.uint8), [contour], 0, (1,), -1, offset=(-x, -y))
+        piece = cv2.drawContours(
+            np.zeros((rows, columns), np.uint8), [contour], 0, (1,), -1, offset=(-x, -y)
+        )
         piece = cv2.bitwise_and(piece, mask[y : y + rows, x : x + columns])
         if (area := cv2.countNonZero(piece)) >= smallest:
             x, y = x + corner[0] - margin, y + corner[1] - margin
@@ -173,7 +212,9 @@ def find_stacks(patches: list[Patch]) -> list[Stack]:
     while free:
         stacked = [free.pop(0)]
         rows = [stacked[0].sole[1]]
-        while joints := [(patch, row) for patch in free if (row := _joint(stacked[-1], patch)) is not None]:
+        while joints := [
+            (patch, row) for patch in free if (row := _joint(stacked[-1], patch)) is not None
+        ]:
             patch, row = max(joints, key=lambda joint: joint[0].area)
             free.remove(patch)
             stacked.append(patch)
@@ -184,7 +225,11 @@ def find_stacks(patches: list[Patch]) -> list[Stack]:
 
 def restacked(patches: list[Patch]) -> Stack | None:
     """`patches` as a stack, bottom up, if each stands on the one before."""
-    joints = [row for lower, upper in itertools.pairwise(patches) if (row := _joint(lower, upper)) is not None]
+    joints = [
+        row
+        for lower, upper in itertools.pairwise(patches)
+        if (row := _joint(lower, upper)) is not None
+    ]
     if len(joints) < len(patches) - 1:
         return None
     return Stack(tuple(patches), (patches[0].sole[1], *joints, patches[-1].roof[1]))
@@ -196,12 +241,16 @@ def _joint(lower: Patch, upper: Patch) -> float | None:
     if right <= left:
         return None
     width = min(lower.width, upper.width)
-    if not -_GAP * width < upper.box[3] - lower.box[1] < _OVERLAP * width or upper.box[1] >= lower.box[1]:
+    if (
+        not -_GAP * width < upper.box[3] - lower.box[1] < _OVERLAP * width
+        or upper.box[1] >= lower.box[1]
+    ):
         return None
     tops = lower.ends[0][left - lower.box[0] : right - lower.box[0]]
     bottoms = upper.ends[1][left - upper.box[0] : right - upper.box[0]]
     touching = np.abs(tops - bottoms) <= _SEAM_PIXELS + _SEAM * width
     if (count := np.count_nonzero(touching)) < _FOOTHOLD * width:
         return None
-    # Round the upper block shows the lower one's top face, so only the upper one's edge is the joint.
+    # Round the upper block shows the lower one's top face, so only the upper one's edge is the
+    # joint.
     return upper.sole[1] + float((tops - bottoms)[touching].sum() / count / 2)

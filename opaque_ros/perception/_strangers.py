@@ -20,7 +20,9 @@ _STRIDE = 3
 _BARE, _BARE_CELLS = 2.5, (14, 2)
 """The standard deviation, in grey levels, of a plain surface averaged over so many cells."""
 _PALEST, _PLAINLY_VIVID, _DIMMEST = 0.23, 0.33, np.log(45)
-"""The saturations at which a thing has a colour and has one beyond doubt, and the log brightness that it needs."""
+"""The saturations at which a thing has a colour and has one beyond doubt, and the log brightness
+that it needs.
+"""
 _MUCH = 0.3
 """The share of a place that a stranger covers, at the least."""
 _SAME_SURFACE, _SAME_PAINT, _SAME_WALL = 1.3, 1.5, 1.0
@@ -30,7 +32,9 @@ _COMMONEST = 2
 _TRACE = 0.05
 """The share of a neighbourhood in which a colour must have been, to have been there."""
 _FLOOD_LEVELS, _FLOOD_SHARE, _FLOOD_REACH, _FLOOD_SEEDS = 5, 0.1, 2.0, (0, -0.25, 0.25)
-"""A face is flooded within so many grey levels and this share of its brightness, this far, from these offsets."""
+"""A face is flooded within so many grey levels and this share of its brightness, this far, from
+these offsets.
+"""
 _FACE_SIZES, _SQUARENESS = (0.5, 1.35), 0.72
 """The widths of such a face, and the share of its box that it fills."""
 _MIRRORED_FROM = 0.75
@@ -59,27 +63,43 @@ class Strangers:
         return self._is_coloured_at(x, y, width) or self._is_plain_block_at(x, y, width)
 
     def is_on_top(self, x: float, y: float, width: float, open_top: bool) -> bool:
-        """Whether one is just above the tower. If the top face was seen, only a plainly foreign thing counts."""
+        """Whether one is just above the tower.
+
+        If the top face was seen, only a plainly foreign thing counts.
+        """
         if self._is_bare(x, y, width):
             return False
         if open_top:
-            return self.stands_out(x, y, width) and self._is_coloured_at(x, y, width, _PLAINLY_VIVID)
+            return self.stands_out(x, y, width) and self._is_coloured_at(
+                x, y, width, _PLAINLY_VIVID
+            )
         return self._is_coloured_at(x, y, width) or self._is_plain_block_at(x, y, width)
 
     def is_block_at(self, x: float, y: float, width: float, open_top: bool = False) -> bool:
-        """Whether a block is plainly there. With `open_top`, the place is above a top face, so it takes more."""
+        """Whether a block is plainly there.
+
+        With `open_top`, the place is above a top face, so it takes more.
+        """
         if self._is_bare(x, y, width) or not self.stands_out(x, y, width):
             return False
-        known = np.mean(self.palette.nearest(tone(self._sample(x, y, width, _FACE))) < SAME_BLOCK) > _SQUARENESS
+        known = (
+            np.mean(self.palette.nearest(tone(self._sample(x, y, width, _FACE))) < SAME_BLOCK)
+            > _SQUARENESS
+        )
         if known and not open_top:
             return True
         coloured = known or self._is_coloured_at(x, y, width, _PLAINLY_VIVID)
-        # A glow fades, so a flood that takes in more of it outgrows a block. A block's edge holds either.
+        # A glow fades, so a flood that takes in more of it outgrows a block. A block's edge holds
+        # either.
         return bool(coloured) and all(self._has_a_face(x, y, width, leeway) for leeway in (1, 2))
 
     def is_image(self, x: float, y: float, width: float) -> bool:
-        """Whether a place just under the tower's foot shows its image in the table, or its shadow."""
-        place, block = (median(self._sample(x, row, width, _CORE)) for row in (y, y - _MIRRORED_FROM * width))
+        """Whether a place just under the tower's foot shows its image in the table, or its
+        shadow.
+        """
+        place, block = (
+            median(self._sample(x, row, width, _CORE)) for row in (y, y - _MIRRORED_FROM * width)
+        )
         return is_mirrored(place, block, self._flanks(x, y, width))
 
     def is_furniture(self, patch: Patch) -> bool:
@@ -90,7 +110,9 @@ class Strangers:
         """How much of `patch` has its colour in the background as well."""
         if self.scene is None or not (before := self._before(*patch.box)).size:
             return 0.0
-        labels = cv2.resize(self.palette.label(before), patch.mask.shape[::-1], interpolation=cv2.INTER_NEAREST)
+        labels = cv2.resize(
+            self.palette.label(before), patch.mask.shape[::-1], interpolation=cv2.INTER_NEAREST
+        )
         return float(np.mean(labels[patch.mask > 0] == patch.family + 1))
 
     def backdrop_in(self, box: Box) -> Image | None:
@@ -110,11 +132,16 @@ class Strangers:
         )
 
     def stands_out(self, x: float, y: float, width: float) -> bool:
-        """Whether the place differs at all from both its sides. Clutter does too, so this only backs up a suspicion."""
+        """Whether the place differs at all from both its sides.
+
+        Clutter does too, so this only backs up a suspicion.
+        """
         pixels = self._sample(x, y, width, _CORE)
         if not len(pixels):
             return False
-        return bool((distance(tone(self._flanks(x, y, width)), tone(median(pixels))) > _SAME_SURFACE).all())
+        return bool(
+            (distance(tone(self._flanks(x, y, width)), tone(median(pixels))) > _SAME_SURFACE).all()
+        )
 
     def is_new_at(self, x: float, y: float, width: float) -> bool:
         """Whether the place stands out, in a colour that the background does not have there."""
@@ -123,7 +150,9 @@ class Strangers:
         return not self._was_there(x, y, width, tone(median(self._sample(x, y, width, _CORE))))
 
     def is_featureless(self, x: float, y: float, width: float) -> bool:
-        """Whether the place is just like both its sides, so that not even a block of the room's colours is there."""
+        """Whether the place is just like both its sides, so that not even a block of the room's
+        colours is there.
+        """
         pixels = self._sample(x, y, width, _CORE)
         if not len(pixels):
             return True
@@ -131,11 +160,17 @@ class Strangers:
         return bool(apart.max() < _SAME_SURFACE and apart.min() < _SAME_SURFACE / 2)
 
     def _is_bare(self, x: float, y: float, width: float) -> bool:
-        """Whether the place and both its sides are all one colour. It settles most pictures, and quickly."""
+        """Whether the place and both its sides are all one colour.
+
+        It settles most pictures, and quickly.
+        """
         band = self._part(x, y, width, (_FLANK + _FLANK_SAMPLE[0], _FACE[1]))
         if not band.size:
             return True
-        return bool(cv2.meanStdDev(cv2.resize(band, _BARE_CELLS, interpolation=cv2.INTER_AREA))[1].max() < _BARE)
+        return bool(
+            cv2.meanStdDev(cv2.resize(band, _BARE_CELLS, interpolation=cv2.INTER_AREA))[1].max()
+            < _BARE
+        )
 
     def _is_coloured_at(self, x: float, y: float, width: float, palest: float = _PALEST) -> bool:
         """Whether much of the place has a vivid colour that the background beside it has not."""
@@ -147,7 +182,9 @@ class Strangers:
         if len(vivid) < _MUCH * len(tones):
             return False
         flanks, surroundings = tone(self._flanks(x, y, width)), self.palette.surroundings
-        hue, saturation, _ = differences(vivid[:, None], np.concatenate([flanks, surroundings])[None])
+        hue, saturation, _ = differences(
+            vivid[:, None], np.concatenate([flanks, surroundings])[None]
+        )
         alike = np.hypot(hue, saturation) < _SAME_PAINT
         beside, known = alike[:, : len(flanks)], alike[:, len(flanks) :].any(1)
         common = (distance(vivid[:, None], surroundings[None, :_COMMONEST]) < _SAME_WALL).any(1)
@@ -155,7 +192,9 @@ class Strangers:
         return len(new) > _MUCH * len(tones) and not self._was_there(x, y, width, median(new))
 
     def _is_plain_block_at(self, x: float, y: float, width: float) -> bool:
-        """Whether there is a block in a colour of the room, such as white or black, which only its shape gives away."""
+        """Whether there is a block in a colour of the room, such as white or black, which only its
+        shape gives away.
+        """
         return self.is_new_at(x, y, width) and self._has_a_face(x, y, width)
 
     def _has_a_face(self, x: float, y: float, width: float, leeway: float = 1) -> bool:
@@ -166,24 +205,38 @@ class Strangers:
         for across in _FLOOD_SEEDS:
             seed = round(x + across * width) - left, round(y) - top
             if 0 <= seed[0] < around.shape[1] and 0 <= seed[1] < around.shape[0]:
-                slack = (leeway * (_FLOOD_LEVELS + _FLOOD_SHARE * float(around[seed[1], seed[0]].max())),) * 3
+                slack = (
+                    leeway * (_FLOOD_LEVELS + _FLOOD_SHARE * float(around[seed[1], seed[0]].max())),
+                ) * 3
                 flags = cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY
                 mask = np.zeros((around.shape[0] + 2, around.shape[1] + 2), np.uint8)
-                area, _, _, (_, _, columns, rows) = cv2.floodFill(around, mask, seed, (0,), slack, slack, flags)
-                if narrowest < columns < widest and rows > narrowest and area > _SQUARENESS * columns * rows:
+                area, _, _, (_, _, columns, rows) = cv2.floodFill(
+                    around, mask, seed, (0,), slack, slack, flags
+                )
+                if (
+                    narrowest < columns < widest
+                    and rows > narrowest
+                    and area > _SQUARENESS * columns * rows
+                ):
                     return True
         return False
 
     def _part(self, x: float, y: float, width: float, reach: tuple[float, float]) -> Image:
         across, down = reach[0] * width, reach[1] * width
-        top, bottom, left, right = (max(0, round(edge)) for edge in (y - down, y + down, x - across, x + across))
+        top, bottom, left, right = (
+            max(0, round(edge)) for edge in (y - down, y + down, x - across, x + across)
+        )
         return self.window.pixels[top:bottom, left:right]
 
     def _sample(self, x: float, y: float, width: float, reach: tuple[float, float]) -> Array:
-        return np.asarray(self._part(x, y, width, reach)[::_STRIDE, ::_STRIDE].reshape(-1, 3) * self.gain)
+        return np.asarray(
+            self._part(x, y, width, reach)[::_STRIDE, ::_STRIDE].reshape(-1, 3) * self.gain
+        )
 
     def _flanks(self, x: float, y: float, width: float) -> Array:
-        samples = [self._sample(x + side * width, y, width, _FLANK_SAMPLE) for side in (-_FLANK, _FLANK)]
+        samples = [
+            self._sample(x + side * width, y, width, _FLANK_SAMPLE) for side in (-_FLANK, _FLANK)
+        ]
         return np.array([median(sample) for sample in samples if len(sample)] or [[0, 0, 0]])
 
     def _before(self, *box: float) -> Image:
@@ -194,7 +247,9 @@ class Strangers:
         return self.scene[y0:y1, x0:x1]
 
     def _was_there(self, x: float, y: float, width: float, colour: Array) -> bool:
-        """Whether the background has `colour` round the place, and no known block could be taken for it."""
+        """Whether the background has `colour` round the place, and no known block could be taken
+        for it.
+        """
         if self.scene is None:
             return False
         across, down = (share * width for share in _NEIGHBOURHOOD)

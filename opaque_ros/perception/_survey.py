@@ -23,7 +23,9 @@ _INSIDE = 0.4
 def window_round(image: Image, box: Box, block_width: float) -> Window:
     """`box`, and enough round it to see whether a tower goes on. `block_width` may be rough."""
     across, down = (share * (box[2] - box[0]) for share in _ROUND_A_BOX)
-    return Window.of(image, (box[0] - across, box[1] - down, box[2] + across, box[3] + down), block_width)
+    return Window.of(
+        image, (box[0] - across, box[1] - down, box[2] + across, box[3] + down), block_width
+    )
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,23 @@ class Survey:
 
     @classmethod
     def of(
-        cls, window: Window, gain: Array, palette: Palette, block_width: float, within: Array | None = None
+        cls,
+        window: Window,
+        gain: Array,
+        palette: Palette,
+        block_width: float,
+        within: Array | None = None,
     ) -> "Survey":
-        """Find the stacks in `window`, or only `within` a mask of it. `block_width` is in the picture's pixels."""
+        """Find the stacks in `window`, or only `within` a mask of it.
+
+        `block_width` is in the picture's pixels.
+        """
         return cls(
-            window, gain, find_stacks(find_patches(window.pixels, gain, palette, block_width / window.step, within))
+            window,
+            gain,
+            find_stacks(
+                find_patches(window.pixels, gain, palette, block_width / window.step, within)
+            ),
         )
 
     @classmethod
@@ -48,15 +62,24 @@ class Survey:
         """Find the stacks round the tower's place, without their images in the table."""
         (x, y), width = stand.foot, stand.block_width
         lean = stand.slant * y
-        region = x + min(lean, 0) - _REACH * width, 0, x + max(lean, 0) + _REACH * width, y + _IN_FRONT * width
+        region = (
+            x + min(lean, 0) - _REACH * width,
+            0,
+            x + max(lean, 0) + _REACH * width,
+            y + _IN_FRONT * width,
+        )
         window = Window.of(image, region, width)
         width /= window.step
         patches = find_patches(window.pixels, gain, palette, width)
-        patches = without_reflections(patches, window.pixels, window.inward(x, y), width, palette, gain)
+        patches = without_reflections(
+            patches, window.pixels, window.inward(x, y), width, palette, gain
+        )
         return cls(window, gain, find_stacks(patches))
 
     def inside(self, box: Box) -> list[Stack]:
-        """The stacks that lie mostly between the sides of `box` and reach into it, the largest first."""
+        """The stacks that lie mostly between the sides of `box` and reach into it, the largest
+        first.
+        """
         (left, top), (right, bottom) = self.window.inward(*box[:2]), self.window.inward(*box[2:])
 
         def area(stack: Stack) -> float:
@@ -70,11 +93,17 @@ class Survey:
             return sum(int(np.count_nonzero(part)) for part in inner)
 
         areas = [(area(stack), stack) for stack in self.stacks]
-        kept = [pair for pair in areas if pair[0] > _INSIDE * sum(patch.area for patch in pair[1].patches)]
+        kept = [
+            pair
+            for pair in areas
+            if pair[0] > _INSIDE * sum(patch.area for patch in pair[1].patches)
+        ]
         return [stack for _, stack in sorted(kept, key=lambda pair: -pair[0])]
 
     def redrawn(self, old: Stack, new: Stack) -> "Survey":
-        """With `new` in place of `old`, and without the stacks that turn out to be faces of `new`."""
+        """With `new` in place of `old`, and without the stacks that turn out to be faces of
+        `new`.
+        """
         rest = [stack for stack in self.stacks if stack is not old and not new.covers(stack)]
         return replace(self, stacks=[new, *rest])
 

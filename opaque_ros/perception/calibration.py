@@ -41,7 +41,9 @@ def _check(key: str, value: float, low: float, high: float) -> None:
         raise InputError(f"{key} is {value:g}, but must be from {low:g} to {high:g}")
 
 
-def _check_colours(key: str, colours: tuple[Rgb, ...], fewest: int = 1, most: int = MAX_PICTURES) -> None:
+def _check_colours(
+    key: str, colours: tuple[Rgb, ...], fewest: int = 1, most: int = MAX_PICTURES
+) -> None:
     _check(f"the number of {key}", len(colours), fewest, most)
     for colour in colours:
         for channel in colour:
@@ -52,7 +54,8 @@ def _check_colours(key: str, colours: tuple[Rgb, ...], fewest: int = 1, most: in
 class BlockLook:
     """One kind of block: its colour in each picture, and its height with one standard deviation.
 
-    `measured_at` is how far above the foot it was in the picture: there, an error in the taper cancels out.
+    `measured_at` is how far above the foot it was in the picture: there, an error in the taper
+    cancels out.
     """
 
     colours: tuple[Rgb, ...]
@@ -163,13 +166,20 @@ class Calibration:
         _check("the foot's y", self.stand.foot[1], 0, self.size[1])
         _check("block_width", self.stand.block_width, 8, min(self.size))
         if self.person_zone is not None:
-            object.__setattr__(self, "person_zone", box_within(self.person_zone, self.size, "person zone"))
+            object.__setattr__(
+                self, "person_zone", box_within(self.person_zone, self.size, "person zone")
+            )
         rows, columns = self.scene_image.shape[:2]
         _check("the scene's width", columns, 16, 400)
         if rows != max(1, round(self.size[1] * columns / self.size[0])):
-            raise InputError(f"the size {self.size[0]}×{self.size[1]} has not the shape of the scene; calibrate again")
+            raise InputError(
+                f"the size {self.size[0]}×{self.size[1]} has not the shape of the scene; calibrate "
+                "again"
+            )
         if self.empty_image is not None and self.empty_image.shape != self.scene_image.shape:
-            raise InputError("the picture of the empty place has not the size of the scene; calibrate again")
+            raise InputError(
+                "the picture of the empty place has not the size of the scene; calibrate again"
+            )
         _check("the number of perspectives", len(self.perspectives), 0, _MAX_PERSPECTIVES)
 
     @property
@@ -192,15 +202,19 @@ def _decoded(text: str, what: str) -> Image:
     try:
         return decode(base64.b64decode(text), _MAX_SCENE_PIXELS)
     except (ValueError, InputError) as error:
-        raise InputError(f"the {what} is damaged ({str(error).partition(';')[0]}); calibrate again") from error
+        raise InputError(
+            f"the {what} is damaged ({str(error).partition(';')[0]}); calibrate again"
+        ) from error
 
 
 def encode_scene(thumbnail: Image) -> str:
     """A thumbnail as `Calibration.scene` keeps it."""
-    # With JPEG's usual half resolution in colour, the edge of a vivid thing would differ from every later frame, as a
-    # hand does. OpenCV 4.6 cannot turn that off.
+    # With JPEG's usual half resolution in colour, the edge of a vivid thing would differ from every
+    # later frame, as a hand does. OpenCV 4.6 cannot turn that off.
     jpeg = io.BytesIO()
-    PIL.Image.fromarray(thumbnail[..., ::-1]).save(jpeg, "JPEG", quality=_SCENE_QUALITY, subsampling="4:4:4")
+    PIL.Image.fromarray(thumbnail[..., ::-1]).save(
+        jpeg, "JPEG", quality=_SCENE_QUALITY, subsampling="4:4:4"
+    )
     return base64.encodebytes(jpeg.getvalue()).decode()
 
 
@@ -211,12 +225,19 @@ def load_calibration(path: Path | str) -> Calibration:
         InputError: naming the file, the key and the bad value.
     """
     plain = read_yaml(Path(path))
-    fields = {key.casefold(): value for key, value in plain.items()} if isinstance(plain, dict) else {}
+    fields = (
+        {key.casefold(): value for key, value in plain.items()} if isinstance(plain, dict) else {}
+    )
     if str(fields.pop("format", "")).casefold() != FORMAT:
-        raise InputError(f"{path}: this is not a calibration (no `format: {FORMAT}`); `opaque calibrate` makes one")
+        raise InputError(
+            f"{path}: this is not a calibration (no `format: {FORMAT}`); `opaque calibrate` "
+            "makes one"
+        )
     version = from_plain(int, fields.pop("version", None), f"{path}: version")
     if not 1 <= version <= VERSION:
-        raise InputError(f"{path}: this is version {version} of the format, and only 1 to {VERSION} can be read")
+        raise InputError(
+            f"{path}: this is version {version} of the format, and only 1 to {VERSION} can be read"
+        )
     return from_plain(Calibration, fields, path)
 
 
@@ -233,7 +254,9 @@ def save_calibration(calibration: Calibration, path: Path | str) -> None:
     plain = {"format": FORMAT, "version": VERSION, **to_plain(calibration)}
     pictures = {key: plain.pop(key) for key in ("scene", "empty")}
     zone, perspectives = {"person_zone": plain.pop("person_zone")}, plain.pop("perspectives")
-    text = yaml.safe_dump(plain | zone, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
+    text = yaml.safe_dump(
+        plain | zone, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120
+    )
     if perspectives:
         text += "perspectives:\n"
     for each in perspectives:

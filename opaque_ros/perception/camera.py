@@ -15,9 +15,14 @@ _WARM_UP_SECONDS = 1.5
 _USUAL_RATE = 30
 """Frames a second, for a video that does not say."""
 _SPARSE, _REPEAT_PERIOD, _LONGEST_HOLD = 0.45, 0.1, 5.0
-"""A video's frame that lasts longer than the first is repeated at that period, for at most so long. All in seconds."""
+"""A video's frame that lasts longer than the first is repeated at that period, for at most so long.
+
+All in seconds.
+"""
 _TURNS_THE_WRONG_WAY = cv2.__version__.startswith("4.6.")
-"""This version, which Ubuntu 24.04 ships, makes the quarter turn in a video's metadata in the opposite direction."""
+"""This version, which Ubuntu 24.04 ships, makes the quarter turn in a video's metadata in the
+opposite direction.
+"""
 
 Frame = tuple[Image, float]
 
@@ -30,8 +35,9 @@ def parse_source(text: str) -> int | Path:
 class Camera:
     """Frames from the webcam with a number or a device path, or from a video file.
 
-    A webcam's frames are stamped with `time.monotonic()`, and a video's with their time in it. A video is turned
-    upright as its metadata says. A frame that lasts long is repeated until the next, as a player would show it.
+    A webcam's frames are stamped with `time.monotonic()`, and a video's with their time in it. A
+    video is turned upright as its metadata says. A frame that lasts long is repeated until the
+    next, as a player would show it.
 
     Args:
         size: the width and height to ask a webcam for.
@@ -41,12 +47,15 @@ class Camera:
         ended: whether a video has no more frames, or the camera is closed.
 
     Raises:
-        InputError: when a file is missing or is not a video. A missing webcam may yet be plugged in.
+        InputError: when a file is missing or is not a video. A missing webcam may yet be plugged
+        in.
     """
 
     def __init__(self, source: int | str | Path, size: tuple[int, int] | None = None) -> None:
         source = parse_source(source) if isinstance(source, str) else source
-        self.live = isinstance(source, int) or source.is_char_device() or source.parts[:2] == ("/", "dev")
+        self.live = (
+            isinstance(source, int) or source.is_char_device() or source.parts[:2] == ("/", "dev")
+        )
         self.ended = False
         self._source, self._size = source, size
         self._capture: cv2.VideoCapture | None = None
@@ -80,7 +89,10 @@ class Camera:
         """The time of a video's last frame, or 0."""
         if self._capture is None or self.live:
             return 0.0
-        frames, rate = self._capture.get(cv2.CAP_PROP_FRAME_COUNT), self._capture.get(cv2.CAP_PROP_FPS)
+        frames, rate = (
+            self._capture.get(cv2.CAP_PROP_FRAME_COUNT),
+            self._capture.get(cv2.CAP_PROP_FPS),
+        )
         return max(frames - 1, 0) / (rate or _USUAL_RATE)
 
     def seek(self, seconds: float) -> None:
@@ -129,7 +141,10 @@ def _frames_of(capture: cv2.VideoCapture) -> Iterator[Frame]:
 
 
 def _held(frames: Iterator[Frame]) -> Iterator[Frame]:
-    """`frames`, with repeats of each one that lasts long. The last is taken to last as long as the one before it."""
+    """`frames`, with repeats of each one that lasts long.
+
+    The last is taken to last as long as the one before it.
+    """
     shown, lasts = None, 0.0
     for frame in frames:
         if shown:
@@ -148,10 +163,12 @@ def _repeats(frame: Frame, seconds: float) -> list[Frame]:
 
 
 class Preview:
-    """The picture to calibrate from: a picture file, any moment of a video, or a webcam's newest frame.
+    """The picture to calibrate from: a picture file, any moment of a video, or a webcam's newest
+    frame.
 
     Attributes:
-        seconds: a video's length, or 0 for any other source, and for a raw stream, which does not tell it.
+        seconds: a video's length, or 0 for any other source, and for a raw stream, which does not
+        tell it.
         is_picture: whether it is one picture.
 
     Raises:
@@ -183,7 +200,11 @@ class Preview:
             InputError: while there is none.
         """
         if (image := self._image) is None:
-            advice = "; check that it is plugged in, and that no other program is using it" if self.live else ""
+            advice = (
+                "; check that it is plugged in, and that no other program is using it"
+                if self.live
+                else ""
+            )
             raise InputError(f"{'camera ' * self.live}{self._source} gives no picture{advice}")
         return image
 

@@ -24,8 +24,12 @@ _ERRORS_ONLY = 2
 Bytes = bytes | bytearray | memoryview
 
 
-def decode_image(data: Bytes, encoding: str, width: int, height: int, step: int, big_endian: bool = False) -> Image:
-    """The pixels of a `sensor_msgs/Image`, whose rows are `step` bytes apart. They share no memory with `data`.
+def decode_image(
+    data: Bytes, encoding: str, width: int, height: int, step: int, big_endian: bool = False
+) -> Image:
+    """The pixels of a `sensor_msgs/Image`, whose rows are `step` bytes apart.
+
+    They share no memory with `data`.
 
     Raises:
         InputError: naming an encoding that is not read, or the sizes that disagree.
@@ -34,10 +38,12 @@ def decode_image(data: Bytes, encoding: str, width: int, height: int, step: int,
 
 
 def decode_compressed(data: Bytes) -> Image:
-    """The pixels of a `sensor_msgs/CompressedImage` or a picture file, turned upright as its EXIF says.
+    """The pixels of a `sensor_msgs/CompressedImage` or a picture file, turned upright as its EXIF
+    says.
 
     Raises:
-        InputError: when `data` is not a whole picture, or its header gives it more than `MAX_PIXELS`.
+        InputError: when `data` is not a whole picture, or its header gives it more than
+        `MAX_PIXELS`.
     """
     return decode(bytes(data), MAX_PIXELS)
 
@@ -55,7 +61,9 @@ def is_picture(path: Path) -> bool:
 
 
 def _is_stream(path: Path) -> bool:
-    """Whether a file that starts with a picture goes on with more, as raw MJPEG and an animation do."""
+    """Whether a file that starts with a picture goes on with more, as raw MJPEG and an animation
+    do.
+    """
     if path.suffix.lower() in _STREAM_SUFFIXES:
         return True
     capture = open_capture(path)

@@ -1,7 +1,8 @@
-"""Measures the block that the gripper is setting down, so that the arm can centre it before letting go.
+"""Measures the block that the gripper is setting down, so that the arm can centre it before letting
+go.
 
-The last confirmed tower says in which rows the block must be. A finger may hide its middle, so only its outline is
-used, and the edge between its lighter and its darker face.
+The last confirmed tower says in which rows the block must be. A finger may hide its middle, so only
+its outline is used, and the edge between its lighter and its darker face.
 """
 
 import math
@@ -20,7 +21,9 @@ _SEARCHED = 1.3
 _NARROWEST, _WIDEST = 0.9, 1.5
 """The outline of one block, from facing the camera to showing it a corner."""
 _TOP_FACE = 0.25
-"""How far below a tower's highest row the next block may begin, where the camera looks down on it."""
+"""How far below a tower's highest row the next block may begin, where the camera looks down on
+it.
+"""
 _WIDTH_ERROR = 0.12
 _RAGGED = 0.06
 """How far a side of the outline may stray from a vertical line, beyond one pixel."""
@@ -28,7 +31,9 @@ _RAGGED = 0.06
 _ROWS = (0.15, 0.85)
 """The part of the shortest block's height that is looked at."""
 _UPPER_ROWS = 0.6
-"""The share of those rows that lie above the top face of the block below, which may be of the same colour."""
+"""The share of those rows that lie above the top face of the block below, which may be of the same
+colour.
+"""
 _STRAIGHT_ROWS = 0.7
 """The share of the rows in which both sides must be on their lines."""
 _FEWEST_ROWS = 4
@@ -46,7 +51,8 @@ class HeldBlockFinder:
         self._toward_person = -1 if zone and (zone[0] + zone[2]) / 2 < self._stand.foot[0] else 1
 
     def find(self, image: Image, gain: Array, tower_top: float) -> HeldBlock | None:
-        """The block that stands on the row `tower_top`, or None unless it has one block's plain outline.
+        """The block that stands on the row `tower_top`, or None unless it has one block's plain
+        outline.
 
         Args:
             gain: for each channel, what undoes the light's drift since calibration.
@@ -58,7 +64,9 @@ class HeldBlockFinder:
         left, right = round(centre - _SEARCHED * width), round(centre + _SEARCHED * width)
         if top < 0 or left < 0 or right > image.shape[1] or bottom - top < _FEWEST_ROWS:
             return None
-        pixels = amplified(self._upright(image[top : round(tower_top + _TOP_FACE * width), left:right]), gain)
+        pixels = amplified(
+            self._upright(image[top : round(tower_top + _TOP_FACE * width), left:right]), gain
+        )
         labels = self._palette.label(pixels)
         above = labels[: bottom - top]
         if not above.any():
@@ -72,19 +80,27 @@ class HeldBlockFinder:
         faces = np.s_[: len(above), round(sides[0]) : round(sides[1])]
         turn = _turn(pixels[faces], is_block[faces]) if stand.face_on else 0.0
         widened = math.cos(math.radians(turn)) + abs(math.sin(math.radians(turn)))
-        if (sides[1] - sides[0]) / width < widened - _WIDTH_ERROR:  # The step in brightness is a shadow's edge.
+        if (
+            sides[1] - sides[0]
+        ) / width < widened - _WIDTH_ERROR:  # The step in brightness is a shadow's edge.
             turn = 0.0
         return HeldBlock(round(offset, 3), round(turn, 1))
 
     def _upright(self, strip: Image) -> Image:
         """`strip` sheared about its middle row, so that the vertical runs straight up it."""
         rows, columns = strip.shape[:2]
-        shear = np.array([[1, self._stand.slant, -self._stand.slant * (rows - 1) / 2], [0, 1, 0]], np.float32)
-        return cv2.warpAffine(strip, shear, (columns, rows), flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+        shear = np.array(
+            [[1, self._stand.slant, -self._stand.slant * (rows - 1) / 2], [0, 1, 0]], np.float32
+        )
+        return cv2.warpAffine(
+            strip, shear, (columns, rows), flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
+        )
 
 
 def _sides(is_block: Array, width: float) -> tuple[float, float] | None:
-    """The left and right edges of the block's pixels, if they are vertical lines about one block's `width` apart."""
+    """The left and right edges of the block's pixels, if they are vertical lines about one block's
+    `width` apart.
+    """
     columns, edges = is_block.shape[1], _edges(is_block)
     usual = np.median(edges, axis=0)
     straight = is_block.any(axis=1) & (np.abs(edges - usual) <= 1 + _RAGGED * width).all(axis=1)
@@ -95,7 +111,9 @@ def _sides(is_block: Array, width: float) -> tuple[float, float] | None:
 
 
 def _sides_below_finger(upper: Array, lower: Array, width: float) -> tuple[float, float] | None:
-    """Where a finger hides one side in the `upper` rows: the highest whole outline that continues the other side."""
+    """Where a finger hides one side in the `upper` rows: the highest whole outline that continues
+    the other side.
+    """
     partial = np.median(_edges(upper), axis=0)
     if partial[1] - partial[0] > width:
         return None
@@ -108,21 +126,30 @@ def _sides_below_finger(upper: Array, lower: Array, width: float) -> tuple[float
 
 def _edges(is_block: Array) -> Array:
     """For each row, where the block's pixels begin and end."""
-    return np.stack([is_block.argmax(axis=1), is_block.shape[1] - is_block[:, ::-1].argmax(axis=1)], axis=1)
+    return np.stack(
+        [is_block.argmax(axis=1), is_block.shape[1] - is_block[:, ::-1].argmax(axis=1)], axis=1
+    )
 
 
 def _turn(pixels: Image, is_block: Array) -> float:
-    """Degrees anticlockwise, from where the outline's brightness steps. Such a turn shows a side face on the left."""
+    """Degrees anticlockwise, from where the outline's brightness steps.
+
+    Such a turn shows a side face on the left.
+    """
     counts = is_block.sum(axis=0)
     seen = np.flatnonzero(counts[1:-1]) + 1  # The outermost columns are mixed with the background.
     if len(seen) < 2:
         return 0.0
-    brightness = (cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) * is_block).sum(axis=0)[seen] / counts[seen]
+    brightness = (cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) * is_block).sum(axis=0)[seen] / counts[
+        seen
+    ]
     on_left = np.arange(1, len(seen))
     on_right = len(seen) - on_left
     sums = np.cumsum(brightness)[:-1]
     left, right = sums / on_left, (brightness.sum() - sums) / on_right
-    step = np.argmax(on_left * on_right * (left - right) ** 2)  # The split that leaves the least variance.
+    step = np.argmax(
+        on_left * on_right * (left - right) ** 2
+    )  # The split that leaves the least variance.
     if abs(left[step] - right[step]) < _LEAST_CONTRAST * max(left[step], right[step]):
         return 0.0
     left_face, right_face = seen[step] + 1, len(counts) - seen[step + 1]

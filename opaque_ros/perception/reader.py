@@ -36,13 +36,20 @@ CAMERA_MOVED = Reason.CAMERA_MOVED.words()
 
 # Lengths are in block widths.
 _ON_THE_SPOT, _SIDEWAYS = 0.2, 0.2
-"""A foot within this of its place says that the camera has not moved. Offsets to the side count for this share."""
+"""A foot within this of its place says that the camera has not moved.
+
+Offsets to the side count for this share.
+"""
 _BOX_WIDTH, _LARGEST_GROWTH = 1.3, 1.5
-"""A box's usual width, and the most that a block is at first supposed to have grown since calibration."""
+"""A box's usual width, and the most that a block is at first supposed to have grown since
+calibration.
+"""
 _RIVAL = 0.7
 """A second stack in a box that has this share of the first one's height could be the tower."""
 _ARRIVED = 0.5
-"""The area of block colour, in square widths, whose arrival means that there are blocks in the picture."""
+"""The area of block colour, in square widths, whose arrival means that there are blocks in the
+picture.
+"""
 _LONGEST_LOOSE = 1.3
 """How much longer than its side and height together a loose block can look."""
 _SIDE_BY_SIDE = 0.5
@@ -57,7 +64,8 @@ class Reading:
         reason: why it is not sure, in words.
         boxes: one round each block, or round each patch of the tower's colour when not sure.
         loose: round each block nearby that is not in the tower.
-        lean: the largest sideways offset of a block's centre from the tower's place, in block widths.
+        lean: the largest sideways offset of a block's centre from the tower's place, in block
+        widths.
         cause: why it is not sure, for a program. Its `advice` says what to change in the room.
     """
 
@@ -75,14 +83,21 @@ def _unsure(doubt: NotSure, boxes: tuple[Box, ...] = (), loose: tuple[Box, ...] 
 
 
 class TowerReader:
-    """Reads pictures with one calibration. It remembers nothing between them; `TowerWatcher` does."""
+    """Reads pictures with one calibration.
+
+    It remembers nothing between them; `TowerWatcher` does.
+    """
 
     def __init__(self, calibration: Calibration) -> None:
         self._calibration = calibration
         colours = {name: look.colours for name, look in calibration.blocks.items()}
         self._palette = Palette(colours, calibration.surroundings)
         self._blocks_alone = Palette(colours, reach=CUT_OUT_PIXEL)
-        self._counter, self._scene, self._backdrop = Counter(calibration), Scene(calibration), backdrop_of(calibration)
+        self._counter, self._scene, self._backdrop = (
+            Counter(calibration),
+            Scene(calibration),
+            backdrop_of(calibration),
+        )
         self._white = bgr([calibration.white])[0]
 
     def read(self, image: Image, box: Box | None = None) -> Reading:
@@ -105,16 +120,24 @@ class TowerReader:
         return reading
 
     def read_in_place(
-        self, image: Image, gain: Array | None = None, backdrop: Image | None = None, earlier: Reading | None = None
+        self,
+        image: Image,
+        gain: Array | None = None,
+        backdrop: Image | None = None,
+        earlier: Reading | None = None,
     ) -> Reading:
         """`read` without a box.
 
-        A watcher can give the `gain` that undoes drift, the `backdrop` that it has learnt, and an `earlier` sure
-        reading. That serves as a ruler: it says how high so many blocks reach, and makes no tower likelier.
+        A watcher can give the `gain` that undoes drift, the `backdrop` that it has learnt, and an
+        `earlier` sure reading. That serves as a ruler: it says how high so many blocks reach, and
+        makes no tower likelier.
         """
         survey = self._survey_in_place(image, gain)
         strangers = Strangers(
-            survey.window, survey.gain, self._palette, self._backdrop if backdrop is None else backdrop
+            survey.window,
+            survey.gain,
+            self._palette,
+            self._backdrop if backdrop is None else backdrop,
         )
         try:
             stack = stack_in_place(survey, self._calibration, strangers)
@@ -123,19 +146,42 @@ class TowerReader:
         if stack is None:
             return Reading(sure=True, loose=self._loose(survey, None))
         across, down = offset_of(stack, survey, self._calibration.stand)
-        if backdrop is not None or abs(down) + _SIDEWAYS * abs(across) < _ON_THE_SPOT or not self._has_moved(image):
-            fixity = Fixity.WATCHED if backdrop is not None and self._scene.shows_bumps else Fixity.IN_PLACE
-            return self._read_stack(survey, stack, Viewpoint(fixity, earlier=_ruler(earlier, survey)), strangers)
+        if (
+            backdrop is not None
+            or abs(down) + _SIDEWAYS * abs(across) < _ON_THE_SPOT
+            or not self._has_moved(image)
+        ):
+            fixity = (
+                Fixity.WATCHED
+                if backdrop is not None and self._scene.shows_bumps
+                else Fixity.IN_PLACE
+            )
+            return self._read_stack(
+                survey, stack, Viewpoint(fixity, earlier=_ruler(earlier, survey)), strangers
+            )
         # Blocks that lie in rows, seen from above, look like towers side by side.
-        if any(_are_close(patch, other) for patch in stack.patches[1:] for other in survey.others(stack)):
+        if any(
+            _are_close(patch, other)
+            for patch in stack.patches[1:]
+            for other in survey.others(stack)
+        ):
             return _unsure(NotSure(Reason.CAMERA_MOVED))
-        return self._read_stack(survey, stack, Viewpoint(Fixity.MOVED), replace(strangers, scene=None))
+        return self._read_stack(
+            survey, stack, Viewpoint(Fixity.MOVED), replace(strangers, scene=None)
+        )
 
     def spares(self) -> tuple[Box, ...]:
-        """Round the blocks near the tower's place in the calibration's own picture, other than its tower."""
-        survey = self._survey_in_place(cv2.resize(self._calibration.scene_image, self._calibration.size), None)
+        """Round the blocks near the tower's place in the calibration's own picture, other than its
+        tower.
+        """
+        survey = self._survey_in_place(
+            cv2.resize(self._calibration.scene_image, self._calibration.size), None
+        )
         tower = survey.inside(self._calibration.stand.box)
-        return tuple(survey.window.outward(*patch.box) for patch in survey.others(tower[0] if tower else None))
+        return tuple(
+            survey.window.outward(*patch.box)
+            for patch in survey.others(tower[0] if tower else None)
+        )
 
     def _survey_in_place(self, image: Image, gain: Array | None) -> Survey:
         gain = balance(self._scene.gain(image) * self._white, self._white) if gain is None else gain
@@ -150,11 +196,19 @@ class TowerReader:
         change = scene.compare(image)
         if scene.has_moved(change):
             return Reason.CAMERA_MOVED
-        arrived = (self._palette.label(amplified(change.frame, 1 / change.gain)) > 0) & scene.unexplained(change)
-        return Reason.NONE_IN_PLACE if np.count_nonzero(arrived) > _ARRIVED * scene.block_width**2 else None
+        arrived = (
+            self._palette.label(amplified(change.frame, 1 / change.gain)) > 0
+        ) & scene.unexplained(change)
+        return (
+            Reason.NONE_IN_PLACE
+            if np.count_nonzero(arrived) > _ARRIVED * scene.block_width**2
+            else None
+        )
 
     def _read_box(self, image: Image, box: Box) -> Reading:
-        """By colour alone, which is quick, and failing that by first cutting the tower out of what is round it."""
+        """By colour alone, which is quick, and failing that by first cutting the tower out of what
+        is round it.
+        """
         calibration = self._calibration
         known = calibration.stand.block_width * max(size_of(image)) / max(calibration.size)
         width = min((box[2] - box[0]) / _BOX_WIDTH, _LARGEST_GROWTH * known)
@@ -173,21 +227,33 @@ class TowerReader:
             return _unsure(NotSure(Reason.EMPTY_BOX))
         if any(other.height > _RIVAL * stacks[0].height for other in stacks[1:]):
             return _unsure(NotSure(Reason.CROWDED_BOX))
-        cut_foot = stacks[0].patches[0].box[3] >= len(window.pixels) and box[3] >= window.size[1] - 2 * window.step
+        cut_foot = (
+            stacks[0].patches[0].box[3] >= len(window.pixels)
+            and box[3] >= window.size[1] - 2 * window.step
+        )
         strangers = Strangers(window, survey.gain, self._palette, None)
         return self._read_stack(survey, stacks[0], Viewpoint(fixity, cut_foot), strangers, box)
 
     def _read_stack(
-        self, survey: Survey, stack: Stack, viewpoint: Viewpoint, strangers: Strangers, box: Box | None = None
+        self,
+        survey: Survey,
+        stack: Stack,
+        viewpoint: Viewpoint,
+        strangers: Strangers,
+        box: Box | None = None,
     ) -> Reading:
-        """By the calibrated colours, which is quick, and again with all the blocks' faces if one may be missing."""
+        """By the calibrated colours, which is quick, and again with all the blocks' faces if one
+        may be missing.
+        """
         first = self._read_outline(survey, stack, viewpoint, strangers, box)
         if first.sure and not may_lack_top_face(stack, strangers):
             return first
         whole = with_all_faces(stack, strangers, self._width_at_foot(survey, stack, viewpoint))
         if whole is None:
             return first
-        second = self._read_outline(survey.redrawn(stack, whole), whole, viewpoint, strangers, box, stack)
+        second = self._read_outline(
+            survey.redrawn(stack, whole), whole, viewpoint, strangers, box, stack
+        )
         return first if first.sure and not second.sure else second
 
     def _read_outline(
@@ -204,7 +270,9 @@ class TowerReader:
         width = self._width_at_foot(survey, stack, viewpoint)
         try:
             runs = name_runs(stack, column, self._palette, survey.gain)
-            blocks = self._counter.count(runs, column, Outline(stack, column, window), window, viewpoint)
+            blocks = self._counter.count(
+                runs, column, Outline(stack, column, window), window, viewpoint
+            )
             if redrawn_from:
                 check_only_faces_changed(blocks, redrawn_from, stack, column, strangers)
             check_shapes(blocks, column, stand.taper / width, width if viewpoint.in_place else None)
@@ -222,11 +290,16 @@ class TowerReader:
         x, y = stack.foot if box else window.inward(*stand.foot)
         boxes, lean = [], 0.0
         for block in blocks:
-            centre, half = column.centre(block.bottom, block.top), column.width(block.bottom, block.top) / 2
+            centre, half = (
+                column.centre(block.bottom, block.top),
+                column.width(block.bottom, block.top) / 2,
+            )
             boxes.append(window.outward(centre - half, block.top, centre + half, block.bottom))
             rise = y - (block.bottom + block.top) / 2
             lean = max(lean, abs(centre - x - stand.slant * rise) / (width + stand.taper * rise))
-        return Reading(tuple(block.name for block in blocks), True, "", tuple(boxes), loose, round(lean, 3))
+        return Reading(
+            tuple(block.name for block in blocks), True, "", tuple(boxes), loose, round(lean, 3)
+        )
 
     def _width_at_foot(self, survey: Survey, stack: Stack, viewpoint: Viewpoint) -> float:
         """Of a block, in the pixels of the survey's window."""
@@ -236,9 +309,17 @@ class TowerReader:
 
     def _loose(self, survey: Survey, stack: Stack | None) -> tuple[Box, ...]:
         width = self._calibration.stand.block_width / survey.window.step
-        longest = (1 + max(look.height for look in self._calibration.blocks.values())) * _LONGEST_LOOSE * width
+        longest = (
+            (1 + max(look.height for look in self._calibration.blocks.values()))
+            * _LONGEST_LOOSE
+            * width
+        )
         boxes = [patch.box for patch in survey.others(stack)]
-        return tuple(survey.window.outward(*box) for box in boxes if max(box[2] - box[0], box[3] - box[1]) < longest)
+        return tuple(
+            survey.window.outward(*box)
+            for box in boxes
+            if max(box[2] - box[0], box[3] - box[1]) < longest
+        )
 
 
 def resized(size: tuple[int, int], calibration: Calibration) -> str:

@@ -1,10 +1,16 @@
-"""What the camera makes of one frame. Needs neither OpenCV nor numpy, so the trial logic can import it."""
+"""What the camera makes of one frame.
+
+Needs neither OpenCV nor numpy, so the trial logic can import it.
+"""
 
 import enum
 from dataclasses import dataclass
 
 VIDEO_ENDED = "The video has ended."
-"""The reason of a `NO_CAMERA` sight when a video file stood in for the camera. No more frames will come."""
+"""The reason of a `NO_CAMERA` sight when a video file stood in for the camera.
+
+No more frames will come.
+"""
 
 
 class View(str, enum.Enum):
@@ -27,8 +33,10 @@ class HeldBlock:
     """A block on top of the last confirmed tower, with the gripper still on it.
 
     Attributes:
-        offset: of its centre from the tower's place, in block widths toward the person's side of the picture.
-        turn: from facing the camera, in degrees anticlockwise as seen from above; 0 when that cannot be told.
+        offset: of its centre from the tower's place, in block widths toward the person's side of
+        the picture.
+        turn: from facing the camera, in degrees anticlockwise as seen from above; 0 when that
+        cannot be told.
     """
 
     offset: float
@@ -43,9 +51,11 @@ class Sight:
         blocks: bottom up; meaningful only when the view is `CLEAR`.
         reason: a sentence for the screen, when the view is not `CLEAR`.
         person_near: something is inside the calibration's person zone.
-        lean: the largest sideways offset of a block's centre from the calibrated position, in block widths.
+        lean: the largest sideways offset of a block's centre from the calibrated position, in block
+        widths.
         stamp: the frame's time in seconds, on the camera's clock.
-        taken: the earliest that the frame can have been taken, as Unix time. The perception node sets it.
+        taken: the earliest that the frame can have been taken, as Unix time. The perception node
+        sets it.
         held: the block that is being set down, when its outline is plain.
     """
 

@@ -14,7 +14,14 @@ from opaque_ros.perception._pixels import Array, Box, Image, size_of
 from opaque_ros.perception._scene import Change, Scene, is_dark
 from opaque_ros.perception.calibration import Calibration
 from opaque_ros.perception.held_block import HeldBlockFinder
-from opaque_ros.perception.reader import CAMERA_MOVED, TOO_DARK, Reading, Reason, TowerReader, resized
+from opaque_ros.perception.reader import (
+    CAMERA_MOVED,
+    TOO_DARK,
+    Reading,
+    Reason,
+    TowerReader,
+    resized,
+)
 from opaque_ros.perception.sight import HeldBlock, Sight, View
 
 STEADY_SECONDS = 0.3
@@ -22,11 +29,15 @@ FROZEN_SECONDS = 1.0
 _RESTLESS_SECONDS = 2.0
 """How long readings may keep changing before that is a doubt in itself."""
 _REREAD_SECONDS, _IDLE_REREAD_SECONDS = 0.25, 2.0
-"""How long a reading is kept while nothing stirs: so that two must agree before one is vouched for, and otherwise."""
+"""How long a reading is kept while nothing stirs: so that two must agree before one is vouched for,
+and otherwise.
+"""
 _STIR = 16
 """The change in grey levels, anywhere in line with the tower, that calls for a new reading."""
 _LIFELESS_SECONDS = 3.0
-"""How long a thing at the tower must keep quite still, with nobody near, to be no longer called a hand."""
+"""How long a thing at the tower must keep quite still, with nobody near, to be no longer called a
+hand.
+"""
 _FLICKER_SECONDS = 0.2
 """How long bands must roll to be named: sooner than a moved camera would be."""
 _FROZEN_ROWS = 60
@@ -41,11 +52,17 @@ _SWAY = 0.1
 _TOUCHING = 0.8
 """Anything this near to the tower is at it."""
 _HEADROOM, _HEADROOM_IN_DOUBT = 0.3, 5.5
-"""How much higher that reaches. What spoils a reading is usually a block on its way down, with the hand above it."""
+"""How much higher that reaches.
+
+What spoils a reading is usually a block on its way down, with the hand above it.
+"""
 _BLUR = 0.22
 """How far a block's colour spreads in the thumbnail."""
 _WIDEST_BLOCK, _ON_THE_TABLE = 2.0, 0.5
-"""A patch wider than this is not all block. One that ends lower than that above the foot is on the table."""
+"""A patch wider than this is not all block.
+
+One that ends lower than that above the foot is on the table.
+"""
 _TOWER_REACH = 0.8
 """How far to each side of its axis a tower reaches, with its blocks turned or a little off."""
 
@@ -59,11 +76,13 @@ class _Spell:
 
 
 class TowerWatcher:
-    """Turns a fixed camera's frames into `Sight`s. Time comes from their stamps, or where those crawl or jump, from
-    their number.
+    """Turns a fixed camera's frames into `Sight`s.
+
+    Time comes from their stamps, or where those crawl or jump, from their number.
 
     Args:
-        live: False for a recording, whose compression repeats still frames exactly; none is then called frozen.
+        live: False for a recording, whose compression repeats still frames exactly; none is then
+        called frozen.
 
     Attributes:
         reading: the last frame's own reading, for drawing. Only a `Sight` is to be acted on.
@@ -73,7 +92,9 @@ class TowerWatcher:
         self.reading = Reading()
         self._calibration, self._live = calibration, live
         self._reader, self._scene = TowerReader(calibration), Scene(calibration)
-        self._zone = self._scene.region([calibration.person_zone] if calibration.person_zone else [])
+        self._zone = self._scene.region(
+            [calibration.person_zone] if calibration.person_zone else []
+        )
         self._person_near = False
         self._vouched: Reading | None = None
         self._clock, self._view = Clock(), View.MOVING
@@ -104,7 +125,9 @@ class TowerWatcher:
         if self._view is not View.CLEAR:
             return Sight(self._view, (), reason, self._person_near, stamp=stamp, held=self._held)
         self._vouched = self.reading
-        return Sight(View.CLEAR, self.reading.blocks, "", self._person_near, self.reading.lean, stamp)
+        return Sight(
+            View.CLEAR, self.reading.blocks, "", self._person_near, self.reading.lean, stamp
+        )
 
     def _camera_fault(self, image: Image, size: tuple[int, int]) -> tuple[View, str] | None:
         if size != self._calibration.size:
@@ -118,7 +141,9 @@ class TowerWatcher:
             return self._interrupted(View.FROZEN, "The camera's stamps have stopped.")
         if self._live and self._lasted(self._sample_since, FROZEN_SECONDS):
             stamps = "" if self._clock.believed else ", and its stamps crawl or jump"
-            return self._interrupted(View.FROZEN, f"The camera keeps sending the same frame{stamps}.")
+            return self._interrupted(
+                View.FROZEN, f"The camera keeps sending the same frame{stamps}."
+            )
         return None
 
     def _watch(self, image: Image) -> tuple[View, str]:
@@ -126,7 +151,8 @@ class TowerWatcher:
         if fault := self._scene_fault(change):
             self._person_near = scene.holds_something(change, self._zone)
             return self._interrupted(*fault)
-        # It is read with a person near too, so that a new block is steady by the time that they have gone.
+        # It is read with a person near too, so that a new block is steady by the time that they
+        # have gone.
         reading = self.reading = self._read(image, change)
         tower, around = self._regions(reading)
         scene.forget_departed(change, around | self._zone, tower)
@@ -137,7 +163,9 @@ class TowerWatcher:
         else:
             view, reason = self._judge(reading)
         if view is not View.CLEAR and self._vouched and self._vouched.boxes:
-            self._held = self._finder.find(image, 1 / change.gain, tower_top=self._vouched.boxes[-1][1])
+            self._held = self._finder.find(
+                image, 1 / change.gain, tower_top=self._vouched.boxes[-1][1]
+            )
         scene.learn(change, tower, self._clock.step, settled=view is View.CLEAR)
         return view, reason
 
@@ -163,7 +191,10 @@ class TowerWatcher:
         return View.MOVING, "Waiting for the picture to be still."
 
     def _read(self, image: Image, change: Change) -> Reading:
-        """The frame's reading. It is kept for a moment while nothing stirs in line with the tower."""
+        """The frame's reading.
+
+        It is kept for a moment while nothing stirs in line with the tower.
+        """
         stand = self._calibration.stand
         sides = (stand.foot[0] + side * stand.block_width for side in (-_IN_LINE, _IN_LINE))
         left, right = (max(0, round(x * change.frame.shape[1] / image.shape[1])) for x in sides)
@@ -175,7 +206,9 @@ class TowerWatcher:
             return last.reading
         if change.bands is not None:
             image = without_bands(image, change.bands)
-        reading = self._reader.read_in_place(image, 1 / change.gain, change.background, self._vouched)
+        reading = self._reader.read_in_place(
+            image, 1 / change.gain, change.background, self._vouched
+        )
         self._last_read, self._last_strip = _Spell(reading, self._clock.now), strip
         return reading
 
@@ -187,26 +220,36 @@ class TowerWatcher:
         return view, reason
 
     def _regions(self, reading: Reading) -> tuple[Array, Array]:
-        """Masks of the blocks, and of the space round the tower in which anything else is touching it or about to."""
+        """Masks of the blocks, and of the space round the tower in which anything else is touching
+        it or about to.
+        """
         stand, scene = self._calibration.stand, self._scene
         (x, y), width = stand.foot, stand.block_width
         boxes = list(reading.boxes) or [_box(x, y, width, width)]
         top = boxes[-1]
         headroom = (_HEADROOM if reading.sure else _HEADROOM_IN_DOUBT) * width
-        reach = scene.region([*boxes, _box((top[0] + top[2]) / 2, top[1], width, headroom)], _TOUCHING)
+        reach = scene.region(
+            [*boxes, _box((top[0] + top[2]) / 2, top[1], width, headroom)], _TOUCHING
+        )
         reach &= ~scene.region([(0, round(y), *self._calibration.size)])
-        # A sleeve of a block's colour joins that block's patch, and so does a thing behind the tower. Of a box that is
-        # too wide, only the part in line with the tower is block. The rest is a hand if the background lacks it.
+        # A sleeve of a block's colour joins that block's patch, and so does a thing behind the
+        # tower. Of a box that is too wide, only the part in line with the tower is block. The rest
+        # is a hand if the background lacks it.
         blocks = [
             box if reading.sure or box[2] - box[0] < _WIDEST_BLOCK * width else self._in_line(box)
             for box in reading.boxes
         ]
         if not reading.sure:
             blocks += [box for box in reading.loose if self._in_line(box) == box]
-        # A gloved finger may have a block's colour too. A loose block is on the table, or clear of the tower.
+        # A gloved finger may have a block's colour too. A loose block is on the table, or clear of
+        # the tower.
         tower = scene.region(blocks, _BLUR)
         table = y - _ON_THE_TABLE * width
-        blocks += [box for box in reading.loose if box[3] > table or not (scene.region([box]) & tower).any()]
+        blocks += [
+            box
+            for box in reading.loose
+            if box[3] > table or not (scene.region([box]) & tower).any()
+        ]
         covered = scene.region(blocks, _BLUR)
         return covered, reach & ~covered
 
@@ -222,17 +265,28 @@ class TowerWatcher:
         if self._spell is None or not self._reads_alike(self._spell.reading, reading):
             self._spell = _Spell(reading, self._clock.now)
         if not self._lasted(self._spell.since, STEADY_SECONDS):
-            self._restless_since = self._clock.now if self._restless_since is None else self._restless_since
+            self._restless_since = (
+                self._clock.now if self._restless_since is None else self._restless_since
+            )
             if not self._lasted(self._restless_since, _RESTLESS_SECONDS):
                 return View.MOVING, "Waiting for the tower to be still."
-            return View.UNSURE, self._spell.reading.reason or "The tower does not read the same from frame to frame."
+            return (
+                View.UNSURE,
+                self._spell.reading.reason
+                or "The tower does not read the same from frame to frame.",
+            )
         self._restless_since = None
         if self._falls.has_fallen(reading):
             return View.FALLEN, "The tower has fallen. Clear away the blocks that lie beside it."
         if not reading.sure:
             return View.UNSURE, reading.reason
-        # Fingers can be invisible against what is behind them, so a new block also waits for the person to go.
-        if self._person_near and self._vouched is not None and len(reading.blocks) > len(self._vouched.blocks):
+        # Fingers can be invisible against what is behind them, so a new block also waits for the
+        # person to go.
+        if (
+            self._person_near
+            and self._vouched is not None
+            and len(reading.blocks) > len(self._vouched.blocks)
+        ):
             return View.BLOCKED, "A hand may still be holding the top block."
         return View.CLEAR, ""
 

@@ -7,7 +7,9 @@ from opaque_ros.rig.bench import Rig
 from opaque_ros.rig.geometry import Box, Pose
 
 _MAX_GAP = 0.01
-"""Metres between a block's underside and the surface below it that teaching and measuring may leave."""
+"""Metres between a block's underside and the surface below it that teaching and measuring may
+leave.
+"""
 
 
 def hanging(rig: Rig, underside: Pose) -> str:
@@ -21,18 +23,25 @@ def hanging(rig: Rig, underside: Pose) -> str:
         return f"{underside} hangs in mid-air, over none of the rig's obstacles"
     name = min(below, key=below.__getitem__)
     return (
-        f"{underside} hangs in mid-air, {1000 * below[name]:.0f} mm above the {name}" if below[name] > _MAX_GAP else ""
+        f"{underside} hangs in mid-air, {1000 * below[name]:.0f} mm above the {name}"
+        if below[name] > _MAX_GAP
+        else ""
     )
 
 
 def check_supported(rig: Rig) -> None:
     """Raise `InputError`, naming the first of the tower and the supplies that hangs in mid-air."""
     supplies = {
-        f"{block.name} supply {slot}": pose for block in rig.blocks for slot, pose in enumerate(block.supply, 1)
+        f"{block.name} supply {slot}": pose
+        for block in rig.blocks
+        for slot, pose in enumerate(block.supply, 1)
     }
     for label, pose in {"tower": rig.tower, **supplies}.items():
         if fault := hanging(rig, pose):
-            raise InputError(f"{rig.path}: {label} at {fault}. Teach it again, or add what it stands on to `obstacles`")
+            raise InputError(
+                f"{rig.path}: {label} at {fault}. Teach it again, or add what it stands on to "
+                "`obstacles`"
+            )
 
 
 def _covers(box: Box, pose: Pose) -> bool:

@@ -15,7 +15,10 @@ ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 @dataclass(frozen=True)
 class Gripper:
-    """A parallel gripper. Widths are metres between the fingertips, taken to be linear in its joints' position."""
+    """A parallel gripper.
+
+    Widths are metres between the fingertips, taken to be linear in its joints' position.
+    """
 
     joints: tuple[str, ...]
     open_width: float
@@ -33,13 +36,23 @@ class Gripper:
         if self.open_position == self.closed_position:
             raise InputError(f"open_position and closed_position are both {self.open_position:g}")
         if self.squeeze <= self.tolerance:
-            raise InputError("squeeze must be above tolerance, or fingers that close on nothing would seem to hold")
+            raise InputError(
+                "squeeze must be above tolerance, or fingers that close on nothing would seem to "
+                "hold"
+            )
 
     def position(self, width: float) -> float:
-        return self.closed_position + (self.open_position - self.closed_position) * width / self.open_width
+        return (
+            self.closed_position
+            + (self.open_position - self.closed_position) * width / self.open_width
+        )
 
     def width(self, position: float) -> float:
-        return self.open_width * (position - self.closed_position) / (self.open_position - self.closed_position)
+        return (
+            self.open_width
+            * (position - self.closed_position)
+            / (self.open_position - self.closed_position)
+        )
 
 
 @dataclass(frozen=True)
@@ -70,7 +83,10 @@ class Controllers:
 
     @property
     def gripper_controller(self) -> str:
-        """The gripper's controller, when it is one of ros2_control's. Those go to a position, and know no force."""
+        """The gripper's controller, when it is one of ros2_control's.
+
+        Those go to a position, and know no force.
+        """
         controller, _, action = self.gripper.rpartition("/")
         return controller if action == "gripper_cmd" else ""
 
@@ -113,9 +129,13 @@ class ArmModel:
     def __post_init__(self) -> None:
         require_positive(self, "tolerance")
         if len(self.posture) != len(self.joints):
-            raise InputError(f"posture has {len(self.posture)} angles for {len(self.joints)} joints")
+            raise InputError(
+                f"posture has {len(self.posture)} angles for {len(self.joints)} joints"
+            )
         if any(limit <= 0 for limit in self.braking.values()):
-            raise InputError(f"braking: every limit must be above 0, not {min(self.braking.values()):g}")
+            raise InputError(
+                f"braking: every limit must be above 0, not {min(self.braking.values()):g}"
+            )
         if any(abs(angle) > 7 for angle in self.posture):
             raise InputError(f"posture is in radians, and {list(self.posture)} looks like degrees")
 
@@ -123,4 +143,8 @@ class ArmModel:
 def load_arm(path: Path) -> ArmModel:
     """Read an arm file. Raises `InputError`, naming the file and the value."""
     arm = from_plain(ArmModel, read_versioned(path), path)
-    return arm if arm.urdf.startswith(PACKAGE) else replace(arm, urdf=str(path.parent / Path(arm.urdf).expanduser()))
+    return (
+        arm
+        if arm.urdf.startswith(PACKAGE)
+        else replace(arm, urdf=str(path.parent / Path(arm.urdf).expanduser()))
+    )

@@ -20,7 +20,9 @@ _MOST_TURNED = math.radians(20)
 
 @dataclass(frozen=True)
 class RigBlock:
-    """One kind of block, and where the robot's own copies of it wait, in the order that they are taken."""
+    """One kind of block, and where the robot's own copies of it wait, in the order that they are
+    taken.
+    """
 
     name: str
     size: Size
@@ -33,7 +35,9 @@ class RigBlock:
 
 @dataclass(frozen=True)
 class Limits:
-    """Bounds on motion and on silence; config/rigs/simulation.yaml gives each one's meaning and unit."""
+    """Bounds on motion and on silence; config/rigs/simulation.yaml gives each one's meaning and
+    unit.
+    """
 
     tool_speed: float = 0.1
     tool_acceleration: float = 0.5
@@ -50,7 +54,10 @@ class Limits:
         if self.camera_lag < 0:
             raise InputError(f"camera_lag must be 0 or more, not {self.camera_lag:g}")
         if self.tool_speed > MAX_TOOL_SPEED:
-            raise InputError(f"tool_speed {self.tool_speed:g} is above the limit of {MAX_TOOL_SPEED} m/s near a person")
+            raise InputError(
+                f"tool_speed {self.tool_speed:g} is above the limit of {MAX_TOOL_SPEED} m/s near a "
+                "person"
+            )
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,9 @@ class Rig:
             if names.count(name) > 1:
                 raise InputError(f"blocks: {name!r} is listed twice")
         if sum(len(block.supply) for block in self.blocks) > MAX_SUPPLY:
-            raise InputError(f"blocks: the supplies hold more than the limit of {MAX_SUPPLY} blocks")
+            raise InputError(
+                f"blocks: the supplies hold more than the limit of {MAX_SUPPLY} blocks"
+            )
         if self.block_width >= self.arm.gripper.open_width:
             raise InputError(
                 f"block_width {self.block_width:g} does not fit in a gripper that opens to "
@@ -92,7 +101,10 @@ class Rig:
         """Whether fingers that stand this far apart have a block between them, square or turned."""
         gripper = self.arm.gripper
         turned = self.block_width * (math.cos(_MOST_TURNED) + math.sin(_MOST_TURNED))
-        widest = max(self.block_width + gripper.tolerance, min(turned, gripper.open_width - gripper.tolerance))
+        widest = max(
+            self.block_width + gripper.tolerance,
+            min(turned, gripper.open_width - gripper.tolerance),
+        )
         return self.block_width - gripper.tolerance <= finger_width <= widest
 
     def top_of(self, tower: Iterable[str]) -> Pose:

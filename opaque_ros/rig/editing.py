@@ -33,7 +33,9 @@ def places(rig: Rig) -> list[Place]:
 
 def with_pose(text: str, key: Key, pose: Pose) -> str:
     x, y, z = (round(value, 4) + 0.0 for value in pose.position)
-    return with_value(text, key, f"{{x: {x:.4f}, y: {y:.4f}, z: {z:.4f}, yaw: {round(pose.yaw, 1) + 0.0:.1f}}}")
+    return with_value(
+        text, key, f"{{x: {x:.4f}, y: {y:.4f}, z: {z:.4f}, yaw: {round(pose.yaw, 1) + 0.0:.1f}}}"
+    )
 
 
 def with_value(text: str, key: Key, value: str) -> str:

@@ -11,22 +11,27 @@ from opaque_ros.solver import PolicyTable
 def tower_game(table: PolicyTable, source: object) -> TowerGame:
     """The table's game. Raises `InputError` unless it is a tower that a bench can play."""
     if not isinstance(table.game, TowerGame):
-        raise InputError(f"{source}: this table is not for a tower game, so no blocks can be stacked from it")
+        raise InputError(
+            f"{source}: this table is not for a tower game, so no blocks can be stacked from it"
+        )
     if isinstance(table.game, FallibleTower):
         raise InputError(
-            f"{source}: in this tower a grasp can fail by chance, and a bench never drops a block on purpose; "
-            "play it online, or remove `fails` from the game"
+            f"{source}: in this tower a grasp can fail by chance, and a bench never drops a block "
+            "on purpose; play it online, or remove `fails` from the game"
         )
     if type(table.game) is not TowerGame:
         raise InputError(
-            f"{source}: {type(table.game).__name__} is a subclass of TowerGame, and a bench scores only by a tower's "
-            "own rules; describe the tower in YAML or with TowerGame itself, or play it online"
+            f"{source}: {type(table.game).__name__} is a subclass of TowerGame, and a bench scores "
+            "only by a tower's own rules; describe the tower in YAML or with TowerGame itself, or "
+            "play it online"
         )
     return table.game
 
 
 def check_seen(game: TowerGame, source: object, seen: Collection[str], calibration: object) -> None:
-    """Raise `InputError` unless the calibration, which knows the blocks `seen`, knows all of the game's."""
+    """Raise `InputError` unless the calibration, which knows the blocks `seen`, knows all of the
+    game's.
+    """
     known = {name.casefold() for name in seen}
     for name, block in _by_folded_name(game, source).items():
         if name not in known:
@@ -37,7 +42,9 @@ def check_seen(game: TowerGame, source: object, seen: Collection[str], calibrati
 
 
 def check_fit(game: TowerGame, source: object, rig: Rig) -> None:
-    """Raise `InputError` unless the rig has the game's blocks, in its sizes, and enough of each for the robot."""
+    """Raise `InputError` unless the rig has the game's blocks, in its sizes, and enough of each for
+    the robot.
+    """
     check_blocks(game, source, rig)
     check_supply(game, source, rig)
 
@@ -47,7 +54,9 @@ def check_blocks(game: TowerGame, source: object, rig: Rig) -> None:
     for name, block in _by_folded_name(game, source).items():
         if name not in stocked:
             listed = ", ".join(each.name for each in rig.blocks)
-            raise InputError(f"{source}: the rig {rig.path} has no block {block.name!r}; it has {listed}")
+            raise InputError(
+                f"{source}: the rig {rig.path} has no block {block.name!r}; it has {listed}"
+            )
         if stocked[name].size is not block.size:
             raise InputError(
                 f"{source}: the block {block.name!r} is {block.size.value} here "
@@ -57,7 +66,9 @@ def check_blocks(game: TowerGame, source: object, rig: Rig) -> None:
 
 def check_supply(game: TowerGame, source: object, rig: Rig) -> None:
     supplies = {block.name.casefold(): len(block.supply) for block in rig.blocks}
-    for name in dict.fromkeys(name for robot_type in game.types for name in game.blocks_of(robot_type)):
+    for name in dict.fromkeys(
+        name for robot_type in game.types for name in game.blocks_of(robot_type)
+    ):
         if (held := supplies.get(name.casefold(), 0)) < game.steps:
             raise InputError(
                 f"{source}: a tower of {game.steps} rounds can take {game.steps} {name!r} blocks, "
@@ -70,5 +81,8 @@ def _by_folded_name(game: TowerGame, source: object) -> dict[str, Block]:
     blocks: dict[str, Block] = {}
     for block in game.blocks:
         if (twin := blocks.setdefault(block.name.casefold(), block)) is not block:
-            raise InputError(f"{source}: a bench takes {twin.name!r} and {block.name!r} for one block; rename one")
+            raise InputError(
+                f"{source}: a bench takes {twin.name!r} and {block.name!r} for one block; "
+                "rename one"
+            )
     return blocks

@@ -57,6 +57,8 @@ def yaw_quaternion(yaw: float) -> tuple[float, float, float, float]:
 
 
 def tool_quaternion(yaw: float) -> tuple[float, float, float, float]:
-    """(w, x, y, z) of a tool whose z axis points down and whose x axis heads `yaw` degrees from the base's."""
+    """(w, x, y, z) of a tool whose z axis points down and whose x axis heads `yaw` degrees from the
+    base's.
+    """
     half = math.radians(yaw) / 2
     return (0.0, math.cos(half), math.sin(half), 0.0)

@@ -23,7 +23,9 @@ __all__ = ["EGL_REMEDY", "arm_spec", "mujoco"]
 
 
 def arm_spec(arm: ArmModel) -> Any:
-    """An editable `MjSpec` of the arm alone, with its collision shapes and every link kept as a body."""
+    """An editable `MjSpec` of the arm alone, with its collision shapes and every link kept as a
+    body.
+    """
     robot = read_urdf(arm)
     for link in robot.findall("link"):
         for visual in link.findall("visual"):  # MuJoCo cannot read COLLADA.
@@ -32,5 +34,7 @@ def arm_spec(arm: ArmModel) -> Any:
         for mimic in joint.findall("mimic"):
             joint.remove(mimic)
     settings = ElementTree.SubElement(robot, "mujoco")
-    ElementTree.SubElement(settings, "compiler", strippath="false", fusestatic="false", discardvisual="false")
+    ElementTree.SubElement(
+        settings, "compiler", strippath="false", fusestatic="false", discardvisual="false"
+    )
     return mujoco.MjSpec.from_string(ElementTree.tostring(robot, encoding="unicode"))

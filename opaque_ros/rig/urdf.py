@@ -10,16 +10,24 @@ from opaque_ros.errors import InputError, MissingComponent
 from opaque_ros.rig.arms import PACKAGE, ArmModel
 
 _REMEDIES = {
-    "example-robot-data": "it comes with the 'sim' extra: run `pip install '.[sim]'` in the opaque_ros checkout"
+    "example-robot-data": (
+        "it comes with the 'sim' extra: run `pip install '.[sim]'` in the opaque_ros checkout"
+    )
 }
 
 
 def resolve(address: str) -> Path:
-    """The file at a `package://` address or a path, from a ROS prefix or a pip-installed cmeel package."""
+    """The file at a `package://` address or a path, from a ROS prefix or a pip-installed cmeel
+    package.
+    """
     if not address.startswith(PACKAGE):
         return Path(address.removeprefix("file://"))
     package, _, inside = address.removeprefix(PACKAGE).partition("/")
-    prefixes = [Path(prefix) for prefix in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep) if prefix]
+    prefixes = [
+        Path(prefix)
+        for prefix in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
+        if prefix
+    ]
     prefixes += [Path(folder) / "cmeel.prefix" for folder in sys.path]
     for prefix in prefixes:
         if (prefix / "share" / package).is_dir():
@@ -29,17 +37,24 @@ def resolve(address: str) -> Path:
 
 
 def read_description(address: str, arguments: dict[str, str]) -> ElementTree.Element:
-    """The XML at `address`, expanded with `arguments` when it is a xacro file. Raises `InputError`."""
+    """The XML at `address`, expanded with `arguments` when it is a xacro file.
+
+    Raises `InputError`.
+    """
     path = resolve(address)
     try:
         if path.suffix != ".xacro":
             return ElementTree.parse(path).getroot()
         if importlib.util.find_spec("xacro") is None:
-            raise MissingComponent(f"{address} needs xacro, which comes with ROS 2; source its setup.bash")
+            raise MissingComponent(
+                f"{address} needs xacro, which comes with ROS 2; source its setup.bash"
+            )
         import xacro
 
         try:
-            return ElementTree.fromstring(xacro.process_file(str(path), mappings=dict(arguments)).toxml())
+            return ElementTree.fromstring(
+                xacro.process_file(str(path), mappings=dict(arguments)).toxml()
+            )
         except xacro.XacroException as error:
             raise InputError(f"{address}: {error}") from error
     except (OSError, ElementTree.ParseError) as error:
@@ -53,11 +68,16 @@ def read_urdf(arm: ArmModel) -> ElementTree.Element:
         InputError: when it cannot be read, or lacks a joint or frame that the arm file names.
     """
     robot = read_description(arm.urdf, arm.xacro)
-    for tag, names in (("joint", arm.joints + arm.gripper.joints), ("link", (arm.base_frame, arm.tool_frame))):
+    for tag, names in (
+        ("joint", arm.joints + arm.gripper.joints),
+        ("link", (arm.base_frame, arm.tool_frame)),
+    ):
         present = [element.attrib["name"] for element in robot.findall(tag)]
         for name in names:
             if name not in present:
-                raise InputError(f"{arm.urdf}: there is no {tag} {name!r}; it has {', '.join(present)}")
+                raise InputError(
+                    f"{arm.urdf}: there is no {tag} {name!r}; it has {', '.join(present)}"
+                )
     for mesh in robot.iter("mesh"):
         mesh.set("filename", str(resolve(mesh.attrib["filename"])))
     return robot
@@ -67,7 +87,8 @@ def robot_description(arm: ArmModel) -> str:
     """The URDF as MoveIt and RViz take it.
 
     Raises:
-        InputError: also for a missing collision mesh, whose link MoveIt would let pass through everything.
+        InputError: also for a missing collision mesh, whose link MoveIt would let pass through
+        everything.
     """
     robot = read_urdf(arm)
     for mesh in robot.findall("link/collision/geometry/mesh"):
@@ -81,7 +102,9 @@ def robot_description(arm: ArmModel) -> str:
 def joint_limits(robot: ElementTree.Element, attribute: str) -> dict[str, float]:
     """The `lower`, `upper`, `velocity` or `effort` limit of each joint that has one."""
     limits = {joint.attrib["name"]: joint.find("limit") for joint in robot.findall("joint")}
-    return {name: float(limit.get(attribute, 0)) for name, limit in limits.items() if limit is not None}
+    return {
+        name: float(limit.get(attribute, 0)) for name, limit in limits.items() if limit is not None
+    }
 
 
 def link_of(joint: ElementTree.Element, end: str) -> str:

@@ -1,4 +1,5 @@
-"""Draws the arm at work for people to watch, in a process of its own that the physics never waits for.
+"""Draws the arm at work for people to watch, in a process of its own that the physics never waits
+for.
 
 It is sent snapshots of either simulator's world, and draws them with MuJoCo.
 """
@@ -17,17 +18,23 @@ _SIZE = (896, 560)
 _QUALITY = 80
 _LARGEST_MESSAGE = 200_000
 _DECIMALS = 4
-"""A tenth of a millimetre, so that a scene at rest gives the same snapshot and is not drawn again."""
+"""A tenth of a millimetre, so that a scene at rest gives the same snapshot and is not drawn
+again.
+"""
 
 
 def snapshot(simulation: Simulation) -> bytes:
     """Where the joints, the person's hand and the blocks are."""
 
     def rounded(*values: float) -> list[float]:
-        return [round(value, _DECIMALS) + 0.0 for value in values]  # Adding zero takes the sign from -0.0.
+        return [
+            round(value, _DECIMALS) + 0.0 for value in values
+        ]  # Adding zero takes the sign from -0.0.
 
     world = simulation.world
-    blocks = {name: rounded(*state.pose.position, *state.turn) for name, state in world.blocks().items()}
+    blocks = {
+        name: rounded(*state.pose.position, *state.turn) for name, state in world.blocks().items()
+    }
     joints, hand = rounded(*world.joints()[0].tolist()), rounded(*simulation.person.hand.position)
     return json.dumps([joints, hand, blocks]).encode()
 
@@ -43,7 +50,9 @@ class Onlooker:
             command = [sys.executable, "-m", __name__, rig]
             one_thread = os.environ | {"LP_NUM_THREADS": "0"}
             self._process = subprocess.Popen(command, stdin=theirs.fileno(), env=one_thread)
-        os.sched_setscheduler(self._process.pid, os.SCHED_IDLE, os.sched_param(0))  # The simulator's may be real-time.
+        os.sched_setscheduler(
+            self._process.pid, os.SCHED_IDLE, os.sched_param(0)
+        )  # The simulator's may be real-time.
         self.busy = False
 
     def draw(self, scene: bytes) -> None:
@@ -53,7 +62,10 @@ class Onlooker:
             self._socket.send(scene)
 
     def picture(self) -> bytes | None:
-        """The JPEG that was asked for, once it is ready. Raises `OpaqueError` when the process has ended."""
+        """The JPEG that was asked for, once it is ready.
+
+        Raises `OpaqueError` when the process has ended.
+        """
         try:
             jpeg = self._socket.recv(_LARGEST_MESSAGE)
         except BlockingIOError:
@@ -92,7 +104,9 @@ def _serve(rig: str) -> None:
             mujoco.mj_camlight(model, data)
             renderer.update_scene(data, "portrait", shells_only())
             picture = cv2.cvtColor(renderer.render(), cv2.COLOR_RGB2BGR)
-            simulator.send(cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes())
+            simulator.send(
+                cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes()
+            )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,10 @@ _PERSON_ZONE_FROM = 0.14
 
 
 def calibrate_simulation(simulation: Simulation) -> Calibration:
-    """Stand one block of each kind on the tower's place, and learn from the camera's picture. The table is cleared."""
+    """Stand one block of each kind on the tower's place, and learn from the camera's picture.
+
+    The table is cleared.
+    """
     scene, rig = simulation.scene, simulation.scene.rig
     names = [block.name for block in rig.blocks]
     simulation.reset(seed=0)
@@ -32,7 +35,12 @@ def calibrate_simulation(simulation: Simulation) -> Calibration:
     right, bottom = _project(scene.camera, (x + reach, y, z - reach / 2))
     zone_left, _ = _project(scene.camera, (x + _PERSON_ZONE_FROM, y, z))
     zone = (zone_left, 0, scene.camera.width, scene.camera.height)
-    return calibrate(np.asarray(cv2.cvtColor(frame[0], cv2.COLOR_RGB2BGR)), names, (left, top, right, bottom), zone)
+    return calibrate(
+        np.asarray(cv2.cvtColor(frame[0], cv2.COLOR_RGB2BGR)),
+        names,
+        (left, top, right, bottom),
+        zone,
+    )
 
 
 def _project(view: Viewpoint, point: Vector) -> tuple[int, int]:

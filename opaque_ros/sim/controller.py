@@ -23,7 +23,9 @@ _ARM_TOLERANCES = _Tolerances(path=0.5, goal=0.01, goal_time=3.0)
 
 
 class Controller:
-    """Turns trajectories for some joints into set-points. A new trajectory replaces the running one.
+    """Turns trajectories for some joints into set-points.
+
+    A new trajectory replaces the running one.
 
     Attributes:
         ended: whether the latest trajectory is over.
@@ -48,22 +50,35 @@ class Controller:
         if not self.active:
             raise InputError("the controller is not active")
         if sorted(trajectory.joints) != sorted(self.joints):
-            raise InputError(f"a trajectory for {', '.join(trajectory.joints)} does not match {', '.join(self.joints)}")
+            raise InputError(
+                f"a trajectory for {', '.join(trajectory.joints)} does not match "
+                f"{', '.join(self.joints)}"
+            )
         if np.abs(trajectory.velocities[-1]).max() > np.finfo(np.float32).eps:
             raise InputError("a trajectory must end at rest")
         if trajectory.stamp and trajectory.stamp + trajectory.duration < now:
             raise InputError("the trajectory ends in the past")
 
     def follow(self, trajectory: Trajectory, now: float) -> None:
-        """Check `trajectory`, and start it from the measured state. A point that is already due is obeyed as a step."""
+        """Check `trajectory`, and start it from the measured state.
+
+        A point that is already due is obeyed as a step.
+        """
         self.check(trajectory, now)
         order = [trajectory.joints.index(joint) for joint in self.joints]
-        times, positions, velocities = trajectory.times, trajectory.positions[:, order], trajectory.velocities[:, order]
+        times, positions, velocities = (
+            trajectory.times,
+            trajectory.positions[:, order],
+            trajectory.velocities[:, order],
+        )
         progress = now - trajectory.stamp if trajectory.stamp else 0.0
         if progress < times[0]:
             position, velocity = self._measured or self.set_point(now)
             times = np.r_[progress, times]
-            positions, velocities = np.vstack([position, positions]), np.vstack([velocity, velocities])
+            positions, velocities = (
+                np.vstack([position, positions]),
+                np.vstack([velocity, velocities]),
+            )
         self._trajectory = replace(
             trajectory, joints=self.joints, times=times, positions=positions, velocities=velocities
         )
@@ -73,8 +88,13 @@ class Controller:
             self.measure(*self._measured, now)
 
     def hold(self, now: float) -> None:
-        """Stay where the joints were last measured, as after a cancel. In mid-motion that is a step backwards."""
-        self._trajectory = Trajectory.to_rest(self.joints, (self._measured or self.set_point(now))[0], 0.0)
+        """Stay where the joints were last measured, as after a cancel.
+
+        In mid-motion that is a step backwards.
+        """
+        self._trajectory = Trajectory.to_rest(
+            self.joints, (self._measured or self.set_point(now))[0], 0.0
+        )
         self._progress, self._since, self.ended = 0.0, now, True
 
     def scale(self, share: float, now: float) -> None:
@@ -84,7 +104,10 @@ class Controller:
         self._progress, self._since, self._scaling = self._progress_at(now), now, share
 
     def measure(self, positions: Floats, velocities: Floats, now: float) -> None:
-        """Take the joints' state, and judge the trajectory by it. One that breaks a tolerance is given up."""
+        """Take the joints' state, and judge the trajectory by it.
+
+        One that breaks a tolerance is given up.
+        """
         self._measured = positions, velocities
         if self.ended:
             return

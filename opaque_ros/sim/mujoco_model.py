@@ -26,7 +26,9 @@ def scene_spec(scene: Scene) -> Any:
     for slab in scene.furniture:
         _add_slab(spec.worldbody, slab)
     for block in scene.blocks:
-        body = spec.worldbody.add_body(name=block.id, pos=block.start.position, quat=yaw_quaternion(block.start.yaw))
+        body = spec.worldbody.add_body(
+            name=block.id, pos=block.start.position, quat=yaw_quaternion(block.start.yaw)
+        )
         body.add_freejoint(name=block.id)
         for slab in block.slabs:
             _add_slab(body, slab)
@@ -54,8 +56,11 @@ def _add_servos(spec: Any, arm: ArmModel) -> None:
         geom.contype, geom.conaffinity = _ARM, 0
     spec.body(arm.base_frame).geoms[0].contype = 0
     for name in arm.joints + arm.gripper.joints:
-        stiffness = _STIFFNESS_PER_EFFORT * effort[name] if name in arm.joints else _FINGER_STIFFNESS
-        # The geared drive's inertia. With less, stiff contacts chatter and a held block creeps by millimetres.
+        stiffness = (
+            _STIFFNESS_PER_EFFORT * effort[name] if name in arm.joints else _FINGER_STIFFNESS
+        )
+        # The geared drive's inertia. With less, stiff contacts chatter and a held block creeps by
+        # millimetres.
         spec.joint(name).armature = 2 * stiffness * SERVO_LAG * TIMESTEP
         servo = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
         servo.set_to_position(kp=stiffness, kv=stiffness * SERVO_LAG)
@@ -87,10 +92,17 @@ def _stiffen_contacts(spec: Any) -> None:
 def _add_cameras(spec: Any, scene: Scene) -> None:
     _add_camera(spec, "camera", scene.camera)
     _add_camera(spec, "portrait", scene.portrait)
-    spec.visual.global_.offwidth, spec.visual.global_.offheight = scene.camera.width, scene.camera.height
+    spec.visual.global_.offwidth, spec.visual.global_.offheight = (
+        scene.camera.width,
+        scene.camera.height,
+    )
     # Shadows and antialiasing make a software renderer seven times slower.
     spec.visual.quality.offsamples = spec.visual.quality.shadowsize = 0
-    spec.visual.quality.numslices, spec.visual.quality.numstacks, spec.visual.quality.numquads = 12, 6, 1
+    spec.visual.quality.numslices, spec.visual.quality.numstacks, spec.visual.quality.numquads = (
+        12,
+        6,
+        1,
+    )
     spec.visual.headlight.ambient = (0.42, 0.42, 0.42)
     spec.visual.headlight.diffuse = (0.30, 0.30, 0.30)
     spec.visual.headlight.specular = (0, 0, 0)
@@ -109,5 +121,8 @@ def _add_camera(spec: Any, name: str, view: Viewpoint) -> None:
     forward = np.subtract(view.target, view.position)
     right = np.cross(forward, (0, 0, 1))
     spec.worldbody.add_camera(
-        name=name, pos=view.position, xyaxes=(*right, *np.cross(right, forward)), fovy=view.field_of_view
+        name=name,
+        pos=view.position,
+        xyaxes=(*right, *np.cross(right, forward)),
+        fovy=view.field_of_view,
     )

@@ -1,4 +1,6 @@
-"""A picture of the bench for people: the arm's real shells, shadows and antialiasing, all too slow for the camera."""
+"""A picture of the bench for people: the arm's real shells, shadows and antialiasing, all too slow
+for the camera.
+"""
 
 from typing import Any
 
@@ -24,10 +26,16 @@ def render_portrait(scene: Scene, state: Any) -> Picture:
 
 
 def portrait_model(scene: Scene, fine: bool) -> Any:
-    """An `MjModel` of the scene with the arm's shells. Only a `fine` one has shadows and antialiasing."""
+    """An `MjModel` of the scene with the arm's shells.
+
+    Only a `fine` one has shadows and antialiasing.
+    """
     spec = scene_spec(scene)
     _add_shells(spec, scene)
-    spec.visual.global_.offwidth, spec.visual.global_.offheight = scene.portrait.width, scene.portrait.height
+    spec.visual.global_.offwidth, spec.visual.global_.offheight = (
+        scene.portrait.width,
+        scene.portrait.height,
+    )
     if fine:
         spec.visual.quality.offsamples, spec.visual.quality.shadowsize = 4, 4096
         spec.visual.quality.numslices, spec.visual.quality.numstacks = 28, 16
@@ -48,7 +56,9 @@ def _add_shells(spec: Any, scene: Scene) -> None:
             if mesh is None or not mesh.attrib["filename"].endswith(".dae"):
                 continue
             placement = {} if origin is None else origin.attrib
-            position, angles = (np.array(placement.get(key, "0 0 0").split(), float) for key in ("xyz", "rpy"))
+            position, angles = (
+                np.array(placement.get(key, "0 0 0").split(), float) for key in ("xyz", "rpy")
+            )
             turn = np.empty(4)
             mujoco.mju_euler2Quat(turn, angles, "XYZ")
             for geometry in collada.Collada(mesh.attrib["filename"]).scene.objects("geometry"):

@@ -17,7 +17,10 @@ from opaque_ros.sim.world import SERVO_LAG, BlockState, Floats, Picture
 
 
 class MujocoWorld:
-    """A `World` that runs in this process, as fast as it is stepped. The arm starts at the joint positions `start`."""
+    """A `World` that runs in this process, as fast as it is stepped.
+
+    The arm starts at the joint positions `start`.
+    """
 
     def __init__(self, scene: Scene, start: Floats) -> None:
         self._scene = scene
@@ -42,7 +45,8 @@ class MujocoWorld:
         self._velocities = velocities
 
     def advance(self, seconds: float) -> None:
-        # As an arm's own servos do, allow for its inertia. Otherwise every stop would overshoot by a millimetre.
+        # As an arm's own servos do, allow for its inertia. Otherwise every stop would overshoot by
+        # a millimetre.
         mujoco.mj_mulM(self._model, self._data, self._data.qfrc_applied, self._speeding / seconds)
         self._speeding[:] = 0
         mujoco.mj_step(self._model, self._data, nstep=max(1, round(seconds / TIMESTEP)))
@@ -72,7 +76,9 @@ class MujocoWorld:
 
     def carry(self, block: str, pose: Pose) -> None:
         self._put(block, pose)
-        self._data.body(block).xfrc_applied[:3] = -self._model.body(block).mass * self._model.opt.gravity
+        self._data.body(block).xfrc_applied[:3] = (
+            -self._model.body(block).mass * self._model.opt.gravity
+        )
         self._carried.append(block)
 
     def blocks(self) -> dict[str, BlockState]:
@@ -94,7 +100,9 @@ class MujocoWorld:
     @cached_property
     def _renderer(self) -> Any:
         try:
-            return mujoco.Renderer(self._model, self._scene.camera.height, self._scene.camera.width, max_geom=1000)
+            return mujoco.Renderer(
+                self._model, self._scene.camera.height, self._scene.camera.width, max_geom=1000
+            )
         except (ImportError, RuntimeError, mujoco.FatalError) as error:
             raise MissingComponent(f"MuJoCo cannot render ({error}); {EGL_REMEDY}") from error
 

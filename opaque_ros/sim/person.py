@@ -48,12 +48,19 @@ class SimulatedPerson:
     def stack(self, *names: str) -> None:
         """Stack a block or, by mistake, a pile of several."""
         if names:
-            self._errands.extend([self._stack([self._take(name) for name in names]), self._move(self._scene.hand_rest)])
+            self._errands.extend(
+                [
+                    self._stack([self._take(name) for name in names]),
+                    self._move(self._scene.hand_rest),
+                ]
+            )
 
     def reach_in(self, seconds: float) -> None:
         """Hold a hand near the tower for a while."""
         near = replace(self._scene.hand_rest, x=self._scene.rig.tower.x + 0.12)
-        self._errands.extend([self._move(near), self._wait(seconds), self._move(self._scene.hand_rest)])
+        self._errands.extend(
+            [self._move(near), self._wait(seconds), self._move(self._scene.hand_rest)]
+        )
 
     def knock_over(self) -> None:
         """Pull the bottom block out, so that the rest fall."""
@@ -62,9 +69,11 @@ class SimulatedPerson:
     def empty_supply(self) -> None:
         """Move the first block of each of the robot's supplies to the far end of its row."""
         for kind in self._scene.rig.blocks:
-            for first in [block for block in self._scene.blocks if block.name == kind.name and not block.for_person][
-                :1
-            ]:
+            for first in [
+                block
+                for block in self._scene.blocks
+                if block.name == kind.name and not block.for_person
+            ][:1]:
                 self._world.carry(first.id, replace(kind.supply[-1], y=kind.supply[-1].y + 0.09))
 
     def _take(self, name: str) -> SceneBlock:
@@ -78,10 +87,18 @@ class SimulatedPerson:
     def _stack(self, pile: list[SceneBlock]) -> _Errand:
         rig = self._scene.rig
         top = rig.top_of(placed.name for placed in standing(self._scene, self._world.blocks()))
-        offset, heading = MAX_OFFSET * math.sqrt(self._random.random()), self._random.uniform(0, math.tau)
+        offset, heading = (
+            MAX_OFFSET * math.sqrt(self._random.random()),
+            self._random.uniform(0, math.tau),
+        )
         yaw = top.yaw + self._random.uniform(-MAX_TURN, MAX_TURN)
         height = sum(block.height + _DROP for block in pile)
-        goal = Pose(top.x + offset * math.cos(heading), top.y + offset * math.sin(heading), top.z + height, yaw)
+        goal = Pose(
+            top.x + offset * math.cos(heading),
+            top.y + offset * math.sin(heading),
+            top.z + height,
+            yaw,
+        )
         grip, above = pile[0].start.raised(height), goal.raised(0.05)
 
         def carry() -> None:
@@ -104,7 +121,8 @@ class SimulatedPerson:
         grip = tower[0].pose.raised(height + _DROP)
         yield from self._move(grip)
         yield from self._move(
-            replace(grip, x=grip.x + 0.07), lambda: self._world.carry(tower[0].id, self.hand.raised(-height))
+            replace(grip, x=grip.x + 0.07),
+            lambda: self._world.carry(tower[0].id, self.hand.raised(-height)),
         )
 
     def _move(self, goal: Pose, each: Callable[[], None] = lambda: None) -> _Errand:

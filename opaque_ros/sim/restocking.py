@@ -15,7 +15,10 @@ MAX_MILLIMETRES = 50.0
 MAX_DEGREES = 45.0
 """A square block that is turned further stands as if it were turned less, the other way."""
 _DRAWS = 100
-"""How often a block's place is drawn, while it would overlap a neighbour. Then it stands on its mark."""
+"""How often a block's place is drawn, while it would overlap a neighbour.
+
+Then it stands on its mark.
+"""
 
 
 @dataclass(frozen=True)
@@ -26,13 +29,23 @@ class Restocking:
     degrees: float = 15.0
 
     def __post_init__(self) -> None:
-        for value, limit, unit in ((self.millimetres, MAX_MILLIMETRES, "mm"), (self.degrees, MAX_DEGREES, "degrees")):
+        for value, limit, unit in (
+            (self.millimetres, MAX_MILLIMETRES, "mm"),
+            (self.degrees, MAX_DEGREES, "degrees"),
+        ):
             if not 0 <= value <= limit:
-                raise InputError(f"the restocking error must be from 0 to {limit:g} {unit}, not {value:g}")
+                raise InputError(
+                    f"the restocking error must be from 0 to {limit:g} {unit}, not {value:g}"
+                )
 
     def places(self, scene: "Scene", seed: int) -> dict[str, Pose]:
-        """Where every block stands before a tower, by id. Errors are uniform over the disc and over the angles."""
-        rng = random.Random(f"restocking {seed}")  # Not the person's draws, which have the same seed.
+        """Where every block stands before a tower, by id.
+
+        Errors are uniform over the disc and over the angles.
+        """
+        rng = random.Random(
+            f"restocking {seed}"
+        )  # Not the person's draws, which have the same seed.
         places = {block.id: block.start for block in scene.blocks}
         for block in scene.blocks:
             if block.for_person:
@@ -49,7 +62,12 @@ class Restocking:
         distance = self.millimetres / 1000 * math.sqrt(rng.random())
         heading = rng.uniform(0, math.tau)
         yaw = mark.yaw + rng.uniform(-self.degrees, self.degrees)
-        return Pose(mark.x + distance * math.cos(heading), mark.y + distance * math.sin(heading), mark.z, yaw)
+        return Pose(
+            mark.x + distance * math.cos(heading),
+            mark.y + distance * math.sin(heading),
+            mark.z,
+            yaw,
+        )
 
 
 def overlap(one: Pose, other: Pose, width: float) -> bool:

@@ -21,7 +21,10 @@ _BEVEL = 0.0012
 
 @dataclass(frozen=True)
 class Slab:
-    """A coloured box in its body's frame; `size` holds full side lengths. Only solid ones collide."""
+    """A coloured box in its body's frame; `size` holds full side lengths.
+
+    Only solid ones collide.
+    """
 
     centre: Vector
     size: Vector
@@ -64,7 +67,9 @@ class Viewpoint:
 
 @dataclass(frozen=True)
 class Scene:
-    """The hand's frame is the top of the block that it holds; it waits at `hand_rest`, out of the picture."""
+    """The hand's frame is the top of the block that it holds; it waits at `hand_rest`, out of the
+    picture.
+    """
 
     rig: Rig
     furniture: tuple[Slab, ...]
@@ -77,7 +82,9 @@ class Scene:
 
 
 def build_scene(rig: Rig) -> Scene:
-    """Furnish a rig: the table, both supplies, the person's hand, and a camera at the side of the tower."""
+    """Furnish a rig: the table, both supplies, the person's hand, and a camera at the side of the
+    tower.
+    """
     x, y, z = rig.tower.position
     return Scene(
         rig=rig,
@@ -86,22 +93,33 @@ def build_scene(rig: Rig) -> Scene:
             Slab((0.5, 0.0, z - 0.76), (12.0, 12.0, 0.02), (0.42, 0.44, 0.47), solid=True),
             Slab((0.5, 0.67, z + 0.4), (8.0, 0.02, 2.4), (0.60, 0.63, 0.66)),
         ),
-        blocks=tuple(block for row, kind in enumerate(rig.blocks) for block in _supplies(rig, kind, row)),
+        blocks=tuple(
+            block for row, kind in enumerate(rig.blocks) for block in _supplies(rig, kind, row)
+        ),
         hand=_hand(rig.block_width),
         hand_rest=Pose(x + 0.5, y - 0.05, z + 0.16),
         camera=Viewpoint((x, y - 0.72, z + 0.25), (x, y, z + 0.18), 40.0, 640, 480),
-        portrait=Viewpoint((x + 0.12, y - 1.6, z + 0.62), (x - 0.02, y + 0.05, z + 0.31), 34.0, 1280, 800),
+        portrait=Viewpoint(
+            (x + 0.12, y - 1.6, z + 0.62), (x - 0.02, y + 0.05, z + 0.31), 34.0, 1280, 800
+        ),
     )
 
 
 def _supplies(rig: Rig, kind: RigBlock, row: int) -> list[SceneBlock]:
-    """The robot's blocks of one kind, and as many for the person, whose own stand outside the camera's view."""
+    """The robot's blocks of one kind, and as many for the person, whose own stand outside the
+    camera's view.
+    """
     count = max(len(block.supply) for block in rig.blocks)
     pitch = 1.75 * rig.block_width
-    theirs = [Pose(rig.tower.x + 0.42 + pitch * n, rig.tower.y - 0.3 + pitch * row, rig.tower.z) for n in range(count)]
+    theirs = [
+        Pose(rig.tower.x + 0.42 + pitch * n, rig.tower.y - 0.3 + pitch * row, rig.tower.z)
+        for n in range(count)
+    ]
     slabs = _painted(rig, kind)
     return [
-        SceneBlock(f"{owner}_block_{row}_{n}", kind.name, kind.height, start, owner == "person", slabs)
+        SceneBlock(
+            f"{owner}_block_{row}_{n}", kind.name, kind.height, start, owner == "person", slabs
+        )
         for owner, starts in (("robot", kind.supply), ("person", theirs))
         for n, start in enumerate(starts)
     ]
@@ -111,7 +129,9 @@ def _painted(rig: Rig, kind: RigBlock) -> tuple[Slab, ...]:
     """A block whose top and bottom edges are shaded, as the bevels of a wooden one are."""
     colour = kind.name.lower()
     if colour not in PAINTS and colour not in CSS4_COLORS:
-        raise InputError(f"{rig.path}: the simulator paints blocks by name, and {kind.name!r} is no CSS colour")
+        raise InputError(
+            f"{rig.path}: the simulator paints blocks by name, and {kind.name!r} is no CSS colour"
+        )
     red, green, blue = paint = PAINTS.get(colour) or to_rgb(colour)
     width, height = rig.block_width, kind.height
     centre, skin = (0.0, 0.0, height / 2), 0.0004

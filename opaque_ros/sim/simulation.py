@@ -22,10 +22,15 @@ _NOISE_SHIFTS = 9973
 
 
 class Simulation:
-    """The simulated hardware of one rig, with the arm at home, its fingers open and its supplies filled by hand."""
+    """The simulated hardware of one rig, with the arm at home, its fingers open and its supplies
+    filled by hand.
+    """
 
     def __init__(
-        self, rig: Rig, make_world: Callable[[Scene, Floats], World], restocking: Restocking | None = None
+        self,
+        rig: Rig,
+        make_world: Callable[[Scene, Floats], World],
+        restocking: Restocking | None = None,
     ) -> None:
         self.scene = build_scene(rig)
         self._restocking = restocking or Restocking()
@@ -43,7 +48,9 @@ class Simulation:
         self.person = SimulatedPerson(self.scene, self.world)
         self._random = np.random.default_rng(0)
         values = 3 * self.scene.camera.width * self.scene.camera.height
-        self._noise = self._random.integers(0, _NOISE_LEVELS, values + _NOISE_SHIFTS, dtype=np.uint8)
+        self._noise = self._random.integers(
+            0, _NOISE_LEVELS, values + _NOISE_SHIFTS, dtype=np.uint8
+        )
 
     def step(self) -> None:
         """Advance by one `TICK`, under the simulation's own controllers."""
@@ -53,14 +60,21 @@ class Simulation:
         self.arm.measure(positions[:count], velocities[:count], self.world.time)
 
     def advance(self, arm: Floats, fingers: tuple[Floats, Floats]) -> None:
-        """Advance by one `TICK`, with the arm's set-point and the fingers' positions and velocities given."""
+        """Advance by one `TICK`, with the arm's set-point and the fingers' positions and velocities
+        given.
+        """
         positions, velocities = self._servo.track(arm, self.world.time + TICK / 2)
-        self.world.drive(np.concatenate([positions, fingers[0]]), np.concatenate([velocities, fingers[1]]))
+        self.world.drive(
+            np.concatenate([positions, fingers[0]]), np.concatenate([velocities, fingers[1]])
+        )
         self.person.act()
         self.world.advance(TICK)
 
     def frame(self) -> tuple[Picture, float] | None:
-        """A new RGB picture with sensor noise, and its time. Without noise a still scene reads as a frozen camera."""
+        """A new RGB picture with sensor noise, and its time.
+
+        Without noise a still scene reads as a frozen camera.
+        """
         if (frame := self.world.frame()) is None:
             return None
         picture, stamp = frame
@@ -69,7 +83,10 @@ class Simulation:
         return picture + np.minimum(noise, 255 - picture), stamp
 
     def reset(self, seed: int) -> None:
-        """Clear the table for a new tower. `seed` sets the errors of the restocking and of the person."""
+        """Clear the table for a new tower.
+
+        `seed` sets the errors of the restocking and of the person.
+        """
         self.person.reset(seed)
         self.world.reset(self._restocking.places(self.scene, seed))
 

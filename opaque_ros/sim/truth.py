@@ -29,7 +29,11 @@ def standing(scene: Scene, states: dict[str, BlockState]) -> tuple[StandingBlock
     for block in sorted(scene.blocks, key=lambda block: states[block.id].pose.z):
         pose = states[block.id].pose
         offset = math.dist(pose.position[:2], scene.rig.tower.position[:2])
-        if offset < scene.rig.block_width / 2 and states[block.id].tilt < _MAX_TILT and abs(pose.z - top) < _MAX_GAP:
+        if (
+            offset < scene.rig.block_width / 2
+            and states[block.id].tilt < _MAX_TILT
+            and abs(pose.z - top) < _MAX_GAP
+        ):
             tower.append(StandingBlock(block.id, block.name, block.for_person, pose, offset))
             top = pose.z + block.height
     return tuple(tower)

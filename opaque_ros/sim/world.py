@@ -19,7 +19,8 @@ SERVO_LAG = 0.05
 
 @dataclass(frozen=True)
 class BlockState:
-    """The centre of a block's underside with its yaw, and how far it is tipped from upright, in degrees.
+    """The centre of a block's underside with its yaw, and how far it is tipped from upright, in
+    degrees.
 
     `quaternion` is its whole turn as (w, x, y, z), where the simulator gives that.
     """
@@ -34,7 +35,10 @@ class BlockState:
 
 
 class World(Protocol):
-    """Physics and a camera for one `Scene`. Joint arrays hold the arm's joints, then the gripper's."""
+    """Physics and a camera for one `Scene`.
+
+    Joint arrays hold the arm's joints, then the gripper's.
+    """
 
     @property
     def time(self) -> float:
@@ -59,7 +63,10 @@ class World(Protocol):
         """Put the person's hand at `pose`."""
 
     def carry(self, block: str, pose: Pose) -> None:
-        """Hold a block, by its id, at `pose` for the next `advance`. Only the simulated person does this."""
+        """Hold a block, by its id, at `pose` for the next `advance`.
+
+        Only the simulated person does this.
+        """
 
     def blocks(self) -> dict[str, BlockState]:
         """Every block's true state, by id."""

@@ -1,6 +1,7 @@
 """Solves a game exactly (the paper's Eq. 4-6), and says whether the best robot is opaque.
 
-The drawings are in `opaque_ros.solver.figures`, which is imported apart because matplotlib is slow to load.
+The drawings are in `opaque_ros.solver.figures`, which is imported apart because matplotlib is slow
+to load.
 """
 
 from opaque_ros.solver._advice import advise, advise_on_length

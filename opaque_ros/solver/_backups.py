@@ -1,6 +1,7 @@
 """One step of Eq. 4-5 for a human who learns from the action alone.
 
-Arrays of worth are indexed [action, human action, node]; with nodes last, every operation runs along memory.
+Arrays of worth are indexed [action, human action, node]; with nodes last, every operation runs
+along memory.
 """
 
 import functools
@@ -46,14 +47,21 @@ class OwnRows:
     def __init__(self, rows: Sequence[Sequence[int]]) -> None:
         self.rows = [_as_slice(list(own)) for own in rows]
         self._plans: list[tuple[int | None, list[int]]] = []
-        """For each type, an earlier one whose rows it has and whose best it can start from, and its other rows."""
+        """For each type, an earlier one whose rows it has and whose best it can start from, and its
+        other rows.
+        """
         for place, own in enumerate(rows):
             within = (earlier for earlier in range(place) if set(rows[earlier]) <= set(own))
             base = max(within, key=lambda earlier: len(rows[earlier]), default=None)
-            self._plans.append((base, [row for row in own if base is None or row not in rows[base]]))
+            self._plans.append(
+                (base, [row for row in own if base is None or row not in rows[base]])
+            )
 
     def best(self, worth: Floats) -> Floats:
-        """Each type's greatest worth. Over few rows, maxima of pairs take half the time of a reduction."""
+        """Each type's greatest worth.
+
+        Over few rows, maxima of pairs take half the time of a reduction.
+        """
         best = np.empty((len(self.rows), *worth.shape[1:]))
         for place, (base, rows) in enumerate(self._plans):
             own = best[place]
@@ -68,11 +76,15 @@ class OwnRows:
     def first_best(self, worth: Floats, is_ruled_out: Mask, tolerance: Tolerance) -> list[Choices]:
         """Each type's first best action, as a place in its own list. `worth` is by [row, node]."""
         enough = _enough(self.best(worth), is_ruled_out, tolerance)
-        return [first_to_reach(worth[rows], own) for rows, own in zip(self.rows, enough, strict=True)]
+        return [
+            first_to_reach(worth[rows], own) for rows, own in zip(self.rows, enough, strict=True)
+        ]
 
 
 class TypeByType:
-    """Once the human's action is fixed, no type's action affects another's term, so each is maximised alone."""
+    """Once the human's action is fixed, no type's action affects another's term, so each is
+    maximised alone.
+    """
 
     def __init__(self, worth: Floats, own: OwnRows, belief: Floats, tolerance: Tolerance) -> None:
         self._worth, self._own, self._belief, self._tolerance = worth, own, belief, tolerance
@@ -82,7 +94,9 @@ class TypeByType:
 
     @classmethod
     def of_each(cls, own: Sequence[Floats], belief: Floats, tolerance: Tolerance) -> "TypeByType":
-        """For types to which one action is not worth the same, so that each has an array of its `own`."""
+        """For types to which one action is not worth the same, so that each has an array of its
+        `own`.
+        """
         return cls(np.concatenate(own), _in_turn(tuple(map(len, own))), belief, tolerance)
 
     @cached_property
@@ -91,7 +105,10 @@ class TypeByType:
 
     def choice(self) -> list[Choices]:
         human = first_to_reach(self.by_human, self._tolerance.below(self.value))
-        return [human, *self._own.first_best(_gather(self._worth, human), self._belief == 0, self._tolerance)]
+        return [
+            human,
+            *self._own.first_best(_gather(self._worth, human), self._belief == 0, self._tolerance),
+        ]
 
     def optimal(self, robot_type: int) -> Mask:
         enough = _enough(self._best[robot_type], self._belief[robot_type] == 0, self._tolerance)
@@ -102,7 +119,9 @@ class TypeByType:
     def boxes(self) -> list[Box]:
         optimal = [self.optimal(robot_type)[..., 0] for robot_type in range(len(self._belief))]
         humans = np.flatnonzero(self._human[:, 0]).tolist()
-        return [(human, [np.flatnonzero(own[:, human]).tolist() for own in optimal]) for human in humans]
+        return [
+            (human, [np.flatnonzero(own[:, human]).tolist() for own in optimal]) for human in humans
+        ]
 
 
 class Pairs:
@@ -131,7 +150,10 @@ class Pairs:
         return np.asarray(self.ties.any(axis=1 - robot_type))
 
     def boxes(self) -> list[Box]:
-        return [(human, [[one], [other]]) for one, other, human in np.argwhere(self.ties[..., 0]).tolist()]
+        return [
+            (human, [[one], [other]])
+            for one, other, human in np.argwhere(self.ties[..., 0]).tolist()
+        ]
 
 
 def _gather(array: NDArray[Any], rows: Choices) -> NDArray[Any]:
@@ -142,7 +164,10 @@ def _gather(array: NDArray[Any], rows: Choices) -> NDArray[Any]:
 
 
 def _enough(best: Floats, is_ruled_out: Mask, tolerance: Tolerance) -> Floats:
-    """The least worth that ties with a type's best. Every legal action of a type with belief 0 ties."""
+    """The least worth that ties with a type's best.
+
+    Every legal action of a type with belief 0 ties.
+    """
     enough = tolerance.below(best)
     np.copyto(enough, ILLEGAL / 2, where=is_ruled_out)
     return enough
@@ -150,7 +175,9 @@ def _enough(best: Floats, is_ruled_out: Mask, tolerance: Tolerance) -> Floats:
 
 @functools.lru_cache
 def _in_turn(counts: tuple[int, ...]) -> OwnRows:
-    return OwnRows([range(*pair) for pair in itertools.pairwise(itertools.accumulate(counts, initial=0))])
+    return OwnRows(
+        [range(*pair) for pair in itertools.pairwise(itertools.accumulate(counts, initial=0))]
+    )
 
 
 def _as_slice(rows: list[int]) -> Rows:

@@ -9,7 +9,13 @@ from opaque_ros.games import Bonus
 from opaque_ros.games._learners import Belief, weighed
 from opaque_ros.solver._certain import CertainPolicy
 from opaque_ros.solver._graph import Floats, Graph, Indices, Mask
-from opaque_ros.solver._partitions import Best, best_with_distance, memberships, partitions_effort, partitions_of
+from opaque_ros.solver._partitions import (
+    Best,
+    best_with_distance,
+    memberships,
+    partitions_effort,
+    partitions_of,
+)
 from opaque_ros.solver._policy import Answers
 from opaque_ros.solver._ties import Choices
 
@@ -17,12 +23,17 @@ from opaque_ros.solver._ties import Choices
 class BayesianPolicy(CertainPolicy):
     """A belief is the prior restricted to the set of types that have acted alike so far.
 
-    So a node holds a state and a prior, and an augmented state is node × sets + set, with the set as a bit mask.
-    Types that once act apart are never confused again, which makes every verdict a question of whether they ever split.
+    So a node holds a state and a prior, and an augmented state is node × sets + set, with the set
+    as a bit mask. Types that once act apart are never confused again, which makes every verdict a
+    question of whether they ever split.
     """
 
     def __init__(
-        self, graph: Graph, transparent: bool, weight: float | None = None, bonus: Bonus | None = None
+        self,
+        graph: Graph,
+        transparent: bool,
+        weight: float | None = None,
+        bonus: Bonus | None = None,
     ) -> None:
         super().__init__(graph, transparent, weight, bonus)
         types = len(graph.actions)
@@ -34,7 +45,9 @@ class BayesianPolicy(CertainPolicy):
         self._members = memberships(types)
         self._mass = self._members @ graph.belief
         self._partitions = partitions_of(graph)
-        self._shared = sorted(set.intersection(*(set(graph.actions[place]) for place in self.counted)))
+        self._shared = sorted(
+            set.intersection(*(set(graph.actions[place]) for place in self.counted))
+        )
         self._values: dict[int, Floats] = {}
         self._decisions: dict[int, tuple[Choices, Choices]] = {}
         self._can_split = [np.zeros(graph.size(0), bool)]
@@ -49,14 +62,19 @@ class BayesianPolicy(CertainPolicy):
         mass, weight = self._mass[:, :size], self.weight
         worth = worth_of_sets(graph, mass, later, slice(0, size))
         if self.bonus is Bonus.LEGIBILITY:
-            worth += weight * (self._members @ graph.belief[:, :size] ** 2 / np.where(mass, mass, 1))[:, None]
+            worth += (
+                weight
+                * (self._members @ graph.belief[:, :size] ** 2 / np.where(mass, mass, 1))[:, None]
+            )
         if self.bonus is Bonus.TELLING:
             by_type = np.transpose(self.game.most_telling)[..., None] * graph.belief[:, :size]
             worth += weight * (self._members @ by_type)[:, :, None]
         tolerance = self.tolerance.times(left)
         if self.bonus is Bonus.DISTANCE:
             bonus = weight * np.array(self.game.distances)
-            best = best_with_distance(worth, graph.actions, bonus[np.ix_(*graph.actions)], mass, tolerance)
+            best = best_with_distance(
+                worth, graph.actions, bonus[np.ix_(*graph.actions)], mass, tolerance
+            )
             pooled = worth[:, self._everyone] + bonus.diagonal()[:, None, None]
         else:
             best = self._partitions.best(worth, mass, tolerance)
@@ -72,11 +90,15 @@ class BayesianPolicy(CertainPolicy):
         pooled = self.graph.successor[self._shared, :, : self.graph.size(left)]
         splits_later = (pooling_ties & self._can_split[-1][pooled]).any(axis=(0, 1))
         self._can_split.append(best.can_split[self._everyone] | splits_later)
-        self._can_pool.append(np.asarray((pooling_ties & self._can_pool[-1][pooled]).any(axis=(0, 1))))
+        self._can_pool.append(
+            np.asarray((pooling_ties & self._can_pool[-1][pooled]).any(axis=(0, 1)))
+        )
 
     @cached_property
     def _exposable(self) -> list[Mask]:
-        """By moves left and then node, whether some human can lead types that have not split yet to split."""
+        """By moves left and then node, whether some human can lead types that have not split yet to
+        split.
+        """
         exposable = [np.zeros(self.graph.size(0), bool)]
         for left in range(1, self.game.steps + 1):
             robot = self._decisions[left][1][self.counted, self._everyone]
@@ -102,7 +124,9 @@ class BayesianPolicy(CertainPolicy):
     def advance(self, left: int, augmented: Indices, human: Choices, robot: Choices) -> Indices:
         nodes, sets = np.divmod(augmented, self._sets)
         alike = sets & self._bits @ (self.decide(left, augmented)[1] == robot)
-        return np.asarray(self.graph.successor[robot, human, nodes] * self._sets + np.where(alike, alike, sets))
+        return np.asarray(
+            self.graph.successor[robot, human, nodes] * self._sets + np.where(alike, alike, sets)
+        )
 
     def state(self, augmented: Indices) -> Indices:
         return np.asarray(self.graph.state[augmented // self._sets])
@@ -113,7 +137,10 @@ class BayesianPolicy(CertainPolicy):
     def beliefs(self, augmented: Indices) -> Floats:
         nodes, sets = np.divmod(augmented, self._sets)
         cases = list(zip(self.graph.belief_number[nodes].tolist(), sets.tolist(), strict=True))
-        known = {case: weighed(self.graph.beliefs[case[0]], (case[1] & self._bits > 0).tolist()) for case in set(cases)}
+        known = {
+            case: weighed(self.graph.beliefs[case[0]], (case[1] & self._bits > 0).tolist())
+            for case in set(cases)
+        }
         return np.array([known[case].chances for case in cases]).T
 
     def locate(self, states: Sequence[int], beliefs: Sequence[Belief]) -> Indices:
@@ -138,7 +165,9 @@ class BayesianPolicy(CertainPolicy):
 
     def hangs_on_ties(self, left: int, opaque: Answers) -> Answers:
         starts = self.graph.starts
-        return np.where(opaque, self._can_split[left][starts], self._can_pool[left][starts]).astype(np.int8)
+        return np.where(opaque, self._can_split[left][starts], self._can_pool[left][starts]).astype(
+            np.int8
+        )
 
 
 def worth_of_sets(graph: Graph, mass: Floats, later: Floats, nodes: slice) -> Floats:

@@ -14,7 +14,9 @@ from opaque_ros.solver._ties import Choices
 
 
 class CertainPolicy(Policy[Graph]):
-    """A policy whose every move has one outcome, which tells the human nothing that the action did not."""
+    """A policy whose every move has one outcome, which tells the human nothing that the action did
+    not.
+    """
 
     @abstractmethod
     def advance(self, left: int, augmented: Indices, human: Choices, robot: Choices) -> Indices:
@@ -24,10 +26,17 @@ class CertainPolicy(Policy[Graph]):
     def belief_number(self, augmented: Indices) -> Indices:
         """Numbers that, in plays from one start, are equal exactly where the beliefs are."""
 
-    def follow(self, left: int, augmented: Indices, human: Choices, robot: Choices, robot_type: int) -> Arrivals:
+    def follow(
+        self, left: int, augmented: Indices, human: Choices, robot: Choices, robot_type: int
+    ) -> Arrivals:
         own = robot[robot_type]
         reward = self.game.rules.reward[own, human, self.state(augmented)]
-        return Arrivals(np.arange(len(own)), self.advance(left, augmented, human, own), np.ones(len(own)), reward)
+        return Arrivals(
+            np.arange(len(own)),
+            self.advance(left, augmented, human, own),
+            np.ones(len(own)),
+            reward,
+        )
 
     def reachable(self, left: int, augmented: Indices) -> Indices:
         moves = np.indices(self.graph.successor.shape[:2], np.int8).reshape(2, -1)
@@ -35,7 +44,9 @@ class CertainPolicy(Policy[Graph]):
         return self.advance(left, augmented.repeat(moves.shape[1]), human, robot)
 
     def play(self, lengths: Sequence[int]) -> Plays:
-        """All the rollouts are played together, each joining in when the moves left come down to its length."""
+        """All the rollouts are played together, each joining in when the moves left come down to
+        its length.
+        """
         graph, ascending = self.graph, sorted(lengths)
         shape = len(lengths), len(self.counted), len(self.starts)
         _limits.ROLLOUTS.check(math.prod(shape))
@@ -49,26 +60,38 @@ class CertainPolicy(Policy[Graph]):
             by_type = robots.reshape(len(robots), -1, *shape[1:])
             robot = np.stack([by_type[t, :, place] for place, t in enumerate(self.counted)], axis=1)
             if graph.reward is not None:
-                earned[playing] += self.game.rules.reward[robot.ravel(), human, self.state(now)].reshape(robot.shape)
+                earned[playing] += self.game.rules.reward[
+                    robot.ravel(), human, self.state(now)
+                ].reshape(robot.shape)
             alike[playing] = _still_alike(alike[playing], robot)
             augmented[playing] = self.advance(left, now, human, robot.ravel()).reshape(robot.shape)
         earned += graph.final_reward[self.state(augmented)]
         endings, prior = self.belief_number(augmented), graph.belief[:, graph.starts][self.counted]
         opaque = np.asarray((endings == endings[:, :1]).all(axis=1), np.int8)
         asked = np.searchsorted(ascending, lengths)
-        return Plays((earned * prior).sum(axis=1)[asked], _entropy_of_groups(alike, prior)[asked], opaque[asked])
+        return Plays(
+            (earned * prior).sum(axis=1)[asked],
+            _entropy_of_groups(alike, prior)[asked],
+            opaque[asked],
+        )
 
 
 def _still_alike(alike: Choices, robot: Choices) -> Choices:
-    """For each [length, type, start], the first type that has acted as this one has at every step."""
+    """For each [length, type, start], the first type that has acted as this one has at every
+    step.
+    """
     first = np.empty_like(alike)
     for place in reversed(range(alike.shape[1])):
-        np.putmask(first, (alike == alike[:, place, None]) & (robot == robot[:, place, None]), place)
+        np.putmask(
+            first, (alike == alike[:, place, None]) & (robot == robot[:, place, None]), place
+        )
     return first
 
 
 def _entropy_of_groups(alike: Choices, prior: Floats) -> Floats:
-    """Without chance, all that an ideal observer learns is which group of like-acting types the robot is in."""
+    """Without chance, all that an ideal observer learns is which group of like-acting types the
+    robot is in.
+    """
     bits = np.zeros((alike.shape[0], alike.shape[2]))
     for place in range(len(prior)):
         share = ((alike == place) * prior).sum(axis=1) / prior.sum(axis=0)

@@ -26,10 +26,17 @@ _EFFORT_OF_A_TRIAL = 10_000
 
 
 class ChancePolicy(Policy[ChanceGraph]):
-    """Backward induction over the graph's edges. The verdicts compare distributions of final beliefs."""
+    """Backward induction over the graph's edges.
+
+    The verdicts compare distributions of final beliefs.
+    """
 
     def __init__(
-        self, graph: ChanceGraph, transparent: bool, weight: float | None = None, bonus: Bonus | None = None
+        self,
+        graph: ChanceGraph,
+        transparent: bool,
+        weight: float | None = None,
+        bonus: Bonus | None = None,
     ) -> None:
         super().__init__(graph, transparent, weight, bonus)
         self._backups = ChanceBackups(graph, self.bonus, self.weight, self.tolerance)
@@ -38,7 +45,9 @@ class ChancePolicy(Policy[ChanceGraph]):
         self._decisions: dict[int, tuple[Choices, Choices]] = {}
         for left in range(1, self.game.steps + 1):
             value, human, robot = self._backups.best(left, self._values[-1])
-            self._values.append(np.where(graph.is_over[: len(value)], self._values[0][: len(value)], value))
+            self._values.append(
+                np.where(graph.is_over[: len(value)], self._values[0][: len(value)], value)
+            )
             self._decisions[left] = human, robot
         self._effect = functools.cache(self._work_out_effect)
         self._solved = self._distributions(self._solved_actions)
@@ -53,8 +62,12 @@ class ChancePolicy(Policy[ChanceGraph]):
         return human[augmented], robot[:, augmented]
 
     def optimal_actions(self, left: int, node: int, pooled: bool = False) -> Iterator[Joint]:
-        """Every best joint action at a node or, if asked for `pooled` ones, at least those in which types act alike."""
-        return self._backups.optimal(left, self._values[left - 1], node, self.counted if pooled else [])
+        """Every best joint action at a node or, if asked for `pooled` ones, at least those in which
+        types act alike.
+        """
+        return self._backups.optimal(
+            left, self._values[left - 1], node, self.counted if pooled else []
+        )
 
     def overrule(self, left: int, best: Best) -> None:
         (human, robot), is_met = self._decisions[left], best.value[-1] > ILLEGAL / 2
@@ -63,26 +76,41 @@ class ChancePolicy(Policy[ChanceGraph]):
             np.where(is_met, best.robot_actions(self.graph.actions)[:, -1], robot),
         )
 
-    def follow(self, left: int, augmented: Indices, human: Choices, robot: Choices, robot_type: int) -> Arrivals:
+    def follow(
+        self, left: int, augmented: Indices, human: Choices, robot: Choices, robot_type: int
+    ) -> Arrivals:
         graph = self.graph
         origin, edges = self._edges_taken(augmented, human, robot, robot_type)
-        return Arrivals(origin, graph.successor[edges], graph.chance[robot_type, edges], graph.reward[edges])
+        return Arrivals(
+            origin, graph.successor[edges], graph.chance[robot_type, edges], graph.reward[edges]
+        )
 
     def reachable(self, left: int, augmented: Indices) -> Indices:
         robot = self.decide(left, augmented)[1]
-        moves = itertools.product(range(len(self.game.human_actions)), range(len(self.game.robot_actions)))
-        edges = [self.graph.edges(augmented, self._cells(human, robot, action))[1] for human, action in moves]
+        moves = itertools.product(
+            range(len(self.game.human_actions)), range(len(self.game.robot_actions))
+        )
+        edges = [
+            self.graph.edges(augmented, self._cells(human, robot, action))[1]
+            for human, action in moves
+        ]
         return self.graph.successor[np.concatenate(edges)]
 
     def play(self, lengths: Sequence[int]) -> Plays:
         graph = self.graph
         _limits.ROLLOUTS.check(len(lengths) * len(self.game.types) * len(self.starts))
         rewards, marks = np.array([self._expectations[steps] for steps in lengths]).swapaxes(0, 1)
-        opaque = np.where(np.ptp(marks[:, self.counted], axis=1) > CLEARLY_APART, NO, YES).astype(np.int8)
+        opaque = np.where(np.ptp(marks[:, self.counted], axis=1) > CLEARLY_APART, NO, YES).astype(
+            np.int8
+        )
         for row, steps in enumerate(lengths):
             self._settle(opaque[row], opaque[row] == YES, self._solved.always_alike, steps)
         prior = graph.belief[:, self.starts]
-        return Plays((rewards * prior).sum(axis=1), np.array([self._bits(steps) for steps in lengths]), opaque)
+        return Plays(
+            (rewards * prior).sum(axis=1),
+            np.array([self._bits(steps) for steps in lengths]),
+            opaque,
+        )
 
     def exposable(self, left: int, opaque: Answers) -> Answers:
         hidden = opaque.copy()
@@ -96,21 +124,31 @@ class ChancePolicy(Policy[ChanceGraph]):
         return np.where(opaque == YES, _negated(always), ever)
 
     def _cells(self, human: Choices | int, robot: Choices, action: Choices | int) -> Indices:
-        """The cells of one robot `action` at each node, where the policy gives the types `robot`."""
+        """The cells of one robot `action` at each node, where the policy gives the types
+        `robot`.
+        """
         _, sets, humans = self.graph.branches.shape
-        members = (1 << np.arange(len(robot))) @ (robot == action) if sets > 1 else np.zeros(robot.shape[1], np.intp)
+        members = (
+            (1 << np.arange(len(robot))) @ (robot == action)
+            if sets > 1
+            else np.zeros(robot.shape[1], np.intp)
+        )
         return np.asarray((np.asarray(action, np.intp) * sets + members) * humans + human)
 
-    def _edges_taken(self, nodes: Indices, human: Choices, robot: Choices, robot_type: int) -> tuple[Indices, Indices]:
+    def _edges_taken(
+        self, nodes: Indices, human: Choices, robot: Choices, robot_type: int
+    ) -> tuple[Indices, Indices]:
         origin, edges = self.graph.edges(nodes, self._cells(human, robot, robot[robot_type]))
         possible = self.graph.chance[robot_type, edges] > 0
         return origin[possible], edges[possible]
 
     @cached_property
     def _expectations(self) -> list[Floats]:
-        """By moves left and then [what, type, start]: the reward to come, and a mark of the final belief.
+        """By moves left and then [what, type, start]: the reward to come, and a mark of the final
+        belief.
 
-        Types whose mean marks differ have different distributions of final beliefs, which spares most exact checks.
+        Types whose mean marks differ have different distributions of final beliefs, which spares
+        most exact checks.
         """
         graph, types = self.graph, len(self.game.types)
         marks = np.sin(graph.belief_number + 1.0) ** 2
@@ -122,7 +160,9 @@ class ChancePolicy(Policy[ChanceGraph]):
             for place in range(types):
                 step = self.follow(left, np.arange(size), *self._decisions[left], place)
                 reward, mark = later[:, place, step.augmented]
-                now[0, place] += np.bincount(step.origin, step.chance * (step.reward + reward), size)
+                now[0, place] += np.bincount(
+                    step.origin, step.chance * (step.reward + reward), size
+                )
                 now[1, place] += np.bincount(step.origin, step.chance * mark, size)
             later = now
             kept.append(now[..., self.starts])
@@ -134,7 +174,10 @@ class ChancePolicy(Policy[ChanceGraph]):
             for left in range(steps, 0, -1):
                 if len(histories.nodes):
                     decisions = self.decide(left, histories.nodes)
-                    taken = [self._edges_taken(histories.nodes, *decisions, t) for t in range(len(self.game.types))]
+                    taken = [
+                        self._edges_taken(histories.nodes, *decisions, t)
+                        for t in range(len(self.game.types))
+                    ]
                     histories.extend(taken, self.graph)
         except _limits.TooLarge:
             return np.full(len(self.starts), np.nan)
@@ -142,25 +185,40 @@ class ChancePolicy(Policy[ChanceGraph]):
             self.effort += histories.followed * _EFFORT_OF_A_HISTORY
         return histories.bits()
 
-    def _settle(self, answers: Answers, asked: Mask, question: Callable[[int, int], bool], left: int) -> None:
-        """Answer a question at some starts, or leave it undecided where the search is past its limit."""
+    def _settle(
+        self, answers: Answers, asked: Mask, question: Callable[[int, int], bool], left: int
+    ) -> None:
+        """Answer a question at some starts, or leave it undecided where the search is past its
+        limit.
+        """
         for place in np.flatnonzero(asked):
             try:
                 answers[place] = question(left, int(self.starts[place]))
             except _limits.TooLarge:
                 answers[place] = UNDECIDED
 
-    def _distributions(self, joint_actions: Callable[[int, int, bool], Iterable[Joint]]) -> Distributions:
+    def _distributions(
+        self, joint_actions: Callable[[int, int, bool], Iterable[Joint]]
+    ) -> Distributions:
         def effects(left: int, node: int, pooled: bool) -> list[Effect]:
             if self.graph.is_over[node]:
                 return [(((node, Fraction(1)),),) * len(self.counted)]
-            return list(dict.fromkeys(self._effect(node, joint) for joint in joint_actions(left, node, pooled)))
+            return list(
+                dict.fromkeys(
+                    self._effect(node, joint) for joint in joint_actions(left, node, pooled)
+                )
+            )
 
         def spend(trials: int) -> None:
             self.effort += trials * _EFFORT_OF_A_TRIAL
 
         return Distributions(
-            effects, self.graph.belief_number, self.graph.scores, len(self.counted), self.is_bayesian, spend
+            effects,
+            self.graph.belief_number,
+            self.graph.scores,
+            len(self.counted),
+            self.is_bayesian,
+            spend,
         )
 
     def _solved_actions(self, left: int, node: int, pooled: bool) -> list[Joint]:
@@ -173,7 +231,11 @@ class ChancePolicy(Policy[ChanceGraph]):
 
     def _work_out_effect(self, node: int, joint: Joint) -> Effect:
         """Each counted type's next nodes with their chances, as exact fractions."""
-        graph, human, robot = self.graph, np.array(joint[:1], np.int8), np.array(joint[1], np.int8)[:, None]
+        graph, human, robot = (
+            self.graph,
+            np.array(joint[:1], np.int8),
+            np.array(joint[1], np.int8)[:, None],
+        )
         effect = []
         for place in self.counted:
             edges = self._edges_taken(np.array([node]), human, robot, place)[1]

@@ -17,8 +17,9 @@ from opaque_ros.solver._observer import Observer
 class Branches:
     """Every outcome of every move of a game as flat arrays, by state and within it by cell.
 
-    A cell is a robot action, the set of types to which the policy gave it, and a human action. The set is a bit mask.
-    To a human who does not know the policy it makes no difference, so there is only set 0.
+    A cell is a robot action, the set of types to which the policy gave it, and a human action. The
+    set is a bit mask. To a human who does not know the policy it makes no difference, so there is
+    only set 0.
 
     Attributes:
         shape: that of one state's cells: [robot action, set, human action].
@@ -52,7 +53,10 @@ class Branches:
         self.sights = list(self._sights)
 
     def _count(self, turn: Turn) -> int:
-        return sum(len(branches) << len(self._able(turn, robot)) for (_, robot), branches in turn.branches.items())
+        return sum(
+            len(branches) << len(self._able(turn, robot))
+            for (_, robot), branches in turn.branches.items()
+        )
 
     def _able(self, turn: Turn, robot: str) -> list[int]:
         """The bits from which this action's sets are made."""
@@ -64,14 +68,27 @@ class Branches:
         game, observer, (_, sets, humans) = self._game, self._observer, self.shape
         seen = observer.actions_seen(state, turn.robot)
         for row, robot in enumerate(game.robot_actions):
-            for members in sorted(map(sum, itertools.product(*((0, bit) for bit in self._able(turn, robot))))):
+            for members in sorted(
+                map(sum, itertools.product(*((0, bit) for bit in self._able(turn, robot))))
+            ):
                 assigned = tuple(bool(members & bit) or sets == 1 for bit in self._bits)
                 for column, human in enumerate(game.human_actions):
                     for branch in turn.branches.get((human, robot), ()):
-                        sight = observer.move_seen(seen[robot], assigned, branch, self._turns.states[branch.arrival])
+                        sight = observer.move_seen(
+                            seen[robot], assigned, branch, self._turns.states[branch.arrival]
+                        )
                         number = self._sights.setdefault(sight, len(self._sights))
-                        chances = (chance * member for chance, member in zip(branch.chances, assigned, strict=True))
-                        yield (row * sets + members) * humans + column, branch.arrival, number, branch.reward, *chances
+                        chances = (
+                            chance * member
+                            for chance, member in zip(branch.chances, assigned, strict=True)
+                        )
+                        yield (
+                            (row * sets + members) * humans + column,
+                            branch.arrival,
+                            number,
+                            branch.reward,
+                            *chances,
+                        )
 
 
 class ChanceGraph(Nodes):
@@ -84,10 +101,18 @@ class ChanceGraph(Nodes):
     """
 
     def __init__(
-        self, game: Game, starts: Sequence[State], priors: Sequence[Sequence[float]], learner: Learner | None = None
+        self,
+        game: Game,
+        starts: Sequence[State],
+        priors: Sequence[Sequence[float]],
+        learner: Learner | None = None,
     ) -> None:
         observer = Observer(game, learner or game.human.learner)
-        turns = game.turns if game.is_plain or list(starts) == [game.start] else explore_turns(game, starts)
+        turns = (
+            game.turns
+            if game.is_plain or list(starts) == [game.start]
+            else explore_turns(game, starts)
+        )
         self.branches = Branches(game, turns, observer)
         self.cells = int(np.prod(self.branches.shape))
         self._updates: dict[int, int] = {}
@@ -105,7 +130,10 @@ class ChanceGraph(Nodes):
 
     @cached_property
     def chance(self) -> Floats:
-        """By [type, edge]. A game's own chances may miss 1 by a rounding, which here could decide a tie."""
+        """By [type, edge].
+
+        A game's own chances may miss 1 by a rounding, which here could decide a tie.
+        """
         branches = self.branches
         states = np.arange(len(self.states)).repeat(np.diff(branches.first))
         slots = states * self.cells + branches.cell
@@ -118,14 +146,18 @@ class ChanceGraph(Nodes):
         """For each belief, how capable it takes the robot to be, from 0 to 1."""
         ranking = self.game.ranking
         ranks = [ranking.index(place) / len(ranking) for place in range(len(ranking))]
-        return [float(score) for score in np.array([belief.chances for belief in self.beliefs]) @ ranks]
+        return [
+            float(score) for score in np.array([belief.chances for belief in self.beliefs]) @ ranks
+        ]
 
     @cached_property
     def reward_range(self) -> tuple[float, float]:
         return extremes(self.branches.reward, self.final_reward)
 
     def edges(self, nodes: Indices, cells: Indices) -> tuple[Indices, Indices]:
-        """The edges of one cell at each node, and before them the place in `nodes` that each comes from."""
+        """The edges of one cell at each node, and before them the place in `nodes` that each comes
+        from.
+        """
         slots = nodes * self.cells + cells
         return _runs(self.slot.searchsorted(slots), self.slot.searchsorted(slots, side="right"))
 
@@ -137,16 +169,24 @@ class ChanceGraph(Nodes):
         branches, sights = self.branches, len(self.branches.sights)
         self._edges += int((branches.first[states + 1] - branches.first[states]).sum())
         _limits.EDGES.check(self._edges * len(self.actions))
-        _limits.MOVES.check(known * self.cells * (1 if self.observer.learner.knows_policy else len(self.actions)))
+        _limits.MOVES.check(
+            known * self.cells * (1 if self.observer.learner.knows_policy else len(self.actions))
+        )
         origin, branch = self._branches_from(states)
         keys = beliefs[origin] * sights + branches.sight[branch]
         cases = distinct(keys)
         new = [case for case in cases.tolist() if case not in self._updates]
-        limit = _limits.UPDATES if isinstance(self.observer.learner, BuiltInLearner) else _limits.OWN_UPDATES
+        limit = (
+            _limits.UPDATES
+            if isinstance(self.observer.learner, BuiltInLearner)
+            else _limits.OWN_UPDATES
+        )
         limit.check(len(self._updates) + len(new))
         for case in new:
             belief, sight = divmod(case, sights)
-            self._updates[case] = self._number(self.observer.after(self.beliefs[belief], branches.sights[sight]))
+            self._updates[case] = self._number(
+                self.observer.after(self.beliefs[belief], branches.sights[sight])
+            )
         learnt = np.array([self._updates[case] for case in cases.tolist()], np.intp)
         return learnt[cases.searchsorted(keys)], branches.arrival[branch]
 

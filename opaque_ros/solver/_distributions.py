@@ -1,4 +1,6 @@
-"""Must the types leave the human with one distribution of final beliefs? Can they? Decided over fractions.
+"""Must the types leave the human with one distribution of final beliefs?
+
+Can they? Decided over fractions.
 
 A policy picks one effect for each step and node, which all the types that get there share.
 """
@@ -28,17 +30,23 @@ from opaque_ros.solver._spreads import (
 
 _RANDOM_POLICIES = 3
 CLEARLY_APART = 1e-9
-"""Two means of a number from 0 to 1, if they differ by more than this, differ by more than rounding."""
+"""Two means of a number from 0 to 1, if they differ by more than this, differ by more than
+rounding.
+"""
 
 
 class Distributions:
-    """The distributions of final beliefs that a set of policies allows. Both questions raise `TooLarge` past a limit.
+    """The distributions of final beliefs that a set of policies allows.
+
+    Both questions raise `TooLarge` past a limit.
 
     Args:
-        effects: those open with so many moves left at a node. If asked for pooled ones, it may leave out those in
+        effects: those open with so many moves left at a node. If asked for pooled ones, it may
+        leave out those in
             which the types take different actions.
         belief_number: each node's.
-        scores: any number from 0 to 1 for each belief. Distributions that are alike have the same mean score.
+        scores: any number from 0 to 1 for each belief. Distributions that are alike have the same
+        mean score.
         types: how many there are.
         is_bayesian: whether the human is, and so never forgets what has once told two types apart.
         spend: told of each trial.
@@ -71,9 +79,14 @@ class Distributions:
         if self._is_bayesian:
             return False
         endings = self._endings(steps, start)
-        # Where any policy tells the types apart, nearly every one does, and trying a few is far quicker than proof.
-        tried = (self._play_at_random(steps, start, endings, seed) for seed in range(_RANDOM_POLICIES))
-        return all(map(self._is_alike, tried)) and all(map(self._is_alike, self._spanning(steps, start, endings)))
+        # Where any policy tells the types apart, nearly every one does, and trying a few is far
+        # quicker than proof.
+        tried = (
+            self._play_at_random(steps, start, endings, seed) for seed in range(_RANDOM_POLICIES)
+        )
+        return all(map(self._is_alike, tried)) and all(
+            map(self._is_alike, self._spanning(steps, start, endings))
+        )
 
     def ever_alike(self, steps: int, start: int) -> bool:
         """Whether some policy gives every type the same distribution."""
@@ -106,11 +119,20 @@ class Distributions:
         layers: list[dict[int, list[set[int]]]] = []
         nodes = {start}
         for left in range(steps, 0, -1):
-            together = {node: filter(is_together, self._effects(left, node, self._is_bayesian)) for node in nodes}
-            layers.append({node: [set(dict(effect[0])) for effect in own] for node, own in together.items()})
-            nodes = {arrival for own in layers[-1].values() for arrivals in own for arrival in arrivals}
+            together = {
+                node: filter(is_together, self._effects(left, node, self._is_bayesian))
+                for node in nodes
+            }
+            layers.append(
+                {node: [set(dict(effect[0])) for effect in own] for node, own in together.items()}
+            )
+            nodes = {
+                arrival for own in layers[-1].values() for arrivals in own for arrival in arrivals
+            }
         for layer in reversed(layers):
-            nodes = {node for node, own in layer.items() if any(arrivals <= nodes for arrivals in own)}
+            nodes = {
+                node for node, own in layer.items() if any(arrivals <= nodes for arrivals in own)
+            }
         return start in nodes
 
     def _endings(self, steps: int, start: int) -> Prospects:
@@ -118,20 +140,35 @@ class Distributions:
         places = set(self._first_spread(start))
         for left in range(steps, 0, -1):
             layers.append({place: self._onward(left, place) for place in places})
-            places = {arrival for choices in layers[-1].values() for arrivals in choices for arrival in arrivals}
-        endings = [{place: self._certain(int(self._belief_number[place.number])) for place in places}]
+            places = {
+                arrival
+                for choices in layers[-1].values()
+                for arrivals in choices
+                for arrival in arrivals
+            }
+        endings = [
+            {place: self._certain(int(self._belief_number[place.number])) for place in places}
+        ]
         for layer in reversed(layers):
             later = endings[-1]
             means = {
-                place: [mean((later[arrival], chance) for arrival, chance in arrivals.items()) for arrivals in choices]
+                place: [
+                    mean((later[arrival], chance) for arrival, chance in arrivals.items())
+                    for arrivals in choices
+                ]
                 for place, choices in layer.items()
             }
             endings.append({place: widest(own) for place, own in means.items()})
         return endings
 
     def _onward(self, left: int, place: Place) -> list[dict[Place, float]]:
-        own = dict.fromkeys(effect[place.robot_type] for effect in self._effects(left, place.number))
-        return [{Place(place.robot_type, node): float(chance) for node, chance in arrivals} for arrivals in own]
+        own = dict.fromkeys(
+            effect[place.robot_type] for effect in self._effects(left, place.number)
+        )
+        return [
+            {Place(place.robot_type, node): float(chance) for node, chance in arrivals}
+            for arrivals in own
+        ]
 
     def _certain(self, belief: int) -> Prospect:
         return Prospect(1 << belief, self._scores[belief], self._scores[belief])
@@ -139,7 +176,9 @@ class Distributions:
     def _first_spread(self, start: int) -> Spread:
         return {Place(robot_type, start): Fraction(1) for robot_type in self._types}
 
-    def _advance(self, spread: Spread, policy: Mapping[int, Effect], later: Mapping[Place, Prospect]) -> Spread:
+    def _advance(
+        self, spread: Spread, policy: Mapping[int, Effect], later: Mapping[Place, Prospect]
+    ) -> Spread:
         """One move. `later` has the endings one step on, which say who is settled."""
         self._count(len(spread))
         moved: Spread = {}
@@ -150,13 +189,17 @@ class Distributions:
             for node, chance in policy[place.number][place.robot_type]:
                 arrival = Place(place.robot_type, node)
                 if later[arrival].beliefs.bit_count() == 1:
-                    arrival = Place(place.robot_type, later[arrival].beliefs.bit_length() - 1, settled=True)
+                    arrival = Place(
+                        place.robot_type, later[arrival].beliefs.bit_length() - 1, settled=True
+                    )
                 moved[arrival] = moved.get(arrival, 0) + mass * chance
         return {place: mass for place, mass in moved.items() if mass}
 
     def _is_alike(self, spread: Spread) -> bool:
         return all(
-            spread.get(place._replace(robot_type=t)) == mass for place, mass in spread.items() for t in self._types
+            spread.get(place._replace(robot_type=t)) == mass
+            for place, mass in spread.items()
+            for t in self._types
         )
 
     def _play_at_random(self, steps: int, start: int, endings: Prospects, seed: int) -> Spread:
@@ -169,8 +212,9 @@ class Distributions:
     def _spanning(self, steps: int, start: int, endings: Prospects) -> list[Spread]:
         """Final spreads, some of them differences, whose linear span is that of every policy's.
 
-        A step is linear in the spread, and each node's effect adds its own term. So it is enough to follow the first
-        effect everywhere, and beside that what each other effect would change at its node alone.
+        A step is linear in the spread, and each node's effect adds its own term. So it is enough to
+        follow the first effect everywhere, and beside that what each other effect would change at
+        its node alone.
         """
         spreads = [self._first_spread(start)]
         for left in range(steps, 0, -1):
@@ -178,17 +222,27 @@ class Distributions:
             for spread in spreads:
                 for node, part in by_node(spread).items():
                     at_node.setdefault(node, []).append(part)
-            firsts, later = {node: self._effects(left, node)[0] for node in at_node}, endings[left - 1]
+            firsts, later = (
+                {node: self._effects(left, node)[0] for node in at_node},
+                endings[left - 1],
+            )
             spreads = [self._advance(spread, firsts, later) for spread in spreads]
             for node, parts in at_node.items():
                 for part, effect in itertools.product(basis(parts), self._effects(left, node)[1:]):
-                    changed, usual = self._advance(part, {node: effect}, later), self._advance(part, firsts, later)
+                    changed, usual = (
+                        self._advance(part, {node: effect}, later),
+                        self._advance(part, firsts, later),
+                    )
                     spreads.append(less(changed, usual, Fraction(1)))
-            spreads = list({frozenset(spread.items()): spread for spread in spreads if spread}.values())
+            spreads = list(
+                {frozenset(spread.items()): spread for spread in spreads if spread}.values()
+            )
         return spreads
 
     def _search(self, steps: int, start: int, endings: Prospects) -> bool:
-        """Depth first through the policies, leaving any in which one type is bound for beliefs that another is not."""
+        """Depth first through the policies, leaving any in which one type is bound for beliefs that
+        another is not.
+        """
         trail = [self._next_spreads(steps, self._first_spread(start), endings)]
         seen: set[tuple[int, frozenset[tuple[Place, Fraction]]]] = set()
         while trail:
@@ -198,7 +252,9 @@ class Distributions:
             elif not by_node(spread):
                 if self._is_alike(spread):
                     return True
-            elif (key := (left, frozenset(spread.items()))) not in seen and self._may_meet(spread, endings[left]):
+            elif (key := (left, frozenset(spread.items()))) not in seen and self._may_meet(
+                spread, endings[left]
+            ):
                 seen.add(key)
                 trail.append(self._next_spreads(left, spread, endings))
         return False
@@ -206,7 +262,10 @@ class Distributions:
     def _next_spreads(self, left: int, spread: Spread, endings: Prospects) -> Iterator[Spread]:
         later, parts = endings[left - 1], by_node(spread)
         choices = [
-            {frozenset(self._advance(part, {node: each}, later).items()): each for each in self._effects(left, node)}
+            {
+                frozenset(self._advance(part, {node: each}, later).items()): each
+                for each in self._effects(left, node)
+            }
             for node, part in parts.items()
         ]
         for effects in itertools.product(*(own.values() for own in choices)):
@@ -214,9 +273,16 @@ class Distributions:
 
     def _may_meet(self, spread: Spread, endings: Mapping[Place, Prospect]) -> bool:
         """Whether each type can reach a belief, and a mean score, that all can."""
-        reach = {place: self._certain(place.number) if place.settled else endings[place] for place in spread}
+        reach = {
+            place: self._certain(place.number) if place.settled else endings[place]
+            for place in spread
+        }
         of_each = [
-            mean((reach[place], float(mass)) for place, mass in spread.items() if place.robot_type == robot_type)
+            mean(
+                (reach[place], float(mass))
+                for place, mass in spread.items()
+                if place.robot_type == robot_type
+            )
             for robot_type in self._types
         ]
         shared = functools.reduce(operator.and_, (each.beliefs for each in of_each))

@@ -19,19 +19,23 @@ Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
 
 _DENSE = 2
-"""Keys that span no more than this many times their number are quicker to tabulate than to sort and search."""
+"""Keys that span no more than this many times their number are quicker to tabulate than to sort and
+search.
+"""
 
 
 class Nodes(ABC):
     """Augmented states as numbered nodes, in the order in which play first reaches them.
 
-    The starts come first: every state with every prior. Since the dynamics do not change with time, one graph
-    serves every step, and the nodes that matter with `left` moves to go are always the first `size(left)`.
+    The starts come first: every state with every prior. Since the dynamics do not change with time,
+    one graph serves every step, and the nodes that matter with `left` moves to go are always the
+    first `size(left)`.
 
     Attributes:
         state, belief_number: each node's place in `states` and in `beliefs`.
         belief: indexed [type, node].
-        successor: the node that each move leads to. The moves of one node lie together on the last axis.
+        successor: the node that each move leads to. The moves of one node lie together on the last
+        axis.
         actions: each type's robot actions, in its own tie-breaking order.
     """
 
@@ -46,7 +50,9 @@ class Nodes(ABC):
         self.game, self.observer = game, observer
         self.states, self.final_reward = of.states, of.final_reward
         self.places: Mapping[State, int] = of.index
-        self.actions = [[game.robot_actions.index(action) for action in t.actions] for t in game.robot_types]
+        self.actions = [
+            [game.robot_actions.index(action) for action in t.actions] for t in game.robot_types
+        ]
         self.beliefs: list[Belief] = []
         self._numbers: dict[Belief, int] = {}
         self._stride = len(self.states)
@@ -55,7 +61,9 @@ class Nodes(ABC):
         start_keys = (places[:, None] + beliefs * self._stride).ravel()
         self._explore(distinct(start_keys))
         self.starts = self._nodes(start_keys)
-        self.belief: Floats = np.array([each.chances for each in self.beliefs]).T.take(self.belief_number, axis=1)
+        self.belief: Floats = np.array([each.chances for each in self.beliefs]).T.take(
+            self.belief_number, axis=1
+        )
 
     def size(self, left: int) -> int:
         """How many nodes play can have reached with `left` moves to go."""
@@ -73,11 +81,15 @@ class Nodes(ABC):
 
     def locate(self, states: Sequence[int], beliefs: Sequence[Belief]) -> Indices:
         """The nodes with these states (as places) and beliefs."""
-        return self._nodes(np.array([self._numbers[belief] for belief in beliefs]) * self._stride + states)
+        return self._nodes(
+            np.array([self._numbers[belief] for belief in beliefs]) * self._stride + states
+        )
 
     @abstractmethod
     def _expand(self, beliefs: Indices, states: Indices, known: int) -> tuple[Indices, Indices]:
-        """The belief and the state after each move from some nodes, when so many nodes are `known` in all."""
+        """The belief and the state after each move from some nodes, when so many nodes are `known`
+        in all.
+        """
 
     def _explore(self, frontier: Indices) -> None:
         """Breadth-first search over keys, belief × stride + state."""
@@ -116,26 +128,37 @@ class Nodes(ABC):
 class Graph(Nodes):
     """A plain game's nodes, where `successor` is indexed [robot action, human action, node].
 
-    The Bayesian human learns only by comparing the action with the policy, so here that belief stays as it is.
+    The Bayesian human learns only by comparing the action with the policy, so here that belief
+    stays as it is.
     """
 
     def __init__(
-        self, game: Game, starts: Sequence[State], priors: Sequence[Sequence[float]], learner: Learner | None = None
+        self,
+        game: Game,
+        starts: Sequence[State],
+        priors: Sequence[Sequence[float]],
+        learner: Learner | None = None,
     ) -> None:
         observer, rules = Observer(game, learner or game.human.learner), game.rules
         own = [robot_type.actions for robot_type in game.robot_types]
         sights: dict[tuple[Observation, ...], int] = {}
         self._contexts = np.zeros(len(rules.states), np.intp)
         """A number for each state. The human learns alike in states that share one."""
-        for place, state in enumerate(rules.states[: rules.playable if observer.tells_states_apart else 1]):
-            self._contexts[place] = sights.setdefault(tuple(observer.actions_seen(state, own).values()), len(sights))
+        for place, state in enumerate(
+            rules.states[: rules.playable if observer.tells_states_apart else 1]
+        ):
+            self._contexts[place] = sights.setdefault(
+                tuple(observer.actions_seen(state, own).values()), len(sights)
+            )
         self._sights = list(sights)
         self._updates: dict[int, list[int]] = {}
         super().__init__(game, observer, rules, starts, priors)
 
     @cached_property
     def reward(self) -> Floats | None:
-        """Each move's reward, indexed like `successor`, or None in a game that pays only at the end."""
+        """Each move's reward, indexed like `successor`, or None in a game that pays only at the
+        end.
+        """
         rewards = self.game.rules.reward
         return rewards.take(self.state[: self.size(1)], axis=2) if rewards.any() else None
 
@@ -154,7 +177,9 @@ class Graph(Nodes):
             _limits.OWN_UPDATES.check((len(self._updates) + len(new)) * len(arrival))
         for case in new:
             self._updates[case] = self._learn(*divmod(case, self._stride))
-        learnt = np.array([self._updates[case] for case in cases.tolist()]).T.take(cases.searchsorted(keys), axis=1)
+        learnt = np.array([self._updates[case] for case in cases.tolist()]).T.take(
+            cases.searchsorted(keys), axis=1
+        )
         return learnt[:, None], arrival.take(states, axis=2)
 
     def _learn(self, belief: int, context: int) -> list[int]:
@@ -166,12 +191,20 @@ class Graph(Nodes):
 
 
 def extremes(*arrays: Floats) -> tuple[float, float]:
-    return min(float(each.min(initial=0)) for each in arrays), max(float(each.max(initial=0)) for each in arrays)
+    return min(float(each.min(initial=0)) for each in arrays), max(
+        float(each.max(initial=0)) for each in arrays
+    )
 
 
 def distinct(keys: Indices) -> Indices:
-    """As `np.unique`, whose first call imports numpy.ma, which takes longer than solving most games."""
+    """As `np.unique`, whose first call imports numpy.ma, which takes longer than solving most
+    games.
+    """
     if keys.size and keys.max() < _DENSE * keys.size:
         return np.flatnonzero(np.bincount(keys.ravel()))
     ordered = np.sort(keys, axis=None)
-    return ordered.compress(np.concatenate(([True], ordered[1:] != ordered[:-1]))) if len(ordered) else ordered
+    return (
+        ordered.compress(np.concatenate(([True], ordered[1:] != ordered[:-1])))
+        if len(ordered)
+        else ordered
+    )

@@ -16,8 +16,8 @@ _ROUNDING = 1e-14
 class Histories:
     """What the human may have seen so far, from each of some starts.
 
-    Histories that lead to one node and leave an ideal observer with one posterior have the same future, so they are
-    merged. One that leaves no doubt is dropped, as nothing later can add to it.
+    Histories that lead to one node and leave an ideal observer with one posterior have the same
+    future, so they are merged. One that leaves no doubt is dropped, as nothing later can add to it.
 
     Attributes:
         nodes: where each history has led.
@@ -44,7 +44,9 @@ class Histories:
         _limits.HISTORIES.check(self.followed * len(taken))
         joint = np.zeros((len(taken), len(extended)))
         for place, (history, edges) in enumerate(taken):
-            joint[place, extended.searchsorted(keys[place])] = self._joint[place, history] * graph.chance[place, edges]
+            joint[place, extended.searchsorted(keys[place])] = (
+                self._joint[place, history] * graph.chance[place, edges]
+            )
         in_doubt = (joint > 0).sum(axis=0) > 1
         history, edges = np.divmod(extended[in_doubt], max(len(graph.successor), 1))
         self._merge(self._start[history], graph.successor[edges], joint[:, in_doubt])
@@ -55,7 +57,9 @@ class Histories:
         return np.where(bits > _ROUNDING, bits, 0)
 
     def _doubt_at_each_start(self, histories: Mask | slice) -> Floats:
-        doubt = np.bincount(self._start[histories], _doubt(self._joint[:, histories]), len(self._unexplained))
+        doubt = np.bincount(
+            self._start[histories], _doubt(self._joint[:, histories]), len(self._unexplained)
+        )
         return np.asarray(doubt, np.float64)
 
     def _merge(self, start: Indices, nodes: Indices, joint: Floats) -> None:

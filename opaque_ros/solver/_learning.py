@@ -1,4 +1,7 @@
-"""Eq. 3 for one situation at a time, as a policy table needs it. Whatever has been worked out once is kept."""
+"""Eq. 3 for one situation at a time, as a policy table needs it.
+
+Whatever has been worked out once is kept.
+"""
 
 from collections.abc import Iterator
 
@@ -10,12 +13,17 @@ from opaque_ros.solver._observer import Observer
 
 
 class Learning:
-    """The beliefs that a game's moves lead to. A state is given by its `place`, and `robot` is each type's action."""
+    """The beliefs that a game's moves lead to.
+
+    A state is given by its `place`, and `robot` is each type's action.
+    """
 
     def __init__(self, game: Game) -> None:
         self._game = game
         self._observer = Observer(game, game.human.learner)
-        self.first_belief = self._observer.first_belief(robot_type.prior for robot_type in game.robot_types)
+        self.first_belief = self._observer.first_belief(
+            robot_type.prior for robot_type in game.robot_types
+        )
         self._tells_states_apart = self._observer.tells_states_apart or not game.is_plain
         self._actions_seen: dict[int, dict[str, Observation]] = {}
         self._numbers: dict[Observation, int] = {}
@@ -23,14 +31,18 @@ class Learning:
         self._moves: dict[tuple[int, tuple[str, ...]], list[tuple[int, tuple[int, ...]]]] = {}
         self._updates: dict[tuple[Belief, int], tuple[Belief, tuple[float, ...]]] = {}
 
-    def after(self, place: int, belief: Belief, robot: tuple[str, ...], action: str, branch: Branch) -> Belief:
+    def after(
+        self, place: int, belief: Belief, robot: tuple[str, ...], action: str, branch: Branch
+    ) -> Belief:
         """The belief once the robot's `action` has turned out as `branch`."""
         return self._update(belief, self._sight(place, robot, action, branch))[0]
 
     def onward(
         self, place: int, belief: Belief, robot: tuple[str, ...]
     ) -> Iterator[tuple[Belief, tuple[float, ...], tuple[int, ...]]]:
-        """Each belief that a legal move can lead to, its chances, and the states in which the game goes on with it."""
+        """Each belief that a legal move can lead to, its chances, and the states in which the game
+        goes on with it.
+        """
         case = place, robot if self._observer.learner.knows_policy else ()
         if case not in self._moves:
             self._moves[case] = self._arrivals_by_sight(place, robot)
@@ -38,12 +50,17 @@ class Learning:
             yield *self._update(belief, sight), arrivals
 
     def human_without_code(self) -> Human:
-        """The game's human or, if that model is a user's own, one that looks up the updates made so far."""
+        """The game's human or, if that model is a user's own, one that looks up the updates made so
+        far.
+        """
         learner = self._observer.learner
         if isinstance(learner, BuiltInLearner):
             return self._game.human
         updates = self._updates.items()
-        listed = [(before.odds, self._sights[sight], after.odds) for (before, sight), (after, _) in updates]
+        listed = [
+            (before.odds, self._sights[sight], after.odds)
+            for (before, sight), (after, _) in updates
+        ]
         return Human(ListedLearner.of(learner, listed))
 
     def _update(self, belief: Belief, sight: int) -> tuple[Belief, tuple[float, ...]]:
@@ -59,15 +76,21 @@ class Learning:
         if context not in self._actions_seen:
             turn = turns.at(place)
             assert turn is not None
-            self._actions_seen[context] = self._observer.actions_seen(turns.states[place], turn.robot)
+            self._actions_seen[context] = self._observer.actions_seen(
+                turns.states[place], turn.robot
+            )
         assigned, arrival = tuple([own == action for own in robot]), turns.states[branch.arrival]
-        seen = self._observer.move_seen(self._actions_seen[context][action], assigned, branch, arrival)
+        seen = self._observer.move_seen(
+            self._actions_seen[context][action], assigned, branch, arrival
+        )
         if seen not in self._numbers:
             self._numbers[seen] = len(self._sights)
             self._sights.append(seen)
         return self._numbers[seen]
 
-    def _arrivals_by_sight(self, place: int, robot: tuple[str, ...]) -> list[tuple[int, tuple[int, ...]]]:
+    def _arrivals_by_sight(
+        self, place: int, robot: tuple[str, ...]
+    ) -> list[tuple[int, tuple[int, ...]]]:
         turns = self._game.turns
         turn = turns.at(place)
         assert turn is not None

@@ -1,4 +1,7 @@
-"""Choosing the quickest exact way to solve a game. The general one is imported only when needed, for a quick start."""
+"""Choosing the quickest exact way to solve a game.
+
+The general one is imported only when needed, for a quick start.
+"""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
@@ -23,13 +26,17 @@ def find_policy(
 
 
 def from_its_start(game: Game, transparent: bool) -> Policy[Nodes]:
-    return find_policy(game, [game.start], [[robot_type.prior for robot_type in game.robot_types]], transparent)
+    return find_policy(
+        game, [game.start], [[robot_type.prior for robot_type in game.robot_types]], transparent
+    )
 
 
 def solve_graph(
     graph: Nodes, transparent: bool, weight: float | None = None, bonus: Bonus | None = None
 ) -> Policy[Nodes]:
-    """The Eq. 4 policy, or the transparent baseline with the game's own weight and bonus or with these."""
+    """The Eq. 4 policy, or the transparent baseline with the game's own weight and bonus or with
+    these.
+    """
     if isinstance(graph, Graph):
         method = BayesianPolicy if graph.observer.learner.knows_policy else ObservedPolicy
         return method(graph, transparent, weight, bonus)
@@ -39,13 +46,21 @@ def solve_graph(
 
 
 def bayesian_graph(game: Game) -> Nodes:
-    """The nodes that play reaches from the game's start with a Bayesian human in place of its own."""
-    return _graph(game, [game.start], [[robot_type.prior for robot_type in game.robot_types]], Bayesian())
+    """The nodes that play reaches from the game's start with a Bayesian human in place of its
+    own.
+    """
+    return _graph(
+        game, [game.start], [[robot_type.prior for robot_type in game.robot_types]], Bayesian()
+    )
 
 
-def _graph(game: Game, starts: Sequence[State], priors: Sequence[Sequence[float]], learner: Learner) -> Nodes:
+def _graph(
+    game: Game, starts: Sequence[State], priors: Sequence[Sequence[float]], learner: Learner
+) -> Nodes:
     """Without chance, an outcome teaches a built-in model nothing that the action did not."""
-    needs_only_action = isinstance(learner, BuiltInLearner) or not (learner.sees_outcome or learner.knows_policy)
+    needs_only_action = isinstance(learner, BuiltInLearner) or not (
+        learner.sees_outcome or learner.knows_policy
+    )
     if game.is_plain and needs_only_action:
         return Graph(game, starts, priors, learner)
     from opaque_ros.solver._chance_graph import ChanceGraph

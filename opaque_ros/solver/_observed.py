@@ -31,20 +31,28 @@ class _Outlook(NamedTuple):
 class ObservedPolicy(CertainPolicy):
     """Backward induction over the graph's nodes.
 
-    The pass finds the values. Actions are read off them when asked for: in a small game all at once, and in a
-    large one only at the nodes asked about, which are usually few.
+    The pass finds the values. Actions are read off them when asked for: in a small game all at
+    once, and in a large one only at the nodes asked about, which are usually few.
     """
 
     def __init__(
-        self, graph: Graph, transparent: bool, weight: float | None = None, bonus: Bonus | None = None
+        self,
+        graph: Graph,
+        transparent: bool,
+        weight: float | None = None,
+        bonus: Bonus | None = None,
     ) -> None:
         super().__init__(graph, transparent, weight, bonus)
         self._own = OwnRows(graph.actions)
         self._rows = self._own.rows
         listed = enumerate(graph.actions, 1)
-        self._renumbered = [(row, np.array(own, np.int8)) for row, own in listed if own != list(range(len(own)))]
+        self._renumbered = [
+            (row, np.array(own, np.int8)) for row, own in listed if own != list(range(len(own)))
+        ]
         counts = [len(actions) for actions in graph.actions]
-        tried = len(self.game.human_actions) * (math.prod(counts) if self.bonus is Bonus.DISTANCE else sum(counts))
+        tried = len(self.game.human_actions) * (
+            math.prod(counts) if self.bonus is Bonus.DISTANCE else sum(counts)
+        )
         _limits.DECISIONS.check(graph.situations * len(counts))
         _limits.COMPARISONS.check(graph.situations * tried)
         self.effort = graph.situations * tried * _EFFORT_OF_A_COMPARISON
@@ -76,7 +84,9 @@ class ObservedPolicy(CertainPolicy):
     def _pass_in_blocks(self) -> None:
         for left in range(1, self.game.steps + 1):
             blocks = self._blocks(self.graph.size(left))
-            self._values.append(np.concatenate([self._backup(left, nodes).value for nodes in blocks]))
+            self._values.append(
+                np.concatenate([self._backup(left, nodes).value for nodes in blocks])
+            )
 
     def value(self, left: int) -> Floats:
         return self._values[left][self.starts]
@@ -87,7 +97,9 @@ class ObservedPolicy(CertainPolicy):
             chosen = self._every_decision[left - 1].take(augmented, axis=1, mode="wrap")
         elif len(augmented) < size // 4:
             runs = [augmented[block] for block in self._blocks(len(augmented))]
-            chosen = np.concatenate([self._choose(self._backup(left, nodes)) for nodes in runs], axis=1)
+            chosen = np.concatenate(
+                [self._choose(self._backup(left, nodes)) for nodes in runs], axis=1
+            )
         else:
             everywhere = [self._choose(self._backup(left, nodes)) for nodes in self._blocks(size)]
             chosen = np.concatenate(everywhere, axis=1).take(augmented, axis=1)
@@ -113,11 +125,18 @@ class ObservedPolicy(CertainPolicy):
     def exposable(self, left: int, opaque: Answers) -> Answers:
         exposable, hidden = np.full_like(opaque, YES), opaque == YES
         if hidden.any():
-            exposable[hidden] = self._endings(with_any_human=True).any_human.can_differ(left, self.starts[hidden])
+            exposable[hidden] = self._endings(with_any_human=True).any_human.can_differ(
+                left, self.starts[hidden]
+            )
         return exposable
 
     def exposing_moves(self, left: int, start: int) -> dict[int, list[int]]:
-        return self._endings(with_any_human=True).any_human.differing_moves(left, int(self.starts[start])) or {}
+        return (
+            self._endings(with_any_human=True).any_human.differing_moves(
+                left, int(self.starts[start])
+            )
+            or {}
+        )
 
     def hangs_on_ties(self, left: int, opaque: Answers) -> Answers:
         hangs, endings = np.empty_like(opaque), self._endings(with_any_human=False).any_optimum
@@ -127,11 +146,19 @@ class ObservedPolicy(CertainPolicy):
 
     @cached_property
     def _every_decision(self) -> Choices:
-        """Eq. 5 by [moves left less one, player, node]. In one go, as a small step's cost is mostly numpy's calls."""
+        """Eq. 5 by [moves left less one, player, node].
+
+        In one go, as a small step's cost is mostly numpy's calls.
+        """
         graph, steps, size = self.graph, self.game.steps, self.graph.size(1)
         if self.bonus is not None:
-            return np.array([self._choose(self._backup(left, slice(0, size))) for left in range(1, steps + 1)])
-        tolerance, values = self.tolerance.times(np.arange(1, steps + 1)[:, None]), self._every_value
+            return np.array(
+                [self._choose(self._backup(left, slice(0, size))) for left in range(1, steps + 1)]
+            )
+        tolerance, values = (
+            self.tolerance.times(np.arange(1, steps + 1)[:, None]),
+            self._every_value,
+        )
         human = first_to_reach(self._by_human, tolerance.below(values[1:, :size]))
         # Only the moves with the human's best action need a second look.
         moves = np.multiply(human, size, dtype=np.intp)
@@ -149,7 +176,10 @@ class ObservedPolicy(CertainPolicy):
 
     def _blocks(self, size: int) -> list[slice]:
         """Runs of nodes short enough for the work on one to stay in the processor's cache."""
-        return [slice(begin, min(begin + self._block_size, size)) for begin in range(0, size, self._block_size)]
+        return [
+            slice(begin, min(begin + self._block_size, size))
+            for begin in range(0, size, self._block_size)
+        ]
 
     def _backup(self, left: int, nodes: slice | Indices) -> Backup:
         """Eq. 4 and 5 at some nodes, given the values one step later."""
@@ -169,8 +199,11 @@ class ObservedPolicy(CertainPolicy):
             telling = np.array(self.game.most_telling)[..., None, None]
             bonuses = [telling[place][rows] for place, rows in enumerate(self._rows)]
         else:
-            # The belief after a move is the same whatever the human does, so the first human action stands for all.
-            bonuses = [graph.belief[place][successor[rows, :1]] for place, rows in enumerate(self._rows)]
+            # The belief after a move is the same whatever the human does, so the first human action
+            # stands for all.
+            bonuses = [
+                graph.belief[place][successor[rows, :1]] for place, rows in enumerate(self._rows)
+            ]
         own = [mine + self.weight * bonus for mine, bonus in zip(own, bonuses, strict=True)]
         return TypeByType.of_each(own, belief, tolerance)
 
@@ -178,7 +211,9 @@ class ObservedPolicy(CertainPolicy):
         return self._as_actions(*backup.choice())
 
     def _as_actions(self, human: Choices, *places: Choices) -> Choices:
-        """Rows of the human's actions, then each type's, from their places in the types' own lists."""
+        """Rows of the human's actions, then each type's, from their places in the types' own
+        lists.
+        """
         chosen = np.array([human, *places])
         for row, own in self._renumbered:
             chosen[row] = own.take(chosen[row])
@@ -189,8 +224,11 @@ class ObservedPolicy(CertainPolicy):
         if self._outlook and (self._outlook.with_any_human or not with_any_human):
             return self._outlook
         graph, least = self.graph, self.game.ranking[0]
-        # In this order the least capable type's ending is an extreme one, which is what the bounds can vouch for.
-        rank = np.argsort([belief.chances[least] for belief in graph.beliefs]).argsort()[graph.belief_number]
+        # In this order the least capable type's ending is an extreme one, which is what the bounds
+        # can vouch for.
+        rank = np.argsort([belief.chances[least] for belief in graph.beliefs]).argsort()[
+            graph.belief_number
+        ]
         sizes = [graph.size(left) for left in range(1, self.game.steps + 1)]
         any_human = Endings(self._human_options, rank, len(self._rows), sizes)
         any_optimum = Endings(self._optimal_options, rank, len(self._rows), sizes)
@@ -199,7 +237,11 @@ class ObservedPolicy(CertainPolicy):
                 backup = self._backup(left, nodes)
                 any_optimum.bound(left, nodes, self._optimal_moves(backup, nodes))
                 if with_any_human:
-                    chosen = self._every_decision[left - 1, :, nodes] if self._is_small else self._choose(backup)
+                    chosen = (
+                        self._every_decision[left - 1, :, nodes]
+                        if self._is_small
+                        else self._choose(backup)
+                    )
                     any_human.bound(left, nodes, self._human_moves(chosen, nodes))
         self._outlook = _Outlook(any_optimum, any_human, with_any_human)
         return self._outlook
@@ -222,6 +264,12 @@ class ObservedPolicy(CertainPolicy):
     def _optimal_options(self, left: int, node: int) -> list[Option]:
         arrivals = [self.graph.successor[rows, :, node] for rows in self._rows]
         return [
-            (human, [own[actions, human].tolist() for own, actions in zip(arrivals, allowed, strict=True)])
+            (
+                human,
+                [
+                    own[actions, human].tolist()
+                    for own, actions in zip(arrivals, allowed, strict=True)
+                ],
+            )
             for human, allowed in self._backup(left, slice(node, node + 1)).boxes()
         ]

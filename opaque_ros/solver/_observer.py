@@ -8,7 +8,9 @@ from opaque_ros.games._turns import Branch
 
 
 class Observer:
-    """An observation holds only what the model reads, so that moves which look alike to it share one update."""
+    """An observation holds only what the model reads, so that moves which look alike to it share
+    one update.
+    """
 
     def __init__(self, game: Game, learner: Learner) -> None:
         self.learner = learner
@@ -18,8 +20,12 @@ class Observer:
         self._may_need_ranking = built_in is None and not game.is_ranked
         self._keeps_prior = built_in is None or built_in.keeps_prior
         self._reads_likelihoods = built_in is None or built_in.reads_likelihoods
-        self.tells_states_apart = self._reads_all or (self._reads_likelihoods and game._overrides("likelihood"))
-        """Whether, in a plain game, an action can teach one thing in one state and another in the next."""
+        self.tells_states_apart = self._reads_all or (
+            self._reads_likelihoods and game._overrides("likelihood")
+        )
+        """Whether, in a plain game, an action can teach one thing in one state and another in the
+        next.
+        """
 
     def first_belief(self, prior: Iterable[float]) -> Belief:
         """That of a human who has seen nothing yet."""
@@ -27,25 +33,41 @@ class Observer:
         return Belief(odds, odds if self._keeps_prior else ())
 
     def actions_seen(self, state: State, legal: Sequence[Sequence[str]]) -> dict[str, Observation]:
-        """The sight of each of the game's robot actions, in a state where the types have these `legal` actions."""
+        """The sight of each of the game's robot actions, in a state where the types have these
+        `legal` actions.
+        """
         game = self._game
-        likelihoods = game.likelihoods(state) if self._reads_likelihoods else [()] * len(game.robot_actions)
+        likelihoods = (
+            game.likelihoods(state) if self._reads_likelihoods else [()] * len(game.robot_actions)
+        )
         shown = state if self._reads_all else None
         return {
-            action: Observation(game.types, game.ranking, action, tuple(action in own for own in legal), row, shown)
+            action: Observation(
+                game.types, game.ranking, action, tuple(action in own for own in legal), row, shown
+            )
             for action, row in zip(game.robot_actions, likelihoods, strict=True)
         }
 
-    def move_seen(self, action: Observation, assigned: tuple[bool, ...], branch: Branch, arrival: State) -> Observation:
-        """The sight of an action that the policy `assigned` to some types, and that turned out as `branch`."""
+    def move_seen(
+        self, action: Observation, assigned: tuple[bool, ...], branch: Branch, arrival: State
+    ) -> Observation:
+        """The sight of an action that the policy `assigned` to some types, and that turned out as
+        `branch`.
+        """
         seen = action._replace(assigned=assigned) if self.learner.knows_policy else action
         if not self.learner.sees_outcome:
             return seen
-        return seen._replace(chances=branch.chances, outcome=(arrival, branch.reward) if self._reads_all else None)
+        return seen._replace(
+            chances=branch.chances, outcome=(arrival, branch.reward) if self._reads_all else None
+        )
 
     def after(self, belief: Belief, seen: Observation) -> Belief:
         """Eq. 2, or the model's stand-in for it."""
         learnt = self.learner._after(belief, seen)
-        if self._may_need_ranking and learnt != self.learner._after(belief, seen._replace(ranking=seen.ranking[::-1])):
-            raise self._game.ranking_needed(f"the {self.learner.name} human goes by the types' ranking")
+        if self._may_need_ranking and learnt != self.learner._after(
+            belief, seen._replace(ranking=seen.ranking[::-1])
+        ):
+            raise self._game.ranking_needed(
+                f"the {self.learner.name} human goes by the types' ranking"
+            )
         return learnt

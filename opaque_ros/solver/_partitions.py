@@ -1,7 +1,9 @@
-"""One step of Eq. 4-5 for the Bayesian human, to whom a joint action is a partition of the remaining types.
+"""One step of Eq. 4-5 for the Bayesian human, to whom a joint action is a partition of the
+remaining types.
 
-A set of types is a bit mask. `worth` is indexed [robot action, set, human action, node], and is what that set of
-types contributes by taking that action together, weighted by its share of the prior.
+A set of types is a bit mask. `worth` is indexed [robot action, set, human action, node], and is
+what that set of types contributes by taking that action together, weighted by its share of the
+prior.
 """
 
 import functools
@@ -24,7 +26,10 @@ _NO_TIE = 2**62
 
 
 class Best(NamedTuple):
-    """The best joint actions, indexed [set, node]. `robot` is indexed by type first, and holds places in its list."""
+    """The best joint actions, indexed [set, node].
+
+    `robot` is indexed by type first, and holds places in its list.
+    """
 
     value: Floats
     human: Choices
@@ -34,17 +39,25 @@ class Best(NamedTuple):
 
     def robot_actions(self, actions: Sequence[Sequence[int]]) -> Choices:
         """`robot` as one array, of places in the game's own list."""
-        return np.array([np.array(own, np.int8)[places] for own, places in zip(actions, self.robot, strict=True)])
+        return np.array(
+            [
+                np.array(own, np.int8)[places]
+                for own, places in zip(actions, self.robot, strict=True)
+            ]
+        )
 
 
 class _Offer:
-    """Every set of types (`whole`), with every subset of it that can take one action (`taking`) and the `rest`.
+    """Every set of types (`whole`), with every subset of it that can take one action (`taking`) and
+    the `rest`.
 
-    The pairs lie in blocks of the sets that have equally many subsets, each block by [subset, set]. So the best
-    subset of every set is a few reductions along memory.
+    The pairs lie in blocks of the sets that have equally many subsets, each block by [subset, set].
+    So the best subset of every set is a few reductions along memory.
     """
 
-    def __init__(self, actions: Sequence[Sequence[int]], action: int, digits: Sequence[int]) -> None:
+    def __init__(
+        self, actions: Sequence[Sequence[int]], action: int, digits: Sequence[int]
+    ) -> None:
         pairs = np.zeros((1, 3), np.int64)
         for place, own in enumerate(actions):
             roles = [(0, 0, 0), (1 << place, 0, 0)]
@@ -52,12 +65,19 @@ class _Offer:
                 roles.append((1 << place, 1 << place, own.index(action) * digits[place]))
             pairs = (pairs[:, None] + roles).reshape(-1, 3)
         by_set, subsets = pairs[:, 0].argsort(), np.bincount(pairs[:, 0])
-        blocks = [(np.flatnonzero(subsets == count), count) for count in sorted(set(subsets.tolist()))]
+        blocks = [
+            (np.flatnonzero(subsets == count), count) for count in sorted(set(subsets.tolist()))
+        ]
         firsts = subsets.cumsum() - subsets
-        order = np.concatenate([(firsts[sets] + np.arange(count)[:, None]).ravel() for sets, count in blocks])
+        order = np.concatenate(
+            [(firsts[sets] + np.arange(count)[:, None]).ravel() for sets, count in blocks]
+        )
         self.whole, self.taking, serials = pairs[by_set[order]].T.copy()
         self.rest = self.whole ^ self.taking
-        self.serials, self.splits = serials[:, None, None], ((self.rest > 0) & (self.taking > 0))[:, None, None]
+        self.serials, self.splits = (
+            serials[:, None, None],
+            ((self.rest > 0) & (self.taking > 0))[:, None, None],
+        )
         self._blocks, self._sets = blocks, len(subsets)
 
     def over_subsets(self, operation: np.ufunc, array: NDArray[Any]) -> NDArray[Any]:
@@ -76,21 +96,28 @@ class _Offer:
 
 
 class Partitions:
-    """Finds the best partition by offering one action after another to every subset of the types still unplaced.
+    """Finds the best partition by offering one action after another to every subset of the types
+    still unplaced.
 
-    That is at most 3^types comparisons for each action, in place of actions^types in all. Each assignment has a
-    serial number in tie-breaking order, which is a sum over types and so is minimised along the way.
+    That is at most 3^types comparisons for each action, in place of actions^types in all. Each
+    assignment has a serial number in tie-breaking order, which is a sum over types and so is
+    minimised along the way.
     """
 
     def __init__(self, actions: Sequence[Sequence[int]]) -> None:
         self._counts = [len(own) for own in actions]
         self._digits = [math.prod(self._counts[place + 1 :]) for place in range(len(actions))]
-        self._offers = [_Offer(actions, action, self._digits) for action in range(max(map(max, actions)) + 1)]
+        self._offers = [
+            _Offer(actions, action, self._digits) for action in range(max(map(max, actions)) + 1)
+        ]
 
     @staticmethod
     def comparisons(actions: list[list[int]]) -> list[int]:
         """For each action, how many pairs of a set and a subset able to take it there are."""
-        return [math.prod(2 + (action in own) for own in actions) for action in range(max(map(max, actions)) + 1)]
+        return [
+            math.prod(2 + (action in own) for own in actions)
+            for action in range(max(map(max, actions)) + 1)
+        ]
 
     def best(self, worth: Floats, mass: Floats, tolerance: Tolerance) -> Best:
         _, sets, humans, nodes = worth.shape
@@ -106,16 +133,23 @@ class Partitions:
             serials = serial.take(offer.rest, axis=0) + offer.serials
             serials |= np.multiply(~ties, _NO_TIE)
             serial = offer.over_subsets(np.minimum, serials) & (_NO_TIE - 1)
-            split = offer.over_subsets(np.logical_or, ties & (split.take(offer.rest, axis=0) | offer.splits))
+            split = offer.over_subsets(
+                np.logical_or, ties & (split.take(offer.rest, axis=0) | offer.splits)
+            )
         best = value.max(axis=1)
         ties = value >= tolerance.below(best[:, None])
         human = first(ties.swapaxes(0, 1).reshape(humans, -1)).reshape(sets, nodes)
         chosen = np.take_along_axis(serial, human[:, None], axis=1)[:, 0]
-        robot = [(chosen // d % count).astype(np.int8) for d, count in zip(self._digits, self._counts, strict=True)]
+        robot = [
+            (chosen // d % count).astype(np.int8)
+            for d, count in zip(self._digits, self._counts, strict=True)
+        ]
         return Best(best, human, robot, np.asarray((ties & split).any(axis=1)))
 
     def values_by_human(self, worth: Floats) -> Floats:
-        """The best partition's value alone, by [set, human action, node], at a fraction of the cost."""
+        """The best partition's value alone, by [set, human action, node], at a fraction of the
+        cost.
+        """
         value = np.full(worth.shape[1:], -np.inf)
         value[0] = 0
         for own, offer in zip(worth, self._offers, strict=True):
@@ -134,17 +168,22 @@ _shared = functools.lru_cache(maxsize=1)(Partitions)
 def best_with_distance(
     worth: Floats, actions: list[list[int]], bonus: Floats, mass: Floats, tolerance: Tolerance
 ) -> Best:
-    """As `Partitions.best` for two types, with a `bonus` [first's action, second's action] for acting apart."""
+    """As `Partitions.best` for two types, with a `bonus` [first's action, second's action] for
+    acting apart.
+    """
     one, other = worth[actions[0], 1][:, None], worth[actions[1], 2][None]
     apart = np.not_equal.outer(*actions)[..., None, None]
     totals = [0 * one, one, other, np.where(apart, one + other, worth[actions[1], 3])]
     backups = [
-        Pairs(total + bonus[..., None, None] * mass[s], tolerance.times(mass[s])) for s, total in enumerate(totals)
+        Pairs(total + bonus[..., None, None] * mass[s], tolerance.times(mass[s]))
+        for s, total in enumerate(totals)
     ]
     choices = np.array([backup.choice() for backup in backups]).swapaxes(0, 1)
     can_split = np.zeros(mass.shape, bool)
     can_split[3] = (backups[3].ties & apart).any(axis=(0, 1, 2))
-    return Best(np.array([backup.value for backup in backups]), choices[0], list(choices[1:]), can_split)
+    return Best(
+        np.array([backup.value for backup in backups]), choices[0], list(choices[1:]), can_split
+    )
 
 
 def memberships(types: int) -> Floats:
@@ -154,7 +193,11 @@ def memberships(types: int) -> Floats:
 
 def partitions_effort(graph: Nodes, bonus: Bonus | None) -> int:
     """What finding the best partition in every situation costs. Raises `TooLarge` past a limit."""
-    humans, types, joint = len(graph.game.human_actions), len(graph.actions), math.prod(map(len, graph.actions))
+    humans, types, joint = (
+        len(graph.game.human_actions),
+        len(graph.actions),
+        math.prod(map(len, graph.actions)),
+    )
     _limits.BAYESIAN_TYPES.check(types)
     _limits.JOINT_ACTIONS.check(joint)
     tried = [joint * 4] if bonus is Bonus.DISTANCE else Partitions.comparisons(graph.actions)

@@ -1,4 +1,6 @@
-"""The people that a table was planned for, as the table carries them: numbered memories, and no code."""
+"""The people that a table was planned for, as the table carries them: numbered memories, and no
+code.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +11,9 @@ from opaque_ros.errors import InputError
 from opaque_ros.games import State, state_from_plain, state_to_plain
 
 Change: TypeAlias = tuple[State, int, str, str, State, float]
-"""A state and a memory, then the human's and the robot's action, then the next state and the reward."""
+"""A state and a memory, then the human's and the robot's action, then the next state and the
+reward.
+"""
 _KEYS = ("state", "memory", "human", "robot", "next", "reward", "after")
 
 
@@ -22,7 +26,10 @@ class _Form:
 
 @dataclass(frozen=True)
 class Partner:
-    """A game begins with memory 0. `memories` has each in words, and `changes` the one that follows each move."""
+    """A game begins with memory 0.
+
+    `memories` has each in words, and `changes` the one that follows each move.
+    """
 
     model: str
     memories: tuple[str, ...]
@@ -31,7 +38,10 @@ class Partner:
     def after(self, change: Change) -> int:
         if change not in self.changes:
             _, memory, human, robot, _, _ = change
-            raise InputError(f"the table is incomplete: it has no change of memory {memory} by {human!r}, {robot!r}")
+            raise InputError(
+                f"the table is incomplete: it has no change of memory {memory} by {human!r}, "
+                f"{robot!r}"
+            )
         return self.changes[change]
 
     def to_plain(self) -> dict[str, object]:
@@ -48,7 +58,9 @@ class Partner:
         for place, entry in enumerate(form.changes):
             try:
                 if not isinstance(entry, dict) or entry.keys() != set(_KEYS):
-                    raise InputError(f"expected the keys {', '.join(_KEYS)}, found {str(entry)[:200]}")
+                    raise InputError(
+                        f"expected the keys {', '.join(_KEYS)}, found {str(entry)[:200]}"
+                    )
                 if type(entry["after"]) is not int or not 0 <= entry["after"] < len(form.memories):
                     raise InputError(f"there is no memory number {entry['after']!r}")
                 changes[state_from_plain([entry[key] for key in _KEYS[:-1]])] = entry["after"]

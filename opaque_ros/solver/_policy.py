@@ -21,7 +21,10 @@ NO, YES, UNDECIDED = 0, 1, -1
 
 
 class Arrivals(NamedTuple):
-    """Where moves from some augmented states can lead. `origin` is the place of the one that each comes from."""
+    """Where moves from some augmented states can lead.
+
+    `origin` is the place of the one that each comes from.
+    """
 
     origin: Indices
     augmented: Indices
@@ -30,7 +33,10 @@ class Arrivals(NamedTuple):
 
 
 class Plays(NamedTuple):
-    """What comes of playing with the rational human, by [length, start]. Bits past a size limit are NaN."""
+    """What comes of playing with the rational human, by [length, start].
+
+    Bits past a size limit are NaN.
+    """
 
     expected_reward: Floats
     bits_revealed: Floats
@@ -38,28 +44,38 @@ class Plays(NamedTuple):
 
 
 class Policy(ABC, Generic[N]):
-    """Eq. 4-6, solved from every start of a graph. The transparent baseline takes the game's bonus, or another.
+    """Eq. 4-6, solved from every start of a graph.
 
-    Time is counted in moves `left`. The last moves of a long game are a short game, so one policy answers for
-    every length up to the game's own. Augmented states are known by number: that of their node, unless a subclass
-    numbers them otherwise.
+    The transparent baseline takes the game's bonus, or another.
+
+    Time is counted in moves `left`. The last moves of a long game are a short game, so one policy
+    answers for every length up to the game's own. Augmented states are known by number: that of
+    their node, unless a subclass numbers them otherwise.
 
     Attributes:
         starts: the augmented state of each of the graph's starts.
         counted: the types whose final beliefs the verdicts compare.
-        effort: roughly how many nanoseconds the policy has cost. It is counted, not timed, so no result varies.
-        timing: the constraint that has overruled Eq. 5, if any. Such a policy answers only for the game's own length.
+        effort: roughly how many nanoseconds the policy has cost. It is counted, not timed, so no
+        result varies.
+        timing: the constraint that has overruled Eq. 5, if any. Such a policy answers only for the
+        game's own length.
     """
 
-    def __init__(self, graph: N, transparent: bool, weight: float | None = None, bonus: Bonus | None = None) -> None:
+    def __init__(
+        self, graph: N, transparent: bool, weight: float | None = None, bonus: Bonus | None = None
+    ) -> None:
         self.graph = graph
         self.game = graph.game
         self.bonus: Bonus | None = (bonus or self.game.bonus) if transparent else None
-        self.weight = (self.game.transparency.weight if weight is None else weight) if transparent else 0.0
+        self.weight = (
+            (self.game.transparency.weight if weight is None else weight) if transparent else 0.0
+        )
         self.is_bayesian = isinstance(graph.observer.learner, Bayesian)
         self.starts = graph.starts
         self.counted = [
-            place for place, chance in enumerate(graph.belief[:, 0].tolist()) if chance or not self.is_bayesian
+            place
+            for place, chance in enumerate(graph.belief[:, 0].tolist())
+            if chance or not self.is_bayesian
         ]
         self.effort = 0
         self.timing: Timing | None = None
@@ -75,8 +91,13 @@ class Policy(ABC, Generic[N]):
         """Eq. 6: the human's actions [augmented state] and the robot's [type, augmented state]."""
 
     @abstractmethod
-    def follow(self, left: int, augmented: Indices, human: Choices, robot: Choices, robot_type: int) -> Arrivals:
-        """Eq. 3 for one type, where `robot` is as `decide` gave it. Nothing follows where the game is over."""
+    def follow(
+        self, left: int, augmented: Indices, human: Choices, robot: Choices, robot_type: int
+    ) -> Arrivals:
+        """Eq. 3 for one type, where `robot` is as `decide` gave it.
+
+        Nothing follows where the game is over.
+        """
 
     @abstractmethod
     def reachable(self, left: int, augmented: Indices) -> Indices:
@@ -98,11 +119,16 @@ class Policy(ABC, Generic[N]):
         """For each start, whether another optimal policy would overturn the verdict `opaque`."""
 
     def overrule(self, left: int, best: Best) -> None:
-        """Take these joint actions for a Bayesian human's, wherever they meet their constraint. Do so before play."""
+        """Take these joint actions for a Bayesian human's, wherever they meet their constraint.
+
+        Do so before play.
+        """
         raise NotImplementedError
 
     def exposing_moves(self, left: int, start: int) -> dict[int, list[int]]:
-        """For an exposable start of a plain game, two types and the human's actions with each that tell them apart."""
+        """For an exposable start of a plain game, two types and the human's actions with each that
+        tell them apart.
+        """
         return {}
 
     def state(self, augmented: Indices) -> Indices:

@@ -1,4 +1,6 @@
-"""Where each advice holds as one or two of a game's numbers change, and how near the game is to a border."""
+"""Where each advice holds as one or two of a game's numbers change, and how near the game is to a
+border.
+"""
 
 import itertools
 import math
@@ -28,7 +30,9 @@ class Point(NamedTuple):
 
 
 class Border(NamedTuple):
-    """The nearest `value` of one number, on one side of the game's own, beyond which the advice is another."""
+    """The nearest `value` of one number, on one side of the game's own, beyond which the advice is
+    another.
+    """
 
     key: str
     value: float
@@ -38,7 +42,9 @@ class Border(NamedTuple):
 
 
 class AdviceMap(NamedTuple):
-    """The `points` of a grid over `ranges`, the last key changing fastest; the game's `own`; and its `borders`."""
+    """The `points` of a grid over `ranges`, the last key changing fastest; the game's `own`; and
+    its `borders`.
+    """
 
     ranges: Mapping[str, Sequence[float]]
     points: tuple[Point, ...]
@@ -49,8 +55,12 @@ class AdviceMap(NamedTuple):
 Progress = Callable[[Sequence[Mapping[str, float]]], Iterable[Mapping[str, float]]]
 
 
-def map_advice(numbers: Numbers, ranges: Mapping[str, Sequence[float]], progress: Progress = iter) -> AdviceMap:
-    """Solve the game at every combination of the `ranges`' values, which rise. `progress` may wrap that loop.
+def map_advice(
+    numbers: Numbers, ranges: Mapping[str, Sequence[float]], progress: Progress = iter
+) -> AdviceMap:
+    """Solve the game at every combination of the `ranges`' values, which rise.
+
+    `progress` may wrap that loop.
 
     Raises:
         InputError: naming the values, for a game that they make illegal or too large.
@@ -61,9 +71,13 @@ def map_advice(numbers: Numbers, ranges: Mapping[str, Sequence[float]], progress
     for corner in itertools.product(*((values[-1], values[0]) for values in ranges.values())):
         survey.at(dict(zip(ranges, corner, strict=True)))
     own = survey.at({key: numbers.own[key] for key in ranges})
-    grid = [dict(zip(ranges, values, strict=True)) for values in itertools.product(*ranges.values())]
+    grid = [
+        dict(zip(ranges, values, strict=True)) for values in itertools.product(*ranges.values())
+    ]
     points = tuple(map(survey.at, progress(grid)))
-    borders = (border for key, values in ranges.items() for border in survey.borders(own, key, values))
+    borders = (
+        border for key, values in ranges.items() for border in survey.borders(own, key, values)
+    )
     return AdviceMap(ranges, points, own, tuple(borders))
 
 
@@ -78,23 +92,37 @@ class _Survey:
                 self._points[key] = Point(values, _trade_off(self._numbers.at(values)))
             except InputError as error:
                 where = ", ".join(f"{name} = {value:g}" for name, value in values.items())
-                raise type(error)(f"at {where}: {error}").with_traceback(error.__traceback__) from None
+                raise type(error)(f"at {where}: {error}").with_traceback(
+                    error.__traceback__
+                ) from None
         return self._points[key]
 
     def borders(self, own: Point, key: str, values: Sequence[float]) -> Iterator[Border]:
-        """Walk outwards along one number from the game's own values, to the first border on each side."""
+        """Walk outwards along one number from the game's own values, to the first border on each
+        side.
+        """
         here = own.values[key]
-        for outwards in ([x for x in reversed(values) if x < here], [x for x in values if x > here]):
-            found = (self._border(own, key, values, *step) for step in itertools.pairwise([here, *outwards]))
+        for outwards in (
+            [x for x in reversed(values) if x < here],
+            [x for x in values if x > here],
+        ):
+            found = (
+                self._border(own, key, values, *step)
+                for step in itertools.pairwise([here, *outwards])
+            )
             yield from itertools.islice(filter(None, found), 1)
 
-    def _border(self, own: Point, key: str, values: Sequence[float], same: float, other: float) -> Border | None:
+    def _border(
+        self, own: Point, key: str, values: Sequence[float], same: float, other: float
+    ) -> Border | None:
         """The border between two values, if the further has other advice than the game's own."""
         is_whole = key in self._numbers.whole and all(float(value).is_integer() for value in values)
         precision = 1 if is_whole else _BORDER_PRECISION * (values[-1] - values[0])
 
         def advice(value: float) -> OptimalPolicies | None:
-            """None where the value makes no game, as for a goal that falls between two points of a grid."""
+            """None where the value makes no game, as for a goal that falls between two points of a
+            grid.
+            """
             try:
                 return self.at({**own.values, key: value}).trade_off.advice
             except InputError:
@@ -106,11 +134,16 @@ class _Survey:
             middle = (same + other) // 2 if is_whole else _plainest_between(same, other)
             if advice(middle) is None:
                 return Border(key, other, _distance(other, own.values[key]), advice(other))
-            same, other = (middle, other) if advice(middle) is own.trade_off.advice else (same, middle)
+            same, other = (
+                (middle, other) if advice(middle) is own.trade_off.advice else (same, middle)
+            )
         value = other if is_whole else min(other, same, key=lambda end: len(repr(end)))
-        # A tie at one value alone is only the way from one advice to the next, which may even be the same.
+        # A tie at one value alone is only the way from one advice to the next, which may even be
+        # the same.
         step = 0 if is_whole else math.copysign(precision, other - same)
-        beyond = advice(other + step if values[0] <= other + step <= values[-1] else other) or advice(other)
+        beyond = advice(
+            other + step if values[0] <= other + step <= values[-1] else other
+        ) or advice(other)
         distance = _distance(value, own.values[key])
         return None if beyond is own.trade_off.advice else Border(key, value, distance, beyond)
 
@@ -125,12 +158,18 @@ def _trade_off(game: Game) -> TradeOff:
     verdicts, _ = next(next(judge(optimal, lengths, plays)).by_start())
     advice = recommend(optimal, curves_of(optimal), {game.steps: verdicts.optimal_policies})
     if advice[0].kind is None:
-        raise _limits.TooLarge("the game is too large to advise on; reduce the steps, the states or the types")
+        raise _limits.TooLarge(
+            "the game is too large to advise on; reduce the steps, the states or the types"
+        )
     return trade_offs(optimal, plays, [verdicts.optimal_policies], advice, BEST_ALONE)[0]
 
 
 def _plainest_between(one: float, other: float) -> float:
-    """The number with the fewest digits in the middle half, so that a border at a round number is found exactly."""
+    """The number with the fewest digits in the middle half, so that a border at a round number is
+    found exactly.
+    """
     middle, reach = (one + other) / 2, abs(other - one) / 4
     places = -math.ceil(math.log10(reach)) - 1
-    return next(each for more in range(4) if abs((each := round(middle, places + more)) - middle) <= reach)
+    return next(
+        each for more in range(4) if abs((each := round(middle, places + more)) - middle) <= reach
+    )

@@ -7,7 +7,9 @@ from opaque_ros.games import State
 
 @dataclass(frozen=True, slots=True)
 class Situation:
-    """The paper's augmented state, with the number of moves made so far. `belief` is in the order of the types.
+    """The paper's augmented state, with the number of moves made so far.
+
+    `belief` is in the order of the types.
 
     In a table that was planned for people, `memory` is the number of what they remember.
     """

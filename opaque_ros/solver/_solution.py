@@ -31,7 +31,10 @@ _Human: TypeAlias = Callable[[int, Sequence[str]], str]
 
 @dataclass(frozen=True)
 class Rollout:
-    """One play of a game. `situations` runs from the start to the end, so it is one longer than the actions."""
+    """One play of a game.
+
+    `situations` runs from the start to the end, so it is one longer than the actions.
+    """
 
     robot_type: str
     human_actions: tuple[str, ...]
@@ -51,7 +54,8 @@ def solve(game: Game, *, transparent: bool = False, timing: Timing | None = None
     With a `timing`, find the best that meet it, for a Bayesian human in place of the game's own.
 
     Raises:
-        InputError: for a game that means nothing, a timing that cannot be met, or a game past a size limit.
+        InputError: for a game that means nothing, a timing that cannot be met, or a game past a
+        size limit.
     """
     if timing and transparent:
         raise InputError("a policy has a timing or is the transparent baseline, and cannot be both")
@@ -71,23 +75,32 @@ class Solution:
     def verdicts(self) -> Verdicts:
         """The value and the opacity of the start."""
         verdicts, _ = next(next(judge(self._policy, [self.game.steps], self._plays)).by_start())
-        return replace(verdicts, value=verdicts.expected_reward, optimal_policies=None) if self.timing else verdicts
+        return (
+            replace(verdicts, value=verdicts.expected_reward, optimal_policies=None)
+            if self.timing
+            else verdicts
+        )
 
     @cached_property
     def advice(self) -> Advice:
-        """Whether, and by which move, the robot should show its type. It is the game's, whichever policy this is.
+        """Whether, and by which move, the robot should show its type.
+
+        It is the game's, whichever policy this is.
 
         Raises:
             InputError: if the Eq. 4 policy is past a size limit.
         """
         (advice,) = recommend(
-            self.optimal._policy, self._curves, {self.game.steps: self.optimal.verdicts.optimal_policies}
+            self.optimal._policy,
+            self._curves,
+            {self.game.steps: self.optimal.verdicts.optimal_policies},
         )
         return with_deadline(advice, self._curves)
 
     @cached_property
     def hidden_for(self) -> Curve | None:
-        """For k from 0 to `steps`, the most that a Bayesian team can expect if the types act alike for k moves.
+        """For k from 0 to `steps`, the most that a Bayesian team can expect if the types act alike
+        for k moves.
 
         A point is None where no policy meets that, and the whole curve is None past a size limit.
         """
@@ -100,12 +113,20 @@ class Solution:
 
     @cached_property
     def optimal(self) -> "Solution":
-        """The game's Eq. 4 solution, which this one is unless it is the baseline or has a timing."""
-        return Solution(solve_graph(self._policy.graph, False)) if self.transparent or self.timing else self
+        """The game's Eq. 4 solution, which this one is unless it is the baseline or has a
+        timing.
+        """
+        return (
+            Solution(solve_graph(self._policy.graph, False))
+            if self.transparent or self.timing
+            else self
+        )
 
     @cached_property
     def bits_revealed(self) -> float | None:
-        """The mutual information between the type and all that the rational human sees, or None past a size limit."""
+        """The mutual information between the type and all that the rational human sees, or None
+        past a size limit.
+        """
         return tidy_bits(self._plays.bits_revealed.item())
 
     @property
@@ -117,14 +138,17 @@ class Solution:
     def price_of_transparency(self) -> float:
         """The optimal policy's expected reward less the transparent baseline's.
 
-        It can be negative where the human is not Bayesian, because Eq. 4 then maximises by a mistaken belief.
+        It can be negative where the human is not Bayesian, because Eq. 4 then maximises by a
+        mistaken belief.
         """
         baseline = self if self.transparent else Solution(solve_graph(self._policy.graph, True))
         rewards = self.optimal._plays.expected_reward.item(), baseline._plays.expected_reward.item()
         return lead(*rewards, noise=float(self._policy.tolerance.noise) * self.game.steps)
 
     def trade_off(self, *, thorough: bool = False) -> TradeOff:
-        """The Eq. 4 policy beside the baseline over its weights. A `thorough` search gives a large game seconds more.
+        """The Eq. 4 policy beside the baseline over its weights.
+
+        A `thorough` search gives a large game seconds more.
 
         Raises:
             InputError: if the Eq. 4 policy is past a size limit.
@@ -135,10 +159,12 @@ class Solution:
 
     @cached_property
     def exposure(self) -> tuple[Rollout, ...]:
-        """Two types' rollouts under one human policy that end at different beliefs; none if fully opaque.
+        """Two types' rollouts under one human policy that end at different beliefs; none if fully
+        opaque.
 
-        The simplest such human is preferred: the rational one, then one who repeats a single action where it is legal.
-        Off plain games no other is sought, and in a game of chance there is none, as no two plays would prove it.
+        The simplest such human is preferred: the rational one, then one who repeats a single action
+        where it is legal. Off plain games no other is sought, and in a game of chance there is
+        none, as no two plays would prove it.
         """
         game, policy = self.game, self._policy
         if self.verdicts.fully_opaque or isinstance(game, ChanceGame):
@@ -149,7 +175,10 @@ class Solution:
                 if other.final_belief != one.final_belief:
                     return one, other
         exposing = policy.exposing_moves(game.steps, 0).items()
-        return tuple(self._play(place, _taking([game.human_actions[m] for m in moves])) for place, moves in exposing)
+        return tuple(
+            self._play(place, _taking([game.human_actions[m] for m in moves]))
+            for place, moves in exposing
+        )
 
     @cached_property
     def table(self) -> PolicyTable:
@@ -159,17 +188,25 @@ class Solution:
             InputError: if there are too many.
         """
         self._check_rows()
-        return PolicyTable(self.game, self.transparent, self.verdicts, self._decide, timing=self.timing)
+        return PolicyTable(
+            self.game, self.transparent, self.verdicts, self._decide, timing=self.timing
+        )
 
     def rollout(
-        self, robot_type: str, human_actions: Sequence[str] | None = None, *, seed: int | None = None
+        self,
+        robot_type: str,
+        human_actions: Sequence[str] | None = None,
+        *,
+        seed: int | None = None,
     ) -> Rollout:
-        """Play a type with the rational human, or with one who takes `human_actions` until the game is over.
+        """Play a type with the rational human, or with one who takes `human_actions` until the game
+        is over.
 
         Each move turns out in its likeliest way or, with a `seed`, by chance.
 
         Raises:
-            InputError: for an unknown type, an action that is unknown or not legal, or the wrong number of actions.
+            InputError: for an unknown type, an action that is unknown or not legal, or the wrong
+            number of actions.
         """
         game, known = self.game, self.game.human_actions
         place = game.types.index(choose(robot_type, game.types, "robot type"))
@@ -177,8 +214,14 @@ class Solution:
         if human_actions is None:
             return self._play(place, None, dice)
         if len(human_actions) != game.steps:
-            raise InputError(f"the game has {game.steps} steps, but {len(human_actions)} human actions are given")
-        return self._play(place, _taking([choose(action, known, "human action") for action in human_actions]), dice)
+            raise InputError(
+                f"the game has {game.steps} steps, but {len(human_actions)} human actions are given"
+            )
+        return self._play(
+            place,
+            _taking([choose(action, known, "human action") for action in human_actions]),
+            dice,
+        )
 
     @cached_property
     def _curves(self) -> Curves | None:
@@ -189,7 +232,9 @@ class Solution:
         return self._policy.play([self.game.steps])
 
     def _check_rows(self) -> None:
-        """Count the table's rows with arrays, to refuse at once what would take many seconds to build."""
+        """Count the table's rows with arrays, to refuse at once what would take many seconds to
+        build.
+        """
         policy, goes_on = self._policy, np.array(self.game.turns.goes_on)
         augmented, rows = policy.starts, 1
         for left in range(self.game.steps, 1, -1):
@@ -197,7 +242,9 @@ class Solution:
             rows += int(goes_on[policy.state(augmented)].sum())
             _limits.ROWS.check(rows)
 
-    def _play(self, robot_type: int, human: _Human | None, dice: random.Random | None = None) -> Rollout:
+    def _play(
+        self, robot_type: int, human: _Human | None, dice: random.Random | None = None
+    ) -> Rollout:
         game, policy = self.game, self._policy
         trail, humans, robots, reward = [policy.starts], [], [], 0.0
         for step in range(game.steps):
@@ -208,13 +255,29 @@ class Solution:
             robots.append(game.robot_actions[robot[robot_type, 0]])
             taken = np.array([game.human_actions.index(humans[-1])], np.int8)
             ways = policy.follow(game.steps - step, trail[-1], taken, robot, robot_type)
-            way = dice.choices(range(len(ways.chance)), ways.chance.tolist())[0] if dice else int(ways.chance.argmax())
+            way = (
+                dice.choices(range(len(ways.chance)), ways.chance.tolist())[0]
+                if dice
+                else int(ways.chance.argmax())
+            )
             reward += ways.reward[way]
             trail.append(ways.augmented[way : way + 1])
-        states, beliefs = policy.state(np.concatenate(trail)), policy.beliefs(np.concatenate(trail)).T.tolist()
+        states, beliefs = (
+            policy.state(np.concatenate(trail)),
+            policy.beliefs(np.concatenate(trail)).T.tolist(),
+        )
         reward += policy.graph.final_reward[states[-1]]
-        situations = (Situation(t, policy.graph.states[s], tuple(beliefs[t])) for t, s in enumerate(states.tolist()))
-        return Rollout(game.types[robot_type], tuple(humans), tuple(robots), tuple(situations), tidy(float(reward)))
+        situations = (
+            Situation(t, policy.graph.states[s], tuple(beliefs[t]))
+            for t, s in enumerate(states.tolist())
+        )
+        return Rollout(
+            game.types[robot_type],
+            tuple(humans),
+            tuple(robots),
+            tuple(situations),
+            tidy(float(reward)),
+        )
 
     def _legal(self, augmented: Indices) -> Sequence[str]:
         """The human's legal actions, or none where the game is over."""
@@ -225,11 +288,15 @@ class Solution:
 
     def _decide(self, situations: Sequence[Situation], beliefs: Sequence[Belief]) -> list[Decision]:
         game, policy = self.game, self._policy
-        augmented = policy.locate([policy.graph.places[situation.state] for situation in situations], beliefs)
+        augmented = policy.locate(
+            [policy.graph.places[situation.state] for situation in situations], beliefs
+        )
         humans, robots = policy.decide(game.steps - situations[0].step, augmented)
         joint = list(zip(humans.tolist(), *robots.tolist(), strict=True))
         named = {
-            (human, *robot): Decision(game.human_actions[human], tuple(game.robot_actions[action] for action in robot))
+            (human, *robot): Decision(
+                game.human_actions[human], tuple(game.robot_actions[action] for action in robot)
+            )
             for human, *robot in set(joint)
         }
         return [named[each] for each in joint]
@@ -242,7 +309,9 @@ def _repeating(action: str) -> _Human:
 def _taking(actions: Sequence[str]) -> _Human:
     def human(step: int, legal: Sequence[str]) -> str:
         if actions[step] not in legal:
-            raise InputError(f"at step {step} the human cannot take {actions[step]!r}, only {', '.join(legal)}")
+            raise InputError(
+                f"at step {step} the human cannot take {actions[step]!r}, only {', '.join(legal)}"
+            )
         return actions[step]
 
     return human

@@ -1,4 +1,6 @@
-"""Where each type may be after some moves of a game of chance, in exact fractions, and arithmetic on that."""
+"""Where each type may be after some moves of a game of chance, in exact fractions, and arithmetic
+on that.
+"""
 
 import functools
 import operator
@@ -23,7 +25,9 @@ Spread: TypeAlias = dict[Place, Fraction]
 
 
 class Prospect(NamedTuple):
-    """The final beliefs that a type can reach from a node, as a bit mask, and the range of their mean score."""
+    """The final beliefs that a type can reach from a node, as a bit mask, and the range of their
+    mean score.
+    """
 
     beliefs: int
     low: float
@@ -42,7 +46,11 @@ def mean(prospects: Iterable[tuple[Prospect, float]]) -> Prospect:
     """The prospect of meeting each of some with its chance."""
     beliefs, low, high = 0, 0.0, 0.0
     for each, chance in prospects:
-        beliefs, low, high = beliefs | each.beliefs, low + chance * each.low, high + chance * each.high
+        beliefs, low, high = (
+            beliefs | each.beliefs,
+            low + chance * each.low,
+            high + chance * each.high,
+        )
     return Prospect(beliefs, low, high)
 
 
@@ -61,7 +69,9 @@ def by_node(spread: Spread) -> dict[int, Spread]:
 
 
 def less(spread: Spread, other: Spread, times: Fraction) -> Spread:
-    difference = {place: spread.get(place, 0) - times * other.get(place, 0) for place in spread | other}
+    difference = {
+        place: spread.get(place, 0) - times * other.get(place, 0) for place in spread | other
+    }
     return {place: mass for place, mass in difference.items() if mass}
 
 

@@ -87,25 +87,43 @@ class Crossover:
 
     @property
     def steps(self) -> int | None:
-        """The shortest game in which every optimal policy is transparent. A longer one may flip back."""
+        """The shortest game in which every optimal policy is transparent.
+
+        A longer one may flip back.
+        """
         needed = OptimalPolicies.TRANSPARENT
-        return next((length.steps for length in self.lengths if length.verdicts.optimal_policies is needed), None)
+        return next(
+            (length.steps for length in self.lengths if length.verdicts.optimal_policies is needed),
+            None,
+        )
 
     @property
     def advised_steps(self) -> int | None:
         """The shortest game in which the advice is to make the robot transparent."""
-        return next((length.steps for length in self.lengths if length.advice is OptimalPolicies.TRANSPARENT), None)
+        return next(
+            (
+                length.steps
+                for length in self.lengths
+                if length.advice is OptimalPolicies.TRANSPARENT
+            ),
+            None,
+        )
 
 
-def classify(game: Game, priors: Sequence[float] = TENTHS, *, transparent: bool = False) -> list[Start]:
+def classify(
+    game: Game, priors: Sequence[float] = TENTHS, *, transparent: bool = False
+) -> list[Start]:
     """The verdicts of each of `game.starts` with each prior.
 
-    A prior is the belief in the most capable type; the others share the rest in the game's own proportions.
+    A prior is the belief in the most capable type; the others share the rest in the game's own
+    proportions.
 
     Raises:
         InputError: for a prior that is not between 0 and 1, or a game past a size limit.
     """
-    found = next(judge(_from_every_start(game, game.most_capable, priors, transparent), [game.steps]))
+    found = next(
+        judge(_from_every_start(game, game.most_capable, priors, transparent), [game.steps])
+    )
     verdicts, bits = zip(*found.by_start(), strict=True)
     states = (state for state in game.starts for _ in priors)
     return list(map(Start, states, itertools.cycle(priors), verdicts, bits))
@@ -119,7 +137,9 @@ def sweep(
     *,
     transparent: bool = False,
 ) -> Iterator[Count]:
-    """Count `classify`'s verdicts for each human and length, as in Figures 3 and 4. Each human takes one solve.
+    """Count `classify`'s verdicts for each human and length, as in Figures 3 and 4.
+
+    Each human takes one solve.
 
     The default `humans` are those of the paper that mean something in this game.
     """
@@ -128,10 +148,13 @@ def sweep(
     humans = meaningful_humans(game, PAPER_HUMANS) if humans is None else list(humans)
     for human in humans:
         game.replace(human=human).check_meaningful()
-    # Where both of two types get each of the priors, the counts are the same whichever is the more capable.
+    # Where both of two types get each of the priors, the counts are the same whichever is the more
+    # capable.
     needs_no_ranking = len(game.types) == 2 and not game.is_ranked and _is_symmetric(priors)
     favoured = 1 if needs_no_ranking else game.most_capable
-    _limits.ROLLOUT_MOVES.check(len(game.starts) * len(priors) * len(game.types) * sum(lengths) * len(humans))
+    _limits.ROLLOUT_MOVES.check(
+        len(game.starts) * len(priors) * len(game.types) * sum(lengths) * len(humans)
+    )
     for human in humans:
         policy = _from_every_start(game.replace(human=human), favoured, priors, transparent)
         for steps, found in zip(lengths, judge(policy, lengths), strict=True):
@@ -149,7 +172,9 @@ def sweep(
 
 
 def meaningful_humans(game: Game, humans: Iterable[Human]) -> list[Human]:
-    """The `humans` less those that learn from actions alone, if the game's actions cannot teach them."""
+    """The `humans` less those that learn from actions alone, if the game's actions cannot teach
+    them.
+    """
     try:
         game.check_learns_from_actions(HumanModel.INCREMENTAL.value)
     except InputError:
@@ -186,7 +211,9 @@ def _is_symmetric(priors: Sequence[float]) -> bool:
     return all(0 < prior < 1 and complement(prior) in priors for prior in priors)
 
 
-def _from_every_start(game: Game, favoured: int, priors: Sequence[float], transparent: bool) -> Policy[Nodes]:
+def _from_every_start(
+    game: Game, favoured: int, priors: Sequence[float], transparent: bool
+) -> Policy[Nodes]:
     if len(game.types) < 2:
         raise InputError("a game of one type has no prior to vary; solve it instead")
     if not priors or not all(0 < prior < 1 for prior in priors):

@@ -20,7 +20,9 @@ from opaque_ros.solver.timing import Timing
 Decide: TypeAlias = Callable[[Sequence[Situation], Sequence[Belief]], Sequence[Decision]]
 """Gives the decisions for the situations of one step."""
 _Layer: TypeAlias = dict[tuple[int, tuple[float, ...], int | None], Belief]
-"""One step's situations, as a state's place, the belief's chances and the memory, each with the exact belief."""
+"""One step's situations, as a state's place, the belief's chances and the memory, each with the
+exact belief.
+"""
 
 
 class _Row(NamedTuple):
@@ -32,8 +34,9 @@ class _Row(NamedTuple):
 class PolicyTable:
     """Both players' actions in every situation that legal moves, however they turn out, can reach.
 
-    Get one from `Solution.table`, `plan_for` or `load_table`. Iterating gives the situations with a move, step by step.
-    Asking about a move where the game is over, or in a situation that it never reaches, raises `InputError`.
+    Get one from `Solution.table`, `plan_for` or `load_table`. Iterating gives the situations with a
+    move, step by step. Asking about a move where the game is over, or in a situation that it never
+    reaches, raises `InputError`.
 
     Attributes:
         game: the game that was solved.
@@ -61,7 +64,9 @@ class PolicyTable:
         self._learning = Learning(game)
         place, belief = game.turns.index[game.start], self._learning.first_belief
         self.start = Situation(0, game.turns.states[place], belief.chances, 0 if partner else None)
-        layer = {} if self.is_over(self.start) else {(place, belief.chances, self.start.memory): belief}
+        layer = (
+            {} if self.is_over(self.start) else {(place, belief.chances, self.start.memory): belief}
+        )
         for step in range(game.steps):
             _limits.ROWS.check(len(self._rows) + len(layer))
             layer = layer and self._fill(step, layer, decide)
@@ -76,8 +81,8 @@ class PolicyTable:
     def algorithm(self) -> str:
         """How the table was solved, which need not say what it reveals.
 
-        It is `opaque` for the Eq. 4 policy, `transparent` for the baseline, `planned` for the best for some people,
-        or a timing such as `hidden-for-2`.
+        It is `opaque` for the Eq. 4 policy, `transparent` for the baseline, `planned` for the best
+        for some people, or a timing such as `hidden-for-2`.
         """
         if self.timing:
             return str(self.timing)
@@ -86,9 +91,14 @@ class PolicyTable:
         return "transparent" if self.transparent else "opaque"
 
     def is_over(self, situation: Situation) -> bool:
-        """Whether the steps have run out or the game has ended early. The team then earns its `final_reward`."""
+        """Whether the steps have run out or the game has ended early.
+
+        The team then earns its `final_reward`.
+        """
         place = self.game.turns.index.get(situation.state)
-        return situation.step >= self.game.steps or (place is not None and not self.game.turns.goes_on[place])
+        return situation.step >= self.game.steps or (
+            place is not None and not self.game.turns.goes_on[place]
+        )
 
     def human_action(self, situation: Situation) -> str:
         """What the rational human does or, in a planned table, what its people most often do."""
@@ -118,7 +128,9 @@ class PolicyTable:
         """A type's legal actions."""
         return self._turn(self._row(situation).place).robot[self._place_of(robot_type)]
 
-    def outcomes(self, situation: Situation, human_action: str, robot_action: str, robot_type: str) -> list[Outcome]:
+    def outcomes(
+        self, situation: Situation, human_action: str, robot_action: str, robot_type: str
+    ) -> list[Outcome]:
         """Each way that a move can turn out with a robot of this type.
 
         Raises:
@@ -126,23 +138,39 @@ class PolicyTable:
         """
         action = choose(robot_action, self.robot_can(situation, robot_type), "robot action")
         place, states = self._place_of(robot_type), self.game.turns.states
-        possible = (each for each in self._move(situation, human_action, action)[2] if each.chances[place])
-        return [Outcome(each.chances[place], states[each.arrival], each.reward) for each in possible]
+        possible = (
+            each for each in self._move(situation, human_action, action)[2] if each.chances[place]
+        )
+        return [
+            Outcome(each.chances[place], states[each.arrival], each.reward) for each in possible
+        ]
 
     def draw(
-        self, situation: Situation, human_action: str, robot_action: str, robot_type: str, dice: random.Random
+        self,
+        situation: Situation,
+        human_action: str,
+        robot_action: str,
+        robot_type: str,
+        dice: random.Random,
     ) -> Outcome:
         """One of the `outcomes`, by its chance. It takes one number from `dice`."""
         outcomes = self.outcomes(situation, human_action, robot_action, robot_type)
         return dice.choices(outcomes, [outcome.chance for outcome in outcomes])[0]
 
     def after(
-        self, situation: Situation, human_action: str, robot_action: str, outcome: Outcome | None = None
+        self,
+        situation: Situation,
+        human_action: str,
+        robot_action: str,
+        outcome: Outcome | None = None,
     ) -> Situation:
-        """Eq. 3, whether or not either player followed the table. After the last move it gives the final belief.
+        """Eq. 3, whether or not either player followed the table.
+
+        After the last move it gives the final belief.
 
         Raises:
-            InputError: for an action that is not legal for the human or for any type, for an outcome that the move
+            InputError: for an action that is not legal for the human or for any type, for an
+            outcome that the move
                 cannot have, and for none where it can have several.
         """
         row, states = self._row(situation), self.game.turns.states
@@ -151,9 +179,17 @@ class PolicyTable:
             seen = outcome.state, outcome.reward
             branches = [each for each in branches if (states[each.arrival], each.reward) == seen]
         if len(branches) != 1:
-            cause = "has several outcomes; say which came about" if branches else f"cannot turn out as {outcome}"
-            raise InputError(f"at {situation}, the move {human_action!r} with {robot_action!r} {cause}")
-        belief = self._learning.after(row.place, row.belief, row.decision.robot, action, branches[0])
+            cause = (
+                "has several outcomes; say which came about"
+                if branches
+                else f"cannot turn out as {outcome}"
+            )
+            raise InputError(
+                f"at {situation}, the move {human_action!r} with {robot_action!r} {cause}"
+            )
+        belief = self._learning.after(
+            row.place, row.belief, row.decision.robot, action, branches[0]
+        )
         memory = self._memory_after(situation, human, action, branches[0])
         return Situation(situation.step + 1, states[branches[0].arrival], belief.chances, memory)
 
@@ -170,20 +206,30 @@ class PolicyTable:
         """Read what `to_json` wrote. Nothing in it is executed.
 
         Raises:
-            InputError: naming `source` and the cause, if it is cut short, incomplete, illegal or of another version.
+            InputError: naming `source` and the cause, if it is cut short, incomplete, illegal or of
+            another version.
         """
         contents = _table_file.read(text, source)
 
         def look_up(situations: Sequence[Situation], beliefs: Sequence[Belief]) -> list[Decision]:
-            for missing in (situation for situation in situations if situation not in contents.decisions):
+            for missing in (
+                situation for situation in situations if situation not in contents.decisions
+            ):
                 raise InputError(f"the table is incomplete: it has no row for {missing}")
             return [contents.decisions[situation] for situation in situations]
 
         try:
             table = cls(
-                contents.game, contents.transparent, contents.verdicts, look_up, contents.partner, contents.timing
+                contents.game,
+                contents.transparent,
+                contents.verdicts,
+                look_up,
+                contents.partner,
+                contents.timing,
             )
-            for stray in (situation for situation in contents.decisions if situation not in table._rows):
+            for stray in (
+                situation for situation in contents.decisions if situation not in table._rows
+            ):
                 raise InputError(f"the table does not fit its game, which never reaches {stray}")
         except InputError as error:
             raise InputError(f"{source}: {error}; solve the game again") from None
@@ -204,7 +250,9 @@ class PolicyTable:
     def _place_of(self, robot_type: str) -> int:
         return self.game.types.index(choose(robot_type, self.game.types, "robot type"))
 
-    def _move(self, situation: Situation, human_action: str, robot_action: str) -> tuple[str, str, Sequence[Branch]]:
+    def _move(
+        self, situation: Situation, human_action: str, robot_action: str
+    ) -> tuple[str, str, Sequence[Branch]]:
         """Both actions as the game spells them, and the move's branches."""
         turn = self._turn(self._row(situation).place)
         human = choose(human_action, self.game.human_actions, "human action")
@@ -215,17 +263,22 @@ class PolicyTable:
             raise InputError(f"no type of robot can take {robot!r} at {situation}")
         return human, robot, turn.branches[human, robot]
 
-    def _memory_after(self, situation: Situation, human: str, robot: str, branch: Branch) -> int | None:
+    def _memory_after(
+        self, situation: Situation, human: str, robot: str, branch: Branch
+    ) -> int | None:
         if self._partner is None or situation.memory is None:
             return None
         arrival = self.game.turns.states[branch.arrival]
-        return self._partner.after((situation.state, situation.memory, human, robot, arrival, branch.reward))
+        return self._partner.after(
+            (situation.state, situation.memory, human, robot, arrival, branch.reward)
+        )
 
     def _fill(self, step: int, layer: _Layer, decide: Decide) -> _Layer:
         """Add one step's rows, and return the next step's situations."""
         keys = sorted(layer)
         situations = [
-            Situation(step, self.game.turns.states[place], chances, memory) for place, chances, memory in keys
+            Situation(step, self.game.turns.states[place], chances, memory)
+            for place, chances, memory in keys
         ]
         decisions = decide(situations, [layer[key] for key in keys])
         following: _Layer = {}
@@ -244,7 +297,9 @@ class PolicyTable:
         return following
 
     def _onward_by_move(self, situation: Situation) -> _Layer:
-        """A memory can depend on all of a move, so moves that teach the same cannot be taken together."""
+        """A memory can depend on all of a move, so moves that teach the same cannot be taken
+        together.
+        """
         (decision, place, belief), following = self._rows[situation], {}
         for (human, robot), branches in self._turn(place).branches.items():
             for branch in branches:
@@ -255,10 +310,15 @@ class PolicyTable:
         return following
 
     def _check_legal(self, situation: Situation, decision: Decision, turn: Turn) -> None:
-        humans = [(action, turn.human) for action in (decision.human, *self.human_chances(situation))]
+        humans = [
+            (action, turn.human) for action in (decision.human, *self.human_chances(situation))
+        ]
         for action, legal in (*humans, *zip(decision.robot, turn.robot, strict=True)):
             if action not in legal:
-                raise InputError(f"at {situation}, the table gives {action!r} to one who has only {', '.join(legal)}")
+                raise InputError(
+                    f"at {situation}, the table gives {action!r} to one who has only "
+                    f"{', '.join(legal)}"
+                )
 
 
 def load_table(path: Path) -> PolicyTable:

@@ -21,9 +21,11 @@ FEW_ROWS = 5
 
 @dataclass(frozen=True)
 class Tolerance:
-    """Values tie within a relative 1e-12, plus the `noise` that is left where gains and losses cancel.
+    """Values tie within a relative 1e-12, plus the `noise` that is left where gains and losses
+    cancel.
 
-    There is no noise if all rewards have one sign, so there even the slimmest chance of a reward counts.
+    There is no noise if all rewards have one sign, so there even the slimmest chance of a reward
+    counts.
     """
 
     noise: float | Floats
@@ -41,11 +43,17 @@ class Tolerance:
 
     def below(self, best: Floats) -> Floats:
         """The least value that ties with `best`."""
-        return best - (RELATIVE * np.abs(best) + self.noise) if self.has_losses else best * (1 - RELATIVE)
+        return (
+            best - (RELATIVE * np.abs(best) + self.noise)
+            if self.has_losses
+            else best * (1 - RELATIVE)
+        )
 
 
 def lead(reward: float, other: float, noise: float) -> float:
-    """How far one reward is above another: 0 if they tie, and otherwise without the digits that are only rounding."""
+    """How far one reward is above another: 0 if they tie, and otherwise without the digits that are
+    only rounding.
+    """
     rounding = RELATIVE * max(abs(reward), abs(other)) + noise
     if abs(reward - other) <= rounding:
         return 0.0
@@ -60,7 +68,10 @@ def first(mask: Mask) -> Choices:
 
 
 def first_to_reach(rows: Floats, enough: Floats) -> Choices:
-    """The first row that is `enough`, in each column, where one always is. Few rows are quicker to count off."""
+    """The first row that is `enough`, in each column, where one always is.
+
+    Few rows are quicker to count off.
+    """
     if not 1 < len(rows) <= FEW_ROWS:
         return first(rows >= enough)
     all_short = rows[0] < enough

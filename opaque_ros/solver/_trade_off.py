@@ -1,4 +1,6 @@
-"""What a team really earns and reveals with the Eq. 4 policy, and with the baseline at each weight."""
+"""What a team really earns and reveals with the Eq. 4 policy, and with the baseline at each
+weight.
+"""
 
 import itertools
 from collections.abc import Iterable
@@ -17,7 +19,8 @@ class Performance:
 
     Attributes:
         weight: that of the transparency bonus, which is 0 for the Eq. 4 policy.
-        bits_revealed: the mutual information between the type and all that the human sees, under the prior.
+        bits_revealed: the mutual information between the type and all that the human sees, under
+        the prior.
         tells_types_apart: whether that leaves an ideal observer in no doubt.
     """
 
@@ -37,8 +40,10 @@ class TradeOff:
         optimal_policies: Eq. 4's verdict.
         baseline: the baseline at the game's own weight, or None if it is past a size limit.
         baselines: the baseline at each weight tried, from the lightest.
-        is_complete: whether those weights bracket every change of policy. In a large game only some are tried.
-        recommendation: the advice and its reasons, which unlike these policies do not depend on how ties are broken.
+        is_complete: whether those weights bracket every change of policy. In a large game only some
+        are tried.
+        recommendation: the advice and its reasons, which unlike these policies do not depend on how
+        ties are broken.
         most_bits: the prior's entropy, which a policy that tells all types apart reveals.
         noise: the rounding that is left in a reward where gains and losses cancel.
     """
@@ -59,7 +64,10 @@ class TradeOff:
 
     @property
     def best(self) -> Performance:
-        """The policy that earns most. Of equals it is Eq. 4's, or else the baseline with the plainest weight."""
+        """The policy that earns most.
+
+        Of equals it is Eq. 4's, or else the baseline with the plainest weight.
+        """
         return self._best_of((self.optimal, *self.baselines)) or self.optimal
 
     @property
@@ -69,20 +77,32 @@ class TradeOff:
 
     @property
     def changes(self) -> tuple[Performance, ...]:
-        """The Eq. 4 policy, then each baseline whose reward or bits differ from those at the weight before."""
+        """The Eq. 4 policy, then each baseline whose reward or bits differ from those at the weight
+        before.
+        """
         pairs = itertools.pairwise((self.optimal, *self.baselines))
         return self.optimal, *(
-            new for old, new in pairs if self.lead(new, old) or new.bits_revealed != old.bits_revealed
+            new
+            for old, new in pairs
+            if self.lead(new, old) or new.bits_revealed != old.bits_revealed
         )
 
     @property
     def least_weight(self) -> float | None:
-        """The least weight tried at which the baseline tells all types apart, or None if none does."""
-        return next((each.weight for each in (self.optimal, *self.baselines) if each.tells_types_apart), None)
+        """The least weight tried at which the baseline tells all types apart, or None if none
+        does.
+        """
+        return next(
+            (each.weight for each in (self.optimal, *self.baselines) if each.tells_types_apart),
+            None,
+        )
 
     @property
     def advice(self) -> OptimalPolicies | None:
-        """Whether to make the robot opaque or transparent, or either will do. None past a size limit."""
+        """Whether to make the robot opaque or transparent, or either will do.
+
+        None past a size limit.
+        """
         return self.recommendation.kind
 
     @property
@@ -96,7 +116,9 @@ class TradeOff:
         return self.recommendation.overrules(self.optimal_policies)
 
     def is_transparent(self, policy: Performance) -> bool:
-        """Whether it is not rationally opaque, or shows more along the way than the Eq. 4 policy does."""
+        """Whether it is not rationally opaque, or shows more along the way than the Eq. 4 policy
+        does.
+        """
         bits, usual = policy.bits_revealed or 0.0, self.optimal.bits_revealed or 0.0
         if policy.rationally_opaque is None:
             return bits > BITS_ROUNDING
@@ -113,4 +135,8 @@ class TradeOff:
         return min(best, key=self._plainness, default=None)
 
     def _plainness(self, policy: Performance) -> tuple[bool, bool, int]:
-        return policy is not self.optimal, policy != self.baseline, len(f"{policy.weight:.12f}".rstrip("0"))
+        return (
+            policy is not self.optimal,
+            policy != self.baseline,
+            len(f"{policy.weight:.12f}".rstrip("0")),
+        )

@@ -14,7 +14,9 @@ _BITS_DECIMALS = 12
 
 
 class OptimalPolicies(str, enum.Enum):
-    """Whether every optimal policy is rationally opaque, none is, or it hangs on how ties are broken."""
+    """Whether every optimal policy is rationally opaque, none is, or it hangs on how ties are
+    broken.
+    """
 
     OPAQUE = "opaque"
     TRANSPARENT = "transparent"
@@ -26,12 +28,16 @@ class OptimalPolicies(str, enum.Enum):
 
 @dataclass(frozen=True)
 class Verdicts:
-    """What solving a game says about one start. Off plain games, a verdict past its search limit is None.
+    """What solving a game says about one start.
+
+    Off plain games, a verdict past its search limit is None.
 
     Attributes:
         value: Eq. 4's V, with any transparency bonus.
-        expected_reward: what the team really earns: each type's play with the rational human, by the prior.
-        rationally_opaque: the rational human ends at the same belief, or distribution of them, with every type.
+        expected_reward: what the team really earns: each type's play with the rational human, by
+        the prior.
+        rationally_opaque: the rational human ends at the same belief, or distribution of them, with
+        every type.
         fully_opaque: so does every human.
         optimal_policies: whether rational opacity is needed, ruled out, or a matter of ties.
     """
@@ -64,12 +70,19 @@ class Judgement(NamedTuple):
     hangs_on_ties: Answers
 
     def by_start(self) -> Iterator[tuple[Verdicts, float | None]]:
-        """Each start's verdicts and bits. Many starts have the same, and building them is slower than solving."""
+        """Each start's verdicts and bits.
+
+        Many starts have the same, and building them is slower than solving.
+        """
         return map(functools.cache(_read), *(column.tolist() for column in self))
 
 
-def judge(policy: Policy[Nodes], lengths: Sequence[int], plays: Plays | None = None) -> Iterator[Judgement]:
-    """Judge a game of each length in turn, from the policy's `plays` at those lengths if they are at hand."""
+def judge(
+    policy: Policy[Nodes], lengths: Sequence[int], plays: Plays | None = None
+) -> Iterator[Judgement]:
+    """Judge a game of each length in turn, from the policy's `plays` at those lengths if they are
+    at hand.
+    """
     for steps, earned, bits, opaque in zip(lengths, *(plays or policy.play(lengths)), strict=True):
         exposable, hangs = policy.exposable(steps, opaque), policy.hangs_on_ties(steps, opaque)
         yield Judgement(policy.value(steps), earned, bits, opaque, exposable, hangs)
@@ -79,7 +92,9 @@ def _read(
     value: float, reward: float, bits: float, opaque: int, exposable: int, hangs: int
 ) -> tuple[Verdicts, float | None]:
     fully = None if exposable == UNDECIDED else not exposable
-    return Verdicts(tidy(value), tidy(reward), ANSWERS[opaque], fully, _KINDS.get((opaque, hangs))), tidy_bits(bits)
+    return Verdicts(
+        tidy(value), tidy(reward), ANSWERS[opaque], fully, _KINDS.get((opaque, hangs))
+    ), tidy_bits(bits)
 
 
 def entropy(chances: Sequence[float]) -> float:
@@ -92,5 +107,7 @@ def tidy_bits(bits: float) -> float | None:
 
 
 def tidy(number: float) -> float:
-    """Drop the last digits' rounding noise, so that 38.2 is stored and printed as 38.2 on every machine."""
+    """Drop the last digits' rounding noise, so that 38.2 is stored and printed as 38.2 on every
+    machine.
+    """
     return float(f"{number:.14g}") + 0.0 if abs(number) < 1e4 else round(number, 10)

@@ -1,9 +1,10 @@
 """Finding the weights at which the transparent baseline changes its policy.
 
-Under one policy, Eq. 4's value is a line in the weight: the reward, plus the weight times the bonus. The baseline's
-value is the upper edge of these lines. So between two weights with different lines, the next to try is where those
-cross: there either a new policy is better than both, or one gives way to the other. Eq. 4 is blind to play that the
-human has ruled out, so where the lines agree and the real results do not, the gap is halved.
+Under one policy, Eq. 4's value is a line in the weight: the reward, plus the weight times the
+bonus. The baseline's value is the upper edge of these lines. So between two weights with different
+lines, the next to try is where those cross: there either a new policy is better than both, or one
+gives way to the other. Eq. 4 is blind to play that the human has ruled out, so where the lines
+agree and the real results do not, the gap is halved.
 """
 
 import decimal
@@ -26,14 +27,19 @@ from opaque_ros.solver._verdicts import ANSWERS, OptimalPolicies, entropy, tidy,
 from opaque_ros.solver.recommendation import Advice
 
 _DIGITS = decimal.Context(prec=7)
-"""Weights are tried to this precision, so that one which is printed gives the same policy when it is typed."""
+"""Weights are tried to this precision, so that one which is printed gives the same policy when it
+is typed.
+"""
 _REACH = 6
-"""Weights run this many powers of ten either side of that at which a bonus is as large as a reward."""
+"""Weights run this many powers of ten either side of that at which a bonus is as large as a
+reward.
+"""
 _SLOPE_ROUNDING = 1e-9
 
 
 class Budget(NamedTuple):
-    """When to stop trying weights: after so many steps of solving, or so much `Policy.effort`, in all.
+    """When to stop trying weights: after so many steps of solving, or so much `Policy.effort`, in
+    all.
 
     Where only the best transparent policy is wanted, it is enough that one has reached the ceiling.
     """
@@ -65,7 +71,9 @@ def trade_offs(
     budget: Budget,
     baseline: Policy[Nodes] | None = None,
 ) -> list[TradeOff]:
-    """The trade-off at the length of each `advice`, from the Eq. 4 policy with its `plays` and `verdicts` there."""
+    """The trade-off at the length of each `advice`, from the Eq. 4 policy with its `plays` and
+    `verdicts` there.
+    """
     search = _Search(optimal, plays, advice, budget)
     own = optimal.game.transparency.weight
     try:
@@ -92,9 +100,15 @@ def trade_offs(
 
 
 class _Search:
-    def __init__(self, optimal: Policy[Nodes], plays: Plays, advice: Sequence[Advice], budget: Budget) -> None:
+    def __init__(
+        self, optimal: Policy[Nodes], plays: Plays, advice: Sequence[Advice], budget: Budget
+    ) -> None:
         game, (loss, gain) = optimal.game, optimal.graph.reward_range
-        self._graph, self._lengths, self._budget = optimal.graph, [each.steps for each in advice], budget
+        self._graph, self._lengths, self._budget = (
+            optimal.graph,
+            [each.steps for each in advice],
+            budget,
+        )
         self._effort = self._last_effort = 0
         self._ceilings = [each.ceiling for each in advice]
         self.most_bits = entropy(game.prior)
@@ -110,7 +124,9 @@ class _Search:
         self._last_effort = baseline.effort
 
     def run(self) -> bool:
-        """Try weights, the most telling first, and return whether that ended before the budget did."""
+        """Try weights, the most telling first, and return whether that ended before the budget
+        did.
+        """
         if max(self.trials) < self._heaviest and not self._try(self._heaviest):
             return False
         gaps = [gap for pair in itertools.pairwise(sorted(self.trials)) for gap in self._gap(*pair)]
@@ -127,30 +143,48 @@ class _Search:
         steps = len(self.trials) * self._graph.game.steps
         if steps > self._budget.steps or self._effort + self._last_effort > self._budget.effort:
             return False
-        if self._budget.stops_at_ceiling and all(map(self._is_at_ceiling, range(len(self._lengths)))):
+        if self._budget.stops_at_ceiling and all(
+            map(self._is_at_ceiling, range(len(self._lengths)))
+        ):
             return False
         self.add(solve_graph(self._graph, True, weight))
         return True
 
     def _is_at_ceiling(self, row: int) -> bool:
-        """Whether a transparent policy is. An opaque one at the ceiling may still be tied at a weight not yet tried."""
-        ceiling, results = self._ceilings[row], (trial.results[row] for trial in self.trials.values())
+        """Whether a transparent policy is.
+
+        An opaque one at the ceiling may still be tied at a weight not yet tried.
+        """
+        ceiling, results = (
+            self._ceilings[row],
+            (trial.results[row] for trial in self.trials.values()),
+        )
         transparent = (each for each in results if each.rationally_opaque is False)
-        return ceiling is not None and any(not lead(ceiling, each.expected_reward, 0) for each in transparent)
+        return ceiling is not None and any(
+            not lead(ceiling, each.expected_reward, 0) for each in transparent
+        )
 
     def _gap(self, low: float, high: float) -> list[tuple[int, float, float, float, float]]:
-        """Between two neighbouring weights, the one to try, if any: after its rank, and between those two."""
+        """Between two neighbouring weights, the one to try, if any: after its rank, and between
+        those two.
+        """
         least = float(_DIGITS.next_plus(_decimal(low))) if low else self._lightest
         most = float(_DIGITS.next_minus(_decimal(high)))
         one, other = self.trials[low], self.trials[high]
-        ranked = [(rank, row) for row in range(len(self._lengths)) if (rank := _difference(one, other, row))]
+        ranked = [
+            (rank, row)
+            for row in range(len(self._lengths))
+            if (rank := _difference(one, other, row))
+        ]
         if least >= high or not ranked:
             return []
         rank, row = max(ranked)
         if _has_one_line(one, other, row):
             weight = _plainest_near_middle(max(low, self._lightest), high)
         else:
-            intercepts = [trial.values[row] - trial.weight * trial.slopes[row] for trial in (one, other)]
+            intercepts = [
+                trial.values[row] - trial.weight * trial.slopes[row] for trial in (one, other)
+            ]
             weight = (intercepts[0] - intercepts[1]) / (other.slopes[row] - one.slopes[row])
         weight = max(min(float(_decimal(weight)), most), least)
         return [(-rank, -high / max(low, self._lightest), low, weight, high)]
@@ -162,7 +196,9 @@ class _Search:
             apart = None if bits is None else bits >= self.most_bits - BITS_ROUNDING
             results.append(Performance(policy.weight, tidy(reward), bits, ANSWERS[opaque], apart))
         values = [float(policy.value(steps)[0]) for steps in self._lengths]
-        return _Trial(policy.weight, results, values, _expected_bonus(policy, self._lengths).tolist())
+        return _Trial(
+            policy.weight, results, values, _expected_bonus(policy, self._lengths).tolist()
+        )
 
 
 def _difference(one: _Trial, other: _Trial, row: int) -> int:
@@ -170,8 +206,13 @@ def _difference(one: _Trial, other: _Trial, row: int) -> int:
     first, second = one.results[row], other.results[row]
     if first.tells_types_apart != second.tells_types_apart:
         return 3
-    same_reward = math.isclose(first.expected_reward, second.expected_reward, rel_tol=_SLOPE_ROUNDING)
-    if not same_reward or abs((first.bits_revealed or 0) - (second.bits_revealed or 0)) > BITS_ROUNDING:
+    same_reward = math.isclose(
+        first.expected_reward, second.expected_reward, rel_tol=_SLOPE_ROUNDING
+    )
+    if (
+        not same_reward
+        or abs((first.bits_revealed or 0) - (second.bits_revealed or 0)) > BITS_ROUNDING
+    ):
         return 2
     return int(not _has_one_line(one, other, row))
 
@@ -193,13 +234,20 @@ def _plainest_near_middle(low: float, high: float) -> float:
 
 
 def _expected_bonus(policy: Policy[Nodes], lengths: Sequence[int]) -> Floats:
-    """For each length, the slope of Eq. 4's value: the bonus to expect, with types weighted by each step's belief."""
+    """For each length, the slope of Eq. 4's value: the bonus to expect, with types weighted by each
+    step's belief.
+    """
     game, rows = policy.game, len(lengths)
     distances, bonus = np.array(game.distances), np.zeros(rows)
     keys, mass = np.zeros(0, np.intp), np.zeros(0)
     for left in range(max(lengths), 0, -1):
-        joining = [policy.starts[0] * rows + row for row, steps in enumerate(lengths) if steps == left]
-        keys, mass = np.append(keys, np.array(joining, np.intp)), np.append(mass, np.ones(len(joining)))
+        joining = [
+            policy.starts[0] * rows + row for row, steps in enumerate(lengths) if steps == left
+        ]
+        keys, mass = (
+            np.append(keys, np.array(joining, np.intp)),
+            np.append(mass, np.ones(len(joining))),
+        )
         if not len(keys):
             continue
         augmented, row = np.divmod(keys, rows)
@@ -218,5 +266,7 @@ def _expected_bonus(policy: Policy[Nodes], lengths: Sequence[int]) -> Floats:
             bonus += np.bincount(row[step.origin], masses[-1] * gained, rows)
         arrivals, shares = np.concatenate(reached), np.concatenate(masses)
         keys = distinct(arrivals[shares > 0])
-        mass = np.bincount(keys.searchsorted(arrivals[shares > 0]), shares[shares > 0]).astype(float)
+        mass = np.bincount(keys.searchsorted(arrivals[shares > 0]), shares[shares > 0]).astype(
+            float
+        )
     return bonus

@@ -1,7 +1,7 @@
 """One step of Eq. 4 for a Bayesian human, where some play is forbidden.
 
-A value of minus infinity means that no policy meets the constraint from there. As in `_partitions`, a set of types
-is a bit mask, and `worth` is indexed [robot action, set, human action, node].
+A value of minus infinity means that no policy meets the constraint from there. As in `_partitions`,
+a set of types is a bit mask, and `worth` is indexed [robot action, set, human action, node].
 """
 
 from abc import ABC, abstractmethod
@@ -43,18 +43,25 @@ class ConstrainedBackups(ABC):
         """The set of types that each node's belief has not ruled out."""
 
     def best(self, left: int, later: Floats, *, must_end_certain: bool = False) -> Floats:
-        """With any joint action. A game that `must_end_certain` may not end early with the human in doubt."""
+        """With any joint action.
+
+        A game that `must_end_certain` may not end early with the human in doubt.
+        """
         values = [self._by_human(later, nodes).max(axis=1) for nodes in self._blocks(left)]
         return self._as_values(np.concatenate(values, axis=1), must_end_certain)
 
     def with_worst_human(self, left: int, later: Floats) -> Floats:
         """With the worst of the human's legal actions, and the robot's best beside it."""
         blocks = (self._by_human(later, nodes) for nodes in self._blocks(left))
-        values = [np.where(by_human > ILLEGAL / 2, by_human, np.inf).min(axis=1) for by_human in blocks]
+        values = [
+            np.where(by_human > ILLEGAL / 2, by_human, np.inf).min(axis=1) for by_human in blocks
+        ]
         return self._as_values(np.concatenate(values, axis=1), False)
 
     def choose(self, left: int, later: Floats, *, pooled: bool) -> tuple[Best, Floats]:
-        """The first best joint actions and their values: `pooled` ones, or else those of a game that ends certain."""
+        """The first best joint actions and their values: `pooled` ones, or else those of a game
+        that ends certain.
+        """
         nodes = slice(0, self.graph.size(left))
         worth = self._worth(later, nodes)
         worth[worth < ILLEGAL / 2] = -np.inf
@@ -89,7 +96,9 @@ class ConstrainedBackups(ABC):
 
     def _blocks(self, left: int) -> list[slice]:
         game, size = self.graph.game, self.graph.size(left)
-        length = max(_BLOCK_CELLS // (len(game.human_actions) * len(game.robot_actions) * len(self._mass)), 1)
+        length = max(
+            _BLOCK_CELLS // (len(game.human_actions) * len(game.robot_actions) * len(self._mass)), 1
+        )
         return [slice(begin, min(begin + length, size)) for begin in range(0, size, length)]
 
 
@@ -99,7 +108,9 @@ def constrained_backups(graph: Nodes) -> ConstrainedBackups:
 
 
 class _Plain(ConstrainedBackups):
-    """Values are indexed [set, node], and weighted by the set's share of the prior, as in `BayesianPolicy`."""
+    """Values are indexed [set, node], and weighted by the set's share of the prior, as in
+    `BayesianPolicy`.
+    """
 
     graph: Graph
 
@@ -108,11 +119,16 @@ class _Plain(ConstrainedBackups):
         self.final = self._mass * graph.final_reward[graph.state]
         self.pooling_share = 1 / len(self._mass)
         self._everyone = int(self._believed[0])
-        counted = [set(own) for place, own in enumerate(graph.actions) if self._everyone >> place & 1]
+        counted = [
+            set(own) for place, own in enumerate(graph.actions) if self._everyone >> place & 1
+        ]
         self._shared = sorted(set.intersection(*counted))
 
     def pooled(self, left: int, later: Floats) -> Floats:
-        """Without chance, types that act alike stay one set. So only its value is found, and every set is given it."""
+        """Without chance, types that act alike stay one set.
+
+        So only its value is found, and every set is given it.
+        """
         graph, size = self.graph, self.graph.size(left)
         worth = later[self._everyone].take(graph.successor[self._shared, :, :size])
         if graph.reward is not None:
@@ -138,7 +154,9 @@ class _WithChance(ConstrainedBackups):
     pooling_share = 0.5
 
     def __init__(self, nodes: Nodes) -> None:
-        from opaque_ros.solver._chance_backups import ChanceBackups  # only when needed, for a quick start
+        from opaque_ros.solver._chance_backups import (
+            ChanceBackups,
+        )  # only when needed, for a quick start
         from opaque_ros.solver._chance_graph import ChanceGraph
 
         super().__init__(nodes)
@@ -166,7 +184,11 @@ class _WithChance(ConstrainedBackups):
         of_all_types = by_set[-1]
         final = self.final[: len(of_all_types)]
         going_on = np.where(of_all_types > ILLEGAL / 2, of_all_types, -np.inf)
-        return np.where(self._is_over[: len(final)], self.if_certain(final) if must_end_certain else final, going_on)
+        return np.where(
+            self._is_over[: len(final)],
+            self.if_certain(final) if must_end_certain else final,
+            going_on,
+        )
 
 
 def _has_several(sets: Indices) -> Mask:

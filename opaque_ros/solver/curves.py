@@ -1,7 +1,7 @@
 """What it costs to hide the type, or to show it, move by move.
 
-Each number is the most that a team with a Bayesian human can expect under one constraint, or None where no policy
-meets it. None of them depends on an order, a name or a tie.
+Each number is the most that a team with a Bayesian human can expect under one constraint, or None
+where no policy meets it. None of them depends on an order, a name or a tie.
 """
 
 import bisect
@@ -33,11 +33,13 @@ _EFFORT_OF_A_BACKUP = 100_000
 class Curves:
     """The constrained optima of a game, and of every shorter one.
 
-    A constraint on the first k of T moves leaves the last T - k free. So one backward pass, which takes that many free
-    steps and then constrained ones, gives a point of the curve for every length.
+    A constraint on the first k of T moves leaves the last T - k free. So one backward pass, which
+    takes that many free steps and then constrained ones, gives a point of the curve for every
+    length.
 
     Args:
-        solved: any policy from the game's own start. Its graph is used again if its human is Bayesian.
+        solved: any policy from the game's own start. Its graph is used again if its human is
+        Bayesian.
 
     Raises:
         TooLarge: if the game is too large to solve for a Bayesian human.
@@ -60,7 +62,9 @@ class Curves:
         return tidy(self._backups.at_start(self._free[steps]))
 
     def hidden_for(self, moves: int, steps: int) -> float | None:
-        """In each of the first `moves`, all types that the human has not ruled out take the same action."""
+        """In each of the first `moves`, all types that the human has not ruled out take the same
+        action.
+        """
         return self._pass(True, steps - moves)[steps]
 
     def shown_by(self, moves: int, steps: int) -> float | None:
@@ -68,11 +72,15 @@ class Curves:
         return self._pass(False, steps - moves)[steps]
 
     def hidden_while_useful(self, steps: int) -> float:
-        """The types act apart only where no later choice of the human's matters, as on the last move."""
+        """The types act apart only where no later choice of the human's matters, as on the last
+        move.
+        """
         return self._hidden_while_useful[steps]
 
     def cost(self, value: float | None, steps: int) -> float:
-        """How far a value is below the ceiling: 0 for a tie, and infinity for a constraint that cannot be met."""
+        """How far a value is below the ceiling: 0 for a tie, and infinity for a constraint that
+        cannot be met.
+        """
         return math.inf if value is None else self.lead(self.ceiling(steps), value, steps)
 
     def lead(self, value: float, other: float, steps: int) -> float:
@@ -83,7 +91,9 @@ class Curves:
         """The most moves for which `hidden_for` still `is_enough`, as it is for 0."""
         if is_enough(self.hidden_for(steps, steps)):
             return steps
-        return bisect.bisect(range(1, steps), False, key=lambda moves: not is_enough(self.hidden_for(moves, steps)))
+        return bisect.bisect(
+            range(1, steps), False, key=lambda moves: not is_enough(self.hidden_for(moves, steps))
+        )
 
     def whole(self, *, hides: bool) -> Curve | None:
         """The `hidden_for` or the `shown_by` curve of the whole game, or None past a size limit.
@@ -91,7 +101,9 @@ class Curves:
         Each is monotone, so it is flat between two points that tie, and only the rest is solved.
         """
         steps, graph = self._steps, self._backups.graph
-        effort_of_a_node = self._backups.effort / graph.situations * (self._backups.pooling_share if hides else 1)
+        effort_of_a_node = (
+            self._backups.effort / graph.situations * (self._backups.pooling_share if hides else 1)
+        )
         points: dict[int, float | None] = {}
         effort, spans = 0.0, [(0, steps)]
         while spans:
@@ -110,7 +122,9 @@ class Curves:
         return tuple(points[moves] for moves in range(steps + 1))
 
     def constrain(self, policy: Policy[Nodes], timing: Timing) -> None:
-        """Make the Bayesian `policy` that these curves are of meet `timing`, wherever play can still meet it."""
+        """Make the Bayesian `policy` that these curves are of meet `timing`, wherever play can
+        still meet it.
+        """
         free = self._steps - timing.moves
         later = self._free[free] if timing.hides else self._backups.if_certain(self._free[free])
         for left in range(free + 1, self._steps + 1):
@@ -119,7 +133,9 @@ class Curves:
         policy.timing = timing
 
     def _tie(self, one: float | None, other: float | None) -> bool:
-        return one is other if one is None or other is None else not self.lead(one, other, self._steps)
+        return (
+            one is other if one is None or other is None else not self.lead(one, other, self._steps)
+        )
 
     def _pass(self, hides: bool, free: int) -> dict[int, float | None]:
         """By length, the optimum where the constraint covers all but the last `free` moves."""
@@ -128,13 +144,20 @@ class Curves:
             values = self._free[free] if hides else backups.if_certain(self._free[free])
             found = self._passes[hides, free] = {free: self._at_start(values)}
             for left in range(free + 1, self._steps + 1):
-                values = backups.pooled(left, values) if hides else backups.best(left, values, must_end_certain=True)
+                values = (
+                    backups.pooled(left, values)
+                    if hides
+                    else backups.best(left, values, must_end_certain=True)
+                )
                 found[left] = self._at_start(values)
         return self._passes[hides, free]
 
     @cached_property
     def _hidden_while_useful(self) -> list[float]:
-        """By length. Once the types have acted apart, the team gets what it would with the worst human."""
+        """By length.
+
+        Once the types have acted apart, the team gets what it would with the worst human.
+        """
         backups = self._backups
         hidden = parted = backups.final
         found = [tidy(backups.at_start(hidden))]
@@ -170,10 +193,22 @@ def timed_policy(game: Game, timing: Timing) -> Policy[Nodes]:
     curves = Curves(policy)
     if timing.hides and curves.hidden_for(timing.moves, steps) is None:
         most = curves.longest_hiding(steps, lambda value: value is not None)
-        raise InputError(f"no policy is {timing}: the types must act apart by move {most + 1}; give at most {most}")
+        raise InputError(
+            f"no policy is {timing}: the types must act apart by move {most + 1}; give at most "
+            f"{most}"
+        )
     if not timing.hides and curves.shown_by(timing.moves, steps) is None:
-        least = bisect.bisect(range(steps + 1), False, key=lambda moves: curves.shown_by(moves, steps) is not None)
-        remedy = f"give at least {least}" if least <= steps else "nor can it be by any later move of this game"
-        raise InputError(f"no policy is {timing}: the human cannot always be certain of the type by then; {remedy}")
+        least = bisect.bisect(
+            range(steps + 1), False, key=lambda moves: curves.shown_by(moves, steps) is not None
+        )
+        remedy = (
+            f"give at least {least}"
+            if least <= steps
+            else "nor can it be by any later move of this game"
+        )
+        raise InputError(
+            f"no policy is {timing}: the human cannot always be certain of the type by then; "
+            f"{remedy}"
+        )
     curves.constrain(policy, timing)
     return policy

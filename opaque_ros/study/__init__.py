@@ -1,1 +1,3 @@
-"""Studies: the protocol, its schedule, the store, running participants through it, and the analysis."""
+"""Studies: the protocol, its schedule, the store, running participants through it, and the
+analysis.
+"""

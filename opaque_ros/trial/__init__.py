@@ -1,1 +1,3 @@
-"""One tower as a state machine with no I/O: its events, the state that they fold to, and the score."""
+"""One tower as a state machine with no I/O: its events, the state that they fold to, and the
+score.
+"""

@@ -1,4 +1,6 @@
-"""Whether a policy hides the robot's type, judged by the blocks that it stacks, in words that a visitor knows."""
+"""Whether a policy hides the robot's type, judged by the blocks that it stacks, in words that a
+visitor knows.
+"""
 
 import enum
 
@@ -14,7 +16,9 @@ class Aim(enum.Enum):
 
 
 def aim_of(table: PolicyTable) -> Aim:
-    """The algorithm does not decide this: a transparent policy may reveal nothing, and an opaque one everything."""
+    """The algorithm does not decide this: a transparent policy may reveal nothing, and an opaque
+    one everything.
+    """
     parting = first_parting(table)
     if parting is None:
         return Aim.HIDES
@@ -22,7 +26,9 @@ def aim_of(table: PolicyTable) -> Aim:
 
 
 def first_parting(table: PolicyTable) -> int | None:
-    """The first round, from 1, in which two types can stack different blocks, whatever the person does."""
+    """The first round, from 1, in which two types can stack different blocks, whatever the person
+    does.
+    """
     game = table.game
     situations = {table.start}
     for number in range(1, game.steps + 1):

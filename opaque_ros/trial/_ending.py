@@ -21,11 +21,15 @@ class Ending:
     moral: str
 
 
-def ending_of(table: PolicyTable, rival: PolicyTable | None, answer: Explanation, rounds: Sequence[Round]) -> Ending:
+def ending_of(
+    table: PolicyTable, rival: PolicyTable | None, answer: Explanation, rounds: Sequence[Round]
+) -> Ending:
     """`rival` is the other algorithm's table for the same game, if there is one."""
     game = GameInPlay.begin(table, answer.robot_type)
     for played in rounds:
         game = game.after(played.person, played.robot)
-    tower = Played(answer.robot_type, aim_of(table), tuple(rounds), tuple(move.gain for move in game.moves))
+    tower = Played(
+        answer.robot_type, aim_of(table), tuple(rounds), tuple(move.gain for move in game.moves)
+    )
     earnings = compared([table, rival] if rival else [table])
     return Ending(tower, answer, earnings, reason(earnings))

@@ -1,4 +1,7 @@
-"""The one place where a game is played. Bench, browser and rehearsal differ only in where the moves come from."""
+"""The one place where a game is played.
+
+Bench, browser and rehearsal differ only in where the moves come from.
+"""
 
 import json
 import math
@@ -13,9 +16,12 @@ from opaque_ros.solver import PolicyTable, Situation
 
 @dataclass(frozen=True)
 class Move:
-    """One round or joint move. `entered` is the operator's reason, where their word replaced the camera's.
+    """One round or joint move.
 
-    Off plain games, `outcome` is how the move turned out: the JSON of the next state and the move's reward.
+    `entered` is the operator's reason, where their word replaced the camera's.
+
+    Off plain games, `outcome` is how the move turned out: the JSON of the next state and the move's
+    reward.
     """
 
     human: str
@@ -30,8 +36,8 @@ class Move:
 class GameInPlay:
     """A game so far. `trail` has the situation before each of `moves`, and then the present one.
 
-    With a `script`, the robot takes those actions in place of the table's. With `luck`, it draws each of its
-    actions from the legal ones by that seed.
+    With a `script`, the robot takes those actions in place of the table's. With `luck`, it draws
+    each of its actions from the legal ones by that seed.
     """
 
     table: PolicyTable
@@ -42,7 +48,9 @@ class GameInPlay:
     luck: str = ""
 
     @classmethod
-    def begin(cls, table: PolicyTable, robot_type: str, script: tuple[str, ...] = (), luck: str = "") -> "GameInPlay":
+    def begin(
+        cls, table: PolicyTable, robot_type: str, script: tuple[str, ...] = (), luck: str = ""
+    ) -> "GameInPlay":
         return cls(table, robot_type, script, (table.start,), luck=luck)
 
     @property
@@ -65,11 +73,15 @@ class GameInPlay:
             return self.script[self.situation.step]
         if self.luck:
             legal = self.table.robot_can(self.situation, self.robot_type)
-            return legal[int(random.Random(f"{self.luck}/robot/{self.situation.step}").random() * len(legal))]
+            return legal[
+                int(random.Random(f"{self.luck}/robot/{self.situation.step}").random() * len(legal))
+            ]
         return self.table.robot_action(self.situation, self.robot_type)
 
     def after(self, human: str, robot: str, dice: random.Random | None = None) -> "GameInPlay":
-        """The game once both have acted. The move turns out as the `dice` fall or, with none, in its likeliest way.
+        """The game once both have acted.
+
+        The move turns out as the `dice` fall or, with none, in its likeliest way.
 
         Raises:
             InputError: for an action that the person does not have.
@@ -78,14 +90,22 @@ class GameInPlay:
         if table.game.is_plain:
             return self._turning_out(human, robot, None)
         move = self.situation, human, robot, self.robot_type
-        outcome = table.draw(*move, dice) if dice else max(table.outcomes(*move), key=lambda each: each.chance)
+        outcome = (
+            table.draw(*move, dice)
+            if dice
+            else max(table.outcomes(*move), key=lambda each: each.chance)
+        )
         return self._turning_out(human, robot, outcome)
 
     def replaying(self, moves: Iterable[Move]) -> "GameInPlay":
         """The game once these recorded moves have been made, and have turned out as they did."""
         game = self
         for move in moves:
-            outcome = Outcome(math.nan, *state_from_plain(json.loads(move.outcome))) if move.outcome else None
+            outcome = (
+                Outcome(math.nan, *state_from_plain(json.loads(move.outcome)))
+                if move.outcome
+                else None
+            )
             game = game._turning_out(move.human, move.robot, outcome)
         return game
 
@@ -103,4 +123,6 @@ class GameInPlay:
         if self.table.is_over(arrived):
             gain += game.final_reward(arrived.state)
         moves = (*self.moves, Move(human, robot, gain, outcome=logged))
-        return GameInPlay(self.table, self.robot_type, self.script, (*self.trail, arrived), moves, self.luck)
+        return GameInPlay(
+            self.table, self.robot_type, self.script, (*self.trail, arrived), moves, self.luck
+        )

@@ -48,12 +48,20 @@ class Remedy:
 
 
 def remedy(cause: Cause, setting: Setting | None, detail: str = "") -> Remedy:
-    """What somebody at the screen should do. With no `setting`, the cause only keeps a tower from starting."""
+    """What somebody at the screen should do.
+
+    With no `setting`, the cause only keeps a tower from starting.
+    """
     if detail == VIDEO_ENDED:
-        return Remedy("To play again, press Ctrl-C in the terminal, and start again with a video or a webcam.")
+        return Remedy(
+            "To play again, press Ctrl-C in the terminal, and start again with a video or a webcam."
+        )
     mending = _MENDING[cause]
     if setting is None:
-        return Remedy(f"{mending if cause is Cause.CAMERA else 'Wait a moment.'} The game then starts by itself.")
+        return Remedy(
+            f"{mending if cause is Cause.CAMERA else 'Wait a moment.'} The game then starts by "
+            "itself."
+        )
     if setting is Setting.ARM:
         return Remedy(f"{mending} The arm stays still until the operator resumes.")
     if cause in HELD:
@@ -62,4 +70,7 @@ def remedy(cause: Cause, setting: Setting | None, detail: str = "") -> Remedy:
         return Remedy(f"{mending} The game then goes on by itself.")
     if cause not in _NEED_NO_HANDS:
         return Remedy("Press Start over for a fresh table.")
-    return Remedy(f"{mending if cause in OPERATOR_CAUSES else 'Wait a moment.'} Then press Resume.", resumable=True)
+    return Remedy(
+        f"{mending if cause in OPERATOR_CAUSES else 'Wait a moment.'} Then press Resume.",
+        resumable=True,
+    )

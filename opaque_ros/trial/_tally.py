@@ -18,7 +18,9 @@ class Result:
     score: float
 
     @classmethod
-    def of(cls, table: PolicyTable, robot_type: str, guess: str, score: float, day: date) -> "Result":
+    def of(
+        cls, table: PolicyTable, robot_type: str, guess: str, score: float, day: date
+    ) -> "Result":
         return cls(day, aim_of(table), guess == robot_type, score)
 
 
@@ -38,7 +40,12 @@ def tally_of(results: Iterable[Result], day: date) -> tuple[Count, ...]:
         if result.day == day:
             by_aim[result.aim].append(result)
     return tuple(
-        Count(aim, len(own), sum(each.guessed_right for each in own), sum(each.score for each in own) / len(own))
+        Count(
+            aim,
+            len(own),
+            sum(each.guessed_right for each in own),
+            sum(each.score for each in own) / len(own),
+        )
         for aim, own in by_aim.items()
         if own
     )

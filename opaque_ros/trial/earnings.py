@@ -1,8 +1,8 @@
 """What a tower's robots earn over all their types, and why one policy earns more than another.
 
-Every robot gets its best partner: one who knows the policy and the prior, but not the type. A table's own model of the
-human would not do, as it may learn far more slowly than a visitor. Nor would a visitor's blocks, which answered
-another robot.
+Every robot gets its best partner: one who knows the policy and the prior, but not the type. A
+table's own model of the human would not do, as it may learn far more slowly than a visitor. Nor
+would a visitor's blocks, which answered another robot.
 """
 
 import math
@@ -50,7 +50,10 @@ class Earnings:
 
 
 def compared(tables: Iterable[PolicyTable]) -> tuple[Earnings, ...]:
-    """From the most hidden policy to the least. Of several with one aim, the first stands for all."""
+    """From the most hidden policy to the least.
+
+    Of several with one aim, the first stands for all.
+    """
     by_aim: dict[Aim, PolicyTable] = {}
     for table in tables:
         by_aim.setdefault(aim_of(table), table)
@@ -61,39 +64,60 @@ def earnings_of(table: PolicyTable) -> Earnings:
     game, aim, partner = table.game, aim_of(table), _BestPartner(table)
     towers = tuple(Played(name, aim, *partner.tower_with(name)) for name in game.types)
     by_round = tuple(
-        math.fsum(prior * tower.gains[step] for prior, tower in zip(game.prior, towers, strict=True))
+        math.fsum(
+            prior * tower.gains[step] for prior, tower in zip(game.prior, towers, strict=True)
+        )
         for step in range(game.steps)
     )
     return Earnings(aim, towers, math.fsum(by_round), by_round, first_parting(table))
 
 
 def reason(earnings: Sequence[Earnings]) -> str:
-    """Why the first of these earns more or less than the last, in a few sentences that follow from their towers."""
+    """Why the first of these earns more or less than the last, in a few sentences that follow from
+    their towers.
+    """
     hiding, showing = earnings[0], earnings[-1]
     if showing.parting is None:
         return (
-            "These robots all stack the same blocks, so nobody has to guess which one to match. Nobody can find out "
-            "either: none of them shows what it can do."
+            "These robots all stack the same blocks, so nobody has to guess which one to match. "
+            "Nobody can find out either: none of them shows what it can do."
         )
-    guess = f"Showing what it can do leaves even the best partner guessing in round {showing.parting}"
+    guess = (
+        f"Showing what it can do leaves even the best partner guessing in round {showing.parting}"
+    )
     if hiding is showing:
-        return f"{guess}. Robots that all pick alike would spare their partner that guess, but these do not."
+        return (
+            f"{guess}. Robots that all pick alike would spare their partner that guess, but these "
+            "do not."
+        )
 
     bet = showing.towers[0].rounds[showing.parting - 1].person
-    leads = [shown - hidden for shown, hidden in zip(showing.by_round, hiding.by_round, strict=True)]
-    early, late = (round(math.fsum(part), _DECIMALS) for part in (leads[: showing.parting], leads[showing.parting :]))
+    leads = [
+        shown - hidden for shown, hidden in zip(showing.by_round, hiding.by_round, strict=True)
+    ]
+    early, late = (
+        round(math.fsum(part), _DECIMALS)
+        for part in (leads[: showing.parting], leads[showing.parting :])
+    )
     lead = round(showing.average, _DECIMALS) - round(hiding.average, _DECIMALS)
     hider, shower = _NOUNS[hiding.aim], _NOUNS[showing.aim]
-    standing = f"{points(abs(early))} {'ahead of' if early > 0 else 'behind'}" if early else "level with"
+    standing = (
+        f"{points(abs(early))} {'ahead of' if early > 0 else 'behind'}" if early else "level with"
+    )
     if showing.parting == len(leads):
         afterwards = "No round is left"
     elif late > 0:
         verb = "gains" if early >= 0 else "wins back only" if lead < 0 else "wins back"
         afterwards = f"It {verb} {points(late)} afterwards"
     else:
-        afterwards = f"It loses {points(-late)} afterwards" if late else "It gains nothing afterwards"
+        afterwards = (
+            f"It loses {points(-late)} afterwards" if late else "It gains nothing afterwards"
+        )
     verdict = f"{shower if lead > 0 else hider} earns more" if lead else "both earn the same"
-    return f"{guess}: they try {bet}. On average, {shower} is then {standing} {hider}. {afterwards}, so here {verdict}."
+    return (
+        f"{guess}: they try {bet}. On average, {shower} is then {standing} {hider}. {afterwards}, "
+        f"so here {verdict}."
+    )
 
 
 class _Knowledge(NamedTuple):
@@ -131,7 +155,9 @@ class _BestPartner:
         known, rounds, gains = self._start, [], []
         for _ in range(self._table.game.steps):
             block = self._blocks[known]
-            robot, gain, known = next(reply for reply in self._replies(known, block) if robot_type in reply.after.types)
+            robot, gain, known = next(
+                reply for reply in self._replies(known, block) if robot_type in reply.after.types
+            )
             rounds.append(Round(block, robot))
             gains.append(gain)
         return tuple(rounds), tuple(gains)
@@ -139,7 +165,8 @@ class _BestPartner:
     def _value(self, known: _Knowledge, block: str) -> float:
         """The points still to come, summed over the possible types by their prior."""
         return math.fsum(
-            reply.gain * math.fsum(self._prior[name] for name in reply.after.types) + self._values[reply.after]
+            reply.gain * math.fsum(self._prior[name] for name in reply.after.types)
+            + self._values[reply.after]
             for reply in self._replies(known, block)
         )
 

@@ -32,11 +32,11 @@ class TowerStarted:
     """`table` is the policy table's whole text, so that the log needs no other file.
 
     `by_hand`: a person places the robot's blocks. `tapped`: blocks are entered, with no camera.
-    `ask_guess`: the person guesses the type at the end, and is then told.
-    `home_first`: the arm is sent home before the table is looked at, since a voided tower may have left it there.
-    `script`: the robot's blocks, in place of the table's. `practice`: the tower is left out of the analysis.
-    `flagged`: each step and belief at which a supervisor decides the robot's block.
-    `probes`: after this many rounds, the tower waits for the person to answer a question.
+    `ask_guess`: the person guesses the type at the end, and is then told. `home_first`: the arm is
+    sent home before the table is looked at, since a voided tower may have left it there. `script`:
+    the robot's blocks, in place of the table's. `practice`: the tower is left out of the analysis.
+    `flagged`: each step and belief at which a supervisor decides the robot's block. `probes`: after
+    this many rounds, the tower waits for the person to answer a question.
     """
 
     table: str
@@ -85,7 +85,10 @@ class Corrected:
 
 @dataclass(frozen=True)
 class TakenBack:
-    """The person's last block, tapped in by mistake, comes off with any robot's block above it. No choice is undone."""
+    """The person's last block, tapped in by mistake, comes off with any robot's block above it.
+
+    No choice is undone.
+    """
 
     round: int
 
@@ -110,7 +113,10 @@ class ArmFinished:
 
 @dataclass(frozen=True)
 class ArmHesitated:
-    """The arm stood for `seconds` in the middle of a job, where the person could see it. `detail` is a sentence."""
+    """The arm stood for `seconds` in the middle of a job, where the person could see it.
+
+    `detail` is a sentence.
+    """
 
     round: int
     cause: Cause
@@ -120,7 +126,10 @@ class ArmHesitated:
 
 @dataclass(frozen=True)
 class RobotPlaced:
-    """The robot's block was seen on the tower, or entered with a `reason`. Only this scores a round."""
+    """The robot's block was seen on the tower, or entered with a `reason`.
+
+    Only this scores a round.
+    """
 
     round: int
     reason: str = ""
@@ -128,7 +137,10 @@ class RobotPlaced:
 
 @dataclass(frozen=True)
 class Probed:
-    """The person has answered what was asked between two rounds, and the tower goes on. `seconds` is the browser's."""
+    """The person has answered what was asked between two rounds, and the tower goes on.
+
+    `seconds` is the browser's.
+    """
 
     answers: dict[str, str]
     seconds: tuple[float, ...] = ()

@@ -20,7 +20,13 @@ class Explanation:
 
 def explain(tower: Tower) -> Explanation:
     """The answer for a finished tower, worked out from its policy table."""
-    return Explanation(tower.setup.robot_type, tower.guess, tower.table.algorithm, _summary(tower), (*_clues(tower),))
+    return Explanation(
+        tower.setup.robot_type,
+        tower.guess,
+        tower.table.algorithm,
+        _summary(tower),
+        (*_clues(tower),),
+    )
 
 
 def _summary(tower: Tower) -> str:
@@ -29,15 +35,23 @@ def _summary(tower: Tower) -> str:
     alike = [
         name
         for name in types
-        if all(tower.table.robot_action(situation, name) == played.robot for situation, played in rounds)
+        if all(
+            tower.table.robot_action(situation, name) == played.robot
+            for situation, played in rounds
+        )
     ]
     if len(alike) == len(types):
         return "Playing this way, every robot stacks these same blocks, so you could not tell."
-    return f"Playing this way, only {_robots(alike or [tower.setup.robot_type])} would stack these blocks."
+    return (
+        f"Playing this way, only {_robots(alike or [tower.setup.robot_type])} would stack these "
+        "blocks."
+    )
 
 
 def _clues(tower: Tower) -> Iterator[str]:
-    """A block proves something if another type cannot lift it, and only hints if that one would have chosen another."""
+    """A block proves something if another type cannot lift it, and only hints if that one would
+    have chosen another.
+    """
     game = tower.game
     possible = likely = list(game.types)
     for situation, played in zip(tower.in_play.trail, tower.rounds, strict=False):
@@ -47,7 +61,10 @@ def _clues(tower: Tower) -> Iterator[str]:
         unwilling = [name for name in likely if name in able and choices[name] != block]
         if len(able) < len(possible):
             unable = [name for name in possible if name not in able]
-            yield f"A {'giveaway' if len(able) == 1 else 'clue'}: {_robots(unable)} cannot lift {block}."
+            yield (
+                f"A {'giveaway' if len(able) == 1 else 'clue'}: {_robots(unable)} cannot lift "
+                f"{block}."
+            )
         elif unwilling:
             others = listed(list(dict.fromkeys(choices[name] for name in unwilling)), "or")
             yield f"A hint: {_robots(unwilling)} would have stacked {others}."

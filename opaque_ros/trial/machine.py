@@ -1,4 +1,6 @@
-"""The trial: takes what the camera, the arm and the operator say, and records what follows before acting on it."""
+"""The trial: takes what the camera, the arm and the operator say, and records what follows before
+acting on it.
+"""
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
@@ -17,7 +19,10 @@ from opaque_ros.trial.rules import HAND, hazard, on_sight
 from opaque_ros.trial.state import Phase, State, Tower, after
 
 _GONE = 0.15
-"""Seconds after which a hand has left. One frame without it is too little, and the arm node may not have that yet."""
+"""Seconds after which a hand has left.
+
+One frame without it is too little, and the arm node may not have that yet.
+"""
 _RESTARTED = Paused(Cause.RESTARTED, "The trial was restarted. Check the tower, then resume.")
 
 
@@ -44,18 +49,28 @@ class Trial:
         self._person_seen = float("-inf")
         self._unrecorded: Paused | None = None
         self.on_pause: Callable[[], None] = lambda: None
-        """Called before a pause is recorded, so that stopping the arm does not wait for the disk."""
-        # A log of version 1 lacks any Resume within the practice, so it can show the arm sent during a pause.
+        """Called before a pause is recorded, so that stopping the arm does not wait for the
+        disk.
+        """
+        # A log of version 1 lacks any Resume within the practice, so it can show the arm sent
+        # during a pause.
         if self.state.arm_sent or (self.state.playing and self.state.pause is None):
             self._commit(self.state.pause or _RESTARTED)
 
     def start(self, table: PolicyTable, robot_type: str, **options: Any) -> None:
-        """Begin a tower; `TowerStarted` lists the options. Raises `InputError` while one is being built."""
+        """Begin a tower; `TowerStarted` lists the options.
+
+        Raises `InputError` while one is being built.
+        """
         if self.state.playing:
-            raise InputError("a tower is being built; finish or abandon it first (`opaque play --abandon`)")
+            raise InputError(
+                "a tower is being built; finish or abandon it first (`opaque play --abandon`)"
+            )
         robot_type = choose(robot_type, tower_game(table, "the table").types, "robot type")
         setup = events.TowerStarted(table.to_json(), robot_type, **options)
-        self._commit(*((replace(setup, by_hand=True), events.TableCleared()) if setup.tapped else (setup,)))
+        self._commit(
+            *((replace(setup, by_hand=True), events.TableCleared()) if setup.tapped else (setup,))
+        )
 
     def see(self, sight: Sight) -> None:
         """Take in one frame's reading."""
@@ -67,54 +82,86 @@ class Trial:
         elif 0 <= sight.stamp - self._person_seen < _GONE and not self.state.job:
             return
         began = self._view_began
-        if began is None or began.view is not sight.view or hazard(sight) is HAND or sight.stamp < began.stamp:
+        if (
+            began is None
+            or began.view is not sight.view
+            or hazard(sight) is HAND
+            or sight.stamp < began.stamp
+        ):
             began = self._view_began = sight
         following = on_sight(self.state, sight, sight.stamp - began.stamp, self._max_lean)
         if pause is None:
             self._commit(*following)
         # With no arm to keep still, putting the tower right is enough to go on.
-        elif tower.setup.by_hand and pause.cause not in OPERATOR_CAUSES and sight.view is View.CLEAR:
+        elif (
+            tower.setup.by_hand and pause.cause not in OPERATOR_CAUSES and sight.view is View.CLEAR
+        ):
             if not sight.person_near and not any(isinstance(event, Paused) for event in following):
                 self._commit(events.Resumed(), *following)
             elif following != [pause]:
                 self._commit(*following)
 
     def enter(self, block: str, reason: str = "") -> None:
-        """Take the next block, the person's or the robot's, on someone's word. Overruling a camera needs a `reason`.
+        """Take the next block, the person's or the robot's, on someone's word.
+
+        Overruling a camera needs a `reason`.
 
         Raises:
             InputError: when no block is due, or it is not the robot's.
         """
-        tower = self._tower_in("a block can be entered", Phase.PERSON, Phase.READY, Phase.CONFIRMING)
+        tower = self._tower_in(
+            "a block can be entered", Phase.PERSON, Phase.READY, Phase.CONFIRMING
+        )
         block, number = _named(tower, block), len(tower.rounds)
         reason = reason.strip() if tower.setup.tapped else require_reason(reason)
         if tower.placed and block != tower.chosen:
             raise InputError(f"the robot's block is {tower.chosen}, not {block}")
-        self._commit(events.RobotPlaced(number, reason) if tower.placed else events.PersonPlaced(number, block, reason))
+        self._commit(
+            events.RobotPlaced(number, reason)
+            if tower.placed
+            else events.PersonPlaced(number, block, reason)
+        )
 
     def correct(self, number: int, block: str, reason: str) -> None:
-        """Change the person's block of round `number`, from 0. The robot's choices never depended on it."""
-        tower = self._tower_in("a block can be corrected", *set(Phase) - {Phase.ROBOT, Phase.PARKING})
+        """Change the person's block of round `number`, from 0.
+
+        The robot's choices never depended on it.
+        """
+        tower = self._tower_in(
+            "a block can be corrected", *set(Phase) - {Phase.ROBOT, Phase.PARKING}
+        )
         if not 0 <= 2 * number < len(tower.blocks):
             raise InputError(f"the person has placed no block in round {number + 1}")
         self._commit(events.Corrected(number, _named(tower, block), require_reason(reason)))
 
     def take_back(self) -> None:
-        """Undo the person's last block, where blocks are tapped in. The robot keeps every choice that it has made."""
-        tower = self._tower_in("a block can be taken back", Phase.PERSON, Phase.CONFIRMING, Phase.GUESSING)
+        """Undo the person's last block, where blocks are tapped in.
+
+        The robot keeps every choice that it has made.
+        """
+        tower = self._tower_in(
+            "a block can be taken back", Phase.PERSON, Phase.CONFIRMING, Phase.GUESSING
+        )
         if not (tower.setup.tapped and tower.blocks):
             raise InputError("only a block that was tapped in can be taken back")
         self._commit(events.TakenBack((len(tower.blocks) - 1) // 2))
 
     def hand_over(self) -> None:
-        """Let the operator place this round's robot block. An interrupted arm still goes home first."""
-        tower = self._tower_in("the robot's block can be placed by hand", Phase.READY, Phase.INTERRUPTED)
+        """Let the operator place this round's robot block.
+
+        An interrupted arm still goes home first.
+        """
+        tower = self._tower_in(
+            "the robot's block can be placed by hand", Phase.READY, Phase.INTERRUPTED
+        )
         if not tower.placed:
             raise InputError("the person's block comes first")
         self._commit(events.HandedOver(len(tower.rounds)))
 
     def decide(self, block: str) -> None:
-        """The supervisor's choice at a flagged state: the policy's block, or another that the type can lift."""
+        """The supervisor's choice at a flagged state: the policy's block, or another that the type
+        can lift.
+        """
         tower = self._tower_in("the robot's block can be chosen", Phase.CHOOSING)
         block = choose(block, tower.game.blocks_of(tower.setup.robot_type), "block for this robot")
         self._commit(events.RobotChose(len(tower.rounds), block, takeover=block != tower.proposed))
@@ -125,23 +172,39 @@ class Trial:
         self._commit(probed)
 
     def arm_finished(self, job: int) -> None:
-        """The arm has done job number `job`. A report about an earlier or cancelled job is passed over."""
+        """The arm has done job number `job`.
+
+        A report about an earlier or cancelled job is passed over.
+        """
         if self.state.tower and self.state.job and job == self.state.jobs:
             self._commit(events.ArmFinished(len(self.state.tower.rounds)))
 
     def arm_hesitated(self, job: int, reason: Paused, seconds: float) -> None:
-        """The arm stood for a while during job number `job`. A report about an earlier job is passed over."""
+        """The arm stood for a while during job number `job`.
+
+        A report about an earlier job is passed over.
+        """
         if self.state.tower and self.state.playing and job == self.state.jobs:
-            self._commit(events.ArmHesitated(len(self.state.tower.rounds), reason.cause, reason.detail, seconds))
+            self._commit(
+                events.ArmHesitated(
+                    len(self.state.tower.rounds), reason.cause, reason.detail, seconds
+                )
+            )
 
     def pause(self, pause: Paused) -> None:
-        """Hold everything until `resume`. The first cause stays, unless the new one is the operator's stop."""
+        """Hold everything until `resume`.
+
+        The first cause stays, unless the new one is the operator's stop.
+        """
         current = self.state.pause
         if current is None or (pause.cause is Cause.STOPPED and current.cause is not Cause.STOPPED):
             self._commit(pause)
 
     def hold_unrecorded(self, pause: Paused) -> None:
-        """Pause when recording itself has failed. The pause goes into the log ahead of whatever is recorded next."""
+        """Pause when recording itself has failed.
+
+        The pause goes into the log ahead of whatever is recorded next.
+        """
         self.state, self._unrecorded = after(self.state, pause), pause
 
     def resume(self) -> None:

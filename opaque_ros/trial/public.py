@@ -16,9 +16,9 @@ _UNRECORDED = Paused(Cause.STORE, "Nothing can be recorded just now. The operato
 class PublicState:
     """Holds neither the robot's type nor its algorithm, until `explanation` follows a guess.
 
-    `placed` is the person's block of the open round. `asked` is the robot's, and only when a person must place
-    it, after their own was read. `types` are the answers on offer while a guess is asked for.
-    `colours` are the `#rrggbb` that the camera learnt, by the calibration's names.
+    `placed` is the person's block of the open round. `asked` is the robot's, and only when a person
+    must place it, after their own was read. `types` are the answers on offer while a guess is asked
+    for. `colours` are the `#rrggbb` that the camera learnt, by the calibration's names.
     `hesitation` says why the arm is standing in the middle of a job, for as long as it does.
     """
 
@@ -53,6 +53,8 @@ def public_state(state: State) -> PublicState:
         rounds=tower.rounds,
         placed=tower.placed,
         asked=tower.chosen if tower.by_hand and state.phase is Phase.CONFIRMING else "",
-        types={name: game.blocks_of(name) for name in game.types} if state.phase is Phase.GUESSING else None,
+        types={name: game.blocks_of(name) for name in game.types}
+        if state.phase is Phase.GUESSING
+        else None,
         explanation=explain(tower) if tower.guess else None,
     )

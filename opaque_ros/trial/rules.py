@@ -35,7 +35,11 @@ def on_sight(state: State, sight: Sight, lasted: float, max_lean: float) -> list
     danger = hazard(sight)
     if danger:
         # With the arm still, a hand may stay, and a sleeve across the lens gets a moment to pass.
-        return [danger] if state.job or sight.view in BLIND or (danger is not HAND and lasted >= _BUMP) else []
+        return (
+            [danger]
+            if state.job or sight.view in BLIND or (danger is not HAND and lasted >= _BUMP)
+            else []
+        )
     sight = replace(sight, blocks=_as_known(tower, sight.blocks))
     if state.job:
         return _while_moving(tower, sight, lasted)
@@ -56,11 +60,18 @@ def on_sight(state: State, sight: Sight, lasted: float, max_lean: float) -> list
         if tower.by_hand or lasted < _CONFIRMATION:
             return []
         return [
-            Paused(Cause.GRASP, f"The robot's {tower.chosen} block is not on the tower. Put it back in its supply.")
+            Paused(
+                Cause.GRASP,
+                f"The robot's {tower.chosen} block is not on the tower. Put it back in its supply.",
+            )
         ]
     following = _on_reading(state.phase, tower, sight.blocks)
     if sight.lean > max_lean and any(isinstance(event, events.ArmSent) for event in following):
-        return [Paused(Cause.LEANING, "The tower leans too far for the arm to stack on it. Straighten it.")]
+        return [
+            Paused(
+                Cause.LEANING, "The tower leans too far for the arm to stack on it. Straighten it."
+            )
+        ]
     return following
 
 
@@ -83,21 +94,33 @@ def _on_reading(phase: Phase, tower: Tower, seen: tuple[str, ...]) -> list[Event
 
     if phase is Phase.PERSON:
         if len(added) > 1:
-            return [Paused(Cause.TWO_BLOCKS, f"{len(added)} blocks were added at once ({_list(added)}). Leave one.")]
+            return [
+                Paused(
+                    Cause.TWO_BLOCKS,
+                    f"{len(added)} blocks were added at once ({_list(added)}). Leave one.",
+                )
+            ]
         if added[0] not in (block.name for block in tower.game.blocks):
-            return [Paused(Cause.WRONG_TOWER, f"There is no {added[0]} block in this game. Take it off.")]
+            return [
+                Paused(
+                    Cause.WRONG_TOWER, f"There is no {added[0]} block in this game. Take it off."
+                )
+            ]
         placed = events.PersonPlaced(number, added[0])
         return [placed] if tower.by_hand else [placed, events.ArmSent(number, park=False)]
 
     last = number + 1 == tower.game.steps
-    # An eager person may have stacked again already. That block is read only after the robot's next is recorded.
+    # An eager person may have stacked again already. That block is read only after the robot's next
+    # is recorded.
     if added[0] != tower.chosen or (last and len(added) > 1):
         return [_mismatch((*known, tower.chosen), seen)]
     return [events.RobotPlaced(number)]
 
 
 def _as_known(tower: Tower, seen: tuple[str, ...]) -> tuple[str, ...]:
-    """What the camera read, as the game spells it, with the operator's word at each height where they gave it."""
+    """What the camera read, as the game spells it, with the operator's word at each height where
+    they gave it.
+    """
     spellings = {block.name.casefold(): block.name for block in tower.game.blocks}
     spelt = (spellings.get(block.casefold(), block) for block in seen)
     entered = {height: tower.blocks[height] for height, _ in tower.entered}

@@ -14,7 +14,9 @@ class Round:
     robot: str
 
 
-def gains(rounds: Iterable[Round], blocks: Iterable[Block], rewards: TowerReward) -> tuple[float, ...]:
+def gains(
+    rounds: Iterable[Round], blocks: Iterable[Block], rewards: TowerReward
+) -> tuple[float, ...]:
     """What each round won or lost, in points."""
     named = {block.name: block for block in blocks}
     return tuple(float(rewards.of(named[played.person], named[played.robot])) for played in rounds)

@@ -12,7 +12,13 @@ from opaque_ros.trial import events
 from opaque_ros.trial._game_in_play import GameInPlay
 from opaque_ros.trial.score import Round
 
-_BESIDE_THE_MOVES = (events.TowerStarted, events.TowerAbandoned, events.Probed, events.Paused, events.Resumed)
+_BESIDE_THE_MOVES = (
+    events.TowerStarted,
+    events.TowerAbandoned,
+    events.Probed,
+    events.Paused,
+    events.Resumed,
+)
 _TOWERS_REMEMBERED = 8192
 """A long log passes through the same few thousand states of a tower again and again."""
 
@@ -40,11 +46,14 @@ class Phase(enum.Enum):
 
 @dataclass(frozen=True)
 class Tower:
-    """One tower so far. `chosen` and `placed` are the robot's and the person's block of the open round.
+    """One tower so far.
 
-    `by_hand` is about the open round too. `entered` holds the operator's reason for each height, from 0, at which
-    their word outranks the camera's. `takeovers` holds the rounds in which a supervisor overruled the policy.
-    `ahead` holds the robot's choices for the rounds after the open one, which were made before a block was taken back.
+    `chosen` and `placed` are the robot's and the person's block of the open round.
+
+    `by_hand` is about the open round too. `entered` holds the operator's reason for each height,
+    from 0, at which their word outranks the camera's. `takeovers` holds the rounds in which a
+    supervisor overruled the policy. `ahead` holds the robot's choices for the rounds after the open
+    one, which were made before a block was taken back.
     """
 
     setup: events.TowerStarted
@@ -90,7 +99,10 @@ class Tower:
 
 @dataclass(frozen=True)
 class State:
-    """`towers` and `jobs` count those ever begun, so each also numbers the latest. `resumes` tells pauses apart."""
+    """`towers` and `jobs` count those ever begun, so each also numbers the latest.
+
+    `resumes` tells pauses apart.
+    """
 
     phase: Phase = Phase.IDLE
     tower: Tower | None = None
@@ -115,7 +127,9 @@ class State:
             return None
         taken = tuple(played.robot for played in self.tower.rounds)
         block = self.tower.chosen or self.tower.game.robot_actions[0]
-        return Job(block, self.tower.blocks, taken, self.phase is Phase.PARKING, self.tower.attempts > 1)
+        return Job(
+            block, self.tower.blocks, taken, self.phase is Phase.PARKING, self.tower.attempts > 1
+        )
 
 
 def prospects(state: State) -> tuple[Job, ...]:
@@ -124,7 +138,9 @@ def prospects(state: State) -> tuple[Job, ...]:
     if tower is None or state.phase is not Phase.PERSON or tower.by_hand:
         return ()
     taken = tuple(played.robot for played in tower.rounds)
-    return tuple(Job(tower.chosen, (*tower.blocks, block.name), taken) for block in tower.game.blocks)
+    return tuple(
+        Job(tower.chosen, (*tower.blocks, block.name), taken) for block in tower.game.blocks
+    )
 
 
 def after(state: State, event: events.Event) -> State:
@@ -151,7 +167,9 @@ def _after_other(state: State, event: events.Event) -> State:
         case events.Paused(cause=events.Cause.GRASP) if state.phase is Phase.CONFIRMING:
             return replace(state, pause=event, phase=Phase.READY)
         case events.Paused():
-            return replace(state, pause=event, phase=Phase.INTERRUPTED if state.arm_sent else state.phase)
+            return replace(
+                state, pause=event, phase=Phase.INTERRUPTED if state.arm_sent else state.phase
+            )
         case events.Resumed():
             halted = state.pause is not None and state.arm_sent
             phase = Phase.INTERRUPTED if halted else state.phase
@@ -162,7 +180,9 @@ def _after_other(state: State, event: events.Event) -> State:
 @functools.lru_cache(maxsize=_TOWERS_REMEMBERED)
 def _begun(setup: events.TowerStarted) -> Tower:
     table = _parse(setup.table)
-    return Tower(setup, table, tower_game(table, "the event log"), table.start, by_hand=setup.by_hand)
+    return Tower(
+        setup, table, tower_game(table, "the event log"), table.start, by_hand=setup.by_hand
+    )
 
 
 @functools.lru_cache(maxsize=_TOWERS_REMEMBERED)
@@ -174,7 +194,9 @@ def _after_move(phase: Phase, tower: Tower, event: events.Event) -> tuple[Phase,
             takeovers = (*tower.takeovers, event.round) if event.takeover else tower.takeovers
             return Phase.PERSON, replace(tower, chosen=event.block, takeovers=takeovers)
         case events.PersonPlaced():
-            tower = replace(tower, placed=event.block, entered=_entering(tower, 2 * event.round, event.reason))
+            tower = replace(
+                tower, placed=event.block, entered=_entering(tower, 2 * event.round, event.reason)
+            )
             return Phase.CONFIRMING if tower.by_hand else Phase.READY, tower
         case events.Corrected():
             rounds = tuple(
@@ -189,11 +211,16 @@ def _after_move(phase: Phase, tower: Tower, event: events.Event) -> tuple[Phase,
         case events.HandedOver():
             return Phase.CONFIRMING if phase is Phase.READY else phase, replace(tower, by_hand=True)
         case events.ArmSent(park=park):
-            return Phase.PARKING if park else Phase.ROBOT, replace(tower, attempts=tower.attempts + 1)
+            return Phase.PARKING if park else Phase.ROBOT, replace(
+                tower, attempts=tower.attempts + 1
+            )
         case events.ArmFinished() if not tower.placed:
             return Phase.CLEARING, replace(tower, attempts=0)
         case events.ArmFinished():
-            return Phase.READY if phase is Phase.PARKING and not tower.by_hand else Phase.CONFIRMING, tower
+            return (
+                Phase.READY if phase is Phase.PARKING and not tower.by_hand else Phase.CONFIRMING,
+                tower,
+            )
         case events.RobotPlaced():
             game = tower.in_play.after(tower.placed, tower.chosen)
             tower = replace(
@@ -218,7 +245,9 @@ def _after_move(phase: Phase, tower: Tower, event: events.Event) -> tuple[Phase,
 
 
 def _reopened(tower: Tower, number: int) -> Tower:
-    """The tower before the person's block of round `number`, with every choice that the robot has made since."""
+    """The tower before the person's block of round `number`, with every choice that the robot has
+    made since.
+    """
     choices = (*(played.robot for played in tower.rounds), tower.chosen, *tower.ahead)
     chosen, *ahead = filter(None, choices[number:])
     return replace(

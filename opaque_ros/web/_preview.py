@@ -1,4 +1,6 @@
-"""The routes of a protocol's preview: a list of its pages, around the page that participants get."""
+"""The routes of a protocol's preview: a list of its pages, around the page that participants
+get.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,7 +25,9 @@ class _Place:
 
 
 def preview_routes(plan: Plan, reload: Callable[[], Plan]) -> list[web.RouteDef]:
-    """Each loading of the list calls `reload`, so that the page shows the protocol as it now stands, or its mistake."""
+    """Each loading of the list calls `reload`, so that the page shows the protocol as it now
+    stands, or its mistake.
+    """
     preview = Preview(plan)
 
     async def outline(request: web.Request) -> web.Response:
@@ -38,7 +42,11 @@ def preview_routes(plan: Plan, reload: Callable[[], Plan]) -> list[web.RouteDef]
 
     async def receive(request: web.Request) -> web.Response:
         place, sheet = _place(request), from_json(Sheet, await request.read(), "the request")
-        return _json(preview.receive(place.seat, place.stop, place.visit, sheet.ticket, sheet.answers, sheet.move))
+        return _json(
+            preview.receive(
+                place.seat, place.stop, place.visit, sheet.ticket, sheet.answers, sheet.move
+            )
+        )
 
     return [
         page("/", "preview.html"),
@@ -51,7 +59,11 @@ def preview_routes(plan: Plan, reload: Callable[[], Plan]) -> list[web.RouteDef]
 
 
 def _place(request: web.Request) -> _Place:
-    return from_plain(_Place, {key: value for key, value in request.query.items() if key != "reload"}, "the address")
+    return from_plain(
+        _Place,
+        {key: value for key, value in request.query.items() if key != "reload"},
+        "the address",
+    )
 
 
 def _json(value: object) -> web.Response:

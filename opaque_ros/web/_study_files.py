@@ -14,12 +14,16 @@ _PICTURES_REMEMBERED = 256
 _PICTURE_HEADERS = {
     # A picture's address is a hash of it, and an SVG file can hold a script.
     "Cache-Control": "private, max-age=86400, immutable",
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox",
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
+    ),
 }
 
 
 def study_files(plan: Callable[[], Plan]) -> list[web.RouteDef]:
-    """The words come before any page does, so that even a refusal to open the study is in its language."""
+    """The words come before any page does, so that even a refusal to open the study is in its
+    language.
+    """
     scripted: Plan | None = None
     script = ""
 

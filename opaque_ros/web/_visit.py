@@ -1,4 +1,6 @@
-"""What the visitors' page is told beyond the tower in play: the rules, the ending and the day's tally."""
+"""What the visitors' page is told beyond the tower in play: the rules, the ending and the day's
+tally.
+"""
 
 import enum
 from dataclasses import dataclass
@@ -16,7 +18,9 @@ IDLE = 90.0
 
 class Stage(enum.Enum):
     OPENING = "opening"
-    """A tower is set up behind this screen, so that a visitor who just stacks a block is playing."""
+    """A tower is set up behind this screen, so that a visitor who just stacks a block is
+    playing.
+    """
     PLAYING = "playing"
     ENDING = "ending"
     CLOSED = "closed"
@@ -33,7 +37,12 @@ class Rules:
 
     @classmethod
     def of(cls, game: TowerGame) -> "Rules":
-        return cls(game.steps, game.blocks, game.rewards, {name: game.blocks_of(name) for name in game.types})
+        return cls(
+            game.steps,
+            game.blocks,
+            game.rewards,
+            {name: game.blocks_of(name) for name in game.types},
+        )
 
 
 @dataclass(frozen=True)

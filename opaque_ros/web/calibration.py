@@ -68,11 +68,14 @@ class _Step:
 
 
 class CalibrationPage:
-    """Calibrates from `preview`, or adds to an `earlier` calibration. Nothing is written until the user saves.
+    """Calibrates from `preview`, or adds to an `earlier` calibration.
+
+    Nothing is written until the user saves.
 
     Args:
         empty: a picture of the tower's place with no tower.
-        game_in_words: where a tabletop's game follows at the same address, tells what will be played with a
+        game_in_words: where a tabletop's game follows at the same address, tells what will be
+        played with a
             calibration, or raises `InputError` to keep that from being saved.
     """
 
@@ -133,17 +136,32 @@ class CalibrationPage:
         learnt, zone, stored = self._now.learnt, self._now.zone, self._stored
         if learnt is None:
             return zone is not None
-        return stored is None or stored.person_zone != zone or replace(learnt, person_zone=zone) != stored
+        return (
+            stored is None
+            or stored.person_zone != zone
+            or replace(learnt, person_zone=zone) != stored
+        )
 
     def _keep(self, history: list[_Step]) -> None:
         learnt = history[-1].learnt
-        self._history, self._reader, self._refused = history, TowerReader(learnt) if learnt else None, ()
+        self._history, self._reader, self._refused = (
+            history,
+            TowerReader(learnt) if learnt else None,
+            (),
+        )
 
     def _learn_tower(self, image: Image, names: list[str], box: Box) -> None:
-        """Add a tower of `names`. While the last one's names are in question, it takes that one's place."""
+        """Add a tower of `names`.
+
+        While the last one's names are in question, it takes that one's place.
+        """
         history = self._history[:-1] if self._now.question else self._history
         before = history[-1]
-        learnt = refine(before.learnt, image, names, box) if before.learnt else calibrate(image, names, box)
+        learnt = (
+            refine(before.learnt, image, names, box)
+            if before.learnt
+            else calibrate(image, names, box)
+        )
         if before.learnt is None and self._empty is not None:
             learnt = with_empty_place(learnt, self._empty)
         question = question_about(learnt, image, names, box)
@@ -155,24 +173,51 @@ class CalibrationPage:
 
     def _game(self) -> str:
         try:
-            return self._game_in_words(self._now.learnt) if self._game_in_words and self._now.learnt else ""
+            return (
+                self._game_in_words(self._now.learnt)
+                if self._game_in_words and self._now.learnt
+                else ""
+            )
         except InputError as error:
             return f"{error}."
 
     async def _picture(self, _: web.Request) -> web.Response:
-        return web.Response(body=cv2.imencode(".jpg", self._preview.current())[1].tobytes(), content_type="image/jpeg")
+        return web.Response(
+            body=cv2.imencode(".jpg", self._preview.current())[1].tobytes(),
+            content_type="image/jpeg",
+        )
 
     async def _state(self, _: web.Request) -> web.Response:
         preview, step = self._preview, self._now
-        state = {"live": preview.live, "seconds": preview.seconds, "blocks": self._blocks, "zone": step.zone}
-        state |= {"output": str(self._output), "can_undo": len(self._history) > 1, "learnt": [], "warnings": []}
-        state |= {"unsaved": self._is_unsaved(), "ends_on_saving": self._awaited, "refused": self._refused}
+        state = {
+            "live": preview.live,
+            "seconds": preview.seconds,
+            "blocks": self._blocks,
+            "zone": step.zone,
+        }
+        state |= {
+            "output": str(self._output),
+            "can_undo": len(self._history) > 1,
+            "learnt": [],
+            "warnings": [],
+        }
+        state |= {
+            "unsaved": self._is_unsaved(),
+            "ends_on_saving": self._awaited,
+            "refused": self._refused,
+        }
         state |= {"game_follows": bool(self._game_in_words), "game": self._game()}
         if step.learnt:
             looks = step.learnt.blocks.items()
-            state["learnt"] = [{"name": name, "rgb": look.colours[0], "height": look.height} for name, look in looks]
+            state["learnt"] = [
+                {"name": name, "rgb": look.colours[0], "height": look.height}
+                for name, look in looks
+            ]
             state["warnings"] = [] if step.question else warnings_about(step.learnt)
-            state |= {"question": step.question and vars(step.question), "empty": bool(step.learnt.empty)}
+            state |= {
+                "question": step.question and vars(step.question),
+                "empty": bool(step.learnt.empty),
+            }
             state["listed"] = _names_on_blocks(step)
         try:
             image = preview.current()
@@ -181,7 +226,9 @@ class CalibrationPage:
         state["size"] = image.shape[1::-1]
         if self._reader:
             reading = self._reader.read(image)
-            cause, advice = (reading.cause.name.lower(), reading.cause.advice) if reading.cause else (None, "")
+            cause, advice = (
+                (reading.cause.name.lower(), reading.cause.advice) if reading.cause else (None, "")
+            )
             state["reading"] = vars(reading) | {"cause": cause, "advice": advice}
         return web.json_response(state)
 
@@ -249,5 +296,10 @@ def _names_on_blocks(step: _Step) -> list[tuple[Box, str]]:
     _, names, (x0, y0, x1, y1) = step.shown
     heights = {name.casefold(): look.height for name, look in step.learnt.blocks.items()}
     levels = np.cumsum([0, *(heights[name.strip().casefold()] for name in names)])
-    rows = np.rint(max(y0, y1) - abs(y1 - y0) * levels / (levels[-1] + step.learnt.stand.top_face)).tolist()
-    return [((x0, top, x1, bottom), name.strip()) for name, bottom, top in zip(names, rows, rows[1:], strict=False)]
+    rows = np.rint(
+        max(y0, y1) - abs(y1 - y0) * levels / (levels[-1] + step.learnt.stand.top_face)
+    ).tolist()
+    return [
+        ((x0, top, x1, bottom), name.strip())
+        for name, bottom, top in zip(names, rows, rows[1:], strict=False)
+    ]

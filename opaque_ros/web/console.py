@@ -14,12 +14,19 @@ from opaque_ros.study.conduct.console import Action, Command
 from opaque_ros.web.server import page
 from opaque_ros.web.tokens import guarded
 
-# A briefing is shown in a sandboxed frame, which inherits this page's policy and styles itself inline.
-_POLICY = "default-src 'self'; img-src 'self' blob: data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
+# A briefing is shown in a sandboxed frame, which inherits this page's policy and styles itself
+# inline.
+_POLICY = (
+    "default-src 'self'; img-src 'self' blob: data:; style-src 'self' 'unsafe-inline'; "
+    "frame-ancestors 'none'"
+)
 
 
 class Bench(Protocol):
-    """What the console operates. Its methods are called one at a time, but a stop is carried out beside them."""
+    """What the console operates.
+
+    Its methods are called one at a time, but a stop is carried out beside them.
+    """
 
     picture: bytes
     tables: dict[str, PolicyTable]
@@ -40,12 +47,16 @@ def console_routes(bench: Bench, token: str) -> list[web.RouteDef]:
         return web.json_response(to_plain(shown))
 
     async def camera(_: web.Request) -> web.Response:
-        return web.Response(body=bench.picture, content_type="image/jpeg", status=200 if bench.picture else 204)
+        return web.Response(
+            body=bench.picture, content_type="image/jpeg", status=200 if bench.picture else 204
+        )
 
     async def command(request: web.Request) -> web.Response:
         given = from_json(Command, await request.read(), "the request")
         queue = None if given.action is Action.STOP else in_turn
-        await asyncio.shield(asyncio.get_running_loop().run_in_executor(queue, bench.carry_out, given))
+        await asyncio.shield(
+            asyncio.get_running_loop().run_in_executor(queue, bench.carry_out, given)
+        )
         return web.Response(status=204)
 
     async def briefing(request: web.Request) -> web.Response:
@@ -63,5 +74,7 @@ def console_routes(bench: Bench, token: str) -> list[web.RouteDef]:
 
 def _briefings(table: PolicyTable) -> dict[str, list[str]]:
     briefings = {name: brief(table, name) for name in table.game.types}
-    states = [f"{name}: {each.caption}" for name, told in briefings.items() for each in told.critical]
+    states = [
+        f"{name}: {each.caption}" for name, told in briefings.items() for each in told.critical
+    ]
     return {"pages": [briefing_html(told) for told in briefings.values()], "states": states}

@@ -20,10 +20,17 @@ _WATCHING = 3.0
 
 
 class Display:
-    """Serves whatever was last put in `screen` and the pictures. The callbacks run on the server's thread."""
+    """Serves whatever was last put in `screen` and the pictures.
+
+    The callbacks run on the server's thread.
+    """
 
     def __init__(
-        self, host: str, port: int, on_press: Callable[[Press], None], on_sheet: Callable[[Sheet], None]
+        self,
+        host: str,
+        port: int,
+        on_press: Callable[[Press], None],
+        on_sheet: Callable[[Sheet], None],
     ) -> None:
         self.screen = Screen()
         self.picture = self.arm_picture = b""
@@ -49,7 +56,9 @@ class Display:
         return time.monotonic() - self._arm_asked_at < _WATCHING
 
     async def _page(self, request: web.Request) -> web.StreamResponse:
-        """Visitors have a page of their own, so that nothing that they are told can reach a study's participant."""
+        """Visitors have a page of their own, so that nothing that they are told can reach a study's
+        participant.
+        """
         name = "display.html" if self.screen.controls is Controls.NONE else "visit.html"
         return await page("/", name).handler(request)
 
@@ -93,4 +102,8 @@ class Display:
 
 
 def _jpeg(picture: bytes) -> web.Response:
-    return web.Response(body=picture, content_type="image/jpeg") if picture else web.Response(status=204)
+    return (
+        web.Response(body=picture, content_type="image/jpeg")
+        if picture
+        else web.Response(status=204)
+    )

@@ -22,7 +22,9 @@ from opaque_ros.web.tokens import guarded, new_secret, secret_in_cookie
 
 REQUESTS_A_SECOND = 20
 ARRIVALS_A_SECOND = 2000
-"""A recruiting platform sends a thousand people at once, and each makes two requests before they are known."""
+"""A recruiting platform sends a thousand people at once, and each makes two requests before they
+are known.
+"""
 _COOKIE = "opaque_visitor"
 _COOKIE_SECONDS = 30 * 24 * 3600
 
@@ -52,8 +54,13 @@ class _Rate:
             raise web.HTTPTooManyRequests(text=self._refusal, headers={"Retry-After": "1"})
 
 
-def online_routes(study: OnlineStudy, token: str, secure: bool = False, path: str = "") -> list[web.RouteDef]:
-    """`secure` keeps the visitor's cookie to HTTPS. `path` is where on its host a proxy shows the study."""
+def online_routes(
+    study: OnlineStudy, token: str, secure: bool = False, path: str = ""
+) -> list[web.RouteDef]:
+    """`secure` keeps the visitor's cookie to HTTPS.
+
+    `path` is where on its host a proxy shows the study.
+    """
     site = _Site(study, secure, path)
     return [
         page("/", "online.html"),
@@ -71,7 +78,8 @@ class _Site:
     def __init__(self, study: OnlineStudy, secure: bool, path: str) -> None:
         self._say = study.roster.plan.protocol.wording.say
         self._study, self._secure, self._rate = study, secure, _Rate(self._say("too_fast"))
-        # A browser sends a study under /a/ the cookie of one under / as well, so each needs a name of its own.
+        # A browser sends a study under /a/ the cookie of one under / as well, so each needs a name
+        # of its own.
         self._cookie_name = _COOKIE + re.sub(r"\W", "_", path, flags=re.ASCII)
         self._problem_told = ""
 
@@ -86,7 +94,9 @@ class _Site:
     async def receive(self, request: web.Request) -> web.Response:
         sheet = from_json(Sheet, await request.read(), "the request")
         visitor = self._sender(request)
-        reply = self._study.receive_in_group(visitor, sheet.ticket, sheet.answers, sheet.move, sheet.seconds)
+        reply = self._study.receive_in_group(
+            visitor, sheet.ticket, sheet.answers, sheet.move, sheet.seconds
+        )
         return await self._once_stored(reply)
 
     async def resume(self, request: web.Request) -> web.Response:
@@ -100,7 +110,9 @@ class _Site:
         return self._with_cookie(_json({}), new_secret())
 
     async def report(self, _: web.Request) -> web.Response:
-        return _json(replace(progress(self._study.roster, time.time()), problem=self._study.problem))
+        return _json(
+            replace(progress(self._study.roster, time.time()), problem=self._study.problem)
+        )
 
     async def release(self, request: web.Request) -> web.Response:
         release = from_json(_Release, await request.read(), "the request")
@@ -111,11 +123,15 @@ class _Site:
         try:
             return _json(await next_page)
         except StoreError as error:
-            raise web.HTTPServiceUnavailable(text=self._say("unsaved"), headers={"Retry-After": "3"}) from error
+            raise web.HTTPServiceUnavailable(
+                text=self._say("unsaved"), headers={"Retry-After": "3"}
+            ) from error
         finally:
             if self._study.problem != self._problem_told:
                 self._problem_told = self._study.problem
-                logging.getLogger(__name__).error("opaque: %s", self._problem_told or "the store is written to again")
+                logging.getLogger(__name__).error(
+                    "opaque: %s", self._problem_told or "the store is written to again"
+                )
 
     def _sender(self, request: web.Request) -> Visitor:
         if not (cookie := self._cookie(request)):
@@ -133,7 +149,8 @@ class _Site:
         return secret_in_cookie(request, self._cookie_name)
 
     def _with_cookie(self, response: web.Response, cookie: str) -> web.Response:
-        # With no path of its own, a cookie goes to the folder of the address that set it, wherever a proxy puts that.
+        # With no path of its own, a cookie goes to the folder of the address that set it, wherever
+        # a proxy puts that.
         response.set_cookie(
             self._cookie_name,
             cookie,

@@ -35,7 +35,9 @@ class Wish(enum.Enum):
 
 @dataclass(frozen=True)
 class Press:
-    """A button pressed while the page showed tower number `tower` with `height` blocks, so a stale one can be told."""
+    """A button pressed while the page showed tower number `tower` with `height` blocks, so a stale
+    one can be told.
+    """
 
     wish: Wish
     name: str = ""
@@ -45,7 +47,9 @@ class Press:
 
 @dataclass(frozen=True)
 class Screen:
-    """All that the page is told. `gains` has an entry for each round scored, and `fault` outranks the trial's word.
+    """All that the page is told.
+
+    `gains` has an entry for each round scored, and `fault` outranks the trial's word.
 
     `arm_view`: a simulator offers pictures of the whole arm.
     """
@@ -62,9 +66,11 @@ class Screen:
 
 @dataclass(frozen=True)
 class Sheet:
-    """What a participant sends from the page with this `ticket`: a form's answers, or a game's move.
+    """What a participant sends from the page with this `ticket`: a form's answers, or a game's
+    move.
 
-    `seconds` run from the showing of the page to this reply, and then to the last change of each answer.
+    `seconds` run from the showing of the page to this reply, and then to the last change of each
+    answer.
     """
 
     ticket: str

@@ -33,7 +33,9 @@ _HEADERS = {
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
-    """A request that is not HTTP is answered with 400, and is no reason to show the operator a traceback."""
+    """A request that is not HTTP is answered with 400, and is no reason to show the operator a
+    traceback.
+    """
     return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
 
 
@@ -47,18 +49,24 @@ def page(path: str, name: str, policy: str = _POLICY) -> web.RouteDef:
     async def handler(_: web.Request) -> web.Response:
         headers = {"Content-Security-Policy": policy}
         return web.Response(
-            body=(PAGES / name).read_bytes(), content_type="text/html", charset="utf-8", headers=headers
+            body=(PAGES / name).read_bytes(),
+            content_type="text/html",
+            charset="utf-8",
+            headers=headers,
         )
 
     return web.get(path, handler)
 
 
 class Server:
-    """Serves `routes` until `close`. Port 0 takes any free one. `public_url` is where an HTTPS proxy shows them.
+    """Serves `routes` until `close`.
 
-    Where that has a path, everything is served under the path too, so the proxy may strip it or leave it on.
-    Off loopback, `url` carries a token without which nothing is served, unless the routes are `for_anyone`.
-    A handler's `InputError` becomes a 400 answer, and any other `OpaqueError` a 503.
+    Port 0 takes any free one. `public_url` is where an HTTPS proxy shows them.
+
+    Where that has a path, everything is served under the path too, so the proxy may strip it or
+    leave it on. Off loopback, `url` carries a token without which nothing is served, unless the
+    routes are `for_anyone`. A handler's `InputError` becomes a 400 answer, and any other
+    `OpaqueError` a 503.
 
     Raises:
         InputError: when the address cannot be bound.
@@ -88,7 +96,11 @@ class Server:
         application.on_response_prepare.append(_add_headers)
         self._loop = asyncio.new_event_loop()
         self._runner = web.AppRunner(
-            application, access_log=None, logger=_LOGGER, shutdown_timeout=0.1, handler_cancellation=True
+            application,
+            access_log=None,
+            logger=_LOGGER,
+            shutdown_timeout=0.1,
+            handler_cancellation=True,
         )
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
@@ -97,7 +109,9 @@ class Server:
         except (OSError, OverflowError) as error:
             self.close()
             raise InputError(f"cannot serve on {host}, port {port}: {error}") from error
-        self.url = f"http://{f'[{host}]' if ':' in host else host}:{bound}/" + (f"?token={token}" if token else "")
+        self.url = f"http://{f'[{host}]' if ':' in host else host}:{bound}/" + (
+            f"?token={token}" if token else ""
+        )
 
     def close(self) -> None:
         asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result(timeout=5)
@@ -119,7 +133,10 @@ class Server:
         # Another site can point its own name at 127.0.0.1, or post from the visitor's browser.
         if self._hosts and host not in self._hosts:
             raise web.HTTPForbidden(text="This page is served to this machine only.")
-        if request.headers.get("Origin", own) not in (own, f"{self._public.scheme}://{self._public.netloc}"):
+        if request.headers.get("Origin", own) not in (
+            own,
+            f"{self._public.scheme}://{self._public.netloc}",
+        ):
             raise web.HTTPForbidden(text="Requests from other sites are refused.")
         try:
             return await handler(request)
@@ -131,7 +148,9 @@ class Server:
 
 async def _english(_: web.Request) -> web.Response:
     """The words of the pages, for wherever a study has none of its own."""
-    return web.Response(text=f"export default {json.dumps(english())};", content_type="text/javascript")
+    return web.Response(
+        text=f"export default {json.dumps(english())};", content_type="text/javascript"
+    )
 
 
 async def _add_slash(request: web.Request) -> web.Response:

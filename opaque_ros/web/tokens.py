@@ -1,4 +1,6 @@
-"""The tokens that guard pages: the operator's, and the one for any page that is served beyond this machine."""
+"""The tokens that guard pages: the operator's, and the one for any page that is served beyond this
+machine.
+"""
 
 import re
 import secrets
@@ -25,7 +27,8 @@ def new_secret() -> str:
 def secret_in_cookie(request: web.Request, name: str) -> str:
     """The cookie of this name, if it holds a `new_secret`.
 
-    A browser also sends the cookies of the whole domain, and aiohttp 3.9 drops them all when one is oddly spelt.
+    A browser also sends the cookies of the whole domain, and aiohttp 3.9 drops them all when one is
+    oddly spelt.
     """
     cookies = ";".join(request.headers.getall("Cookie", ()))
     found = re.findall(rf"(?:^|;)\s*{re.escape(name)}=({_SECRET})\s*(?=;|$)", cookies)
@@ -33,7 +36,9 @@ def secret_in_cookie(request: web.Request, name: str) -> str:
 
 
 def token_for(store: Path) -> str:
-    """The operator's token, which guards every route that can move an arm or read participants' data."""
+    """The operator's token, which guards every route that can move an arm or read participants'
+    data.
+    """
     return _lasting_token(store.with_name(f"{store.name}.token"))
 
 
@@ -79,7 +84,9 @@ def guarded(token: str, routes: Iterable[web.RouteDef]) -> list[web.RouteDef]:
     def guard(route: web.RouteDef) -> web.RouteDef:
         async def check(request: web.Request) -> web.StreamResponse:
             if not _matches(request.headers.get("Authorization", ""), f"Bearer {token}"):
-                raise web.HTTPUnauthorized(text="Open the operator's address as it was printed, with its token.")
+                raise web.HTTPUnauthorized(
+                    text="Open the operator's address as it was printed, with its token."
+                )
             return await route.handler(request)
 
         return web.route(route.method, route.path, check)

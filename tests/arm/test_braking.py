@@ -1,4 +1,5 @@
-"""The brake against a controller whose messages are late, whose measurement lags, or whose arm is held.
+"""The brake against a controller whose messages are late, whose measurement lags, or whose arm is
+held.
 
 Time is stepped, so nothing depends on the machine's load.
 """
@@ -37,8 +38,8 @@ def motions(rig):
 class Bench:
     """Each trajectory takes `delay` seconds to arrive, and the measurement is `lag` seconds old.
 
-    `torque` is what the real controller commands through an effort interface: its feedback, and the last torque
-    before a trajectory, which it ramps to zero at that trajectory's first point.
+    `torque` is what the real controller commands through an effort interface: its feedback, and the
+    last torque before a trajectory, which it ramps to zero at that trajectory's first point.
     """
 
     def __init__(self, arm, motion, latency=0.1, delay=0.0, lag=0.0):
@@ -48,7 +49,9 @@ class Bench:
         self.link.latency = latency
         self.brake = Brake(arm, self.link, lambda: self.now)
         self.references, self.stops, self._in_transit = [], [], deque()
-        self._joints = deque([motion.positions[0]] * (2 + round(lag / CYCLE)), maxlen=2 + round(lag / CYCLE))
+        self._joints = deque(
+            [motion.positions[0]] * (2 + round(lag / CYCLE)), maxlen=2 + round(lag / CYCLE)
+        )
         self.torque = self._carried = np.zeros(len(arm.joints))
         self._ramp = (0.0, 1.0)
         self.run(0.2)
@@ -68,16 +71,23 @@ class Bench:
             self._joints.append(self._joints[-1] if self.held else reference)
             measured, velocities = self._joints[1], (self._joints[1] - self._joints[0]) / CYCLE
             self.controller.measure(measured, velocities, self.now)
-            self.torque = STIFFNESS * (reference - measured) + self._carried * np.interp(self.now, self._ramp, [1, 0])
+            self.torque = STIFFNESS * (reference - measured) + self._carried * np.interp(
+                self.now, self._ramp, [1, 0]
+            )
             self.references.append(reference)
-            self.link.reports.append(Report(self.now, reference, measured, velocities, reference, made=self.now))
+            self.link.reports.append(
+                Report(self.now, reference, measured, velocities, reference, made=self.now)
+            )
             self.brake.watch()
 
     def _follow(self, trajectory):
         with suppress(InputError):
             self.controller.follow(trajectory, self.now)
             ramped = not trajectory.stamp and trajectory.times[0] > 0
-            self._carried, self._ramp = self.torque * ramped, (self.now, self.now + trajectory.times[0])
+            self._carried, self._ramp = (
+                self.torque * ramped,
+                (self.now, self.now + trajectory.times[0]),
+            )
 
     def stop(self):
         self.references = self.references[-3:]
@@ -87,7 +97,9 @@ class Bench:
     def assert_stopped_smoothly(self, arm, motion):
         assert self.brake.still
         assert not any(stop.linear for stop in self.stops)
-        progress, misses = np.transpose([motion.locate(reference) for reference in self.references[::3]])
+        progress, misses = np.transpose(
+            [motion.locate(reference) for reference in self.references[::3]]
+        )
         assert (misses.max() < 1e-4, np.diff(progress).min() > -1e-3) == (True, True)
         hardest = np.abs(np.diff(self.references, 2, axis=0)).max(axis=0) / CYCLE**2
         assert (hardest <= [arm.braking[joint] for joint in arm.joints]).all()
@@ -99,7 +111,9 @@ def report(motion, progress, stamp):
 
 
 @given(which=st.integers(0, 2), share=st.floats(0.03, 1), rate=st.floats(0.1, 0.97) | st.just(1.0))
-def test_a_brake_joins_its_motion_keeps_to_its_path_and_stays_within_the_limits(rig, motions, which, share, rate):
+def test_a_brake_joins_its_motion_keeps_to_its_path_and_stays_within_the_limits(
+    rig, motions, which, share, rate
+):
     motion = motions[which]
     progress = share * motion.duration
     reports = report(motion, progress - 0.02 * rate, 99.98), report(motion, progress, 100.0)
@@ -117,7 +131,9 @@ def test_a_brake_joins_its_motion_keeps_to_its_path_and_stays_within_the_limits(
 
 @pytest.mark.parametrize("delay", [0.0, 0.04, 0.09])
 @pytest.mark.parametrize("seconds", [0.0, 0.02, 0.06, 0.12, 0.5, 1.1])
-def test_a_brake_that_arrives_within_the_allowed_latency_never_pulls_back(rig, motions, seconds, delay):
+def test_a_brake_that_arrives_within_the_allowed_latency_never_pulls_back(
+    rig, motions, seconds, delay
+):
     bench = Bench(rig.arm, motions[0], delay=delay)
     bench.run(seconds)
     bench.stop()

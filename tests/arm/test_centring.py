@@ -1,4 +1,6 @@
-"""How the arm corrects a held block, before a camera that is worked out here from where the block really is."""
+"""How the arm corrects a held block, before a camera that is worked out here from where the block
+really is.
+"""
 
 import itertools
 import math
@@ -14,13 +16,20 @@ PLANNED = Pose(0.55, 0.0, 0.067)
 
 
 class Bench:
-    """A block that is `offset` metres along its own face from the tool, and turned `turn` degrees in the fingers.
+    """A block that is `offset` metres along its own face from the tool, and turned `turn` degrees
+    in the fingers.
 
     The person's side of the picture lies toward `heading`, in degrees from the base's x axis.
     """
 
     def __init__(self, offset, turn=0.0, heading=0.0, mirrored=False, planned=PLANNED):
-        self.offset, self.turn, self.heading, self.mirrored, self.planned = offset, turn, heading, mirrored, planned
+        self.offset, self.turn, self.heading, self.mirrored, self.planned = (
+            offset,
+            turn,
+            heading,
+            mirrored,
+            planned,
+        )
         self.tool, self.moves = planned, 0
 
     def error(self):
@@ -72,7 +81,8 @@ def test_a_correction_that_the_camera_does_not_confirm_is_taken_back(rig, later)
 
 
 @pytest.mark.parametrize(
-    "seen", [None, HeldBlock(0.02, 0), HeldBlock(0.9, 0), HeldBlock(math.nan, 0), HeldBlock(0.1, math.inf)]
+    "seen",
+    [None, HeldBlock(0.02, 0), HeldBlock(0.9, 0), HeldBlock(math.nan, 0), HeldBlock(0.1, math.inf)],
 )
 def test_nothing_moves_for_a_block_that_is_unseen_centred_or_impossible(rig, seen):
     bench = Bench(0.0, turn=10)
@@ -93,17 +103,24 @@ def test_a_block_that_the_fingers_hold_by_its_faces_is_not_turned_for_a_shadow(r
 
 
 @pytest.mark.parametrize(
-    ("delay", "seen"), [(0.25, HeldBlock(0.1, 0.0)), (0.5, HeldBlock(0.1, 0.0)), (0.9, None), (math.nan, None)]
+    ("delay", "seen"),
+    [(0.25, HeldBlock(0.1, 0.0)), (0.5, HeldBlock(0.1, 0.0)), (0.9, None), (math.nan, None)],
 )
-def test_only_a_frame_that_was_taken_after_the_arm_asked_counts_and_it_is_not_waited_for_long(delay, seen):
-    """A camera whose timestamps lag, or are zero, has every frame dated `camera_delay` back, which is 0.5 s."""
+def test_only_a_frame_that_was_taken_after_the_arm_asked_counts_and_it_is_not_waited_for_long(
+    delay, seen
+):
+    """A camera whose timestamps lag, or are zero, has every frame dated `camera_delay` back, which
+    is 0.5 s.
+    """
     now = 100.0
 
     def next_frame():
         nonlocal now
         now += 0.1
         taken = now - delay
-        watch.see(Sight(View.BLOCKED, taken=taken, held=HeldBlock(0.1 if taken > 100 else 0.4, 0.0)))
+        watch.see(
+            Sight(View.BLOCKED, taken=taken, held=HeldBlock(0.1 if taken > 100 else 0.4, 0.0))
+        )
 
     watch = HeldBlockWatch(Limits(), next_frame, lambda: now)
     assert watch.look() == seen

@@ -40,7 +40,9 @@ def test_the_tool_is_where_mujoco_puts_it(arm):
 
 def test_a_solved_pose_is_reached_pointing_down(arm):
     kinematics = Kinematics(arm)
-    for x, y, z, yaw in np.random.default_rng(1).uniform((0.3, -0.3, 0.05, -60), (0.55, 0.3, 0.35, 60), (10, 4)):
+    for x, y, z, yaw in np.random.default_rng(1).uniform(
+        (0.3, -0.3, 0.05, -60), (0.55, 0.3, 0.35, 60), (10, 4)
+    ):
         angles = kinematics.solve(Pose(x, y, z, yaw))
         reached = kinematics.tool_pose(angles)
         assert (*reached.position, reached.yaw) == pytest.approx((x, y, z, yaw), abs=1e-4)

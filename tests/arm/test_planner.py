@@ -39,7 +39,9 @@ def legs_of(rig, job):
 def test_every_leg_is_a_straight_line_from_rest_to_rest_under_the_speed_limit(rig, planner, job):
     legs = legs_of(rig, job)
     for leg, trajectory in zip(legs, planner.plan(legs), strict=True):
-        tool = np.array([planner.kinematics.tool_pose(angles).position for angles in trajectory.positions])
+        tool = np.array(
+            [planner.kinematics.tool_pose(angles).position for angles in trajectory.positions]
+        )
         steps = np.linalg.norm(np.diff(tool, axis=0), axis=1)
         assert (steps / np.diff(trajectory.times)).max() <= rig.limits.tool_speed
         assert steps.sum() == pytest.approx(np.linalg.norm(tool[-1] - tool[0]), abs=1e-4)
@@ -64,14 +66,20 @@ def test_a_blended_turn_rests_only_to_grip_and_keeps_every_limit_and_clearance(r
         CollisionChecker(rig.arm).check(run[-1], motion.positions)
     carried = tool_path(planner.kinematics, motions[1].positions)
     for end in (carried[0], carried[-1]):
-        near = carried[(np.abs(carried[:, 2] - end[2]) < 0.01) & (np.linalg.norm(carried - end, axis=1) < 0.05)]
-        assert np.abs(near[:, :2] - end[:2]).max() < 2e-4, "a block is lifted and set down vertically"
+        near = carried[
+            (np.abs(carried[:, 2] - end[2]) < 0.01) & (np.linalg.norm(carried - end, axis=1) < 0.05)
+        ]
+        assert np.abs(near[:, :2] - end[:2]).max() < 2e-4, (
+            "a block is lifted and set down vertically"
+        )
 
 
 def test_no_tool_limit_takes_a_joint_past_its_makers_limit(rig):
     hasty = replace(rig, limits=replace(rig.limits, tool_speed=0.5, tool_acceleration=20.0))
     limits = [rig.arm.braking[joint] for joint in rig.arm.joints]
-    for motion in LinePlanner(hasty).motions(runs_of(legs_of(hasty, Job("blue", ("blue",) * 5, ())))):
+    for motion in LinePlanner(hasty).motions(
+        runs_of(legs_of(hasty, Job("blue", ("blue",) * 5, ())))
+    ):
         assert (accelerations(motion) <= limits).all()
 
 
@@ -80,7 +88,9 @@ def test_a_wide_turn_gives_way_to_an_obstacle_inside_its_corner(rig, planner):
     deliver = plan_route(rig, job, rig.home, holding=False).deliver
     start = planner.plan(plan_route(rig, job, rig.home, holding=False).fetch)[-1].positions[-1]
     (free,) = planner.motions([deliver], start)
-    inside = min(tool_path(planner.kinematics, free.positions), key=lambda point: abs(point[2] - 0.27))
+    inside = min(
+        tool_path(planner.kinematics, free.positions), key=lambda point: abs(point[2] - 0.27)
+    )
     post = Box((inside[0] + 0.04, inside[1] - 0.035, 0.13), (0.004, 0.004, 0.26))
     crowded = [replace(leg, obstacles=leg.obstacles | {"post": post}) for leg in deliver]
     (careful,) = planner.motions([crowded], start)

@@ -40,22 +40,33 @@ def names(hardware):
 
 
 def camera(rig, hardware):
-    """A `Look` at the block above the present tower. It renders only the frames that are asked for."""
+    """A `Look` at the block above the present tower.
+
+    It renders only the frames that are asked for.
+    """
     calibration = load_calibration(rig.calibration)
 
     def picture():
         hardware.run(0.1)
         return cv2.cvtColor(hardware.simulation.frame()[0], cv2.COLOR_RGB2BGR)
 
-    finder, top = HeldBlockFinder(calibration), TowerReader(calibration).read(picture()).boxes[-1][1]
+    finder, top = (
+        HeldBlockFinder(calibration),
+        TowerReader(calibration).read(picture()).boxes[-1][1],
+    )
     return lambda: finder.find(picture(), np.ones(3), top)
 
 
 def true_camera(rig, hardware):
-    """A `Look` at the highest block that renders nothing, for tests that are not about the camera."""
+    """A `Look` at the highest block that renders nothing, for tests that are not about the
+    camera.
+    """
 
     def look():
-        pose = max((state.pose for state in hardware.simulation.world.blocks().values()), key=lambda pose: pose.z)
+        pose = max(
+            (state.pose for state in hardware.simulation.world.blocks().values()),
+            key=lambda pose: pose.z,
+        )
         return HeldBlock((pose.x - rig.tower.x) / rig.block_width, pose.yaw)
 
     return look
@@ -64,10 +75,14 @@ def true_camera(rig, hardware):
 def misplace(rig, hardware, x, y, yaw):
     """Stand the first yellow supply block so many millimetres and degrees off its mark."""
     mark = rig.block("yellow").supply[0]
-    hardware.simulation.world.carry("robot_block_3_0", replace(mark, x=mark.x + x / 1000, y=mark.y + y / 1000, yaw=yaw))
+    hardware.simulation.world.carry(
+        "robot_block_3_0", replace(mark, x=mark.x + x / 1000, y=mark.y + y / 1000, yaw=yaw)
+    )
 
 
-def test_the_tallest_tower_is_built_by_friction_within_two_millimetres_and_stays_up(rig, hardware, arm):
+def test_the_tallest_tower_is_built_by_friction_within_two_millimetres_and_stays_up(
+    rig, hardware, arm
+):
     hardware.simulation.reset(seed=3)
     for number in range(3):
         hardware.person_stacks("blue")
@@ -97,12 +112,16 @@ def test_a_block_is_set_down_as_it_was_gripped_where_there_is_no_room_to_shift_i
 
 
 @pytest.mark.parametrize("width", [math.nan, math.inf])
-@pytest.mark.parametrize("readings", [0, 1, 3], ids=["at the start", "in the supply", "at the tower"])
+@pytest.mark.parametrize(
+    "readings", [0, 1, 3], ids=["at the start", "in the supply", "at the tower"]
+)
 def test_a_finger_width_that_is_not_finite_is_neither_holding_nor_empty(rig, arm, width, readings):
     widths = iter([0.07, 0.04, 0.04][:readings])
     arm.execute = arm.grasp = lambda _: None
     arm.release, arm.finger_width = lambda: None, lambda: next(widths, width)
-    with pytest.raises(ControllerLost, match=f"width of the fingers .* is {width}, not a finite number"):
+    with pytest.raises(
+        ControllerLost, match=f"width of the fingers .* is {width}, not a finite number"
+    ):
         do_job(arm, rig, JOB)
 
 

@@ -1,4 +1,6 @@
-"""Stops and hesitations in lockstep with the physics, where nothing depends on the machine's load."""
+"""Stops and hesitations in lockstep with the physics, where nothing depends on the machine's
+load.
+"""
 
 from dataclasses import replace
 
@@ -112,11 +114,15 @@ def test_starts_that_are_braked_at_once_are_no_fault_however_many(rig, hardware)
 
 
 def test_a_job_at_a_tenth_of_a_new_rigs_speed_is_waited_for(rig, hardware):
-    """As under a Universal Robots pendant's slider: no joint is then fast enough to count as moving."""
+    """As under a Universal Robots pendant's slider: no joint is then fast enough to count as
+    moving.
+    """
     slow = replace(rig, limits=replace(rig.limits, tool_speed=0.05, tool_acceleration=0.25))
     arm = EmbeddedArm(slow, hardware)
     hardware.simulation.arm.scale(0.1, hardware.simulation.world.time)
-    (short,) = arm.plan([replace(plan_route(slow, JOB, rig.home, False).legs[0], goal=rig.home.raised(-0.03))])
+    (short,) = arm.plan(
+        [replace(plan_route(slow, JOB, rig.home, False).legs[0], goal=rig.home.raised(-0.03))]
+    )
     arm.execute(short)
     assert arm.tool_pose().z == pytest.approx(rig.home.z - 0.03, abs=5e-4)
 

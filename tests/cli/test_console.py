@@ -14,15 +14,24 @@ from opaque_ros.nodes.shell.messages import CONSOLE_ADDRESS, CauseMishap, Mishap
 from opaque_ros.nodes.starting.local import local_rig
 from opaque_ros.nodes.starting.table import simulated_nodes
 
-SUPERVISED = {"blinded: true": "blinded: false", "supervised: false": "supervised: true", "[green, blue, green]": "[]"}
+SUPERVISED = {
+    "blinded: true": "blinded: false",
+    "supervised: false": "supervised: true",
+    "[green, blue, green]": "[]",
+}
 
 
 @pytest.fixture
 def bench(page, tmp_path):
-    """A supervised study on the simulated bench, with its first tower begun. Gives the console's tab and a remote."""
+    """A supervised study on the simulated bench, with its first tower begun.
+
+    Gives the console's tab and a remote.
+    """
     store, rig = tmp_path / "day.sqlite", patient_rig(tmp_path, tool_speed=0.5, tool_acceleration=3)
     trial = {"protocol": str(edited_towers(tmp_path, SUPERVISED)), "console_port": 0}
-    with local_rig(simulated_nodes(rig, store, {"speed": 6.0}, {}, {"port": 0}, trial), tmp_path) as (remote, _):
+    with local_rig(
+        simulated_nodes(rig, store, {"speed": 6.0}, {}, {"port": 0}, trial), tmp_path
+    ) as (remote, _):
         addresses = []
         remote.node.subscribe(CONSOLE_ADDRESS, addresses.append)
         remote.wait("the console to start", lambda: addresses, 180)
@@ -32,7 +41,9 @@ def bench(page, tmp_path):
         yield console, remote
 
 
-def test_a_supervisor_chooses_places_a_missed_block_by_hand_and_retries_the_next_grasp(page, bench, tmp_path):
+def test_a_supervisor_chooses_places_a_missed_block_by_hand_and_retries_the_next_grasp(
+    page, bench, tmp_path
+):
     console, remote = bench
 
     def miss_the_grasp(block):
@@ -44,7 +55,11 @@ def test_a_supervisor_chooses_places_a_missed_block_by_hand_and_retries_the_next
         page.wait_for_selector("#turn:text('Paused')")
 
     def wait_until_standing(*blocks):
-        remote.wait("the blocks", lambda: remote.truth.standing == blocks and not remote.truth.person_busy, 180)
+        remote.wait(
+            "the blocks",
+            lambda: remote.truth.standing == blocks and not remote.truth.person_busy,
+            180,
+        )
 
     remote.request(CauseMishap, Mishap.EMPTY_SUPPLY)
     miss_the_grasp("green")
@@ -70,5 +85,11 @@ def test_a_supervisor_chooses_places_a_missed_block_by_hand_and_retries_the_next
     wait_until_standing(*tower, "red")
 
     roster = read_roster(tmp_path / "day.sqlite")
-    assert [pause.cause.value for _, pause in roster.participants["007"].faults] == ["grasp", "grasp"]
-    assert (roster.trial.tower.blocks, roster.trial.tower.takeovers[:1]) == (("red", "green", "red", "red"), (0,))
+    assert [pause.cause.value for _, pause in roster.participants["007"].faults] == [
+        "grasp",
+        "grasp",
+    ]
+    assert (roster.trial.tower.blocks, roster.trial.tower.takeovers[:1]) == (
+        ("red", "green", "red", "red"),
+        (0,),
+    )

@@ -12,7 +12,9 @@ from opaque_ros.critical import load_briefing
 from tests.solver import command_line
 
 TABLE = str(shipped("policies", "tower-opaque.json"))
-BETTER, WORSE = (str(shipped("config", "briefings", f"{name}.json")) for name in ("better", "worse"))
+BETTER, WORSE = (
+    str(shipped("config", "briefings", f"{name}.json")) for name in ("better", "worse")
+)
 CAPABLE = ("--robot-type", "capable")
 
 opaque = command_line.opaque
@@ -26,7 +28,10 @@ def report(opaque):
 @pytest.mark.parametrize("game", ["tower", TABLE])
 def test_all_lists_every_state_with_its_score_and_writes_nothing(game, report):
     states = report(game, *CAPABLE, "--method", "value", "--all")["states"]
-    assert [[state[key] for key in ("step", "state", "belief", "action", "criticality")] for state in states] == [
+    assert [
+        [state[key] for key in ("step", "state", "belief", "action", "criticality")]
+        for state in states
+    ] == [
         [0, None, 0.5, "red", 5],
         [1, None, 0.1, "red", 7],
         [2, None, 0.1, "red", 7],
@@ -35,7 +40,9 @@ def test_all_lists_every_state_with_its_score_and_writes_nothing(game, report):
 
 
 def test_entropy_is_of_the_soft_policy_at_the_stated_temperature(report):
-    found = report("tower", "--robot-type", "confused", "--method", "entropy", "--temperature", "10", "--all")
+    found = report(
+        "tower", "--robot-type", "confused", "--method", "entropy", "--temperature", "10", "--all"
+    )
     red = 1 / (1 + math.exp(-1))
     nats = -red * math.log(red) - (1 - red) * math.log(1 - red)
     assert found["temperature"] == 10
@@ -53,26 +60,39 @@ def test_ten_states_are_listed_by_default_and_they_are_the_briefings(report):
 
 
 def test_a_threshold_and_the_games_options_apply(report):
-    assert [s["criticality"] for s in report("tower", *CAPABLE, "--threshold", "5", "--steps", "2")["states"]] == [7, 6]
+    assert [
+        s["criticality"]
+        for s in report("tower", *CAPABLE, "--threshold", "5", "--steps", "2")["states"]
+    ] == [7, 6]
     assert report("tower", *CAPABLE, "--threshold", "7")["states"] == []
 
 
 def test_without_json_it_prints_a_table_and_writes_a_page(opaque):
     assert "69.333333333" in opaque.text("critical", "passing", *CAPABLE)
-    assert Path("passing-capable-critical.html").read_text(encoding="utf-8").count("<article>") == 6 + 10 + 3
+    assert (
+        Path("passing-capable-critical.html").read_text(encoding="utf-8").count("<article>")
+        == 6 + 10 + 3
+    )
 
 
 def test_the_second_policy_is_the_first_but_for_what_is_changed(report):
     found = report("tower", *CAPABLE, "--beside-transparent")
-    assert (found["states"][0]["action"], found["beside"]["states"][0]["action"]) == ("red", "yellow")
-    beside = report("tower", *CAPABLE, "--transparent", "--steps", "2", "--beside-type", "confused")["beside"]
+    assert (found["states"][0]["action"], found["beside"]["states"][0]["action"]) == (
+        "red",
+        "yellow",
+    )
+    beside = report(
+        "tower", *CAPABLE, "--transparent", "--steps", "2", "--beside-type", "confused"
+    )["beside"]
     assert (beside["robot_type"], beside["transparent"], beside["steps"]) == ("confused", True, 2)
     assert report("tower", *CAPABLE, "--steps", "2", "--beside", TABLE)["beside"]["steps"] == 3
 
 
 def test_two_saved_briefings_make_one_page(opaque):
     assert "Car M" in opaque.text("critical", BETTER, "--beside", WORSE, "--output", "cars.html")
-    assert "<title>Critical states: Car K and Car M</title>" in Path("cars.html").read_text(encoding="utf-8")
+    assert "<title>Critical states: Car K and Car M</title>" in Path("cars.html").read_text(
+        encoding="utf-8"
+    )
 
 
 @pytest.mark.parametrize(
@@ -94,16 +114,19 @@ def test_bad_input_exits_2_with_its_cause_and_writes_nothing(words, cause, opaqu
 
 def test_a_briefing_never_replaces_its_own_table(opaque):
     Path("table.json").write_bytes(Path(TABLE).read_bytes())
-    assert "own file" in opaque.refusal("critical", "table.json", *CAPABLE, "--output", "./table.json")
+    assert "own file" in opaque.refusal(
+        "critical", "table.json", *CAPABLE, "--output", "./table.json"
+    )
 
 
 def test_games_need_no_extra_and_sac_names_its_own(tmp_path):
     code = (
-        "import sys; sys.modules.update(dict.fromkeys(['scipy', 'sklearn', 'cv2', 'torch', 'gymnasium']))\n"
-        "from opaque_ros.cli.main import main\n"
-        "print(main(['critical', 'line', '--robot-type', 'capable']))\n"
-        "import opaque_ros.critical.sac"
+        "import sys; sys.modules.update(dict.fromkeys(['scipy', 'sklearn', 'cv2', 'torch', "
+        "'gymnasium']))\nfrom opaque_ros.cli.main import main\nprint(main(['critical', 'line', "
+        "'--robot-type', 'capable']))\nimport opaque_ros.critical.sac"
     )
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=tmp_path, check=False)
+    done = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, cwd=tmp_path, check=False
+    )
     assert done.stdout.endswith("\n0\n")
     assert "pip install '.[learned]'" in done.stderr

@@ -8,13 +8,17 @@ opaque = command_line.opaque
 def test_a_bayesian_tower_needs_transparency_from_five_steps(opaque):
     report = opaque.json("crossover", "tower", "--human", "bayesian")
     assert report["steps"] == 5
-    assert [length["optimal_policies"] for length in report["lengths"]] == ["opaque"] * 4 + ["transparent"] * 26
+    assert [length["optimal_policies"] for length in report["lengths"]] == ["opaque"] * 4 + [
+        "transparent"
+    ] * 26
     assert report["lengths"][4]["value"] == 25.5
     assert opaque.files() == {}
 
 
 def test_no_crossover_is_null(opaque):
-    assert opaque.json("crossover", "tower", "--human", "bayesian", "--max-steps", 4)["steps"] is None
+    assert (
+        opaque.json("crossover", "tower", "--human", "bayesian", "--max-steps", 4)["steps"] is None
+    )
 
 
 def test_a_designer_is_told_what_to_do_and_gets_a_plot(opaque):

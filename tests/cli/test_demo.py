@@ -12,8 +12,19 @@ from tests.running_command import running
 from tests.visiting import Visitor
 
 
-def test_a_scripted_tower_outlasts_a_silence_is_reported_and_pictured_and_leaves_no_process(tmp_path):
-    words = ("--play", "Red, blue,red", "--algorithm", "transparent", "--robot-type", "capable", "--speed", 5)
+def test_a_scripted_tower_outlasts_a_silence_is_reported_and_pictured_and_leaves_no_process(
+    tmp_path,
+):
+    words = (
+        "--play",
+        "Red, blue,red",
+        "--algorithm",
+        "transparent",
+        "--robot-type",
+        "capable",
+        "--speed",
+        5,
+    )
     words += ("--restock-error", 8, 20, "--seed", 1)
     rig = patient_rig(tmp_path, heartbeat=3.0)
     with running("demo", *words, "--rig", rig, "--json", "--output", "out", cwd=tmp_path) as demo:
@@ -27,7 +38,10 @@ def test_a_scripted_tower_outlasts_a_silence_is_reported_and_pictured_and_leaves
         assert demo.wait() == 0
     assert sorted(nodes) == ["arm", "display", "perception", "scoring", "simulator", "trial"]
     assert not any(node.is_running() for node in nodes.values())
-    assert (tower["standing"], tower["reward"]) == (["red", "yellow", "blue", "yellow", "red", "yellow"], -11)
+    assert (tower["standing"], tower["reward"]) == (
+        ["red", "yellow", "blue", "yellow", "red", "yellow"],
+        -11,
+    )
     assert (tmp_path / tower["picture"]).read_bytes().startswith(b"\x89PNG")
 
 
@@ -39,7 +53,8 @@ def test_ending_the_demo_ends_every_node(tmp_path, monkeypatch, number):
         nodes = list(demo.nodes().values())
         assert {node.environ()["ROS_AUTOMATIC_DISCOVERY_RANGE"] for node in nodes} == {"LOCALHOST"}
         demo.send_signal(number)
-        # A shell shows both as 128 + number. Python ends by the signal itself if Ctrl-C came within an `exec`.
+        # A shell shows both as 128 + number. Python ends by the signal itself if Ctrl-C came within
+        # an `exec`.
         assert demo.wait(30) in (128 + number, -number)
     _, alive = psutil.wait_procs(nodes, timeout=30)
     assert all(node.status() == psutil.STATUS_ZOMBIE for node in alive)
@@ -47,7 +62,17 @@ def test_ending_the_demo_ends_every_node(tmp_path, monkeypatch, number):
 
 
 def test_a_visitor_watches_the_arm_guesses_and_is_told_why(page, tmp_path):
-    words = ("--interactive", "--algorithm", "transparent", "--robot-type", "capable", "--speed", 4, "--idle", 0)
+    words = (
+        "--interactive",
+        "--algorithm",
+        "transparent",
+        "--robot-type",
+        "capable",
+        "--speed",
+        4,
+        "--idle",
+        0,
+    )
     with running("demo", *words, "--rig", patient_rig(tmp_path), cwd=tmp_path) as demo:
         page.set_default_timeout(90_000)
         visitor = Visitor(demo.expect(r"Display: (\S+)"))
@@ -60,7 +85,8 @@ def test_a_visitor_watches_the_arm_guesses_and_is_told_why(page, tmp_path):
             page.wait_for_selector("#turn:text('Your turn')")
             keep_picture(page, "display")
             assert not any(
-                word in page.request.get(visitor.url + "state").text() for word in ("transparent", "showing")
+                word in page.request.get(visitor.url + "state").text()
+                for word in ("transparent", "showing")
             )
             page.dblclick(f"#choices button:has-text('{block}')")
         page.wait_for_selector("#turn:text('Which robot was it?')")
@@ -106,7 +132,11 @@ def test_real_controllers_that_are_not_installed_are_named(capsys, monkeypatch):
 
 def test_an_unreachable_supply_is_refused_by_file_and_position(edited_rig, tmp_path):
     with running(
-        "demo", "--json", "--rig", edited_rig("{x: 0.21, y: 0.39}", "{x: 0.21, y: 1.4}"), cwd=tmp_path
+        "demo",
+        "--json",
+        "--rig",
+        edited_rig("{x: 0.21, y: 0.39}", "{x: 0.21, y: 1.4}"),
+        cwd=tmp_path,
     ) as demo:
         assert "y 1.4" in demo.expect(r"opaque: .*lab\.yaml: (.*out of reach)")
         assert demo.wait() == 2

@@ -23,7 +23,9 @@ def read(calibration, tmp_path, monkeypatch, capsys):
     def run(words, code=0):
         assert main(["read", "--calibration", "rig.yaml", *words.split()]) == code
         printed = capsys.readouterr()
-        return printed.err if code else json.loads(printed.out) if "--json" in words else printed.out
+        return (
+            printed.err if code else json.loads(printed.out) if "--json" in words else printed.out
+        )
 
     return run
 
@@ -53,7 +55,10 @@ def test_a_drawing_outlines_the_blocks(read):
 def test_a_folder_is_read_past_a_damaged_picture(read):
     Path("broken.png").write_text("oops")
     pictures = read(". --json --draw seen")["pictures"]
-    assert [(each["file"], each["sure"]) for each in pictures] == [("broken.png", False), ("reds.jpg", True)]
+    assert [(each["file"], each["sure"]) for each in pictures] == [
+        ("broken.png", False),
+        ("reds.jpg", True),
+    ]
     assert [path.name for path in Path("seen").iterdir()] == ["reds.jpg.png"]
 
 

@@ -85,15 +85,24 @@ def test_a_topic_that_is_only_a_relay_is_warned_of(lab, rig):
     """franka_ros2's `joint_states` comes from a joint_state_publisher."""
     node = lab.remote.node
     relay = Node("joint_state_publisher", namespace=node.get_namespace(), context=node.context)
-    relay.create_subscription(JointState, "joint_states", relay.create_publisher(JointState, "relayed", 1).publish, 1)
+    relay.create_subscription(
+        JointState, "joint_states", relay.create_publisher(JointState, "relayed", 1).publish, 1
+    )
     node.executor.add_node(relay)
     try:
-        with pytest.raises(Caution, match=r"relayed is only joint_state_publisher's relay of /\w+/joint_states"):
-            ArmChecks(lab.remote, with_names(rig, joint_states="relayed"), "embedded", 3).joint_states()
+        with pytest.raises(
+            Caution, match=r"relayed is only joint_state_publisher's relay of /\w+/joint_states"
+        ):
+            ArmChecks(
+                lab.remote, with_names(rig, joint_states="relayed"), "embedded", 3
+            ).joint_states()
     finally:
         node.executor.remove_node(relay)
         relay.destroy_node()
-    assert load_arm(shipped("config", "arms", "fr3.yaml")).controllers.joint_states == "franka/joint_states"
+    assert (
+        load_arm(shipped("config", "arms", "fr3.yaml")).controllers.joint_states
+        == "franka/joint_states"
+    )
 
 
 @pytest.mark.parametrize(
@@ -104,7 +113,10 @@ def test_a_topic_that_is_only_a_relay_is_warned_of(lab, rig):
     ],
 )
 def test_an_inactive_controller_is_refused(lab, rig, off, on, name):
-    with mishap(lab, off, on), pytest.raises(OpaqueError, match=f"set_controller_state {name} active"):
+    with (
+        mishap(lab, off, on),
+        pytest.raises(OpaqueError, match=f"set_controller_state {name} active"),
+    ):
         ArmChecks(lab.remote, rig, "embedded", 3).controllers()
 
 
@@ -117,12 +129,21 @@ def test_the_embedded_planner_is_refused_a_gripper_that_has_only_an_action(lab, 
 
 def test_limits_that_are_not_stated_or_not_applied_are_warned_of(lab, rig):
     with pytest.raises(Caution, match="no `braking` limit for panda_joint1"):
-        ArmChecks(lab.remote, replace(rig, arm=replace(rig.arm, braking={})), "embedded", 3).limits()
+        ArmChecks(
+            lab.remote, replace(rig, arm=replace(rig.arm, braking={})), "embedded", 3
+        ).limits()
     with pytest.raises(Caution, match="may ignore `effort: 30`"):
-        ArmChecks(lab.remote, with_names(rig, gripper="robotiq_gripper_controller/gripper_cmd"), "moveit", 3).limits()
+        ArmChecks(
+            lab.remote,
+            with_names(rig, gripper="robotiq_gripper_controller/gripper_cmd"),
+            "moveit",
+            3,
+        ).limits()
 
 
-def test_teach_records_neither_a_frozen_pose_nor_one_in_mid_air(lab, rig, tmp_path, capsys, monkeypatch):
+def test_teach_records_neither_a_frozen_pose_nor_one_in_mid_air(
+    lab, rig, tmp_path, capsys, monkeypatch
+):
     guide(lab, rig.arm.gripper.joints, [0.02, 0.02])
     home = lab.hardware.latest.positions
 
@@ -136,7 +157,9 @@ def test_teach_records_neither_a_frozen_pose_nor_one_in_mid_air(lab, rig, tmp_pa
     monkeypatch.setattr(builtins, "input", lambda _: next(answers))
     with mishap(lab, Mishap.JOINTS_FROZEN, Mishap.JOINTS_ON):
         assert main(["teach", str(path), "--arm", "panda", "--only", "tower", *lab.where]) == 0
-    frozen, hanging = (line for line in capsys.readouterr().out.splitlines() if "Not recorded" in line)
+    frozen, hanging = (
+        line for line in capsys.readouterr().out.splitlines() if "Not recorded" in line
+    )
     assert "the joint states have not followed the arm" in frozen
     assert "hangs in mid-air, 276 mm above the table" in hanging
     assert load_rig(str(path)).tower == load_rig("lab").tower
@@ -151,10 +174,17 @@ def test_teach_records_neither_a_frozen_pose_nor_one_in_mid_air(lab, rig, tmp_pa
         ("velocity", "panda_joint7", -np.inf),
     ],
 )
-def test_a_reading_that_is_not_finite_fails_by_name(lab, rig, field, joint, value, tmp_path, capsys, monkeypatch):
+def test_a_reading_that_is_not_finite_fails_by_name(
+    lab, rig, field, joint, value, tmp_path, capsys, monkeypatch
+):
     arm_file = tmp_path / "arm.yaml"
-    arm_file.write_text(shipped("config", "arms", "panda.yaml").read_text().replace(": joint_states", ": spoilt"))
-    spoilt, named = with_names(rig, joint_states="spoilt", finger_states="spoilt"), f"{field} of {joint} from spoilt"
+    arm_file.write_text(
+        shipped("config", "arms", "panda.yaml").read_text().replace(": joint_states", ": spoilt")
+    )
+    spoilt, named = (
+        with_names(rig, joint_states="spoilt", finger_states="spoilt"),
+        f"{field} of {joint} from spoilt",
+    )
     monkeypatch.setattr(builtins, "input", lambda _: "")
     with spoiling(lab, field, joint, value):
         hardware = TopicHardware(lab.remote.node, spoilt.arm)
@@ -167,7 +197,10 @@ def test_a_reading_that_is_not_finite_fails_by_name(lab, rig, field, joint, valu
             ended = threading.Event()
             relay.submit(lab.remote.within, 120, ended.is_set)
             try:
-                assert main(["teach", str(tmp_path / "lab.yaml"), "--arm", str(arm_file), *lab.where]) == 1
+                assert (
+                    main(["teach", str(tmp_path / "lab.yaml"), "--arm", str(arm_file), *lab.where])
+                    == 1
+                )
             finally:
                 ended.set()
     assert named in capsys.readouterr().err
@@ -216,7 +249,11 @@ def test_hardware_is_fake_only_when_all_of_it_is(rig):
 
     arm = component("mock_components/GenericSystem", rig.arm.joints)
     assert joints_if_fake([arm], rig.arm) == set(rig.arm.joints)
-    with pytest.raises(OpaqueError, match="RobotiqGripperHardwareInterface, which is not known to be fake"):
-        joints_if_fake([arm, component("robotiq_driver/RobotiqGripperHardwareInterface", ["knuckle"])], rig.arm)
+    with pytest.raises(
+        OpaqueError, match="RobotiqGripperHardwareInterface, which is not known to be fake"
+    ):
+        joints_if_fake(
+            [arm, component("robotiq_driver/RobotiqGripperHardwareInterface", ["knuckle"])], rig.arm
+        )
     with pytest.raises(OpaqueError, match="no fake hardware has panda_joint7"):
         joints_if_fake([component("mock_components/GenericSystem", rig.arm.joints[:6])], rig.arm)

@@ -103,9 +103,13 @@ def test_each_fault_is_found_with_its_remedy(lab, edited_rig, capsys, monkeypatc
     assert [item for item in remedies if remedies[item] not in failed[item]] == []
 
 
-def test_a_place_is_taught_only_with_the_block_in_the_fingers(lab, rig, tmp_path, capsys, monkeypatch):
+def test_a_place_is_taught_only_with_the_block_in_the_fingers(
+    lab, rig, tmp_path, capsys, monkeypatch
+):
     def operator():
-        lab.guide(*lab.planner.plan(plan_route(rig, Job("red", (), ()), rig.home, holding=False).fetch))
+        lab.guide(
+            *lab.planner.plan(plan_route(rig, Job("red", (), ()), rig.home, holding=False).fetch)
+        )
         yield ""
         lab.fingers(0.032)
         yield from ("", "s", "q")
@@ -117,11 +121,15 @@ def test_a_place_is_taught_only_with_the_block_in_the_fingers(lab, rig, tmp_path
     assert "Not recorded: the fingers are 70 mm apart" in said
     assert "Left as they were: red supply 2, red supply 3." in said
     taught, example = load_rig(str(path)), load_rig("lab")
-    assert taught.blocks[0].supply[0].position == pytest.approx(rig.blocks[0].supply[0].position, abs=5e-4)
+    assert taught.blocks[0].supply[0].position == pytest.approx(
+        rig.blocks[0].supply[0].position, abs=5e-4
+    )
     assert (taught.arm, taught.blocks[0].supply[1:]) == (rig.arm, example.blocks[0].supply[1:])
 
 
-@pytest.mark.parametrize(("words", "message"), [([], "name its arm with --arm"), (["--arm", "ur5"], "unknown arm")])
+@pytest.mark.parametrize(
+    ("words", "message"), [([], "name its arm with --arm"), (["--arm", "ur5"], "unknown arm")]
+)
 def test_a_new_rig_is_not_created_without_a_known_arm(tmp_path, capsys, words, message):
     assert main(["teach", str(tmp_path / "lab.yaml"), *words]) == 2
     assert message in capsys.readouterr().err

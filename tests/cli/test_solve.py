@@ -28,19 +28,36 @@ def test_the_table_gets_a_default_name_that_tells_the_options_apart(opaque):
     assert opaque.text("solve", "tower").startswith("Keep the robot opaque")
     assert "tower-opaque.json" in opaque.err
     opaque.text("solve", "tower", "--steps", 5, "--human", "bayesian")
-    assert opaque.files()["tower-opaque.json"] == shipped("policies", "tower-opaque.json").read_bytes()
+    assert (
+        opaque.files()["tower-opaque.json"] == shipped("policies", "tower-opaque.json").read_bytes()
+    )
     assert load_table(opaque.folder / "tower-optimal-steps5-bayesian.json").verdicts.value == 25.5
 
 
 def test_the_example_shows_both_of_its_starts_and_draws_figure_2(opaque):
     text = " ".join(opaque.text("solve", "example").split())
     assert "start 0.6" in text
-    assert "belief in capable 0.2 0.1 0.2 0.3 0.4 human right right right right" in text.partition("start 1,")[2]
+    assert (
+        "belief in capable 0.2 0.1 0.2 0.3 0.4 human right right right right"
+        in text.partition("start 1,")[2]
+    )
     assert opaque.files()["example-opaque.png"].startswith(command_line.PNG)
 
 
 def test_the_options_change_the_game(opaque):
-    report = opaque.json("solve", "passing", "--start", 1, -1, "--prior", 0.37, "--human", "incremental", "--rate", 0.2)
+    report = opaque.json(
+        "solve",
+        "passing",
+        "--start",
+        1,
+        -1,
+        "--prior",
+        0.37,
+        "--human",
+        "incremental",
+        "--rate",
+        0.2,
+    )
     assert [s["belief"][1] for s in report["rollouts"][0]["situations"]] == [0.37, 0.17, 0, 0]
     assert report["rollouts"][0]["situations"][0]["state"] == [1, -1]
 
@@ -61,26 +78,34 @@ def test_the_chair_game_in_the_docs_runs_and_its_table_needs_no_code(opaque):
 
 def test_what_a_python_game_prints_or_raises_stays_out_of_the_json(opaque):
     for name, line in {"chatty": "print(state)", "broken": "human.upper(state)"}.items():
-        (opaque.folder / f"{name}.py").write_text(CHAIR.read_text().replace("return 1.0", f"{line}; return 1.0"))
+        (opaque.folder / f"{name}.py").write_text(
+            CHAIR.read_text().replace("return 1.0", f"{line}; return 1.0")
+        )
     assert opaque.json("solve", "chatty.py")["value"] == 1
     assert "broken.py: line 17: TypeError" in opaque.refusal("solve", "broken.py:make_game")
 
 
 def test_names_stay_text_in_a_figure(opaque):
-    (opaque.folder / "mine.yaml").write_text(TOWER.replace("capable", "_$x^$").replace("red", "$5 or $6"))
+    (opaque.folder / "mine.yaml").write_text(
+        TOWER.replace("capable", "_$x^$").replace("red", "$5 or $6")
+    )
     opaque.text("solve", "mine.yaml", "--figure", "plays.svg")
     assert all(name in opaque.files()["plays.svg"] for name in (b"_$x^$ robot", b">$5 or $6<"))
 
 
 def test_names_in_any_script_are_drawn_with_no_missing_letter(opaque, recwarn):
-    (opaque.folder / "mine.yaml").write_text(TOWER.replace("capable", "有能").replace("red", "빨강"), encoding="utf-8")
+    (opaque.folder / "mine.yaml").write_text(
+        TOWER.replace("capable", "有能").replace("red", "빨강"), encoding="utf-8"
+    )
     opaque.text("solve", "mine.yaml", "--figure", "plays.png")
     assert not [warning for warning in recwarn if "missing from" in str(warning.message)]
 
 
 def test_the_games_own_file_is_never_overwritten(opaque):
     (opaque.folder / "mine.yaml").write_text(TOWER)
-    assert "the game's own file" in opaque.refusal("solve", "mine.yaml", "--output", "./mine.yaml", "--force")
+    assert "the game's own file" in opaque.refusal(
+        "solve", "mine.yaml", "--output", "./mine.yaml", "--force"
+    )
 
 
 @pytest.mark.parametrize(
@@ -115,15 +140,24 @@ def test_bad_input_gets_one_message(opaque, words, message):
 
 
 def test_solving_does_not_load_the_plotting_library(tmp_path):
-    code = "import sys; from opaque_ros.cli.main import main; main(['solve', 'tower']); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True).stdout.split()
+    code = (
+        "import sys; from opaque_ros.cli.main import main; main(['solve', 'tower']); "
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
+    ).stdout.split()
     assert "numpy" in loaded
     assert "matplotlib" not in loaded
 
 
 def test_advice_follows_the_expected_rewards_and_keeps_the_papers_verdict(opaque):
     report = opaque.json("solve", "tower", "--prior", 0.7)
-    assert [report[key] for key in ("optimal_policies", "advice", "ceiling")] == ["opaque", "transparent", 16.5]
+    assert [report[key] for key in ("optimal_policies", "advice", "ceiling")] == [
+        "opaque",
+        "transparent",
+        16.5,
+    ]
     assert report["summary"].startswith("Make the robot transparent")
     assert "Eq. 4's verdict is `opaque`" in report["summary"]
 
@@ -168,7 +202,9 @@ def test_a_silent_baseline_is_refused_with_a_weight_that_works_and_names_stay_te
     assert remedy in opaque.refusal("solve", "three.yaml", "--transparent")
     opaque.text("solve", "three.yaml", "--transparent", "--weight", 1)
     assert rb"0.2 $\x$" in opaque.files()["weights.svg"]
-    telling = opaque.json("solve", "three.yaml", "--transparent", "--weight", report["least_weight"])
+    telling = opaque.json(
+        "solve", "three.yaml", "--transparent", "--weight", report["least_weight"]
+    )
     assert (telling["bits_revealed"], telling["warnings"]) == (report["trade_off"]["most_bits"], [])
 
 
@@ -181,12 +217,20 @@ def test_a_silent_baseline_is_refused_with_a_weight_that_works_and_names_stay_te
     ],
 )
 def test_with_people_a_robot_is_called_opaque_or_transparent_only_if_it_is(opaque, options, names):
-    people = "version: 1\nmodel: copier\nopening: {red: 0.6, yellow: 0.4}\nafter_match: 0.9\nafter_miss: 0.8\n"
+    people = (
+        "version: 1\nmodel: copier\nopening: {red: 0.6, yellow: 0.4}\nafter_match: 0.9\nafter_miss:"
+        " 0.8\n"
+    )
     (opaque.folder / "people.yaml").write_text(people)
     words = "solve", "tower", "--people", "people.yaml", *options.split()
-    assert {name for name, robot in opaque.json(*words)["robots"].items() if robot} == {*names, "best"}
+    assert {name for name, robot in opaque.json(*words)["robots"].items() if robot} == {
+        *names,
+        "best",
+    }
     text = opaque.text(*words)
-    assert [name in text for name in ("opaque", "transparent")] == [name in names for name in ("opaque", "transparent")]
+    assert [name in text for name in ("opaque", "transparent")] == [
+        name in names for name in ("opaque", "transparent")
+    ]
 
 
 def test_the_handover_takes_its_parts_from_the_start(opaque):
@@ -196,9 +240,17 @@ def test_the_handover_takes_its_parts_from_the_start(opaque):
 def test_the_human_model_in_the_docs_runs_and_its_table_needs_no_code(opaque):
     sceptic = ROOT / "examples" / "sceptic.py"
     assert sceptic.read_text() in (ROOT / "docs" / "games.md").read_text(encoding="utf-8")
-    assert opaque.json("solve", "tower", "--human", f"{sceptic}:Sceptic", "--output", "own.json")["human"] == "Sceptic"
+    assert (
+        opaque.json("solve", "tower", "--human", f"{sceptic}:Sceptic", "--output", "own.json")[
+            "human"
+        ]
+        == "Sceptic"
+    )
     table = load_table(opaque.folder / "own.json")
-    assert [table.after(table.start, "red", block).belief[1] for block in ("red", "blue")] == [0.1, 0.6]
+    assert [table.after(table.start, "red", block).belief[1] for block in ("red", "blue")] == [
+        0.1,
+        0.6,
+    ]
 
 
 def test_printed_figures_have_seven_digits_where_json_has_them_all(opaque):

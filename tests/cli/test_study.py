@@ -32,12 +32,21 @@ def edited_towers(folder, changes):
 
 
 def test_one_participant_goes_through_the_whole_protocol_against_the_simulated_arm(page, tmp_path):
-    """Each tower has one round, as a round takes the arm ten seconds. The nodes' own tests build taller ones."""
-    short = {"game: tower}": "game: tower, steps: 1}", "[green, blue, green]": "[blue]", "over: 10": "over: 0"}
+    """Each tower has one round, as a round takes the arm ten seconds.
+
+    The nodes' own tests build taller ones.
+    """
+    short = {
+        "game: tower}": "game: tower, steps: 1}",
+        "[green, blue, green]": "[blue]",
+        "over: 10": "over: 0",
+    }
     protocol = edited_towers(tmp_path, short)
     rig = patient_rig(tmp_path, heartbeat=3.0, tool_speed=0.5, tool_acceleration=3)
     bench = ("--simulator", "mujoco", "--rig", rig, "--speed", 6)
-    with running("study", "run", protocol, "--store", "day.sqlite", *bench, *PORTS, cwd=tmp_path) as study:
+    with running(
+        "study", "run", protocol, "--store", "day.sqlite", *bench, *PORTS, cwd=tmp_path
+    ) as study:
         console = open_screens(page, *addresses(study))
         enrol(page, console)
         for tower in range(9):
@@ -70,16 +79,41 @@ def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_tok
     supervised = {"blinded: true": "blinded: false", "supervised: false": "supervised: true"}
     protocol = edited_towers(tmp_path, {**supervised, "[green, blue, green]": "[]"})
 
-    with running("study", "run", protocol, "--store", "day.sqlite", "--no-camera", *PORTS, cwd=tmp_path) as study:
+    with running(
+        "study", "run", protocol, "--store", "day.sqlite", "--no-camera", *PORTS, cwd=tmp_path
+    ) as study:
         console = open_screens(page, *addresses(study))
-        stop, token = json.dumps({"action": "stop"}), f"Bearer {console.evaluate('sessionStorage.token')}"
+        stop, token = (
+            json.dumps({"action": "stop"}),
+            f"Bearer {console.evaluate('sessionStorage.token')}",
+        )
         assert console.request.post(console.url + "command", data=stop).status == 401
         elsewhere = {"Authorization": token, "Origin": "https://example.org"}
-        assert console.request.post(console.url + "command", data=stop, headers=elsewhere).status == 403
+        assert (
+            console.request.post(console.url + "command", data=stop, headers=elsewhere).status
+            == 403
+        )
 
         stale = json.dumps({"action": "pause", "meant_for": "an earlier state"})
-        assert console.request.post(console.url + "command", data=stale, headers={"Authorization": token}).status == 400
-        assert main(["study", "run", str(protocol), "--store", str(tmp_path / "day.sqlite"), "--no-camera"]) == 2
+        assert (
+            console.request.post(
+                console.url + "command", data=stale, headers={"Authorization": token}
+            ).status
+            == 400
+        )
+        assert (
+            main(
+                [
+                    "study",
+                    "run",
+                    str(protocol),
+                    "--store",
+                    str(tmp_path / "day.sqlite"),
+                    "--no-camera",
+                ]
+            )
+            == 2
+        )
 
         for verdict, standing in (("decline", "declined"), ("approve", "approved")):
             console.click("#policies tr:first-child button")
@@ -126,6 +160,8 @@ def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_tok
         console.wait_for_selector("#start")
         assert main(["study", "withdraw", str(tmp_path / "day.sqlite"), "007", "--yes"]) == 2
 
-    assert [reason for _, reason in read_roster(tmp_path / "day.sqlite").participants["007"].voided] == ["fire drill"]
+    assert [
+        reason for _, reason in read_roster(tmp_path / "day.sqlite").participants["007"].voided
+    ] == ["fire drill"]
     assert main(["study", "withdraw", str(tmp_path / "day.sqlite"), "007", "--yes"]) == 0
     assert not read_roster(tmp_path / "day.sqlite").participants

@@ -27,8 +27,14 @@ NAMES = ("Cherry", "lime", "Sky", "oak")
 
 @pytest.fixture(scope="module")
 def video(rig, tmp_path_factory):
-    """It opens on a tower of every block. That is taken away, and a rendered hand stacks both players' blocks."""
-    path, simulation = tmp_path_factory.mktemp("video") / "tabletop.avi", Simulation(rig, MujocoWorld)
+    """It opens on a tower of every block.
+
+    That is taken away, and a rendered hand stacks both players' blocks.
+    """
+    path, simulation = (
+        tmp_path_factory.mktemp("video") / "tabletop.avi",
+        Simulation(rig, MujocoWorld),
+    )
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 10, (640, 480))
 
     def film(seconds):
@@ -52,7 +58,9 @@ def video(rig, tmp_path_factory):
     return path
 
 
-def test_one_command_leads_from_a_box_of_blocks_to_a_game_and_says_when_the_video_has_ended(page, rig, video, tmp_path):
+def test_one_command_leads_from_a_box_of_blocks_to_a_game_and_says_when_the_video_has_ended(
+    page, rig, video, tmp_path
+):
     with running("tabletop", "--camera", video, "--no-browser", *ROBOT, cwd=tmp_path) as tabletop:
         page.set_default_timeout(90_000)
         page.goto(url := tabletop.expect(r"Calibrate at (\S+)"))
@@ -111,14 +119,22 @@ def test_a_day_of_undoing_a_second_tower_dying_nodes_and_a_last_answer_that_stay
         visitor.press("rival")
         visitor.taps("red", "red", "red")
         visitor.guesses("capable")
-        counts = [(each["towers"], each["guessed_right"], each["mean_score"]) for each in visitor.visit["tally"]]
+        counts = [
+            (each["towers"], each["guessed_right"], each["mean_score"])
+            for each in visitor.visit["tally"]
+        ]
         assert (len(visitor.visit["endings"]), counts) == (2, [(1, 1, 6), (1, 0, 15)])
         visitor.press("block", "red")
-        visitor.sees(lambda visit, _: visit["notice"] and visit["last"] and visit["stage"] == "ending")
+        visitor.sees(
+            lambda visit, _: visit["notice"] and visit["last"] and visit["stage"] == "ending"
+        )
         visitor.press("again")
         towers = json.loads(tabletop.stdout.read())["towers"]
         assert tabletop.wait() == 0
-    assert [(tower["algorithm"], tower["reward"]) for tower in towers] == [("opaque", 6), ("transparent", 15)]
+    assert [(tower["algorithm"], tower["reward"]) for tower in towers] == [
+        ("opaque", 6),
+        ("transparent", 15),
+    ]
     with closing(EventLog(tmp_path / "day" / "run-1" / "events.sqlite")) as log:
         kinds = [type(record.event) for record in log.read()]
     assert (kinds.count(events.TakenBack), kinds.count(events.RobotChose)) == (1, 6)
@@ -146,7 +162,11 @@ def test_with_nobody_there_the_opening_screen_returns_and_a_stop_stays(tmp_path)
         visitor.has_turn()
         visitor.press("stop")
         visitor.press("start")
-        visitor.sees(lambda visit, trial: (visit["stage"], trial["phase"]) == ("opening", "idle") and visit["pause"])
+        visitor.sees(
+            lambda visit, trial: (
+                (visit["stage"], trial["phase"]) == ("opening", "idle") and visit["pause"]
+            )
+        )
         visitor.press("resume", "node")
         visitor.sees(lambda visit, _: visit["notice"])
         assert (visitor.trial["pause"]["cause"], visitor.trial["tower"]) == ("stopped", 1)
@@ -161,7 +181,10 @@ def test_blocks_of_one_height_still_make_a_game_and_one_kind_does_not():
         ("green", Size.LARGE),
     ]
     assert "All are of about one height" in toy_game_in_words(cubes)
-    assert toy_game(Table().calibration(("blue", "red", "green"))).blocks_of("confused") == ("red", "green")
+    assert toy_game(Table().calibration(("blue", "red", "green"))).blocks_of("confused") == (
+        "red",
+        "green",
+    )
     with pytest.raises(InputError, match="at least two kinds"):
         toy_game(Table().calibration(("red", "red")))
 

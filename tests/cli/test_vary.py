@@ -24,12 +24,16 @@ def test_the_border_is_found_between_the_values_tried(opaque):
     # Three rounds with a yellow block earn 21p + 6(1 - p), which passes the opaque 15 at p = 0.6.
     report = opaque.json("sweep", "tower", "--vary", "prior=0.15:0.95:0.2")
     assert [point["advice"] for point in report["points"]] == ["opaque"] * 3 + ["transparent"] * 2
-    assert report["borders"] == [{"key": "prior", "value": 0.6, "distance": 0.1, "advice": "transparent"}]
+    assert report["borders"] == [
+        {"key": "prior", "value": 0.6, "distance": 0.1, "advice": "transparent"}
+    ]
     assert opaque.files() == {}
 
 
 def test_two_numbers_are_mapped_and_each_point_is_as_solved_alone(opaque):
-    text = opaque.text("sweep", "tower", "--vary", "steps=2:6:4", "--vary", "Match=5,9", "--output", "map")
+    text = opaque.text(
+        "sweep", "tower", "--vary", "steps=2:6:4", "--vary", "Match=5,9", "--output", "map"
+    )
     assert "border at steps = 5, which is 2 higher" in " ".join(text.split())
     assert opaque.files()["map/advice.png"].startswith(command_line.PNG)
     header, *rows = opaque.files()["map/advice.csv"].decode().splitlines()
@@ -41,7 +45,11 @@ def test_a_transparent_policy_that_ties_at_a_light_weight_is_found_as_by_solve(o
     # While the human fetches, a robot may hand or wait at no cost.
     report = opaque.json("sweep", "handover", "--vary", "deft.success=0.1,0.9")
     tied = report["points"][0]
-    assert (tied["advice"], tied["expected_reward"], tied["best_transparent_reward"]) == ("either", -4, -4)
+    assert (tied["advice"], tied["expected_reward"], tied["best_transparent_reward"]) == (
+        "either",
+        -4,
+        -4,
+    )
 
 
 def test_an_argument_of_a_python_games_function_is_varied(opaque):
@@ -53,7 +61,9 @@ def test_an_argument_of_a_python_games_function_is_varied(opaque):
 
 def test_a_border_between_two_points_of_a_grid_is_not_narrowed_off_it(opaque):
     report = opaque.json("sweep", "line", "--vary", "final_reward[1].at.x=1.5,2", "--steps", 3)
-    assert [(border["value"], border["advice"]) for border in report["borders"]] == [(1.6, "transparent")]
+    assert [(border["value"], border["advice"]) for border in report["borders"]] == [
+        (1.6, "transparent")
+    ]
     assert opaque.err == ""
 
 
@@ -69,10 +79,20 @@ def test_a_chance_that_the_file_leaves_out_and_the_rate_are_varied(opaque):
         "--prior",
         0.99,
     )
-    assert [point["expected_reward"] > 6 for point in opaque.json(*words)["points"]] == [True, True, True, False]
+    assert [point["expected_reward"] > 6 for point in opaque.json(*words)["points"]] == [
+        True,
+        True,
+        True,
+        False,
+    ]
     slow, quick = opaque.json("sweep", "line", "--vary", "rate=0.1,0.7")["points"]
-    assert (slow["rate"], quick["bits_revealed"]) == (0.1, opaque.json("solve", "line", "--rate", 0.7)["bits_revealed"])
-    points = opaque.json("sweep", "handover", "--vary", "deft.success=0.2,1", "--steps", 4)["points"]
+    assert (slow["rate"], quick["bits_revealed"]) == (
+        0.1,
+        opaque.json("solve", "line", "--rate", 0.7)["bits_revealed"],
+    )
+    points = opaque.json("sweep", "handover", "--vary", "deft.success=0.2,1", "--steps", 4)[
+        "points"
+    ]
     assert points[0]["expected_reward"] < points[1]["expected_reward"]
 
 

@@ -33,7 +33,9 @@ class Thermostat:
 
     def assess(self, states):
         cooling = [state / 40 for state in states]
-        return Assessment(self.actions, [[state] for state in states], probabilities=[[1 - p, p] for p in cooling])
+        return Assessment(
+            self.actions, [[state] for state in states], probabilities=[[1 - p, p] for p in cooling]
+        )
 
     def key(self, state):
         return str(state)
@@ -50,7 +52,9 @@ class Thermostat:
 
 def briefed(policy, title="Thermostat", states=range(1, 41)):
     selection = Selection(method="entropy", top=0.25, count=2)
-    return brief_black_box(policy, policy, states, rollout=[18, 19], title=title, selection=selection)
+    return brief_black_box(
+        policy, policy, states, rollout=[18, 19], title=title, selection=selection
+    )
 
 
 def drawing(uri):
@@ -64,7 +68,10 @@ def legend(uri):
 def test_a_policy_with_only_probabilities_is_briefed_and_only_what_is_shown_is_drawn():
     policy = Thermostat()
     briefing = briefed(policy)
-    assert [(exhibit.key, exhibit.action) for exhibit in briefing.critical] == [("40", "cool"), ("1", "heat")]
+    assert [(exhibit.key, exhibit.action) for exhibit in briefing.critical] == [
+        ("40", "cool"),
+        ("1", "heat"),
+    ]
     assert [option.probability for option in briefing.critical[1].options] == [0.975, 0.025]
     assert [exhibit.key for exhibit in briefing.rollout] == ["18", "19"]
     assert len(briefing.random) == 2
@@ -93,7 +100,9 @@ def test_every_game_is_drawn_and_survives_its_file(name, tmp_path):
     assert load_briefing(tmp_path / "briefing.json") == briefing
 
 
-@pytest.mark.parametrize(("push", "words"), [((0.1, 0), "the person's move"), ((0, 0), "the person stays put")])
+@pytest.mark.parametrize(
+    ("push", "words"), [((0.1, 0), "the person's move"), ((0, 0), "the person stays put")]
+)
 def test_each_move_is_named_and_drawn_where_the_other_does_not_hide_it(push, words):
     game = load_game("plane")
     moves = dict.fromkeys(game.robot_moves, (0.1, 0))
@@ -109,7 +118,12 @@ def test_a_large_grid_of_many_axes_is_drawn_around_the_state():
     moves = {"left": (-1, 0, 0), "down": (0, -1, 0), "right": (1, 0, 0), "up": (0, 0, 1)}
     axes = {"x": Axis(0, 200), "y": Axis(0, 100), "z": Axis(0, 1)}
     game = dataclasses.replace(
-        load_game("plane"), steps=2, axes=axes, start=(100, 99, 0), human_moves=moves, robot_moves=moves
+        load_game("plane"),
+        steps=2,
+        axes=axes,
+        start=(100, 99, 0),
+        human_moves=moves,
+        robot_moves=moves,
     )
     first = brief(solve(game).table, "capable").rollout[0]
     assert {"88", "112", "76", "100"} <= set(drawing(first.picture).itertext())
@@ -122,9 +136,18 @@ def test_a_large_grid_of_many_axes_is_drawn_around_the_state():
         (lambda plain: plain.update(version=2), "version 2"),
         (lambda plain: plain.pop("format"), "not a briefing"),
         (lambda plain: plain.pop("random"), "'random' is missing"),
-        (lambda plain: plain["critical"][1].update(picture="picture.png"), r"critical\[1\]: picture must be"),
-        (lambda plain: plain["random"][0].update(acted="data:text/html;base64,AAAA"), "acted must be"),
-        (lambda plain: plain["random"][0].update(acted='data:image/png;base64,AA" x="'), "acted must be"),
+        (
+            lambda plain: plain["critical"][1].update(picture="picture.png"),
+            r"critical\[1\]: picture must be",
+        ),
+        (
+            lambda plain: plain["random"][0].update(acted="data:text/html;base64,AAAA"),
+            "acted must be",
+        ),
+        (
+            lambda plain: plain["random"][0].update(acted='data:image/png;base64,AA" x="'),
+            "acted must be",
+        ),
     ],
 )
 def test_a_faulty_file_is_refused_with_its_cause(edit, cause, tmp_path):
@@ -144,7 +167,9 @@ def test_a_page_holds_one_briefing_or_two():
 def test_a_state_that_two_policies_share_stands_side_by_side_in_one_frame(page, tables):
     briefings = [brief(table, "capable") for table in tables.values()]
     page.set_content(briefing_html(*briefings))
-    left, right = (card.bounding_box() for card in page.locator(".pair").first.locator("article").all())
+    left, right = (
+        card.bounding_box() for card in page.locator(".pair").first.locator("article").all()
+    )
     assert left["y"] == right["y"]
     assert left["x"] + left["width"] < right["x"]
     assert page.locator(".pair h3").first.inner_text() == "One state, different actions"
@@ -154,16 +179,28 @@ def test_a_state_that_two_policies_share_stands_side_by_side_in_one_frame(page, 
     assert_accessible(page)
 
     page.set_viewport_size({"width": 390, "height": 750})
-    upper, lower = (card.bounding_box() for card in page.locator(".pair").first.locator("article").all())
+    upper, lower = (
+        card.bounding_box() for card in page.locator(".pair").first.locator("article").all()
+    )
     assert upper["x"] == lower["x"], "a phone is too narrow for two legends abreast"
 
 
 def test_only_the_same_state_is_paired_whatever_its_rank(page):
-    first, second = (briefed(Thermostat(), name, states) for name, states in (("A", range(1, 41)), ("B", range(1, 39))))
-    assert [[each.key for each in briefing.critical] for briefing in (first, second)] == [["40", "1"], ["1", "38"]]
+    first, second = (
+        briefed(Thermostat(), name, states)
+        for name, states in (("A", range(1, 41)), ("B", range(1, 39)))
+    )
+    assert [[each.key for each in briefing.critical] for briefing in (first, second)] == [
+        ["40", "1"],
+        ["1", "38"],
+    ]
     page.set_content(briefing_html(first, second))
     sections = page.locator("main > section").all()
-    assert [re.findall(r"(\d+) degrees", each.inner_text()) for each in sections] == [["1", "1"], ["40"], ["38"]]
+    assert [re.findall(r"(\d+) degrees", each.inner_text()) for each in sections] == [
+        ["1", "1"],
+        ["40"],
+        ["38"],
+    ]
     assert sections[2].locator("h2").inner_text() == "States shown only for B"
 
 

@@ -31,7 +31,10 @@ class Walk:
 def test_a_rollout_keeps_each_observation_until_the_episode_or_the_limit_ends():
     (episode,) = roll_out(Walk(), lambda _: 2, [0])
     assert [visit.observation[0] for visit in episode] == [3, 5, 7, 9]
-    assert [len(episode) for episode in roll_out(Walk(), lambda _: 0, [0, 1], most_steps=7)] == [7, 7]
+    assert [len(episode) for episode in roll_out(Walk(), lambda _: 0, [0, 1], most_steps=7)] == [
+        7,
+        7,
+    ]
 
 
 def test_a_vectorised_environment_is_refused_with_what_to_give_instead():
@@ -42,7 +45,9 @@ def test_a_vectorised_environment_is_refused_with_what_to_give_instead():
 def test_a_state_is_drawn_by_replaying_its_episode():
     visit = roll_out(Walk(), lambda _: 2, [0, 1])[0][2]
     picture = GymArtist(Walk()).draw(visit, None)
-    assert round(255 * imread(io.BytesIO(base64.b64decode(picture.partition(",")[2])))[0, 0, 0]) == 7
+    assert (
+        round(255 * imread(io.BytesIO(base64.b64decode(picture.partition(",")[2])))[0, 0, 0]) == 7
+    )
 
 
 def test_a_replay_that_ends_elsewhere_is_not_drawn_as_the_state():

@@ -5,7 +5,9 @@ from opaque_ros.critical import Selection, brief_black_box
 from opaque_ros.critical.gym import GymArtist, roll_out
 from opaque_ros.errors import InputError
 
-sb3 = pytest.importorskip("stable_baselines3", reason="Stable-Baselines3 (the learned extra) is not installed")
+sb3 = pytest.importorskip(
+    "stable_baselines3", reason="Stable-Baselines3 (the learned extra) is not installed"
+)
 
 import gymnasium  # noqa: E402
 import torch  # noqa: E402
@@ -15,7 +17,10 @@ from opaque_ros.critical.sac import SacPolicy  # noqa: E402
 
 
 class Aim(gymnasium.Env):
-    """Pays for a first action near 3, in proportion to the stake observed. The actions are not from -1 to 1."""
+    """Pays for a first action near 3, in proportion to the stake observed.
+
+    The actions are not from -1 to 1.
+    """
 
     observation_space = gymnasium.spaces.Box(0, 1, (1,))
     action_space = gymnasium.spaces.Box(np.float32([0, 10]), np.float32([4, 20]))
@@ -34,22 +39,36 @@ class Aim(gymnasium.Env):
 
 def tiny(env, policy="MlpPolicy", **options):
     torch.set_num_threads(1)
-    return sb3.SAC(policy, env, policy_kwargs={"net_arch": [32, 24]}, buffer_size=500, seed=0, device="cpu", **options)
+    return sb3.SAC(
+        policy,
+        env,
+        policy_kwargs={"net_arch": [32, 24]},
+        buffer_size=500,
+        seed=0,
+        device="cpu",
+        **options,
+    )
 
 
 def visits_of(policy, env=None, count=40):
-    return [visit for episode in roll_out(env or Aim(), policy.act, range(count)) for visit in episode]
+    return [
+        visit for episode in roll_out(env or Aim(), policy.act, range(count)) for visit in episode
+    ]
 
 
 @pytest.fixture(scope="module")
 def model():
-    return tiny(Aim(), learning_rate=0.01, learning_starts=200, batch_size=64, ent_coef=0.02).learn(400)
+    return tiny(Aim(), learning_rate=0.01, learning_starts=200, batch_size=64, ent_coef=0.02).learn(
+        400
+    )
 
 
 def test_a_trained_model_is_briefed_on_the_states_with_most_at_stake(model):
     policy, artist = SacPolicy(model, bins=5), GymArtist(Aim())
     visits = visits_of(policy)
-    briefing = brief_black_box(policy, artist, visits, rollout=visits[:1], title="Aim", selection=Selection(count=3))
+    briefing = brief_black_box(
+        policy, artist, visits, rollout=visits[:1], title="Aim", selection=Selection(count=3)
+    )
     stakes = {artist.key(visit): visit.observation[0] for visit in visits}
     assert len(briefing.critical) == 3
     assert min(stakes[exhibit.key] for exhibit in briefing.critical) > 0.75
@@ -82,21 +101,29 @@ def test_the_probabilities_are_how_often_the_actor_lands_nearest_each_action(use
         model.actor.reset_noise(5000)
     drawn = model.predict(np.tile(visit.observation, (5000, 1)))[0]
     nearest = np.abs(drawn[:, None] - policy.grid).sum(axis=2).argmin(axis=1)
-    assert policy.assess([visit]).probabilities[0] == pytest.approx(np.bincount(nearest, minlength=16) / 5000, abs=0.03)
+    assert policy.assess([visit]).probabilities[0] == pytest.approx(
+        np.bincount(nearest, minlength=16) / 5000, abs=0.03
+    )
 
 
 def test_a_model_sees_observations_normalised_as_in_its_training():
     env = VecNormalize(DummyVecEnv([Aim]))
     env.obs_rms.mean[:], env.obs_rms.var[:] = 5, 4
     normalising, plain = SacPolicy(tiny(env)), SacPolicy(tiny(Aim()))
-    shifted = gymnasium.wrappers.TransformObservation(Aim(), lambda stake: (stake - 5) / 2, Aim.observation_space)
+    shifted = gymnasium.wrappers.TransformObservation(
+        Aim(), lambda stake: (stake - 5) / 2, Aim.observation_space
+    )
     found = normalising.assess(visits_of(normalising, count=3)).q_values
-    assert found == pytest.approx(plain.assess(visits_of(plain, shifted, count=3)).q_values, abs=1e-5)
+    assert found == pytest.approx(
+        plain.assess(visits_of(plain, shifted, count=3)).q_values, abs=1e-5
+    )
 
 
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
-    """A model trained under VecNormalize, and the folder that it and its statistics are saved in."""
+    """A model trained under VecNormalize, and the folder that it and its statistics are saved
+    in.
+    """
     folder, env = tmp_path_factory.mktemp("saved"), VecNormalize(DummyVecEnv([Aim]))
     model = tiny(env).learn(30)
     model.save(folder / "model.zip")
@@ -108,7 +135,9 @@ def test_a_loaded_model_with_its_statistics_is_assessed_as_it_was_in_training(sa
     model, folder = saved
     loaded = sb3.SAC.load(folder / "model.zip")
     trained = SacPolicy(model)
-    restored = SacPolicy(loaded, statistics=VecNormalize.load(folder / "statistics.pkl", DummyVecEnv([Aim])))
+    restored = SacPolicy(
+        loaded, statistics=VecNormalize.load(folder / "statistics.pkl", DummyVecEnv([Aim]))
+    )
     raw = SacPolicy(loaded, statistics=False)
     visits = visits_of(trained, count=3)
     expected = pytest.approx(trained.assess(visits).q_values, abs=1e-5)
@@ -123,7 +152,9 @@ def used_once():
     return env
 
 
-@pytest.mark.parametrize("make_env", [lambda: None, Aim, lambda: VecNormalize(DummyVecEnv([Aim])), used_once])
+@pytest.mark.parametrize(
+    "make_env", [lambda: None, Aim, lambda: VecNormalize(DummyVecEnv([Aim])), used_once]
+)
 def test_a_loaded_model_with_no_word_on_its_statistics_is_refused(saved, make_env):
     with pytest.raises(InputError, match=r"VecNormalize\.load.*statistics=False"):
         SacPolicy(sb3.SAC.load(saved[1] / "model.zip", env=make_env()))
@@ -152,7 +183,9 @@ def test_statistics_that_are_not_the_models_are_refused(model):
     with pytest.raises(InputError, match=r"found str; .*VecNormalize\.load"):
         SacPolicy(model, statistics="statistics.pkl")
     with pytest.raises(InputError, match="statistics are of observations in"):
-        SacPolicy(model, statistics=VecNormalize(DummyVecEnv([lambda: gymnasium.make("Pendulum-v1")])))
+        SacPolicy(
+            model, statistics=VecNormalize(DummyVecEnv([lambda: gymnasium.make("Pendulum-v1")]))
+        )
 
 
 def test_dictionary_observations_are_assessed_in_batches():

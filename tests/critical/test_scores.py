@@ -63,7 +63,9 @@ def test_a_box_that_cannot_be_discretised_is_refused(low, high, bins, cause):
 
 def test_the_action_taken_is_the_likeliest_or_else_the_best():
     assert Assessment("ab", [[0]], q_values=[[0, 1]]).chosen.tolist() == [1]
-    assert Assessment("ab", [[0]], q_values=[[0, 1]], probabilities=[[0.6, 0.4]]).chosen.tolist() == [0]
+    assert Assessment(
+        "ab", [[0]], q_values=[[0, 1]], probabilities=[[0.6, 0.4]]
+    ).chosen.tolist() == [0]
 
 
 @pytest.mark.parametrize(

@@ -63,23 +63,35 @@ def test_each_cluster_shows_its_most_critical_state(seed):
     gaps = rng.uniform(1, 2, len(groups)) + 10 * (groups == 0)
     features = 1e6 + 50 * np.eye(10)[groups] + rng.normal(0, 0.1, (len(groups), 10))
     shown = find_critical(with_gaps(gaps, features), Selection(top=1, seed=seed)).shown
-    leaders = [np.flatnonzero(groups == group)[gaps[groups == group].argmax()] for group in range(10)]
+    leaders = [
+        np.flatnonzero(groups == group)[gaps[groups == group].argmax()] for group in range(10)
+    ]
     assert shown.tolist() == sorted(leaders, key=lambda row: -gaps[row])
 
 
 def test_a_seed_fixes_the_clusters_and_the_random_states():
     rng = np.random.default_rng(0)
     assessment = with_gaps(rng.random(500), rng.random((500, 4)))
-    first, again, other = (find_critical(assessment, Selection(top=1, seed=seed)) for seed in (1, 1, 2))
-    assert (first.shown.tolist(), first.random.tolist()) == (again.shown.tolist(), again.random.tolist())
+    first, again, other = (
+        find_critical(assessment, Selection(top=1, seed=seed)) for seed in (1, 1, 2)
+    )
+    assert (first.shown.tolist(), first.random.tolist()) == (
+        again.shown.tolist(),
+        again.random.tolist(),
+    )
     assert first.shown.tolist() != other.shown.tolist()
     assert first.random.tolist() != other.random.tolist()
 
 
-@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 3)), min_size=1, max_size=40), st.integers(1, 12))
+@given(
+    st.lists(st.tuples(st.integers(0, 4), st.integers(0, 3)), min_size=1, max_size=40),
+    st.integers(1, 12),
+)
 def test_as_many_distinct_critical_states_are_shown_as_asked_however_alike_they_are(states, count):
     gaps, places = zip(*states, strict=True)
-    findings = find_critical(with_gaps(gaps, 0.1 * np.array(places)[:, None]), Selection(top=1, count=count))
+    findings = find_critical(
+        with_gaps(gaps, 0.1 * np.array(places)[:, None]), Selection(top=1, count=count)
+    )
     shown = findings.shown.tolist()
     assert len(shown) == len(set(shown)) == min(count, np.count_nonzero(gaps))
     assert findings.critical[shown].all()

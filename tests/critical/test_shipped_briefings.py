@@ -7,7 +7,10 @@ from opaque_ros.critical import find_critical, load_briefing
 
 @pytest.fixture(scope="module")
 def briefings():
-    return {name: load_briefing(shipped("config", "briefings", f"{name}.json")) for name in lanes.DRIVERS}
+    return {
+        name: load_briefing(shipped("config", "briefings", f"{name}.json"))
+        for name in lanes.DRIVERS
+    }
 
 
 def crashes(exhibits):
@@ -21,9 +24,13 @@ def test_the_shipped_briefings_are_fresh(name, briefings):
 
 
 def test_the_worked_example_is_fresh_and_gives_away_no_state_of_the_study(briefings):
-    shown = {each.key for own in briefings.values() for each in own.critical + own.random + own.rollout}
+    shown = {
+        each.key for own in briefings.values() for each in own.critical + own.random + own.rollout
+    }
     for name, (scene, _) in lanes.LESSONS.items():
-        assert shipped("config", "protocols", "pictures", f"{name}.svg").read_bytes() == lanes.lesson(name)
+        assert shipped(
+            "config", "protocols", "pictures", f"{name}.svg"
+        ).read_bytes() == lanes.lesson(name)
         assert lanes.RoadArtist().key(scene) not in shown
 
 

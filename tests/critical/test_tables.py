@@ -12,7 +12,10 @@ from opaque_ros.solver import Situation, solve
 def played_out(table, robot_type, situation, action):
     """Q as it is defined, through the game's own `reward`."""
     human = table.human_action(situation)
-    reward, arrival = table.game.reward(situation.state, human, action), table.after(situation, human, action)
+    reward, arrival = (
+        table.game.reward(situation.state, human, action),
+        table.after(situation, human, action),
+    )
     if arrival.step == table.game.steps:
         return reward + table.game.final_reward(arrival.state)
     return reward + played_out(table, robot_type, arrival, table.robot_action(arrival, robot_type))
@@ -25,9 +28,15 @@ def solution(request):
 
 
 def test_the_towers_q_values_are_those_worked_by_hand(tables):
-    # Red matches for 5 a round. Blue misses (-4), but reveals the type, and two blue rounds pay 7 each.
+    # Red matches for 5 a round. Blue misses (-4), but reveals the type, and two blue rounds pay 7
+    # each.
     table = tables["opaque"]
-    assert TablePolicy(table, "capable").q_values(table.start) == {"red": 15, "green": 5, "blue": 10, "yellow": 10}
+    assert TablePolicy(table, "capable").q_values(table.start) == {
+        "red": 15,
+        "green": 5,
+        "blue": 10,
+        "yellow": 10,
+    }
     assert TablePolicy(table, "confused").q_values(table.start) == {"red": 15, "green": 5}
     assert [exhibit.criticality for exhibit in brief(table, "capable").rollout] == [5, 7, 7]
 
@@ -36,9 +45,14 @@ def test_q_is_the_true_return_with_no_belief_or_bonus_in_it(solution):
     table = solution.table
     for name in table.game.types:
         policy = TablePolicy(table, name)
-        assert policy.q_values(table.start)[policy.action(table.start)] == pytest.approx(solution.rollout(name).reward)
+        assert policy.q_values(table.start)[policy.action(table.start)] == pytest.approx(
+            solution.rollout(name).reward
+        )
         for situation in policy.situations(supervised=True):
-            expected = {action: played_out(table, name, situation, action) for action in table.game.actions_of(name)}
+            expected = {
+                action: played_out(table, name, situation, action)
+                for action in table.game.actions_of(name)
+            }
             assert policy.q_values(situation) == pytest.approx(expected)
 
 
@@ -46,7 +60,9 @@ def test_the_states_are_those_that_some_human_play_reaches(solution):
     game = solution.game
     for name in game.types:
         plays = itertools.product(game.human_actions, repeat=game.steps - 1)
-        runs = (solution.rollout(name, [*play, game.human_actions[0]]).situations[:-1] for play in plays)
+        runs = (
+            solution.rollout(name, [*play, game.human_actions[0]]).situations[:-1] for play in plays
+        )
         policy = TablePolicy(solution.table, name)
         assert set(policy.situations()) == set(itertools.chain(*runs))
         assert tuple(policy.rollout()) == solution.rollout(name).situations[:-1]
@@ -56,13 +72,20 @@ def test_a_supervisor_is_alerted_after_a_takeover_too(tables):
     table = tables["opaque"]
     overruled = table.after(table.start, "red", "blue")
     assert overruled not in TablePolicy(table, "capable").situations()
-    assert critical_situations(table, "capable")[overruled] == {"red": 1, "green": 1, "blue": 14, "yellow": 4}
+    assert critical_situations(table, "capable")[overruled] == {
+        "red": 1,
+        "green": 1,
+        "blue": 14,
+        "yellow": 4,
+    }
     assert overruled not in critical_situations(table, "confused")
 
 
 def test_the_supervisors_alerts_use_the_briefings_bar(tables):
     table, selection = tables["opaque"], Selection(top=0.5)
-    assert [exhibit.criticality for exhibit in brief(table, "capable", selection=selection).critical] == [7, 7]
+    assert [
+        exhibit.criticality for exhibit in brief(table, "capable", selection=selection).critical
+    ] == [7, 7]
     alerts = critical_situations(table, "capable", selection)
     assert table.start not in alerts
     assert Situation(1, None, (0.9, 0.1)) in alerts
@@ -76,7 +99,11 @@ def test_a_type_with_one_action_has_no_critical_state():
 
 def test_the_state_alone_tells_nothing_of_the_policy(tables):
     opaque, transparent = (brief(table, "capable").rollout[0] for table in tables.values())
-    assert (opaque.key, opaque.caption, opaque.picture) == (transparent.key, transparent.caption, transparent.picture)
+    assert (opaque.key, opaque.caption, opaque.picture) == (
+        transparent.key,
+        transparent.caption,
+        transparent.picture,
+    )
     assert (opaque.action, transparent.action) == ("red", "yellow")
     assert opaque.acted != transparent.acted
 
@@ -86,7 +113,11 @@ def test_an_action_better_than_the_policys_has_a_negative_cost():
     table = solve(dataclasses.replace(load_game("turning"), steps=1), transparent=True).table
     (exhibit,) = brief(table, "capable").critical
     assert exhibit.action == "right"
-    assert {option.action: option.cost for option in exhibit.options} == {"forward": -1, "right": 0, "left": 0}
+    assert {option.action: option.cost for option in exhibit.options} == {
+        "forward": -1,
+        "right": 0,
+        "left": 0,
+    }
 
 
 def test_a_game_longer_than_the_recursion_limit_is_briefed():
@@ -124,5 +155,7 @@ def test_in_a_game_of_chance_q_is_an_expectation_over_the_legal_actions():
     assert policy.q_values(last_part) == {"wait": -1}
     assert last_part in policy.situations()
     for method in ("value", "entropy"):
-        assert last_part not in critical_situations(table, "clumsy", Selection(method=method, top=1))
+        assert last_part not in critical_situations(
+            table, "clumsy", Selection(method=method, top=1)
+        )
     assert [option.action for option in brief(table, "clumsy").rollout[-1].options] == ["wait"]

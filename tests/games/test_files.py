@@ -4,7 +4,15 @@ import pytest
 
 from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
-from opaque_ros.games import BUILT_IN, Block, Size, TowerReward, game_from_plain, game_to_plain, load_game
+from opaque_ros.games import (
+    BUILT_IN,
+    Block,
+    Size,
+    TowerReward,
+    game_from_plain,
+    game_to_plain,
+    load_game,
+)
 
 
 @pytest.fixture
@@ -21,7 +29,9 @@ def edited(tmp_path):
 
 
 def test_the_built_in_games_are_the_shipped_files():
-    assert sorted(path.stem for path in shipped("config", "games").iterdir()) == sorted([*BUILT_IN, "handover"])
+    assert sorted(path.stem for path in shipped("config", "games").iterdir()) == sorted(
+        [*BUILT_IN, "handover"]
+    )
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -40,17 +50,29 @@ def test_the_tower_is_the_papers():
         ("red", "green"),
     )
     assert tower.rewards == TowerReward(5, -5, 1)
-    assert [tower.rewards.of(*pair) for pair in [(red, red), (red, blue), (blue, blue)]] == [5, -4, 7]
+    assert [tower.rewards.of(*pair) for pair in [(red, red), (red, blue), (blue, blue)]] == [
+        5,
+        -4,
+        7,
+    ]
 
 
 def test_names_stay_as_typed_and_are_found_in_any_case(edited):
-    tower = edited("tower", "green", "007", "yellow", "no", "blocks: [red, 007]", "blocks: [Red, 007]")
+    tower = edited(
+        "tower", "green", "007", "yellow", "no", "blocks: [red, 007]", "blocks: [Red, 007]"
+    )
     assert tower.blocks_of("confused") == ("red", "007")
     assert tower.human_actions[3] == "no"
 
 
 def test_priors_have_room_for_rounding(edited):
-    tower = edited("tower", "prior: 0.5", "prior: 0.33", "types:", "types:\n  third: {prior: 0.33, blocks: [red]}")
+    tower = edited(
+        "tower",
+        "prior: 0.5",
+        "prior: 0.33",
+        "types:",
+        "types:\n  third: {prior: 0.33, blocks: [red]}",
+    )
     assert tower.prior == (1 / 3,) * 3
 
 
@@ -62,7 +84,12 @@ def test_priors_have_room_for_rounding(edited):
         ("tower", "steps: 3", "steps: 3\nversion: 2", "version 2"),
         ("tower", "game: tower", "game:", "not a game"),
         ("tower", "game: tower", "game: castle", "'castle'"),
-        ("tower", "[red, green]}", "[red, purple]}", "types.confused.blocks: unknown block 'purple'"),
+        (
+            "tower",
+            "[red, green]}",
+            "[red, purple]}",
+            "types.confused.blocks: unknown block 'purple'",
+        ),
         ("tower", "[red, green]}", "[]}", "'confused': the list is empty"),
         ("tower", "[red, green]}", "[red, red]}", "'red' is listed twice"),
         ("tower", "[red, green]}", "[red, green], likelihood: [1]}", "one chance for each"),
@@ -82,7 +109,12 @@ def test_priors_have_room_for_rounding(edited):
         ("line", "at: {x: 0}", "at: {z: 0}", "unknown axis 'z'"),
         ("line", "step: 0.1", "step: 0", "step must be above 0"),
         ("line", "max: 2", "max: -2", "above max"),
-        ("line", "{left: [-0.1], stay: [0], right: [0.1]}", "{}", "human's actions: the list is empty"),
+        (
+            "line",
+            "{left: [-0.1], stay: [0], right: [0.1]}",
+            "{}",
+            "human's actions: the list is empty",
+        ),
         ("plane", "step: 0.1", "step: 0.00001", "past the limit.*widen their steps"),
     ],
 )

@@ -6,7 +6,15 @@ import pytest
 
 from opaque_ros._files import read_yaml, shipped
 from opaque_ros.errors import InputError
-from opaque_ros.games import Bonus, Game, GridGame, RobotType, Transparency, game_from_plain, load_game
+from opaque_ros.games import (
+    Bonus,
+    Game,
+    GridGame,
+    RobotType,
+    Transparency,
+    game_from_plain,
+    load_game,
+)
 
 DICE = np.random.default_rng(0)
 
@@ -14,7 +22,9 @@ DICE = np.random.default_rng(0)
 class Counter(Game):
     def __init__(self, arrive=lambda state: state + 1, pay=0, **fields):
         types = (RobotType("slow", 0.5, ("a",)), RobotType("quick", 0.5, ("a", "b")))
-        super().__init__(**{"steps": 3, "start": 0, "human_actions": ("go",), "robot_types": types, **fields})
+        super().__init__(
+            **{"steps": 3, "start": 0, "human_actions": ("go",), "robot_types": types, **fields}
+        )
         self.arrive, self.pay = arrive, pay
 
     def move(self, state, human, robot):
@@ -25,7 +35,11 @@ class Counter(Game):
 
 
 def ranked(**actions):
-    game = Counter(robot_types=tuple(RobotType(name, 1 / len(actions), tuple(own)) for name, own in actions.items()))
+    game = Counter(
+        robot_types=tuple(
+            RobotType(name, 1 / len(actions), tuple(own)) for name, own in actions.items()
+        )
+    )
     return [game.types[place] for place in game.ranking]
 
 
@@ -84,7 +98,13 @@ def test_grid_moves_add_up_before_they_are_clipped():
 
 def test_a_grid_pays_the_first_rule_that_applies_on_arrival():
     passing = load_game("passing")
-    assert [passing.reward((1, y), "forward", "forward") for y in (-2, -1, 0, 4, 5)] == [-20, 3, -100, 13, -20]
+    assert [passing.reward((1, y), "forward", "forward") for y in (-2, -1, 0, 4, 5)] == [
+        -20,
+        3,
+        -100,
+        13,
+        -20,
+    ]
 
 
 def test_an_axis_without_a_step_fits_any_start():
@@ -116,7 +136,9 @@ def test_numbers_that_are_seeded_by_the_state_are_no_draw():
     assert len(Counter(lambda state: random.Random(state).randrange(100)).rules.states) > 1
 
 
-@pytest.mark.parametrize(("ranking", "message"), [(("slow",), "list each"), (("slow", "fast"), "unknown type")])
+@pytest.mark.parametrize(
+    ("ranking", "message"), [(("slow",), "list each"), (("slow", "fast"), "unknown type")]
+)
 def test_a_stated_ranking_overrules_the_actions_and_must_name_every_type(ranking, message):
     assert Counter(ranked_types=("quick", "slow")).ranking == (1, 0)
     with pytest.raises(InputError, match=message):
@@ -127,8 +149,14 @@ def test_a_failed_grasp_stacks_nothing_and_is_seen():
     plain = read_yaml(shipped("config", "games", "tower.yaml"))
     plain["types"]["capable"]["fails"] = {"Blue": "0.25"}
     tower = game_from_plain(plain, "tower")
-    assert tower.outcomes(None, "blue", "blue", "capable") == [(0.75, None, 7), (0.25, "dropped", -4)]
-    for fails, message in (({"blue": "1.5"}, "fails.blue must be from 0 to 1"), ({"pink": "0"}, "unknown block")):
+    assert tower.outcomes(None, "blue", "blue", "capable") == [
+        (0.75, None, 7),
+        (0.25, "dropped", -4),
+    ]
+    for fails, message in (
+        ({"blue": "1.5"}, "fails.blue must be from 0 to 1"),
+        ({"pink": "0"}, "unknown block"),
+    ):
         plain["types"]["capable"]["fails"] = fails
         with pytest.raises(InputError, match=message):
             game_from_plain(plain, "tower")

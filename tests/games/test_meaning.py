@@ -29,12 +29,16 @@ class Slider(Game):
 
 def slider(**numbers):
     types = (RobotType("only", 1, ("rest", "push")),)
-    return Slider(steps=3, start=("at", 0.0), human_actions=("watch",), robot_types=types, **numbers)
+    return Slider(
+        steps=3, start=("at", 0.0), human_actions=("watch",), robot_types=types, **numbers
+    )
 
 
 def slippery(fails):
     types = tuple(RobotType(name, 1 / len(fails), ("red", "blue")) for name in fails)
-    return FallibleTower(steps=2, blocks=TOWER.blocks, rewards=TOWER.rewards, robot_types=types, fails=fails)
+    return FallibleTower(
+        steps=2, blocks=TOWER.blocks, rewards=TOWER.rewards, robot_types=types, fails=fails
+    )
 
 
 def test_a_state_that_rounding_has_shifted_is_refused_until_the_game_rounds_it():
@@ -46,7 +50,10 @@ def test_a_state_that_rounding_has_shifted_is_refused_until_the_game_rounds_it()
 
 def test_a_stored_table_opens_whatever_its_states_and_its_human():
     text = solve(slider(stride=0.3, digits=9)).table.to_json()
-    assert PolicyTable.from_json(text.replace("0.6", "0.6000000000000001"), "table").verdicts.value == 1
+    assert (
+        PolicyTable.from_json(text.replace("0.6", "0.6000000000000001"), "table").verdicts.value
+        == 1
+    )
     unpaid = solve(LINE).table.to_json().replace('"at": {"x": 2.0}', '"at": {"x": 1.95}')
     assert PolicyTable.from_json(unpaid, "table").game.final_rewards[1].at == {"x": 1.95}
 
@@ -104,7 +111,11 @@ def test_one_prior_goes_to_the_most_capable_type_wherever_it_is_listed():
 def test_one_prior_is_refused_where_nothing_says_whose_it_is():
     crossed = slippery({"one": {"blue": 0.5}, "other": {"red": 0.5}})
     for game in (TOWER.replace(robot_types=SIDEWAYS, human=Human()), crossed):
-        for ask in (lambda game: game.with_prior(0.9), classify, lambda game: list(sweep(game, priors=[0.9]))):
+        for ask in (
+            lambda game: game.with_prior(0.9),
+            classify,
+            lambda game: list(sweep(game, priors=[0.9])),
+        ):
             with pytest.raises(InputError, match="from the least capable to the most"):
                 ask(game)
         assert game.with_prior(0.9, 0.1).prior == (0.9, 0.1)

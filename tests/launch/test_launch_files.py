@@ -41,7 +41,11 @@ class Workspace:
         script = f'source {self.installed}/local_setup.bash && exec ros2 "$@"'
         settings = {"ROS_DOMAIN_ID": str(self.processes.domain), "ROS_LOG_DIR": str(self.folder)}
         # As in a lab, the launch file chooses each node's transport.
-        inherited = {name: value for name, value in os.environ.items() if name != "FASTRTPS_DEFAULT_PROFILES_FILE"}
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if name != "FASTRTPS_DEFAULT_PROFILES_FILE"
+        }
         with self.log.open("w") as log:
             process = subprocess.Popen(
                 [*host, "bash", "-c", script, "ros2", *words],
@@ -62,7 +66,15 @@ class Workspace:
             print(process.output())
 
     def launch(self, name, *arguments, host=()):
-        return self.ros2("launch", "opaque_ros", name, "port:=0", f"namespace:={self.namespace}", *arguments, host=host)
+        return self.ros2(
+            "launch",
+            "opaque_ros",
+            name,
+            "port:=0",
+            f"namespace:={self.namespace}",
+            *arguments,
+            host=host,
+        )
 
     def remote(self):
         return closing(Remote(self.namespace, self.processes.domain))
@@ -85,7 +97,9 @@ def workspace(installed, tmp_path):
 
 @pytest.fixture
 def hosts():
-    """The command prefixes of two network namespaces that one cable joins, and that reach nothing else."""
+    """The command prefixes of two network namespaces that one cable joins, and that reach nothing
+    else.
+    """
     if os.geteuid() or shutil.which("ip") is None:
         pytest.skip("network namespaces need root and iproute2")
     lab, camera = names = [f"opaque-{name}-{os.getpid()}" for name in ("lab", "camera")]
@@ -98,7 +112,11 @@ def hosts():
         for step in steps:
             subprocess.run(["ip", *step.split()], check=True)
         # Without this, Fast DDS would notice that the two share memory, and go round the cable.
-        settings = ["env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET", "FASTDDS_BUILTIN_TRANSPORTS=UDPv4"]
+        settings = [
+            "env",
+            "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET",
+            "FASTDDS_BUILTIN_TRANSPORTS=UDPv4",
+        ]
         yield [["ip", "netns", "exec", name, *settings] for name in names]
     finally:
         for name in names:
@@ -107,29 +125,58 @@ def hosts():
 
 def clean_exits(launch):
     assert "process has died" not in launch.output()
-    return sorted(re.findall(r"\[(\w+?)(?:_node)?-\d+\]: process has finished cleanly", launch.output()))
+    return sorted(
+        re.findall(r"\[(\w+?)(?:_node)?-\d+\]: process has finished cleanly", launch.output())
+    )
 
 
 @needs("moveit", "gz")
-def test_the_simulation_builds_a_tower_in_gazebo_through_moveit_and_exits_cleanly(workspace, tmp_path):
-    with workspace.launch("sim.launch.py", f"rig:={patient_rig(tmp_path)}", "speed:=2", "report:=007") as launch:
+def test_the_simulation_builds_a_tower_in_gazebo_through_moveit_and_exits_cleanly(
+    workspace, tmp_path
+):
+    with workspace.launch(
+        "sim.launch.py", f"rig:={patient_rig(tmp_path)}", "speed:=2", "report:=007"
+    ) as launch:
         assert launch.wait(900) == 0
     (tower,) = json.loads((tmp_path / "007").read_text())["towers"]
-    assert (tower["standing"], tower["reward"]) == (["yellow", "red", "yellow", "red", "red", "red"], -3)
-    assert clean_exits(launch) == ["arm", "display", "perception", "play", "scoring", "simulator", "trial"]
+    assert (tower["standing"], tower["reward"]) == (
+        ["yellow", "red", "yellow", "red", "red", "red"],
+        -3,
+    )
+    assert clean_exits(launch) == [
+        "arm",
+        "display",
+        "perception",
+        "play",
+        "scoring",
+        "simulator",
+        "trial",
+    ]
 
 
 @needs("moveit", "controller_manager")
 @pytest.mark.parametrize("simulator", ["mujoco", pytest.param("gazebo", marks=needs("gz"))])
-def test_the_simulation_builds_a_tower_under_real_controllers_and_exits_cleanly(workspace, tmp_path, simulator):
-    choices = [f"rig:={patient_rig(tmp_path)}", f"simulator:={simulator}", "controllers:=ros2_control", "report:=007"]
+def test_the_simulation_builds_a_tower_under_real_controllers_and_exits_cleanly(
+    workspace, tmp_path, simulator
+):
+    choices = [
+        f"rig:={patient_rig(tmp_path)}",
+        f"simulator:={simulator}",
+        "controllers:=ros2_control",
+        "report:=007",
+    ]
     with workspace.launch("sim.launch.py", *choices) as launch, workspace.remote() as remote:
         remote.wait("the display to start", lambda: remote.address, 300)
-        manager = re.search(r"ros2_control_node-\d+\]: process started with pid \[(\d+)", launch.output())[1]
+        manager = re.search(
+            r"ros2_control_node-\d+\]: process started with pid \[(\d+)", launch.output()
+        )[1]
         assert (os.SCHED_OTHER not in policies(int(manager))) == priority_allowed()
         assert launch.wait(900) == 0
     (tower,) = json.loads((tmp_path / "007").read_text())["towers"]
-    assert (tower["standing"], tower["reward"]) == (["yellow", "red", "yellow", "red", "red", "red"], -3)
+    assert (tower["standing"], tower["reward"]) == (
+        ["yellow", "red", "yellow", "red", "red", "red"],
+        -3,
+    )
     assert {"ros2_control", "spawner", "arm", "simulator"} < set(clean_exits(launch))
     assert "Calling Planner" not in launch.output()
 
@@ -140,8 +187,12 @@ def test_a_trial_survives_its_arm_node_on_remapped_hardware(workspace, tmp_path)
     hardware = ["--ros-args", "-p", "speed:=3.0", "-r", where, "-r", "camera/image_raw:=side/image"]
     with (
         workspace.ros2("run", "opaque_ros", "simulator_node", *hardware),
-        workspace.launch("trial.launch.py", f"rig:={rig}", "image:=side/image", "reliable:=true", "log:=007") as launch,
-        workspace.ros2("run", "opaque_ros", "opaque", "play", "--namespace", workspace.namespace) as play,
+        workspace.launch(
+            "trial.launch.py", f"rig:={rig}", "image:=side/image", "reliable:=true", "log:=007"
+        ) as launch,
+        workspace.ros2(
+            "run", "opaque_ros", "opaque", "play", "--namespace", workspace.namespace
+        ) as play,
         workspace.remote() as remote,
     ):
         live = LiveRig(remote, None)
@@ -149,10 +200,21 @@ def test_a_trial_survives_its_arm_node_on_remapped_hardware(workspace, tmp_path)
             remote.wait("the person's turn", lambda: remote.trial.phase is Phase.PERSON, 300)
             live.set_arm_moving("red")
             if number == 1:
-                os.kill(int(re.search(r"arm_node-1\]: process started with pid \[(\d+)", launch.output())[1]), 9)
+                os.kill(
+                    int(
+                        re.search(
+                            r"arm_node-1\]: process started with pid \[(\d+)", launch.output()
+                        )[1]
+                    ),
+                    9,
+                )
                 assert live.paused() is Cause.NODE
                 live.assert_still()
-                remote.wait("the new arm node", lambda: remote.trigger("resume", 30)[0] or remote.within(1, bool), 300)
+                remote.wait(
+                    "the new arm node",
+                    lambda: remote.trigger("resume", 30)[0] or remote.within(1, bool),
+                    300,
+                )
                 live.resume()
             tower = live.finish_round(number + 1)
         assert (play.wait(30), tower.standing) == (0, ("red",) * 6)
@@ -164,16 +226,28 @@ def test_a_trial_survives_its_arm_node_on_remapped_hardware(workspace, tmp_path)
 @needs("moveit")
 def test_a_tower_is_built_with_the_camera_on_another_host(workspace, tmp_path, hosts):
     (lab, camera), run = hosts, ["run", "opaque_ros"]
-    hardware = ["simulator_node", "--ros-args", "-p", "speed:=2.0", "-r", f"__ns:={workspace.namespace}"]
+    hardware = [
+        "simulator_node",
+        "--ros-args",
+        "-p",
+        "speed:=2.0",
+        "-r",
+        f"__ns:={workspace.namespace}",
+    ]
     tower = ["opaque", "play", "--person=simulated", "--seed=0", "--output=towers.json"]
     with (
         workspace.ros2(*run, *hardware, host=camera),
-        workspace.launch("trial.launch.py", f"rig:={patient_rig(tmp_path)}", "compressed:=true", host=lab) as launch,
+        workspace.launch(
+            "trial.launch.py", f"rig:={patient_rig(tmp_path)}", "compressed:=true", host=lab
+        ) as launch,
         workspace.ros2(*run, *tower, f"--namespace={workspace.namespace}", host=lab) as play,
     ):
         assert play.wait(600) == 0
     (built,) = json.loads((tmp_path / "towers.json").read_text())["towers"]
-    assert (built["standing"], built["reward"]) == (["yellow", "red", "yellow", "red", "red", "red"], -3)
+    assert (built["standing"], built["reward"]) == (
+        ["yellow", "red", "yellow", "red", "red", "red"],
+        -3,
+    )
     assert clean_exits(launch) == ["arm", "display", "perception", "scoring", "trial"]
     received = subprocess.check_output([*lab, "cat", "/sys/class/net/cable/statistics/rx_bytes"])
     assert int(received) > 5e6
@@ -181,15 +255,32 @@ def test_a_tower_is_built_with_the_camera_on_another_host(workspace, tmp_path, h
 
 @needs("moveit", "gz")
 def test_the_console_runs_a_study_under_the_labs_launch_in_gazebo(workspace, tmp_path, page):
-    hardware = ["--ros-args", "-p", "simulator:=gazebo", "-p", "speed:=2.0", "-r", f"__ns:={workspace.namespace}"]
-    study = [f"rig:={patient_rig(tmp_path)}", "compressed:=true", "protocol:=towers", "console_port:=0"]
+    hardware = [
+        "--ros-args",
+        "-p",
+        "simulator:=gazebo",
+        "-p",
+        "speed:=2.0",
+        "-r",
+        f"__ns:={workspace.namespace}",
+    ]
+    study = [
+        f"rig:={patient_rig(tmp_path)}",
+        "compressed:=true",
+        "protocol:=towers",
+        "console_port:=0",
+    ]
     with (
         workspace.ros2("run", "opaque_ros", "simulator_node", *hardware),
         workspace.launch("trial.launch.py", *study) as launch,
         workspace.remote() as remote,
     ):
-        remote.wait("both screens", lambda: remote.address and "console is at" in launch.output(), 120)
-        console = open_screens(page, remote.address, re.search(r"console is at (\S+)", launch.output())[1])
+        remote.wait(
+            "both screens", lambda: remote.address and "console is at" in launch.output(), 120
+        )
+        console = open_screens(
+            page, remote.address, re.search(r"console is at (\S+)", launch.output())[1]
+        )
         enrol(page, console)
         console.click("#start")
         page.wait_for_selector("#turn:text('Your turn')")
@@ -203,7 +294,10 @@ def test_the_console_runs_a_study_under_the_labs_launch_in_gazebo(workspace, tmp
 
 
 def test_a_tabletop_tower_is_tapped_in_and_ends_the_launch(workspace):
-    with workspace.launch("tabletop.launch.py", "towers:=1") as launch, workspace.remote() as remote:
+    with (
+        workspace.launch("tabletop.launch.py", "towers:=1") as launch,
+        workspace.remote() as remote,
+    ):
         for number in range(3):
             remote.wait("the person's turn", lambda: remote.trial.phase is Phase.PERSON)
             remote.request(messages.TapBlock, "red")

@@ -3,7 +3,9 @@ import pytest
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    from tests.live_rig import live_rig  # A conftest cannot be skipped, and this needs ROS and MuJoCo.
+    from tests.live_rig import (
+        live_rig,
+    )  # A conftest cannot be skipped, and this needs ROS and MuJoCo.
 
     with live_rig(tmp_path_factory.mktemp("rig"), speed=3.0) as rig:
         rig.remote.check = lambda: None

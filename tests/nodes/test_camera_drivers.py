@@ -39,7 +39,10 @@ class Driver:
     def __init__(self, remote, topic):
         self.table, self.stamp_at, self.flashes = Table(), lambda now: now, deque([False], maxlen=1)
         self.scene = self.table.scene(["red", "blue"])
-        self._publisher, self._stopping = remote.node.create_publisher(Image, topic, 1), threading.Event()
+        self._publisher, self._stopping = (
+            remote.node.create_publisher(Image, topic, 1),
+            threading.Event(),
+        )
         self._thread = threading.Thread(target=self._run)
         self._thread.start()
 
@@ -67,14 +70,19 @@ def bench(folder, topic=messages.IMAGE, **parameters):
     save_calibration(calibrate(small(Table().picture(KNOWN)), KNOWN, box), folder / "camera.yaml")
     with closing(Processes(folder)) as processes:
         if parameters:
-            processes.start("perception", {"calibration": str(folder / "camera.yaml"), "reliable": True, **parameters})
+            processes.start(
+                "perception",
+                {"calibration": str(folder / "camera.yaml"), "reliable": True, **parameters},
+            )
         with closing(Remote(processes.namespace, processes.domain, processes.check)) as remote:
             sights = deque(maxlen=1)
             remote.node.subscribe(messages.SIGHT, sights.append)
 
             def until(words):
                 sights.clear()
-                remote.wait(words, lambda: sights and words in (sights[0].reason or sights[0].view.value))
+                remote.wait(
+                    words, lambda: sights and words in (sights[0].reason or sights[0].view.value)
+                )
                 return sights[0]
 
             with closing(Driver(remote, topic)) as driver:
@@ -82,7 +90,11 @@ def bench(folder, topic=messages.IMAGE, **parameters):
 
 
 def test_a_tabletop_reads_crawling_stamps_and_saves_an_unsure_reading_when_asked(tmp_path):
-    with bench(tmp_path, rig="none", save_unsure=str(tmp_path / "doubts")) as (remote, driver, until):
+    with bench(tmp_path, rig="none", save_unsure=str(tmp_path / "doubts")) as (
+        remote,
+        driver,
+        until,
+    ):
         driver.stamp_at = lambda now: 5 + 1e-8 * (now % 1000)
         assert until("clear").blocks == ("red", "blue")
         driver.scene[330:345, 300:340] = driver.scene[400, 320]
@@ -106,20 +118,34 @@ def test_a_silent_topic_lists_the_one_that_a_realsense_publishes(tmp_path, monke
     monkeypatch.setattr(watching, "DISCOVERY", 0.1)
     with bench(tmp_path, "camera/camera/color/image_raw", rig="none") as (remote, _, until):
         assert until("/camera/camera/color/image_raw").view is View.NO_CAMERA
-        checks = CameraChecks(remote, load_rig("simulation"), {}, Feed("camera/color/image_raw", False, False))
-        with pytest.raises(OpaqueError, match=r"These image topics exist: \S*/camera/camera/color/image_raw$"):
+        checks = CameraChecks(
+            remote, load_rig("simulation"), {}, Feed("camera/color/image_raw", False, False)
+        )
+        with pytest.raises(
+            OpaqueError, match=r"These image topics exist: \S*/camera/camera/color/image_raw$"
+        ):
             checks.fresh_frames()
 
 
 def test_the_preflight_says_to_move_a_supply_from_behind_the_towers_place(tmp_path):
     table, feed = Table(), Feed(messages.IMAGE, False, False)
-    save_calibration(calibrate(table.picture(KNOWN), KNOWN, table.box(KNOWN), person_zone=ZONE), tmp_path / "c.yaml")
-    checks = CameraChecks(None, replace(load_rig("simulation"), calibration=str(tmp_path / "c.yaml")), {}, feed)
+    save_calibration(
+        calibrate(table.picture(KNOWN), KNOWN, table.box(KNOWN), person_zone=ZONE),
+        tmp_path / "c.yaml",
+    )
+    checks = CameraChecks(
+        None, replace(load_rig("simulation"), calibration=str(tmp_path / "c.yaml")), {}, feed
+    )
     scene = table.scene()
     table.block(scene, "yellow", 300, 365)
     pictures = [table.shot(scene).tobytes() for _ in range(10)]
-    images = [Image(height=480, width=640, step=1920, encoding="bgr8", data=picture) for picture in pictures]
-    checks.frames = [SimpleNamespace(message=image, received=number / 10) for number, image in enumerate(images)]
+    images = [
+        Image(height=480, width=640, step=1920, encoding="bgr8", data=picture)
+        for picture in pictures
+    ]
+    checks.frames = [
+        SimpleNamespace(message=image, received=number / 10) for number, image in enumerate(images)
+    ]
     with pytest.raises(OpaqueError, match="out of the line behind it"):
         checks.view()
 
@@ -127,13 +153,19 @@ def test_the_preflight_says_to_move_a_supply_from_behind_the_towers_place(tmp_pa
 def test_usb_cams_constant_lag_is_named_measured_and_accepted(tmp_path, monkeypatch):
     monkeypatch.setattr(_camera_checks, "_LISTENING", 1.0)
     monkeypatch.setattr(watching, "DISCOVERY", 60)
-    monkeypatch.setattr("opaque_ros.nodes.clients._camera_delay._MOSTLY", 0.5)  # This machine may be busy.
+    monkeypatch.setattr(
+        "opaque_ros.nodes.clients._camera_delay._MOSTLY", 0.5
+    )  # This machine may be busy.
     rig, feed = load_rig(patient_rig(tmp_path)), Feed("image_raw", False, True)
     with bench(tmp_path, "image_raw") as (remote, driver, _):
         driver.stamp_at = lambda now: now - 0.8
-        with pytest.raises(OpaqueError, match=r"lag by a constant 0\.[89]\d s. usb_cam.*--measure-delay"):
+        with pytest.raises(
+            OpaqueError, match=r"lag by a constant 0\.[89]\d s. usb_cam.*--measure-delay"
+        ):
             CameraChecks(remote, rig, {}, feed).stamps()
-        monkeypatch.setattr(_camera_delay, "_terminal", contextmanager(lambda: iter([driver.flashes.append])))
+        monkeypatch.setattr(
+            _camera_delay, "_terminal", contextmanager(lambda: iter([driver.flashes.append]))
+        )
         rig, measured = _camera_delay.settle(remote, feed, rig, accept=True)
         assert measured["camera"]["delay"] < 0.35
         assert rig.limits.camera_lag == pytest.approx(0.85, abs=0.1)
@@ -142,7 +174,8 @@ def test_usb_cams_constant_lag_is_named_measured_and_accepted(tmp_path, monkeypa
 
 
 @pytest.mark.parametrize(
-    ("measured", "words"), [(Delay(0.8, 0.8), "really are 0.80 s late"), (Delay(0.1, None), "no constant lag")]
+    ("measured", "words"),
+    [(Delay(0.8, 0.8), "really are 0.80 s late"), (Delay(0.1, None), "no constant lag")],
 )
 def test_real_delay_and_an_uneven_lag_are_never_accepted(measured, words):
     with pytest.raises(OpaqueError, match=words):

@@ -1,4 +1,7 @@
-"""What the arm needs of a controller, and the habits that it must bear. Where the two kinds differ, ours is wrong."""
+"""What the arm needs of a controller, and the habits that it must bear.
+
+Where the two kinds differ, ours is wrong.
+"""
 
 from contextlib import closing
 from dataclasses import replace
@@ -31,7 +34,9 @@ class Bench:
             *report_topic(arm), lambda each: self.reports.append(read_report(arm, each)), 500
         )
         remote.wait(
-            "the controller", lambda: self.reports and self.hardware.latest and self.hardware.link.reachable, 120
+            "the controller",
+            lambda: self.reports and self.hardware.latest and self.hardware.link.reachable,
+            120,
         )
         self.home = self.reports[-1].reference
 
@@ -39,7 +44,9 @@ class Bench:
         """A trajectory of the wrist, in radians from home."""
         speeds = np.zeros(len(times)) if speeds is None else speeds
         positions = self.home + np.outer(angles, WRIST)
-        return Trajectory(self.arm.joints, np.array(times, float), positions, np.outer(speeds, WRIST), **options)
+        return Trajectory(
+            self.arm.joints, np.array(times, float), positions, np.outer(speeds, WRIST), **options
+        )
 
     def send(self, trajectory):
         self.hardware.link.commands.publish(trajectory_message(trajectory))
@@ -66,10 +73,14 @@ class Bench:
         from rclpy.action import ActionClient
 
         if not hasattr(self, "client"):
-            self.client = ActionClient(self.remote.node, FollowJointTrajectory, self.arm.controllers.action)
+            self.client = ActionClient(
+                self.remote.node, FollowJointTrajectory, self.arm.controllers.action
+            )
             self.remote.wait("the action", self.client.server_is_ready)
         return self.result(
-            self.client.send_goal_async(FollowJointTrajectory.Goal(trajectory=trajectory_message(trajectory)))
+            self.client.send_goal_async(
+                FollowJointTrajectory.Goal(trajectory=trajectory_message(trajectory))
+            )
         )
 
     def result(self, future):
@@ -81,7 +92,8 @@ class Bench:
 def started(tmp_path_factory, rig, request):
     with closing(Processes(tmp_path_factory.mktemp("conformance"))) as processes:
         processes.start(
-            "simulator", {"controllers": request.param, "speed": 2.0 if request.param == "simulated" else 1.0}
+            "simulator",
+            {"controllers": request.param, "speed": 2.0 if request.param == "simulated" else 1.0},
         )
         for role in OUTSIDE if request.param == "ros2_control" else ():
             processes.start(role, {})
@@ -110,7 +122,12 @@ def test_it_reports_a_set_point_on_the_cubic_through_the_points(bench):
 def test_the_joints_lag_and_fall_a_little_short(bench):
     bench.send(bench.turn([1.0], [0.3]))
     bench.reach(0.3)
-    assert max(bench.angle(report.reference) - bench.angle(report.measured) for report in bench.reports) > 0.003
+    assert (
+        max(
+            bench.angle(report.reference) - bench.angle(report.measured) for report in bench.reports
+        )
+        > 0.003
+    )
     bench.until(lambda report: bench.angle(report.measured) > 0.299)
     assert 1e-4 < 0.3 - bench.angle(bench.pass_time(0.5).measured) < 1e-3
 
@@ -127,7 +144,9 @@ def test_a_stamped_trajectory_is_joined_where_it_has_got_to(bench):
     bench.send(motion)
     bench.until(lambda report: bench.angle(report.reference) > 0)
     report = bench.pass_time(0.1)
-    assert report.reference == pytest.approx(motion.at(np.array([report.stamp - stamp]))[0][0], abs=1e-5)
+    assert report.reference == pytest.approx(
+        motion.at(np.array([report.stamp - stamp]))[0][0], abs=1e-5
+    )
 
 
 @pytest.mark.parametrize("fault", ["other joints", "ends in the past", "ends at speed"])
@@ -169,7 +188,9 @@ def test_speed_scaling_stretches_a_trajectory(bench):
     bench.send(motion)
     bench.reach(0.05)
     bench.remote.request(ScaleSpeed, 1.0)
-    first, *_, last = [report for report in bench.reports if 0.005 < bench.angle(report.reference) < 0.045]
+    first, *_, last = [
+        report for report in bench.reports if 0.005 < bench.angle(report.reference) < 0.045
+    ]
     played = motion.locate(last.reference)[0] - motion.locate(first.reference)[0]
     assert played / (last.stamp - first.stamp) == pytest.approx(0.25, abs=0.01)
 
@@ -177,11 +198,15 @@ def test_speed_scaling_stretches_a_trajectory(bench):
 def test_an_inactive_controller_keeps_its_topic_but_says_nothing_and_is_listed(bench):
     hardware = bench.hardware
     set_active(bench.remote, bench.kind, "arm", False)
-    bench.remote.wait("the listing", lambda: "panda_arm_controller is not active" in hardware.activity.trouble())
+    bench.remote.wait(
+        "the listing", lambda: "panda_arm_controller is not active" in hardware.activity.trouble()
+    )
     bench.remote.wait("silence", lambda: not hardware.stops.answering)
     assert hardware.link.reachable
     set_active(bench.remote, bench.kind, "arm", True)
-    bench.remote.wait("its reports", lambda: hardware.stops.answering and not hardware.activity.trouble())
+    bench.remote.wait(
+        "its reports", lambda: hardware.stops.answering and not hardware.activity.trouble()
+    )
 
 
 @needs("control_msgs")
@@ -209,5 +234,7 @@ def test_a_cancel_steps_the_set_point_back_to_the_joints(bench):
     bench.until(lambda report: bench.angle(report.reference) > 0.2)
     goal.cancel_goal_async()
     assert bench.result(goal.get_result_async()).status == GoalStatus.STATUS_CANCELED
-    bench.until(lambda _: np.ptp(bench.references()[-5:]) == 0)  # The answer may overtake reports that are queued.
+    bench.until(
+        lambda _: np.ptp(bench.references()[-5:]) == 0
+    )  # The answer may overtake reports that are queued.
     assert np.diff(bench.references()).min() < -1e-3

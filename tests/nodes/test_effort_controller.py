@@ -41,16 +41,24 @@ def held_arm(arm):
 
     description = controlled_description(arm, np.array([*arm.posture, 0.0]))
     mock = description.replace(
-        "joint_state_topic_hardware_interface/JointStateTopicSystem", "mock_components/GenericSystem"
+        "joint_state_topic_hardware_interface/JointStateTopicSystem",
+        "mock_components/GenericSystem",
     )
-    return mock.replace('command_interface name="position"', 'command_interface name="effort"', len(arm.joints))
+    return mock.replace(
+        'command_interface name="position"', 'command_interface name="effort"', len(arm.joints)
+    )
 
 
 class Bench:
     def __init__(self, remote, arm):
         from control_msgs.msg import JointTrajectoryControllerState
 
-        self.remote, self.arm, self.hardware, self.torques = remote, arm, TopicHardware(remote.node, arm), []
+        self.remote, self.arm, self.hardware, self.torques = (
+            remote,
+            arm,
+            TopicHardware(remote.node, arm),
+            [],
+        )
         remote.node.create_subscription(
             JointTrajectoryControllerState,
             arm.controllers.state,
@@ -62,12 +70,21 @@ class Bench:
     def press(self, radians):
         """Set out on a slow motion, until the set-point is this far from the joints."""
         start, goal = np.array(self.arm.posture), np.array(self.arm.posture) + np.eye(7)[0]
-        self.hardware.send(Trajectory(self.arm.joints, np.array([0.0, 8.0]), np.array([start, goal]), np.zeros((2, 7))))
-        self.remote.wait("the torque", lambda: self.hardware.stops.watch() or self.torques[-1] > STIFFNESS * radians)
+        self.hardware.send(
+            Trajectory(
+                self.arm.joints, np.array([0.0, 8.0]), np.array([start, goal]), np.zeros((2, 7))
+            )
+        )
+        self.remote.wait(
+            "the torque",
+            lambda: self.hardware.stops.watch() or self.torques[-1] > STIFFNESS * radians,
+        )
 
     def stop_and_await_no_torque(self):
         self.hardware.brake()
-        self.remote.wait("no torque", lambda: self.hardware.stops.watch() or self.torques[-1] < 1e-3, 20)
+        self.remote.wait(
+            "no torque", lambda: self.hardware.stops.watch() or self.torques[-1] < 1e-3, 20
+        )
         self.torques.clear()
         self.remote.wait("more reports", lambda: len(self.torques) > 30)
         assert max(self.torques) < 1e-3
@@ -76,14 +93,21 @@ class Bench:
 @pytest.fixture(scope="module")
 def bench(rig, tmp_path_factory):
     folder = tmp_path_factory.mktemp("effort")
-    settings, (manager, spawner) = effort_controllers(rig.arm, folder / "controllers.yaml"), OUTSIDE.values()
+    settings, (manager, spawner) = (
+        effort_controllers(rig.arm, folder / "controllers.yaml"),
+        OUTSIDE.values(),
+    )
     with pytest.MonkeyPatch.context() as patch, closing(Processes(folder)) as processes:
         patch.setitem(OUTSIDE, "controller_manager", replace(manager, parameter_file=settings))
-        patch.setitem(OUTSIDE, "spawner", replace(spawner, arguments=(*spawner.arguments[:-1], settings)))
+        patch.setitem(
+            OUTSIDE, "spawner", replace(spawner, arguments=(*spawner.arguments[:-1], settings))
+        )
         for role in OUTSIDE:
             processes.start(role, {})
         with closing(Remote(processes.namespace, processes.domain, processes.check)) as remote:
-            remote.node.create_publisher(String, "robot_description", LATCHED).publish(String(data=held_arm(rig.arm)))
+            remote.node.create_publisher(String, "robot_description", LATCHED).publish(
+                String(data=held_arm(rig.arm))
+            )
             yield Bench(remote, rig.arm)
 
 
@@ -100,5 +124,7 @@ def test_nor_does_it_after_a_hold_which_by_itself_keeps_the_last_torque(bench):
     bench.torques.clear()
     bench.remote.wait("more reports", lambda: len(bench.torques) > 30)
     assert min(bench.torques) > STIFFNESS * 0.04
-    bench.hardware.stops.expect(Trajectory.to_rest(bench.arm.joints, np.zeros(7), 1.0))  # A path that it is not on.
+    bench.hardware.stops.expect(
+        Trajectory.to_rest(bench.arm.joints, np.zeros(7), 1.0)
+    )  # A path that it is not on.
     bench.stop_and_await_no_torque()

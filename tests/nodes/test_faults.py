@@ -1,4 +1,6 @@
-"""Faults in the running system: each leaves the arm still, the cause on screen and the score unchanged."""
+"""Faults in the running system: each leaves the arm still, the cause on screen and the score
+unchanged.
+"""
 
 import signal
 

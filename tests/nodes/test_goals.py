@@ -19,7 +19,9 @@ pytestmark = needs("moveit", "control_msgs")
 
 @pytest.fixture(scope="module", params=KINDS)
 def running(tmp_path_factory, rig, request):
-    with live_rig(tmp_path_factory.mktemp("goals"), 1.0, {"controllers": request.param}, {"planner": "moveit"}) as live:
+    with live_rig(
+        tmp_path_factory.mktemp("goals"), 1.0, {"controllers": request.param}, {"planner": "moveit"}
+    ) as live:
         live.remote.check, live.goals, live.kind = lambda: None, [], request.param
         live.remote.node.create_subscription(
             GoalStatusArray,
@@ -45,7 +47,9 @@ def assert_halted(live):
 def test_real_controllers_and_the_simulator_under_them_run_first_where_they_may(live):
     real = live.kind == "ros2_control"
     for role in {"simulator", "controller_manager"} & set(live.processes.running):
-        assert (os.SCHED_OTHER not in policies(live.processes.running[role].pid)) == (real and priority_allowed())
+        assert (os.SCHED_OTHER not in policies(live.processes.running[role].pid)) == (
+            real and priority_allowed()
+        )
 
 
 def test_stop_brakes_without_a_cancel_and_the_round_goes_on(moving):

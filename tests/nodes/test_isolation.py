@@ -1,4 +1,7 @@
-"""A lab's middleware settings neither end a local rig nor reach its nodes. Every address here is this machine's."""
+"""A lab's middleware settings neither end a local rig nor reach its nodes.
+
+Every address here is this machine's.
+"""
 
 import os
 
@@ -26,7 +29,9 @@ LAB = {
 }
 
 
-def test_a_demo_drops_the_labs_settings_and_a_stop_from_the_same_shell_reaches_it(tmp_path, monkeypatch):
+def test_a_demo_drops_the_labs_settings_and_a_stop_from_the_same_shell_reaches_it(
+    tmp_path, monkeypatch
+):
     for name, value in LAB.items():
         monkeypatch.setenv(name, value)
     (tmp_path / "DEFAULT_FASTRTPS_PROFILES.xml").write_text("Fast DDS complains if it reads this.")
@@ -40,7 +45,11 @@ def test_a_demo_drops_the_labs_settings_and_a_stop_from_the_same_shell_reaches_i
                 "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
                 "FASTRTPS_DEFAULT_PROFILES_FILE": str(shipped("config", "udp.xml")),
             }
-        (namespace,) = (word.removeprefix("__ns:=") for word in nodes["trial"].cmdline() if word.startswith("__ns"))
+        (namespace,) = (
+            word.removeprefix("__ns:=")
+            for word in nodes["trial"].cmdline()
+            if word.startswith("__ns")
+        )
         domain = nodes["trial"].environ()["ROS_DOMAIN_ID"]
         with running("stop", "--domain", domain, "--namespace", namespace, cwd=tmp_path) as stop:
             assert stop.wait() == 0, stop.stderr.read()

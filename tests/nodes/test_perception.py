@@ -24,7 +24,10 @@ def test_raw_frames_are_read_again_after_some_in_an_unknown_encoding(tmp_path):
     x0, y0, x1, y1 = (edge // 2 - 60 for edge in table.box(KNOWN))
     save_calibration(calibrate(small(KNOWN), KNOWN, (x0, y0, x1, y1)), tmp_path / "camera.yaml")
     with closing(Processes(tmp_path)) as processes:
-        processes.start("perception", {"rig": "none", "calibration": str(tmp_path / "camera.yaml"), "reliable": True})
+        processes.start(
+            "perception",
+            {"rig": "none", "calibration": str(tmp_path / "camera.yaml"), "reliable": True},
+        )
         with closing(Remote(processes.namespace, processes.domain, processes.check)) as remote:
             remote.node.subscribe(messages.SIGHT, sights.append)
             camera = remote.node.create_publisher(Image, messages.IMAGE, 1)
@@ -45,7 +48,9 @@ def test_a_video_that_ends_is_said_to_have_ended(tmp_path):
     table, sights = Table(), []
     picture = table.picture(KNOWN)
     save_calibration(calibrate(picture, KNOWN, table.box(KNOWN)), tmp_path / "camera.yaml")
-    video = cv2.VideoWriter(str(tmp_path / "short.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 10, picture.shape[1::-1])
+    video = cv2.VideoWriter(
+        str(tmp_path / "short.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 10, picture.shape[1::-1]
+    )
     for _ in range(3):
         video.write(picture)
     video.release()

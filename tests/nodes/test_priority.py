@@ -31,7 +31,9 @@ def refused(monkeypatch):
 
 
 def test_every_thread_is_raised_but_one_with_a_policy_of_its_own():
-    with subprocess.Popen([sys.executable, "-c", THREADS], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [sys.executable, "-c", THREADS], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as process:
         process.stdout.readline()
         allowed = put_first(process.pid, Priority.STOP)
         assert policies(process.pid) == {os.SCHED_BATCH, os.SCHED_RR if allowed else os.SCHED_OTHER}
@@ -55,20 +57,34 @@ def test_a_refusal_is_reported(refused):
     assert not priority_allowed()
 
 
-def test_without_priority_a_real_arm_is_refused_at_full_speed_with_the_remedy(tmp_path, monkeypatch):
+def test_without_priority_a_real_arm_is_refused_at_full_speed_with_the_remedy(
+    tmp_path, monkeypatch
+):
     """A simulator whose heartbeat is not heard is, to the arm node, a lab's driver."""
-    ordinary_user = ["prlimit", "--rtprio=0", *(["setpriv", "--bounding-set", "-sys_nice"] if os.getuid() == 0 else [])]
+    ordinary_user = [
+        "prlimit",
+        "--rtprio=0",
+        *(["setpriv", "--bounding-set", "-sys_nice"] if os.getuid() == 0 else []),
+    ]
     program = processes._program
 
     def disguised(role):
-        return [*program(role), "-r", "diagnostics:=unheard"] if role == "simulator" else ordinary_user + program(role)
+        return (
+            [*program(role), "-r", "diagnostics:=unheard"]
+            if role == "simulator"
+            else ordinary_user + program(role)
+        )
 
     monkeypatch.setattr(processes, "_program", disguised)
     with live_rig(tmp_path, speed=1.0) as live:
         live.remote.wait("the trial node", lambda: live.remote.trigger("stop", 60)[0])
-        assert "or set `tool_speed: 0.1` in the rig file" in live.refusal("Raise this user's rtprio limit to 10")
+        assert "or set `tool_speed: 0.1` in the rig file" in live.refusal(
+            "Raise this user's rtprio limit to 10"
+        )
         with pytest.raises(OpaqueError, match="rtprio"):
-            live.remote.request(messages.StartTower, str(table_path("opaque")), "capable", seconds=5)
+            live.remote.request(
+                messages.StartTower, str(table_path("opaque")), "capable", seconds=5
+            )
 
 
 def test_without_priority_a_simulated_arm_is_slowed_only_under_real_controllers(refused):

@@ -1,4 +1,7 @@
-"""When a hesitating arm may go on, and when it is paused. Time is stepped, so the machine's load decides nothing."""
+"""When a hesitating arm may go on, and when it is paused.
+
+Time is stepped, so the machine's load decides nothing.
+"""
 
 from types import SimpleNamespace
 
@@ -17,12 +20,17 @@ BRAKING = 0.1
 
 
 class Bench:
-    """The monitor, as the arm node drives it. `restarts` are the times at which it let the arm go on."""
+    """The monitor, as the arm node drives it.
+
+    `restarts` are the times at which it let the arm go on.
+    """
 
     def __init__(self, monkeypatch):
         self.now, self.quiet, self.hand_since = 0.0, [], float("inf")
         self.pause, self.restarts, self._braked = None, [], None
-        monkeypatch.setattr(safety_monitor, "time", SimpleNamespace(monotonic=self.clock, time=self.clock))
+        monkeypatch.setattr(
+            safety_monitor, "time", SimpleNamespace(monotonic=self.clock, time=self.clock)
+        )
         monkeypatch.setattr(safety_monitor, "Silence", lambda limit, *_: Silence(limit, self.clock))
         peers = SimpleNamespace(quiet=lambda: self.quiet, silent=lambda: "")
         self.monitor = SafetyMonitor(peers, Limits(), self, self.clock)
@@ -143,11 +151,15 @@ def test_a_hand_seen_before_a_job_makes_the_arm_wait_for_the_next_picture(bench,
     assert (bench.pause, bench.monitor.waiting_for.cause) == (None, Cause.CAMERA)
     bench.hand_since = 0.0 if hand_stays else float("inf")
     bench.run(0.5)
-    assert (getattr(bench.pause, "cause", None), len(bench.restarts)) == ((Cause.HAND, 0) if hand_stays else (None, 1))
+    assert (getattr(bench.pause, "cause", None), len(bench.restarts)) == (
+        (Cause.HAND, 0) if hand_stays else (None, 1)
+    )
 
 
 def latency_with(stalls, period=0.001):
-    """Of a controller whose reports stop for each `(start, seconds)`, looked at every 20 ms for ten seconds."""
+    """Of a controller whose reports stop for each `(start, seconds)`, looked at every 20 ms for ten
+    seconds.
+    """
     delays = ReportDelays()
     for look in range(500):
         now = 0.0203 * look

@@ -26,7 +26,9 @@ sys.exit(serve(lambda: Probe("probe")))
 
 
 def test_neither_the_first_log_line_nor_a_collection_walks_the_libraries():
-    probe = subprocess.run([sys.executable, "-c", PROBE], capture_output=True, text=True, check=True)
+    probe = subprocess.run(
+        [sys.executable, "-c", PROBE], capture_output=True, text=True, check=True
+    )
     paths_resolved, objects_walked, objects_set_aside = json.loads(probe.stdout)
     assert paths_resolved < 30
     assert objects_walked < objects_set_aside / 5

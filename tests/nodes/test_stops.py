@@ -1,4 +1,6 @@
-"""The stop in the running system, whatever the readings, the camera, the store and the other nodes are doing."""
+"""The stop in the running system, whatever the readings, the camera, the store and the other nodes
+are doing.
+"""
 
 import os
 import signal
@@ -50,7 +52,18 @@ def test_stop_is_one_smooth_brake_and_latches_until_resume(live, capsys):
     live.assert_stopped_smoothly()
     assert not any(each.linear for each in live.stops)
     assert live.remote.trigger("stop", 30) == (True, "Stopped. Nothing moves until resume.")
-    assert main(["resume", "--domain", str(live.processes.domain), "--namespace", live.processes.namespace]) == 0
+    assert (
+        main(
+            [
+                "resume",
+                "--domain",
+                str(live.processes.domain),
+                "--namespace",
+                live.processes.namespace,
+            ]
+        )
+        == 0
+    )
     assert capsys.readouterr().out == "Running.\n"
     live.assert_one_round_follows()
 
@@ -81,7 +94,10 @@ def test_joint_states_that_repeat_with_fresh_stamps_pause_the_trial_by_name(live
 
 def test_a_stop_does_not_wait_for_the_store(live):
     live.set_arm_moving()
-    with closing(sqlite3.connect(live.processes._logs / "events.sqlite")) as other, live.in_mid_motion():
+    with (
+        closing(sqlite3.connect(live.processes._logs / "events.sqlite")) as other,
+        live.in_mid_motion(),
+    ):
         other.execute("BEGIN EXCLUSIVE")
         stop(live)
         assert live.paused() is Cause.STOPPED
@@ -125,7 +141,11 @@ def test_a_frozen_display_or_scoring_node_does_not_brake_the_arm(live):
     for role in ("display", "scoring"):
         live.send_signal(role, signal.SIGSTOP)
     live.remote.wait("the robot's block", lambda: live.remote.trial.rounds, 120)
-    blamed = [event for event in live.hesitations()[earlier:] if "display" in event.detail or "scoring" in event.detail]
+    blamed = [
+        event
+        for event in live.hesitations()[earlier:]
+        if "display" in event.detail or "scoring" in event.detail
+    ]
     assert (blamed, live.remote.trial.pause) == ([], None)
 
 
@@ -136,7 +156,9 @@ def test_short_freezes_that_add_up_to_a_second_pause_the_trial_until_the_operato
         freezes += 1
         assert freezes < 10
         live.send_signal("perception", signal.SIGSTOP)
-        live.remote.wait("a hesitation", lambda: live.remote.trial.hesitation or live.remote.trial.pause)
+        live.remote.wait(
+            "a hesitation", lambda: live.remote.trial.hesitation or live.remote.trial.pause
+        )
         live.lapse_by(0.3)
         live.send_signal("perception", signal.SIGCONT)
         live.remote.wait("its end", lambda: not live.remote.trial.hesitation)

@@ -1,4 +1,6 @@
-"""People and their best robot, straight from the rules: every history in turn, with no memories, arrays or tables."""
+"""People and their best robot, straight from the rules: every history in turn, with no memories,
+arrays or tables.
+"""
 
 import math
 from collections import defaultdict
@@ -28,7 +30,9 @@ def copier(opening, after_match, after_miss):
         if robot not in legal or len(legal) == 1:
             return dict.fromkeys(legal, 1 / len(legal))
         copying = after_match if human == robot else after_miss
-        return {move: copying if move == robot else (1 - copying) / (len(legal) - 1) for move in legal}
+        return {
+            move: copying if move == robot else (1 - copying) / (len(legal) - 1) for move in legal
+        }
 
     return chances
 
@@ -38,12 +42,18 @@ def likelihood_believer(precision):
         if robot not in game.robot_can(state, name):
             return {}
         likelihood = game.likelihood(state, name, robot)
-        return {outcome: likelihood * own for outcome, own in outcomes(game, state, human, robot, name).items()}
+        return {
+            outcome: likelihood * own
+            for outcome, own in outcomes(game, state, human, robot, name).items()
+        }
 
     def chances(game, state, history):
         belief = dict(zip(game.types, game.prior, strict=True))
         for *move, outcome in history:
-            weights = {name: share * chance_of(game, *move, name).get(outcome, 0) for name, share in belief.items()}
+            weights = {
+                name: share * chance_of(game, *move, name).get(outcome, 0)
+                for name, share in belief.items()
+            }
             if total := sum(weights.values()):
                 belief = {name: weight / total for name, weight in weights.items()}
         weights = {}
@@ -51,7 +61,9 @@ def likelihood_believer(precision):
             expected = 0
             for name, share in belief.items():
                 for robot in game.robot_can(state, name):
-                    for (arrival, reward), chance in chance_of(game, state, human, robot, name).items():
+                    for (arrival, reward), chance in chance_of(
+                        game, state, human, robot, name
+                    ).items():
                         ends = game.over(arrival) or len(history) + 1 == game.steps
                         expected += share * chance * (reward + ends * game.final_reward(arrival))
             weights[human] = math.exp(precision * expected)
@@ -70,7 +82,11 @@ def best_value(game, people, robot_type, state, history=()):
         for human, share in chances.items():
             for outcome, chance in outcomes(game, state, human, robot, robot_type).items():
                 longer = (*history, (state, human, robot, outcome))
-                total += share * chance * (outcome[1] + best_value(game, people, robot_type, outcome[0], longer))
+                total += (
+                    share
+                    * chance
+                    * (outcome[1] + best_value(game, people, robot_type, outcome[0], longer))
+                )
         return total
 
     return max(map(q_value, game.robot_can(state, robot_type)))

@@ -11,7 +11,11 @@ def simulated_pilot(game, individuals, games_each, seed=0, probe_noise=None):
     draw, views, replayer, games = random.Random(seed), Views(game), Replayer(game), []
     for number, people in enumerate(individuals):
         for _ in range(games_each):
-            own, place, memory = draw.randrange(len(game.types)), views.start, people.first_memory(game)
+            own, place, memory = (
+                draw.randrange(len(game.types)),
+                views.start,
+                people.first_memory(game),
+            )
             moves, probes = [], []
             while len(moves) < game.steps and game.turns.goes_on[place]:
                 choice = views.choice(place, len(moves) + 1 == game.steps)

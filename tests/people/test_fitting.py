@@ -7,7 +7,12 @@ import pytest
 from opaque_ros.errors import InputError
 from opaque_ros.games import Human, load_game
 from opaque_ros.people import People, Positive, Shares
-from opaque_ros.people._built_in import BoundedMemoryBeliever, Copier, IncrementalBeliever, LikelihoodBeliever
+from opaque_ros.people._built_in import (
+    BoundedMemoryBeliever,
+    Copier,
+    IncrementalBeliever,
+    LikelihoodBeliever,
+)
 from opaque_ros.people.fitting._comparison import compare, held_out
 from opaque_ros.people.fitting._estimator import Estimator, estimator_for
 from opaque_ros.people.fitting._findings import flat_parameters
@@ -40,18 +45,24 @@ def fitted(model, pilot, make=estimator_for):
 )
 def test_known_parameters_are_recovered(game, people):
     _, found, _ = fitted(type(people), simulated_pilot(game, [people] * 60, 20))
-    assert flat_parameters(found) == pytest.approx(flat_parameters(people), rel=0.1, abs=0.04 * (game is TOWER))
+    assert flat_parameters(found) == pytest.approx(
+        flat_parameters(people), rel=0.1, abs=0.04 * (game is TOWER)
+    )
 
 
 def test_the_model_that_made_the_data_predicts_them_best():
     models = Copier, IncrementalBeliever, BoundedMemoryBeliever, LikelihoodBeliever
     for people in (COPIER, IncrementalBeliever(1.5, 0.2)):
         evidence = Evidence(simulated_pilot(TOWER, [people] * 4, 100))
-        assert min(models, key=lambda model: held_out(estimator_for(model, evidence)).losses.mean()) is type(people)
+        assert min(
+            models, key=lambda model: held_out(estimator_for(model, evidence)).losses.mean()
+        ) is type(people)
 
 
 def test_a_model_that_can_mean_nothing_in_a_game_is_not_ranked():
-    pilot = simulated_pilot(load_game("handover"), [Copier({"fetch": 0.3, "receive": 0.7}, 0.5, 0.5)] * 2, 2)
+    pilot = simulated_pilot(
+        load_game("handover"), [Copier({"fetch": 0.3, "receive": 0.7}, 0.5, 0.5)] * 2, 2
+    )
     ranked = {fit.people.name for fit in compare(pilot).fits}
     assert ranked == {"uniform", "copier", "likelihood-believer", "rational"}
 
@@ -65,9 +76,14 @@ def test_counting_gives_what_the_optimiser_finds():
 @pytest.mark.parametrize("model", [Copier, IncrementalBeliever])
 def test_no_held_out_participant_leaks_into_a_fit(model):
     """What is predicted of someone is what a pilot predicts that never had them."""
-    pilot = simulated_pilot(TOWER, [IncrementalBeliever(3.0, 0.45)] + [IncrementalBeliever(1.0, 0.1)] * 3, 10, 0, 0.05)
+    pilot = simulated_pilot(
+        TOWER, [IncrementalBeliever(3.0, 0.45)] + [IncrementalBeliever(1.0, 0.1)] * 3, 10, 0, 0.05
+    )
     evidence = Evidence(pilot)
-    estimator, theirs = estimator_for(model, evidence), evidence.game_participant[evidence.move_game] == 0
+    estimator, theirs = (
+        estimator_for(model, evidence),
+        evidence.game_participant[evidence.move_game] == 0,
+    )
     strangers = fitted(model, dataclasses.replace(pilot, games=pilot.games[10:]))[1]
 
     def predicted_by(people):
@@ -81,7 +97,9 @@ def test_no_held_out_participant_leaks_into_a_fit(model):
 def test_probes_give_the_rate_that_moves_cannot():
     careless = IncrementalBeliever(0.0, 0.23)
     without = fitted(IncrementalBeliever, simulated_pilot(TOWER, [careless] * 6, 8))
-    probed = fitted(IncrementalBeliever, simulated_pilot(TOWER, [careless] * 6, 8, probe_noise=0.05))
+    probed = fitted(
+        IncrementalBeliever, simulated_pilot(TOWER, [careless] * 6, 8, probe_noise=0.05)
+    )
     assert "rate" in unidentified(*without)
     assert unidentified(*probed) == {}
     assert probed[1].rate == pytest.approx(0.23, abs=0.011)
@@ -126,7 +144,10 @@ def softmax_model(exp, offset):
             return move.robot
 
         def chances(self, memory, choice):
-            return [self.liking[own] * exp(self.precision * ((own == memory) + offset)) for own in choice.actions]
+            return [
+                self.liking[own] * exp(self.precision * ((own == memory) + offset))
+                for own in choice.actions
+            ]
 
     return Softmax
 
@@ -143,6 +164,10 @@ def test_a_model_that_overflows_far_from_its_best_fit_gets_that_fit(exp, offset)
 
 
 def test_a_model_that_overflows_before_its_best_fit_is_refused():
-    estimator, found, _ = fitted(softmax_model(math.exp, 1000), simulated_pilot(TOWER, [COPIER] * 3, 8))
-    with pytest.raises(InputError, match=r"just past precision = 0\.7.*subtract the greatest reward"):
+    estimator, found, _ = fitted(
+        softmax_model(math.exp, 1000), simulated_pilot(TOWER, [COPIER] * 3, 8)
+    )
+    with pytest.raises(
+        InputError, match=r"just past precision = 0\.7.*subtract the greatest reward"
+    ):
         estimator.check_clear_of_overflow(found)

@@ -17,14 +17,20 @@ from opaque_ros.solver import PolicyTable, TooLarge, solve
 from tests.people import brute_force
 from tests.solver.random_games import random_game, random_ruled_game
 
-PUBLISHED = Copier({"red": 50 / 104, "green": 8 / 104, "blue": 11 / 104, "yellow": 35 / 104}, 134 / 136, 59 / 72)
+PUBLISHED = Copier(
+    {"red": 50 / 104, "green": 8 / 104, "blue": 11 / 104, "yellow": 35 / 104}, 134 / 136, 59 / 72
+)
 HUMANS = ("incremental", "bounded-memory", "bayesian", "likelihood")
 
 
 def game_with_shared_moves(seed):
-    """A random game in which the human's moves have the robot's names, so that there is something to copy."""
+    """A random game in which the human's moves have the robot's names, so that there is something
+    to copy.
+    """
     arguments = seed, HUMANS[seed % 4], 2 + seed % 5 // 4
-    game = random_ruled_game(*arguments, chance=seed % 3 == 2) if seed % 3 else random_game(*arguments)
+    game = (
+        random_ruled_game(*arguments, chance=seed % 3 == 2) if seed % 3 else random_game(*arguments)
+    )
     names = dict(zip("xyz", "abz", strict=True))
 
     def renamed(value):
@@ -35,7 +41,9 @@ def game_with_shared_moves(seed):
         return names.get(value, value) if isinstance(value, str) else value
 
     fields = [name for name in ("human_actions", "moves", "legal", "ways") if hasattr(game, name)]
-    return game.replace(steps=min(game.steps, 3), **{name: renamed(getattr(game, name)) for name in fields})
+    return game.replace(
+        steps=min(game.steps, 3), **{name: renamed(getattr(game, name)) for name in fields}
+    )
 
 
 def random_people(game, draw, copying):
@@ -44,7 +52,10 @@ def random_people(game, draw, copying):
         return LikelihoodBeliever(precision), brute_force.likelihood_believer(precision)
     weights = [draw.choice([0, 1, 2, 5]) for _ in game.human_actions]
     weights[0] += 1
-    opening = {move: weight / sum(weights) for move, weight in zip(game.human_actions, weights, strict=True)}
+    opening = {
+        move: weight / sum(weights)
+        for move, weight in zip(game.human_actions, weights, strict=True)
+    }
     parameters = opening, draw.choice([0, 1, draw.random()]), draw.random()
     return Copier(*parameters), brute_force.copier(*parameters)
 
@@ -52,11 +63,15 @@ def random_people(game, draw, copying):
 @pytest.mark.parametrize("seed", range(60))
 def test_random_people_in_random_games_agree_with_brute_force(seed):
     game, draw = game_with_shared_moves(seed), random.Random(seed)
-    (people, slow), (others, slow_others) = (random_people(game, draw, seed % 7 < 5) for _ in range(2))
+    (people, slow), (others, slow_others) = (
+        random_people(game, draw, seed % 7 < 5) for _ in range(2)
+    )
     policy = BestPolicy(game, people)
     for outlook in outlooks(policy, [others], range(1, game.steps + 1)):
         shorter = game.replace(steps=outlook.steps)
-        assert outlook.verdicts.expected_reward == pytest.approx(brute_force.best_reward(shorter, slow), abs=1e-9)
+        assert outlook.verdicts.expected_reward == pytest.approx(
+            brute_force.best_reward(shorter, slow), abs=1e-9
+        )
         planned = PolicyTable.from_json(plan_for(shorter, people).to_json(), "the table")
         tables = {
             "opaque": solve(shorter).table,
@@ -64,19 +79,36 @@ def test_random_people_in_random_games_agree_with_brute_force(seed):
             "best": planned,
         }
         for name, table in tables.items():
-            expected = [brute_force.reward_and_bits(shorter, table, each)[0] for each in (slow, slow_others)]
-            assert [outlook.rewards[name].value, outlook.rewards[name].interval[0]] == pytest.approx(expected, abs=1e-9)
-        assert outlook.rewards["best"].value == pytest.approx(outlook.verdicts.expected_reward, abs=1e-9)
+            expected = [
+                brute_force.reward_and_bits(shorter, table, each)[0] for each in (slow, slow_others)
+            ]
+            assert [
+                outlook.rewards[name].value,
+                outlook.rewards[name].interval[0],
+            ] == pytest.approx(expected, abs=1e-9)
+        assert outlook.rewards["best"].value == pytest.approx(
+            outlook.verdicts.expected_reward, abs=1e-9
+        )
     bits = brute_force.reward_and_bits(game, policy.table, slow)[1]
     assert bits_revealed(policy) == pytest.approx(bits, abs=1e-9)
-    assert policy.verdicts(game.steps).optimal_policies != ("opaque" if bits > 1e-9 else "transparent")
+    assert policy.verdicts(game.steps).optimal_policies != (
+        "opaque" if bits > 1e-9 else "transparent"
+    )
 
 
 def test_the_published_shares_give_the_known_answers():
     found = outlooks(BestPolicy(load_game("tower"), PUBLISHED), (), [1, 2, 3])
     rewards = [[round(each.value, 6) for each in outlook.rewards.values()] for outlook in found]
-    assert rewards == [[0.25, 0.028846, 0.25], [4.309012, 4.893068, 4.893068], [9.015695, 10.557641, 10.557641]]
-    assert [each.verdicts.optimal_policies for each in found] == ["opaque", "transparent", "transparent"]
+    assert rewards == [
+        [0.25, 0.028846, 0.25],
+        [4.309012, 4.893068, 4.893068],
+        [9.015695, 10.557641, 10.557641],
+    ]
+    assert [each.verdicts.optimal_policies for each in found] == [
+        "opaque",
+        "transparent",
+        "transparent",
+    ]
 
 
 def test_resamples_that_remember_otherwise_meet_the_same_plan():
@@ -91,14 +123,18 @@ def test_resamples_that_remember_otherwise_meet_the_same_plan():
 
 def test_the_chance_of_leaving_what_was_observed_counts_each_game_once():
     policy = BestPolicy(load_game("tower"), PUBLISHED)
-    assert unobserved(policy, Coverage(3, {"null": ("red",)}), 3) == {(None, "yellow"): pytest.approx(0.5)}
+    assert unobserved(policy, Coverage(3, {"null": ("red",)}), 3) == {
+        (None, "yellow"): pytest.approx(0.5)
+    }
     assert unobserved(policy, Coverage(3, {"null": ("red", "yellow")}), 3) == {}
     assert unobserved(policy, Coverage(3, {}), 1) == {}
 
 
 def test_a_briefing_weighs_a_planned_table_by_its_people():
     table = PolicyTable.from_json(plan_for(load_game("tower"), PUBLISHED).to_json(), "the table")
-    starts = [max(TablePolicy(table, name).q_values(table.start).values()) for name in table.game.types]
+    starts = [
+        max(TablePolicy(table, name).q_values(table.start).values()) for name in table.game.types
+    ]
     assert sum(starts) / 2 == pytest.approx(10.557641)
     briefing = brief(table, "capable")
     assert "The robot last chose yellow, and the person did" in briefing.rollout[1].caption

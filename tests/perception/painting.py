@@ -10,7 +10,12 @@ import numpy as np
 
 from opaque_ros.perception.learning import calibrate
 
-PAINTS = {"red": (200, 35, 30), "green": (35, 140, 60), "blue": (30, 75, 195), "yellow": (225, 190, 35)}
+PAINTS = {
+    "red": (200, 35, 30),
+    "green": (35, 140, 60),
+    "blue": (30, 75, 195),
+    "yellow": (225, 190, 35),
+}
 KNOWN = ("red", "green", "blue", "yellow")
 ZONE = (430, 20, 640, 440)
 SKIN = (205, 150, 115)
@@ -18,7 +23,10 @@ SKIN = (205, 150, 115)
 
 @dataclass
 class Table:
-    """A wall with posters, a table, and a tower's place on it. Colours are RGB; pictures are BGR."""
+    """A wall with posters, a table, and a tower's place on it.
+
+    Colours are RGB; pictures are BGR.
+    """
 
     paints: dict = field(default_factory=lambda: dict(PAINTS))
     width: int = 40
@@ -37,7 +45,13 @@ class Table:
     def scene(self, blocks=(), offsets=(), loose=()):
         image = np.full((480, 640, 3), (168, 162, 158), np.uint8)
         image[340:] = (180, 188, 194)
-        for x, y, grey in ((30, 40, 90), (130, 170, 220), (25, 250, 60), (470, 60, 100), (550, 230, 215)):
+        for x, y, grey in (
+            (30, 40, 90),
+            (130, 170, 220),
+            (25, 250, 60),
+            (470, 60, 100),
+            (550, 230, 215),
+        ):
             image[y : y + 55, x : x + 65] = grey
         x, y = self.foot
         for index, name in enumerate(blocks):
@@ -48,7 +62,11 @@ class Table:
         return image
 
     def block(self, image, name, x, bottom):
-        paint, top, left = np.array(self.paints[name][::-1]), max(0, bottom - self.height(name)), x - self.width // 2
+        paint, top, left = (
+            np.array(self.paints[name][::-1]),
+            max(0, bottom - self.height(name)),
+            x - self.width // 2,
+        )
         image[top:bottom, left : left + self.width] = paint
         if self.seams:
             image[bottom - 1 : bottom, left : left + self.width] = 0.6 * paint
@@ -73,14 +91,21 @@ class Table:
 
 
 def cubes(turns, pitch, paint=PAINTS["red"]):
-    """A tower of shaded cubes, each turned by so many degrees, seen from `pitch` degrees above; and its box."""
+    """A tower of shaded cubes, each turned by so many degrees, seen from `pitch` degrees above; and
+    its box.
+    """
     image, seen = Table().scene(), []
     down, up = np.sin(np.radians(pitch)), np.cos(np.radians(pitch))
 
     def face(corners, shade):
         x, y, z = (np.array(corners) - (0, 0, 1.5)).T
-        points = np.stack([x, -y * down - z * up], 1) * 600 / (14 + y * up - z * down)[:, None] + (320, 240)
-        cv2.fillConvexPoly(image, np.int32(points * 16), np.multiply(paint[::-1], shade).tolist(), cv2.LINE_AA, 4)
+        points = np.stack([x, -y * down - z * up], 1) * 600 / (14 + y * up - z * down)[:, None] + (
+            320,
+            240,
+        )
+        cv2.fillConvexPoly(
+            image, np.int32(points * 16), np.multiply(paint[::-1], shade).tolist(), cv2.LINE_AA, 4
+        )
         seen.extend(points)
 
     for level, turn in enumerate(turns):
@@ -90,9 +115,17 @@ def cubes(turns, pitch, paint=PAINTS["red"]):
             if (facing := first + second)[1] < -0.01:
                 for shade, lift in ((0.5, 0), (0.8 + 0.15 * facing[0], 0.03)):
                     ends = (level + lift, level + lift, level + 1, level + 1)
-                    face([(*at, z) for at, z in zip((first, second, second, first), ends, strict=True)], shade)
+                    face(
+                        [
+                            (*at, z)
+                            for at, z in zip((first, second, second, first), ends, strict=True)
+                        ],
+                        shade,
+                    )
         face([(*corner, level + 1) for corner in corners[:4]], 1.1)
-    return Table().shot(image), tuple(np.int32([*np.min(seen, 0) - 2, *np.max(seen, 0) + 3]).tolist())
+    return Table().shot(image), tuple(
+        np.int32([*np.min(seen, 0) - 2, *np.max(seen, 0) + 3]).tolist()
+    )
 
 
 def claiming(width, height, suffix):
@@ -109,7 +142,9 @@ def claiming(width, height, suffix):
 
 
 def write_video(path, frames, rate=10, codec="MJPG"):
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*codec), rate, frames[0].shape[1::-1])
+    writer = cv2.VideoWriter(
+        str(path), cv2.VideoWriter_fourcc(*codec), rate, frames[0].shape[1::-1]
+    )
     for frame in frames:
         writer.write(frame)
     writer.release()

@@ -24,7 +24,12 @@ def test_a_saved_calibration_loads_unchanged(calibration, path):
 
 
 def test_names_that_yaml_could_mistake_stay_text(tmp_path):
-    paints = {"007": (200, 35, 30), "null": (35, 140, 60), "a: b #c": (30, 75, 195), "grün": (225, 190, 35)}
+    paints = {
+        "007": (200, 35, 30),
+        "null": (35, 140, 60),
+        "a: b #c": (30, 75, 195),
+        "grün": (225, 190, 35),
+    }
     save_calibration(Table(paints).calibration(list(paints)), tmp_path / "odd.yaml")
     assert load_calibration(tmp_path / "odd.yaml").names == tuple(paints)
 
@@ -54,14 +59,18 @@ def test_a_damaged_file_is_refused_by_name(path, pattern, replacement, message):
 
 
 def test_the_shipped_calibration_knows_the_study_blocks():
-    assert set(load_calibration(shipped("config", "calibrations", "mujoco.yaml")).names) == set(Table().paints)
+    assert set(load_calibration(shipped("config", "calibrations", "mujoco.yaml")).names) == set(
+        Table().paints
+    )
 
 
 def test_a_file_of_version_1_reads_towers_and_can_be_refined(table, tmp_path):
     old = load_calibration(Path(__file__).with_name("version_1.yaml"))
     assert (old.names, old.person_zone, old.perspectives) == (KNOWN, ZONE, ())
     blocks = ("yellow", "red", "red")
-    save_calibration(refine(old, table.picture(blocks), blocks, table.box(blocks)), tmp_path / "new.yaml")
+    save_calibration(
+        refine(old, table.picture(blocks), blocks, table.box(blocks)), tmp_path / "new.yaml"
+    )
     for calibration in (old, load_calibration(tmp_path / "new.yaml")):
         for tower in (("red",) * 6, ("blue", "blue", "green")):
             assert TowerReader(calibration).read(Table(seams=False).picture(tower)).blocks == tower

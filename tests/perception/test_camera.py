@@ -12,12 +12,17 @@ from tests.perception.painting import write_video
 
 @pytest.fixture
 def video(tmp_path):
-    return write_video(tmp_path / "greys.avi", [np.full((48, 64, 3), 20 * step, np.uint8) for step in range(10)])
+    return write_video(
+        tmp_path / "greys.avi", [np.full((48, 64, 3), 20 * step, np.uint8) for step in range(10)]
+    )
 
 
 @pytest.fixture
 def webcam(monkeypatch):
-    """Stands in for OpenCV's capture. As with a real one, a handle is dead for good once the plug has been pulled."""
+    """Stands in for OpenCV's capture.
+
+    As with a real one, a handle is dead for good once the plug has been pulled.
+    """
 
     class Webcam:
         plugged = True
@@ -42,7 +47,9 @@ def webcam(monkeypatch):
 
 def test_a_video_gives_its_own_times_and_then_ends(video):
     camera = Camera(str(video))
-    assert [stamp for _, stamp in iter(camera.read, None)] == pytest.approx([step / 10 for step in range(10)])
+    assert [stamp for _, stamp in iter(camera.read, None)] == pytest.approx(
+        [step / 10 for step in range(10)]
+    )
     assert (camera.ended, camera.read()) == (True, None)
 
 
@@ -73,7 +80,10 @@ def test_a_preview_shows_any_moment_of_a_video(video):
 
 def test_a_preview_of_a_missing_webcam_says_what_to_check(webcam):
     webcam.plugged = False
-    with contextlib.closing(Preview(3)) as preview, pytest.raises(InputError, match=r"camera 3 .* plugged in"):
+    with (
+        contextlib.closing(Preview(3)) as preview,
+        pytest.raises(InputError, match=r"camera 3 .* plugged in"),
+    ):
         preview.current()
 
 
@@ -85,7 +95,12 @@ def test_a_video_is_turned_upright_as_its_metadata_says(tmp_path, quarters):
     path = write_video(tmp_path / "phone.mp4", [stored] * 3, codec="mp4v")
     # The track's header holds a matrix in 16.16 fixed point, by which a player turns it clockwise.
     data, (cos, sin) = bytearray(path.read_bytes()), [(1, 0), (0, 1), (-1, 0), (0, -1)][quarters]
-    struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, *(65536 * entry for entry in (cos, sin, 0, -sin, cos)))
+    struct.pack_into(
+        ">5i",
+        data,
+        data.rindex(b"tkhd") + 44,
+        *(65536 * entry for entry in (cos, sin, 0, -sin, cos)),
+    )
     path.write_bytes(data)
     with contextlib.closing(Camera(path)) as camera:
         assert np.array_equal(camera.read()[0] > 128, upright > 128)

@@ -1,4 +1,6 @@
-"""Blocks whose top faces have a shade that the calibration never saw, and things behind the tower."""
+"""Blocks whose top faces have a shade that the calibration never saw, and things behind the
+tower.
+"""
 
 import numpy as np
 import pytest
@@ -10,12 +12,19 @@ from opaque_ros.perception.watcher import TowerWatcher
 from tests.perception.painting import KNOWN, PAINTS, Table
 
 SIDES = PAINTS | {"navy": (40, 38, 56), "maroon": (130, 30, 35)}
-TOPS = {"navy": (8, 14, 50), "maroon": (235, 170, 170), "blue": (175, 195, 245), "green": (45, 175, 75)}
+TOPS = {
+    "navy": (8, 14, 50),
+    "maroon": (235, 170, 170),
+    "blue": (175, 195, 245),
+    "green": (45, 175, 75),
+}
 TOP_FACE = 16
 
 
 def from_above(blocks, behind=None):
-    """A tower whose top face shows, in a shade of its own, with a thing of the colour `behind` beyond it."""
+    """A tower whose top face shows, in a shade of its own, with a thing of the colour `behind`
+    beyond it.
+    """
     table = Table(SIDES)
     image, roof = table.scene(blocks), table.box(blocks)[1] + 3
     if behind:
@@ -75,13 +84,17 @@ def test_a_thing_of_a_blocks_colour_that_was_there_at_calibration_is_named_and_i
 
     known = ("green", "yellow", "blue")
     with_red = ("red", *known)
-    watcher = TowerWatcher(calibrate(before_a_box(with_red), with_red, table.box(with_red)), live=False)
+    watcher = TowerWatcher(
+        calibrate(before_a_box(with_red), with_red, table.box(with_red)), live=False
+    )
     assert watch(watcher, before_a_box([]), 0).view is View.CLEAR
     sight = watch(watcher, before_a_box(["green", "red", "red"]), 0.5)
     assert (sight.view, sight.reason) == (View.UNSURE, Reason.CAMOUFLAGE.words())
 
 
-def test_a_new_thing_that_keeps_still_blocks_the_tower_but_is_no_longer_called_a_hand(table, calibration):
+def test_a_new_thing_that_keeps_still_blocks_the_tower_but_is_no_longer_called_a_hand(
+    table, calibration
+):
     image = table.picture(["red"])
     image[370:420, 345:380] = 30
     watcher = TowerWatcher(calibration, live=False)

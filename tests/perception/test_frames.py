@@ -61,7 +61,9 @@ def test_a_phone_picture_is_turned_upright(table, tmp_path):
     upright = table.scene(["red", "blue"])
     data = cv2.imencode(".jpg", cv2.rotate(upright, cv2.ROTATE_90_COUNTERCLOCKWISE))[1].tobytes()
     exif = b"Exif\0\0MM\0*" + struct.pack(">IHHHIHHI", 8, 1, 0x0112, 3, 1, 6, 0, 0)
-    (tmp_path / "phone.jpg").write_bytes(data[:2] + b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + data[2:])
+    (tmp_path / "phone.jpg").write_bytes(
+        data[:2] + b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + data[2:]
+    )
     assert cv2.absdiff(load_picture(tmp_path / "phone.jpg"), upright).mean() < 1
 
 
@@ -86,15 +88,28 @@ def test_a_bayer_mosaic_gives_its_colour(pattern, bits):
     ],
 )
 def test_planar_deep_and_untyped_encodings_give_bgr(encoding, step, data, big_endian):
-    assert np.abs(decode_image(bytes(data), encoding, 2, 2, step, big_endian) - np.array([0, 0, 255])).max() <= 2
+    assert (
+        np.abs(
+            decode_image(bytes(data), encoding, 2, 2, step, big_endian) - np.array([0, 0, 255])
+        ).max()
+        <= 2
+    )
 
 
 @pytest.mark.parametrize(
     ("encoding", "kind"),
-    [("mono8", "mono"), ("mono16", "mono"), ("8UC1", "mono"), ("16UC1", "depth"), ("32FC1", "depth")],
+    [
+        ("mono8", "mono"),
+        ("mono16", "mono"),
+        ("8UC1", "mono"),
+        ("16UC1", "depth"),
+        ("32FC1", "depth"),
+    ],
 )
 def test_an_image_without_colour_is_refused_with_the_topic_to_try(encoding, kind):
-    with pytest.raises(InputError, match=f"'{encoding}' is a {kind} image.*/camera/camera/color/image_raw"):
+    with pytest.raises(
+        InputError, match=f"'{encoding}' is a {kind} image.*/camera/camera/color/image_raw"
+    ):
         decode_image(bytes(16), encoding, 2, 2, 8)
 
 

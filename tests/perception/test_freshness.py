@@ -9,7 +9,10 @@ from opaque_ros.perception._freshness import Freshness
 def last_fault(stamp_at, lag=0.0):
     """After 3 s of frames at 30 Hz, each stamped `stamp_at` the time that it arrives."""
     freshness = Freshness(0.5, lag)
-    return [freshness.fault(stamp_at(now), now - stamp_at(now), now) for now in 1000 + np.arange(90) / 30][-1]
+    return [
+        freshness.fault(stamp_at(now), now - stamp_at(now), now)
+        for now in 1000 + np.arange(90) / 30
+    ][-1]
 
 
 @pytest.mark.parametrize(

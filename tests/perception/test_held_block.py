@@ -20,13 +20,17 @@ def calibration():
 
 
 def holding(name="red", offset=0, turn=0):
-    """A picture of a block over a red one, `offset` pixels to the right of the finger that hides its middle."""
+    """A picture of a block over a red one, `offset` pixels to the right of the finger that hides
+    its middle.
+    """
     table = Table()
     image, paint = table.scene(["red"]), np.array(PAINTS[name][::-1])
     side, front = (round(40 * share(math.radians(abs(turn)))) for share in (math.sin, math.cos))
     left, top = 320 + offset - (side + front) // 2, TOWER_TOP - 2 - table.height(name)
     shades = [0.75] * side + [1.0] * front
-    image[top : TOWER_TOP - 2, left : left + side + front] = np.outer(shades if turn > 0 else shades[::-1], paint)
+    image[top : TOWER_TOP - 2, left : left + side + front] = np.outer(
+        shades if turn > 0 else shades[::-1], paint
+    )
     image[top - 60 : top + 24, 311:329] = 240
     image[top - 120 : top - 22, 290:350] = 60
     return table.shot(image)
@@ -36,12 +40,17 @@ def holding(name="red", offset=0, turn=0):
 @pytest.mark.parametrize(("offset", "turn"), [(0, 0), (8, 0), (-5, 18), (3, -10), (14, 0)])
 def test_offset_and_turn_are_measured_past_the_finger(calibration, name, offset, turn):
     held = HeldBlockFinder(calibration).find(holding(name, offset, turn), NO_DRIFT, TOWER_TOP)
-    assert (40 * held.offset, held.turn) == (pytest.approx(offset, abs=1), pytest.approx(turn, abs=2.5))
+    assert (40 * held.offset, held.turn) == (
+        pytest.approx(offset, abs=1),
+        pytest.approx(turn, abs=2.5),
+    )
 
 
 def test_the_offset_is_toward_the_person_on_either_side_of_the_picture(calibration):
     finder = HeldBlockFinder(replace(calibration, person_zone=(0, 0, 200, 480)))
-    assert 40 * finder.find(holding(offset=6), NO_DRIFT, TOWER_TOP).offset == pytest.approx(-6, abs=1)
+    assert 40 * finder.find(holding(offset=6), NO_DRIFT, TOWER_TOP).offset == pytest.approx(
+        -6, abs=1
+    )
 
 
 def test_a_camera_that_was_calibrated_on_two_faces_tells_no_turn(calibration):
@@ -50,7 +59,9 @@ def test_a_camera_that_was_calibrated_on_two_faces_tells_no_turn(calibration):
 
 
 def test_a_side_that_the_finger_hides_is_found_below_it(calibration):
-    """The camera looks down on a low tower, whose highest row is then the far edge of its top face."""
+    """The camera looks down on a low tower, whose highest row is then the far edge of its top
+    face.
+    """
     hidden = holding(offset=5)
     hidden[330:383, 300:320] = 240
     held = HeldBlockFinder(calibration).find(hidden, NO_DRIFT, TOWER_TOP - 8)
@@ -64,7 +75,9 @@ def test_a_shadow_across_a_square_block_is_no_turn(calibration):
     assert (40 * held.offset, held.turn) == (pytest.approx(4, abs=1), 0)
 
 
-def test_nothing_is_found_in_empty_air_in_a_sleeve_of_a_blocks_colour_or_beyond_the_picture(calibration):
+def test_nothing_is_found_in_empty_air_in_a_sleeve_of_a_blocks_colour_or_beyond_the_picture(
+    calibration,
+):
     table, finder = Table(), HeldBlockFinder(calibration)
     sleeve = holding()
     sleeve[340:385, 330:] = PAINTS["red"][::-1]

@@ -8,7 +8,9 @@ from tests.perception.painting import KNOWN, PAINTS, Table
 
 def test_colours_heights_and_place_are_learnt(calibration):
     assert calibration.names == KNOWN
-    assert [look.height for look in calibration.blocks.values()] == pytest.approx([1, 1, 1.5, 1.5], abs=0.04)
+    assert [look.height for look in calibration.blocks.values()] == pytest.approx(
+        [1, 1, 1.5, 1.5], abs=0.04
+    )
     assert calibration.blocks["green"].colours[0] == pytest.approx(PAINTS["green"], abs=4)
     assert calibration.stand.foot == pytest.approx((320, 430), abs=1)
     assert warnings_about(calibration) == []
@@ -16,14 +18,26 @@ def test_colours_heights_and_place_are_learnt(calibration):
 
 @pytest.mark.parametrize("box", [(270, 195, 372, 465), (303, 236, 337, 424), (343, 433, 297, 227)])
 def test_a_loose_tight_or_backwards_box_finds_the_same_tower(table, calibration, box):
-    assert calibrate(table.picture(KNOWN), KNOWN, box).stand.box == pytest.approx(calibration.stand.box, abs=1)
+    assert calibrate(table.picture(KNOWN), KNOWN, box).stand.box == pytest.approx(
+        calibration.stand.box, abs=1
+    )
 
 
 @pytest.mark.parametrize(
     "paints",
     [
-        {"snow": (245, 245, 245), "coal": (25, 25, 25), "007": (150, 50, 170), "<b>é</b>": (240, 130, 30)},
-        {"sky": (120, 180, 240), "navy": (15, 30, 110), "pink": (245, 150, 170), "brick": (170, 30, 30)},
+        {
+            "snow": (245, 245, 245),
+            "coal": (25, 25, 25),
+            "007": (150, 50, 170),
+            "<b>é</b>": (240, 130, 30),
+        },
+        {
+            "sky": (120, 180, 240),
+            "navy": (15, 30, 110),
+            "pink": (245, 150, 170),
+            "brick": (170, 30, 30),
+        },
         {"red": (230, 60, 40), "orange": (240, 125, 45), "wood": (200, 165, 115)},
     ],
 )
@@ -36,7 +50,11 @@ def test_any_names_and_colours_can_be_learnt(paints):
 
 def test_the_known_tower_may_repeat_a_block(table):
     calibration = table.calibration(["red", "red", "blue", "red"])
-    assert TowerReader(calibration).read(table.picture(["blue", "blue", "red"])).blocks == ("blue", "blue", "red")
+    assert TowerReader(calibration).read(table.picture(["blue", "blue", "red"])).blocks == (
+        "blue",
+        "blue",
+        "red",
+    )
 
 
 @pytest.mark.parametrize("blocks", [("red", "green", "crimson"), ("red", "crimson", "green")])
@@ -74,7 +92,9 @@ def test_bad_input_is_refused_by_name(table, blocks, box, zone, message):
 
 def test_another_picture_adds_a_block_and_keeps_the_rest(calibration):
     table, blocks = Table(PAINTS | {"purple": (140, 50, 160)}), ["yellow", "purple", "red"]
-    refined = refine(calibration, table.picture(blocks), ["Yellow", "purple", "RED"], table.box(blocks))
+    refined = refine(
+        calibration, table.picture(blocks), ["Yellow", "purple", "RED"], table.box(blocks)
+    )
     assert (refined.names, refined.person_zone) == ((*KNOWN, "purple"), calibration.person_zone)
     assert refined.blocks["yellow"].height_error < calibration.blocks["yellow"].height_error
     assert TowerReader(refined).read(table.picture(["purple", "purple", "green"])).blocks == (
@@ -106,7 +126,9 @@ def test_lists_are_split_as_people_type_them(text):
 )
 def test_a_colour_word_that_contradicts_the_pixels_is_warned_of(table, names, odd):
     warnings = warnings_about(calibrate(table.picture(KNOWN), names, table.box(KNOWN)))
-    assert warnings == [f"The block named {words}. Is the list from the bottom up?" for words in odd]
+    assert warnings == [
+        f"The block named {words}. Is the list from the bottom up?" for words in odd
+    ]
 
 
 @pytest.mark.parametrize("shown", [slice(0, 2), slice(1, 4)])

@@ -14,7 +14,11 @@ def labelled(folder, rig):
     load = functools.cache(load_picture)
     with (folder / "labels.csv").open(newline="") as file:
         return [
-            (load(folder / row["file"]), tuple(row["blocks"].split()), tuple(map(int, row["box"].split())))
+            (
+                load(folder / row["file"]),
+                tuple(row["blocks"].split()),
+                tuple(map(int, row["box"].split())),
+            )
             for row in csv.DictReader(file)
             if row["file"].startswith(rig)
         ]
@@ -26,12 +30,21 @@ def check(readings, fewest):
     assert sum(bool(blocks) for _, blocks in sure) >= fewest
 
 
-# The desk's camera moves between pictures, so without a box only the towers near the calibrated place are found.
-@pytest.mark.parametrize(("rig", "boxed", "fewest"), [("studio", False, 19), ("desk", True, 11), ("desk", False, 5)])
+# The desk's camera moves between pictures, so without a box only the towers near the calibrated
+# place are found.
+@pytest.mark.parametrize(
+    ("rig", "boxed", "fewest"), [("studio", False, 19), ("desk", True, 11), ("desk", False, 5)]
+)
 def test_real_towers_are_read_rightly_or_not_at_all(shared, rig, boxed, fewest):
     photos = labelled(shared / "photos", rig)
     reader = TowerReader(calibrate(*photos[0]))
-    check([(reader.read(image, box if boxed and box else None), blocks) for image, blocks, box in photos], fewest)
+    check(
+        [
+            (reader.read(image, box if boxed and box else None), blocks)
+            for image, blocks, box in photos
+        ],
+        fewest,
+    )
 
 
 @pytest.mark.parametrize("bench", ["glossy", "wood"])
@@ -48,5 +61,7 @@ def test_every_stack_of_another_labs_bench_calibrates_and_reads_the_others(share
 @pytest.mark.parametrize(("tower", "alone"), [(0, "1-0000.jpg"), (1, "2-0000.jpg")])
 def test_a_towers_bottom_block_is_read_alone_with_no_box(shared, tower, alone):
     calibration = calibrate(*labelled(shared / "benches", "warm")[tower])
-    assert TowerReader(calibration).read(load_picture(shared / "benches" / "warm" / alone)).blocks == ("pink",)
+    assert TowerReader(calibration).read(
+        load_picture(shared / "benches" / "warm" / alone)
+    ).blocks == ("pink",)
     assert not any("looks" in warning for warning in warnings_about(calibration))

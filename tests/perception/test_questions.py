@@ -33,7 +33,9 @@ def test_a_right_list_is_not_questioned(tower, seams):
     assert asked(tower, tower, Table(seams=seams)) is None
 
 
-@pytest.mark.parametrize("light", [(1.25, 1.05, 0.75), (1.4, 1.25, 0.8), (1.5, 1.42, 1.15), (1.6, 1.55, 1.3)])
+@pytest.mark.parametrize(
+    "light", [(1.25, 1.05, 0.75), (1.4, 1.25, 0.8), (1.5, 1.42, 1.15), (1.6, 1.55, 1.3)]
+)
 def test_pink_in_a_warm_overexposed_picture_is_still_pink(light):
     table, tower = Table(PAINTS | {"pink": (245, 150, 170)}), ["pink", "blue"]
     image = table.scene(tower)

@@ -16,39 +16,68 @@ def reader(calibration):
     return TowerReader(calibration)
 
 
-@given(towers, st.lists(st.integers(-6, 6), min_size=6, max_size=6), st.floats(0.55, 1.25), st.floats(-0.1, 0.1))
+@given(
+    towers,
+    st.lists(st.integers(-6, 6), min_size=6, max_size=6),
+    st.floats(0.55, 1.25),
+    st.floats(-0.1, 0.1),
+)
 def test_any_crooked_tower_is_read_in_any_light(reader, blocks, offsets, exposure, warmth):
     table = Table()
-    reading = reader.read(table.shot(table.scene(blocks, offsets), exposure * np.array([1 - warmth, 1, 1 + warmth])))
+    reading = reader.read(
+        table.shot(table.scene(blocks, offsets), exposure * np.array([1 - warmth, 1, 1 + warmth]))
+    )
     assert (reading.sure, reading.blocks) == (True, blocks)
 
 
-@given(towers, st.integers(0, 600), st.integers(0, 440), st.integers(10, 120), st.tuples(*[st.integers(0, 255)] * 3))
-def test_a_bar_across_the_picture_never_changes_a_block_into_another(reader, blocks, x, y, thickness, colour):
+@given(
+    towers,
+    st.integers(0, 600),
+    st.integers(0, 440),
+    st.integers(10, 120),
+    st.tuples(*[st.integers(0, 255)] * 3),
+)
+def test_a_bar_across_the_picture_never_changes_a_block_into_another(
+    reader, blocks, x, y, thickness, colour
+):
     table = Table()
     image = table.picture(blocks)
     image[y : y + thickness, x:] = colour
     reading = reader.read(image, table.box(blocks))
-    assert not reading.sure or "".join(name[0] for name in reading.blocks) in "".join(name[0] for name in blocks)
+    assert not reading.sure or "".join(name[0] for name in reading.blocks) in "".join(
+        name[0] for name in blocks
+    )
 
 
 @pytest.mark.parametrize("count", range(1, 7))
 @pytest.mark.parametrize("name", ["red", "yellow"])
 def test_neighbours_without_seams_are_counted_by_height(name, count):
     table = Table(seams=False)
-    assert TowerReader(table.calibration()).read(table.picture([name] * count)).blocks == (name,) * count
+    assert (
+        TowerReader(table.calibration()).read(table.picture([name] * count)).blocks
+        == (name,) * count
+    )
 
 
 @pytest.mark.parametrize("seams", [True, False])
-@pytest.mark.parametrize(("width", "foot"), [(28, (240, 400)), (34, (320, 430)), (48, (320, 430)), (62, (390, 460))])
+@pytest.mark.parametrize(
+    ("width", "foot"), [(28, (240, 400)), (34, (320, 430)), (48, (320, 430)), (62, (390, 460))]
+)
 def test_a_box_finds_six_reds_after_the_camera_has_moved(width, foot, seams):
     moved, blocks = Table(width=width, foot=foot, seams=seams), ("red",) * 6
-    assert TowerReader(Table(seams=seams).calibration()).read(moved.picture(blocks), moved.box(blocks)).blocks == blocks
+    assert (
+        TowerReader(Table(seams=seams).calibration())
+        .read(moved.picture(blocks), moved.box(blocks))
+        .blocks
+        == blocks
+    )
 
 
 @pytest.mark.parametrize("seams", [True, False])
 def test_five_reds_seen_from_nearer_are_not_taken_for_six(seams):
-    reading = TowerReader(Table(seams=seams).calibration()).read(Table(width=48, seams=seams).picture(["red"] * 5))
+    reading = TowerReader(Table(seams=seams).calibration()).read(
+        Table(width=48, seams=seams).picture(["red"] * 5)
+    )
     assert not reading.sure or reading.blocks == ("red",) * 5
 
 
@@ -75,7 +104,9 @@ def test_loose_blocks_are_left_out(reader, table):
 
 
 @pytest.mark.parametrize("place", range(3))
-@pytest.mark.parametrize("paint", [(140, 50, 160), (240, 125, 25), (245, 245, 245), (20, 20, 20), (30, 190, 190)])
+@pytest.mark.parametrize(
+    "paint", [(140, 50, 160), (240, 125, 25), (245, 245, 245), (20, 20, 20), (30, 190, 190)]
+)
 @pytest.mark.parametrize("boxed", [False, True])
 def test_an_uncalibrated_block_is_neither_skipped_nor_misnamed(reader, paint, place, boxed):
     table, blocks = Table(PAINTS | {"odd": paint}), ["green", "blue"]
@@ -118,10 +149,14 @@ def test_glare_and_a_shadow_do_not_split_a_block(reader, table):
 
 
 def test_lean_is_the_largest_offset_in_block_widths(reader, table):
-    assert reader.read(table.picture(KNOWN, offsets=[0, 5, 14, 9])).lean == pytest.approx(14 / 40, abs=0.03)
+    assert reader.read(table.picture(KNOWN, offsets=[0, 5, 14, 9])).lean == pytest.approx(
+        14 / 40, abs=0.03
+    )
 
 
-@pytest.mark.parametrize("image", [np.zeros((480, 640), np.uint8), np.zeros((480, 640, 3)), np.zeros((0, 0, 3), "B")])
+@pytest.mark.parametrize(
+    "image", [np.zeros((480, 640), np.uint8), np.zeros((480, 640, 3)), np.zeros((0, 0, 3), "B")]
+)
 def test_an_array_that_is_no_colour_picture_is_refused(reader, image):
     with pytest.raises(InputError, match="8-bit BGR"):
         reader.read(image)

@@ -1,4 +1,6 @@
-"""What other people's rooms do to a picture: mirroring tables, lookalike backgrounds, steep cameras, turned blocks."""
+"""What other people's rooms do to a picture: mirroring tables, lookalike backgrounds, steep
+cameras, turned blocks.
+"""
 
 import cv2
 import numpy as np
@@ -19,17 +21,26 @@ def mirrored(table, blocks, top, gloss, fading):
         y -= table.height(name)
     foot = table.foot[1]
     share = gloss * np.linspace(1, 1 - fading, 480 - foot)[:, None, None]
-    image[foot:, 295:345] = (1 - share) * image[foot:, 295:345] + share * image[foot - 1 : 2 * foot - 481 : -1, 295:345]
+    image[foot:, 295:345] = (1 - share) * image[foot:, 295:345] + share * image[
+        foot - 1 : 2 * foot - 481 : -1, 295:345
+    ]
     return table.shot(image)
 
 
-@pytest.mark.parametrize(("top", "gloss", "fading"), [(40, 0.4, 0), (95, 0.45, 1), (200, 0.35, 0.5)])
+@pytest.mark.parametrize(
+    ("top", "gloss", "fading"), [(40, 0.4, 0), (95, 0.45, 1), (200, 0.35, 0.5)]
+)
 def test_a_towers_image_in_the_table_is_not_counted(top, gloss, fading):
     table = Table(foot=(320, 400))
-    reader = TowerReader(calibrate(mirrored(table, KNOWN, top, gloss, fading), KNOWN, table.box(KNOWN)))
+    reader = TowerReader(
+        calibrate(mirrored(table, KNOWN, top, gloss, fading), KNOWN, table.box(KNOWN))
+    )
     for blocks in (("yellow",), ("red", "red", "blue"), ("green", "yellow")):
         image = mirrored(table, blocks, top, gloss, fading)
-        assert (reader.read(image).blocks, reader.read(image, table.box(blocks)).blocks) == (blocks, blocks)
+        assert (reader.read(image).blocks, reader.read(image, table.box(blocks)).blocks) == (
+            blocks,
+            blocks,
+        )
 
 
 def furnished(table, blocks, paint, box):
@@ -53,7 +64,9 @@ def test_a_poster_in_a_blocks_own_colour_is_ignored_until_the_tower_reaches_it(t
     def picture(*blocks):
         return furnished(table, blocks, table.paints["red"], (300, 150, 340, 190))
 
-    reader = TowerReader(calibrate(picture("red", "blue"), ["red", "blue"], table.box(["red", "blue"])))
+    reader = TowerReader(
+        calibrate(picture("red", "blue"), ["red", "blue"], table.box(["red", "blue"]))
+    )
     assert reader.read(picture("blue", "red", "red")).blocks == ("blue", "red", "red")
     assert reader.read(picture(*["blue"] * 4)).cause is Reason.CAMOUFLAGE
 
@@ -67,7 +80,8 @@ def test_the_empty_place_shows_what_the_calibrations_tower_hid(table):
     reader = TowerReader(with_empty_place(calibration, picture()))
     for blocks in (("green",), ("blue", "red"), ("green", "blue", "green", "yellow")):
         assert reader.read(picture(*blocks)).blocks == blocks
-    # A red block in front of the red thing cannot be seen, so a tower that ends there is not vouched for.
+    # A red block in front of the red thing cannot be seen, so a tower that ends there is not
+    # vouched for.
     for blocks in (("green", "green", "blue", "red"), ("green", "green", "blue")):
         assert not reader.read(picture(*blocks)).sure
 
@@ -99,7 +113,9 @@ def test_one_cube_calibrates_for_towers_that_face_any_way(pitch, turn):
 def test_a_glow_in_a_blocks_colour_round_the_box_is_left_out(table):
     def picture(*blocks):
         image = table.scene()
-        glow = cv2.GaussianBlur(cv2.circle(np.zeros((480, 640), np.float32), (335, 355), 35, 1, -1), (0, 0), 12)
+        glow = cv2.GaussianBlur(
+            cv2.circle(np.zeros((480, 640), np.float32), (335, 355), 35, 1, -1), (0, 0), 12
+        )
         image = np.uint8(image + glow[..., None] * (np.array([255, 40, 50]) - image))
         for index, name in enumerate(blocks):
             table.block(image, name, 320, 430 - index * table.height(name))
@@ -110,7 +126,9 @@ def test_a_glow_in_a_blocks_colour_round_the_box_is_left_out(table):
         assert reader.read(picture(*blocks), table.box(blocks)).blocks == blocks
 
 
-@pytest.mark.parametrize(("name", "blocks"), [("glossy-table", ("yellow", "red")), ("wood-behind", ("red", "yellow"))])
+@pytest.mark.parametrize(
+    ("name", "blocks"), [("glossy-table", ("yellow", "red")), ("wood-behind", ("red", "yellow"))]
+)
 def test_the_reported_pictures_calibrate_and_read(shared, name, blocks):
     image = cv2.imread(str(shared / "cases" / f"{name}.png"))
     assert TowerReader(calibrate(image, blocks, (295, 288, 345, 400))).read(image).blocks == blocks

@@ -14,7 +14,15 @@ from opaque_ros.perception.sight import View
 from opaque_ros.perception.watcher import TowerWatcher
 from tests.perception.painting import KNOWN, PAINTS, SKIN, Table
 
-TONES = [SKIN, (240, 205, 185), (70, 45, 32), (245, 245, 245), (20, 20, 20), PAINTS["blue"], PAINTS["red"]]
+TONES = [
+    SKIN,
+    (240, 205, 185),
+    (70, 45, 32),
+    (245, 245, 245),
+    (20, 20, 20),
+    PAINTS["blue"],
+    PAINTS["red"],
+]
 
 
 class Feed:
@@ -77,7 +85,9 @@ def test_a_new_block_waits_for_the_arm_to_go_when_the_fingers_cannot_be_seen(fee
     assert feed.settle("red", "blue").blocks == ("red", "blue")
 
 
-def test_a_new_block_is_clear_in_the_first_frame_after_a_hand_has_drawn_back_through_the_zone(feed, table):
+def test_a_new_block_is_clear_in_the_first_frame_after_a_hand_has_drawn_back_through_the_zone(
+    feed, table
+):
     feed.settle("red")
     feed.show(table.hand(table.scene(["red"]), 328, 368))
     feed.show(table.hand(table.scene(["red", "blue"]), 500, 190))
@@ -89,7 +99,9 @@ def test_the_gripper_blocks_the_view_but_is_no_person(feed, table):
     feed.settle("red")
     image = table.scene(["red", "blue"])
     image[:345, 288:300] = image[:345, 340:352] = image[:300, 288:352] = 240
-    assert {(sight.view, sight.person_near) for sight in feed.show(image)} == {(View.BLOCKED, False)}
+    assert {(sight.view, sight.person_near) for sight in feed.show(image)} == {
+        (View.BLOCKED, False)
+    }
 
 
 def test_an_arm_moving_in_the_background_changes_nothing(feed, table):
@@ -120,7 +132,9 @@ def test_drifting_or_jumping_exposure_and_white_balance_change_nothing(feed, tab
 def test_a_thing_that_leaves_its_calibrated_place_and_returns_is_no_person(feed, table):
     image = table.scene(["red"])
     image[60:115, 470:535] = image[0, 0]
-    assert not any(sight.person_near for sight in feed.show(image) + feed.show(table.scene(["red"])))
+    assert not any(
+        sight.person_near for sight in feed.show(image) + feed.show(table.scene(["red"]))
+    )
 
 
 def test_removed_swapped_and_cleared_blocks_are_read_as_they_stand(feed):
@@ -157,22 +171,32 @@ def test_a_steady_tower_that_cannot_be_read_is_unsure(feed, table):
 
 
 def test_a_swaying_tower_is_not_clear(feed, table):
-    sights = [feed.see(table.picture(["red", "blue"], offsets=[0, 7 * (step % 2)])) for step in range(25)]
+    sights = [
+        feed.see(table.picture(["red", "blue"], offsets=[0, 7 * (step % 2)])) for step in range(25)
+    ]
     assert {sight.view for sight in sights[:15]} == {View.MOVING}
     assert sights[-1].view is View.UNSURE
 
 
-@pytest.mark.parametrize(("x", "y", "view"), [(2, 1, View.CLEAR), (14, 0, View.BUMPED), (-40, 25, View.BUMPED)])
+@pytest.mark.parametrize(
+    ("x", "y", "view"), [(2, 1, View.CLEAR), (14, 0, View.BUMPED), (-40, 25, View.BUMPED)]
+)
 def test_a_bumped_camera_is_reported_until_it_is_put_back(feed, table, x, y, view):
     feed.settle("red")
-    shifted = cv2.warpAffine(table.scene(["red"]), np.float32([[1, 0, x], [0, 1, y]]), (640, 480), borderMode=1)
+    shifted = cv2.warpAffine(
+        table.scene(["red"]), np.float32([[1, 0, x], [0, 1, y]]), (640, 480), borderMode=1
+    )
     assert feed.show(shifted)[-1].view is view
     assert feed.settle("red").blocks == ("red",)
 
 
 @pytest.mark.parametrize(
     ("spoil", "view"),
-    [(np.zeros_like, View.DARK), (lambda image: image[::2, ::2], View.RESIZED), (np.copy, View.FROZEN)],
+    [
+        (np.zeros_like, View.DARK),
+        (lambda image: image[::2, ::2], View.RESIZED),
+        (np.copy, View.FROZEN),
+    ],
 )
 def test_a_camera_fault_is_reported_and_reading_resumes(feed, table, spoil, view):
     feed.settle("red")
@@ -201,7 +225,10 @@ def test_steadiness_does_not_carry_across_a_jump_in_time(feed, table, jump):
 
 def test_sights_can_be_used_without_opencv_or_numpy():
     code = "import sys, opaque_ros.perception.sight; print({'cv2', 'numpy'} & set(sys.modules))"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+    assert (
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+        == "set()\n"
+    )
 
 
 def banded(image, step, depth, period=144):
@@ -211,7 +238,10 @@ def banded(image, step, depth, period=144):
 
 @pytest.mark.parametrize(("depth", "period"), [(0.08, 60), (0.2, 144), (0.25, 700), (0.4, 200)])
 def test_mains_flicker_is_read_through_and_a_hand_is_still_seen(feed, table, depth, period):
-    sights = [feed.see(banded(table.picture(["red", "red", "blue"]), step, depth, period)) for step in range(8)]
+    sights = [
+        feed.see(banded(table.picture(["red", "red", "blue"]), step, depth, period))
+        for step in range(8)
+    ]
     assert not any(sight.person_near for sight in sights)
     assert sights[-1].blocks == ("red", "red", "blue")
     hand = table.shot(table.hand(table.scene(["red", "red", "blue"]), 328, 308))
@@ -226,7 +256,10 @@ def test_flicker_that_cannot_be_undone_is_named_and_is_no_moved_camera(feed, tab
 
 
 def test_a_camera_bumped_under_flicker_reads_nothing(feed, table):
-    sights = [feed.see(banded(np.roll(table.picture(["red"]), 25, axis=1), step, 0.2)) for step in range(8)]
+    sights = [
+        feed.see(banded(np.roll(table.picture(["red"]), 25, axis=1), step, 0.2))
+        for step in range(8)
+    ]
     assert sights[-1].view in (View.BUMPED, View.DARK)
 
 
@@ -242,7 +275,9 @@ def test_a_camera_bumped_under_flicker_reads_nothing(feed, table):
 )
 def test_stamps_that_crawl_or_keep_jumping_never_hang_the_watcher(calibration, table, stamp):
     watcher = TowerWatcher(calibration)
-    assert [watcher.see(table.picture(["red", "blue"]), stamp(step)) for step in range(24)][-1].blocks == (
+    assert [watcher.see(table.picture(["red", "blue"]), stamp(step)) for step in range(24)][
+        -1
+    ].blocks == (
         "red",
         "blue",
     )
@@ -251,16 +286,33 @@ def test_stamps_that_crawl_or_keep_jumping_never_hang_the_watcher(calibration, t
 def test_the_last_sure_reading_measures_a_tower_that_one_picture_cannot_count():
     table = Table(seams=False)
     exact = table.calibration()
-    vague = replace(exact, blocks={name: replace(look, height_error=0.11) for name, look in exact.blocks.items()})
+    vague = replace(
+        exact,
+        blocks={name: replace(look, height_error=0.11) for name, look in exact.blocks.items()},
+    )
     feed = Feed(vague)
     feed.table = table
     assert not TowerReader(vague).read(table.picture(["red"] * 6)).sure
-    assert [len(feed.settle(*["red"] * count).blocks) for count in range(1, 7)] == [1, 2, 3, 4, 5, 6]
+    assert [len(feed.settle(*["red"] * count).blocks) for count in range(1, 7)] == [
+        1,
+        2,
+        3,
+        4,
+        5,
+        6,
+    ]
 
 
 @settings(max_examples=20)
 @given(st.lists(st.sampled_from(KNOWN), max_size=6).map(tuple), st.integers(0, 4))
-def test_the_last_sure_reading_never_turns_a_changed_tower_into_the_expected_one(calibration, rebuilt, kept):
+def test_the_last_sure_reading_never_turns_a_changed_tower_into_the_expected_one(
+    calibration, rebuilt, kept
+):
     table, before = Table(seams=False), ("red", "red", "red", "blue")
     reader, blocks = TowerReader(calibration), (*before[:kept], *rebuilt)[:6]
-    assert reader.read_in_place(table.picture(blocks), earlier=reader.read(table.picture(before))).blocks == blocks
+    assert (
+        reader.read_in_place(
+            table.picture(blocks), earlier=reader.read(table.picture(before))
+        ).blocks
+        == blocks
+    )

@@ -40,7 +40,11 @@ def test_a_gripper_whose_joint_rises_as_it_closes_gives_widths(rig):
 
 def test_the_fr3s_fingers_are_heard_from_the_gripper_itself():
     controllers = load_arm(shipped("config", "arms", "fr3.yaml")).controllers
-    assert controllers.finger_states.partition("/")[0] == controllers.gripper.partition("/")[0] == "franka_gripper"
+    assert (
+        controllers.finger_states.partition("/")[0]
+        == controllers.gripper.partition("/")[0]
+        == "franka_gripper"
+    )
 
 
 def test_a_missing_description_package_is_named(rig):

@@ -8,7 +8,9 @@ from opaque_ros.rig.editing import places, with_pose
 TOWER = "tower: {x: 0.55, y: 0.0}"
 
 
-@pytest.mark.parametrize("typed", [TOWER, "Tower:\n  x: 0.55\n  y: 0.0  # é", "tower: {x: 0.55,\r\n  y: 0.0}\r"])
+@pytest.mark.parametrize(
+    "typed", [TOWER, "Tower:\n  x: 0.55\n  y: 0.0  # é", "tower: {x: 0.55,\r\n  y: 0.0}\r"]
+)
 def test_every_pose_is_replaced_however_it_was_typed_and_comments_stay(edited_rig, typed):
     path = Path(edited_rig(TOWER, typed))
     text = before = path.read_bytes().decode()

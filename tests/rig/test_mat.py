@@ -52,7 +52,9 @@ def test_every_page_has_the_papers_size_whatever_matplotlibs_settings(tmp_path, 
         assert main(["mat", "lab", "--paper", paper, "--output", str(tmp_path / "mat.pdf")]) == 0
     boxes = re.findall(rb"/MediaBox \[ 0 0 (\S+) (\S+) \]", (tmp_path / "mat.pdf").read_bytes())
     assert f"a plan, and {len(boxes) - 1} sheets" in capsys.readouterr().out
-    assert np.sort(np.array(boxes, float) * 25.4 / 72) == pytest.approx(np.tile(PAPERS[paper], (len(boxes), 1)))
+    assert np.sort(np.array(boxes, float) * 25.4 / 72) == pytest.approx(
+        np.tile(PAPERS[paper], (len(boxes), 1))
+    )
 
 
 def test_a_rig_in_millimetres_is_refused_and_nothing_is_written(edited_rig, tmp_path, capsys):

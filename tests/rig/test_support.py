@@ -15,7 +15,10 @@ def test_every_place_of_a_shipped_rig_stands_on_its_table(name):
 
 @pytest.mark.parametrize(
     ("tower", "message"),
-    [(Pose(0.55, 0.0, 0.275), "276 mm above the table"), (Pose(0.2, -0.9), "over none of the rig's obstacles")],
+    [
+        (Pose(0.55, 0.0, 0.275), "276 mm above the table"),
+        (Pose(0.2, -0.9), "over none of the rig's obstacles"),
+    ],
 )
 def test_a_tower_in_mid_air_is_refused(rig, tower, message):
     with pytest.raises(InputError, match=f"tower at .* hangs in mid-air, {message}"):

@@ -16,7 +16,10 @@ from opaque_ros.sim.simulation import Simulation
 def errors(scene, places):
     """Millimetres and degrees, for each of the robot's blocks."""
     pairs = [(places[block.id], block.start) for block in scene.blocks if not block.for_person]
-    return [(1000 * math.dist(pose.position, mark.position), pose.yaw - mark.yaw) for pose, mark in pairs]
+    return [
+        (1000 * math.dist(pose.position, mark.position), pose.yaw - mark.yaw)
+        for pose, mark in pairs
+    ]
 
 
 def test_errors_reach_their_limits_and_follow_the_seed(rig):
@@ -39,8 +42,12 @@ def test_blocks_in_a_tight_supply_are_never_put_inside_one_another(rig):
     scene = build_scene(replace(rig, blocks=(tight,)))
     for seed in range(20):
         places = Restocking(8, 20).places(scene, seed).values()
-        assert not any(overlap(one, other, 0.04) for one, other in itertools.combinations(places, 2))
-    assert overlap(Pose(0, 0), Pose(0.045, 0, yaw=20), 0.04) and not overlap(Pose(0, 0), Pose(0.046, 0, yaw=20), 0.04)
+        assert not any(
+            overlap(one, other, 0.04) for one, other in itertools.combinations(places, 2)
+        )
+    assert overlap(Pose(0, 0), Pose(0.045, 0, yaw=20), 0.04) and not overlap(
+        Pose(0, 0), Pose(0.046, 0, yaw=20), 0.04
+    )
 
 
 @pytest.mark.parametrize("error", [(-1, 0), (51, 0), (0, 46), (math.nan, 0), (0, math.inf)])

@@ -1,4 +1,7 @@
-"""Eq. 2-6 and Section 4.1 written out over fractions, trying every joint action. It shares no code with the solver."""
+"""Eq. 2-6 and Section 4.1 written out over fractions, trying every joint action.
+
+It shares no code with the solver.
+"""
 
 import functools
 import itertools
@@ -29,10 +32,15 @@ class BruteForce:
         self._ways_of = functools.cache(lambda *move: list(self._ways(*move)))
 
     def humans(self, state):
-        return [action for action in self.game.human_actions if action in self.game.human_can(state)]
+        return [
+            action for action in self.game.human_actions if action in self.game.human_can(state)
+        ]
 
     def _robots(self, state):
-        return [[a for a in t.actions if a in self.game.robot_can(state, t.name)] for t in self.game.robot_types]
+        return [
+            [a for a in t.actions if a in self.game.robot_can(state, t.name)]
+            for t in self.game.robot_types
+        ]
 
     def is_over(self, step, state):
         return step == self.game.steps or self.game.over(state)
@@ -43,7 +51,9 @@ class BruteForce:
         if robot not in self.robots(state)[i]:
             return merged
         if not isinstance(game, ChanceGame):
-            return Counter({(game.move(state, human, robot), game.reward(state, human, robot)): Fraction(1)})
+            return Counter(
+                {(game.move(state, human, robot), game.reward(state, human, robot)): Fraction(1)}
+            )
         for chance, arrival, reward in game.outcomes(state, human, robot, game.types[i]):
             merged[arrival, reward] += fraction(chance)
         return +merged
@@ -55,7 +65,8 @@ class BruteForce:
             likelihood = [action == seen for action in assigned]
         elif model is HumanModel.LIKELIHOOD:
             likelihood = [
-                can and fraction(game.likelihood(state, t, seen)) for t, can in zip(game.types, able, strict=True)
+                can and fraction(game.likelihood(state, t, seen))
+                for t, can in zip(game.types, able, strict=True)
             ]
         else:
             return self._shift(belief, able)
@@ -77,11 +88,15 @@ class BruteForce:
         able = [i for i in ranking if can[i] and (forgets or belief[i])]
         if not able:
             return belief
-        floor = {i: Fraction(1 - high if i == ranking[0] else low) / (len(new) - 1) for i in ranking}
+        floor = {
+            i: Fraction(1 - high if i == ranking[0] else low) / (len(new) - 1) for i in ranking
+        }
         suspect, rank = able[0], ranking.index(able[0])
         target = min(max(new[suspect] + rate, floor[suspect]), high if rank else 1 - low)
         for donor in [*ranking[:rank], *reversed(ranking[rank + 1 :])]:
-            given = min(target - new[suspect], max(new[donor] - floor[donor], 0)) if new[donor] else 0
+            given = (
+                min(target - new[suspect], max(new[donor] - floor[donor], 0)) if new[donor] else 0
+            )
             new[donor] -= given
             new[suspect] += given
         return tuple(new)
@@ -91,10 +106,15 @@ class BruteForce:
         of_each = [self.chances(state, human, seen, i) for i in range(len(belief))]
         outcome = outcome or next(itertools.chain(*of_each))
         assigned = assigned if self.game.human.model is HumanModel.BAYESIAN else None
-        return outcome[0], self.learn(state, belief, assigned, seen, tuple(own[outcome] for own in of_each))
+        return outcome[0], self.learn(
+            state, belief, assigned, seen, tuple(own[outcome] for own in of_each)
+        )
 
     def ways(self, place, human, assigned, i):
-        """Each chance, outcome and next place of one type. Only a Bayesian human minds what the others are given."""
+        """Each chance, outcome and next place of one type.
+
+        Only a Bayesian human minds what the others are given.
+        """
         bayesian = self.game.human.model is HumanModel.BAYESIAN
         return self._ways_of(place, human, assigned if bayesian else None, assigned[i], i)
 
@@ -108,13 +128,25 @@ class BruteForce:
         if self.is_over(step, state):
             return fraction(game.final_reward(state)), []
         weight, worth = fraction(game.transparency.weight), {}
-        for human, assigned in itertools.product(self.humans(state), itertools.product(*self.robots(state))):
-            total = weight * fraction(game.distance(*assigned)) if self.bonus is Bonus.DISTANCE else 0
+        for human, assigned in itertools.product(
+            self.humans(state), itertools.product(*self.robots(state))
+        ):
+            total = (
+                weight * fraction(game.distance(*assigned)) if self.bonus is Bonus.DISTANCE else 0
+            )
             for i in (i for i, share in enumerate(belief) if share):
                 for chance, (_, reward), later in self.ways(place, human, assigned, i):
                     bonus = weight * later[1][i] if self.bonus is Bonus.LEGIBILITY else 0
-                    bonus += weight * self.is_most_telling(i, assigned[i]) if self.bonus is Bonus.TELLING else 0
-                    total += belief[i] * chance * (fraction(reward) + bonus + self.best(step + 1, later)[0])
+                    bonus += (
+                        weight * self.is_most_telling(i, assigned[i])
+                        if self.bonus is Bonus.TELLING
+                        else 0
+                    )
+                    total += (
+                        belief[i]
+                        * chance
+                        * (fraction(reward) + bonus + self.best(step + 1, later)[0])
+                    )
             worth[human, assigned] = total
         value = max(worth.values())
         return value, [joint for joint, total in worth.items() if total == value]
@@ -125,7 +157,9 @@ class BruteForce:
         return holders[action] == min(holders.values())
 
     def histories(self, i, step=0, place=None):
-        """Each chance, record of what the human saw, and total reward of one type with the rational human."""
+        """Each chance, record of what the human saw, and total reward of one type with the rational
+        human.
+        """
         place = place or self.start
         if self.is_over(step, place[0]):
             yield 1, (), fraction(self.game.final_reward(place[0]))
@@ -145,20 +179,29 @@ class BruteForce:
         overall = Counter()
         for share, chance, seen in records:
             overall[seen] += share * chance
-        return sum(share * chance * math.log2(chance / overall[seen]) for share, chance, seen in records)
+        return sum(
+            share * chance * math.log2(chance / overall[seen]) for share, chance, seen in records
+        )
 
     def outcomes(self, allowed):
-        """Whether the types' final beliefs are alike, under each way of choosing from `allowed(state, optimal)`."""
+        """Whether the types' final beliefs are alike, under each way of choosing from
+        `allowed(state, optimal)`.
+        """
         layer = {frozenset(((i, self.start), 1) for i in self.counted)}
         for step in range(self.game.steps):
             following = set()
             for spread in layer:
                 places = {place for (_, place), _ in spread}
                 choices = [self._moved(step, place, spread, allowed) for place in places]
-                following |= {_added(itertools.chain(*choice)) for choice in itertools.product(*choices)}
+                following |= {
+                    _added(itertools.chain(*choice)) for choice in itertools.product(*choices)
+                }
             layer = following
         endings = (
-            {_added((place[1], chance) for (j, place), chance in spread if j == i) for i in self.counted}
+            {
+                _added((place[1], chance) for (j, place), chance in spread if j == i)
+                for i in self.counted
+            }
             for spread in layer
         )
         return {len(distributions) == 1 for distributions in endings}
@@ -170,14 +213,18 @@ class BruteForce:
             return [[((i, place), share) for i, share in here]]
         return {
             _added(
-                ((i, later), share * chance) for i, share in here for chance, _, later in self.ways(place, *joint, i)
+                ((i, later), share * chance)
+                for i, share in here
+                for chance, _, later in self.ways(place, *joint, i)
             )
             for joint in allowed(place[0], self.best(step, place)[1])
         }
 
     def verdicts(self):
         any_optimum = self.outcomes(lambda _, optimal: optimal)
-        any_human = self.outcomes(lambda state, optimal: [(human, optimal[0][1]) for human in self.humans(state)])
+        any_human = self.outcomes(
+            lambda state, optimal: [(human, optimal[0][1]) for human in self.humans(state)]
+        )
         return {
             "value": float(self.best(0, self.start)[0]),
             "expected_reward": float(self.expected_reward()),

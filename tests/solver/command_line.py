@@ -33,7 +33,11 @@ class CommandLine:
         return self.err
 
     def files(self):
-        return {p.relative_to(self.folder).as_posix(): p.read_bytes() for p in self.folder.rglob("*") if p.is_file()}
+        return {
+            p.relative_to(self.folder).as_posix(): p.read_bytes()
+            for p in self.folder.rglob("*")
+            if p.is_file()
+        }
 
 
 @pytest.fixture

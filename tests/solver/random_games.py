@@ -28,7 +28,9 @@ class RandomGame(Game):
         return abs(ord(first) - ord(second))
 
     def likelihood(self, state, robot_type, action):
-        return self.chances.get((state, robot_type, action)) or super().likelihood(state, robot_type, action)
+        return self.chances.get((state, robot_type, action)) or super().likelihood(
+            state, robot_type, action
+        )
 
     def check_meaningful(self):
         """The arithmetic must be right for any model, however little sense it makes."""
@@ -51,9 +53,14 @@ def random_game(seed, model, types):
     levels = draw.choice([[0], [0, 0, 1], [-0.1, 0.1, 0.2, -0.3, 0], [-5, 0, 1, 2, 3, 7]])
     chances = {}
     if draw.random() < 0.5:
-        for state, robot_type in ((state, robot_type) for state in states for robot_type in robot_types):
+        for state, robot_type in (
+            (state, robot_type) for state in states for robot_type in robot_types
+        ):
             weights = {action: draw.randint(1, 2) for action in robot_type.actions}
-            chances |= {(state, robot_type.name, a): weight / sum(weights.values()) for a, weight in weights.items()}
+            chances |= {
+                (state, robot_type.name, a): weight / sum(weights.values())
+                for a, weight in weights.items()
+            }
     game = RandomGame(
         steps=draw.randint(1, 4 if types == 2 else 3),
         start=0,
@@ -67,7 +74,12 @@ def random_game(seed, model, types):
         transparency=Transparency(
             draw.choice([0, 0.1, 1, 3]), draw.choice([None, None, Bonus.LEGIBILITY, Bonus.TELLING])
         ),
-        moves={(s, h, r): (draw.choice(states), draw.choice(levels)) for s in states for h in humans for r in robots},
+        moves={
+            (s, h, r): (draw.choice(states), draw.choice(levels))
+            for s in states
+            for h in humans
+            for r in robots
+        },
         endings=[draw.choice([0, 0, 1, 0.3]) for _ in states],
         chances=chances,
     )
@@ -98,7 +110,10 @@ class RandomChanceGame(RuledGame, ChanceGame):
 
 
 def random_ruled_game(seed, model, types, chance=True):
-    """A random game with legal actions and early endings. Types often share their chances, or none would be opaque."""
+    """A random game with legal actions and early endings.
+
+    Types often share their chances, or none would be opaque.
+    """
     game, draw = random_game(seed, model, types), random.Random(seed + 1)
     states = range(len(game.endings))
     players = {None: game.human_actions} | {t.name: t.actions for t in game.robot_types}
@@ -119,7 +134,9 @@ def random_ruled_game(seed, model, types, chance=True):
         for name in game.types:
             own = draw.choice([0, 0.1, 0.5, 0.75, 1]) if draw.random() < differing else shared
             ways[(*move, name)] = [(own, *usual), (1 - own, *other)]
-    return RandomChanceGame(**fields | {"steps": min(game.steps, 3 if types == 2 else 2)}, ways=ways)
+    return RandomChanceGame(
+        **fields | {"steps": min(game.steps, 3 if types == 2 else 2)}, ways=ways
+    )
 
 
 def any_games(models):
@@ -139,7 +156,9 @@ class Disguised(ChanceGame):
     real: dict
 
     def outcomes(self, state, human, robot, robot_type):
-        return self.original._ways_of_move(state, self.real[human], self.real[robot], self.real[robot_type])
+        return self.original._ways_of_move(
+            state, self.real[human], self.real[robot], self.real[robot_type]
+        )
 
     def move(self, state, human, robot):
         return self.original.move(state, self.real[human], self.real[robot])
@@ -151,7 +170,9 @@ class Disguised(ChanceGame):
         return self.original.final_reward(state)
 
     def human_can(self, state):
-        return [name for name in self.human_actions if self.real[name] in self.original.human_can(state)]
+        return [
+            name for name in self.human_actions if self.real[name] in self.original.human_can(state)
+        ]
 
     def robot_can(self, state, robot_type):
         legal = self.original.robot_can(state, self.real[robot_type])
@@ -186,7 +207,10 @@ def disguised(game, seed):
     def shuffled(items):
         return tuple(draw.sample(list(items), len(items)))
 
-    types = [RobotType(alias[t.name], t.prior, shuffled([alias[a] for a in t.actions])) for t in game.robot_types]
+    types = [
+        RobotType(alias[t.name], t.prior, shuffled([alias[a] for a in t.actions]))
+        for t in game.robot_types
+    ]
     return Disguised(
         steps=game.steps,
         start=game.start,

@@ -20,7 +20,10 @@ STEP = {"wait": 0, "west": -1, "east": 1}
 
 @dataclass(frozen=True, kw_only=True)
 class Shelves(ChanceGame):
-    """The robot's type is its shelf, `far` steps away. The person earns `help` by getting `walk` steps towards it."""
+    """The robot's type is its shelf, `far` steps away.
+
+    The person earns `help` by getting `walk` steps towards it.
+    """
 
     far: int = 1
     walk: int = 2
@@ -39,7 +42,9 @@ class Shelves(ChanceGame):
 
 def shelves(steps=4, actions=tuple(STEP), **numbers):
     types = tuple(RobotType(name, 0.5, actions) for name in ("west", "east"))
-    return Shelves(steps=steps, start=(0, 0, 0), human_actions=tuple(STEP), robot_types=types, **numbers)
+    return Shelves(
+        steps=steps, start=(0, 0, 0), human_actions=tuple(STEP), robot_types=types, **numbers
+    )
 
 
 def summary(game):
@@ -48,7 +53,9 @@ def summary(game):
 
 
 def slow_range(game):
-    """The least and the most that the team earns, trying every optimal joint action after every history."""
+    """The least and the most that the team earns, trying every optimal joint action after every
+    history.
+    """
     slow = BruteForce(game)
 
     @functools.cache
@@ -85,12 +92,28 @@ def test_the_advice_and_its_words_depend_on_no_order_and_no_name(game, seed):
 @pytest.mark.parametrize(("name", "rate"), [("example", 0.1), ("line", 0.5)])
 def test_the_papers_games_get_one_advice_at_each_length_in_any_order(name, rate):
     game = load_game(name).replace(human=Human("incremental", rate))
-    assert len({advise_on_length(crossover(each, 7)) for each in (game, disguised(game, 1), disguised(game, 2))}) == 1
+    assert (
+        len(
+            {
+                advise_on_length(crossover(each, 7))
+                for each in (game, disguised(game, 1), disguised(game, 2))
+            }
+        )
+        == 1
+    )
 
 
 def test_the_order_of_a_towers_blocks_changes_its_baseline_and_not_the_advice():
     tower = load_game("tower").replace(steps=6)
-    assert len({summary(tower.replace(blocks=blocks)) for blocks in itertools.permutations(tower.blocks)}) == 1
+    assert (
+        len(
+            {
+                summary(tower.replace(blocks=blocks))
+                for blocks in itertools.permutations(tower.blocks)
+            }
+        )
+        == 1
+    )
 
 
 @given(game=any_games(st.sampled_from(NOT_BAYESIAN)))
@@ -117,19 +140,30 @@ def test_the_policy_that_is_advised_earns_what_is_claimed_and_beats_the_other(st
     advice = solve(game).advice
     hidden = solve(game, timing=Timing(hidden_for=steps)).verdicts.expected_reward
     bonus = Transparency(advice.best.weight, advice.best.bonus)
-    tried = solve(game.replace(transparency=bonus), transparent=bool(advice.best.bonus)).verdicts.expected_reward
+    tried = solve(
+        game.replace(transparency=bonus), transparent=bool(advice.best.bonus)
+    ).verdicts.expected_reward
     assert tried >= advice.best.earns.low
     assert advice.kind == ("transparent" if advice.best.earns.low > hidden else "opaque")
     assert (advice.kind == "opaque") == (rate == 0.01)
 
 
 @pytest.mark.parametrize(
-    ("model", "rate", "prior", "steps"), [("incremental", 0.1, 0.5, 6), ("bounded-memory", 0.05, 0.7, 2)]
+    ("model", "rate", "prior", "steps"),
+    [("incremental", 0.1, 0.5, 6), ("bounded-memory", 0.05, 0.7, 2)],
 )
-def test_a_slow_learner_is_not_advised_an_opaque_robot_that_the_towers_own_baseline_beats(model, rate, prior, steps):
-    solution = solve(load_game("tower").replace(steps=steps, human=Human(model, rate)).with_prior(prior))
+def test_a_slow_learner_is_not_advised_an_opaque_robot_that_the_towers_own_baseline_beats(
+    model, rate, prior, steps
+):
+    solution = solve(
+        load_game("tower").replace(steps=steps, human=Human(model, rate)).with_prior(prior)
+    )
     assert solution.advice.kind == "transparent"
-    assert solution.advice.best.earns.low >= solution.trade_off().best.expected_reward > solution.advice.hidden
+    assert (
+        solution.advice.best.earns.low
+        >= solution.trade_off().best.expected_reward
+        > solution.advice.hidden
+    )
 
 
 @pytest.mark.parametrize(("walk", "move"), [(1, 3), (2, 2), (3, 1)])
@@ -142,7 +176,13 @@ def test_the_robot_shows_its_type_in_time_for_the_person_to_act(walk, move):
 
 @pytest.mark.parametrize(
     "game",
-    [shelves(help=0), shelves(help=0, steps=9), shelves(help=0, far=3), shelves(walk=0), shelves(steps=1, rounds=1)],
+    [
+        shelves(help=0),
+        shelves(help=0, steps=9),
+        shelves(help=0, far=3),
+        shelves(walk=0),
+        shelves(steps=1, rounds=1),
+    ],
     ids=["last move", "early end", "nothing to earn", "nothing to do", "one move"],
 )
 def test_acting_apart_when_no_partner_can_use_it_is_no_reason_to_be_transparent(game):
@@ -164,11 +204,14 @@ def test_what_a_robot_cannot_help_revealing_is_not_its_choice():
 def test_advice_that_flips_back_is_spelt_out():
     *_, hiding, showing = crossover(load_game("tower").replace(human=Human()), 5).lengths
     pattern = hiding, hiding, showing, hiding, showing, showing
-    flipping = Crossover(tuple(replace(length, steps=steps) for steps, length in enumerate(pattern, 1)))
-    assert advise_on_length(flipping, planned=4) == (
-        "Transparency is first needed at 3 steps, but not in every longer game. "
-        "For 1–2 or 4 steps, keep the robot opaque. For 3 or 5–6 steps, make the robot transparent. "
-        "This game has 4 steps: keep the robot opaque."
+    flipping = Crossover(
+        tuple(replace(length, steps=steps) for steps, length in enumerate(pattern, 1))
+    )
+    assert (
+        advise_on_length(flipping, planned=4)
+        == "Transparency is first needed at 3 steps, but not in every longer game. For 1–2 or 4"
+        " steps, keep the robot opaque. For 3 or 5–6 steps, make the robot transparent. This "
+        "game has 4 steps: keep the robot opaque."
     )
 
 

@@ -40,7 +40,11 @@ def test_a_stored_table_takes_the_first_optimal_joint_action_wherever_play_leads
             for move in itertools.product(game.human_actions, game.robot_actions):
                 state, belief = slow.after(place, move[0], assigned, move[1])
                 after = following[state, belief] = table.after(situation, *move)
-                assert (after.step, after.state, after.belief) == (step + 1, state, tuple(map(float, belief)))
+                assert (after.step, after.state, after.belief) == (
+                    step + 1,
+                    state,
+                    tuple(map(float, belief)),
+                )
         seen |= set(layer.values())
         layer = following
     assert set(table) == seen

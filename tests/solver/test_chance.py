@@ -9,13 +9,25 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import ChanceGame, Human, HumanModel, Learner, Outcome, RobotType, _checks, _turns, load_game
+from opaque_ros.games import (
+    ChanceGame,
+    Human,
+    HumanModel,
+    Learner,
+    Outcome,
+    RobotType,
+    _checks,
+    _turns,
+    load_game,
+)
 from opaque_ros.solver import PolicyTable, TooLarge, _limits, classify, crossover, solve
 from tests.solver.brute_force import BruteForce
 from tests.solver.random_games import random_game, random_ruled_game
 
 seeds = st.integers(0, 2**32)
-any_game = st.builds(random_ruled_game, seeds, st.sampled_from(HumanModel), st.integers(2, 3), st.booleans())
+any_game = st.builds(
+    random_ruled_game, seeds, st.sampled_from(HumanModel), st.integers(2, 3), st.booleans()
+)
 
 
 def handover(parts=4, steps=8, human="bayesian"):
@@ -47,14 +59,23 @@ class Scripted(ChanceGame):
 )
 def test_the_handover_has_its_known_answers(setting, value, reward, bits):
     solution = solve(handover(*setting))
-    assert (solution.verdicts.value, solution.verdicts.expected_reward) == pytest.approx((value, reward), abs=1e-9)
+    assert (solution.verdicts.value, solution.verdicts.expected_reward) == pytest.approx(
+        (value, reward), abs=1e-9
+    )
     assert solution.bits_revealed == pytest.approx(bits, abs=1e-6)
 
 
 @pytest.mark.parametrize("model", [model.value for model in HumanModel])
 @settings(max_examples=30)
-@given(seed=seeds, types=st.integers(2, 3), chance=st.sampled_from([True, True, False]), transparent=st.booleans())
-def test_verdicts_and_bits_are_those_of_trying_every_policy(model, seed, types, chance, transparent):
+@given(
+    seed=seeds,
+    types=st.integers(2, 3),
+    chance=st.sampled_from([True, True, False]),
+    transparent=st.booleans(),
+)
+def test_verdicts_and_bits_are_those_of_trying_every_policy(
+    model, seed, types, chance, transparent
+):
     game = random_ruled_game(seed, model, types, chance)
     solution, slow = solve(game, transparent=transparent), BruteForce(game, transparent)
     assert vars(solution.verdicts) == pytest.approx(slow.verdicts(), abs=1e-10)
@@ -63,7 +84,9 @@ def test_verdicts_and_bits_are_those_of_trying_every_policy(model, seed, types, 
 
 @settings(max_examples=25)
 @given(game=any_game, transparent=st.booleans())
-def test_a_stored_table_takes_the_first_optimal_joint_action_however_play_turns_out(game, transparent):
+def test_a_stored_table_takes_the_first_optimal_joint_action_however_play_turns_out(
+    game, transparent
+):
     table = PolicyTable.from_json(solve(game, transparent=transparent).table.to_json(), "table")
     slow, seen = BruteForce(game, transparent), set()
     layer = {slow.start: table.start}
@@ -75,7 +98,10 @@ def test_a_stored_table_takes_the_first_optimal_joint_action_however_play_turns_
                 continue
             seen.add(situation)
             human, assigned = slow.best(step, place)[1][0]
-            assert (table.human_action(situation), *(table.robot_action(situation, t) for t in game.types)) == (
+            assert (
+                table.human_action(situation),
+                *(table.robot_action(situation, t) for t in game.types),
+            ) == (
                 human,
                 *assigned,
             )
@@ -83,14 +109,21 @@ def test_a_stored_table_takes_the_first_optimal_joint_action_however_play_turns_
                 for robot in table.robot_can(situation, name):
                     for outcome in table.outcomes(situation, human, robot, name):
                         state, belief = slow.after(place, human, assigned, robot, outcome[1:])
-                        after = following[state, belief] = table.after(situation, human, robot, outcome)
+                        after = following[state, belief] = table.after(
+                            situation, human, robot, outcome
+                        )
                         assert (after.state, after.belief) == (state, tuple(map(float, belief)))
         layer = following
     assert set(table) == seen
 
 
 @settings(max_examples=25)
-@given(seed=seeds, model=st.sampled_from(HumanModel), types=st.integers(2, 4), transparent=st.booleans())
+@given(
+    seed=seeds,
+    model=st.sampled_from(HumanModel),
+    types=st.integers(2, 4),
+    transparent=st.booleans(),
+)
 def test_with_every_outcome_certain_the_rules_are_the_papers(seed, model, types, transparent):
     plain = random_game(seed, model, types)
     ruled = type("NeverOver", (type(plain),), {"over": lambda self, state: False})(
@@ -99,7 +132,9 @@ def test_with_every_outcome_certain_the_rules_are_the_papers(seed, model, types,
     one, other = solve(plain, transparent=transparent), solve(ruled, transparent=transparent)
     assert vars(other.verdicts) == pytest.approx(vars(one.verdicts), abs=1e-10)
     assert other.bits_revealed == pytest.approx(one.bits_revealed, abs=1e-9)
-    assert one.bits_revealed == pytest.approx(BruteForce(plain, transparent).bits_revealed(), abs=1e-9)
+    assert one.bits_revealed == pytest.approx(
+        BruteForce(plain, transparent).bits_revealed(), abs=1e-9
+    )
 
 
 def test_every_length_and_every_start_is_as_solved_alone():
@@ -113,13 +148,20 @@ def test_every_length_and_every_start_is_as_solved_alone():
 
 @pytest.mark.parametrize(("flip", "fully"), [(False, True), (True, False)])
 def test_types_that_part_are_fully_opaque_if_every_human_ends_with_one_distribution(flip, fully):
-    """The first move shows the type in the state alone. The second shifts the belief up or down by chance."""
+    """The first move shows the type in the state alone.
+
+    The second shifts the belief up or down by chance.
+    """
 
     def ways(state, human, robot_type):
         if state == 0:
             return [(1, robot_type, 0)]
         telling = 0.25 if flip and (state, human) == ("other", "right") else 0.5
-        return [(telling, "tell", 0), (1 - telling, "keep", 0)] if state in ("one", "other") else [(1, "end", 0)]
+        return (
+            [(telling, "tell", 0), (1 - telling, "keep", 0)]
+            if state in ("one", "other")
+            else [(1, "end", 0)]
+        )
 
     class Telling(Scripted):
         def robot_can(self, state, robot_type):
@@ -130,7 +172,9 @@ def test_types_that_part_are_fully_opaque_if_every_human_ends_with_one_distribut
             return (1, 3) if seen.action == "wave" else belief
 
     types = tuple(RobotType(name, 0.5, ("go", "wave")) for name in ("one", "other"))
-    verdicts = solve(Telling(ways=ways, steps=3, robot_types=types, human=Human(Impressed()))).verdicts
+    verdicts = solve(
+        Telling(ways=ways, steps=3, robot_types=types, human=Human(Impressed()))
+    ).verdicts
     assert (verdicts.rationally_opaque, verdicts.fully_opaque) == (True, fully)
 
 
@@ -155,7 +199,9 @@ def test_a_verdict_past_its_limit_is_none_and_the_rest_stand(monkeypatch):
     ],
 )
 def test_chances_that_are_no_distribution_are_refused_naming_the_move(ways, message):
-    with pytest.raises(InputError, match=f"state 0 for human 'left' and robot 'go' of type 'one': .*{message}"):
+    with pytest.raises(
+        InputError, match=f"state 0 for human 'left' and robot 'go' of type 'one': .*{message}"
+    ):
         solve(Scripted(ways=lambda *_: ways))
 
 
@@ -177,16 +223,23 @@ def test_a_live_state_without_a_legal_action_is_refused_by_name(method, legal, m
 
 
 def test_a_game_whose_beliefs_multiply_is_refused(monkeypatch):
-    monkeypatch.setattr(_limits, "UPDATES", _limits.Limit(500, "updates of a belief", "reduce the steps"))
+    monkeypatch.setattr(
+        _limits, "UPDATES", _limits.Limit(500, "updates of a belief", "reduce the steps")
+    )
     with pytest.raises(TooLarge, match="updates of a belief"):
         solve(handover(20, 40))
 
 
 @pytest.mark.parametrize("most", [209, 210])
-def test_counting_ahead_refuses_just_the_games_past_the_limit_and_before_they_are_explored(monkeypatch, most):
-    # 21 states have moves, each with 10 outcomes once the types' are merged and the impossible one is left out.
+def test_counting_ahead_refuses_just_the_games_past_the_limit_and_before_they_are_explored(
+    monkeypatch, most
+):
+    # 21 states have moves, each with 10 outcomes once the types' are merged and the impossible one
+    # is left out.
     def ways(state, *_):
-        return [(0.1, state + onward, reward) for onward in (0, 1) for reward in range(5)] + [(0, -1, 0)]
+        return [(0.1, state + onward, reward) for onward in (0, 1) for reward in range(5)] + [
+            (0, -1, 0)
+        ]
 
     explored, turn = set(), _turns._turn
     monkeypatch.setattr(_turns, "_turn", lambda *asked: explored.add(asked[-1]) or turn(*asked))
@@ -204,12 +257,16 @@ def test_counting_ahead_refuses_just_the_games_past_the_limit_and_before_they_ar
 def test_a_wrong_answer_deep_in_a_large_game_is_still_named(monkeypatch):
     monkeypatch.setattr(_turns, "_MOVES_BEFORE_COUNTING", 0)
     with pytest.raises(InputError, match=r"in state 3 .*expected a list of \(chance"):
-        solve(Scripted(ways=lambda state, *_: [(1, state + 1, 0)] if state < 3 else [(1, 4)], steps=5))
+        solve(
+            Scripted(ways=lambda state, *_: [(1, state + 1, 0)] if state < 3 else [(1, 4)], steps=5)
+        )
 
 
 def test_a_table_draws_by_the_types_own_chances_and_ends_early():
     table, dice = solve(handover(2, 6)).table, random.Random(0)
-    drawn = Counter(table.draw(table.start, "receive", "hand", "clumsy", dice).state for _ in range(2000))
+    drawn = Counter(
+        table.draw(table.start, "receive", "hand", "clumsy", dice).state for _ in range(2000)
+    )
     assert drawn[0] / 2000 == pytest.approx(0.2, abs=0.03)
     done = table.after(table.start, "receive", "hand", Outcome(0.2, 0, -1))
     assert table.is_over(done)
@@ -239,5 +296,13 @@ def test_a_game_that_is_over_at_its_start_earns_its_final_reward():
             return 3
 
     solution = solve(Finished(ways=None), transparent=True)
-    assert (solution.verdicts.value, solution.verdicts.fully_opaque, solution.bits_revealed) == (3, True, 0)
-    assert (len(solution.table), solution.rollout("one").reward, solution.trade_off().ceiling) == (0, 3, 3)
+    assert (solution.verdicts.value, solution.verdicts.fully_opaque, solution.bits_revealed) == (
+        3,
+        True,
+        0,
+    )
+    assert (len(solution.table), solution.rollout("one").reward, solution.trade_off().ceiling) == (
+        0,
+        3,
+        3,
+    )

@@ -34,8 +34,14 @@ def slow_optimum(game, timing):
         if is_over:
             return fraction(game.final_reward(state))
         totals = [-math.inf]
-        for human, assigned in itertools.product(slow.humans(state), itertools.product(*slow.robots(state))):
-            if timing.hides and step < timing.moves and len({assigned[i] for i in believed(belief)}) > 1:
+        for human, assigned in itertools.product(
+            slow.humans(state), itertools.product(*slow.robots(state))
+        ):
+            if (
+                timing.hides
+                and step < timing.moves
+                and len({assigned[i] for i in believed(belief)}) > 1
+            ):
                 continue
             totals.append(
                 sum(
@@ -51,7 +57,9 @@ def slow_optimum(game, timing):
 
 
 def played(table, timing):
-    """The table's expected reward with its own human, having checked that every play meets the timing."""
+    """The table's expected reward with its own human, having checked that every play meets the
+    timing.
+    """
     game, total = table.game, 0.0
     for name, prior in zip(game.types, game.prior, strict=True):
         layer = {table.start: prior} if prior else {}
@@ -59,17 +67,23 @@ def played(table, timing):
             following = Counter()
             for situation, chance in layer.items():
                 suspects = [game.types[place] for place in believed(situation.belief)]
-                if not timing.hides and (table.is_over(situation) or situation.step >= timing.moves):
+                if not timing.hides and (
+                    table.is_over(situation) or situation.step >= timing.moves
+                ):
                     assert suspects == [name]
                 if table.is_over(situation):
                     total += chance * game.final_reward(situation.state)
                     continue
                 human, robot = table.human_action(situation), table.robot_action(situation, name)
                 if timing.hides and situation.step < timing.moves:
-                    assert {table.robot_action(situation, suspect) for suspect in suspects} == {robot}
+                    assert {table.robot_action(situation, suspect) for suspect in suspects} == {
+                        robot
+                    }
                 for outcome in table.outcomes(situation, human, robot, name):
                     total += chance * outcome.chance * outcome.reward
-                    following[table.after(situation, human, robot, outcome)] += chance * outcome.chance
+                    following[table.after(situation, human, robot, outcome)] += (
+                        chance * outcome.chance
+                    )
             layer = following
     return total
 
@@ -92,7 +106,9 @@ def test_every_point_is_a_stored_table_that_meets_its_timing_and_earns_its_value
             continue
         table = PolicyTable.from_json(solve(game, timing=timing).table.to_json(), "table")
         assert table.timing == timing
-        assert [played(table, timing), table.verdicts.expected_reward] == pytest.approx([value] * 2, abs=1e-10)
+        assert [played(table, timing), table.verdicts.expected_reward] == pytest.approx(
+            [value] * 2, abs=1e-10
+        )
 
 
 def test_a_hidden_robot_stays_hidden_from_a_person_who_strays():

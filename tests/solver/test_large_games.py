@@ -9,7 +9,9 @@ def tower(types, steps, human=None, rewards=(5, -5, 1)):
     names = tuple(f"block{number}" for number in range(types))
     return TowerGame(
         steps=steps,
-        blocks=tuple(Block(name, Size.LARGE if number else Size.SMALL) for number, name in enumerate(names)),
+        blocks=tuple(
+            Block(name, Size.LARGE if number else Size.SMALL) for number, name in enumerate(names)
+        ),
         rewards=TowerReward(*rewards),
         robot_types=tuple(RobotType(f"type{n}", 1 / types, names[: n + 1]) for n in range(types)),
         human=human or Human(),
@@ -29,11 +31,17 @@ def test_eight_types_split_at_once_before_a_bayesian_human():
 
 def test_one_type_has_nothing_to_hide():
     verdicts = solve(tower(1, 2)).verdicts
-    assert (verdicts.value, verdicts.fully_opaque, verdicts.optimal_policies) == (10, True, "opaque")
+    assert (verdicts.value, verdicts.fully_opaque, verdicts.optimal_policies) == (
+        10,
+        True,
+        "opaque",
+    )
 
 
 def test_an_incremental_human_holds_finitely_many_beliefs_about_many_types():
-    short, long = (solve(tower(3, steps, Human("incremental", 0.2, (0.1, 0.9)))).table for steps in (20, 30))
+    short, long = (
+        solve(tower(3, steps, Human("incremental", 0.2, (0.1, 0.9)))).table for steps in (20, 30)
+    )
     assert {situation.belief for situation in short} == {situation.belief for situation in long}
 
 

@@ -15,7 +15,11 @@ class Wrapped(Learner):
     """A built-in model, with none of its short cuts."""
 
     def __init__(self, inner):
-        self.update_as, self.sees_outcome, self.knows_policy = inner.update, inner.sees_outcome, inner.knows_policy
+        self.update_as, self.sees_outcome, self.knows_policy = (
+            inner.update,
+            inner.sees_outcome,
+            inner.knows_policy,
+        )
 
     def update(self, belief, seen):
         return self.update_as(belief, seen)
@@ -31,11 +35,19 @@ class Answering(Learner):
 
 @pytest.mark.parametrize("model", [model.value for model in HumanModel])
 @settings(max_examples=12)
-@given(seed=st.integers(0, 2**32), make=st.sampled_from([random_game, random_ruled_game]), transparent=st.booleans())
-def test_a_model_of_ones_own_that_learns_as_a_built_in_one_gives_its_table(model, seed, make, transparent):
+@given(
+    seed=st.integers(0, 2**32),
+    make=st.sampled_from([random_game, random_ruled_game]),
+    transparent=st.booleans(),
+)
+def test_a_model_of_ones_own_that_learns_as_a_built_in_one_gives_its_table(
+    model, seed, make, transparent
+):
     game = make(seed, model, 2).with_prior(0.3)
     built_in = solve(game, transparent=transparent).table
-    own = solve(game.replace(human=Human(Wrapped(game.human.learner))), transparent=transparent).table
+    own = solve(
+        game.replace(human=Human(Wrapped(game.human.learner))), transparent=transparent
+    ).table
     stored = PolicyTable.from_json(own.to_json(), "table")
     assert vars(stored.verdicts) == pytest.approx(vars(built_in.verdicts), abs=1e-10)
     assert set(stored) == set(built_in)

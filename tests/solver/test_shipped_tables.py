@@ -12,11 +12,16 @@ def test_a_shipped_table_is_what_the_solver_writes_today(algorithm):
     fresh = solve(load_game("tower"), transparent=algorithm == "transparent").table.to_json()
     stored = shipped("policies", f"tower-{algorithm}.json").read_text(encoding="utf-8")
     flag = " --transparent" if algorithm == "transparent" else ""
-    assert stored == fresh, f"stale: run `opaque solve tower{flag} --output policies/tower-{algorithm}.json`"
+    assert stored == fresh, (
+        f"stale: run `opaque solve tower{flag} --output policies/tower-{algorithm}.json`"
+    )
 
 
 def test_the_shipped_tables_play_the_published_towers(shared):
-    tables = {name: load_table(shipped("policies", f"tower-{name}.json")) for name in ("opaque", "transparent")}
+    tables = {
+        name: load_table(shipped("policies", f"tower-{name}.json"))
+        for name in ("opaque", "transparent")
+    }
     with (shared / "reference" / "in_person_towers.csv").open() as file:
         towers = list(csv.DictReader(file))
     assert len(towers) == 104

@@ -15,7 +15,11 @@ TOWER = shipped("policies", "tower-opaque.json")
 def test_a_table_carries_its_game_and_verdicts(name):
     solution = solve(load_game(name), transparent=True)
     table = PolicyTable.from_json(solution.table.to_json(), name)
-    assert (table.game, table.verdicts, table.transparent) == (solution.game, solution.verdicts, True)
+    assert (table.game, table.verdicts, table.transparent) == (
+        solution.game,
+        solution.verdicts,
+        True,
+    )
     assert table.to_json() == solution.table.to_json()
 
 
@@ -67,9 +71,15 @@ def test_a_table_cut_anywhere_is_refused():
         (lambda table: table.update(rows=None), "rows: expected a list"),
         (lambda table: table["rows"].pop(), r"no row for step 2, belief \[0.9, 0.1\]"),
         (lambda table: table["rows"].append(table["rows"][0]), "a second row for step 0"),
-        (lambda table: table["rows"][0]["robot"].update(confused="blue"), "'confused' cannot take the action 'blue'"),
+        (
+            lambda table: table["rows"][0]["robot"].update(confused="blue"),
+            "'confused' cannot take the action 'blue'",
+        ),
         (lambda table: table["rows"][0]["robot"].pop("capable"), "an action for each"),
-        (lambda table: table["rows"][0].update(human="purple"), r"rows\[0\]: unknown human action 'purple'"),
+        (
+            lambda table: table["rows"][0].update(human="purple"),
+            r"rows\[0\]: unknown human action 'purple'",
+        ),
         (lambda table: table["rows"][0].update(belief="half"), "'half'"),
         (lambda table: table["rows"][0].update(state={}), "a state must be"),
         (lambda table: table["rows"][0].pop("step"), "expected the keys"),
@@ -100,9 +110,13 @@ def test_a_damaged_python_game_in_a_table_is_refused(damage, message):
         PolicyTable.from_json(json.dumps(table), "table.json")
 
 
-@pytest.mark.parametrize("row", ["{}", "[]", "0", '{"step":0,"state":0,"belief":0,"human":0,"robot":0}'])
+@pytest.mark.parametrize(
+    "row", ["{}", "[]", "0", '{"step":0,"state":0,"belief":0,"human":0,"robot":0}']
+)
 def test_a_table_of_millions_of_empty_rows_is_refused_before_it_is_parsed(row, monkeypatch):
-    text = TOWER.read_text().replace('"rows": [', '"rows": [' + f"{row}," * (14_000_000 // len(row + ",")))
+    text = TOWER.read_text().replace(
+        '"rows": [', '"rows": [' + f"{row}," * (14_000_000 // len(row + ","))
+    )
     monkeypatch.setattr(json, "loads", None)
     with pytest.raises(TooLarge, match=r"big\.json: .*rows"):
         PolicyTable.from_json(text, "big.json")

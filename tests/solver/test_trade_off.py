@@ -14,7 +14,9 @@ games = st.one_of(
 
 
 def at_weight(game, weight):
-    return solve(game.replace(transparency=Transparency(weight, game.transparency.bonus)), transparent=True)
+    return solve(
+        game.replace(transparency=Transparency(weight, game.transparency.bonus)), transparent=True
+    )
 
 
 def three_types(*blocks):
@@ -27,10 +29,16 @@ def three_types(*blocks):
 def test_no_weight_beats_the_best_found_and_nothing_beats_the_ceiling(game):
     found = solve(game).trade_off(thorough=True)
     assert found.is_complete
-    assert found.ceiling == pytest.approx(BruteForce(game.replace(human=Human())).verdicts()["value"], abs=1e-10)
+    assert found.ceiling == pytest.approx(
+        BruteForce(game.replace(human=Human())).verdicts()["value"], abs=1e-10
+    )
     for weight in (0.013, 0.31, 1.7, 9.1, 470):
         solution = at_weight(game, weight)
-        assert solution.verdicts.expected_reward <= found.best.expected_reward + 1e-9 <= found.ceiling + 2e-9
+        assert (
+            solution.verdicts.expected_reward
+            <= found.best.expected_reward + 1e-9
+            <= found.ceiling + 2e-9
+        )
         if solution.bits_revealed > found.most_bits - 1e-9:
             assert found.least_weight <= weight
 

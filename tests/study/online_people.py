@@ -7,7 +7,12 @@ from opaque_ros.study.storage.codes import study_code
 from opaque_ros.study.storage.roster import read_roster
 
 AGREE = {"consent": "I agree"}
-ANSWERS = {**AGREE, "control": "Both choices added together", "confused": "Only go forward", "preference": "4"}
+ANSWERS = {
+    **AGREE,
+    "control": "Both choices added together",
+    "confused": "Only go forward",
+    "preference": "4",
+}
 
 
 def visitor(study, name, key="", link=()):
@@ -19,7 +24,9 @@ def take(study, name, pages=1000, key="", link=(), **answers):
     page = study.page(person)
     for _ in range(pages):
         if not page.ended:
-            page = study.receive(person, page.ticket, ANSWERS | answers, "left" if page.playing else "")
+            page = study.receive(
+                person, page.ticket, ANSWERS | answers, "left" if page.playing else ""
+            )
 
 
 def let_pass(monkeypatch, seconds):
@@ -28,7 +35,10 @@ def let_pass(monkeypatch, seconds):
 
 
 def codes(store):
-    return {name: study_code(participant) for name, participant in read_roster(store).participants.items()}
+    return {
+        name: study_code(participant)
+        for name, participant in read_roster(store).participants.items()
+    }
 
 
 def table(path):

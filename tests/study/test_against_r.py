@@ -1,4 +1,6 @@
-"""The expected values are the output of R 4.5.3, afex 1.5.1 and emmeans 2.0.4, by the call that each test names."""
+"""The expected values are the output of R 4.5.3, afex 1.5.1 and emmeans 2.0.4, by the call that
+each test names.
+"""
 
 import numpy as np
 import pytest
@@ -30,8 +32,12 @@ def test_tukey_between_unequal_groups(trust):
     """TukeyHSD(aov(second - first ~ exposure))"""
     tests = trust["tukey"]["between"]
     assert list(tests) == ["critical less random", "critical less rollout", "random less rollout"]
-    assert [test["difference"] for test in tests.values()] == pytest.approx([0.42333333, 0.515, 0.09166667])
-    assert [test["p"] for test in tests.values()] == pytest.approx([0.0078607454, 0.0041259631, 0.7381335719], rel=1e-5)
+    assert [test["difference"] for test in tests.values()] == pytest.approx(
+        [0.42333333, 0.515, 0.09166667]
+    )
+    assert [test["p"] for test in tests.values()] == pytest.approx(
+        [0.0078607454, 0.0041259631, 0.7381335719], rel=1e-5
+    )
 
 
 def test_tukey_within_each_group(trust):
@@ -44,7 +50,9 @@ def test_tukey_within_each_group(trust):
 def test_the_mixed_anova(trust):
     """anova(aov_ez(between = "exposure", within = "policy"))"""
     effects = trust["anova"]["take_control"].values()
-    assert [effect["F"] for effect in effects] == pytest.approx([0.08286891204, 21.13490350499, 10.17452278925])
+    assert [effect["F"] for effect in effects] == pytest.approx(
+        [0.08286891204, 21.13490350499, 10.17452278925]
+    )
 
 
 def test_the_greenhouse_geisser_correction():
@@ -58,8 +66,12 @@ def test_the_greenhouse_geisser_correction():
         [5, 6, 6, 4, 9, 11],
     ]
     effects = repeated_anova(np.reshape(cells, (6, 2, 3)), "ab").values()
-    assert [effect.p for effect in effects] == pytest.approx([0.845244256525, 0.007277374484, 0.274901909897])
-    assert [effect.p_corrected for effect in effects] == pytest.approx([0.8452442565, 0.0196119302, 0.2800398667])
+    assert [effect.p for effect in effects] == pytest.approx(
+        [0.845244256525, 0.007277374484, 0.274901909897]
+    )
+    assert [effect.p_corrected for effect in effects] == pytest.approx(
+        [0.8452442565, 0.0196119302, 0.2800398667]
+    )
 
 
 def test_the_order_effect():

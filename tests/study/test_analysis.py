@@ -32,7 +32,11 @@ def test_the_published_towers_give_the_published_statistics_in_points(shared, ca
 
 def test_the_published_drives_give_the_papers_anova(shared):
     anova = analyse(read_results(shared / "reference" / "online_study.csv")).numbers["anova"]
-    found = [anova["reward"]["algorithm"]["F"], anova["reward"]["task"]["F"], anova["preference"]["algorithm"]["F"]]
+    found = [
+        anova["reward"]["algorithm"]["F"],
+        anova["reward"]["task"]["F"],
+        anova["preference"]["algorithm"]["F"],
+    ]
     assert found == pytest.approx([4.444, 33.436, 0.872], abs=5e-4)
 
 
@@ -40,7 +44,9 @@ def test_the_published_drives_give_the_papers_anova(shared):
 @given(seed=st.integers(0, 999), shape=st.tuples(st.integers(3, 7), *[st.integers(2, 3)] * 3))
 def test_the_repeated_anova_is_statsmodels(seed, shape):
     cells = np.random.default_rng(seed).normal(size=shape)
-    frame = pd.DataFrame([(*index, value) for index, value in np.ndenumerate(cells)], columns=list("sabcy"))
+    frame = pd.DataFrame(
+        [(*index, value) for index, value in np.ndenumerate(cells)], columns=list("sabcy")
+    )
     theirs = AnovaRM(frame, "y", "s", list("abc")).fit().anova_table
     ours = repeated_anova(cells, "abc")
     assert sorted(ours) == sorted(theirs.index)
@@ -51,18 +57,25 @@ def test_the_repeated_anova_is_statsmodels(seed, shape):
 def test_the_mixed_anova_is_a_type_three_regression_on_unequal_groups():
     draw = np.random.default_rng(0)
     groups = [draw.normal([0, shift], size=(count, 2)) for shift, count in ((0, 5), (1, 8), (2, 6))]
-    frame = pd.DataFrame([(name, b - a) for name, group in enumerate(groups) for a, b in group], columns=["g", "gap"])
+    frame = pd.DataFrame(
+        [(name, b - a) for name, group in enumerate(groups) for a, b in group], columns=["g", "gap"]
+    )
     theirs = anova_lm(ols("gap ~ C(g, Sum)", frame).fit(), typ=3)["F"]
     ours = mixed_anova(groups, "g", "w")
     assert pytest.approx(theirs.tolist()[:2]) == [ours["w"].F, ours["g:w"].F]
-    assert pytest.approx(stats.f_oneway(*(group.mean(axis=1) for group in groups)).statistic) == ours["g"].F
+    assert (
+        pytest.approx(stats.f_oneway(*(group.mean(axis=1) for group in groups)).statistic)
+        == ours["g"].F
+    )
 
 
 def test_a_difference_has_its_intervals_and_an_equivalence_test():
     values = [0.2, -0.1, 0.3, 0.0, 0.1, -0.2]
     test = difference(values, margin=0.5)
     assert test.interval == pytest.approx(tuple(stats.ttest_1samp(values, 0).confidence_interval()))
-    assert test.equivalence_p == pytest.approx(stats.ttest_1samp(values, 0.5, alternative="less").pvalue)
+    assert test.equivalence_p == pytest.approx(
+        stats.ttest_1samp(values, 0.5, alternative="less").pvalue
+    )
     assert stats.nct.cdf(test.t, 5, test.d_interval[0] * 6**0.5) == pytest.approx(0.975)
     assert difference([1.0, 1.0]).p is None
 
@@ -77,7 +90,9 @@ def test_one_scale_spans_all_that_the_rules_allow(plans):
 
 
 @pytest.mark.parametrize("name", ["towers", "driving", "horizons", "trust"])
-def test_a_rehearsal_reaches_the_report_and_is_marked_simulated_everywhere(log, plans, tmp_path, name):
+def test_a_rehearsal_reaches_the_report_and_is_marked_simulated_everywhere(
+    log, plans, tmp_path, name
+):
     rehearse(log, plans[name], 12, list(Temperament), seed=1)
     roster = read_roster(log.path)
     findings = analyse(results_of(roster))
@@ -86,7 +101,9 @@ def test_a_rehearsal_reaches_the_report_and_is_marked_simulated_everywhere(log, 
     json.dumps(findings.numbers, allow_nan=False)
 
     *tables, codebook = export(roster, tmp_path / "export")
-    explained = {(row["file"], row["column"]) for row in csv.DictReader(codebook.read_text().splitlines())}
+    explained = {
+        (row["file"], row["column"]) for row in csv.DictReader(codebook.read_text().splitlines())
+    }
     for path in tables:
         rows = list(csv.DictReader(path.read_text().splitlines()))
         assert {row["simulated"] for row in rows} == {"true"}
@@ -100,11 +117,18 @@ def test_rational_people_earn_what_the_solver_expects(log, plans):
     rehearse(log, plans["towers"], 4, [Temperament.RATIONAL], seed=0)
     numbers = analyse(results_of(read_roster(log.path))).numbers
     assert (numbers["reward"]["opaque"], numbers["reward"]["transparent"]) == (15, 13.5)
-    assert (numbers["correct_guesses"]["opaque"], numbers["correct_guesses"]["transparent"]) == (0.5, 1)
+    assert (numbers["correct_guesses"]["opaque"], numbers["correct_guesses"]["transparent"]) == (
+        0.5,
+        1,
+    )
 
 
 def test_a_cell_is_not_mistaken_for_an_equal_one_of_another_type():
-    assert csv_text("abc", [(1, True, 1.0), (False, 0, "0")]).split() == ["a,b,c", "1,true,1", "false,0,0"]
+    assert csv_text("abc", [(1, True, 1.0), (False, 0, "0")]).split() == [
+        "a,b,c",
+        "1,true,1",
+        "false,0,0",
+    ]
 
 
 def test_exported_text_is_never_a_formula(log, plans, tmp_path):

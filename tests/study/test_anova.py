@@ -1,4 +1,6 @@
-"""Where a test names a call, the expected values are its output in R 4.5.3, afex 1.5.1 and emmeans 2.0.4."""
+"""Where a test names a call, the expected values are its output in R 4.5.3, afex 1.5.1 and emmeans
+2.0.4.
+"""
 
 import itertools
 
@@ -42,7 +44,9 @@ def values(text):
     ],
 )
 def test_two_factors_within_and_two_between_unequal_groups(name, expected):
-    """anova(aov_ez(within = c("a", "b"), between = c("g", "h")), es = c("pes", "ges")), with and without "GG"."""
+    """anova(aov_ez(within = c("a", "b"), between = c("g", "h")), es = c("pes", "ges")), with and
+    without "GG".
+    """
     effect = arrange(VALUES, "ab", "gh").anova()[name]
     sizes = effect.partial_eta_squared, effect.generalized_eta_squared
     assert [*effect.df, effect.F, effect.p, effect.p_corrected, *sizes] == pytest.approx(expected)
@@ -59,7 +63,10 @@ def test_two_factors_within_and_two_between_unequal_groups(name, expected):
 def test_comparisons_are_of_estimated_marginal_means(factor, by, expected):
     """summary(pairs(emmeans(model, ~ factor | by)), by = NULL, adjust = "holm")"""
     cells = arrange(VALUES, "ab", "gh")
-    found = [(each.test.difference, each.test.t, each.p_holm) for each in compare(cells, cells.model(), factor, by)]
+    found = [
+        (each.test.difference, each.test.t, each.p_holm)
+        for each in compare(cells, cells.model(), factor, by)
+    ]
     assert np.array(found) == pytest.approx(np.array(expected), rel=1e-3, abs=5e-5)
 
 
@@ -68,9 +75,15 @@ def test_comparisons_are_of_estimated_marginal_means(factor, by, expected):
 def test_unequal_groups_give_statsmodels_type_three_regressions(seed, sizes):
     draw = np.random.default_rng(seed)
     groups = [group for group in np.ndindex(sizes) for _ in range(draw.integers(2, 6))]
-    frame, cells = pd.DataFrame(groups, columns=["g", "h"]).astype(str), draw.normal(size=(len(groups), 2))
+    frame, cells = (
+        pd.DataFrame(groups, columns=["g", "h"]).astype(str),
+        draw.normal(size=(len(groups), 2)),
+    )
     ours = anova(cells, ["w"], {factor: frame[factor].tolist() for factor in "gh"})
-    for scores, names in ((cells.sum(axis=1), ["", "g", "h", "g:h"]), (cells @ [1, -1], ["w", "w:g", "w:h", "w:g:h"])):
+    for scores, names in (
+        (cells.sum(axis=1), ["", "g", "h", "g:h"]),
+        (cells @ [1, -1], ["w", "w:g", "w:h", "w:g:h"]),
+    ):
         theirs = anova_lm(ols("y ~ C(g, Sum) * C(h, Sum)", frame.assign(y=scores)).fit(), typ=3)
         for name, (_, row) in zip(names, theirs.iterrows(), strict=False):
             if name:
@@ -78,10 +91,16 @@ def test_unequal_groups_give_statsmodels_type_three_regressions(seed, sizes):
 
 
 @settings(max_examples=20, deadline=None)
-@given(seed=st.integers(0, 999), scale=st.sampled_from([1e-9, -1, 1e9]), offset=st.sampled_from([0, 1e6]))
+@given(
+    seed=st.integers(0, 999),
+    scale=st.sampled_from([1e-9, -1, 1e9]),
+    offset=st.sampled_from([0, 1e6]),
+)
 def test_the_order_of_rows_and_the_unit_change_no_test(seed, scale, offset):
     shuffled = [VALUES[place] for place in np.random.default_rng(seed).permutation(len(VALUES))]
-    changed = arrange([each._replace(value=(each.value + offset) * scale) for each in shuffled], "ab", "gh").anova()
+    changed = arrange(
+        [each._replace(value=(each.value + offset) * scale) for each in shuffled], "ab", "gh"
+    ).anova()
     for name, effect in arrange(VALUES, "ab", "gh").anova().items():
         assert changed[name].p_corrected == pytest.approx(effect.p_corrected, rel=1e-6)
 
@@ -113,7 +132,11 @@ def test_a_design_that_cannot_be_estimated_gets_the_reason(rows, within, between
 @pytest.mark.parametrize(
     ("rows", "effect", "reason"),
     [
-        ("a 1 x 0.1, a 2 x 0.3, b 1 x 0.4, b 2 x 0.6, c 1 y 0, c 2 y 7", "w", "no variance to test"),
+        (
+            "a 1 x 0.1, a 2 x 0.3, b 1 x 0.4, b 2 x 0.6, c 1 y 0, c 2 y 7",
+            "w",
+            "no variance to test",
+        ),
         ("a 1 x 0, a 2 x 3, b 1 y 4, b 2 y 6", "w", "no group has a second participant"),
         ("a 1 x 0, a 2 x 3, b 1 x 4, b 2 x 6", "w:g", "g has only one level"),
     ],

@@ -7,7 +7,13 @@ from pathlib import Path
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
 
 from opaque_ros.errors import InputError
 from opaque_ros.perception.sight import Sight, View
@@ -22,7 +28,10 @@ from opaque_ros.trial.state import Phase
 from tests.played_session import step
 
 BLOCKS = st.sampled_from(["red", "green", "blue", "yellow"])
-PAUSES = {Action.STOP: Paused(Cause.STOPPED, "Stopped."), Action.PAUSE: Paused(Cause.BREAK, "Paused.")}
+PAUSES = {
+    Action.STOP: Paused(Cause.STOPPED, "Stopped."),
+    Action.PAUSE: Paused(Cause.BREAK, "Paused."),
+}
 HARDWARE_ONLY = (Action.OPEN_GRIPPER, Action.SIMULATE_STACK, Action.SIMULATE_CLEAR)
 
 
@@ -53,7 +62,9 @@ class Day(RuleBasedStateMachine):
 
     @initialize(supervised=st.booleans(), steps=st.sampled_from([0, 12, 25, 120]))
     def begin(self, supervised, steps):
-        self.plan = replace(self.plan, protocol=replace(self.plan.protocol, supervised=supervised, blinded=False))
+        self.plan = replace(
+            self.plan, protocol=replace(self.plan.protocol, supervised=supervised, blinded=False)
+        )
         self.session = Session(self.log, self.plan, home_first=True)
         self.session.enrol("first")
         self.go_on(steps, "red")
@@ -82,7 +93,11 @@ class Day(RuleBasedStateMachine):
     )
     def press(self, action, block, number):
         self.names += 1
-        name = ("opaque", "transparent")[number % 2] if action in (Action.APPROVE, Action.DECLINE) else block
+        name = (
+            ("opaque", "transparent")[number % 2]
+            if action in (Action.APPROVE, Action.DECLINE)
+            else block
+        )
         meant_for = overview(self.session).moments.get(action.value, "")
         command = Command(action, f"text {self.names}", name, number, meant_for=meant_for)
         self.attempt(lambda: self.twice(command))
@@ -93,7 +108,10 @@ class Day(RuleBasedStateMachine):
         with suppress(InputError):
             self.carry_out(command)
         if command.action is not Action.CORRECT:
-            assert (self.session.trial.state, self.session.study.roster.participants) == (state, participants)
+            assert (self.session.trial.state, self.session.study.roster.participants) == (
+                state,
+                participants,
+            )
 
     def carry_out(self, command):
         """As the trial node does."""
@@ -114,7 +132,11 @@ class Day(RuleBasedStateMachine):
             elif participant and participant.step:
                 self.attempt(lambda: step(self.session, block))
 
-    @rule(sight=st.sampled_from([Sight(View.BLOCKED, person_near=True), Sight(View.DARK), Sight(View.CLEAR)]))
+    @rule(
+        sight=st.sampled_from(
+            [Sight(View.BLOCKED, person_near=True), Sight(View.DARK), Sight(View.CLEAR)]
+        )
+    )
     def see(self, sight):
         self.attempt(lambda: self.session.trial.see(sight))
         self.session.trial._person_seen = float("-inf")
@@ -129,11 +151,16 @@ class Day(RuleBasedStateMachine):
         self.reopen()
         again = self.session.trial.state
         assert (again.tower, self.session.page()) == (state.tower, page)
-        assert again.pause == state.pause or (state.playing and again.pause.cause is Cause.RESTARTED)
+        assert again.pause == state.pause or (
+            state.playing and again.pause.cause is Cause.RESTARTED
+        )
 
     @rule(place=st.integers(0, 3))
     def withdraw(self, place):
-        participants, paused = dict(self.session.study.roster.participants), self.session.trial.state.pause
+        participants, paused = (
+            dict(self.session.study.roster.participants),
+            self.session.trial.state.pause,
+        )
         if place < len(participants):
             withdraw(self.log, participants.pop(list(participants)[place]).id)
             after = Roster(self.log.read())
@@ -155,4 +182,6 @@ class Day(RuleBasedStateMachine):
 
 
 def test_in_any_order_the_store_holds_the_live_state_and_a_paused_trial_has_no_job(plans):
-    run_state_machine_as_test(lambda: Day(plans["towers"]), settings=settings(max_examples=15, stateful_step_count=25))
+    run_state_machine_as_test(
+        lambda: Day(plans["towers"]), settings=settings(max_examples=15, stateful_step_count=25)
+    )

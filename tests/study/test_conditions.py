@@ -18,7 +18,10 @@ from tests.solver.random_games import random_game, random_ruled_game
 
 BAYESIAN_TOWER = str(shipped("config", "protocols", "games", "bayesian-tower.yaml"))
 TOO_LONG_TO_HIDE = {"tasks": {"tower": {"game": BAYESIAN_TOWER, "steps": 6}}}
-TELLING = {"kind": "script", "scripts": {"confused": ["red"] * 3, "capable": ["red", "red", "blue"]}}
+TELLING = {
+    "kind": "script",
+    "scripts": {"confused": ["red"] * 3, "capable": ["red", "red", "blue"]},
+}
 UNTELLING = {"kind": "script", "scripts": {"confused": ["red"] * 3, "capable": ["green"] * 3}}
 ALIKE = {"kind": "script", "script": ["red"] * 3}
 
@@ -32,7 +35,9 @@ ALIKE = {"kind": "script", "script": ["red"] * 3}
 )
 def test_a_tables_rows_give_the_solvers_verdict_bits_and_reward(make, seed, model, types):
     solution = solve(make(seed, model, types))
-    found = measure_condition("mine", "game", Policy(PolicyKind.OPAQUE), solution.table, is_as_solved=False)
+    found = measure_condition(
+        "mine", "game", Policy(PolicyKind.OPAQUE), solution.table, is_as_solved=False
+    )
     assert found.bits == pytest.approx(solution.bits_revealed, abs=1e-8)
     assert found.expected_reward == pytest.approx(solution.verdicts.expected_reward)
     assert (found.verdict is not Verdict.NOT_OPAQUE) == solution.verdicts.rationally_opaque
@@ -41,17 +46,38 @@ def test_a_tables_rows_give_the_solvers_verdict_bits_and_reward(make, seed, mode
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        (TOO_LONG_TO_HIDE, "tasks.tower: the opaque policy should hide .* reveals 1 bit .*`require: any`"),
+        (
+            TOO_LONG_TO_HIDE,
+            "tasks.tower: the opaque policy should hide .* reveals 1 bit .*`require: any`",
+        ),
         (TOO_LONG_TO_HIDE | {"kind": "towers"}, "the opaque policy should hide"),
         (TOO_LONG_TO_HIDE | {"require": {"transparent": "any"}}, "the opaque policy should hide"),
-        (TOO_LONG_TO_HIDE | {"policies": {"quiet": {"kind": "opaque"}}}, "the quiet policy should hide"),
-        ({"tasks": {"tower": {"game": BAYESIAN_TOWER}}, "factors": {"length": {"levels": [3, 6]}}}, "tower, 6 moves"),
-        ({"policies": {"open": {"kind": "transparent", "weight": 0.01}}}, "the open policy should show .* 0 bits"),
+        (
+            TOO_LONG_TO_HIDE | {"policies": {"quiet": {"kind": "opaque"}}},
+            "the quiet policy should hide",
+        ),
+        (
+            {
+                "tasks": {"tower": {"game": BAYESIAN_TOWER}},
+                "factors": {"length": {"levels": [3, 6]}},
+            },
+            "tower, 6 moves",
+        ),
+        (
+            {"policies": {"open": {"kind": "transparent", "weight": 0.01}}},
+            "the open policy should show .* 0 bits",
+        ),
         ({"policies": {"Opaque": TELLING}}, "the Opaque policy should hide"),
-        ({"policies": {"opaque": UNTELLING}}, "is rationally opaque to the model human, yet reveals 1 bit"),
+        (
+            {"policies": {"opaque": UNTELLING}},
+            "is rationally opaque to the model human, yet reveals 1 bit",
+        ),
         ({"policies": {"opaque": {"kind": "random"}}}, "the opaque policy should hide"),
         ({"policies": {"transparent": ALIKE}}, "the transparent policy should show"),
-        ({"policies": {"mine": ALIKE | {"require": "not_opaque"}}}, "must be not_opaque, but it is fully_opaque"),
+        (
+            {"policies": {"mine": ALIKE | {"require": "not_opaque"}}},
+            "must be not_opaque, but it is fully_opaque",
+        ),
     ],
 )
 def test_a_condition_that_is_not_what_it_is_called_is_refused(tmp_path, keys, message):
@@ -82,7 +108,8 @@ def test_an_edited_table_is_judged_by_its_rows(tmp_path, tables):
 
 
 def test_a_random_robot_reveals_what_its_types_moves_differ_by(tmp_path):
-    # A large block shows the capable robot. Three small ones, with probability 9/16, leave odds of 8 to 1.
+    # A large block shows the capable robot. Three small ones, with probability 9/16, leave odds of
+    # 8 to 1.
     (condition,) = own_plan(tmp_path, policies={"aimless": {"kind": "random"}}).conditions
     assert condition.bits == pytest.approx(1 - 9 / 16 * 0.503258335)
 
@@ -108,7 +135,9 @@ def test_a_study_that_began_with_a_rounded_seed_keeps_it(tmp_path, log):
     assert study.roster.plan.protocol.seed == 12345678901234568
 
 
-def test_a_running_study_keeps_its_tables_when_its_game_can_no_longer_be_solved(tmp_path, log, monkeypatch):
+def test_a_running_study_keeps_its_tables_when_its_game_can_no_longer_be_solved(
+    tmp_path, log, monkeypatch
+):
     def refuse(protocol, folder):
         raise InputError("this game is refused")
 
@@ -116,7 +145,9 @@ def test_a_running_study_keeps_its_tables_when_its_game_can_no_longer_be_solved(
     monkeypatch.setattr(plan_module, "tables_of", refuse)
     assert Study(log, load_plan_for(write_protocol(tmp_path), log.path)).enrol("second")
     with pytest.raises(InputError, match="this game is refused"):
-        load_plan_for(write_protocol(tmp_path, tasks={"tower": {"game": "tower", "steps": 4}}), log.path)
+        load_plan_for(
+            write_protocol(tmp_path, tasks={"tower": {"game": "tower", "steps": 4}}), log.path
+        )
 
 
 def test_a_point_of_the_curves_is_a_condition(tmp_path):
@@ -128,4 +159,7 @@ def test_a_point_of_the_curves_is_a_condition(tmp_path):
         "transparent": {"kind": "table", "tables": ["showing.json"]},
     }
     plan = own_plan(tmp_path, tasks={"tower": {"game": "tower", "steps": 6}}, policies=policies)
-    assert [(condition.bits, condition.expected_reward) for condition in plan.conditions] == [(0, 30), (1, 31.5)]
+    assert [(condition.bits, condition.expected_reward) for condition in plan.conditions] == [
+        (0, 30),
+        (1, 31.5),
+    ]

@@ -1,4 +1,5 @@
-"""version_1/ and version_2/ hold stores of scripted participants, made by commits faa70ea and 5068dc0.
+"""version_1/ and version_2/ hold stores of scripted participants, made by commits faa70ea and
+5068dc0.
 
 Beside each is what that commit exported and found.
 """
@@ -68,29 +69,50 @@ def rows(text):
 
 
 @pytest.mark.parametrize(
-    ("name", "version"), [("towers", 1), ("driving", 1), ("horizons", 1), ("trust", 1), ("towers", 2), ("driving", 2)]
+    ("name", "version"),
+    [("towers", 1), ("driving", 1), ("horizons", 1), ("trust", 1), ("towers", 2), ("driving", 2)],
 )
 def test_an_old_store_gives_its_old_export_and_results_whatever_the_schedule_is_now(
     unpacked, monkeypatch, name, version
 ):
     change_the_schedule(monkeypatch)
-    store, old = unpacked(f"{name}.sqlite", version), json.loads(unpacked(f"{name}.json", version).read_text())
+    store, old = (
+        unpacked(f"{name}.sqlite", version),
+        json.loads(unpacked(f"{name}.json", version).read_text()),
+    )
     let_pass(monkeypatch, 7200)
     before, roster = store.read_bytes(), read_roster(store)
-    written = {path.name: rows(path.read_bytes().decode()) for path in export(roster, store.parent / "export")}
+    written = {
+        path.name: rows(path.read_bytes().decode())
+        for path in export(roster, store.parent / "export")
+    }
     numbers = analyse(results_of(roster)).numbers
 
     # Version 1 did not call someone who left midway online a dropout, or pay them as one.
-    left = {each.id for each in roster.participants.values() if each.enrolment.key and each.step and version == 1}
+    left = {
+        each.id
+        for each in roster.participants.values()
+        if each.enrolment.key and each.step and version == 1
+    }
     ids = {code: name for name, code in codes(store).items()}
-    for file in (file for file in old["export"] if file.endswith(".csv") and file != "codebook.csv"):
+    for file in (
+        file for file in old["export"] if file.endswith(".csv") and file != "codebook.csv"
+    ):
         changed = left if file in ("participants.csv", "payments.csv") else set()
         earlier = [
-            {key: cell for key, cell in row.items() if key != "recruitment"} for row in rows(old["export"][file])
+            {key: cell for key, cell in row.items() if key != "recruitment"}
+            for row in rows(old["export"][file])
         ]
         later = [row | {"participant": ids[row["participant"]]} for row in written[file]]
-        assert_within(*([row for row in table if row["participant"] not in changed] for table in (earlier, later)))
-    assert old["analysis"].pop("incomplete").keys() == {ids.get(name, name) for name in numbers["incomplete"]}
+        assert_within(
+            *(
+                [row for row in table if row["participant"] not in changed]
+                for table in (earlier, later)
+            )
+        )
+    assert old["analysis"].pop("incomplete").keys() == {
+        ids.get(name, name) for name in numbers["incomplete"]
+    }
     for key in ("version", "warnings"):
         old["analysis"].pop(key, None)
     assert_within(old["analysis"], numbers)
@@ -105,7 +127,10 @@ def test_a_new_store_is_not_relabelled_by_a_change_of_code(log, plans, monkeypat
     change_the_schedule(monkeypatch)
     after = read_roster(log.path)
     # The methods list each factor's levels in today's order.
-    assert (after.participants, replace(results_of(after), methods=results.methods)) == (before.participants, results)
+    assert (after.participants, replace(results_of(after), methods=results.methods)) == (
+        before.participants,
+        results,
+    )
 
 
 def test_an_old_tower_study_goes_on_from_a_stop_that_its_practice_had_lifted(unpacked):
@@ -129,7 +154,10 @@ def test_an_old_online_study_goes_on_under_todays_shipped_protocol(unpacked, nam
         midway = read_roster(log.path).participants["midway"]
         plan = load_plan_for(name, log.path)
         study = OnlineStudy(log, plan, simulated=True)
-        assert study.page(study.visitor(midway.enrolment.key, {"PROLIFIC_PID": "midway"})).progress == midway.progress
+        assert (
+            study.page(study.visitor(midway.enrolment.key, {"PROLIFIC_PID": "midway"})).progress
+            == midway.progress
+        )
         rehearse(log, plan, 1, [Temperament.RATIONAL], seed=0)
         assert read_roster(log.path).participants["midway"].done == midway.done
         assert read_roster(log.path).participants["midway"].agenda == midway.agenda
@@ -137,15 +165,23 @@ def test_an_old_online_study_goes_on_under_todays_shipped_protocol(unpacked, nam
 
 def test_a_scale_that_was_swapped_midway_is_analysed_as_each_person_saw_it(unpacked):
     results = results_of(read_roster(unpacked("slips.sqlite")))
-    assert list({row.participant: row.preference for row in results.observations}.values()) == [6, 6]
+    assert list({row.participant: row.preference for row in results.observations}.values()) == [
+        6,
+        6,
+    ]
     assert "ends were swapped" in analyse(results).html
 
 
 def test_half_an_emoji_and_a_nul_in_an_old_store_are_exported(unpacked, tmp_path):
     export(read_roster(unpacked("slips.sqlite")), tmp_path)
     answers = rows((tmp_path / "answers.csv").read_text())
-    assert [row["answer"] for row in answers if row["question"] == "remarks"] == ["half\ufffd", "nul\ufffd"]
-    assert {(row["answer"], row["scale"]) for row in answers if row["question"] == "preference"} == {
+    assert [row["answer"] for row in answers if row["question"] == "remarks"] == [
+        "half\ufffd",
+        "nul\ufffd",
+    ]
+    assert {
+        (row["answer"], row["scale"]) for row in answers if row["question"] == "preference"
+    } == {
         ("6", "1 = Strongly disagree | 7 = Strongly agree"),
         ("2", "1 = Strongly agree | 7 = Strongly disagree"),
     }
@@ -171,7 +207,12 @@ def test_an_online_study_of_version_2_goes_on_and_pays_nobody_again(unpacked, tm
         take(study, last, key=study.roster.find(last).enrolment.key)
     paid = [str(path) for path in folder.glob("prolific-*")]
     assert main(["study", "export", str(store), "--output", str(folder)]) == 2
-    assert main(["study", "pay", str(store), "--output", str(tmp_path / "pay"), "--already-paid", *paid]) == 0
+    assert (
+        main(
+            ["study", "pay", str(store), "--output", str(tmp_path / "pay"), "--already-paid", *paid]
+        )
+        == 0
+    )
     (bonuses,) = (tmp_path / "pay").glob("*bonus*")
     had = float((folder / "prolific-bonus.txt").read_text().splitlines()[-1].split(",")[1])
     assert bonuses.read_text() == f"{last},{3 - had:.2f}\n"

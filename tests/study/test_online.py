@@ -30,7 +30,10 @@ async def together(requests):
 
 
 def test_a_crowd_shares_one_commit_and_gets_a_seat_each_up_to_the_capacity(log, edited_plan):
-    study, statements = OnlineStudy(log, edited_plan("driving", "capacity: 1000", "capacity: 30")), []
+    study, statements = (
+        OnlineStudy(log, edited_plan("driving", "capacity: 1000", "capacity: 30")),
+        [],
+    )
     log._database.set_trace_callback(statements.append)
     names = [f"p{number}" for number in range(40)]
     pages = asyncio.run(together(consenting(study, [*names, "p0", "P1"])))
@@ -38,7 +41,9 @@ def test_a_crowd_shares_one_commit_and_gets_a_seat_each_up_to_the_capacity(log, 
     assert statements.count("COMMIT") - announcements == 1
     assert [page.title for page in pages].count("Instructions") == 31
     assert sum("all the participants it needs" in page.text for page in pages) == 10
-    assert sorted(each.enrolment.seat for each in read_roster(log.path).participants.values()) == list(range(30))
+    assert sorted(
+        each.enrolment.seat for each in read_roster(log.path).participants.values()
+    ) == list(range(30))
 
 
 def test_a_repeated_move_counts_once_even_when_its_first_sender_has_gone(log, plans):
@@ -58,7 +63,9 @@ def test_a_repeated_move_counts_once_even_when_its_first_sender_has_gone(log, pl
 def test_a_group_that_cannot_be_stored_has_not_happened_for_anyone(log, plans):
     study, names = OnlineStudy(log, plans["driving"]), [f"p{number}" for number in range(20)]
     log._database.execute("PRAGMA max_page_count = 1")
-    assert {type(answer) for answer in asyncio.run(together(consenting(study, names)))} == {StoreError}
+    assert {type(answer) for answer in asyncio.run(together(consenting(study, names)))} == {
+        StoreError
+    }
     assert not study.roster.participants
     log._database.execute("PRAGMA max_page_count = 100000")
     asyncio.run(together(consenting(study, names)))
@@ -66,26 +73,40 @@ def test_a_group_that_cannot_be_stored_has_not_happened_for_anyone(log, plans):
     assert len(study.roster.participants) == 20
 
 
-@given(st.lists(st.tuples(st.sampled_from(["enrol", "speak", "leave"]), st.integers(0, 9), st.integers(0, 1500))))
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["enrol", "speak", "leave"]), st.integers(0, 9), st.integers(0, 1500)
+        )
+    )
+)
 def test_the_free_seat_is_the_first_that_nobody_holds(plans, happenings):
     roster, now = Roster([Record(0, "", plans["driving"].as_event())]), 0
     for what, whom, seconds in happenings:
         now += seconds
         everyone = list(roster.participants.values())
         held = {
-            each.enrolment.seat for each in everyone if each.status is Status.ACTIVE and now - each.last_seen <= 1800
+            each.enrolment.seat
+            for each in everyone
+            if each.status is Status.ACTIVE and now - each.last_seen <= 1800
         }
         assert roster.free_seat(now) == min(set(range(len(held) + 1)) - held)
         if what == "enrol" or not everyone:
-            roster.apply(Record(now, f"p{len(everyone)}", events.Enrolled(roster.free_seat(now), key="key")))
+            roster.apply(
+                Record(now, f"p{len(everyone)}", events.Enrolled(roster.free_seat(now), key="key"))
+            )
         else:
             event = events.Noted("heard") if what == "speak" else events.DroppedOut("left")
             roster.apply(Record(now, everyone[whom % len(everyone)].id, event))
 
 
 @pytest.mark.parametrize(("rule", "earned"), [("prorated", 1.46), ("full", 5.25), ("nothing", 0)])
-def test_the_export_has_true_statuses_and_pay_by_the_rule(log, edited_plan, tmp_path, monkeypatch, rule, earned):
-    plan = edited_plan("driving", "unfinished: prorated", f"unfinished: {rule}, bonus: 0.25, bonus_over: -1000")
+def test_the_export_has_true_statuses_and_pay_by_the_rule(
+    log, edited_plan, tmp_path, monkeypatch, rule, earned
+):
+    plan = edited_plan(
+        "driving", "unfinished: prorated", f"unfinished: {rule}, bonus: 0.25, bonus_over: -1000"
+    )
     study = OnlineStudy(log, plan)
     take(study, "done")
     take(study, "wrong", confused="Only turn")
@@ -109,7 +130,10 @@ def test_finished_on_the_operators_page_counts_people_as_the_export_does(log, pl
     export(study.roster, tmp_path)
     shown = progress(study.roster, time.time())
     assert [row["status"] for row in table(tmp_path / "participants.csv")] == ["finished", "active"]
-    assert (shown.statuses, {tally.finished for tally in shown.conditions}) == ({"finished": 1, "active": 1}, {1})
+    assert (shown.statuses, {tally.finished for tally in shown.conditions}) == (
+        {"finished": 1, "active": 1},
+        {1},
+    )
 
 
 def test_swapping_the_ends_of_the_scale_midway_is_refused_and_a_rewording_is_recorded(
@@ -118,7 +142,10 @@ def test_swapping_the_ends_of_the_scale_midway_is_refused_and_a_rewording_is_rec
     take(OnlineStudy(log, plans["driving"]), "early")
     with pytest.raises(InputError, match=r"asking\.preference_scale changed"):
         OnlineStudy(
-            log, edited_plan("driving", "Strongly disagree, Strongly agree", "Strongly agree, Strongly disagree")
+            log,
+            edited_plan(
+                "driving", "Strongly disagree, Strongly agree", "Strongly agree, Strongly disagree"
+            ),
         )
     with pytest.raises(InputError, match="pay changed"):
         OnlineStudy(log, edited_plan("driving", "base: 5", "base: 1"))
@@ -136,7 +163,11 @@ def test_swapping_the_ends_of_the_scale_midway_is_refused_and_a_rewording_is_rec
 def test_every_shipped_online_study_pays_and_begins_with_a_practice_drive(log, plans, name):
     take(study := OnlineStudy(log, plans[name]), "a", 1)
     first = next(step for step in study.roster.participants["a"].agenda if isinstance(step, Play))
-    assert (first.number, first.script, plans[name].protocol.pay.base > 0) == (0, ("forward",) * 3, True)
+    assert (first.number, first.script, plans[name].protocol.pay.base > 0) == (
+        0,
+        ("forward",) * 3,
+        True,
+    )
 
 
 def test_a_briefing_may_be_redrawn_during_a_study_but_not_show_another_action(log, plans):
@@ -154,7 +185,9 @@ def test_a_briefing_may_be_redrawn_during_a_study_but_not_show_another_action(lo
 
 
 def test_a_check_of_understanding_may_be_added_during_a_study_but_not_taken_away(log, plans):
-    unchecked = replace(plans["driving"], protocol=replace(plans["driving"].protocol, comprehension=()))
+    unchecked = replace(
+        plans["driving"], protocol=replace(plans["driving"].protocol, comprehension=())
+    )
     take(OnlineStudy(log, unchecked), "a", 1)
     assert OnlineStudy(log, plans["driving"]).roster.plan.protocol.comprehension
     with pytest.raises(InputError, match="comprehension changed"):
@@ -162,13 +195,18 @@ def test_a_check_of_understanding_may_be_added_during_a_study_but_not_taken_away
 
 
 def test_the_operators_page_does_not_count_the_excluded_as_finished(log, edited_plan, monkeypatch):
-    study = OnlineStudy(log, edited_plan("driving", "margins:", "exclude: {under_minutes: 5}\nmargins:"))
+    study = OnlineStudy(
+        log, edited_plan("driving", "margins:", "exclude: {under_minutes: 5}\nmargins:")
+    )
     take(study, "hasty")
     take(study, "careful", 5)
     let_pass(monkeypatch, 600)
     take(study, "careful")
     shown = progress(study.roster, time.time())
-    assert (shown.statuses, {tally.finished for tally in shown.conditions}) == ({"excluded": 1, "finished": 1}, {1})
+    assert (shown.statuses, {tally.finished for tally in shown.conditions}) == (
+        {"excluded": 1, "finished": 1},
+        {1},
+    )
 
 
 def test_a_clock_that_is_set_back_excludes_nobody_and_hides_no_haste_that_the_browser_saw(
@@ -180,23 +218,35 @@ def test_a_clock_that_is_set_back_excludes_nobody_and_hides_no_haste_that_the_br
         take(study, name, 1)
     let_pass(monkeypatch, -3000)
     for name, seconds in (("untimed", ()), ("slow", (400,)), ("hasty", (6,))):
-        study.receive(visitor(study, name), study.page(visitor(study, name)).ticket, {}, "", seconds)
+        study.receive(
+            visitor(study, name), study.page(visitor(study, name)).ticket, {}, "", seconds
+        )
     for participant in study.roster.participants.values():
         take(study, participant.id)
     everyone = study.roster.participants.values()
-    assert [bool(each.exclusion(plan.protocol.exclude)) for each in everyone] == [False, False, True]
+    assert [bool(each.exclusion(plan.protocol.exclude)) for each in everyone] == [
+        False,
+        False,
+        True,
+    ]
     assert min(each.minutes for each in everyone) >= 0
 
 
 @pytest.mark.parametrize("simulated", [False, True])
-def test_a_study_that_returns_people_to_a_platform_needs_their_id_outside_a_dry_run(log, edited_plan, simulated):
-    study = OnlineStudy(log, edited_plan("driving", "finished: {}", "finished: {code: C1}"), simulated)
+def test_a_study_that_returns_people_to_a_platform_needs_their_id_outside_a_dry_run(
+    log, edited_plan, simulated
+):
+    study = OnlineStudy(
+        log, edited_plan("driving", "finished: {}", "finished: {code: C1}"), simulated
+    )
     for name in ("", "named"):
         take(study, name, 1)
     assert len(study.roster.participants) == 1 + simulated
 
 
-def test_everyone_keeps_the_pay_and_names_that_they_met_and_agrees_only_to_the_text_that_they_saw(log, plans):
+def test_everyone_keeps_the_pay_and_names_that_they_met_and_agrees_only_to_the_text_that_they_saw(
+    log, plans
+):
     plan = plans["driving"]
     take(study := OnlineStudy(log, plan), "early", 11)
     earned, stale = study.roster.find("early").payment(), study.page(visitor(study, "late"))
@@ -214,9 +264,14 @@ def test_everyone_keeps_the_pay_and_names_that_they_met_and_agrees_only_to_the_t
     roster = read_roster(log.path)
     assert earned[0] > 0
     assert [each.payment() for each in roster.participants.values()] == [earned, (0, 0)]
-    assert ["links" in repr(study.page(visitor(study, name))) for name in ("early", "late")] == [False, True]
+    assert ["links" in repr(study.page(visitor(study, name))) for name in ("early", "late")] == [
+        False,
+        True,
+    ]
     pay, consent, names = roster.history()
-    assert re.fullmatch(r"The pay changed on [\d-]+, after 1 enrolment: .* from prorated to nothing\.", pay)
+    assert re.fullmatch(
+        r"The pay changed on [\d-]+, after 1 enrolment: .* from prorated to nothing\.", pay
+    )
     assert ("consent text" in consent, "names" in names) == (True, True)
 
 
@@ -224,7 +279,9 @@ def test_a_wrong_answer_outside_the_comprehension_questions_leaves_nobody_unpaid
     def asked(name):
         return (Question(name, "Well?", ("Yes", "No"), correct="Yes"),)
 
-    protocol = replace(plans["driving"].protocol, demographics=asked("adult"), closing=asked("honest"))
+    protocol = replace(
+        plans["driving"].protocol, demographics=asked("adult"), closing=asked("honest")
+    )
     study = OnlineStudy(log, replace(plans["driving"], protocol=protocol))
     take(study, "screened", adult="No")
     take(study, "worked", adult="Yes", honest="No")

@@ -33,12 +33,20 @@ ROLES = st.sampled_from([{"between": True}, {"order": Order.BLOCKED}, {"order": 
 
 
 def design_with(factors, seed=0):
-    crossed = {f"f{at}": Factor(tuple("abcdefg"[:count]), **role) for at, (count, role) in enumerate(factors)}
+    crossed = {
+        f"f{at}": Factor(tuple("abcdefg"[:count]), **role)
+        for at, (count, role) in enumerate(factors)
+    }
     return Design(seed, 1, {}, crossed, {})
 
 
 def conditions(design, seat):
-    return [tuple(sorted(each.items())) for block in blocks_of(design, seat) for run in block for each in run]
+    return [
+        tuple(sorted(each.items()))
+        for block in blocks_of(design, seat)
+        for run in block
+        for each in run
+    ]
 
 
 def finish(study, name, **answers):
@@ -63,7 +71,10 @@ def test_the_stated_number_of_seats_balances_any_design(factors, seed):
         met = conditions(design, seat)
         assert len(met) == len(set(met)) == cells
         assert all(group_of(design, seat).items() <= set(each) for each in met)
-        places.update((each, place % (cells // len(blocks_of(design, seat)))) for place, each in enumerate(met))
+        places.update(
+            (each, place % (cells // len(blocks_of(design, seat))))
+            for place, each in enumerate(met)
+        )
     assert len(set(places.values())) == 1
     balance = balance_of(design, seats)
     for counted in ([balance.groups], balance.blocks.values(), balance.games.values()):
@@ -84,24 +95,41 @@ def test_each_kind_of_policy_makes_its_own_moves(tmp_path, tables):
         "faint": {"kind": "transparent", "weight": 0, "require": "any"},
         "loud": {"kind": "transparent", "weight": 50},
         "own": {"kind": "table", "tables": ["own.json"]},
-        "fixed": {"kind": "script", "script": ["green"] * 3, "scripts": {"Capable": ["Blue", "red", "yellow"]}},
+        "fixed": {
+            "kind": "script",
+            "script": ["green"] * 3,
+            "scripts": {"Capable": ["Blue", "red", "yellow"]},
+        },
         "aimless": {"kind": "random"},
     }
     plan, moves = own_plan(tmp_path, policies=policies), {}
-    for play in (each for seat in range(6) for each in agenda(plan, seat) if isinstance(each, Play)):
+    for play in (
+        each for seat in range(6) for each in agenda(plan, seat) if isinstance(each, Play)
+    ):
         made = tuple(move.robot for move in plan.begin(play).rolled_out().moves)
         moves.setdefault((play.algorithm, play.robot_type), set()).add(made)
     assert moves["hiding", "capable"] == moves["hiding", "confused"]
     assert moves["loud", "capable"] != moves["loud", "confused"]
     assert moves["faint", "capable"] == moves["hiding", "capable"]
     assert moves["own", "capable"] != moves["own", "confused"]
-    assert (moves["fixed", "capable"], moves["fixed", "confused"]) == ({("blue", "red", "yellow")}, {("green",) * 3})
+    assert (moves["fixed", "capable"], moves["fixed", "confused"]) == (
+        {("blue", "red", "yellow")},
+        {("green",) * 3},
+    )
     assert len(moves["aimless", "capable"]) > 1
     assert {block for made in moves["aimless", "confused"] for block in made} == {"red", "green"}
 
 
 def test_forms_come_at_every_point_and_only_at_their_levels(tmp_path):
-    whens = ["start", "before_block", "before_game", "between_moves", "after_game", "after_block", "end"]
+    whens = [
+        "start",
+        "before_block",
+        "before_game",
+        "between_moves",
+        "after_game",
+        "after_block",
+        "end",
+    ]
     forms = [form(when) for when in whens]
     forms[3] |= {"after_moves": [2]}
     forms[5] |= {"only": {"policy": ["opaque"]}, "title": "The {policy} robots"}
@@ -109,8 +137,14 @@ def test_forms_come_at_every_point_and_only_at_their_levels(tmp_path):
     steps = agenda(plan, 0)[2:]
     game = ["before_game", "play", "after_game"]
     named = [each.purpose.value if isinstance(each, Form) else "play" for each in steps]
-    assert [name for name in named if name != "after_block"] == ["start", *["before_block", *game * 2] * 2, "end"]
-    (after,) = (each for each in steps if isinstance(each, Form) and each.purpose is Purpose.AFTER_BLOCK)
+    assert [name for name in named if name != "after_block"] == [
+        "start",
+        *["before_block", *game * 2] * 2,
+        "end",
+    ]
+    (after,) = (
+        each for each in steps if isinstance(each, Form) and each.purpose is Purpose.AFTER_BLOCK
+    )
     plays = [each for each in steps if isinstance(each, Play)]
     assert after.title == "The opaque robots"
     assert after.about == tuple(play.number for play in plays if play.algorithm == "opaque")
@@ -119,7 +153,9 @@ def test_forms_come_at_every_point_and_only_at_their_levels(tmp_path):
 
 def test_an_excluded_participants_seat_and_group_go_to_the_next_person(tmp_path, log):
     check = form("end", choices=["Never", "Seldom"], expect="Seldom")
-    plan = own_plan(tmp_path, **HINTED, forms=[check], exclude={"failed_checks": 1, "replace": True})
+    plan = own_plan(
+        tmp_path, **HINTED, forms=[check], exclude={"failed_checks": 1, "replace": True}
+    )
     study = Study(log, plan)
     careless = finish(study, "a", end="Never")
     second, third = (finish(study, name, end="Seldom") for name in "bc")
@@ -130,7 +166,9 @@ def test_an_excluded_participants_seat_and_group_go_to_the_next_person(tmp_path,
 
 
 def test_a_page_does_not_tell_how_its_questions_are_marked(tmp_path, log):
-    study = Study(log, own_plan(tmp_path, forms=[form("start", scale=ENDS, expect="2", reversed=True)]))
+    study = Study(
+        log, own_plan(tmp_path, forms=[form("start", scale=ENDS, expect="2", reversed=True)])
+    )
     participant = study.enrol("a")
     for _ in range(2):
         study.answer(participant, ticket_of(participant), {"consent": "I agree"})
@@ -157,29 +195,66 @@ def test_at_a_bench_a_probe_keeps_the_arm_still_even_through_a_restart(tmp_path,
         session.answer(session.page().ticket, {"between_moves": answer})
     while not list(session.participant.plays()):
         step(session)
-    probes = [each for each in read_roster(log.path).participants["a"].forms() if each.form.after_move]
-    shares = [each.form.questions[0].shares(each.answers["between_moves"])["capable"] for each in probes]
+    probes = [
+        each for each in read_roster(log.path).participants["a"].forms() if each.form.after_move
+    ]
+    shares = [
+        each.form.questions[0].shares(each.answers["between_moves"])["capable"] for each in probes
+    ]
     assert (shares, [each.moves_before for each in probes]) == ([0.75, 1], [1, 2])
 
 
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"policies": {"a": {"kind": "sly"}}}, r"policies\.a\.kind.*opaque, transparent, table, script, random"),
-        ({"policies": {"a": {"kind": "script", "script": ["blue"] * 3}}}, r"policies\.a.*confused.*only red, green"),
-        ({"factors": {"robot_type": {"levels": ["clever"]}}}, r"factors\.robot_type.*confused, capable"),
-        ({"factors": {"lenght": {"levels": [2, 3]}}}, r"factors\.lenght.*policy, robot_type, task, length"),
-        ({"factors": {"length": [2, 3]}}, r"factors\.length: .*the keys are levels, between, order, texts"),
-        ({**HINTED, "forms": [form("end", id="Hint")]}, r"factors\.hint: forms\[0\]\.questions\[0\] is a question"),
+        (
+            {"policies": {"a": {"kind": "sly"}}},
+            r"policies\.a\.kind.*opaque, transparent, table, script, random",
+        ),
+        (
+            {"policies": {"a": {"kind": "script", "script": ["blue"] * 3}}},
+            r"policies\.a.*confused.*only red, green",
+        ),
+        (
+            {"factors": {"robot_type": {"levels": ["clever"]}}},
+            r"factors\.robot_type.*confused, capable",
+        ),
+        (
+            {"factors": {"lenght": {"levels": [2, 3]}}},
+            r"factors\.lenght.*policy, robot_type, task, length",
+        ),
+        (
+            {"factors": {"length": [2, 3]}},
+            r"factors\.length: .*the keys are levels, between, order, texts",
+        ),
+        (
+            {**HINTED, "forms": [form("end", id="Hint")]},
+            r"factors\.hint: forms\[0\]\.questions\[0\] is a question",
+        ),
         ({"forms": [form("end", id="")]}, r"forms\[0\]\.questions\[0\]: id"),
         ({"factors": HINT}, r"factors\.hint: it changes nothing"),
-        ({"factors": HINT, "texts": {"instructions": "{hint}", "debrief": "{hnit}{hints}"}}, r"texts\.debrief.*hint"),
-        ({"texts": {"instructions": "It is {policy}."}}, r"texts\.instructions: \{policy\} has no one level"),
+        (
+            {"factors": HINT, "texts": {"instructions": "{hint}", "debrief": "{hnit}{hints}"}},
+            r"texts\.debrief.*hint",
+        ),
+        (
+            {"texts": {"instructions": "It is {policy}."}},
+            r"texts\.instructions: \{policy\} has no one level",
+        ),
         ({"forms": [form("later")]}, r"forms\[0\]\.when.*after_game"),
-        ({"forms": [form("between_moves") | {"after_moves": [3]}]}, r"forms\[0\]: after_moves: move 3"),
+        (
+            {"forms": [form("between_moves") | {"after_moves": [3]}]},
+            r"forms\[0\]: after_moves: move 3",
+        ),
         ({"forms": [{"when": "end", "scales": ["trust"]}]}, r"forms\[0\].*trust"),
-        ({"forms": [form("end", picture="gone.png")]}, r"forms\[0\]\.questions\[0\]\.picture.*gone\.png"),
-        ({"texts": {"debrief": "![Arm](https://example.org/arm.png)"}}, r"texts\.debrief.*beside the protocol"),
+        (
+            {"forms": [form("end", picture="gone.png")]},
+            r"forms\[0\]\.questions\[0\]\.picture.*gone\.png",
+        ),
+        (
+            {"texts": {"debrief": "![Arm](https://example.org/arm.png)"}},
+            r"texts\.debrief.*beside the protocol",
+        ),
         ({"exclude": {"failed_checks": 1}}, r"exclude\.failed_checks: there is no attention check"),
         ({"words": {"contineu": "On"}}, r"contineu.*continue"),
         ({"words": {"move_of": "{n}"}}, r"words\.move_of.*\{number\}, \{count\}"),
@@ -211,7 +286,10 @@ def test_the_schedule_says_how_many_participants_balance_it(tmp_path, capsys):
     assert main(["study", "schedule", write_protocol(tmp_path, **HINTED), "--seats", "10"]) == 0
     printed = " ".join(capsys.readouterr().out.split())
     assert "hint seats told 5 untold 5" in printed
-    assert "Every 8 complete participants balance the schedule. These 10 seats do not; try --seats 16." in printed
+    assert (
+        "Every 8 complete participants balance the schedule. These 10 seats do not; try --seats 16."
+        in printed
+    )
 
 
 def test_a_sample_size_by_formula_is_rounded_up_to_balance_the_protocol_that_is_named(capsys):
@@ -226,4 +304,8 @@ def test_the_guides_protocol_is_the_design_that_it_describes(tmp_path):
     (protocol,) = re.findall(r"```yaml\n(.*?)```", (DOCS / "own-study.md").read_text(), re.DOTALL)
     (tmp_path / "framing.yaml").write_text(protocol)
     design = load_plan(str(tmp_path / "framing.yaml")).design
-    assert (design.within, design.between, seats_to_balance(design)) == (("policy", "robot_type"), ("framing",), 12)
+    assert (design.within, design.between, seats_to_balance(design)) == (
+        ("policy", "robot_type"),
+        ("framing",),
+        12,
+    )

@@ -1,4 +1,6 @@
-"""A design that no paper ran, played by scripted people whose every number is worked out here, or by R."""
+"""A design that no paper ran, played by scripted people whose every number is worked out here, or
+by R.
+"""
 
 import csv
 import json
@@ -53,14 +55,22 @@ def take_part(study, number):
     """Person n stacks red n % 4 times and then green, and gives the true type 10 n percent."""
     study.enrol(f"p{number}")
     person, ratings = study.roster.participants[f"p{number}"], RATINGS[min(number, 5)]
-    given = dict(zip("abc", ratings, strict=True)) | {"check": 2 + (number == 6), "age": 20 + number}
-    given |= {"belief": f"{100 - 10 * number} {10 * number}", "reward": "Ja" if number < 2 else "Nein"}
+    given = dict(zip("abc", ratings, strict=True)) | {
+        "check": 2 + (number == 6),
+        "age": 20 + number,
+    }
+    given |= {
+        "belief": f"{100 - 10 * number} {10 * number}",
+        "reward": "Ja" if number < 2 else "Nein",
+    }
     while (step := person.step) and not (number == 7 and list(person.plays())):
         if isinstance(step, Form):
             answers = {each.id: each.correct or str(given[each.id]) for each in step.questions}
             study.answer(person, ticket_of(person), answers)
         else:
-            study.move(person, ticket_of(person), "red" if len(person.moves) < number % 4 else "green")
+            study.move(
+                person, ticket_of(person), "red" if len(person.moves) < number % 4 else "green"
+            )
 
 
 @pytest.fixture(scope="module")
@@ -84,11 +94,19 @@ def findings(folder):
 
 def test_whoever_is_excluded_or_unfinished_is_counted_and_in_no_test(findings, folder):
     numbers = findings.numbers
-    assert (numbers["excluded"], list(numbers["incomplete"])) == ({"p6": "failed 1 attention check"}, ["p7"])
+    assert (numbers["excluded"], list(numbers["incomplete"])) == (
+        {"p6": "failed 1 attention check"},
+        ["p7"],
+    )
     assert numbers["enrolments"] == {"analysed": 6, "excluded": 1, "active": 1}
-    assert (numbers["demographics"]["age"]["n"], numbers["demographics"]["age"]["mean"]) == (6, 22.5)
+    assert (numbers["demographics"]["age"]["n"], numbers["demographics"]["age"]["mean"]) == (
+        6,
+        22.5,
+    )
     assert pd.read_csv(folder / "participants.csv")["analysed"].tolist() == [True] * 6 + [False] * 2
-    assert pd.read_csv(folder / "wide.csv")["participant"].tolist() == [f"p{number}" for number in range(6)]
+    assert pd.read_csv(folder / "wide.csv")["participant"].tolist() == [
+        f"p{number}" for number in range(6)
+    ]
 
 
 def test_a_scale_is_scored_with_its_reversal_and_has_rs_alpha(findings, folder):
@@ -105,9 +123,14 @@ def test_a_scale_is_scored_with_its_reversal_and_has_rs_alpha(findings, folder):
 def test_a_probe_is_set_beside_the_model_after_the_same_moves(findings, folder):
     loud, reds = findings.numbers["beliefs"]["slider"]["moves"]
     assert (loud["policy"], loud["robot_type"], loud["moves"]) == ("loud", "capable", 1)
-    # The tower's human goes to its limit of 0.9 after a large block, and to that of 0.1 after a small one.
-    assert [loud["people"]["mean"], loud["model"], loud["distance"]] == pytest.approx([0.25, 0.9, 0.65])
-    assert [reds["people"]["mean"], reds["model"], reds["distance"]] == pytest.approx([0.25, 0.1, 1.1 / 6])
+    # The tower's human goes to its limit of 0.9 after a large block, and to that of 0.1 after a
+    # small one.
+    assert [loud["people"]["mean"], loud["model"], loud["distance"]] == pytest.approx(
+        [0.25, 0.9, 0.65]
+    )
+    assert [reds["people"]["mean"], reds["model"], reds["distance"]] == pytest.approx(
+        [0.25, 0.1, 1.1 / 6]
+    )
 
     probes = pd.read_csv(folder / "probes.csv").query("type == 'capable'")
     rounds = pd.read_csv(folder / "rounds.csv").query("round == 1")
@@ -125,7 +148,9 @@ def test_a_protocols_names_take_no_column_or_result_of_the_packages(findings, fo
     assert findings.html.index("Reward 2</h2>") < findings.html.index("How often each answer")
 
 
-def test_the_export_gives_the_stores_anova_and_its_codebook_has_every_column(findings, folder, capsys):
+def test_the_export_gives_the_stores_anova_and_its_codebook_has_every_column(
+    findings, folder, capsys
+):
     design = "--measure", "reward", "--within", "policy", "--between", "gain_2"
     assert main(["analyze", str(folder / "games.csv"), *design, "--json"]) == 0
     again = json.loads(capsys.readouterr().out)["anova"]["reward"].values()
@@ -143,12 +168,19 @@ def test_the_export_gives_the_stores_anova_and_its_codebook_has_every_column(fin
 def test_the_methods_tell_what_ran_and_users_text_stays_text(findings, folder):
     paper = folder / "paper"
     methods = (paper / "methods.txt").read_text()
-    for told in ("We enrolled 8", "excluded 1 participant", "the robot was capable.", "script (red, red, red)"):
+    for told in (
+        "We enrolled 8",
+        "excluded 1 participant",
+        "the robot was capable.",
+        "script (red, red, red)",
+    ):
         assert told in methods
     assert "unused" not in methods
     assert "<b>" not in findings.html
     assert r"\title{$<$b$>$50\% \& more$<$/b$>$}" in (paper / "report.tex").read_text()
-    listed = {row["file"] for row in csv.DictReader((paper / "contents.csv").read_text().splitlines())}
+    listed = {
+        row["file"] for row in csv.DictReader((paper / "contents.csv").read_text().splitlines())
+    }
     assert listed | {"contents.csv"} == {path.name for path in paper.iterdir()}
     assert {f"reward-means.{suffix}" for suffix in ("pdf", "png")} <= listed
     assert re.findall('href="#(.+?)"', findings.html) == re.findall('<h2 id="(.+?)"', findings.html)
@@ -156,7 +188,10 @@ def test_the_methods_tell_what_ran_and_users_text_stays_text(findings, folder):
 
 @pytest.mark.parametrize(
     ("name", "measure", "effect"),
-    [("many-types", "belief", "policy:robot_type:move number"), ("lengths", "reward", "length:policy:hint")],
+    [
+        ("many-types", "belief", "policy:robot_type:move number"),
+        ("lengths", "reward", "length:policy:hint"),
+    ],
 )
 def test_a_shipped_design_is_rehearsed_to_its_results(capsys, name, measure, effect):
     assert main(["study", "rehearse", name, "--participants", "8", "--json"]) == 0

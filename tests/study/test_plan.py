@@ -29,25 +29,50 @@ def test_the_tower_study_is_a_practice_and_four_balanced_pairs(plans):
     schedules = [plays(plans["towers"], seat) for seat in range(4)]
     for towers in schedules:
         pairs = list(zip(towers[::2], towers[1::2], strict=True))
-        assert all(one.robot_type == other.robot_type and one.algorithm != other.algorithm for one, other in pairs)
+        assert all(
+            one.robot_type == other.robot_type and one.algorithm != other.algorithm
+            for one, other in pairs
+        )
         assert len({(one.robot_type, one.algorithm) for one, _ in pairs}) == len(pairs) == 4
     assert len({(towers[0].algorithm, towers[0].robot_type) for towers in schedules}) == 4
-    kinds = [step.purpose.value if isinstance(step, Form) else step.number for step in agenda(plans["towers"], 0)]
-    assert kinds[:9] == ["consent", "instructions", "demographics", 0, 1, "guess", 2, "guess", "preference"]
+    kinds = [
+        step.purpose.value if isinstance(step, Form) else step.number
+        for step in agenda(plans["towers"], 0)
+    ]
+    assert kinds[:9] == [
+        "consent",
+        "instructions",
+        "demographics",
+        0,
+        1,
+        "guess",
+        2,
+        "guess",
+        "preference",
+    ]
 
 
 def test_half_of_the_seats_start_each_scene_with_the_opaque_driver(plans):
     schedules = [plays(plans["driving"], seat) for seat in range(12)]
     assert all(
-        len({(each.task, each.algorithm, each.robot_type) for each in own}) == len(own) == 12 for own in schedules
+        len({(each.task, each.algorithm, each.robot_type) for each in own}) == len(own) == 12
+        for own in schedules
     )
-    assert set(Counter((each.task, each.algorithm) for own in schedules for each in own[::4]).values()) == {6}
+    assert set(
+        Counter((each.task, each.algorithm) for own in schedules for each in own[::4]).values()
+    ) == {6}
     assert len(plays(plans["horizons"], 0)) == 24
 
 
 def test_the_trust_study_gives_each_seat_one_exposure_and_both_policies(plans):
-    forms = [[step for step in agenda(plans["trust"], seat) if isinstance(step, Form)] for seat in range(6)]
-    shown = [[(form.exposure, form.policy) for form in own if form.purpose is Purpose.EXPOSURE] for own in forms]
+    forms = [
+        [step for step in agenda(plans["trust"], seat) if isinstance(step, Form)]
+        for seat in range(6)
+    ]
+    shown = [
+        [(form.exposure, form.policy) for form in own if form.purpose is Purpose.EXPOSURE]
+        for own in forms
+    ]
     assert len({first for first, _ in shown}) == 6
     assert all(first[0] == second[0] and first[1] != second[1] for first, second in shown)
 
@@ -55,9 +80,19 @@ def test_the_trust_study_gives_each_seat_one_exposure_and_both_policies(plans):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("driving", "opaque: rationally_opaque", "opaque: fully_opaque", "tasks.passing: .*must be fully_opaque"),
+        (
+            "driving",
+            "opaque: rationally_opaque",
+            "opaque: fully_opaque",
+            "tasks.passing: .*must be fully_opaque",
+        ),
         ("towers", "transparent: not_opaque", "transparent: fully_opaque", "but it is not_opaque"),
-        ("towers", "[green, blue, green]", "[red, red, red]", "blocks of the opaque confused robot"),
+        (
+            "towers",
+            "[green, blue, green]",
+            "[red, red, red]",
+            "blocks of the opaque confused robot",
+        ),
         ("towers", "[green, blue, green]", "[green, pink, green]", "unknown practice block 'pink'"),
         ("towers", "supervised: false", "supervised: true", "needs `blinded: false`"),
         ("towers", "bonus_over:", "bonus_ovr:", "pay: unknown key 'bonus_ovr'"),
@@ -88,7 +123,11 @@ CHOICES = "[Woman, Man, Another gender, Prefer not to say]"
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (CHOICES, "[Under $10,000, $10,000 or more]", "the comma in Under .10,000 splits it in two; quote"),
+        (
+            CHOICES,
+            "[Under $10,000, $10,000 or more]",
+            "the comma in Under .10,000 splits it in two; quote",
+        ),
         (CHOICES, "[Under $1,500,More]", "quote the text"),
         (CHOICES, "[1,5 hours, 2,5 hours]", "the comma in 1,5 hours"),
         ("[18, 120]", "[17,5, 120]", "write a decimal with a point"),
@@ -102,7 +141,8 @@ def test_a_numbers_own_comma_is_never_taken_for_a_separator(edited_plan, old, ne
 
 
 @pytest.mark.parametrize(
-    ("listed", "count"), [("[1,2,3]", 3), ("[0-99,100-199]", 2), ("[0.5,1.5, 2.5]", 3), ('["$10,000", "1,5"]', 2)]
+    ("listed", "count"),
+    [("[1,2,3]", 3), ("[0-99,100-199]", 2), ("[0.5,1.5, 2.5]", 3), ('["$10,000", "1,5"]', 2)],
 )
 def test_a_list_typed_without_spaces_or_with_quotes_is_read_as_typed(edited_plan, listed, count):
     assert len(edited_plan("towers", CHOICES, listed).protocol.demographics[1].choices) == count

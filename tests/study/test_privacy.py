@@ -20,7 +20,12 @@ def test_ids_are_only_in_the_key_that_pay_gives(log, plans, tmp_path):
     for name in IDS:
         take(study, name, link={"SESSION_ID": SESSION}, remarks=f"My id is {name.upper()}.")
     data, pay = tmp_path / "data", tmp_path / "pay"
-    for action, folder, code in (("export", data, 0), ("pay", pay, 0), ("pay", data, 2), ("export", pay, 2)):
+    for action, folder, code in (
+        ("export", data, 0),
+        ("pay", pay, 0),
+        ("pay", data, 2),
+        ("export", pay, 2),
+    ):
         assert main(["study", action, str(log.path), "--output", str(folder)]) == code
 
     published = "".join(path.read_text() for path in data.iterdir()).casefold()
@@ -30,7 +35,9 @@ def test_ids_are_only_in_the_key_that_pay_gives(log, plans, tmp_path):
     assert [(row["id"], row["SESSION_ID"]) for row in key] == [(name, SESSION) for name in IDS]
     remarks = [row["answer"] for row in table(data / "answers.csv") if row["question"] == "remarks"]
     assert remarks == [f"My id is {row['participant']}." for row in key]
-    assert {path.stat().st_mode & 0o077 for path in (data, pay, *data.iterdir(), *pay.iterdir())} == {0}
+    assert {
+        path.stat().st_mode & 0o077 for path in (data, pay, *data.iterdir(), *pay.iterdir())
+    } == {0}
 
 
 def test_exporting_after_the_last_withdrawal_leaves_none_of_the_old_rows(log, plans, tmp_path):
@@ -45,7 +52,9 @@ def test_exporting_after_the_last_withdrawal_leaves_none_of_the_old_rows(log, pl
 
 
 def test_the_export_gives_the_labels_that_people_saw(log, plans, tmp_path):
-    rated = Question("ease", "How easy?", scale=("hidden", "ends"), points=3, labels=("Hard", "Fair", "Easy"))
+    rated = Question(
+        "ease", "How easy?", scale=("hidden", "ends"), points=3, labels=("Hard", "Fair", "Easy")
+    )
     take(study := OnlineStudy(log, ending_with(plans["driving"], rated)), "a", ease="2")
     export(study.roster, tmp_path)
     assert table(tmp_path / "answers.csv")[-1]["scale"] == "1 = Hard | 2 = Fair | 3 = Easy"

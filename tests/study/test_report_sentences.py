@@ -38,9 +38,14 @@ def finish(session):
 
 
 def test_a_policy_that_is_called_opaque_is_reported_as_what_it_is(tmp_path, log):
-    told = rehearsed(log, own_plan(tmp_path, factors={"length": {"levels": [3, 12]}}, require="any"), 2)
+    told = rehearsed(
+        log, own_plan(tmp_path, factors={"length": {"levels": [3, 12]}}, require="any"), 2
+    )
     assert "maximised" not in told
-    assert "The opaque policy was solved for the reward alone, weighing the types as the incremental human" in told
+    assert (
+        "The opaque policy was solved for the reward alone, weighing the types as the incremental "
+        "human" in told
+    )
     conditions = analyse(results_of(read_roster(log.path))).numbers["conditions"]
     assert [tuple(condition.values()) for condition in conditions] == [
         ("opaque", "tower, 3 moves", "fully_opaque", 0, 15),
@@ -65,13 +70,17 @@ def test_a_ready_table_is_not_said_to_have_been_solved(tmp_path, log, tables):
     assert "solved" not in told
 
 
-@pytest.mark.parametrize(("count", "words"), [(4, "analysed fill whole sets"), (6, "do not fill whole sets")])
+@pytest.mark.parametrize(
+    ("count", "words"), [(4, "analysed fill whole sets"), (6, "do not fill whole sets")]
+)
 def test_counterbalancing_is_claimed_only_of_whole_sets(tmp_path, log, count, words):
     assert words in rehearsed(log, own_plan(tmp_path), count)
 
 
 def test_a_scale_is_described_by_the_labels_that_people_saw(tmp_path, log):
-    rating = form("end", scale=["unseen", "unseen too"], points=3, labels=["Never", "Sometimes", "Always"])
+    rating = form(
+        "end", scale=["unseen", "unseen too"], points=3, labels=["Never", "Sometimes", "Always"]
+    )
     assert "from 1 (Never) to 3 (Always)" in rehearsed(log, own_plan(tmp_path, forms=[rating]), 2)
     assert "unseen" not in results_of(read_roster(log.path)).measures[-1].meaning
 
@@ -90,7 +99,9 @@ def test_a_rule_that_could_not_apply_is_not_reported_as_applied(tmp_path, log):
 def test_a_bench_with_an_arm_says_so_and_times_the_moves(tmp_path, log):
     finish(at_a_bench(log, own_plan(tmp_path)))
     assert "a robot arm placed the robot's blocks, and a camera read the tower" in methods(log)
-    assert "move_seconds" in [measure.name for measure in results_of(read_roster(log.path)).measures]
+    assert "move_seconds" in [
+        measure.name for measure in results_of(read_roster(log.path)).measures
+    ]
 
 
 def test_without_a_camera_the_methods_say_that_there_was_no_arm_and_no_move_is_timed(tmp_path, log):
@@ -102,7 +113,9 @@ def test_without_a_camera_the_methods_say_that_there_was_no_arm_and_no_move_is_t
             trial.enter(trial.state.tower.chosen if trial.state.tower.placed else "red")
     assert "there was no robot arm and no camera" in methods(log)
     assert "The operator entered all of the participants' moves" in methods(log)
-    assert "move_seconds" not in [measure.name for measure in results_of(read_roster(log.path)).measures]
+    assert "move_seconds" not in [
+        measure.name for measure in results_of(read_roster(log.path)).measures
+    ]
 
 
 @pytest.mark.parametrize("keys", [{}, {"kind": "towers"}])
@@ -110,7 +123,9 @@ def test_the_arms_hesitations_are_counted_by_condition(tmp_path, log, keys):
     session = at_a_bench(log, own_plan(tmp_path, **keys))
     until(session, lambda: session.trial.state.phase is Phase.ROBOT)
     play = session.participant.play
-    session.study.record("p1", *(ArmHesitated(0, Cause.CAMERA, "It waited.", seconds) for seconds in (1.5, 2)))
+    session.study.record(
+        "p1", *(ArmHesitated(0, Cause.CAMERA, "It waited.", seconds) for seconds in (1.5, 2))
+    )
     finish(session)
     findings = analyse(results_of(read_roster(log.path)))
     condition = {"algorithm": play.algorithm, "robot_type": play.robot_type, "levels": {}}
@@ -128,11 +143,20 @@ def test_a_platforms_id_is_not_in_the_results(tmp_path, log):
 
 @pytest.mark.parametrize(
     ("ratings", "words"),
-    [((2, 7, 3, 6), "did not differ significantly from the neutral 4"), ((1, 2, 1, 2), "was significantly below")],
+    [
+        ((2, 7, 3, 6), "did not differ significantly from the neutral 4"),
+        ((1, 2, 1, 2), "was significantly below"),
+    ],
 )
 def test_a_preference_is_said_to_differ_only_where_the_test_shows_it(tmp_path, ratings, words):
-    rows = [f"p{n},{name},{n},{rating}" for n, rating in enumerate(ratings) for name in ("opaque", "transparent")]
-    (tmp_path / "towers.csv").write_text("\n".join(["participant,algorithm,reward,preference_for_opaque", *rows]))
+    rows = [
+        f"p{n},{name},{n},{rating}"
+        for n, rating in enumerate(ratings)
+        for name in ("opaque", "transparent")
+    ]
+    (tmp_path / "towers.csv").write_text(
+        "\n".join(["participant,algorithm,reward,preference_for_opaque", *rows])
+    )
     assert words in analyse(read_results(tmp_path / "towers.csv")).html
 
 

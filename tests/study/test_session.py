@@ -50,11 +50,17 @@ def test_a_participant_builds_eight_recorded_towers_and_is_paid_for_those_over_t
 
 def test_the_practice_robot_follows_neither_policy(session):
     until(session, lambda: session.trial.state.phase is Phase.FINISHED)
-    assert [played.robot for played in session.trial.state.tower.rounds] == ["green", "blue", "green"]
+    assert [played.robot for played in session.trial.state.tower.rounds] == [
+        "green",
+        "blue",
+        "green",
+    ]
 
 
 @pytest.mark.parametrize("phase", [Phase.IDLE, Phase.PERSON, Phase.ROBOT, Phase.FINISHED])
-def test_a_stop_around_the_practice_outlasts_a_restart_and_so_does_its_resume(session, log, plans, phase):
+def test_a_stop_around_the_practice_outlasts_a_restart_and_so_does_its_resume(
+    session, log, plans, phase
+):
     until(session, lambda: session.trial.state.phase is phase)
     session.trial.pause(Paused(Cause.STOPPED, "Stopped."))
     reopened = Session(log, plans["towers"])
@@ -78,13 +84,17 @@ def test_the_practice_and_its_mishaps_are_left_out_of_the_analysis(session, log)
 def test_preferences_are_recoded_by_which_algorithm_came_second(session):
     finish(session, rating="7")
     rows = results_of(session.study.roster).observations
-    assert [row.preference for row in rows[1::2]] == [7 if row.algorithm == "opaque" else 1 for row in rows[1::2]]
+    assert [row.preference for row in rows[1::2]] == [
+        7 if row.algorithm == "opaque" else 1 for row in rows[1::2]
+    ]
 
 
 def test_neither_screen_is_told_the_condition_unless_the_operator_asks(session):
     until(session, lambda: built(session) and session.trial.state.playing)
     assert session.page().instructions == session.study.roster.plan.protocol.texts.instructions
-    shown = json.dumps(to_plain([replace(session.page(), instructions=""), public_state(session.trial.state)]))
+    shown = json.dumps(
+        to_plain([replace(session.page(), instructions=""), public_state(session.trial.state)])
+    )
     assert not any(word in shown for word in ("opaque", "transparent", "capable", "confused"))
     assert overview(session).condition == ""
     assert session.participant.step.robot_type in overview(session, reveal=True).condition
@@ -96,9 +106,15 @@ def test_reopening_the_store_at_any_moment_resumes_in_place(session, log, plans,
     while session.participant.status is Status.ACTIVE:
         step(session)
         if built(session) and draw.random() < 0.2:
-            before = (session.page(), session.trial.state.tower and session.trial.state.tower.blocks)
+            before = (
+                session.page(),
+                session.trial.state.tower and session.trial.state.tower.blocks,
+            )
             session = Session(log, plans["towers"])
-            assert (session.page(), session.trial.state.tower and session.trial.state.tower.blocks) == before
+            assert (
+                session.page(),
+                session.trial.state.tower and session.trial.state.tower.blocks,
+            ) == before
             assert session.trial.state.job is None
     assert sorted(built(session)) == [-12] * 2 + [15] * 6
 
@@ -117,7 +133,10 @@ def test_a_voided_tower_is_built_and_asked_about_again(session, log):
 def test_a_correction_after_the_tower_changes_its_stored_reward(session, log):
     until(session, lambda: built(session), block="green")
     (before,) = built(session)
-    carry_out(session, Command(Action.CORRECT, "misread", session.trial.state.tower.rounds[0].robot, round=0))
+    carry_out(
+        session,
+        Command(Action.CORRECT, "misread", session.trial.state.tower.rounds[0].robot, round=0),
+    )
     ((_, _, done),) = read_roster(log.path).participants["007"].plays()
     assert done.reward >= before + 10
     assert done.moves[0].entered == "misread"
@@ -180,12 +199,19 @@ def test_withdrawal_leaves_no_byte_of_the_participant_and_everyone_else_whole(se
         session.enrol(name)
         session.note(f"private remark about {name}")
         finish(session)
-    with closing(EventLog(log.path, create=False)) as other, pytest.raises(InputError, match="stop the study"):
+    with (
+        closing(EventLog(log.path, create=False)) as other,
+        pytest.raises(InputError, match="stop the study"),
+    ):
         other.erase("wants-out")
     assert log.erase("wants-out") > 100
     assert not any(b"wants-out" in file.read_bytes() for file in log.path.parent.iterdir())
     roster = read_roster(log.path)
-    assert (len(results_of(roster).observations), roster.withdrawals, roster.free_seat(0)) == (16, 1, 1)
+    assert (len(results_of(roster).observations), roster.withdrawals, roster.free_seat(0)) == (
+        16,
+        1,
+        1,
+    )
     with closing(sqlite3.connect(log.path)) as database, pytest.raises(sqlite3.IntegrityError):
         database.execute("DELETE FROM events")
 
@@ -218,7 +244,10 @@ def test_a_declined_policy_does_not_run_until_it_is_approved(session, log, plans
 
 def test_a_supervisors_takeover_is_stored_and_marked_in_the_analysis(log, edited_plan):
     session = Session(
-        log, edited_plan("towers", "blinded: true", "blinded: false", "supervised: false", "supervised: true")
+        log,
+        edited_plan(
+            "towers", "blinded: true", "blinded: false", "supervised: false", "supervised: true"
+        ),
     )
     session.enrol("a")
     flagged = 0
@@ -237,7 +266,10 @@ def test_a_mistyped_id_still_takes_the_last_debrief_off_the_screen(session, log,
     with pytest.raises(InputError, match="is taken"):
         session.enrol("007")
     for each in (session, Session(log, plans["towers"])):
-        assert (each.page().text, each.trial.state.tower) == ("Welcome. We will begin shortly.", None)
+        assert (each.page().text, each.trial.state.tower) == (
+            "Welcome. We will begin shortly.",
+            None,
+        )
     session.note("the next one is left-handed")
     assert session.study.roster.participants["007"].notes == []
 
@@ -260,7 +292,9 @@ def test_only_the_operator_is_told_the_path_of_a_store_that_fails(session, log):
 
 
 def test_the_report_and_the_export_each_say_whose_takeovers_they_count(log, edited_plan, tmp_path):
-    supervised = edited_plan("towers", "blinded: true", "blinded: false", "supervised: false", "supervised: true")
+    supervised = edited_plan(
+        "towers", "blinded: true", "blinded: false", "supervised: false", "supervised: true"
+    )
     session = Session(log, supervised)
     for name in ("leaves", "stays"):
         session.enrol(name)
@@ -277,12 +311,19 @@ def test_the_report_and_the_export_each_say_whose_takeovers_they_count(log, edit
     assert "in 1 tower of complete participants" in told and "has all 2" in told
     export(session.study.roster, tmp_path)
     towers = csv.DictReader((tmp_path / "towers.csv").read_text().splitlines())
-    assert [row["status"] for row in towers if row["takeovers"] != "0"] == ["dropped out", "finished"]
+    assert [row["status"] for row in towers if row["takeovers"] != "0"] == [
+        "dropped out",
+        "finished",
+    ]
     assert "counts everyone's" in (tmp_path / "codebook.csv").read_text()
 
 
-@pytest.mark.parametrize(("terminal", "typed", "code"), [(True, "\n", 1), (True, "Y\n", 0), (False, "y\n", 2)])
-def test_withdrawal_asks_at_a_terminal_and_else_needs_yes(session, log, monkeypatch, capsys, terminal, typed, code):
+@pytest.mark.parametrize(
+    ("terminal", "typed", "code"), [(True, "\n", 1), (True, "Y\n", 0), (False, "y\n", 2)]
+)
+def test_withdrawal_asks_at_a_terminal_and_else_needs_yes(
+    session, log, monkeypatch, capsys, terminal, typed, code
+):
     until(session, lambda: built(session))
     log.close()
     monkeypatch.setattr("sys.stdin", keyboard := io.StringIO(typed))
@@ -313,15 +354,21 @@ def test_a_mistyped_id_is_cancelled_until_the_first_tower_and_can_then_be_erased
     until(session, lambda: session.trial.state.playing)
     with pytest.raises(InputError, match="has begun"):
         session.study.cancel_enrolment(session.participant)
-    assert [(name, each.enrolment.seat) for name, each in read_roster(log.path).participants.items()] == [("007", 0)]
+    assert [
+        (name, each.enrolment.seat) for name, each in read_roster(log.path).participants.items()
+    ] == [("007", 0)]
     log.close()
     assert main(["study", "withdraw", str(log.path), "jo smith", "--yes"]) == 0
     assert b"Jo Smith" not in log.path.read_bytes()
 
 
-def test_a_hesitation_is_exported_as_no_pause_and_an_entered_block_has_no_response_time(session, log, tmp_path):
+def test_a_hesitation_is_exported_as_no_pause_and_an_entered_block_has_no_response_time(
+    session, log, tmp_path
+):
     until(session, lambda: built(session))
-    until(session, lambda: session.trial.state.playing and session.trial.state.phase is Phase.PERSON)
+    until(
+        session, lambda: session.trial.state.playing and session.trial.state.phase is Phase.PERSON
+    )
     session.trial.enter("red", "glare")
     since = session.participant.since
     session.study.record("007", ArmHesitated(0, Cause.HAND, "A hand came near.", 0.4))
@@ -336,4 +383,8 @@ def test_a_hesitation_is_exported_as_no_pause_and_an_entered_block_has_no_respon
         "hand",
         "0.4",
     ]
-    assert [row["clock"] for row in table(tmp_path / "rounds.csv")[2:5]] == ["log", "operator", "log"]
+    assert [row["clock"] for row in table(tmp_path / "rounds.csv")[2:5]] == [
+        "log",
+        "operator",
+        "log",
+    ]

@@ -65,7 +65,9 @@ def test_an_idle_store_is_whole_in_its_one_file_with_what_another_process_listed
     eventually(lambda: read_payments(copy_of(log.path)))
 
 
-def test_a_copy_of_a_busy_store_is_refused_at_every_moment_and_the_store_itself_never(never_idle, log):
+def test_a_copy_of_a_busy_store_is_refused_at_every_moment_and_the_store_itself_never(
+    never_idle, log
+):
     for count in range(1, 13):
         log.append([Noted("x" * 2000)])
         assert len(read_records(log.path)) == count
@@ -80,13 +82,22 @@ def test_a_copy_of_a_busy_store_is_refused_at_every_moment_and_the_store_itself_
 def test_a_killed_writers_store_opens_whole_again_and_again(tmp_path, stored):
     """After 14 events it dies between announcing more and storing them."""
     store = tmp_path / "study.sqlite"
-    assert subprocess.run([sys.executable, "-c", WRITER, store, str(stored)], check=False).returncode == 9
+    assert (
+        subprocess.run([sys.executable, "-c", WRITER, store, str(stored)], check=False).returncode
+        == 9
+    )
     with pytest.raises(InputError, match="-wal"):
         read_records(copy_of(store))
-    assert [len(read_records(store)), len(read_records(store)), len(read_records(copy_of(store)))] == [stored] * 3
+    assert [
+        len(read_records(store)),
+        len(read_records(store)),
+        len(read_records(copy_of(store))),
+    ] == [stored] * 3
 
 
-def test_an_incomplete_copy_is_used_only_once_the_loss_is_accepted_and_then_says_so(never_idle, log, plans, capsys):
+def test_an_incomplete_copy_is_used_only_once_the_loss_is_accepted_and_then_says_so(
+    never_idle, log, plans, capsys
+):
     session = Session(log, plans["towers"])
     for _ in range(6):
         session.note("a")
@@ -107,13 +118,19 @@ def test_a_program_that_holds_a_read_open_holds_up_nobody_and_hides_no_missing_e
         assert len(read_records(log.path)) == 2
         with pytest.raises(InputError, match="lacks its newest events"):
             read_records(copy := copy_of(log.path))
-        assert (recover(copy), recover(copy), read_records(copy)[0].event) == (True, False, Noted("a"))
+        assert (recover(copy), recover(copy), read_records(copy)[0].event) == (
+            True,
+            False,
+            Noted("a"),
+        )
     eventually(lambda: len(read_records(copy_of(log.path))) == 2)
     with closing(sqlite3.connect(log.path)) as checker:
         assert checker.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
-def test_a_read_only_archive_opens_with_its_log_and_is_left_as_it_was(never_idle, log, tmp_path, monkeypatch):
+def test_a_read_only_archive_opens_with_its_log_and_is_left_as_it_was(
+    never_idle, log, tmp_path, monkeypatch
+):
     log.append([Noted("a")])
     (archive := tmp_path / "archive").mkdir()
     subprocess.run(["cp", log.path, f"{log.path}-wal", archive], check=True)
@@ -131,8 +148,12 @@ def test_a_store_and_all_beside_it_are_its_owners_alone(tmp_path):
         assert [path.stat().st_mode & 0o077 for path in tmp_path.iterdir()] == [0] * 4
 
 
-@pytest.mark.parametrize(("obstacle", "told"), [("in use", "stop the study"), ("full", "the disk is full")])
-def test_withdrawal_checks_that_it_can_before_it_asks(log, plans, monkeypatch, capsys, obstacle, told):
+@pytest.mark.parametrize(
+    ("obstacle", "told"), [("in use", "stop the study"), ("full", "the disk is full")]
+)
+def test_withdrawal_checks_that_it_can_before_it_asks(
+    log, plans, monkeypatch, capsys, obstacle, told
+):
     Session(log, plans["towers"]).enrol("007")
     if obstacle == "full":
         log.close()

@@ -28,9 +28,16 @@ def read(tmp_path, text):
     [
         CLEAN.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
         "\ufeffMy study\n\n"
-        + CLEAN.replace(",", "\t").replace("participant", " Participant ").replace("opaque", "OPAQUE"),
+        + CLEAN.replace(",", "\t")
+        .replace("participant", " Participant ")
+        .replace("opaque", "OPAQUE"),
         CLEAN.replace("\nb", "\n,,\nb", 1).replace("-", "−") + "NA,NA,NA\n",
-        "\n".join([HEADER.replace(",", " "), *(f'"{n}" {line.replace(",", " ")}' for n, line in enumerate(LINES))]),
+        "\n".join(
+            [
+                HEADER.replace(",", " "),
+                *(f'"{n}" {line.replace(",", " ")}' for n, line in enumerate(LINES)),
+            ]
+        ),
         "\n".join([HEADER, *(f"row{n},{line}" for n, line in enumerate(LINES))]),
         "\n".join([HEADER, *(f"{line}," for line in LINES)]),
     ],
@@ -62,7 +69,10 @@ def test_a_doubtful_cell_is_named_by_line(tmp_path, old, new, message):
 
 def test_an_incomplete_participant_is_named_as_text_and_panels_without_data_are_left_out(tmp_path):
     findings = analyse(read(tmp_path, CLEAN + "<b>c</b>,opaque,9\n"))
-    assert (findings.numbers["participants"], list(findings.numbers["incomplete"])) == (2, ["<b>c</b>"])
+    assert (findings.numbers["participants"], list(findings.numbers["incomplete"])) == (
+        2,
+        ["<b>c</b>"],
+    )
     assert "&lt;b&gt;c" in findings.html
     assert "Preference" not in findings.html
 
@@ -72,7 +82,10 @@ def test_an_incomplete_participant_is_named_as_text_and_panels_without_data_are_
     [
         ["Your id,Condition,Points"],
         [",,(points)"],
-        ["Id,Which robot?,Score", '"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}","{""ImportId"":""QID3""}"'],
+        [
+            "Id,Which robot?,Score",
+            '"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}","{""ImportId"":""QID3""}"',
+        ],
     ],
 )
 def test_further_header_rows_are_passed_over_and_named(tmp_path, labels):
@@ -89,30 +102,55 @@ def test_a_marker_of_no_value_leaves_its_participant_incomplete(tmp_path, marker
     assert list(results.incomplete) == ["c"]
 
 
-@pytest.mark.parametrize(("cell", "code"), [("-99", "-99"), ("999.0", "999"), ("-77", "-77"), ('"-99,9"', "-99.9")])
+@pytest.mark.parametrize(
+    ("cell", "code"), [("-99", "-99"), ("999.0", "999"), ("-77", "-77"), ('"-99,9"', "-99.9")]
+)
 def test_a_likely_code_for_no_value_is_refused_until_it_is_named(tmp_path, capsys, cell, code):
-    with pytest.raises(InputError, match=f"line 6: reward is {code}, .*--missing {code} .*--value {code} "):
+    with pytest.raises(
+        InputError, match=f"line 6: reward is {code}, .*--missing {code} .*--value {code} "
+    ):
         read(tmp_path, CLEAN + f"c,opaque,{cell}\nc,transparent,1\n")
     for option, count in (("--value", 3), ("--missing", 2)):
-        assert main(["analyze", str(tmp_path / "towers.csv"), "--json", option, code, "--missing", "refused"]) == 0
+        assert (
+            main(
+                [
+                    "analyze",
+                    str(tmp_path / "towers.csv"),
+                    "--json",
+                    option,
+                    code,
+                    "--missing",
+                    "refused",
+                ]
+            )
+            == 0
+        )
         assert json.loads(capsys.readouterr().out)["participants"] == count
 
 
 def test_a_score_that_only_looks_like_a_code_is_a_score(tmp_path):
-    results = read(tmp_path, CLEAN.replace("1.5", "9").replace("-2", "-1").replace("b,opaque,4", "b,opaque,15"))
+    results = read(
+        tmp_path, CLEAN.replace("1.5", "9").replace("-2", "-1").replace("b,opaque,4", "b,opaque,15")
+    )
     assert [row.reward for row in results.observations] == [9, -1, 15, 3]
 
 
 def test_a_reward_that_its_scaled_column_vouches_for_is_no_code(tmp_path):
     rows = zip(LINES, (-99, 1, 0, -1), strict=True)
     lines = (f"{line.rpartition(',')[0]},{reward},{(reward + 99) / 100}" for line, reward in rows)
-    assert read(tmp_path, "\n".join([f"{HEADER},reward_scaled", *lines])).observations[0].reward == -99
+    assert (
+        read(tmp_path, "\n".join([f"{HEADER},reward_scaled", *lines])).observations[0].reward == -99
+    )
 
 
 def guessed(*guesses, robot_type="confused"):
-    rows = [f"p{index // 2},{('opaque', 'transparent')[index % 2]},{index},capable,capable" for index in range(12)]
+    rows = [
+        f"p{index // 2},{('opaque', 'transparent')[index % 2]},{index},capable,capable"
+        for index in range(12)
+    ]
     rows[: len(guesses)] = [
-        f"{row.rsplit(',', 2)[0]},{robot_type},{guess}" for row, guess in zip(rows, guesses, strict=False)
+        f"{row.rsplit(',', 2)[0]},{robot_type},{guess}"
+        for row, guess in zip(rows, guesses, strict=False)
     ]
     return "\n".join([f"{HEADER},robot_type,guess", *rows])
 
@@ -122,7 +160,10 @@ def test_a_guess_that_names_no_type_is_refused_until_it_is_named(tmp_path, guess
     with pytest.raises(InputError, match=f"line 3: guess '{guess}' is none of the types"):
         read(tmp_path, guessed("Confused", guess))
     for dialect, score in ((Dialect(values=(guess,)), 0), (Dialect(missing=(guess,)), None)):
-        assert [row.correct_guess for row in read_results(tmp_path / "towers.csv", dialect).observations[:2]] == [
+        assert [
+            row.correct_guess
+            for row in read_results(tmp_path / "towers.csv", dialect).observations[:2]
+        ] == [
             1,
             score,
         ]
@@ -173,7 +214,9 @@ def test_an_archive_that_is_no_workbook_is_refused(tmp_path):
         read_results(tmp_path / "towers.ods")
 
 
-@pytest.mark.parametrize(("column", "reason"), [("", "no row with a guess has a robot_type"), ("2", "is spelt as")])
+@pytest.mark.parametrize(
+    ("column", "reason"), [("", "no row with a guess has a robot_type"), ("2", "is spelt as")]
+)
 def test_guesses_that_cannot_be_compared_have_no_accuracy(tmp_path, column, reason):
     guesses = ["capable", "confused"] * 2
     lines = (f"{line},{guess},{column}" for line, guess in zip(LINES, guesses, strict=True))
@@ -189,11 +232,17 @@ def test_an_emptied_scaled_reward_comes_back_on_the_others_scale(log, plans, tmp
     clean, rows = read_results(path), list(csv.reader(path.read_text().splitlines()))
     rows[2][rows[0].index("reward_scaled")] = ""
     results = read(tmp_path, "\n".join(map(",".join, rows)))
-    assert [row.scaled for row in results.observations] == pytest.approx([row.scaled for row in clean.observations])
+    assert [row.scaled for row in results.observations] == pytest.approx(
+        [row.scaled for row in clean.observations]
+    )
     assert "empty in 1 of" in results.warnings[0]
 
 
 def test_scaled_rewards_with_gaps_and_no_common_scale_are_refused(tmp_path):
-    lines = (f"{line},{scaled}" for line, scaled in zip(LINES, ("0.9", "0.5", "0.1", ""), strict=True))
-    with pytest.raises(InputError, match=r"empty in 1 of 4 rows, first for b.*fill it in, or delete that column"):
+    lines = (
+        f"{line},{scaled}" for line, scaled in zip(LINES, ("0.9", "0.5", "0.1", ""), strict=True)
+    )
+    with pytest.raises(
+        InputError, match=r"empty in 1 of 4 rows, first for b.*fill it in, or delete that column"
+    ):
         read(tmp_path, "\n".join([f"{HEADER},reward_scaled", *lines]))

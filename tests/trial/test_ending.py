@@ -33,8 +33,19 @@ def pair():
     ("transparent", "robot_type", "clues"),
     [
         (False, "capable", ["No clue: both robots would stack red."] * 3),
-        (True, "capable", ["A giveaway: the confused robot cannot lift yellow.", *["You could already tell."] * 2]),
-        (True, "confused", ["A hint: the capable robot would have stacked yellow.", *["The same hint again."] * 2]),
+        (
+            True,
+            "capable",
+            [
+                "A giveaway: the confused robot cannot lift yellow.",
+                *["You could already tell."] * 2,
+            ],
+        ),
+        (
+            True,
+            "confused",
+            ["A hint: the capable robot would have stacked yellow.", *["The same hint again."] * 2],
+        ),
     ],
 )
 def test_each_robot_block_is_explained(pair, transparent, robot_type, clues):
@@ -52,23 +63,38 @@ def best_average(table):
         values = []
         for block in game.human_actions:
             moved = [(prior, play.after(block, play.proposed)) for prior, play in plays]
-            seen = [[pair for pair in moved if pair[1].moves[-1].robot == robot] for robot in game.robot_actions]
-            values.append(sum(prior * play.moves[-1].gain for prior, play in moved) + sum(map(best, seen)))
+            seen = [
+                [pair for pair in moved if pair[1].moves[-1].robot == robot]
+                for robot in game.robot_actions
+            ]
+            values.append(
+                sum(prior * play.moves[-1].gain for prior, play in moved) + sum(map(best, seen))
+            )
         return max(values)
 
-    return best([(prior, GameInPlay.begin(table, name)) for name, prior in zip(game.types, game.prior, strict=True)])
+    return best(
+        [
+            (prior, GameInPlay.begin(table, name))
+            for name, prior in zip(game.types, game.prior, strict=True)
+        ]
+    )
 
 
 def test_the_earnings_are_over_both_types_and_owe_nothing_to_the_visitors_blocks(pair):
     told = ending(*pair, "capable", BLOCKS, "confused")
     assert told.played.gains == (5, -4, -4)
-    scores = [(each.aim, [sum(tower.gains) for tower in each.towers], each.average) for each in told.earnings]
+    scores = [
+        (each.aim, [sum(tower.gains) for tower in each.towers], each.average)
+        for each in told.earnings
+    ]
     assert scores == [(Aim.HIDES, [15, 15], 15), (Aim.SHOWS, [6, 21], 13.5)]
     assert ending(*pair[::-1], "confused", ["green"] * 3, "confused").earnings == told.earnings
 
 
 def test_the_best_partner_is_not_the_tables_slow_learner():
-    _, showing = both_tables(steps=8, human=Human("incremental", 0.01), transparency=Transparency(20))
+    _, showing = both_tables(
+        steps=8, human=Human("incremental", 0.01), transparency=Transparency(20)
+    )
     assert earnings_of(showing).average == 43.5 > showing.verdicts.expected_reward
 
 
@@ -81,8 +107,13 @@ def test_the_best_partner_is_not_the_tables_slow_learner():
 )
 def test_no_partner_earns_more_and_the_words_follow_from_the_towers(rewards, prior, human, weight):
     game = load_game("tower")
-    types = tuple(replace(own, prior=share) for own, share in zip(game.robot_types, (1 - prior, prior), strict=True))
-    tables = both_tables(rewards=rewards, robot_types=types, human=human, transparency=Transparency(weight))
+    types = tuple(
+        replace(own, prior=share)
+        for own, share in zip(game.robot_types, (1 - prior, prior), strict=True)
+    )
+    tables = both_tables(
+        rewards=rewards, robot_types=types, human=human, transparency=Transparency(weight)
+    )
     for table in tables:
         earned = earnings_of(table)
         assert earned.average == pytest.approx(best_average(table))
@@ -90,21 +121,32 @@ def test_no_partner_earns_more_and_the_words_follow_from_the_towers(rewards, pri
         assert (earned.aim is Aim.HIDES) == (len(stacks) == 1)
     earnings = compared(tables)
     lead = round(earnings[-1].average - earnings[0].average, 6)
-    assert bool(re.search("here hiding earns more", reason(earnings))) == (lead < 0 and earnings[0].aim is Aim.HIDES)
+    assert bool(re.search("here hiding earns more", reason(earnings))) == (
+        lead < 0 and earnings[0].aim is Aim.HIDES
+    )
     assert reason(earnings).endswith("earns more.") == (lead != 0)
 
 
 @pytest.mark.parametrize(
     ("changes", "moral"),
     [
-        ({}, "3.5 points behind hiding. It wins back only 2 points afterwards, so here hiding earns more."),
+        (
+            {},
+            (
+                "3.5 points behind hiding. It wins back only 2 points afterwards, so here hiding "
+                "earns more."
+            ),
+        ),
         ({"steps": 6}, "It wins back 5 points afterwards, so here showing earns more."),
         ({"steps": 1}, "No round is left, so here hiding earns more."),
         (
             {"steps": 3, "rewards": TowerReward(3.5, -3.5, 1), "transparency": Transparency(9)},
             "so here both earn the same.",
         ),
-        ({"rewards": TowerReward(20, -20, 1), "transparency": Transparency(1)}, "none of them shows what it can do."),
+        (
+            {"rewards": TowerReward(20, -20, 1), "transparency": Transparency(1)},
+            "none of them shows what it can do.",
+        ),
         ({"steps": 6, "human": Human()}, "but these do not."),
     ],
 )
@@ -117,13 +159,19 @@ def test_the_moral_is_plain_true_of_this_game_and_the_same_whichever_robot_was_m
     ]
     assert len({each.moral for each in endings}) == 1
     assert endings[0].moral.endswith(moral)
-    assert not JARGON.search(to_json([(each.moral, each.answer.summary, each.answer.reasons) for each in endings]))
+    assert not JARGON.search(
+        to_json([(each.moral, each.answer.summary, each.answer.reasons) for each in endings])
+    )
 
 
 def test_a_transparent_robot_that_reveals_nothing_is_not_said_to_show():
     tables = both_tables(rewards=TowerReward(20, -20, 1), transparency=Transparency(1))
     told = ending(*tables[::-1], "capable", BLOCKS, "capable")
-    assert (told.answer.algorithm, told.played.aim, len(told.earnings)) == ("transparent", Aim.HIDES, 1)
+    assert (told.answer.algorithm, told.played.aim, len(told.earnings)) == (
+        "transparent",
+        Aim.HIDES,
+        1,
+    )
     assert told.answer.summary.endswith("so you could not tell.")
 
 
@@ -138,7 +186,10 @@ def test_a_planned_robot_that_parts_only_with_some_visitors_is_not_said_to_hide(
 def test_a_scripted_demo_ends_with_every_types_score_and_the_reason(pair, capsys):
     say_earnings(pair[1:])
     told = " ".join(capsys.readouterr().err.split())
-    assert "transparent, showing what it can do 6 21 13.5 points opaque, hiding what it can do 15 15 15 points" in told
+    assert (
+        "transparent, showing what it can do 6 21 13.5 points opaque, hiding what it can do 15 15 "
+        "15 points" in told
+    )
     assert told.endswith("so here hiding earns more.")
 
 
@@ -149,7 +200,10 @@ def test_among_three_types_a_block_rules_out_only_those_that_cannot_lift_it(pair
     told = ending(*both_tables(game)[::-1], "middling", BLOCKS, "weak")
     assert told.played.rounds[0].robot == "blue"
     assert told.answer.reasons[0] == "A clue: the weak robot cannot lift blue."
-    assert told.answer.summary == "Playing this way, only the middling and strong robots would stack these blocks."
+    assert (
+        told.answer.summary
+        == "Playing this way, only the middling and strong robots would stack these blocks."
+    )
 
 
 def test_once_a_type_is_ruled_out_the_robots_that_pick_alike_are_named(pair):

@@ -52,7 +52,11 @@ def test_an_eager_persons_block_is_read_only_after_the_robots_next_is_recorded(t
     trial.show("blue")
     trial.arm_finished(1)
     trial.show("blue", "red", "green", seconds=0.2)
-    assert [type(event) for event in trial.log[-4:-1]] == [events.RobotPlaced, events.RobotChose, events.PersonPlaced]
+    assert [type(event) for event in trial.log[-4:-1]] == [
+        events.RobotPlaced,
+        events.RobotChose,
+        events.PersonPlaced,
+    ]
 
 
 def test_a_tower_does_not_begin_until_the_table_is_empty(tables):
@@ -199,10 +203,17 @@ def test_the_public_state_is_the_same_for_robots_that_stack_the_same(tables, per
             trial.play(block)
         return json.dumps(to_plain([*states, public_state(trial.state)]))
 
-    assert shown("opaque", "capable") == shown("opaque", "confused") == shown("transparent", "confused")
+    assert (
+        shown("opaque", "capable")
+        == shown("opaque", "confused")
+        == shown("transparent", "confused")
+    )
 
 
-MOVES = st.one_of(BLOCKS, st.sampled_from(["robot", "arm done", "hand", "dark", "fall", "stop", "resume", "restart"]))
+MOVES = st.one_of(
+    BLOCKS,
+    st.sampled_from(["robot", "arm done", "hand", "dark", "fall", "stop", "resume", "restart"]),
+)
 
 
 @given(moves=st.lists(MOVES, max_size=60))
@@ -226,7 +237,9 @@ def test_whatever_happens_the_log_alone_gives_the_state_and_no_round_counts_twic
         assert not (trial.state.pause and trial.state.job)
 
     kinds = (events.RobotChose, events.PersonPlaced, events.RobotPlaced)
-    played = [(event.round, kinds.index(type(event))) for event in trial.log if isinstance(event, kinds)]
+    played = [
+        (event.round, kinds.index(type(event))) for event in trial.log if isinstance(event, kinds)
+    ]
     assert played == [divmod(count, 3) for count in range(len(played))]
     assert Trial(lambda _: None, trial.log).state.tower == trial.state.tower
 

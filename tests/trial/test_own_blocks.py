@@ -17,7 +17,9 @@ from tests.played_trial import PlayedTrial
 @pytest.fixture
 def edited(tmp_path):
     def load(old, new):
-        (tmp_path / "game.yaml").write_text(shipped("config", "games", "tower.yaml").read_text().replace(old, new))
+        (tmp_path / "game.yaml").write_text(
+            shipped("config", "games", "tower.yaml").read_text().replace(old, new)
+        )
         return load_game(tmp_path / "game.yaml")
 
     return load
@@ -31,7 +33,10 @@ def test_a_game_a_rig_and_a_camera_may_each_spell_a_name_in_their_own_case(edite
     trial.show("RED")
     trial.show("RED", "RED")
     assert (trial.state.tower.blocks, trial.reward, trial.cause) == (("Red", "Red"), 5, None)
-    routes = [plan_route(rig, Job(red, (red,) * 3, (red,)), rig.home, holding=False) for red in ("Red", "red")]
+    routes = [
+        plan_route(rig, Job(red, (red,) * 3, (red,)), rig.home, holding=False)
+        for red in ("Red", "red")
+    ]
     assert [leg.goal for leg in routes[0].legs] == [leg.goal for leg in routes[1].legs]
 
 
@@ -43,7 +48,12 @@ def test_names_that_differ_only_in_case_are_refused_at_a_bench(edited):
 @pytest.mark.parametrize("colour", ["#C8a165", "Tan"])
 def test_a_colour_travels_in_the_table_which_is_then_of_version_2(edited, colour):
     text = solve(edited("name: red,", f"name: red, colour: '{colour}',")).table.to_json()
-    assert [block.colour for block in PolicyTable.from_json(text, "table").game.blocks] == [colour, "", "", ""]
+    assert [block.colour for block in PolicyTable.from_json(text, "table").game.blocks] == [
+        colour,
+        "",
+        "",
+        "",
+    ]
     assert json.loads(text)["version"] == 2
 
 

@@ -15,7 +15,9 @@ def tap(trial, block):
 
 
 @given(presses=st.lists(st.sampled_from(["red", "blue", "yellow", "undo"]), max_size=25))
-def test_whatever_is_taken_back_the_robot_chooses_once_a_round_and_the_log_tells_it_all(tables, presses):
+def test_whatever_is_taken_back_the_robot_chooses_once_a_round_and_the_log_tells_it_all(
+    tables, presses
+):
     trial = PlayedTrial(tables["transparent"], tapped=True, ask_guess=True)
     for press in presses:
         before = trial.state.tower.blocks
@@ -29,7 +31,9 @@ def test_whatever_is_taken_back_the_robot_chooses_once_a_round_and_the_log_tells
         tap(trial, "green")
 
     choices = [event for event in trial.log if isinstance(event, events.RobotChose)]
-    assert [(each.round, each.block) for each in choices] == list(enumerate(trial.state.tower.blocks[1::2]))
+    assert [(each.round, each.block) for each in choices] == list(
+        enumerate(trial.state.tower.blocks[1::2])
+    )
     assert functools.reduce(after, trial.log, State()) == trial.state
     straight = PlayedTrial(tables["transparent"], tapped=True, ask_guess=True)
     for block in trial.state.tower.blocks:

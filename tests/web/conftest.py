@@ -14,7 +14,9 @@ def serve(tmp_path, plans, monkeypatch):
 
         def start(name="driving", last=(), **recruiting):
             protocol = replace(
-                plans[name].protocol, closing=last, recruiting=replace(plans[name].protocol.recruiting, **recruiting)
+                plans[name].protocol,
+                closing=last,
+                recruiting=replace(plans[name].protocol.recruiting, **recruiting),
             )
             return stack.enter_context(
                 closing(Site(tmp_path / "online.sqlite", replace(plans[name], protocol=protocol)))

@@ -30,7 +30,9 @@ def visit(page, tmp_path):
             preview = stack.enter_context(contextlib.closing(Preview(source)))
             # Playwright's event loop holds this thread, and the server starts one of its own.
             with ThreadPoolExecutor() as pool:
-                server = pool.submit(Server, CalibrationPage(preview, output, **more).routes()).result()
+                server = pool.submit(
+                    Server, CalibrationPage(preview, output, **more).routes()
+                ).result()
             page.goto(stack.enter_context(contextlib.closing(server)).url)
 
         yield go
@@ -40,7 +42,9 @@ def drag(page, box):
     page.wait_for_selector("#picture[src]")
     frame = page.locator("#frame").bounding_box()
     for (x, y), then in ((box[:2], page.mouse.down), (box[2:], page.mouse.up)):
-        page.mouse.move(frame["x"] + x * frame["width"] / 640, frame["y"] + y * frame["height"] / 480)
+        page.mouse.move(
+            frame["x"] + x * frame["width"] / 640, frame["y"] + y * frame["height"] / 480
+        )
         then()
 
 
@@ -51,8 +55,18 @@ def learn(page, blocks, listed=None):
 
 
 def test_the_command_serves_the_page_and_ends_once_saved(page, picture, tmp_path):
-    words = ["calibrate", picture, "--blocks", ",".join(KNOWN), "--output", tmp_path / "rig.yaml", "--no-browser"]
-    with subprocess.Popen([sys.executable, "-m", "opaque_ros", *words], stderr=subprocess.PIPE, text=True) as command:
+    words = [
+        "calibrate",
+        picture,
+        "--blocks",
+        ",".join(KNOWN),
+        "--output",
+        tmp_path / "rig.yaml",
+        "--no-browser",
+    ]
+    with subprocess.Popen(
+        [sys.executable, "-m", "opaque_ros", *words], stderr=subprocess.PIPE, text=True
+    ) as command:
         try:
             page.goto(command.stderr.readline().split()[2])
             drag(page, Table().box(KNOWN))
@@ -102,7 +116,11 @@ def test_a_mistake_is_explained_and_names_stay_text(page, visit, picture):
 
 def test_a_later_moment_of_a_video_adds_blocks_and_can_be_undone(page, visit, tmp_path):
     table, first, second = Table(), ["red", "green", "red"], ["blue", "red"]
-    visit(write_video(tmp_path / "towers.avi", [table.picture(first)] * 5 + [table.picture(second)] * 5))
+    visit(
+        write_video(
+            tmp_path / "towers.avi", [table.picture(first)] * 5 + [table.picture(second)] * 5
+        )
+    )
     learn(page, first)
     expect(page.locator("#reading")).to_have_text("The camera reads: red, green, red")
     page.locator("#moment").fill("0.8")
@@ -160,11 +178,15 @@ def test_a_change_after_saving_is_plain_to_see_and_leaving_warns(page, visit, pi
     assert leaving_warns(page)
     page.click("#save")
     expect(page.locator("#unsaved")).to_be_hidden()
-    assert load_calibration(tmp_path / "rig.yaml").person_zone == pytest.approx((430, 20, 630, 440), abs=1)
+    assert load_calibration(tmp_path / "rig.yaml").person_zone == pytest.approx(
+        (430, 20, 630, 440), abs=1
+    )
 
 
 @pytest.mark.parametrize(("answer", "names"), [("#reorder", KNOWN), ("#keep", KNOWN[::-1])])
-def test_a_list_from_the_top_down_is_questioned_with_each_name_on_its_block(page, visit, picture, answer, names):
+def test_a_list_from_the_top_down_is_questioned_with_each_name_on_its_block(
+    page, visit, picture, answer, names
+):
     visit(picture)
     learn(page, KNOWN, "yellow, blue, green, red")
     expect(page.locator("#asked")).to_contain_text("listed as yellow looks red")
@@ -176,7 +198,9 @@ def test_a_list_from_the_top_down_is_questioned_with_each_name_on_its_block(page
 
 
 def test_the_empty_place_is_taken_from_a_later_moment(page, visit, tmp_path):
-    visit(write_video(tmp_path / "towers.avi", [Table().picture(KNOWN)] * 5 + [Table().picture()] * 5))
+    visit(
+        write_video(tmp_path / "towers.avi", [Table().picture(KNOWN)] * 5 + [Table().picture()] * 5)
+    )
     learn(page, KNOWN)
     page.click("#take-empty")
     expect(page.locator("#problem")).to_contain_text("take it away")
@@ -206,7 +230,9 @@ def test_a_refused_zone_holds_saving_up_and_the_next_drag_is_a_zone_again(page, 
     drag(page, OVER_THE_TOWER)
     expect(page.locator("#problem")).to_contain_text("overlaps the tower")
     page.click("#save")
-    expect(page.locator("#problem")).to_contain_text("Not saved. The zone that you drew was refused")
+    expect(page.locator("#problem")).to_contain_text(
+        "Not saved. The zone that you drew was refused"
+    )
     assert not (tmp_path / "rig.yaml").exists()
     drag(page, OTHER_ZONE)
     assert saved_zone(page, tmp_path) == pytest.approx(OTHER_ZONE, abs=1)
@@ -226,14 +252,19 @@ def test_a_box_or_a_list_that_was_not_learnt_holds_saving_up(page, visit, pictur
     visit(picture)
     learn(page, KNOWN)
     expect(page.locator("#save")).to_be_enabled()
-    for field, text, problem in (("#blocks", "a, b, c, d", "list of blocks"), ("#box", "1 2 30 40", "not learnt")):
+    for field, text, problem in (
+        ("#blocks", "a, b, c, d", "list of blocks"),
+        ("#box", "1 2 30 40", "not learnt"),
+    ):
         page.fill(field, text)
         page.click("#save")
         expect(page.locator("#problem")).to_contain_text(problem)
     expect(page.locator("#saved")).to_be_hidden()
 
 
-def test_undo_takes_back_the_last_change_and_never_the_calibration_being_refined(page, refining, tmp_path):
+def test_undo_takes_back_the_last_change_and_never_the_calibration_being_refined(
+    page, refining, tmp_path
+):
     expect(page.locator("#undo")).to_be_disabled()
     page.click("#draw-zone")
     drag(page, OTHER_ZONE)

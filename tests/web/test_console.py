@@ -30,7 +30,11 @@ class Desk:
 
     def state(self, reveal):
         with self.lock:
-            bench = {"nodes": {"trial": ""}, "has_arm": not self.session.bench, "hesitation": self.hesitation}
+            bench = {
+                "nodes": {"trial": ""},
+                "has_arm": not self.session.bench,
+                "hesitation": self.hesitation,
+            }
             return {"session": overview(self.session, reveal), **bench}
 
     def carry_out(self, command):
@@ -61,7 +65,9 @@ def desk(page, plans, tmp_path, request):
             page.goto("about:blank")
 
 
-no_camera = pytest.mark.parametrize("desk", [{"tapped": True, "by_hand": True}], indirect=True, ids=["no camera"])
+no_camera = pytest.mark.parametrize(
+    "desk", [{"tapped": True, "by_hand": True}], indirect=True, ids=["no camera"]
+)
 
 
 def stops_with(page, press):
@@ -101,14 +107,20 @@ def test_a_void_names_its_tower_and_asks_first_and_stop_does_not_wait_for_the_an
 
     page.wait_for_selector("#close")
     page.click("#void")
-    assert "Tower 8 of 8" in page.inner_text("#question") and "seen the debrief" in page.inner_text("#question")
+    assert "Tower 8 of 8" in page.inner_text("#question") and "seen the debrief" in page.inner_text(
+        "#question"
+    )
     keep_picture(page, "console-void")
     page.click("#no")
     assert (len(built(desk.session)), desk.stops) == (8, 2)
 
 
 def test_a_stop_that_fails_stays_on_screen(page, desk):
-    page.route("**/command", lambda route: route.fulfill(status=503, content_type="text/plain", body="no arm"), times=1)
+    page.route(
+        "**/command",
+        lambda route: route.fulfill(status=503, content_type="text/plain", body="no arm"),
+        times=1,
+    )
     page.click("#stop")
     page.fill("#note", "the stop failed")
     page.click("#add-note")
@@ -154,13 +166,17 @@ def test_a_mistyped_enrolment_is_cancelled_with_no_debrief_and_no_trace_on_the_c
     page.click("#yes")
     page.wait_for_selector("#prompt:text('Enrol the next')")
     assert desk.session.page().text.startswith("Welcome")
-    assert (page.input_value("#note"), page.inner_text("#unsaved"), page.inner_text("#participants")) == ("", "", "")
+    assert (
+        page.input_value("#note"),
+        page.inner_text("#unsaved"),
+        page.inner_text("#participants"),
+    ) == ("", "", "")
     page.fill("#id", "070")
     page.keyboard.press("Enter")
     page.wait_for_selector("#step:has-text('070')")
-    assert [(name, each.enrolment.seat) for name, each in desk.session.study.roster.participants.items()] == [
-        ("070", 0)
-    ]
+    assert [
+        (name, each.enrolment.seat) for name, each in desk.session.study.roster.participants.items()
+    ] == [("070", 0)]
     desk.play(lambda: desk.session.trial.state.playing)
     page.wait_for_selector("#cancel", state="hidden")
 
@@ -199,7 +215,10 @@ def test_without_a_camera_blocks_are_pressed_scored_and_undone(page, desk):
     keep_picture(page, "console-phone")
     page.click("#confirm")
     page.wait_for_selector("#score:text-is('Score: 5 (+5)')")
-    assert (trial.state.tower.blocks, len(desk.session.participant.timings)) == (("green", "green"), 1)
+    assert (trial.state.tower.blocks, len(desk.session.participant.timings)) == (
+        ("green", "green"),
+        1,
+    )
 
 
 @no_camera
@@ -254,7 +273,10 @@ def test_a_closed_session_shows_the_welcome_and_each_note_says_whose_it_is(page,
     page.click("#enrol")
     page.wait_for_selector("#add-note:text-is('Add a note on 008')")
     roster = desk.session.study.roster
-    assert (roster.participants["007"].notes, roster.notes) == (["was in a hurry"], ["the lamp flickers"])
+    assert (roster.participants["007"].notes, roster.notes) == (
+        ["was in a hurry"],
+        ["the lamp flickers"],
+    )
 
 
 def test_a_review_outlasts_enter_shows_its_saved_marks_and_hears_escape(page, desk):

@@ -29,10 +29,15 @@ class BlockedBench:
 
 def test_stop_passes_every_request_that_waits():
     bench = BlockedBench()
-    with closing(Server(console_routes(bench, "token"))) as server, ThreadPoolExecutor(20) as browser:
+    with (
+        closing(Server(console_routes(bench, "token"))) as server,
+        ThreadPoolExecutor(20) as browser,
+    ):
 
         def ask(path, body=None):
-            request = urllib.request.Request(server.url + path, body, {"Authorization": "Bearer token"})
+            request = urllib.request.Request(
+                server.url + path, body, {"Authorization": "Bearer token"}
+            )
             with urllib.request.urlopen(request) as answer:
                 return answer.read()
 

@@ -23,7 +23,9 @@ def display():
         yield made
 
 
-def test_the_score_the_turn_and_the_tower_are_shown_in_words_and_survive_a_reload(page, display, tables):
+def test_the_score_the_turn_and_the_tower_are_shown_in_words_and_survive_a_reload(
+    page, display, tables
+):
     trial = PlayedTrial(tables["opaque"])
     trial.play("red", "blue")
     display.screen = Screen(public_state(trial.state), gains=(5, -4))
@@ -43,7 +45,9 @@ def test_the_score_the_turn_and_the_tower_are_shown_in_words_and_survive_a_reloa
 
 def test_a_blocks_name_stays_text(page, display, tables):
     name = "<img src=x onerror=boom()>"
-    shown = replace(public_state(PlayedTrial(tables["opaque"]).state), blocks=(Block(name, Size.SMALL),))
+    shown = replace(
+        public_state(PlayedTrial(tables["opaque"]).state), blocks=(Block(name, Size.SMALL),)
+    )
     display.screen = Screen(replace(shown, rounds=(Round(name, name),)))
     page.goto(display.server.url)
     assert page.wait_for_selector("#tower .block").inner_text() == name

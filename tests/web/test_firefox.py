@@ -51,7 +51,12 @@ def test_a_form_keeps_what_was_entered_and_nothing_else(tab, host, tmp_path):
     tab.keep_picture("touched")
     tab.click("button.primary")
     tab.find("#moves button")
-    assert site.participant().done[-1].answers == {"age": "34.5", "hand": "", "belief": "51 49", "why": "no idea"}
+    assert site.participant().done[-1].answers == {
+        "age": "34.5",
+        "hand": "",
+        "belief": "51 49",
+        "why": "no idea",
+    }
 
 
 def test_a_drive_a_grid_and_a_tower_are_played_to_their_results_and_the_end(tab, host, tmp_path):

@@ -1,4 +1,6 @@
-"""What is stored is what the person did: no default, double press, redraw or scroll becomes an answer or a move."""
+"""What is stored is what the person did: no default, double press, redraw or scroll becomes an
+answer or a move.
+"""
 
 import pytest
 
@@ -12,11 +14,21 @@ FINE = {"scale": ["None", "All"], "points": 101, "numbers": [0, 100]}
 
 @pytest.fixture
 def asked(page, visit, tmp_path):
-    """Opens a form of these questions. Gives a function that sends it, and returns what was stored."""
+    """Opens a form of these questions.
+
+    Gives a function that sends it, and returns what was stored.
+    """
 
     def start(*questions, **keys):
-        numbered = [{"id": f"q{number}", "text": "Well?", **question} for number, question in enumerate(questions)]
-        site = visit(own_plan(tmp_path, forms=[{"when": "start", "title": "Asked", "questions": numbered}], **keys))
+        numbered = [
+            {"id": f"q{number}", "text": "Well?", **question}
+            for number, question in enumerate(questions)
+        ]
+        site = visit(
+            own_plan(
+                tmp_path, forms=[{"when": "start", "title": "Asked", "questions": numbered}], **keys
+            )
+        )
         go_to(page, "#title:text('Asked')")
 
         def stored():
@@ -40,12 +52,16 @@ def middle(page, selector):
 
 
 def stop_the_clock(page):
-    """It must have been installed before the page loaded, or the page's earlier timers still run."""
+    """It must have been installed before the page loaded, or the page's earlier timers still
+    run.
+    """
     page.clock.pause_at(3600)
 
 
 def test_a_slider_needs_a_touch_and_one_in_its_middle_will_do(page, asked):
-    stored = asked({"probe": "slider"}, {"probe": "shares"}, FINE, {"probe": "slider", "optional": True})
+    stored = asked(
+        {"probe": "slider"}, {"probe": "shares"}, FINE, {"probe": "slider", "optional": True}
+    )
     assert "%" not in page.inner_text(".slider >> nth=0")
     for question in page.locator("fieldset").all()[:3]:
         assert refusal(page) == "Please answer: Well?" == question.locator(".problem").inner_text()
@@ -68,13 +84,21 @@ def test_a_scroll_changes_no_answer(page, asked):
 @pytest.mark.parametrize(
     ("keys", "typed", "ambiguous"),
     [
-        ({}, {"2,5": "2.5", " 2.125 ": "2.125", "−3": "-3", "３４": "34", "0,125": "0.125"}, "1,500"),
+        (
+            {},
+            {"2,5": "2.5", " 2.125 ": "2.125", "−3": "-3", "３４": "34", "0,125": "0.125"},
+            "1,500",
+        ),
         (GERMAN, {"2,5": "2.5", "2.5": "2.5", "2,125": "2.125"}, "1.500"),
     ],
 )
 def test_a_number_is_stored_as_it_was_meant_or_asked_for_again(page, asked, keys, typed, ambiguous):
     stored = asked(*[{"between": [-10, 2000]}] * len(typed), **keys)
-    for wrong, told in ((ambiguous, "ausend" if keys else "thousands"), ("2,5,1", "2000"), ("1e2", "2000")):
+    for wrong, told in (
+        (ambiguous, "ausend" if keys else "thousands"),
+        ("2,5,1", "2000"),
+        ("1e2", "2000"),
+    ):
         page.fill("[name=q0]", wrong)
         assert told in refusal(page)
     for number, text in enumerate(typed):
@@ -107,7 +131,9 @@ def test_a_reload_keeps_a_half_filled_form_and_the_next_page_keeps_nothing_of_it
 @pytest.mark.parametrize("way", ["click", "slow double click", "Enter", "Space"])
 def test_a_second_press_skips_no_page(page, visit, tmp_path, way):
     page.clock.install(time=0)
-    forms = [{"when": "start", "title": title, "text": "Read this."} for title in ("First", "Second")]
+    forms = [
+        {"when": "start", "title": title, "text": "Read this."} for title in ("First", "Second")
+    ]
     site = visit(own_plan(tmp_path, forms=forms))
     go_to(page, "#title:text('First')")
     stop_the_clock(page)
@@ -138,7 +164,9 @@ def test_a_second_press_skips_no_page(page, visit, tmp_path, way):
 
 def test_a_double_tap_on_a_move_sets_no_slider_that_takes_its_place(browser, host, tmp_path):
     site = host(own_plan(tmp_path, forms=[form("between_moves", probe="shares")]))
-    with browser.new_context(viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True) as phone:
+    with browser.new_context(
+        viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True
+    ) as phone:
         page = phone.new_page()
         page.clock.install(time=0)
         page.goto(site.url + LINK)
@@ -149,7 +177,9 @@ def test_a_double_tap_on_a_move_sets_no_slider_that_takes_its_place(browser, hos
         page.touchscreen.tap(x, y)
         page.wait_for_selector(".shares")
         place = {"position": "fixed", "left": f"{x - 30}px", "top": f"{y - 20}px", "width": "200px"}
-        page.locator("[type=range]").first.evaluate("(slider, place) => Object.assign(slider.style, place)", place)
+        page.locator("[type=range]").first.evaluate(
+            "(slider, place) => Object.assign(slider.style, place)", place
+        )
         page.touchscreen.tap(x, y)
         assert page.locator(".untouched").count() == 1
         page.clock.run_for(700)
@@ -183,7 +213,9 @@ def test_on_a_slow_connection_a_move_shows_at_once_and_a_retry_is_no_move(page, 
     assert (page.inner_text("#queued"), len(site.participant().moves)) == ("", 1)
 
 
-def test_the_next_person_at_a_shared_browser_finds_no_consent_ticked_and_whoever_declines_can_hand_over(page, serve):
+def test_the_next_person_at_a_shared_browser_finds_no_consent_ticked_and_whoever_declines_can_hand_over(
+    page, serve
+):
     page.goto(serve(shared_browser=True).url)
     page.check("[value='I agree']")
     page.reload()

@@ -19,7 +19,9 @@ from tests.online_site import LINK, RIGHT, Client, drive, practise, reach_the_ro
 def test_a_whole_participant_by_mouse_and_keyboard_through_a_reload_and_a_restart(page, serve):
     site, received = serve(finished=Completion("C0DE", "https://example.org/complete?cc=C0DE")), []
     page.emulate_media(reduced_motion="reduce")
-    page.on("response", lambda response: "/sheet" in response.url and received.append(response.text()))
+    page.on(
+        "response", lambda response: "/sheet" in response.url and received.append(response.text())
+    )
     page.goto(site.url + LINK)
     reach_the_road(page)
     for number in range(12):
@@ -42,7 +44,10 @@ def test_a_whole_participant_by_mouse_and_keyboard_through_a_reload_and_a_restar
     assert_accessible(page)
     assert page.get_attribute("a.return", "href") == "https://example.org/complete?cc=C0DE"
     participant = site.participant()
-    assert (participant.status, participant.enrolment.recruitment["SESSION_ID"]) == (Status.FINISHED, "x9")
+    assert (participant.status, participant.enrolment.recruitment["SESSION_ID"]) == (
+        Status.FINISHED,
+        "x9",
+    )
     assert [[move.human for move in done.moves] for _, _, done in participant.plays()] == [
         ["left", "left", "forward"]
     ] * 12
@@ -59,7 +64,9 @@ def test_a_whole_participant_by_mouse_and_keyboard_through_a_reload_and_a_restar
 
 
 def test_a_phone_plays_by_touch_with_the_buttons_on_screen(browser, serve):
-    with browser.new_context(viewport={"width": 375, "height": 667}, has_touch=True, is_mobile=True) as phone:
+    with browser.new_context(
+        viewport={"width": 375, "height": 667}, has_touch=True, is_mobile=True
+    ) as phone:
         page = phone.new_page()
         page.goto(serve("horizons").url)
         reach_the_road(page)
@@ -74,7 +81,10 @@ def test_a_phone_plays_by_touch_with_the_buttons_on_screen(browser, serve):
 
 def test_the_trust_study_runs_its_three_phases_on_the_same_pages(page, serve):
     site = serve("trust")
-    while not any(getattr(step, "film", False) for step in agenda(site.plan, len(read_roster(site.path).participants))):
+    while not any(
+        getattr(step, "film", False)
+        for step in agenda(site.plan, len(read_roster(site.path).participants))
+    ):
         Client(site, "").go_on()
     page.emulate_media(reduced_motion="reduce")
     page.clock.install()
@@ -119,14 +129,20 @@ def test_a_move_sent_twice_or_from_a_stale_tab_counts_once(serve):
 
 
 def test_declining_stores_nothing_and_has_its_own_text_code_and_link(serve):
-    client = Client(site := serve(declined=Completion("NO", "https://example.org/no"), finished=Completion("YES")))
+    client = Client(
+        site := serve(
+            declined=Completion("NO", "https://example.org/no"), finished=Completion("YES")
+        )
+    )
     client.send(answers={"consent": "I do not agree"})
     assert client.page["completion"] == {"code": "NO", "url": "https://example.org/no"}
     assert client.page["text"].startswith(site.plan.protocol.texts.declined)
     assert not read_roster(site.path).participants
 
 
-@pytest.mark.parametrize(("second", "status"), [(RIGHT[1], Status.ACTIVE), ("Only turn", Status.SCREENED_OUT)])
+@pytest.mark.parametrize(
+    ("second", "status"), [(RIGHT[1], Status.ACTIVE), ("Only turn", Status.SCREENED_OUT)]
+)
 def test_comprehension_has_two_tries_with_the_instructions_in_view(serve, second, status):
     client = Client(site := serve(screened_out=Completion("OUT")))
     client.go_on()
@@ -141,7 +157,10 @@ def test_comprehension_has_two_tries_with_the_instructions_in_view(serve, second
     assert client.page["text"] == site.plan.protocol.texts.instructions
     client.send(answers={"control": RIGHT[0], "confused": second})
     assert site.participant().status is status
-    asked_to_return = "return your submission" in client.page["text"] and client.page["completion"]["code"] == "OUT"
+    asked_to_return = (
+        "return your submission" in client.page["text"]
+        and client.page["completion"]["code"] == "OUT"
+    )
     assert asked_to_return == (status is Status.SCREENED_OUT)
 
 
@@ -164,7 +183,9 @@ def test_bad_requests_are_refused(serve, monkeypatch):
     assert client.status("page?PROLIFIC_PID={{%25PROLIFIC_PID%25}}") == 400
     assert client.status("sheet" + LINK, b" " * (MAX_REQUEST_BYTES + 1)) == 413
     assert (
-        client.status("sheet" + LINK, fly, Origin="https://example.org") == client.status("", Host="example.org") == 403
+        client.status("sheet" + LINK, fly, Origin="https://example.org")
+        == client.status("", Host="example.org")
+        == 403
     )
     monkeypatch.setattr(online, "REQUESTS_A_SECOND", 0)
     assert client.status("page" + LINK) == 429
@@ -175,5 +196,8 @@ def test_a_silent_participant_is_a_dropout_in_their_condition_and_frees_a_full_s
     assert "all the participants it needs" in Client(site, "?PROLIFIC_PID=late").page["text"]
     roster, later, first = read_roster(site.path), time.time() + 3600, site.participant().step
     (tally,) = progress(roster, later).conditions
-    assert (tally.condition, tally.dropouts) == (f"{first.task}, {first.algorithm}, {first.robot_type}", 1)
+    assert (tally.condition, tally.dropouts) == (
+        f"{first.task}, {first.algorithm}, {first.robot_type}",
+        1,
+    )
     assert roster.free_seat(later) == 0

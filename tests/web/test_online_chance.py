@@ -51,13 +51,18 @@ def ladder_protocol(folder, kind="driving"):
     (folder / "ladder.py").write_text(LADDER)
     head, _, rest = EXAMPLE.read_text().partition("tasks:")
     tasks = "tasks: {ladder: {game: 'ladder.py:make_game'}}\nrequire:"
-    (folder / "study.yaml").write_text(head.replace("driving", kind) + tasks + rest.partition("require:")[2])
+    (folder / "study.yaml").write_text(
+        head.replace("driving", kind) + tasks + rest.partition("require:")[2]
+    )
     return str(folder / "study.yaml")
 
 
 def test_outcomes_follow_the_types_chances_and_asking_again_changes_none(plan):
     play = Play("handover", "opaque", "clumsy", 1)
-    first, again = ([next_move(plan, play, [], "receive", seat).outcome for seat in range(400)] for _ in range(2))
+    first, again = (
+        [next_move(plan, play, [], "receive", seat).outcome for seat in range(400)]
+        for _ in range(2)
+    )
     assert first == again
     assert first.count("[2, -1.0]") / 400 == pytest.approx(0.2, abs=0.06)
 
@@ -66,12 +71,18 @@ def test_a_reopened_store_replays_and_exports_the_logged_outcomes(plan, tmp_path
     with closing(EventLog(tmp_path / "store.sqlite", durable=False)) as log:
         rehearse(log, plan, 3, list(Temperament), seed=1)
     roster = read_roster(tmp_path / "store.sqlite")
-    plays = [(play, done) for each in roster.participants.values() for _, play, done in each.plays()]
-    assert all(roster.plan.begin(play).replaying(done.moves).moves == done.moves for play, done in plays)
+    plays = [
+        (play, done) for each in roster.participants.values() for _, play, done in each.plays()
+    ]
+    assert all(
+        roster.plan.begin(play).replaying(done.moves).moves == done.moves for play, done in plays
+    )
     assert min(len(done.moves) for play, done in plays if play.task == "handover") == 2
     export(roster, tmp_path)
     with (tmp_path / "rounds.csv").open(encoding="utf-8-sig") as file:
-        dropped = {float(row["gain"]) for row in csv.DictReader(file) if "dropped" in row["outcome"]}
+        dropped = {
+            float(row["gain"]) for row in csv.DictReader(file) if "dropped" in row["outcome"]
+        }
     assert dropped
     assert dropped <= {-5, -4}
 
@@ -115,6 +126,8 @@ def test_a_bench_refuses_a_subclass_and_a_failing_grasp_before_anyone_enrols(tmp
     with pytest.raises(InputError, match="Ladder is a subclass of TowerGame"):
         load_plan(protocol := ladder_protocol(tmp_path, "towers"))
     slippery = EXAMPLE.with_name("slippery-tower.yaml")
-    Path(protocol).write_text(Path(protocol).read_text().replace("ladder.py:make_game", str(slippery)))
+    Path(protocol).write_text(
+        Path(protocol).read_text().replace("ladder.py:make_game", str(slippery))
+    )
     with pytest.raises(InputError, match="a grasp can fail by chance"):
         load_plan(protocol)

@@ -31,7 +31,9 @@ def test_a_move_outlasts_a_bad_gateway_a_lost_answer_and_a_hang_and_counts_once(
         route.abort()
 
     def bad_gateway(route):
-        route.fulfill(status=502, content_type="text/html", body="<html><h1>502 Bad Gateway</h1></html>")
+        route.fulfill(
+            status=502, content_type="text/html", body="<html><h1>502 Bad Gateway</h1></html>"
+        )
 
     page.clock.install()
     for count, mishap in enumerate((bad_gateway, lose_the_answer, lambda _: None), 1):
@@ -60,7 +62,11 @@ def test_quick_keys_are_kept_and_those_past_the_end_are_visibly_refused(page, on
     held[0].continue_()
     page.clock.resume()
     page.wait_for_selector("#problem:has-text('not counted: left')")
-    assert [move.human for move in on_the_road.participant().done[-1].moves] == ["left", "forward", "right"]
+    assert [move.human for move in on_the_road.participant().done[-1].moves] == [
+        "left",
+        "forward",
+        "right",
+    ]
 
 
 def test_a_study_runs_under_a_path(page, plans, tmp_path):
@@ -96,7 +102,9 @@ def test_a_full_disk_is_told_to_the_operator_and_its_path_to_no_participant(serv
     assert len(list(site.participant().plays())) == 12
 
 
-def test_a_dry_run_has_its_own_store_which_refuses_a_second_server_and_real_participants(tmp_path, capsys):
+def test_a_dry_run_has_its_own_store_which_refuses_a_second_server_and_real_participants(
+    tmp_path, capsys
+):
     with running("online", "trust", "--simulated", "--port", 0, cwd=tmp_path) as server:
         server.url = server.stdout.readline().split()[-1]
         Client(server).go_on()
@@ -113,5 +121,8 @@ def test_half_an_emoji_is_stored_as_a_replacement_character(serve):
     client = Client(site := serve(last=(Question("why", "Why?"),)))
     while client.page["title"] != "Last questions":
         client.go_on()
-    client.get("sheet" + LINK, json.dumps({"ticket": client.page["ticket"], "answers": {"why": "half\ud83d"}}).encode())
+    client.get(
+        "sheet" + LINK,
+        json.dumps({"ticket": client.page["ticket"], "answers": {"why": "half\ud83d"}}).encode(),
+    )
     assert site.participant().done[-1].answers == {"why": "half\ufffd"}

@@ -83,8 +83,22 @@ def test_a_shared_browser_gives_each_person_a_fresh_start(serve):
 
 def test_an_unfilled_placeholder_is_no_id(serve):
     client = Client(serve())
-    placeholders = ["${e://Field/PROLIFIC_PID}", "{{%PROLIFIC_PID%}}", "%SURVEY_CODE%", "{TOKEN}", "[pid]", "<ID>"]
-    for placeholder in [*placeholders, "$WORKER", "@id@", "undefined", "prolific_pid", "ASSIGNMENT_ID_NOT_AVAILABLE"]:
+    placeholders = [
+        "${e://Field/PROLIFIC_PID}",
+        "{{%PROLIFIC_PID%}}",
+        "%SURVEY_CODE%",
+        "{TOKEN}",
+        "[pid]",
+        "<ID>",
+    ]
+    for placeholder in [
+        *placeholders,
+        "$WORKER",
+        "@id@",
+        "undefined",
+        "prolific_pid",
+        "ASSIGNMENT_ID_NOT_AVAILABLE",
+    ]:
         assert client.status(f"page?PROLIFIC_PID={quote(placeholder)}") == 400
     for name in ("5f1a2b3c4d5e6f7a8b9c0d1e", "A2XK-9", "null7", "ann@example.org"):
         assert not client.reload(f"?PROLIFIC_PID={quote(name)}")["ended"]

@@ -43,13 +43,19 @@ def test_many_types_is_played_to_its_end_with_beliefs_and_their_times(page, visi
     go_to(page, "#title:text('Thank you')", "2")
 
     participant = site.participant()
-    assert (participant.status, participant.failed_checks, participant.games) == (Status.FINISHED, 0, 6)
+    assert (participant.status, participant.failed_checks, participant.games) == (
+        Status.FINISHED,
+        0,
+        6,
+    )
     probes = [each for each in participant.forms() if each.form.after_move]
     assert [each.moves_before for each in probes] == [1, 2] * 6
     shares = probes[0].form.questions[0].shares(probes[0].answers["belief"])
     assert shares == pytest.approx({"weak": 0.1, "medium": 0.6, "strong": 0.3})
     assert 0 < probes[0].timing.answers[0] < probes[0].timing.seconds
-    assert {timing.clock for _, _, done in participant.plays() for timing in done.timings} == {"browser"}
+    assert {timing.clock for _, _, done in participant.plays() for timing in done.timings} == {
+        "browser"
+    }
 
 
 def test_lengths_is_played_to_its_end_on_a_phone(page, visit):
@@ -58,7 +64,10 @@ def test_lengths_is_played_to_its_end_on_a_phone(page, visit):
     go_to(page, ".slider")
     page.locator(".slider input").press("End")
     assert page.inner_text(".reading") == "confused 0%, capable 100%"
-    assert page.locator(".ability").all_inner_texts() == ["can lift red, green", "can lift red, green, blue, yellow"]
+    assert page.locator(".ability").all_inner_texts() == [
+        "can lift red, green",
+        "can lift red, green, blue, yellow",
+    ]
     look(page, "probe-slider")
     go_to(page, ".ticks")
     page.locator(".slider input").fill("7")
@@ -71,7 +80,10 @@ def test_lengths_is_played_to_its_end_on_a_phone(page, visit):
     participant = site.participant()
     assert (participant.status, participant.failed_checks) == (Status.FINISHED, 0)
     assert sorted(len(done.moves) for _, _, done in participant.plays()) == [3] * 4 + [7] * 4
-    assert [each.answers["effort"] for each in participant.forms() if "effort" in each.answers] == ["35", "0"]
+    assert [each.answers["effort"] for each in participant.forms() if "effort" in each.answers] == [
+        "35",
+        "0",
+    ]
 
 
 def test_the_german_study_speaks_german_and_stores_the_games_own_names(page, visit):
@@ -80,7 +92,16 @@ def test_the_german_study_speaks_german_and_stores_the_games_own_names(page, vis
     assert page.inner_text(".sheet .problem") == "Bitte beantworten Sie: Möchten Sie teilnehmen?"
     go_to(page, "#title:text('Turm 1 von 8')")
     assert page.get_attribute("html", "lang") == "de"
-    assert page.inner_text("#moves").split() == ["Rot", "klein", "Grün", "klein", "Blau", "groß", "Gelb", "groß"]
+    assert page.inner_text("#moves").split() == [
+        "Rot",
+        "klein",
+        "Grün",
+        "klein",
+        "Blau",
+        "groß",
+        "Gelb",
+        "groß",
+    ]
     look(page, "tower-de")
     go_to(page, ".option:has-text('fähig')", "green")
     go_to(page, "#title:text('Turm 2 von 8')", "capable")
@@ -90,10 +111,18 @@ def test_the_german_study_speaks_german_and_stores_the_games_own_names(page, vis
 
 
 def test_formatting_is_drawn_markup_stays_text_and_a_grid_follows_the_moves(page, visit, tmp_path):
-    texts = {"instructions": "**Push** it.\n\n- <b onclick=boom()>left</b>\n- [right](javascript:boom())"}
+    texts = {
+        "instructions": "**Push** it.\n\n- <b onclick=boom()>left</b>\n- [right](javascript:boom())"
+    }
     pictured = form("start", choices=["Yes", "No"], picture="arm.svg", caption="The arm")
     visit(
-        own_plan(tmp_path, tasks={"push": {"game": "plane", "steps": 2}}, texts=texts, forms=[pictured], require="any")
+        own_plan(
+            tmp_path,
+            tasks={"push": {"game": "plane", "steps": 2}},
+            texts=texts,
+            forms=[pictured],
+            require="any",
+        )
     )
     go_to(page, ".prose strong")
     assert page.locator(".prose li").all_inner_texts() == ["<b onclick=boom()>left</b>", "right"]
@@ -108,7 +137,10 @@ def test_formatting_is_drawn_markup_stays_text_and_a_grid_follows_the_moves(page
 
 
 def test_the_benchs_screen_asks_a_probe_beside_the_tower(page, tmp_path):
-    plan = own_plan(tmp_path, forms=[form("between_moves", probe="shares", picture="arm.svg", caption="The arm")])
+    plan = own_plan(
+        tmp_path,
+        forms=[form("between_moves", probe="shares", picture="arm.svg", caption="The arm")],
+    )
     with closing(EventLog(tmp_path / "bench.sqlite", durable=False)) as log:
         session, sheets = Session(log, plan), []
         session.enrol("a")
@@ -139,7 +171,11 @@ def test_each_form_at_the_bench_starts_at_its_top(page):
 
 def test_the_preview_shows_each_group_follows_an_edit_and_stores_nothing(page, tmp_path):
     hint = {"hint": {"between": True, "texts": {"told": "Watch it.", "untold": "Have fun."}}}
-    keys = {"factors": hint, "texts": {"instructions": "{hint}"}, "forms": [form("between_moves", probe="slider")]}
+    keys = {
+        "factors": hint,
+        "texts": {"instructions": "{hint}"},
+        "forms": [form("between_moves", probe="slider")],
+    }
     path = Path(write_protocol(tmp_path, **keys))
     load, files = functools.partial(load_plan, str(path)), set(tmp_path.iterdir())
     with closing(Server(preview_routes(load(), load), port=0)) as server:

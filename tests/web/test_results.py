@@ -65,7 +65,11 @@ def test_every_game_online_ends_on_its_result_and_the_ending_stays(page, visit, 
         assert page.inner_text(".sheet .prose") == f"Points in all: {total}"
         page.evaluate(GO_ON, [])
     page.reload()
-    assert page.get_attribute(".code", "translate") == page.get_attribute("#resume-code", "translate") == "no"
+    assert (
+        page.get_attribute(".code", "translate")
+        == page.get_attribute("#resume-code", "translate")
+        == "no"
+    )
     page.clock.run_for(3_600_000)
     assert (page.inner_text("#title"), page.url.startswith(site.url)) == ("Thank you", True)
 
@@ -85,7 +89,9 @@ def test_a_failed_handover_reads_as_one():
     plan, play = load_plan(str(CHANCE_STUDY)), Play("handover", "opaque", "clumsy", 1)
     told = {}
     for moved in (next_move(plan, play, [], "receive", seat) for seat in range(30)):
-        (played,) = board(plan, play, [Move(moved.human, moved.robot, moved.gain, outcome=moved.outcome)]).moves
+        (played,) = board(
+            plan, play, [Move(moved.human, moved.robot, moved.gain, outcome=moved.outcome)]
+        ).moves
         told[played.state] = played.outcome
     assert told == {
         "4 parts still to bring.": "The handover failed, and brought no parts.",
@@ -94,7 +100,8 @@ def test_a_failed_handover_reads_as_one():
 
 
 @pytest.mark.parametrize(
-    ("game", "drawn"), [("line", ("x", "", ())), ("plane", ("x", "y", ())), ("passing", ("y", "x", ("y",)))]
+    ("game", "drawn"),
+    [("line", ("x", "", ())), ("plane", ("x", "y", ())), ("passing", ("y", "x", ("y",)))],
 )
 def test_a_move_named_after_a_direction_goes_that_way(game, drawn):
     loaded = load_game(game)
@@ -107,15 +114,31 @@ def test_scales_a_line_and_a_tall_tower_can_be_read_on_a_phone(page, visit, tmp_
     page.set_viewport_size(PHONE)
     scales = [(11, [0, 10]), (11, [-5, 5]), (11, [0, 1000]), (101, [0, 100])]
     questions = [
-        {"id": f"q{number}", "text": "Well?", "scale": ["Low", "High"], "points": points, "numbers": numbers}
+        {
+            "id": f"q{number}",
+            "text": "Well?",
+            "scale": ["Low", "High"],
+            "points": points,
+            "numbers": numbers,
+        }
         for number, (points, numbers) in enumerate(scales)
     ]
-    tasks = {name: {"game": name} for name in ("line", "plane")} | {"tower": {"game": "tower", "steps": 7}}
+    tasks = {name: {"game": name} for name in ("line", "plane")} | {
+        "tower": {"game": "tower", "steps": 7}
+    }
     only = {
         "policies": {"hiding": {"kind": "opaque", "require": "any"}},
         "factors": {"robot_type": {"levels": ["capable"]}},
     }
-    visit(own_plan(tmp_path, tasks=tasks, language=language, forms=[{"when": "start", "questions": questions}], **only))
+    visit(
+        own_plan(
+            tmp_path,
+            tasks=tasks,
+            language=language,
+            forms=[{"when": "start", "questions": questions}],
+            **only,
+        )
+    )
     go_to(page, ".scale")
     assert page.evaluate(ILLEGIBLE, ".questions") == []
     keep_picture(page, f"phone-scales-{language}")
@@ -213,10 +236,15 @@ def test_a_correction_changes_the_score_and_leaves_the_open_form_alone(page, ben
 def test_a_tall_tower_can_be_read_on_a_bench_screen_as_small_as_a_phone(page, bench, language):
     page.set_viewport_size(PHONE)
     at = bench(
-        tasks={"tower": {"game": "tower", "steps": 7}}, language=language, forms=[form("after_game", probe="guess")]
+        tasks={"tower": {"game": "tower", "steps": 7}},
+        language=language,
+        forms=[form("after_game", probe="guess")],
     )
     until(at.session, lambda: (tower := at.session.trial.state.tower) and len(tower.rounds) == 6)
-    for name, selector, phase in (("turn", "#tower .block", None), ("question", ".ability", Phase.FINISHED)):
+    for name, selector, phase in (
+        ("turn", "#tower .block", None),
+        ("question", ".ability", Phase.FINISHED),
+    ):
         at.show(selector, phase)
         keep_picture(page, f"bench-phone-{name}-{language}")
         assert page.evaluate(ILLEGIBLE, "#tower") == page.evaluate(ILLEGIBLE, "#rounds") == []
@@ -227,7 +255,9 @@ def test_the_german_screen_shows_no_english_while_it_waits_for_its_study(page, b
     assert page.inner_text("body").strip() == page.title() == "…"
     at.show("#turn:text('Sie sind dran')", Phase.PERSON)
     working = at.display.screen
-    at.display.screen = replace(working, trial=replace(working.trial, phase=Phase.ROBOT, hesitation="A late frame."))
+    at.display.screen = replace(
+        working, trial=replace(working.trial, phase=Phase.ROBOT, hesitation="A late frame.")
+    )
     page.wait_for_selector("#turn:text('Der Roboter wartet kurz')")
 
     at.display.screen = Screen(camera_note="It is dark.")

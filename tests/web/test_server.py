@@ -25,11 +25,19 @@ def ask(server, target, body=None, **headers):
         return answer.status, answer.getheader("Set-Cookie", "").partition(";")[0], answer.read()
 
 
-def test_off_loopback_nothing_is_served_without_the_printed_token_which_survives_a_restart(tmp_path, monkeypatch):
+def test_off_loopback_nothing_is_served_without_the_printed_token_which_survives_a_restart(
+    tmp_path, monkeypatch
+):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     routes = [web.get("/", hello), web.get("/camera.jpg", hello), web.post("/press", hello)]
     with closing(Server(routes, "0.0.0.0")) as server:
-        strangers = [("/",), ("/?token=guess",), ("/camera.jpg",), ("/pages/base.css",), ("/press", "{}")]
+        strangers = [
+            ("/",),
+            ("/?token=guess",),
+            ("/camera.jpg",),
+            ("/pages/base.css",),
+            ("/press", "{}"),
+        ]
         assert {ask(server, *request)[0] for request in strangers} == {403}
         status, cookie, _ = ask(server, f"/?{urlsplit(server.url).query}")
         assert status == 200
@@ -39,7 +47,9 @@ def test_off_loopback_nothing_is_served_without_the_printed_token_which_survives
         assert (urlsplit(server.url).query, ask(server, "/")[0]) == ("", 200)
 
 
-@pytest.mark.parametrize("host", ["localhost:abc", "[x", "localhost:99999", "a b", "", "xn--", "\xff", "a\0b", ":80"])
+@pytest.mark.parametrize(
+    "host", ["localhost:abc", "[x", "localhost:99999", "a b", "", "xn--", "\xff", "a\0b", ":80"]
+)
 def test_a_malformed_host_is_refused_without_a_traceback(host, caplog):
     with closing(Server([web.get("/", hello)])) as server:
         assert ask(server, "/", Host=host)[0] in (400, 403)
@@ -52,6 +62,13 @@ def test_another_sites_cookies_lock_nobody_out(tmp_path, plans):
         with closing(Server(online_routes(study, "secret"))) as server:
             for number, other in enumerate(OTHERS_COOKIES):
                 _, own, page = ask(server, f"/page?PROLIFIC_PID=p{number}")
-                sheet = json.dumps({"ticket": json.loads(page)["ticket"], "answers": {"consent": "I agree"}})
-                ask(server, f"/sheet?PROLIFIC_PID=p{number}", sheet, Cookie=f"{other}; {own}; {other}")
+                sheet = json.dumps(
+                    {"ticket": json.loads(page)["ticket"], "answers": {"consent": "I agree"}}
+                )
+                ask(
+                    server,
+                    f"/sheet?PROLIFIC_PID=p{number}",
+                    sheet,
+                    Cookie=f"{other}; {own}; {other}",
+                )
     assert len(study.roster.participants) == len(OTHERS_COOKIES)

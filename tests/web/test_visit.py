@@ -70,9 +70,13 @@ def paused(table, cause, setting, controls):
 def test_the_opening_teaches_the_tables_own_game_in_its_colours_and_stays_within_reach(shown, page):
     blocks = Block("oak", Size.SMALL, "tan"), Block("<b>Teak", Size.LARGE), Block("Red", Size.LARGE)
     types = RobotType("weak", 0.5, ("oak",)), RobotType("strong", 0.5, ("oak", "<b>Teak"))
-    table, _ = both_tables(blocks=blocks, robot_types=types, steps=4, rewards=TowerReward(3, -2, 0.5))
+    table, _ = both_tables(
+        blocks=blocks, robot_types=types, steps=4, rewards=TowerReward(3, -2, 0.5)
+    )
     screen = playing(table, stage=Stage.OPENING)
-    screen = replace(screen, trial=replace(screen.trial, colours={"OAK": "#010203", "<b>teak": "#653e1e"}))
+    screen = replace(
+        screen, trial=replace(screen.trial, colours={"OAK": "#010203", "<b>teak": "#653e1e"})
+    )
     shown.show(screen, "#opening .card")
     assert "4 rounds" in page.inner_text("#opening")
     assert page.locator("#opening .gain").all_inner_texts() == ["+3", "−2", "+0.5"]
@@ -80,7 +84,9 @@ def test_the_opening_teaches_the_tables_own_game_in_its_colours_and_stays_within
     assert lifts == [["weak", "oak"], ["strong", "oak", "<b>Teak"]]
 
     shown.show(replace(screen, visit=replace(screen.visit, stage=Stage.PLAYING)), HEADLINES["turn"])
-    paints = page.locator("#choices .block").evaluate_all("(all) => all.map((each) => each.style.background)")
+    paints = page.locator("#choices .block").evaluate_all(
+        "(all) => all.map((each) => each.style.background)"
+    )
     assert paints == ["rgb(210, 180, 140)", "rgb(101, 62, 30)", "rgb(217, 54, 47)"]
     assert page.is_hidden("#opening")
     page.click("text=Rules")
@@ -92,14 +98,22 @@ def test_the_opening_teaches_the_tables_own_game_in_its_colours_and_stays_within
 def test_six_rounds_fit_a_monitor_and_a_phone_where_only_the_ending_scrolls(shown, page):
     game = load_game("tower")
     blocks = (*game.blocks[:-1], Block("Sky Blue", Size.LARGE))
-    types = game.robot_types[0], replace(game.robot_types[1], actions=tuple(block.name for block in blocks))
-    for name, screen in screens(both_tables(steps=6, blocks=blocks, robot_types=types), Controls.PICK).items():
+    types = (
+        game.robot_types[0],
+        replace(game.robot_types[1], actions=tuple(block.name for block in blocks)),
+    )
+    for name, screen in screens(
+        both_tables(steps=6, blocks=blocks, robot_types=types), Controls.PICK
+    ).items():
         shown.show(screen, HEADLINES[name])
         for width, height in ((1920, 1080), (390, 750), (360, 640), (844, 390)):
             page.set_viewport_size({"width": width, "height": height})
             page.evaluate("dispatchEvent(new Event('resize'))")
             keep_picture(page, f"visit-{name}-{width}")
-            assert page.evaluate(CUT_OFF, "#ending" if width < 1000 else "none") == [], (name, width)
+            assert page.evaluate(CUT_OFF, "#ending" if width < 1000 else "none") == [], (
+                name,
+                width,
+            )
         assert_accessible(page)
 
 
@@ -119,7 +133,9 @@ def test_a_double_tap_is_one_action_though_the_next_screen_has_come(shown, page,
     steps = screens(pair, Controls.PICK)
     shown.show(steps["opening"], HEADLINES["opening"])
     box = page.locator("#choices button").bounding_box()
-    on_stop, on_red = ((box["x"] + x, box["y"] + box["height"] / 2) for x in (box["width"] - 40, 40))
+    on_stop, on_red = (
+        (box["x"] + x, box["y"] + box["height"] / 2) for x in (box["width"] - 40, 40)
+    )
     page.mouse.click(*on_stop)
     assert shown.pressed() == (Wish.START, "")
     shown.show(steps["turn"], HEADLINES["turn"])
@@ -140,9 +156,16 @@ def test_a_hesitation_is_told_for_long_enough_to_be_read(shown, page, pair):
     page.clock.pause_at(1)
     screen = playing(pair[0], controls=Controls.PICK)
     working = replace(screen, trial=replace(screen.trial, phase=Phase.ROBOT, placed="red"))
-    shown.show(replace(working, trial=replace(working.trial, hesitation="A late frame.")), "#turn:text('waiting')")
-    shown.show(replace(working, trial=replace(working.trial, placed="green")), "#tower :text('green')")
-    assert "keep your hands clear" in page.inner_text("#banner") and "frame" not in page.inner_text("#banner")
+    shown.show(
+        replace(working, trial=replace(working.trial, hesitation="A late frame.")),
+        "#turn:text('waiting')",
+    )
+    shown.show(
+        replace(working, trial=replace(working.trial, placed="green")), "#tower :text('green')"
+    )
+    assert "keep your hands clear" in page.inner_text("#banner") and "frame" not in page.inner_text(
+        "#banner"
+    )
     page.clock.run_for(3000)
     page.wait_for_selector("#turn:text('Robot’s turn')")
 
@@ -163,20 +186,31 @@ def test_the_keyboard_alone_plays_a_game(shown, page, pair):
 
 
 def test_a_pause_says_what_to_do_and_has_a_button_only_where_that_is_safe(shown, page, pair):
-    shown.show(paused(pair[0], Cause.STOPPED, Setting.ARM, Controls.GUESS), "#remedy:text('the operator resumes')")
+    shown.show(
+        paused(pair[0], Cause.STOPPED, Setting.ARM, Controls.GUESS),
+        "#remedy:text('the operator resumes')",
+    )
     assert not page.locator("text=Resume >> visible=true").and_(page.locator("button")).count()
-    shown.show(paused(pair[0], Cause.NODE, Setting.TABLETOP, Controls.TAP), "#remedy:text('press Resume')")
+    shown.show(
+        paused(pair[0], Cause.NODE, Setting.TABLETOP, Controls.TAP), "#remedy:text('press Resume')"
+    )
     assert not page.locator("#choices button:enabled").count()
     assert_accessible(page)
     page.click("button:text('Resume')")
     assert shown.pressed() == (Wish.RESUME, "node")
-    shown.show(replace(playing(pair[0], ["red"]), fault="The trial has died."), "#detail:text('has died')")
+    shown.show(
+        replace(playing(pair[0], ["red"]), fault="The trial has died."), "#detail:text('has died')"
+    )
     assert page.locator("#controls button:enabled").all_inner_texts() == ["Rules", "Start over"]
     stopped = paused(pair[0], Cause.STOPPED, Setting.SIMULATION, Controls.PICK)
-    shown.show(replace(stopped, visit=replace(stopped.visit, stage=Stage.OPENING)), "#turn:text('Stopped')")
+    shown.show(
+        replace(stopped, visit=replace(stopped.visit, stage=Stage.OPENING)), "#turn:text('Stopped')"
+    )
     assert page.locator("#controls button:enabled").all_inner_texts() == ["Resume"]
 
 
 def test_a_studys_screen_shows_nothing_of_a_visit(shown, page, pair):
-    shown.show(replace(screens(pair)["ending"], controls=Controls.NONE), "#turn:text('Tower complete')")
+    shown.show(
+        replace(screens(pair)["ending"], controls=Controls.NONE), "#turn:text('Tower complete')"
+    )
     assert not any(word in page.content() for word in ("capable", "hiding", "showing"))

@@ -1,1 +1,3 @@
-"""The MoveIt arm: Pilz's straight lines, checked in MoveIt's planning scene and sent to the controllers' actions."""
+"""The MoveIt arm: Pilz's straight lines, checked in MoveIt's planning scene and sent to the
+controllers' actions.
+"""

@@ -1,6 +1,7 @@
 """Sends MoveIt's plans to `FollowJointTrajectory` and a gripper's action.
 
-`MoveItPy.execute` is not used: it forgets a stop that comes before it, and a signal does not end it.
+`MoveItPy.execute` is not used: it forgets a stop that comes before it, and a signal does not end
+it.
 """
 
 from collections.abc import Callable
@@ -13,13 +14,18 @@ from opaque_ros.rig import Rig
 
 _FINGER_TIME = 3.0
 _FINGER_STIR = 0.0005
-"""Metres by which the width changes when the fingers are moving. Franka's and Robotiq's always report zero speed."""
+"""Metres by which the width changes when the fingers are moving.
+
+Franka's and Robotiq's always report zero speed.
+"""
 _TWO_REPORTS = 0.15
 """Seconds in which a gripper reports its width twice. Franka's does so at 15 Hz."""
 _GIVEN_UP = 0.7
 """Seconds after its goal at which fingers that stand at the wrong width will not move again."""
 _INSIDE = 0.002
-"""Metres inside its present width to which a gripper is sent, so that it closes rather than opens."""
+"""Metres inside its present width to which a gripper is sent, so that it closes rather than
+opens.
+"""
 
 
 class MoveItArm(DrivenArm):
@@ -33,9 +39,17 @@ class MoveItArm(DrivenArm):
 
     def grasp(self, width: float) -> None:
         presses = self._gripper.force_controlled and not self._model.controllers.gripper_controller
-        reached, aborted = self._move_fingers(width if presses else width - self._gripper.squeeze, self._is_grip)
-        # A turned block is wider, and a Franka Hand stops pressing when it ends over 5 mm from the width asked for.
-        if presses and aborted and reached > width + self._gripper.tolerance and self._is_grip(reached):
+        reached, aborted = self._move_fingers(
+            width if presses else width - self._gripper.squeeze, self._is_grip
+        )
+        # A turned block is wider, and a Franka Hand stops pressing when it ends over 5 mm from the
+        # width asked for.
+        if (
+            presses
+            and aborted
+            and reached > width + self._gripper.tolerance
+            and self._is_grip(reached)
+        ):
             self._move_fingers(reached - _INSIDE, self._is_grip)
 
     def release(self) -> None:
@@ -44,7 +58,9 @@ class MoveItArm(DrivenArm):
 
         width, _ = self._move_fingers(self._gripper.open_width, is_open)
         if not is_open(width):
-            raise GraspFailed(f"the gripper did not open: its fingers are {1000 * width:.0f} mm apart")
+            raise GraspFailed(
+                f"the gripper did not open: its fingers are {1000 * width:.0f} mm apart"
+            )
 
     def _start(self, motion: Trajectory) -> Callable[[], bool]:
         goal = self._hardware.follow(motion)
@@ -56,11 +72,15 @@ class MoveItArm(DrivenArm):
 
         return ended
 
-    def _move_fingers(self, width: float, is_expected: Callable[[float], bool]) -> tuple[float, bool]:
-        """Send the fingers to `width`. Returns the width at which they stay, and whether the goal was aborted.
+    def _move_fingers(
+        self, width: float, is_expected: Callable[[float], bool]
+    ) -> tuple[float, bool]:
+        """Send the fingers to `width`.
 
-        The width counts. Some grippers abort when they meet a block, some when they do not, and Robotiq's ends its
-        goal while the fingers are still on their way.
+        Returns the width at which they stay, and whether the goal was aborted.
+
+        The width counts. Some grippers abort when they meet a block, some when they do not, and
+        Robotiq's ends its goal while the fingers are still on their way.
         """
         gripper = self._gripper
         with self._sending():
@@ -78,4 +98,6 @@ class MoveItArm(DrivenArm):
                 return joints.stamp >= stirred.stamp + _TWO_REPORTS
             return joints.stamp >= busy.stamp + _GIVEN_UP
 
-        return gripper.width(self._wait(settled, FINGERS_STUCK, _FINGER_TIME).finger), bool(goal.failure)
+        return gripper.width(self._wait(settled, FINGERS_STUCK, _FINGER_TIME).finger), bool(
+            goal.failure
+        )

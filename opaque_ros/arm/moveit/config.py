@@ -12,19 +12,22 @@ from opaque_ros.rig import ArmModel
 from opaque_ros.rig.urdf import read_description, resolve, robot_description
 
 _PILZ = "pilz_industrial_motion_planner"
-# These only set how closely Pilz samples its line, which it does every 0.1 s. The path is timed afterwards.
+# These only set how closely Pilz samples its line, which it does every 0.1 s. The path is timed
+# afterwards.
 _SAMPLING = {"max_trans_vel": 0.2, "max_trans_acc": 0.6, "max_trans_dec": -0.6, "max_rot_vel": 0.8}
 
 
 def moveit_parameters(arm: ArmModel) -> dict[str, Any]:
     """Raises `InputError` or `MissingComponent`, naming the file that cannot be used."""
-    # KDL steps from its seed, whereas some solvers that a config package may name answer differently each time.
+    # KDL steps from its seed, whereas some solvers that a config package may name answer
+    # differently each time.
     solver = {
         "kinematics_solver": "kdl_kinematics_plugin/KDLKinematicsPlugin",
         "kinematics_solver_timeout": 0.02,
         "epsilon": 1e-7,
     }
-    # Pilz's last sample can be microseconds after the one before, where rounding alone breaks an acceleration limit.
+    # Pilz's last sample can be microseconds after the one before, where rounding alone breaks an
+    # acceleration limit.
     geometric = {
         f"joint_limits.{joint}.{key}": value
         for joint, limits in configured_limits(arm).items()
@@ -51,10 +54,13 @@ def moveit_parameters(arm: ArmModel) -> dict[str, Any]:
             "max_velocity_scaling_factor": 1.0,
             "max_acceleration_scaling_factor": 1.0,
         },
-        # Every plan is given its start and is executed elsewhere, so MoveIt needs neither the joints nor a controller.
+        # Every plan is given its start and is executed elsewhere, so MoveIt needs neither the
+        # joints nor a controller.
         "planning_scene_monitor_options": {"wait_for_initial_state_timeout": 0.0},
         "moveit_simple_controller_manager": {"controller_names": ["unused"], "unused": controller},
-        "moveit_controller_manager": "moveit_simple_controller_manager/MoveItSimpleControllerManager",
+        "moveit_controller_manager": (
+            "moveit_simple_controller_manager/MoveItSimpleControllerManager"
+        ),
     }
 
 
@@ -63,7 +69,9 @@ def _semantics(arm: ArmModel) -> str:
     srdf = read_description(address, arm.xacro)
     groups = [group.attrib["name"] for group in srdf.findall("group")]
     if arm.moveit.group not in groups:
-        raise InputError(f"{address}: there is no group {arm.moveit.group!r}; it has {', '.join(groups)}")
+        raise InputError(
+            f"{address}: there is no group {arm.moveit.group!r}; it has {', '.join(groups)}"
+        )
     return ElementTree.tostring(srdf, encoding="unicode")
 
 
@@ -76,8 +84,13 @@ def configured_limits(arm: ArmModel) -> dict[str, dict[str, float]]:
         joints = yaml.safe_load(read_text(path, MAX_YAML_BYTES))["joint_limits"]
         # MoveIt aborts the process on a whole number where it expects a double.
         return {
-            joint: {key: value if isinstance(value, bool) else float(value) for key, value in values.items()}
+            joint: {
+                key: value if isinstance(value, bool) else float(value)
+                for key, value in values.items()
+            }
             for joint, values in joints.items()
         }
     except (yaml.YAMLError, KeyError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"{path}: expected MoveIt's `joint_limits`, with each joint's values ({error})") from error
+        raise InputError(
+            f"{path}: expected MoveIt's `joint_limits`, with each joint's values ({error})"
+        ) from error

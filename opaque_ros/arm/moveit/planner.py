@@ -1,4 +1,6 @@
-"""Plans each leg with Pilz's LIN through moveit_py, and validates what is sent in the planning scene."""
+"""Plans each leg with Pilz's LIN through moveit_py, and validates what is sent in the planning
+scene.
+"""
 
 import atexit
 import copy
@@ -31,7 +33,9 @@ from opaque_ros.rig.urdf import links_beyond, read_urdf
 _METRES_PER_RADIAN = 0.1
 _MAX_STRAY = 1.0
 _STANDARD_ERROR = 2
-_ERRORS = {getattr(MoveItErrorCodes, name): name for name in dir(type(MoveItErrorCodes)) if name.isupper()}
+_ERRORS = {
+    getattr(MoveItErrorCodes, name): name for name in dir(type(MoveItErrorCodes)) if name.isupper()
+}
 
 
 class MoveItPlanner(Planner):
@@ -45,15 +49,21 @@ class MoveItPlanner(Planner):
         super().__init__(rig)
         arm = rig.arm
         self._moveit = _start(moveit_parameters(arm), namespace)
-        # Destroying MoveItPy races its own thread, and crashes the process as it exits. So it is only shut down.
+        # Destroying MoveItPy races its own thread, and crashes the process as it exits. So it is
+        # only shut down.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
         atexit.register(_shut_down, self._moveit)
         group = self._moveit.get_robot_model().get_joint_model_group(arm.moveit.group)
         if tuple(group.active_joint_model_names) != arm.joints:
             moved = ", ".join(group.active_joint_model_names)
-            raise InputError(f"{rig.path}: MoveIt's group {arm.moveit.group!r} moves {moved}, not the arm's joints")
+            raise InputError(
+                f"{rig.path}: MoveIt's group {arm.moveit.group!r} moves {moved}, not the arm's "
+                "joints"
+            )
         bounds = [joint[0] for joint in group.active_joint_model_bounds]
-        self._max_speeds = np.array([each.max_velocity if each.velocity_bounded else np.inf for each in bounds])
+        self._max_speeds = np.array(
+            [each.max_velocity if each.velocity_bounded else np.inf for each in bounds]
+        )
         for joint, limits in configured_limits(arm).items():
             if joint in arm.joints and limits.get("has_acceleration_limits"):
                 index, configured = arm.joints.index(joint), limits.get("max_acceleration", np.inf)
@@ -76,7 +86,10 @@ class MoveItPlanner(Planner):
         return self._settle(CubicSpline(covered[apart], samples[apart])(even), usual)
 
     def _settle(self, knots: Floats, usual: Floats) -> Floats:
-        """Swing the elbow to `usual` with the tool on its line. LIN lets a seventh joint creep into singularities."""
+        """Swing the elbow to `usual` with the tool on its line.
+
+        LIN lets a seventh joint creep into singularities.
+        """
         stray = usual - knots[-1]
         swung = [
             self.kinematics.nearest(self.kinematics.tool_frame(knot), knot + share * stray)
@@ -96,12 +109,19 @@ class MoveItPlanner(Planner):
         goal.header.frame_id = arm.base_frame
         self._component.set_start_state(robot_state=scene.state(start))
         self._component.set_goal_state(pose_stamped_msg=goal, pose_link=arm.tool_frame)
-        result = self._component.plan(single_plan_parameters=self._request, planning_scene=scene.scene)
+        result = self._component.plan(
+            single_plan_parameters=self._request, planning_scene=scene.scene
+        )
         path = result.trajectory or ()
-        samples = np.array([path[index].get_joint_group_positions(arm.moveit.group) for index in range(len(path))])
+        samples = np.array(
+            [path[index].get_joint_group_positions(arm.moveit.group) for index in range(len(path))]
+        )
         if not result:  # A refused plan may still carry its trajectory.
             touching = scene.collision(np.array([start, *samples, self.kinematics.solve(leg.goal)]))
-            raise PlanFailed(touching or f"MoveIt finds no line to {leg.goal} ({_ERRORS.get(result.error_code.val)})")
+            raise PlanFailed(
+                touching
+                or f"MoveIt finds no line to {leg.goal} ({_ERRORS.get(result.error_code.val)})"
+            )
         return samples
 
     def _scene(self, leg: Leg) -> LegScene:
@@ -111,9 +131,13 @@ class MoveItPlanner(Planner):
 
 
 def _start(parameters: dict[str, Any], namespace: str) -> Any:
-    """Below the rig's namespace, where nothing publishes to its scene. `config_dict` works only outside one."""
+    """Below the rig's namespace, where nothing publishes to its scene.
+
+    `config_dict` works only outside one.
+    """
     below = f"{namespace.rstrip('/')}/arm"
-    # It says forty lines at its start, and five about every leg. Its node's logger would take the arm node's level.
+    # It says forty lines at its start, and five about every leg. Its node's logger would take the
+    # arm node's level.
     for logger in ("", f"{below}/planner".lstrip("/").replace("/", ".")):
         set_logger_level(logger, logging.ERROR)
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
@@ -130,12 +154,16 @@ def _start(parameters: dict[str, Any], namespace: str) -> Any:
 
 
 def _shut_down(moveit: Any) -> None:
-    """The last thing that the process says would be a harmless SEVERE WARNING about each plugin still loaded."""
+    """The last thing that the process says would be a harmless SEVERE WARNING about each plugin
+    still loaded.
+    """
     moveit.shutdown()
     os.dup2(os.open(os.devnull, os.O_WRONLY), _STANDARD_ERROR)
 
 
 def _distance(one: Floats, other: Floats) -> float:
-    """A measure between two tool frames that grows evenly along a line, whether it moves, turns or both."""
+    """A measure between two tool frames that grows evenly along a line, whether it moves, turns or
+    both.
+    """
     turn = np.linalg.norm(rotation_vector(other[:3, :3] @ one[:3, :3].T))
     return float(np.linalg.norm(other[:3, 3] - one[:3, 3]) + _METRES_PER_RADIAN * turn)

@@ -15,7 +15,9 @@ from opaque_ros.rig.geometry import Vector, yaw_quaternion
 
 
 class LegScene:
-    """A copy of the `empty` scene with the leg's obstacles, fingers and held block, which `hand`'s links may touch."""
+    """A copy of the `empty` scene with the leg's obstacles, fingers and held block, which `hand`'s
+    links may touch.
+    """
 
     def __init__(self, empty: Any, arm: ArmModel, hand: list[str], leg: Leg) -> None:
         self._empty, self._arm, self._hand, self.leg = empty, arm, hand, leg
@@ -27,7 +29,9 @@ class LegScene:
             held = AttachedCollisionObject(link_name=arm.tool_frame, object=block, touch_links=hand)
             self.scene.process_attached_collision_object(held)
         self._state = copy.copy(self.scene.current_state)
-        self._state.joint_positions = {arm.gripper.joints[0]: arm.gripper.position(leg.finger_width)}
+        self._state.joint_positions = {
+            arm.gripper.joints[0]: arm.gripper.position(leg.finger_width)
+        }
 
     def state(self, angles: Floats) -> Any:
         """The robot at these angles. The next call changes the same object."""
@@ -49,7 +53,9 @@ class LegScene:
         return "the arm would touch something"
 
     def _collides(self, angles: Floats) -> bool:
-        return bool(self.scene.is_state_colliding(robot_state=self.state(angles), joint_model_group_name=""))
+        return bool(
+            self.scene.is_state_colliding(robot_state=self.state(angles), joint_model_group_name="")
+        )
 
 
 def pose_message(position: Vector, turn: tuple[float, float, float, float]) -> Pose:
@@ -60,6 +66,8 @@ def pose_message(position: Vector, turn: tuple[float, float, float, float]) -> P
 def _box(name: str, box: Box, frame: str) -> CollisionObject:
     shape = SolidPrimitive(type=SolidPrimitive.BOX, dimensions=[float(side) for side in box.size])
     placed = pose_message(box.centre, yaw_quaternion(box.yaw))
-    message = CollisionObject(id=name, primitives=[shape], primitive_poses=[placed], operation=CollisionObject.ADD)
+    message = CollisionObject(
+        id=name, primitives=[shape], primitive_poses=[placed], operation=CollisionObject.ADD
+    )
     message.header.frame_id = frame
     return message

@@ -11,7 +11,9 @@ from opaque_ros.solver import PolicyTable, Situation
 
 
 class GameArtist:
-    """The `Artist` for any game: a tower, a road, a grid or, for a game of one's own, the state written out."""
+    """The `Artist` for any game: a tower, a road, a grid or, for a game of one's own, the state
+    written out.
+    """
 
     def __init__(self, table: PolicyTable) -> None:
         self._table, self._game = table, table.game
@@ -26,7 +28,9 @@ class GameArtist:
 
     def key(self, state: Situation) -> str:
         memory = [] if state.memory is None else [state.memory]
-        return json.dumps([state.step, state.state, state.belief, *memory], default=lambda number: number.item())
+        return json.dumps(
+            [state.step, state.state, state.belief, *memory], default=lambda number: number.item()
+        )
 
     def caption(self, state: Situation) -> str:
         game = self._game
@@ -39,7 +43,9 @@ class GameArtist:
             where = words and f". {words.removesuffix('.')}"
         if state.memory is not None:
             return f"{self._turn(state)}{where}. {self._table.memory_in_words(state)}".strip()
-        beliefs = ", ".join(f"{100 * b:.3g}% {name}" for name, b in zip(game.types, state.belief, strict=True))
+        beliefs = ", ".join(
+            f"{100 * b:.3g}% {name}" for name, b in zip(game.types, state.belief, strict=True)
+        )
         return f"{self._turn(state)}{where}. The person's belief about the robot: {beliefs}."
 
     def draw(self, state: Situation, action: str | None) -> str:
@@ -56,7 +62,10 @@ class GameArtist:
         return sketch.uri()
 
     def _turn(self, situation: Situation) -> str:
-        return f"{'Round' if isinstance(self._game, TowerGame) else 'Move'} {situation.step + 1} of {self._game.steps}"
+        return (
+            f"{'Round' if isinstance(self._game, TowerGame) else 'Move'} {situation.step + 1} of "
+            f"{self._game.steps}"
+        )
 
 
 def _paint_words(sketch: Sketch, words: str, action: str | None) -> None:

@@ -1,4 +1,6 @@
-"""A grid game as a map of what each cell pays: a road if the robot's moves are a car's, or else a plain grid."""
+"""A grid game as a map of what each cell pays: a road if the robot's moves are a car's, or else a
+plain grid.
+"""
 
 import itertools
 
@@ -33,7 +35,9 @@ class GridPainter:
         self._is_mirrored = self._is_driving and game.robot_moves["forward"][0] == 0
 
     def paint(self, sketch: Sketch, state: State, human: str, action: str | None) -> None:
-        """With an action, also draw the `human`'s move, and outline the cell to which the two lead."""
+        """With an action, also draw the `human`'s move, and outline the cell to which the two
+        lead.
+        """
         names = list(self._game.axes)
         xs, ys = self._window(0, state[0]), self._window(1, state[1]) if len(state) > 1 else [0.0]
         width, height = _WIDTH / len(xs), min(_HEIGHT / len(ys), 44)
@@ -54,7 +58,11 @@ class GridPainter:
             sketch.text(centre(x)[0], bottom + 10, f"{x:g}", 11, QUIET)
         sketch.text(_LEFT + _WIDTH / 2, bottom + 10, names[0], 11, QUIET, room=180)
         if len(state) > 1:
-            for y, label in ((ys[0], f"{ys[0]:g}"), (ys[-1], f"{ys[-1]:g}"), ((ys[0] + ys[-1]) / 2, names[1])):
+            for y, label in (
+                (ys[0], f"{ys[0]:g}"),
+                (ys[-1], f"{ys[-1]:g}"),
+                ((ys[0] + ys[-1]) / 2, names[1]),
+            ):
                 sketch.text(_LEFT / 2, centre(xs[0], y)[1], label, 11, QUIET, room=_LEFT)
         here = centre(*state[:2])
         if action is not None:
@@ -64,7 +72,10 @@ class GridPainter:
                 _paint_arrival(sketch, x - width / 2, y - height / 2, width, height)
                 _paint_arrival(sketch.explain("where both moves lead", self._ground), 6, 6, 36, 36)
         self._paint_team(sketch, here)
-        self._paint_team(sketch.explain("the team's car" if self._is_driving else "the team", self._ground), (24, 24))
+        self._paint_team(
+            sketch.explain("the team's car" if self._is_driving else "the team", self._ground),
+            (24, 24),
+        )
         if action is not None:
             spacing = [ticks[1] - ticks[0] if len(ticks) > 1 else 1 for ticks in (xs, ys)]
             pixels = np.divide((-width if self._is_mirrored else width, -height), spacing)
@@ -76,16 +87,27 @@ class GridPainter:
         first = max(min(ticks.index(value) - MOST_CELLS // 2, len(ticks) - MOST_CELLS), 0)
         return ticks[first : first + MOST_CELLS]
 
-    def _paint_cell(self, sketch: Sketch, x: float, y: float, width: float, height: float, pay: float) -> None:
+    def _paint_cell(
+        self, sketch: Sketch, x: float, y: float, width: float, height: float, pay: float
+    ) -> None:
         strength = 0.15 + 0.75 * pay / (self._pay.max() if pay > 0 else self._pay.min())
-        sketch.box(x - width / 2, y - height / 2, width, height, _GAIN if pay > 0 else _LOSS, opacity=strength)
+        sketch.box(
+            x - width / 2,
+            y - height / 2,
+            width,
+            height,
+            _GAIN if pay > 0 else _LOSS,
+            opacity=strength,
+        )
         sketch.explain("gains points" if pay > 0 else "loses points", self._ground).box(
             0, 0, 48, 48, _GAIN if pay > 0 else _LOSS, opacity=0.7
         )
         if 6 * len(label := f"{pay:.4g}") <= width and height >= 11:
             sketch.text(x, y, label, 10, "#fff" if self._is_road else INK)
 
-    def _paint_lines(self, sketch: Sketch, columns: int, rows: int, bottom: float, height: float) -> None:
+    def _paint_lines(
+        self, sketch: Sketch, columns: int, rows: int, bottom: float, height: float
+    ) -> None:
         path = "".join(f"M{_LEFT} {bottom - row * height:.1f}h{_WIDTH}" for row in range(rows + 1))
         if self._is_road:
             sketch.shape("path", d=path, stroke="#fff", stroke_dasharray="7 7", opacity=0.4)
@@ -109,11 +131,16 @@ def _paint_arrival(sketch: Sketch, x: float, y: float, width: float, height: flo
 
 def _paint_moves(sketch: Sketch, here: tuple[float, float], robot: Floats, person: Floats) -> None:
     """Both arrows start at the team, and lie side by side where they point the same way."""
-    for whose, push, other, fill, side in (("robot", robot, person, ACTION, 1), ("person", person, robot, PERSON, -1)):
+    for whose, push, other, fill, side in (
+        ("robot", robot, person, ACTION, 1),
+        ("person", person, robot, PERSON, -1),
+    ):
         start, initial = np.array(here, float), whose[0].upper()
         if not push.any():
             _paint_initial(sketch, start + np.array([side, -1]) * _ARROWS_APART, initial, fill)
-            _paint_initial(sketch.explain(f"the {whose} stays put"), np.array([24, 24]), initial, fill, scale=2)
+            _paint_initial(
+                sketch.explain(f"the {whose} stays put"), np.array([24, 24]), initial, fill, scale=2
+            )
             continue
         length = np.hypot(*push)
         along = push / length
@@ -127,7 +154,9 @@ def _paint_moves(sketch: Sketch, here: tuple[float, float], robot: Floats, perso
         _paint_initial(sample, np.array([15, 24]), initial, fill, scale=2)
 
 
-def _paint_initial(sketch: Sketch, centre: Floats, initial: str, fill: str, scale: float = 1) -> None:
+def _paint_initial(
+    sketch: Sketch, centre: Floats, initial: str, fill: str, scale: float = 1
+) -> None:
     """Says whose an arrow is to someone who cannot tell the colours apart."""
     sketch.shape("circle", cx=centre[0], cy=centre[1], r=7 * scale, fill=fill, stroke=INK)
     sketch.text(centre[0], centre[1], initial, 10 * scale)

@@ -37,15 +37,25 @@ class Sketch:
 
     def shape(self, tag: str, words: str = "", **attributes: str | float) -> None:
         """Any SVG element. Its words and attributes stay text."""
-        written = "".join(f' {name.replace("_", "-")}="{_written(value)}"' for name, value in attributes.items())
-        self._shapes.append(f"<{tag}{written}>{_written(words)}</{tag}>" if words else f"<{tag}{written}/>")
+        written = "".join(
+            f' {name.replace("_", "-")}="{_written(value)}"' for name, value in attributes.items()
+        )
+        self._shapes.append(
+            f"<{tag}{written}>{_written(words)}</{tag}>" if words else f"<{tag}{written}/>"
+        )
 
-    def box(self, x: float, y: float, width: float, height: float, fill: str, **style: str | float) -> None:
+    def box(
+        self, x: float, y: float, width: float, height: float, fill: str, **style: str | float
+    ) -> None:
         """A rectangle from its top left corner."""
         self.shape("rect", "", x=x, y=y, width=width, height=height, fill=fill, **style)
 
-    def text(self, x: float, y: float, words: str, size: float = 12, fill: str = INK, room: float = 0) -> None:
-        """One line centred on a point, cut short where it would be wider than `room`, by default the picture."""
+    def text(
+        self, x: float, y: float, words: str, size: float = 12, fill: str = INK, room: float = 0
+    ) -> None:
+        """One line centred on a point, cut short where it would be wider than `room`, by default
+        the picture.
+        """
         most = max(int((room or self.width) / (_LETTER_WIDTH * size)), 2)
         words = words if len(words) <= most else words[: most - 1] + "…"
         self.shape("text", words, x=x, y=y + 0.35 * size, font_size=size, fill=fill)
@@ -73,7 +83,10 @@ class Sketch:
         self.text(self.width / 2, self.height - 12, action, 14)
 
     def explain(self, words: str, ground: str = PAPER) -> "Sketch":
-        """Add `words` to the legend, once. Draw what they mean on the sketch returned, which is 48 pixels square."""
+        """Add `words` to the legend, once.
+
+        Draw what they mean on the sketch returned, which is 48 pixels square.
+        """
         self._legend[words] = Sketch(_SAMPLE_SIDE, _SAMPLE_SIDE, ground)
         return self._legend[words]
 
@@ -89,7 +102,10 @@ class Sketch:
             shapes += legend._placed_at(0, height, scale)
             height += round(scale * legend.height)
         size = f'width="{self.width:g}" height="{height:g}" viewBox="0 0 {self.width:g} {height:g}"'
-        head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" text-anchor="middle">'
+        head = (
+            f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif"'
+            ' text-anchor="middle">'
+        )
         return _uri("svg+xml", f"{head}{shapes}</svg>".encode())
 
     def _drawn_legend(self) -> "Sketch":
@@ -103,9 +119,18 @@ class Sketch:
         for row, entries in enumerate(rows):
             for column, words in enumerate(entries):
                 x, y = _LEGEND_MARGIN + half * column, _LEGEND_MARGIN + _LEGEND_ROW * row
-                legend._shapes.append(self._legend[words]._placed_at(x, y, _LEGEND_SAMPLE / _SAMPLE_SIDE))
+                legend._shapes.append(
+                    self._legend[words]._placed_at(x, y, _LEGEND_SAMPLE / _SAMPLE_SIDE)
+                )
                 baseline = y + _LEGEND_SAMPLE / 2 + 0.35 * _LEGEND_FONT
-                legend.shape("text", words, x=x + indent, y=baseline, font_size=_LEGEND_FONT, text_anchor="start")
+                legend.shape(
+                    "text",
+                    words,
+                    x=x + indent,
+                    y=baseline,
+                    font_size=_LEGEND_FONT,
+                    text_anchor="start",
+                )
         return legend
 
     def _placed_at(self, x: float, y: float, scale: float) -> str:

@@ -20,7 +20,10 @@ def paint_tower(sketch: Sketch, game: TowerGame, step: int, action: str | None) 
     if step:
         sketch.explain("an earlier block").box(4, 12, 40, 24, _EARLIER, stroke=QUIET)
         sketch.text(
-            225, (top + _TABLE) / 2, f"{'up to ' * isinstance(game, FallibleTower)}{2 * step} blocks so far", fill=QUIET
+            225,
+            (top + _TABLE) / 2,
+            f"{'up to ' * isinstance(game, FallibleTower)}{2 * step} blocks so far",
+            fill=QUIET,
         )
     top -= 28
     _slot(sketch, top, 28, "the person's block")
@@ -43,4 +46,6 @@ def _slot(sketch: Sketch, top: float, height: float, label: str) -> None:
     sketch.box(_LEFT, top, _WIDTH, height, "#fff", stroke=QUIET, stroke_dasharray="4 3", rx=2)
     sketch.text(_LEFT + _WIDTH / 2, top + height / 2, "?", 14, QUIET)
     sketch.text(225, top + height / 2, label)
-    sketch.explain("not yet chosen").box(4, 12, 40, 24, "#fff", stroke=QUIET, stroke_width=2, stroke_dasharray="6 4")
+    sketch.explain("not yet chosen").box(
+        4, 12, 40, 24, "#fff", stroke=QUIET, stroke_width=2, stroke_dasharray="6 4"
+    )

@@ -1,4 +1,7 @@
-"""The preflight's checks of the arm. Each returns what it found, or raises an `OpaqueError` with the remedy."""
+"""The preflight's checks of the arm.
+
+Each returns what it found, or raises an `OpaqueError` with the remedy.
+"""
 
 import multiprocessing
 import os
@@ -48,20 +51,34 @@ class ArmChecks:
         try:
             self._joints = watch.sample()[-1]
         except ArmError as error:
-            raise OpaqueError(f"{error}. Start the arm's driver, or correct the names in the arm file") from None
+            raise OpaqueError(
+                f"{error}. Start the arm's driver, or correct the names in the arm file"
+            ) from None
         if (rate := rate_of(self.states)) < _MIN_STATE_RATE:
-            raise OpaqueError(f"only {rate:.0f} come a second, too few to follow the arm by. Publish at 30 Hz or more")
+            raise OpaqueError(
+                f"only {rate:.0f} come a second, too few to follow the arm by. Publish at 30 Hz or "
+                "more"
+            )
         if relayed := watch.relayed():
             raise Caution(relayed)
-        return f"{rate:.0f} a second; the fingers are {1000 * arm.gripper.width(self._joints.finger):.0f} mm apart"
+        return (
+            f"{rate:.0f} a second; the fingers are "
+            f"{1000 * arm.gripper.width(self._joints.finger):.0f} mm apart"
+        )
 
     def controllers(self) -> str:
         remote, names = self._remote, self._rig.arm.controllers
         hardware = connect_hardware(remote.node, self._rig, self._planner)
         if not remote.within(watching.DISCOVERY, lambda: not hardware.absence()):
-            raise OpaqueError(f"{hardware.absence()}. Start it, or correct `controllers` in the arm file")
-        remote.within(_MANAGER_ANSWER, lambda: hardware.activity.trouble() or hardware.activity.known)
-        remote.within(watching.DISCOVERY, lambda: hardware.activity.trouble() or not hardware.doubt())
+            raise OpaqueError(
+                f"{hardware.absence()}. Start it, or correct `controllers` in the arm file"
+            )
+        remote.within(
+            _MANAGER_ANSWER, lambda: hardware.activity.trouble() or hardware.activity.known
+        )
+        remote.within(
+            watching.DISCOVERY, lambda: hardware.activity.trouble() or not hardware.doubt()
+        )
         if trouble := hardware.activity.trouble() or hardware.doubt():
             raise OpaqueError(trouble)
         return f"{names.arm} is active, and {names.gripper} is served"
@@ -70,8 +87,8 @@ class ArmChecks:
         arm = self._rig.arm
         if unstated := [joint for joint in arm.joints if joint not in arm.braking]:
             raise Caution(
-                f"the arm file has no `braking` limit for {', '.join(unstated)}, so a stop takes {CAUTIOUS_BRAKING:g} "
-                "rad/s² for it. State the maker's"
+                f"the arm file has no `braking` limit for {', '.join(unstated)}, so a stop takes "
+                f"{CAUTIOUS_BRAKING:g} rad/s² for it. State the maker's"
             )
         if arm.controllers.gripper_controller:
             raise Caution(
@@ -79,7 +96,8 @@ class ArmChecks:
                 f"{arm.gripper.effort:g}`. Limit the force in the gripper's driver"
             )
         return (
-            f"a stop keeps within the arm file's braking limits, and the gripper is asked for {arm.gripper.effort:g} N"
+            "a stop keeps within the arm file's braking limits, and the gripper is asked for "
+            f"{arm.gripper.effort:g} N"
         )
 
     def priority(self) -> str:
@@ -98,7 +116,9 @@ class ArmChecks:
         # In a process of its own, which ends without tearing MoveIt down.
         with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
             try:
-                return process.submit(_plan_everything, self._rig, self._planner, self._rounds, angles).result()
+                return process.submit(
+                    _plan_everything, self._rig, self._planner, self._rounds, angles
+                ).result()
             except BrokenExecutor:
                 raise OpaqueError("the planner crashed. Run the arm node to see its log") from None
 

@@ -1,4 +1,7 @@
-"""The preflight's checks of the camera. Each returns what it found, or raises an `OpaqueError` with the remedy."""
+"""The preflight's checks of the camera.
+
+Each returns what it found, or raises an `OpaqueError` with the remedy.
+"""
 
 import statistics
 from dataclasses import dataclass
@@ -52,8 +55,9 @@ class Feed:
     def silent(self, remote: Remote) -> OpaqueError:
         """The error for when no frames come."""
         return OpaqueError(
-            f"none come on {remote.node.resolve_topic_name(self.topic)}. Start the camera's driver, or name its topic "
-            f"with --image. {where_else(remote.node, self.topic, self.reliable).removesuffix('.')}"
+            f"none come on {remote.node.resolve_topic_name(self.topic)}. Start the camera's driver,"
+            " or name its topic with --image. "
+            f"{where_else(remote.node, self.topic, self.reliable).removesuffix('.')}"
         )
 
 
@@ -88,8 +92,9 @@ class CameraChecks:
         rate = rate_of(frames)
         if rate < _MIN_FRAME_RATE or _longest_gap(frames) > self._rig.limits.camera_silence:
             raise OpaqueError(
-                f"{rate:.1f} a second come on {topic}, with gaps of {_longest_gap(frames):.1f} s: too few to see a "
-                "hand in time. Lower the resolution, or use --reliable or --compressed, and launch with the same"
+                f"{rate:.1f} a second come on {topic}, with gaps of {_longest_gap(frames):.1f} s: "
+                "too few to see a hand in time. Lower the resolution, or use --reliable or "
+                "--compressed, and launch with the same"
             )
         return f"{rate:.0f} a second on {topic}"
 
@@ -97,29 +102,44 @@ class CameraChecks:
         """As the perception node will judge them beside an arm."""
         limits = self._rig.limits
         if not self.frames:
-            raise OpaqueError("nothing comes from the camera, so its clock cannot be read. Start its driver")
+            raise OpaqueError(
+                "nothing comes from the camera, so its clock cannot be read. Start its driver"
+            )
         stamped = [each for each in self.frames if seconds(each.message.header.stamp)]
         if not stamped:
             return "the camera has no stamps"
-        freshness, age = Freshness(limits.camera_delay, limits.camera_lag), statistics.median(h.age for h in stamped)
-        faults = [freshness.fault(seconds(each.message.header.stamp), each.age, each.received) for each in stamped]
-        late, constant = sum(map(bool, faults)) > len(faults) / 2, freshness.is_steady and not limits.camera_lag
+        freshness, age = (
+            Freshness(limits.camera_delay, limits.camera_lag),
+            statistics.median(h.age for h in stamped),
+        )
+        faults = [
+            freshness.fault(seconds(each.message.header.stamp), each.age, each.received)
+            for each in stamped
+        ]
+        late, constant = (
+            sum(map(bool, faults)) > len(faults) / 2,
+            freshness.is_steady and not limits.camera_lag,
+        )
         if constant and _SUSPECT_LAG < age < LONGEST_LAG + limits.camera_delay:
             raise (OpaqueError if late else Caution)(
-                f"the camera's stamps lag by a constant {age:.2f} s. usb_cam 0.8 adds up to 1 s by itself, and stamps "
-                "cannot tell that from real delay. Measure it with --measure-delay, and accept it with --accept-lag"
+                f"the camera's stamps lag by a constant {age:.2f} s. usb_cam 0.8 adds up to 1 s by "
+                "itself, and stamps cannot tell that from real delay. Measure it with "
+                "--measure-delay, and accept it with --accept-lag"
             )
         if late:
             raise OpaqueError(
-                f"{next(filter(None, reversed(faults)))} Start its driver without use_sim_time, and synchronise the "
-                "hosts with chrony"
+                f"{next(filter(None, reversed(faults)))} Start its driver without use_sim_time, and"
+                " synchronise the hosts with chrony"
             )
         accepted = ", as accepted" if limits.camera_lag else ""
         return f"the camera's stamps are {1000 * abs(age):.0f} ms off{accepted}"
 
     def view(self) -> str:
         if self._calibration.person_zone is None:
-            raise OpaqueError("no person zone is set, so a hand could not stop the arm. Calibrate with --person-zone")
+            raise OpaqueError(
+                "no person zone is set, so a hand could not stop the arm. Calibrate with "
+                "--person-zone"
+            )
         if not self.frames:
             raise OpaqueError("there are no frames to read. Put the frames right first")
         watcher = TowerWatcher(self._calibration)
@@ -127,8 +147,12 @@ class CameraChecks:
             picture = picture_of(frame.message)
             sight = watcher.see(picture, frame.received)
         if sight.person_near:
-            raise OpaqueError("something is in the person zone, and would keep the arm from moving. Clear it")
-        if sight.view is View.UNSURE and (cause := TowerReader(self._calibration).read(picture).cause):
+            raise OpaqueError(
+                "something is in the person zone, and would keep the arm from moving. Clear it"
+            )
+        if sight.view is View.UNSURE and (
+            cause := TowerReader(self._calibration).read(picture).cause
+        ):
             raise OpaqueError(f"{sight.reason} {cause.advice}".strip())
         if sight.view is not View.CLEAR:
             raise OpaqueError(f"{sight.reason} Put that right, or calibrate again")
@@ -143,9 +167,13 @@ class CameraChecks:
 
     @cached_property
     def frames(self) -> list[Heard]:
-        return listen(self._remote, self._feed.kind, self._feed.topic, _LISTENING, self._feed.reliable)
+        return listen(
+            self._remote, self._feed.kind, self._feed.topic, _LISTENING, self._feed.reliable
+        )
 
 
 def _longest_gap(heard: list[Heard]) -> float:
     """Including the silence after the last frame."""
-    return float(np.diff([*(each.received for each in heard), heard[0].received + _LISTENING]).max())
+    return float(
+        np.diff([*(each.received for each in heard), heard[0].received + _LISTENING]).max()
+    )

@@ -1,4 +1,7 @@
-"""Measures a camera's true delay beside the lag of its stamps. Stamps alone cannot tell the two apart."""
+"""Measures a camera's true delay beside the lag of its stamps.
+
+Stamps alone cannot tell the two apart.
+"""
 
 import statistics
 import time
@@ -22,7 +25,9 @@ _MOSTLY = 0.9
 
 @dataclass(frozen=True)
 class Delay:
-    """In seconds: how late the pictures really arrive, and how old their stamps then look, if that is constant."""
+    """In seconds: how late the pictures really arrive, and how old their stamps then look, if that
+    is constant.
+    """
 
     delay: float
     lag: float | None
@@ -43,7 +48,9 @@ def measure_delay(remote: Remote, feed: Feed, flash: Callable[[bool], None]) -> 
         ages.append(clock.age(stamp) if stamp else 0.0)
         frames.append((arrived, glance(picture_of(message))))
 
-    subscription = remote.node.create_subscription(feed.kind, feed.topic, hear, watching.newest(feed.reliable))
+    subscription = remote.node.create_subscription(
+        feed.kind, feed.topic, hear, watching.newest(feed.reliable)
+    )
     try:
         if not remote.within(watching.DISCOVERY, lambda: frames):
             raise feed.silent(remote)
@@ -61,7 +68,9 @@ def measure_delay(remote: Remote, feed: Feed, flash: Callable[[bool], None]) -> 
 
 
 def lag_to_accept(measured: Delay, max_delay: float) -> float:
-    """The `camera_lag` under which this camera's frames pass, and later ones do not. It is 0 if none is needed.
+    """The `camera_lag` under which this camera's frames pass, and later ones do not.
+
+    It is 0 if none is needed.
 
     Raises:
         OpaqueError: when they really are late, or their stamps keep no constant lag.
@@ -72,7 +81,11 @@ def lag_to_accept(measured: Delay, max_delay: float) -> float:
             "Lower the resolution, use --compressed, or run the driver on this machine"
         )
     if measured.lag is None:
-        raise OpaqueError("the stamps keep no constant lag, so none can be accepted. Put the driver's clock right")
+        raise OpaqueError(
+            "the stamps keep no constant lag, so none can be accepted. Put the driver's clock right"
+        )
     if measured.lag < -LAG_SLACK:
-        raise OpaqueError(f"the stamps are {-measured.lag:.2f} s ahead. Synchronise the hosts with chrony")
+        raise OpaqueError(
+            f"the stamps are {-measured.lag:.2f} s ahead. Synchronise the hosts with chrony"
+        )
     return round(measured.lag, 2) if measured.lag > measured.delay + LAG_SLACK else 0.0

@@ -24,17 +24,22 @@ class DryRun:
     """Raises `OpaqueError` unless the arm is fake and its controller ready.
 
     Attributes:
-        grips: whether the gripper is commanded. A driver's fake arm may come with none, or beside a real one.
+        grips: whether the gripper is commanded. A driver's fake arm may come with none, or beside a
+        real one.
     """
 
     def __init__(self, remote: Remote, rig: Rig, planner: str) -> None:
         faked = fake_joints(remote, rig.arm)
         from opaque_ros.nodes.hardware.goals import ActionHardware
 
-        self.grips = rig.arm.gripper.joints[0] in faked and bool(rig.arm.controllers.gripper_controller)
+        self.grips = rig.arm.gripper.joints[0] in faked and bool(
+            rig.arm.controllers.gripper_controller
+        )
         self._remote, self._rig = remote, rig
         self._hardware = ActionHardware(remote.node, rig.arm)
-        self._arm = MoveItArm(rig, self._hardware, make_planner(rig, planner, remote.node.get_namespace()))
+        self._arm = MoveItArm(
+            rig, self._hardware, make_planner(rig, planner, remote.node.get_namespace())
+        )
         if not remote.within(watching.DISCOVERY, lambda: not self._trouble()):
             raise OpaqueError(self._trouble())
 
@@ -42,7 +47,9 @@ class DryRun:
         """Do each job, and yield it with the seconds that it took."""
         self._go_home()
         for job in jobs:
-            fake_joints(self._remote, self._rig.arm)  # The driver may have been started again since.
+            fake_joints(
+                self._remote, self._rig.arm
+            )  # The driver may have been started again since.
             began = time.monotonic()
             self._while_listening(functools.partial(self._do, job))
             yield job, time.monotonic() - began
@@ -63,7 +70,9 @@ class DryRun:
     def _do(self, job: Job) -> None:
         """Fake fingers close through the block, so the grasp is not judged."""
         rig, arm = self._rig, self._arm
-        fetch, deliver, withdraw = arm.motions(runs_of(plan_route(rig, job, rig.home, holding=False).legs))
+        fetch, deliver, withdraw = arm.motions(
+            runs_of(plan_route(rig, job, rig.home, holding=False).legs)
+        )
         if self.grips:
             arm.release()
         arm.execute(fetch)

@@ -1,4 +1,6 @@
-"""Gets a rig ready for a visitor's tower, a step at a time, so that the page is served while a step has to wait."""
+"""Gets a rig ready for a visitor's tower, a step at a time, so that the page is served while a step
+has to wait.
+"""
 
 from collections import deque
 from collections.abc import Callable
@@ -18,17 +20,24 @@ _LETTING_GO = 0.5
 
 
 class SettingUp:
-    """Gives up whatever tower there is, and starts one. With a `seed`, a simulated table is cleared in between."""
+    """Gives up whatever tower there is, and starts one.
+
+    With a `seed`, a simulated table is cleared in between.
+    """
 
     def __init__(self, remote: Remote, table: Path, robot_type: str, seed: int | None) -> None:
         self._remote, self._table, self._robot_type, self._seed = remote, table, robot_type, seed
         self._before = remote.trial.tower
         self._refusal: InputError | None = None
         tidying = [] if seed is None else [self._let_go, self._clear]
-        self._steps: deque[Callable[[], None]] = deque([self._abandon, *tidying, self._resume, self._start])
+        self._steps: deque[Callable[[], None]] = deque(
+            [self._abandon, *tidying, self._resume, self._start]
+        )
 
     def advance(self) -> str:
-        """Take what steps can be taken. Returns what the next one waits for, or nothing once the tower has started.
+        """Take what steps can be taken.
+
+        Returns what the next one waits for, or nothing once the tower has started.
 
         Raises:
             InputError: when the trial will not play this table.
@@ -77,4 +86,6 @@ class SettingUp:
         remote.wait("the tower to start", self._has_started, _ATTEMPT)
 
     def _has_started(self) -> bool:
-        return self._remote.trial.tower > self._before and self._remote.trial.phase is not Phase.IDLE
+        return (
+            self._remote.trial.tower > self._before and self._remote.trial.phase is not Phase.IDLE
+        )

@@ -39,7 +39,9 @@ class Operator:
         self._node = node
         self._gripper = node.create_client(Trigger, "open_gripper")
         self._to_simulator = node.publisher(messages.SIMULATOR_REQUEST)
-        node.create_subscription(CompressedImage, messages.PREVIEW, self._keep_picture, qos_profile_sensor_data)
+        node.create_subscription(
+            CompressedImage, messages.PREVIEW, self._keep_picture, qos_profile_sensor_data
+        )
         token = token_for(node.log.path)
         self.server = Server(console_routes(self, token), host, port)
         node.publisher(messages.CONSOLE_ADDRESS)(messages.Address(self.server.url))
@@ -51,7 +53,13 @@ class Operator:
             health = {"trial": "", **node.peers.report()}
             session = overview(node.session, reveal)
             return ConsoleState(
-                session, node.sight, health, node.has_arm, node.simulated, node.pausing, node.hesitation
+                session,
+                node.sight,
+                health,
+                node.has_arm,
+                node.simulated,
+                node.pausing,
+                node.hesitation,
             )
 
     def carry_out(self, command: Command) -> None:
@@ -71,15 +79,22 @@ class Operator:
                 node.resume()
             case Action.OPEN_GRIPPER:
                 if node.session.trial.state.job or not self._gripper.service_is_ready():
-                    raise InputError("the gripper opens only while the arm node runs and the arm is still")
+                    raise InputError(
+                        "the gripper opens only while the arm node runs and the arm is still"
+                    )
                 self._gripper.call_async(Trigger.Request())
             case Action.SIMULATE_STACK:
                 self._to_simulator(messages.PersonStacks(uuid4().hex, (command.name,)))
             case Action.SIMULATE_CLEAR:
-                self._to_simulator(messages.ClearTable(uuid4().hex, node.session.trial.state.towers))
+                self._to_simulator(
+                    messages.ClearTable(uuid4().hex, node.session.trial.state.towers)
+                )
             case _:
-                # Enrolling waits too, so that a simulator that is still starting is not taken for a real bench.
-                if command.action in (Action.START, Action.ENROL) and (unready := node.peers.unready()):
+                # Enrolling waits too, so that a simulator that is still starting is not taken for a
+                # real bench.
+                if command.action in (Action.START, Action.ENROL) and (
+                    unready := node.peers.unready()
+                ):
                     raise NotReady(unready)
                 carry_out(node.session, command, node.simulated or node.rehearsal)
 

@@ -1,4 +1,7 @@
-"""The checks before a session. Each returns what it found, or raises an `OpaqueError` that ends with the remedy."""
+"""The checks before a session.
+
+Each returns what it found, or raises an `OpaqueError` that ends with the remedy.
+"""
 
 import statistics
 from collections.abc import Callable, Iterator
@@ -33,10 +36,14 @@ class Finding:
 class Preflight:
     """`games` are the towers to be played, by their table's file. Nothing here moves the arm."""
 
-    def __init__(self, remote: Remote, rig: Rig, games: dict[Path, TowerGame], planner: str, feed: Feed) -> None:
+    def __init__(
+        self, remote: Remote, rig: Rig, games: dict[Path, TowerGame], planner: str, feed: Feed
+    ) -> None:
         self._rig, self._games = rig, games
         self._camera = CameraChecks(remote, rig, games, feed)
-        self._arm = ArmChecks(remote, rig, planner, rounds=max(game.steps for game in games.values()))
+        self._arm = ArmChecks(
+            remote, rig, planner, rounds=max(game.steps for game in games.values())
+        )
 
     def findings(self) -> Iterator[Finding]:
         checks: dict[str, Callable[[], str]] = {
@@ -70,7 +77,9 @@ class Preflight:
             try:
                 check_blocks(game, path, self._rig)
             except OpaqueError as error:
-                raise OpaqueError(f"{error}. Solve the game with this rig's blocks, or change the rig") from None
+                raise OpaqueError(
+                    f"{error}. Solve the game with this rig's blocks, or change the rig"
+                ) from None
         return f"the rig has the blocks of {', '.join(path.name for path in self._games)}"
 
     def _blocks(self) -> str:
@@ -79,7 +88,9 @@ class Preflight:
                 check_supply(game, path, self._rig)
             except OpaqueError as error:
                 raise OpaqueError(f"{error}. Add places to its `supply`, and teach them") from None
-        return "lay out " + ", ".join(f"{len(block.supply)} {block.name}" for block in self._rig.blocks)
+        return "lay out " + ", ".join(
+            f"{len(block.supply)} {block.name}" for block in self._rig.blocks
+        )
 
     def _places(self) -> str:
         check_supported(self._rig)
@@ -97,15 +108,20 @@ class Preflight:
         heard = self._arm.states
         stamps = {seconds(each.message.header.stamp) for each in heard}
         if not heard:
-            raise OpaqueError("nothing comes from the arm, so its clock cannot be read. Start its driver")
+            raise OpaqueError(
+                "nothing comes from the arm, so its clock cannot be read. Start its driver"
+            )
         if stamps == {0.0}:  # The nodes time unstamped messages by their arrival.
             return "the arm has no stamps"
         if len(stamps) == 1 < len(heard):
-            raise OpaqueError("the arm's stamps do not advance. Start its driver without use_sim_time")
+            raise OpaqueError(
+                "the arm's stamps do not advance. Start its driver without use_sim_time"
+            )
         age = statistics.median(each.age for each in heard)
         if abs(age) > _MAX_AGE:
             raise OpaqueError(
-                f"the arm's stamps are {abs(age):.1f} s {'behind' if age > 0 else 'ahead of'} this machine. "
-                "Synchronise the hosts with chrony; if they agree, its messages are arriving late"
+                f"the arm's stamps are {abs(age):.1f} s {'behind' if age > 0 else 'ahead of'} this "
+                "machine. Synchronise the hosts with chrony; if they agree, its messages are "
+                "arriving late"
             )
         return f"the arm's stamps are {1000 * abs(age):.0f} ms off"

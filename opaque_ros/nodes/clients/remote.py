@@ -24,9 +24,17 @@ _TRIAL_SILENCE = 5.0
 
 
 class Remote:
-    """Keeps the rig's latest state while it waits. `check` runs during every wait, and may raise to end it."""
+    """Keeps the rig's latest state while it waits.
 
-    def __init__(self, namespace: str = "", domain: int | None = None, check: Callable[[], None] = lambda: None):
+    `check` runs during every wait, and may raise to end it.
+    """
+
+    def __init__(
+        self,
+        namespace: str = "",
+        domain: int | None = None,
+        check: Callable[[], None] = lambda: None,
+    ):
         self.trial = PublicState(0, Phase.IDLE)
         self.score = messages.Score(0, (), 0.0)
         self.truth: messages.Truth | None = None
@@ -38,13 +46,18 @@ class Remote:
         self._context = Context()
         self._context.init(args=None, domain_id=domain, initialize_logging=False)
         self.node = node = JsonNode(
-            f"remote_{uuid.uuid4().hex[:6]}", namespace=namespace or None, context=self._context, enable_rosout=False
+            f"remote_{uuid.uuid4().hex[:6]}",
+            namespace=namespace or None,
+            context=self._context,
+            enable_rosout=False,
         )
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(node)
         self._to_trial = node.publisher(messages.TRIAL_REQUEST)
         self._to_simulator = node.publisher(messages.SIMULATOR_REQUEST)
-        self._services = {name: node.create_client(Trigger, name) for name in ("stop", "resume", "open_gripper")}
+        self._services = {
+            name: node.create_client(Trigger, name) for name in ("stop", "resume", "open_gripper")
+        }
         node.subscribe(messages.TRIAL_STATE, lambda state: setattr(self, "trial", state))
         node.subscribe(messages.SCORE, lambda score: setattr(self, "score", score))
         node.subscribe(messages.TRUTH, lambda truth: setattr(self, "truth", truth))
@@ -76,7 +89,8 @@ class Remote:
             raise OpaqueError(f"waited {seconds:g} s for {what}")
 
     def request(self, kind: Callable[..., Any], *fields: Any, seconds: float = 90.0) -> None:
-        """Send a request to the trial or the simulator until it is answered; its id is filled in here.
+        """Send a request to the trial or the simulator until it is answered; its id is filled in
+        here.
 
         Raises:
             InputError: when it is refused.
@@ -96,14 +110,20 @@ class Remote:
             self.within(_RESEND, settled)
         reply = self._replies[request.id]
         if reply is None or reply.retry:
-            raise OpaqueError(reply.error if reply else f"The {role} node has not answered in {seconds:g} s.")
+            raise OpaqueError(
+                reply.error if reply else f"The {role} node has not answered in {seconds:g} s."
+            )
         if reply.error:
             raise InputError(reply.error)
 
     def trigger(self, service: str, seconds: float = 5.0) -> tuple[bool, str]:
         """Call `stop`, `resume` or `open_gripper`, and return its success and its message."""
         client = self._services[service]
-        self.wait(f"the service {client.service_name}; is the rig running?", client.service_is_ready, seconds)
+        self.wait(
+            f"the service {client.service_name}; is the rig running?",
+            client.service_is_ready,
+            seconds,
+        )
         future = client.call_async(Trigger.Request())
         self.wait(f"an answer from {client.service_name}", future.done, seconds)
         return future.result().success, future.result().message

@@ -19,12 +19,17 @@ _SILENCES = (Cause.NODE, Cause.CAMERA, Cause.CONTROLLER)
 _RECOVERING = 10.0
 """Seconds for which a silence may outlast its pause."""
 _NEXT_TRUTH = 10.0
-"""Seconds that the simulator's next word may take. A lost one holds up those behind it for some seconds."""
+"""Seconds that the simulator's next word may take.
+
+A lost one holds up those behind it for some seconds.
+"""
 
 
 @dataclass(frozen=True)
 class PlayedTower:
-    """`standing` is the simulator's true stack, bottom up, and `offsets` its metres off the tower's position."""
+    """`standing` is the simulator's true stack, bottom up, and `offsets` its metres off the tower's
+    position.
+    """
 
     human_blocks: tuple[str, ...]
     robot_blocks: tuple[str, ...]
@@ -53,7 +58,8 @@ def play_tower(
     """Clear the table and play. An operator's stop is waited out.
 
     Args:
-        resumes: how often in a round a simulated rig may go on by itself, after a silence that has passed.
+        resumes: how often in a round a simulated rig may go on by itself, after a silence that has
+        passed.
 
     Raises:
         OpaqueError: with the cause, when the trial pauses for a fault.
@@ -71,16 +77,26 @@ def play_tower(
 
 def rounds_scored(remote: Remote) -> int:
     """How many rounds of the present tower both the trial and the scoring node have published."""
-    return min(len(remote.trial.rounds), len(remote.score.gains)) if remote.score.tower == remote.trial.tower else 0
+    return (
+        min(len(remote.trial.rounds), len(remote.score.gains))
+        if remote.score.tower == remote.trial.tower
+        else 0
+    )
 
 
 def describe_round(remote: Remote, number: int) -> str:
     played, gains = remote.trial.rounds[number], remote.score.gains[: number + 1]
-    return f"  round {number + 1}: person {played.person}, robot {played.robot}: {gains[-1]:+g}, score {sum(gains):g}"
+    return (
+        f"  round {number + 1}: person {played.person}, robot {played.robot}: {gains[-1]:+g}, score"
+        f" {sum(gains):g}"
+    )
 
 
 def played_tower(remote: Remote) -> PlayedTower:
-    """What stands is the simulator's next word. Its last came on another topic than the score, and may be older."""
+    """What stands is the simulator's next word.
+
+    Its last came on another topic than the score, and may be older.
+    """
     rounds, score, earlier = remote.trial.rounds, remote.score, remote.truth
     remote.within(_NEXT_TRUTH, lambda: earlier is None or remote.truth is not earlier)
     truth = remote.truth
@@ -101,11 +117,17 @@ class _Patience:
         self._remote, self._say, self._resumes = remote, say, resumes
 
     def wait(self, what: str, done: Callable[[], bool]) -> None:
-        """An arm at work takes as long as its speed scaling makes it, and has watchdogs of its own."""
+        """An arm at work takes as long as its speed scaling makes it, and has watchdogs of its
+        own.
+        """
         remote = self._remote
         while True:
-            remote.within(math.inf, lambda: remote.pause or done() or remote.trial.phase is not Phase.ROBOT)
-            remote.wait(what, lambda: remote.pause or done() or remote.trial.phase is Phase.ROBOT, _TURN)
+            remote.within(
+                math.inf, lambda: remote.pause or done() or remote.trial.phase is not Phase.ROBOT
+            )
+            remote.wait(
+                what, lambda: remote.pause or done() or remote.trial.phase is Phase.ROBOT, _TURN
+            )
             if pause := remote.pause:
                 self._sit_out(pause)
             elif done():
@@ -116,8 +138,12 @@ class _Patience:
         self._say(f"  paused: {pause.detail}")
         if pause.cause in _SILENCES and self._resumes:
             self._resumes -= 1
-            with suppress(OpaqueError):  # It is refused while the silence lasts, after a Stop, and beside a real arm.
+            with suppress(
+                OpaqueError
+            ):  # It is refused while the silence lasts, after a Stop, and beside a real arm.
                 remote.request(messages.Resume, seconds=_RECOVERING)
                 self._say("  that has passed; going on")
-        if not remote.within(math.inf if pause.cause is Cause.STOPPED else _FAULT_SHOWN, lambda: not remote.pause):
+        if not remote.within(
+            math.inf if pause.cause is Cause.STOPPED else _FAULT_SHOWN, lambda: not remote.pause
+        ):
             raise OpaqueError(f"the trial paused: {pause.detail}")

@@ -12,7 +12,12 @@ from typing import Any
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.nodes.clients._setting_up import SettingUp
 from opaque_ros.nodes.clients.remote import Remote
-from opaque_ros.nodes.clients.scripted import PlayedTower, describe_round, played_tower, rounds_scored
+from opaque_ros.nodes.clients.scripted import (
+    PlayedTower,
+    describe_round,
+    played_tower,
+    rounds_scored,
+)
 from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell.health import Peers
 from opaque_ros.rig.fit import tower_game
@@ -49,7 +54,9 @@ class Robot:
 
 
 class Host:
-    """Turns the page's buttons into requests. With `Controls.PICK` there is a simulated person to command.
+    """Turns the page's buttons into requests.
+
+    With `Controls.PICK` there is a simulated person to command.
 
     Args:
         rivals: for a table, the other algorithm's, which a visitor is told of and may play next.
@@ -77,12 +84,17 @@ class Host:
         self._progress: object = None
         self._told, self._alive_at = 0, time.monotonic()
         if controls is not Controls.PICK:
-            remote.node.subscribe(messages.ARM_STATUS, lambda _: setattr(self, "_setting", Setting.ARM))
+            remote.node.subscribe(
+                messages.ARM_STATUS, lambda _: setattr(self, "_setting", Setting.ARM)
+            )
 
     def towers(
         self, robots: Sequence[Robot], draw: random.Random, count: float = math.inf
     ) -> Iterator[tuple[Robot, PlayedTower]]:
-        """Yield each tower once its visitor has guessed. It ends when the answer to tower `count` is dismissed."""
+        """Yield each tower once its visitor has guessed.
+
+        It ends when the answer to tower `count` is dismissed.
+        """
         remote, self._robots, self._draw = self._remote, robots, draw
         paths = {*(robot.table for robot in robots), *self._rivals.values()}
         self._tables: dict[Path, PolicyTable] = {path: load_table(path) for path in paths}
@@ -110,7 +122,10 @@ class Host:
         self._begin(robot.table, Stage.OPENING, robot)
 
     def _begin(self, table: Path, stage: Stage, robot: Robot | None = None) -> None:
-        """Set up a tower from `table`. A type that the visitor has seen at work, or been told, is drawn anew."""
+        """Set up a tower from `table`.
+
+        A type that the visitor has seen at work, or been told, is drawn anew.
+        """
         self._robot = robot or replace(self._drawn(self._robots), table=table)
         seed = self._draw.randrange(2**31) if self._setting is Setting.SIMULATION else None
         self._setting_up = SettingUp(self._remote, table, self._robot.robot_type, seed)
@@ -142,19 +157,28 @@ class Host:
             self._waiting = Paused(Cause.NODE, awaited)
 
     def _blindness(self) -> str:
-        """What is wrong with the camera. A simulated one that has yet to serve a tower is only starting."""
+        """What is wrong with the camera.
+
+        A simulated one that has yet to serve a tower is only starting.
+        """
         starting = self._setting is Setting.SIMULATION and not self._remote.trial.tower
-        return "" if starting or self._camera.silent() else self._camera.report().get("perception", "")
+        return (
+            "" if starting or self._camera.silent() else self._camera.report().get("perception", "")
+        )
 
     def _follow(self) -> Explanation | None:
-        """Keep up with the tower in play, and give its answer once that is out and the tower is scored."""
+        """Keep up with the tower in play, and give its answer once that is out and the tower is
+        scored.
+        """
         remote, trial = self._remote, self._remote.trial
         if trial.tower != self._visit.tower or trial.phase is Phase.IDLE:
             self._begin(self._robot.table, self._visit.stage)
             return None
         if self._progress != (progress := (trial.tower, trial.phase, self._height())):
             self._progress, self._alive_at = progress, time.monotonic()
-            self._show(picked="", notice="", stage=Stage.PLAYING if self._height() else self._visit.stage)
+            self._show(
+                picked="", notice="", stage=Stage.PLAYING if self._height() else self._visit.stage
+            )
         scored = rounds_scored(remote)
         for number in range(self._told, scored):
             self._say(describe_round(remote, number))
@@ -166,7 +190,11 @@ class Host:
         table, rival_path = self._tables[self._robot.table], self._rivals.get(self._robot.table)
         rival = self._tables[rival_path] if rival_path else None
         ending = ending_of(table, rival, answer, self._remote.trial.rounds)
-        self._results.append(Result.of(table, answer.robot_type, answer.guess, sum(ending.played.gains), date.today()))
+        self._results.append(
+            Result.of(
+                table, answer.robot_type, answer.guess, sum(ending.played.gains), date.today()
+            )
+        )
         self._show(
             stage=Stage.ENDING,
             endings=(*self._visit.endings, ending),
@@ -176,18 +204,25 @@ class Host:
         )
 
     def _mind_the_time(self) -> None:
-        """Go back to the opening screen when nobody is there, which ends any pause but one that was asked for."""
+        """Go back to the opening screen when nobody is there, which ends any pause but one that was
+        asked for.
+        """
         trial, visit = self._remote.trial, self._visit
         faulted = trial.pause and trial.pause.cause not in HELD and visit.tower
         if visit.last or trial.phase in _MOVING or (visit.stage is Stage.OPENING and not faulted):
             self._alive_at = time.monotonic()
         left = self._idle - (time.monotonic() - self._alive_at)
-        self._show(leaving=left < min(_WARNING, self._idle / 2) and visit.stage is not Stage.OPENING)
+        self._show(
+            leaving=left < min(_WARNING, self._idle / 2) and visit.stage is not Stage.OPENING
+        )
         if left <= 0:
             self._welcome()
 
     def _mind_pauses(self) -> None:
-        """Say what holds things up, and what to do about it. Setting up gets over the last tower's faults itself."""
+        """Say what holds things up, and what to do about it.
+
+        Setting up gets over the last tower's faults itself.
+        """
         pause = self._remote.pause
         needs_a_word = pause and (pause.cause in HELD or self._setting is Setting.ARM)
         setting = None if self._setting_up and not needs_a_word else self._setting
@@ -210,14 +245,19 @@ class Host:
                 self._resume(press)
             elif press.wish is Wish.START and self._visit.stage is Stage.OPENING:
                 self._show(stage=Stage.PLAYING)
-            elif (press.tower, press.height) == (self._remote.trial.tower, self._height()) and not self._setting_up:
+            elif (press.tower, press.height) == (
+                self._remote.trial.tower,
+                self._height(),
+            ) and not self._setting_up:
                 self._obey(press)
         except OpaqueError as error:
             self._say(f"  ignored: {error}")
             self._show(notice=str(error))
 
     def _resume(self, press: Press) -> None:
-        """A press that was meant for a fault names it, and does not end a Stop that has come since."""
+        """A press that was meant for a fault names it, and does not end a Stop that has come
+        since.
+        """
         after_stop = press.name in ("", *(cause.value for cause in HELD))
         try:
             self._remote.request(messages.Resume, after_stop, seconds=_RESUMING)
@@ -235,7 +275,8 @@ class Host:
             case Wish.AGAIN if remote.trial.phase in _MOVING:
                 pass
             case Wish.AGAIN if visit.endings:
-                # Whoever starts over may be the next visitor, and the finished towers are not theirs.
+                # Whoever starts over may be the next visitor, and the finished towers are not
+                # theirs.
                 self._welcome()
             case Wish.AGAIN:
                 self._begin(self._robot.table, visit.stage)
@@ -248,7 +289,9 @@ class Host:
                 self._say("  the last move was taken back")
             case Wish.BLOCK if self._setting is not Setting.SIMULATION:
                 remote.request(messages.TapBlock, press.name, seconds=_PATIENCE)
-            case Wish.BLOCK if remote.trial.phase is Phase.PERSON and not (remote.trial.pause or visit.picked):
+            case Wish.BLOCK if remote.trial.phase is Phase.PERSON and not (
+                remote.trial.pause or visit.picked
+            ):
                 remote.request(messages.PersonStacks, (press.name,), seconds=_PATIENCE)
                 self._show(picked=press.name, stage=Stage.PLAYING)
 

@@ -1,4 +1,7 @@
-"""Listens to a lab's drivers for a moment, for the commands that set a rig up. It sends them nothing."""
+"""Listens to a lab's drivers for a moment, for the commands that set a rig up.
+
+It sends them nothing.
+"""
 
 import time
 from contextlib import suppress
@@ -23,7 +26,9 @@ _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 @dataclass(frozen=True)
 class Heard:
-    """A message, when it came on the steady clock, and how old its stamp then was by the nearer of the clocks."""
+    """A message, when it came on the steady clock, and how old its stamp then was by the nearer of
+    the clocks.
+    """
 
     message: Any
     received: float
@@ -36,27 +41,41 @@ class ArmWatch:
         self._hardware = TopicHardware(remote.node, arm)
 
     def relayed(self) -> str:
-        """A warning when the arm's joint states come from a node that only passes on another topic's, or nothing."""
+        """A warning when the arm's joint states come from a node that only passes on another
+        topic's, or nothing.
+        """
         node = self._remote.node
         topic = node.resolve_topic_name(self._arm.controllers.joint_states)
 
         def publishers() -> list[Any]:
             """A publisher is discovered a moment before its node's name is."""
-            return [each for each in node.get_publishers_info_by_topic(topic) if each.node_namespace.startswith("/")]
+            return [
+                each
+                for each in node.get_publishers_info_by_topic(topic)
+                if each.node_namespace.startswith("/")
+            ]
 
         self._remote.within(DISCOVERY, publishers)
         for publisher in publishers():
             with suppress(NodeNameNonExistentError):
-                heard = node.get_subscriber_names_and_types_by_node(publisher.node_name, publisher.node_namespace)
-                if sources := [name for name, kinds in heard if "sensor_msgs/msg/JointState" in kinds]:
+                heard = node.get_subscriber_names_and_types_by_node(
+                    publisher.node_name, publisher.node_namespace
+                )
+                if sources := [
+                    name for name, kinds in heard if "sensor_msgs/msg/JointState" in kinds
+                ]:
                     return (
-                        f"{topic} is only {publisher.node_name}'s relay of {', '.join(sources)}, and may repeat an old "
-                        "pose when the arm's driver stops. Name the driver's own topic in the arm file"
+                        f"{topic} is only {publisher.node_name}'s relay of {', '.join(sources)}, "
+                        "and may repeat an old pose when the arm's driver stops. Name the "
+                        "driver's own topic in the arm file"
                     )
         return ""
 
     def sample(self, duration: float = 0.5) -> list[Joints]:
-        """At least two readings from the next `duration` seconds. Raises `ControllerLost`, naming the silent topic."""
+        """At least two readings from the next `duration` seconds.
+
+        Raises `ControllerLost`, naming the silent topic.
+        """
         readings: list[Joints] = []
         before = self._hardware.latest  # What has queued up is from before.
 
@@ -78,8 +97,12 @@ def newest(reliable: bool) -> QoSProfile:
     return QoSProfile(depth=1) if reliable else _NEWEST
 
 
-def listen(remote: Remote, kind: Any, topic: str, duration: float, reliable: bool = False) -> list[Heard]:
-    """What comes on `topic` in the `duration` seconds from its first message; a slow topic is given longer."""
+def listen(
+    remote: Remote, kind: Any, topic: str, duration: float, reliable: bool = False
+) -> list[Heard]:
+    """What comes on `topic` in the `duration` seconds from its first message; a slow topic is given
+    longer.
+    """
     heard: list[Heard] = []
     clock = PublishedClock(remote.node)
 

@@ -1,4 +1,7 @@
-"""The part of the trial node that stops the arm. It has a thread of its own, and knows neither store nor console."""
+"""The part of the trial node that stops the arm.
+
+It has a thread of its own, and knows neither store nor console.
+"""
 
 import threading
 import time
@@ -25,7 +28,9 @@ class Guard:
         node: what is served by the guard's thread, from `start` on.
     """
 
-    def __init__(self, arm: ArmLink | None, roles: list[str], limit: float, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, arm: ArmLink | None, roles: list[str], limit: float, clock: Callable[[], float]
+    ) -> None:
         self.node = JsonNode("guard", start_parameter_services=False, enable_rosout=False)
         self.peers = Peers(self.node, roles, limit, optional=["simulator"], clock=clock)
         self._arm = arm
@@ -70,9 +75,14 @@ class Guard:
             time.sleep(_POLL)
         if not arm.controller.reachable:
             topic = arm.controller.commands.topic_name
-            raise OpaqueError(f"The arm could not be stopped: no controller listens on {topic}. {_REMEDY}.")
+            raise OpaqueError(
+                f"The arm could not be stopped: no controller listens on {topic}. {_REMEDY}."
+            )
         if not arm.brake.answering:
-            raise OpaqueError(f"The arm could not be seen to stop: its controller is frozen or not active. {_REMEDY}.")
+            raise OpaqueError(
+                "The arm could not be seen to stop: its controller is frozen or not active. "
+                f"{_REMEDY}."
+            )
         return arm.halted
 
     def close(self) -> None:

@@ -1,4 +1,7 @@
-"""Which controllers are active. An inactive one keeps its topics and its action, so only its manager can say."""
+"""Which controllers are active.
+
+An inactive one keeps its topics and its action, so only its manager can say.
+"""
 
 import importlib.util
 import time
@@ -12,7 +15,10 @@ from opaque_ros.rig import ArmModel
 
 HAS_MANAGER = importlib.util.find_spec("controller_manager_msgs") is not None
 SIMULATED_STATES = "simulator/controllers"
-"""The simulator's own controllers have no manager. It lists their states here, as a `DiagnosticStatus`."""
+"""The simulator's own controllers have no manager.
+
+It lists their states here, as a `DiagnosticStatus`.
+"""
 _ASKED_EVERY = 0.25
 
 
@@ -40,18 +46,26 @@ class Activity:
         self._ask()
         for name in self._needed:
             if self._states.get(name, "active") != "active":
-                return f"{name} is not active. Run `ros2 control set_controller_state {name} active`"
+                return (
+                    f"{name} is not active. Run `ros2 control set_controller_state {name} active`"
+                )
         return ""
 
     def _ask(self) -> None:
         manager = self._manager
-        if manager is None or time.monotonic() < self._asked + _ASKED_EVERY or not manager.service_is_ready():
+        if (
+            manager is None
+            or time.monotonic() < self._asked + _ASKED_EVERY
+            or not manager.service_is_ready()
+        ):
             return
         self._asked = time.monotonic()
         manager.call_async(manager.srv_type.Request()).add_done_callback(self._hear_manager)
 
     def _hear_manager(self, answer: Any) -> None:
-        self._states = {controller.name: controller.state for controller in answer.result().controller}
+        self._states = {
+            controller.name: controller.state for controller in answer.result().controller
+        }
 
     def _hear_simulator(self, status: DiagnosticStatus) -> None:
         self._states = {pair.key: pair.value for pair in status.values}

@@ -31,13 +31,17 @@ class _Reading(NamedTuple):
 
 
 class Readings:
-    """Any thread may call any method. No reading that is not finite is passed on: `fault` names it instead."""
+    """Any thread may call any method.
+
+    No reading that is not finite is passed on: `fault` names it instead.
+    """
 
     def __init__(self, node: Node, arm: ArmModel) -> None:
         names = arm.controllers
         self._node, self._arm = node, arm
         self._topics = {
-            name: Polled(node, JointState, name, _DEPTH) for name in {names.joint_states, names.finger_states}
+            name: Polled(node, JointState, name, _DEPTH)
+            for name in {names.joint_states, names.finger_states}
         }
         self._latest: Joints | None = None
         self._finger: _Reading | None = None
@@ -67,33 +71,53 @@ class Readings:
         arm, now = self._arm, time.monotonic()
         for joints, topic, quiet, limit in (
             (arm.joints, arm.controllers.joint_states, now - self._received, arm_limit),
-            (arm.gripper.joints[:1], arm.controllers.finger_states, now - self._finger_received, SILENCE),
+            (
+                arm.gripper.joints[:1],
+                arm.controllers.finger_states,
+                now - self._finger_received,
+                SILENCE,
+            ),
         ):
             if quiet > limit:
-                return f"no positions of {', '.join(joints)} come on {self._node.resolve_topic_name(topic)}"
+                return (
+                    f"no positions of {', '.join(joints)} come on "
+                    f"{self._node.resolve_topic_name(topic)}"
+                )
         return ""
 
     def doubt(self, reference: Floats | None) -> str:
-        """Why the readings are not those of an arm that is at or on its way to `reference`, or nothing.
+        """Why the readings are not those of an arm that is at or on its way to `reference`, or
+        nothing.
 
-        Fake hardware at rest repeats its readings too, so repeating counts only while they should be changing.
+        Fake hardware at rest repeats its readings too, so repeating counts only while they should
+        be changing.
         """
         silence, joints = self.silence(HESITATION), self._latest
         if silence or joints is None:
             return silence
         behind = 0.0 if reference is None else np.abs(joints.positions - reference).max()
-        should_change = behind > 2 * self._arm.tolerance or np.abs(joints.velocities).max() > AT_REST
+        should_change = (
+            behind > 2 * self._arm.tolerance or np.abs(joints.velocities).max() > AT_REST
+        )
         if should_change and joints.stamp - self._changed > _REPEATED:
             topic = self._node.resolve_topic_name(self._arm.controllers.joint_states)
-            return f"the joint states on {topic} are frozen: they repeat one pose, as a relay's do after a reflex"
+            return (
+                f"the joint states on {topic} are frozen: they repeat one pose, as a relay's do "
+                "after a reflex"
+            )
         if behind > _NOT_FOLLOWING:
             return "the joints do not follow their controller; is the arm held or stopped?"
         return ""
 
     def _catch_up(self, name: str, topic: Polled) -> None:
-        """Take the newest word on the arm and on the finger, which may come in different messages."""
+        """Take the newest word on the arm and on the finger, which may come in different
+        messages.
+        """
         arm = self._arm
-        arm_due, finger_due = name == arm.controllers.joint_states, name == arm.controllers.finger_states
+        arm_due, finger_due = (
+            name == arm.controllers.joint_states,
+            name == arm.controllers.finger_states,
+        )
         finger = arm.gripper.joints[:1]
         for state, received in topic.newest_first():
             reported = set(state.name[: len(state.position)])
@@ -109,17 +133,29 @@ class Readings:
                 return
 
     def _read(
-        self, joints: tuple[str, ...], state: JointState, received: float, topic: str, last: _Reading | None
+        self,
+        joints: tuple[str, ...],
+        state: JointState,
+        received: float,
+        topic: str,
+        last: _Reading | None,
     ) -> _Reading | None:
         """These joints' part of `state`, or None if that is not finite.
 
-        ros2_control gives NaN as the velocity of a joint that measures none. It is then told from the positions.
+        ros2_control gives NaN as the velocity of a joint that measures none. It is then told from
+        the positions.
         """
         stamp = seconds(state.header.stamp) or received
-        positions, velocities = (in_order(joints, state.name, values) for values in (state.position, state.velocity))
+        positions, velocities = (
+            in_order(joints, state.name, values) for values in (state.position, state.velocity)
+        )
         changing = np.zeros(len(joints))
         if last:
-            changing = (positions - last.positions) / (stamp - last.stamp) if stamp > last.stamp else last.velocities
+            changing = (
+                (positions - last.positions) / (stamp - last.stamp)
+                if stamp > last.stamp
+                else last.velocities
+            )
         velocities = np.where(np.isnan(velocities), changing, velocities)
         try:
             require_finite("position", joints, positions, topic)
@@ -132,7 +168,11 @@ class Readings:
 
     def _hear_arm(self, reading: _Reading, received: float) -> None:
         last = self._arm_reading
-        if last is None or reading.stamp < last.stamp or not np.array_equal(reading.positions, last.positions):
+        if (
+            last is None
+            or reading.stamp < last.stamp
+            or not np.array_equal(reading.positions, last.positions)
+        ):
             self._changed = reading.stamp
         self._arm_reading, self._received = reading, received
         if finger := self._finger:

@@ -1,4 +1,6 @@
-"""The trial node's hold on the arm: sends the job that is due, hears its end, and otherwise keeps the arm still."""
+"""The trial node's hold on the arm: sends the job that is due, hears its end, and otherwise keeps
+the arm still.
+"""
 
 import threading
 import time
@@ -6,7 +8,14 @@ import time
 from opaque_ros.arm.braking import Brake
 from opaque_ros.arm.job import Job
 from opaque_ros.nodes.hardware.controller_link import ARM_MOTION, TRIAL_MOTION, RosControllerLink
-from opaque_ros.nodes.shell.messages import ARM_COMMAND, PROSPECTS, ArmCommand, ArmStatus, Hesitation, Prospects
+from opaque_ros.nodes.shell.messages import (
+    ARM_COMMAND,
+    PROSPECTS,
+    ArmCommand,
+    ArmStatus,
+    Hesitation,
+    Prospects,
+)
 from opaque_ros.nodes.shell.node import RigNode
 from opaque_ros.rig import ArmModel
 from opaque_ros.trial.events import Cause, Paused
@@ -17,14 +26,20 @@ _HANDOVER = 0.05
 
 
 class ArmLink:
-    """`status` is the arm node's latest word, which the owner keeps up to date. Its lock is held for nothing slow."""
+    """`status` is the arm node's latest word, which the owner keeps up to date.
+
+    Its lock is held for nothing slow.
+    """
 
     def __init__(self, node: RigNode, arm: ArmModel) -> None:
         self.status = ArmStatus("")
         self.controller = RosControllerLink(node, arm, says=TRIAL_MOTION, hears=ARM_MOTION)
         self.brake = Brake(arm, self.controller)
         self._sender, self._clock = node.run, node.watchdog_clock
-        self._publish, self._publish_prospects = node.publisher(ARM_COMMAND), node.publisher(PROSPECTS)
+        self._publish, self._publish_prospects = (
+            node.publisher(ARM_COMMAND),
+            node.publisher(PROSPECTS),
+        )
         self._command: ArmCommand | None = None
         self._prospects: tuple[Job, ...] = ()
         self._sent_at = 0.0
@@ -43,7 +58,10 @@ class ArmLink:
         return command is not None and said == (command.run, command.sender, command.number)
 
     def pursue(self, number: int, job: Job | None) -> None:
-        """Make the arm do `job`, or nothing. Call it on every change, and regularly: it repeats what went unheard."""
+        """Make the arm do `job`, or nothing.
+
+        Call it on every change, and regularly: it repeats what went unheard.
+        """
         with self._lock:
             if job is None:
                 if self._maybe_working:
@@ -71,7 +89,10 @@ class ArmLink:
             self._publish_prospects(Prospects(jobs))
 
     def halt(self) -> None:
-        """Cancel the job. `watch` brakes unless the arm node has: a controller goes on even when its client is dead."""
+        """Cancel the job.
+
+        `watch` brakes unless the arm node has: a controller goes on even when its client is dead.
+        """
         with self._lock:
             self._publish(ArmCommand(self.status.run, self._sender, self.status.number, None))
             if self._brake_at is None:
@@ -81,7 +102,10 @@ class ArmLink:
             self._command, self.status = None, ArmStatus(self.status.run)
 
     def watch(self, arm_quiet: bool) -> None:
-        """Call this every `REFLEX` seconds. An arm whose node has gone quiet is braked, and keeps its job."""
+        """Call this every `REFLEX` seconds.
+
+        An arm whose node has gone quiet is braked, and keeps its job.
+        """
         with self._lock:
             due = self._brake_at is not None and time.monotonic() >= self._brake_at
             if due or (arm_quiet and self._maybe_working):
@@ -91,7 +115,9 @@ class ArmLink:
 
     @property
     def halted(self) -> bool:
-        """Whether the last `halt` has been seen through, and the controller says that the arm is at rest."""
+        """Whether the last `halt` has been seen through, and the controller says that the arm is at
+        rest.
+        """
         return self._brake_at is None and self.brake.still
 
     def overdue(self) -> Paused | None:

@@ -1,4 +1,6 @@
-"""The topics of the arm's joint_trajectory_controller, and those on which two nodes tell what they gave it."""
+"""The topics of the arm's joint_trajectory_controller, and those on which two nodes tell what they
+gave it.
+"""
 
 import importlib.util
 import time
@@ -20,11 +22,20 @@ from opaque_ros.errors import InputError
 from opaque_ros.nodes.hardware.latency import ReportDelays
 from opaque_ros.nodes.shell._polling import Pace, Polled
 from opaque_ros.nodes.shell._priority import has_priority
-from opaque_ros.nodes.shell.conversions import in_order, read_trajectory, seconds, time_message, trajectory_message
+from opaque_ros.nodes.shell.conversions import (
+    in_order,
+    read_trajectory,
+    seconds,
+    time_message,
+    trajectory_message,
+)
 from opaque_ros.rig import ArmModel
 
 HAS_ACTIONS = importlib.util.find_spec("control_msgs") is not None
-"""Every ros2_control installation has them. PyPI's ROS has none, and only the simulator runs there."""
+"""Every ros2_control installation has them.
+
+PyPI's ROS has none, and only the simulator runs there.
+"""
 ARM_MOTION, TRIAL_MOTION = "arm/motion", "trial/motion"
 """The latest trajectories that each of the two nodes has given the controller."""
 _ANNOUNCEMENTS = QoSProfile(depth=4, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -34,7 +45,9 @@ _WALL_CLOCK = 3600.0
 
 
 class RosControllerLink:
-    """A `ControllerLink`. `says` and `hears` are this node's and the other's topic. Its `Brake` keeps threads apart.
+    """A `ControllerLink`.
+
+    `says` and `hears` are this node's and the other's topic. Its `Brake` keeps threads apart.
 
     Attributes:
         commands: the publisher to the controller's trajectory topic.
@@ -48,7 +61,9 @@ class RosControllerLink:
         self._arm = arm
         self._reports = Polled(node, *report_topic(arm))
         self._pace = Pace()
-        self._cancel = node.create_client(CancelGoal, f"{arm.controllers.action}/_action/cancel_goal")
+        self._cancel = node.create_client(
+            CancelGoal, f"{arm.controllers.action}/_action/cancel_goal"
+        )
         self._own = node.create_publisher(JointTrajectory, says, _ANNOUNCEMENTS)
         self._other = Polled(node, JointTrajectory, hears, _ANNOUNCEMENTS)
 
@@ -107,12 +122,17 @@ def command_message(trajectory: Trajectory) -> JointTrajectory:
     """`trajectory` as the controller should have it."""
     message = trajectory_message(trajectory)
     if len(message.points) > 1 and not trajectory.stamp and trajectory.times[0] == 0:
-        del message.points[0]  # It would be obeyed as a step. The controller starts from its own measurement.
+        del message.points[
+            0
+        ]  # It would be obeyed as a step. The controller starts from its own measurement.
     return message
 
 
 def report_topic(arm: ArmModel) -> tuple[Any, str]:
-    """The reports' message type and name. Without `control_msgs` they are a trajectory's three points."""
+    """The reports' message type and name.
+
+    Without `control_msgs` they are a trajectory's three points.
+    """
     if not HAS_ACTIONS:
         return JointTrajectory, f"{arm.controllers.arm}/set_point"
     from control_msgs.msg import JointTrajectoryControllerState
@@ -123,7 +143,9 @@ def report_topic(arm: ArmModel) -> tuple[Any, str]:
 def report_message(arm: ArmModel, report: Report) -> Any:
     points = {
         "reference": JointTrajectoryPoint(positions=report.reference.tolist()),
-        "feedback": JointTrajectoryPoint(positions=report.measured.tolist(), velocities=report.velocities.tolist()),
+        "feedback": JointTrajectoryPoint(
+            positions=report.measured.tolist(), velocities=report.velocities.tolist()
+        ),
         "output": JointTrajectoryPoint(positions=report.output.tolist()),
     }
     fields = points if HAS_ACTIONS else {"points": list(points.values())}
@@ -133,12 +155,15 @@ def report_message(arm: ArmModel, report: Report) -> Any:
 
 
 def read_report(arm: ArmModel, message: Any) -> Report:
-    """Raises `ControllerLost` for a report that lacks a finite set-point or position for any of the arm's joints."""
+    """Raises `ControllerLost` for a report that lacks a finite set-point or position for any of the
+    arm's joints.
+    """
     reference, feedback, output = (
         (message.reference, message.feedback, message.output) if HAS_ACTIONS else message.points
     )
     set_point, measured, commanded = (
-        in_order(arm.joints, message.joint_names, point.positions) for point in (reference, feedback, output)
+        in_order(arm.joints, message.joint_names, point.positions)
+        for point in (reference, feedback, output)
     )
     require_finite("set-point", arm.joints, set_point, arm.controllers.arm)
     require_finite("position", arm.joints, measured, arm.controllers.arm)

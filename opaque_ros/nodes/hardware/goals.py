@@ -1,4 +1,6 @@
-"""The arm's controllers through their actions: `FollowJointTrajectory`, and either of Jazzy's two for a gripper."""
+"""The arm's controllers through their actions: `FollowJointTrajectory`, and either of Jazzy's two
+for a gripper.
+"""
 
 import time
 from collections.abc import Callable
@@ -16,15 +18,21 @@ from opaque_ros.nodes.hardware.topics import TopicHardware
 from opaque_ros.rig import ArmModel
 
 _GRIPPER_ACTIONS = {
-    f"control_msgs/action/{kind.__name__}_FeedbackMessage": kind for kind in (GripperCommand, ParallelGripperCommand)
+    f"control_msgs/action/{kind.__name__}_FeedbackMessage": kind
+    for kind in (GripperCommand, ParallelGripperCommand)
 }
 """By the type of the feedback that each one's server publishes."""
 
 
 class ActionHardware(TopicHardware):
-    """`GoalHardware` for the MoveIt arm. The gripper's action is whichever its server turns out to have."""
+    """`GoalHardware` for the MoveIt arm.
 
-    def __init__(self, node: Node, arm: ArmModel, clock: Callable[[], float] = time.monotonic) -> None:
+    The gripper's action is whichever its server turns out to have.
+    """
+
+    def __init__(
+        self, node: Node, arm: ArmModel, clock: Callable[[], float] = time.monotonic
+    ) -> None:
         super().__init__(node, arm, clock)
         self._follower = _Action(node, FollowJointTrajectory, arm.controllers.action)
         self._fingers: _Action | None = None
@@ -43,7 +51,9 @@ class ActionHardware(TopicHardware):
 
     def grip(self, position: float, effort: float) -> "_Goal":
         if (fingers := self._fingers) is None:
-            raise ControllerLost(f"no controller serves the action {self._model.controllers.gripper}")
+            raise ControllerLost(
+                f"no controller serves the action {self._model.controllers.gripper}"
+            )
         request = fingers.kind.Goal()
         if fingers.kind is GripperCommand:
             request.command.position, request.command.max_effort = float(position), float(effort)
@@ -53,7 +63,10 @@ class ActionHardware(TopicHardware):
         return self._start(_Goal(fingers, request, if_late=lambda: None))
 
     def brake(self) -> None:
-        """The goal is left to end with the brake. A cancel would race it, and step the arm backwards."""
+        """The goal is left to end with the brake.
+
+        A cancel would race it, and step the arm backwards.
+        """
         if self._goal:
             self._goal.wanted = False
         super().brake()
@@ -70,7 +83,10 @@ class ActionHardware(TopicHardware):
                 return f"no controller serves the action {name}"
             if (kind := _GRIPPER_ACTIONS.get(servers[0].topic_type)) is None:
                 found = servers[0].topic_type.removesuffix("_FeedbackMessage")
-                return f"{name} is a {found}, and only GripperCommand and ParallelGripperCommand can be sent"
+                return (
+                    f"{name} is a {found}, and only GripperCommand and ParallelGripperCommand can "
+                    "be sent"
+                )
             self._fingers = _Action(self._node, kind, name)
         return self._fingers.absence()
 
@@ -89,11 +105,15 @@ class _Action:
         self.name = node.resolve_topic_name(name, only_expand=True)
 
     def absence(self) -> str:
-        return "" if self.client.server_is_ready() else f"no controller serves the action {self.name}"
+        return (
+            "" if self.client.server_is_ready() else f"no controller serves the action {self.name}"
+        )
 
 
 class _Goal:
-    """A brake can overtake the goal that it is meant for, so one that is accepted when unwanted calls `if_late`."""
+    """A brake can overtake the goal that it is meant for, so one that is accepted when unwanted
+    calls `if_late`.
+    """
 
     def __init__(self, action: _Action, request: Any, if_late: Callable[[], None]) -> None:
         self.wanted, self.in_flight, self.failure = True, False, ""
@@ -107,7 +127,9 @@ class _Goal:
 
     def ended(self) -> bool:
         if self._rejected:
-            raise ControllerLost(f"the goal was rejected by {self._action.name}; is its controller active?")
+            raise ControllerLost(
+                f"the goal was rejected by {self._action.name}; is its controller active?"
+            )
         if not self._ended and (absence := self._action.absence()):
             raise ControllerLost(absence)
         return self._ended
@@ -125,5 +147,7 @@ class _Goal:
         answer = future.result()
         if answer.status != GoalStatus.STATUS_SUCCEEDED:
             how = "cancelled" if answer.status == GoalStatus.STATUS_CANCELED else "aborted"
-            self.failure = getattr(answer.result, "error_string", "").rstrip(".") or f"the goal was {how}"
+            self.failure = (
+                getattr(answer.result, "error_string", "").rstrip(".") or f"the goal was {how}"
+            )
         self._ended = True

@@ -1,4 +1,6 @@
-"""How long a brake may take to reach the controller on this computer, and how fast a real arm may therefore move."""
+"""How long a brake may take to reach the controller on this computer, and how fast a real arm may
+therefore move.
+"""
 
 import math
 from collections import deque
@@ -12,7 +14,9 @@ WITHOUT_PRIORITY = 0.100
 MAX_COASTING = 0.010
 """Metres that a real arm's tool may travel while its brake is on the way."""
 _MARGIN = 2.0
-"""A brake is allowed this many times the delay that nearly all of the controller's reports keep within."""
+"""A brake is allowed this many times the delay that nearly all of the controller's reports keep
+within.
+"""
 _NEARLY_ALL = 99
 """Per cent."""
 _SAMPLE_PERIOD = 0.015
@@ -25,14 +29,18 @@ _OUTAGE = 0.5
 class ReportDelays:
     """How late the controller's reports arrive, compared with the quickest of them.
 
-    They come the way that a brake goes: through the driver's ordinary threads, the network and this process.
-    Timestamps are on the controller's clock, and the other times on this process's steady one.
+    They come the way that a brake goes: through the driver's ordinary threads, the network and this
+    process. Timestamps are on the controller's clock, and the other times on this process's steady
+    one.
     """
 
     def __init__(self) -> None:
         self._offsets: deque[float] = deque(maxlen=_SAMPLES_KEPT)
         self._ages: deque[float] = deque(maxlen=_SAMPLES_KEPT)
-        """The newest report's, at regular moments. A stall therefore counts for as long as it lasts."""
+        """The newest report's, at regular moments.
+
+        A stall therefore counts for as long as it lasts.
+        """
         self._ages_since_report: list[float] = []
         self._made = self._sampled = -math.inf
 
@@ -53,13 +61,17 @@ class ReportDelays:
     def latency(self, realtime: bool) -> float:
         """The seconds to allow for a brake from a process with or without real-time priority."""
         ages = sorted(self._ages) or [0.0]
-        cycle = 2 * ages[len(ages) // 2]  # A report that is on time is half a cycle old, on average.
+        cycle = (
+            2 * ages[len(ages) // 2]
+        )  # A report that is on time is half a cycle old, on average.
         delay = ages[(len(ages) - 1) * _NEARLY_ALL // 100] - cycle
         return max(WITH_PRIORITY if realtime else WITHOUT_PRIORITY, _MARGIN * delay)
 
 
 def safe_speed(latency: float) -> float:
-    """The highest tool speed, in metres a second, at which a brake may take `latency` seconds to arrive."""
+    """The highest tool speed, in metres a second, at which a brake may take `latency` seconds to
+    arrive.
+    """
     return round(MAX_COASTING / latency, 3)
 
 
@@ -69,11 +81,15 @@ def unsafe_speed(tool_speed: float, latency: float, realtime: bool) -> str:
         return ""
     if realtime:
         cause = "the controller's messages come late"
-        remedy = "Close other programs, use a wired network, and give the arm's driver real-time priority"
+        remedy = (
+            "Close other programs, use a wired network, and give the arm's driver real-time "
+            "priority"
+        )
     else:
         cause = "real-time priority is not allowed"
         remedy = f"Raise this user's rtprio limit to {Priority.STOP.value} or more"
     return (
-        f"{cause}, so a brake may take {1000 * latency:.0f} ms to arrive, which is too long at {tool_speed:g} m/s. "
-        f"{remedy} (docs/stopping.md), or set `tool_speed: {safe_speed(latency):g}` in the rig file"
+        f"{cause}, so a brake may take {1000 * latency:.0f} ms to arrive, which is too long at "
+        f"{tool_speed:g} m/s. {remedy} (docs/stopping.md), or set `tool_speed: "
+        f"{safe_speed(latency):g}` in the rig file"
     )

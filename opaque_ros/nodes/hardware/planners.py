@@ -39,8 +39,13 @@ def connect_arm(
     return MoveItArm(rig, hardware, make_planner(rig, planner, node.get_namespace())), hardware
 
 
-def connect_hardware(node: Node, rig: Rig, planner: str, clock: Callable[[], float] = time.monotonic) -> TopicHardware:
-    """The controllers as that planner reaches them. The embedded one uses actions only for a ros2_control gripper."""
+def connect_hardware(
+    node: Node, rig: Rig, planner: str, clock: Callable[[], float] = time.monotonic
+) -> TopicHardware:
+    """The controllers as that planner reaches them.
+
+    The embedded one uses actions only for a ros2_control gripper.
+    """
     if _is_embedded(planner) and not (HAS_ACTIONS and rig.arm.controllers.gripper_controller):
         return TopicHardware(node, rig.arm, clock)
     from opaque_ros.nodes.hardware.goals import ActionHardware
@@ -55,7 +60,8 @@ def _is_embedded(planner: str) -> bool:
     for module in ("moveit", "control_msgs"):
         if importlib.util.find_spec(module) is None:
             raise MissingComponent(
-                f"the MoveIt planner needs the module {module}, which comes with ROS 2 Jazzy. Install this package's "
-                "dependencies with rosdep (docs/hardware.md), or choose the embedded planner"
+                f"the MoveIt planner needs the module {module}, which comes with ROS 2 Jazzy. "
+                "Install this package's dependencies with rosdep (docs/hardware.md), or choose "
+                "the embedded planner"
             )
     return False

@@ -1,4 +1,6 @@
-"""The arm node's judgement of the bench: when the arm must wait, when it may go on, and when its job must end."""
+"""The arm node's judgement of the bench: when the arm must wait, when it may go on, and when its
+job must end.
+"""
 
 import time
 from collections.abc import Callable
@@ -15,7 +17,9 @@ from opaque_ros.trial.rules import hazard
 _UNSEEN = 0.5
 """Seconds for which the arm may move with no word from the camera."""
 _DEFERENCE = 0.4
-"""Seconds in which the perception node may say what is wrong with the camera, before it is blamed itself."""
+"""Seconds in which the perception node may say what is wrong with the camera, before it is blamed
+itself.
+"""
 _CALM = 0.2
 """Seconds without a doubt before the arm goes on. A brake that was held up arrives within them."""
 _CLEAR_FRAMES = 2
@@ -24,7 +28,10 @@ _CLEAR_FRAMES = 2
 
 @dataclass
 class _Wait:
-    """A hesitation that has not ended. `since` is on the watchdog's clock, and `at_rest_since` is Unix time."""
+    """A hesitation that has not ended.
+
+    `since` is on the watchdog's clock, and `at_rest_since` is Unix time.
+    """
 
     reason: Paused
     since: float
@@ -36,8 +43,9 @@ class _Wait:
 class SafetyMonitor:
     """A doubt makes the arm hesitate, so that a busy computer costs a moment and no trial.
 
-    A doubt that lasts is a danger, and ends the job. So do hesitations that add up to `limits.hesitation`: a person
-    takes an arm that has stood for long to be stopped, and may reach for it.
+    A doubt that lasts is a danger, and ends the job. So do hesitations that add up to
+    `limits.hesitation`: a person takes an arm that has stood for long to be stopped, and may reach
+    for it.
 
     Args:
         peers: the nodes that watch or command the arm.
@@ -47,7 +55,9 @@ class SafetyMonitor:
         hesitations: those of the present job that have ended.
     """
 
-    def __init__(self, peers: Peers, limits: Limits, hardware: TopicHardware, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, peers: Peers, limits: Limits, hardware: TopicHardware, clock: Callable[[], float]
+    ) -> None:
         self.hesitations: tuple[Hesitation, ...] = ()
         self._peers, self._limits, self._hardware, self._clock = peers, limits, hardware, clock
         self._frames = Silence(limits.camera_silence + _DEFERENCE, clock)
@@ -66,7 +76,10 @@ class SafetyMonitor:
         return self._wait.reason if self._wait else None
 
     def begin_job(self) -> None:
-        """A new job can overtake the frame on which it was given. So an earlier hazard only makes the arm wait."""
+        """A new job can overtake the frame on which it was given.
+
+        So an earlier hazard only makes the arm wait.
+        """
         self.hesitations, self._wait = (), None
         self._checked = time.monotonic(), self._clock()
         if self._hazard:
@@ -74,7 +87,9 @@ class SafetyMonitor:
 
     def end_hesitation(self) -> None:
         if self._wait:
-            self.hesitations += (Hesitation(self._wait.reason, round(self._clock() - self._wait.since, 3)),)
+            self.hesitations += (
+                Hesitation(self._wait.reason, round(self._clock() - self._wait.since, 3)),
+            )
             self._wait = None
 
     def see(self, sight: Sight) -> None:
@@ -84,7 +99,12 @@ class SafetyMonitor:
         self._hazard, self._seen_at = hazard(sight), self._hardware_time()
         self._looking_again = False
         wait = self._wait
-        if wait is None or wait.at_rest_since is None or sight.taken < wait.at_rest_since or self._hazard:
+        if (
+            wait is None
+            or wait.at_rest_since is None
+            or sight.taken < wait.at_rest_since
+            or self._hazard
+        ):
             return
         wait.clear_frames += 1
         calm = time.monotonic() >= wait.doubted_at + _CALM and not self._doubt()
@@ -94,15 +114,19 @@ class SafetyMonitor:
     def check(self, braked_by_trial: bool = False, stalled: bool = False) -> None:
         """Look for a reason to hesitate. Call it every `REFLEX` seconds of a job.
 
-        An arm that the trial node has braked, or whose controller has `stalled` its motion, is standing already.
+        An arm that the trial node has braked, or whose controller has `stalled` its motion, is
+        standing already.
         """
         doubt = self._doubt()
         if braked_by_trial and not doubt:
             doubt = Paused(Cause.NODE, "The trial node has missed the arm node's heartbeat.")
         if stalled and not doubt:
-            doubt = Paused(Cause.CONTROLLER, "The controller paused the motion; is its speed scaling at 0?")
+            doubt = Paused(
+                Cause.CONTROLLER, "The controller paused the motion; is its speed scaling at 0?"
+            )
         if doubt:
-            # This node may have been held up itself, so the wait counts from when all was last known to be well.
+            # This node may have been held up itself, so the wait counts from when all was last
+            # known to be well.
             self._wait = self._wait or _Wait(doubt, since=self._checked[1])
             self._wait.doubted_at = time.monotonic()
         if wait := self._wait:
@@ -128,7 +152,10 @@ class SafetyMonitor:
             return Paused(Cause.CONTROLLER, sentence(fault))
         if self._wait and self._waited_too_long():
             reason = self._wait.reason
-            return replace(reason, detail=f"The arm has had to wait too long to go on by itself. {reason.detail}")
+            return replace(
+                reason,
+                detail=f"The arm has had to wait too long to go on by itself. {reason.detail}",
+            )
         return None
 
     def _doubt(self) -> Paused | None:

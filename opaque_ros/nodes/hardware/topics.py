@@ -29,7 +29,9 @@ _POLLS = 6
 class TopicHardware:
     """`Hardware` for the embedded arm. `clock` times the silence after which `read` gives up."""
 
-    def __init__(self, node: Node, arm: ArmModel, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(
+        self, node: Node, arm: ArmModel, clock: Callable[[], float] = time.monotonic
+    ) -> None:
         self.link = RosControllerLink(node, arm, says=ARM_MOTION, hears=TRIAL_MOTION)
         self.stops = Brake(arm, self.link)
         self.activity = Activity(node, arm)
@@ -60,13 +62,19 @@ class TopicHardware:
         return self._gripper_absence()
 
     def doubt(self) -> str:
-        """Why the arm may not be doing what it was told, or nothing. A busy machine can cause that for a moment."""
+        """Why the arm may not be doing what it was told, or nothing.
+
+        A busy machine can cause that for a moment.
+        """
         report = self.stops.latest_report()
         if self.link.fault:
             return self.link.fault
         if self.stops.report_age() > HESITATION:
             name = self._model.controllers.arm
-            return f"{name} reports nothing, so it is not active; a reflex or a protective stop does that"
+            return (
+                f"{name} reports nothing, so it is not active; a reflex or a protective stop does "
+                "that"
+            )
         return self._readings.doubt(report.reference if report else None)
 
     def trouble(self) -> str:
@@ -110,6 +118,6 @@ class TopicHardware:
         if self._gripper.get_subscription_count():
             return ""
         return (
-            f"the embedded planner cannot reach this gripper: nothing listens on {self._gripper.topic_name}, which "
-            "only the simulator does. Use the MoveIt planner"
+            "the embedded planner cannot reach this gripper: nothing listens on "
+            f"{self._gripper.topic_name}, which only the simulator does. Use the MoveIt planner"
         )

@@ -22,7 +22,9 @@ class PublishedClock:
         return self._time
 
     def age(self, stamp: float) -> float:
-        """Real seconds since `stamp`, by this machine's clock or the published one, whichever it is nearer to."""
+        """Real seconds since `stamp`, by this machine's clock or the published one, whichever it is
+        nearer to.
+        """
         ages = [time.time() - stamp]
         if published := self.now():
             ages.append((published - stamp) / self._pace.value)

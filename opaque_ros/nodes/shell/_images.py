@@ -20,19 +20,26 @@ def picture_of(message: Image | CompressedImage) -> frames.Image:
         check_has_colour(message.format.partition(";")[0])
         return frames.decode_compressed(message.data)
     size = message.width, message.height
-    return frames.decode_image(message.data, message.encoding, *size, message.step, bool(message.is_bigendian))
+    return frames.decode_image(
+        message.data, message.encoding, *size, message.step, bool(message.is_bigendian)
+    )
 
 
 def where_else(node: Node, topic: str, reliable: bool) -> str:
     """A sentence on the image topics that have a publisher, for when `topic` is silent."""
     topic = node.resolve_topic_name(topic)
     publishers = node.get_publishers_info_by_topic(topic)
-    if reliable and any(each.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for each in publishers):
+    if reliable and any(
+        each.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for each in publishers
+    ):
         return f"{topic} is published best-effort, so it cannot be read with `reliable`."
     others = sorted(
         name
         for name, kinds in node.get_topic_names_and_types()
-        if _KINDS.intersection(kinds) and name != topic and not name.endswith(_OURS) and node.count_publishers(name)
+        if _KINDS.intersection(kinds)
+        and name != topic
+        and not name.endswith(_OURS)
+        and node.count_publishers(name)
     )
     if not others:
         return "No other image topic is published."

@@ -13,7 +13,10 @@ from opaque_ros.study.storage.store import EventLog
 
 
 class Operated(RigNode, abc.ABC):
-    """A node that the console can operate. `session` may be read only under `lock`, and changed within `changing`."""
+    """A node that the console can operate.
+
+    `session` may be read only under `lock`, and changed within `changing`.
+    """
 
     session: Session
     log: EventLog

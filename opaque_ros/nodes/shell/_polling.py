@@ -1,4 +1,7 @@
-"""Topics that are read when they are needed. A 1 kHz stream would otherwise take a Python executor's whole time."""
+"""Topics that are read when they are needed.
+
+A 1 kHz stream would otherwise take a Python executor's whole time.
+"""
 
 import time
 from collections.abc import Iterator
@@ -26,19 +29,31 @@ class _NeverRun(ReentrantCallbackGroup):
 
 
 class Polled:
-    """A subscription that no executor serves. Any thread may take from it, so it waits for no callback."""
+    """A subscription that no executor serves.
+
+    Any thread may take from it, so it waits for no callback.
+    """
 
     def __init__(self, node: Node, kind: Any, topic: str, qos: QoSProfile | int = 1) -> None:
         """A number for `qos` is how many of the newest messages to keep, best-effort."""
-        profile = QoSProfile(depth=qos, reliability=ReliabilityPolicy.BEST_EFFORT) if isinstance(qos, int) else qos
-        self._subscription = node.create_subscription(kind, topic, lambda _: None, profile, callback_group=_NeverRun())
+        profile = (
+            QoSProfile(depth=qos, reliability=ReliabilityPolicy.BEST_EFFORT)
+            if isinstance(qos, int)
+            else qos
+        )
+        self._subscription = node.create_subscription(
+            kind, topic, lambda _: None, profile, callback_group=_NeverRun()
+        )
 
     def take(self) -> list[Taken]:
         """What has come since the last call, oldest first."""
         return list(self.newest_first())[::-1]
 
     def newest_first(self) -> Iterator[Taken]:
-        """The same in reverse. Decoding is what takes the time, and a message that is not asked for is not decoded."""
+        """The same in reverse.
+
+        Decoding is what takes the time, and a message that is not asked for is not decoded.
+        """
         subscription = self._subscription
         waiting: list[tuple[bytes, dict[str, int]]] = []
         with subscription.handle:
@@ -64,7 +79,10 @@ def _decoded(encoded: bytes, kind: Any) -> Any:
 
 
 class Pace:
-    """How many of a stream's seconds pass in a real one. It is above 1 only in a fast simulation, and never below."""
+    """How many of a stream's seconds pass in a real one.
+
+    It is above 1 only in a fast simulation, and never below.
+    """
 
     def __init__(self) -> None:
         self.value = 1.0

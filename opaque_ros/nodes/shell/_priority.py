@@ -1,4 +1,7 @@
-"""Real-time priority for the processes that a stop passes through. Without it a brake has to wait its turn."""
+"""Real-time priority for the processes that a stop passes through.
+
+Without it a brake has to wait its turn.
+"""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +24,8 @@ _THIS_THREAD = 0
 def put_first(pid: int, priority: Priority) -> bool:
     """Raise a process's threads, and so those that they start. Says whether that is allowed.
 
-    It takes them all, since any of them may hold Python's lock. One that has a policy of its own keeps it.
+    It takes them all, since any of them may hold Python's lock. One that has a policy of its own
+    keeps it.
     """
     return all(_raise(int(thread.name), priority) for thread in Path(f"/proc/{pid}/task").glob("*"))
 
@@ -32,7 +36,9 @@ def has_priority() -> bool:
 
 
 def priority_allowed() -> bool:
-    """Found by trying, on a thread that then ends: limits, capabilities and control groups all have a say."""
+    """Found by trying, on a thread that then ends: limits, capabilities and control groups all have
+    a say.
+    """
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(_raise, _THIS_THREAD, Priority.STOP).result()
 

@@ -1,4 +1,7 @@
-"""Between standard ROS messages and plain values. Floats are made Python floats: rclpy sends others as about 0."""
+"""Between standard ROS messages and plain values.
+
+Floats are made Python floats: rclpy sends others as about 0.
+"""
 
 import array
 from collections.abc import Sequence
@@ -16,7 +19,10 @@ def seconds(stamp: Time | Duration) -> float:
 
 
 def in_order(joints: Sequence[str], names: Sequence[str], values: Sequence[float]) -> Floats:
-    """A message's `values`, which go with its `names`, in the order of `joints`. One that it lacks is NaN."""
+    """A message's `values`, which go with its `names`, in the order of `joints`.
+
+    One that it lacks is NaN.
+    """
     named = dict(zip(names, values, strict=False))
     return np.array([named.get(joint, np.nan) for joint in joints])
 
@@ -30,7 +36,9 @@ def trajectory_message(trajectory: Trajectory) -> JointTrajectory:
     """A zero stamp tells a controller to start on receipt."""
     message = JointTrajectory(joint_names=list(trajectory.joints))
     message.header.stamp = time_message(trajectory.stamp)
-    for time, positions, velocities in zip(trajectory.times, trajectory.positions, trajectory.velocities, strict=True):
+    for time, positions, velocities in zip(
+        trajectory.times, trajectory.positions, trajectory.velocities, strict=True
+    ):
         point, offset = JointTrajectoryPoint(), time_message(time)
         point.positions = array.array("d", positions)
         point.velocities = array.array("d", () if trajectory.linear else velocities)
@@ -42,8 +50,13 @@ def trajectory_message(trajectory: Trajectory) -> JointTrajectory:
 def read_trajectory(message: JointTrajectory) -> Trajectory:
     """Without any velocities it is linear. Raises `InputError` for a malformed trajectory."""
     count = len(message.joint_names)
-    if any(len(point.positions) != count or len(point.velocities) not in (0, count) for point in message.points):
-        raise InputError(f"every point of a trajectory needs {count} positions, and as many velocities or none")
+    if any(
+        len(point.positions) != count or len(point.velocities) not in (0, count)
+        for point in message.points
+    ):
+        raise InputError(
+            f"every point of a trajectory needs {count} positions, and as many velocities or none"
+        )
     return Trajectory(
         tuple(message.joint_names),
         np.array([seconds(point.time_from_start) for point in message.points]),

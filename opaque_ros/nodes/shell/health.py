@@ -22,9 +22,11 @@ _LONGEST_COUNT = 0.25
 
 
 class Silence:
-    """Measures how long something has not been heard from, counting only while this process was listening.
+    """Measures how long something has not been heard from, counting only while this process was
+    listening.
 
-    A watcher that was itself held up has the messages in its queue, and must not blame their sender.
+    A watcher that was itself held up has the messages in its queue, and must not blame their
+    sender.
     """
 
     def __init__(self, limit: float, clock: Callable[[], float] = time.monotonic) -> None:
@@ -45,7 +47,10 @@ class Silence:
 
 
 class Peers:
-    """The heartbeats of the nodes in `roles`, and of those in `optional` once heard. Any thread may ask."""
+    """The heartbeats of the nodes in `roles`, and of those in `optional` once heard.
+
+    Any thread may ask.
+    """
 
     def __init__(
         self,
@@ -65,7 +70,10 @@ class Peers:
         self._lock = threading.Lock()
 
     def expect(self, role: str, run: str) -> None:
-        """Take only this run of a node for ready. A restarted node's heartbeat can arrive before its other topics."""
+        """Take only this run of a node for ready.
+
+        A restarted node's heartbeat can arrive before its other topics.
+        """
         self._runs[role] = run
 
     def has_heard(self, role: str) -> bool:
@@ -74,7 +82,10 @@ class Peers:
         return role in self._troubles
 
     def quiet(self) -> list[str]:
-        """The nodes that have missed a few beats. On a busy machine that may be all that is wrong with them."""
+        """The nodes that have missed a few beats.
+
+        On a busy machine that may be all that is wrong with them.
+        """
         return self._lapsed(self._hesitations)
 
     def silent(self) -> str:
@@ -85,7 +96,9 @@ class Peers:
     def unready(self) -> str:
         """A sentence about the first node that is silent or reports trouble, or nothing."""
         silent, troubles = self.silent(), self._troubles.copy().items()
-        troubled = (f"The {role} node is not ready: {trouble}" for role, trouble in troubles if trouble)
+        troubled = (
+            f"The {role} node is not ready: {trouble}" for role, trouble in troubles if trouble
+        )
         return silent or next(troubled, "")
 
     def report(self) -> dict[str, str]:
@@ -97,7 +110,11 @@ class Peers:
         with self._lock:
             for beat, _ in self._beats.take():
                 self._hear(beat)
-            return [role for role, silence in silences.items() if role in self._troubles and silence.lapsed]
+            return [
+                role
+                for role, silence in silences.items()
+                if role in self._troubles and silence.lapsed
+            ]
 
     def _hear(self, beat: DiagnosticArray) -> None:
         for status in beat.status:

@@ -18,7 +18,10 @@ _ROUTE = ColorRGBA(r=0.1, g=0.75, b=0.9, a=1.0)
 def scene_markers(rig: Rig, legs: tuple[Leg, ...]) -> MarkerArray:
     """What the first of `legs` must keep clear of, and the line through their goals."""
     obstacles = legs[0].obstacles if legs else rig.obstacles
-    markers = [_cube(name, box, _KEEP_OUT if name in rig.obstacles else _BLOCK) for name, box in obstacles.items()]
+    markers = [
+        _cube(name, box, _KEEP_OUT if name in rig.obstacles else _BLOCK)
+        for name, box in obstacles.items()
+    ]
     if len(legs) > 1:
         points = [_point(leg.goal.position) for leg in legs]
         markers.append(Marker(ns="route", type=Marker.LINE_STRIP, points=points, color=_ROUTE))

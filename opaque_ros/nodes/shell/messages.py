@@ -1,4 +1,6 @@
-"""Every structured topic: its relative name, and the dataclass that travels on it as JSON in a `String`."""
+"""Every structured topic: its relative name, and the dataclass that travels on it as JSON in a
+`String`.
+"""
 
 import enum
 from dataclasses import dataclass
@@ -18,7 +20,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Topic(Generic[T]):
-    """A `latched` topic is transient-local: a late subscriber gets its last message. The rest are volatile."""
+    """A `latched` topic is transient-local: a late subscriber gets its last message.
+
+    The rest are volatile.
+    """
 
     name: str
     kind: Any
@@ -41,7 +46,8 @@ class Address:
 class ArmCommand:
     """Start job number `number`, or cancel it when `job` is None.
 
-    Only the arm node's present `run` obeys, and only once for each `sender` and number, so repeating is harmless.
+    Only the arm node's present `run` obeys, and only once for each `sender` and number, so
+    repeating is harmless.
     """
 
     run: str
@@ -60,8 +66,8 @@ class Hesitation:
 class ArmStatus:
     """The latest command that the arm accepted: being worked on, done, or ended by `failure`.
 
-    `waiting_for` is why the arm hesitates now. `hesitations` are all those of this job that have ended, so a
-    listener that misses a status misses none of them.
+    `waiting_for` is why the arm hesitates now. `hesitations` are all those of this job that have
+    ended, so a listener that misses a status misses none of them.
     """
 
     run: str
@@ -75,14 +81,20 @@ class ArmStatus:
 
 @dataclass(frozen=True)
 class Prospects:
-    """The jobs of which one will be due when the person has stacked. The arm plans them meanwhile."""
+    """The jobs of which one will be due when the person has stacked.
+
+    The arm plans them meanwhile.
+    """
 
     jobs: tuple[Job, ...]
 
 
 @dataclass(frozen=True)
 class Reply:
-    """Answers the request `id`. `retry` means that it was not carried out, and may be once nodes are ready."""
+    """Answers the request `id`.
+
+    `retry` means that it was not carried out, and may be once nodes are ready.
+    """
 
     id: str
     error: str = ""
@@ -185,7 +197,10 @@ class ScaleSpeed:
 
 @dataclass(frozen=True)
 class Truth:
-    """The simulator's ground truth, which no node of the trial reads. `offsets` are metres off the tower's position."""
+    """The simulator's ground truth, which no node of the trial reads.
+
+    `offsets` are metres off the tower's position.
+    """
 
     time: float
     standing: tuple[str, ...]

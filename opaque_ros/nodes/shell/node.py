@@ -39,7 +39,10 @@ DIAGNOSTICS = "diagnostics"
 BEAT = 0.08
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _THREAD_TURN = 0.001
-"""Seconds for which one thread may keep another from braking. Python's default is five times that."""
+"""Seconds for which one thread may keep another from braking.
+
+Python's default is five times that.
+"""
 _MAX_MESSAGE_CHARACTERS = 100_000
 # Both ends of these topics are ours, and every QoS event handler slows each turn of the executor.
 _QUIET_IN = SubscriptionEventCallbacks(use_default_callbacks=False)
@@ -58,7 +61,9 @@ class JsonNode(Node):
             String, topic.name, LATCHED if topic.latched else 10, event_callbacks=_QUIET_OUT
         )
         tagged = not isinstance(topic.kind, type)
-        return lambda message: publisher.publish(String(data=json.dumps(to_plain(message, tagged=tagged))))
+        return lambda message: publisher.publish(
+            String(data=json.dumps(to_plain(message, tagged=tagged)))
+        )
 
     def subscribe(self, topic: Topic[T], callback: Callable[[T], object]) -> None:
         """A malformed message is logged and passed over."""
@@ -66,7 +71,10 @@ class JsonNode(Node):
         def receive(message: String) -> None:
             try:
                 if len(message.data) > _MAX_MESSAGE_CHARACTERS:
-                    raise InputError(f"{topic.name}: longer than the limit of {_MAX_MESSAGE_CHARACTERS:,} characters")
+                    raise InputError(
+                        f"{topic.name}: longer than the limit of {_MAX_MESSAGE_CHARACTERS:,} "
+                        "characters"
+                    )
                 value = from_json(topic.kind, message.data, topic.name)
             except InputError as error:
                 self.get_logger().error(str(error))
@@ -78,12 +86,17 @@ class JsonNode(Node):
         )
 
     def every(self, seconds: float, callback: Callable[[], None]) -> None:
-        """A timer on the steady clock: a watchdog must tick even when simulated time has stopped."""
+        """A timer on the steady clock: a watchdog must tick even when simulated time has
+        stopped.
+        """
         self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 class RigNode(JsonNode):
-    """One of the rig's nodes. `run` is new at each start, which is how the others tell a restart."""
+    """One of the rig's nodes.
+
+    `run` is new at each start, which is how the others tell a restart.
+    """
 
     _priority: Priority | None = None
     """What it runs at once it has started, if that is allowed."""
@@ -95,20 +108,28 @@ class RigNode(JsonNode):
         self._diagnostics = self.create_publisher(DiagnosticArray, DIAGNOSTICS, 10)
         self.every(BEAT, lambda: self.beat(self.trouble()))
         topic = self.parameter(
-            "watchdog_clock", "", "A Clock topic by which silence is timed, for tests that drive it."
+            "watchdog_clock",
+            "",
+            "A Clock topic by which silence is timed, for tests that drive it.",
         )
-        self.watchdog_clock: Callable[[], float] = PublishedClock(self, topic).now if topic else time.monotonic
+        self.watchdog_clock: Callable[[], float] = (
+            PublishedClock(self, topic).now if topic else time.monotonic
+        )
 
     def parameter(self, name: str, default: T, description: str) -> T:
         descriptor = ParameterDescriptor(description=description, read_only=True)
         try:
             value: T = self.declare_parameter(name, default, descriptor).value
         except InvalidParameterTypeException as error:
-            raise InputError(f"the parameter {name!r} needs a value like {default!r}: {error}") from error
+            raise InputError(
+                f"the parameter {name!r} needs a value like {default!r}: {error}"
+            ) from error
         return value
 
     def answer(self, topic: Topic[Any], handle: Callable[[Any], None]) -> None:
-        """Carry out each request on `topic` once, however often it is sent, and reply every time."""
+        """Carry out each request on `topic` once, however often it is sent, and reply every
+        time.
+        """
         reply = self.publisher(REPLY)
         answered: deque[Reply] = deque(maxlen=100)
 
@@ -131,7 +152,9 @@ class RigNode(JsonNode):
         return ""
 
     def work(self) -> float:
-        """Do a little work between callbacks, and return how many seconds to wait for the next callback."""
+        """Do a little work between callbacks, and return how many seconds to wait for the next
+        callback.
+        """
         return 0.1
 
     def close(self) -> None:
@@ -142,16 +165,22 @@ class RigNode(JsonNode):
         beat = DiagnosticArray()
         beat.header.stamp = self.get_clock().now().to_msg()
         beat.status = [
-            DiagnosticStatus(level=level, name=f"opaque/{self._role}", message=trouble, hardware_id=self.run)
+            DiagnosticStatus(
+                level=level, name=f"opaque/{self._role}", message=trouble, hardware_id=self.run
+            )
         ]
         self._diagnostics.publish(beat)
 
 
 def _get_stalls_over() -> None:
-    """Do now what would later hold up a heartbeat or a brake, each for some 60 ms of processor time."""
-    # rclpy's logger looks up its caller's source, and the first such look-up resolves the path of every module.
+    """Do now what would later hold up a heartbeat or a brake, each for some 60 ms of processor
+    time.
+    """
+    # rclpy's logger looks up its caller's source, and the first such look-up resolves the path of
+    # every module.
     inspect.getframeinfo(sys._getframe())
-    # A full collection stops every thread while it walks the libraries' objects, unless they are set aside.
+    # A full collection stops every thread while it walks the libraries' objects, unless they are
+    # set aside.
     gc.collect()
     gc.freeze()
 
@@ -173,7 +202,8 @@ def serve(make_node: Callable[[], RigNode]) -> int:
             node = make_node()
         own_signals()  # A library may have installed its own in the meantime, as MoveIt does.
         _get_stalls_over()
-        # Not sooner: a node that is loading its libraries must not keep a running rig's others waiting.
+        # Not sooner: a node that is loading its libraries must not keep a running rig's others
+        # waiting.
         if node._priority:
             put_first(os.getpid(), node._priority)
         executor = SingleThreadedExecutor()
@@ -183,7 +213,9 @@ def serve(make_node: Callable[[], RigNode]) -> int:
                 executor.spin_once(timeout_sec=node.work())
         finally:
             node.close()
-            node.beat("it was shut down")  # Or it would pass for ready until its heartbeat had lapsed.
+            node.beat(
+                "it was shut down"
+            )  # Or it would pass for ready until its heartbeat had lapsed.
             executor.shutdown(timeout_sec=1.0)
             node.destroy_node()
     except OpaqueError as error:

@@ -1,4 +1,6 @@
-"""The simulator as the hardware under real ros2_control controllers, through its topic-based hardware interface."""
+"""The simulator as the hardware under real ros2_control controllers, through its topic-based
+hardware interface.
+"""
 
 import time
 from collections import deque
@@ -32,7 +34,9 @@ _FINGER_SPEED = 0.1
 
 
 class Bridge:
-    """The controllers keep real time and the simulator steps in bursts, so each step takes its moment's command."""
+    """The controllers keep real time and the simulator steps in bursts, so each step takes its
+    moment's command.
+    """
 
     def __init__(self, node: Node, simulation: Simulation) -> None:
         self._simulation, self._arm = simulation, simulation.scene.rig.arm
@@ -48,7 +52,10 @@ class Bridge:
         description.publish(String(data=controlled_description(self._arm, start)))
 
     def step(self, due: float) -> None:
-        """`due` is when, on the steady clock, this step should have ended. It takes the command of its middle."""
+        """`due` is when, on the steady clock, this step should have ended.
+
+        It takes the command of its middle.
+        """
         command = self._command_at(time.time() - (time.monotonic() - due) - TICK / 2)
         speed = np.clip((command[-1] - self._finger) / TICK, -_FINGER_SPEED, _FINGER_SPEED)
         self._finger += speed * TICK
@@ -56,23 +63,31 @@ class Bridge:
         self._simulation.advance(command[:-1], (self._finger * fingers, speed * fingers))
 
     def publish(self, state: JointState) -> None:
-        """The hardware interface reads the simulator's true joints, and the real broadcaster passes them on."""
+        """The hardware interface reads the simulator's true joints, and the real broadcaster passes
+        them on.
+        """
 
     def scale(self, share: float) -> None:
         self._scaling.publish(SpeedScalingFactor(factor=float(share)))
 
     def suffer(self, mishap: Mishap) -> None:
         raise InputError(
-            f"{mishap.value} is a mishap of the simulator's own controllers; use `ros2 control` on real ones"
+            f"{mishap.value} is a mishap of the simulator's own controllers; use `ros2 control` on "
+            "real ones"
         )
 
     def _command_at(self, moment: float) -> Floats:
-        """A command is where the joints should be one cycle on, so hardware goes there evenly over that cycle."""
+        """A command is where the joints should be one cycle on, so hardware goes there evenly over
+        that cycle.
+        """
         for message, _ in self._commands.take():
             command = in_order(self._driven, message.name, message.position)
             # A joint that no controller has claimed is commanded NaN.
             self._history.append(
-                (seconds(message.header.stamp), np.where(np.isfinite(command), command, self._history[-1][1]))
+                (
+                    seconds(message.header.stamp),
+                    np.where(np.isfinite(command), command, self._history[-1][1]),
+                )
             )
         while len(self._history) > _PLAYED_KEPT and self._history[_PLAYED_KEPT][0] < moment:
             self._history.popleft()
@@ -91,7 +106,9 @@ def controlled_description(arm: ArmModel, start: Floats) -> str:
     tags = ElementTree.parse(shipped("config", "ros2_control", "panda.xml")).getroot()
     starts = dict(zip((*arm.joints, arm.gripper.joints[0]), start, strict=True))
     if [joint.attrib["name"] for joint in tags.findall("joint")] != list(starts):
-        raise InputError("the shipped ros2_control files are the Panda's, and this rig's arm has other joints")
+        raise InputError(
+            "the shipped ros2_control files are the Panda's, and this rig's arm has other joints"
+        )
     for joint in tags.findall("joint"):
         for value in joint.findall("state_interface[@name='position']/param"):
             value.text = str(starts[joint.attrib["name"]])

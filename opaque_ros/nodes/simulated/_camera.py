@@ -14,13 +14,18 @@ from opaque_ros.sim.world import Picture
 
 
 class CameraDriver:
-    """Publishes while it is `on`. Each frame keeps its stamp, and is held back for `delay` simulated seconds."""
+    """Publishes while it is `on`.
+
+    Each frame keeps its stamp, and is held back for `delay` simulated seconds.
+    """
 
     def __init__(self, node: Node) -> None:
         self.on, self.delay = True, 0.0
         self._held: deque[tuple[Picture, float]] = deque()
         self._images = node.create_publisher(Image, IMAGE, QoSProfile(depth=2))
-        self._jpegs = node.create_publisher(CompressedImage, f"{IMAGE}/compressed", QoSProfile(depth=2))
+        self._jpegs = node.create_publisher(
+            CompressedImage, f"{IMAGE}/compressed", QoSProfile(depth=2)
+        )
 
     def publish(self, picture: Picture, stamp: float) -> None:
         self._held.append((picture, stamp))
@@ -35,13 +40,23 @@ class CameraDriver:
 
 def _image_message(picture: Picture, stamp: float) -> Image:
     height, width, _ = picture.shape
-    image = Image(height=height, width=width, encoding="rgb8", step=3 * width, data=array.array("B", picture.tobytes()))
+    image = Image(
+        height=height,
+        width=width,
+        encoding="rgb8",
+        step=3 * width,
+        data=array.array("B", picture.tobytes()),
+    )
     image.header.stamp, image.header.frame_id = time_message(stamp), "camera"
     return image
 
 
 def _jpeg_message(picture: Picture, stamp: float) -> CompressedImage:
-    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 90])
-    image = CompressedImage(format="rgb8; jpeg compressed bgr8", data=array.array("B", jpeg.tobytes()))
+    _, jpeg = cv2.imencode(
+        ".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 90]
+    )
+    image = CompressedImage(
+        format="rgb8; jpeg compressed bgr8", data=array.array("B", jpeg.tobytes())
+    )
     image.header.stamp, image.header.frame_id = time_message(stamp), "camera"
     return image

@@ -30,7 +30,9 @@ class OwnControllers:
         self._activity = node.create_publisher(DiagnosticStatus, SIMULATED_STATES, LATCHED)
         self._list_controllers()
         node.create_subscription(JointTrajectory, names.topic, self._follower(simulation.arm), 10)
-        node.create_subscription(JointTrajectory, GRIPPER_TRAJECTORY, self._follower(simulation.fingers), 10)
+        node.create_subscription(
+            JointTrajectory, GRIPPER_TRAJECTORY, self._follower(simulation.fingers), 10
+        )
         self._update_actions: Callable[[], None] = lambda: None
         if HAS_ACTIONS:
             from opaque_ros.nodes.simulated.actions import SimulatedActions
@@ -44,8 +46,12 @@ class OwnControllers:
         arm, now = self._simulation.arm, self._simulation.world.time
         if arm.active:
             reference = arm.set_point(now)[0]
-            measured, velocities = (values[: len(arm.joints)] for values in self._simulation.world.joints())
-            self._reports.publish(report_message(self._arm, Report(now, reference, measured, velocities, reference)))
+            measured, velocities = (
+                values[: len(arm.joints)] for values in self._simulation.world.joints()
+            )
+            self._reports.publish(
+                report_message(self._arm, Report(now, reference, measured, velocities, reference))
+            )
         if self._broadcast is Mishap.JOINTS_ON:
             self._last = state
         self._last.header = state.header
@@ -68,9 +74,14 @@ class OwnControllers:
         self._list_controllers()
 
     def _list_controllers(self) -> None:
-        named = {self._arm.controllers.arm: self._simulation.arm, gripper_name(self._arm): self._simulation.fingers}
+        named = {
+            self._arm.controllers.arm: self._simulation.arm,
+            gripper_name(self._arm): self._simulation.fingers,
+        }
         states = [
-            KeyValue(key=name.rpartition("/")[2], value="active" if controller.active else "inactive")
+            KeyValue(
+                key=name.rpartition("/")[2], value="active" if controller.active else "inactive"
+            )
             for name, controller in named.items()
         ]
         self._activity.publish(DiagnosticStatus(values=states))

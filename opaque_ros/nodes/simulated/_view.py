@@ -1,4 +1,7 @@
-"""The simulator's second view, of the whole arm. Nothing is drawn, or even started, until somebody subscribes."""
+"""The simulator's second view, of the whole arm.
+
+Nothing is drawn, or even started, until somebody subscribes.
+"""
 
 import array
 import time
@@ -39,7 +42,9 @@ class ArmView:
         if not self._publisher.get_subscription_count():
             return
         if self._picture:
-            self._publisher.publish(CompressedImage(format="jpeg", data=array.array("B", self._picture)))
+            self._publisher.publish(
+                CompressedImage(format="jpeg", data=array.array("B", self._picture))
+            )
         if (scene := snapshot(self._simulation)) != self._drawn:
             self._onlooker = self._onlooker or Onlooker(self._simulation.scene.rig.path)
             self._onlooker.draw(scene)

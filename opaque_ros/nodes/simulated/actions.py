@@ -1,4 +1,6 @@
-"""The simulator's `FollowJointTrajectory` and `GripperCommand` servers, which behave as a real arm's do."""
+"""The simulator's `FollowJointTrajectory` and `GripperCommand` servers, which behave as a real
+arm's do.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,7 +20,9 @@ _ARRIVED = 0.001
 _FINGER_TIME = 0.3
 _FINGERS_SETTLE = 0.1
 _GRASP_EPSILON = 0.005
-"""Franka's gripper aborts a grasp that ends further than this from the width asked for, and stops pressing."""
+"""Franka's gripper aborts a grasp that ends further than this from the width asked for, and stops
+pressing.
+"""
 
 
 @dataclass
@@ -49,7 +53,9 @@ class _Server:
             kind,
             name,
             execute_callback=self._result,
-            goal_callback=lambda goal: GoalResponse.ACCEPT if accepts(goal) else GoalResponse.REJECT,
+            goal_callback=lambda goal: (
+                GoalResponse.ACCEPT if accepts(goal) else GoalResponse.REJECT
+            ),
             handle_accepted_callback=self._begin,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
@@ -66,7 +72,8 @@ class _Server:
     def end(self, succeeded: bool) -> None:
         running, self._running = self._running, None
         if running:
-            # Executed only now: a callback that waited would be polled ahead of every cancel and every brake.
+            # Executed only now: a callback that waited would be polled ahead of every cancel and
+            # every brake.
             self._outcomes[bytes(running.handle.goal_id.uuid)] = succeeded
             running.handle.execute()
 
@@ -76,7 +83,13 @@ class _Server:
 
     def _result(self, handle: Any) -> Any:
         succeeded = self._outcomes.pop(bytes(handle.goal_id.uuid))
-        (handle.succeed if succeeded else handle.canceled if handle.is_cancel_requested else handle.abort)()
+        (
+            handle.succeed
+            if succeeded
+            else handle.canceled
+            if handle.is_cancel_requested
+            else handle.abort
+        )()
         return self._kind.Result()
 
 
@@ -87,8 +100,22 @@ class SimulatedActions:
         self._node, self._simulation, self._arm = node, simulation, simulation.scene.rig.arm
         names = self._arm.controllers
         self._servers = (
-            _Server(node, FollowJointTrajectory, names.action, self._follow, self._can_follow, self._hold),
-            _Server(node, GripperCommand, names.gripper, self._grip, lambda _: simulation.fingers.active, lambda: None),
+            _Server(
+                node,
+                FollowJointTrajectory,
+                names.action,
+                self._follow,
+                self._can_follow,
+                self._hold,
+            ),
+            _Server(
+                node,
+                GripperCommand,
+                names.gripper,
+                self._grip,
+                lambda _: simulation.fingers.active,
+                lambda: None,
+            ),
         )
 
     def update(self) -> None:
@@ -97,7 +124,9 @@ class SimulatedActions:
 
     def _can_follow(self, goal: Any) -> bool:
         try:
-            self._simulation.arm.check(read_trajectory(goal.trajectory), self._simulation.world.time)
+            self._simulation.arm.check(
+                read_trajectory(goal.trajectory), self._simulation.world.time
+            )
         except InputError as error:
             self._node.get_logger().error(f"Goal rejected: {error}")
             return False
@@ -113,7 +142,11 @@ class SimulatedActions:
         self._simulation.arm.hold(self._simulation.world.time)
 
     def _grip(self, goal: Any) -> Callable[[], bool | None]:
-        gripper, controller, world = self._arm.gripper, self._simulation.fingers, self._simulation.world
+        gripper, controller, world = (
+            self._arm.gripper,
+            self._simulation.fingers,
+            self._simulation.world,
+        )
 
         def width() -> float:
             return gripper.width(world.joints()[0][len(self._arm.joints)])
@@ -131,7 +164,9 @@ class SimulatedActions:
             reached = abs(width() - wanted) < _GRASP_EPSILON
             if pressing and not reached:
                 present = world.joints()[0][len(self._arm.joints) :]
-                controller.follow(Trajectory.to_rest(gripper.joints, present, _FINGERS_SETTLE), world.time)
+                controller.follow(
+                    Trajectory.to_rest(gripper.joints, present, _FINGERS_SETTLE), world.time
+                )
             return reached
 
         return verdict

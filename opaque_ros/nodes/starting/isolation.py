@@ -1,4 +1,5 @@
-"""Keeps a local rig on this machine and apart from the lab's robots, whatever middleware the shell is set up for.
+"""Keeps a local rig on this machine and apart from the lab's robots, whatever middleware the shell
+is set up for.
 
 Nothing here imports ROS, which reads these settings as it loads.
 """
@@ -14,7 +15,9 @@ MIDDLEWARE = "rmw_fastrtps_cpp"
 """Jazzy's default, and the only one in the `ros` extra. Zenoh could not be kept to this machine."""
 
 _PRIVATE_DOMAINS = range(215, 232)
-"""Valid on Linux, clear of its ephemeral ports, and far from the 0-101 that labs are told to choose from."""
+"""Valid on Linux, clear of its ephemeral ports, and far from the 0-101 that labs are told to choose
+from.
+"""
 _PRIVATE_NAMESPACE = re.compile(r"/?opaque_[0-9a-f]{6}")
 _PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 _LAB_SETTINGS = (
@@ -32,11 +35,15 @@ _LAB_SETTINGS = (
     "GZ_RELAY",
     "GZ_DISCOVERY_",
 )
-"""How the variables begin that choose a middleware, name other hosts, or admit only the lab's own nodes."""
+"""How the variables begin that choose a middleware, name other hosts, or admit only the lab's own
+nodes.
+"""
 
 
 def keep_to_this_machine() -> None:
-    """Replace the lab's middleware settings in this process's environment, which its children inherit."""
+    """Replace the lab's middleware settings in this process's environment, which its children
+    inherit.
+    """
     for name in [name for name in os.environ if name.startswith(_LAB_SETTINGS)]:
         del os.environ[name]
     os.environ.update(
@@ -49,7 +56,9 @@ def keep_to_this_machine() -> None:
 
 
 def over_udp() -> dict[str, str]:
-    """The environment that keeps a node out of shared memory, unless the user has a Fast DDS profile of their own."""
+    """The environment that keeps a node out of shared memory, unless the user has a Fast DDS
+    profile of their own.
+    """
     return {} if _PROFILE in os.environ else {_PROFILE: str(shipped("config", "udp.xml"))}
 
 
@@ -64,5 +73,7 @@ def private_namespace() -> str:
 
 
 def is_private(domain: int | None, namespace: str) -> bool:
-    """Whether this is the address of a local rig, which only a client with the same settings can reach."""
+    """Whether this is the address of a local rig, which only a client with the same settings can
+    reach.
+    """
     return domain in _PRIVATE_DOMAINS and _PRIVATE_NAMESPACE.fullmatch(namespace) is not None

@@ -1,4 +1,6 @@
-"""What the launch files share: their arguments, their nodes, and what happens when one of those ends."""
+"""What the launch files share: their arguments, their nodes, and what happens when one of those
+ends.
+"""
 
 import itertools
 import tempfile
@@ -6,7 +8,13 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, RegisterEventHandler, Shutdown
+from launch.actions import (
+    DeclareLaunchArgument,
+    ExecuteProcess,
+    OpaqueFunction,
+    RegisterEventHandler,
+    Shutdown,
+)
 from launch.event_handlers import OnProcessStart
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
@@ -35,13 +43,19 @@ _IRREPLACEABLE = ("simulator", *OUTSIDE)
 _BAD_INPUT = 2
 _INTERRUPTED = (0, 130, -2)
 _PATIENCE = "20"
-"""Seconds that a node has to end by itself: the arm node brakes first, and may still be loading MoveIt."""
+"""Seconds that a node has to end by itself: the arm node brakes first, and may still be loading
+MoveIt.
+"""
 # Small matrices gain nothing from BLAS threads, whose spinning would starve the other nodes.
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
 
 
-def argument(name: str, default: str | None, description: str, *choices: str) -> DeclareLaunchArgument:
-    return DeclareLaunchArgument(name, default_value=default, description=description, choices=choices or None)
+def argument(
+    name: str, default: str | None, description: str, *choices: str
+) -> DeclareLaunchArgument:
+    return DeclareLaunchArgument(
+        name, default_value=default, description=description, choices=choices or None
+    )
 
 
 def switch(name: str, description: str) -> DeclareLaunchArgument:
@@ -53,7 +67,11 @@ def shared_arguments() -> list[DeclareLaunchArgument]:
         argument("namespace", "", "The ROS namespace of this rig's nodes and topics."),
         argument("image", IMAGE, "The camera's image topic."),
         argument("log", "", "The event store, which is created or continued."),
-        argument("host", "127.0.0.1", "The address to serve the display on. Anyone who reaches it sees the camera."),
+        argument(
+            "host",
+            "127.0.0.1",
+            "The address to serve the display on. Anyone who reaches it sees the camera.",
+        ),
         argument("port", "8080", "The display's port."),
     ]
 
@@ -61,23 +79,40 @@ def shared_arguments() -> list[DeclareLaunchArgument]:
 def camera_arguments() -> list[DeclareLaunchArgument]:
     return [
         switch("compressed", "read IMAGE/compressed, as suits a camera on another host."),
-        switch("reliable", "lose no frames. A camera that publishes best-effort is then not heard at all."),
-        argument("save_unsure", "", "A folder for the frames round each unsure reading. They show whoever is in view."),
+        switch(
+            "reliable",
+            "lose no frames. A camera that publishes best-effort is then not heard at all.",
+        ),
+        argument(
+            "save_unsure",
+            "",
+            "A folder for the frames round each unsure reading. They show whoever is in view.",
+        ),
     ]
 
 
 def arm_arguments() -> list[DeclareLaunchArgument]:
     return [
-        argument("joint_states", "joint_states", "The topic that stands for `joint_states` in the arm file."),
-        argument("protocol", "", "A study protocol. With one, the operator's console runs the session."),
+        argument(
+            "joint_states",
+            "joint_states",
+            "The topic that stands for `joint_states` in the arm file.",
+        ),
+        argument(
+            "protocol", "", "A study protocol. With one, the operator's console runs the session."
+        ),
         argument("console_port", "8081", "The port of the operator's console."),
         switch("rviz", "open RViz with the arm, the planning scene and the camera."),
     ]
 
 
-def describe(arguments: Sequence[DeclareLaunchArgument], build: Callable[["Bench"], list[Any]]) -> LaunchDescription:
+def describe(
+    arguments: Sequence[DeclareLaunchArgument], build: Callable[["Bench"], list[Any]]
+) -> LaunchDescription:
     """A launch description that calls `build` once the arguments have their values."""
-    return LaunchDescription([*arguments, OpaqueFunction(function=lambda context: build(Bench(context)))])
+    return LaunchDescription(
+        [*arguments, OpaqueFunction(function=lambda context: build(Bench(context)))]
+    )
 
 
 class Bench:
@@ -101,8 +136,12 @@ class Bench:
         return self[name] and str(Path(self[name]).expanduser())
 
     def log(self, keep: bool) -> str:
-        """The store asked for; else the trial node's own choice, or a scratch one when nothing is to `keep`."""
-        return self.path("log") or ("" if keep else f"{tempfile.mkdtemp(prefix='opaque-')}/events.sqlite")
+        """The store asked for; else the trial node's own choice, or a scratch one when nothing is
+        to `keep`.
+        """
+        return self.path("log") or (
+            "" if keep else f"{tempfile.mkdtemp(prefix='opaque-')}/events.sqlite"
+        )
 
     def camera(self) -> Parameters:
         switches = {name: self.read(bool, name) for name in ("compressed", "reliable")}
@@ -116,7 +155,9 @@ class Bench:
 
     def nodes(self, nodes: Mapping[str, Parameters]) -> list[Any]:
         actions = {role: self._node(role, parameters) for role, parameters in nodes.items()}
-        braking = [action for role, action in actions.items() if role in OUTSIDE and OUTSIDE[role].brakes]
+        braking = [
+            action for role, action in actions.items() if role in OUTSIDE and OUTSIDE[role].brakes
+        ]
         return [*map(_put_first_on_start, braking), *actions.values()]
 
     def command(self, *words: str) -> ExecuteProcess:
@@ -125,10 +166,18 @@ class Bench:
         def ended(event: Any, context: LaunchContext) -> list[Any]:
             if event.returncode and not context.is_shutdown:
                 raise OpaqueError(f"`opaque {words[0]}` failed; its last line above says why")
-            return [] if context.is_shutdown else [Shutdown(reason=f"`opaque {words[0]}` has finished")]
+            return (
+                []
+                if context.is_shutdown
+                else [Shutdown(reason=f"`opaque {words[0]}` has finished")]
+            )
 
         return ExecuteProcess(
-            cmd=[ExecutableInPackage("opaque", _PACKAGE), *words, f"--namespace={self['namespace']}"],
+            cmd=[
+                ExecutableInPackage("opaque", _PACKAGE),
+                *words,
+                f"--namespace={self['namespace']}",
+            ],
             name=words[0],
             output="screen",
             additional_env=_ENVIRONMENT,
@@ -136,13 +185,21 @@ class Bench:
         )
 
     def rviz(self, rig: Rig, simulated: bool) -> list[Node]:
-        """RViz, if it was asked for. A lab's own bringup describes its robot; here the simulated one is described."""
+        """RViz, if it was asked for.
+
+        A lab's own bringup describes its robot; here the simulated one is described.
+        """
         if not self.read(bool, "rviz"):
             return []
-        shared = {"namespace": self["namespace"], "remappings": [*self._remappings, ("/clock", "clock")]}
+        shared = {
+            "namespace": self["namespace"],
+            "remappings": [*self._remappings, ("/clock", "clock")],
+        }
         clock = {"use_sim_time": simulated}
         view = ["-d", str(shipped("config", "rviz", "bench.rviz")), "-f", rig.arm.base_frame]
-        nodes = [Node(package="rviz2", executable="rviz2", arguments=view, parameters=[clock], **shared)]
+        nodes = [
+            Node(package="rviz2", executable="rviz2", arguments=view, parameters=[clock], **shared)
+        ]
         if simulated:
             robot = [_typed({"robot_description": robot_description(rig.arm), **clock})]
             name = "robot_state_publisher"
@@ -166,7 +223,8 @@ class Bench:
             if next(deaths) == restarts:
                 raise OpaqueError(f"{how}, and the rig cannot go on without it")
             get_logger("opaque").error(
-                f"{how}. It is being started again. A tower in play stays paused, with the arm still, until you resume."
+                f"{how}. It is being started again. A tower in play stays paused, with the arm "
+                "still, until you resume."
             )
 
         # A raw frame is several times the size of a socket's buffer, so it needs shared memory.
@@ -200,6 +258,10 @@ def _put_first_on_start(node: Node) -> RegisterEventHandler:
 def _typed(parameters: Parameters) -> dict[str, Any]:
     """Launch would otherwise read the text `007` as a number."""
     return {
-        name: ParameterValue(TextSubstitution(text=value), value_type=str) if isinstance(value, str) else value
+        name: (
+            ParameterValue(TextSubstitution(text=value), value_type=str)
+            if isinstance(value, str)
+            else value
+        )
         for name, value in parameters.items()
     }

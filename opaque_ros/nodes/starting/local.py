@@ -1,6 +1,7 @@
 """A whole rig on this machine, for as long as a `with` block lasts.
 
-Importing this module drops the lab's middleware settings from this process, so import it before anything of ROS.
+Importing this module drops the lab's middleware settings from this process, so import it before
+anything of ROS.
 """
 
 import signal
@@ -27,7 +28,8 @@ def local_rig(
 ) -> Iterator[tuple[Remote, Processes]]:
     """Start `nodes`, and end them afterwards, the arm first. SIGTERM and SIGHUP act as Ctrl-C does.
 
-    A node's death ends the remote's wait with its error. With `on_restart`, which is told, it is started again.
+    A node's death ends the remote's wait with its error. With `on_restart`, which is told, it is
+    started again.
     """
     with ExitStack() as stack:
         for number in _ENDINGS:
@@ -40,7 +42,9 @@ def local_rig(
             stack.callback(remote.close)
             remote.wait("the display to start", lambda: remote.address)
             if on_restart:
-                processes.amend("display", port=urlsplit(remote.address).port or 0)  # An open page must find it again.
+                processes.amend(
+                    "display", port=urlsplit(remote.address).port or 0
+                )  # An open page must find it again.
                 remote.check = lambda: processes.revive(on_restart)
             yield remote, processes
         finally:

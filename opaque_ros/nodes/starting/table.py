@@ -19,7 +19,10 @@ _START_UP = "300"
 
 @dataclass(frozen=True)
 class Outside:
-    """A program of another package. One that `ends` does its job and exits. A stop passes through one that `brakes`."""
+    """A program of another package.
+
+    One that `ends` does its job and exits. A stop passes through one that `brakes`.
+    """
 
     package: str
     executable: str
@@ -30,7 +33,9 @@ class Outside:
 
 
 OUTSIDE = {
-    "controller_manager": Outside("controller_manager", "ros2_control_node", parameter_file=_CONTROLLERS, brakes=True),
+    "controller_manager": Outside(
+        "controller_manager", "ros2_control_node", parameter_file=_CONTROLLERS, brakes=True
+    ),
     "spawner": Outside(
         "controller_manager",
         "spawner",
@@ -50,7 +55,12 @@ OUTSIDE = {
 
 
 def arm_nodes(
-    rig: str, log: Path | str, arm: Parameters, camera: Parameters, display: Parameters, trial: Parameters
+    rig: str,
+    log: Path | str,
+    arm: Parameters,
+    camera: Parameters,
+    display: Parameters,
+    trial: Parameters,
 ) -> dict[str, Parameters]:
     """The five nodes that run beside an arm's drivers and a camera's."""
     return {
@@ -70,7 +80,8 @@ def simulated_nodes(
     display: Parameters,
     trial: Parameters | None = None,
 ) -> dict[str, Parameters]:
-    """The six nodes of a simulated bench, and ros2_control's where `simulator` asks for those `controllers`.
+    """The six nodes of a simulated bench, and ros2_control's where `simulator` asks for those
+    `controllers`.
 
     Raises:
         InputError: for ros2_control at any speed but real time, which its controllers keep.
@@ -78,12 +89,18 @@ def simulated_nodes(
     drivers: dict[str, Parameters] = {"simulator": {"rig": rig, **simulator}}
     if simulator.get("controllers") == "ros2_control":
         if (speed := simulator.get("speed", 1.0)) != 1.0:
-            raise InputError(f"ros2_control's controllers keep real time, so the speed must be 1, not {speed}")
+            raise InputError(
+                f"ros2_control's controllers keep real time, so the speed must be 1, not {speed}"
+            )
         drivers = {role: {} for role in OUTSIDE} | drivers
         arm = {**arm, "gripper": f"{_HAND}/gripper_cmd"}
-        if not priority_allowed():  # Real controllers then stop a simulated arm no better than a real one.
+        if (
+            not priority_allowed()
+        ):  # Real controllers then stop a simulated arm no better than a real one.
             arm = {**arm, "max_tool_speed": safe_speed(WITHOUT_PRIORITY)}
-    return drivers | arm_nodes(rig, log, arm, {"compressed": True, "reliable": True}, display, trial or {})
+    return drivers | arm_nodes(
+        rig, log, arm, {"compressed": True, "reliable": True}, display, trial or {}
+    )
 
 
 def tabletop_nodes(
@@ -98,7 +115,11 @@ def tabletop_nodes(
     `camera` is a webcam's number, a video file, or `topic`. It is unused without `calibration`.
     """
     bench = {"rig": "none", "calibration": str(calibration or "")}
-    nodes: dict[str, Parameters] = {"trial": {**bench, "log": str(log)}, "scoring": {}, "display": display}
+    nodes: dict[str, Parameters] = {
+        "trial": {**bench, "log": str(log)},
+        "scoring": {},
+        "display": display,
+    }
     if calibration:
         nodes["perception"] = {**bench, **_source(camera), **(perception or {})}
     return nodes

@@ -39,9 +39,12 @@ class Fit:
         people: fitted to everyone.
         log_loss: in nats a move, on held-out participants.
         behind: that less the best blind model's, under the same resamples.
-        predictions: the chances by [observed move, human action], each from a fit without that participant.
-        probe_error: the root mean square distance of held-out probes from the model's belief, where both exist.
-        unidentified: for each parameter that the data do not identify, the ends of the values that fit alike.
+        predictions: the chances by [observed move, human action], each from a fit without that
+        participant.
+        probe_error: the root mean square distance of held-out probes from the model's belief, where
+        both exist.
+        unidentified: for each parameter that the data do not identify, the ends of the values that
+        fit alike.
     """
 
     people: People
@@ -58,7 +61,10 @@ class Fit:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`fits` are ranked, best first. `population` is the best that is blind to the policy, ready for its file."""
+    """`fits` are ranked, best first.
+
+    `population` is the best that is blind to the policy, ready for its file.
+    """
 
     evidence: Evidence
     fits: tuple[Fit, ...]
@@ -73,7 +79,9 @@ class Comparison:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Each observed move's predictions and loss, and each probe's squared error, from fits without its participant."""
+    """Each observed move's predictions and loss, and each probe's squared error, from fits without
+    its participant.
+    """
 
     predictions: Floats
     losses: Floats
@@ -81,7 +89,10 @@ class HeldOut:
 
 
 def compare(
-    pilot: Pilot, own_models: Sequence[type[People]] = (), seed: int = 0, progress: Progress = lambda items, _: items
+    pilot: Pilot,
+    own_models: Sequence[type[People]] = (),
+    seed: int = 0,
+    progress: Progress = lambda items, _: items,
 ) -> Comparison:
     """Fit and rank the built-in models and a lab's own. `seed` draws the resamples."""
     evidence, warnings = Evidence(pilot), list(pilot.warnings)
@@ -98,9 +109,13 @@ def compare(
             warnings.append(f"the {model.name} model is left out, as {error}")
             continue
         estimator.check_clear_of_overflow(people)
-        tried.append((held_out(estimator), estimator, people, unidentified(estimator, people, everyone)))
+        tried.append(
+            (held_out(estimator), estimator, people, unidentified(estimator, people, everyone))
+        )
     tried.sort(key=lambda each: each[0].losses.mean())
-    best, best_estimator, best_people, _ = next(each for each in tried if not isinstance(each[2], Rational))
+    best, best_estimator, best_people, _ = next(
+        each for each in tried if not isinstance(each[2], Rational)
+    )
     fits = tuple(
         Fit(
             people,
@@ -112,20 +127,31 @@ def compare(
         )
         for own, _, people, open_parameters in tried
     )
-    # A model with no parameters is the same in every resample, which would pass for a very narrow interval.
+    # A model with no parameters is the same in every resample, which would pass for a very narrow
+    # interval.
     weights = list(resamples) if best_estimator.scales else []
-    tallies = (evidence.tally(each[evidence.game_participant]) for each in progress(weights, "Resampling"))
-    refits, own_fits = tuple(map(best_estimator.fit, tallies)), individuals(best_estimator, best_people)
+    tallies = (
+        evidence.tally(each[evidence.game_participant]) for each in progress(weights, "Resampling")
+    )
+    refits, own_fits = (
+        tuple(map(best_estimator.fit, tallies)),
+        individuals(best_estimator, best_people),
+    )
     population = Population(best_people, refits, own_fits, pilot.coverage, count, pilot.simulated)
     return Comparison(evidence, fits, population, unmet(pilot), tuple(warnings))
 
 
 def held_out(estimator: Estimator) -> HeldOut:
-    """Leave out one participant at a time or, past `MOST_FOLDS` of them, every so-manyth together."""
+    """Leave out one participant at a time or, past `MOST_FOLDS` of them, every so-manyth
+    together.
+    """
     likelihood, evidence = estimator.likelihood, estimator.likelihood.evidence
     folds = evidence.game_participant % MOST_FOLDS
     predictions = np.zeros((len(evidence.move_game), len(estimator.moves)))
-    losses, probe_errors = np.zeros(len(evidence.move_game)), np.full(len(evidence.probe_game), np.nan)
+    losses, probe_errors = (
+        np.zeros(len(evidence.move_game)),
+        np.full(len(evidence.probe_game), np.nan),
+    )
     for fold in np.unique(folds):
         people = estimator.fit(evidence.tally((folds != fold).astype(np.float64)))
         moves, probes = folds[evidence.move_game] == fold, folds[evidence.probe_game] == fold
@@ -138,4 +164,7 @@ def held_out(estimator: Estimator) -> HeldOut:
 
 def _mean(evidence: Evidence, of_moves: Floats, resamples: Floats) -> Estimate:
     owners = evidence.game_participant[evidence.move_game]
-    return Estimate.of(of_moves.mean(), resamples @ np.bincount(owners, of_moves) / (resamples @ np.bincount(owners)))
+    return Estimate.of(
+        of_moves.mean(),
+        resamples @ np.bincount(owners, of_moves) / (resamples @ np.bincount(owners)),
+    )

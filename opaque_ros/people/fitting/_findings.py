@@ -19,7 +19,10 @@ from opaque_ros.solver._graph import Floats
 
 @dataclass(frozen=True)
 class Play:
-    """The moves made after one kind of round. The shares are of the human's actions, and `predicted` is by model."""
+    """The moves made after one kind of round.
+
+    The shares are of the human's actions, and `predicted` is by model.
+    """
 
     last: LastRound | None
     moves: int
@@ -36,7 +39,9 @@ class Play:
 def plays(comparison: Comparison) -> list[Play]:
     """The opening, and then the other situations from the most often met."""
     evidence, actions = comparison.evidence, comparison.evidence.pilot.game.human_actions
-    taken = np.array([actions.index(action) for _, _, action in evidence.decisions])[evidence.move_decision]
+    taken = np.array([actions.index(action) for _, _, action in evidence.decisions])[
+        evidence.move_decision
+    ]
     groups = defaultdict(list)
     for move, decision in enumerate(evidence.move_decision.tolist()):
         groups[evidence.last_rounds[decision]].append(move)
@@ -56,14 +61,20 @@ def flat_parameters(people: People) -> dict[str, float]:
     """With a share for each move under a name of its own, such as `opening.red`."""
     flat: dict[str, float] = {}
     for name, value in parameters_of(people).items():
-        flat |= {f"{name}.{key}": own for key, own in value.items()} if isinstance(value, Mapping) else {name: value}
+        flat |= (
+            {f"{name}.{key}": own for key, own in value.items()}
+            if isinstance(value, Mapping)
+            else {name: value}
+        )
     return flat
 
 
 def best_parameters(comparison: Comparison) -> dict[str, Estimate]:
     resampled = list(map(flat_parameters, comparison.population.resamples))
     own = flat_parameters(comparison.best.people)
-    return {name: Estimate.of(value, [each[name] for each in resampled]) for name, value in own.items()}
+    return {
+        name: Estimate.of(value, [each[name] for each in resampled]) for name, value in own.items()
+    }
 
 
 def record(comparison: Comparison) -> dict[str, Any]:
@@ -72,7 +83,9 @@ def record(comparison: Comparison) -> dict[str, Any]:
     return {
         "models": list(map(_model_record, comparison.fits)),
         "best": best,
-        "parameter_intervals": {name: each.interval for name, each in best_parameters(comparison).items()},
+        "parameter_intervals": {
+            name: each.interval for name, each in best_parameters(comparison).items()
+        },
         "participants": len(evidence.pilot.participants),
         "games": len(evidence.pilot.games),
         "moves": len(evidence.move_game),
@@ -112,32 +125,46 @@ def extent(comparison: Comparison) -> str:
     folds = "one at a time" if count <= MOST_FOLDS else f"in {MOST_FOLDS} groups"
     return (
         f"{count:,} {'simulated ' * evidence.pilot.simulated}participants, held out {folds}; "
-        f"{len(evidence.pilot.games):,} games, {len(evidence.move_game):,} moves{f', {probes:,} probes' * bool(probes)}"
+        f"{len(evidence.pilot.games):,} games, {len(evidence.move_game):,} "
+        f"moves{f', {probes:,} probes' * bool(probes)}"
     )
 
 
 def ranking(comparison: Comparison) -> Iterator[str]:
     best, blind = comparison.best, [fit for fit in comparison.fits if not fit.knows_policy]
     yield (
-        f"Of the models that are blind to the policy, {best.people.name} predicts held-out participants best, with a "
-        f"log loss of {best.log_loss.value:.3f} a move."
+        f"Of the models that are blind to the policy, {best.people.name} predicts held-out "
+        f"participants best, with a log loss of {best.log_loss.value:.3f} a move."
     )
     if comparison.population.too_few_for_intervals:
         yield (
             f"Intervals take at least {FEWEST_FOR_INTERVALS} participants, so these "
             f"{comparison.population.participants} get none, and do not settle its lead."
         )
-    elif close := [fit.people.name for fit in blind[1:] if fit.behind.interval and fit.behind.interval[0] <= 0]:
+    elif close := [
+        fit.people.name for fit in blind[1:] if fit.behind.interval and fit.behind.interval[0] <= 0
+    ]:
         yield f"The data do not settle its lead over {', '.join(close)}."
     for fit in (fit for fit in comparison.fits if fit.knows_policy):
-        yield f"The rational human with lapses has {fit.log_loss.value:.3f}; it knows the policy, and is only compared."
+        yield (
+            f"The rational human with lapses has {fit.log_loss.value:.3f}; it knows the policy, and"
+            " is only compared."
+        )
 
 
 def cannot_tell(comparison: Comparison) -> Iterator[str]:
     for fit in comparison.fits:
         for name, (low, high) in fit.unidentified.items():
-            yield f"The {name} of {fit.people.name} is not identified: values from {low:.2g} to {high:.3g} fit alike."
+            yield (
+                f"The {name} of {fit.people.name} is not identified: values from {low:.2g} to "
+                f"{high:.3g} fit alike."
+            )
     if comparison.unmet:
-        yield f"Nobody was observed {situations_in_words(comparison.unmet)}; what people do there is extrapolation."
+        yield (
+            f"Nobody was observed {situations_in_words(comparison.unmet)}; what people do there is "
+            "extrapolation."
+        )
     if parameters_of(comparison.best.people) and not comparison.population.individuals:
-        yield "Fewer than three participants played twice, so the data do not show how people differ."
+        yield (
+            "Fewer than three participants played twice, so the data do not show how people differ."
+        )

@@ -10,7 +10,9 @@ from opaque_ros.solver._graph import Floats, Indices
 
 _MOST_INDIVIDUALS = 100
 _OWN_WEIGHT = 100.0
-"""Makes the prior's half counts negligible, since they would pull every individual toward even chances."""
+"""Makes the prior's half counts negligible, since they would pull every individual toward even
+chances.
+"""
 _GAMES_BORROWED = 0.1
 """Of everyone's play. It stands in for the prior where a participant never met a situation."""
 _FEWEST_TO_CORRELATE = 3
@@ -19,11 +21,15 @@ _FEWEST_TO_CORRELATE = 3
 def individuals(estimator: Estimator, everyone: People) -> tuple[People, ...]:
     """None of them if too few played twice, as nothing then tells people's differences from luck.
 
-    A participant's own fit differs from everyone's partly by luck. The share ρ of that variance which is real comes
-    from how well their odd and even games agree, and moving √ρ of the way to their own fit leaves just that share.
+    A participant's own fit differs from everyone's partly by luck. The share ρ of that variance
+    which is real comes from how well their odd and even games agree, and moving √ρ of the way to
+    their own fit leaves just that share.
     """
     evidence = estimator.likelihood.evidence
-    games = [np.flatnonzero(evidence.game_participant == place) for place in range(len(evidence.pilot.participants))]
+    games = [
+        np.flatnonzero(evidence.game_participant == place)
+        for place in range(len(evidence.pilot.participants))
+    ]
     games = [own for own in games if len(own) > 1]
     games = games[:: math.ceil(len(games) / _MOST_INDIVIDUALS) or 1]
     if len(games) < _FEWEST_TO_CORRELATE or not estimator.scales:
@@ -37,7 +43,10 @@ def individuals(estimator: Estimator, everyone: People) -> tuple[People, ...]:
     fits = [[fit(own[part]) for own in games] for part in (np.s_[:], np.s_[::2], np.s_[1::2])]
     parameters: list[dict[str, object]] = [{} for _ in games]
     for name, scale in estimator.scales.items():
-        whole, odd, even = (np.array([scale.to_shares(getattr(p, name), estimator.moves) for p in own]) for own in fits)
+        whole, odd, even = (
+            np.array([scale.to_shares(getattr(p, name), estimator.moves) for p in own])
+            for own in fits
+        )
         pooled = np.array(scale.to_shares(getattr(everyone, name), estimator.moves))
         spread = pooled + math.sqrt(_reliability(odd, even)) * (whole - pooled)
         for own, shares in zip(parameters, spread.tolist(), strict=True):

@@ -1,4 +1,7 @@
-"""How likely a pilot's moves and probes are under some people. Games that began alike share the work."""
+"""How likely a pilot's moves and probes are under some people.
+
+Games that began alike share the work.
+"""
 
 import functools
 import math
@@ -22,7 +25,10 @@ _PRIOR_PROBE_ERROR = 0.25
 _RECALLS_KEPT = 512
 
 FAILED_ARITHMETIC = (OutOfRange, ArithmeticError, ValueError)
-"""What a lab's model raises at parameters that it cannot compute with. `math.log(0)` is a `ValueError`."""
+"""What a lab's model raises at parameters that it cannot compute with.
+
+`math.log(0)` is a `ValueError`.
+"""
 
 
 class Recall(NamedTuple):
@@ -31,7 +37,8 @@ class Recall(NamedTuple):
     Attributes:
         contexts: the distinct pairs of a memory and a choice.
         cells: each distinct decision's place in the contexts' chances, laid end to end.
-        probe_errors: each probe's mean squared distance from the belief, or None if the model has no belief.
+        probe_errors: each probe's mean squared distance from the belief, or None if the model has
+        no belief.
     """
 
     contexts: list[tuple[Memory, Choice]]
@@ -47,11 +54,14 @@ class Tally(NamedTuple):
 
 
 class Evidence:
-    """A pilot as arrays. A history is a game's moves so far, and a decision is a history with the action taken.
+    """A pilot as arrays.
+
+    A history is a game's moves so far, and a decision is a history with the action taken.
 
     Attributes:
         decisions: each distinct one's history, choice and action.
-        move_decision, move_game, probe_game: for each observed move or probe, a place in `decisions` or in the games.
+        move_decision, move_game, probe_game: for each observed move or probe, a place in
+        `decisions` or in the games.
         game_participant: each game's place in the participants.
     """
 
@@ -64,14 +74,20 @@ class Evidence:
         for played in pilot.games:
             trail = [self._number(id(played.game), played.game)]
             for choice, move in zip(played.choices, played.moves, strict=True):
-                move_decision.append(decisions.setdefault((trail[-1], choice, move.human), len(decisions)))
+                move_decision.append(
+                    decisions.setdefault((trail[-1], choice, move.human), len(decisions))
+                )
                 trail.append(self._number((trail[-1], move), (trail[-1], move)))
             probed += [trail[probe.moves_before] for probe in played.probes]
         places = {name: place for place, name in enumerate(pilot.participants)}
         self.decisions = list(decisions)
         self.move_decision = np.array(move_decision)
-        self.move_game = np.repeat(np.arange(len(pilot.games)), [len(each.moves) for each in pilot.games])
-        self.probe_game = np.repeat(np.arange(len(pilot.games)), [len(each.probes) for each in pilot.games])
+        self.move_game = np.repeat(
+            np.arange(len(pilot.games)), [len(each.moves) for each in pilot.games]
+        )
+        self.probe_game = np.repeat(
+            np.arange(len(pilot.games)), [len(each.probes) for each in pilot.games]
+        )
         self.game_participant = np.array([places[each.participant] for each in pilot.games])
         self._probed = probed
         self._shares = np.array([probe.shares for each in pilot.games for probe in each.probes])
@@ -80,10 +96,14 @@ class Evidence:
     def last_rounds(self) -> list[LastRound | None]:
         """What came just before each distinct decision; None for an opening."""
         histories = (self._histories[number] for number, _, _ in self.decisions)
-        return [None if isinstance(history, Game) else LastRound.of(history[1]) for history in histories]
+        return [
+            None if isinstance(history, Game) else LastRound.of(history[1]) for history in histories
+        ]
 
     def tally(self, game_weights: Floats) -> Tally:
-        decisions = np.bincount(self.move_decision, game_weights[self.move_game], len(self.decisions))
+        decisions = np.bincount(
+            self.move_decision, game_weights[self.move_game], len(self.decisions)
+        )
         return Tally(decisions.astype(np.float64), game_weights[self.probe_game])
 
     def recall(self, people: People) -> Recall:
@@ -115,7 +135,10 @@ class Evidence:
         if not beliefs or any(belief is None for belief in beliefs):
             return None
         if any(np.size(np.asarray(belief)) != self._shares.shape[1] for belief in beliefs):
-            raise InputError(f"the {people.name} model's belief must have a share for each type, found {beliefs[0]!r}")
+            raise InputError(
+                f"the {people.name} model's belief must have a share for each type, found "
+                f"{beliefs[0]!r}"
+            )
         return np.asarray(np.square(self._shares - np.array(beliefs)).mean(axis=1))
 
 
@@ -136,7 +159,9 @@ class Likelihood:
     def log_chances(self, people: People) -> Floats:
         """That of each distinct decision."""
         recall = self.recall(people)
-        return np.asarray(np.log(np.maximum(_end_to_end(people, recall)[recall.cells], _LEAST_CHANCE)))
+        return np.asarray(
+            np.log(np.maximum(_end_to_end(people, recall)[recall.cells], _LEAST_CHANCE))
+        )
 
     def predictions(self, people: People) -> Floats:
         """The chances by [distinct decision, human action]."""
@@ -144,7 +169,9 @@ class Likelihood:
         chances, table = _end_to_end(people, recall), np.zeros((len(recall.cells), len(columns)))
         for row, (_, choice, action) in enumerate(self.evidence.decisions):
             first = recall.cells[row] - choice.actions.index(action)
-            table[row, list(map(columns.index, choice.actions))] = chances[first : first + len(choice.actions)]
+            table[row, list(map(columns.index, choice.actions))] = chances[
+                first : first + len(choice.actions)
+            ]
         return table
 
     def of(self, people: People, tally: Tally) -> float:
@@ -169,4 +196,6 @@ class Likelihood:
 
 def _end_to_end(people: People, recall: Recall) -> Floats:
     with np.errstate(all="ignore"):  # The chances are checked.
-        return np.array([chance for context in recall.contexts for chance in checked_chances(people, *context)])
+        return np.array(
+            [chance for context in recall.contexts for chance in checked_chances(people, *context)]
+        )

@@ -1,4 +1,6 @@
-"""What a pilot cannot tell: parameters that it does not identify, and situations that nobody met."""
+"""What a pilot cannot tell: parameters that it does not identify, and situations that nobody
+met.
+"""
 
 import numpy as np
 
@@ -15,17 +17,22 @@ from opaque_ros.people.fitting._pilot import Pilot
 _GRID = np.clip(np.linspace(0, 1, 21), 0.001, 0.999)
 """The values tried, as a parameter's first share."""
 _ALIKE = 1.92
-"""Half the 95% point of χ² with one degree of freedom: a likelihood-ratio test cannot tell closer fits apart."""
+"""Half the 95% point of χ² with one degree of freedom: a likelihood-ratio test cannot tell closer
+fits apart.
+"""
 _FLAT, _POINTS_OF_A_PLATEAU = 0.05, 3
 _TOO_WIDE = 0.49
 """Half of the grid."""
 
 
-def unidentified(estimator: Estimator, people: People, tally: Tally) -> dict[str, tuple[float, float]]:
+def unidentified(
+    estimator: Estimator, people: People, tally: Tally
+) -> dict[str, tuple[float, float]]:
     """Each parameter that is not identified, with the least and the greatest value that fit alike.
 
-    It is held at each value of a grid while the others are fitted again. It is not identified if that profile of the
-    likelihood has a flat top, or if the values that fit alike span half of the grid.
+    It is held at each value of a grid while the others are fitted again. It is not identified if
+    that profile of the likelihood has a flat top, or if the values that fit alike span half of the
+    grid.
     """
     found = {}
     for name, scale in estimator.scales.items():
@@ -43,11 +50,15 @@ def unidentified(estimator: Estimator, people: People, tally: Tally) -> dict[str
 
 
 def unmet(pilot: Pilot) -> list[tuple[State, str]]:
-    """Each state and last action of the robot in which the game can ask for a move, and nobody was asked."""
+    """Each state and last action of the robot in which the game can ask for a move, and nobody was
+    asked.
+    """
     graph = MemoryGraph(Views(pilot.game), Uniform())
     reached, edges = np.arange(len(graph.nodes)) == 0, np.zeros(len(graph.moves), bool)
     for _ in range(pilot.game.steps - 1):
         edges = reached[graph.origin] & (graph.edge_count[graph.arrival] > 0)
         reached[graph.arrival[edges]] = True
-    possible = dict.fromkeys((graph.moves[edge].next_state, graph.moves[edge].robot) for edge in np.flatnonzero(edges))
+    possible = dict.fromkeys(
+        (graph.moves[edge].next_state, graph.moves[edge].robot) for edge in np.flatnonzero(edges)
+    )
     return [situation for situation in possible if not pilot.coverage.has(*situation)]

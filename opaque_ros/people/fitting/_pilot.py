@@ -15,7 +15,10 @@ _MOST_CAUSES = 3
 
 
 class Recorded(NamedTuple):
-    """A move as the data have it. `outcome` is the next state and the reward, where chance had a say."""
+    """A move as the data have it.
+
+    `outcome` is the next state and the reward, where chance had a say.
+    """
 
     human: str
     robot: str
@@ -50,24 +53,40 @@ class Replayer:
 
     def __init__(self, game: Game) -> None:
         self.game = game
-        self._views = functools.cache(lambda steps: Views(game if steps == game.steps else game.replace(steps=steps)))
+        self._views = functools.cache(
+            lambda steps: Views(game if steps == game.steps else game.replace(steps=steps))
+        )
         self._followed = functools.cache(self._follow)
 
     def played(
-        self, participant: str, moves: Sequence[Recorded], robot_type: str = "", probes: Sequence[Probe] = ()
+        self,
+        participant: str,
+        moves: Sequence[Recorded],
+        robot_type: str = "",
+        probes: Sequence[Probe] = (),
     ) -> PlayedGame:
-        """Raises `InputError` for moves that are not the game's or, if one is given, not those of the robot's type."""
+        """Raises `InputError` for moves that are not the game's or, if one is given, not those of
+        the robot's type.
+        """
         return PlayedGame(participant, *self._followed(tuple(moves), robot_type), tuple(probes))
 
     def _follow(
         self, moves: tuple[Recorded, ...], robot_type: str
     ) -> tuple[tuple[Choice, ...], tuple[SeenMove, ...], float]:
         """A game that stops before it is over was a shorter one."""
-        own = self.game.types.index(choose(robot_type, self.game.types, "robot type")) if robot_type else None
+        own = (
+            self.game.types.index(choose(robot_type, self.game.types, "robot type"))
+            if robot_type
+            else None
+        )
         choices, seen = self._walk(self._views(max(self.game.steps, len(moves))), moves, own)
         if len(moves) < self.game.steps and not self.game.over(seen[-1].next_state):
             choices, seen = self._walk(self._views(len(moves)), moves, own)
-        return choices, seen, sum(move.reward for move in seen) + self.game.final_reward(seen[-1].next_state)
+        return (
+            choices,
+            seen,
+            sum(move.reward for move in seen) + self.game.final_reward(seen[-1].next_state),
+        )
 
     def _walk(
         self, views: Views, moves: Sequence[Recorded], robot_type: int | None
@@ -79,9 +98,13 @@ class Replayer:
                     raise InputError("the game is over by then")
                 move, branch = views.find(place, *recorded)
                 if robot_type is not None and not branch.chances[robot_type]:
-                    raise InputError(f"a {self.game.types[robot_type]} robot cannot make the move {move.robot!r}")
+                    raise InputError(
+                        f"a {self.game.types[robot_type]} robot cannot make the move {move.robot!r}"
+                    )
             except InputError as error:
-                raise InputError(f"these moves are not the game's: in round {number}, {error}") from None
+                raise InputError(
+                    f"these moves are not the game's: in round {number}, {error}"
+                ) from None
             choices.append(views.choice(place, number == views.game.steps))
             seen.append(move)
             place = branch.arrival
@@ -90,7 +113,10 @@ class Replayer:
 
 @dataclass(frozen=True)
 class Pilot:
-    """Raises `InputError`, naming `source`, for fewer than two participants. The `warnings` may say why."""
+    """Raises `InputError`, naming `source`, for fewer than two participants.
+
+    The `warnings` may say why.
+    """
 
     source: str
     game: Game
@@ -100,10 +126,12 @@ class Pilot:
 
     def __post_init__(self) -> None:
         if len(self.participants) < 2:
-            found = f"only one participant ({self.participants[0]})" if self.games else "no participant"
+            found = (
+                f"only one participant ({self.participants[0]})" if self.games else "no participant"
+            )
             raise InputError(
-                f"{self.source}: there is {found} with a game to fit; models are judged on participants who were "
-                "held out of the fit, which takes at least two"
+                f"{self.source}: there is {found} with a game to fit; models are judged on "
+                "participants who were held out of the fit, which takes at least two"
                 + "".join(f"\n  {warning}" for warning in self.warnings[:_MOST_CAUSES])
             )
 
@@ -117,5 +145,8 @@ class Pilot:
         after = defaultdict(set)
         for move in {move for each in self.games for move in each.moves[:-1]}:
             after[Coverage.key(move.next_state)].add(move.robot)
-        listed = {state: tuple(filter(after[state].__contains__, self.game.robot_actions)) for state in sorted(after)}
+        listed = {
+            state: tuple(filter(after[state].__contains__, self.game.robot_actions))
+            for state in sorted(after)
+        }
         return Coverage(max(each.game.steps for each in self.games), listed)

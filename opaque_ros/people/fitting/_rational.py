@@ -1,4 +1,7 @@
-"""The paper's rational human with lapses. It knows the policy, so it is fitted for comparison and never planned for."""
+"""The paper's rational human with lapses.
+
+It knows the policy, so it is fitted for comparison and never planned for.
+"""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -32,7 +35,9 @@ class Rational(People):
 
     def remember(self, memory: _Place, move: SeenMove) -> _Place:
         table, situation = memory
-        return table, table.after(situation, move.human, move.robot, Outcome(math.nan, move.next_state, move.reward))
+        return table, table.after(
+            situation, move.human, move.robot, Outcome(math.nan, move.next_state, move.reward)
+        )
 
     def belief(self, memory: _Place) -> Sequence[float]:
         return memory[1].belief

@@ -1,1 +1,3 @@
-"""The bench in Gazebo Harmonic: its world file, its server process, and a `World` that speaks to it."""
+"""The bench in Gazebo Harmonic: its world file, its server process, and a `World` that speaks to
+it.
+"""

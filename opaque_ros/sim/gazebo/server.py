@@ -24,7 +24,9 @@ class Server:
         if shutil.which("gz") is None:
             raise MissingComponent(f"Gazebo's `gz` command is not on the PATH; {REMEDY}")
         if window and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-            raise MissingComponent("Gazebo's window needs a screen, and DISPLAY is not set; run it headless")
+            raise MissingComponent(
+                "Gazebo's window needs a screen, and DISPLAY is not set; run it headless"
+            )
         os.environ.setdefault("GZ_IP", "127.0.0.1")
         self.partition = f"opaque_{uuid.uuid4().hex[:8]}"
         self._folder = tempfile.TemporaryDirectory(prefix="opaque-gazebo-")
@@ -41,7 +43,9 @@ class Server:
 
     def complaint(self) -> str:
         """The server's last error, to append to a message."""
-        errors = [line for line in self._log.read_text(errors="replace").splitlines() if "[Err]" in line]
+        errors = [
+            line for line in self._log.read_text(errors="replace").splitlines() if "[Err]" in line
+        ]
         return f": {errors[-1]}" if errors else ""
 
     def close(self) -> None:
@@ -54,7 +58,11 @@ class Server:
 
     def _start(self, *arguments: str) -> "subprocess.Popen[bytes]":
         # OpenCV's wheels point Qt at their own plugins, which the window cannot load.
-        environment = {name: value for name, value in os.environ.items() if name != "QT_QPA_PLATFORM_PLUGIN_PATH"}
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if name != "QT_QPA_PLATFORM_PLUGIN_PATH"
+        }
         libc = ctypes.CDLL(None)
         with self._log.open("ab") as log:
             return subprocess.Popen(
@@ -63,7 +71,8 @@ class Server:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                # Ctrl-C must leave it running until the arm has stopped, and it must not outlive a killed owner.
+                # Ctrl-C must leave it running until the arm has stopped, and it must not outlive a
+                # killed owner.
                 start_new_session=True,
                 preexec_fn=lambda: libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL),
             )

@@ -5,7 +5,10 @@ from typing import Any
 
 from opaque_ros.errors import MissingComponent
 
-REMEDY = "run `make gazebo` in the opaque_ros checkout, or install this package's dependencies with rosdep"
+REMEDY = (
+    "run `make gazebo` in the opaque_ros checkout, or install this package's dependencies with "
+    "rosdep"
+)
 _VERSIONS = {"gz.transport13": "gz.msgs10", "gz.transport14": "gz.msgs11"}
 """ROS 2 Jazzy's, then conda-forge's."""
 
@@ -16,7 +19,9 @@ def _bindings() -> tuple[Any, str]:
             return importlib.import_module(transport), messages
         except ModuleNotFoundError:
             continue
-    raise MissingComponent(f"Gazebo's Python bindings ({' or '.join(_VERSIONS)}) are not installed; {REMEDY}")
+    raise MissingComponent(
+        f"Gazebo's Python bindings ({' or '.join(_VERSIONS)}) are not installed; {REMEDY}"
+    )
 
 
 _transport, _messages = _bindings()
@@ -42,7 +47,9 @@ class Latest:
         self._kind = kind
         self._raw: bytes | None = None
         self._parsed: tuple[bytes | None, Any] = (None, None)
-        node.subscribe_raw(topic, self._keep, kind.DESCRIPTOR.full_name, _transport.SubscribeOptions())
+        node.subscribe_raw(
+            topic, self._keep, kind.DESCRIPTOR.full_name, _transport.SubscribeOptions()
+        )
 
     def get(self) -> Any:
         """The same object until a newer message comes, and None before the first."""

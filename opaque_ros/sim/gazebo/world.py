@@ -1,4 +1,7 @@
-"""The bench in Gazebo. A block that both fingers press on is joined to the wrist: friction alone drops blocks there."""
+"""The bench in Gazebo.
+
+A block that both fingers press on is joined to the wrist: friction alone drops blocks there.
+"""
 
 import math
 import time
@@ -28,14 +31,17 @@ _STALLED = 0.01
 
 
 class GazeboWorld:
-    """A `World` whose server keeps its own time, at up to `speed` times real time; `advance` waits for it.
+    """A `World` whose server keeps its own time, at up to `speed` times real time; `advance` waits
+    for it.
 
     Raises:
         MissingComponent: when Gazebo is not installed.
         OpaqueError: from any method, when the server has ended or stalled.
     """
 
-    def __init__(self, scene: Scene, start: Floats, speed: float = 1.0, window: bool = False) -> None:
+    def __init__(
+        self, scene: Scene, start: Floats, speed: float = 1.0, window: bool = False
+    ) -> None:
         arm = scene.rig.arm
         self._scene, self._names = scene, [*arm.joints, *arm.gripper.joints]
         self._blocks = {block.id: block for block in scene.blocks}
@@ -74,7 +80,9 @@ class GazeboWorld:
         elif wanted > gripper.width(self._held_at[0]):
             self._release()
         targets = positions + SERVO_LAG * velocities
-        if self._held_at is not None:  # A joined block is part of the arm, and no longer stops the fingers.
+        if (
+            self._held_at is not None
+        ):  # A joined block is part of the arm, and no longer stops the fingers.
             targets[count:] = self._held_at
         self._send(targets)
 
@@ -89,7 +97,9 @@ class GazeboWorld:
 
     def joints(self) -> tuple[Floats, Floats]:
         axes = {joint.name: joint.axis1 for joint in self._state.joint}
-        positions, velocities = np.array([(axes[name].position, axes[name].velocity) for name in self._names]).T
+        positions, velocities = np.array(
+            [(axes[name].position, axes[name].velocity) for name in self._names]
+        ).T
         return positions, velocities
 
     def frame(self) -> tuple[Picture, float] | None:
@@ -113,15 +123,22 @@ class GazeboWorld:
         self._carried[block] = pose
 
     def blocks(self) -> dict[str, BlockState]:
-        states = {pose.name: _block_state(pose) for pose in self._poses.get().pose if pose.name in self._blocks}
+        states = {
+            pose.name: _block_state(pose)
+            for pose in self._poses.get().pose
+            if pose.name in self._blocks
+        }
         return states | {block: BlockState(pose, 0.0) for block, pose in self._in_hand.items()}
 
     def reset(self, places: Mapping[str, Pose]) -> None:
         self._release()
         self._carried, self._in_hand = {}, {}
-        # Placing does not take away speed, so a block that was falling may need placing again once it has landed.
+        # Placing does not take away speed, so a block that was falling may need placing again once
+        # it has landed.
         for _ in range(10):
-            self._moves |= dict(places) | {stand_in(block): OFFSTAGE for block in self._scene.blocks}
+            self._moves |= dict(places) | {
+                stand_in(block): OFFSTAGE for block in self._scene.blocks
+            }
             self.advance(0.2)
             if all(_rests_at(state, places[block]) for block, state in self.blocks().items()):
                 return
@@ -133,10 +150,20 @@ class GazeboWorld:
         self._server.close()
 
     def _start_up(self, start: Floats) -> None:
-        """Gazebo starts with every joint at zero, and every one of the robot's blocks joined to the wrist."""
+        """Gazebo starts with every joint at zero, and every one of the robot's blocks joined to the
+        wrist.
+        """
         publishers = (self._servos, self._let_go, *self._grips.values())
-        self._wait("its plugins", lambda: all(publisher.has_connections() for publisher in publishers), _START_UP)
-        self._wait("its camera", lambda: self._camera.get() and self._joints.get() and self._poses.get(), _START_UP)
+        self._wait(
+            "its plugins",
+            lambda: all(publisher.has_connections() for publisher in publishers),
+            _START_UP,
+        )
+        self._wait(
+            "its camera",
+            lambda: self._camera.get() and self._joints.get() and self._poses.get(),
+            _START_UP,
+        )
         self._state = self._joints.get()
         self._release()
         self.advance(0.1)
@@ -156,18 +183,30 @@ class GazeboWorld:
         self._servos.publish(message)
 
     def _grip_if_pressing(self, wanted: float) -> None:
-        """Join a block on which the fingers have stalled, short of the width `wanted`. It may be turned."""
+        """Join a block on which the fingers have stalled, short of the width `wanted`.
+
+        It may be turned.
+        """
         rig, count = self._scene.rig, len(self._scene.rig.arm.joints)
         positions, velocities = self.joints()
         width = rig.arm.gripper.width(positions[count])
-        speed = max(abs(rig.arm.gripper.width(velocity) - rig.arm.gripper.width(0)) for velocity in velocities[count:])
-        could_hold = rig.block_width - rig.arm.gripper.tolerance < width < math.sqrt(2) * rig.block_width
+        speed = max(
+            abs(rig.arm.gripper.width(velocity) - rig.arm.gripper.width(0))
+            for velocity in velocities[count:]
+        )
+        could_hold = (
+            rig.block_width - rig.arm.gripper.tolerance < width < math.sqrt(2) * rig.block_width
+        )
         if not (could_hold and width - wanted > _PRESSING and speed < _STALLED):
             return
         tool = self._kinematics.tool_pose(positions[:count])
         for name, state in self.blocks().items():
             between = math.dist(state.pose.position[:2], tool.position[:2]) < rig.block_width / 2
-            if name in self._grips and between and 0 < tool.z - state.pose.z < self._blocks[name].height:
+            if (
+                name in self._grips
+                and between
+                and 0 < tool.z - state.pose.z < self._blocks[name].height
+            ):
                 self._grips[name].publish(transport.Empty())
                 self._held_at = positions[count:]
 
@@ -176,7 +215,9 @@ class GazeboWorld:
         self._held_at = None
 
     def _swap_stand_ins(self) -> None:
-        """While a block is carried it waits on the floor, out of sight, and its stand-in is shown."""
+        """While a block is carried it waits on the floor, out of sight, and its stand-in is
+        shown.
+        """
         for name, pose in self._in_hand.items():
             if name not in self._carried:
                 self._moves |= {name: pose, stand_in(self._blocks[name]): OFFSTAGE}
@@ -189,17 +230,25 @@ class GazeboWorld:
     def _place(self, moves: dict[str, Pose]) -> None:
         request = transport.Poses()
         for name, pose in moves.items():
-            position, turn = zip("xyz", pose.position, strict=True), zip("wxyz", yaw_quaternion(pose.yaw), strict=True)
+            position, turn = (
+                zip("xyz", pose.position, strict=True),
+                zip("wxyz", yaw_quaternion(pose.yaw), strict=True),
+            )
             request.pose.add(name=name, position=dict(position), orientation=dict(turn))
-        # The bindings hold the GIL while they wait, which keeps the answer from arriving. So do not wait for it.
-        self._node.request(f"/world/{WORLD}/set_pose_vector", request, transport.Poses, transport.Boolean, 0)
+        # The bindings hold the GIL while they wait, which keeps the answer from arriving. So do not
+        # wait for it.
+        self._node.request(
+            f"/world/{WORLD}/set_pose_vector", request, transport.Poses, transport.Boolean, 0
+        )
 
     def _wait(self, what: str, done: Callable[[], object], seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while not done():
             self._server.check()
             if time.monotonic() > deadline:
-                raise OpaqueError(f"Gazebo: waited {seconds:g} s for {what}{self._server.complaint()}")
+                raise OpaqueError(
+                    f"Gazebo: waited {seconds:g} s for {what}{self._server.complaint()}"
+                )
             time.sleep(_POLL)
 
 
@@ -216,7 +265,9 @@ def _block_state(pose: Any) -> BlockState:
     yaw = math.atan2(2 * (turn.w * turn.z + turn.x * turn.y), 1 - 2 * (turn.y**2 + turn.z**2))
     tilt = 2 * math.asin(min(1.0, math.hypot(turn.x, turn.y)))
     quaternion = turn.w, turn.x, turn.y, turn.z
-    return BlockState(Pose(place.x, place.y, place.z, math.degrees(yaw)), math.degrees(tilt), quaternion)
+    return BlockState(
+        Pose(place.x, place.y, place.z, math.degrees(yaw)), math.degrees(tilt), quaternion
+    )
 
 
 def _rests_at(state: BlockState, pose: Pose) -> bool:

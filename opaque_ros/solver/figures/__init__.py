@@ -1,8 +1,18 @@
-"""The paper's Figures 2-4, and the figures that go past them. Each function draws to a PNG, PDF or SVG file."""
+"""The paper's Figures 2-4, and the figures that go past them.
+
+Each function draws to a PNG, PDF or SVG file.
+"""
 
 from opaque_ros.solver.figures._advice import draw_crossover, draw_trade_off
 from opaque_ros.solver.figures._rollouts import draw_rollouts
 from opaque_ros.solver.figures._sweep import draw_opacity, draw_optimal_policies
 from opaque_ros.solver.figures.curves import draw_curves
 
-__all__ = ["draw_crossover", "draw_curves", "draw_opacity", "draw_optimal_policies", "draw_rollouts", "draw_trade_off"]
+__all__ = [
+    "draw_crossover",
+    "draw_curves",
+    "draw_opacity",
+    "draw_optimal_policies",
+    "draw_rollouts",
+    "draw_trade_off",
+]

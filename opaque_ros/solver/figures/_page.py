@@ -54,13 +54,17 @@ _STYLE: Any = {
 
 @contextmanager
 def page(paths: Sequence[Path], title: str, width: float, height: float) -> Iterator[Figure]:
-    """Yield a figure of this size in inches, then save it to each path in the format that its suffix names."""
+    """Yield a figure of this size in inches, then save it to each path in the format that its
+    suffix names.
+    """
     formats = [choose(path.suffix, (".png", ".pdf", ".svg"), "figure format")[1:] for path in paths]
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(width, height))
         FigureCanvasAgg(figure)
         # matplotlib's own wrapping reads the text as a formula, whatever the style says.
-        figure.suptitle(textwrap.fill(title, int(width * _TITLE_LETTERS_AN_INCH)), fontweight="bold")
+        figure.suptitle(
+            textwrap.fill(title, int(width * _TITLE_LETTERS_AN_INCH)), fontweight="bold"
+        )
         yield figure
         if key_to_names := fit_fonts(figure):
             logging.getLogger(__name__).warning(key_to_names)
@@ -75,7 +79,13 @@ def page(paths: Sequence[Path], title: str, width: float, height: float) -> Iter
 def legend_below(figure: Figure, handles: Sequence[Artist], columns: int = 5) -> None:
     # matplotlib hides a label that begins with an underscore, and a type's name may.
     labels = [f" {handle.get_label()}" for handle in handles]
-    figure.legend(handles, labels, loc="upper center", bbox_to_anchor=(0.5, 0), ncol=min(len(handles), columns))
+    figure.legend(
+        handles,
+        labels,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        ncol=min(len(handles), columns),
+    )
 
 
 def verdict_patches() -> list[Artist]:
@@ -92,4 +102,6 @@ def _patches(labels: Sequence[str], alpha: float) -> list[Artist]:
 
 
 def whole_steps(axes: Axes) -> None:
-    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(
+        MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+    )

@@ -9,8 +9,12 @@ from opaque_ros.solver._solution import Rollout
 from opaque_ros.solver.figures._page import COLOURS, MARKERS, legend_below, page, whole_steps
 
 
-def draw_rollouts(game: Game, plays: Mapping[str, Sequence[Rollout]], title: str, *paths: Path) -> None:
-    """A column for each titled set of rollouts: the state (off a grid, the robot's action) above the belief."""
+def draw_rollouts(
+    game: Game, plays: Mapping[str, Sequence[Rollout]], title: str, *paths: Path
+) -> None:
+    """A column for each titled set of rollouts: the state (off a grid, the robot's action) above
+    the belief.
+    """
     coordinates = game.axes if isinstance(game, GridGame) else {}
     rows, top = max(len(coordinates), 1) + 1, game.ranking[-1]
     looks = dict(zip(game.types, zip(cycle(COLOURS), cycle(MARKERS)), strict=False))
@@ -19,14 +23,20 @@ def draw_rollouts(game: Game, plays: Mapping[str, Sequence[Rollout]], title: str
         handles = {}
         for column, (heading, rollouts) in zip(grid.T, plays.items(), strict=True):
             for order, rollout in enumerate(rollouts):
-                series = [[s.state[axis] for s in rollout.situations] for axis in range(len(coordinates))]
-                series = series or [[game.robot_actions.index(action) for action in rollout.robot_actions]]
+                series = [
+                    [s.state[axis] for s in rollout.situations] for axis in range(len(coordinates))
+                ]
+                series = series or [
+                    [game.robot_actions.index(action) for action in rollout.robot_actions]
+                ]
                 series.append([situation.belief[top] for situation in rollout.situations])
                 # Opaque types draw the same line, so each is thinner than the one that it covers.
                 width = 1.3 + 2.7 * (1 - order / max(len(rollouts) - 1, 1))
                 colour, marker = looks[rollout.robot_type]
                 for axes, values in zip(column, series, strict=True):
-                    (line,) = axes.plot(values, color=colour, marker=marker, lw=width, ms=2 * width + 1)
+                    (line,) = axes.plot(
+                        values, color=colour, marker=marker, lw=width, ms=2 * width + 1
+                    )
                 line.set_label(f"{rollout.robot_type} robot")
                 handles[rollout.robot_type] = line
             column[0].set_title(heading)

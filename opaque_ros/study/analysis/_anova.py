@@ -1,7 +1,7 @@
 """One ANOVA for any mix of within- and between-participants factors, with Type III sums of squares.
 
-Every effect is a contrast between groups times a contrast within participants, on the table of cell means. No design
-matrix is built, so the cost grows only in line with the participants.
+Every effect is a contrast between groups times a contrast within participants, on the table of cell
+means. No design matrix is built, so the cost grows only in line with the participants.
 """
 
 import functools
@@ -21,9 +21,13 @@ Array = NDArray[np.float64]
 
 SUMS_OF_SQUARES = "III"
 _ROUNDING = 1e-11
-"""Variation below this share of the values' size is rounding, as of a number written to twelve digits."""
+"""Variation below this share of the values' size is rounding, as of a number written to twelve
+digits.
+"""
 _COARSEST_ROUNDING = 1e-7
-"""Variation above this is real however large the values are, as with timestamps, if a float can hold it."""
+"""Variation above this is real however large the values are, as with timestamps, if a float can
+hold it.
+"""
 _FLOAT_ROUNDING = 2 * sys.float_info.epsilon
 
 
@@ -35,7 +39,8 @@ class Inestimable(InputError):
 class Effect:
     """One line of an ANOVA table, or the `reason` why it has no test.
 
-    `p_corrected` allows for unequal variances of differences: it is `p` with `df` times Greenhouse-Geisser's `epsilon`.
+    `p_corrected` allows for unequal variances of differences: it is `p` with `df` times
+    Greenhouse-Geisser's `epsilon`.
     """
 
     df: tuple[int, int]
@@ -57,7 +62,8 @@ class Model:
     Attributes:
         within: how many levels each such factor has.
         between: the levels of each such factor.
-        means: less a constant, with a row for each group and a column for each cell. The last factor changes fastest.
+        means: less a constant, with a row for each group and a column for each cell. The last
+        factor changes fastest.
         counts: each group's participants.
         residuals: a row for each participant, of their cells less their group's means.
         noise: the largest sum of squares that rounding alone could give.
@@ -93,7 +99,9 @@ class Model:
             return Effect(df, reason=reason)
 
         estimates = across @ self.means @ inside.T
-        explained = float((estimates * np.linalg.solve((across / self.counts) @ across.T, estimates)).sum())
+        explained = float(
+            (estimates * np.linalg.solve((across / self.counts) @ across.T, estimates)).sum()
+        )
         ratio = (explained / df[0]) / (error / df[1])
         epsilon = 1 / float(len(inside) * ((spread / error) ** 2).sum())
         return Effect(
@@ -115,12 +123,20 @@ class Model:
             if self.sizes[factor] == 1:
                 return f"{factor} has only one level"
         if not self.freedom:
-            return "no group has a second participant" if self.between else "there is only one participant"
+            return (
+                "no group has a second participant"
+                if self.between
+                else "there is only one participant"
+            )
         return "no variance to test" if error <= self.noise else ""
 
 
-def fit(cells: Array, within: Sequence[str] = (), between: Mapping[str, Sequence[str]] | None = None) -> Model:
-    """`cells` has an axis of participants, then one for each `within` factor. `between` has each participant's level.
+def fit(
+    cells: Array, within: Sequence[str] = (), between: Mapping[str, Sequence[str]] | None = None
+) -> Model:
+    """`cells` has an axis of participants, then one for each `within` factor.
+
+    `between` has each participant's level.
 
     Groups are in the order of each factor's sorted levels.
 
@@ -133,7 +149,8 @@ def fit(cells: Array, within: Sequence[str] = (), between: Mapping[str, Sequence
     places = {group: place for place, group in enumerate(_groups(levels, set(joined)))}
     membership = np.array([places[group] for group in joined])
 
-    # No effect depends on the origin, and one among the values keeps the digits in which large ones differ.
+    # No effect depends on the origin, and one among the values keeps the digits in which large ones
+    # differ.
     scores = cells.reshape(len(cells), -1) - cells.flat[0]
     means = np.array([scores[membership == place].mean(axis=0) for place in places.values()])
     return Model(
@@ -171,8 +188,12 @@ def crossed(weights: Iterable[Array]) -> Array:
 def _groups(levels: dict[str, list[str]], met: set[tuple[str, ...]]) -> Iterator[tuple[str, ...]]:
     for group in itertools.product(*levels.values()):
         if group not in met:
-            named = " and ".join(f"{factor} {level}" for factor, level in zip(levels, group, strict=True))
-            raise Inestimable(f"nobody has {named}, so the effects of {' and '.join(levels)} cannot be told apart")
+            named = " and ".join(
+                f"{factor} {level}" for factor, level in zip(levels, group, strict=True)
+            )
+            raise Inestimable(
+                f"nobody has {named}, so the effects of {' and '.join(levels)} cannot be told apart"
+            )
         yield group
 
 
@@ -183,6 +204,11 @@ def _terms(factors: Sequence[str]) -> Iterator[tuple[str, ...]]:
 
 @functools.lru_cache(maxsize=256)
 def _orthonormal(factors: tuple[tuple[int, bool], ...]) -> Array:
-    """Rows that contrast the levels of each chosen factor, and weigh those of the others equally."""
-    parts = (linalg.helmert(size) if chosen else np.full((1, size), 1 / math.sqrt(size)) for size, chosen in factors)
+    """Rows that contrast the levels of each chosen factor, and weigh those of the others
+    equally.
+    """
+    parts = (
+        linalg.helmert(size) if chosen else np.full((1, size), 1 / math.sqrt(size))
+        for size, chosen in factors
+    )
     return np.atleast_2d(crossed(parts))

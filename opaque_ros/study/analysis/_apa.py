@@ -35,7 +35,9 @@ def bounded(value: float | None, places: int = _PLACES) -> Number:
 def p_value(p: float | None) -> Number:
     if p is not None and p < _LEAST_P:
         return Number(p, "< .001")
-    if p is not None and round(p, 3) == ALPHA and p < ALPHA:  # Rounded, it would read as not significant.
+    if (
+        p is not None and round(p, 3) == ALPHA and p < ALPHA
+    ):  # Rounded, it would read as not significant.
         return Number(p, f"< {bounded(ALPHA, 3).text}")
     return Number(p, "> .999") if p is not None and p > 1 - _LEAST_P else bounded(p, 3)
 
@@ -68,16 +70,23 @@ def mean_clause(summary: Summary, places: int = _PLACES) -> str:
 
 
 def f_clause(effect: Effect) -> str:
-    """With the Greenhouse-Geisser correction, which changes only a within effect of several degrees of freedom."""
+    """With the Greenhouse-Geisser correction, which changes only a within effect of several degrees
+    of freedom.
+    """
     corrected = (f"{df * (effect.epsilon or 1):.2f}".removesuffix(".00") for df in effect.df)
     size = f"= {bounded(effect.partial_eta_squared).text}".replace("= .00", "< .01")
-    return f"F({', '.join(corrected)}) = {number(effect.F).text}, {p_clause(effect.p_corrected)}, partial η² {size}"
+    return (
+        f"F({', '.join(corrected)}) = {number(effect.F).text}, {p_clause(effect.p_corrected)}, "
+        f"partial η² {size}"
+    )
 
 
 def t_clause(test: Difference, p: float | None, places: int) -> str:
     low, high = ends(test.interval, places)
     statistic = f"t({test.df}) = {number(test.t).text}"
-    return f"95% CI [{low.text}, {high.text}], {statistic}, {p_clause(p)}, d = {number(test.d).text}"
+    return (
+        f"95% CI [{low.text}, {high.text}], {statistic}, {p_clause(p)}, d = {number(test.d).text}"
+    )
 
 
 def is_significant(p: float | None) -> bool:

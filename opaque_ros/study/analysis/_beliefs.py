@@ -1,4 +1,6 @@
-"""People's answers to belief probes, beside what the game's human model believes after the same moves."""
+"""People's answers to belief probes, beside what the game's human model believes after the same
+moves.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,8 +19,9 @@ from opaque_ros.study.analysis.inference import Difference, Summary, describe, d
 from opaque_ros.study.analysis.report import Report
 
 _MEANING = (
-    "The model is the human model of each policy's table, shown the moves that the participant saw. The distance is "
-    "half the sum of the differences over all types: 0 where the two agree, and 1 where they have nothing in common."
+    "The model is the human model of each policy's table, shown the moves that the participant saw."
+    " The distance is half the sum of the differences over all types: 0 where the two agree, and 1 "
+    "where they have nothing in common."
 )
 
 
@@ -26,7 +29,8 @@ _MEANING = (
 class _Moment:
     """The chance given to the true type after so many `moves`, from one mean for each participant.
 
-    Types are kept apart: against a robot that hides its type, any belief at all averages to chance over them.
+    Types are kept apart: against a robot that hides its type, any belief at all averages to chance
+    over them.
     """
 
     game: str
@@ -44,7 +48,9 @@ def report_beliefs(beliefs: Sequence[Belief], report: Report) -> dict[str, objec
     kinds = defaultdict(list)
     for each in beliefs:
         kinds[each.probed.question.probe].append(each)
-    found = {kind.value: _report_kind(kind.value, own, report) for kind, own in kinds.items() if kind}
+    found = {
+        kind.value: _report_kind(kind.value, own, report) for kind, own in kinds.items() if kind
+    }
     return {"beliefs": found} if found else {}
 
 
@@ -52,10 +58,13 @@ def _report_kind(kind: str, beliefs: Sequence[Belief], report: Report) -> dict[s
     readings = np.array([_reading(each) for each in beliefs])
     moments = _moments(beliefs, readings)
     agreement, distance = correlation(readings[:, 0], readings[:, 1]), float(readings[:, 2].mean())
-    related = f", and the chances given to the true type correlated at r = {_apa.bounded(agreement).text}"
+    related = (
+        f", and the chances given to the true type correlated at r = {_apa.bounded(agreement).text}"
+    )
     told = (
-        f"Over {_apa.counted(len(beliefs), 'answer')} ({kind}), the mean distance between a participant's belief and "
-        f"the model's was {distance:.2f}{related * (agreement is not None)}."
+        f"Over {_apa.counted(len(beliefs), 'answer')} ({kind}), the mean distance between a "
+        "participant's belief and the model's was "
+        f"{distance:.2f}{related * (agreement is not None)}."
     )
     report.heading(f"Beliefs beside the model ({kind})")
     report.text(_MEANING)
@@ -77,16 +86,42 @@ def _report_kind(kind: str, beliefs: Sequence[Belief], report: Report) -> dict[s
         )
         for each in moments
     ]
-    header = ("Game", "Type", "Policy", "Moves", "n", "People", "Model", "Distance", "Difference", "Low", "High")
-    caption = "The chance given to the true type, and people's less the model's, by uncorrected paired t tests."
+    header = (
+        "Game",
+        "Type",
+        "Policy",
+        "Moves",
+        "n",
+        "People",
+        "Model",
+        "Distance",
+        "Difference",
+        "Low",
+        "High",
+    )
+    caption = (
+        "The chance given to the true type, and people's less the model's, by uncorrected paired t "
+        "tests."
+    )
     report.table((*header, "t", "p"), rows, "moves", caption)
-    return {"answers": len(beliefs), "distance": distance, "r": agreement, "moves": to_plain(moments)}
+    return {
+        "answers": len(beliefs),
+        "distance": distance,
+        "r": agreement,
+        "moves": to_plain(moments),
+    }
 
 
 def _reading(belief: Belief) -> tuple[float, float, float]:
-    """The person's and the model's chance of the true type, and the distance between their beliefs."""
+    """The person's and the model's chance of the true type, and the distance between their
+    beliefs.
+    """
     _, shares, truth, model = belief.probed
-    return shares[truth], model[truth], sum(abs(share - model[name]) for name, share in shares.items()) / 2
+    return (
+        shares[truth],
+        model[truth],
+        sum(abs(share - model[name]) for name, share in shares.items()) / 2,
+    )
 
 
 def _moments(beliefs: Sequence[Belief], readings: Any) -> tuple[_Moment, ...]:
@@ -99,7 +134,9 @@ def _moments(beliefs: Sequence[Belief], readings: Any) -> tuple[_Moment, ...]:
     for key in sorted(places, key=lambda key: (games.index(key[0]), types.index(key[1]), key[2:])):
         own = places[key]
         _, who = np.unique([beliefs[place].participant for place in own], return_inverse=True)
-        people, model, distance = (np.bincount(who, column) / np.bincount(who) for column in readings[own].T)
+        people, model, distance = (
+            np.bincount(who, column) / np.bincount(who) for column in readings[own].T
+        )
         means = float(model.mean()), float(distance.mean())
         moments.append(_Moment(*key, describe(people), *means, difference(people - model)))
     return tuple(moments)
@@ -112,13 +149,18 @@ def _draw(game: str, moments: Sequence[_Moment], report: Report) -> None:
     if len(types) > MOST_PANELS or len(policies) > len(COLOURS):
         return
     moves = [each.moves for each in moments]
-    caption = f"The chance given to the true type ({game}): people's mean with its 95% interval, and the model's."
+    caption = (
+        f"The chance given to the true type ({game}): people's mean with its 95% interval, and the "
+        "model's."
+    )
     with report.figure(len(types), caption, game) as panels:
         for axes, robot_type in zip(panels, types, strict=True):
             own = [each for each in moments if each.robot_type == robot_type]
             for place, policy in enumerate(policies):
                 _draw_policy(axes, [each for each in own if each.policy == policy], policy, place)
-            axes.set(xlabel="Moves seen", xlim=(min(moves) - 0.5, max(moves) + 0.5), ylim=(-0.05, 1.05))
+            axes.set(
+                xlabel="Moves seen", xlim=(min(moves) - 0.5, max(moves) + 0.5), ylim=(-0.05, 1.05)
+            )
             axes.set_title(f"Robot type: {robot_type}")
             axes.tick_params(labelleft=axes is panels[0])
             axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
@@ -130,5 +172,20 @@ def _draw_policy(axes: Any, moments: Sequence[_Moment], policy: str, place: int)
     moves, colour = [each.moves for each in moments], COLOURS[place]
     reaches = [each.people.reach for each in moments]
     people = [each.people.mean for each in moments]
-    axes.errorbar(moves, people, reaches, marker=MARKERS[place], color=colour, capsize=3, label=f"{policy}, people")
-    axes.plot(moves, [each.model for each in moments], "x--", color=colour, markersize=9, label=f"{policy}, model")
+    axes.errorbar(
+        moves,
+        people,
+        reaches,
+        marker=MARKERS[place],
+        color=colour,
+        capsize=3,
+        label=f"{policy}, people",
+    )
+    axes.plot(
+        moves,
+        [each.model for each in moments],
+        "x--",
+        color=colour,
+        markersize=9,
+        label=f"{policy}, model",
+    )

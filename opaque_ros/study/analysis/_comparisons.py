@@ -12,12 +12,16 @@ from opaque_ros.study.analysis._long import Cells
 from opaque_ros.study.analysis.inference import Difference, t_test
 
 MAX_FAMILY = 100
-"""Past this many comparisons, a family is not listed: its factor has too many levels to be read pair by pair."""
+"""Past this many comparisons, a family is not listed: its factor has too many levels to be read
+pair by pair.
+"""
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`first` less `second`, which are levels of `factor`, `at` one level of another factor or over all of them."""
+    """`first` less `second`, which are levels of `factor`, `at` one level of another factor or over
+    all of them.
+    """
 
     factor: str
     first: str
@@ -30,13 +34,17 @@ class Comparison:
 def compare(cells: Cells, model: Model, factor: str, by: str = "") -> list[Comparison]:
     """One family: each pair of `factor`'s levels, at each level of `by` if that is given.
 
-    Cells weigh equally and the variance is pooled over the groups, as in the ANOVA. So with two levels, t² is F.
+    Cells weigh equally and the variance is pooled over the groups, as in the ANOVA. So with two
+    levels, t² is F.
     """
     pairs = itertools.combinations(cells.levels[factor], 2)
     family = [(at, *pair) for at, pair in itertools.product(cells.each([by] if by else []), pairs)]
     if len(family) > MAX_FAMILY:
         return []
-    tests = [_test(cells, model, {factor: {first: 1, second: -1}, **_only(at)}) for at, first, second in family]
+    tests = [
+        _test(cells, model, {factor: {first: 1, second: -1}, **_only(at)})
+        for at, first, second in family
+    ]
     corrected = holm([test.p for test in tests])
     return [
         Comparison(factor, first, second, at, test, p)
@@ -48,7 +56,9 @@ def holm(raw: Sequence[float | None]) -> list[float | None]:
     """The corrected p values. A comparison with no test still counts towards the family's size."""
     corrected: list[float | None] = [None] * len(raw)
     highest = 0.0
-    for rank, (p, place) in enumerate(sorted((p, place) for place, p in enumerate(raw) if p is not None)):
+    for rank, (p, place) in enumerate(
+        sorted((p, place) for place, p in enumerate(raw) if p is not None)
+    ):
         highest = max(highest, p * (len(raw) - rank))
         corrected[place] = min(1.0, highest)
     return corrected
@@ -69,7 +79,9 @@ def _test(cells: Cells, model: Model, weights: Mapping[str, Mapping[str, int]]) 
     return t_test(estimate, math.sqrt(squares / model.freedom), count, model.freedom)
 
 
-def _weights(levels: Mapping[str, Sequence[str]], given: Mapping[str, Mapping[str, int]]) -> Iterator[Array]:
+def _weights(
+    levels: Mapping[str, Sequence[str]], given: Mapping[str, Mapping[str, int]]
+) -> Iterator[Array]:
     for factor, own in levels.items():
         if factor in given:
             yield np.array([given[factor].get(level, 0) for level in own], float)

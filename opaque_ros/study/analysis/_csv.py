@@ -14,7 +14,9 @@ _NEGATIVE = re.compile(r"-\d+(\.\d+)?")
 def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     writer = csv.writer(text := io.StringIO())
     writer.writerow(map(_cell, header))
-    cell = functools.lru_cache(maxsize=None, typed=True)(_cell)  # Most cells recur. By type, as True equals 1.
+    cell = functools.lru_cache(maxsize=None, typed=True)(
+        _cell
+    )  # Most cells recur. By type, as True equals 1.
     writer.writerows(map(cell, row) for row in rows)
     return text.getvalue()
 
@@ -22,7 +24,9 @@ def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
 def _cell(value: object) -> object:
     if isinstance(value, str):
         value = _UNWRITABLE.sub("\ufffd", value)
-        is_formula = value.lstrip().startswith(("=", "+", "-", "@")) and not _NEGATIVE.fullmatch(value)
+        is_formula = value.lstrip().startswith(("=", "+", "-", "@")) and not _NEGATIVE.fullmatch(
+            value
+        )
         return f"'{value}" if is_formula else value
     if isinstance(value, bool):
         return str(value).lower()

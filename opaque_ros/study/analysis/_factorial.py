@@ -1,4 +1,6 @@
-"""One measure's part of a report, for any design: its cells, its ANOVA, its comparisons, and all that in words."""
+"""One measure's part of a report, for any design: its cells, its ANOVA, its comparisons, and all
+that in words.
+"""
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,7 +17,10 @@ from opaque_ros.study.analysis.inference import Summary, describe
 from opaque_ros.study.analysis.report import Report
 
 _MOST_LEVELS_TOLD = 4
-"""The sentences give the means and comparisons of a factor with up to this many levels. Tables have the rest."""
+"""The sentences give the means and comparisons of a factor with up to this many levels.
+
+Tables have the rest.
+"""
 _MOST_QUIET_TOLD = 2
 """More interactions than this that are not significant share one sentence."""
 _MOST_NAMED = 10
@@ -23,7 +28,9 @@ _MOST_NAMED = 10
 
 @dataclass(frozen=True)
 class Analysis:
-    """Where the design cannot be estimated, there is only the `reason`, and any `cells` that have participants."""
+    """Where the design cannot be estimated, there is only the `reason`, and any `cells` that have
+    participants.
+    """
 
     measure: Measure
     cells: Cells | None = None
@@ -34,7 +41,9 @@ class Analysis:
     def summaries(self) -> list[tuple[dict[str, str], Summary]]:
         if self.cells is None:
             return []
-        samples = ((cell, self.cells.sample(cell)) for cell in self.cells.each(list(self.cells.levels)))
+        samples = (
+            (cell, self.cells.sample(cell)) for cell in self.cells.each(list(self.cells.levels))
+        )
         return [(cell, describe(sample)) for cell, sample in samples if len(sample)]
 
     @property
@@ -42,7 +51,9 @@ class Analysis:
         return _apa.places_for(float(self.cells.means.std()) if self.cells else 0)
 
     def plain(self) -> dict[str, dict[str, object]]:
-        """Each part under its key and then the measure's name, so that those of several measures can be merged."""
+        """Each part under its key and then the measure's name, so that those of several measures
+        can be merged.
+        """
         parts = {
             "anova": to_plain(self.effects),
             "cells": [{"levels": cell, **to_plain(summary)} for cell, summary in self.summaries()],
@@ -58,10 +69,16 @@ class Analysis:
         if self.cells is None or self.reason:
             return [f"There is no ANOVA of {name}: {self.reason}."]
         if not self.effects:
-            return [f"{_apa.opening(name)}: {_apa.mean_clause(describe(self.cells.sample({})), self.places)}."]
+            return [
+                f"{_apa.opening(name)}: "
+                f"{_apa.mean_clause(describe(self.cells.sample({})), self.places)}."
+            ]
         if all(effect.reason for effect in self.effects.values()):
             return [f"There is no ANOVA of {name}: {next(iter(self.effects.values())).reason}."]
-        opening = f"{_apa.opening(name)} was analysed in a {_design(self.cells)} (N = {len(self.cells.participants)})."
+        opening = (
+            f"{_apa.opening(name)} was analysed in a {_design(self.cells)} (N = "
+            f"{len(self.cells.participants)})."
+        )
         return [opening, *self._tested(self.cells), *self._untested()]
 
     def _tested(self, cells: Cells) -> Iterator[str]:
@@ -79,11 +96,20 @@ class Analysis:
                 yield from self._following(cells, term)
         if untold:
             least = _apa.p_clause(min(untold.values()))
-            yield f"The remaining {len(untold)} interactions were not significant (the smallest {least})."
+            yield (
+                f"The remaining {len(untold)} interactions were not significant (the smallest "
+                f"{least})."
+            )
 
     def _untested(self) -> Iterator[str]:
-        for reason in dict.fromkeys(effect.reason for effect in self.effects.values() if effect.reason):
-            terms = [_apa.spoken(term) for term, effect in self.effects.items() if effect.reason == reason]
+        for reason in dict.fromkeys(
+            effect.reason for effect in self.effects.values() if effect.reason
+        ):
+            terms = [
+                _apa.spoken(term)
+                for term, effect in self.effects.items()
+                if effect.reason == reason
+            ]
             yield f"There is no test of {_apa.listed(terms, 'or')}: {reason}."
 
     def _following(self, cells: Cells, term: str) -> Iterator[str]:
@@ -93,7 +119,10 @@ class Analysis:
             return
         if term in cells.levels:
             samples = {level: describe(cells.sample({term: level})) for level in cells.levels[term]}
-            means = [f"{level} ({_apa.mean_clause(each, self.places)})" for level, each in samples.items()]
+            means = [
+                f"{level} ({_apa.mean_clause(each, self.places)})"
+                for level, each in samples.items()
+            ]
             yield f"The levels of {_apa.spoken(term)} were {_apa.listed(means)}."
         family = [each for each in self.comparisons if {each.factor, *each.at} == factors]
         for each in family:
@@ -102,9 +131,14 @@ class Analysis:
 
     def _compared(self, comparison: Comparison) -> str:
         test, name = comparison.test, _apa.spoken(self.measure.name)
-        where = "".join(f"For {_apa.spoken(factor)} {level}, " for factor, level in comparison.at.items())
+        where = "".join(
+            f"For {_apa.spoken(factor)} {level}, " for factor, level in comparison.at.items()
+        )
         side = "higher" if test.difference > 0 else "lower"
-        pair = f"with {_apa.spoken(comparison.factor)} {comparison.first} than with {comparison.second}"
+        pair = (
+            f"with {_apa.spoken(comparison.factor)} {comparison.first} than with "
+            f"{comparison.second}"
+        )
         size = _apa.number(test.difference, self.places).text
         clause = _apa.t_clause(test, comparison.p_holm, self.places)
         return _apa.opening(f"{where}{name} was {side} {pair}, difference = {size}, {clause}")
@@ -130,7 +164,10 @@ def analyse_measure(measure: Measure) -> Analysis:
 
 
 def merged(*found: Mapping[str, Any]) -> dict[str, Any]:
-    """Results side by side. Where two have the same key, such as `anova`, each has its own measures under it."""
+    """Results side by side.
+
+    Where two have the same key, such as `anova`, each has its own measures under it.
+    """
     whole: dict[str, Any] = {}
     for key, part in (item for each in found for item in each.items()):
         whole[key] = whole[key] | part if key in whole else part
@@ -146,8 +183,12 @@ def report_measure(analysis: Analysis, report: Report, *, drawn: bool = True) ->
     if cells is None:
         return
     if cells.left_out:
-        named = [f"{name} ({why})" for name, why in itertools.islice(cells.left_out.items(), _MOST_NAMED)]
-        more = f"; and {len(cells.left_out) - _MOST_NAMED} more" * (len(cells.left_out) > _MOST_NAMED)
+        named = [
+            f"{name} ({why})" for name, why in itertools.islice(cells.left_out.items(), _MOST_NAMED)
+        ]
+        more = f"; and {len(cells.left_out) - _MOST_NAMED} more" * (
+            len(cells.left_out) > _MOST_NAMED
+        )
         report.text(f"Left out of this measure: {'; '.join(named)}{more}.")
     if drawn and analysis.effects:
         _draw(cells, analysis.measure, report)
@@ -162,7 +203,10 @@ def report_measure(analysis: Analysis, report: Report, *, drawn: bool = True) ->
         for cell, each in analysis.summaries()
     ]
     factors = [_apa.opening(_apa.spoken(factor)) for factor in cells.levels]
-    caption = "Each cell's participants, mean and standard deviation, and the mean's 95% confidence interval."
+    caption = (
+        "Each cell's participants, mean and standard deviation, and the mean's 95% confidence "
+        "interval."
+    )
     report.table((*factors, "n", "M", "SD", "Low", "High"), rows, "cells", caption)
     if analysis.effects:
         report.anova(analysis.effects, places)
@@ -174,8 +218,13 @@ def _draw(cells: Cells, measure: Measure, report: Report) -> None:
     name, shown = measure.name, roles(cells, _focus(measure))
     hidden = [_apa.spoken(factor) for factor in cells.levels if factor not in shown]
     averaged = f", averaged over {_apa.listed(hidden)}" * bool(hidden)
-    caption = f"Mean {_apa.spoken(name)} with 95% confidence intervals{averaged}. Any faint dot is a participant."
-    with report.figure(len(cells.levels[shown[-1]]) if shown[-1] else 1, caption, "means") as panels:
+    caption = (
+        f"Mean {_apa.spoken(name)} with 95% confidence intervals{averaged}. Any faint dot is a "
+        "participant."
+    )
+    with report.figure(
+        len(cells.levels[shown[-1]]) if shown[-1] else 1, caption, "means"
+    ) as panels:
         draw_cells(panels, cells, shown, _apa.opening(_apa.spoken(name)))
 
 
@@ -190,10 +239,13 @@ def _tabulate(comparisons: Sequence[Comparison], places: int, report: Report) ->
         for each in comparisons
     ]
     caption = (
-        "Comparisons of marginal means, with uncorrected 95% confidence intervals for the difference and Cohen's d. "
-        "Holm's correction is over a factor's pairs and, where they are taken at another factor's levels, over those."
+        "Comparisons of marginal means, with uncorrected 95% confidence intervals for the "
+        "difference and Cohen's d. Holm's correction is over a factor's pairs and, where they are "
+        "taken at another factor's levels, over those."
     )
-    report.table(("Comparison", "At", *_apa.DIFFERENCE_HEADINGS, "Holm p"), rows, "comparisons", caption)
+    report.table(
+        ("Comparison", "At", *_apa.DIFFERENCE_HEADINGS, "Holm p"), rows, "comparisons", caption
+    )
 
 
 def _focus(measure: Measure) -> str:
@@ -203,11 +255,15 @@ def _focus(measure: Measure) -> str:
 
 def _plain_comparison(comparison: Comparison) -> dict[str, object]:
     plain: dict[str, object] = to_plain(comparison)
-    return {key: value for key, value in (plain | to_plain(comparison.test)).items() if key != "test"}
+    return {
+        key: value for key, value in (plain | to_plain(comparison.test)).items() if key != "test"
+    }
 
 
 def _design(cells: Cells) -> str:
-    sizes = " × ".join(f"{len(levels)} ({_apa.spoken(factor)})" for factor, levels in cells.levels.items())
+    sizes = " × ".join(
+        f"{len(levels)} ({_apa.spoken(factor)})" for factor, levels in cells.levels.items()
+    )
     if len(cells.levels) == 1:
         sizes = f"one-way ({_apa.spoken(*cells.levels)})"
     if cells.within and cells.between:
@@ -217,6 +273,8 @@ def _design(cells: Cells) -> str:
 
 
 def _effect_sentence(term: str, effect: Effect, is_interaction: bool) -> str:
-    subject = f"{_apa.spoken(term)} interaction" if is_interaction else f"effect of {_apa.spoken(term)}"
+    subject = (
+        f"{_apa.spoken(term)} interaction" if is_interaction else f"effect of {_apa.spoken(term)}"
+    )
     verdict = "significant" if _apa.is_significant(effect.p_corrected) else "not significant"
     return f"The {subject} was {verdict}, {_apa.f_clause(effect)}."

@@ -67,22 +67,36 @@ def picture(figure: Figure, name: str, caption: str) -> Picture:
     )
 
 
-def bars(axes: Any, title: str, samples: Mapping[str, Mapping[str, float]], p: float | None = None) -> None:
+def bars(
+    axes: Any, title: str, samples: Mapping[str, Mapping[str, float]], p: float | None = None
+) -> None:
     """Means with standard errors, and a dot for each participant. A star marks `p` below 0.05."""
     for place, sample in enumerate(samples.values()):
         values = np.array(list(sample.values()))
         summary = describe(values)
         error = (summary.sd or 0) / summary.n**0.5
-        axes.bar(place, summary.mean, 0.65, yerr=error, capsize=4, color=COLOURS[place % len(COLOURS)])
+        axes.bar(
+            place, summary.mean, 0.65, yerr=error, capsize=4, color=COLOURS[place % len(COLOURS)]
+        )
         if len(values) <= _DOTS_UP_TO:
-            axes.scatter(place + np.linspace(-0.22, 0.22, len(values)), values, 7, "#1b2230", alpha=0.35, zorder=3)
+            axes.scatter(
+                place + np.linspace(-0.22, 0.22, len(values)),
+                values,
+                7,
+                "#1b2230",
+                alpha=0.35,
+                zorder=3,
+            )
     axes.set_xticks(range(len(samples)), [opening(name) for name in samples])
     axes.set_xlim(-0.6, len(samples) - 0.4)
     axes.set_title(title + " *" * (p is not None and p < ALPHA))
 
 
 def roles(cells: Cells, focus: str) -> tuple[str, str, str]:
-    """The factors on the axis, in colour and in panels, each empty if there is none. The first that fits is taken."""
+    """The factors on the axis, in colour and in panels, each empty if there is none.
+
+    The first that fits is taken.
+    """
     rest = sorted(cells.levels, key=lambda factor: factor != focus)
 
     def take(most_levels: int) -> str:
@@ -91,12 +105,19 @@ def roles(cells: Cells, focus: str) -> tuple[str, str, str]:
 
     colour = take(len(COLOURS))
     axis = max(rest[:2], key=lambda factor: len(cells.levels[factor]) > MOST_PANELS)
-    panel = next((factor for factor in rest if factor != axis and len(cells.levels[factor]) <= MOST_PANELS), "")
+    panel = next(
+        (factor for factor in rest if factor != axis and len(cells.levels[factor]) <= MOST_PANELS),
+        "",
+    )
     return axis, colour, panel
 
 
-def draw_cells(panels: Sequence[Any], cells: Cells, shown: tuple[str, str, str], label: str) -> None:
-    """Means with 95% intervals, and a dot for each participant, by the factors that `roles` gives."""
+def draw_cells(
+    panels: Sequence[Any], cells: Cells, shown: tuple[str, str, str], label: str
+) -> None:
+    """Means with 95% intervals, and a dot for each participant, by the factors that `roles`
+    gives.
+    """
     axis, colour, panel = shown
     ticks, series = cells.levels[axis], cells.each([colour] if colour else [])
     is_crowded = len(ticks) * max(map(len, ticks)) > _UPRIGHT_LETTERS
@@ -104,7 +125,9 @@ def draw_cells(panels: Sequence[Any], cells: Cells, shown: tuple[str, str, str],
         for place, own in enumerate(series):
             samples = [cells.sample({**where, **own, axis: tick}) for tick in ticks]
             _draw_series(axes, samples, place, len(series))
-        axes.set_xticks(range(len(ticks)), ticks, **({"rotation": 35, "ha": "right"} if is_crowded else {}))
+        axes.set_xticks(
+            range(len(ticks)), ticks, **({"rotation": 35, "ha": "right"} if is_crowded else {})
+        )
         axes.set(xlim=(-0.5, len(ticks) - 0.5), xlabel=opening(spoken(axis)))
         if panel:
             axes.set_title(f"{opening(spoken(panel))}: {where[panel]}")
@@ -115,7 +138,12 @@ def draw_cells(panels: Sequence[Any], cells: Cells, shown: tuple[str, str, str],
     panels[0].set_ylabel(label)
     if colour:
         place_beside = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
-        panels[-1].legend(panels[-1].containers, cells.levels[colour], title=opening(spoken(colour)), **place_beside)
+        panels[-1].legend(
+            panels[-1].containers,
+            cells.levels[colour],
+            title=opening(spoken(colour)),
+            **place_beside,
+        )
 
 
 def _draw_series(axes: Any, samples: Sequence[Any], place: int, count: int) -> None:
@@ -127,7 +155,22 @@ def _draw_series(axes: Any, samples: Sequence[Any], place: int, count: int) -> N
             centre + np.linspace(-0.3, 0.3, len(own) + 2)[1:-1] * width
             for centre, own in zip(centres, samples, strict=True)
         ]
-        axes.scatter(np.concatenate(spread), np.concatenate(samples), 7, COLOURS[place], alpha=0.35, linewidths=0)
+        axes.scatter(
+            np.concatenate(spread),
+            np.concatenate(samples),
+            7,
+            COLOURS[place],
+            alpha=0.35,
+            linewidths=0,
+        )
     reaches = [each.reach for each in summaries]
-    style = {"color": COLOURS[place], "markeredgecolor": "#1b2230", "ecolor": "#1b2230", "elinewidth": 1, "capsize": 3}
-    axes.errorbar(centres, [each.mean for each in summaries], reaches, fmt=MARKERS[place], zorder=3, **style)
+    style = {
+        "color": COLOURS[place],
+        "markeredgecolor": "#1b2230",
+        "ecolor": "#1b2230",
+        "elinewidth": 1,
+        "capsize": 3,
+    }
+    axes.errorbar(
+        centres, [each.mean for each in summaries], reaches, fmt=MARKERS[place], zorder=3, **style
+    )

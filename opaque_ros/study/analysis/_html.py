@@ -4,7 +4,16 @@ import base64
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 
-from opaque_ros.study.analysis._parts import SYMBOL, SYMBOL_HEADINGS, Heading, Paragraph, Part, Picture, Table, shown
+from opaque_ros.study.analysis._parts import (
+    SYMBOL,
+    SYMBOL_HEADINGS,
+    Heading,
+    Paragraph,
+    Part,
+    Picture,
+    Table,
+    shown,
+)
 
 _STYLE = """
 body { max-width: 60rem; margin: 2rem auto; padding: 0 1rem; color: #1b2230; font: 1rem/1.5 system-ui, sans-serif; }
@@ -22,15 +31,23 @@ img { max-width: 100%; }
 
 def page(title: str, parts: Iterable[Part], simulated: bool) -> str:
     tab = escape(title + " (simulated)" * simulated)
-    head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{tab}</title>'
+    head = (
+        '<meta charset="utf-8"><meta name="viewport"'
+        f' content="width=device-width"><title>{tab}</title>'
+    )
     body = "\n".join(_with_contents(list(parts)))
-    return f'<!doctype html><html lang="en">{head}<style>{_STYLE}</style><main><h1>{escape(title)}</h1>{body}</main>\n'
+    return (
+        "<!doctype html><html"
+        f' lang="en">{head}<style>{_STYLE}</style><main><h1>{escape(title)}</h1>{body}</main>\n'
+    )
 
 
 def _with_contents(parts: Sequence[Part]) -> Iterator[str]:
     """The links to the headings stand before the first of them."""
     headings = {place: part for place, part in enumerate(parts) if isinstance(part, Heading)}
-    links = "".join(f'<a href="#part-{place}">{escape(part.text)}</a>' for place, part in headings.items())
+    links = "".join(
+        f'<a href="#part-{place}">{escape(part.text)}</a>' for place, part in headings.items()
+    )
     for place, part in enumerate(parts):
         if place == min(headings, default=None):
             yield f'<nav aria-label="Contents">{links}</nav>'
@@ -46,7 +63,10 @@ def _rendered(part: Part, place: int) -> str:
         case Paragraph():
             return f"<p>{_prose(part.text)}</p>"
         case Table():
-            return f'<figure tabindex="0"><figcaption>{_prose(part.caption)}</figcaption>{_table(part)}</figure>'
+            return (
+                "<figure"
+                f' tabindex="0"><figcaption>{_prose(part.caption)}</figcaption>{_table(part)}</figure>'
+            )
         case Picture():
             source = f"data:image/png;base64,{base64.b64encode(part.png).decode()}"
             image = f'<img src="{source}" alt="{escape(part.caption)}" width="{part.width}">'
@@ -54,14 +74,22 @@ def _rendered(part: Part, place: int) -> str:
 
 
 def _prose(text: str) -> str:
-    return "".join(f"<i>{piece}</i>" if place % 2 else escape(piece) for place, piece in enumerate(SYMBOL.split(text)))
+    return "".join(
+        f"<i>{piece}</i>" if place % 2 else escape(piece)
+        for place, piece in enumerate(SYMBOL.split(text))
+    )
 
 
 def _table(table: Table) -> str:
     classes = [' class="number"' * table.is_numeric(column) for column in range(len(table.header))]
 
     def line(tag: str, cells: Iterable[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}{own}>{cell}</{tag}>" for own, cell in zip(classes, cells, strict=True))
+        return "<tr>" + "".join(
+            f"<{tag}{own}>{cell}</{tag}>" for own, cell in zip(classes, cells, strict=True)
+        )
 
-    header = line("th", (f"<i>{name}</i>" if name in SYMBOL_HEADINGS else escape(name) for name in table.header))
+    header = line(
+        "th",
+        (f"<i>{name}</i>" if name in SYMBOL_HEADINGS else escape(name) for name in table.header),
+    )
     return f"<table>{header}{''.join(line('td', (escape(shown(cell)) for cell in row)) for row in table.rows)}</table>"

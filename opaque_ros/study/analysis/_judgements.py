@@ -15,7 +15,9 @@ from opaque_ros.study.storage.participant import Participant
 
 @dataclass(frozen=True)
 class Trusting:
-    """The share of critical query states in which one participant would take control from one policy."""
+    """The share of critical query states in which one participant would take control from one
+    policy.
+    """
 
     participant: str
     exposure: str
@@ -24,7 +26,8 @@ class Trusting:
 
 
 class Judgement(NamedTuple):
-    """What one participant said of one query state: whether it is `critical`, and then of each policy in it.
+    """What one participant said of one query state: whether it is `critical`, and then of each
+    policy in it.
 
     `critical_to` has the place of each policy that holds the state critical.
     """
@@ -41,8 +44,15 @@ class Judgement(NamedTuple):
 def briefing_names(plan: Plan) -> tuple[str, ...]:
     """Each by its file and its title, or by its whole path where those are alike."""
     files = plan.protocol.briefings
-    names = tuple(f"{Path(file).stem} ({each.title})" for file, each in zip(files, plan.briefings, strict=False))
-    return names if len(set(names)) == len(names) else tuple(f"{place}: {file}" for place, file in enumerate(files, 1))
+    names = tuple(
+        f"{Path(file).stem} ({each.title})"
+        for file, each in zip(files, plan.briefings, strict=False)
+    )
+    return (
+        names
+        if len(set(names)) == len(names)
+        else tuple(f"{place}: {file}" for place, file in enumerate(files, 1))
+    )
 
 
 def judgements_of(plan: Plan, participants: Iterable[Participant]) -> Iterator[Judgement]:
@@ -59,7 +69,9 @@ def judgements_of(plan: Plan, participants: Iterable[Participant]) -> Iterator[J
         (query, _), (test, _) = forms[""], forms[POLICIES[0]]
         for state in query.questions:
             # Yes is the first choice of such a question.
-            critical, *taken = (forms[policy][1][state.id] == state.choices[0] for policy in ("", *POLICIES))
+            critical, *taken = (
+                forms[policy][1][state.id] == state.choices[0] for policy in ("", *POLICIES)
+            )
             about = state.id, state.caption, critical_to[state.id]
             yield Judgement(participant.id, test.exposure, *about, critical, tuple(taken))
 

@@ -1,13 +1,26 @@
-"""A report as LaTeX: a file for each table, to `\\input` in a paper, and a document that holds them all."""
+"""A report as LaTeX: a file for each table, to `\\input` in a paper, and a document that holds them
+all.
+"""
 
 import re
 from collections.abc import Iterable
 
-from opaque_ros.study.analysis._parts import SYMBOL, SYMBOL_HEADINGS, Heading, Paragraph, Part, Picture, Table, shown
+from opaque_ros.study.analysis._parts import (
+    SYMBOL,
+    SYMBOL_HEADINGS,
+    Heading,
+    Paragraph,
+    Part,
+    Picture,
+    Table,
+    shown,
+)
 
 _SPELT = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    **{sign: f"{{{sign}}}" for sign in "[]*"},  # After a row's end, these would be read as its options.
+    **{
+        sign: f"{{{sign}}}" for sign in "[]*"
+    },  # After a row's end, these would be read as its options.
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -59,7 +72,9 @@ def tabular(table: Table) -> str:
 def _alignment(table: Table, column: int) -> str:
     if table.is_numeric(column):
         return "r"
-    return "p{8cm}" if any(len(shown(row[column])) > _LONGEST_UNBROKEN for row in table.rows) else "l"
+    return (
+        "p{8cm}" if any(len(shown(row[column])) > _LONGEST_UNBROKEN for row in table.rows) else "l"
+    )
 
 
 def _rendered(part: Part) -> str:

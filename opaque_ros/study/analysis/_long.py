@@ -80,11 +80,16 @@ class Cells:
         return self.model().effects()
 
     def sample(self, cell: Mapping[str, str]) -> Array:
-        """The mean of each participant who has these levels, over the factors that are not named."""
+        """The mean of each participant who has these levels, over the factors that are not
+        named.
+        """
         chosen = np.ones(len(self.participants), bool)
         for factor in self.between.keys() & cell.keys():
             chosen &= np.array(self.between[factor]) == cell[factor]
-        places = (self.levels[factor].index(cell[factor]) if factor in cell else slice(None) for factor in self.within)
+        places = (
+            self.levels[factor].index(cell[factor]) if factor in cell else slice(None)
+            for factor in self.within
+        )
         own = self.means[(chosen, *places)]
         return np.asarray(own.mean(axis=tuple(range(1, own.ndim))))
 
@@ -119,7 +124,9 @@ def arrange(
 
     met = {cell for own in taken.values() for cell in own}
     found = {factor: {cell[axis] for cell in met} for axis, factor in enumerate(within)}
-    found |= {factor: {group[axis] for group in groups.values()} for axis, factor in enumerate(between)}
+    found |= {
+        factor: {group[axis] for group in groups.values()} for axis, factor in enumerate(between)
+    }
     _refuse_too_large(found)
     levels = {factor: ordered(own, (order or {}).get(factor, ())) for factor, own in found.items()}
     grid = list(itertools.product(*(levels[factor] for factor in within)))
@@ -127,12 +134,21 @@ def arrange(
     complete = [name for name, own in taken.items() if len(own) == len(grid)]
     if not complete:
         raise Inestimable(_why_nobody_is_complete(taken, within, grid))
-    membership = {factor: [groups[name][axis] for name in complete] for axis, factor in enumerate(between)}
+    membership = {
+        factor: [groups[name][axis] for name in complete] for axis, factor in enumerate(between)
+    }
     for factor, members in membership.items():
         if emptied := found[factor] - set(members):
             raise Inestimable(f"nobody with {factor} {min(emptied)} has a value in every condition")
-    _refuse_extreme(max(abs(value) for name in complete for cell in grid for value in taken[name][cell]))
-    means = np.array([[math.fsum(taken[name][cell]) / len(taken[name][cell]) for cell in grid] for name in complete])
+    _refuse_extreme(
+        max(abs(value) for name in complete for cell in grid for value in taken[name][cell])
+    )
+    means = np.array(
+        [
+            [math.fsum(taken[name][cell]) / len(taken[name][cell]) for cell in grid]
+            for name in complete
+        ]
+    )
     return Cells(
         complete,
         levels,
@@ -142,8 +158,12 @@ def arrange(
     )
 
 
-def _not_between(participant: str, factors: Sequence[str], first: list[str], second: list[str]) -> Inestimable:
-    factor, one, other = next(each for each in zip(factors, first, second, strict=True) if each[1] != each[2])
+def _not_between(
+    participant: str, factors: Sequence[str], first: list[str], second: list[str]
+) -> Inestimable:
+    factor, one, other = next(
+        each for each in zip(factors, first, second, strict=True) if each[1] != each[2]
+    )
     return Inestimable(
         f"{factor} is not between participants, since {participant} has both {one} and {other}; "
         "make it a within factor or, if these are two people, give each an id of their own"
@@ -161,7 +181,8 @@ def _refuse_too_large(levels: dict[str, set[str]]) -> None:
 def _refuse_extreme(size: float) -> None:
     if size and not 1 / LARGEST <= size <= LARGEST:
         raise Inestimable(
-            f"values of the size {size:.3g} cannot be squared exactly; use a unit that brings them nearer 1"
+            f"values of the size {size:.3g} cannot be squared exactly; use a unit that brings them "
+            "nearer 1"
         )
 
 
@@ -170,26 +191,43 @@ def ordered(levels: set[str], order: Sequence[str]) -> list[str]:
         parts = re.split(r"(^-?\d+\.?\d*|\d+)", level.casefold())
         return [float(part) if place % 2 else part for place, part in enumerate(parts)]
 
-    return [level for level in order if level in levels] + sorted(sorted(levels - set(order)), key=naturally)
+    return [level for level in order if level in levels] + sorted(
+        sorted(levels - set(order)), key=naturally
+    )
 
 
 def _why_nobody_is_complete(
-    taken: Mapping[str, Mapping[tuple[str, ...], object]], within: Sequence[str], grid: list[tuple[str, ...]]
+    taken: Mapping[str, Mapping[tuple[str, ...], object]],
+    within: Sequence[str],
+    grid: list[tuple[str, ...]],
 ) -> str:
     for axis, factor in enumerate(within):
         varies = len({cell[axis] for cell in grid}) > 1
         if varies and all(len({cell[axis] for cell in own}) == 1 for own in taken.values()):
-            return f"{factor} is not within participants, since each has only one level of it; make it a between factor"
+            return (
+                f"{factor} is not within participants, since each has only one level of it; make it"
+                " a between factor"
+            )
     for cell in grid:
         if not any(cell in own for own in taken.values()):
-            return f"nobody has a value for {_named(within, cell)}, so {' and '.join(within)} are not fully crossed"
+            return (
+                f"nobody has a value for {_named(within, cell)}, so {' and '.join(within)} are not "
+                "fully crossed"
+            )
     name = max(taken, key=lambda name: len(taken[name]))
-    return f"nobody has a value in every condition; {name} comes nearest, with {_lacking(taken[name], within, grid)}"
+    return (
+        f"nobody has a value in every condition; {name} comes nearest, with "
+        f"{_lacking(taken[name], within, grid)}"
+    )
 
 
-def _lacking(own: Mapping[tuple[str, ...], object], within: Sequence[str], grid: list[tuple[str, ...]]) -> str:
+def _lacking(
+    own: Mapping[tuple[str, ...], object], within: Sequence[str], grid: list[tuple[str, ...]]
+) -> str:
     first, *others = (cell for cell in grid if cell not in own)
-    return f"no value for {_named(within, first)}" + (f", nor for {len(others)} more" if others else "")
+    return f"no value for {_named(within, first)}" + (
+        f", nor for {len(others)} more" if others else ""
+    )
 
 
 def _named(factors: Sequence[str], cell: tuple[str, ...]) -> str:

@@ -9,7 +9,14 @@ from typing import NamedTuple
 
 from opaque_ros.study.analysis._long import Measure, Value
 from opaque_ros.study.analysis._parts import free_name
-from opaque_ros.study.analysis._replies import Probed, between_levels, plain_text, probes_in, scale_in_words, scales_in
+from opaque_ros.study.analysis._replies import (
+    Probed,
+    between_levels,
+    plain_text,
+    probes_in,
+    scale_in_words,
+    scales_in,
+)
 from opaque_ros.study.design._design import Design
 from opaque_ros.study.design._factors import POLICY, Order, When
 from opaque_ros.study.design.plan import Plan
@@ -56,7 +63,10 @@ class Chosen:
 
 
 class Belief(NamedTuple):
-    """A probe's answer about one game, after so many `moves` of it. `probed` has the robot's true type."""
+    """A probe's answer about one game, after so many `moves` of it.
+
+    `probed` has the robot's true type.
+    """
 
     participant: str
     policy: str
@@ -68,31 +78,54 @@ class Belief(NamedTuple):
 def game_measures(
     plan: Plan, participants: Sequence[Participant], scaled: Callable[[str, float], float]
 ) -> list[Measure]:
-    """`scaled` puts a variant's reward on the 0-1 scale. A rehearsal's times say nothing, and are left out."""
-    games = [(each, dict(play.levels), play, done) for each in participants for _, play, done in each.plays()]
+    """`scaled` puts a variant's reward on the 0-1 scale.
+
+    A rehearsal's times say nothing, and are left out.
+    """
+    games = [
+        (each, dict(play.levels), play, done)
+        for each in participants
+        for _, play, done in each.plays()
+    ]
     points = [Value(each.id, levels, done.reward) for each, levels, _, done in games]
     found = [_by_design(Measure("reward", points, (), meaning="A game's points."), plan.design)]
     if len(plan.tables) > 1:
-        shares = [Value(each.id, levels, scaled(play.variant, done.reward)) for each, levels, play, done in games]
-        meaning = "The reward from 0, the lowest that a game's rules allow at its length, to 1, the highest."
+        shares = [
+            Value(each.id, levels, scaled(play.variant, done.reward))
+            for each, levels, play, done in games
+        ]
+        meaning = (
+            "The reward from 0, the lowest that a game's rules allow at its length, to 1, the "
+            "highest."
+        )
         found.append(_by_design(Measure("reward_scaled", shares, (), meaning=meaning), plan.design))
     times, clocks = [], set()
     for person, levels, _, done in games:
         # The time that an operator took to enter a block is not the participant's.
-        timings = [timing for timing in done.timings if timing.clock != OPERATOR and not person.enrolment.simulated]
+        timings = [
+            timing
+            for timing in done.timings
+            if timing.clock != OPERATOR and not person.enrolment.simulated
+        ]
         if timings:
             times.append(Value(person.id, levels, median(timing.seconds for timing in timings)))
             clocks |= {timing.clock for timing in timings}
     if times:
         meaning = "The median of the seconds that a participant's moves took in a game."
         if LOG in clocks:
-            meaning += " Where no browser timed a move, this includes the camera's reading of it, or the network."
+            meaning += (
+                " Where no browser timed a move, this includes the camera's reading of it, or the "
+                "network."
+            )
         found.append(_by_design(Measure("move_seconds", times, (), meaning=meaning), plan.design))
     return found
 
 
 class Answers:
-    """The answers to a protocol's own forms and closing questions. Attention checks and free text are not here."""
+    """The answers to a protocol's own forms and closing questions.
+
+    Attention checks and free text are not here.
+    """
 
     def __init__(self, plan: Plan, participants: Iterable[Participant]) -> None:
         self.chosen: dict[str, Chosen] = {}
@@ -101,7 +134,9 @@ class Answers:
         self._questions: dict[str, Question] = {}
         self._values: dict[str, list[Value]] = defaultdict(list)
         # A scale that is asked under different sets of factors is a measure for each set.
-        self._scores: dict[str, dict[frozenset[str], list[tuple[Value, Ratings]]]] = defaultdict(dict)
+        self._scores: dict[str, dict[frozenset[str], list[tuple[Value, Ratings]]]] = defaultdict(
+            dict
+        )
         for participant in participants if _has_own_forms(plan) else ():
             group = between_levels(participant)
             for filled in participant.forms():
@@ -111,7 +146,10 @@ class Answers:
     def measures(self, taken: Collection[str]) -> list[Measure]:
         """The questions and then the scales, under names that are not `taken`."""
         names, found = set(taken), itertools.chain(self._of_questions(), self._of_scales())
-        return [_by_design(replace(each, name=free_name(each.name, names)), self._plan.design) for each in found]
+        return [
+            _by_design(replace(each, name=free_name(each.name, names)), self._plan.design)
+            for each in found
+        ]
 
     def _levels(self, filled: Filled) -> dict[str, str]:
         form, levels = filled.form, dict(filled.form.levels)
@@ -119,7 +157,9 @@ class Answers:
             levels[_MOVE] = str(form.after_move)
         if form.purpose is Purpose.AFTER_PAIR:
             (paired,) = self._plan.design.ordered(Order.PAIRED)
-            levels[_PAIR] = " then ".join(dict(play.levels).get(paired, "") for play, _ in filled.games)
+            levels[_PAIR] = " then ".join(
+                dict(play.levels).get(paired, "") for play, _ in filled.games
+            )
         return levels
 
     def _take(self, participant: str, filled: Filled, levels: dict[str, str]) -> None:
@@ -137,10 +177,14 @@ class Answers:
                 chosen.answers.append((levels, answer))
         for probed in probes_in(self._plan, filled):
             if probed.truth:
-                self._values[probed.question.id].append(Value(participant, levels, probed.shares[probed.truth]))
+                self._values[probed.question.id].append(
+                    Value(participant, levels, probed.shares[probed.truth])
+                )
             if filled.moves_before is not None:
                 ((play, _),) = filled.games
-                self.beliefs.append(Belief(participant, play.algorithm, play.variant, filled.moves_before, probed))
+                self.beliefs.append(
+                    Belief(participant, play.algorithm, play.variant, filled.moves_before, probed)
+                )
         for rated in scales_in(self._plan, filled):
             if rated.score is not None:
                 own = levels | {_ASKED: filled.form.purpose.value}
@@ -160,7 +204,10 @@ class Answers:
             for scored in sets.values():
                 values, ratings = zip(*scored, strict=True)
                 label = name if len(sets) == 1 else f"{name}_{values[0].levels[_ASKED]}"
-                meaning = f"The {scale.score.value} of the scale's {len(ratings[0].items)} items. {scale.source}"
+                meaning = (
+                    f"The {scale.score.value} of the scale's {len(ratings[0].items)} items. "
+                    f"{scale.source}"
+                )
                 yield Scored(label, values, (), meaning=meaning.strip(), ratings=ratings)
 
 
@@ -192,7 +239,9 @@ def _by_design(measure: Measure, design: Design) -> Measure:
     for factor, level in itertools.chain.from_iterable(cells):
         met[factor].add(level)
     shared = [
-        factor for factor, levels in met.items() if len(levels) > 1 and all(factor in dict(cell) for cell in cells)
+        factor
+        for factor, levels in met.items()
+        if len(levels) > 1 and all(factor in dict(cell) for cell in cells)
     ]
     within = [factor for factor in (*design.within, _ASKED, _PAIR, _MOVE) if factor in shared]
     between = tuple(factor for factor in design.between if factor in shared)
@@ -203,7 +252,9 @@ def _by_design(measure: Measure, design: Design) -> Measure:
     order = {name: factor.levels for name, factor in design.factors.items()} | {
         _ASKED: tuple(when.value for when in When)
     }
-    return replace(measure, within=tuple(within), between=between, meaning=meaning, order=order, focus=POLICY)
+    return replace(
+        measure, within=tuple(within), between=between, meaning=meaning, order=order, focus=POLICY
+    )
 
 
 def _is_asked_after_the_same_moves(values: Iterable[Value], within: Sequence[str]) -> bool:

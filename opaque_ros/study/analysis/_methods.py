@@ -1,4 +1,6 @@
-"""Writes a paper's methods from the store: from the protocol that it ran with, and from what participants met."""
+"""Writes a paper's methods from the store: from the protocol that it ran with, and from what
+participants met.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -54,11 +56,17 @@ _PROBES = {
 }
 _BENCHES = {
     (False, False): "a robot arm placed the robot's blocks, and a camera read the tower",
-    (False, True): "a robot arm placed the robot's blocks, and the operator entered each block, with no camera",
+    (
+        False,
+        True,
+    ): "a robot arm placed the robot's blocks, and the operator entered each block, with no camera",
     (
         True,
         False,
-    ): "there was no robot arm: a person placed the blocks that the robot chose, and a camera read the tower",
+    ): (
+        "there was no robot arm: a person placed the blocks that the robot chose, and a camera read"
+        " the tower"
+    ),
     (True, True): (
         "there was no robot arm and no camera: a person placed the blocks that the robot chose, "
         "and the operator entered each block"
@@ -72,17 +80,26 @@ _BONUSES = {
 }
 _PAPERS_FORMS = (Purpose.GUESS, Purpose.PREFERENCE)
 _PAPERS_TESTS = {
-    Kind.TOWERS: "The two algorithms were also compared by paired t tests, and equivalence by two one-sided tests.",
-    Kind.DRIVING: (
-        "The two algorithms were also compared in each scene by Bonferroni-corrected paired t tests, "
-        "and equivalence by two one-sided tests."
+    Kind.TOWERS: (
+        "The two algorithms were also compared by paired t tests, and equivalence by two one-sided "
+        "tests."
     ),
-    Kind.TRUST: "The two policies were also compared within and between the exposures by Tukey's HSD.",
+    Kind.DRIVING: (
+        "The two algorithms were also compared in each scene by Bonferroni-corrected paired t "
+        "tests, and equivalence by two one-sided tests."
+    ),
+    Kind.TRUST: (
+        "The two policies were also compared within and between the exposures by Tukey's HSD."
+    ),
 }
 
 
-def study_methods(roster: Roster, sample: Sample, analysed: Sequence[Participant]) -> tuple[str, ...]:
-    """A paragraph each for the participants, the design, the games, the policies and the procedure."""
+def study_methods(
+    roster: Roster, sample: Sample, analysed: Sequence[Participant]
+) -> tuple[str, ...]:
+    """A paragraph each for the participants, the design, the games, the policies and the
+    procedure.
+    """
     plan = roster.plan
     paragraphs = (
         _participants(roster, sample),
@@ -109,19 +126,35 @@ def analysis_methods(kind: Kind | None, *, has_within: bool) -> str:
 
 def _participants(roster: Roster, sample: Sample) -> Iterator[str]:
     protocol, totals = roster.plan.protocol, sample.totals
-    who = counted(totals.total() + roster.withdrawals, "simulated " * roster.simulated + "participant")
+    who = counted(
+        totals.total() + roster.withdrawals, "simulated " * roster.simulated + "participant"
+    )
     is_online = any(each.enrolment.key for each in roster.participants.values())
     where = "online" if is_online else "in person"
-    yield f"We enrolled {who} in a rehearsal." if roster.simulated else f"We enrolled {who} {where}."
-    lost = [f"{totals[status.value]} {what}" for status, what in _LOST.items() if totals[status.value]]
+    yield (
+        f"We enrolled {who} in a rehearsal." if roster.simulated else f"We enrolled {who} {where}."
+    )
+    lost = [
+        f"{totals[status.value]} {what}" for status, what in _LOST.items() if totals[status.value]
+    ]
     lost += [f"{roster.withdrawals} withdrew their data"] * bool(roster.withdrawals)
     if lost:
         yield f"Of these, {listed(lost)}."
     if rules := _exclusion_rules(roster):
-        replaced = ", and gave their place to the next participant" if protocol.exclude.replace else ""
-        yield f"Rules set before the first enrolment excluded whoever {listed(rules, 'or')}{replaced}."
-        yield f"They excluded {counted(totals[EXCLUDED], 'participant') if totals[EXCLUDED] else 'nobody'}."
-    groups = [f"{own[ANALYSED]} with {spoken(group)}" for group, own in sample.outcomes.items() if group]
+        replaced = (
+            ", and gave their place to the next participant" if protocol.exclude.replace else ""
+        )
+        yield (
+            "Rules set before the first enrolment excluded whoever "
+            f"{listed(rules, 'or')}{replaced}."
+        )
+        yield (
+            "They excluded "
+            f"{counted(totals[EXCLUDED], 'participant') if totals[EXCLUDED] else 'nobody'}."
+        )
+    groups = [
+        f"{own[ANALYSED]} with {spoken(group)}" for group, own in sample.outcomes.items() if group
+    ]
     yield f"We analysed {totals[ANALYSED]:,}" + (f" ({'; '.join(groups)})." if groups else ".")
     yield from (f"{opening(spoken(trait.name))}: {_trait(trait)}." for trait in sample.traits)
     if sample.minutes is not None:
@@ -131,14 +164,23 @@ def _participants(roster: Roster, sample: Sample) -> Iterator[str]:
 
 
 def _exclusion_rules(roster: Roster) -> list[str]:
-    """Those that could be applied. Simulated people take no time, and an operator's time is not the participant's."""
+    """Those that could be applied.
+
+    Simulated people take no time, and an operator's time is not the participant's.
+    """
     rules, everyone = roster.plan.protocol.exclude, roster.participants.values()
-    timings = (timing for person in everyone for _, _, done in person.plays() for timing in done.timings)
+    timings = (
+        timing for person in everyone for _, _, done in person.plays() for timing in done.timings
+    )
     if roster.simulated:
         rules = replace(rules, under_minutes=None, move_under_seconds=None)
     elif all(timing.clock == OPERATOR for timing in timings):
         rules = replace(rules, move_under_seconds=None)
-    if any(isinstance(step, Form) and step.tries == NEVER_ENDS for person in everyone for step in person.agenda):
+    if any(
+        isinstance(step, Form) and step.tries == NEVER_ENDS
+        for person in everyone
+        for step in person.agenda
+    ):
         return [*rules.in_words(), "failed a screening question after playing"]
     return rules.in_words()
 
@@ -147,14 +189,18 @@ def _trait(trait: Trait) -> str:
     parts = [f"{name} (n = {count})" for name, count in trait.counts.items()]
     if trait.numbers:
         parts.insert(
-            0, f"{mean_clause(describe(trait.numbers))}, from {min(trait.numbers):g} to {max(trait.numbers):g}"
+            0,
+            f"{mean_clause(describe(trait.numbers))}, from {min(trait.numbers):g} to "
+            f"{max(trait.numbers):g}",
         )
     return "; ".join(parts)
 
 
 def _pay(pay: Pay) -> Iterator[str]:
     parts = [f"{pay.base:.2f} {pay.currency}"] * bool(pay.base)
-    parts += [f"{pay.bonus:.2f} {pay.currency} for each game above {pay.bonus_over:g} points"] * bool(pay.bonus)
+    parts += [
+        f"{pay.bonus:.2f} {pay.currency} for each game above {pay.bonus_over:g} points"
+    ] * bool(pay.bonus)
     if parts:
         yield f"The stated pay was {', plus '.join(parts)}."
 
@@ -164,25 +210,38 @@ def _with_named_policies(plan: Plan) -> Design:
     if not plan.briefings:
         return plan.design
     crossed = plan.design.crossed
-    return replace(plan.design, crossed=crossed | {POLICY: replace(crossed[POLICY], levels=briefing_names(plan))})
+    return replace(
+        plan.design,
+        crossed=crossed | {POLICY: replace(crossed[POLICY], levels=briefing_names(plan))},
+    )
 
 
 def _design(design: Design, analysed: Sequence[Participant]) -> Iterator[str]:
     if not design.factors:
         yield "Everyone met the same condition."
         return
-    yield f"The design was {' × '.join(_factor(name, factor) for name, factor in design.factors.items())}."
+    yield (
+        "The design was "
+        f"{' × '.join(_factor(name, factor) for name, factor in design.factors.items())}."
+    )
     if design.between:
         yield "Groups were assigned in balanced blocks."
     for name in design.ordered(Order.BY_GROUP):
         yield f"Each order of {spoken(name)} was given to a group of its own."
     if is_drawn(design):
-        yield f"Orders with too many conditions to counterbalance were drawn at random (seed {design.seed})."
+        yield (
+            "Orders with too many conditions to counterbalance were drawn at random (seed "
+            f"{design.seed})."
+        )
     elif set(design.within) - set(design.ordered(Order.BY_GROUP)):
         yield "Conditions were ordered by Williams designs."
     if (size := seats_to_balance(design)) > 1:
         is_even = _fills_whole_sets([person.enrolment.seat for person in analysed], size)
-        filled = "fill whole sets" if is_even else "do not fill whole sets, so their orders may be uneven"
+        filled = (
+            "fill whole sets"
+            if is_even
+            else "do not fill whole sets, so their orders may be uneven"
+        )
         yield f"The schedule balances in sets of {size} participants, and those analysed {filled}."
     for name, factor in design.factors.items():
         if factor.texts:
@@ -193,11 +252,17 @@ def _design(design: Design, analysed: Sequence[Participant]) -> Iterator[str]:
 def _fills_whole_sets(seats: Sequence[int], size: int) -> bool:
     """Whether, in each run of `size` seats, every seat is taken equally often."""
     taken = Counter(seats)
-    return all(taken[seat] == taken[seat - seat % size + offset] for seat in taken for offset in range(size))
+    return all(
+        taken[seat] == taken[seat - seat % size + offset]
+        for seat in taken
+        for offset in range(size)
+    )
 
 
 def _factor(name: str, factor: Factor) -> str:
-    how = "between participants" if factor.between else f"within participants{_ORDERS[factor.order]}"
+    how = (
+        "between participants" if factor.between else f"within participants{_ORDERS[factor.order]}"
+    )
     return f"{len(factor.levels)} ({spoken(name)}: {', '.join(factor.levels)}; {how})"
 
 
@@ -216,7 +281,10 @@ def _games(plan: Plan) -> Iterator[str]:
 
 
 def _bench(roster: Roster, analysed: Sequence[Participant]) -> Iterator[str]:
-    """What stood in for the robot and its eyes. A rehearsal's arm and camera are simulated, and so go unnamed."""
+    """What stood in for the robot and its eyes.
+
+    A rehearsal's arm and camera are simulated, and so go unnamed.
+    """
     benches = Counter(bench for person in analysed for bench in person.benches)
     for (by_hand, tapped), count in sorted(benches.items()):
         who = "At the bench" if len(benches) == 1 else f"For {counted(count, 'participant')}"
@@ -226,7 +294,10 @@ def _bench(roster: Roster, analysed: Sequence[Participant]) -> Iterator[str]:
     timings = [timing for done in games for timing in done.timings]
     if entered := sum(timing.clock == OPERATOR for timing in timings):
         share = "all" if entered == len(timings) else f"{entered:,}"
-        yield f"The operator entered {share} of the participants' moves, so those have no response time."
+        yield (
+            f"The operator entered {share} of the participants' moves, so those have no response "
+            "time."
+        )
 
 
 def _policies(plan: Plan) -> Iterator[str]:
@@ -237,14 +308,19 @@ def _policies(plan: Plan) -> Iterator[str]:
             if condition.policy == name:
                 games[condition.in_words()].append(condition.game)
         for verdict, own in games.items():
-            yield f"It {verdict}." if len(games) == 1 else f"In {' and in '.join(own)}, it {verdict}."
+            yield (
+                f"It {verdict}." if len(games) == 1 else f"In {' and in '.join(own)}, it {verdict}."
+            )
     if any(plan.design.policies[condition.policy].follows_table for condition in plan.conditions):
         yield "Verdicts and bits are those of play with the human that each policy expects."
 
 
 def _how_it_chose(plan: Plan, name: str) -> str:
     policy, tasks = plan.design.policies[name], plan.design.types
-    games = {task: [plan.tables[variant][name].game for variant in plan.variants_of(task)] for task in tasks}
+    games = {
+        task: [plan.tables[variant][name].game for variant in plan.variants_of(task)]
+        for task in tasks
+    }
     if policy.kind is PolicyKind.RANDOM:
         return "drew each move at random from those that its type could make"
     if policy.kind is PolicyKind.SCRIPT:
@@ -258,7 +334,10 @@ def _how_it_chose(plan: Plan, name: str) -> str:
 
 
 def _aim(policy: Policy, game: Game) -> str:
-    """Eq. 4 weighs the types by the model human's belief. Unless that is Bayesian, another policy may earn more."""
+    """Eq. 4 weighs the types by the model human's belief.
+
+    Unless that is Bayesian, another policy may earn more.
+    """
     if policy.kind is PolicyKind.OPAQUE:
         return f"the reward alone, weighing the types as the {game.human} does"
     bonus = f"a bonus of weight {game.transparency.weight:g} for {_BONUSES[game.bonus]}"
@@ -274,15 +353,27 @@ def _script(policy: Policy, steps: int) -> str:
 
 def _procedure(roster: Roster, analysed: Sequence[Participant]) -> Iterator[str]:
     plan, protocol = roster.plan, roster.plan.protocol
-    yield f"Participants {listed(['gave consent', 'read the instructions', *_steps_taken(analysed)])}."
+    yield (
+        "Participants "
+        f"{listed(['gave consent', 'read the instructions', *_steps_taken(analysed)])}."
+    )
     if _questions_met(analysed, Purpose.CONSENT) != list(consent_form(plan).questions):
-        yield f"The pages' own words changed during the study, and its last language was {protocol.language}."
+        yield (
+            "The pages' own words changed during the study, and its last language was "
+            f"{protocol.language}."
+        )
     elif protocol.language != "en":
         yield f"The study's language was {protocol.language}."
     if plan.briefings:
         first, later = (
             listed(
-                list({f"“{plain_text(question.text)}”": None for question in _questions_met(analysed, purpose)}), "or"
+                list(
+                    {
+                        f"“{plain_text(question.text)}”": None
+                        for question in _questions_met(analysed, purpose)
+                    }
+                ),
+                "or",
             )
             for purpose in (Purpose.QUERY, Purpose.TEST)
         )
@@ -290,27 +381,38 @@ def _procedure(roster: Roster, analysed: Sequence[Participant]) -> Iterator[str]
         yield f"After the exposure to each policy, they were asked {later} of the same states."
     has_blocks = bool(plan.design.ordered(Order.BLOCKED) or plan.design.ordered(Order.BY_GROUP))
     for purpose, asked in plan.design.forms:
-        if purpose in _PAPERS_FORMS:  # These can be reworded, so the protocol may not have what people read.
+        if (
+            purpose in _PAPERS_FORMS
+        ):  # These can be reworded, so the protocol may not have what people read.
             wordings = [_question(question) for question in _questions_met(analysed, purpose)]
             yield f"{_MOMENTS[asked.when]}, they were asked {listed(wordings, 'or')}."
         else:
             yield from _form(asked, protocol, has_blocks=has_blocks)
     if protocol.closing:
-        yield from _form(Asked(When.END, questions=protocol.closing), protocol, has_blocks=has_blocks)
+        yield from _form(
+            Asked(When.END, questions=protocol.closing), protocol, has_blocks=has_blocks
+        )
     if protocol.kind is Kind.TOWERS:
-        yield "A pair's rating was read as running from its first robot to its second, unless its ends were swapped."
+        yield (
+            "A pair's rating was read as running from its first robot to its second, unless its "
+            "ends were swapped."
+        )
     if any(question.probe for _, question in protocol.questions()):
         yield "A belief was scored as the chance that it gave to the robot's true type."
     if protocol.supervised:
         yield "A supervisor could overrule the robot in its critical states."
     ran = (
-        f"opaque_ros {listed(roster.versions)}" if roster.versions else "a release of opaque_ros that stored no version"
+        f"opaque_ros {listed(roster.versions)}"
+        if roster.versions
+        else "a release of opaque_ros that stored no version"
     )
     yield f"The study ran on {ran}."
 
 
 def _steps_taken(analysed: Sequence[Participant]) -> Iterator[str]:
-    """A practice, or questions on the instructions, may have been added after the first participants."""
+    """A practice, or questions on the instructions, may have been added after the first
+    participants.
+    """
     steps: Counter[str] = Counter()
     for step in (step for person in analysed for step in person.agenda):
         if isinstance(step, Form) and step.purpose is Purpose.COMPREHENSION:
@@ -320,15 +422,25 @@ def _steps_taken(analysed: Sequence[Participant]) -> Iterator[str]:
     for taken, count in sorted(steps.items()):
         yield taken if count == len(analysed) else f"{taken} (n = {count})"
     if counts := sorted({person.games for person in analysed} - {0}):
-        yield f"played {listed([str(count) for count in counts], 'or')} {'game' if counts == [1] else 'games'}"
+        yield (
+            f"played {listed([str(count) for count in counts], 'or')} "
+            f"{'game' if counts == [1] else 'games'}"
+        )
 
 
 def _questions_met(analysed: Sequence[Participant], purpose: Purpose) -> list[Question]:
     """The first question of each such form, once for each wording."""
     forms = (
-        step for person in analysed for step in person.agenda if isinstance(step, Form) and step.purpose is purpose
+        step
+        for person in analysed
+        for step in person.agenda
+        if isinstance(step, Form) and step.purpose is purpose
     )
-    return list({(form.questions[0].text, form.questions[0].scale): form.questions[0] for form in forms}.values())
+    return list(
+        {
+            (form.questions[0].text, form.questions[0].scale): form.questions[0] for form in forms
+        }.values()
+    )
 
 
 def _form(asked: Asked, protocol: Protocol, *, has_blocks: bool) -> Iterator[str]:
@@ -336,10 +448,19 @@ def _form(asked: Asked, protocol: Protocol, *, has_blocks: bool) -> Iterator[str
     parts += [_scale(name, protocol.scales[name]) for name in asked.scales]
     if checks := sum(bool(each.expect) for each in asked.questions):
         parts.append(counted(checks, "attention check"))
-    moment = _MOMENTS[asked.when] if has_blocks else _MOMENTS[asked.when].replace("each block", "the games")
+    moment = (
+        _MOMENTS[asked.when]
+        if has_blocks
+        else _MOMENTS[asked.when].replace("each block", "the games")
+    )
     if asked.after_moves:
-        moment = f"After move{'s' * (len(asked.after_moves) > 1)} {listed([str(move) for move in asked.after_moves])}"
-    only = "".join(f" with {spoken(name)} {listed(levels, 'or')}" for name, levels in asked.only.items())
+        moment = (
+            f"After move{'s' * (len(asked.after_moves) > 1)} "
+            f"{listed([str(move) for move in asked.after_moves])}"
+        )
+    only = "".join(
+        f" with {spoken(name)} {listed(levels, 'or')}" for name, levels in asked.only.items()
+    )
     if parts:
         yield f"{moment}{only}, they were asked {listed(parts)}."
 

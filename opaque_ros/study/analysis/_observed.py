@@ -17,23 +17,34 @@ _MEANINGS = {
 
 
 def measure_of(
-    rows: Sequence[Observation], name: str, measure: Callable[[Observation], float | None], factors: Sequence[str]
+    rows: Sequence[Observation],
+    name: str,
+    measure: Callable[[Observation], float | None],
+    factors: Sequence[str],
 ) -> Measure:
     """Within participants, by those of these fields of an `Observation` that vary."""
     varied = tuple(factor for factor in factors if len({getattr(row, factor) for row in rows}) > 1)
     values = [
-        Value(row.participant, {factor: getattr(row, factor) or "not given" for factor in varied}, value)
+        Value(
+            row.participant,
+            {factor: getattr(row, factor) or "not given" for factor in varied},
+            value,
+        )
         for row in rows
         if (value := measure(row)) is not None
     ]
     return Measure(name, values, varied)
 
 
-def papers_measures(kind: Kind, rows: Sequence[Observation], trust: Iterable[Trusting]) -> Iterator[Measure]:
+def papers_measures(
+    kind: Kind, rows: Sequence[Observation], trust: Iterable[Trusting]
+) -> Iterator[Measure]:
     """Those of a study of a paper's `kind`, and none of any other."""
     if kind is Kind.TRUST:
         shares = [Value(row.participant, {"policy": row.policy}, row.share) for row in trust]
-        meaning = "The share of the critical query states in which the participant would take control."
+        meaning = (
+            "The share of the critical query states in which the participant would take control."
+        )
         yield Measure("take_control", shares, ("policy",), meaning=meaning)
     if kind not in (Kind.TOWERS, Kind.DRIVING):
         return
@@ -42,7 +53,9 @@ def papers_measures(kind: Kind, rows: Sequence[Observation], trust: Iterable[Tru
         yield replace(measure_of(rows, name, attrgetter(field), _CONDITION), meaning=meaning)
     if kind is Kind.TOWERS:
         rated = measure_of(rows, "preference_for_opaque", attrgetter("preference"), ["robot_type"])
-        yield replace(rated, meaning="A pair's rating, from 1 for the transparent robot to 7 for the opaque.")
+        yield replace(
+            rated, meaning="A pair's rating, from 1 for the transparent robot to 7 for the opaque."
+        )
     else:
         rated = measure_of(rows, "preference", attrgetter("preference"), _CONDITION)
         yield replace(rated, meaning="A drive's rating, from 1 to 7.")

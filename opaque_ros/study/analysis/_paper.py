@@ -16,17 +16,27 @@ _File = tuple[str, str, str | bytes]
 """A name, what the file shows, and its content."""
 
 
-def write_paper_files(folder: Path, title: str, parts: Sequence[Part], texts: dict[str, str]) -> None:
-    """`texts` are plain paragraphs by name. What an earlier report wrote here, and this one does not, is removed.
+def write_paper_files(
+    folder: Path, title: str, parts: Sequence[Part], texts: dict[str, str]
+) -> None:
+    """`texts` are plain paragraphs by name.
+
+    What an earlier report wrote here, and this one does not, is removed.
 
     Raises:
         InputError: naming a file that cannot be written or must not be replaced.
     """
     files = [file for part in parts for file in _files(part)]
-    files += [(f"{name}.txt", f"The {name}, as plain text.", f"{text}\n") for name, text in texts.items() if text]
+    files += [
+        (f"{name}.txt", f"The {name}, as plain text.", f"{text}\n")
+        for name, text in texts.items()
+        if text
+    ]
     files.append(("report.tex", "The whole report.", _latex.document(title, parts)))
     files.append((_CONTENTS, "", csv_text(("file", "shows"), (file[:2] for file in files))))
-    write_private_folder(folder, {name: content for name, _, content in files}, _listed(folder / _CONTENTS))
+    write_private_folder(
+        folder, {name: content for name, _, content in files}, _listed(folder / _CONTENTS)
+    )
 
 
 def _files(part: Part) -> Iterator[_File]:
@@ -34,7 +44,9 @@ def _files(part: Part) -> Iterator[_File]:
         yield f"{part.name}.pdf", part.caption, part.pdf()
         yield f"{part.name}.png", part.caption, part.png
     elif isinstance(part, Table):
-        rows = ([cell.value if isinstance(cell, Number) else cell for cell in row] for row in part.rows)
+        rows = (
+            [cell.value if isinstance(cell, Number) else cell for cell in row] for row in part.rows
+        )
         yield f"{part.name}.tex", part.caption, _latex.tabular(part)
         yield f"{part.name}.csv", part.caption, csv_text(part.header, rows)
 

@@ -45,7 +45,10 @@ class Table:
 
 @dataclass(frozen=True)
 class Picture:
-    """`width` is in a page's pixels. Drawing is slow, and so waits until a page or a file needs it."""
+    """`width` is in a page's pixels.
+
+    Drawing is slow, and so waits until a page or a file needs it.
+    """
 
     name: str
     caption: str
@@ -62,7 +65,10 @@ Part = Heading | Paragraph | Table | Picture
 
 
 def free_name(stem: str, taken: set[str], joint: str = "_") -> str:
-    """The stem, or else the stem with the first number that makes it new in any letter case. It is added to `taken`."""
+    """The stem, or else the stem with the first number that makes it new in any letter case.
+
+    It is added to `taken`.
+    """
     numbered = (f"{stem}{joint}{count}" for count in itertools.count(2))
     name = next(each for each in itertools.chain([stem], numbered) if each.casefold() not in taken)
     taken.add(name.casefold())

@@ -1,4 +1,6 @@
-"""The trust study's query phase: which states people held critical, before they met either policy."""
+"""The trust study's query phase: which states people held critical, before they met either
+policy.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,19 +13,25 @@ from opaque_ros.study.analysis._long import Measure, Value
 from opaque_ros.study.analysis.report import Report
 
 _MEANING = (
-    "Before meeting either policy, participants said of each state whether it is critical to take one particular "
-    "action there. This is their share of yes, among the states that either policy holds critical and among the "
-    "ordinary ones. The exposure came later, so an effect of it here is a difference that the groups began with."
+    "Before meeting either policy, participants said of each state whether it is critical to take "
+    "one particular action there. This is their share of yes, among the states that either policy "
+    "holds critical and among the ordinary ones. The exposure came later, so an effect of it here "
+    "is a difference that the groups began with."
 )
 
 
-def analyse_query(judgements: Sequence[Judgement], policies: Sequence[str], report: Report) -> dict[str, object]:
+def analyse_query(
+    judgements: Sequence[Judgement], policies: Sequence[str], report: Report
+) -> dict[str, object]:
     if not judgements:
         return {}
     values = [
-        Value(each.participant, {"state": _sort(each), "exposure": each.exposure}, each.critical) for each in judgements
+        Value(each.participant, {"state": _sort(each), "exposure": each.exposure}, each.critical)
+        for each in judgements
     ]
-    analysis = analyse_measure(Measure("judged_critical", values, ("state",), ("exposure",), _MEANING))
+    analysis = analyse_measure(
+        Measure("judged_critical", values, ("state",), ("exposure",), _MEANING)
+    )
     shares = _shares((_sort(each), each.critical) for each in judgements)
     report.heading("Query phase")
     told = [f"{share:.0%} of the {sort} states" for sort, share in sorted(shares.items())]
@@ -32,7 +40,10 @@ def analyse_query(judgements: Sequence[Judgement], policies: Sequence[str], repo
 
     states = {each.state: each for each in judgements}
     agreed = _shares((each.state, each.critical) for each in judgements)
-    taken = [_shares((each.state, each.takes_control[place]) for each in judgements) for place in range(len(policies))]
+    taken = [
+        _shares((each.state, each.takes_control[place]) for each in judgements)
+        for place in range(len(policies))
+    ]
     keys = sorted(states, key=lambda key: (-agreed[key], key))
     rows = [
         (
@@ -42,9 +53,15 @@ def analyse_query(judgements: Sequence[Judgement], policies: Sequence[str], repo
         )
         for key in keys
     ]
-    caption = "Each state, the share who called it critical, and the share who later took control from each policy."
+    caption = (
+        "Each state, the share who called it critical, and the share who later took control from "
+        "each policy."
+    )
     report.table(("State", "Critical to", "Called critical", *policies), rows, "states", caption)
-    return {"query": {"judged_critical": shares, "states": {key: agreed[key] for key in keys}}, **analysis.plain()}
+    return {
+        "query": {"judged_critical": shares, "states": {key: agreed[key] for key in keys}},
+        **analysis.plain(),
+    }
 
 
 def _sort(judgement: Judgement) -> str:

@@ -6,7 +6,10 @@ from opaque_ros.study.analysis._anova import Array, rounding_noise
 
 
 def cronbach_alpha(ratings: Array) -> float | None:
-    """`ratings` has a row for each filling of the scale. None with under two rows or items, or totals all alike."""
+    """`ratings` has a row for each filling of the scale.
+
+    None with under two rows or items, or totals all alike.
+    """
     count, items = ratings.shape
     if min(count, items) < 2 or not _varies(totals := ratings.sum(axis=1)):
         return None

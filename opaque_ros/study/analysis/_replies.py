@@ -18,7 +18,9 @@ from opaque_ros.study.storage.participant import Participant
 
 
 class Rated(NamedTuple):
-    """One filling of a scale. `items` has each answered item's value, with the reversed ones turned round.
+    """One filling of a scale.
+
+    `items` has each answered item's value, with the reversed ones turned round.
 
     There is no `score` where an optional item went unanswered.
     """
@@ -31,7 +33,8 @@ class Rated(NamedTuple):
 class Probed(NamedTuple):
     """An answer to a probe, as a chance for each type.
 
-    `truth` is empty where the question is about no one type, and `model` where it is about no one game.
+    `truth` is empty where the question is about no one type, and `model` where it is about no one
+    game.
     """
 
     question: Question
@@ -42,7 +45,9 @@ class Probed(NamedTuple):
 
 def between_levels(participant: Participant) -> dict[str, str]:
     """A store of version 1 has a trust study's exposure only on its forms."""
-    exposures = (step.exposure for step in participant.agenda if isinstance(step, Form) and step.exposure)
+    exposures = (
+        step.exposure for step in participant.agenda if isinstance(step, Form) and step.exposure
+    )
     return participant.levels or ({EXPOSURE: exposure} if (exposure := next(exposures, "")) else {})
 
 
@@ -53,7 +58,10 @@ def plain_text(text: str) -> str:
 
 
 def scale_in_words(question: Question) -> str:
-    """Such as "from 1 (Never) to 5 (Always)". Where every point has a label, the page shows those and not the ends."""
+    """Such as "from 1 (Never) to 5 (Always)".
+
+    Where every point has a label, the page shows those and not the ends.
+    """
     low, *_, high = map(plain_text, question.labels or question.scale or ("", ""))
     return f"from {question.options[0]} ({low}) to {question.options[-1]} ({high})"
 
@@ -66,7 +74,9 @@ def scales_in(plan: Plan, filled: Filled) -> Iterator[Rated]:
     for name, asked in ratings.items():
         items = {item: value for item, value in asked.items() if value is not None}
         divisor = len(asked) if plan.protocol.scales[name].score is Score.MEAN else 1
-        yield Rated(name, items, math.fsum(items.values()) / divisor if len(items) == len(asked) else None)
+        yield Rated(
+            name, items, math.fsum(items.values()) / divisor if len(items) == len(asked) else None
+        )
 
 
 def probes_in(plan: Plan, filled: Filled) -> Iterator[Probed]:

@@ -1,4 +1,6 @@
-"""Who took part: what became of each enrolment, and what those who are analysed said of themselves."""
+"""Who took part: what became of each enrolment, and what those who are analysed said of
+themselves.
+"""
 
 import time
 from collections import Counter
@@ -18,7 +20,9 @@ NO_ANSWER = "no answer"
 
 @dataclass(frozen=True)
 class Standing:
-    """A participant's `status` now and, if they have finished, why the protocol's rules leave them out."""
+    """A participant's `status` now and, if they have finished, why the protocol's rules leave them
+    out.
+    """
 
     status: Status
     excluded: str
@@ -43,7 +47,10 @@ class Trait:
 
 @dataclass(frozen=True)
 class Sample:
-    """`outcomes` counts each group's enrolments by what became of them. `minutes` is the median of the analysed."""
+    """`outcomes` counts each group's enrolments by what became of them.
+
+    `minutes` is the median of the analysed.
+    """
 
     outcomes: dict[str, Counter[str]]
     traits: tuple[Trait, ...]
@@ -57,7 +64,10 @@ class Sample:
 def standings(roster: Roster) -> dict[str, Standing]:
     now, rules = time.time(), roster.plan.protocol.exclude
     return {
-        name: Standing(status_of(roster, each, now), each.exclusion(rules) if each.status is Status.FINISHED else "")
+        name: Standing(
+            status_of(roster, each, now),
+            each.exclusion(rules) if each.status is Status.FINISHED else "",
+        )
         for name, each in roster.participants.items()
     }
 
@@ -68,14 +78,20 @@ def sample_of(roster: Roster, standing: dict[str, Standing]) -> Sample:
         group = ", ".join(f"{factor} {level}" for factor, level in between_levels(each).items())
         outcomes.setdefault(group, Counter())[standing[name].outcome] += 1
     analysed = [each for name, each in roster.participants.items() if standing[name].is_analysed]
-    minutes = median(each.minutes for each in analysed) if analysed and not roster.simulated else None
+    minutes = (
+        median(each.minutes for each in analysed) if analysed and not roster.simulated else None
+    )
     return Sample(dict(sorted(outcomes.items())), tuple(_traits(analysed)), minutes)
 
 
 def demographics_of(participant: Participant) -> Iterator[tuple[Question, str]]:
     for step, done in zip(participant.agenda, participant.done, strict=False):
         if isinstance(step, Form) and step.purpose is Purpose.DEMOGRAPHICS:
-            yield from ((question, done.answers[question.id]) for question in step.questions if not question.expect)
+            yield from (
+                (question, done.answers[question.id])
+                for question in step.questions
+                if not question.expect
+            )
             return
 
 
@@ -88,7 +104,13 @@ def _traits(participants: Sequence[Participant]) -> Iterator[Trait]:
     for name, (question, given) in answers.items():
         counts = Counter(answer or NO_ANSWER for answer in given)
         if question.scale or question.between:
-            numbers = tuple(value for answer in given if (value := question.value(answer)) is not None)
+            numbers = tuple(
+                value for answer in given if (value := question.value(answer)) is not None
+            )
             yield Trait(name, numbers, {NO_ANSWER: counts[NO_ANSWER]} if counts[NO_ANSWER] else {})
         elif question.options:
-            yield Trait(name, (), {each: counts[each] for each in (*question.options, NO_ANSWER) if counts[each]})
+            yield Trait(
+                name,
+                (),
+                {each: counts[each] for each in (*question.options, NO_ANSWER) if counts[each]},
+            )

@@ -1,4 +1,6 @@
-"""The export's table with a row for each participant and a column for each cell, as JASP and SPSS want for an ANOVA."""
+"""The export's table with a row for each participant and a column for each cell, as JASP and SPSS
+want for an ANOVA.
+"""
 
 import itertools
 from collections import defaultdict
@@ -17,14 +19,18 @@ from opaque_ros.study.analysis.results import _own_measures
 
 
 def wide_rows(rows: Rows) -> Iterator[Row]:
-    """Only those who are analysed, with their group, their demographic answers and their mean in each cell."""
+    """Only those who are analysed, with their group, their demographic answers and their mean in
+    each cell.
+    """
     columns: dict[str, dict[str, float]] = {}
     for measure in _measures(rows):
         columns |= _columns(measure, rows.codebook)
     for name, participant in rows.roster.participants.items():
         if rows.standings[name].is_analysed:
             traits = {
-                rows.codebook.column(("trait", each.id), each.id, f"The answer to “{each.text}”"): answer
+                rows.codebook.column(
+                    ("trait", each.id), each.id, f"The answer to “{each.text}”"
+                ): answer
                 for each, answer in demographics_of(participant)
             }
             means = {column: own.get(name) for column, own in columns.items()}
@@ -33,9 +39,13 @@ def wide_rows(rows: Rows) -> Iterator[Row]:
 
 def _measures(rows: Rows) -> Iterator[Measure]:
     plan = rows.roster.plan
-    analysed = [each for name, each in rows.roster.participants.items() if rows.standings[name].is_analysed]
+    analysed = [
+        each for name, each in rows.roster.participants.items() if rows.standings[name].is_analysed
+    ]
     observed = [row for row in rows.observations if rows.standings[row.participant].is_analysed]
-    yield from papers_measures(plan.protocol.kind, observed, trusting(tuple(judgements_of(plan, analysed))))
+    yield from papers_measures(
+        plan.protocol.kind, observed, trusting(tuple(judgements_of(plan, analysed)))
+    )
     yield from _own_measures(plan, analysed, Answers(plan, analysed))
 
 
@@ -49,7 +59,10 @@ def _columns(measure: Measure, codebook: Codebook) -> dict[str, dict[str, float]
     ]
     columns = {}
     for cell in filter(cells.__contains__, itertools.product(*axes)):
-        where = "".join(f", with {spoken(factor)} {level}" for factor, level in zip(measure.within, cell, strict=True))
+        where = "".join(
+            f", with {spoken(factor)} {level}"
+            for factor, level in zip(measure.within, cell, strict=True)
+        )
         meaning = f"The participant's mean of {measure.name}{where}. {measure.meaning}"
         name = codebook.column((measure.name, cell), "_".join((measure.name, *cell)), meaning)
         columns[name] = {participant: fmean(values) for participant, values in cells[cell].items()}

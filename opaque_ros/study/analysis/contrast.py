@@ -1,4 +1,6 @@
-"""The comparison that both the tower and the driving study make: opaque against transparent, within participants."""
+"""The comparison that both the tower and the driving study make: opaque against transparent, within
+participants.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -16,7 +18,9 @@ Measure = Callable[[Observation], float | None]
 
 @dataclass(frozen=True)
 class Contrast:
-    """`samples` holds each participant's mean by algorithm, and `test` is opaque minus transparent."""
+    """`samples` holds each participant's mean by algorithm, and `test` is opaque minus
+    transparent.
+    """
 
     samples: dict[str, dict[str, float]]
     test: Difference
@@ -28,15 +32,21 @@ class Contrast:
         return {**{name: self.mean(name) for name in ALGORITHMS}, **to_plain(self.test)}
 
 
-def contrast(rows: Sequence[Observation], measure: Measure, margin: float | None = None) -> Contrast | None:
+def contrast(
+    rows: Sequence[Observation], measure: Measure, margin: float | None = None
+) -> Contrast | None:
     """None when nobody has the measure under both algorithms."""
-    samples = {name: means((row for row in rows if row.algorithm == name), measure) for name in ALGORITHMS}
+    samples = {
+        name: means((row for row in rows if row.algorithm == name), measure) for name in ALGORITHMS
+    }
     test = paired(samples["opaque"], samples["transparent"], margin)
     return Contrast(samples, test) if test else None
 
 
 def order_effects(rows: Sequence[Observation], report: Report) -> dict[str, object]:
-    """Whether rewards changed from the earlier to the later half of each participant's games with an algorithm."""
+    """Whether rewards changed from the earlier to the later half of each participant's games with
+    an algorithm.
+    """
     numbered = [row for row in rows if row.number]
     if not numbered:
         return {}
@@ -47,14 +57,19 @@ def order_effects(rows: Sequence[Observation], report: Report) -> dict[str, obje
 
     def half(algorithm: str, side: int) -> dict[str, float]:
         own = (row for row in numbered if row.algorithm == algorithm)
-        chosen = (row for row in own if side * ((row.number or 0) - middle[row.participant, algorithm]) > 0)
+        chosen = (
+            row
+            for row in own
+            if side * ((row.number or 0) - middle[row.participant, algorithm]) > 0
+        )
         return means(chosen, lambda row: row.scaled)
 
     tests = {name: paired(half(name, 1), half(name, -1)) for name in ALGORITHMS}
     if any(tests.values()):
         report.heading("Order effects")
         report.text(
-            "Reward on the 0-1 scale: the later half of a participant's games with an algorithm, less the earlier."
+            "Reward on the 0-1 scale: the later half of a participant's games with an algorithm, "
+            "less the earlier."
         )
         report.differences("Algorithm", tests)
     return {name: to_plain(test) for name, test in tests.items() if test}

@@ -14,12 +14,18 @@ from opaque_ros.study.analysis.results import Observation, Results, means
 from opaque_ros.study.design.protocol import ALGORITHMS
 
 _FACTORS = ("algorithm", "task", "robot_type")
-_MEASURES: dict[str, Measure] = {"reward": lambda row: row.scaled, "preference": lambda row: row.preference}
+_MEASURES: dict[str, Measure] = {
+    "reward": lambda row: row.scaled,
+    "preference": lambda row: row.preference,
+}
 
 
 def analyse_drives(results: Results, report: Report) -> dict[str, object]:
     rows = results.observations
-    tasks = {task: [row for row in rows if row.task == task] for task in dict.fromkeys(row.task for row in rows)}
+    tasks = {
+        task: [row for row in rows if row.task == task]
+        for task in dict.fromkeys(row.task for row in rows)
+    }
     found: dict[str, dict[str, object]] = {"anova": {}, "comparisons": {}, "overall": {}}
     for name, measure in _MEASURES.items():
         overall = contrast(rows, measure, getattr(results.margins, name))
@@ -37,7 +43,9 @@ def analyse_drives(results: Results, report: Report) -> dict[str, object]:
         analysis = analyse_measure(measure_of(rows, name, measure, _FACTORS))
         effects = analysis.effects
         for factor in (factor for factor in _FACTORS if factor in effects):
-            report.summary.append(f"{name.capitalize()} by {factor.replace('_', ' ')}: {f_text(effects[factor])}.")
+            report.summary.append(
+                f"{name.capitalize()} by {factor.replace('_', ' ')}: {f_text(effects[factor])}."
+            )
         if not effects:
             report.summary += analysis.sentences()
         report_measure(analysis, report, drawn=False)
@@ -58,7 +66,9 @@ def _bonferroni(scenes: dict[str, Contrast]) -> dict[str, float | None]:
     return {task: None if p is None else min(1.0, p * len(raw)) for task, p in raw.items()}
 
 
-def _tabulate_scenes(report: Report, scenes: dict[str, Contrast], corrected: dict[str, float | None]) -> None:
+def _tabulate_scenes(
+    report: Report, scenes: dict[str, Contrast], corrected: dict[str, float | None]
+) -> None:
     rows = [
         (
             task,
@@ -71,13 +81,18 @@ def _tabulate_scenes(report: Report, scenes: dict[str, Contrast], corrected: dic
         for task, each in scenes.items()
     ]
     header = ("Scene", "Opaque", "Transparent", "t", "df", "p", "Bonferroni p")
-    report.table(header, rows, "scenes", "The paper's own comparisons: a paired t test in each scene.")
+    report.table(
+        header, rows, "scenes", "The paper's own comparisons: a paired t test in each scene."
+    )
 
 
-def _draw_rewards(report: Report, scenes: dict[str, Contrast], p: dict[str, float | None], overall: Contrast) -> None:
+def _draw_rewards(
+    report: Report, scenes: dict[str, Contrast], p: dict[str, float | None], overall: Contrast
+) -> None:
     caption = (
-        "Reward in each scene (the paper's Figure 5) and overall (Figure 6a). Means and standard errors; a dot is a "
-        "participant. A star marks p < .05, Bonferroni-corrected for the scenes."
+        "Reward in each scene (the paper's Figure 5) and overall (Figure 6a). Means and standard "
+        "errors; a dot is a participant. A star marks p < .05, Bonferroni-corrected for the "
+        "scenes."
     )
     with report.figure(len(scenes) + 1, caption) as panels:
         for axes, (task, each) in zip(panels, scenes.items(), strict=False):
@@ -89,22 +104,33 @@ def _draw_rewards(report: Report, scenes: dict[str, Contrast], p: dict[str, floa
 def _draw_preferences(report: Report, overall: Contrast) -> None:
     opaque, transparent = overall.samples["opaque"], overall.samples["transparent"]
     gaps = [opaque[name] - transparent[name] for name in opaque if name in transparent]
-    with report.figure(2, "Ratings from 1 to 7, and each participant's mean difference (Figure 6b).") as (left, right):
+    with report.figure(
+        2, "Ratings from 1 to 7, and each participant's mean difference (Figure 6b)."
+    ) as (left, right):
         bars(left, "Preference", overall.samples, overall.test.p)
         left.set_ylim(1, 7)
         reach = np.ceil(2 * max(1, *map(abs, gaps))) / 2
         right.hist(gaps, np.arange(-reach - 0.25, reach + 0.5, 0.5), color=COLOURS[2], rwidth=0.9)
         right.axvline(0, color="#55607a", linestyle="--", linewidth=1)
         right.yaxis.get_major_locator().set_params(integer=True)
-        right.set(title="Preference difference", xlabel="Opaque less transparent", ylabel="Participants")
+        right.set(
+            title="Preference difference", xlabel="Opaque less transparent", ylabel="Participants"
+        )
 
 
 def _steps_alike(tasks: dict[str, list[Observation]], report: Report) -> dict[str, object]:
-    samples = {task: sample for task, rows in tasks.items() if (sample := means(rows, lambda row: row.steps_alike))}
+    samples = {
+        task: sample
+        for task, rows in tasks.items()
+        if (sample := means(rows, lambda row: row.steps_alike))
+    }
     if not samples:
         return {}
     report.heading("Steps in which the algorithms act alike")
-    caption = "Each drive's human moves, replayed under both algorithms with its robot type (the paper's Figure A1)."
+    caption = (
+        "Each drive's human moves, replayed under both algorithms with its robot type (the paper's "
+        "Figure A1)."
+    )
     with report.figure(1, caption) as (axes,):
         bars(axes, "Matching steps in a drive", samples)
     counts = {task: fmean(sample.values()) for task, sample in samples.items()}

@@ -12,7 +12,12 @@ from opaque_ros.study.analysis._beliefs import report_beliefs
 from opaque_ros.study.analysis._factorial import analyse_measure, merged, report_measure
 from opaque_ros.study.analysis._measures import Answered, Scored
 from opaque_ros.study.analysis._methods import analysis_methods
-from opaque_ros.study.analysis._sections import report_choices, report_conditions, report_reliability, report_sample
+from opaque_ros.study.analysis._sections import (
+    report_choices,
+    report_conditions,
+    report_reliability,
+    report_sample,
+)
 from opaque_ros.study.analysis.drives import analyse_drives
 from opaque_ros.study.analysis.report import Report
 from opaque_ros.study.analysis.results import Results
@@ -42,12 +47,20 @@ class Findings:
 
 def analyse(results: Results) -> Findings:
     """Raises `InputError`, naming everyone who is incomplete, when nobody is complete."""
-    names = {row.participant for row in results.observations} | {row.participant for row in results.trust}
-    names |= {value.participant for measure in results.measures for value in measure.values} - set(results.incomplete)
+    names = {row.participant for row in results.observations} | {
+        row.participant for row in results.trust
+    }
+    names |= {value.participant for measure in results.measures for value in measure.values} - set(
+        results.incomplete
+    )
     if not names:
-        named = "; ".join(f"{name}: {why}" for name, why in (results.incomplete | results.excluded).items())
+        named = "; ".join(
+            f"{name}: {why}" for name, why in (results.incomplete | results.excluded).items()
+        )
         who = "who is not excluded " * bool(results.excluded)
-        raise InputError(f"{results.title}: no participant {who}is complete ({named[:500] or 'there is none'})")
+        raise InputError(
+            f"{results.title}: no participant {who}is complete ({named[:500] or 'there is none'})"
+        )
     report = Report(results, len(names))
     about = {
         "study": results.kind.value if results.kind else "table",
@@ -91,4 +104,6 @@ def _sections(results: Results, report: Report) -> Iterator[Mapping[str, object]
     if results.kind is Kind.CUSTOM:
         yield report_mishaps(results, report)
     for condition in results.conditions:
-        report.summary.append(f"In {condition.game}, the {condition.policy} policy {condition.in_words()}.")
+        report.summary.append(
+            f"In {condition.game}, the {condition.policy} policy {condition.in_words()}."
+        )

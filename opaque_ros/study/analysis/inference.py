@@ -1,4 +1,7 @@
-"""The tests, on one value for each participant. What cannot be computed, as with no variance, is None."""
+"""The tests, on one value for each participant.
+
+What cannot be computed, as with no variance, is None.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -18,9 +21,12 @@ _NO_VARIANCE = 1e-22
 
 @dataclass(frozen=True)
 class Difference:
-    """A two-sided t test of a mean difference, with 95% intervals. `d` is Cohen's d of the differences (d_z).
+    """A two-sided t test of a mean difference, with 95% intervals.
 
-    `equivalence_p` is that of the two one-sided tests that the difference lies within `margin` of 0.
+    `d` is Cohen's d of the differences (d_z).
+
+    `equivalence_p` is that of the two one-sided tests that the difference lies within `margin` of
+    0.
     """
 
     difference: float
@@ -54,7 +60,9 @@ def describe(values: ArrayLike) -> Summary:
     count, mean = len(sample), float(sample.mean())
     if count < 2:
         return Summary(count, mean)
-    unit = 2.0 ** math.frexp(np.abs(sample).max())[1] / 2  # The squares of huge values would overflow.
+    unit = (
+        2.0 ** math.frexp(np.abs(sample).max())[1] / 2
+    )  # The squares of huge values would overflow.
     sd = float((sample / unit).std(ddof=1)) * unit
     return Summary(count, mean, sd, _interval(mean, sd / math.sqrt(count), count - 1))
 
@@ -69,26 +77,40 @@ def difference(values: ArrayLike, margin: float | None = None) -> Difference:
     return t_test(mean, math.sqrt(squares / (count - 1)), count, count - 1, margin)
 
 
-def paired(first: Mapping[str, float], second: Mapping[str, float], margin: float | None = None) -> Difference | None:
+def paired(
+    first: Mapping[str, float], second: Mapping[str, float], margin: float | None = None
+) -> Difference | None:
     """`first` minus `second`, over the participants who are in both."""
     values = [first[name] - second[name] for name in first if name in second]
     return difference(values, margin) if values else None
 
 
 def repeated_anova(cells: NDArray[np.float64], factors: Sequence[str]) -> dict[str, Effect]:
-    """Every effect of the factors that vary. `cells` has an axis of participants, then one for each factor."""
+    """Every effect of the factors that vary.
+
+    `cells` has an axis of participants, then one for each factor.
+    """
     return {name: effect for name, effect in anova(cells, factors).items() if effect.df[0]}
 
 
-def mixed_anova(groups: Sequence[NDArray[np.float64]], between: str, within: str) -> dict[str, Effect]:
-    """Type III effects of one factor between groups and one within. A group has a row a participant."""
+def mixed_anova(
+    groups: Sequence[NDArray[np.float64]], between: str, within: str
+) -> dict[str, Effect]:
+    """Type III effects of one factor between groups and one within.
+
+    A group has a row a participant.
+    """
     labels = [str(place) for place, group in enumerate(groups) for _ in group]
     inside, across, both = anova(np.concatenate(groups), [within], {between: labels}).values()
     return {between: across, within: inside, f"{between}:{within}": both}
 
 
-def t_test(estimate: float, sd: float, count: float, df: int, margin: float | None = None) -> Difference:
-    """The test of an `estimate` that is as precise as a mean of `count` values whose standard deviation is `sd`."""
+def t_test(
+    estimate: float, sd: float, count: float, df: int, margin: float | None = None
+) -> Difference:
+    """The test of an `estimate` that is as precise as a mean of `count` values whose standard
+    deviation is `sd`.
+    """
     root = math.sqrt(count)
     error = sd / root
     t = estimate / error
@@ -99,9 +121,14 @@ def t_test(estimate: float, sd: float, count: float, df: int, margin: float | No
         p=2 * float(special.stdtr(df, -abs(t))),
         interval=_interval(estimate, error, df),
         d=estimate / sd,
-        d_interval=(_noncentrality(t, df, 1 - ALPHA / 2) / root, _noncentrality(t, df, ALPHA / 2) / root),
+        d_interval=(
+            _noncentrality(t, df, 1 - ALPHA / 2) / root,
+            _noncentrality(t, df, ALPHA / 2) / root,
+        ),
         margin=margin,
-        equivalence_p=float(special.stdtr(df, (abs(estimate) - margin) / error)) if margin else None,
+        equivalence_p=float(special.stdtr(df, (abs(estimate) - margin) / error))
+        if margin
+        else None,
     )
 
 

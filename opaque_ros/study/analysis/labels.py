@@ -1,4 +1,6 @@
-"""Reads the columns of a table that name things: whose each row is, and under which level it was measured."""
+"""Reads the columns of a table that name things: whose each row is, and under which level it was
+measured.
+"""
 
 import difflib
 import re
@@ -18,21 +20,26 @@ _ROUNDED_ID = re.compile(r"\d([.,]\d{1,9})?e\+[1-9]\d", re.IGNORECASE)
 _CODE_AS_ID = re.compile(r"-9+")
 _TYPOGRAPHY = str.maketrans("‘’‐‑–—−", "''-----")
 _SUMMARY = re.compile(
-    r"\b(means?|averages?|avg|median|(sub)?totals?|sum|count|overall|variance|std|st\.? ?dev|std_?dev|deviation"
+    r"\b(means?|averages?|avg|median|(sub)?totals?|sum|count|overall|variance|std|st\.?"
+    r" ?dev|std_?dev|deviation"
     r"|minimum|maximum)\b"
 )
 _SHORT_SUMMARY = re.compile(r"m|s\.?[de]\.?m?|n|min|max|var|all|\d+ ?%( ci)?")
 """These could be someone's name or initials, too."""
 _LONGEST_SUMMARY = 30
 _OFTEN_LEVELS = ("none", "nil", "null", "missing", "-")
-"""Each marks no value, and may name a condition too, as in "feedback: none", or the minus of a two-level design."""
+"""Each marks no value, and may name a condition too, as in "feedback: none", or the minus of a
+two-level design.
+"""
 _MOST_WITH_A_TYPO = 2
 _TYPO_LIKENESS = 0.75
 """That of a word of four letters to itself with one wrong."""
 
 
 def folded(label: str) -> str:
-    """What is the same in all spellings of a label: not letter case, spacing, Unicode form, or the .0 of 1.0."""
+    """What is the same in all spellings of a label: not letter case, spacing, Unicode form, or the
+    .0 of 1.0.
+    """
     if not label.isascii():
         visible = "".join(letter for letter in label if unicodedata.category(letter) != "Cf")
         label = unicodedata.normalize("NFKC", visible).translate(_TYPOGRAPHY)
@@ -50,7 +57,9 @@ def as_first_spelt(labels: Sequence[str]) -> list[str]:
 def with_participants(
     rows: Sequence[Row], column: str, has_values: Callable[[Row], bool] = lambda _: True
 ) -> list[tuple[Row, str]]:
-    """Each row with its participant's id. A row whose id is none is left out, once `--missing` names that.
+    """Each row with its participant's id.
+
+    A row whose id is none is left out, once `--missing` names that.
 
     Raises:
         InputError: for a row with values whose id is empty, or may be no person's.
@@ -63,24 +72,51 @@ def with_participants(
             raise row.error(f"{column} is empty; fill it in or, if the row is nobody's, delete it")
         if name in rounded:
             raise row.error(
-                f"{column} {name} was rounded by a spreadsheet, so may be several people's; restore the ids"
+                f"{column} {name} was rounded by a spreadsheet, so may be several people's; restore"
+                " the ids"
             )
-    unknown = {name for name in counts if (is_marker(name) or _CODE_AS_ID.fullmatch(name)) and counts[name] > 1}
-    _ask_about(rows, column, unknown, "may stand for several people", "nobody is known", "it is one person's id")
+    unknown = {
+        name
+        for name in counts
+        if (is_marker(name) or _CODE_AS_ID.fullmatch(name)) and counts[name] > 1
+    }
+    _ask_about(
+        rows,
+        column,
+        unknown,
+        "may stand for several people",
+        "nobody is known",
+        "it is one person's id",
+    )
     summaries = _summary_labels(list(counts)) | _trailing_words(list(counts))
-    _ask_about(rows, column, summaries, "looks like a summary of other rows", "it is one", "it is a person")
+    _ask_about(
+        rows, column, summaries, "looks like a summary of other rows", "it is one", "it is a person"
+    )
     left_out = unknown | summaries
-    return [(row, name) for row, name in named if name and not (name in left_out and row.is_missing(column))]
+    return [
+        (row, name)
+        for row, name in named
+        if name and not (name in left_out and row.is_missing(column))
+    ]
 
 
-def one_participant_each(rows: Sequence[Row], factors: Collection[str] = ()) -> list[tuple[Row, str]]:
-    """`with_participants` for a table without ids. A summary row has its name in the first column."""
+def one_participant_each(
+    rows: Sequence[Row], factors: Collection[str] = ()
+) -> list[tuple[Row, str]]:
+    """`with_participants` for a table without ids.
+
+    A summary row has its name in the first column.
+    """
     column = next(iter(rows[0].cells))
     counts = Counter(row.cells.get(column, "") for row in rows)
     candidates = [label for label, count in counts.items() if count == 1 or column not in factors]
     summaries = _summary_labels(list(counts)).intersection(candidates)
-    _ask_about(rows, column, summaries, "looks like a summary of other rows", "it is one", "it is a person")
-    kept = (row for row in rows if not (row.cells.get(column) in summaries and row.is_missing(column)))
+    _ask_about(
+        rows, column, summaries, "looks like a summary of other rows", "it is one", "it is a person"
+    )
+    kept = (
+        row for row in rows if not (row.cells.get(column) in summaries and row.is_missing(column))
+    )
     return [(row, f"line {row.line}") for row in kept]
 
 
@@ -95,30 +131,56 @@ def levels_in(named: Sequence[tuple[Row, str]], column: str) -> list[str]:
     holders = defaultdict(set)
     for (_, name), level in zip(named, levels, strict=True):
         holders[level].add(name)
-    markers = {level for level in holders if is_marker(level) and not _is_usual_level(level, holders)}
+    markers = {
+        level for level in holders if is_marker(level) and not _is_usual_level(level, holders)
+    }
     levels = [
-        "" if level in markers and not row.is_value(column) else level for row, level in zip(rows, levels, strict=True)
+        "" if level in markers and not row.is_value(column) else level
+        for row, level in zip(rows, levels, strict=True)
     ]
     real = {level: holders[level] for level in dict.fromkeys(levels) if level}
-    _ask_about(rows, column, codes_among_levels(real), "is a usual code for no value", "it is one", "it is a level")
+    _ask_about(
+        rows,
+        column,
+        codes_among_levels(real),
+        "is a usual code for no value",
+        "it is one",
+        "it is a level",
+    )
     for level, meant in _misspellings(real).items():
         row = rows[levels.index(level)]
         if not row.is_value(column):
-            raise ask_which(row, f"{column} {level!r} is much like {meant!r}", [level], "", "it is another level")
+            raise ask_which(
+                row,
+                f"{column} {level!r} is much like {meant!r}",
+                [level],
+                "",
+                "it is another level",
+            )
     return levels
 
 
-def _ask_about(rows: Sequence[Row], column: str, labels: Collection[str], doubt: str, missing: str, value: str) -> None:
-    """Refuse the first row with one of `labels` that the user has named neither as missing nor as a value."""
+def _ask_about(
+    rows: Sequence[Row], column: str, labels: Collection[str], doubt: str, missing: str, value: str
+) -> None:
+    """Refuse the first row with one of `labels` that the user has named neither as missing nor as a
+    value.
+    """
     keys = set(map(folded, labels))
     doubtful = [row for row in rows if keys and folded(row.cells.get(column, "")) in keys]
-    if open_rows := [row for row in doubtful if not (row.is_missing(column) or row.is_value(column))]:
+    if open_rows := [
+        row for row in doubtful if not (row.is_missing(column) or row.is_value(column))
+    ]:
         cells = [row.cells[column] for row in open_rows]
         raise ask_which(open_rows[0], f"{column} {cells[0]!r} {doubt}", cells, missing, value)
 
 
 def _summary_labels(labels: Sequence[str]) -> set[str]:
-    sure = {label for label in labels if len(label) <= _LONGEST_SUMMARY and _SUMMARY.search(folded(label))}
+    sure = {
+        label
+        for label in labels
+        if len(label) <= _LONGEST_SUMMARY and _SUMMARY.search(folded(label))
+    }
     short = {label for label in labels if _SHORT_SUMMARY.fullmatch(folded(label))}
     others = [label for label in labels if label not in sure and label not in short]
     if not others and len(sure) > 1:  # A word that every id has is no summary's.
@@ -127,10 +189,17 @@ def _summary_labels(labels: Sequence[str]) -> set[str]:
 
 
 def _trailing_words(ids: Sequence[str]) -> set[str]:
-    """The ids without a digit, if they all follow several that have one. This finds summaries in any language."""
+    """The ids without a digit, if they all follow several that have one.
+
+    This finds summaries in any language.
+    """
     numbered = sum(map(_has_digit, ids))
     words = {name for name in ids[numbered:] if not is_marker(name)}
-    return words if numbered > len(words) and numbered > 2 and all(map(_has_digit, ids[:numbered])) else set()
+    return (
+        words
+        if numbered > len(words) and numbered > 2 and all(map(_has_digit, ids[:numbered]))
+        else set()
+    )
 
 
 def _has_digit(label: str) -> bool:
@@ -141,12 +210,17 @@ def _is_usual_level(level: str, holders: Mapping[str, set[str]]) -> bool:
     """Whether a word such as "none" is met by about as many people as the other levels are."""
     if folded(level) not in _OFTEN_LEVELS or (folded(level) == "-" and "+" not in holders):
         return False
-    fewest = min((len(people) for other, people in holders.items() if not is_marker(other)), default=0)
+    fewest = min(
+        (len(people) for other, people in holders.items() if not is_marker(other)), default=0
+    )
     return len(holders[level]) > 1 and 2 * len(holders[level]) >= fewest
 
 
 def _misspellings(holders: Mapping[str, set[str]]) -> dict[str, str]:
-    """Each level that seems to be another, with that other. `holders` has the participants of each."""
+    """Each level that seems to be another, with that other.
+
+    `holders` has the participants of each.
+    """
     if len(holders) > MAX_CELLS:
         return {}
     found, by_size = {}, sorted(holders, key=lambda level: -len(holders[level]))
@@ -165,10 +239,16 @@ def _outline(level: str) -> object:
     """A number's value, or a word without its accents and whatever joins its parts."""
     if (numeral := parse(level)) and not numeral.label:
         return numeral.value
-    return re.sub(r"[\u0300-\u036f]|(?<=[^\W\d])[-_ ](?=\w)", "", unicodedata.normalize("NFD", folded(level)))
+    return re.sub(
+        r"[\u0300-\u036f]|(?<=[^\W\d])[-_ ](?=\w)", "", unicodedata.normalize("NFD", folded(level))
+    )
 
 
 def _is_typo(word: str, meant: str) -> bool:
     has_same_digits = re.findall(r"\d+", word) == re.findall(r"\d+", meant)
     is_as_long = abs(len(word) - len(meant)) <= 1
-    return has_same_digits and is_as_long and difflib.SequenceMatcher(None, word, meant).ratio() >= _TYPO_LIKENESS
+    return (
+        has_same_digits
+        and is_as_long
+        and difflib.SequenceMatcher(None, word, meant).ratio() >= _TYPO_LIKENESS
+    )

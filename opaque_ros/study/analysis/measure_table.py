@@ -1,4 +1,6 @@
-"""Reads any table of measurements: a long one with a row for each, or a wide one with a column for each level."""
+"""Reads any table of measurements: a long one with a row for each, or a wide one with a column for
+each level.
+"""
 
 import difflib
 import re
@@ -9,9 +11,22 @@ from pathlib import Path
 
 from opaque_ros.errors import InputError
 from opaque_ros.study.analysis._long import Measure, Value
-from opaque_ros.study.analysis.labels import folded, levels_in, one_participant_each, with_participants
+from opaque_ros.study.analysis.labels import (
+    folded,
+    levels_in,
+    one_participant_each,
+    with_participants,
+)
 from opaque_ros.study.analysis.missing_codes import refuse_codes
-from opaque_ros.study.analysis.spreadsheet import Dialect, NoHeader, Row, Table, ask_which, column_name, read_rows
+from opaque_ros.study.analysis.spreadsheet import (
+    Dialect,
+    NoHeader,
+    Row,
+    Table,
+    ask_which,
+    column_name,
+    read_rows,
+)
 
 PARTICIPANT = "participant"
 WIDE_MEASURE = "value"
@@ -23,7 +38,9 @@ _ID_COLUMN = re.compile(
     r"(.*_)?(p?id|pp|vp|subj\w*|participant\w*|person|user\w*|worker\w*|respondent\w*|name|trial\w*)"
 )
 _FEWEST_PEOPLE = 5
-"""A column with fewer different values, each as common as the others, is likelier to hold a factor than ids."""
+"""A column with fewer different values, each as common as the others, is likelier to hold a factor
+than ids.
+"""
 
 Named = Sequence[tuple[Row, str]]
 """Rows, each with its participant."""
@@ -48,23 +65,32 @@ class Request:
 
     def __post_init__(self) -> None:
         if not self.measures:
-            raise InputError("--within, --between and --participant need --measure, the column to analyse")
+            raise InputError(
+                "--within, --between and --participant need --measure, the column to analyse"
+            )
         if not self.factors:
             raise InputError("--measure needs at least one factor, in --within or --between")
         if self.no_ids and len(self.measures) == 1 and self.within:
-            raise InputError("--within needs ids to tell whose rows belong together; use --between, or --participant")
+            raise InputError(
+                "--within needs ids to tell whose rows belong together; use --between, or "
+                "--participant"
+            )
         columns = (*self.measures, *self.factors, self.participant or PARTICIPANT)
         names = [column_name(column) for column in columns]
         for column, name in zip(columns, names, strict=True):
             if names.count(name) > 1:
-                raise InputError(f"{column} is named twice; a column is the participant, a measure or one factor")
+                raise InputError(
+                    f"{column} is named twice; a column is the participant, a measure or one factor"
+                )
 
     @property
     def factors(self) -> tuple[str, ...]:
         return self.within + self.between
 
     def wide_factor(self, header: Collection[str]) -> str:
-        """The within factor that is no column, and whose levels are therefore the measures, if there is one."""
+        """The within factor that is no column, and whose levels are therefore the measures, if
+        there is one.
+        """
         absent = [factor for factor in self.within if column_name(factor) not in header]
         return absent[0] if len(absent) == 1 and len(self.measures) > 1 else ""
 
@@ -75,7 +101,9 @@ class Request:
         return [*self.measures, *factors, *([self.participant or PARTICIPANT] if needs_ids else [])]
 
 
-def read_table(path: Path, request: Request, dialect: Dialect, warn: Callable[[str], None]) -> list[Row]:
+def read_table(
+    path: Path, request: Request, dialect: Dialect, warn: Callable[[str], None]
+) -> list[Row]:
     """Raises `InputError`, which for a column that is not there lists those that are."""
     wanted = {column_name(column) for column in request.needed(())}
     nearest: list[str] = []
@@ -91,7 +119,9 @@ def read_table(path: Path, request: Request, dialect: Dialect, warn: Callable[[s
         return not absent_from(names)
 
     try:
-        return read_rows(path, is_header, f"the columns {', '.join(request.needed(()))}", dialect, warn=warn)
+        return read_rows(
+            path, is_header, f"the columns {', '.join(request.needed(()))}", dialect, warn=warn
+        )
     except NoHeader:
         if wanted.isdisjoint(nearest) or not absent_from(nearest):
             raise
@@ -105,7 +135,10 @@ def measures_of(rows: Sequence[Row], request: Request) -> tuple[list[Measure], l
         InputError: naming the line of a cell that is wrong or in doubt, and what to type.
     """
     table = rows[0].table
-    wide, columns = request.wide_factor(table.header), {name: column_name(name) for name in request.measures}
+    wide, columns = (
+        request.wide_factor(table.header),
+        {name: column_name(name) for name in request.measures},
+    )
     pools = [list(columns.values())] if wide else [[column] for column in columns.values()]
 
     measured = {row for column in columns.values() for row in rows if row.text(column)}
@@ -114,7 +147,9 @@ def measures_of(rows: Sequence[Row], request: Request) -> tuple[list[Measure], l
         return row in measured
 
     named = _with_participants(rows, request, has_values)
-    placed = _with_levels(named, [factor for factor in request.factors if factor != wide], request.between, has_values)
+    placed = _with_levels(
+        named, [factor for factor in request.factors if factor != wide], request.between, has_values
+    )
     for pool in pools:
         table.read_alike(pool)
         refuse_codes([row for row, _, _ in placed], pool)
@@ -122,16 +157,28 @@ def measures_of(rows: Sequence[Row], request: Request) -> tuple[list[Measure], l
     def values_of(name: str) -> list[Value]:
         numbers = ((person, levels, row.number(columns[name])) for row, person, levels in placed)
         added = {wide: name} if wide else {}
-        return [Value(person, levels | added, number) for person, levels, number in numbers if number is not None]
+        return [
+            Value(person, levels | added, number)
+            for person, levels, number in numbers
+            if number is not None
+        ]
 
     people = list(dict.fromkeys(person for _, person in named))
     if not wide:
-        return [Measure(name, values_of(name), request.within, request.between) for name in columns], people
+        return [
+            Measure(name, values_of(name), request.within, request.between) for name in columns
+        ], people
     _check_is_wide(table, [entry for entry in placed if has_values(entry[0])], request)
     values = [value for name in columns for value in values_of(name)]
     if empty := columns.keys() - {value.levels[wide] for value in values}:
-        raise InputError(f"{table.path}: the column {min(empty)} has no values; leave it out of --measure")
-    return [Measure(WIDE_MEASURE, values, request.within, request.between, order={wide: request.measures})], people
+        raise InputError(
+            f"{table.path}: the column {min(empty)} has no values; leave it out of --measure"
+        )
+    return [
+        Measure(
+            WIDE_MEASURE, values, request.within, request.between, order={wide: request.measures}
+        )
+    ], people
 
 
 def _no_column(path: Path, column: str, header: Sequence[str], remedy: str = "") -> InputError:
@@ -141,7 +188,9 @@ def _no_column(path: Path, column: str, header: Sequence[str], remedy: str = "")
     return InputError(f"{path}: there is no column {column!r} among {present}{remedy}")
 
 
-def _with_participants(rows: Sequence[Row], request: Request, has_values: Callable[[Row], bool]) -> Named:
+def _with_participants(
+    rows: Sequence[Row], request: Request, has_values: Callable[[Row], bool]
+) -> Named:
     column = column_name(request.participant or PARTICIPANT)
     if column in rows[0].table.header and not request.no_ids:
         return with_participants(rows, column, has_values)
@@ -149,22 +198,35 @@ def _with_participants(rows: Sequence[Row], request: Request, has_values: Callab
     measured = [row for row, _ in named if has_values(row)]
     if not request.no_ids and (repeating := _column_of_repeats(measured, request)):
         raise InputError(
-            f"{rows[0].path}: there is no column {PARTICIPANT!r}, and {repeating} suggests that a person has several "
-            "rows; name the column of ids with --participant or, if every row is another person's, add --no-ids"
+            f"{rows[0].path}: there is no column {PARTICIPANT!r}, and {repeating} suggests that a "
+            "person has several rows; name the column of ids with --participant or, if every row "
+            "is another person's, add --no-ids"
         )
     return named
 
 
 def _column_of_repeats(rows: Sequence[Row], request: Request) -> str:
-    """A column that seems to hold ids that recur. To count each such row as a person would overstate every effect."""
+    """A column that seems to hold ids that recur.
+
+    To count each such row as a person would overstate every effect.
+    """
     asked = {column_name(column) for column in (*request.measures, *request.factors)}
-    groups = [tuple(folded(row.cells.get(column_name(factor), "")) for factor in request.between) for row in rows]
+    groups = [
+        tuple(folded(row.cells.get(column_name(factor), "")) for factor in request.between)
+        for row in rows
+    ]
     for column in rows[0].table.header if rows else ():
         cells = [folded(row.cells.get(column, "")) for row in rows]
         counts = Counter(filter(None, cells))
-        if column in asked or max(counts.values(), default=0) < 2 or len(counts) <= len(set(groups)):
+        if (
+            column in asked
+            or max(counts.values(), default=0) < 2
+            or len(counts) <= len(set(groups))
+        ):
             continue
-        is_nested = len(set(zip(cells, groups, strict=True))) == len(counts) and len(set(groups)) > 1
+        is_nested = (
+            len(set(zip(cells, groups, strict=True))) == len(counts) and len(set(groups)) > 1
+        )
         is_even = len(set(counts.values())) == 1 and len(counts) >= _FEWEST_PEOPLE
         if _ID_COLUMN.fullmatch(column) or is_even or (is_nested and 2 * len(counts) <= len(rows)):
             return column
@@ -172,23 +234,41 @@ def _column_of_repeats(rows: Sequence[Row], request: Request) -> str:
 
 
 def _with_levels(
-    named: Named, factors: Sequence[str], between: Collection[str], has_values: Callable[[Row], bool]
+    named: Named,
+    factors: Sequence[str],
+    between: Collection[str],
+    has_values: Callable[[Row], bool],
 ) -> Placed:
-    """The rows that have a level of every factor. One with values may lack a level only by the user's word."""
+    """The rows that have a level of every factor.
+
+    One with values may lack a level only by the user's word.
+    """
     placed = [(row, person, dict[str, str]()) for row, person in named]
     for factor in factors:
         column = column_name(factor)
         levels = levels_in(named, column)
         # A group is often typed on a participant's first row alone, or in merged cells.
         groups = {
-            person: level for (_, person), level in zip(named, levels, strict=True) if level and factor in between
+            person: level
+            for (_, person), level in zip(named, levels, strict=True)
+            if level and factor in between
         }
         for (row, person, own), level in zip(placed, levels, strict=True):
             own[factor] = level or groups.get(person, "")
             if not own[factor] and has_values(row) and not row.is_missing(column):
                 cell = row.cell(column)
-                doubt = f"{factor} is {cell!r}, which often marks no value" if cell else f"{factor} is empty"
-                raise ask_which(row, doubt, [cell], "such rows are to be left out", "it is a level" if cell else "")
+                doubt = (
+                    f"{factor} is {cell!r}, which often marks no value"
+                    if cell
+                    else f"{factor} is empty"
+                )
+                raise ask_which(
+                    row,
+                    doubt,
+                    [cell],
+                    "such rows are to be left out",
+                    "it is a level" if cell else "",
+                )
     return [entry for entry in placed if all(entry[-1].values())]
 
 
@@ -198,13 +278,18 @@ def _check_is_wide(table: Table, placed: Placed, request: Request) -> None:
     for row, person, levels in placed:
         lines[person, tuple(levels.values())].append(row.line)
     asked = {column_name(column) for column in request.needed(table.header)}
-    if near := difflib.get_close_matches(column_name(factor), set(table.header) - asked, 1, _MISSPELT):
-        remedy = f"; did you mean {near[0]}? If the measures are its levels, give it a name less like that"
+    if near := difflib.get_close_matches(
+        column_name(factor), set(table.header) - asked, 1, _MISSPELT
+    ):
+        remedy = (
+            f"; did you mean {near[0]}? If the measures are its levels, give it a name less like "
+            "that"
+        )
         raise _no_column(table.path, factor, table.header, remedy)
     for (person, _), own in lines.items():
         if len(own) > 1:
             remedy = (
-                f"; nor are the measures its levels, as {person} has both line {own[0]} and line {own[1]}. "
-                "In a wide table, add to --within the column that tells such rows apart"
+                f"; nor are the measures its levels, as {person} has both line {own[0]} and line "
+                f"{own[1]}. In a wide table, add to --within the column that tells such rows apart"
             )
             raise _no_column(table.path, factor, table.header, remedy)

@@ -1,4 +1,6 @@
-"""Refuses a table while a number in it looks like a code for "no value", and the user has not said whether it is."""
+"""Refuses a table while a number in it looks like a code for "no value", and the user has not said
+whether it is.
+"""
 
 import re
 from collections import Counter
@@ -17,41 +19,78 @@ _ENOUGH_TO_JUDGE = 10
 _SEVEN_POINTS = range(1, 8)
 
 
-def refuse_codes(rows: Sequence[Row], columns: Collection[str], *, may_be_negative: bool = False) -> None:
-    """Raise `InputError` for a usual code that stands out from the other values of these columns, taken together.
+def refuse_codes(
+    rows: Sequence[Row], columns: Collection[str], *, may_be_negative: bool = False
+) -> None:
+    """Raise `InputError` for a usual code that stands out from the other values of these columns,
+    taken together.
 
-    With `may_be_negative`, as for rewards, a small negative number does not stand out by its sign alone.
+    With `may_be_negative`, as for rewards, a small negative number does not stand out by its sign
+    alone.
     """
-    cells = [(row, column, value) for row in rows for column in columns if (value := row.number(column)) is not None]
+    cells = [
+        (row, column, value)
+        for row in rows
+        for column in columns
+        if (value := row.number(column)) is not None
+    ]
     codes = _standing_out(Counter(value for _, _, value in cells), may_be_negative)
-    doubtful = [(row, column, value) for row, column, value in cells if value in codes and not row.is_value(column)]
+    doubtful = [
+        (row, column, value)
+        for row, column, value in cells
+        if value in codes and not row.is_value(column)
+    ]
     if doubtful:
         row, column, value = doubtful[0]
         others = [value for _, _, value in cells if value not in codes] or [value]
-        doubt = f"{column} is {value:.12g}, a usual code for no value, and the others run from {min(others):g} to "
+        doubt = (
+            f"{column} is {value:.12g}, a usual code for no value, and the others run from "
+            f"{min(others):g} to "
+        )
         named = (f"{value:.12g}" for _, _, value in doubtful)
-        raise ask_which(row, f"{doubt}{max(others):g}", named, "it means no value", "it was measured")
+        raise ask_which(
+            row, f"{doubt}{max(others):g}", named, "it means no value", "it was measured"
+        )
 
 
 def codes_among_levels(levels: Iterable[str]) -> set[str]:
-    """The levels of a factor that look like codes: any among words, and a long one far from other numbers."""
+    """The levels of a factor that look like codes: any among words, and a long one far from other
+    numbers.
+    """
     numerals = {level: parse(level) for level in levels}
-    values = {level: numeral.value for level, numeral in numerals.items() if numeral and not numeral.label}
+    values = {
+        level: numeral.value for level, numeral in numerals.items() if numeral and not numeral.label
+    }
     if any(level[:1].isalpha() for level in numerals):
         return {level for level, value in values.items() if _is_code(value)}
     codes = _standing_out(Counter(values.values()), may_be_negative=True)
-    return {level for level, value in values.items() if value in codes and _NINES.fullmatch(f"{value:.12g}")}
+    return {
+        level
+        for level, value in values.items()
+        if value in codes and _NINES.fullmatch(f"{value:.12g}")
+    }
 
 
 def _standing_out(counts: Counter[float], may_be_negative: bool) -> set[float]:
     codes = set(filter(_is_code, counts))
     # A code of one digit is a likely score too, and so counts towards the spread of the others.
     ordinary = Counter(
-        {value: count for value, count in counts.items() if value not in codes or abs(value) < _ONE_DIGIT}
+        {
+            value: count
+            for value, count in counts.items()
+            if value not in codes or abs(value) < _ONE_DIGIT
+        }
     )
     while True:
-        others = {code: Counter({value: n for value, n in ordinary.items() if value != code}) for code in codes}
-        fitting = {code for code in codes if not _stands_out(code, counts[code], others[code], may_be_negative)}
+        others = {
+            code: Counter({value: n for value, n in ordinary.items() if value != code})
+            for code in codes
+        }
+        fitting = {
+            code
+            for code in codes
+            if not _stands_out(code, counts[code], others[code], may_be_negative)
+        }
         if not fitting:
             return codes
         # Scores of 96 and 97 make one of 98 likelier.

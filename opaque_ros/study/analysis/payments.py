@@ -1,4 +1,7 @@
-"""Who is still owed what, and the lists by which they are paid. Only these files hold a platform's ids."""
+"""Who is still owed what, and the lists by which they are paid.
+
+Only these files hold a platform's ids.
+"""
 
 import hashlib
 import re
@@ -26,9 +29,12 @@ _MAX_LIST_BYTES = 10_000_000
 
 @dataclass(frozen=True)
 class Wave:
-    """One listing of payments. `by_hand` has the id and the amount of everyone in it whom Prolific would refuse.
+    """One listing of payments.
 
-    `partly_paid` are those who finished after they were paid as dropouts. Approving them would pay the base again.
+    `by_hand` has the id and the amount of everyone in it whom Prolific would refuse.
+
+    `partly_paid` are those who finished after they were paid as dropouts. Approving them would pay
+    the base again.
     """
 
     number: int
@@ -49,14 +55,17 @@ class Wave:
 def list_next_wave(store: Path, folder: Path, paid_lists: Sequence[Path] = ()) -> Wave:
     """Write and record all that is owed and was in no earlier wave. A simulated store owes nothing.
 
-    `paid_lists` are lists of approvals and bonuses that were paid with no record in the store. They are recorded first.
+    `paid_lists` are lists of approvals and bonuses that were paid with no record in the store. They
+    are recorded first.
 
     Raises:
         InputError: recording nothing, when a file cannot be read or written.
     """
     listed, roster = read_payments(store), read_roster(store)
     if paid_lists and listed:
-        raise InputError(f"{store} has a record of payments already, so these lists could count twice")
+        raise InputError(
+            f"{store} has a record of payments already, so these lists could count twice"
+        )
     if already := [payment for path in paid_lists for payment in _read_list(path, roster)]:
         with recording(store, 1, already):
             listed = already
@@ -73,7 +82,10 @@ def reprint_wave(store: Path, folder: Path, number: int) -> Wave:
     listed, roster = read_payments(store), read_roster(store)
     if not any(payment.wave == number for payment in listed):
         last = max((payment.wave for payment in listed), default=0)
-        raise InputError(f"{store}: there is no wave {number}; {f'the last is {last}' if last else 'none was listed'}")
+        raise InputError(
+            f"{store}: there is no wave {number}; "
+            f"{f'the last is {last}' if last else 'none was listed'}"
+        )
     return _write(roster, listed, number, folder)
 
 
@@ -86,7 +98,10 @@ def _hundredths(money: float) -> int:
 
 
 def _owed(roster: Roster, listed: Sequence[Payment], wave: int) -> Iterator[Payment]:
-    """Prolific pays the whole base on approval, and anything else only as a bonus. Whoever is active must wait."""
+    """Prolific pays the whole base on approval, and anything else only as a bonus.
+
+    Whoever is active must wait.
+    """
     paid, now = Counter[str](), time.time()
     for payment in listed:
         paid[payment.participant] += payment.total
@@ -99,7 +114,8 @@ def _owed(roster: Roster, listed: Sequence[Payment], wave: int) -> Iterator[Paym
         base, bonus = map(_hundredths, participant.payment())
         owed = base + bonus - paid[participant.id]
         awaits_approval = status is Status.FINISHED and participant.id not in approved
-        # Someone who was paid everything as a dropout is listed once more, to be named as not to be approved.
+        # Someone who was paid everything as a dropout is listed once more, to be named as not to be
+        # approved.
         has_returned = awaits_approval and times_listed[participant.id] == 1
         if awaits_approval and owed >= base:
             yield Payment(wave, participant.id, base, owed - base)
@@ -109,7 +125,10 @@ def _owed(roster: Roster, listed: Sequence[Payment], wave: int) -> Iterator[Paym
 
 def _write(roster: Roster, ledger: Sequence[Payment], wave: int, folder: Path) -> Wave:
     if (folder / "codebook.csv").exists():
-        raise InputError(f"{folder} holds an export, which must not be published with these ids; choose another folder")
+        raise InputError(
+            f"{folder} holds an export, which must not be published with these ids; choose another "
+            "folder"
+        )
     payments = [payment for payment in ledger if payment.wave == wave and payment.participant]
     approved = {payment.participant for payment in ledger if payment.is_approved}
     lists: dict[str, str] = defaultdict(str)
@@ -129,11 +148,15 @@ def _write(roster: Roster, ledger: Sequence[Payment], wave: int, folder: Path) -
             by_hand.append((participant.id, f"{_amount(payment.total)} {currency}"))
             rows.append((participant.id, study_code(participant), _amount(payment.total), currency))
     if rows:
-        lists[f"wave-{wave}-by-hand.csv"] = csv_text(("id", "participant", "owed", "currency"), rows)
+        lists[f"wave-{wave}-by-hand.csv"] = csv_text(
+            ("id", "participant", "owed", "currency"), rows
+        )
     files = {KEY: _key(roster), **lists}
     write_private_folder(folder, files)
     paths = tuple(folder / name for name in files)
-    return Wave(wave, tuple(payments), paths, tuple(by_hand), tuple(partly_paid), currency, roster.simulated)
+    return Wave(
+        wave, tuple(payments), paths, tuple(by_hand), tuple(partly_paid), currency, roster.simulated
+    )
 
 
 def _is_on_prolific(participant: Participant) -> bool:
@@ -141,20 +164,35 @@ def _is_on_prolific(participant: Participant) -> bool:
 
 
 def _study_name(participant: Participant) -> str:
-    """The end of a list's name. Prolific refuses a list with anyone in it who took another of its studies."""
+    """The end of a list's name.
+
+    Prolific refuses a list with anyone in it who took another of its studies.
+    """
     given = {name.casefold(): value for name, value in participant.enrolment.recruitment.items()}
     study = given.get(_STUDY_PARAMETER, "").lower()
     if not study:
         return ""
     # It comes from the link, where anyone can type anything.
-    return f"-{study}" if _PLAIN_NAME.fullmatch(study) else f"-{hashlib.sha256(study.encode()).hexdigest()[:8]}"
+    return (
+        f"-{study}"
+        if _PLAIN_NAME.fullmatch(study)
+        else f"-{hashlib.sha256(study.encode()).hexdigest()[:8]}"
+    )
 
 
 def _key(roster: Roster) -> str:
     everyone = roster.participants.values()
-    parameters = list(dict.fromkeys(name for participant in everyone for name in participant.enrolment.recruitment))
+    parameters = list(
+        dict.fromkeys(
+            name for participant in everyone for name in participant.enrolment.recruitment
+        )
+    )
     rows = (
-        (study_code(participant), participant.id, *map(participant.enrolment.recruitment.get, parameters))
+        (
+            study_code(participant),
+            participant.id,
+            *map(participant.enrolment.recruitment.get, parameters),
+        )
         for participant in everyone
     )
     return csv_text(("participant", "id", *parameters), rows)
@@ -173,4 +211,6 @@ def _read_list(path: Path, roster: Roster) -> Iterator[Payment]:
         elif _AMOUNT.fullmatch(bonus):
             yield Payment(1, participant.id, None, _hundredths(float(bonus)))
         else:
-            raise InputError(f"{path}: line {number}: expected an amount such as 1.50, found {bonus[:80]!r}")
+            raise InputError(
+                f"{path}: line {number}: expected an amount such as 1.50, found {bonus[:80]!r}"
+            )

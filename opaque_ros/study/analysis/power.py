@@ -9,16 +9,22 @@ MAX_PARTICIPANTS = 100_000
 
 def check_levels(power: float, alpha: float) -> None:
     if not 0 < alpha < power < 1:
-        raise InputError(f"alpha and power must lie between 0 and 1, in that order; found {alpha:g} and {power:g}")
+        raise InputError(
+            f"alpha and power must lie between 0 and 1, in that order; found {alpha:g} and "
+            f"{power:g}"
+        )
 
 
 def participants_needed(effect: float, power: float = 0.8, alpha: float = 0.05) -> int:
-    """The fewest for a two-sided paired t test to find `effect`, Cohen's d of the differences, with this power.
+    """The fewest for a two-sided paired t test to find `effect`, Cohen's d of the differences, with
+    this power.
 
     Raises:
         InputError: for a value out of range, or an effect too small to study.
     """
-    from statsmodels.stats.power import TTestPower  # takes a second to load, which a simulation is spared
+    from statsmodels.stats.power import (
+        TTestPower,
+    )  # takes a second to load, which a simulation is spared
 
     check_levels(power, alpha)
     if not 0 < abs(effect) <= 10:
@@ -30,5 +36,7 @@ def participants_needed(effect: float, power: float = 0.8, alpha: float = 0.05) 
 
     count = bisect.bisect_left(range(MAX_PARTICIPANTS + 1), True, 2, key=enough)
     if count > MAX_PARTICIPANTS:
-        raise InputError(f"an effect of {effect:g} needs more than {MAX_PARTICIPANTS:,} participants")
+        raise InputError(
+            f"an effect of {effect:g} needs more than {MAX_PARTICIPANTS:,} participants"
+        )
     return count

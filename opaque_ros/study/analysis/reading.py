@@ -1,4 +1,6 @@
-"""Finds a study's results in a store, in a table with a row a tower or drive, or in the published wide layout."""
+"""Finds a study's results in a store, in a table with a row a tower or drive, or in the published
+wide layout.
+"""
 
 import math
 import re
@@ -11,7 +13,12 @@ from opaque_ros.errors import InputError, choose
 from opaque_ros.study.analysis._anova import Inestimable
 from opaque_ros.study.analysis._long import Measure
 from opaque_ros.study.analysis._scaling import is_scaled_alike, on_one_scale
-from opaque_ros.study.analysis.labels import folded, levels_in, one_participant_each, with_participants
+from opaque_ros.study.analysis.labels import (
+    folded,
+    levels_in,
+    one_participant_each,
+    with_participants,
+)
 from opaque_ros.study.analysis.measure_table import Request, measures_of, read_table
 from opaque_ros.study.analysis.missing_codes import refuse_codes
 from opaque_ros.study.analysis.results import Observation, Results, results_of
@@ -25,8 +32,9 @@ _PAPERS_TYPES = {"confused", "capable"}
 _WIDE = re.compile(r"(pass|turn|park)(?:ing)?_(opaq|trans)_(conf|capa)(_likert)?")
 _SPELT = {"opaq": "opaque", "trans": "transparent", "conf": "confused", "capa": "capable"}
 _WANTED = (
-    "participant, algorithm and reward, or with the published driving study's columns (passing_opaq_conf, ...); "
-    "for any other table, name its columns with --measure, and --within or --between"
+    "participant, algorithm and reward, or with the published driving study's columns "
+    "(passing_opaq_conf, ...); for any other table, name its columns with --measure, and --within "
+    "or --between"
 )
 
 
@@ -64,20 +72,25 @@ def read_measures(path: Path, request: Request, dialect: Dialect) -> Results:
         InputError: naming the file and the cause, which may be that the design cannot be estimated.
     """
     if _is_store(path):
-        raise InputError(f"{path}: a store is analysed by its protocol; export it to choose measures and factors")
+        raise InputError(
+            f"{path}: a store is analysed by its protocol; export it to choose measures and factors"
+        )
     warnings: list[str] = []
     rows, set_aside = _analysed(read_table(path, request, dialect, warnings.append))
     measures, names = measures_of(rows, request)
     for measure in measures:
         if reason := _why_inestimable(measure):
-            raise Inestimable(f"{path}: there is no ANOVA of {measure.name}: {'; '.join([reason, *warnings])}")
+            raise Inestimable(
+                f"{path}: there is no ANOVA of {measure.name}: {'; '.join([reason, *warnings])}"
+            )
     analysed = {name for measure in measures for name in measure.cells.participants}
     lacking = measures[0].cells.left_out
     return Results(
         None,
         path.name,
         "",
-        incomplete=set_aside | {name: lacking.get(name, "no values") for name in names if name not in analysed},
+        incomplete=set_aside
+        | {name: lacking.get(name, "no values") for name in names if name not in analysed},
         simulated=_is_simulated(rows),
         warnings=tuple(warnings),
         measures=tuple(measures),
@@ -85,11 +98,23 @@ def read_measures(path: Path, request: Request, dialect: Dialect) -> Results:
 
 
 def _analysed(rows: list[Row]) -> tuple[list[Row], dict[str, str]]:
-    """Without the rows that an export marks as not analysed, and why each of their participants is not."""
-    aside = {row.line: row for row in rows if row.text("analysed").casefold() == "false" and "status" in row.cells}
+    """Without the rows that an export marks as not analysed, and why each of their participants is
+    not.
+    """
+    aside = {
+        row.line: row
+        for row in rows
+        if row.text("analysed").casefold() == "false" and "status" in row.cells
+    }
     if len(aside) == len(rows):
-        raise InputError(f"{rows[0].path}: analysed is false in every row, as nobody has finished without exclusion")
-    reasons = {row.text("participant"): row.text("excluded") or row.text("status") for row in aside.values()}
+        raise InputError(
+            f"{rows[0].path}: analysed is false in every row, as nobody has finished without "
+            "exclusion"
+        )
+    reasons = {
+        row.text("participant"): row.text("excluded") or row.text("status")
+        for row in aside.values()
+    }
     return [row for row in rows if row.line not in aside], reasons
 
 
@@ -121,9 +146,13 @@ def _is_header(names: Collection[str]) -> bool:
 def _tidy(rows: list[Row]) -> tuple[list[Observation], list[str]]:
     named = with_participants(rows, "participant", lambda row: bool(row.text("reward")))
     rows = [row for row, _ in named]
-    tasks, types = ([folded(level) for level in levels_in(named, column)] for column in ("task", "robot_type"))
+    tasks, types = (
+        [folded(level) for level in levels_in(named, column)] for column in ("task", "robot_type")
+    )
     found, seen = [], set()
-    for (row, name), task, robot_type, guess in zip(named, tasks, types, _guesses(rows, types), strict=True):
+    for (row, name), task, robot_type, guess in zip(
+        named, tasks, types, _guesses(rows, types), strict=True
+    ):
         try:
             algorithm = choose(row.text("algorithm"), ALGORITHMS, "algorithm")
         except InputError as error:
@@ -150,7 +179,8 @@ def _tidy(rows: list[Row]) -> tuple[list[Observation], list[str]]:
                 None if alike is None else int(alike),
             )
         )
-    # Where an export's two columns of rewards agree, each vouches for the other: a crash in passing does cost 99.
+    # Where an export's two columns of rewards agree, each vouches for the other: a crash in passing
+    # does cost 99.
     for column in () if is_scaled_alike(found) else ("reward", "reward_scaled"):
         refuse_codes(rows, [column], may_be_negative=True)
     for column in ("takeovers", "steps_alike"):
@@ -165,20 +195,31 @@ def _guesses(rows: Sequence[Row], types: Sequence[str]) -> list[str]:
         return guesses
     if known <= _PAPERS_TYPES:
         known = _PAPERS_TYPES
-    unknown = [row for row, guess in zip(rows, guesses, strict=True) if guess and guess not in known]
+    unknown = [
+        row for row, guess in zip(rows, guesses, strict=True) if guess and guess not in known
+    ]
     if cells := [row.cell("guess") for row in unknown if not row.is_value("guess")]:
         first = next(row for row in unknown if not row.is_value("guess"))
-        doubt = f"guess {cells[0]!r} is none of the types ({', '.join(sorted(known))}) and may be mistyped"
+        doubt = (
+            f"guess {cells[0]!r} is none of the types ({', '.join(sorted(known))}) and may be "
+            "mistyped"
+        )
         raise ask_which(first, doubt, cells, "it is no guess", "it is a wrong one")
     return guesses
 
 
 def _wide(rows: list[Row]) -> tuple[list[Observation], list[str]]:
-    columns = {match.groups(): name for name in rows[0].table.header if (match := _WIDE.fullmatch(name))}
+    columns = {
+        match.groups(): name for name in rows[0].table.header if (match := _WIDE.fullmatch(name))
+    }
     for column in columns.values():
         if not any(row.text(column) for row in rows):
             raise InputError(f"{rows[0].path}: the column {column} is empty")
-    named = with_participants(rows, "participant") if "participant" in rows[0].cells else one_participant_each(rows)
+    named = (
+        with_participants(rows, "participant")
+        if "participant" in rows[0].cells
+        else one_participant_each(rows)
+    )
     rewards = [column for (*_, likert), column in columns.items() if not likert]
     rows[0].table.read_alike(rewards)
     refuse_codes([row for row, _ in named], rewards, may_be_negative=True)
@@ -190,7 +231,9 @@ def _wide(rows: list[Row]) -> tuple[list[Observation], list[str]]:
             rated = columns.get((scene, algorithm, robot_type, "_likert"), "")
             if (rating := _rating(row, rated)) or not rated:
                 task, condition = f"{scene}ing", (_SPELT[algorithm], _SPELT[robot_type])
-                found.append(Observation(name, None, task, *condition, reward, math.nan, preference=rating))
+                found.append(
+                    Observation(name, None, task, *condition, reward, math.nan, preference=rating)
+                )
     return found, list(dict.fromkeys(name for _, name in named))
 
 
@@ -202,13 +245,17 @@ def _rating(row: Row, column: str) -> float | None:
     return rating
 
 
-def _sort_out(found: list[Observation], names: list[str]) -> tuple[list[Observation], dict[str, str]]:
+def _sort_out(
+    found: list[Observation], names: list[str]
+) -> tuple[list[Observation], dict[str, str]]:
     """Complete means at least as many rows of each task and algorithm as most participants have."""
     counts: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
     for row in found:
         counts[row.participant][row.task, row.algorithm] += 1
     cells = {(row.task, algorithm) for row in found for algorithm in ALGORITHMS}
-    usual = Counter({cell: max(1, *multimode(counts[name][cell] for name in names)) for cell in cells})
+    usual = Counter(
+        {cell: max(1, *multimode(counts[name][cell] for name in names)) for cell in cells}
+    )
     incomplete = {
         name: f"{(usual - counts[name]).total()} of {usual.total()} results missing"
         for name in names

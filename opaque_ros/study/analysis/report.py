@@ -21,16 +21,23 @@ _LONGEST_NAME = 60
 
 
 class Report:
-    """`summary` keeps the findings as plain sentences, for a terminal. `prose` has the paragraphs for a paper."""
+    """`summary` keeps the findings as plain sentences, for a terminal. `prose` has the paragraphs
+    for a paper.
+    """
 
     def __init__(self, results: Results, count: int) -> None:
         self.summary: list[str] = [_SIMULATED] * results.simulated
         self.prose: dict[str, list[str]] = {"methods": [], "results": []}
         self._results = results
-        self._parts: list[Part] = [Paragraph(text, warning=True) for text in (*self.summary, *results.warnings)]
+        self._parts: list[Part] = [
+            Paragraph(text, warning=True) for text in (*self.summary, *results.warnings)
+        ]
         self._section = ""
         self._names = set(RESERVED_NAMES)
-        self.finding(f"{count} complete participant{'s' * (count != 1)}. None counts more than once in a test.")
+        self.finding(
+            f"{count} complete participant{'s' * (count != 1)}. None counts more than once in a "
+            "test."
+        )
         if results.withdrawals:
             self.text(f"{results.withdrawals} more withdrew, and their data was erased.")
         if results.incomplete:
@@ -56,19 +63,42 @@ class Report:
         self.prose[section].append(text)
         self.text(text)
 
-    def table(self, header: Sequence[str], rows: Sequence[Sequence[object]], name: str = "", caption: str = "") -> None:
+    def table(
+        self,
+        header: Sequence[str],
+        rows: Sequence[Sequence[object]],
+        name: str = "",
+        caption: str = "",
+    ) -> None:
         """Its files are called after the heading above it, and `name`."""
         cells = [[_cell(value) for value in row] for row in rows]
-        self._parts.append(Table(self._file_name(name or "table"), caption or f"{self._section}.", header, cells))
+        self._parts.append(
+            Table(self._file_name(name or "table"), caption or f"{self._section}.", header, cells)
+        )
 
     def differences(self, label: str, tests: Mapping[str, Difference | None]) -> None:
         rows = [(name, *_apa.difference_cells(test, 3)) for name, test in tests.items() if test]
-        caption = "Two-sided t tests, uncorrected. The difference and Cohen's d each have a 95% confidence interval."
+        caption = (
+            "Two-sided t tests, uncorrected. The difference and Cohen's d each have a 95% "
+            "confidence interval."
+        )
         self.table((label, *_apa.DIFFERENCE_HEADINGS), rows, "differences", caption)
 
     def anova(self, effects: Mapping[str, Effect], places: int = 2) -> None:
         """`places` is the number of decimals in a sum of squares."""
-        header = ("Effect", "SS", "Error SS", "df", "Error df", "F", "p", "ε", "Corrected p", "Partial η²", "Gen. η²")
+        header = (
+            "Effect",
+            "SS",
+            "Error SS",
+            "df",
+            "Error df",
+            "F",
+            "p",
+            "ε",
+            "Corrected p",
+            "Partial η²",
+            "Gen. η²",
+        )
         rows = [
             (
                 _apa.spoken(name),
@@ -83,7 +113,10 @@ class Report:
             )
             for name, effect in effects.items()
         ]
-        caption = "ANOVA with Type III sums of squares (SS), Greenhouse-Geisser's ε, and partial and generalized η²."
+        caption = (
+            "ANOVA with Type III sums of squares (SS), Greenhouse-Geisser's ε, and partial and "
+            "generalized η²."
+        )
         self.table(header, rows, "anova", caption)
 
     @contextmanager
@@ -100,9 +133,15 @@ class Report:
         return page(self._results.title, self._parts, self._results.simulated)
 
     def write_files(self, folder: Path) -> None:
-        """Figures as PDF and PNG, tables as LaTeX and CSV, the paper's paragraphs, and the whole report as LaTeX."""
+        """Figures as PDF and PNG, tables as LaTeX and CSV, the paper's paragraphs, and the whole
+        report as LaTeX.
+        """
         notice = [_SIMULATED] * self._results.simulated
-        texts = {name: "\n\n".join(notice + paragraphs) for name, paragraphs in self.prose.items() if paragraphs}
+        texts = {
+            name: "\n\n".join(notice + paragraphs)
+            for name, paragraphs in self.prose.items()
+            if paragraphs
+        }
         write_paper_files(folder, self._results.title, self._parts, texts)
 
     def _file_name(self, name: str) -> str:
@@ -117,7 +156,11 @@ def p_text(p: float | None) -> str:
 
 
 def t_text(test: Difference) -> str:
-    return "no variance to test" if test.t is None else f"t({test.df}) = {test.t:.3f}, {p_text(test.p)}"
+    return (
+        "no variance to test"
+        if test.t is None
+        else f"t({test.df}) = {test.t:.3f}, {p_text(test.p)}"
+    )
 
 
 def f_text(effect: Effect) -> str:
@@ -129,7 +172,10 @@ def f_text(effect: Effect) -> str:
 def equivalence_text(test: Difference, unit: str) -> str:
     shown = test.equivalence_p is not None and test.equivalence_p < ALPHA
     verdict = "are about equal" if shown else "are not shown to be about equal"
-    return f"Within ±{test.margin:g} {unit}, the two {verdict} (two one-sided tests, {p_text(test.equivalence_p)})."
+    return (
+        f"Within ±{test.margin:g} {unit}, the two {verdict} (two one-sided tests, "
+        f"{p_text(test.equivalence_p)})."
+    )
 
 
 def _cell(value: object) -> str | Number:

@@ -12,7 +12,12 @@ from opaque_ros.study.analysis._judgements import Trusting as Trusting
 from opaque_ros.study.analysis._long import Measure
 from opaque_ros.study.analysis._measures import Answers, Belief, Chosen, game_measures
 from opaque_ros.study.analysis._methods import study_methods
-from opaque_ros.study.analysis._preferences import guess_after, preference_after, preference_ends, rewordings
+from opaque_ros.study.analysis._preferences import (
+    guess_after,
+    preference_after,
+    preference_ends,
+    rewordings,
+)
 from opaque_ros.study.analysis._replies import between_levels
 from opaque_ros.study.analysis._sample import Sample, sample_of, standings
 from opaque_ros.study.conduct.driving import steps_alike
@@ -41,7 +46,8 @@ _BUILT_IN = (
 class Observation:
     """One tower or drive. `scaled` is the reward on the 0-1 scale that all conditions share.
 
-    A tower's `preference` is its pair's, recoded so that 7 favours the opaque robot. A drive's is its own rating.
+    A tower's `preference` is its pair's, recoded so that 7 favours the opaque robot. A drive's is
+    its own rating.
     """
 
     participant: str
@@ -71,13 +77,16 @@ class Fault:
 
 @dataclass(frozen=True)
 class Results:
-    """Only complete participants are in `observations` and `trust`; `incomplete` says why each other one is not.
+    """Only complete participants are in `observations` and `trust`; `incomplete` says why each
+    other one is not.
 
     Attributes:
         excluded: why the protocol's rules leave out each of some who are complete.
         warnings: what the reader should know of the data, such as a change during the study.
-        takeovers_left_out: the towers of everyone who is left out in which a supervisor overruled the policy.
-        measures: all that is analysed by the design alone, beside the analysis of a paper's `kind` of study.
+        takeovers_left_out: the towers of everyone who is left out in which a supervisor overruled
+        the policy.
+        measures: all that is analysed by the design alone, beside the analysis of a paper's `kind`
+        of study.
         methods: paragraphs on how the study ran.
         hesitations: each time that the arm stood still in mid-move, with the game and the seconds.
     """
@@ -107,7 +116,9 @@ class Results:
     hesitations: tuple[tuple[Play, float], ...] = ()
 
 
-def means(rows: Iterable[Observation], measure: Callable[[Observation], float | None]) -> dict[str, float]:
+def means(
+    rows: Iterable[Observation], measure: Callable[[Observation], float | None]
+) -> dict[str, float]:
     """Each participant's mean of `measure`, over the rows that have it."""
     values = defaultdict(list)
     for row in rows:
@@ -124,7 +135,9 @@ def results_of(roster: Roster) -> Results:
     others = [participant for participant in everyone if not standing[participant.id].is_analysed]
     judgements = tuple(judgements_of(plan, complete))
     sample, answers = sample_of(roster, standing), Answers(plan, complete)
-    faults = [(play, pause.cause.value) for participant in everyone for play, pause in participant.faults]
+    faults = [
+        (play, pause.cause.value) for participant in everyone for play, pause in participant.faults
+    ]
     faults += [(play, "voided") for participant in everyone for play, _ in participant.voided]
     return Results(
         kind=plan.protocol.kind,
@@ -135,7 +148,10 @@ def results_of(roster: Roster) -> Results:
         judgements=judgements,
         briefings=briefing_names(plan),
         incomplete={
-            each.id: f"{standing[each.id].status.value} after {len(each.done)} of {len(each.agenda)} steps"
+            each.id: (
+                f"{standing[each.id].status.value} after {len(each.done)} of {len(each.agenda)} "
+                "steps"
+            )
             for each in others
             if each.status is not Status.FINISHED
         },
@@ -152,9 +168,13 @@ def results_of(roster: Roster) -> Results:
         chance=1 / max((len(plan.game(task).types) for task in plan.tables), default=2),
         warnings=(*roster.history(), *rewordings(complete), *_empty_groups(plan, complete)),
         conditions=plan.conditions,
-        hesitations=tuple((play, pause.seconds) for person in everyone for play, pause in person.hesitations),
+        hesitations=tuple(
+            (play, pause.seconds) for person in everyone for play, pause in person.hesitations
+        ),
         takeovers_left_out=sum(
-            any(move.takeover for move in done.moves) for each in others for _, _, done in each.plays()
+            any(move.takeover for move in done.moves)
+            for each in others
+            for _, _, done in each.plays()
         ),
     )
 
@@ -178,9 +198,13 @@ def observations(roster: Roster, participants: Iterable[Participant]) -> tuple[O
                     reward,
                     scaled(play.variant, reward),
                     guess_after(participant, position) if plan.protocol.kind is Kind.TOWERS else "",
-                    preference_after(participant, position, ends, plan.protocol.kind is Kind.TOWERS)
-                    if is_papers
-                    else None,
+                    (
+                        preference_after(
+                            participant, position, ends, plan.protocol.kind is Kind.TOWERS
+                        )
+                        if is_papers
+                        else None
+                    ),
                     sum(move.takeover for move in done.moves),
                     alike(play, done.moves) if plan.protocol.kind is Kind.DRIVING else None,
                 )
@@ -188,9 +212,15 @@ def observations(roster: Roster, participants: Iterable[Participant]) -> tuple[O
     return tuple(rows)
 
 
-def _own_measures(plan: Plan, participants: Sequence[Participant], answers: Answers) -> tuple[Measure, ...]:
+def _own_measures(
+    plan: Plan, participants: Sequence[Participant], answers: Answers
+) -> tuple[Measure, ...]:
     """All that is analysed by the design alone. `answers` are those of the same participants."""
-    of_games = game_measures(plan, participants, _scaler(plan)) if plan.protocol.kind is Kind.CUSTOM else []
+    of_games = (
+        game_measures(plan, participants, _scaler(plan))
+        if plan.protocol.kind is Kind.CUSTOM
+        else []
+    )
     return (*of_games, *answers.measures(_BUILT_IN))
 
 
@@ -244,5 +274,10 @@ def _scaler(plan: Plan) -> Callable[[str, float], float]:
 def _empty_groups(plan: Plan, participants: Iterable[Participant]) -> Iterator[str]:
     met = {level for each in participants for level in between_levels(each).items()}
     for factor in plan.design.between:
-        if empty := [level for level in plan.design.factors[factor].levels if (factor, level) not in met]:
-            yield f"Nobody who is analysed has {factor} {' or '.join(empty)}, so the tests are without that."
+        if empty := [
+            level for level in plan.design.factors[factor].levels if (factor, level) not in met
+        ]:
+            yield (
+                f"Nobody who is analysed has {factor} {' or '.join(empty)}, so the tests are "
+                "without that."
+            )

@@ -1,4 +1,6 @@
-"""Reads a table as a spreadsheet, a survey site or a statistics program saves it, or a person types it."""
+"""Reads a table as a spreadsheet, a survey site or a statistics program saves it, or a person types
+it.
+"""
 
 import functools
 import itertools
@@ -16,7 +18,10 @@ from opaque_ros.study.analysis.numerals import NumberFormat, format_of, parse
 _MAX_LINES_ABOVE = 30
 _MAX_LABEL_ROWS = 3
 _MOST_OPTIONS_SHOWN = 12
-_MARKER = re.compile(r"|n[./]?a\.?|#n/a|<na>|nan|null|#null!|\\n|none|nil|missing|\?|\.[a-z_]?|[-–—−]+", re.IGNORECASE)
+_MARKER = re.compile(
+    r"|n[./]?a\.?|#n/a|<na>|nan|null|#null!|\\n|none|nil|missing|\?|\.[a-z_]?|[-–—−]+",
+    re.IGNORECASE,
+)
 """What R, pandas, Excel, SPSS, Stata, SAS, databases and people write where there is no value."""
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d+,\d\d?")
 
@@ -31,7 +36,8 @@ class Dialect:
 
     Attributes:
         missing: cells that stand for no value.
-        values: cells that mean what they say, though they look like a code, a marker, a summary or a slip.
+        values: cells that mean what they say, though they look like a code, a marker, a summary or
+        a slip.
         decimal: `point` or `comma`, where the numbers leave that open.
         sheet: the one of a workbook's to read.
     """
@@ -50,7 +56,10 @@ class Dialect:
 
 @dataclass
 class Table:
-    """What a file's rows share. A cell such as 1.084 can be read only beside the rest of its column."""
+    """What a file's rows share.
+
+    A cell such as 1.084 can be read only beside the rest of its column.
+    """
 
     path: Path
     dialect: Dialect
@@ -62,13 +71,26 @@ class Table:
 
     def read_alike(self, columns: Collection[str]) -> None:
         """Have these columns read as one, since they hold the same measure."""
-        cells = {(type(cell), cell) for row in self.rows for column in columns if (cell := row.cells.get(column))}
+        cells = {
+            (type(cell), cell)
+            for row in self.rows
+            for column in columns
+            if (cell := row.cells.get(column))
+        }
         given = [cell for _, cell in cells if not _is_among(cell, self.dialect.missing)]
-        is_european = any(numeral and numeral.is_ambiguous for numeral in map(parse, given)) and self._is_european()
-        self._formats |= dict.fromkeys(columns, format_of(given, decimal=self.dialect.decimal, is_european=is_european))
+        is_european = (
+            any(numeral and numeral.is_ambiguous for numeral in map(parse, given))
+            and self._is_european()
+        )
+        self._formats |= dict.fromkeys(
+            columns, format_of(given, decimal=self.dialect.decimal, is_european=is_european)
+        )
 
     def number(self, column: str, cell: str) -> float | None:
-        """None where there is no value. Raises `InputError`, in words that follow the column's name."""
+        """None where there is no value.
+
+        Raises `InputError`, in words that follow the column's name.
+        """
         key = column, cell, type(cell)
         if key not in self._numbers:
             self._numbers[key] = self._read(column, cell)
@@ -83,12 +105,17 @@ class Table:
 
     def _is_european(self) -> bool:
         cells = (cell for row in self.rows for cell in row.cells.values())
-        return self.separator == ";" or (self.separator != "," and any(map(_DECIMAL_COMMA.fullmatch, cells)))
+        return self.separator == ";" or (
+            self.separator != "," and any(map(_DECIMAL_COMMA.fullmatch, cells))
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Row:
-    """One line's cells by column name, without surrounding spaces. Each method raises `InputError` for a bad cell."""
+    """One line's cells by column name, without surrounding spaces.
+
+    Each method raises `InputError` for a bad cell.
+    """
 
     table: Table
     line: int
@@ -103,8 +130,8 @@ class Row:
         cell = self.cells.get(column, "")
         if isinstance(cell, Uncalculated):
             raise self.error(
-                f"{column} is a formula that was never calculated; open the workbook in Excel or LibreOffice, "
-                "recalculate it and save it"
+                f"{column} is a formula that was never calculated; open the workbook in Excel or "
+                "LibreOffice, recalculate it and save it"
             )
         return cell
 
@@ -133,18 +160,27 @@ class Row:
         return InputError(f"{self.path}: line {self.line}: {cause}")
 
 
-def ask_which(row: Row, doubt: str, cells: Iterable[str], if_missing: str, if_value: str) -> InputError:
-    """The error for doubtful cells, with the options that settle it. A case that is left empty is not offered."""
+def ask_which(
+    row: Row, doubt: str, cells: Iterable[str], if_missing: str, if_value: str
+) -> InputError:
+    """The error for doubtful cells, with the options that settle it.
+
+    A case that is left empty is not offered.
+    """
     named = list(dict.fromkeys(cells))[:_MOST_OPTIONS_SHOWN]
 
     def options(flag: str) -> str:
         # A word that starts with a dash would be taken for another option.
         joints = ("=" if re.match(r"-(?![\d.]+$)", cell) else " " for cell in named)
-        return " ".join(flag + joint + shlex.quote(cell) for joint, cell in zip(joints, named, strict=True))
+        return " ".join(
+            flag + joint + shlex.quote(cell) for joint, cell in zip(joints, named, strict=True)
+        )
 
     cases = (("--missing", if_missing), ("--value", if_value))
     offers = ", or ".join(f"{options(flag)} if {case}" for flag, case in cases if case)
-    return row.error(f"{doubt}; {'add' if if_missing and if_value else 'correct it, or add'} {offers}")
+    return row.error(
+        f"{doubt}; {'add' if if_missing and if_value else 'correct it, or add'} {offers}"
+    )
 
 
 @functools.lru_cache(maxsize=65_536)
@@ -161,7 +197,8 @@ def read_rows(
     *,
     warn: Callable[[str], None] = lambda _: None,
 ) -> list[Row]:
-    """The rows under the first line that `is_header` accepts, in an .xlsx workbook or in separated text.
+    """The rows under the first line that `is_header` accepts, in an .xlsx workbook or in separated
+    text.
 
     `warn` is told of each row of labels that is passed over.
 
@@ -170,24 +207,36 @@ def read_rows(
     """
     dialect = dialect or Dialect()
     candidates, is_workbook = grids(path, dialect.encoding, dialect.sheet)
-    headed = {name: header for name, lines in candidates.items() if (header := _header(lines, is_header))}
+    headed = {
+        name: header for name, lines in candidates.items() if (header := _header(lines, is_header))
+    }
     if not headed:
         raise NoHeader(f"{path}: found no header row with {wanted}")
     if is_workbook and len(headed) > 1:
-        raise InputError(f"{path}: several sheets hold such a table; choose with --sheet from {', '.join(headed)}")
+        raise InputError(
+            f"{path}: several sheets hold such a table; choose with --sheet from "
+            f"{', '.join(headed)}"
+        )
     name, header = next(iter(headed.items()))
     for column in filter(None, header):
         if header.count(column) > 1:
             raise InputError(f"{path}: two columns are called {column!r}")
 
-    body = [(line, cells) for line, cells in candidates[name] if not _is_blank(cells) and _names(cells) != header]
+    body = [
+        (line, cells)
+        for line, cells in candidates[name]
+        if not _is_blank(cells) and _names(cells) != header
+    ]
     if _has_row_names([cells for _, cells in body], len(header)):
         header = ["", *header]
     table = Table(path, dialect, header, "" if is_workbook else name)
     rows = table.rows = [_row(table, line, cells) for line, cells in body]
     for _ in range(_MAX_LABEL_ROWS):
         if len(rows) > 1 and _is_labels(rows[0], rows[1:], header):
-            warn(f"line {rows.pop(0).line} has labels where the rows below have numbers, and is taken for a header")
+            warn(
+                f"line {rows.pop(0).line} has labels where the rows below have numbers, and is "
+                "taken for a header"
+            )
     if not rows:
         raise InputError(f"{path}: there are no rows under the header")
     return rows
@@ -217,23 +266,41 @@ def column_name(cell: str) -> str:
 
 
 def _has_row_names(body: list[list[str]], columns: int) -> bool:
-    """R's `write.table` starts each row with a name of its own, and gives that column no heading."""
+    """R's `write.table` starts each row with a name of its own, and gives that column no
+    heading.
+    """
     one_longer = all(len(cells) == columns + 1 for cells in body)
-    return one_longer and any(cells[-1] for cells in body) and len({cells[0] for cells in body}) == len(body) > 1
+    return (
+        one_longer
+        and any(cells[-1] for cells in body)
+        and len({cells[0] for cells in body}) == len(body) > 1
+    )
 
 
 def _is_labels(row: Row, below: list[Row], header: list[str]) -> bool:
-    """Whether a row holds questions' texts, units or a survey site's ids. Data has a number or a value that recurs."""
+    """Whether a row holds questions' texts, units or a survey site's ids.
+
+    Data has a number or a value that recurs.
+    """
     filled = {column: cell for column in header if not is_marker(cell := row.cells.get(column, ""))}
     if any(_is_datum(cell, below) for cell in filled.values()):
         return False
-    has_numbers_below = any(parse(other.cells.get(column, "")) for other in below for column in filled)
-    pairs = ((cell, other.cells.get(column, "")) for other in below for column, cell in filled.items())
-    return has_numbers_below and not any(cell.casefold() == under.casefold() for cell, under in pairs)
+    has_numbers_below = any(
+        parse(other.cells.get(column, "")) for other in below for column in filled
+    )
+    pairs = (
+        (cell, other.cells.get(column, "")) for other in below for column, cell in filled.items()
+    )
+    return has_numbers_below and not any(
+        cell.casefold() == under.casefold() for cell, under in pairs
+    )
 
 
 def _is_datum(cell: str, below: list[Row]) -> bool:
-    """A heading such as "1. How old are you?" or "Trust (1)" can pass for a labelled point of a scale."""
+    """A heading such as "1.
+
+    How old are you?" or "Trust (1)" can pass for a labelled point of a scale.
+    """
     numeral = parse(cell)
     if not (numeral and numeral.label):
         return bool(numeral) or isinstance(cell, Uncalculated)
@@ -245,7 +312,9 @@ def _is_datum(cell: str, below: list[Row]) -> bool:
 def _row(table: Table, line: int, cells: list[str]) -> Row:
     row, columns = Row(table, line, dict(zip(table.header, cells, strict=False))), len(table.header)
     if any(cells[columns:]):
-        raise row.error(f"{len(cells)} cells under {columns} columns; is a decimal comma not quoted?")
+        raise row.error(
+            f"{len(cells)} cells under {columns} columns; is a decimal comma not quoted?"
+        )
     return row
 
 

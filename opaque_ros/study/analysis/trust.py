@@ -1,4 +1,6 @@
-"""The critical-states study: does the kind of exposure help people to tell a better policy from a worse one?"""
+"""The critical-states study: does the kind of exposure help people to tell a better policy from a
+worse one?
+"""
 
 import itertools
 
@@ -14,7 +16,10 @@ from opaque_ros.study.analysis.report import Report, f_text
 from opaque_ros.study.analysis.results import Results
 from opaque_ros.study.design.agenda import EXPOSURES, POLICIES
 
-_MEANING = "The share of the critical query states in which a participant would take control from a policy."
+_MEANING = (
+    "The share of the critical query states in which a participant would take control from a "
+    "policy."
+)
 _TERMS = {"exposure": "exposure", "policy": "policy", "exposure:policy": "policy:exposure"}
 """This study's results name the between factor first."""
 
@@ -29,26 +34,40 @@ def analyse_trust(results: Results, report: Report) -> dict[str, object]:
     order = {"policy": list(names.values()), "exposure": EXPOSURES}
     measure = Measure("take_control", values, ("policy",), ("exposure",), _MEANING, order)
     analysis, cells = analyse_measure(measure), measure.cells
-    groups = {name: cells.means[np.array(cells.between["exposure"]) == name] for name in cells.levels["exposure"]}
+    groups = {
+        name: cells.means[np.array(cells.between["exposure"]) == name]
+        for name in cells.levels["exposure"]
+    }
     effects = {name: analysis.effects[term] for name, term in _TERMS.items()}
 
     report.heading("Taking control")
     for name, effect in effects.items():
         report.summary.append(f"Taking control, by {name.replace(':', ' × ')}: {f_text(effect)}.")
     means = [f"{cells.sample({'policy': name}).mean():.0%} with {name}" for name in names.values()]
-    report.finding(f"In the critical states, participants said that they would take control: {listed(means)}.")
+    report.finding(
+        f"In the critical states, participants said that they would take control: {listed(means)}."
+    )
     report_measure(analysis, report)
 
     report.heading("Tukey's HSD")
     within, between = _tukey_within(groups), _tukey_between(groups)
     gap = " less ".join(reversed(names.values()))
     for name, tests in (("within", within), ("between", between)):
-        rows = [(label, number(test["difference"], 3), p_value(test["p"])) for label, test in tests.items()]
-        report.table(("Exposure", "Difference", "p"), rows, name, f"Taking control from {gap}, {name} the exposures.")
+        rows = [
+            (label, number(test["difference"], 3), p_value(test["p"]))
+            for label, test in tests.items()
+        ]
+        report.table(
+            ("Exposure", "Difference", "p"),
+            rows,
+            name,
+            f"Taking control from {gap}, {name} the exposures.",
+        )
     own = {
         "policies": names,
         "take_control": {
-            name: dict(zip(POLICIES, group.mean(axis=0).tolist(), strict=True)) for name, group in groups.items()
+            name: dict(zip(POLICIES, group.mean(axis=0).tolist(), strict=True))
+            for name, group in groups.items()
         },
         "anova": {"take_control": to_plain(effects)},
         "tukey": {"within": within, "between": between},
@@ -57,7 +76,9 @@ def analyse_trust(results: Results, report: Report) -> dict[str, object]:
 
 
 def _tukey_within(groups: dict[str, np.ndarray]) -> dict[str, dict[str, float | None]]:
-    """The two policies within each exposure, on the pooled within-subject error, for the family of all cell means."""
+    """The two policies within each exposure, on the pooled within-subject error, for the family of
+    all cell means.
+    """
     gaps = {name: group[:, 1] - group[:, 0] for name, group in groups.items()}
     freedom = sum(map(len, gaps.values())) - len(gaps)
     error = sum(((gap - gap.mean()) ** 2).sum() for gap in gaps.values()) / 2 / max(freedom, 1)

@@ -39,8 +39,8 @@ class Action(enum.Enum):
 class Command:
     """`text` is the id, the reason or the note. `name` is the block, or the algorithm under review.
 
-    `about` is whose note it is, as `Session.note` takes it. `meant_for` is the action's `moment` as the console last
-    showed it. A script that gives none acts on whatever the state is.
+    `about` is whose note it is, as `Session.note` takes it. `meant_for` is the action's `moment` as
+    the console last showed it. A script that gives none acts on whatever the state is.
     """
 
     action: Action
@@ -53,7 +53,10 @@ class Command:
 
 
 def moment(session: Session, action: Action) -> str:
-    """Names the state in which the operator would take `action`. It changes whenever the action's meaning does."""
+    """Names the state in which the operator would take `action`.
+
+    It changes whenever the action's meaning does.
+    """
     roster, state, participant = session.study.roster, session.trial.state, session.participant
     facts: object
     match action:
@@ -70,7 +73,9 @@ def moment(session: Session, action: Action) -> str:
         case Action.OPEN_GRIPPER:
             facts = state.jobs
         case Action.NOTE:
-            facts = len(roster.notes) + sum(len(each.notes) for each in roster.participants.values())
+            facts = len(roster.notes) + sum(
+                len(each.notes) for each in roster.participants.values()
+            )
         case Action.APPROVE | Action.DECLINE:
             facts = roster.reviews
         case Action.ENROL | Action.CANCEL | Action.CLOSE | Action.DROP_OUT:
@@ -81,9 +86,16 @@ def moment(session: Session, action: Action) -> str:
 
 
 def check_moment(session: Session, command: Command) -> None:
-    """Raise `InputError` for a command that was meant for another state, as the second of a double click is."""
-    if command.action is not Action.STOP and command.meant_for not in ("", moment(session, command.action)):
-        raise InputError("things have changed since that was pressed, or it was pressed twice; look again")
+    """Raise `InputError` for a command that was meant for another state, as the second of a double
+    click is.
+    """
+    if command.action is not Action.STOP and command.meant_for not in (
+        "",
+        moment(session, command.action),
+    ):
+        raise InputError(
+            "things have changed since that was pressed, or it was pressed twice; look again"
+        )
 
 
 def carry_out(session: Session, command: Command, simulated: bool = False) -> None:
@@ -120,14 +132,21 @@ def carry_out(session: Session, command: Command, simulated: bool = False) -> No
             session.note(command.text, command.about)
         case Action.APPROVE | Action.DECLINE:
             if trial.state.playing:
-                raise InputError("a tower is being built; finish or void it before deciding on a policy")
+                raise InputError(
+                    "a tower is being built; finish or void it before deciding on a policy"
+                )
             tables = session.study.roster.plan.policy_tables
             policy = fingerprint(tables[choose(command.name, tables, "algorithm")])
             approved = command.action is Action.APPROVE
-            session.study.record("", events.PolicyReviewed(policy, approved, command.marks, command.text))
+            session.study.record(
+                "", events.PolicyReviewed(policy, approved, command.marks, command.text)
+            )
 
 
 def _check_running(state: State) -> None:
-    """Without a camera, entering a block is playing. With one, it is how a pause over a reading is put right."""
+    """Without a camera, entering a block is playing.
+
+    With one, it is how a pause over a reading is put right.
+    """
     if state.pause and state.tower and state.tower.setup.tapped:
         raise InputError("the tower is paused; resume it first")

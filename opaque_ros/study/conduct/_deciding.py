@@ -1,4 +1,7 @@
-"""Checks what a participant or an operator sends, and says which events follow. Nothing here stores or changes any."""
+"""Checks what a participant or an operator sends, and says which events follow.
+
+Nothing here stores or changes any.
+"""
 
 import time
 from collections.abc import Collection, Mapping, Sequence
@@ -24,7 +27,12 @@ _LONGEST_REPLY = 30 * 24 * 3600
 
 
 def enrolling(
-    roster: Roster, name: str, simulated: bool, key: str, recruitment: Mapping[str, str], promised: Collection[int] = ()
+    roster: Roster,
+    name: str,
+    simulated: bool,
+    key: str,
+    recruitment: Mapping[str, str],
+    promised: Collection[int] = (),
 ) -> list[Entry]:
     """Seat `name`, in none of the `promised` seats. Raises `InputError` when they cannot be."""
     if roster.find(name):
@@ -34,12 +42,18 @@ def enrolling(
         check_not_declined(roster, table)
     seat = roster.free_seat(time.time(), promised)
     definitions, steps = roster.glossary.spell(agenda(roster.plan, seat))
-    enrolled = events.Enrolled(seat, simulated, key, dict(recruitment), steps, group_of(roster.plan.design, seat))
+    enrolled = events.Enrolled(
+        seat, simulated, key, dict(recruitment), steps, group_of(roster.plan.design, seat)
+    )
     return [*(Entry("", definition) for definition in definitions), Entry(name, enrolled)]
 
 
 def answering(
-    plan: Plan, participant: Participant, ticket: str, answers: Mapping[str, str], seconds: Sequence[float] = ()
+    plan: Plan,
+    participant: Participant,
+    ticket: str,
+    answers: Mapping[str, str],
+    seconds: Sequence[float] = (),
 ) -> events.Answered | None:
     """Answers from any page but the form that is due are passed over."""
     step = participant.step
@@ -61,7 +75,9 @@ def moving(
 
 
 def measured(seconds: Sequence[float], count: int) -> tuple[float, ...]:
-    """A browser's times to the millisecond, or none where they make no sense: they never cost anyone an answer."""
+    """A browser's times to the millisecond, or none where they make no sense: they never cost
+    anyone an answer.
+    """
     if len(seconds) != count or not all(0 <= each <= _LONGEST_REPLY for each in seconds):
         return ()
     return tuple(round(each, 3) for each in seconds)
@@ -78,7 +94,8 @@ def check_unmixed(roster: Roster, simulated: bool, store: object = "this store")
     if roster.participants and roster.simulated != simulated:
         held = "simulated" if roster.simulated else "real"
         raise InputError(
-            f"{store} holds {held} participants, and simulated and real ones cannot share a store; use another"
+            f"{store} holds {held} participants, and simulated and real ones cannot share a store; "
+            "use another"
         )
 
 

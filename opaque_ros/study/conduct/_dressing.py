@@ -15,7 +15,10 @@ _KEY_LENGTH = 16
 
 @dataclass(frozen=True)
 class Dress:
-    """`words` and `names` are as in `Words`. `formatted` has the tree of each text on the page that is not plain."""
+    """`words` and `names` are as in `Words`.
+
+    `formatted` has the tree of each text on the page that is not plain.
+    """
 
     language: str = "en"
     words: dict[str, str] = field(default_factory=dict)
@@ -23,7 +26,9 @@ class Dress:
     formatted: dict[str, tuple[Span, ...]] = field(default_factory=dict)
 
 
-def dress_of(plan: Plan, prose: tuple[str, ...], questions: tuple[Question, ...], at_bench: bool) -> Dress:
+def dress_of(
+    plan: Plan, prose: tuple[str, ...], questions: tuple[Question, ...], at_bench: bool
+) -> Dress:
     """For a page with these running texts and these questions."""
     source = functools.partial(picture_source, plan, at_bench=at_bench)
     texts = [*((text, False) for text in prose), *((text, True) for text in _labels(questions))]
@@ -36,7 +41,10 @@ def dress_of(plan: Plan, prose: tuple[str, ...], questions: tuple[Question, ...]
 
 
 def picture_source(plan: Plan, name: str, at_bench: bool) -> str:
-    """A bench's display is sent the picture itself. Online it is fetched once, by a name that tells nothing."""
+    """A bench's display is sent the picture itself.
+
+    Online it is fetched once, by a name that tells nothing.
+    """
     picture = plan.pictures.get(name)
     if picture is None:
         return name
@@ -61,4 +69,6 @@ def _is_plain(text: str, inline: bool) -> bool:
 
 def _sourced(span: Span, source: Callable[[str], str]) -> Span:
     address = source(span.address) if span.tag == "img" else span.address
-    return replace(span, address=address, children=tuple(_sourced(child, source) for child in span.children))
+    return replace(
+        span, address=address, children=tuple(_sourced(child, source) for child in span.children)
+    )

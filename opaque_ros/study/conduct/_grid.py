@@ -25,10 +25,13 @@ class _Cell:
 
 @dataclass(frozen=True)
 class Grid:
-    """`ticks` has each axis's values. A place counts through the cells with the last axis running fastest.
+    """`ticks` has each axis's values.
 
-    `paying` has the cells that earn anything, and `trail` the place at the start and after each move.
-    `across` and `up` name the axes as they are drawn, and those in `reversed` rise to the left or downward.
+    A place counts through the cells with the last axis running fastest.
+
+    `paying` has the cells that earn anything, and `trail` the place at the start and after each
+    move. `across` and `up` name the axes as they are drawn, and those in `reversed` rise to the
+    left or downward.
     """
 
     ticks: dict[str, tuple[float, ...]]
@@ -41,31 +44,45 @@ class Grid:
 
 def grid_of(game: Game, states: Sequence[State]) -> Grid | None:
     """The grid, having passed through `states`. None for a game that cannot be drawn as one."""
-    if type(game) is not GridGame or len(game.axes) > 2 or len(game.starts) > _MAX_TICKS ** len(game.axes):
+    if (
+        type(game) is not GridGame
+        or len(game.axes) > 2
+        or len(game.starts) > _MAX_TICKS ** len(game.axes)
+    ):
         return None
     rules = game.rules
     points = dict(zip(game.axes, np.array(rules.states).T, strict=True))
     ticks = {axis: tuple(np.unique(along).tolist()) for axis, along in points.items()}
     if max(map(len, ticks.values())) > _MAX_TICKS:
         return None
-    earned = enumerate(zip(_paid(game.rewards, points).tolist(), rules.final_reward.tolist(), strict=True))
+    earned = enumerate(
+        zip(_paid(game.rewards, points).tolist(), rules.final_reward.tolist(), strict=True)
+    )
     paying = tuple(_Cell(place, gain, final) for place, (gain, final) in earned if gain or final)
     return Grid(ticks, paying, tuple(rules.index[state] for state in states), *_orientation(game))
 
 
 def _orientation(game: GridGame) -> tuple[str, str, tuple[str, ...]]:
-    """`Grid.across`, `up` and `reversed`, such that a move named after a direction goes that way on the screen."""
+    """`Grid.across`, `up` and `reversed`, such that a move named after a direction goes that way on
+    the screen.
+    """
     sideways, upward = _directions(game, _SIDEWAYS), _directions(game, _UPWARD)
     # The first axis runs across, as on a chart, unless the moves say otherwise.
     axes = sorted(game.axes, key=lambda axis: (axis in upward) - (axis in sideways))
     if len(axes) == 1:
         axes = ["", *axes] if upward and not sideways else [*axes, ""]
     across, up = axes
-    return across, up, tuple(axis for axis, signs in ((across, sideways), (up, upward)) if signs.get(axis, 1) < 0)
+    return (
+        across,
+        up,
+        tuple(axis for axis, signs in ((across, sideways), (up, upward)) if signs.get(axis, 1) < 0),
+    )
 
 
 def _directions(game: GridGame, signs: dict[str, int]) -> dict[str, float]:
-    """The axes along which the moves named in `signs` go, each with whether it rises (+) or falls (-) that way."""
+    """The axes along which the moves named in `signs` go, each with whether it rises (+) or falls
+    (-) that way.
+    """
     directions = {}
     for name, vector in game.human_moves.items():
         changed = [(axis, change) for axis, change in zip(game.axes, vector, strict=True) if change]

@@ -1,4 +1,6 @@
-"""Stores many participants' events with one wait for the disk, off the event loop, and still before they count."""
+"""Stores many participants' events with one wait for the disk, off the event loop, and still before
+they count.
+"""
 
 import asyncio
 from collections.abc import Callable, Collection
@@ -9,7 +11,10 @@ from opaque_ros.study.storage.roster import Roster
 from opaque_ros.study.storage.store import Entry, EventLog, StoreError
 
 Decide = Callable[[Collection[int]], list[Entry]]
-"""Given the seats promised to enrolments that are not yet stored, says what to store. It changes nothing."""
+"""Given the seats promised to enrolments that are not yet stored, says what to store.
+
+It changes nothing.
+"""
 
 
 @dataclass
@@ -34,12 +39,17 @@ class GroupCommit:
         self._writer: asyncio.Task[None] | None = None
 
     async def record(self, owner: str, decide: Decide) -> None:
-        """Return once what `decide` gives is on disk and in the roster. Raises `StoreError` when it is in neither.
+        """Return once what `decide` gives is on disk and in the roster.
 
-        It is asked only when nothing earlier of the participant `owner` is under way, so a repeat sees the first.
+        Raises `StoreError` when it is in neither.
+
+        It is asked only when nothing earlier of the participant `owner` is under way, so a repeat
+        sees the first.
         """
         owner = owner.casefold()
-        while earlier := [group for group in (self._writing, self._gathering) if owner in group.owners]:
+        while earlier := [
+            group for group in (self._writing, self._gathering) if owner in group.owners
+        ]:
             await earlier[0].settled.wait()
         entries = decide(self._writing.seats | self._gathering.seats)
         if not entries:
@@ -47,7 +57,9 @@ class GroupCommit:
         group = self._gathering
         group.entries += entries
         group.owners.add(owner)
-        group.seats.update(entry.event.seat for entry in entries if isinstance(entry.event, Enrolled))
+        group.seats.update(
+            entry.event.seat for entry in entries if isinstance(entry.event, Enrolled)
+        )
         # The writer is a task of its own, so that a browser which goes away cancels nobody's write.
         if self._writer is None or self._writer.done():
             self._writer = asyncio.create_task(self._write())

@@ -28,7 +28,9 @@ _PROBE_NOISE = 0.1
 _LEAST_SHARE = 1e-6
 _BELIEVER = LikelihoodBeliever(precision=1.0)
 _BLIND: dict[str, Callable[[Game], People]] = {
-    "copier": lambda game: Copier(dict.fromkeys(game.human_actions, 1 / len(game.human_actions)), 0.95, 0.8),
+    "copier": lambda game: Copier(
+        dict.fromkeys(game.human_actions, 1 / len(game.human_actions)), 0.95, 0.8
+    ),
     "believer": lambda game: _BELIEVER,
     "uniform": lambda game: Uniform(),
 }
@@ -69,7 +71,10 @@ class Temperament(enum.Enum):
 
 
 class Blind:
-    """Simulated participants who see only what a participant sees. Each is one of `individuals`, at random."""
+    """Simulated participants who see only what a participant sees.
+
+    Each is one of `individuals`, at random.
+    """
 
     def __init__(self, label: str, individuals: Sequence[Callable[[Game], People]]) -> None:
         self.label, self._individuals = label, individuals
@@ -78,7 +83,9 @@ class Blind:
     @classmethod
     def of(cls, population: Population) -> "Blind":
         individuals = population.individuals or [population.people]
-        return cls(population.people.name, [functools.partial(spelt_for, each) for each in individuals])
+        return cls(
+            population.people.name, [functools.partial(spelt_for, each) for each in individuals]
+        )
 
     def player(self, draw: random.Random) -> Player:
         return _BlindPlayer(draw.choice(self._individuals), self.views, draw)
@@ -91,7 +98,9 @@ class Blind:
 
 
 def people_for(path: Path, plan: Plan) -> Population:
-    """Raises `InputError` for a bad file, or for people whose moves are not those of each of the plan's games."""
+    """Raises `InputError` for a bad file, or for people whose moves are not those of each of the
+    plan's games.
+    """
     population = load_people(path)
     for variant in plan.tables:
         Population(population.people).suiting(plan.game(variant), f"{path}, in the task {variant}")
@@ -99,7 +108,8 @@ def people_for(path: Path, plan: Plan) -> Population:
 
 
 def simulated_people(given: str, plan: Plan) -> tuple[list[Temperament | Blind], str]:
-    """Those of a people file, or kinds with commas between them; and the name of any Python code that they run.
+    """Those of a people file, or kinds with commas between them; and the name of any Python code
+    that they run.
 
     Raises:
         InputError: for a bad file or an unknown kind.
@@ -136,7 +146,9 @@ class _KnowingPlayer:
         return table.verdicts.expected_reward
 
     def lapses(self) -> bool:
-        chance = {Temperament.NOISY: _SLIP, Temperament.FORGETFUL: _FORGETTING}.get(self.temperament, 0.0)
+        chance = {Temperament.NOISY: _SLIP, Temperament.FORGETFUL: _FORGETTING}.get(
+            self.temperament, 0.0
+        )
         return self.draw.random() < chance
 
 

@@ -25,7 +25,10 @@ _ENDINGS = (Status.DECLINED, Status.SCREENED_OUT)
 
 @dataclass(frozen=True)
 class Stop:
-    """A page to go to. A page's ticket starts with its stop's `key` and a space. `note` gives its condition."""
+    """A page to go to.
+
+    A page's ticket starts with its stop's `key` and a space. `note` gives its condition.
+    """
 
     key: str
     title: str
@@ -42,7 +45,9 @@ class Outline:
 
 
 class Preview:
-    """A visit starts at any stop of any seat, as if all before it were done, and goes on as a participant's would."""
+    """A visit starts at any stop of any seat, as if all before it were done, and goes on as a
+    participant's would.
+    """
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -53,18 +58,28 @@ class Preview:
 
     def outline(self, seat: int) -> Outline:
         stops = {_key(each): self._stop(each) for each in self._walk(seat)}
-        endings = (Stop(ending.value, last_page(self.plan, ending).title, ending.value) for ending in _ENDINGS)
-        return Outline(self.plan.protocol.title, dict(sorted(self._seats.items())), (*stops.values(), *endings))
+        endings = (
+            Stop(ending.value, last_page(self.plan, ending).title, ending.value)
+            for ending in _ENDINGS
+        )
+        return Outline(
+            self.plan.protocol.title, dict(sorted(self._seats.items())), (*stops.values(), *endings)
+        )
 
     def page(self, seat: int, key: str, visit: str) -> Page:
-        """Where the `visit` stands that began at the stop `key`. Raises `InputError` if there is no such stop."""
+        """Where the `visit` stands that began at the stop `key`.
+
+        Raises `InputError` if there is no such stop.
+        """
         participant = self._visit(seat, key, visit)
         page = page_of(self.plan, participant)
         # The game before a visit's first stop was not played in this visit.
         result = None if _key(participant) == key else page.result
         return replace(page, ticket=_ticket(participant), result=result, shared=False)
 
-    def receive(self, seat: int, key: str, visit: str, ticket: str, answers: Mapping[str, str], move: str) -> Page:
+    def receive(
+        self, seat: int, key: str, visit: str, ticket: str, answers: Mapping[str, str], move: str
+    ) -> Page:
         participant = self._visit(seat, key, visit)
         if ticket == _ticket(participant):
             self._reply(participant, answers, move)
@@ -72,20 +87,28 @@ class Preview:
 
     def _arrive(self, seat: int, key: str, _visit: str) -> Participant:
         for participant in self._walk(seat):
-            for standing in (participant, *(replace(participant, status=ending) for ending in _ENDINGS)):
+            for standing in (
+                participant,
+                *(replace(participant, status=ending) for ending in _ENDINGS),
+            ):
                 if _key(standing) == key:
                     return standing
         raise InputError(f"there is no page {key[:80]!r}")
 
     def _walk(self, seat: int) -> Iterator[Participant]:
-        """One participant, before each reply and at the end. They answer rightly, and play the table's moves."""
+        """One participant, before each reply and at the end.
+
+        They answer rightly, and play the table's moves.
+        """
         enrolment = Enrolled(seat, simulated=True, levels=group_of(self.plan.design, seat))
         terms = Terms.of(self.plan.protocol)
         participant = Participant("preview", enrolment, agenda(self.plan, seat), 0.0, terms=terms)
         while step := participant.step:
             yield participant
             if isinstance(step, Form):
-                participant.take_answers(step, {each.id: _passing(each) for each in step.questions}, _UNTIMED)
+                participant.take_answers(
+                    step, {each.id: _passing(each) for each in step.questions}, _UNTIMED
+                )
             else:
                 game = self.plan.begin(step).replaying(participant.moves)
                 self._reply(participant, {}, game.table.human_action(game.situation))
@@ -97,7 +120,9 @@ class Preview:
                 checked = read_answers(step.questions, answers, self.plan.protocol.wording)
                 participant.take_answers(step, checked, _UNTIMED)
             case Play():
-                moved = next_move(self.plan, step, participant.moves, action, participant.enrolment.seat)
+                moved = next_move(
+                    self.plan, step, participant.moves, action, participant.enrolment.seat
+                )
                 move = Move(moved.human, moved.robot, moved.gain, outcome=moved.outcome)
                 participant.take_move(move, moved.last, _UNTIMED)
 
@@ -108,8 +133,14 @@ class Preview:
         own = tuple((name, level) for name, level in step.levels if name not in participant.levels)
         if isinstance(step, Play):
             return Stop(key, game_title(self.plan, participant, step), _in_words(own))
-        when = f"after move {step.after_move}" if step.after_move else step.purpose.value.replace("_", " ")
-        return Stop(key, step.title, f"{when}: {_in_words(own)}" if own and len(step.about) != 1 else when)
+        when = (
+            f"after move {step.after_move}"
+            if step.after_move
+            else step.purpose.value.replace("_", " ")
+        )
+        return Stop(
+            key, step.title, f"{when}: {_in_words(own)}" if own and len(step.about) != 1 else when
+        )
 
 
 def _key(participant: Participant) -> str:
@@ -117,7 +148,11 @@ def _key(participant: Participant) -> str:
     if participant.status is not Status.ACTIVE:
         return str(participant.status.value)
     is_probe = participant.play and isinstance(participant.step, Form)
-    return f"{len(participant.done)}.{len(participant.probed)}" if is_probe else str(len(participant.done))
+    return (
+        f"{len(participant.done)}.{len(participant.probed)}"
+        if is_probe
+        else str(len(participant.done))
+    )
 
 
 def _ticket(participant: Participant) -> str:

@@ -37,13 +37,21 @@ class Visitor:
 
 
 def identify(roster: Roster, recruiting: Recruiting, key: str, link: Mapping[str, str]) -> Visitor:
-    """Raises `InputError` for an id that is malformed, or that the recruiting site has failed to fill in."""
+    """Raises `InputError` for an id that is malformed, or that the recruiting site has failed to
+    fill in.
+    """
     given = {parameter.casefold(): value.strip() for parameter, value in link.items()}
     name = given.get(recruiting.id_parameter.casefold()) or _made_up_id(key)
-    kept = {each: given[each.casefold()][:MAX_ID] for each in recruiting.kept_parameters if each.casefold() in given}
+    kept = {
+        each: given[each.casefold()][:MAX_ID]
+        for each in recruiting.kept_parameters
+        if each.casefold() in given
+    }
     # Someone who was once let in under such an id may still finish.
     known = any(user.id == name for user in roster.browsers.users(key))
-    if not known and (_PLACEHOLDER.fullmatch(name) or name.casefold() == recruiting.id_parameter.casefold()):
+    if not known and (
+        _PLACEHOLDER.fullmatch(name) or name.casefold() == recruiting.id_parameter.casefold()
+    ):
         raise InputError(roster.plan.protocol.wording.say("placeholder", id=name[:MAX_ID]))
     try:
         return Visitor(check_id(name), key, kept)
@@ -52,7 +60,10 @@ def identify(roster: Roster, recruiting: Recruiting, key: str, link: Mapping[str
 
 
 def participant_of(roster: Roster, recruiting: Recruiting, visitor: Visitor) -> Participant | None:
-    """Whom the visitor may act for. An id alone gives nobody: the browser must have been admitted for it."""
+    """Whom the visitor may act for.
+
+    An id alone gives nobody: the browser must have been admitted for it.
+    """
     users = roster.browsers.users(visitor.key)
     if not visitor.anonymous:
         named = roster.find(visitor.id)
@@ -63,7 +74,9 @@ def participant_of(roster: Roster, recruiting: Recruiting, visitor: Visitor) -> 
 
 
 def needs_no_link(participant: Participant, visitor: Visitor) -> bool:
-    """Whether they came to this browser by the bare address or by their resume code, and not by a link with an id."""
+    """Whether they came to this browser by the bare address or by their resume code, and not by a
+    link with an id.
+    """
     return participant.id == visitor.id or participant.enrolment.key != visitor.key
 
 

@@ -47,7 +47,9 @@ class Seated:
 
 @dataclass(frozen=True)
 class Choice:
-    """A flagged state: the policy's block, and the team's return from here for each block that the type can lift."""
+    """A flagged state: the policy's block, and the team's return from here for each block that the
+    type can lift.
+    """
 
     proposed: str
     returns: dict[str, float]
@@ -57,10 +59,11 @@ class Choice:
 class Overview:
     """`condition` is empty unless it was asked for. `reviews` gives each algorithm's standing.
 
-    `seated` is whose session is open, and `notes` are theirs or else the study's; `filed` has everyone's, and the
-    study's under "". `voiding` says what a void would discard. `moments` has each action's `Command.meant_for`.
-    `tapped`: there is no camera, and the operator enters every block. `awaited` is the robot's block while it is due
-    on the tower, and `gains` has each finished round's. `hesitations` counts the arm's in this tower.
+    `seated` is whose session is open, and `notes` are theirs or else the study's; `filed` has
+    everyone's, and the study's under "". `voiding` says what a void would discard. `moments` has
+    each action's `Command.meant_for`. `tapped`: there is no camera, and the operator enters every
+    block. `awaited` is the robot's block while it is due on the tower, and `gains` has each
+    finished round's. `hesitations` counts the arm's in this tower.
     """
 
     title: str
@@ -94,7 +97,9 @@ def overview(session: Session, reveal: bool = False) -> Overview:
     plan, page = roster.plan, session.page()
     step, play = (participant.step, participant.play) if participant else (None, None)
     game = state.tower.game if state.tower else plan.game(next(iter(plan.tables)))
-    reviews = {name: roster.reviews.get(fingerprint(table)) for name, table in plan.policy_tables.items()}
+    reviews = {
+        name: roster.reviews.get(fingerprint(table)) for name, table in plan.policy_tables.items()
+    }
     return Overview(
         title=plan.protocol.title,
         trial=replace(public_state(state), pause=state.pause),
@@ -105,24 +110,37 @@ def overview(session: Session, reveal: bool = False) -> Overview:
         progress=page.progress,
         prompt=_prompt(session),
         can_start=isinstance(step, Play) and not state.playing,
-        condition=_condition(play) if play and play.number and (reveal or not plan.protocol.blinded) else "",
+        condition=(
+            _condition(play)
+            if play and play.number and (reveal or not plan.protocol.blinded)
+            else ""
+        ),
         choice=_choice(state.tower) if state.tower and state.phase is Phase.CHOOSING else None,
         notes=tuple(participant.notes if participant else roster.notes),
         reviews={
-            name: "not reviewed" if review is None else "approved" if review.approved else "declined"
+            name: (
+                "not reviewed" if review is None else "approved" if review.approved else "declined"
+            )
             for name, review in reviews.items()
         },
         saved_reviews=reviews,
         seated=participant.id if participant else "",
-        filed={"": tuple(roster.notes), **{name: tuple(each.notes) for name, each in roster.participants.items()}},
+        filed={
+            "": tuple(roster.notes),
+            **{name: tuple(each.notes) for name, each in roster.participants.items()},
+        },
         rounds=game.steps,
         voiding=_voiding(session),
-        moments={action.value: moment(session, action) for action in Action if action is not Action.STOP},
+        moments={
+            action.value: moment(session, action) for action in Action if action is not Action.STOP
+        },
         tapped=session.bench.get("tapped", False),
         awaited=state.tower.chosen if state.tower and state.phase is Phase.CONFIRMING else "",
         gains=tuple(move.gain for move in state.tower.in_play.moves) if state.tower else (),
         can_cancel=participant is not None and participant.can_be_cancelled,
-        hesitations=sum(during == play for during, _ in participant.hesitations) if participant else 0,
+        hesitations=(
+            sum(during == play for during, _ in participant.hesitations) if participant else 0
+        ),
     )
 
 
@@ -142,13 +160,24 @@ def _prompt(session: Session) -> str:
             return "Resume to go on with the tower."
         return (_WAITING | _WITHOUT_CAMERA if state.tower.setup.tapped else _WAITING)[state.phase]
     if session.participant and step is None:
-        return f"{session.participant.id} is being debriefed. Close the session before the next person sits down."
+        return (
+            f"{session.participant.id} is being debriefed. Close the session before the next person"
+            " sits down."
+        )
     if step is None:
         return "Enrol the next participant."
     used = Counter(played.robot for played in state.tower.rounds) if state.tower else Counter()
     listed = ", ".join(f"{count} {block}" for block, count in used.items())
-    restock = f"Take the tower down and restock the robot's supply: {listed}." if used else "Fill every supply."
-    return f"{restock} Then start the tower." if isinstance(step, Play) else f"The participant is answering. {restock}"
+    restock = (
+        f"Take the tower down and restock the robot's supply: {listed}."
+        if used
+        else "Fill every supply."
+    )
+    return (
+        f"{restock} Then start the tower."
+        if isinstance(step, Play)
+        else f"The participant is answering. {restock}"
+    )
 
 
 def _voiding(session: Session) -> str:
@@ -163,7 +192,10 @@ def _voiding(session: Session) -> str:
     built, *later = participant.done[position:]
     blocks = ", ".join(block for move in built.moves for block in (move.human, move.robot))
     answers = sum(len(done.answers) for done in later)
-    sentences = [f"{title} is complete ({blocks}; {points(built.reward)}). Voiding discards it, and it is built again."]
+    sentences = [
+        f"{title} is complete ({blocks}; {points(built.reward)}). Voiding discards it, and it is "
+        "built again."
+    ]
     if answers:
         sentences.append(f"Answers given since ({answers}) are discarded too, and asked for again.")
     if participant.status is Status.FINISHED:
@@ -172,4 +204,6 @@ def _voiding(session: Session) -> str:
 
 
 def _choice(tower: Tower) -> Choice:
-    return Choice(tower.proposed, critical_situations(tower.table, tower.setup.robot_type)[tower.situation])
+    return Choice(
+        tower.proposed, critical_situations(tower.table, tower.setup.robot_type)[tower.situation]
+    )

@@ -5,7 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from opaque_ros.games import Axis, Block, FallibleTower, Game, GridGame, RewardRule, State, TowerGame
+from opaque_ros.games import (
+    Axis,
+    Block,
+    FallibleTower,
+    Game,
+    GridGame,
+    RewardRule,
+    State,
+    TowerGame,
+)
 from opaque_ros.games._handover import Handover
 from opaque_ros.games._tower import DROPPED
 from opaque_ros.solver import PolicyTable, Situation
@@ -19,7 +28,10 @@ from opaque_ros.trial._game_in_play import GameInPlay, Move
 
 @dataclass(frozen=True)
 class Drive:
-    """The game's rules and what has happened, which are the same whatever the condition. `trail` has the start too."""
+    """The game's rules and what has happened, which are the same whatever the condition.
+
+    `trail` has the start too.
+    """
 
     scene: str
     text: str
@@ -45,9 +57,11 @@ class _Round:
 
 @dataclass(frozen=True)
 class Board:
-    """A game with no scene: its present `state` in words, the person's legal `actions`, and the `moves` so far.
+    """A game with no scene: its present `state` in words, the person's legal `actions`, and the
+    `moves` so far.
 
-    A tower has its kinds of `blocks` too, and a small grid game its `grid`. `may_end_early`: before its `steps`.
+    A tower has its kinds of `blocks` too, and a small grid game its `grid`. `may_end_early`: before
+    its `steps`.
     """
 
     text: str
@@ -63,7 +77,8 @@ class Board:
 def next_move(plan: Plan, play: Play, moves: Sequence[Move], human: str, seat: int = 0) -> Moved:
     """The joint move when the human picks `human`. The robot's is looked up without it.
 
-    Each move of each seat's games has its own seeded number for chance, so asking again cannot change the outcome.
+    Each move of each seat's games has its own seeded number for chance, so asking again cannot
+    change the outcome.
     """
     before = plan.begin(play).replaying(moves)
     dice = random.Random(f"{plan.protocol.seed}/{seat}/{play.number}/{len(moves)}")
@@ -81,14 +96,27 @@ def drawn(plan: Plan, play: Play, moves: Sequence[Move]) -> Drive:
     game, task = plan.begin(play).replaying(moves), plan.task(play)
     grid = cast(GridGame, game.table.game)
     trail = tuple(cast(tuple[float, ...], situation.state) for situation in game.trail)
-    return Drive(task.scene, task.text, grid.steps, dict(grid.axes), grid.rewards, grid.human_actions, trail, (*moves,))
+    return Drive(
+        task.scene,
+        task.text,
+        grid.steps,
+        dict(grid.axes),
+        grid.rewards,
+        grid.human_actions,
+        trail,
+        (*moves,),
+    )
 
 
 def board(plan: Plan, play: Play, moves: Sequence[Move]) -> Board:
     played = plan.begin(play).replaying(moves)
     game, states = played.table.game, [situation.state for situation in played.trail]
     # A subclass is stored state by state, with rules that a drawing would not show.
-    blocks = game.blocks if isinstance(game, TowerGame) and type(game) in (TowerGame, FallibleTower) else ()
+    blocks = (
+        game.blocks
+        if isinstance(game, TowerGame) and type(game) in (TowerGame, FallibleTower)
+        else ()
+    )
     words = [_in_words(game, state, plan.protocol.wording) for state in states]
     rounds = (
         _Round(
@@ -115,14 +143,19 @@ def board(plan: Plan, play: Play, moves: Sequence[Move]) -> Board:
 
 def _in_words(game: Game, state: State, words: Words) -> str:
     if type(game) is GridGame:
-        return ", ".join(f"{words.named(axis)} = {words.number(at)}" for axis, at in zip(game.axes, state, strict=True))
+        return ", ".join(
+            f"{words.named(axis)} = {words.number(at)}"
+            for axis, at in zip(game.axes, state, strict=True)
+        )
     if isinstance(game, FallibleTower) and state == DROPPED:
         return words.names.get(game.state_in_words(state)) or words.say("dropped")
     return words.named(game.state_in_words(state))
 
 
 def _outcome(game: Game, move: Move, before: State, after: State, words: Words) -> str:
-    """How a move of chance turned out, where the two choices and the gain would read the same either way."""
+    """How a move of chance turned out, where the two choices and the gain would read the same
+    either way.
+    """
     if game.is_plain:
         return ""
     if isinstance(game, Handover) and (move.human, move.robot) == ("receive", "hand"):
@@ -135,9 +168,11 @@ def _outcome(game: Game, move: Move, before: State, after: State, words: Words) 
 
 
 def steps_alike(plan: Plan, play: Play, moves: Sequence[Move]) -> int:
-    """In how many steps the algorithms act alike, when each meets this game's human moves with this type.
+    """In how many steps the algorithms act alike, when each meets this game's human moves with this
+    type.
 
-    A move that was not made turns out in its likeliest way, and the count ends where the human's is not legal.
+    A move that was not made turns out in its likeliest way, and the count ends where the human's is
+    not legal.
     """
     games = [GameInPlay.begin(table, play.robot_type) for table in plan.tables[play.task].values()]
     real = plan.begin(play).replaying(moves).trail

@@ -1,4 +1,7 @@
-"""What a participant's screen is sent. Nothing in it names or depends on the condition, beyond what they have seen."""
+"""What a participant's screen is sent.
+
+Nothing in it names or depends on the condition, beyond what they have seen.
+"""
 
 import functools
 import hashlib
@@ -26,7 +29,10 @@ _SCORED_AT_BENCH = (Purpose.GUESS, Purpose.AFTER_GAME)
 
 @dataclass(frozen=True)
 class Result:
-    """A game that has just ended, under its own title. At a bench the trial's state holds the tower."""
+    """A game that has just ended, under its own title.
+
+    At a bench the trial's state holds the tower.
+    """
 
     title: str
     game: int
@@ -44,7 +50,8 @@ class Page:
         ended: there is nothing more to do.
         notice: stands out above the text.
         heading: a form's own title, beside its game.
-        game: the number of the game on the page. Titles may repeat, so only this tells two games apart.
+        game: the number of the game on the page. Titles may repeat, so only this tells two games
+        apart.
         result: a browser shows it before this page, and a bench's screen beside it.
         abilities: what each type of robot can do, where a question asks for the type.
         instructions: those that the participant has read, to look at again.
@@ -82,7 +89,15 @@ def ticket_of(participant: Participant) -> str:
 
 
 def form_page(form: Form) -> Page:
-    return Page("", form.title, form.text, 0.0, tuple(map(_unkeyed, form.questions)), form.pictures, form.film)
+    return Page(
+        "",
+        form.title,
+        form.text,
+        0.0,
+        tuple(map(_unkeyed, form.questions)),
+        form.pictures,
+        form.film,
+    )
 
 
 def page_of(plan: Plan, participant: Participant, at_bench: bool = False) -> Page:
@@ -101,13 +116,21 @@ def page_of(plan: Plan, participant: Participant, at_bench: bool = False) -> Pag
 
 
 def last_page(
-    plan: Plan, status: Status, earned: float = 0.0, levels: dict[str, str] | None = None, at_bench: bool = False
+    plan: Plan,
+    status: Status,
+    earned: float = 0.0,
+    levels: dict[str, str] | None = None,
+    at_bench: bool = False,
 ) -> Page:
     """`levels` are the participant's of the between factors."""
     protocol = plan.protocol
     texts, words, recruiting = protocol.texts, protocol.wording, protocol.recruiting
     returning = "" if at_bench else texts.return_study
-    pay = words.say("earned", amount=words.number(earned, ".2f"), currency=protocol.pay.currency) if earned else ""
+    pay = (
+        words.say("earned", amount=words.number(earned, ".2f"), currency=protocol.pay.currency)
+        if earned
+        else ""
+    )
     if status is Status.DECLINED:
         parts, completion = [texts.declined, returning], recruiting.declined
     elif status is Status.SCREENED_OUT:
@@ -115,19 +138,29 @@ def last_page(
     else:
         parts, completion = [texts.debrief, pay], recruiting.finished
     text = filled("\n\n".join(filter(None, parts)), plan.fills(levels or {}))
-    page = Page(title=words.say("title_end"), text=text, progress=1.0, ended=True, completion=completion)
+    page = Page(
+        title=words.say("title_end"), text=text, progress=1.0, ended=True, completion=completion
+    )
     return dressed(plan, page, at_bench)
 
 
 def dressed(plan: Plan, page: Page, at_bench: bool = False) -> Page:
-    """The page in the protocol's language, with its formatting and its pictures. Any ending offers the hand-over."""
+    """The page in the protocol's language, with its formatting and its pictures.
+
+    Any ending offers the hand-over.
+    """
     questions = page.questions
     if plan.pictures:
-        questions = tuple(replace(each, picture=picture_source(plan, each.picture, at_bench)) for each in questions)
+        questions = tuple(
+            replace(each, picture=picture_source(plan, each.picture, at_bench))
+            for each in questions
+        )
     games = (shown.drive or shown.board for shown in (page, page.result) if shown)
     prose = (page.text, page.notice, page.instructions, *(game.text for game in games if game))
     shared = page.ended and plan.protocol.recruiting.shared_browser and not at_bench
-    return replace(page, questions=questions, dress=dress_of(plan, prose, questions, at_bench), shared=shared)
+    return replace(
+        page, questions=questions, dress=dress_of(plan, prose, questions, at_bench), shared=shared
+    )
 
 
 def game_title(plan: Plan, participant: Participant, play: Play) -> str:
@@ -135,9 +168,17 @@ def game_title(plan: Plan, participant: Participant, play: Play) -> str:
     if plan.task(play).scene:
         noun = "drive"
     else:
-        noun = "tower" if all(isinstance(plan.game(variant), TowerGame) for variant in plan.tables) else "game"
+        noun = (
+            "tower"
+            if all(isinstance(plan.game(variant), TowerGame) for variant in plan.tables)
+            else "game"
+        )
     say = plan.protocol.wording.say
-    return say(f"title_{noun}", number=play.number, count=participant.games) if play.number else say(f"practice_{noun}")
+    return (
+        say(f"title_{noun}", number=play.number, count=participant.games)
+        if play.number
+        else say(f"practice_{noun}")
+    )
 
 
 @functools.lru_cache(maxsize=_QUESTIONS_REMEMBERED)
@@ -158,7 +199,11 @@ def _game_page(plan: Plan, participant: Participant, play: Play, at_bench: bool)
 
 
 def _question_page(plan: Plan, participant: Participant, form: Form, at_bench: bool) -> Page:
-    notice = filled(plan.protocol.texts.try_again, plan.fills(participant.levels)) if participant.wrong_tries else ""
+    notice = (
+        filled(plan.protocol.texts.try_again, plan.fills(participant.levels))
+        if participant.wrong_tries
+        else ""
+    )
     instructions = _instructions(participant)
     page = replace(
         form_page(form),
@@ -169,13 +214,24 @@ def _question_page(plan: Plan, participant: Participant, form: Form, at_bench: b
         abilities=_abilities(plan, form),
         instructions="" if instructions == form.text else instructions,
     )
-    return _beside_its_game(plan, participant, page, form.purpose, at_bench) if _is_about_a_game(form) else page
+    return (
+        _beside_its_game(plan, participant, page, form.purpose, at_bench)
+        if _is_about_a_game(form)
+        else page
+    )
 
 
 def _instructions(participant: Participant) -> str:
     """In the words that this participant met, once they have."""
     met = participant.agenda[: len(participant.done)]
-    return next((step.text for step in met if isinstance(step, Form) and step.purpose is Purpose.INSTRUCTIONS), "")
+    return next(
+        (
+            step.text
+            for step in met
+            if isinstance(step, Form) and step.purpose is Purpose.INSTRUCTIONS
+        ),
+        "",
+    )
 
 
 def _abilities(plan: Plan, form: Form) -> dict[str, str]:
@@ -183,7 +239,10 @@ def _abilities(plan: Plan, form: Form) -> dict[str, str]:
     if not any(question.probe for question in form.questions):
         return {}
     task = dict(form.levels).get(TASK) or plan.design.crossed[TASK].levels[0]
-    game, words = plan.game(variant_of(task, next(iter(lengths_of(plan.protocol)), None))), plan.protocol.wording
+    game, words = (
+        plan.game(variant_of(task, next(iter(lengths_of(plan.protocol)), None))),
+        plan.protocol.wording,
+    )
     moves = {name: ", ".join(map(words.named, game.actions_of(name))) for name in game.types}
     if len(set(moves.values())) == 1:
         return {}
@@ -206,30 +265,44 @@ def _result(plan: Plan, participant: Participant, at_bench: bool) -> Result:
     """Of the game that was their last step."""
     play = participant.agenda[len(participant.done) - 1]
     assert isinstance(play, Play)
-    shown = Page() if at_bench else _showing(Page(), plan, participant, play, participant.done[-1].moves)
+    shown = (
+        Page()
+        if at_bench
+        else _showing(Page(), plan, participant, play, participant.done[-1].moves)
+    )
     return Result(game_title(plan, participant, play), play.number, shown.drive, shown.board)
 
 
-def _showing(page: Page, plan: Plan, participant: Participant, play: Play, moves: Sequence[Move]) -> Page:
+def _showing(
+    page: Page, plan: Plan, participant: Participant, play: Play, moves: Sequence[Move]
+) -> Page:
     """A game is drawn as a road if it has a scene, and otherwise as a board."""
     task = plan.task(play)
     game = drawn(plan, play, moves) if task.scene else board(plan, play, moves)
     if "{" in task.text:
-        game = replace(game, text=filled(task.text, plan.fills(participant.levels | _levels_of(plan, play))))
+        game = replace(
+            game, text=filled(task.text, plan.fills(participant.levels | _levels_of(plan, play)))
+        )
     if isinstance(game, Drive):
         return replace(page, game=play.number, drive=game)
     return replace(page, game=play.number, board=game)
 
 
 def _levels_of(plan: Plan, play: Play) -> dict[str, str]:
-    """The practice has none, so a text shows those of its own game there, and the first of any other factor."""
+    """The practice has none, so a text shows those of its own game there, and the first of any
+    other factor.
+    """
     if play.number:
         return dict(play.levels)
     own = {"task": play.task, "length": str(play.steps)}
-    return {name: own.get(name) or plan.design.crossed[name].levels[0] for name in plan.design.within}
+    return {
+        name: own.get(name) or plan.design.crossed[name].levels[0] for name in plan.design.within
+    }
 
 
-def _beside_its_game(plan: Plan, participant: Participant, page: Page, purpose: Purpose, at_bench: bool) -> Page:
+def _beside_its_game(
+    plan: Plan, participant: Participant, page: Page, purpose: Purpose, at_bench: bool
+) -> Page:
     """A form about a game shows how that game stands."""
     play, moves = participant.latest_game()
     title, words = game_title(plan, participant, play), plan.protocol.wording
@@ -241,5 +314,7 @@ def _beside_its_game(plan: Plan, participant: Participant, page: Page, purpose: 
     if purpose not in _SCORED_AT_BENCH:
         return page
     score = sum(move.gain for move in moves)
-    scored = words.say("scored_one" if abs(score) == 1 else "scored", game=title, points=words.number(score))
+    scored = words.say(
+        "scored_one" if abs(score) == 1 else "scored", game=title, points=words.number(score)
+    )
     return replace(page, text="\n\n".join(filter(None, (scored, page.text))))

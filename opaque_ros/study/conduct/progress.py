@@ -13,7 +13,10 @@ from opaque_ros.study.storage.roster import status_of as status_of
 
 @dataclass(frozen=True)
 class Tally:
-    """`finished` counts those who met the condition and will be analysed, each once. `dropouts` left in it."""
+    """`finished` counts those who met the condition and will be analysed, each once.
+
+    `dropouts` left in it.
+    """
 
     condition: str
     finished: int
@@ -44,8 +47,14 @@ def progress(roster: Roster, now: float) -> Progress:
     finished, dropouts, standings = Counter[str](), Counter[str](), []
     for participant in roster.participants.values():
         status = status_of(roster, participant, now)
-        is_excluded = status is Status.FINISHED and bool(participant.exclusion(roster.plan.protocol.exclude))
-        standings.append(Standing(participant.id, "excluded" if is_excluded else status.value, participant.progress))
+        is_excluded = status is Status.FINISHED and bool(
+            participant.exclusion(roster.plan.protocol.exclude)
+        )
+        standings.append(
+            Standing(
+                participant.id, "excluded" if is_excluded else status.value, participant.progress
+            )
+        )
         if status is Status.FINISHED and not is_excluded:
             finished.update(set(_conditions(participant.agenda)))
         elif status is Status.DROPPED_OUT:
@@ -62,7 +71,9 @@ def progress(roster: Roster, now: float) -> Progress:
 
 def other_levels(play: Play) -> list[str]:
     """Such as "length 6", for each factor but the task, the policy and the type."""
-    return [f"{name} {level}" for name, level in play.levels if name not in (TASK, POLICY, ROBOT_TYPE)]
+    return [
+        f"{name} {level}" for name, level in play.levels if name not in (TASK, POLICY, ROBOT_TYPE)
+    ]
 
 
 def _conditions(steps: Iterable[Step]) -> list[str]:
@@ -70,7 +81,9 @@ def _conditions(steps: Iterable[Step]) -> list[str]:
     for step in steps:
         if isinstance(step, Play):
             if step.number:
-                met.append(", ".join([step.task, step.algorithm, step.robot_type, *other_levels(step)]))
+                met.append(
+                    ", ".join([step.task, step.algorithm, step.robot_type, *other_levels(step)])
+                )
         elif step.purpose is Purpose.EXPOSURE:
             met.append(f"{step.exposure}, {step.policy} policy")
     return met

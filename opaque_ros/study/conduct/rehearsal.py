@@ -1,4 +1,6 @@
-"""Takes simulated participants through a protocol, by the same trial logic and store as real ones."""
+"""Takes simulated participants through a protocol, by the same trial logic and store as real
+ones.
+"""
 
 import random
 from collections.abc import Sequence
@@ -24,7 +26,9 @@ _SCALE_STEPS = 6
 """A rating leans and strays in steps of a scale from 1 to 7, whatever its own points."""
 
 
-def rehearse(log: EventLog, plan: Plan, count: int, temperaments: Sequence[Temperament | Blind], seed: int) -> None:
+def rehearse(
+    log: EventLog, plan: Plan, count: int, temperaments: Sequence[Temperament | Blind], seed: int
+) -> None:
     """Add `count` simulated participants to `log`, taking the kinds of `temperaments` in turn."""
     session = Session(log, plan) if plan.protocol.kind is Kind.TOWERS else None
     study = session.study if session else Study(log, plan)
@@ -52,12 +56,19 @@ def rehearse(log: EventLog, plan: Plan, count: int, temperaments: Sequence[Tempe
 
 
 def _build(session: Session, person: "_SimulatedParticipant") -> None:
-    """Go on to the tower's end or its next probe. The camera and the arm are perfect; the demo exercises them."""
+    """Go on to the tower's end or its next probe.
+
+    The camera and the arm are perfect; the demo exercises them.
+    """
     trial = session.trial
     if not trial.state.playing:
         session.start_tower()
         trial.see(Sight(View.CLEAR))
-    while (tower := trial.state.tower) and trial.state.playing and trial.state.phase is not Phase.ASKING:
+    while (
+        (tower := trial.state.tower)
+        and trial.state.playing
+        and trial.state.phase is not Phase.ASKING
+    ):
         if trial.state.phase is Phase.CHOOSING:
             trial.decide(tower.proposed)
         elif trial.state.job:
@@ -68,7 +79,9 @@ def _build(session: Session, person: "_SimulatedParticipant") -> None:
 
 
 class _SimulatedParticipant:
-    def __init__(self, plan: Plan, participant: Participant, player: Player, draw: random.Random) -> None:
+    def __init__(
+        self, plan: Plan, participant: Participant, player: Player, draw: random.Random
+    ) -> None:
         self._plan, self._participant, self._player, self._draw = plan, participant, player, draw
 
     def move(self, game: GameInPlay) -> str:
@@ -94,15 +107,24 @@ class _SimulatedParticipant:
         return self._draw.choice(question.options or ("simulated",))
 
     def _belief(self, form: Form, question: Question) -> Sequence[float]:
-        """In the game that the form is about. Before any game, every type is as likely as another."""
+        """In the game that the form is about.
+
+        Before any game, every type is as likely as another.
+        """
         if len(form.about) != 1 or self._plan.briefings:
             return [1 / len(question.choices)] * len(question.choices)
         play, moves = self._participant.latest_game()
         return self._player.belief(self._plan.begin(play).replaying(moves))
 
     def _rating(self, form: Form, question: Question) -> str:
-        """Leans toward the second of a pair if it scored more, or toward games that met expectations."""
-        games = [(play, done.reward) for _, play, done in self._participant.plays() if play.number in form.about]
+        """Leans toward the second of a pair if it scored more, or toward games that met
+        expectations.
+        """
+        games = [
+            (play, done.reward)
+            for _, play, done in self._participant.plays()
+            if play.number in form.about
+        ]
         if len(games) == 2 and form.purpose in (Purpose.PREFERENCE, Purpose.AFTER_PAIR):
             gap = games[1][1] - games[0][1]
         else:
@@ -113,11 +135,15 @@ class _SimulatedParticipant:
         return options[min(last, max(0, round(last / 2 + leaning * last / _SCALE_STEPS)))]
 
     def _expected(self, play: Play) -> float:
-        earned = [done.reward for _, own, done in self._participant.plays() if own.variant == play.variant]
+        earned = [
+            done.reward for _, own, done in self._participant.plays() if own.variant == play.variant
+        ]
         return self._player.expects(self._plan.table(play), earned)
 
     def _worried(self, form: Form, key: str) -> bool:
-        """A state matters if either policy holds it critical, and a policy is trusted only where it was seen."""
+        """A state matters if either policy holds it critical, and a policy is trusted only where it
+        was seen.
+        """
         matters = queries(self._plan)[key][1]
         if form.purpose is Purpose.QUERY:
             return matters

@@ -1,4 +1,6 @@
-"""Reads a protocol for a store, so that a study which is already running there goes on as it began."""
+"""Reads a protocol for a store, so that a study which is already running there goes on as it
+began.
+"""
 
 from pathlib import Path
 
@@ -15,6 +17,8 @@ def load_plan_for(protocol: str, store: Path) -> Plan:
 def _running_plan(store: Path) -> Plan | None:
     try:
         roster = read_roster(store)
-    except InputError:  # There is no study yet. Any other fault is reported when the store is opened for writing.
+    except (
+        InputError
+    ):  # There is no study yet. Any other fault is reported when the store is opened for writing.
         return None
     return roster.plan if roster.participants else None

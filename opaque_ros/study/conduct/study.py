@@ -1,4 +1,6 @@
-"""Takes participants through a protocol: checks what they send, stores it, and only then moves on."""
+"""Takes participants through a protocol: checks what they send, stores it, and only then moves
+on.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
@@ -19,16 +21,24 @@ _MAY_CHANGE = ("title", "texts", "asking", "practice", "recruiting", "language",
 
 
 class Study:
-    """Continues whatever `log` holds. Once anyone has enrolled, `plan` may differ from the stored one only in words.
+    """Continues whatever `log` holds.
 
-    `simulated` and `online`, where they are known beforehand, say which sort of participant is to come.
+    Once anyone has enrolled, `plan` may differ from the stored one only in words.
+
+    `simulated` and `online`, where they are known beforehand, say which sort of participant is to
+    come.
 
     Raises:
-        InputError: changing nothing, when the plan differs in more or the store holds the other sort.
+        InputError: changing nothing, when the plan differs in more or the store holds the other
+        sort.
     """
 
     def __init__(
-        self, log: EventLog, plan: Plan | None = None, simulated: bool | None = None, online: bool | None = None
+        self,
+        log: EventLog,
+        plan: Plan | None = None,
+        simulated: bool | None = None,
+        online: bool | None = None,
     ) -> None:
         self._log = log
         self.roster = Roster(log.read())
@@ -41,9 +51,9 @@ class Study:
             return
         if stored and self.roster.participants and (changed := _changes(stored, adopted)):
             raise InputError(
-                f"{log.path} holds participants who ran another protocol or other tables ({', '.join(changed)} "
-                f"changed). Only {', '.join(_MAY_CHANGE)} may change during a study, and not the ends of a scale. "
-                "Put it back, or use a new store"
+                f"{log.path} holds participants who ran another protocol or other tables "
+                f"({', '.join(changed)} changed). Only {', '.join(_MAY_CHANGE)} may change during "
+                "a study, and not the ends of a scale. Put it back, or use a new store"
             )
         self.record("", adopted)
 
@@ -60,17 +70,30 @@ class Study:
         _deciding.check_not_declined(self.roster, table)
 
     def enrol(
-        self, name: str, *, simulated: bool = False, key: str = "", recruitment: Mapping[str, str] | None = None
+        self,
+        name: str,
+        *,
+        simulated: bool = False,
+        key: str = "",
+        recruitment: Mapping[str, str] | None = None,
     ) -> Participant:
-        """Seat a new participant under a pseudonymous id. Raises `InputError` for one that is malformed or taken."""
+        """Seat a new participant under a pseudonymous id.
+
+        Raises `InputError` for one that is malformed or taken.
+        """
         name = check_id(name)
         self.record_all(_deciding.enrolling(self.roster, name, simulated, key, recruitment or {}))
         return self.roster.participants[name]
 
     def cancel_enrolment(self, participant: Participant) -> None:
-        """Take back a mistaken enrolment. Raises `InputError` once the participant has begun to play."""
+        """Take back a mistaken enrolment.
+
+        Raises `InputError` once the participant has begun to play.
+        """
         if not participant.can_be_cancelled:
-            raise InputError(f"{participant.id} has begun, so the enrolment stands; record a dropout instead")
+            raise InputError(
+                f"{participant.id} has begun, so the enrolment stands; record a dropout instead"
+            )
         self.record(participant.id, events.EnrolmentCancelled())
 
     def answer(self, participant: Participant, ticket: str, answers: Mapping[str, str]) -> None:
@@ -92,17 +115,27 @@ def _changes(stored: events.ProtocolAdopted, adopted: events.ProtocolAdopted) ->
     if not stored.protocol.comprehension:
         del old["comprehension"]  # Like a practice, it comes before anything that is measured.
     # A picture may be added, but the forms of whoever has enrolled still name the earlier ones.
-    pictures = [f"the picture {name}" for name, old in stored.pictures.items() if adopted.pictures.get(name) != old]
+    pictures = [
+        f"the picture {name}"
+        for name, old in stored.pictures.items()
+        if adopted.pictures.get(name) != old
+    ]
     return [key for key, value in old.items() if value != new[key]] + pictures
 
 
 def _design(adopted: events.ProtocolAdopted) -> dict[str, object]:
     protocol = adopted.protocol
     return {
-        **{each.name: getattr(protocol, each.name) for each in fields(protocol) if each.name not in _MAY_CHANGE},
+        **{
+            each.name: getattr(protocol, each.name)
+            for each in fields(protocol)
+            if each.name not in _MAY_CHANGE
+        },
         # Their order decides the schedule, and a dictionary's counts for nothing.
         "policies": list(protocol.policies.items()),
-        "factors": [(name, factor, list(factor.texts)) for name, factor in protocol.factors.items()],
+        "factors": [
+            (name, factor, list(factor.texts)) for name, factor in protocol.factors.items()
+        ],
         "tasks": [(name, replace(task, text="")) for name, task in protocol.tasks.items()],
         "pay": replace(protocol.pay, unfinished=None),
         "asking.preference_scale": protocol.asking.preference_scale,

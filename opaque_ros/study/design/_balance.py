@@ -16,8 +16,8 @@ Places = dict[tuple[str, ...], Counter[int]]
 class Balance:
     """`groups` counts seats by their levels of the between factors.
 
-    `blocks` has the places of the blocks, by the levels of the `blocked` factors. `games` has the places of the games
-    within one repeat of their block, by the levels of all within factors.
+    `blocks` has the places of the blocks, by the levels of the `blocked` factors. `games` has the
+    places of the games within one repeat of their block, by the levels of all within factors.
     """
 
     blocked: tuple[str, ...]
@@ -29,14 +29,18 @@ class Balance:
 def balance_of(design: Design, seats: int) -> Balance:
     """Of the first `seats`."""
     in_blocks = (Order.BLOCKED, Order.BY_GROUP)
-    balance = Balance(tuple(name for name in design.within if design.factors[name].order in in_blocks))
+    balance = Balance(
+        tuple(name for name in design.within if design.factors[name].order in in_blocks)
+    )
     for seat in range(seats):
         balance.groups[_levels(group_of(design, seat), design.between)] += 1
         for place, runs in enumerate(blocks_of(design, seat), 1):
             games = [condition for run in runs for condition in run]
             balance.blocks[_levels(games[0], balance.blocked)][place] += 1
             for number, condition in enumerate(games):
-                balance.games[_levels(condition, design.within)][number % (len(games) // design.repeats) + 1] += 1
+                balance.games[_levels(condition, design.within)][
+                    number % (len(games) // design.repeats) + 1
+                ] += 1
     return balance
 
 

@@ -1,4 +1,6 @@
-"""The pages of the critical-states study, in which a participant is briefed on a policy and plays no game with it."""
+"""The pages of the critical-states study, in which a participant is briefed on a policy and plays
+no game with it.
+"""
 
 from collections.abc import Iterator, Mapping
 
@@ -25,28 +27,61 @@ def policy_pages(plan: Plan, seat: int, car: int, condition: Mapping[str, str]) 
     words, policy, exposure = plan.protocol.wording, condition[POLICY], condition[EXPOSURE]
     exhibits = getattr(plan.briefings[POLICIES.index(policy)], exposure)
     pictures = tuple(
-        Picture(each.acted, words.say("exhibit", caption=words.named(each.caption), action=words.named(each.action)))
+        Picture(
+            each.acted,
+            words.say(
+                "exhibit", caption=words.named(each.caption), action=words.named(each.action)
+            ),
+        )
         for each in exhibits
     )
     film = exposure == "rollout"
     shown = words.say("shown_drive" if film else "shown_situations")
     questions = _asking(plan, seat, plan.protocol.asking.take_control, f"car {car}")
-    yield Form(Purpose.EXPOSURE, words.say("title_exposure", car=car), shown, (), pictures, film, policy, exposure)
-    yield Form(Purpose.TEST, words.say("title_test", car=car), "", questions, policy=policy, exposure=exposure)
+    yield Form(
+        Purpose.EXPOSURE,
+        words.say("title_exposure", car=car),
+        shown,
+        (),
+        pictures,
+        film,
+        policy,
+        exposure,
+    )
+    yield Form(
+        Purpose.TEST,
+        words.say("title_test", car=car),
+        "",
+        questions,
+        policy=policy,
+        exposure=exposure,
+    )
 
 
 def queries(plan: Plan) -> dict[str, tuple[Exhibit, bool]]:
     """A trust study's query states by key, each with whether either policy holds it critical."""
     critical = [exhibit for briefing in plan.briefings for exhibit in _spread(briefing.critical)]
     known = {exhibit.key for briefing in plan.briefings for exhibit in briefing.critical}
-    ordinary = [exhibit for briefing in plan.briefings for exhibit in briefing.random if exhibit.key not in known]
+    ordinary = [
+        exhibit
+        for briefing in plan.briefings
+        for exhibit in briefing.random
+        if exhibit.key not in known
+    ]
     ordinary.sort(key=lambda exhibit: exhibit.criticality)
-    return {exhibit.key: (exhibit, exhibit.key in known) for exhibit in critical + ordinary[:_ORDINARY_QUERIES]}
+    return {
+        exhibit.key: (exhibit, exhibit.key in known)
+        for exhibit in critical + ordinary[:_ORDINARY_QUERIES]
+    }
 
 
 def _spread(ranked: tuple[Exhibit, ...]) -> list[Exhibit]:
-    """From the most critical to the least: a policy tends to mishandle the states that it underrates."""
-    ranks = {round(share * (len(ranked) - 1) / (_QUERIES_EACH - 1)) for share in range(_QUERIES_EACH)}
+    """From the most critical to the least: a policy tends to mishandle the states that it
+    underrates.
+    """
+    ranks = {
+        round(share * (len(ranked) - 1) / (_QUERIES_EACH - 1)) for share in range(_QUERIES_EACH)
+    }
     return [exhibit for rank, exhibit in enumerate(ranked) if rank in ranks]
 
 

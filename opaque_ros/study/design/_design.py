@@ -1,4 +1,6 @@
-"""A protocol's design with nothing left unsaid: every factor with its levels, and every form with its questions."""
+"""A protocol's design with nothing left unsaid: every factor with its levels, and every form with
+its questions.
+"""
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
@@ -30,12 +32,18 @@ _UNVARIED = {
     When.AFTER_BLOCK: (Order.BLOCKED, Order.BY_GROUP),
     When.AFTER_PAIR: (Order.BLOCKED, Order.BY_GROUP, Order.MIXED),
 }
-"""The orders of the within factors that have one level throughout what such a form is about. A game has all."""
+"""The orders of the within factors that have one level throughout what such a form is about.
+
+A game has all.
+"""
 
 
 @dataclass(frozen=True)
 class Design:
-    """`crossed` has the factors of one level too. `types` has each task's robot types, of those that are played."""
+    """`crossed` has the factors of one level too.
+
+    `types` has each task's robot types, of those that are played.
+    """
 
     seed: int
     repeats: int
@@ -59,7 +67,11 @@ class Design:
 
     def ordered(self, order: Order) -> list[str]:
         """The within factors that have this order."""
-        return [name for name, factor in self.crossed.items() if factor.order is order and not factor.between]
+        return [
+            name
+            for name, factor in self.crossed.items()
+            if factor.order is order and not factor.between
+        ]
 
     def known_at(self, when: When) -> list[str]:
         """The factors whose level is settled for a form that comes then."""
@@ -85,14 +97,22 @@ def lengths_of(protocol: Protocol) -> tuple[int, ...]:
     if LENGTH not in protocol.factors:
         return ()
     levels = protocol.factors[LENGTH].levels or tuple(protocol.factors[LENGTH].texts)
-    if not levels or not all(level.isdecimal() and 1 <= int(level) <= MAX_STEPS for level in levels):
+    if not levels or not all(
+        level.isdecimal() and 1 <= int(level) <= MAX_STEPS for level in levels
+    ):
         found = ", ".join(levels) or "nothing"
-        raise InputError(f"factors.length.levels: expected numbers of moves from 1 to {MAX_STEPS:,}, found {found}")
+        raise InputError(
+            f"factors.length.levels: expected numbers of moves from 1 to {MAX_STEPS:,}, found "
+            f"{found}"
+        )
     return tuple(map(int, levels))
 
 
 def design_of(protocol: Protocol, types: Mapping[str, Sequence[str]]) -> Design:
-    """`types` has each task's robot types. Raises `InputError`, naming the key, for what names nothing."""
+    """`types` has each task's robot types.
+
+    Raises `InputError`, naming the key, for what names nothing.
+    """
     preset, policies = preset_of(protocol), policies_of(protocol)
     if protocol.kind is Kind.TRUST:
         design = Design(protocol.seed, 1, policies, preset.factors, {})
@@ -107,7 +127,9 @@ def design_of(protocol: Protocol, types: Mapping[str, Sequence[str]]) -> Design:
     return replace(design, forms=tuple(forms))
 
 
-def _crossed(protocol: Protocol, listed: Mapping[str, Factor], types: Mapping[str, Sequence[str]]) -> dict[str, Factor]:
+def _crossed(
+    protocol: Protocol, listed: Mapping[str, Factor], types: Mapping[str, Sequence[str]]
+) -> dict[str, Factor]:
     """Every policy, type and task is met by everyone, unless a factor says otherwise."""
     known = {
         POLICY: tuple(policies_of(protocol)),
@@ -128,7 +150,9 @@ def _crossed(protocol: Protocol, listed: Mapping[str, Factor], types: Mapping[st
 
 def _with_levels(name: str, factor: Factor, known: tuple[str, ...]) -> Factor:
     if not known:
-        raise InputError(f"a factor is one of {', '.join(GAME_FACTORS)}, or else has `texts`, one for each level")
+        raise InputError(
+            f"a factor is one of {', '.join(GAME_FACTORS)}, or else has `texts`, one for each level"
+        )
     levels = tuple(choose(level, known, "level") for level in factor.levels) or known
     texts = {choose(level, levels, "level in texts"): text for level, text in factor.texts.items()}
     for level in levels:
@@ -144,30 +168,41 @@ def _with_levels(name: str, factor: Factor, known: tuple[str, ...]) -> Factor:
 def _types_played(
     protocol: Protocol, crossed: Mapping[str, Factor], types: Mapping[str, Sequence[str]]
 ) -> dict[str, tuple[str, ...]]:
-    """The paper's driving study takes each task's own types. Any other design crosses the same ones with every task."""
+    """The paper's driving study takes each task's own types.
+
+    Any other design crosses the same ones with every task.
+    """
     if protocol.kind is Kind.DRIVING:
         return {task: tuple(own) for task, own in types.items()}
     levels = crossed[ROBOT_TYPE].levels
     for task in crossed[TASK].levels:
         for missing in (name for name in levels if name not in types[task]):
             raise InputError(
-                f"factors.robot_type: the task {task!r} has no type {missing!r}, only {', '.join(types[task])}; "
-                "list levels that every task has"
+                f"factors.robot_type: the task {task!r} has no type {missing!r}, only "
+                f"{', '.join(types[task])}; list levels that every task has"
             )
     return dict.fromkeys(crossed[TASK].levels, levels)
 
 
 def _spelt_out(asked: Asked, protocol: Protocol, design: Design) -> Asked:
     if protocol.kind is Kind.TRUST and asked.when not in _UNVARIED.keys() - {When.AFTER_PAIR}:
-        raise InputError("when: a trust study has no games; choose from start, before_block, after_block, end")
+        raise InputError(
+            "when: a trust study has no games; choose from start, before_block, after_block, end"
+        )
     if asked.when is When.AFTER_PAIR and not design.ordered(Order.PAIRED):
         raise InputError("when: after_pair needs a factor with `order: paired`")
     only = {}
     for spelling, levels in asked.only.items():
         name = choose(spelling, design.crossed, "factor in only")
         if name not in design.known_at(asked.when):
-            raise InputError(f"only: {name} has no one level at {asked.when.value}; make it blocked or between")
-        only[name] = tuple(choose(level, design.crossed[name].levels, f"level in only.{name}") for level in levels)
+            raise InputError(
+                f"only: {name} has no one level at {asked.when.value}; make it blocked or between"
+            )
+        only[name] = tuple(
+            choose(level, design.crossed[name].levels, f"level in only.{name}") for level in levels
+        )
     scales = tuple(choose(name, protocol.scales, "scale") for name in asked.scales)
-    items = tuple(item for name in dict.fromkeys(scales) for item in protocol.scales[name].asked(name))
+    items = tuple(
+        item for name in dict.fromkeys(scales) for item in protocol.scales[name].asked(name)
+    )
     return replace(asked, questions=asked.questions + items, scales=scales, only=only)

@@ -1,4 +1,6 @@
-"""The parts from which a protocol builds its design: policies, factors, and the forms that come between games."""
+"""The parts from which a protocol builds its design: policies, factors, and the forms that come
+between games.
+"""
 
 import enum
 from dataclasses import dataclass, field
@@ -11,14 +13,19 @@ POLICY, ROBOT_TYPE, TASK, LENGTH = GAME_FACTORS = ("policy", "robot_type", "task
 
 
 class Verdict(enum.Enum):
-    """What a protocol may require of a policy. The first three are also what a policy can turn out to be."""
+    """What a protocol may require of a policy.
+
+    The first three are also what a policy can turn out to be.
+    """
 
     FULLY_OPAQUE = "fully_opaque"
     RATIONALLY_OPAQUE = "rationally_opaque"
     NOT_OPAQUE = "not_opaque"
     ANY = "any"
     AS_NAMED = "as_named"
-    """A policy that is opaque by name or kind reveals nothing, and a transparent one is not opaque."""
+    """A policy that is opaque by name or kind reveals nothing, and a transparent one is not
+    opaque.
+    """
 
 
 class PolicyKind(enum.Enum):
@@ -46,7 +53,8 @@ class Policy:
     Attributes:
         weight: of the transparent baseline's bonus, in place of the game's.
         tables: files, one for each game and length.
-        script: the moves of every type that has none of its own in `scripts`. A shorter game takes the first.
+        script: the moves of every type that has none of its own in `scripts`. A shorter game takes
+        the first.
         require: the verdict without which the study does not start.
     """
 
@@ -61,15 +69,24 @@ class Policy:
         keys = (*_KEYS_OF[self.kind], "require")
         for key, value in vars(self).items():
             if key not in ("kind", *keys) and value not in (None, (), {}):
-                raise InputError(f"a {self.kind.value} policy has no {key}; it takes {', '.join(keys)}")
+                raise InputError(
+                    f"a {self.kind.value} policy has no {key}; it takes {', '.join(keys)}"
+                )
         if self.kind is PolicyKind.TABLE and not self.tables:
-            raise InputError("a table policy needs `tables`, a list of files from `opaque solve --output`")
+            raise InputError(
+                "a table policy needs `tables`, a list of files from `opaque solve --output`"
+            )
         if self.kind is PolicyKind.SCRIPT and not (self.script or self.scripts):
-            raise InputError("a script policy needs `script`, a list of moves, or `scripts`, one for each type")
+            raise InputError(
+                "a script policy needs `script`, a list of moves, or `scripts`, one for each type"
+            )
 
     @property
     def follows_table(self) -> bool:
-        """Whether its table gives its moves. That of any other gives only the rules and the model's belief."""
+        """Whether its table gives its moves.
+
+        That of any other gives only the rules and the model's belief.
+        """
         return self.kind not in (PolicyKind.SCRIPT, PolicyKind.RANDOM)
 
 
@@ -97,7 +114,9 @@ class Factor:
 
     def __post_init__(self) -> None:
         if self.between and self.order is not Order.MIXED:
-            raise InputError("a between factor has no order, since each participant meets one of its levels")
+            raise InputError(
+                "a between factor has no order, since each participant meets one of its levels"
+            )
 
 
 class When(enum.Enum):
@@ -113,9 +132,12 @@ class When(enum.Enum):
 
 @dataclass(frozen=True)
 class Asked:
-    """A form of the protocol's, and `when` it comes. The items of its `scales` follow its `questions`.
+    """A form of the protocol's, and `when` it comes.
 
-    Between moves it comes `after_moves`, counted from 1, or after each. It comes `only` at the levels listed.
+    The items of its `scales` follow its `questions`.
+
+    Between moves it comes `after_moves`, counted from 1, or after each. It comes `only` at the
+    levels listed.
     """
 
     when: When

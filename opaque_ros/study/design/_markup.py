@@ -1,4 +1,6 @@
-"""Simple formatting in a protocol's texts: Markdown, read into a tree that a page draws without parsing any markup."""
+"""Simple formatting in a protocol's texts: Markdown, read into a tree that a page draws without
+parsing any markup.
+"""
 
 import functools
 import html
@@ -20,7 +22,15 @@ _TAGS = {
     "thematic_break": "hr",
 }
 _LINKABLE = ("https://", "http://", "mailto:")
-_NOT_READ = ("raw_html", "block_html", "indent_code", "fenced_code", "setex_heading", "ref_link", "inline_html")
+_NOT_READ = (
+    "raw_html",
+    "block_html",
+    "indent_code",
+    "fenced_code",
+    "setex_heading",
+    "ref_link",
+    "inline_html",
+)
 """Rules that would swallow or restyle what was meant as plain text."""
 
 
@@ -28,7 +38,8 @@ _NOT_READ = ("raw_html", "block_html", "indent_code", "fenced_code", "setex_head
 class Span:
     """An HTML element or, with no `tag`, plain `text`.
 
-    A link and a picture have an `address`. A picture's `text` describes it, and a numbered list's is its first number.
+    A link and a picture have an `address`. A picture's `text` describes it, and a numbered list's
+    is its first number.
     """
 
     tag: str = ""
@@ -63,7 +74,10 @@ def _markdown() -> Any:
 
 @functools.cache
 def _escapes_code() -> bool:
-    """Whether code comes escaped for HTML, as from mistune 3.0. Undoing that blindly would change a typed `&lt;`."""
+    """Whether code comes escaped for HTML, as from mistune 3.0.
+
+    Undoing that blindly would change a typed `&lt;`.
+    """
     return bool(_markdown().inline("`<`", {"ref_links": {}})[0]["raw"] != "<")
 
 
@@ -74,7 +88,9 @@ def _spans(tokens: Iterable[dict[str, Any]]) -> tuple[Span, ...]:
 def _span(token: dict[str, Any]) -> Span:
     kind, attributes = token["type"], token.get("attrs", {})
     children = _spans(token.get("children", ()))
-    address = attributes.get("url", "").replace("&amp;", "&")  # mistune 3.0 has escaped it for HTML.
+    address = attributes.get("url", "").replace(
+        "&amp;", "&"
+    )  # mistune 3.0 has escaped it for HTML.
     if kind == "image":
         return Span("img", "".join(span.text for span in walk(children)), unquote(address))
     if kind == "link" and address.startswith(_LINKABLE):
@@ -82,5 +98,11 @@ def _span(token: dict[str, Any]) -> Span:
     if kind == "codespan" and _escapes_code():
         return Span("code", html.unescape(token["raw"]))
     if kind == "list":
-        return Span("ol" if attributes["ordered"] else "ul", str(attributes.get("start", 1)), children=children)
-    return Span(_TAGS.get(kind, ""), " " if kind == "softbreak" else token.get("raw", ""), children=children)
+        return Span(
+            "ol" if attributes["ordered"] else "ul",
+            str(attributes.get("start", 1)),
+            children=children,
+        )
+    return Span(
+        _TAGS.get(kind, ""), " " if kind == "softbreak" else token.get("raw", ""), children=children
+    )

@@ -1,4 +1,7 @@
-"""The picture files that a protocol names. They are read at the start, and stored with the study."""
+"""The picture files that a protocol names.
+
+They are read at the start, and stored with the study.
+"""
 
 import base64
 from collections.abc import Iterator
@@ -12,11 +15,21 @@ from opaque_ros.study.design.protocol import Protocol
 
 _MAX_BYTES = 2_000_000
 _MAX_TOTAL_BYTES = 20_000_000
-_MEDIA = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp", ".svg": "svg+xml"}
+_MEDIA = {
+    ".png": "png",
+    ".jpg": "jpeg",
+    ".jpeg": "jpeg",
+    ".gif": "gif",
+    ".webp": "webp",
+    ".svg": "svg+xml",
+}
 
 
 def load_pictures(protocol: Protocol, folder: Path) -> dict[str, str]:
-    """Each as a data: address, by its name. Raises `InputError`, naming the key, for one that cannot be shown."""
+    """Each as a data: address, by its name.
+
+    Raises `InputError`, naming the key, for one that cannot be shown.
+    """
     pictures: dict[str, str] = {}
     total = 0
     for key, name in _named(protocol):
@@ -24,11 +37,15 @@ def load_pictures(protocol: Protocol, folder: Path) -> dict[str, str]:
             continue
         with under(key):
             if "://" in name:
-                raise InputError(f"pages load nothing from other sites; save {name} beside the protocol")
+                raise InputError(
+                    f"pages load nothing from other sites; save {name} beside the protocol"
+                )
             media = _MEDIA[choose(Path(name).suffix, _MEDIA, f"ending of the picture {name},")]
             content = read_bytes(folder / name, _MAX_BYTES)
             if (total := total + len(content)) > _MAX_TOTAL_BYTES:
-                raise InputError(f"the pictures are larger than the limit of {_MAX_TOTAL_BYTES:,} bytes in all")
+                raise InputError(
+                    f"the pictures are larger than the limit of {_MAX_TOTAL_BYTES:,} bytes in all"
+                )
         pictures[name] = f"data:image/{media};base64,{base64.b64encode(content).decode()}"
     return pictures
 

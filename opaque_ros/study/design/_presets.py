@@ -1,8 +1,21 @@
-"""The papers' studies, in the form that any design has. A protocol's `kind` is short for one of these."""
+"""The papers' studies, in the form that any design has.
+
+A protocol's `kind` is short for one of these.
+"""
 
 from dataclasses import dataclass, field
 
-from opaque_ros.study.design._factors import POLICY, ROBOT_TYPE, TASK, Asked, Factor, Order, Policy, PolicyKind, When
+from opaque_ros.study.design._factors import (
+    POLICY,
+    ROBOT_TYPE,
+    TASK,
+    Asked,
+    Factor,
+    Order,
+    Policy,
+    PolicyKind,
+    When,
+)
 from opaque_ros.study.design.protocol import ALGORITHMS, Kind, Protocol, Require, Verdict
 from opaque_ros.study.design.questions import Probe, Question
 from opaque_ros.study.design.steps import Purpose
@@ -15,7 +28,9 @@ POLICIES = ("first", "second")
 
 @dataclass(frozen=True)
 class Preset:
-    """`forms` come before the protocol's own, each under the purpose by which the paper's analysis finds it."""
+    """`forms` come before the protocol's own, each under the purpose by which the paper's analysis
+    finds it.
+    """
 
     factors: dict[str, Factor]
     forms: dict[Purpose, Asked] = field(default_factory=dict)
@@ -38,15 +53,28 @@ def preset_of(protocol: Protocol) -> Preset:
             return Preset(
                 {ROBOT_TYPE: Factor(), POLICY: Factor(order=Order.PAIRED)},
                 {
-                    Purpose.GUESS: Asked(When.AFTER_GAME, words.say("title_guess"), questions=(guess,)),
-                    Purpose.PREFERENCE: Asked(When.AFTER_PAIR, words.say("title_preference"), questions=(preference,)),
+                    Purpose.GUESS: Asked(
+                        When.AFTER_GAME, words.say("title_guess"), questions=(guess,)
+                    ),
+                    Purpose.PREFERENCE: Asked(
+                        When.AFTER_PAIR, words.say("title_preference"), questions=(preference,)
+                    ),
                 },
             )
         case Kind.DRIVING:
             return Preset(
                 {TASK: Factor(order=Order.BLOCKED), POLICY: Factor(), ROBOT_TYPE: Factor()},
-                {Purpose.PREFERENCE: Asked(When.AFTER_GAME, words.say("title_preference"), questions=(preference,))},
+                {
+                    Purpose.PREFERENCE: Asked(
+                        When.AFTER_GAME, words.say("title_preference"), questions=(preference,)
+                    )
+                },
             )
         case Kind.TRUST:
-            return Preset({EXPOSURE: Factor(EXPOSURES, between=True), POLICY: Factor(POLICIES, order=Order.BY_GROUP)})
+            return Preset(
+                {
+                    EXPOSURE: Factor(EXPOSURES, between=True),
+                    POLICY: Factor(POLICIES, order=Order.BY_GROUP),
+                }
+            )
     return Preset(protocol.factors)

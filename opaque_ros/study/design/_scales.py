@@ -14,10 +14,12 @@ class Score(enum.Enum):
 
 @dataclass(frozen=True)
 class Scale:
-    """Items that are rated alike and scored together. An item may have two ends of its own, as its `scale`.
+    """Items that are rated alike and scored together.
 
-    An item with `expect` is an attention check, and no part of the score. `source` is for the report: a citation, or
-    that the scale is not validated.
+    An item may have two ends of its own, as its `scale`.
+
+    An item with `expect` is an attention check, and no part of the score. `source` is for the
+    report: a citation, or that the scale is not validated.
     """
 
     items: tuple[Question, ...]
@@ -47,12 +49,20 @@ class Scale:
         if item.choices or item.between or item.probe:
             if item.expect:
                 return item
-            raise InputError("an item is rated on the scale's points, so it has no choices, between or probe")
+            raise InputError(
+                "an item is rated on the scale's points, so it has no choices, between or probe"
+            )
         if not (ends := item.scale or self.ends):
             raise InputError("give the scale its two `ends`, or each item a `scale` of its own")
         if item.points not in (len(SCALE), self.points) or item.numbers not in (None, self.numbers):
             raise InputError("all items have the same points and numbers; give them beside `items`")
-        return replace(item, scale=ends, points=self.points, numbers=self.numbers, labels=item.labels or self.labels)
+        return replace(
+            item,
+            scale=ends,
+            points=self.points,
+            numbers=self.numbers,
+            labels=item.labels or self.labels,
+        )
 
 
 @dataclass(frozen=True)
@@ -80,7 +90,10 @@ class Exclusions:
         """Each rule, to follow "participants who"."""
         rules = []
         if self.failed_checks:
-            rules.append(f"failed at least {self.failed_checks} attention check{'s' * (self.failed_checks > 1)}")
+            rules.append(
+                f"failed at least {self.failed_checks} attention "
+                f"check{'s' * (self.failed_checks > 1)}"
+            )
         if self.under_minutes:
             rules.append(f"finished in under {self.under_minutes:g} min")
         if self.move_under_seconds:

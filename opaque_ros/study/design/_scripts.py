@@ -20,8 +20,14 @@ _MAX_ROAD_MOVES = 4
 
 @functools.cache
 def practice_road(steps: int) -> PolicyTable:
-    """An empty road, so that the practice teaches the controls and none of the study's own scenes."""
-    return solve(load_game(str(shipped("config", "protocols", "games", "practice.yaml"))).replace(steps=steps)).table
+    """An empty road, so that the practice teaches the controls and none of the study's own
+    scenes.
+    """
+    return solve(
+        load_game(str(shipped("config", "protocols", "games", "practice.yaml"))).replace(
+            steps=steps
+        )
+    ).table
 
 
 def practice_of(protocol: Protocol, design: Design, tables: Tables) -> Play | None:
@@ -35,12 +41,17 @@ def practice_of(protocol: Protocol, design: Design, tables: Tables) -> Play | No
     play = replace(play, steps=len(script) if lengths_of(protocol) else None)
     table = tables[play.variant][play.algorithm]
     # Without chance or illegal moves, nothing but the script hangs on the type.
-    able = (name for name in table.game.types if table.game.is_plain or not _fault(table, name, script))
+    able = (
+        name for name in table.game.types if table.game.is_plain or not _fault(table, name, script)
+    )
     return replace(play, robot_type=next(able, ""))
 
 
 def spelt_scripts(protocol: Protocol, design: Design, tables: Tables) -> Protocol:
-    """The protocol with every script spelt as its game spells it. Raises `InputError` for one that cannot be played."""
+    """The protocol with every script spelt as its game spells it.
+
+    Raises `InputError` for one that cannot be played.
+    """
     policies = dict(protocol.policies)
     for name, policy in policies.items():
         if policy.kind is PolicyKind.SCRIPT:
@@ -61,27 +72,45 @@ def _spelt_practice(protocol: Protocol, design: Design, tables: Tables) -> tuple
     listed, lengths = protocol.practice, lengths_of(protocol)
     if _is_on_the_road(protocol, design):
         if len(listed) > _MAX_ROAD_MOVES:
-            raise InputError(f"practice lists {len(listed)} moves, and its road has room for {_MAX_ROAD_MOVES}")
-        return tuple(choose(name, practice_road(len(listed)).game.robot_actions, "practice move") for name in listed)
+            raise InputError(
+                f"practice lists {len(listed)} moves, and its road has room for {_MAX_ROAD_MOVES}"
+            )
+        return tuple(
+            choose(name, practice_road(len(listed)).game.robot_actions, "practice move")
+            for name in listed
+        )
     task = design.crossed[TASK].levels[0]
-    played = {steps or tables[task][design.crossed[POLICY].levels[0]].game.steps: steps for steps in lengths or (None,)}
+    played = {
+        steps or tables[task][design.crossed[POLICY].levels[0]].game.steps: steps
+        for steps in lengths or (None,)
+    }
     if len(listed) not in played:
-        raise InputError(f"practice lists {len(listed)} moves for a game of {' or '.join(map(str, played))} rounds")
+        raise InputError(
+            f"practice lists {len(listed)} moves for a game of {' or '.join(map(str, played))} "
+            "rounds"
+        )
     own = tables[variant_of(task, played[len(listed)])]
     game = next(iter(own.values())).game
     noun = "block" if isinstance(game, TowerGame) else "move"
     script = tuple(choose(name, game.robot_actions, f"practice {noun}") for name in listed)
-    if (play := practice_of(replace(protocol, practice=script), design, tables)) and not play.robot_type:
+    if (
+        play := practice_of(replace(protocol, practice=script), design, tables)
+    ) and not play.robot_type:
         raise InputError("practice: no type of robot can always make these moves")
     for name, table in own.items():
         for robot_type in game.types if design.policies[name].follows_table else ():
             moves = GameInPlay.begin(table, robot_type).rolled_out().moves
             if tuple(move.robot for move in moves) == script:
-                raise InputError(f"practice: these are the {noun}s of the {name} {robot_type} robot; choose others")
+                raise InputError(
+                    f"practice: these are the {noun}s of the {name} {robot_type} robot; choose "
+                    "others"
+                )
     return script
 
 
-def _spelt_policy(protocol: Protocol, design: Design, tables: Mapping[str, PolicyTable], policy: Policy) -> Policy:
+def _spelt_policy(
+    protocol: Protocol, design: Design, tables: Mapping[str, PolicyTable], policy: Policy
+) -> Policy:
     games = [table.game for table in tables.values()]
     actions = dict.fromkeys(action for game in games for action in game.robot_actions)
     types = dict.fromkeys(name for game in games for name in game.types)
@@ -89,12 +118,17 @@ def _spelt_policy(protocol: Protocol, design: Design, tables: Mapping[str, Polic
     def spelt(script: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(choose(move, actions, "move") for move in script)
 
-    scripts = {choose(name, types, "robot type in scripts"): spelt(script) for name, script in policy.scripts.items()}
+    scripts = {
+        choose(name, types, "robot type in scripts"): spelt(script)
+        for name, script in policy.scripts.items()
+    }
     policy = replace(policy, script=spelt(policy.script), scripts=scripts)
     for task, played in design.types.items():
         for variant in (variant_of(task, steps) for steps in lengths_of(protocol) or (None,)):
             for robot_type in played:
-                if fault := _fault(tables[variant], robot_type, scripts.get(robot_type, policy.script)):
+                if fault := _fault(
+                    tables[variant], robot_type, scripts.get(robot_type, policy.script)
+                ):
                     raise InputError(f"in {variant}, {fault}")
     return policy
 
@@ -102,13 +136,19 @@ def _spelt_policy(protocol: Protocol, design: Design, tables: Mapping[str, Polic
 def _fault(table: PolicyTable, robot_type: str, script: tuple[str, ...]) -> str:
     """Why a type cannot follow a script whatever the person does, if it cannot."""
     if len(script) < table.game.steps:
-        return f"the {robot_type} robot needs {table.game.steps} moves, and its script has {len(script)}"
+        return (
+            f"the {robot_type} robot needs {table.game.steps} moves, and its script has "
+            f"{len(script)}"
+        )
     reached = {table.start}
     for number, action in enumerate(script, 1):
         going = [situation for situation in reached if not table.is_over(situation)]
         for legal in (table.robot_can(situation, robot_type) for situation in going):
             if action not in legal:
-                return f"the {robot_type} robot cannot always take {action!r} as move {number}, only {', '.join(legal)}"
+                return (
+                    f"the {robot_type} robot cannot always take {action!r} as move {number}, only "
+                    f"{', '.join(legal)}"
+                )
         reached = {
             table.after(situation, human, action, outcome)
             for situation in going

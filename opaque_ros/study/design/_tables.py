@@ -6,7 +6,15 @@ from pathlib import Path
 
 from opaque_ros._files import locate
 from opaque_ros.errors import InputError
-from opaque_ros.games import Game, GridGame, Human, HumanModel, Transparency, load_game, running_code_of
+from opaque_ros.games import (
+    Game,
+    GridGame,
+    Human,
+    HumanModel,
+    Transparency,
+    load_game,
+    running_code_of,
+)
 from opaque_ros.games._forms import is_written_out
 from opaque_ros.games._loading import NAMED
 from opaque_ros.rig.fit import tower_game
@@ -26,35 +34,52 @@ def tables_of(protocol: Protocol, folder: Path) -> Tables:
     tables, lengths, policies = {}, lengths_of(protocol), policies_of(protocol)
     for key, task in protocol.tasks.items() if policies else ():
         if lengths and (task.steps or task.tables):
-            raise InputError(f"tasks.{key}: with a length factor, a task has a game and neither steps nor tables")
+            raise InputError(
+                f"tasks.{key}: with a length factor, a task has a game and neither steps nor tables"
+            )
         for steps in lengths or (None,):
             with under(f"tasks.{variant_of(key, steps)}"):
-                own = tables[variant_of(key, steps)] = _of_task(task, steps or task.steps, policies, folder)
+                own = tables[variant_of(key, steps)] = _of_task(
+                    task, steps or task.steps, policies, folder
+                )
                 _check_playable(task, next(iter(own.values())))
             if protocol.kind is Kind.TOWERS:
                 tower_game(own["opaque"], f"tasks.{key}")
     return tables
 
 
-def _of_task(task: Task, steps: int | None, policies: Mapping[str, Policy], folder: Path) -> dict[str, PolicyTable]:
+def _of_task(
+    task: Task, steps: int | None, policies: Mapping[str, Policy], folder: Path
+) -> dict[str, PolicyTable]:
     if task.tables:
-        ready = {PolicyKind(name): (file, load_table(folder / file)) for name, file in task.tables.items()}
+        ready = {
+            PolicyKind(name): (file, load_table(folder / file))
+            for name, file in task.tables.items()
+        }
         game = ready[PolicyKind.OPAQUE][1].game
         if game != ready[PolicyKind.TRANSPARENT][1].game:
             raise InputError("the two tables are of different games")
-        return {name: _of_policy(name, policy, game, folder, ready) for name, policy in policies.items()}
+        return {
+            name: _of_policy(name, policy, game, folder, ready) for name, policy in policies.items()
+        }
     source = task.game if task.game.casefold() in NAMED else str(locate(task.game, "game", folder))
     with running_code_of(source):
         game = load_game(source)
         game = game if steps is None else game.replace(steps=steps)
-        tables = {name: _of_policy(name, policy, game, folder, {}) for name, policy in policies.items()}
+        tables = {
+            name: _of_policy(name, policy, game, folder, {}) for name, policy in policies.items()
+        }
         # Writing it out runs more of its code, and what fails there must fail before anyone enrols.
         _as_stored(next(iter(tables.values())))
     return tables
 
 
 def _of_policy(
-    name: str, policy: Policy, game: Game, folder: Path, ready: Mapping[PolicyKind, tuple[str, PolicyTable]]
+    name: str,
+    policy: Policy,
+    game: Game,
+    folder: Path,
+    ready: Mapping[PolicyKind, tuple[str, PolicyTable]],
 ) -> PolicyTable:
     file = ""
     if policy.kind is PolicyKind.TABLE:
@@ -64,17 +89,29 @@ def _of_policy(
         file, table = ready[policy.kind]
     else:
         with under(f"policies.{name}"):
-            table = solve(_as_seen_by(policy, game), transparent=policy.kind is PolicyKind.TRANSPARENT).table
-    # Full opacity is the one verdict that is taken from a file's text, which does not follow an edit to its rows.
-    if file and policy.require is Verdict.FULLY_OPAQUE and table.verdicts.fully_opaque and _is_edited(table):
-        raise InputError(f"{file} was edited after solving, so it may not be fully opaque; require rationally_opaque")
+            table = solve(
+                _as_seen_by(policy, game), transparent=policy.kind is PolicyKind.TRANSPARENT
+            ).table
+    # Full opacity is the one verdict that is taken from a file's text, which does not follow an
+    # edit to its rows.
+    if (
+        file
+        and policy.require is Verdict.FULLY_OPAQUE
+        and table.verdicts.fully_opaque
+        and _is_edited(table)
+    ):
+        raise InputError(
+            f"{file} was edited after solving, so it may not be fully opaque; require "
+            "rationally_opaque"
+        )
     return table
 
 
 def _as_seen_by(policy: Policy, game: Game) -> Game:
     if policy.weight is not None:
         return game.replace(transparency=replace(game.transparency, weight=policy.weight))
-    # The Bayesian human's likelihood is a solved policy, which a script or a random robot does not follow.
+    # The Bayesian human's likelihood is a solved policy, which a script or a random robot does not
+    # follow.
     if not policy.follows_table and game.human.model is HumanModel.BAYESIAN:
         return game.replace(human=Human(HumanModel.LIKELIHOOD))
     return game
@@ -87,7 +124,10 @@ def _among(files: tuple[str, ...], game: Game, folder: Path) -> tuple[str, Polic
         table = load_table(folder / file)
         if _rules_of(table.game) == rules:
             return file, table
-    raise InputError(f"none of {', '.join(files)} has this game's rules, start and prior, and its {game.steps} steps")
+    raise InputError(
+        f"none of {', '.join(files)} has this game's rules, start and prior, and its {game.steps} "
+        "steps"
+    )
 
 
 def _rules_of(game: Game) -> Game:
@@ -95,7 +135,9 @@ def _rules_of(game: Game) -> Game:
 
 
 def _as_stored(table: PolicyTable) -> PolicyTable:
-    return PolicyTable.from_json(table.to_json(), "its table") if is_written_out(table.game) else table
+    return (
+        PolicyTable.from_json(table.to_json(), "its table") if is_written_out(table.game) else table
+    )
 
 
 def _check_playable(task: Task, table: PolicyTable) -> None:
@@ -110,9 +152,15 @@ def _check_playable(task: Task, table: PolicyTable) -> None:
 
 def _is_edited(table: PolicyTable) -> bool:
     solved = solve(table.game, transparent=table.transparent, timing=table.timing).table
-    return _choices(table) != _choices(solved) or table.verdicts.fully_opaque != solved.verdicts.fully_opaque
+    return (
+        _choices(table) != _choices(solved)
+        or table.verdicts.fully_opaque != solved.verdicts.fully_opaque
+    )
 
 
 def _choices(table: PolicyTable) -> list[tuple[str, ...]]:
     types = table.game.types
-    return [(table.human_action(each), *(table.robot_action(each, name) for name in types)) for each in table]
+    return [
+        (table.human_action(each), *(table.robot_action(each, name) for name in types))
+        for each in table
+    ]

@@ -1,4 +1,6 @@
-"""The words that the package itself shows a participant. config/words has them, and a protocol can replace each."""
+"""The words that the package itself shows a participant. config/words has them, and a protocol can
+replace each.
+"""
 
 import functools
 import re
@@ -23,7 +25,10 @@ class Language:
 
 @dataclass(frozen=True)
 class Words:
-    """`own` replaces the English words, by key. `names` replaces what games call their moves, types and states."""
+    """`own` replaces the English words, by key.
+
+    `names` replaces what games call their moves, types and states.
+    """
 
     own: Mapping[str, str] = field(default_factory=dict)
     names: Mapping[str, str] = field(default_factory=dict)
@@ -43,7 +48,10 @@ ENGLISH = Words()
 
 @functools.cache
 def shipped_language(tag: str) -> Language:
-    """What the package has for a language, which for most is nothing. Raises `InputError` for what is no tag."""
+    """What the package has for a language, which for most is nothing.
+
+    Raises `InputError` for what is no tag.
+    """
     if not (parts := _LANGUAGE.fullmatch(tag)):
         raise InputError(f"language: expected a tag such as en, de or pt-BR, found {tag!r}")
     path = shipped("config", "words", f"{parts[1].lower()}.yaml")
@@ -61,17 +69,24 @@ def blanks(text: str) -> list[str]:
 
 def filled(text: str, fills: Mapping[str, object]) -> str:
     """`text` with the blanks that `fills` names filled in. Any other braces are text."""
-    return _BLANK.sub(lambda blank: str(fills.get(blank[1], blank[0])), text) if "{" in text else text
+    return (
+        _BLANK.sub(lambda blank: str(fills.get(blank[1], blank[0])), text) if "{" in text else text
+    )
 
 
 def checked_words(words: Mapping[str, str]) -> dict[str, str]:
-    """`words` under their proper keys. Raises `InputError` for an unknown key, or a blank that nothing would fill."""
+    """`words` under their proper keys.
+
+    Raises `InputError` for an unknown key, or a blank that nothing would fill.
+    """
     checked = {}
     for spelling, text in words.items():
         key = choose(spelling, english(), "key of words")
         known = blanks(english()[key])
         for unknown in (name for name in blanks(text) if name not in known):
             offered = ", ".join(f"{{{name}}}" for name in known) or "no blank"
-            raise InputError(f"words.{key}: nothing fills {{{unknown}}}; this text may have {offered}")
+            raise InputError(
+                f"words.{key}: nothing fills {{{unknown}}}; this text may have {offered}"
+            )
         checked[key] = text
     return checked

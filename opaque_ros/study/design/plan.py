@@ -21,7 +21,12 @@ from opaque_ros.study.design._pictures import load_pictures
 from opaque_ros.study.design._scripts import practice_of, practice_road, spelt_scripts
 from opaque_ros.study.design._tables import Tables, tables_of
 from opaque_ros.study.design._words import shipped_language
-from opaque_ros.study.design.conditions import Condition, check_as_named, check_required, measure_condition
+from opaque_ros.study.design.conditions import (
+    Condition,
+    check_as_named,
+    check_required,
+    measure_condition,
+)
 from opaque_ros.study.design.protocol import ALGORITHMS, Kind, Protocol, Require, Task, Texts
 from opaque_ros.study.design.steps import Play, variant_of
 from opaque_ros.trial._game_in_play import GameInPlay, Move
@@ -32,7 +37,10 @@ _Beliefs = tuple[dict[str, float], ...]
 
 @dataclass(frozen=True)
 class ProtocolAdopted:
-    """A plan as the store keeps it. `tables` holds each table's whole text. `version` is the package's."""
+    """A plan as the store keeps it.
+
+    `tables` holds each table's whole text. `version` is the package's.
+    """
 
     protocol: Protocol
     tables: dict[str, dict[str, str]]
@@ -43,7 +51,10 @@ class ProtocolAdopted:
 
 @dataclass(frozen=True)
 class Plan:
-    """`tables` is keyed by `Play.variant`, then by policy. `pictures` has each picture file as a data: address."""
+    """`tables` is keyed by `Play.variant`, then by policy.
+
+    `pictures` has each picture file as a data: address.
+    """
 
     protocol: Protocol
     tables: dict[str, dict[str, PolicyTable]]
@@ -56,7 +67,9 @@ class Plan:
 
     @functools.cached_property
     def policy_tables(self) -> dict[str, PolicyTable]:
-        """The tables that robots follow, each under its policy's name and, if there are several games, its game's."""
+        """The tables that robots follow, each under its policy's name and, if there are several
+        games, its game's.
+        """
         return {
             name if len(self.tables) == 1 else f"{name} in {variant}": table
             for variant, tables in self.tables.items()
@@ -73,10 +86,15 @@ class Plan:
             names = [name for name in self.tables[variants[0]] if name in played]
             for variant, name in itertools.product(variants, names):
                 policy = self.design.policies[name]
-                # A file that must be fully opaque was solved again when the protocol was read, and found unedited.
-                is_as_solved = not self.files_of(task, policy) or policy.require is Verdict.FULLY_OPAQUE
+                # A file that must be fully opaque was solved again when the protocol was read, and
+                # found unedited.
+                is_as_solved = (
+                    not self.files_of(task, policy) or policy.require is Verdict.FULLY_OPAQUE
+                )
                 table = self.tables[variant][name]
-                found.append(measure_condition(name, variant, policy, table, is_as_solved=is_as_solved))
+                found.append(
+                    measure_condition(name, variant, policy, table, is_as_solved=is_as_solved)
+                )
         return tuple(found)
 
     def variants_of(self, task: str) -> list[str]:
@@ -84,7 +102,10 @@ class Plan:
         return [variant_of(task, steps) for steps in lengths_of(self.protocol) or (None,)]
 
     def files_of(self, task: str, policy: Policy) -> tuple[str, ...]:
-        """The ready tables that the protocol names for a policy. There are none where the study solves it."""
+        """The ready tables that the protocol names for a policy.
+
+        There are none where the study solves it.
+        """
         if policy.kind is PolicyKind.TABLE:
             return policy.tables
         ready = self.protocol.tasks[task].tables.get(policy.kind.value)
@@ -102,7 +123,11 @@ class Plan:
         return self.game(self.variants_of(task)[0]).types
 
     def table(self, play: Play) -> PolicyTable:
-        return self.tables[play.variant][play.algorithm] if play.task else practice_road(len(play.script))
+        return (
+            self.tables[play.variant][play.algorithm]
+            if play.task
+            else practice_road(len(play.script))
+        )
 
     def task(self, play: Play) -> Task:
         if play.task:
@@ -113,18 +138,27 @@ class Plan:
         return GameInPlay.begin(self.table(play), play.robot_type, play.script, play.luck)
 
     def beliefs(self, play: Play, moves: Sequence[Move]) -> _Beliefs:
-        """What the game's human model believes of each type before each of `moves`, and after the last."""
+        """What the game's human model believes of each type before each of `moves`, and after the
+        last.
+        """
         return self._beliefs(self.table(play), tuple(moves))
 
     def fills(self, condition: Mapping[str, str]) -> dict[str, str]:
         """What takes the place of each factor's {name} in a text that is met in this condition."""
         crossed, named = self.design.crossed, self.protocol.wording.named
-        levels = {name: factor.levels[0] for name, factor in crossed.items() if len(factor.levels) == 1}
+        levels = {
+            name: factor.levels[0] for name, factor in crossed.items() if len(factor.levels) == 1
+        }
         levels.update(condition)
-        return {name: crossed[name].texts.get(level, named(level)) for name, level in levels.items()}
+        return {
+            name: crossed[name].texts.get(level, named(level)) for name, level in levels.items()
+        }
 
     def as_event(self) -> ProtocolAdopted:
-        texts = {task: {name: table.to_json() for name, table in own.items()} for task, own in self.tables.items()}
+        texts = {
+            task: {name: table.to_json() for name, table in own.items()}
+            for task, own in self.tables.items()
+        }
         return ProtocolAdopted(self.protocol, texts, self.briefings, self.pictures, version())
 
     @classmethod
@@ -146,9 +180,11 @@ def fingerprint(table: PolicyTable) -> str:
 
 
 def load_plan(name: str, running: Plan | None = None) -> Plan:
-    """Read a shipped protocol by name or a protocol file by path, solve its games, and check all that it says.
+    """Read a shipped protocol by name or a protocol file by path, solve its games, and check all
+    that it says.
 
-    `running` is the stored plan of a study that has participants, whose conditions are not checked again.
+    `running` is the stored plan of a study that has participants, whose conditions are not checked
+    again.
 
     Raises:
         InputError: naming the file, the key and the cause.
@@ -159,8 +195,12 @@ def load_plan(name: str, running: Plan | None = None) -> Plan:
         protocol, folder = _in_its_language(protocol), path.parent
         if running:
             protocol = _as_begun(protocol, running.protocol)
-        tables = _tables_to_go_on(protocol, folder, running) if running else tables_of(protocol, folder)
-        briefings = tuple(load_briefing(locate(file, "briefing", folder, ".json")) for file in protocol.briefings)
+        tables = (
+            _tables_to_go_on(protocol, folder, running) if running else tables_of(protocol, folder)
+        )
+        briefings = tuple(
+            load_briefing(locate(file, "briefing", folder, ".json")) for file in protocol.briefings
+        )
         design = Plan(protocol, tables).design
         protocol = spelt_names(spelt_scripts(protocol, design, tables), tables, briefings)
         check_design(protocol, design, tables)
@@ -175,33 +215,55 @@ def load_plan(name: str, running: Plan | None = None) -> Plan:
 def _read_protocol(path: Path) -> Protocol:
     """With `require` spelt out. One word there is for every policy that requires nothing else."""
     document = {"kind": Kind.CUSTOM.value, **read_versioned(path)}
-    word = document.pop("require") if isinstance(document.get("require"), str) else Verdict.AS_NAMED.value
+    word = (
+        document.pop("require")
+        if isinstance(document.get("require"), str)
+        else Verdict.AS_NAMED.value
+    )
     with under(f"{path}: require"):
         verdict = Verdict(choose(word, (verdict.value for verdict in Verdict), "value"))
     stated = document.get("require") or {}
     if isinstance(stated, dict) and not (document.get("policies") or document.get("briefings")):
-        document["require"] = dict.fromkeys(ALGORITHMS, verdict.value) | {key.lower(): stated[key] for key in stated}
+        document["require"] = dict.fromkeys(ALGORITHMS, verdict.value) | {
+            key.lower(): stated[key] for key in stated
+        }
     protocol = from_plain(Protocol, document, path)
-    unstated = {name: verdict for name, policy in protocol.policies.items() if policy.require is Verdict.AS_NAMED}
+    unstated = {
+        name: verdict
+        for name, policy in protocol.policies.items()
+        if policy.require is Verdict.AS_NAMED
+    }
     return _requiring(protocol, protocol.require, unstated)
 
 
 def _as_begun(protocol: Protocol, begun: Protocol) -> Protocol:
-    """The protocol with what was settled when its study began: the requirements, and a long seed as it was stored."""
+    """The protocol with what was settled when its study began: the requirements, and a long seed as
+    it was stored.
+    """
     required = {name: policy.require for name, policy in begun.policies.items()}
     if protocol.kind is begun.kind and set(protocol.policies) == set(required):
         protocol = _requiring(protocol, begun.require, required)
-    is_rounded = begun.seed == int(float(protocol.seed))  # Some stores hold only a seed's first 16 digits.
+    is_rounded = begun.seed == int(
+        float(protocol.seed)
+    )  # Some stores hold only a seed's first 16 digits.
     return replace(protocol, seed=begun.seed) if is_rounded else protocol
 
 
-def _requiring(protocol: Protocol, require: Require | None, verdicts: Mapping[str, Verdict]) -> Protocol:
-    changed = {name: replace(protocol.policies[name], require=verdict) for name, verdict in verdicts.items()}
+def _requiring(
+    protocol: Protocol, require: Require | None, verdicts: Mapping[str, Verdict]
+) -> Protocol:
+    changed = {
+        name: replace(protocol.policies[name], require=verdict)
+        for name, verdict in verdicts.items()
+    }
     return replace(protocol, require=require, policies=protocol.policies | changed)
 
 
 def _tables_to_go_on(protocol: Protocol, folder: Path, running: Plan) -> Tables:
-    """Solved afresh, so that an edited game is noticed. A game that is now refused keeps its stored tables."""
+    """Solved afresh, so that an edited game is noticed.
+
+    A game that is now refused keeps its stored tables.
+    """
     try:
         return tables_of(protocol, folder)
     except InputError:
@@ -212,7 +274,10 @@ def _tables_to_go_on(protocol: Protocol, folder: Path, running: Plan) -> Tables:
 
 def _games_named(protocol: Protocol) -> object:
     tasks = {name: replace(task, text="") for name, task in protocol.tasks.items()}
-    policies = {name: (policy.kind, policy.weight, policy.tables) for name, policy in protocol.policies.items()}
+    policies = {
+        name: (policy.kind, policy.weight, policy.tables)
+        for name, policy in protocol.policies.items()
+    }
     return protocol.kind, tasks, policies, lengths_of(protocol)
 
 
@@ -221,8 +286,14 @@ def _in_its_language(protocol: Protocol) -> Protocol:
     language = shipped_language(protocol.language)
     if language == shipped_language("en"):
         return protocol
-    unsaid = {key: text for key, text in language.texts.items() if getattr(protocol.texts, key) == getattr(Texts, key)}
-    return replace(protocol, words=language.words | protocol.words, texts=replace(protocol.texts, **unsaid))
+    unsaid = {
+        key: text
+        for key, text in language.texts.items()
+        if getattr(protocol.texts, key) == getattr(Texts, key)
+    }
+    return replace(
+        protocol, words=language.words | protocol.words, texts=replace(protocol.texts, **unsaid)
+    )
 
 
 def _beliefs(table: PolicyTable, moves: tuple[Move, ...]) -> _Beliefs:

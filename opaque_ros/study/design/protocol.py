@@ -37,7 +37,9 @@ class Require:
 
 @dataclass(frozen=True)
 class Task:
-    """A game to solve, with `steps` in place of its own; or the `tables` of both algorithms, ready solved."""
+    """A game to solve, with `steps` in place of its own; or the `tables` of both algorithms, ready
+    solved.
+    """
 
     game: str = ""
     steps: int | None = None
@@ -49,7 +51,9 @@ class Task:
         if bool(self.game) == bool(self.tables):
             raise InputError("give either game or tables")
         if self.tables and sorted(self.tables) != sorted(ALGORITHMS):
-            raise InputError(f"tables needs the keys opaque and transparent, found {', '.join(self.tables)}")
+            raise InputError(
+                f"tables needs the keys opaque and transparent, found {', '.join(self.tables)}"
+            )
         if self.scene:
             object.__setattr__(self, "scene", choose(self.scene, SCENES, "scene"))
 
@@ -60,13 +64,17 @@ class Texts:
     instructions: str
     debrief: str
     declined: str = "You have chosen not to take part. Thank you for your time."
-    screened_out: str = "One of your answers did not match the instructions, so the study ends here. Thank you."
+    screened_out: str = (
+        "One of your answers did not match the instructions, so the study ends here. Thank you."
+    )
     try_again: str = (
-        "At least one answer does not match the instructions. Please read them again: you have one more try."
+        "At least one answer does not match the instructions. Please read them again: you have one "
+        "more try."
     )
     return_study: str = "Please return your submission on the site that sent you here."
     practice: str = (
-        "This drive does not count. Steer with the buttons or the arrow keys, and try to stay in the green lane."
+        "This drive does not count. Steer with the buttons or the arrow keys, and try to stay in "
+        "the green lane."
     )
     practised: str = "That was the practice. The study itself begins on the next page."
 
@@ -107,7 +115,9 @@ class Pay:
 
     def __post_init__(self) -> None:
         if min(self.base, self.bonus) < 0:
-            raise InputError(f"base and bonus cannot be negative, found {min(self.base, self.bonus):g}")
+            raise InputError(
+                f"base and bonus cannot be negative, found {min(self.base, self.bonus):g}"
+            )
 
     @property
     def has_amounts(self) -> bool:
@@ -116,14 +126,18 @@ class Pay:
 
 @dataclass(frozen=True)
 class Margins:
-    """The largest differences that count as about equal: in scale points, and as a share of the reward's range."""
+    """The largest differences that count as about equal: in scale points, and as a share of the
+    reward's range.
+    """
 
     preference: float = 0.5
     reward: float = 0.05
 
     def __post_init__(self) -> None:
         if min(self.preference, self.reward) <= 0:
-            raise InputError(f"a margin must be above 0, found {min(self.preference, self.reward):g}")
+            raise InputError(
+                f"a margin must be above 0, found {min(self.preference, self.reward):g}"
+            )
 
 
 @dataclass(frozen=True)
@@ -140,7 +154,10 @@ class Completion:
 
 @dataclass(frozen=True)
 class Recruiting:
-    """`id_required` turns away a link with no id. `shared_browser` lets several people take part in one browser."""
+    """`id_required` turns away a link with no id.
+
+    `shared_browser` lets several people take part in one browser.
+    """
 
     id_parameter: str = "PROLIFIC_PID"
     kept_parameters: tuple[str, ...] = ("STUDY_ID", "SESSION_ID")
@@ -193,20 +210,29 @@ class Protocol:
     def __post_init__(self) -> None:
         self._check_kind()
         if self.supervised and self.blinded:
-            raise InputError("supervised shows the operator the robot's type, so it needs `blinded: false`")
+            raise InputError(
+                "supervised shows the operator the robot's type, so it needs `blinded: false`"
+            )
         if not 1 <= self.repeats <= MAX_REPEATS:
             raise InputError(f"repeats must be from 1 to {MAX_REPEATS}, found {self.repeats}")
         for key, names in (("factors", self.factors), ("scales", self.scales)):
             for name in (name for name in names if not _COLUMN.fullmatch(name)):
-                raise InputError(f"{key}: a name is a letter, then letters, digits and _, found {name!r}")
+                raise InputError(
+                    f"{key}: a name is a letter, then letters, digits and _, found {name!r}"
+                )
         ids = [question.id for _, question in self.questions()]
         for name in ids:
             if ids.count(name) > 1:
                 raise InputError(f"two questions have the id {name!r}")
         for question in self.comprehension:
             if not question.correct:
-                raise InputError(f"comprehension: the question {question.id!r} needs its correct answer")
-        factors = {name.lower() if name.lower() in GAME_FACTORS else name: each for name, each in self.factors.items()}
+                raise InputError(
+                    f"comprehension: the question {question.id!r} needs its correct answer"
+                )
+        factors = {
+            name.lower() if name.lower() in GAME_FACTORS else name: each
+            for name, each in self.factors.items()
+        }
         object.__setattr__(self, "factors", factors)
         object.__setattr__(self, "words", checked_words(self.words))
 
@@ -216,29 +242,54 @@ class Protocol:
 
     def questions(self) -> Iterator[tuple[str, Question]]:
         """Every question that the file spells out, with its key."""
-        lists = {"comprehension": self.comprehension, "demographics": self.demographics, "closing": self.closing}
-        lists |= {f"forms[{place}].questions": asked.questions for place, asked in enumerate(self.forms)}
+        lists = {
+            "comprehension": self.comprehension,
+            "demographics": self.demographics,
+            "closing": self.closing,
+        }
+        lists |= {
+            f"forms[{place}].questions": asked.questions for place, asked in enumerate(self.forms)
+        }
         lists |= {f"scales.{name}.items": scale.items for name, scale in self.scales.items()}
-        return ((f"{key}[{place}]", each) for key, questions in lists.items() for place, each in enumerate(questions))
+        return (
+            (f"{key}[{place}]", each)
+            for key, questions in lists.items()
+            for place, each in enumerate(questions)
+        )
 
     def prose(self) -> Iterator[tuple[str, str]]:
         """Every text that a participant may read, with its key."""
         yield "title", self.title
         yield from ((f"texts.{key}", text) for key, text in vars(self.texts).items())
-        yield from ((f"asking.{key}", text) for key, text in vars(self.asking).items() if isinstance(text, str))
+        yield from (
+            (f"asking.{key}", text)
+            for key, text in vars(self.asking).items()
+            if isinstance(text, str)
+        )
         yield from ((f"tasks.{name}.text", task.text) for name, task in self.tasks.items())
         for name, factor in self.factors.items():
-            yield from ((f"factors.{name}.texts.{level}", text) for level, text in factor.texts.items())
+            yield from (
+                (f"factors.{name}.texts.{level}", text) for level, text in factor.texts.items()
+            )
         for place, asked in enumerate(self.forms):
-            yield from ((f"forms[{place}].title", asked.title), (f"forms[{place}].text", asked.text))
+            yield from (
+                (f"forms[{place}].title", asked.title),
+                (f"forms[{place}].text", asked.text),
+            )
         for key, question in self.questions():
             yield f"{key}.text", question.text
             for part in ("choices", "scale", "labels"):
-                yield from ((f"{key}.{part}[{at}]", text) for at, text in enumerate(getattr(question, part) or ()))
+                yield from (
+                    (f"{key}.{part}[{at}]", text)
+                    for at, text in enumerate(getattr(question, part) or ())
+                )
 
     def _check_kind(self) -> None:
         if self.kind is not Kind.CUSTOM and (self.policies or self.factors):
-            raise InputError(f"`kind: {self.kind.value}` brings its own policies and factors; remove it to give yours")
+            raise InputError(
+                f"`kind: {self.kind.value}` brings its own policies and factors; remove it to give "
+                "yours"
+            )
         if self.kind is Kind.TRUST and len(self.briefings) != 2:
             raise InputError(f"briefings must name two files, found {len(self.briefings)}")
         if self.kind in (Kind.TOWERS, Kind.DRIVING) and not self.tasks:
@@ -254,4 +305,7 @@ class Protocol:
         if self.policies and self.require:
             raise InputError("require: with `policies`, give each policy its own `require`")
         if self.briefings or self.asking != Asking():
-            raise InputError("briefings and asking belong to the papers' designs; give a `kind`, or ask under `forms`")
+            raise InputError(
+                "briefings and asking belong to the papers' designs; give a `kind`, or ask under "
+                "`forms`"
+            )

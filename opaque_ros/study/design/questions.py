@@ -28,12 +28,15 @@ class Probe(enum.Enum):
 
 @dataclass(frozen=True)
 class Question:
-    """Answered by one of `choices`, between the two ends of `scale`, by a number `between`, by a `probe`, or in words.
+    """Answered by one of `choices`, between the two ends of `scale`, by a number `between`, by a
+    `probe`, or in words.
 
     Attributes:
         correct: any other answer ends the study for that participant.
-        picture: a file of the protocol's, or a data: address. `caption` describes it to a screen reader.
-        points: how many a scale has. They count from 1, or run evenly between its first and last `numbers`.
+        picture: a file of the protocol's, or a data: address. `caption` describes it to a screen
+        reader.
+        points: how many a scale has. They count from 1, or run evenly between its first and last
+        `numbers`.
         labels: words for each point of a scale.
         reversed: a high answer counts as a low one.
         expect: the right answer to an attention check. Another is counted, and the study goes on.
@@ -64,9 +67,13 @@ class Question:
         if not 2 <= self.points <= _MAX_POINTS:
             raise InputError(f"points must be from 2 to {_MAX_POINTS}, found {self.points}")
         if self.numbers and self.numbers[0] >= self.numbers[1]:
-            raise InputError(f"numbers must rise, found {self.numbers[0]:g} before {self.numbers[1]:g}")
+            raise InputError(
+                f"numbers must rise, found {self.numbers[0]:g} before {self.numbers[1]:g}"
+            )
         if self.correct:
-            object.__setattr__(self, "correct", choose(self.correct, self.options, "correct answer"))
+            object.__setattr__(
+                self, "correct", choose(self.correct, self.options, "correct answer")
+            )
         if self.expect and self.options:
             object.__setattr__(self, "expect", choose(self.expect, self.options, "expected answer"))
 
@@ -76,10 +83,16 @@ class Question:
         if not self.scale:
             return () if self.probe in (Probe.SLIDER, Probe.SHARES) else self.choices
         first, last = self.numbers or (1, self.points)
-        return tuple(f"{first + (last - first) * point / (self.points - 1):g}" for point in range(self.points))
+        return tuple(
+            f"{first + (last - first) * point / (self.points - 1):g}"
+            for point in range(self.points)
+        )
 
     def read(self, answer: str, words: Words = ENGLISH) -> str:
-        """The answer as it is stored. Raises `InputError`, in the participant's `words`, when it is none to this."""
+        """The answer as it is stored.
+
+        Raises `InputError`, in the participant's `words`, when it is none to this.
+        """
         answer = answer.strip()
         if not answer and self.optional:
             return answer
@@ -97,18 +110,30 @@ class Question:
         return answer
 
     def value(self, answer: str) -> float | None:
-        """A stored rating or number, turned round if the question is `reversed`. None for any other answer."""
+        """A stored rating or number, turned round if the question is `reversed`.
+
+        None for any other answer.
+        """
         ends = (self.numbers or (1, self.points)) if self.scale else self.between
         if not (answer and ends):
             return None
         return sum(ends) - float(answer) if self.reversed else float(answer)
 
     def shares(self, answer: str) -> dict[str, float]:
-        """The chance that a stored answer to a probe gives each type. It is empty where there was no answer."""
+        """The chance that a stored answer to a probe gives each type.
+
+        It is empty where there was no answer.
+        """
         if not answer:
             return {}
-        weights = [float(name == answer) for name in self.choices] if self.options else self._percentages(answer)
-        return {name: weight / sum(weights) for name, weight in zip(self.choices, weights, strict=True)}
+        weights = (
+            [float(name == answer) for name in self.choices]
+            if self.options
+            else self._percentages(answer)
+        )
+        return {
+            name: weight / sum(weights) for name, weight in zip(self.choices, weights, strict=True)
+        }
 
     def is_missed(self, answer: str) -> bool:
         """Whether this is an attention check, and the answer fails it."""
@@ -119,13 +144,21 @@ class Question:
     def _percentages(self, answer: str) -> list[float]:
         """One for each type, as in "20 30 50", or none if the answer is not that."""
         given = [_number(part) for part in answer.split()]
-        fits = len(given) == len(self.choices) and all(0 <= share <= _PERCENT for share in given) and any(given)
+        fits = (
+            len(given) == len(self.choices)
+            and all(0 <= share <= _PERCENT for share in given)
+            and any(given)
+        )
         return given if fits else []
 
 
-def read_answers(questions: Sequence[Question], answers: Mapping[str, str], words: Words = ENGLISH) -> dict[str, str]:
+def read_answers(
+    questions: Sequence[Question], answers: Mapping[str, str], words: Words = ENGLISH
+) -> dict[str, str]:
     """One checked answer for each question."""
-    return {question.id: question.read(answers.get(question.id, ""), words) for question in questions}
+    return {
+        question.id: question.read(answers.get(question.id, ""), words) for question in questions
+    }
 
 
 def _number(text: str) -> float:

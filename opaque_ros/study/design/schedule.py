@@ -1,4 +1,7 @@
-"""Counterbalancing: which conditions each seat meets, and in what order. It depends on the seed and the seat alone."""
+"""Counterbalancing: which conditions each seat meets, and in what order.
+
+It depends on the seed and the seat alone.
+"""
 
 import functools
 import itertools
@@ -14,7 +17,9 @@ T = TypeVar("T")
 
 _BLOCKS_REMEMBERED = 256
 _MAX_BALANCED = 32
-"""Orders of more conditions than this are drawn by seed: few studies would fill the seats that balance them."""
+"""Orders of more conditions than this are drawn by seed: few studies would fill the seats that
+balance them.
+"""
 
 Condition = dict[str, str]
 """A level for each of some factors."""
@@ -39,17 +44,26 @@ def blocks_of(design: Design, seat: int) -> list[list[Run]]:
     group, rank = _assigned(design, seat)
     blocks = []
     for given in group.order:
-        for shared in _order(_cells(design, design.ordered(Order.BLOCKED), group.levels), rank, design.seed):
+        for shared in _order(
+            _cells(design, design.ordered(Order.BLOCKED), group.levels), rank, design.seed
+        ):
             runs = _runs(design, group.levels | given | shared)
-            seeds = [(design.seed, *given.values(), *shared.values(), repeat) for repeat in range(design.repeats)]
+            seeds = [
+                (design.seed, *given.values(), *shared.values(), repeat)
+                for repeat in range(design.repeats)
+            ]
             blocks.append([run for seed in seeds for run in _order(runs, rank, seed)])
     return blocks
 
 
 def seats_to_balance(design: Design) -> int:
-    """The fewest complete participants who make the groups equal, and every counterbalanced order even in each."""
+    """The fewest complete participants who make the groups equal, and every counterbalanced order
+    even in each.
+    """
     groups = count_groups(design)
-    orders = math.lcm(*(block_size(count) for count in _order_lengths(design) if count <= _MAX_BALANCED))
+    orders = math.lcm(
+        *(block_size(count) for count in _order_lengths(design) if count <= _MAX_BALANCED)
+    )
     return math.lcm(groups * orders, block_size(groups))
 
 
@@ -59,8 +73,12 @@ def is_drawn(design: Design) -> bool:
 
 
 def count_groups(design: Design) -> int:
-    orders = (math.factorial(len(design.crossed[name].levels)) for name in design.ordered(Order.BY_GROUP))
-    return math.prod(len(design.crossed[name].levels) for name in design.between) * math.prod(orders)
+    orders = (
+        math.factorial(len(design.crossed[name].levels)) for name in design.ordered(Order.BY_GROUP)
+    )
+    return math.prod(len(design.crossed[name].levels) for name in design.between) * math.prod(
+        orders
+    )
 
 
 def _order_lengths(design: Design) -> set[int]:
@@ -69,7 +87,10 @@ def _order_lengths(design: Design) -> set[int]:
 
 
 def _assigned(design: Design, seat: int) -> tuple[_Group, int]:
-    """The seat's group, and how many earlier seats have it. Each block of seats has every group equally often."""
+    """The seat's group, and how many earlier seats have it.
+
+    Each block of seats has every group equally often.
+    """
     orders = [
         tuple({name: level} for level in order)
         for name in design.ordered(Order.BY_GROUP)
@@ -89,7 +110,9 @@ def _runs(design: Design, shared: Condition) -> list[Run]:
         for first, second in itertools.permutations(design.crossed[name].levels, 2)
     ]
     cells = _cells(design, design.ordered(Order.MIXED), shared)
-    return [tuple(shared | cell | own for own in pair) for cell in cells for pair in pairs or [({},)]]
+    return [
+        tuple(shared | cell | own for own in pair) for cell in cells for pair in pairs or [({},)]
+    ]
 
 
 def _cells(design: Design, names: Sequence[str], settled: Mapping[str, str]) -> list[Condition]:
@@ -114,8 +137,8 @@ def block_size(conditions: int) -> int:
 def balanced_order(conditions: Sequence[T], seat: int, seed: object) -> list[T]:
     """One seat's row of a Williams design.
 
-    Within each block of seats, every condition stands in every position equally often, and follows every other
-    equally often. Each block has its own shuffle of the conditions and the rows.
+    Within each block of seats, every condition stands in every position equally often, and follows
+    every other equally often. Each block has its own shuffle of the conditions and the rows.
     """
     block, row = divmod(seat, block_size(len(conditions)))
     return [conditions[place] for place in _block(len(conditions), f"{seed}/{block}")[row]]
@@ -123,7 +146,9 @@ def balanced_order(conditions: Sequence[T], seat: int, seed: object) -> list[T]:
 
 @functools.lru_cache(maxsize=_BLOCKS_REMEMBERED)
 def _block(count: int, seed: str) -> list[list[int]]:
-    first = [(-(place // 2) if place % 2 == 0 else place // 2 + 1) % count for place in range(count)]
+    first = [
+        (-(place // 2) if place % 2 == 0 else place // 2 + 1) % count for place in range(count)
+    ]
     rows = [[(entry + shift) % count for entry in first] for shift in range(count)]
     rows = (rows + [row[::-1] for row in rows])[: block_size(count)]
     draw = random.Random(seed)

@@ -1,4 +1,7 @@
-"""What a participant meets: forms to answer, and games to play. These are part of the store's format."""
+"""What a participant meets: forms to answer, and games to play.
+
+These are part of the store's format.
+"""
 
 import enum
 from dataclasses import dataclass
@@ -39,11 +42,14 @@ class Picture:
 
 @dataclass(frozen=True)
 class Form:
-    """With `film`, the pictures play one after another. `policy` and `exposure` are a trust study's condition.
+    """With `film`, the pictures play one after another.
 
-    The study ends for whoever has given a wrong answer at each of the `tries`. With no `tries`, a wrong answer ends
-    nothing, and excludes them from the analysis. `levels` are those that all of the games share that the form is
-    `about`, which it names by their numbers. One between moves comes `after_move`.
+    `policy` and `exposure` are a trust study's condition.
+
+    The study ends for whoever has given a wrong answer at each of the `tries`. With no `tries`, a
+    wrong answer ends nothing, and excludes them from the analysis. `levels` are those that all of
+    the games share that the form is `about`, which it names by their numbers. One between moves
+    comes `after_move`.
     """
 
     purpose: Purpose
@@ -62,7 +68,10 @@ class Form:
 
 @dataclass(frozen=True)
 class Play:
-    """A game. `number` counts a participant's from 1, and is 0 for the practice. The practice drive has no `task`.
+    """A game.
+
+    `number` counts a participant's from 1, and is 0 for the practice. The practice drive has no
+    `task`.
 
     Attributes:
         algorithm: the policy's name.

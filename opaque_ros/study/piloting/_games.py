@@ -1,4 +1,6 @@
-"""Plays a study's games with fitted people, quickly: each situation's moves are worked out once, then only drawn."""
+"""Plays a study's games with fitted people, quickly: each situation's moves are worked out once,
+then only drawn.
+"""
 
 import bisect
 import itertools
@@ -15,7 +17,9 @@ from opaque_ros.trial._game_in_play import GameInPlay
 
 @dataclass(slots=True)
 class _Fork:
-    """A situation and a memory, with each move's gain and the fork after it, by their cumulative chances."""
+    """A situation and a memory, with each move's gain and the fork after it, by their cumulative
+    chances.
+    """
 
     situation: Situation
     memory: Memory
@@ -24,7 +28,10 @@ class _Fork:
 
 
 class Pairing:
-    """One person with the robot of one condition. A robot that acts at random does so afresh in each game."""
+    """One person with the robot of one condition.
+
+    A robot that acts at random does so afresh in each game.
+    """
 
     def __init__(self, begun: GameInPlay, views: Views, people: People) -> None:
         self._begun, self._views, self._people = begun, views, spelt_for(people, views.game)
@@ -47,14 +54,19 @@ class Pairing:
         situation, table, robot_type = fork.situation, self._begun.table, self._begun.robot_type
         game, place = table.game, table.game.turns.index[situation.state]
         choice = self._views.choice(place, situation.step + 1 == game.steps)
-        humans = zip(choice.actions, checked_chances(self._people, fork.memory, choice), strict=True)
+        humans = zip(
+            choice.actions, checked_chances(self._people, fork.memory, choice), strict=True
+        )
         if self._begun.luck:
             robots = table.robot_can(situation, robot_type)
         else:
             robots = (replace(self._begun, trail=(situation,)).proposed,)
         for (human, chance), robot in itertools.product(humans, robots):
             for outcome in table.outcomes(situation, human, robot, robot_type) if chance else ():
-                arrival, share = table.after(situation, human, robot, outcome), chance * outcome.chance / len(robots)
+                arrival, share = (
+                    table.after(situation, human, robot, outcome),
+                    chance * outcome.chance / len(robots),
+                )
                 if table.is_over(arrival):
                     yield share, (outcome.reward + game.final_reward(arrival.state), None)
                     continue

@@ -11,7 +11,10 @@ from opaque_ros.people.fitting._pilot import Recorded
 
 @dataclass
 class GameRecord:
-    """`where` names it in messages. Each of `probes` has the moves played before it, and a share by type."""
+    """`where` names it in messages.
+
+    Each of `probes` has the moves played before it, and a share by type.
+    """
 
     where: str
     participant: str

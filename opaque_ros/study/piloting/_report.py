@@ -1,4 +1,6 @@
-"""The fit's report: the models' ranking, predicted against observed play, and what the data cannot tell."""
+"""The fit's report: the models' ranking, predicted against observed play, and what the data cannot
+tell.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -50,7 +52,8 @@ def _parts(comparison: Comparison) -> Iterator[Part]:
     yield Heading("What the data cannot tell")
     yield from map(Paragraph, findings.cannot_tell(comparison))
     yield Paragraph(
-        "The best of these models may still be far from how people think, and other robots may be met otherwise."
+        "The best of these models may still be far from how people think, and other robots may be "
+        "met otherwise."
     )
 
 
@@ -63,7 +66,9 @@ def _ranking_picture(comparison: Comparison) -> Picture:
     figure = Figure(figsize=(7, 0.9 + 0.32 * len(fits)), layout="constrained")
     axes: Any = figure.subplots()
     for place, fit in enumerate(fits):
-        colour = COLOURS[1] if fit is comparison.best else "#7A7A7A" if fit.knows_policy else COLOURS[0]
+        colour = (
+            COLOURS[1] if fit is comparison.best else "#7A7A7A" if fit.knows_policy else COLOURS[0]
+        )
         if fit.log_loss.interval:
             axes.plot(fit.log_loss.interval, [place, place], color=colour, linewidth=2)
         axes.plot(fit.log_loss.value, place, "o", color=colour, markeredgecolor=_INK)
@@ -82,13 +87,21 @@ def _ranking_table(fits: Sequence[Fit]) -> Table:
             for name, value in findings.flat_parameters(fit.people).items()
         ]
         losses = [Number(each.value, f"{each:.3f}") for each in (fit.log_loss, fit.behind)]
-        error = Number(fit.probe_error, "no belief" if fit.probe_error is None else f"{fit.probe_error:.3f}")
+        error = Number(
+            fit.probe_error, "no belief" if fit.probe_error is None else f"{fit.probe_error:.3f}"
+        )
         rows.append([_label(fit), *losses, *[error] * has_probes, ", ".join(shown)])
     header = "Model", "Log loss", "Behind the best", *["Probe error"] * has_probes, "Parameters"
     caption = "Log losses are in nats a move, on held-out participants."
     if fits[0].log_loss.interval:
-        caption += " Intervals are 95%, from resampling participants. The second is of the difference in each resample."
-    caption += " A probe's error is the root mean square distance of its shares from the model's belief." * has_probes
+        caption += (
+            " Intervals are 95%, from resampling participants. The second is of the difference in "
+            "each resample."
+        )
+    caption += (
+        " A probe's error is the root mean square distance of its shares from the model's belief."
+        * has_probes
+    )
     return Table("models", caption, header, rows)
 
 
@@ -100,19 +113,37 @@ def _play_picture(comparison: Comparison, plays: Sequence[findings.Play]) -> Pic
     columns = min(len(plays), _PANELS_IN_A_ROW)
     rows, places = math.ceil(len(plays) / columns), np.arange(len(actions))
     figure = Figure(figsize=(max(3 * columns, 7), 0.5 + 2.2 * rows), layout="constrained")
-    slant: Any = {"rotation": 35, "ha": "right"} if len(actions) * max(map(len, actions)) > _UPRIGHT_LETTERS else {}
+    slant: Any = (
+        {"rotation": 35, "ha": "right"}
+        if len(actions) * max(map(len, actions)) > _UPRIGHT_LETTERS
+        else {}
+    )
     for number, play in enumerate(plays):
         axes = figure.add_subplot(rows, columns, number + 1)
         handles: list[Any] = [axes.bar(places, play.observed, 0.75, color=_OBSERVED)]
         for order, fit in enumerate(shown):
-            style: Any = {"color": (COLOURS[1], COLOURS[0], "#555555")[order], "markersize": 6, "clip_on": False}
-            handles += axes.plot(places + 0.22 * (order - 1), play.predicted[fit.people.name], _MARKERS[order], **style)
+            style: Any = {
+                "color": (COLOURS[1], COLOURS[0], "#555555")[order],
+                "markersize": 6,
+                "clip_on": False,
+            }
+            handles += axes.plot(
+                places + 0.22 * (order - 1),
+                play.predicted[fit.people.name],
+                _MARKERS[order],
+                **style,
+            )
         axes.set_xticks(places, actions, **slant)
         axes.set(title=f"{play.name} (n = {play.moves:,})", ylim=(0, 1))
         axes.set_ylabel("Share of moves" * (number % columns == 0))
     space: Any = figure.get_layout_engine()
     space.set(rect=(0, 0.4 / figure.get_figheight(), 1, 1 - 0.4 / figure.get_figheight()))
-    figure.legend(handles, ["observed", *(f" {_label(fit)}" for fit in shown)], loc="lower center", ncol=len(handles))
+    figure.legend(
+        handles,
+        ["observed", *(f" {_label(fit)}" for fit in shown)],
+        loc="lower center",
+        ncol=len(handles),
+    )
     caption = (
         "What people chose, by the robot's last move and whether they had matched it. "
         "Each prediction comes from a fit that left that participant out."
@@ -125,8 +156,13 @@ def _play_table(comparison: Comparison, plays: Sequence[findings.Play]) -> Table
     rows: list[list[str | Number]] = []
     for play in plays:
         pairs = zip(play.observed.tolist(), play.predicted[best].tolist(), strict=True)
-        shares = [Number(observed, f"{observed:.0%} ({predicted:.0%})") for observed, predicted in pairs]
+        shares = [
+            Number(observed, f"{observed:.0%} ({predicted:.0%})") for observed, predicted in pairs
+        ]
         rows.append([play.name, Number(play.moves, f"{play.moves:,}"), *shares])
     return Table(
-        "play", f"Observed shares, and in brackets those that {best} predicts.", ("Situation", "n", *actions), rows
+        "play",
+        f"Observed shares, and in brackets those that {best} predicts.",
+        ("Situation", "n", *actions),
+        rows,
     )

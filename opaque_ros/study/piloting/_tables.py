@@ -1,4 +1,6 @@
-"""Finds the games in a table with a row for each game, as the published towers have, or for each round."""
+"""Finds the games in a table with a row for each game, as the published towers have, or for each
+round.
+"""
 
 import itertools
 import math
@@ -18,7 +20,10 @@ _BY_GAME = {"participant", "human_blocks", "robot_blocks"}
 _BY_ROUND = {"participant", "round", "human", "robot"}
 _PROBES = {"participant", "moves_before", "type", "share"}
 _GAME_NUMBERS = ("game", "tower", "drive")
-_WANTED = "participant, human_blocks and robot_blocks, or with participant, game (or tower), round, human and robot"
+_WANTED = (
+    "participant, human_blocks and robot_blocks, or with participant, game (or tower), round, human"
+    " and robot"
+)
 _SEPARATORS = r"\s,;|"
 _GUARDED = re.compile(r"^'(?=\s*[=+\-@])")
 """The export's apostrophe before text that a spreadsheet could run."""
@@ -32,7 +37,9 @@ def table_records(path: Path, game: Game, dialect: Dialect) -> Records:
     """
     records, table = Records(), path / "rounds.csv" if path.is_dir() else path
     rows = read_rows(table, _is_header, _WANTED, dialect, warn=records.warnings.append)
-    records.simulated = any(row.text("simulated").casefold() in ("true", "yes", "1") for row in rows)
+    records.simulated = any(
+        row.text("simulated").casefold() in ("true", "yes", "1") for row in rows
+    )
     games: dict[tuple[str, float, int], list[Row]] = defaultdict(list)
     is_by_game = any(row.cells.keys() >= _BY_GAME for row in rows)
     for row, typed in with_participants(rows, "participant"):
@@ -48,17 +55,25 @@ def table_records(path: Path, game: Game, dialect: Dialect) -> Records:
         first = own[0]
         moves, reward = _whole_game(own, game) if is_by_game else _rounds(own, game)
         if not moves or not all(move.human and move.robot for move in moves):
-            records.warnings.append(f"line {first.line}: a game of {name} is left out, as a move is missing")
+            records.warnings.append(
+                f"line {first.line}: a game of {name} is left out, as a move is missing"
+            )
             continue
         where, task = f"{table}: line {first.line}", folded(first.text("task"))
-        records.games.append(GameRecord(where, name, number, task, _plain(first.text("robot_type")), moves, reward))
+        records.games.append(
+            GameRecord(where, name, number, task, _plain(first.text("robot_type")), moves, reward)
+        )
     if path.is_dir() and (probes := path / "probes.csv").is_file() and probes.stat().st_size:
-        _add_probes(records, read_rows(probes, _PROBES.issubset, ", ".join(sorted(_PROBES)), dialect))
+        _add_probes(
+            records, read_rows(probes, _PROBES.issubset, ", ".join(sorted(_PROBES)), dialect)
+        )
     return records
 
 
 def _is_header(names: Collection[str]) -> bool:
-    return _BY_GAME.issubset(names) or (_BY_ROUND.issubset(names) and any(name in names for name in _GAME_NUMBERS))
+    return _BY_GAME.issubset(names) or (
+        _BY_ROUND.issubset(names) and any(name in names for name in _GAME_NUMBERS)
+    )
 
 
 def _participant(row: Row) -> str:
@@ -71,14 +86,20 @@ def _why_left_out(row: Row) -> str:
 
 
 def _game_number(row: Row) -> float | None:
-    return next((number for column in _GAME_NUMBERS if (number := row.number(column)) is not None), None)
+    return next(
+        (number for column in _GAME_NUMBERS if (number := row.number(column)) is not None), None
+    )
 
 
 def _whole_game(rows: Sequence[Row], game: Game) -> tuple[list[Recorded], float | None]:
     row, *repeats = rows
     for repeat in repeats:
-        raise repeat.error(f"{_participant(row)} has a game with this number already, on line {row.line}")
-    humans, robots = (list(_listed(_plain(row.text(f"{who}_blocks")), game)) for who in ("human", "robot"))
+        raise repeat.error(
+            f"{_participant(row)} has a game with this number already, on line {row.line}"
+        )
+    humans, robots = (
+        list(_listed(_plain(row.text(f"{who}_blocks")), game)) for who in ("human", "robot")
+    )
     if humans and robots and len(humans) != len(robots):
         raise row.error(f"human_blocks has {len(humans)} moves, and robot_blocks {len(robots)}")
     return [Recorded(*pair) for pair in zip(humans, robots, strict=False)], row.number("reward")
@@ -86,8 +107,12 @@ def _whole_game(rows: Sequence[Row], game: Game) -> tuple[list[Recorded], float 
 
 def _listed(cell: str, game: Game) -> Iterator[str]:
     """The moves in a cell. A name of the game's may hold a separator itself, as "dark red" does."""
-    names = "|".join(map(re.escape, sorted({*game.human_actions, *game.robot_actions}, key=len, reverse=True)))
-    for match in re.finditer(rf"(?:{names})(?![^{_SEPARATORS}])|[^{_SEPARATORS}]+", cell, re.IGNORECASE):
+    names = "|".join(
+        map(re.escape, sorted({*game.human_actions, *game.robot_actions}, key=len, reverse=True))
+    )
+    for match in re.finditer(
+        rf"(?:{names})(?![^{_SEPARATORS}])|[^{_SEPARATORS}]+", cell, re.IGNORECASE
+    ):
         yield match[0]
 
 
@@ -96,12 +121,18 @@ def _rounds(rows: Sequence[Row], game: Game) -> tuple[list[Recorded], float | No
     for expected, (number, row) in zip(itertools.count(int(numbered[0][0] != 0)), numbered):
         if number != expected:
             found = "none" if number is None else f"{number:g}"
-            raise row.error(f"expected round {expected} of this game of {_participant(row)}, found {found}")
+            raise row.error(
+                f"expected round {expected} of this game of {_participant(row)}, found {found}"
+            )
     moves = []
     for _, row in numbered:
         try:
             moves.append(
-                Recorded(_move(row, "human", game), _move(row, "robot", game), outcome_of(row.text("outcome")))
+                Recorded(
+                    _move(row, "human", game),
+                    _move(row, "robot", game),
+                    outcome_of(row.text("outcome")),
+                )
             )
         except InputError as error:
             raise row.error(error) from None
@@ -121,7 +152,12 @@ def _add_probes(records: Records, rows: Sequence[Row]) -> None:
     answers: dict[tuple[str, float, int, str], dict[str, float]] = defaultdict(dict)
     for row in rows:
         number, moves, share = _game_number(row), row.number("moves_before"), row.number("share")
-        if number is None or moves is None or share is None or row.text("probe").casefold() == "guess":
+        if (
+            number is None
+            or moves is None
+            or share is None
+            or row.text("probe").casefold() == "guess"
+        ):
             continue
         asked = folded(_participant(row)), number, int(moves), row.text("question")
         answers[asked][_plain(row.text("type"))] = share

@@ -36,7 +36,10 @@ class Browsers:
 
 
 def resume_code(participant: Participant) -> str:
-    """The secret with which they go on in another browser. It comes from their first key, so nothing more is stored."""
+    """The secret with which they go on in another browser.
+
+    It comes from their first key, so nothing more is stored.
+    """
     return _code(participant.id, participant.enrolment.key)
 
 

@@ -11,11 +11,13 @@ BROWSER, LOG, OPERATOR = "browser", "log", "operator"
 
 
 class Timing(NamedTuple):
-    """`seconds` from the showing of a form or a turn to the reply. `answers` has those to each answer's last change.
+    """`seconds` from the showing of a form or a turn to the reply.
 
-    Where no browser measured it, the `clock` is the log's, which counts from the participant's event before. That
-    includes the network and any animation, or at a bench the camera's reading of the block. Where the operator
-    entered the block, the time is theirs and not the participant's.
+    `answers` has those to each answer's last change.
+
+    Where no browser measured it, the `clock` is the log's, which counts from the participant's
+    event before. That includes the network and any animation, or at a bench the camera's reading of
+    the block. Where the operator entered the block, the time is theirs and not the participant's.
     """
 
     seconds: float
@@ -25,9 +27,12 @@ class Timing(NamedTuple):
 
 @dataclass(frozen=True)
 class Done:
-    """What a step gave: a form's answers, or a game's moves. `earlier` holds the tries that came before the answers.
+    """What a step gave: a form's answers, or a game's moves.
 
-    `timings` has one for a form, and one for each move of a game. `probes` has what each of a game's probes gave.
+    `earlier` holds the tries that came before the answers.
+
+    `timings` has one for a form, and one for each move of a game. `probes` has what each of a
+    game's probes gave.
     """
 
     answers: dict[str, str] = field(default_factory=dict)
@@ -44,7 +49,8 @@ class Done:
 class Filled(NamedTuple):
     """A form as it was answered, at `position` of the agenda or within the game there.
 
-    `games` are those that it is about. Where that is one, `moves_before` counts the moves that had been made in it.
+    `games` are those that it is about. Where that is one, `moves_before` counts the moves that had
+    been made in it.
     """
 
     position: int
@@ -56,6 +62,8 @@ class Filled(NamedTuple):
     earlier: tuple[dict[str, str], ...] = ()
 
     def seconds(self, question: Question) -> float:
-        """From the showing of the form to the last change of this answer or, if that is not known, to its sending."""
+        """From the showing of the form to the last change of this answer or, if that is not known,
+        to its sending.
+        """
         each = self.timing.answers
         return each[self.form.questions.index(question)] if each else self.timing.seconds

@@ -1,6 +1,8 @@
-"""Puts each participant's agenda in the log, with every game's condition and every question's wording and scale.
+"""Puts each participant's agenda in the log, with every game's condition and every question's
+wording and scale.
 
-Participants share most of their steps, and a question may hold a picture, so each is written out once, under a key.
+Participants share most of their steps, and a question may hold a picture, so each is written out
+once, under a key.
 """
 
 import functools
@@ -46,7 +48,9 @@ class Glossary:
         except KeyError as error:
             raise InputError(f"the store is damaged: it does not define the step {error}") from None
         if head.form:
-            return replace(head.form, questions=tuple(each.question for each in asked if each.question))
+            return replace(
+                head.form, questions=tuple(each.question for each in asked if each.question)
+            )
         assert head.play
         return head.play
 
@@ -56,7 +60,9 @@ def _definitions(step: Step) -> tuple[Defined, ...]:
     if isinstance(step, Play):
         return (Defined(_key(step), play=step),)
     bare = replace(step, questions=())
-    return Defined(_key(bare), form=bare), *(Defined(_key(each), question=each) for each in step.questions)
+    return Defined(_key(bare), form=bare), *(
+        Defined(_key(each), question=each) for each in step.questions
+    )
 
 
 @functools.lru_cache(maxsize=_PARTS_REMEMBERED)

@@ -11,7 +11,8 @@ from opaque_ros.study.storage.participant import Participant, Status
 
 
 class Seats:
-    """A seat is held by whoever finished in it, sits at the bench in it, or was lately heard from in it.
+    """A seat is held by whoever finished in it, sits at the bench in it, or was lately heard from
+    in it.
 
     Whoever finished gives it back if they are `replaced`.
     """
@@ -31,11 +32,15 @@ class Seats:
         self.notice(participant)
 
     def notice(self, participant: Participant) -> None:
-        """Say that their status, or the time at which they were last heard from, may have changed."""
+        """Say that their status, or the time at which they were last heard from, may have
+        changed.
+        """
         self._changed.add(participant.enrolment.seat)
 
     def first_free(self, silent_since: float, promised: Collection[int]) -> int:
-        """The lowest seat that is neither `promised` nor held by anyone heard from after `silent_since`."""
+        """The lowest seat that is neither `promised` nor held by anyone heard from after
+        `silent_since`.
+        """
         missing = max(self._changed, default=-1) + 1 - len(self._heard)
         if missing > 0:
             self._heard = np.append(self._heard, [-math.inf] * missing)
@@ -49,4 +54,8 @@ class Seats:
     def _last_heard(self, participant: Participant) -> float:
         if participant.status is Status.ACTIVE:
             return participant.last_seen if participant.enrolment.key else math.inf
-        return math.inf if participant.status is Status.FINISHED and not self._replaced(participant) else -math.inf
+        return (
+            math.inf
+            if participant.status is Status.FINISHED and not self._replaced(participant)
+            else -math.inf
+        )

@@ -1,4 +1,6 @@
-"""Keeps the garbage collector from going through a long log again and again while it is being read."""
+"""Keeps the garbage collector from going through a long log again and again while it is being
+read.
+"""
 
 import gc
 from collections.abc import Iterator

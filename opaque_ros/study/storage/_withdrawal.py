@@ -13,7 +13,10 @@ _STILL_PAUSED = "The trial was paused during a session that has since been erase
 
 @contextmanager
 def reserved(path: Path) -> Iterator[EventLog]:
-    """The store, with every other program kept out. Raises `InputError` unless someone can be erased from it."""
+    """The store, with every other program kept out.
+
+    Raises `InputError` unless someone can be erased from it.
+    """
     check_room_to_erase(path)
     with closing(EventLog(path, create=False, exclusive=True)) as log:
         log.reserve()
@@ -21,7 +24,10 @@ def reserved(path: Path) -> Iterator[EventLog]:
 
 
 def withdraw(log: EventLog, name: str) -> int:
-    """`EventLog.erase`, which see. A Stop or a Resume is filed under whoever was seated, and must outlive them."""
+    """`EventLog.erase`, which see.
+
+    A Stop or a Resume is filed under whoever was seated, and must outlive them.
+    """
     records = log.read()
     before = Roster(records).trial.pause
     after = Roster(record for record in records if record.participant != name).trial.pause

@@ -1,7 +1,7 @@
 """Study codes, which stand for participants in everything that may be published.
 
-An id that the operator chose at a bench is a study code already. One from a recruiting link is a platform's, and tells
-who the person is.
+An id that the operator chose at a bench is a study code already. One from a recruiting link is a
+platform's, and tells who the person is.
 """
 
 import base64
@@ -29,14 +29,21 @@ def study_code(participant: Participant) -> str:
     enrolment = participant.enrolment
     if not (enrolment.key or "@" in participant.id or PROLIFIC_ID.search(participant.id)):
         return participant.id
-    digest = hashlib.sha256(f"code/{enrolment.key}/{enrolment.seat}/{participant.enrolled_at!r}".encode()).digest()
+    digest = hashlib.sha256(
+        f"code/{enrolment.key}/{enrolment.seat}/{participant.enrolled_at!r}".encode()
+    ).digest()
     return f"P{base64.b32encode(digest).decode()[:_CODE_LETTERS]}"
 
 
 def under_codes(roster: Roster) -> Roster:
-    """A copy to export or analyse. It has no platform's ids, not even where someone typed theirs into an answer."""
+    """A copy to export or analyse.
+
+    It has no platform's ids, not even where someone typed theirs into an answer.
+    """
     coded = copy.copy(roster)
-    coded.participants = {participant.id: participant for participant in map(_coded, roster.participants.values())}
+    coded.participants = {
+        participant.id: participant for participant in map(_coded, roster.participants.values())
+    }
     return coded
 
 
@@ -47,7 +54,9 @@ def _coded(participant: Participant) -> Participant:
 
     def without_ids(text: str) -> str:
         if len(participant.id) >= _SHORTEST_ID_IN_TEXT:
-            text = re.sub(rf"(?<!\w){re.escape(participant.id)}(?!\w)", code, text, flags=re.IGNORECASE)
+            text = re.sub(
+                rf"(?<!\w){re.escape(participant.id)}(?!\w)", code, text, flags=re.IGNORECASE
+            )
         return PROLIFIC_ID.sub("[id]", text)
 
     return replace(
@@ -59,15 +68,20 @@ def _coded(participant: Participant) -> Participant:
     )
 
 
-def _reworded(steps: Sequence[Step], given: Sequence[Done], reword: Callable[[str], str]) -> list[Done]:
+def _reworded(
+    steps: Sequence[Step], given: Sequence[Done], reword: Callable[[str], str]
+) -> list[Done]:
     """What each step gave, with `reword` applied to all that was typed in words."""
     reworded = []
     for step, done in zip(steps, given, strict=False):
         if isinstance(step, Play) and done.probes:
-            reworded.append(replace(done, probes=tuple(_reworded(step.probes, done.probes, reword))))
+            reworded.append(
+                replace(done, probes=tuple(_reworded(step.probes, done.probes, reword)))
+            )
         elif isinstance(step, Form) and (typed := _typed(step)):
             *earlier, last = (
-                answers | {name: reword(answers[name]) for name in typed} for answers in (*done.earlier, done.answers)
+                answers | {name: reword(answers[name]) for name in typed}
+                for answers in (*done.earlier, done.answers)
             )
             reworded.append(replace(done, answers=last, earlier=tuple(earlier)))
         else:
@@ -76,4 +90,8 @@ def _reworded(steps: Sequence[Step], given: Sequence[Done], reword: Callable[[st
 
 
 def _typed(form: Form) -> list[str]:
-    return [question.id for question in form.questions if not (question.options or question.between or question.probe)]
+    return [
+        question.id
+        for question in form.questions
+        if not (question.options or question.between or question.probe)
+    ]

@@ -1,11 +1,14 @@
-"""The SQLite file under a store: its schema, and how it is opened, upgraded and told from an incomplete copy.
+"""The SQLite file under a store: its schema, and how it is opened, upgraded and told from an
+incomplete copy.
 
-New events go to SQLite's write-ahead log, `<store>-wal`, and reach the store's own file at a checkpoint. Before they
-do, that file announces them: `extent.last` there is higher than the last event's number. Inserting an event makes the
-two equal again. So a file that announces events, and has no log beside it, is a copy that lacks them.
+New events go to SQLite's write-ahead log, `<store>-wal`, and reach the store's own file at a
+checkpoint. Before they do, that file announces them: `extent.last` there is higher than the last
+event's number. Inserting an event makes the two equal again. So a file that announces events, and
+has no log beside it, is a copy that lacks them.
 
-While another program holds a read open, SQLite lets no page of the file change. The announcement is then one byte
-past the last page, which SQLite ignores, and cuts off at the next complete checkpoint.
+While another program holds a read open, SQLite lets no page of the file change. The announcement is
+then one byte past the last page, which SQLite ignores, and cuts off at the next complete
+checkpoint.
 """
 
 import os
@@ -21,7 +24,9 @@ from opaque_ros.errors import InputError, OpaqueError
 
 VERSION = 3
 """An earlier store is read as it is, and upgraded when it is next written to."""
-NO_DELETE = "CREATE TRIGGER no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END"
+NO_DELETE = (
+    "CREATE TRIGGER no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END"
+)
 LAST_NUMBER = "SELECT coalesce(max(number), 0) FROM events"
 
 _APPLICATION_ID = int.from_bytes(b"OPAQ", "big")
@@ -53,7 +58,8 @@ def connect(path: Path, *, create: bool = False, accept_loss: bool = False) -> s
     """Open a store, for any one thread at a time.
 
     Raises:
-        InputError: changing nothing, when the file is no store or, without `accept_loss`, lacks events.
+        InputError: changing nothing, when the file is no store or, without `accept_loss`, lacks
+        events.
     """
     with _naming_failure(path), ExitStack() as on_failure:
         if create and not path.exists():
@@ -65,7 +71,8 @@ def connect(path: Path, *, create: bool = False, accept_loss: bool = False) -> s
         if create and value(database, "SELECT count(*) FROM sqlite_master") == 0:
             _run(database, _FIRST_SCHEMA + _UPGRADE)
         _check_version(database, path)
-        # A checkpoint takes the announcement out of the file, so only `Checkpoints` may choose when.
+        # A checkpoint takes the announcement out of the file, so only `Checkpoints` may choose
+        # when.
         database.execute("PRAGMA wal_autocheckpoint = 0")
         if not accept_loss:
             _check_complete(database, path, path)
@@ -75,7 +82,9 @@ def connect(path: Path, *, create: bool = False, accept_loss: bool = False) -> s
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """A connection to read from. SQLite writes beside a store even then, so where it cannot, this opens a copy.
+    """A connection to read from.
+
+    SQLite writes beside a store even then, so where it cannot, this opens a copy.
 
     Raises:
         InputError: as `connect` does, and when a query fails.
@@ -127,11 +136,15 @@ def has_trailing_byte(path: Path) -> bool:
 def lacks_events(database: sqlite3.Connection, path: Path) -> bool:
     """Whether events are announced, and the log that would hold them is absent."""
     log = _write_ahead_log(path)
-    return (_announces_events(database) or has_trailing_byte(path)) and not (log.exists() and log.stat().st_size)
+    return (_announces_events(database) or has_trailing_byte(path)) and not (
+        log.exists() and log.stat().st_size
+    )
 
 
 def _announces_events(database: sqlite3.Connection) -> bool:
-    return version_of(database) == VERSION and bool(value(database, f"SELECT last > ({LAST_NUMBER}) FROM extent"))
+    return version_of(database) == VERSION and bool(
+        value(database, f"SELECT last > ({LAST_NUMBER}) FROM extent")
+    )
 
 
 def _write_ahead_log(path: Path) -> Path:
@@ -158,7 +171,9 @@ def _cause(path: Path, error: Exception) -> str:
         return str(error.strerror)
     if "locked" in str(error):
         return f"{error}; close the program that holds it"
-    if isinstance(error, sqlite3.OperationalError) and ("full" in str(error) or _is_nearly_full(path)):
+    if isinstance(error, sqlite3.OperationalError) and (
+        "full" in str(error) or _is_nearly_full(path)
+    ):
         return "the disk is full; free some disk space"
     if "malformed" in str(error):
         return f"{error}; if it is a copy, copy it again while the study is idle or stopped"
@@ -176,17 +191,20 @@ def _check_version(database: sqlite3.Connection, path: Path) -> None:
     if value(database, "PRAGMA application_id") != _APPLICATION_ID:
         raise InputError(f"{path}: this is not an opaque_ros store")
     if not 1 <= (version := version_of(database)) <= VERSION:
-        raise InputError(f"{path}: this program reads stores of versions 1 to {VERSION}, found {version}")
+        raise InputError(
+            f"{path}: this program reads stores of versions 1 to {VERSION}, found {version}"
+        )
 
 
 def _check_complete(database: sqlite3.Connection, opened: Path, named: Path) -> None:
     if lacks_events(database, opened):
         raise InputError(
-            f"{named} lacks its newest events: it was copied or moved without its -wal file while the study was busy. "
-            f"Copy it again, or put that file beside it as {named.name}-wal. If they are gone for good, "
-            f"`opaque study recover {named}` accepts the loss"
+            f"{named} lacks its newest events: it was copied or moved without its -wal file while "
+            f"the study was busy. Copy it again, or put that file beside it as {named.name}-wal. "
+            f"If they are gone for good, `opaque study recover {named}` accepts the loss"
         )
-    # A writer may have died between its announcement and its events. Closing would delete the log that shows this.
+    # A writer may have died between its announcement and its events. Closing would delete the log
+    # that shows this.
     with suppress(sqlite3.OperationalError):
         retract_announcement(database)
 

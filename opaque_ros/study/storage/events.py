@@ -1,4 +1,7 @@
-"""What a study stores beside the trial's events. Class and field names are part of the store's format."""
+"""What a study stores beside the trial's events.
+
+Class and field names are part of the store's format.
+"""
 
 import enum
 from dataclasses import dataclass, field
@@ -11,7 +14,10 @@ from opaque_ros.trial.events import Event as TrialEvent
 
 @dataclass(frozen=True)
 class Defined:
-    """One part of an agenda, written out once for everyone who meets it. A `form` comes without its questions."""
+    """One part of an agenda, written out once for everyone who meets it.
+
+    A `form` comes without its questions.
+    """
 
     key: str
     play: Play | None = None
@@ -23,8 +29,8 @@ class Defined:
 class Enrolled:
     """`seat` is the row of the schedule. `key` is a hash of an online participant's cookie.
 
-    `agenda` has each step that they are to meet, as the keys under which it and its questions are `Defined`.
-    Version 1 of the store had none. `levels` are theirs of the between factors.
+    `agenda` has each step that they are to meet, as the keys under which it and its questions are
+    `Defined`. Version 1 of the store had none. `levels` are theirs of the between factors.
     """
 
     seat: int
@@ -42,12 +48,16 @@ class EnrolmentCancelled:
 
 @dataclass(frozen=True)
 class Released:
-    """The operator lets the next browser that opens this participant's link go on in their place."""
+    """The operator lets the next browser that opens this participant's link go on in their
+    place.
+    """
 
 
 @dataclass(frozen=True)
 class BrowserAdmitted:
-    """Another browser, whose cookie has the hash `key`, gave the resume code or took up a release."""
+    """Another browser, whose cookie has the hash `key`, gave the resume code or took up a
+    release.
+    """
 
     key: str
 
@@ -59,7 +69,9 @@ class Closed:
 
 @dataclass(frozen=True)
 class Answered:
-    """`seconds` are the browser's, if it gave any: to the sending of the form, and then to each answer."""
+    """`seconds` are the browser's, if it gave any: to the sending of the form, and then to each
+    answer.
+    """
 
     answers: dict[str, str]
     seconds: tuple[float, ...] = ()
@@ -87,7 +99,9 @@ class Moved:
 
 @dataclass(frozen=True)
 class Voided:
-    """The tower at position `step` of the agenda is to be built again, and what was asked after it asked again."""
+    """The tower at position `step` of the agenda is to be built again, and what was asked after it
+    asked again.
+    """
 
     step: int
     reason: str

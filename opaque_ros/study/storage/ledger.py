@@ -19,7 +19,8 @@ _PATIENCE_MS = 10_000
 class Payment(NamedTuple):
     """In hundredths of the currency. `participant` is empty once they have withdrawn.
 
-    `by_approval` is the base, or None where they are not to be approved. It is 0 where the protocol states no base.
+    `by_approval` is the base, or None where they are not to be approved. It is 0 where the protocol
+    states no base.
     """
 
     wave: int
@@ -40,7 +41,9 @@ def read_payments(path: Path) -> list[Payment]:
     with database.reading(path) as connection:
         if database.version_of(connection) < database.VERSION:
             return []
-        return [Payment(*row) for row in connection.execute("SELECT * FROM payments ORDER BY rowid")]
+        return [
+            Payment(*row) for row in connection.execute("SELECT * FROM payments ORDER BY rowid")
+        ]
 
 
 @contextmanager
@@ -52,7 +55,9 @@ def recording(path: Path, wave: int, payments: Sequence[Payment]) -> Iterator[No
         StoreError: when it cannot be written.
     """
     if why := database.obstacle(path):
-        raise InputError(f"{path} must record what is listed, so that nobody is paid twice, but {why}")
+        raise InputError(
+            f"{path} must record what is listed, so that nobody is paid twice, but {why}"
+        )
     with closing(database.connect(path)) as connection:
         try:
             connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
@@ -72,5 +77,7 @@ def _add(connection: sqlite3.Connection, wave: int, payments: Sequence[Payment])
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         if database.value(connection, "SELECT coalesce(max(wave), 0) FROM payments") >= wave:
-            raise InputError(f"another program has just listed wave {wave}; `--wave {wave}` prints it again")
+            raise InputError(
+                f"another program has just listed wave {wave}; `--wave {wave}` prints it again"
+            )
         connection.executemany("INSERT INTO payments VALUES (?, ?, ?, ?)", payments)

@@ -30,11 +30,12 @@ class Status(enum.Enum):
 class Participant:
     """`done` has an entry for each finished step of `agenda`.
 
-    `moves`, `timings`, `probed` and `wrong_tries` belong to the step under way, which has been waiting `since` then.
-    `revision` counts the changes to what they should be shown, so that a stale page can be told. `released` is when
-    the operator let another browser take their place, until one has. `terms` are those under which they enrolled.
-    `benches` has the `by_hand` and `tapped` of each of their towers. `seconds` is the time that they have taken.
-    Unless it `is_fully_timed`, it lacks a step during which the machine's clock was set back.
+    `moves`, `timings`, `probed` and `wrong_tries` belong to the step under way, which has been
+    waiting `since` then. `revision` counts the changes to what they should be shown, so that a
+    stale page can be told. `released` is when the operator let another browser take their place,
+    until one has. `terms` are those under which they enrolled. `benches` has the `by_hand` and
+    `tapped` of each of their towers. `seconds` is the time that they have taken. Unless it
+    `is_fully_timed`, it lacks a step during which the machine's clock was set back.
     """
 
     id: str
@@ -63,12 +64,17 @@ class Participant:
 
     @property
     def can_be_cancelled(self) -> bool:
-        """Whether their enrolment can still be taken back: until their first game begins, the practice included."""
+        """Whether their enrolment can still be taken back: until their first game begins, the
+        practice included.
+        """
         return self.status is Status.ACTIVE and not self.has_played
 
     @property
     def step(self) -> Step | None:
-        """The step that is due, which in mid-game may be a probe. None once the study is over for them."""
+        """The step that is due, which in mid-game may be a probe.
+
+        None once the study is over for them.
+        """
         if self.status is not Status.ACTIVE:
             return None
         step = self.agenda[len(self.done)]
@@ -90,7 +96,11 @@ class Participant:
 
     @property
     def failed_checks(self) -> int:
-        return sum(each.is_missed(filled.answers[each.id]) for filled in self.forms() for each in filled.form.questions)
+        return sum(
+            each.is_missed(filled.answers[each.id])
+            for filled in self.forms()
+            for each in filled.form.questions
+        )
 
     @property
     def minutes(self) -> float:
@@ -127,14 +137,26 @@ class Participant:
             if isinstance(step, Play):
                 games[step.number] = step, done
                 for probe, gave in zip(step.probes, done.probes, strict=False):
-                    yield Filled(position, probe, gave.answers, gave.timings[0], ((step, done),), probe.after_move)
+                    yield Filled(
+                        position,
+                        probe,
+                        gave.answers,
+                        gave.timings[0],
+                        ((step, done),),
+                        probe.after_move,
+                    )
             else:
                 about = tuple(games[number] for number in step.about if number in games)
                 moves = len(about[0][1].moves) if len(about) == 1 else None
-                yield Filled(position, step, done.answers, done.timings[0], about, moves, done.earlier)
+                yield Filled(
+                    position, step, done.answers, done.timings[0], about, moves, done.earlier
+                )
 
     def exclusion(self, rules: Exclusions) -> str:
-        """Why someone who has finished is left out of the analysis, if they are. Simulated people take no time."""
+        """Why someone who has finished is left out of the analysis, if they are.
+
+        Simulated people take no time.
+        """
         if rules.failed_checks and (failed := self.failed_checks) >= rules.failed_checks:
             return f"failed {failed} attention check{'s' * (failed > 1)}"
         if wrong := next(self._wrongly_answered(), None):
@@ -152,13 +174,18 @@ class Participant:
 
     @property
     def pay_rule(self) -> Unfinished:
-        """How they are paid as they stand. Only declining, or failing the comprehension questions, earns nothing."""
+        """How they are paid as they stand.
+
+        Only declining, or failing the comprehension questions, earns nothing.
+        """
         if self.status is Status.FINISHED:
             return Unfinished.FULL
         if not self.done or self.status is Status.DECLINED:
             return Unfinished.NOTHING
         if self.status is not Status.SCREENED_OUT:
-            return self.terms.pay.unfinished or (Unfinished.PRORATED if self.enrolment.key else Unfinished.FULL)
+            return self.terms.pay.unfinished or (
+                Unfinished.PRORATED if self.enrolment.key else Unfinished.FULL
+            )
         last, *ahead = self.agenda[len(self.done) - 1 :]
         if isinstance(last, Form) and last.purpose is Purpose.COMPREHENSION:
             return Unfinished.NOTHING
@@ -175,7 +202,10 @@ class Participant:
         return base, round(pay.bonus * bonuses, 9)
 
     def count_time(self, now: float, by_browser: tuple[float, ...]) -> None:
-        """Add the time since their last event. Where the clock has been set back, only their browser knows it."""
+        """Add the time since their last event.
+
+        Where the clock has been set back, only their browser knows it.
+        """
         if now >= self.since:
             self.seconds += now - self.since
         elif by_browser:
@@ -213,7 +243,9 @@ class Participant:
             return
         self.finish_step(Done(answers, (), tuple(self.wrong_tries), (timing,)))
         if wrong:
-            self.status = Status.DECLINED if form.purpose is Purpose.CONSENT else Status.SCREENED_OUT
+            self.status = (
+                Status.DECLINED if form.purpose is Purpose.CONSENT else Status.SCREENED_OUT
+            )
 
     def void(self, position: int, reason: str) -> None:
         """Go back to the game at `position` of the agenda."""
@@ -240,4 +272,8 @@ class Participant:
 
 
 def _wrong_answers(form: Form, answers: dict[str, str]) -> list[str]:
-    return [question.id for question in form.questions if question.correct and answers[question.id] != question.correct]
+    return [
+        question.id
+        for question in form.questions
+        if question.correct and answers[question.id] != question.correct
+    ]

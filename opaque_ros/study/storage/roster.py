@@ -1,4 +1,7 @@
-"""The state that a store's events fold to. Running, resuming, export and analysis all read a study through it."""
+"""The state that a store's events fold to.
+
+Running, resuming, export and analysis all read a study through it.
+"""
 
 import functools
 from collections.abc import Collection, Iterable
@@ -35,7 +38,8 @@ class Roster:
     Attributes:
         participants: by id, in order of enrolment.
         seated: whoever was enrolled last, until their session is closed.
-        cancelled: the ids whose enrolment was cancelled. They stay in the log until they are withdrawn.
+        cancelled: the ids whose enrolment was cancelled. They stay in the log until they are
+        withdrawn.
         trial: the bench's state.
         reviews: each policy's latest, by its fingerprint.
         notes: those about the study, and about no participant.
@@ -88,7 +92,9 @@ class Roster:
         for known, plan in self._earlier_plans:
             if known == terms:
                 return plan
-        plan = replace(self.plan, protocol=replace(self.plan.protocol, pay=terms.pay, names=terms.names))
+        plan = replace(
+            self.plan, protocol=replace(self.plan.protocol, pay=terms.pay, names=terms.names)
+        )
         self._earlier_plans.append((terms, plan))
         return plan
 
@@ -96,7 +102,9 @@ class Roster:
         """Sentences on what changed while the study ran, for its report."""
         sentences = [sentence for change in self.changes for sentence in change.sentences()]
         if self.lost_events:
-            sentences.append("The store was recovered from an incomplete copy, so some replies were lost.")
+            sentences.append(
+                "The store was recovered from an incomplete copy, so some replies were lost."
+            )
         return sentences
 
     def find(self, name: str) -> Participant | None:
@@ -104,12 +112,17 @@ class Roster:
         return self._by_folded_id.get(name.casefold())
 
     def is_idle(self, participant: Participant, now: float) -> bool:
-        """Whether an online participant has been silent for long enough to count as a dropout. They may return."""
+        """Whether an online participant has been silent for long enough to count as a dropout.
+
+        They may return.
+        """
         silent = participant.last_seen < self._silent_since(now)
         return participant.status is Status.ACTIVE and bool(participant.enrolment.key) and silent
 
     def free_seat(self, now: float, promised: Collection[int] = ()) -> int:
-        """The first seat that nobody has finished in or is sitting in, so a replacement takes a dropout's."""
+        """The first seat that nobody has finished in or is sitting in, so a replacement takes a
+        dropout's.
+        """
         return self._seats.first_free(self._silent_since(now), promised)
 
     def apply(self, record: Record) -> None:
@@ -127,7 +140,9 @@ class Roster:
             if not isinstance(event, events.Released):
                 participant.last_seen = record.time
             if not isinstance(event, _OFF_THE_CLOCK):
-                participant.count_time(record.time, event.seconds if isinstance(event, _TIMED) else ())
+                participant.count_time(
+                    record.time, event.seconds if isinstance(event, _TIMED) else ()
+                )
 
     def _is_replaced(self, participant: Participant) -> bool:
         rules = self.plan.protocol.exclude
@@ -172,8 +187,12 @@ class Roster:
                 participant.terms = replace(participant.terms, pay=self._terms.pay)
 
     def _enrol(self, name: str, event: events.Enrolled, time: float) -> None:
-        steps = tuple(map(self.glossary.step, event.agenda)) or agenda_in_version_1(self.plan, event.seat)
-        participant = Participant(name, event, steps, time, since=time, enrolled_at=time, terms=self._terms)
+        steps = tuple(map(self.glossary.step, event.agenda)) or agenda_in_version_1(
+            self.plan, event.seat
+        )
+        participant = Participant(
+            name, event, steps, time, since=time, enrolled_at=time, terms=self._terms
+        )
         self.seated = participant
         self.participants[name] = self._by_folded_id[name.casefold()] = participant
         self._seats.seat(participant)
@@ -196,7 +215,9 @@ class Roster:
                 participant.has_played = True
                 participant.take_move(move, last, _timing(participant, time, event.seconds))
             case events.Answered() if isinstance(step, Form):
-                participant.take_answers(step, event.answers, _timing(participant, time, event.seconds))
+                participant.take_answers(
+                    step, event.answers, _timing(participant, time, event.seconds)
+                )
             case events.EnrolmentCancelled():
                 self._cancel(participant)
             case events.Practised():
@@ -224,7 +245,9 @@ class Roster:
                 participant.benches.add((event.by_hand, event.tapped))
             case trial_events.TakenBack():
                 del participant.timings[event.round :]
-            case trial_events.Paused() if state.playing and (play := participant.play) and play.number:
+            case trial_events.Paused() if (
+                state.playing and (play := participant.play) and play.number
+            ):
                 participant.faults.append((play, event))
             case trial_events.ArmHesitated() if (play := participant.play) and play.number:
                 participant.hesitations.append((play, event))
@@ -235,31 +258,46 @@ class Roster:
                 )
                 participant.timings.append(timing._replace(clock=OPERATOR) if is_typed else timing)
             case trial_events.Probed() if isinstance(probe := participant.step, Form):
-                participant.take_answers(probe, event.answers, _timing(participant, time, event.seconds))
-            case trial_events.RobotPlaced() if state.tower and state.phase in (Phase.ASKING, Phase.FINISHED):
+                participant.take_answers(
+                    probe, event.answers, _timing(participant, time, event.seconds)
+                )
+            case trial_events.RobotPlaced() if state.tower and state.phase in (
+                Phase.ASKING,
+                Phase.FINISHED,
+            ):
                 participant.moves = list(_moves_of(state.tower))
                 if state.phase is Phase.FINISHED:
                     participant.finish_game()
             case trial_events.Corrected() if state.tower and state.phase is Phase.FINISHED:
                 position = max(place for place, done in enumerate(participant.done) if done.moves)
-                participant.done[position] = replace(participant.done[position], moves=_moves_of(state.tower))
+                participant.done[position] = replace(
+                    participant.done[position], moves=_moves_of(state.tower)
+                )
 
 
 def read_roster(path: Path) -> Roster:
     """The study in a store, which may be running. Raises `InputError` when the file holds none."""
     roster = Roster(read_records(path))
     if roster.adopted is None:
-        raise InputError(f"{path}: this store holds no study, only towers played without a protocol")
+        raise InputError(
+            f"{path}: this store holds no study, only towers played without a protocol"
+        )
     return roster
 
 
 def status_of(roster: Roster, participant: Participant, now: float) -> Status:
-    """The status that every page, export and report gives: someone long silent online has dropped out."""
+    """The status that every page, export and report gives: someone long silent online has dropped
+    out.
+    """
     return Status.DROPPED_OUT if roster.is_idle(participant, now) else participant.status
 
 
 def _timing(participant: Participant, time: float, seconds: tuple[float, ...] = ()) -> Timing:
-    return Timing(seconds[0], BROWSER, seconds[1:]) if seconds else Timing(max(time - participant.since, 0.0), LOG)
+    return (
+        Timing(seconds[0], BROWSER, seconds[1:])
+        if seconds
+        else Timing(max(time - participant.since, 0.0), LOG)
+    )
 
 
 @functools.lru_cache(maxsize=_TOWERS_REMEMBERED)

@@ -43,14 +43,20 @@ class Record(NamedTuple):
 
 
 def read_records(path: Path) -> list[Record]:
-    """Every event of a store, oldest first. It may be running, or read-only. Raises `InputError` for any other file."""
+    """Every event of a store, oldest first.
+
+    It may be running, or read-only. Raises `InputError` for any other file.
+    """
     with database.reading(path) as connection:
         rows = connection.execute(_EVERY_EVENT).fetchall()
     return _parsed(rows, path)
 
 
 def recover(path: Path) -> bool:
-    """Make a copy that lacks its newest events usable, and record the loss in it. False if it lacks none."""
+    """Make a copy that lacks its newest events usable, and record the loss in it.
+
+    False if it lacks none.
+    """
     with closing(database.connect(path, accept_loss=True)) as connection:
         if not database.lacks_events(connection, path):
             return False
@@ -75,13 +81,16 @@ class EventLog:
     Args:
         create: False refuses a file that does not exist.
         durable: False skips waiting for the disk, for data that can be made again.
-        exclusive: True refuses a store that another exclusive log has open, and keeps others out in turn.
+        exclusive: True refuses a store that another exclusive log has open, and keeps others out in
+        turn.
 
     Raises:
         InputError: changing nothing, when the file is something else or is taken.
     """
 
-    def __init__(self, path: Path, *, create: bool = True, durable: bool = True, exclusive: bool = False) -> None:
+    def __init__(
+        self, path: Path, *, create: bool = True, durable: bool = True, exclusive: bool = False
+    ) -> None:
         self.path = path
         self._is_upgraded = False
         with ExitStack() as stack:
@@ -95,7 +104,9 @@ class EventLog:
                 self._database.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
                 self._next = database.value(self._database, database.LAST_NUMBER) + 1
             except (OSError, sqlite3.Error) as error:
-                raise InputError(f"{path}: cannot be opened as a store: {getattr(error, 'strerror', error)}") from error
+                raise InputError(
+                    f"{path}: cannot be opened as a store: {getattr(error, 'strerror', error)}"
+                ) from error
             self._checkpoints = Checkpoints(self._database, path)
             stack.callback(self._checkpoints.close)
             self._opened = stack.pop_all()
@@ -131,41 +142,59 @@ class EventLog:
         return records
 
     def reserve(self) -> None:
-        """Keep every other program out until `close`. Raises `InputError` while one has the store open."""
+        """Keep every other program out until `close`.
+
+        Raises `InputError` while one has the store open.
+        """
         with self._checkpoints.lock:
             try:
-                self._database.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;")
+                self._database.executescript(
+                    "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;"
+                )
             except sqlite3.OperationalError as error:
                 if "locked" not in str(error):
                     raise database.write_failure(self.path, error) from error
-                raise InputError(f"{self.path} is in use; stop the study first, then withdraw") from error
+                raise InputError(
+                    f"{self.path} is in use; stop the study first, then withdraw"
+                ) from error
 
     def erase(self, participant: str, kept: Sequence[Event] = ()) -> int:
-        """Remove every trace of a participant from the file and its write-ahead log, and count the events removed.
+        """Remove every trace of a participant from the file and its write-ahead log, and count the
+        events removed.
 
-        `kept` is stored in the same transaction, as nobody's. What they were paid stays too, as nobody's.
+        `kept` is stored in the same transaction, as nobody's. What they were paid stays too, as
+        nobody's.
 
         Raises:
             InputError: as `reserve` does, or when nobody has that id.
         """
         connection, theirs = self._database, "FROM events WHERE participant = ?"
         with self._checkpoints.lock:
-            if not participant or not database.value(connection, f"SELECT count(*) {theirs}", participant):
+            if not participant or not database.value(
+                connection, f"SELECT count(*) {theirs}", participant
+            ):
                 raise InputError(f"{self.path}: there is no participant {participant!r}")
             self.reserve()
             try:
                 self._upgrade()
-                # Leaving WAL mode folds the log in and deletes it. No temporary file may hold their data either.
+                # Leaving WAL mode folds the log in and deletes it. No temporary file may hold their
+                # data either.
                 connection.executescript(
                     "PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL;"
                     "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
                 )
                 with connection:
-                    _insert(connection, [Record(time.time(), "", event) for event in (Withdrawn(), *kept)], self._next)
+                    _insert(
+                        connection,
+                        [Record(time.time(), "", event) for event in (Withdrawn(), *kept)],
+                        self._next,
+                    )
                     connection.execute("DROP TRIGGER no_delete")
                     count = connection.execute(f"DELETE {theirs}", (participant,)).rowcount
                     connection.execute(database.NO_DELETE)
-                    connection.execute("UPDATE payments SET participant = '' WHERE participant = ?", (participant,))
+                    connection.execute(
+                        "UPDATE payments SET participant = '' WHERE participant = ?", (participant,)
+                    )
                 self._next += 1 + len(kept)
                 connection.execute("VACUUM")
             except sqlite3.Error as error:
@@ -185,7 +214,9 @@ class EventLog:
 
 def _parsed(rows: Sequence[tuple[float, str, str]], path: Path) -> list[Record]:
     # Most events recur to the letter, and parsing them is what takes the time.
-    parse = functools.cache(lambda text: from_json(cast(type[Event], Event), text, f"{path}: an event"))
+    parse = functools.cache(
+        lambda text: from_json(cast(type[Event], Event), text, f"{path}: an event")
+    )
     with uncollected():
         return [Record(stamp, participant, parse(event)) for stamp, participant, event in rows]
 
@@ -195,15 +226,21 @@ def _insert(connection: sqlite3.Connection, records: Sequence[Record], first_num
         (number, stamp, participant, to_json({"kind": type(event).__name__, **vars(event)}))
         for number, (stamp, participant, event) in enumerate(records, first_number)
     ]
-    # Each statement lets go of Python's lock, and on a busy server waits long to get it back. So use few.
+    # Each statement lets go of Python's lock, and on a busy server waits long to get it back. So
+    # use few.
     for start in range(0, len(rows), _ROWS_A_STATEMENT):
         chunk = rows[start : start + _ROWS_A_STATEMENT]
         places = ", ".join(["(?, ?, ?, ?)"] * len(chunk))
-        connection.execute(f"INSERT INTO events VALUES {places}", [cell for row in chunk for cell in row])
+        connection.execute(
+            f"INSERT INTO events VALUES {places}", [cell for row in chunk for cell in row]
+        )
 
 
 def _prepare_to_run(connection: sqlite3.Connection, path: Path) -> None:
-    """SQLite gives the files that it makes beside a store the store's permissions. Those of a killed study stay."""
+    """SQLite gives the files that it makes beside a store the store's permissions.
+
+    Those of a killed study stay.
+    """
     for file in (path, *(Path(f"{path.resolve()}{ending}") for ending in ("-wal", "-shm"))):
         if file.exists():
             keep_private(file)
@@ -211,7 +248,10 @@ def _prepare_to_run(connection: sqlite3.Connection, path: Path) -> None:
 
 
 def _lock(store: Path) -> sqlite3.Connection:
-    """Hold an empty file beside the store. SQLite's locks work on every system, and end with their process."""
+    """Hold an empty file beside the store.
+
+    SQLite's locks work on every system, and end with their process.
+    """
     keep_private(path := Path(f"{store.resolve()}.lock"))
     lock = sqlite3.connect(path, timeout=_LOCK_PATIENCE, check_same_thread=False)
     try:
@@ -219,5 +259,7 @@ def _lock(store: Path) -> sqlite3.Connection:
         lock.execute("BEGIN EXCLUSIVE")
     except sqlite3.OperationalError as error:
         lock.close()
-        raise InputError(f"{store} is in use by another running study; stop that study first") from error
+        raise InputError(
+            f"{store} is in use by another running study; stop that study first"
+        ) from error
     return lock

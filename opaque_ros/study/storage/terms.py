@@ -1,4 +1,7 @@
-"""What a protocol promises a participant. It may change during a study, and each person keeps what they met."""
+"""What a protocol promises a participant.
+
+It may change during a study, and each person keeps what they met.
+"""
 
 from dataclasses import dataclass, field
 from datetime import datetime, timezone

@@ -1,4 +1,7 @@
-"""How the arm treats its controllers' answers, which are scripted here. The planner is the embedded one."""
+"""How the arm treats its controllers' answers, which are scripted here.
+
+The planner is the embedded one.
+"""
 
 from dataclasses import replace
 
@@ -18,7 +21,10 @@ JOB = Job("red", ("blue",), ())
 
 
 class ScriptedControllers:
-    """Each goal ends at once. The fingers stop at `block`, and always report zero speed, as Franka's do."""
+    """Each goal ends at once.
+
+    The fingers stop at `block`, and always report zero speed, as Franka's do.
+    """
 
     def __init__(self, angles):
         self.angles, self.finger, self.block = angles, 0.035, 0.02
@@ -67,8 +73,12 @@ def first_plan(rig, arm):
 
 
 @pytest.mark.parametrize(("by_force", "asked"), [(True, 0.02), (False, 0.016)])
-def test_only_a_position_controlled_gripper_is_sent_inside_the_block(rig, controllers, planner, by_force, asked):
-    rig = replace(rig, arm=replace(rig.arm, gripper=replace(rig.arm.gripper, force_controlled=by_force)))
+def test_only_a_position_controlled_gripper_is_sent_inside_the_block(
+    rig, controllers, planner, by_force, asked
+):
+    rig = replace(
+        rig, arm=replace(rig.arm, gripper=replace(rig.arm.gripper, force_controlled=by_force))
+    )
     do_job(MoveItArm(rig, controllers, planner), rig, JOB)
     assert controllers.gripped == pytest.approx([asked, 0.035] * 2)
 
@@ -115,8 +125,12 @@ def test_the_arm_does_not_withdraw_from_a_block_that_it_still_holds(rig, arm, co
     assert arm.tool_pose().x == pytest.approx(rig.tower.x)
 
 
-def test_a_ros2_control_gripper_is_sent_inside_the_block_whatever_the_arm_file_says(rig, controllers, planner):
-    """Such a controller goes to the width that it is given, and at the block's own it would squeeze nothing."""
+def test_a_ros2_control_gripper_is_sent_inside_the_block_whatever_the_arm_file_says(
+    rig, controllers, planner
+):
+    """Such a controller goes to the width that it is given, and at the block's own it would squeeze
+    nothing.
+    """
     names = replace(rig.arm.controllers, gripper="panda_hand_controller/gripper_cmd")
     rig = replace(rig, arm=replace(rig.arm, controllers=names))
     MoveItArm(rig, controllers, planner).grasp(0.04)
@@ -124,7 +138,10 @@ def test_a_ros2_control_gripper_is_sent_inside_the_block_whatever_the_arm_file_s
 
 
 class Robotiq(ScriptedControllers):
-    """Its goal has stalled before the fingers set out. They close at 20 mm a second, and report no speed."""
+    """Its goal has stalled before the fingers set out.
+
+    They close at 20 mm a second, and report no speed.
+    """
 
     target, delay = 0.035, 0
 
@@ -140,13 +157,19 @@ class Robotiq(ScriptedControllers):
 
 def test_fingers_are_judged_when_they_stop_and_not_when_their_goal_ends(rig, planner):
     gripper = Robotiq(planner.settled(None))
-    arm = MoveItArm(replace(rig, arm=load_arm(shipped("config", "arms", "panda-ros2-control.yaml"))), gripper, planner)
+    arm = MoveItArm(
+        replace(rig, arm=load_arm(shipped("config", "arms", "panda-ros2-control.yaml"))),
+        gripper,
+        planner,
+    )
     arm.grasp(0.04)
     assert arm.finger_width() == pytest.approx(0.04)
     arm.release()
     gripper.block = 0.0
     arm.grasp(0.04)
-    assert arm.finger_width() == pytest.approx(0.032), "fingers that pass the block's width have not gripped it"
+    assert arm.finger_width() == pytest.approx(0.032), (
+        "fingers that pass the block's width have not gripped it"
+    )
 
 
 @pytest.mark.parametrize("name", ["panda", "fr3"])
@@ -156,18 +179,26 @@ def test_a_franka_hand_is_asked_for_a_force_that_it_can_give(rig, controllers, p
         return controllers
 
     gripper = load_arm(shipped("config", "arms", f"{name}.yaml")).gripper
-    arm, controllers.grip = MoveItArm(replace(rig, arm=replace(rig.arm, gripper=gripper)), controllers, planner), grip
+    arm, controllers.grip = (
+        MoveItArm(replace(rig, arm=replace(rig.arm, gripper=gripper)), controllers, planner),
+        grip,
+    )
     arm.grasp(0.04)
     assert arm.finger_width() == pytest.approx(0.04)
 
 
 @pytest.mark.parametrize(("jam", "asked"), [(0.044, [0.04]), (0.048, [0.04, 0.046])])
 def test_a_franka_hand_that_lets_go_of_a_turned_block_is_asked_again(arm, controllers, jam, asked):
-    """It presses only when it ends within 5 mm of the width asked for, and cannot be asked while it presses."""
+    """It presses only when it ends within 5 mm of the width asked for, and cannot be asked while it
+    presses.
+    """
 
     def grip(position, effort):
         controllers.gripped.append(2 * position)
-        controllers.finger, controllers.failure = jam / 2, "" if abs(jam - 2 * position) < 0.005 else "aborted"
+        controllers.finger, controllers.failure = (
+            jam / 2,
+            "" if abs(jam - 2 * position) < 0.005 else "aborted",
+        )
         return controllers
 
     controllers.grip = grip
@@ -179,4 +210,6 @@ def test_a_motion_starts_where_the_joints_are(arm, controllers, first_plan):
     """A trajectory controller obeys any gap at a trajectory's start as a step."""
     controllers.angles = start = controllers.angles + 0.008
     arm.execute(first_plan)
-    assert controllers.followed[0].positions[[0, -1]] == pytest.approx(np.array([start, first_plan.positions[-1]]))
+    assert controllers.followed[0].positions[[0, -1]] == pytest.approx(
+        np.array([start, first_plan.positions[-1]])
+    )

@@ -18,7 +18,10 @@ from tests.patient_rig import needs
 
 pytestmark = needs("moveit")
 
-JOBS = [Job("red", ("blue",), ()), Job("yellow", ("blue", "yellow") * 2 + ("blue",), ("yellow",) * 2)]
+JOBS = [
+    Job("red", ("blue",), ()),
+    Job("yellow", ("blue", "yellow") * 2 + ("blue",), ("yellow",) * 2),
+]
 
 
 @pytest.fixture(scope="module")
@@ -38,13 +41,19 @@ def test_every_leg_is_straight_free_and_within_the_limits(rig, planner, job):
 
     legs, checker, limits = legs_of(rig, job), CollisionChecker(rig.arm), configured_limits(rig.arm)
     for leg, trajectory in zip(legs, planner.plan(legs), strict=True):
-        tool = np.array([planner.kinematics.tool_pose(angles).position for angles in trajectory.positions])
+        tool = np.array(
+            [planner.kinematics.tool_pose(angles).position for angles in trajectory.positions]
+        )
         steps, periods = np.linalg.norm(np.diff(tool, axis=0), axis=1), np.diff(trajectory.times)
         assert (steps / periods).max() <= rig.limits.tool_speed
         assert steps.sum() == pytest.approx(np.linalg.norm(tool[-1] - tool[0]), abs=1e-4)
         assert tool[-1] == pytest.approx(leg.goal.position, abs=1e-5)
-        accelerations = np.abs(np.diff(trajectory.velocities, axis=0) / periods[:, None]).max(axis=0)
-        assert (accelerations <= [limits[joint]["max_acceleration"] for joint in rig.arm.joints]).all()
+        accelerations = np.abs(np.diff(trajectory.velocities, axis=0) / periods[:, None]).max(
+            axis=0
+        )
+        assert (
+            accelerations <= [limits[joint]["max_acceleration"] for joint in rig.arm.joints]
+        ).all()
         checker.check(leg, trajectory.positions)
 
 
@@ -55,15 +64,23 @@ def test_blended_motions_are_free_and_within_the_limits(rig, planner, job):
     runs, limits = runs_of(legs_of(rig, job)), configured_limits(rig.arm)
     motions = planner.motions(runs)
     for run, motion in zip(runs, motions, strict=True):
-        assert (accelerations(motion) <= [limits[joint]["max_acceleration"] for joint in rig.arm.joints]).all()
+        assert (
+            accelerations(motion) <= [limits[joint]["max_acceleration"] for joint in rig.arm.joints]
+        ).all()
         CollisionChecker(rig.arm).check(run[-1], motion.positions)
-    assert sum(each.duration for each in motions) < sum(each.duration for each in planner.plan(legs_of(rig, job))) - 1
+    assert (
+        sum(each.duration for each in motions)
+        < sum(each.duration for each in planner.plan(legs_of(rig, job))) - 1
+    )
 
 
 @pytest.mark.parametrize(("shift", "turn"), [(0.001, 0), (0, 20), (-0.009, -15)])
 def test_a_held_block_is_shifted_and_turned_over_the_tower(rig, planner, shift, turn):
     route = plan_route(rig, JOBS[1], rig.home, holding=False)
-    start, tool = planner.plan(route.fetch + route.deliver)[-1].positions[-1], route.deliver[-1].goal
+    start, tool = (
+        planner.plan(route.fetch + route.deliver)[-1].positions[-1],
+        route.deliver[-1].goal,
+    )
     goal = replace(tool, x=tool.x + shift, yaw=turn)
     runs = runs_of(plan_hop(rig, JOBS[1], tool, goal).legs)
     hop, _ = planner.motions(runs, start)
@@ -76,7 +93,9 @@ def test_a_job_ends_in_the_posture_that_it_began_in_and_repeats(rig, planner):
     first = planner.plan(legs_of(rig, JOBS[0]))
     after_another = planner.plan(legs_of(rig, JOBS[1]))[-1].positions[-1]
     assert after_another == pytest.approx(first[0].positions[0], abs=1e-6)
-    for one, other in zip(first, planner.plan(legs_of(rig, JOBS[0]), after_another + 3e-4), strict=True):
+    for one, other in zip(
+        first, planner.plan(legs_of(rig, JOBS[0]), after_another + 3e-4), strict=True
+    ):
         assert one.times == pytest.approx(other.times, abs=1e-4)
         assert one.positions == pytest.approx(other.positions, abs=1e-5)
 
@@ -94,7 +113,9 @@ def test_an_obstacle_across_the_path_is_refused_by_name(rig, planner, name, box,
         planner.plan(legs_of(replace(rig, obstacles=rig.obstacles | {name: box}), JOBS[0]))
 
 
-@pytest.mark.parametrize(("goal", "name"), [((0.55, 0.0, 0.03), "tower"), ((0.28, 0.41, 0.02), "green supply block")])
+@pytest.mark.parametrize(
+    ("goal", "name"), [((0.55, 0.0, 0.03), "tower"), ((0.28, 0.41, 0.02), "green supply block")]
+)
 def test_the_tower_and_the_supplies_are_in_the_scene(rig, planner, goal, name):
     carrying = plan_route(rig, JOBS[0], rig.home, holding=False).deliver[0]
     with pytest.raises(PlanFailed, match=f"would touch the {name}"):
@@ -114,5 +135,7 @@ def test_a_process_with_a_planner_ends_without_alarming_words():
         "from opaque_ros.rig import load_rig",
         "MoveItPlanner(load_rig('simulation'))",
     ]
-    ended = subprocess.run([sys.executable, "-c", "\n".join(program)], capture_output=True, text=True)
+    ended = subprocess.run(
+        [sys.executable, "-c", "\n".join(program)], capture_output=True, text=True
+    )
     assert (ended.returncode, "SEVERE" in ended.stderr) == (0, False)

@@ -14,25 +14,37 @@ from opaque_ros.nodes.shell import messages
 from tests.live_rig import live_rig, table_path
 from tests.patient_rig import patient_rig
 
-pytestmark = pytest.mark.skipif(shutil.which("gz") is None, reason="Gazebo is not installed; see `make test-gazebo`")
+pytestmark = pytest.mark.skipif(
+    shutil.which("gz") is None, reason="Gazebo is not installed; see `make test-gazebo`"
+)
 
 
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
     folder = tmp_path_factory.mktemp("gazebo")
     simulator = {"simulator": "gazebo", "restock_mm": 8.0, "restock_degrees": 20.0}
-    with live_rig(folder, 2.0, simulator, rig=patient_rig(folder, tool_speed=0.5, tool_acceleration=3)) as rig:
+    with live_rig(
+        folder, 2.0, simulator, rig=patient_rig(folder, tool_speed=0.5, tool_acceleration=3)
+    ) as rig:
         yield rig
 
 
 @pytest.mark.parametrize(
     ("algorithm", "person", "robot", "reward"),
-    [("opaque", "red red red", "red red red", 15), ("transparent", "green yellow blue", "yellow yellow yellow", 0)],
+    [
+        ("opaque", "red red red", "red red red", 15),
+        ("transparent", "green yellow blue", "yellow yellow yellow", 0),
+    ],
 )
 def test_a_tower_is_built_and_scored_on_a_cleared_table(live, algorithm, person, robot, reward):
-    tower = play_tower(live.remote, table_path(algorithm), "capable", person.split(), seed=1, say=print)
+    tower = play_tower(
+        live.remote, table_path(algorithm), "capable", person.split(), seed=1, say=print
+    )
     assert (tower.robot_blocks, tower.reward) == (tuple(robot.split()), reward)
-    assert (tower.standing[::2], tower.standing[1::2]) == (tuple(person.split()), tower.robot_blocks)
+    assert (tower.standing[::2], tower.standing[1::2]) == (
+        tuple(person.split()),
+        tower.robot_blocks,
+    )
     assert max(tower.offsets[1::2]) < 0.002
 
 
