@@ -5,55 +5,84 @@ imported, so that the solver starts quickly and works without the extras.
 """
 
 import argparse
-import gc
 import importlib
 import io
 import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
+from opaque_ros import __version__
 from opaque_ros._extras import naming_missing_extras
 from opaque_ros.cli.forcing import GuardedParser, run_guarded
 from opaque_ros.errors import InputError, OpaqueError, exit_code
 
+
+class Command(NamedTuple):
+    module: str
+    summary: str
+
+
 COMMANDS = {
-    "demo": "build towers with a simulated arm and person",
-    "tabletop": "play with toy blocks and a webcam, or by tapping, with no arm",
-    "teach": "record a rig's poses from an arm that is guided by hand",
-    "mat": "draw a rig's tower and supplies at true scale, to print and lay on the table",
-    "check": "test a rig before a session, and say how to mend what fails",
-    "dry-run": "move a rig's arm through its jobs on fake hardware, with no camera",
-    "play": "start a tower on a running rig",
-    "stop": "halt a running rig's arm, until `opaque resume`",
-    "resume": "go on after a stop or a fault",
-    "solve": "solve a game, give its verdicts and write its policy table",
-    "classify": "give the verdicts of every start of a game, as CSV",
-    "sweep": "count opaque starts over lengths and human models, and draw the figures",
-    "crossover": "find the shortest game in which transparency is needed",
-    "critical": "find where a policy's choice matters most, and write a briefing that shows it",
-    "study": "prepare, rehearse, run, export, pay for and withdraw from a study",
-    "online": "serve a study that participants take in their browsers",
-    "analyze": "give a study's statistics, and write its report",
-    "fit": "find which model predicts how a pilot's participants played, and write it for --people",
-    "calibrate": "learn the blocks from a picture of a known tower",
-    "read": "read the tower in a picture, a folder or a video",
+    "demo": Command("opaque_ros.cli.demo", "build towers with a simulated arm and person"),
+    "tabletop": Command(
+        "opaque_ros.cli.tabletop", "play with toy blocks and a webcam, or by tapping, with no arm"
+    ),
+    "teach": Command(
+        "opaque_ros.cli.teach", "record a rig's poses from an arm that is guided by hand"
+    ),
+    "mat": Command(
+        "opaque_ros.cli.mat",
+        "draw a rig's tower and supplies at true scale, to print and lay on the table",
+    ),
+    "check": Command(
+        "opaque_ros.cli.check", "test a rig before a session, and say how to mend what fails"
+    ),
+    "dry-run": Command(
+        "opaque_ros.cli.dry_run",
+        "move a rig's arm through its jobs on fake hardware, with no camera",
+    ),
+    "play": Command("opaque_ros.cli.play", "start a tower on a running rig"),
+    "stop": Command("opaque_ros.cli.stop", "halt a running rig's arm, until `opaque resume`"),
+    "resume": Command("opaque_ros.cli.resume", "go on after a stop or a fault"),
+    "solve": Command(
+        "opaque_ros.cli.solve", "solve a game, give its verdicts and write its policy table"
+    ),
+    "classify": Command(
+        "opaque_ros.cli.classify", "give the verdicts of every start of a game, as CSV"
+    ),
+    "sweep": Command(
+        "opaque_ros.cli.sweep",
+        "count opaque starts over lengths and human models, and draw the figures",
+    ),
+    "crossover": Command(
+        "opaque_ros.cli.crossover", "find the shortest game in which transparency is needed"
+    ),
+    "critical": Command(
+        "opaque_ros.cli.critical",
+        "find where a policy's choice matters most, and write a briefing that shows it",
+    ),
+    "study": Command(
+        "opaque_ros.cli.study", "prepare, rehearse, run, export, pay for and withdraw from a study"
+    ),
+    "online": Command(
+        "opaque_ros.cli.online", "serve a study that participants take in their browsers"
+    ),
+    "analyze": Command("opaque_ros.cli.analyze", "give a study's statistics, and write its report"),
+    "fit": Command(
+        "opaque_ros.cli.fit",
+        "find which model predicts how a pilot's participants played, and write it for --people",
+    ),
+    "calibrate": Command(
+        "opaque_ros.cli.calibrate", "learn the blocks from a picture of a known tower"
+    ),
+    "read": Command("opaque_ros.cli.read", "read the tower in a picture, a folder or a video"),
 }
 
 
 class _Parser(GuardedParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see `{self.prog} --help`)")
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
-        from opaque_ros._version import (
-            version,
-        )  # reading a package's metadata would slow every other command
-
-        print(f"opaque_ros {version()}")
-        parser.exit()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -65,7 +94,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with naming_missing_extras():
-            arguments = _parse_as_a_program() if argv is None else _parse(list(argv))
+            arguments = _parse(list(sys.argv[1:] if argv is None else argv))
             run_guarded(arguments)
             sys.stdout.flush()
     except OpaqueError as error:
@@ -80,31 +109,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _parse_as_a_program() -> argparse.Namespace:
-    """What is imported lasts as long as the process, and searching it for garbage takes a tenth of
-    a quick command.
-    """
-    gc.disable()
-    try:
-        return _parse(sys.argv[1:])
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
 def _parse(words: list[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="opaque",
         description="Should a collaborative robot be transparent? Solve it, then run it.",
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument("--version", action="version", version=f"opaque_ros {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
+    for name, (module_name, summary) in COMMANDS.items():
         command = commands.add_parser(
             name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
         )
         if words[:1] == [name]:
-            module = importlib.import_module(f"opaque_ros.cli.{name.replace('-', '_')}")
+            module = importlib.import_module(module_name)
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser.parse_args(words or ["--help"])
