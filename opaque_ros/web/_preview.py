@@ -49,8 +49,8 @@ def preview_routes(plan: Plan, reload: Callable[[], Plan]) -> list[web.RouteDef]
         )
 
     return [
-        page("/", "preview.html"),
-        page("/participant", "online.html", _FRAMED),
+        page("/", "operator/preview.html"),
+        page("/participant", "participant/online/online.html", _FRAMED),
         *study_files(lambda: preview.plan),
         web.get("/outline", outline),
         web.get("/page", show),

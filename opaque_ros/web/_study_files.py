@@ -41,7 +41,7 @@ def study_files(plan: Callable[[], Plan]) -> list[web.RouteDef]:
             script = f"export default {to_json(dress_of(scripted, (), (), at_bench=False))};"
         return web.Response(text=script, content_type="text/javascript")
 
-    return [web.get("/pictures/{key}", picture), web.get("/dress.js", words)]
+    return [web.get("/pictures/{key}", picture), web.get("/page-text.js", words)]
 
 
 @functools.lru_cache(maxsize=_PICTURES_REMEMBERED)

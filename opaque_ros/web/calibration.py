@@ -104,7 +104,7 @@ class CalibrationPage:
     def routes(self) -> list[web.RouteDef]:
         """For `opaque_ros.web.server.Server`. Every post is answered with the new state."""
         return [
-            page("/", "calibrate.html"),
+            page("/", "operator/calibrate.html"),
             web.get("/picture.jpg", self._picture),
             web.get("/state", self._state),
             web.post("/seek", self._seek),

@@ -69,7 +69,7 @@ def console_routes(bench: Bench, token: str) -> list[web.RouteDef]:
         web.get("/briefing", briefing),
         web.post("/command", command),
     ]
-    return [page("/", "console.html", _POLICY), *guarded(token, private)]
+    return [page("/", "operator/console/console.html", _POLICY), *guarded(token, private)]
 
 
 def _briefings(table: PolicyTable) -> dict[str, list[str]]:

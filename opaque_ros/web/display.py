@@ -59,7 +59,11 @@ class Display:
         """Visitors have a page of their own, so that nothing that they are told can reach a study's
         participant.
         """
-        name = "display.html" if self.screen.controls is Controls.NONE else "visit.html"
+        name = (
+            "participant/display/display.html"
+            if self.screen.controls is Controls.NONE
+            else "participant/visitor/visit.html"
+        )
         return await page("/", name).handler(request)
 
     async def _state(self, _: web.Request) -> web.Response:

@@ -63,13 +63,13 @@ def online_routes(
     """
     site = _Site(study, secure, path)
     return [
-        page("/", "online.html"),
+        page("/", "participant/online/online.html"),
         *study_files(lambda: study.roster.plan),
         web.get("/page", site.show),
         web.post("/sheet", site.receive),
         web.post("/resume", site.resume),
         web.post("/leave", site.leave),
-        page("/operator", "progress.html"),
+        page("/operator", "operator/progress.html"),
         *guarded(token, [web.get("/progress", site.report), web.post("/release", site.release)]),
     ]
 

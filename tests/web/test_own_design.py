@@ -196,7 +196,7 @@ def test_the_preview_shows_each_group_follows_an_edit_and_stores_nothing(page, t
         path.write_text(path.read_text() + "\nwords: {continue: Onward}\n")
         page.reload()
         frame.get_by_text("Onward").wait_for()
-        assert "Onward" in page.request.get(f"{server.url}dress.js").text()
+        assert "Onward" in page.request.get(f"{server.url}page-text.js").text()
         path.write_text(path.read_text().replace("slider", "slide"))
         page.reload()
         page.wait_for_selector("#problem:has-text('forms[0].questions[0].probe')")

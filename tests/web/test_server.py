@@ -35,7 +35,7 @@ def test_off_loopback_nothing_is_served_without_the_printed_token_which_survives
             ("/",),
             ("/?token=guess",),
             ("/camera.jpg",),
-            ("/pages/base.css",),
+            ("/pages/shared/base.css",),
             ("/press", "{}"),
         ]
         assert {ask(server, *request)[0] for request in strangers} == {403}

@@ -1,0 +1,85 @@
+// Teaches the table's own game in three pictures.
+
+import { blockElement } from "../../shared/blocks.js";
+import { byId, element } from "../../shared/dom.js";
+import { formatSigned } from "../../shared/translation.js";
+import { pointsElement } from "../display/scoreboard.js";
+
+const figure = (who) => byId(`${who}-figure`).content.firstElementChild.cloneNode(true);
+const card = (title, picture, words) =>
+  element(
+    "div",
+    "panel card",
+    element("h2", "", title),
+    element("div", "picture", ...picture),
+    element("p", "", words),
+  );
+
+function toyBlock({ name, size }) {
+  const node = blockElement(name);
+  node.classList.add("toy", size);
+  return node;
+}
+
+const shelf = (blocks) => element("div", "shelf", ...blocks.map(toyBlock));
+
+function choosingCard({ steps, blocks }) {
+  const player = (who, held, words) =>
+    element("div", "player", figure(who), held, element("span", "", words));
+  const picture = element(
+    "div",
+    "players",
+    player("robot", element("span", "block toy unseen", "?"), "unseen"),
+    element("span", "quiet then", "→"),
+    player("person", toyBlock(blocks[0]), "then you"),
+  );
+  const rounds = steps === 1 ? "one round" : `${steps} rounds`;
+  return card(
+    "1. The robot picks first",
+    [picture],
+    `You see its block only once you have stacked yours. You play ${rounds}.`,
+  );
+}
+
+function scoringCard({ blocks, rewards }) {
+  const large = blocks.filter(({ size }) => size === "large");
+  const [first, second] = [...blocks.filter(({ size }) => size === "small"), ...large];
+  const line = (shown, words, gain) =>
+    element("div", "line", shelf(shown), element("span", "", words), pointsElement(gain));
+  const lines = [line([first, first], "same", rewards.match)];
+  if (second) lines.push(line([first, second], "different", rewards.mismatch));
+  if (large.length && rewards.large) lines.push(line(large, "extra for each", rewards.large));
+  const title = rewards.match > rewards.mismatch ? "2. Try to match it" : "2. Score together";
+  return card(title, lines, "You and the robot are a team, with one shared score.");
+}
+
+function guessingCard({ blocks, types }) {
+  const robots = Object.entries(types).map(([type, names]) => {
+    const label = element("span", "", element("strong", "", type), " can lift");
+    return element(
+      "div",
+      "type",
+      figure("robot"),
+      element("div", "", label, shelf(blocks.filter(({ name }) => names.includes(name)))),
+    );
+  });
+  return card(
+    "3. Guess which robot it is",
+    robots,
+    "It is one of these. You can lift every block.",
+  );
+}
+
+export function drawOpening(rules) {
+  byId("opening").replaceChildren(choosingCard(rules), scoringCard(rules), guessingCard(rules));
+}
+
+// The scoring in one line, to stay in sight during play.
+export function scoringSummary({ blocks, rewards }) {
+  const large = blocks.filter(({ size }) => size === "large").map(({ name }) => name);
+  const bonus =
+    large.length && rewards.large
+      ? ` · each ${large.join(" or ")} ${formatSigned(rewards.large)}`
+      : "";
+  return `Same ${formatSigned(rewards.match)} · different ${formatSigned(rewards.mismatch)}${bonus}`;
+}
