@@ -32,12 +32,14 @@ from opaque_ros.study.storage.store import EventLog
 from tests.played_session import built, until
 from tests.study.online_people import codes, let_pass, take
 
+STORES = Path(__file__).parents[1] / "fixtures" / "released" / "stores"
+
 
 @pytest.fixture
 def unpacked(tmp_path):
     def unpack(name, version=1):
         (tmp_path / name).write_bytes(
-            lzma.decompress((Path(__file__).parent / f"version_{version}/{name}.xz").read_bytes())
+            lzma.decompress((STORES / f"version_{version}/{name}.xz").read_bytes())
         )
         return tmp_path / name
 
