@@ -19,8 +19,8 @@ import scipy.stats
 from sklearn.cluster import KMeans
 from solver import timed
 
-from opaque_ros.critical import Assessment, Method, Selection, find_critical
-from opaque_ros.critical._clusters import cluster
+from opaque_ros.critical import Assessment, CriticalityMethod, Selection, find_critical
+from opaque_ros.critical.kmeans import cluster
 
 STATES, ACTIONS, CLUSTERS = 100_000, 11, 10
 TARGET_SECONDS = 5
@@ -33,7 +33,7 @@ def cases() -> Iterator[tuple[str, np.ndarray, Selection]]:
     rng = np.random.default_rng(0)
     layer = np.maximum(rng.normal(size=(STATES, 10)) @ rng.normal(size=(10, 256)), 0)
     yield "256 features, value, top tenth", layer, Selection()
-    yield "256 features, entropy, top tenth", layer, Selection(method=Method.ENTROPY)
+    yield "256 features, entropy, top tenth", layer, Selection(method=CriticalityMethod.ENTROPY)
     yield "256 features, all clustered", layer, Selection(top=1)
     yield "64 features of noise, all clustered", rng.normal(size=(STATES, 64)), Selection(top=1)
 
@@ -46,7 +46,7 @@ def ours(q_values: np.ndarray, features: np.ndarray, selection: Selection) -> np
 def peer(
     q_values: np.ndarray, features: np.ndarray, selection: Selection, outcome: dict[str, np.ndarray]
 ) -> None:
-    if selection.method is Method.VALUE:
+    if selection.method is CriticalityMethod.VALUE:
         scores = q_values.max(axis=1) - q_values.mean(axis=1)
     else:
         scores = -scipy.stats.entropy(scipy.special.softmax(q_values, axis=1), axis=1)

@@ -60,11 +60,11 @@ def run(arguments: argparse.Namespace) -> None:
         output = options.default_output(arguments, label, ".png")
     kind = output and choose(output.suffix, FORMATS, "--output format")
     if arguments.people:
-        from opaque_ros.cli import (
-            _for_people,
-        )  # only when asked for, so that a plain search starts quickly
+        from opaque_ros.cli.games import (
+            for_people,  # only when asked for, so that a plain search starts quickly
+        )
 
-        _for_people.crossover(arguments, output, kind)
+        for_people.crossover(arguments, output, kind)
         return
     with options.chosen_game(arguments) as game:
         try:

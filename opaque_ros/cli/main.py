@@ -59,7 +59,7 @@ COMMANDS = {
         "opaque_ros.cli.crossover", "find the shortest game in which transparency is needed"
     ),
     "critical": Command(
-        "opaque_ros.cli.critical",
+        "opaque_ros.cli.games.critical",
         "find where a policy's choice matters most, and write a briefing that shows it",
     ),
     "study": Command(
@@ -70,7 +70,7 @@ COMMANDS = {
     ),
     "analyze": Command("opaque_ros.cli.analyze", "give a study's statistics, and write its report"),
     "fit": Command(
-        "opaque_ros.cli.fit",
+        "opaque_ros.cli.games.fit",
         "find which model predicts how a pilot's participants played, and write it for --people",
     ),
     "calibrate": Command(

@@ -65,11 +65,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.people:
-        from opaque_ros.cli import (
-            _for_people,
-        )  # only when asked for, so that a plain solve starts quickly
+        from opaque_ros.cli.games import (
+            for_people,  # only when asked for, so that a plain solve starts quickly
+        )
 
-        _for_people.solve(arguments)
+        for_people.solve(arguments)
         return
     name, timing, is_example = (
         options.game_name(arguments),

@@ -6,13 +6,14 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from opaque_ros.cli import _bench_study, _designing, _power
+from opaque_ros.cli import _bench_study, _designing
 from opaque_ros.cli import study_data as stored
 from opaque_ros.cli.analyze import analyse_file
 from opaque_ros.cli.online import _shipped_protocols
+from opaque_ros.cli.studies import power
 from opaque_ros.errors import InputError
 from opaque_ros.games import running_code_of
-from opaque_ros.study.conduct._players import Temperament, simulated_people
+from opaque_ros.study.conduct.players import Temperament, player_kinds
 from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.design.plan import load_plan
 from opaque_ros.study.storage.store import EventLog
@@ -80,8 +81,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--json", action="store_true", help="print the numbers; write a report only with --output"
     )
 
-    _power.add_arguments(
-        action("power", "say how many participants an effect needs", _power.run), _count
+    power.add_arguments(
+        action("power", "say how many participants an effect needs", power.run), _count
     )
     _bench_study.add_arguments(
         action("run", "run a tower study with no ROS installation", _bench_study.run, "protocol")
@@ -114,7 +115,7 @@ def _count(text: str) -> int:
 
 def _rehearse(arguments: argparse.Namespace) -> None:
     plan = load_plan(arguments.protocol)
-    people, code = simulated_people(arguments.people, plan)
+    people, code = player_kinds(arguments.people, plan)
     if arguments.store and arguments.store.exists():
         raise InputError(f"{arguments.store} exists already; a rehearsal needs a new store")
     with tempfile.TemporaryDirectory() as scratch:

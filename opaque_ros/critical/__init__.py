@@ -5,22 +5,33 @@
 need an extra.
 """
 
-from opaque_ros.critical._black_box import Artist, BlackBox, brief_black_box
-from opaque_ros.critical._briefing import Briefing, Exhibit, Option, load_briefing, save_briefing
-from opaque_ros.critical._page import briefing_html
-from opaque_ros.critical._scores import Assessment, discretise, entropy, soft_policy, value_gap
-from opaque_ros.critical._selection import Findings, Method, Selection, find_critical
-from opaque_ros.critical._tables import TablePolicy, brief, critical_situations
+from opaque_ros.critical.black_box import Artist, BlackBox, brief_black_box
+from opaque_ros.critical.briefing import (
+    ActionOption,
+    BriefedState,
+    Briefing,
+    load_briefing,
+    save_briefing,
+)
+from opaque_ros.critical.page import briefing_html
+from opaque_ros.critical.scores import Assessment, discretise, entropy, soft_policy, value_gap
+from opaque_ros.critical.selection import (
+    CriticalityMethod,
+    CriticalStates,
+    Selection,
+    find_critical,
+)
+from opaque_ros.critical.table_policy import TablePolicy, brief, critical_situations
 
 __all__ = [
+    "ActionOption",
     "Artist",
     "Assessment",
     "BlackBox",
+    "BriefedState",
     "Briefing",
-    "Exhibit",
-    "Findings",
-    "Method",
-    "Option",
+    "CriticalStates",
+    "CriticalityMethod",
     "Selection",
     "TablePolicy",
     "brief",

@@ -10,8 +10,8 @@ from typing import Any, Literal
 import numpy as np
 
 from opaque_ros._extras import naming_missing_extras
-from opaque_ros.critical._scores import Assessment, Floats, Indices, discretise
 from opaque_ros.critical.gym import Visit
+from opaque_ros.critical.scores import Assessment, Floats, Indices, discretise
 from opaque_ros.errors import InputError
 
 with naming_missing_extras():

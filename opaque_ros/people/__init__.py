@@ -3,11 +3,11 @@
 Fitting needs SciPy, and is imported apart.
 """
 
-from opaque_ros.people._file import load_people
-from opaque_ros.people._model import People
-from opaque_ros.people._parameters import Chance, Positive, Rate, Shares
-from opaque_ros.people._planning import plan_for
-from opaque_ros.people._views import Choice, SeenMove
+from opaque_ros.people.game_view import Choice, SeenMove
+from opaque_ros.people.model import People
+from opaque_ros.people.parameters import Chance, Positive, Rate, Shares
+from opaque_ros.people.planning.best_policy import plan_for
+from opaque_ros.people.population import load_people
 
 __all__ = [
     "Chance",

@@ -2,13 +2,13 @@
 
 import random
 
-from opaque_ros.people._model import checked_chances
-from opaque_ros.people._views import Views
-from opaque_ros.people.fitting._pilot import Pilot, Probe, Recorded, Replayer
+from opaque_ros.people.fitting.pilot import Pilot, Probe, Recorded, Replayer
+from opaque_ros.people.game_view import GameView
+from opaque_ros.people.model import checked_chances
 
 
 def simulated_pilot(game, individuals, games_each, seed=0, probe_noise=None):
-    draw, views, replayer, games = random.Random(seed), Views(game), Replayer(game), []
+    draw, views, replayer, games = random.Random(seed), GameView(game), Replayer(game), []
     for number, people in enumerate(individuals):
         for _ in range(games_each):
             own, place, memory = (

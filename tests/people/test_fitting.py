@@ -7,20 +7,19 @@ import pytest
 from opaque_ros.errors import InputError
 from opaque_ros.games import Human, load_game
 from opaque_ros.people import People, Positive, Shares
-from opaque_ros.people._built_in import (
+from opaque_ros.people.built_in import (
     BoundedMemoryBeliever,
     Copier,
     IncrementalBeliever,
     LikelihoodBeliever,
 )
-from opaque_ros.people.fitting._comparison import compare, held_out
-from opaque_ros.people.fitting._estimator import Estimator, estimator_for
-from opaque_ros.people.fitting._findings import flat_parameters
-from opaque_ros.people.fitting._individuals import individuals
-from opaque_ros.people.fitting._likelihood import Evidence
-from opaque_ros.people.fitting._limits_of_data import unidentified, unmet
-from opaque_ros.people.fitting._pilot import Pilot, Recorded, Replayer
-from opaque_ros.people.fitting.resampling import resampled_weights
+from opaque_ros.people.fitting.estimator import Estimator, estimator_for
+from opaque_ros.people.fitting.identifiability import unidentified, unmet
+from opaque_ros.people.fitting.likelihood import Evidence
+from opaque_ros.people.fitting.model_selection import compare, held_out
+from opaque_ros.people.fitting.pilot import Pilot, Recorded, Replayer
+from opaque_ros.people.fitting.result import flat_parameters
+from opaque_ros.people.fitting.variation import individuals, resampled_weights
 from tests.people.simulating import simulated_pilot
 
 TOWER = load_game("tower").replace(steps=4, human=Human("incremental", 0.5))

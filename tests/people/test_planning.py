@@ -8,11 +8,12 @@ import pytest
 from opaque_ros.critical import TablePolicy, brief
 from opaque_ros.errors import InputError
 from opaque_ros.games import RobotType, load_game
-from opaque_ros.people import People, _graph, plan_for
-from opaque_ros.people._built_in import Copier, IncrementalBeliever, LikelihoodBeliever
-from opaque_ros.people._file import Coverage
-from opaque_ros.people._outlook import bits_revealed, outlooks, unobserved
-from opaque_ros.people._planning import BestPolicy
+from opaque_ros.people import People, plan_for
+from opaque_ros.people.built_in import Copier, IncrementalBeliever, LikelihoodBeliever
+from opaque_ros.people.planning import memory_graph
+from opaque_ros.people.planning.best_policy import BestPolicy
+from opaque_ros.people.planning.comparison import bits_revealed, outlooks, unobserved
+from opaque_ros.people.population import Coverage
 from opaque_ros.solver import PolicyTable, TooLarge, solve
 from tests.people import brute_force
 from tests.solver.random_games import random_game, random_ruled_game
@@ -167,6 +168,6 @@ def test_a_memory_that_keeps_growing_is_refused(monkeypatch):
         def remember(self, memory, move):
             return memory, move.human, move.robot
 
-    monkeypatch.setattr(_graph, "_EDGES", dataclasses.replace(_graph._EDGES, most=5000))
+    monkeypatch.setattr(memory_graph, "_EDGES", dataclasses.replace(memory_graph._EDGES, most=5000))
     with pytest.raises(TooLarge, match="let the model remember less"):
         plan_for(load_game("tower").replace(steps=50), Hoarder())

@@ -11,7 +11,7 @@ from opaque_ros._records import to_json
 from opaque_ros.cli._playing import say_earnings
 from opaque_ros.games import Human, RobotType, TowerReward, Transparency, load_game
 from opaque_ros.people import plan_for
-from opaque_ros.people._built_in import Copier
+from opaque_ros.people.built_in import Copier
 from opaque_ros.trial._aims import Aim
 from opaque_ros.trial._game_in_play import GameInPlay
 from opaque_ros.trial._remedies import Setting, remedy

@@ -1,5 +1,5 @@
 """Drawing states. A `Sketch` is all that an `Artist` of one's own needs."""
 
-from opaque_ros.critical.pictures._sketch import ACTION, Sketch, png_uri
+from opaque_ros.critical.pictures.sketch import ACTION, Sketch, png_uri
 
 __all__ = ["ACTION", "Sketch", "png_uri"]

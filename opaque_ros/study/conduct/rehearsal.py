@@ -6,9 +6,9 @@ import random
 from collections.abc import Sequence
 
 from opaque_ros.perception.sight import Sight, View
-from opaque_ros.study.conduct._players import Blind, Player
-from opaque_ros.study.conduct._players import Temperament as Temperament
 from opaque_ros.study.conduct.pages import ticket_of
+from opaque_ros.study.conduct.players import Blind, Player
+from opaque_ros.study.conduct.players import Temperament as Temperament
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.conduct.study import Study
 from opaque_ros.study.design.agenda import POLICIES, queries

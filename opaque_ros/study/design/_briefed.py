@@ -4,7 +4,7 @@ no game with it.
 
 from collections.abc import Iterator, Mapping
 
-from opaque_ros.critical import Exhibit
+from opaque_ros.critical import BriefedState
 from opaque_ros.study.design._factors import POLICY
 from opaque_ros.study.design._presets import EXPOSURE, POLICIES
 from opaque_ros.study.design.plan import Plan
@@ -58,7 +58,7 @@ def policy_pages(plan: Plan, seat: int, car: int, condition: Mapping[str, str]) 
     )
 
 
-def queries(plan: Plan) -> dict[str, tuple[Exhibit, bool]]:
+def queries(plan: Plan) -> dict[str, tuple[BriefedState, bool]]:
     """A trust study's query states by key, each with whether either policy holds it critical."""
     critical = [exhibit for briefing in plan.briefings for exhibit in _spread(briefing.critical)]
     known = {exhibit.key for briefing in plan.briefings for exhibit in briefing.critical}
@@ -75,7 +75,7 @@ def queries(plan: Plan) -> dict[str, tuple[Exhibit, bool]]:
     }
 
 
-def _spread(ranked: tuple[Exhibit, ...]) -> list[Exhibit]:
+def _spread(ranked: tuple[BriefedState, ...]) -> list[BriefedState]:
     """From the most critical to the least: a policy tends to mishandle the states that it
     underrates.
     """

@@ -10,7 +10,7 @@ import random
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from opaque_ros.critical import Exhibit
+from opaque_ros.critical import BriefedState
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Form, Picture, Play, Purpose, Step
@@ -126,7 +126,7 @@ def _trust(plan: Plan, seat: int) -> Iterator[Step]:
         )
 
 
-def _query_states(plan: Plan) -> list[Exhibit]:
+def _query_states(plan: Plan) -> list[BriefedState]:
     chosen = []
     for briefing in plan.briefings:
         last = len(briefing.critical) - 1
