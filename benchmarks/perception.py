@@ -19,8 +19,8 @@ from perception_studio import Studio
 from tqdm import tqdm
 
 from opaque_ros.errors import InputError
-from opaque_ros.perception.frames import decode_compressed, load_picture
-from opaque_ros.perception.learning import calibrate, with_empty_place
+from opaque_ros.perception.calibration.fitting import calibrate, with_empty_place
+from opaque_ros.perception.camera.image_files import decode_compressed, load_image
 from opaque_ros.perception.reader import Reading, TowerReader
 from opaque_ros.perception.sight import View
 from opaque_ros.perception.watcher import TowerWatcher
@@ -119,7 +119,7 @@ def labelled(folder):
             if row["box"]:
                 blocks, box = tuple(row["blocks"].split()), tuple(map(int, row["box"].split()))
                 sets[row["file"].partition("/")[0]].append(
-                    (load_picture(folder / row["file"]), blocks, box)
+                    (load_image(folder / row["file"]), blocks, box)
                 )
     return sets
 

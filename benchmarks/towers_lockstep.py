@@ -21,7 +21,7 @@ from opaque_ros.arm.centring import HeldBlockWatch
 from opaque_ros.arm.embedded import EmbeddedArm
 from opaque_ros.arm.stacking import do_job
 from opaque_ros.errors import OpaqueError
-from opaque_ros.perception.calibration import load_calibration
+from opaque_ros.perception.calibration.file import load_calibration
 from opaque_ros.perception.watcher import TowerWatcher
 from opaque_ros.rig import load_rig
 from opaque_ros.sim.mujoco_world import MujocoWorld

@@ -13,7 +13,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.games import Block, Size, TowerGame, game_to_plain, load_game
 
 if TYPE_CHECKING:
-    from opaque_ros.perception.calibration import Calibration
+    from opaque_ros.perception.calibration.model import Calibration
 
 _TALLER = 1.2
 """The ratio of two blocks' heights from which they differ in size, and not by the camera's

@@ -74,9 +74,11 @@ COMMANDS = {
         "find which model predicts how a pilot's participants played, and write it for --people",
     ),
     "calibrate": Command(
-        "opaque_ros.cli.calibrate", "learn the blocks from a picture of a known tower"
+        "opaque_ros.cli.camera.calibrate", "learn the blocks from a picture of a known tower"
     ),
-    "read": Command("opaque_ros.cli.read", "read the tower in a picture, a folder or a video"),
+    "read": Command(
+        "opaque_ros.cli.camera.read", "read the tower in a picture, a folder or a video"
+    ),
 }
 
 

@@ -21,7 +21,7 @@ from opaque_ros.solver import PolicyTable, solve
 from opaque_ros.web.screen import Controls
 
 if TYPE_CHECKING:
-    from opaque_ros.perception.calibration import Calibration
+    from opaque_ros.perception.calibration.model import Calibration
 
 _DEFAULT_OUTPUT = Path("opaque-tabletop")
 _Tables = dict[Path, PolicyTable]
@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> None:
     tables = _given_tables(arguments)
     calibration = None
     if arguments.calibration:
-        from opaque_ros.perception.calibration import load_calibration
+        from opaque_ros.perception.calibration.file import load_calibration
 
         calibration = load_calibration(arguments.calibration)
         _game_in_words(calibration, arguments.calibration, tables, arguments)
@@ -135,14 +135,14 @@ def _calibrate(
 
     The display takes that over, so that the open page becomes the game.
     """
-    from opaque_ros.cli._calibrating import serve_until_saved
-    from opaque_ros.perception.camera import Preview, parse_source
+    from opaque_ros.cli.camera.browser import serve_until_saved
+    from opaque_ros.perception.camera.capture import Viewfinder, parse_source
     from opaque_ros.web.calibration import CalibrationPage
 
     def game_in_words(calibration: "Calibration") -> str:
         return _game_in_words(calibration, "so far", tables, arguments)
 
-    with closing(Preview(parse_source(camera))) as preview:
+    with closing(Viewfinder(parse_source(camera))) as preview:
         if preview.is_picture:
             raise InputError(
                 f"--camera {camera}: a game needs a webcam or a video, and this is a single picture"

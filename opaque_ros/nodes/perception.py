@@ -21,12 +21,12 @@ from opaque_ros.nodes.shell.conversions import seconds
 from opaque_ros.nodes.shell.health import CHECK, Silence
 from opaque_ros.nodes.shell.messages import IMAGE, PREVIEW, SIGHT
 from opaque_ros.nodes.shell.node import RigNode, serve
-from opaque_ros.perception import frames
-from opaque_ros.perception._clips import Clips
-from opaque_ros.perception._freshness import Freshness
-from opaque_ros.perception.calibration import load_calibration
-from opaque_ros.perception.camera import Camera
+from opaque_ros.perception.calibration.file import load_calibration
+from opaque_ros.perception.camera import image_files
+from opaque_ros.perception.camera.capture import Camera
+from opaque_ros.perception.camera.timestamps import TimestampMonitor
 from opaque_ros.perception.sight import VIDEO_ENDED, Sight, View
+from opaque_ros.perception.tracking.clips import ClipRecorder
 from opaque_ros.perception.watcher import TowerWatcher
 from opaque_ros.rig import Limits, load_rig
 from opaque_ros.trial.rules import BLIND
@@ -65,10 +65,12 @@ class PerceptionNode(RigNode):
             raise InputError("the perception node needs a rig or a calibration")
         learnt = load_calibration(Path(calibration or (rig.calibration if rig else "")))
         self._watcher = TowerWatcher(learnt, live=not video)
-        self._clips = Clips(Path(clips), learnt, self.get_logger().info) if clips else None
+        self._clips = ClipRecorder(Path(clips), learnt, self.get_logger().info) if clips else None
         self._limits = rig.limits if rig else Limits()
         self._frames = Silence(self._limits.camera_silence, self.watchdog_clock)
-        self._freshness = Freshness(rig.limits.camera_delay, rig.limits.camera_lag) if rig else None
+        self._freshness = (
+            TimestampMonitor(rig.limits.camera_delay, rig.limits.camera_lag) if rig else None
+        )
         self._stamps, self._blindness = PublishedClock(self), _NO_PICTURES
         self._topic = "" if video or webcam >= 0 else f"{IMAGE}/compressed" if compressed else IMAGE
         self._reliable, self._arrived = reliable, time.monotonic()
@@ -153,11 +155,11 @@ class PerceptionNode(RigNode):
             self._blindness = VIDEO_ENDED
         camera.close()
 
-    def _see(self, picture: frames.Image, stamp: float, taken: float) -> None:
+    def _see(self, picture: image_files.BgrImage, stamp: float, taken: float) -> None:
         self._frames.heard()
         self._report(sight := replace(self._watcher.see(picture, stamp), taken=taken))
         if self._clips:
-            self._clips.note(picture, sight)
+            self._clips.add_frame(picture, sight)
         if time.monotonic() - self._previewed >= _PREVIEW_PERIOD:
             self._previewed = time.monotonic()
             shrink = min(1.0, _PREVIEW_WIDTH / picture.shape[1])

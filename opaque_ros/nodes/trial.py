@@ -190,7 +190,7 @@ class TrialNode(Operated):
         """The blocks that the camera knows, each with its colour."""
         if not self._calibration:
             return {}
-        from opaque_ros.perception.calibration import load_calibration
+        from opaque_ros.perception.calibration.file import load_calibration
 
         calibration = load_calibration(Path(self._calibration))
         if self._rig and calibration.person_zone is None:

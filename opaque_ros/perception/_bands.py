@@ -5,8 +5,8 @@ import itertools
 import cv2
 import numpy as np
 
-from opaque_ros.perception._colours import distance, tone, unclipped
-from opaque_ros.perception._pixels import Array, Box, Image, median
+from opaque_ros.perception.colour import distance, tone, unclipped
+from opaque_ros.perception.images import Array, BgrImage, Box, median
 
 # Colour distances are in the units of `distance`.
 _ROWS, _COLUMNS, _PICKED = 150, 30, 9
@@ -30,7 +30,7 @@ _THINNEST = 3
 
 
 def find_bands(
-    image: Image, box: Box, counts: list[int], within: Array
+    image: BgrImage, box: Box, counts: list[int], within: Array
 ) -> tuple[list[float], list[Array]]:
     """Cut the box into one band of even colour for each run, leaving out any background above and
     below.

@@ -5,7 +5,7 @@ it.
 import cv2
 import numpy as np
 
-from opaque_ros.perception._pixels import Array, Box, Window, square
+from opaque_ros.perception.images import Array, Box, Window, square
 
 _WORKING_WIDTH = 44
 """The box's width in pixels while it is cut. The labelling that follows finds the exact edges."""

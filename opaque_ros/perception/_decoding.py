@@ -16,7 +16,7 @@ from PIL import (
 )
 
 from opaque_ros.errors import InputError
-from opaque_ros.perception._pixels import Image
+from opaque_ros.perception.images import BgrImage
 
 # `PIL.Image.open` has a limit of its own, lower than a phone's camera, which can only be changed
 # for the whole process.
@@ -49,7 +49,7 @@ def check_pixels(width: int, height: int, limit: int) -> None:
         )
 
 
-def decode(data: bytes, limit: int) -> Image:
+def decode(data: bytes, limit: int) -> BgrImage:
     """A picture of at most `limit` pixels, turned upright as its EXIF says.
 
     Raises:

@@ -1,10 +1,10 @@
 """Picks the tower out of the stacks round its calibrated place."""
 
-from opaque_ros.perception._reasons import NotSure, Reason
-from opaque_ros.perception._stacks import Stack
-from opaque_ros.perception._strangers import Strangers
-from opaque_ros.perception._survey import Survey
-from opaque_ros.perception.calibration import Calibration, Stand
+from opaque_ros.perception.calibration.model import Calibration, Stand
+from opaque_ros.perception.reading.blobs import Stack
+from opaque_ros.perception.reading.result import NotSure, Reason
+from opaque_ros.perception.reading.stacks import Survey
+from opaque_ros.perception.reading.unknown_objects import Strangers
 
 # Lengths are in block widths.
 _REACH = 2.6

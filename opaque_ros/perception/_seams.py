@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from opaque_ros.perception._pixels import Array
-from opaque_ros.perception._runs import ACROSS, Column, Run
+from opaque_ros.perception.images import Array
+from opaque_ros.perception.reading.runs import ACROSS, Column, Run
 
 # Lengths are in block widths, and steps in log brightness across two rows.
 _HALVES = np.array([np.arange(9), np.arange(6, 15)]).T[:, None]

@@ -4,9 +4,9 @@ picture.
 
 import numpy as np
 
-from opaque_ros.perception._perspective import Cameras, every_camera, magnified, normalised
-from opaque_ros.perception._pixels import Array
-from opaque_ros.perception.calibration import Calibration, Perspective
+from opaque_ros.perception.calibration.model import Calibration, Perspective
+from opaque_ros.perception.images import Array
+from opaque_ros.perception.reading.perspective import Cameras, every_camera, magnified, normalised
 
 KEPT = 48
 """How many perspectives a calibration keeps."""

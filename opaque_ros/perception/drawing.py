@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import cv2
 
-from opaque_ros.perception._lesson import Refusal
-from opaque_ros.perception._pixels import Box, Image
+from opaque_ros.perception.calibration.sample import CalibrationRefused
+from opaque_ros.perception.images import BgrImage, Box
 from opaque_ros.perception.reader import Reading
 
 _SURE, _DOUBT, _ZONE, _INK, _GROUND = (
@@ -23,7 +23,7 @@ _LINE, _BASELINE, _PADDING, _LETTERS = 22, 16, 5, 68
 Colour = tuple[int, int, int]
 
 
-def draw_reading(image: Image, reading: Reading, person_zone: Box | None = None) -> Image:
+def draw_reading(image: BgrImage, reading: Reading, person_zone: Box | None = None) -> BgrImage:
     """A copy of `image`, at least 640 pixels wide, with each block boxed and named, or the reason
     for doubt.
     """
@@ -37,15 +37,15 @@ def draw_reading(image: Image, reading: Reading, person_zone: Box | None = None)
     )
 
 
-def draw_refusal(image: Image, box: Box, refusal: Refusal) -> Image:
+def draw_refusal(image: BgrImage, box: Box, refusal: CalibrationRefused) -> BgrImage:
     """The `box` that was drawn for a calibration, and what was seen in it."""
     marks = [(box, _INK, ""), *((seen, _DOUBT, name) for seen, name in refusal.seen)]
     return _drawn(image, marks, f"Refused: {refusal}", _DOUBT)
 
 
 def _drawn(
-    image: Image, marks: Sequence[tuple[Box, Colour, str]], caption: str, ink: Colour
-) -> Image:
+    image: BgrImage, marks: Sequence[tuple[Box, Colour, str]], caption: str, ink: Colour
+) -> BgrImage:
     zoom = max(1.0, _NARROWEST / image.shape[1])
     canvas = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
     unit = canvas.shape[1] / _NARROWEST
@@ -66,7 +66,7 @@ def _drawn(
     return canvas
 
 
-def _write(canvas: Image, text: str, x: int, y: int, colour: Colour, unit: float) -> None:
+def _write(canvas: BgrImage, text: str, x: int, y: int, colour: Colour, unit: float) -> None:
     font, thickness = (cv2.FONT_HERSHEY_SIMPLEX, 0.5 * unit), round(unit)
     width = cv2.getTextSize(text, *font, thickness)[0][0] + round(2 * _PADDING * unit)
     x = max(0, min(x, canvas.shape[1] - width))

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from opaque_ros.perception._colours import CUT_OUT_PIXEL, Palette, amplified, balance, bgr, white_of
-from opaque_ros.perception._counting import Block, Counter, Fixity, Viewpoint
 from opaque_ros.perception._cutout import cut_out
-from opaque_ros.perception._doubts import (
+from opaque_ros.perception._placing import offset_of, stack_in_place
+from opaque_ros.perception.calibration.model import Calibration
+from opaque_ros.perception.colour import CUT_OUT_PIXEL, Palette, amplified, balance, bgr, white_of
+from opaque_ros.perception.images import Array, BgrImage, Box, box_within, size_of
+from opaque_ros.perception.reading.blobs import Patch, Stack
+from opaque_ros.perception.reading.checks import (
     check_colours,
     check_ends,
     check_in_view,
@@ -18,18 +21,19 @@ from opaque_ros.perception._doubts import (
     goes_on,
     real_cause,
 )
-from opaque_ros.perception._outline import Outline
-from opaque_ros.perception._pixels import Array, Box, Image, box_within, size_of
-from opaque_ros.perception._placing import offset_of, stack_in_place
-from opaque_ros.perception._reasons import NotSure
-from opaque_ros.perception._reasons import Reason as Reason
-from opaque_ros.perception._runs import Column, name_runs
-from opaque_ros.perception._scene import Scene, backdrop_of, is_dark
-from opaque_ros.perception._stacks import Patch, Stack
-from opaque_ros.perception._strangers import Strangers
-from opaque_ros.perception._survey import Survey, window_round
-from opaque_ros.perception.calibration import Calibration
-from opaque_ros.perception.faces import check_only_faces_changed, may_lack_top_face, with_all_faces
+from opaque_ros.perception.reading.counting import Block, Counter, Fixity, Viewpoint
+from opaque_ros.perception.reading.faces import (
+    check_only_faces_changed,
+    may_lack_top_face,
+    with_all_faces,
+)
+from opaque_ros.perception.reading.result import NotSure
+from opaque_ros.perception.reading.result import Reason as Reason
+from opaque_ros.perception.reading.runs import Column, name_runs
+from opaque_ros.perception.reading.silhouette import Outline
+from opaque_ros.perception.reading.stacks import Survey, window_round
+from opaque_ros.perception.reading.unknown_objects import Strangers
+from opaque_ros.perception.tracking.background import BackgroundModel, backdrop_of, is_dark
 
 TOO_DARK = Reason.DARK.words()
 CAMERA_MOVED = Reason.CAMERA_MOVED.words()
@@ -95,12 +99,12 @@ class TowerReader:
         self._blocks_alone = Palette(colours, reach=CUT_OUT_PIXEL)
         self._counter, self._scene, self._backdrop = (
             Counter(calibration),
-            Scene(calibration),
+            BackgroundModel(calibration),
             backdrop_of(calibration),
         )
         self._white = bgr([calibration.white])[0]
 
-    def read(self, image: Image, box: Box | None = None) -> Reading:
+    def read(self, image: BgrImage, box: Box | None = None) -> Reading:
         """Read the tower at its calibrated place, or in `box` for a camera that has moved.
 
         Raises:
@@ -121,9 +125,9 @@ class TowerReader:
 
     def read_in_place(
         self,
-        image: Image,
+        image: BgrImage,
         gain: Array | None = None,
-        backdrop: Image | None = None,
+        backdrop: BgrImage | None = None,
         earlier: Reading | None = None,
     ) -> Reading:
         """`read` without a box.
@@ -183,14 +187,14 @@ class TowerReader:
             for patch in survey.others(tower[0] if tower else None)
         )
 
-    def _survey_in_place(self, image: Image, gain: Array | None) -> Survey:
+    def _survey_in_place(self, image: BgrImage, gain: Array | None) -> Survey:
         gain = balance(self._scene.gain(image) * self._white, self._white) if gain is None else gain
         return Survey.in_place(image, self._calibration.stand, gain, self._palette)
 
-    def _has_moved(self, image: Image) -> bool:
+    def _has_moved(self, image: BgrImage) -> bool:
         return self._scene.has_moved(self._scene.compare(image))
 
-    def _doubt_empty(self, image: Image) -> Reason | None:
+    def _doubt_empty(self, image: BgrImage) -> Reason | None:
         """Why an empty place may not mean that there is no tower."""
         scene = self._scene
         change = scene.compare(image)
@@ -205,7 +209,7 @@ class TowerReader:
             else None
         )
 
-    def _read_box(self, image: Image, box: Box) -> Reading:
+    def _read_box(self, image: BgrImage, box: Box) -> Reading:
         """By colour alone, which is quick, and failing that by first cutting the tower out of what
         is round it.
         """

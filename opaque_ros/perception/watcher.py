@@ -7,13 +7,10 @@ import cv2
 import numpy as np
 
 from opaque_ros.perception._clock import Clock
-from opaque_ros.perception._colours import amplified
-from opaque_ros.perception._falls import Falls
-from opaque_ros.perception._flicker import Rolling, without_bands
-from opaque_ros.perception._pixels import Array, Box, Image, size_of
-from opaque_ros.perception._scene import Change, Scene, is_dark
-from opaque_ros.perception.calibration import Calibration
-from opaque_ros.perception.held_block import HeldBlockFinder
+from opaque_ros.perception.calibration.model import Calibration
+from opaque_ros.perception.camera.flicker import Rolling, without_bands
+from opaque_ros.perception.colour import amplified
+from opaque_ros.perception.images import Array, BgrImage, Box, size_of
 from opaque_ros.perception.reader import (
     CAMERA_MOVED,
     TOO_DARK,
@@ -23,6 +20,9 @@ from opaque_ros.perception.reader import (
     resized,
 )
 from opaque_ros.perception.sight import HeldBlock, Sight, View
+from opaque_ros.perception.tracking.background import BackgroundModel, Change, is_dark
+from opaque_ros.perception.tracking.falls import Falls
+from opaque_ros.perception.tracking.held_block import HeldBlockDetector
 
 STEADY_SECONDS = 0.3
 FROZEN_SECONDS = 1.0
@@ -91,7 +91,7 @@ class TowerWatcher:
     def __init__(self, calibration: Calibration, *, live: bool = True) -> None:
         self.reading = Reading()
         self._calibration, self._live = calibration, live
-        self._reader, self._scene = TowerReader(calibration), Scene(calibration)
+        self._reader, self._scene = TowerReader(calibration), BackgroundModel(calibration)
         self._zone = self._scene.region(
             [calibration.person_zone] if calibration.person_zone else []
         )
@@ -101,16 +101,16 @@ class TowerWatcher:
         self._sample: Array = np.empty(0)
         self._sample_since, self._shaken_since = 0.0, math.inf
         self._last_read: _Spell | None = None
-        self._last_strip: Image = np.empty(0)
+        self._last_strip: BgrImage = np.empty(0)
         self._stirred = 0.0
         self._rolling = Rolling()
         self._spell: _Spell | None = None
         self._restless_since: float | None = None
-        self._finder = HeldBlockFinder(calibration)
+        self._finder = HeldBlockDetector(calibration)
         self._held: HeldBlock | None = None
         self._falls = Falls(self._reader.spares(), calibration.stand.block_width)
 
-    def see(self, image: Image, stamp: float) -> Sight:
+    def see(self, image: BgrImage, stamp: float) -> Sight:
         """Take the next BGR frame, stamped in seconds.
 
         Raises:
@@ -129,7 +129,7 @@ class TowerWatcher:
             View.CLEAR, self.reading.blocks, "", self._person_near, self.reading.lean, stamp
         )
 
-    def _camera_fault(self, image: Image, size: tuple[int, int]) -> tuple[View, str] | None:
+    def _camera_fault(self, image: BgrImage, size: tuple[int, int]) -> tuple[View, str] | None:
         if size != self._calibration.size:
             return self._interrupted(View.RESIZED, resized(size, self._calibration))
         if is_dark(image):
@@ -146,7 +146,7 @@ class TowerWatcher:
             )
         return None
 
-    def _watch(self, image: Image) -> tuple[View, str]:
+    def _watch(self, image: BgrImage) -> tuple[View, str]:
         scene, change = self._scene, self._scene.compare(image)
         if fault := self._scene_fault(change):
             self._person_near = scene.holds_something(change, self._zone)
@@ -190,7 +190,7 @@ class TowerWatcher:
             return View.BUMPED, CAMERA_MOVED
         return View.MOVING, "Waiting for the picture to be still."
 
-    def _read(self, image: Image, change: Change) -> Reading:
+    def _read(self, image: BgrImage, change: Change) -> Reading:
         """The frame's reading.
 
         It is kept for a moment while nothing stirs in line with the tower.

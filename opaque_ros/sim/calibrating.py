@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from opaque_ros.perception.calibration import Calibration
-from opaque_ros.perception.learning import calibrate
+from opaque_ros.perception.calibration.fitting import calibrate
+from opaque_ros.perception.calibration.model import Calibration
 from opaque_ros.rig.geometry import Vector
 from opaque_ros.sim.scene import Viewpoint
 from opaque_ros.sim.simulation import Simulation

@@ -12,19 +12,20 @@ from aiohttp import web
 
 from opaque_ros._records import from_json
 from opaque_ros.errors import InputError
-from opaque_ros.perception._lesson import Refusal
-from opaque_ros.perception.calibration import Box, Calibration, calibration_in, save_calibration
-from opaque_ros.perception.camera import Preview
-from opaque_ros.perception.frames import Image
-from opaque_ros.perception.learning import (
+from opaque_ros.perception.calibration.file import save_calibration, try_load_calibration
+from opaque_ros.perception.calibration.fitting import (
     calibrate,
+    calibration_warnings,
     refine,
     split_names,
-    warnings_about,
     with_empty_place,
     with_person_zone,
 )
-from opaque_ros.perception.questions import Question, question_about
+from opaque_ros.perception.calibration.model import Box, Calibration
+from opaque_ros.perception.calibration.review import ListQuestion, question_block_list
+from opaque_ros.perception.calibration.sample import CalibrationRefused
+from opaque_ros.perception.camera.capture import Viewfinder
+from opaque_ros.perception.camera.image_files import BgrImage
 from opaque_ros.perception.reader import TowerReader
 from opaque_ros.web.server import page
 
@@ -63,8 +64,8 @@ class _Step:
 
     learnt: Calibration | None = None
     zone: Box | None = None
-    shown: tuple[Image, list[str], Box] | None = None
-    question: Question | None = None
+    shown: tuple[BgrImage, list[str], Box] | None = None
+    question: ListQuestion | None = None
 
 
 class CalibrationPage:
@@ -81,13 +82,13 @@ class CalibrationPage:
 
     def __init__(
         self,
-        preview: Preview,
+        preview: Viewfinder,
         output: Path,
         *,
         blocks: str = "",
         person_zone: Box | None = None,
         earlier: Calibration | None = None,
-        empty: Image | None = None,
+        empty: BgrImage | None = None,
         game_in_words: Callable[[Calibration], str] | None = None,
     ) -> None:
         self._game_in_words = game_in_words
@@ -95,7 +96,7 @@ class CalibrationPage:
         self._history: list[_Step] = []
         self._reader: TowerReader | None = None
         self._refused: tuple[tuple[Box, str], ...] = ()
-        self._stored = earlier if earlier and calibration_in(output) == earlier else None
+        self._stored = earlier if earlier and try_load_calibration(output) == earlier else None
         self._saved, self._awaited = threading.Event(), False
         if earlier and empty is not None:
             earlier = with_empty_place(earlier, empty)
@@ -150,7 +151,7 @@ class CalibrationPage:
             (),
         )
 
-    def _learn_tower(self, image: Image, names: list[str], box: Box) -> None:
+    def _learn_tower(self, image: BgrImage, names: list[str], box: Box) -> None:
         """Add a tower of `names`.
 
         While the last one's names are in question, it takes that one's place.
@@ -164,7 +165,7 @@ class CalibrationPage:
         )
         if before.learnt is None and self._empty is not None:
             learnt = with_empty_place(learnt, self._empty)
-        question = question_about(learnt, image, names, box)
+        question = question_block_list(learnt, image, names, box)
         self._keep([*history, _Step(learnt, before.zone, (image, names, box), question)])
 
     def _check_answered(self) -> None:
@@ -213,7 +214,7 @@ class CalibrationPage:
                 {"name": name, "rgb": look.colours[0], "height": look.height}
                 for name, look in looks
             ]
-            state["warnings"] = [] if step.question else warnings_about(step.learnt)
+            state["warnings"] = [] if step.question else calibration_warnings(step.learnt)
             state |= {
                 "question": step.question and vars(step.question),
                 "empty": bool(step.learnt.empty),
@@ -244,7 +245,7 @@ class CalibrationPage:
         tower = from_json(_Tower, await request.read(), "the request")
         try:
             self._learn_tower(self._preview.current(), split_names(tower.blocks), tower.box)
-        except Refusal as refusal:
+        except CalibrationRefused as refusal:
             self._refused = refusal.seen
             raise
         return await self._state(request)

@@ -9,10 +9,10 @@ from opaque_ros.arm.embedded import EmbeddedArm
 from opaque_ros.arm.interface import ControllerLost, GraspFailed, Stopped
 from opaque_ros.arm.job import Job
 from opaque_ros.arm.stacking import do_job
-from opaque_ros.perception.calibration import load_calibration
-from opaque_ros.perception.held_block import HeldBlockFinder
+from opaque_ros.perception.calibration.file import load_calibration
 from opaque_ros.perception.reader import TowerReader
 from opaque_ros.perception.sight import HeldBlock
+from opaque_ros.perception.tracking.held_block import HeldBlockDetector
 from opaque_ros.rig import Box
 from opaque_ros.sim.mujoco_world import MujocoWorld
 from opaque_ros.sim.restocking import Restocking
@@ -51,7 +51,7 @@ def camera(rig, hardware):
         return cv2.cvtColor(hardware.simulation.frame()[0], cv2.COLOR_RGB2BGR)
 
     finder, top = (
-        HeldBlockFinder(calibration),
+        HeldBlockDetector(calibration),
         TowerReader(calibration).read(picture()).boxes[-1][1],
     )
     return lambda: finder.find(picture(), np.ones(3), top)

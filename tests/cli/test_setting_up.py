@@ -17,7 +17,7 @@ from opaque_ros.nodes.clients import _arm_checks, _camera_checks, preflight, wat
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.hardware.topics import TopicHardware
 from opaque_ros.nodes.starting.processes import Processes
-from opaque_ros.perception.frames import load_picture
+from opaque_ros.perception.camera.image_files import load_image
 from opaque_ros.rig import load_rig
 from tests.patient_rig import patient_rig
 
@@ -80,7 +80,7 @@ def test_a_sound_rig_passes_every_check(lab, tmp_path, capsys):
         )
         == {}
     )
-    assert load_picture(frame).shape == (480, 640, 3)
+    assert load_image(frame).shape == (480, 640, 3)
 
 
 def test_each_fault_is_found_with_its_remedy(lab, edited_rig, capsys, monkeypatch):

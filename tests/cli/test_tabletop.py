@@ -10,14 +10,14 @@ from opaque_ros.cli._toy_game import toy_game, toy_game_in_words
 from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
 from opaque_ros.games import Size, load_game
-from opaque_ros.perception.calibration import load_calibration, save_calibration
+from opaque_ros.perception.calibration.file import load_calibration, save_calibration
 from opaque_ros.sim.mujoco_world import MujocoWorld
 from opaque_ros.sim.simulation import Simulation
 from opaque_ros.study.storage.store import EventLog
 from opaque_ros.trial import events
 from tests.browsing import keep_picture
-from tests.perception.painting import Table
 from tests.running_command import running
+from tests.support.painted_scenes import PaintedScene
 from tests.visiting import Visitor
 
 ROBOT = ("--algorithm", "opaque", "--robot-type", "confused")
@@ -175,18 +175,18 @@ def test_with_nobody_there_the_opening_screen_returns_and_a_stop_stays(tmp_path)
 
 
 def test_blocks_of_one_height_still_make_a_game_and_one_kind_does_not():
-    cubes = Table().calibration(("red", "green", "red"))
+    cubes = PaintedScene().calibration(("red", "green", "red"))
     assert [(block.name, block.size) for block in toy_game(cubes).blocks] == [
         ("red", Size.SMALL),
         ("green", Size.LARGE),
     ]
     assert "All are of about one height" in toy_game_in_words(cubes)
-    assert toy_game(Table().calibration(("blue", "red", "green"))).blocks_of("confused") == (
+    assert toy_game(PaintedScene().calibration(("blue", "red", "green"))).blocks_of("confused") == (
         "red",
         "green",
     )
     with pytest.raises(InputError, match="at least two kinds"):
-        toy_game(Table().calibration(("red", "red")))
+        toy_game(PaintedScene().calibration(("red", "red")))
 
 
 @pytest.mark.parametrize(
@@ -201,6 +201,6 @@ def test_blocks_of_one_height_still_make_a_game_and_one_kind_does_not():
 )
 def test_bad_options_give_one_message(capsys, monkeypatch, tmp_path, words, message):
     monkeypatch.chdir(tmp_path)
-    save_calibration(Table().calibration(("red", "green", "red")), "two.yaml")
+    save_calibration(PaintedScene().calibration(("red", "green", "red")), "two.yaml")
     assert main(["tabletop", "--json", *words]) == 2
     assert message in capsys.readouterr().err

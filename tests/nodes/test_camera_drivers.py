@@ -21,12 +21,12 @@ from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell.conversions import time_message
 from opaque_ros.nodes.starting.processes import Processes
-from opaque_ros.perception.calibration import save_calibration
-from opaque_ros.perception.learning import calibrate
+from opaque_ros.perception.calibration.file import save_calibration
+from opaque_ros.perception.calibration.fitting import calibrate
 from opaque_ros.perception.sight import View
 from opaque_ros.rig import load_rig
 from tests.patient_rig import patient_rig
-from tests.perception.painting import KNOWN, ZONE, Table
+from tests.support.painted_scenes import KNOWN, ZONE, PaintedScene
 
 
 def small(image):
@@ -37,7 +37,11 @@ class Driver:
     """Publishes YUYV at 20 Hz, as usb_cam does, with each frame stamped `stamp_at` the time."""
 
     def __init__(self, remote, topic):
-        self.table, self.stamp_at, self.flashes = Table(), lambda now: now, deque([False], maxlen=1)
+        self.table, self.stamp_at, self.flashes = (
+            PaintedScene(),
+            lambda now: now,
+            deque([False], maxlen=1),
+        )
         self.scene = self.table.scene(["red", "blue"])
         self._publisher, self._stopping = (
             remote.node.create_publisher(Image, topic, 1),
@@ -66,8 +70,10 @@ class Driver:
 @contextmanager
 def bench(folder, topic=messages.IMAGE, **parameters):
     """A driver on `topic`, with a perception node if it is given any `parameters`."""
-    box = tuple(edge // 2 - 60 for edge in Table().box(KNOWN))
-    save_calibration(calibrate(small(Table().picture(KNOWN)), KNOWN, box), folder / "camera.yaml")
+    box = tuple(edge // 2 - 60 for edge in PaintedScene().box(KNOWN))
+    save_calibration(
+        calibrate(small(PaintedScene().picture(KNOWN)), KNOWN, box), folder / "camera.yaml"
+    )
     with closing(Processes(folder)) as processes:
         if parameters:
             processes.start(
@@ -128,7 +134,7 @@ def test_a_silent_topic_lists_the_one_that_a_realsense_publishes(tmp_path, monke
 
 
 def test_the_preflight_says_to_move_a_supply_from_behind_the_towers_place(tmp_path):
-    table, feed = Table(), Feed(messages.IMAGE, False, False)
+    table, feed = PaintedScene(), Feed(messages.IMAGE, False, False)
     save_calibration(
         calibrate(table.picture(KNOWN), KNOWN, table.box(KNOWN), person_zone=ZONE),
         tmp_path / "c.yaml",

@@ -7,16 +7,16 @@ from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell.conversions import time_message
 from opaque_ros.nodes.starting.processes import Processes
-from opaque_ros.perception.calibration import save_calibration
-from opaque_ros.perception.learning import calibrate
+from opaque_ros.perception.calibration.file import save_calibration
+from opaque_ros.perception.calibration.fitting import calibrate
 from opaque_ros.perception.sight import VIDEO_ENDED, View
 from opaque_ros.trial._remedies import Setting, remedy
 from opaque_ros.trial.rules import hazard
-from tests.perception.painting import KNOWN, Table
+from tests.support.painted_scenes import KNOWN, PaintedScene
 
 
 def test_raw_frames_are_read_again_after_some_in_an_unknown_encoding(tmp_path):
-    table, sights, stamps = Table(), [], iter(range(1, 10_000))
+    table, sights, stamps = PaintedScene(), [], iter(range(1, 10_000))
 
     def small(blocks):
         return cv2.pyrDown(table.picture(blocks))[60:, 60:260]
@@ -45,7 +45,7 @@ def test_raw_frames_are_read_again_after_some_in_an_unknown_encoding(tmp_path):
 
 
 def test_a_video_that_ends_is_said_to_have_ended(tmp_path):
-    table, sights = Table(), []
+    table, sights = PaintedScene(), []
     picture = table.picture(KNOWN)
     save_calibration(calibrate(picture, KNOWN, table.box(KNOWN)), tmp_path / "camera.yaml")
     video = cv2.VideoWriter(

@@ -1,13 +1,13 @@
 import pytest
 
-from tests.perception.painting import ZONE, Table
+from tests.support.painted_scenes import ZONE, PaintedScene
 
 
 @pytest.fixture
 def table():
-    return Table()
+    return PaintedScene()
 
 
 @pytest.fixture(scope="session")
 def calibration():
-    return Table().calibration(person_zone=ZONE)
+    return PaintedScene().calibration(person_zone=ZONE)

@@ -7,10 +7,10 @@ import pytest
 
 from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
-from opaque_ros.perception.calibration import load_calibration, save_calibration
-from opaque_ros.perception.learning import refine, with_empty_place
+from opaque_ros.perception.calibration.file import load_calibration, save_calibration
+from opaque_ros.perception.calibration.fitting import refine, with_empty_place
 from opaque_ros.perception.reader import TowerReader
-from tests.perception.painting import KNOWN, ZONE, Table, claiming
+from tests.support.painted_scenes import KNOWN, ZONE, PaintedScene, claiming
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_names_that_yaml_could_mistake_stay_text(tmp_path):
         "a: b #c": (30, 75, 195),
         "grün": (225, 190, 35),
     }
-    save_calibration(Table(paints).calibration(list(paints)), tmp_path / "odd.yaml")
+    save_calibration(PaintedScene(paints).calibration(list(paints)), tmp_path / "odd.yaml")
     assert load_calibration(tmp_path / "odd.yaml").names == tuple(paints)
 
 
@@ -60,7 +60,7 @@ def test_a_damaged_file_is_refused_by_name(path, pattern, replacement, message):
 
 def test_the_shipped_calibration_knows_the_study_blocks():
     assert set(load_calibration(shipped("config", "calibrations", "mujoco.yaml")).names) == set(
-        Table().paints
+        PaintedScene().paints
     )
 
 
@@ -73,7 +73,10 @@ def test_a_file_of_version_1_reads_towers_and_can_be_refined(table, tmp_path):
     )
     for calibration in (old, load_calibration(tmp_path / "new.yaml")):
         for tower in (("red",) * 6, ("blue", "blue", "green")):
-            assert TowerReader(calibration).read(Table(seams=False).picture(tower)).blocks == tower
+            assert (
+                TowerReader(calibration).read(PaintedScene(seams=False).picture(tower)).blocks
+                == tower
+            )
 
 
 def test_the_empty_place_is_kept(calibration, table, path):

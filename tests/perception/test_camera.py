@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from opaque_ros.errors import InputError
-from opaque_ros.perception import camera as module
-from opaque_ros.perception.camera import Camera, Preview
-from tests.perception.painting import write_video
+from opaque_ros.perception.camera.capture import Camera, Viewfinder
+from opaque_ros.perception.camera.capture import capture as module
+from tests.support.painted_scenes import write_video
 
 
 @pytest.fixture
@@ -71,7 +71,7 @@ def test_an_unplugged_webcam_gives_nothing_until_it_returns(webcam):
 
 
 def test_a_preview_shows_any_moment_of_a_video(video):
-    with contextlib.closing(Preview(video)) as preview:
+    with contextlib.closing(Viewfinder(video)) as preview:
         assert preview.seconds == pytest.approx(0.9)
         for seconds in (0.9, 0.2):
             preview.seek(seconds)
@@ -81,7 +81,7 @@ def test_a_preview_shows_any_moment_of_a_video(video):
 def test_a_preview_of_a_missing_webcam_says_what_to_check(webcam):
     webcam.plugged = False
     with (
-        contextlib.closing(Preview(3)) as preview,
+        contextlib.closing(Viewfinder(3)) as preview,
         pytest.raises(InputError, match=r"camera 3 .* plugged in"),
     ):
         preview.current()

@@ -5,11 +5,11 @@ tower.
 import numpy as np
 import pytest
 
-from opaque_ros.perception.learning import calibrate
+from opaque_ros.perception.calibration.fitting import calibrate
 from opaque_ros.perception.reader import Reason, TowerReader
 from opaque_ros.perception.sight import View
 from opaque_ros.perception.watcher import TowerWatcher
-from tests.perception.painting import KNOWN, PAINTS, Table
+from tests.support.painted_scenes import KNOWN, PAINTS, PaintedScene
 
 SIDES = PAINTS | {"navy": (40, 38, 56), "maroon": (130, 30, 35)}
 TOPS = {
@@ -25,7 +25,7 @@ def from_above(blocks, behind=None):
     """A tower whose top face shows, in a shade of its own, with a thing of the colour `behind`
     beyond it.
     """
-    table = Table(SIDES)
+    table = PaintedScene(SIDES)
     image, roof = table.scene(blocks), table.box(blocks)[1] + 3
     if behind:
         image[roof - 70 : roof, 305:335] = behind[::-1]
@@ -36,7 +36,7 @@ def from_above(blocks, behind=None):
 
 def calibrated_on(bottom):
     blocks = (bottom, "green", "green")
-    left, top, right, foot = Table(SIDES).box(blocks)
+    left, top, right, foot = PaintedScene(SIDES).box(blocks)
     return calibrate(from_above(blocks), blocks, (left, top - TOP_FACE, right, foot))
 
 
@@ -64,7 +64,7 @@ def test_an_unknown_block_in_the_shade_of_a_top_face_is_not_taken_for_one(height
 
 
 def test_a_top_face_that_cannot_be_seen_is_named_as_the_cause():
-    reading = TowerReader(calibrated_on("maroon")).read(Table(SIDES).picture(["maroon"]))
+    reading = TowerReader(calibrated_on("maroon")).read(PaintedScene(SIDES).picture(["maroon"]))
     assert reading.cause is Reason.TOP_FACE_UNSEEN
 
 
@@ -105,7 +105,7 @@ def test_a_new_thing_that_keeps_still_blocks_the_tower_but_is_no_longer_called_a
 
 def test_a_tower_whose_own_top_face_glares_can_be_calibrated_from():
     blocks, glare = ("green", "maroon"), TOPS["maroon"]
-    table = Table(SIDES)
+    table = PaintedScene(SIDES)
     image = table.picture(blocks)
     left, top, right, foot = table.box(blocks)
     image[top + 3 - TOP_FACE : top + 3, 300:340] = glare[::-1]

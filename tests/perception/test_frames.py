@@ -6,8 +6,13 @@ import numpy as np
 import pytest
 
 from opaque_ros.errors import InputError
-from opaque_ros.perception.frames import decode_compressed, decode_image, is_picture, load_picture
-from tests.perception.painting import claiming
+from opaque_ros.perception.camera.image_files import (
+    decode_compressed,
+    decode_image,
+    is_image_file,
+    load_image,
+)
+from tests.support.painted_scenes import claiming
 
 # Two pixels of pure red. In BT.601, red is Y 81, U 90, V 240.
 RED = {
@@ -64,7 +69,7 @@ def test_a_phone_picture_is_turned_upright(table, tmp_path):
     (tmp_path / "phone.jpg").write_bytes(
         data[:2] + b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + data[2:]
     )
-    assert cv2.absdiff(load_picture(tmp_path / "phone.jpg"), upright).mean() < 1
+    assert cv2.absdiff(load_image(tmp_path / "phone.jpg"), upright).mean() < 1
 
 
 @pytest.mark.parametrize("bits", [8, 16])
@@ -116,9 +121,9 @@ def test_an_image_without_colour_is_refused_with_the_topic_to_try(encoding, kind
 @pytest.mark.parametrize("name", ["IMG_0001.HEIC", "renamed.jpg", "no-suffix"])
 def test_a_heic_is_named_whatever_the_file_is_called(tmp_path, name):
     (tmp_path / name).write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic" + bytes(99))
-    assert is_picture(tmp_path / name)
+    assert is_image_file(tmp_path / name)
     with pytest.raises(InputError, match=r"HEIC.*JPEG"):
-        load_picture(tmp_path / name)
+        load_image(tmp_path / name)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".bmp"])

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from opaque_ros.errors import OpaqueError
-from opaque_ros.perception._flashes import delay_of, glance, pauses
-from opaque_ros.perception._freshness import Freshness
+from opaque_ros.perception.camera.latency import estimate_latency, flash_durations, grey_thumbnail
+from opaque_ros.perception.camera.timestamps import TimestampMonitor
 
 
 def last_fault(stamp_at, lag=0.0):
     """After 3 s of frames at 30 Hz, each stamped `stamp_at` the time that it arrives."""
-    freshness = Freshness(0.5, lag)
+    freshness = TimestampMonitor(0.5, lag)
     return [
         freshness.fault(stamp_at(now), now - stamp_at(now), now)
         for now in 1000 + np.arange(90) / 30
@@ -41,20 +41,20 @@ def test_an_accepted_lag_may_neither_grow_nor_shrink(age, passes):
 
 
 def filmed(table, delay, contrast):
-    changes, background = 1 + np.cumsum([0, *pauses()[:-1]]), table.scene()[::4, ::4]
+    changes, background = 1 + np.cumsum([0, *flash_durations()[:-1]]), table.scene()[::4, ::4]
     frames = []
     for arrived in np.arange(0, 9, 1 / 15):
         image = table.shot(background)
         image[20:32, 100:118] = 60 + contrast * (np.searchsorted(changes, arrived - delay) % 2)
-        frames.append((arrived, glance(image)))
+        frames.append((arrived, grey_thumbnail(image)))
     return changes.tolist(), frames
 
 
 @pytest.mark.parametrize("delay", [0.04, 0.3, 1.7])
 def test_the_true_delay_is_found_from_a_small_flashing_screen(table, delay):
-    assert delay_of(*filmed(table, delay, 90)) == pytest.approx(delay, abs=0.03)
+    assert estimate_latency(*filmed(table, delay, 90)) == pytest.approx(delay, abs=0.03)
 
 
 def test_a_screen_out_of_view_gives_no_delay(table):
     with pytest.raises(OpaqueError, match="did not show the flashes"):
-        delay_of(*filmed(table, 0.1, 0))
+        estimate_latency(*filmed(table, 0.1, 0))

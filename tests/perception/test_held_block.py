@@ -4,10 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from opaque_ros.perception.held_block import HeldBlockFinder
-from opaque_ros.perception.learning import calibrate
+from opaque_ros.perception.calibration.fitting import calibrate
+from opaque_ros.perception.tracking.held_block import HeldBlockDetector
 from opaque_ros.perception.watcher import TowerWatcher
-from tests.perception.painting import KNOWN, PAINTS, ZONE, Table
+from tests.support.painted_scenes import KNOWN, PAINTS, ZONE, PaintedScene
 
 TOWER_TOP = 390
 NO_DRIFT = np.ones(3)
@@ -15,7 +15,7 @@ NO_DRIFT = np.ones(3)
 
 @pytest.fixture(scope="module")
 def calibration():
-    table = Table()
+    table = PaintedScene()
     return calibrate(table.picture(KNOWN), KNOWN, table.box(KNOWN), ZONE)
 
 
@@ -23,7 +23,7 @@ def holding(name="red", offset=0, turn=0):
     """A picture of a block over a red one, `offset` pixels to the right of the finger that hides
     its middle.
     """
-    table = Table()
+    table = PaintedScene()
     image, paint = table.scene(["red"]), np.array(PAINTS[name][::-1])
     side, front = (round(40 * share(math.radians(abs(turn)))) for share in (math.sin, math.cos))
     left, top = 320 + offset - (side + front) // 2, TOWER_TOP - 2 - table.height(name)
@@ -39,7 +39,7 @@ def holding(name="red", offset=0, turn=0):
 @pytest.mark.parametrize("name", ["red", "blue"])
 @pytest.mark.parametrize(("offset", "turn"), [(0, 0), (8, 0), (-5, 18), (3, -10), (14, 0)])
 def test_offset_and_turn_are_measured_past_the_finger(calibration, name, offset, turn):
-    held = HeldBlockFinder(calibration).find(holding(name, offset, turn), NO_DRIFT, TOWER_TOP)
+    held = HeldBlockDetector(calibration).find(holding(name, offset, turn), NO_DRIFT, TOWER_TOP)
     assert (40 * held.offset, held.turn) == (
         pytest.approx(offset, abs=1),
         pytest.approx(turn, abs=2.5),
@@ -47,14 +47,16 @@ def test_offset_and_turn_are_measured_past_the_finger(calibration, name, offset,
 
 
 def test_the_offset_is_toward_the_person_on_either_side_of_the_picture(calibration):
-    finder = HeldBlockFinder(replace(calibration, person_zone=(0, 0, 200, 480)))
+    finder = HeldBlockDetector(replace(calibration, person_zone=(0, 0, 200, 480)))
     assert 40 * finder.find(holding(offset=6), NO_DRIFT, TOWER_TOP).offset == pytest.approx(
         -6, abs=1
     )
 
 
 def test_a_camera_that_was_calibrated_on_two_faces_tells_no_turn(calibration):
-    finder = HeldBlockFinder(replace(calibration, stand=replace(calibration.stand, face_on=False)))
+    finder = HeldBlockDetector(
+        replace(calibration, stand=replace(calibration.stand, face_on=False))
+    )
     assert finder.find(holding(turn=15), NO_DRIFT, TOWER_TOP).turn == 0
 
 
@@ -64,21 +66,21 @@ def test_a_side_that_the_finger_hides_is_found_below_it(calibration):
     """
     hidden = holding(offset=5)
     hidden[330:383, 300:320] = 240
-    held = HeldBlockFinder(calibration).find(hidden, NO_DRIFT, TOWER_TOP - 8)
+    held = HeldBlockDetector(calibration).find(hidden, NO_DRIFT, TOWER_TOP - 8)
     assert 40 * held.offset == pytest.approx(5, abs=1)
 
 
 def test_a_shadow_across_a_square_block_is_no_turn(calibration):
     shaded = holding(offset=4)
     shaded[340:388, 304:318] = 0.75 * shaded[340:388, 304:318]
-    held = HeldBlockFinder(calibration).find(shaded, NO_DRIFT, TOWER_TOP)
+    held = HeldBlockDetector(calibration).find(shaded, NO_DRIFT, TOWER_TOP)
     assert (40 * held.offset, held.turn) == (pytest.approx(4, abs=1), 0)
 
 
 def test_nothing_is_found_in_empty_air_in_a_sleeve_of_a_blocks_colour_or_beyond_the_picture(
     calibration,
 ):
-    table, finder = Table(), HeldBlockFinder(calibration)
+    table, finder = PaintedScene(), HeldBlockDetector(calibration)
     sleeve = holding()
     sleeve[340:385, 330:] = PAINTS["red"][::-1]
     assert finder.find(table.picture(["red"]), NO_DRIFT, TOWER_TOP) is None
@@ -87,7 +89,7 @@ def test_nothing_is_found_in_empty_air_in_a_sleeve_of_a_blocks_colour_or_beyond_
 
 
 def test_a_watcher_reports_the_block_over_the_tower_that_it_last_confirmed(calibration):
-    table, watcher = Table(), TowerWatcher(calibration)
+    table, watcher = PaintedScene(), TowerWatcher(calibration)
     before = [watcher.see(table.picture(["red"]), frame / 10) for frame in range(8)][-1]
     assert (before.blocks, before.held) == (("red",), None)
     assert 40 * watcher.see(holding(offset=6), 0.8).held.offset == pytest.approx(6, abs=1)

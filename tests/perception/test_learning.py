@@ -1,9 +1,14 @@
 import pytest
 
 from opaque_ros.errors import InputError
-from opaque_ros.perception.learning import calibrate, refine, split_names, warnings_about
+from opaque_ros.perception.calibration.fitting import (
+    calibrate,
+    calibration_warnings,
+    refine,
+    split_names,
+)
 from opaque_ros.perception.reader import TowerReader
-from tests.perception.painting import KNOWN, PAINTS, Table
+from tests.support.painted_scenes import KNOWN, PAINTS, PaintedScene
 
 
 def test_colours_heights_and_place_are_learnt(calibration):
@@ -13,7 +18,7 @@ def test_colours_heights_and_place_are_learnt(calibration):
     )
     assert calibration.blocks["green"].colours[0] == pytest.approx(PAINTS["green"], abs=4)
     assert calibration.stand.foot == pytest.approx((320, 430), abs=1)
-    assert warnings_about(calibration) == []
+    assert calibration_warnings(calibration) == []
 
 
 @pytest.mark.parametrize("box", [(270, 195, 372, 465), (303, 236, 337, 424), (343, 433, 297, 227)])
@@ -42,7 +47,7 @@ def test_a_loose_tight_or_backwards_box_finds_the_same_tower(table, calibration,
     ],
 )
 def test_any_names_and_colours_can_be_learnt(paints):
-    table, names = Table(paints), tuple(paints)
+    table, names = PaintedScene(paints), tuple(paints)
     reader = TowerReader(table.calibration(names))
     for blocks in (names[::-1], (names[0], names[0], names[1], names[1], names[0]), names[1:2]):
         assert reader.read(table.shot(table.scene(blocks), 0.9)).blocks == blocks
@@ -59,9 +64,9 @@ def test_the_known_tower_may_repeat_a_block(table):
 
 @pytest.mark.parametrize("blocks", [("red", "green", "crimson"), ("red", "crimson", "green")])
 def test_colours_too_close_are_warned_of_and_never_guessed(blocks):
-    table = Table(PAINTS | {"crimson": (197, 34, 33)})
+    table = PaintedScene(PAINTS | {"crimson": (197, 34, 33)})
     calibration = table.calibration(blocks)
-    assert "red and crimson are too close" in warnings_about(calibration)[0]
+    assert "red and crimson are too close" in calibration_warnings(calibration)[0]
     reader = TowerReader(calibration)
     assert "look alike" in reader.read(table.picture(["crimson"])).reason
     assert reader.read(table.picture(["green"])).blocks == ("green",)
@@ -91,7 +96,7 @@ def test_bad_input_is_refused_by_name(table, blocks, box, zone, message):
 
 
 def test_another_picture_adds_a_block_and_keeps_the_rest(calibration):
-    table, blocks = Table(PAINTS | {"purple": (140, 50, 160)}), ["yellow", "purple", "red"]
+    table, blocks = PaintedScene(PAINTS | {"purple": (140, 50, 160)}), ["yellow", "purple", "red"]
     refined = refine(
         calibration, table.picture(blocks), ["Yellow", "purple", "RED"], table.box(blocks)
     )
@@ -125,7 +130,7 @@ def test_lists_are_split_as_people_type_them(text):
     ],
 )
 def test_a_colour_word_that_contradicts_the_pixels_is_warned_of(table, names, odd):
-    warnings = warnings_about(calibrate(table.picture(KNOWN), names, table.box(KNOWN)))
+    warnings = calibration_warnings(calibrate(table.picture(KNOWN), names, table.box(KNOWN)))
     assert warnings == [
         f"The block named {words}. Is the list from the bottom up?" for words in odd
     ]

@@ -4,14 +4,14 @@ import itertools
 
 import pytest
 
-from opaque_ros.perception.frames import load_picture
-from opaque_ros.perception.learning import calibrate, warnings_about
+from opaque_ros.perception.calibration.fitting import calibrate, calibration_warnings
+from opaque_ros.perception.camera.image_files import load_image
 from opaque_ros.perception.reader import TowerReader
 
 
 def labelled(folder, rig):
     """Each row's picture, blocks and box."""
-    load = functools.cache(load_picture)
+    load = functools.cache(load_image)
     with (folder / "labels.csv").open(newline="") as file:
         return [
             (
@@ -62,6 +62,6 @@ def test_every_stack_of_another_labs_bench_calibrates_and_reads_the_others(share
 def test_a_towers_bottom_block_is_read_alone_with_no_box(shared, tower, alone):
     calibration = calibrate(*labelled(shared / "benches", "warm")[tower])
     assert TowerReader(calibration).read(
-        load_picture(shared / "benches" / "warm" / alone)
+        load_image(shared / "benches" / "warm" / alone)
     ).blocks == ("pink",)
-    assert not any("looks" in warning for warning in warnings_about(calibration))
+    assert not any("looks" in warning for warning in calibration_warnings(calibration))

@@ -1,14 +1,14 @@
 import pytest
 
-from opaque_ros.perception.learning import calibrate, warnings_about
-from opaque_ros.perception.questions import question_about
-from tests.perception.painting import KNOWN, PAINTS, Table
+from opaque_ros.perception.calibration.fitting import calibrate, calibration_warnings
+from opaque_ros.perception.calibration.review import question_block_list
+from tests.support.painted_scenes import KNOWN, PAINTS, PaintedScene
 
 
 def asked(tower, listed, table=None):
-    table = table or Table()
+    table = table or PaintedScene()
     image, box = table.picture(tower), table.box(tower)
-    return question_about(calibrate(image, listed, box), image, listed, box)
+    return question_block_list(calibrate(image, listed, box), image, listed, box)
 
 
 @pytest.mark.parametrize(
@@ -30,17 +30,17 @@ def test_a_list_upside_down_or_with_the_wrong_count_is_offered_the_tower_that_st
 @pytest.mark.parametrize("seams", [True, False])
 @pytest.mark.parametrize("tower", [KNOWN, ("blue", "blue", "red"), ("yellow",)])
 def test_a_right_list_is_not_questioned(tower, seams):
-    assert asked(tower, tower, Table(seams=seams)) is None
+    assert asked(tower, tower, PaintedScene(seams=seams)) is None
 
 
 @pytest.mark.parametrize(
     "light", [(1.25, 1.05, 0.75), (1.4, 1.25, 0.8), (1.5, 1.42, 1.15), (1.6, 1.55, 1.3)]
 )
 def test_pink_in_a_warm_overexposed_picture_is_still_pink(light):
-    table, tower = Table(PAINTS | {"pink": (245, 150, 170)}), ["pink", "blue"]
+    table, tower = PaintedScene(PAINTS | {"pink": (245, 150, 170)}), ["pink", "blue"]
     image = table.scene(tower)
     image[340:, :300] = image[340:, 340:] = image[430:] = (70, 110, 150)
     image = table.shot(image, light[::-1])
     calibration = calibrate(image, tower, table.box(tower))
-    assert question_about(calibration, image, tower, table.box(tower)) is None
-    assert not any("looks" in warning for warning in warnings_about(calibration))
+    assert question_block_list(calibration, image, tower, table.box(tower)) is None
+    assert not any("looks" in warning for warning in calibration_warnings(calibration))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from opaque_ros.errors import InputError
 from opaque_ros.perception.reader import TowerReader
-from tests.perception.painting import KNOWN, PAINTS, Table
+from tests.support.painted_scenes import KNOWN, PAINTS, PaintedScene
 
 towers = st.lists(st.sampled_from(KNOWN), min_size=1, max_size=6).map(tuple)
 
@@ -23,7 +23,7 @@ def reader(calibration):
     st.floats(-0.1, 0.1),
 )
 def test_any_crooked_tower_is_read_in_any_light(reader, blocks, offsets, exposure, warmth):
-    table = Table()
+    table = PaintedScene()
     reading = reader.read(
         table.shot(table.scene(blocks, offsets), exposure * np.array([1 - warmth, 1, 1 + warmth]))
     )
@@ -40,7 +40,7 @@ def test_any_crooked_tower_is_read_in_any_light(reader, blocks, offsets, exposur
 def test_a_bar_across_the_picture_never_changes_a_block_into_another(
     reader, blocks, x, y, thickness, colour
 ):
-    table = Table()
+    table = PaintedScene()
     image = table.picture(blocks)
     image[y : y + thickness, x:] = colour
     reading = reader.read(image, table.box(blocks))
@@ -52,7 +52,7 @@ def test_a_bar_across_the_picture_never_changes_a_block_into_another(
 @pytest.mark.parametrize("count", range(1, 7))
 @pytest.mark.parametrize("name", ["red", "yellow"])
 def test_neighbours_without_seams_are_counted_by_height(name, count):
-    table = Table(seams=False)
+    table = PaintedScene(seams=False)
     assert (
         TowerReader(table.calibration()).read(table.picture([name] * count)).blocks
         == (name,) * count
@@ -64,9 +64,9 @@ def test_neighbours_without_seams_are_counted_by_height(name, count):
     ("width", "foot"), [(28, (240, 400)), (34, (320, 430)), (48, (320, 430)), (62, (390, 460))]
 )
 def test_a_box_finds_six_reds_after_the_camera_has_moved(width, foot, seams):
-    moved, blocks = Table(width=width, foot=foot, seams=seams), ("red",) * 6
+    moved, blocks = PaintedScene(width=width, foot=foot, seams=seams), ("red",) * 6
     assert (
-        TowerReader(Table(seams=seams).calibration())
+        TowerReader(PaintedScene(seams=seams).calibration())
         .read(moved.picture(blocks), moved.box(blocks))
         .blocks
         == blocks
@@ -75,8 +75,8 @@ def test_a_box_finds_six_reds_after_the_camera_has_moved(width, foot, seams):
 
 @pytest.mark.parametrize("seams", [True, False])
 def test_five_reds_seen_from_nearer_are_not_taken_for_six(seams):
-    reading = TowerReader(Table(seams=seams).calibration()).read(
-        Table(width=48, seams=seams).picture(["red"] * 5)
+    reading = TowerReader(PaintedScene(seams=seams).calibration()).read(
+        PaintedScene(width=48, seams=seams).picture(["red"] * 5)
     )
     assert not reading.sure or reading.blocks == ("red",) * 5
 
@@ -94,7 +94,7 @@ def test_an_empty_table_is_read_for_sure(reader, table):
 
 @pytest.mark.parametrize("foot", [(120, 430), (320, 395), (320, 478)])
 def test_a_tower_elsewhere_is_not_an_empty_table(reader, foot):
-    reading = reader.read(Table(foot=foot).picture(["red", "blue"]))
+    reading = reader.read(PaintedScene(foot=foot).picture(["red", "blue"]))
     assert not reading.sure or reading.blocks == ("red", "blue")
 
 
@@ -109,7 +109,7 @@ def test_loose_blocks_are_left_out(reader, table):
 )
 @pytest.mark.parametrize("boxed", [False, True])
 def test_an_uncalibrated_block_is_neither_skipped_nor_misnamed(reader, paint, place, boxed):
-    table, blocks = Table(PAINTS | {"odd": paint}), ["green", "blue"]
+    table, blocks = PaintedScene(PAINTS | {"odd": paint}), ["green", "blue"]
     blocks.insert(place, "odd")
     reading = reader.read(table.picture(blocks), table.box(blocks) if boxed else None)
     assert (reading.sure, reading.blocks) == (False, ())
@@ -165,7 +165,7 @@ def test_an_array_that_is_no_colour_picture_is_refused(reader, image):
 @given(st.tuples(*[st.integers(-50, 700)] * 4))
 def test_any_box_gives_the_tower_a_reason_or_a_refusal(reader, box):
     try:
-        reading = reader.read(Table().picture(KNOWN), box)
+        reading = reader.read(PaintedScene().picture(KNOWN), box)
     except InputError as error:
         assert "the box" in str(error)
     else:

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from opaque_ros.errors import InputError
-from opaque_ros.perception.learning import calibrate, with_empty_place
+from opaque_ros.perception.calibration.fitting import calibrate, with_empty_place
 from opaque_ros.perception.reader import Reason, TowerReader
-from tests.perception.painting import KNOWN, Table, cubes
+from tests.support.painted_scenes import KNOWN, PaintedScene, cubes
 
 
 def mirrored(table, blocks, top, gloss, fading):
@@ -31,7 +31,7 @@ def mirrored(table, blocks, top, gloss, fading):
     ("top", "gloss", "fading"), [(40, 0.4, 0), (95, 0.45, 1), (200, 0.35, 0.5)]
 )
 def test_a_towers_image_in_the_table_is_not_counted(top, gloss, fading):
-    table = Table(foot=(320, 400))
+    table = PaintedScene(foot=(320, 400))
     reader = TowerReader(
         calibrate(mirrored(table, KNOWN, top, gloss, fading), KNOWN, table.box(KNOWN))
     )

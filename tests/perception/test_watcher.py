@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opaque_ros.perception.learning import calibrate
+from opaque_ros.perception.calibration.fitting import calibrate
 from opaque_ros.perception.reader import TowerReader
 from opaque_ros.perception.sight import View
 from opaque_ros.perception.watcher import TowerWatcher
-from tests.perception.painting import KNOWN, PAINTS, SKIN, Table
+from tests.support.painted_scenes import KNOWN, PAINTS, SKIN, PaintedScene
 
 TONES = [
     SKIN,
@@ -29,7 +29,7 @@ class Feed:
     """Shows scenes to a watcher at ten frames a second."""
 
     def __init__(self, calibration):
-        self.watcher, self.table, self.stamp = TowerWatcher(calibration), Table(), 0.0
+        self.watcher, self.table, self.stamp = TowerWatcher(calibration), PaintedScene(), 0.0
 
     def see(self, image):
         self.stamp += 0.1
@@ -284,7 +284,7 @@ def test_stamps_that_crawl_or_keep_jumping_never_hang_the_watcher(calibration, t
 
 
 def test_the_last_sure_reading_measures_a_tower_that_one_picture_cannot_count():
-    table = Table(seams=False)
+    table = PaintedScene(seams=False)
     exact = table.calibration()
     vague = replace(
         exact,
@@ -308,7 +308,7 @@ def test_the_last_sure_reading_measures_a_tower_that_one_picture_cannot_count():
 def test_the_last_sure_reading_never_turns_a_changed_tower_into_the_expected_one(
     calibration, rebuilt, kept
 ):
-    table, before = Table(seams=False), ("red", "red", "red", "blue")
+    table, before = PaintedScene(seams=False), ("red", "red", "red", "blue")
     reader, blocks = TowerReader(calibration), (*before[:kept], *rebuilt)[:6]
     assert (
         reader.read_in_place(

@@ -5,8 +5,8 @@ import cv2
 from opaque_ros.arm.embedded import EmbeddedArm
 from opaque_ros.arm.job import Job
 from opaque_ros.arm.stacking import do_job
-from opaque_ros.perception._scene import Scene
-from opaque_ros.perception.calibration import load_calibration
+from opaque_ros.perception.calibration.file import load_calibration
+from opaque_ros.perception.tracking.background import BackgroundModel
 from opaque_ros.sim.mujoco_world import MujocoWorld
 from opaque_ros.sim.simulation import Simulation
 from tests.stepped_hardware import SteppedHardware
@@ -14,7 +14,7 @@ from tests.stepped_hardware import SteppedHardware
 
 def test_an_arm_that_carries_half_of_the_scenes_corners_is_no_bumped_camera(rig):
     hardware = SteppedHardware(simulation := Simulation(rig, MujocoWorld))
-    scene, moved = Scene(load_calibration(Path(rig.calibration))), []
+    scene, moved = BackgroundModel(load_calibration(Path(rig.calibration))), []
 
     def look():
         if frame := simulation.frame():

@@ -5,7 +5,7 @@ import pytest
 
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.errors import InputError
-from opaque_ros.perception.calibration import load_calibration
+from opaque_ros.perception.calibration.file import load_calibration
 from opaque_ros.sim.calibrating import calibrate_simulation
 from opaque_ros.sim.controller import Controller
 from opaque_ros.sim.mujoco_world import MujocoWorld

@@ -6,19 +6,19 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import pytest
 
-from opaque_ros.perception.calibration import load_calibration
-from opaque_ros.perception.camera import Preview
+from opaque_ros.perception.calibration.file import load_calibration
+from opaque_ros.perception.camera.capture import Viewfinder
 from opaque_ros.web.calibration import CalibrationPage
 from opaque_ros.web.server import Server
 from tests.accessibility import assert_accessible
-from tests.perception.painting import KNOWN, ZONE, Table, write_video
+from tests.support.painted_scenes import KNOWN, ZONE, PaintedScene, write_video
 
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
 
 
 @pytest.fixture
 def picture(tmp_path):
-    cv2.imwrite(str(tmp_path / "known.png"), Table().picture(KNOWN))
+    cv2.imwrite(str(tmp_path / "known.png"), PaintedScene().picture(KNOWN))
     return tmp_path / "known.png"
 
 
@@ -27,7 +27,7 @@ def visit(page, tmp_path):
     with contextlib.ExitStack() as stack:
 
         def go(source, output=tmp_path / "rig.yaml", **more):
-            preview = stack.enter_context(contextlib.closing(Preview(source)))
+            preview = stack.enter_context(contextlib.closing(Viewfinder(source)))
             # Playwright's event loop holds this thread, and the server starts one of its own.
             with ThreadPoolExecutor() as pool:
                 server = pool.submit(
@@ -49,7 +49,7 @@ def drag(page, box):
 
 
 def learn(page, blocks, listed=None):
-    drag(page, Table().box(blocks))
+    drag(page, PaintedScene().box(blocks))
     page.fill("#blocks", listed or ", ".join(blocks))
     page.click("#learn")
 
@@ -69,7 +69,7 @@ def test_the_command_serves_the_page_and_ends_once_saved(page, picture, tmp_path
     ) as command:
         try:
             page.goto(command.stderr.readline().split()[2])
-            drag(page, Table().box(KNOWN))
+            drag(page, PaintedScene().box(KNOWN))
             page.click("#learn")
             expect(page.locator(".mark.seen")).to_have_text(list(KNOWN))
             page.click("#draw-zone")
@@ -88,7 +88,7 @@ def test_the_command_serves_the_page_and_ends_once_saved(page, picture, tmp_path
 def test_the_keyboard_alone_calibrates(page, visit, picture, tmp_path):
     visit(picture)
     page.wait_for_selector("#picture[src]")
-    for words in (", ".join(KNOWN), " ".join(map(str, Table().box(KNOWN)))):
+    for words in (", ".join(KNOWN), " ".join(map(str, PaintedScene().box(KNOWN)))):
         page.keyboard.press("Tab")
         page.keyboard.type(words)
     page.keyboard.press("Enter")
@@ -115,7 +115,7 @@ def test_a_mistake_is_explained_and_names_stay_text(page, visit, picture):
 
 
 def test_a_later_moment_of_a_video_adds_blocks_and_can_be_undone(page, visit, tmp_path):
-    table, first, second = Table(), ["red", "green", "red"], ["blue", "red"]
+    table, first, second = PaintedScene(), ["red", "green", "red"], ["blue", "red"]
     visit(
         write_video(
             tmp_path / "towers.avi", [table.picture(first)] * 5 + [table.picture(second)] * 5
@@ -141,7 +141,7 @@ def test_a_failed_save_loses_nothing(page, visit, picture):
 
 def test_a_webcam_is_followed_through_being_unplugged(page, visit, monkeypatch):
     class Webcam:
-        live, image = True, Table().picture(KNOWN)
+        live, image = True, PaintedScene().picture(KNOWN)
 
         def __init__(self, _):
             self.close = lambda: None
@@ -149,13 +149,13 @@ def test_a_webcam_is_followed_through_being_unplugged(page, visit, monkeypatch):
         def read(self):
             return None if self.image is None else (cv2.blur(self.image, (3, 3)), 0.0)
 
-    monkeypatch.setattr("opaque_ros.perception.camera.Camera", Webcam)
+    monkeypatch.setattr("opaque_ros.perception.camera.capture.Camera", Webcam)
     visit(0)
     learn(page, KNOWN)
     expect(page.locator("#reading")).to_contain_text("red, green, blue, yellow")
     Webcam.image = None
     expect(page.locator("#reading")).to_contain_text("plugged in")
-    Webcam.image = Table().picture(["red"] * 2)
+    Webcam.image = PaintedScene().picture(["red"] * 2)
     expect(page.locator("#reading")).to_have_text("The camera reads: red, red")
 
 
@@ -199,7 +199,10 @@ def test_a_list_from_the_top_down_is_questioned_with_each_name_on_its_block(
 
 def test_the_empty_place_is_taken_from_a_later_moment(page, visit, tmp_path):
     visit(
-        write_video(tmp_path / "towers.avi", [Table().picture(KNOWN)] * 5 + [Table().picture()] * 5)
+        write_video(
+            tmp_path / "towers.avi",
+            [PaintedScene().picture(KNOWN)] * 5 + [PaintedScene().picture()] * 5,
+        )
     )
     learn(page, KNOWN)
     page.click("#take-empty")
@@ -215,7 +218,7 @@ OVER_THE_TOWER, OTHER_ZONE = (280, 100, 500, 400), (20, 30, 200, 440)
 
 @pytest.fixture
 def refining(visit, picture, page):
-    visit(picture, earlier=Table().calibration(person_zone=ZONE))
+    visit(picture, earlier=PaintedScene().calibration(person_zone=ZONE))
     expect(page.locator("#learnt li")).to_have_text(list(KNOWN))
 
 

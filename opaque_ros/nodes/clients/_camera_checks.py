@@ -19,11 +19,16 @@ from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.clients.watching import Heard, listen, rate_of
 from opaque_ros.nodes.shell._images import picture_of, where_else
 from opaque_ros.nodes.shell.conversions import seconds
-from opaque_ros.perception._freshness import LAG_SLACK, LONGEST_LAG, Freshness
-from opaque_ros.perception.calibration import Calibration, load_calibration
-from opaque_ros.perception.frames import save_picture
-from opaque_ros.perception.learning import warnings_about
-from opaque_ros.perception.questions import misnamed_blocks
+from opaque_ros.perception.calibration.file import load_calibration
+from opaque_ros.perception.calibration.fitting import calibration_warnings
+from opaque_ros.perception.calibration.model import Calibration
+from opaque_ros.perception.calibration.review import misnamed_blocks
+from opaque_ros.perception.camera.image_files import save_image
+from opaque_ros.perception.camera.timestamps import (
+    LAG_TOLERANCE,
+    MAX_TIMESTAMP_LAG,
+    TimestampMonitor,
+)
 from opaque_ros.perception.reader import TowerReader
 from opaque_ros.perception.sight import View
 from opaque_ros.perception.watcher import TowerWatcher
@@ -32,7 +37,7 @@ from opaque_ros.rig.fit import check_seen
 
 _LISTENING = 2.5
 _MIN_FRAME_RATE = 5.0
-_SUSPECT_LAG = 2 * LAG_SLACK
+_SUSPECT_LAG = 2 * LAG_TOLERANCE
 """The seconds from which a constant lag leaves too little room for a busy moment."""
 
 
@@ -68,7 +73,7 @@ class CameraChecks:
     def save_frame(self, path: Path) -> bool:
         """Write the camera's latest picture, and say whether there was one."""
         if self.frames:
-            save_picture(picture_of(self.frames[-1].message), path)
+            save_image(picture_of(self.frames[-1].message), path)
         return bool(self.frames)
 
     def colours(self) -> str:
@@ -78,7 +83,7 @@ class CameraChecks:
                 check_seen(game, path, calibration.names, self._rig.calibration)
             except OpaqueError as error:
                 raise OpaqueError(f"{error}. Calibrate again, with every block") from None
-        if warnings := warnings_about(calibration):
+        if warnings := calibration_warnings(calibration):
             # A name that was kept on purpose does not stop the blocks from being told apart.
             misnamed = misnamed_blocks(calibration)
             raise (Caution if len(warnings) == len(misnamed) else OpaqueError)(" ".join(warnings))
@@ -109,7 +114,7 @@ class CameraChecks:
         if not stamped:
             return "the camera has no stamps"
         freshness, age = (
-            Freshness(limits.camera_delay, limits.camera_lag),
+            TimestampMonitor(limits.camera_delay, limits.camera_lag),
             statistics.median(h.age for h in stamped),
         )
         faults = [
@@ -120,7 +125,7 @@ class CameraChecks:
             sum(map(bool, faults)) > len(faults) / 2,
             freshness.is_steady and not limits.camera_lag,
         )
-        if constant and _SUSPECT_LAG < age < LONGEST_LAG + limits.camera_delay:
+        if constant and _SUSPECT_LAG < age < MAX_TIMESTAMP_LAG + limits.camera_delay:
             raise (OpaqueError if late else Caution)(
                 f"the camera's stamps lag by a constant {age:.2f} s. usb_cam 0.8 adds up to 1 s by "
                 "itself, and stamps cannot tell that from real delay. Measure it with "

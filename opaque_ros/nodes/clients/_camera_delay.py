@@ -16,8 +16,13 @@ from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.shell._clocks import PublishedClock
 from opaque_ros.nodes.shell._images import picture_of
 from opaque_ros.nodes.shell.conversions import seconds
-from opaque_ros.perception._flashes import LONGEST_DELAY, delay_of, glance, pauses
-from opaque_ros.perception._freshness import LAG_SLACK
+from opaque_ros.perception.camera.latency import (
+    MAX_LATENCY,
+    estimate_latency,
+    flash_durations,
+    grey_thumbnail,
+)
+from opaque_ros.perception.camera.timestamps import LAG_TOLERANCE
 
 _MOSTLY = 0.9
 """The share of the frames that must keep to one lag, for it to be constant."""
@@ -46,7 +51,7 @@ def measure_delay(remote: Remote, feed: Feed, flash: Callable[[bool], None]) -> 
     def hear(message: Any) -> None:
         arrived, stamp = time.monotonic(), seconds(message.header.stamp)
         ages.append(clock.age(stamp) if stamp else 0.0)
-        frames.append((arrived, glance(picture_of(message))))
+        frames.append((arrived, grey_thumbnail(picture_of(message))))
 
     subscription = remote.node.create_subscription(
         feed.kind, feed.topic, hear, watching.newest(feed.reliable)
@@ -55,16 +60,16 @@ def measure_delay(remote: Remote, feed: Feed, flash: Callable[[bool], None]) -> 
         if not remote.within(watching.DISCOVERY, lambda: frames):
             raise feed.silent(remote)
         changes: list[float] = []
-        for pause in pauses():
+        for pause in flash_durations():
             flash(len(changes) % 2 == 0)
             changes.append(time.monotonic())
             remote.within(pause, lambda: False)
-        remote.within(LONGEST_DELAY / 2, lambda: False)
+        remote.within(MAX_LATENCY / 2, lambda: False)
     finally:
         remote.node.destroy_subscription(subscription)
     lag = statistics.median(ages)
-    constant = sum(abs(age - lag) < LAG_SLACK for age in ages) >= _MOSTLY * len(ages)
-    return Delay(delay_of(changes, frames), lag if constant else None)
+    constant = sum(abs(age - lag) < LAG_TOLERANCE for age in ages) >= _MOSTLY * len(ages)
+    return Delay(estimate_latency(changes, frames), lag if constant else None)
 
 
 def lag_to_accept(measured: Delay, max_delay: float) -> float:
@@ -75,7 +80,7 @@ def lag_to_accept(measured: Delay, max_delay: float) -> float:
     Raises:
         OpaqueError: when they really are late, or their stamps keep no constant lag.
     """
-    if measured.delay + LAG_SLACK > max_delay:
+    if measured.delay + LAG_TOLERANCE > max_delay:
         raise OpaqueError(
             f"the pictures really are {measured.delay:.2f} s late, too late to see a hand in time. "
             "Lower the resolution, use --compressed, or run the driver on this machine"
@@ -84,8 +89,8 @@ def lag_to_accept(measured: Delay, max_delay: float) -> float:
         raise OpaqueError(
             "the stamps keep no constant lag, so none can be accepted. Put the driver's clock right"
         )
-    if measured.lag < -LAG_SLACK:
+    if measured.lag < -LAG_TOLERANCE:
         raise OpaqueError(
             f"the stamps are {-measured.lag:.2f} s ahead. Synchronise the hosts with chrony"
         )
-    return round(measured.lag, 2) if measured.lag > measured.delay + LAG_SLACK else 0.0
+    return round(measured.lag, 2) if measured.lag > measured.delay + LAG_TOLERANCE else 0.0

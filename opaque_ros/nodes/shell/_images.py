@@ -5,22 +5,22 @@ from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
 from opaque_ros.nodes.shell.messages import ARM_VIEW, PREVIEW
-from opaque_ros.perception import frames
-from opaque_ros.perception._encodings import check_has_colour
+from opaque_ros.perception.camera import image_files
+from opaque_ros.perception.camera.encodings import check_has_colour
 
 _KINDS = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
 _OURS = (PREVIEW, ARM_VIEW)
 _MOST_LISTED = 12
 
 
-def picture_of(message: Image | CompressedImage) -> frames.Image:
+def picture_of(message: Image | CompressedImage) -> image_files.BgrImage:
     """Raises `InputError`, naming what is wrong with it."""
     if isinstance(message, CompressedImage):
         # image_transport's format starts with the encoding, as in `16UC1; compressedDepth png`.
         check_has_colour(message.format.partition(";")[0])
-        return frames.decode_compressed(message.data)
+        return image_files.decode_compressed(message.data)
     size = message.width, message.height
-    return frames.decode_image(
+    return image_files.decode_image(
         message.data, message.encoding, *size, message.step, bool(message.is_bigendian)
     )
 

@@ -1,0 +1,22 @@
+"""Calibrating in the browser, for `calibrate` and `tabletop`. It needs the web extra."""
+
+import sys
+import webbrowser
+from contextlib import closing
+
+from opaque_ros.perception.calibration.model import Calibration
+from opaque_ros.web.calibration import CalibrationPage
+from opaque_ros.web.server import LOOPBACK, Server
+
+
+def serve_until_saved(
+    page: CalibrationPage, port: int, no_browser: bool, host: str = LOOPBACK
+) -> tuple[Calibration, str]:
+    """What the user saved, and the address that the page had."""
+    with closing(Server(page.routes(), host, port)) as server:
+        print(
+            f"Calibrate at {server.url} (Ctrl-C leaves without saving)", file=sys.stderr, flush=True
+        )
+        if not no_browser:
+            webbrowser.open(server.url)
+        return page.wait_until_saved(), server.url
