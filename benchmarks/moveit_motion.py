@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 from sensor_msgs.msg import JointState
 
 from opaque_ros._files import shipped
-from opaque_ros.arm.interface import AT_REST
+from opaque_ros.arm.control.hardware import AT_REST
 from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.clients.scripted import rounds_scored, start_tower
@@ -22,7 +22,7 @@ from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell.conversions import seconds
 from opaque_ros.nodes.starting.local import local_rig
 from opaque_ros.nodes.starting.table import simulated_nodes
-from opaque_ros.rig import load_rig
+from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.trial.state import Phase
 
 

@@ -7,23 +7,23 @@ import time
 
 import numpy as np
 
-from opaque_ros.arm.route import plan_route, runs_of
-from opaque_ros.arm.stacking import every_job
+from opaque_ros.arm.job import every_job
+from opaque_ros.arm.route import group_into_motions, plan_route
 from opaque_ros.nodes.hardware.planners import make_planner
-from opaque_ros.rig import load_rig
+from opaque_ros.rig.rig_file import load_rig
 
 
 def main() -> None:
     rig = load_rig("simulation")
     routes = [
-        plan_route(rig, job, rig.home, holding=False).legs for job in every_job(rig, rounds=3)
+        plan_route(rig, job, rig.home, holding=False).segments for job in every_job(rig, rounds=3)
     ]
     print(f"{len(routes)} turns; seconds as median / worst")
     for name in ("moveit", "embedded"):
         planner, rows = make_planner(rig, name), []
-        for legs in routes:
+        for segments in routes:
             wall, cpu = time.perf_counter(), time.process_time()
-            plans = planner.motions(runs_of(legs))
+            plans = planner.plan_motions(group_into_motions(segments))
             rows.append(
                 (
                     time.perf_counter() - wall,

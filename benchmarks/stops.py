@@ -27,8 +27,8 @@ from pathlib import Path
 import numpy as np
 from std_srvs.srv import Trigger
 
-from opaque_ros.arm._blending import tool_path
 from opaque_ros.arm.kinematics import Kinematics
+from opaque_ros.arm.planning.blending import tool_path
 from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell._priority import Priority, put_first
 from opaque_ros.nodes.starting.local import local_rig

@@ -28,7 +28,7 @@ from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell.conversions import seconds
 from opaque_ros.nodes.starting.local import local_rig
 from opaque_ros.nodes.starting.table import simulated_nodes
-from opaque_ros.rig import load_rig
+from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.restocking import Restocking
 
 LARGE = ("blue", "yellow")
@@ -157,7 +157,7 @@ def whole_process():
         f"{demo.returncode}"
     )
 
-    from opaque_ros.sim.mujoco_world import MujocoWorld
+    from opaque_ros.sim.mujoco.world import MujocoWorld
     from opaque_ros.sim.simulation import Simulation
 
     began, simulation = time.monotonic(), Simulation(load_rig("simulation"), MujocoWorld)

@@ -17,21 +17,21 @@ import cv2
 
 from benchmarks.towers import add_tower_arguments, draw_tower, is_right
 from opaque_ros._files import shipped
-from opaque_ros.arm.centring import HeldBlockWatch
-from opaque_ros.arm.embedded import EmbeddedArm
-from opaque_ros.arm.stacking import do_job
+from opaque_ros.arm.centring import HeldBlockMonitor
+from opaque_ros.arm.control.topic_arm import TopicArm
+from opaque_ros.arm.pick_and_place import do_job
 from opaque_ros.errors import OpaqueError
 from opaque_ros.perception.calibration.file import load_calibration
 from opaque_ros.perception.watcher import TowerWatcher
-from opaque_ros.rig import load_rig
-from opaque_ros.sim.mujoco_world import MujocoWorld
+from opaque_ros.rig.rig_file import load_rig
+from opaque_ros.sim.mujoco.world import MujocoWorld
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.simulation import Simulation
 from opaque_ros.solver import load_table
 from opaque_ros.trial.machine import Trial
 from opaque_ros.trial.score import gains
 from opaque_ros.trial.state import Phase
-from tests.stepped_hardware import SteppedHardware
+from tests.support.stepped_hardware import SteppedHardware
 
 LONGEST_TOWER = 120.0
 
@@ -42,9 +42,9 @@ class Bench:
         self.simulation = Simulation(self.rig, MujocoWorld, restocking)
         self.hardware = SteppedHardware(self.simulation)
         self.hardware.on_step = self.look
-        self.arm = EmbeddedArm(self.rig, self.hardware)
+        self.arm = TopicArm(self.rig, self.hardware)
         self.watcher = TowerWatcher(load_calibration(Path(self.rig.calibration)))
-        self.held = HeldBlockWatch(
+        self.held = HeldBlockMonitor(
             rig.limits, self.hardware.read, lambda: self.simulation.world.time
         )
         self.trial, self.deadline, self.turns, self.looks = None, 0.0, [], []

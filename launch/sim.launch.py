@@ -13,7 +13,7 @@ from opaque_ros.nodes.starting.launching import (
     switch,
 )
 from opaque_ros.nodes.starting.table import simulated_nodes
-from opaque_ros.rig import load_rig
+from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.restocking import Restocking
 
 

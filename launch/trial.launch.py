@@ -13,7 +13,7 @@ from opaque_ros.nodes.starting.launching import (
     shared_arguments,
 )
 from opaque_ros.nodes.starting.table import arm_nodes
-from opaque_ros.rig import load_rig
+from opaque_ros.rig.rig_file import load_rig
 
 
 def generate_launch_description() -> LaunchDescription:

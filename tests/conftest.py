@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from opaque_ros._files import shipped
-from opaque_ros.rig import load_rig
+from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.solver import load_table
 from opaque_ros.study.design.plan import load_plan
 

@@ -19,7 +19,7 @@ from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
 from opaque_ros._files import shipped
-from opaque_ros.arm.braking import is_stop
+from opaque_ros.arm.control.braking import is_stop
 from opaque_ros.nodes.clients.scripted import played_tower, rounds_scored, start_tower
 from opaque_ros.nodes.hardware.controller_link import ARM_MOTION, TRIAL_MOTION
 from opaque_ros.nodes.shell import messages
@@ -28,7 +28,7 @@ from opaque_ros.nodes.shell.conversions import read_trajectory, seconds, time_me
 from opaque_ros.nodes.shell.messages import CauseMishap, Mishap
 from opaque_ros.nodes.starting.local import local_rig
 from opaque_ros.nodes.starting.table import OUTSIDE, simulated_nodes
-from opaque_ros.rig import load_rig
+from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.study.storage.store import EventLog
 from opaque_ros.trial.events import ArmHesitated
 from opaque_ros.trial.state import Phase

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opaque_ros.arm._blending import tool_path
 from opaque_ros.arm.kinematics import Kinematics
+from opaque_ros.arm.planning.blending import tool_path
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ import time
 from collections.abc import Callable
 
 from opaque_ros.perception.sight import HeldBlock, Sight, View
-from opaque_ros.rig import Limits, Pose, Rig
+from opaque_ros.rig.geometry import Pose
+from opaque_ros.rig.rig_file import Limits, Rig
 
 Look = Callable[[], HeldBlock | None]
 """Waits for a frame that is taken from now on, and gives the block in it."""
@@ -30,7 +31,7 @@ _SLOW_FRAME = 0.2
 """Seconds between the frames of the slowest camera that `opaque check` passes."""
 
 
-class HeldBlockWatch:
+class HeldBlockMonitor:
     """Keeps the camera's latest sight, for the thread that moves the arm.
 
     Args:

@@ -6,10 +6,11 @@ from xml.etree.ElementTree import Element
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from opaque_ros.arm.interface import PlanFailed
+from opaque_ros.arm.errors import PlanFailed
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError
-from opaque_ros.rig import ArmModel, Pose
+from opaque_ros.rig.arm_file import ArmModel
+from opaque_ros.rig.geometry import Pose
 from opaque_ros.rig.urdf import joint_limits, link_of, read_urdf
 
 _MAX_ITERATIONS = 100

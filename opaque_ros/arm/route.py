@@ -1,13 +1,28 @@
-"""The legs of a job: lift, traverse, lower, each with the planning scene of its moment."""
-
 import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from opaque_ros.arm.interface import Leg, PlanFailed
+from opaque_ros.arm.errors import PlanFailed
 from opaque_ros.arm.job import Job
-from opaque_ros.rig import Box, Pose, Rig
+from opaque_ros.rig.geometry import Box, Pose
+from opaque_ros.rig.rig_file import Rig
+
+
+@dataclass(frozen=True)
+class Segment:
+    """One straight move of the tool, and the planning scene while it lasts.
+
+    `held` is the block in the fingers, in the tool's frame. `purpose` completes "the arm cannot
+    ...".
+    """
+
+    goal: Pose
+    obstacles: dict[str, Box]
+    held: Box | None
+    finger_width: float
+    purpose: str
+
 
 GRIP_DEPTH = 0.015
 """How far below a block's top the tool's frame grips it."""
@@ -32,12 +47,12 @@ _HOP = 0.003
 class Route:
     """The fingers close after `fetch` and open after `deliver`."""
 
-    fetch: tuple[Leg, ...] = ()
-    deliver: tuple[Leg, ...] = ()
-    withdraw: tuple[Leg, ...] = ()
+    fetch: tuple[Segment, ...] = ()
+    deliver: tuple[Segment, ...] = ()
+    withdraw: tuple[Segment, ...] = ()
 
     @property
-    def legs(self) -> tuple[Leg, ...]:
+    def segments(self) -> tuple[Segment, ...]:
         return self.fetch + self.deliver + self.withdraw
 
 
@@ -53,7 +68,7 @@ def plan_route(rig: Rig, job: Job, tool: Pose, holding: bool) -> Route:
             walk.add_to_tower()
         return Route(withdraw=walk.go_home())
 
-    fetch: tuple[Leg, ...] = ()
+    fetch: tuple[Segment, ...] = ()
     if not holding:
         grip = walk.supply.raised(walk.hang)
         purpose = f"reach the {job.block} block at {walk.supply}"
@@ -79,12 +94,12 @@ def plan_hop(rig: Rig, job: Job, tool: Pose, goal: Pose) -> Route:
     return Route(deliver=hop, withdraw=walk.go_home())
 
 
-def runs_of(legs: Iterable[Leg]) -> list[tuple[Leg, ...]]:
+def group_into_motions(segments: Iterable[Segment]) -> list[tuple[Segment, ...]]:
     """The legs in runs that each serve one purpose.
 
     The arm rests only between runs, and no run meets itself.
     """
-    return [tuple(run) for _, run in itertools.groupby(legs, lambda leg: leg.purpose)]
+    return [tuple(run) for _, run in itertools.groupby(segments, lambda segment: segment.purpose)]
 
 
 class _Walk:
@@ -129,7 +144,7 @@ class _Walk:
         )
         self._held, self._top = None, underside.z + self._block.height
 
-    def go_home(self) -> tuple[Leg, ...]:
+    def go_home(self) -> tuple[Segment, ...]:
         home = self._rig.home
         if _same_place(self.tool, home):
             return ()
@@ -140,14 +155,14 @@ class _Walk:
         over_home = _on_slope(home, lifted, home.z) if from_tower else home.at_height(level)
         return self.through(f"go home to {home}", lifted, over_home, home)
 
-    def through(self, purpose: str, *goals: Pose) -> tuple[Leg, ...]:
+    def through(self, purpose: str, *goals: Pose) -> tuple[Segment, ...]:
         width = self._rig.block_width if self._held else self._rig.arm.gripper.open_width
-        legs = []
+        segments = []
         for goal in goals:
             if not _same_place(self.tool, goal):
-                legs.append(Leg(goal, dict(self._obstacles), self._held, width, purpose))
+                segments.append(Segment(goal, dict(self._obstacles), self._held, width, purpose))
                 self.tool = goal
-        return tuple(legs)
+        return tuple(segments)
 
 
 def _on_slope(place: Pose, over_tower: Pose, lowest: float) -> Pose:

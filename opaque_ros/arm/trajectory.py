@@ -85,3 +85,6 @@ class Trajectory:
             nearest = np.linalg.norm(misses, axis=1).argmin()
             time, reach = near[nearest], reach * (_SEARCH[1] - _SEARCH[0])
         return float(time), float(np.abs(misses[nearest]).max())
+
+
+Floats = NDArray[np.float64]

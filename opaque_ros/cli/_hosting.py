@@ -16,12 +16,12 @@ from opaque_ros._files import write_text
 from opaque_ros.cli._playing import rival_of, say, tower_record
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game
-from opaque_ros.rig.fit import tower_game
+from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable
 from opaque_ros.study.storage.roster import Roster
 from opaque_ros.study.storage.store import read_records
-from opaque_ros.trial._aims import Aim, aim_of
-from opaque_ros.trial._tally import Result
+from opaque_ros.trial.aims import Aim, aim_of
+from opaque_ros.trial.ending import GuessResult
 from opaque_ros.trial.events import Guessed
 from opaque_ros.web.screen import Controls
 
@@ -70,7 +70,7 @@ def host_visitors(
     return records
 
 
-def results_under(runs: Path, game: Game) -> Iterator[Result]:
+def results_under(runs: Path, game: Game) -> Iterator[GuessResult]:
     """The towers of `game` in the logs of earlier runs. A log that cannot be read is left out."""
     for store in sorted(runs.glob(f"run-*/{STORE}")):
         roster = Roster()
@@ -86,7 +86,9 @@ def results_under(runs: Path, game: Game) -> Iterator[Result]:
                         sum(move.gain for move in tower.in_play.moves),
                         date.fromtimestamp(record.time),
                     )
-                    yield Result.of(tower.table, tower.setup.robot_type, tower.guess, score, day)
+                    yield GuessResult.of(
+                        tower.table, tower.setup.robot_type, tower.guess, score, day
+                    )
 
 
 def _with_rival(tables: dict[Path, PolicyTable], folder: Path) -> dict[Path, PolicyTable]:

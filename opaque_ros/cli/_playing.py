@@ -16,9 +16,9 @@ from opaque_ros._records import to_plain
 from opaque_ros._words import points
 from opaque_ros.cli._reports import as_columns, paragraph
 from opaque_ros.errors import InputError, choose
-from opaque_ros.rig.fit import tower_game
+from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable, load_table, solve
-from opaque_ros.trial.earnings import compared, earnings_of, reason
+from opaque_ros.trial.earnings import compare_earnings, earnings_of, explain_earnings
 from opaque_ros.web._visit import IDLE
 
 if TYPE_CHECKING:
@@ -150,7 +150,11 @@ def say_earnings(tables: Sequence[PolicyTable]) -> None:
         rows.append(
             (f"{table.algorithm}, {earned.aim.value}", *scores, points(round(earned.average, 2)))
         )
-    for part in (paragraph(_OVER_ALL_TYPES), as_columns(rows), paragraph(reason(compared(tables)))):
+    for part in (
+        paragraph(_OVER_ALL_TYPES),
+        as_columns(rows),
+        paragraph(explain_earnings(compare_earnings(tables))),
+    ):
         say(f"\n{part}")
 
 

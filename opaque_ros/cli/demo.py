@@ -9,8 +9,8 @@ from opaque_ros._words import points
 from opaque_ros.cli import _hosting, _playing
 from opaque_ros.cli._playing import say
 from opaque_ros.errors import InputError, choose
-from opaque_ros.rig import load_rig
-from opaque_ros.rig.fit import check_fit, tower_game
+from opaque_ros.rig.checks import check_fit, tower_game
+from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.solver import PolicyTable
 from opaque_ros.web.screen import Controls

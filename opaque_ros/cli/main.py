@@ -29,17 +29,17 @@ COMMANDS = {
         "opaque_ros.cli.tabletop", "play with toy blocks and a webcam, or by tapping, with no arm"
     ),
     "teach": Command(
-        "opaque_ros.cli.teach", "record a rig's poses from an arm that is guided by hand"
+        "opaque_ros.cli.bench.teach", "record a rig's poses from an arm that is guided by hand"
     ),
     "mat": Command(
-        "opaque_ros.cli.mat",
+        "opaque_ros.cli.bench.mat",
         "draw a rig's tower and supplies at true scale, to print and lay on the table",
     ),
     "check": Command(
-        "opaque_ros.cli.check", "test a rig before a session, and say how to mend what fails"
+        "opaque_ros.cli.bench.check", "test a rig before a session, and say how to mend what fails"
     ),
     "dry-run": Command(
-        "opaque_ros.cli.dry_run",
+        "opaque_ros.cli.bench.dry_run",
         "move a rig's arm through its jobs on fake hardware, with no camera",
     ),
     "play": Command("opaque_ros.cli.play", "start a tower on a running rig"),

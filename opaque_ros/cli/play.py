@@ -15,9 +15,9 @@ from opaque_ros._words import points
 from opaque_ros.cli import _hosting, _playing, _trigger
 from opaque_ros.cli._playing import say
 from opaque_ros.errors import OpaqueError
-from opaque_ros.rig.fit import tower_game
+from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable
-from opaque_ros.trial._remedies import Setting, remedy
+from opaque_ros.trial.remedies import Setting, remedy
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.screen import Controls
 

@@ -16,7 +16,7 @@ from opaque_ros.cli._playing import say
 from opaque_ros.cli._toy_game import save_game, toy_game, toy_game_in_words
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game, load_game, running_code_of
-from opaque_ros.rig.fit import check_seen, tower_game
+from opaque_ros.rig.checks import check_calibration, tower_game
 from opaque_ros.solver import PolicyTable, solve
 from opaque_ros.web.screen import Controls
 
@@ -161,7 +161,7 @@ def _game_in_words(
     if not (source := arguments.table or arguments.game):
         return toy_game_in_words(calibration)
     for table in tables.values():
-        check_seen(tower_game(table, source), source, calibration.names, name)
+        check_calibration(tower_game(table, source), source, calibration.names, name)
     return f"The camera knows every block of {source}."
 
 

@@ -17,10 +17,11 @@ from rclpy.impl.logging_severity import LoggingSeverity
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
-from opaque_ros.arm.centring import HeldBlockWatch
-from opaque_ros.arm.interface import GraspFailed, Leg, PlanFailed
+from opaque_ros.arm.centring import HeldBlockMonitor
+from opaque_ros.arm.errors import GraspFailed, PlanFailed
 from opaque_ros.arm.job import Job
-from opaque_ros.arm.stacking import check_reach, do_job, prepare
+from opaque_ros.arm.pick_and_place import check_reach, do_job, plan_ahead
+from opaque_ros.arm.route import Segment
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.hardware.latency import unsafe_speed
 from opaque_ros.nodes.hardware.planners import connect_arm
@@ -39,8 +40,7 @@ from opaque_ros.nodes.shell.messages import (
 )
 from opaque_ros.nodes.shell.node import LATCHED, RigNode, serve
 from opaque_ros.perception.sight import Sight
-from opaque_ros.rig import load_rig
-from opaque_ros.rig.bench import MAX_TOOL_SPEED
+from opaque_ros.rig.rig_file import MAX_TOOL_SPEED, load_rig
 from opaque_ros.trial.events import Cause, Paused
 
 _CAUSES: dict[type[Exception], Cause] = {GraspFailed: Cause.GRASP, PlanFailed: Cause.PLAN}
@@ -77,7 +77,7 @@ class ArmNode(RigNode):
             self, ["trial"], rig.limits.heartbeat, ["simulator", "perception"], self.watchdog_clock
         )
         self._monitor = SafetyMonitor(self._peers, rig.limits, self._hardware, self.watchdog_clock)
-        self._held_block = HeldBlockWatch(rig.limits, idle=self._arm.finger_width)
+        self._held_block = HeldBlockMonitor(rig.limits, idle=self._arm.finger_width)
         self._stopped_by: Paused | None = None
         self._lock = threading.RLock()
         """Guards the monitor and the status, which the worker changes when its job ends."""
@@ -184,12 +184,12 @@ class ArmNode(RigNode):
     def _plan_ahead(self, prospects: Prospects) -> None:
         def plan(job: Job) -> None:
             if not self._status.working:
-                prepare(self._arm, self._rig, job)
+                plan_ahead(self._arm, self._rig, job)
 
         for job in prospects.jobs:
             self._worker.submit(plan, job)
 
-    def _show(self, legs: tuple[Leg, ...]) -> None:
+    def _show(self, legs: tuple[Segment, ...]) -> None:
         self._scene.publish(scene_markers(self._rig, legs))
 
     def _open_gripper(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:

@@ -28,7 +28,7 @@ from opaque_ros.perception.camera.timestamps import TimestampMonitor
 from opaque_ros.perception.sight import VIDEO_ENDED, Sight, View
 from opaque_ros.perception.tracking.clips import ClipRecorder
 from opaque_ros.perception.watcher import TowerWatcher
-from opaque_ros.rig import Limits, load_rig
+from opaque_ros.rig.rig_file import Limits, load_rig
 from opaque_ros.trial.rules import BLIND
 
 _NO_PICTURES = "The camera is sending no pictures."

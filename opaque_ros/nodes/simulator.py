@@ -15,6 +15,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 
 from opaque_ros._files import replacing
+from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError, choose
 from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell._priority import Priority
@@ -22,10 +23,10 @@ from opaque_ros.nodes.shell.conversions import time_message
 from opaque_ros.nodes.shell.messages import Mishap
 from opaque_ros.nodes.shell.node import RigNode, serve
 from opaque_ros.nodes.simulated._camera import CameraDriver
-from opaque_ros.rig import load_rig
+from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.scene import Scene
-from opaque_ros.sim.world import Floats, World
+from opaque_ros.sim.world import World
 
 _MAX_TICKS_PER_STATE = 3
 """A fast simulation publishes its state less often than it steps."""
@@ -142,7 +143,7 @@ class SimulatorNode(RigNode):
             raise InputError(
                 "only Gazebo has a window; MuJoCo's camera is shown on the display page"
             )
-        from opaque_ros.sim.mujoco_world import MujocoWorld
+        from opaque_ros.sim.mujoco.world import MujocoWorld
 
         return MujocoWorld
 

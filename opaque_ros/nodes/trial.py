@@ -19,17 +19,17 @@ from opaque_ros.nodes.shell._priority import Priority
 from opaque_ros.nodes.shell.health import CHECK
 from opaque_ros.nodes.shell.node import NotReady, serve
 from opaque_ros.perception.sight import Sight
-from opaque_ros.rig import Limits, load_rig
-from opaque_ros.rig.fit import check_fit, check_seen, tower_game
+from opaque_ros.rig.checks import check_calibration, check_fit, tower_game
+from opaque_ros.rig.rig_file import Limits, load_rig
 from opaque_ros.solver import PolicyTable, load_table
 from opaque_ros.study.conduct.pages import Page
 from opaque_ros.study.conduct.resuming import load_plan_for
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.storage.store import EventLog, StoreError
-from opaque_ros.trial._remedies import HELD
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.public import public_state
-from opaque_ros.trial.state import State, prospects
+from opaque_ros.trial.remedies import REQUESTED_CAUSES
+from opaque_ros.trial.state import TrialState, possible_jobs
 from opaque_ros.web.screen import Sheet
 
 T = TypeVar("T")
@@ -104,7 +104,7 @@ class TrialNode(Operated):
         if self._arm:
             self._trial.on_pause = self._arm.halt
             self._priority = Priority.STOP
-        self._state: State | None = None
+        self._state: TrialState | None = None
         self._shown_hesitation = ""
         self._page: Page | None = None
         self._publish_state = self.publisher(messages.TRIAL_STATE)
@@ -133,7 +133,7 @@ class TrialNode(Operated):
                 self._record_stop()
                 yield
             except StoreError as error:
-                self._trial.hold_unrecorded(
+                self._trial.pause_unrecorded(
                     Paused(Cause.STORE, f"Nothing can be recorded: {error}.")
                 )
                 raise
@@ -205,7 +205,7 @@ class TrialNode(Operated):
         if self._rig:
             check_fit(game, source, self._rig)
         if self._calibration:
-            check_seen(game, source, self._colours, self._calibration)
+            check_calibration(game, source, self._colours, self._calibration)
 
     def _quietly(self, change: Callable[[T], None]) -> Callable[[T], None]:
         """A callback with nobody to answer: a failure to record shows as the pause that it
@@ -223,7 +223,7 @@ class TrialNode(Operated):
         if self._arm:
             with self._guard.unless_stopped() as allowed:
                 self._arm.pursue(state.jobs, state.job if allowed else None)
-            self._arm.expect(prospects(state))
+            self._arm.expect(possible_jobs(state))
         self.hesitation = self._hesitation() if state.job else ""
         if state is not self._state or self.hesitation != self._shown_hesitation:
             if state.pause and (self._state is None or state.pause != self._state.pause):
@@ -256,7 +256,7 @@ class TrialNode(Operated):
         try:
             self._trial.pause(_STOPPED)
         except StoreError:
-            self._trial.hold_unrecorded(_STOPPED)
+            self._trial.pause_unrecorded(_STOPPED)
 
     def _fault(self) -> Paused | None:
         if silent := self.peers.silent():
@@ -320,7 +320,7 @@ class TrialNode(Operated):
         pause = self._trial.state.pause
         if self.has_arm and not self.simulated:
             raise InputError("Only the operator can resume a real arm.")
-        if pause and pause.cause in HELD and not after_stop:
+        if pause and pause.cause in REQUESTED_CAUSES and not after_stop:
             raise InputError(pause.detail)
         self.resume()
 

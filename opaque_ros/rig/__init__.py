@@ -1,7 +1,16 @@
 """A bench as data: the arm, the blocks, where things stand and the limits on motion."""
 
-from opaque_ros.rig.arms import ArmModel, Gripper
-from opaque_ros.rig.bench import Limits, Rig, RigBlock, load_rig
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from opaque_ros._files import locate, read_versioned
+from opaque_ros._records import from_plain, to_plain
+from opaque_ros.errors import InputError, choose
+from opaque_ros.games import Size
+from opaque_ros.rig.arm_file import ArmModel, load_arm, require_positive
 from opaque_ros.rig.geometry import Box, Pose
 
 __all__ = ["ArmModel", "Box", "Gripper", "Limits", "Pose", "Rig", "RigBlock", "load_rig"]

@@ -6,14 +6,14 @@ from typing import Any
 import yaml
 
 from opaque_ros.errors import choose
-from opaque_ros.rig.bench import Rig
 from opaque_ros.rig.geometry import Pose
+from opaque_ros.rig.rig_file import Rig
 
 Key = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
-class Place:
+class PoseEntry:
     """A pose in a rig file. `group` is `tower`, `home` or a block's name."""
 
     group: str
@@ -21,14 +21,18 @@ class Place:
     key: Key
 
 
-def places(rig: Rig) -> list[Place]:
+def pose_entries(rig: Rig) -> list[PoseEntry]:
     """Every pose that can be taught, ending with home."""
     supplies = [
-        Place(block.name, f"{block.name} supply {slot + 1}", ("blocks", row, "supply", slot))
+        PoseEntry(block.name, f"{block.name} supply {slot + 1}", ("blocks", row, "supply", slot))
         for row, block in enumerate(rig.blocks)
         for slot in range(len(block.supply))
     ]
-    return [Place("tower", "tower", ("tower",)), *supplies, Place("home", "home", ("home",))]
+    return [
+        PoseEntry("tower", "tower", ("tower",)),
+        *supplies,
+        PoseEntry("home", "home", ("home",)),
+    ]
 
 
 def with_pose(text: str, key: Key, pose: Pose) -> str:

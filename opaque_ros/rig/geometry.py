@@ -1,5 +1,3 @@
-"""Upright poses and boxes in the arm's base frame: metres, and degrees about the vertical."""
-
 import math
 from dataclasses import dataclass, replace
 

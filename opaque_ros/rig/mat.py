@@ -22,7 +22,7 @@ from matplotlib.patches import Rectangle
 from opaque_ros._files import replacing
 from opaque_ros.errors import InputError
 from opaque_ros.fonts import fit_fonts
-from opaque_ros.rig.bench import Rig
+from opaque_ros.rig.rig_file import Rig
 
 PAPERS = {"a4": (210.0, 297.0), "letter": (215.9, 279.4)}
 MAX_SHEETS = 40
@@ -55,7 +55,7 @@ _STEPS = (
 
 
 @dataclass(frozen=True)
-class Mark:
+class BlockOutline:
     """The outline of one block."""
 
     label: str
@@ -72,7 +72,7 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class MatSheet:
     """The part of the table that one page shows."""
 
     left: float
@@ -87,7 +87,7 @@ def write_mat(rig: Rig, paper: str, path: Path) -> int:
     Raises:
         InputError: when the file cannot be written, or the rig would take over `MAX_SHEETS`.
     """
-    marks = marks_of(rig)
+    marks = block_outlines(rig)
     sheets = tile(marks, PAPERS[paper])
     if not sheets:
         raise InputError(
@@ -107,7 +107,7 @@ def write_mat(rig: Rig, paper: str, path: Path) -> int:
     return len(sheets)
 
 
-def marks_of(rig: Rig) -> list[Mark]:
+def block_outlines(rig: Rig) -> list[BlockOutline]:
     """The tower's outline, and then the supplies', numbered in the order that they are taken."""
     supplies = [
         (f"{block.name} {slot}", pose)
@@ -115,12 +115,12 @@ def marks_of(rig: Rig) -> list[Mark]:
         for slot, pose in enumerate(block.supply, 1)
     ]
     return [
-        Mark(label, 1000 * pose.x, 1000 * pose.y, pose.yaw, 1000 * rig.block_width)
+        BlockOutline(label, 1000 * pose.x, 1000 * pose.y, pose.yaw, 1000 * rig.block_width)
         for label, pose in [("tower", rig.tower), *supplies]
     ]
 
 
-def tile(marks: list[Mark], paper: tuple[float, float]) -> list[Sheet]:
+def tile(marks: list[BlockOutline], paper: tuple[float, float]) -> list[MatSheet]:
     """Sheets that cover the marks, row by row from the top, or none if that takes over
     `MAX_SHEETS`.
 
@@ -134,7 +134,7 @@ def tile(marks: list[Mark], paper: tuple[float, float]) -> list[Sheet]:
         bottoms, along = _strips([(mark.y, mark.reach) for mark in marks], height)
         if 0 < len(lefts) * len(bottoms) <= MAX_SHEETS:
             sheets = [
-                Sheet(left, bottom, width, height)
+                MatSheet(left, bottom, width, height)
                 for bottom, left in itertools.product(bottoms[::-1], lefts)
             ]
             tilings.append((across + along, len(sheets), sheets))
@@ -169,7 +169,7 @@ def _strips(spans: list[tuple[float, float]], size: float) -> tuple[list[float],
     return starts(best), cuts(best)
 
 
-def sheet_page(marks: list[Mark], sheet: Sheet, title: str) -> Figure:
+def sheet_page(marks: list[BlockOutline], sheet: MatSheet, title: str) -> Figure:
     page = (sheet.width + 2 * _MARGIN, sheet.height + 2 * _MARGIN + _FOOTER)
     figure = _blank(page)
     table = _axes(figure, page, (_MARGIN, _MARGIN + _FOOTER, sheet.width, sheet.height))
@@ -197,7 +197,7 @@ def sheet_page(marks: list[Mark], sheet: Sheet, title: str) -> Figure:
 
 
 def _plan_page(
-    rig: Rig, marks: list[Mark], sheets: list[Sheet], page: tuple[float, float]
+    rig: Rig, marks: list[BlockOutline], sheets: list[MatSheet], page: tuple[float, float]
 ) -> Figure:
     """The whole mat and the arm's base, reduced, over the steps for laying it."""
     figure = _blank(page)
@@ -205,7 +205,7 @@ def _plan_page(
     plan = _axes(figure, page, (2 * _MARGIN, height - 2 * _MARGIN, width, height))
     xs = [0.0, *(sheet.left + side for sheet in sheets for side in (0, sheet.width))]
     ys = [0.0, *(sheet.bottom + side for sheet in sheets for side in (0, sheet.height))]
-    shown = Sheet(
+    shown = MatSheet(
         min(xs) - _GRID,
         min(ys) - _GRID,
         max(xs) - min(xs) + 2 * _GRID,
@@ -260,7 +260,7 @@ def _instructions(rig: Rig) -> Iterator[str]:
         yield textwrap.fill(f"{number}. {text}", 100, subsequent_indent="    ")
 
 
-def _draw_table(axes: Axes, marks: list[Mark], shown: Sheet, text_size: float) -> None:
+def _draw_table(axes: Axes, marks: list[BlockOutline], shown: MatSheet, text_size: float) -> None:
     """The grid, the line from the arm's base and the outlines, as far as they lie in `shown`."""
     right, top = shown.left + shown.width, shown.bottom + shown.height
     axes.set(xlim=(shown.left, right), ylim=(shown.bottom, top), xticks=[], yticks=[])

@@ -4,7 +4,7 @@ import os
 from typing import Any
 from xml.etree import ElementTree
 
-from opaque_ros.rig.arms import ArmModel
+from opaque_ros.rig.arm_file import ArmModel
 from opaque_ros.rig.urdf import read_urdf
 
 # MuJoCo picks its OpenGL backend on import, and its default needs a screen.

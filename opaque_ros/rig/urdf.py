@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from opaque_ros.errors import InputError, MissingComponent
-from opaque_ros.rig.arms import PACKAGE, ArmModel
+from opaque_ros.rig.arm_file import PACKAGE, ArmModel
 
 _REMEDIES = {
     "example-robot-data": (

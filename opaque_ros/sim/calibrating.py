@@ -6,7 +6,7 @@ import numpy as np
 from opaque_ros.perception.calibration.fitting import calibrate
 from opaque_ros.perception.calibration.model import Calibration
 from opaque_ros.rig.geometry import Vector
-from opaque_ros.sim.scene import Viewpoint
+from opaque_ros.sim.scene import SceneCamera
 from opaque_ros.sim.simulation import Simulation
 
 _PERSON_ZONE_FROM = 0.14
@@ -43,7 +43,7 @@ def calibrate_simulation(simulation: Simulation) -> Calibration:
     )
 
 
-def _project(view: Viewpoint, point: Vector) -> tuple[int, int]:
+def _project(view: SceneCamera, point: Vector) -> tuple[int, int]:
     forward = np.subtract(view.target, view.position)
     forward /= np.linalg.norm(forward)
     right = np.cross(forward, (0, 0, 1))

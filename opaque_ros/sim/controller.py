@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from opaque_ros.arm.trajectory import Trajectory
+from opaque_ros.arm.trajectory import Floats, Trajectory
 from opaque_ros.errors import InputError
-from opaque_ros.sim.world import Floats
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ _ARM_TOLERANCES = _Tolerances(path=0.5, goal=0.01, goal_time=3.0)
 """As in config/ros2_control/controllers.yaml."""
 
 
-class Controller:
+class TrajectoryController:
     """Turns trajectories for some joints into set-points.
 
     A new trajectory replaces the running one.
@@ -128,3 +127,24 @@ class Controller:
 
     def _progress_at(self, now: float) -> float:
         return self._progress + self._scaling * (now - self._since)
+
+
+_LAG = 0.015
+"""Seconds by which the joints trail their set-point."""
+_SHORTFALL = 3e-4
+"""Radians of error that friction leaves."""
+
+
+class Servo:
+    """Joints that lag, and stop a little short. The worlds' own servos follow this one exactly."""
+
+    def __init__(self, positions: Floats, now: float) -> None:
+        self._positions, self._time = positions, now
+
+    def track(self, set_point: Floats, now: float) -> tuple[Floats, Floats]:
+        """The positions and velocities that the joints have reached at `now`."""
+        error = set_point - self._positions
+        elapsed, self._time = now - self._time, now
+        velocities = np.sign(error) * np.maximum(np.abs(error) - _SHORTFALL, 0) / (_LAG + elapsed)
+        self._positions = self._positions + velocities * elapsed
+        return self._positions, velocities

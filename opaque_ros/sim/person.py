@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from opaque_ros.errors import InputError
-from opaque_ros.rig import Pose
+from opaque_ros.rig.geometry import Pose
 from opaque_ros.sim.scene import Scene, SceneBlock
-from opaque_ros.sim.truth import standing
-from opaque_ros.sim.world import World
+from opaque_ros.sim.world import World, standing
 
 MAX_OFFSET = 0.005
 MAX_TURN = 10.0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from opaque_ros.errors import InputError
-from opaque_ros.rig import Pose
+from opaque_ros.rig.geometry import Pose
 
 if TYPE_CHECKING:
     from opaque_ros.sim.scene import Scene

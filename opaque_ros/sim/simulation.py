@@ -4,17 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from opaque_ros.arm.interface import PlanFailed
+from opaque_ros.arm.errors import PlanFailed
 from opaque_ros.arm.kinematics import Kinematics
+from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError
-from opaque_ros.rig import Rig
-from opaque_ros.sim._servo import Servo
-from opaque_ros.sim.controller import Controller
+from opaque_ros.rig.rig_file import Rig
+from opaque_ros.sim.controller import Servo, TrajectoryController
 from opaque_ros.sim.person import SimulatedPerson
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.scene import Scene, build_scene
-from opaque_ros.sim.truth import StandingBlock, standing
-from opaque_ros.sim.world import Floats, Picture, World
+from opaque_ros.sim.world import RgbImage, StandingBlock, World, standing
 
 TICK = 0.01
 _NOISE_LEVELS = 4
@@ -42,8 +41,8 @@ class Simulation:
         fingers = np.full(len(gripper.joints), gripper.open_position)
         self.world = make_world(self.scene, np.r_[home, fingers])
         self.world.reset(self._restocking.places(self.scene, seed=0))
-        self.arm = Controller(rig.arm.joints, home)
-        self.fingers = Controller(gripper.joints, fingers)
+        self.arm = TrajectoryController(rig.arm.joints, home)
+        self.fingers = TrajectoryController(gripper.joints, fingers)
         self._servo = Servo(home, self.world.time)
         self.person = SimulatedPerson(self.scene, self.world)
         self._random = np.random.default_rng(0)
@@ -70,7 +69,7 @@ class Simulation:
         self.person.act()
         self.world.advance(TICK)
 
-    def frame(self) -> tuple[Picture, float] | None:
+    def frame(self) -> tuple[RgbImage, float] | None:
         """A new RGB picture with sensor noise, and its time.
 
         Without noise a still scene reads as a frozen camera.

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from opaque_ros._words import points
 from opaque_ros.solver import PolicyTable, Situation
-from opaque_ros.trial._aims import Aim, aim_of, first_parting
+from opaque_ros.trial.aims import Aim, aim_of, first_parting
 from opaque_ros.trial.score import Round
 
 _NOUNS = {Aim.HIDES: "hiding", Aim.SHOWS_LATER: "showing later", Aim.SHOWS: "showing"}
@@ -22,7 +22,7 @@ _DECIMALS = 2
 
 
 @dataclass(frozen=True)
-class Played:
+class PlayedTower:
     """One robot's tower, real or imagined."""
 
     robot_type: str
@@ -43,13 +43,13 @@ class Earnings:
     """
 
     aim: Aim
-    towers: tuple[Played, ...]
+    towers: tuple[PlayedTower, ...]
     average: float
     by_round: tuple[float, ...]
     parting: int | None
 
 
-def compared(tables: Iterable[PolicyTable]) -> tuple[Earnings, ...]:
+def compare_earnings(tables: Iterable[PolicyTable]) -> tuple[Earnings, ...]:
     """From the most hidden policy to the least.
 
     Of several with one aim, the first stands for all.
@@ -62,7 +62,7 @@ def compared(tables: Iterable[PolicyTable]) -> tuple[Earnings, ...]:
 
 def earnings_of(table: PolicyTable) -> Earnings:
     game, aim, partner = table.game, aim_of(table), _BestPartner(table)
-    towers = tuple(Played(name, aim, *partner.tower_with(name)) for name in game.types)
+    towers = tuple(PlayedTower(name, aim, *partner.tower_with(name)) for name in game.types)
     by_round = tuple(
         math.fsum(
             prior * tower.gains[step] for prior, tower in zip(game.prior, towers, strict=True)
@@ -72,7 +72,7 @@ def earnings_of(table: PolicyTable) -> Earnings:
     return Earnings(aim, towers, math.fsum(by_round), by_round, first_parting(table))
 
 
-def reason(earnings: Sequence[Earnings]) -> str:
+def explain_earnings(earnings: Sequence[Earnings]) -> str:
     """Why the first of these earns more or less than the last, in a few sentences that follow from
     their towers.
     """

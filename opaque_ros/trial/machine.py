@@ -9,14 +9,14 @@ from typing import Any
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.perception.sight import Sight, View
-from opaque_ros.rig import Limits
-from opaque_ros.rig.fit import tower_game
+from opaque_ros.rig.checks import tower_game
+from opaque_ros.rig.rig_file import Limits
 from opaque_ros.solver import PolicyTable
 from opaque_ros.trial import events
-from opaque_ros.trial._remedies import OPERATOR_CAUSES
 from opaque_ros.trial.events import Cause, Event, Paused
+from opaque_ros.trial.remedies import OPERATOR_CAUSES
 from opaque_ros.trial.rules import HAND, hazard, on_sight
-from opaque_ros.trial.state import Phase, State, Tower, after
+from opaque_ros.trial.state import Phase, Tower, TrialState, apply_event
 
 _GONE = 0.15
 """Seconds after which a hand has left.
@@ -41,9 +41,9 @@ class Trial:
         record: Callable[[Sequence[Event]], None],
         history: Iterable[Event] = (),
         max_lean: float = Limits.lean,
-        before: State | None = None,
+        before: TrialState | None = None,
     ) -> None:
-        self.state = functools.reduce(after, history, before or State())
+        self.state = functools.reduce(apply_event, history, before or TrialState())
         self._record, self._max_lean = record, max_lean
         self._view_began: Sight | None = None
         self._person_seen = float("-inf")
@@ -166,7 +166,7 @@ class Trial:
         block = choose(block, tower.game.blocks_of(tower.setup.robot_type), "block for this robot")
         self._commit(events.RobotChose(len(tower.rounds), block, takeover=block != tower.proposed))
 
-    def take_probe(self, probed: events.Probed) -> None:
+    def answer_probe(self, probed: events.Probed) -> None:
         """Go on with a tower that waited for this answer. Raises `InputError` unless one does."""
         self._tower_in("a probe can be answered", Phase.ASKING)
         self._commit(probed)
@@ -200,12 +200,12 @@ class Trial:
         if current is None or (pause.cause is Cause.STOPPED and current.cause is not Cause.STOPPED):
             self._commit(pause)
 
-    def hold_unrecorded(self, pause: Paused) -> None:
+    def pause_unrecorded(self, pause: Paused) -> None:
         """Pause when recording itself has failed.
 
         The pause goes into the log ahead of whatever is recorded next.
         """
-        self.state, self._unrecorded = after(self.state, pause), pause
+        self.state, self._unrecorded = apply_event(self.state, pause), pause
 
     def resume(self) -> None:
         """Go on after a pause. An interrupted arm goes home first, and the tower is read again."""
@@ -232,10 +232,10 @@ class Trial:
     def _commit(self, *happened: Event) -> None:
         if not happened:
             return
-        state = functools.reduce(after, happened, self.state)
+        state = functools.reduce(apply_event, happened, self.state)
         if state.tower and state.phase is Phase.CHOOSING and not state.tower.flagged:
             choice = events.RobotChose(len(state.tower.rounds), state.tower.proposed)
-            happened, state = (*happened, choice), after(state, choice)
+            happened, state = (*happened, choice), apply_event(state, choice)
         if self.state.job and state.pause:
             self.on_pause()
         self._record((self._unrecorded, *happened) if self._unrecorded else happened)

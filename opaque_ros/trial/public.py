@@ -6,7 +6,7 @@ from opaque_ros.games import Block, TowerReward
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.explanation import Explanation, explain
 from opaque_ros.trial.score import Round
-from opaque_ros.trial.state import Phase, State
+from opaque_ros.trial.state import Phase, TrialState
 
 _UNRECORDED = Paused(Cause.STORE, "Nothing can be recorded just now. The operator can see why.")
 """The true reason names the store's file, which is for the operator alone."""
@@ -37,7 +37,7 @@ class PublicState:
     hesitation: str = ""
 
 
-def public_state(state: State) -> PublicState:
+def public_state(state: TrialState) -> PublicState:
     tower = state.tower
     pause = _UNRECORDED if state.pause and state.pause.cause is Cause.STORE else state.pause
     if tower is None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.trial import events
 from opaque_ros.trial.events import Cause, Event, Paused
-from opaque_ros.trial.state import Phase, State, Tower
+from opaque_ros.trial.state import Phase, Tower, TrialState
 
 BLIND = (View.DARK, View.FROZEN, View.RESIZED, View.NO_CAMERA)
 HAND = Paused(Cause.HAND, "A hand came near the tower while the arm was moving.")
@@ -28,7 +28,7 @@ def hazard(sight: Sight) -> Paused | None:
     return HAND if sight.person_near else None
 
 
-def on_sight(state: State, sight: Sight, lasted: float, max_lean: float) -> list[Event]:
+def on_sight(state: TrialState, sight: Sight, lasted: float, max_lean: float) -> list[Event]:
     """The events that follow from `sight`, whose view has been the same for `lasted` seconds."""
     tower = state.tower
     assert tower is not None

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from opaque_ros.arm.job import Job
 from opaque_ros.games import TowerGame
-from opaque_ros.rig.fit import tower_game
+from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable, Situation
 from opaque_ros.trial import events
-from opaque_ros.trial._game_in_play import GameInPlay
+from opaque_ros.trial.game_in_play import GameInPlay
 from opaque_ros.trial.score import Round
 
 _BESIDE_THE_MOVES = (
@@ -98,7 +98,7 @@ class Tower:
 
 
 @dataclass(frozen=True)
-class State:
+class TrialState:
     """`towers` and `jobs` count those ever begun, so each also numbers the latest.
 
     `resumes` tells pauses apart.
@@ -132,7 +132,7 @@ class State:
         )
 
 
-def prospects(state: State) -> tuple[Job, ...]:
+def possible_jobs(state: TrialState) -> tuple[Job, ...]:
     """While the person stacks: the job that each of their blocks would lead to."""
     tower = state.tower
     if tower is None or state.phase is not Phase.PERSON or tower.by_hand:
@@ -143,7 +143,7 @@ def prospects(state: State) -> tuple[Job, ...]:
     )
 
 
-def after(state: State, event: events.Event) -> State:
+def apply_event(state: TrialState, event: events.Event) -> TrialState:
     """The state once `event` has happened."""
     if isinstance(event, events.ArmHesitated):
         return state
@@ -152,10 +152,10 @@ def after(state: State, event: events.Event) -> State:
     assert state.tower is not None
     phase, tower = _after_move(state.phase, state.tower, event)
     jobs = state.jobs + isinstance(event, events.ArmSent)
-    return State(phase, tower, state.pause, state.towers, jobs, state.resumes)
+    return TrialState(phase, tower, state.pause, state.towers, jobs, state.resumes)
 
 
-def _after_other(state: State, event: events.Event) -> State:
+def _after_other(state: TrialState, event: events.Event) -> TrialState:
     match event:
         case events.TowerStarted():
             phase = Phase.INTERRUPTED if event.home_first else Phase.CLEARING

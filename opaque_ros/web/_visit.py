@@ -6,11 +6,10 @@ import enum
 from dataclasses import dataclass
 
 from opaque_ros.games import Block, TowerGame, TowerReward
-from opaque_ros.trial._aims import Aim
-from opaque_ros.trial._ending import Ending
-from opaque_ros.trial._remedies import Remedy
-from opaque_ros.trial._tally import Count
+from opaque_ros.trial.aims import Aim
+from opaque_ros.trial.ending import Ending, TallyRow
 from opaque_ros.trial.events import Paused
+from opaque_ros.trial.remedies import Remedy
 
 IDLE = 90.0
 """Seconds without a sign of life after which the opening screen returns."""
@@ -66,7 +65,7 @@ class Visit:
     endings: tuple[Ending, ...] = ()
     offer: Aim | None = None
     last: bool = False
-    tally: tuple[Count, ...] = ()
+    tally: tuple[TallyRow, ...] = ()
     picked: str = ""
     notice: str = ""
     pause: Paused | None = None

@@ -8,9 +8,10 @@ from dataclasses import replace
 
 import pytest
 
-from opaque_ros.arm.centring import HeldBlockWatch, centre_block
+from opaque_ros.arm.centring import HeldBlockMonitor, centre_block
 from opaque_ros.perception.sight import HeldBlock, Sight, View
-from opaque_ros.rig import Limits, Pose
+from opaque_ros.rig.geometry import Pose
+from opaque_ros.rig.rig_file import Limits
 
 PLANNED = Pose(0.55, 0.0, 0.067)
 
@@ -122,6 +123,6 @@ def test_only_a_frame_that_was_taken_after_the_arm_asked_counts_and_it_is_not_wa
             Sight(View.BLOCKED, taken=taken, held=HeldBlock(0.1 if taken > 100 else 0.4, 0.0))
         )
 
-    watch = HeldBlockWatch(Limits(), next_frame, lambda: now)
+    watch = HeldBlockMonitor(Limits(), next_frame, lambda: now)
     assert watch.look() == seen
     assert now < 100.81

@@ -7,7 +7,7 @@ import pytest
 
 from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.errors import InputError
-from opaque_ros.rig import Pose
+from opaque_ros.rig.geometry import Pose
 from opaque_ros.rig.mujoco_arm import arm_spec, mujoco
 
 UR_JOINTS = ("shoulder_pan", "shoulder_lift", "elbow", "wrist_1", "wrist_2", "wrist_3")

@@ -23,8 +23,8 @@ from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.hardware.topics import TopicHardware
 from opaque_ros.nodes.shell.messages import CauseMishap, Mishap
 from opaque_ros.nodes.starting.processes import Processes
-from opaque_ros.rig import load_rig
-from opaque_ros.rig.arms import load_arm
+from opaque_ros.rig.arm_file import load_arm
+from opaque_ros.rig.rig_file import load_rig
 
 
 @pytest.fixture(scope="module")

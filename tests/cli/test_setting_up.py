@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from opaque_ros.arm.embedded import EmbeddedArm
+from opaque_ros.arm.control.topic_arm import TopicArm
 from opaque_ros.arm.job import Job
 from opaque_ros.arm.route import plan_route
 from opaque_ros.arm.trajectory import Trajectory
@@ -18,7 +18,7 @@ from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.hardware.topics import TopicHardware
 from opaque_ros.nodes.starting.processes import Processes
 from opaque_ros.perception.camera.image_files import load_image
-from opaque_ros.rig import load_rig
+from opaque_ros.rig.rig_file import load_rig
 from tests.patient_rig import patient_rig
 
 
@@ -27,7 +27,7 @@ class Lab:
         self.remote, self.rig = remote, rig
         self.where = ["--domain", str(processes.domain), "--namespace", processes.namespace]
         self.hardware = TopicHardware(remote.node, rig.arm)
-        self.planner = EmbeddedArm(rig, self.hardware).planner
+        self.planner = TopicArm(rig, self.hardware).planner
         remote.wait("the simulator", lambda: not self.hardware.trouble())
 
     def guide(self, *trajectories):

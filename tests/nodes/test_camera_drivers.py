@@ -12,7 +12,7 @@ import cv2
 import pytest
 from sensor_msgs.msg import Image
 
-from opaque_ros.cli import _camera_delay
+from opaque_ros.cli.bench import camera_delay
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.clients import _camera_checks, watching
 from opaque_ros.nodes.clients._camera_checks import CameraChecks, Feed
@@ -24,7 +24,7 @@ from opaque_ros.nodes.starting.processes import Processes
 from opaque_ros.perception.calibration.file import save_calibration
 from opaque_ros.perception.calibration.fitting import calibrate
 from opaque_ros.perception.sight import View
-from opaque_ros.rig import load_rig
+from opaque_ros.rig.rig_file import load_rig
 from tests.patient_rig import patient_rig
 from tests.support.painted_scenes import KNOWN, ZONE, PaintedScene
 
@@ -170,9 +170,9 @@ def test_usb_cams_constant_lag_is_named_measured_and_accepted(tmp_path, monkeypa
         ):
             CameraChecks(remote, rig, {}, feed).stamps()
         monkeypatch.setattr(
-            _camera_delay, "_terminal", contextmanager(lambda: iter([driver.flashes.append]))
+            camera_delay, "_terminal", contextmanager(lambda: iter([driver.flashes.append]))
         )
-        rig, measured = _camera_delay.settle(remote, feed, rig, accept=True)
+        rig, measured = camera_delay.settle(remote, feed, rig, accept=True)
         assert measured["camera"]["delay"] < 0.35
         assert rig.limits.camera_lag == pytest.approx(0.85, abs=0.1)
         assert "# s by which its stamps lag" in Path(rig.path).read_text()

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
 
-from opaque_ros.arm.braking import ON_PATH, hold_trajectory
+from opaque_ros.arm.control.braking import ON_PATH, hold_trajectory
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.hardware.controller_link import read_report, report_topic

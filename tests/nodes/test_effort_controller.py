@@ -12,7 +12,7 @@ import yaml
 from std_msgs.msg import String
 
 from opaque_ros._files import shipped
-from opaque_ros.arm.braking import hold_trajectory
+from opaque_ros.arm.control.braking import hold_trajectory
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.hardware.topics import TopicHardware

@@ -10,7 +10,7 @@ from opaque_ros.nodes.starting.processes import Processes
 from opaque_ros.perception.calibration.file import save_calibration
 from opaque_ros.perception.calibration.fitting import calibrate
 from opaque_ros.perception.sight import VIDEO_ENDED, View
-from opaque_ros.trial._remedies import Setting, remedy
+from opaque_ros.trial.remedies import Setting, remedy
 from opaque_ros.trial.rules import hazard
 from tests.support.painted_scenes import KNOWN, PaintedScene
 

@@ -12,7 +12,7 @@ from opaque_ros.nodes.hardware.latency import ReportDelays, unsafe_speed
 from opaque_ros.nodes.hardware.safety_monitor import SafetyMonitor
 from opaque_ros.nodes.shell.health import REFLEX, Silence
 from opaque_ros.perception.sight import Sight, View
-from opaque_ros.rig import Limits
+from opaque_ros.rig.rig_file import Limits
 from opaque_ros.trial.events import Cause
 
 BRAKING = 0.1

@@ -2,8 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from opaque_ros.rig import Pose, load_rig
-from opaque_ros.rig.editing import places, with_pose
+from opaque_ros.rig.editing import pose_entries, with_pose
+from opaque_ros.rig.geometry import Pose
+from opaque_ros.rig.rig_file import load_rig
 
 TOWER = "tower: {x: 0.55, y: 0.0}"
 
@@ -14,7 +15,7 @@ TOWER = "tower: {x: 0.55, y: 0.0}"
 def test_every_pose_is_replaced_however_it_was_typed_and_comments_stay(edited_rig, typed):
     path = Path(edited_rig(TOWER, typed))
     text = before = path.read_bytes().decode()
-    for number, place in enumerate(places(load_rig(str(path)))):
+    for number, place in enumerate(pose_entries(load_rig(str(path)))):
         text = with_pose(text, place.key, Pose(number, -0.25, 0.001, 12.5))
     path.write_bytes(text.encode())
     rig = load_rig(str(path))

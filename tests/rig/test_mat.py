@@ -7,8 +7,8 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from opaque_ros.cli.main import main
-from opaque_ros.rig import Pose
-from opaque_ros.rig.mat import PAPERS, marks_of, sheet_page, tile
+from opaque_ros.rig.geometry import Pose
+from opaque_ros.rig.mat import PAPERS, block_outlines, sheet_page, tile
 
 
 def sheet_with(mark, sheets):
@@ -24,7 +24,7 @@ def sheet_with(mark, sheets):
 
 @pytest.mark.parametrize("paper", PAPERS)
 def test_no_seam_cuts_an_outline_of_the_shipped_rig(rig, paper):
-    marks = marks_of(rig)
+    marks = block_outlines(rig)
     sheets = tile(marks, PAPERS[paper])
     assert [mark.label for mark in marks[:3]] == ["tower", "red 1", "red 2"]
     assert len([sheet_with(mark, sheets) for mark in marks]) == 13
@@ -33,7 +33,7 @@ def test_no_seam_cuts_an_outline_of_the_shipped_rig(rig, paper):
 def test_the_printed_outlines_are_where_the_rig_has_them_and_as_wide(rig):
     """Measured in the ink, at four pixels a millimetre, from the sheet's frame."""
     block = replace(rig.blocks[0], name="$red$", supply=(Pose(0.47, 0.09),))
-    marks = marks_of(replace(rig, blocks=(block,)))
+    marks = block_outlines(replace(rig, blocks=(block,)))
     (sheet,) = tile(marks, PAPERS["a4"])
     figure = sheet_page(marks, sheet, "")
     figure.set_dpi(4 * 25.4)

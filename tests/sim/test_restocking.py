@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from opaque_ros.errors import InputError
-from opaque_ros.rig import Pose
-from opaque_ros.sim.mujoco_world import MujocoWorld
+from opaque_ros.rig.geometry import Pose
+from opaque_ros.sim.mujoco.world import MujocoWorld
 from opaque_ros.sim.restocking import Restocking, overlap
 from opaque_ros.sim.scene import build_scene
 from opaque_ros.sim.simulation import Simulation

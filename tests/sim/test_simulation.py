@@ -7,10 +7,10 @@ from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.errors import InputError
 from opaque_ros.perception.calibration.file import load_calibration
 from opaque_ros.sim.calibrating import calibrate_simulation
-from opaque_ros.sim.controller import Controller
-from opaque_ros.sim.mujoco_world import MujocoWorld
+from opaque_ros.sim.controller import TrajectoryController
+from opaque_ros.sim.mujoco.world import MujocoWorld
 from opaque_ros.sim.simulation import Simulation
-from tests.stepped_hardware import SteppedHardware
+from tests.support.stepped_hardware import SteppedHardware
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def test_the_shipped_calibration_is_what_the_simulated_camera_gives(rig, simulat
 
 
 def test_a_new_trajectory_takes_over_smoothly_in_any_joint_order():
-    controller = Controller(("a", "b"), np.zeros(2))
+    controller = TrajectoryController(("a", "b"), np.zeros(2))
     controller.follow(Trajectory.to_rest(("b", "a"), np.array([2.0, 1.0]), 1.0), now=0.0)
     before = controller.set_point(0.5)
     assert before[0] == pytest.approx([0.5, 1.0])
@@ -56,4 +56,6 @@ def test_a_new_trajectory_takes_over_smoothly_in_any_joint_order():
 
 def test_a_trajectory_for_other_joints_is_rejected():
     with pytest.raises(InputError, match="does not match"):
-        Controller(("a",), np.zeros(1)).follow(Trajectory.to_rest(("c",), np.ones(1), 1.0), now=0.0)
+        TrajectoryController(("a",), np.zeros(1)).follow(
+            Trajectory.to_rest(("c",), np.ones(1), 1.0), now=0.0
+        )

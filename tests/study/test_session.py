@@ -286,7 +286,7 @@ def test_a_resume_that_was_meant_for_an_earlier_stop_is_refused(session):
 
 
 def test_only_the_operator_is_told_the_path_of_a_store_that_fails(session, log):
-    session.trial.hold_unrecorded(Paused(Cause.STORE, f"{log.path} is full"))
+    session.trial.pause_unrecorded(Paused(Cause.STORE, f"{log.path} is full"))
     assert log.path.name in overview(session).trial.pause.detail
     assert log.path.name not in public_state(session.trial.state).pause.detail
 

@@ -12,13 +12,13 @@ from opaque_ros.cli._playing import say_earnings
 from opaque_ros.games import Human, RobotType, TowerReward, Transparency, load_game
 from opaque_ros.people import plan_for
 from opaque_ros.people.built_in import Copier
-from opaque_ros.trial._aims import Aim
-from opaque_ros.trial._game_in_play import GameInPlay
-from opaque_ros.trial._remedies import Setting, remedy
-from opaque_ros.trial._tally import Count, Result, tally_of
-from opaque_ros.trial.earnings import compared, earnings_of, reason
+from opaque_ros.trial.aims import Aim
+from opaque_ros.trial.earnings import compare_earnings, earnings_of, explain_earnings
+from opaque_ros.trial.ending import GuessResult, TallyRow, tally_of
 from opaque_ros.trial.events import Cause
-from tests.visited import TODAY, both_tables, ending
+from opaque_ros.trial.game_in_play import GameInPlay
+from opaque_ros.trial.remedies import Setting, remedy
+from tests.support.visited import TODAY, both_tables, ending
 
 JARGON = re.compile("opaque|transparent|policy|algorithm|belief|bonus|type", re.IGNORECASE)
 BLOCKS = ("red", "yellow", "yellow")
@@ -119,12 +119,12 @@ def test_no_partner_earns_more_and_the_words_follow_from_the_towers(rewards, pri
         assert earned.average == pytest.approx(best_average(table))
         stacks = {tuple(played.robot for played in tower.rounds) for tower in earned.towers}
         assert (earned.aim is Aim.HIDES) == (len(stacks) == 1)
-    earnings = compared(tables)
+    earnings = compare_earnings(tables)
     lead = round(earnings[-1].average - earnings[0].average, 6)
-    assert bool(re.search("here hiding earns more", reason(earnings))) == (
+    assert bool(re.search("here hiding earns more", explain_earnings(earnings))) == (
         lead < 0 and earnings[0].aim is Aim.HIDES
     )
-    assert reason(earnings).endswith("earns more.") == (lead != 0)
+    assert explain_earnings(earnings).endswith("earns more.") == (lead != 0)
 
 
 @pytest.mark.parametrize(
@@ -216,12 +216,15 @@ def test_once_a_type_is_ruled_out_the_robots_that_pick_alike_are_named(pair):
 
 def test_the_tally_counts_today_alone_by_aim():
     results = [
-        Result(TODAY - timedelta(1), Aim.HIDES, True, 100),
-        Result(TODAY, Aim.SHOWS, True, 10),
-        Result(TODAY, Aim.HIDES, False, 15),
-        Result(TODAY, Aim.SHOWS, False, -3),
+        GuessResult(TODAY - timedelta(1), Aim.HIDES, True, 100),
+        GuessResult(TODAY, Aim.SHOWS, True, 10),
+        GuessResult(TODAY, Aim.HIDES, False, 15),
+        GuessResult(TODAY, Aim.SHOWS, False, -3),
     ]
-    assert tally_of(results, TODAY) == (Count(Aim.HIDES, 1, 0, 15), Count(Aim.SHOWS, 2, 1, 3.5))
+    assert tally_of(results, TODAY) == (
+        TallyRow(Aim.HIDES, 1, 0, 15),
+        TallyRow(Aim.SHOWS, 2, 1, 3.5),
+    )
 
 
 @pytest.mark.parametrize("cause", Cause)

@@ -12,8 +12,8 @@ from opaque_ros.trial import events
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.machine import Trial
 from opaque_ros.trial.public import public_state
-from opaque_ros.trial.state import Phase, State, after, prospects
-from tests.played_trial import PlayedTrial
+from opaque_ros.trial.state import Phase, TrialState, apply_event, possible_jobs
+from tests.support.played_trial import PlayedTrial
 
 STOP = Paused(Cause.STOPPED, "Stopped.")
 BLOCKS = st.sampled_from(["red", "green", "blue", "yellow"])
@@ -139,7 +139,7 @@ def test_a_stop_latches_even_between_towers(tables, trial):
 def test_a_log_that_sends_the_arm_during_a_pause_gives_no_job_and_resumes_by_going_home(trial):
     trial.show("red")
     history = [STOP, *trial.log]
-    assert functools.reduce(after, history, State()).job is None
+    assert functools.reduce(apply_event, history, TrialState()).job is None
     reopened = Trial(lambda _: None, history)
     assert (reopened.state.pause, reopened.state.phase) == (STOP, Phase.INTERRUPTED)
     reopened.resume()
@@ -150,9 +150,9 @@ def test_a_log_that_sends_the_arm_during_a_pause_gives_no_job_and_resumes_by_goi
 
 def test_a_pause_that_could_not_be_recorded_precedes_the_next_event(trial):
     trial.show("red")
-    trial.hold_unrecorded(Paused(Cause.STORE, "The disk is full."))
+    trial.pause_unrecorded(Paused(Cause.STORE, "The disk is full."))
     trial.hand_over()
-    assert functools.reduce(after, trial.log, State()) == trial.state
+    assert functools.reduce(apply_event, trial.log, TrialState()) == trial.state
 
 
 def test_what_cannot_be_recorded_does_not_happen(trial):
@@ -311,6 +311,6 @@ def test_the_arm_is_halted_before_its_pause_is_written(tables):
 def test_the_job_that_comes_is_one_of_those_that_were_foreseen(tables):
     trial = PlayedTrial(tables["opaque"])
     trial.play("green")
-    foreseen = prospects(trial.state)
+    foreseen = possible_jobs(trial.state)
     trial.show("green", "red", "blue")
-    assert (len(foreseen), trial.state.job in foreseen, prospects(trial.state)) == (4, True, ())
+    assert (len(foreseen), trial.state.job in foreseen, possible_jobs(trial.state)) == (4, True, ())

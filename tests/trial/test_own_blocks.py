@@ -9,9 +9,9 @@ from opaque_ros.arm.job import Job
 from opaque_ros.arm.route import plan_route
 from opaque_ros.errors import InputError
 from opaque_ros.games import load_game
-from opaque_ros.rig.fit import check_fit, check_seen
+from opaque_ros.rig.checks import check_calibration, check_fit
 from opaque_ros.solver import PolicyTable, solve
-from tests.played_trial import PlayedTrial
+from tests.support.played_trial import PlayedTrial
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def edited(tmp_path):
 def test_a_game_a_rig_and_a_camera_may_each_spell_a_name_in_their_own_case(edited, rig):
     game = edited("name: red", "name: Red")
     check_fit(game, "game.yaml", rig)
-    check_seen(game, "game.yaml", ["RED", "green", "Blue", "yellow"], "desk.yaml")
+    check_calibration(game, "game.yaml", ["RED", "green", "Blue", "yellow"], "desk.yaml")
     trial = PlayedTrial(solve(game).table, by_hand=True)
     trial.show("RED")
     trial.show("RED", "RED")
@@ -37,12 +37,14 @@ def test_a_game_a_rig_and_a_camera_may_each_spell_a_name_in_their_own_case(edite
         plan_route(rig, Job(red, (red,) * 3, (red,)), rig.home, holding=False)
         for red in ("Red", "red")
     ]
-    assert [leg.goal for leg in routes[0].legs] == [leg.goal for leg in routes[1].legs]
+    assert [leg.goal for leg in routes[0].segments] == [leg.goal for leg in routes[1].segments]
 
 
 def test_names_that_differ_only_in_case_are_refused_at_a_bench(edited):
     with pytest.raises(InputError, match="takes 'red' and 'Red' for one block"):
-        check_seen(edited("green", "Red"), "game.yaml", ["red", "blue", "yellow"], "desk.yaml")
+        check_calibration(
+            edited("green", "Red"), "game.yaml", ["red", "blue", "yellow"], "desk.yaml"
+        )
 
 
 @pytest.mark.parametrize("colour", ["#C8a165", "Tan"])

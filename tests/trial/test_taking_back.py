@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from opaque_ros.errors import InputError
 from opaque_ros.trial import events
-from opaque_ros.trial.state import Phase, State, after
-from tests.played_trial import PlayedTrial
+from opaque_ros.trial.state import Phase, TrialState, apply_event
+from tests.support.played_trial import PlayedTrial
 
 
 def tap(trial, block):
@@ -34,7 +34,7 @@ def test_whatever_is_taken_back_the_robot_chooses_once_a_round_and_the_log_tells
     assert [(each.round, each.block) for each in choices] == list(
         enumerate(trial.state.tower.blocks[1::2])
     )
-    assert functools.reduce(after, trial.log, State()) == trial.state
+    assert functools.reduce(apply_event, trial.log, TrialState()) == trial.state
     straight = PlayedTrial(tables["transparent"], tapped=True, ask_guess=True)
     for block in trial.state.tower.blocks:
         straight.enter(block)

@@ -13,7 +13,7 @@ from opaque_ros.web.display import Display
 from opaque_ros.web.screen import Screen
 from opaque_ros.web.server import LOOPBACK
 from tests.accessibility import assert_accessible
-from tests.played_trial import PlayedTrial
+from tests.support.played_trial import PlayedTrial
 
 
 @pytest.fixture

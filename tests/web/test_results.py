@@ -14,7 +14,7 @@ from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.design.plan import load_plan
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.storage.store import EventLog
-from opaque_ros.trial._game_in_play import Move
+from opaque_ros.trial.game_in_play import Move
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.display import Display

@@ -7,8 +7,8 @@ from queue import Queue
 import pytest
 
 from opaque_ros.games import Block, RobotType, Size, TowerReward, load_game
-from opaque_ros.trial._remedies import Setting, remedy
 from opaque_ros.trial.events import Cause, Paused
+from opaque_ros.trial.remedies import Setting, remedy
 from opaque_ros.trial.state import Phase
 from opaque_ros.web._visit import Stage
 from opaque_ros.web.display import Display
@@ -16,7 +16,7 @@ from opaque_ros.web.screen import Controls, Wish
 from opaque_ros.web.server import LOOPBACK
 from tests.accessibility import assert_accessible
 from tests.browsing import keep_picture
-from tests.visited import both_tables, playing, screens
+from tests.support.visited import both_tables, playing, screens
 
 HEADLINES = {
     "opening": "#turn:text('Build a tower')",

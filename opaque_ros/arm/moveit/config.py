@@ -8,7 +8,7 @@ import yaml
 
 from opaque_ros._files import MAX_YAML_BYTES, read_text
 from opaque_ros.errors import InputError
-from opaque_ros.rig import ArmModel
+from opaque_ros.rig.arm_file import ArmModel
 from opaque_ros.rig.urdf import read_description, resolve, robot_description
 
 _PILZ = "pilz_industrial_motion_planner"

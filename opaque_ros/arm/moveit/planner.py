@@ -19,15 +19,16 @@ from moveit_msgs.msg import MoveItErrorCodes
 from rclpy.logging import set_logger_level
 from scipy.interpolate import CubicSpline
 
-from opaque_ros.arm.interface import Leg, PlanFailed
+from opaque_ros.arm.errors import PlanFailed
 from opaque_ros.arm.kinematics import rotation_vector
 from opaque_ros.arm.moveit.config import configured_limits, moveit_parameters
-from opaque_ros.arm.moveit.scene import LegScene, pose_message
-from opaque_ros.arm.planning import STRAYED, Planner, knot_count
+from opaque_ros.arm.moveit.scene import SegmentScene, pose_message
+from opaque_ros.arm.planning.planner import STRAYED, Planner, knot_count
+from opaque_ros.arm.route import Segment
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError
-from opaque_ros.rig import Rig
 from opaque_ros.rig.geometry import tool_quaternion
+from opaque_ros.rig.rig_file import Rig
 from opaque_ros.rig.urdf import links_beyond, read_urdf
 
 _METRES_PER_RADIAN = 0.1
@@ -73,15 +74,17 @@ class MoveItPlanner(Planner):
         self._hand = links_beyond(read_urdf(arm), arm.joints[-1])
         with self._moveit.get_planning_scene_monitor().read_only() as scene:
             self._empty = copy.copy(scene)
-        self._latest: LegScene | None = None
+        self._latest: SegmentScene | None = None
 
-    def _line(self, start: Floats, leg: Leg) -> Floats:
-        usual = self.kinematics.solve(leg.goal)
-        samples = self._lin(start, leg)
+    def _line(self, start: Floats, segment: Segment) -> Floats:
+        usual = self.kinematics.solve(segment.goal)
+        samples = self._lin(start, segment)
         frames = [self.kinematics.tool_frame(angles) for angles in samples]
         covered = np.array([_distance(frames[0], frame) for frame in frames])
         apart = np.r_[np.diff(covered) > covered[-1] / 1000, True]
-        even = np.linspace(0, covered[-1], knot_count(self.kinematics.tool_pose(start), leg.goal))
+        even = np.linspace(
+            0, covered[-1], knot_count(self.kinematics.tool_pose(start), segment.goal)
+        )
         apart[0] = True
         return self._settle(CubicSpline(covered[apart], samples[apart])(even), usual)
 
@@ -99,13 +102,15 @@ class MoveItPlanner(Planner):
             raise PlanFailed(STRAYED)
         return np.array([*swung, usual])
 
-    def _check(self, leg: Leg, path: Floats) -> None:
-        if touching := self._scene(leg).collision(path):
+    def _check(self, segment: Segment, path: Floats) -> None:
+        if touching := self._scene(segment).collision(path):
             raise PlanFailed(touching)
 
-    def _lin(self, start: Floats, leg: Leg) -> Floats:
-        arm, scene = self._rig.arm, self._scene(leg)
-        goal = PoseStamped(pose=pose_message(leg.goal.position, tool_quaternion(leg.goal.yaw)))
+    def _lin(self, start: Floats, segment: Segment) -> Floats:
+        arm, scene = self._rig.arm, self._scene(segment)
+        goal = PoseStamped(
+            pose=pose_message(segment.goal.position, tool_quaternion(segment.goal.yaw))
+        )
         goal.header.frame_id = arm.base_frame
         self._component.set_start_state(robot_state=scene.state(start))
         self._component.set_goal_state(pose_stamped_msg=goal, pose_link=arm.tool_frame)
@@ -117,16 +122,18 @@ class MoveItPlanner(Planner):
             [path[index].get_joint_group_positions(arm.moveit.group) for index in range(len(path))]
         )
         if not result:  # A refused plan may still carry its trajectory.
-            touching = scene.collision(np.array([start, *samples, self.kinematics.solve(leg.goal)]))
+            touching = scene.collision(
+                np.array([start, *samples, self.kinematics.solve(segment.goal)])
+            )
             raise PlanFailed(
                 touching
-                or f"MoveIt finds no line to {leg.goal} ({_ERRORS.get(result.error_code.val)})"
+                or f"MoveIt finds no line to {segment.goal} ({_ERRORS.get(result.error_code.val)})"
             )
         return samples
 
-    def _scene(self, leg: Leg) -> LegScene:
-        if self._latest is None or self._latest.leg is not leg:
-            self._latest = LegScene(self._empty, self._rig.arm, self._hand, leg)
+    def _scene(self, segment: Segment) -> SegmentScene:
+        if self._latest is None or self._latest.segment is not segment:
+            self._latest = SegmentScene(self._empty, self._rig.arm, self._hand, segment)
         return self._latest
 
 

@@ -8,29 +8,29 @@ from geometry_msgs.msg import Point, Pose, Quaternion
 from moveit_msgs.msg import AttachedCollisionObject, CollisionObject
 from shape_msgs.msg import SolidPrimitive
 
-from opaque_ros.arm.interface import Leg
+from opaque_ros.arm.route import Segment
 from opaque_ros.arm.trajectory import Floats
-from opaque_ros.rig import ArmModel, Box
-from opaque_ros.rig.geometry import Vector, yaw_quaternion
+from opaque_ros.rig.arm_file import ArmModel
+from opaque_ros.rig.geometry import Box, Vector, yaw_quaternion
 
 
-class LegScene:
+class SegmentScene:
     """A copy of the `empty` scene with the leg's obstacles, fingers and held block, which `hand`'s
     links may touch.
     """
 
-    def __init__(self, empty: Any, arm: ArmModel, hand: list[str], leg: Leg) -> None:
-        self._empty, self._arm, self._hand, self.leg = empty, arm, hand, leg
+    def __init__(self, empty: Any, arm: ArmModel, hand: list[str], segment: Segment) -> None:
+        self._empty, self._arm, self._hand, self.segment = empty, arm, hand, segment
         self.scene = copy.copy(empty)
-        for name, box in leg.obstacles.items():
+        for name, box in segment.obstacles.items():
             self.scene.apply_collision_object(_box(f"the {name}", box, arm.base_frame))
-        if leg.held:
-            block = _box("held block", leg.held, arm.tool_frame)
+        if segment.held:
+            block = _box("held block", segment.held, arm.tool_frame)
             held = AttachedCollisionObject(link_name=arm.tool_frame, object=block, touch_links=hand)
             self.scene.process_attached_collision_object(held)
         self._state = copy.copy(self.scene.current_state)
         self._state.joint_positions = {
-            arm.gripper.joints[0]: arm.gripper.position(leg.finger_width)
+            arm.gripper.joints[0]: arm.gripper.position(segment.finger_width)
         }
 
     def state(self, angles: Floats) -> Any:
@@ -45,10 +45,10 @@ class LegScene:
         if angles is None:
             return ""
         # moveit_py does not return contacts, so the obstacles are tried one by one.
-        for name, box in [("rest of the arm", None), *self.leg.obstacles.items()]:
-            for part, held in (("the arm", None), ("the held block", self.leg.held)):
-                alone = replace(self.leg, obstacles={name: box} if box else {}, held=held)
-                if LegScene(self._empty, self._arm, self._hand, alone)._collides(angles):
+        for name, box in [("rest of the arm", None), *self.segment.obstacles.items()]:
+            for part, held in (("the arm", None), ("the held block", self.segment.held)):
+                alone = replace(self.segment, obstacles={name: box} if box else {}, held=held)
+                if SegmentScene(self._empty, self._arm, self._hand, alone)._collides(angles):
                     return f"{part} would touch the {name}"
         return "the arm would touch something"
 

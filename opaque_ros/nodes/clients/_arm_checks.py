@@ -10,11 +10,12 @@ from functools import cached_property
 
 from sensor_msgs.msg import JointState
 
-from opaque_ros.arm.braking import CAUTIOUS_BRAKING
-from opaque_ros.arm.interface import ArmError, Joints
-from opaque_ros.arm.job import Job
+from opaque_ros.arm.control.braking import DEFAULT_BRAKING_LIMIT
+from opaque_ros.arm.control.hardware import JointReading
+from opaque_ros.arm.errors import ArmError
+from opaque_ros.arm.job import Job, every_job
+from opaque_ros.arm.pick_and_place import check_reach
 from opaque_ros.arm.route import plan_route
-from opaque_ros.arm.stacking import check_reach, every_job
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.clients import watching
@@ -24,7 +25,7 @@ from opaque_ros.nodes.hardware.latency import unsafe_speed
 from opaque_ros.nodes.hardware.planners import connect_hardware, make_planner
 from opaque_ros.nodes.hardware.topics import TopicHardware
 from opaque_ros.nodes.shell._priority import priority_allowed
-from opaque_ros.rig import Rig
+from opaque_ros.rig.rig_file import Rig
 
 _MIN_STATE_RATE = 20.0
 _MANAGER_ANSWER = 2.0
@@ -39,7 +40,7 @@ class Caution(OpaqueError):
 class ArmChecks:
     def __init__(self, remote: Remote, rig: Rig, planner: str, rounds: int) -> None:
         self._remote, self._rig, self._planner, self._rounds = remote, rig, planner, rounds
-        self._joints: Joints | None = None
+        self._joints: JointReading | None = None
 
     @cached_property
     def states(self) -> list[Heard]:
@@ -88,7 +89,7 @@ class ArmChecks:
         if unstated := [joint for joint in arm.joints if joint not in arm.braking]:
             raise Caution(
                 f"the arm file has no `braking` limit for {', '.join(unstated)}, so a stop takes "
-                f"{CAUTIOUS_BRAKING:g} rad/s² for it. State the maker's"
+                f"{DEFAULT_BRAKING_LIMIT:g} rad/s² for it. State the maker's"
             )
         if arm.controllers.gripper_controller:
             raise Caution(
@@ -133,7 +134,7 @@ def _plan_everything(rig: Rig, name: str, rounds: int, angles: Floats | None) ->
     found = f"{len(jobs)} jobs plan, for every supply block and tower height"
     if angles is None or not jobs:
         return found
-    tool = planner.kinematics.tool_pose(planner.settled(angles))
+    tool = planner.kinematics.tool_pose(planner.start_angles(angles))
     try:
         planner.plan(plan_route(rig, Job(jobs[0].block, (), ()), tool, holding=False).fetch, angles)
     except ArmError as error:

@@ -32,8 +32,8 @@ from opaque_ros.perception.camera.timestamps import (
 from opaque_ros.perception.reader import TowerReader
 from opaque_ros.perception.sight import View
 from opaque_ros.perception.watcher import TowerWatcher
-from opaque_ros.rig import Rig
-from opaque_ros.rig.fit import check_seen
+from opaque_ros.rig.checks import check_calibration
+from opaque_ros.rig.rig_file import Rig
 
 _LISTENING = 2.5
 _MIN_FRAME_RATE = 5.0
@@ -80,7 +80,7 @@ class CameraChecks:
         calibration = self._calibration
         for path, game in self._games.items():
             try:
-                check_seen(game, path, calibration.names, self._rig.calibration)
+                check_calibration(game, path, calibration.names, self._rig.calibration)
             except OpaqueError as error:
                 raise OpaqueError(f"{error}. Calibrate again, with every block") from None
         if warnings := calibration_warnings(calibration):

@@ -5,16 +5,16 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+from opaque_ros.arm.control.action_arm import ActionArm
 from opaque_ros.arm.job import Job
-from opaque_ros.arm.moveit.arm import MoveItArm
-from opaque_ros.arm.route import plan_route, runs_of
+from opaque_ros.arm.route import group_into_motions, plan_route
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.clients import watching
 from opaque_ros.nodes.clients._fake import fake_joints
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.hardware.planners import make_planner
-from opaque_ros.rig import Rig
+from opaque_ros.rig.rig_file import Rig
 
 _HOMING = 3.0
 """Seconds in which fake hardware is taken home from wherever it starts."""
@@ -37,7 +37,7 @@ class DryRun:
         )
         self._remote, self._rig = remote, rig
         self._hardware = ActionHardware(remote.node, rig.arm)
-        self._arm = MoveItArm(
+        self._arm = ActionArm(
             rig, self._hardware, make_planner(rig, planner, remote.node.get_namespace())
         )
         if not remote.within(watching.DISCOVERY, lambda: not self._trouble()):
@@ -61,7 +61,7 @@ class DryRun:
         return hardware.arm_absence() or hardware.activity.trouble() or hardware.doubt()
 
     def _go_home(self) -> None:
-        home = self._arm.planner.settled(None)
+        home = self._arm.planner.start_angles(None)
         goal = self._hardware.follow(Trajectory.to_rest(self._rig.arm.joints, home, _HOMING))
         self._remote.wait("the arm to go home", goal.ended)
         if goal.failure:
@@ -70,8 +70,8 @@ class DryRun:
     def _do(self, job: Job) -> None:
         """Fake fingers close through the block, so the grasp is not judged."""
         rig, arm = self._rig, self._arm
-        fetch, deliver, withdraw = arm.motions(
-            runs_of(plan_route(rig, job, rig.home, holding=False).legs)
+        fetch, deliver, withdraw = arm.plan_motions(
+            group_into_motions(plan_route(rig, job, rig.home, holding=False).segments)
         )
         if self.grips:
             arm.release()

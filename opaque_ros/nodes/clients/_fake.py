@@ -7,7 +7,7 @@ from opaque_ros.errors import MissingComponent, OpaqueError
 from opaque_ros.nodes.clients import watching
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.hardware._manager import HAS_MANAGER
-from opaque_ros.rig import ArmModel
+from opaque_ros.rig.arm_file import ArmModel
 
 _FAKE = ("mock_components/GenericSystem", "fake_components/GenericSystem")
 _REMEDY = (

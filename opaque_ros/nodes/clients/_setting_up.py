@@ -9,7 +9,7 @@ from pathlib import Path
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.shell import messages
-from opaque_ros.trial._remedies import HELD
+from opaque_ros.trial.remedies import REQUESTED_CAUSES
 from opaque_ros.trial.state import Phase
 
 _ATTEMPT = 1.0
@@ -44,7 +44,7 @@ class SettingUp:
         """
         while self._steps:
             pause = self._remote.trial.pause
-            if pause and pause.cause in HELD and self._steps[0] != self._abandon:
+            if pause and pause.cause in REQUESTED_CAUSES and self._steps[0] != self._abandon:
                 return pause.detail
             try:
                 self._steps[0]()

@@ -14,9 +14,8 @@ from opaque_ros.nodes.clients._arm_checks import ArmChecks, Caution
 from opaque_ros.nodes.clients._camera_checks import CameraChecks, Feed
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.shell.conversions import seconds
-from opaque_ros.rig import Rig
-from opaque_ros.rig._support import check_supported
-from opaque_ros.rig.fit import check_blocks, check_supply
+from opaque_ros.rig.checks import check_blocks, check_supply, check_supported
+from opaque_ros.rig.rig_file import Rig
 
 __all__ = ["Feed", "Finding", "Preflight"]
 

@@ -20,14 +20,13 @@ from opaque_ros.nodes.clients.scripted import (
 )
 from opaque_ros.nodes.shell import messages
 from opaque_ros.nodes.shell.health import Peers
-from opaque_ros.rig.fit import tower_game
+from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable, load_table
-from opaque_ros.trial._aims import aim_of
-from opaque_ros.trial._ending import ending_of
-from opaque_ros.trial._remedies import HELD, Setting, remedy
-from opaque_ros.trial._tally import Result, tally_of
+from opaque_ros.trial.aims import aim_of
+from opaque_ros.trial.ending import GuessResult, ending_of, tally_of
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.explanation import Explanation
+from opaque_ros.trial.remedies import REQUESTED_CAUSES, Setting, remedy
 from opaque_ros.trial.state import Phase
 from opaque_ros.web._visit import IDLE, Rules, Stage, Visit
 from opaque_ros.web.screen import Controls, Press, Wish
@@ -72,7 +71,7 @@ class Host:
         *,
         rivals: Mapping[Path, Path] | None = None,
         idle: float = IDLE,
-        earlier: Iterable[Result] = (),
+        earlier: Iterable[GuessResult] = (),
     ) -> None:
         self._remote, self._say, self._rivals, self._idle = remote, say, rivals or {}, idle
         self._results = list(earlier)
@@ -191,7 +190,7 @@ class Host:
         rival = self._tables[rival_path] if rival_path else None
         ending = ending_of(table, rival, answer, self._remote.trial.rounds)
         self._results.append(
-            Result.of(
+            GuessResult.of(
                 table, answer.robot_type, answer.guess, sum(ending.played.gains), date.today()
             )
         )
@@ -208,7 +207,7 @@ class Host:
         asked for.
         """
         trial, visit = self._remote.trial, self._visit
-        faulted = trial.pause and trial.pause.cause not in HELD and visit.tower
+        faulted = trial.pause and trial.pause.cause not in REQUESTED_CAUSES and visit.tower
         if visit.last or trial.phase in _MOVING or (visit.stage is Stage.OPENING and not faulted):
             self._alive_at = time.monotonic()
         left = self._idle - (time.monotonic() - self._alive_at)
@@ -224,7 +223,7 @@ class Host:
         Setting up gets over the last tower's faults itself.
         """
         pause = self._remote.pause
-        needs_a_word = pause and (pause.cause in HELD or self._setting is Setting.ARM)
+        needs_a_word = pause and (pause.cause in REQUESTED_CAUSES or self._setting is Setting.ARM)
         setting = None if self._setting_up and not needs_a_word else self._setting
         pause = pause if setting else self._waiting
         if pause != self._visit.pause:
@@ -258,7 +257,7 @@ class Host:
         """A press that was meant for a fault names it, and does not end a Stop that has come
         since.
         """
-        after_stop = press.name in ("", *(cause.value for cause in HELD))
+        after_stop = press.name in ("", *(cause.value for cause in REQUESTED_CAUSES))
         try:
             self._remote.request(messages.Resume, after_stop, seconds=_RESUMING)
         except InputError:

@@ -11,12 +11,13 @@ from typing import Any
 from rclpy.node import NodeNameNonExistentError
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from opaque_ros.arm.interface import ControllerLost, Joints
+from opaque_ros.arm.control.hardware import JointReading
+from opaque_ros.arm.errors import ControllerLost
 from opaque_ros.nodes.clients.remote import Remote
 from opaque_ros.nodes.hardware.topics import TopicHardware
 from opaque_ros.nodes.shell._clocks import PublishedClock
 from opaque_ros.nodes.shell.conversions import seconds
-from opaque_ros.rig import ArmModel
+from opaque_ros.rig.arm_file import ArmModel
 
 DISCOVERY = 8.0
 """Seconds in which DDS finds a driver that is running."""
@@ -71,12 +72,12 @@ class ArmWatch:
                     )
         return ""
 
-    def sample(self, duration: float = 0.5) -> list[Joints]:
+    def sample(self, duration: float = 0.5) -> list[JointReading]:
         """At least two readings from the next `duration` seconds.
 
         Raises `ControllerLost`, naming the silent topic.
         """
-        readings: list[Joints] = []
+        readings: list[JointReading] = []
         before = self._hardware.latest  # What has queued up is from before.
 
         def collect() -> bool:

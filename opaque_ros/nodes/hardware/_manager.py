@@ -11,7 +11,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
 
 from opaque_ros.nodes.shell.node import LATCHED
-from opaque_ros.rig import ArmModel
+from opaque_ros.rig.arm_file import ArmModel
 
 HAS_MANAGER = importlib.util.find_spec("controller_manager_msgs") is not None
 SIMULATED_STATES = "simulator/controllers"

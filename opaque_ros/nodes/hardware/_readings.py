@@ -8,12 +8,13 @@ import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from opaque_ros.arm.interface import AT_REST, ControllerLost, Joints, require_finite
+from opaque_ros.arm.control.hardware import AT_REST, JointReading
+from opaque_ros.arm.errors import ControllerLost, require_finite
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.nodes.shell._polling import Polled
 from opaque_ros.nodes.shell.conversions import in_order, seconds
 from opaque_ros.nodes.shell.health import HESITATION
-from opaque_ros.rig import ArmModel
+from opaque_ros.rig.arm_file import ArmModel
 
 SILENCE = 2.0
 _DEPTH = 10
@@ -43,7 +44,7 @@ class Readings:
             name: Polled(node, JointState, name, _DEPTH)
             for name in {names.joint_states, names.finger_states}
         }
-        self._latest: Joints | None = None
+        self._latest: JointReading | None = None
         self._finger: _Reading | None = None
         self._arm_reading: _Reading | None = None
         self._faults: dict[tuple[str, ...], str] = {}
@@ -56,7 +57,7 @@ class Readings:
         """Which joint's last reading was not finite, or nothing."""
         return next(iter(self._faults.copy().values()), "")
 
-    def latest(self) -> Joints | None:
+    def latest(self) -> JointReading | None:
         """The same object until a newer reading comes."""
         with self._lock:
             for name, topic in self._topics.items():
@@ -176,4 +177,6 @@ class Readings:
             self._changed = reading.stamp
         self._arm_reading, self._received = reading, received
         if finger := self._finger:
-            self._latest = Joints(*reading, float(finger.positions[0]), float(finger.velocities[0]))
+            self._latest = JointReading(
+                *reading, float(finger.positions[0]), float(finger.velocities[0])
+            )

@@ -5,7 +5,7 @@ the arm still.
 import threading
 import time
 
-from opaque_ros.arm.braking import Brake
+from opaque_ros.arm.control.braking import Brake
 from opaque_ros.arm.job import Job
 from opaque_ros.nodes.hardware.controller_link import ARM_MOTION, TRIAL_MOTION, RosControllerLink
 from opaque_ros.nodes.shell.messages import (
@@ -17,7 +17,7 @@ from opaque_ros.nodes.shell.messages import (
     Prospects,
 )
 from opaque_ros.nodes.shell.node import RigNode
-from opaque_ros.rig import ArmModel
+from opaque_ros.rig.arm_file import ArmModel
 from opaque_ros.trial.events import Cause, Paused
 
 _ACKNOWLEDGEMENT = 3.0

@@ -15,8 +15,8 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from opaque_ros.arm.controller_state import Report
-from opaque_ros.arm.interface import ControllerLost, require_finite
+from opaque_ros.arm.control.controller_state import ControllerReport
+from opaque_ros.arm.errors import ControllerLost, require_finite
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.errors import InputError
 from opaque_ros.nodes.hardware.latency import ReportDelays
@@ -29,7 +29,7 @@ from opaque_ros.nodes.shell.conversions import (
     time_message,
     trajectory_message,
 )
-from opaque_ros.rig import ArmModel
+from opaque_ros.rig.arm_file import ArmModel
 
 HAS_ACTIONS = importlib.util.find_spec("control_msgs") is not None
 """Every ros2_control installation has them.
@@ -79,7 +79,7 @@ class RosControllerLink:
     def reachable(self) -> bool:
         return bool(self.commands.get_subscription_count())
 
-    def take_reports(self) -> list[Report]:
+    def take_reports(self) -> list[ControllerReport]:
         reports = []
         for message, received in self._reports.take():
             try:
@@ -140,7 +140,7 @@ def report_topic(arm: ArmModel) -> tuple[Any, str]:
     return JointTrajectoryControllerState, arm.controllers.state
 
 
-def report_message(arm: ArmModel, report: Report) -> Any:
+def report_message(arm: ArmModel, report: ControllerReport) -> Any:
     points = {
         "reference": JointTrajectoryPoint(positions=report.reference.tolist()),
         "feedback": JointTrajectoryPoint(
@@ -154,7 +154,7 @@ def report_message(arm: ArmModel, report: Report) -> Any:
     return message
 
 
-def read_report(arm: ArmModel, message: Any) -> Report:
+def read_report(arm: ArmModel, message: Any) -> ControllerReport:
     """Raises `ControllerLost` for a report that lacks a finite set-point or position for any of the
     arm's joints.
     """
@@ -170,4 +170,6 @@ def read_report(arm: ArmModel, message: Any) -> Report:
     if not np.isfinite(commanded).all():  # A controller that commands torque puts out no position.
         commanded = set_point
     velocities = np.nan_to_num(in_order(arm.joints, message.joint_names, feedback.velocities))
-    return Report(seconds(message.header.stamp), set_point, measured, velocities, commanded)
+    return ControllerReport(
+        seconds(message.header.stamp), set_point, measured, velocities, commanded
+    )

@@ -11,11 +11,11 @@ from control_msgs.action import FollowJointTrajectory, GripperCommand, ParallelG
 from rclpy.action.client import ActionClient
 from rclpy.node import Node
 
-from opaque_ros.arm.interface import ControllerLost
+from opaque_ros.arm.errors import ControllerLost
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.nodes.hardware.controller_link import command_message
 from opaque_ros.nodes.hardware.topics import TopicHardware
-from opaque_ros.rig import ArmModel
+from opaque_ros.rig.arm_file import ArmModel
 
 _GRIPPER_ACTIONS = {
     f"control_msgs/action/{kind.__name__}_FeedbackMessage": kind

@@ -7,19 +7,19 @@ from typing import Any
 
 from rclpy.node import Node
 
-from opaque_ros.arm.driven import DrivenArm
-from opaque_ros.arm.planning import Planner
+from opaque_ros.arm.control.arm import Arm
+from opaque_ros.arm.planning.planner import Planner
 from opaque_ros.errors import MissingComponent, choose
 from opaque_ros.nodes.hardware.controller_link import HAS_ACTIONS
 from opaque_ros.nodes.hardware.topics import TopicHardware
-from opaque_ros.rig import Rig
+from opaque_ros.rig.rig_file import Rig
 
 
 def make_planner(rig: Rig, name: str, namespace: str = "") -> Planner:
     if _is_embedded(name):
-        from opaque_ros.arm.planner import LinePlanner
+        from opaque_ros.arm.planning.embedded import EmbeddedPlanner
 
-        return LinePlanner(rig)
+        return EmbeddedPlanner(rig)
     from opaque_ros.arm.moveit.planner import MoveItPlanner
 
     return MoveItPlanner(rig, namespace)
@@ -27,16 +27,16 @@ def make_planner(rig: Rig, name: str, namespace: str = "") -> Planner:
 
 def connect_arm(
     node: Node, rig: Rig, planner: str, clock: Callable[[], float] = time.monotonic
-) -> tuple[DrivenArm, TopicHardware]:
+) -> tuple[Arm, TopicHardware]:
     """The arm, and the controllers that it drives through `node`. Nothing moves."""
     hardware: Any = connect_hardware(node, rig, planner, clock)
     if type(hardware) is TopicHardware:
-        from opaque_ros.arm.embedded import EmbeddedArm
+        from opaque_ros.arm.control.topic_arm import TopicArm
 
-        return EmbeddedArm(rig, hardware), hardware
-    from opaque_ros.arm.moveit.arm import MoveItArm
+        return TopicArm(rig, hardware), hardware
+    from opaque_ros.arm.control.action_arm import ActionArm
 
-    return MoveItArm(rig, hardware, make_planner(rig, planner, node.get_namespace())), hardware
+    return ActionArm(rig, hardware, make_planner(rig, planner, node.get_namespace())), hardware
 
 
 def connect_hardware(

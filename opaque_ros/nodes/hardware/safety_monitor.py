@@ -10,7 +10,7 @@ from opaque_ros.nodes.hardware.topics import TopicHardware
 from opaque_ros.nodes.shell.health import HESITATION, Peers, Silence
 from opaque_ros.nodes.shell.messages import Hesitation
 from opaque_ros.perception.sight import Sight
-from opaque_ros.rig import Limits
+from opaque_ros.rig.rig_file import Limits
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.rules import hazard
 

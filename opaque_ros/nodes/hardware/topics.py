@@ -7,15 +7,16 @@ from dataclasses import replace
 from rclpy.node import Node
 from trajectory_msgs.msg import JointTrajectory
 
-from opaque_ros.arm.braking import Brake
-from opaque_ros.arm.interface import ControllerLost, Joints
+from opaque_ros.arm.control.braking import Brake
+from opaque_ros.arm.control.hardware import JointReading
+from opaque_ros.arm.errors import ControllerLost
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.nodes.hardware._manager import Activity
 from opaque_ros.nodes.hardware._readings import SILENCE, Readings
 from opaque_ros.nodes.hardware.controller_link import ARM_MOTION, TRIAL_MOTION, RosControllerLink
 from opaque_ros.nodes.shell.conversions import trajectory_message
 from opaque_ros.nodes.shell.health import HESITATION, Silence
-from opaque_ros.rig import ArmModel
+from opaque_ros.rig.arm_file import ArmModel
 
 GRIPPER_TRAJECTORY = "gripper_trajectory"
 
@@ -38,11 +39,11 @@ class TopicHardware:
         self._node, self._model = node, arm
         self._readings = Readings(node, arm)
         self._gripper = node.create_publisher(JointTrajectory, GRIPPER_TRAJECTORY, 10)
-        self._returned: Joints | None = None
+        self._returned: JointReading | None = None
         self._stream = Silence(SILENCE, clock)
 
     @property
-    def latest(self) -> Joints | None:
+    def latest(self) -> JointReading | None:
         """The last reading, without waiting."""
         return self._readings.latest()
 
@@ -81,7 +82,7 @@ class TopicHardware:
         trouble = self.silence() or self.absence() or self.activity.trouble() or self.doubt()
         return trouble and trouble + "." * (not trouble.endswith("?"))
 
-    def read(self) -> Joints:
+    def read(self) -> JointReading:
         for _ in range(_POLLS):
             time.sleep(_POLL)
             if (joints := self.latest) is not self._returned:

@@ -4,9 +4,9 @@ from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from opaque_ros.arm.interface import Leg
-from opaque_ros.rig import Box, Rig
-from opaque_ros.rig.geometry import Vector, yaw_quaternion
+from opaque_ros.arm.route import Segment
+from opaque_ros.rig.geometry import Box, Vector, yaw_quaternion
+from opaque_ros.rig.rig_file import Rig
 
 SCENE = "arm/scene"
 
@@ -15,7 +15,7 @@ _KEEP_OUT = ColorRGBA(r=0.55, g=0.6, b=0.7, a=0.3)
 _ROUTE = ColorRGBA(r=0.1, g=0.75, b=0.9, a=1.0)
 
 
-def scene_markers(rig: Rig, legs: tuple[Leg, ...]) -> MarkerArray:
+def scene_markers(rig: Rig, legs: tuple[Segment, ...]) -> MarkerArray:
     """What the first of `legs` must keep clear of, and the line through their goals."""
     obstacles = legs[0].obstacles if legs else rig.obstacles
     markers = [

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from opaque_ros.arm.job import Job
 from opaque_ros.perception.sight import Sight
-from opaque_ros.rig import Pose
+from opaque_ros.rig.geometry import Pose
 from opaque_ros.study.conduct.pages import Page
 from opaque_ros.trial.events import Paused
 from opaque_ros.trial.public import PublicState

@@ -13,15 +13,15 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from opaque_ros._files import shipped
+from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError
 from opaque_ros.nodes.shell._polling import Polled
 from opaque_ros.nodes.shell.conversions import in_order, seconds
 from opaque_ros.nodes.shell.messages import Mishap
 from opaque_ros.nodes.shell.node import LATCHED
-from opaque_ros.rig import ArmModel
+from opaque_ros.rig.arm_file import ArmModel
 from opaque_ros.rig.urdf import robot_description
 from opaque_ros.sim.simulation import TICK, Simulation
-from opaque_ros.sim.world import Floats
 
 _COMMANDS = "simulator/joint_commands"
 """As config/ros2_control/panda.xml names it."""

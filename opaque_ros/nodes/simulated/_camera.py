@@ -10,7 +10,7 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from opaque_ros.nodes.shell.conversions import time_message
 from opaque_ros.nodes.shell.messages import IMAGE
-from opaque_ros.sim.world import Picture
+from opaque_ros.sim.world import RgbImage
 
 
 class CameraDriver:
@@ -21,13 +21,13 @@ class CameraDriver:
 
     def __init__(self, node: Node) -> None:
         self.on, self.delay = True, 0.0
-        self._held: deque[tuple[Picture, float]] = deque()
+        self._held: deque[tuple[RgbImage, float]] = deque()
         self._images = node.create_publisher(Image, IMAGE, QoSProfile(depth=2))
         self._jpegs = node.create_publisher(
             CompressedImage, f"{IMAGE}/compressed", QoSProfile(depth=2)
         )
 
-    def publish(self, picture: Picture, stamp: float) -> None:
+    def publish(self, picture: RgbImage, stamp: float) -> None:
         self._held.append((picture, stamp))
         due = None
         while self._held and self._held[0][1] <= stamp - self.delay:
@@ -38,7 +38,7 @@ class CameraDriver:
             self._jpegs.publish(_jpeg_message(*due))
 
 
-def _image_message(picture: Picture, stamp: float) -> Image:
+def _image_message(picture: RgbImage, stamp: float) -> Image:
     height, width, _ = picture.shape
     image = Image(
         height=height,
@@ -51,7 +51,7 @@ def _image_message(picture: Picture, stamp: float) -> Image:
     return image
 
 
-def _jpeg_message(picture: Picture, stamp: float) -> CompressedImage:
+def _jpeg_message(picture: RgbImage, stamp: float) -> CompressedImage:
     _, jpeg = cv2.imencode(
         ".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 90]
     )

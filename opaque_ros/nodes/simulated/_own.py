@@ -7,7 +7,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
-from opaque_ros.arm.controller_state import Report
+from opaque_ros.arm.control.controller_state import ControllerReport
 from opaque_ros.errors import InputError
 from opaque_ros.nodes.hardware._manager import SIMULATED_STATES, gripper_name
 from opaque_ros.nodes.hardware.controller_link import HAS_ACTIONS, report_message, report_topic
@@ -15,7 +15,7 @@ from opaque_ros.nodes.hardware.topics import GRIPPER_TRAJECTORY
 from opaque_ros.nodes.shell.conversions import read_trajectory
 from opaque_ros.nodes.shell.messages import Mishap
 from opaque_ros.nodes.shell.node import LATCHED
-from opaque_ros.sim.controller import Controller
+from opaque_ros.sim.controller import TrajectoryController
 from opaque_ros.sim.simulation import Simulation
 
 
@@ -50,7 +50,9 @@ class OwnControllers:
                 values[: len(arm.joints)] for values in self._simulation.world.joints()
             )
             self._reports.publish(
-                report_message(self._arm, Report(now, reference, measured, velocities, reference))
+                report_message(
+                    self._arm, ControllerReport(now, reference, measured, velocities, reference)
+                )
             )
         if self._broadcast is Mishap.JOINTS_ON:
             self._last = state
@@ -86,7 +88,7 @@ class OwnControllers:
         ]
         self._activity.publish(DiagnosticStatus(values=states))
 
-    def _follower(self, controller: Controller) -> Callable[[JointTrajectory], None]:
+    def _follower(self, controller: TrajectoryController) -> Callable[[JointTrajectory], None]:
         def follow(message: JointTrajectory) -> None:
             try:
                 controller.follow(read_trajectory(message), self._simulation.world.time)

@@ -12,8 +12,8 @@ from sensor_msgs.msg import CompressedImage
 
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.shell.messages import ARM_VIEW
-from opaque_ros.sim._onlooker import Onlooker, snapshot
 from opaque_ros.sim.simulation import Simulation
+from opaque_ros.sim.viewer import Viewer, snapshot
 
 _PERIOD = 0.1
 """Real seconds between two pictures, at least."""
@@ -23,7 +23,7 @@ class ArmView:
     def __init__(self, node: Node, simulation: Simulation) -> None:
         self._node, self._simulation = node, simulation
         self._publisher = node.create_publisher(CompressedImage, ARM_VIEW, qos_profile_sensor_data)
-        self._onlooker: Onlooker | None = None
+        self._onlooker: Viewer | None = None
         self._due, self._drawn, self._picture = 0.0, b"", b""
 
     def serve(self) -> None:
@@ -46,7 +46,7 @@ class ArmView:
                 CompressedImage(format="jpeg", data=array.array("B", self._picture))
             )
         if (scene := snapshot(self._simulation)) != self._drawn:
-            self._onlooker = self._onlooker or Onlooker(self._simulation.scene.rig.path)
+            self._onlooker = self._onlooker or Viewer(self._simulation.scene.rig.path)
             self._onlooker.draw(scene)
             self._drawn = scene
 

@@ -31,7 +31,7 @@ from opaque_ros.nodes.shell._priority import Priority, put_first
 from opaque_ros.nodes.shell.messages import IMAGE
 from opaque_ros.nodes.starting.isolation import over_udp
 from opaque_ros.nodes.starting.table import OUTSIDE, Outside, Parameters
-from opaque_ros.rig import Rig
+from opaque_ros.rig.rig_file import Rig
 from opaque_ros.rig.urdf import robot_description
 
 _PACKAGE = "opaque_ros"

@@ -7,10 +7,16 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement
 
 import numpy as np
 
-from opaque_ros.rig import Pose
-from opaque_ros.rig.geometry import Vector
+from opaque_ros.rig.geometry import Pose, Vector
 from opaque_ros.rig.urdf import link_of, links_beyond, read_urdf
-from opaque_ros.sim.scene import WOOD_DENSITY, Limb, Scene, SceneBlock, Slab, Viewpoint
+from opaque_ros.sim.scene import (
+    WOOD_DENSITY,
+    BoxShape,
+    CapsuleShape,
+    Scene,
+    SceneBlock,
+    SceneCamera,
+)
 from opaque_ros.sim.world import SERVO_LAG
 
 WORLD = "bench"
@@ -155,7 +161,9 @@ def _fix(robot: Element, link: str, to: str) -> None:
     SubElement(joint, "child", link=link)
 
 
-def _model(world: Element, name: str, pose: Pose, slabs: tuple[Slab, ...], static: bool) -> Element:
+def _model(
+    world: Element, name: str, pose: Pose, slabs: tuple[BoxShape, ...], static: bool
+) -> Element:
     """Add a model of one link, and return the link."""
     placed = (*pose.position, 0, 0, math.radians(pose.yaw))
     link = SubElement(
@@ -171,12 +179,12 @@ def _model(world: Element, name: str, pose: Pose, slabs: tuple[Slab, ...], stati
     return link
 
 
-def _add_visuals(link: Element, slabs: Iterable[Slab]) -> None:
+def _add_visuals(link: Element, slabs: Iterable[BoxShape]) -> None:
     for slab in slabs:
         _add(_visual(link, (*slab.centre, 0, 0, 0), slab.colour), "box", size=slab.size)
 
 
-def _add_limbs(link: Element, limbs: Iterable[Limb]) -> None:
+def _add_limbs(link: Element, limbs: Iterable[CapsuleShape]) -> None:
     for limb in limbs:
         x, y, z = axis = np.subtract(limb.end, limb.start)
         placed = (*(limb.start + axis / 2), 0, math.atan2(math.hypot(x, y), z), math.atan2(y, x))
@@ -199,7 +207,7 @@ def _visual(link: Element, pose: tuple[float, ...], colour: Vector) -> Element:
     return SubElement(visual, "geometry")
 
 
-def _add_inertia(link: Element, slabs: Iterable[Slab]) -> None:
+def _add_inertia(link: Element, slabs: Iterable[BoxShape]) -> None:
     solid = next(slab for slab in slabs if slab.solid)
     mass = WOOD_DENSITY * math.prod(solid.size)
     x, y, z = (mass * side**2 / 12 for side in solid.size)
@@ -235,7 +243,7 @@ def _add_lights(world: Element) -> None:
 
 
 def _add_camera(
-    link: Element, name: str, view: Viewpoint, rate: float, layer: int, antialiasing: int
+    link: Element, name: str, view: SceneCamera, rate: float, layer: int, antialiasing: int
 ) -> None:
     """A camera renders only while its topic has a subscriber."""
     placed = _looking(view)
@@ -262,7 +270,7 @@ def _add_camera(
     _add(camera, "clip", near=0.1, far=20)
 
 
-def _add_window(world: Element, view: Viewpoint) -> None:
+def _add_window(world: Element, view: SceneCamera) -> None:
     """Only the 3D view, close to the bench.
 
     A pause button would look to the nodes like dead hardware.
@@ -288,7 +296,7 @@ def _add_window(world: Element, view: Viewpoint) -> None:
             )
 
 
-def _looking(view: Viewpoint) -> tuple[float, ...]:
+def _looking(view: SceneCamera) -> tuple[float, ...]:
     x, y, z = np.subtract(view.target, view.position)
     return (*view.position, 0, math.atan2(-z, math.hypot(x, y)), math.atan2(y, x))
 

@@ -17,7 +17,7 @@ from opaque_ros.sim.scene import Scene
 _PR_SET_PDEATHSIG = 1
 
 
-class Server:
+class GazeboServer:
     """Runs `scene` at up to `speed` times real time, in a transport partition of its own."""
 
     def __init__(self, scene: Scene, speed: float, window: bool) -> None:

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from opaque_ros.arm.kinematics import Kinematics
+from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import OpaqueError
-from opaque_ros.rig import Pose
-from opaque_ros.rig.geometry import yaw_quaternion
+from opaque_ros.rig.geometry import Pose, yaw_quaternion
 from opaque_ros.sim.gazebo import transport
 from opaque_ros.sim.gazebo.sdf import HAND, OFFSTAGE, TIMESTEP, WORLD, backstage, stand_in
-from opaque_ros.sim.gazebo.server import Server
+from opaque_ros.sim.gazebo.server import GazeboServer
 from opaque_ros.sim.scene import Scene
-from opaque_ros.sim.world import SERVO_LAG, BlockState, Floats, Picture
+from opaque_ros.sim.world import SERVO_LAG, BlockState, RgbImage
 
 _START_UP = 120.0
 _STALL = 30.0
@@ -46,7 +46,7 @@ class GazeboWorld:
         self._scene, self._names = scene, [*arm.joints, *arm.gripper.joints]
         self._blocks = {block.id: block for block in scene.blocks}
         self._kinematics = Kinematics(arm)
-        self._server = Server(scene, speed, window)
+        self._server = GazeboServer(scene, speed, window)
         self._node = node = transport.connect(self._server.partition)
         self._servos = node.advertise("/servos", transport.JointTrajectory)
         self._let_go = node.advertise("/let_go", transport.Empty)
@@ -102,13 +102,13 @@ class GazeboWorld:
         ).T
         return positions, velocities
 
-    def frame(self) -> tuple[Picture, float] | None:
+    def frame(self) -> tuple[RgbImage, float] | None:
         if (image := self._camera.get()) is self._shown:
             return None
         self._shown = image
         return _picture(image), _stamp(image)
 
-    def portrait(self) -> Picture:
+    def portrait(self) -> RgbImage:
         latest = transport.Latest(self._node, "/portrait", transport.Image)
         try:
             self._wait("a picture of the bench", latest.get, _STALL)
@@ -256,7 +256,7 @@ def _stamp(message: Any) -> float:
     return float(message.header.stamp.sec + 1e-9 * message.header.stamp.nsec)
 
 
-def _picture(image: Any) -> Picture:
+def _picture(image: Any) -> RgbImage:
     return np.frombuffer(image.data, np.uint8).reshape(image.height, image.width, 3)
 
 

@@ -28,7 +28,7 @@ from opaque_ros.study.design.steps import Play
 from opaque_ros.study.storage.codes import under_codes
 from opaque_ros.study.storage.participant import Participant, Status
 from opaque_ros.study.storage.roster import Roster
-from opaque_ros.trial._game_in_play import Move
+from opaque_ros.trial.game_in_play import Move
 
 _BUILT_IN = (
     "reward",

@@ -9,7 +9,7 @@ from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.design.plan import fingerprint
 from opaque_ros.study.storage import events
 from opaque_ros.trial.events import Cause
-from opaque_ros.trial.state import State
+from opaque_ros.trial.state import TrialState
 
 
 class Action(enum.Enum):
@@ -143,7 +143,7 @@ def carry_out(session: Session, command: Command, simulated: bool = False) -> No
             )
 
 
-def _check_running(state: State) -> None:
+def _check_running(state: TrialState) -> None:
     """Without a camera, entering a block is playing.
 
     With one, it is how a pause over a reading is put right.

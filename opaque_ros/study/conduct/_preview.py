@@ -16,7 +16,7 @@ from opaque_ros.study.storage._done import LOG, Timing
 from opaque_ros.study.storage.events import Enrolled
 from opaque_ros.study.storage.participant import Participant, Status
 from opaque_ros.study.storage.terms import Terms
-from opaque_ros.trial._game_in_play import Move
+from opaque_ros.trial.game_in_play import Move
 
 _VISITS_REMEMBERED = 64
 _UNTIMED = Timing(0.0, LOG)

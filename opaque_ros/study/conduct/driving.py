@@ -23,7 +23,7 @@ from opaque_ros.study.design._words import Words
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.storage.events import Moved
-from opaque_ros.trial._game_in_play import GameInPlay, Move
+from opaque_ros.trial.game_in_play import GameInPlay, Move
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from opaque_ros.study.design.protocol import Completion
 from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Form, Picture, Play, Purpose, Step, variant_of
 from opaque_ros.study.storage.participant import Participant, Status
-from opaque_ros.trial._game_in_play import Move
+from opaque_ros.trial.game_in_play import Move
 
 _QUESTIONS_REMEMBERED = 4096
 _OWN_ABOUT_A_GAME = (Purpose.BETWEEN_MOVES, Purpose.AFTER_GAME)

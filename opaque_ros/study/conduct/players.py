@@ -19,7 +19,7 @@ from opaque_ros.people.model import Memory, checked_chances, spelt_for
 from opaque_ros.people.population import Population, load_people
 from opaque_ros.solver import PolicyTable
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.trial._game_in_play import GameInPlay
+from opaque_ros.trial.game_in_play import GameInPlay
 
 _SLIP = 0.3
 _FORGETTING = 0.5

@@ -18,7 +18,7 @@ from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Form, Play, Purpose
 from opaque_ros.study.storage.participant import Participant
 from opaque_ros.study.storage.store import EventLog
-from opaque_ros.trial._game_in_play import GameInPlay
+from opaque_ros.trial.game_in_play import GameInPlay
 from opaque_ros.trial.state import Phase
 
 _RATING_NOISE = 1.2

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from opaque_ros.critical import critical_situations
 from opaque_ros.errors import InputError
-from opaque_ros.rig import Limits
-from opaque_ros.rig.fit import tower_game
+from opaque_ros.rig.checks import tower_game
+from opaque_ros.rig.rig_file import Limits
 from opaque_ros.study.conduct._deciding import answering
 from opaque_ros.study.conduct.pages import Page, dressed, page_of
 from opaque_ros.study.conduct.study import Study
@@ -87,7 +87,7 @@ class Session:
             return
         waiting = participant.play.probes[len(participant.probed) :] if participant.play else ()
         if sum(probe.after_move == len(participant.moves) for probe in waiting) == 1:
-            self.trial.take_probe(trial_events.Probed(given.answers, given.seconds))
+            self.trial.answer_probe(trial_events.Probed(given.answers, given.seconds))
         else:
             self.study.record(participant.id, given)
 

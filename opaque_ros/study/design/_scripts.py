@@ -13,7 +13,7 @@ from opaque_ros.study.design._factors import POLICY, TASK, Policy, PolicyKind
 from opaque_ros.study.design._tables import Tables
 from opaque_ros.study.design.protocol import Kind, Protocol
 from opaque_ros.study.design.steps import Play, variant_of
-from opaque_ros.trial._game_in_play import GameInPlay
+from opaque_ros.trial.game_in_play import GameInPlay
 
 _MAX_ROAD_MOVES = 4
 

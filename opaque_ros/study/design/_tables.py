@@ -17,7 +17,7 @@ from opaque_ros.games import (
 )
 from opaque_ros.games._forms import is_written_out
 from opaque_ros.games._loading import NAMED
-from opaque_ros.rig.fit import tower_game
+from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable, load_table, solve
 from opaque_ros.study.design._design import lengths_of, under
 from opaque_ros.study.design._factors import Policy, PolicyKind, Verdict

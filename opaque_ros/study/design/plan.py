@@ -29,7 +29,7 @@ from opaque_ros.study.design.conditions import (
 )
 from opaque_ros.study.design.protocol import ALGORITHMS, Kind, Protocol, Require, Task, Texts
 from opaque_ros.study.design.steps import Play, variant_of
-from opaque_ros.trial._game_in_play import GameInPlay, Move
+from opaque_ros.trial.game_in_play import GameInPlay, Move
 
 _GAMES_REMEMBERED = 65_536
 _Beliefs = tuple[dict[str, float], ...]

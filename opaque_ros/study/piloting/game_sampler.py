@@ -12,7 +12,7 @@ from opaque_ros.people import People
 from opaque_ros.people.game_view import GameView
 from opaque_ros.people.model import Memory, checked_chances, spelt_for
 from opaque_ros.solver import Situation
-from opaque_ros.trial._game_in_play import GameInPlay
+from opaque_ros.trial.game_in_play import GameInPlay
 
 
 @dataclass(slots=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Form, Play
-from opaque_ros.trial._game_in_play import Move
+from opaque_ros.trial.game_in_play import Move
 
 BROWSER, LOG, OPERATOR = "browser", "log", "operator"
 

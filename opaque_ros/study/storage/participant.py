@@ -14,8 +14,8 @@ from opaque_ros.study.storage._done import OPERATOR, Filled, Timing
 from opaque_ros.study.storage._done import Done as Done
 from opaque_ros.study.storage.events import Enrolled
 from opaque_ros.study.storage.terms import Terms
-from opaque_ros.trial._game_in_play import Move as Move
 from opaque_ros.trial.events import ArmHesitated, Paused
+from opaque_ros.trial.game_in_play import Move as Move
 
 
 class Status(enum.Enum):

@@ -22,8 +22,8 @@ from opaque_ros.study.storage.participant import Done, Participant, Status
 from opaque_ros.study.storage.store import Record, read_records
 from opaque_ros.study.storage.terms import Terms, TermsChanged
 from opaque_ros.trial import events as trial_events
-from opaque_ros.trial._game_in_play import Move
-from opaque_ros.trial.state import Phase, State, Tower, after
+from opaque_ros.trial.game_in_play import Move
+from opaque_ros.trial.state import Phase, Tower, TrialState, apply_event
 
 _TRIAL_EVENTS = frozenset(trial_events.Event.__args__)
 _TOWERS_REMEMBERED = 1024
@@ -53,7 +53,7 @@ class Roster:
         self.participants: dict[str, Participant] = {}
         self.seated: Participant | None = None
         self.cancelled: set[str] = set()
-        self.trial = State()
+        self.trial = TrialState()
         self.reviews: dict[str, events.PolicyReviewed] = {}
         self.notes: list[str] = []
         self.withdrawals = 0
@@ -128,7 +128,7 @@ class Roster:
     def apply(self, record: Record) -> None:
         event, participant = record.event, self.participants.get(record.participant)
         if type(event) in _TRIAL_EVENTS:
-            self.trial = after(self.trial, event)  # type: ignore[arg-type]
+            self.trial = apply_event(self.trial, event)  # type: ignore[arg-type]
             if participant:
                 self._follow_trial(participant, event, record.time)
         elif participant:

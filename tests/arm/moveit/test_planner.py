@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from opaque_ros.arm._retiming import accelerations
-from opaque_ros.arm.collisions import CollisionChecker
-from opaque_ros.arm.interface import PlanFailed
+from opaque_ros.arm.errors import PlanFailed
 from opaque_ros.arm.job import Job
-from opaque_ros.arm.route import plan_hop, plan_route, runs_of
+from opaque_ros.arm.planning.embedded import CollisionChecker
+from opaque_ros.arm.route import group_into_motions, plan_hop, plan_route
+from opaque_ros.arm.time_scaling import peak_accelerations
 from opaque_ros.errors import InputError
-from opaque_ros.rig import Box, Pose
+from opaque_ros.rig.geometry import Box, Pose
 from tests.patient_rig import needs
 
 pytestmark = needs("moveit")
@@ -31,46 +31,51 @@ def planner(rig):
     return MoveItPlanner(rig)
 
 
-def legs_of(rig, job):
-    return plan_route(rig, job, rig.home, holding=False).legs
+def segments_of(rig, job):
+    return plan_route(rig, job, rig.home, holding=False).segments
 
 
 @pytest.mark.parametrize("job", JOBS)
 def test_every_leg_is_straight_free_and_within_the_limits(rig, planner, job):
     from opaque_ros.arm.moveit.config import configured_limits
 
-    legs, checker, limits = legs_of(rig, job), CollisionChecker(rig.arm), configured_limits(rig.arm)
-    for leg, trajectory in zip(legs, planner.plan(legs), strict=True):
+    segments, checker, limits = (
+        segments_of(rig, job),
+        CollisionChecker(rig.arm),
+        configured_limits(rig.arm),
+    )
+    for segment, trajectory in zip(segments, planner.plan(segments), strict=True):
         tool = np.array(
             [planner.kinematics.tool_pose(angles).position for angles in trajectory.positions]
         )
         steps, periods = np.linalg.norm(np.diff(tool, axis=0), axis=1), np.diff(trajectory.times)
         assert (steps / periods).max() <= rig.limits.tool_speed
         assert steps.sum() == pytest.approx(np.linalg.norm(tool[-1] - tool[0]), abs=1e-4)
-        assert tool[-1] == pytest.approx(leg.goal.position, abs=1e-5)
+        assert tool[-1] == pytest.approx(segment.goal.position, abs=1e-5)
         accelerations = np.abs(np.diff(trajectory.velocities, axis=0) / periods[:, None]).max(
             axis=0
         )
         assert (
             accelerations <= [limits[joint]["max_acceleration"] for joint in rig.arm.joints]
         ).all()
-        checker.check(leg, trajectory.positions)
+        checker.check(segment, trajectory.positions)
 
 
 @pytest.mark.parametrize("job", JOBS)
 def test_blended_motions_are_free_and_within_the_limits(rig, planner, job):
     from opaque_ros.arm.moveit.config import configured_limits
 
-    runs, limits = runs_of(legs_of(rig, job)), configured_limits(rig.arm)
-    motions = planner.motions(runs)
+    runs, limits = group_into_motions(segments_of(rig, job)), configured_limits(rig.arm)
+    motions = planner.plan_motions(runs)
     for run, motion in zip(runs, motions, strict=True):
         assert (
-            accelerations(motion) <= [limits[joint]["max_acceleration"] for joint in rig.arm.joints]
+            peak_accelerations(motion)
+            <= [limits[joint]["max_acceleration"] for joint in rig.arm.joints]
         ).all()
         CollisionChecker(rig.arm).check(run[-1], motion.positions)
     assert (
         sum(each.duration for each in motions)
-        < sum(each.duration for each in planner.plan(legs_of(rig, job))) - 1
+        < sum(each.duration for each in planner.plan(segments_of(rig, job))) - 1
     )
 
 
@@ -82,19 +87,19 @@ def test_a_held_block_is_shifted_and_turned_over_the_tower(rig, planner, shift, 
         route.deliver[-1].goal,
     )
     goal = replace(tool, x=tool.x + shift, yaw=turn)
-    runs = runs_of(plan_hop(rig, JOBS[1], tool, goal).legs)
-    hop, _ = planner.motions(runs, start)
+    runs = group_into_motions(plan_hop(rig, JOBS[1], tool, goal).segments)
+    hop, _ = planner.plan_motions(runs, start)
     reached = planner.kinematics.tool_pose(hop.positions[-1])
     assert (*reached.position, reached.yaw) == pytest.approx((*goal.position, turn), abs=1e-4)
     CollisionChecker(rig.arm).check(runs[0][0], hop.positions)
 
 
 def test_a_job_ends_in_the_posture_that_it_began_in_and_repeats(rig, planner):
-    first = planner.plan(legs_of(rig, JOBS[0]))
-    after_another = planner.plan(legs_of(rig, JOBS[1]))[-1].positions[-1]
+    first = planner.plan(segments_of(rig, JOBS[0]))
+    after_another = planner.plan(segments_of(rig, JOBS[1]))[-1].positions[-1]
     assert after_another == pytest.approx(first[0].positions[0], abs=1e-6)
     for one, other in zip(
-        first, planner.plan(legs_of(rig, JOBS[0]), after_another + 3e-4), strict=True
+        first, planner.plan(segments_of(rig, JOBS[0]), after_another + 3e-4), strict=True
     ):
         assert one.times == pytest.approx(other.times, abs=1e-4)
         assert one.positions == pytest.approx(other.positions, abs=1e-5)
@@ -110,7 +115,7 @@ def test_a_job_ends_in_the_posture_that_it_began_in_and_repeats(rig, planner):
 )
 def test_an_obstacle_across_the_path_is_refused_by_name(rig, planner, name, box, touching):
     with pytest.raises(PlanFailed, match=touching):
-        planner.plan(legs_of(replace(rig, obstacles=rig.obstacles | {name: box}), JOBS[0]))
+        planner.plan(segments_of(replace(rig, obstacles=rig.obstacles | {name: box}), JOBS[0]))
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.conduct.study import Study
 from opaque_ros.study.design.plan import load_plan
 from opaque_ros.study.piloting.power import Studies
-from opaque_ros.trial._game_in_play import GameInPlay
+from opaque_ros.trial.game_in_play import GameInPlay
 
 PUBLISHED = Copier(
     {"red": 50 / 104, "green": 8 / 104, "blue": 11 / 104, "yellow": 35 / 104}, 134 / 136, 59 / 72

@@ -1,0 +1,85 @@
+"""`opaque check --measure-delay`: flashes the terminal at the camera, and accepts a lag that is
+only in its stamps.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from opaque_ros._files import MAX_YAML_BYTES, read_text, shipped, write_text
+from opaque_ros.cli._playing import say
+from opaque_ros.errors import InputError
+from opaque_ros.rig.editing import with_value
+from opaque_ros.rig.rig_file import Rig, load_rig
+
+if TYPE_CHECKING:
+    from opaque_ros.nodes.clients.preflight import Feed
+    from opaque_ros.nodes.clients.remote import Remote
+
+_WARNING_SECONDS = 5
+_OTHER_SCREEN, _OWN_SCREEN = "\x1b[?1049h", "\x1b[0m\x1b[?1049l"
+_WHITE, _BLACK = "\x1b[107m\x1b[2J", "\x1b[40m\x1b[2J"
+
+
+def settle(remote: "Remote", feed: "Feed", rig: Rig, accept: bool) -> tuple[Rig, dict[str, object]]:
+    """The rig, with the lag written into its file if asked, and what was measured.
+
+    Raises:
+        OpaqueError: when the delay cannot be measured, or is too long.
+    """
+    from opaque_ros.nodes.clients._camera_delay import lag_to_accept, measure_delay
+
+    if accept and Path(rig.path).resolve().is_relative_to(shipped("config").resolve()):
+        raise InputError(f"{rig.path} is a shipped rig; accept the lag in a copy of your own")
+    with _terminal() as flash:
+        measured = measure_delay(remote, feed, flash)
+    lag = lag_to_accept(measured, rig.limits.camera_delay)
+    say(
+        f"The pictures arrive {measured.delay:.2f} s late, and their stamps say "
+        f"{measured.lag:.2f} s."
+    )
+    if accept and lag != rig.limits.camera_lag:
+        _write_lag(Path(rig.path), lag)
+        rig = load_rig(rig.path)
+        say(f"Wrote camera_lag: {lag} in {rig.path}. It holds until the camera's driver restarts.")
+    elif lag != rig.limits.camera_lag:
+        say(
+            f"To accept that, add --accept-lag, or set `camera_lag: {lag}` under `limits` in "
+            f"{rig.path}."
+        )
+    return rig, {"camera": vars(measured)}
+
+
+def _write_lag(path: Path, lag: float) -> None:
+    text = read_text(path, MAX_YAML_BYTES)
+    try:
+        edited = with_value(text, ("limits", "camera_lag"), str(lag))
+    except InputError:
+        raise InputError(
+            f"{path} has no camera_lag yet; add `camera_lag: {lag}` under `limits`"
+        ) from None
+    write_text(path, edited)
+
+
+@contextmanager
+def _terminal() -> Iterator[Callable[[bool], None]]:
+    """Yields a function that paints the whole terminal white, or black."""
+
+    def send(codes: str) -> None:
+        print(codes, end="", file=sys.stderr, flush=True)
+
+    if not sys.stderr.isatty():
+        raise InputError("--measure-delay flashes the terminal, so standard error must be one")
+    say(
+        f"Turn this screen to the camera. In {_WARNING_SECONDS} s it flashes black and white, about"
+        " once a second."
+    )
+    time.sleep(_WARNING_SECONDS)
+    send(_OTHER_SCREEN + _BLACK)
+    try:
+        yield lambda white: send(_WHITE if white else _BLACK)
+    finally:
+        send(_OWN_SCREEN)

@@ -1,0 +1,87 @@
+"""`opaque check`: the preflight, a line for each item with its remedy. Nothing moves."""
+
+import argparse
+import json
+from contextlib import closing
+from pathlib import Path
+
+from opaque_ros._files import shipped
+from opaque_ros._records import to_plain
+from opaque_ros.cli import _trigger
+from opaque_ros.cli._playing import ALGORITHMS, say
+from opaque_ros.cli.bench import camera_delay
+from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.rig.arm_file import ROS_NAME
+from opaque_ros.rig.checks import tower_game
+from opaque_ros.rig.rig_file import load_rig
+from opaque_ros.solver import load_table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("rig", help="a rig file, or a shipped rig's name")
+    parser.add_argument(
+        "--table",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="a table to be played (default: both shipped ones)",
+    )
+    parser.add_argument(
+        "--planner", type=str.lower, choices=["moveit", "embedded"], default="moveit"
+    )
+    parser.add_argument(
+        "--image", default="camera/image_raw", help="the camera's topic (default: %(default)s)"
+    )
+    parser.add_argument("--compressed", action="store_true", help="read IMAGE/compressed")
+    parser.add_argument(
+        "--reliable", action="store_true", help="lose no frames, from a camera that allows it"
+    )
+    parser.add_argument(
+        "--save-frame", type=Path, metavar="FILE", help="keep a picture, for `opaque calibrate`"
+    )
+    parser.add_argument(
+        "--measure-delay",
+        action="store_true",
+        help="first flash this terminal at the camera, to find its true delay",
+    )
+    parser.add_argument(
+        "--accept-lag",
+        action="store_true",
+        help="and if only its stamps lag, write that into the rig file",
+    )
+    parser.add_argument("--json", action="store_true", help="print the findings as one JSON object")
+    _trigger.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    rig = load_rig(arguments.rig)
+    paths = arguments.table or [shipped("policies", f"tower-{name}.json") for name in ALGORITHMS]
+    games = {path: tower_game(load_table(path), path) for path in paths}
+    if not ROS_NAME.fullmatch(arguments.image):
+        raise InputError(f"--image {arguments.image!r} is not a ROS name")
+    if arguments.accept_lag and not arguments.measure_delay:
+        raise InputError(
+            "--accept-lag needs --measure-delay: a lag is accepted only once the true delay is "
+            "known"
+        )
+
+    from opaque_ros.nodes.clients.preflight import Feed, Preflight
+
+    feed, findings = Feed(arguments.image, arguments.compressed, arguments.reliable), []
+    with closing(_trigger.connect(arguments)) as remote:
+        measured: dict[str, object] = {}
+        if arguments.measure_delay:
+            rig, measured = camera_delay.settle(remote, feed, rig, arguments.accept_lag)
+        preflight = Preflight(remote, rig, games, arguments.planner, feed)
+        if arguments.save_frame and preflight.save_frame(arguments.save_frame):
+            say(f"Saved {arguments.save_frame}")
+        for finding in preflight.findings():
+            findings.append(finding)
+            verdict = "warn" if finding.warning else "ok"
+            line = f"{verdict if finding.passed else 'FAIL':<5}{finding.item:<13} {finding.detail}"
+            say(line) if arguments.json else print(line, flush=True)
+    failed = [finding.item for finding in findings if not finding.passed]
+    if arguments.json:
+        print(json.dumps({"ready": not failed, "findings": to_plain(findings), **measured}))
+    if failed:
+        raise OpaqueError(f"not ready: {', '.join(failed)}")

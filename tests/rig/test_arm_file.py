@@ -1,0 +1,58 @@
+from dataclasses import replace
+
+import pytest
+
+from opaque_ros._files import shipped
+from opaque_ros.errors import InputError, MissingComponent
+from opaque_ros.rig.arm_file import load_arm
+from opaque_ros.rig.urdf import read_urdf, robot_description
+
+
+@pytest.fixture
+def edited_arm(tmp_path):
+    def load(old, new):
+        text = shipped("config", "arms", "panda.yaml").read_text()
+        assert old in text
+        (tmp_path / "arm.yaml").write_text(text.replace(old, new))
+        return load_arm(tmp_path / "arm.yaml")
+
+    return load
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("arm: panda_arm_controller", "arm: panda arm", "'panda arm' is not a ROS name"),
+        ("[0.0, -0.4, 0.0, -2.4,", "[0, -23, 0, -137,", "looks like degrees"),
+        ("open_position: 0.035", "open_position: 0", "are both 0"),
+        ("squeeze: 0.008", "squeeze: 0.002", "squeeze must be above tolerance"),
+    ],
+)
+def test_a_bad_arm_is_refused_by_file_and_value(edited_arm, old, new, message):
+    with pytest.raises(InputError, match=f"arm.yaml: .*{message}"):
+        edited_arm(old, new)
+
+
+def test_a_gripper_whose_joint_rises_as_it_closes_gives_widths(rig):
+    robotiq = replace(rig.arm.gripper, open_width=0.085, open_position=0.0, closed_position=0.8)
+    assert (robotiq.position(0.0425), robotiq.width(0.6)) == pytest.approx((0.4, 0.02125))
+
+
+def test_the_fr3s_fingers_are_heard_from_the_gripper_itself():
+    controllers = load_arm(shipped("config", "arms", "fr3.yaml")).controllers
+    assert (
+        controllers.finger_states.partition("/")[0]
+        == controllers.gripper.partition("/")[0]
+        == "franka_gripper"
+    )
+
+
+def test_a_missing_description_package_is_named(rig):
+    with pytest.raises(MissingComponent, match="the package my_description is not found"):
+        read_urdf(replace(rig.arm, urdf="package://my_description/arm.urdf"))
+
+
+def test_a_missing_collision_mesh_is_refused(rig, tmp_path):
+    (tmp_path / "arm.urdf").write_text(robot_description(rig.arm).replace("hand.stl", "hnad.stl"))
+    with pytest.raises(InputError, match=r"collision mesh .*hnad\.stl is missing"):
+        robot_description(replace(rig.arm, urdf=str(tmp_path / "arm.urdf")))
