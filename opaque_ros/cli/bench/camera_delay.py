@@ -16,7 +16,7 @@ from opaque_ros.rig.editing import with_value
 from opaque_ros.rig.rig_file import Rig, load_rig
 
 if TYPE_CHECKING:
-    from opaque_ros.nodes.clients.preflight import Feed
+    from opaque_ros.nodes.clients._camera_checks import Feed
     from opaque_ros.nodes.clients.remote import Remote
 
 _WARNING_SECONDS = 5

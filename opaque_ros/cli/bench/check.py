@@ -65,7 +65,8 @@ def run(arguments: argparse.Namespace) -> None:
             "known"
         )
 
-    from opaque_ros.nodes.clients.preflight import Feed, Preflight
+    from opaque_ros.nodes.clients._camera_checks import Feed
+    from opaque_ros.nodes.clients.preflight import Preflight
 
     feed, findings = Feed(arguments.image, arguments.compressed, arguments.reliable), []
     with closing(_trigger.connect(arguments)) as remote:

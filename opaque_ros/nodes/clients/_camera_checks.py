@@ -57,12 +57,12 @@ class Feed:
     def kind(self) -> Any:
         return CompressedImage if self.compressed else Image
 
-    def silent(self, remote: Remote) -> OpaqueError:
+    def silent(self, node: Any) -> OpaqueError:
         """The error for when no frames come."""
         return OpaqueError(
-            f"none come on {remote.node.resolve_topic_name(self.topic)}. Start the camera's driver,"
+            f"none come on {node.resolve_topic_name(self.topic)}. Start the camera's driver,"
             " or name its topic with --image. "
-            f"{where_else(remote.node, self.topic, self.reliable).removesuffix('.')}"
+            f"{where_else(node, self.topic, self.reliable).removesuffix('.')}"
         )
 
 
@@ -92,7 +92,7 @@ class CameraChecks:
     def fresh_frames(self) -> str:
         frames, topic = self.frames, self._remote.node.resolve_topic_name(self._feed.topic)
         if not frames:
-            raise self._feed.silent(self._remote)
+            raise self._feed.silent(self._remote.node)
         picture_of(frames[-1].message)
         rate = rate_of(frames)
         if rate < _MIN_FRAME_RATE or _longest_gap(frames) > self._rig.limits.camera_silence:

@@ -58,7 +58,7 @@ def measure_delay(remote: Remote, feed: Feed, flash: Callable[[bool], None]) -> 
     )
     try:
         if not remote.within(watching.DISCOVERY, lambda: frames):
-            raise feed.silent(remote)
+            raise feed.silent(remote.node)
         changes: list[float] = []
         for pause in flash_durations():
             flash(len(changes) % 2 == 0)

@@ -17,8 +17,6 @@ from opaque_ros.nodes.shell.conversions import seconds
 from opaque_ros.rig.checks import check_blocks, check_supply, check_supported
 from opaque_ros.rig.rig_file import Rig
 
-__all__ = ["Feed", "Finding", "Preflight"]
-
 _MAX_AGE = 0.5
 
 
