@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from opaque_ros._extras import _EXTRAS
-from opaque_ros.nodes.starting.isolation import keep_to_this_machine
+from opaque_ros.nodes.bringup.isolation import keep_to_this_machine
 
 OPTIONAL = {module for module, extra in _EXTRAS.items() if extra in ("ros", "sim")} | {
     "statsmodels"

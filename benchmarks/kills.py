@@ -17,9 +17,9 @@ from pathlib import Path
 
 from sensor_msgs.msg import JointState
 
-from opaque_ros.nodes.shell import messages
-from opaque_ros.nodes.starting.local import local_rig
-from opaque_ros.nodes.starting.table import simulated_nodes
+from opaque_ros.nodes.bringup.local import local_rig
+from opaque_ros.nodes.bringup.node_sets import simulated_nodes
+from opaque_ros.nodes.common import messages
 from opaque_ros.study.storage.roster import read_roster
 from opaque_ros.study.storage.store import EventLog
 from opaque_ros.trial.events import RobotPlaced, TowerStarted
@@ -31,19 +31,19 @@ SECONDS_BETWEEN_KILLS = (0.0, 5.0)
 class Day:
     """Plays the operator and the participant, through the two screens' own routes."""
 
-    def __init__(self, remote, processes, store, draw):
-        self.remote, self.processes, self.draw, self.token = (
-            remote,
+    def __init__(self, client, processes, store, draw):
+        self.client, self.processes, self.draw, self.token = (
+            client,
             processes,
             draw,
             token_for(store),
         )
         self.console, self.speed, self.towers, self.problems = "", 0.0, 0, []
-        remote.check = lambda: None
-        remote.node.subscribe(
+        client.check = lambda: None
+        client.node.subscribe(
             messages.CONSOLE_ADDRESS, lambda address: setattr(self, "console", address.url)
         )
-        remote.node.create_subscription(JointState, "joint_states", self._see_joints, 1)
+        client.node.create_subscription(JointState, "joint_states", self._see_joints, 1)
         self.wait_until_well()
 
     def _see_joints(self, state):
@@ -63,7 +63,7 @@ class Day:
         return self.fetch(self.console + "state")["session"]
 
     def idle(self, seconds):
-        self.remote.within(seconds, lambda: False)
+        self.client.within(seconds, lambda: False)
 
     def wait_until_well(self):
         def well():
@@ -73,16 +73,16 @@ class Day:
                 return (
                     state["simulated"]
                     and not any(state["nodes"].values())
-                    and self.fetch(self.remote.address + "state")
+                    and self.fetch(self.client.address + "state")
                 )
             except (OSError, ValueError):
                 return False
 
-        self.remote.wait("every node", well, 120)
+        self.client.wait("every node", well, 120)
 
     def act(self):
         """Do the next thing that is due, if any."""
-        session, truth = self.session(), self.remote.truth
+        session, truth = self.session(), self.client.truth
         trial = session["trial"]
         if trial["pause"]:
             if trial["pause"]["cause"] not in ("node", "restarted", "camera", "controller"):
@@ -98,16 +98,16 @@ class Day:
                     self.problems.append(f"recorded {stacked(trial)}, but {truth.standing} stands")
             self.command("open_gripper")
             self.idle(0.3)
-            self.remote.request(messages.ClearTable, self.draw.randrange(1000))
+            self.client.request(messages.ClearTable, self.draw.randrange(1000))
             self.command("start")
         elif (
             trial["phase"] == "person"
             and not truth.person_busy
             and list(truth.standing) == stacked(trial)
         ):
-            self.remote.request(messages.PersonStacks, (self.draw.choice(["green", "blue"]),))
-            self.remote.wait("the hand", lambda: self.remote.truth.person_busy)
-        elif (page := self.fetch(self.remote.address + "state")["page"]) and not (
+            self.client.request(messages.PersonStacks, (self.draw.choice(["green", "blue"]),))
+            self.client.wait("the hand", lambda: self.client.truth.person_busy)
+        elif (page := self.fetch(self.client.address + "state")["page"]) and not (
             page["playing"] or page["ended"]
         ):
             answers = {
@@ -115,7 +115,7 @@ class Day:
                 for each in page["questions"]
             }
             self.fetch(
-                self.remote.address + "sheet", {"ticket": page["ticket"], "answers": answers}
+                self.client.address + "sheet", {"ticket": page["ticket"], "answers": answers}
             )
         self.idle(0.15)
 
@@ -127,7 +127,7 @@ class Day:
         self.processes.running[role].kill()
         self.processes.running[role].wait()
         if role != "trial":
-            self.remote.wait(
+            self.client.wait(
                 "the death to be noticed",
                 lambda: any(self.fetch(self.console + "state")["nodes"].values()),
             )
@@ -135,7 +135,7 @@ class Day:
         self.processes.start(role)
         self.wait_until_well()
         self.speed = None
-        self.remote.wait("joint states", lambda: self.speed is not None)
+        self.client.wait("joint states", lambda: self.speed is not None)
         after = self.session()
         trial = after["trial"]
         gained = len(trial["rounds"]) - len(before["trial"]["rounds"])
@@ -155,11 +155,11 @@ class Day:
         )
 
     def rebuild(self, blocks):
-        self.remote.request(messages.PersonStacks, tuple(blocks))
-        self.remote.wait(
+        self.client.request(messages.PersonStacks, tuple(blocks))
+        self.client.wait(
             "the tower",
             lambda: (
-                list(self.remote.truth.standing) == blocks and not self.remote.truth.person_busy
+                list(self.client.truth.standing) == blocks and not self.client.truth.person_busy
             ),
         )
         self.idle(0.5)
@@ -189,8 +189,8 @@ def main(kills, seed, speed):
         plan = [
             (draw.choice(sorted(nodes)), draw.uniform(*SECONDS_BETWEEN_KILLS)) for _ in range(kills)
         ]
-        with local_rig(nodes, Path(folder)) as (remote, processes):
-            day = Day(remote, processes, store, draw)
+        with local_rig(nodes, Path(folder)) as (client, processes):
+            day = Day(client, processes, store, draw)
             for role, seconds in plan:
                 day.act()
                 until = time.monotonic() + seconds

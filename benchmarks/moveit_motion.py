@@ -16,12 +16,12 @@ from sensor_msgs.msg import JointState
 from opaque_ros._files import shipped
 from opaque_ros.arm.control.hardware import AT_REST
 from opaque_ros.arm.kinematics import Kinematics
-from opaque_ros.nodes.clients.remote import Remote
-from opaque_ros.nodes.clients.scripted import rounds_scored, start_tower
-from opaque_ros.nodes.shell import messages
-from opaque_ros.nodes.shell.conversions import seconds
-from opaque_ros.nodes.starting.local import local_rig
-from opaque_ros.nodes.starting.table import simulated_nodes
+from opaque_ros.nodes.bringup.local import local_rig
+from opaque_ros.nodes.bringup.node_sets import simulated_nodes
+from opaque_ros.nodes.clients.rig_client import RigClient
+from opaque_ros.nodes.clients.towers import rounds_scored, start_tower
+from opaque_ros.nodes.common import messages
+from opaque_ros.nodes.common.conversions import to_seconds
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.trial.state import Phase
 
@@ -29,34 +29,34 @@ from opaque_ros.trial.state import Phase
 class Recorder:
     """Rows of arrival time, stamp, the fastest joint's speed, and the joint angles."""
 
-    def __init__(self, remote: Remote) -> None:
+    def __init__(self, client: RigClient) -> None:
         self.rows = []
-        remote.node.create_subscription(JointState, "joint_states", self._hear, 100)
+        client.node.create_subscription(JointState, "joint_states", self._hear, 100)
 
     def _hear(self, state: JointState) -> None:
         speed = np.abs(state.velocity[:7]).max()
         self.rows.append(
-            (time.monotonic(), seconds(state.header.stamp), speed, *state.position[:7])
+            (time.monotonic(), to_seconds(state.header.stamp), speed, *state.position[:7])
         )
 
 
-def begin_turn(remote: Remote, robot_type: str) -> None:
-    remote.request(messages.AbandonTower)
-    remote.request(messages.ClearTable)
-    start_tower(remote, shipped("policies", "tower-opaque.json"), robot_type)
-    remote.wait("the person's turn", lambda: remote.trial.phase is Phase.PERSON)
-    remote.request(messages.PersonStacks, ("red",))
+def begin_turn(client: RigClient, robot_type: str) -> None:
+    client.request(messages.AbandonTower)
+    client.request(messages.ClearTable)
+    start_tower(client, shipped("policies", "tower-opaque.json"), robot_type)
+    client.wait("the person's turn", lambda: client.trial.phase is Phase.PERSON)
+    client.request(messages.PersonStacks, ("red",))
 
 
 def trace(
-    remote: Remote, recorder: Recorder, kinematics: Kinematics, robot_type: str
+    client: RigClient, recorder: Recorder, kinematics: Kinematics, robot_type: str
 ) -> tuple[np.ndarray, float]:
     """The tool's path through one turn, filled in between readings, and the seconds for which the
     arm moved.
     """
-    begin_turn(remote, robot_type)
+    begin_turn(client, robot_type)
     recorder.rows.clear()
-    remote.wait("the round", lambda: rounds_scored(remote), 300)
+    client.wait("the round", lambda: rounds_scored(client), 300)
     rows = np.array(recorder.rows)
     tool = np.array([kinematics.tool_pose(angles).position for angles in rows[:, 3:]])
     path = np.linspace(tool[:-1], tool[1:], 100).reshape(-1, 3)
@@ -74,10 +74,10 @@ def main() -> None:
         nodes = simulated_nodes(
             rig.path, folder / "events.sqlite", {}, {"planner": arguments.planner}, {"port": 0}
         )
-        with local_rig(nodes, folder) as (remote, _):
-            recorder, kinematics = Recorder(remote), Kinematics(rig.arm)
+        with local_rig(nodes, folder) as (client, _):
+            recorder, kinematics = Recorder(client), Kinematics(rig.arm)
             (one, first), (other, second) = (
-                trace(remote, recorder, kinematics, kind) for kind in ("confused", "capable")
+                trace(client, recorder, kinematics, kind) for kind in ("confused", "capable")
             )
             apart = max(KDTree(one).query(other)[0].max(), KDTree(other).query(one)[0].max())
             print(

@@ -9,7 +9,7 @@ import numpy as np
 
 from opaque_ros.arm.job import every_job
 from opaque_ros.arm.route import group_into_motions, plan_route
-from opaque_ros.nodes.hardware.planners import make_planner
+from opaque_ros.nodes.control.backends import make_planner
 from opaque_ros.rig.rig_file import load_rig
 
 

@@ -18,10 +18,10 @@ from scipy import stats
 from benchmarks.stops import Bench
 from benchmarks.towers import Stopwatch, draw_tower
 from opaque_ros._files import shipped
-from opaque_ros.nodes.clients.scripted import play_tower
-from opaque_ros.nodes.shell import messages
-from opaque_ros.nodes.starting.local import local_rig
-from opaque_ros.nodes.starting.table import simulated_nodes
+from opaque_ros.nodes.bringup.local import local_rig
+from opaque_ros.nodes.bringup.node_sets import simulated_nodes
+from opaque_ros.nodes.clients.towers import play_tower
+from opaque_ros.nodes.common import messages
 
 VIEWS = {"without": ("camera.jpg",), "with": ("camera.jpg", "arm.jpg")}
 POLL = 0.1
@@ -56,12 +56,12 @@ def watching(address, pictures):
 def reactions(bench, watch, seed):
     """Seconds from the hand leaving to the arm moving, in each round of one tower."""
     algorithm, robot_type, blocks = draw_tower(seed)
-    bench.remote.request(messages.AbandonTower)
+    bench.client.request(messages.AbandonTower)
     bench.resume()
     before = len(watch.turns)
     table = shipped("policies", f"tower-{algorithm}.json")
     play_tower(
-        bench.remote, table, robot_type, blocks, seed, say=lambda line: None, resumes=RESUMES
+        bench.client, table, robot_type, blocks, seed, say=lambda line: None, resumes=RESUMES
     )
     return [turn["began"] - turn["left"] for turn in watch.turns[before:] if "began" in turn]
 
@@ -96,12 +96,12 @@ def main(arguments):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         nodes = simulated_nodes("simulation", folder / "events.sqlite", {}, {}, {"port": 0})
-        with local_rig(nodes, folder) as (remote, processes):
-            bench = Bench(remote, processes, folder)
-            watch = Stopwatch(remote, bench.rig.tower.x)
+        with local_rig(nodes, folder) as (client, processes):
+            bench = Bench(client, processes, folder)
+            watch = Stopwatch(client, bench.rig.tower.x)
             for pair in range(arguments.pairs):
                 for view in sorted(VIEWS, reverse=pair % 2):
-                    with watching(remote.address, VIEWS[view]) as pictures:
+                    with watching(client.address, VIEWS[view]) as pictures:
                         bench.pass_time(SWITCHING)
                         began = bench.time
                         reacted[view] += reactions(bench, watch, pair)

@@ -29,13 +29,13 @@ from std_srvs.srv import Trigger
 
 from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.arm.planning.blending import tool_path
-from opaque_ros.nodes.shell import messages
-from opaque_ros.nodes.shell._priority import Priority, put_first
-from opaque_ros.nodes.starting.local import local_rig
-from opaque_ros.nodes.starting.table import simulated_nodes
+from opaque_ros.nodes.bringup.local import local_rig
+from opaque_ros.nodes.bringup.node_sets import simulated_nodes
+from opaque_ros.nodes.common import messages
+from opaque_ros.nodes.common.realtime import Priority, set_realtime_priority
 from opaque_ros.trial.state import Phase
-from tests.live_rig import LiveRig
-from tests.stop_measures import measure_stop
+from tests.support.live_rig import LiveRig
+from tests.support.stop_measures import measure_stop
 
 AT_SPEED = 0.2
 """Metres a second from which a stop is timed. A slower arm may be slowing already."""
@@ -50,11 +50,11 @@ NODES = ("arm", "trial", "perception")
 
 
 class Bench(LiveRig):
-    def __init__(self, remote, processes, folder):
+    def __init__(self, client, processes, folder):
         self.lags, self.commanded = [], []
-        super().__init__(remote, processes, joints="simulator/joint_states")
+        super().__init__(client, processes, joints="simulator/joint_states")
         self.kinematics, self.folder = Kinematics(self.rig.arm), folder
-        self.stop_service = remote.node.create_client(Trigger, "stop")
+        self.stop_service = client.node.create_client(Trigger, "stop")
 
     def _hear(self, state):
         super()._hear(state)
@@ -75,21 +75,21 @@ class Bench(LiveRig):
 
     def get_moving(self, draw):
         """Keep a tower going until the arm is at speed, a random while after it set out."""
-        remote = self.remote
+        client = self.client
         while True:
-            if remote.trial.phase in (Phase.IDLE, Phase.FINISHED):
+            if client.trial.phase in (Phase.IDLE, Phase.FINISHED):
                 self.begin(draw.choice(["opaque", "transparent"]))
-            if remote.trial.pause:
+            if client.trial.pause:
                 self.resume()
-            if remote.trial.phase is Phase.PERSON:
-                remote.request(
+            if client.trial.phase is Phase.PERSON:
+                client.request(
                     messages.PersonStacks, (draw.choice(["red", "green", "blue", "yellow"]),)
                 )
-                remote.wait("the robot's turn", lambda: remote.trial.phase is not Phase.PERSON)
-            if remote.within(0.5, lambda: self.speed > 0.1):
-                remote.within(draw.expovariate(1 / 0.7), lambda: False)
+                client.wait("the robot's turn", lambda: client.trial.phase is not Phase.PERSON)
+            if client.within(0.5, lambda: self.speed > 0.1):
+                client.within(draw.expovariate(1 / 0.7), lambda: False)
                 if (
-                    remote.trial.pause is None
+                    client.trial.pause is None
                     and not self._braked
                     and self.speeds(self.readings[-2:])[1][0] > 0.02
                 ):
@@ -100,9 +100,9 @@ class Bench(LiveRig):
         self.mark()
         called = self.now()
         interrupt()
-        self.remote.wait("a brake", lambda: self.stops or self.time > called + UNBRAKED)
+        self.client.wait("a brake", lambda: self.stops or self.time > called + UNBRAKED)
         self.pass_time(0.4)
-        self.remote.wait("the arm to rest", lambda: self.speed < 0.005)
+        self.client.wait("the arm to rest", lambda: self.speed < 0.005)
         if self.set_points:
             self.commanded.append(measure_stop(self.rig.arm, self.set_points))
         first = max(0, np.searchsorted([stamp for stamp, _, _ in self.readings], called) - 1)
@@ -127,7 +127,7 @@ class Bench(LiveRig):
             return self.measure(lambda: self.send_signal(role, signal.SIGSTOP))
         finally:
             self.send_signal(role, signal.SIGCONT)
-            self.remote.within(0.5, lambda: False)
+            self.client.within(0.5, lambda: False)
 
 
 def report(stops, delays, holds):
@@ -168,20 +168,20 @@ def main(arguments):
         )
         if "controller_manager" in nodes:
             nodes["controller_manager"] = {"update_rate": arguments.rate}
-        remote, processes = stack.enter_context(local_rig(nodes, folder))
+        client, processes = stack.enter_context(local_rig(nodes, folder))
         for _ in range(os.cpu_count() * arguments.busy):
             spinner = subprocess.Popen(
                 [sys.executable, "-c", "while True: pass"], start_new_session=True
             )
             stack.callback(spinner.wait)
             stack.callback(spinner.kill)
-        bench = Bench(remote, processes, folder)
+        bench = Bench(client, processes, folder)
         if "controller_manager" in nodes:
             bench.judge_by_set_points()
         bench.begin()
         # A busy computer would slow neither real hardware nor a stopwatch.
-        put_first(processes.running["simulator"].pid, Priority.SIMULATED_HARDWARE)
-        allowed = put_first(os.getpid(), Priority.STOP)
+        set_realtime_priority(processes.running["simulator"].pid, Priority.SIMULATED_HARDWARE)
+        allowed = set_realtime_priority(os.getpid(), Priority.STOP)
         print(f"real-time priority is {'allowed' if allowed else 'refused'}")
         for role in itertools.islice(itertools.cycle(NODES), arguments.stops):
             bench.get_moving(draw)

@@ -23,11 +23,11 @@ from sensor_msgs.msg import JointState
 
 from opaque_ros._files import shipped
 from opaque_ros.errors import OpaqueError
-from opaque_ros.nodes.clients.scripted import play_tower
-from opaque_ros.nodes.shell import messages
-from opaque_ros.nodes.shell.conversions import seconds
-from opaque_ros.nodes.starting.local import local_rig
-from opaque_ros.nodes.starting.table import simulated_nodes
+from opaque_ros.nodes.bringup.local import local_rig
+from opaque_ros.nodes.bringup.node_sets import simulated_nodes
+from opaque_ros.nodes.clients.towers import play_tower
+from opaque_ros.nodes.common import messages
+from opaque_ros.nodes.common.conversions import to_seconds
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.restocking import Restocking
 
@@ -43,10 +43,10 @@ picture.
 class Stopwatch:
     """For each of the robot's turns: when the hand left, and when the arm first and last moved."""
 
-    def __init__(self, remote, tower_x):
+    def __init__(self, client, tower_x):
         self.turns, self._tower_x, self._hand_near = [], tower_x, False
-        remote.node.subscribe(messages.TRUTH, self._see_hand)
-        remote.node.create_subscription(JointState, "simulator/joint_states", self._see_joints, 50)
+        client.node.subscribe(messages.TRUTH, self._see_hand)
+        client.node.create_subscription(JointState, "simulator/joint_states", self._see_joints, 50)
 
     def _see_hand(self, truth):
         near = truth.hand.x < self._tower_x + HAND_CLEAR
@@ -58,8 +58,8 @@ class Stopwatch:
 
     def _see_joints(self, state):
         if self.turns and max(map(abs, state.velocity[:7])) > MOVING:
-            self.turns[-1].setdefault("began", seconds(state.header.stamp))
-            self.turns[-1]["ended"] = seconds(state.header.stamp)
+            self.turns[-1].setdefault("began", to_seconds(state.header.stamp))
+            self.turns[-1]["ended"] = to_seconds(state.header.stamp)
 
 
 def draw_tower(seed):
@@ -106,22 +106,22 @@ def random_towers(arguments):
         nodes = simulated_nodes(
             arguments.rig, Path(folder) / "log.sqlite", simulator, arm, {"port": 0}
         )
-        with local_rig(nodes, Path(folder)) as (remote, _):
-            watch = Stopwatch(remote, load_rig(arguments.rig).tower.x)
-            remote.request(messages.ScaleSpeed, arguments.scaling)
+        with local_rig(nodes, Path(folder)) as (client, _):
+            watch = Stopwatch(client, load_rig(arguments.rig).tower.x)
+            client.request(messages.ScaleSpeed, arguments.scaling)
             for seed in range(arguments.seed, arguments.seed + arguments.towers):
                 algorithm, robot_type, human = draw_tower(seed)
                 table = shipped("policies", f"tower-{algorithm}.json")
                 try:
                     tower = play_tower(
-                        remote, table, robot_type, human, seed, say=lambda line: None
+                        client, table, robot_type, human, seed, say=lambda line: None
                     )
                 except OpaqueError as error:
                     print(f"seed {seed}, {algorithm} {robot_type} {human}: {error}", flush=True)
-                    remote.request(messages.AbandonTower)
-                    remote.trigger("open_gripper")
-                    remote.wait(
-                        "resume", lambda: remote.trigger("resume")[0] and not remote.trial.pause
+                    client.request(messages.AbandonTower)
+                    client.trigger("open_gripper")
+                    client.wait(
+                        "resume", lambda: client.trigger("resume")[0] and not client.trial.pause
                     )
                     continue
                 right += is_right(tower.reward, tower.standing, algorithm, robot_type, human)

@@ -4,15 +4,15 @@ It plays towers with a simulated person and exits, or runs a study.
 """
 
 from launch import LaunchDescription
-from opaque_ros.nodes.starting.launching import (
-    Bench,
+from opaque_ros.nodes.bringup.launch_actions import (
+    RigLaunch,
     argument,
     arm_arguments,
     describe,
     shared_arguments,
     switch,
 )
-from opaque_ros.nodes.starting.table import simulated_nodes
+from opaque_ros.nodes.bringup.node_sets import simulated_nodes
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.restocking import Restocking
 
@@ -58,7 +58,7 @@ def generate_launch_description() -> LaunchDescription:
     return describe([*arguments, *arm_arguments(), *shared_arguments()], _build)
 
 
-def _build(bench: Bench) -> list[object]:
+def _build(bench: RigLaunch) -> list[object]:
     rig = load_rig(bench["rig"])
     world = {
         "simulator": bench["simulator"],

@@ -5,14 +5,14 @@ The screen asks for the robot's block, and someone places it.
 
 from launch import LaunchDescription
 from opaque_ros.errors import InputError
-from opaque_ros.nodes.starting.launching import (
-    Bench,
+from opaque_ros.nodes.bringup.launch_actions import (
+    RigLaunch,
     argument,
     camera_arguments,
     describe,
     shared_arguments,
 )
-from opaque_ros.nodes.starting.table import tabletop_nodes
+from opaque_ros.nodes.bringup.node_sets import tabletop_nodes
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -35,7 +35,7 @@ def generate_launch_description() -> LaunchDescription:
     return describe([*arguments, *camera_arguments(), *shared_arguments()], _build)
 
 
-def _build(bench: Bench) -> list[object]:
+def _build(bench: RigLaunch) -> list[object]:
     calibration, camera = bench.path("calibration"), bench.path("camera")
     if not calibration and camera != "0":
         raise InputError(f"camera:={camera} needs a calibration:=FILE")

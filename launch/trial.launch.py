@@ -4,15 +4,15 @@ Nothing moves until a tower is started.
 """
 
 from launch import LaunchDescription
-from opaque_ros.nodes.starting.launching import (
-    Bench,
+from opaque_ros.nodes.bringup.launch_actions import (
+    RigLaunch,
     argument,
     arm_arguments,
     camera_arguments,
     describe,
     shared_arguments,
 )
-from opaque_ros.nodes.starting.table import arm_nodes
+from opaque_ros.nodes.bringup.node_sets import arm_nodes
 from opaque_ros.rig.rig_file import load_rig
 
 
@@ -21,7 +21,7 @@ def generate_launch_description() -> LaunchDescription:
     return describe([rig, *camera_arguments(), *arm_arguments(), *shared_arguments()], _build)
 
 
-def _build(bench: Bench) -> list[object]:
+def _build(bench: RigLaunch) -> list[object]:
     rig = load_rig(bench["rig"])
     nodes = arm_nodes(
         rig.path,

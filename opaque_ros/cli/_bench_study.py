@@ -8,7 +8,7 @@ import math
 from contextlib import closing, suppress
 from pathlib import Path
 
-from opaque_ros.cli._playing import run_folder, say
+from opaque_ros.cli.bench.playing import run_folder, say
 from opaque_ros.study.conduct.study import Study
 from opaque_ros.study.storage.store import EventLog
 
@@ -50,13 +50,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from opaque_ros.nodes.starting.local import local_rig
-    from opaque_ros.nodes.starting.table import simulated_nodes, tabletop_nodes
+    from opaque_ros.nodes.bringup.local import local_rig
+    from opaque_ros.nodes.bringup.node_sets import simulated_nodes, tabletop_nodes
     from opaque_ros.web.tokens import token_for
 
     # isort: split
     # After `local`, which chooses the middleware before ROS loads.
-    from opaque_ros.nodes.shell.messages import CONSOLE_ADDRESS
+    from opaque_ros.nodes.common.messages import CONSOLE_ADDRESS
 
     if arguments.store.exists():
         # Opening it refuses a store that is in use or holds the other sort of participant, before
@@ -80,13 +80,13 @@ def run(arguments: argparse.Namespace) -> None:
     with (
         run_folder(None) as logs,
         suppress(KeyboardInterrupt),
-        local_rig(nodes, logs, say) as (remote, _),
+        local_rig(nodes, logs, say) as (client, _),
     ):
         urls: list[str] = []
-        remote.node.subscribe(CONSOLE_ADDRESS, lambda address: urls.append(address.url))
-        remote.wait("the console to start", lambda: urls)
+        client.node.subscribe(CONSOLE_ADDRESS, lambda address: urls.append(address.url))
+        client.wait("the console to start", lambda: urls)
         say(
-            f"Participant's screen: {remote.address}\nOperator's console: "
+            f"Participant's screen: {client.address}\nOperator's console: "
             f"{urls[0]}#{token_for(arguments.store)}"
         )
-        remote.within(math.inf, lambda: False)
+        client.within(math.inf, lambda: False)

@@ -24,9 +24,10 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
-    "demo": Command("opaque_ros.cli.demo", "build towers with a simulated arm and person"),
+    "demo": Command("opaque_ros.cli.bench.demo", "build towers with a simulated arm and person"),
     "tabletop": Command(
-        "opaque_ros.cli.tabletop", "play with toy blocks and a webcam, or by tapping, with no arm"
+        "opaque_ros.cli.bench.tabletop",
+        "play with toy blocks and a webcam, or by tapping, with no arm",
     ),
     "teach": Command(
         "opaque_ros.cli.bench.teach", "record a rig's poses from an arm that is guided by hand"
@@ -42,9 +43,9 @@ COMMANDS = {
         "opaque_ros.cli.bench.dry_run",
         "move a rig's arm through its jobs on fake hardware, with no camera",
     ),
-    "play": Command("opaque_ros.cli.play", "start a tower on a running rig"),
-    "stop": Command("opaque_ros.cli.stop", "halt a running rig's arm, until `opaque resume`"),
-    "resume": Command("opaque_ros.cli.resume", "go on after a stop or a fault"),
+    "play": Command("opaque_ros.cli.bench.play", "start a tower on a running rig"),
+    "stop": Command("opaque_ros.cli.bench.stop", "halt a running rig's arm, until `opaque resume`"),
+    "resume": Command("opaque_ros.cli.bench.resume", "go on after a stop or a fault"),
     "solve": Command(
         "opaque_ros.cli.solve", "solve a game, give its verdicts and write its policy table"
     ),

@@ -23,22 +23,22 @@ from opaque_ros.arm.job import Job
 from opaque_ros.arm.pick_and_place import check_reach, do_job, plan_ahead
 from opaque_ros.arm.route import Segment
 from opaque_ros.errors import OpaqueError
-from opaque_ros.nodes.hardware.latency import unsafe_speed
-from opaque_ros.nodes.hardware.planners import connect_arm
-from opaque_ros.nodes.hardware.safety_monitor import SafetyMonitor, sentence
-from opaque_ros.nodes.shell._priority import Priority, has_priority
-from opaque_ros.nodes.shell.health import HESITATION, REFLEX, Peers
-from opaque_ros.nodes.shell.markers import SCENE, scene_markers
-from opaque_ros.nodes.shell.messages import (
+from opaque_ros.nodes.common.markers import SCENE, scene_markers
+from opaque_ros.nodes.common.messages import (
     ARM_COMMAND,
     ARM_STATUS,
-    PROSPECTS,
+    PLAN_AHEAD,
     SIGHT,
     ArmCommand,
     ArmStatus,
     Prospects,
 )
-from opaque_ros.nodes.shell.node import LATCHED, RigNode, serve
+from opaque_ros.nodes.common.node import LATCHED, RigNode, run_node
+from opaque_ros.nodes.common.realtime import Priority, has_realtime_priority
+from opaque_ros.nodes.common.watchdog import HESITATION_TIMEOUT, SAFETY_PERIOD, HeartbeatMonitor
+from opaque_ros.nodes.control.backends import connect_arm
+from opaque_ros.nodes.control.latency import unsafe_speed
+from opaque_ros.nodes.control.safety_monitor import SafetyMonitor, sentence
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig.rig_file import MAX_TOOL_SPEED, load_rig
 from opaque_ros.trial.events import Cause, Paused
@@ -73,7 +73,7 @@ class ArmNode(RigNode):
         self._scene.publish(scene_markers(self._rig, ()))
         # The scoring and display nodes neither watch nor command the arm. The trial pauses if one
         # of them is lost.
-        self._peers = Peers(
+        self._peers = HeartbeatMonitor(
             self, ["trial"], rig.limits.heartbeat, ["simulator", "perception"], self.watchdog_clock
         )
         self._monitor = SafetyMonitor(self._peers, rig.limits, self._hardware, self.watchdog_clock)
@@ -87,9 +87,9 @@ class ArmNode(RigNode):
         self._publish(self._status)
         self.subscribe(ARM_COMMAND, self._obey)
         self.subscribe(SIGHT, self._see)
-        self.subscribe(PROSPECTS, self._plan_ahead)
+        self.subscribe(PLAN_AHEAD, self._plan_ahead)
         self.create_service(Trigger, "open_gripper", self._open_gripper)
-        self.every(REFLEX, self._guard)
+        self.every(SAFETY_PERIOD, self._guard)
 
     def trouble(self) -> str:
         with self._lock:
@@ -103,7 +103,7 @@ class ArmNode(RigNode):
         self._stop(Paused(Cause.NODE, "The arm node was shut down."))
         deadline = time.monotonic() + _LAST_STOP
         while (self._hardware.braking or self._busy) and time.monotonic() < deadline:
-            rclpy.spin_once(self, executor=self.executor, timeout_sec=REFLEX)
+            rclpy.spin_once(self, executor=self.executor, timeout_sec=SAFETY_PERIOD)
         self._hardware.link.flush()
         self._worker.shutdown(wait=False, cancel_futures=True)
 
@@ -115,7 +115,7 @@ class ArmNode(RigNode):
         if self._peers.has_heard("simulator"):
             return ""
         unsafe = unsafe_speed(
-            self._rig.limits.tool_speed, self._hardware.link.latency, has_priority()
+            self._rig.limits.tool_speed, self._hardware.link.latency, has_realtime_priority()
         )
         return unsafe and sentence(unsafe)
 
@@ -136,7 +136,7 @@ class ArmNode(RigNode):
             elif self._monitor.waiting_for:
                 self._arm.hesitate()
             else:
-                self._arm.proceed(HESITATION)
+                self._arm.proceed(HESITATION_TIMEOUT)
             self._update_status()
 
     def _update_status(self, **changes: Any) -> None:
@@ -233,7 +233,7 @@ def _failure_of(task: Callable[[], None]) -> Paused | None:
 
 
 def main() -> int:
-    code = serve(ArmNode)
+    code = run_node(ArmNode)
     if (
         "moveit" in sys.modules
     ):  # It cannot be torn down: its plugins unload beneath a thread that nothing can join.

@@ -8,8 +8,7 @@ from rclpy.subscription import Subscription
 from sensor_msgs.msg import CompressedImage
 
 from opaque_ros._records import from_plain
-from opaque_ros.nodes.shell.health import CHECK, Peers
-from opaque_ros.nodes.shell.messages import (
+from opaque_ros.nodes.common.messages import (
     ADDRESS,
     ARM_VIEW,
     PAGE,
@@ -23,7 +22,8 @@ from opaque_ros.nodes.shell.messages import (
     Address,
     Score,
 )
-from opaque_ros.nodes.shell.node import RigNode, serve
+from opaque_ros.nodes.common.node import RigNode, run_node
+from opaque_ros.nodes.common.watchdog import WATCHDOG_PERIOD, HeartbeatMonitor
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.study.conduct.pages import Page
 from opaque_ros.trial.public import PublicState
@@ -52,7 +52,7 @@ class DisplayNode(RigNode):
         self._display.screen = Screen(controls=controls)
         self._score = Score(0, (), 0.0)
         self._trial: PublicState | None = None
-        self._peers = Peers(self, ["trial"], _TRIAL_SILENCE, clock=self.watchdog_clock)
+        self._peers = HeartbeatMonitor(self, ["trial"], _TRIAL_SILENCE, clock=self.watchdog_clock)
         self.subscribe(TRIAL_STATE, self._show_trial)
         self.subscribe(SCORE, self._keep_score)
         self.subscribe(PAGE, self._show_page)
@@ -62,7 +62,7 @@ class DisplayNode(RigNode):
         self.create_subscription(
             CompressedImage, PREVIEW, self._show_picture, qos_profile_sensor_data
         )
-        self.every(CHECK, lambda: self._show_trial(self._trial))
+        self.every(WATCHDOG_PERIOD, lambda: self._show_trial(self._trial))
         self._watching: Subscription | None = None
         self.every(_LOOK_FOR_ARM, self._follow_arm)
         self.publisher(ADDRESS)(Address(self._display.server.url))
@@ -121,7 +121,7 @@ class DisplayNode(RigNode):
 
 
 def main() -> int:
-    return serve(DisplayNode)
+    return run_node(DisplayNode)
 
 
 if __name__ == "__main__":

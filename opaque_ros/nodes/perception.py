@@ -15,12 +15,12 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
 from opaque_ros.errors import InputError
-from opaque_ros.nodes.shell._clocks import PublishedClock
-from opaque_ros.nodes.shell._images import picture_of, where_else
-from opaque_ros.nodes.shell.conversions import seconds
-from opaque_ros.nodes.shell.health import CHECK, Silence
-from opaque_ros.nodes.shell.messages import IMAGE, PREVIEW, SIGHT
-from opaque_ros.nodes.shell.node import RigNode, serve
+from opaque_ros.nodes.common.clocks import ClockListener
+from opaque_ros.nodes.common.conversions import to_seconds
+from opaque_ros.nodes.common.images import read_image, where_else
+from opaque_ros.nodes.common.messages import IMAGE, PREVIEW, SIGHT
+from opaque_ros.nodes.common.node import RigNode, run_node
+from opaque_ros.nodes.common.watchdog import WATCHDOG_PERIOD, Watchdog
 from opaque_ros.perception.calibration.file import load_calibration
 from opaque_ros.perception.camera import image_files
 from opaque_ros.perception.camera.capture import Camera
@@ -67,11 +67,11 @@ class PerceptionNode(RigNode):
         self._watcher = TowerWatcher(learnt, live=not video)
         self._clips = ClipRecorder(Path(clips), learnt, self.get_logger().info) if clips else None
         self._limits = rig.limits if rig else Limits()
-        self._frames = Silence(self._limits.camera_silence, self.watchdog_clock)
+        self._frames = Watchdog(self._limits.camera_silence, self.watchdog_clock)
         self._freshness = (
             TimestampMonitor(rig.limits.camera_delay, rig.limits.camera_lag) if rig else None
         )
-        self._stamps, self._blindness = PublishedClock(self), _NO_PICTURES
+        self._stamps, self._blindness = ClockListener(self), _NO_PICTURES
         self._topic = "" if video or webcam >= 0 else f"{IMAGE}/compressed" if compressed else IMAGE
         self._reliable, self._arrived = reliable, time.monotonic()
         self._sight = Sight(View.NO_CAMERA)
@@ -80,7 +80,7 @@ class PerceptionNode(RigNode):
         self._reader: threading.Thread | None = None
         self._publish = self.publisher(SIGHT)
         self._preview = self.create_publisher(CompressedImage, PREVIEW, qos_profile_sensor_data)
-        self.every(CHECK, self._watch)
+        self.every(WATCHDOG_PERIOD, self._watch)
 
         reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
         newest = QoSProfile(depth=1, reliability=reliability)
@@ -112,7 +112,7 @@ class PerceptionNode(RigNode):
 
         On a tabletop, and where a driver leaves the stamp at zero, a frame is timed by its arrival.
         """
-        stamp, self._arrived = seconds(message.header.stamp), time.monotonic()
+        stamp, self._arrived = to_seconds(message.header.stamp), time.monotonic()
         taken = (
             time.time() - self._limits.camera_delay
         )  # The earliest, unless its timestamp tells better.
@@ -125,7 +125,7 @@ class PerceptionNode(RigNode):
             taken = time.time() - max(age, 0.0)
         self._blindness = _NO_PICTURES
         try:
-            picture = picture_of(message)
+            picture = read_image(message)
         except InputError as error:
             self._frames.heard()
             self._report(
@@ -141,12 +141,16 @@ class PerceptionNode(RigNode):
 
     def _read_camera(self, camera: Camera, paced: bool) -> None:
         """A video plays at its own rate, from when someone listens."""
-        while paced and not self.count_subscribers(SIGHT.name) and not self._closing.wait(CHECK):
+        while (
+            paced
+            and not self.count_subscribers(SIGHT.name)
+            and not self._closing.wait(WATCHDOG_PERIOD)
+        ):
             pass
         began = time.monotonic()
         while not self._closing.is_set() and not camera.ended:
             if (frame := camera.read()) is None:
-                self._closing.wait(CHECK)
+                self._closing.wait(WATCHDOG_PERIOD)
                 continue
             if paced:
                 self._closing.wait(began + frame[1] - time.monotonic())
@@ -182,7 +186,7 @@ class PerceptionNode(RigNode):
 
 
 def main() -> int:
-    return serve(PerceptionNode)
+    return run_node(PerceptionNode)
 
 
 if __name__ == "__main__":

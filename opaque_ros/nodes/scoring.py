@@ -7,8 +7,8 @@ import sys
 
 from std_msgs.msg import Float64
 
-from opaque_ros.nodes.shell.messages import SCORE, TRIAL_STATE, Score
-from opaque_ros.nodes.shell.node import LATCHED, RigNode, serve
+from opaque_ros.nodes.common.messages import SCORE, TRIAL_STATE, Score
+from opaque_ros.nodes.common.node import LATCHED, RigNode, run_node
 from opaque_ros.trial.public import PublicState
 from opaque_ros.trial.score import gains
 
@@ -31,7 +31,7 @@ class ScoringNode(RigNode):
 
 
 def main() -> int:
-    return serve(ScoringNode)
+    return run_node(ScoringNode)
 
 
 if __name__ == "__main__":

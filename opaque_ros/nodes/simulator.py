@@ -17,12 +17,12 @@ from sensor_msgs.msg import JointState
 from opaque_ros._files import replacing
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError, choose
-from opaque_ros.nodes.shell import messages
-from opaque_ros.nodes.shell._priority import Priority
-from opaque_ros.nodes.shell.conversions import time_message
-from opaque_ros.nodes.shell.messages import Mishap
-from opaque_ros.nodes.shell.node import RigNode, serve
-from opaque_ros.nodes.simulated._camera import CameraDriver
+from opaque_ros.nodes.common import messages
+from opaque_ros.nodes.common.conversions import time_message
+from opaque_ros.nodes.common.messages import SimulatedFault
+from opaque_ros.nodes.common.node import RigNode, run_node
+from opaque_ros.nodes.common.realtime import Priority
+from opaque_ros.nodes.sim.cameras import CameraDriver
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.scene import Scene
@@ -54,12 +54,12 @@ class _Controllers(Protocol):
 
     def scale(self, share: float) -> None: ...
 
-    def suffer(self, mishap: Mishap) -> None: ...
+    def suffer(self, mishap: SimulatedFault) -> None: ...
 
 
 class SimulatorNode(RigNode):
     def __init__(self) -> None:
-        from opaque_ros.nodes.simulated._view import ArmView
+        from opaque_ros.nodes.sim.cameras import ArmView
         from opaque_ros.sim.simulation import Simulation
 
         super().__init__("simulator")
@@ -126,13 +126,13 @@ class SimulatorNode(RigNode):
 
     def _connect(self, controllers: str) -> _Controllers:
         if choose(controllers, _CONTROLLERS, "controllers") == "simulated":
-            from opaque_ros.nodes.simulated._own import OwnControllers
+            from opaque_ros.nodes.sim.controllers import SimulatedControllers
 
-            return OwnControllers(self, self._simulation)
-        from opaque_ros.nodes.simulated._bridge import Bridge
+            return SimulatedControllers(self, self._simulation)
+        from opaque_ros.nodes.sim.ros2_control import Ros2ControlBridge
 
         self._priority = Priority.SIMULATED_HARDWARE
-        return Bridge(self, self._simulation)
+        return Ros2ControlBridge(self, self._simulation)
 
     def _world_maker(self, simulator: str, window: bool) -> Callable[[Scene, Floats], World]:
         if _is_gazebo(simulator):
@@ -189,21 +189,21 @@ class SimulatorNode(RigNode):
             case messages.CauseMishap():
                 self._suffer(request.mishap)
 
-    def _suffer(self, mishap: Mishap) -> None:
+    def _suffer(self, mishap: SimulatedFault) -> None:
         person = self._simulation.person
         match mishap:
-            case Mishap.REACH_IN:
+            case SimulatedFault.REACH_IN:
                 person.reach_in(_REACH)
-            case Mishap.KNOCK_OVER:
+            case SimulatedFault.KNOCK_OVER:
                 person.knock_over()
-            case Mishap.EMPTY_SUPPLY:
+            case SimulatedFault.EMPTY_SUPPLY:
                 person.empty_supply()
-            case Mishap.CAMERA_ON | Mishap.CAMERA_OFF:
-                self._camera.on, self._camera.delay = mishap is Mishap.CAMERA_ON, 0.0
-            case Mishap.CAMERA_LATE:
+            case SimulatedFault.CAMERA_ON | SimulatedFault.CAMERA_OFF:
+                self._camera.on, self._camera.delay = mishap is SimulatedFault.CAMERA_ON, 0.0
+            case SimulatedFault.CAMERA_LATE:
                 self._camera.delay = _LATE_FRAMES * self._speed
-            case Mishap.CLOCK_ON | Mishap.CLOCK_OFF:
-                self._clock_on = mishap is Mishap.CLOCK_ON
+            case SimulatedFault.CLOCK_ON | SimulatedFault.CLOCK_OFF:
+                self._clock_on = mishap is SimulatedFault.CLOCK_ON
             case _:
                 self._controllers.suffer(mishap)
 
@@ -213,7 +213,7 @@ def _is_gazebo(simulator: str) -> bool:
 
 
 def main() -> int:
-    return serve(SimulatorNode)
+    return run_node(SimulatorNode)
 
 
 if __name__ == "__main__":

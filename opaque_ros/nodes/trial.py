@@ -11,13 +11,13 @@ from typing import TypeVar
 from std_srvs.srv import Trigger
 
 from opaque_ros.errors import InputError, OpaqueError
-from opaque_ros.nodes.hardware._guard import Guard
-from opaque_ros.nodes.hardware.arm_link import ArmLink
-from opaque_ros.nodes.shell import messages
-from opaque_ros.nodes.shell._operated import Operated
-from opaque_ros.nodes.shell._priority import Priority
-from opaque_ros.nodes.shell.health import CHECK
-from opaque_ros.nodes.shell.node import NotReady, serve
+from opaque_ros.nodes.clients.console import OperatedNode
+from opaque_ros.nodes.common import messages
+from opaque_ros.nodes.common.node import NotReady, run_node
+from opaque_ros.nodes.common.realtime import Priority
+from opaque_ros.nodes.common.watchdog import WATCHDOG_PERIOD
+from opaque_ros.nodes.control.arm_client import ArmClient
+from opaque_ros.nodes.control.stop_guard import StopGuard
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig.checks import check_calibration, check_fit, tower_game
 from opaque_ros.rig.rig_file import Limits, load_rig
@@ -48,7 +48,7 @@ The arm has stopped by then.
 _BY_HAND = Limits(heartbeat=3.0)
 
 
-class TrialNode(Operated):
+class TrialNode(OperatedNode):
     """The console's thread shares `session`, so every change goes through `changing`.
 
     A stop alone does not.
@@ -86,8 +86,8 @@ class TrialNode(Operated):
             + ["perception"] * bool(self._calibration)
             + ["scoring", "display"]
         )
-        self._arm = ArmLink(self, self._rig.arm) if self._rig else None
-        self._guard = Guard(self._arm, roles, limits.heartbeat, self.watchdog_clock)
+        self._arm = ArmClient(self, self._rig.arm) if self._rig else None
+        self._guard = StopGuard(self._arm, roles, limits.heartbeat, self.watchdog_clock)
         self.peers = self._guard.peers
         self.peers.expect("arm", "")
         self.lock = threading.RLock()
@@ -114,13 +114,13 @@ class TrialNode(Operated):
         self.subscribe(messages.ARM_STATUS, self._quietly(self._hear_arm))
         self._guard.node.create_service(Trigger, "stop", _service(self.stop))
         self.create_service(Trigger, "resume", _service(self.resume))
-        self.every(CHECK, self._tick)
+        self.every(WATCHDOG_PERIOD, self._tick)
         self._operator = None
         if plan:
-            from opaque_ros.nodes.clients.operator import Operator
+            from opaque_ros.nodes.clients.console import OperatorConsole
 
             self.subscribe(messages.SHEET, self._quietly(self._take_answers))
-            self._operator = Operator(self, host, port)
+            self._operator = OperatorConsole(self, host, port)
         else:
             self.answer(messages.TRIAL_REQUEST, self._handle)
         self._guard.start()
@@ -339,7 +339,7 @@ def _service(
 
 
 def main() -> int:
-    return serve(TrialNode)
+    return run_node(TrialNode)
 
 
 if __name__ == "__main__":

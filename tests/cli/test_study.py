@@ -4,8 +4,8 @@ from opaque_ros.cli.main import main
 from opaque_ros.study.storage.participant import Status
 from opaque_ros.study.storage.roster import read_roster
 from tests.browsing import agree, enrol, fill_form, keep_picture, open_screens
-from tests.patient_rig import patient_rig
-from tests.running_command import running
+from tests.support.patient_rig import patient_rig
+from tests.support.running_command import running
 
 PORTS = ("--port", 0, "--console-port", 0)
 

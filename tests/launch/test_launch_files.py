@@ -13,17 +13,17 @@ from pathlib import Path
 
 import pytest
 
-from opaque_ros.nodes.clients.remote import Remote
-from opaque_ros.nodes.clients.scripted import rounds_scored
-from opaque_ros.nodes.shell import messages
-from opaque_ros.nodes.shell._priority import priority_allowed
-from opaque_ros.nodes.starting.processes import Processes
+from opaque_ros.nodes.bringup.processes import NodeProcesses
+from opaque_ros.nodes.clients.rig_client import RigClient
+from opaque_ros.nodes.clients.towers import rounds_scored
+from opaque_ros.nodes.common import messages
+from opaque_ros.nodes.common.realtime import realtime_priority_allowed
 from opaque_ros.trial.events import Cause
 from opaque_ros.trial.state import Phase
 from tests.browsing import enrol, open_screens
-from tests.live_rig import LiveRig, policies
-from tests.patient_rig import needs, patient_rig
-from tests.visiting import Visitor
+from tests.support.live_rig import LiveRig, policies
+from tests.support.patient_rig import needs, patient_rig
+from tests.support.visitor import Visitor
 
 pytestmark = needs("ros2launch", "colcon_core")
 
@@ -31,7 +31,7 @@ pytestmark = needs("ros2launch", "colcon_core")
 class Workspace:
     def __init__(self, installed, folder):
         self.installed, self.folder = installed, folder
-        self.processes = Processes(folder)
+        self.processes = NodeProcesses(folder)
         self.namespace = self.processes.namespace
 
     @contextmanager
@@ -76,8 +76,8 @@ class Workspace:
             host=host,
         )
 
-    def remote(self):
-        return closing(Remote(self.namespace, self.processes.domain))
+    def client(self):
+        return closing(RigClient(self.namespace, self.processes.domain))
 
 
 @pytest.fixture(scope="module")
@@ -165,12 +165,12 @@ def test_the_simulation_builds_a_tower_under_real_controllers_and_exits_cleanly(
         "controllers:=ros2_control",
         "report:=007",
     ]
-    with workspace.launch("sim.launch.py", *choices) as launch, workspace.remote() as remote:
-        remote.wait("the display to start", lambda: remote.address, 300)
+    with workspace.launch("sim.launch.py", *choices) as launch, workspace.client() as client:
+        client.wait("the display to start", lambda: client.address, 300)
         manager = re.search(
             r"ros2_control_node-\d+\]: process started with pid \[(\d+)", launch.output()
         )[1]
-        assert (os.SCHED_OTHER not in policies(int(manager))) == priority_allowed()
+        assert (os.SCHED_OTHER not in policies(int(manager))) == realtime_priority_allowed()
         assert launch.wait(900) == 0
     (tower,) = json.loads((tmp_path / "007").read_text())["towers"]
     assert (tower["standing"], tower["reward"]) == (
@@ -193,11 +193,11 @@ def test_a_trial_survives_its_arm_node_on_remapped_hardware(workspace, tmp_path)
         workspace.ros2(
             "run", "opaque_ros", "opaque", "play", "--namespace", workspace.namespace
         ) as play,
-        workspace.remote() as remote,
+        workspace.client() as client,
     ):
-        live = LiveRig(remote, None)
+        live = LiveRig(client, None)
         for number in range(3):
-            remote.wait("the person's turn", lambda: remote.trial.phase is Phase.PERSON, 300)
+            client.wait("the person's turn", lambda: client.trial.phase is Phase.PERSON, 300)
             live.set_arm_moving("red")
             if number == 1:
                 os.kill(
@@ -210,9 +210,9 @@ def test_a_trial_survives_its_arm_node_on_remapped_hardware(workspace, tmp_path)
                 )
                 assert live.paused() is Cause.NODE
                 live.assert_still()
-                remote.wait(
+                client.wait(
                     "the new arm node",
-                    lambda: remote.trigger("resume", 30)[0] or remote.within(1, bool),
+                    lambda: client.trigger("resume", 30)[0] or client.within(1, bool),
                     300,
                 )
                 live.resume()
@@ -273,13 +273,13 @@ def test_the_console_runs_a_study_under_the_labs_launch_in_gazebo(workspace, tmp
     with (
         workspace.ros2("run", "opaque_ros", "simulator_node", *hardware),
         workspace.launch("trial.launch.py", *study) as launch,
-        workspace.remote() as remote,
+        workspace.client() as client,
     ):
-        remote.wait(
-            "both screens", lambda: remote.address and "console is at" in launch.output(), 120
+        client.wait(
+            "both screens", lambda: client.address and "console is at" in launch.output(), 120
         )
         console = open_screens(
-            page, remote.address, re.search(r"console is at (\S+)", launch.output())[1]
+            page, client.address, re.search(r"console is at (\S+)", launch.output())[1]
         )
         enrol(page, console)
         console.click("#start")
@@ -296,16 +296,16 @@ def test_the_console_runs_a_study_under_the_labs_launch_in_gazebo(workspace, tmp
 def test_a_tabletop_tower_is_tapped_in_and_ends_the_launch(workspace):
     with (
         workspace.launch("tabletop.launch.py", "towers:=1") as launch,
-        workspace.remote() as remote,
+        workspace.client() as client,
     ):
         for number in range(3):
-            remote.wait("the person's turn", lambda: remote.trial.phase is Phase.PERSON)
-            remote.request(messages.TapBlock, "red")
-            remote.wait("the robot's block", lambda: remote.trial.asked)
-            remote.request(messages.TapBlock, remote.trial.asked)
-            remote.wait("the score", lambda: rounds_scored(remote) > number)  # noqa: B023
-        remote.request(messages.GuessType, "capable")
-        visitor = Visitor(remote.address)
+            client.wait("the person's turn", lambda: client.trial.phase is Phase.PERSON)
+            client.request(messages.TapBlock, "red")
+            client.wait("the robot's block", lambda: client.trial.asked)
+            client.request(messages.TapBlock, client.trial.asked)
+            client.wait("the score", lambda: rounds_scored(client) > number)  # noqa: B023
+        client.request(messages.GuessType, "capable")
+        visitor = Visitor(client.address)
         visitor.sees(lambda visit, _: visit["last"])
         visitor.press("again")
         assert launch.wait(60) == 0

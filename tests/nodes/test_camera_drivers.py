@@ -14,19 +14,21 @@ from sensor_msgs.msg import Image
 
 from opaque_ros.cli.bench import camera_delay
 from opaque_ros.errors import OpaqueError
-from opaque_ros.nodes.clients import _camera_checks, watching
-from opaque_ros.nodes.clients._camera_checks import CameraChecks, Feed
-from opaque_ros.nodes.clients._camera_delay import Delay, lag_to_accept
-from opaque_ros.nodes.clients.remote import Remote
-from opaque_ros.nodes.shell import messages
-from opaque_ros.nodes.shell.conversions import time_message
-from opaque_ros.nodes.starting.processes import Processes
+from opaque_ros.nodes.bringup.processes import NodeProcesses
+from opaque_ros.nodes.clients import sampling
+from opaque_ros.nodes.clients.preflight import camera_checks
+from opaque_ros.nodes.clients.preflight.camera_checks import CameraChecks
+from opaque_ros.nodes.clients.preflight.delay_measurement import CameraDelay, lag_to_accept
+from opaque_ros.nodes.clients.rig_client import RigClient
+from opaque_ros.nodes.common import messages
+from opaque_ros.nodes.common.conversions import time_message
+from opaque_ros.nodes.common.images import CameraTopic
 from opaque_ros.perception.calibration.file import save_calibration
 from opaque_ros.perception.calibration.fitting import calibrate
 from opaque_ros.perception.sight import View
 from opaque_ros.rig.rig_file import load_rig
-from tests.patient_rig import patient_rig
 from tests.support.painted_scenes import KNOWN, ZONE, PaintedScene
+from tests.support.patient_rig import patient_rig
 
 
 def small(image):
@@ -36,7 +38,7 @@ def small(image):
 class Driver:
     """Publishes YUYV at 20 Hz, as usb_cam does, with each frame stamped `stamp_at` the time."""
 
-    def __init__(self, remote, topic):
+    def __init__(self, client, topic):
         self.table, self.stamp_at, self.flashes = (
             PaintedScene(),
             lambda now: now,
@@ -44,7 +46,7 @@ class Driver:
         )
         self.scene = self.table.scene(["red", "blue"])
         self._publisher, self._stopping = (
-            remote.node.create_publisher(Image, topic, 1),
+            client.node.create_publisher(Image, topic, 1),
             threading.Event(),
         )
         self._thread = threading.Thread(target=self._run)
@@ -74,37 +76,37 @@ def bench(folder, topic=messages.IMAGE, **parameters):
     save_calibration(
         calibrate(small(PaintedScene().picture(KNOWN)), KNOWN, box), folder / "camera.yaml"
     )
-    with closing(Processes(folder)) as processes:
+    with closing(NodeProcesses(folder)) as processes:
         if parameters:
             processes.start(
                 "perception",
                 {"calibration": str(folder / "camera.yaml"), "reliable": True, **parameters},
             )
-        with closing(Remote(processes.namespace, processes.domain, processes.check)) as remote:
+        with closing(RigClient(processes.namespace, processes.domain, processes.check)) as client:
             sights = deque(maxlen=1)
-            remote.node.subscribe(messages.SIGHT, sights.append)
+            client.node.subscribe(messages.SIGHT, sights.append)
 
             def until(words):
                 sights.clear()
-                remote.wait(
+                client.wait(
                     words, lambda: sights and words in (sights[0].reason or sights[0].view.value)
                 )
                 return sights[0]
 
-            with closing(Driver(remote, topic)) as driver:
-                yield remote, driver, until
+            with closing(Driver(client, topic)) as driver:
+                yield client, driver, until
 
 
 def test_a_tabletop_reads_crawling_stamps_and_saves_an_unsure_reading_when_asked(tmp_path):
     with bench(tmp_path, rig="none", save_unsure=str(tmp_path / "doubts")) as (
-        remote,
+        client,
         driver,
         until,
     ):
         driver.stamp_at = lambda now: 5 + 1e-8 * (now % 1000)
         assert until("clear").blocks == ("red", "blue")
         driver.scene[330:345, 300:340] = driver.scene[400, 320]
-        remote.wait("a clip", lambda: list((tmp_path / "doubts").glob("[!.]*.avi")))
+        client.wait("a clip", lambda: list((tmp_path / "doubts").glob("[!.]*.avi")))
     assert len(list((tmp_path / "doubts").glob("*-calibration.yaml"))) == 1
 
 
@@ -121,11 +123,11 @@ def test_beside_an_arm_an_accepted_lag_is_read_but_growth_and_crawling_are_blind
 
 
 def test_a_silent_topic_lists_the_one_that_a_realsense_publishes(tmp_path, monkeypatch):
-    monkeypatch.setattr(watching, "DISCOVERY", 0.1)
-    with bench(tmp_path, "camera/camera/color/image_raw", rig="none") as (remote, _, until):
+    monkeypatch.setattr(sampling, "DISCOVERY", 0.1)
+    with bench(tmp_path, "camera/camera/color/image_raw", rig="none") as (client, _, until):
         assert until("/camera/camera/color/image_raw").view is View.NO_CAMERA
         checks = CameraChecks(
-            remote, load_rig("simulation"), {}, Feed("camera/color/image_raw", False, False)
+            client, load_rig("simulation"), {}, CameraTopic("camera/color/image_raw", False, False)
         )
         with pytest.raises(
             OpaqueError, match=r"These image topics exist: \S*/camera/camera/color/image_raw$"
@@ -134,7 +136,7 @@ def test_a_silent_topic_lists_the_one_that_a_realsense_publishes(tmp_path, monke
 
 
 def test_the_preflight_says_to_move_a_supply_from_behind_the_towers_place(tmp_path):
-    table, feed = PaintedScene(), Feed(messages.IMAGE, False, False)
+    table, feed = PaintedScene(), CameraTopic(messages.IMAGE, False, False)
     save_calibration(
         calibrate(table.picture(KNOWN), KNOWN, table.box(KNOWN), person_zone=ZONE),
         tmp_path / "c.yaml",
@@ -157,31 +159,34 @@ def test_the_preflight_says_to_move_a_supply_from_behind_the_towers_place(tmp_pa
 
 
 def test_usb_cams_constant_lag_is_named_measured_and_accepted(tmp_path, monkeypatch):
-    monkeypatch.setattr(_camera_checks, "_LISTENING", 1.0)
-    monkeypatch.setattr(watching, "DISCOVERY", 60)
+    monkeypatch.setattr(camera_checks, "_LISTENING", 1.0)
+    monkeypatch.setattr(sampling, "DISCOVERY", 60)
     monkeypatch.setattr(
-        "opaque_ros.nodes.clients._camera_delay._MOSTLY", 0.5
+        "opaque_ros.nodes.clients.preflight.delay_measurement._MOSTLY", 0.5
     )  # This machine may be busy.
-    rig, feed = load_rig(patient_rig(tmp_path)), Feed("image_raw", False, True)
-    with bench(tmp_path, "image_raw") as (remote, driver, _):
+    rig, feed = load_rig(patient_rig(tmp_path)), CameraTopic("image_raw", False, True)
+    with bench(tmp_path, "image_raw") as (client, driver, _):
         driver.stamp_at = lambda now: now - 0.8
         with pytest.raises(
             OpaqueError, match=r"lag by a constant 0\.[89]\d s. usb_cam.*--measure-delay"
         ):
-            CameraChecks(remote, rig, {}, feed).stamps()
+            CameraChecks(client, rig, {}, feed).stamps()
         monkeypatch.setattr(
             camera_delay, "_terminal", contextmanager(lambda: iter([driver.flashes.append]))
         )
-        rig, measured = camera_delay.settle(remote, feed, rig, accept=True)
+        rig, measured = camera_delay.settle(client, feed, rig, accept=True)
         assert measured["camera"]["delay"] < 0.35
         assert rig.limits.camera_lag == pytest.approx(0.85, abs=0.1)
         assert "# s by which its stamps lag" in Path(rig.path).read_text()
-        assert "as accepted" in CameraChecks(remote, rig, {}, feed).stamps()
+        assert "as accepted" in CameraChecks(client, rig, {}, feed).stamps()
 
 
 @pytest.mark.parametrize(
     ("measured", "words"),
-    [(Delay(0.8, 0.8), "really are 0.80 s late"), (Delay(0.1, None), "no constant lag")],
+    [
+        (CameraDelay(0.8, 0.8), "really are 0.80 s late"),
+        (CameraDelay(0.1, None), "no constant lag"),
+    ],
 )
 def test_real_delay_and_an_uneven_lag_are_never_accepted(measured, words):
     with pytest.raises(OpaqueError, match=words):

@@ -3,10 +3,10 @@ from contextlib import closing
 import cv2
 from sensor_msgs.msg import Image
 
-from opaque_ros.nodes.clients.remote import Remote
-from opaque_ros.nodes.shell import messages
-from opaque_ros.nodes.shell.conversions import time_message
-from opaque_ros.nodes.starting.processes import Processes
+from opaque_ros.nodes.bringup.processes import NodeProcesses
+from opaque_ros.nodes.clients.rig_client import RigClient
+from opaque_ros.nodes.common import messages
+from opaque_ros.nodes.common.conversions import time_message
 from opaque_ros.perception.calibration.file import save_calibration
 from opaque_ros.perception.calibration.fitting import calibrate
 from opaque_ros.perception.sight import VIDEO_ENDED, View
@@ -23,24 +23,24 @@ def test_raw_frames_are_read_again_after_some_in_an_unknown_encoding(tmp_path):
 
     x0, y0, x1, y1 = (edge // 2 - 60 for edge in table.box(KNOWN))
     save_calibration(calibrate(small(KNOWN), KNOWN, (x0, y0, x1, y1)), tmp_path / "camera.yaml")
-    with closing(Processes(tmp_path)) as processes:
+    with closing(NodeProcesses(tmp_path)) as processes:
         processes.start(
             "perception",
             {"rig": "none", "calibration": str(tmp_path / "camera.yaml"), "reliable": True},
         )
-        with closing(Remote(processes.namespace, processes.domain, processes.check)) as remote:
-            remote.node.subscribe(messages.SIGHT, sights.append)
-            camera = remote.node.create_publisher(Image, messages.IMAGE, 1)
+        with closing(RigClient(processes.namespace, processes.domain, processes.check)) as client:
+            client.node.subscribe(messages.SIGHT, sights.append)
+            camera = client.node.create_publisher(Image, messages.IMAGE, 1)
 
             def show(encoding, wanted):
                 image = Image(height=180, width=200, step=600, encoding=encoding)
                 image.data = small(["red", "blue"])[..., ::-1].tobytes()
                 image.header.stamp = time_message(next(stamps) / 10)
                 camera.publish(image)
-                return remote.within(0.1, lambda: sights and wanted(sights[-1]))
+                return client.within(0.1, lambda: sights and wanted(sights[-1]))
 
-            remote.wait("a refusal", lambda: show("mono16", lambda sight: "mono16" in sight.reason))
-            remote.wait("a reading", lambda: show("rgb8", lambda sight: sight.view is View.CLEAR))
+            client.wait("a refusal", lambda: show("mono16", lambda sight: "mono16" in sight.reason))
+            client.wait("a reading", lambda: show("rgb8", lambda sight: sight.view is View.CLEAR))
     assert {sight.blocks for sight in sights} == {(), ("red", "blue")}
 
 
@@ -54,11 +54,11 @@ def test_a_video_that_ends_is_said_to_have_ended(tmp_path):
     for _ in range(3):
         video.write(picture)
     video.release()
-    with closing(Processes(tmp_path)) as processes:
+    with closing(NodeProcesses(tmp_path)) as processes:
         files = {"calibration": str(tmp_path / "camera.yaml"), "video": str(tmp_path / "short.avi")}
         processes.start("perception", {"rig": "none", **files})
-        with closing(Remote(processes.namespace, processes.domain, processes.check)) as remote:
-            remote.node.subscribe(messages.SIGHT, sights.append)
-            remote.wait("the end", lambda: sights and sights[-1].reason == VIDEO_ENDED)
+        with closing(RigClient(processes.namespace, processes.domain, processes.check)) as client:
+            client.node.subscribe(messages.SIGHT, sights.append)
+            client.wait("the end", lambda: sights and sights[-1].reason == VIDEO_ENDED)
     pause = hazard(sights[-1])
     assert "cable" not in remedy(pause.cause, Setting.TABLETOP, pause.detail).words

@@ -12,7 +12,7 @@ from opaque_ros.web.online import online_routes
 from opaque_ros.web.server import Server
 from tests.browsing import fill_form, keep_picture
 from tests.online_site import LINK, Client, drive, reach_the_road
-from tests.running_command import running
+from tests.support.running_command import running
 
 
 @pytest.fixture

@@ -10,32 +10,34 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opaque_ros._files import MAX_YAML_BYTES, read_text, shipped, write_text
-from opaque_ros.cli._playing import say
+from opaque_ros.cli.bench.playing import say
 from opaque_ros.errors import InputError
 from opaque_ros.rig.editing import with_value
 from opaque_ros.rig.rig_file import Rig, load_rig
 
 if TYPE_CHECKING:
-    from opaque_ros.nodes.clients._camera_checks import Feed
-    from opaque_ros.nodes.clients.remote import Remote
+    from opaque_ros.nodes.clients.rig_client import RigClient
+    from opaque_ros.nodes.common.images import CameraTopic
 
 _WARNING_SECONDS = 5
 _OTHER_SCREEN, _OWN_SCREEN = "\x1b[?1049h", "\x1b[0m\x1b[?1049l"
 _WHITE, _BLACK = "\x1b[107m\x1b[2J", "\x1b[40m\x1b[2J"
 
 
-def settle(remote: "Remote", feed: "Feed", rig: Rig, accept: bool) -> tuple[Rig, dict[str, object]]:
+def settle(
+    client: "RigClient", feed: "CameraTopic", rig: Rig, accept: bool
+) -> tuple[Rig, dict[str, object]]:
     """The rig, with the lag written into its file if asked, and what was measured.
 
     Raises:
         OpaqueError: when the delay cannot be measured, or is too long.
     """
-    from opaque_ros.nodes.clients._camera_delay import lag_to_accept, measure_delay
+    from opaque_ros.nodes.clients.preflight.delay_measurement import lag_to_accept, measure_delay
 
     if accept and Path(rig.path).resolve().is_relative_to(shipped("config").resolve()):
         raise InputError(f"{rig.path} is a shipped rig; accept the lag in a copy of your own")
     with _terminal() as flash:
-        measured = measure_delay(remote, feed, flash)
+        measured = measure_delay(client, feed, flash)
     lag = lag_to_accept(measured, rig.limits.camera_delay)
     say(
         f"The pictures arrive {measured.delay:.2f} s late, and their stamps say "

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from opaque_ros._files import shipped
 from opaque_ros._records import to_plain
-from opaque_ros.cli import _trigger
-from opaque_ros.cli._playing import ALGORITHMS, say
-from opaque_ros.cli.bench import camera_delay
+from opaque_ros.cli.bench import camera_delay, connection
+from opaque_ros.cli.bench.playing import ALGORITHMS, say
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.rig.arm_file import ROS_NAME
 from opaque_ros.rig.checks import tower_game
@@ -50,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="and if only its stamps lag, write that into the rig file",
     )
     parser.add_argument("--json", action="store_true", help="print the findings as one JSON object")
-    _trigger.add_arguments(parser)
+    connection.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -65,15 +64,15 @@ def run(arguments: argparse.Namespace) -> None:
             "known"
         )
 
-    from opaque_ros.nodes.clients._camera_checks import Feed
-    from opaque_ros.nodes.clients.preflight import Preflight
+    from opaque_ros.nodes.clients.preflight.checklist import Preflight
+    from opaque_ros.nodes.common.images import CameraTopic
 
-    feed, findings = Feed(arguments.image, arguments.compressed, arguments.reliable), []
-    with closing(_trigger.connect(arguments)) as remote:
+    feed, findings = CameraTopic(arguments.image, arguments.compressed, arguments.reliable), []
+    with closing(connection.connect(arguments)) as client:
         measured: dict[str, object] = {}
         if arguments.measure_delay:
-            rig, measured = camera_delay.settle(remote, feed, rig, arguments.accept_lag)
-        preflight = Preflight(remote, rig, games, arguments.planner, feed)
+            rig, measured = camera_delay.settle(client, feed, rig, arguments.accept_lag)
+        preflight = Preflight(client, rig, games, arguments.planner, feed)
         if arguments.save_frame and preflight.save_frame(arguments.save_frame):
             say(f"Saved {arguments.save_frame}")
         for finding in preflight.findings():

@@ -5,8 +5,8 @@ import json
 from contextlib import closing
 
 from opaque_ros.arm.job import extreme_jobs
-from opaque_ros.cli import _trigger
-from opaque_ros.cli._playing import say
+from opaque_ros.cli.bench import connection
+from opaque_ros.cli.bench.playing import say
 from opaque_ros.rig.checks import check_supported
 from opaque_ros.rig.rig_file import load_rig
 
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--only", metavar="BLOCK", help="fetch from this block's supply alone (default: from all)"
     )
     parser.add_argument("--json", action="store_true", help="print the jobs as one JSON object")
-    _trigger.add_arguments(parser)
+    connection.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -29,11 +29,11 @@ def run(arguments: argparse.Namespace) -> None:
     only = arguments.only and rig.block(arguments.only).name
     jobs = [job for job in extreme_jobs(rig) if only in (None, job.block)]
 
-    from opaque_ros.nodes.clients._dry_run import DryRun
+    from opaque_ros.nodes.clients.dry_run import DryRun
 
     done = []
-    with closing(_trigger.connect(arguments)) as remote:
-        dry_run = DryRun(remote, rig, arguments.planner)
+    with closing(connection.connect(arguments)) as client:
+        dry_run = DryRun(client, rig, arguments.planner)
         say(
             "The arm is fake."
             if dry_run.grips

@@ -17,7 +17,7 @@ from opaque_ros._files import MAX_YAML_BYTES, locate, read_text, replacing, ship
 from opaque_ros.arm.control.hardware import AT_REST, JointReading
 from opaque_ros.arm.route import GRIP_DEPTH
 from opaque_ros.arm.trajectory import Floats
-from opaque_ros.cli import _trigger
+from opaque_ros.cli.bench import connection
 from opaque_ros.errors import InputError, OpaqueError, choose
 from opaque_ros.rig.arm_file import load_arm
 from opaque_ros.rig.checks import check_supported, missing_support
@@ -47,23 +47,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--only", metavar="A,B", help="tower, home, or the names of blocks (default: all)"
     )
-    _trigger.add_arguments(parser)
+    connection.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from opaque_ros.arm.kinematics import Kinematics
-    from opaque_ros.nodes.clients.watching import ArmWatch
+    from opaque_ros.nodes.clients.sampling import JointSampler
 
     path = arguments.rig.expanduser().resolve()
     _create(path, arguments.arm)
     rig = load_rig(str(path))
     due = _chosen(pose_entries(rig), arguments.only)
     kinematics, block = Kinematics(rig.arm), rig.blocks[0]
-    with closing(_trigger.connect(arguments)) as remote:
-        arm = ArmWatch(remote, rig.arm)
+    with closing(connection.connect(arguments)) as client:
+        arm = JointSampler(client, rig.arm)
         last = arm.sample()[-1].positions
-        if relayed := arm.relayed():
-            print(f"Warning: {relayed}.")
+        if relay_warning := arm.relay_warning():
+            print(f"Warning: {relay_warning}.")
         print(
             f"Close the gripper on the middle of a {block.name} block, whose top is "
             f"{1000 * GRIP_DEPTH:g} mm above the tool frame ({rig.arm.tool_frame}).\nKeep that one "

@@ -16,8 +16,8 @@ from opaque_ros.arm.route import group_into_motions, plan_route
 from opaque_ros.sim.mujoco.world import MujocoWorld
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.simulation import Simulation
-from tests.stop_measures import measure_stop
 from tests.support.stepped_hardware import SteppedHardware
+from tests.support.stop_measures import measure_stop
 
 JOB = Job("yellow", ("red",), ())
 

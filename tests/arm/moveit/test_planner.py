@@ -14,7 +14,7 @@ from opaque_ros.arm.route import group_into_motions, plan_hop, plan_route
 from opaque_ros.arm.time_scaling import peak_accelerations
 from opaque_ros.errors import InputError
 from opaque_ros.rig.geometry import Box, Pose
-from tests.patient_rig import needs
+from tests.support.patient_rig import needs
 
 pytestmark = needs("moveit")
 

@@ -9,10 +9,10 @@ import cv2
 import pytest
 
 from opaque_ros.errors import OpaqueError
-from opaque_ros.nodes.clients.scripted import play_tower
-from opaque_ros.nodes.shell import messages
-from tests.live_rig import live_rig, table_path
-from tests.patient_rig import patient_rig
+from opaque_ros.nodes.clients.towers import play_tower
+from opaque_ros.nodes.common import messages
+from tests.support.live_rig import live_rig, table_path
+from tests.support.patient_rig import patient_rig
 
 pytestmark = pytest.mark.skipif(
     shutil.which("gz") is None, reason="Gazebo is not installed; see `make test-gazebo`"
@@ -38,7 +38,7 @@ def live(tmp_path_factory):
 )
 def test_a_tower_is_built_and_scored_on_a_cleared_table(live, algorithm, person, robot, reward):
     tower = play_tower(
-        live.remote, table_path(algorithm), "capable", person.split(), seed=1, say=print
+        live.client, table_path(algorithm), "capable", person.split(), seed=1, say=print
     )
     assert (tower.robot_blocks, tower.reward) == (tuple(robot.split()), reward)
     assert (tower.standing[::2], tower.standing[1::2]) == (
@@ -49,7 +49,7 @@ def test_a_tower_is_built_and_scored_on_a_cleared_table(live, algorithm, person,
 
 
 def test_the_portrait_shows_the_lit_bench(live, tmp_path):
-    live.remote.request(messages.SavePortrait, str(tmp_path / "bench.png"))
+    live.client.request(messages.SavePortrait, str(tmp_path / "bench.png"))
     picture = cv2.imread(str(tmp_path / "bench.png"))
     assert picture.shape == (800, 1280, 3)
     assert picture.mean() > 100 and picture.std() > 15
@@ -60,4 +60,4 @@ def test_the_simulator_node_ends_and_says_so_when_its_server_dies(live):
     (server,) = Path(f"/proc/{node}/task/{node}/children").read_text().split()
     os.kill(int(server), signal.SIGKILL)
     with pytest.raises(OpaqueError, match=r"simulator node exited.*Gazebo ended"):
-        live.remote.within(30, lambda: False)
+        live.client.within(30, lambda: False)

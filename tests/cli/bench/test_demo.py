@@ -1,0 +1,142 @@
+import json
+import os
+import signal
+
+import psutil
+import pytest
+
+from opaque_ros.cli.main import main
+from tests.browsing import keep_picture
+from tests.support.patient_rig import patient_rig
+from tests.support.running_command import running
+from tests.support.visitor import Visitor
+
+
+def test_a_scripted_tower_outlasts_a_silence_is_reported_and_pictured_and_leaves_no_process(
+    tmp_path,
+):
+    words = (
+        "--play",
+        "Red, blue,red",
+        "--algorithm",
+        "transparent",
+        "--robot-type",
+        "capable",
+        "--speed",
+        5,
+    )
+    words += ("--restock-error", 8, 20, "--seed", 1)
+    rig = patient_rig(tmp_path, heartbeat=3.0)
+    with running("demo", *words, "--rig", rig, "--json", "--output", "out", cwd=tmp_path) as demo:
+        demo.expect("(Display): http://127.0.0.1")
+        nodes = demo.nodes()
+        demo.expect("(round 1)")
+        nodes["scoring"].suspend()
+        demo.expect("(paused): The scoring node")
+        nodes["scoring"].resume()
+        (tower,) = json.loads(demo.stdout.read())["towers"]
+        assert demo.wait() == 0
+    assert sorted(nodes) == ["arm", "display", "perception", "scoring", "simulator", "trial"]
+    assert not any(node.is_running() for node in nodes.values())
+    assert (tower["standing"], tower["reward"]) == (
+        ["red", "yellow", "blue", "yellow", "red", "yellow"],
+        -11,
+    )
+    assert (tmp_path / tower["picture"]).read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_ending_the_demo_ends_every_node(tmp_path, monkeypatch, number):
+    monkeypatch.setenv("ROS_DOMAIN_ID", "215")
+    with running("demo", "--json", cwd=tmp_path) as demo:
+        assert demo.expect(r"--domain (\d+)") != "215"
+        nodes = list(demo.nodes().values())
+        assert {node.environ()["ROS_AUTOMATIC_DISCOVERY_RANGE"] for node in nodes} == {"LOCALHOST"}
+        demo.send_signal(number)
+        # A shell shows both as 128 + number. Python ends by the signal itself if Ctrl-C came within
+        # an `exec`.
+        assert demo.wait(30) in (128 + number, -number)
+    _, alive = psutil.wait_procs(nodes, timeout=30)
+    assert all(node.status() == psutil.STATUS_ZOMBIE for node in alive)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_visitor_watches_the_arm_guesses_and_is_told_why(page, tmp_path):
+    words = (
+        "--interactive",
+        "--algorithm",
+        "transparent",
+        "--robot-type",
+        "capable",
+        "--speed",
+        4,
+        "--idle",
+        0,
+    )
+    with running("demo", *words, "--rig", patient_rig(tmp_path), cwd=tmp_path) as demo:
+        page.set_default_timeout(90_000)
+        visitor = Visitor(demo.expect(r"Display: (\S+)"))
+        visitor.has_turn()
+        assert not demo.nodes()["simulator"].children()
+        page.goto(visitor.url)
+        page.click("button:text('Start')")
+        for number, block in enumerate(("red", "yellow", "yellow"), 1):
+            page.wait_for_selector(f"#progress:text('Round {number} of 3')")
+            page.wait_for_selector("#turn:text('Your turn')")
+            keep_picture(page, "display")
+            assert not any(
+                word in page.request.get(visitor.url + "state").text()
+                for word in ("transparent", "showing")
+            )
+            page.dblclick(f"#choices button:has-text('{block}')")
+        page.wait_for_selector("#turn:text('Which robot was it?')")
+        page.wait_for_selector("#arm:visible")
+        assert (page.inner_text("#score"), page.evaluate("camera.naturalWidth")) == ("10", 640)
+        (onlooker,) = demo.nodes()["simulator"].children()
+        assert os.sched_getscheduler(onlooker.pid) == os.SCHED_IDLE
+        page.click("#choices button:has-text('confused')")
+        page.wait_for_selector("#turn:text('No, it was the capable robot')")
+        keep_picture(page, "answer")
+        assert "the confused robot cannot lift yellow" in page.inner_text("#ending")
+        page.click("text=Play a second tower")
+        page.wait_for_selector("#turn:text('Your turn')")
+        assert page.inner_text("#score") == "0"
+    assert not onlooker.is_running()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--play", "red,purple,red"], "unknown block 'purple'"),
+        (["--play", "red,red"], "names 2 blocks; this tower takes 3"),
+        (["--robot-type", "clever"], "unknown robot type 'clever'"),
+        (["--speed", "0"], "--speed must be above 0"),
+        (["--controllers", "ros2_control", "--speed", "2"], "the speed must be 1, not 2"),
+        (["--restock-error", "8", "nan"], "restocking error must be from 0 to 45 degrees, not nan"),
+        (["--restock-error", "8"], "expected 2 arguments"),
+        (["--table", "absent.json"], "absent.json: No such file"),
+    ],
+)
+def test_bad_options_give_one_message_before_anything_starts(capsys, words, message):
+    assert main(["demo", "--json", *words]) == 2
+    out, error = capsys.readouterr()
+    assert (out, error.count("\n")) == ("", 1)
+    assert message in error
+
+
+def test_real_controllers_that_are_not_installed_are_named(capsys, monkeypatch):
+    monkeypatch.setenv("AMENT_PREFIX_PATH", "")
+    assert main(["demo", "--json", "--controllers", "ros2_control"]) == 2
+    assert "need the package controller_manager" in capsys.readouterr().err
+
+
+def test_an_unreachable_supply_is_refused_by_file_and_position(edited_rig, tmp_path):
+    with running(
+        "demo",
+        "--json",
+        "--rig",
+        edited_rig("{x: 0.21, y: 0.39}", "{x: 0.21, y: 1.4}"),
+        cwd=tmp_path,
+    ) as demo:
+        assert "y 1.4" in demo.expect(r"opaque: .*lab\.yaml: (.*out of reach)")
+        assert demo.wait() == 2

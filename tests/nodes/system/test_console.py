@@ -1,0 +1,95 @@
+"""The operator's console in a browser, against the simulated arm."""
+
+import pytest
+
+from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.web.tokens import token_for
+from tests.browsing import enrol, keep_picture, open_screens
+from tests.cli.test_study import edited_towers
+from tests.support.patient_rig import patient_rig
+
+pytest.importorskip("rclpy", reason="needs ROS 2")
+
+from opaque_ros.nodes.bringup.local import local_rig
+from opaque_ros.nodes.bringup.node_sets import simulated_nodes
+from opaque_ros.nodes.common.messages import CONSOLE_ADDRESS, CauseMishap, SimulatedFault
+
+SUPERVISED = {
+    "blinded: true": "blinded: false",
+    "supervised: false": "supervised: true",
+    "[green, blue, green]": "[]",
+}
+
+
+@pytest.fixture
+def bench(page, tmp_path):
+    """A supervised study on the simulated bench, with its first tower begun.
+
+    Gives the console's tab and a remote.
+    """
+    store, rig = tmp_path / "day.sqlite", patient_rig(tmp_path, tool_speed=0.5, tool_acceleration=3)
+    trial = {"protocol": str(edited_towers(tmp_path, SUPERVISED)), "console_port": 0}
+    with local_rig(
+        simulated_nodes(rig, store, {"speed": 6.0}, {}, {"port": 0}, trial), tmp_path
+    ) as (client, _):
+        addresses = []
+        client.node.subscribe(CONSOLE_ADDRESS, addresses.append)
+        client.wait("the console to start", lambda: addresses, 180)
+        console = open_screens(page, client.address, f"{addresses[0].url}#{token_for(store)}")
+        enrol(page, console)
+        console.click("#start")
+        yield console, client
+
+
+def test_a_supervisor_chooses_places_a_missed_block_by_hand_and_retries_the_next_grasp(
+    page, bench, tmp_path
+):
+    console, client = bench
+
+    def miss_the_grasp(block):
+        page.wait_for_selector("#turn:text('The robot is choosing')")
+        console.click(f"#choices button:has-text('{block}')")
+        page.wait_for_selector("#turn:text('Your turn')")
+        console.click("#stacks button:text('red')")
+        console.wait_for_selector("#retry:enabled")
+        page.wait_for_selector("#turn:text('Paused')")
+
+    def wait_until_standing(*blocks):
+        client.wait(
+            "the blocks",
+            lambda: client.truth.standing == blocks and not client.truth.person_busy,
+            180,
+        )
+
+    client.request(CauseMishap, SimulatedFault.EMPTY_SUPPLY)
+    miss_the_grasp("green")
+    keep_picture(console, "console-grasp")
+    console.click("#by-hand")
+    console.click("#resume")
+    console.wait_for_selector("#asked:has-text('green')")
+    page.wait_for_selector("#turn:text('The robot picks green')")
+    keep_picture(console, "console-by-hand")
+    console.click("#stacks button:text('green')")
+    console.wait_for_selector("#score:text-is('Score: −5 (−5)')")
+
+    miss_the_grasp("red")
+    # Restocking a simulated bench takes the tower down too, so it is built up again.
+    console.click("#clear")
+    tower = ("red", "green", "red")
+    for height, block in enumerate(tower):
+        wait_until_standing(*tower[:height])
+        console.click(f"#stacks button:text('{block}')")
+    wait_until_standing(*tower)
+    console.click("#retry")
+    page.wait_for_selector("#score:text-is('0')")
+    wait_until_standing(*tower, "red")
+
+    roster = read_roster(tmp_path / "day.sqlite")
+    assert [pause.cause.value for _, pause in roster.participants["007"].faults] == [
+        "grasp",
+        "grasp",
+    ]
+    assert (roster.trial.tower.blocks, roster.trial.tower.takeovers[:1]) == (
+        ("red", "green", "red", "red"),
+        (0,),
+    )

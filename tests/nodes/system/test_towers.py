@@ -1,0 +1,58 @@
+"""Published towers through the whole running system: six processes, DDS, physics and pixels."""
+
+from dataclasses import replace
+
+import pytest
+
+from opaque_ros.nodes.clients.towers import play_tower, played_tower
+from tests.support.live_rig import live_rig, table_path
+from tests.support.patient_rig import patient_rig
+
+CONDITIONS = [
+    (algorithm, kind) for algorithm in ("opaque", "transparent") for kind in ("confused", "capable")
+]
+
+
+@pytest.fixture(scope="module")
+def live(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("towers")
+    with live_rig(
+        folder, speed=5.0, rig=patient_rig(folder, tool_speed=0.5, tool_acceleration=3)
+    ) as running:
+        yield running
+
+
+def test_a_tower_is_not_reported_from_an_old_word_of_the_simulator(live):
+    live.client.wait("the simulator", lambda: live.client.truth)
+    standing = live.client.truth.standing
+    live.client.truth = replace(live.client.truth, standing=("out of date",))
+    assert played_tower(live.client).standing == standing
+
+
+@pytest.mark.parametrize("rank", [0, 1, -1], ids=["best", "second best", "worst"])
+@pytest.mark.parametrize(("algorithm", "robot_type"), CONDITIONS)
+def test_a_published_tower_is_rebuilt_and_scored(
+    live, published_towers, algorithm, robot_type, rank
+):
+    rows = [
+        row
+        for row in published_towers
+        if (row["algorithm"], row["robot_type"]) == (algorithm, robot_type)
+    ]
+    distinct = {row["human_blocks"]: row for row in rows}.values()
+    row = sorted(distinct, key=lambda row: -float(row["reward"]))[rank]
+    human, robot = row["human_blocks"].split(), row["robot_blocks"].split()
+
+    tower = play_tower(live.client, table_path(algorithm), robot_type, human, seed=rank, say=print)
+
+    assert (list(tower.human_blocks), list(tower.robot_blocks), tower.reward) == (
+        human,
+        robot,
+        float(row["reward"]),
+    )
+    assert list(tower.standing) == [
+        block for pair in zip(human, robot, strict=True) for block in pair
+    ]
+    assert max(tower.offsets[1::2]) < 0.002
+    if (algorithm, rank) == ("opaque", 0):
+        assert tower.standing == ("red",) * 6
