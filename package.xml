@@ -58,6 +58,7 @@
   <exec_depend>python3-protobuf</exec_depend>
 
   <exec_depend>python3-aiohttp</exec_depend>
+  <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-mistune</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

@@ -45,13 +45,13 @@ setup(
     license="MIT",
     python_requires=">=3.10",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
-    package_data={PACKAGE: ["py.typed"], f"{PACKAGE}.web": ["pages/**/*"]},
+    package_data={"": ["*.html"], PACKAGE: ["py.typed"], f"{PACKAGE}.web": ["pages/**/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),
         *shared("config", "policies", "launch"),
     ],
-    install_requires=["numpy>=1.26", "PyYAML>=6", "matplotlib>=3.6", "tqdm>=4.60"],
+    install_requires=["numpy>=1.26", "PyYAML>=6", "matplotlib>=3.6", "tqdm>=4.60", "Jinja2>=3.1"],
     extras_require={
         "vision": VISION,
         "web": WEB,

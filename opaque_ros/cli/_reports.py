@@ -1,16 +1,14 @@
 """How the solver's commands print: JSON, CSV and aligned text."""
 
-import csv
-import io
 import itertools
 import json
-import numbers
 import sys
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from opaque_ros.games import Game, Human, State
+from opaque_ros.io.csv_writer import csv_text, format_value
 from opaque_ros.solver import PolicyTable, TooLarge, TradeOff
 
 Row = Mapping[str, object]
@@ -79,16 +77,14 @@ def as_json(report: Row) -> str:
     return json.dumps(report, default=lambda number: number.item()) + "\n"
 
 
-def as_csv(rows: Sequence[Row]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_inert, rows[0]))
-    writer.writerows([_inert(value) for value in row.values()] for row in rows)
-    return text.getvalue()
+def as_csv(records: Sequence[Mapping[str, object]]) -> str:
+    """Return records that share their keys as CSV, with every digit and Unix line ends."""
+    rows = (record.values() for record in records)
+    return csv_text(records[0], rows, float_format="", line_end="\n")
 
 
 def as_columns(rows: Sequence[Sequence[object]]) -> str:
-    cells = [[cell(_shortened(value)) for value in row] for row in rows]
+    cells = [[format_value(_shortened(value)) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in itertools.zip_longest(*cells, fillvalue="")]
     return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
@@ -108,12 +104,6 @@ def titled(name: str, transparent: bool) -> str:
     return f"{name} (transparent baseline)" if transparent else name
 
 
-def cell(value: object) -> str:
-    if isinstance(value, tuple | list):
-        return " ".join(map(cell, value))
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-
-
 def announce(what: str, path: Path) -> None:
     sys.stdout.flush()
     print(f"Wrote {what} to {path}", file=sys.stderr)
@@ -125,14 +115,3 @@ def _shortened(value: object) -> object:
         return value
     whole_digits = len(f"{abs(value):.0f}")
     return float(f"{value:.{max(_DIGITS_SHOWN, whole_digits)}g}")
-
-
-def _inert(value: object) -> str:
-    """A cell that a spreadsheet will not run as a formula, if any of it is a user's text."""
-    parts = value if isinstance(value, tuple | list) else [value]
-    is_formula = cell(value).lstrip().startswith(("=", "+", "-", "@"))
-    return (
-        "'" + cell(value)
-        if is_formula and not all(isinstance(p, numbers.Real) for p in parts)
-        else cell(value)
-    )

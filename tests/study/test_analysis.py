@@ -11,7 +11,7 @@ from statsmodels.formula.api import ols
 from statsmodels.stats.anova import AnovaRM, anova_lm
 
 from opaque_ros.cli.main import main
-from opaque_ros.study.analysis._csv import csv_text
+from opaque_ros.io.csv_writer import csv_text
 from opaque_ros.study.analysis.export import export
 from opaque_ros.study.analysis.findings import analyse
 from opaque_ros.study.analysis.inference import difference, mixed_anova, repeated_anova

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from opaque_ros._files import write_private_folder
+from opaque_ros.io.csv_writer import csv_text
 from opaque_ros.study.analysis import _latex
-from opaque_ros.study.analysis._csv import csv_text
 from opaque_ros.study.analysis._parts import Number, Part, Picture, Table
 
 _CONTENTS = "contents.csv"

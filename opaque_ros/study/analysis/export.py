@@ -9,7 +9,7 @@ from pathlib import Path
 
 from opaque_ros._files import read_bytes, write_private_folder
 from opaque_ros.errors import InputError
-from opaque_ros.study.analysis._csv import csv_text
+from opaque_ros.io.csv_writer import csv_text
 from opaque_ros.study.analysis._rows import Row, Rows
 from opaque_ros.study.analysis._wide import wide_rows
 from opaque_ros.study.analysis.payments import KEY

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from opaque_ros._files import read_text, write_private_folder
 from opaque_ros.errors import InputError
-from opaque_ros.study.analysis._csv import csv_text
+from opaque_ros.io.csv_writer import csv_text
 from opaque_ros.study.storage.codes import PROLIFIC_ID, study_code
 from opaque_ros.study.storage.ledger import Payment, read_payments, recording
 from opaque_ros.study.storage.participant import Participant, Status
