@@ -26,8 +26,8 @@ import solver_games
 from opaque_ros._files import shipped
 from opaque_ros.games import Game, Human, HumanModel, load_game
 from opaque_ros.solver import TENTHS, classify
-from opaque_ros.solver._graph import Graph
-from opaque_ros.solver._observed import ObservedPolicy
+from opaque_ros.solver.deterministic.action_only import ActionOnlyPolicy
+from opaque_ros.solver.deterministic.graph import DeterministicGraph
 
 
 class Cost(NamedTuple):
@@ -151,7 +151,7 @@ def beside_quantecon() -> Iterator[Result]:
     from scipy.sparse import csr_matrix
 
     game = paper_plane()
-    graph = Graph(game, game.starts, [game.prior_from(prior) for prior in TENTHS])
+    graph = DeterministicGraph(game, game.starts, [game.prior_from(prior) for prior in TENTHS])
     joint = list(itertools.product(range(len(game.human_actions)), *graph.actions))
     nodes = len(graph.state)
     arrivals = np.array(
@@ -169,15 +169,15 @@ def beside_quantecon() -> Iterator[Result]:
         problem = DiscreteDP(np.zeros(nodes * len(joint)), transitions, 1.0, *pairs)
     final = game.rules.final_reward[graph.state]
     values, _ = backward_induction(problem, game.steps, final)
-    gap = np.abs(values[0, graph.starts] - ObservedPolicy(graph, False).value(game.steps)).max()
+    gap = np.abs(values[0, graph.starts] - ActionOnlyPolicy(graph, False).value(game.steps)).max()
 
     def with_every_action() -> None:
-        policy = ObservedPolicy(graph, False)
+        policy = ActionOnlyPolicy(graph, False)
         for left in range(1, game.steps + 1):
             policy.decide(left, np.arange(graph.size(left)))
 
     ours, theirs, both = timed(
-        lambda: ObservedPolicy(graph, False),
+        lambda: ActionOnlyPolicy(graph, False),
         lambda: backward_induction(problem, game.steps, final),
         with_every_action,
         repeats=501,

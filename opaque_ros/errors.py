@@ -40,3 +40,7 @@ def choose(name: str, choices: Iterable[str], what: str) -> str:
     nearest = difflib.get_close_matches(typed, folded, n=1)
     hint = f" (did you mean {folded[nearest[0]]!r}?)" if nearest else ""
     raise InputError(f"unknown {what} {name[:80]!r}{hint}; choose from {', '.join(options)}")
+
+
+class TooLarge(InputError):
+    """A game is past a size limit. The message names what to reduce."""

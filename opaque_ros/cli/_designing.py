@@ -16,7 +16,7 @@ from pathlib import Path
 from opaque_ros._files import locate, read_bytes, replacing
 from opaque_ros.cli._reports import announce, as_columns, paragraph
 from opaque_ros.errors import InputError
-from opaque_ros.games._loading import python_name
+from opaque_ros.games.files.loading import split_python_name
 from opaque_ros.study.conduct.progress import other_levels
 from opaque_ros.study.design._balance import Places, balance_of
 from opaque_ros.study.design._design import Design
@@ -84,7 +84,7 @@ def _files_of(plan: Plan) -> list[Path]:
     """Those that the protocol names from its own folder."""
     protocol = plan.protocol
     games = [
-        python[0] if (python := python_name(task.game)) else task.game
+        python[0] if (python := split_python_name(task.game)) else task.game
         for task in protocol.tasks.values()
     ]
     tables = [file for task in protocol.tasks.values() for file in task.tables.values()]

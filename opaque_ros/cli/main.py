@@ -47,17 +47,17 @@ COMMANDS = {
     "stop": Command("opaque_ros.cli.bench.stop", "halt a running rig's arm, until `opaque resume`"),
     "resume": Command("opaque_ros.cli.bench.resume", "go on after a stop or a fault"),
     "solve": Command(
-        "opaque_ros.cli.solve", "solve a game, give its verdicts and write its policy table"
+        "opaque_ros.cli.games.solve", "solve a game, give its verdicts and write its policy table"
     ),
     "classify": Command(
-        "opaque_ros.cli.classify", "give the verdicts of every start of a game, as CSV"
+        "opaque_ros.cli.games.classify", "give the verdicts of every start of a game, as CSV"
     ),
     "sweep": Command(
-        "opaque_ros.cli.sweep",
+        "opaque_ros.cli.games.sweep",
         "count opaque starts over lengths and human models, and draw the figures",
     ),
     "crossover": Command(
-        "opaque_ros.cli.crossover", "find the shortest game in which transparency is needed"
+        "opaque_ros.cli.games.crossover", "find the shortest game in which transparency is needed"
     ),
     "critical": Command(
         "opaque_ros.cli.games.critical",

@@ -12,7 +12,7 @@ from opaque_ros.cli.analyze import analyse_file
 from opaque_ros.cli.online import _shipped_protocols
 from opaque_ros.cli.studies import power
 from opaque_ros.errors import InputError
-from opaque_ros.games import running_code_of
+from opaque_ros.games import reporting_user_errors
 from opaque_ros.study.conduct.players import Temperament, player_kinds
 from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.design.plan import load_plan
@@ -120,7 +120,7 @@ def _rehearse(arguments: argparse.Namespace) -> None:
         raise InputError(f"{arguments.store} exists already; a rehearsal needs a new store")
     with tempfile.TemporaryDirectory() as scratch:
         store = arguments.store or Path(scratch) / "simulated.sqlite"
-        with closing(EventLog(store, durable=False)) as log, running_code_of(code):
+        with closing(EventLog(store, durable=False)) as log, reporting_user_errors(code):
             rehearse(log, plan, arguments.participants, people, arguments.seed)
         if knowing := [each.value for each in people if isinstance(each, Temperament)]:
             print(

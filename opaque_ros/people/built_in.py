@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game, Learner
-from opaque_ros.games._learners import Belief, BoundedMemory, Incremental, Likelihood, as_odds
+from opaque_ros.games.beliefs import Belief, BoundedMemory, Incremental, Likelihood, as_odds
 from opaque_ros.people.game_view import Choice, SeenMove
 from opaque_ros.people.model import People
 from opaque_ros.people.parameters import Chance, Positive, Rate, Shares

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from opaque_ros.solver._verdicts import tidy
+from opaque_ros.solver.verdicts import round_reward
 
 _PERCENTILES = (2.5, 97.5)
 
@@ -22,9 +22,9 @@ class Estimate:
     @classmethod
     def of(cls, value: float, resampled: ArrayLike) -> "Estimate":
         if not np.size(resampled):
-            return cls(tidy(float(value)))
+            return cls(round_reward(float(value)))
         low, high = np.percentile(np.asarray(resampled, np.float64), _PERCENTILES).tolist()
-        return cls(tidy(float(value)), (tidy(low), tidy(high)))
+        return cls(round_reward(float(value)), (round_reward(low), round_reward(high)))
 
     @property
     def has_open_sign(self) -> bool:

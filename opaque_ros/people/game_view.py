@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game, Observation, State
-from opaque_ros.games._learners import Likelihood
-from opaque_ros.games._turns import Branch, Turn
-from opaque_ros.solver._observer import Observer
+from opaque_ros.games.beliefs import Likelihood
+from opaque_ros.games.observer import Observer
+from opaque_ros.games.tabulated import Transition, Turn
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class GameView:
 
     def find(
         self, place: int, human: str, robot: str, outcome: tuple[State, float] | None
-    ) -> tuple[SeenMove, Branch]:
+    ) -> tuple[SeenMove, Transition]:
         """A recorded move, whose actions may be in any letter case.
 
         It needs its `outcome` where it has several.
@@ -109,7 +109,7 @@ class GameView:
             self.game, self.game.turns.states[place], _turn(self.game, place).human, is_last
         )
 
-    def _moves(self, place: int) -> list[tuple[SeenMove, Branch]]:
+    def _moves(self, place: int) -> list[tuple[SeenMove, Transition]]:
         """Every legal move, in each way that it can turn out."""
         game, states, turn = self.game, self.game.turns.states, _turn(self.game, place)
         actions = self._observer.actions_seen(states[place], turn.robot)

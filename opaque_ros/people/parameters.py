@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, TypeAlias
 
 from opaque_ros.errors import InputError
-from opaque_ros.games._checks import check_chance, check_distribution
+from opaque_ros.games.checks import check_distribution, check_probability
 
 _RATE_DECIMALS = 2
 """A round rate leads to few beliefs, and so to a small table."""
@@ -24,7 +24,7 @@ class Scale:
     """A chance. `moves` are the human's actions, for the kind that has a share for each."""
 
     def check(self, value: Any, name: str) -> None:
-        check_chance(value, name)
+        check_probability(value, name)
 
     def size(self, moves: Sequence[str]) -> int:
         return 2
@@ -56,7 +56,7 @@ class _PositiveScale(Scale):
 class MovesScale(Scale):
     def check(self, value: Mapping[str, float], name: str) -> None:
         for move, chance in value.items():
-            check_chance(chance, f"{name}.{move}")
+            check_probability(chance, f"{name}.{move}")
         if not value:
             raise InputError(f"{name} is empty; give a chance for each move")
         check_distribution(list(value.values()), f"the chances of {name}")

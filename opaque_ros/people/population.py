@@ -16,7 +16,7 @@ from opaque_ros._files import MAX_YAML_BYTES, read_versioned
 from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game, State, state_to_plain
-from opaque_ros.games._loading import defined_in, python_name
+from opaque_ros.games.files.loading import load_definition, split_python_name
 from opaque_ros.people.built_in import MODELS
 from opaque_ros.people.model import People, parameters_of, spelt_for
 from opaque_ros.people.parameters import scales_of
@@ -107,12 +107,12 @@ def load_model(name: str) -> type[People]:
     Raises:
         InputError: naming the file and the cause.
     """
-    if not (python := python_name(name)):
+    if not (python := split_python_name(name)):
         return MODELS[choose(name, MODELS, "model of people")]
     path, class_name = python
     if not class_name:
         raise InputError(f"{name}: name the model's class too, as in {path}:MyPeople")
-    model = defined_in(path, class_name, "class")
+    model = load_definition(path, class_name, "class")
     if not (isinstance(model, type) and issubclass(model, People)):
         raise InputError(f"{path}: {class_name} must be a subclass of opaque_ros.people.People")
     if "chances" in model.__abstractmethods__:
@@ -135,7 +135,7 @@ def load_people(path: Path) -> Population:
         raise InputError(
             f"{path}: this is not a people file, which names its model, as in `model: copier`"
         )
-    code = str(path.parent / name) if python_name(name) else ""
+    code = str(path.parent / name) if split_python_name(name) else ""
     try:
         model = load_model(code or name)
     except InputError as error:

@@ -4,11 +4,13 @@ The drawings are in `opaque_ros.solver.figures`, which is imported apart because
 to load.
 """
 
-from opaque_ros.solver._advice import advise, advise_on_length
-from opaque_ros.solver._limits import TooLarge
-from opaque_ros.solver._situation import Situation
-from opaque_ros.solver._solution import Rollout, Solution, solve
-from opaque_ros.solver._surveys import (
+from opaque_ros.solver.advice.recommendation import Advice, AdviceReason
+from opaque_ros.solver.advice.trade_off import Performance, TradeOff
+from opaque_ros.solver.advice.wording import advise, advise_on_length
+from opaque_ros.solver.limits import TooLarge
+from opaque_ros.solver.situations import Situation
+from opaque_ros.solver.solution import Rollout, Solution, solve
+from opaque_ros.solver.sweeps import (
     PAPER_HUMANS,
     PAPER_LENGTHS,
     TENTHS,
@@ -20,24 +22,22 @@ from opaque_ros.solver._surveys import (
     crossover,
     sweep,
 )
-from opaque_ros.solver._table import PolicyTable, load_table
-from opaque_ros.solver._trade_off import Performance, TradeOff
-from opaque_ros.solver._verdicts import OptimalPolicies, Verdicts
-from opaque_ros.solver.recommendation import Advice, Reason
+from opaque_ros.solver.tables.table import PolicyTable, load_table
 from opaque_ros.solver.timing import Timing
+from opaque_ros.solver.verdicts import OptimalPolicies, Verdicts
 
 __all__ = [
     "PAPER_HUMANS",
     "PAPER_LENGTHS",
     "TENTHS",
     "Advice",
+    "AdviceReason",
     "Count",
     "Crossover",
     "Length",
     "OptimalPolicies",
     "Performance",
     "PolicyTable",
-    "Reason",
     "Rollout",
     "Situation",
     "Solution",

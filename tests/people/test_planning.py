@@ -16,7 +16,7 @@ from opaque_ros.people.planning.comparison import bits_revealed, outlooks, unobs
 from opaque_ros.people.population import Coverage
 from opaque_ros.solver import PolicyTable, TooLarge, solve
 from tests.people import brute_force
-from tests.solver.random_games import random_game, random_ruled_game
+from tests.support.random_games import random_game, random_ruled_game
 
 PUBLISHED = Copier(
     {"red": 50 / 104, "green": 8 / 104, "blue": 11 / 104, "yellow": 35 / 104}, 134 / 136, 59 / 72

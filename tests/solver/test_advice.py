@@ -9,10 +9,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opaque_ros.games import ChanceGame, Human, HumanModel, RobotType, Transparency, load_game
-from opaque_ros.solver import Crossover, Reason, Timing, advise, advise_on_length, crossover, solve
-from opaque_ros.solver._advice import what_it_shows
+from opaque_ros.solver import (
+    AdviceReason,
+    Crossover,
+    Timing,
+    advise,
+    advise_on_length,
+    crossover,
+    solve,
+)
+from opaque_ros.solver.advice.wording import what_it_shows
 from tests.solver.brute_force import BruteForce, fraction
-from tests.solver.random_games import any_games, disguised
+from tests.support.random_games import any_games, disguised
 
 NOT_BAYESIAN = [model for model in HumanModel if model is not HumanModel.BAYESIAN]
 STEP = {"wait": 0, "west": -1, "east": 1}
@@ -188,7 +196,7 @@ def test_the_robot_shows_its_type_in_time_for_the_person_to_act(walk, move):
 def test_acting_apart_when_no_partner_can_use_it_is_no_reason_to_be_transparent(game):
     solution = solve(game)
     assert solution.verdicts.optimal_policies == "transparent"
-    assert (solution.advice.kind, solution.advice.reason) == ("either", Reason.NO_USE)
+    assert (solution.advice.kind, solution.advice.reason) == ("either", AdviceReason.NO_USE)
 
 
 def test_what_a_robot_cannot_help_revealing_is_not_its_choice():
@@ -197,8 +205,8 @@ def test_what_a_robot_cannot_help_revealing_is_not_its_choice():
     assert solve(handover.replace(start=2)).advice.kind == "opaque"
     assert "opaque" not in summary(handover.replace(start=2))
     apart = RobotType("small", 0.5, ("red", "green")), RobotType("large", 0.5, ("blue", "yellow"))
-    assert solve(tower.replace(robot_types=apart)).advice.reason is Reason.CANNOT_HIDE
-    assert solve(handover.replace(start=1)).advice.reason is Reason.NO_CHOICE
+    assert solve(tower.replace(robot_types=apart)).advice.reason is AdviceReason.CANNOT_HIDE
+    assert solve(handover.replace(start=1)).advice.reason is AdviceReason.NO_CHOICE
 
 
 def test_advice_that_flips_back_is_spelt_out():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from opaque_ros.games import HumanModel
 from opaque_ros.solver import PolicyTable, classify, crossover, solve
 from tests.solver.brute_force import BruteForce
-from tests.solver.random_games import random_game
+from tests.support.random_games import random_game
 
 seeds = st.integers(0, 2**32)
 every_model = pytest.mark.parametrize("model", [model.value for model in HumanModel])

@@ -16,13 +16,13 @@ from opaque_ros.games import (
     Learner,
     Outcome,
     RobotType,
-    _checks,
-    _turns,
+    checks,
     load_game,
+    tabulated,
 )
-from opaque_ros.solver import PolicyTable, TooLarge, _limits, classify, crossover, solve
+from opaque_ros.solver import PolicyTable, TooLarge, classify, crossover, limits, solve
 from tests.solver.brute_force import BruteForce
-from tests.solver.random_games import random_game, random_ruled_game
+from tests.support.random_games import random_game, random_ruled_game
 
 seeds = st.integers(0, 2**32)
 any_game = st.builds(
@@ -180,7 +180,7 @@ def test_types_that_part_are_fully_opaque_if_every_human_ends_with_one_distribut
 
 def test_a_verdict_past_its_limit_is_none_and_the_rest_stand(monkeypatch):
     for name in ("CHANCE_SEARCH", "HISTORIES"):
-        monkeypatch.setattr(_limits, name, _limits.Limit(1, "trials", ""))
+        monkeypatch.setattr(limits, name, limits.Limit(1, "trials", ""))
     solution = solve(handover(human="likelihood"))
     assert (solution.verdicts.expected_reward, solution.verdicts.optimal_policies) == (-4.02, None)
     assert solution.bits_revealed is None
@@ -224,7 +224,7 @@ def test_a_live_state_without_a_legal_action_is_refused_by_name(method, legal, m
 
 def test_a_game_whose_beliefs_multiply_is_refused(monkeypatch):
     monkeypatch.setattr(
-        _limits, "UPDATES", _limits.Limit(500, "updates of a belief", "reduce the steps")
+        limits, "UPDATES", limits.Limit(500, "updates of a belief", "reduce the steps")
     )
     with pytest.raises(TooLarge, match="updates of a belief"):
         solve(handover(20, 40))
@@ -241,10 +241,10 @@ def test_counting_ahead_refuses_just_the_games_past_the_limit_and_before_they_ar
             (0, -1, 0)
         ]
 
-    explored, turn = set(), _turns._turn
-    monkeypatch.setattr(_turns, "_turn", lambda *asked: explored.add(asked[-1]) or turn(*asked))
-    monkeypatch.setattr(_turns, "_MOVES_BEFORE_COUNTING", 20)
-    monkeypatch.setattr(_checks, "MAX_LISTED_MOVES", most)
+    explored, turn = set(), tabulated._turn
+    monkeypatch.setattr(tabulated, "_turn", lambda *asked: explored.add(asked[-1]) or turn(*asked))
+    monkeypatch.setattr(tabulated, "_MOVES_BEFORE_COUNTING", 20)
+    monkeypatch.setattr(checks, "MAX_LISTED_MOVES", most)
     game = Scripted(ways=ways, steps=21, human_actions=("left",))
     if most == 210:
         assert sum(game.turns.goes_on) == 21
@@ -255,7 +255,7 @@ def test_counting_ahead_refuses_just_the_games_past_the_limit_and_before_they_ar
 
 
 def test_a_wrong_answer_deep_in_a_large_game_is_still_named(monkeypatch):
-    monkeypatch.setattr(_turns, "_MOVES_BEFORE_COUNTING", 0)
+    monkeypatch.setattr(tabulated, "_MOVES_BEFORE_COUNTING", 0)
     with pytest.raises(InputError, match=r"in state 3 .*expected a list of \(chance"):
         solve(
             Scripted(ways=lambda state, *_: [(1, state + 1, 0)] if state < 3 else [(1, 4)], steps=5)

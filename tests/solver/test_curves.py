@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import Human, HumanModel, RobotType, load_game
-from opaque_ros.solver import PolicyTable, Timing, _limits, solve
+from opaque_ros.solver import PolicyTable, Timing, limits, solve
 from tests.solver.brute_force import BruteForce, fraction
-from tests.solver.random_games import any_games
+from tests.support.random_games import any_games
 
 games = any_games(st.sampled_from(HumanModel))
 
@@ -125,7 +125,7 @@ def test_a_long_game_is_solved_only_where_its_curves_change():
 
 
 def test_past_their_limit_the_curves_are_null_and_the_advice_stands(monkeypatch):
-    monkeypatch.setattr(_limits, "CURVE", _limits.Limit(0, "units", ""))
+    monkeypatch.setattr(limits, "CURVE", limits.Limit(0, "units", ""))
     solution = solve(load_game("tower").replace(steps=6))
     assert (solution.hidden_for, solution.shown_by) == (None, None)
     assert (solution.advice.kind, solution.advice.deadline) == ("transparent", (1, 1))

@@ -1,7 +1,8 @@
 import pytest
 
 from opaque_ros.games import Axis, Block, Human, RobotType, Size, TowerGame, TowerReward, load_game
-from opaque_ros.solver import TooLarge, _observed, classify, solve
+from opaque_ros.solver import TooLarge, classify, solve
+from opaque_ros.solver.deterministic import action_only
 
 
 def tower(types, steps, human=None, rewards=(5, -5, 1)):
@@ -57,7 +58,7 @@ def test_the_unit_of_reward_changes_no_action(human, scale):
 @pytest.mark.parametrize("transparent", [False, True])
 def test_working_in_blocks_changes_no_verdict(monkeypatch, transparent):
     whole = classify(plane(1, 5), transparent=transparent)
-    monkeypatch.setattr(_observed, "_BLOCK_CELLS", 3_000)
+    monkeypatch.setattr(action_only, "_BLOCK_CELLS", 3_000)
     assert classify(plane(1, 5), transparent=transparent) == whole
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from opaque_ros.errors import InputError
 from opaque_ros.games import Human, HumanModel, Learner, load_game
 from opaque_ros.solver import PolicyTable, solve
-from tests.solver.random_games import random_game, random_ruled_game
+from tests.support.random_games import random_game, random_ruled_game
 
 
 class Wrapped(Learner):

@@ -6,7 +6,7 @@ from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
 from opaque_ros.games import BUILT_IN, load_game
 from opaque_ros.solver import PolicyTable, Situation, TooLarge, load_table, solve
-from tests.solver.random_games import random_game
+from tests.support.random_games import random_game
 
 TOWER = shipped("policies", "tower-opaque.json")
 

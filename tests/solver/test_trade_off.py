@@ -3,9 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opaque_ros.games import Human, HumanModel, RobotType, Transparency, load_game
-from opaque_ros.solver import _solution, _weights, solve
+from opaque_ros.solver import solution, solve
+from opaque_ros.solver.advice import weight_search
 from tests.solver.brute_force import BruteForce
-from tests.solver.random_games import random_game, random_ruled_game
+from tests.support.random_games import random_game, random_ruled_game
 
 games = st.one_of(
     st.builds(make, st.integers(0, 2**32), st.sampled_from(HumanModel), st.integers(2, 3))
@@ -64,6 +65,6 @@ def test_a_weight_other_than_the_games_own_can_overrule_eq_4():
 
 
 def test_a_search_that_is_cut_short_says_so(monkeypatch):
-    monkeypatch.setattr(_solution, "QUICK", _weights.Budget(0, 0))
+    monkeypatch.setattr(solution, "QUICK", weight_search.Budget(0, 0))
     found = solve(load_game("tower")).trade_off()
     assert (found.is_complete, len(found.baselines), found.advice) == (False, 1, "opaque")

@@ -14,7 +14,7 @@ from opaque_ros.study.design import plan as plan_module
 from opaque_ros.study.design._factors import Policy, PolicyKind, Verdict
 from opaque_ros.study.design.conditions import measure_condition
 from tests.designing import own_plan, write_protocol
-from tests.solver.random_games import random_game, random_ruled_game
+from tests.support.random_games import random_game, random_ruled_game
 
 BAYESIAN_TOWER = str(shipped("config", "protocols", "games", "bayesian-tower.yaml"))
 TOO_LONG_TO_HIDE = {"tasks": {"tower": {"game": BAYESIAN_TOWER, "steps": 6}}}

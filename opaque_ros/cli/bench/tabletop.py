@@ -15,7 +15,7 @@ from opaque_ros.cli.bench import hosting, playing
 from opaque_ros.cli.bench.playing import say
 from opaque_ros.cli.bench.toy_games import save_game, toy_game, toy_game_in_words
 from opaque_ros.errors import InputError
-from opaque_ros.games import Game, load_game, running_code_of
+from opaque_ros.games import Game, load_game, reporting_user_errors
 from opaque_ros.rig.checks import check_calibration, tower_game
 from opaque_ros.solver import PolicyTable, solve
 from opaque_ros.web.screen import Controls
@@ -107,7 +107,7 @@ def _given_tables(arguments: argparse.Namespace) -> _Tables:
         return playing.load_tables(arguments)
     if arguments.table:
         raise InputError("--game does not go with --table, which holds its own game")
-    with running_code_of(arguments.game):
+    with reporting_user_errors(arguments.game):
         tables = _solved(load_game(arguments.game), arguments)
     playing.check_options(arguments, {Path(arguments.game): next(iter(tables.values()))})
     return tables

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from opaque_ros._files import read_text, write_text
-from opaque_ros.cli import _game_options as options
 from opaque_ros.cli import _reports as reports
+from opaque_ros.cli.games import options as options
 from opaque_ros.critical import (
     Briefing,
     CriticalityMethod,
@@ -25,7 +25,7 @@ from opaque_ros.critical import (
 )
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game
-from opaque_ros.games._loading import NAMED
+from opaque_ros.games.files.loading import GAME_NAMES
 from opaque_ros.solver import load_table, solve
 
 MAX_FILE_BYTES = 100_000_000
@@ -152,7 +152,7 @@ def _stored_format(name: str) -> str | None:
 
     `load_game` reports a file that cannot be read.
     """
-    if name in NAMED or not os.path.isfile(name):  # noqa: PTH113, as Path.is_file raises for an overlong name
+    if name in GAME_NAMES or not os.path.isfile(name):  # noqa: PTH113, as Path.is_file raises for an overlong name
         return None
     found = re.search(
         r'"format"\s*:\s*"opaque-(policy-table|briefing)"', read_text(Path(name), MAX_FILE_BYTES)

@@ -13,12 +13,12 @@ from typing import TypeVar
 from tqdm import tqdm
 
 from opaque_ros._files import write_text
-from opaque_ros.cli import _game_options as options
 from opaque_ros.cli import _reports as reports
 from opaque_ros.cli.analyze import add_table_arguments, dialect_of
+from opaque_ros.cli.games import options as options
 from opaque_ros.errors import InputError
-from opaque_ros.games import running_code_of
-from opaque_ros.games._loading import NAMED
+from opaque_ros.games import reporting_user_errors
+from opaque_ros.games.files.loading import GAME_NAMES
 from opaque_ros.people import People
 from opaque_ros.people.built_in import MODELS
 from opaque_ros.people.fitting import result as findings
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a store, an export's folder, or a CSV or .xlsx table",
     )
     parser.add_argument(
-        "--game", required=True, help=f"{', '.join(NAMED)}, a YAML file, or FILE.py:FUNCTION"
+        "--game", required=True, help=f"{', '.join(GAME_NAMES)}, a YAML file, or FILE.py:FUNCTION"
     )
     parser.add_argument(
         "--task", default="", metavar="NAME", help="of a study with several, fit this one"
@@ -75,7 +75,7 @@ def run(arguments: argparse.Namespace) -> None:
     own = _own_models(arguments.model)
     with options.chosen_game(arguments) as game, ExitStack() as stack:
         for name in own.values():
-            stack.enter_context(running_code_of(name))
+            stack.enter_context(reporting_user_errors(name))
         dialect = dialect_of(arguments)
         pilot = read_pilot(
             data, game, dialect, task=arguments.task, ignore_rewards=arguments.ignore_rewards
@@ -110,7 +110,9 @@ def _check_outputs(arguments: argparse.Namespace, report: Path | None) -> None:
     data = arguments.data
     sources = [data, *(data.glob("*.csv") if data.is_dir() else ())]
     sources += [
-        options.file_of(name) for name in (*arguments.model, arguments.game) if name not in NAMED
+        options.file_of(name)
+        for name in (*arguments.model, arguments.game)
+        if name not in GAME_NAMES
     ]
     taken = {path.resolve() for path in sources}
     for path in filter(None, (arguments.output, report)):

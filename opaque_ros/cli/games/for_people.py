@@ -8,10 +8,10 @@ from pathlib import Path
 
 from opaque_ros._files import write_text
 from opaque_ros._records import to_plain
-from opaque_ros.cli import _game_options as options
 from opaque_ros.cli import _reports as reports
+from opaque_ros.cli.games import options as options
 from opaque_ros.errors import InputError
-from opaque_ros.games import running_code_of
+from opaque_ros.games import reporting_user_errors
 from opaque_ros.people.model import parameters_of
 from opaque_ros.people.planning.advice import advise, advise_on_length, doubts, first_transparent
 from opaque_ros.people.planning.best_policy import BestPolicy
@@ -142,7 +142,7 @@ def _planned(
     if arguments.output and arguments.output.resolve() == arguments.people.resolve():
         raise InputError(f"{arguments.output}: this is the people's own file; write to another")
     population = load_people(arguments.people)
-    with options.chosen_game(arguments) as game, running_code_of(population.code):
+    with options.chosen_game(arguments) as game, reporting_user_errors(population.code):
         game = game if steps is None else game.replace(steps=steps)
         population = population.suiting(game, arguments.people)
         yield BestPolicy(game, population.people), population

@@ -15,7 +15,7 @@ from tqdm import tqdm
 from opaque_ros._files import locate, write_text
 from opaque_ros.cli import _reports as reports
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import running_code_of
+from opaque_ros.games import reporting_user_errors
 from opaque_ros.people.planning.advice import doubts_of_pilot
 from opaque_ros.people.population import Population
 from opaque_ros.study.conduct.players import load_population
@@ -130,7 +130,7 @@ def _by_simulation(arguments: argparse.Namespace) -> None:
     plan = load_plan(protocol)
     population = load_population(arguments.people, plan)
     measure = arguments.measure or (_SCALED if plan.protocol.kind is Kind.DRIVING else _POINTS)
-    with running_code_of(population.code):
+    with reporting_user_errors(population.code):
         studies = Studies(plan, population, arguments.participants, scaled=measure == _SCALED)
         if studies.games * arguments.studies > MOST_GAMES:
             raise InputError(

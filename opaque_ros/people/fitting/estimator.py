@@ -20,7 +20,7 @@ from opaque_ros.people.built_in import Copier
 from opaque_ros.people.fitting.likelihood import FAILED_ARITHMETIC, Evidence, Likelihood, Tally
 from opaque_ros.people.model import People, with_parameters
 from opaque_ros.people.parameters import RateScale, scales_of
-from opaque_ros.solver._graph import Floats
+from opaque_ros.solver.core.arrays import Floats
 
 PRIOR_COUNT = 0.5
 _STARTS = 128

@@ -16,7 +16,7 @@ from opaque_ros.people.built_in import LastRound
 from opaque_ros.people.fitting.pilot import Pilot
 from opaque_ros.people.game_view import Choice, SeenMove
 from opaque_ros.people.model import Memory, OutOfRange, People, checked_chances, checked_memory
-from opaque_ros.solver._graph import Floats, Indices
+from opaque_ros.solver.core.arrays import Floats, Indices
 
 _LEAST_CHANCE = 1e-9
 """Keeps the loss finite for a lab's model that calls an observed move impossible."""

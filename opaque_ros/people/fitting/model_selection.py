@@ -19,7 +19,7 @@ from opaque_ros.people.model import People
 from opaque_ros.people.population import Population
 from opaque_ros.people.rational import Rational
 from opaque_ros.solver import TooLarge
-from opaque_ros.solver._graph import Floats
+from opaque_ros.solver.core.arrays import Floats
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from opaque_ros.people.fitting.model_selection import MOST_FOLDS, Comparison, Fi
 from opaque_ros.people.model import People, parameters_of
 from opaque_ros.people.planning.advice import situations_in_words
 from opaque_ros.people.population import FEWEST_FOR_INTERVALS
-from opaque_ros.solver._graph import Floats
+from opaque_ros.solver.core.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from scipy import special
 from opaque_ros.people.fitting.estimator import Estimator
 from opaque_ros.people.model import People
 from opaque_ros.people.population import FEWEST_FOR_INTERVALS
-from opaque_ros.solver._graph import Floats, Indices
+from opaque_ros.solver.core.arrays import Floats, Indices
 
 _MOST_INDIVIDUALS = 100
 _OWN_WEIGHT = 100.0

@@ -16,7 +16,7 @@ from opaque_ros.people.planning.comparison import (
 )
 from opaque_ros.people.population import Population
 from opaque_ros.solver import OptimalPolicies
-from opaque_ros.solver._advice import spans
+from opaque_ros.solver.advice.wording import format_lengths
 
 _SITUATIONS_NAMED = 4
 _BEST_POLICIES = {
@@ -72,12 +72,10 @@ def first_to_reveal(outlooks: Sequence[Outlook]) -> str:
     out.
     """
     if first := first_transparent(outlooks):
-        return (
-            f"With these people, the best robot first has to reveal something at {spans([first])}."
-        )
+        return f"With these people, the best robot first has to reveal something at {format_lengths([first])}."
     return (
         "With these people, the best robot never has to reveal anything, up to "
-        f"{spans([outlooks[-1].steps])}."
+        f"{format_lengths([outlooks[-1].steps])}."
     )
 
 
@@ -85,7 +83,11 @@ def unsettled_order(outlooks: Sequence[Outlook]) -> str:
     """A sentence on the lengths at which the data leave two robots' order open, or nothing."""
     names, lengths = robot_names(outlooks), unsettled_lengths(outlooks)
     robots = f"the {names[OPAQUE]} and {names[TRANSPARENT]} robots"
-    return f"For {spans(lengths)}, the data do not settle the order of {robots}." if lengths else ""
+    return (
+        f"For {format_lengths(lengths)}, the data do not settle the order of {robots}."
+        if lengths
+        else ""
+    )
 
 
 def advise_on_length(outlooks: Sequence[Outlook], population: Population) -> str:
@@ -93,7 +95,7 @@ def advise_on_length(outlooks: Sequence[Outlook], population: Population) -> str
     sentences = [first_to_reveal(outlooks)]
     for kind in dict.fromkeys(each.verdicts.optimal_policies for each in outlooks):
         lengths = [each.steps for each in outlooks if each.verdicts.optimal_policies is kind]
-        sentences.append(f"For {spans(lengths)}, {_BEST_POLICIES[kind]}.")
+        sentences.append(f"For {format_lengths(lengths)}, {_BEST_POLICIES[kind]}.")
     return " ".join(
         filter(None, [*sentences, unsettled_order(outlooks), *_without_intervals(population)])
     )
@@ -103,7 +105,7 @@ def doubts_of_pilot(population: Population, steps: int) -> list[str]:
     """Warnings of what the pilot cannot show about games of up to `steps`."""
     warnings = ["these people were fitted to simulated participants"] * population.simulated
     if population.observed and steps > population.observed.steps:
-        longest = spans([population.observed.steps])
+        longest = format_lengths([population.observed.steps])
         warnings.append(
             f"nobody was observed in a game of more than {longest}, so longer ones are "
             "extrapolation"
@@ -117,7 +119,7 @@ def doubts(policy: BestPolicy, population: Population) -> list[str]:
     warnings = doubts_of_pilot(population, steps)
     if observed and (strays := unobserved(policy, observed, steps)):
         warnings.append(
-            f"in {100 * sum(strays.values()):.3g}% of games of {spans([steps])}, the plan leads "
+            f"in {100 * sum(strays.values()):.3g}% of games of {format_lengths([steps])}, the plan leads "
             "where nobody was observed, so what people do there is extrapolation: "
             f"{situations_in_words(list(strays))}"
         )

@@ -9,16 +9,16 @@ import numpy as np
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game
-from opaque_ros.games._learners import Belief
+from opaque_ros.games.beliefs import Belief
 from opaque_ros.people.game_view import GameView
 from opaque_ros.people.model import People, spelt_for
 from opaque_ros.people.planning.memory_graph import MemoryGraph
-from opaque_ros.solver import OptimalPolicies, PolicyTable, Situation, Verdicts, _limits
-from opaque_ros.solver._graph import Floats, Indices, Mask
-from opaque_ros.solver._partner import Partner
-from opaque_ros.solver._situation import Decision
-from opaque_ros.solver._ties import Choices, Tolerance
-from opaque_ros.solver._verdicts import tidy
+from opaque_ros.solver import OptimalPolicies, PolicyTable, Situation, Verdicts, limits
+from opaque_ros.solver.core.arrays import Actions, Floats, Indices, Mask
+from opaque_ros.solver.core.ties import Tolerance
+from opaque_ros.solver.situations import Decision
+from opaque_ros.solver.tables.memory import MemoryModel
+from opaque_ros.solver.verdicts import round_reward
 
 _VERDICTS = {
     (True, False): OptimalPolicies.OPAQUE,
@@ -52,12 +52,12 @@ class BestPolicy:
             raise InputError("the game is over at its start, so there is nothing to plan")
         self.game, self.people = game, people
         self.graph = graph = MemoryGraph(GameView(game), people)
-        _limits.EXPECTATIONS.check(graph.chance.size * game.steps)
+        limits.EXPECTATIONS.check(graph.chance.size * game.steps)
         self._chances = {is_last: graph.human_chances(people, is_last) for is_last in (False, True)}
         self._cell = graph.origin * len(game.robot_actions) + graph.robot
         self._legal = np.array([self._by_action(chance) > 0 for chance in graph.chance])
         self._counted = np.flatnonzero(game.prior)
-        self._actions: dict[int, Choices] = {}
+        self._actions: dict[int, Actions] = {}
         self._verdicts: dict[int, Verdicts] = {}
         self._solve()
 
@@ -68,7 +68,7 @@ class BestPolicy:
         """
         return self._verdicts[steps]
 
-    def actions(self, left: int) -> Choices:
+    def actions(self, left: int) -> Actions:
         """By [type, node], as places in the game's robot actions."""
         return self._actions[left]
 
@@ -106,7 +106,7 @@ class BestPolicy:
 
         verdicts = self.verdicts(self.game.steps)
         return PolicyTable(
-            self.game, False, verdicts, decide, Partner(self.people.name, words, after)
+            self.game, False, verdicts, decide, MemoryModel(self.people.name, words, after)
         )
 
     def _solve(self) -> None:
@@ -132,7 +132,7 @@ class BestPolicy:
             self._actions[left] = np.array(firsts, np.int8)
             can_hide, can_reveal = self._opacity(left, is_best[self._counted], can_hide, can_reveal)
             reward, kind = (
-                tidy(float(value[:, 0] @ game.prior)),
+                round_reward(float(value[:, 0] @ game.prior)),
                 _VERDICTS[can_hide[0], can_reveal[0]],
             )
             self._verdicts[left] = Verdicts(reward, reward, None, None, kind)
@@ -165,6 +165,6 @@ class BestPolicy:
         )
 
     def _decision(self, left: int, node: int) -> Decision:
-        game, chances = self.game, tuple(map(tidy, self._chances[left == 1][node].tolist()))
+        game, chances = self.game, tuple(map(round_reward, self._chances[left == 1][node].tolist()))
         robot = tuple(game.robot_actions[action] for action in self.actions(left)[:, node].tolist())
         return Decision(game.human_actions[chances.index(max(chances))], robot, chances)

@@ -20,10 +20,11 @@ from opaque_ros.people.planning.expected_reward import (
 )
 from opaque_ros.people.population import Coverage
 from opaque_ros.solver import TooLarge, Verdicts
-from opaque_ros.solver._graph import Floats, Nodes
-from opaque_ros.solver._methods import from_its_start
-from opaque_ros.solver._policy import NO, Policy
-from opaque_ros.solver._verdicts import tidy_bits
+from opaque_ros.solver.core.arrays import Floats
+from opaque_ros.solver.core.graph import StateGraph
+from opaque_ros.solver.core.policy import NO, SolvedPolicy
+from opaque_ros.solver.methods import solve_from_start
+from opaque_ros.solver.verdicts import round_bits
 
 OPAQUE, TRANSPARENT, BEST = ROBOTS = "opaque", "transparent", "best"
 _NEUTRAL_NAMES = {OPAQUE: "Eq. 4", TRANSPARENT: "baseline"}
@@ -69,7 +70,7 @@ def outlooks(
     views, courses, fits_name = policy.graph.views, {}, {}
     for name in (OPAQUE, TRANSPARENT):
         with contextlib.suppress(TooLarge):
-            solved = from_its_start(policy.game, name == TRANSPARENT)
+            solved = solve_from_start(policy.game, name == TRANSPARENT)
             fits_name[name] = _fits_name(solved, lengths)
             courses[name] = Course(SolvedRobot(views, solved), views, lengths)
     courses[BEST] = Course(PlannedRobot(policy), views, lengths)
@@ -87,12 +88,12 @@ def outlooks(
     return found
 
 
-def _fits_name(solved: Policy[Nodes], lengths: Sequence[int]) -> list[bool]:
+def _fits_name(solved: SolvedPolicy[StateGraph], lengths: Sequence[int]) -> list[bool]:
     """By length, whether a baseline reveals something, or an Eq. 4 policy nothing, even to people
     who stray.
     """
     plays = solved.play(lengths)
-    bits = [tidy_bits(each) for each in plays.bits_revealed[:, 0].tolist()]
+    bits = [round_bits(each) for each in plays.bits_revealed[:, 0].tolist()]
     if solved.bonus:
         return list(map(bool, bits))
     by_length = zip(lengths, bits, plays.rationally_opaque, strict=True)
@@ -160,7 +161,7 @@ def bits_revealed(policy: BestPolicy) -> float | None:
                 merged[arrival, (flow / flow.sum()).round(_POSTERIOR_DECIMALS).tobytes()] += flow
         histories = [(node, mass) for (node, _), mass in merged.items()]
     ended += [mass for _, mass in histories]
-    return tidy_bits(
+    return round_bits(
         max(_entropy(prior) - math.fsum(mass.sum() * _entropy(mass) for mass in ended), 0.0)
     )
 

@@ -6,15 +6,16 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from opaque_ros.games._learners import Belief
+from opaque_ros.games.beliefs import Belief
 from opaque_ros.people.game_view import GameView
 from opaque_ros.people.model import People
 from opaque_ros.people.planning.best_policy import BestPolicy
 from opaque_ros.people.planning.memory_graph import MemoryGraph
-from opaque_ros.solver._graph import Floats, Indices, Nodes
-from opaque_ros.solver._learning import Learning
-from opaque_ros.solver._limits import Limit
-from opaque_ros.solver._policy import Policy
+from opaque_ros.solver.core.arrays import Floats, Indices
+from opaque_ros.solver.core.graph import StateGraph
+from opaque_ros.solver.core.policy import SolvedPolicy
+from opaque_ros.solver.limits import Limit
+from opaque_ros.solver.situations import AugmentedDynamics
 
 _ENDED = -1
 _DRAWS_AT_ONCE = 64
@@ -43,8 +44,8 @@ class SolvedRobot:
     It tracks the state, and the belief of the game's own human model.
     """
 
-    def __init__(self, views: GameView, policy: Policy[Nodes]) -> None:
-        self._views, self._policy, self._learning = views, policy, Learning(views.game)
+    def __init__(self, views: GameView, policy: SolvedPolicy[StateGraph]) -> None:
+        self._views, self._policy, self._learning = views, policy, AugmentedDynamics(views.game)
         self._known: dict[Hashable, list[tuple[int, Hashable]]] = {}
         self.start = views.start, self._learning.first_belief
 

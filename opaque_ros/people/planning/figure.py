@@ -12,7 +12,7 @@ from opaque_ros.people.estimate import Estimate
 from opaque_ros.people.planning.advice import first_to_reveal, unsettled_order
 from opaque_ros.people.planning.comparison import BEST, OPAQUE, TRANSPARENT, Outlook, robot_names
 from opaque_ros.people.population import Coverage
-from opaque_ros.solver.figures._page import COLOURS, legend_below, page, whole_steps
+from opaque_ros.solver.figures.style import COLOURS, legend_below, saved_figure, use_integer_ticks
 
 _STYLES = {OPAQUE: (COLOURS[1], "o-"), TRANSPARENT: (COLOURS[0], "s-"), BEST: ("black", "x:")}
 _TINT = 0.15
@@ -30,7 +30,7 @@ def draw_outlooks(
 ) -> None:
     """Expected reward, above each robot's lead over the opaque one."""
     steps, names = [each.steps for each in outlooks], robot_names(outlooks)
-    with page([path], title, 7.5, 4.8) as figure:
+    with saved_figure([path], title, 7.5, 4.8) as figure:
         reward, lead = figure.subplots(2, sharex=True)
         handles: list[Artist] = []
         for name in outlooks[0].rewards:
@@ -50,7 +50,7 @@ def draw_outlooks(
             handles.append(hatched)
         reward.set(title=_finding(outlooks), ylabel="Expected reward")
         lead.set(ylabel=f"Lead over the\n{names[OPAQUE]} robot", xlabel="Steps in the game")
-        whole_steps(lead)
+        use_integer_ticks(lead)
         figure.align_ylabels()
         legend_below(figure, handles)
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from opaque_ros.people.game_view import GameView, SeenMove
 from opaque_ros.people.model import Memory, People, checked_chances, checked_memory
-from opaque_ros.solver._graph import Floats
-from opaque_ros.solver._limits import Limit
+from opaque_ros.solver.core.arrays import Floats
+from opaque_ros.solver.limits import Limit
 
 _EDGES = Limit(
     500_000,

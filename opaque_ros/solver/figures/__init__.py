@@ -3,10 +3,10 @@
 Each function draws to a PNG, PDF or SVG file.
 """
 
-from opaque_ros.solver.figures._advice import draw_crossover, draw_trade_off
-from opaque_ros.solver.figures._rollouts import draw_rollouts
-from opaque_ros.solver.figures._sweep import draw_opacity, draw_optimal_policies
+from opaque_ros.solver.figures.advice import draw_crossover, draw_trade_off
 from opaque_ros.solver.figures.curves import draw_curves
+from opaque_ros.solver.figures.rollouts import draw_rollouts
+from opaque_ros.solver.figures.sweeps import draw_opacity, draw_optimal_policies
 
 __all__ = [
     "draw_crossover",

@@ -3,8 +3,8 @@
 import math
 from pathlib import Path
 
-from opaque_ros.solver.curves import Curve
-from opaque_ros.solver.figures._page import COLOURS, legend_below, page, whole_steps
+from opaque_ros.solver.advice.curves import Curve
+from opaque_ros.solver.figures.style import COLOURS, legend_below, saved_figure, use_integer_ticks
 
 _HIDDEN, _SHOWN, _CEILING = COLOURS[1], COLOURS[0], COLOURS[2]
 
@@ -20,7 +20,7 @@ def draw_curves(
         (hidden_for, _HIDDEN, "Hiding the type", "Moves for which all types act alike"),
         (shown_by, _SHOWN, "Showing the type", "Move by which the partner is certain"),
     )
-    with page(paths, title, 8, 3.4) as figure:
+    with saved_figure(paths, title, 8, 3.4) as figure:
         hiding, showing = figure.subplots(1, 2, sharex=True, sharey=True)
         handles = {}
         for axes, (curve, colour, heading, label) in zip((hiding, showing), panels, strict=True):
@@ -36,7 +36,7 @@ def draw_curves(
                 )
             axes.set(title=heading, xlabel=label, xlim=(-0.5, len(curve) - 0.5))
             axes.margins(y=0.15)
-            whole_steps(axes)
+            use_integer_ticks(axes)
         if deadline is not None:
             label = f"hiding on move {deadline} starts to cost"
             handles["deadline"] = hiding.axvline(

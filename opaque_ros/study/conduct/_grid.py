@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from opaque_ros.games import Game, GridGame, State
-from opaque_ros.games._grid import _paid
+from opaque_ros.games.builtin.grid import _paid
 
 _MAX_TICKS = 25
 """Along one axis. More would not be legible on a phone, and the game is then put in words."""

@@ -15,8 +15,8 @@ from opaque_ros.games import (
     State,
     TowerGame,
 )
-from opaque_ros.games._handover import Handover
-from opaque_ros.games._tower import DROPPED
+from opaque_ros.games.builtin.handover import Handover
+from opaque_ros.games.builtin.tower import DROPPED
 from opaque_ros.solver import PolicyTable, Situation
 from opaque_ros.study.conduct._grid import Grid, grid_of
 from opaque_ros.study.design._words import Words

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games._checks import MAX_STEPS
+from opaque_ros.games.checks import MAX_STEPS
 from opaque_ros.study.design._factors import (
     GAME_FACTORS,
     LENGTH,

@@ -13,10 +13,10 @@ from opaque_ros.games import (
     HumanModel,
     Transparency,
     load_game,
-    running_code_of,
+    reporting_user_errors,
 )
-from opaque_ros.games._forms import is_written_out
-from opaque_ros.games._loading import NAMED
+from opaque_ros.games.files.loading import GAME_NAMES
+from opaque_ros.games.files.schema import is_python_game
 from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable, load_table, solve
 from opaque_ros.study.design._design import lengths_of, under
@@ -62,8 +62,10 @@ def _of_task(
         return {
             name: _of_policy(name, policy, game, folder, ready) for name, policy in policies.items()
         }
-    source = task.game if task.game.casefold() in NAMED else str(locate(task.game, "game", folder))
-    with running_code_of(source):
+    source = (
+        task.game if task.game.casefold() in GAME_NAMES else str(locate(task.game, "game", folder))
+    )
+    with reporting_user_errors(source):
         game = load_game(source)
         game = game if steps is None else game.replace(steps=steps)
         tables = {
@@ -119,7 +121,7 @@ def _as_seen_by(policy: Policy, game: Game) -> Game:
 
 def _among(files: tuple[str, ...], game: Game, folder: Path) -> tuple[str, PolicyTable]:
     """The first table with the game's rules, whatever human and bonus it was solved for."""
-    rules = _rules_of(_as_stored(solve(game).table).game if is_written_out(game) else game)
+    rules = _rules_of(_as_stored(solve(game).table).game if is_python_game(game) else game)
     for file in files:
         table = load_table(folder / file)
         if _rules_of(table.game) == rules:
@@ -136,7 +138,7 @@ def _rules_of(game: Game) -> Game:
 
 def _as_stored(table: PolicyTable) -> PolicyTable:
     return (
-        PolicyTable.from_json(table.to_json(), "its table") if is_written_out(table.game) else table
+        PolicyTable.from_json(table.to_json(), "its table") if is_python_game(table.game) else table
     )
 
 

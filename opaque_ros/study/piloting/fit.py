@@ -8,7 +8,7 @@ from pathlib import Path
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game
-from opaque_ros.games._checks import check_distribution
+from opaque_ros.games.checks import check_distribution
 from opaque_ros.people.fitting.pilot import Pilot, PlayedGame, Probe, Recorded, Replayer
 from opaque_ros.study.analysis.spreadsheet import Dialect
 from opaque_ros.study.design import questions

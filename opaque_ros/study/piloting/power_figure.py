@@ -5,7 +5,13 @@ from pathlib import Path
 
 from matplotlib.artist import Artist
 
-from opaque_ros.solver.figures._page import COLOURS, MARKERS, legend_below, page, whole_steps
+from opaque_ros.solver.figures.style import (
+    COLOURS,
+    MARKERS,
+    legend_below,
+    saved_figure,
+    use_integer_ticks,
+)
 from opaque_ros.study.piloting.power import PowerCurve
 
 _MOST_LINES = len(COLOURS)
@@ -13,7 +19,7 @@ _MOST_LINES = len(COLOURS)
 
 def draw_power(curve: PowerCurve, title: str, wanted: float, alpha: float, path: Path) -> None:
     """The main effects, and as many interactions as there are colours for."""
-    with page([path], title, 7, 3.8) as figure:
+    with saved_figure([path], title, 7, 3.8) as figure:
         axes = figure.subplots()
         handles: list[Artist] = []
         for place, (effect, power) in enumerate(itertools.islice(curve.power.items(), _MOST_LINES)):
@@ -29,5 +35,5 @@ def draw_power(curve: PowerCurve, title: str, wanted: float, alpha: float, path:
             )
         )
         axes.set(xlabel="Complete participants", ylabel="Power", xlim=(0, None), ylim=(0, 1))
-        whole_steps(axes)
+        use_integer_ticks(axes)
         legend_below(figure, handles, 3)

@@ -9,7 +9,7 @@ import pytest
 
 from opaque_ros._files import shipped
 from opaque_ros.critical import load_briefing
-from tests.solver import command_line
+from tests.support import command_line
 
 TABLE = str(shipped("policies", "tower-opaque.json"))
 BETTER, WORSE = (
