@@ -1,7 +1,9 @@
-"""Frozen dataclasses to and from plain data, for files, stored events and ROS messages alike.
+"""Convert frozen dataclasses to and from plain data, for files, stored events and ROS messages.
 
-The annotation decides what a scalar means, so the block `007` stays text and the rate `1e-3` is a
-number. A union of dataclasses is told apart by a `kind` key that holds the class's name.
+A field's annotation decides what a scalar means, so the block `007` stays text and the rate `1e-3`
+is a number. The members of a union are told apart by a `kind` key, which holds the `tag` of the
+class. A field's key is its name, unless `stored_as` gives another. So a class or a field can be
+renamed without changing the data.
 """
 
 import dataclasses
@@ -12,52 +14,51 @@ import json
 import math
 import types
 import typing
-from collections.abc import Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 from opaque_ros.errors import InputError, choose
 
 T = TypeVar("T")
 
+_TAG_KEY = "kind"
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_MAX_QUOTED_CHARACTERS = 80
+
+_tags: dict[type, str] = {}
 
 
-class _Located(InputError):
-    """An error that already names its key."""
+def tag(name: str) -> Callable[[type[T]], type[T]]:
+    """Class decorator: `name` identifies the class in stored data and messages. Never change it."""
+
+    def register(cls: type[T]) -> type[T]:
+        _tags[cls] = name
+        return cls
+
+    return register
 
 
-def from_plain(kind: type[T], plain: object, source: object) -> T:
-    """Build a `kind` from dictionaries, lists and scalars.
-
-    Keys and choices may be in any letter case.
-
-    An `InputError` raised by a dataclass's `__post_init__` gains the source and the key too.
-
-    Raises:
-        InputError: naming `source`, the key and the bad value.
-    """
-    try:
-        return typing.cast(T, _convert(kind, plain, ""))
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
+def tag_of(cls: type) -> str:
+    """The `tag` of a class. Raises `TypeError` if it has none."""
+    if cls not in _tags:
+        raise TypeError(f"{cls.__name__} needs a @tag to be written as a member of a union")
+    return _tags[cls]
 
 
-def from_json(kind: type[T], text: str | bytes, source: object) -> T:
-    """`from_plain` for JSON text."""
-    try:
-        plain = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{source}: not valid JSON: {error}") from None
-    return from_plain(kind, plain, source)
+def stored_as(key: str) -> dict[str, str]:
+    """Field metadata for a key that is not the field's name: `field(metadata=stored_as("x"))`."""
+    return {"key": key}
+
+
+def key_of(field: "dataclasses.Field[Any]") -> str:
+    """The key under which a field is read and written."""
+    return str(field.metadata.get("key", field.name))
 
 
 def to_plain(value: object, *, tagged: bool = False) -> Any:
     """The inverse of `from_plain`. `tagged` adds the `kind` that reading into a union needs."""
     if dataclasses.is_dataclass(value):
-        fields = {
-            field.name: to_plain(getattr(value, field.name)) for field in dataclasses.fields(value)
-        }
-        return {"kind": type(value).__name__, **fields} if tagged else fields
+        return to_plain(_as_dict(value, tagged))
     if isinstance(value, enum.Enum):
         return value.value
     if isinstance(value, Mapping):
@@ -67,156 +68,217 @@ def to_plain(value: object, *, tagged: bool = False) -> Any:
     return value
 
 
-def to_json(value: object) -> str:
-    """`json.dumps(to_plain(value))`, several times faster."""
-    return _ENCODER.encode(value)
+def to_json(value: object, *, tagged: bool = False) -> str:
+    """The same as `json.dumps(to_plain(value, tagged=tagged))`, and several times faster."""
+    return _ENCODER.encode(_as_dict(value, tagged) if tagged else value)
 
 
-def _one_level(value: Any) -> object:
+def from_plain(cls: type[T], plain: object, source: object) -> T:
+    """Build a `cls` from dictionaries, lists and scalars.
+
+    Keys and enum values may be in any letter case.
+
+    Raises:
+        InputError: naming `source`, the key and the bad value. An `InputError` from a dataclass's
+            `__post_init__` gains the source and the key too.
+    """
+    try:
+        return typing.cast(T, _read(cls, plain))
+    except _NestedError as error:
+        raise InputError(f"{source}: {error.path.lstrip('.')}: {error}") from None
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def from_json(cls: type[T], text: str | bytes, source: object) -> T:
+    """`from_plain` for JSON text."""
+    try:
+        plain = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source}: not valid JSON: {error}") from None
+    return from_plain(cls, plain, source)
+
+
+@functools.cache
+def _written_fields(cls: type) -> dict[str, str]:
+    """The name of each field, by its key."""
+    return {key_of(field): field.name for field in dataclasses.fields(cls)}
+
+
+def _as_dict(record: object, tagged: bool = False) -> dict[str, object]:
+    cls: type = type(record)
+    items = {key: getattr(record, name) for key, name in _written_fields(cls).items()}
+    return {_TAG_KEY: tag_of(cls), **items} if tagged else items
+
+
+def _encodable(value: object) -> object:
     if isinstance(value, enum.Enum):
         return value.value
     if isinstance(value, Mapping):
         return dict(value)
-    kind: type = type(value)
-    return {name: getattr(value, name) for name in _field_names(kind)}
+    return _as_dict(value)
 
 
-@functools.cache
-def _field_names(kind: type) -> tuple[str, ...]:
-    return tuple(field.name for field in dataclasses.fields(kind))
+_ENCODER = json.JSONEncoder(default=_encodable, check_circular=False)
 
 
-_ENCODER = json.JSONEncoder(default=_one_level, check_circular=False)
+class _NestedError(InputError):
+    """An error inside a document, with the `path` to the bad value, such as `.forms[0].when`."""
+
+    def __init__(self, message: str, path: str) -> None:
+        super().__init__(message)
+        self.path = path
 
 
-def _expected(what: str, plain: object) -> InputError:
-    found = "nothing" if plain is None else repr(plain)
-    return InputError(f"expected {what}, found {found if len(found) <= 80 else found[:77] + '...'}")
+class _ReadField(NamedTuple):
+    name: str
+    annotation: Any
+    is_required: bool
 
 
-def _convert(kind: Any, plain: object, key: str) -> object:
+def _read(annotation: Any, plain: object) -> object:
+    return _reader_for(annotation)(annotation, plain)
+
+
+def _read_nested(annotation: Any, plain: object, key: str | int) -> object:
+    """Read the value under a key or an index, and add that to the path of any error."""
     try:
-        if kind is Any or kind is object:
-            return plain
-        origin = _origin(kind)
-        if origin in (types.UnionType, typing.Union):
-            return _union(kind.__args__, plain, key)
-        if origin is tuple:
-            return _tuple(kind.__args__, plain, key)
-        if origin in (dict, Mapping):
-            items = _mapping(plain).items()
-            return {
-                name: _convert(kind.__args__[1], item, f"{key}.{name}".lstrip("."))
-                for name, item in items
-            }
-        if kind is not str and dataclasses.is_dataclass(kind):
-            return _dataclass(kind, plain, key)
-        return _scalar(kind, plain)
-    except _Located:
-        raise
+        return _read(annotation, plain)
     except InputError as error:
-        raise _Located(f"{key}: {error}" if key else str(error)) from None
+        step = f"[{key}]" if isinstance(key, int) else f".{key}"
+        rest = error.path if isinstance(error, _NestedError) else ""
+        raise _NestedError(str(error), step + rest) from None
 
 
 @functools.cache
-def _origin(kind: Any) -> Any:
-    return typing.get_origin(kind)
+def _reader_for(annotation: Any) -> Callable[[Any, object], object]:
+    origin = typing.get_origin(annotation)
+    if annotation in (Any, object):
+        return lambda _, plain: plain
+    if origin in (types.UnionType, typing.Union):
+        return _read_union
+    if origin is tuple:
+        return _read_tuple
+    if origin in (dict, Mapping):
+        return _read_mapping
+    if dataclasses.is_dataclass(annotation):
+        return _read_dataclass
+    if issubclass(annotation, enum.Enum):
+        return _read_enum
+    return {str: _read_text, bool: _read_boolean}.get(annotation, _read_number)
 
 
-def _mapping(plain: object) -> dict[str, object]:
-    if not isinstance(plain, dict):
-        raise _expected("keys with values", plain)
-    return plain
-
-
-def _union(arguments: tuple[Any, ...], plain: object, key: str) -> object:
-    if plain is None and types.NoneType in arguments:
+def _read_union(union: Any, plain: object) -> object:
+    if plain is None and types.NoneType in union.__args__:
         return None
-    kinds = {kind.__name__: kind for kind in arguments if kind is not types.NoneType}
-    if len(kinds) == 1:
-        return _convert(kinds.popitem()[1], plain, key)
-    fields = dict(_mapping(plain))
-    return _convert(kinds[choose(str(fields.pop("kind", "")), kinds, "kind")], fields, key)
-
-
-def _tuple(arguments: tuple[Any, ...], plain: object, key: str) -> tuple[object, ...]:
-    if not isinstance(plain, list):
-        raise _expected("a list", plain)
-    if arguments[-1] is Ellipsis:
-        arguments = arguments[:1] * len(plain)
-    if len(plain) != len(arguments):
-        raise _expected(f"a list of {len(arguments)}", plain)
-    return tuple(
-        _convert(kind, plain[index], f"{key}[{index}]") for index, kind in enumerate(arguments)
-    )
-
-
-@functools.cache
-def _annotations(kind: type) -> dict[str, Any]:
-    hints = typing.get_type_hints(kind)
-    return {field.name: hints[field.name] for field in dataclasses.fields(kind) if field.init}
-
-
-@functools.cache
-def _required(kind: type) -> list[str]:
-    missing = dataclasses.MISSING
-    fields = dataclasses.fields(kind)
-    return [
-        field.name
-        for field in fields
-        if field.init and field.default is field.default_factory is missing
-    ]
-
-
-def _dataclass(kind: Any, plain: object, key: str) -> object:
-    annotations = _annotations(kind)
+    members = tuple(member for member in union.__args__ if member is not types.NoneType)
+    if len(members) == 1:
+        return _read(members[0], plain)
     if not isinstance(plain, dict):
-        raise InputError(
-            f"{_expected('keys with values', plain)}; the keys are {', '.join(annotations)}"
-        )
-    values: dict[str, object] = {}
+        raise _unexpected("keys with values", plain)
+    by_tag = _by_tag(members)
+    items = dict(plain)
+    chosen = choose(str(items.pop(_TAG_KEY, "")), by_tag, _TAG_KEY)
+    return _read(by_tag[chosen], items)
+
+
+@functools.cache
+def _by_tag(members: tuple[type, ...]) -> dict[str, type]:
+    return {tag_of(member): member for member in members}
+
+
+def _read_tuple(annotation: Any, plain: object) -> tuple[object, ...]:
+    if not isinstance(plain, list):
+        raise _unexpected("a list", plain)
+    item_types = annotation.__args__
+    if item_types[-1] is Ellipsis:
+        item_types = item_types[:1] * len(plain)
+    if len(plain) != len(item_types):
+        raise _unexpected(f"a list of {len(item_types)}", plain)
+    return tuple(_read_nested(item_types[index], item, index) for index, item in enumerate(plain))
+
+
+def _read_mapping(annotation: Any, plain: object) -> dict[str, object]:
+    if not isinstance(plain, dict):
+        raise _unexpected("keys with values", plain)
+    _, item_type = annotation.__args__
+    return {key: _read_nested(item_type, item, key) for key, item in plain.items()}
+
+
+def _read_dataclass(cls: type, plain: object) -> object:
+    fields = _read_fields(cls)
+    if not isinstance(plain, dict):
+        problem = _unexpected("keys with values", plain)
+        raise InputError(f"{problem}; the keys are {', '.join(fields)}")
+    arguments: dict[str, object] = {}
     for spelling, item in plain.items():
-        name = choose(spelling, annotations, "key")
-        if name in values:
-            raise InputError(f"the key {name!r} is given twice")
-        values[name] = _convert(annotations[name], item, f"{key}.{name}".lstrip("."))
-    for name in _required(kind):
-        if name not in values:
-            raise InputError(f"the key {name!r} is missing")
-    return kind(**values)
+        key = choose(spelling, fields, "key")
+        field = fields[key]
+        if field.name in arguments:
+            raise InputError(f"the key {key!r} is given twice")
+        arguments[field.name] = _read_nested(field.annotation, item, key)
+    for key, field in fields.items():
+        if field.is_required and field.name not in arguments:
+            raise InputError(f"the key {key!r} is missing")
+    return cls(**arguments)
 
 
-def _scalar(kind: Any, plain: object) -> object:
-    if issubclass(kind, enum.Enum):
-        members = {str(member.value): member for member in kind}
-        return members[choose(str(plain), members, "value")]
-    if kind is str:
-        if not isinstance(plain, str):
-            raise _expected("text", plain)
-        # An escape can spell half of a surrogate pair, which no UTF-8 file can hold.
-        return (
-            plain
-            if plain.isascii()
-            else plain.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        )
-    if kind is bool:
-        if str(plain).lower() not in _BOOLEANS:
-            raise _expected("true or false", plain)
-        return _BOOLEANS[str(plain).lower()]
+@functools.cache
+def _read_fields(cls: type) -> dict[str, _ReadField]:
+    """The arguments of a dataclass's constructor, by their keys."""
+    annotations = typing.get_type_hints(cls)
+    return {
+        key_of(field): _ReadField(field.name, annotations[field.name], _is_required(field))
+        for field in dataclasses.fields(cls)
+        if field.init
+    }
+
+
+def _is_required(field: "dataclasses.Field[Any]") -> bool:
+    return field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
+
+
+def _read_enum(cls: type[enum.Enum], plain: object) -> enum.Enum:
+    members = {str(member.value): member for member in cls}
+    return members[choose(str(plain), members, "value")]
+
+
+def _read_text(_: type, plain: object) -> str:
+    if not isinstance(plain, str):
+        raise _unexpected("text", plain)
+    if plain.isascii():
+        return plain
+    # An escape can spell half of a surrogate pair, which no UTF-8 file can hold.
+    return plain.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _read_boolean(_: type, plain: object) -> bool:
+    word = str(plain).lower()
+    if word not in _BOOLEANS:
+        raise _unexpected("true or false", plain)
+    return _BOOLEANS[word]
+
+
+def _read_number(cls: type, plain: object) -> object:
     try:
         number = float(str(plain))
     except ValueError:
-        spelling = (
-            ", with a decimal point and no comma"
-            if "," in str(plain) and isinstance(plain, str)
-            else ""
-        )
-        raise _expected(f"a number such as 3 or 0.5{spelling}", plain) from None
+        expected = "a number such as 3 or 0.5"
+        if isinstance(plain, str) and "," in plain:
+            expected += ", with a decimal point and no comma"
+        raise _unexpected(expected, plain) from None
     if not math.isfinite(number):
-        raise _expected("a finite number", plain)
-    if kind is not int:
-        return kind(number)
+        raise _unexpected("a finite number", plain)
+    if cls is not int:
+        return cls(number)
     exact = decimal.Decimal(str(plain))  # A float keeps only 15 digits, and a seed may have more.
     if exact != int(exact):
-        raise _expected("a whole number", plain)
+        raise _unexpected("a whole number", plain)
     return int(exact)
+
+
+def _unexpected(expected: str, plain: object) -> InputError:
+    found = "nothing" if plain is None else repr(plain)
+    if len(found) > _MAX_QUOTED_CHARACTERS:
+        found = found[: _MAX_QUOTED_CHARACTERS - len("...")] + "..."
+    return InputError(f"expected {expected}, found {found}")

@@ -1,10 +1,12 @@
 """Everything that can happen in a trial. The trial's state is a function of these and nothing else.
 
-Class and field names are part of the event log's stored format. Rounds count from 0.
+Tags and field names are part of the event log's stored format. Rounds count from 0.
 """
 
 import enum
 from dataclasses import dataclass
+
+from opaque_ros._records import tag
 
 
 class Cause(enum.Enum):
@@ -27,6 +29,7 @@ class Cause(enum.Enum):
     RESTARTED = "restarted"
 
 
+@tag("TowerStarted")
 @dataclass(frozen=True)
 class TowerStarted:
     """`table` is the policy table's whole text, so that the log needs no other file.
@@ -51,11 +54,13 @@ class TowerStarted:
     probes: tuple[int, ...] = ()
 
 
+@tag("TableCleared")
 @dataclass(frozen=True)
 class TableCleared:
     pass
 
 
+@tag("RobotChose")
 @dataclass(frozen=True)
 class RobotChose:
     """`takeover`: a supervisor chose this block over the policy's."""
@@ -65,6 +70,7 @@ class RobotChose:
     takeover: bool = False
 
 
+@tag("PersonPlaced")
 @dataclass(frozen=True)
 class PersonPlaced:
     """With a `reason`, the operator entered the block and the camera did not read it."""
@@ -74,6 +80,7 @@ class PersonPlaced:
     reason: str = ""
 
 
+@tag("Corrected")
 @dataclass(frozen=True)
 class Corrected:
     """The operator's word on the person's block of an earlier or the open round."""
@@ -83,6 +90,7 @@ class Corrected:
     reason: str
 
 
+@tag("TakenBack")
 @dataclass(frozen=True)
 class TakenBack:
     """The person's last block, tapped in by mistake, comes off with any robot's block above it.
@@ -93,6 +101,7 @@ class TakenBack:
     round: int
 
 
+@tag("HandedOver")
 @dataclass(frozen=True)
 class HandedOver:
     """The operator, not the arm, will place this round's robot block."""
@@ -100,17 +109,20 @@ class HandedOver:
     round: int
 
 
+@tag("ArmSent")
 @dataclass(frozen=True)
 class ArmSent:
     round: int
     park: bool
 
 
+@tag("ArmFinished")
 @dataclass(frozen=True)
 class ArmFinished:
     round: int
 
 
+@tag("ArmHesitated")
 @dataclass(frozen=True)
 class ArmHesitated:
     """The arm stood for `seconds` in the middle of a job, where the person could see it.
@@ -124,6 +136,7 @@ class ArmHesitated:
     seconds: float
 
 
+@tag("RobotPlaced")
 @dataclass(frozen=True)
 class RobotPlaced:
     """The robot's block was seen on the tower, or entered with a `reason`.
@@ -135,6 +148,7 @@ class RobotPlaced:
     reason: str = ""
 
 
+@tag("Probed")
 @dataclass(frozen=True)
 class Probed:
     """The person has answered what was asked between two rounds, and the tower goes on.
@@ -146,22 +160,26 @@ class Probed:
     seconds: tuple[float, ...] = ()
 
 
+@tag("Paused")
 @dataclass(frozen=True)
 class Paused:
     cause: Cause
     detail: str
 
 
+@tag("Resumed")
 @dataclass(frozen=True)
 class Resumed:
     pass
 
 
+@tag("Guessed")
 @dataclass(frozen=True)
 class Guessed:
     robot_type: str
 
 
+@tag("TowerAbandoned")
 @dataclass(frozen=True)
 class TowerAbandoned:
     pass

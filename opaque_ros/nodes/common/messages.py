@@ -6,6 +6,7 @@ import enum
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from opaque_ros._records import tag
 from opaque_ros.arm.job import Job
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig.geometry import Pose
@@ -101,6 +102,7 @@ class Reply:
     retry: bool = False
 
 
+@tag("StartTower")
 @dataclass(frozen=True)
 class StartTower:
     """`table` is a path on the trial node's machine."""
@@ -111,22 +113,26 @@ class StartTower:
     ask_guess: bool = False
 
 
+@tag("AbandonTower")
 @dataclass(frozen=True)
 class AbandonTower:
     id: str
 
 
+@tag("TapBlock")
 @dataclass(frozen=True)
 class TapBlock:
     id: str
     block: str
 
 
+@tag("TakeBack")
 @dataclass(frozen=True)
 class TakeBack:
     id: str
 
 
+@tag("Resume")
 @dataclass(frozen=True)
 class Resume:
     """A demo's resume, which is refused beside a real arm. Only `after_stop` does it end a Stop."""
@@ -135,12 +141,14 @@ class Resume:
     after_stop: bool = False
 
 
+@tag("GuessType")
 @dataclass(frozen=True)
 class GuessType:
     id: str
     robot_type: str
 
 
+@tag("ClearTable")
 @dataclass(frozen=True)
 class ClearTable:
     """Put every block back in its supply. `seed` sets the simulated person's errors."""
@@ -149,12 +157,14 @@ class ClearTable:
     seed: int = 0
 
 
+@tag("PersonStacks")
 @dataclass(frozen=True)
 class PersonStacks:
     id: str
     blocks: tuple[str, ...]
 
 
+@tag("SavePortrait")
 @dataclass(frozen=True)
 class SavePortrait:
     id: str
@@ -179,6 +189,7 @@ class SimulatedFault(enum.Enum):
     CLOCK_ON = "clock_on"
 
 
+@tag("CauseMishap")
 @dataclass(frozen=True)
 class CauseMishap:
     """For rehearsing faults."""
@@ -187,6 +198,7 @@ class CauseMishap:
     mishap: SimulatedFault
 
 
+@tag("ScaleSpeed")
 @dataclass(frozen=True)
 class ScaleSpeed:
     """Set the arm controller's speed scaling, as a pendant's slider does."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from opaque_ros._files import locate, read_versioned
-from opaque_ros._records import from_plain
+from opaque_ros._records import from_plain, tag
 from opaque_ros._version import version
 from opaque_ros.critical import Briefing, load_briefing
 from opaque_ros.errors import InputError, choose
@@ -35,6 +35,7 @@ _GAMES_REMEMBERED = 65_536
 _Beliefs = tuple[dict[str, float], ...]
 
 
+@tag("ProtocolAdopted")
 @dataclass(frozen=True)
 class ProtocolAdopted:
     """A plan as the store keeps it.

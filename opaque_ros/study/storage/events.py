@@ -1,17 +1,19 @@
 """What a study stores beside the trial's events.
 
-Class and field names are part of the store's format.
+Tags and field names are part of the store's format.
 """
 
 import enum
 from dataclasses import dataclass, field
 
+from opaque_ros._records import tag
 from opaque_ros.study.design.plan import ProtocolAdopted as ProtocolAdopted
 from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.trial.events import Event as TrialEvent
 
 
+@tag("Defined")
 @dataclass(frozen=True)
 class Defined:
     """One part of an agenda, written out once for everyone who meets it.
@@ -25,6 +27,7 @@ class Defined:
     question: Question | None = None
 
 
+@tag("Enrolled")
 @dataclass(frozen=True)
 class Enrolled:
     """`seat` is the row of the schedule. `key` is a hash of an online participant's cookie.
@@ -41,11 +44,13 @@ class Enrolled:
     levels: dict[str, str] = field(default_factory=dict)
 
 
+@tag("EnrolmentCancelled")
 @dataclass(frozen=True)
 class EnrolmentCancelled:
     """The enrolment was a mistake. It counts nowhere, and its id and seat are free again."""
 
 
+@tag("Released")
 @dataclass(frozen=True)
 class Released:
     """The operator lets the next browser that opens this participant's link go on in their
@@ -53,6 +58,7 @@ class Released:
     """
 
 
+@tag("BrowserAdmitted")
 @dataclass(frozen=True)
 class BrowserAdmitted:
     """Another browser, whose cookie has the hash `key`, gave the resume code or took up a
@@ -62,11 +68,13 @@ class BrowserAdmitted:
     key: str
 
 
+@tag("Closed")
 @dataclass(frozen=True)
 class Closed:
     """The participant has left the bench, and its screen shows the welcome again."""
 
 
+@tag("Answered")
 @dataclass(frozen=True)
 class Answered:
     """`seconds` are the browser's, if it gave any: to the sending of the form, and then to each
@@ -77,11 +85,13 @@ class Answered:
     seconds: tuple[float, ...] = ()
 
 
+@tag("Practised")
 @dataclass(frozen=True)
 class Practised:
     """All that version 1 kept of the practice tower, which is now logged like any other."""
 
 
+@tag("Moved")
 @dataclass(frozen=True)
 class Moved:
     """One joint move of an online game, which ends with the `last`. `outcome` is as in `Move`.
@@ -97,6 +107,7 @@ class Moved:
     seconds: tuple[float, ...] = ()
 
 
+@tag("Voided")
 @dataclass(frozen=True)
 class Voided:
     """The tower at position `step` of the agenda is to be built again, and what was asked after it
@@ -107,11 +118,13 @@ class Voided:
     reason: str
 
 
+@tag("DroppedOut")
 @dataclass(frozen=True)
 class DroppedOut:
     reason: str
 
 
+@tag("Noted")
 @dataclass(frozen=True)
 class Noted:
     text: str
@@ -129,6 +142,7 @@ class Mark:
     objection: Objection
 
 
+@tag("PolicyReviewed")
 @dataclass(frozen=True)
 class PolicyReviewed:
     """`policy` is the table's fingerprint. The latest review of a policy stands."""
@@ -139,11 +153,13 @@ class PolicyReviewed:
     note: str = ""
 
 
+@tag("Withdrawn")
 @dataclass(frozen=True)
 class Withdrawn:
     """Someone's events were erased. It does not say whose."""
 
 
+@tag("EventsLost")
 @dataclass(frozen=True)
 class EventsLost:
     """The store was recovered from a copy that lacked the events after this point."""

@@ -223,7 +223,7 @@ def _parsed(rows: Sequence[tuple[float, str, str]], path: Path) -> list[Record]:
 
 def _insert(connection: sqlite3.Connection, records: Sequence[Record], first_number: int) -> None:
     rows = [
-        (number, stamp, participant, to_json({"kind": type(event).__name__, **vars(event)}))
+        (number, stamp, participant, to_json(event, tagged=True))
         for number, (stamp, participant, event) in enumerate(records, first_number)
     ]
     # Each statement lets go of Python's lock, and on a busy server waits long to get it back. So
