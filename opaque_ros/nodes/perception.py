@@ -22,9 +22,9 @@ from opaque_ros.nodes.common.messages import IMAGE, PREVIEW, SIGHT
 from opaque_ros.nodes.common.node import RigNode, run_node
 from opaque_ros.nodes.common.watchdog import WATCHDOG_PERIOD, Watchdog
 from opaque_ros.perception.calibration.file import load_calibration
-from opaque_ros.perception.camera import image_files
 from opaque_ros.perception.camera.capture import Camera
 from opaque_ros.perception.camera.timestamps import TimestampMonitor
+from opaque_ros.perception.images import BgrImage
 from opaque_ros.perception.sight import VIDEO_ENDED, Sight, View
 from opaque_ros.perception.tracking.clips import ClipRecorder
 from opaque_ros.perception.watcher import TowerWatcher
@@ -159,7 +159,7 @@ class PerceptionNode(RigNode):
             self._blindness = VIDEO_ENDED
         camera.close()
 
-    def _see(self, picture: image_files.BgrImage, stamp: float, taken: float) -> None:
+    def _see(self, picture: BgrImage, stamp: float, taken: float) -> None:
         self._frames.heard()
         self._report(sight := replace(self._watcher.see(picture, stamp), taken=taken))
         if self._clips:

@@ -198,7 +198,7 @@ class TrialNode(OperatedNode):
                 f"{self._calibration}: person_zone is not set, so a hand could not stop the arm; "
                 "calibrate again with --person-zone"
             )
-        return {name: look.paint for name, look in calibration.blocks.items()}
+        return {name: look.hex_colour for name, look in calibration.blocks.items()}
 
     def _check_fit(self, table: PolicyTable, source: str) -> None:
         game = tower_game(table, source)

@@ -129,6 +129,12 @@ class TowerWatcher:
             View.CLEAR, self.reading.blocks, "", self._person_near, self.reading.lean, stamp
         )
 
+    @property
+    def advice(self) -> str:
+        """What to change in the room, if the latest sight was `UNSURE` for a known cause."""
+        cause = self.reading.cause
+        return cause.advice if cause and self._view is View.UNSURE else ""
+
     def _camera_fault(self, image: BgrImage, size: tuple[int, int]) -> tuple[View, str] | None:
         if size != self._calibration.size:
             return self._interrupted(View.RESIZED, resized(size, self._calibration))

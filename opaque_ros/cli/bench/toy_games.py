@@ -35,7 +35,7 @@ def toy_game(calibration: "Calibration") -> TowerGame:
     small = tuple(name for name in calibration.names if name not in large)
     sizes = dict.fromkeys(small, Size.SMALL) | dict.fromkeys(large, Size.LARGE)
     blocks = tuple(
-        Block(name, size, calibration.blocks[name].paint) for name, size in sizes.items()
+        Block(name, size, calibration.blocks[name].hex_colour) for name, size in sizes.items()
     )
     paper = load_game("tower")
     assert isinstance(paper, TowerGame)

@@ -1,0 +1,1 @@
+"""The commands that calibrate a camera and read towers with it."""

@@ -9,22 +9,23 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.common.messages import ARM_VIEW, PREVIEW
-from opaque_ros.perception.camera import image_files
-from opaque_ros.perception.camera.encodings import check_has_colour
+from opaque_ros.perception.camera.encodings import check_has_colour, decode_image
+from opaque_ros.perception.camera.image_files import decode_compressed
+from opaque_ros.perception.images import BgrImage
 
 _KINDS = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
 _OURS = (PREVIEW, ARM_VIEW)
 _MOST_LISTED = 12
 
 
-def read_image(message: Image | CompressedImage) -> image_files.BgrImage:
+def read_image(message: Image | CompressedImage) -> BgrImage:
     """Raises `InputError`, naming what is wrong with it."""
     if isinstance(message, CompressedImage):
         # image_transport's format starts with the encoding, as in `16UC1; compressedDepth png`.
         check_has_colour(message.format.partition(";")[0])
-        return image_files.decode_compressed(message.data)
+        return decode_compressed(message.data)
     size = message.width, message.height
-    return image_files.decode_image(
+    return decode_image(
         message.data, message.encoding, *size, message.step, bool(message.is_bigendian)
     )
 

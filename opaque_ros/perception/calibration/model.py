@@ -57,7 +57,7 @@ class BlockLook:
         _check("measured_at", self.measured_at, 0, 100)
 
     @property
-    def paint(self) -> str:
+    def hex_colour(self) -> str:
         """Its colour in the first picture, as `#rrggbb`."""
         return "#{:02x}{:02x}{:02x}".format(*self.colours[0])
 

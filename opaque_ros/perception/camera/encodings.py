@@ -111,3 +111,19 @@ def unpack(
         if layout.conversion is None
         else cv2.cvtColor(np.ascontiguousarray(pixels), layout.conversion)
     )
+
+
+Bytes = bytes | bytearray | memoryview
+
+
+def decode_image(
+    data: Bytes, encoding: str, width: int, height: int, step: int, big_endian: bool = False
+) -> BgrImage:
+    """The pixels of a `sensor_msgs/Image`, whose rows are `step` bytes apart.
+
+    They share no memory with `data`.
+
+    Raises:
+        InputError: naming an encoding that is not read, or the sizes that disagree.
+    """
+    return unpack(np.frombuffer(data, np.uint8), encoding, (width, height), step, big_endian)

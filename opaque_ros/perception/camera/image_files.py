@@ -4,12 +4,11 @@ import os
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from opaque_ros._files import replacing
 from opaque_ros.errors import InputError
 from opaque_ros.perception._decoding import HEAD_BYTES, decode, is_heic
-from opaque_ros.perception.camera.encodings import unpack
+from opaque_ros.perception.camera.encodings import Bytes
 from opaque_ros.perception.images import BgrImage as BgrImage
 
 MAX_FILE_BYTES = 100_000_000
@@ -20,21 +19,6 @@ _STREAM_SUFFIXES = (".mjpeg", ".mjpg")
 _SHORTEST_STREAM = 3
 """In frames. A phone's photograph may carry a second picture, such as a depth map."""
 _ERRORS_ONLY = 2
-
-Bytes = bytes | bytearray | memoryview
-
-
-def decode_image(
-    data: Bytes, encoding: str, width: int, height: int, step: int, big_endian: bool = False
-) -> BgrImage:
-    """The pixels of a `sensor_msgs/Image`, whose rows are `step` bytes apart.
-
-    They share no memory with `data`.
-
-    Raises:
-        InputError: naming an encoding that is not read, or the sizes that disagree.
-    """
-    return unpack(np.frombuffer(data, np.uint8), encoding, (width, height), step, big_endian)
 
 
 def decode_compressed(data: Bytes) -> BgrImage:
