@@ -16,7 +16,8 @@ import pandas as pd
 from statsmodels.stats.anova import AnovaRM
 
 from opaque_ros.study.analysis.inference import repeated_anova
-from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
+from opaque_ros.study.conduct.players import KNOWING_KINDS
+from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.design.plan import load_plan
 from opaque_ros.study.storage.store import EventLog
 
@@ -55,7 +56,7 @@ def python(folder, *words):
 
 def add_participants(store, protocol, count):
     with closing(EventLog(store, durable=False)) as log:
-        rehearse(log, load_plan(protocol), count, list(Temperament), seed=0)
+        rehearse(log, load_plan(protocol), count, KNOWING_KINDS, seed=0)
 
 
 def main(folder):

@@ -13,7 +13,7 @@ from opaque_ros.cli.online import _shipped_protocols
 from opaque_ros.cli.studies import power
 from opaque_ros.errors import InputError
 from opaque_ros.games import reporting_user_errors
-from opaque_ros.study.conduct.players import Temperament, player_kinds
+from opaque_ros.study.conduct.players import player_kinds
 from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.design.plan import load_plan
 from opaque_ros.study.storage.store import EventLog
@@ -122,7 +122,7 @@ def _rehearse(arguments: argparse.Namespace) -> None:
         store = arguments.store or Path(scratch) / "simulated.sqlite"
         with closing(EventLog(store, durable=False)) as log, reporting_user_errors(code):
             rehearse(log, plan, arguments.participants, people, arguments.seed)
-        if knowing := [each.value for each in people if isinstance(each, Temperament)]:
+        if knowing := [kind.name for kind in people if kind.knows_policy]:
             print(
                 f"opaque: warning: {', '.join(knowing)} people {_KNOW_THE_POLICY}", file=sys.stderr
             )

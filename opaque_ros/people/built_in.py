@@ -10,7 +10,7 @@ from typing import NamedTuple
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game, Learner
 from opaque_ros.games.beliefs import Belief, BoundedMemory, Incremental, Likelihood, as_odds
-from opaque_ros.people.game_view import Choice, SeenMove
+from opaque_ros.people.game_view import Choice, ObservedMove
 from opaque_ros.people.model import People
 from opaque_ros.people.parameters import Chance, Positive, Rate, Shares
 
@@ -30,7 +30,7 @@ class LastRound(NamedTuple):
     matched: bool
 
     @classmethod
-    def of(cls, move: SeenMove) -> "LastRound":
+    def of(cls, move: ObservedMove) -> "LastRound":
         return cls(move.robot, move.human == move.robot)
 
     def can_be_copied(self, choice: Choice) -> bool:
@@ -63,7 +63,7 @@ class Copier(People):
         other = (1 - copying) / (len(choice.actions) - 1)
         return [copying if action == memory.robot else other for action in choice.actions]
 
-    def remember(self, memory: LastRound | None, move: SeenMove) -> LastRound:
+    def remember(self, memory: LastRound | None, move: ObservedMove) -> LastRound:
         return LastRound.of(move)
 
     def memory_in_words(self, memory: LastRound | None, game: Game) -> str:
@@ -103,7 +103,7 @@ class Believer(People):
         odds = as_odds(robot_type.prior for robot_type in game.robot_types)
         return Belief(odds, odds)
 
-    def remember(self, memory: Belief, move: SeenMove) -> Belief:
+    def remember(self, memory: Belief, move: ObservedMove) -> Belief:
         return self.learner(move.game)._after(memory, move.observation)
 
     def belief(self, memory: Belief) -> Sequence[float]:

@@ -1,10 +1,11 @@
-"""All that a participant can see of a game: the choice before them, and each move once it is made.
+"""What a participant can see of a game: the choice before them, and each move once it is made.
 
-Neither holds the policy or the robot's type, so no model of people can depend on them.
+Neither includes the policy or the robot's type, so no model of people can depend on those.
 """
 
 import functools
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game, Observation, State
@@ -15,9 +16,12 @@ from opaque_ros.games.tabulated import Transition, Turn
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """What a person has to decide: one of the legal `actions` in `state`.
+    """A decision that a person faces.
 
-    `is_last` if the steps run out after it.
+    Attributes:
+        state: The state of the game.
+        actions: The person's legal actions.
+        is_last: Whether the game runs out of steps after this move.
     """
 
     game: Game = field(repr=False)
@@ -27,7 +31,7 @@ class Choice:
 
     @functools.cached_property
     def rewards(self) -> tuple[tuple[float, ...], ...]:
-        """The move's expected reward by [action][type], if each type acts by its likelihoods.
+        """The move's expected reward as [action][type], if each type acts by its likelihoods.
 
         It includes the final reward where the move ends the game.
         """
@@ -35,19 +39,22 @@ class Choice:
         likelihoods = dict(zip(game.robot_actions, game.likelihoods(self.state), strict=True))
         expected = {action: [0.0] * len(game.types) for action in self.actions}
         for (human, robot), branches in _turn(game, turns.index[self.state]).branches.items():
-            for arrival, reward, chances in branches:
-                ends = self.is_last or game.over(turns.states[arrival])
-                gain = reward + ends * float(turns.final_reward[arrival])
-                for place, chance in enumerate(chances):
-                    expected[human][place] += likelihoods[robot][place] * chance * gain
+            for arrival, reward, probabilities in branches:
+                gain = reward
+                if self.is_last or game.over(turns.states[arrival]):
+                    gain += float(turns.final_reward[arrival])
+                for type_index, probability in enumerate(probabilities):
+                    weight = likelihoods[robot][type_index] * probability
+                    expected[human][type_index] += weight * gain
         return tuple(map(tuple, expected.values()))
 
 
 @dataclass(frozen=True, eq=False)
-class SeenMove:
-    """Both actions, and how they turned out.
+class ObservedMove:
+    """Both players' actions and their outcome, as a model of people is shown them.
 
-    `observation` is the robot's as a `Learner` takes it.
+    Attributes:
+        observation: The robot's action, in the form that a `Learner` takes.
     """
 
     game: Game = field(repr=False)
@@ -58,73 +65,83 @@ class SeenMove:
     observation: Observation = field(repr=False)
 
 
-class GameView:
-    """One game's choices and moves, each made once.
+class RecordedMove(NamedTuple):
+    """A move as data record it, not yet checked against the rules.
 
-    A state is given by its `place` in `game.turns`.
+    Attributes:
+        outcome: The next state and the reward. Only a move with several outcomes needs it.
+    """
+
+    human: str
+    robot: str
+    outcome: tuple[State, float] | None = None
+
+
+class GameView:
+    """The choices and moves of one game. Each is built once, so they compare by identity.
+
+    Attributes:
+        start: The index of the first state in `game.turns.states`. All states are given so.
+        choice: `choice(state_index, is_last)` returns the `Choice` in a state.
+        moves: `moves(state_index)` lists every legal move there, once for each of its outcomes.
     """
 
     def __init__(self, game: Game) -> None:
         self.game = game
         self.start = game.turns.index[game.start]
         self._observer = Observer(game, Likelihood())
-        self.choice = functools.cache(self._choice)
-        self.moves = functools.cache(self._moves)
+        self.choice = functools.cache(self._build_choice)
+        self.moves = functools.cache(self._build_moves)
 
-    def find(
-        self, place: int, human: str, robot: str, outcome: tuple[State, float] | None
-    ) -> tuple[SeenMove, Transition]:
-        """A recorded move, whose actions may be in any letter case.
-
-        It needs its `outcome` where it has several.
+    def find_move(
+        self, state_index: int, recorded: RecordedMove
+    ) -> tuple[ObservedMove, Transition]:
+        """Look up a recorded move, whose actions may be in any letter case.
 
         Raises:
-            InputError: for a move that the game does not have there.
+            InputError: If the game does not allow the move there, or its outcome is ambiguous.
         """
-        game, state = self.game, self.game.turns.states[place]
-        human = choose(human, game.human_actions, "move of the person")
-        robot = choose(robot, game.robot_actions, "move of the robot")
-        ways = [
+        state = self.game.turns.states[state_index]
+        human = choose(recorded.human, self.game.human_actions, "move of the person")
+        robot = choose(recorded.robot, self.game.robot_actions, "move of the robot")
+        matches = [
             (move, branch)
-            for move, branch in self.moves(place)
+            for move, branch in self.moves(state_index)
             if (move.human, move.robot) == (human, robot)
         ]
-        if not ways:
+        if not matches:
             raise InputError(f"the move {human!r} with {robot!r} is not legal in state {state!r}")
-        if outcome is not None:
-            ways = [
-                (move, branch) for move, branch in ways if (move.next_state, move.reward) == outcome
+        if recorded.outcome is not None:
+            matches = [
+                (move, branch)
+                for move, branch in matches
+                if (move.next_state, move.reward) == recorded.outcome
             ]
-        if len(ways) != 1:
-            cause = (
-                "has several outcomes, and none is recorded"
-                if ways
-                else f"cannot turn out as {outcome}"
-            )
-            raise InputError(f"in state {state!r}, the move {human!r} with {robot!r} {cause}")
-        return ways[0]
+        if len(matches) == 1:
+            return matches[0]
+        subject = f"in state {state!r}, the move {human!r} with {robot!r}"
+        if matches:
+            raise InputError(f"{subject} has several outcomes, and none is recorded")
+        raise InputError(f"{subject} cannot have the outcome {recorded.outcome}")
 
-    def _choice(self, place: int, is_last: bool) -> Choice:
-        return Choice(
-            self.game, self.game.turns.states[place], _turn(self.game, place).human, is_last
-        )
+    def _build_choice(self, state_index: int, is_last: bool) -> Choice:
+        state = self.game.turns.states[state_index]
+        return Choice(self.game, state, _turn(self.game, state_index).human, is_last)
 
-    def _moves(self, place: int) -> list[tuple[SeenMove, Transition]]:
-        """Every legal move, in each way that it can turn out."""
-        game, states, turn = self.game, self.game.turns.states, _turn(self.game, place)
-        actions = self._observer.actions_seen(states[place], turn.robot)
+    def _build_moves(self, state_index: int) -> list[tuple[ObservedMove, Transition]]:
+        states, turn = self.game.turns.states, _turn(self.game, state_index)
+        actions = self._observer.actions_seen(states[state_index], turn.robot)
         moves = []
         for (human, robot), branches in turn.branches.items():
             for branch in branches:
-                arrival = states[branch.arrival]
-                observation = self._observer.move_seen(actions[robot], (), branch, arrival)
-                moves.append(
-                    (SeenMove(game, human, robot, arrival, branch.reward, observation), branch)
-                )
+                next_state = states[branch.arrival]
+                observation = self._observer.move_seen(actions[robot], (), branch, next_state)
+                move = ObservedMove(self.game, human, robot, next_state, branch.reward, observation)
+                moves.append((move, branch))
         return moves
 
 
-def _turn(game: Game, place: int) -> Turn:
-    turn = game.turns.at(place)
-    assert turn is not None
+def _turn(game: Game, state_index: int) -> Turn:
+    turn = game.turns.at(state_index)
+    assert turn is not None, "the game is over in this state"
     return turn

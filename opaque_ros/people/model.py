@@ -1,33 +1,37 @@
-"""What a model of people is."""
+"""The interface of a model of people, and checks on what a user's model returns."""
 
 import dataclasses
 import math
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from typing import Any, ClassVar, TypeAlias
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game
-from opaque_ros.people.game_view import Choice, SeenMove
-from opaque_ros.people.parameters import MovesScale, scales_of
+from opaque_ros.people.game_view import Choice, ObservedMove
+from opaque_ros.people.parameters import SharesType, parameter_types
 
 Memory: TypeAlias = Any
-"""Anything hashable. A game must lead to only so many, since a planned table has rows for each."""
+"""Any hashable value. A game must lead to finitely many, since a planned table lists them all."""
 
 
-class OutOfRange(InputError):
-    """A model's arithmetic fails at its present parameters, as a softmax overflows at a great
-    precision.
-    """
+class NumericalFailure(InputError):
+    """A model's weights overflow or all vanish, as a softmax does at a very high precision."""
 
 
 class People(ABC):
-    """Gives the chance of each move from what a person has seen, and never from the policy or the
-    robot's type.
+    """A model of how people move: the probability of each move, given what they have seen.
 
-    To write a model, subclass this as a frozen dataclass whose fields are each a `Chance`, `Rate`,
-    `Positive` or `Shares`, and give it `chances`. Every method must depend on its arguments and
-    those fields alone.
+    To write a model, subclass this as a frozen dataclass and implement `chances`. The fields are
+    the parameters, each annotated as `Chance`, `Rate`, `Positive` or `Shares`. Every method must
+    depend only on its arguments and those fields. None is told the robot's policy or type.
+
+    Attributes:
+        name: What reports call the model. By default, the name of the class.
+
+    Raises:
+        InputError: If a field has another annotation, or a value outside its range.
     """
 
     name: ClassVar[str]
@@ -36,67 +40,75 @@ class People(ABC):
         cls.name = vars(cls).get("name", cls.__name__)
 
     def __post_init__(self) -> None:
-        for name, scale in scales_of(type(self)).items():
-            scale.check(getattr(self, name), name)
+        for name, parameter_type in parameter_types(type(self)).items():
+            parameter_type.check(getattr(self, name), name)
 
     @abstractmethod
     def chances(self, memory: Memory, choice: Choice) -> Sequence[float]:
-        """A weight for each of `choice.actions`. The weights are scaled to sum to 1."""
+        """Return a weight for each of `choice.actions`. The weights need not sum to 1."""
 
     def first_memory(self, game: Game) -> Memory:
-        """What a person has in mind as each game begins."""
+        """Return what a person remembers at the start of a game. By default, None."""
         return None
 
-    def remember(self, memory: Memory, move: SeenMove) -> Memory:
-        """What they have in mind after a move."""
+    def remember(self, memory: Memory, move: ObservedMove) -> Memory:
+        """Return what a person remembers after a move. By default, nothing changes."""
         return memory
 
     def belief(self, memory: Memory) -> Sequence[float] | None:
-        """Their belief in each type, if the model has one. Belief probes are fitted to it."""
+        """Return the person's probability of each robot type, or None if the model has no belief.
+
+        Participants' answers to belief probes are fitted to this.
+        """
         return None
 
     def memory_in_words(self, memory: Memory, game: Game) -> str:
-        """A memory as a sentence, for tables and briefings."""
+        """Describe a memory in a sentence, for policy tables and briefings."""
         return "" if memory is None else f"The person remembers {memory}."
+
+    def draw_move(self, memory: Memory, choice: Choice, rng: random.Random) -> str:
+        """Draw one of `choice.actions` at random, weighted by `chances`."""
+        return rng.choices(choice.actions, move_probabilities(self, memory, choice))[0]
 
     @property
     def memory_key(self) -> Hashable:
-        """The parameters that memory and belief depend on, by default all.
+        """The parameter values that memory and belief depend on. By default, all of them.
 
-        Naming fewer only saves time.
+        Models with equal keys share their computed memories, so a narrower key only saves time.
         """
         return repr(parameters_of(self))
 
 
 def parameters_of(people: People) -> dict[str, Any]:
-    return {name: getattr(people, name) for name in scales_of(type(people))}
+    """Return the value of each parameter, by name."""
+    return {name: getattr(people, name) for name in parameter_types(type(people))}
 
 
 def with_parameters(people: People, **changes: object) -> People:
+    """Return the same model with some parameters changed."""
     changed: People = dataclasses.replace(people, **changes)  # type: ignore[type-var]
     return changed
 
 
-def checked_chances(people: People, memory: Memory, choice: Choice) -> list[float]:
-    """`People.chances`, scaled to sum to 1.
+def move_probabilities(people: People, memory: Memory, choice: Choice) -> list[float]:
+    """Return `People.chances`, checked and normalised to sum to 1.
 
     Raises:
-        InputError: unless the model gives a weight for each action. It is `OutOfRange` where the
-        weights have
-            overflowed, or all come to 0.
+        NumericalFailure: If the weights overflow or are all 0.
+        InputError: If the model does not return a weight of 0 or more for each action.
     """
-    weights, refusal = people.chances(memory, choice), InputError
+    weights = people.chances(memory, choice)
     try:
         total = math.fsum(weights)
-        if len(weights) == len(choice.actions) and not min(weights) < 0:
-            if 0 < total < math.inf:
-                return [weight / total for weight in weights]
-            refusal = OutOfRange
+        is_well_formed = len(weights) == len(choice.actions) and not min(weights) < 0
     except OverflowError:
-        refusal = OutOfRange
+        total, is_well_formed = math.inf, True
     except (TypeError, ValueError):
-        pass
-    raise refusal(
+        total, is_well_formed = math.nan, False
+    if is_well_formed and 0 < total < math.inf:
+        return [weight / total for weight in weights]
+    error = NumericalFailure if is_well_formed else InputError
+    raise error(
         f"the {people.name} model must give a list with a finite weight of 0 or more, not all 0, "
         f"for each of {', '.join(choice.actions)}, but with the memory {memory!r} it gave "
         f"{weights!r}"
@@ -104,6 +116,7 @@ def checked_chances(people: People, memory: Memory, choice: Choice) -> list[floa
 
 
 def checked_memory(people: People, memory: Memory) -> Memory:
+    """Return `memory`, or raise `InputError` if it is not hashable."""
     try:
         hash(memory)
     except TypeError:
@@ -113,21 +126,22 @@ def checked_memory(people: People, memory: Memory) -> Memory:
     return memory
 
 
-def spelt_for(people: People, game: Game) -> People:
-    """These people, with the moves that they name spelt as the game spells them.
+def match_moves_to_game(people: People, game: Game) -> People:
+    """Return the model with each `Shares` parameter listing the game's moves, in its spelling.
 
     Raises:
-        InputError: for a move that the game does not have.
+        InputError: If a parameter names a move that the game does not have.
     """
     changes = {}
-    for name, scale in scales_of(type(people)).items():
-        if isinstance(scale, MovesScale):
-            given = getattr(people, name)
-            spelt = {
-                choose(move, game.human_actions, f"move in {name}"): chance
-                for move, chance in given.items()
-            }
-            if len(spelt) < len(given):
-                raise InputError(f"{name}: a move is given twice, in different letter case")
-            changes[name] = dict.fromkeys(game.human_actions, 0.0) | spelt
+    for name, parameter_type in parameter_types(type(people)).items():
+        if not isinstance(parameter_type, SharesType):
+            continue
+        given = getattr(people, name)
+        matched = {
+            choose(move, game.human_actions, f"move in {name}"): share
+            for move, share in given.items()
+        }
+        if len(matched) < len(given):
+            raise InputError(f"{name}: a move is given twice, in different letter case")
+        changes[name] = dict.fromkeys(game.human_actions, 0.0) | matched
     return with_parameters(people, **changes)

@@ -20,7 +20,7 @@ _RATE_DECIMALS = 2
 """A round rate leads to few beliefs, and so to a small table."""
 
 
-class Scale:
+class ParameterType:
     """A chance. `moves` are the human's actions, for the kind that has a share for each."""
 
     def check(self, value: Any, name: str) -> None:
@@ -36,12 +36,12 @@ class Scale:
         return [value, 1 - value]
 
 
-class RateScale(Scale):
+class RateType(ParameterType):
     def from_shares(self, shares: Sequence[float], moves: Sequence[str]) -> float:
         return round(shares[0], _RATE_DECIMALS)
 
 
-class _PositiveScale(Scale):
+class _PositiveScale(ParameterType):
     def check(self, value: float, name: str) -> None:
         if not 0 <= value < math.inf:
             raise InputError(f"{name} must be 0 or more, found {value!r}")
@@ -53,7 +53,7 @@ class _PositiveScale(Scale):
         return [value / (1 + value), 1 / (1 + value)]
 
 
-class MovesScale(Scale):
+class SharesType(ParameterType):
     def check(self, value: Mapping[str, float], name: str) -> None:
         for move, chance in value.items():
             check_probability(chance, f"{name}.{move}")
@@ -71,18 +71,18 @@ class MovesScale(Scale):
         return [value.get(move, 0.0) for move in moves]
 
 
-Chance: TypeAlias = Annotated[float, Scale()]
+Chance: TypeAlias = Annotated[float, ParameterType()]
 """From 0 to 1."""
-Rate: TypeAlias = Annotated[float, RateScale()]
+Rate: TypeAlias = Annotated[float, RateType()]
 """From 0 to 1, fitted in hundredths. Use it for a number that changes what is remembered."""
 Positive: TypeAlias = Annotated[float, _PositiveScale()]
 """0 or more."""
-Shares: TypeAlias = Annotated[Mapping[str, float], MovesScale()]
+Shares: TypeAlias = Annotated[Mapping[str, float], SharesType()]
 """A chance for each of the human's actions, by name."""
 
 
 @functools.cache
-def scales_of(model: type) -> dict[str, Scale]:
+def parameter_types(model: type) -> dict[str, ParameterType]:
     """A model's parameters.
 
     Raises:
@@ -93,7 +93,7 @@ def scales_of(model: type) -> dict[str, Scale]:
     hints, scales = typing.get_type_hints(model, include_extras=True), {}
     for name in (field.name for field in dataclasses.fields(model)):
         scale = getattr(hints[name], "__metadata__", [None])[0]
-        if not isinstance(scale, Scale):
+        if not isinstance(scale, ParameterType):
             raise InputError(
                 f"{model.__name__}.{name} must be annotated as Chance, Rate, Positive or Shares"
             )

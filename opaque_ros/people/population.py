@@ -18,8 +18,8 @@ from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game, State, state_to_plain
 from opaque_ros.games.files.loading import load_definition, split_python_name
 from opaque_ros.people.built_in import MODELS
-from opaque_ros.people.model import People, parameters_of, spelt_for
-from opaque_ros.people.parameters import scales_of
+from opaque_ros.people.model import People, match_moves_to_game, parameters_of
+from opaque_ros.people.parameters import parameter_types
 
 VERSION = 1
 FEWEST_FOR_INTERVALS = 10
@@ -74,7 +74,7 @@ class Population:
         """A typed file does not say how many there were."""
         return 0 < self.participants < FEWEST_FOR_INTERVALS
 
-    def suiting(self, game: Game, source: object) -> "Population":
+    def for_game(self, game: Game, source: object) -> "Population":
         """With moves spelt as the game spells them.
 
         Raises `InputError`, naming `source`, for one that it lacks.
@@ -82,9 +82,9 @@ class Population:
         try:
             return dataclasses.replace(
                 self,
-                people=spelt_for(self.people, game),
-                resamples=tuple(spelt_for(each, game) for each in self.resamples),
-                individuals=tuple(spelt_for(each, game) for each in self.individuals),
+                people=match_moves_to_game(self.people, game),
+                resamples=tuple(match_moves_to_game(each, game) for each in self.resamples),
+                individuals=tuple(match_moves_to_game(each, game) for each in self.individuals),
             )
         except InputError as error:
             raise InputError(
@@ -117,7 +117,7 @@ def load_model(name: str) -> type[People]:
         raise InputError(f"{path}: {class_name} must be a subclass of opaque_ros.people.People")
     if "chances" in model.__abstractmethods__:
         raise InputError(f"{path}: {class_name} needs the method `chances`")
-    for taken in (key for key in scales_of(model) if key.lower() in _OWN_KEYS):
+    for taken in (key for key in parameter_types(model) if key.lower() in _OWN_KEYS):
         raise InputError(f"{path}: {class_name} cannot have a parameter called {taken!r}")
     return model
 

@@ -4,7 +4,7 @@ import random
 
 from opaque_ros.people.fitting.pilot import Pilot, Probe, Recorded, Replayer
 from opaque_ros.people.game_view import GameView
-from opaque_ros.people.model import checked_chances
+from opaque_ros.people.model import move_probabilities
 
 
 def simulated_pilot(game, individuals, games_each, seed=0, probe_noise=None):
@@ -19,7 +19,7 @@ def simulated_pilot(game, individuals, games_each, seed=0, probe_noise=None):
             moves, probes = [], []
             while len(moves) < game.steps and game.turns.goes_on[place]:
                 choice = views.choice(place, len(moves) + 1 == game.steps)
-                (human,) = draw.choices(choice.actions, checked_chances(people, memory, choice))
+                (human,) = draw.choices(choice.actions, move_probabilities(people, memory, choice))
                 ways = [way for way in views.moves(place) if way[0].human == human]
                 ((move, branch),) = draw.choices(ways, [branch.chances[own] for _, branch in ways])
                 place, memory = branch.arrival, people.remember(memory, move)

@@ -18,7 +18,8 @@ from opaque_ros.study.analysis.inference import difference, mixed_anova, repeate
 from opaque_ros.study.analysis.power import participants_needed
 from opaque_ros.study.analysis.reading import read_results
 from opaque_ros.study.analysis.results import results_of, reward_range
-from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
+from opaque_ros.study.conduct.players import KNOWING_KINDS, RATIONAL
+from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.storage.roster import read_roster
 
@@ -93,7 +94,7 @@ def test_one_scale_spans_all_that_the_rules_allow(plans):
 def test_a_rehearsal_reaches_the_report_and_is_marked_simulated_everywhere(
     log, plans, tmp_path, name
 ):
-    rehearse(log, plans[name], 12, list(Temperament), seed=1)
+    rehearse(log, plans[name], 12, KNOWING_KINDS, seed=1)
     roster = read_roster(log.path)
     findings = analyse(results_of(roster))
     assert (findings.numbers["participants"], findings.numbers["simulated"]) == (12, True)
@@ -114,7 +115,7 @@ def test_a_rehearsal_reaches_the_report_and_is_marked_simulated_everywhere(
 
 
 def test_rational_people_earn_what_the_solver_expects(log, plans):
-    rehearse(log, plans["towers"], 4, [Temperament.RATIONAL], seed=0)
+    rehearse(log, plans["towers"], 4, [RATIONAL], seed=0)
     numbers = analyse(results_of(read_roster(log.path))).numbers
     assert (numbers["reward"]["opaque"], numbers["reward"]["transparent"]) == (15, 13.5)
     assert (numbers["correct_guesses"]["opaque"], numbers["correct_guesses"]["transparent"]) == (

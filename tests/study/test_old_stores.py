@@ -22,7 +22,8 @@ from opaque_ros.study.analysis.findings import analyse
 from opaque_ros.study.analysis.results import results_of
 from opaque_ros.study.conduct.console import overview
 from opaque_ros.study.conduct.online import OnlineStudy
-from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
+from opaque_ros.study.conduct.players import NOISY, RATIONAL
+from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.conduct.resuming import load_plan_for
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.design import _briefed, _presets, _words, schedule
@@ -123,7 +124,7 @@ def test_an_old_store_gives_its_old_export_and_results_whatever_the_schedule_is_
 
 @pytest.mark.parametrize("name", ["towers", "driving", "trust"])
 def test_a_new_store_is_not_relabelled_by_a_change_of_code(log, plans, monkeypatch, name):
-    rehearse(log, plans[name], 2, [Temperament.NOISY], seed=3)
+    rehearse(log, plans[name], 2, [NOISY], seed=3)
     before = read_roster(log.path)
     results = results_of(before)
     change_the_schedule(monkeypatch)
@@ -160,7 +161,7 @@ def test_an_old_online_study_goes_on_under_todays_shipped_protocol(unpacked, nam
             study.page(study.visitor(midway.enrolment.key, {"PROLIFIC_PID": "midway"})).progress
             == midway.progress
         )
-        rehearse(log, plan, 1, [Temperament.RATIONAL], seed=0)
+        rehearse(log, plan, 1, [RATIONAL], seed=0)
         assert read_roster(log.path).participants["midway"].done == midway.done
         assert read_roster(log.path).participants["midway"].agenda == midway.agenda
 

@@ -6,7 +6,8 @@ from opaque_ros.study.analysis._apa import p_clause
 from opaque_ros.study.analysis.findings import analyse
 from opaque_ros.study.analysis.reading import read_results
 from opaque_ros.study.analysis.results import results_of
-from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
+from opaque_ros.study.conduct.players import RATIONAL
+from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.conduct.study import Study
 from opaque_ros.study.storage import events
@@ -23,7 +24,7 @@ def methods(log):
 
 
 def rehearsed(log, plan, count=4):
-    rehearse(log, plan, count, [Temperament.RATIONAL], seed=0)
+    rehearse(log, plan, count, [RATIONAL], seed=0)
     return methods(log)
 
 

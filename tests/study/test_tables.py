@@ -11,7 +11,8 @@ from opaque_ros.study.analysis.export import export
 from opaque_ros.study.analysis.findings import analyse
 from opaque_ros.study.analysis.reading import read_results
 from opaque_ros.study.analysis.spreadsheet import Dialect
-from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
+from opaque_ros.study.conduct.players import NOISY
+from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.storage.roster import read_roster
 
 CLEAN = "participant,algorithm,reward\n007,opaque,1.5\n007,transparent,-2\nb,opaque,4\nb,transparent,3\n"
@@ -227,7 +228,7 @@ def test_guesses_that_cannot_be_compared_have_no_accuracy(tmp_path, column, reas
 
 @pytest.mark.parametrize("name", ["towers", "driving"])
 def test_an_emptied_scaled_reward_comes_back_on_the_others_scale(log, plans, tmp_path, name):
-    rehearse(log, plans[name], 3, [Temperament.NOISY], seed=2)
+    rehearse(log, plans[name], 3, [NOISY], seed=2)
     path = export(read_roster(log.path), tmp_path)[1]
     clean, rows = read_results(path), list(csv.reader(path.read_text().splitlines()))
     rows[2][rows[0].index("reward_scaled")] = ""

@@ -7,7 +7,8 @@ import pytest
 from opaque_ros.errors import InputError
 from opaque_ros.study.analysis.export import export
 from opaque_ros.study.conduct.driving import next_move
-from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
+from opaque_ros.study.conduct.players import KNOWING_KINDS
+from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.design.plan import load_plan
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.storage.roster import read_roster
@@ -69,7 +70,7 @@ def test_outcomes_follow_the_types_chances_and_asking_again_changes_none(plan):
 
 def test_a_reopened_store_replays_and_exports_the_logged_outcomes(plan, tmp_path):
     with closing(EventLog(tmp_path / "store.sqlite", durable=False)) as log:
-        rehearse(log, plan, 3, list(Temperament), seed=1)
+        rehearse(log, plan, 3, KNOWING_KINDS, seed=1)
     roster = read_roster(tmp_path / "store.sqlite")
     plays = [
         (play, done) for each in roster.participants.values() for _, play, done in each.plays()

@@ -2,7 +2,8 @@ from contextlib import closing
 
 from opaque_ros.study.analysis.findings import analyse
 from opaque_ros.study.analysis.results import results_of
-from opaque_ros.study.conduct.rehearsal import Temperament, rehearse
+from opaque_ros.study.conduct.players import NOISY
+from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.storage.roster import read_roster
 from opaque_ros.study.storage.store import EventLog
 from tests.accessibility import assert_accessible
@@ -10,7 +11,7 @@ from tests.accessibility import assert_accessible
 
 def test_a_report_is_accessible_on_a_phone(page, plans, tmp_path):
     with closing(EventLog(tmp_path / "study.sqlite", durable=False)) as log:
-        rehearse(log, plans["towers"], 4, [Temperament.NOISY], seed=1)
+        rehearse(log, plans["towers"], 4, [NOISY], seed=1)
     page.set_viewport_size({"width": 375, "height": 667})
     page.set_content(analyse(results_of(read_roster(log.path))).html)
     assert page.locator("table").count()

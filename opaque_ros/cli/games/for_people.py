@@ -144,7 +144,7 @@ def _planned(
     population = load_people(arguments.people)
     with options.chosen_game(arguments) as game, reporting_user_errors(population.code):
         game = game if steps is None else game.replace(steps=steps)
-        population = population.suiting(game, arguments.people)
+        population = population.for_game(game, arguments.people)
         yield BestPolicy(game, population.people), population
 
 

@@ -19,7 +19,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.people.built_in import Copier
 from opaque_ros.people.fitting.likelihood import FAILED_ARITHMETIC, Evidence, Likelihood, Tally
 from opaque_ros.people.model import People, with_parameters
-from opaque_ros.people.parameters import RateScale, scales_of
+from opaque_ros.people.parameters import RateType, parameter_types
 from opaque_ros.solver.core.arrays import Floats
 
 PRIOR_COUNT = 0.5
@@ -47,7 +47,11 @@ class Estimator:
     """
 
     def __init__(self, model: type[People], evidence: Evidence) -> None:
-        self.model, self.scales, self.likelihood = model, scales_of(model), Likelihood(evidence)
+        self.model, self.scales, self.likelihood = (
+            model,
+            parameter_types(model),
+            Likelihood(evidence),
+        )
         self.moves = evidence.pilot.game.human_actions
         sizes = [scale.size(self.moves) - 1 for scale in self.scales.values()]
         edges = list(itertools.accumulate(sizes, initial=0))
@@ -76,7 +80,7 @@ class Estimator:
 
         if free:
             has_rate = any(
-                isinstance(scale, RateScale)
+                isinstance(scale, RateType)
                 for name, scale in self.scales.items()
                 if name not in held
             )

@@ -11,7 +11,7 @@ from opaque_ros.people.fitting.likelihood import Tally
 from opaque_ros.people.fitting.pilot import Pilot
 from opaque_ros.people.game_view import GameView
 from opaque_ros.people.model import People
-from opaque_ros.people.parameters import MovesScale
+from opaque_ros.people.parameters import SharesType
 from opaque_ros.people.planning.memory_graph import MemoryGraph
 
 _GRID = np.clip(np.linspace(0, 1, 21), 0.001, 0.999)
@@ -36,7 +36,7 @@ def unidentified(
     """
     found = {}
     for name, scale in estimator.scales.items():
-        if isinstance(scale, MovesScale):
+        if isinstance(scale, SharesType):
             continue
         values = [scale.from_shares([share, 1 - share], ()) for share in _GRID.tolist()]
         fits = (estimator.fit(tally, {name: each}) for each in values)

@@ -14,8 +14,14 @@ from opaque_ros.errors import InputError
 from opaque_ros.games import Game
 from opaque_ros.people.built_in import LastRound
 from opaque_ros.people.fitting.pilot import Pilot
-from opaque_ros.people.game_view import Choice, SeenMove
-from opaque_ros.people.model import Memory, OutOfRange, People, checked_chances, checked_memory
+from opaque_ros.people.game_view import Choice, ObservedMove
+from opaque_ros.people.model import (
+    Memory,
+    NumericalFailure,
+    People,
+    checked_memory,
+    move_probabilities,
+)
 from opaque_ros.solver.core.arrays import Floats, Indices
 
 _LEAST_CHANCE = 1e-9
@@ -24,7 +30,7 @@ _PRIOR_PROBE_ERROR = 0.25
 """One imagined probe is this far off, so that a perfect fit cannot outweigh all the moves."""
 _RECALLS_KEPT = 512
 
-FAILED_ARITHMETIC = (OutOfRange, ArithmeticError, ValueError)
+FAILED_ARITHMETIC = (NumericalFailure, ArithmeticError, ValueError)
 """What a lab's model raises at parameters that it cannot compute with.
 
 `math.log(0)` is a `ValueError`.
@@ -67,7 +73,7 @@ class Evidence:
 
     def __init__(self, pilot: Pilot) -> None:
         self.pilot = pilot
-        self._histories: list[tuple[int, SeenMove] | Game] = []
+        self._histories: list[tuple[int, ObservedMove] | Game] = []
         self._numbers: dict[Hashable, int] = {}
         decisions: dict[tuple[int, Choice, str], int] = {}
         move_decision, probed = [], []
@@ -123,7 +129,7 @@ class Evidence:
             cells.append(offsets[context] + choice.actions.index(action))
         return Recall(list(offsets), np.array(cells), self._probe_errors(people, memories))
 
-    def _number(self, key: Hashable, history: tuple[int, SeenMove] | Game) -> int:
+    def _number(self, key: Hashable, history: tuple[int, ObservedMove] | Game) -> int:
         if key not in self._numbers:
             self._numbers[key] = len(self._histories)
             self._histories.append(history)
@@ -197,5 +203,9 @@ class Likelihood:
 def _end_to_end(people: People, recall: Recall) -> Floats:
     with np.errstate(all="ignore"):  # The chances are checked.
         return np.array(
-            [chance for context in recall.contexts for chance in checked_chances(people, *context)]
+            [
+                chance
+                for context in recall.contexts
+                for chance in move_probabilities(people, *context)
+            ]
         )

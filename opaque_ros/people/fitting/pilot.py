@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game, State
-from opaque_ros.people.game_view import Choice, GameView, SeenMove
+from opaque_ros.people.game_view import Choice, GameView, ObservedMove, RecordedMove
 from opaque_ros.people.population import Coverage
 
 _MOST_CAUSES = 3
@@ -38,7 +38,7 @@ class PlayedGame:
 
     participant: str
     choices: tuple[Choice, ...]
-    moves: tuple[SeenMove, ...]
+    moves: tuple[ObservedMove, ...]
     reward: float
     probes: tuple[Probe, ...] = ()
 
@@ -72,7 +72,7 @@ class Replayer:
 
     def _follow(
         self, moves: tuple[Recorded, ...], robot_type: str
-    ) -> tuple[tuple[Choice, ...], tuple[SeenMove, ...], float]:
+    ) -> tuple[tuple[Choice, ...], tuple[ObservedMove, ...], float]:
         """A game that stops before it is over was a shorter one."""
         own = (
             self.game.types.index(choose(robot_type, self.game.types, "robot type"))
@@ -90,13 +90,13 @@ class Replayer:
 
     def _walk(
         self, views: GameView, moves: Sequence[Recorded], robot_type: int | None
-    ) -> tuple[tuple[Choice, ...], tuple[SeenMove, ...]]:
+    ) -> tuple[tuple[Choice, ...], tuple[ObservedMove, ...]]:
         place, choices, seen = views.start, [], []
         for number, recorded in enumerate(moves, 1):
             try:
                 if not views.game.turns.goes_on[place]:
                     raise InputError("the game is over by then")
-                move, branch = views.find(place, *recorded)
+                move, branch = views.find_move(place, RecordedMove(*recorded))
                 if robot_type is not None and not branch.chances[robot_type]:
                     raise InputError(
                         f"a {self.game.types[robot_type]} robot cannot make the move {move.robot!r}"

@@ -11,7 +11,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.games import Game
 from opaque_ros.games.beliefs import Belief
 from opaque_ros.people.game_view import GameView
-from opaque_ros.people.model import People, spelt_for
+from opaque_ros.people.model import People, match_moves_to_game
 from opaque_ros.people.planning.memory_graph import MemoryGraph
 from opaque_ros.solver import OptimalPolicies, PolicyTable, Situation, Verdicts, limits
 from opaque_ros.solver.core.arrays import Actions, Floats, Indices, Mask
@@ -38,7 +38,7 @@ def plan_for(game: Game, people: People) -> PolicyTable:
     Raises:
         InputError: for people whose moves are not the game's, or a game past a size limit.
     """
-    return BestPolicy(game, spelt_for(people, game)).table
+    return BestPolicy(game, match_moves_to_game(people, game)).table
 
 
 class BestPolicy:

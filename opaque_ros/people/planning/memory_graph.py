@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from opaque_ros.people.game_view import GameView, SeenMove
-from opaque_ros.people.model import Memory, People, checked_chances, checked_memory
+from opaque_ros.people.game_view import GameView, ObservedMove
+from opaque_ros.people.model import Memory, People, checked_memory, move_probabilities
 from opaque_ros.solver.core.arrays import Floats
 from opaque_ros.solver.limits import Limit
 
@@ -37,7 +37,7 @@ class MemoryGraph:
         self.nodes: list[tuple[int, Memory]] = [
             (views.start, checked_memory(people, people.first_memory(game)))
         ]
-        self.moves: list[SeenMove] = []
+        self.moves: list[ObservedMove] = []
         numbers = {self.nodes[0]: 0}
         counts: list[int] = []
         arrivals, chances = [], []
@@ -74,7 +74,7 @@ class MemoryGraph:
         for node in np.flatnonzero(self.edge_count).tolist():
             place, memory = self.nodes[node]
             choice = self.views.choice(place, is_last)
-            table[node, self._columns(choice.actions)] = checked_chances(people, memory, choice)
+            table[node, self._columns(choice.actions)] = move_probabilities(people, memory, choice)
         return table
 
     def _columns(self, actions: Sequence[str]) -> list[int]:

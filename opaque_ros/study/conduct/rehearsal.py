@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.study.conduct.pages import ticket_of
-from opaque_ros.study.conduct.players import Blind, Player
-from opaque_ros.study.conduct.players import Temperament as Temperament
+from opaque_ros.study.conduct.players import Player, PlayerKind
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.conduct.study import Study
 from opaque_ros.study.design.agenda import POLICIES, queries
@@ -26,22 +25,20 @@ _SCALE_STEPS = 6
 """A rating leans and strays in steps of a scale from 1 to 7, whatever its own points."""
 
 
-def rehearse(
-    log: EventLog, plan: Plan, count: int, temperaments: Sequence[Temperament | Blind], seed: int
-) -> None:
-    """Add `count` simulated participants to `log`, taking the kinds of `temperaments` in turn."""
+def rehearse(log: EventLog, plan: Plan, count: int, kinds: Sequence[PlayerKind], seed: int) -> None:
+    """Add `count` simulated participants to `log`, taking `kinds` in turn."""
     session = Session(log, plan) if plan.protocol.kind is Kind.TOWERS else None
     study = session.study if session else Study(log, plan)
     for number in range(len(study.roster.participants), len(study.roster.participants) + count):
-        temperament = temperaments[number % len(temperaments)]
-        name = f"simulated-{temperament.label}-{number + 1}"
+        kind = kinds[number % len(kinds)]
+        name = f"simulated-{kind.label}-{number + 1}"
         if session:
             session.enrol(name, simulated=True)
         else:
             study.enrol(name, simulated=True)
         participant = study.roster.participants[name]
         draw = random.Random(f"{seed}/{number}")
-        person = _SimulatedParticipant(plan, participant, temperament.player(draw), draw)
+        person = _SimulatedParticipant(plan, participant, kind.player(draw), draw)
         while step := participant.step:
             if isinstance(step, Form) and session:
                 session.answer(ticket_of(participant), person.answers(step))

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from opaque_ros.people import People
-from opaque_ros.people.game_view import GameView
-from opaque_ros.people.model import Memory, checked_chances, spelt_for
+from opaque_ros.people.game_view import GameView, RecordedMove
+from opaque_ros.people.model import Memory, match_moves_to_game, move_probabilities
 from opaque_ros.solver import Situation
 from opaque_ros.trial.game_in_play import GameInPlay
 
@@ -34,7 +34,11 @@ class Pairing:
     """
 
     def __init__(self, begun: GameInPlay, views: GameView, people: People) -> None:
-        self._begun, self._views, self._people = begun, views, spelt_for(people, views.game)
+        self._begun, self._views, self._people = (
+            begun,
+            views,
+            match_moves_to_game(people, views.game),
+        )
         self._forks: dict[tuple[Situation, Memory], _Fork] = {}
         self._start = _Fork(begun.situation, self._people.first_memory(views.game))
 
@@ -55,7 +59,7 @@ class Pairing:
         game, place = table.game, table.game.turns.index[situation.state]
         choice = self._views.choice(place, situation.step + 1 == game.steps)
         humans = zip(
-            choice.actions, checked_chances(self._people, fork.memory, choice), strict=True
+            choice.actions, move_probabilities(self._people, fork.memory, choice), strict=True
         )
         if self._begun.luck:
             robots = table.robot_can(situation, robot_type)
@@ -70,6 +74,8 @@ class Pairing:
                 if table.is_over(arrival):
                     yield share, (outcome.reward + game.final_reward(arrival.state), None)
                     continue
-                seen, _ = self._views.find(place, human, robot, (outcome.state, outcome.reward))
+                seen, _ = self._views.find_move(
+                    place, RecordedMove(human, robot, (outcome.state, outcome.reward))
+                )
                 key = arrival, self._people.remember(fork.memory, seen)
                 yield share, (outcome.reward, self._forks.setdefault(key, _Fork(*key)))

@@ -13,7 +13,7 @@ from opaque_ros.games import load_game
 from opaque_ros.people import plan_for
 from opaque_ros.people.built_in import Copier, Uniform
 from opaque_ros.people.population import Population
-from opaque_ros.study.conduct.players import Blind, player_kinds
+from opaque_ros.study.conduct.players import PlayerKind, player_kinds
 from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.conduct.study import Study
 from opaque_ros.study.design.plan import load_plan
@@ -73,7 +73,7 @@ def test_a_planned_table_is_played_in_a_study_and_earns_what_was_planned(log, tm
         tmp_path,
         "tasks: {tower: {game: tower}}\npolicies: {planned: {kind: table, tables: [planned.json]}}",
     )
-    _, plays = plays_of(log, plan, 30, [Blind.of(Population(contrary))])
+    _, plays = plays_of(log, plan, 30, [PlayerKind.of(Population(contrary))])
     simulated = Studies(plan, Population(contrary), 30).power(range(100), 0.05).means["robot_type"]
     assert fmean(simulated.values()) == pytest.approx(table.verdicts.expected_reward, abs=0.2)
     assert fmean(done.reward for _, done in plays) == pytest.approx(

@@ -1,0 +1,79 @@
+"""A simulated person in a game. Rehearsals and power analyses get every human move from here."""
+
+import random
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from opaque_ros.people.game_view import Choice, GameView, RecordedMove
+from opaque_ros.people.model import Memory, People, match_moves_to_game, move_probabilities
+from opaque_ros.people.rational import Rational, TablePosition
+from opaque_ros.solver import PolicyTable
+
+# A study plays thousands of games from a few tables, so each table's view is built once.
+_VIEWS: weakref.WeakKeyDictionary[PolicyTable, GameView] = weakref.WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class SimulatedPerson:
+    """Someone who moves as a model of people says, at one point in one game.
+
+    Attributes:
+        people: The model.
+        view: The game, as a participant sees it.
+        step: How many moves have been made.
+        state_index: The present state's index in the game's list of states.
+        memory: What the person remembers of those moves.
+    """
+
+    people: People
+    view: GameView
+    step: int
+    state_index: int
+    memory: Memory
+
+    @classmethod
+    def begin(cls, people: People, table: PolicyTable) -> "SimulatedPerson":
+        """Start a game with a robot that plays `table`. Only `Rational` people see the table.
+
+        Raises:
+            InputError: If the model names a move that the game does not have.
+        """
+        if table not in _VIEWS:
+            _VIEWS[table] = GameView(table.game)
+        view = _VIEWS[table]
+        people = match_moves_to_game(people, table.game)
+        if isinstance(people, Rational):
+            memory = TablePosition(table, table.start)
+        else:
+            memory = people.first_memory(table.game)
+        return cls(people, view, 0, view.start, memory)
+
+    @property
+    def choice(self) -> Choice:
+        """The decision that the person faces now."""
+        return self.view.choice(self.state_index, self.step + 1 == self.view.game.steps)
+
+    @property
+    def belief(self) -> Sequence[float] | None:
+        """The person's probability of each robot type, or None if the model has no belief."""
+        return self.people.belief(self.memory)
+
+    def probabilities(self) -> dict[str, float]:
+        """Return the probability of each legal move."""
+        probabilities = move_probabilities(self.people, self.memory, self.choice)
+        return dict(zip(self.choice.actions, probabilities, strict=True))
+
+    def draw_move(self, rng: random.Random) -> str:
+        """Draw the person's next move."""
+        return self.people.draw_move(self.memory, self.choice, rng)
+
+    def after(self, move: RecordedMove) -> "SimulatedPerson":
+        """Return the person once they have seen `move`.
+
+        Raises:
+            InputError: If the game does not allow that move now.
+        """
+        observed, branch = self.view.find_move(self.state_index, move)
+        memory = self.people.remember(self.memory, observed)
+        return SimulatedPerson(self.people, self.view, self.step + 1, branch.arrival, memory)
