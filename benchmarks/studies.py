@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.anova import AnovaRM
 
-from opaque_ros.study.analysis.inference import repeated_anova
+from opaque_ros.study.analysis.stats.t_tests import repeated_anova
 from opaque_ros.study.conduct.players import KNOWING_KINDS
 from opaque_ros.study.conduct.rehearsal import rehearse
 from opaque_ros.study.design.plan import load_plan

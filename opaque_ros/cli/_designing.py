@@ -14,7 +14,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from opaque_ros._files import locate, read_bytes, replacing
-from opaque_ros.cli._reports import announce, as_columns, paragraph
+from opaque_ros.cli.printing import announce_written, format_columns, wrap_paragraph
 from opaque_ros.errors import InputError
 from opaque_ros.games.files.loading import split_python_name
 from opaque_ros.study.conduct.progress import other_levels
@@ -52,12 +52,12 @@ def new(arguments: argparse.Namespace) -> None:
     for target, content in copies.items():
         with replacing(target) as draft:
             draft.write_bytes(content)
-        announce("a copy", target)
+        announce_written("a copy", target)
 
 
 def schedule(arguments: argparse.Namespace) -> None:
     plan = load_plan(arguments.protocol)
-    print(as_columns([row for seat in range(arguments.seats) for row in _rows_of(plan, seat)]))
+    print(format_columns([row for seat in range(arguments.seats) for row in _rows_of(plan, seat)]))
     print("", *_balance(plan.design, arguments.seats), sep="\n")
 
 
@@ -114,7 +114,7 @@ def _balance(design: Design, seats: int) -> Iterator[str]:
     balance, needed = balance_of(design, seats), seats_to_balance(design)
     if design.between:
         rows = [(*levels, count) for levels, count in sorted(balance.groups.items())]
-        yield f"Seats in each group\n{as_columns([(*design.between, 'seats'), *rows])}\n"
+        yield f"Seats in each group\n{format_columns([(*design.between, 'seats'), *rows])}\n"
     if balance.blocked and not is_drawn(design):
         yield _places("How often each block comes in each place", balance.blocked, balance.blocks)
     if len(design.within) > len(balance.blocked) and not is_drawn(design):
@@ -132,7 +132,9 @@ def _balance(design: Design, seats: int) -> Iterator[str]:
             "There are too many conditions to counterbalance, so each seat's order is drawn by "
             "seed."
         )
-    yield paragraph(" ".join(sentences) or "There is one condition, and so nothing to balance.")
+    yield wrap_paragraph(
+        " ".join(sentences) or "There is one condition, and so nothing to balance."
+    )
 
 
 def _places(title: str, factors: Sequence[str], places: Places) -> str:
@@ -141,4 +143,4 @@ def _places(title: str, factors: Sequence[str], places: Places) -> str:
         (*levels, *(counts[place] for place in columns))
         for levels, counts in sorted(places.items())
     ]
-    return f"{title}\n{as_columns([(*factors, *(f'#{place}' for place in columns)), *rows])}\n"
+    return f"{title}\n{format_columns([(*factors, *(f'#{place}' for place in columns)), *rows])}\n"

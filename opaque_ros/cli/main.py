@@ -69,7 +69,9 @@ COMMANDS = {
     "online": Command(
         "opaque_ros.cli.online", "serve a study that participants take in their browsers"
     ),
-    "analyze": Command("opaque_ros.cli.analyze", "give a study's statistics, and write its report"),
+    "analyze": Command(
+        "opaque_ros.cli.studies.analyze", "give a study's statistics, and write its report"
+    ),
     "fit": Command(
         "opaque_ros.cli.games.fit",
         "find which model predicts how a pilot's participants played, and write it for --people",

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from opaque_ros.cli import _bench_study, _designing
 from opaque_ros.cli import study_data as stored
-from opaque_ros.cli.analyze import analyse_file
 from opaque_ros.cli.online import _shipped_protocols
 from opaque_ros.cli.studies import power
+from opaque_ros.cli.studies.analyze import analyze_and_print
 from opaque_ros.errors import InputError
 from opaque_ros.games import reporting_user_errors
 from opaque_ros.study.conduct.players import player_kinds
@@ -127,4 +127,4 @@ def _rehearse(arguments: argparse.Namespace) -> None:
                 f"opaque: warning: {', '.join(knowing)} people {_KNOW_THE_POLICY}", file=sys.stderr
             )
         default = None if arguments.json else Path("simulated-report.html")
-        analyse_file(store, arguments.output or default, arguments.json)
+        analyze_and_print(store, arguments.output or default, arguments.json)

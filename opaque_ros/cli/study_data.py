@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opaque_ros.cli._reports import as_columns
+from opaque_ros.cli.printing import format_columns
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.study.storage import _withdrawal, store
 from opaque_ros.study.storage._uncollected import uncollected
@@ -14,7 +14,7 @@ from opaque_ros.study.storage.codes import study_code
 from opaque_ros.study.storage.roster import Roster, read_roster, status_of
 
 if TYPE_CHECKING:
-    from opaque_ros.study.analysis.payments import Wave
+    from opaque_ros.study.analysis.export.payments import Wave
 
 _OTHER_COPIES = "earlier payment lists, exports, reports and backups"
 
@@ -25,7 +25,7 @@ def add_export_arguments(parser: argparse.ArgumentParser) -> None:
 
 @uncollected()
 def export(arguments: argparse.Namespace) -> None:
-    from opaque_ros.study.analysis.export import export as write_export
+    from opaque_ros.study.analysis.export.files import export_study as write_export
 
     roster = read_roster(arguments.store)
     if not (roster.participants or roster.withdrawals):
@@ -59,7 +59,7 @@ def add_pay_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def pay(arguments: argparse.Namespace) -> None:
-    from opaque_ros.study.analysis.payments import list_next_wave, reprint_wave
+    from opaque_ros.study.analysis.export.payments import list_next_wave, reprint_wave
 
     if arguments.wave is None:
         wave = list_next_wave(arguments.store, arguments.output, arguments.already_paid)
@@ -68,7 +68,7 @@ def pay(arguments: argparse.Namespace) -> None:
     print(_headline(wave, is_reprint=arguments.wave is not None), *wave.files, sep="\n")
     if wave.by_hand:
         print(
-            f"\nPay these by hand, as they are in no list for Prolific:\n{as_columns(wave.by_hand)}"
+            f"\nPay these by hand, as they are in no list for Prolific:\n{format_columns(wave.by_hand)}"
         )
     if wave.partly_paid:
         print(
@@ -129,7 +129,7 @@ def _ask_before_erasing(path: Path, roster: Roster, name: str) -> None:
             "good"
         )
     print(f"This erases all that {path} holds of {name}, for good:", file=sys.stderr)
-    print(as_columns(_losses(roster, name)), file=sys.stderr)
+    print(format_columns(_losses(roster, name)), file=sys.stderr)
     print(
         f"Any {_OTHER_COPIES} will still hold it. Erase? [y/N] ",
         end="",

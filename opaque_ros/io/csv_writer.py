@@ -9,7 +9,7 @@ import functools
 import io
 import numbers
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 _FORMULA_SIGNS = ("=", "+", "-", "@")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
@@ -63,3 +63,9 @@ def _text_cell(text: str) -> str:
     text = _UNWRITABLE.sub("\N{REPLACEMENT CHARACTER}", text)
     is_formula = text.lstrip().startswith(_FORMULA_SIGNS) and not _NEGATIVE_NUMBER.fullmatch(text)
     return f"'{text}" if is_formula else text
+
+
+def records_csv(records: Sequence[Mapping[str, object]]) -> str:
+    """Return records that share their keys as CSV, with every digit and Unix line ends."""
+    rows = (record.values() for record in records)
+    return csv_text(records[0], rows, float_format="", line_end="\n")

@@ -17,9 +17,9 @@ import pytest
 
 from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
-from opaque_ros.study.analysis.export import export
-from opaque_ros.study.analysis.findings import analyse
-from opaque_ros.study.analysis.results import results_of
+from opaque_ros.study.analysis.data.store import dataset_from_roster
+from opaque_ros.study.analysis.export.files import export_study
+from opaque_ros.study.analysis.pipeline import analyze_dataset
 from opaque_ros.study.conduct.console import overview
 from opaque_ros.study.conduct.online import OnlineStudy
 from opaque_ros.study.conduct.players import NOISY, RATIONAL
@@ -87,9 +87,9 @@ def test_an_old_store_gives_its_old_export_and_results_whatever_the_schedule_is_
     before, roster = store.read_bytes(), read_roster(store)
     written = {
         path.name: rows(path.read_bytes().decode())
-        for path in export(roster, store.parent / "export")
+        for path in export_study(roster, store.parent / "export")
     }
-    numbers = analyse(results_of(roster)).numbers
+    numbers = analyze_dataset(dataset_from_roster(roster)).numbers
 
     # Version 1 did not call someone who left midway online a dropout, or pay them as one.
     left = {
@@ -126,11 +126,11 @@ def test_an_old_store_gives_its_old_export_and_results_whatever_the_schedule_is_
 def test_a_new_store_is_not_relabelled_by_a_change_of_code(log, plans, monkeypatch, name):
     rehearse(log, plans[name], 2, [NOISY], seed=3)
     before = read_roster(log.path)
-    results = results_of(before)
+    results = dataset_from_roster(before)
     change_the_schedule(monkeypatch)
     after = read_roster(log.path)
     # The methods list each factor's levels in today's order.
-    assert (after.participants, replace(results_of(after), methods=results.methods)) == (
+    assert (after.participants, replace(dataset_from_roster(after), methods=results.methods)) == (
         before.participants,
         results,
     )
@@ -167,16 +167,16 @@ def test_an_old_online_study_goes_on_under_todays_shipped_protocol(unpacked, nam
 
 
 def test_a_scale_that_was_swapped_midway_is_analysed_as_each_person_saw_it(unpacked):
-    results = results_of(read_roster(unpacked("slips.sqlite")))
+    results = dataset_from_roster(read_roster(unpacked("slips.sqlite")))
     assert list({row.participant: row.preference for row in results.observations}.values()) == [
         6,
         6,
     ]
-    assert "ends were swapped" in analyse(results).html
+    assert "ends were swapped" in analyze_dataset(results).html
 
 
 def test_half_an_emoji_and_a_nul_in_an_old_store_are_exported(unpacked, tmp_path):
-    export(read_roster(unpacked("slips.sqlite")), tmp_path)
+    export_study(read_roster(unpacked("slips.sqlite")), tmp_path)
     answers = rows((tmp_path / "answers.csv").read_text())
     assert [row["answer"] for row in answers if row["question"] == "remarks"] == [
         "half\ufffd",
@@ -197,7 +197,7 @@ def test_a_tower_study_of_version_2_goes_on_in_mid_tower(unpacked):
         session = Session(log, load_plan_for("towers", store))
         assert (session.participant.id, session.trial.state.tower.blocks[0]) == ("009", "red")
         until(session, lambda: session.participant.status is Status.FINISHED)
-    assert len(results_of(read_roster(store)).observations) == 24
+    assert len(dataset_from_roster(read_roster(store)).observations) == 24
 
 
 def test_an_online_study_of_version_2_goes_on_and_pays_nobody_again(unpacked, tmp_path):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opaque_ros.errors import InputError
-from opaque_ros.study.analysis.export import export
+from opaque_ros.study.analysis.export.files import export_study
 from opaque_ros.study.conduct.online import OnlineStudy
 from opaque_ros.study.conduct.progress import progress
 from opaque_ros.study.design.protocol import Unfinished
@@ -113,7 +113,7 @@ def test_the_export_has_true_statuses_and_pay_by_the_rule(
     take(study, "left", 11)
     let_pass(monkeypatch, 3600)
     take(study, "here", 11)
-    export(study.roster, tmp_path)
+    export_study(study.roster, tmp_path)
 
     paid = table(tmp_path / "payments.csv")
     assert [row["status"] for row in paid] == ["finished", "screened out", "dropped out", "active"]
@@ -127,7 +127,7 @@ def test_finished_on_the_operators_page_counts_people_as_the_export_does(log, pl
     study = OnlineStudy(log, plans["horizons"])
     take(study, "done")
     take(study, "midway", 40)
-    export(study.roster, tmp_path)
+    export_study(study.roster, tmp_path)
     shown = progress(study.roster, time.time())
     assert [row["status"] for row in table(tmp_path / "participants.csv")] == ["finished", "active"]
     assert (shown.statuses, {tally.finished for tally in shown.conditions}) == (
@@ -150,7 +150,7 @@ def test_swapping_the_ends_of_the_scale_midway_is_refused_and_a_rewording_is_rec
     with pytest.raises(InputError, match="pay changed"):
         OnlineStudy(log, edited_plan("driving", "base: 5", "base: 1"))
     take(OnlineStudy(log, edited_plan("driving", "I preferred sharing", "I liked sharing")), "late")
-    export(read_roster(log.path), tmp_path)
+    export_study(read_roster(log.path), tmp_path)
     asked = {
         (row["participant"], row["wording"][:7])
         for row in table(tmp_path / "answers.csv")

@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 from opaque_ros.cli.main import main
-from opaque_ros.study.analysis.export import export
-from opaque_ros.study.analysis.results import results_of
+from opaque_ros.study.analysis.data.store import dataset_from_roster
+from opaque_ros.study.analysis.export.files import export_study
 from opaque_ros.study.conduct.online import OnlineStudy
 from opaque_ros.study.design.questions import Question
 from tests.study.online_people import table, take
@@ -29,7 +29,7 @@ def test_ids_are_only_in_the_key_that_pay_gives(log, plans, tmp_path):
         assert main(["study", action, str(log.path), "--output", str(folder)]) == code
 
     published = "".join(path.read_text() for path in data.iterdir()).casefold()
-    published += repr(results_of(study.roster)).casefold()
+    published += repr(dataset_from_roster(study.roster)).casefold()
     assert [secret for secret in (*IDS, SESSION) if secret.casefold() in published] == []
     key = table(pay / "key.csv")
     assert [(row["id"], row["SESSION_ID"]) for row in key] == [(name, SESSION) for name in IDS]
@@ -56,5 +56,5 @@ def test_the_export_gives_the_labels_that_people_saw(log, plans, tmp_path):
         "ease", "How easy?", scale=("hidden", "ends"), points=3, labels=("Hard", "Fair", "Easy")
     )
     take(study := OnlineStudy(log, ending_with(plans["driving"], rated)), "a", ease="2")
-    export(study.roster, tmp_path)
+    export_study(study.roster, tmp_path)
     assert table(tmp_path / "answers.csv")[-1]["scale"] == "1 = Hard | 2 = Fair | 3 = Easy"

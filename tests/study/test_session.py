@@ -12,9 +12,9 @@ import pytest
 from opaque_ros._records import to_plain
 from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
-from opaque_ros.study.analysis.export import export
-from opaque_ros.study.analysis.findings import analyse
-from opaque_ros.study.analysis.results import results_of
+from opaque_ros.study.analysis.data.store import dataset_from_roster
+from opaque_ros.study.analysis.export.files import export_study
+from opaque_ros.study.analysis.pipeline import analyze_dataset
 from opaque_ros.study.conduct._commands import check_moment
 from opaque_ros.study.conduct.console import Action, Command, carry_out, overview
 from opaque_ros.study.conduct.session import Session
@@ -77,13 +77,13 @@ def test_the_practice_and_its_mishaps_are_left_out_of_the_analysis(session, log)
     until(session, lambda: session.trial.state.phase is Phase.FINISHED)
     session.trial.correct(0, "blue", "misread")
     finish(session)
-    results = results_of(read_roster(log.path))
+    results = dataset_from_roster(read_roster(log.path))
     assert (len(results.observations), len(results.faults)) == (8, 0)
 
 
 def test_preferences_are_recoded_by_which_algorithm_came_second(session):
     finish(session, rating="7")
-    rows = results_of(session.study.roster).observations
+    rows = dataset_from_roster(session.study.roster).observations
     assert [row.preference for row in rows[1::2]] == [
         7 if row.algorithm == "opaque" else 1 for row in rows[1::2]
     ]
@@ -125,7 +125,7 @@ def test_a_voided_tower_is_built_and_asked_about_again(session, log):
     session.void("the participant sneezed")
     assert built(session) == []
     finish(session)
-    results = results_of(read_roster(log.path))
+    results = dataset_from_roster(read_roster(log.path))
     assert sorted(row.reward for row in results.observations) == [-12] * 2 + [15] * 6
     assert [fault.cause for fault in results.faults] == ["voided"]
 
@@ -151,7 +151,9 @@ def test_a_replacement_takes_the_dropouts_seat_and_the_dropout_is_named(session)
     session.drop_out("had to leave")
     session.enrol("009")
     assert [each.enrolment.seat for each in session.study.roster.participants.values()] == [0, 1, 1]
-    assert list(analyse(results_of(session.study.roster)).numbers["incomplete"]) == ["008", "009"]
+    assert list(
+        analyze_dataset(dataset_from_roster(session.study.roster)).numbers["incomplete"]
+    ) == ["008", "009"]
 
 
 def test_a_store_refuses_another_design_but_takes_a_mended_text(session, log, edited_plan):
@@ -178,7 +180,7 @@ def test_a_full_disk_refuses_the_event_and_loses_nothing(session, log):
         finish(session)
     log._database.execute("PRAGMA max_page_count = 100000")
     finish(session)
-    assert len(results_of(read_roster(log.path)).observations) == 8
+    assert len(dataset_from_roster(read_roster(log.path)).observations) == 8
 
 
 def test_events_cannot_be_changed_and_a_second_writer_is_caught(session, log):
@@ -207,7 +209,11 @@ def test_withdrawal_leaves_no_byte_of_the_participant_and_everyone_else_whole(se
     assert log.erase("wants-out") > 100
     assert not any(b"wants-out" in file.read_bytes() for file in log.path.parent.iterdir())
     roster = read_roster(log.path)
-    assert (len(results_of(roster).observations), roster.withdrawals, roster.free_seat(0)) == (
+    assert (
+        len(dataset_from_roster(roster).observations),
+        roster.withdrawals,
+        roster.free_seat(0),
+    ) == (
         16,
         1,
         1,
@@ -258,7 +264,10 @@ def test_a_supervisors_takeover_is_stored_and_marked_in_the_analysis(log, edited
             flagged += 1
         step(session)
     assert flagged > 1
-    assert analyse(results_of(read_roster(log.path))).numbers["takeovers"]["towers"] == 1
+    assert (
+        analyze_dataset(dataset_from_roster(read_roster(log.path))).numbers["takeovers"]["towers"]
+        == 1
+    )
 
 
 def test_a_mistyped_id_still_takes_the_last_debrief_off_the_screen(session, log, plans):
@@ -306,10 +315,10 @@ def test_the_report_and_the_export_each_say_whose_takeovers_they_count(log, edit
             step(session)
         if name == "leaves":
             session.drop_out("left")
-    findings = analyse(results_of(session.study.roster))
+    findings = analyze_dataset(dataset_from_roster(session.study.roster))
     (told,) = (line for line in findings.summary if "overruled" in line)
     assert "in 1 tower of complete participants" in told and "has all 2" in told
-    export(session.study.roster, tmp_path)
+    export_study(session.study.roster, tmp_path)
     towers = csv.DictReader((tmp_path / "towers.csv").read_text().splitlines())
     assert [row["status"] for row in towers if row["takeovers"] != "0"] == [
         "dropped out",
@@ -374,7 +383,7 @@ def test_a_hesitation_is_exported_as_no_pause_and_an_entered_block_has_no_respon
     session.study.record("007", ArmHesitated(0, Cause.HAND, "A hand came near.", 0.4))
     assert session.participant.since == since
     finish(session)
-    export(read_roster(log.path), tmp_path)
+    export_study(read_roster(log.path), tmp_path)
     (row,) = table(tmp_path / "faults.csv")
     assert [row[key] for key in ("tower", "fault", "round", "cause", "seconds_still")] == [
         "2",

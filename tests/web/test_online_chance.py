@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from opaque_ros.errors import InputError
-from opaque_ros.study.analysis.export import export
+from opaque_ros.study.analysis.export.files import export_study
 from opaque_ros.study.conduct.driving import next_move
 from opaque_ros.study.conduct.players import KNOWING_KINDS
 from opaque_ros.study.conduct.rehearsal import rehearse
@@ -79,7 +79,7 @@ def test_a_reopened_store_replays_and_exports_the_logged_outcomes(plan, tmp_path
         roster.plan.begin(play).replaying(done.moves).moves == done.moves for play, done in plays
     )
     assert min(len(done.moves) for play, done in plays if play.task == "handover") == 2
-    export(roster, tmp_path)
+    export_study(roster, tmp_path)
     with (tmp_path / "rounds.csv").open(encoding="utf-8-sig") as file:
         dropped = {
             float(row["gain"]) for row in csv.DictReader(file) if "dropped" in row["outcome"]

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from opaque_ros._files import shipped
 from opaque_ros._records import to_plain
 from opaque_ros._words import points
-from opaque_ros.cli._reports import as_columns, paragraph
+from opaque_ros.cli.printing import format_columns, wrap_paragraph
 from opaque_ros.errors import InputError, choose
 from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable, load_table, solve
@@ -151,9 +151,9 @@ def say_earnings(tables: Sequence[PolicyTable]) -> None:
             (f"{table.algorithm}, {earned.aim.value}", *scores, points(round(earned.average, 2)))
         )
     for part in (
-        paragraph(_OVER_ALL_TYPES),
-        as_columns(rows),
-        paragraph(explain_earnings(compare_earnings(tables))),
+        wrap_paragraph(_OVER_ALL_TYPES),
+        format_columns(rows),
+        wrap_paragraph(explain_earnings(compare_earnings(tables))),
     ):
         say(f"\n{part}")
 

@@ -4,8 +4,10 @@ import argparse
 from pathlib import Path
 
 from opaque_ros._files import write_text
-from opaque_ros.cli import _reports as reports
 from opaque_ros.cli.games import options as options
+from opaque_ros.cli.games.formatting import setting_columns
+from opaque_ros.cli.printing import announce_written, json_line
+from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.solver import TENTHS, classify
 
 
@@ -22,21 +24,21 @@ def run(arguments: argparse.Namespace) -> None:
     with options.chosen_game(arguments) as game:
         starts = classify(game, arguments.priors or TENTHS, transparent=arguments.transparent)
     favoured = game.types[game.most_capable]
-    setting = reports.setting(options.game_name(arguments), game.human, game.steps)
+    setting = setting_columns(options.game_name(arguments), game.human, game.steps)
     rows = [
         {"state": start.state, "prior": start.prior, **vars(start.verdicts)} for start in starts
     ]
     if arguments.output:
-        write_text(arguments.output, reports.as_csv([setting | row for row in rows]))
-        reports.announce(f"{len(rows):,} starts", arguments.output)
+        write_text(arguments.output, records_csv([setting | row for row in rows]))
+        announce_written(f"{len(rows):,} starts", arguments.output)
     if arguments.json:
         listed = [
             row | {"bits_revealed": start.bits_revealed}
             for row, start in zip(rows, starts, strict=True)
         ]
         print(
-            reports.as_json({**setting, "prior_of": favoured, "warnings": [], "starts": listed}),
+            json_line({**setting, "prior_of": favoured, "warnings": [], "starts": listed}),
             end="",
         )
     elif not arguments.output:
-        print(reports.as_csv([setting | row for row in rows]), end="")
+        print(records_csv([setting | row for row in rows]), end="")

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from opaque_ros._files import read_text, write_text
-from opaque_ros.cli import _reports as reports
 from opaque_ros.cli.games import options as options
+from opaque_ros.cli.games.formatting import setting_columns
+from opaque_ros.cli.printing import announce_written, format_columns, json_line
 from opaque_ros.critical import (
     Briefing,
     CriticalityMethod,
@@ -116,11 +117,11 @@ def run(arguments: argparse.Namespace) -> None:
         write_text(output, briefing_html(*(_briefing(side, selection) for side in sides)))
     if arguments.json:
         first, *others = (_record(side, selection, arguments.all) for side in sides)
-        print(reports.as_json({**first, "beside": others[0]} if others else first), end="")
+        print(json_line({**first, "beside": others[0]} if others else first), end="")
     else:
         print("\n\n".join(_account(side, selection, arguments.all) for side in sides))
     if output:
-        reports.announce("the briefing", output)
+        announce_written("the briefing", output)
 
 
 def _given(arguments: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
@@ -226,7 +227,7 @@ def _record(side: _Side, selection: Selection, everything: bool) -> dict[str, An
     findings = find_critical(policy.assess(situations), selection)
     critical = findings.critical
     return {
-        **reports.setting(side.name, game.human, game.steps),
+        **setting_columns(side.name, game.human, game.steps),
         "transparent": policy.table.transparent,
         "robot_type": policy.robot_type,
         "method": selection.method.value,
@@ -276,7 +277,7 @@ def _account(side: _Side, selection: Selection, everything: bool) -> str:
         elif record["states"]:
             heading += f" The belief is in {game.types[game.ranking[-1]]}."
     rows = [[_printed(state[column]) for column in columns] for state in record["states"]]
-    return f"{heading}\n\n{reports.as_columns([columns, *rows])}" if rows else heading
+    return f"{heading}\n\n{format_columns([columns, *rows])}" if rows else heading
 
 
 def _printed(value: object) -> object:

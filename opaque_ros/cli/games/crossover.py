@@ -4,9 +4,17 @@ import argparse
 from pathlib import Path
 
 from opaque_ros._files import write_text
-from opaque_ros.cli import _reports as reports
 from opaque_ros.cli.games import options as options
+from opaque_ros.cli.games.formatting import advice_columns, game_headline
+from opaque_ros.cli.printing import (
+    Record,
+    announce_written,
+    format_columns,
+    json_line,
+    wrap_paragraph,
+)
 from opaque_ros.errors import choose
+from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.solver import Length, TooLarge, advise_on_length, crossover
 
 FORMATS = (".png", ".pdf", ".svg", ".csv", ".json")
@@ -72,19 +80,19 @@ def run(arguments: argparse.Namespace) -> None:
         except TooLarge as error:
             raise TooLarge(f"at --max-steps {arguments.max_steps}, {error}") from None
     headline, summary = (
-        reports.headline(name, game, transparent),
+        game_headline(name, game, transparent),
         advise_on_length(found, game.steps),
     )
     rows = list(map(_row, found.lengths))
-    head: reports.Row = {
+    head: Record = {
         "steps": found.steps,
         "advised_steps": found.advised_steps,
         "summary": summary,
         "warnings": [],
     }
-    record = reports.as_json({**head, "lengths": rows})
+    record = json_line({**head, "lengths": rows})
     if kind in (".csv", ".json"):
-        write_text(output, record if kind == ".json" else reports.as_csv(rows))
+        write_text(output, record if kind == ".json" else records_csv(rows))
     elif kind:
         from opaque_ros.solver.figures import (
             draw_crossover,
@@ -95,18 +103,18 @@ def run(arguments: argparse.Namespace) -> None:
         print(record, end="")
     else:
         shown = [[row[key] for key in _HEADINGS] for row in rows]
-        table = reports.as_columns([*zip(*_HEADINGS.values(), strict=True), *shown])
-        print(reports.paragraph(summary), f"{headline}\n{table}", sep="\n\n")
+        table = format_columns([*zip(*_HEADINGS.values(), strict=True), *shown])
+        print(wrap_paragraph(summary), f"{headline}\n{table}", sep="\n\n")
     if output:
-        reports.announce("the report", output)
+        announce_written("the report", output)
 
 
-def _row(length: Length) -> reports.Row:
+def _row(length: Length) -> Record:
     return {
         "steps": length.steps,
         **vars(length.verdicts),
         "price_of_transparency": length.price_of_transparency,
         "bits_revealed": length.bits_revealed,
-        **reports.advice_columns(length.trade_off),
+        **advice_columns(length.trade_off),
         "least_weight": length.trade_off.least_weight,
     }

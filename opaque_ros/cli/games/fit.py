@@ -13,9 +13,9 @@ from typing import TypeVar
 from tqdm import tqdm
 
 from opaque_ros._files import write_text
-from opaque_ros.cli import _reports as reports
-from opaque_ros.cli.analyze import add_table_arguments, dialect_of
 from opaque_ros.cli.games import options as options
+from opaque_ros.cli.printing import announce_written, format_columns, json_line, wrap_paragraph
+from opaque_ros.cli.studies.analyze import add_table_arguments, read_options_from
 from opaque_ros.errors import InputError
 from opaque_ros.games import reporting_user_errors
 from opaque_ros.games.files.loading import GAME_NAMES
@@ -76,7 +76,7 @@ def run(arguments: argparse.Namespace) -> None:
     with options.chosen_game(arguments) as game, ExitStack() as stack:
         for name in own.values():
             stack.enter_context(reporting_user_errors(name))
-        dialect = dialect_of(arguments)
+        dialect = read_options_from(arguments)
         pilot = read_pilot(
             data, game, dialect, task=arguments.task, ignore_rewards=arguments.ignore_rewards
         )
@@ -93,9 +93,7 @@ def run(arguments: argparse.Namespace) -> None:
 
         write_text(report, fit_report(comparison, title), private=True)
     print(
-        reports.as_json(findings.record(comparison))
-        if arguments.json
-        else _account(comparison, title),
+        json_line(findings.record(comparison)) if arguments.json else _account(comparison, title),
         end="",
     )
     for what, path in (
@@ -103,7 +101,7 @@ def run(arguments: argparse.Namespace) -> None:
         ("the report", report),
     ):
         if path:
-            reports.announce(what, path)
+            announce_written(what, path)
 
 
 def _check_outputs(arguments: argparse.Namespace, report: Path | None) -> None:
@@ -163,9 +161,9 @@ def _account(comparison: Comparison, title: str) -> str:
     ]
     blocks = [
         f"{title}\n{findings.extent(comparison)}",
-        reports.as_columns(models),
-        reports.paragraph(" ".join(findings.ranking(comparison))),
-        reports.as_columns(parameters),
-        "\n".join(map(reports.paragraph, findings.cannot_tell(comparison))),
+        format_columns(models),
+        wrap_paragraph(" ".join(findings.ranking(comparison))),
+        format_columns(parameters),
+        "\n".join(map(wrap_paragraph, findings.cannot_tell(comparison))),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -8,10 +8,23 @@ from pathlib import Path
 
 from opaque_ros._files import write_text
 from opaque_ros._records import to_plain
-from opaque_ros.cli import _reports as reports
 from opaque_ros.cli.games import options as options
+from opaque_ros.cli.games.formatting import (
+    format_start_and_prior,
+    policy_table_json,
+    setting_columns,
+)
+from opaque_ros.cli.printing import (
+    Record,
+    announce_written,
+    format_columns,
+    json_line,
+    print_warnings,
+    wrap_paragraph,
+)
 from opaque_ros.errors import InputError
 from opaque_ros.games import reporting_user_errors
+from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.people.model import parameters_of
 from opaque_ros.people.planning.advice import advise, advise_on_length, doubts, first_transparent
 from opaque_ros.people.planning.best_policy import BestPolicy
@@ -47,9 +60,9 @@ def solve(arguments: argparse.Namespace) -> None:
     )
     with _planned(arguments, None) as (policy, population):
         (outlook,) = outlooks(policy, population.resamples, [policy.game.steps])
-        bits, warnings = bits_revealed(policy), reports.warn(*doubts(policy, population))
+        bits, warnings = bits_revealed(policy), print_warnings(*doubts(policy, population))
         table = (
-            reports.table_text(lambda: policy.table, required=bool(arguments.output))
+            policy_table_json(lambda: policy.table, required=bool(arguments.output))
             if output
             else None
         )
@@ -63,13 +76,13 @@ def solve(arguments: argparse.Namespace) -> None:
             **_comparison(outlook),
             "summary": advise(outlook, population),
             "warnings": warnings,
-            **reports.setting(options.game_name(arguments), game.human, game.steps),
+            **setting_columns(options.game_name(arguments), game.human, game.steps),
             "people": {"model": policy.people.name, "parameters": parameters_of(policy.people)},
             "types": game.types,
             "prior": game.prior,
             "start": game.start,
         }
-        print(reports.as_json(record), end="")
+        print(json_line(record), end="")
     else:
         facts = [
             ("steps", outlook.steps),
@@ -77,19 +90,19 @@ def solve(arguments: argparse.Namespace) -> None:
         ]
         blocks = [
             _headline(arguments, policy, population),
-            reports.as_columns(facts),
+            format_columns(facts),
             _rewards(outlook),
         ]
         blocks += [_plan(policy.table)] if table else []
-        print(reports.paragraph(advise(outlook, population)), *blocks, sep="\n\n")
+        print(wrap_paragraph(advise(outlook, population)), *blocks, sep="\n\n")
     if output and table:
-        reports.announce("the best robot's table", output)
+        announce_written("the best robot's table", output)
 
 
 def crossover(arguments: argparse.Namespace, output: Path | None, kind: str | None) -> None:
     with _planned(arguments, arguments.max_steps) as (policy, population):
         found = outlooks(policy, population.resamples, range(1, arguments.max_steps + 1))
-        warnings = reports.warn(*doubts(policy, population))
+        warnings = print_warnings(*doubts(policy, population))
     headline, summary = (
         _headline(arguments, policy, population),
         advise_on_length(found, population),
@@ -99,9 +112,9 @@ def crossover(arguments: argparse.Namespace, output: Path | None, kind: str | No
     lengths = [{**row, **_comparison(outlook)} for row, outlook in zip(rows, found, strict=True)]
     first = first_transparent(found)
     head = {"steps": first, "advised_steps": first, "summary": summary, "warnings": warnings}
-    record = reports.as_json({**head, "lengths": lengths})
+    record = json_line({**head, "lengths": lengths})
     if output and kind in (".csv", ".json"):
-        write_text(output, record if kind == ".json" else reports.as_csv(rows))
+        write_text(output, record if kind == ".json" else records_csv(rows))
     elif output:
         from opaque_ros.people.planning.figure import (
             draw_outlooks,
@@ -118,13 +131,13 @@ def crossover(arguments: argparse.Namespace, output: Path | None, kind: str | No
             "best policies",
         )
         print(
-            reports.paragraph(summary),
+            wrap_paragraph(summary),
             headline,
-            reports.as_columns([heading, *map(_line, found)]),
+            format_columns([heading, *map(_line, found)]),
             sep="\n\n",
         )
     if output:
-        reports.announce("the report", output)
+        announce_written("the report", output)
 
 
 @contextmanager
@@ -157,10 +170,10 @@ def _headline(arguments: argparse.Namespace, policy: BestPolicy, population: Pop
         f" fitted to {population.participants} {'simulated ' * population.simulated}participants"
     )
     people = f"{policy.people.name} people{fitted * bool(population.participants)}"
-    return f"{options.game_name(arguments)}: {people}, {reports.opening(policy.game)}"
+    return f"{options.game_name(arguments)}: {people}, {format_start_and_prior(policy.game)}"
 
 
-def _comparison(outlook: Outlook) -> reports.Row:
+def _comparison(outlook: Outlook) -> Record:
     keys = _as_keys(robot_names([outlook]))
     rewards = {
         keys[robot]: {"expected_reward": own.value, "interval": own.interval}
@@ -176,7 +189,7 @@ def _comparison(outlook: Outlook) -> reports.Row:
     return {"robots": dict.fromkeys(ROBOTS) | rewards, "leads": leads}
 
 
-def _row(outlook: Outlook, names: Mapping[str, str]) -> reports.Row:
+def _row(outlook: Outlook, names: Mapping[str, str]) -> Record:
     rewards = {name: estimate.value for name, estimate in outlook.rewards.items()}
     lead, keys = outlook.leads.get((TRANSPARENT, OPAQUE)), _as_keys(names)
     low, high = lead.interval if lead and lead.interval else (None, None)
@@ -216,7 +229,7 @@ def _rewards(outlook: Outlook) -> str:
         for name, own in outlook.rewards.items()
     ]
     heading = "robot", "expected reward", "95% interval" * bool(outlook.rewards[BEST].interval)
-    return reports.as_columns([heading, *rows])
+    return format_columns([heading, *rows])
 
 
 def _shown(reward: float, outlook: Outlook) -> str:
@@ -244,4 +257,4 @@ def _plan(table: PolicyTable) -> str:
                 situation for situation in dict.fromkeys(arrivals) if not table.is_over(situation)
             ]
         rows.append((robot_type, ", ".join(own + ["..."] * bool(layer))))
-    return f"The best robot's moves, step by step:\n{reports.as_columns(rows)}"
+    return f"The best robot's moves, step by step:\n{format_columns(rows)}"

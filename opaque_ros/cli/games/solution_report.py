@@ -8,7 +8,8 @@ import random
 from collections.abc import Mapping, Sequence
 
 from opaque_ros._records import to_plain
-from opaque_ros.cli import _reports as reports
+from opaque_ros.cli.games.formatting import format_state, game_headline, setting_columns
+from opaque_ros.cli.printing import Record, format_columns, wrap_paragraph
 from opaque_ros.games import ChanceGame
 from opaque_ros.solver import (
     Advice,
@@ -26,7 +27,7 @@ MOST_STEPS_SHOWN = 10
 MOST_ROWS_SHOWN = 10
 
 
-def as_record(name: str, solution: Solution, weights: TradeOff | None) -> reports.Row:
+def as_record(name: str, solution: Solution, weights: TradeOff | None) -> Record:
     """The object that `--json` prints.
 
     Unless the `weights` have been searched already, they get a quick search.
@@ -46,7 +47,7 @@ def as_record(name: str, solution: Solution, weights: TradeOff | None) -> report
         "expected_reward_range": advice.eq_4_earns,
         "least_weight": trade_off and trade_off.least_weight,
         "summary": _summary(solution),
-        **reports.setting(name, game.human, game.steps),
+        **setting_columns(name, game.human, game.steps),
         "transparent": solution.transparent,
         "timing": to_plain(solution.timing),
         "types": game.types,
@@ -64,16 +65,16 @@ def as_text(
 ) -> str:
     """The answer, after any `opening`. With `weights`, the baseline's policies are listed too."""
     blocks = [
-        reports.paragraph(opening + _summary(solution)),
-        f"{reports.headline(name, solution.game, solution.transparent)}\n{_facts(solution)}",
+        wrap_paragraph(opening + _summary(solution)),
+        f"{game_headline(name, solution.game, solution.transparent)}\n{_facts(solution)}",
         _curves(solution),
     ]
     for heading, rollouts in plays(solution).items():
         rows = [row for rollout in rollouts for row in _rollout_rows(solution, rollout)]
-        blocks.append(f"With a {heading}:\n{reports.as_columns(rows)}")
+        blocks.append(f"With a {heading}:\n{format_columns(rows)}")
     if weights:
         blocks.append(_weights(weights))
-    blocks.append(reports.paragraph(" ".join(filter(None, _closing(solution)))))
+    blocks.append(wrap_paragraph(" ".join(filter(None, _closing(solution)))))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -191,7 +192,7 @@ def _facts(solution: Solution) -> str:
     if solution.timing:
         del facts["optimal_policies"], facts["price_of_transparency"]
     rows = [(key.replace("_", " "), fact) for key, fact in facts.items()]
-    return reports.as_columns([("steps", solution.game.steps), *rows])
+    return format_columns([("steps", solution.game.steps), *rows])
 
 
 def _curves(solution: Solution) -> str:
@@ -208,11 +209,11 @@ def _curves(solution: Solution) -> str:
         rows.append([moves, *("impossible" if value is None else value for value in values)])
     return (
         "The most that a team with a Bayesian partner can expect (for a table, add --hidden-for K "
-        "or --shown-by K):\n" + reports.as_columns([("K", *known), *_abridged(rows)])
+        "or --shown-by K):\n" + format_columns([("K", *known), *_abridged(rows)])
     )
 
 
-def _trade_off_record(trade_off: TradeOff) -> reports.Row:
+def _trade_off_record(trade_off: TradeOff) -> Record:
     policies = {
         name: to_plain(getattr(trade_off, name)) for name in ("optimal", "baseline", "best")
     }
@@ -239,9 +240,7 @@ def _weights(trade_off: TradeOff) -> str:
         "expected reward",
         "bits revealed",
     )
-    return (
-        f"With a bonus for revealing the type:\n{reports.as_columns([heading, *_abridged(rows)])}"
-    )
+    return f"With a bonus for revealing the type:\n{format_columns([heading, *_abridged(rows)])}"
 
 
 def _abridged(rows: Sequence[Sequence[object]]) -> Sequence[Sequence[object]]:
@@ -253,7 +252,7 @@ def _rollout_rows(solution: Solution, rollout: Rollout) -> list[list[object]]:
     """A rollout as a column for each step, and one for the end."""
     game, top = solution.game, solution.game.ranking[-1]
     states: list[object] = [
-        "-" if each.state is None else reports.point(each.state) for each in rollout.situations
+        "-" if each.state is None else format_state(each.state) for each in rollout.situations
     ]
     has_state = game.start is not None or any(each.state is not None for each in rollout.situations)
     series: dict[str, list[object]] = {

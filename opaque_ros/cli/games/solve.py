@@ -5,9 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from opaque_ros._files import write_text
-from opaque_ros.cli import _reports as reports
 from opaque_ros.cli.games import options as options
 from opaque_ros.cli.games import solution_report
+from opaque_ros.cli.games.formatting import (
+    format_start_and_prior,
+    format_state,
+    game_headline,
+    game_title,
+    policy_table_json,
+)
+from opaque_ros.cli.printing import announce_written, json_line
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import HumanModel
 from opaque_ros.solver import OptimalPolicies, Rollout, Solution, Timing, TooLarge, TradeOff, solve
@@ -97,7 +104,7 @@ def run(arguments: argparse.Namespace) -> None:
                 "the game is too large for its curves; reduce the steps, the states or the types"
             )
         table = (
-            reports.table_text(lambda: solution.table, required=bool(arguments.output))
+            policy_table_json(lambda: solution.table, required=bool(arguments.output))
             if output
             else None
         )
@@ -108,15 +115,15 @@ def run(arguments: argparse.Namespace) -> None:
         )
         report = _report(name, solutions, weights, arguments)
 
-    title = reports.headline(name, solution.game, False)
+    title = game_headline(name, solution.game, False)
     if figure:
         _draw(
-            f"{reports.titled(name, arguments.transparent)}: {solution.game.human}",
+            f"{game_title(name, arguments.transparent)}: {solution.game.human}",
             solutions,
             figure,
         )
     if arguments.curves:
-        _draw_curves(f"{name}: {reports.opening(game)}", solution, arguments.curves)
+        _draw_curves(f"{name}: {format_start_and_prior(game)}", solution, arguments.curves)
     if arguments.trade_off:
         _draw_trade_off(title, weights, arguments.trade_off)
     if table:
@@ -129,7 +136,7 @@ def run(arguments: argparse.Namespace) -> None:
         ("the trade-off", arguments.trade_off),
     ):
         if path:
-            reports.announce(what, path)
+            announce_written(what, path)
 
 
 def _timing(arguments: argparse.Namespace) -> Timing | None:
@@ -181,12 +188,12 @@ def _report(
 ) -> str:
     first, *others = solutions
     if arguments.json:
-        return reports.as_json(solution_report.as_record(name, first, weights))
+        return json_line(solution_report.as_record(name, first, weights))
     texts = [solution_report.as_text(name, first, weights if arguments.list_weights else None)]
     for other in others:
         texts.append(
             solution_report.as_text(
-                name, other, opening=f"Now from {reports.point(other.game.start)}. "
+                name, other, opening=f"Now from {format_state(other.game.start)}. "
             )
         )
     return "\n".join(texts)
@@ -209,7 +216,7 @@ def _draw(title: str, solutions: Sequence[Solution], path: Path) -> None:
         )
         verdict = "perhaps" if verdicts.rationally_opaque is None else verdict
         heading = f"{verdict.capitalize()} opaque" + (
-            "" if start is None else f" from {reports.point(start)}"
+            "" if start is None else f" from {format_state(start)}"
         )
         plays |= {
             f"{heading}\n{human}": rollouts

@@ -8,12 +8,14 @@ from pathlib import Path
 from tqdm import tqdm
 
 from opaque_ros._files import write_text
-from opaque_ros.cli import _reports as reports
 from opaque_ros.cli.games import options as options
 from opaque_ros.cli.games import vary
+from opaque_ros.cli.games.formatting import game_title, setting_columns
+from opaque_ros.cli.printing import Record, announce_written, json_line, print_warnings
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game, Human, HumanModel
 from opaque_ros.games.files.loading import load_human_model
+from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.solver import PAPER_HUMANS, PAPER_LENGTHS, TENTHS, Count, sweep
 from opaque_ros.solver.sweeps import meaningful_humans
 
@@ -98,9 +100,9 @@ def run(arguments: argparse.Namespace) -> None:
             disable=None,
         )
     if folder:
-        _write(name, reports.titled(name, transparent), counts, folder)
+        _write(name, game_title(name, transparent), counts, folder)
     undecided = sum(count.undecided for count in counts)
-    warnings = reports.warn(
+    warnings = print_warnings(
         (
             f"optimal_policies is undecided at {undecided:,} starts, which are left out of its "
             "counts"
@@ -110,9 +112,7 @@ def run(arguments: argparse.Namespace) -> None:
     )
     if arguments.json:
         print(
-            reports.as_json(
-                {"counts": _rows(name, counts, _OPACITY + _NEED), "warnings": warnings}
-            ),
+            json_line({"counts": _rows(name, counts, _OPACITY + _NEED), "warnings": warnings}),
             end="",
         )
 
@@ -180,9 +180,9 @@ def _humans(game: Game, arguments: argparse.Namespace) -> list[Human]:
     return meaningful_humans(game, humans) if is_default else list(humans)
 
 
-def _rows(name: str, counts: Sequence[Count], columns: Sequence[str]) -> list[reports.Row]:
+def _rows(name: str, counts: Sequence[Count], columns: Sequence[str]) -> list[Record]:
     return [
-        reports.setting(name, count.human, count.steps)
+        setting_columns(name, count.human, count.steps)
         | {key: getattr(count, key) for key in ("starts", *columns)}
         for count in counts
     ]
@@ -194,8 +194,8 @@ def _write(name: str, title: str, counts: Sequence[Count], folder: Path) -> None
         draw_optimal_policies,
     )  # slow to load, and often not needed
 
-    write_text(folder / "counts.csv", reports.as_csv(_rows(name, counts, _OPACITY)))
-    write_text(folder / "optimal-policies.csv", reports.as_csv(_rows(name, counts, _NEED)))
+    write_text(folder / "counts.csv", records_csv(_rows(name, counts, _OPACITY)))
+    write_text(folder / "optimal-policies.csv", records_csv(_rows(name, counts, _NEED)))
     starts = f"of {counts[0].starts:,} starts"
     draw_opacity(
         counts,
@@ -205,4 +205,4 @@ def _write(name: str, title: str, counts: Sequence[Count], folder: Path) -> None
     )
     paths = folder / "optimal-policies.png", folder / "optimal-policies.pdf"
     draw_optimal_policies(counts, f"{title}: how many {starts} have to be opaque", *paths)
-    reports.announce("counts.csv, optimal-policies.csv and the figures", folder)
+    announce_written("counts.csv, optimal-policies.csv and the figures", folder)

@@ -10,11 +10,13 @@ from pathlib import Path
 from tqdm import tqdm
 
 from opaque_ros._files import write_text
-from opaque_ros.cli import _reports as reports
 from opaque_ros.cli.games import options as options
+from opaque_ros.cli.games.formatting import advice_columns, game_headline
+from opaque_ros.cli.printing import Record, announce_written, json_line, wrap_paragraph
 from opaque_ros.errors import InputError
 from opaque_ros.games import exact
 from opaque_ros.games.files.parameters import GameParameters
+from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.solver import limits
 from opaque_ros.solver.advice.sensitivity import AdviceMap, Point, map_advice
 from opaque_ros.solver.advice.wording import advise_on_numbers
@@ -37,7 +39,7 @@ def run(arguments: argparse.Namespace, folder: Path | None) -> None:
     if "prior" in ranges:
         summary += f" The prior is the belief in {numbers.game.types[numbers.game.most_capable]}."
     if folder:
-        _write(reports.headline(name, numbers.game, False), found, rows, folder)
+        _write(game_headline(name, numbers.game, False), found, rows, folder)
     if arguments.json:
         borders = [border._asdict() for border in found.borders]
         record = {
@@ -46,11 +48,11 @@ def run(arguments: argparse.Namespace, folder: Path | None) -> None:
             "game": _row(found.own),
             "borders": borders,
         }
-        print(reports.as_json({**record, "warnings": [], "points": rows}), end="")
+        print(json_line({**record, "warnings": [], "points": rows}), end="")
     else:
-        print(reports.paragraph(summary))
+        print(wrap_paragraph(summary))
     if folder:
-        reports.announce("advice.csv and the figure", folder)
+        announce_written("advice.csv and the figure", folder)
 
 
 def _ranges(numbers: GameParameters, typed: Sequence[str]) -> dict[str, list[float]]:
@@ -104,7 +106,7 @@ def _values(text: str, count: int, is_whole: bool) -> list[float]:
     return [*(float(low + each * step) for each in range(steps)), float(high)]
 
 
-def _row(point: Point) -> reports.Row:
+def _row(point: Point) -> Record:
     trade_off = point.trade_off
     numbers = {
         key: int(value) if float(value).is_integer() else value
@@ -114,7 +116,7 @@ def _row(point: Point) -> reports.Row:
         "optimal_policies": trade_off.optimal_policies,
         "expected_reward": trade_off.optimal.expected_reward,
         "bits_revealed": trade_off.optimal.bits_revealed,
-        **reports.advice_columns(trade_off),
+        **advice_columns(trade_off),
     }
     # A function's argument may have the name of a column.
     return {
@@ -122,10 +124,10 @@ def _row(point: Point) -> reports.Row:
     } | facts
 
 
-def _write(title: str, found: AdviceMap, rows: Sequence[reports.Row], folder: Path) -> None:
+def _write(title: str, found: AdviceMap, rows: Sequence[Record], folder: Path) -> None:
     from opaque_ros.solver.figures.advice import (
         draw_advice_map,
     )  # slow to load, and not needed for --json
 
-    write_text(folder / "advice.csv", reports.as_csv(rows))
+    write_text(folder / "advice.csv", records_csv(rows))
     draw_advice_map(found, title, folder / "advice.png", folder / "advice.pdf")

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING
 from tqdm import tqdm
 
 from opaque_ros._files import locate, write_text
-from opaque_ros.cli import _reports as reports
+from opaque_ros.cli.printing import announce_written, format_columns, json_line, wrap_paragraph
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import reporting_user_errors
+from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.people.planning.advice import doubts_of_pilot
 from opaque_ros.people.population import Population
 from opaque_ros.study.conduct.players import load_population
@@ -96,7 +97,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _by_formula(arguments: argparse.Namespace) -> None:
-    from opaque_ros.study.analysis.power import participants_needed
+    from opaque_ros.study.analysis.stats.power import participants_needed
 
     if arguments.effect is None and not (arguments.sd or 0) > 0:
         raise InputError("--difference needs --sd, above 0")
@@ -117,10 +118,10 @@ def _by_formula(arguments: argparse.Namespace) -> None:
 
 
 def _by_simulation(arguments: argparse.Namespace) -> None:
-    from opaque_ros.study.analysis.power import check_levels
+    from opaque_ros.study.analysis.stats.power import check_power_and_alpha
     from opaque_ros.study.piloting.power import MOST_GAMES, Studies
 
-    check_levels(arguments.power, arguments.alpha)
+    check_power_and_alpha(arguments.power, arguments.alpha)
     protocol = arguments.protocol
     name = locate(protocol, "protocol").stem
     output = arguments.output or (None if arguments.json else Path(f"{name}-power.png"))
@@ -155,7 +156,7 @@ def _by_simulation(arguments: argparse.Namespace) -> None:
         for row, size in enumerate(curve.sizes)
     ]
     if output and kind == ".csv":
-        write_text(output, reports.as_csv(rows))
+        write_text(output, records_csv(rows))
     elif output:
         from opaque_ros.study.piloting.power_figure import (
             draw_power,
@@ -177,16 +178,16 @@ def _by_simulation(arguments: argparse.Namespace) -> None:
             "needed": needed,
             "means": curve.means,
         }
-        print(reports.as_json({**head, **body, "summary": summary, "warnings": warnings}), end="")
+        print(json_line({**head, **body, "summary": summary, "warnings": warnings}), end="")
     else:
-        print(title, _table(curve), _means(curve), reports.paragraph(summary), sep="\n\n")
+        print(title, _table(curve), _means(curve), wrap_paragraph(summary), sep="\n\n")
     if output:
-        reports.announce("the curve", output)
+        announce_written("the curve", output)
 
 
 def _table(curve: "PowerCurve") -> str:
     rows = [(effect, *(f"{power:.2f}" for power in own)) for effect, own in curve.power.items()]
-    return reports.as_columns([("participants", *curve.sizes), *rows])
+    return format_columns([("participants", *curve.sizes), *rows])
 
 
 def _means(curve: "PowerCurve") -> str:
@@ -194,7 +195,7 @@ def _means(curve: "PowerCurve") -> str:
         (name, ", ".join(f"{level} {mean:.4g}" for level, mean in own.items()))
         for name, own in curve.means.items()
     ]
-    return f"Mean reward in points:\n{reports.as_columns(rows)}"
+    return f"Mean reward in points:\n{format_columns(rows)}"
 
 
 def _sentences(

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
 
-from opaque_ros.study.analysis._long import Measure, Value
-from opaque_ros.study.analysis.results import Observation, Trusting
+from opaque_ros.study.analysis.data.store import Observation, Trusting
+from opaque_ros.study.analysis.stats.cell_means import Measure, Value
 from opaque_ros.study.design.protocol import Kind
 
 _CONDITION = ("algorithm", "task", "robot_type")

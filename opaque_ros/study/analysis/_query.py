@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from opaque_ros.study.analysis._apa import listed, number
-from opaque_ros.study.analysis._factorial import analyse_measure, report_measure
 from opaque_ros.study.analysis._judgements import Judgement
-from opaque_ros.study.analysis._long import Measure, Value
-from opaque_ros.study.analysis.report import Report
+from opaque_ros.study.analysis.report.apa import listed, number
+from opaque_ros.study.analysis.report.builder import Report
+from opaque_ros.study.analysis.report.sections.anova import analyse_measure, report_measure
+from opaque_ros.study.analysis.stats.cell_means import Measure, Value
 
 _MEANING = (
     "Before meeting either policy, participants said of each state whether it is critical to take "

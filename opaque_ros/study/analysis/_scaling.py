@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from opaque_ros.errors import InputError
-from opaque_ros.study.analysis.results import Observation
+from opaque_ros.study.analysis.data.store import Observation
 
 _ROUNDING = 0.006
 """How far a `reward_scaled` cell that was rounded to two places may lie from its line."""

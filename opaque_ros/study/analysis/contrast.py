@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from statistics import fmean, median
 
 from opaque_ros._records import to_plain
-from opaque_ros.study.analysis.inference import Difference, paired
-from opaque_ros.study.analysis.report import Report
-from opaque_ros.study.analysis.results import Observation, means
+from opaque_ros.study.analysis.data.store import Observation, means
+from opaque_ros.study.analysis.report.builder import Report
+from opaque_ros.study.analysis.stats.t_tests import Difference, paired
 from opaque_ros.study.design.protocol import ALGORITHMS
 
 Measure = Callable[[Observation], float | None]

@@ -10,7 +10,7 @@ from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game
 from opaque_ros.games.checks import check_distribution
 from opaque_ros.people.fitting.pilot import Pilot, PlayedGame, Probe, Recorded, Replayer
-from opaque_ros.study.analysis.spreadsheet import Dialect
+from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions
 from opaque_ros.study.design import questions
 from opaque_ros.study.piloting.game_records import GameRecord, Records, outcome_of
 from opaque_ros.study.piloting.table_reader import table_records
@@ -24,7 +24,7 @@ _MOST_NAMED = 5
 
 
 def read_pilot(
-    path: Path, game: Game, dialect: Dialect, *, task: str = "", ignore_rewards: bool = False
+    path: Path, game: Game, dialect: ReadOptions, *, task: str = "", ignore_rewards: bool = False
 ) -> Pilot:
     """Of a study with several tasks, it takes `task`, or else those that were played by this game's
     rules.

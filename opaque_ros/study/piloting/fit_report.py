@@ -12,9 +12,17 @@ from matplotlib.figure import Figure
 from opaque_ros.people.fitting import result as findings
 from opaque_ros.people.fitting.model_selection import Comparison, Fit
 from opaque_ros.people.fitting.variation import RESAMPLES
-from opaque_ros.study.analysis._figures import COLOURS, picture, styled
-from opaque_ros.study.analysis._html import page
-from opaque_ros.study.analysis._parts import Heading, Number, Paragraph, Part, Picture, Table
+from opaque_ros.study.analysis.report.figures import figure_style, to_picture
+from opaque_ros.study.analysis.report.html import report_html
+from opaque_ros.study.analysis.report.parts import (
+    Heading,
+    NumberCell,
+    Paragraph,
+    Part,
+    Picture,
+    Table,
+)
+from opaque_ros.study.analysis.report.plots import COLOURS
 
 _MOST_PANELS, _PANELS_IN_A_ROW = 9, 3
 _UPRIGHT_LETTERS = 30
@@ -27,9 +35,9 @@ def fit_report(comparison: Comparison, title: str) -> str:
     simulated = comparison.evidence.pilot.simulated
     warnings = ["SIMULATED participants: this shows nothing about people."] * simulated
     warnings += [f"{text[0].upper()}{text[1:]}." for text in comparison.warnings]
-    with styled():
+    with figure_style():
         parts = [*(Paragraph(text, warning=True) for text in warnings), *_parts(comparison)]
-    return page(title, parts, simulated)
+    return report_html(title, parts, simulated)
 
 
 def _parts(comparison: Comparison) -> Iterator[Part]:
@@ -43,7 +51,7 @@ def _parts(comparison: Comparison) -> Iterator[Part]:
     yield _play_table(comparison, plays)
     if parameters := findings.best_parameters(comparison):
         yield Heading(f"The parameters of {best.people.name}")
-        rows = [(name, Number(each.value, f"{each:.3f}")) for name, each in parameters.items()]
+        rows = [(name, NumberCell(each.value, f"{each:.3f}")) for name, each in parameters.items()]
         caption, heading = "Fitted to everyone.", "Estimate"
         if comparison.population.resamples:
             caption += f" The 95% intervals are from {RESAMPLES} resamples of the participants."
@@ -75,19 +83,19 @@ def _ranking_picture(comparison: Comparison) -> Picture:
     axes.set_yticks(range(len(fits)), map(_label, fits))
     axes.set(xlabel="Held-out log loss (nats a move)", xlim=(0, None), ylim=(len(fits) - 0.5, -0.5))
     interval = ", with its 95% interval" if comparison.best.log_loss.interval else ""
-    return picture(figure, "models", f"Each model's log loss{interval}. Lower is better.")
+    return to_picture(figure, "models", f"Each model's log loss{interval}. Lower is better.")
 
 
 def _ranking_table(fits: Sequence[Fit]) -> Table:
     has_probes = any(fit.probe_error is not None for fit in fits)
-    rows: list[list[str | Number]] = []
+    rows: list[list[str | NumberCell]] = []
     for fit in fits:
         shown = [
             f"{name} {'not identified' if name in fit.unidentified else f'{value:.3g}'}"
             for name, value in findings.flat_parameters(fit.people).items()
         ]
-        losses = [Number(each.value, f"{each:.3f}") for each in (fit.log_loss, fit.behind)]
-        error = Number(
+        losses = [NumberCell(each.value, f"{each:.3f}") for each in (fit.log_loss, fit.behind)]
+        error = NumberCell(
             fit.probe_error, "no belief" if fit.probe_error is None else f"{fit.probe_error:.3f}"
         )
         rows.append([_label(fit), *losses, *[error] * has_probes, ", ".join(shown)])
@@ -148,18 +156,19 @@ def _play_picture(comparison: Comparison, plays: Sequence[findings.Play]) -> Pic
         "What people chose, by the robot's last move and whether they had matched it. "
         "Each prediction comes from a fit that left that participant out."
     )
-    return picture(figure, "play", caption)
+    return to_picture(figure, "play", caption)
 
 
 def _play_table(comparison: Comparison, plays: Sequence[findings.Play]) -> Table:
     best, actions = comparison.best.people.name, comparison.evidence.pilot.game.human_actions
-    rows: list[list[str | Number]] = []
+    rows: list[list[str | NumberCell]] = []
     for play in plays:
         pairs = zip(play.observed.tolist(), play.predicted[best].tolist(), strict=True)
         shares = [
-            Number(observed, f"{observed:.0%} ({predicted:.0%})") for observed, predicted in pairs
+            NumberCell(observed, f"{observed:.0%} ({predicted:.0%})")
+            for observed, predicted in pairs
         ]
-        rows.append([play.name, Number(play.moves, f"{play.moves:,}"), *shares])
+        rows.append([play.name, NumberCell(play.moves, f"{play.moves:,}"), *shares])
     return Table(
         "play",
         f"Observed shares, and in brackets those that {best} predicts.",

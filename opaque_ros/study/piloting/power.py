@@ -15,8 +15,8 @@ import numpy as np
 from opaque_ros.errors import InputError
 from opaque_ros.people.game_view import GameView
 from opaque_ros.people.population import Population
-from opaque_ros.study.analysis._anova import Array, Inestimable, anova
-from opaque_ros.study.analysis.results import _reward_scale
+from opaque_ros.study.analysis.data.reward_scale import reward_scale
+from opaque_ros.study.analysis.stats.anova import FloatArray, NotEstimable, anova
 from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.schedule import count_groups, group_of, seats_to_balance
@@ -102,7 +102,7 @@ class Studies:
                 "not every participant meets every condition of this design, so it has no test"
             )
         scales = {
-            variant: _reward_scale(plan.game(variant)) if scaled else (0.0, 1.0)
+            variant: reward_scale(plan.game(variant)) if scaled else (0.0, 1.0)
             for variant in plan.tables
         }
         self._lowest, self._span = np.array([scales[play.variant] for play in self._plays]).T
@@ -130,7 +130,7 @@ class Studies:
         }
         return PowerCurve(studies, self._sizes, power, self._means(totals / studies))
 
-    def _rewards(self, dice: random.Random) -> Array:
+    def _rewards(self, dice: random.Random) -> FloatArray:
         rewards = []
         for conditions in self._schedule:
             pairings = self._pairings(dice.randrange(len(self._individuals)))
@@ -143,14 +143,14 @@ class Studies:
             Pairing(game, self._views[game.table], self._individuals[individual]) for game in begun
         ]
 
-    def _tested(self, cells: Array) -> dict[str, float | None]:
+    def _tested(self, cells: FloatArray) -> dict[str, float | None]:
         between = {name: levels[: len(cells)] for name, levels in self._between.items()}
         try:
             return {
                 name: effect.p_corrected
                 for name, effect in anova(cells, self._plan.design.within, between).items()
             }
-        except Inestimable:
+        except NotEstimable:
             return {}
 
     def _cell(self, seat: int, play: Play) -> int:
@@ -158,7 +158,7 @@ class Studies:
         places = (design.factors[name].levels.index(levels[name]) for name in design.within)
         return int(np.ravel_multi_index((seat, *places), self._shape))
 
-    def _means(self, rewards: Sequence[float] | Array) -> dict[str, dict[str, float]]:
+    def _means(self, rewards: Sequence[float] | FloatArray) -> dict[str, dict[str, float]]:
         by_level: dict[str, dict[str, list[float]]] = {
             name: {level: [] for level in factor.levels}
             for name, factor in self._plan.design.factors.items()

@@ -12,8 +12,8 @@ from pathlib import Path
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game
 from opaque_ros.people.fitting.pilot import Recorded
-from opaque_ros.study.analysis.labels import folded, with_participants
-from opaque_ros.study.analysis.spreadsheet import Dialect, Row, read_rows
+from opaque_ros.study.analysis.data.tables.labels import normalize_label, rows_with_ids
+from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions, SheetRow, read_rows
 from opaque_ros.study.piloting.game_records import GameRecord, Records, outcome_of
 
 _BY_GAME = {"participant", "human_blocks", "robot_blocks"}
@@ -29,7 +29,7 @@ _GUARDED = re.compile(r"^'(?=\s*[=+\-@])")
 """The export's apostrophe before text that a spreadsheet could run."""
 
 
-def table_records(path: Path, game: Game, dialect: Dialect) -> Records:
+def table_records(path: Path, game: Game, dialect: ReadOptions) -> Records:
     """The games of a table, or of an export's folder with its probes.
 
     Raises:
@@ -40,9 +40,9 @@ def table_records(path: Path, game: Game, dialect: Dialect) -> Records:
     records.simulated = any(
         row.text("simulated").casefold() in ("true", "yes", "1") for row in rows
     )
-    games: dict[tuple[str, float, int], list[Row]] = defaultdict(list)
+    games: dict[tuple[str, float, int], list[SheetRow]] = defaultdict(list)
     is_by_game = any(row.cells.keys() >= _BY_GAME for row in rows)
-    for row, typed in with_participants(rows, "participant"):
+    for row, typed in rows_with_ids(rows, "participant"):
         name = _plain(typed)
         if reason := _why_left_out(row):
             records.left_out[name] = reason
@@ -59,7 +59,7 @@ def table_records(path: Path, game: Game, dialect: Dialect) -> Records:
                 f"line {first.line}: a game of {name} is left out, as a move is missing"
             )
             continue
-        where, task = f"{table}: line {first.line}", folded(first.text("task"))
+        where, task = f"{table}: line {first.line}", normalize_label(first.text("task"))
         records.games.append(
             GameRecord(where, name, number, task, _plain(first.text("robot_type")), moves, reward)
         )
@@ -76,22 +76,22 @@ def _is_header(names: Collection[str]) -> bool:
     )
 
 
-def _participant(row: Row) -> str:
+def _participant(row: SheetRow) -> str:
     return _plain(row.cell("participant"))
 
 
-def _why_left_out(row: Row) -> str:
+def _why_left_out(row: SheetRow) -> str:
     status = row.text("status").casefold()
     return row.text("excluded") if status in ("", "finished") else status
 
 
-def _game_number(row: Row) -> float | None:
+def _game_number(row: SheetRow) -> float | None:
     return next(
         (number for column in _GAME_NUMBERS if (number := row.number(column)) is not None), None
     )
 
 
-def _whole_game(rows: Sequence[Row], game: Game) -> tuple[list[Recorded], float | None]:
+def _whole_game(rows: Sequence[SheetRow], game: Game) -> tuple[list[Recorded], float | None]:
     row, *repeats = rows
     for repeat in repeats:
         raise repeat.error(
@@ -116,7 +116,7 @@ def _listed(cell: str, game: Game) -> Iterator[str]:
         yield match[0]
 
 
-def _rounds(rows: Sequence[Row], game: Game) -> tuple[list[Recorded], float | None]:
+def _rounds(rows: Sequence[SheetRow], game: Game) -> tuple[list[Recorded], float | None]:
     numbered = sorted(((row.number("round"), row) for row in rows), key=lambda pair: pair[0] or 0)
     for expected, (number, row) in zip(itertools.count(int(numbered[0][0] != 0)), numbered):
         if number != expected:
@@ -140,15 +140,15 @@ def _rounds(rows: Sequence[Row], game: Game) -> tuple[list[Recorded], float | No
     return moves, sum(gains) if len(gains) == len(rows) else None
 
 
-def _move(row: Row, column: str, game: Game) -> str:
+def _move(row: SheetRow, column: str, game: Game) -> str:
     """A game may call a move "none", which elsewhere means no value."""
     cell = _plain(row.cell(column))
     is_known = cell.casefold() in map(str.casefold, (*game.human_actions, *game.robot_actions))
     return cell if is_known else row.text(column)
 
 
-def _add_probes(records: Records, rows: Sequence[Row]) -> None:
-    games = {(folded(each.participant), each.number): each for each in records.games}
+def _add_probes(records: Records, rows: Sequence[SheetRow]) -> None:
+    games = {(normalize_label(each.participant), each.number): each for each in records.games}
     answers: dict[tuple[str, float, int, str], dict[str, float]] = defaultdict(dict)
     for row in rows:
         number, moves, share = _game_number(row), row.number("moves_before"), row.number("share")
@@ -159,7 +159,7 @@ def _add_probes(records: Records, rows: Sequence[Row]) -> None:
             or row.text("probe").casefold() == "guess"
         ):
             continue
-        asked = folded(_participant(row)), number, int(moves), row.text("question")
+        asked = normalize_label(_participant(row)), number, int(moves), row.text("question")
         answers[asked][_plain(row.text("type"))] = share
     for (name, number, moves, _), shares in answers.items():
         if played := games.get((name, number)):

@@ -1,0 +1,252 @@
+import csv
+import json
+import zipfile
+
+import openpyxl
+import pytest
+
+from opaque_ros.cli.main import main
+from opaque_ros.errors import InputError
+from opaque_ros.study.analysis.data.tables.published_layouts import read_results
+from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions
+from opaque_ros.study.analysis.export.files import export_study
+from opaque_ros.study.analysis.pipeline import analyze_dataset
+from opaque_ros.study.conduct.players import NOISY
+from opaque_ros.study.conduct.rehearsal import rehearse
+from opaque_ros.study.storage.roster import read_roster
+
+CLEAN = "participant,algorithm,reward\n007,opaque,1.5\n007,transparent,-2\nb,opaque,4\nb,transparent,3\n"
+HEADER, *LINES = CLEAN.splitlines()
+
+
+def read(tmp_path, text):
+    (tmp_path / "towers.csv").write_text(text, newline="")
+    return read_results(tmp_path / "towers.csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
+        "\ufeffMy study\n\n"
+        + CLEAN.replace(",", "\t")
+        .replace("participant", " Participant ")
+        .replace("opaque", "OPAQUE"),
+        CLEAN.replace("\nb", "\n,,\nb", 1).replace("-", "−") + "NA,NA,NA\n",
+        "\n".join(
+            [
+                HEADER.replace(",", " "),
+                *(f'"{n}" {line.replace(",", " ")}' for n, line in enumerate(LINES)),
+            ]
+        ),
+        "\n".join([HEADER, *(f"row{n},{line}" for n, line in enumerate(LINES))]),
+        "\n".join([HEADER, *(f"{line}," for line in LINES)]),
+    ],
+)
+def test_a_file_as_spreadsheets_save_it_reads_as_the_clean_one(tmp_path, text):
+    assert read(tmp_path, text) == read(tmp_path, CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("1.5", "lots", "line 2: reward must be a number, found 'lots'"),
+        ("1.5", '"1,500"', "decimal comma or a thousands separator"),
+        ("1.5", "1e160", "line 2: reward 1e160 is past the limit"),
+        ("1.5", "1,5", "line 2: 4 cells under 3 columns"),
+        ("b,opaque", "b,opak", "line 4: unknown algorithm 'opak'"),
+        (
+            "\n007,opaque,1.5\n007,transparent,-2\nb,opaque,4\nb,transparent,3",
+            "\na,opaque,1,5\na,transparent,2,5",
+            "4 cells",
+        ),
+        ("reward", "score", "found no header row"),
+    ],
+)
+def test_a_doubtful_cell_is_named_by_line(tmp_path, old, new, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, CLEAN.replace(old, new))
+
+
+def test_an_incomplete_participant_is_named_as_text_and_panels_without_data_are_left_out(tmp_path):
+    findings = analyze_dataset(read(tmp_path, CLEAN + "<b>c</b>,opaque,9\n"))
+    assert (findings.numbers["participants"], list(findings.numbers["incomplete"])) == (
+        2,
+        ["<b>c</b>"],
+    )
+    assert "&lt;b&gt;c" in findings.html
+    assert "Preference" not in findings.html
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["Your id,Condition,Points"],
+        [",,(points)"],
+        [
+            "Id,Which robot?,Score",
+            '"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}","{""ImportId"":""QID3""}"',
+        ],
+    ],
+)
+def test_further_header_rows_are_passed_over_and_named(tmp_path, labels):
+    results = read(tmp_path, "\n".join([HEADER, *labels, *LINES]))
+    assert results.observations == read(tmp_path, CLEAN).observations
+    assert [warning.split()[1] for warning in results.warnings] == ["2", "3"][: len(labels)]
+
+
+@pytest.mark.parametrize(
+    "marker", ["", "NA", "N/A", "n.a.", "<NA>", "#N/A", "#NULL!", ".", ".b", "?", "—", "\\N", "NaN"]
+)
+def test_a_marker_of_no_value_leaves_its_participant_incomplete(tmp_path, marker):
+    results = read(tmp_path, CLEAN + f"c,opaque,{marker}\nc,transparent,1\n")
+    assert list(results.incomplete) == ["c"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "code"), [("-99", "-99"), ("999.0", "999"), ("-77", "-77"), ('"-99,9"', "-99.9")]
+)
+def test_a_likely_code_for_no_value_is_refused_until_it_is_named(tmp_path, capsys, cell, code):
+    with pytest.raises(
+        InputError, match=f"line 6: reward is {code}, .*--missing {code} .*--value {code} "
+    ):
+        read(tmp_path, CLEAN + f"c,opaque,{cell}\nc,transparent,1\n")
+    for option, count in (("--value", 3), ("--missing", 2)):
+        assert (
+            main(
+                [
+                    "analyze",
+                    str(tmp_path / "towers.csv"),
+                    "--json",
+                    option,
+                    code,
+                    "--missing",
+                    "refused",
+                ]
+            )
+            == 0
+        )
+        assert json.loads(capsys.readouterr().out)["participants"] == count
+
+
+def test_a_score_that_only_looks_like_a_code_is_a_score(tmp_path):
+    results = read(
+        tmp_path, CLEAN.replace("1.5", "9").replace("-2", "-1").replace("b,opaque,4", "b,opaque,15")
+    )
+    assert [row.reward for row in results.observations] == [9, -1, 15, 3]
+
+
+def test_a_reward_that_its_scaled_column_vouches_for_is_no_code(tmp_path):
+    rows = zip(LINES, (-99, 1, 0, -1), strict=True)
+    lines = (f"{line.rpartition(',')[0]},{reward},{(reward + 99) / 100}" for line, reward in rows)
+    assert (
+        read(tmp_path, "\n".join([f"{HEADER},reward_scaled", *lines])).observations[0].reward == -99
+    )
+
+
+def guessed(*guesses, robot_type="confused"):
+    rows = [
+        f"p{index // 2},{('opaque', 'transparent')[index % 2]},{index},capable,capable"
+        for index in range(12)
+    ]
+    rows[: len(guesses)] = [
+        f"{row.rsplit(',', 2)[0]},{robot_type},{guess}"
+        for row, guess in zip(rows, guesses, strict=False)
+    ]
+    return "\n".join([f"{HEADER},robot_type,guess", *rows])
+
+
+@pytest.mark.parametrize("guess", ["confsued", "c", "unsure", "-99"])
+def test_a_guess_that_names_no_type_is_refused_until_it_is_named(tmp_path, guess):
+    with pytest.raises(InputError, match=f"line 3: guess '{guess}' is none of the types"):
+        read(tmp_path, guessed("Confused", guess))
+    for dialect, score in (
+        (ReadOptions(values=(guess,)), 0),
+        (ReadOptions(missing=(guess,)), None),
+    ):
+        assert [
+            row.correct_guess
+            for row in read_results(tmp_path / "towers.csv", dialect).observations[:2]
+        ] == [
+            1,
+            score,
+        ]
+
+
+def test_a_mistyped_robot_type_is_no_third_type(tmp_path):
+    with pytest.raises(InputError, match="line 2: robot_type 'capabel' is much like 'capable'"):
+        read(tmp_path, guessed("capable", robot_type="capabel"))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le", "mac-roman", "shift_jis"])
+def test_another_encoding_is_read_once_it_is_named(tmp_path, encoding):
+    text = CLEAN.replace("\nb", "\n被験者" if encoding == "shift_jis" else "\nzoé")
+    clean = read(tmp_path, text)
+    (tmp_path / "towers.csv").write_bytes(text.encode(encoding))
+    assert read_results(tmp_path / "towers.csv", ReadOptions(encoding)) == clean
+    with pytest.raises(InputError, match="--encoding cp1252"):
+        read_results(tmp_path / "towers.csv")
+    with pytest.raises(InputError, match="'klingon' is unknown"):
+        read_results(tmp_path / "towers.csv", ReadOptions("klingon"))
+
+
+def test_a_workbook_is_read_from_the_one_sheet_that_holds_the_table(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "towers.xlsx"
+    book.active.append(["Notes on the study"])
+    sheet = book.create_sheet("Data")
+    for cells in [
+        ["My study"],
+        [],
+        HEADER.split(","),
+        *([*line.split(",")[:2], float(line.split(",")[2])] for line in LINES),
+    ]:
+        sheet.append(cells)
+    book.save(path)
+    assert read_results(path).observations == read(tmp_path, CLEAN).observations
+    book.copy_worksheet(sheet)["C5"] = "lots"
+    book.save(path)
+    with pytest.raises(InputError, match="--sheet from Data, Data Copy"):
+        read_results(path)
+    with pytest.raises(InputError, match="line 5: reward must be a number"):
+        read_results(path, ReadOptions(sheet="data copy"))
+
+
+def test_an_archive_that_is_no_workbook_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "towers.ods", "w") as archive:
+        archive.writestr("content.xml", "<a/>")
+    with pytest.raises(InputError, match=r"save it as \.xlsx or CSV"):
+        read_results(tmp_path / "towers.ods")
+
+
+@pytest.mark.parametrize(
+    ("column", "reason"), [("", "no row with a guess has a robot_type"), ("2", "is spelt as")]
+)
+def test_guesses_that_cannot_be_compared_have_no_accuracy(tmp_path, column, reason):
+    guesses = ["capable", "confused"] * 2
+    lines = (f"{line},{guess},{column}" for line, guess in zip(LINES, guesses, strict=True))
+    findings = analyze_dataset(read(tmp_path, "\n".join([f"{HEADER},guess,robot.type", *lines])))
+    assert "correct_guesses" not in findings.numbers
+    assert reason in findings.summary[-1]
+
+
+@pytest.mark.parametrize("name", ["towers", "driving"])
+def test_an_emptied_scaled_reward_comes_back_on_the_others_scale(log, plans, tmp_path, name):
+    rehearse(log, plans[name], 3, [NOISY], seed=2)
+    path = export_study(read_roster(log.path), tmp_path)[1]
+    clean, rows = read_results(path), list(csv.reader(path.read_text().splitlines()))
+    rows[2][rows[0].index("reward_scaled")] = ""
+    results = read(tmp_path, "\n".join(map(",".join, rows)))
+    assert [row.scaled for row in results.observations] == pytest.approx(
+        [row.scaled for row in clean.observations]
+    )
+    assert "empty in 1 of" in results.warnings[0]
+
+
+def test_scaled_rewards_with_gaps_and_no_common_scale_are_refused(tmp_path):
+    lines = (
+        f"{line},{scaled}" for line, scaled in zip(LINES, ("0.9", "0.5", "0.1", ""), strict=True)
+    )
+    with pytest.raises(
+        InputError, match=r"empty in 1 of 4 rows, first for b.*fill it in, or delete that column"
+    ):
+        read(tmp_path, "\n".join([f"{HEADER},reward_scaled", *lines]))
