@@ -25,7 +25,8 @@ from opaque_ros.solver import PolicyTable, load_table
 from opaque_ros.study.conduct.pages import Page
 from opaque_ros.study.conduct.resuming import load_plan_for
 from opaque_ros.study.conduct.session import Session
-from opaque_ros.study.storage.store import EventLog, StoreError
+from opaque_ros.study.storage.database import StoreError
+from opaque_ros.study.storage.store import EventLog
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.remedies import REQUESTED_CAUSES

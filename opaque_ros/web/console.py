@@ -10,7 +10,7 @@ from opaque_ros._records import from_json, to_plain
 from opaque_ros.critical import brief, briefing_html
 from opaque_ros.errors import choose
 from opaque_ros.solver import PolicyTable
-from opaque_ros.study.conduct.console import Action, Command
+from opaque_ros.study.conduct._commands import Action, Command
 from opaque_ros.web.server import page
 from opaque_ros.web.tokens import guarded
 

@@ -11,10 +11,11 @@ from aiohttp import web
 
 from opaque_ros._records import from_json, to_json
 from opaque_ros.errors import InputError
-from opaque_ros.study.conduct.online import OnlineStudy, Visitor
+from opaque_ros.study.conduct._visitors import Visitor
+from opaque_ros.study.conduct.online import OnlineStudy
 from opaque_ros.study.conduct.pages import Page
 from opaque_ros.study.conduct.progress import progress
-from opaque_ros.study.storage.store import StoreError
+from opaque_ros.study.storage.database import StoreError
 from opaque_ros.web._study_files import study_files
 from opaque_ros.web.screen import Sheet
 from opaque_ros.web.server import page

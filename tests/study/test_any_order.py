@@ -17,8 +17,8 @@ from hypothesis.stateful import (
 
 from opaque_ros.errors import InputError
 from opaque_ros.perception.sight import Sight, View
-from opaque_ros.study.conduct._commands import check_moment
-from opaque_ros.study.conduct.console import Action, Command, carry_out, overview
+from opaque_ros.study.conduct._commands import Action, Command, carry_out, check_moment
+from opaque_ros.study.conduct.console import overview
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.storage._withdrawal import withdraw
 from opaque_ros.study.storage.roster import Roster

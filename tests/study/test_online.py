@@ -15,9 +15,10 @@ from opaque_ros.study.design.protocol import Unfinished
 from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.storage import events
+from opaque_ros.study.storage.database import StoreError
 from opaque_ros.study.storage.participant import Status
 from opaque_ros.study.storage.roster import Roster, read_roster
-from opaque_ros.study.storage.store import Record, StoreError
+from opaque_ros.study.storage.store import Record
 from tests.study.online_people import AGREE, codes, let_pass, table, take, visitor
 
 

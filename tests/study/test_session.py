@@ -15,13 +15,14 @@ from opaque_ros.errors import InputError
 from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.export.files import export_study
 from opaque_ros.study.analysis.pipeline import analyze_dataset
-from opaque_ros.study.conduct._commands import check_moment
-from opaque_ros.study.conduct.console import Action, Command, carry_out, overview
+from opaque_ros.study.conduct._commands import Action, Command, carry_out, check_moment
+from opaque_ros.study.conduct.console import overview
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.storage import events
+from opaque_ros.study.storage.database import StoreError
 from opaque_ros.study.storage.participant import Status
 from opaque_ros.study.storage.roster import read_roster
-from opaque_ros.study.storage.store import EventLog, StoreError
+from opaque_ros.study.storage.store import EventLog
 from opaque_ros.trial.events import ArmHesitated, Cause, Paused, TowerStarted
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import Phase

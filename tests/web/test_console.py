@@ -6,7 +6,8 @@ from contextlib import closing
 import pytest
 
 from opaque_ros.errors import InputError
-from opaque_ros.study.conduct.console import Action, Command, carry_out, overview
+from opaque_ros.study.conduct._commands import Action, Command, carry_out
+from opaque_ros.study.conduct.console import overview
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.storage.participant import Status
 from opaque_ros.study.storage.store import EventLog

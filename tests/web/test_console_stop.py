@@ -6,7 +6,7 @@ import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from opaque_ros.study.conduct.console import Action
+from opaque_ros.study.conduct._commands import Action
 from opaque_ros.web.console import console_routes
 from opaque_ros.web.server import Server
 

@@ -16,8 +16,8 @@ from opaque_ros.nodes.common.messages import TRUTH
 from opaque_ros.nodes.common.node import NotReady, RigNode
 from opaque_ros.nodes.common.watchdog import HeartbeatMonitor
 from opaque_ros.perception.sight import Sight
-from opaque_ros.study.conduct._commands import check_moment
-from opaque_ros.study.conduct.console import Action, Command, Overview, carry_out, overview
+from opaque_ros.study.conduct._commands import Action, Command, carry_out, check_moment
+from opaque_ros.study.conduct.console import Overview, overview
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.storage.store import EventLog
 from opaque_ros.web.console import console_routes

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from opaque_ros.study.design.agenda import POLICIES
+from opaque_ros.study.design._presets import POLICIES
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import Form, Purpose
 from opaque_ros.study.storage.participant import Participant

@@ -6,9 +6,10 @@ import asyncio
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
+from opaque_ros.study.storage.database import StoreError
 from opaque_ros.study.storage.events import Enrolled
 from opaque_ros.study.storage.roster import Roster
-from opaque_ros.study.storage.store import Entry, EventLog, StoreError
+from opaque_ros.study.storage.store import Entry, EventLog
 
 Decide = Callable[[Collection[int]], list[Entry]]
 """Given the seats promised to enrolments that are not yet stored, says what to store.

@@ -5,10 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from opaque_ros._words import points
 from opaque_ros.critical import critical_situations
-from opaque_ros.study.conduct._commands import Action as Action
-from opaque_ros.study.conduct._commands import Command as Command
-from opaque_ros.study.conduct._commands import carry_out as carry_out
-from opaque_ros.study.conduct._commands import moment
+from opaque_ros.study.conduct._commands import Action, moment
 from opaque_ros.study.conduct.pages import game_title
 from opaque_ros.study.conduct.progress import other_levels
 from opaque_ros.study.conduct.session import Session

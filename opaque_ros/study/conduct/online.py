@@ -8,8 +8,7 @@ from dataclasses import replace
 from opaque_ros.errors import InputError
 from opaque_ros.study.conduct import _deciding
 from opaque_ros.study.conduct._group_commit import GroupCommit
-from opaque_ros.study.conduct._visitors import Visitor as Visitor
-from opaque_ros.study.conduct._visitors import identify, needs_no_link, participant_of
+from opaque_ros.study.conduct._visitors import Visitor, identify, needs_no_link, participant_of
 from opaque_ros.study.conduct.pages import Page, dressed, form_page, last_page, page_of
 from opaque_ros.study.conduct.study import Study
 from opaque_ros.study.design.agenda import consent_form

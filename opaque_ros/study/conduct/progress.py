@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from opaque_ros.study.design._factors import POLICY, ROBOT_TYPE, TASK
 from opaque_ros.study.design.steps import Play, Purpose, Step
 from opaque_ros.study.storage.participant import Status
-from opaque_ros.study.storage.roster import Roster
-from opaque_ros.study.storage.roster import status_of as status_of
+from opaque_ros.study.storage.roster import Roster, status_of
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from opaque_ros.study.conduct.pages import ticket_of
 from opaque_ros.study.conduct.players import Player, PlayerKind
 from opaque_ros.study.conduct.session import Session
 from opaque_ros.study.conduct.study import Study
-from opaque_ros.study.design.agenda import POLICIES, queries
+from opaque_ros.study.design._briefed import queries
+from opaque_ros.study.design._presets import POLICIES
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.protocol import Kind
 from opaque_ros.study.design.questions import Question

@@ -9,8 +9,7 @@ from opaque_ros.critical import Briefing
 from opaque_ros.errors import InputError
 from opaque_ros.solver import PolicyTable
 from opaque_ros.study.conduct import _deciding
-from opaque_ros.study.conduct._deciding import MAX_ID as MAX_ID
-from opaque_ros.study.conduct._deciding import check_id as check_id
+from opaque_ros.study.conduct._deciding import check_id
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.storage import events
 from opaque_ros.study.storage.participant import Participant

@@ -14,9 +14,10 @@ from opaque_ros.study.design._factors import (
     Order,
     Policy,
     PolicyKind,
+    Verdict,
     When,
 )
-from opaque_ros.study.design.protocol import ALGORITHMS, Kind, Protocol, Require, Verdict
+from opaque_ros.study.design.protocol import ALGORITHMS, Kind, Protocol, Require
 from opaque_ros.study.design.questions import Probe, Question
 from opaque_ros.study.design.steps import Purpose
 

@@ -8,10 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from opaque_ros.study.design._briefed import policy_pages, query_pages
-from opaque_ros.study.design._briefed import queries as queries
 from opaque_ros.study.design._factors import LENGTH, POLICY, ROBOT_TYPE, TASK, PolicyKind, When
-from opaque_ros.study.design._presets import EXPOSURES as EXPOSURES
-from opaque_ros.study.design._presets import POLICIES as POLICIES
 from opaque_ros.study.design._words import filled
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.questions import Question

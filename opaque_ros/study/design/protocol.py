@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from opaque_ros.errors import InputError, choose
-from opaque_ros.study.design._factors import GAME_FACTORS, Asked, Factor, Policy
-from opaque_ros.study.design._factors import Verdict as Verdict
+from opaque_ros.study.design._factors import GAME_FACTORS, Asked, Factor, Policy, Verdict
 from opaque_ros.study.design._scales import Exclusions, Scale
 from opaque_ros.study.design._words import Words, checked_words
 from opaque_ros.study.design.questions import Question

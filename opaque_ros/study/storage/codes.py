@@ -12,7 +12,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from opaque_ros.study.design.steps import Form, Play, Step
-from opaque_ros.study.storage.participant import Done, Participant
+from opaque_ros.study.storage._done import Done
+from opaque_ros.study.storage.participant import Participant
 from opaque_ros.study.storage.roster import Roster
 
 PROLIFIC_ID = re.compile("[0-9a-f]{24}", re.IGNORECASE | re.ASCII)

@@ -10,12 +10,11 @@ from opaque_ros.study.design._scales import Exclusions
 from opaque_ros.study.design.agenda import NEVER_ENDS
 from opaque_ros.study.design.protocol import Unfinished
 from opaque_ros.study.design.steps import Form, Play, Purpose, Step
-from opaque_ros.study.storage._done import OPERATOR, Filled, Timing
-from opaque_ros.study.storage._done import Done as Done
+from opaque_ros.study.storage._done import OPERATOR, Done, Filled, Timing
 from opaque_ros.study.storage.events import Enrolled
 from opaque_ros.study.storage.terms import Terms
 from opaque_ros.trial.events import ArmHesitated, Paused
-from opaque_ros.trial.game_in_play import Move as Move
+from opaque_ros.trial.game_in_play import Move
 
 
 class Status(enum.Enum):

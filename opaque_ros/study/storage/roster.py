@@ -13,12 +13,12 @@ from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.study.storage import events
 from opaque_ros.study.storage._browsers import Browsers
-from opaque_ros.study.storage._done import BROWSER, LOG, OPERATOR, Timing
+from opaque_ros.study.storage._done import BROWSER, LOG, OPERATOR, Done, Timing
 from opaque_ros.study.storage._glossary import Glossary
 from opaque_ros.study.storage._seats import Seats
 from opaque_ros.study.storage._uncollected import uncollected
 from opaque_ros.study.storage._version_1 import agenda_in_version_1
-from opaque_ros.study.storage.participant import Done, Participant, Status
+from opaque_ros.study.storage.participant import Participant, Status
 from opaque_ros.study.storage.store import Record, read_records
 from opaque_ros.study.storage.terms import Terms, TermsChanged
 from opaque_ros.trial import events as trial_events

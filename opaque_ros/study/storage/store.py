@@ -15,7 +15,7 @@ from opaque_ros.overwriting import SQLITE_SIGNATURE
 from opaque_ros.study.storage import database
 from opaque_ros.study.storage._uncollected import uncollected
 from opaque_ros.study.storage.checkpoints import Checkpoints
-from opaque_ros.study.storage.database import StoreError as StoreError
+from opaque_ros.study.storage.database import StoreError
 from opaque_ros.study.storage.events import Event, EventsLost, Withdrawn
 
 SIGNATURE = SQLITE_SIGNATURE
