@@ -20,8 +20,8 @@ from sensor_msgs.msg import JointState
 from opaque_ros.nodes.bringup.local import local_rig
 from opaque_ros.nodes.bringup.node_sets import simulated_nodes
 from opaque_ros.nodes.common import messages
-from opaque_ros.study.storage.roster import read_roster
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.store.event_log import EventLog
+from opaque_ros.study.store.roster import read_roster
 from opaque_ros.trial.events import RobotPlaced, TowerStarted
 from opaque_ros.web.tokens import token_for
 

@@ -26,7 +26,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from opaque_ros._files import shipped
-from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.store.roster import read_roster
 
 THINKING = (0.75, 1.75)
 """Seconds before each reply. The page's animation alone takes 0.75."""

@@ -16,16 +16,16 @@ import pandas as pd
 from statsmodels.stats.anova import AnovaRM
 
 from opaque_ros.study.analysis.stats.t_tests import repeated_anova
-from opaque_ros.study.conduct.players import KNOWING_KINDS
-from opaque_ros.study.conduct.rehearsal import rehearse
-from opaque_ros.study.design.plan import load_plan
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.design.loading import load_plan
+from opaque_ros.study.session.players import KNOWING_KINDS
+from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.store.event_log import EventLog
 
 REOPEN = """
 import sys, time
 from pathlib import Path
-from opaque_ros.study.conduct.study import Study
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.session.study import Study
+from opaque_ros.study.store.event_log import EventLog
 began = time.monotonic()
 Study(log := EventLog(Path(sys.argv[1])))
 print(f"{time.monotonic() - began:.2f} s, {len(log.read()):,} events")

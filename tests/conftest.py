@@ -9,7 +9,7 @@ from hypothesis import settings
 from opaque_ros._files import shipped
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.solver import load_table
-from opaque_ros.study.design.plan import load_plan
+from opaque_ros.study.design.loading import load_plan
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

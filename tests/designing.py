@@ -2,7 +2,7 @@
 
 import yaml
 
-from opaque_ros.study.design.plan import load_plan
+from opaque_ros.study.design.loading import load_plan
 
 TEXTS = {"consent": "Take part?", "instructions": "Stack blocks.", "debrief": "That was all."}
 PICTURE = (

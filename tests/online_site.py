@@ -7,9 +7,9 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from opaque_ros.study.conduct.online import OnlineStudy
-from opaque_ros.study.storage.roster import read_roster
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.session.online import OnlineStudy
+from opaque_ros.study.store.event_log import EventLog
+from opaque_ros.study.store.roster import read_roster
 from opaque_ros.web import online
 from opaque_ros.web.server import Server
 from tests.browsing import fill_form

@@ -1,8 +1,8 @@
 """Takes a participant through a tower study with no hardware."""
 
 from opaque_ros.perception.sight import Sight, View
-from opaque_ros.study.conduct.pages import ticket_of
 from opaque_ros.study.design.steps import Form
+from opaque_ros.study.pages.page import page_ticket
 from opaque_ros.trial.state import Phase
 
 
@@ -17,7 +17,7 @@ def step(session, block="red", rating="7"):
             each.id: each.correct or (each.choices or [rating])[0]
             for each in participant.step.questions
         }
-        session.study.answer(participant, ticket_of(participant), answers | {"age": ""})
+        session.study.answer(participant, page_ticket(participant), answers | {"age": ""})
     elif not trial.state.playing:
         session.start_tower()
     elif trial.state.job:

@@ -9,7 +9,7 @@ from opaque_ros._files import shipped, write_private_folder, write_text
 from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
 from opaque_ros.overwriting import allow_editing, guarding
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.store.event_log import EventLog
 
 
 def write(path, text, command="opaque fit", force=False, **options):

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from opaque_ros._records import key_of, tag_of, to_plain
 from opaque_ros.nodes.common import messages
-from opaque_ros.study.storage.events import Event
+from opaque_ros.study.store.events import Event
 
 SCHEMAS = Path(__file__).parent / "fixtures" / "schema"
 

@@ -64,10 +64,11 @@ COMMANDS = {
         "find where a policy's choice matters most, and write a briefing that shows it",
     ),
     "study": Command(
-        "opaque_ros.cli.study", "prepare, rehearse, run, export, pay for and withdraw from a study"
+        "opaque_ros.cli.studies.study",
+        "prepare, rehearse, run, export, pay for and withdraw from a study",
     ),
     "online": Command(
-        "opaque_ros.cli.online", "serve a study that participants take in their browsers"
+        "opaque_ros.cli.studies.online", "serve a study that participants take in their browsers"
     ),
     "analyze": Command(
         "opaque_ros.cli.studies.analyze", "give a study's statistics, and write its report"

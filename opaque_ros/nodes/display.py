@@ -25,7 +25,7 @@ from opaque_ros.nodes.common.messages import (
 from opaque_ros.nodes.common.node import RigNode, run_node
 from opaque_ros.nodes.common.watchdog import WATCHDOG_PERIOD, HeartbeatMonitor
 from opaque_ros.perception.sight import Sight, View
-from opaque_ros.study.conduct.pages import Page
+from opaque_ros.study.pages.page import Page
 from opaque_ros.trial.public import PublicState
 from opaque_ros.web._visit import Visit
 from opaque_ros.web.screen import Controls, Screen

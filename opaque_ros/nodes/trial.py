@@ -22,11 +22,11 @@ from opaque_ros.perception.sight import Sight
 from opaque_ros.rig.checks import check_calibration, check_fit, tower_game
 from opaque_ros.rig.rig_file import Limits, load_rig
 from opaque_ros.solver import PolicyTable, load_table
-from opaque_ros.study.conduct.pages import Page
-from opaque_ros.study.conduct.resuming import load_plan_for
-from opaque_ros.study.conduct.session import Session
-from opaque_ros.study.storage.database import StoreError
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.pages.page import Page
+from opaque_ros.study.session.bench import BenchSession
+from opaque_ros.study.session.study import load_plan_for
+from opaque_ros.study.store.database import StoreError
+from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.remedies import REQUESTED_CAUSES
@@ -99,7 +99,7 @@ class TrialNode(OperatedNode):
             "by_hand": not self.has_arm,
             "tapped": not self._calibration,
         }
-        self.session = Session(self.log, plan, limits.lean, **bench)
+        self.session = BenchSession(self.log, plan, limits.lean, **bench)
         self.sight: Sight | None = None
         self._trial = self.session.trial
         if self._arm:

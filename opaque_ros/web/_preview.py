@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from aiohttp import web
 
 from opaque_ros._records import from_json, from_plain, to_json
-from opaque_ros.study.conduct._preview import Preview
 from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.session.preview import Preview
 from opaque_ros.web._study_files import study_files
 from opaque_ros.web.screen import Sheet
 from opaque_ros.web.server import page

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from aiohttp import web
 
 from opaque_ros._records import to_json
-from opaque_ros.study.conduct._dressing import dress_of, picture_key
 from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.pages.text import page_text_for, picture_key
 
 _PICTURES_REMEMBERED = 256
 _PICTURE_HEADERS = {
@@ -38,7 +38,7 @@ def study_files(plan: Callable[[], Plan]) -> list[web.RouteDef]:
         nonlocal scripted, script
         if plan() is not scripted:  # A preview has a new plan after each edit.
             scripted = plan()
-            script = f"export default {to_json(dress_of(scripted, (), (), at_bench=False))};"
+            script = f"export default {to_json(page_text_for(scripted, (), (), at_bench=False))};"
         return web.Response(text=script, content_type="text/javascript")
 
     return [web.get("/pictures/{key}", picture), web.get("/page-text.js", words)]

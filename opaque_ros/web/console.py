@@ -10,7 +10,7 @@ from opaque_ros._records import from_json, to_plain
 from opaque_ros.critical import brief, briefing_html
 from opaque_ros.errors import choose
 from opaque_ros.solver import PolicyTable
-from opaque_ros.study.conduct._commands import Action, Command
+from opaque_ros.study.session.commands import ConsoleAction, ConsoleCommand
 from opaque_ros.web.server import page
 from opaque_ros.web.tokens import guarded
 
@@ -34,7 +34,7 @@ class Bench(Protocol):
     def state(self, reveal: bool) -> object:
         """A dataclass of all that the console shows."""
 
-    def carry_out(self, command: Command) -> None:
+    def carry_out(self, command: ConsoleCommand) -> None:
         """Raises `OpaqueError` with the reason when it cannot."""
 
 
@@ -52,8 +52,8 @@ def console_routes(bench: Bench, token: str) -> list[web.RouteDef]:
         )
 
     async def command(request: web.Request) -> web.Response:
-        given = from_json(Command, await request.read(), "the request")
-        queue = None if given.action is Action.STOP else in_turn
+        given = from_json(ConsoleCommand, await request.read(), "the request")
+        queue = None if given.action is ConsoleAction.STOP else in_turn
         await asyncio.shield(
             asyncio.get_running_loop().run_in_executor(queue, bench.carry_out, given)
         )

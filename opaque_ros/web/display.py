@@ -9,8 +9,8 @@ from collections.abc import Callable
 from aiohttp import web
 
 from opaque_ros._records import from_json, to_plain
-from opaque_ros.study.design._words import Words
-from opaque_ros.study.design.questions import read_answers
+from opaque_ros.study.protocol.questions import read_answers
+from opaque_ros.study.protocol.words import Words
 from opaque_ros.web.screen import Controls, Press, Screen, Sheet
 from opaque_ros.web.server import Server, page
 

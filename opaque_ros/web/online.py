@@ -11,11 +11,11 @@ from aiohttp import web
 
 from opaque_ros._records import from_json, to_json
 from opaque_ros.errors import InputError
-from opaque_ros.study.conduct._visitors import Visitor
-from opaque_ros.study.conduct.online import OnlineStudy
-from opaque_ros.study.conduct.pages import Page
-from opaque_ros.study.conduct.progress import progress
-from opaque_ros.study.storage.database import StoreError
+from opaque_ros.study.pages.page import Page
+from opaque_ros.study.session.online import OnlineStudy
+from opaque_ros.study.session.progress import study_progress
+from opaque_ros.study.session.visitors import Visitor
+from opaque_ros.study.store.database import StoreError
 from opaque_ros.web._study_files import study_files
 from opaque_ros.web.screen import Sheet
 from opaque_ros.web.server import page
@@ -112,7 +112,7 @@ class _Site:
 
     async def report(self, _: web.Request) -> web.Response:
         return _json(
-            replace(progress(self._study.roster, time.time()), problem=self._study.problem)
+            replace(study_progress(self._study.roster, time.time()), problem=self._study.problem)
         )
 
     async def release(self, request: web.Request) -> web.Response:

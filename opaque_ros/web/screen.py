@@ -3,7 +3,7 @@
 import enum
 from dataclasses import dataclass, field
 
-from opaque_ros.study.conduct.pages import Page
+from opaque_ros.study.pages.page import Page
 from opaque_ros.trial.public import PublicState
 from opaque_ros.web._visit import Visit
 

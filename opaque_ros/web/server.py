@@ -14,7 +14,7 @@ from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from opaque_ros.errors import InputError, OpaqueError
-from opaque_ros.study.design._words import english
+from opaque_ros.study.protocol.words import english
 from opaque_ros.web.tokens import network_token, only_with
 
 PAGES = Path(__file__).parent / "pages"

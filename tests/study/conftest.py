@@ -1,8 +1,8 @@
 import pytest
 
 from opaque_ros._files import shipped
-from opaque_ros.study.design.plan import load_plan
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.design.loading import load_plan
+from opaque_ros.study.store.event_log import EventLog
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@
 import csv
 import time
 
-from opaque_ros.study.storage.codes import study_code
-from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.store.privacy import study_code
+from opaque_ros.study.store.roster import read_roster
 
 AGREE = {"consent": "I agree"}
 ANSWERS = {

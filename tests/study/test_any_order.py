@@ -17,22 +17,31 @@ from hypothesis.stateful import (
 
 from opaque_ros.errors import InputError
 from opaque_ros.perception.sight import Sight, View
-from opaque_ros.study.conduct._commands import Action, Command, carry_out, check_moment
-from opaque_ros.study.conduct.console import overview
-from opaque_ros.study.conduct.session import Session
-from opaque_ros.study.storage._withdrawal import withdraw
-from opaque_ros.study.storage.roster import Roster
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.session.bench import BenchSession
+from opaque_ros.study.session.commands import (
+    ConsoleAction,
+    ConsoleCommand,
+    check_not_stale,
+    run_command,
+)
+from opaque_ros.study.session.console import console_view
+from opaque_ros.study.store.event_log import EventLog
+from opaque_ros.study.store.privacy import withdraw
+from opaque_ros.study.store.roster import Roster
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.state import Phase
 from tests.played_session import step
 
 BLOCKS = st.sampled_from(["red", "green", "blue", "yellow"])
 PAUSES = {
-    Action.STOP: Paused(Cause.STOPPED, "Stopped."),
-    Action.PAUSE: Paused(Cause.BREAK, "Paused."),
+    ConsoleAction.STOP: Paused(Cause.STOPPED, "Stopped."),
+    ConsoleAction.PAUSE: Paused(Cause.BREAK, "Paused."),
 }
-HARDWARE_ONLY = (Action.OPEN_GRIPPER, Action.SIMULATE_STACK, Action.SIMULATE_CLEAR)
+HARDWARE_ONLY = (
+    ConsoleAction.OPEN_GRIPPER,
+    ConsoleAction.SIMULATE_STACK,
+    ConsoleAction.SIMULATE_CLEAR,
+)
 
 
 class Crash(Exception):
@@ -65,7 +74,7 @@ class Day(RuleBasedStateMachine):
         self.plan = replace(
             self.plan, protocol=replace(self.plan.protocol, supervised=supervised, blinded=False)
         )
-        self.session = Session(self.log, self.plan, home_first=True)
+        self.session = BenchSession(self.log, self.plan, home_first=True)
         self.session.enrol("first")
         self.go_on(steps, "red")
 
@@ -83,11 +92,11 @@ class Day(RuleBasedStateMachine):
     def reopen(self):
         self.log.close()
         self.log = FragileLog(self.log.path, durable=False)
-        self.session = Session(self.log, self.plan, home_first=True)
+        self.session = BenchSession(self.log, self.plan, home_first=True)
         assert self.session.trial.state.job is None
 
     @rule(
-        action=st.sampled_from([each for each in Action if each not in HARDWARE_ONLY]),
+        action=st.sampled_from([each for each in ConsoleAction if each not in HARDWARE_ONLY]),
         block=BLOCKS,
         number=st.integers(0, 2),
     )
@@ -95,11 +104,11 @@ class Day(RuleBasedStateMachine):
         self.names += 1
         name = (
             ("opaque", "transparent")[number % 2]
-            if action in (Action.APPROVE, Action.DECLINE)
+            if action in (ConsoleAction.APPROVE, ConsoleAction.DECLINE)
             else block
         )
-        meant_for = overview(self.session).moments.get(action.value, "")
-        command = Command(action, f"text {self.names}", name, number, meant_for=meant_for)
+        meant_for = console_view(self.session).moments.get(action.value, "")
+        command = ConsoleCommand(action, f"text {self.names}", name, number, meant_for=meant_for)
         self.attempt(lambda: self.twice(command))
 
     def twice(self, command):
@@ -107,7 +116,7 @@ class Day(RuleBasedStateMachine):
         state, participants = self.session.trial.state, Roster(self.log.read()).participants
         with suppress(InputError):
             self.carry_out(command)
-        if command.action is not Action.CORRECT:
+        if command.action is not ConsoleAction.CORRECT:
             assert (self.session.trial.state, self.session.study.roster.participants) == (
                 state,
                 participants,
@@ -115,13 +124,13 @@ class Day(RuleBasedStateMachine):
 
     def carry_out(self, command):
         """As the trial node does."""
-        check_moment(self.session, command)
+        check_not_stale(self.session, command)
         if command.action in PAUSES:
             self.session.trial.pause(PAUSES[command.action])
-        elif command.action is Action.RESUME:
+        elif command.action is ConsoleAction.RESUME:
             self.session.trial.resume()
         else:
-            carry_out(self.session, command)
+            run_command(self.session, command)
 
     @rule(steps=st.integers(1, 8), block=BLOCKS)
     def go_on(self, steps, block):

@@ -8,11 +8,10 @@ from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
 from opaque_ros.games import HumanModel, load_game
 from opaque_ros.solver import Timing, solve
-from opaque_ros.study.conduct.resuming import load_plan_for
-from opaque_ros.study.conduct.study import Study
 from opaque_ros.study.design import plan as plan_module
-from opaque_ros.study.design._factors import Policy, PolicyKind, Verdict
 from opaque_ros.study.design.conditions import measure_condition
+from opaque_ros.study.protocol.factors import Policy, PolicyKind, Verdict
+from opaque_ros.study.session.study import Study, load_plan_for
 from tests.designing import own_plan, write_protocol
 from tests.support.random_games import random_game, random_ruled_game
 

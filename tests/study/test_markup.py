@@ -1,10 +1,10 @@
 import pytest
 
-from opaque_ros.study.design._markup import spans_of, walk
+from opaque_ros.study.protocol.markup import parse_markdown, walk
 
 
 def only(tag, text, inline):
-    (span,) = (span for span in walk(spans_of(text, inline)) if span.tag == tag)
+    (span,) = (span for span in walk(parse_markdown(text, inline)) if span.tag == tag)
     return span
 
 

@@ -20,16 +20,17 @@ from opaque_ros.errors import InputError
 from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.export.files import export_study
 from opaque_ros.study.analysis.pipeline import analyze_dataset
-from opaque_ros.study.conduct.console import overview
-from opaque_ros.study.conduct.online import OnlineStudy
-from opaque_ros.study.conduct.players import NOISY, RATIONAL
-from opaque_ros.study.conduct.rehearsal import rehearse
-from opaque_ros.study.conduct.resuming import load_plan_for
-from opaque_ros.study.conduct.session import Session
-from opaque_ros.study.design import _briefed, _presets, _words, schedule
-from opaque_ros.study.storage.participant import Status
-from opaque_ros.study.storage.roster import read_roster
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.design import presets, schedule, trust_forms
+from opaque_ros.study.protocol import words
+from opaque_ros.study.session.bench import BenchSession
+from opaque_ros.study.session.console import console_view
+from opaque_ros.study.session.online import OnlineStudy
+from opaque_ros.study.session.players import NOISY, RATIONAL
+from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.study import load_plan_for
+from opaque_ros.study.store.event_log import EventLog
+from opaque_ros.study.store.participant import Status
+from opaque_ros.study.store.roster import read_roster
 from tests.played_session import built, until
 from tests.study.online_people import codes, let_pass, take
 
@@ -49,9 +50,9 @@ def unpacked(tmp_path):
 
 def change_the_schedule(monkeypatch):
     for name in ("ALGORITHMS", "EXPOSURES", "POLICIES"):
-        monkeypatch.setattr(_presets, name, getattr(_presets, name)[::-1])
-    monkeypatch.setitem(_words.english(), "yes", "Indeed")
-    monkeypatch.setattr(_briefed, "_QUERIES_EACH", 3)
+        monkeypatch.setattr(presets, name, getattr(presets, name)[::-1])
+    monkeypatch.setitem(words.english(), "yes", "Indeed")
+    monkeypatch.setattr(trust_forms, "_QUERIES_EACH", 3)
     monkeypatch.setattr(schedule, "balanced_order", lambda conditions, *_: list(conditions))
 
 
@@ -139,9 +140,9 @@ def test_a_new_store_is_not_relabelled_by_a_change_of_code(log, plans, monkeypat
 def test_an_old_tower_study_goes_on_from_a_stop_that_its_practice_had_lifted(unpacked):
     store = unpacked("towers.sqlite")
     with closing(EventLog(store, durable=False)) as log:
-        session = Session(log, load_plan_for("towers", store))
+        session = BenchSession(log, load_plan_for("towers", store))
         assert session.trial.state.pause and session.trial.state.job is None
-        assert overview(session).reviews["opaque"] == "approved"
+        assert console_view(session).reviews["opaque"] == "approved"
         until(session, lambda: session.participant.status is Status.FINISHED)
         assert sorted(built(session)) == [-12] * 2 + [15] * 6
     with closing(sqlite3.connect(store)) as database:
@@ -194,7 +195,7 @@ def test_half_an_emoji_and_a_nul_in_an_old_store_are_exported(unpacked, tmp_path
 def test_a_tower_study_of_version_2_goes_on_in_mid_tower(unpacked):
     store = unpacked("towers.sqlite", 2)
     with closing(EventLog(store, durable=False)) as log:
-        session = Session(log, load_plan_for("towers", store))
+        session = BenchSession(log, load_plan_for("towers", store))
         assert (session.participant.id, session.trial.state.tower.blocks[0]) == ("009", "red")
         until(session, lambda: session.participant.status is Status.FINISHED)
     assert len(dataset_from_roster(read_roster(store)).observations) == 24

@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 
 from opaque_ros.errors import InputError
 from opaque_ros.study.analysis.export.files import export_study
-from opaque_ros.study.conduct.online import OnlineStudy
-from opaque_ros.study.conduct.progress import progress
-from opaque_ros.study.design.protocol import Unfinished
-from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Play
-from opaque_ros.study.storage import events
-from opaque_ros.study.storage.database import StoreError
-from opaque_ros.study.storage.participant import Status
-from opaque_ros.study.storage.roster import Roster, read_roster
-from opaque_ros.study.storage.store import Record
+from opaque_ros.study.protocol.questions import Question
+from opaque_ros.study.protocol.schema import PayRule
+from opaque_ros.study.session.online import OnlineStudy
+from opaque_ros.study.session.progress import study_progress
+from opaque_ros.study.store import events
+from opaque_ros.study.store.database import StoreError
+from opaque_ros.study.store.event_log import StoredEvent
+from opaque_ros.study.store.participant import Status
+from opaque_ros.study.store.roster import Roster, read_roster
 from tests.study.online_people import AGREE, codes, let_pass, table, take, visitor
 
 
@@ -82,7 +82,7 @@ def test_a_group_that_cannot_be_stored_has_not_happened_for_anyone(log, plans):
     )
 )
 def test_the_free_seat_is_the_first_that_nobody_holds(plans, happenings):
-    roster, now = Roster([Record(0, "", plans["driving"].as_event())]), 0
+    roster, now = Roster([StoredEvent(0, "", plans["driving"].as_event())]), 0
     for what, whom, seconds in happenings:
         now += seconds
         everyone = list(roster.participants.values())
@@ -94,11 +94,13 @@ def test_the_free_seat_is_the_first_that_nobody_holds(plans, happenings):
         assert roster.free_seat(now) == min(set(range(len(held) + 1)) - held)
         if what == "enrol" or not everyone:
             roster.apply(
-                Record(now, f"p{len(everyone)}", events.Enrolled(roster.free_seat(now), key="key"))
+                StoredEvent(
+                    now, f"p{len(everyone)}", events.Enrolled(roster.free_seat(now), key="key")
+                )
             )
         else:
-            event = events.Noted("heard") if what == "speak" else events.DroppedOut("left")
-            roster.apply(Record(now, everyone[whom % len(everyone)].id, event))
+            event = events.NoteAdded("heard") if what == "speak" else events.DroppedOut("left")
+            roster.apply(StoredEvent(now, everyone[whom % len(everyone)].id, event))
 
 
 @pytest.mark.parametrize(("rule", "earned"), [("prorated", 1.46), ("full", 5.25), ("nothing", 0)])
@@ -129,7 +131,7 @@ def test_finished_on_the_operators_page_counts_people_as_the_export_does(log, pl
     take(study, "done")
     take(study, "midway", 40)
     export_study(study.roster, tmp_path)
-    shown = progress(study.roster, time.time())
+    shown = study_progress(study.roster, time.time())
     assert [row["status"] for row in table(tmp_path / "participants.csv")] == ["finished", "active"]
     assert (shown.statuses, {tally.finished for tally in shown.conditions}) == (
         {"finished": 1, "active": 1},
@@ -203,7 +205,7 @@ def test_the_operators_page_does_not_count_the_excluded_as_finished(log, edited_
     take(study, "careful", 5)
     let_pass(monkeypatch, 600)
     take(study, "careful")
-    shown = progress(study.roster, time.time())
+    shown = study_progress(study.roster, time.time())
     assert (shown.statuses, {tally.finished for tally in shown.conditions}) == (
         {"excluded": 1, "finished": 1},
         {1},
@@ -253,7 +255,7 @@ def test_everyone_keeps_the_pay_and_names_that_they_met_and_agrees_only_to_the_t
     earned, stale = study.roster.find("early").payment(), study.page(visitor(study, "late"))
     changed = replace(
         plan.protocol,
-        pay=replace(plan.protocol.pay, unfinished=Unfinished.NOTHING),
+        pay=replace(plan.protocol.pay, unfinished=PayRule.NOTHING),
         texts=replace(plan.protocol.texts, consent="New terms."),
         names={"left": "links"},
     )

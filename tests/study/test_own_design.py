@@ -9,18 +9,23 @@ from hypothesis import strategies as st
 
 from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
-from opaque_ros.study.conduct.pages import page_of, ticket_of
-from opaque_ros.study.conduct.session import Session
-from opaque_ros.study.conduct.study import Study
-from opaque_ros.study.design._balance import balance_of
-from opaque_ros.study.design._design import Design
-from opaque_ros.study.design._factors import Factor, Order
-from opaque_ros.study.design._words import blanks, english, shipped_language
 from opaque_ros.study.design.agenda import agenda
-from opaque_ros.study.design.plan import load_plan
-from opaque_ros.study.design.schedule import blocks_of, group_of, is_drawn, seats_to_balance
+from opaque_ros.study.design.factorial import Design
+from opaque_ros.study.design.loading import load_plan
+from opaque_ros.study.design.schedule import (
+    balance_of,
+    blocks_of,
+    group_of,
+    is_randomised,
+    seats_to_balance,
+)
 from opaque_ros.study.design.steps import Form, Play, Purpose
-from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.pages.page import current_page, page_ticket
+from opaque_ros.study.protocol.factors import Factor, Order
+from opaque_ros.study.protocol.words import english, placeholders_in, shipped_language
+from opaque_ros.study.session.bench import BenchSession
+from opaque_ros.study.session.study import Study
+from opaque_ros.study.store.roster import read_roster
 from opaque_ros.trial.state import Phase
 from tests.designing import form, own_plan, write_protocol
 from tests.played_session import step, until
@@ -53,9 +58,9 @@ def finish(study, name, **answers):
     participant = study.enrol(name)
     while due := participant.step:
         if isinstance(due, Play):
-            study.move(participant, ticket_of(participant), "red")
+            study.move(participant, page_ticket(participant), "red")
         else:
-            study.answer(participant, ticket_of(participant), {"consent": "I agree", **answers})
+            study.answer(participant, page_ticket(participant), {"consent": "I agree", **answers})
     return participant
 
 
@@ -83,7 +88,7 @@ def test_the_stated_number_of_seats_balances_any_design(factors, seed):
 
 def test_too_many_conditions_are_drawn_by_seed_and_each_still_met_once():
     design = design_with([(6, {}), (6, {})])
-    assert is_drawn(design)
+    assert is_randomised(design)
     assert conditions(design, 0) == conditions(design, 0) != conditions(design, 1)
     assert sorted(conditions(design, 0)) == sorted(set(conditions(design, 1)))
 
@@ -171,17 +176,17 @@ def test_a_page_does_not_tell_how_its_questions_are_marked(tmp_path, log):
     )
     participant = study.enrol("a")
     for _ in range(2):
-        study.answer(participant, ticket_of(participant), {"consent": "I agree"})
-    (question,) = page_of(study.roster.plan, participant).questions
+        study.answer(participant, page_ticket(participant), {"consent": "I agree"})
+    (question,) = current_page(study.roster.plan, participant).questions
     assert (question.id, question.expect, question.reversed) == ("start", "", False)
 
 
 def test_at_a_bench_a_probe_keeps_the_arm_still_even_through_a_restart(tmp_path, log):
     plan = own_plan(tmp_path, forms=[form("between_moves", probe="shares")])
-    session = Session(log, plan)
+    session = BenchSession(log, plan)
     session.enrol("a")
     until(session, lambda: session.trial.state.phase is Phase.ASKING)
-    session = Session(log, plan)
+    session = BenchSession(log, plan)
     while session.trial.state.pause:
         session.trial.resume()
     while session.trial.state.job:
@@ -269,7 +274,10 @@ def test_a_mistake_names_its_key_and_the_choices(tmp_path, keys, message):
 def test_the_german_words_cover_the_english_ones_and_fill_no_other_blank():
     german = shipped_language("de").words
     assert german.keys() == english().keys()
-    assert all(set(blanks(text)) <= set(blanks(english()[key])) for key, text in german.items())
+    assert all(
+        set(placeholders_in(text)) <= set(placeholders_in(english()[key]))
+        for key, text in german.items()
+    )
 
 
 def test_a_copy_takes_its_game_and_pictures_along_and_overwrites_nothing(tmp_path, capsys):

@@ -3,8 +3,8 @@ from dataclasses import replace
 from opaque_ros.cli.main import main
 from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.export.files import export_study
-from opaque_ros.study.conduct.online import OnlineStudy
-from opaque_ros.study.design.questions import Question
+from opaque_ros.study.protocol.questions import Question
+from opaque_ros.study.session.online import OnlineStudy
 from tests.study.online_people import table, take
 
 IDS = ["5f1e" * 6, "jo+lab@uni.edu", "A2WORKER77"]

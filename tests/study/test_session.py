@@ -15,14 +15,19 @@ from opaque_ros.errors import InputError
 from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.export.files import export_study
 from opaque_ros.study.analysis.pipeline import analyze_dataset
-from opaque_ros.study.conduct._commands import Action, Command, carry_out, check_moment
-from opaque_ros.study.conduct.console import overview
-from opaque_ros.study.conduct.session import Session
-from opaque_ros.study.storage import events
-from opaque_ros.study.storage.database import StoreError
-from opaque_ros.study.storage.participant import Status
-from opaque_ros.study.storage.roster import read_roster
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.session.bench import BenchSession
+from opaque_ros.study.session.commands import (
+    ConsoleAction,
+    ConsoleCommand,
+    check_not_stale,
+    run_command,
+)
+from opaque_ros.study.session.console import console_view
+from opaque_ros.study.store import events
+from opaque_ros.study.store.database import StoreError
+from opaque_ros.study.store.event_log import EventLog
+from opaque_ros.study.store.participant import Status
+from opaque_ros.study.store.roster import read_roster
 from opaque_ros.trial.events import ArmHesitated, Cause, Paused, TowerStarted
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import Phase
@@ -32,7 +37,7 @@ from tests.study.online_people import table
 
 @pytest.fixture
 def session(log, plans):
-    made = Session(log, plans["towers"])
+    made = BenchSession(log, plans["towers"])
     made.enrol("007")
     return made
 
@@ -64,11 +69,11 @@ def test_a_stop_around_the_practice_outlasts_a_restart_and_so_does_its_resume(
 ):
     until(session, lambda: session.trial.state.phase is phase)
     session.trial.pause(Paused(Cause.STOPPED, "Stopped."))
-    reopened = Session(log, plans["towers"])
+    reopened = BenchSession(log, plans["towers"])
     assert reopened.trial.state == session.trial.state
     assert (reopened.trial.state.pause.cause, reopened.trial.state.job) == (Cause.STOPPED, None)
     until(reopened, lambda: built(reopened))
-    assert Session(log, plans["towers"]).trial.state.pause is None
+    assert BenchSession(log, plans["towers"]).trial.state.pause is None
 
 
 def test_the_practice_and_its_mishaps_are_left_out_of_the_analysis(session, log):
@@ -97,8 +102,8 @@ def test_neither_screen_is_told_the_condition_unless_the_operator_asks(session):
         to_plain([replace(session.page(), instructions=""), public_state(session.trial.state)])
     )
     assert not any(word in shown for word in ("opaque", "transparent", "capable", "confused"))
-    assert overview(session).condition == ""
-    assert session.participant.step.robot_type in overview(session, reveal=True).condition
+    assert console_view(session).condition == ""
+    assert session.participant.step.robot_type in console_view(session, reveal=True).condition
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -111,7 +116,7 @@ def test_reopening_the_store_at_any_moment_resumes_in_place(session, log, plans,
                 session.page(),
                 session.trial.state.tower and session.trial.state.tower.blocks,
             )
-            session = Session(log, plans["towers"])
+            session = BenchSession(log, plans["towers"])
             assert (
                 session.page(),
                 session.trial.state.tower and session.trial.state.tower.blocks,
@@ -134,9 +139,11 @@ def test_a_voided_tower_is_built_and_asked_about_again(session, log):
 def test_a_correction_after_the_tower_changes_its_stored_reward(session, log):
     until(session, lambda: built(session), block="green")
     (before,) = built(session)
-    carry_out(
+    run_command(
         session,
-        Command(Action.CORRECT, "misread", session.trial.state.tower.rounds[0].robot, round=0),
+        ConsoleCommand(
+            ConsoleAction.CORRECT, "misread", session.trial.state.tower.rounds[0].robot, round=0
+        ),
     )
     ((_, _, done),) = read_roster(log.path).participants["007"].plays()
     assert done.reward >= before + 10
@@ -159,8 +166,8 @@ def test_a_replacement_takes_the_dropouts_seat_and_the_dropout_is_named(session)
 
 def test_a_store_refuses_another_design_but_takes_a_mended_text(session, log, edited_plan):
     with pytest.raises(InputError, match="ran another protocol"):
-        Session(log, edited_plan("towers", "seed: 1", "seed: 2"))
-    session = Session(log, edited_plan("towers", "build towers of", "build stacks of"))
+        BenchSession(log, edited_plan("towers", "seed: 1", "seed: 2"))
+    session = BenchSession(log, edited_plan("towers", "build towers of", "build stacks of"))
     assert "build towers of" in session.page().text
     session.drop_out("left")
     session.enrol("008")
@@ -193,7 +200,7 @@ def test_events_cannot_be_changed_and_a_second_writer_is_caught(session, log):
     with closing(EventLog(log.path)) as other:
         session.note("first")
         with pytest.raises(StoreError, match="another program"):
-            other.append([events.Noted("second")])
+            other.append([events.NoteAdded("second")])
 
 
 def test_withdrawal_leaves_no_byte_of_the_participant_and_everyone_else_whole(session, log):
@@ -237,20 +244,20 @@ def test_a_file_that_is_no_store_is_left_alone(tmp_path, content):
 
 
 def test_a_declined_policy_does_not_run_until_it_is_approved(session, log, plans):
-    until(session, lambda: overview(session).can_start)
-    mark = events.Mark("round 1", events.Objection.WRONGLY_HANDLED)
-    carry_out(session, Command(Action.DECLINE, "no", "opaque", marks=(mark,)))
-    session = Session(log, plans["towers"])
+    until(session, lambda: console_view(session).can_start)
+    mark = events.ReviewMark("round 1", events.Objection.WRONGLY_HANDLED)
+    run_command(session, ConsoleCommand(ConsoleAction.DECLINE, "no", "opaque", marks=(mark,)))
+    session = BenchSession(log, plans["towers"])
     assert [review.marks for review in session.study.roster.reviews.values()] == [(mark,)]
     with pytest.raises(InputError, match="declined"):
         session.start_tower()
-    carry_out(session, Command(Action.APPROVE, name="opaque"))
+    run_command(session, ConsoleCommand(ConsoleAction.APPROVE, name="opaque"))
     session.start_tower()
-    assert overview(session).reviews == {"opaque": "approved", "transparent": "not reviewed"}
+    assert console_view(session).reviews == {"opaque": "approved", "transparent": "not reviewed"}
 
 
 def test_a_supervisors_takeover_is_stored_and_marked_in_the_analysis(log, edited_plan):
-    session = Session(
+    session = BenchSession(
         log,
         edited_plan(
             "towers", "blinded: true", "blinded: false", "supervised: false", "supervised: true"
@@ -259,9 +266,12 @@ def test_a_supervisors_takeover_is_stored_and_marked_in_the_analysis(log, edited
     session.enrol("a")
     flagged = 0
     while session.participant.status is Status.ACTIVE:
-        if choice := overview(session).choice:
+        if choice := console_view(session).choice:
             other = next(block for block in choice.returns if block != choice.proposed)
-            carry_out(session, Command(Action.DECIDE, name=choice.proposed if flagged else other))
+            run_command(
+                session,
+                ConsoleCommand(ConsoleAction.DECIDE, name=choice.proposed if flagged else other),
+            )
             flagged += 1
         step(session)
     assert flagged > 1
@@ -275,7 +285,7 @@ def test_a_mistyped_id_still_takes_the_last_debrief_off_the_screen(session, log,
     finish(session)
     with pytest.raises(InputError, match="is taken"):
         session.enrol("007")
-    for each in (session, Session(log, plans["towers"])):
+    for each in (session, BenchSession(log, plans["towers"])):
         assert (each.page().text, each.trial.state.tower) == (
             "Welcome. We will begin shortly.",
             None,
@@ -287,17 +297,17 @@ def test_a_mistyped_id_still_takes_the_last_debrief_off_the_screen(session, log,
 def test_a_resume_that_was_meant_for_an_earlier_stop_is_refused(session):
     stop = Paused(Cause.STOPPED, "Stopped.")
     session.trial.pause(stop)
-    resume = Command(Action.RESUME, meant_for=overview(session).moments["resume"])
-    check_moment(session, resume)
+    resume = ConsoleCommand(ConsoleAction.RESUME, meant_for=console_view(session).moments["resume"])
+    check_not_stale(session, resume)
     session.trial.resume()
     session.trial.pause(stop)
     with pytest.raises(InputError, match="things have changed"):
-        check_moment(session, resume)
+        check_not_stale(session, resume)
 
 
 def test_only_the_operator_is_told_the_path_of_a_store_that_fails(session, log):
     session.trial.pause_unrecorded(Paused(Cause.STORE, f"{log.path} is full"))
-    assert log.path.name in overview(session).trial.pause.detail
+    assert log.path.name in console_view(session).trial.pause.detail
     assert log.path.name not in public_state(session.trial.state).pause.detail
 
 
@@ -305,13 +315,13 @@ def test_the_report_and_the_export_each_say_whose_takeovers_they_count(log, edit
     supervised = edited_plan(
         "towers", "blinded: true", "blinded: false", "supervised: false", "supervised: true"
     )
-    session = Session(log, supervised)
+    session = BenchSession(log, supervised)
     for name in ("leaves", "stays"):
         session.enrol(name)
-        until(session, lambda: overview(session).choice)
+        until(session, lambda: console_view(session).choice)
         session.trial.decide("green")
         while session.participant.step and not (name == "leaves" and built(session)):
-            if choice := overview(session).choice:
+            if choice := console_view(session).choice:
                 session.trial.decide(choice.proposed)
             step(session)
         if name == "leaves":
@@ -346,14 +356,14 @@ def test_withdrawal_asks_at_a_terminal_and_else_needs_yes(
 
 
 def test_withdrawal_finds_an_id_in_any_letter_case(log, plans):
-    Session(log, plans["towers"]).enrol("Ab12")
+    BenchSession(log, plans["towers"]).enrol("Ab12")
     log.close()
     assert main(["study", "withdraw", str(log.path), "aB12", "--yes"]) == 0
     assert not read_roster(log.path).participants
 
 
 def test_a_mistyped_id_is_cancelled_until_the_first_tower_and_can_then_be_erased(log, plans):
-    session = Session(log, plans["towers"])
+    session = BenchSession(log, plans["towers"])
     session.enrol("Jo Smith")
     until(session, lambda: session.participant.play)
     session.study.cancel_enrolment(session.participant)

@@ -11,18 +11,18 @@ import pytest
 
 from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
-from opaque_ros.study.conduct.session import Session
-from opaque_ros.study.storage import checkpoints, database
-from opaque_ros.study.storage.events import Noted
-from opaque_ros.study.storage.ledger import Payment, read_payments, recording
-from opaque_ros.study.storage.roster import read_roster
-from opaque_ros.study.storage.store import EventLog, read_records, recover
+from opaque_ros.study.session.bench import BenchSession
+from opaque_ros.study.store import checkpoints, database
+from opaque_ros.study.store.event_log import EventLog, read_events, recover
+from opaque_ros.study.store.events import NoteAdded
+from opaque_ros.study.store.ledger import Payment, read_payments, recording
+from opaque_ros.study.store.roster import read_roster
 
 WRITER = """
 import os, sys
 from pathlib import Path
-from opaque_ros.study.storage import checkpoints, store
-from opaque_ros.study.storage.events import Noted
+from opaque_ros.study.store import checkpoints, store
+from opaque_ros.study.store.events import Noted
 checkpoints._IDLE_SECONDS, checkpoints._WRITES_BETWEEN_CHECKPOINTS = 1e9, 7
 log = store.EventLog(Path(sys.argv[1]))
 for _ in range(int(sys.argv[2])):
@@ -58,8 +58,8 @@ def never_idle(monkeypatch):
 
 def test_an_idle_store_is_whole_in_its_one_file_with_what_another_process_listed_for_payment(log):
     for count in (1, 2):
-        log.append([Noted("a")])
-        eventually(lambda count=count: len(read_records(copy_of(log.path))) == count)
+        log.append([NoteAdded("a")])
+        eventually(lambda count=count: len(read_events(copy_of(log.path))) == count)
     with recording(log.path, 1, [Payment(1, "a", 500, 0)]):
         pass
     eventually(lambda: read_payments(copy_of(log.path)))
@@ -69,13 +69,13 @@ def test_a_copy_of_a_busy_store_is_refused_at_every_moment_and_the_store_itself_
     never_idle, log
 ):
     for count in range(1, 13):
-        log.append([Noted("x" * 2000)])
-        assert len(read_records(log.path)) == count
-        for opening in (read_records, EventLog):
+        log.append([NoteAdded("x" * 2000)])
+        assert len(read_events(log.path)) == count
+        for opening in (read_events, EventLog):
             with pytest.raises(InputError, match="lacks its newest events"):
                 opening(copy_of(log.path))
     log.close()
-    assert len(read_records(copy_of(log.path))) == 12
+    assert len(read_events(copy_of(log.path))) == 12
 
 
 @pytest.mark.parametrize("stored", [10, 14])
@@ -87,18 +87,18 @@ def test_a_killed_writers_store_opens_whole_again_and_again(tmp_path, stored):
         == 9
     )
     with pytest.raises(InputError, match="-wal"):
-        read_records(copy_of(store))
+        read_events(copy_of(store))
     assert [
-        len(read_records(store)),
-        len(read_records(store)),
-        len(read_records(copy_of(store))),
+        len(read_events(store)),
+        len(read_events(store)),
+        len(read_events(copy_of(store))),
     ] == [stored] * 3
 
 
 def test_an_incomplete_copy_is_used_only_once_the_loss_is_accepted_and_then_says_so(
     never_idle, log, plans, capsys
 ):
-    session = Session(log, plans["towers"])
+    session = BenchSession(log, plans["towers"])
     for _ in range(6):
         session.note("a")
     copy = str(copy_of(log.path))
@@ -110,20 +110,20 @@ def test_an_incomplete_copy_is_used_only_once_the_loss_is_accepted_and_then_says
 
 
 def test_a_program_that_holds_a_read_open_holds_up_nobody_and_hides_no_missing_event(log):
-    log.append([Noted("a")])
-    eventually(lambda: read_records(copy_of(log.path)))
+    log.append([NoteAdded("a")])
+    eventually(lambda: read_events(copy_of(log.path)))
     with closing(sqlite3.connect(log.path)) as reader:
         reader.executescript("BEGIN; SELECT count(*) FROM events;")
-        log.append([Noted("b" * 20_000)])
-        assert len(read_records(log.path)) == 2
+        log.append([NoteAdded("b" * 20_000)])
+        assert len(read_events(log.path)) == 2
         with pytest.raises(InputError, match="lacks its newest events"):
-            read_records(copy := copy_of(log.path))
-        assert (recover(copy), recover(copy), read_records(copy)[0].event) == (
+            read_events(copy := copy_of(log.path))
+        assert (recover(copy), recover(copy), read_events(copy)[0].event) == (
             True,
             False,
-            Noted("a"),
+            NoteAdded("a"),
         )
-    eventually(lambda: len(read_records(copy_of(log.path))) == 2)
+    eventually(lambda: len(read_events(copy_of(log.path))) == 2)
     with closing(sqlite3.connect(log.path)) as checker:
         assert checker.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
@@ -131,20 +131,20 @@ def test_a_program_that_holds_a_read_open_holds_up_nobody_and_hides_no_missing_e
 def test_a_read_only_archive_opens_with_its_log_and_is_left_as_it_was(
     never_idle, log, tmp_path, monkeypatch
 ):
-    log.append([Noted("a")])
+    log.append([NoteAdded("a")])
     (archive := tmp_path / "archive").mkdir()
     subprocess.run(["cp", log.path, f"{log.path}-wal", archive], check=True)
     before = {path: path.read_bytes() for path in archive.iterdir()}
     archive.chmod(0o500)
     if os.access(archive, os.W_OK):  # Permissions do not bind root.
         monkeypatch.setattr(database.os, "access", lambda *_: False)
-    assert len(read_records(archive / log.path.name)) == 1
+    assert len(read_events(archive / log.path.name)) == 1
     assert {path: path.read_bytes() for path in archive.iterdir()} == before
 
 
 def test_a_store_and_all_beside_it_are_its_owners_alone(tmp_path):
     with closing(EventLog(tmp_path / "study.sqlite", exclusive=True)) as log:
-        log.append([Noted("a")])
+        log.append([NoteAdded("a")])
         assert [path.stat().st_mode & 0o077 for path in tmp_path.iterdir()] == [0] * 4
 
 
@@ -154,7 +154,7 @@ def test_a_store_and_all_beside_it_are_its_owners_alone(tmp_path):
 def test_withdrawal_checks_that_it_can_before_it_asks(
     log, plans, monkeypatch, capsys, obstacle, told
 ):
-    Session(log, plans["towers"]).enrol("007")
+    BenchSession(log, plans["towers"]).enrol("007")
     if obstacle == "full":
         log.close()
         monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))

@@ -29,7 +29,7 @@ from opaque_ros.nodes.common.messages import CauseMishap, SimulatedFault
 from opaque_ros.nodes.common.polling import PolledSubscription
 from opaque_ros.nodes.control.controller_link import ARM_MOTION, TRIAL_MOTION
 from opaque_ros.rig.rig_file import load_rig
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.trial.events import ArmHesitated
 from opaque_ros.trial.state import Phase
 from tests.support.stop_measures import measure_stop

@@ -6,11 +6,11 @@ from contextlib import closing
 import pytest
 
 from opaque_ros.errors import InputError
-from opaque_ros.study.conduct._commands import Action, Command, carry_out
-from opaque_ros.study.conduct.console import overview
-from opaque_ros.study.conduct.session import Session
-from opaque_ros.study.storage.participant import Status
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.session.bench import BenchSession
+from opaque_ros.study.session.commands import ConsoleAction, ConsoleCommand, run_command
+from opaque_ros.study.session.console import console_view
+from opaque_ros.study.store.event_log import EventLog
+from opaque_ros.study.store.participant import Status
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.console import console_routes
@@ -36,14 +36,14 @@ class Desk:
                 "has_arm": not self.session.bench,
                 "hesitation": self.hesitation,
             }
-            return {"session": overview(self.session, reveal), **bench}
+            return {"session": console_view(self.session, reveal), **bench}
 
     def carry_out(self, command):
-        if command.action is Action.STOP:
+        if command.action is ConsoleAction.STOP:
             self.stops += 1
             return
         with self.lock:
-            carry_out(self.session, command)
+            run_command(self.session, command)
 
     def play(self, done, **options):
         with self.lock:
@@ -57,7 +57,7 @@ class Desk:
 @pytest.fixture
 def desk(page, plans, tmp_path, request):
     with closing(EventLog(tmp_path / "day.sqlite", durable=False)) as log:
-        made = Desk(Session(log, plans["towers"], **getattr(request, "param", {})))
+        made = Desk(BenchSession(log, plans["towers"], **getattr(request, "param", {})))
         made.session.enrol("007")
         with closing(Server(console_routes(made, "secret"))) as server:
             page.goto(f"{server.url}#secret")
@@ -246,7 +246,10 @@ def test_without_a_camera_a_stopped_tower_takes_no_block(page, desk):
         trial.pause(Paused(Cause.STOPPED, "Stopped."))
     page.wait_for_selector("#prompt:has-text('Resume')")
     assert not page.locator("#tapping button:enabled").count()
-    for command in (Command(Action.ENTER, name="green"), Command(Action.UNDO)):
+    for command in (
+        ConsoleCommand(ConsoleAction.ENTER, name="green"),
+        ConsoleCommand(ConsoleAction.UNDO),
+    ):
         with pytest.raises(InputError, match="resume it first"):
             desk.carry_out(command)
     assert trial.state.tower.blocks == ("red",)

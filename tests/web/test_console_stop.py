@@ -6,7 +6,7 @@ import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from opaque_ros.study.conduct._commands import Action
+from opaque_ros.study.session.commands import ConsoleAction
 from opaque_ros.web.console import console_routes
 from opaque_ros.web.server import Server
 
@@ -23,7 +23,7 @@ class BlockedBench:
         return self.stopped.wait(30)
 
     def carry_out(self, command):
-        assert command.action is Action.STOP
+        assert command.action is ConsoleAction.STOP
         self.stopped.set()
 
 

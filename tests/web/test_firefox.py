@@ -2,7 +2,7 @@
 
 import pytest
 
-from opaque_ros.study.storage.participant import Status
+from opaque_ros.study.store.participant import Status
 from tests.designing import own_plan
 from tests.firefox import firefox
 from tests.online_site import LINK

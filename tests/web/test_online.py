@@ -4,11 +4,11 @@ import time
 
 import pytest
 
-from opaque_ros.study.conduct.progress import progress
 from opaque_ros.study.design.agenda import agenda
-from opaque_ros.study.design.protocol import Completion
-from opaque_ros.study.storage.participant import Status
-from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.protocol.schema import Completion
+from opaque_ros.study.session.progress import study_progress
+from opaque_ros.study.store.participant import Status
+from opaque_ros.study.store.roster import read_roster
 from opaque_ros.web import online
 from opaque_ros.web.server import MAX_REQUEST_BYTES
 from tests.accessibility import assert_accessible
@@ -195,7 +195,7 @@ def test_a_silent_participant_is_a_dropout_in_their_condition_and_frees_a_full_s
     Client(site := serve(capacity=1)).reach_the_road()
     assert "all the participants it needs" in Client(site, "?PROLIFIC_PID=late").page["text"]
     roster, later, first = read_roster(site.path), time.time() + 3600, site.participant().step
-    (tally,) = progress(roster, later).conditions
+    (tally,) = study_progress(roster, later).conditions
     assert (tally.condition, tally.dropouts) == (
         f"{first.task}, {first.algorithm}, {first.robot_type}",
         1,

@@ -5,9 +5,9 @@ from urllib.error import HTTPError
 import pytest
 
 from opaque_ros.cli.main import main
-from opaque_ros.study.conduct.online import OnlineStudy
-from opaque_ros.study.design.questions import Question
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.protocol.questions import Question
+from opaque_ros.study.session.online import OnlineStudy
+from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.web.online import online_routes
 from opaque_ros.web.server import Server
 from tests.browsing import fill_form, keep_picture

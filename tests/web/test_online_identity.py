@@ -4,8 +4,8 @@ from urllib.parse import quote
 
 import pytest
 
-from opaque_ros.study.design.protocol import Completion
-from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.protocol.schema import Completion
+from opaque_ros.study.store.roster import read_roster
 from tests.accessibility import assert_accessible
 from tests.browsing import fill_form, keep_picture
 from tests.online_site import LINK, Client

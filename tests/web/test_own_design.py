@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from opaque_ros.study.conduct.pages import Page
-from opaque_ros.study.conduct.session import Session
-from opaque_ros.study.design.plan import load_plan
-from opaque_ros.study.storage.participant import Status
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.design.loading import load_plan
+from opaque_ros.study.pages.page import Page
+from opaque_ros.study.session.bench import BenchSession
+from opaque_ros.study.store.event_log import EventLog
+from opaque_ros.study.store.participant import Status
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import Phase
 from opaque_ros.web._preview import preview_routes
@@ -142,7 +142,7 @@ def test_the_benchs_screen_asks_a_probe_beside_the_tower(page, tmp_path):
         forms=[form("between_moves", probe="shares", picture="arm.svg", caption="The arm")],
     )
     with closing(EventLog(tmp_path / "bench.sqlite", durable=False)) as log:
-        session, sheets = Session(log, plan), []
+        session, sheets = BenchSession(log, plan), []
         session.enrol("a")
         until(session, lambda: session.trial.state.phase is Phase.ASKING)
         display = Display(LOOPBACK, 0, on_press=print, on_sheet=sheets.append)

@@ -8,12 +8,13 @@ import pytest
 
 from opaque_ros._files import shipped
 from opaque_ros.games import load_game
-from opaque_ros.study.conduct._grid import grid_of
-from opaque_ros.study.conduct.driving import board, next_move
-from opaque_ros.study.conduct.session import Session
-from opaque_ros.study.design.plan import load_plan
+from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.design.steps import Play
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.pages.game_views import board_view
+from opaque_ros.study.pages.grid_view import grid_view
+from opaque_ros.study.session.bench import BenchSession
+from opaque_ros.study.session.decisions import next_move
+from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.trial.game_in_play import Move
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import Phase
@@ -89,7 +90,7 @@ def test_a_failed_handover_reads_as_one():
     plan, play = load_plan(str(CHANCE_STUDY)), Play("handover", "opaque", "clumsy", 1)
     told = {}
     for moved in (next_move(plan, play, [], "receive", seat) for seat in range(30)):
-        (played,) = board(
+        (played,) = board_view(
             plan, play, [Move(moved.human, moved.robot, moved.gain, outcome=moved.outcome)]
         ).moves
         told[played.state] = played.outcome
@@ -105,7 +106,7 @@ def test_a_failed_handover_reads_as_one():
 )
 def test_a_move_named_after_a_direction_goes_that_way(game, drawn):
     loaded = load_game(game)
-    grid = grid_of(loaded, [loaded.start])
+    grid = grid_view(loaded, [loaded.start])
     assert (grid.across, grid.up, grid.reversed) == drawn
 
 
@@ -176,7 +177,7 @@ class Bench:
     """A session, and its participant's screen in `page`."""
 
     def __init__(self, page, log, plan):
-        self.page, self.session, self.sheets = page, Session(log, plan), []
+        self.page, self.session, self.sheets = page, BenchSession(log, plan), []
         self.display = Display(LOOPBACK, 0, on_press=print, on_sheet=self.sheets.append)
         self.session.enrol("a")
         page.goto(self.display.server.url)

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import pytest
 from aiohttp import web
 
-from opaque_ros.study.conduct.online import OnlineStudy
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.session.online import OnlineStudy
+from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.web.online import online_routes
 from opaque_ros.web.server import Server
 

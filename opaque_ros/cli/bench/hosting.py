@@ -18,8 +18,8 @@ from opaque_ros.errors import InputError
 from opaque_ros.games import Game
 from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable
-from opaque_ros.study.storage.roster import Roster
-from opaque_ros.study.storage.store import read_records
+from opaque_ros.study.store.event_log import read_events
+from opaque_ros.study.store.roster import Roster
 from opaque_ros.trial.aims import Aim, aim_of
 from opaque_ros.trial.ending import GuessResult
 from opaque_ros.trial.events import Guessed
@@ -75,7 +75,7 @@ def results_under(runs: Path, game: Game) -> Iterator[GuessResult]:
     for store in sorted(runs.glob(f"run-*/{STORE}")):
         roster = Roster()
         with suppress(InputError):
-            for record in read_records(store):
+            for record in read_events(store):
                 roster.apply(record)
                 if (
                     isinstance(record.event, Guessed)

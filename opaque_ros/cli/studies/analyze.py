@@ -107,7 +107,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     from opaque_ros.study.analysis.data.tables.long_or_wide import Request
     from opaque_ros.study.analysis.data.tables.published_layouts import read_measures
-    from opaque_ros.study.storage._uncollected import uncollected
+    from opaque_ros.study.store._uncollected import uncollected
 
     request = Request(*columns, participant=arguments.participant, no_ids=arguments.no_ids)
     with uncollected():
@@ -120,7 +120,7 @@ def analyze_and_print(
     path: Path, output: Path | None, as_json: bool, dialect: "ReadOptions | None" = None
 ) -> None:
     from opaque_ros.study.analysis.data.tables.published_layouts import read_results
-    from opaque_ros.study.storage._uncollected import uncollected
+    from opaque_ros.study.store._uncollected import uncollected
 
     atexit.register(
         gc.freeze

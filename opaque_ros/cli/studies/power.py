@@ -19,11 +19,11 @@ from opaque_ros.games import reporting_user_errors
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.people.planning.advice import doubts_of_pilot
 from opaque_ros.people.population import Population
-from opaque_ros.study.conduct.players import load_population
-from opaque_ros.study.design._factors import GAME_FACTORS
-from opaque_ros.study.design.plan import load_plan
-from opaque_ros.study.design.protocol import Kind
+from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.design.schedule import seats_to_balance
+from opaque_ros.study.protocol.factors import GAME_FACTORS
+from opaque_ros.study.protocol.schema import StudyKind
+from opaque_ros.study.session.players import load_population
 
 if TYPE_CHECKING:
     from opaque_ros.study.piloting.power import PowerCurve
@@ -130,7 +130,7 @@ def _by_simulation(arguments: argparse.Namespace) -> None:
         raise InputError(f"{output}: this command reads that file; write to another")
     plan = load_plan(protocol)
     population = load_population(arguments.people, plan)
-    measure = arguments.measure or (_SCALED if plan.protocol.kind is Kind.DRIVING else _POINTS)
+    measure = arguments.measure or (_SCALED if plan.protocol.kind is StudyKind.DRIVING else _POINTS)
     with reporting_user_errors(population.code):
         studies = Studies(plan, population, arguments.participants, scaled=measure == _SCALED)
         if studies.games * arguments.studies > MOST_GAMES:

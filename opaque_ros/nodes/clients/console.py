@@ -16,10 +16,15 @@ from opaque_ros.nodes.common.messages import TRUTH
 from opaque_ros.nodes.common.node import NotReady, RigNode
 from opaque_ros.nodes.common.watchdog import HeartbeatMonitor
 from opaque_ros.perception.sight import Sight
-from opaque_ros.study.conduct._commands import Action, Command, carry_out, check_moment
-from opaque_ros.study.conduct.console import Overview, overview
-from opaque_ros.study.conduct.session import Session
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.session.bench import BenchSession
+from opaque_ros.study.session.commands import (
+    ConsoleAction,
+    ConsoleCommand,
+    check_not_stale,
+    run_command,
+)
+from opaque_ros.study.session.console import ConsoleView, console_view
+from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.web.console import console_routes
 from opaque_ros.web.server import Server
 from opaque_ros.web.tokens import token_for
@@ -31,7 +36,7 @@ class OperatedNode(RigNode, abc.ABC):
     `session` may be read only under `lock`, and changed within `changing`.
     """
 
-    session: Session
+    session: BenchSession
     log: EventLog
     lock: "threading.RLock"
     peers: HeartbeatMonitor
@@ -62,7 +67,7 @@ class OperatedNode(RigNode, abc.ABC):
 
 @dataclass(frozen=True)
 class ConsoleState:
-    session: Overview
+    session: ConsoleView
     sight: Sight | None
     nodes: dict[str, str]
     has_arm: bool
@@ -92,7 +97,7 @@ class OperatorConsole:
         node = self._node
         with node.lock:
             health = {"trial": "", **node.peers.report()}
-            session = overview(node.session, reveal)
+            session = console_view(node.session, reveal)
             return ConsoleState(
                 session,
                 node.sight,
@@ -103,41 +108,41 @@ class OperatorConsole:
                 node.hesitation,
             )
 
-    def carry_out(self, command: Command) -> None:
-        if command.action is Action.STOP:
+    def carry_out(self, command: ConsoleCommand) -> None:
+        if command.action is ConsoleAction.STOP:
             self._node.stop()
             return
         with self._node.changing():
-            check_moment(self._node.session, command)
+            check_not_stale(self._node.session, command)
             self._change(command)
 
-    def _change(self, command: Command) -> None:
+    def _change(self, command: ConsoleCommand) -> None:
         node = self._node
         match command.action:
-            case Action.PAUSE:
+            case ConsoleAction.PAUSE:
                 node.pause()
-            case Action.RESUME:
+            case ConsoleAction.RESUME:
                 node.resume()
-            case Action.OPEN_GRIPPER:
+            case ConsoleAction.OPEN_GRIPPER:
                 if node.session.trial.state.job or not self._gripper.service_is_ready():
                     raise InputError(
                         "the gripper opens only while the arm node runs and the arm is still"
                     )
                 self._gripper.call_async(Trigger.Request())
-            case Action.SIMULATE_STACK:
+            case ConsoleAction.SIMULATE_STACK:
                 self._to_simulator(messages.PersonStacks(uuid4().hex, (command.name,)))
-            case Action.SIMULATE_CLEAR:
+            case ConsoleAction.SIMULATE_CLEAR:
                 self._to_simulator(
                     messages.ClearTable(uuid4().hex, node.session.trial.state.towers)
                 )
             case _:
                 # Enrolling waits too, so that a simulator that is still starting is not taken for a
                 # real bench.
-                if command.action in (Action.START, Action.ENROL) and (
+                if command.action in (ConsoleAction.START, ConsoleAction.ENROL) and (
                     unready := node.peers.unready()
                 ):
                     raise NotReady(unready)
-                carry_out(node.session, command, node.simulated or node.rehearsal)
+                run_command(node.session, command, node.simulated or node.rehearsal)
 
     def _keep_picture(self, picture: CompressedImage) -> None:
         self.picture = bytes(picture.data)

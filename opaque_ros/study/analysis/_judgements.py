@@ -7,10 +7,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from opaque_ros.study.design._presets import POLICIES
 from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.design.presets import POLICIES
 from opaque_ros.study.design.steps import Form, Purpose
-from opaque_ros.study.storage.participant import Participant
+from opaque_ros.study.store.participant import Participant
 
 
 @dataclass(frozen=True)

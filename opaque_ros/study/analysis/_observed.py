@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from opaque_ros.study.analysis.data.store import Observation, Trusting
 from opaque_ros.study.analysis.stats.cell_means import Measure, Value
-from opaque_ros.study.design.protocol import Kind
+from opaque_ros.study.protocol.schema import StudyKind
 
 _CONDITION = ("algorithm", "task", "robot_type")
 _MEANINGS = {
@@ -37,21 +37,21 @@ def measure_of(
 
 
 def papers_measures(
-    kind: Kind, rows: Sequence[Observation], trust: Iterable[Trusting]
+    kind: StudyKind, rows: Sequence[Observation], trust: Iterable[Trusting]
 ) -> Iterator[Measure]:
     """Those of a study of a paper's `kind`, and none of any other."""
-    if kind is Kind.TRUST:
+    if kind is StudyKind.TRUST:
         shares = [Value(row.participant, {"policy": row.policy}, row.share) for row in trust]
         meaning = (
             "The share of the critical query states in which the participant would take control."
         )
         yield Measure("take_control", shares, ("policy",), meaning=meaning)
-    if kind not in (Kind.TOWERS, Kind.DRIVING):
+    if kind not in (StudyKind.TOWERS, StudyKind.DRIVING):
         return
     for field, meaning in _MEANINGS.items():
         name = "reward_scaled" if field == "scaled" else field
         yield replace(measure_of(rows, name, attrgetter(field), _CONDITION), meaning=meaning)
-    if kind is Kind.TOWERS:
+    if kind is StudyKind.TOWERS:
         rated = measure_of(rows, "preference_for_opaque", attrgetter("preference"), ["robot_type"])
         yield replace(
             rated, meaning="A pair's rating, from 1 for the transparent robot to 7 for the opaque."

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from opaque_ros.study.design.protocol import Asking
-from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Form, Play, Purpose
-from opaque_ros.study.storage.participant import Participant
-from opaque_ros.study.storage.roster import Roster
+from opaque_ros.study.protocol.questions import Question
+from opaque_ros.study.protocol.schema import QuestionTexts
+from opaque_ros.study.store.participant import Participant
+from opaque_ros.study.store.roster import Roster
 
 _ANALYSED = (Purpose.GUESS, Purpose.PREFERENCE, Purpose.QUERY, Purpose.TEST)
 _SCALE_ENDS_SUM = 1 + 7
@@ -60,7 +60,11 @@ def preference_ends(roster: Roster) -> tuple[str, ...]:
         for _, question, _ in _forms_from(each, 0, Purpose.PREFERENCE)
     )
     ends = next((question.scale or () for question in met), ())
-    return Asking.preference_scale if _is_reversed(ends, Asking.preference_scale) else ends
+    return (
+        QuestionTexts.preference_scale
+        if _is_reversed(ends, QuestionTexts.preference_scale)
+        else ends
+    )
 
 
 def _is_reversed(scale: tuple[str, ...], ends: tuple[str, ...]) -> bool:

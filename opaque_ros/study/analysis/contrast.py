@@ -11,7 +11,7 @@ from opaque_ros._records import to_plain
 from opaque_ros.study.analysis.data.store import Observation, means
 from opaque_ros.study.analysis.report.builder import Report
 from opaque_ros.study.analysis.stats.t_tests import Difference, paired
-from opaque_ros.study.design.protocol import ALGORITHMS
+from opaque_ros.study.protocol.schema import ALGORITHMS
 
 Measure = Callable[[Observation], float | None]
 

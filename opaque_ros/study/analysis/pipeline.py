@@ -23,9 +23,13 @@ from opaque_ros.study.analysis.report.sections.participants import (
 from opaque_ros.study.analysis.report.sections.towers import analyse_towers, report_mishaps
 from opaque_ros.study.analysis.report.sections.trust import analyse_trust
 from opaque_ros.study.analysis.stats.anova import SUMS_OF_SQUARES
-from opaque_ros.study.design.protocol import Kind
+from opaque_ros.study.protocol.schema import StudyKind
 
-_PAPERS = {Kind.TOWERS: analyse_towers, Kind.DRIVING: analyse_drives, Kind.TRUST: analyse_trust}
+_PAPERS = {
+    StudyKind.TOWERS: analyse_towers,
+    StudyKind.DRIVING: analyse_drives,
+    StudyKind.TRUST: analyse_trust,
+}
 
 
 @dataclass(frozen=True)
@@ -101,7 +105,7 @@ def _sections(results: Results, report: Report) -> Iterator[Mapping[str, object]
         report.heading(opening(spoken(chosen.name)))
         yield report_choices(chosen, report)
     yield report_beliefs(results.beliefs, report)
-    if results.kind is Kind.CUSTOM:
+    if results.kind is StudyKind.CUSTOM:
         yield report_mishaps(results, report)
     for condition in results.conditions:
         report.summary.append(

@@ -7,20 +7,26 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from opaque_ros.study.design._briefed import policy_pages, query_pages
-from opaque_ros.study.design._factors import LENGTH, POLICY, ROBOT_TYPE, TASK, PolicyKind, When
-from opaque_ros.study.design._words import filled
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.schedule import Condition, Run, blocks_of, group_of
-from opaque_ros.study.design.steps import Form, Levels, Play, Purpose, Step, variant_of
+from opaque_ros.study.design.steps import (
+    NO_SCREENING,
+    Form,
+    Levels,
+    Play,
+    Purpose,
+    Step,
+    variant_of,
+)
+from opaque_ros.study.design.trust_forms import policy_pages, query_pages
+from opaque_ros.study.protocol.factors import LENGTH, POLICY, ROBOT_TYPE, TASK, PolicyKind, When
+from opaque_ros.study.protocol.questions import Question
+from opaque_ros.study.protocol.words import fill_placeholders
 
 AGREE = Question(
     "consent", "Do you agree to take part?", ("I agree", "I do not agree"), correct="I agree"
 )
 YES = "Yes"
-NEVER_ENDS = 0
-"""The `tries` of a form at which a wrong answer does not end the study."""
 
 _COMPREHENSION_TRIES = 2
 """Prolific asks for two, with the instructions in view."""
@@ -163,13 +169,13 @@ class _Agenda:
         fills = self._plan.fills(condition)
         return replace(
             form,
-            title=filled(form.title, fills),
-            text=filled(form.text, fills),
+            title=fill_placeholders(form.title, fills),
+            text=fill_placeholders(form.text, fills),
             questions=tuple(self._asked(question, condition, fills) for question in form.questions),
             levels=self._levels(condition),
             # Whoever has done the work is not sent away. They finish and are paid, and the analysis
             # leaves them out.
-            tries=NEVER_ENDS
+            tries=NO_SCREENING
             if self._met and any(question.correct for question in form.questions)
             else form.tries,
         )
@@ -179,5 +185,5 @@ class _Agenda:
             question = replace(
                 question, choices=self._plan.types_of(condition.get(TASK) or self._only_level(TASK))
             )
-        text = filled(question.text, fills)
+        text = fill_placeholders(question.text, fills)
         return question if text == question.text else replace(question, text=text)

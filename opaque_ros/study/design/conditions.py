@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game, HumanModel
 from opaque_ros.solver import PolicyTable, Situation
-from opaque_ros.study.design._factors import Policy, PolicyKind, Verdict
+from opaque_ros.study.protocol.factors import Policy, PolicyKind, Verdict
 
 _MAX_MOVES_FOLLOWED = 200_000
 _ROUNDING = 1e-9
@@ -24,7 +24,7 @@ Endings = Sequence[tuple[Situation, Likelihoods]]
 
 
 @dataclass(frozen=True)
-class Condition:
+class MeasuredCondition:
     """One policy in one game, played with the human that its table expects.
 
     What is too large to work out is None.
@@ -60,7 +60,7 @@ class Condition:
 
 def measure_condition(
     name: str, game: str, policy: Policy, table: PolicyTable, *, is_as_solved: bool
-) -> Condition:
+) -> MeasuredCondition:
     """Play the policy out.
 
     The table's own verdicts count only if it `is_as_solved`: an edit leaves them stale.
@@ -69,7 +69,9 @@ def measure_condition(
     played = _play_out(policy, table)
     if played is None:
         verdict = _verdict(stated.rationally_opaque, stated.fully_opaque) if stated else None
-        return Condition(name, game, verdict, None, stated.expected_reward if stated else None)
+        return MeasuredCondition(
+            name, game, verdict, None, stated.expected_reward if stated else None
+        )
     endings, reward = played
     prior = _prior_of_players(endings, table.game)
     bits = _mutual_information(endings, prior)
@@ -77,10 +79,10 @@ def measure_condition(
     verdict = _verdict(
         _ends_alike(endings, prior, table.game), stated.fully_opaque if stated else is_one_script
     )
-    return Condition(name, game, verdict, bits, reward if policy.follows_table else None)
+    return MeasuredCondition(name, game, verdict, bits, reward if policy.follows_table else None)
 
 
-def check_required(condition: Condition, required: Verdict) -> None:
+def check_required(condition: MeasuredCondition, required: Verdict) -> None:
     """Raise `InputError` unless the condition has the verdict that its protocol spells out."""
     met = {Verdict.ANY, Verdict.AS_NAMED, condition.verdict}
     if condition.verdict is Verdict.FULLY_OPAQUE:
@@ -94,7 +96,7 @@ def check_required(condition: Condition, required: Verdict) -> None:
         )
 
 
-def check_as_named(condition: Condition, policy: Policy) -> None:
+def check_as_named(condition: MeasuredCondition, policy: Policy) -> None:
     """Raise `InputError` if a policy that is opaque or transparent by name or kind is not so in
     play.
     """

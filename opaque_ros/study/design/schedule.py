@@ -7,11 +7,13 @@ import functools
 import itertools
 import math
 import random
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from opaque_ros.study.design._design import Design
-from opaque_ros.study.design._factors import ROBOT_TYPE, TASK, Order
+from opaque_ros.study.design.factorial import Design
+from opaque_ros.study.protocol.factors import ROBOT_TYPE, TASK, Order
 
 T = TypeVar("T")
 
@@ -67,7 +69,7 @@ def seats_to_balance(design: Design) -> int:
     return math.lcm(groups * orders, block_size(groups))
 
 
-def is_drawn(design: Design) -> bool:
+def is_randomised(design: Design) -> bool:
     """Whether any order is drawn by seed, and not counterbalanced."""
     return max(_order_lengths(design)) > _MAX_BALANCED
 
@@ -159,3 +161,43 @@ def _block(count: int, seed: str) -> list[list[int]]:
 def _shuffled(items: Sequence[T], draw: random.Random) -> list[T]:
     # Python promises the same sequence across versions for `random` alone, not for `shuffle`.
     return sorted(items, key=lambda _: draw.random())
+
+
+PositionCounts = dict[tuple[str, ...], Counter[int]]
+"""By the levels of some factors, how often they come in each place, counted from 1."""
+
+
+@dataclass(frozen=True)
+class Balance:
+    """`groups` counts seats by their levels of the between factors.
+
+    `blocks` has the places of the blocks, by the levels of the `blocked` factors. `games` has the
+    places of the games within one repeat of their block, by the levels of all within factors.
+    """
+
+    blocked: tuple[str, ...]
+    groups: Counter[tuple[str, ...]] = field(default_factory=Counter)
+    blocks: PositionCounts = field(default_factory=lambda: defaultdict(Counter))
+    games: PositionCounts = field(default_factory=lambda: defaultdict(Counter))
+
+
+def balance_of(design: Design, seats: int) -> Balance:
+    """Of the first `seats`."""
+    in_blocks = (Order.BLOCKED, Order.BY_GROUP)
+    balance = Balance(
+        tuple(name for name in design.within if design.factors[name].order in in_blocks)
+    )
+    for seat in range(seats):
+        balance.groups[_levels(group_of(design, seat), design.between)] += 1
+        for place, runs in enumerate(blocks_of(design, seat), 1):
+            games = [condition for run in runs for condition in run]
+            balance.blocks[_levels(games[0], balance.blocked)][place] += 1
+            for number, condition in enumerate(games):
+                balance.games[_levels(condition, design.within)][
+                    number % (len(games) // design.repeats) + 1
+                ] += 1
+    return balance
+
+
+def _levels(condition: Condition, factors: Collection[str]) -> tuple[str, ...]:
+    return tuple(condition[name] for name in factors)

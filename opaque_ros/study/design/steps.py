@@ -6,7 +6,8 @@ These are part of the store's format.
 import enum
 from dataclasses import dataclass
 
-from opaque_ros.study.design.questions import Question
+from opaque_ros.study.protocol.factors import POLICY, ROBOT_TYPE, TASK
+from opaque_ros.study.protocol.questions import Question
 
 Levels = tuple[tuple[str, str], ...]
 """Factors, each with its level."""
@@ -35,7 +36,7 @@ class Purpose(enum.Enum):
 
 
 @dataclass(frozen=True)
-class Picture:
+class CaptionedPicture:
     source: str
     caption: str
 
@@ -56,7 +57,7 @@ class Form:
     title: str
     text: str = ""
     questions: tuple[Question, ...] = ()
-    pictures: tuple[Picture, ...] = ()
+    pictures: tuple[CaptionedPicture, ...] = ()
     film: bool = False
     policy: str = ""
     exposure: str = ""
@@ -102,3 +103,14 @@ def variant_of(task: str, steps: int | None) -> str:
 
 
 Step = Form | Play
+
+
+def other_levels(play: Play) -> list[str]:
+    """Such as "length 6", for each factor but the task, the policy and the type."""
+    return [
+        f"{name} {level}" for name, level in play.levels if name not in (TASK, POLICY, ROBOT_TYPE)
+    ]
+
+
+NO_SCREENING = 0
+"""The `tries` of a form at which a wrong answer does not end the study."""

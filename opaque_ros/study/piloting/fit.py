@@ -11,13 +11,13 @@ from opaque_ros.games import Game
 from opaque_ros.games.checks import check_distribution
 from opaque_ros.people.fitting.pilot import Pilot, PlayedGame, Probe, Recorded, Replayer
 from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions
-from opaque_ros.study.design import questions
 from opaque_ros.study.piloting.game_records import GameRecord, Records, outcome_of
 from opaque_ros.study.piloting.table_reader import table_records
-from opaque_ros.study.storage.codes import under_codes
-from opaque_ros.study.storage.participant import Participant, Status
-from opaque_ros.study.storage.roster import read_roster
-from opaque_ros.study.storage.store import SIGNATURE
+from opaque_ros.study.protocol import questions
+from opaque_ros.study.store.event_log import SIGNATURE
+from opaque_ros.study.store.participant import Participant, Status
+from opaque_ros.study.store.privacy import pseudonymised
+from opaque_ros.study.store.roster import read_roster
 
 _REWARD_ROUNDING = 1e-6
 _MOST_NAMED = 5
@@ -86,7 +86,7 @@ def _is_store(path: Path) -> bool:
 
 
 def _store_records(path: Path) -> Records:
-    roster = under_codes(read_roster(path))
+    roster = pseudonymised(read_roster(path))
     records = Records(simulated=roster.simulated)
     for each in roster.participants.values():
         is_finished = each.status is Status.FINISHED
@@ -113,7 +113,7 @@ def _games_of(participant: Participant, path: Path) -> list[GameRecord]:
         probes = (
             each
             for each in filled.form.questions
-            if each.probe not in (None, questions.Probe.GUESS)
+            if each.probe not in (None, questions.ProbeKind.GUESS)
         )
         record.probes += [
             (filled.moves_before, each.shares(filled.answers[each.id])) for each in probes

@@ -13,7 +13,7 @@ from opaque_ros.games import Size, load_game
 from opaque_ros.perception.calibration.file import load_calibration, save_calibration
 from opaque_ros.sim.mujoco.world import MujocoWorld
 from opaque_ros.sim.simulation import Simulation
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.trial import events
 from tests.browsing import keep_picture
 from tests.support.painted_scenes import PaintedScene

@@ -7,10 +7,10 @@ import pytest
 from opaque_ros._files import shipped
 from opaque_ros.cli.main import main
 from opaque_ros.people import load_people
-from opaque_ros.study.conduct.players import player_kinds
-from opaque_ros.study.conduct.rehearsal import rehearse
-from opaque_ros.study.design.plan import load_plan
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.design.loading import load_plan
+from opaque_ros.study.session.players import player_kinds
+from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.store.event_log import EventLog
 
 TOWERS = """participant,tower,robot_type,human_blocks,robot_blocks
 a,1,confused,red red red,red red red

@@ -2,7 +2,7 @@
 
 import pytest
 
-from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.store.roster import read_roster
 from opaque_ros.web.tokens import token_for
 from tests.browsing import enrol, keep_picture, open_screens
 from tests.cli.test_study import edited_towers

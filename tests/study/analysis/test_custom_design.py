@@ -14,12 +14,12 @@ from opaque_ros.cli.main import main
 from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.export.files import export_study
 from opaque_ros.study.analysis.pipeline import analyze_dataset
-from opaque_ros.study.conduct.pages import ticket_of
-from opaque_ros.study.conduct.study import Study
-from opaque_ros.study.design.plan import load_plan
+from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.design.steps import Form
-from opaque_ros.study.storage.roster import read_roster
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.pages.page import page_ticket
+from opaque_ros.study.session.study import Study
+from opaque_ros.study.store.event_log import EventLog
+from opaque_ros.study.store.roster import read_roster
 
 PROTOCOL = """
 version: 1
@@ -66,10 +66,10 @@ def take_part(study, number):
     while (step := person.step) and not (number == 7 and list(person.plays())):
         if isinstance(step, Form):
             answers = {each.id: each.correct or str(given[each.id]) for each in step.questions}
-            study.answer(person, ticket_of(person), answers)
+            study.answer(person, page_ticket(person), answers)
         else:
             study.move(
-                person, ticket_of(person), "red" if len(person.moves) < number % 4 else "green"
+                person, page_ticket(person), "red" if len(person.moves) < number % 4 else "green"
             )
 
 

@@ -19,10 +19,10 @@ from opaque_ros.study.analysis.export.files import export_study
 from opaque_ros.study.analysis.pipeline import analyze_dataset
 from opaque_ros.study.analysis.stats.power import participants_needed
 from opaque_ros.study.analysis.stats.t_tests import difference, mixed_anova, repeated_anova
-from opaque_ros.study.conduct.players import KNOWING_KINDS, RATIONAL
-from opaque_ros.study.conduct.rehearsal import rehearse
-from opaque_ros.study.conduct.session import Session
-from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.session.bench import BenchSession
+from opaque_ros.study.session.players import KNOWING_KINDS, RATIONAL
+from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.store.roster import read_roster
 
 
 def test_the_published_towers_give_the_published_statistics_in_points(shared, capsys):
@@ -136,7 +136,7 @@ def test_a_cell_is_not_mistaken_for_an_equal_one_of_another_type():
 
 
 def test_exported_text_is_never_a_formula(log, plans, tmp_path):
-    session = Session(log, plans["towers"])
+    session = BenchSession(log, plans["towers"])
     session.enrol("=1+1")
     session.note("@SUM(A1)")
     export_study(session.study.roster, tmp_path)

@@ -13,11 +13,11 @@ from opaque_ros.games import load_game
 from opaque_ros.people import plan_for
 from opaque_ros.people.built_in import Copier, Uniform
 from opaque_ros.people.population import Population
-from opaque_ros.study.conduct.players import PlayerKind, player_kinds
-from opaque_ros.study.conduct.rehearsal import rehearse
-from opaque_ros.study.conduct.study import Study
-from opaque_ros.study.design.plan import load_plan
+from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.piloting.power import Studies
+from opaque_ros.study.session.players import PlayerKind, player_kinds
+from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.study import Study
 from opaque_ros.trial.game_in_play import GameInPlay
 
 PUBLISHED = Copier(

@@ -17,13 +17,13 @@ from opaque_ros.study.analysis.data.scoring import (
 )
 from opaque_ros.study.analysis.report.parts import free_name
 from opaque_ros.study.analysis.stats.cell_means import Measure, Value
-from opaque_ros.study.design._design import Design
-from opaque_ros.study.design._factors import POLICY, Order, When
+from opaque_ros.study.design.factorial import Design
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Purpose
-from opaque_ros.study.storage._done import LOG, OPERATOR, Filled
-from opaque_ros.study.storage.participant import Participant
+from opaque_ros.study.protocol.factors import POLICY, Order, When
+from opaque_ros.study.protocol.questions import Question
+from opaque_ros.study.store.participant import Participant
+from opaque_ros.study.store.responses import LOG, OPERATOR, FormResponse
 
 _OWN_FORMS = {Purpose(when.value) for when in When} | {Purpose.CLOSING}
 """The papers' own questions have analyses of their own."""
@@ -151,7 +151,7 @@ class Answers:
             for each in found
         ]
 
-    def _levels(self, filled: Filled) -> dict[str, str]:
+    def _levels(self, filled: FormResponse) -> dict[str, str]:
         form, levels = filled.form, dict(filled.form.levels)
         if form.after_move:
             levels[_MOVE] = str(form.after_move)
@@ -162,7 +162,7 @@ class Answers:
             )
         return levels
 
-    def _take(self, participant: str, filled: Filled, levels: dict[str, str]) -> None:
+    def _take(self, participant: str, filled: FormResponse, levels: dict[str, str]) -> None:
         for question in filled.form.questions:
             answer = filled.answers[question.id]
             if not answer or question.part_of or question.expect or question.correct:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from statistics import median
 
 from opaque_ros.study.analysis.data.scoring import between_levels
-from opaque_ros.study.design.questions import Question
 from opaque_ros.study.design.steps import Form, Purpose
-from opaque_ros.study.storage.participant import Participant, Status
-from opaque_ros.study.storage.roster import Roster, status_of
+from opaque_ros.study.protocol.questions import Question
+from opaque_ros.study.store.participant import Participant, Status
+from opaque_ros.study.store.roster import Roster, status_of
 
 ANALYSED, EXCLUDED = "analysed", "excluded"
 NO_ANSWER = "no answer"

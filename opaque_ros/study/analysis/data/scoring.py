@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from opaque_ros.study.design._factors import ROBOT_TYPE
-from opaque_ros.study.design._markup import spans_of, walk
-from opaque_ros.study.design._presets import EXPOSURE
-from opaque_ros.study.design._scales import Score
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.questions import Question
+from opaque_ros.study.design.presets import EXPOSURE
 from opaque_ros.study.design.steps import Form
-from opaque_ros.study.storage._done import Filled
-from opaque_ros.study.storage.participant import Participant
+from opaque_ros.study.protocol.factors import ROBOT_TYPE
+from opaque_ros.study.protocol.markup import parse_markdown, walk
+from opaque_ros.study.protocol.questions import Question
+from opaque_ros.study.protocol.scales import ScoreMethod
+from opaque_ros.study.store.participant import Participant
+from opaque_ros.study.store.responses import FormResponse
 
 
 class Rated(NamedTuple):
@@ -54,7 +54,7 @@ def between_levels(participant: Participant) -> dict[str, str]:
 @functools.lru_cache(maxsize=1024)
 def plain_text(text: str) -> str:
     """A protocol's text as it was read, without its formatting."""
-    return " ".join("".join(span.text for span in walk(spans_of(text, inline=True))).split())
+    return " ".join("".join(span.text for span in walk(parse_markdown(text, inline=True))).split())
 
 
 def scale_in_words(question: Question) -> str:
@@ -66,31 +66,31 @@ def scale_in_words(question: Question) -> str:
     return f"from {question.options[0]} ({low}) to {question.options[-1]} ({high})"
 
 
-def scales_in(plan: Plan, filled: Filled) -> Iterator[Rated]:
+def scales_in(plan: Plan, filled: FormResponse) -> Iterator[Rated]:
     ratings: dict[str, dict[str, float | None]] = defaultdict(dict)
     for question in filled.form.questions:
         if question.part_of:
             ratings[question.part_of][question.id] = question.value(filled.answers[question.id])
     for name, asked in ratings.items():
         items = {item: value for item, value in asked.items() if value is not None}
-        divisor = len(asked) if plan.protocol.scales[name].score is Score.MEAN else 1
+        divisor = len(asked) if plan.protocol.scales[name].score is ScoreMethod.MEAN else 1
         yield Rated(
             name, items, math.fsum(items.values()) / divisor if len(items) == len(asked) else None
         )
 
 
-def probes_in(plan: Plan, filled: Filled) -> Iterator[Probed]:
+def probes_in(plan: Plan, filled: FormResponse) -> Iterator[Probed]:
     for question in filled.form.questions:
         if question.probe and (shares := question.shares(filled.answers[question.id])):
             yield Probed(question, shares, _true_type(filled), _model_belief(plan, filled))
 
 
-def _true_type(filled: Filled) -> str:
+def _true_type(filled: FormResponse) -> str:
     types = {play.robot_type for play, _ in filled.games}
     return types.pop() if len(types) == 1 else dict(filled.form.levels).get(ROBOT_TYPE, "")
 
 
-def _model_belief(plan: Plan, filled: Filled) -> dict[str, float]:
+def _model_belief(plan: Plan, filled: FormResponse) -> dict[str, float]:
     if filled.moves_before is None:
         return {}
     ((play, done),) = filled.games

@@ -19,14 +19,13 @@ from opaque_ros.study.analysis.data.sample import Sample, sample_of, standings
 from opaque_ros.study.analysis.data.scoring import between_levels
 from opaque_ros.study.analysis.report.sections.methods import study_methods
 from opaque_ros.study.analysis.stats.cell_means import Measure
-from opaque_ros.study.conduct.driving import steps_alike
-from opaque_ros.study.design.conditions import Condition
-from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.protocol import Kind, Margins
+from opaque_ros.study.design.conditions import MeasuredCondition
+from opaque_ros.study.design.plan import Plan, steps_alike
 from opaque_ros.study.design.steps import Play
-from opaque_ros.study.storage.codes import under_codes
-from opaque_ros.study.storage.participant import Participant, Status
-from opaque_ros.study.storage.roster import Roster
+from opaque_ros.study.protocol.schema import Margins, StudyKind
+from opaque_ros.study.store.participant import Participant, Status
+from opaque_ros.study.store.privacy import pseudonymised
+from opaque_ros.study.store.roster import Roster
 from opaque_ros.trial.game_in_play import Move
 
 _BUILT_IN = (
@@ -90,7 +89,7 @@ class Results:
         hesitations: each time that the arm stood still in mid-move, with the game and the seconds.
     """
 
-    kind: Kind | None
+    kind: StudyKind | None
     title: str
     scale: str
     observations: tuple[Observation, ...] = ()
@@ -111,7 +110,7 @@ class Results:
     methods: tuple[str, ...] = ()
     choices: tuple[Chosen, ...] = ()
     beliefs: tuple[Belief, ...] = ()
-    conditions: tuple[Condition, ...] = ()
+    conditions: tuple[MeasuredCondition, ...] = ()
     hesitations: tuple[tuple[Play, float], ...] = ()
 
 
@@ -127,7 +126,7 @@ def means(
 
 
 def dataset_from_roster(roster: Roster) -> Results:
-    roster = under_codes(roster)
+    roster = pseudonymised(roster)
     plan, everyone = roster.plan, roster.participants.values()
     standing = standings(roster)
     complete = [participant for participant in everyone if standing[participant.id].is_analysed]
@@ -181,7 +180,7 @@ def dataset_from_roster(roster: Roster) -> Results:
 def observations(roster: Roster, participants: Iterable[Participant]) -> tuple[Observation, ...]:
     """Every finished tower or drive of these participants."""
     plan, rows = roster.plan, []
-    scaled, is_papers = _scaler(plan), plan.protocol.kind is not Kind.CUSTOM
+    scaled, is_papers = _scaler(plan), plan.protocol.kind is not StudyKind.CUSTOM
     ends = preference_ends(roster) if is_papers else ()
     alike = _remembering_steps_alike(plan)
     for participant in participants:
@@ -196,16 +195,18 @@ def observations(roster: Roster, participants: Iterable[Participant]) -> tuple[O
                     play.robot_type,
                     reward,
                     scaled(play.variant, reward),
-                    guess_after(participant, position) if plan.protocol.kind is Kind.TOWERS else "",
+                    guess_after(participant, position)
+                    if plan.protocol.kind is StudyKind.TOWERS
+                    else "",
                     (
                         preference_after(
-                            participant, position, ends, plan.protocol.kind is Kind.TOWERS
+                            participant, position, ends, plan.protocol.kind is StudyKind.TOWERS
                         )
                         if is_papers
                         else None
                     ),
                     sum(move.takeover for move in done.moves),
-                    alike(play, done.moves) if plan.protocol.kind is Kind.DRIVING else None,
+                    alike(play, done.moves) if plan.protocol.kind is StudyKind.DRIVING else None,
                 )
             )
     return tuple(rows)
@@ -217,7 +218,7 @@ def _own_measures(
     """All that is analysed by the design alone. `answers` are those of the same participants."""
     of_games = (
         game_measures(plan, participants, _scaler(plan))
-        if plan.protocol.kind is Kind.CUSTOM
+        if plan.protocol.kind is StudyKind.CUSTOM
         else []
     )
     return (*of_games, *answers.measures(_BUILT_IN))

@@ -13,8 +13,8 @@ from opaque_ros.io.csv_writer import csv_text
 from opaque_ros.study.analysis.export.payments import KEY
 from opaque_ros.study.analysis.export.tables import Row, Rows
 from opaque_ros.study.analysis.export.wide import wide_rows
-from opaque_ros.study.storage.codes import under_codes
-from opaque_ros.study.storage.roster import Roster
+from opaque_ros.study.store.privacy import pseudonymised
+from opaque_ros.study.store.roster import Roster
 
 _CODEBOOK = "codebook.csv"
 _CODEBOOK_HEADER = ("file", "column", "meaning")
@@ -43,7 +43,7 @@ def export_study(roster: Roster, folder: Path) -> list[Path]:
             f"record them with `opaque study pay STORE --output pay --already-paid {lists}`. Then "
             "move them out of the folder"
         )
-    rows = Rows(under_codes(roster))
+    rows = Rows(pseudonymised(roster))
     tables = {
         "participants": rows.participants(),
         f"{rows.game}s": rows.games(),

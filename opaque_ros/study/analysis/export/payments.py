@@ -14,10 +14,10 @@ from pathlib import Path
 from opaque_ros._files import read_text, write_private_folder
 from opaque_ros.errors import InputError
 from opaque_ros.io.csv_writer import csv_text
-from opaque_ros.study.storage.codes import PROLIFIC_ID, study_code
-from opaque_ros.study.storage.ledger import Payment, read_payments, recording
-from opaque_ros.study.storage.participant import Participant, Status
-from opaque_ros.study.storage.roster import Roster, read_roster, status_of
+from opaque_ros.study.store.ledger import Payment, read_payments, recording
+from opaque_ros.study.store.participant import Participant, Status
+from opaque_ros.study.store.privacy import PROLIFIC_ID, study_code
+from opaque_ros.study.store.roster import Roster, read_roster, status_of
 
 KEY = "key.csv"
 

@@ -8,24 +8,24 @@ from opaque_ros.study.analysis.data.sample import standings
 from opaque_ros.study.analysis.data.scoring import between_levels, probes_in, scales_in
 from opaque_ros.study.analysis.data.store import observations
 from opaque_ros.study.analysis.export.codebook import Codebook
-from opaque_ros.study.design._factors import GAME_FACTORS
-from opaque_ros.study.design._presets import EXPOSURE
-from opaque_ros.study.design.protocol import Kind, Unfinished
-from opaque_ros.study.design.questions import Question
+from opaque_ros.study.design.presets import EXPOSURE
 from opaque_ros.study.design.steps import Play
-from opaque_ros.study.storage._done import Filled
-from opaque_ros.study.storage.participant import Participant, Status
-from opaque_ros.study.storage.roster import Roster
+from opaque_ros.study.protocol.factors import GAME_FACTORS
+from opaque_ros.study.protocol.questions import Question
+from opaque_ros.study.protocol.schema import PayRule, StudyKind
+from opaque_ros.study.store.participant import Participant, Status
+from opaque_ros.study.store.responses import FormResponse
+from opaque_ros.study.store.roster import Roster
 
 Row = dict[str, object]
 
-_GAMES = {Kind.TOWERS: "tower", Kind.CUSTOM: "game"}
+_GAMES = {StudyKind.TOWERS: "tower", StudyKind.CUSTOM: "game"}
 _PLACES = 3
 """Times are to the millisecond."""
 _PAY_RULES = {
-    Unfinished.FULL: "the whole base, and bonuses so far",
-    Unfinished.PRORATED: "the base times the share of steps done, and bonuses so far",
-    Unfinished.NOTHING: "nothing",
+    PayRule.FULL: "the whole base, and bonuses so far",
+    PayRule.PRORATED: "the base times the share of steps done, and bonuses so far",
+    PayRule.NOTHING: "nothing",
 }
 
 
@@ -66,7 +66,7 @@ class Rows:
             (each, play, done.moves) for each in self._everyone for _, play, done in each.plays()
         )
         for row, (participant, play, moves) in zip(self.observations, played, strict=True):
-            if self._kind is Kind.TOWERS:
+            if self._kind is StudyKind.TOWERS:
                 own: Row = {
                     f"{who}_blocks": " ".join(getattr(move, who) for move in moves)
                     for who in ("human", "robot")
@@ -76,7 +76,7 @@ class Rows:
                     "preference_for_opaque": row.preference,
                     "takeovers": row.takeovers,
                 }
-            elif self._kind is Kind.DRIVING:
+            elif self._kind is StudyKind.DRIVING:
                 own = {"preference": row.preference, "steps_alike": row.steps_alike}
             else:
                 own = {"moves": len(moves), "takeovers": row.takeovers}
@@ -198,21 +198,21 @@ class Rows:
             yield {"participant": each.id, "status": status, **amounts, "rule": _pay_reason(each)}
 
     @functools.cached_property
-    def _forms(self) -> list[tuple[Participant, Filled, Row]]:
+    def _forms(self) -> list[tuple[Participant, FormResponse, Row]]:
         return [
             (each, filled, self._where(each, filled))
             for each in self._everyone
             for filled in each.forms()
         ]
 
-    def _where(self, participant: Participant, filled: Filled) -> Row:
+    def _where(self, participant: Participant, filled: FormResponse) -> Row:
         form = filled.form
         where: Row = {
             "participant": participant.id,
             "step": filled.position,
             "form": form.purpose.value,
         }
-        if self._kind is Kind.TRUST:
+        if self._kind is StudyKind.TRUST:
             return where | {
                 "exposure": form.exposure,
                 "policy": form.policy or dict(form.levels).get("policy"),
@@ -223,9 +223,9 @@ class Rows:
 
     def _condition(self, participant: Participant, play: Play) -> Row:
         row: Row = {"participant": participant.id, self.game: play.number}
-        if self._kind is Kind.TOWERS:
+        if self._kind is StudyKind.TOWERS:
             return row | {"algorithm": play.algorithm, "robot_type": play.robot_type}
-        if self._kind is Kind.DRIVING:
+        if self._kind is StudyKind.DRIVING:
             return row | {
                 "algorithm": play.algorithm,
                 "task": play.task,
@@ -259,7 +259,7 @@ class Rows:
             f"A factor {'between' if factor.between else 'within'} participants: "
             f"{', '.join(factor.levels)}."
         )
-        if name not in GAME_FACTORS and (name, self._kind) != (EXPOSURE, Kind.TRUST):
+        if name not in GAME_FACTORS and (name, self._kind) != (EXPOSURE, StudyKind.TRUST):
             return self.codebook.column(("factor", name), name, meaning)
         self.codebook.meanings[name] += f" {meaning}"
         return name

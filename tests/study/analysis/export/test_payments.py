@@ -1,7 +1,7 @@
 import pytest
 
 from opaque_ros.cli.main import main
-from opaque_ros.study.conduct.online import OnlineStudy
+from opaque_ros.study.session.online import OnlineStudy
 from tests.study.online_people import codes, let_pass, table, take
 
 ANN, BEN, CAT = (letter * 24 for letter in "abc")

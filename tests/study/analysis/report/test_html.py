@@ -2,10 +2,10 @@ from contextlib import closing
 
 from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.pipeline import analyze_dataset
-from opaque_ros.study.conduct.players import NOISY
-from opaque_ros.study.conduct.rehearsal import rehearse
-from opaque_ros.study.storage.roster import read_roster
-from opaque_ros.study.storage.store import EventLog
+from opaque_ros.study.session.players import NOISY
+from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.store.event_log import EventLog
+from opaque_ros.study.store.roster import read_roster
 from tests.accessibility import assert_accessible
 
 

@@ -6,13 +6,13 @@ from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.data.tables.published_layouts import read_results
 from opaque_ros.study.analysis.pipeline import analyze_dataset
 from opaque_ros.study.analysis.report.apa import p_clause
-from opaque_ros.study.conduct.players import RATIONAL
-from opaque_ros.study.conduct.rehearsal import rehearse
-from opaque_ros.study.conduct.session import Session
-from opaque_ros.study.conduct.study import Study
-from opaque_ros.study.storage import events
-from opaque_ros.study.storage.participant import Status
-from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.session.bench import BenchSession
+from opaque_ros.study.session.players import RATIONAL
+from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.study import Study
+from opaque_ros.study.store import events
+from opaque_ros.study.store.participant import Status
+from opaque_ros.study.store.roster import read_roster
 from opaque_ros.trial.events import ArmHesitated, Cause
 from opaque_ros.trial.state import Phase
 from tests.designing import form, own_plan
@@ -29,7 +29,7 @@ def rehearsed(log, plan, count=4):
 
 
 def at_a_bench(log, plan, **bench):
-    session = Session(log, plan, **bench)
+    session = BenchSession(log, plan, **bench)
     session.enrol("p1")
     return session
 

@@ -8,7 +8,7 @@ import pytest
 from opaque_ros.study.analysis.data.store import Observation, Results, Trusting
 from opaque_ros.study.analysis.pipeline import analyze_dataset
 from opaque_ros.study.analysis.stats.t_tests import repeated_anova
-from opaque_ros.study.design.protocol import Kind
+from opaque_ros.study.protocol.schema import StudyKind
 
 SHARES = {
     "critical": [(0.1, 0.7), (0.2, 0.6), (0.0, 0.8), (0.3, 0.5), (0.2, 0.9)],
@@ -25,7 +25,7 @@ def trust():
         for number, pair in enumerate(group)
         for policy, share in zip(("first", "second"), pair, strict=True)
     )
-    return analyze_dataset(Results(Kind.TRUST, "trust", "", trust=rows)).numbers
+    return analyze_dataset(Results(StudyKind.TRUST, "trust", "", trust=rows)).numbers
 
 
 def test_tukey_between_unequal_groups(trust):
@@ -89,7 +89,7 @@ def test_the_order_effect():
         for algorithm, numbers in (("opaque", (1, 2, 3, 7)), ("transparent", (4, 5, 6)))
         for number, score in zip(numbers, own, strict=False)
     )
-    order = analyze_dataset(Results(Kind.TOWERS, "towers", "", rows[::-1])).numbers["order"]
+    order = analyze_dataset(Results(StudyKind.TOWERS, "towers", "", rows[::-1])).numbers["order"]
     opaque, transparent = order["opaque"], order["transparent"]
     assert [opaque["t"], opaque["p"], *opaque["interval"]] == pytest.approx(
         [2.138089935, 0.09930068321, -0.04777012674, 0.36777012674]

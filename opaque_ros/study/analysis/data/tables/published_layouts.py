@@ -28,9 +28,9 @@ from opaque_ros.study.analysis.data.tables.spreadsheet import (
 )
 from opaque_ros.study.analysis.stats.anova import NotEstimable
 from opaque_ros.study.analysis.stats.cell_means import Measure
-from opaque_ros.study.design.protocol import ALGORITHMS, Kind
-from opaque_ros.study.storage.roster import read_roster
-from opaque_ros.study.storage.store import SIGNATURE
+from opaque_ros.study.protocol.schema import ALGORITHMS, StudyKind
+from opaque_ros.study.store.event_log import SIGNATURE
+from opaque_ros.study.store.roster import read_roster
 
 _TIDY = ("participant", "algorithm", "reward")
 _PAPERS_TYPES = {"confused", "capable"}
@@ -55,8 +55,8 @@ def read_results(path: Path, dialect: ReadOptions | None = None) -> Results:
     rows, set_aside = _analysed(read_rows(path, _is_header, _WANTED, dialect, warn=warnings.append))
     found, names = _tidy(rows) if "algorithm" in rows[0].table.header else _wide(rows)
     complete, incomplete = _sort_out(found, names)
-    kind = Kind.TOWERS if all(row.task == "tower" for row in found) else Kind.DRIVING
-    complete, scale = on_one_scale(path, complete, kind is Kind.TOWERS, warnings.append)
+    kind = StudyKind.TOWERS if all(row.task == "tower" for row in found) else StudyKind.DRIVING
+    complete, scale = on_one_scale(path, complete, kind is StudyKind.TOWERS, warnings.append)
     chance = 1 / max(2, len({row.robot_type for row in found} - {""}))
     return Results(
         kind,

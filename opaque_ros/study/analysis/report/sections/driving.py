@@ -11,7 +11,7 @@ from opaque_ros.study.analysis.data.store import Observation, Results, means
 from opaque_ros.study.analysis.report.apa import number, p_value
 from opaque_ros.study.analysis.report.builder import COLOURS, Report, bars, equivalence_text, f_text
 from opaque_ros.study.analysis.report.sections.anova import analyse_measure, merged, report_measure
-from opaque_ros.study.design.protocol import ALGORITHMS
+from opaque_ros.study.protocol.schema import ALGORITHMS
 
 _FACTORS = ("algorithm", "task", "robot_type")
 _MEASURES: dict[str, Measure] = {

@@ -14,18 +14,26 @@ from opaque_ros.study.analysis.data.sample import ANALYSED, EXCLUDED, Sample, Tr
 from opaque_ros.study.analysis.data.scoring import plain_text, scale_in_words
 from opaque_ros.study.analysis.report.apa import counted, listed, mean_clause, opening, spoken
 from opaque_ros.study.analysis.stats.t_tests import ALPHA, describe
-from opaque_ros.study.design._design import Design
-from opaque_ros.study.design._factors import POLICY, Asked, Factor, Order, Policy, PolicyKind, When
-from opaque_ros.study.design._scales import Scale
-from opaque_ros.study.design.agenda import NEVER_ENDS, consent_form
+from opaque_ros.study.design.agenda import consent_form
+from opaque_ros.study.design.factorial import Design
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.protocol import Kind, Pay, Protocol
-from opaque_ros.study.design.questions import Probe, Question
-from opaque_ros.study.design.schedule import is_drawn, seats_to_balance
-from opaque_ros.study.design.steps import Form, Play, Purpose
-from opaque_ros.study.storage._done import OPERATOR
-from opaque_ros.study.storage.participant import Participant, Status
-from opaque_ros.study.storage.roster import Roster
+from opaque_ros.study.design.schedule import is_randomised, seats_to_balance
+from opaque_ros.study.design.steps import NO_SCREENING, Form, Play, Purpose
+from opaque_ros.study.protocol.factors import (
+    POLICY,
+    Factor,
+    FormSpec,
+    Order,
+    Policy,
+    PolicyKind,
+    When,
+)
+from opaque_ros.study.protocol.questions import ProbeKind, Question
+from opaque_ros.study.protocol.scales import RatingScale
+from opaque_ros.study.protocol.schema import Pay, Protocol, StudyKind
+from opaque_ros.study.store.participant import Participant, Status
+from opaque_ros.study.store.responses import OPERATOR
+from opaque_ros.study.store.roster import Roster
 
 _LOST = {
     Status.DECLINED: "declined consent",
@@ -50,9 +58,9 @@ _MOMENTS = {
     When.END: "At the end",
 }
 _PROBES = {
-    Probe.GUESS: "(a choice of one type)",
-    Probe.SLIDER: "(a slider between the two types)",
-    Probe.SHARES: "(100% to share among the types)",
+    ProbeKind.GUESS: "(a choice of one type)",
+    ProbeKind.SLIDER: "(a slider between the two types)",
+    ProbeKind.SHARES: "(100% to share among the types)",
 }
 _BENCHES = {
     (False, False): "a robot arm placed the robot's blocks, and a camera read the tower",
@@ -80,15 +88,15 @@ _BONUSES = {
 }
 _PAPERS_FORMS = (Purpose.GUESS, Purpose.PREFERENCE)
 _PAPERS_TESTS = {
-    Kind.TOWERS: (
+    StudyKind.TOWERS: (
         "The two algorithms were also compared by paired t tests, and equivalence by two one-sided "
         "tests."
     ),
-    Kind.DRIVING: (
+    StudyKind.DRIVING: (
         "The two algorithms were also compared in each scene by Bonferroni-corrected paired t "
         "tests, and equivalence by two one-sided tests."
     ),
-    Kind.TRUST: (
+    StudyKind.TRUST: (
         "The two policies were also compared within and between the exposures by Tukey's HSD."
     ),
 }
@@ -111,7 +119,7 @@ def study_methods(
     return tuple(text for sentences in paragraphs if (text := " ".join(sentences)))
 
 
-def analysis_methods(kind: Kind | None, *, has_within: bool) -> str:
+def analysis_methods(kind: StudyKind | None, *, has_within: bool) -> str:
     sentences = (
         "Each participant gave one mean for each condition.",
         "ANOVAs use Type III sums of squares, so unequal groups weigh equally.",
@@ -177,7 +185,7 @@ def _exclusion_rules(roster: Roster) -> list[str]:
     elif all(timing.clock == OPERATOR for timing in timings):
         rules = replace(rules, move_under_seconds=None)
     if any(
-        isinstance(step, Form) and step.tries == NEVER_ENDS
+        isinstance(step, Form) and step.tries == NO_SCREENING
         for person in everyone
         for step in person.agenda
     ):
@@ -228,7 +236,7 @@ def _design(design: Design, analysed: Sequence[Participant]) -> Iterator[str]:
         yield "Groups were assigned in balanced blocks."
     for name in design.ordered(Order.BY_GROUP):
         yield f"Each order of {spoken(name)} was given to a group of its own."
-    if is_drawn(design):
+    if is_randomised(design):
         yield (
             "Orders with too many conditions to counterbalance were drawn at random (seed "
             f"{design.seed})."
@@ -390,9 +398,9 @@ def _procedure(roster: Roster, analysed: Sequence[Participant]) -> Iterator[str]
             yield from _form(asked, protocol, has_blocks=has_blocks)
     if protocol.closing:
         yield from _form(
-            Asked(When.END, questions=protocol.closing), protocol, has_blocks=has_blocks
+            FormSpec(When.END, questions=protocol.closing), protocol, has_blocks=has_blocks
         )
-    if protocol.kind is Kind.TOWERS:
+    if protocol.kind is StudyKind.TOWERS:
         yield (
             "A pair's rating was read as running from its first robot to its second, unless its "
             "ends were swapped."
@@ -443,7 +451,7 @@ def _questions_met(analysed: Sequence[Participant], purpose: Purpose) -> list[Qu
     )
 
 
-def _form(asked: Asked, protocol: Protocol, *, has_blocks: bool) -> Iterator[str]:
+def _form(asked: FormSpec, protocol: Protocol, *, has_blocks: bool) -> Iterator[str]:
     parts = [_question(each) for each in asked.questions if not (each.part_of or each.expect)]
     parts += [_scale(name, protocol.scales[name]) for name in asked.scales]
     if checks := sum(bool(each.expect) for each in asked.questions):
@@ -476,7 +484,7 @@ def _question(question: Question) -> str:
     return f"“{text}” ({'a number' if question.between else 'free text'})"
 
 
-def _scale(name: str, scale: Scale) -> str:
+def _scale(name: str, scale: RatingScale) -> str:
     items = [item for item in scale.items if not item.expect]
     details = [f"the {scale.score.value} of {counted(len(items), 'item')} of {scale.points} points"]
     if turned := sum(item.reversed for item in items):

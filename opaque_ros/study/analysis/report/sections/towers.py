@@ -12,8 +12,8 @@ from opaque_ros.study.analysis.report.apa import counted, is_significant, number
 from opaque_ros.study.analysis.report.builder import COLOURS, Report, bars, equivalence_text, t_text
 from opaque_ros.study.analysis.report.sections.anova import analyse_measure, merged, report_measure
 from opaque_ros.study.analysis.stats.t_tests import difference
-from opaque_ros.study.design._factors import POLICY, ROBOT_TYPE
-from opaque_ros.study.design.protocol import ALGORITHMS
+from opaque_ros.study.protocol.factors import POLICY, ROBOT_TYPE
+from opaque_ros.study.protocol.schema import ALGORITHMS
 
 _NEUTRAL = 4
 _FEWEST_TYPES = 2

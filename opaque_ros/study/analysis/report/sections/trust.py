@@ -14,7 +14,7 @@ from opaque_ros.study.analysis.report.apa import listed, number, p_value
 from opaque_ros.study.analysis.report.builder import Report, f_text
 from opaque_ros.study.analysis.report.sections.anova import analyse_measure, merged, report_measure
 from opaque_ros.study.analysis.stats.cell_means import Measure, Value
-from opaque_ros.study.design._presets import EXPOSURES, POLICIES
+from opaque_ros.study.design.presets import EXPOSURES, POLICIES
 
 _MEANING = (
     "The share of the critical query states in which a participant would take control from a "

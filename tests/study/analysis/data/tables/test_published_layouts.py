@@ -11,9 +11,9 @@ from opaque_ros.study.analysis.data.tables.published_layouts import read_results
 from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions
 from opaque_ros.study.analysis.export.files import export_study
 from opaque_ros.study.analysis.pipeline import analyze_dataset
-from opaque_ros.study.conduct.players import NOISY
-from opaque_ros.study.conduct.rehearsal import rehearse
-from opaque_ros.study.storage.roster import read_roster
+from opaque_ros.study.session.players import NOISY
+from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.store.roster import read_roster
 
 CLEAN = "participant,algorithm,reward\n007,opaque,1.5\n007,transparent,-2\nb,opaque,4\nb,transparent,3\n"
 HEADER, *LINES = CLEAN.splitlines()

@@ -1,0 +1,92 @@
+"""`opaque study run`: a tower study on a simulated bench or a tabletop.
+
+A lab's arm runs under trial.launch.py.
+"""
+
+import argparse
+import math
+from contextlib import closing, suppress
+from pathlib import Path
+
+from opaque_ros.cli.bench.playing import run_folder, say
+from opaque_ros.study.session.study import Study
+from opaque_ros.study.store.event_log import EventLog
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--store", type=Path, required=True, metavar="FILE", help="created or continued"
+    )
+    bench = parser.add_mutually_exclusive_group(required=True)
+    bench.add_argument(
+        "--simulator", choices=["mujoco", "gazebo"], help="a simulated arm; its data is marked so"
+    )
+    bench.add_argument(
+        "--calibration", type=Path, metavar="FILE", help="a tabletop, watched by a webcam"
+    )
+    bench.add_argument(
+        "--no-camera", action="store_true", help="a tabletop; the operator enters every block"
+    )
+    parser.add_argument(
+        "--camera", default="0", metavar="N|FILE", help="a webcam's number, or a video file"
+    )
+    parser.add_argument(
+        "--rig", default="simulation", help="the simulated rig (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--speed", type=float, default=1.0, help="of the simulation, in times real time"
+    )
+    parser.add_argument(
+        "--simulated", action="store_true", help="mark everyone as simulated, for a dry run"
+    )
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="where to serve the participant's screen"
+    )
+    parser.add_argument("--port", type=int, default=8080)
+    parser.add_argument(
+        "--console-host", default="127.0.0.1", help="where to serve the operator's console"
+    )
+    parser.add_argument("--console-port", type=int, default=8081)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from opaque_ros.nodes.bringup.local import local_rig
+    from opaque_ros.nodes.bringup.node_sets import simulated_nodes, tabletop_nodes
+    from opaque_ros.web.tokens import token_for
+
+    # isort: split
+    # After `local`, which chooses the middleware before ROS loads.
+    from opaque_ros.nodes.common.messages import CONSOLE_ADDRESS
+
+    if arguments.store.exists():
+        # Opening it refuses a store that is in use or holds the other sort of participant, before
+        # any node starts.
+        with closing(EventLog(arguments.store, exclusive=True)) as log:
+            Study(log, simulated=bool(arguments.simulator or arguments.simulated))
+    display = {"host": arguments.host, "port": arguments.port}
+    if arguments.simulator:
+        simulator = {"simulator": arguments.simulator, "speed": arguments.speed}
+        nodes = simulated_nodes(arguments.rig, arguments.store, simulator, {}, display)
+    else:
+        nodes = tabletop_nodes(arguments.calibration, arguments.camera, arguments.store, display)
+    console = {"console_host": arguments.console_host, "console_port": arguments.console_port}
+    nodes["trial"] = {
+        **nodes["trial"],
+        **console,
+        "protocol": arguments.protocol,
+        "rehearsal": arguments.simulated,
+    }
+
+    with (
+        run_folder(None) as logs,
+        suppress(KeyboardInterrupt),
+        local_rig(nodes, logs, say) as (client, _),
+    ):
+        urls: list[str] = []
+        client.node.subscribe(CONSOLE_ADDRESS, lambda address: urls.append(address.url))
+        client.wait("the console to start", lambda: urls)
+        say(
+            f"Participant's screen: {client.address}\nOperator's console: "
+            f"{urls[0]}#{token_for(arguments.store)}"
+        )
+        client.within(math.inf, lambda: False)

@@ -1,0 +1,163 @@
+"""`opaque study export`, `pay`, `withdraw` and `recover`: what a researcher does with a store."""
+
+import argparse
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from opaque_ros.cli.printing import format_columns
+from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.study.store import event_log, privacy
+from opaque_ros.study.store._uncollected import uncollected
+from opaque_ros.study.store.privacy import study_code
+from opaque_ros.study.store.roster import Roster, read_roster, status_of
+
+if TYPE_CHECKING:
+    from opaque_ros.study.analysis.export.payments import Wave
+
+_OTHER_COPIES = "earlier payment lists, exports, reports and backups"
+
+
+def add_export_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--output", type=Path, required=True, metavar="DIR")
+
+
+@uncollected()
+def export(arguments: argparse.Namespace) -> None:
+    from opaque_ros.study.analysis.export.files import export_study as write_export
+
+    roster = read_roster(arguments.store)
+    if not (roster.participants or roster.withdrawals):
+        raise InputError(f"{arguments.store}: nobody has enrolled yet")
+    for path in write_export(roster, arguments.output):
+        print(path)
+    if not roster.participants:
+        print(
+            f"Everyone has withdrawn, so {arguments.output} now holds no export.", file=sys.stderr
+        )
+    for sentence in roster.history():
+        print(sentence, file=sys.stderr)
+
+
+def add_pay_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--output", type=Path, required=True, metavar="DIR", help="for the lists and the key"
+    )
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument(
+        "--wave", type=int, metavar="N", help="print this earlier wave again, and list nothing new"
+    )
+    which.add_argument(
+        "--already-paid",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="lists of approved ids or of id,amount that were paid before the first wave",
+    )
+
+
+def pay(arguments: argparse.Namespace) -> None:
+    from opaque_ros.study.analysis.export.payments import list_next_wave, reprint_wave
+
+    if arguments.wave is None:
+        wave = list_next_wave(arguments.store, arguments.output, arguments.already_paid)
+    else:
+        wave = reprint_wave(arguments.store, arguments.output, arguments.wave)
+    print(_headline(wave, is_reprint=arguments.wave is not None), *wave.files, sep="\n")
+    if wave.by_hand:
+        print(
+            f"\nPay these by hand, as they are in no list for Prolific:\n{format_columns(wave.by_hand)}"
+        )
+    if wave.partly_paid:
+        print(
+            "\nThese finished after they were paid as dropouts. Any rest is in their bonus, so do "
+            "not approve them:"
+        )
+        print(*wave.partly_paid, sep="\n")
+
+
+def _headline(wave: "Wave", is_reprint: bool) -> str:
+    if wave.is_simulated:
+        return "The participants are simulated, so nobody is owed anything."
+    if is_reprint:
+        return f"Wave {wave.number} again: {wave.total}. Do not pay it twice."
+    if wave.payments:
+        return f"Wave {wave.number}: {wave.total}. No later wave will list these amounts."
+    if wave.number == 1:
+        return "Nothing is owed yet."
+    return f"Nothing new is owed. `--wave {wave.number - 1}` prints the last wave again."
+
+
+def add_withdraw_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("participant", metavar="ID", help="their id or their study code")
+    parser.add_argument(
+        "--yes", action="store_true", help="do not ask first; it is needed without a terminal"
+    )
+
+
+def withdraw(arguments: argparse.Namespace) -> None:
+    roster = read_roster(arguments.store)
+    name = _id_in(roster, arguments.participant)
+    if name is None:
+        raise InputError(f"{arguments.store}: there is no participant {arguments.participant!r}")
+    with privacy.reserved(arguments.store) as log:
+        if not arguments.yes:
+            _ask_before_erasing(arguments.store, roster, name)
+        count = privacy.withdraw(log, name)
+    print(f"Erased {count} events. Delete any {_OTHER_COPIES} too; they still hold this data.")
+
+
+def _id_in(roster: Roster, typed: str) -> str | None:
+    # An old store may hold ids that differ only in case, so the exact one comes first.
+    if typed in roster.participants or typed in roster.cancelled:
+        return typed
+    names = {name.casefold(): name for name in roster.cancelled}
+    names |= {
+        study_code(participant).casefold(): name
+        for name, participant in roster.participants.items()
+    }
+    names |= {name.casefold(): name for name in roster.participants}
+    return names.get(typed.strip().casefold())
+
+
+def _ask_before_erasing(path: Path, roster: Roster, name: str) -> None:
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise InputError(
+            f"there is no terminal to ask at, so nothing was erased; add --yes to erase {name} for "
+            "good"
+        )
+    print(f"This erases all that {path} holds of {name}, for good:", file=sys.stderr)
+    print(format_columns(_losses(roster, name)), file=sys.stderr)
+    print(
+        f"Any {_OTHER_COPIES} will still hold it. Erase? [y/N] ",
+        end="",
+        file=sys.stderr,
+        flush=True,
+    )
+    if sys.stdin.readline().strip().casefold() not in ("y", "yes"):
+        raise OpaqueError("nothing was erased")
+
+
+def _losses(roster: Roster, name: str) -> list[tuple[str, str]]:
+    if (participant := roster.participants.get(name)) is None:
+        return [("status", "enrolment cancelled")]
+    return [
+        ("study code", study_code(participant)),
+        ("status", status_of(roster, participant, time.time()).value),
+        ("games", str(len(list(participant.plays())))),
+        ("answers", str(sum(len(done.answers) for done in participant.done))),
+        ("notes", str(len(participant.notes))),
+        ("pay earned", f"{sum(participant.payment()):.2f} {participant.terms.pay.currency}"),
+    ]
+
+
+def recover(arguments: argparse.Namespace) -> None:
+    if event_log.recover(arguments.store):
+        print(
+            f"{arguments.store} can be used again. Its reports will say that some replies were "
+            "lost."
+        )
+    else:
+        print(f"{arguments.store} lacks nothing, and is unchanged.")
