@@ -13,10 +13,8 @@ import pytest
 from opaque_ros._extras import _EXTRAS
 from opaque_ros.nodes.bringup.isolation import keep_to_this_machine
 
-OPTIONAL = {module for module, extra in _EXTRAS.items() if extra in ("ros", "sim")} | {
-    "statsmodels"
-}
-"""rosdep installs neither the simulator nor statsmodels. Any other module's absence is an error."""
+OPTIONAL = {module for module, extra in _EXTRAS.items() if extra in ("ros", "sim")}
+"""rosdep does not install the simulator. Any other module's absence is an error."""
 
 
 class SkipWhenMissing:

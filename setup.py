@@ -7,7 +7,7 @@ from setuptools import find_packages, setup
 PACKAGE = "opaque_ros"
 NODES = ["perception", "trial", "arm", "scoring", "display", "simulator"]
 
-STATISTICS = ["scipy>=1.11", "statsmodels>=0.14", "openpyxl>=3.1"]
+STATISTICS = ["scipy>=1.11", "openpyxl>=3.1"]
 VISION = ["opencv-python-headless>=4.6", "pillow>=10"]
 WEB = ["aiohttp>=3.9", "mistune>=3"]
 SIM = [
@@ -69,6 +69,8 @@ setup(
             "marionette_driver>=3.4",
             "axe-playwright-python>=0.1.4",
             "psutil>=5.9",
+            "pandas>=2.1",
+            "statsmodels>=0.14",
         ],
         "lint": ["ruff", "mypy", "import-linter", "types-PyYAML", "types-openpyxl"],
         "benchmark": ["quantecon", "scikit-learn", "psutil"],

@@ -14,7 +14,6 @@ _EXTRAS = {
     "mujoco": "sim",
     "openpyxl": "study",
     "scipy": "study",
-    "statsmodels": "study",
     "stable_baselines3": "learned",
     "torch": "learned",
     "rclpy": "ros",

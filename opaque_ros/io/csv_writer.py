@@ -32,6 +32,12 @@ def csv_text(
     return text.getvalue()
 
 
+def records_csv(records: Sequence[Mapping[str, object]]) -> str:
+    """Return records that share their keys as CSV, with every digit and Unix line ends."""
+    rows = (record.values() for record in records)
+    return csv_text(records[0], rows, float_format="", line_end="\n")
+
+
 def format_value(value: object, float_format: str = "") -> str:
     """Return the text of one cell, before any protection against formulas."""
     if value is None:
@@ -63,9 +69,3 @@ def _text_cell(text: str) -> str:
     text = _UNWRITABLE.sub("\N{REPLACEMENT CHARACTER}", text)
     is_formula = text.lstrip().startswith(_FORMULA_SIGNS) and not _NEGATIVE_NUMBER.fullmatch(text)
     return f"'{text}" if is_formula else text
-
-
-def records_csv(records: Sequence[Mapping[str, object]]) -> str:
-    """Return records that share their keys as CSV, with every digit and Unix line ends."""
-    rows = (record.values() for record in records)
-    return csv_text(records[0], rows, float_format="", line_end="\n")

@@ -1,3 +1,5 @@
+"""The words and columns that the commands about games share."""
+
 import sys
 from collections.abc import Callable
 
