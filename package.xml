@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>opaque_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Decide whether a collaborative robot should reveal its type, and run the answer on an arm.</description>
   <maintainer email="maintainers@example.org">The opaque_ros maintainers</maintainer>
   <license file="LICENSE">MIT</license>

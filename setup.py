@@ -1,10 +1,12 @@
 """Packaging for both colcon (ament_python) and pip."""
 
 from pathlib import Path
+from runpy import run_path
 
 from setuptools import find_packages, setup
 
 PACKAGE = "opaque_ros"
+VERSION = run_path(f"{PACKAGE}/__init__.py")["__version__"]
 NODES = ["perception", "trial", "arm", "scoring", "display", "simulator"]
 
 STATISTICS = ["scipy>=1.11", "openpyxl>=3.1"]
@@ -38,7 +40,7 @@ def shared(*folders):
 
 setup(
     name=PACKAGE,
-    version="0.1.0",
+    version=VERSION,
     description=(
         "Decide whether a collaborative robot should reveal its type, and run the answer on an arm."
     ),

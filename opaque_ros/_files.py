@@ -11,6 +11,7 @@ import yaml
 from yaml.parser import ParserError
 from yaml.scanner import ScannerError
 
+import opaque_ros
 from opaque_ros._commas import refuse_split_numbers
 from opaque_ros.errors import InputError, MissingComponent, choose
 from opaque_ros.overwriting import OWNER_ONLY_FOLDER, check_replaceable, remember
@@ -22,14 +23,17 @@ OWNER_ONLY = 0o600
 
 def shipped(*parts: str) -> Path:
     """A path under config/ or policies/, in a checkout, a pip installation or a colcon one."""
-    here = Path(__file__).absolute()
-    for root in (here.parents[1], *(prefix / "share" / "opaque_ros" for prefix in here.parents)):
-        if (root / "resource" / "opaque_ros").exists() or (
-            root.name == "opaque_ros" and (root / "config").is_dir()
-        ):
-            return root.joinpath(*parts)
+    package = Path(opaque_ros.__file__).absolute().parent
+    checkout = package.parent
+    if (checkout / "resource" / "opaque_ros").exists():
+        return checkout.joinpath(*parts)
+    # pip installs no ament index, so the prefix is found from where the package lies.
+    for prefix in package.parents:
+        share = prefix / "share" / "opaque_ros"
+        if (share / "config").is_dir():
+            return share.joinpath(*parts)
     raise MissingComponent(
-        f"share/opaque_ros is in no folder above {here.parent}; install the package again"
+        f"share/opaque_ros is in no folder above {package}; install the package again"
     )
 
 

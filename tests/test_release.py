@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
+import opaque_ros
 from opaque_ros._extras import naming_missing_extras
 from opaque_ros.cli.main import main
 from opaque_ros.errors import MissingComponent
@@ -26,7 +27,7 @@ IMPORT = re.compile(r"^ *(?:import (\w+)|from (\w+)\S* import )", re.MULTILINE)
 
 
 def test_the_command_the_manifest_and_the_citation_give_one_version(capsys):
-    (version,) = re.findall(r'version="(.+)"', (ROOT / "setup.py").read_text())
+    version = opaque_ros.__version__
     with pytest.raises(SystemExit, match="0"):
         main(["--version"])
     assert capsys.readouterr().out == f"opaque_ros {version}\n"

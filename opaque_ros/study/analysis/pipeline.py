@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from opaque_ros._version import version
+from opaque_ros import __version__
 from opaque_ros.errors import InputError
 from opaque_ros.study.analysis.data.questionnaires import Answered, Scored
 from opaque_ros.study.analysis.data.store import Results
@@ -74,7 +74,7 @@ def analyze_dataset(results: Results) -> Findings:
         "excluded": results.excluded,
         "warnings": list(results.warnings),
         "sums_of_squares": SUMS_OF_SQUARES,
-        "version": version(),
+        "version": __version__,
     }
     numbers = merged(about, *_sections(results, report))
     return Findings(numbers, tuple(report.summary), report)

@@ -6,8 +6,8 @@ import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from opaque_ros import __version__
 from opaque_ros._records import tag
-from opaque_ros._version import version
 from opaque_ros.critical import Briefing
 from opaque_ros.games import Game
 from opaque_ros.solver import PolicyTable
@@ -154,7 +154,7 @@ class Plan:
             task: {name: table.to_json() for name, table in own.items()}
             for task, own in self.tables.items()
         }
-        return ProtocolAdopted(self.protocol, texts, self.briefings, self.pictures, version())
+        return ProtocolAdopted(self.protocol, texts, self.briefings, self.pictures, __version__)
 
     @classmethod
     def from_event(cls, event: ProtocolAdopted) -> "Plan":

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from opaque_ros._version import version
+from opaque_ros import __version__
 from opaque_ros.games import Bonus, Game
 from opaque_ros.study.analysis._judgements import briefing_names
 from opaque_ros.study.analysis.data.sample import ANALYSED, EXCLUDED, Sample, Trait
@@ -127,7 +127,7 @@ def analysis_methods(kind: StudyKind | None, *, has_within: bool) -> str:
         "Pairwise comparisons are of marginal means, with Holm's correction.",
         _PAPERS_TESTS.get(kind, "") if kind else "",
         f"Tests of a difference are two-sided, at α = {str(ALPHA).removeprefix('0')}.",
-        f"The analysis was made with opaque_ros {version()}.",
+        f"The analysis was made with opaque_ros {__version__}.",
     )
     return " ".join(filter(None, sentences))
 
