@@ -10,10 +10,10 @@ import sys
 
 import pytest
 
-from opaque_ros._extras import _EXTRAS
+from opaque_ros.extras import EXTRAS
 from opaque_ros.nodes.bringup.isolation import keep_to_this_machine
 
-OPTIONAL = {module for module, extra in _EXTRAS.items() if extra in ("ros", "sim")}
+OPTIONAL = {module for module, extra in EXTRAS.items() if extra in ("ros", "sim")}
 """rosdep does not install the simulator. Any other module's absence is an error."""
 
 
@@ -24,7 +24,7 @@ class SkipWhenMissing:
     def find_spec(name, path=None, target=None):
         if name in OPTIONAL:
             pytest.skip(
-                f"{name}, from the {_EXTRAS[name]!r} extra, is not installed",
+                f"{name}, from the {EXTRAS[name]!r} extra, is not installed",
                 allow_module_level=True,
             )
 

@@ -23,7 +23,7 @@ from opaque_ros.nodes.common import messages
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.roster import read_roster
 from opaque_ros.trial.events import RobotPlaced, TowerStarted
-from opaque_ros.web.tokens import token_for
+from opaque_ros.web.tokens import operator_token
 
 SECONDS_BETWEEN_KILLS = (0.0, 5.0)
 
@@ -36,7 +36,7 @@ class Day:
             client,
             processes,
             draw,
-            token_for(store),
+            operator_token(store),
         )
         self.console, self.speed, self.towers, self.problems = "", 0.0, 0, []
         client.check = lambda: None

@@ -13,9 +13,9 @@ import numpy as np
 from scipy.spatial import KDTree
 from sensor_msgs.msg import JointState
 
-from opaque_ros._files import shipped
 from opaque_ros.arm.control.hardware import AT_REST
 from opaque_ros.arm.kinematics import Kinematics
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup.local import local_rig
 from opaque_ros.nodes.bringup.node_sets import simulated_nodes
 from opaque_ros.nodes.clients.rig_client import RigClient
@@ -43,7 +43,7 @@ class Recorder:
 def begin_turn(client: RigClient, robot_type: str) -> None:
     client.request(messages.AbandonTower)
     client.request(messages.ClearTable)
-    start_tower(client, shipped("policies", "tower-opaque.json"), robot_type)
+    start_tower(client, shipped_path("policies", "tower-opaque.json"), robot_type)
     client.wait("the person's turn", lambda: client.trial.phase is Phase.PERSON)
     client.request(messages.PersonStacks, ("red",))
 

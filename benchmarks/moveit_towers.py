@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from opaque_ros._files import shipped
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.solver import load_table
 
 
@@ -22,7 +22,7 @@ def is_right(tower: dict) -> bool:
     """The robot's blocks are its table's, they stand in order, and the score is the game's, counted
     afresh.
     """
-    table = load_table(shipped("policies", f"tower-{tower['algorithm']}.json"))
+    table = load_table(shipped_path("policies", f"tower-{tower['algorithm']}.json"))
     situation, stacked, points = table.start, [], 0.0
     for person in tower["standing"][::2]:
         robot = table.robot_action(situation, tower["robot_type"])

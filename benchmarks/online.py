@@ -25,7 +25,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from opaque_ros._files import shipped
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.study.store.roster import read_roster
 
 THINKING = (0.75, 1.75)
@@ -162,7 +162,7 @@ def study(folder, label, crowd, kill_after=None):
 def main(folder):
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     gc.disable()
-    protocol = shipped("config", "protocols", "driving.yaml").read_text()
+    protocol = shipped_path("config", "protocols", "driving.yaml").read_text()
     (folder / "crowd.yaml").write_text(protocol.replace("capacity: 1000", "capacity: 2000"))
     study(folder, "1,000 at once", Crowd(1000, spread=2, replies=100))
     study(

@@ -17,7 +17,7 @@ from scipy import stats
 
 from benchmarks.stops import Bench
 from benchmarks.towers import Stopwatch, draw_tower
-from opaque_ros._files import shipped
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup.local import local_rig
 from opaque_ros.nodes.bringup.node_sets import simulated_nodes
 from opaque_ros.nodes.clients.towers import play_tower
@@ -59,7 +59,7 @@ def reactions(bench, watch, seed):
     bench.client.request(messages.AbandonTower)
     bench.resume()
     before = len(watch.turns)
-    table = shipped("policies", f"tower-{algorithm}.json")
+    table = shipped_path("policies", f"tower-{algorithm}.json")
     play_tower(
         bench.client, table, robot_type, blocks, seed, say=lambda line: None, resumes=RESUMES
     )

@@ -23,8 +23,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import solver_games
 
-from opaque_ros._files import shipped
 from opaque_ros.games import Game, Human, HumanModel, load_game
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.solver import TENTHS, classify
 from opaque_ros.solver.deterministic.action_only import ActionOnlyPolicy
 from opaque_ros.solver.deterministic.graph import DeterministicGraph
@@ -122,7 +122,7 @@ def commands(folder: Path) -> Iterator[Result]:
 
 def beside_the_authors(folder: Path, checkout: Path | None) -> Iterator[Result]:
     """A built-in game's file is read once in a process, so reading it every time is timed too."""
-    file = shipped("config", "games", "plane.yaml")
+    file = shipped_path("config", "games", "plane.yaml")
     ours, reading = timed(
         lambda: classify(paper_plane()), lambda: classify(paper_plane(file)), repeats=101
     )

@@ -4,13 +4,13 @@ from typing import Any
 
 import yaml
 
-from opaque_ros._files import shipped
+from opaque_ros.io.resources import shipped_path
 
 
 def plane(side: int, steps: int) -> dict[str, Any]:
     """The built-in plane with `side` × `side` cells, starting in the middle."""
     game: dict[str, Any] = yaml.safe_load(
-        shipped("config", "games", "plane.yaml").read_text(encoding="utf-8")
+        shipped_path("config", "games", "plane.yaml").read_text(encoding="utf-8")
     )
     moves = {"left": [-1, 0], "down": [0, -1], "right": [1, 0], "up": [0, 1]}
     goals = [(0, 0, 1), (side - 1, 0, 2), (side - 1, side - 1, 3)]

@@ -21,8 +21,8 @@ from pathlib import Path
 import psutil
 from sensor_msgs.msg import JointState
 
-from opaque_ros._files import shipped
 from opaque_ros.errors import OpaqueError
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup.local import local_rig
 from opaque_ros.nodes.bringup.node_sets import simulated_nodes
 from opaque_ros.nodes.clients.towers import play_tower
@@ -111,7 +111,7 @@ def random_towers(arguments):
             client.request(messages.ScaleSpeed, arguments.scaling)
             for seed in range(arguments.seed, arguments.seed + arguments.towers):
                 algorithm, robot_type, human = draw_tower(seed)
-                table = shipped("policies", f"tower-{algorithm}.json")
+                table = shipped_path("policies", f"tower-{algorithm}.json")
                 try:
                     tower = play_tower(
                         client, table, robot_type, human, seed, say=lambda line: None

@@ -16,11 +16,11 @@ from pathlib import Path
 import cv2
 
 from benchmarks.towers import add_tower_arguments, draw_tower, is_right
-from opaque_ros._files import shipped
 from opaque_ros.arm.centring import HeldBlockMonitor
 from opaque_ros.arm.control.topic_arm import TopicArm
 from opaque_ros.arm.pick_and_place import do_job
 from opaque_ros.errors import OpaqueError
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.perception.calibration.file import load_calibration
 from opaque_ros.perception.watcher import TowerWatcher
 from opaque_ros.rig.rig_file import load_rig
@@ -96,7 +96,7 @@ def main(towers, seed, rig, restock_error):
     right, fallen, placed, turns, looks = 0, 0, [], [], []
     for number in range(seed, seed + towers):
         algorithm, robot_type, human = draw_tower(number)
-        table = load_table(shipped("policies", f"tower-{algorithm}.json"))
+        table = load_table(shipped_path("policies", f"tower-{algorithm}.json"))
         bench.turns, bench.looks = turns, looks
         try:
             reward, standing = bench.build(number, table, robot_type, human)

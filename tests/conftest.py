@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from opaque_ros._files import shipped
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.solver import load_table
 from opaque_ros.study.design.loading import load_plan
@@ -67,7 +67,7 @@ def page(browser):
 @pytest.fixture(scope="session")
 def tables():
     return {
-        name: load_table(shipped("policies", f"tower-{name}.json"))
+        name: load_table(shipped_path("policies", f"tower-{name}.json"))
         for name in ("opaque", "transparent")
     }
 
@@ -88,12 +88,12 @@ def edited_rig(tmp_path):
     """Writes a copy of the shipped rig with one piece of text replaced."""
 
     def write(old, new):
-        text = shipped("config", "rigs", "simulation.yaml").read_text()
+        text = shipped_path("config", "rigs", "simulation.yaml").read_text()
         assert old in text
         path = tmp_path / "lab.yaml"
         path.write_text(
             text.replace(old, new).replace(
-                "../calibrations", str(shipped("config", "calibrations"))
+                "../calibrations", str(shipped_path("config", "calibrations"))
             )
         )
         return str(path)

@@ -12,7 +12,7 @@ from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.roster import read_roster
 from opaque_ros.web import online
 from opaque_ros.web.server import Server
-from tests.browsing import fill_form
+from tests.support.browser import fill_form
 
 RIGHT = (
     "Both choices added together",

@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 import opaque_ros
-from opaque_ros._extras import naming_missing_extras
 from opaque_ros.cli.main import main
 from opaque_ros.errors import MissingComponent
+from opaque_ros.extras import explain_missing_extras
 
 ROOT = Path(__file__).parents[1]
 ALWAYS_THERE = {*sys.stdlib_module_names, "opaque_ros", "matplotlib", "numpy", "tqdm", "yaml"}
@@ -40,5 +40,5 @@ def test_every_optional_package_that_is_imported_names_its_extra():
     imported = {"".join(names) for source in sources for names in IMPORT.findall(source)}
     assert "mistune" in imported
     for name in sorted(imported - ALWAYS_THERE - ONLY_FROM_ROSDEP):
-        with pytest.raises(MissingComponent, match=name), naming_missing_extras():
+        with pytest.raises(MissingComponent, match=name), explain_missing_extras():
             raise ModuleNotFoundError(name, name=name)

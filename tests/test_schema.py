@@ -12,7 +12,7 @@ import typing
 from collections.abc import Mapping
 from pathlib import Path
 
-from opaque_ros._records import key_of, tag_of, to_plain
+from opaque_ros.io.records import key_of, tag_of, to_plain
 from opaque_ros.nodes.common import messages
 from opaque_ros.study.store.events import Event
 

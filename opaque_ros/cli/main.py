@@ -13,9 +13,9 @@ from collections.abc import Sequence
 from typing import NamedTuple, NoReturn
 
 from opaque_ros import __version__
-from opaque_ros._extras import naming_missing_extras
-from opaque_ros.cli.forcing import GuardedParser, run_guarded
+from opaque_ros.cli.force_option import GuardedParser, run_guarded
 from opaque_ros.errors import InputError, OpaqueError, exit_code
+from opaque_ros.extras import explain_missing_extras
 
 
 class Command(NamedTuple):
@@ -99,7 +99,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with naming_missing_extras():
+        with explain_missing_extras():
             arguments = _parse(list(sys.argv[1:] if argv is None else argv))
             run_guarded(arguments)
             sys.stdout.flush()

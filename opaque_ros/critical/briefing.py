@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from opaque_ros._files import read_text, write_text
-from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError
+from opaque_ros.io.files import read_text, write_text
+from opaque_ros.io.records import from_plain, to_plain
 
 FORMAT = "opaque-briefing"
 VERSION = 1

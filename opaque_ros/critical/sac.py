@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from opaque_ros._extras import naming_missing_extras
 from opaque_ros.critical.gym import Visit
 from opaque_ros.critical.scores import Assessment, Floats, Indices, discretise
 from opaque_ros.errors import InputError
+from opaque_ros.extras import explain_missing_extras
 
-with naming_missing_extras():
+with explain_missing_extras():
     import torch
     from stable_baselines3 import SAC
     from stable_baselines3.common.vec_env import VecNormalize

@@ -7,7 +7,7 @@ from rclpy.qos import qos_profile_sensor_data
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import CompressedImage
 
-from opaque_ros._records import from_plain
+from opaque_ros.io.records import from_plain
 from opaque_ros.nodes.common.messages import (
     ADDRESS,
     ARM_VIEW,
@@ -27,8 +27,7 @@ from opaque_ros.nodes.common.watchdog import WATCHDOG_PERIOD, HeartbeatMonitor
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.study.pages.page import Page
 from opaque_ros.trial.public import PublicState
-from opaque_ros.web._visit import Visit
-from opaque_ros.web.screen import Controls, Screen
+from opaque_ros.web.screen import Controls, Screen, Visit
 
 _TRIAL_SILENCE = 1.5
 _LOOK_FOR_ARM = 0.25

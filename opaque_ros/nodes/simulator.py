@@ -14,9 +14,9 @@ import cv2
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 
-from opaque_ros._files import replacing
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError, choose
+from opaque_ros.io.files import atomic_write
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.conversions import time_message
 from opaque_ros.nodes.common.messages import SimulatedFault
@@ -182,7 +182,7 @@ class SimulatorNode(RigNode):
                 _, png = cv2.imencode(
                     ".png", cv2.cvtColor(self._simulation.world.portrait(), cv2.COLOR_RGB2BGR)
                 )
-                with replacing(Path(request.path)) as draft:
+                with atomic_write(Path(request.path)) as draft:
                     draft.write_bytes(png.tobytes())
             case messages.ScaleSpeed():
                 self._controllers.scale(request.share)

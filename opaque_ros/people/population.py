@@ -12,11 +12,11 @@ from typing import Any
 
 import yaml
 
-from opaque_ros._files import MAX_YAML_BYTES, read_versioned
-from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game, State, state_to_plain
 from opaque_ros.games.files.loading import load_definition, split_python_name
+from opaque_ros.io.records import from_plain, to_plain
+from opaque_ros.io.yaml_reader import MAX_YAML_BYTES, read_versioned
 from opaque_ros.people.built_in import MODELS
 from opaque_ros.people.model import People, match_moves_to_game, parameters_of
 from opaque_ros.people.parameters import parameter_types

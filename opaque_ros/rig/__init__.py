@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from opaque_ros._files import locate, read_versioned
-from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Size
+from opaque_ros.io.records import from_plain, to_plain
+from opaque_ros.io.resources import find_config
+from opaque_ros.io.yaml_reader import read_versioned
 from opaque_ros.rig.arm_file import ArmModel, load_arm, require_positive
 from opaque_ros.rig.geometry import Box, Pose
 

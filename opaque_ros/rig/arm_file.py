@@ -2,9 +2,9 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from opaque_ros._files import read_versioned
-from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError
+from opaque_ros.io.records import from_plain, to_plain
+from opaque_ros.io.yaml_reader import read_versioned
 
 PACKAGE = "package://"
 ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)

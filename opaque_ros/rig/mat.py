@@ -19,9 +19,9 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from opaque_ros._files import replacing
 from opaque_ros.errors import InputError
 from opaque_ros.fonts import fit_fonts
+from opaque_ros.io.files import atomic_write
 from opaque_ros.rig.rig_file import Rig
 
 PAPERS = {"a4": (210.0, 297.0), "letter": (215.9, 279.4)}
@@ -96,7 +96,7 @@ def write_mat(rig: Rig, paper: str, path: Path) -> int:
         )
     with (
         style.context("default"),  # A user's own Matplotlib settings may crop or colour the pages.
-        replacing(path) as draft,
+        atomic_write(path) as draft,
         PdfPages(draft, metadata={"Title": "Mat", "CreationDate": None}) as pdf,
     ):
         pdf.savefig(_plan_page(rig, marks, sheets, PAPERS[paper]))

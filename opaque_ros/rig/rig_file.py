@@ -2,10 +2,11 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from opaque_ros._files import locate, read_versioned
-from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Size
+from opaque_ros.io.records import from_plain, to_plain
+from opaque_ros.io.resources import find_config
+from opaque_ros.io.yaml_reader import read_versioned
 from opaque_ros.rig.arm_file import ArmModel, load_arm, require_positive
 from opaque_ros.rig.geometry import Box, Pose
 
@@ -115,11 +116,11 @@ def load_rig(name: str) -> Rig:
     Raises:
         InputError: naming the file, the key and the bad value.
     """
-    path = locate(name, "rig").absolute()
+    path = find_config(name, "rig").absolute()
     fields = read_versioned(path)
     if isinstance(fields.get("arm"), str):
         try:
-            fields["arm"] = to_plain(load_arm(locate(fields["arm"], "arm", path.parent)))
+            fields["arm"] = to_plain(load_arm(find_config(fields["arm"], "arm", path.parent)))
         except InputError as error:
             raise InputError(f"{path}: arm: {error}") from None
     rig = from_plain(Rig, fields, path)

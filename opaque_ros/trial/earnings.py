@@ -11,8 +11,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from opaque_ros._words import points
 from opaque_ros.solver import PolicyTable, Situation
+from opaque_ros.text import points
 from opaque_ros.trial.aims import Aim, aim_of, first_parting
 from opaque_ros.trial.score import Round
 

@@ -6,7 +6,7 @@ Tags and field names are part of the event log's stored format. Rounds count fro
 import enum
 from dataclasses import dataclass
 
-from opaque_ros._records import tag
+from opaque_ros.io.records import tag
 
 
 class Cause(enum.Enum):

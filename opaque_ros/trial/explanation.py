@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from opaque_ros._words import listed
+from opaque_ros.text import listed
 from opaque_ros.trial.state import Tower
 
 

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from aiohttp import web
 
-from opaque_ros._records import from_json
 from opaque_ros.errors import InputError
+from opaque_ros.io.records import from_json
 from opaque_ros.perception.calibration.file import save_calibration, try_load_calibration
 from opaque_ros.perception.calibration.fitting import (
     calibrate,
@@ -27,7 +27,7 @@ from opaque_ros.perception.calibration.sample import CalibrationRefused
 from opaque_ros.perception.camera.capture import Viewfinder
 from opaque_ros.perception.camera.image_files import BgrImage
 from opaque_ros.perception.reader import TowerReader
-from opaque_ros.web.server import page
+from opaque_ros.web.server import page_route
 
 _LAST_ANSWER_SECONDS = 0.3
 
@@ -105,7 +105,7 @@ class CalibrationPage:
     def routes(self) -> list[web.RouteDef]:
         """For `opaque_ros.web.server.Server`. Every post is answered with the new state."""
         return [
-            page("/", "operator/calibrate.html"),
+            page_route("/", "operator/calibrate.html"),
             web.get("/picture.jpg", self._picture),
             web.get("/state", self._state),
             web.post("/seek", self._seek),

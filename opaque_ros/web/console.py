@@ -6,13 +6,13 @@ from typing import Protocol
 
 from aiohttp import web
 
-from opaque_ros._records import from_json, to_plain
 from opaque_ros.critical import brief, briefing_html
 from opaque_ros.errors import choose
+from opaque_ros.io.records import from_json, to_plain
 from opaque_ros.solver import PolicyTable
 from opaque_ros.study.session.commands import ConsoleAction, ConsoleCommand
-from opaque_ros.web.server import page
-from opaque_ros.web.tokens import guarded
+from opaque_ros.web.server import page_route
+from opaque_ros.web.tokens import require_token
 
 # A briefing is shown in a sandboxed frame, which inherits this page's policy and styles itself
 # inline.
@@ -22,7 +22,7 @@ _POLICY = (
 )
 
 
-class Bench(Protocol):
+class ConsoleBackend(Protocol):
     """What the console operates.
 
     Its methods are called one at a time, but a stop is carried out beside them.
@@ -38,7 +38,7 @@ class Bench(Protocol):
         """Raises `OpaqueError` with the reason when it cannot."""
 
 
-def console_routes(bench: Bench, token: str) -> list[web.RouteDef]:
+def console_routes(bench: ConsoleBackend, token: str) -> list[web.RouteDef]:
     # What may wait for the store waits here, in order, and leaves the server free to hear a stop.
     in_turn = ThreadPoolExecutor(1)
 
@@ -69,7 +69,10 @@ def console_routes(bench: Bench, token: str) -> list[web.RouteDef]:
         web.get("/briefing", briefing),
         web.post("/command", command),
     ]
-    return [page("/", "operator/console/console.html", _POLICY), *guarded(token, private)]
+    return [
+        page_route("/", "operator/console/console.html", _POLICY),
+        *require_token(token, private),
+    ]
 
 
 def _briefings(table: PolicyTable) -> dict[str, list[str]]:

@@ -8,11 +8,11 @@ from collections.abc import Callable
 
 from aiohttp import web
 
-from opaque_ros._records import from_json, to_plain
+from opaque_ros.io.records import from_json, to_plain
 from opaque_ros.study.protocol.questions import read_answers
 from opaque_ros.study.protocol.words import Words
 from opaque_ros.web.screen import Controls, Press, Screen, Sheet
-from opaque_ros.web.server import Server, page
+from opaque_ros.web.server import Server, page_route
 
 _POLL = 0.05
 _KEEP_ALIVE = 1.0
@@ -64,7 +64,7 @@ class Display:
             if self.screen.controls is Controls.NONE
             else "participant/visitor/visit.html"
         )
-        return await page("/", name).handler(request)
+        return await page_route("/", name).handler(request)
 
     async def _state(self, _: web.Request) -> web.Response:
         return web.json_response(to_plain(self.screen))

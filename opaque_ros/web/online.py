@@ -9,17 +9,17 @@ from dataclasses import dataclass, replace
 
 from aiohttp import web
 
-from opaque_ros._records import from_json, to_json
 from opaque_ros.errors import InputError
+from opaque_ros.io.records import from_json, to_json
 from opaque_ros.study.pages.page import Page
 from opaque_ros.study.session.online import OnlineStudy
 from opaque_ros.study.session.progress import study_progress
 from opaque_ros.study.session.visitors import Visitor
 from opaque_ros.study.store.database import StoreError
-from opaque_ros.web._study_files import study_files
 from opaque_ros.web.screen import Sheet
-from opaque_ros.web.server import page
-from opaque_ros.web.tokens import guarded, new_secret, secret_in_cookie
+from opaque_ros.web.server import page_route
+from opaque_ros.web.study_assets import study_asset_routes
+from opaque_ros.web.tokens import new_secret, require_token, secret_in_cookie
 
 REQUESTS_A_SECOND = 20
 ARRIVALS_A_SECOND = 2000
@@ -40,7 +40,7 @@ class _Release:
     id: str
 
 
-class _Rate:
+class _RateLimiter:
     """Counts each key's requests in the present second."""
 
     def __init__(self, refusal: str) -> None:
@@ -62,23 +62,25 @@ def online_routes(
 
     `path` is where on its host a proxy shows the study.
     """
-    site = _Site(study, secure, path)
+    site = _Handlers(study, secure, path)
     return [
-        page("/", "participant/online/online.html"),
-        *study_files(lambda: study.roster.plan),
+        page_route("/", "participant/online/online.html"),
+        *study_asset_routes(lambda: study.roster.plan),
         web.get("/page", site.show),
         web.post("/sheet", site.receive),
         web.post("/resume", site.resume),
         web.post("/leave", site.leave),
-        page("/operator", "operator/progress.html"),
-        *guarded(token, [web.get("/progress", site.report), web.post("/release", site.release)]),
+        page_route("/operator", "operator/progress.html"),
+        *require_token(
+            token, [web.get("/progress", site.report), web.post("/release", site.release)]
+        ),
     ]
 
 
-class _Site:
+class _Handlers:
     def __init__(self, study: OnlineStudy, secure: bool, path: str) -> None:
         self._say = study.roster.plan.protocol.wording.say
-        self._study, self._secure, self._rate = study, secure, _Rate(self._say("too_fast"))
+        self._study, self._secure, self._rate = study, secure, _RateLimiter(self._say("too_fast"))
         # A browser sends a study under /a/ the cookie of one under / as well, so each needs a name
         # of its own.
         self._cookie_name = _COOKIE + re.sub(r"\W", "_", path, flags=re.ASCII)

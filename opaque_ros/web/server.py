@@ -15,7 +15,7 @@ from aiohttp.typedefs import Handler
 
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.study.protocol.words import english
-from opaque_ros.web.tokens import network_token, only_with
+from opaque_ros.web.tokens import network_token, token_middleware
 
 PAGES = Path(__file__).parent / "pages"
 LOOPBACK = "127.0.0.1"
@@ -43,7 +43,7 @@ _LOGGER = logging.getLogger(__name__)
 _LOGGER.addFilter(_is_our_fault)
 
 
-def page(path: str, name: str, policy: str = _POLICY) -> web.RouteDef:
+def page_route(path: str, name: str, policy: str = _POLICY) -> web.RouteDef:
     """A route that serves the file `name` from pages/. Its scripts and styles are under /pages/."""
 
     async def handler(_: web.Request) -> web.Response:
@@ -84,7 +84,7 @@ class Server:
         self._public = urlsplit(public_url)
         self._hosts = (*_LOOPBACK_NAMES, self._public.hostname) if host in _LOOPBACK_NAMES else None
         token = "" if for_anyone or host in _LOOPBACK_NAMES else network_token()
-        guards: list[Any] = [self._guard, only_with(token)] if token else [self._guard]
+        guards: list[Any] = [self._guard, token_middleware(token)] if token else [self._guard]
         application = web.Application(middlewares=guards, client_max_size=MAX_REQUEST_BYTES)
         served = [*routes, web.get("/pages/english.js", _english), web.static("/pages", PAGES)]
         application.add_routes(served)

@@ -10,9 +10,9 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from opaque_ros._files import keep_private, read_text
 from opaque_ros.errors import InputError
-from opaque_ros.overwriting import OWNER_ONLY_FOLDER, state_folder
+from opaque_ros.io.files import keep_private, read_text
+from opaque_ros.io.overwrite_guard import OWNER_ONLY_FOLDER, state_folder
 
 _COOKIE = "opaque_token"
 _SECRET_BYTES = 24
@@ -35,19 +35,19 @@ def secret_in_cookie(request: web.Request, name: str) -> str:
     return found[-1] if found else ""
 
 
-def token_for(store: Path) -> str:
+def operator_token(store: Path) -> str:
     """The operator's token, which guards every route that can move an arm or read participants'
     data.
     """
-    return _lasting_token(store.with_name(f"{store.name}.token"))
+    return _stored_token(store.with_name(f"{store.name}.token"))
 
 
 def network_token() -> str:
     """This user's token for pages that other machines can reach."""
-    return _lasting_token(state_folder() / "network.token")
+    return _stored_token(state_folder() / "network.token")
 
 
-def _lasting_token(path: Path) -> str:
+def _stored_token(path: Path) -> str:
     """It is kept in a file of its owner's, so that an open tab survives a restart."""
     try:
         path.parent.mkdir(OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
@@ -59,7 +59,7 @@ def _lasting_token(path: Path) -> str:
     return token
 
 
-def only_with(token: str) -> Callable[[web.Request, Handler], Awaitable[web.StreamResponse]]:
+def token_middleware(token: str) -> Callable[[web.Request, Handler], Awaitable[web.StreamResponse]]:
     """A middleware that wants `?token=` in the address, or the cookie that such an address leaves.
 
     So a page's pictures and event streams, which cannot send a header, need to know nothing of it.
@@ -78,7 +78,7 @@ def only_with(token: str) -> Callable[[web.Request, Handler], Awaitable[web.Stre
     return check
 
 
-def guarded(token: str, routes: Iterable[web.RouteDef]) -> list[web.RouteDef]:
+def require_token(token: str, routes: Iterable[web.RouteDef]) -> list[web.RouteDef]:
     """The same routes, answering only requests with `Authorization: Bearer <token>`."""
 
     def guard(route: web.RouteDef) -> web.RouteDef:

@@ -3,7 +3,7 @@ import json
 from opaque_ros.cli.main import main
 from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.roster import read_roster
-from tests.browsing import agree, enrol, fill_form, keep_picture, open_screens
+from tests.support.browser import agree, enrol, fill_form, keep_picture, open_screens
 from tests.support.patient_rig import patient_rig
 from tests.support.running_command import running
 

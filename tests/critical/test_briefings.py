@@ -20,7 +20,7 @@ from opaque_ros.critical.pictures import Sketch
 from opaque_ros.errors import InputError
 from opaque_ros.games import BUILT_IN, Axis, load_game
 from opaque_ros.solver import solve
-from tests.accessibility import assert_accessible
+from tests.support.accessibility import assert_accessible
 
 MARKUP = '<b id="x">&"'
 

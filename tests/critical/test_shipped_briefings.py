@@ -1,14 +1,14 @@
 import pytest
 
 from examples import highway_lanes as lanes
-from opaque_ros._files import shipped
 from opaque_ros.critical import find_critical, load_briefing
+from opaque_ros.io.resources import shipped_path
 
 
 @pytest.fixture(scope="module")
 def briefings():
     return {
-        name: load_briefing(shipped("config", "briefings", f"{name}.json"))
+        name: load_briefing(shipped_path("config", "briefings", f"{name}.json"))
         for name in lanes.DRIVERS
     }
 
@@ -28,7 +28,7 @@ def test_the_worked_example_is_fresh_and_gives_away_no_state_of_the_study(briefi
         each.key for own in briefings.values() for each in own.critical + own.random + own.rollout
     }
     for name, (scene, _) in lanes.LESSONS.items():
-        assert shipped(
+        assert shipped_path(
             "config", "protocols", "pictures", f"{name}.svg"
         ).read_bytes() == lanes.lesson(name)
         assert lanes.RoadArtist().key(scene) not in shown

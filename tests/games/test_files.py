@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
 from opaque_ros.games import (
     BUILT_IN,
@@ -13,12 +12,13 @@ from opaque_ros.games import (
     game_to_plain,
     load_game,
 )
+from opaque_ros.io.resources import shipped_path
 
 
 @pytest.fixture
 def edited(tmp_path):
     def load(name, *pairs):
-        text = shipped("config", "games", f"{name}.yaml").read_text()
+        text = shipped_path("config", "games", f"{name}.yaml").read_text()
         for old, new in zip(pairs[::2], pairs[1::2], strict=True):
             assert old in text
             text = text.replace(old, new)
@@ -29,7 +29,7 @@ def edited(tmp_path):
 
 
 def test_the_built_in_games_are_the_shipped_files():
-    assert sorted(path.stem for path in shipped("config", "games").iterdir()) == sorted(
+    assert sorted(path.stem for path in shipped_path("config", "games").iterdir()) == sorted(
         [*BUILT_IN, "handover"]
     )
 

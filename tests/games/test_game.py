@@ -4,7 +4,6 @@ import random
 import numpy as np
 import pytest
 
-from opaque_ros._files import read_yaml, shipped
 from opaque_ros.errors import InputError
 from opaque_ros.games import (
     Bonus,
@@ -15,6 +14,8 @@ from opaque_ros.games import (
     game_from_plain,
     load_game,
 )
+from opaque_ros.io.resources import shipped_path
+from opaque_ros.io.yaml_reader import read_yaml
 
 DICE = np.random.default_rng(0)
 
@@ -146,7 +147,7 @@ def test_a_stated_ranking_overrules_the_actions_and_must_name_every_type(ranking
 
 
 def test_a_failed_grasp_stacks_nothing_and_is_seen():
-    plain = read_yaml(shipped("config", "games", "tower.yaml"))
+    plain = read_yaml(shipped_path("config", "games", "tower.yaml"))
     plain["types"]["capable"]["fails"] = {"Blue": "0.25"}
     tower = game_from_plain(plain, "tower")
     assert tower.outcomes(None, "blue", "blue", "capable") == [

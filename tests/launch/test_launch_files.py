@@ -20,7 +20,7 @@ from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.realtime import realtime_priority_allowed
 from opaque_ros.trial.events import Cause
 from opaque_ros.trial.state import Phase
-from tests.browsing import enrol, open_screens
+from tests.support.browser import enrol, open_screens
 from tests.support.live_rig import LiveRig, policies
 from tests.support.patient_rig import needs, patient_rig
 from tests.support.visitor import Visitor

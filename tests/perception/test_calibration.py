@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.perception.calibration.file import load_calibration, save_calibration
 from opaque_ros.perception.calibration.fitting import refine, with_empty_place
 from opaque_ros.perception.reader import TowerReader
@@ -59,9 +59,9 @@ def test_a_damaged_file_is_refused_by_name(path, pattern, replacement, message):
 
 
 def test_the_shipped_calibration_knows_the_study_blocks():
-    assert set(load_calibration(shipped("config", "calibrations", "mujoco.yaml")).names) == set(
-        PaintedScene().paints
-    )
+    assert set(
+        load_calibration(shipped_path("config", "calibrations", "mujoco.yaml")).names
+    ) == set(PaintedScene().paints)
 
 
 def test_a_file_of_version_1_reads_towers_and_can_be_refined(table, tmp_path):

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from opaque_ros._files import shipped
 from opaque_ros.errors import InputError, MissingComponent
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.rig.arm_file import load_arm
 from opaque_ros.rig.urdf import read_urdf, robot_description
 
@@ -11,7 +11,7 @@ from opaque_ros.rig.urdf import read_urdf, robot_description
 @pytest.fixture
 def edited_arm(tmp_path):
     def load(old, new):
-        text = shipped("config", "arms", "panda.yaml").read_text()
+        text = shipped_path("config", "arms", "panda.yaml").read_text()
         assert old in text
         (tmp_path / "arm.yaml").write_text(text.replace(old, new))
         return load_arm(tmp_path / "arm.yaml")
@@ -39,7 +39,7 @@ def test_a_gripper_whose_joint_rises_as_it_closes_gives_widths(rig):
 
 
 def test_the_fr3s_fingers_are_heard_from_the_gripper_itself():
-    controllers = load_arm(shipped("config", "arms", "fr3.yaml")).controllers
+    controllers = load_arm(shipped_path("config", "arms", "fr3.yaml")).controllers
     assert (
         controllers.finger_states.partition("/")[0]
         == controllers.gripper.partition("/")[0]

@@ -2,15 +2,15 @@ import csv
 
 import pytest
 
-from opaque_ros._files import shipped
 from opaque_ros.games import load_game
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.solver import load_table, solve
 
 
 @pytest.mark.parametrize("algorithm", ["opaque", "transparent"])
 def test_a_shipped_table_is_what_the_solver_writes_today(algorithm):
     fresh = solve(load_game("tower"), transparent=algorithm == "transparent").table.to_json()
-    stored = shipped("policies", f"tower-{algorithm}.json").read_text(encoding="utf-8")
+    stored = shipped_path("policies", f"tower-{algorithm}.json").read_text(encoding="utf-8")
     flag = " --transparent" if algorithm == "transparent" else ""
     assert stored == fresh, (
         f"stale: run `opaque solve tower{flag} --output policies/tower-{algorithm}.json`"
@@ -19,7 +19,7 @@ def test_a_shipped_table_is_what_the_solver_writes_today(algorithm):
 
 def test_the_shipped_tables_play_the_published_towers(shared):
     tables = {
-        name: load_table(shipped("policies", f"tower-{name}.json"))
+        name: load_table(shipped_path("policies", f"tower-{name}.json"))
         for name in ("opaque", "transparent")
     }
     with (shared / "reference" / "in_person_towers.csv").open() as file:

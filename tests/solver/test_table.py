@@ -2,13 +2,13 @@ import json
 
 import pytest
 
-from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
 from opaque_ros.games import BUILT_IN, load_game
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.solver import PolicyTable, Situation, TooLarge, load_table, solve
 from tests.support.random_games import random_game
 
-TOWER = shipped("policies", "tower-opaque.json")
+TOWER = shipped_path("policies", "tower-opaque.json")
 
 
 @pytest.mark.parametrize("name", [*BUILT_IN, "handover"])

@@ -1,6 +1,6 @@
 import pytest
 
-from opaque_ros._files import shipped
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.store.event_log import EventLog
 
@@ -17,7 +17,7 @@ def edited_plan(tmp_path):
     """Loads a shipped protocol with pieces of its text replaced."""
 
     def load(name, *changes):
-        text = shipped("config", "protocols", f"{name}.yaml").read_text()
+        text = shipped_path("config", "protocols", f"{name}.yaml").read_text()
         for old, new in zip(changes[::2], changes[1::2], strict=True):
             assert old in text
             text = text.replace(old, new)

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
 from opaque_ros.games import HumanModel, load_game
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.solver import Timing, solve
 from opaque_ros.study.design import plan as plan_module
 from opaque_ros.study.design.conditions import measure_condition
@@ -15,7 +15,7 @@ from opaque_ros.study.session.study import Study, load_plan_for
 from tests.designing import own_plan, write_protocol
 from tests.support.random_games import random_game, random_ruled_game
 
-BAYESIAN_TOWER = str(shipped("config", "protocols", "games", "bayesian-tower.yaml"))
+BAYESIAN_TOWER = str(shipped_path("config", "protocols", "games", "bayesian-tower.yaml"))
 TOO_LONG_TO_HIDE = {"tasks": {"tower": {"game": BAYESIAN_TOWER, "steps": 6}}}
 TELLING = {
     "kind": "script",

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import pytest
 
-from opaque_ros._records import to_plain
 from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
+from opaque_ros.io.records import to_plain
 from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.export.files import export_study
 from opaque_ros.study.analysis.pipeline import analyze_dataset

@@ -18,8 +18,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
-from opaque_ros._files import shipped
 from opaque_ros.arm.control.braking import is_stop
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup.local import local_rig
 from opaque_ros.nodes.bringup.node_sets import ROS2_CONTROL_NODES, simulated_nodes
 from opaque_ros.nodes.clients.towers import played_tower, rounds_scored, start_tower
@@ -38,7 +38,7 @@ WATCHDOGS = "watchdogs"
 
 
 def table_path(algorithm):
-    return shipped("policies", f"tower-{algorithm}.json")
+    return shipped_path("policies", f"tower-{algorithm}.json")
 
 
 def policies(pid):

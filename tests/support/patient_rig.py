@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from opaque_ros._files import shipped
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.rig.editing import with_value
 
 
@@ -17,8 +17,10 @@ def needs(*modules):
 
 
 def patient_rig(folder: Path, **limits) -> str:
-    text = shipped("config", "rigs", "simulation.yaml").read_text()
-    text = with_value(text, ("calibration",), str(shipped("config", "calibrations", "mujoco.yaml")))
+    text = shipped_path("config", "rigs", "simulation.yaml").read_text()
+    text = with_value(
+        text, ("calibration",), str(shipped_path("config", "calibrations", "mujoco.yaml"))
+    )
     patience = dict.fromkeys(("heartbeat", "camera_silence", "camera_delay"), 20.0) | {
         "hesitation": 300.0
     }

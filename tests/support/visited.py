@@ -9,8 +9,7 @@ from opaque_ros.trial.aims import aim_of
 from opaque_ros.trial.ending import GuessResult, ending_of, tally_of
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.score import gains
-from opaque_ros.web._visit import Rules, Stage, Visit
-from opaque_ros.web.screen import Controls, Screen
+from opaque_ros.web.screen import Controls, Rules, Screen, Stage, Visit
 from tests.support.played_trial import PlayedTrial
 
 TODAY = date(2026, 5, 9)

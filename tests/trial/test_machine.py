@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opaque_ros._records import to_plain
 from opaque_ros.errors import InputError
+from opaque_ros.io.records import to_plain
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.trial import events
 from opaque_ros.trial.events import Cause, Paused

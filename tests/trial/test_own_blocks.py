@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from opaque_ros._files import shipped
 from opaque_ros.arm.job import Job
 from opaque_ros.arm.route import plan_route
 from opaque_ros.errors import InputError
 from opaque_ros.games import load_game
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.rig.checks import check_calibration, check_fit
 from opaque_ros.solver import PolicyTable, solve
 from tests.support.played_trial import PlayedTrial
@@ -18,7 +18,7 @@ from tests.support.played_trial import PlayedTrial
 def edited(tmp_path):
     def load(old, new):
         (tmp_path / "game.yaml").write_text(
-            shipped("config", "games", "tower.yaml").read_text().replace(old, new)
+            shipped_path("config", "games", "tower.yaml").read_text().replace(old, new)
         )
         return load_game(tmp_path / "game.yaml")
 

@@ -10,7 +10,7 @@ from opaque_ros.perception.calibration.file import load_calibration
 from opaque_ros.perception.camera.capture import Viewfinder
 from opaque_ros.web.calibration import CalibrationPage
 from opaque_ros.web.server import Server
-from tests.accessibility import assert_accessible
+from tests.support.accessibility import assert_accessible
 from tests.support.painted_scenes import KNOWN, ZONE, PaintedScene, write_video
 
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect

@@ -15,9 +15,9 @@ from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.console import console_routes
 from opaque_ros.web.server import Server
-from tests.accessibility import assert_accessible
-from tests.browsing import agree, keep_picture
 from tests.played_session import built, until
+from tests.support.accessibility import assert_accessible
+from tests.support.browser import agree, keep_picture
 
 
 class Desk:

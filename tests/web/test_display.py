@@ -12,7 +12,7 @@ from opaque_ros.trial.score import Round
 from opaque_ros.web.display import Display
 from opaque_ros.web.screen import Screen
 from opaque_ros.web.server import LOOPBACK
-from tests.accessibility import assert_accessible
+from tests.support.accessibility import assert_accessible
 from tests.support.played_trial import PlayedTrial
 
 

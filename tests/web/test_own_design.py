@@ -11,14 +11,14 @@ from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.participant import Status
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import Phase
-from opaque_ros.web._preview import preview_routes
 from opaque_ros.web.display import Display
+from opaque_ros.web.preview import preview_routes
 from opaque_ros.web.screen import Screen
 from opaque_ros.web.server import LOOPBACK, Server
-from tests.accessibility import assert_accessible
-from tests.browsing import GO_ON, go_to, keep_picture
 from tests.designing import form, own_plan, write_protocol
 from tests.played_session import until
+from tests.support.accessibility import assert_accessible
+from tests.support.browser import GO_ON, go_to, keep_picture
 
 
 def is_loaded(picture):

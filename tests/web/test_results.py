@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from opaque_ros._files import shipped
 from opaque_ros.games import load_game
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.pages.game_views import board_view
@@ -21,10 +21,10 @@ from opaque_ros.trial.state import Phase
 from opaque_ros.web.display import Display
 from opaque_ros.web.screen import Screen
 from opaque_ros.web.server import LOOPBACK
-from tests.accessibility import assert_accessible
-from tests.browsing import GO_ON, go_to, keep_picture
 from tests.designing import form, own_plan
 from tests.played_session import until
+from tests.support.accessibility import assert_accessible
+from tests.support.browser import GO_ON, go_to, keep_picture
 
 CHANCE_STUDY = Path(__file__).parents[2] / "examples" / "chance-study.yaml"
 PHONE = {"width": 360, "height": 640}
@@ -153,7 +153,7 @@ def test_scales_a_line_and_a_tall_tower_can_be_read_on_a_phone(page, visit, tmp_
 
 
 def test_a_grid_too_fine_for_its_rewards_lists_them(page, visit, tmp_path):
-    line = shipped("config", "games", "line.yaml").read_text()
+    line = shipped_path("config", "games", "line.yaml").read_text()
     (tmp_path / "slope.yaml").write_text(line.replace("at: {x: 2}", "min: {x: 1.5}"))
     page.set_viewport_size(PHONE)
     visit(own_plan(tmp_path, tasks={"slope": {"game": "slope.yaml", "steps": 2}}, require="any"))

@@ -10,12 +10,11 @@ from opaque_ros.games import Block, RobotType, Size, TowerReward, load_game
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.remedies import Setting, remedy
 from opaque_ros.trial.state import Phase
-from opaque_ros.web._visit import Stage
 from opaque_ros.web.display import Display
-from opaque_ros.web.screen import Controls, Wish
+from opaque_ros.web.screen import Controls, Stage, Wish
 from opaque_ros.web.server import LOOPBACK
-from tests.accessibility import assert_accessible
-from tests.browsing import keep_picture
+from tests.support.accessibility import assert_accessible
+from tests.support.browser import keep_picture
 from tests.support.visited import both_tables, playing, screens
 
 HEADLINES = {

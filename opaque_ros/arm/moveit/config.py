@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 
 import yaml
 
-from opaque_ros._files import MAX_YAML_BYTES, read_text
 from opaque_ros.errors import InputError
+from opaque_ros.io.files import read_text
+from opaque_ros.io.yaml_reader import MAX_YAML_BYTES
 from opaque_ros.rig.arm_file import ArmModel
 from opaque_ros.rig.urdf import read_description, resolve, robot_description
 

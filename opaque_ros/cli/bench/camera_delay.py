@@ -9,9 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opaque_ros._files import MAX_YAML_BYTES, read_text, shipped, write_text
 from opaque_ros.cli.bench.playing import say
 from opaque_ros.errors import InputError
+from opaque_ros.io.files import read_text, write_text
+from opaque_ros.io.resources import shipped_path
+from opaque_ros.io.yaml_reader import MAX_YAML_BYTES
 from opaque_ros.rig.editing import with_value
 from opaque_ros.rig.rig_file import Rig, load_rig
 
@@ -34,7 +36,7 @@ def settle(
     """
     from opaque_ros.nodes.clients.preflight.delay_measurement import lag_to_accept, measure_delay
 
-    if accept and Path(rig.path).resolve().is_relative_to(shipped("config").resolve()):
+    if accept and Path(rig.path).resolve().is_relative_to(shipped_path("config").resolve()):
         raise InputError(f"{rig.path} is a shipped rig; accept the lag in a copy of your own")
     with _terminal() as flash:
         measured = measure_delay(client, feed, flash)

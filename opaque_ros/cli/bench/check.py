@@ -5,11 +5,11 @@ import json
 from contextlib import closing
 from pathlib import Path
 
-from opaque_ros._files import shipped
-from opaque_ros._records import to_plain
 from opaque_ros.cli.bench import camera_delay, connection
 from opaque_ros.cli.bench.playing import ALGORITHMS, say
 from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.io.records import to_plain
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.rig.arm_file import ROS_NAME
 from opaque_ros.rig.checks import tower_game
 from opaque_ros.rig.rig_file import load_rig
@@ -54,7 +54,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     rig = load_rig(arguments.rig)
-    paths = arguments.table or [shipped("policies", f"tower-{name}.json") for name in ALGORITHMS]
+    paths = arguments.table or [
+        shipped_path("policies", f"tower-{name}.json") for name in ALGORITHMS
+    ]
     games = {path: tower_game(load_table(path), path) for path in paths}
     if not ROS_NAME.fullmatch(arguments.image):
         raise InputError(f"--image {arguments.image!r} is not a ROS name")

@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opaque_ros._words import points
 from opaque_ros.cli.bench import hosting, playing
 from opaque_ros.cli.bench.playing import say
 from opaque_ros.errors import InputError, choose
@@ -13,6 +12,7 @@ from opaque_ros.rig.checks import check_fit, tower_game
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.solver import PolicyTable
+from opaque_ros.text import points
 from opaque_ros.web.screen import Controls
 
 if TYPE_CHECKING:

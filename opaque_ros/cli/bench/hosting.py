@@ -12,10 +12,10 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opaque_ros._files import write_text
 from opaque_ros.cli.bench.playing import rival_of, say, tower_record
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game
+from opaque_ros.io.files import write_text
 from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable
 from opaque_ros.study.store.event_log import read_events

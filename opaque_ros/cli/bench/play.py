@@ -10,13 +10,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opaque_ros._files import write_text
-from opaque_ros._words import points
 from opaque_ros.cli.bench import connection, hosting, playing
 from opaque_ros.cli.bench.playing import say
 from opaque_ros.errors import OpaqueError
+from opaque_ros.io.files import write_text
 from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable
+from opaque_ros.text import points
 from opaque_ros.trial.remedies import Setting, remedy
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.screen import Controls

@@ -11,15 +11,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opaque_ros._files import shipped
-from opaque_ros._records import to_plain
-from opaque_ros._words import points
 from opaque_ros.cli.printing import format_columns, wrap_paragraph
 from opaque_ros.errors import InputError, choose
+from opaque_ros.io.records import to_plain
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable, load_table, solve
+from opaque_ros.text import points
 from opaque_ros.trial.earnings import compare_earnings, earnings_of, explain_earnings
-from opaque_ros.web._visit import IDLE
+from opaque_ros.web.screen import IDLE
 
 if TYPE_CHECKING:
     from opaque_ros.nodes.clients.towers import PlayedTower
@@ -77,7 +77,7 @@ def load_tables(arguments: argparse.Namespace) -> dict[Path, PolicyTable]:
     paths = (
         [arguments.table]
         if arguments.table
-        else [shipped("policies", f"tower-{name}.json") for name in algorithms]
+        else [shipped_path("policies", f"tower-{name}.json") for name in algorithms]
     )
     tables = {path: load_table(path) for path in paths}
     check_options(arguments, tables)

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from opaque_ros._files import write_text
 from opaque_ros.cli.bench import hosting, playing
 from opaque_ros.cli.bench.playing import say
 from opaque_ros.cli.bench.toy_games import save_game, toy_game, toy_game_in_words
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game, load_game, reporting_user_errors
+from opaque_ros.io.files import write_text
 from opaque_ros.rig.checks import check_calibration, tower_game
 from opaque_ros.solver import PolicyTable, solve
 from opaque_ros.web.screen import Controls

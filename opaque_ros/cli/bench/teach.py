@@ -13,12 +13,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from opaque_ros._files import MAX_YAML_BYTES, locate, read_text, replacing, shipped, write_text
 from opaque_ros.arm.control.hardware import AT_REST, JointReading
 from opaque_ros.arm.route import GRIP_DEPTH
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.cli.bench import connection
 from opaque_ros.errors import InputError, OpaqueError, choose
+from opaque_ros.io.files import atomic_write, read_text, write_text
+from opaque_ros.io.resources import find_config, shipped_path
+from opaque_ros.io.yaml_reader import MAX_YAML_BYTES
 from opaque_ros.rig.arm_file import load_arm
 from opaque_ros.rig.checks import check_supported, missing_support
 from opaque_ros.rig.editing import PoseEntry, pose_entries, with_pose, with_value
@@ -103,17 +105,17 @@ def _create(path: Path, arm: str | None) -> None:
         raise InputError(
             f"{path} does not exist; to create it, name its arm with --arm fr3, panda or a file"
         )
-    found = locate(arm, "arm")
+    found = find_config(arm, "arm")
     load_arm(found)
     name = (
         arm
-        if found.parent == shipped("config", "arms")
+        if found.parent == shipped_path("config", "arms")
         else json.dumps(str(found.absolute()), ensure_ascii=False)
     )
     write_text(
         path,
         with_value(
-            read_text(shipped("config", "rigs", "lab.yaml"), MAX_YAML_BYTES), ("arm",), name
+            read_text(shipped_path("config", "rigs", "lab.yaml"), MAX_YAML_BYTES), ("arm",), name
         ),
     )
     print(f"Created {path}. Its poses are only examples until they are taught.")
@@ -194,7 +196,7 @@ def _steady_angles(readings: list[JointReading], rig: Rig, holding: bool) -> Flo
 
 def _save(path: Path, place: PoseEntry, pose: Pose) -> None:
     text = with_pose(read_text(path, MAX_YAML_BYTES), place.key, pose)
-    with replacing(path) as draft:
+    with atomic_write(path) as draft:
         draft.write_bytes(text.encode())
         shutil.copymode(path, draft)
     print(f"  {pose}, yaw {pose.yaw:.1f}°")

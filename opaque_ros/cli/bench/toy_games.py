@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import yaml
 
-from opaque_ros._files import write_text
-from opaque_ros._words import listed
 from opaque_ros.errors import InputError
 from opaque_ros.games import Block, Size, TowerGame, game_to_plain, load_game
+from opaque_ros.io.files import write_text
+from opaque_ros.text import listed
 
 if TYPE_CHECKING:
     from opaque_ros.perception.calibration.model import Calibration

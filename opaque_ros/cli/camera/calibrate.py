@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from opaque_ros.errors import InputError
-from opaque_ros.overwriting import allow_editing, check_replaceable
+from opaque_ros.io.overwrite_guard import allow_editing, check_replaceable
 from opaque_ros.perception.calibration.file import (
     load_calibration,
     save_calibration,

@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from opaque_ros._files import write_text
 from opaque_ros.cli.camera.calibrate import CORNERS, pixel
 from opaque_ros.errors import InputError
+from opaque_ros.io.files import write_text
 from opaque_ros.perception.calibration.file import load_calibration
 from opaque_ros.perception.calibration.model import Calibration
 from opaque_ros.perception.camera.capture import Camera

@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from opaque_ros._files import write_text
 from opaque_ros.cli.games import options as options
 from opaque_ros.cli.games.formatting import setting_columns
 from opaque_ros.cli.printing import announce_written, json_line
 from opaque_ros.io.csv_writer import records_csv
+from opaque_ros.io.files import write_text
 from opaque_ros.solver import TENTHS, classify
 
 

@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from opaque_ros._files import write_text
 from opaque_ros.cli.games import options as options
 from opaque_ros.cli.games.formatting import advice_columns, game_headline
 from opaque_ros.cli.printing import (
@@ -15,6 +14,7 @@ from opaque_ros.cli.printing import (
 )
 from opaque_ros.errors import choose
 from opaque_ros.io.csv_writer import records_csv
+from opaque_ros.io.files import write_text
 from opaque_ros.solver import Length, TooLarge, advise_on_length, crossover
 
 FORMATS = (".png", ".pdf", ".svg", ".csv", ".json")

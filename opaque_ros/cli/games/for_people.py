@@ -6,8 +6,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from opaque_ros._files import write_text
-from opaque_ros._records import to_plain
 from opaque_ros.cli.games import options as options
 from opaque_ros.cli.games.formatting import (
     format_start_and_prior,
@@ -25,6 +23,8 @@ from opaque_ros.cli.printing import (
 from opaque_ros.errors import InputError
 from opaque_ros.games import reporting_user_errors
 from opaque_ros.io.csv_writer import records_csv
+from opaque_ros.io.files import write_text
+from opaque_ros.io.records import to_plain
 from opaque_ros.people.model import parameters_of
 from opaque_ros.people.planning.advice import advise, advise_on_length, doubts, first_transparent
 from opaque_ros.people.planning.best_policy import BestPolicy

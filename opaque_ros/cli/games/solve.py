@@ -4,7 +4,6 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from opaque_ros._files import write_text
 from opaque_ros.cli.games import options as options
 from opaque_ros.cli.games import solution_report
 from opaque_ros.cli.games.formatting import (
@@ -17,6 +16,7 @@ from opaque_ros.cli.games.formatting import (
 from opaque_ros.cli.printing import announce_written, json_line
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import HumanModel
+from opaque_ros.io.files import write_text
 from opaque_ros.solver import OptimalPolicies, Rollout, Solution, Timing, TooLarge, TradeOff, solve
 from opaque_ros.solver.advice.wording import weight_that_shows
 

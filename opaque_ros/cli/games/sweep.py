@@ -7,7 +7,6 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from opaque_ros._files import write_text
 from opaque_ros.cli.games import options as options
 from opaque_ros.cli.games import vary
 from opaque_ros.cli.games.formatting import game_title, setting_columns
@@ -16,6 +15,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.games import Game, Human, HumanModel
 from opaque_ros.games.files.loading import load_human_model
 from opaque_ros.io.csv_writer import records_csv
+from opaque_ros.io.files import write_text
 from opaque_ros.solver import PAPER_HUMANS, PAPER_LENGTHS, TENTHS, Count, sweep
 from opaque_ros.solver.sweeps import meaningful_humans
 

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from opaque_ros._files import write_text
 from opaque_ros.cli.games import options as options
 from opaque_ros.cli.games.formatting import advice_columns, game_headline
 from opaque_ros.cli.printing import Record, announce_written, json_line, wrap_paragraph
@@ -17,6 +16,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.games import exact
 from opaque_ros.games.files.parameters import GameParameters
 from opaque_ros.io.csv_writer import records_csv
+from opaque_ros.io.files import write_text
 from opaque_ros.solver import limits
 from opaque_ros.solver.advice.sensitivity import AdviceMap, Point, map_advice
 from opaque_ros.solver.advice.wording import advise_on_numbers

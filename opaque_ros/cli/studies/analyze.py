@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opaque_ros._files import write_text
 from opaque_ros.cli.printing import announce_written
 from opaque_ros.errors import InputError
+from opaque_ros.io.files import write_text
 
 if TYPE_CHECKING:
     from opaque_ros.study.analysis.data.store import Results

@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from opaque_ros.nodes.bringup.local import local_rig
     from opaque_ros.nodes.bringup.node_sets import simulated_nodes, tabletop_nodes
-    from opaque_ros.web.tokens import token_for
+    from opaque_ros.web.tokens import operator_token
 
     # isort: split
     # After `local`, which chooses the middleware before ROS loads.
@@ -87,6 +87,6 @@ def run(arguments: argparse.Namespace) -> None:
         client.wait("the console to start", lambda: urls)
         say(
             f"Participant's screen: {client.address}\nOperator's console: "
-            f"{urls[0]}#{token_for(arguments.store)}"
+            f"{urls[0]}#{operator_token(arguments.store)}"
         )
         client.within(math.inf, lambda: False)

@@ -9,8 +9,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.study.session.online import OnlineStudy
 from opaque_ros.study.session.study import load_plan_for
 from opaque_ros.study.store.event_log import EventLog
@@ -22,7 +22,9 @@ _SIMULATED = "-simulated"
 
 def _shipped_protocols() -> str:
     """Their names, for a command's help."""
-    return ", ".join(sorted(path.stem for path in shipped("config", "protocols").glob("*.yaml")))
+    return ", ".join(
+        sorted(path.stem for path in shipped_path("config", "protocols").glob("*.yaml"))
+    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from opaque_ros.web.online import online_routes
     from opaque_ros.web.server import Server
-    from opaque_ros.web.tokens import token_for
+    from opaque_ros.web.tokens import operator_token
 
     public = arguments.public_url.rstrip("/")
     if public and not re.fullmatch(r"https?://[^/?#\s]+(/[\w.~-]+)*", public, re.ASCII):
@@ -69,7 +71,7 @@ def run(arguments: argparse.Namespace) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     _allow_many_connections()
     with closing(EventLog(store, exclusive=True)) as log:
-        study, token = OnlineStudy(log, plan, arguments.simulated), token_for(store)
+        study, token = OnlineStudy(log, plan, arguments.simulated), operator_token(store)
         routes = online_routes(
             study, token, secure=public.startswith("https"), path=urlsplit(public).path
         )

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
-from opaque_ros._files import locate, write_text
 from opaque_ros.cli.printing import announce_written, format_columns, json_line, wrap_paragraph
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import reporting_user_errors
 from opaque_ros.io.csv_writer import records_csv
+from opaque_ros.io.files import write_text
+from opaque_ros.io.resources import find_config
 from opaque_ros.people.planning.advice import doubts_of_pilot
 from opaque_ros.people.population import Population
 from opaque_ros.study.design.loading import load_plan
@@ -123,7 +124,7 @@ def _by_simulation(arguments: argparse.Namespace) -> None:
 
     check_power_and_alpha(arguments.power, arguments.alpha)
     protocol = arguments.protocol
-    name = locate(protocol, "protocol").stem
+    name = find_config(protocol, "protocol").stem
     output = arguments.output or (None if arguments.json else Path(f"{name}-power.png"))
     kind = output and choose(output.suffix, _FORMATS, "--output format")
     if output and output.resolve() in (arguments.people.resolve(), Path(protocol).resolve()):

@@ -13,10 +13,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from opaque_ros._files import locate, read_bytes, replacing
 from opaque_ros.cli.printing import announce_written, format_columns, wrap_paragraph
 from opaque_ros.errors import InputError
 from opaque_ros.games.files.loading import split_python_name
+from opaque_ros.io.files import atomic_write, read_bytes
+from opaque_ros.io.resources import find_config
 from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.factorial import Design
 from opaque_ros.study.design.loading import load_plan
@@ -36,7 +37,7 @@ def new(arguments: argparse.Namespace) -> None:
     """A file that the protocol names may be there already, from an earlier copy, if it is
     unchanged.
     """
-    source, output = locate(arguments.protocol, "protocol"), arguments.output
+    source, output = find_config(arguments.protocol, "protocol"), arguments.output
     named = {
         output.parent / file: source.parent / file
         for file in _files_of(load_plan(arguments.protocol))
@@ -54,7 +55,7 @@ def new(arguments: argparse.Namespace) -> None:
                 f"{target} exists already; choose another --output, or add --force to replace it"
             )
     for target, content in copies.items():
-        with replacing(target) as draft:
+        with atomic_write(target) as draft:
             draft.write_bytes(content)
         announce_written("a copy", target)
 
@@ -66,7 +67,7 @@ def schedule(arguments: argparse.Namespace) -> None:
 
 
 def preview(arguments: argparse.Namespace) -> None:
-    from opaque_ros.web._preview import preview_routes
+    from opaque_ros.web.preview import preview_routes
     from opaque_ros.web.server import Server
 
     load = functools.partial(load_plan, arguments.protocol)

@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from opaque_ros._files import read_yaml, shipped
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games.beliefs import Learner
 from opaque_ros.games.files.schema import game_from_plain
 from opaque_ros.games.game import Game
 from opaque_ros.games.human_models import HumanModel
+from opaque_ros.io.resources import shipped_path
+from opaque_ros.io.yaml_reader import read_yaml
 
 T = TypeVar("T")
 
@@ -79,7 +80,7 @@ def _read(name: str | Path) -> Game:
         name in GAME_NAMES or not (path.suffix or path.parent.name or _is_file(path))
     ):
         try:
-            path = shipped("config", "games", f"{choose(name, GAME_NAMES, 'game')}.yaml")
+            path = shipped_path("config", "games", f"{choose(name, GAME_NAMES, 'game')}.yaml")
         except InputError as error:
             raise InputError(f"{error}, or give a file") from None
         return _built_in(path)

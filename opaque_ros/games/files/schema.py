@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games.beliefs import Learner
 from opaque_ros.games.builtin.grid import Axis, GridGame, RewardRule
@@ -20,6 +19,7 @@ from opaque_ros.games.files.listed_learner import (
 from opaque_ros.games.game import Game, RobotType
 from opaque_ros.games.human_models import Human, HumanModel, Transparency
 from opaque_ros.games.states import state_from_plain, state_to_plain
+from opaque_ros.io.records import from_plain, to_plain
 
 FORM_VERSION = 1
 _BLANKS: dict[str, tuple[object, ...]] = {"state": (), "start": (), "colour": ("",)}

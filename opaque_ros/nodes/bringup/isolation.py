@@ -9,7 +9,7 @@ import random
 import re
 import uuid
 
-from opaque_ros._files import shipped
+from opaque_ros.io.resources import shipped_path
 
 MIDDLEWARE = "rmw_fastrtps_cpp"
 """Jazzy's default, and the only one in the `ros` extra. Zenoh could not be kept to this machine."""
@@ -59,7 +59,7 @@ def over_udp() -> dict[str, str]:
     """The environment that keeps a node out of shared memory, unless the user has a Fast DDS
     profile of their own.
     """
-    return {} if _PROFILE in os.environ else {_PROFILE: str(shipped("config", "udp.xml"))}
+    return {} if _PROFILE in os.environ else {_PROFILE: str(shipped_path("config", "udp.xml"))}
 
 
 def private_domain() -> int:

@@ -24,9 +24,9 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import ExecutableInPackage
 
-from opaque_ros._files import shipped
-from opaque_ros._records import from_plain
 from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.io.records import from_plain
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup.isolation import over_udp
 from opaque_ros.nodes.bringup.node_sets import ROS2_CONTROL_NODES, ExternalNode, Parameters
 from opaque_ros.nodes.common.messages import IMAGE
@@ -198,7 +198,7 @@ class RigLaunch:
             "remappings": [*self._remappings, ("/clock", "clock")],
         }
         clock = {"use_sim_time": simulated}
-        view = ["-d", str(shipped("config", "rviz", "bench.rviz")), "-f", rig.arm.base_frame]
+        view = ["-d", str(shipped_path("config", "rviz", "bench.rviz")), "-f", rig.arm.base_frame]
         nodes = [
             Node(package="rviz2", executable="rviz2", arguments=view, parameters=[clock], **shared)
         ]

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.common.realtime import realtime_priority_allowed
 from opaque_ros.nodes.control.latency import WITHOUT_PRIORITY, safe_speed
 
 Parameters = Mapping[str, str | int | float | bool]
 
 _ARM, _HAND = "panda_arm_controller", "panda_hand_controller"
-_CONTROLLERS = str(shipped("config", "ros2_control", "controllers.yaml"))
+_CONTROLLERS = str(shipped_path("config", "ros2_control", "controllers.yaml"))
 _START_UP = "300"
 """Seconds that the controller manager may take: it waits for the simulator, which may be Gazebo."""
 

@@ -27,7 +27,7 @@ from opaque_ros.study.session.console import ConsoleView, console_view
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.web.console import console_routes
 from opaque_ros.web.server import Server
-from opaque_ros.web.tokens import token_for
+from opaque_ros.web.tokens import operator_token
 
 
 class OperatedNode(RigNode, abc.ABC):
@@ -88,7 +88,7 @@ class OperatorConsole:
         node.create_subscription(
             CompressedImage, messages.PREVIEW, self._keep_picture, qos_profile_sensor_data
         )
-        token = token_for(node.log.path)
+        token = operator_token(node.log.path)
         self.server = Server(console_routes(self, token), host, port)
         node.publisher(messages.CONSOLE_ADDRESS)(messages.Address(self.server.url))
         node.get_logger().info(f"The operator's console is at {self.server.url}#{token}")

@@ -28,8 +28,7 @@ from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.explanation import Explanation
 from opaque_ros.trial.remedies import REQUESTED_CAUSES, Setting, remedy
 from opaque_ros.trial.state import Phase
-from opaque_ros.web._visit import IDLE, Rules, Stage, Visit
-from opaque_ros.web.screen import Controls, Press, Wish
+from opaque_ros.web.screen import IDLE, Controls, Press, Rules, Stage, Visit, Wish
 
 _MOMENT = 0.1
 _PATIENCE = 5.0

@@ -6,15 +6,14 @@ import enum
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from opaque_ros._records import tag
 from opaque_ros.arm.job import Job
+from opaque_ros.io.records import tag
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig.geometry import Pose
 from opaque_ros.study.pages.page import Page
 from opaque_ros.trial.events import Paused
 from opaque_ros.trial.public import PublicState
-from opaque_ros.web._visit import Visit
-from opaque_ros.web.screen import Press, Sheet
+from opaque_ros.web.screen import Press, Sheet, Visit
 
 T = TypeVar("T")
 

@@ -26,9 +26,9 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import try_shutdown
 from std_msgs.msg import String
 
-from opaque_ros._extras import naming_missing_extras
-from opaque_ros._records import from_json, to_plain
 from opaque_ros.errors import InputError, OpaqueError, exit_code
+from opaque_ros.extras import explain_missing_extras
+from opaque_ros.io.records import from_json, to_plain
 from opaque_ros.nodes.common.clocks import ClockListener
 from opaque_ros.nodes.common.messages import REPLY, Reply, Topic
 from opaque_ros.nodes.common.realtime import Priority, set_realtime_priority
@@ -198,7 +198,7 @@ def run_node(make_node: Callable[[], RigNode]) -> int:
     sys.setswitchinterval(_THREAD_TURN)
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        with naming_missing_extras():
+        with explain_missing_extras():
             node = make_node()
         own_signals()  # A library may have installed its own in the meantime, as MoveIt does.
         _get_stalls_over()

@@ -12,9 +12,9 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
-from opaque_ros._files import shipped
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.common.conversions import in_joint_order, to_seconds
 from opaque_ros.nodes.common.messages import SimulatedFault
 from opaque_ros.nodes.common.node import LATCHED
@@ -103,7 +103,7 @@ def controlled_description(arm: ArmModel, start: Floats) -> str:
         InputError: for an arm with other joints than those tags name.
     """
     robot = ElementTree.fromstring(robot_description(arm))
-    tags = ElementTree.parse(shipped("config", "ros2_control", "panda.xml")).getroot()
+    tags = ElementTree.parse(shipped_path("config", "ros2_control", "panda.xml")).getroot()
     starts = dict(zip((*arm.joints, arm.gripper.joints[0]), start, strict=True))
     if [joint.attrib["name"] for joint in tags.findall("joint")] != list(starts):
         raise InputError(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opaque_ros._records import to_plain
+from opaque_ros.io.records import to_plain
 from opaque_ros.people.built_in import LastRound
 from opaque_ros.people.estimate import Estimate
 from opaque_ros.people.fitting.model_selection import MOST_FOLDS, Comparison, Fit

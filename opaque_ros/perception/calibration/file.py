@@ -3,9 +3,10 @@ from pathlib import Path
 
 import yaml
 
-from opaque_ros._files import read_yaml, write_text
-from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError
+from opaque_ros.io.files import write_text
+from opaque_ros.io.records import from_plain, to_plain
+from opaque_ros.io.yaml_reader import read_yaml
 from opaque_ros.perception.calibration.model import Calibration
 
 FORMAT = "opaque-calibration"

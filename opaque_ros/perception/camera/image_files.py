@@ -5,8 +5,8 @@ from pathlib import Path
 
 import cv2
 
-from opaque_ros._files import replacing
 from opaque_ros.errors import InputError
+from opaque_ros.io.files import atomic_write
 from opaque_ros.perception._decoding import HEAD_BYTES, decode, is_heic
 from opaque_ros.perception.camera.encodings import Bytes
 from opaque_ros.perception.images import BgrImage as BgrImage
@@ -75,7 +75,7 @@ def save_image(image: BgrImage, path: Path) -> None:
     """
     if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise InputError(f"{path}: a picture's name must end in .png or .jpg")
-    with replacing(path) as draft:
+    with atomic_write(path) as draft:
         draft.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import cv2
 
-from opaque_ros._files import replacing
 from opaque_ros.errors import InputError
+from opaque_ros.io.files import atomic_write
 from opaque_ros.perception.calibration.file import save_calibration
 from opaque_ros.perception.calibration.model import Calibration
 from opaque_ros.perception.images import BgrImage
@@ -88,7 +88,7 @@ class ClipRecorder:
     def _write(self, path: Path, frames: list[tuple[float, BgrImage]]) -> None:
         rate = max(len(frames) - 1, 1) / max(frames[-1][0] - frames[0][0], _PERIOD)
         try:
-            with replacing(path) as draft:
+            with atomic_write(path) as draft:
                 codec, size = cv2.VideoWriter.fourcc(*_LOSSLESS), frames[0][1].shape[1::-1]
                 video = cv2.VideoWriter(str(draft.absolute()), codec, rate, size)
                 for _, image in frames:

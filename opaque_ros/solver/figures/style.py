@@ -16,9 +16,9 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from opaque_ros._files import replacing
 from opaque_ros.errors import choose
 from opaque_ros.fonts import fit_fonts
+from opaque_ros.io.files import atomic_write
 from opaque_ros.solver.verdicts import OptimalPolicies
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -74,7 +74,7 @@ def saved_figure(
         ConstrainedLayoutEngine().execute(figure)
         bounds = figure.get_tightbbox().padded(0.1)
         for path, kind in zip(paths, formats, strict=True):
-            with replacing(path) as draft:
+            with atomic_write(path) as draft:
                 figure.savefig(draft, format=kind, bbox_inches=bounds)
 
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from opaque_ros._records import from_plain, to_plain
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Bonus, Game, Human, game_from_plain, state_from_plain, state_to_plain
 from opaque_ros.games.checks import check_distribution
 from opaque_ros.games.files.schema import with_human_to_plain
+from opaque_ros.io.records import from_plain, to_plain
 from opaque_ros.solver.limits import ROWS, TooLarge
 from opaque_ros.solver.situations import Decision, Situation
 from opaque_ros.solver.tables.memory import MemoryModel

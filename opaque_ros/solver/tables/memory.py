@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from opaque_ros._records import from_plain
 from opaque_ros.errors import InputError
 from opaque_ros.games import State, state_from_plain, state_to_plain
+from opaque_ros.io.records import from_plain
 
 Change: TypeAlias = tuple[State, int, str, str, State, float]
 """A state and a memory, then the human's and the robot's action, then the next state and the

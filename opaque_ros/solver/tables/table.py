@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from opaque_ros._files import read_text
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game, Outcome
 from opaque_ros.games.beliefs import Belief
 from opaque_ros.games.tabulated import Transition, Turn
+from opaque_ros.io.files import read_text
 from opaque_ros.solver import limits
 from opaque_ros.solver.situations import AugmentedDynamics, Decision, Situation
 from opaque_ros.solver.tables import file_format

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 
-from opaque_ros._records import to_plain
+from opaque_ros.io.records import to_plain
 from opaque_ros.study.analysis.data.store import Observation, means
 from opaque_ros.study.analysis.report.builder import Report
 from opaque_ros.study.analysis.stats.t_tests import Difference, paired

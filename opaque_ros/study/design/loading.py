@@ -2,10 +2,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from opaque_ros._files import locate, read_versioned
-from opaque_ros._records import from_plain
 from opaque_ros.critical import load_briefing
 from opaque_ros.errors import InputError, choose
+from opaque_ros.io.records import from_plain
+from opaque_ros.io.resources import find_config
+from opaque_ros.io.yaml_reader import read_versioned
 from opaque_ros.study.design.checks import check_design, spelt_names
 from opaque_ros.study.design.conditions import check_as_named, check_required
 from opaque_ros.study.design.factorial import lengths_of
@@ -35,7 +36,7 @@ def load_plan(name: str, running: Plan | None = None) -> Plan:
     Raises:
         InputError: naming the file, the key and the cause.
     """
-    path = locate(name, "protocol")
+    path = find_config(name, "protocol")
     protocol = _read_protocol(path)
     with at_key(str(path)):
         protocol, folder = _in_its_language(protocol), path.parent
@@ -45,7 +46,8 @@ def load_plan(name: str, running: Plan | None = None) -> Plan:
             _tables_to_go_on(protocol, folder, running) if running else tables_of(protocol, folder)
         )
         briefings = tuple(
-            load_briefing(locate(file, "briefing", folder, ".json")) for file in protocol.briefings
+            load_briefing(find_config(file, "briefing", folder, ".json"))
+            for file in protocol.briefings
         )
         design = Plan(protocol, tables).design
         protocol = spelt_names(spelt_scripts(protocol, design, tables), tables, briefings)

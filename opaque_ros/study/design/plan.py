@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from opaque_ros import __version__
-from opaque_ros._records import tag
 from opaque_ros.critical import Briefing
 from opaque_ros.games import Game
+from opaque_ros.io.records import tag
 from opaque_ros.solver import PolicyTable
 from opaque_ros.study.design.conditions import (
     MeasuredCondition,

@@ -4,9 +4,9 @@ import functools
 from collections.abc import Mapping
 from dataclasses import replace
 
-from opaque_ros._files import shipped
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import TowerGame, load_game
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.solver import PolicyTable, solve
 from opaque_ros.study.design.factorial import Design, lengths_of
 from opaque_ros.study.design.steps import Play, variant_of
@@ -24,7 +24,7 @@ def practice_road(steps: int) -> PolicyTable:
     scenes.
     """
     return solve(
-        load_game(str(shipped("config", "protocols", "games", "practice.yaml"))).replace(
+        load_game(str(shipped_path("config", "protocols", "games", "practice.yaml"))).replace(
             steps=steps
         )
     ).table

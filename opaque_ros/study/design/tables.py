@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from opaque_ros._files import locate
 from opaque_ros.errors import InputError
 from opaque_ros.games import (
     Game,
@@ -17,6 +16,7 @@ from opaque_ros.games import (
 )
 from opaque_ros.games.files.loading import GAME_NAMES
 from opaque_ros.games.files.schema import is_python_game
+from opaque_ros.io.resources import find_config
 from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable, load_table, solve
 from opaque_ros.study.design.factorial import lengths_of
@@ -63,7 +63,9 @@ def _of_task(
             name: _of_policy(name, policy, game, folder, ready) for name, policy in policies.items()
         }
     source = (
-        task.game if task.game.casefold() in GAME_NAMES else str(locate(task.game, "game", folder))
+        task.game
+        if task.game.casefold() in GAME_NAMES
+        else str(find_config(task.game, "game", folder))
     )
     with reporting_user_errors(source):
         game = load_game(source)

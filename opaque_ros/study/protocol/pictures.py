@@ -7,8 +7,8 @@ import base64
 from collections.abc import Iterator
 from pathlib import Path
 
-from opaque_ros._files import read_bytes
 from opaque_ros.errors import InputError, choose
+from opaque_ros.io.files import read_bytes
 from opaque_ros.study.protocol.markup import parse_markdown, walk
 from opaque_ros.study.protocol.schema import Protocol, at_key
 

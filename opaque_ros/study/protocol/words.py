@@ -7,9 +7,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from opaque_ros._files import read_versioned, shipped
-from opaque_ros._records import from_plain
 from opaque_ros.errors import InputError, choose
+from opaque_ros.io.records import from_plain
+from opaque_ros.io.resources import shipped_path
+from opaque_ros.io.yaml_reader import read_versioned
 
 _BLANK = re.compile(r"\{(\w+)\}")
 _LANGUAGE = re.compile(r"([a-z]{2,3})(-[a-z0-9]{2,8})*", re.IGNORECASE)
@@ -54,7 +55,7 @@ def shipped_language(tag: str) -> Language:
     """
     if not (parts := _LANGUAGE.fullmatch(tag)):
         raise InputError(f"language: expected a tag such as en, de or pt-BR, found {tag!r}")
-    path = shipped("config", "words", f"{parts[1].lower()}.yaml")
+    path = shipped_path("config", "words", f"{parts[1].lower()}.yaml")
     return from_plain(Language, read_versioned(path), path) if path.exists() else Language()
 
 

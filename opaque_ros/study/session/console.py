@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from opaque_ros._words import points
 from opaque_ros.critical import critical_situations
 from opaque_ros.study.design.plan import fingerprint
 from opaque_ros.study.design.steps import Play, other_levels
@@ -12,6 +11,7 @@ from opaque_ros.study.session.bench import BenchSession
 from opaque_ros.study.session.commands import ConsoleAction, state_token
 from opaque_ros.study.store import events
 from opaque_ros.study.store.participant import Participant, Status
+from opaque_ros.text import points
 from opaque_ros.trial.public import PublicState, public_state
 from opaque_ros.trial.state import Phase, Tower
 

@@ -19,8 +19,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from opaque_ros._files import keep_private
 from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.io.files import keep_private
 
 VERSION = 3
 """An earlier store is read as it is, and upgraded when it is next written to."""

@@ -8,10 +8,10 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from opaque_ros._files import keep_private
-from opaque_ros._records import from_json, to_json
 from opaque_ros.errors import InputError
-from opaque_ros.overwriting import SQLITE_SIGNATURE
+from opaque_ros.io.files import keep_private
+from opaque_ros.io.overwrite_guard import SQLITE_SIGNATURE
+from opaque_ros.io.records import from_json, to_json
 from opaque_ros.study.store import database
 from opaque_ros.study.store._uncollected import uncollected
 from opaque_ros.study.store.checkpoints import Checkpoints

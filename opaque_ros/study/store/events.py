@@ -6,7 +6,7 @@ Tags and field names are part of the store's format.
 import enum
 from dataclasses import dataclass, field
 
-from opaque_ros._records import tag
+from opaque_ros.io.records import tag
 from opaque_ros.study.design.plan import ProtocolAdopted as ProtocolAdopted
 from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.study.protocol.questions import Question

@@ -10,8 +10,8 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
 
-from opaque_ros._records import to_json
 from opaque_ros.errors import InputError
+from opaque_ros.io.records import to_json
 from opaque_ros.study.design.steps import Form, Play, Step
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.store.events import StepPartDefined

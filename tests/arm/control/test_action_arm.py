@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from opaque_ros._files import shipped
 from opaque_ros.arm.control.action_arm import ActionArm
 from opaque_ros.arm.control.hardware import JointReading
 from opaque_ros.arm.errors import ControllerLost, GraspFailed, Stopped
@@ -16,6 +15,7 @@ from opaque_ros.arm.job import Job
 from opaque_ros.arm.pick_and_place import do_job
 from opaque_ros.arm.planning.embedded import EmbeddedPlanner
 from opaque_ros.arm.route import plan_route
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.rig.arm_file import load_arm
 
 JOB = Job("red", ("blue",), ())
@@ -159,7 +159,7 @@ class Robotiq(ScriptedControllers):
 def test_fingers_are_judged_when_they_stop_and_not_when_their_goal_ends(rig, planner):
     gripper = Robotiq(planner.start_angles(None))
     arm = ActionArm(
-        replace(rig, arm=load_arm(shipped("config", "arms", "panda-ros2-control.yaml"))),
+        replace(rig, arm=load_arm(shipped_path("config", "arms", "panda-ros2-control.yaml"))),
         gripper,
         planner,
     )
@@ -179,7 +179,7 @@ def test_a_franka_hand_is_asked_for_a_force_that_it_can_give(rig, controllers, p
         controllers.finger = position if effort >= 30 else controllers.finger
         return controllers
 
-    gripper = load_arm(shipped("config", "arms", f"{name}.yaml")).gripper
+    gripper = load_arm(shipped_path("config", "arms", f"{name}.yaml")).gripper
     arm, controllers.grip = (
         ActionArm(replace(rig, arm=replace(rig.arm, gripper=gripper)), controllers, planner),
         grip,

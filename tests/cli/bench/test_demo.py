@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from opaque_ros.cli.main import main
-from tests.browsing import keep_picture
+from tests.support.browser import keep_picture
 from tests.support.patient_rig import patient_rig
 from tests.support.running_command import running
 from tests.support.visitor import Visitor

@@ -12,10 +12,10 @@ import pytest
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from opaque_ros._files import shipped
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.cli.main import main
 from opaque_ros.errors import OpaqueError
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup.processes import NodeProcesses
 from opaque_ros.nodes.clients import sampling
 from opaque_ros.nodes.clients.dry_run import joints_if_fake
@@ -102,7 +102,7 @@ def test_a_topic_that_is_only_a_relay_is_warned_of(lab, rig):
         node.executor.remove_node(relay)
         relay.destroy_node()
     assert (
-        load_arm(shipped("config", "arms", "fr3.yaml")).controllers.joint_states
+        load_arm(shipped_path("config", "arms", "fr3.yaml")).controllers.joint_states
         == "franka/joint_states"
     )
 
@@ -183,7 +183,9 @@ def test_a_reading_that_is_not_finite_fails_by_name(
 ):
     arm_file = tmp_path / "arm.yaml"
     arm_file.write_text(
-        shipped("config", "arms", "panda.yaml").read_text().replace(": joint_states", ": spoilt")
+        shipped_path("config", "arms", "panda.yaml")
+        .read_text()
+        .replace(": joint_states", ": spoilt")
     )
     spoilt, named = (
         with_names(rig, joint_states="spoilt", finger_states="spoilt"),

@@ -15,7 +15,7 @@ from opaque_ros.sim.mujoco.world import MujocoWorld
 from opaque_ros.sim.simulation import Simulation
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.trial import events
-from tests.browsing import keep_picture
+from tests.support.browser import keep_picture
 from tests.support.painted_scenes import PaintedScene
 from tests.support.running_command import running
 from tests.support.visitor import Visitor

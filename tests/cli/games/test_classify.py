@@ -1,6 +1,6 @@
 import csv
 
-from opaque_ros._files import shipped
+from opaque_ros.io.resources import shipped_path
 from tests.support import command_line
 
 opaque = command_line.opaque
@@ -28,7 +28,7 @@ def test_json_and_a_file_hold_the_same_starts(opaque):
 
 
 def test_with_more_types_the_others_share_the_rest_of_the_prior(opaque):
-    tower = shipped("config", "games", "tower.yaml").read_text()
+    tower = shipped_path("config", "games", "tower.yaml").read_text()
     three = tower.replace(
         "confused: {prior: 0.5", "other: {prior: 0.4, blocks: [red]}\n  confused: {prior: 0.1"
     )
@@ -38,7 +38,9 @@ def test_with_more_types_the_others_share_the_rest_of_the_prior(opaque):
 
 
 def test_a_name_is_no_formula_and_a_negative_state_is_still_a_number(opaque):
-    (opaque.folder / "=1+1.yaml").write_text(shipped("config", "games", "turning.yaml").read_text())
+    (opaque.folder / "=1+1.yaml").write_text(
+        shipped_path("config", "games", "turning.yaml").read_text()
+    )
     assert (
         opaque.text("classify", "=1+1.yaml")
         .splitlines()[1]

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from opaque_ros._files import shipped
 from opaque_ros.critical import load_briefing
+from opaque_ros.io.resources import shipped_path
 from tests.support import command_line
 
-TABLE = str(shipped("policies", "tower-opaque.json"))
+TABLE = str(shipped_path("policies", "tower-opaque.json"))
 BETTER, WORSE = (
-    str(shipped("config", "briefings", f"{name}.json")) for name in ("better", "worse")
+    str(shipped_path("config", "briefings", f"{name}.json")) for name in ("better", "worse")
 )
 CAPABLE = ("--robot-type", "capable")
 

@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from opaque_ros._files import shipped
 from opaque_ros.cli.main import main
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.people import load_people
 from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.session.players import player_kinds
@@ -85,7 +85,7 @@ def test_a_store_s_probes_are_fitted_and_its_export_gives_the_same(opaque, tmp_p
     plan = load_plan("many-types")
     with closing(EventLog(tmp_path / "pilot.sqlite", durable=False)) as log:
         rehearse(log, plan, 2, player_kinds("believer", plan)[0], seed=0)
-    game = shipped("config", "protocols", "games", "three-types.yaml")
+    game = shipped_path("config", "protocols", "games", "three-types.yaml")
     stored = opaque("fit", "pilot.sqlite", "--game", game)
     assert (stored["moves"], stored["probes"], stored["simulated"]) == (36, 36, True)
     errors = {

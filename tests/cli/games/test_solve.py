@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from opaque_ros._files import shipped
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.solver import load_table
 from tests.support import command_line
 
@@ -12,7 +12,7 @@ opaque = command_line.opaque
 
 ROOT = Path(__file__).parents[2]
 CHAIR = ROOT / "examples" / "chair.py"
-TOWER = shipped("config", "games", "tower.yaml").read_text()
+TOWER = shipped_path("config", "games", "tower.yaml").read_text()
 
 
 def test_json_alone_gives_the_verdicts_and_writes_nothing(opaque):
@@ -29,7 +29,8 @@ def test_the_table_gets_a_default_name_that_tells_the_options_apart(opaque):
     assert "tower-opaque.json" in opaque.err
     opaque.text("solve", "tower", "--steps", 5, "--human", "bayesian")
     assert (
-        opaque.files()["tower-opaque.json"] == shipped("policies", "tower-opaque.json").read_bytes()
+        opaque.files()["tower-opaque.json"]
+        == shipped_path("policies", "tower-opaque.json").read_bytes()
     )
     assert load_table(opaque.folder / "tower-optimal-steps5-bayesian.json").verdicts.value == 25.5
 

@@ -7,8 +7,8 @@ import os
 
 import pytest
 
-from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup import processes
 from opaque_ros.nodes.bringup.isolation import is_private, private_domain, private_namespace
 from tests.support.running_command import running
@@ -43,7 +43,7 @@ def test_a_demo_drops_the_labs_settings_and_a_stop_from_the_same_shell_reaches_i
             assert environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
             assert {name: environment[name] for name in LAB if name in environment} == {
                 "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
-                "FASTRTPS_DEFAULT_PROFILES_FILE": str(shipped("config", "udp.xml")),
+                "FASTRTPS_DEFAULT_PROFILES_FILE": str(shipped_path("config", "udp.xml")),
             }
         (namespace,) = (
             word.removeprefix("__ns:=")

@@ -11,9 +11,9 @@ import pytest
 import yaml
 from std_msgs.msg import String
 
-from opaque_ros._files import shipped
 from opaque_ros.arm.control.braking import hold_trajectory
 from opaque_ros.arm.trajectory import Trajectory
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup.node_sets import ROS2_CONTROL_NODES
 from opaque_ros.nodes.bringup.processes import NodeProcesses
 from opaque_ros.nodes.clients.rig_client import RigClient
@@ -27,7 +27,9 @@ STIFFNESS = 600.0
 
 
 def effort_controllers(arm, path):
-    settings = yaml.safe_load(shipped("config", "ros2_control", "controllers.yaml").read_text())
+    settings = yaml.safe_load(
+        shipped_path("config", "ros2_control", "controllers.yaml").read_text()
+    )
     controller = settings[f"/**/{arm.controllers.arm}"]["ros__parameters"]
     del controller["constraints"]
     controller["command_interfaces"] = ["effort"]

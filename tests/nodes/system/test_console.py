@@ -3,9 +3,9 @@
 import pytest
 
 from opaque_ros.study.store.roster import read_roster
-from opaque_ros.web.tokens import token_for
-from tests.browsing import enrol, keep_picture, open_screens
+from opaque_ros.web.tokens import operator_token
 from tests.cli.test_study import edited_towers
+from tests.support.browser import enrol, keep_picture, open_screens
 from tests.support.patient_rig import patient_rig
 
 pytest.importorskip("rclpy", reason="needs ROS 2")
@@ -35,7 +35,7 @@ def bench(page, tmp_path):
         addresses = []
         client.node.subscribe(CONSOLE_ADDRESS, addresses.append)
         client.wait("the console to start", lambda: addresses, 180)
-        console = open_screens(page, client.address, f"{addresses[0].url}#{token_for(store)}")
+        console = open_screens(page, client.address, f"{addresses[0].url}#{operator_token(store)}")
         enrol(page, console)
         console.click("#start")
         yield console, client

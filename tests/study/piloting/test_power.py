@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from opaque_ros._files import shipped
 from opaque_ros.errors import InputError
 from opaque_ros.games import load_game
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.people import plan_for
 from opaque_ros.people.built_in import Copier, Uniform
 from opaque_ros.people.population import Population
@@ -136,7 +136,7 @@ def test_people_who_differ_lower_the_power_between_participants(tmp_path):
 
 
 def test_higher_stakes_are_an_effect_in_points_and_none_once_scaled(tmp_path):
-    tower = shipped("config", "games", "tower.yaml").read_text()
+    tower = shipped_path("config", "games", "tower.yaml").read_text()
     (tmp_path / "rich.yaml").write_text(
         tower.replace("5, mismatch: -5, large: 1", "50, mismatch: -50, large: 10")
     )

@@ -7,9 +7,9 @@ import csv
 from collections.abc import Sequence
 from pathlib import Path
 
-from opaque_ros._files import read_bytes, write_private_folder
 from opaque_ros.errors import InputError
 from opaque_ros.io.csv_writer import csv_text
+from opaque_ros.io.files import read_bytes, write_private_folder
 from opaque_ros.study.analysis.export.payments import KEY
 from opaque_ros.study.analysis.export.tables import Row, Rows
 from opaque_ros.study.analysis.export.wide import wide_rows

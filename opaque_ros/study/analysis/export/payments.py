@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from opaque_ros._files import read_text, write_private_folder
 from opaque_ros.errors import InputError
 from opaque_ros.io.csv_writer import csv_text
+from opaque_ros.io.files import read_text, write_private_folder
 from opaque_ros.study.store.ledger import Payment, read_payments, recording
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.study.store.privacy import PROLIFIC_ID, study_code

@@ -4,8 +4,8 @@ import csv
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from opaque_ros._files import write_private_folder
 from opaque_ros.io.csv_writer import csv_text
+from opaque_ros.io.files import write_private_folder
 from opaque_ros.study.analysis.report import latex
 from opaque_ros.study.analysis.report.parts import NumberCell, Part, Picture, Table
 

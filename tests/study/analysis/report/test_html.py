@@ -6,7 +6,7 @@ from opaque_ros.study.session.players import NOISY
 from opaque_ros.study.session.rehearsal import rehearse
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.roster import read_roster
-from tests.accessibility import assert_accessible
+from tests.support.accessibility import assert_accessible
 
 
 def test_a_report_is_accessible_on_a_phone(page, plans, tmp_path):

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from opaque_ros._files import read_bytes
 from opaque_ros.errors import InputError, choose
+from opaque_ros.io.files import read_bytes
 from opaque_ros.study.analysis.data.tables.numerals import StoredNumber
 
 MAX_BYTES = 20_000_000

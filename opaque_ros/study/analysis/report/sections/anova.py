@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from opaque_ros._records import to_plain
+from opaque_ros.io.records import to_plain
 from opaque_ros.study.analysis.report import apa
 from opaque_ros.study.analysis.report.builder import Report
 from opaque_ros.study.analysis.report.figures import draw_cells, roles

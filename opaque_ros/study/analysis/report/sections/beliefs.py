@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from opaque_ros._records import to_plain
+from opaque_ros.io.records import to_plain
 from opaque_ros.study.analysis.data.questionnaires import Belief
 from opaque_ros.study.analysis.report import apa
 from opaque_ros.study.analysis.report.builder import Report

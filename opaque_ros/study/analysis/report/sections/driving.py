@@ -4,7 +4,7 @@ from statistics import fmean
 
 import numpy as np
 
-from opaque_ros._records import to_plain
+from opaque_ros.io.records import to_plain
 from opaque_ros.study.analysis._observed import measure_of
 from opaque_ros.study.analysis.contrast import Contrast, Measure, contrast, order_effects
 from opaque_ros.study.analysis.data.store import Observation, Results, means

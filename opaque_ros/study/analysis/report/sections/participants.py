@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from opaque_ros._records import to_plain
+from opaque_ros.io.records import to_plain
 from opaque_ros.study.analysis.data.questionnaires import Chosen, Ratings, Scored
 from opaque_ros.study.analysis.data.sample import ANALYSED, Sample, Trait
 from opaque_ros.study.analysis.data.store import Results

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from opaque_ros._records import to_plain
+from opaque_ros.io.records import to_plain
 from opaque_ros.study.analysis._observed import measure_of
 from opaque_ros.study.analysis.contrast import Contrast, contrast, order_effects
 from opaque_ros.study.analysis.data.store import Observation, Results, means

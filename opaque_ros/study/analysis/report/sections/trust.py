@@ -7,7 +7,7 @@ import itertools
 import numpy as np
 import scipy  # It loads `stats` at the first use, which other studies are spared.
 
-from opaque_ros._records import to_plain
+from opaque_ros.io.records import to_plain
 from opaque_ros.study.analysis._query import analyse_query
 from opaque_ros.study.analysis.data.store import Results
 from opaque_ros.study.analysis.report.apa import listed, number, p_value

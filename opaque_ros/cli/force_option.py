@@ -7,18 +7,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from opaque_ros.overwriting import check_replaceable, guarding
+from opaque_ros.io.overwrite_guard import check_replaceable, guard_writes
 
 
 class GuardedParser(argparse.ArgumentParser):
     def add_argument(self, *names: Any, **options: Any) -> argparse.Action:
         added = super().add_argument(*names, **options)
         if "--output" in names:
-            offer_force(self)
+            add_force_option(self)
         return added
 
 
-def offer_force(parser: argparse.ArgumentParser) -> None:
+def add_force_option(parser: argparse.ArgumentParser) -> None:
     """Guard what this command writes.
 
     One that writes under another option than `--output` calls this itself.
@@ -35,7 +35,7 @@ def run_guarded(arguments: argparse.Namespace) -> None:
     if "guarded_command" not in arguments:
         arguments.run(arguments)
         return
-    with guarding(arguments.guarded_command, arguments.force):
+    with guard_writes(arguments.guarded_command, arguments.force):
         if isinstance(output := getattr(arguments, "output", None), Path):
             # Refuse before the work is done. Why a file cannot be read or written is told when it
             # is written.

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from opaque_ros._files import MAX_YAML_BYTES, read_yaml, replacing
-from opaque_ros._records import from_json, from_plain, to_plain
 from opaque_ros.errors import InputError
+from opaque_ros.io.files import atomic_write
+from opaque_ros.io.records import from_json, from_plain, to_plain
+from opaque_ros.io.yaml_reader import MAX_YAML_BYTES, read_yaml
 from opaque_ros.trial import events
 
 
@@ -65,7 +66,7 @@ def test_every_event_survives_json(event):
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     path = tmp_path / "kept.txt"
     path.write_text("old")
-    with pytest.raises(InputError, match="No space"), replacing(path) as draft:
+    with pytest.raises(InputError, match="No space"), atomic_write(path) as draft:
         draft.write_text("half")
         raise OSError(28, "No space left on device")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("kept.txt", "old")]

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from opaque_ros.errors import MissingComponent
 
-_EXTRAS = {
+EXTRAS = {
     "cv2": "vision",
     "PIL": "vision",
     "aiohttp": "web",
@@ -32,15 +32,15 @@ _EXTRAS = {
 
 
 @contextmanager
-def naming_missing_extras() -> Iterator[None]:
+def explain_missing_extras() -> Iterator[None]:
     """Raise `MissingComponent` in place of the import error of a package that an extra provides."""
     try:
         yield
     except ModuleNotFoundError as error:
         module = (error.name or "").partition(".")[0]
-        if module not in _EXTRAS:
+        if module not in EXTRAS:
             raise
-        extra = _EXTRAS[module]
+        extra = EXTRAS[module]
         raise MissingComponent(
             f"this needs {module}, from the {extra!r} extra: run `pip install '.[{extra}]'` in the "
             "opaque_ros checkout ('.[demo]' has everything that the demo needs)"

@@ -5,15 +5,16 @@ from contextlib import closing
 
 import pytest
 
-from opaque_ros._files import shipped, write_private_folder, write_text
 from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
-from opaque_ros.overwriting import allow_editing, guarding
+from opaque_ros.io.files import write_private_folder, write_text
+from opaque_ros.io.overwrite_guard import allow_editing, guard_writes
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.study.store.event_log import EventLog
 
 
 def write(path, text, command="opaque fit", force=False, **options):
-    with guarding(command, force):
+    with guard_writes(command, force):
         write_text(path, text, **options)
 
 
@@ -55,7 +56,7 @@ def test_any_other_file_needs_force(tmp_path, origin):
 def test_an_empty_file_and_one_given_to_be_edited_are_replaced(tmp_path):
     (empty := tmp_path / "empty").touch()
     (mine := tmp_path / "mine").write_text("mine")
-    with guarding("opaque calibrate"):
+    with guard_writes("opaque calibrate"):
         allow_editing(mine)
         write_text(empty, "new")
         write_text(mine, "new")
@@ -63,10 +64,10 @@ def test_an_empty_file_and_one_given_to_be_edited_are_replaced(tmp_path):
 
 
 def test_a_table_from_elsewhere_is_replaced_by_a_table_only_and_not_once_edited(tmp_path):
-    table = shutil.copy(shipped("policies", "tower-opaque.json"), tmp_path / "table.json")
-    other = shipped("policies", "tower-transparent.json").read_text()
+    table = shutil.copy(shipped_path("policies", "tower-opaque.json"), tmp_path / "table.json")
+    other = shipped_path("policies", "tower-transparent.json").read_text()
     with pytest.raises(InputError):
-        write(table, shipped("config", "briefings", "better.json").read_text())
+        write(table, shipped_path("config", "briefings", "better.json").read_text())
     write(table, other)
     table.write_text(other.replace("red", "pink"))
     with pytest.raises(InputError):
@@ -110,7 +111,7 @@ def test_permissions_are_kept_but_private_data_is_never_open_to_everyone(
 
 def test_a_folder_is_refused_before_any_of_it_changes_and_loses_only_its_outdated_files(tmp_path):
     folder = tmp_path / "data"
-    with guarding("opaque study export"):
+    with guard_writes("opaque study export"):
         write_private_folder(folder, {"a": "1", "b": "1", "c": "1"})
         (folder / "b").write_text("edited")
         (folder / "notes").write_text("mine")

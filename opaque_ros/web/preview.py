@@ -7,18 +7,18 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
-from opaque_ros._records import from_json, from_plain, to_json
+from opaque_ros.io.records import from_json, from_plain, to_json
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.session.preview import Preview
-from opaque_ros.web._study_files import study_files
 from opaque_ros.web.screen import Sheet
-from opaque_ros.web.server import page
+from opaque_ros.web.server import page_route
+from opaque_ros.web.study_assets import study_asset_routes
 
 _FRAMED = "default-src 'self'; img-src 'self' data:; frame-ancestors 'self'"
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Position:
     seat: int = 0
     stop: str = "0"
     visit: str = ""
@@ -34,14 +34,14 @@ def preview_routes(plan: Plan, reload: Callable[[], Plan]) -> list[web.RouteDef]
         nonlocal preview
         if "reload" in request.query:
             preview = Preview(reload())
-        return _json(preview.outline(_place(request).seat))
+        return _json(preview.outline(_position(request).seat))
 
     async def show(request: web.Request) -> web.Response:
-        place = _place(request)
+        place = _position(request)
         return _json(preview.page(place.seat, place.stop, place.visit))
 
     async def receive(request: web.Request) -> web.Response:
-        place, sheet = _place(request), from_json(Sheet, await request.read(), "the request")
+        place, sheet = _position(request), from_json(Sheet, await request.read(), "the request")
         return _json(
             preview.receive(
                 place.seat, place.stop, place.visit, sheet.ticket, sheet.answers, sheet.move
@@ -49,18 +49,18 @@ def preview_routes(plan: Plan, reload: Callable[[], Plan]) -> list[web.RouteDef]
         )
 
     return [
-        page("/", "operator/preview.html"),
-        page("/participant", "participant/online/online.html", _FRAMED),
-        *study_files(lambda: preview.plan),
+        page_route("/", "operator/preview.html"),
+        page_route("/participant", "participant/online/online.html", _FRAMED),
+        *study_asset_routes(lambda: preview.plan),
         web.get("/outline", outline),
         web.get("/page", show),
         web.post("/sheet", receive),
     ]
 
 
-def _place(request: web.Request) -> _Place:
+def _position(request: web.Request) -> _Position:
     return from_plain(
-        _Place,
+        _Position,
         {key: value for key, value in request.query.items() if key != "reload"},
         "the address",
     )

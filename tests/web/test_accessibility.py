@@ -1,4 +1,4 @@
-from tests.accessibility import axe_faults, keyboard_faults
+from tests.support.accessibility import axe_faults, keyboard_faults
 
 
 def faults(page, body):

@@ -38,7 +38,7 @@ _running: _Command | None = None
 
 
 @contextmanager
-def guarding(command: str, force: bool = False) -> Iterator[None]:
+def guard_writes(command: str, force: bool = False) -> Iterator[None]:
     """Guard every write meanwhile, on any thread.
 
     Outside this, as in a user's program, only stores are guarded.
@@ -92,7 +92,7 @@ def check_replaceable(path: Path, draft: Path | None = None, *, listed: bool = F
     )
 
 
-def remember(path: Path) -> None:
+def record_written(path: Path) -> None:
     """Note that the running command has written `path`.
 
     Where that fails, replacing it will need --force.

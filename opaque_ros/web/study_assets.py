@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from aiohttp import web
 
-from opaque_ros._records import to_json
+from opaque_ros.io.records import to_json
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.pages.text import page_text_for, picture_key
 
@@ -20,7 +20,7 @@ _PICTURE_HEADERS = {
 }
 
 
-def study_files(plan: Callable[[], Plan]) -> list[web.RouteDef]:
+def study_asset_routes(plan: Callable[[], Plan]) -> list[web.RouteDef]:
     """The words come before any page does, so that even a refusal to open the study is in its
     language.
     """
