@@ -37,11 +37,11 @@ def fit_fonts(figure: Figure) -> str:
         axis.get_ticklabels()  # A tick has no text until it is asked for.
     texts = [text for text in figure.findobj(Text) if not text.get_text().isascii()]
     letters = {letter for text in texts for letter in text.get_text() if letter != "\n"}
-    lacking = letters - _letters_in(font_manager.findfont(font_manager.FontProperties()))
-    if not lacking:
+    missing = letters - _letters_in(font_manager.findfont(font_manager.FontProperties()))
+    if not missing:
         return ""
 
-    families, undrawable = _fallback_families(frozenset(lacking))
+    families, undrawable = _fallback_families(frozenset(missing))
     numbers: dict[str, int] = {}
 
     def numbered(text: str) -> str:
@@ -74,16 +74,13 @@ def _replace_runs(text: str, letters: frozenset[str], replacement: Callable[[str
 
 @functools.cache
 def _fallback_families(letters: frozenset[str]) -> tuple[list[str], frozenset[str]]:
-    """Few font families that together have these letters, and the letters that no installed font
-    has.
-    """
+    """A short list of font families that cover these letters, and the letters that none has."""
     names = dict(_installed_fonts())
     drawn = {path: letters & _letters_in(path) for path in names}
     families = []
     while any(letters & found for found in drawn.values()):
         best = max(drawn, key=lambda path: (len(letters & drawn[path]), "Serif" not in names[path]))
-        # Matplotlib lists the system's fonts only once, and so misses any that were installed
-        # since.
+        # Matplotlib caches its list of fonts, and so misses any that were installed later.
         font_manager.fontManager.addfont(best)
         families.append(names[best])
         letters -= drawn[best]
@@ -95,15 +92,10 @@ def _installed_fonts() -> Iterator[tuple[str, str]]:
     for path in sorted(font_manager.findSystemFonts()):
         try:
             font = font_manager.ttfFontProperty(FT2Font(path))
-        except (
-            OSError,
-            RuntimeError,
-            ValueError,
-        ):  # It is damaged or, like most emoji fonts, holds only bitmaps.
-            continue
-        is_placeholder = "lastresort" in font.name.casefold().replace(
-            " ", ""
-        )  # It has a box for every letter.
+        except (OSError, RuntimeError, ValueError):
+            continue  # It is damaged or, like most emoji fonts, holds only bitmaps.
+        # The Last Resort font draws a box for every letter.
+        is_placeholder = "lastresort" in font.name.casefold().replace(" ", "")
         if font.style == "normal" and font.weight == _REGULAR_WEIGHT and not is_placeholder:
             yield path, font.name
 

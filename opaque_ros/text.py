@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 def points(score: float) -> str:
     """A score with its unit, such as "1 point" or "-12 points"."""
-    return f"{score:g} point{'s' * (abs(score) != 1)}"
+    unit = "point" if abs(score) == 1 else "points"
+    return f"{score:g} {unit}"
 
 
 def listed(items: Sequence[str], joint: str = "and") -> str:

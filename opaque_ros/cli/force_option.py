@@ -1,6 +1,4 @@
-"""Gives `--force` to every command that takes `--output`, and runs a command with its user's files
-guarded.
-"""
+"""Adds `--force` to every command that takes `--output`, and guards the files that it writes."""
 
 import argparse
 from contextlib import suppress
@@ -19,11 +17,10 @@ class GuardedParser(argparse.ArgumentParser):
 
 
 def add_force_option(parser: argparse.ArgumentParser) -> None:
-    """Guard what this command writes.
+    """Add `--force`, and have the command's writes guarded.
 
-    One that writes under another option than `--output` calls this itself.
-
-    A command without it, such as `opaque teach`, is one that edits the file that it is given.
+    A command whose output option is not called `--output` calls this itself. One that edits the
+    file that it is given, such as `opaque teach`, does not.
     """
     parser.add_argument(
         "--force", action="store_true", help="replace a file that this command did not write"
@@ -37,8 +34,7 @@ def run_guarded(arguments: argparse.Namespace) -> None:
         return
     with guard_writes(arguments.guarded_command, arguments.force):
         if isinstance(output := getattr(arguments, "output", None), Path):
-            # Refuse before the work is done. Why a file cannot be read or written is told when it
-            # is written.
+            # Refuse before the work is done. Any other trouble with the file shows at the write.
             with suppress(OSError):
                 check_replaceable(output)
         arguments.run(arguments)

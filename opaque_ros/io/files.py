@@ -1,4 +1,4 @@
-"""Reading and writing the files that users keep, and finding the ones that the package ships."""
+"""Reads files within a size limit, and writes them atomically."""
 
 import os
 import stat
@@ -40,10 +40,10 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 @contextmanager
 def atomic_write(path: Path, *, private: bool = False, listed: bool = False) -> Iterator[Path]:
-    """Yield a draft beside `path` that replaces it once written, so that a failure loses nothing.
+    """Yield a temporary path that replaces `path` once written, so that a failure loses nothing.
 
-    The file keeps its permissions. One that is `private`, as all participants' data is, is kept to
-    its owner. `listed` is as in `check_replaceable`.
+    The file keeps its permissions. A `private` one, as all participants' data is, is readable by
+    its owner alone. `listed` is as in `check_replaceable`.
 
     Raises:
         InputError: naming the file, when it cannot be written or must not be replaced.
@@ -82,13 +82,12 @@ def write_private_folder(
 
     Raises:
         InputError: naming a file that cannot be written or, before anything is changed, one that
-        must not be replaced.
+            must not be replaced.
     """
     with _write_errors(folder):
         folder.mkdir(OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
-        outdated = [
-            path for path in folder.iterdir() if path.name in earlier and path.name not in files
-        ]
+        outdated_names = set(earlier) - set(files)
+        outdated = [path for path in folder.iterdir() if path.name in outdated_names]
         for path in (*outdated, *(folder / name for name in files)):
             check_replaceable(path, listed=path.name in earlier)
         for path in outdated:
@@ -99,7 +98,7 @@ def write_private_folder(
 
 
 def keep_private(path: Path) -> None:
-    """Create `path` for its owner alone, or take an existing file from other users.
+    """Make `path` readable by its owner alone, creating it if necessary.
 
     Raises `OSError`.
     """

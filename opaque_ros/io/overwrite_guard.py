@@ -1,8 +1,8 @@
-"""Decides whether a command may replace a file. `_files.replacing` asks before every write.
+"""Decides whether a command may replace a file. `files.atomic_write` asks before every write.
 
-A command replaces only what the same command wrote, unchanged since. To know that, it leaves an
-empty marker in the user's state folder, named by a hash of the command and the file's content. So
-an output may be moved or copied, and nothing is added to it or beside it.
+A command replaces only a file that the same command wrote, and that nobody has edited since. To
+know that, it leaves an empty marker in the user's state folder, named by a hash of the command and
+the file's content. So an output may be moved or copied, and nothing is added to it or beside it.
 """
 
 import hashlib
@@ -21,8 +21,8 @@ OWNER_ONLY_FOLDER = 0o700
 _LARGEST_OUTPUT = 500_000_000
 """Bytes. A larger file is not even read."""
 _SELF_DESCRIBED = re.compile(
-    rb'\{\s*"format": "(?P<json>opaque-[\w-]+)"|<!doctype html><html lang="en">.*?(?P<report>made'
-    rb" with opaque_ros)",
+    rb'\{\s*"format": "(?P<json>opaque-[\w-]+)"'
+    rb'|<!doctype html><html lang="en">.*?(?P<report>made with opaque_ros)',
     re.DOTALL,
 )
 
@@ -39,9 +39,9 @@ _running: _Command | None = None
 
 @contextmanager
 def guard_writes(command: str, force: bool = False) -> Iterator[None]:
-    """Guard every write meanwhile, on any thread.
+    """Check every write made within this context, on any thread.
 
-    Outside this, as in a user's program, only stores are guarded.
+    Outside it, as in a user's own program, only stores are protected.
     """
     global _running
     before, _running = _running, _Command(command, force)
@@ -63,11 +63,11 @@ def state_folder() -> Path:
 
 
 def check_replaceable(path: Path, draft: Path | None = None, *, listed: bool = False) -> None:
-    """Raise `InputError` unless `path` may be replaced by `draft` or, before there is one, by some
-    output.
+    """Raise `InputError` unless the running command may replace `path`.
 
-    A file from another machine or an earlier release has no marker. It is replaced if it says that
-    it is of the draft's kind, or if it is `listed` in the index of an earlier output to its folder.
+    `draft` is the new content, if it has been written yet. A file from another machine or an
+    earlier release has no marker. It is replaced if it says that it is of the draft's kind, or if
+    it is `listed` in the index of an earlier output to its folder.
     """
     if not path.is_file():
         return
@@ -83,8 +83,8 @@ def check_replaceable(path: Path, draft: Path | None = None, *, listed: bool = F
         old, new = path.read_bytes(), draft.read_bytes() if draft else None
         if old in (b"", new) or _content_marker(_running, old).exists():
             return
-        same_kind = _kind(old) and (new is None or _kind(new) == _kind(old))
-        if (listed or same_kind) and not _path_marker(path).exists():
+        same_format = _format_of(old) and (new is None or _format_of(new) == _format_of(old))
+        if (listed or same_format) and not _path_marker(path).exists():
             return
     raise InputError(
         f"{path} exists, and was not written by `{_running.name}` or has been changed since; "
@@ -106,7 +106,8 @@ def record_written(path: Path) -> None:
             marker.touch()
 
 
-def _kind(content: bytes) -> bytes | None:
+def _format_of(content: bytes) -> bytes | None:
+    """Which of our formats a file says that it is, if any."""
     found = _SELF_DESCRIBED.match(content)
     return (found["json"] or found["report"]) if found else None
 
@@ -116,7 +117,7 @@ def _content_marker(command: _Command, content: bytes) -> Path:
 
 
 def _path_marker(path: Path) -> Path:
-    """It tells a file that was written here and then edited from one that came from elsewhere."""
+    """Tells a file that was written here and then edited from one that came from elsewhere."""
     return _marker(os.fsencode(path.resolve()))
 
 

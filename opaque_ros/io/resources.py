@@ -1,3 +1,5 @@
+"""Finds the games, rigs, protocols and policy tables that the package ships."""
+
 from pathlib import Path
 
 import opaque_ros

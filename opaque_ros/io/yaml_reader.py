@@ -1,3 +1,10 @@
+"""Reads the YAML that people write by hand.
+
+Every scalar stays text until `records.from_plain` knows its type, so `007` and `no` are not turned
+into a number and a boolean. What YAML would silently misread is refused: a repeated key, a tag, or
+a number that its own comma splits in two.
+"""
+
 import itertools
 import re
 from pathlib import Path
@@ -13,6 +20,9 @@ from opaque_ros.io.files import read_text
 MAX_YAML_BYTES = 256_000
 MAX_YAML_DEPTH = 20
 
+_ENDS_IN_WHOLE_NUMBER = re.compile(r"(?<![\d.])\d+$")
+_CONTINUES_A_NUMBER = re.compile(r"\d{3}(?!\d)|\d+(?![\d.])")
+
 
 def read_yaml(path: Path) -> Any:
     """A YAML file as dictionaries, lists, text and None. `from_plain` gives the text its meaning.
@@ -24,13 +34,13 @@ def read_yaml(path: Path) -> Any:
         return yaml.load(read_text(path, MAX_YAML_BYTES), _TextLoader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InputError(f"{path}: {line}{error.problem}{_hint(error)}") from error
+        raise InputError(f"{path}: {line}{error.problem}{_syntax_hint(error)}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{path}: {str(error).splitlines()[0]}") from error
 
 
-def _hint(error: yaml.MarkedYAMLError) -> str:
-    """The likeliest cure. Formatted text often starts with what YAML takes for its own signs."""
+def _syntax_hint(error: yaml.MarkedYAMLError) -> str:
+    """The likeliest fix for a syntax error, to append to its message."""
     if repr("\t") in str(error.problem):
         return "; indent with spaces, not tabs"
     if error.problem_mark and ":\N{NO-BREAK SPACE}" in str(error.problem_mark.buffer):
@@ -87,11 +97,10 @@ class _TextLoader(yaml.BaseLoader):
         return node
 
     def construct_scalar(self, node: Any) -> Any:
-        return (
-            None
-            if node.style is None and node.value in ("", "~", "null")
-            else super().construct_scalar(node)
-        )
+        is_unquoted = node.style is None
+        if is_unquoted and node.value in ("", "~", "null"):
+            return None
+        return super().construct_scalar(node)
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         mapping = {}
@@ -106,27 +115,23 @@ class _TextLoader(yaml.BaseLoader):
         return mapping
 
 
-_ENDS_IN_WHOLE_NUMBER = re.compile(r"(?<![\d.])\d+$")
-_STARTS_AS_ITS_REST = re.compile(r"\d{3}(?!\d)|\d+(?![\d.])")
-
-
 def _refuse_split_numbers(node: yaml.SequenceNode | yaml.MappingNode) -> None:
-    """Raise `yaml.MarkedYAMLError` for such a comma within [ ] or { }.
+    """Raise `yaml.MarkedYAMLError` where a number's comma splits it, within [ ] or { }.
 
-    A list such as [0,0] or [1,2,3] passes.
+    YAML would read {pay: 2,5} as two keys. A list such as [0,0] or [1,2,3] passes.
     """
     is_mapping = isinstance(node, yaml.MappingNode)
     if is_mapping:
         neighbours = [
             (value, key)
-            for (_, value), (key, own) in itertools.pairwise(node.value)
-            if own.value == ""
+            for (_, value), (key, next_value) in itertools.pairwise(node.value)
+            if next_value.value == ""
         ]
     else:
         neighbours = list(itertools.pairwise(node.value))
-    spaced = any(not _touch(left, right) for left, right in neighbours)
+    spaced = any(not _are_adjacent(left, right) for left, right in neighbours)
     for left, right in neighbours:
-        if _could_be_one(left, right) and (
+        if _could_be_one_number(left, right) and (
             is_mapping or spaced or _looks_like_thousands(left.value, right.value)
         ):
             whole = f"{left.value},{right.value}"
@@ -139,18 +144,18 @@ def _refuse_split_numbers(node: yaml.SequenceNode | yaml.MappingNode) -> None:
             )
 
 
-def _touch(left: yaml.Node, right: yaml.Node) -> bool:
+def _are_adjacent(left: yaml.Node, right: yaml.Node) -> bool:
     """Whether nothing but the comma is between them."""
     return bool(right.start_mark.index - left.end_mark.index == 1)
 
 
-def _could_be_one(left: yaml.Node, right: yaml.Node) -> bool:
+def _could_be_one_number(left: yaml.Node, right: yaml.Node) -> bool:
     unquoted = all(
         isinstance(side, yaml.ScalarNode) and side.style is None for side in (left, right)
     )
-    if not (unquoted and _touch(left, right)):
+    if not (unquoted and _are_adjacent(left, right)):
         return False
-    return bool(_ENDS_IN_WHOLE_NUMBER.search(left.value) and _STARTS_AS_ITS_REST.match(right.value))
+    return bool(_ENDS_IN_WHOLE_NUMBER.search(left.value) and _CONTINUES_A_NUMBER.match(right.value))
 
 
 def _looks_like_thousands(left: str, right: str) -> bool:

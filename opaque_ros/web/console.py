@@ -39,11 +39,11 @@ class ConsoleBackend(Protocol):
 
 
 def console_routes(bench: ConsoleBackend, token: str) -> list[web.RouteDef]:
-    # What may wait for the store waits here, in order, and leaves the server free to hear a stop.
-    in_turn = ThreadPoolExecutor(1)
+    # Calls that may wait for the store queue here, which leaves the server free to hear a stop.
+    worker = ThreadPoolExecutor(1)
 
     async def state(request: web.Request) -> web.Response:
-        shown = await asyncio.wrap_future(in_turn.submit(bench.state, "reveal" in request.query))
+        shown = await asyncio.wrap_future(worker.submit(bench.state, "reveal" in request.query))
         return web.json_response(to_plain(shown))
 
     async def camera(_: web.Request) -> web.Response:
@@ -52,16 +52,16 @@ def console_routes(bench: ConsoleBackend, token: str) -> list[web.RouteDef]:
         )
 
     async def command(request: web.Request) -> web.Response:
-        given = from_json(ConsoleCommand, await request.read(), "the request")
-        queue = None if given.action is ConsoleAction.STOP else in_turn
+        requested = from_json(ConsoleCommand, await request.read(), "the request")
+        queue = None if requested.action is ConsoleAction.STOP else worker
         await asyncio.shield(
-            asyncio.get_running_loop().run_in_executor(queue, bench.carry_out, given)
+            asyncio.get_running_loop().run_in_executor(queue, bench.carry_out, requested)
         )
         return web.Response(status=204)
 
     async def briefing(request: web.Request) -> web.Response:
         table = bench.tables[choose(request.query.get("algorithm", ""), bench.tables, "algorithm")]
-        return web.json_response(await asyncio.wrap_future(in_turn.submit(_briefings, table)))
+        return web.json_response(await asyncio.wrap_future(worker.submit(_briefings, table)))
 
     private = [
         web.get("/state", state),
@@ -78,6 +78,8 @@ def console_routes(bench: ConsoleBackend, token: str) -> list[web.RouteDef]:
 def _briefings(table: PolicyTable) -> dict[str, list[str]]:
     briefings = {name: brief(table, name) for name in table.game.types}
     states = [
-        f"{name}: {each.caption}" for name, told in briefings.items() for each in told.critical
+        f"{name}: {state.caption}"
+        for name, briefing in briefings.items()
+        for state in briefing.critical
     ]
-    return {"pages": [briefing_html(told) for told in briefings.values()], "states": states}
+    return {"pages": [briefing_html(briefing) for briefing in briefings.values()], "states": states}

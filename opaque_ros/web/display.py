@@ -14,9 +14,9 @@ from opaque_ros.study.protocol.words import Words
 from opaque_ros.web.screen import Controls, Press, Screen, Sheet
 from opaque_ros.web.server import Server, page_route
 
-_POLL = 0.05
-_KEEP_ALIVE = 1.0
-_WATCHING = 3.0
+_POLL_SECONDS = 0.05
+_KEEP_ALIVE_SECONDS = 1.0
+_VIEWER_TIMEOUT_SECONDS = 3.0
 
 
 class Display:
@@ -53,12 +53,10 @@ class Display:
     @property
     def arm_is_watched(self) -> bool:
         """Whether a page has lately asked for `arm_picture`."""
-        return time.monotonic() - self._arm_asked_at < _WATCHING
+        return time.monotonic() - self._arm_asked_at < _VIEWER_TIMEOUT_SECONDS
 
     async def _page(self, request: web.Request) -> web.StreamResponse:
-        """Visitors have a page of their own, so that nothing that they are told can reach a study's
-        participant.
-        """
+        # Visitors have a separate page, so that what they are told never reaches a participant.
         name = (
             "participant/display/display.html"
             if self.screen.controls is Controls.NONE
@@ -76,11 +74,11 @@ class Display:
         try:
             await response.write(b"retry: 500\n\n")
             while True:
-                if self.screen != sent or waited >= _KEEP_ALIVE:
+                if self.screen != sent or waited >= _KEEP_ALIVE_SECONDS:
                     sent, waited = self.screen, 0.0
                     await response.write(f"data: {json.dumps(to_plain(sent))}\n\n".encode())
-                await asyncio.sleep(_POLL)
-                waited += _POLL
+                await asyncio.sleep(_POLL_SECONDS)
+                waited += _POLL_SECONDS
         except ConnectionError:
             return response
 
@@ -106,8 +104,6 @@ class Display:
 
 
 def _jpeg(picture: bytes) -> web.Response:
-    return (
-        web.Response(body=picture, content_type="image/jpeg")
-        if picture
-        else web.Response(status=204)
-    )
+    if not picture:
+        return web.Response(status=204)
+    return web.Response(body=picture, content_type="image/jpeg")

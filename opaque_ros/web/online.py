@@ -23,9 +23,7 @@ from opaque_ros.web.tokens import new_secret, require_token, secret_in_cookie
 
 REQUESTS_A_SECOND = 20
 ARRIVALS_A_SECOND = 2000
-"""A recruiting platform sends a thousand people at once, and each makes two requests before they
-are known.
-"""
+"""A recruiting platform may send a thousand people at once, with two requests each."""
 _COOKIE = "opaque_visitor"
 _COOKIE_SECONDS = 30 * 24 * 3600
 
@@ -41,7 +39,7 @@ class _Release:
 
 
 class _RateLimiter:
-    """Counts each key's requests in the present second."""
+    """Refuses a key's requests past a limit within one second."""
 
     def __init__(self, refusal: str) -> None:
         self._refusal = refusal
@@ -58,9 +56,10 @@ class _RateLimiter:
 def online_routes(
     study: OnlineStudy, token: str, secure: bool = False, path: str = ""
 ) -> list[web.RouteDef]:
-    """`secure` keeps the visitor's cookie to HTTPS.
+    """The participants' routes, and the operator's behind `token`.
 
-    `path` is where on its host a proxy shows the study.
+    `secure` restricts the visitor's cookie to HTTPS. `path` is the prefix under which a proxy
+    serves the study.
     """
     site = _Handlers(study, secure, path)
     return [
@@ -80,11 +79,13 @@ def online_routes(
 class _Handlers:
     def __init__(self, study: OnlineStudy, secure: bool, path: str) -> None:
         self._say = study.roster.plan.protocol.wording.say
-        self._study, self._secure, self._rate = study, secure, _RateLimiter(self._say("too_fast"))
+        self._study = study
+        self._secure = secure
+        self._limiter = _RateLimiter(self._say("too_fast"))
         # A browser sends a study under /a/ the cookie of one under / as well, so each needs a name
         # of its own.
         self._cookie_name = _COOKIE + re.sub(r"\W", "_", path, flags=re.ASCII)
-        self._problem_told = ""
+        self._logged_problem = ""
 
     async def show(self, request: web.Request) -> web.Response:
         cookie = self._cookie(request) or new_secret()
@@ -100,11 +101,11 @@ class _Handlers:
         reply = self._study.receive_in_group(
             visitor, sheet.ticket, sheet.answers, sheet.move, sheet.seconds
         )
-        return await self._once_stored(reply)
+        return await self._after_commit(reply)
 
     async def resume(self, request: web.Request) -> web.Response:
         resumption = from_json(_Resumption, await request.read(), "the request")
-        return await self._once_stored(self._study.resume(self._sender(request), resumption.code))
+        return await self._after_commit(self._study.resume(self._sender(request), resumption.code))
 
     async def leave(self, _: web.Request) -> web.Response:
         """Make a shared browser forget whoever has been using it."""
@@ -121,8 +122,8 @@ class _Handlers:
         release = from_json(_Release, await request.read(), "the request")
         return _json({"resume_code": await self._study.release(release.id)})
 
-    async def _once_stored(self, next_page: Awaitable[Page]) -> web.Response:
-        """Why the store failed is for the operator, and not for participants."""
+    async def _after_commit(self, next_page: Awaitable[Page]) -> web.Response:
+        """Answer with the next page. A store's error is logged, and never shown to participants."""
         try:
             return _json(await next_page)
         except StoreError as error:
@@ -130,10 +131,10 @@ class _Handlers:
                 text=self._say("unsaved"), headers={"Retry-After": "3"}
             ) from error
         finally:
-            if self._study.problem != self._problem_told:
-                self._problem_told = self._study.problem
+            if self._study.problem != self._logged_problem:
+                self._logged_problem = self._study.problem
                 logging.getLogger(__name__).error(
-                    "opaque: %s", self._problem_told or "the store is written to again"
+                    "opaque: %s", self._logged_problem or "the store is written to again"
                 )
 
     def _sender(self, request: web.Request) -> Visitor:
@@ -143,9 +144,9 @@ class _Handlers:
 
     def _visitor(self, request: web.Request, cookie: str) -> Visitor:
         visitor = self._study.visitor(hashlib.sha256(cookie.encode()).hexdigest(), request.query)
-        self._rate.check(visitor.key, REQUESTS_A_SECOND)
+        self._limiter.check(visitor.key, REQUESTS_A_SECOND)
         if not self._study.knows(visitor):
-            self._rate.check("", ARRIVALS_A_SECOND)
+            self._limiter.check("", ARRIVALS_A_SECOND)
         return visitor
 
     def _cookie(self, request: web.Request) -> str:

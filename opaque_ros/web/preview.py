@@ -1,6 +1,4 @@
-"""The routes of a protocol's preview: a list of its pages, around the page that participants
-get.
-"""
+"""The routes of a protocol's preview: a list of its pages, beside the participant's view."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +12,7 @@ from opaque_ros.web.screen import Sheet
 from opaque_ros.web.server import page_route
 from opaque_ros.web.study_assets import study_asset_routes
 
-_FRAMED = "default-src 'self'; img-src 'self' data:; frame-ancestors 'self'"
+_ALLOW_OWN_FRAME = "default-src 'self'; img-src 'self' data:; frame-ancestors 'self'"
 
 
 @dataclass(frozen=True)
@@ -25,9 +23,7 @@ class _Position:
 
 
 def preview_routes(plan: Plan, reload: Callable[[], Plan]) -> list[web.RouteDef]:
-    """Each loading of the list calls `reload`, so that the page shows the protocol as it now
-    stands, or its mistake.
-    """
+    """Each page load calls `reload`, so that it shows the protocol's latest edit or its error."""
     preview = Preview(plan)
 
     async def outline(request: web.Request) -> web.Response:
@@ -37,20 +33,25 @@ def preview_routes(plan: Plan, reload: Callable[[], Plan]) -> list[web.RouteDef]
         return _json(preview.outline(_position(request).seat))
 
     async def show(request: web.Request) -> web.Response:
-        place = _position(request)
-        return _json(preview.page(place.seat, place.stop, place.visit))
+        position = _position(request)
+        return _json(preview.page(position.seat, position.stop, position.visit))
 
     async def receive(request: web.Request) -> web.Response:
-        place, sheet = _position(request), from_json(Sheet, await request.read(), "the request")
+        position, sheet = _position(request), from_json(Sheet, await request.read(), "the request")
         return _json(
             preview.receive(
-                place.seat, place.stop, place.visit, sheet.ticket, sheet.answers, sheet.move
+                position.seat,
+                position.stop,
+                position.visit,
+                sheet.ticket,
+                sheet.answers,
+                sheet.move,
             )
         )
 
     return [
         page_route("/", "operator/preview.html"),
-        page_route("/participant", "participant/online/online.html", _FRAMED),
+        page_route("/participant", "participant/online/online.html", _ALLOW_OWN_FRAME),
         *study_asset_routes(lambda: preview.plan),
         web.get("/outline", outline),
         web.get("/page", show),

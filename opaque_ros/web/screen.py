@@ -1,6 +1,4 @@
-"""What the visitors' page is told beyond the tower in play: the rules, the ending and the day's
-tally.
-"""
+"""The state that the display's page draws, and the input that it sends back."""
 
 import enum
 from dataclasses import dataclass, field
@@ -14,14 +12,12 @@ from opaque_ros.trial.public import PublicState
 from opaque_ros.trial.remedies import Remedy
 
 IDLE = 90.0
-"""Seconds without a sign of life after which the opening screen returns."""
+"""Seconds without input after which the opening screen returns."""
 
 
 class Stage(enum.Enum):
     OPENING = "opening"
-    """A tower is set up behind this screen, so that a visitor who just stacks a block is
-    playing.
-    """
+    """The rules. A tower is set up meanwhile, so that stacking a block starts the game."""
     PLAYING = "playing"
     ENDING = "ending"
     CLOSED = "closed"
@@ -56,8 +52,8 @@ class Visit:
         offer: the aim of the robot that they may play next.
         last: the demo ends once this ending is dismissed.
         picked: the block that the simulated person is fetching.
-        notice: why the last press came to nothing.
-        pause: what holds the tower up, or keeps one from starting; `remedy` says what to do.
+        notice: why the last press had no effect.
+        pause: why the tower is paused or cannot start; `remedy` says what to do.
         leaving: nobody seems to be there, and the opening screen is about to return.
     """
 
@@ -102,8 +98,10 @@ class Wish(enum.Enum):
 
 @dataclass(frozen=True)
 class Press:
-    """A button pressed while the page showed tower number `tower` with `height` blocks, so a stale
-    one can be told.
+    """A visitor's press of a button.
+
+    `tower` and `height` are the tower's number and its count of blocks as the page showed them, so
+    that a press on a stale page can be ignored.
     """
 
     wish: Wish
@@ -114,11 +112,12 @@ class Press:
 
 @dataclass(frozen=True)
 class Screen:
-    """All that the page is told.
+    """All that the display's page draws.
 
-    `gains` has an entry for each round scored, and `fault` outranks the trial's word.
-
-    `arm_view`: a simulator offers pictures of the whole arm.
+    Attributes:
+        gains: the points of each round scored.
+        fault: a failure that the display itself has noticed. It is shown over the trial's state.
+        arm_view: a simulator offers pictures of the whole arm.
     """
 
     trial: PublicState | None = None
@@ -133,11 +132,12 @@ class Screen:
 
 @dataclass(frozen=True)
 class Sheet:
-    """What a participant sends from the page with this `ticket`: a form's answers, or a game's
-    move.
+    """What a participant sends from one page: a form's answers, or a game's move.
 
-    `seconds` run from the showing of the page to this reply, and then to the last change of each
-    answer.
+    Attributes:
+        ticket: identifies the page, so that a repeated or stale submission is not counted.
+        seconds: the response time, and then the time of each answer's last change. All count from
+            when the page was shown.
     """
 
     ticket: str

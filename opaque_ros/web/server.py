@@ -22,6 +22,7 @@ LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 65_536
 
 _BACKLOG = 4096
+_CLOSE_SECONDS = 5
 _LOOPBACK_NAMES = (LOOPBACK, "localhost", "::1")
 _POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'"
 _HEADERS = {
@@ -33,9 +34,7 @@ _HEADERS = {
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
-    """A request that is not HTTP is answered with 400, and is no reason to show the operator a
-    traceback.
-    """
+    """Keeps malformed HTTP, which is answered with 400, out of the operator's log."""
     return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
 
 
@@ -61,12 +60,14 @@ def page_route(path: str, name: str, policy: str = _POLICY) -> web.RouteDef:
 class Server:
     """Serves `routes` until `close`.
 
-    Port 0 takes any free one. `public_url` is where an HTTPS proxy shows them.
+    A handler's `InputError` becomes a 400 answer, and any other `OpaqueError` a 503.
 
-    Where that has a path, everything is served under the path too, so the proxy may strip it or
-    leave it on. Off loopback, `url` carries a token without which nothing is served, unless the
-    routes are `for_anyone`. A handler's `InputError` becomes a 400 answer, and any other
-    `OpaqueError` a 503.
+    Args:
+        port: 0 takes any free one.
+        public_url: where an HTTPS proxy shows the routes. If it has a path, everything is served
+            under that path too, so the proxy may strip it or leave it on.
+        for_anyone: serve other machines without a token. Otherwise, off loopback, every request
+            needs the token in `url`.
 
     Raises:
         InputError: when the address cannot be bound.
@@ -109,14 +110,16 @@ class Server:
         except (OSError, OverflowError) as error:
             self.close()
             raise InputError(f"cannot serve on {host}, port {port}: {error}") from error
-        self.url = f"http://{f'[{host}]' if ':' in host else host}:{bound}/" + (
-            f"?token={token}" if token else ""
-        )
+        address = f"[{host}]" if ":" in host else host
+        query = f"?token={token}" if token else ""
+        self.url = f"http://{address}:{bound}/{query}"
 
     def close(self) -> None:
-        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result(timeout=5)
+        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result(
+            timeout=_CLOSE_SECONDS
+        )
         self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join(timeout=5)
+        self._thread.join(timeout=_CLOSE_SECONDS)
         self._loop.close()
 
     async def _listen(self, host: str, port: int) -> int:
@@ -127,16 +130,14 @@ class Server:
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
-            host, own = request.url.host, str(request.url.origin())
+            host, own_origin = request.url.host, str(request.url.origin())
         except ValueError as error:
             raise web.HTTPBadRequest(text="The Host header is malformed.") from error
         # Another site can point its own name at 127.0.0.1, or post from the visitor's browser.
         if self._hosts and host not in self._hosts:
             raise web.HTTPForbidden(text="This page is served to this machine only.")
-        if request.headers.get("Origin", own) not in (
-            own,
-            f"{self._public.scheme}://{self._public.netloc}",
-        ):
+        public_origin = f"{self._public.scheme}://{self._public.netloc}"
+        if request.headers.get("Origin", own_origin) not in (own_origin, public_origin):
             raise web.HTTPForbidden(text="Requests from other sites are refused.")
         try:
             return await handler(request)
@@ -147,14 +148,14 @@ class Server:
 
 
 async def _english(_: web.Request) -> web.Response:
-    """The words of the pages, for wherever a study has none of its own."""
+    """The pages' default text, which a study may override."""
     return web.Response(
         text=f"export default {json.dumps(english())};", content_type="text/javascript"
     )
 
 
 async def _add_slash(request: web.Request) -> web.Response:
-    """The pages' own addresses are relative to the folder that they are in."""
+    """Redirect /study to /study/, since the pages use relative URLs."""
     raise web.HTTPFound(request.rel_url.with_path(f"{request.path}/").with_query(request.query))
 
 

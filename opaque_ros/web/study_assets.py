@@ -1,4 +1,4 @@
-"""What a study's pages load beside themselves: its pictures, and its words."""
+"""The routes of what a study's pages load: its pictures, and its text in its own language."""
 
 import base64
 import functools
@@ -10,7 +10,7 @@ from opaque_ros.io.records import to_json
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.pages.text import page_text_for, picture_key
 
-_PICTURES_REMEMBERED = 256
+_CACHED_PICTURES = 256
 _PICTURE_HEADERS = {
     # A picture's address is a hash of it, and an SVG file can hold a script.
     "Cache-Control": "private, max-age=86400, immutable",
@@ -21,10 +21,8 @@ _PICTURE_HEADERS = {
 
 
 def study_asset_routes(plan: Callable[[], Plan]) -> list[web.RouteDef]:
-    """The words come before any page does, so that even a refusal to open the study is in its
-    language.
-    """
-    scripted: Plan | None = None
+    """The text loads before any page does, so that even a refusal is in the study's language."""
+    script_plan: Plan | None = None
     script = ""
 
     async def picture(request: web.Request) -> web.Response:
@@ -34,17 +32,20 @@ def study_asset_routes(plan: Callable[[], Plan]) -> list[web.RouteDef]:
                 return web.Response(body=content, content_type=media, headers=_PICTURE_HEADERS)
         raise web.HTTPNotFound
 
-    async def words(_: web.Request) -> web.Response:
-        nonlocal scripted, script
-        if plan() is not scripted:  # A preview has a new plan after each edit.
-            scripted = plan()
-            script = f"export default {to_json(page_text_for(scripted, (), (), at_bench=False))};"
+    async def page_text(_: web.Request) -> web.Response:
+        nonlocal script_plan, script
+        if plan() is not script_plan:  # A preview has a new plan after each edit.
+            script_plan = plan()
+            script = (
+                f"export default {to_json(page_text_for(script_plan, (), (), at_bench=False))};"
+            )
         return web.Response(text=script, content_type="text/javascript")
 
-    return [web.get("/pictures/{key}", picture), web.get("/page-text.js", words)]
+    return [web.get("/pictures/{key}", picture), web.get("/page-text.js", page_text)]
 
 
-@functools.lru_cache(maxsize=_PICTURES_REMEMBERED)
+@functools.lru_cache(maxsize=_CACHED_PICTURES)
 def _decoded(address: str) -> tuple[str, bytes]:
+    """The media type and content of a data URL."""
     media, _, content = address.removeprefix("data:").partition(";base64,")
     return media, base64.b64decode(content)

@@ -1,6 +1,4 @@
-"""The tokens that guard pages: the operator's, and the one for any page that is served beyond this
-machine.
-"""
+"""Access tokens: the operator's, and the one for any page served beyond this machine."""
 
 import re
 import secrets
@@ -36,9 +34,7 @@ def secret_in_cookie(request: web.Request, name: str) -> str:
 
 
 def operator_token(store: Path) -> str:
-    """The operator's token, which guards every route that can move an arm or read participants'
-    data.
-    """
+    """The token for every route that can move an arm or read participants' data."""
     return _stored_token(store.with_name(f"{store.name}.token"))
 
 
@@ -48,19 +44,22 @@ def network_token() -> str:
 
 
 def _stored_token(path: Path) -> str:
-    """It is kept in a file of its owner's, so that an open tab survives a restart."""
+    """Read or create a token in a private file, so that an open tab survives a restart."""
     try:
         path.parent.mkdir(OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
         keep_private(path)
-        if not (token := read_text(path, _MAX_FILE_BYTES).strip()):
-            path.write_text(token := new_secret())
+        token = read_text(path, _MAX_FILE_BYTES).strip()
+        if not token:
+            token = new_secret()
+            path.write_text(token)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from error
     return token
 
 
 def token_middleware(token: str) -> Callable[[web.Request, Handler], Awaitable[web.StreamResponse]]:
-    """A middleware that wants `?token=` in the address, or the cookie that such an address leaves.
+    """A middleware that requires `?token=` in the address, or the cookie that such an address
+    leaves.
 
     So a page's pictures and event streams, which cannot send a header, need to know nothing of it.
     """
