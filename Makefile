@@ -14,7 +14,7 @@ IN_OLD := $(NO_ROS) $(CONDA) run --prefix $(abspath $(OLD))
 # The tests of one file share a running rig or a browser, so they stay on one worker.
 PYTEST_OPTIONS = --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder --ignore tests/sim/gazebo $(ARGS)
 
-.PHONY: demo gazebo test test-old test-gazebo lint clean
+.PHONY: demo gazebo test test-quick test-old test-gazebo lint clean
 
 demo: $(VENV)/.installed-demo
 	$(RUN)/opaque demo $(ARGS)
@@ -24,6 +24,9 @@ gazebo: $(GAZEBO)/.installed-demo
 
 test: $(VENV)/.installed-demo $(VENV)/.installed-test
 	$(RUN)/pytest $(PYTEST_OPTIONS)
+
+test-quick: $(VENV)/.installed-demo $(VENV)/.installed-test
+	$(RUN)/pytest $(PYTEST_OPTIONS) -m "not (system or browser or slow)"
 
 # The tests that need no ROS, on Ubuntu 24.04's Python and library versions.
 test-old: $(OLD)/.installed

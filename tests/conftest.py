@@ -19,6 +19,13 @@ os.environ["GZ_IP"] = "127.0.0.1"
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.browser)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def state_folder(tmp_path_factory):
     """Commands remember what they wrote, and tests leave the user's home alone."""
@@ -36,9 +43,7 @@ def shared():
 
 @pytest.fixture(scope="module")
 def browser():
-    """For one module only: Playwright keeps an event loop running, beside which `asyncio.run`
-    fails.
-    """
+    """For one module only, since `asyncio.run` fails while Playwright's event loop runs."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         pytest.skip("Chromium is not installed")

@@ -4,6 +4,7 @@ import enum
 from dataclasses import dataclass, field
 
 from opaque_ros.games import Block, TowerGame, TowerReward
+from opaque_ros.io.records import stored_as
 from opaque_ros.study.pages.page import Page
 from opaque_ros.trial.aims import Aim
 from opaque_ros.trial.ending import Ending, TallyRow
@@ -104,7 +105,7 @@ class Press:
     that a press on a stale page can be ignored.
     """
 
-    wish: Wish
+    wish: Wish = field(metadata=stored_as("wish"))
     name: str = ""
     tower: int = 0
     height: int = 0

@@ -1,30 +1,34 @@
-"""What browser tests do again and again."""
+"""Steps that many browser tests share."""
 
 import os
 from pathlib import Path
 
+MAX_PAGES = 1000
+
 
 def fill_form(page, *answers):
-    """Tick each of `answers` that is on offer, and the first option of every other question, and go
-    on.
-    """
+    """Tick those of `answers` that are offered, or else a question's first option, and submit."""
     form = page.wait_for_selector("form.sheet")
     for question in form.query_selector_all("fieldset:has(.option)"):
         options = question.query_selector_all(".option")
-        next(
-            (option for option in options if option.inner_text().strip() in answers), options[0]
-        ).click()
+        wanted = [option for option in options if option.inner_text().strip() in answers]
+        (wanted or options)[0].click()
     form.query_selector("button.primary").click()
     form.wait_for_element_state("hidden")
 
 
 # One call a page, as a whole study by separate clicks is slow. It resolves once the next page is
 # drawn.
-GO_ON = """(wanted) => new Promise((resolve) => {
-  new MutationObserver(() => resolve()).observe(document.body, { attributeFilter: ["data-ticket"] });
+GO_ON = """(wanted) => new Promise((resolve, reject) => {
+  setTimeout(() => reject(new Error("the next page did not show within a minute")), 60000);
+  const observer = new MutationObserver(() => resolve());
+  observer.observe(document.body, { attributeFilter: ["data-ticket"] });
   const form = document.querySelector("form.sheet");
-  const pick = (offered) => (offered.find((each) => wanted.includes(each.value)) ?? offered[0])?.click();
-  for (const set of form?.querySelectorAll("fieldset") ?? []) pick([...set.querySelectorAll("[type=radio]")]);
+  const isWanted = ({ value }) => wanted.includes(value);
+  const pick = (offered) => (offered.find(isWanted) ?? offered[0])?.click();
+  for (const question of form?.querySelectorAll("fieldset") ?? []) {
+    pick([...question.querySelectorAll("[type=radio]")]);
+  }
   for (const slider of form?.querySelectorAll(".untouched [type=range]") ?? []) {
     slider.value = 0;
     slider.dispatchEvent(new Event("input", { bubbles: true }));
@@ -34,11 +38,12 @@ GO_ON = """(wanted) => new Promise((resolve) => {
 
 
 def go_to(page, selector, *wanted):
-    """Go on until `selector` shows, giving the `wanted` answers and moves where they are on
-    offer.
-    """
-    while not page.locator(selector).count():
+    """Go on until `selector` shows, giving the `wanted` answers and moves where offered."""
+    for _ in range(MAX_PAGES):
+        if page.locator(selector).count():
+            return
         page.evaluate(GO_ON, list(wanted))
+    raise AssertionError(f"{selector} did not show within {MAX_PAGES} pages")
 
 
 def agree(console, reason):

@@ -13,9 +13,9 @@ const MOVING = ["robot", "parking"];
 const isPaused = ({ visit, fault }) => Boolean(visit.pause || fault);
 
 // Resolves once the screen has changed.
-export function sendPress({ trial }, wish, name = "") {
+export function sendPress({ trial }, button, name = "") {
   const height = trial ? 2 * trial.rounds.length + Boolean(trial.placed) : 0;
-  const body = JSON.stringify({ wish, name, tower: trial?.tower ?? 0, height });
+  const body = JSON.stringify({ wish: button, name, tower: trial?.tower ?? 0, height });
   // The banner reports a lost connection.
   fetch("/press", { method: "POST", body }).catch(() => {});
   return nextScreen();
@@ -27,8 +27,8 @@ function bindButton(button, key, action, note = "") {
   return onPress(button, action);
 }
 
-const actionButton = (screen, label, wish, className = "", note = "") =>
-  bindButton(element("button", className, label), label, () => sendPress(screen, wish), note);
+const actionButton = (screen, label, action, className = "", note = "") =>
+  bindButton(element("button", className, label), label, () => sendPress(screen, action), note);
 
 function blockButtons(screen, tower) {
   const { controls, visit } = screen;
