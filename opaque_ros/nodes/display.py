@@ -27,7 +27,7 @@ from opaque_ros.nodes.common.watchdog import WATCHDOG_PERIOD, HeartbeatMonitor
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.study.pages.page import Page
 from opaque_ros.trial.public import PublicState
-from opaque_ros.web.screen import Controls, Screen, Visit
+from opaque_ros.web.screen import Controls, Screen, VisitorState
 
 _TRIAL_SILENCE = 1.5
 _LOOK_FOR_ARM = 0.25
@@ -93,7 +93,7 @@ class DisplayNode(RigNode):
         self._display.screen = replace(self._display.screen, page=page)
         self._show_trial(self._trial)
 
-    def _show_visit(self, visit: Visit) -> None:
+    def _show_visit(self, visit: VisitorState) -> None:
         self._display.screen = replace(self._display.screen, visit=visit)
 
     def _note(self, sight: Sight) -> None:

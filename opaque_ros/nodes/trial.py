@@ -31,7 +31,7 @@ from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.remedies import REQUESTED_CAUSES
 from opaque_ros.trial.state import TrialState, possible_jobs
-from opaque_ros.web.screen import Sheet
+from opaque_ros.web.screen import Submission
 
 T = TypeVar("T")
 
@@ -288,7 +288,7 @@ class TrialNode(OperatedNode):
         elif self._arm.acknowledged and not status.working:
             self._trial.arm_finished(status.number)
 
-    def _take_answers(self, sheet: Sheet) -> None:
+    def _take_answers(self, sheet: Submission) -> None:
         self.session.answer(sheet.ticket, sheet.answers, sheet.seconds)
 
     def _handle(self, request: messages.TrialRequest) -> None:

@@ -11,7 +11,7 @@ from aiohttp import web
 from opaque_ros.io.records import from_json, to_plain
 from opaque_ros.study.protocol.questions import read_answers
 from opaque_ros.study.protocol.words import Words
-from opaque_ros.web.screen import Controls, Press, Screen, Sheet
+from opaque_ros.web.screen import ButtonPress, Controls, Screen, Submission
 from opaque_ros.web.server import Server, page_route
 
 _POLL_SECONDS = 0.05
@@ -29,13 +29,13 @@ class Display:
         self,
         host: str,
         port: int,
-        on_press: Callable[[Press], None],
-        on_sheet: Callable[[Sheet], None],
+        on_press: Callable[[ButtonPress], None],
+        on_submission: Callable[[Submission], None],
     ) -> None:
         self.screen = Screen()
         self.picture = self.arm_picture = b""
         self._arm_asked_at = -math.inf
-        self._on_press, self._on_sheet = on_press, on_sheet
+        self._on_press, self._on_submission = on_press, on_submission
         self.server = Server(
             [
                 web.get("/", self._page),
@@ -44,7 +44,7 @@ class Display:
                 web.get("/camera.jpg", self._camera),
                 web.get("/arm.jpg", self._arm),
                 web.post("/press", self._press),
-                web.post("/sheet", self._sheet),
+                web.post("/sheet", self._submission),
             ],
             host,
             port,
@@ -92,14 +92,17 @@ class Display:
     async def _press(self, request: web.Request) -> web.Response:
         if self.screen.controls is Controls.NONE:
             raise web.HTTPForbidden(text="This display takes no input.")
-        self._on_press(from_json(Press, await request.read(), "the request"))
+        self._on_press(from_json(ButtonPress, await request.read(), "the request"))
         return web.Response(status=204)
 
-    async def _sheet(self, request: web.Request) -> web.Response:
-        sheet, shown = from_json(Sheet, await request.read(), "the request"), self.screen.page
-        if shown and sheet.ticket == shown.ticket:
-            answers = read_answers(shown.questions, sheet.answers, Words(shown.dress.words))
-            self._on_sheet(Sheet(sheet.ticket, answers, seconds=sheet.seconds))
+    async def _submission(self, request: web.Request) -> web.Response:
+        submission, shown = (
+            from_json(Submission, await request.read(), "the request"),
+            self.screen.page,
+        )
+        if shown and submission.ticket == shown.ticket:
+            answers = read_answers(shown.questions, submission.answers, Words(shown.dress.words))
+            self._on_submission(Submission(submission.ticket, answers, seconds=submission.seconds))
         return web.Response(status=204)
 
 

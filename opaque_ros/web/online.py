@@ -16,7 +16,7 @@ from opaque_ros.study.session.online import OnlineStudy
 from opaque_ros.study.session.progress import study_progress
 from opaque_ros.study.session.visitors import Visitor
 from opaque_ros.study.store.database import StoreError
-from opaque_ros.web.screen import Sheet
+from opaque_ros.web.screen import Submission
 from opaque_ros.web.server import page_route
 from opaque_ros.web.study_assets import study_asset_routes
 from opaque_ros.web.tokens import new_secret, require_token, secret_in_cookie
@@ -96,10 +96,10 @@ class _Handlers:
         return self._with_cookie(_json(self._study.page(visitor)), cookie)
 
     async def receive(self, request: web.Request) -> web.Response:
-        sheet = from_json(Sheet, await request.read(), "the request")
+        submission = from_json(Submission, await request.read(), "the request")
         visitor = self._sender(request)
         reply = self._study.receive_in_group(
-            visitor, sheet.ticket, sheet.answers, sheet.move, sheet.seconds
+            visitor, submission.ticket, submission.answers, submission.move, submission.seconds
         )
         return await self._after_commit(reply)
 

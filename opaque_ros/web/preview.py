@@ -8,7 +8,7 @@ from aiohttp import web
 from opaque_ros.io.records import from_json, from_plain, to_json
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.session.preview import Preview
-from opaque_ros.web.screen import Sheet
+from opaque_ros.web.screen import Submission
 from opaque_ros.web.server import page_route
 from opaque_ros.web.study_assets import study_asset_routes
 
@@ -37,15 +37,18 @@ def preview_routes(plan: Plan, reload: Callable[[], Plan]) -> list[web.RouteDef]
         return _json(preview.page(position.seat, position.stop, position.visit))
 
     async def receive(request: web.Request) -> web.Response:
-        position, sheet = _position(request), from_json(Sheet, await request.read(), "the request")
+        position, submission = (
+            _position(request),
+            from_json(Submission, await request.read(), "the request"),
+        )
         return _json(
             preview.receive(
                 position.seat,
                 position.stop,
                 position.visit,
-                sheet.ticket,
-                sheet.answers,
-                sheet.move,
+                submission.ticket,
+                submission.answers,
+                submission.move,
             )
         )
 

@@ -12,7 +12,7 @@ from opaque_ros.trial.events import Paused
 from opaque_ros.trial.public import PublicState
 from opaque_ros.trial.remedies import Remedy
 
-IDLE = 90.0
+IDLE_SECONDS = 90.0
 """Seconds without input after which the opening screen returns."""
 
 
@@ -25,7 +25,7 @@ class Stage(enum.Enum):
 
 
 @dataclass(frozen=True)
-class Rules:
+class PublicRules:
     """All that a visitor may know beforehand. `types` holds the blocks that each can lift."""
 
     steps: int
@@ -34,7 +34,7 @@ class Rules:
     types: dict[str, tuple[str, ...]]
 
     @classmethod
-    def of(cls, game: TowerGame) -> "Rules":
+    def of(cls, game: TowerGame) -> "PublicRules":
         return cls(
             game.steps,
             game.blocks,
@@ -44,7 +44,7 @@ class Rules:
 
 
 @dataclass(frozen=True)
-class Visit:
+class VisitorState:
     """One visitor's stay.
 
     Attributes:
@@ -58,7 +58,7 @@ class Visit:
         leaving: nobody seems to be there, and the opening screen is about to return.
     """
 
-    rules: Rules
+    rules: PublicRules
     stage: Stage = Stage.OPENING
     tower: int = 0
     endings: tuple[Ending, ...] = ()
@@ -83,7 +83,7 @@ class Controls(enum.Enum):
     """Enter every block, there being no camera, and guess."""
 
 
-class Wish(enum.Enum):
+class Button(enum.Enum):
     BLOCK = "block"
     GUESS = "guess"
     AGAIN = "again"
@@ -98,14 +98,14 @@ class Wish(enum.Enum):
 
 
 @dataclass(frozen=True)
-class Press:
+class ButtonPress:
     """A visitor's press of a button.
 
     `tower` and `height` are the tower's number and its count of blocks as the page showed them, so
     that a press on a stale page can be ignored.
     """
 
-    wish: Wish = field(metadata=stored_as("wish"))
+    button: Button = field(metadata=stored_as("wish"))
     name: str = ""
     tower: int = 0
     height: int = 0
@@ -127,12 +127,12 @@ class Screen:
     camera_note: str = ""
     controls: Controls = Controls.NONE
     page: Page | None = None
-    visit: Visit | None = None
+    visit: VisitorState | None = None
     arm_view: bool = False
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Submission:
     """What a participant sends from one page: a form's answers, or a game's move.
 
     Attributes:

@@ -9,7 +9,7 @@ from opaque_ros.trial.aims import aim_of
 from opaque_ros.trial.ending import GuessResult, ending_of, tally_of
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.score import gains
-from opaque_ros.web.screen import Controls, Rules, Screen, Stage, Visit
+from opaque_ros.web.screen import Controls, PublicRules, Screen, Stage, VisitorState
 from tests.support.played_trial import PlayedTrial
 
 TODAY = date(2026, 5, 9)
@@ -37,7 +37,9 @@ def ending(table, rival, robot_type, blocks, guess):
 
 def playing(table, blocks=(), controls=Controls.TAP, **visit):
     trial = tapped(table, table.game.types[-1], blocks)
-    visit = Visit(Rules.of(table.game), **{"stage": Stage.PLAYING, "tower": trial.tower, **visit})
+    visit = VisitorState(
+        PublicRules.of(table.game), **{"stage": Stage.PLAYING, "tower": trial.tower, **visit}
+    )
     return Screen(
         trial, gains(trial.rounds, trial.blocks, trial.rewards), controls=controls, visit=visit
     )

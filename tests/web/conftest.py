@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from opaque_ros.web import online
-from tests.online_site import LINK, Site
+from tests.support.online_site import LINK, Site
 
 
 @pytest.fixture

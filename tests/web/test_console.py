@@ -20,7 +20,7 @@ from tests.support.accessibility import assert_accessible
 from tests.support.browser import agree, keep_picture
 
 
-class Desk:
+class FakeBench:
     """The console's `Bench`. It counts stops, and is played while the page is not looking."""
 
     picture = b""
@@ -57,7 +57,7 @@ class Desk:
 @pytest.fixture
 def desk(page, plans, tmp_path, request):
     with closing(EventLog(tmp_path / "day.sqlite", durable=False)) as log:
-        made = Desk(BenchSession(log, plans["towers"], **getattr(request, "param", {})))
+        made = FakeBench(BenchSession(log, plans["towers"], **getattr(request, "param", {})))
         made.session.enrol("007")
         with closing(Server(console_routes(made, "secret"))) as server:
             page.goto(f"{server.url}#secret")

@@ -18,7 +18,7 @@ from tests.support.played_trial import PlayedTrial
 
 @pytest.fixture
 def display():
-    made = Display(LOOPBACK, 0, on_press=print, on_sheet=print)
+    made = Display(LOOPBACK, 0, on_press=print, on_submission=print)
     with closing(made.server):
         yield made
 

@@ -4,8 +4,8 @@ import pytest
 
 from opaque_ros.study.store.participant import Status
 from tests.designing import own_plan
-from tests.online_site import LINK
 from tests.support.firefox import firefox
+from tests.support.online_site import LINK
 
 ARROW_LEFT = "\ue012"
 QUESTIONS = [

@@ -11,9 +11,9 @@ from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.roster import read_roster
 from opaque_ros.web import online
 from opaque_ros.web.server import MAX_REQUEST_BYTES
-from tests.online_site import LINK, RIGHT, Client, drive, practise, reach_the_road
 from tests.support.accessibility import assert_accessible
 from tests.support.browser import fill_form, keep_picture
+from tests.support.online_site import LINK, RIGHT, Client, drive, practise, reach_the_road
 
 
 def test_a_whole_participant_by_mouse_and_keyboard_through_a_reload_and_a_restart(page, serve):

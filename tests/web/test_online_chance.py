@@ -14,9 +14,9 @@ from opaque_ros.study.session.rehearsal import rehearse
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.roster import read_roster
 from opaque_ros.web import online
-from tests.online_site import LINK, Site, drive
 from tests.support.accessibility import assert_accessible
 from tests.support.browser import fill_form, keep_picture
+from tests.support.online_site import LINK, Site, drive
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "chance-study.yaml"
 

@@ -10,8 +10,8 @@ from opaque_ros.study.session.online import OnlineStudy
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.web.online import online_routes
 from opaque_ros.web.server import Server
-from tests.online_site import LINK, Client, drive, reach_the_road
 from tests.support.browser import fill_form, keep_picture
+from tests.support.online_site import LINK, Client, drive, reach_the_road
 from tests.support.running_command import running
 
 

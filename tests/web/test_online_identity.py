@@ -6,9 +6,9 @@ import pytest
 
 from opaque_ros.study.protocol.schema import Completion
 from opaque_ros.study.store.roster import read_roster
-from tests.online_site import LINK, Client
 from tests.support.accessibility import assert_accessible
 from tests.support.browser import fill_form, keep_picture
+from tests.support.online_site import LINK, Client
 
 
 @pytest.mark.parametrize("link", [LINK, ""])

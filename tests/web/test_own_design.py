@@ -145,7 +145,7 @@ def test_the_benchs_screen_asks_a_probe_beside_the_tower(page, tmp_path):
         session, sheets = BenchSession(log, plan), []
         session.enrol("a")
         until(session, lambda: session.trial.state.phase is Phase.ASKING)
-        display = Display(LOOPBACK, 0, on_press=print, on_sheet=sheets.append)
+        display = Display(LOOPBACK, 0, on_press=print, on_submission=sheets.append)
         display.screen = Screen(public_state(session.trial.state), gains=(5,), page=session.page())
     with closing(display.server):
         page.goto(display.server.url)
@@ -159,7 +159,7 @@ def test_the_benchs_screen_asks_a_probe_beside_the_tower(page, tmp_path):
 
 
 def test_each_form_at_the_bench_starts_at_its_top(page):
-    display = Display(LOOPBACK, 0, on_press=print, on_sheet=print)
+    display = Display(LOOPBACK, 0, on_press=print, on_submission=print)
     with closing(display.server):
         page.goto(display.server.url)
         for title in ("First", "Second"):

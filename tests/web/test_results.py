@@ -178,7 +178,7 @@ class Bench:
 
     def __init__(self, page, log, plan):
         self.page, self.session, self.sheets = page, BenchSession(log, plan), []
-        self.display = Display(LOOPBACK, 0, on_press=print, on_sheet=self.sheets.append)
+        self.display = Display(LOOPBACK, 0, on_press=print, on_submission=self.sheets.append)
         self.session.enrol("a")
         page.goto(self.display.server.url)
 

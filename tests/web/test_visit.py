@@ -11,7 +11,7 @@ from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.remedies import Setting, remedy
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.display import Display
-from opaque_ros.web.screen import Controls, Stage, Wish
+from opaque_ros.web.screen import Button, Controls, Stage
 from opaque_ros.web.server import LOOPBACK
 from tests.support.accessibility import assert_accessible
 from tests.support.browser import keep_picture
@@ -36,7 +36,7 @@ CUT_OFF = """(scrolling) => [...document.querySelectorAll("body *")].filter((par
 class Shown:
     def __init__(self, page):
         self.page, self._presses = page, Queue()
-        self.display = Display(LOOPBACK, 0, on_press=self._presses.put, on_sheet=print)
+        self.display = Display(LOOPBACK, 0, on_press=self._presses.put, on_submission=print)
 
     def show(self, screen, selector):
         self.display.screen = screen
@@ -45,9 +45,9 @@ class Shown:
         self.page.wait_for_selector(selector)
 
     def pressed(self):
-        while (press := self._presses.get(timeout=60)).wish is Wish.STAY:
+        while (press := self._presses.get(timeout=60)).button is Button.STAY:
             pass
-        return press.wish, press.name
+        return press.button, press.name
 
 
 @pytest.fixture
@@ -136,18 +136,18 @@ def test_a_double_tap_is_one_action_though_the_next_screen_has_come(shown, page,
         (box["x"] + x, box["y"] + box["height"] / 2) for x in (box["width"] - 40, 40)
     )
     page.mouse.click(*on_stop)
-    assert shown.pressed() == (Wish.START, "")
+    assert shown.pressed() == (Button.START, "")
     shown.show(steps["turn"], HEADLINES["turn"])
     page.mouse.click(*on_stop)
     page.mouse.click(*on_red)
     page.clock.run_for(600)
     page.mouse.click(*on_stop)
-    assert shown.pressed() == (Wish.STOP, "")
+    assert shown.pressed() == (Button.STOP, "")
     page.mouse.click(*on_red)
-    assert shown.pressed() == (Wish.BLOCK, "red")
+    assert shown.pressed() == (Button.BLOCK, "red")
     # A Stop that was in sight waits for nothing.
     page.mouse.click(*on_stop)
-    assert shown.pressed() == (Wish.STOP, "")
+    assert shown.pressed() == (Button.STOP, "")
 
 
 def test_a_hesitation_is_told_for_long_enough_to_be_read(shown, page, pair):
@@ -172,11 +172,11 @@ def test_a_hesitation_is_told_for_long_enough_to_be_read(shown, page, pair):
 def test_the_keyboard_alone_plays_a_game(shown, page, pair):
     steps = screens(pair, Controls.PICK)
     for name, keys, press in [
-        ("opening", ["Enter"], (Wish.START, "")),
-        ("turn", ["Tab", "Tab", "Space"], (Wish.BLOCK, "blue")),
-        ("turn", ["Escape"], (Wish.STOP, "")),
-        ("guess", ["Tab", "Enter"], (Wish.GUESS, "capable")),
-        ("ending", ["Shift", "Enter"], (Wish.RIVAL, "")),
+        ("opening", ["Enter"], (Button.START, "")),
+        ("turn", ["Tab", "Tab", "Space"], (Button.BLOCK, "blue")),
+        ("turn", ["Escape"], (Button.STOP, "")),
+        ("guess", ["Tab", "Enter"], (Button.GUESS, "capable")),
+        ("ending", ["Shift", "Enter"], (Button.RIVAL, "")),
     ]:
         shown.show(steps[name], HEADLINES[name])
         for key in keys:
@@ -196,7 +196,7 @@ def test_a_pause_says_what_to_do_and_has_a_button_only_where_that_is_safe(shown,
     assert not page.locator("#choices button:enabled").count()
     assert_accessible(page)
     page.click("button:text('Resume')")
-    assert shown.pressed() == (Wish.RESUME, "node")
+    assert shown.pressed() == (Button.RESUME, "node")
     shown.show(
         replace(playing(pair[0], ["red"]), fault="The trial has died."), "#detail:text('has died')"
     )

@@ -19,7 +19,7 @@ from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable, load_table, solve
 from opaque_ros.text import points
 from opaque_ros.trial.earnings import compare_earnings, earnings_of, explain_earnings
-from opaque_ros.web.screen import IDLE
+from opaque_ros.web.screen import IDLE_SECONDS
 
 if TYPE_CHECKING:
     from opaque_ros.nodes.clients.towers import PlayedTower
@@ -64,7 +64,7 @@ def add_idle(parser: argparse.ArgumentParser) -> None:
         "with nobody there, go back to the opening screen after this long; 0 never does (default: "
         "%(default)g)"
     )
-    parser.add_argument("--idle", type=float, default=IDLE, metavar="SECONDS", help=meaning)
+    parser.add_argument("--idle", type=float, default=IDLE_SECONDS, metavar="SECONDS", help=meaning)
 
 
 def say(line: str) -> None:

@@ -17,7 +17,7 @@ from opaque_ros.nodes.common.watchdog import HeartbeatMonitor
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.public import PublicState
 from opaque_ros.trial.state import Phase
-from opaque_ros.web.screen import Press
+from opaque_ros.web.screen import ButtonPress
 
 _RESEND = 0.25
 _TRIAL_SILENCE = 5.0
@@ -39,7 +39,7 @@ class RigClient:
         self.score = messages.Score(0, (), 0.0)
         self.truth: messages.Truth | None = None
         self.address = ""
-        self.presses: deque[Press] = deque(maxlen=10)
+        self.presses: deque[ButtonPress] = deque(maxlen=10)
         self.check = check
         self._replies: dict[str, messages.Reply | None] = {}
 

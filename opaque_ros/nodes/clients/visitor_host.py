@@ -28,7 +28,15 @@ from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.explanation import Explanation
 from opaque_ros.trial.remedies import REQUESTED_CAUSES, Setting, remedy
 from opaque_ros.trial.state import Phase
-from opaque_ros.web.screen import IDLE, Controls, Press, Rules, Stage, Visit, Wish
+from opaque_ros.web.screen import (
+    IDLE_SECONDS,
+    Button,
+    ButtonPress,
+    Controls,
+    PublicRules,
+    Stage,
+    VisitorState,
+)
 
 _MOMENT = 0.1
 _PATIENCE = 5.0
@@ -69,7 +77,7 @@ class VisitorHost:
         say: Callable[[str], None],
         *,
         rivals: Mapping[Path, Path] | None = None,
-        idle: float = IDLE,
+        idle: float = IDLE_SECONDS,
         earlier: Iterable[GuessResult] = (),
     ) -> None:
         self._remote, self._say, self._rivals, self._idle = client, say, rivals or {}, idle
@@ -115,8 +123,8 @@ class VisitorHost:
 
     def _welcome(self) -> None:
         robot = self._drawn(self._robots)
-        rules = Rules.of(tower_game(self._tables[robot.table], robot.table))
-        self._visit = Visit(rules, tally=tally_of(self._results, date.today()))
+        rules = PublicRules.of(tower_game(self._tables[robot.table], robot.table))
+        self._visit = VisitorState(rules, tally=tally_of(self._results, date.today()))
         self._begin(robot.table, Stage.OPENING, robot)
 
     def _begin(self, table: Path, stage: Stage, robot: RobotChoice | None = None) -> None:
@@ -231,17 +239,17 @@ class VisitorHost:
                 self._say(f"  {'paused' if setting else 'waiting'}: {pause.detail}")
         self._show(pause=pause, remedy=pause and remedy(pause.cause, setting, pause.detail))
 
-    def _attend(self, press: Press) -> None:
+    def _attend(self, press: ButtonPress) -> None:
         self._alive_at = time.monotonic()
-        if press.wish is Wish.STAY:
+        if press.button is Button.STAY:
             return
         self._show(notice="")
         try:
-            if press.wish is Wish.STOP:
+            if press.button is Button.STOP:
                 self._remote.trigger("stop")
-            elif press.wish is Wish.RESUME:
+            elif press.button is Button.RESUME:
                 self._resume(press)
-            elif press.wish is Wish.START and self._visit.stage is Stage.OPENING:
+            elif press.button is Button.START and self._visit.stage is Stage.OPENING:
                 self._show(stage=Stage.PLAYING)
             elif (press.tower, press.height) == (
                 self._remote.trial.tower,
@@ -252,7 +260,7 @@ class VisitorHost:
             self._say(f"  ignored: {error}")
             self._show(notice=str(error))
 
-    def _resume(self, press: Press) -> None:
+    def _resume(self, press: ButtonPress) -> None:
         """A press that was meant for a fault names it, and does not end a Stop that has come
         since.
         """
@@ -265,29 +273,29 @@ class VisitorHost:
             self._say(f"  not resumed: {unready}")
             self._show(notice="It is not ready yet. Press Resume again in a few seconds.")
 
-    def _obey(self, press: Press) -> None:
+    def _obey(self, press: ButtonPress) -> None:
         client, visit = self._remote, self._visit
-        match press.wish:
-            case Wish.AGAIN if visit.last:
+        match press.button:
+            case Button.AGAIN if visit.last:
                 self._show(stage=Stage.CLOSED)
-            case Wish.AGAIN if client.trial.phase in _MOVING:
+            case Button.AGAIN if client.trial.phase in _MOVING:
                 pass
-            case Wish.AGAIN if visit.endings:
+            case Button.AGAIN if visit.endings:
                 # Whoever starts over may be the next visitor, and the finished towers are not
                 # theirs.
                 self._welcome()
-            case Wish.AGAIN:
+            case Button.AGAIN:
                 self._begin(self._robot.table, visit.stage)
-            case Wish.RIVAL if visit.offer:
+            case Button.RIVAL if visit.offer:
                 self._begin(self._rivals[self._robot.table], Stage.PLAYING)
-            case Wish.GUESS:
+            case Button.GUESS:
                 client.request(messages.GuessType, press.name, seconds=_PATIENCE)
-            case Wish.UNDO:
+            case Button.UNDO:
                 client.request(messages.TakeBack, seconds=_PATIENCE)
                 self._say("  the last move was taken back")
-            case Wish.BLOCK if self._setting is not Setting.SIMULATION:
+            case Button.BLOCK if self._setting is not Setting.SIMULATION:
                 client.request(messages.TapBlock, press.name, seconds=_PATIENCE)
-            case Wish.BLOCK if client.trial.phase is Phase.PERSON and not (
+            case Button.BLOCK if client.trial.phase is Phase.PERSON and not (
                 client.trial.pause or visit.picked
             ):
                 client.request(messages.PersonStacks, (press.name,), seconds=_PATIENCE)

@@ -13,7 +13,7 @@ from opaque_ros.rig.geometry import Pose
 from opaque_ros.study.pages.page import Page
 from opaque_ros.trial.events import Paused
 from opaque_ros.trial.public import PublicState
-from opaque_ros.web.screen import Press, Sheet, Visit
+from opaque_ros.web.screen import ButtonPress, Submission, VisitorState
 
 T = TypeVar("T")
 
@@ -233,9 +233,9 @@ PLAN_AHEAD: Topic[Prospects] = Topic("arm/prospects", Prospects, latched=True)
 ADDRESS: Topic[Address] = Topic("display/address", Address, latched=True)
 CONSOLE_ADDRESS: Topic[Address] = Topic("console/address", Address, latched=True)
 PAGE: Topic[Page] = Topic("study/page", Page, latched=True)
-SHEET: Topic[Sheet] = Topic("study/sheet", Sheet)
-PRESS: Topic[Press] = Topic("display/press", Press)
-VISIT: Topic[Visit] = Topic("display/visit", Visit, latched=True)
+SHEET: Topic[Submission] = Topic("study/sheet", Submission)
+PRESS: Topic[ButtonPress] = Topic("display/press", ButtonPress)
+VISIT: Topic[VisitorState] = Topic("display/visit", VisitorState, latched=True)
 SIMULATOR_REQUEST: Topic[SimulatorRequest] = Topic("simulator/request", SimulatorRequest)
 TRUTH: Topic[Truth] = Topic("simulator/truth", Truth, latched=True)
 REPLY: Topic[Reply] = Topic("reply", Reply)
