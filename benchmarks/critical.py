@@ -19,8 +19,9 @@ import scipy.stats
 from sklearn.cluster import KMeans
 from solver import timed
 
-from opaque_ros.critical import Assessment, CriticalityMethod, Selection, find_critical
+from opaque_ros.critical import Assessment, Selection, find_critical
 from opaque_ros.critical.kmeans import cluster
+from opaque_ros.critical.selection import CriticalityMethod
 
 STATES, ACTIONS, CLUSTERS = 100_000, 11, 10
 TARGET_SECONDS = 5

@@ -1,77 +1,76 @@
-"""Briefing any policy: all that is asked is what it makes of some states, and a way to draw
-them.
-"""
+"""Briefs any policy, given only a way to assess its states and a way to draw them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol, TypeVar
 
 from opaque_ros.critical.briefing import ActionOption, BriefedState, Briefing
 from opaque_ros.critical.scores import Assessment
-from opaque_ros.critical.selection import Selection, explain, find_critical
+from opaque_ros.critical.selection import CriticalStates, Selection, describe_method, find_critical
 from opaque_ros.errors import InputError
 
 S = TypeVar("S")
 S_contra = TypeVar("S_contra", contravariant=True)
 
-MAX_ROLLOUT = 60
+MAX_ROLLOUT_STATES = 60
+_DECIMALS = 12
+"""Later digits differ between machines."""
 
 
 class BlackBox(Protocol[S_contra]):
-    """A policy, over states of any type."""
+    """A policy over states of any type."""
 
     def assess(self, states: Sequence[S_contra]) -> Assessment:
-        """Its Q-values or action probabilities, and features, for each of the states."""
+        """Return features, and Q-values or action probabilities, for each of the states."""
 
 
-class Artist(Protocol[S_contra]):
-    """Shows a task's states to people."""
+class StateArtist(Protocol[S_contra]):
+    """Describes and draws a task's states for people."""
 
     def key(self, state: S_contra) -> str:
-        """Text that is equal exactly for equal states."""
+        """Return text that is equal for two states exactly when they are the same."""
 
     def caption(self, state: S_contra) -> str:
-        """The state in words."""
+        """Describe the state in words."""
 
     def draw(self, state: S_contra, action: str | None) -> str:
-        """The state, with the action if one is given, as a `data:` URI.
-
-        See `opaque_ros.critical.pictures`.
-        """
+        """Draw the state, and the action if given, as a `data:` URI. See `critical.pictures`."""
 
 
 def brief_black_box(
     policy: BlackBox[S],
-    artist: Artist[S],
+    artist: StateArtist[S],
     states: Sequence[S],
     *,
     rollout: Sequence[S],
     title: str,
     selection: Selection | None = None,
 ) -> Briefing:
-    """Brief a policy on the `states` that it meets.
+    """Make a briefing for any policy. Only the states that it shows are drawn.
 
-    A state given twice counts once, and only those shown are drawn.
-
-    `rollout` is one run of the policy, of which the first 60 states are shown.
+    Args:
+        policy: Has `assess(states)`, which returns an `Assessment`.
+        artist: Has `key(state)`, `caption(state)` and `draw(state, action)`.
+        states: The states that the policy visits. A state given twice counts once.
+        rollout: The states of one run, of which the first 60 are shown.
+        title: The policy's name.
+        selection: How to find the critical states. By default, the top tenth by value.
 
     Raises:
-        InputError: if there are no states, or the policy's assessment does not fit them.
+        InputError: If there are no states, or the policy does not assess each of them.
     """
     if not len(states):
         raise InputError("there are no states to brief the policy on")
     selection = selection or Selection()
     distinct = list({artist.key(state): state for state in states}.values())
     assessment = _assess(policy, distinct)
-    findings = find_critical(assessment, selection)
-    critical, random = (
-        tuple(
-            _exhibit(artist, distinct[row], assessment, row, findings.criticality[row])
-            for row in rows
-        )
-        for rows in (findings.shown, findings.random)
+    found = find_critical(assessment, selection)
+    return Briefing(
+        title,
+        critical=_brief_rows(artist, distinct, assessment, found, found.shown),
+        random=_brief_rows(artist, distinct, assessment, found, found.random),
+        rollout=_brief_rollout(policy, artist, rollout, selection),
+        method=describe_method(assessment, selection, found),
     )
-    run = _run(policy, artist, rollout[:MAX_ROLLOUT], selection) if len(rollout) else ()
-    return Briefing(title, critical, random, run, explain(assessment, selection, findings))
 
 
 def _assess(policy: BlackBox[S], states: Sequence[S]) -> Assessment:
@@ -83,36 +82,53 @@ def _assess(policy: BlackBox[S], states: Sequence[S]) -> Assessment:
     return assessment
 
 
-def _run(
-    policy: BlackBox[S], artist: Artist[S], states: Sequence[S], selection: Selection
+def _brief_rollout(
+    policy: BlackBox[S], artist: StateArtist[S], rollout: Sequence[S], selection: Selection
 ) -> tuple[BriefedState, ...]:
+    if not len(rollout):
+        return ()
+    states = rollout[:MAX_ROLLOUT_STATES]
     assessment = _assess(policy, states)
-    scores = find_critical(assessment, selection).criticality
-    return tuple(
-        _exhibit(artist, state, assessment, row, scores[row]) for row, state in enumerate(states)
-    )
+    found = find_critical(assessment, selection)
+    return _brief_rows(artist, states, assessment, found, range(len(states)))
 
 
-def _exhibit(
-    artist: Artist[S], state: S, assessment: Assessment, row: int, criticality: float
-) -> BriefedState:
-    chosen, values, chances = assessment.chosen[row], assessment.q_values, assessment.probabilities
-    options = tuple(
-        ActionOption(
-            name,
-            None if values is None else _tidy(values[row, chosen] - values[row, column]),
-            None if chances is None else _tidy(chances[row, column]),
+def _brief_rows(
+    artist: StateArtist[S],
+    states: Sequence[S],
+    assessment: Assessment,
+    found: CriticalStates,
+    rows: Iterable[int],
+) -> tuple[BriefedState, ...]:
+    briefed = []
+    for row in rows:
+        state, action = states[row], assessment.actions[assessment.chosen[row]]
+        briefed.append(
+            BriefedState(
+                key=artist.key(state),
+                caption=artist.caption(state),
+                picture=artist.draw(state, None),
+                acted=artist.draw(state, action),
+                action=action,
+                criticality=_rounded(found.criticality[row]),
+                options=_options(assessment, row),
+            )
         )
-        for column, name in enumerate(assessment.actions)
-        if assessment.legal is None or assessment.legal[row, column]
-    )
-    action = assessment.actions[chosen]
-    pictures = artist.draw(state, None), artist.draw(state, action)
-    return BriefedState(
-        artist.key(state), artist.caption(state), *pictures, action, _tidy(criticality), options
-    )
+    return tuple(briefed)
 
 
-def _tidy(number: float) -> float:
-    """Without the last digits, which differ between machines, and never minus zero."""
-    return round(float(number), 12) + 0.0
+def _options(assessment: Assessment, row: int) -> tuple[ActionOption, ...]:
+    q_values, probabilities = assessment.q_values, assessment.probabilities
+    chosen = assessment.chosen[row]
+    options = []
+    for column, action in enumerate(assessment.actions):
+        if assessment.legal is not None and not assessment.legal[row, column]:
+            continue
+        cost = None if q_values is None else _rounded(q_values[row, chosen] - q_values[row, column])
+        probability = None if probabilities is None else _rounded(probabilities[row, column])
+        options.append(ActionOption(action, cost, probability))
+    return tuple(options)
+
+
+def _rounded(number: float) -> float:
+    return round(float(number), _DECIMALS) + 0.0  # Adding 0.0 turns -0.0 into 0.0.

@@ -1,8 +1,8 @@
-"""What people are shown of a policy, and the JSON file that keeps it."""
+"""A briefing, which is what people are shown of a policy, and its JSON file."""
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from opaque_ros.errors import InputError
@@ -13,17 +13,17 @@ FORMAT = "opaque-briefing"
 VERSION = 1
 MAX_BYTES = 50_000_000
 
-_IMAGE = re.compile(r"data:image/(png|svg\+xml);base64,[A-Za-z0-9+/]+={0,2}")
+_IMAGE_URI = re.compile(r"data:image/(png|svg\+xml);base64,[A-Za-z0-9+/]+={0,2}")
 
 
 @dataclass(frozen=True)
 class ActionOption:
-    """An action open to the policy in one state.
+    """An action that the policy could take in one state.
 
     Attributes:
-        cost: the Q of the action taken less this one's, so negative if this is better. None without
-        Q-values.
-        probability: how likely the policy is to take it, if the policy says.
+        cost: The Q-value of the action taken minus this one's, so negative if this one is better.
+            None if the policy has no Q-values.
+        probability: The probability that the policy takes it, or None if the policy gives none.
     """
 
     action: str
@@ -33,23 +33,25 @@ class ActionOption:
 
 @dataclass(frozen=True)
 class BriefedState:
-    """One state, and what the policy does in it.
+    """One state in a briefing, and what the policy does there.
 
-    `key`, `caption` and `picture` tell nothing of the policy.
+    `key`, `caption` and `picture` reveal nothing about the policy, so a study can show them first.
 
     Attributes:
-        key: equal for the same state under any policy.
-        caption: the state in words.
-        picture: the state alone, as a base64 `data:` URI of an SVG or PNG image.
-        acted: the same with the policy's action drawn.
-        options: every action, the one taken among them.
-        note: anything more that the costs rest on, such as the move expected of the person.
+        key: Identifies the state, under any policy.
+        caption: The state in words.
+        picture: The state alone, as a base64 `data:` URI of an SVG or PNG image.
+        acted: The same picture with the policy's action drawn on it.
+        action: The action taken.
+        criticality: The state's score.
+        options: Every legal action, including the one taken.
+        note: What else the costs assume, such as the move expected of the person.
     """
 
     key: str
     caption: str
-    picture: str
-    acted: str
+    picture: str = field(repr=False)
+    acted: str = field(repr=False)
     action: str
     criticality: float
     options: tuple[ActionOption, ...] = ()
@@ -57,19 +59,23 @@ class BriefedState:
 
     def __post_init__(self) -> None:
         for name, image in (("picture", self.picture), ("acted", self.acted)):
-            if not (isinstance(image, str) and _IMAGE.fullmatch(image)):
+            if not (isinstance(image, str) and _IMAGE_URI.fullmatch(image)):
                 raise InputError(
-                    f"{name} must be a base64 data: URI of a PNG or SVG image, found "
-                    f"{str(image)[:60]!r}"
+                    f"{name} must be a base64 data: URI of a PNG or SVG image, "
+                    f"found {str(image)[:60]!r}"
                 )
 
 
 @dataclass(frozen=True)
 class Briefing:
-    """A policy's critical states, most critical first, and the two baselines: random states and one
-    rollout.
+    """A policy's critical states, with two baselines to compare them with.
 
-    `method` says in words how the critical states were found.
+    Attributes:
+        title: The policy's name.
+        critical: The critical states to show, most critical first.
+        random: Uniformly drawn states.
+        rollout: The states of one run, in order.
+        method: How the critical states were found, in words.
     """
 
     title: str
@@ -78,29 +84,38 @@ class Briefing:
     rollout: tuple[BriefedState, ...]
     method: str = ""
 
+    def __repr__(self) -> str:
+        heading = (
+            f"Briefing {self.title!r}: {len(self.critical)} critical states, "
+            f"{len(self.random)} random states and a rollout of {len(self.rollout)}"
+        )
+        lines = [
+            f"  {state.criticality:<9.4g} {state.action}: {state.caption}"
+            for state in self.critical
+        ]
+        return "\n".join([heading, *lines])
+
 
 def save_briefing(briefing: Briefing, path: str | Path) -> None:
-    """Write a briefing as JSON, whole or not at all.
+    """Write a briefing as JSON, atomically.
 
     Raises:
-        InputError: if the file cannot be written, or would be too large to load.
+        InputError: If the file cannot be written, or would be over 50 MB.
     """
     text = json.dumps({"format": FORMAT, "version": VERSION, **to_plain(briefing)}, indent=1) + "\n"
     if len(text) > MAX_BYTES:
         raise InputError(
-            f"{path}: the briefing is larger than {MAX_BYTES:,} bytes; use fewer or smaller "
-            "pictures"
+            f"{path}: the briefing is larger than {MAX_BYTES:,} bytes; "
+            "use fewer or smaller pictures"
         )
     write_text(Path(path), text)
 
 
 def load_briefing(path: str | Path) -> Briefing:
-    """Read what `save_briefing` wrote.
-
-    Nothing in it is executed, and it can name no outside picture.
+    """Read a file written by `save_briefing`. It can run no code and link to no outside picture.
 
     Raises:
-        InputError: naming the file and the cause.
+        InputError: If the file is unreadable, is not a briefing, or has another version.
     """
     try:
         plain = json.loads(read_text(Path(path), MAX_BYTES))
@@ -108,9 +123,10 @@ def load_briefing(path: str | Path) -> Briefing:
         raise InputError(f"{path}: this is not a whole briefing in JSON ({error})") from error
     if not isinstance(plain, dict) or plain.pop("format", None) != FORMAT:
         raise InputError(f'{path}: this is not a briefing, which has "format": "{FORMAT}"')
-    if (version := plain.pop("version", None)) != VERSION:
+    version = plain.pop("version", None)
+    if version != VERSION:
         raise InputError(
-            f"{path}: the briefing has version {version!r}, and only {VERSION} can be read; make it"
-            " again"
+            f"{path}: the briefing has version {version!r}, and only {VERSION} can be read; "
+            "make it again"
         )
     return from_plain(Briefing, plain, path)

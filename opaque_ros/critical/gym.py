@@ -1,7 +1,4 @@
-"""States from a Gymnasium environment, and pictures of them.
-
-Nothing here imports Gymnasium itself.
-"""
+"""Collects states from a Gymnasium environment, and draws them. Gymnasium is not imported."""
 
 import copy
 import hashlib
@@ -12,15 +9,16 @@ from typing import Any, Protocol, SupportsFloat
 import numpy as np
 from numpy.typing import NDArray
 
-from opaque_ros.critical.pictures import ACTION, Sketch, png_uri
+from opaque_ros.critical.pictures.sketch import ACTION_COLOUR, Sketch, png_uri
 from opaque_ros.errors import InputError
 
+__all__ = ["GymArtist", "Visit", "revisit", "roll_out"]
 
-class Env(Protocol):
-    """The part of `gymnasium.Env` that is used.
+_HASH_DIGITS = 20
 
-    An episode must follow from its seed and its actions alone.
-    """
+
+class GymEnv(Protocol):
+    """The part of `gymnasium.Env` used here. An episode must depend only on seed and actions."""
 
     def reset(self, *, seed: int) -> tuple[Any, Any]: ...
 
@@ -31,8 +29,14 @@ class Env(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Visit:
-    """A state that a policy met, `step` actions into the episode of a `seed`, and what its action
-    there earned.
+    """A state that a policy visited, with what is needed to reach it again.
+
+    Attributes:
+        observation: What the policy observed.
+        seed: The seed of the episode.
+        step: The number of actions taken before this state.
+        reward: What the policy's action in this state earned.
+        episode_actions: All the actions of the episode.
     """
 
     observation: Any
@@ -43,83 +47,81 @@ class Visit:
 
 
 def roll_out(
-    env: Env, act: Callable[[Any], Any], seeds: Iterable[int], most_steps: int = 1000
+    env: GymEnv, act: Callable[[Any], Any], seeds: Iterable[int], max_steps: int = 1000
 ) -> list[list[Visit]]:
-    """An episode for each seed, in which `act` turns each observation into an action.
+    """Run one episode per seed, without rendering, and return each episode's visits.
 
-    Nothing is rendered.
+    Args:
+        env: A plain environment, as `gymnasium.make` returns.
+        act: The policy, as a function from an observation to an action.
+        seeds: Passed to `env.reset`.
+        max_steps: An episode is cut off after this many actions.
 
     Raises:
-        InputError: for a vectorised environment.
+        InputError: If the environment is vectorised.
     """
     if hasattr(env, "num_envs"):
         raise InputError(
             f"{type(env).__name__} is vectorised; roll out in a plain environment from "
             "gymnasium.make, and give a VecNormalize to SacPolicy as its statistics"
         )
-    episodes = []
-    for seed in seeds:
-        observation, _ = env.reset(seed=seed)
-        visits: list[Visit] = []
-        actions: list[Any] = []
-        for step in range(most_steps):
-            # Some environments write each observation over the last.
-            seen = copy.deepcopy(observation)
-            actions.append(act(seen))
-            observation, reward, terminated, truncated, _ = env.step(actions[-1])
-            visits.append(Visit(seen, seed, step, float(reward), actions))
-            if terminated or truncated:
-                break
-        episodes.append(visits)
-    return episodes
+    return [_run_episode(env, act, seed, max_steps) for seed in seeds]
 
 
-def revisit(env: Env, visit: Visit) -> None:
-    """Put the environment back in a state, by replaying its episode.
+def revisit(env: GymEnv, visit: Visit) -> None:
+    """Put the environment back in a visited state, by replaying the episode up to it.
 
     Raises:
-        InputError: if the replay ends elsewhere.
+        InputError: If the replay leads to another observation.
     """
     observation, _ = env.reset(seed=visit.seed)
     for action in visit.episode_actions[: visit.step]:
-        observation = env.step(action)[0]
-    if _fingerprint(observation) != _fingerprint(visit.observation):
+        observation, *_ = env.step(action)
+    if _observation_hash(observation) != _observation_hash(visit.observation):
         raise InputError(
-            f"replaying the episode of seed {visit.seed} led to another state at step {visit.step};"
-            " the environment must be set up as in the rollout, and take all its randomness from "
-            "reset(seed=...)"
+            f"replaying the episode of seed {visit.seed} led to another state at step "
+            f"{visit.step}; the environment must be set up as in the rollout, and take all its "
+            "randomness from reset(seed=...)"
         )
 
 
 class GymArtist:
-    """The `Artist` for visits, from an environment made with `render_mode="rgb_array"`.
+    """Draws visits for `brief_black_box`, with an environment made with `render_mode="rgb_array"`.
 
-    Override `caption` to describe the state in the task's own words, `explain` to say what a frame
-    shows, and `mark` to draw the action.
+    Override `caption` to describe a state in the task's terms, `explain` to fill in the legend,
+    and `mark` to draw the action.
     """
 
-    def __init__(self, env: Env) -> None:
+    def __init__(self, env: GymEnv) -> None:
         self.env = env
-        self._last: tuple[Visit, NDArray[np.uint8]] | None = None
+        self._last_rendered: tuple[Visit, NDArray[np.uint8]] | None = None
 
     def key(self, state: Visit) -> str:
-        return _fingerprint(state.observation)
+        """Return a hash of the observation."""
+        return _observation_hash(state.observation)
 
     def caption(self, state: Visit) -> str:
+        """Describe the state. By default, by its step and episode."""
         return f"Step {state.step} of episode {state.seed}."
 
     def explain(self, sketch: Sketch) -> None:
-        """Fill in the legend, with `Sketch.explain`. Only you know what the environment draws."""
+        """Add what the environment draws to the legend, with `Sketch.explain`."""
 
     def mark(self, sketch: Sketch, state: Visit, action: str) -> None:
-        """Draw the action over the frame. By default, its name."""
+        """Draw the action over the frame. By default, as its name in a banner."""
         sketch.banner(action)
-        sketch.explain("the policy's action", ACTION)
+        sketch.explain("the policy's action", ACTION_COLOUR)
 
     def draw(self, state: Visit, action: str | None) -> str:
-        frame = self._frame(state)
-        sketch = Sketch(frame.shape[1], frame.shape[0])
-        sketch.shape("image", href=png_uri(frame), width=sketch.width, height=sketch.height)
+        """Return the rendered frame, with the action if given, as a `data:` URI.
+
+        Raises:
+            InputError: If the environment renders no image, or the replay leads elsewhere.
+        """
+        frame = self._render(state)
+        height, width = frame.shape[:2]
+        sketch = Sketch(width, height)
+        sketch.shape("image", href=png_uri(frame), width=width, height=height)
         self.explain(sketch)
         if action is not None:
             self.mark(sketch, state, action)
@@ -127,22 +129,36 @@ class GymArtist:
             return png_uri(frame)
         return sketch.uri()
 
-    def _frame(self, visit: Visit) -> NDArray[np.uint8]:
-        if self._last is None or self._last[0] is not visit:
+    def _render(self, visit: Visit) -> NDArray[np.uint8]:
+        """Each state is drawn twice in a row, with and without its action, but replayed once."""
+        if self._last_rendered is None or self._last_rendered[0] is not visit:
             revisit(self.env, visit)
             frame = self.env.render()
             if not isinstance(frame, np.ndarray):
                 raise InputError(
                     'the environment drew no picture; make it with render_mode="rgb_array"'
                 )
-            self._last = visit, frame
-        return self._last[1]
+            self._last_rendered = visit, frame
+        return self._last_rendered[1]
 
 
-def _fingerprint(observation: Any) -> str:
-    parts = (
-        [observation[key] for key in sorted(observation)]
-        if isinstance(observation, Mapping)
-        else [observation]
-    )
-    return hashlib.sha256(b"".join(np.asarray(part).tobytes() for part in parts)).hexdigest()[:20]
+def _run_episode(env: GymEnv, act: Callable[[Any], Any], seed: int, max_steps: int) -> list[Visit]:
+    observation, _ = env.reset(seed=seed)
+    visits: list[Visit] = []
+    actions: list[Any] = []
+    for step in range(max_steps):
+        observed = copy.deepcopy(observation)  # Some environments reuse one array.
+        actions.append(act(observed))
+        observation, reward, terminated, truncated, _ = env.step(actions[-1])
+        visits.append(Visit(observed, seed, step, float(reward), actions))
+        if terminated or truncated:
+            break
+    return visits
+
+
+def _observation_hash(observation: Any) -> str:
+    parts = [observation]
+    if isinstance(observation, Mapping):
+        parts = [observation[key] for key in sorted(observation)]
+    content = b"".join(np.asarray(part).tobytes() for part in parts)
+    return hashlib.sha256(content).hexdigest()[:_HASH_DIGITS]

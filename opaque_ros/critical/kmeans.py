@@ -1,76 +1,78 @@
-"""k-means++, in NumPy so that briefing a game needs no extra."""
+"""k-means++ clustering, in NumPy so that briefing a game needs no optional dependency."""
 
 import math
 
 import numpy as np
 
-from opaque_ros.critical.scores import Floats, Indices
+from opaque_ros.solver.core.arrays import Floats, Indices
 
-MAX_ROUNDS = 50
-MAX_FITTED = 10_000
-SETTLED = 1e-4
-"""The centres have settled when they move by less than this share of a feature's mean variance."""
+MAX_ITERATIONS = 50
+MAX_SAMPLE_SIZE = 10_000
+_CONVERGENCE = 1e-4
+"""Iteration stops when the centres move by less than this fraction of the mean variance."""
+_COINCIDENT = 1e-12
+"""A squared distance below this fraction of a point's squared norm is rounding error."""
 
 
 def cluster(points: Floats, count: int, rng: np.random.Generator) -> Indices:
-    """Each point's cluster.
+    """Return each point's cluster label.
 
-    There are fewer than `count` clusters where there are fewer distinct points.
-
-    Among very many points, the centres settle on a sample. They are first drawn from all, so a rare
-    kind keeps its own.
+    There are fewer than `count` clusters if there are fewer distinct points. For very many points
+    the centres are refined on a sample, but first seeded from all, so an outlier keeps its cluster.
     """
     points = points - points.mean(axis=0)
-    centres = _spread_centres(points, count, rng)
+    centres = _seed_centres(points, count, rng)
     sample = points
-    if len(points) > MAX_FITTED:
-        sample = np.vstack([centres, points[rng.choice(len(points), MAX_FITTED, replace=False)]])
-    return _nearest(points, _settle(sample, centres))
+    if len(points) > MAX_SAMPLE_SIZE:
+        rows = rng.choice(len(points), MAX_SAMPLE_SIZE, replace=False)
+        sample = np.vstack([centres, points[rows]])
+    return _nearest_centres(points, _refine_centres(sample, centres))
 
 
-def _settle(points: Floats, centres: Floats) -> Floats:
-    """Lloyd's rounds. Few points change sides in each, so only those are summed again."""
-    tolerance = SETTLED * np.vdot(points, points) / points.size
-    members, totals = np.zeros((len(centres), len(points))), np.zeros_like(centres)
-    for _ in range(MAX_ROUNDS):
-        changes = (_nearest(points, centres) == np.arange(len(centres))[:, None]) - members
+def _seed_centres(points: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Greedy k-means++: draw a few candidates by squared distance, and keep the best of them."""
+    candidates_per_centre = 2 + int(math.log(count))
+    norms = np.einsum("ij,ij->i", points, points)
+    centres = [points[rng.integers(len(points))]]
+    to_nearest = norms + _partial_distances(points, centres[0][None])[:, 0]
+    while len(centres) < count:
+        to_nearest[to_nearest <= _COINCIDENT * norms] = 0
+        if not to_nearest.any():
+            break
+        rows = rng.choice(len(points), candidates_per_centre, p=to_nearest / to_nearest.sum())
+        to_candidates = norms[:, None] + _partial_distances(points, points[rows])
+        with_candidate = np.minimum(to_nearest[:, None], to_candidates)
+        best = with_candidate.sum(axis=0).argmin()
+        centres.append(points[rows[best]])
+        to_nearest = with_candidate[:, best]
+    return np.array(centres)
+
+
+def _refine_centres(points: Floats, centres: Floats) -> Floats:
+    """Lloyd's algorithm. Only the points that change cluster are summed again in an iteration."""
+    tolerance = _CONVERGENCE * np.vdot(points, points) / points.size
+    labels = np.arange(len(centres))[:, None]
+    membership = np.zeros((len(centres), len(points)))
+    sums = np.zeros_like(centres)
+    for _ in range(MAX_ITERATIONS):
+        changes = (_nearest_centres(points, centres) == labels) - membership
         moved = changes.any(axis=0)
-        members += changes
-        totals += changes[:, moved] @ points[moved]
-        sizes = members.sum(axis=1, keepdims=True)
-        previous, centres = centres, np.where(sizes > 0, totals / np.maximum(sizes, 1), centres)
+        membership += changes
+        sums += changes[:, moved] @ points[moved]
+        sizes = membership.sum(axis=1, keepdims=True)
+        previous = centres
+        centres = np.where(sizes > 0, sums / np.maximum(sizes, 1), previous)
         if np.square(centres - previous).sum() <= tolerance:
             break
     return centres
 
 
-def _nearest(points: Floats, centres: Floats) -> Indices:
-    labels: Indices = _distances(points, centres).argmin(axis=1)
+def _nearest_centres(points: Floats, centres: Floats) -> Indices:
+    labels: Indices = _partial_distances(points, centres).argmin(axis=1)
     return labels
 
 
-def _spread_centres(points: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Draw each centre with a chance in proportion to its squared distance from the others, the
-    best of a few draws.
-    """
-    norms = np.einsum("ij,ij->i", points, points)
-    centres = [points[rng.integers(len(points))]]
-    nearest = norms + _distances(points, centres[0][None])[:, 0]
-    while len(centres) < count:
-        nearest[nearest <= 1e-12 * norms] = 0
-        if not nearest.any():
-            break
-        drawn = points[rng.choice(len(points), 2 + int(math.log(count)), p=nearest / nearest.sum())]
-        outcomes = np.minimum(nearest[:, None], norms[:, None] + _distances(points, drawn))
-        best = outcomes.sum(axis=0).argmin()
-        centres.append(drawn[best])
-        nearest = outcomes[:, best]
-    return np.array(centres)
-
-
-def _distances(points: Floats, centres: Floats) -> Floats:
-    """Squared distances [point, centre], less each point's own squared length, which no comparison
-    needs.
-    """
+def _partial_distances(points: Floats, centres: Floats) -> Floats:
+    """Return squared distances as [point, centre], minus each point's squared norm."""
     distances: Floats = points @ (-2 * centres.T) + np.square(centres).sum(axis=1)
     return distances

@@ -1,7 +1,7 @@
-"""Stable-Baselines3's Soft Actor-Critic as a `BlackBox`. It needs the `learned` extra.
+"""Adapts a Stable-Baselines3 Soft Actor-Critic model for briefing. It needs the `learned` extra.
 
-This takes a model that is already loaded. `SAC.load` unpickles its file, which can run any code in
-it.
+It takes a model that is already loaded, because `SAC.load` unpickles its file and so can run any
+code in it.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -10,44 +10,46 @@ from typing import Any, Literal
 import numpy as np
 
 from opaque_ros.critical.gym import Visit
-from opaque_ros.critical.scores import Assessment, Floats, Indices, discretise
+from opaque_ros.critical.scores import Assessment, discretise
 from opaque_ros.errors import InputError
 from opaque_ros.extras import explain_missing_extras
+from opaque_ros.solver.core.arrays import Floats, Indices
 
 with explain_missing_extras():
     import torch
     from stable_baselines3 import SAC
     from stable_baselines3.common.vec_env import VecNormalize
 
-BATCH = 1024
-_TO_LOAD = (
-    "pass statistics=VecNormalize.load(FILE, DummyVecEnv([make_env])), with the file saved in "
-    "training"
+__all__ = ["SacPolicy"]
+
+_BATCH_SIZE = 1024
+_HOW_TO_PASS_STATISTICS = (
+    "pass statistics=VecNormalize.load(FILE, DummyVecEnv([make_env])), "
+    "with the file saved in training"
 )
 
 
 class SacPolicy:
-    """A SAC model over visits, with its continuous actions discretised.
+    """A SAC model as a policy for `brief_black_box`, with its continuous actions discretised.
 
-    Q is the least of the critics, as in SAC's own training. The features are the actor's last
-    hidden layer. An action's probability is the actor's mass on the continuous actions nearest to
-    it.
+    Q is the minimum over the critics, as in SAC's training. The features are the actor's last
+    hidden layer. An action's probability is the actor's probability mass on its cell of the grid.
 
     Args:
-        bins: how many values of each action axis to compare.
-        name: words for an action, given in the environment's units. By default, its numbers.
-        statistics: the `VecNormalize` that the model was trained under, or False if there was none.
-        By default, that
-            of the model's environment. A model's file does not hold it, so a loaded model needs
-            this argument.
+        model: The model, trained here or loaded.
+        bins: The number of values to compare on each action axis.
+        name: Names an action, given in the environment's units. By default, its numbers.
+        statistics: The `VecNormalize` that the model was trained with, or False if it had none.
+            By default, that of the model's environment. A model's file does not hold these
+            statistics, so a loaded model needs this argument.
 
     Attributes:
-        grid: the discrete actions in the environment's units, one to a row.
+        grid: The discrete actions in the environment's units, one per row.
+        actions: Their names.
 
     Raises:
-        InputError: for another kind of model, a loaded one with no `statistics`, statistics of
-        other observations, or
-            more than 4,096 actions.
+        InputError: If the model is not SAC, a loaded model has no `statistics`, the statistics
+            are of other observations, or the grid has more than 4,096 actions.
     """
 
     def __init__(
@@ -62,90 +64,84 @@ class SacPolicy:
             raise InputError(
                 f"expected a Stable-Baselines3 SAC model, found {type(model).__name__}"
             )
-        self._model, self._bins = model, bins
-        self._normaliser = None if statistics is False else _normaliser(model, statistics)
+        self._model = model
+        self._bins = bins
+        self._normaliser = None if statistics is False else _find_normaliser(model, statistics)
         space: Any = model.action_space
         self.grid = discretise(space.low, space.high, bins)
-        self.actions = tuple(map(name or _numbers, self.grid))
-        # The actor and the critics work in actions scaled to -1 to 1.
+        self.actions = tuple(map(name or _format_action, self.grid))
+        # The actor and the critics work on actions scaled to the range -1 to 1.
         ones = np.ones(self.grid.shape[1])
-        self._scaled = torch.as_tensor(
+        self._scaled_grid = torch.as_tensor(
             discretise(-ones, ones, bins), dtype=torch.float32, device=model.device
         )
 
     def act(self, observation: Any) -> Any:
-        """The model's deterministic action, which is not rounded to the grid."""
-        return self._model.predict(self._normalised(observation), deterministic=True)[0]
+        """Return the model's deterministic action, which is not rounded to the grid."""
+        action, _ = self._model.predict(self._normalise(observation), deterministic=True)
+        return action
 
     def assess(self, states: Sequence[Visit]) -> Assessment:
-        """The action shown is the grid's nearest to the one that `act` takes."""
+        """Assess visits. The chosen action is the grid's nearest to the one that `act` takes."""
         self._model.policy.set_training_mode(False)
         with torch.no_grad():
             batches = [
-                self._assess(states[first : first + BATCH])
-                for first in range(0, len(states), BATCH)
+                self._assess_batch(states[start : start + _BATCH_SIZE])
+                for start in range(0, len(states), _BATCH_SIZE)
             ]
-        features, q_values, chances, chosen = (
-            np.concatenate(parts) for parts in zip(*batches, strict=True)
-        )
+        features, q_values, probabilities, chosen = map(np.concatenate, zip(*batches, strict=True))
         return Assessment(
-            self.actions, features, q_values=q_values, probabilities=chances, chosen=chosen
+            self.actions, features, q_values=q_values, probabilities=probabilities, chosen=chosen
         )
 
-    def _assess(self, visits: Sequence[Visit]) -> tuple[Floats, Floats, Floats, Indices]:
-        actor, critic = self._model.actor, self._model.critic
-        seen, _ = self._model.policy.obs_to_tensor(
-            self._normalised(_stacked([v.observation for v in visits]))
-        )
-        features = actor.latent_pi(actor.extract_features(seen, actor.features_extractor))
-        q_values = torch.stack(
-            [
-                torch.cat(critic(seen, action.expand(len(visits), -1)), dim=1).amin(dim=1)
-                for action in self._scaled
-            ],
-            dim=1,
-        )
-        mean, log_std, extras = actor.get_action_dist_params(seen)
+    def _assess_batch(self, visits: Sequence[Visit]) -> tuple[Floats, Floats, Floats, Indices]:
+        actor = self._model.actor
+        stacked = _stack([visit.observation for visit in visits])
+        observations, _ = self._model.policy.obs_to_tensor(self._normalise(stacked))
+        features = actor.latent_pi(actor.extract_features(observations, actor.features_extractor))
+
+        q_columns = []
+        for action in self._scaled_grid:
+            by_critic = self._model.critic(observations, action.expand(len(visits), -1))
+            q_columns.append(torch.cat(by_critic, dim=1).amin(dim=1))
+        q_values = torch.stack(q_columns, dim=1)
+
+        mean, log_std, extras = actor.get_action_dist_params(observations)
         gaussian: Any = actor.action_dist.proba_distribution(mean, log_std, **extras).distribution
-        chosen = torch.cdist(torch.tanh(mean), self._scaled).argmin(dim=1)
-        chances = self._masses(gaussian.mean.cpu().double(), gaussian.stddev.cpu().double())
-        return features.cpu().numpy(), q_values.cpu().numpy(), chances.numpy(), chosen.cpu().numpy()
+        masses = self._cell_masses(gaussian.mean.cpu().double(), gaussian.stddev.cpu().double())
+        chosen = torch.cdist(torch.tanh(mean), self._scaled_grid).argmin(dim=1)
+        return features.cpu().numpy(), q_values.cpu().numpy(), masses.numpy(), chosen.cpu().numpy()
 
-    def _masses(self, mean: torch.Tensor, deviation: torch.Tensor) -> torch.Tensor:
-        """The chance of each cell of the grid.
-
-        Each axis is an independent Gaussian, squashed by tanh.
-        """
+    def _cell_masses(self, mean: torch.Tensor, std: torch.Tensor) -> torch.Tensor:
+        """Return each grid cell's probability. The axes are independent tanh-squashed Gaussians."""
         centres = np.linspace(-1, 1, self._bins)
-        edges = torch.atanh(
-            torch.tensor([-1, *(centres[1:] + centres[:-1]) / 2, 1], dtype=torch.float64)
-        )
-        by_axis = (
-            torch.special.ndtr((edges - mean[..., None]) / deviation[..., None]).diff().clamp(min=0)
-        )
+        midpoints = (centres[1:] + centres[:-1]) / 2
+        edges = torch.atanh(torch.tensor([-1, *midpoints, 1], dtype=torch.float64))
+        cumulative = torch.special.ndtr((edges - mean[..., None]) / std[..., None])
         joint = torch.ones(len(mean), 1, dtype=torch.float64)
-        for masses in by_axis.unbind(dim=1):
-            joint = (joint[:, :, None] * masses[:, None]).flatten(1)
+        for axis_masses in cumulative.diff().clamp(min=0).unbind(dim=1):
+            joint = (joint[:, :, None] * axis_masses[:, None]).flatten(1)
         return joint
 
-    def _normalised(self, observation: Any) -> Any:
-        return (
-            observation if self._normaliser is None else self._normaliser.normalize_obs(observation)
-        )
+    def _normalise(self, observation: Any) -> Any:
+        if self._normaliser is None:
+            return observation
+        return self._normaliser.normalize_obs(observation)
 
 
-def _normaliser(model: SAC, given: VecNormalize | None) -> VecNormalize | None:
+def _find_normaliser(model: SAC, given: VecNormalize | None) -> VecNormalize | None:
+    """Return the statistics that the model was trained with, or raise if they are in doubt."""
     normaliser = model.get_vec_normalize_env() if given is None else given
     if normaliser is None:
         if _is_loaded(model):
             raise _unknown_statistics(
-                "this SAC model was loaded, and its file does not say how it saw observations"
+                "this SAC model was loaded, and its file does not say how observations were scaled"
             )
         return None
     if not isinstance(normaliser, VecNormalize):
         raise InputError(
             f"statistics must be False or a VecNormalize, found {type(normaliser).__name__}; "
-            f"{_TO_LOAD}"
+            f"{_HOW_TO_PASS_STATISTICS}"
         )
     if normaliser.observation_space != model.observation_space:
         raise InputError(
@@ -153,45 +149,49 @@ def _normaliser(model: SAC, given: VecNormalize | None) -> VecNormalize | None:
             f"and the model's are in {model.observation_space}"
         )
     if normaliser.norm_obs and _is_loaded(model):
-        moments = (
-            normaliser.obs_rms.values()
-            if isinstance(normaliser.obs_rms, dict)
-            else [normaliser.obs_rms]
-        )
-        seen = int(min(each.count for each in moments))
-        # Statistics that were passed on purpose may have been frozen early in training.
-        if seen < 1 or (given is None and seen < model.num_timesteps):
+        count = _observation_count(normaliser)
+        # Statistics that were passed explicitly may have been frozen early in training.
+        if count < 1 or (given is None and count < model.num_timesteps):
             raise _unknown_statistics(
-                f"this loaded SAC model has a new VecNormalize, of {seen} observations"
+                f"this loaded SAC model has a new VecNormalize, of {count} observations"
             )
     return normaliser
 
 
+def _observation_count(normaliser: VecNormalize) -> int:
+    if isinstance(normaliser.obs_rms, dict):
+        return int(min(moments.count for moments in normaliser.obs_rms.values()))
+    return int(normaliser.obs_rms.count)
+
+
 def _is_loaded(model: SAC) -> bool:
-    """Whether its weights were trained elsewhere, and came by `SAC.load` or `set_parameters`."""
+    """Return whether the weights came from `SAC.load` or `set_parameters`, and not `learn`."""
     if model.env is None:
         return True
     is_trained = bool(model.num_timesteps or model.actor.optimizer.state)
-    # `learn` makes the logger and fills the replay buffer. A model's file holds neither.
-    has_learnt_here = (
+    # `learn` creates the logger and fills the replay buffer. A model's file holds neither.
+    was_trained_here = (
         hasattr(model, "logger")
         and model.replay_buffer is not None
         and model.replay_buffer.size() > 0
     )
-    return is_trained and not has_learnt_here
+    return is_trained and not was_trained_here
 
 
 def _unknown_statistics(cause: str) -> InputError:
     return InputError(
-        f"{cause}. If it was trained under VecNormalize, {_TO_LOAD}. If not, pass statistics=False."
+        f"{cause}. If it was trained under VecNormalize, {_HOW_TO_PASS_STATISTICS}. "
+        "If not, pass statistics=False."
     )
 
 
-def _stacked(observations: Sequence[Any]) -> Any:
-    if isinstance(observations[0], Mapping):
-        return {key: np.stack([each[key] for each in observations]) for key in observations[0]}
-    return np.stack(observations)
+def _stack(observations: Sequence[Any]) -> Any:
+    if not isinstance(observations[0], Mapping):
+        return np.stack(observations)
+    return {
+        key: np.stack([observation[key] for observation in observations]) for key in observations[0]
+    }
 
 
-def _numbers(action: Floats) -> str:
+def _format_action(action: Floats) -> str:
     return ", ".join(f"{round(number, 9) + 0.0:+.4g}" for number in action)

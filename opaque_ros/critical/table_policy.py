@@ -148,7 +148,7 @@ def critical_situations(
         InputError: for an unknown type.
     """
     policy = TablePolicy(table, robot_type)
-    cut = find_critical(policy.assess(policy.situations()), selection).cut
+    cut = find_critical(policy.assess(policy.situations()), selection).cutoff
     situations = policy.situations(supervised=True)
     scores = find_critical(policy.assess(situations), selection).criticality
     return {

@@ -31,7 +31,7 @@ class Walk:
 def test_a_rollout_keeps_each_observation_until_the_episode_or_the_limit_ends():
     (episode,) = roll_out(Walk(), lambda _: 2, [0])
     assert [visit.observation[0] for visit in episode] == [3, 5, 7, 9]
-    assert [len(episode) for episode in roll_out(Walk(), lambda _: 0, [0, 1], most_steps=7)] == [
+    assert [len(episode) for episode in roll_out(Walk(), lambda _: 0, [0, 1], max_steps=7)] == [
         7,
         7,
     ]

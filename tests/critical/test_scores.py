@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opaque_ros.critical import Assessment, discretise, entropy, soft_policy, value_gap
+from opaque_ros.critical import Assessment, discretise
+from opaque_ros.critical.scores import entropy, soft_policy, value_gap
 from opaque_ros.errors import InputError
 
 rows = st.lists(st.floats(-1e3, 1e3), min_size=1, max_size=6)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from opaque_ros.critical import Selection, TablePolicy, brief, critical_situations
+from opaque_ros.critical import Selection, brief, critical_situations
+from opaque_ros.critical.table_policy import TablePolicy
 from opaque_ros.games import BUILT_IN, Game, RobotType, load_game
 from opaque_ros.solver import Situation, solve
 

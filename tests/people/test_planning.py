@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from opaque_ros.critical import TablePolicy, brief
+from opaque_ros.critical import brief
+from opaque_ros.critical.table_policy import TablePolicy
 from opaque_ros.errors import InputError
 from opaque_ros.games import RobotType, load_game
 from opaque_ros.people import People, plan_for

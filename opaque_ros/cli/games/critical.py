@@ -14,15 +14,15 @@ from opaque_ros.cli.games.formatting import setting_columns
 from opaque_ros.cli.printing import announce_written, format_columns, json_line
 from opaque_ros.critical import (
     Briefing,
-    CriticalityMethod,
     Selection,
-    TablePolicy,
     brief,
     briefing_html,
     find_critical,
     load_briefing,
     save_briefing,
 )
+from opaque_ros.critical.selection import CriticalityMethod
+from opaque_ros.critical.table_policy import TablePolicy
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game
 from opaque_ros.games.files.loading import GAME_NAMES

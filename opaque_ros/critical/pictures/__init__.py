@@ -1,5 +1,5 @@
-"""Drawing states. A `Sketch` is all that an `Artist` of one's own needs."""
+"""Draws states for briefings: `sketch` is a small SVG canvas, and the rest draw games on it."""
 
-from opaque_ros.critical.pictures.sketch import ACTION, Sketch, png_uri
+from opaque_ros.critical.pictures.sketch import Sketch, png_uri
 
-__all__ = ["ACTION", "Sketch", "png_uri"]
+__all__ = ["Sketch", "png_uri"]

@@ -5,7 +5,7 @@ import re
 import textwrap
 
 from opaque_ros.critical.pictures.grid import GridPainter
-from opaque_ros.critical.pictures.sketch import ACTION, QUIET, Sketch
+from opaque_ros.critical.pictures.sketch import ACTION_COLOUR, MUTED_COLOUR, Sketch
 from opaque_ros.games import FallibleTower, GridGame, Size, TowerGame
 from opaque_ros.solver import PolicyTable, Situation
 
@@ -56,7 +56,7 @@ class GameArtist:
             paint_tower(sketch, self._game, state.step, action)
         else:
             _paint_words(sketch, self._game.state_in_words(state.state), action)
-        sketch.text(sketch.width / 2, 12, self._turn(state), fill=QUIET)
+        sketch.text(sketch.width / 2, 12, self._turn(state), fill=MUTED_COLOUR)
         if action is not None:
             sketch.banner(action)
         return sketch.uri()
@@ -74,7 +74,7 @@ def _paint_words(sketch: Sketch, words: str, action: str | None) -> None:
         sketch.text(sketch.width / 2, 128 + 26 * (place - (len(lines) - 1) / 2), line, 20)
     sketch.explain("how things stand").text(24, 24, "Aa", 30)
     if action is not None:
-        sketch.explain("the robot's move", ACTION)
+        sketch.explain("the robot's move", ACTION_COLOUR)
 
 
 MOST_ROUNDS_DRAWN = 3
@@ -88,14 +88,14 @@ def paint_tower(sketch: Sketch, game: TowerGame, step: int, action: str | None) 
     top = _TABLE
     for _ in range(2 * min(step, MOST_ROUNDS_DRAWN)):
         top -= 20
-        sketch.box(_LEFT, top, _WIDTH, 20, _EARLIER, stroke=QUIET, rx=2)
+        sketch.box(_LEFT, top, _WIDTH, 20, _EARLIER, stroke=MUTED_COLOUR, rx=2)
     if step:
-        sketch.explain("an earlier block").box(4, 12, 40, 24, _EARLIER, stroke=QUIET)
+        sketch.explain("an earlier block").box(4, 12, 40, 24, _EARLIER, stroke=MUTED_COLOUR)
         sketch.text(
             225,
             (top + _TABLE) / 2,
             f"{'up to ' * isinstance(game, FallibleTower)}{2 * step} blocks so far",
-            fill=QUIET,
+            fill=MUTED_COLOUR,
         )
     top -= 28
     _slot(sketch, top, 28, "the person's block")
@@ -105,19 +105,25 @@ def paint_tower(sketch: Sketch, game: TowerGame, step: int, action: str | None) 
     block = next(block for block in game.blocks if block.name == action)
     height = 42 if block.size is Size.LARGE else 28
     named = (_PAINTS[word] for word in re.findall("[a-z]+", action.lower()) if word in _PAINTS)
-    paint = block.colour or next(named, QUIET)
-    sketch.box(_LEFT, top - height, _WIDTH, height, paint, stroke=ACTION, stroke_width=3, rx=2)
-    sketch.explain("the robot's choice").box(4, 12, 40, 24, paint, stroke=ACTION, stroke_width=6)
+    paint = block.colour or next(named, MUTED_COLOUR)
+    sketch.box(
+        _LEFT, top - height, _WIDTH, height, paint, stroke=ACTION_COLOUR, stroke_width=3, rx=2
+    )
+    sketch.explain("the robot's choice").box(
+        4, 12, 40, 24, paint, stroke=ACTION_COLOUR, stroke_width=6
+    )
     # On a white label, the name can be read whatever the paint.
     sketch.box(_LEFT + 6, top - height / 2 - 8, _WIDTH - 12, 16, "#fff", rx=3)
-    sketch.text(_LEFT + _WIDTH / 2, top - height / 2, action, room=_WIDTH - 12)
+    sketch.text(_LEFT + _WIDTH / 2, top - height / 2, action, max_width=_WIDTH - 12)
     sketch.text(225, top - height / 2, f"the robot's block ({block.size.value})")
 
 
 def _slot(sketch: Sketch, top: float, height: float, label: str) -> None:
-    sketch.box(_LEFT, top, _WIDTH, height, "#fff", stroke=QUIET, stroke_dasharray="4 3", rx=2)
-    sketch.text(_LEFT + _WIDTH / 2, top + height / 2, "?", 14, QUIET)
+    sketch.box(
+        _LEFT, top, _WIDTH, height, "#fff", stroke=MUTED_COLOUR, stroke_dasharray="4 3", rx=2
+    )
+    sketch.text(_LEFT + _WIDTH / 2, top + height / 2, "?", 14, MUTED_COLOUR)
     sketch.text(225, top + height / 2, label)
     sketch.explain("not yet chosen").box(
-        4, 12, 40, 24, "#fff", stroke=QUIET, stroke_width=2, stroke_dasharray="6 4"
+        4, 12, 40, 24, "#fff", stroke=MUTED_COLOUR, stroke_width=2, stroke_dasharray="6 4"
     )

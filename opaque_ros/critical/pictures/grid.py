@@ -6,7 +6,14 @@ import itertools
 
 import numpy as np
 
-from opaque_ros.critical.pictures.sketch import ACTION, ASPHALT, INK, PERSON, QUIET, ROBOT, Sketch
+from opaque_ros.critical.pictures.sketch import (
+    ACTION_COLOUR,
+    MUTED_COLOUR,
+    PERSON_COLOUR,
+    ROBOT_COLOUR,
+    TEXT_COLOUR,
+    Sketch,
+)
 from opaque_ros.critical.scores import Floats
 from opaque_ros.games import GridGame, State
 
@@ -30,7 +37,7 @@ class GridPainter:
         self._pay += rules.final_reward
         self._is_driving = len(game.axes) == 2 and "forward" in game.robot_moves
         self._is_road = self._is_driving and list(game.axes) == ["x", "y"]
-        self._ground = ASPHALT if self._is_road else "#fff"
+        self._ground = "#4a515e" if self._is_road else "#fff"
         # A car that faces up the page has its left, which is the positive side, on the left.
         self._is_mirrored = self._is_driving and game.robot_moves["forward"][0] == 0
 
@@ -55,15 +62,17 @@ class GridPainter:
                 self._paint_cell(sketch, *centre(x, y), width, height, pay)
         self._paint_lines(sketch, len(xs), len(ys), bottom, height)
         for x in (xs[0], xs[-1]):
-            sketch.text(centre(x)[0], bottom + 10, f"{x:g}", 11, QUIET)
-        sketch.text(_LEFT + _WIDTH / 2, bottom + 10, names[0], 11, QUIET, room=180)
+            sketch.text(centre(x)[0], bottom + 10, f"{x:g}", 11, MUTED_COLOUR)
+        sketch.text(_LEFT + _WIDTH / 2, bottom + 10, names[0], 11, MUTED_COLOUR, max_width=180)
         if len(state) > 1:
             for y, label in (
                 (ys[0], f"{ys[0]:g}"),
                 (ys[-1], f"{ys[-1]:g}"),
                 ((ys[0] + ys[-1]) / 2, names[1]),
             ):
-                sketch.text(_LEFT / 2, centre(xs[0], y)[1], label, 11, QUIET, room=_LEFT)
+                sketch.text(
+                    _LEFT / 2, centre(xs[0], y)[1], label, 11, MUTED_COLOUR, max_width=_LEFT
+                )
         here = centre(*state[:2])
         if action is not None:
             arrival = self._game.move(state, human, action)
@@ -103,7 +112,7 @@ class GridPainter:
             0, 0, 48, 48, _GAIN if pay > 0 else _LOSS, opacity=0.7
         )
         if 6 * len(label := f"{pay:.4g}") <= width and height >= 11:
-            sketch.text(x, y, label, 10, "#fff" if self._is_road else INK)
+            sketch.text(x, y, label, 10, "#fff" if self._is_road else TEXT_COLOUR)
 
     def _paint_lines(
         self, sketch: Sketch, columns: int, rows: int, bottom: float, height: float
@@ -121,19 +130,23 @@ class GridPainter:
             ahead = self._game.robot_moves["forward"]
             sketch.car(*here, 30, heading=float(np.degrees(np.arctan2(ahead[0], ahead[1]))))
         else:
-            sketch.shape("circle", cx=here[0], cy=here[1], r=8, fill=ROBOT, stroke=INK)
+            sketch.shape(
+                "circle", cx=here[0], cy=here[1], r=8, fill=ROBOT_COLOUR, stroke=TEXT_COLOUR
+            )
 
 
 def _paint_arrival(sketch: Sketch, x: float, y: float, width: float, height: float) -> None:
     sketch.box(x, y, width, height, "none", stroke="#fff", stroke_width=5)
-    sketch.box(x, y, width, height, "none", stroke=INK, stroke_width=2.5, stroke_dasharray="5 3")
+    sketch.box(
+        x, y, width, height, "none", stroke=TEXT_COLOUR, stroke_width=2.5, stroke_dasharray="5 3"
+    )
 
 
 def _paint_moves(sketch: Sketch, here: tuple[float, float], robot: Floats, person: Floats) -> None:
     """Both arrows start at the team, and lie side by side where they point the same way."""
     for whose, push, other, fill, side in (
-        ("robot", robot, person, ACTION, 1),
-        ("person", person, robot, PERSON, -1),
+        ("robot", robot, person, ACTION_COLOUR, 1),
+        ("person", person, robot, PERSON_COLOUR, -1),
     ):
         start, initial = np.array(here, float), whose[0].upper()
         if not push.any():
@@ -158,5 +171,5 @@ def _paint_initial(
     sketch: Sketch, centre: Floats, initial: str, fill: str, scale: float = 1
 ) -> None:
     """Says whose an arrow is to someone who cannot tell the colours apart."""
-    sketch.shape("circle", cx=centre[0], cy=centre[1], r=7 * scale, fill=fill, stroke=INK)
+    sketch.shape("circle", cx=centre[0], cy=centre[1], r=7 * scale, fill=fill, stroke=TEXT_COLOUR)
     sketch.text(centre[0], centre[1], initial, 10 * scale)
