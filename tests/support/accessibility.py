@@ -13,7 +13,8 @@ WATCH = """() => {
   const scope = document.querySelector(":modal") ?? document.body;
   const shown = (selector) => [...scope.querySelectorAll(selector)].filter((each) =>
     each.checkVisibility({ visibilityProperty: true }) && !each.closest("[inert], :disabled"));
-  const controls = "a[href], button, input, select, textarea, summary, [tabindex]:not([tabindex='-1'])";
+  const controls =
+    "a[href], button, input, select, textarea, summary, [tabindex]:not([tabindex='-1'])";
   const pointed = (each) => getComputedStyle(each).cursor === "pointer";
   // The cover of input.js is there for half a second after a click, and is no control.
   const mouseOnly = shown(":not(#cover)").filter((each) =>
@@ -24,11 +25,14 @@ WATCH = """() => {
 STRIKE_OFF = """() => {
   const focused = document.activeElement;
   const ringed = (each) => each && getComputedStyle(each).outlineStyle !== "none";
-  const isReached = (each) => each === focused || (each.type === "radio" && each.name === focused.name);
+  const isReached = (control) =>
+    control === focused || (control.type === "radio" && control.name === focused.name);
   if (tabWalk.waiting.includes(focused) && !ringed(focused) && !ringed(focused.closest("label"))) {
     tabWalk.unmarked.add(focused);
   }
-  tabWalk.waiting = tabWalk.waiting.filter((each) => each.isConnected && !each.disabled && !isReached(each));
+  tabWalk.waiting = tabWalk.waiting.filter(
+    (control) => control.isConnected && !control.disabled && !isReached(control),
+  );
   return tabWalk.waiting.length;
 }"""
 FAULTS = """() => {

@@ -20,8 +20,8 @@ from tests.support.accessibility import assert_accessible
 from tests.support.browser import agree, keep_picture
 
 
-class FakeBench:
-    """The console's `Bench`. It counts stops, and is played while the page is not looking."""
+class FakeBackend:
+    """A `ConsoleBackend` with no nodes. It counts stops, and is played while the page is not looking."""
 
     picture = b""
 
@@ -55,19 +55,19 @@ class FakeBench:
 
 
 @pytest.fixture
-def desk(page, plans, tmp_path, request):
+def backend(page, plans, tmp_path, request):
     with closing(EventLog(tmp_path / "day.sqlite", durable=False)) as log:
-        made = FakeBench(BenchSession(log, plans["towers"], **getattr(request, "param", {})))
-        made.session.enrol("007")
-        with closing(Server(console_routes(made, "secret"))) as server:
+        created = FakeBackend(BenchSession(log, plans["towers"], **getattr(request, "param", {})))
+        created.session.enrol("007")
+        with closing(Server(console_routes(created, "secret"))) as server:
             page.goto(f"{server.url}#secret")
             page.wait_for_selector("#step:has-text('007')")
-            yield made
+            yield created
             page.goto("about:blank")
 
 
 no_camera = pytest.mark.parametrize(
-    "desk", [{"tapped": True, "by_hand": True}], indirect=True, ids=["no camera"]
+    "backend", [{"tapped": True, "by_hand": True}], indirect=True, ids=["no camera"]
 )
 
 
@@ -76,33 +76,33 @@ def stops_with(page, press):
         press()
 
 
-def test_a_correction_keeps_its_round_through_a_refresh_and_is_shown_first(page, desk):
-    desk.play(lambda: desk.height() == 3)
+def test_a_correction_keeps_its_round_through_a_refresh_and_is_shown_first(page, backend):
+    backend.play(lambda: backend.height() == 3)
     page.wait_for_selector("#step:has-text('Tower 1')")
     page.wait_for_selector("#tower :nth-child(3 of .block)")
     page.select_option("#round", "Round 3")
     page.select_option("#corrected", "blue")
-    desk.play(lambda: built(desk.session))
+    backend.play(lambda: built(backend.session))
     page.wait_for_selector("#step:has-text('Your guess')")
     page.click("#correct")
     assert page.inner_text("#question") == "Round 3: change the person's block from red to blue?"
     assert_accessible(page)
     keep_picture(page, "console-correct")
-    assert desk.session.trial.state.tower.blocks[::2] == ("red", "red", "red")
+    assert backend.session.trial.state.tower.blocks[::2] == ("red", "red", "red")
     agree(page, "glare")
     page.wait_for_selector("#tower :text('blue')")
-    assert desk.session.trial.state.tower.blocks[::2] == ("red", "red", "blue")
+    assert backend.session.trial.state.tower.blocks[::2] == ("red", "red", "blue")
 
 
-def test_a_void_names_its_tower_and_asks_first_and_stop_does_not_wait_for_the_answer(page, desk):
-    desk.play(lambda: len(built(desk.session)) == 1)
+def test_a_void_names_its_tower_and_asks_first_and_stop_does_not_wait_for_the_answer(page, backend):
+    backend.play(lambda: len(built(backend.session)) == 1)
     page.wait_for_selector("#step:has-text('Your guess')")
     page.click("#void")
     page.fill("#reason", "a sneeze")
     assert "007: Tower 1 of 8 is complete" in page.inner_text("#question")
     stops_with(page, lambda: page.keyboard.press("Escape"))
     stops_with(page, lambda: page.click("#stop"))
-    desk.play(lambda: desk.session.participant.status is Status.FINISHED)
+    backend.play(lambda: backend.session.participant.status is Status.FINISHED)
     page.click("#yes")
     page.wait_for_selector("#problem:has-text('things have changed')")
 
@@ -113,10 +113,10 @@ def test_a_void_names_its_tower_and_asks_first_and_stop_does_not_wait_for_the_an
     )
     keep_picture(page, "console-void")
     page.click("#no")
-    assert (len(built(desk.session)), desk.stops) == (8, 2)
+    assert (len(built(backend.session)), backend.stops) == (8, 2)
 
 
-def test_a_stop_that_fails_stays_on_screen(page, desk):
+def test_a_stop_that_fails_stays_on_screen(page, backend):
     page.route(
         "**/command",
         lambda route: route.fulfill(status=503, content_type="text/plain", body="no arm"),
@@ -130,8 +130,10 @@ def test_a_stop_that_fails_stays_on_screen(page, desk):
     assert_accessible(page)
 
 
-def test_a_reason_goes_with_its_own_question_and_the_robots_block_is_preselected(page, desk):
-    desk.play(lambda: desk.height() == 0 and desk.session.trial.state.phase is Phase.PERSON)
+def test_a_reason_goes_with_its_own_question_and_the_robots_block_is_preselected(page, backend):
+    backend.play(
+        lambda: backend.height() == 0 and backend.session.trial.state.phase is Phase.PERSON
+    )
     page.wait_for_selector("#prompt:has-text('Waiting for the participant')")
     page.wait_for_selector("#step:has-text('Tower 1')")
     page.click("#void")
@@ -143,30 +145,32 @@ def test_a_reason_goes_with_its_own_question_and_the_robots_block_is_preselected
     assert page.input_value("#reason") == ""
     agree(page, "glare")
     page.wait_for_selector("#tower :text('yellow')")
-    assert desk.session.trial.state.tower.entered == ((0, "glare"),)
+    assert backend.session.trial.state.tower.entered == ((0, "glare"),)
     assert page.input_value("#block") == ""
 
-    desk.play(lambda: desk.session.trial.state.phase is Phase.CONFIRMING)
+    backend.play(lambda: backend.session.trial.state.phase is Phase.CONFIRMING)
     page.wait_for_selector("#prompt:has-text('Waiting to see')")
-    assert page.input_value("#block") == desk.session.trial.state.tower.chosen
+    assert page.input_value("#block") == backend.session.trial.state.tower.chosen
 
 
-def test_the_condition_is_hidden_again_for_the_next_game(page, desk):
-    desk.play(lambda: desk.height() == 0)
+def test_the_condition_is_hidden_again_for_the_next_game(page, backend):
+    backend.play(lambda: backend.height() == 0)
     page.wait_for_selector("#step:has-text('Tower 1')")
     page.check("#reveal")
     page.wait_for_selector("#condition:not(:empty)")
-    desk.play(lambda: built(desk.session) and desk.session.trial.state.playing)
+    backend.play(lambda: built(backend.session) and backend.session.trial.state.playing)
     page.wait_for_selector("#step:has-text('Tower 2')")
     assert (page.is_checked("#reveal"), page.inner_text("#condition")) == (False, "")
 
 
-def test_a_mistyped_enrolment_is_cancelled_with_no_debrief_and_no_trace_on_the_console(page, desk):
+def test_a_mistyped_enrolment_is_cancelled_with_no_debrief_and_no_trace_on_the_console(
+    page, backend
+):
     page.fill("#note", "seems nervous")
     page.click("#cancel")
     page.click("#yes")
     page.wait_for_selector("#prompt:text('Enrol the next')")
-    assert desk.session.page().text.startswith("Welcome")
+    assert backend.session.page().text.startswith("Welcome")
     assert (
         page.input_value("#note"),
         page.inner_text("#unsaved"),
@@ -176,31 +180,32 @@ def test_a_mistyped_enrolment_is_cancelled_with_no_debrief_and_no_trace_on_the_c
     page.keyboard.press("Enter")
     page.wait_for_selector("#step:has-text('070')")
     assert [
-        (name, each.enrolment.seat) for name, each in desk.session.study.roster.participants.items()
+        (name, each.enrolment.seat)
+        for name, each in backend.session.study.roster.participants.items()
     ] == [("070", 0)]
-    desk.play(lambda: desk.session.trial.state.playing)
+    backend.play(lambda: backend.session.trial.state.playing)
     page.wait_for_selector("#cancel", state="hidden")
 
 
-def test_the_reason_for_a_hesitation_stays_after_it(page, desk):
-    desk.hesitation = "The camera's picture is late."
+def test_the_reason_for_a_hesitation_stays_after_it(page, backend):
+    backend.hesitation = "The camera's picture is late."
     page.wait_for_selector("#hesitation:has-text('picture is late')")
-    desk.hesitation = ""
+    backend.hesitation = ""
     page.fill("#note", "it waited")
     page.click("#add-note")
     page.wait_for_selector("#notes li")
     assert "picture is late" in page.inner_text("#hesitation")
 
 
-def start_practice(page, desk):
-    desk.play(lambda: desk.session.trial.state.playing)
+def start_practice(page, backend):
+    backend.play(lambda: backend.session.trial.state.playing)
     page.wait_for_selector("#person-blocks button:enabled")
-    return desk.session.trial
+    return backend.session.trial
 
 
 @no_camera
-def test_without_a_camera_blocks_are_pressed_scored_and_undone(page, desk):
-    trial = start_practice(page, desk)
+def test_without_a_camera_blocks_are_pressed_scored_and_undone(page, backend):
+    trial = start_practice(page, backend)
     assert "see" not in page.inner_text("#prompt") and page.is_hidden("#enter")
     page.click("#person-blocks button:text('red')")
     page.click("#confirm:has-text('green')")
@@ -216,15 +221,15 @@ def test_without_a_camera_blocks_are_pressed_scored_and_undone(page, desk):
     keep_picture(page, "console-phone")
     page.click("#confirm")
     page.wait_for_selector("#score:text-is('Score: 5 (+5)')")
-    assert (trial.state.tower.blocks, len(desk.session.participant.timings)) == (
+    assert (trial.state.tower.blocks, len(backend.session.participant.timings)) == (
         ("green", "green"),
         1,
     )
 
 
 @no_camera
-def test_enter_pressed_again_records_no_second_block_however_late(page, desk):
-    trial = start_practice(page, desk)
+def test_enter_pressed_again_records_no_second_block_however_late(page, backend):
+    trial = start_practice(page, backend)
     page.clock.install()
     for button, height in (("#person-blocks button:text('green')", 1), ("#confirm", 2)):
         page.press(button, "Enter")
@@ -239,9 +244,9 @@ def test_enter_pressed_again_records_no_second_block_however_late(page, desk):
 
 
 @no_camera
-def test_without_a_camera_a_stopped_tower_takes_no_block(page, desk):
-    trial = start_practice(page, desk)
-    with desk.lock:
+def test_without_a_camera_a_stopped_tower_takes_no_block(page, backend):
+    trial = start_practice(page, backend)
+    with backend.lock:
         trial.enter("red")
         trial.pause(Paused(Cause.STOPPED, "Stopped."))
     page.wait_for_selector("#prompt:has-text('Resume')")
@@ -251,17 +256,17 @@ def test_without_a_camera_a_stopped_tower_takes_no_block(page, desk):
         ConsoleCommand(ConsoleAction.UNDO),
     ):
         with pytest.raises(InputError, match="resume it first"):
-            desk.carry_out(command)
+            backend.carry_out(command)
     assert trial.state.tower.blocks == ("red",)
 
 
-def test_a_closed_session_shows_the_welcome_and_each_note_says_whose_it_is(page, desk):
-    desk.play(lambda: desk.session.participant.status is Status.FINISHED)
+def test_a_closed_session_shows_the_welcome_and_each_note_says_whose_it_is(page, backend):
+    backend.play(lambda: backend.session.participant.status is Status.FINISHED)
     page.wait_for_selector("#add-note:text-is('Add a note on 007')")
     page.fill("#note", "was in a hurry")
     page.click("#close")
     page.wait_for_selector("#prompt:text('Enrol the next')")
-    assert desk.session.page().text.startswith("Welcome")
+    assert backend.session.page().text.startswith("Welcome")
     assert (page.input_value("#note"), "a note on 007" in page.inner_text("#unsaved")) == ("", True)
     page.select_option("#about", "007")
     page.click("#add-note:text-is('Add a note on 007')")
@@ -276,14 +281,14 @@ def test_a_closed_session_shows_the_welcome_and_each_note_says_whose_it_is(page,
     page.fill("#id", "008")
     page.click("#enrol")
     page.wait_for_selector("#add-note:text-is('Add a note on 008')")
-    roster = desk.session.study.roster
+    roster = backend.session.study.roster
     assert (roster.participants["007"].notes, roster.notes) == (
         ["was in a hurry"],
         ["the lamp flickers"],
     )
 
 
-def test_a_review_outlasts_enter_shows_its_saved_marks_and_hears_escape(page, desk):
+def test_a_review_outlasts_enter_shows_its_saved_marks_and_hears_escape(page, backend):
     page.click("#policies tr:first-child button")
     page.fill("#state", "the first round")
     page.click("#mark")
@@ -300,4 +305,4 @@ def test_a_review_outlasts_enter_shows_its_saved_marks_and_hears_escape(page, de
     page.wait_for_selector("#marks li:has-text('the first round (wrongly critical)')")
     assert_accessible(page)
     keep_picture(page, "console-review")
-    assert (page.input_value("#verdict-note"), desk.stops) == ("too eager", 1)
+    assert (page.input_value("#verdict-note"), backend.stops) == ("too eager", 1)

@@ -213,9 +213,7 @@ def test_on_a_slow_connection_a_move_shows_at_once_and_a_retry_is_no_move(page, 
     assert (page.inner_text("#queued"), len(site.participant().moves)) == ("", 1)
 
 
-def test_the_next_person_at_a_shared_browser_finds_no_consent_ticked_and_whoever_declines_can_hand_over(
-    page, serve
-):
+def test_a_shared_browser_forgets_consent_and_can_be_handed_over_after_a_refusal(page, serve):
     page.goto(serve(shared_browser=True).url)
     page.check("[value='I agree']")
     page.reload()

@@ -33,7 +33,8 @@ ILLEGIBLE = """(selector) => {
   const walk = document.createTreeWalker(document.querySelector(selector), NodeFilter.SHOW_TEXT);
   const [boxes, faults] = [[], []];
   while (walk.nextNode()) {
-    const [text, part, range] = [walk.currentNode.data, walk.currentNode.parentElement, new Range()];
+    const { data: text, parentElement: part } = walk.currentNode;
+    const range = new Range();
     range.selectNode(walk.currentNode);
     const box = range.getBoundingClientRect();
     if (!text.trim() || !box.width) continue;
@@ -42,7 +43,8 @@ ILLEGIBLE = """(selector) => {
     const isBroken = text.length < 5 && range.getClientRects().length > 1;
     const meets = (other) => Math.min(box.right, other.right) - Math.max(box.left, other.left) > 1
       && Math.min(box.bottom, other.bottom) - Math.max(box.top, other.top) > 4;
-    if (isSmall || isBroken || box.left < 0 || box.right > innerWidth || boxes.some(meets)) faults.push(text);
+    const isOffScreen = box.left < 0 || box.right > innerWidth;
+    if (isSmall || isBroken || isOffScreen || boxes.some(meets)) faults.push(text);
     boxes.push(...range.getClientRects());
   }
   return faults;

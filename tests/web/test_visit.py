@@ -26,7 +26,8 @@ HEADLINES = {
 }
 CUT_OFF = """(scrolling) => [...document.querySelectorAll("body *")].filter((part) => {
     const box = part.getBoundingClientRect();
-    const frame = (part.parentElement.closest(".panel, #opening, #ending") ?? document.body).getBoundingClientRect();
+    const container = part.parentElement.closest(".panel, #opening, #ending") ?? document.body;
+    const frame = container.getBoundingClientRect();
     const isLow = box.bottom > Math.min(frame.bottom, innerHeight) + 1 && !part.closest(scrolling);
     const isClipped = part.matches(".block") && part.scrollWidth > part.clientWidth + 1;
     return box.width && (isLow || isClipped || box.right > Math.min(frame.right, innerWidth) + 1);
