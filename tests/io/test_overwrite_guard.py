@@ -48,7 +48,7 @@ def test_any_other_file_needs_force(tmp_path, origin):
     before = path.read_text()
     with pytest.raises(InputError, match=r"a\.yaml exists.*--force"):
         write(path, "new")
-    assert [each.read_text() for each in tmp_path.iterdir()] == [before]
+    assert [file.read_text() for file in tmp_path.iterdir()] == [before]
     write(path, "new", force=True)
     assert path.read_text() == "new"
 

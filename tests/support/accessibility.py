@@ -11,20 +11,20 @@ MOST_TABS = 100
 # takes the focus.
 WATCH = """() => {
   const scope = document.querySelector(":modal") ?? document.body;
-  const shown = (selector) => [...scope.querySelectorAll(selector)].filter((each) =>
-    each.checkVisibility({ visibilityProperty: true }) && !each.closest("[inert], :disabled"));
+  const shown = (selector) => [...scope.querySelectorAll(selector)].filter((node) =>
+    node.checkVisibility({ visibilityProperty: true }) && !node.closest("[inert], :disabled"));
   const controls =
     "a[href], button, input, select, textarea, summary, [tabindex]:not([tabindex='-1'])";
-  const pointed = (each) => getComputedStyle(each).cursor === "pointer";
+  const pointed = (node) => getComputedStyle(node).cursor === "pointer";
   // The cover of input.js is there for half a second after a click, and is no control.
-  const mouseOnly = shown(":not(#cover)").filter((each) =>
-    (each.onclick || each.onpointerdown || pointed(each)) && !each.closest(`${controls}, label`));
+  const mouseOnly = shown(":not(#cover)").filter((node) =>
+    (node.onclick || node.onpointerdown || pointed(node)) && !node.closest(`${controls}, label`));
   const start = { focus: document.activeElement, left: scrollX, top: scrollY };
   window.tabWalk = { waiting: [...shown(controls), ...mouseOnly], unmarked: new Set(), start };
 }"""
 STRIKE_OFF = """() => {
   const focused = document.activeElement;
-  const ringed = (each) => each && getComputedStyle(each).outlineStyle !== "none";
+  const ringed = (node) => node && getComputedStyle(node).outlineStyle !== "none";
   const isReached = (control) =>
     control === focused || (control.type === "radio" && control.name === focused.name);
   if (tabWalk.waiting.includes(focused) && !ringed(focused) && !ringed(focused.closest("label"))) {
@@ -36,13 +36,13 @@ STRIKE_OFF = """() => {
   return tabWalk.waiting.length;
 }"""
 FAULTS = """() => {
-  const named = (each) => each.outerHTML.slice(0, 150);
+  const named = (node) => node.outerHTML.slice(0, 150);
   document.activeElement.blur();
   tabWalk.start.focus.focus();
   scrollTo(tabWalk.start);
   return [
-    ...tabWalk.waiting.map((each) => `the Tab key never reaches ${named(each)}`),
-    ...[...tabWalk.unmarked].map((each) => `no outline shows the focus on ${named(each)}`),
+    ...tabWalk.waiting.map((node) => `the Tab key never reaches ${named(node)}`),
+    ...[...tabWalk.unmarked].map((node) => `no outline shows the focus on ${named(node)}`),
   ];
 }"""
 

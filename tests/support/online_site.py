@@ -77,7 +77,9 @@ class Client:
     def go_on(self):
         if self.page["playing"]:
             return self.send(move="forward")
-        offered = {each["id"]: each["choices"] or ["4"] for each in self.page["questions"]}
+        offered = {
+            question["id"]: question["choices"] or ["4"] for question in self.page["questions"]
+        }
         right = {
             name: next((one for one in all_ if one in RIGHT), all_[0])
             for name, all_ in offered.items()

@@ -52,7 +52,9 @@ def test_a_whole_participant_by_mouse_and_keyboard_through_a_reload_and_a_restar
         ["left", "left", "forward"]
     ] * 12
     drives = [json.loads(text) for text in received if '"drive": {' in text]
-    assert {each.pop("instructions") for each in drives} == {site.plan.protocol.texts.instructions}
+    assert {drive.pop("instructions") for drive in drives} == {
+        site.plan.protocol.texts.instructions
+    }
     on_the_road = json.dumps(drives)
     assert not any(word in on_the_road for word in ("opaque", "transparent", "capable", "confused"))
     assert not any('"C0DE"' in text for text in received[:-1])

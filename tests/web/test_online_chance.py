@@ -73,7 +73,7 @@ def test_a_reopened_store_replays_and_exports_the_logged_outcomes(plan, tmp_path
         rehearse(log, plan, 3, KNOWING_KINDS, seed=1)
     roster = read_roster(tmp_path / "store.sqlite")
     plays = [
-        (play, done) for each in roster.participants.values() for _, play, done in each.plays()
+        (play, done) for person in roster.participants.values() for _, play, done in person.plays()
     ]
     assert all(
         roster.plan.begin(play).replaying(done.moves).moves == done.moves for play, done in plays

@@ -48,8 +48,8 @@ def test_many_types_is_played_to_its_end_with_beliefs_and_their_times(page, visi
         0,
         6,
     )
-    probes = [each for each in participant.forms() if each.form.after_move]
-    assert [each.moves_before for each in probes] == [1, 2] * 6
+    probes = [response for response in participant.forms() if response.form.after_move]
+    assert [response.moves_before for response in probes] == [1, 2] * 6
     shares = probes[0].form.questions[0].shares(probes[0].answers["belief"])
     assert shares == pytest.approx({"weak": 0.1, "medium": 0.6, "strong": 0.3})
     assert 0 < probes[0].timing.answers[0] < probes[0].timing.seconds
@@ -80,7 +80,11 @@ def test_lengths_is_played_to_its_end_on_a_phone(page, visit):
     participant = site.participant()
     assert (participant.status, participant.failed_checks) == (Status.FINISHED, 0)
     assert sorted(len(done.moves) for _, _, done in participant.plays()) == [3] * 4 + [7] * 4
-    assert [each.answers["effort"] for each in participant.forms() if "effort" in each.answers] == [
+    assert [
+        response.answers["effort"]
+        for response in participant.forms()
+        if "effort" in response.answers
+    ] == [
         "35",
         "0",
     ]

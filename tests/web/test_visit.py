@@ -85,7 +85,7 @@ def test_the_opening_teaches_the_tables_own_game_in_its_colours_and_stays_within
 
     shown.show(replace(screen, visit=replace(screen.visit, stage=Stage.PLAYING)), HEADLINES["turn"])
     paints = page.locator("#choices .block").evaluate_all(
-        "(all) => all.map((each) => each.style.background)"
+        "(all) => all.map((node) => node.style.background)"
     )
     assert paints == ["rgb(210, 180, 140)", "rgb(101, 62, 30)", "rgb(217, 54, 47)"]
     assert page.is_hidden("#opening")
