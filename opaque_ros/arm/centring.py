@@ -1,11 +1,12 @@
-"""Centres and squares a held block on the tower, by what the camera sees of it.
+"""Uses the camera to centre and square a held block on the tower.
 
-Closing fingers centre a block between them. They leave it as far off along their width as it stood
-in the supply, and friction may keep it turned. So before it lets go, the arm looks, corrects both,
-and looks again.
+Closing fingers centre a block along their closing axis only. Along the other axis it stays as far
+off as it stood in the supply, and friction may keep it rotated. So before the arm lets go, it
+looks, corrects both errors, and looks again.
 
-Nothing tells where the camera stands. The first try supposes that the person faces the arm. A
-correction that the camera does not confirm is tried the other way, and then taken back.
+The camera's pose is unknown, so the sign of each error is a guess: the first attempt assumes that
+the person faces the arm. A correction that the camera does not confirm is reversed. If that fails
+too, it is undone.
 """
 
 import math
@@ -13,38 +14,39 @@ import time
 from collections.abc import Callable
 
 from opaque_ros.perception.sight import HeldBlock, Sight, View
-from opaque_ros.rig.geometry import Pose
+from opaque_ros.rig.geometry import Pose, cos_sin
 from opaque_ros.rig.rig_file import Limits, Rig
 
 Look = Callable[[], HeldBlock | None]
-"""Waits for a frame that is taken from now on, and gives the block in it."""
+"""Waits for a frame that is taken after the call, and returns the held block in it."""
 
-_CENTRED, _FURTHEST = 0.025, 0.5
-"""Offsets in block widths: one that is left alone, and one that cannot be of a block between the
-fingers.
-"""
-_SQUARE, _MOST_TURNED = 4.0, 30.0
-"""The same for turns, in degrees."""
-_CONFIRMED = 0.6
-"""A correction has worked when it leaves less than this share of the error."""
-_SLOW_FRAME = 0.2
+_NEGLIGIBLE_OFFSET = 0.025
+"""Block widths."""
+_MAX_OFFSET = 0.5
+"""Block widths. Anything further off cannot be the block in the gripper."""
+_NEGLIGIBLE_YAW = 4.0
+"""Degrees."""
+_MAX_YAW = 30.0
+"""Degrees. Anything rotated further cannot be the block in the gripper."""
+_CONFIRMED_FRACTION = 0.6
+"""A correction has worked when it leaves less than this fraction of the error."""
+_LONGEST_FRAME_PERIOD = 0.2
 """Seconds between the frames of the slowest camera that `opaque check` passes."""
 
 
 class HeldBlockMonitor:
-    """Keeps the camera's latest sight, for the thread that moves the arm.
+    """Passes the camera's latest sight to the thread that moves the arm.
 
     Args:
-        idle: passes a moment, and raises when the arm was stopped.
-        clock: the one on which `Sight.taken` is given.
+        idle: waits for a moment, and raises if the arm has been stopped.
+        clock: the clock of `Sight.taken`.
     """
 
     def __init__(
         self, limits: Limits, idle: Callable[[], object], clock: Callable[[], float] = time.time
     ) -> None:
-        self._patience = (
-            limits.camera_delay + _SLOW_FRAME
-        )  # An arm that stood for long would seem to have finished.
+        # The wait is short, because an arm that stands still for long seems to have finished.
+        self._timeout = limits.camera_delay + _LONGEST_FRAME_PERIOD
         self._idle, self._clock = idle, clock
         self._sight = Sight(View.NO_CAMERA)
 
@@ -52,74 +54,72 @@ class HeldBlockMonitor:
         self._sight = sight
 
     def look(self) -> HeldBlock | None:
+        """A `Look`. It returns None if no new frame comes in time."""
         asked = self._clock()
-        while not (sight := self._sight).taken > asked:
-            if self._clock() > asked + self._patience:
+        while True:
+            sight = self._sight
+            if sight.taken > asked:
+                return sight.held
+            if self._clock() > asked + self._timeout:
                 return None
             self._idle()
-        return sight.held
 
 
 def centre_block(
     rig: Rig, planned: Pose, jammed: bool, look: Look, move_to: Callable[[Pose], None]
 ) -> None:
-    """Move the tool from `planned` to where its block is centred.
-
-    Where the camera cannot tell, it ends at `planned`.
+    """Move the tool from `planned` until its block is centred, or leave it there if unsure.
 
     Args:
-        jammed: whether the fingers stand wider than a block. One that they hold by its faces is
-        square already.
+        jammed: whether the fingers are further apart than a block's width. If they are not, they
+            hold the block by its faces, and it is square already.
     """
-    first = _plausible(look())
-    if first is None:
+    block = look()
+    if block is None or not _is_plausible(block):
         return
-    shift = _Correction(first.offset, _CENTRED)
-    turn = _Correction(first.turn if jammed else 0.0, _SQUARE)
+    shift = _Correction(block.offset, _NEGLIGIBLE_OFFSET)
+    rotation = _Correction(block.turn if jammed else 0.0, _NEGLIGIBLE_YAW)
     tool = planned
-    while (goal := _corrected(rig, planned, shift.amount, turn.amount)) != tool:
+    while True:
+        goal = _corrected(rig, planned, shift.amount, rotation.amount)
+        if goal == tool:  # The camera has confirmed both corrections, or none was needed.
+            return
         move_to(goal)
         tool = goal
-        if goal == planned:
+        if tool == planned:  # Both have been undone.
             return
-        if (seen := _plausible(look())) is None:
+        block = look()
+        if block is None or not _is_plausible(block):
             move_to(planned)
             return
-        shift.judge(seen.offset)
-        turn.judge(seen.turn)
+        shift.update(block.offset)
+        rotation.update(block.turn)
 
 
 class _Correction:
-    """How much of one error to take away: all of it, or failing that its opposite, or failing that
-    nothing.
-    """
+    """The `amount` to correct for one error: first the error, then its opposite, then nothing."""
 
     def __init__(self, error: float, negligible: float) -> None:
-        self._good_enough = max(
-            _CONFIRMED * abs(error), 2 * negligible
-        )  # Less is within the camera's noise.
-        self._untried = [-error, 0.0] if abs(error) > negligible else []
-        self.amount = error if self._untried else 0.0
+        camera_noise = 2 * negligible
+        self._acceptable = max(_CONFIRMED_FRACTION * abs(error), camera_noise)
+        self._fallbacks = [-error, 0.0] if abs(error) > negligible else []
+        self.amount = error if self._fallbacks else 0.0
 
-    def judge(self, remaining: float) -> None:
-        """Take what the camera sees with `amount` taken away."""
-        if self._untried and abs(remaining) > self._good_enough:
-            self.amount = self._untried.pop(0)
-
-
-def _plausible(block: HeldBlock | None) -> HeldBlock | None:
-    """A measurement that is not a number fails this too."""
-    return (
-        block
-        if block and abs(block.offset) <= _FURTHEST and abs(block.turn) <= _MOST_TURNED
-        else None
-    )
+    def update(self, remaining_error: float) -> None:
+        """Go on to the next amount, unless the camera confirms the present one."""
+        if self._fallbacks and abs(remaining_error) > self._acceptable:
+            self.amount = self._fallbacks.pop(0)
 
 
-def _corrected(rig: Rig, planned: Pose, offset: float, turn: float) -> Pose:
-    """The tool's pose that takes away an offset along the fingers' width, and a turn."""
-    cos, sin = math.cos(math.radians(planned.yaw)), math.sin(math.radians(planned.yaw))
+def _is_plausible(block: HeldBlock) -> bool:
+    """A NaN fails this too."""
+    return abs(block.offset) <= _MAX_OFFSET and abs(block.turn) <= _MAX_YAW
+
+
+def _corrected(rig: Rig, planned: Pose, offset: float, yaw: float) -> Pose:
+    """The tool pose that cancels an offset along the tool's x axis, and a rotation."""
+    cos, sin = cos_sin(planned.yaw)
     toward_person = math.copysign(1, cos * planned.x + sin * planned.y)
-    # The block is off along its own face, which the camera saw foreshortened.
-    shift = toward_person * offset * rig.block_width / math.cos(math.radians(turn))
-    return Pose(planned.x - shift * cos, planned.y - shift * sin, planned.z, planned.yaw - turn)
+    # The offset lies along the block's face, which the camera saw foreshortened.
+    shift = toward_person * offset * rig.block_width / math.cos(math.radians(yaw))
+    return Pose(planned.x - shift * cos, planned.y - shift * sin, planned.z, planned.yaw - yaw)

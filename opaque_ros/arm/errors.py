@@ -1,3 +1,5 @@
+"""The ways in which the arm can fail at a job."""
+
 import math
 from collections.abc import Iterable, Sequence
 
@@ -5,31 +7,31 @@ from opaque_ros.errors import OpaqueError
 
 
 class ArmError(OpaqueError):
-    """The arm did not do its job, and is still."""
+    """The arm did not finish its job."""
 
 
 class PlanFailed(ArmError):
-    """A pose is out of reach, or the way to it is not free."""
+    """A pose is out of reach, or the path to it is blocked."""
 
 
 class Stopped(ArmError):
-    """`stop` was called."""
+    """`Arm.stop` was called."""
 
 
 class ControllerLost(ArmError):
-    """The joints did not follow, or stopped reporting."""
+    """The joints did not follow their trajectory, or are no longer reported."""
 
 
 class GraspFailed(ArmError):
-    """The fingers do not hold what they should."""
+    """The gripper missed or dropped its block, or holds one that it should not."""
 
 
 def require_finite(
     quantity: str, joints: Sequence[str], values: Iterable[float], source: str
 ) -> None:
-    """Raise `ControllerLost`, naming the joint, for a reading that is not finite.
+    """Raise `ControllerLost`, naming the joint, for a reading that is NaN or infinite.
 
-    NaN would pass most comparisons.
+    Every comparison with NaN is false, so it would slip through the checks against limits.
     """
     for joint, value in zip(joints, values, strict=True):
         if not math.isfinite(value):

@@ -1,4 +1,4 @@
-"""What the trial asks of the arm. Nothing here tells the robot's type, so its motion cannot."""
+"""What the trial asks the arm to do, and the jobs with which a rig is tested."""
 
 import itertools
 from collections.abc import Iterator
@@ -9,11 +9,18 @@ from opaque_ros.rig.rig_file import Rig
 
 @dataclass(frozen=True)
 class Job:
-    """Stack `block` on `tower` (bottom up), having `taken` these from the supplies before.
+    """Stack one block and go home.
 
-    With `park`, only go home: `block` is then what an interrupted job was about, and may be in the
-    fingers, on the tower or still in its supply. With `resumed`, a block already in the fingers is
-    taken to be `block`.
+    A job does not name the robot's type, so the arm's motion cannot reveal it. Field names are keys
+    in ROS messages.
+
+    Attributes:
+        block: the block to stack.
+        tower: the blocks that stand already, bottom up.
+        taken: the blocks that earlier jobs took from the supplies.
+        park: only go home. `block` is then that of the interrupted job, and may be in the gripper,
+            on the tower or still in its supply.
+        resumed: if the gripper already holds a block, that is `block`.
     """
 
     block: str
@@ -24,23 +31,26 @@ class Job:
 
 
 def every_job(rig: Rig, rounds: int) -> Iterator[Job]:
-    """A job for each supply block that a tower of `rounds` can take, and for each height that the
-    tower can have.
-    """
+    """A job for each supply block and each tower height that a game of `rounds` can reach."""
     stocked = [block for block in rig.blocks if block.supply]
-    kinds = {block.height: block.name for block in rig.blocks}.values()
-    for number in range(rounds):
-        for tower in itertools.combinations_with_replacement(kinds, 2 * number + 1):
+    one_of_each_height = {block.height: block.name for block in rig.blocks}.values()
+    for round_index in range(rounds):
+        standing = 2 * round_index + 1
+        for tower in itertools.combinations_with_replacement(one_of_each_height, standing):
             for block in stocked:
-                yield Job(block.name, tower, (block.name,) * min(number, len(block.supply) - 1))
+                slot = min(round_index, len(block.supply) - 1)
+                yield Job(block.name, tower, taken=(block.name,) * slot)
 
 
 def extreme_jobs(rig: Rig) -> Iterator[Job]:
-    """A job for each supply block: the first onto the lowest tower, and later ones onto their
-    highest.
+    """One job for each supply block.
+
+    The first block of each supply goes onto the lowest possible tower. Each later one goes onto the
+    highest tower of its round.
     """
     by_height = sorted(rig.blocks, key=lambda block: block.height)
+    shortest, tallest = by_height[0], by_height[-1]
     for block in rig.blocks:
         for slot in range(len(block.supply)):
-            below = by_height[-1 if slot else 0].name
-            yield Job(block.name, (below,) * (2 * slot + 1), (block.name,) * slot)
+            below = tallest if slot else shortest
+            yield Job(block.name, (below.name,) * (2 * slot + 1), taken=(block.name,) * slot)

@@ -1,3 +1,8 @@
+"""Lays out a job as straight segments of the tool's path: lift, traverse, lower.
+
+Each segment carries its planning scene, because the blocks move during a job. Lengths are metres.
+"""
+
 import itertools
 import math
 from collections.abc import Iterable
@@ -8,13 +13,31 @@ from opaque_ros.arm.job import Job
 from opaque_ros.rig.geometry import Box, Pose
 from opaque_ros.rig.rig_file import Rig
 
+GRIP_DEPTH = 0.015
+"""How far below a block's top the tool frame is, when it grips the block."""
+_DROP_HEIGHT = 0.002
+"""How far above the tower a block is released. One that hangs askew must not be pressed down."""
+_MAX_SLOPE = 0.25
+"""The gradient of a traverse to or from a tall tower. It keeps half of the clearance."""
+_RESTING_GAP = 0.002
+"""Trimmed off the held block's underside, so that resting on a surface is not a collision."""
+_HOP_HEIGHT = 0.003
+"""How far a block rises while it is shifted over the tower."""
+_SAME_POSITION = 0.002
+_SAME_YAW = 1.0
+"""Degrees."""
+
 
 @dataclass(frozen=True)
 class Segment:
-    """One straight move of the tool, and the planning scene while it lasts.
+    """One straight move of the tool, and the planning scene during it.
 
-    `held` is the block in the fingers, in the tool's frame. `purpose` completes "the arm cannot
-    ...".
+    Attributes:
+        goal: the tool's pose at the end.
+        obstacles: boxes in the base frame, by name.
+        held: the block in the gripper, in the tool frame.
+        finger_width: the gap between the fingers.
+        purpose: completes the error message "the arm cannot …".
     """
 
     goal: Pose
@@ -24,28 +47,9 @@ class Segment:
     purpose: str
 
 
-GRIP_DEPTH = 0.015
-"""How far below a block's top the tool's frame grips it."""
-_DROP = 0.002
-"""How far above the tower a block is let go.
-
-One that hangs askew in the fingers must not be pressed onto it.
-"""
-_SLOPE = 0.25
-"""How steeply a traverse may climb toward the tower, or sink away from it.
-
-That keeps half of the clearance.
-"""
-_RESTING_GAP = 0.002
-"""Taken off the held block's underside, so that resting on something is no collision."""
-_SAME_PLACE = 0.002
-_HOP = 0.003
-"""How far a block rises while it is shifted over the tower."""
-
-
 @dataclass(frozen=True)
 class Route:
-    """The fingers close after `fetch` and open after `deliver`."""
+    """A job's segments. The gripper closes after `fetch`, and opens after `deliver`."""
 
     fetch: tuple[Segment, ...] = ()
     deliver: tuple[Segment, ...] = ()
@@ -57,130 +61,142 @@ class Route:
 
 
 def plan_route(rig: Rig, job: Job, tool: Pose, holding: bool) -> Route:
-    """The way to do `job` from the pose `tool`, with or without the block already in the
-    fingers.
-    """
-    walk = _Walk(rig, job, tool)
-    if job.park:
-        if holding:
-            walk.pick_up()
-        else:
-            walk.add_to_tower()
-        return Route(withdraw=walk.go_home())
+    """The route for `job` from the pose `tool`, with or without the block already in the gripper.
 
-    fetch: tuple[Segment, ...] = ()
-    if not holding:
-        grip = walk.supply.raised(walk.hang)
-        purpose = f"reach the {job.block} block at {walk.supply}"
-        fetch = walk.go_home() + walk.through(purpose, grip.at_height(walk.over_supplies), grip)
-    walk.pick_up()
-    release = rig.top_of(job.tower).raised(walk.hang + _DROP)
-    lowest = max(walk.over_supplies + walk.hang, walk.tool.z)
-    over_tower = release.at_height(max(release.z + rig.limits.clearance, lowest))
-    purpose = f"stack the {job.block} block at {rig.top_of(job.tower)}"
-    deliver = walk.through(purpose, _on_slope(walk.tool, over_tower, lowest), over_tower, release)
-    walk.add_to_tower()
-    return Route(fetch, deliver, walk.go_home())
+    Raises:
+        PlanFailed: when the block's supply is used up.
+    """
+    builder = _RouteBuilder(rig, job, tool)
+    if job.park:
+        # A block that is not in the gripper may be in its supply or on the tower, so avoid both.
+        if holding:
+            builder.attach_block()
+        else:
+            builder.place_block()
+        return Route(withdraw=builder.go_home())
+
+    fetch = () if holding else builder.go_home() + builder.go_to_supply()
+    builder.attach_block()
+    deliver = builder.go_to_tower()
+    builder.place_block()
+    return Route(fetch, deliver, builder.go_home())
 
 
 def plan_hop(rig: Rig, job: Job, tool: Pose, goal: Pose) -> Route:
-    """The way to shift the block that is held over the tower until the tool is at `goal`, and go
-    home from there.
-    """
-    walk = _Walk(rig, job, tool)
-    walk.pick_up()
-    hop = walk.through(f"centre the {job.block} block", goal.raised(_HOP), goal)
-    walk.add_to_tower()
-    return Route(deliver=hop, withdraw=walk.go_home())
+    """The route that shifts a block held over the tower from `tool` to `goal`, then goes home."""
+    builder = _RouteBuilder(rig, job, tool)
+    builder.attach_block()
+    hop = builder.go_through(f"centre the {job.block} block", goal.raised(_HOP_HEIGHT), goal)
+    builder.place_block()
+    return Route(deliver=hop, withdraw=builder.go_home())
 
 
 def group_into_motions(segments: Iterable[Segment]) -> list[tuple[Segment, ...]]:
-    """The legs in runs that each serve one purpose.
+    """Group consecutive segments that have the same purpose. Each group is one motion.
 
-    The arm rests only between runs, and no run meets itself.
+    The arm rests only between motions. No motion crosses its own path, so a brake can tell from a
+    position alone how far along it the arm is.
     """
-    return [tuple(run) for _, run in itertools.groupby(segments, lambda segment: segment.purpose)]
+    groups = itertools.groupby(segments, lambda segment: segment.purpose)
+    return [tuple(group) for _, group in groups]
 
 
-class _Walk:
-    """Follows the tool and the blocks through a job."""
+class _RouteBuilder:
+    """Makes segments, and keeps track of where the tool and the blocks will be after each."""
 
     def __init__(self, rig: Rig, job: Job, tool: Pose) -> None:
-        self._rig, self._job, self._block = rig, job, rig.block(job.block)
+        self._rig, self._job = rig, job
+        self._block = rig.block(job.block)
         taken = [rig.block(name).name for name in job.taken]
-        slot = taken.count(self._block.name)
-        if slot >= len(self._block.supply):
+        self._slot = taken.count(self._block.name)
+        if self._slot >= len(self._block.supply):
             raise PlanFailed(f"the supply of {job.block} blocks is used up")
-        self.tool = rig.home if _same_place(tool, rig.home) else tool
-        self.supply = self._block.supply[slot]
-        self.hang = self._block.height - GRIP_DEPTH
-        self._supply_name = _supply_name(self._block.name, slot)
-        self._held: Box | None = None
-        self._top = rig.top_of(job.tower).z
 
-        supplies = {
-            _supply_name(kind.name, slot): Box.standing(pose, rig.block_width, kind.height)
-            for kind in rig.blocks
-            for slot, pose in enumerate(kind.supply)
-            if slot >= taken.count(kind.name)
-        }
-        self.over_supplies = (
-            max(box.centre[2] + box.size[2] / 2 for box in supplies.values()) + rig.limits.clearance
-        )
+        self._tool = rig.home if _same_pose(tool, rig.home) else tool
+        self._held: Box | None = None
+        self._destination = rig.top_of(job.tower)
+        self._tower_top = self._destination.z
+        self._overhang = self._block.height - GRIP_DEPTH
+        """How far the held block reaches below the tool."""
+
+        supplies = _remaining_supplies(rig, taken)
+        self._above_supplies = max(box.top for box in supplies.values()) + rig.limits.clearance
         self._obstacles = rig.obstacles | supplies
         if job.tower:
-            leaning = rig.block_width * (1 + 2 * rig.limits.lean)
-            self._obstacles["tower"] = Box.standing(rig.tower, leaning, self._top - rig.tower.z)
+            leaning_width = rig.block_width * (1 + 2 * rig.limits.lean)
+            height = self._tower_top - rig.tower.z
+            self._obstacles["tower"] = Box.standing(rig.tower, leaning_width, height)
 
-    def pick_up(self) -> None:
-        del self._obstacles[self._supply_name]
-        height, width = self._block.height - _RESTING_GAP, self._rig.block_width
+    def attach_block(self) -> None:
+        """From now on the block is in the gripper, and not in its supply."""
+        del self._obstacles[_supply_name(self._block.name, self._slot)]
+        width, height = self._rig.block_width, self._block.height - _RESTING_GAP
         self._held = Box((0.0, 0.0, height / 2 - GRIP_DEPTH), (width, width, height))
 
-    def add_to_tower(self) -> None:
-        underside = self._rig.top_of(self._job.tower)
-        self._obstacles["top block"] = Box.standing(
-            underside, self._rig.block_width, self._block.height
-        )
-        self._held, self._top = None, underside.z + self._block.height
+    def place_block(self) -> None:
+        """From now on the block is on the tower."""
+        width, height = self._rig.block_width, self._block.height
+        self._obstacles["top block"] = Box.standing(self._destination, width, height)
+        self._tower_top = self._destination.z + height
+        self._held = None
+
+    def go_to_supply(self) -> tuple[Segment, ...]:
+        supply = self._block.supply[self._slot]
+        grip = supply.raised(self._overhang)
+        purpose = f"reach the {self._job.block} block at {supply}"
+        return self.go_through(purpose, grip.at_height(self._above_supplies), grip)
+
+    def go_to_tower(self) -> tuple[Segment, ...]:
+        release = self._destination.raised(self._overhang + _DROP_HEIGHT)
+        lowest = max(self._above_supplies + self._overhang, self._tool.z)
+        over_tower = release.at_height(max(release.z + self._rig.limits.clearance, lowest))
+        lifted = _foot_of_slope(self._tool, over_tower, lowest)
+        purpose = f"stack the {self._job.block} block at {self._destination}"
+        return self.go_through(purpose, lifted, over_tower, release)
 
     def go_home(self) -> tuple[Segment, ...]:
-        home = self._rig.home
-        if _same_place(self.tool, home):
+        rig, home = self._rig, self._rig.home
+        if _same_pose(self._tool, home):
             return ()
-        below_tool = self.hang if self._held else 0.0
-        level = max(self._top + below_tool + self._rig.limits.clearance, self.tool.z, home.z)
-        lifted = self.tool.at_height(level)
-        from_tower = _apart(lifted, self._rig.tower) < self._rig.block_width
-        over_home = _on_slope(home, lifted, home.z) if from_tower else home.at_height(level)
-        return self.through(f"go home to {home}", lifted, over_home, home)
+        overhang = self._overhang if self._held else 0.0
+        height = max(self._tower_top + overhang + rig.limits.clearance, self._tool.z, home.z)
+        lifted = self._tool.at_height(height)
+        if lifted.horizontal_distance(rig.tower) < rig.block_width:
+            over_home = _foot_of_slope(home, lifted, home.z)
+        else:
+            over_home = home.at_height(height)
+        return self.go_through(f"go home to {home}", lifted, over_home, home)
 
-    def through(self, purpose: str, *goals: Pose) -> tuple[Segment, ...]:
+    def go_through(self, purpose: str, *goals: Pose) -> tuple[Segment, ...]:
+        """A segment to each goal in turn, except where the tool is there already."""
         width = self._rig.block_width if self._held else self._rig.arm.gripper.open_width
         segments = []
         for goal in goals:
-            if not _same_place(self.tool, goal):
+            if not _same_pose(self._tool, goal):
                 segments.append(Segment(goal, dict(self._obstacles), self._held, width, purpose))
-                self.tool = goal
+                self._tool = goal
         return tuple(segments)
 
 
-def _on_slope(place: Pose, over_tower: Pose, lowest: float) -> Pose:
-    """The pose above `place` at the lower end of a traverse that slopes down from `over_tower`."""
-    return place.at_height(max(lowest, over_tower.z - _SLOPE * _apart(place, over_tower)))
-
-
-def _apart(one: Pose, other: Pose) -> float:
-    """Metres, as seen from above."""
-    return math.dist(one.position[:2], other.position[:2])
+def _remaining_supplies(rig: Rig, taken: list[str]) -> dict[str, Box]:
+    boxes = {}
+    for block in rig.blocks:
+        for slot in range(taken.count(block.name), len(block.supply)):
+            box = Box.standing(block.supply[slot], rig.block_width, block.height)
+            boxes[_supply_name(block.name, slot)] = box
+    return boxes
 
 
 def _supply_name(block: str, slot: int) -> str:
     return f"{block} supply block {slot + 1}"
 
 
-def _same_place(one: Pose, other: Pose) -> bool:
-    return (
-        math.dist(one.position, other.position) < _SAME_PLACE
-        and abs(math.remainder(one.yaw - other.yaw, 360)) < 1
-    )
+def _foot_of_slope(below: Pose, over_tower: Pose, lowest: float) -> Pose:
+    """The pose above `below` that ends a traverse which slopes down from `over_tower`."""
+    descent = _MAX_SLOPE * below.horizontal_distance(over_tower)
+    return below.at_height(max(lowest, over_tower.z - descent))
+
+
+def _same_pose(one: Pose, other: Pose) -> bool:
+    same_position = math.dist(one.position, other.position) < _SAME_POSITION
+    return same_position and abs(one.yaw_to(other)) < _SAME_YAW

@@ -1,25 +1,33 @@
-"""A timed joint path."""
+"""A joint trajectory, interpolated as ros2_control's joint_trajectory_controller does it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.interpolate import CubicHermiteSpline, PPoly
 
 from opaque_ros.errors import InputError
 
 Floats = NDArray[np.float64]
 
-_SEARCH = np.linspace(-1, 1, 41)
+_SEARCH_GRID = np.linspace(-1, 1, 41)
+_SEARCH_PASSES = 2
+"""Each pass of `locate` refines the time twentyfold."""
 
 
 @dataclass(frozen=True, eq=False)
 class Trajectory:
-    """`times` are seconds from the start; `positions` and `velocities` have a row a time and a
-    column a joint.
+    """Joint positions and velocities at increasing times.
 
-    With a `stamp` it starts at that time on the controller's clock, and otherwise on receipt. A
-    `linear` one is sent without its velocities, so that the controller joins its points by straight
-    lines.
+    Attributes:
+        joints: the joints' names.
+        times: seconds from the start.
+        positions: a row for each time, and a column for each joint.
+        velocities: in the same layout.
+        stamp: when it starts, on the controller's clock. With 0 it starts on receipt.
+        linear: send it without its velocities. The controller then joins its points by straight
+            lines in place of cubics.
     """
 
     joints: tuple[str, ...]
@@ -35,14 +43,13 @@ class Trajectory:
             raise InputError(
                 "a trajectory needs at least one point, with a position for every joint"
             )
-        if (np.diff(self.times) <= 0).any() or not np.isfinite(
-            [self.positions, self.velocities]
-        ).all():
+        finite = np.isfinite(self.times).all() & np.isfinite([self.positions, self.velocities]).all()
+        if not finite or (np.diff(self.times) <= 0).any():
             raise InputError("a trajectory's times must rise, and its values must be finite")
 
     @classmethod
     def to_rest(cls, joints: tuple[str, ...], positions: Floats, seconds: float) -> "Trajectory":
-        """Go from wherever the joints are to rest at `positions`."""
+        """A single point: go from wherever the joints are to rest at `positions`."""
         return cls(joints, np.array([seconds]), positions[None], np.zeros((1, len(joints))))
 
     @property
@@ -50,41 +57,39 @@ class Trajectory:
         return float(self.times[-1])
 
     def at(self, times: Floats) -> tuple[Floats, Floats]:
-        """The positions and velocities at `times`, as a controller interpolates them.
-
-        Beyond either end it rests.
-        """
-        if len(self.times) == 1:
-            return self.positions.repeat(len(times), axis=0), np.zeros(
-                (len(times), len(self.joints))
-            )
-        inside = np.clip(times, self.times[0], self.times[-1])
-        first = np.clip(np.searchsorted(self.times, inside) - 1, 0, len(self.times) - 2)
-        span = (self.times[first + 1] - self.times[first])[:, None]
-        share = (inside - self.times[first])[:, None] / span
-        mean = (self.positions[first + 1] - self.positions[first]) / span
-        leaving, arriving = (
-            (mean, mean) if self.linear else (self.velocities[first], self.velocities[first + 1])
-        )
-        square, cube = 3 * mean - 2 * leaving - arriving, leaving + arriving - 2 * mean
-        positions = self.positions[first] + span * share * (
-            leaving + share * (square + share * cube)
-        )
-        velocities = leaving + share * (2 * square + 3 * share * cube)
-        return positions, velocities * (inside == times)[:, None]
+        """The positions and velocities at `times`. Before its start and after its end it rests."""
+        clipped = np.clip(times, self.times[0], self.times[-1])
+        running = clipped == times
+        return self._spline(clipped), self._spline(clipped, 1) * running[:, None]
 
     def locate(self, positions: Floats) -> tuple[float, float]:
-        """The time at which it passes nearest to `positions`, and the radians by which a joint then
-        misses.
-        """
-        time = self.times[np.linalg.norm(self.positions - positions, axis=1).argmin()]
-        reach = np.diff(self.times).max(initial=0.0)
-        for _ in range(2):
-            near = np.clip(time + reach * _SEARCH, self.times[0], self.times[-1])
-            misses = self.at(near)[0] - positions
-            nearest = np.linalg.norm(misses, axis=1).argmin()
-            time, reach = near[nearest], reach * (_SEARCH[1] - _SEARCH[0])
-        return float(time), float(np.abs(misses[nearest]).max())
+        """When it passes nearest to `positions`, and the largest joint error then, in radians."""
+        nearest_point = np.linalg.norm(self.positions - positions, axis=1).argmin()
+        time = self.times[nearest_point]
+        radius = np.diff(self.times).max(initial=0.0)
+        for _ in range(_SEARCH_PASSES):
+            candidates = np.clip(time + radius * _SEARCH_GRID, self.times[0], self.times[-1])
+            errors = self._spline(candidates) - positions
+            nearest = np.linalg.norm(errors, axis=1).argmin()
+            time = candidates[nearest]
+            radius *= _SEARCH_GRID[1] - _SEARCH_GRID[0]
+        return float(time), float(np.abs(errors[nearest]).max())
+
+    def peak_accelerations(self) -> Floats:
+        """Each joint's highest mean acceleration between two points, in rad/s²."""
+        accelerations = np.diff(self.velocities, axis=0) / np.diff(self.times)[:, None]
+        return np.asarray(np.abs(accelerations).max(axis=0))
+
+    @cached_property
+    def _spline(self) -> PPoly:
+        if len(self.times) == 1:
+            return PPoly(self.positions[None], [self.duration, self.duration + 1])
+        if self.linear:
+            slopes = np.diff(self.positions, axis=0) / np.diff(self.times)[:, None]
+            return PPoly(np.array([slopes, self.positions[:-1]]), self.times)
+        return CubicHermiteSpline(self.times, self.positions, self.velocities)
 
 
-Floats = NDArray[np.float64]
+def joint_distance(one: Floats, other: Floats) -> float:
+    """The largest difference of any joint between two configurations, in radians."""
+    return float(np.abs(one - other).max())

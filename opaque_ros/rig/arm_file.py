@@ -1,3 +1,8 @@
+"""The arm file: one kind of arm, its gripper and its drivers' names.
+
+Field names are the file's keys. config/arms/panda.yaml explains each one.
+"""
+
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -6,15 +11,19 @@ from opaque_ros.errors import InputError
 from opaque_ros.io.records import from_plain, to_plain
 from opaque_ros.io.yaml_reader import read_versioned
 
-PACKAGE = "package://"
+PACKAGE_SCHEME = "package://"
 ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
+
+_MAX_JOINT_ANGLE = 7.0
+"""Radians, a little over a full turn. A larger angle was probably typed in degrees."""
 
 
 @dataclass(frozen=True)
 class Gripper:
     """A parallel gripper.
 
-    Widths are metres between the fingertips, taken to be linear in its joints' position.
+    A width is the gap between the fingertips in metres. It is taken to be linear in the position of
+    the first finger joint.
     """
 
     joints: tuple[str, ...]
@@ -34,27 +43,32 @@ class Gripper:
             raise InputError(f"open_position and closed_position are both {self.open_position:g}")
         if self.squeeze <= self.tolerance:
             raise InputError(
-                "squeeze must be above tolerance, or fingers that close on nothing would seem to "
-                "hold"
+                "squeeze must be above tolerance, or closing on nothing would count as a grasp"
             )
 
     def position(self, width: float) -> float:
-        return (
-            self.closed_position
-            + (self.open_position - self.closed_position) * width / self.open_width
-        )
+        """The joint position that gives this width."""
+        return self.closed_position + self._stroke * width / self.open_width
 
     def width(self, position: float) -> float:
-        return (
-            self.open_width
-            * (position - self.closed_position)
-            / (self.open_position - self.closed_position)
-        )
+        """The width at this joint position."""
+        return self.open_width * (position - self.closed_position) / self._stroke
+
+    def width_speed(self, velocity: float) -> float:
+        """How fast the width changes at this joint velocity, in m/s and without a sign."""
+        return abs(self.open_width * velocity / self._stroke)
+
+    def is_open(self, width: float) -> bool:
+        return width >= self.open_width - self.tolerance
+
+    @property
+    def _stroke(self) -> float:
+        return self.open_position - self.closed_position
 
 
 @dataclass(frozen=True)
 class ControllerNames:
-    """The ROS names under which the arm's drivers are reached."""
+    """The ROS names of the arm's controller, the gripper's action and the joint state topics."""
 
     arm: str
     gripper: str
@@ -80,9 +94,9 @@ class ControllerNames:
 
     @property
     def gripper_controller(self) -> str:
-        """The gripper's controller, when it is one of ros2_control's.
+        """The gripper's ros2_control controller, or "" if it has a driver of another kind.
 
-        Those go to a position, and know no force.
+        Such a controller goes to a position, and cannot press with a given force.
         """
         controller, _, action = self.gripper.rpartition("/")
         return controller if action == "gripper_cmd" else ""
@@ -96,7 +110,7 @@ class ControllerNames:
 
 @dataclass(frozen=True)
 class MoveItConfig:
-    """Where MoveIt's description of the arm is."""
+    """Where to find the arm's MoveIt configuration."""
 
     package: str
     group: str
@@ -104,12 +118,15 @@ class MoveItConfig:
     joint_limits: str = ""
 
     def address(self, file: str) -> str:
-        return file if file.startswith((PACKAGE, "/")) else f"{PACKAGE}{self.package}/{file}"
+        """The full address of `file`. A relative path starts from the config package."""
+        if file.startswith((PACKAGE_SCHEME, "/")):
+            return file
+        return f"{PACKAGE_SCHEME}{self.package}/{file}"
 
 
 @dataclass(frozen=True)
 class ArmModel:
-    """The names and the description of one kind of arm."""
+    """The contents of an arm file."""
 
     urdf: str
     joints: tuple[str, ...]
@@ -130,24 +147,27 @@ class ArmModel:
                 f"posture has {len(self.posture)} angles for {len(self.joints)} joints"
             )
         if any(limit <= 0 for limit in self.braking.values()):
-            raise InputError(
-                f"braking: every limit must be above 0, not {min(self.braking.values()):g}"
-            )
-        if any(abs(angle) > 7 for angle in self.posture):
+            lowest = min(self.braking.values())
+            raise InputError(f"braking: every limit must be above 0, not {lowest:g}")
+        if any(abs(angle) > _MAX_JOINT_ANGLE for angle in self.posture):
             raise InputError(f"posture is in radians, and {list(self.posture)} looks like degrees")
 
 
 def load_arm(path: Path) -> ArmModel:
-    """Read an arm file. Raises `InputError`, naming the file and the value."""
+    """Read an arm file. A relative `urdf` path starts from the file's folder.
+
+    Raises:
+        InputError: naming the file, the key and the bad value.
+    """
     arm = from_plain(ArmModel, read_versioned(path), path)
-    return (
-        arm
-        if arm.urdf.startswith(PACKAGE)
-        else replace(arm, urdf=str(path.parent / Path(arm.urdf).expanduser()))
-    )
+    if arm.urdf.startswith(PACKAGE_SCHEME):
+        return arm
+    return replace(arm, urdf=str(path.parent / Path(arm.urdf).expanduser()))
 
 
-def require_positive(record: object, *names: str) -> None:
-    for name in names:
-        if getattr(record, name) <= 0:
-            raise InputError(f"{name} must be above 0, not {getattr(record, name):g}")
+def require_positive(record: object, *fields: str) -> None:
+    """Raise `InputError` unless each of these fields of `record` is above 0."""
+    for name in fields:
+        value = getattr(record, name)
+        if value <= 0:
+            raise InputError(f"{name} must be above 0, not {value:g}")

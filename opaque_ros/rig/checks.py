@@ -1,136 +1,127 @@
-"""Whether a tower game can be played on a bench, decided before anything moves."""
+"""Checks that a rig makes physical sense, and that a tower game can be played on it.
 
-import math
+They run before anything moves, and raise `InputError`. A `source` names the game's file in the
+message. Block names match in any letter case.
+"""
+
 from collections.abc import Collection
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import Block, FallibleTower, TowerGame
-from opaque_ros.rig.geometry import Box, Pose
-from opaque_ros.rig.rig_file import Rig
 from opaque_ros.solver import PolicyTable
+from opaque_ros.rig.geometry import Pose
+from opaque_ros.rig.rig_file import Rig
+
+_MAX_SUPPORT_GAP = 0.01
+"""Metres allowed between a block and the surface under it, for errors of teaching and measuring."""
 
 
 def tower_game(table: PolicyTable, source: object) -> TowerGame:
-    """The table's game. Raises `InputError` unless it is a tower that a bench can play."""
-    if not isinstance(table.game, TowerGame):
+    """The table's game, which must be a tower that a rig can play."""
+    game = table.game
+    if not isinstance(game, TowerGame):
         raise InputError(
             f"{source}: this table is not for a tower game, so no blocks can be stacked from it"
         )
-    if isinstance(table.game, FallibleTower):
+    if isinstance(game, FallibleTower):
         raise InputError(
             f"{source}: in this tower a grasp can fail by chance, and a bench never drops a block "
             "on purpose; play it online, or remove `fails` from the game"
         )
-    if type(table.game) is not TowerGame:
+    if type(game) is not TowerGame:
         raise InputError(
-            f"{source}: {type(table.game).__name__} is a subclass of TowerGame, and a bench scores "
-            "only by a tower's own rules; describe the tower in YAML or with TowerGame itself, or "
+            f"{source}: {type(game).__name__} is a subclass of TowerGame, and a bench scores only "
+            "by the standard tower rules; describe the tower in YAML or with TowerGame itself, or "
             "play it online"
         )
-    return table.game
-
-
-def check_calibration(
-    game: TowerGame, source: object, seen: Collection[str], calibration: object
-) -> None:
-    """Raise `InputError` unless the calibration, which knows the blocks `seen`, knows all of the
-    game's.
-    """
-    known = {name.casefold() for name in seen}
-    for name, block in _by_folded_name(game, source).items():
-        if name not in known:
-            raise InputError(
-                f"{source}: the calibration {calibration} does not know the block {block.name!r}; "
-                f"it knows {', '.join(seen)}"
-            )
+    return game
 
 
 def check_fit(game: TowerGame, source: object, rig: Rig) -> None:
-    """Raise `InputError` unless the rig has the game's blocks, in its sizes, and enough of each for
-    the robot.
-    """
+    """The rig must have the game's blocks, and enough of them for the robot."""
     check_blocks(game, source, rig)
     check_supply(game, source, rig)
 
 
 def check_blocks(game: TowerGame, source: object, rig: Rig) -> None:
-    stocked = {block.name.casefold(): block for block in rig.blocks}
-    for name, block in _by_folded_name(game, source).items():
-        if name not in stocked:
-            listed = ", ".join(each.name for each in rig.blocks)
+    """The rig must have each of the game's blocks, in the same size."""
+    rig_blocks = {block.name.casefold(): block for block in rig.blocks}
+    for name, block in _blocks_by_folded_name(game, source).items():
+        if name not in rig_blocks:
+            available = ", ".join(rig_block.name for rig_block in rig.blocks)
             raise InputError(
-                f"{source}: the rig {rig.path} has no block {block.name!r}; it has {listed}"
+                f"{source}: the rig {rig.path} has no block {block.name!r}; it has {available}"
             )
-        if stocked[name].size is not block.size:
+        if rig_blocks[name].size is not block.size:
             raise InputError(
                 f"{source}: the block {block.name!r} is {block.size.value} here "
-                f"but {stocked[name].size.value} in the rig {rig.path}"
+                f"but {rig_blocks[name].size.value} in the rig {rig.path}"
             )
 
 
 def check_supply(game: TowerGame, source: object, rig: Rig) -> None:
+    """Any block that a robot can lift must be in its supply once for every round."""
     supplies = {block.name.casefold(): len(block.supply) for block in rig.blocks}
-    for name in dict.fromkeys(
-        name for robot_type in game.types for name in game.blocks_of(robot_type)
-    ):
-        if (held := supplies.get(name.casefold(), 0)) < game.steps:
+    for robot_type in game.types:
+        for name in game.blocks_of(robot_type):
+            stock = supplies.get(name.casefold(), 0)
+            if stock < game.steps:
+                raise InputError(
+                    f"{source}: a tower of {game.steps} rounds can take {game.steps} {name!r} "
+                    f"blocks, but the supply in the rig {rig.path} holds {stock}"
+                )
+
+
+def check_calibration(
+    game: TowerGame, source: object, calibrated: Collection[str], calibration: object
+) -> None:
+    """Each of the game's blocks must be among those `calibrated` in the file `calibration`."""
+    known = {name.casefold() for name in calibrated}
+    for name, block in _blocks_by_folded_name(game, source).items():
+        if name not in known:
             raise InputError(
-                f"{source}: a tower of {game.steps} rounds can take {game.steps} {name!r} blocks, "
-                f"but the supply in the rig {rig.path} holds {held}"
+                f"{source}: the calibration {calibration} does not know the block {block.name!r}; "
+                f"it knows {', '.join(calibrated)}"
             )
-
-
-def _by_folded_name(game: TowerGame, source: object) -> dict[str, Block]:
-    """A bench takes names in any letter case, so no two may differ in that alone."""
-    blocks: dict[str, Block] = {}
-    for block in game.blocks:
-        if (twin := blocks.setdefault(block.name.casefold(), block)) is not block:
-            raise InputError(
-                f"{source}: a bench takes {twin.name!r} and {block.name!r} for one block; "
-                "rename one"
-            )
-    return blocks
-
-
-_MAX_GAP = 0.01
-"""Metres between a block's underside and the surface below it that teaching and measuring may
-leave.
-"""
-
-
-def missing_support(rig: Rig, underside: Pose) -> str:
-    """How a block that was put at `underside` would hang in mid-air, or nothing."""
-    below = {
-        name: underside.z - box.centre[2] - box.size[2] / 2
-        for name, box in rig.obstacles.items()
-        if _covers(box, underside) and box.centre[2] < underside.z + _MAX_GAP
-    }
-    if not below:
-        return f"{underside} hangs in mid-air, over none of the rig's obstacles"
-    name = min(below, key=below.__getitem__)
-    return (
-        f"{underside} hangs in mid-air, {1000 * below[name]:.0f} mm above the {name}"
-        if below[name] > _MAX_GAP
-        else ""
-    )
 
 
 def check_supported(rig: Rig) -> None:
-    """Raise `InputError`, naming the first of the tower and the supplies that hangs in mid-air."""
-    supplies = {
-        f"{block.name} supply {slot}": pose
-        for block in rig.blocks
-        for slot, pose in enumerate(block.supply, 1)
-    }
-    for label, pose in {"tower": rig.tower, **supplies}.items():
-        if fault := missing_support(rig, pose):
+    """The tower and every supply block must stand on one of the rig's obstacles."""
+    poses = {"tower": rig.tower}
+    for block in rig.blocks:
+        for number, pose in enumerate(block.supply, 1):
+            poses[f"{block.name} supply {number}"] = pose
+    for label, pose in poses.items():
+        if problem := missing_support(rig, pose):
             raise InputError(
-                f"{rig.path}: {label} at {fault}. Teach it again, or add what it stands on to "
+                f"{rig.path}: {label} at {problem}. Teach it again, or add what it stands on to "
                 "`obstacles`"
             )
 
 
-def _covers(box: Box, pose: Pose) -> bool:
-    cos, sin = math.cos(math.radians(box.yaw)), math.sin(math.radians(box.yaw))
-    x, y = pose.x - box.centre[0], pose.y - box.centre[1]
-    return abs(cos * x + sin * y) <= box.size[0] / 2 and abs(cos * y - sin * x) <= box.size[1] / 2
+def missing_support(rig: Rig, underside: Pose) -> str:
+    """Describe how a block at `underside` would hang in mid-air, or return "" if it would stand."""
+    gaps = {
+        name: underside.z - box.top
+        for name, box in rig.obstacles.items()
+        if box.covers(underside) and box.centre[2] < underside.z + _MAX_SUPPORT_GAP
+    }
+    if not gaps:
+        return f"{underside} hangs in mid-air, over none of the rig's obstacles"
+    nearest = min(gaps, key=gaps.__getitem__)
+    if gaps[nearest] > _MAX_SUPPORT_GAP:
+        return f"{underside} hangs in mid-air, {1000 * gaps[nearest]:.0f} mm above the {nearest}"
+    return ""
+
+
+def _blocks_by_folded_name(game: TowerGame, source: object) -> dict[str, Block]:
+    blocks: dict[str, Block] = {}
+    for block in game.blocks:
+        name = block.name.casefold()
+        if name in blocks:
+            raise InputError(
+                f"{source}: a bench takes {blocks[name].name!r} and {block.name!r} for one block; "
+                "rename one"
+            )
+        blocks[name] = block
+    return blocks

@@ -1,14 +1,18 @@
+"""Upright poses and boxes in the arm's base frame. Lengths are metres, and yaw is in degrees."""
+
 import math
 from dataclasses import dataclass, replace
 
 from opaque_ros.errors import InputError
 
 Vector = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]
+"""In the order (w, x, y, z)."""
 
 
 @dataclass(frozen=True)
 class Pose:
-    """A position and a turn about the vertical. As a tool pose, the tool points straight down."""
+    """A position and a rotation about the vertical. A tool at this pose points straight down."""
 
     x: float
     y: float
@@ -25,15 +29,21 @@ class Pose:
     def raised(self, rise: float) -> "Pose":
         return replace(self, z=self.z + rise)
 
+    def horizontal_distance(self, other: "Pose") -> float:
+        return math.dist((self.x, self.y), (other.x, other.y))
+
+    def yaw_to(self, other: "Pose") -> float:
+        """The shortest rotation from this yaw to the other's, from -180 to 180 degrees."""
+        return math.remainder(other.yaw - self.yaw, 360)
+
     def __str__(self) -> str:
-        """To a tenth of a millimetre. Adding zero takes the sign from -0.0."""
-        x, y, z = (round(value, 4) + 0.0 for value in self.position)
+        x, y, z = (rounded(value) for value in self.position)
         return f"(x {x:g}, y {y:g}, z {z:g})"
 
 
 @dataclass(frozen=True)
 class Box:
-    """An upright box; `size` holds its full side lengths."""
+    """An upright box. `size` holds its full side lengths."""
 
     centre: Vector
     size: Vector
@@ -45,18 +55,38 @@ class Box:
 
     @classmethod
     def standing(cls, underside: Pose, width: float, height: float) -> "Box":
+        """A box with a square base, whose centre is at `underside`."""
         return cls(underside.raised(height / 2).position, (width, width, height), underside.yaw)
 
+    @property
+    def top(self) -> float:
+        return self.centre[2] + self.size[2] / 2
 
-def yaw_quaternion(yaw: float) -> tuple[float, float, float, float]:
-    """(w, x, y, z) of a turn by `yaw` degrees about the vertical."""
-    half = math.radians(yaw) / 2
-    return (math.cos(half), 0.0, 0.0, math.sin(half))
+    def covers(self, pose: Pose) -> bool:
+        """Whether `pose` lies within the box as seen from above."""
+        cos, sin = cos_sin(self.yaw)
+        x, y = pose.x - self.centre[0], pose.y - self.centre[1]
+        along, across = cos * x + sin * y, cos * y - sin * x
+        return abs(along) <= self.size[0] / 2 and abs(across) <= self.size[1] / 2
 
 
-def tool_quaternion(yaw: float) -> tuple[float, float, float, float]:
-    """(w, x, y, z) of a tool whose z axis points down and whose x axis heads `yaw` degrees from the
-    base's.
-    """
-    half = math.radians(yaw) / 2
-    return (0.0, math.cos(half), math.sin(half), 0.0)
+def cos_sin(degrees: float) -> tuple[float, float]:
+    angle = math.radians(degrees)
+    return math.cos(angle), math.sin(angle)
+
+
+def rounded(value: float, decimals: int = 4) -> float:
+    """Round, by default to a tenth of a millimetre, and never to -0.0."""
+    return round(value, decimals) + 0.0
+
+
+def yaw_quaternion(yaw: float) -> Quaternion:
+    """A rotation by `yaw` degrees about the vertical."""
+    cos, sin = cos_sin(yaw / 2)
+    return (cos, 0.0, 0.0, sin)
+
+
+def tool_quaternion(yaw: float) -> Quaternion:
+    """The orientation of a tool whose z axis points down and whose x axis has this yaw."""
+    cos, sin = cos_sin(yaw / 2)
+    return (0.0, cos, sin, 0.0)

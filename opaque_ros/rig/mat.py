@@ -1,4 +1,4 @@
-"""A mat to print at true scale, with the outlines of the tower and of every supply block.
+"""Draws a mat to print at true scale, with the outlines of the tower and of every supply block.
 
 Lengths here are millimetres in the arm's base frame, as seen from above. The mat is grey and black,
 because the camera would take a coloured mark for a block.
@@ -7,10 +7,9 @@ because the camera would take a coloured mark for a block.
 import itertools
 import math
 import textwrap
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import style
@@ -22,33 +21,34 @@ from matplotlib.patches import Rectangle
 from opaque_ros.errors import InputError
 from opaque_ros.fonts import fit_fonts
 from opaque_ros.io.files import atomic_write
+from opaque_ros.rig.geometry import cos_sin
 from opaque_ros.rig.rig_file import Rig
 
-PAPERS = {"a4": (210.0, 297.0), "letter": (215.9, 279.4)}
+PageSize = tuple[float, float]
+
+PAPERS: dict[str, PageSize] = {"a4": (210.0, 297.0), "letter": (215.9, 279.4)}
 MAX_SHEETS = 40
 
 _MM_PER_INCH = 25.4
-_MARGIN, _FOOTER = 10.0, 12.0
-"""What a printer leaves blank on each side, and the room for the scale bar below the drawing."""
+_MARGIN = 10.0
+"""What a printer leaves blank on each side."""
+_FOOTER = 12.0
+"""The room for the scale bar, below the drawing."""
 _LABEL_ROOM = 8.0
+"""The room for a label, beside an outline."""
 _TILING_STEP = 5.0
+"""The step by which the sheets are shifted, in search of seams that miss the outlines."""
 _GRID = 50
 _SCALE_BAR = 100
 
-_STEPS = (
-    (
-        "Print the sheets at actual size (100%), not fitted to the page. Check on each that the bar"
-        " is {bar} mm long, and that the squares are {grid} mm high."
-    ),
-    (
-        "Cut along each frame. Lay the sheets edge to edge as in this plan, so that their lines "
-        "meet, and tape them together from below."
-    ),
-    (
-        "The long line through the tower comes from the origin of {frame}, which on most arms is "
-        "the centre of the first joint. It runs {heading}. Stretch a string along it from the "
-        "arm's base, slide the mat until the distances on the line are right, and tape it down."
-    ),
+_INSTRUCTIONS = (
+    "Print the sheets at actual size (100%), not fitted to the page. Check on each that the bar is "
+    "{bar} mm long, and that the squares are {grid} mm high.",
+    "Cut along each frame. Lay the sheets edge to edge as in this plan, so that their lines meet, "
+    "and tape them together from below.",
+    "The long line through the tower comes from the origin of {frame}, which on most arms is the "
+    "centre of the first joint. It runs {heading}. Stretch a string along it from the arm's base, "
+    "slide the mat until the distances on the line are right, and tape it down.",
     "Run `opaque teach`, standing the block in each outline. That takes up what error is left.",
     "Calibrate the camera with the mat in place.",
 )
@@ -56,7 +56,7 @@ _STEPS = (
 
 @dataclass(frozen=True)
 class BlockOutline:
-    """The outline of one block."""
+    """The square in which one block stands. `x` and `y` are its centre."""
 
     label: str
     x: float
@@ -65,10 +65,10 @@ class BlockOutline:
     width: float
 
     @property
-    def reach(self) -> float:
+    def half_extent(self) -> float:
         """How far the outline extends from its centre, along either axis."""
-        turn = math.radians(self.yaw)
-        return self.width / 2 * (abs(math.cos(turn)) + abs(math.sin(turn)))
+        cos, sin = cos_sin(self.yaw)
+        return self.width / 2 * (abs(cos) + abs(sin))
 
 
 @dataclass(frozen=True)
@@ -80,113 +80,122 @@ class MatSheet:
     width: float
     height: float
 
+    @property
+    def right(self) -> float:
+        return self.left + self.width
+
+    @property
+    def top(self) -> float:
+        return self.bottom + self.height
+
 
 def write_mat(rig: Rig, paper: str, path: Path) -> int:
-    """Write a PDF of a plan and then the sheets. Returns how many sheets there are.
+    """Write a PDF with an overview page and then the sheets. Returns the number of sheets.
 
     Raises:
-        InputError: when the file cannot be written, or the rig would take over `MAX_SHEETS`.
+        InputError: when the file cannot be written, or the rig needs more than `MAX_SHEETS`.
     """
-    marks = block_outlines(rig)
-    sheets = tile(marks, PAPERS[paper])
+    outlines = block_outlines(rig)
+    sheets = tile(outlines, PAPERS[paper])
     if not sheets:
         raise InputError(
-            f"{rig.path}: the tower and the supplies would take more than the limit of {MAX_SHEETS}"
-            " sheets; are their positions in metres?"
+            f"{rig.path}: the tower and the supplies would take more than the limit of "
+            f"{MAX_SHEETS} sheets; are their positions in metres?"
         )
     with (
-        style.context("default"),  # A user's own Matplotlib settings may crop or colour the pages.
+        style.context("default"),  # The user's Matplotlib settings might crop or colour the pages.
         atomic_write(path) as draft,
         PdfPages(draft, metadata={"Title": "Mat", "CreationDate": None}) as pdf,
     ):
-        pdf.savefig(_plan_page(rig, marks, sheets, PAPERS[paper]))
+        pdf.savefig(_overview_page(rig, outlines, sheets, PAPERS[paper]))
         for number, sheet in enumerate(sheets, 1):
-            pdf.savefig(
-                sheet_page(marks, sheet, f"Sheet {number} of {len(sheets)}, {Path(rig.path).name}")
-            )
+            title = f"Sheet {number} of {len(sheets)}, {Path(rig.path).name}"
+            pdf.savefig(sheet_page(outlines, sheet, title))
     return len(sheets)
 
 
 def block_outlines(rig: Rig) -> list[BlockOutline]:
-    """The tower's outline, and then the supplies', numbered in the order that they are taken."""
-    supplies = [
-        (f"{block.name} {slot}", pose)
-        for block in rig.blocks
-        for slot, pose in enumerate(block.supply, 1)
-    ]
+    """The tower's outline, and then the supplies', numbered in the order of use."""
+    labelled = [("tower", rig.tower)]
+    for block in rig.blocks:
+        for number, pose in enumerate(block.supply, 1):
+            labelled.append((f"{block.name} {number}", pose))
     return [
         BlockOutline(label, 1000 * pose.x, 1000 * pose.y, pose.yaw, 1000 * rig.block_width)
-        for label, pose in [("tower", rig.tower), *supplies]
+        for label, pose in labelled
     ]
 
 
-def tile(marks: list[BlockOutline], paper: tuple[float, float]) -> list[MatSheet]:
-    """Sheets that cover the marks, row by row from the top, or none if that takes over
-    `MAX_SHEETS`.
+# Tiling
 
-    A block on a seam does not stand flat, so the tiling with the fewest cuts through outlines is
-    chosen.
+
+class _Strips(NamedTuple):
+    """The columns or the rows of a tiling: where each starts, and how many outlines they cut."""
+
+    starts: list[float]
+    cuts: int
+
+
+def tile(outlines: list[BlockOutline], paper: PageSize) -> list[MatSheet]:
+    """Sheets that cover the outlines, row by row from the top. Empty if over `MAX_SHEETS`.
+
+    A block does not stand flat on a seam. So of portrait and landscape, the one whose seams cut the
+    fewest outlines is chosen, and then the one with the fewest sheets.
     """
-    tilings = []
+    x_spans = [(outline.x, outline.half_extent) for outline in outlines]
+    y_spans = [(outline.y, outline.half_extent) for outline in outlines]
+    best: list[MatSheet] = []
+    best_cost = (math.inf, math.inf)
     for page_width, page_height in (paper, paper[::-1]):
-        width, height = page_width - 2 * _MARGIN, page_height - 2 * _MARGIN - _FOOTER
-        lefts, across = _strips([(mark.x, mark.reach) for mark in marks], width)
-        bottoms, along = _strips([(mark.y, mark.reach) for mark in marks], height)
-        if 0 < len(lefts) * len(bottoms) <= MAX_SHEETS:
-            sheets = [
-                MatSheet(left, bottom, width, height)
-                for bottom, left in itertools.product(bottoms[::-1], lefts)
-            ]
-            tilings.append((across + along, len(sheets), sheets))
-    return min(tilings, key=lambda tiling: tiling[:2])[2] if tilings else []
+        width = page_width - 2 * _MARGIN
+        height = page_height - 2 * _MARGIN - _FOOTER
+        columns, rows = _cover(x_spans, width), _cover(y_spans, height)
+        corners = itertools.product(reversed(rows.starts), columns.starts)
+        sheets = [MatSheet(left, bottom, width, height) for bottom, left in corners]
+        cost = (columns.cuts + rows.cuts, len(sheets))
+        if 0 < len(sheets) <= MAX_SHEETS and cost < best_cost:
+            best, best_cost = sheets, cost
+    return best
 
 
-def _strips(spans: list[tuple[float, float]], size: float) -> tuple[list[float], int]:
-    """Where the fewest strips of `size` that cover the spans begin, and how often their seams cut
-    one.
-
-    A span is a centre and how far it reaches to each side.
-    """
-    low = min(centre - reach for centre, reach in spans) - _LABEL_ROOM
-    high = max(centre + reach for centre, reach in spans) + _LABEL_ROOM
+def _cover(spans: list[tuple[float, float]], size: float) -> _Strips:
+    """The fewest strips of `size` that cover the spans, each a centre and a half extent."""
+    low = min(centre - extent for centre, extent in spans) - _LABEL_ROOM
+    high = max(centre + extent for centre, extent in spans) + _LABEL_ROOM
     count = math.ceil((high - low) / size)
     if count > MAX_SHEETS:
-        return [], 0
-    spare = count * size - (high - low)
+        return _Strips([], 0)
+    slack = count * size - (high - low)
 
-    def starts(lead: float) -> list[float]:
-        return [low - lead + size * index for index in range(count)]
+    def starts(shift: float) -> list[float]:
+        return [low - shift + size * index for index in range(count)]
 
-    def cuts(lead: float, room: float = 0.0) -> int:
-        return sum(
-            abs(seam - centre) < reach + room
-            for seam in starts(lead)[1:]
-            for centre, reach in spans
-        )
+    def cuts(shift: float, room: float = 0.0) -> int:
+        pairs = itertools.product(starts(shift)[1:], spans)
+        return sum(abs(seam - centre) < extent + room for seam, (centre, extent) in pairs)
 
-    leads = np.arange(0, spare + _TILING_STEP / 2, _TILING_STEP).clip(max=spare).tolist()
-    best = min(leads, key=lambda lead: (cuts(lead), cuts(lead, _LABEL_ROOM), abs(lead - spare / 2)))
-    return starts(best), cuts(best)
+    def cost(shift: float) -> tuple[int, int, float]:
+        """Spare the outlines first, then their labels, and then centre the drawing."""
+        return cuts(shift), cuts(shift, _LABEL_ROOM), abs(shift - slack / 2)
+
+    shifts = np.arange(0, slack + _TILING_STEP / 2, _TILING_STEP).clip(max=slack)
+    best = min(shifts.tolist(), key=cost)
+    return _Strips(starts(best), cuts(best))
 
 
-def sheet_page(marks: list[BlockOutline], sheet: MatSheet, title: str) -> Figure:
-    page = (sheet.width + 2 * _MARGIN, sheet.height + 2 * _MARGIN + _FOOTER)
-    figure = _blank(page)
-    table = _axes(figure, page, (_MARGIN, _MARGIN + _FOOTER, sheet.width, sheet.height))
-    _draw_table(table, marks, sheet, text_size=9)
-    # Within the frame, since the footer is cut off.
-    table.annotate(
-        title,
-        (0, 1),
-        (3, -3),
-        "axes fraction",
-        "offset points",
-        fontsize=7,
-        va="top",
-        parse_math=False,
-    )
+# Drawing
 
-    footer = _axes(figure, page, (_MARGIN, _MARGIN, sheet.width, _FOOTER))
+
+def sheet_page(outlines: list[BlockOutline], sheet: MatSheet, title: str) -> Figure:
+    """One sheet at true scale, above a bar for checking that scale."""
+    figure = _blank_page(sheet.width + 2 * _MARGIN, sheet.height + 2 * _MARGIN + _FOOTER)
+    table = _add_axes(figure, _MARGIN, _MARGIN + _FOOTER, sheet.width, sheet.height)
+    _draw_table(table, outlines, sheet, font_size=9)
+    # The title goes inside the frame, because the footer is cut off.
+    corner: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+    table.annotate(title, (0, 1), (3, -3), fontsize=7, va="top", parse_math=False, **corner)
+
+    footer = _add_axes(figure, _MARGIN, _MARGIN, sheet.width, _FOOTER)
     footer.set(xlim=(0, sheet.width), ylim=(0, _FOOTER))
     footer.set_axis_off()
     footer.hlines(5, 0, _SCALE_BAR, color="black", linewidth=0.8)
@@ -196,115 +205,102 @@ def sheet_page(marks: list[BlockOutline], sheet: MatSheet, title: str) -> Figure
     return figure
 
 
-def _plan_page(
-    rig: Rig, marks: list[BlockOutline], sheets: list[MatSheet], page: tuple[float, float]
+def _overview_page(
+    rig: Rig, outlines: list[BlockOutline], sheets: list[MatSheet], paper: PageSize
 ) -> Figure:
-    """The whole mat and the arm's base, reduced, over the steps for laying it."""
-    figure = _blank(page)
-    width, height = page[0] - 4 * _MARGIN, page[1] / 2
-    plan = _axes(figure, page, (2 * _MARGIN, height - 2 * _MARGIN, width, height))
-    xs = [0.0, *(sheet.left + side for sheet in sheets for side in (0, sheet.width))]
-    ys = [0.0, *(sheet.bottom + side for sheet in sheets for side in (0, sheet.height))]
-    shown = MatSheet(
-        min(xs) - _GRID,
-        min(ys) - _GRID,
-        max(xs) - min(xs) + 2 * _GRID,
-        max(ys) - min(ys) + 2 * _GRID,
-    )
-    _draw_table(plan, marks, shown, text_size=4)
+    """The whole mat and the arm's base at a reduced scale, above the instructions for laying it."""
+    width, height = paper
+    figure = _blank_page(width, height)
+    plan = _add_axes(figure, 2 * _MARGIN, height / 2 - 2 * _MARGIN, width - 4 * _MARGIN, height / 2)
+    _draw_table(plan, outlines, _area_with_base(sheets), font_size=4)
     plan.set_aspect("equal")
     plan.set_title("Plan, from above and not to scale", fontsize=11)
     plan.plot(0, 0, "o", color="black")
     plan.annotate("arm's base", (0, 0), (0, 6), textcoords="offset points", fontsize=8, ha="center")
+    numbering: dict[str, Any] = {"textcoords": "offset points", "fontsize": 9, "weight": "bold"}
     for number, sheet in enumerate(sheets, 1):
-        plan.add_patch(
-            Rectangle((sheet.left, sheet.bottom), sheet.width, sheet.height, fill=False, zorder=2)
-        )
-        corner = (sheet.left, sheet.bottom + sheet.height)
-        plan.annotate(
-            str(number),
-            corner,
-            (2, -2),
-            textcoords="offset points",
-            fontsize=9,
-            weight="bold",
-            va="top",
-        )
+        frame = Rectangle((sheet.left, sheet.bottom), sheet.width, sheet.height, fill=False)
+        frame.set_zorder(2)
+        plan.add_patch(frame)
+        plan.annotate(str(number), (sheet.left, sheet.top), (2, -2), va="top", **numbering)
 
-    steps = "\n\n".join(_instructions(rig))
-    figure.text(
-        2 * _MARGIN / page[0],
-        0.5 - 3 * _MARGIN / page[1],
-        steps,
-        fontsize=9,
-        va="top",
-        parse_math=False,
-    )
-    if key := fit_fonts(figure):
-        figure.text(
-            2 * _MARGIN / page[0], _MARGIN / page[1], key, fontsize=7, wrap=True, parse_math=False
-        )
+    text_left, text_top = 2 * _MARGIN / width, 0.5 - 3 * _MARGIN / height
+    figure.text(text_left, text_top, _instructions(rig), fontsize=9, va="top", parse_math=False)
+    if footnote := fit_fonts(figure):
+        figure.text(text_left, _MARGIN / height, footnote, fontsize=7, wrap=True, parse_math=False)
     return figure
 
 
-def _instructions(rig: Rig) -> Iterator[str]:
+def _area_with_base(sheets: list[MatSheet]) -> MatSheet:
+    """The area that holds the sheets and the arm's base, with one grid square around it."""
+    left = min(0.0, *(sheet.left for sheet in sheets)) - _GRID
+    right = max(0.0, *(sheet.right for sheet in sheets)) + _GRID
+    bottom = min(0.0, *(sheet.bottom for sheet in sheets)) - _GRID
+    top = max(0.0, *(sheet.top for sheet in sheets)) + _GRID
+    return MatSheet(left, bottom, right - left, top - bottom)
+
+
+def _instructions(rig: Rig) -> str:
     degrees = round(math.degrees(math.atan2(rig.tower.y, rig.tower.x)), 1)
-    way = "anticlockwise" if degrees > 0 else "clockwise"
-    heading = (
-        f"{abs(degrees):g}° {way} from that frame's x axis"
-        if degrees
-        else "along that frame's x axis"
-    )
-    for number, step in enumerate(_STEPS, 1):
+    if degrees:
+        direction = "anticlockwise" if degrees > 0 else "clockwise"
+        heading = f"{abs(degrees):g}° {direction} from that frame's x axis"
+    else:
+        heading = "along that frame's x axis"
+    paragraphs = []
+    for number, step in enumerate(_INSTRUCTIONS, 1):
         text = step.format(bar=_SCALE_BAR, grid=_GRID, frame=rig.arm.base_frame, heading=heading)
-        yield textwrap.fill(f"{number}. {text}", 100, subsequent_indent="    ")
+        paragraphs.append(textwrap.fill(f"{number}. {text}", 100, subsequent_indent="    "))
+    return "\n\n".join(paragraphs)
 
 
-def _draw_table(axes: Axes, marks: list[BlockOutline], shown: MatSheet, text_size: float) -> None:
-    """The grid, the line from the arm's base and the outlines, as far as they lie in `shown`."""
-    right, top = shown.left + shown.width, shown.bottom + shown.height
-    axes.set(xlim=(shown.left, right), ylim=(shown.bottom, top), xticks=[], yticks=[])
-    faint: dict[str, Any] = {"color": "0.85", "linewidth": 0.3}
-    axes.vlines(np.arange(shown.left // _GRID * _GRID, right, _GRID), shown.bottom, top, **faint)
-    axes.hlines(np.arange(shown.bottom // _GRID * _GRID, top, _GRID), shown.left, right, **faint)
-    lettering: dict[str, Any] = {
-        "fontsize": text_size,
-        "ha": "center",
-        "clip_on": True,
-        "parse_math": False,
-        "zorder": 4,
-    }
+def _draw_table(axes: Axes, outlines: list[BlockOutline], area: MatSheet, font_size: float) -> None:
+    """Draw the grid, the line from the arm's base and the outlines, clipped to `area`."""
+    axes.set(xlim=(area.left, area.right), ylim=(area.bottom, area.top), xticks=[], yticks=[])
+    grid_xs = np.arange(area.left // _GRID * _GRID, area.right, _GRID)
+    grid_ys = np.arange(area.bottom // _GRID * _GRID, area.top, _GRID)
+    axes.vlines(grid_xs, area.bottom, area.top, color="0.85", linewidth=0.3)
+    axes.hlines(grid_ys, area.left, area.right, color="0.85", linewidth=0.3)
 
-    tower = marks[0]
+    _draw_base_line(axes, outlines, font_size)
+    for outline in outlines:
+        width = outline.width
+        corner = (outline.x - width / 2, outline.y - width / 2)
+        square = Rectangle(corner, width, width, angle=outline.yaw, rotation_point="center")
+        square.set(facecolor="white", edgecolor="black", linewidth=font_size / 9, zorder=3)
+        axes.add_patch(square)
+        _label(axes, outline.x, outline.y - outline.half_extent - 2, outline.label, font_size)
+
+
+def _draw_base_line(axes: Axes, outlines: list[BlockOutline], font_size: float) -> None:
+    """Draw the line from the arm's base through the tower, with distances where there is room."""
+    tower = outlines[0]
     heading = math.atan2(tower.y, tower.x)
     cos, sin = math.cos(heading), math.sin(heading)
-    furthest = round(math.hypot(tower.x, tower.y)) + 2 * _GRID
-    axes.plot([0, furthest * cos], [0, furthest * sin], color="0.3", linewidth=0.6)
-    for distance in range(2 * _GRID, furthest, 2 * _GRID):
+    tick_spacing = 2 * _GRID
+    length = round(math.hypot(tower.x, tower.y)) + tick_spacing
+    pen: dict[str, Any] = {"color": "0.3", "linewidth": 0.6}
+    axes.plot([0, length * cos], [0, length * sin], **pen)
+    for distance in range(tick_spacing, length, tick_spacing):
         x, y = distance * cos, distance * sin
-        if all(math.dist((x, y), (mark.x, mark.y)) > mark.width for mark in marks):
-            axes.plot(
-                [x + 4 * sin, x - 4 * sin], [y - 4 * cos, y + 4 * cos], color="0.3", linewidth=0.6
-            )
-            axes.text(x, y - 6, f"{distance} mm\nfrom the base", va="top", **lettering)
-
-    for mark in marks:
-        corner = (mark.x - mark.width / 2, mark.y - mark.width / 2)
-        outline = Rectangle(
-            corner, mark.width, mark.width, angle=mark.yaw, rotation_point="center", zorder=3
-        )
-        outline.set(facecolor="white", edgecolor="black", linewidth=text_size / 9)
-        axes.add_patch(outline)
-        axes.text(mark.x, mark.y - mark.reach - 2, mark.label, va="top", **lettering)
+        if all(math.hypot(x - outline.x, y - outline.y) > outline.width for outline in outlines):
+            axes.plot([x + 4 * sin, x - 4 * sin], [y - 4 * cos, y + 4 * cos], **pen)
+            _label(axes, x, y - 6, f"{distance} mm\nfrom the base", font_size)
 
 
-def _blank(page: tuple[float, float]) -> Figure:
-    return Figure(figsize=(page[0] / _MM_PER_INCH, page[1] / _MM_PER_INCH))
+def _label(axes: Axes, x: float, y: float, text: str, font_size: float) -> None:
+    """Write `text` centred below a point."""
+    label = axes.text(x, y, text, fontsize=font_size, ha="center", va="top", clip_on=True)
+    label.set(parse_math=False, zorder=4)
 
 
-def _axes(
-    figure: Figure, page: tuple[float, float], place: tuple[float, float, float, float]
-) -> Axes:
-    """Axes at `place`: their left, bottom, width and height on the page."""
-    left, bottom, width, height = place
-    return figure.add_axes((left / page[0], bottom / page[1], width / page[0], height / page[1]))
+def _blank_page(width: float, height: float) -> Figure:
+    return Figure(figsize=(width / _MM_PER_INCH, height / _MM_PER_INCH))
+
+
+def _add_axes(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
+    """Add axes at a position in millimetres on the page."""
+    page_width, page_height = figure.get_size_inches() * _MM_PER_INCH
+    return figure.add_axes(
+        (left / page_width, bottom / page_height, width / page_width, height / page_height)
+    )

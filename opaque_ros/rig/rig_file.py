@@ -1,4 +1,8 @@
-import math
+"""The rig file: one bench's arm, blocks, poses, obstacles and limits.
+
+Field names are the file's keys. docs/reference/rigs.md explains each one.
+"""
+
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -8,19 +12,19 @@ from opaque_ros.io.records import from_plain, to_plain
 from opaque_ros.io.resources import find_config
 from opaque_ros.io.yaml_reader import read_versioned
 from opaque_ros.rig.arm_file import ArmModel, load_arm, require_positive
-from opaque_ros.rig.geometry import Box, Pose
+from opaque_ros.rig.geometry import Box, Pose, cos_sin
 
 MAX_TOOL_SPEED = 0.5
+"""Metres a second. No rig file may allow more, because the arm works beside a person."""
 MAX_SUPPLY = 100
-_MOST_TURNED = math.radians(20)
-"""How far a gripped block may be turned. Friction can keep the fingers from turning it square."""
+"""Blocks in all of the robot's supplies together."""
+_MAX_GRIP_YAW = 20.0
+"""Degrees by which a block may be rotated in the fingers: friction can keep it from squaring up."""
 
 
 @dataclass(frozen=True)
 class RigBlock:
-    """One kind of block, and where the robot's own copies of it wait, in the order that they are
-    taken.
-    """
+    """One kind of block. `supply` lists where the robot's blocks wait, in the order of use."""
 
     name: str
     size: Size
@@ -33,8 +37,18 @@ class RigBlock:
 
 @dataclass(frozen=True)
 class Limits:
-    """Bounds on motion and on silence; config/rigs/simulation.yaml gives each one's meaning and
-    unit.
+    """Limits on the arm's motion, and timeouts for what it depends on.
+
+    Attributes:
+        tool_speed: in m/s.
+        tool_acceleration: in m/s².
+        clearance: metres kept above the blocks while traversing.
+        lean: block widths off the tower's position at which the trial pauses.
+        heartbeat: seconds without a node's heartbeat before the trial pauses.
+        camera_silence: seconds without a frame before the trial pauses.
+        camera_delay: seconds by which a frame may be late. A later one is ignored.
+        camera_lag: seconds by which the camera's timestamps are known to lag.
+        hesitation: seconds for which the arm may wait during one job, in total.
     """
 
     tool_speed: float = 0.1
@@ -53,14 +67,14 @@ class Limits:
             raise InputError(f"camera_lag must be 0 or more, not {self.camera_lag:g}")
         if self.tool_speed > MAX_TOOL_SPEED:
             raise InputError(
-                f"tool_speed {self.tool_speed:g} is above the limit of {MAX_TOOL_SPEED} m/s near a "
-                "person"
+                f"tool_speed {self.tool_speed:g} is above the limit of {MAX_TOOL_SPEED} m/s "
+                "near a person"
             )
 
 
 @dataclass(frozen=True)
 class Rig:
-    """Everything about a bench that the nodes share. `path` is the file that it came from."""
+    """The contents of a rig file, which all the nodes share. `path` is that file."""
 
     arm: ArmModel
     calibration: str
@@ -91,18 +105,16 @@ class Rig:
             )
 
     def block(self, name: str) -> RigBlock:
-        """The block called `name`. Raises `InputError`, listing the rig's blocks."""
+        """The block called `name`, in any letter case. Raises `InputError`, listing the blocks."""
         blocks = {block.name: block for block in self.blocks}
         return blocks[choose(name, blocks, "block")]
 
     def is_grip(self, finger_width: float) -> bool:
-        """Whether fingers that stand this far apart have a block between them, square or turned."""
+        """Whether fingers this far apart are holding a block, either square or rotated."""
         gripper = self.arm.gripper
-        turned = self.block_width * (math.cos(_MOST_TURNED) + math.sin(_MOST_TURNED))
-        widest = max(
-            self.block_width + gripper.tolerance,
-            min(turned, gripper.open_width - gripper.tolerance),
-        )
+        rotated_width = self.block_width * sum(cos_sin(_MAX_GRIP_YAW))
+        nearly_open = gripper.open_width - gripper.tolerance
+        widest = max(self.block_width + gripper.tolerance, min(rotated_width, nearly_open))
         return self.block_width - gripper.tolerance <= finger_width <= widest
 
     def top_of(self, tower: Iterable[str]) -> Pose:
@@ -120,8 +132,10 @@ def load_rig(name: str) -> Rig:
     fields = read_versioned(path)
     if isinstance(fields.get("arm"), str):
         try:
-            fields["arm"] = to_plain(load_arm(find_config(fields["arm"], "arm", path.parent)))
+            arm_path = find_config(fields["arm"], "arm", path.parent)
+            fields["arm"] = to_plain(load_arm(arm_path))
         except InputError as error:
             raise InputError(f"{path}: arm: {error}") from None
     rig = from_plain(Rig, fields, path)
-    return replace(rig, path=str(path), calibration=str((path.parent / rig.calibration).resolve()))
+    calibration = (path.parent / rig.calibration).resolve()
+    return replace(rig, path=str(path), calibration=str(calibration))

@@ -1,7 +1,7 @@
-"""Sends MoveIt's plans to `FollowJointTrajectory` and a gripper's action.
+"""An arm that is driven through `FollowJointTrajectory` and a gripper's action, as a lab's is.
 
-`MoveItPy.execute` is not used: it forgets a stop that comes before it, and a signal does not end
-it.
+MoveIt's plans are sent this way too. `MoveItPy.execute` forgets a stop that comes just before it,
+and a signal does not end it.
 """
 
 from collections.abc import Callable
@@ -13,24 +13,20 @@ from opaque_ros.arm.planning.planner import Planner
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.rig.rig_file import Rig
 
-_FINGER_TIME = 3.0
-_FINGER_STIR = 0.0005
-"""Metres by which the width changes when the fingers are moving.
-
-Franka's and Robotiq's always report zero speed.
-"""
-_TWO_REPORTS = 0.15
-"""Seconds in which a gripper reports its width twice. Franka's does so at 15 Hz."""
-_GIVEN_UP = 0.7
-"""Seconds after its goal at which fingers that stand at the wrong width will not move again."""
-_INSIDE = 0.002
-"""Metres inside its present width to which a gripper is sent, so that it closes rather than
-opens.
-"""
+_FINGER_DURATION = 3.0
+"""Seconds that the fingers may take to open or close."""
+_FINGER_MOVEMENT = 0.0005
+"""Metres of width that count as movement. Franka's and Robotiq's grippers report no velocity."""
+_SETTLED_DURATION = 0.15
+"""Seconds for which the expected width must last: two reports from a Franka Hand, at 15 Hz."""
+_GIVE_UP_DURATION = 0.7
+"""Seconds after their goal's end for which fingers at the wrong width may still start to move."""
+_REGRASP_DEPTH = 0.002
+"""Metres inside its present width to which a gripper is sent again, so that it closes."""
 
 
 class ActionArm(Arm):
-    """An `Arm` whose controllers say when each motion has ended. The joints must agree."""
+    """An `Arm` whose controllers report the end of each motion. The joints must confirm it."""
 
     _hardware: GoalHardware
 
@@ -39,26 +35,20 @@ class ActionArm(Arm):
         self._is_grip = rig.is_grip
 
     def grasp(self, width: float) -> None:
-        presses = self._gripper.force_controlled and not self._model.controllers.gripper_controller
-        reached, aborted = self._move_fingers(
-            width if presses else width - self._gripper.squeeze, self._is_grip
-        )
-        # A turned block is wider, and a Franka Hand stops pressing when it ends over 5 mm from the
-        # width asked for.
-        if (
-            presses
-            and aborted
-            and reached > width + self._gripper.tolerance
-            and self._is_grip(reached)
-        ):
-            self._move_fingers(reached - _INSIDE, self._is_grip)
+        gripper = self._gripper
+        if self._model.controllers.gripper_controller or not gripper.force_controlled:
+            self._move_fingers(width - gripper.squeeze, self._is_grip)
+            return
+        reached, aborted = self._move_fingers(width, self._is_grip)
+        # A rotated block is wider, and a Franka Hand stops pressing when it ends over 5 mm from the
+        # width asked for. So ask again, for the width that it found.
+        if aborted and reached > width + gripper.tolerance and self._is_grip(reached):
+            self._move_fingers(reached - _REGRASP_DEPTH, self._is_grip)
 
     def release(self) -> None:
-        def is_open(width: float) -> bool:
-            return width >= self._gripper.open_width - self._gripper.tolerance
-
-        width, _ = self._move_fingers(self._gripper.open_width, is_open)
-        if not is_open(width):
+        gripper = self._gripper
+        width, _ = self._move_fingers(gripper.open_width, gripper.is_open)
+        if not gripper.is_open(width):
             raise GraspFailed(
                 f"the gripper did not open: its fingers are {1000 * width:.0f} mm apart"
             )
@@ -67,7 +57,7 @@ class ActionArm(Arm):
         goal = self._hardware.follow(motion)
 
         def ended() -> bool:
-            if goal.ended() and goal.failure and self._moving:
+            if goal.ended() and goal.failure and self._moving:  # A braked goal fails too.
                 raise ControllerLost(f"the arm's controller gave up: {goal.failure}")
             return goal.ended()
 
@@ -76,29 +66,27 @@ class ActionArm(Arm):
     def _move_fingers(
         self, width: float, is_expected: Callable[[float], bool]
     ) -> tuple[float, bool]:
-        """Send the fingers to `width`.
+        """Send the fingers to `width`. Returns where they settle, and whether the goal failed.
 
-        Returns the width at which they stay, and whether the goal was aborted.
-
-        The width counts. Some grippers abort when they meet a block, some when they do not, and
-        Robotiq's ends its goal while the fingers are still on their way.
+        Only the measured width can be trusted. Some grippers abort when they meet a block, and some
+        when they do not. Robotiq's ends its goal while the fingers are still moving.
         """
         gripper = self._gripper
-        with self._sending():
+        with self._permission_to_send():
             goal = self._hardware.grip(gripper.position(width), gripper.effort)
-        stirred = busy = self._hardware.read()
+        last_moved = last_active = self._hardware.read()
 
-        def fingers_done(joints: JointReading) -> bool:
-            nonlocal stirred, busy
-            if abs(gripper.width(joints.finger) - gripper.width(stirred.finger)) > _FINGER_STIR:
-                stirred = busy = joints
+        def settled(reading: JointReading) -> bool:
+            nonlocal last_moved, last_active
+            measured = gripper.width(reading.finger)
+            if abs(measured - gripper.width(last_moved.finger)) > _FINGER_MOVEMENT:
+                last_moved = last_active = reading
             if not goal.ended():
-                busy = joints
+                last_active = reading
                 return False
-            if is_expected(gripper.width(joints.finger)):
-                return joints.stamp >= stirred.stamp + _TWO_REPORTS
-            return joints.stamp >= busy.stamp + _GIVEN_UP
+            if is_expected(measured):
+                return reading.stamp >= last_moved.stamp + _SETTLED_DURATION
+            return reading.stamp >= last_active.stamp + _GIVE_UP_DURATION
 
-        return gripper.width(self._wait(fingers_done, FINGERS_STUCK, _FINGER_TIME).finger), bool(
-            goal.failure
-        )
+        final = self._wait(settled, FINGERS_STUCK, _FINGER_DURATION)
+        return gripper.width(final.finger), bool(goal.failure)

@@ -1,6 +1,4 @@
-"""What both arms share: watching the joints through a motion, and a stop that nothing can slip
-past.
-"""
+"""The arm as pick and place uses it: executes motions, monitors them, and stops at any moment."""
 
 import abc
 import math
@@ -15,127 +13,131 @@ from opaque_ros.arm.control.hardware import AT_REST, Hardware, JointReading
 from opaque_ros.arm.errors import ControllerLost, Stopped
 from opaque_ros.arm.planning.planner import Planner
 from opaque_ros.arm.route import Segment
-from opaque_ros.arm.time_scaling import from_positions, remainder
-from opaque_ros.arm.trajectory import Floats, Trajectory
+from opaque_ros.arm.time_scaling import restart, starting_from
+from opaque_ros.arm.trajectory import Trajectory, joint_distance
 from opaque_ros.rig.geometry import Pose
 from opaque_ros.rig.rig_file import Rig
 
-_FINGERS_AT_REST = 0.004
-"""Metres of width a second."""
 FINGERS_STUCK = "the gripper did not finish its move; is its driver running?"
 _NOT_FOLLOWING = "the joints did not go where they were sent; is the controller running?"
-_OFF_PATH = 0.3
-_HEADWAY = 1e-3
-"""Radians.
 
-A motion is waited for as long as it gains this much in `_LATE` seconds, at whatever speed scaling.
-"""
-_LATE = 3.0
+_TIMEOUT = 3.0
+"""Seconds by which a wait may overrun, on both the hardware's clock and the wall clock."""
+_MIN_PROGRESS = 1e-3
+"""Radians. A motion is waited for while it gains this much per `_TIMEOUT`, however it is scaled."""
+_MAX_PATH_ERROR = 0.3
+"""Radians from the planned path at which a motion is given up."""
 _AT_END = 2e-5
-"""Radians within which a controller's set-point has reached the end of a motion."""
-_STANDING = 1e-6
-"""Radians within which a set-point has not moved."""
-_STALL = 0.25
-"""Seconds for which a set-point may stand in the middle of a motion, on the hardware's clock and on
-the wall's.
-"""
-_FRUITLESS_STARTS = 5
-_PLANS_KEPT = 32
+"""Radians within which the set-point has reached the end of a motion."""
+_STATIONARY = 1e-6
+"""Radians within which the set-point has not moved."""
+_STALL_DURATION = 0.25
+"""Seconds for which the set-point may be stationary in mid-motion, on both clocks."""
+_MAX_FAILED_STARTS = 5
+"""Restarts in a row at which the set-point moves and the joints do not."""
+_FINGERS_AT_REST = 0.004
+"""The rate of change of width below which the fingers count as still, in m/s."""
+_CACHED_PLANS = 32
 
 
 class Arm(abc.ABC):
-    """An `Arm`, but for how its motions are sent.
+    """An arm with a gripper. A subclass decides how commands reach the controllers.
 
-    Besides stopping it can hesitate: it brakes as for a stop, and on `proceed` sets out gently to
-    finish the same path.
+    One thread calls the methods that plan, move and measure. They block, and raise an `ArmError`.
+    Any other thread may interrupt it, in two ways:
+
+    - `stop` brakes, and ends the job.
+    - `hesitate` brakes too, but after `proceed` the arm gently finishes the same path.
     """
 
     def __init__(self, rig: Rig, hardware: Hardware, planner: Planner) -> None:
         self.planner = planner
         self._model, self._gripper = rig.arm, rig.arm.gripper
         self._hardware = hardware
+        self._plans: dict[tuple[str, bytes], list[Trajectory]] = {}
+        self._lock = threading.Lock()
+        """Held both to brake and to send a motion, so that no motion can follow a brake."""
         self._stopped = False
         self._may_start_until = math.inf
         self._hesitated = False
-        """Whether it has hesitated since it last set out."""
+        """Whether it has hesitated since its latest motion started."""
         self._moving = False
         """Whether a motion was sent, and has neither ended nor been braked."""
-        self._led = 0.0
-        """Radians that the set-point had got from the latest motion's start, when it was last
-        watched.
-        """
-        self._stood = 0.0
-        """Seconds for which it had then stood, short of the motion's end."""
-        self._lock = threading.Lock()
-        self._planned: dict[tuple[str, bytes], list[Trajectory]] = {}
+        self._set_point_travel = 0.0
+        """Radians from the latest motion's start to its set-point, at the last reading."""
+        self._stationary_for = 0.0
+        """Seconds for which that set-point had then been stationary, short of the motion's end."""
 
-    @property
-    def stalled(self) -> bool:
-        """Whether the controller has paused a motion, as a speed scaling of 0 does.
-
-        It could go on at any moment.
-        """
-        return self._moving and self._stood > _STALL
+    # Measuring and planning
 
     def tool_pose(self) -> Pose:
-        return self.planner.kinematics.tool_pose(
-            self.planner.start_angles(self._at_rest().positions)
-        )
+        """Where the tool is, once the arm is at rest."""
+        angles = self.planner.start_angles(self._wait_for_rest().positions)
+        return self.planner.kinematics.tool_pose(angles)
 
     def finger_width(self) -> float:
-        return self._gripper.width(
-            self._wait(self._fingers_still, "the fingers do not come to rest").finger
-        )
-
-    def plan(self, segments: Sequence[Segment]) -> list[Trajectory]:
-        return self.planner.plan(segments, self._at_rest().positions)
+        """The gap between the fingers in metres, once they are at rest."""
+        reading = self._wait(self._fingers_at_rest, "the fingers do not come to rest")
+        return self._gripper.width(reading.finger)
 
     def plan_motions(
-        self, runs: Sequence[Sequence[Segment]], *, from_home: bool = False
+        self, groups: Sequence[Sequence[Segment]], *, from_home: bool = False
     ) -> list[Trajectory]:
-        """A blended motion for each run of legs, from where the arm is.
+        """A motion for each group of segments, from where the arm is. Recent plans are cached."""
+        start = self.planner.start_angles(None if from_home else self._wait_for_rest().positions)
+        key = (repr(groups), start.tobytes())
+        if key not in self._plans:
+            if len(self._plans) > _CACHED_PLANS:
+                oldest = next(iter(self._plans))
+                del self._plans[oldest]
+            self._plans[key] = self.planner.plan_motions(groups, start)
+        return self._plans[key]
 
-        Recent plans are kept, and used again.
-        """
-        start = self.planner.start_angles(None if from_home else self._at_rest().positions)
-        key = (repr(runs), start.tobytes())
-        if key not in self._planned:
-            self._planned = dict(list(self._planned.items())[-_PLANS_KEPT:])
-            self._planned[key] = self.planner.plan_motions(runs, start)
-        return self._planned[key]
+    # Moving
 
-    def execute(self, plan: Trajectory) -> None:
+    def execute(self, motion: Trajectory) -> None:
+        """Follow `motion` to its end, starting again after each hesitation."""
         self._wait_out_hesitation()
-        rest, fruitless = remainder(plan, 0.0) if self._hesitated else plan, 0
-        while not self._follow(rest):
+        remaining = restart(motion, 0.0) if self._hesitated else motion
+        failed_starts = 0
+        while not self._follow(remaining):
             self._wait_out_hesitation()
-            progress, miss = plan.locate(self._at_rest().positions)
-            if miss > 2 * self._model.tolerance:
+            progress, error = motion.locate(self._wait_for_rest().positions)
+            if error > 2 * self._model.tolerance:
                 raise ControllerLost("the arm came to rest off its planned path; was it moved?")
-            before, rest = rest, remainder(plan, progress)
-            gained = _apart(before.positions[0], rest.positions[0]) > _HEADWAY
-            # On a busy machine a start may be braked before it has led anywhere, which says nothing
-            # of the joints.
-            fruitless = 0 if gained else fruitless + (self._led > self._model.tolerance)
-            if fruitless == _FRUITLESS_STARTS:
+            previous_start = remaining.positions[0]
+            remaining = restart(motion, progress)
+            # On a busy machine a start may be braked before even its set-point has moved. That says
+            # nothing about the joints, so it is not counted.
+            if joint_distance(previous_start, remaining.positions[0]) > _MIN_PROGRESS:
+                failed_starts = 0
+            elif self._set_point_travel > self._model.tolerance:
+                failed_starts += 1
+            if failed_starts == _MAX_FAILED_STARTS:
                 raise ControllerLost(_NOT_FOLLOWING)
 
     @abc.abstractmethod
-    def grasp(self, width: float) -> None: ...
+    def grasp(self, width: float) -> None:
+        """Close the fingers on a block of this width, in metres."""
 
     @abc.abstractmethod
-    def release(self) -> None: ...
+    def release(self) -> None:
+        """Open the fingers."""
+
+    # Interrupting, from any thread
 
     def stop(self) -> None:
+        """Brake now, and keep hold of any block. Every motion raises `Stopped` until `rearm`."""
         with self._lock:
             self._stopped, self._moving = True, False
             self._hardware.brake()
 
     def rearm(self) -> None:
+        """Allow motion again after `stop`."""
         self._stopped = self._hesitated = False
 
     def hesitate(self) -> None:
-        """Brake, and start nothing until `proceed`. It may be called from any thread."""
+        """Brake now, and start nothing until `proceed`."""
         with self._lock:
             self._may_start_until, self._hesitated = -math.inf, True
             if self._moving:
@@ -143,132 +145,144 @@ class Arm(abc.ABC):
                 self._hardware.brake()
 
     def proceed(self, seconds: float = math.inf) -> None:
-        """Let motions start for this long.
+        """Let motions start during the next `seconds`.
 
-        A process that was frozen for longer starts none until it is told again.
+        The permission expires, so a process that was frozen starts nothing until it is renewed.
         """
         self._may_start_until = time.monotonic() + seconds
 
     @property
-    def _hesitating(self) -> bool:
-        return time.monotonic() > self._may_start_until
+    def stalled(self) -> bool:
+        """Whether the controller has paused a motion, as at a speed scaling of 0. It may go on."""
+        return self._moving and self._stationary_for > _STALL_DURATION
 
+    # For subclasses
+
+    @abc.abstractmethod
     def _start(self, motion: Trajectory) -> Callable[[], bool]:
-        """Send a motion, and return a test of whether its controller is done with it."""
-        self._hardware.send(motion)
-        return lambda: True
+        """Send a motion. The function returned says whether the controller is done with it."""
 
     @contextmanager
-    def _sending(self) -> Iterator[None]:
-        """Under the same lock as `stop`, so that no motion can follow the brake."""
+    def _permission_to_send(self) -> Iterator[None]:
+        """Wait out any hesitation, and hold off `stop` and `hesitate` while a command is sent."""
         while True:
             self._wait_out_hesitation()
             with self._lock:
-                self._refuse_if_stopped()
+                self._raise_if_stopped()
                 if not self._hesitating:
                     yield
                     return
 
-    def _wait_out_hesitation(self) -> None:
-        while self._hesitating:
-            self._refuse_if_stopped()
-            self._hardware.read()
-
-    def _follow(self, plan: Trajectory) -> bool:
-        """Send `plan`, and say whether it was followed to its end or cut short by a hesitation."""
-        start = self._hardware.read()
-        # A controller would go to the plan's start along a way that nothing has checked.
-        if _apart(start.positions, plan.positions[0]) > 2 * self._model.tolerance:
-            raise ControllerLost("the arm is not where its plan starts; was it moved?")
-        motion = from_positions(plan, start.positions)
-        with self._lock:  # As `stop` is, so that no motion can follow the brake.
-            self._refuse_if_stopped()
-            self._led = self._stood = 0.0
-            if self._hesitating:
-                return False
-            ended = self._start(motion)
-            self._moving, self._hesitated = True, False
-        moved_at = start.stamp, time.monotonic()
-
-        def over(joints: JointReading) -> bool:
-            nonlocal moved_at
-            if not self._moving:
-                return True
-            if joints.reference is not None:
-                led = _apart(joints.reference, start.positions)
-                if (
-                    abs(led - self._led) > _STANDING
-                    or _apart(joints.reference, plan.positions[-1]) < _AT_END
-                ):
-                    self._led, moved_at = led, (joints.stamp, time.monotonic())
-                self._stood = min(joints.stamp - moved_at[0], time.monotonic() - moved_at[1])
-            if np.abs(plan.positions - joints.positions).max(axis=1).min() > _OFF_PATH:
-                raise ControllerLost("the arm left its planned path")
-            return ended() and self._arrived(joints, plan, start.stamp + plan.duration)
-
-        self._wait(over, _NOT_FOLLOWING, patient=True)
-        with self._lock:
-            self._refuse_if_stopped()
-            followed, self._moving = self._moving, False
-        return followed
-
-    def _arrived(self, joints: JointReading, plan: Trajectory, due: float) -> bool:
-        """Slow joints near the goal prove nothing under speed scaling, so the controller's
-        set-point decides.
-        """
-        goal = plan.positions[-1]
-        played = (
-            joints.stamp >= due
-            if joints.reference is None
-            else _apart(joints.reference, goal) < _AT_END
-        )
-        return (
-            played and _apart(joints.positions, goal) < self._model.tolerance and _resting(joints)
-        )
-
-    def _fingers_still(self, joints: JointReading) -> bool:
-        return (
-            abs(self._gripper.width(joints.finger_velocity) - self._gripper.width(0))
-            < _FINGERS_AT_REST
-        )
-
-    def _at_rest(self) -> JointReading:
-        return self._wait(_resting, "the arm does not come to rest")
+    def _fingers_at_rest(self, reading: JointReading) -> bool:
+        return self._gripper.width_speed(reading.finger_velocity) < _FINGERS_AT_REST
 
     def _wait(
         self,
         done: Callable[[JointReading], bool],
         failure: str,
-        expected: float = 0.0,
-        patient: bool = False,
+        expected_seconds: float = 0.0,
+        while_progressing: bool = False,
     ) -> JointReading:
-        """Give up when late by the hardware's clock and by the wall's: messages take real time in a
-        fast simulation.
+        """Return the first reading that is `done`, or raise `ControllerLost(failure)` on timeout.
 
-        A `patient` wait lasts while the joints make headway, since a pendant's speed slider can
-        slow a controller.
+        It must be overdue on both the hardware's clock and the wall clock, because messages take
+        real time even in a fast simulation. Time spent hesitating does not count.
+
+        Args:
+            while_progressing: wait for as long as the joints make progress, since a pendant's speed
+                slider can slow the controller.
         """
-        joints = passed = self._hardware.read()
-        due, in_time = joints.stamp + expected, time.monotonic()
+        reading = checkpoint = self._hardware.read()
+        due, wall_due = reading.stamp + expected_seconds, time.monotonic()
         while True:
-            self._refuse_if_stopped()
-            if done(joints):
-                return joints
-            gained = patient and _apart(joints.positions, passed.positions) > _HEADWAY
-            if joints.stamp <= due or gained or self._hesitating:
-                due, in_time, passed = max(due, joints.stamp), time.monotonic(), joints
-            if min(joints.stamp - due, time.monotonic() - in_time) > _LATE:
+            self._raise_if_stopped()
+            if done(reading):
+                return reading
+            progressed = (
+                while_progressing
+                and joint_distance(reading.positions, checkpoint.positions) > _MIN_PROGRESS
+            )
+            if reading.stamp <= due or progressed or self._hesitating:
+                due, wall_due = max(due, reading.stamp), time.monotonic()
+                checkpoint = reading
+            if min(reading.stamp - due, time.monotonic() - wall_due) > _TIMEOUT:
                 raise ControllerLost(failure)
-            joints = self._hardware.read()
+            reading = self._hardware.read()
 
-    def _refuse_if_stopped(self) -> None:
+    # Following one motion
+
+    def _follow(self, plan: Trajectory) -> bool:
+        """Send `plan` and monitor it. Returns True at its end, or False if the arm hesitated."""
+        start = self._hardware.read()
+        # The controller would go to the plan's start along a path that nothing has checked.
+        if joint_distance(start.positions, plan.positions[0]) > 2 * self._model.tolerance:
+            raise ControllerLost("the arm is not where its plan starts; was it moved?")
+        motion = starting_from(plan, start.positions)
+        with self._lock:
+            self._raise_if_stopped()
+            self._set_point_travel = self._stationary_for = 0.0
+            if self._hesitating:
+                return False
+            controller_done = self._start(motion)
+            self._moving, self._hesitated = True, False
+        self._monitor(plan, start, controller_done)
+        with self._lock:
+            self._raise_if_stopped()
+            completed, self._moving = self._moving, False
+        return completed
+
+    def _monitor(
+        self, plan: Trajectory, start: JointReading, controller_done: Callable[[], bool]
+    ) -> None:
+        """Wait until the motion ends or is braked, and keep track of its set-point for `stalled`."""
+        moved_at, wall_moved_at = start.stamp, time.monotonic()
+
+        def is_over(reading: JointReading) -> bool:
+            nonlocal moved_at, wall_moved_at
+            if not self._moving:
+                return True
+            if reading.reference is not None:
+                travel = joint_distance(reading.reference, start.positions)
+                moved = abs(travel - self._set_point_travel) > _STATIONARY
+                if moved or joint_distance(reading.reference, plan.positions[-1]) < _AT_END:
+                    self._set_point_travel = travel
+                    moved_at, wall_moved_at = reading.stamp, time.monotonic()
+                self._stationary_for = min(
+                    reading.stamp - moved_at, time.monotonic() - wall_moved_at
+                )
+            path_error = np.abs(plan.positions - reading.positions).max(axis=1).min()
+            if path_error > _MAX_PATH_ERROR:
+                raise ControllerLost("the arm left its planned path")
+            return controller_done() and self._arrived(reading, plan, start.stamp + plan.duration)
+
+        self._wait(is_over, _NOT_FOLLOWING, while_progressing=True)
+
+    def _arrived(self, reading: JointReading, plan: Trajectory, due: float) -> bool:
+        goal = plan.positions[-1]
+        # Under speed scaling, slow joints near the goal prove nothing. So the set-point decides.
+        if reading.reference is None:
+            played_out = reading.stamp >= due
+        else:
+            played_out = joint_distance(reading.reference, goal) < _AT_END
+        at_goal = joint_distance(reading.positions, goal) < self._model.tolerance
+        return played_out and at_goal and _at_rest(reading)
+
+    def _wait_for_rest(self) -> JointReading:
+        return self._wait(_at_rest, "the arm does not come to rest")
+
+    @property
+    def _hesitating(self) -> bool:
+        return time.monotonic() > self._may_start_until
+
+    def _wait_out_hesitation(self) -> None:
+        while self._hesitating:
+            self._raise_if_stopped()
+            self._hardware.read()
+
+    def _raise_if_stopped(self) -> None:
         if self._stopped:
             raise Stopped("the arm was stopped")
 
 
-def _apart(one: Floats, other: Floats) -> float:
-    return float(np.abs(one - other).max())
-
-
-def _resting(joints: JointReading) -> bool:
-    return bool(np.abs(joints.velocities).max() < AT_REST)
+def _at_rest(reading: JointReading) -> bool:
+    return bool(np.abs(reading.velocities).max() < AT_REST)

@@ -1,4 +1,4 @@
-"""What the arm's trajectory controller reports on every cycle, and what its recent reports show."""
+"""The trajectory controller's reports, and what the recent ones show about the arm's motion."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -6,28 +6,28 @@ from dataclasses import dataclass
 import numpy as np
 
 from opaque_ros.arm.control.hardware import AT_REST
-from opaque_ros.arm.trajectory import Floats
+from opaque_ros.arm.trajectory import Floats, joint_distance
 
 SPEED_BASELINE = 0.015
-"""Seconds between two reports from which a speed can be told."""
-_STANDING = 1e-7
-"""Radians by which a set-point that stands may differ between reports."""
-_HELD_FOR = 0.15
-"""Seconds for which a joint must gain nothing on its set-point, to count as held back."""
-_KEPT = 200
+"""The least seconds between two reports from which a speed is estimated."""
+_STATIONARY = 1e-7
+"""Radians by which a stationary set-point may differ between reports."""
+_HELD_BACK_DURATION = 0.15
+"""Seconds for which a joint must get no nearer to its set-point, to count as held back."""
+_HISTORY_LENGTH = 200
 
 
 @dataclass(frozen=True, eq=False)
 class ControllerReport:
-    """One cycle of the controller. The arrays are in the arm's joint order.
+    """One message on the controller's `controller_state` topic, in the arm file's joint order.
 
     Attributes:
         stamp: seconds on the controller's clock.
-        reference: its set-point, in radians.
-        measured: the joints' positions, as it has them.
-        velocities: the joints' velocities, as it has them. They are 0 where it has none.
+        reference: the set-point, in radians.
+        measured: the joints' positions, as the controller has them.
+        velocities: the joints' velocities, as the controller has them, or 0 where it has none.
         output: the positions that it sends to the hardware.
-        made: when it was made, on this process's steady clock.
+        made: when the report was made, on this process's monotonic clock.
     """
 
     stamp: float
@@ -39,12 +39,13 @@ class ControllerReport:
 
 
 class ReportHistory:
-    """The recent reports. A question that needs more of them than have come is answered with no."""
+    """The recent reports. With too few of them to tell, every question is answered with False."""
 
     def __init__(self) -> None:
-        self._recent: deque[ControllerReport] = deque(maxlen=_KEPT)
+        self._recent: deque[ControllerReport] = deque(maxlen=_HISTORY_LENGTH)
 
     def add(self, report: ControllerReport) -> None:
+        """Keep the history in order of time, even if the controller's clock jumps back."""
         while self._recent and self._recent[-1].stamp >= report.stamp:
             self._recent.pop()
         self._recent.append(report)
@@ -62,39 +63,38 @@ class ReportHistory:
                 return earlier, self._recent[-1]
         return None
 
-    def standing(self) -> bool:
-        """Whether the set-point stands."""
-        if (pair := self.pair()) is None:
+    def set_point_stationary(self) -> bool:
+        pair = self.pair()
+        if pair is None:
             return False
         earlier, latest = pair
-        return bool(np.abs(latest.reference - earlier.reference).max() < _STANDING)
+        return joint_distance(latest.reference, earlier.reference) < _STATIONARY
 
     def at_rest(self) -> bool:
-        """Whether the set-point stands, and the joints with it."""
-        if (pair := self.pair()) is None:
+        """Whether both the set-point and the joints are stationary."""
+        pair = self.pair()
+        if pair is None:
             return False
         earlier, latest = pair
-        speed = np.abs(latest.measured - earlier.measured).max() / (latest.stamp - earlier.stamp)
-        return bool(speed < AT_REST) and self.standing()
+        speed = joint_distance(latest.measured, earlier.measured) / (latest.stamp - earlier.stamp)
+        return bool(speed < AT_REST) and self.set_point_stationary()
 
     def held_back(self, gap: float) -> bool:
         """Whether a joint is at least `gap` radians from its set-point, and is getting no nearer.
 
-        A measurement that lags is behind its set-point too, but it is on its way there.
+        A measurement that merely lags is behind its set-point too, but it moves toward it.
         """
-        if (pair := self.pair(_HELD_FOR)) is None or self._measurement_is_stale():
+        pair = self.pair(_HELD_BACK_DURATION)
+        if pair is None or self._measurement_is_stale():
             return False
         earlier, latest = pair
         errors = latest.reference - latest.measured
-        joint = np.abs(errors).argmax()
-        gained = np.sign(errors[joint]) * (latest.measured[joint] - earlier.measured[joint])
-        return bool(abs(errors[joint]) >= gap and gained < AT_REST * _HELD_FOR)
+        worst = np.abs(errors).argmax()
+        approach = np.sign(errors[worst]) * (latest.measured[worst] - earlier.measured[worst])
+        return bool(abs(errors[worst]) >= gap and approach < AT_REST * _HELD_BACK_DURATION)
 
     def _measurement_is_stale(self) -> bool:
-        """Joints that have a speed, and yet keep their positions to the last digit, are not being
-        measured.
-        """
+        """Joints that report a speed, but exactly the same positions, are not being measured."""
         previous, latest = self._recent[-2], self._recent[-1]
-        return np.array_equal(previous.measured, latest.measured) and bool(
-            np.abs(latest.velocities).max() > AT_REST
-        )
+        unchanged = np.array_equal(previous.measured, latest.measured)
+        return unchanged and bool(np.abs(latest.velocities).max() > AT_REST)

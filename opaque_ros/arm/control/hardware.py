@@ -1,24 +1,25 @@
-"""What pick and place needs of an arm, and the ways in which an arm can fail."""
+"""What an `Arm` needs from its controllers. The nodes implement these interfaces over ROS."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
-from opaque_ros.arm.route import Segment
 from opaque_ros.arm.trajectory import Floats, Trajectory
-from opaque_ros.rig.geometry import Pose
-
-Plan = TypeVar("Plan")
 
 AT_REST = 0.02
-"""Radians a second below which a joint is still."""
+"""The speed below which a joint counts as still, in rad/s."""
 
 
 @dataclass(frozen=True, eq=False)
 class JointReading:
-    """One reading of the arm's joints and its first finger. `stamp` is in the hardware's seconds.
+    """One reading of the arm's joints and of the gripper's first joint.
 
-    `reference` is where the controller is sending the joints now, if it says so.
+    Attributes:
+        stamp: seconds on the hardware's clock.
+        positions: of the arm's joints, in radians and in the arm file's order.
+        velocities: of the same, in rad/s.
+        finger: the finger joint's position. `Gripper.width` converts it to a width.
+        finger_velocity: that joint's velocity.
+        reference: the controller's set-point for the arm's joints, if it reports one.
     """
 
     stamp: float
@@ -30,7 +31,7 @@ class JointReading:
 
 
 class Hardware(Protocol):
-    """The arm's controllers."""
+    """Controllers that take trajectories on a topic, and give no answer."""
 
     def read(self) -> JointReading:
         """Wait for the next reading. Raises `ControllerLost` when none comes."""
@@ -39,63 +40,27 @@ class Hardware(Protocol):
         """Start a trajectory of the arm's joints, or of the gripper's."""
 
     def brake(self) -> None:
-        """Bring the arm's joints to rest, along their path where that can be done."""
+        """Bring the arm's joints to rest, along their path if possible."""
 
 
 class Goal(Protocol):
-    """A motion that a controller was asked for.
+    """An action goal that was sent to a controller.
 
-    Once it has ended, `failure` says why it fell short, if it did.
+    Attributes:
+        failure: once the goal has ended, why it did not succeed. Otherwise "".
     """
 
     failure: str
 
     def ended(self) -> bool:
-        """Raises `ControllerLost` when the controller has refused it, or is gone."""
+        """Raises `ControllerLost` when the controller has rejected the goal, or is gone."""
 
 
 class GoalHardware(Hardware, Protocol):
-    """Controllers that report the end of each motion.
-
-    `brake` also withdraws a goal that is not yet sent.
-    """
+    """Controllers that also serve actions. `brake` withdraws any goal that is not yet sent."""
 
     def follow(self, trajectory: Trajectory) -> Goal:
         """Start a trajectory of the arm's joints."""
 
     def grip(self, position: float, effort: float) -> Goal:
         """Send the gripper's joint to `position`."""
-
-
-class OldArm(Protocol[Plan]):
-    """An arm that moves its tool in straight lines.
-
-    `stop` may be called from any thread; the rest block.
-    """
-
-    def tool_pose(self) -> Pose:
-        """Where the tool is now."""
-
-    def finger_width(self) -> float:
-        """The measured gap between the fingers, in metres."""
-
-    def plan(self, segments: Sequence[Segment]) -> list[Plan]:
-        """A collision-checked plan within the rig's limits for each leg, from where the arm is.
-
-        Nothing moves.
-        """
-
-    def execute(self, plan: Plan) -> None:
-        """Follow a plan to its end."""
-
-    def grasp(self, width: float) -> None:
-        """Close the fingers on a block of this width."""
-
-    def release(self) -> None:
-        """Open the fingers."""
-
-    def stop(self) -> None:
-        """Halt now, keeping hold of any block. Every motion raises `Stopped` until `rearm`."""
-
-    def rearm(self) -> None:
-        """Allow motion again."""

@@ -1,4 +1,6 @@
-"""The embedded arm: its own planner, over any controller that follows joint trajectories."""
+"""An arm whose controllers take trajectories on topics. It needs no `control_msgs`."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -8,14 +10,12 @@ from opaque_ros.arm.planning.embedded import EmbeddedPlanner
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.rig.rig_file import Rig
 
-_FINGER_TIME = 0.3
+_FINGER_DURATION = 0.3
+"""Seconds that the fingers are given to open or close."""
 
 
 class TopicArm(Arm):
-    """An `Arm` that needs neither MoveIt nor actions.
-
-    It tells from the joints alone when a motion has ended.
-    """
+    """An `Arm` with the embedded planner. The joints alone tell it when a motion has ended."""
 
     def __init__(self, rig: Rig, hardware: Hardware) -> None:
         super().__init__(rig, hardware, EmbeddedPlanner(rig))
@@ -26,17 +26,22 @@ class TopicArm(Arm):
     def release(self) -> None:
         self._move_fingers(self._gripper.open_width)
 
+    def _start(self, motion: Trajectory) -> Callable[[], bool]:
+        self._hardware.send(motion)
+        return lambda: True
+
     def _move_fingers(self, width: float) -> None:
         gripper = self._gripper
         start = self._hardware.read()
-        before, end = gripper.width(start.finger), start.stamp + _FINGER_TIME
-        already = abs(before - width) < 2 * gripper.squeeze
+        start_width = gripper.width(start.finger)
+        already_there = abs(start_width - width) < 2 * gripper.squeeze
         goal = np.full(len(gripper.joints), gripper.position(width))
-        with self._sending():
-            self._hardware.send(Trajectory.to_rest(gripper.joints, goal, _FINGER_TIME))
+        with self._permission_to_send():
+            self._hardware.send(Trajectory.to_rest(gripper.joints, goal, _FINGER_DURATION))
 
-        def fingers_done(joints: JointReading) -> bool:
-            moved = abs(gripper.width(joints.finger) - before) > gripper.tolerance
-            return joints.stamp >= end and (already or moved) and self._fingers_still(joints)
+        def settled(reading: JointReading) -> bool:
+            played_out = reading.stamp >= start.stamp + _FINGER_DURATION
+            moved = abs(gripper.width(reading.finger) - start_width) > gripper.tolerance
+            return played_out and (already_there or moved) and self._fingers_at_rest(reading)
 
-        self._wait(fingers_done, FINGERS_STUCK, _FINGER_TIME)
+        self._wait(settled, FINGERS_STUCK, _FINGER_DURATION)

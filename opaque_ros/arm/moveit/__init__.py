@@ -1,3 +1,5 @@
-"""The MoveIt arm: Pilz's straight lines, checked in MoveIt's planning scene and sent to the
-controllers' actions.
+"""The MoveIt planner: Pilz's straight lines, checked in MoveIt's planning scene.
+
+`config` builds MoveIt's parameters from the arm file, and `scene` builds each segment's planning
+scene. MoveIt only plans: `opaque_ros.arm.control` executes.
 """

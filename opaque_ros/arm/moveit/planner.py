@@ -1,6 +1,4 @@
-"""Plans each leg with Pilz's LIN through moveit_py, and validates what is sent in the planning
-scene.
-"""
+"""Plans each segment with Pilz's LIN planner, and checks collisions in MoveIt's planning scene."""
 
 import atexit
 import copy
@@ -23,7 +21,7 @@ from opaque_ros.arm.errors import PlanFailed
 from opaque_ros.arm.kinematics import rotation_vector
 from opaque_ros.arm.moveit.config import configured_limits, moveit_parameters
 from opaque_ros.arm.moveit.scene import SegmentScene, pose_message
-from opaque_ros.arm.planning.planner import STRAYED, Planner, knot_count
+from opaque_ros.arm.planning.planner import FAR_FROM_POSTURE, Planner, knot_count
 from opaque_ros.arm.route import Segment
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError
@@ -32,88 +30,76 @@ from opaque_ros.rig.rig_file import Rig
 from opaque_ros.rig.urdf import links_beyond, read_urdf
 
 _METRES_PER_RADIAN = 0.1
-_MAX_STRAY = 1.0
-_STANDARD_ERROR = 2
-_ERRORS = {
+"""The weight of rotation against translation, in the distance between two tool frames."""
+_MAX_POSTURE_ERROR = 1.0
+"""Radians by which a joint may end LIN's line away from the usual solution for the goal."""
+_STDERR_DESCRIPTOR = 2
+_ERROR_NAMES = {
     getattr(MoveItErrorCodes, name): name for name in dir(type(MoveItErrorCodes)) if name.isupper()
 }
 
 
 class MoveItPlanner(Planner):
-    """It moves nothing and hears no topic. MoveIt allows one in a process.
+    """A `Planner` over moveit_py. It only plans, and a process can have only one.
 
     Raises:
-        InputError: when the arm file and MoveIt's description of the arm do not agree.
+        InputError: when the arm file and MoveIt's description of the arm disagree.
     """
 
     def __init__(self, rig: Rig, namespace: str = "") -> None:
         super().__init__(rig)
         arm = rig.arm
-        self._moveit = _start(moveit_parameters(arm), namespace)
-        # Destroying MoveItPy races its own thread, and crashes the process as it exits. So it is
-        # only shut down.
+        self._moveit = _start_moveit(moveit_parameters(arm), namespace)
+        # Destroying MoveItPy races with its own thread, and crashes the process as it exits. So
+        # this object is leaked, and MoveIt is only shut down.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
         atexit.register(_shut_down, self._moveit)
+
         group = self._moveit.get_robot_model().get_joint_model_group(arm.moveit.group)
         if tuple(group.active_joint_model_names) != arm.joints:
-            moved = ", ".join(group.active_joint_model_names)
+            joints = ", ".join(group.active_joint_model_names)
             raise InputError(
-                f"{rig.path}: MoveIt's group {arm.moveit.group!r} moves {moved}, not the arm's "
+                f"{rig.path}: MoveIt's group {arm.moveit.group!r} moves {joints}, not the arm's "
                 "joints"
             )
-        bounds = [joint[0] for joint in group.active_joint_model_bounds]
+        self._adopt_limits(group)
+        self._component = self._moveit.get_planning_component(arm.moveit.group)
+        self._request = PlanRequestParameters(self._moveit, "")
+        self._hand_links = links_beyond(read_urdf(arm), arm.joints[-1])
+        with self._moveit.get_planning_scene_monitor().read_only() as scene:
+            self._empty_scene = copy.copy(scene)
+        self._cached_scene: SegmentScene | None = None
+
+    def _adopt_limits(self, group: Any) -> None:
+        """Plan by MoveIt's velocity limits, and by its acceleration limits where they are lower."""
+        arm = self._rig.arm
+        bounds = [joint_bounds[0] for joint_bounds in group.active_joint_model_bounds]
         self._max_speeds = np.array(
-            [each.max_velocity if each.velocity_bounded else np.inf for each in bounds]
+            [bound.max_velocity if bound.velocity_bounded else np.inf for bound in bounds]
         )
         for joint, limits in configured_limits(arm).items():
             if joint in arm.joints and limits.get("has_acceleration_limits"):
-                index, configured = arm.joints.index(joint), limits.get("max_acceleration", np.inf)
+                index = arm.joints.index(joint)
+                configured = limits.get("max_acceleration", np.inf)
                 self._max_accelerations[index] = min(self._max_accelerations[index], configured)
-        self._component = self._moveit.get_planning_component(arm.moveit.group)
-        self._request = PlanRequestParameters(self._moveit, "")
-        self._hand = links_beyond(read_urdf(arm), arm.joints[-1])
-        with self._moveit.get_planning_scene_monitor().read_only() as scene:
-            self._empty = copy.copy(scene)
-        self._latest: SegmentScene | None = None
 
-    def _line(self, start: Floats, segment: Segment) -> Floats:
-        usual = self.kinematics.solve(segment.goal)
-        samples = self._lin(start, segment)
-        frames = [self.kinematics.tool_frame(angles) for angles in samples]
-        covered = np.array([_distance(frames[0], frame) for frame in frames])
-        apart = np.r_[np.diff(covered) > covered[-1] / 1000, True]
-        even = np.linspace(
-            0, covered[-1], knot_count(self.kinematics.tool_pose(start), segment.goal)
-        )
-        apart[0] = True
-        return self._settle(CubicSpline(covered[apart], samples[apart])(even), usual)
+    def _line_knots(self, start: Floats, segment: Segment) -> Floats:
+        usual_end = self.kinematics.solve(segment.goal)
+        samples = self._plan_lin(start, segment)
+        count = knot_count(self.kinematics.tool_pose(start), segment.goal)
+        return self._restore_posture(self._resample(samples, count), usual_end)
 
-    def _settle(self, knots: Floats, usual: Floats) -> Floats:
-        """Swing the elbow to `usual` with the tool on its line.
+    def _check_collisions(self, segment: Segment, path: Floats) -> None:
+        if collision := self._scene(segment).first_collision(path):
+            raise PlanFailed(collision)
 
-        LIN lets a seventh joint creep into singularities.
-        """
-        stray = usual - knots[-1]
-        swung = [
-            self.kinematics.nearest(self.kinematics.tool_frame(knot), knot + share * stray)
-            for knot, share in zip(knots[:-1], np.linspace(0, 1, len(knots)), strict=False)
-        ]
-        if np.abs(stray).max() > _MAX_STRAY or any(angles is None for angles in swung):
-            raise PlanFailed(STRAYED)
-        return np.array([*swung, usual])
-
-    def _check(self, segment: Segment, path: Floats) -> None:
-        if touching := self._scene(segment).collision(path):
-            raise PlanFailed(touching)
-
-    def _lin(self, start: Floats, segment: Segment) -> Floats:
-        arm, scene = self._rig.arm, self._scene(segment)
-        goal = PoseStamped(
-            pose=pose_message(segment.goal.position, tool_quaternion(segment.goal.yaw))
-        )
-        goal.header.frame_id = arm.base_frame
-        self._component.set_start_state(robot_state=scene.state(start))
-        self._component.set_goal_state(pose_stamped_msg=goal, pose_link=arm.tool_frame)
+    def _plan_lin(self, start: Floats, segment: Segment) -> Floats:
+        """The joint angles that Pilz samples along the line, at even steps of time."""
+        arm, scene, goal = self._rig.arm, self._scene(segment), segment.goal
+        target = PoseStamped(pose=pose_message(goal.position, tool_quaternion(goal.yaw)))
+        target.header.frame_id = arm.base_frame
+        self._component.set_start_state(robot_state=scene.robot_state(start))
+        self._component.set_goal_state(pose_stamped_msg=target, pose_link=arm.tool_frame)
         result = self._component.plan(
             single_plan_parameters=self._request, planning_scene=scene.scene
         )
@@ -121,56 +107,81 @@ class MoveItPlanner(Planner):
         samples = np.array(
             [path[index].get_joint_group_positions(arm.moveit.group) for index in range(len(path))]
         )
-        if not result:  # A refused plan may still carry its trajectory.
-            touching = scene.collision(
-                np.array([start, *samples, self.kinematics.solve(segment.goal)])
-            )
-            raise PlanFailed(
-                touching
-                or f"MoveIt finds no line to {segment.goal} ({_ERRORS.get(result.error_code.val)})"
-            )
+        if not result:  # A rejected plan may still carry its trajectory, which shows the collision.
+            attempted = np.array([start, *samples, self.kinematics.solve(goal)])
+            code = _ERROR_NAMES.get(result.error_code.val)
+            no_line = f"MoveIt finds no line to {goal} ({code})"
+            raise PlanFailed(scene.first_collision(attempted) or no_line)
         return samples
 
+    def _resample(self, samples: Floats, count: int) -> Floats:
+        """`count` knots at even steps of distance along the same line."""
+        frames = [self.kinematics.tool_frame(angles) for angles in samples]
+        distances = np.array([_frame_distance(frames[0], frame) for frame in frames])
+        length = distances[-1]
+        # Pilz's samples crowd together at rest, and a spline needs distinct ones.
+        distinct = np.r_[np.diff(distances) > length / 1000, True]
+        distinct[0] = True
+        spline = CubicSpline(distances[distinct], samples[distinct])
+        return np.asarray(spline(np.linspace(0, length, count)))
+
+    def _restore_posture(self, knots: Floats, usual_end: Floats) -> Floats:
+        """Swing the elbow so that the line ends at `usual_end`, with the tool still on the line.
+
+        From line to line, LIN would let a seven-joint arm drift into a singularity.
+        """
+        posture_error = usual_end - knots[-1]
+        if np.abs(posture_error).max() > _MAX_POSTURE_ERROR:
+            raise PlanFailed(FAR_FROM_POSTURE)
+        fractions = np.linspace(0, 1, len(knots))
+        restored = []
+        for knot, fraction in zip(knots[:-1], fractions[:-1], strict=True):
+            tool = self.kinematics.tool_frame(knot)
+            angles = self.kinematics.solve_near(tool, posture=knot + fraction * posture_error)
+            if angles is None:
+                raise PlanFailed(FAR_FROM_POSTURE)
+            restored.append(angles)
+        return np.array([*restored, usual_end])
+
     def _scene(self, segment: Segment) -> SegmentScene:
-        if self._latest is None or self._latest.segment is not segment:
-            self._latest = SegmentScene(self._empty, self._rig.arm, self._hand, segment)
-        return self._latest
+        if self._cached_scene is None or self._cached_scene.segment is not segment:
+            self._cached_scene = SegmentScene(
+                self._empty_scene, self._rig.arm, self._hand_links, segment
+            )
+        return self._cached_scene
 
 
-def _start(parameters: dict[str, Any], namespace: str) -> Any:
-    """Below the rig's namespace, where nothing publishes to its scene.
+def _start_moveit(parameters: dict[str, Any], rig_namespace: str) -> Any:
+    """Start `MoveItPy` in a namespace below the rig's, where nothing publishes to its scene.
 
-    `config_dict` works only outside one.
+    The parameters go through a file, because `config_dict` does not work in a namespace.
     """
-    below = f"{namespace.rstrip('/')}/arm"
-    # It says forty lines at its start, and five about every leg. Its node's logger would take the
-    # arm node's level.
-    for logger in ("", f"{below}/planner".lstrip("/").replace("/", ".")):
+    namespace = f"{rig_namespace.rstrip('/')}/arm"
+    # MoveIt logs forty lines at its start, and five for every segment. Its node's logger is named
+    # as well as the root, because it would inherit the arm node's level.
+    node_logger = f"{namespace}/planner".lstrip("/").replace("/", ".")
+    for logger in ("", node_logger):
         set_logger_level(logger, logging.ERROR)
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
         json.dump({"/**": {"ros__parameters": parameters}}, file, ensure_ascii=False, indent=1)
         file.flush()
         try:
-            return MoveItPy("planner", below, [file.name], provide_planning_service=False)
+            return MoveItPy("planner", namespace, [file.name], provide_planning_service=False)
         except RuntimeError as error:
             raise InputError(f"MoveIt cannot start with this arm: {error}") from error
         finally:
-            for number, handler in handlers.items():  # rclcpp has put its own in their place.
+            for number, handler in handlers.items():  # rclcpp has replaced them with its own.
                 signal.signal(number, handler)
 
 
 def _shut_down(moveit: Any) -> None:
-    """The last thing that the process says would be a harmless SEVERE WARNING about each plugin
-    still loaded.
-    """
+    """Shut MoveIt down, and hide its harmless SEVERE WARNING about each plugin still loaded."""
     moveit.shutdown()
-    os.dup2(os.open(os.devnull, os.O_WRONLY), _STANDARD_ERROR)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), _STDERR_DESCRIPTOR)
 
 
-def _distance(one: Floats, other: Floats) -> float:
-    """A measure between two tool frames that grows evenly along a line, whether it moves, turns or
-    both.
-    """
-    turn = np.linalg.norm(rotation_vector(other[:3, :3] @ one[:3, :3].T))
-    return float(np.linalg.norm(other[:3, 3] - one[:3, 3]) + _METRES_PER_RADIAN * turn)
+def _frame_distance(one: Floats, other: Floats) -> float:
+    """A distance between tool frames that grows evenly along a line, whether it moves or turns."""
+    angle = np.linalg.norm(rotation_vector(other[:3, :3] @ one[:3, :3].T))
+    return float(np.linalg.norm(other[:3, 3] - one[:3, 3]) + _METRES_PER_RADIAN * angle)

@@ -1,4 +1,4 @@
-"""Rounds the corners between legs: the next leg begins while the last is still ending."""
+"""Rounds the corner between two segments, by starting the second before the first has ended."""
 
 import math
 from collections.abc import Iterator
@@ -8,95 +8,94 @@ import numpy as np
 
 from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.arm.route import Segment
-from opaque_ros.arm.time_scaling import PERIOD, integral
-from opaque_ros.arm.trajectory import Floats, Trajectory
+from opaque_ros.arm.time_scaling import SAMPLE_PERIOD, running_integral
+from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.rig.rig_file import Rig
 
-_WIDE = (0.26, 0.21, 0.17, 0.13, 0.09, 0.06)
-"""Metres from a corner at which a wide turn begins."""
-_NARROW = (1.0, 0.7, 0.4, 0.1)
-"""The same for a turn that stays within the rig's clearance of its corner, as shares of that."""
-_KEPT_CLEAR = 0.8
-"""The share of the rig's clearance that a wide turn keeps from every block."""
+_WIDE_RADII = (0.26, 0.21, 0.17, 0.13, 0.09, 0.06)
+"""Metres from the corner at which a wide blend begins."""
+_NARROW_RADII = (1.0, 0.7, 0.4, 0.1)
+"""The same for a narrow blend, as fractions of the rig's clearance."""
+_WIDE_CLEARANCE = 0.8
+"""The fraction of the rig's clearance that a wide blend keeps from every block."""
 
 
 @dataclass(frozen=True)
-class Turn:
-    """Two legs overlap for `seconds`, and meanwhile the arm must be free in `scene`."""
+class Blend:
+    """Two segments overlap for `seconds`, during which nothing in `scene` may be touched."""
 
     seconds: float
     scene: Segment
 
 
-def turns(
-    rig: Rig, kinematics: Kinematics, segment: Segment, before: Trajectory, after: Trajectory
-) -> Iterator[Turn]:
-    """The ways round the corner between two timed legs, widest first. `leg` is the second."""
-    corner, clearance = tool_path(kinematics, after.positions[:1]), rig.limits.clearance
-    remaining = np.linalg.norm(tool_path(kinematics, before.positions) - corner, axis=1)[::-1]
-    covered = np.linalg.norm(tool_path(kinematics, after.positions) - corner, axis=1)
-    shorter = min(remaining[-1], covered[-1])
+def candidate_blends(
+    rig: Rig, kinematics: Kinematics, incoming: Trajectory, outgoing: Trajectory, scene: Segment
+) -> Iterator[Blend]:
+    """The blends to try between two timed segments, widest first. `scene` is the second segment."""
+    # Distances and times are both measured from the corner.
+    corner = kinematics.tool_path(outgoing.positions[:1])
+    distances_in = np.linalg.norm(kinematics.tool_path(incoming.positions) - corner, axis=1)[::-1]
+    distances_out = np.linalg.norm(kinematics.tool_path(outgoing.positions) - corner, axis=1)
+    times_in = incoming.duration - incoming.times[::-1]
 
-    def seconds(metres: float) -> float:
-        ending = np.interp(metres, remaining, before.duration - before.times[::-1])
-        return float(min(ending, np.interp(metres, covered, after.times)))
+    def seconds_within(radius: float) -> float:
+        arriving = np.interp(radius, distances_in, times_in)
+        leaving = np.interp(radius, distances_out, outgoing.times)
+        return float(min(arriving, leaving))
 
-    for metres in _WIDE:
-        if metres + clearance <= shorter:
-            yield Turn(seconds(metres), _with_margin(rig, segment))
-    for share in (
-        _NARROW
-    ):  # Half of each leg stays straight, so that a block is lifted and set down vertically.
-        yield Turn(seconds(share * min(clearance, shorter / 2)), segment)
+    clearance = rig.limits.clearance
+    shorter_length = min(distances_in[-1], distances_out[-1])
+    for radius in _WIDE_RADII:
+        if radius + clearance <= shorter_length:
+            yield Blend(seconds_within(radius), _with_padded_blocks(rig, scene))
+    # Half of each segment stays straight, so that a block is lifted and set down vertically.
+    largest_narrow_radius = min(clearance, shorter_length / 2)
+    for fraction in _NARROW_RADII:
+        yield Blend(seconds_within(fraction * largest_narrow_radius), scene)
 
 
-def overlapped(
-    motion: Trajectory, following: Trajectory, seconds: float
-) -> tuple[Trajectory, slice]:
-    """Both as one, with `following` begun `seconds` before `motion` ends; and the points at which
-    they overlap.
+def superpose(first: Trajectory, second: Trajectory, seconds: float) -> tuple[Trajectory, slice]:
+    """Add `second` to `first`, starting `seconds` before `first` ends.
+
+    Returns the sum, and the slice of its points at which the two overlap.
     """
-    begins = motion.duration - seconds
-    shared = np.linspace(begins, motion.duration, math.ceil(seconds / PERIOD) + 1)
-    earlier = motion.times[motion.times < begins - PERIOD / 2]
-    later = begins + following.times[:-1][following.times[:-1] > seconds + PERIOD / 2]
-    times = np.concatenate([earlier, shared, later, [begins + following.duration]])
-    (ending, slowing), (starting, speeding) = motion.at(times), following.at(times - begins)
-    velocities = slowing + speeding
+    start = first.duration - seconds
+    before = first.times[first.times < start - SAMPLE_PERIOD / 2]
+    during = np.linspace(start, first.duration, math.ceil(seconds / SAMPLE_PERIOD) + 1)
+    inner_times = second.times[:-1]
+    after = start + inner_times[inner_times > seconds + SAMPLE_PERIOD / 2]
+    times = np.concatenate([before, during, after, [start + second.duration]])
+
+    first_positions, first_velocities = first.at(times)
+    second_positions, second_velocities = second.at(times - start)
+    positions = first_positions + second_positions - second.positions[0]
+    velocities = first_velocities + second_velocities
     velocities[-1] = 0.0
-    whole = Trajectory(motion.joints, times, ending + starting - following.positions[0], velocities)
-    return whole, slice(len(earlier), len(earlier) + len(shared))
+    overlap = slice(len(before), len(before) + len(during))
+    return Trajectory(first.joints, times, positions, velocities), overlap
 
 
-def capped(
-    motion: Trajectory, turn: slice, kinematics: Kinematics, tool_speed: float
+def limit_speed(
+    motion: Trajectory, overlap: slice, kinematics: Kinematics, tool_speed: float
 ) -> Trajectory:
-    """`motion`, slowed wherever in `turn` the two legs' speeds add up to more than `tool_speed`."""
-    path = tool_path(kinematics, motion.positions[turn])
-    stretch = np.ones_like(motion.times)
-    stretch[turn] = np.maximum(
-        1, np.linalg.norm(np.gradient(path, motion.times[turn], axis=0), axis=1) / tool_speed
-    )
+    """`motion`, slowed wherever in `overlap` the segments' speeds add up to over `tool_speed`."""
+    path = kinematics.tool_path(motion.positions[overlap])
+    speeds = np.linalg.norm(np.gradient(path, motion.times[overlap], axis=0), axis=1)
+    slowdown = np.ones_like(motion.times)
+    slowdown[overlap] = np.maximum(1, speeds / tool_speed)
     return replace(
         motion,
-        times=integral(stretch, motion.times),
-        velocities=motion.velocities / stretch[:, None],
+        times=running_integral(slowdown, motion.times),
+        velocities=motion.velocities / slowdown[:, None],
     )
 
 
-def tool_path(kinematics: Kinematics, positions: Floats) -> Floats:
-    return np.array([kinematics.tool_frame(angles)[:3, 3] for angles in positions])
-
-
-def _with_margin(rig: Rig, segment: Segment) -> Segment:
-    """The leg's scene with every block grown.
-
-    The rig's own obstacles have whatever margin they were drawn with.
-    """
-    growth = 2 * _KEPT_CLEAR * rig.limits.clearance
-    grown = {
-        name: replace(box, size=(box.size[0] + growth, box.size[1] + growth, box.size[2] + growth))
-        for name, box in segment.obstacles.items()
-        if name not in rig.obstacles
-    }
-    return replace(segment, obstacles=segment.obstacles | grown)
+def _with_padded_blocks(rig: Rig, segment: Segment) -> Segment:
+    """`segment` with every block enlarged. The rig's obstacles keep the margin they were given."""
+    padding = 2 * _WIDE_CLEARANCE * rig.limits.clearance
+    obstacles = dict(segment.obstacles)
+    for name, box in segment.obstacles.items():
+        if name not in rig.obstacles:
+            x, y, z = box.size
+            obstacles[name] = replace(box, size=(x + padding, y + padding, z + padding))
+    return replace(segment, obstacles=obstacles)

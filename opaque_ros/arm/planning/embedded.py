@@ -1,12 +1,11 @@
-"""The embedded planner: inverse kinematics along each line, and MuJoCo's collision checks."""
+"""The embedded planner, which needs no MoveIt: our inverse kinematics, and MuJoCo's collisions."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from opaque_ros.arm.errors import PlanFailed
-from opaque_ros.arm.planning.planner import STRAYED, Planner, knot_count
+from opaque_ros.arm.planning.planner import FAR_FROM_POSTURE, Planner, knot_count
 from opaque_ros.arm.route import Segment
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.rig.arm_file import ArmModel
@@ -14,45 +13,48 @@ from opaque_ros.rig.geometry import Box, Pose, yaw_quaternion
 from opaque_ros.rig.mujoco_arm import arm_spec, mujoco
 from opaque_ros.rig.rig_file import Rig
 
-_MAX_STRAY = 0.15
+_MAX_POSTURE_ERROR = 0.15
+"""Radians by which a joint may start away from the usual solution for the tool's pose."""
+_ARM, _HELD_BLOCK = 1, 2
+"""Bits of MuJoCo's `contype` and `conaffinity` masks. The arm's shapes have the default, 1."""
 
 
 class EmbeddedPlanner(Planner):
+    """A `Planner` that solves inverse kinematics at each knot of a line."""
+
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
         self._checker = CollisionChecker(rig.arm)
 
-    def _line(self, start: Floats, segment: Segment) -> Floats:
+    def _line_knots(self, start: Floats, segment: Segment) -> Floats:
         origin, goal = self.kinematics.tool_pose(start), segment.goal
-        self.kinematics.solve(goal)
-        turn, count = math.remainder(goal.yaw - origin.yaw, 360), knot_count(origin, goal)
-        knots = [start]
-        for point in np.linspace(
-            (*origin.position, origin.yaw), (*goal.position, origin.yaw + turn), count
-        ):
-            knots.append(self.kinematics.solve(Pose(*point), knots[-1]))
-        stray = start - knots[1]
-        if np.abs(stray).max() > _MAX_STRAY:
-            raise PlanFailed(STRAYED)
-        return np.array(knots[1:]) + np.outer(np.linspace(1, 0, count), stray)
+        self.kinematics.solve(goal)  # If the goal is out of reach, name it and not some knot.
+        first = (*origin.position, origin.yaw)
+        last = (*goal.position, origin.yaw + origin.yaw_to(goal))
+        knots, angles = [], start
+        for point in np.linspace(first, last, knot_count(origin, goal)):
+            angles = self.kinematics.solve(Pose(*point), guess=angles)
+            knots.append(angles)
+        # The arm may be in a slightly different posture. Fade that difference out along the line.
+        posture_error = start - knots[0]
+        if np.abs(posture_error).max() > _MAX_POSTURE_ERROR:
+            raise PlanFailed(FAR_FROM_POSTURE)
+        return np.array(knots) + np.outer(np.linspace(1, 0, len(knots)), posture_error)
 
-    def _check(self, segment: Segment, path: Floats) -> None:
+    def _check_collisions(self, segment: Segment, path: Floats) -> None:
         self._checker.check(segment, path)
 
 
-_ARM, _HELD = 1, 2
-
-
 class CollisionChecker:
-    """The arm against itself and the obstacles, and the held block against the obstacles.
+    """Checks the arm against itself and the obstacles, and the held block against the obstacles.
 
-    Not thread-safe.
+    It is not thread-safe.
     """
 
     def __init__(self, arm: ArmModel) -> None:
         self._arm = arm
         self._spec = arm_spec(arm)
-        # MuJoCo passes over a body and its parent, but not when the parent is welded to the world.
+        # MuJoCo ignores contact between a body and its parent, unless that is welded to the world.
         first_link = self._spec.joint(arm.joints[0]).parent
         self._spec.add_exclude(bodyname1=first_link.name, bodyname2=first_link.parent.name)
         fingers = [self._spec.joint(name).parent.name for name in arm.gripper.joints]
@@ -60,32 +62,30 @@ class CollisionChecker:
             self._spec.add_exclude(bodyname1=fingers[0], bodyname2=finger)
 
     def check(self, segment: Segment, path: Floats) -> None:
-        """Raise `PlanFailed`, naming what would touch, unless every row of joint angles in `path`
-        is free.
-        """
+        """Raise `PlanFailed`, naming what would touch, if any row of joint angles collides."""
         model = self._compile(segment)
         data = mujoco.MjData(model)
-        joints = [model.joint(name).id for name in self._arm.joints]
+        joint_ids = [model.joint(name).id for name in self._arm.joints]
         for name in self._arm.gripper.joints:
             data.joint(name).qpos = self._arm.gripper.position(segment.finger_width)
         for angles in path:
-            data.qpos[joints] = angles
+            data.qpos[joint_ids] = angles
             mujoco.mj_kinematics(model, data)
             mujoco.mj_collision(model, data)
             if data.ncon:
-                first, second = sorted(_label(model, geom) for geom in data.contact.geom[0])
+                first, second = sorted(_geom_name(model, geom) for geom in data.contact.geom[0])
                 raise PlanFailed(f"{first} would touch {second}")
 
     def _compile(self, segment: Segment) -> Any:
+        """An `MjModel` of the arm in the segment's planning scene."""
+        world, tool = self._spec.worldbody, self._spec.body(self._arm.tool_frame)
         added = [
-            _add_box(self._spec.worldbody, name, box, 0, _ARM | _HELD)
+            _add_box(world, name, box, contype=0, conaffinity=_ARM | _HELD_BLOCK)
             for name, box in segment.obstacles.items()
         ]
         if segment.held:
             added.append(
-                _add_box(
-                    self._spec.body(self._arm.tool_frame), "held block", segment.held, _HELD, 0
-                )
+                _add_box(tool, "held block", segment.held, contype=_HELD_BLOCK, conaffinity=0)
             )
         try:
             return self._spec.compile()
@@ -106,5 +106,6 @@ def _add_box(body: Any, name: str, box: Box, contype: int, conaffinity: int) -> 
     )
 
 
-def _label(model: Any, geom: int) -> str:
+def _geom_name(model: Any, geom: int) -> str:
+    """The shape's name, or its link's if it has none."""
     return str(model.geom(geom).name or model.body(model.geom_bodyid[geom]).name)

@@ -1,6 +1,4 @@
-"""What both planners do with a leg: find its line, time it under the rig's limits, and check what
-was timed.
-"""
+"""The planning algorithm: follow each segment's line, time it, check it, and blend the corners."""
 
 import abc
 import itertools
@@ -12,55 +10,52 @@ import numpy as np
 
 from opaque_ros.arm.errors import PlanFailed, require_finite
 from opaque_ros.arm.kinematics import Kinematics
-from opaque_ros.arm.planning.blending import capped, overlapped, tool_path, turns
-from opaque_ros.arm.planning.timing import Allowed, rest_to_rest
+from opaque_ros.arm.planning.blending import candidate_blends, limit_speed, superpose
+from opaque_ros.arm.planning.timing import MotionLimits, rest_to_rest
 from opaque_ros.arm.route import Segment
-from opaque_ros.arm.time_scaling import peak_accelerations
-from opaque_ros.arm.trajectory import Floats, Trajectory
+from opaque_ros.arm.trajectory import Floats, Trajectory, joint_distance
 from opaque_ros.rig.geometry import Pose
 from opaque_ros.rig.rig_file import Rig
 
-_KNOT_SPACING = 0.03
-_JOINT_SPEED_SHARE = 0.5
-_JOINT_ACCELERATION_SHARE = 0.75
-"""Of the arm file's `braking` limits.
+FAR_FROM_POSTURE = "it is far from its usual posture; guide it by hand to near home, pointing down"
 
-It is less than a brake may use, so that one can begin at any moment.
-"""
-_SPEED_MARGIN = 0.98
+_MIN_KNOTS = 4
+_METRES_PER_KNOT = 0.03
+_DEGREES_PER_KNOT = 10
 _MAX_KNOT_JUMP = 0.5
-
-STRAYED = "it is far from its usual posture; guide it by hand to near home, pointing down"
+"""Radians between neighbouring knots. A larger jump means that the line passes a singularity."""
+_TOOL_LIMIT_FRACTION = 0.98
+"""Of the rig's tool limits, so that interpolation stays within them."""
+_JOINT_SPEED_FRACTION = 0.5
+"""Of the joints' velocity limits."""
+_JOINT_ACCELERATION_FRACTION = 0.75
+"""Of the arm file's `braking` limits. A brake may use more, so one can begin at any moment."""
 
 
 class Planner(abc.ABC):
-    """Plans legs for one rig.
+    """Plans for one rig. The same segments from the same start always give the same trajectories.
 
-    The same legs from the same pose always give the same trajectories.
+    A subclass supplies the inverse kinematics along a line, and the collision check.
     """
 
     def __init__(self, rig: Rig) -> None:
         self.kinematics = Kinematics(rig.arm)
         self._rig = rig
         self._max_speeds = self.kinematics.max_speeds
-        makers = np.array([rig.arm.braking.get(joint, math.inf) for joint in rig.arm.joints])
-        self._max_accelerations = _JOINT_ACCELERATION_SHARE * makers
+        braking = np.array([rig.arm.braking.get(joint, math.inf) for joint in rig.arm.joints])
+        self._max_accelerations = _JOINT_ACCELERATION_FRACTION * braking
 
     def plan(self, segments: Sequence[Segment], angles: Floats | None = None) -> list[Trajectory]:
-        """A trajectory for each leg, starting at the joint `angles`, or at home.
+        """A rest-to-rest trajectory for each segment, starting at the joint `angles` or at home.
 
         Raises:
-            PlanFailed: saying which leg fails, and what is out of reach or in the way.
+            PlanFailed: saying which segment fails, and what is out of reach or in the way.
         """
         start = self.start_angles(angles)
         trajectories = []
         for segment in segments:
             try:
-                knots = self._line(start, segment)
-                if np.abs(np.diff(knots, axis=0)).max() > _MAX_KNOT_JUMP:
-                    raise PlanFailed(f"the line to {segment.goal} passes a singularity")
-                trajectory = self._time(knots)
-                self._check(segment, trajectory.positions)
+                trajectory = self._plan_segment(start, segment)
             except PlanFailed as error:
                 raise PlanFailed(f"the arm cannot {segment.purpose}: {error}") from None
             trajectories.append(trajectory)
@@ -68,77 +63,82 @@ class Planner(abc.ABC):
         return trajectories
 
     def plan_motions(
-        self, runs: Sequence[Sequence[Segment]], angles: Floats | None = None
+        self, groups: Sequence[Sequence[Segment]], angles: Floats | None = None
     ) -> list[Trajectory]:
-        """A trajectory for each run of legs, which stops at none of its corners.
+        """One trajectory for each group of segments, with blended corners. Raises as `plan` does."""
+        timed = iter(self.plan(list(itertools.chain(*groups)), angles))
+        return [self._join(group, list(itertools.islice(timed, len(group)))) for group in groups]
 
-        Raises as `plan` does.
-        """
-        segments = [segment for run in runs for segment in run]
-        timed = iter(self.plan(segments, angles))
-        return [self._blend(run, list(itertools.islice(timed, len(run)))) for run in runs]
+    def start_angles(self, measured: Floats | None) -> Floats:
+        """Where a plan starts: at the `measured` angles, or at home if they are None or near it.
 
-    def start_angles(self, angles: Floats | None) -> Floats:
-        """Home's exact angles for an arm that rests there, so that sensor noise does not change the
-        path.
+        Snapping to home keeps sensor noise from changing the path.
         """
-        if angles is not None:
-            require_finite("position", self._rig.arm.joints, angles, "the arm")
+        arm = self._rig.arm
+        if measured is not None:
+            require_finite("position", arm.joints, measured, "the arm")
         try:
             home = self.kinematics.solve(self._rig.home)
         except PlanFailed as error:
             raise PlanFailed(f"the arm cannot wait at home: {error}") from None
-        return (
-            home
-            if angles is None or np.abs(angles - home).max() < self._rig.arm.tolerance
-            else angles
-        )
+        if measured is None or joint_distance(measured, home) < arm.tolerance:
+            return home
+        return measured
 
     @abc.abstractmethod
-    def _line(self, start: Floats, segment: Segment) -> Floats:
-        """Joint angles at even steps along the straight line from the tool's pose at `start` to the
-        leg's goal.
-        """
+    def _line_knots(self, start: Floats, segment: Segment) -> Floats:
+        """Joint angles at even steps along the tool's straight line from `start` to the goal."""
 
     @abc.abstractmethod
-    def _check(self, segment: Segment, path: Floats) -> None:
-        """Raise `PlanFailed`, naming what would touch, unless every row of joint angles in `path`
-        is free.
-        """
+    def _check_collisions(self, segment: Segment, path: Floats) -> None:
+        """Raise `PlanFailed`, naming what would touch, if any row of joint angles collides."""
 
-    def _blend(self, segments: Sequence[Segment], timed: Sequence[Trajectory]) -> Trajectory:
+    def _plan_segment(self, start: Floats, segment: Segment) -> Trajectory:
+        knots = self._line_knots(start, segment)
+        if joint_distance(knots[1:], knots[:-1]) > _MAX_KNOT_JUMP:
+            raise PlanFailed(f"the line to {segment.goal} passes a singularity")
+        steps = np.linalg.norm(np.diff(self.kinematics.tool_path(knots), axis=0), axis=1)
+        length = steps.max() * len(steps)  # By the longest step, so that none exceeds the limits.
+        trajectory = rest_to_rest(self._rig.arm.joints, knots, length, self._limits)
+        self._check_collisions(segment, trajectory.positions)
+        return trajectory
+
+    def _join(self, segments: Sequence[Segment], timed: Sequence[Trajectory]) -> Trajectory:
         motion = timed[0]
-        for segment, (before, after) in zip(segments[1:], itertools.pairwise(timed), strict=True):
-            motion = self._turn(motion, segment, before, after)
+        corners = itertools.pairwise(timed)
+        for segment, (incoming, outgoing) in zip(segments[1:], corners, strict=True):
+            motion = self._blend(motion, incoming, outgoing, segment)
         return motion
 
-    def _turn(
-        self, motion: Trajectory, segment: Segment, before: Trajectory, after: Trajectory
+    def _blend(
+        self, motion: Trajectory, incoming: Trajectory, outgoing: Trajectory, scene: Segment
     ) -> Trajectory:
-        """Join `after` to `motion`, which ends in `before`, by the widest turn that is free and
-        within the limits.
-        """
-        for turn in turns(self._rig, self.kinematics, segment, before, after):
-            joined, corner = overlapped(motion, after, turn.seconds)
-            joined = capped(
-                joined, corner, self.kinematics, _SPEED_MARGIN * self._rig.limits.tool_speed
-            )
-            if (peak_accelerations(joined) <= self._max_accelerations).all():
-                with suppress(PlanFailed):
-                    self._check(turn.scene, joined.positions[corner])
-                    return joined
-        return overlapped(motion, after, 0.0)[0]
+        """Append `outgoing` to `motion`, which ends in `incoming`, by the widest feasible blend.
 
-    def _time(self, knots: Floats) -> Trajectory:
-        limits, tool = self._rig.limits, tool_path(self.kinematics, knots)
-        length = np.linalg.norm(np.diff(tool, axis=0), axis=1).max() * (len(knots) - 1)
-        tool_limits = _SPEED_MARGIN * limits.tool_speed, _SPEED_MARGIN * limits.tool_acceleration
-        allowed = Allowed(
-            *tool_limits, _JOINT_SPEED_SHARE * self._max_speeds, self._max_accelerations
+        If none is collision-free and within the limits, the arm stops at the corner.
+        """
+        for blend in candidate_blends(self._rig, self.kinematics, incoming, outgoing, scene):
+            joined, overlap = superpose(motion, outgoing, blend.seconds)
+            joined = limit_speed(joined, overlap, self.kinematics, self._limits.tool_speed)
+            if (joined.peak_accelerations() <= self._max_accelerations).all():
+                with suppress(PlanFailed):
+                    self._check_collisions(blend.scene, joined.positions[overlap])
+                    return joined
+        unblended, _ = superpose(motion, outgoing, 0.0)
+        return unblended
+
+    @property
+    def _limits(self) -> MotionLimits:
+        return MotionLimits(
+            tool_speed=_TOOL_LIMIT_FRACTION * self._rig.limits.tool_speed,
+            tool_acceleration=_TOOL_LIMIT_FRACTION * self._rig.limits.tool_acceleration,
+            joint_speeds=_JOINT_SPEED_FRACTION * self._max_speeds,
+            joint_accelerations=self._max_accelerations,
         )
-        return rest_to_rest(self._rig.arm.joints, knots, length, allowed)
 
 
 def knot_count(origin: Pose, goal: Pose) -> int:
-    turn = math.remainder(goal.yaw - origin.yaw, 360)
-    return 4 + math.ceil(math.dist(origin.position, goal.position) / _KNOT_SPACING + abs(turn) / 10)
+    """At how many points inverse kinematics is solved, along the line between two poses."""
+    for_distance = math.dist(origin.position, goal.position) / _METRES_PER_KNOT
+    for_rotation = abs(origin.yaw_to(goal)) / _DEGREES_PER_KNOT
+    return _MIN_KNOTS + math.ceil(for_distance + for_rotation)
