@@ -27,7 +27,11 @@ MESSAGES = [
     "diagnostic-msgs",
     "visualization-msgs",
 ]
-ROS = ["ros-jazzy-rclpy[fastrtps]==7.1.6", *(f"ros-jazzy-{name}==5.3.6" for name in MESSAGES)]
+ROS = [
+    "ros-jazzy-rclpy[fastrtps]==7.1.6",
+    *(f"ros-jazzy-{name}==5.3.6" for name in MESSAGES),
+    "scipy>=1.11",  # The nodes interpolate joint trajectories with its splines.
+]
 
 
 def shared(*folders):

@@ -28,7 +28,6 @@ import numpy as np
 from std_srvs.srv import Trigger
 
 from opaque_ros.arm.kinematics import Kinematics
-from opaque_ros.arm.planning.blending import tool_path
 from opaque_ros.nodes.bringup.local import local_rig
 from opaque_ros.nodes.bringup.node_sets import simulated_nodes
 from opaque_ros.nodes.common import messages
@@ -68,7 +67,7 @@ class Bench(LiveRig):
 
     def speeds(self, readings):
         stamps = np.array([stamp for stamp, _, _ in readings])
-        path = tool_path(self.kinematics, np.array([positions for _, positions, _ in readings]))
+        path = self.kinematics.tool_path(np.array([positions for _, positions, _ in readings]))
         return (stamps[1:] + stamps[:-1]) / 2, np.linalg.norm(
             np.diff(path, axis=0), axis=1
         ) / np.diff(stamps)

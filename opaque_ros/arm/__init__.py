@@ -1,7 +1,7 @@
 """Pick and place: from the trial's job to the trajectories that stack one block.
 
 `pick_and_place` does a `job`. It lays out a `route` of straight segments, has `planning` turn them
-into trajectories, has `control` execute them, and uses the camera for `centring` the block. `moveit`
-holds the planner for a lab's arm. `kinematics`, `trajectory` and `time_scaling` are the mathematics
-that they share.
+into trajectories, has `control` execute them, and uses the camera for `centring` the block.
+`moveit` holds the planner for a lab's arm. `kinematics`, `trajectory` and `time_scaling` are the
+mathematics that they share.
 """

@@ -122,7 +122,8 @@ def _pick_up(arm: Arm, rig: Rig, job: Job) -> None:
     """Grip the block twice.
 
     The first grip pushes the block to the middle of the fingers, and may catch it tipped. Lifted
-    like that, it could swing round. Released, it stands flat, and both fingers then meet it at once.
+    like that, it could swing round. Released, it stands flat, and both fingers then meet it at
+    once.
     """
     _grip(arm, rig, job)
     arm.release()

@@ -43,7 +43,9 @@ class Trajectory:
             raise InputError(
                 "a trajectory needs at least one point, with a position for every joint"
             )
-        finite = np.isfinite(self.times).all() & np.isfinite([self.positions, self.velocities]).all()
+        finite = (
+            np.isfinite(self.times).all() & np.isfinite([self.positions, self.velocities]).all()
+        )
         if not finite or (np.diff(self.times) <= 0).any():
             raise InputError("a trajectory's times must rise, and its values must be finite")
 

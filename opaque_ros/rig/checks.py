@@ -8,9 +8,9 @@ from collections.abc import Collection
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import Block, FallibleTower, TowerGame
-from opaque_ros.solver import PolicyTable
 from opaque_ros.rig.geometry import Pose
 from opaque_ros.rig.rig_file import Rig
+from opaque_ros.solver import PolicyTable
 
 _MAX_SUPPORT_GAP = 0.01
 """Metres allowed between a block and the surface under it, for errors of teaching and measuring."""

@@ -16,8 +16,10 @@ def sheet_with(mark, sheets):
     (sheet,) = [
         sheet
         for sheet in sheets
-        if sheet.left < mark.x - mark.reach and mark.x + mark.reach < sheet.left + sheet.width
-        if sheet.bottom < mark.y - mark.reach and mark.y + mark.reach < sheet.bottom + sheet.height
+        if sheet.left < mark.x - mark.half_extent
+        and mark.x + mark.half_extent < sheet.left + sheet.width
+        if sheet.bottom < mark.y - mark.half_extent
+        and mark.y + mark.half_extent < sheet.bottom + sheet.height
     ]
     return sheet
 

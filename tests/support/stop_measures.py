@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from opaque_ros.arm.kinematics import Kinematics
-from opaque_ros.arm.planning.blending import tool_path
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ def measure_stop(arm, readings):
     stamps, positions, velocities = (np.array(column) for column in zip(*readings, strict=True))
     stamps, first = np.unique(stamps, return_index=True)
     positions, velocities = positions[first], velocities[first]
-    tool = tool_path(Kinematics(arm), positions)
+    tool = Kinematics(arm).tool_path(positions)
     steps = np.diff(tool, axis=0)
     lengths, periods = np.linalg.norm(steps, axis=1), np.diff(stamps)
     heading, backwards = steps[0], 0.0

@@ -234,7 +234,7 @@ class Arm(abc.ABC):
     def _monitor(
         self, plan: Trajectory, start: JointReading, controller_done: Callable[[], bool]
     ) -> None:
-        """Wait until the motion ends or is braked, and keep track of its set-point for `stalled`."""
+        """Wait until the motion ends or is braked, and track its set-point for `stalled`."""
         moved_at, wall_moved_at = start.stamp, time.monotonic()
 
         def is_over(reading: JointReading) -> bool:

@@ -51,7 +51,7 @@ _WATCH_DURATION = 1.5
 
 
 class ControllerLink(Protocol):
-    """The connection to the controller, and to the other process that can stop it. Nothing blocks."""
+    """A non-blocking connection to the controller, and to the other process that can stop it."""
 
     @property
     def latency(self) -> float:

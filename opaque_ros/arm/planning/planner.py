@@ -65,7 +65,7 @@ class Planner(abc.ABC):
     def plan_motions(
         self, groups: Sequence[Sequence[Segment]], angles: Floats | None = None
     ) -> list[Trajectory]:
-        """One trajectory for each group of segments, with blended corners. Raises as `plan` does."""
+        """A trajectory with blended corners for each group of segments. Raises as `plan` does."""
         timed = iter(self.plan(list(itertools.chain(*groups)), angles))
         return [self._join(group, list(itertools.islice(timed, len(group)))) for group in groups]
 

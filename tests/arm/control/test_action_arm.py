@@ -70,7 +70,7 @@ def arm(rig, controllers, planner):
 
 @pytest.fixture
 def first_plan(rig, arm):
-    return arm.plan(plan_route(rig, JOB, rig.home, holding=False).segments)[0]
+    return arm.planner.plan(plan_route(rig, JOB, rig.home, holding=False).segments)[0]
 
 
 @pytest.mark.parametrize(("by_force", "asked"), [(True, 0.02), (False, 0.016)])

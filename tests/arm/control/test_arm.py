@@ -122,7 +122,7 @@ def test_a_job_at_a_tenth_of_a_new_rigs_speed_is_waited_for(rig, hardware):
     slow = replace(rig, limits=replace(rig.limits, tool_speed=0.05, tool_acceleration=0.25))
     arm = TopicArm(slow, hardware)
     hardware.simulation.arm.scale(0.1, hardware.simulation.world.time)
-    (short,) = arm.plan(
+    (short,) = arm.planner.plan(
         [replace(plan_route(slow, JOB, rig.home, False).segments[0], goal=rig.home.raised(-0.03))]
     )
     arm.execute(short)

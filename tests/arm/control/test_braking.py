@@ -13,12 +13,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opaque_ros.arm.control.braking import Brake, smooth_stop
+from opaque_ros.arm.control.braking import Brake, brake_trajectory
 from opaque_ros.arm.control.controller_state import ControllerReport
 from opaque_ros.arm.job import Job
 from opaque_ros.arm.planning.embedded import EmbeddedPlanner
 from opaque_ros.arm.route import group_into_motions, plan_route
-from opaque_ros.arm.time_scaling import peak_accelerations
 from opaque_ros.errors import InputError
 from opaque_ros.sim.controller import TrajectoryController
 from tests.support.stepped_hardware import SteppedLink
@@ -121,7 +120,7 @@ def test_a_brake_joins_its_motion_keeps_to_its_path_and_stays_within_the_limits(
     motion = motions[which]
     progress = share * motion.duration
     reports = report(motion, progress - 0.02 * rate, 99.98), report(motion, progress, 100.0)
-    brake = smooth_stop(rig.arm, motion, *reports, LEAD)
+    brake = brake_trajectory(rig.arm, motion, *reports, LEAD)
 
     assert brake.stamp == 100.0
     commanded = motion.at(np.array([progress + rate * LEAD]))[0]
@@ -129,7 +128,7 @@ def test_a_brake_joins_its_motion_keeps_to_its_path_and_stays_within_the_limits(
     along, misses = np.transpose([motion.locate(positions) for positions in brake.positions])
     assert misses.max() < 1e-4
     assert (np.diff(along) >= 0).all()
-    assert (peak_accelerations(brake) <= list(rig.arm.braking.values())).all()
+    assert (brake.peak_accelerations() <= list(rig.arm.braking.values())).all()
     assert not brake.velocities[-1].any()
 
 

@@ -11,7 +11,6 @@ from opaque_ros.arm.errors import PlanFailed
 from opaque_ros.arm.job import Job
 from opaque_ros.arm.planning.embedded import CollisionChecker
 from opaque_ros.arm.route import group_into_motions, plan_hop, plan_route
-from opaque_ros.arm.time_scaling import peak_accelerations
 from opaque_ros.errors import InputError
 from opaque_ros.rig.geometry import Box, Pose
 from tests.support.patient_rig import needs
@@ -69,7 +68,7 @@ def test_blended_motions_are_free_and_within_the_limits(rig, planner, job):
     motions = planner.plan_motions(runs)
     for run, motion in zip(runs, motions, strict=True):
         assert (
-            peak_accelerations(motion)
+            motion.peak_accelerations()
             <= [limits[joint]["max_acceleration"] for joint in rig.arm.joints]
         ).all()
         CollisionChecker(rig.arm).check(run[-1], motion.positions)

@@ -8,10 +8,8 @@ from hypothesis import strategies as st
 from opaque_ros.arm.errors import PlanFailed
 from opaque_ros.arm.job import Job
 from opaque_ros.arm.pick_and_place import check_reach
-from opaque_ros.arm.planning.blending import tool_path
 from opaque_ros.arm.planning.embedded import CollisionChecker, EmbeddedPlanner
 from opaque_ros.arm.route import group_into_motions, plan_route
-from opaque_ros.arm.time_scaling import peak_accelerations
 from opaque_ros.errors import InputError
 from opaque_ros.rig.geometry import Box
 from opaque_ros.rig.rig_file import load_rig
@@ -58,13 +56,13 @@ def test_a_blended_turn_rests_only_to_grip_and_keeps_every_limit_and_clearance(r
     assert len(motions) == 3
     assert sum(motion.duration for motion in motions) < 7.9
     for run, motion in zip(runs, motions, strict=True):
-        tool = tool_path(planner.kinematics, motion.positions)
+        tool = planner.kinematics.tool_path(motion.positions)
         speeds = np.linalg.norm(np.diff(tool, axis=0), axis=1) / np.diff(motion.times)
         assert speeds.max() <= rig.limits.tool_speed
         assert speeds[8:-8].min() > 0.02
         assert tool[-1] == pytest.approx(run[-1].goal.position, abs=1e-5)
         CollisionChecker(rig.arm).check(run[-1], motion.positions)
-    carried = tool_path(planner.kinematics, motions[1].positions)
+    carried = planner.kinematics.tool_path(motions[1].positions)
     for end in (carried[0], carried[-1]):
         near = carried[
             (np.abs(carried[:, 2] - end[2]) < 0.01) & (np.linalg.norm(carried - end, axis=1) < 0.05)
@@ -80,7 +78,7 @@ def test_no_tool_limit_takes_a_joint_past_its_makers_limit(rig):
     for motion in EmbeddedPlanner(hasty).plan_motions(
         group_into_motions(segments_of(hasty, Job("blue", ("blue",) * 5, ())))
     ):
-        assert (peak_accelerations(motion) <= limits).all()
+        assert (motion.peak_accelerations() <= limits).all()
 
 
 def test_a_wide_turn_gives_way_to_an_obstacle_inside_its_corner(rig, planner):
@@ -89,7 +87,7 @@ def test_a_wide_turn_gives_way_to_an_obstacle_inside_its_corner(rig, planner):
     start = planner.plan(plan_route(rig, job, rig.home, holding=False).fetch)[-1].positions[-1]
     (free,) = planner.plan_motions([deliver], start)
     inside = min(
-        tool_path(planner.kinematics, free.positions), key=lambda point: abs(point[2] - 0.27)
+        planner.kinematics.tool_path(free.positions), key=lambda point: abs(point[2] - 0.27)
     )
     post = Box((inside[0] + 0.04, inside[1] - 0.035, 0.13), (0.004, 0.004, 0.26))
     crowded = [
