@@ -11,7 +11,7 @@ import numpy as np
 
 from opaque_ros.cli.games import options as options
 from opaque_ros.cli.games.formatting import setting_columns
-from opaque_ros.cli.printing import announce_written, format_columns, json_line
+from opaque_ros.cli.printing import announce_written, json_line
 from opaque_ros.critical import (
     Briefing,
     Selection,
@@ -27,6 +27,7 @@ from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game
 from opaque_ros.games.files.loading import GAME_NAMES
 from opaque_ros.io.files import read_text, write_text
+from opaque_ros.io.text import format_columns
 from opaque_ros.solver import load_table, solve
 
 MAX_FILE_BYTES = 100_000_000

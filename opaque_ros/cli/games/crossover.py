@@ -5,16 +5,11 @@ from pathlib import Path
 
 from opaque_ros.cli.games import options as options
 from opaque_ros.cli.games.formatting import advice_columns, game_headline
-from opaque_ros.cli.printing import (
-    Record,
-    announce_written,
-    format_columns,
-    json_line,
-    wrap_paragraph,
-)
+from opaque_ros.cli.printing import Record, announce_written, json_line
 from opaque_ros.errors import choose
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
+from opaque_ros.io.text import format_columns, wrap_paragraph
 from opaque_ros.solver import Length, TooLarge, advise_on_length, crossover
 
 FORMATS = (".png", ".pdf", ".svg", ".csv", ".json")

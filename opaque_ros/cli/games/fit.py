@@ -13,19 +13,20 @@ from typing import TypeVar
 from tqdm import tqdm
 
 from opaque_ros.cli.games import options as options
-from opaque_ros.cli.printing import announce_written, format_columns, json_line, wrap_paragraph
+from opaque_ros.cli.printing import announce_written, json_line
 from opaque_ros.cli.studies.analyze import add_table_arguments, read_options_from
 from opaque_ros.errors import InputError
 from opaque_ros.games import reporting_user_errors
 from opaque_ros.games.files.loading import GAME_NAMES
 from opaque_ros.io.files import write_text
+from opaque_ros.io.text import format_columns, wrap_paragraph
 from opaque_ros.people import People
 from opaque_ros.people.built_in import MODELS
 from opaque_ros.people.fitting import result as findings
 from opaque_ros.people.fitting.model_selection import Comparison, compare
 from opaque_ros.people.population import load_model, people_text
 from opaque_ros.people.rational import Rational
-from opaque_ros.study.piloting.fit import read_pilot
+from opaque_ros.study.piloting.pilot_reader import read_pilot
 
 T = TypeVar("T")
 

@@ -12,19 +12,13 @@ from opaque_ros.cli.games.formatting import (
     policy_table_json,
     setting_columns,
 )
-from opaque_ros.cli.printing import (
-    Record,
-    announce_written,
-    format_columns,
-    json_line,
-    print_warnings,
-    wrap_paragraph,
-)
+from opaque_ros.cli.printing import Record, announce_written, json_line, print_warnings
 from opaque_ros.errors import InputError
 from opaque_ros.games import reporting_user_errors
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
 from opaque_ros.io.records import to_plain
+from opaque_ros.io.text import format_columns, wrap_paragraph
 from opaque_ros.people.model import parameters_of
 from opaque_ros.people.planning.advice import advise, advise_on_length, doubts, first_transparent
 from opaque_ros.people.planning.best_policy import BestPolicy

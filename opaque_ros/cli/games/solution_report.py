@@ -8,9 +8,10 @@ import random
 from collections.abc import Mapping, Sequence
 
 from opaque_ros.cli.games.formatting import format_state, game_headline, setting_columns
-from opaque_ros.cli.printing import Record, format_columns, wrap_paragraph
+from opaque_ros.cli.printing import Record
 from opaque_ros.games import ChanceGame
 from opaque_ros.io.records import to_plain
+from opaque_ros.io.text import format_columns, wrap_paragraph
 from opaque_ros.solver import (
     Advice,
     AdviceReason,

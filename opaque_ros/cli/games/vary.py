@@ -11,12 +11,13 @@ from tqdm import tqdm
 
 from opaque_ros.cli.games import options as options
 from opaque_ros.cli.games.formatting import advice_columns, game_headline
-from opaque_ros.cli.printing import Record, announce_written, json_line, wrap_paragraph
+from opaque_ros.cli.printing import Record, announce_written, json_line
 from opaque_ros.errors import InputError
 from opaque_ros.games import exact
 from opaque_ros.games.files.parameters import GameParameters
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
+from opaque_ros.io.text import wrap_paragraph
 from opaque_ros.solver import limits
 from opaque_ros.solver.advice.sensitivity import AdviceMap, Point, map_advice
 from opaque_ros.solver.advice.wording import advise_on_numbers

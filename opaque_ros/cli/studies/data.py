@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opaque_ros.cli.printing import format_columns
 from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.io.text import format_columns
 from opaque_ros.study.store import event_log, privacy
 from opaque_ros.study.store._uncollected import uncollected
 from opaque_ros.study.store.privacy import study_code

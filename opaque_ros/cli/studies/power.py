@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
-from opaque_ros.cli.printing import announce_written, format_columns, json_line, wrap_paragraph
+from opaque_ros.cli.printing import announce_written, json_line
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import reporting_user_errors
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
 from opaque_ros.io.resources import find_config
+from opaque_ros.io.text import format_columns, wrap_paragraph
 from opaque_ros.people.planning.advice import doubts_of_pilot
 from opaque_ros.people.population import Population
 from opaque_ros.study.design.loading import load_plan

@@ -13,11 +13,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from opaque_ros.cli.printing import announce_written, format_columns, wrap_paragraph
+from opaque_ros.cli.printing import announce_written
 from opaque_ros.errors import InputError
 from opaque_ros.games.files.loading import split_python_name
 from opaque_ros.io.files import atomic_write, read_bytes
 from opaque_ros.io.resources import find_config
+from opaque_ros.io.text import format_columns, wrap_paragraph
 from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.factorial import Design
 from opaque_ros.study.design.loading import load_plan

@@ -14,7 +14,7 @@ from opaque_ros.games import Game
 from opaque_ros.people.fitting.pilot import Recorded
 from opaque_ros.study.analysis.data.tables.labels import normalize_label, rows_with_ids
 from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions, SheetRow, read_rows
-from opaque_ros.study.piloting.game_records import GameRecord, Records, outcome_of
+from opaque_ros.study.piloting.records import GameRecord, Records, outcome_of
 
 _BY_GAME = {"participant", "human_blocks", "robot_blocks"}
 _BY_ROUND = {"participant", "round", "human", "robot"}

@@ -11,7 +11,7 @@ from opaque_ros.games import Game
 from opaque_ros.games.checks import check_distribution
 from opaque_ros.people.fitting.pilot import Pilot, PlayedGame, Probe, Recorded, Replayer
 from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions
-from opaque_ros.study.piloting.game_records import GameRecord, Records, outcome_of
+from opaque_ros.study.piloting.records import GameRecord, Records, outcome_of
 from opaque_ros.study.piloting.table_reader import table_records
 from opaque_ros.study.protocol import questions
 from opaque_ros.study.store.event_log import SIGNATURE
