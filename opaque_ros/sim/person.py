@@ -1,4 +1,7 @@
-"""A simulated person, who stacks imperfectly and can be asked to make mistakes."""
+"""A simulated person, who stacks imperfectly and can be told to make mistakes.
+
+Lengths are metres. The person sits toward +x from the tower.
+"""
 
 import math
 import random
@@ -8,139 +11,152 @@ from dataclasses import replace
 
 from opaque_ros.errors import InputError
 from opaque_ros.rig.geometry import Pose
+from opaque_ros.sim.restocking import random_pose_near
 from opaque_ros.sim.scene import Scene, SceneBlock
-from opaque_ros.sim.world import World, standing
+from opaque_ros.sim.world import World, standing_blocks
 
-MAX_OFFSET = 0.005
-MAX_TURN = 10.0
+_MAX_OFFSET = 0.005
+_MAX_YAW = 10.0
+"""Degrees by which a block may be stacked askew."""
 _HAND_SPEED = 0.7
-_DROP = 0.0005
+"""In m/s."""
+_MIN_MOVE_DURATION = 0.15
+"""Seconds."""
+_LET_GO_DURATION = 0.15
+"""Seconds for which the hand stays on a block that it has put down."""
+_DROP_HEIGHT = 0.0005
+_LIFT_HEIGHT = 0.08
+_APPROACH_HEIGHT = 0.05
+_RETREAT = 0.07
+"""How far the hand draws back from the tower, to let go of a block or to pull one out."""
+_HOVER_DISTANCE = 0.12
+"""From the tower to a hand that reaches in."""
+_MISLAID_DISTANCE = 0.09
+"""From the end of its supply to a mislaid block."""
 
-_Errand = Iterator[None]
+_Task = Iterator[None]
+"""A generator that moves the hand, and yields once for each step of the world."""
 
 
 class SimulatedPerson:
-    """Runs errands one after another, a little on each `act`."""
+    """Queues tasks, and does a little of the first on each call of `act`."""
 
     def __init__(self, scene: Scene, world: World) -> None:
         self._scene, self._world = scene, world
         self.hand = scene.hand_rest
-        self._errands: deque[_Errand] = deque()
+        self._tasks: deque[_Task] = deque()
         self.reset(seed=0)
 
     @property
     def busy(self) -> bool:
-        return bool(self._errands)
+        return bool(self._tasks)
 
     def reset(self, seed: int) -> None:
-        """Drop every errand, and place blocks from now on with the errors that `seed` gives."""
-        self._random = random.Random(seed)
-        self._unused = [block for block in self._scene.blocks if block.for_person]
-        self._errands.clear()
-        self._put_hand(self._scene.hand_rest)
+        """Drop every task, and seed the errors with which later blocks are stacked."""
+        self._rng = random.Random(seed)
+        self._unused = self._scene.person_blocks
+        self._tasks.clear()
+        self._set_hand(self._scene.hand_rest)
 
     def act(self) -> None:
-        """Move to where the current errand has the hand at the world's present time."""
-        while self._errands and next(self._errands[0], StopIteration) is StopIteration:
-            self._errands.popleft()
+        """Move the hand to where the current task has it at the world's present time."""
+        while self._tasks:
+            try:
+                next(self._tasks[0])
+                return
+            except StopIteration:
+                self._tasks.popleft()
 
     def stack(self, *names: str) -> None:
-        """Stack a block or, by mistake, a pile of several."""
+        """Stack a block or, by mistake, a pile of several. Raises `InputError` if none is left."""
         if names:
-            self._errands.extend(
-                [
-                    self._stack([self._take(name) for name in names]),
-                    self._move(self._scene.hand_rest),
-                ]
-            )
+            pile = [self._take(name) for name in names]
+            self._queue(self._stack(pile))
 
     def reach_in(self, seconds: float) -> None:
         """Hold a hand near the tower for a while."""
-        near = replace(self._scene.hand_rest, x=self._scene.rig.tower.x + 0.12)
-        self._errands.extend(
-            [self._move(near), self._wait(seconds), self._move(self._scene.hand_rest)]
-        )
+        near_tower = replace(self._scene.hand_rest, x=self._scene.rig.tower.x + _HOVER_DISTANCE)
+        self._queue(self._move(near_tower), self._wait(seconds))
 
     def knock_over(self) -> None:
         """Pull the bottom block out, so that the rest fall."""
-        self._errands.extend([self._pull_bottom(), self._move(self._scene.hand_rest)])
+        self._queue(self._pull_bottom_block())
 
     def empty_supply(self) -> None:
-        """Move the first block of each of the robot's supplies to the far end of its row."""
+        """Move the first block of each of the robot's supplies away, so that a grasp misses it."""
         for kind in self._scene.rig.blocks:
-            for first in [
-                block
-                for block in self._scene.blocks
-                if block.name == kind.name and not block.for_person
-            ][:1]:
-                self._world.carry(first.id, replace(kind.supply[-1], y=kind.supply[-1].y + 0.09))
+            blocks = [block for block in self._scene.robot_blocks if block.name == kind.name]
+            if blocks:
+                last = kind.supply[-1]
+                self._world.carry(blocks[0].id, replace(last, y=last.y + _MISLAID_DISTANCE))
+
+    def _queue(self, *tasks: _Task) -> None:
+        """Do these tasks, and then take the hand away."""
+        self._tasks.extend([*tasks, self._move(self._scene.hand_rest)])
 
     def _take(self, name: str) -> SceneBlock:
         name = self._scene.rig.block(name).name
-        block = next((block for block in self._unused if block.name == name), None)
-        if block is None:
-            raise InputError(f"the simulated person has no {name!r} block left")
-        self._unused.remove(block)
-        return block
+        for block in self._unused:
+            if block.name == name:
+                self._unused.remove(block)
+                return block
+        raise InputError(f"the simulated person has no {name!r} block left")
 
-    def _stack(self, pile: list[SceneBlock]) -> _Errand:
-        rig = self._scene.rig
-        top = rig.top_of(placed.name for placed in standing(self._scene, self._world.blocks()))
-        offset, heading = (
-            MAX_OFFSET * math.sqrt(self._random.random()),
-            self._random.uniform(0, math.tau),
-        )
-        yaw = top.yaw + self._random.uniform(-MAX_TURN, MAX_TURN)
-        height = sum(block.height + _DROP for block in pile)
-        goal = Pose(
-            top.x + offset * math.cos(heading),
-            top.y + offset * math.sin(heading),
-            top.z + height,
-            yaw,
-        )
-        grip, above = pile[0].start.raised(height), goal.raised(0.05)
+    def _stack(self, pile: list[SceneBlock]) -> _Task:
+        tower = [block.name for block in standing_blocks(self._scene, self._world)]
+        top = random_pose_near(self._scene.rig.top_of(tower), _MAX_OFFSET, _MAX_YAW, self._rng)
+        height = sum(block.height + _DROP_HEIGHT for block in pile)
+        grip, goal = pile[0].start.raised(height), top.raised(height)
+        above_goal = goal.raised(_APPROACH_HEIGHT)
+        lifted = grip.at_height(max(above_goal.z, grip.z + _LIFT_HEIGHT))
 
-        def carry() -> None:
-            underside = self.hand.raised(_DROP - height)
+        def carry_pile() -> None:
+            underside = self.hand.raised(_DROP_HEIGHT - height)
             for block in pile:
                 self._world.carry(block.id, underside)
-                underside = underside.raised(block.height + _DROP)
+                underside = underside.raised(block.height + _DROP_HEIGHT)
 
         yield from self._move(grip)
-        for waypoint in (grip.at_height(max(above.z, grip.z + 0.08)), above, goal):
-            yield from self._move(waypoint, carry)
-        yield from self._wait(0.15)
-        yield from self._move(replace(self.hand, x=self.hand.x + 0.07, z=self.hand.z + 0.02))
+        for waypoint in (lifted, above_goal, goal):
+            yield from self._move(waypoint, carry_pile)
+        yield from self._wait(_LET_GO_DURATION)
+        yield from self._move(replace(self.hand, x=self.hand.x + _RETREAT).raised(0.02))
 
-    def _pull_bottom(self) -> _Errand:
-        tower = standing(self._scene, self._world.blocks())
+    def _pull_bottom_block(self) -> _Task:
+        tower = standing_blocks(self._scene, self._world)
         if not tower:
             return
-        height = self._scene.rig.block(tower[0].name).height
-        grip = tower[0].pose.raised(height + _DROP)
-        yield from self._move(grip)
-        yield from self._move(
-            replace(grip, x=grip.x + 0.07),
-            lambda: self._world.carry(tower[0].id, self.hand.raised(-height)),
-        )
+        bottom = tower[0]
+        height = self._scene.rig.block(bottom.name).height
+        grip = bottom.pose.raised(height + _DROP_HEIGHT)
 
-    def _move(self, goal: Pose, each: Callable[[], None] = lambda: None) -> _Errand:
+        def carry_block() -> None:
+            self._world.carry(bottom.id, self.hand.raised(-height))
+
+        yield from self._move(grip)
+        yield from self._move(replace(grip, x=grip.x + _RETREAT), carry_block)
+
+    def _move(self, goal: Pose, on_step: Callable[[], None] = lambda: None) -> _Task:
         start, began = self.hand, self._world.time
-        seconds = 0.15 + math.dist(start.position, goal.position) / _HAND_SPEED
-        done = 0.0
-        while done < 1:
-            done = min(1.0, (self._world.time - began) / seconds)
-            eased = done * done * (3 - 2 * done)
-            ends = zip((*start.position, start.yaw), (*goal.position, goal.yaw), strict=True)
-            self._put_hand(Pose(*(old + eased * (new - old) for old, new in ends)))
-            each()
+        seconds = _MIN_MOVE_DURATION + math.dist(start.position, goal.position) / _HAND_SPEED
+        phase = 0.0
+        while phase < 1:
+            phase = min(1.0, (self._world.time - began) / seconds)
+            eased = phase * phase * (3 - 2 * phase)
+            self._set_hand(_between(start, goal, eased))
+            on_step()
             yield
 
-    def _wait(self, seconds: float) -> _Errand:
+    def _wait(self, seconds: float) -> _Task:
         until = self._world.time + seconds
         while self._world.time < until:
             yield
 
-    def _put_hand(self, pose: Pose) -> None:
+    def _set_hand(self, pose: Pose) -> None:
         self.hand = pose
         self._world.move_hand(pose)
+
+
+def _between(start: Pose, end: Pose, fraction: float) -> Pose:
+    pairs = zip((*start.position, start.yaw), (*end.position, end.yaw), strict=True)
+    return Pose(*(first + fraction * (last - first) for first, last in pairs))

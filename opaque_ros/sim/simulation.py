@@ -1,4 +1,4 @@
-"""A world, its controllers and its person, stepped together."""
+"""Steps a world, its controllers and its person together."""
 
 from collections.abc import Callable
 
@@ -13,16 +13,28 @@ from opaque_ros.sim.controller import Servo, TrajectoryController
 from opaque_ros.sim.person import SimulatedPerson
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.scene import Scene, build_scene
-from opaque_ros.sim.world import RgbImage, StandingBlock, World, standing
+from opaque_ros.sim.world import RgbImage, StandingBlock, World, standing_blocks
 
 TICK = 0.01
+"""Simulated seconds in one control cycle."""
 _NOISE_LEVELS = 4
-_NOISE_SHIFTS = 9973
+"""Sensor noise adds less than this to each 8-bit value."""
+_NOISE_OFFSETS = 9973
+"""Fresh noise would be slow to draw, so each frame reads one buffer from a random offset."""
 
 
 class Simulation:
-    """The simulated hardware of one rig, with the arm at home, its fingers open and its supplies
-    filled by hand.
+    """The simulated hardware of one rig. It starts with the arm at home and the gripper open.
+
+    Args:
+        make_world: builds the world from the scene and the joints' start positions.
+
+    Attributes:
+        arm: the controller of the arm's joints.
+        fingers: the controller of the gripper's.
+
+    Raises:
+        InputError: when home is out of reach, or a block's name is not a colour.
     """
 
     def __init__(
@@ -33,61 +45,66 @@ class Simulation:
     ) -> None:
         self.scene = build_scene(rig)
         self._restocking = restocking or Restocking()
-        gripper = rig.arm.gripper
         try:
             home = Kinematics(rig.arm).solve(rig.home)
         except PlanFailed as error:
             raise InputError(f"{rig.path}: home: {error}") from None
-        fingers = np.full(len(gripper.joints), gripper.open_position)
-        self.world = make_world(self.scene, np.r_[home, fingers])
-        self.world.reset(self._restocking.places(self.scene, seed=0))
+        gripper = rig.arm.gripper
+        open_fingers = np.full(len(gripper.joints), gripper.open_position)
+        self.world = make_world(self.scene, np.r_[home, open_fingers])
+        self.world.reset(self._restocking.start_poses(self.scene, seed=0))
         self.arm = TrajectoryController(rig.arm.joints, home)
-        self.fingers = TrajectoryController(gripper.joints, fingers)
+        self.fingers = TrajectoryController(gripper.joints, open_fingers)
         self._servo = Servo(home, self.world.time)
         self.person = SimulatedPerson(self.scene, self.world)
-        self._random = np.random.default_rng(0)
-        values = 3 * self.scene.camera.width * self.scene.camera.height
-        self._noise = self._random.integers(
-            0, _NOISE_LEVELS, values + _NOISE_SHIFTS, dtype=np.uint8
-        )
+
+        self._rng = np.random.default_rng(0)
+        buffer_size = 3 * self.scene.camera.width * self.scene.camera.height + _NOISE_OFFSETS
+        self._noise = self._rng.integers(0, _NOISE_LEVELS, buffer_size, dtype=np.uint8)
 
     def step(self) -> None:
-        """Advance by one `TICK`, under the simulation's own controllers."""
+        """Advance by one `TICK`, under the simulated controllers."""
         midway = self.world.time + TICK / 2
-        self.advance(self.arm.set_point(midway)[0], self.fingers.set_point(midway))
-        (positions, velocities), count = self.world.joints(), len(self.arm.joints)
+        arm_set_point, _ = self.arm.set_point(midway)
+        self.advance(arm_set_point, self.fingers.set_point(midway))
+        positions, velocities = self.world.joints()
+        count = len(self.arm.joints)
         self.arm.measure(positions[:count], velocities[:count], self.world.time)
 
     def advance(self, arm: Floats, fingers: tuple[Floats, Floats]) -> None:
-        """Advance by one `TICK`, with the arm's set-point and the fingers' positions and velocities
-        given.
+        """Advance by one `TICK`, with the set-points given, as from real controllers.
+
+        Args:
+            arm: the arm's positions.
+            fingers: the fingers' positions and velocities.
         """
-        positions, velocities = self._servo.track(arm, self.world.time + TICK / 2)
+        arm_positions, arm_velocities = self._servo.track(arm, self.world.time + TICK / 2)
+        finger_positions, finger_velocities = fingers
         self.world.drive(
-            np.concatenate([positions, fingers[0]]), np.concatenate([velocities, fingers[1]])
+            np.concatenate([arm_positions, finger_positions]),
+            np.concatenate([arm_velocities, finger_velocities]),
         )
         self.person.act()
         self.world.advance(TICK)
 
     def frame(self) -> tuple[RgbImage, float] | None:
-        """A new RGB picture with sensor noise, and its time.
+        """The camera's new image and its time, or None.
 
-        Without noise a still scene reads as a frozen camera.
+        It has sensor noise, without which perception would take a still scene for a frozen camera.
         """
-        if (frame := self.world.frame()) is None:
+        frame = self.world.frame()
+        if frame is None:
             return None
-        picture, stamp = frame
-        shift = self._random.integers(_NOISE_SHIFTS)
-        noise = self._noise[shift : shift + picture.size].reshape(picture.shape)
-        return picture + np.minimum(noise, 255 - picture), stamp
+        image, stamp = frame
+        offset = self._rng.integers(_NOISE_OFFSETS)
+        noise = self._noise[offset : offset + image.size].reshape(image.shape)
+        return image + np.minimum(noise, 255 - image), stamp
 
     def reset(self, seed: int) -> None:
-        """Clear the table for a new tower.
-
-        `seed` sets the errors of the restocking and of the person.
-        """
+        """Clear the table for a new tower. `seed` sets the restocking's and the person's errors."""
         self.person.reset(seed)
-        self.world.reset(self._restocking.places(self.scene, seed))
+        self.world.reset(self._restocking.start_poses(self.scene, seed))
 
     def standing(self) -> tuple[StandingBlock, ...]:
-        return standing(self.scene, self.world.blocks())
+        """The tower as it really stands, bottom up."""
+        return standing_blocks(self.scene, self.world)

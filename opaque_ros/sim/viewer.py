@@ -1,7 +1,6 @@
-"""Draws the arm at work for people to watch, in a process of its own that the physics never waits
-for.
+"""Draws the arm at work for the display, in a separate process that the physics never waits for.
 
-It is sent snapshots of either simulator's world, and draws them with MuJoCo.
+The process is sent snapshots of either simulator's world, and renders them with MuJoCo.
 """
 
 import json
@@ -9,65 +8,72 @@ import os
 import socket
 import subprocess
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 
 from opaque_ros.errors import OpaqueError
+from opaque_ros.rig.geometry import rounded
+from opaque_ros.rig.rig_file import load_rig
+from opaque_ros.sim.scene import build_scene
 from opaque_ros.sim.simulation import Simulation
 
-_SIZE = (896, 560)
-_QUALITY = 80
-_LARGEST_MESSAGE = 200_000
-_DECIMALS = 4
-"""A tenth of a millimetre, so that a scene at rest gives the same snapshot and is not drawn
-again.
-"""
+_WIDTH, _HEIGHT = 896, 560
+_JPEG_QUALITY = 80
+_MAX_MESSAGE_BYTES = 200_000
 
 
 def snapshot(simulation: Simulation) -> bytes:
-    """Where the joints, the person's hand and the blocks are."""
+    """Where the joints, the person's hand and the blocks are.
 
-    def rounded(*values: float) -> list[float]:
-        return [
-            round(value, _DECIMALS) + 0.0 for value in values
-        ]  # Adding zero takes the sign from -0.0.
+    The numbers are rounded, so that a scene at rest gives equal snapshots and is not drawn again.
+    """
 
-    world = simulation.world
+    def all_rounded(values: Iterable[float]) -> list[float]:
+        return [rounded(value) for value in values]
+
+    positions, _ = simulation.world.joints()
+    joints = all_rounded(positions.tolist())
+    hand = all_rounded(simulation.person.hand.position)
     blocks = {
-        name: rounded(*state.pose.position, *state.turn) for name, state in world.blocks().items()
+        block_id: all_rounded(state.pose.position + state.orientation)
+        for block_id, state in simulation.world.blocks().items()
     }
-    joints, hand = rounded(*world.joints()[0].tolist()), rounded(*simulation.person.hand.position)
     return json.dumps([joints, hand, blocks]).encode()
 
 
 class Viewer:
-    """Starts the process. It is given one snapshot at a time, and no method but `close` blocks."""
+    """Starts the process for the rig file `rig`. Only `close` blocks.
+
+    Attributes:
+        busy: whether a picture was asked for and has not been collected. Ask for one at a time.
+    """
 
     def __init__(self, rig: str) -> None:
         # Each message arrives whole or not at all, so there is never half a picture to wait for.
-        self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._socket, child_socket = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._socket.setblocking(False)
-        with theirs:
+        with child_socket:
             command = [sys.executable, "-m", __name__, rig]
-            one_thread = os.environ | {"LP_NUM_THREADS": "0"}
-            self._process = subprocess.Popen(command, stdin=theirs.fileno(), env=one_thread)
-        os.sched_setscheduler(
-            self._process.pid, os.SCHED_IDLE, os.sched_param(0)
-        )  # The simulator's may be real-time.
+            environment = os.environ | {"LP_NUM_THREADS": "0"}  # Mesa renders on one thread.
+            self._process = subprocess.Popen(command, stdin=child_socket.fileno(), env=environment)
+        # It would otherwise inherit the simulator's priority, which may be real-time.
+        os.sched_setscheduler(self._process.pid, os.SCHED_IDLE, os.sched_param(0))
         self.busy = False
 
-    def draw(self, scene: bytes) -> None:
-        """Ask for the picture of a `snapshot`."""
+    def draw(self, snapshot: bytes) -> None:
+        """Ask for the picture of a snapshot."""
         self.busy = True
-        with suppress(ConnectionError):  # `picture` tells of it.
-            self._socket.send(scene)
+        with suppress(ConnectionError):  # `picture` reports it.
+            self._socket.send(snapshot)
 
     def picture(self) -> bytes | None:
-        """The JPEG that was asked for, once it is ready.
+        """The JPEG that was asked for, or None until it is ready.
 
-        Raises `OpaqueError` when the process has ended.
+        Raises:
+            OpaqueError: when the process has ended.
         """
         try:
-            jpeg = self._socket.recv(_LARGEST_MESSAGE)
+            jpeg = self._socket.recv(_MAX_MESSAGE_BYTES)
         except BlockingIOError:
             return None
         except ConnectionError:
@@ -84,29 +90,26 @@ class Viewer:
 
 
 def _serve(rig: str) -> None:
-    """Answer snapshots until the simulator's end of the socket closes."""
+    """Answer each snapshot with a JPEG, until the simulator closes its end of the socket."""
+    # Only this process needs MuJoCo. The simulator may be Gazebo.
     import cv2
 
     from opaque_ros.rig.mujoco_arm import mujoco
-    from opaque_ros.rig.rig_file import load_rig
-    from opaque_ros.sim.mujoco.portrait import portrait_model, shells_only
-    from opaque_ros.sim.scene import build_scene
+    from opaque_ros.sim.mujoco.portrait import portrait_model, render
 
-    model = portrait_model(build_scene(load_rig(rig)), fine=False)
-    data, simulator = mujoco.MjData(model), socket.socket(fileno=sys.stdin.fileno())
-    with mujoco.Renderer(model, _SIZE[1], _SIZE[0], max_geom=1000) as renderer:
-        while message := simulator.recv(_LARGEST_MESSAGE):
-            joints, data.mocap_pos[0], blocks = json.loads(message)
+    model = portrait_model(build_scene(load_rig(rig)), high_quality=False)
+    data = mujoco.MjData(model)
+    simulator = socket.socket(fileno=sys.stdin.fileno())
+    with mujoco.Renderer(model, _HEIGHT, _WIDTH, max_geom=1000) as renderer:
+        while message := simulator.recv(_MAX_MESSAGE_BYTES):
+            joints, hand, blocks = json.loads(message)
             data.qpos[: len(joints)] = joints
-            for name, pose in blocks.items():
-                data.joint(name).qpos = pose
-            mujoco.mj_kinematics(model, data)
-            mujoco.mj_camlight(model, data)
-            renderer.update_scene(data, "portrait", shells_only())
-            picture = cv2.cvtColor(renderer.render(), cv2.COLOR_RGB2BGR)
-            simulator.send(
-                cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes()
-            )
+            data.mocap_pos[0] = hand
+            for block_id, pose in blocks.items():
+                data.joint(block_id).qpos = pose
+            image = cv2.cvtColor(render(renderer, data), cv2.COLOR_RGB2BGR)
+            _, jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
+            simulator.send(jpeg.tobytes())
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The interface that each simulator implements."""
+"""The interface that each simulator implements, and the ground truth that it gives."""
 
 import math
 from collections.abc import Mapping
@@ -9,36 +9,46 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opaque_ros.arm.trajectory import Floats
-from opaque_ros.rig.geometry import Pose, yaw_quaternion
+from opaque_ros.rig.geometry import Pose, Quaternion, Vector
 from opaque_ros.sim.scene import Scene
 
 RgbImage = NDArray[np.uint8]
 
-SERVO_LAG = 0.05
-"""Seconds: each servo's damping over its stiffness, which a velocity feed-forward cancels."""
+SERVO_TIME_CONSTANT = 0.05
+"""A world's joint damping over stiffness, in seconds. A velocity feed-forward cancels the lag."""
+
+_MAX_STANDING_TILT = 5.0
+"""Degrees."""
+_MAX_STANDING_GAP = 0.003
+"""Metres between a block of the tower and the one below."""
 
 
 @dataclass(frozen=True)
 class BlockState:
-    """The centre of a block's underside with its yaw, and how far it is tipped from upright, in
-    degrees.
+    """Where a block really is.
 
-    `quaternion` is its whole turn as (w, x, y, z), where the simulator gives that.
+    Attributes:
+        pose: the centre of its underside, and its yaw.
+        tilt: degrees from upright.
+        orientation: its whole rotation.
     """
 
     pose: Pose
     tilt: float
-    quaternion: tuple[float, ...] = ()
+    orientation: Quaternion
 
-    @property
-    def turn(self) -> tuple[float, ...]:
-        return self.quaternion or yaw_quaternion(self.pose.yaw)
+    @classmethod
+    def at(cls, position: Vector, orientation: Quaternion) -> "BlockState":
+        w, x, y, z = orientation
+        yaw = math.atan2(2 * (w * z + x * y), 1 - 2 * (y**2 + z**2))
+        tilt = 2 * math.asin(min(1.0, math.hypot(x, y)))
+        return cls(Pose(*position, yaw=math.degrees(yaw)), math.degrees(tilt), orientation)
 
 
 class World(Protocol):
     """Physics and a camera for one `Scene`.
 
-    Joint arrays hold the arm's joints, then the gripper's.
+    Joint arrays hold the arm's joints, and then the gripper's. Blocks are named by their ids.
     """
 
     @property
@@ -46,46 +56,39 @@ class World(Protocol):
         """Simulated seconds. It never runs backwards, not even on `reset`."""
 
     def drive(self, positions: Floats, velocities: Floats) -> None:
-        """Set what the joints' servos follow."""
+        """Set the targets of the joints' servos."""
 
     def advance(self, seconds: float) -> None:
         """Let about this much simulated time pass."""
 
     def joints(self) -> tuple[Floats, Floats]:
-        """Measured positions and velocities."""
+        """The measured positions and velocities."""
 
     def frame(self) -> tuple[RgbImage, float] | None:
-        """The camera's RGB picture and its time, when there is one that was not returned before."""
+        """The camera's image and its time, or None if there is no new one."""
 
     def portrait(self) -> RgbImage:
-        """An RGB picture of the whole bench, for people to look at."""
+        """An image of the whole bench, for people to look at."""
 
     def move_hand(self, pose: Pose) -> None:
         """Put the person's hand at `pose`."""
 
     def carry(self, block: str, pose: Pose) -> None:
-        """Hold a block, by its id, at `pose` for the next `advance`.
-
-        Only the simulated person does this.
-        """
+        """Hold a block at `pose` during the next `advance`. Only the simulated person does this."""
 
     def blocks(self) -> dict[str, BlockState]:
-        """Every block's true state, by id."""
+        """Every block's true state."""
 
-    def reset(self, places: Mapping[str, Pose]) -> None:
-        """Put every block, by its id, at its place. The arm stays where it is."""
+    def reset(self, poses: Mapping[str, Pose]) -> None:
+        """Put every block at its pose. The arm stays where it is."""
 
     def close(self) -> None:
         """Release the renderer and any process."""
 
 
-_MAX_TILT = 5.0
-_MAX_GAP = 0.003
-
-
 @dataclass(frozen=True)
 class StandingBlock:
-    """`offset` is the distance in metres from the rig's tower position."""
+    """A block of the true tower. `offset` is its distance in metres from the tower's position."""
 
     id: str
     name: str
@@ -94,18 +97,17 @@ class StandingBlock:
     offset: float
 
 
-def standing(scene: Scene, states: dict[str, BlockState]) -> tuple[StandingBlock, ...]:
+def standing_blocks(scene: Scene, world: World) -> tuple[StandingBlock, ...]:
     """The upright blocks that rest on one another at the tower's position, bottom up."""
+    states = world.blocks()
     tower: list[StandingBlock] = []
     top = scene.rig.tower.z
     for block in sorted(scene.blocks, key=lambda block: states[block.id].pose.z):
         pose = states[block.id].pose
-        offset = math.dist(pose.position[:2], scene.rig.tower.position[:2])
-        if (
-            offset < scene.rig.block_width / 2
-            and states[block.id].tilt < _MAX_TILT
-            and abs(pose.z - top) < _MAX_GAP
-        ):
+        offset = pose.horizontal_distance(scene.rig.tower)
+        upright = states[block.id].tilt < _MAX_STANDING_TILT
+        on_top = offset < scene.rig.block_width / 2 and abs(pose.z - top) < _MAX_STANDING_GAP
+        if upright and on_top:
             tower.append(StandingBlock(block.id, block.name, block.for_person, pose, offset))
             top = pose.z + block.height
     return tuple(tower)

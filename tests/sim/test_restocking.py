@@ -24,10 +24,10 @@ def errors(scene, places):
 
 def test_errors_reach_their_limits_and_follow_the_seed(rig):
     scene, restocking = build_scene(rig), Restocking(8, 20)
-    drawn = np.array([errors(scene, restocking.places(scene, seed)) for seed in range(-20, 20)])
+    drawn = np.array([errors(scene, restocking.start_poses(scene, seed)) for seed in range(-20, 20)])
     assert 7.9 < drawn[..., 0].max() <= 8 and np.median(drawn[..., 0]) > 5
     assert -20 <= drawn[..., 1].min() < -19.5 and 19.5 < drawn[..., 1].max() <= 20
-    assert restocking.places(scene, 3) == restocking.places(scene, 3) != restocking.places(scene, 4)
+    assert restocking.start_poses(scene, 3) == restocking.start_poses(scene, 3) != restocking.start_poses(scene, 4)
 
 
 def test_a_simulation_starts_with_supplies_that_were_filled_by_hand(rig):
@@ -41,7 +41,7 @@ def test_blocks_in_a_tight_supply_are_never_put_inside_one_another(rig):
     tight = replace(rig.blocks[0], supply=tuple(Pose(0.2 + 0.045 * slot, 0.3) for slot in range(4)))
     scene = build_scene(replace(rig, blocks=(tight,)))
     for seed in range(20):
-        places = Restocking(8, 20).places(scene, seed).values()
+        places = Restocking(8, 20).start_poses(scene, seed).values()
         assert not any(
             overlap(one, other, 0.04) for one, other in itertools.combinations(places, 2)
         )

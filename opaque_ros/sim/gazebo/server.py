@@ -1,4 +1,4 @@
-"""The `gz sim` processes of one world."""
+"""Starts and ends the `gz sim` processes of one world: its server, and optionally its window."""
 
 import ctypes
 import os
@@ -15,10 +15,15 @@ from opaque_ros.sim.gazebo.transport import REMEDY
 from opaque_ros.sim.scene import Scene
 
 _PR_SET_PDEATHSIG = 1
+"""The `prctl` option that signals a process when its parent dies."""
 
 
 class GazeboServer:
-    """Runs `scene` at up to `speed` times real time, in a transport partition of its own."""
+    """Runs `scene` at up to `speed` times real time, in a private transport partition.
+
+    Raises:
+        MissingComponent: when Gazebo is not installed, or a window is asked for with no screen.
+    """
 
     def __init__(self, scene: Scene, speed: float, window: bool) -> None:
         if shutil.which("gz") is None:
@@ -38,14 +43,14 @@ class GazeboServer:
 
     def check(self) -> None:
         """Raise `OpaqueError` when the server has ended. Its window may be closed at any time."""
-        if (code := self._processes[0].poll()) is not None:
-            raise OpaqueError(f"Gazebo ended with code {code}{self.complaint()}")
+        code = self._processes[0].poll()
+        if code is not None:
+            raise OpaqueError(f"Gazebo ended with code {code}{self.last_error()}")
 
-    def complaint(self) -> str:
-        """The server's last error, to append to a message."""
-        errors = [
-            line for line in self._log.read_text(errors="replace").splitlines() if "[Err]" in line
-        ]
+    def last_error(self) -> str:
+        """The last error in the server's log after a colon, to append to a message, if any."""
+        lines = self._log.read_text(errors="replace").splitlines()
+        errors = [line for line in lines if "[Err]" in line]
         return f": {errors[-1]}" if errors else ""
 
     def close(self) -> None:
@@ -57,22 +62,19 @@ class GazeboServer:
         self._folder.cleanup()
 
     def _start(self, *arguments: str) -> "subprocess.Popen[bytes]":
+        environment = os.environ | {"GZ_PARTITION": self.partition}
         # OpenCV's wheels point Qt at their own plugins, which the window cannot load.
-        environment = {
-            name: value
-            for name, value in os.environ.items()
-            if name != "QT_QPA_PLATFORM_PLUGIN_PATH"
-        }
+        environment.pop("QT_QPA_PLATFORM_PLUGIN_PATH", None)
         libc = ctypes.CDLL(None)
         with self._log.open("ab") as log:
             return subprocess.Popen(
                 ["gz", "sim", "--force-version", "8", *arguments],
-                env=environment | {"GZ_PARTITION": self.partition},
+                env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                # Ctrl-C must leave it running until the arm has stopped, and it must not outlive a
-                # killed owner.
+                # Ctrl-C must leave it running until the arm has stopped, and it must not outlive
+                # this process, even if that is killed.
                 start_new_session=True,
                 preexec_fn=lambda: libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL),
             )

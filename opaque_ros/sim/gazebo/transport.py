@@ -1,4 +1,4 @@
-"""Gazebo's Python bindings, which carry their version in their name."""
+"""Gazebo's Python bindings, whose module names depend on where they were installed from."""
 
 import importlib
 from typing import Any
@@ -10,10 +10,10 @@ REMEDY = (
     "rosdep"
 )
 _VERSIONS = {"gz.transport13": "gz.msgs10", "gz.transport14": "gz.msgs11"}
-"""ROS 2 Jazzy's, then conda-forge's."""
+"""The transport module and its messages' package: ROS 2 Jazzy's, then conda-forge's."""
 
 
-def _bindings() -> tuple[Any, str]:
+def _import_bindings() -> tuple[Any, str]:
     for transport, messages in _VERSIONS.items():
         try:
             return importlib.import_module(transport), messages
@@ -24,7 +24,7 @@ def _bindings() -> tuple[Any, str]:
     )
 
 
-_transport, _messages = _bindings()
+_transport, _messages = _import_bindings()
 Boolean = importlib.import_module(f"{_messages}.boolean_pb2").Boolean
 Empty = importlib.import_module(f"{_messages}.empty_pb2").Empty
 Image = importlib.import_module(f"{_messages}.image_pb2").Image
@@ -40,23 +40,27 @@ def connect(partition: str) -> Any:
     return _transport.Node(options)
 
 
-class Latest:
-    """The newest message on a topic. It is parsed only when asked for: most are never looked at."""
+class LatestMessage:
+    """Keeps the newest message on a topic. Most are never read, so it is parsed only on demand."""
 
-    def __init__(self, node: Any, topic: str, kind: Any) -> None:
-        self._kind = kind
+    def __init__(self, node: Any, topic: str, message_type: Any) -> None:
+        self._type = message_type
         self._raw: bytes | None = None
-        self._parsed: tuple[bytes | None, Any] = (None, None)
+        self._parsed_raw: bytes | None = None
+        self._message: Any = None
         node.subscribe_raw(
-            topic, self._keep, kind.DESCRIPTOR.full_name, _transport.SubscribeOptions()
+            topic,
+            self._on_message,
+            message_type.DESCRIPTOR.full_name,
+            _transport.SubscribeOptions(),
         )
 
     def get(self) -> Any:
         """The same object until a newer message comes, and None before the first."""
         raw = self._raw
-        if raw is not self._parsed[0]:
-            self._parsed = (raw, self._kind.FromString(raw))
-        return self._parsed[1]
+        if raw is not self._parsed_raw:
+            self._parsed_raw, self._message = raw, self._type.FromString(raw)
+        return self._message
 
-    def _keep(self, raw: bytes, _: object) -> None:
+    def _on_message(self, raw: bytes, _: object) -> None:
         self._raw = raw
