@@ -1,3 +1,10 @@
-"""One tower as a state machine with no I/O: its events, the state that they fold to, and the
-score.
+"""One tower game in play, as a state machine with no I/O.
+
+`machine.Trial` turns what the camera, the arm and the operator say into `events`, by the `rules`.
+It records them, and folds them into the `state`. `public` is the part of that which a participant
+may see, `score` scores it, and `remedies` says what to do about a pause. `game_in_play` steps any
+game through its policy table, for towers and online games alike.
+
+A demo's visitor is then given the `ending`: the `explanation` of each block, the policy's `aims`,
+and the `earnings` of each policy.
 """

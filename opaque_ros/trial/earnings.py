@@ -1,29 +1,30 @@
-"""What a tower's robots earn over all their types, and why one policy earns more than another.
+"""What each policy earns on average over the robot's types, and why one earns more than another.
 
-Every robot gets its best partner: one who knows the policy and the prior, but not the type. A
-table's own model of the human would not do, as it may learn far more slowly than a visitor. Nor
-would a visitor's blocks, which answered another robot.
+Each policy is paired with its best partner: one who knows the policy and the prior, but not the
+type. The table's own human model would be unfair, since it may learn far more slowly than a
+visitor. So would replaying a visitor's blocks, which were a response to a different robot.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from opaque_ros.io.records import stored_as
 from opaque_ros.solver import PolicyTable, Situation
 from opaque_ros.text import points
-from opaque_ros.trial.aims import Aim, aim_of, first_parting
+from opaque_ros.trial.aims import Aim, aim_of, first_revealing_round
 from opaque_ros.trial.score import Round
 
-_NOUNS = {Aim.HIDES: "hiding", Aim.SHOWS_LATER: "showing later", Aim.SHOWS: "showing"}
+_AIM_NOUNS = {Aim.HIDES: "hiding", Aim.SHOWS_LATER: "showing later", Aim.SHOWS: "showing"}
 _DECIMALS = 2
-"""As the pages show a score."""
+"""Scores are compared as the pages show them."""
 
 
 @dataclass(frozen=True)
 class PlayedTower:
-    """One robot's tower, real or imagined."""
+    """One robot's tower, real or hypothetical, with the points of each round."""
 
     robot_type: str
     aim: Aim
@@ -33,27 +34,24 @@ class PlayedTower:
 
 @dataclass(frozen=True)
 class Earnings:
-    """One policy with its best partner.
+    """What one policy earns with its best partner.
 
     Attributes:
         towers: one for each type.
-        average: of their scores, by the types' prior.
+        average: of their scores, weighted by the prior.
         by_round: the same, for each round.
-        parting: the first round, from 1, in which the types can stack different blocks.
+        revealing_round: the first round, from 1, in which the types can stack different blocks.
     """
 
     aim: Aim
     towers: tuple[PlayedTower, ...]
     average: float
     by_round: tuple[float, ...]
-    parting: int | None
+    revealing_round: int | None = field(metadata=stored_as("parting"))
 
 
 def compare_earnings(tables: Iterable[PolicyTable]) -> tuple[Earnings, ...]:
-    """From the most hidden policy to the least.
-
-    Of several with one aim, the first stands for all.
-    """
+    """The earnings of the first table with each aim, from the most hidden to the least."""
     by_aim: dict[Aim, PolicyTable] = {}
     for table in tables:
         by_aim.setdefault(aim_of(table), table)
@@ -62,124 +60,145 @@ def compare_earnings(tables: Iterable[PolicyTable]) -> tuple[Earnings, ...]:
 
 def earnings_of(table: PolicyTable) -> Earnings:
     game, aim, partner = table.game, aim_of(table), _BestPartner(table)
-    towers = tuple(PlayedTower(name, aim, *partner.tower_with(name)) for name in game.types)
-    by_round = tuple(
-        math.fsum(
-            prior * tower.gains[step] for prior, tower in zip(game.prior, towers, strict=True)
-        )
-        for step in range(game.steps)
-    )
-    return Earnings(aim, towers, math.fsum(by_round), by_round, first_parting(table))
+    towers = tuple(PlayedTower(name, aim, *partner.play_with(name)) for name in game.types)
+    by_round = []
+    for step in range(game.steps):
+        weighted = zip(game.prior, towers, strict=True)
+        by_round.append(math.fsum(prior * tower.gains[step] for prior, tower in weighted))
+    return Earnings(aim, towers, math.fsum(by_round), tuple(by_round), first_revealing_round(table))
 
 
 def explain_earnings(earnings: Sequence[Earnings]) -> str:
-    """Why the first of these earns more or less than the last, in a few sentences that follow from
-    their towers.
-    """
+    """Tell a visitor why the first of these policies earns more or less than the last."""
     hiding, showing = earnings[0], earnings[-1]
-    if showing.parting is None:
+    revealed_in = showing.revealing_round
+    if revealed_in is None:
         return (
             "These robots all stack the same blocks, so nobody has to guess which one to match. "
             "Nobody can find out either: none of them shows what it can do."
         )
-    guess = (
-        f"Showing what it can do leaves even the best partner guessing in round {showing.parting}"
-    )
+    opening = f"Showing what it can do leaves even the best partner guessing in round {revealed_in}"
     if hiding is showing:
         return (
-            f"{guess}. Robots that all pick alike would spare their partner that guess, but these "
-            "do not."
+            f"{opening}. Robots that all pick alike would spare their partner that guess, but "
+            "these do not."
         )
 
-    bet = showing.towers[0].rounds[showing.parting - 1].person
+    # A lead is what showing earns over hiding.
     leads = [
         shown - hidden for shown, hidden in zip(showing.by_round, hiding.by_round, strict=True)
     ]
-    early, late = (
-        round(math.fsum(part), _DECIMALS)
-        for part in (leads[: showing.parting], leads[showing.parting :])
-    )
-    lead = round(showing.average, _DECIMALS) - round(hiding.average, _DECIMALS)
-    hider, shower = _NOUNS[hiding.aim], _NOUNS[showing.aim]
-    standing = (
-        f"{points(abs(early))} {'ahead of' if early > 0 else 'behind'}" if early else "level with"
-    )
-    if showing.parting == len(leads):
+    early_lead = round(math.fsum(leads[:revealed_in]), _DECIMALS)
+    late_lead = round(math.fsum(leads[revealed_in:]), _DECIMALS)
+    total_lead = round(showing.average, _DECIMALS) - round(hiding.average, _DECIMALS)
+
+    guess = showing.towers[0].rounds[revealed_in - 1].person
+    hider, shower = _AIM_NOUNS[hiding.aim], _AIM_NOUNS[showing.aim]
+    if revealed_in == len(leads):
         afterwards = "No round is left"
-    elif late > 0:
-        verb = "gains" if early >= 0 else "wins back only" if lead < 0 else "wins back"
-        afterwards = f"It {verb} {points(late)} afterwards"
     else:
-        afterwards = (
-            f"It loses {points(-late)} afterwards" if late else "It gains nothing afterwards"
-        )
-    verdict = f"{shower if lead > 0 else hider} earns more" if lead else "both earn the same"
+        afterwards = _describe_late_lead(early_lead, late_lead, total_lead)
+    winner = shower if total_lead > 0 else hider
+    verdict = f"{winner} earns more" if total_lead else "both earn the same"
     return (
-        f"{guess}: they try {bet}. On average, {shower} is then {standing} {hider}. {afterwards}, "
-        f"so here {verdict}."
+        f"{opening}: they try {guess}. On average, {shower} is then {_describe_lead(early_lead)} "
+        f"{hider}. {afterwards}, so here {verdict}."
     )
+
+
+def _describe_lead(lead: float) -> str:
+    if lead > 0:
+        return f"{points(lead)} ahead of"
+    return f"{points(-lead)} behind" if lead else "level with"
+
+
+def _describe_late_lead(early: float, late: float, total: float) -> str:
+    if late < 0:
+        change = f"loses {points(-late)}"
+    elif late == 0:
+        change = "gains nothing"
+    elif early >= 0:
+        change = f"gains {points(late)}"
+    elif total < 0:
+        change = f"wins back only {points(late)}"
+    else:
+        change = f"wins back {points(late)}"
+    return f"It {change} afterwards"
 
 
 class _Knowledge(NamedTuple):
-    """The situation, and the types that would have stacked every block so far."""
+    """What the partner knows: the situation, and the types that fit every robot block so far."""
 
     situation: Situation
     types: tuple[str, ...]
 
 
-class _Reply(NamedTuple):
+class _Response(NamedTuple):
+    """A block that the robot may stack, the round's points, and what the partner then knows."""
+
     robot: str
     gain: float
-    after: _Knowledge
+    knowledge: _Knowledge
 
 
 class _BestPartner:
-    """Found by backward induction over what the partner can know."""
+    """The best response to a policy, by backward induction over what the partner can know."""
 
     def __init__(self, table: PolicyTable) -> None:
-        self._table, game = table, table.game
+        game = table.game
+        self._table = table
         self._start = _Knowledge(table.start, game.types)
         self._prior = dict(zip(game.types, game.prior, strict=True))
-        self._blocks: dict[_Knowledge, str] = {}
-        self._values: dict[_Knowledge, float] = defaultdict(float)
-        layers = [{self._start}]
-        for _ in range(game.steps - 1):
-            moves = ((known, block) for known in layers[-1] for block in game.human_actions)
-            layers.append({reply.after for move in moves for reply in self._replies(*move)})
-        for known in (known for layer in reversed(layers) for known in layer):
-            values = {block: self._value(known, block) for block in game.human_actions}
-            self._blocks[known] = max(values, key=values.__getitem__)
-            self._values[known] = max(values.values())
+        self._best_blocks: dict[_Knowledge, str] = {}
+        self._values: dict[_Knowledge, float] = defaultdict(float)  # After the last round, 0.
+        for layer in reversed(self._reachable_by_round()):
+            for knowledge in layer:
+                values = {block: self._value(knowledge, block) for block in game.human_actions}
+                self._best_blocks[knowledge] = max(values, key=values.__getitem__)
+                self._values[knowledge] = max(values.values())
 
-    def tower_with(self, robot_type: str) -> tuple[tuple[Round, ...], tuple[float, ...]]:
-        known, rounds, gains = self._start, [], []
+    def play_with(self, robot_type: str) -> tuple[tuple[Round, ...], tuple[float, ...]]:
+        """The rounds of a tower with this type, and the points of each."""
+        knowledge, rounds, gains = self._start, [], []
         for _ in range(self._table.game.steps):
-            block = self._blocks[known]
-            robot, gain, known = next(
-                reply for reply in self._replies(known, block) if robot_type in reply.after.types
+            block = self._best_blocks[knowledge]
+            robot, gain, knowledge = next(
+                response
+                for response in self._responses(knowledge, block)
+                if robot_type in response.knowledge.types
             )
             rounds.append(Round(block, robot))
             gains.append(gain)
         return tuple(rounds), tuple(gains)
 
-    def _value(self, known: _Knowledge, block: str) -> float:
-        """The points still to come, summed over the possible types by their prior."""
-        return math.fsum(
-            reply.gain * math.fsum(self._prior[name] for name in reply.after.types)
-            + self._values[reply.after]
-            for reply in self._replies(known, block)
-        )
+    def _reachable_by_round(self) -> list[set[_Knowledge]]:
+        game = self._table.game
+        layers = [{self._start}]
+        for _ in range(game.steps - 1):
+            following: set[_Knowledge] = set()
+            for knowledge in layers[-1]:
+                for block in game.human_actions:
+                    responses = self._responses(knowledge, block)
+                    following.update(response.knowledge for response in responses)
+            layers.append(following)
+        return layers
 
-    def _replies(self, known: _Knowledge, block: str) -> list[_Reply]:
-        table, situation = self._table, known.situation
-        stacking = defaultdict(list)
-        for name in known.types:
-            stacking[table.robot_action(situation, name)].append(name)
-        return [
-            _Reply(
-                robot,
-                float(table.game.reward(situation.state, block, robot)),
-                _Knowledge(table.after(situation, block, robot), tuple(names)),
-            )
-            for robot, names in stacking.items()
-        ]
+    def _value(self, knowledge: _Knowledge, block: str) -> float:
+        """The points from stacking `block` on, summed over the possible types by their prior."""
+        terms = []
+        for response in self._responses(knowledge, block):
+            probability = math.fsum(self._prior[name] for name in response.knowledge.types)
+            terms.append(response.gain * probability + self._values[response.knowledge])
+        return math.fsum(terms)
+
+    def _responses(self, knowledge: _Knowledge, block: str) -> list[_Response]:
+        table, situation = self._table, knowledge.situation
+        types_by_block = defaultdict(list)
+        for name in knowledge.types:
+            types_by_block[table.robot_action(situation, name)].append(name)
+        responses = []
+        for robot, types in types_by_block.items():
+            gain = float(table.game.reward(situation.state, block, robot))
+            following = _Knowledge(table.after(situation, block, robot), tuple(types))
+            responses.append(_Response(robot, gain, following))
+        return responses

@@ -1,4 +1,4 @@
-"""A visitor's finished tower, beside what each robot of that game earns."""
+"""What a demo's visitor sees after their guess: their tower explained, and the day's tally."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,10 @@ from opaque_ros.trial.score import Round
 
 @dataclass(frozen=True)
 class Ending:
-    """`moral` says why the `earnings` differ. Both are the same whichever robot was met."""
+    """A visitor's finished tower, beside what each policy of that game earns.
+
+    `moral` says why the `earnings` differ. Both are the same whichever robot the visitor met.
+    """
 
     played: PlayedTower
     answer: Explanation
@@ -25,20 +28,19 @@ class Ending:
 def ending_of(
     table: PolicyTable, rival: PolicyTable | None, answer: Explanation, rounds: Sequence[Round]
 ) -> Ending:
-    """`rival` is the other algorithm's table for the same game, if there is one."""
+    """The ending of a tower played from `table`. `rival` is the other algorithm's table, if any."""
     game = GameInPlay.begin(table, answer.robot_type)
     for played in rounds:
         game = game.after(played.person, played.robot)
-    tower = PlayedTower(
-        answer.robot_type, aim_of(table), tuple(rounds), tuple(move.gain for move in game.moves)
-    )
+    gains = tuple(move.gain for move in game.moves)
+    tower = PlayedTower(answer.robot_type, aim_of(table), tuple(rounds), gains)
     earnings = compare_earnings([table, rival] if rival else [table])
     return Ending(tower, answer, earnings, explain_earnings(earnings))
 
 
 @dataclass(frozen=True)
 class GuessResult:
-    """A tower whose visitor has guessed."""
+    """How one visitor's tower and guess turned out."""
 
     day: date
     aim: Aim
@@ -54,7 +56,7 @@ class GuessResult:
 
 @dataclass(frozen=True)
 class TallyRow:
-    """A day's towers against robots of one aim."""
+    """One day's towers with the robots of one aim."""
 
     aim: Aim
     towers: int
@@ -63,17 +65,13 @@ class TallyRow:
 
 
 def tally_of(results: Iterable[GuessResult], day: date) -> tuple[TallyRow, ...]:
-    by_aim: dict[Aim, list[GuessResult]] = {aim: [] for aim in Aim}
-    for result in results:
-        if result.day == day:
-            by_aim[result.aim].append(result)
-    return tuple(
-        TallyRow(
-            aim,
-            len(own),
-            sum(each.guessed_right for each in own),
-            sum(each.score for each in own) / len(own),
-        )
-        for aim, own in by_aim.items()
-        if own
-    )
+    """A row for each aim that was played on `day`."""
+    that_day = [result for result in results if result.day == day]
+    rows = []
+    for aim in Aim:
+        matching = [result for result in that_day if result.aim is aim]
+        if matching:
+            guessed_right = sum(result.guessed_right for result in matching)
+            mean_score = sum(result.score for result in matching) / len(matching)
+            rows.append(TallyRow(aim, len(matching), guessed_right, mean_score))
+    return tuple(rows)

@@ -1,6 +1,6 @@
-"""Everything that can happen in a trial. The trial's state is a function of these and nothing else.
+"""Everything that can happen in a trial. The trial's state is a function of these events alone.
 
-Tags and field names are part of the event log's stored format. Rounds count from 0.
+Tags, field names and enum values are the event log's stored format. Rounds count from 0.
 """
 
 import enum
@@ -10,7 +10,7 @@ from opaque_ros.io.records import tag
 
 
 class Cause(enum.Enum):
-    """Why a trial paused."""
+    """Why a trial paused. docs/reference/faults.md describes each cause."""
 
     STOPPED = "stopped"
     BREAK = "break"
@@ -32,14 +32,19 @@ class Cause(enum.Enum):
 @tag("TowerStarted")
 @dataclass(frozen=True)
 class TowerStarted:
-    """`table` is the policy table's whole text, so that the log needs no other file.
+    """A new tower begins, with these settings.
 
-    `by_hand`: a person places the robot's blocks. `tapped`: blocks are entered, with no camera.
-    `ask_guess`: the person guesses the type at the end, and is then told. `home_first`: the arm is
-    sent home before the table is looked at, since a voided tower may have left it there. `script`:
-    the robot's blocks, in place of the table's. `practice`: the tower is left out of the analysis.
-    `flagged`: each step and belief at which a supervisor decides the robot's block. `probes`: after
-    this many rounds, the tower waits for the person to answer a question.
+    Attributes:
+        table: the policy table's whole text, so that the log needs no other file.
+        robot_type: the type that the robot plays.
+        by_hand: there is no arm, and a person places the robot's blocks.
+        tapped: there is no camera either, and blocks are entered on the screen.
+        ask_guess: at the end, the person guesses the robot's type and is then told it.
+        home_first: send the arm home first, since a voided tower may have left it over the table.
+        script: the robot's blocks, in place of the table's.
+        flagged: each step and belief at which a supervisor decides the robot's block.
+        practice: the tower is left out of the analysis.
+        probes: after each of these numbers of rounds, wait for the person to answer a question.
     """
 
     table: str
@@ -57,13 +62,16 @@ class TowerStarted:
 @tag("TableCleared")
 @dataclass(frozen=True)
 class TableCleared:
-    pass
+    """The tower's position is empty, so the first round can begin."""
 
 
 @tag("RobotChose")
 @dataclass(frozen=True)
 class RobotChose:
-    """`takeover`: a supervisor chose this block over the policy's."""
+    """The robot's block is fixed, before the person's is read.
+
+    With `takeover`, a supervisor chose it over the policy's.
+    """
 
     round: int
     block: str
@@ -73,7 +81,7 @@ class RobotChose:
 @tag("PersonPlaced")
 @dataclass(frozen=True)
 class PersonPlaced:
-    """With a `reason`, the operator entered the block and the camera did not read it."""
+    """The person's block is on the tower. With a `reason`, the operator entered it by hand."""
 
     round: int
     block: str
@@ -83,7 +91,7 @@ class PersonPlaced:
 @tag("Corrected")
 @dataclass(frozen=True)
 class Corrected:
-    """The operator's word on the person's block of an earlier or the open round."""
+    """The operator corrected the person's block of the current or an earlier round."""
 
     round: int
     block: str
@@ -93,9 +101,9 @@ class Corrected:
 @tag("TakenBack")
 @dataclass(frozen=True)
 class TakenBack:
-    """The person's last block, tapped in by mistake, comes off with any robot's block above it.
+    """The person's last block was tapped in by mistake, and comes off with any block above it.
 
-    No choice is undone.
+    The robot keeps every choice that it has made.
     """
 
     round: int
@@ -104,7 +112,7 @@ class TakenBack:
 @tag("HandedOver")
 @dataclass(frozen=True)
 class HandedOver:
-    """The operator, not the arm, will place this round's robot block."""
+    """The operator will place this round's robot block, in place of the arm."""
 
     round: int
 
@@ -112,6 +120,8 @@ class HandedOver:
 @tag("ArmSent")
 @dataclass(frozen=True)
 class ArmSent:
+    """The arm was given a job: to stack the robot's block or, with `park`, only to go home."""
+
     round: int
     park: bool
 
@@ -119,16 +129,15 @@ class ArmSent:
 @tag("ArmFinished")
 @dataclass(frozen=True)
 class ArmFinished:
+    """The arm has done its job, and is home."""
+
     round: int
 
 
 @tag("ArmHesitated")
 @dataclass(frozen=True)
 class ArmHesitated:
-    """The arm stood for `seconds` in the middle of a job, where the person could see it.
-
-    `detail` is a sentence.
-    """
+    """The arm waited for `seconds` during a job, in the person's sight. `detail` is a sentence."""
 
     round: int
     cause: Cause
@@ -139,10 +148,7 @@ class ArmHesitated:
 @tag("RobotPlaced")
 @dataclass(frozen=True)
 class RobotPlaced:
-    """The robot's block was seen on the tower, or entered with a `reason`.
-
-    Only this scores a round.
-    """
+    """The robot's block was seen, or entered with a `reason`. Only this scores a round."""
 
     round: int
     reason: str = ""
@@ -151,10 +157,7 @@ class RobotPlaced:
 @tag("Probed")
 @dataclass(frozen=True)
 class Probed:
-    """The person has answered what was asked between two rounds, and the tower goes on.
-
-    `seconds` is the browser's.
-    """
+    """The person answered the questions between two rounds. The browser measured the `seconds`."""
 
     answers: dict[str, str]
     seconds: tuple[float, ...] = ()
@@ -163,6 +166,8 @@ class Probed:
 @tag("Paused")
 @dataclass(frozen=True)
 class Paused:
+    """Nothing moves until `Resumed`. `detail` is a sentence for the screen."""
+
     cause: Cause
     detail: str
 
@@ -170,19 +175,21 @@ class Paused:
 @tag("Resumed")
 @dataclass(frozen=True)
 class Resumed:
-    pass
+    """The pause is over."""
 
 
 @tag("Guessed")
 @dataclass(frozen=True)
 class Guessed:
+    """The person guessed the robot's type."""
+
     robot_type: str
 
 
 @tag("TowerAbandoned")
 @dataclass(frozen=True)
 class TowerAbandoned:
-    pass
+    """The current tower was given up."""
 
 
 Event = (

@@ -1,4 +1,4 @@
-"""Tells a visitor, after their guess, what the robot was and what each of its blocks told them."""
+"""Tells a visitor, after their guess, what the robot was and what each of its blocks revealed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,12 @@ from opaque_ros.trial.state import Tower
 
 @dataclass(frozen=True)
 class Explanation:
-    """`reasons` holds a sentence for each round. Only `algorithm` is in the paper's words."""
+    """The answer to a guess. Everything but `algorithm` is worded for a visitor.
+
+    Attributes:
+        summary: what the robot's blocks revealed, taken together.
+        reasons: a sentence about each round.
+    """
 
     robot_type: str
     guess: str
@@ -19,65 +24,60 @@ class Explanation:
 
 
 def explain(tower: Tower) -> Explanation:
-    """The answer for a finished tower, worked out from its policy table."""
+    """Explain a finished tower, as someone who knows its policy table would see it."""
     return Explanation(
-        tower.setup.robot_type,
-        tower.guess,
-        tower.table.algorithm,
-        _summary(tower),
-        (*_clues(tower),),
+        robot_type=tower.setup.robot_type,
+        guess=tower.guess,
+        algorithm=tower.table.algorithm,
+        summary=_summary(tower),
+        reasons=tuple(_clues(tower)),
     )
+
+
+def _choices_by_round(tower: Tower) -> Iterator[tuple[str, dict[str, str]]]:
+    """For each round: the block that the robot stacked, and the one that each type would have."""
+    for situation, block in zip(tower.in_play.trail, tower.robot_blocks, strict=False):
+        yield block, {name: tower.table.robot_action(situation, name) for name in tower.game.types}
 
 
 def _summary(tower: Tower) -> str:
-    """What the robot's blocks revealed in this very tower, to someone who knows its policy."""
-    types, rounds = tower.game.types, list(zip(tower.in_play.trail, tower.rounds, strict=False))
-    alike = [
-        name
-        for name in types
-        if all(
-            tower.table.robot_action(situation, name) == played.robot
-            for situation, played in rounds
-        )
-    ]
-    if len(alike) == len(types):
+    consistent = list(tower.game.types)
+    for block, choices in _choices_by_round(tower):
+        consistent = [name for name in consistent if choices[name] == block]
+    if len(consistent) == len(tower.game.types):
         return "Playing this way, every robot stacks these same blocks, so you could not tell."
-    return (
-        f"Playing this way, only {_robots(alike or [tower.setup.robot_type])} would stack these "
-        "blocks."
-    )
+    robots = _robots(consistent or [tower.setup.robot_type])
+    return f"Playing this way, only {robots} would stack these blocks."
 
 
 def _clues(tower: Tower) -> Iterator[str]:
-    """A block proves something if another type cannot lift it, and only hints if that one would
-    have chosen another.
-    """
+    """A block rules out a type that cannot lift it, but only hints against one that would not."""
     game = tower.game
-    possible = likely = list(game.types)
-    for situation, played in zip(tower.in_play.trail, tower.rounds, strict=False):
-        block = played.robot
-        choices = {name: tower.table.robot_action(situation, name) for name in possible}
+    possible = list(game.types)  # They can lift every block so far.
+    likely = list(game.types)  # They would also have chosen every block so far.
+    for block, choices in _choices_by_round(tower):
         able = [name for name in possible if block in game.blocks_of(name)]
+        unable = [name for name in possible if name not in able]
         unwilling = [name for name in likely if name in able and choices[name] != block]
-        if len(able) < len(possible):
-            unable = [name for name in possible if name not in able]
-            yield (
-                f"A {'giveaway' if len(able) == 1 else 'clue'}: {_robots(unable)} cannot lift "
-                f"{block}."
-            )
+        if unable:
+            kind = "giveaway" if len(able) == 1 else "clue"
+            yield f"A {kind}: {_robots(unable)} cannot lift {block}."
         elif unwilling:
-            others = listed(list(dict.fromkeys(choices[name] for name in unwilling)), "or")
-            yield f"A hint: {_robots(unwilling)} would have stacked {others}."
+            alternatives = list(dict.fromkeys(choices[name] for name in unwilling))
+            yield f"A hint: {_robots(unwilling)} would have stacked {listed(alternatives, 'or')}."
         elif len(possible) == 1:
             yield "You could already tell."
-        elif len(set(choices.values())) > 1:
+        elif len({choices[name] for name in possible}) > 1:
             yield "The same hint again."
         elif len(possible) < len(game.types):
             yield f"No new clue: {_robots(possible)} would stack {block}."
         else:
-            yield f"No clue: {'both' if len(possible) == 2 else 'all'} robots would stack {block}."
-        possible, likely = able, [name for name in likely if choices.get(name) == block]
+            everyone = "both" if len(possible) == 2 else "all"
+            yield f"No clue: {everyone} robots would stack {block}."
+        likely = [name for name in likely if name in possible and choices[name] == block]
+        possible = able
 
 
 def _robots(names: Sequence[str]) -> str:
-    return f"the {listed(names)} robot{'s' * (len(names) > 1)}"
+    noun = "robots" if len(names) > 1 else "robot"
+    return f"the {listed(names)} {noun}"

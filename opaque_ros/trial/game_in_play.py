@@ -1,6 +1,6 @@
-"""The one place where a game is played.
+"""Steps a game through its policy table. This is the only place where a game is played.
 
-Bench, browser and rehearsal differ only in where the moves come from.
+The bench, the browser and a rehearsal differ only in where the moves come from.
 """
 
 import json
@@ -16,12 +16,15 @@ from opaque_ros.solver import PolicyTable, Situation
 
 @dataclass(frozen=True)
 class Move:
-    """One round or joint move.
+    """One step of a game, in which both players act.
 
-    `entered` is the operator's reason, where their word replaced the camera's.
-
-    Off plain games, `outcome` is how the move turned out: the JSON of the next state and the move's
-    reward.
+    Attributes:
+        human: the person's action.
+        robot: the robot's action.
+        gain: the step's reward. The last step's includes the game's final reward.
+        takeover: whether a supervisor chose the robot's action over the policy's.
+        entered: the operator's reason, if they overruled the camera.
+        outcome: unless the game is plain, the JSON of the next state and the step's reward.
     """
 
     human: str
@@ -34,10 +37,12 @@ class Move:
 
 @dataclass(frozen=True)
 class GameInPlay:
-    """A game so far. `trail` has the situation before each of `moves`, and then the present one.
+    """A game so far. It is immutable: each move gives a new one.
 
-    With a `script`, the robot takes those actions in place of the table's. With `luck`, it draws
-    each of its actions from the legal ones by that seed.
+    Attributes:
+        script: if given, the robot takes these actions in place of the table's.
+        trail: the situation before each of `moves`, and then the present one.
+        robot_seed: if given, the robot draws its actions at random from the legal ones.
     """
 
     table: PolicyTable
@@ -45,13 +50,13 @@ class GameInPlay:
     script: tuple[str, ...]
     trail: tuple[Situation, ...]
     moves: tuple[Move, ...] = ()
-    luck: str = ""
+    robot_seed: str = ""
 
     @classmethod
     def begin(
-        cls, table: PolicyTable, robot_type: str, script: tuple[str, ...] = (), luck: str = ""
+        cls, table: PolicyTable, robot_type: str, script: tuple[str, ...] = (), robot_seed: str = ""
     ) -> "GameInPlay":
-        return cls(table, robot_type, script, (table.start,), luck=luck)
+        return cls(table, robot_type, script, trail=(table.start,), robot_seed=robot_seed)
 
     @property
     def situation(self) -> Situation:
@@ -69,44 +74,41 @@ class GameInPlay:
     @property
     def proposed(self) -> str:
         """The robot's next action (Eq. 6), which never depends on the person's."""
+        step = self.situation.step
         if self.script:
-            return self.script[self.situation.step]
-        if self.luck:
+            return self.script[step]
+        if self.robot_seed:
             legal = self.table.robot_can(self.situation, self.robot_type)
-            return legal[
-                int(random.Random(f"{self.luck}/robot/{self.situation.step}").random() * len(legal))
-            ]
+            # Of a generator's methods, only `random` gives the same on every Python version.
+            rng = random.Random(f"{self.robot_seed}/robot/{step}")
+            return legal[int(rng.random() * len(legal))]
         return self.table.robot_action(self.situation, self.robot_type)
 
-    def after(self, human: str, robot: str, dice: random.Random | None = None) -> "GameInPlay":
-        """The game once both have acted.
-
-        The move turns out as the `dice` fall or, with none, in its likeliest way.
+    def after(self, human: str, robot: str, rng: random.Random | None = None) -> "GameInPlay":
+        """The game once both have acted. The outcome is drawn with `rng`, or else the likeliest.
 
         Raises:
             InputError: for an action that the person does not have.
         """
-        table, human = self.table, choose(human, self.human_actions, "move")
+        table = self.table
+        human = choose(human, self.human_actions, "move")
         if table.game.is_plain:
-            return self._turning_out(human, robot, None)
-        move = self.situation, human, robot, self.robot_type
-        outcome = (
-            table.draw(*move, dice)
-            if dice
-            else max(table.outcomes(*move), key=lambda each: each.chance)
-        )
-        return self._turning_out(human, robot, outcome)
+            outcome = None
+        elif rng:
+            outcome = table.draw(self.situation, human, robot, self.robot_type, rng)
+        else:
+            outcomes = table.outcomes(self.situation, human, robot, self.robot_type)
+            outcome = max(outcomes, key=lambda outcome: outcome.chance)
+        return self._advance(human, robot, outcome)
 
     def replaying(self, moves: Iterable[Move]) -> "GameInPlay":
-        """The game once these recorded moves have been made, and have turned out as they did."""
+        """The game after these recorded moves, each with its recorded outcome."""
         game = self
         for move in moves:
-            outcome = (
-                Outcome(math.nan, *state_from_plain(json.loads(move.outcome)))
-                if move.outcome
-                else None
-            )
-            game = game._turning_out(move.human, move.robot, outcome)
+            outcome = None
+            if move.outcome:
+                outcome = Outcome(math.nan, *state_from_plain(json.loads(move.outcome)))
+            game = game._advance(move.human, move.robot, outcome)
         return game
 
     def rolled_out(self) -> "GameInPlay":
@@ -116,13 +118,17 @@ class GameInPlay:
             game = game.after(game.table.human_action(game.situation), game.proposed)
         return game
 
-    def _turning_out(self, human: str, robot: str, outcome: Outcome | None) -> "GameInPlay":
-        game, arrived = self.table.game, self.table.after(self.situation, human, robot, outcome)
-        gain = outcome.reward if outcome else float(game.reward(self.situation.state, human, robot))
-        logged = json.dumps([state_to_plain(outcome.state), outcome.reward]) if outcome else ""
-        if self.table.is_over(arrived):
-            gain += game.final_reward(arrived.state)
-        moves = (*self.moves, Move(human, robot, gain, outcome=logged))
-        return GameInPlay(
-            self.table, self.robot_type, self.script, (*self.trail, arrived), moves, self.luck
-        )
+    def _advance(self, human: str, robot: str, outcome: Outcome | None) -> "GameInPlay":
+        table, game = self.table, self.table.game
+        following = table.after(self.situation, human, robot, outcome)
+        if outcome:
+            gain = outcome.reward
+            recorded = json.dumps([state_to_plain(outcome.state), outcome.reward])
+        else:
+            gain = float(game.reward(self.situation.state, human, robot))
+            recorded = ""
+        if table.is_over(following):
+            gain += game.final_reward(following.state)
+        trail = (*self.trail, following)
+        moves = (*self.moves, Move(human, robot, gain, outcome=recorded))
+        return GameInPlay(table, self.robot_type, self.script, trail, moves, self.robot_seed)

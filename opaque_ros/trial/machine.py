@@ -1,8 +1,7 @@
-"""The trial: takes what the camera, the arm and the operator say, and records what follows before
-acting on it.
-"""
+"""The trial: turns input from the camera, the arm and the operator into recorded events."""
 
 import functools
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,24 +15,45 @@ from opaque_ros.trial import events
 from opaque_ros.trial.events import Cause, Event, Paused
 from opaque_ros.trial.remedies import OPERATOR_CAUSES
 from opaque_ros.trial.rules import HAND, hazard, on_sight
-from opaque_ros.trial.state import Phase, Tower, TrialState, apply_event
+from opaque_ros.trial.state import Phase, Tower, TrialState, apply_event, person_level
 
-_GONE = 0.15
+_HAND_GONE = 0.15
 """Seconds after which a hand has left.
 
-One frame without it is too little, and the arm node may not have that yet.
+One frame without it is too little evidence, and the arm node may not have received that frame yet.
 """
 _RESTARTED = Paused(Cause.RESTARTED, "The trial was restarted. Check the tower, then resume.")
+_PHASE_DESCRIPTIONS = {
+    Phase.IDLE: "no tower is being built",
+    Phase.CLEARING: "the table is being cleared",
+    Phase.CHOOSING: "the robot's block has not been chosen",
+    Phase.PERSON: "it is the person's turn",
+    Phase.READY: "it is the robot's turn",
+    Phase.ROBOT: "the arm is moving",
+    Phase.INTERRUPTED: "the arm has to go home first",
+    Phase.PARKING: "the arm is moving",
+    Phase.CONFIRMING: "the robot's block has not been confirmed",
+    Phase.ASKING: "the person is answering a question",
+    Phase.GUESSING: "the person is guessing the robot's type",
+    Phase.FINISHED: "the tower is finished",
+}
 
 
 class Trial:
-    """Plays towers one after another.
+    """Plays towers one after another. Every event is recorded before it takes effect.
+
+    A method raises `InputError` when its request does not fit the current phase.
 
     Args:
-        record: stores events, all or none, before they take effect. What it raises passes through.
+        record: stores events, all or none. If it raises, they do not happen.
         history: the events recorded earlier. A tower that they leave unfinished is paused.
         max_lean: block widths off the tower's position beyond which the arm is not sent.
-        before: the state that `history` starts from, where earlier events have been folded already.
+        before: the state from which `history` starts, if earlier events were folded already.
+
+    Attributes:
+        state: what the events so far add up to.
+        on_pause: called when a pause cancels a job. That is before the pause is recorded, so that
+            stopping the arm does not wait for the disk.
     """
 
     def __init__(
@@ -44,209 +64,195 @@ class Trial:
         before: TrialState | None = None,
     ) -> None:
         self.state = functools.reduce(apply_event, history, before or TrialState())
-        self._record, self._max_lean = record, max_lean
-        self._view_began: Sight | None = None
-        self._person_seen = float("-inf")
-        self._unrecorded: Paused | None = None
         self.on_pause: Callable[[], None] = lambda: None
-        """Called before a pause is recorded, so that stopping the arm does not wait for the
-        disk.
-        """
-        # A log of version 1 lacks any Resume within the practice, so it can show the arm sent
-        # during a pause.
+        self._record, self._max_lean = record, max_lean
+        self._view_start: Sight | None = None
+        """The first sight of the present view, since the last event."""
+        self._hand_seen_at = -math.inf
+        self._unrecorded_pause: Paused | None = None
+        # A version 1 log has no Resumed events during practice, so it can show the arm sent during
+        # a pause. Recording that pause again interrupts the job.
         if self.state.arm_sent or (self.state.playing and self.state.pause is None):
             self._commit(self.state.pause or _RESTARTED)
 
-    def start(self, table: PolicyTable, robot_type: str, **options: Any) -> None:
-        """Begin a tower; `TowerStarted` lists the options.
+    # Starting, pausing and ending
 
-        Raises `InputError` while one is being built.
-        """
+    def start(self, table: PolicyTable, robot_type: str, **options: Any) -> None:
+        """Begin a tower. `TowerStarted` lists the options."""
         if self.state.playing:
             raise InputError(
                 "a tower is being built; finish or abandon it first (`opaque play --abandon`)"
             )
         robot_type = choose(robot_type, tower_game(table, "the table").types, "robot type")
         setup = events.TowerStarted(table.to_json(), robot_type, **options)
-        self._commit(
-            *((replace(setup, by_hand=True), events.TableCleared()) if setup.tapped else (setup,))
-        )
-
-    def see(self, sight: Sight) -> None:
-        """Take in one frame's reading."""
-        tower, pause = self.state.tower, self.state.pause
-        if tower is None or tower.setup.tapped or not self.state.playing:
-            return
-        if sight.person_near:
-            self._person_seen = sight.stamp
-        elif 0 <= sight.stamp - self._person_seen < _GONE and not self.state.job:
-            return
-        began = self._view_began
-        if (
-            began is None
-            or began.view is not sight.view
-            or hazard(sight) is HAND
-            or sight.stamp < began.stamp
-        ):
-            began = self._view_began = sight
-        following = on_sight(self.state, sight, sight.stamp - began.stamp, self._max_lean)
-        if pause is None:
-            self._commit(*following)
-        # With no arm to keep still, putting the tower right is enough to go on.
-        elif (
-            tower.setup.by_hand and pause.cause not in OPERATOR_CAUSES and sight.view is View.CLEAR
-        ):
-            if not sight.person_near and not any(isinstance(event, Paused) for event in following):
-                self._commit(events.Resumed(), *following)
-            elif following != [pause]:
-                self._commit(*following)
-
-    def enter(self, block: str, reason: str = "") -> None:
-        """Take the next block, the person's or the robot's, on someone's word.
-
-        Overruling a camera needs a `reason`.
-
-        Raises:
-            InputError: when no block is due, or it is not the robot's.
-        """
-        tower = self._tower_in(
-            "a block can be entered", Phase.PERSON, Phase.READY, Phase.CONFIRMING
-        )
-        block, number = _named(tower, block), len(tower.rounds)
-        reason = reason.strip() if tower.setup.tapped else require_reason(reason)
-        if tower.placed and block != tower.chosen:
-            raise InputError(f"the robot's block is {tower.chosen}, not {block}")
-        self._commit(
-            events.RobotPlaced(number, reason)
-            if tower.placed
-            else events.PersonPlaced(number, block, reason)
-        )
-
-    def correct(self, number: int, block: str, reason: str) -> None:
-        """Change the person's block of round `number`, from 0.
-
-        The robot's choices never depended on it.
-        """
-        tower = self._tower_in(
-            "a block can be corrected", *set(Phase) - {Phase.ROBOT, Phase.PARKING}
-        )
-        if not 0 <= 2 * number < len(tower.blocks):
-            raise InputError(f"the person has placed no block in round {number + 1}")
-        self._commit(events.Corrected(number, _named(tower, block), require_reason(reason)))
-
-    def take_back(self) -> None:
-        """Undo the person's last block, where blocks are tapped in.
-
-        The robot keeps every choice that it has made.
-        """
-        tower = self._tower_in(
-            "a block can be taken back", Phase.PERSON, Phase.CONFIRMING, Phase.GUESSING
-        )
-        if not (tower.setup.tapped and tower.blocks):
-            raise InputError("only a block that was tapped in can be taken back")
-        self._commit(events.TakenBack((len(tower.blocks) - 1) // 2))
-
-    def hand_over(self) -> None:
-        """Let the operator place this round's robot block.
-
-        An interrupted arm still goes home first.
-        """
-        tower = self._tower_in(
-            "the robot's block can be placed by hand", Phase.READY, Phase.INTERRUPTED
-        )
-        if not tower.placed:
-            raise InputError("the person's block comes first")
-        self._commit(events.HandedOver(len(tower.rounds)))
-
-    def decide(self, block: str) -> None:
-        """The supervisor's choice at a flagged state: the policy's block, or another that the type
-        can lift.
-        """
-        tower = self._tower_in("the robot's block can be chosen", Phase.CHOOSING)
-        block = choose(block, tower.game.blocks_of(tower.setup.robot_type), "block for this robot")
-        self._commit(events.RobotChose(len(tower.rounds), block, takeover=block != tower.proposed))
-
-    def answer_probe(self, probed: events.Probed) -> None:
-        """Go on with a tower that waited for this answer. Raises `InputError` unless one does."""
-        self._tower_in("a probe can be answered", Phase.ASKING)
-        self._commit(probed)
-
-    def arm_finished(self, job: int) -> None:
-        """The arm has done job number `job`.
-
-        A report about an earlier or cancelled job is passed over.
-        """
-        if self.state.tower and self.state.job and job == self.state.jobs:
-            self._commit(events.ArmFinished(len(self.state.tower.rounds)))
-
-    def arm_hesitated(self, job: int, reason: Paused, seconds: float) -> None:
-        """The arm stood for a while during job number `job`.
-
-        A report about an earlier job is passed over.
-        """
-        if self.state.tower and self.state.playing and job == self.state.jobs:
-            self._commit(
-                events.ArmHesitated(
-                    len(self.state.tower.rounds), reason.cause, reason.detail, seconds
-                )
-            )
+        if setup.tapped:
+            self._commit(replace(setup, by_hand=True), events.TableCleared())
+        else:
+            self._commit(setup)
 
     def pause(self, pause: Paused) -> None:
-        """Hold everything until `resume`.
-
-        The first cause stays, unless the new one is the operator's stop.
-        """
+        """Hold everything until `resume`. The first cause stays, unless the operator stops."""
         current = self.state.pause
         if current is None or (pause.cause is Cause.STOPPED and current.cause is not Cause.STOPPED):
             self._commit(pause)
 
     def pause_unrecorded(self, pause: Paused) -> None:
-        """Pause when recording itself has failed.
-
-        The pause goes into the log ahead of whatever is recorded next.
-        """
-        self.state, self._unrecorded = apply_event(self.state, pause), pause
+        """Pause without recording, as when the store fails. It is logged before the next event."""
+        self.state = apply_event(self.state, pause)
+        self._unrecorded_pause = pause
 
     def resume(self) -> None:
         """Go on after a pause. An interrupted arm goes home first, and the tower is read again."""
         if self.state.pause:
             self._commit(events.Resumed())
 
-    def guess(self, robot_type: str) -> None:
-        """Record the person's guess. Raises `InputError` unless one is being asked for."""
-        tower = self._tower_in("a guess can be made", Phase.GUESSING)
-        self._commit(events.Guessed(choose(robot_type, tower.game.types, "robot type")))
-
     def abandon(self) -> None:
-        """Give up the present tower. Its events stay in the log, and so does any pause."""
+        """Give up the current tower. Its events stay in the log, and any pause goes on."""
         if self.state.arm_sent:
             raise InputError("the arm is moving; stop it first")
         if self.state.tower:
             self._commit(events.TowerAbandoned())
 
-    def _tower_in(self, what: str, *phases: Phase) -> Tower:
+    # From the camera and the arm
+
+    def see(self, sight: Sight) -> None:
+        """Act on what the camera makes of one frame."""
+        tower, pause = self.state.tower, self.state.pause
+        if tower is None or tower.setup.tapped or not self.state.playing:
+            return
+        if sight.person_near:
+            self._hand_seen_at = sight.stamp
+        elif 0 <= sight.stamp - self._hand_seen_at < _HAND_GONE and not self.state.job:
+            return
+        following = on_sight(self.state, sight, self._view_duration(sight), self._max_lean)
+        if pause is None:
+            self._commit(*following)
+            return
+        # With no arm to keep still, putting the tower right is enough to end a pause.
+        if tower.setup.by_hand and pause.cause not in OPERATOR_CAUSES and sight.view is View.CLEAR:
+            still_wrong = any(isinstance(event, Paused) for event in following)
+            if not sight.person_near and not still_wrong:
+                self._commit(events.Resumed(), *following)
+            elif following != [pause]:
+                self._commit(*following)
+
+    def arm_finished(self, job: int) -> None:
+        """The arm has done job number `job`. An earlier or cancelled job is ignored."""
+        tower = self.state.tower
+        if tower and self.state.job and job == self.state.jobs:
+            self._commit(events.ArmFinished(tower.current_round))
+
+    def arm_hesitated(self, job: int, reason: Paused, seconds: float) -> None:
+        """The arm waited for a while during job number `job`. An earlier job is ignored."""
+        tower = self.state.tower
+        if tower and self.state.playing and job == self.state.jobs:
+            self._commit(
+                events.ArmHesitated(tower.current_round, reason.cause, reason.detail, seconds)
+            )
+
+    # From the operator and the participant
+
+    def enter(self, block: str, reason: str = "") -> None:
+        """Enter the next block by hand, the person's or the robot's.
+
+        A `reason` is required, unless the tower is played with no camera.
+        """
+        tower = self._require_phase("enter a block", Phase.PERSON, Phase.READY, Phase.CONFIRMING)
+        block = _block_name(tower, block)
+        reason = reason.strip() if tower.setup.tapped else require_reason(reason)
+        if not tower.placed:
+            self._commit(events.PersonPlaced(tower.current_round, block, reason))
+        elif block == tower.chosen:
+            self._commit(events.RobotPlaced(tower.current_round, reason))
+        else:
+            raise InputError(f"the robot's block is {tower.chosen}, not {block}")
+
+    def correct(self, round_index: int, block: str, reason: str) -> None:
+        """Change the person's block of a round, counted from 0. The robot's blocks stay."""
+        arm_still = set(Phase) - {Phase.ROBOT, Phase.PARKING}
+        tower = self._require_phase("correct a block", *arm_still)
+        if not 0 <= person_level(round_index) < len(tower.blocks):
+            raise InputError(f"the person has placed no block in round {round_index + 1}")
+        block = _block_name(tower, block)
+        self._commit(events.Corrected(round_index, block, require_reason(reason)))
+
+    def take_back(self) -> None:
+        """Undo the person's last tapped block. The robot keeps every choice that it has made."""
+        tower = self._require_phase(
+            "take back a block", Phase.PERSON, Phase.CONFIRMING, Phase.GUESSING
+        )
+        if not (tower.setup.tapped and tower.blocks):
+            raise InputError("only a block that was tapped in can be taken back")
+        round_index = tower.current_round if tower.placed else tower.current_round - 1
+        self._commit(events.TakenBack(round_index))
+
+    def hand_over(self) -> None:
+        """Let the operator place this round's robot block. An interrupted arm goes home first."""
+        tower = self._require_phase(
+            "place the robot's block by hand", Phase.READY, Phase.INTERRUPTED
+        )
+        if not tower.placed:
+            raise InputError("the person's block comes first")
+        self._commit(events.HandedOver(tower.current_round))
+
+    def decide(self, block: str) -> None:
+        """Take the supervisor's choice at a flagged state: any block that the robot can lift."""
+        tower = self._require_phase("choose the robot's block", Phase.CHOOSING)
+        block = choose(block, tower.game.blocks_of(tower.setup.robot_type), "block for this robot")
+        takeover = block != tower.proposed
+        self._commit(events.RobotChose(tower.current_round, block, takeover))
+
+    def answer_probe(self, answer: events.Probed) -> None:
+        """Go on with a tower that was waiting for this answer."""
+        self._require_phase("answer a probe", Phase.ASKING)
+        self._commit(answer)
+
+    def guess(self, robot_type: str) -> None:
+        """Record the person's guess at the robot's type."""
+        tower = self._require_phase("take a guess", Phase.GUESSING)
+        self._commit(events.Guessed(choose(robot_type, tower.game.types, "robot type")))
+
+    def _require_phase(self, action: str, *phases: Phase) -> Tower:
         if self.state.tower is None or self.state.phase not in phases:
-            raise InputError(f"this is no moment at which {what}")
+            raise InputError(f"cannot {action} now: {_PHASE_DESCRIPTIONS[self.state.phase]}")
         return self.state.tower
 
-    def _commit(self, *happened: Event) -> None:
-        if not happened:
+    def _view_duration(self, sight: Sight) -> float:
+        """Seconds for which the view has been the same as in `sight`, with no hand in it."""
+        start = self._view_start
+        if (
+            start is None
+            or start.view is not sight.view
+            or hazard(sight) is HAND
+            or sight.stamp < start.stamp  # The camera's clock has been reset.
+        ):
+            start = self._view_start = sight
+        return sight.stamp - start.stamp
+
+    def _commit(self, *new_events: Event) -> None:
+        """Record the events, with the robot's next choice if that is due, and then apply them."""
+        if not new_events:
             return
-        state = functools.reduce(apply_event, happened, self.state)
+        state = functools.reduce(apply_event, new_events, self.state)
         if state.tower and state.phase is Phase.CHOOSING and not state.tower.flagged:
-            choice = events.RobotChose(len(state.tower.rounds), state.tower.proposed)
-            happened, state = (*happened, choice), apply_event(state, choice)
+            choice = events.RobotChose(state.tower.current_round, state.tower.proposed)
+            new_events += (choice,)
+            state = apply_event(state, choice)
         if self.state.job and state.pause:
             self.on_pause()
-        self._record((self._unrecorded, *happened) if self._unrecorded else happened)
-        self.state, self._view_began, self._unrecorded = state, None, None
+        if self._unrecorded_pause:
+            new_events = (self._unrecorded_pause, *new_events)
+        self._record(new_events)
+        self.state = state
+        self._view_start = self._unrecorded_pause = None
 
 
 def require_reason(reason: str) -> str:
+    """The operator's reason, stripped. Raises `InputError` if it is blank."""
     if not reason.strip():
         raise InputError("give a reason; it is kept with the data")
     return reason.strip()
 
 
-def _named(tower: Tower, block: str) -> str:
-    return choose(block, (block.name for block in tower.game.blocks), "block")
+def _block_name(tower: Tower, typed: str) -> str:
+    return choose(typed, (block.name for block in tower.game.blocks), "block")

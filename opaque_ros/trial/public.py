@@ -8,18 +8,25 @@ from opaque_ros.trial.explanation import Explanation, explain
 from opaque_ros.trial.score import Round
 from opaque_ros.trial.state import Phase, TrialState
 
-_UNRECORDED = Paused(Cause.STORE, "Nothing can be recorded just now. The operator can see why.")
-"""The true reason names the store's file, which is for the operator alone."""
+_STORE_FAILED = Paused(Cause.STORE, "Nothing can be recorded just now. The operator can see why.")
+"""The real message names the store's file, which only the operator may see."""
 
 
 @dataclass(frozen=True)
 class PublicState:
-    """Holds neither the robot's type nor its algorithm, until `explanation` follows a guess.
+    """What the trial node publishes. It hides the robot's type and algorithm until after a guess.
 
-    `placed` is the person's block of the open round. `asked` is the robot's, and only when a person
-    must place it, after their own was read. `types` are the answers on offer while a guess is asked
-    for. `colours` are the `#rrggbb` that the camera learnt, by the calibration's names.
-    `hesitation` says why the arm is standing in the middle of a job, for as long as it does.
+    Attributes:
+        tower: the number of the current tower.
+        steps: how many rounds it has.
+        blocks: the kinds of block in its game.
+        rounds: those that are complete.
+        placed: the person's block in the current round.
+        asked: the robot's block, when a person must place it and their own has been read.
+        types: the blocks that each type can lift, while a guess is asked for.
+        explanation: the answer, once the person has guessed.
+        colours: each block's `#rrggbb` in the camera's calibration, by its name there.
+        hesitation: why the arm is waiting in the middle of a job, for as long as it does.
     """
 
     tower: int
@@ -38,11 +45,15 @@ class PublicState:
 
 
 def public_state(state: TrialState) -> PublicState:
+    """Everything but `colours` and `hesitation`, which the trial node adds."""
     tower = state.tower
-    pause = _UNRECORDED if state.pause and state.pause.cause is Cause.STORE else state.pause
+    pause = _STORE_FAILED if state.pause and state.pause.cause is Cause.STORE else state.pause
     if tower is None:
         return PublicState(state.towers, state.phase, pause)
     game = tower.game
+    types = None
+    if state.phase is Phase.GUESSING:
+        types = {name: game.blocks_of(name) for name in game.types}
     return PublicState(
         tower=state.towers,
         phase=state.phase,
@@ -53,8 +64,6 @@ def public_state(state: TrialState) -> PublicState:
         rounds=tower.rounds,
         placed=tower.placed,
         asked=tower.chosen if tower.by_hand and state.phase is Phase.CONFIRMING else "",
-        types={name: game.blocks_of(name) for name in game.types}
-        if state.phase is Phase.GUESSING
-        else None,
+        types=types,
         explanation=explain(tower) if tower.guess else None,
     )

@@ -1,4 +1,4 @@
-"""What to do about each pause, which depends on what stands on the table."""
+"""What the screen tells a person to do about each pause."""
 
 import enum
 from dataclasses import dataclass
@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from opaque_ros.perception.sight import VIDEO_ENDED
 from opaque_ros.trial.events import Cause
 
-OPERATOR_CAUSES = (Cause.STOPPED, Cause.BREAK, Cause.NODE, Cause.STORE, Cause.RESTARTED)
-"""Pauses that putting a tabletop's tower right does not end."""
 REQUESTED_CAUSES = (Cause.STOPPED, Cause.BREAK)
-"""Pauses that somebody asked for. Only somebody's word ends them."""
+"""Pauses that somebody asked for. They never end by themselves."""
+OPERATOR_CAUSES = (*REQUESTED_CAUSES, Cause.NODE, Cause.STORE, Cause.RESTARTED)
+"""Pauses that need Resume even on a tabletop, where putting the tower right ends the others."""
+_TRANSIENT_CAUSES = (Cause.HAND, Cause.CAMERA, Cause.CONTROLLER)
+"""Pauses that pass in a simulation, where nobody can reach in to put things right."""
 
 _REBUILD = "Put the tower back as the screen shows it."
-_MENDING = {
+_FIXES = {
     Cause.STOPPED: "Check that all is well.",
     Cause.BREAK: "Check that all is well.",
     Cause.HAND: "Keep hands away from the tower.",
@@ -29,48 +31,45 @@ _MENDING = {
     Cause.STORE: "Free some space on the disk.",
     Cause.RESTARTED: "Check that the tower is as the screen shows it.",
 }
-_NEED_NO_HANDS = (*OPERATOR_CAUSES, Cause.HAND, Cause.CAMERA, Cause.CONTROLLER)
-"""Nobody can reach into a simulation, so any other pause there calls for a fresh table."""
 
 
 class Setting(enum.Enum):
+    """Where a tower is played."""
+
     SIMULATION = "simulation"
-    TABLETOP = "tabletop"
-    ARM = "arm"
+    TABLETOP = "tabletop"  # Real blocks, and no arm.
+    ARM = "arm"  # A real arm.
 
 
 @dataclass(frozen=True)
 class Remedy:
-    """`resumable`: the page may offer Resume."""
+    """The `words` to show, and whether the page may offer a Resume button."""
 
     words: str
     resumable: bool = False
 
 
 def remedy(cause: Cause, setting: Setting | None, detail: str = "") -> Remedy:
-    """What somebody at the screen should do.
+    """What the person at the screen should do about a pause with this `cause` and `detail`.
 
-    With no `setting`, the cause only keeps a tower from starting.
+    With no `setting`, there is no tower yet, and the cause keeps one from starting.
     """
     if detail == VIDEO_ENDED:
         return Remedy(
             "To play again, press Ctrl-C in the terminal, and start again with a video or a webcam."
         )
-    mending = _MENDING[cause]
+    fix = _FIXES[cause]
     if setting is None:
-        return Remedy(
-            f"{mending if cause is Cause.CAMERA else 'Wait a moment.'} The game then starts by "
-            "itself."
-        )
+        first = fix if cause is Cause.CAMERA else "Wait a moment."
+        return Remedy(f"{first} The game then starts by itself.")
     if setting is Setting.ARM:
-        return Remedy(f"{mending} The arm stays still until the operator resumes.")
+        return Remedy(f"{fix} The arm stays still until the operator resumes.")
     if cause in REQUESTED_CAUSES:
         return Remedy("Press Resume to go on.", resumable=True)
-    if setting is Setting.TABLETOP and cause not in OPERATOR_CAUSES:
-        return Remedy(f"{mending} The game then goes on by itself.")
-    if cause not in _NEED_NO_HANDS:
-        return Remedy("Press Start over for a fresh table.")
-    return Remedy(
-        f"{mending if cause in OPERATOR_CAUSES else 'Wait a moment.'} Then press Resume.",
-        resumable=True,
-    )
+    if cause in OPERATOR_CAUSES:
+        return Remedy(f"{fix} Then press Resume.", resumable=True)
+    if setting is Setting.TABLETOP:
+        return Remedy(f"{fix} The game then goes on by itself.")
+    if cause in _TRANSIENT_CAUSES:
+        return Remedy("Wait a moment. Then press Resume.", resumable=True)
+    return Remedy("Press Start over for a fresh table.")

@@ -1,28 +1,27 @@
-"""What one sight of the tower means: pure functions from a state to the events that follow."""
-
-from dataclasses import replace
+"""Decides which events follow from one sight of the tower. These are pure functions."""
 
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.trial import events
 from opaque_ros.trial.events import Cause, Event, Paused
-from opaque_ros.trial.state import Phase, Tower, TrialState
+from opaque_ros.trial.state import Phase, Tower, TrialState, person_level
 
 BLIND = (View.DARK, View.FROZEN, View.RESIZED, View.NO_CAMERA)
+"""The views in which the camera could not see a hand."""
 HAND = Paused(Cause.HAND, "A hand came near the tower while the arm was moving.")
+_LEANING = Paused(
+    Cause.LEANING, "The tower leans too far for the arm to stack on it. Straighten it."
+)
 
-_PATIENCE = {
-    View.FALLEN: (0.5, Cause.FALLEN),
-    View.UNSURE: (4.0, Cause.UNREADABLE),
-    View.BLOCKED: (30.0, Cause.UNREADABLE),
-    View.MOVING: (30.0, Cause.UNREADABLE),
-}
-"""How many seconds each view may last, with nobody at the tower, before the trial pauses."""
-_CONFIRMATION = 2.0
-_BUMP = 1.0
+_VIEW_TIMEOUTS = {View.FALLEN: 0.5, View.UNSURE: 4.0, View.BLOCKED: 30.0, View.MOVING: 30.0}
+"""Seconds for which each view may last, with nobody at the tower, before the trial pauses."""
+_BUMP_TIMEOUT = 1.0
+"""The same for a camera that seems bumped. It may only be a sleeve passing the lens."""
+_CONFIRMATION_TIMEOUT = 2.0
+"""Seconds of clear view within which the block that the arm stacked must be seen."""
 
 
 def hazard(sight: Sight) -> Paused | None:
-    """Why the arm must not move now, if it must not."""
+    """Why the arm must not move now, or None if it may."""
     if sight.view in BLIND or sight.view is View.BUMPED:
         return Paused(Cause.CAMERA, sight.reason)
     return HAND if sight.person_near else None
@@ -32,107 +31,107 @@ def on_sight(state: TrialState, sight: Sight, lasted: float, max_lean: float) ->
     """The events that follow from `sight`, whose view has been the same for `lasted` seconds."""
     tower = state.tower
     assert tower is not None
-    danger = hazard(sight)
-    if danger:
-        # With the arm still, a hand may stay, and a sleeve across the lens gets a moment to pass.
-        return (
-            [danger]
-            if state.job or sight.view in BLIND or (danger is not HAND and lasted >= _BUMP)
-            else []
-        )
-    sight = replace(sight, blocks=_as_known(tower, sight.blocks))
+    if danger := hazard(sight):
+        # While the arm is still, a hand may stay for as long as it likes.
+        bumped = danger is not HAND and lasted >= _BUMP_TIMEOUT
+        return [danger] if state.job or sight.view in BLIND or bumped else []
     if state.job:
-        return _while_moving(tower, sight, lasted)
+        return _while_arm_moves(tower, sight, lasted)
     if state.phase is Phase.INTERRUPTED:
-        return [events.ArmSent(len(tower.rounds), park=True)]
-    vouched = 2 * len(tower.rounds) in dict(tower.entered) and not tower.attempts
-    if sight.view is View.UNSURE and state.phase is Phase.READY and vouched:
-        return [events.ArmSent(len(tower.rounds), park=False)]
+        return [events.ArmSent(tower.current_round, park=True)]
     if sight.view is not View.CLEAR:
-        patience, cause = _PATIENCE[sight.view]
-        tidying = state.phase is Phase.CLEARING
-        return [Paused(cause, sight.reason)] if lasted >= patience and not tidying else []
-    if state.phase is Phase.CLEARING:
-        return [] if sight.blocks else [events.TableCleared()]
-    if state.phase in (Phase.CHOOSING, Phase.ASKING):
-        return []
-    if state.phase is Phase.CONFIRMING and sight.blocks == tower.blocks:
-        if tower.by_hand or lasted < _CONFIRMATION:
-            return []
-        return [
-            Paused(
-                Cause.GRASP,
-                f"The robot's {tower.chosen} block is not on the tower. Put it back in its supply.",
-            )
-        ]
-    following = _on_reading(state.phase, tower, sight.blocks)
-    if sight.lean > max_lean and any(isinstance(event, events.ArmSent) for event in following):
-        return [
-            Paused(
-                Cause.LEANING, "The tower leans too far for the arm to stack on it. Straighten it."
-            )
-        ]
-    return following
+        return _on_unclear_view(state.phase, tower, sight, lasted)
+
+    following = _on_clear_view(state.phase, tower, _blocks_seen(tower, sight), lasted)
+    sends_arm = any(isinstance(event, events.ArmSent) for event in following)
+    return [_LEANING] if sends_arm and sight.lean > max_lean else following
 
 
-def _while_moving(tower: Tower, sight: Sight, lasted: float) -> list[Event]:
-    """The arm hides the tower at times, so only what is plainly wrong counts."""
-    if sight.view is View.CLEAR and sight.blocks[: len(tower.blocks)] != tower.blocks:
-        return [_mismatch(tower.blocks, sight.blocks)]
-    if sight.view is View.FALLEN and tower.placed and lasted >= _PATIENCE[View.FALLEN][0]:
+def _while_arm_moves(tower: Tower, sight: Sight, lasted: float) -> list[Event]:
+    """The arm hides the tower at times, so only what is clearly wrong counts."""
+    if sight.view is View.CLEAR:
+        seen = _blocks_seen(tower, sight)
+        if seen[: len(tower.blocks)] != tower.blocks:
+            return [_mismatch(tower.blocks, seen)]
+    if sight.view is View.FALLEN and tower.placed and lasted >= _VIEW_TIMEOUTS[View.FALLEN]:
         return [Paused(Cause.FALLEN, sight.reason)]
     return []
 
 
-def _on_reading(phase: Phase, tower: Tower, seen: tuple[str, ...]) -> list[Event]:
-    known, number = tower.blocks, len(tower.rounds)
+def _on_unclear_view(phase: Phase, tower: Tower, sight: Sight, lasted: float) -> list[Event]:
+    # An operator who has just entered the person's block vouches for the tower, for one attempt.
+    entered = person_level(tower.current_round) in dict(tower.entered)
+    if sight.view is View.UNSURE and phase is Phase.READY and entered and not tower.attempts:
+        return [events.ArmSent(tower.current_round, park=False)]
+    if phase is not Phase.CLEARING and lasted >= _VIEW_TIMEOUTS[sight.view]:
+        cause = Cause.FALLEN if sight.view is View.FALLEN else Cause.UNREADABLE
+        return [Paused(cause, sight.reason)]
+    return []
+
+
+def _on_clear_view(phase: Phase, tower: Tower, seen: tuple[str, ...], lasted: float) -> list[Event]:
+    if phase is Phase.CLEARING:
+        return [] if seen else [events.TableCleared()]
+    if phase in (Phase.CHOOSING, Phase.ASKING):
+        return []
+    known = tower.blocks
     if seen[: len(known)] != known:
         return [_mismatch(known, seen)]
     added = seen[len(known) :]
     if not added:
-        return [events.ArmSent(number, park=False)] if phase is Phase.READY else []
-
+        return _on_no_new_block(phase, tower, lasted)
     if phase is Phase.PERSON:
-        if len(added) > 1:
-            return [
-                Paused(
-                    Cause.TWO_BLOCKS,
-                    f"{len(added)} blocks were added at once ({_list(added)}). Leave one.",
-                )
-            ]
-        if added[0] not in (block.name for block in tower.game.blocks):
-            return [
-                Paused(
-                    Cause.WRONG_TOWER, f"There is no {added[0]} block in this game. Take it off."
-                )
-            ]
-        placed = events.PersonPlaced(number, added[0])
-        return [placed] if tower.by_hand else [placed, events.ArmSent(number, park=False)]
-
-    last = number + 1 == tower.game.steps
-    # An eager person may have stacked again already. That block is read only after the robot's next
-    # is recorded.
-    if added[0] != tower.chosen or (last and len(added) > 1):
-        return [_mismatch((*known, tower.chosen), seen)]
-    return [events.RobotPlaced(number)]
+        return _on_person_block(tower, added)
+    return _on_robot_block(tower, added)
 
 
-def _as_known(tower: Tower, seen: tuple[str, ...]) -> tuple[str, ...]:
-    """What the camera read, as the game spells it, with the operator's word at each height where
-    they gave it.
-    """
+def _on_no_new_block(phase: Phase, tower: Tower, lasted: float) -> list[Event]:
+    if phase is Phase.READY:
+        return [events.ArmSent(tower.current_round, park=False)]
+    if phase is Phase.CONFIRMING and not tower.by_hand and lasted >= _CONFIRMATION_TIMEOUT:
+        detail = f"The robot's {tower.chosen} block is not on the tower. Put it back in its supply."
+        return [Paused(Cause.GRASP, detail)]
+    return []
+
+
+def _on_person_block(tower: Tower, added: tuple[str, ...]) -> list[Event]:
+    if len(added) > 1:
+        detail = f"{len(added)} blocks were added at once ({_describe(added)}). Leave one."
+        return [Paused(Cause.TWO_BLOCKS, detail)]
+    (name,) = added
+    if name not in (block.name for block in tower.game.blocks):
+        return [Paused(Cause.WRONG_TOWER, f"There is no {name} block in this game. Take it off.")]
+    placed = events.PersonPlaced(tower.current_round, name)
+    return [placed] if tower.by_hand else [placed, events.ArmSent(tower.current_round, park=False)]
+
+
+def _on_robot_block(tower: Tower, added: tuple[str, ...]) -> list[Event]:
+    # An eager person may have stacked their next block already. It is read from a later sight, once
+    # the robot's next choice has been recorded.
+    is_last_round = tower.current_round + 1 == tower.game.steps
+    if added[0] != tower.chosen or (is_last_round and len(added) > 1):
+        return [_mismatch((*tower.blocks, tower.chosen), tower.blocks + added)]
+    return [events.RobotPlaced(tower.current_round)]
+
+
+def _blocks_seen(tower: Tower, sight: Sight) -> tuple[str, ...]:
+    """The camera's blocks in the game's spelling, except where the operator entered a block."""
     spellings = {block.name.casefold(): block.name for block in tower.game.blocks}
-    spelt = (spellings.get(block.casefold(), block) for block in seen)
-    entered = {height: tower.blocks[height] for height, _ in tower.entered}
-    return tuple(entered.get(height, block) for height, block in enumerate(spelt))
+    entered = dict(tower.entered)
+    return tuple(
+        tower.blocks[level] if level in entered else spellings.get(name.casefold(), name)
+        for level, name in enumerate(sight.blocks)
+    )
 
 
 def _mismatch(expected: tuple[str, ...], seen: tuple[str, ...]) -> Paused:
-    rebuild = f"From the bottom it should be {_list(expected)}; the camera sees {_list(seen)}."
+    comparison = (
+        f"From the bottom it should be {_describe(expected)}; the camera sees {_describe(seen)}."
+    )
     if len(seen) < len(expected):
-        return Paused(Cause.FALLEN, f"The tower has fallen or lost a block. {rebuild}")
-    return Paused(Cause.WRONG_TOWER, f"The tower has changed. {rebuild}")
+        return Paused(Cause.FALLEN, f"The tower has fallen or lost a block. {comparison}")
+    return Paused(Cause.WRONG_TOWER, f"The tower has changed. {comparison}")
 
 
-def _list(blocks: tuple[str, ...]) -> str:
+def _describe(blocks: tuple[str, ...]) -> str:
     return ", ".join(blocks) or "nothing"

@@ -1,4 +1,4 @@
-"""The score of the rounds played. It needs neither the robot's type nor its policy."""
+"""Scores a tower's rounds. That needs neither the robot's type nor its policy."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from opaque_ros.games import Block, TowerReward
 
 @dataclass(frozen=True)
 class Round:
-    """The two blocks of a round that the camera has confirmed."""
+    """The two blocks of a complete round."""
 
     person: str
     robot: str
@@ -17,6 +17,6 @@ class Round:
 def gains(
     rounds: Iterable[Round], blocks: Iterable[Block], rewards: TowerReward
 ) -> tuple[float, ...]:
-    """What each round won or lost, in points."""
+    """The points that each round won or lost."""
     named = {block.name: block for block in blocks}
     return tuple(float(rewards.of(named[played.person], named[played.robot])) for played in rounds)

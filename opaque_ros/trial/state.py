@@ -1,4 +1,13 @@
-"""The state that a trial's events fold to."""
+"""A trial's state, and how each event changes it.
+
+A round normally passes through these phases, by these events:
+
+    CHOOSING ─RobotChose─▶ PERSON ─PersonPlaced─▶ READY ─ArmSent─▶ ROBOT
+        ▲                                                            │
+        └──────────RobotPlaced────────── CONFIRMING ◀──ArmFinished───┘
+
+A pause during ROBOT leads through INTERRUPTED and PARKING back to READY.
+"""
 
 import enum
 import functools
@@ -12,48 +21,43 @@ from opaque_ros.trial import events
 from opaque_ros.trial.game_in_play import GameInPlay
 from opaque_ros.trial.score import Round
 
-_BESIDE_THE_MOVES = (
-    events.TowerStarted,
-    events.TowerAbandoned,
-    events.Probed,
-    events.Paused,
-    events.Resumed,
-)
-_TOWERS_REMEMBERED = 8192
-"""A long log passes through the same few thousand states of a tower again and again."""
+_CACHED_TOWERS = 8192
+"""A long log passes through the same few thousand tower states again and again."""
+_CACHED_TABLES = 16
 
 
 class Phase(enum.Enum):
     """What a trial is waiting for."""
 
-    IDLE = "idle"
-    CLEARING = "clearing"
-    CHOOSING = "choosing"
-    """For a supervisor's word on the robot's block."""
-    PERSON = "person"
-    READY = "ready"
-    """For a clear view of the tower, to send the arm."""
-    ROBOT = "robot"
-    INTERRUPTED = "interrupted"
-    """For a clear bench, to send the arm home from wherever it stopped."""
-    PARKING = "parking"
-    CONFIRMING = "confirming"
-    ASKING = "asking"
-    """For the person's answer to a probe between two rounds."""
-    GUESSING = "guessing"
-    FINISHED = "finished"
+    IDLE = "idle"  # A tower to be started.
+    CLEARING = "clearing"  # An empty table.
+    CHOOSING = "choosing"  # The robot's choice, which takes time only if a supervisor makes it.
+    PERSON = "person"  # The person's block.
+    READY = "ready"  # A clear view of the tower, to send the arm.
+    ROBOT = "robot"  # The arm to stack its block.
+    INTERRUPTED = "interrupted"  # A clear bench, to send the arm home from where it stopped.
+    PARKING = "parking"  # The arm to get home.
+    CONFIRMING = "confirming"  # The robot's block to be seen on the tower.
+    ASKING = "asking"  # The person's answer to a probe between two rounds.
+    GUESSING = "guessing"  # The person's guess at the robot's type.
+    FINISHED = "finished"  # The next tower.
 
 
 @dataclass(frozen=True)
 class Tower:
     """One tower so far.
 
-    `chosen` and `placed` are the robot's and the person's block of the open round.
-
-    `by_hand` is about the open round too. `entered` holds the operator's reason for each height,
-    from 0, at which their word outranks the camera's. `takeovers` holds the rounds in which a
-    supervisor overruled the policy. `ahead` holds the robot's choices for the rounds after the open
-    one, which were made before a block was taken back.
+    Attributes:
+        situation: in the game, after the complete rounds.
+        rounds: those that are complete.
+        chosen: the robot's block for the current round, or "".
+        placed: the person's block in the current round, or "".
+        attempts: how many jobs the arm has been given in the current round.
+        by_hand: whether a person places the robot's block in the current round.
+        guess: the person's guess at the robot's type, or "".
+        entered: each level, from 0, at which the operator overruled the camera, and their reason.
+        takeovers: the rounds in which a supervisor overruled the policy.
+        later_choices: the robot's blocks for later rounds, chosen before a block was taken back.
     """
 
     setup: events.TowerStarted
@@ -68,14 +72,30 @@ class Tower:
     guess: str = ""
     entered: tuple[tuple[int, str], ...] = ()
     takeovers: tuple[int, ...] = ()
-    ahead: tuple[str, ...] = ()
+    later_choices: tuple[str, ...] = ()
 
     def __hash__(self) -> int:
         return hash((self.setup.table, self.setup.robot_type, self.blocks, self.chosen))
 
+    @property
+    def current_round(self) -> int:
+        """Counted from 0."""
+        return len(self.rounds)
+
+    @functools.cached_property
+    def blocks(self) -> tuple[str, ...]:
+        """The blocks known to stand, bottom up."""
+        blocks = tuple(block for played in self.rounds for block in (played.person, played.robot))
+        return (*blocks, self.placed) if self.placed else blocks
+
+    @property
+    def robot_blocks(self) -> tuple[str, ...]:
+        """The robot's block in each complete round."""
+        return tuple(played.robot for played in self.rounds)
+
     @functools.cached_property
     def in_play(self) -> GameInPlay:
-        """The game, as far as the rounds that are complete."""
+        """The game after the complete rounds."""
         game = GameInPlay.begin(self.table, self.setup.robot_type, self.setup.script)
         for played in self.rounds:
             game = game.after(played.person, played.robot)
@@ -83,25 +103,23 @@ class Tower:
 
     @property
     def proposed(self) -> str:
-        """The block that the policy gives the robot in the open round."""
+        """The block that the policy gives the robot in the current round."""
         return self.in_play.proposed
 
     @property
     def flagged(self) -> bool:
+        """Whether a supervisor decides the robot's block in the current round."""
         return (self.situation.step, self.situation.belief) in self.setup.flagged
-
-    @functools.cached_property
-    def blocks(self) -> tuple[str, ...]:
-        """The blocks known to stand, bottom up."""
-        played = tuple(block for played in self.rounds for block in (played.person, played.robot))
-        return (*played, self.placed) if self.placed else played
 
 
 @dataclass(frozen=True)
 class TrialState:
-    """`towers` and `jobs` count those ever begun, so each also numbers the latest.
+    """What the events so far add up to.
 
-    `resumes` tells pauses apart.
+    Attributes:
+        towers: how many were ever started, which also numbers the latest.
+        jobs: the same for the arm's jobs.
+        resumes: how many pauses have ended, which tells one pause from the next.
     """
 
     phase: Phase = Phase.IDLE
@@ -117,76 +135,70 @@ class TrialState:
 
     @property
     def arm_sent(self) -> bool:
-        """Whether the log leaves the arm on its way."""
+        """Whether the log says that the arm is on a job."""
         return self.phase in (Phase.ROBOT, Phase.PARKING)
 
     @property
     def job(self) -> Job | None:
         """What the arm should be doing now. None means that it must be still, as in every pause."""
-        if self.tower is None or self.pause or not self.arm_sent:
+        tower = self.tower
+        if tower is None or self.pause or not self.arm_sent:
             return None
-        taken = tuple(played.robot for played in self.tower.rounds)
-        block = self.tower.chosen or self.tower.game.robot_actions[0]
         return Job(
-            block, self.tower.blocks, taken, self.phase is Phase.PARKING, self.tower.attempts > 1
+            # Parking before the first round is about no block in particular.
+            block=tower.chosen or tower.game.robot_actions[0],
+            tower=tower.blocks,
+            taken=tower.robot_blocks,
+            park=self.phase is Phase.PARKING,
+            resumed=tower.attempts > 1,
         )
 
 
 def possible_jobs(state: TrialState) -> tuple[Job, ...]:
-    """While the person stacks: the job that each of their blocks would lead to."""
+    """While the person stacks: the job that would follow each of their blocks, to plan ahead."""
     tower = state.tower
     if tower is None or state.phase is not Phase.PERSON or tower.by_hand:
         return ()
-    taken = tuple(played.robot for played in tower.rounds)
     return tuple(
-        Job(tower.chosen, (*tower.blocks, block.name), taken) for block in tower.game.blocks
+        Job(tower.chosen, (*tower.blocks, block.name), tower.robot_blocks)
+        for block in tower.game.blocks
     )
+
+
+def person_level(round_index: int) -> int:
+    """The level in the tower, from 0, of the person's block of a round. The robot's is next."""
+    return 2 * round_index
 
 
 def apply_event(state: TrialState, event: events.Event) -> TrialState:
     """The state once `event` has happened."""
-    if isinstance(event, events.ArmHesitated):
-        return state
-    if isinstance(event, _BESIDE_THE_MOVES):
-        return _after_other(state, event)
-    assert state.tower is not None
-    phase, tower = _after_move(state.phase, state.tower, event)
-    jobs = state.jobs + isinstance(event, events.ArmSent)
-    return TrialState(phase, tower, state.pause, state.towers, jobs, state.resumes)
-
-
-def _after_other(state: TrialState, event: events.Event) -> TrialState:
     match event:
         case events.TowerStarted():
             phase = Phase.INTERRUPTED if event.home_first else Phase.CLEARING
-            return replace(state, phase=phase, tower=_begun(event), towers=state.towers + 1)
+            return replace(state, phase=phase, tower=_new_tower(event), towers=state.towers + 1)
         case events.TowerAbandoned():
             return replace(state, phase=Phase.IDLE, tower=None)
         case events.Probed():
             return replace(state, phase=Phase.CHOOSING)
+        case events.ArmHesitated():
+            return state
         case events.Paused(cause=events.Cause.GRASP) if state.phase is Phase.CONFIRMING:
+            # The arm is home, but its block never arrived. So it will be sent again.
             return replace(state, pause=event, phase=Phase.READY)
         case events.Paused():
-            return replace(
-                state, pause=event, phase=Phase.INTERRUPTED if state.arm_sent else state.phase
-            )
+            phase = Phase.INTERRUPTED if state.arm_sent else state.phase
+            return replace(state, pause=event, phase=phase)
         case events.Resumed():
-            halted = state.pause is not None and state.arm_sent
-            phase = Phase.INTERRUPTED if halted else state.phase
+            phase = Phase.INTERRUPTED if state.pause and state.arm_sent else state.phase
             return replace(state, pause=None, phase=phase, resumes=state.resumes + 1)
-    raise AssertionError(event)
+    assert state.tower is not None
+    phase, tower = _apply_to_tower(state.phase, state.tower, event)
+    jobs = state.jobs + 1 if isinstance(event, events.ArmSent) else state.jobs
+    return TrialState(phase, tower, state.pause, state.towers, jobs, state.resumes)
 
 
-@functools.lru_cache(maxsize=_TOWERS_REMEMBERED)
-def _begun(setup: events.TowerStarted) -> Tower:
-    table = _parse(setup.table)
-    return Tower(
-        setup, table, tower_game(table, "the event log"), table.start, by_hand=setup.by_hand
-    )
-
-
-@functools.lru_cache(maxsize=_TOWERS_REMEMBERED)
-def _after_move(phase: Phase, tower: Tower, event: events.Event) -> tuple[Phase, Tower]:
+@functools.lru_cache(maxsize=_CACHED_TOWERS)
+def _apply_to_tower(phase: Phase, tower: Tower, event: events.Event) -> tuple[Phase, Tower]:
     match event:
         case events.TableCleared():
             return Phase.CHOOSING, tower
@@ -194,77 +206,89 @@ def _after_move(phase: Phase, tower: Tower, event: events.Event) -> tuple[Phase,
             takeovers = (*tower.takeovers, event.round) if event.takeover else tower.takeovers
             return Phase.PERSON, replace(tower, chosen=event.block, takeovers=takeovers)
         case events.PersonPlaced():
-            tower = replace(
-                tower, placed=event.block, entered=_entering(tower, 2 * event.round, event.reason)
-            )
-            return Phase.CONFIRMING if tower.by_hand else Phase.READY, tower
+            tower = _note_entry(tower, person_level(event.round), event.reason)
+            phase = Phase.CONFIRMING if tower.by_hand else Phase.READY
+            return phase, replace(tower, placed=event.block)
         case events.Corrected():
-            rounds = tuple(
-                replace(played, person=event.block) if number == event.round else played
-                for number, played in enumerate(tower.rounds)
-            )
-            placed = event.block if event.round == len(rounds) else tower.placed
-            entered = _entering(tower, 2 * event.round, event.reason)
-            return phase, replace(tower, rounds=rounds, placed=placed, entered=entered)
+            return phase, _correct(tower, event)
         case events.TakenBack():
-            return Phase.PERSON, _reopened(tower, event.round)
+            return Phase.PERSON, _reopen_round(tower, event.round)
         case events.HandedOver():
-            return Phase.CONFIRMING if phase is Phase.READY else phase, replace(tower, by_hand=True)
-        case events.ArmSent(park=park):
-            return Phase.PARKING if park else Phase.ROBOT, replace(
-                tower, attempts=tower.attempts + 1
-            )
-        case events.ArmFinished() if not tower.placed:
+            phase = Phase.CONFIRMING if phase is Phase.READY else phase
+            return phase, replace(tower, by_hand=True)
+        case events.ArmSent():
+            phase = Phase.PARKING if event.park else Phase.ROBOT
+            return phase, replace(tower, attempts=tower.attempts + 1)
+        case events.ArmFinished() if not tower.placed:  # It went home before the first round.
             return Phase.CLEARING, replace(tower, attempts=0)
         case events.ArmFinished():
-            return (
-                Phase.READY if phase is Phase.PARKING and not tower.by_hand else Phase.CONFIRMING,
-                tower,
-            )
+            send_again = phase is Phase.PARKING and not tower.by_hand
+            return (Phase.READY if send_again else Phase.CONFIRMING), tower
         case events.RobotPlaced():
-            game = tower.in_play.after(tower.placed, tower.chosen)
-            tower = replace(
-                tower,
-                situation=game.situation,
-                rounds=(*tower.rounds, Round(tower.placed, tower.chosen)),
-                entered=_entering(tower, 2 * event.round + 1, event.reason),
-                chosen="",
-                placed="",
-                attempts=0,
-                by_hand=tower.setup.by_hand,
-            )
-            if tower.ahead:
-                return Phase.PERSON, replace(tower, chosen=tower.ahead[0], ahead=tower.ahead[1:])
-            if len(tower.rounds) in tower.setup.probes:
-                return Phase.ASKING, tower
-            ending = Phase.GUESSING if tower.setup.ask_guess else Phase.FINISHED
-            return ending if game.over else Phase.CHOOSING, tower
-        case events.Guessed(robot_type=guess):
-            return Phase.FINISHED, replace(tower, guess=guess)
+            return _complete_round(tower, event)
+        case events.Guessed():
+            return Phase.FINISHED, replace(tower, guess=event.robot_type)
     raise AssertionError(event)
 
 
-def _reopened(tower: Tower, number: int) -> Tower:
-    """The tower before the person's block of round `number`, with every choice that the robot has
-    made since.
-    """
-    choices = (*(played.robot for played in tower.rounds), tower.chosen, *tower.ahead)
-    chosen, *ahead = filter(None, choices[number:])
+def _complete_round(tower: Tower, event: events.RobotPlaced) -> tuple[Phase, Tower]:
+    game = tower.in_play.after(tower.placed, tower.chosen)
+    tower = replace(
+        _note_entry(tower, person_level(event.round) + 1, event.reason),
+        situation=game.situation,
+        rounds=(*tower.rounds, Round(tower.placed, tower.chosen)),
+        chosen="",
+        placed="",
+        attempts=0,
+        by_hand=tower.setup.by_hand,
+    )
+    if tower.later_choices:
+        chosen, *later = tower.later_choices
+        return Phase.PERSON, replace(tower, chosen=chosen, later_choices=tuple(later))
+    if len(tower.rounds) in tower.setup.probes:
+        return Phase.ASKING, tower
+    if not game.over:
+        return Phase.CHOOSING, tower
+    return (Phase.GUESSING if tower.setup.ask_guess else Phase.FINISHED), tower
+
+
+def _correct(tower: Tower, event: events.Corrected) -> Tower:
+    tower = _note_entry(tower, person_level(event.round), event.reason)
+    if event.round == tower.current_round:
+        return replace(tower, placed=event.block)
+    rounds = list(tower.rounds)
+    rounds[event.round] = replace(rounds[event.round], person=event.block)
+    return replace(tower, rounds=tuple(rounds))
+
+
+def _reopen_round(tower: Tower, round_index: int) -> Tower:
+    """The tower before the person's block of that round, with the robot's choices since kept."""
+    choices = (*tower.robot_blocks, tower.chosen, *tower.later_choices)
+    chosen, *later = [block for block in choices[round_index:] if block]
+    lowest_removed = person_level(round_index)
     return replace(
         tower,
-        situation=tower.in_play.trail[number],
-        rounds=tower.rounds[:number],
-        entered=tuple(entry for entry in tower.entered if entry[0] < 2 * number),
+        situation=tower.in_play.trail[round_index],
+        rounds=tower.rounds[:round_index],
+        entered=tuple((level, reason) for level, reason in tower.entered if level < lowest_removed),
         chosen=chosen,
         placed="",
-        ahead=tuple(ahead),
+        later_choices=tuple(later),
     )
 
 
-def _entering(tower: Tower, height: int, reason: str) -> tuple[tuple[int, str], ...]:
-    return (*tower.entered, (height, reason)) if reason else tower.entered
+def _note_entry(tower: Tower, level: int, reason: str) -> Tower:
+    """Note that the operator entered the block at `level`, if they gave a reason."""
+    return replace(tower, entered=(*tower.entered, (level, reason))) if reason else tower
 
 
-@functools.lru_cache(maxsize=16)
-def _parse(table: str) -> PolicyTable:
-    return PolicyTable.from_json(table, "the event log")
+@functools.lru_cache(maxsize=_CACHED_TOWERS)
+def _new_tower(setup: events.TowerStarted) -> Tower:
+    table = _parse_table(setup.table)
+    game = tower_game(table, "the event log")
+    return Tower(setup, table, game, table.start, by_hand=setup.by_hand)
+
+
+@functools.lru_cache(maxsize=_CACHED_TABLES)
+def _parse_table(text: str) -> PolicyTable:
+    return PolicyTable.from_json(text, "the event log")

@@ -61,7 +61,7 @@ class Pairing:
         humans = zip(
             choice.actions, move_probabilities(self._people, fork.memory, choice), strict=True
         )
-        if self._begun.luck:
+        if self._begun.robot_seed:
             robots = table.robot_can(situation, robot_type)
         else:
             robots = (replace(self._begun, trail=(situation,)).proposed,)
