@@ -49,5 +49,5 @@ def test_nothing_is_taken_back_from_an_empty_table_from_a_camera_or_after_the_an
         answered.enter("red")
     answered.guess("capable")
     for trial in (PlayedTrial(tables["opaque"], tapped=True), watched, answered):
-        with pytest.raises(InputError, match="taken back"):
+        with pytest.raises(InputError, match="take back|taken back"):
             trial.take_back()
