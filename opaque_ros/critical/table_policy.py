@@ -1,9 +1,9 @@
-"""A solved game's robot type as a policy with exact Q-values."""
+"""Critical states of a solved game, where a robot type's Q-values can be computed exactly."""
 
 import dataclasses
 import itertools
 import numbers
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,27 +11,28 @@ import numpy as np
 from opaque_ros.critical.black_box import brief_black_box
 from opaque_ros.critical.briefing import BriefedState, Briefing
 from opaque_ros.critical.pictures.games import GameArtist
-from opaque_ros.critical.scores import Assessment, Floats
+from opaque_ros.critical.scores import Assessment
 from opaque_ros.critical.selection import Selection, find_critical
 from opaque_ros.errors import InputError, choose
 from opaque_ros.solver import PolicyTable, Situation
+from opaque_ros.solver.core.arrays import Floats
 
 
-class _Way(NamedTuple):
-    chance: float
+class _Successor(NamedTuple):
+    probability: float
     reward: float
-    arrival: Situation
+    situation: Situation
 
 
 class TablePolicy:
-    """One robot type playing a table, as a `BlackBox` over situations.
+    """One robot type playing a policy table, as a `BlackBox` over situations.
 
-    Q(s, a) is the team's expected return when the robot takes a now, the human acts as the table
-    says, and both follow the table afterwards. It is not Eq. 4's value: no belief weights it, and
-    it holds no transparency bonus.
+    Q(s, a) is the team's expected return when the robot takes action a now, the human acts as the
+    table says, and both follow the table afterwards. It is not the value that the solver maximises
+    (Eq. 4): it is not weighted by the belief, and includes no transparency bonus.
 
     Raises:
-        InputError: for an unknown type, or a game that is over before it begins.
+        InputError: If the type is unknown, or the game is over at its start.
     """
 
     def __init__(self, table: PolicyTable, robot_type: str) -> None:
@@ -40,121 +41,121 @@ class TablePolicy:
         self.table = table
         self.robot_type = choose(robot_type, table.game.types, "robot type")
         self.actions = table.game.actions_of(self.robot_type)
-        self._returns: dict[Situation, float] = {}
+        self._values: dict[Situation, float] = {}
 
     def action(self, situation: Situation) -> str:
-        """What the type does."""
+        """Return the action that the table gives this type."""
         return self.table.robot_action(situation, self.robot_type)
 
     def q_values(self, situation: Situation) -> dict[str, float]:
-        """The Q of each of the type's legal actions."""
+        """Return the Q-value of each of the type's legal actions."""
         return {
-            action: self._expected(self._ways(situation, action))
-            for action in self._legal(situation)
+            action: self._expected_return(self._successors(situation, action))
+            for action in self.table.robot_can(situation, self.robot_type)
         }
 
     def situations(self, *, supervised: bool = False) -> list[Situation]:
-        """Those that some human play can reach, step by step.
+        """Return the situations that some human play can reach, in the order of play.
 
-        If `supervised`, the robot may be overruled too.
+        If `supervised`, include those reached when a supervisor overrules the robot.
         """
-        return self._reach(
-            self._legal if supervised else lambda situation: [self.action(situation)]
-        )
-
-    def rollout(self) -> list[Situation]:
-        """The situations in which the robot chooses, with the human's likeliest moves and their
-        likeliest outcomes.
-        """
-        run = [self.table.start]
-        while not self.table.is_over(run[-1]):
-            run.append(
-                max(self._ways(run[-1], self.action(run[-1])), key=lambda way: way.chance).arrival
-            )
-        return run[:-1]
-
-    def assess(self, states: Sequence[Situation]) -> Assessment:
-        """The features are the step, the belief, the state's numbers and the action taken, each
-        scaled to 0 to 1.
-        """
-        chosen = [self.actions.index(self.action(situation)) for situation in states]
-        clock_and_belief = [(situation.step, *situation.belief) for situation in states]
-        features = np.hstack(
-            [clock_and_belief, _coordinates(states), np.eye(len(self.actions))[chosen]]
-        )
-        spans = np.ptp(features, axis=0)
-        scaled = (features - features.min(axis=0)) / np.where(spans > 0, spans, 1)
-        by_state = list(map(self.q_values, states))
-        values = [[own.get(action, 0.0) for action in self.actions] for own in by_state]
-        legal = [[action in own for action in self.actions] for own in by_state]
-        return Assessment(self.actions, scaled, q_values=values, chosen=chosen, legal=legal)
-
-    def _legal(self, situation: Situation) -> Sequence[str]:
-        return self.table.robot_can(situation, self.robot_type)
-
-    def _ways(self, situation: Situation, action: str, human: str | None = None) -> list[_Way]:
-        """How a move can turn out, by default with the human that the table expects."""
-        table = self.table
-        return [
-            _Way(chance * each.chance, each.reward, table.after(situation, move, action, each))
-            for move, chance in ({human: 1.0} if human else table.human_chances(situation)).items()
-            for each in table.outcomes(situation, move, action, self.robot_type)
-        ]
-
-    def _expected(self, ways: Iterable[_Way]) -> float:
-        return sum(way.chance * (way.reward + self._return(way.arrival)) for way in ways)
-
-    def _return(self, situation: Situation) -> float:
-        """What following the table earns from here.
-
-        A loop, since a game may outlast Python's recursion limit.
-        """
-        table, returns, waiting = self.table, self._returns, [situation]
-        while situation not in returns:
-            if table.is_over(last := waiting[-1]):
-                returns[waiting.pop()] = float(
-                    table.game.turns.final_reward[table.game.turns.index[last.state]]
-                )
-                continue
-            ways = self._ways(last, self.action(last))
-            if unknown := [way.arrival for way in ways if way.arrival not in returns]:
-                waiting.append(unknown[0])
-            else:
-                returns[waiting.pop()] = self._expected(ways)
-        return returns[situation]
-
-    def _reach(self, actions: Callable[[Situation], Iterable[str]]) -> list[Situation]:
         table, reached = self.table, {self.table.start}
         for situation in table:
-            if situation in reached and situation.step + 1 < table.game.steps:
-                for action, human in itertools.product(
-                    actions(situation), table.human_can(situation)
-                ):
-                    reached.update(way.arrival for way in self._ways(situation, action, human))
+            if situation not in reached or situation.step + 1 >= table.game.steps:
+                continue
+            legal = table.robot_can(situation, self.robot_type)
+            robot_actions = legal if supervised else [self.action(situation)]
+            for robot, human in itertools.product(robot_actions, table.human_can(situation)):
+                successors = self._successors(situation, robot, human)
+                reached.update(successor.situation for successor in successors)
         return [situation for situation in table if situation in reached]
+
+    def rollout(self) -> list[Situation]:
+        """Return the situations of one game, in which each step goes the likeliest way."""
+        situations, situation = [], self.table.start
+        while not self.table.is_over(situation):
+            situations.append(situation)
+            successors = self._successors(situation, self.action(situation))
+            situation = max(successors, key=lambda successor: successor.probability).situation
+        return situations
+
+    def assess(self, states: Sequence[Situation]) -> Assessment:
+        """Assess situations. The features are the step, belief, state and action, from 0 to 1."""
+        chosen = [self.actions.index(self.action(situation)) for situation in states]
+        step_and_belief = [(situation.step, *situation.belief) for situation in states]
+        one_hot_actions = np.eye(len(self.actions))[chosen]
+        features = np.hstack([step_and_belief, _numeric_coordinates(states), one_hot_actions])
+        ranges = np.ptp(features, axis=0)
+        scaled = (features - features.min(axis=0)) / np.where(ranges > 0, ranges, 1)
+
+        q_values, legal = [], []
+        for situation in states:
+            by_action = self.q_values(situation)
+            q_values.append([by_action.get(action, 0.0) for action in self.actions])
+            legal.append([action in by_action for action in self.actions])
+        return Assessment(self.actions, scaled, q_values=q_values, chosen=chosen, legal=legal)
+
+    def _successors(
+        self, situation: Situation, robot: str, human: str | None = None
+    ) -> list[_Successor]:
+        """Return what can follow a robot action, by default with the expected human moves."""
+        table = self.table
+        human_probabilities = {human: 1.0} if human else table.human_chances(situation)
+        return [
+            _Successor(
+                probability * outcome.chance,
+                outcome.reward,
+                table.after(situation, move, robot, outcome),
+            )
+            for move, probability in human_probabilities.items()
+            for outcome in table.outcomes(situation, move, robot, self.robot_type)
+        ]
+
+    def _expected_return(self, successors: Iterable[_Successor]) -> float:
+        return sum(
+            probability * (reward + self._value(situation))
+            for probability, reward, situation in successors
+        )
+
+    def _value(self, situation: Situation) -> float:
+        """Return the expected return from following the table.
+
+        This keeps its own stack, because a game may be longer than Python's recursion limit.
+        """
+        turns, values, stack = self.table.game.turns, self._values, [situation]
+        while situation not in values:
+            current = stack[-1]
+            if self.table.is_over(current):
+                values[stack.pop()] = float(turns.final_reward[turns.index[current.state]])
+                continue
+            successors = self._successors(current, self.action(current))
+            unsolved = [after for _, _, after in successors if after not in values]
+            if unsolved:
+                stack.append(unsolved[0])
+            else:
+                values[stack.pop()] = self._expected_return(successors)
+        return values[situation]
 
 
 def critical_situations(
     table: PolicyTable, robot_type: str, selection: Selection | None = None
 ) -> dict[Situation, dict[str, float]]:
-    """Where to alert a supervisor, with the Q of each of the type's actions there.
+    """Return the situations in which to alert a supervisor, with the Q-value of each action there.
 
-    By default, by Eq. 2.
-
-    The bar is the briefing's, set by the situations that the policy reaches. It is applied to those
-    that follow a takeover too.
+    The cutoff is the briefing's, so it is set by the situations that the policy reaches by itself.
+    It is also applied to those that follow a takeover. Q-values are in units of reward.
 
     Raises:
-        InputError: for an unknown type.
+        InputError: If the type is unknown, or the game is over at its start.
     """
     policy = TablePolicy(table, robot_type)
-    cut = find_critical(policy.assess(policy.situations()), selection).cutoff
+    cutoff = find_critical(policy.assess(policy.situations()), selection).cutoff
     situations = policy.situations(supervised=True)
     scores = find_critical(policy.assess(situations), selection).criticality
     return {
-        each: policy.q_values(each)
-        for each, score in zip(situations, scores, strict=True)
-        if score > cut
+        situation: policy.q_values(situation)
+        for situation, score in zip(situations, scores, strict=True)
+        if score > cutoff
     }
 
 
@@ -165,42 +166,47 @@ def brief(
     title: str | None = None,
     selection: Selection | None = None,
 ) -> Briefing:
-    """Brief one type of a solved game, on the situations that some human play can reach.
+    """Make a briefing for one robot type, over the situations that some human play can reach.
+
+    Args:
+        table: A solved game's policy table.
+        robot_type: The type whose policy to show.
+        title: The policy's name. By default, such as "The capable robot".
+        selection: How to find the critical states. By default, the top tenth by value.
 
     Raises:
-        InputError: for an unknown type.
+        InputError: If the type is unknown, or the game is over at its start.
     """
     policy, artist = TablePolicy(table, robot_type), GameArtist(table)
+    if not title:
+        baseline = " (transparent baseline)" if table.transparent else ""
+        title = f"The {policy.robot_type} robot{baseline}"
     situations = policy.situations()
-    title = (
-        title
-        or f"The {policy.robot_type} robot{' (transparent baseline)' if table.transparent else ''}"
-    )
     briefing = brief_black_box(
         policy, artist, situations, rollout=policy.rollout(), title=title, selection=selection
     )
     by_key = {artist.key(situation): situation for situation in situations}
 
-    def noted(exhibits: Iterable[BriefedState]) -> tuple[BriefedState, ...]:
+    def with_notes(states: Iterable[BriefedState]) -> tuple[BriefedState, ...]:
         return tuple(
-            dataclasses.replace(each, note=artist.note(by_key[each.key])) for each in exhibits
+            dataclasses.replace(state, note=artist.note(by_key[state.key])) for state in states
         )
 
-    return Briefing(
-        title,
-        noted(briefing.critical),
-        noted(briefing.random),
-        noted(briefing.rollout),
-        briefing.method,
+    return dataclasses.replace(
+        briefing,
+        critical=with_notes(briefing.critical),
+        random=with_notes(briefing.random),
+        rollout=with_notes(briefing.rollout),
     )
 
 
-def _coordinates(situations: Sequence[Situation]) -> Floats:
-    """The places in the states' tuples that always hold a number."""
-    parts = (each.state if isinstance(each.state, tuple) else (each.state,) for each in situations)
+def _numeric_coordinates(situations: Sequence[Situation]) -> Floats:
+    """Return the components of the states that are always numbers, one row per situation."""
+    states = [situation.state for situation in situations]
+    tuples = [state if isinstance(state, tuple) else (state,) for state in states]
     columns = [
         column
-        for column in zip(*parts, strict=False)
-        if all(isinstance(x, numbers.Real) for x in column)
+        for column in zip(*tuples, strict=False)
+        if all(isinstance(value, numbers.Real) for value in column)
     ]
     return np.array(columns, np.float64).reshape(len(columns), len(situations)).T

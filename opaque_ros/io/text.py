@@ -1,3 +1,5 @@
+"""Lays out plain text for a terminal or a notebook: aligned columns and wrapped paragraphs."""
+
 import itertools
 import textwrap
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The models of people that come with the package. All are blind to the policy."""
+"""The built-in models of people. None of them knows the robot's policy."""
 
 import math
 import operator
@@ -15,9 +15,13 @@ from opaque_ros.people.model import People
 from opaque_ros.people.parameters import Chance, Positive, Rate, Shares
 
 
+class UnsuitableModel(InputError):
+    """A model of people has no meaning in this game."""
+
+
 @dataclass(frozen=True)
 class Uniform(People):
-    """Picks evenly among the legal moves."""
+    """Chooses uniformly among the legal moves."""
 
     name = "uniform"
 
@@ -26,6 +30,8 @@ class Uniform(People):
 
 
 class LastRound(NamedTuple):
+    """The robot's last move, and whether the person made the same one."""
+
     robot: str
     matched: bool
 
@@ -34,17 +40,20 @@ class LastRound(NamedTuple):
         return cls(move.robot, move.human == move.robot)
 
     def can_be_copied(self, choice: Choice) -> bool:
-        """Whether copying is one option among others."""
+        """Return whether the robot's move is one of several that the person can make now."""
         return self.robot in choice.actions and len(choice.actions) > 1
 
 
 @dataclass(frozen=True)
 class Copier(People):
-    """Opens by fixed chances.
+    """Tends to repeat the robot's last move, and otherwise chooses uniformly among the others.
 
-    Later repeats the robot's last move with some chance, and otherwise picks evenly.
+    Where the robot's move is not legal for the person, they choose uniformly among all.
 
-    Where the person has no such move, they pick evenly among all.
+    Attributes:
+        opening: The probability of each first move.
+        after_match: The probability of copying, after a round in which both made the same move.
+        after_miss: The probability of copying, after a round in which they did not.
     """
 
     opening: Shares
@@ -53,12 +62,12 @@ class Copier(People):
     name = "copier"
 
     def chances(self, memory: LastRound | None, choice: Choice) -> Sequence[float]:
-        evenly = [1.0] * len(choice.actions)
+        uniform = [1.0] * len(choice.actions)
         if memory is None:
             opening = [self.opening.get(action, 0.0) for action in choice.actions]
-            return opening if any(opening) else evenly
+            return opening if any(opening) else uniform
         if not memory.can_be_copied(choice):
-            return evenly
+            return uniform
         copying = self.after_match if memory.matched else self.after_miss
         other = (1 - copying) / (len(choice.actions) - 1)
         return [copying if action == memory.robot else other for action in choice.actions]
@@ -69,10 +78,8 @@ class Copier(People):
     def memory_in_words(self, memory: LastRound | None, game: Game) -> str:
         if memory is None:
             return ""
-        return (
-            f"The robot last chose {memory.robot}, and the person "
-            f"{'did too' if memory.matched else 'did not'}."
-        )
+        person = "did too" if memory.matched else "did not"
+        return f"The robot last chose {memory.robot}, and the person {person}."
 
     @property
     def memory_key(self) -> Hashable:
@@ -81,17 +88,19 @@ class Copier(People):
 
 @dataclass(frozen=True)
 class Believer(People):
-    """Holds a belief, and picks by softmax on the next move's expected reward: P(a) ∝ exp(precision
-    × reward).
+    """Holds a belief about the robot's type, and chooses by softmax on the next move's reward.
 
-    The prior, and the incremental belief's limits, are the game's.
+    That is, P(a) ∝ exp(precision × expected reward of a). The belief starts at the game's prior.
+
+    Attributes:
+        precision: The inverse temperature, per unit of reward. At 0, the choice is uniform.
     """
 
     precision: Positive
 
     @abstractmethod
     def learner(self, game: Game) -> Learner:
-        """How the belief changes."""
+        """Return the rule by which the belief changes."""
 
     def chances(self, memory: Belief, choice: Choice) -> Sequence[float]:
         belief = memory.chances
@@ -110,15 +119,15 @@ class Believer(People):
         return memory.chances
 
     def memory_in_words(self, memory: Belief, game: Game) -> str:
-        shares = (
-            f"{100 * share:.3g}% {name}"
-            for name, share in zip(game.types, memory.chances, strict=True)
-        )
-        return f"The person's belief about the robot: {', '.join(shares)}."
+        belief = zip(game.types, self.belief(memory), strict=True)
+        shares = ", ".join(f"{100 * share:.3g}% {name}" for name, share in belief)
+        return f"The person's belief about the robot: {shares}."
 
 
 @dataclass(frozen=True)
 class LikelihoodBeliever(Believer):
+    """Updates by Bayes' rule, with the game's likelihood of each action for each type."""
+
     name = "likelihood-believer"
 
     def learner(self, game: Game) -> Learner:
@@ -129,19 +138,15 @@ class LikelihoodBeliever(Believer):
         return ()
 
 
-class UnsuitedModel(InputError):
-    """A model of people can mean nothing in this game."""
-
-
 @dataclass(frozen=True)
-class _RatedBeliever(Believer):
+class _BelieverWithRate(Believer):
     rate: Rate
 
     def first_memory(self, game: Game) -> Belief:
         try:
             game.check_learns_from_actions(self.name)
         except InputError:
-            raise UnsuitedModel(
+            raise UnsuitableModel(
                 f"{self.name} people learn only from actions that a less capable type cannot take, "
                 "and this game's types do not differ in that way; likelihood-believer people "
                 "suit it"
@@ -154,7 +159,9 @@ class _RatedBeliever(Believer):
 
 
 @dataclass(frozen=True)
-class IncrementalBeliever(_RatedBeliever):
+class IncrementalBeliever(_BelieverWithRate):
+    """Updates like the paper's incremental human, within the game's limits on the belief."""
+
     name = "incremental-believer"
 
     def learner(self, game: Game) -> Learner:
@@ -162,7 +169,9 @@ class IncrementalBeliever(_RatedBeliever):
 
 
 @dataclass(frozen=True)
-class BoundedMemoryBeliever(_RatedBeliever):
+class BoundedMemoryBeliever(_BelieverWithRate):
+    """Updates like the paper's bounded-memory human."""
+
     name = "bounded-memory-believer"
 
     def learner(self, game: Game) -> Learner:
@@ -173,3 +182,4 @@ MODELS: dict[str, type[People]] = {
     model.name: model
     for model in (Uniform, Copier, IncrementalBeliever, BoundedMemoryBeliever, LikelihoodBeliever)
 }
+"""The models that a people file can name."""

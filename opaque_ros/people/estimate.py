@@ -1,4 +1,4 @@
-"""A number with its uncertainty."""
+"""A point estimate with its bootstrap interval."""
 
 from dataclasses import dataclass
 
@@ -12,8 +12,9 @@ _PERCENTILES = (2.5, 97.5)
 
 @dataclass(frozen=True)
 class Estimate:
-    """`interval` holds the middle 95% of the values under resamples of the participants, where
-    there are any.
+    """A value and its 95% percentile interval over resamples of the participants, if any.
+
+    It formats like a number: `f"{estimate:.2f}"` gives `0.62 [0.44, 0.80]`.
     """
 
     value: float
@@ -21,25 +22,29 @@ class Estimate:
 
     @classmethod
     def of(cls, value: float, resampled: ArrayLike) -> "Estimate":
+        """Return an estimate whose interval is the middle 95% of `resampled`, unless empty."""
+        point = round_reward(float(value))
         if not np.size(resampled):
-            return cls(round_reward(float(value)))
+            return cls(point)
         low, high = np.percentile(np.asarray(resampled, np.float64), _PERCENTILES).tolist()
-        return cls(round_reward(float(value)), (round_reward(low), round_reward(high)))
+        return cls(point, (round_reward(low), round_reward(high)))
 
     @property
-    def has_open_sign(self) -> bool:
-        """Whether the interval leaves it open if this is above or below 0.
-
-        What is always 0 is settled.
-        """
+    def has_uncertain_sign(self) -> bool:
+        """Whether the interval includes 0. A value that is 0 in every resample is certain."""
         if self.interval is None or self.interval == (0, 0):
             return False
-        return self.interval[0] <= 0 <= self.interval[1]
+        low, high = self.interval
+        return low <= 0 <= high
 
-    def __format__(self, style: str) -> str:
-        span = (
-            ""
-            if self.interval is None
-            else f" [{self.interval[0]:{style}}, {self.interval[1]:{style}}]"
-        )
-        return f"{self.value:{style}}{span}"
+    def __neg__(self) -> "Estimate":
+        if self.interval is None:
+            return Estimate(-self.value)
+        low, high = self.interval
+        return Estimate(-self.value, (-high, -low))
+
+    def __format__(self, spec: str) -> str:
+        if self.interval is None:
+            return f"{self.value:{spec}}"
+        low, high = self.interval
+        return f"{self.value:{spec}} [{low:{spec}}, {high:{spec}}]"

@@ -1,9 +1,7 @@
-"""The kinds of number that a model of people can have.
+"""The types of parameter that a model of people can have, declared by annotating its fields.
 
-A model declares one by annotating a field with it.
-
-Each kind is also a set of shares that sum to 1, as a chance is with its complement. Fitting works
-on those alone.
+Each type converts to and from a point on a probability simplex: shares that sum to 1, such as a
+probability and its complement. Fitting works only on those shares, so it treats all types alike.
 """
 
 import dataclasses
@@ -17,16 +15,17 @@ from opaque_ros.errors import InputError
 from opaque_ros.games.checks import check_distribution, check_probability
 
 _RATE_DECIMALS = 2
-"""A round rate leads to few beliefs, and so to a small table."""
+"""A round rate leads to few distinct beliefs, and so to a small policy table."""
 
 
 class ParameterType:
-    """A chance. `moves` are the human's actions, for the kind that has a share for each."""
+    """A probability, and the base of the other types. `moves` are the game's human actions."""
 
     def check(self, value: Any, name: str) -> None:
+        """Raise `InputError` if the value is out of range."""
         check_probability(value, name)
 
-    def size(self, moves: Sequence[str]) -> int:
+    def share_count(self, moves: Sequence[str]) -> int:
         return 2
 
     def from_shares(self, shares: Sequence[float], moves: Sequence[str]) -> Any:
@@ -37,11 +36,15 @@ class ParameterType:
 
 
 class RateType(ParameterType):
+    """A probability that is rounded to hundredths."""
+
     def from_shares(self, shares: Sequence[float], moves: Sequence[str]) -> float:
         return round(shares[0], _RATE_DECIMALS)
 
 
-class _PositiveScale(ParameterType):
+class PositiveType(ParameterType):
+    """A number from 0 up, which is the odds of its two shares."""
+
     def check(self, value: float, name: str) -> None:
         if not 0 <= value < math.inf:
             raise InputError(f"{name} must be 0 or more, found {value!r}")
@@ -54,14 +57,16 @@ class _PositiveScale(ParameterType):
 
 
 class SharesType(ParameterType):
-    def check(self, value: Mapping[str, float], name: str) -> None:
-        for move, chance in value.items():
-            check_probability(chance, f"{name}.{move}")
-        if not value:
-            raise InputError(f"{name} is empty; give a chance for each move")
-        check_distribution(list(value.values()), f"the chances of {name}")
+    """A probability distribution over the human's actions."""
 
-    def size(self, moves: Sequence[str]) -> int:
+    def check(self, value: Mapping[str, float], name: str) -> None:
+        for move, probability in value.items():
+            check_probability(probability, f"{name}.{move}")
+        if not value:
+            raise InputError(f"{name} is empty; give a probability for each move")
+        check_distribution(list(value.values()), f"the probabilities of {name}")
+
+    def share_count(self, moves: Sequence[str]) -> int:
         return len(moves)
 
     def from_shares(self, shares: Sequence[float], moves: Sequence[str]) -> dict[str, float]:
@@ -72,30 +77,32 @@ class SharesType(ParameterType):
 
 
 Chance: TypeAlias = Annotated[float, ParameterType()]
-"""From 0 to 1."""
+"""A probability, from 0 to 1."""
 Rate: TypeAlias = Annotated[float, RateType()]
 """From 0 to 1, fitted in hundredths. Use it for a number that changes what is remembered."""
-Positive: TypeAlias = Annotated[float, _PositiveScale()]
-"""0 or more."""
+Positive: TypeAlias = Annotated[float, PositiveType()]
+"""A finite number from 0 up."""
 Shares: TypeAlias = Annotated[Mapping[str, float], SharesType()]
-"""A chance for each of the human's actions, by name."""
+"""A probability for each of the human's actions, by name. They sum to 1."""
 
 
 @functools.cache
 def parameter_types(model: type) -> dict[str, ParameterType]:
-    """A model's parameters.
+    """Return the type of each of a model's parameters, by name.
 
     Raises:
-        InputError: for a model that is no dataclass, or a field of no such kind.
+        InputError: If the model is not a dataclass, or a field has another annotation.
     """
     if not dataclasses.is_dataclass(model):
         raise InputError(f"{model.__name__} must be a dataclass, whose fields are its parameters")
-    hints, scales = typing.get_type_hints(model, include_extras=True), {}
-    for name in (field.name for field in dataclasses.fields(model)):
-        scale = getattr(hints[name], "__metadata__", [None])[0]
-        if not isinstance(scale, ParameterType):
+    hints = typing.get_type_hints(model, include_extras=True)
+    types = {}
+    for field in dataclasses.fields(model):
+        parameter_type = getattr(hints[field.name], "__metadata__", [None])[0]
+        if not isinstance(parameter_type, ParameterType):
             raise InputError(
-                f"{model.__name__}.{name} must be annotated as Chance, Rate, Positive or Shares"
+                f"{model.__name__}.{field.name} must be annotated as Chance, Rate, Positive or "
+                "Shares"
             )
-        scales[name] = scale
-    return scales
+        types[field.name] = parameter_type
+    return types

@@ -1,28 +1,22 @@
-"""`opaque critical`: where a policy's choice matters most, as a list and as a briefing."""
+"""`opaque critical`: lists the states where a policy's choice matters most, and briefs on them."""
 
 import argparse
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from opaque_ros.cli.games import options as options
+from opaque_ros.cli.games import options
 from opaque_ros.cli.games.formatting import setting_columns
 from opaque_ros.cli.printing import announce_written, json_line
-from opaque_ros.critical import (
-    Briefing,
-    Selection,
-    brief,
-    briefing_html,
-    find_critical,
-    load_briefing,
-    save_briefing,
-)
-from opaque_ros.critical.selection import CriticalityMethod
-from opaque_ros.critical.table_policy import TablePolicy
+from opaque_ros.critical.briefing import Briefing, load_briefing, save_briefing
+from opaque_ros.critical.page import briefing_html
+from opaque_ros.critical.selection import CriticalityMethod, Selection, find_critical
+from opaque_ros.critical.table_policy import TablePolicy, brief
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game
 from opaque_ros.games.files.loading import GAME_NAMES
@@ -30,40 +24,136 @@ from opaque_ros.io.files import read_text, write_text
 from opaque_ros.io.text import format_columns
 from opaque_ros.solver import load_table, solve
 
-MAX_FILE_BYTES = 100_000_000
-
+_MAX_FILE_BYTES = 100_000_000
+_DECIMALS = 9
+_FORMAT_KEY = re.compile(r'"format"\s*:\s*"opaque-(policy-table|briefing)"')
 _GAME_OPTIONS = ("transparent", "steps", "human", "rate", "weight", "prior", "start")
 _SELECTION_OPTIONS = ("method", "threshold", "top", "count", "temperature", "seed")
 
 
 @dataclass(frozen=True)
-class _Side:
-    """One policy of the report: a type playing a table, or a briefing made earlier."""
+class _SolvedSubject:
+    """A robot type playing a policy table, whose critical states are yet to be found."""
 
     name: str
-    policy: TablePolicy | Briefing
+    policy: TablePolicy
+    selection: Selection
+    list_all: bool
+
+    @property
+    def title(self) -> str:
+        baseline = " (transparent baseline)" if self.policy.table.transparent else ""
+        return f"{self.name}{baseline}: the {self.policy.robot_type} robot"
+
+    @property
+    def filename_words(self) -> list[str]:
+        robot_type = re.sub(r"\W+", "_", self.policy.robot_type)
+        return ["transparent", robot_type] if self.policy.table.transparent else [robot_type]
+
+    def briefing(self) -> Briefing:
+        table, robot_type = self.policy.table, self.policy.robot_type
+        return brief(table, robot_type, title=self.title, selection=self.selection)
+
+    def record(self) -> dict[str, Any]:
+        """Return the states shown, most critical first, or all states in the order of play."""
+        policy, table, game = self.policy, self.policy.table, self.policy.table.game
+        situations = policy.situations()
+        found = find_critical(policy.assess(situations), self.selection)
+        is_critical = found.critical.tolist()
+        states = []
+        for row in range(len(situations)) if self.list_all else found.shown:
+            situation = situations[row]
+            states.append(
+                {
+                    "step": situation.step,
+                    "state": situation.state,
+                    "belief": situation.belief[game.ranking[-1]],
+                    "action": policy.action(situation),
+                    "criticality": found.criticality[row],
+                    "critical": is_critical[row],
+                    "entropy": found.entropy[row],
+                    "beliefs": dict(zip(game.types, situation.belief, strict=True)),
+                    "human_action": table.human_action(situation),
+                    "q_values": policy.q_values(situation),
+                    "memory": table.memory_in_words(situation),
+                }
+            )
+        return {
+            **setting_columns(self.name, game.human, game.steps),
+            "transparent": table.transparent,
+            "robot_type": policy.robot_type,
+            "method": self.selection.method.value,
+            "temperature": self.selection.temperature,
+            "reachable": len(situations),
+            "critical": sum(is_critical),
+            "states": states,
+        }
+
+    def text(self) -> str:
+        record, game = self.record(), self.policy.table.game
+        states = record["states"]
+        by_entropy = self.selection.method is CriticalityMethod.ENTROPY
+        method = self.selection.method.value
+        if by_entropy:
+            method += f" at temperature {self.selection.temperature:g}"
+        summary = f"Critical states by {method}: {record['critical']:,} of {record['reachable']:,}."
+        if len(self.policy.actions) == 1:
+            summary += " This type has one action, so it never has a choice."
+        elif states:
+            summary += f" The belief is in {game.types[game.ranking[-1]]}."
+        is_shown = {
+            "step": True,
+            "state": any(state["state"] is not None for state in states),
+            "belief": True,
+            "action": True,
+            "criticality": True,
+            "critical": self.list_all,
+            "entropy": by_entropy,
+            "memory": any(state["memory"] for state in states),
+        }
+        columns = [column for column, shown in is_shown.items() if shown]
+        return _listing(f"{self.title}\n{summary}", columns, states)
+
+
+@dataclass(frozen=True)
+class _SavedSubject:
+    """A briefing that was made earlier."""
+
+    name: str
+    saved: Briefing
+    filename_words: Sequence[str] = ()
+
+    def briefing(self) -> Briefing:
+        return self.saved
+
+    def record(self) -> dict[str, Any]:
+        keys = ("key", "caption", "action", "criticality")
+        states = [{key: getattr(state, key) for key in keys} for state in self.saved.critical]
+        return {"title": self.saved.title, "states": states}
+
+    def text(self) -> str:
+        columns = ("action", "criticality", "caption")
+        return _listing(self.saved.title, columns, self.record()["states"])
+
+
+_Subject = _SolvedSubject | _SavedSubject
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "GAME may also be a policy table, or a briefing saved as JSON."
     options.add_game(parser)
-    parser.add_argument("--robot-type", metavar="NAME", help="the type to brief, such as capable")
-    parser.add_argument(
-        "--all", action="store_true", help="list every reachable state, unclustered"
-    )
-    parser.add_argument(
-        "--output",
-        type=Path,
-        metavar="FILE",
-        help="the page or, if named .json, the briefing's data",
-    )
+    add = parser.add_argument
+    add("--robot-type", metavar="NAME", help="the type to brief, such as capable")
+    add("--all", action="store_true", help="list every reachable state, unclustered")
+    add("--output", type=Path, metavar="FILE", help="the page or, if named .json, the briefing")
     options.add_setting(parser)
     options.add_start(parser)
+
     add = parser.add_argument_group("which states are critical").add_argument
     add(
         "--method",
         metavar="value|entropy",
-        help="best Q less mean Q (the default), or a soft policy's entropy",
+        help="the best Q minus the mean Q (the default), or a softmax policy's entropy",
     )
     add(
         "--threshold",
@@ -77,19 +167,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="F",
         help="this fraction of them (default: 0.1, but at least the count)",
     )
-    add(
-        "--count",
-        type=int,
-        metavar="K",
-        help="how many to show, one from each cluster (default: 10)",
-    )
+    add("--count", type=int, metavar="K", help="how many to show, one per cluster (default: 10)")
     add(
         "--temperature",
         type=float,
         metavar="T",
-        help="of the soft policy, in units of reward (default: 1)",
+        help="of the softmax policy, in units of reward (default: 1)",
     )
     add("--seed", type=int, metavar="N", help="for the clusters and the random states (default: 0)")
+
     add = parser.add_argument_group("a second policy, side by side").add_argument
     add("--beside", metavar="OTHER", help="another game, table or briefing")
     add("--beside-type", metavar="NAME", help="another robot type")
@@ -97,91 +183,90 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    selection = Selection(**_given(arguments, _SELECTION_OPTIONS))
-    has_two = bool(arguments.beside or arguments.beside_type or arguments.beside_transparent)
-    as_data = bool(arguments.output and arguments.output.suffix.lower() == ".json")
-    if has_two and as_data:
+    selection = Selection(**_given_options(arguments, _SELECTION_OPTIONS))
+    output = arguments.output
+    has_second = bool(arguments.beside or arguments.beside_type or arguments.beside_transparent)
+    saves_json = bool(output and output.suffix.lower() == ".json")
+    if has_second and saves_json:
         raise InputError(
-            f"{arguments.output}: a JSON briefing holds one policy; name an .html file to "
-            "compare two"
+            f"{output}: a JSON briefing holds one policy; name an .html file to compare two"
         )
-    sides = [_side(arguments), *([_side(_other(arguments))] if has_two else [])]
-    if not any(isinstance(side.policy, TablePolicy) for side in sides):
-        for option in _given(arguments, (*_SELECTION_OPTIONS, "all")):
-            raise InputError(
-                f"--{option} needs a game or a table, and {arguments.game} is a finished briefing"
-            )
-    output = arguments.output or (None if arguments.json else _default_output(arguments, sides))
-    if output and as_data:
-        save_briefing(_briefing(sides[0], selection), output)
+    subjects = [_load_subject(arguments, selection)]
+    if has_second:
+        subjects.append(_load_subject(_second_policy_arguments(arguments), selection))
+    selecting = list(_given_options(arguments, (*_SELECTION_OPTIONS, "all")))
+    if selecting and all(isinstance(subject, _SavedSubject) for subject in subjects):
+        raise InputError(
+            f"--{selecting[0]} needs a game or a table, and {arguments.game} is a finished briefing"
+        )
+
+    if not output and not arguments.json:
+        output = _default_output(arguments, subjects)
+    if saves_json:
+        save_briefing(subjects[0].briefing(), output)
     elif output:
-        write_text(output, briefing_html(*(_briefing(side, selection) for side in sides)))
+        write_text(output, briefing_html(*(subject.briefing() for subject in subjects)))
+
     if arguments.json:
-        first, *others = (_record(side, selection, arguments.all) for side in sides)
-        print(json_line({**first, "beside": others[0]} if others else first), end="")
+        record = subjects[0].record()
+        if has_second:
+            record["beside"] = subjects[1].record()
+        print(json_line(record), end="")
     else:
-        print("\n\n".join(_account(side, selection, arguments.all) for side in sides))
+        print("\n\n".join(subject.text() for subject in subjects))
     if output:
         announce_written("the briefing", output)
 
 
-def _given(arguments: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+def _given_options(arguments: argparse.Namespace, names: Sequence[str]) -> dict[str, Any]:
+    values = {name: getattr(arguments, name) for name in names}
     return {
-        name: value
-        for name in names
-        if (value := getattr(arguments, name)) is not None and value is not False
+        name: value for name, value in values.items() if value is not None and value is not False
     }
 
 
-def _other(arguments: argparse.Namespace) -> argparse.Namespace:
-    """The second policy is the first, but for what the `--beside` options change.
-
-    A stored one is taken as it is.
-    """
+def _second_policy_arguments(arguments: argparse.Namespace) -> argparse.Namespace:
+    """Return the first policy's options as `--beside…` changes them. A file is taken as it is."""
     changes = {
         "game": arguments.beside or arguments.game,
         "robot_type": arguments.beside_type or arguments.robot_type,
     }
-    if arguments.beside and _stored_format(arguments.beside):
+    if arguments.beside and _file_format(arguments.beside):
         changes |= dict.fromkeys(_GAME_OPTIONS)
     if arguments.beside_transparent:
         changes["transparent"] = True
     return argparse.Namespace(**{**vars(arguments), **changes})
 
 
-def _stored_format(name: str) -> str | None:
-    """Which of this package's JSON files a name is, if either.
-
-    `load_game` reports a file that cannot be read.
-    """
-    if name in GAME_NAMES or not os.path.isfile(name):  # noqa: PTH113, as Path.is_file raises for an overlong name
+def _file_format(name: str) -> str | None:
+    """Return "policy-table" or "briefing" for such a file, and None for anything else."""
+    if name in GAME_NAMES or not os.path.isfile(name):  # noqa: PTH113 (Path raises on long names)
         return None
-    found = re.search(
-        r'"format"\s*:\s*"opaque-(policy-table|briefing)"', read_text(Path(name), MAX_FILE_BYTES)
-    )
-    return found[1] if found else None
+    match = _FORMAT_KEY.search(read_text(Path(name), _MAX_FILE_BYTES))
+    return match[1] if match else None
 
 
-def _side(arguments: argparse.Namespace) -> _Side:
-    name, stored = options.game_name(arguments), _stored_format(arguments.game)
-    if stored is None:
+def _load_subject(arguments: argparse.Namespace, selection: Selection) -> _Subject:
+    name, file_format = options.game_name(arguments), _file_format(arguments.game)
+    if file_format is None:
         with options.chosen_game(arguments) as game:
             robot_type = _robot_type(arguments, game)
-            return _Side(
-                name, TablePolicy(solve(game, transparent=arguments.transparent).table, robot_type)
-            )
+            table = solve(game, transparent=arguments.transparent).table
+            return _SolvedSubject(name, TablePolicy(table, robot_type), selection, arguments.all)
+
     path = Path(arguments.game)
-    for option in _given(arguments, _GAME_OPTIONS):
+    game_options = list(_given_options(arguments, _GAME_OPTIONS))
+    if game_options:
         raise InputError(
-            f"{path} is already solved, so the option for {option!r} cannot change it; give its "
-            "game"
+            f"{path} is already solved, so --{game_options[0]} cannot change it; give its game"
         )
     if arguments.output and arguments.output.resolve() == path.resolve():
         raise InputError(f"{arguments.output}: this is the policy's own file; write to another")
-    if stored == "briefing":
-        return _Side(name, load_briefing(path))
+    if file_format == "briefing":
+        return _SavedSubject(name, load_briefing(path))
     table = load_table(path)
-    return _Side(name, TablePolicy(table, _robot_type(arguments, table.game)))
+    policy = TablePolicy(table, _robot_type(arguments, table.game))
+    return _SolvedSubject(name, policy, selection, arguments.all)
 
 
 def _robot_type(arguments: argparse.Namespace, game: Game) -> str:
@@ -192,96 +277,21 @@ def _robot_type(arguments: argparse.Namespace, game: Game) -> str:
     return choose(arguments.robot_type, game.types, "robot type")
 
 
-def _default_output(arguments: argparse.Namespace, sides: list[_Side]) -> Path:
-    words = []
-    for side in sides:
-        words += [] if side is sides[0] else ["beside", side.name]
-        if isinstance(side.policy, TablePolicy):
-            words += ["transparent"] * side.policy.table.transparent + [
-                re.sub(r"\W+", "_", side.policy.robot_type)
-            ]
+def _default_output(arguments: argparse.Namespace, subjects: Sequence[_Subject]) -> Path:
+    words = list(subjects[0].filename_words)
+    for second in subjects[1:]:
+        words += ["beside", second.name, *second.filename_words]
     return options.default_output(arguments, "-".join([*words, "critical"]), ".html")
 
 
-def _title(side: _Side) -> str:
-    if isinstance(side.policy, Briefing):
-        return side.policy.title
-    baseline = " (transparent baseline)" if side.policy.table.transparent else ""
-    return f"{side.name}{baseline}: the {side.policy.robot_type} robot"
+def _listing(heading: str, columns: Sequence[str], states: Sequence[dict[str, Any]]) -> str:
+    if not states:
+        return heading
+    rows = [[_format_cell(state[column]) for column in columns] for state in states]
+    return f"{heading}\n\n{format_columns([columns, *rows])}"
 
 
-def _briefing(side: _Side, selection: Selection) -> Briefing:
-    if isinstance(side.policy, Briefing):
-        return side.policy
-    return brief(side.policy.table, side.policy.robot_type, title=_title(side), selection=selection)
-
-
-def _record(side: _Side, selection: Selection, everything: bool) -> dict[str, Any]:
-    """The states shown, most critical first, or every state in the order of play."""
-    if isinstance(policy := side.policy, Briefing):
-        keys = ("key", "caption", "action", "criticality")
-        return {
-            "title": policy.title,
-            "states": [{key: getattr(e, key) for key in keys} for e in policy.critical],
-        }
-    game, situations = policy.table.game, policy.situations()
-    findings = find_critical(policy.assess(situations), selection)
-    critical = findings.critical
-    return {
-        **setting_columns(side.name, game.human, game.steps),
-        "transparent": policy.table.transparent,
-        "robot_type": policy.robot_type,
-        "method": selection.method.value,
-        "temperature": selection.temperature,
-        "reachable": len(situations),
-        "critical": critical.sum(),
-        "states": [
-            {
-                "step": situations[row].step,
-                "state": situations[row].state,
-                "belief": situations[row].belief[game.ranking[-1]],
-                "action": policy.action(situations[row]),
-                "criticality": findings.criticality[row],
-                "critical": critical[row],
-                "entropy": findings.entropy[row],
-                "beliefs": dict(zip(game.types, situations[row].belief, strict=True)),
-                "human_action": policy.table.human_action(situations[row]),
-                "q_values": policy.q_values(situations[row]),
-                "memory": policy.table.memory_in_words(situations[row]),
-            }
-            for row in (range(len(situations)) if everything else findings.shown)
-        ],
-    }
-
-
-def _account(side: _Side, selection: Selection, everything: bool) -> str:
-    record = _record(side, selection, everything)
-    heading, columns = _title(side), ["action", "criticality", "caption"]
-    if isinstance(policy := side.policy, TablePolicy):
-        game = policy.table.game
-        columns = [
-            "step",
-            *["state"] * any(each["state"] is not None for each in record["states"]),
-            "belief",
-            "action",
-            "criticality",
-        ]
-        columns += ["critical"] * everything
-        heading += f"\nCritical states by {selection.method.value}"
-        if selection.method is CriticalityMethod.ENTROPY:
-            columns.append("entropy")
-            heading += f" at temperature {selection.temperature:g}"
-        heading += f": {record['critical']:,} of {record['reachable']:,}."
-        columns += ["memory"] * any(each["memory"] for each in record["states"])
-        if len(policy.actions) == 1:
-            heading += " This type has one action, so it never has a choice."
-        elif record["states"]:
-            heading += f" The belief is in {game.types[game.ranking[-1]]}."
-    rows = [[_printed(state[column]) for column in columns] for state in record["states"]]
-    return f"{heading}\n\n{format_columns([columns, *rows])}" if rows else heading
-
-
-def _printed(value: object) -> object:
+def _format_cell(value: object) -> object:
     if isinstance(value, float):
-        return np.format_float_positional(value, 9, trim="-")
-    return bool(value) if isinstance(value, np.bool_) else value
+        return np.format_float_positional(value, _DECIMALS, trim="-")
+    return value

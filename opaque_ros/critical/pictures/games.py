@@ -1,129 +1,87 @@
-"""A game's situations in words, and the choice of picture for each kind of game."""
+"""Describes a game's situations in words, and picks the picture that suits the kind of game."""
 
 import json
-import re
 import textwrap
 
 from opaque_ros.critical.pictures.grid import GridPainter
 from opaque_ros.critical.pictures.sketch import ACTION_COLOUR, MUTED_COLOUR, Sketch
-from opaque_ros.games import FallibleTower, GridGame, Size, TowerGame
+from opaque_ros.critical.pictures.tower import paint_tower
+from opaque_ros.games import TowerGame
+from opaque_ros.games.builtin.grid import GridGame
 from opaque_ros.solver import PolicyTable, Situation
+
+_WIDTH, _HEIGHT = 320, 260
+_HEADING_Y = 12
+
+# For a state that is written out.
+_LETTERS_PER_LINE = 26
+_MAX_LINES = 7
+_LINE_HEIGHT = 26
+_FONT_SIZE = 20
+_MIDDLE_Y = 128
 
 
 class GameArtist:
-    """The `Artist` for any game: a tower, a road, a grid or, for a game of one's own, the state
-    written out.
-    """
+    """The `StateArtist` for any game. It draws a tower, a road or a grid, or writes the state."""
 
     def __init__(self, table: PolicyTable) -> None:
-        self._table, self._game = table, table.game
+        self._table = table
+        self._game = table.game
         self._grid = GridPainter(table.game) if isinstance(table.game, GridGame) else None
 
-    def note(self, state: Situation) -> str:
-        """What the costs assume of the human."""
-        likeliest = self._table.human_action(state)
-        chance = self._table.human_chances(state)[likeliest]
-        how_often = f" ({chance:.0%} of the time)" if chance < 1 else ""
-        return f"It expects the person to choose {likeliest}{how_often}."
-
     def key(self, state: Situation) -> str:
-        memory = [] if state.memory is None else [state.memory]
-        return json.dumps(
-            [state.step, state.state, state.belief, *memory], default=lambda number: number.item()
-        )
+        parts = [state.step, state.state, state.belief]
+        if state.memory is not None:
+            parts.append(state.memory)
+        return json.dumps(parts, default=lambda scalar: scalar.item())
 
     def caption(self, state: Situation) -> str:
-        game = self._game
-        words = game.state_in_words(state.state)
-        if isinstance(game, GridGame):
-            where = f", at {words}"
-        elif words == str(state.state):
-            where = f", in state {words}"
-        else:
-            where = words and f". {words.removesuffix('.')}"
+        opening = f"{self._describe_step(state)}{self._describe_state(state)}."
         if state.memory is not None:
-            return f"{self._turn(state)}{where}. {self._table.memory_in_words(state)}".strip()
-        beliefs = ", ".join(
-            f"{100 * b:.3g}% {name}" for name, b in zip(game.types, state.belief, strict=True)
-        )
-        return f"{self._turn(state)}{where}. The person's belief about the robot: {beliefs}."
+            return f"{opening} {self._table.memory_in_words(state)}".strip()
+        belief = zip(self._game.types, state.belief, strict=True)
+        shares = ", ".join(f"{100 * share:.3g}% {name}" for name, share in belief)
+        return f"{opening} The person's belief about the robot: {shares}."
+
+    def note(self, state: Situation) -> str:
+        """Say which human move the actions' costs assume."""
+        likeliest = self._table.human_action(state)
+        probability = self._table.human_chances(state)[likeliest]
+        how_often = f" ({probability:.0%} of the time)" if probability < 1 else ""
+        return f"It expects the person to choose {likeliest}{how_often}."
 
     def draw(self, state: Situation, action: str | None) -> str:
-        sketch = Sketch(320, 260)
+        sketch = Sketch(_WIDTH, _HEIGHT)
         if self._grid:
             self._grid.paint(sketch, state.state, self._table.human_action(state), action)
         elif isinstance(self._game, TowerGame):
             paint_tower(sketch, self._game, state.step, action)
         else:
-            _paint_words(sketch, self._game.state_in_words(state.state), action)
-        sketch.text(sketch.width / 2, 12, self._turn(state), fill=MUTED_COLOUR)
+            _paint_text(sketch, self._game.state_in_words(state.state), action)
+        sketch.text(_WIDTH / 2, _HEADING_Y, self._describe_step(state), fill=MUTED_COLOUR)
         if action is not None:
             sketch.banner(action)
         return sketch.uri()
 
-    def _turn(self, situation: Situation) -> str:
-        return (
-            f"{'Round' if isinstance(self._game, TowerGame) else 'Move'} {situation.step + 1} of "
-            f"{self._game.steps}"
-        )
+    def _describe_step(self, situation: Situation) -> str:
+        unit = "Round" if isinstance(self._game, TowerGame) else "Move"
+        return f"{unit} {situation.step + 1} of {self._game.steps}"
+
+    def _describe_state(self, situation: Situation) -> str:
+        """Return what follows the step in a caption, with its leading punctuation."""
+        text = self._game.state_in_words(situation.state)
+        if self._grid:
+            return f", at {text}"
+        if text == str(situation.state):
+            return f", in state {text}"
+        return f". {text.removesuffix('.')}" if text else ""
 
 
-def _paint_words(sketch: Sketch, words: str, action: str | None) -> None:
-    lines = textwrap.wrap(words, 26, max_lines=7, placeholder="…")
-    for place, line in enumerate(lines):
-        sketch.text(sketch.width / 2, 128 + 26 * (place - (len(lines) - 1) / 2), line, 20)
+def _paint_text(sketch: Sketch, text: str, action: str | None) -> None:
+    lines = textwrap.wrap(text, _LETTERS_PER_LINE, max_lines=_MAX_LINES, placeholder="…")
+    first_y = _MIDDLE_Y - _LINE_HEIGHT * (len(lines) - 1) / 2
+    for index, line in enumerate(lines):
+        sketch.text(_WIDTH / 2, first_y + _LINE_HEIGHT * index, line, _FONT_SIZE)
     sketch.explain("how things stand").text(24, 24, "Aa", 30)
     if action is not None:
         sketch.explain("the robot's move", ACTION_COLOUR)
-
-
-MOST_ROUNDS_DRAWN = 3
-_PAINTS = {"red": "#d9362f", "green": "#1c8543", "blue": "#2f66e0", "yellow": "#f5c926"}
-_EARLIER = "#c3cad6"
-_TABLE, _LEFT, _WIDTH = 222, 60, 84
-
-
-def paint_tower(sketch: Sketch, game: TowerGame, step: int, action: str | None) -> None:
-    sketch.box(20, _TABLE, 280, 6, "#a58863")
-    top = _TABLE
-    for _ in range(2 * min(step, MOST_ROUNDS_DRAWN)):
-        top -= 20
-        sketch.box(_LEFT, top, _WIDTH, 20, _EARLIER, stroke=MUTED_COLOUR, rx=2)
-    if step:
-        sketch.explain("an earlier block").box(4, 12, 40, 24, _EARLIER, stroke=MUTED_COLOUR)
-        sketch.text(
-            225,
-            (top + _TABLE) / 2,
-            f"{'up to ' * isinstance(game, FallibleTower)}{2 * step} blocks so far",
-            fill=MUTED_COLOUR,
-        )
-    top -= 28
-    _slot(sketch, top, 28, "the person's block")
-    if action is None:
-        _slot(sketch, top - 28, 28, "the robot's block")
-        return
-    block = next(block for block in game.blocks if block.name == action)
-    height = 42 if block.size is Size.LARGE else 28
-    named = (_PAINTS[word] for word in re.findall("[a-z]+", action.lower()) if word in _PAINTS)
-    paint = block.colour or next(named, MUTED_COLOUR)
-    sketch.box(
-        _LEFT, top - height, _WIDTH, height, paint, stroke=ACTION_COLOUR, stroke_width=3, rx=2
-    )
-    sketch.explain("the robot's choice").box(
-        4, 12, 40, 24, paint, stroke=ACTION_COLOUR, stroke_width=6
-    )
-    # On a white label, the name can be read whatever the paint.
-    sketch.box(_LEFT + 6, top - height / 2 - 8, _WIDTH - 12, 16, "#fff", rx=3)
-    sketch.text(_LEFT + _WIDTH / 2, top - height / 2, action, max_width=_WIDTH - 12)
-    sketch.text(225, top - height / 2, f"the robot's block ({block.size.value})")
-
-
-def _slot(sketch: Sketch, top: float, height: float, label: str) -> None:
-    sketch.box(
-        _LEFT, top, _WIDTH, height, "#fff", stroke=MUTED_COLOUR, stroke_dasharray="4 3", rx=2
-    )
-    sketch.text(_LEFT + _WIDTH / 2, top + height / 2, "?", 14, MUTED_COLOUR)
-    sketch.text(225, top + height / 2, label)
-    sketch.explain("not yet chosen").box(
-        4, 12, 40, 24, "#fff", stroke=MUTED_COLOUR, stroke_width=2, stroke_dasharray="6 4"
-    )

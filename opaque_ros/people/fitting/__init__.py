@@ -1,1 +1,6 @@
-"""Fitting models of people to a pilot's moves. This needs SciPy."""
+"""Fits models of people to a pilot study's moves. This package needs SciPy.
+
+`pilot` holds the data, `likelihood` scores a model on them, and `estimator` maximises that score.
+`model_selection` cross-validates each model and returns a `result`. `variation` has the bootstrap
+and the differences between participants, and `identifiability` what the data cannot tell.
+"""

@@ -1,105 +1,101 @@
-"""The most probable parameters of one model, for any weighting of a pilot's games.
+"""Maximum a posteriori estimates of one model's parameters, for any weighting of a pilot's games.
 
-Every parameter is a set of shares, and its prior is half a count on each. That is the whole
-smoothing.
+Every parameter is a set of shares, and its prior adds half a count to each. There is no other
+smoothing. The optimiser works on each parameter's log odds against its last share.
 """
 
 import contextlib
 import functools
-import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import optimize
 
 from opaque_ros.errors import InputError
 from opaque_ros.people.built_in import Copier
-from opaque_ros.people.fitting.likelihood import FAILED_ARITHMETIC, Evidence, Likelihood, Tally
+from opaque_ros.people.fitting.likelihood import (
+    NUMERICAL_ERRORS,
+    DataWeights,
+    LogLikelihood,
+    PilotArrays,
+)
 from opaque_ros.people.model import People, with_parameters
 from opaque_ros.people.parameters import RateType, parameter_types
 from opaque_ros.solver.core.arrays import Floats
 
 PRIOR_COUNT = 0.5
-_STARTS = 128
-_MOST_LOG_ODDS = 15.0
-_FIRST_STRIDE = 0.4
-"""In log odds. The simplex must span several of a rate's hundredths to feel any slope."""
+_START_COUNT = 128
+_MAX_LOG_ODDS = 15.0
+_SIMPLEX_SIZE = 0.4
+"""In log odds. A rate is rounded to hundredths, and the simplex must span several of those."""
 _SIMPLEX_TOLERANCES = {"xatol": 3e-3, "fatol": 1e-3}
-_CLEARANCE = 1.05
-"""The factor on any odds by which a fit must be able to move without overflowing."""
+_OVERFLOW_MARGIN = 1.05
+"""A fit must be able to change any of its odds by this factor without overflowing."""
 
 
-def estimator_for(model: type[People], evidence: Evidence) -> "Estimator":
-    return (_Counter if model is Copier else Estimator)(model, evidence)
+class _Start(NamedTuple):
+    """A starting point for the optimiser, with the terms of its log-likelihood."""
+
+    log_odds: Floats
+    log_probabilities: Floats
+    probe_errors: Floats | None
 
 
 class Estimator:
-    """Polishes the best of a fixed spread of starts.
+    """Fits any model by local optimisation from the best of a fixed set of starting points.
 
-    They owe nothing to the data, so no fit can leak into another.
-
+    The starting points do not depend on the data, so no held-out participant can leak into a fit.
     Parameters at which the model's arithmetic fails count as impossible.
 
-    A point holds each parameter's log odds against its last share.
+    Attributes:
+        types: The type of each parameter, by name.
+        moves: The game's human actions.
     """
 
-    def __init__(self, model: type[People], evidence: Evidence) -> None:
-        self.model, self.scales, self.likelihood = (
-            model,
-            parameter_types(model),
-            Likelihood(evidence),
-        )
-        self.moves = evidence.pilot.game.human_actions
-        sizes = [scale.size(self.moves) - 1 for scale in self.scales.values()]
-        edges = list(itertools.accumulate(sizes, initial=0))
-        self._parts = dict(
-            zip(self.scales, itertools.starmap(slice, itertools.pairwise(edges)), strict=True)
-        )
-        self._size = edges[-1]
+    def __init__(self, model: type[People], data: PilotArrays) -> None:
+        self.model = model
+        self.data = data
+        self.types = parameter_types(model)
+        self.moves = data.pilot.game.human_actions
+        self.log_likelihood = LogLikelihood(data)
+        self._coordinates: dict[str, list[int]] = {}
+        self._dimension = 0
+        for name, parameter_type in self.types.items():
+            end = self._dimension + parameter_type.share_count(self.moves) - 1
+            self._coordinates[name] = list(range(self._dimension, end))
+            self._dimension = end
 
-    def fit(self, tally: Tally, held: Mapping[str, Any] | None = None) -> People:
-        """The parameters in `held` keep those values."""
-        held = held or {}
-        free = [
-            i
-            for name, part in self._parts.items()
-            if name not in held
-            for i in range(part.start, part.stop)
-        ]
-        point = np.array(
-            max(self._starts, key=lambda start: self.likelihood.given(start[1], start[2], tally))[0]
-        )
+    def fit(self, weights: DataWeights, fixed: Mapping[str, Any] | None = None) -> People:
+        """Return the most probable parameters. Those in `fixed` keep the values given."""
+        fixed = fixed or {}
+        free_names = [name for name in self.types if name not in fixed]
+        free = [index for name in free_names for index in self._coordinates[name]]
+        log_odds = self._best_start(weights).copy()
 
-        def loss(values: Floats) -> float:
-            point[free] = values
-            people, log_prior = self._at(point, held)
-            return -self.likelihood.of(people, tally) - log_prior
+        def loss(free_log_odds: Floats) -> float:
+            log_odds[free] = free_log_odds
+            people, log_prior = self._decode(log_odds, fixed)
+            return -self.log_likelihood(people, weights) - log_prior
 
         if free:
-            has_rate = any(
-                isinstance(scale, RateType)
-                for name, scale in self.scales.items()
-                if name not in held
-            )
-            point[free] = _minimum(loss, point[free], has_rate)
-        return self._at(point, held)[0]
+            is_smooth = not any(isinstance(self.types[name], RateType) for name in free_names)
+            log_odds[free] = _minimise(loss, log_odds[free], is_smooth)
+        people, _ = self._decode(log_odds, fixed)
+        return people
 
     def check_clear_of_overflow(self, people: People) -> None:
-        """Raise `InputError` if a fit stopped where the arithmetic fails, since the best one may
-        lie beyond.
-        """
-        for name, scale in self.scales.items():
-            shares = np.array(scale.to_shares(getattr(people, name), self.moves))
-            for moved in shares * _CLEARANCE ** np.vstack(
-                [np.eye(len(shares)), -np.eye(len(shares))]
-            ):
-                value = scale.from_shares((moved / moved.sum()).tolist(), self.moves)
+        """Raise `InputError` if a fit stopped at an overflow, as a better one may lie beyond it."""
+        for name, parameter_type in self.types.items():
+            shares = np.array(parameter_type.to_shares(getattr(people, name), self.moves))
+            directions = np.vstack([np.eye(len(shares)), -np.eye(len(shares))])
+            for nudged in shares * _OVERFLOW_MARGIN**directions:
+                value = parameter_type.from_shares((nudged / nudged.sum()).tolist(), self.moves)
                 try:
-                    self.likelihood.log_chances(with_parameters(people, **{name: value}))
-                except FAILED_ARITHMETIC as error:
+                    self.log_likelihood.log_probabilities(with_parameters(people, **{name: value}))
+                except NUMERICAL_ERRORS as error:
                     raise InputError(
                         f"the {people.name} model cannot be fitted: its arithmetic fails just past "
                         f"{name} = {getattr(people, name)}, and a better fit may lie there "
@@ -107,89 +103,100 @@ class Estimator:
                         "exp(precision * (reward - max(rewards)))"
                     ) from None
 
+    def _best_start(self, weights: DataWeights) -> Floats:
+        scores = [
+            self.log_likelihood.total(start.log_probabilities, start.probe_errors, weights)
+            for start in self._starts
+        ]
+        return self._starts[scores.index(max(scores))].log_odds
+
     @functools.cached_property
-    def _starts(self) -> list[tuple[Floats, Floats, Floats | None]]:
-        """Each point at which the model computes, with what the likelihood needs of it."""
-        likelihood, starts, failures = self.likelihood, [], []
-        for point in np.random.default_rng(0).logistic(
-            size=(_STARTS if self._size else 1, self._size)
-        ):
-            people = self._at(point, {})[0]
+    def _starts(self) -> list[_Start]:
+        """The starting points at which the model's arithmetic works."""
+        count = _START_COUNT if self._dimension else 1
+        starts, failures = [], []
+        for log_odds in np.random.default_rng(0).logistic(size=(count, self._dimension)):
+            people, _ = self._decode(log_odds, {})
             try:
-                starts.append(
-                    (point, likelihood.log_chances(people), likelihood.recall(people).probe_errors)
-                )
-            except FAILED_ARITHMETIC as error:
+                log_probabilities = self.log_likelihood.log_probabilities(people)
+            except NUMERICAL_ERRORS as error:
                 failures.append(error)
+                continue
+            probe_errors = self.log_likelihood.probe_errors(people)
+            starts.append(_Start(log_odds, log_probabilities, probe_errors))
         if not starts:
             raise failures[0]
         return starts
 
-    def _at(self, point: Floats, held: Mapping[str, Any]) -> tuple[People, float]:
-        """The people at a point, and its log prior."""
+    def _decode(self, log_odds: Floats, fixed: Mapping[str, Any]) -> tuple[People, float]:
+        """Return the model at a point of the optimiser's space, and that point's log prior."""
+        point = log_odds.tolist()
         parameters, log_prior = {}, 0.0
-        for name, part in self._parts.items():
-            odds = [*map(math.exp, point[part].tolist()), 1.0]
-            shares = [each / sum(odds) for each in odds]
-            parameters[name] = self.scales[name].from_shares(shares, self.moves)
+        for name, coordinates in self._coordinates.items():
+            odds = [math.exp(point[index]) for index in coordinates] + [1.0]
+            total = sum(odds)
+            shares = [value / total for value in odds]
+            parameters[name] = self.types[name].from_shares(shares, self.moves)
             log_prior += PRIOR_COUNT * sum(map(math.log, shares))
-        return self.model(**{**parameters, **held}), log_prior
+        return self.model(**{**parameters, **fixed}), log_prior
 
 
-def _minimum(loss: Callable[[Floats], float], start: Floats, has_rate: bool) -> Floats:
-    """By the gradient where there is one.
+class CopierEstimator(Estimator):
+    """Fits the copier in closed form: its estimates are the observed counts plus the prior's."""
 
-    A rate moves in hundredths and has none, and nor has an overflow.
-    """
-    bounds = [(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)] * len(start)
-    if not has_rate:
-        with contextlib.suppress(*FAILED_ARITHMETIC):
+    def __init__(self, data: PilotArrays) -> None:
+        super().__init__(Copier, data)
+        self._legal_openings = data.pilot.games[0].choices[0].actions
+        self._decisions_by_outcome: dict[tuple[str, object], list[int]] = defaultdict(list)
+        for index, (_, choice, action) in enumerate(data.decisions):
+            last = data.last_rounds[index]
+            if last is None:
+                self._decisions_by_outcome["opening", action].append(index)
+            elif last.can_be_copied(choice):
+                parameter = "after_match" if last.matched else "after_miss"
+                self._decisions_by_outcome[parameter, action == last.robot].append(index)
+
+    def fit(self, weights: DataWeights, fixed: Mapping[str, Any] | None = None) -> People:
+        opening = self._shares(weights, "opening", self._legal_openings)
+        parameters: dict[str, Any] = {"opening": dict.fromkeys(self.moves, 0.0) | opening}
+        for name in ("after_match", "after_miss"):
+            parameters[name] = self._shares(weights, name, (True, False))[True]
+        return self.model(**{**parameters, **(fixed or {})})
+
+    def _shares(
+        self, weights: DataWeights, parameter: str, outcomes: Sequence[object]
+    ) -> dict[Any, float]:
+        counts = {}
+        for outcome in outcomes:
+            decisions = self._decisions_by_outcome[parameter, outcome]
+            counts[outcome] = float(weights.decisions[decisions].sum()) + PRIOR_COUNT
+        total = sum(counts.values())
+        return {outcome: count / total for outcome, count in counts.items()}
+
+
+def estimator_for(model: type[People], data: PilotArrays) -> Estimator:
+    """Return the fastest estimator that suits the model."""
+    return CopierEstimator(data) if model is Copier else Estimator(model, data)
+
+
+def _minimise(loss: Callable[[Floats], float], start: Floats, is_smooth: bool) -> Floats:
+    """Use L-BFGS-B, or Nelder-Mead where a rounded rate or an overflow leaves no gradient."""
+    bounds = [(-_MAX_LOG_ODDS, _MAX_LOG_ODDS)] * len(start)
+    if is_smooth:
+        with contextlib.suppress(*NUMERICAL_ERRORS):
             return np.asarray(optimize.minimize(loss, start, method="L-BFGS-B", bounds=bounds).x)
 
-    def loss_or_infinity(values: Floats) -> float:
+    def loss_or_infinity(log_odds: Floats) -> float:
         try:
-            return loss(values)
-        except FAILED_ARITHMETIC:
+            return loss(log_odds)
+        except NUMERICAL_ERRORS:
             return math.inf
 
     if loss_or_infinity(start) == math.inf:
         return start
-    simplex = np.vstack([start, start + _FIRST_STRIDE * np.eye(len(start))])
+    simplex = np.vstack([start, start + _SIMPLEX_SIZE * np.eye(len(start))])
     options = {"initial_simplex": simplex, **_SIMPLEX_TOLERANCES}
-    return np.asarray(
-        optimize.minimize(
-            loss_or_infinity, start, method="Nelder-Mead", bounds=bounds, options=options
-        ).x
+    result = optimize.minimize(
+        loss_or_infinity, start, method="Nelder-Mead", bounds=bounds, options=options
     )
-
-
-class _Counter(Estimator):
-    """The copier's most probable parameters are its counts, with half added to each cell."""
-
-    def __init__(self, model: type[People], evidence: Evidence) -> None:
-        super().__init__(model, evidence)
-        self._legal_openings = evidence.pilot.games[0].choices[0].actions
-        self._cells: dict[tuple[str, object], list[int]] = defaultdict(list)
-        for place, ((_, choice, action), last) in enumerate(
-            zip(evidence.decisions, evidence.last_rounds, strict=True)
-        ):
-            if last is None:
-                self._cells["opening", action].append(place)
-            elif last.can_be_copied(choice):
-                self._cells[
-                    "after_match" if last.matched else "after_miss", action == last.robot
-                ].append(place)
-
-    def fit(self, tally: Tally, held: Mapping[str, Any] | None = None) -> People:
-        def shares(name: str, cells: Sequence[object]) -> dict[Any, float]:
-            counts = {
-                cell: float(tally.decisions[self._cells[name, cell]].sum()) + PRIOR_COUNT
-                for cell in cells
-            }
-            return {cell: count / sum(counts.values()) for cell, count in counts.items()}
-
-        opening = dict.fromkeys(self.moves, 0.0) | shares("opening", self._legal_openings)
-        copying = {
-            name: shares(name, (True, False))[True] for name in ("after_match", "after_miss")
-        }
-        return self.model(**{"opening": opening, **copying, **(held or {})})
+    return np.asarray(result.x)

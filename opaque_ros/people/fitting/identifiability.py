@@ -1,13 +1,13 @@
-"""What a pilot cannot tell: parameters that it does not identify, and situations that nobody
-met.
-"""
+"""What a pilot cannot tell: parameters that it does not identify, and situations nobody met."""
+
+import math
 
 import numpy as np
 
 from opaque_ros.games import State
 from opaque_ros.people.built_in import Uniform
 from opaque_ros.people.fitting.estimator import Estimator
-from opaque_ros.people.fitting.likelihood import Tally
+from opaque_ros.people.fitting.likelihood import NUMERICAL_ERRORS, DataWeights
 from opaque_ros.people.fitting.pilot import Pilot
 from opaque_ros.people.game_view import GameView
 from opaque_ros.people.model import People
@@ -15,50 +15,54 @@ from opaque_ros.people.parameters import SharesType
 from opaque_ros.people.planning.memory_graph import MemoryGraph
 
 _GRID = np.clip(np.linspace(0, 1, 21), 0.001, 0.999)
-"""The values tried, as a parameter's first share."""
-_ALIKE = 1.92
-"""Half the 95% point of χ² with one degree of freedom: a likelihood-ratio test cannot tell closer
-fits apart.
-"""
-_FLAT, _POINTS_OF_A_PLATEAU = 0.05, 3
-_TOO_WIDE = 0.49
+"""The values at which a parameter is profiled, as its first share."""
+_LIKELIHOOD_RATIO_BOUND = 1.92
+"""Half the 95% quantile of χ²(1). A likelihood-ratio test cannot separate closer fits."""
+_PLATEAU_TOLERANCE = 0.05
+_PLATEAU_POINTS = 3
+_MAX_IDENTIFIED_WIDTH = 0.49
 """Half of the grid."""
 
 
-def unidentified(
-    estimator: Estimator, people: People, tally: Tally
-) -> dict[str, tuple[float, float]]:
-    """Each parameter that is not identified, with the least and the greatest value that fit alike.
+def unidentified_parameters(estimator: Estimator, people: People) -> dict[str, tuple[float, float]]:
+    """Return each unidentified parameter, with the range of its values that fit equally well.
 
-    It is held at each value of a grid while the others are fitted again. It is not identified if
-    that profile of the likelihood has a flat top, or if the values that fit alike span half of the
-    grid.
+    A parameter is unidentified if its profile likelihood has a flat top, or if its likelihood
+    interval spans half of the grid. `people` is the fit to the whole pilot.
     """
-    found = {}
-    for name, scale in estimator.scales.items():
-        if isinstance(scale, SharesType):
+    weights = estimator.data.weights()
+    unidentified = {}
+    for name, parameter_type in estimator.types.items():
+        if isinstance(parameter_type, SharesType):
             continue
-        values = [scale.from_shares([share, 1 - share], ()) for share in _GRID.tolist()]
-        fits = (estimator.fit(tally, {name: each}) for each in values)
-        profile = np.array([estimator.likelihood.or_impossible(each, tally) for each in fits])
-        shortfall = max(profile.max(), estimator.likelihood.of(people, tally)) - profile
-        alike = np.flatnonzero(shortfall < _ALIKE)
-        is_flat = (shortfall < _FLAT).sum() >= _POINTS_OF_A_PLATEAU
-        if is_flat or (len(alike) and np.ptp(_GRID[alike]) >= _TOO_WIDE):
-            found[name] = values[alike[0]], values[alike[-1]]
-    return found
+        values = [parameter_type.from_shares([share, 1 - share], ()) for share in _GRID.tolist()]
+        profile = np.array([_profile_at(estimator, weights, name, value) for value in values])
+        below_peak = max(profile.max(), estimator.log_likelihood(people, weights)) - profile
+        plausible = np.flatnonzero(below_peak < _LIKELIHOOD_RATIO_BOUND)
+        is_flat = (below_peak < _PLATEAU_TOLERANCE).sum() >= _PLATEAU_POINTS
+        is_wide = len(plausible) > 0 and np.ptp(_GRID[plausible]) >= _MAX_IDENTIFIED_WIDTH
+        if is_flat or is_wide:
+            unidentified[name] = values[plausible[0]], values[plausible[-1]]
+    return unidentified
 
 
-def unmet(pilot: Pilot) -> list[tuple[State, str]]:
-    """Each state and last action of the robot in which the game can ask for a move, and nobody was
-    asked.
-    """
+def unobserved_situations(pilot: Pilot) -> list[tuple[State, str]]:
+    """Return each state and last robot action after which a move is possible but was never seen."""
     graph = MemoryGraph(GameView(pilot.game), Uniform())
-    reached, edges = np.arange(len(graph.nodes)) == 0, np.zeros(len(graph.moves), bool)
+    is_reached = np.arange(len(graph.nodes)) == 0
+    leads_to_choice = np.zeros(len(graph.moves), bool)
     for _ in range(pilot.game.steps - 1):
-        edges = reached[graph.origin] & (graph.edge_count[graph.arrival] > 0)
-        reached[graph.arrival[edges]] = True
-    possible = dict.fromkeys(
-        (graph.moves[edge].next_state, graph.moves[edge].robot) for edge in np.flatnonzero(edges)
-    )
-    return [situation for situation in possible if not pilot.coverage.has(*situation)]
+        leads_to_choice = is_reached[graph.source] & graph.has_moves[graph.target]
+        is_reached[graph.target[leads_to_choice]] = True
+    moves = [graph.moves[edge] for edge in np.flatnonzero(leads_to_choice)]
+    possible = dict.fromkeys((move.next_state, move.robot) for move in moves)
+    return [situation for situation in possible if not pilot.coverage.includes(*situation)]
+
+
+def _profile_at(estimator: Estimator, weights: DataWeights, name: str, value: float) -> float:
+    """Return the best log-likelihood with one parameter fixed, or -inf if the arithmetic fails."""
+    people = estimator.fit(weights, {name: value})
+    try:
+        return estimator.log_likelihood(people, weights)
+    except NUMERICAL_ERRORS:
+        return -math.inf

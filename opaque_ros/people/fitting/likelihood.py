@@ -1,12 +1,13 @@
-"""How likely a pilot's moves and probes are under some people.
+"""The log-likelihood of a pilot's moves and belief probes under a model of people.
 
-Games that began alike share the work.
+Many games begin alike, so the data are reduced to distinct histories and distinct decisions, and a
+model is evaluated once on each. Cross-validation and the bootstrap only change their weights.
 """
 
 import functools
 import math
 from collections.abc import Hashable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -24,188 +25,209 @@ from opaque_ros.people.model import (
 )
 from opaque_ros.solver.core.arrays import Floats, Indices
 
-_LEAST_CHANCE = 1e-9
-"""Keeps the loss finite for a lab's model that calls an observed move impossible."""
+NUMERICAL_ERRORS = (NumericalFailure, ArithmeticError, ValueError)
+"""What a user's model raises at parameters that it cannot handle. `log(0)` is a `ValueError`."""
+
+_MIN_PROBABILITY = 1e-9
+"""Keeps the loss finite when a model calls an observed move impossible."""
 _PRIOR_PROBE_ERROR = 0.25
-"""One imagined probe is this far off, so that a perfect fit cannot outweigh all the moves."""
-_RECALLS_KEPT = 512
-
-FAILED_ARITHMETIC = (NumericalFailure, ArithmeticError, ValueError)
-"""What a lab's model raises at parameters that it cannot compute with.
-
-`math.log(0)` is a `ValueError`.
-"""
+"""One pseudo-observation has this error, so a perfect fit to probes cannot outweigh all moves."""
+_MAX_CACHED_TRACES = 512
 
 
-class Recall(NamedTuple):
-    """What people of one `memory_key` have in mind through a pilot.
+class _Continuation(NamedTuple):
+    """A history that extends an earlier one by a move."""
 
-    Attributes:
-        contexts: the distinct pairs of a memory and a choice.
-        cells: each distinct decision's place in the contexts' chances, laid end to end.
-        probe_errors: each probe's mean squared distance from the belief, or None if the model has
-        no belief.
-    """
-
-    contexts: list[tuple[Memory, Choice]]
-    cells: Indices
-    probe_errors: Floats | None
+    parent: int
+    move: ObservedMove
 
 
-class Tally(NamedTuple):
+_History: TypeAlias = Game | _Continuation
+"""A game's moves so far. A `Game` stands for its own start."""
+
+
+class HumanDecision(NamedTuple):
+    """An action taken in a choice, after the history with this index."""
+
+    history: int
+    choice: Choice
+    action: str
+
+
+class DataWeights(NamedTuple):
     """How much each distinct decision, and each probe, counts in one fit."""
 
     decisions: Floats
     probes: Floats
 
 
-class Evidence:
-    """A pilot as arrays.
-
-    A history is a game's moves so far, and a decision is a history with the action taken.
+class MemoryTrace(NamedTuple):
+    """What a model remembers throughout a pilot. It depends only on the model's `memory_key`.
 
     Attributes:
-        decisions: each distinct one's history, choice and action.
-        move_decision, move_game, probe_game: for each observed move or probe, a place in
-        `decisions` or in the games.
-        game_participant: each game's place in the participants.
+        contexts: The distinct pairs of a memory and a choice.
+        positions: Each decision's index in the concatenation of the contexts' probabilities.
+        probe_errors: Each probe's mean squared distance from the model's belief, or None if there
+            are no probes or the model has no belief.
+    """
+
+    contexts: list[tuple[Memory, Choice]]
+    positions: Indices
+    probe_errors: Floats | None
+
+
+class PilotArrays:
+    """A pilot, indexed for fitting.
+
+    Attributes:
+        decisions: The distinct decisions.
+        move_decision: For each observed move, its index in `decisions`.
+        move_game: For each observed move, the index of its game.
+        probe_game: For each probe, the index of its game.
+        game_participant: For each game, the index of its participant.
     """
 
     def __init__(self, pilot: Pilot) -> None:
         self.pilot = pilot
-        self._histories: list[tuple[int, ObservedMove] | Game] = []
-        self._numbers: dict[Hashable, int] = {}
-        decisions: dict[tuple[int, Choice, str], int] = {}
-        move_decision, probed = [], []
+        self._histories: list[_History] = []
+        self._history_indices: dict[Hashable, int] = {}
+        self._probe_histories = []
+        decisions: dict[HumanDecision, int] = {}
+        move_decision = []
         for played in pilot.games:
-            trail = [self._number(id(played.game), played.game)]
+            histories = [self._index_history(played.game)]
             for choice, move in zip(played.choices, played.moves, strict=True):
-                move_decision.append(
-                    decisions.setdefault((trail[-1], choice, move.human), len(decisions))
-                )
-                trail.append(self._number((trail[-1], move), (trail[-1], move)))
-            probed += [trail[probe.moves_before] for probe in played.probes]
-        places = {name: place for place, name in enumerate(pilot.participants)}
+                decision = HumanDecision(histories[-1], choice, move.human)
+                move_decision.append(decisions.setdefault(decision, len(decisions)))
+                histories.append(self._index_history(_Continuation(histories[-1], move)))
+            self._probe_histories += [histories[probe.moves_before] for probe in played.probes]
         self.decisions = list(decisions)
         self.move_decision = np.array(move_decision)
-        self.move_game = np.repeat(
-            np.arange(len(pilot.games)), [len(each.moves) for each in pilot.games]
-        )
-        self.probe_game = np.repeat(
-            np.arange(len(pilot.games)), [len(each.probes) for each in pilot.games]
-        )
-        self.game_participant = np.array([places[each.participant] for each in pilot.games])
-        self._probed = probed
-        self._shares = np.array([probe.shares for each in pilot.games for probe in each.probes])
+
+        games = pilot.games
+        participants = {name: index for index, name in enumerate(pilot.participants)}
+        self.move_game = np.repeat(np.arange(len(games)), [len(played.moves) for played in games])
+        self.probe_game = np.repeat(np.arange(len(games)), [len(played.probes) for played in games])
+        self.game_participant = np.array([participants[played.participant] for played in games])
+        self._probe_shares = np.array([probe.shares for played in games for probe in played.probes])
 
     @functools.cached_property
     def last_rounds(self) -> list[LastRound | None]:
-        """What came just before each distinct decision; None for an opening."""
-        histories = (self._histories[number] for number, _, _ in self.decisions)
+        """The round before each distinct decision, or None for an opening move."""
+        histories = (self._histories[decision.history] for decision in self.decisions)
         return [
-            None if isinstance(history, Game) else LastRound.of(history[1]) for history in histories
+            None if isinstance(history, Game) else LastRound.of(history.move)
+            for history in histories
         ]
 
-    def tally(self, game_weights: Floats) -> Tally:
-        decisions = np.bincount(
-            self.move_decision, game_weights[self.move_game], len(self.decisions)
-        )
-        return Tally(decisions.astype(np.float64), game_weights[self.probe_game])
+    def weights(self, game_weights: Floats | None = None) -> DataWeights:
+        """Return the weights that follow from a weight for each game, which is 1 by default."""
+        if game_weights is None:
+            game_weights = np.ones(len(self.pilot.games))
+        move_weights = game_weights[self.move_game]
+        decisions = np.bincount(self.move_decision, move_weights, len(self.decisions))
+        return DataWeights(decisions.astype(np.float64), game_weights[self.probe_game])
 
-    def recall(self, people: People) -> Recall:
+    def trace(self, people: People) -> MemoryTrace:
+        """Run a model's memory through every history."""
         memories: list[Memory] = []
         remember = functools.cache(people.remember)
         for history in self._histories:
             if isinstance(history, Game):
                 memory = people.first_memory(history)
             else:
-                memory = remember(memories[history[0]], history[1])
+                memory = remember(memories[history.parent], history.move)
             memories.append(checked_memory(people, memory))
-        offsets: dict[tuple[Memory, Choice], int] = {}
-        cells, size = [], 0
-        for history_number, choice, action in self.decisions:
-            if (context := (memories[history_number], choice)) not in offsets:
-                offsets[context], size = size, size + len(choice.actions)
-            cells.append(offsets[context] + choice.actions.index(action))
-        return Recall(list(offsets), np.array(cells), self._probe_errors(people, memories))
 
-    def _number(self, key: Hashable, history: tuple[int, ObservedMove] | Game) -> int:
-        if key not in self._numbers:
-            self._numbers[key] = len(self._histories)
+        offsets: dict[tuple[Memory, Choice], int] = {}
+        positions, length = [], 0
+        for history_index, choice, action in self.decisions:
+            context = memories[history_index], choice
+            if context not in offsets:
+                offsets[context] = length
+                length += len(choice.actions)
+            positions.append(offsets[context] + choice.actions.index(action))
+        return MemoryTrace(list(offsets), np.array(positions), self._probe_errors(people, memories))
+
+    def _index_history(self, history: _History) -> int:
+        key = id(history) if isinstance(history, Game) else history  # A game may be unhashable.
+        if key not in self._history_indices:
+            self._history_indices[key] = len(self._histories)
             self._histories.append(history)
-        return self._numbers[key]
+        return self._history_indices[key]
 
     def _probe_errors(self, people: People, memories: list[Memory]) -> Floats | None:
-        believe = functools.cache(people.belief)
-        beliefs = [believe(memories[history]) for history in self._probed]
+        belief_of = functools.cache(people.belief)
+        beliefs = [belief_of(memories[history]) for history in self._probe_histories]
         if not beliefs or any(belief is None for belief in beliefs):
             return None
-        if any(np.size(np.asarray(belief)) != self._shares.shape[1] for belief in beliefs):
+        if any(np.size(np.asarray(belief)) != self._probe_shares.shape[1] for belief in beliefs):
             raise InputError(
-                f"the {people.name} model's belief must have a share for each type, found "
-                f"{beliefs[0]!r}"
+                f"the {people.name} model's belief must have a share for each type, "
+                f"found {beliefs[0]!r}"
             )
-        return np.asarray(np.square(self._shares - np.array(beliefs)).mean(axis=1))
+        return np.asarray(np.square(self._probe_shares - np.array(beliefs)).mean(axis=1))
 
 
-class Likelihood:
-    """For one model. A probe is the belief plus normal noise, whose size is fitted too."""
+class LogLikelihood:
+    """The log-likelihood function of one model, as its parameters vary.
 
-    def __init__(self, evidence: Evidence) -> None:
-        self.evidence = evidence
-        self._recalls: dict[Hashable, Recall] = {}
+    A probe is modelled as the belief plus Gaussian noise, whose variance is fitted too.
+    """
 
-    def recall(self, people: People) -> Recall:
-        if (key := people.memory_key) not in self._recalls:
-            if len(self._recalls) >= _RECALLS_KEPT:
-                self._recalls.clear()
-            self._recalls[key] = self.evidence.recall(people)
-        return self._recalls[key]
+    def __init__(self, data: PilotArrays) -> None:
+        self._data = data
+        self._traces: dict[Hashable, MemoryTrace] = {}
 
-    def log_chances(self, people: People) -> Floats:
-        """That of each distinct decision."""
-        recall = self.recall(people)
-        return np.asarray(
-            np.log(np.maximum(_end_to_end(people, recall)[recall.cells], _LEAST_CHANCE))
-        )
+    def __call__(self, people: People, weights: DataWeights) -> float:
+        """Return the log-likelihood, up to a constant."""
+        return self.total(self.log_probabilities(people), self.probe_errors(people), weights)
 
-    def predictions(self, people: People) -> Floats:
-        """The chances by [distinct decision, human action]."""
-        recall, columns = self.recall(people), self.evidence.pilot.game.human_actions
-        chances, table = _end_to_end(people, recall), np.zeros((len(recall.cells), len(columns)))
-        for row, (_, choice, action) in enumerate(self.evidence.decisions):
-            first = recall.cells[row] - choice.actions.index(action)
-            table[row, list(map(columns.index, choice.actions))] = chances[
-                first : first + len(choice.actions)
-            ]
-        return table
-
-    def of(self, people: People, tally: Tally) -> float:
-        """The log-likelihood, up to a constant."""
-        return self.given(self.log_chances(people), self.recall(people).probe_errors, tally)
-
-    def or_impossible(self, people: People, tally: Tally) -> float:
-        """The same, or -inf where the model's arithmetic fails."""
-        try:
-            return self.of(people, tally)
-        except FAILED_ARITHMETIC:
-            return -math.inf
-
-    def given(self, log_chances: Floats, probe_errors: Floats | None, tally: Tally) -> float:
-        of_moves = float(tally.decisions @ log_chances)
+    def total(
+        self, log_probabilities: Floats, probe_errors: Floats | None, weights: DataWeights
+    ) -> float:
+        """Return the log-likelihood from its terms, which do not depend on the weights."""
+        of_moves = float(weights.decisions @ log_probabilities)
         if probe_errors is None:
             return of_moves
-        count = float(tally.probes.sum())
-        variance = (tally.probes @ probe_errors + _PRIOR_PROBE_ERROR**2) / (count + 1)
-        return of_moves - count * (len(self.evidence.pilot.game.types) - 1) / 2 * math.log(variance)
+        probe_count = float(weights.probes.sum())
+        variance = (weights.probes @ probe_errors + _PRIOR_PROBE_ERROR**2) / (probe_count + 1)
+        free_shares = len(self._data.pilot.game.types) - 1
+        return of_moves - probe_count * free_shares / 2 * math.log(variance)
+
+    def log_probabilities(self, people: People) -> Floats:
+        """Return the log probability of each distinct decision."""
+        trace = self._trace(people)
+        probabilities = _concatenated_probabilities(people, trace)[trace.positions]
+        return np.asarray(np.log(np.maximum(probabilities, _MIN_PROBABILITY)))
+
+    def probe_errors(self, people: People) -> Floats | None:
+        """Return each probe's mean squared error, or None if there is nothing to compare."""
+        return self._trace(people).probe_errors
+
+    def predictions(self, people: People) -> Floats:
+        """Return the probability of every action, as [distinct decision, human action]."""
+        trace, actions = self._trace(people), self._data.pilot.game.human_actions
+        probabilities = _concatenated_probabilities(people, trace)
+        table = np.zeros((len(trace.positions), len(actions)))
+        for row, (_, choice, action) in enumerate(self._data.decisions):
+            start = trace.positions[row] - choice.actions.index(action)
+            columns = [actions.index(legal) for legal in choice.actions]
+            table[row, columns] = probabilities[start : start + len(columns)]
+        return table
+
+    def _trace(self, people: People) -> MemoryTrace:
+        key = people.memory_key
+        if key not in self._traces:
+            if len(self._traces) >= _MAX_CACHED_TRACES:
+                self._traces.clear()
+            self._traces[key] = self._data.trace(people)
+        return self._traces[key]
 
 
-def _end_to_end(people: People, recall: Recall) -> Floats:
-    with np.errstate(all="ignore"):  # The chances are checked.
-        return np.array(
-            [
-                chance
-                for context in recall.contexts
-                for chance in move_probabilities(people, *context)
-            ]
-        )
+def _concatenated_probabilities(people: People, trace: MemoryTrace) -> Floats:
+    probabilities = []
+    with np.errstate(all="ignore"):  # `move_probabilities` raises for any overflow that matters.
+        for memory, choice in trace.contexts:
+            probabilities += move_probabilities(people, memory, choice)
+    return np.array(probabilities)

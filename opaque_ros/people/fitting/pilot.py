@@ -1,4 +1,4 @@
-"""A pilot's games, replayed by the rules as their participants saw them."""
+"""A pilot study's games, replayed by the rules as their participants saw them."""
 
 import functools
 from collections import defaultdict
@@ -7,146 +7,142 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import Game, State
+from opaque_ros.games import Game
 from opaque_ros.people.game_view import Choice, GameView, ObservedMove, RecordedMove
 from opaque_ros.people.population import Coverage
 
-_MOST_CAUSES = 3
+_MAX_WARNINGS_QUOTED = 3
 
 
-class Recorded(NamedTuple):
-    """A move as the data have it.
-
-    `outcome` is the next state and the reward, where chance had a say.
-    """
-
-    human: str
-    robot: str
-    outcome: tuple[State, float] | None = None
-
-
-class Probe(NamedTuple):
-    """A stated belief in each type, after so many moves."""
+class StatedBelief(NamedTuple):
+    """An answer to a belief probe: a probability for each robot type, after so many moves."""
 
     moves_before: int
     shares: tuple[float, ...]
 
 
 @dataclass(frozen=True)
-class PlayedGame:
-    """Each of `moves` answers one of `choices`."""
+class PilotGame:
+    """One participant's game. Each of `moves` answers the choice at the same index."""
 
     participant: str
     choices: tuple[Choice, ...]
     moves: tuple[ObservedMove, ...]
     reward: float
-    probes: tuple[Probe, ...] = ()
+    probes: tuple[StatedBelief, ...] = ()
 
     @property
     def game(self) -> Game:
-        """At the length at which it was played."""
+        """The game, at the length at which it was played."""
         return self.choices[0].game
 
 
-class Replayer:
-    """Follows recorded moves through a game, at whatever length each was played."""
+class _Replay(NamedTuple):
+    choices: tuple[Choice, ...]
+    moves: tuple[ObservedMove, ...]
+    reward: float
+
+
+class GameReplayer:
+    """Checks recorded games against a game's rules, at whatever length each was played."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
-        self._views = functools.cache(
-            lambda steps: GameView(game if steps == game.steps else game.replace(steps=steps))
-        )
-        self._followed = functools.cache(self._follow)
+        self._views = {game.steps: GameView(game)}
+        self._replay_once = functools.cache(self._replay_at_its_length)
 
-    def played(
+    def replay(
         self,
         participant: str,
-        moves: Sequence[Recorded],
+        moves: Sequence[RecordedMove],
         robot_type: str = "",
-        probes: Sequence[Probe] = (),
-    ) -> PlayedGame:
-        """Raises `InputError` for moves that are not the game's or, if one is given, not those of
-        the robot's type.
+        probes: Sequence[StatedBelief] = (),
+    ) -> PilotGame:
+        """Return the game that these moves make.
+
+        Raises:
+            InputError: If the game, or the robot's type if given, does not allow the moves.
         """
-        return PlayedGame(participant, *self._followed(tuple(moves), robot_type), tuple(probes))
+        return PilotGame(participant, *self._replay_once(tuple(moves), robot_type), tuple(probes))
 
-    def _follow(
-        self, moves: tuple[Recorded, ...], robot_type: str
-    ) -> tuple[tuple[Choice, ...], tuple[ObservedMove, ...], float]:
-        """A game that stops before it is over was a shorter one."""
-        own = (
-            self.game.types.index(choose(robot_type, self.game.types, "robot type"))
-            if robot_type
-            else None
-        )
-        choices, seen = self._walk(self._views(max(self.game.steps, len(moves))), moves, own)
-        if len(moves) < self.game.steps and not self.game.over(seen[-1].next_state):
-            choices, seen = self._walk(self._views(len(moves)), moves, own)
-        return (
-            choices,
-            seen,
-            sum(move.reward for move in seen) + self.game.final_reward(seen[-1].next_state),
-        )
+    def _replay_at_its_length(self, moves: tuple[RecordedMove, ...], robot_type: str) -> _Replay:
+        type_index = None
+        if robot_type:
+            type_index = self.game.types.index(choose(robot_type, self.game.types, "robot type"))
+        replay = self._replay(moves, type_index, max(self.game.steps, len(moves)))
+        if len(moves) < self.game.steps and not self.game.over(replay.moves[-1].next_state):
+            # The moves stop before the game is over, so it was played as a shorter game.
+            return self._replay(moves, type_index, len(moves))
+        return replay
 
-    def _walk(
-        self, views: GameView, moves: Sequence[Recorded], robot_type: int | None
-    ) -> tuple[tuple[Choice, ...], tuple[ObservedMove, ...]]:
-        place, choices, seen = views.start, [], []
+    def _replay(self, moves: Sequence[RecordedMove], type_index: int | None, steps: int) -> _Replay:
+        if steps not in self._views:
+            self._views[steps] = GameView(self.game.replace(steps=steps))
+        view = self._views[steps]
+        state_index, choices, observed = view.start, [], []
         for number, recorded in enumerate(moves, 1):
             try:
-                if not views.game.turns.goes_on[place]:
-                    raise InputError("the game is over by then")
-                move, branch = views.find_move(place, RecordedMove(*recorded))
-                if robot_type is not None and not branch.chances[robot_type]:
-                    raise InputError(
-                        f"a {self.game.types[robot_type]} robot cannot make the move {move.robot!r}"
-                    )
+                if not view.game.turns.goes_on[state_index]:
+                    raise InputError("the game is already over")
+                move, branch = view.find_move(state_index, recorded)
+                if type_index is not None and not branch.chances[type_index]:
+                    robot_type = self.game.types[type_index]
+                    raise InputError(f"a {robot_type} robot cannot make the move {move.robot!r}")
             except InputError as error:
                 raise InputError(
                     f"these moves are not the game's: in round {number}, {error}"
                 ) from None
-            choices.append(views.choice(place, number == views.game.steps))
-            seen.append(move)
-            place = branch.arrival
-        return tuple(choices), tuple(seen)
+            choices.append(view.choice(state_index, number == steps))
+            observed.append(move)
+            state_index = branch.arrival
+        final_reward = self.game.final_reward(observed[-1].next_state)
+        reward = sum(move.reward for move in observed) + final_reward
+        return _Replay(tuple(choices), tuple(observed), reward)
 
 
 @dataclass(frozen=True)
 class Pilot:
-    """Raises `InputError`, naming `source`, for fewer than two participants.
+    """All the games to fit.
 
-    The `warnings` may say why.
+    Attributes:
+        source: Where the data came from, for messages.
+        simulated: Whether the participants were simulated.
+        warnings: What was left out or adjusted while the data were read.
+
+    Raises:
+        InputError: If there are fewer than two participants.
     """
 
     source: str
     game: Game
-    games: tuple[PlayedGame, ...]
+    games: tuple[PilotGame, ...]
     simulated: bool = False
     warnings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if len(self.participants) < 2:
-            found = (
-                f"only one participant ({self.participants[0]})" if self.games else "no participant"
-            )
-            raise InputError(
-                f"{self.source}: there is {found} with a game to fit; models are judged on "
-                "participants who were held out of the fit, which takes at least two"
-                + "".join(f"\n  {warning}" for warning in self.warnings[:_MOST_CAUSES])
-            )
+        if len(self.participants) >= 2:
+            return
+        found = f"only one participant ({self.participants[0]})" if self.games else "no participant"
+        message = (
+            f"{self.source}: there is {found} with a game to fit; models are judged on "
+            "participants who were held out of the fit, which takes at least two"
+        )
+        raise InputError("\n  ".join([message, *self.warnings[:_MAX_WARNINGS_QUOTED]]))
 
     @functools.cached_property
     def participants(self) -> tuple[str, ...]:
-        """Sorted, so that the order of a file's rows changes no resample."""
-        return tuple(sorted({each.participant for each in self.games}, key=str.casefold))
+        """Their ids, sorted so that the order of a file's rows does not change the resamples."""
+        return tuple(sorted({played.participant for played in self.games}, key=str.casefold))
 
     @functools.cached_property
     def coverage(self) -> Coverage:
-        after = defaultdict(set)
-        for move in {move for each in self.games for move in each.moves[:-1]}:
-            after[Coverage.key(move.next_state)].add(move.robot)
-        listed = {
-            state: tuple(filter(after[state].__contains__, self.game.robot_actions))
-            for state in sorted(after)
+        """The situations in which some participant chose a move."""
+        moves_before_a_choice = {move for played in self.games for move in played.moves[:-1]}
+        seen = defaultdict(set)
+        for move in moves_before_a_choice:
+            seen[Coverage.key(move.next_state)].add(move.robot)
+        after = {
+            state: tuple(action for action in self.game.robot_actions if action in seen[state])
+            for state in sorted(seen)
         }
-        return Coverage(max(each.game.steps for each in self.games), listed)
+        return Coverage(max(played.game.steps for played in self.games), after)

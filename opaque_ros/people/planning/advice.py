@@ -1,8 +1,8 @@
-"""An outlook in plain words, for a designer."""
+"""Words a comparison of robots for a designer, with warnings of where it extrapolates."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
-from opaque_ros.games import State
 from opaque_ros.people.estimate import Estimate
 from opaque_ros.people.planning.best_policy import BestPolicy
 from opaque_ros.people.planning.comparison import (
@@ -10,15 +10,14 @@ from opaque_ros.people.planning.comparison import (
     OPAQUE,
     ROBOTS,
     TRANSPARENT,
-    Outlook,
+    RobotComparison,
+    extrapolation_probabilities,
     robot_names,
-    unobserved,
 )
-from opaque_ros.people.population import Population
-from opaque_ros.solver import OptimalPolicies
+from opaque_ros.people.population import Population, describe_situations
 from opaque_ros.solver.advice.wording import format_lengths
+from opaque_ros.solver.verdicts import OptimalPolicies
 
-_SITUATIONS_NAMED = 4
 _BEST_POLICIES = {
     OptimalPolicies.OPAQUE: "every best policy hides the robot's type",
     OptimalPolicies.TRANSPARENT: "every best policy reveals something of the robot's type",
@@ -29,137 +28,128 @@ _BEST_POLICIES = {
 }
 
 
-def advise(outlook: Outlook, population: Population) -> str:
-    """Which robot earns more, and whether the data settle that."""
-    names = robot_names([outlook])
-    sentences = [f"With these people, {_BEST_POLICIES[outlook.verdicts.optimal_policies]}."]
-    # Where the best robot ties with another, its other leads are that one's over again.
-    ties = [pair for pair, lead in outlook.leads.items() if BEST in pair and _is_tie(lead)]
-    told = [pair for pair in outlook.leads if not ties or BEST not in pair or pair in ties]
-    sentences += [
-        _compared(names[first], names[second], outlook.leads[first, second])
-        for first, second in told
+def describe_comparison(comparison: RobotComparison, population: Population) -> str:
+    """Say which robot earns more, and whether the data settle that."""
+    names = robot_names([comparison])
+    sentences = [f"With these people, {_BEST_POLICIES[comparison.verdicts.optimal_policies]}."]
+    best_is_tied = any(BEST in pair and _is_tie(lead) for pair, lead in comparison.leads.items())
+    for (first, second), lead in comparison.leads.items():
+        # If the best robot ties with another, its lead over the third would repeat that one's.
+        is_repetition = best_is_tied and first == BEST and not _is_tie(lead)
+        if not is_repetition:
+            sentences.append(_describe_lead(names[first], names[second], lead))
+    for robot in ROBOTS:
+        if robot not in comparison.rewards:
+            sentences.append(f"The {names[robot]} robot is too large to solve.")
+    return _join(*sentences, _explain_missing_intervals(population))
+
+
+def describe_lengths(comparisons: Sequence[RobotComparison], population: Population) -> str:
+    """Say at which lengths of the game the best robot hides its type, and at which it does not."""
+    lengths_by_verdict = defaultdict(list)
+    for comparison in comparisons:
+        lengths_by_verdict[comparison.verdicts.optimal_policies].append(comparison.steps)
+    verdicts = [
+        f"For {format_lengths(lengths)}, {_BEST_POLICIES[verdict]}."
+        for verdict, lengths in lengths_by_verdict.items()
     ]
-    sentences += [
-        f"The {names[robot]} robot is too large to solve."
-        for robot in ROBOTS
-        if robot not in outlook.rewards
-    ]
-    return " ".join([*sentences, *_without_intervals(population)])
-
-
-def first_transparent(outlooks: Sequence[Outlook]) -> int | None:
-    """The shortest game in which every best policy reveals something."""
-    needing = (
-        each.steps
-        for each in outlooks
-        if each.verdicts.optimal_policies is OptimalPolicies.TRANSPARENT
-    )
-    return next(needing, None)
-
-
-def unsettled_lengths(outlooks: Sequence[Outlook]) -> list[int]:
-    """Those at which the data do not settle the order of the opaque and transparent robots."""
-    return [
-        each.steps
-        for each in outlooks
-        if (lead := each.leads.get((TRANSPARENT, OPAQUE))) and lead.has_open_sign
-    ]
-
-
-def first_to_reveal(outlooks: Sequence[Outlook]) -> str:
-    """From what length the best robot reveals something, whether by its choices or by how they turn
-    out.
-    """
-    if first := first_transparent(outlooks):
-        return f"With these people, the best robot first has to reveal something at {format_lengths([first])}."
-    return (
-        "With these people, the best robot never has to reveal anything, up to "
-        f"{format_lengths([outlooks[-1].steps])}."
+    return _join(
+        describe_crossover(comparisons),
+        *verdicts,
+        describe_unsettled_lengths(comparisons),
+        _explain_missing_intervals(population),
     )
 
 
-def unsettled_order(outlooks: Sequence[Outlook]) -> str:
-    """A sentence on the lengths at which the data leave two robots' order open, or nothing."""
-    names, lengths = robot_names(outlooks), unsettled_lengths(outlooks)
+def crossover_length(comparisons: Sequence[RobotComparison]) -> int | None:
+    """Return the shortest game in which every best policy reveals something, if there is one."""
+    for comparison in comparisons:
+        if comparison.verdicts.optimal_policies is OptimalPolicies.TRANSPARENT:
+            return comparison.steps
+    return None
+
+
+def describe_crossover(comparisons: Sequence[RobotComparison]) -> str:
+    """Say from what length the best robot reveals something, by its actions or their outcomes."""
+    steps = crossover_length(comparisons)
+    if steps is None:
+        longest = format_lengths([comparisons[-1].steps])
+        return f"With these people, the best robot never has to reveal anything, up to {longest}."
+    shortest = format_lengths([steps])
+    return f"With these people, the best robot first has to reveal something at {shortest}."
+
+
+def describe_unsettled_lengths(comparisons: Sequence[RobotComparison]) -> str:
+    """Say at which lengths the opaque and transparent robots' order is uncertain, or return ""."""
+    lengths = [
+        comparison.steps
+        for comparison in comparisons
+        if comparison.transparent_lead and comparison.transparent_lead.has_uncertain_sign
+    ]
+    if not lengths:
+        return ""
+    names = robot_names(comparisons)
     robots = f"the {names[OPAQUE]} and {names[TRANSPARENT]} robots"
-    return (
-        f"For {format_lengths(lengths)}, the data do not settle the order of {robots}."
-        if lengths
-        else ""
-    )
+    return f"For {format_lengths(lengths)}, the data do not settle the order of {robots}."
 
 
-def advise_on_length(outlooks: Sequence[Outlook], population: Population) -> str:
-    """As `advise`, for each length of a game."""
-    sentences = [first_to_reveal(outlooks)]
-    for kind in dict.fromkeys(each.verdicts.optimal_policies for each in outlooks):
-        lengths = [each.steps for each in outlooks if each.verdicts.optimal_policies is kind]
-        sentences.append(f"For {format_lengths(lengths)}, {_BEST_POLICIES[kind]}.")
-    return " ".join(
-        filter(None, [*sentences, unsettled_order(outlooks), *_without_intervals(population)])
-    )
-
-
-def doubts_of_pilot(population: Population, steps: int) -> list[str]:
-    """Warnings of what the pilot cannot show about games of up to `steps`."""
-    warnings = ["these people were fitted to simulated participants"] * population.simulated
+def pilot_warnings(population: Population, steps: int) -> list[str]:
+    """Return warnings of what the pilot cannot show about games of up to `steps`."""
+    warnings = []
+    if population.simulated:
+        warnings.append("these people were fitted to simulated participants")
     if population.observed and steps > population.observed.steps:
         longest = format_lengths([population.observed.steps])
         warnings.append(
-            f"nobody was observed in a game of more than {longest}, so longer ones are "
-            "extrapolation"
+            f"nobody was observed in a game of more than {longest}, "
+            "so longer ones are extrapolation"
         )
     return warnings
 
 
-def doubts(policy: BestPolicy, population: Population) -> list[str]:
-    """Warnings of where the plan for the whole game rests on no observation."""
-    steps, observed = policy.game.steps, population.observed
-    warnings = doubts_of_pilot(population, steps)
-    if observed and (strays := unobserved(policy, observed, steps)):
+def plan_warnings(policy: BestPolicy, population: Population) -> list[str]:
+    """Return the pilot's warnings, and one if the plan leads where nobody was observed."""
+    steps = policy.game.steps
+    warnings = pilot_warnings(population, steps)
+    if population.observed is None:
+        return warnings
+    unobserved = extrapolation_probabilities(policy, population.observed, steps)
+    if unobserved:
         warnings.append(
-            f"in {100 * sum(strays.values()):.3g}% of games of {format_lengths([steps])}, the plan leads "
-            "where nobody was observed, so what people do there is extrapolation: "
-            f"{situations_in_words(list(strays))}"
+            f"in {100 * sum(unobserved.values()):.3g}% of games of {format_lengths([steps])}, "
+            "the plan leads where nobody was observed, so what people do there is extrapolation: "
+            f"{describe_situations(list(unobserved))}"
         )
     return warnings
 
 
-def situations_in_words(situations: Sequence[tuple[State, str]]) -> str:
-    """Such as "after the robot's green or blue". Each is a state and the robot's last action."""
-    named = [
-        robot if state is None else f"{robot} into state {state}" for state, robot in situations
-    ]
-    more = f", or in {len(named) - _SITUATIONS_NAMED:,} more situations" * (
-        len(named) > _SITUATIONS_NAMED
-    )
-    return f"after the robot's {' or '.join(named[:_SITUATIONS_NAMED])}{more}"
-
-
-def _without_intervals(population: Population) -> list[str]:
+def _explain_missing_intervals(population: Population) -> str:
     if population.resamples:
-        return []
+        return ""
     if population.too_few_for_intervals:
-        pilot = f"The pilot had only {population.participants} participants"
-        return [f"{pilot}, too few for intervals, so it does not settle the robots' order."]
-    return ["The file has no resamples, so its numbers are taken as certain."]
+        return (
+            f"The pilot had only {population.participants} participants, too few for intervals, "
+            "so it does not settle the robots' order."
+        )
+    return "The file has no resamples, so its numbers are taken as certain."
 
 
 def _is_tie(lead: Estimate) -> bool:
-    return lead.value == 0 and not lead.has_open_sign
+    return lead.value == 0 and not lead.has_uncertain_sign
 
 
-def _compared(first: str, second: str, lead: Estimate) -> str:
+def _describe_lead(first: str, second: str, lead: Estimate) -> str:
     if _is_tie(lead):
         return f"The {first} robot earns the same as the {second} one."
     if lead.value < 0:
-        first, second = second, first
-        lead = Estimate(-lead.value, lead.interval and (-lead.interval[1], -lead.interval[0]))
-    doubt = ", so the data do not settle their order" * lead.has_open_sign
-    span = (
-        f" (95% interval {lead.interval[0]:.3g} to {lead.interval[1]:.3g}{doubt})"
-        if lead.interval
-        else ""
-    )
-    return f"The {first} robot earns {lead.value:.3g} more than the {second} one{span}."
+        first, second, lead = second, first, -lead
+    claim = f"The {first} robot earns {lead.value:.3g} more than the {second} one"
+    if lead.interval is None:
+        return f"{claim}."
+    low, high = lead.interval
+    caveat = ", so the data do not settle their order" if lead.has_uncertain_sign else ""
+    return f"{claim} (95% interval {low:.3g} to {high:.3g}{caveat})."
+
+
+def _join(*sentences: str) -> str:
+    return " ".join(sentence for sentence in sentences if sentence)

@@ -1,5 +1,7 @@
-"""Each type's best policy against fixed people, which solves a Markov decision process over states
-and memories.
+"""Each robot type's best policy against fixed people.
+
+People who do not know the policy are part of the environment. So each type faces a Markov decision
+process over game states and memories, which backward induction solves exactly.
 """
 
 import functools
@@ -13,158 +15,175 @@ from opaque_ros.games.beliefs import Belief
 from opaque_ros.people.game_view import GameView
 from opaque_ros.people.model import People, match_moves_to_game
 from opaque_ros.people.planning.memory_graph import MemoryGraph
-from opaque_ros.solver import OptimalPolicies, PolicyTable, Situation, Verdicts, limits
-from opaque_ros.solver.core.arrays import Actions, Floats, Indices, Mask
+from opaque_ros.solver import PolicyTable, Situation, Verdicts, limits
+from opaque_ros.solver.core.arrays import Actions, Floats, Mask
 from opaque_ros.solver.core.ties import Tolerance
 from opaque_ros.solver.situations import Decision
 from opaque_ros.solver.tables.memory import MemoryModel
-from opaque_ros.solver.verdicts import round_reward
-
-_VERDICTS = {
-    (True, False): OptimalPolicies.OPAQUE,
-    (False, True): OptimalPolicies.TRANSPARENT,
-    (True, True): OptimalPolicies.EITHER,
-}
-"""By whether some best policy hides the type, and whether some best policy reveals something of
-it.
-"""
+from opaque_ros.solver.verdicts import OptimalPolicies, round_reward
 
 
 def plan_for(game: Game, people: People) -> PolicyTable:
-    """The table in which each type earns the most with these people.
+    """Return the policy table in which each robot type earns the most with these people.
 
-    Ties go to a type's first action.
+    Its `verdicts.expected_reward` is the team's expected reward, averaged over the game's prior.
+    Where actions tie, a type takes the one that it lists first.
 
     Raises:
-        InputError: for people whose moves are not the game's, or a game past a size limit.
+        InputError: If the people's moves are not the game's, or the game is too large to solve.
     """
     return BestPolicy(game, match_moves_to_game(people, game)).table
 
 
 class BestPolicy:
-    """Backward induction.
+    """The solution of the decision process.
 
-    Time is counted in moves `left`, so it answers for every length up to the game's own.
+    Time is counted in `steps_left`, so it also solves every shorter version of the game.
     """
 
     def __init__(self, game: Game, people: People) -> None:
-        if not game.turns.goes_on[game.turns.index[game.start]]:
+        view = GameView(game)
+        if not game.turns.goes_on[view.start]:
             raise InputError("the game is over at its start, so there is nothing to plan")
-        self.game, self.people = game, people
-        self.graph = graph = MemoryGraph(GameView(game), people)
-        limits.EXPECTATIONS.check(graph.chance.size * game.steps)
-        self._chances = {is_last: graph.human_chances(people, is_last) for is_last in (False, True)}
-        self._cell = graph.origin * len(game.robot_actions) + graph.robot
-        self._legal = np.array([self._by_action(chance) > 0 for chance in graph.chance])
-        self._counted = np.flatnonzero(game.prior)
+        self.game = game
+        self.people = people
+        self.graph = graph = MemoryGraph(view, people)
+        limits.EXPECTATIONS.check(graph.outcome_probability.size * game.steps)
+        self._human_probabilities = {
+            is_last: graph.human_probabilities(people, is_last) for is_last in (False, True)
+        }
+        self._action_bins = graph.source * len(game.robot_actions) + graph.robot
+        self._possible_types = np.flatnonzero(game.prior)
         self._actions: dict[int, Actions] = {}
         self._verdicts: dict[int, Verdicts] = {}
         self._solve()
 
     def verdicts(self, steps: int) -> Verdicts:
-        """Those of a game of this length.
+        """Return the verdicts for a game of this length.
 
-        Rational and full opacity are about the paper's human, and so are None.
+        Rational and full opacity are defined for the paper's human, and so are None.
         """
         return self._verdicts[steps]
 
-    def actions(self, left: int) -> Actions:
-        """By [type, node], as places in the game's robot actions."""
-        return self._actions[left]
+    def actions(self, steps_left: int) -> Actions:
+        """Return the best action as [robot type, node], by its index in `game.robot_actions`."""
+        return self._actions[steps_left]
 
-    def edge_chances(self, left: int) -> Floats:
-        """The chance of taking each edge from its node, by [type, edge]."""
+    def edge_probabilities(self, steps_left: int) -> Floats:
+        """Return the probability of leaving a node by each edge, as [robot type, edge]."""
         graph = self.graph
-        return np.asarray(
-            self._human_part(left)
-            * graph.chance
-            * (self.actions(left)[:, graph.origin] == graph.robot)
-        )
+        is_chosen = self.actions(steps_left)[:, graph.source] == graph.robot
+        human = self._human_probability_by_edge(steps_left)
+        return np.asarray(human * graph.outcome_probability * is_chosen)
 
     @functools.cached_property
     def table(self) -> PolicyTable:
-        """Raises `InputError` if it has too many rows."""
+        """The policy as a table, with numbered memories. Raises `TooLarge` for too many rows."""
         graph, states = self.graph, self.game.turns.states
-        memories = {
-            memory: number
-            for number, memory in enumerate(dict.fromkeys(own for _, own in graph.nodes))
-        }
-        keys = [(states[place], memories[memory]) for place, memory in graph.nodes]
-        edges = zip(graph.origin.tolist(), graph.moves, graph.arrival.tolist(), strict=True)
-        after = {
-            (*keys[origin], move.human, move.robot, move.next_state, move.reward): keys[arrival][1]
-            for origin, move, arrival in edges
-        }
-        words = tuple(str(self.people.memory_in_words(memory, self.game)) for memory in memories)
+        distinct_memories = dict.fromkeys(memory for _, memory in graph.nodes)
+        memory_numbers = {memory: number for number, memory in enumerate(distinct_memories)}
+        keys = [(states[index], memory_numbers[memory]) for index, memory in graph.nodes]
         nodes = {key: node for node, key in enumerate(keys)}
 
-        def decide(situations: Sequence[Situation], beliefs: Sequence[Belief]) -> list[Decision]:
-            decision = functools.cache(
-                functools.partial(self._decision, self.game.steps - situations[0].step)
-            )
-            return [decision(nodes[each.state, each.memory or 0]) for each in situations]
-
-        verdicts = self.verdicts(self.game.steps)
-        return PolicyTable(
-            self.game, False, verdicts, decide, MemoryModel(self.people.name, words, after)
+        memory_changes = {}
+        edges = zip(graph.source.tolist(), graph.moves, graph.target.tolist(), strict=True)
+        for source, move, target in edges:
+            change = (*keys[source], move.human, move.robot, move.next_state, move.reward)
+            _, memory_changes[change] = keys[target]
+        descriptions = tuple(
+            str(self.people.memory_in_words(memory, self.game)) for memory in memory_numbers
         )
+        memory_model = MemoryModel(self.people.name, descriptions, memory_changes)
+        decision_at = functools.cache(self._decision)
+
+        def decide(situations: Sequence[Situation], beliefs: Sequence[Belief]) -> list[Decision]:
+            steps_left = self.game.steps - situations[0].step
+            return [
+                decision_at(steps_left, nodes[situation.state, situation.memory or 0])
+                for situation in situations
+            ]
+
+        return PolicyTable(self.game, False, self.verdicts(self.game.steps), decide, memory_model)
 
     def _solve(self) -> None:
         game, graph = self.game, self.graph
         rewards = np.concatenate([graph.reward, graph.final_reward])
         tolerance = Tolerance.of_one_step([rewards.min(), rewards.max()])
-        orders = [
-            np.array(list(map(game.robot_actions.index, game.actions_of(name))))
-            for name in game.types
-        ]
-        goes_on = graph.edge_count > 0
-        value = np.tile(graph.final_reward, (len(game.types), 1))
-        can_hide, can_reveal = np.ones_like(goes_on), np.zeros_like(goes_on)
-        for left in range(1, game.steps + 1):
-            gains = self._human_part(left) * graph.chance * (graph.reward + value[:, graph.arrival])
-            q_values = np.where(self._legal, np.array(list(map(self._by_action, gains))), -np.inf)
-            value = np.where(goes_on, q_values.max(axis=2), graph.final_reward)
-            is_best = q_values >= tolerance.times(left).below(value)[..., None]
-            firsts = [
-                order[best[:, order].argmax(axis=1)]
-                for order, best in zip(orders, is_best, strict=True)
-            ]
-            self._actions[left] = np.array(firsts, np.int8)
-            can_hide, can_reveal = self._opacity(left, is_best[self._counted], can_hide, can_reveal)
-            reward, kind = (
-                round_reward(float(value[:, 0] @ game.prior)),
-                _VERDICTS[can_hide[0], can_reveal[0]],
-            )
-            self._verdicts[left] = Verdicts(reward, reward, None, None, kind)
+        is_legal = self._sum_by_type_and_action(graph.outcome_probability) > 0
 
-    def _opacity(
-        self, left: int, is_best: Mask, can_hide: Mask, can_reveal: Mask
+        values = np.tile(graph.final_reward, (len(game.types), 1))
+        can_hide, can_reveal = np.ones_like(graph.has_moves), np.zeros_like(graph.has_moves)
+        for steps_left in range(1, game.steps + 1):
+            probabilities = self._human_probability_by_edge(steps_left) * graph.outcome_probability
+            returns = graph.reward + values[:, graph.target]
+            expected = self._sum_by_type_and_action(probabilities * returns)
+            q_values = np.where(is_legal, expected, -np.inf)
+            values = np.where(graph.has_moves, q_values.max(axis=2), graph.final_reward)
+            is_best = q_values >= tolerance.times(steps_left).below(values)[..., None]
+
+            self._actions[steps_left] = self._first_best_actions(is_best)
+            can_hide, can_reveal = self._back_up_opacity(steps_left, is_best, can_hide, can_reveal)
+            reward = round_reward(float(values[:, 0] @ game.prior))
+            optimal_policies = _optimal_policies(can_hide[0], can_reveal[0])
+            self._verdicts[steps_left] = Verdicts(reward, reward, None, None, optimal_policies)
+
+    def _first_best_actions(self, is_best: Mask) -> Actions:
+        """Break ties by the order in which each type lists its actions."""
+        game, actions = self.game, []
+        for robot_type, is_best_for_type in zip(game.types, is_best, strict=True):
+            order = np.array([game.robot_actions.index(a) for a in game.actions_of(robot_type)])
+            actions.append(order[is_best_for_type[:, order].argmax(axis=1)])
+        return np.array(actions, np.int8)
+
+    def _back_up_opacity(
+        self, steps_left: int, is_best: Mask, can_hide: Mask, can_reveal: Mask
     ) -> tuple[Mask, Mask]:
-        """At each node, whether some best policy shows nothing of the type from here on, and
-        whether some does.
+        """Return, by node, whether some best policy hides the type, and whether some reveals it.
+
+        `can_hide` and `can_reveal` are the same for one step fewer. Hiding takes an action that is
+        best for every type, and whose outcomes are equally likely for every type.
         """
-        graph, chances = self.graph, self.graph.chance[self._counted]
-        happens = (self._human_part(left) > 0) & chances.any(axis=0)
-        tells = np.ptp(chances, axis=0) > 0
-        must_tell = self._by_action(happens & (tells | ~can_hide[graph.arrival])) > 0
-        may_tell = self._by_action(happens & (tells | can_reveal[graph.arrival])) > 0
-        shared = is_best.all(axis=0)
-        can_differ = (is_best.any(axis=0).sum(axis=1) > 1) & (len(self._counted) > 1)
-        hides = (shared & ~must_tell).any(axis=1) | (graph.edge_count == 0)
-        return hides, can_differ | (shared & may_tell).any(axis=1)
+        graph, is_best = self.graph, is_best[self._possible_types]
+        probabilities = graph.outcome_probability[self._possible_types]
+        can_happen = (self._human_probability_by_edge(steps_left) > 0) & probabilities.any(axis=0)
+        is_informative = np.ptp(probabilities, axis=0) > 0
+        must_reveal = self._any_by_action(can_happen & (is_informative | ~can_hide[graph.target]))
+        may_reveal = self._any_by_action(can_happen & (is_informative | can_reveal[graph.target]))
 
-    def _human_part(self, left: int) -> Floats:
-        """People's chance of each edge's human action."""
-        return np.asarray(self._chances[left == 1][self.graph.origin, self.graph.human])
+        is_best_for_all = is_best.all(axis=0)
+        has_several_best = is_best.any(axis=0).sum(axis=1) > 1
+        types_can_differ = has_several_best & (len(self._possible_types) > 1)
+        hides = (is_best_for_all & ~must_reveal).any(axis=1) | ~graph.has_moves
+        reveals = types_can_differ | (is_best_for_all & may_reveal).any(axis=1)
+        return hides, reveals
 
-    def _by_action(self, of_edges: Floats | Mask | Indices) -> Floats:
-        """Sums by [node, robot action]."""
-        shape = len(self.graph.nodes), len(self.game.robot_actions)
-        return (
-            np.bincount(self._cell, of_edges, shape[0] * shape[1]).reshape(shape).astype(np.float64)
-        )
+    def _human_probability_by_edge(self, steps_left: int) -> Floats:
+        probabilities = self._human_probabilities[steps_left == 1]
+        return np.asarray(probabilities[self.graph.source, self.graph.human])
 
-    def _decision(self, left: int, node: int) -> Decision:
-        game, chances = self.game, tuple(map(round_reward, self._chances[left == 1][node].tolist()))
-        robot = tuple(game.robot_actions[action] for action in self.actions(left)[:, node].tolist())
-        return Decision(game.human_actions[chances.index(max(chances))], robot, chances)
+    def _sum_by_action(self, by_edge: Floats | Mask) -> Floats:
+        """Sum a value for each edge into [node, robot action]."""
+        nodes, actions = len(self.graph.nodes), len(self.game.robot_actions)
+        sums = np.bincount(self._action_bins, by_edge, nodes * actions)
+        return sums.reshape(nodes, actions).astype(np.float64)
+
+    def _sum_by_type_and_action(self, by_type_and_edge: Floats) -> Floats:
+        return np.array([self._sum_by_action(by_edge) for by_edge in by_type_and_edge])
+
+    def _any_by_action(self, by_edge: Mask) -> Mask:
+        return self._sum_by_action(by_edge) > 0
+
+    def _decision(self, steps_left: int, node: int) -> Decision:
+        game = self.game
+        unrounded = self._human_probabilities[steps_left == 1][node].tolist()
+        probabilities = tuple(map(round_reward, unrounded))
+        likeliest = game.human_actions[probabilities.index(max(probabilities))]
+        by_type = self.actions(steps_left)[:, node].tolist()
+        robot = tuple(game.robot_actions[action] for action in by_type)
+        return Decision(likeliest, robot, probabilities)
+
+
+def _optimal_policies(can_hide: bool, can_reveal: bool) -> OptimalPolicies:
+    if can_hide and can_reveal:
+        return OptimalPolicies.EITHER
+    return OptimalPolicies.OPAQUE if can_hide else OptimalPolicies.TRANSPARENT

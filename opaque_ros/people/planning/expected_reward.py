@@ -1,8 +1,13 @@
-"""What a given robot expects with people, exactly, for many sets of their parameters at once."""
+"""The exact expected reward of a given robot with given people, for many parameter sets at once.
+
+A robot tracks the game in its own terms, which need not be what the people remember. So a robot is
+first unrolled over its own states, then joined with the people's memory graph, and the product is
+evaluated backward from the last step.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -17,199 +22,210 @@ from opaque_ros.solver.core.policy import SolvedPolicy
 from opaque_ros.solver.limits import Limit
 from opaque_ros.solver.situations import AugmentedDynamics
 
-_ENDED = -1
-_DRAWS_AT_ONCE = 64
-_MOVES = Limit(3_000_000, "moves to follow a robot through", "reduce the steps or the states")
+_GAME_OVER = -1
+_MODELS_PER_BATCH = 64
+_MOVE_LIMIT = Limit(3_000_000, "moves to follow a robot through", "reduce the steps or the states")
+
+_Moves: TypeAlias = list[tuple[int, Hashable]]
+"""Each move's index in `GameView.moves`, and the robot's next state, or None if the game ends."""
 
 
-class Robot(Protocol):
-    """A policy that keeps its own track of the game, which need not be what people remember."""
+class TrackingRobot(Protocol):
+    """A robot policy with an internal state, by which it tracks the game."""
 
     @property
-    def start(self) -> Hashable: ...
+    def start(self) -> Hashable:
+        """The internal state at the start of a game."""
 
-    def onward(
-        self, left: int, tracks: Sequence[Any], robot_type: int
-    ) -> Iterator[list[tuple[int, Hashable]]]:
-        """For each track, the moves that can follow, as their places in `Views.moves` with the
-        tracks after them.
-
-        The track after a move that ends the game is None.
-        """
+    def moves(self, steps_left: int, states: Sequence[Any], robot_type: int) -> Iterator[_Moves]:
+        """Yield the moves that are possible from each internal state, given the robot's action."""
 
 
 class SolvedRobot:
-    """An Eq. 4 policy or a baseline.
+    """The paper's opaque or transparent robot. It tracks the state and its own human's belief."""
 
-    It tracks the state, and the belief of the game's own human model.
-    """
+    def __init__(self, view: GameView, policy: SolvedPolicy[StateGraph]) -> None:
+        self._view = view
+        self._policy = policy
+        self._dynamics = AugmentedDynamics(view.game)
+        self._cached_moves: dict[Hashable, _Moves] = {}
+        self.start = view.start, self._dynamics.first_belief
 
-    def __init__(self, views: GameView, policy: SolvedPolicy[StateGraph]) -> None:
-        self._views, self._policy, self._learning = views, policy, AugmentedDynamics(views.game)
-        self._known: dict[Hashable, list[tuple[int, Hashable]]] = {}
-        self.start = views.start, self._learning.first_belief
+    def moves(
+        self, steps_left: int, states: Sequence[tuple[int, Belief]], robot_type: int
+    ) -> Iterator[_Moves]:
+        game, policy = self._view.game, self._policy
+        graph_states = [policy.graph.places[game.turns.states[index]] for index, _ in states]
+        beliefs = [belief for _, belief in states]
+        _, decided = policy.decide(steps_left, policy.locate(graph_states, beliefs))
+        for (state_index, belief), by_type in zip(states, decided.T.tolist(), strict=True):
+            actions = tuple(game.robot_actions[action] for action in by_type)
+            key = state_index, belief, actions, robot_type
+            if key not in self._cached_moves:
+                self._cached_moves[key] = self._list_moves(*key)
+            yield self._cached_moves[key]
 
-    def onward(
-        self, left: int, tracks: Sequence[tuple[int, Belief]], robot_type: int
-    ) -> Iterator[list[tuple[int, Hashable]]]:
-        game, policy = self._views.game, self._policy
-        states = [policy.graph.places[game.turns.states[place]] for place, _ in tracks]
-        _, decided = policy.decide(left, policy.locate(states, [belief for _, belief in tracks]))
-        for (place, belief), actions in zip(tracks, decided.T.tolist(), strict=True):
-            case = (
-                place,
-                belief,
-                tuple(game.robot_actions[action] for action in actions),
-                robot_type,
-            )
-            if case not in self._known:
-                self._known[case] = list(self._moves(*case))
-            yield self._known[case]
-
-    def _moves(
-        self, place: int, belief: Belief, robot: tuple[str, ...], own: int
-    ) -> Iterator[tuple[int, Hashable]]:
-        goes_on = self._views.game.turns.goes_on
-        for number, (move, branch) in enumerate(self._views.moves(place)):
-            if move.robot == robot[own] and branch.chances[own]:
-                learnt = self._learning.after(place, belief, robot, move.robot, branch)
-                yield number, (branch.arrival, learnt) if goes_on[branch.arrival] else None
+    def _list_moves(
+        self, state_index: int, belief: Belief, actions: tuple[str, ...], robot_type: int
+    ) -> _Moves:
+        moves: _Moves = []
+        for index, (move, branch) in enumerate(self._view.moves(state_index)):
+            if move.robot != actions[robot_type] or not branch.chances[robot_type]:
+                continue
+            next_belief = self._dynamics.after(state_index, belief, actions, move.robot, branch)
+            continues = self._view.game.turns.goes_on[branch.arrival]
+            moves.append((index, (branch.arrival, next_belief) if continues else None))
+        return moves
 
 
 class PlannedRobot:
-    """The best policy for some people. It tracks their node, even when it plays with others."""
+    """The best robot for some people. It tracks their memory, even when it plays with others."""
 
     start = 0
 
     def __init__(self, policy: BestPolicy) -> None:
         self._policy = policy
 
-    def onward(
-        self, left: int, tracks: Sequence[int], robot_type: int
-    ) -> Iterator[list[tuple[int, Hashable]]]:
-        graph, actions = self._policy.graph, self._policy.actions(left)[robot_type]
-        taken = ((actions[graph.origin] == graph.robot) & (graph.chance[robot_type] > 0)).tolist()
-        arrivals, counts = graph.arrival.tolist(), graph.edge_count.tolist()
-        for node in tracks:
-            first = int(graph.first_edge[node])
-            edges = (edge for edge in range(first, first + counts[node]) if taken[edge])
+    def moves(self, steps_left: int, states: Sequence[int], robot_type: int) -> Iterator[_Moves]:
+        graph = self._policy.graph
+        is_chosen = self._policy.actions(steps_left)[robot_type, graph.source] == graph.robot
+        is_possible = (is_chosen & (graph.outcome_probability[robot_type] > 0)).tolist()
+        targets, continues = graph.target.tolist(), graph.has_moves[graph.target].tolist()
+        for node in states:
             yield [
-                (edge - first, arrivals[edge] if counts[arrivals[edge]] else None) for edge in edges
+                (index, targets[edge] if continues[edge] else None)
+                for index, edge in enumerate(graph.edges_of(node))
+                if is_possible[edge]
             ]
 
 
-class _Step(NamedTuple):
-    """One step's moves, listed by where they begin.
+class _Layer(NamedTuple):
+    """The moves of one step, grouped by the state that they leave. The start is state 0.
 
-    `after` is a place among the next step's beginnings.
+    Attributes:
+        counts: The number of moves from each state.
+        move: Each move's index: in `GameView.moves` or, once joined, among the graph's edges.
+        target: Each move's state in the next layer, or `_GAME_OVER`.
     """
 
     counts: Indices
     move: Indices
-    after: Indices
+    target: Indices
 
 
-class Course:
-    """All that one robot can do, for each type, in games of these `lengths`.
+class UnrolledRobot:
+    """Everything that one robot can do, step by step, in games of the given `lengths`.
 
-    The start is first in every step.
+    Raises:
+        TooLarge: If that is too many moves.
     """
 
-    def __init__(self, robot: Robot, views: GameView, lengths: Sequence[int]) -> None:
-        self._lengths, self._prior = lengths, views.game.prior
-        self._steps = {
-            own: self._unrolled(robot, own) for own in np.flatnonzero(self._prior).tolist()
+    def __init__(self, robot: TrackingRobot, view: GameView, lengths: Sequence[int]) -> None:
+        self._lengths = lengths
+        self._prior = view.game.prior
+        possible_types = np.flatnonzero(self._prior).tolist()
+        self._layers = {
+            robot_type: self._unroll(robot, robot_type) for robot_type in possible_types
         }
 
-    def rewards(self, graph: MemoryGraph, chances: Mapping[bool, Floats]) -> Floats:
-        """By [length, draw], from people's chances by whether the move is last, and by [node, human
-        action, draw].
+    def rewards(self, graph: MemoryGraph, human_probabilities: Mapping[bool, Floats]) -> Floats:
+        """Return the expected reward as [length, model].
+
+        Args:
+            graph: What the people remember.
+            human_probabilities: By whether the move is the last, as [node, human action, model].
         """
-        total = np.zeros((len(self._lengths), chances[True].shape[-1]))
-        for own, steps in self._steps.items():
-            value, at_start = np.zeros((1, total.shape[1])), {}
-            for left, (counts, edges, after) in enumerate(reversed(self._joined(steps, graph)), 1):
-                gain = graph.reward[edges] + graph.final_reward[graph.arrival[edges]] * (
-                    after == _ENDED
-                )
-                chance = (
-                    chances[left == 1][graph.origin[edges], graph.human[edges]]
-                    * graph.chance[own, edges, None]
-                )
-                sums = np.add.reduceat(
-                    chance * (gain[:, None] + value[after]), np.cumsum(counts) - counts
-                )
-                value = np.vstack(
-                    [sums, np.zeros(total.shape[1])]
-                )  # The last row is that of _ENDED.
-                at_start[left] = value[0]
-            total += self._prior[own] * np.array([at_start[steps] for steps in self._lengths])
+        model_count = human_probabilities[True].shape[-1]
+        after_the_end = np.zeros((1, model_count))  # The last row, which `_GAME_OVER` indexes.
+        total = np.zeros((len(self._lengths), model_count))
+        for robot_type, layers in self._layers.items():
+            values, start_values = after_the_end, {}
+            for steps_left, layer in enumerate(reversed(self._join(layers, graph)), 1):
+                edges = layer.move
+                final_reward = graph.final_reward[graph.target[edges]]
+                reward = graph.reward[edges] + final_reward * (layer.target == _GAME_OVER)
+                human = human_probabilities[steps_left == 1][
+                    graph.source[edges], graph.human[edges]
+                ]
+                probability = human * graph.outcome_probability[robot_type, edges, None]
+                terms = probability * (reward[:, None] + values[layer.target])
+                values = np.vstack([np.add.reduceat(terms, _offsets(layer.counts)), after_the_end])
+                start_values[steps_left] = values[0]
+            by_length = np.array([start_values[steps] for steps in self._lengths])
+            total += self._prior[robot_type] * by_length
         return total
 
-    def _unrolled(self, robot: Robot, robot_type: int) -> list[_Step]:
-        tracks, steps, size = [robot.start], [], 0
-        for left in range(max(self._lengths), 0, -1):
-            following = {robot.start: 0} if left - 1 in self._lengths else {}
-            onward = list(robot.onward(left, tracks, robot_type))
-            moves = [move for ways in onward for move, _ in ways]
-            after = [
-                _ENDED
-                if track is None or left == 1
-                else following.setdefault(track, len(following))
-                for ways in onward
-                for _, track in ways
-            ]
-            _MOVES.check(size := size + len(moves))
-            steps.append(
-                _Step(
-                    np.array(list(map(len, onward)), int),
-                    np.array(moves, int),
-                    np.array(after, int),
-                )
+    def _unroll(self, robot: TrackingRobot, robot_type: int) -> list[_Layer]:
+        states, layers, move_count = [robot.start], [], 0
+        for steps_left in range(max(self._lengths), 0, -1):
+            # A shorter game starts in the layer that has its number of steps left.
+            next_states = {robot.start: 0} if steps_left - 1 in self._lengths else {}
+            counts, indices, targets = [], [], []
+            for moves in robot.moves(steps_left, states, robot_type):
+                counts.append(len(moves))
+                for index, next_state in moves:
+                    indices.append(index)
+                    if next_state is None or steps_left == 1:
+                        targets.append(_GAME_OVER)
+                    else:
+                        targets.append(next_states.setdefault(next_state, len(next_states)))
+            move_count += len(indices)
+            _MOVE_LIMIT.check(move_count)
+            layers.append(
+                _Layer(np.array(counts, int), np.array(indices, int), np.array(targets, int))
             )
-            tracks = list(following)
-        return steps
+            states = list(next_states)
+        return layers
 
-    def _joined(self, steps: Sequence[_Step], graph: MemoryGraph) -> list[_Step]:
-        """The same steps between pairs of a track and a node of people's, with the graph's edges as
-        the moves.
-        """
-        pairs, joined, size = np.zeros(1, int), [], 0
-        for left, step in zip(range(len(steps), 0, -1), steps, strict=True):
-            tracks, nodes = np.divmod(pairs, len(graph.nodes))
-            counts = step.counts[tracks]
-            _MOVES.check(size := size + int(counts.sum()))
-            shifts = (np.cumsum(step.counts) - step.counts)[tracks] - (np.cumsum(counts) - counts)
-            ways = np.arange(counts.sum()) + np.repeat(shifts, counts)
-            edges = np.repeat(graph.first_edge[nodes], counts) + step.move[ways]
-            goes_on, arrivals = (
-                step.after[ways] != _ENDED,
-                step.after[ways] * len(graph.nodes) + graph.arrival[edges],
-            )
-            pairs = np.union1d(arrivals[goes_on], np.zeros(int(left - 1 in self._lengths), int))
-            joined.append(
-                _Step(counts, edges, np.where(goes_on, np.searchsorted(pairs, arrivals), _ENDED))
-            )
+    def _join(self, layers: Sequence[_Layer], graph: MemoryGraph) -> list[_Layer]:
+        """Return the layers over pairs of a robot state and a node, each packed in one integer."""
+        node_count = len(graph.nodes)
+        pairs, joined, move_count = np.zeros(1, int), [], 0
+        for steps_left, layer in zip(range(len(layers), 0, -1), layers, strict=True):
+            robot_states, nodes = np.divmod(pairs, node_count)
+            counts = layer.counts[robot_states]
+            move_count += int(counts.sum())
+            _MOVE_LIMIT.check(move_count)
+
+            # Each pair has the moves of its robot state. `rows` finds them in the layer.
+            shifts = _offsets(layer.counts)[robot_states] - _offsets(counts)
+            rows = np.arange(counts.sum()) + np.repeat(shifts, counts)
+            edges = np.repeat(graph.first_edge[nodes], counts) + layer.move[rows]
+            continues = layer.target[rows] != _GAME_OVER
+            next_pairs = layer.target[rows] * node_count + graph.target[edges]
+
+            shorter_start = np.array([0] if steps_left - 1 in self._lengths else [], int)
+            pairs = np.union1d(next_pairs[continues], shorter_start)
+            targets = np.where(continues, np.searchsorted(pairs, next_pairs), _GAME_OVER)
+            joined.append(_Layer(counts, edges, targets))
         return joined
 
 
 def expected_rewards(
-    views: GameView, courses: Mapping[str, Course], draws: Sequence[People]
+    view: GameView, robots: Mapping[str, UnrolledRobot], models: Sequence[People]
 ) -> dict[str, Floats]:
-    """Each robot's expected reward, by [length, draw]. Draws that remember alike share a graph."""
-    alike = defaultdict(list)
-    for place, people in enumerate(draws):
-        alike[people.memory_key].append(place)
-    parts, order = defaultdict(list), []
-    for places in alike.values():
-        graph = MemoryGraph(views, draws[places[0]])
-        for begin in range(0, len(places), _DRAWS_AT_ONCE):
-            block = places[begin : begin + _DRAWS_AT_ONCE]
-            order += block
-            chances = {
-                is_last: np.dstack([graph.human_chances(draws[place], is_last) for place in block])
-                for is_last in (False, True)
-            }
-            for name, course in courses.items():
-                parts[name].append(course.rewards(graph, chances))
-    return {name: np.hstack(own)[:, np.argsort(order)] for name, own in parts.items()}
+    """Return each robot's expected reward as [length, model].
+
+    Models with the same memory key share one memory graph, and are evaluated in batches.
+    """
+    by_memory_key = defaultdict(list)
+    for index, people in enumerate(models):
+        by_memory_key[people.memory_key].append(index)
+    batches, order = defaultdict(list), []
+    for indices in by_memory_key.values():
+        graph = MemoryGraph(view, models[indices[0]])
+        for start in range(0, len(indices), _MODELS_PER_BATCH):
+            batch = indices[start : start + _MODELS_PER_BATCH]
+            order += batch
+            probabilities = {}
+            for is_last in (False, True):
+                tables = [graph.human_probabilities(models[index], is_last) for index in batch]
+                probabilities[is_last] = np.dstack(tables)
+            for name, robot in robots.items():
+                batches[name].append(robot.rewards(graph, probabilities))
+    return {name: np.hstack(rewards)[:, np.argsort(order)] for name, rewards in batches.items()}
+
+
+def _offsets(counts: Indices) -> Indices:
+    """Return where each of some consecutive groups begins, given their sizes."""
+    return np.cumsum(counts) - counts

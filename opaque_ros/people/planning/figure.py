@@ -1,4 +1,4 @@
-"""What each robot expects with some people, by the length of the game."""
+"""Plots each robot's expected reward with some people against the length of the game."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,14 +9,23 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from opaque_ros.people.estimate import Estimate
-from opaque_ros.people.planning.advice import first_to_reveal, unsettled_order
-from opaque_ros.people.planning.comparison import BEST, OPAQUE, TRANSPARENT, Outlook, robot_names
+from opaque_ros.people.planning.advice import describe_crossover, describe_unsettled_lengths
+from opaque_ros.people.planning.comparison import (
+    BEST,
+    OPAQUE,
+    TRANSPARENT,
+    RobotComparison,
+    robot_names,
+)
 from opaque_ros.people.population import Coverage
 from opaque_ros.solver.figures.style import COLOURS, legend_below, saved_figure, use_integer_ticks
 
-_STYLES = {OPAQUE: (COLOURS[1], "o-"), TRANSPARENT: (COLOURS[0], "s-"), BEST: ("black", "x:")}
-_TINT = 0.15
-_UNOBSERVED: Any = {
+_SIZE_IN_INCHES = (7.5, 4.8)
+_COLOURS = {OPAQUE: COLOURS[1], TRANSPARENT: COLOURS[0], BEST: "black"}
+_LINE_STYLES = {OPAQUE: "o-", TRANSPARENT: "s-", BEST: "x:"}
+_BAND_OPACITY = 0.15
+_EXTRAPOLATION_STYLE: dict[str, Any] = {
+    "label": "longer than any game observed",
     "facecolor": "none",
     "edgecolor": "0.85",
     "hatch": "////",
@@ -25,49 +34,47 @@ _UNOBSERVED: Any = {
 }
 
 
-def draw_outlooks(
-    outlooks: Sequence[Outlook], observed: Coverage | None, title: str, path: Path
+def draw_comparisons(
+    comparisons: Sequence[RobotComparison], observed: Coverage | None, title: str, path: Path
 ) -> None:
-    """Expected reward, above each robot's lead over the opaque one."""
-    steps, names = [each.steps for each in outlooks], robot_names(outlooks)
-    with saved_figure([path], title, 7.5, 4.8) as figure:
-        reward, lead = figure.subplots(2, sharex=True)
+    """Save two panels: the expected rewards, and each robot's lead over the opaque one."""
+    lengths = [comparison.steps for comparison in comparisons]
+    names = robot_names(comparisons)
+    with saved_figure([path], title, *_SIZE_IN_INCHES) as figure:
+        reward_axes, lead_axes = figure.subplots(2, sharex=True)
         handles: list[Artist] = []
-        for name in outlooks[0].rewards:
-            handles += _plot(
-                reward, steps, [each.rewards[name] for each in outlooks], name, names[name]
-            )
-            if (name, OPAQUE) in outlooks[0].leads:
-                _plot(
-                    lead, steps, [each.leads[name, OPAQUE] for each in outlooks], name, names[name]
-                )
-        lead.axhline(0, color=_STYLES[OPAQUE][0], linewidth=1)
-        if observed and observed.steps < steps[-1]:
-            for axes in (reward, lead):
-                hatched = axes.axvspan(
-                    observed.steps, steps[-1], label="longer than any game observed", **_UNOBSERVED
-                )
-            handles.append(hatched)
-        reward.set(title=_finding(outlooks), ylabel="Expected reward")
-        lead.set(ylabel=f"Lead over the\n{names[OPAQUE]} robot", xlabel="Steps in the game")
-        use_integer_ticks(lead)
+        for robot in comparisons[0].rewards:
+            rewards = [comparison.rewards[robot] for comparison in comparisons]
+            handles += _plot(reward_axes, lengths, rewards, robot, names[robot])
+            if (robot, OPAQUE) in comparisons[0].leads:
+                leads = [comparison.leads[robot, OPAQUE] for comparison in comparisons]
+                _plot(lead_axes, lengths, leads, robot, names[robot])
+        lead_axes.axhline(0, color=_COLOURS[OPAQUE], linewidth=1)
+        if observed and observed.steps < lengths[-1]:
+            reward_axes.axvspan(observed.steps, lengths[-1], **_EXTRAPOLATION_STYLE)
+            handles.append(lead_axes.axvspan(observed.steps, lengths[-1], **_EXTRAPOLATION_STYLE))
+        reward_axes.set(title=_subtitle(comparisons), ylabel="Expected reward")
+        lead_axes.set(ylabel=f"Lead over the\n{names[OPAQUE]} robot", xlabel="Steps in the game")
+        use_integer_ticks(lead_axes)
         figure.align_ylabels()
         legend_below(figure, handles)
 
 
-def _finding(outlooks: Sequence[Outlook]) -> str:
-    finding = first_to_reveal(outlooks)
-    if not outlooks[0].rewards[BEST].interval:
-        return finding
-    return f"{finding} Bands are 95% intervals.\n{unsettled_order(outlooks)}".strip()
+def _subtitle(comparisons: Sequence[RobotComparison]) -> str:
+    crossover = describe_crossover(comparisons)
+    if not comparisons[0].rewards[BEST].interval:
+        return crossover
+    unsettled = describe_unsettled_lengths(comparisons)
+    return f"{crossover} Bands are 95% intervals.\n{unsettled}".strip()
 
 
 def _plot(
-    axes: Axes, steps: Sequence[int], estimates: Sequence[Estimate], robot: str, name: str
+    axes: Axes, lengths: Sequence[int], estimates: Sequence[Estimate], robot: str, name: str
 ) -> Sequence[Artist]:
-    colour, style = _STYLES[robot]
-    if intervals := [each.interval for each in estimates if each.interval]:
-        axes.fill_between(steps, *np.transpose(intervals), color=colour, alpha=_TINT, linewidth=0)
-    return axes.plot(
-        steps, [each.value for each in estimates], style, color=colour, label=f"{name} robot"
-    )
+    colour = _COLOURS[robot]
+    intervals = [estimate.interval for estimate in estimates if estimate.interval]
+    if intervals:
+        low, high = np.transpose(intervals)
+        axes.fill_between(lengths, low, high, color=colour, alpha=_BAND_OPACITY, linewidth=0)
+    values = [estimate.value for estimate in estimates]
+    return axes.plot(lengths, values, _LINE_STYLES[robot], color=colour, label=f"{name} robot")

@@ -1,6 +1,4 @@
-"""Every state and memory that legal moves can lead people to, as arrays."""
-
-from collections.abc import Sequence
+"""Every pair of a game state and a person's memory that legal moves can reach, as arrays."""
 
 import numpy as np
 
@@ -9,7 +7,7 @@ from opaque_ros.people.model import Memory, People, checked_memory, move_probabi
 from opaque_ros.solver.core.arrays import Floats
 from opaque_ros.solver.limits import Limit
 
-_EDGES = Limit(
+_EDGE_LIMIT = Limit(
     500_000,
     "moves over all that people can remember",
     "reduce the steps or the states, or let the model remember less",
@@ -17,65 +15,76 @@ _EDGES = Limit(
 
 
 class MemoryGraph:
-    """A node is a state with a memory, and the start is node 0.
+    """A graph whose nodes are (state, memory) pairs, and whose edges are moves with an outcome.
 
-    An edge is a move with one of its outcomes.
-
-    A node's edges begin at its `first_edge`, and are in the order of `Views.moves`. It has none
-    where the game is over or always out of steps.
+    The start is node 0. A node's edges are consecutive, in the order of `GameView.moves`. A node
+    has none if the game is over there, or it is reached only after the last step.
 
     Attributes:
-        nodes: each one's place of a state, and memory.
-        moves: each edge as people see it.
-        chance: each type's chance of the edge's outcome, by [type, edge]; 0 where the type cannot
-        act so.
+        nodes: Each node's state index and memory.
+        first_edge, edge_count, has_moves, final_reward: One entry per node.
+        moves: Each edge as people see it.
+        source, target: The nodes that each edge joins.
+        human, robot: Each edge's actions, as indices in the game's lists of actions.
+        reward: Each edge's reward.
+        outcome_probability: The probability of the edge's outcome given its actions, as
+            [robot type, edge]. It is 0 where the type cannot take that action.
+
+    Raises:
+        TooLarge: If there are more than 500,000 edges.
     """
 
-    def __init__(self, views: GameView, people: People) -> None:
-        game, turns = views.game, views.game.turns
-        self.views = views
-        self.nodes: list[tuple[int, Memory]] = [
-            (views.start, checked_memory(people, people.first_memory(game)))
-        ]
+    def __init__(self, view: GameView, people: People) -> None:
+        game, turns = view.game, view.game.turns
+        self.view = view
+        start = view.start, checked_memory(people, people.first_memory(game))
+        self.nodes: list[tuple[int, Memory]] = [start]
         self.moves: list[ObservedMove] = []
-        numbers = {self.nodes[0]: 0}
-        counts: list[int] = []
-        arrivals, chances = [], []
+        node_indices = {start: 0}
+        edge_counts: list[int] = []
+        targets, probabilities = [], []
         for _ in range(game.steps):
-            for place, memory in self.nodes[len(counts) :]:
-                ways = views.moves(place) if turns.goes_on[place] else []
-                _EDGES.check(len(self.moves) + len(ways))
-                counts.append(len(ways))
-                for move, branch in ways:
+            frontier = self.nodes[len(edge_counts) :]
+            for state_index, memory in frontier:
+                moves = view.moves(state_index) if turns.goes_on[state_index] else []
+                _EDGE_LIMIT.check(len(self.moves) + len(moves))
+                edge_counts.append(len(moves))
+                for move, branch in moves:
                     node = branch.arrival, checked_memory(people, people.remember(memory, move))
-                    if node not in numbers:
-                        numbers[node] = len(self.nodes)
+                    if node not in node_indices:
+                        node_indices[node] = len(self.nodes)
                         self.nodes.append(node)
                     self.moves.append(move)
-                    arrivals.append(numbers[node])
-                    chances.append(branch.chances)
-        self._humans = {action: column for column, action in enumerate(game.human_actions)}
-        robots = {action: column for column, action in enumerate(game.robot_actions)}
-        self.edge_count = np.array(counts + [0] * (len(self.nodes) - len(counts)))
+                    targets.append(node_indices[node])
+                    probabilities.append(branch.chances)
+
+        unexpanded = len(self.nodes) - len(edge_counts)
+        self.edge_count = np.array(edge_counts + [0] * unexpanded)
+        self.has_moves = self.edge_count > 0
         self.first_edge = np.cumsum(self.edge_count) - self.edge_count
-        self.origin = np.repeat(np.arange(len(self.nodes)), self.edge_count)
-        self.arrival = np.array(arrivals)
-        self.human = np.array([self._humans[move.human] for move in self.moves])
-        self.robot = np.array([robots[move.robot] for move in self.moves])
+        state_indices = [state_index for state_index, _ in self.nodes]
+        self.final_reward = turns.final_reward[state_indices].astype(np.float64)
+
+        self._human_columns = {action: index for index, action in enumerate(game.human_actions)}
+        robot_columns = {action: index for index, action in enumerate(game.robot_actions)}
+        self.source = np.repeat(np.arange(len(self.nodes)), self.edge_count)
+        self.target = np.array(targets)
+        self.human = np.array([self._human_columns[move.human] for move in self.moves])
+        self.robot = np.array([robot_columns[move.robot] for move in self.moves])
         self.reward = np.array([move.reward for move in self.moves], np.float64)
-        self.chance = np.array(chances, np.float64).T
-        self.final_reward = turns.final_reward[[place for place, _ in self.nodes]].astype(
-            np.float64
-        )
+        self.outcome_probability = np.array(probabilities, np.float64).T
 
-    def human_chances(self, people: People, is_last: bool) -> Floats:
-        """By [node, human action], for people who remember as this graph's do."""
-        table = np.zeros((len(self.nodes), len(self._humans)))
-        for node in np.flatnonzero(self.edge_count).tolist():
-            place, memory = self.nodes[node]
-            choice = self.views.choice(place, is_last)
-            table[node, self._columns(choice.actions)] = move_probabilities(people, memory, choice)
+    def edges_of(self, node: int) -> range:
+        """Return the edges that leave a node."""
+        first = int(self.first_edge[node])
+        return range(first, first + int(self.edge_count[node]))
+
+    def human_probabilities(self, people: People, is_last: bool) -> Floats:
+        """Return probabilities as [node, human action], for people with the graph's memory key."""
+        table = np.zeros((len(self.nodes), len(self._human_columns)))
+        for node in np.flatnonzero(self.has_moves).tolist():
+            state_index, memory = self.nodes[node]
+            choice = self.view.choice(state_index, is_last)
+            columns = [self._human_columns[action] for action in choice.actions]
+            table[node, columns] = move_probabilities(people, memory, choice)
         return table
-
-    def _columns(self, actions: Sequence[str]) -> list[int]:
-        return [self._humans[action] for action in actions]

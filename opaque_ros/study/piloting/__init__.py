@@ -1,1 +1,11 @@
-"""From a pilot to the next study: reading its moves, reporting the fit, and simulating power."""
+"""From a pilot study to the next one: fit models of people to its moves, and simulate power.
+
+`fit` is the entry point. It reads the data through `pilot_reader`, which takes `records` from
+`store_reader` or `table_reader`, and `fit_report` renders its result. `power` simulates whole
+studies with `game_sampler`, and `power_figure` plots them.
+"""
+
+from opaque_ros.people.fitting.result import FitResult
+from opaque_ros.study.piloting.fit import fit_people
+
+__all__ = ["FitResult", "fit_people"]

@@ -1,6 +1,4 @@
-"""The fit's report: the models' ranking, predicted against observed play, and what the data cannot
-tell.
-"""
+"""The HTML report of a fit: the models' ranking, predicted against observed play, and limits."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,8 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from opaque_ros.people.fitting import result as findings
-from opaque_ros.people.fitting.model_selection import Comparison, Fit
+from opaque_ros.people.fitting.result import FitResult, ModelFit, MoveFrequencies, flat_parameters
 from opaque_ros.people.fitting.variation import RESAMPLES
 from opaque_ros.study.analysis.report.figures import figure_style, to_picture
 from opaque_ros.study.analysis.report.html import report_html
@@ -24,134 +21,134 @@ from opaque_ros.study.analysis.report.parts import (
 )
 from opaque_ros.study.analysis.report.plots import COLOURS
 
-_MOST_PANELS, _PANELS_IN_A_ROW = 9, 3
-_UPRIGHT_LETTERS = 30
-_OBSERVED, _INK = "#C9D3E3", "#1b2230"
-_MARKERS = "oDx"
+_MAX_PANELS = 9
+_PANELS_PER_ROW = 3
+_MAX_UPRIGHT_LETTERS = 30
+"""Tick labels are slanted if a panel would need more letters than this side by side."""
+_LEGEND_HEIGHT_IN_INCHES = 0.4
+_BAR_WIDTH = 0.75
+_MARKER_SPACING = 0.22
+"""Between the predictions drawn over one bar, as a fraction of the distance between bars."""
+
+_BEST_COLOUR, _OTHER_COLOUR = COLOURS[1], COLOURS[0]
+_KNOWING_COLOUR = "#7A7A7A"
+_OBSERVED_COLOUR = "#C9D3E3"
+_OUTLINE_COLOUR = "#1b2230"
+_PREDICTION_STYLES = (("o", _BEST_COLOUR), ("D", _OTHER_COLOUR), ("x", "#555555"))
+"""The marker and colour of the best model, the runner-up, and the one that knows the policy."""
 
 
-def fit_report(comparison: Comparison, title: str) -> str:
-    """One self-contained page."""
-    simulated = comparison.evidence.pilot.simulated
-    warnings = ["SIMULATED participants: this shows nothing about people."] * simulated
-    warnings += [f"{text[0].upper()}{text[1:]}." for text in comparison.warnings]
+def fit_report(result: FitResult, title: str) -> str:
+    """Return the report as one self-contained page."""
+    simulated = result.population.simulated
+    warnings = [f"{warning[0].upper()}{warning[1:]}." for warning in result.warnings]
+    if simulated:
+        warnings.insert(0, "SIMULATED participants: this shows nothing about people.")
     with figure_style():
-        parts = [*(Paragraph(text, warning=True) for text in warnings), *_parts(comparison)]
+        parts = [*(Paragraph(warning, warning=True) for warning in warnings), *_parts(result)]
     return report_html(title, parts, simulated)
 
 
-def _parts(comparison: Comparison) -> Iterator[Part]:
-    best, plays = comparison.best, findings.plays(comparison)
-    yield Paragraph(f"{findings.extent(comparison)}. {' '.join(findings.ranking(comparison))}")
+def _parts(result: FitResult) -> Iterator[Part]:
+    yield Paragraph(f"{result.describe_data()}. {result.describe_ranking()}")
     yield Heading("Models")
-    yield _ranking_picture(comparison)
-    yield _ranking_table(comparison.fits)
+    yield _ranking_picture(result)
+    yield _ranking_table(result.models)
+
+    frequencies = result.move_frequencies()
     yield Heading("Predicted against observed play")
-    yield _play_picture(comparison, plays[:_MOST_PANELS])
-    yield _play_table(comparison, plays)
-    if parameters := findings.best_parameters(comparison):
-        yield Heading(f"The parameters of {best.people.name}")
-        rows = [(name, NumberCell(each.value, f"{each:.3f}")) for name, each in parameters.items()]
-        caption, heading = "Fitted to everyone.", "Estimate"
-        if comparison.population.resamples:
-            caption += f" The 95% intervals are from {RESAMPLES} resamples of the participants."
-            heading += " [95% interval]"
-        yield Table("parameters", caption, ("Parameter", heading), rows)
+    yield _play_picture(result, frequencies[:_MAX_PANELS])
+    yield _play_table(result, frequencies)
+
+    if result.parameters:
+        yield Heading(f"The parameters of {result.people.name}")
+        yield _parameter_table(result)
+
     yield Heading("What the data cannot tell")
-    yield from map(Paragraph, findings.cannot_tell(comparison))
+    yield from map(Paragraph, result.describe_limits())
     yield Paragraph(
-        "The best of these models may still be far from how people think, and other robots may be "
-        "met otherwise."
+        "Even the best of these models may be far from how people think, "
+        "and people may respond differently to other robots."
     )
 
 
-def _label(fit: Fit) -> str:
-    return fit.people.name + " (knows the policy)" * fit.knows_policy
-
-
-def _ranking_picture(comparison: Comparison) -> Picture:
-    fits = comparison.fits
-    figure = Figure(figsize=(7, 0.9 + 0.32 * len(fits)), layout="constrained")
+def _ranking_picture(result: FitResult) -> Picture:
+    models = result.models
+    figure = Figure(figsize=(7, 0.9 + 0.32 * len(models)), layout="constrained")
     axes: Any = figure.subplots()
-    for place, fit in enumerate(fits):
-        colour = (
-            COLOURS[1] if fit is comparison.best else "#7A7A7A" if fit.knows_policy else COLOURS[0]
-        )
-        if fit.log_loss.interval:
-            axes.plot(fit.log_loss.interval, [place, place], color=colour, linewidth=2)
-        axes.plot(fit.log_loss.value, place, "o", color=colour, markeredgecolor=_INK)
-    axes.set_yticks(range(len(fits)), map(_label, fits))
-    axes.set(xlabel="Held-out log loss (nats a move)", xlim=(0, None), ylim=(len(fits) - 0.5, -0.5))
-    interval = ", with its 95% interval" if comparison.best.log_loss.interval else ""
+    for row, model in enumerate(models):
+        colour = _ranking_colour(model, result.best)
+        if model.log_loss.interval:
+            axes.plot(model.log_loss.interval, [row, row], color=colour, linewidth=2)
+        axes.plot(model.log_loss.value, row, "o", color=colour, markeredgecolor=_OUTLINE_COLOUR)
+    axes.set_yticks(range(len(models)), [model.label for model in models])
+    axes.set(xlabel="Held-out log loss (nats a move)", xlim=(0, None))
+    axes.set_ylim(len(models) - 0.5, -0.5)
+    interval = ", with its 95% interval" if result.best.log_loss.interval else ""
     return to_picture(figure, "models", f"Each model's log loss{interval}. Lower is better.")
 
 
-def _ranking_table(fits: Sequence[Fit]) -> Table:
-    has_probes = any(fit.probe_error is not None for fit in fits)
-    rows: list[list[str | NumberCell]] = []
-    for fit in fits:
-        shown = [
-            f"{name} {'not identified' if name in fit.unidentified else f'{value:.3g}'}"
-            for name, value in findings.flat_parameters(fit.people).items()
-        ]
-        losses = [NumberCell(each.value, f"{each:.3f}") for each in (fit.log_loss, fit.behind)]
-        error = NumberCell(
-            fit.probe_error, "no belief" if fit.probe_error is None else f"{fit.probe_error:.3f}"
-        )
-        rows.append([_label(fit), *losses, *[error] * has_probes, ", ".join(shown)])
-    header = "Model", "Log loss", "Behind the best", *["Probe error"] * has_probes, "Parameters"
+def _ranking_colour(model: ModelFit, best: ModelFit) -> str:
+    if model is best:
+        return _BEST_COLOUR
+    return _KNOWING_COLOUR if model.knows_policy else _OTHER_COLOUR
+
+
+def _ranking_table(models: Sequence[ModelFit]) -> Table:
+    has_probes = any(model.probe_error is not None for model in models)
+    header = ["Model", "Log loss", "Behind the best"]
     caption = "Log losses are in nats a move, on held-out participants."
-    if fits[0].log_loss.interval:
+    if models[0].log_loss.interval:
         caption += (
-            " Intervals are 95%, from resampling participants. The second is of the difference in "
-            "each resample."
+            " Intervals are 95%, from resampling participants."
+            " The second is of the difference in each resample."
         )
-    caption += (
-        " A probe's error is the root mean square distance of its shares from the model's belief."
-        * has_probes
+    if has_probes:
+        header.append("Probe error")
+        caption += (
+            " A probe's error is the root mean square distance of its shares"
+            " from the model's belief."
+        )
+    rows = []
+    for model in models:
+        row: list[str | NumberCell] = [model.label]
+        row += [
+            NumberCell(loss.value, f"{loss:.3f}") for loss in (model.log_loss, model.behind_best)
+        ]
+        if has_probes:
+            error = model.probe_error
+            row.append(NumberCell(error, "no belief" if error is None else f"{error:.3f}"))
+        rows.append([*row, _describe_parameters(model)])
+    return Table("models", caption, (*header, "Parameters"), rows)
+
+
+def _describe_parameters(model: ModelFit) -> str:
+    return ", ".join(
+        f"{name} not identified" if name in model.unidentified else f"{name} {value:.3g}"
+        for name, value in flat_parameters(model.people).items()
     )
-    return Table("models", caption, header, rows)
 
 
-def _play_picture(comparison: Comparison, plays: Sequence[findings.Play]) -> Picture:
-    actions = comparison.evidence.pilot.game.human_actions
-    others = [fit for fit in comparison.fits if fit is not comparison.best]
-    shown = [comparison.best, next(fit for fit in others if not fit.knows_policy)]
-    shown += [fit for fit in others if fit.knows_policy]
-    columns = min(len(plays), _PANELS_IN_A_ROW)
-    rows, places = math.ceil(len(plays) / columns), np.arange(len(actions))
+def _play_picture(result: FitResult, groups: Sequence[MoveFrequencies]) -> Picture:
+    others = [model for model in result.models if model is not result.best]
+    runner_up = next(model for model in others if not model.knows_policy)
+    models = [result.best, runner_up, *(model for model in others if model.knows_policy)]
+
+    columns = min(len(groups), _PANELS_PER_ROW)
+    rows = math.ceil(len(groups) / columns)
     figure = Figure(figsize=(max(3 * columns, 7), 0.5 + 2.2 * rows), layout="constrained")
-    slant: Any = (
-        {"rotation": 35, "ha": "right"}
-        if len(actions) * max(map(len, actions)) > _UPRIGHT_LETTERS
-        else {}
-    )
-    for number, play in enumerate(plays):
-        axes = figure.add_subplot(rows, columns, number + 1)
-        handles: list[Any] = [axes.bar(places, play.observed, 0.75, color=_OBSERVED)]
-        for order, fit in enumerate(shown):
-            style: Any = {
-                "color": (COLOURS[1], COLOURS[0], "#555555")[order],
-                "markersize": 6,
-                "clip_on": False,
-            }
-            handles += axes.plot(
-                places + 0.22 * (order - 1),
-                play.predicted[fit.people.name],
-                _MARKERS[order],
-                **style,
-            )
-        axes.set_xticks(places, actions, **slant)
-        axes.set(title=f"{play.name} (n = {play.moves:,})", ylim=(0, 1))
-        axes.set_ylabel("Share of moves" * (number % columns == 0))
-    space: Any = figure.get_layout_engine()
-    space.set(rect=(0, 0.4 / figure.get_figheight(), 1, 1 - 0.4 / figure.get_figheight()))
-    figure.legend(
-        handles,
-        ["observed", *(f" {_label(fit)}" for fit in shown)],
-        loc="lower center",
-        ncol=len(handles),
-    )
+    for index, group in enumerate(groups):
+        axes = figure.add_subplot(rows, columns, index + 1)
+        handles = _draw_play_panel(axes, group, models, result.data.pilot.game.human_actions)
+        if index % columns == 0:
+            axes.set_ylabel("Share of moves")
+
+    legend_height = _LEGEND_HEIGHT_IN_INCHES / figure.get_figheight()
+    layout: Any = figure.get_layout_engine()
+    layout.set(rect=(0, legend_height, 1, 1 - legend_height))
+    # Matplotlib hides a label that begins with an underscore, as a model's name may.
+    labels = ["observed", *(f" {model.label}" for model in models)]
+    figure.legend(handles, labels, loc="lower center", ncol=len(handles))
     caption = (
         "What people chose, by the robot's last move and whether they had matched it. "
         "Each prediction comes from a fit that left that participant out."
@@ -159,19 +156,42 @@ def _play_picture(comparison: Comparison, plays: Sequence[findings.Play]) -> Pic
     return to_picture(figure, "play", caption)
 
 
-def _play_table(comparison: Comparison, plays: Sequence[findings.Play]) -> Table:
-    best, actions = comparison.best.people.name, comparison.evidence.pilot.game.human_actions
+def _draw_play_panel(
+    axes: Any, group: MoveFrequencies, models: Sequence[ModelFit], actions: Sequence[str]
+) -> list[Any]:
+    """Draw observed shares as bars and predictions as markers, and return the legend's handles."""
+    positions = np.arange(len(actions))
+    handles = [axes.bar(positions, group.observed, _BAR_WIDTH, color=_OBSERVED_COLOUR)]
+    for index, model in enumerate(models):
+        marker, colour = _PREDICTION_STYLES[index]
+        shifted = positions + _MARKER_SPACING * (index - 1)
+        predicted = group.predicted[model.people.name]
+        handles += axes.plot(shifted, predicted, marker, color=colour, markersize=6, clip_on=False)
+    is_crowded = len(actions) * max(map(len, actions)) > _MAX_UPRIGHT_LETTERS
+    label_style = {"rotation": 35, "ha": "right"} if is_crowded else {}
+    axes.set_xticks(positions, actions, **label_style)
+    axes.set(title=f"{group.label} (n = {group.count:,})", ylim=(0, 1))
+    return handles
+
+
+def _play_table(result: FitResult, groups: Sequence[MoveFrequencies]) -> Table:
+    best = result.people.name
     rows: list[list[str | NumberCell]] = []
-    for play in plays:
-        pairs = zip(play.observed.tolist(), play.predicted[best].tolist(), strict=True)
-        shares = [
-            NumberCell(observed, f"{observed:.0%} ({predicted:.0%})")
-            for observed, predicted in pairs
-        ]
-        rows.append([play.name, NumberCell(play.moves, f"{play.moves:,}"), *shares])
-    return Table(
-        "play",
-        f"Observed shares, and in brackets those that {best} predicts.",
-        ("Situation", "n", *actions),
-        rows,
-    )
+    for group in groups:
+        pairs = zip(group.observed.tolist(), group.predicted[best].tolist(), strict=True)
+        shares = [NumberCell(seen, f"{seen:.0%} ({predicted:.0%})") for seen, predicted in pairs]
+        rows.append([group.label, NumberCell(group.count, f"{group.count:,}"), *shares])
+    caption = f"Observed shares, and in brackets those that {best} predicts."
+    return Table("play", caption, ("Situation", "n", *result.data.pilot.game.human_actions), rows)
+
+
+def _parameter_table(result: FitResult) -> Table:
+    caption, heading = "Fitted to everyone.", "Estimate"
+    if result.population.resamples:
+        caption += f" The 95% intervals are from {RESAMPLES} resamples of the participants."
+        heading += " [95% interval]"
+    rows = [
+        (name, NumberCell(estimate.value, f"{estimate:.3f}"))
+        for name, estimate in result.parameters.items()
+    ]
+    return Table("parameters", caption, ("Parameter", heading), rows)

@@ -1,81 +1,90 @@
-"""Plays a study's games with fitted people, quickly: each situation's moves are worked out once,
-then only drawn.
+"""Samples the reward of a game quickly, as a power analysis needs millions of them.
+
+The moves from each situation are listed once, on the first visit. After that, a move takes one
+random number and a binary search.
 """
 
 import bisect
+import dataclasses
 import itertools
 import random
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
-from opaque_ros.people import People
-from opaque_ros.people.game_view import GameView, RecordedMove
-from opaque_ros.people.model import Memory, match_moves_to_game, move_probabilities
+from opaque_ros.people.game_view import RecordedMove
+from opaque_ros.people.model import Memory, People
+from opaque_ros.people.simulation import SimulatedPerson
 from opaque_ros.solver import Situation
 from opaque_ros.trial.game_in_play import GameInPlay
 
 
 @dataclass(slots=True)
-class _Fork:
-    """A situation and a memory, with each move's gain and the fork after it, by their cumulative
-    chances.
+class _Node:
+    """A point in the game, for the robot and for the person.
+
+    Attributes:
+        moves: Each move's reward and next node, which is None if the game ends.
+        cumulative: The cumulative probability after each move but the last.
     """
 
     situation: Situation
-    memory: Memory
-    bounds: list[float] = field(default_factory=list)
-    ways: list[tuple[float, "_Fork | None"]] = field(default_factory=list)
+    person: SimulatedPerson
+    moves: list[tuple[float, "_Node | None"]] = field(default_factory=list)
+    cumulative: list[float] = field(default_factory=list)
 
 
-class Pairing:
-    """One person with the robot of one condition.
+class GameSampler:
+    """Plays one simulated person with the robot of one experimental condition.
 
-    A robot that acts at random does so afresh in each game.
+    A robot that acts at random draws its actions anew in each game.
     """
 
-    def __init__(self, begun: GameInPlay, views: GameView, people: People) -> None:
-        self._begun, self._views, self._people = (
-            begun,
-            views,
-            match_moves_to_game(people, views.game),
-        )
-        self._forks: dict[tuple[Situation, Memory], _Fork] = {}
-        self._start = _Fork(begun.situation, self._people.first_memory(views.game))
+    def __init__(self, start: GameInPlay, people: People) -> None:
+        self._start = start
+        self._root = _Node(start.situation, SimulatedPerson.begin(people, start.table))
+        self._nodes: dict[tuple[Situation, Memory], _Node] = {}
 
-    def reward(self, dice: random.Random) -> float:
-        """That of one game."""
-        fork: _Fork | None = self._start
+    def draw_reward(self, rng: random.Random) -> float:
+        """Play one game, and return its total reward."""
+        node: _Node | None = self._root
         total = 0.0
-        while fork:
-            if not fork.ways:
-                chances, ways = zip(*self._moves(fork), strict=True)
-                fork.bounds, fork.ways = list(itertools.accumulate(chances[:-1])), list(ways)
-            gain, fork = fork.ways[bisect.bisect(fork.bounds, dice.random())]
-            total += gain
+        while node:
+            if not node.moves:
+                self._expand(node)
+            reward, node = node.moves[bisect.bisect(node.cumulative, rng.random())]
+            total += reward
         return total
 
-    def _moves(self, fork: _Fork) -> Iterator[tuple[float, tuple[float, _Fork | None]]]:
-        situation, table, robot_type = fork.situation, self._begun.table, self._begun.robot_type
-        game, place = table.game, table.game.turns.index[situation.state]
-        choice = self._views.choice(place, situation.step + 1 == game.steps)
-        humans = zip(
-            choice.actions, move_probabilities(self._people, fork.memory, choice), strict=True
-        )
-        if self._begun.robot_seed:
-            robots = table.robot_can(situation, robot_type)
-        else:
-            robots = (replace(self._begun, trail=(situation,)).proposed,)
-        for (human, chance), robot in itertools.product(humans, robots):
-            for outcome in table.outcomes(situation, human, robot, robot_type) if chance else ():
-                arrival, share = (
-                    table.after(situation, human, robot, outcome),
-                    chance * outcome.chance / len(robots),
-                )
-                if table.is_over(arrival):
-                    yield share, (outcome.reward + game.final_reward(arrival.state), None)
-                    continue
-                seen, _ = self._views.find_move(
-                    place, RecordedMove(human, robot, (outcome.state, outcome.reward))
-                )
-                key = arrival, self._people.remember(fork.memory, seen)
-                yield share, (outcome.reward, self._forks.setdefault(key, _Fork(*key)))
+    def _expand(self, node: _Node) -> None:
+        probabilities = []
+        for probability, reward, next_node in self._list_moves(node):
+            probabilities.append(probability)
+            node.moves.append((reward, next_node))
+        node.cumulative = list(itertools.accumulate(probabilities[:-1]))
+
+    def _list_moves(self, node: _Node) -> Iterator[tuple[float, float, _Node | None]]:
+        table, situation = self._start.table, node.situation
+        robot_actions = self._robot_actions(situation)
+        for human, human_probability in node.person.probabilities().items():
+            if not human_probability:
+                continue
+            for robot in robot_actions:
+                for outcome in table.outcomes(situation, human, robot, self._start.robot_type):
+                    probability = human_probability * outcome.chance / len(robot_actions)
+                    next_situation = table.after(situation, human, robot, outcome)
+                    if table.is_over(next_situation):
+                        final_reward = table.game.final_reward(next_situation.state)
+                        yield probability, outcome.reward + final_reward, None
+                    else:
+                        move = RecordedMove(human, robot, (next_situation.state, outcome.reward))
+                        next_node = self._node(next_situation, node.person.after(move))
+                        yield probability, outcome.reward, next_node
+
+    def _robot_actions(self, situation: Situation) -> Sequence[str]:
+        """Return the robot's equally likely actions: one, unless it acts at random."""
+        if self._start.robot_seed:
+            return self._start.table.robot_can(situation, self._start.robot_type)
+        return [dataclasses.replace(self._start, trail=(situation,)).proposed]
+
+    def _node(self, situation: Situation, person: SimulatedPerson) -> _Node:
+        return self._nodes.setdefault((situation, person.memory), _Node(situation, person))

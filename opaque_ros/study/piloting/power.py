@@ -1,19 +1,15 @@
-"""Power by simulation: whole studies of a protocol's own schedule, each put to the test that its
-report makes.
-"""
+"""Power by simulation: runs a protocol's schedule many times, and applies the report's ANOVA."""
 
 import functools
-import itertools
 import math
 import random
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from opaque_ros.errors import InputError
-from opaque_ros.people.game_view import GameView
 from opaque_ros.people.population import Population
 from opaque_ros.study.analysis.data.reward_scale import reward_scale
 from opaque_ros.study.analysis.stats.anova import FloatArray, NotEstimable, anova
@@ -21,21 +17,22 @@ from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.schedule import count_groups, group_of, seats_to_balance
 from opaque_ros.study.design.steps import Play
-from opaque_ros.study.piloting.game_sampler import Pairing
+from opaque_ros.study.piloting.game_sampler import GameSampler
 
-MOST_GAMES = 50_000_000
-_POINTS = 10
-_FEWEST_IN_A_GROUP = 2
+MAX_GAMES = 50_000_000
+_CURVE_POINTS = 10
+_MIN_GROUP_SIZE = 2
 
 
 @dataclass(frozen=True)
 class PowerCurve:
-    """How often each effect on reward is found, in `studies` simulated ones.
+    """How often each effect on reward is significant, by sample size.
 
     Attributes:
-        sizes: the numbers of complete participants.
-        power: by effect, at each size.
-        means: by factor, the mean reward in points at each level.
+        studies: The number of simulated studies.
+        sizes: The sample sizes, in participants who complete the study.
+        power: For each effect, the fraction of significant studies at each size.
+        means: For each factor, the mean reward in points at each level.
     """
 
     studies: int
@@ -43,24 +40,27 @@ class PowerCurve:
     power: Mapping[str, tuple[float, ...]]
     means: Mapping[str, Mapping[str, float]]
 
-    def needed(self, effect: str, power: float) -> int | None:
-        """The least of `sizes` from which the curve stays at this power or above."""
-        enough = itertools.takewhile(
-            lambda pair: pair[1] >= power,
-            zip(self.sizes[::-1], self.power[effect][::-1], strict=True),
-        )
-        return min((size for size, _ in enough), default=None)
+    def participants_needed(self, effect: str, power: float) -> int | None:
+        """Return the smallest size from which the curve stays at or above `power`, if any."""
+        needed = None
+        for size, achieved in zip(reversed(self.sizes), reversed(self.power[effect]), strict=True):
+            if achieved < power:
+                break
+            needed = size
+        return needed
 
 
-class Studies:
-    """Simulates one protocol, with up to `participants` in a study.
+class StudySimulator:
+    """Simulates studies of one protocol, with participants drawn from a population's individuals.
 
-    If `scaled`, the measure is the reward from 0, the lowest that each game allows, to 1, the
-    highest.
+    Args:
+        participants: The largest sample size.
+        scaled: Whether to test the reward scaled from 0, the lowest that each game allows, to 1,
+            the highest, instead of the reward in points.
 
     Raises:
-        InputError: for a protocol with no games or no factor, or too few participants for its
-        groups.
+        InputError: If the protocol has no games or no factor, or the design has no test with so
+            few participants.
     """
 
     def __init__(
@@ -73,31 +73,31 @@ class Studies:
             )
         if not design.factors:
             raise InputError("this protocol varies no factor, so there is no effect to find")
-        self._plan, self._individuals = plan, population.individuals or (population.people,)
-        self._sizes = _sizes(participants, count_groups(design), seats_to_balance(design))
-        self._between = {
-            name: [group_of(design, seat)[name] for seat in range(participants)]
-            for name in design.between
+        self._plan = plan
+        self._individuals = population.individuals or (population.people,)
+        self._sizes = _sample_sizes(participants, count_groups(design), seats_to_balance(design))
+        self._between_levels = {
+            factor: [group_of(design, seat)[factor] for seat in range(participants)]
+            for factor in design.between
         }
-        self._shape = participants, *(len(design.factors[name].levels) for name in design.within)
-        self._views = {
-            table: GameView(table.game) for own in plan.tables.values() for table in own.values()
-        }
-        self._pairings = functools.cache(self._pairings_of)
+        self._samplers_of = functools.cache(self._make_samplers)
 
-        seats = [
-            [step for step in agenda(plan, seat) if isinstance(step, Play) and step.number]
-            for seat in range(participants)
-        ]
-        self._plays = [play for own in seats for play in own]
+        plays_by_seat = [_scored_plays(plan, seat) for seat in range(participants)]
+        self._plays = [play for plays in plays_by_seat for play in plays]
         self._conditions = {_condition(play): play for play in self._plays}
-        numbers = {condition: number for number, condition in enumerate(self._conditions)}
-        self._schedule = [[numbers[_condition(play)] for play in own] for own in seats]
-        self._cells = np.array(
-            [self._cell(seat, play) for seat, own in enumerate(seats) for play in own]
+        indices = {condition: index for index, condition in enumerate(self._conditions)}
+        self._conditions_by_seat = [
+            [indices[_condition(play)] for play in plays] for plays in plays_by_seat
+        ]
+
+        # The ANOVA takes a mean for each cell: a participant at a combination of within levels.
+        level_counts = [len(design.factors[factor].levels) for factor in design.within]
+        self._cell_shape = (participants, *level_counts)
+        self._play_cells = np.array(
+            [self._cell(seat, play) for seat, plays in enumerate(plays_by_seat) for play in plays]
         )
-        self._counts = np.bincount(self._cells, minlength=math.prod(self._shape))
-        if not self._counts.all():
+        self._cell_sizes = np.bincount(self._play_cells, minlength=math.prod(self._cell_shape))
+        if not self._cell_sizes.all():
             raise InputError(
                 "not every participant meets every condition of this design, so it has no test"
             )
@@ -108,86 +108,85 @@ class Studies:
         self._lowest, self._span = np.array([scales[play.variant] for play in self._plays]).T
 
     @property
-    def games(self) -> int:
-        """In one study."""
+    def games_per_study(self) -> int:
         return len(self._plays)
 
     def power(self, seeds: Iterable[object], alpha: float) -> PowerCurve:
-        """One study for each seed. A smaller study is the first participants of a larger one."""
-        found: dict[str, Counter[int]] = {}
-        totals, studies = np.zeros(self.games), 0
+        """Simulate a study for each seed. A smaller study is a larger one's first participants."""
+        significant: dict[str, Counter[int]] = defaultdict(Counter)
+        reward_totals = np.zeros(self.games_per_study)
+        studies = 0
         for seed in seeds:
-            rewards = self._rewards(random.Random(str(seed)))
-            totals, studies = totals + rewards, studies + 1
-            sums = np.bincount(self._cells, (rewards - self._lowest) / self._span)
-            cells = (sums / self._counts).reshape(self._shape)
+            rewards = self._draw_rewards(random.Random(str(seed)))
+            reward_totals += rewards
+            studies += 1
+            sums = np.bincount(self._play_cells, (rewards - self._lowest) / self._span)
+            cell_means = (sums / self._cell_sizes).reshape(self._cell_shape)
             for size in self._sizes:
-                for effect, p in self._tested(cells[:size]).items():
-                    found.setdefault(effect, Counter())[size] += p is not None and p < alpha
+                for effect, p in self._p_values(cell_means[:size]).items():
+                    significant[effect][size] += p is not None and p < alpha
         power = {
             effect: tuple(counts[size] / studies for size in self._sizes)
-            for effect, counts in found.items()
+            for effect, counts in significant.items()
         }
-        return PowerCurve(studies, self._sizes, power, self._means(totals / studies))
+        return PowerCurve(studies, self._sizes, power, self._level_means(reward_totals / studies))
 
-    def _rewards(self, dice: random.Random) -> FloatArray:
+    def _draw_rewards(self, rng: random.Random) -> FloatArray:
+        """Return the reward of every game in one study."""
         rewards = []
-        for conditions in self._schedule:
-            pairings = self._pairings(dice.randrange(len(self._individuals)))
-            rewards += [pairings[condition].reward(dice) for condition in conditions]
+        for conditions in self._conditions_by_seat:
+            samplers = self._samplers_of(rng.randrange(len(self._individuals)))
+            rewards += [samplers[condition].draw_reward(rng) for condition in conditions]
         return np.array(rewards)
 
-    def _pairings_of(self, individual: int) -> list[Pairing]:
-        begun = map(self._plan.begin, self._conditions.values())
-        return [
-            Pairing(game, self._views[game.table], self._individuals[individual]) for game in begun
-        ]
+    def _make_samplers(self, individual: int) -> list[GameSampler]:
+        people = self._individuals[individual]
+        return [GameSampler(self._plan.begin(play), people) for play in self._conditions.values()]
 
-    def _tested(self, cells: FloatArray) -> dict[str, float | None]:
-        between = {name: levels[: len(cells)] for name, levels in self._between.items()}
+    def _p_values(self, cell_means: FloatArray) -> dict[str, float | None]:
+        size = len(cell_means)
+        between = {factor: levels[:size] for factor, levels in self._between_levels.items()}
         try:
-            return {
-                name: effect.p_corrected
-                for name, effect in anova(cells, self._plan.design.within, between).items()
-            }
+            effects = anova(cell_means, self._plan.design.within, between)
         except NotEstimable:
             return {}
+        return {name: effect.p_corrected for name, effect in effects.items()}
 
     def _cell(self, seat: int, play: Play) -> int:
         design, levels = self._plan.design, dict(play.levels)
-        places = (design.factors[name].levels.index(levels[name]) for name in design.within)
-        return int(np.ravel_multi_index((seat, *places), self._shape))
+        indices = [design.factors[factor].levels.index(levels[factor]) for factor in design.within]
+        return int(np.ravel_multi_index((seat, *indices), self._cell_shape))
 
-    def _means(self, rewards: Sequence[float] | FloatArray) -> dict[str, dict[str, float]]:
-        by_level: dict[str, dict[str, list[float]]] = {
-            name: {level: [] for level in factor.levels}
+    def _level_means(self, mean_rewards: FloatArray) -> dict[str, dict[str, float]]:
+        rewards_at = defaultdict(list)
+        for play, reward in zip(self._plays, mean_rewards, strict=True):
+            for name, level in play.levels:
+                rewards_at[name, level].append(reward)
+        return {
+            name: {level: float(np.mean(rewards_at[name, level])) for level in factor.levels}
             for name, factor in self._plan.design.factors.items()
         }
-        for play, reward in zip(self._plays, rewards, strict=True):
-            for name, level in play.levels:
-                if name in by_level:
-                    by_level[name][level].append(reward)
-        return {
-            name: {level: float(np.mean(own)) for level, own in met.items()}
-            for name, met in by_level.items()
-        }
+
+
+def _scored_plays(plan: Plan, seat: int) -> list[Play]:
+    """Return a participant's games, without the practice games, which have no number."""
+    return [step for step in agenda(plan, seat) if isinstance(step, Play) and step.number]
 
 
 def _condition(play: Play) -> tuple[object, ...]:
-    """All that a game's moves depend on."""
+    """Return everything that a game's moves depend on."""
     return play.variant, play.algorithm, play.robot_type, play.script, bool(play.luck)
 
 
-def _sizes(most: int, groups: int, balancing: int) -> tuple[int, ...]:
-    """Evenly spaced up to `most`, in whole schedules where that leaves a curve, and otherwise in
-    whole groups.
-    """
-    fewest = _FEWEST_IN_A_GROUP * groups
-    if most < fewest:
+def _sample_sizes(largest: int, groups: int, schedule_size: int) -> tuple[int, ...]:
+    """Return evenly spaced sizes: in whole schedules if enough fit, else in whole groups."""
+    smallest = _MIN_GROUP_SIZE * groups
+    if largest < smallest:
         raise InputError(
-            f"this design has no test with fewer than {fewest} participants, and {most} are "
-            "asked for"
+            f"this design has no test with fewer than {smallest} participants, "
+            f"and {largest} are asked for"
         )
-    unit = balancing if most >= balancing * _POINTS / 2 else groups
-    stride = unit * math.ceil(most / _POINTS / unit)
-    return (*(size for size in range(stride, most, stride) if size >= fewest), most)
+    unit = schedule_size if largest >= schedule_size * _CURVE_POINTS / 2 else groups
+    stride = unit * math.ceil(largest / _CURVE_POINTS / unit)
+    smaller = [size for size in range(stride, largest, stride) if size >= smallest]
+    return (*smaller, largest)

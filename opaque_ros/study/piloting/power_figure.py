@@ -1,6 +1,5 @@
-"""Draws power against participants."""
+"""Plots simulated power against the number of participants."""
 
-import itertools
 from pathlib import Path
 
 from matplotlib.artist import Artist
@@ -14,26 +13,26 @@ from opaque_ros.solver.figures.style import (
 )
 from opaque_ros.study.piloting.power import PowerCurve
 
-_MOST_LINES = len(COLOURS)
+_SIZE_IN_INCHES = (7, 3.8)
+_LEGEND_COLUMNS = 3
 
 
-def draw_power(curve: PowerCurve, title: str, wanted: float, alpha: float, path: Path) -> None:
-    """The main effects, and as many interactions as there are colours for."""
-    with saved_figure([path], title, 7, 3.8) as figure:
+def draw_power(curve: PowerCurve, title: str, target: float, alpha: float, path: Path) -> None:
+    """Save a line for each main effect, and for as many interactions as there are colours."""
+    with saved_figure([path], title, *_SIZE_IN_INCHES) as figure:
         axes = figure.subplots()
         handles: list[Artist] = []
-        for place, (effect, power) in enumerate(itertools.islice(curve.power.items(), _MOST_LINES)):
-            style = MARKERS[place] + ("-" if effect in curve.means else "--")
+        lines = zip(curve.power.items(), COLOURS, MARKERS, strict=False)
+        for (effect, power), colour, marker in lines:
+            is_main_effect = effect in curve.means
+            style = marker + ("-" if is_main_effect else "--")
             name = effect.replace(":", " × ").replace("_", " ")
-            handles += axes.plot(
-                curve.sizes, power, style, color=COLOURS[place], label=name, clip_on=False
+            handles += axes.plot(curve.sizes, power, style, color=colour, label=name, clip_on=False)
+        references = ((target, "-", f"power {target:g}"), (alpha, ":", f"no effect ({alpha:g})"))
+        for level, style, name in references:
+            handles.append(
+                axes.axhline(level, color="0.4", linewidth=0.8, linestyle=style, label=name)
             )
-        handles.append(axes.axhline(wanted, color="0.4", linewidth=0.8, label=f"power {wanted:g}"))
-        handles.append(
-            axes.axhline(
-                alpha, color="0.4", linewidth=0.8, linestyle=":", label=f"no effect ({alpha:g})"
-            )
-        )
         axes.set(xlabel="Complete participants", ylabel="Power", xlim=(0, None), ylim=(0, 1))
         use_integer_ticks(axes)
-        legend_below(figure, handles, 3)
+        legend_below(figure, handles, _LEGEND_COLUMNS)
