@@ -1,9 +1,8 @@
-"""The steps that one seat goes through.
+"""Build an *agenda*: every step that one seat goes through, from consent to the last question.
 
-They are stored at enrolment, so a change here reaches only later people.
+An agenda is stored at enrolment, so a change here reaches only those who enrol later.
 """
 
-import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -18,172 +17,159 @@ from opaque_ros.study.design.steps import (
     Step,
     variant_of,
 )
-from opaque_ros.study.design.trust_forms import policy_pages, query_pages
+from opaque_ros.study.design.trust_forms import policy_forms, query_form
 from opaque_ros.study.protocol.factors import LENGTH, POLICY, ROBOT_TYPE, TASK, PolicyKind, When
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.words import fill_placeholders
 
-AGREE = Question(
-    "consent", "Do you agree to take part?", ("I agree", "I do not agree"), correct="I agree"
-)
-YES = "Yes"
-
 _COMPREHENSION_TRIES = 2
-"""Prolific asks for two, with the instructions in view."""
+"""Prolific asks for two tries, with the instructions in view."""
 
 
 def agenda(plan: Plan, seat: int) -> tuple[Step, ...]:
-    return tuple(_Agenda(plan, seat).steps())
+    """Every step of a seat, in order."""
+    return tuple(_AgendaBuilder(plan, seat).steps())
 
 
 def consent_form(plan: Plan) -> Form:
-    """It is the same for every seat, since online it comes before there is one."""
+    """The first step. It is the same for every seat, since online it comes before there is one."""
     protocol, say = plan.protocol, plan.protocol.wording.say
-    question = Question(
-        AGREE.id, say("consent"), (say("agree"), say("disagree")), correct=say("agree")
-    )
+    choices = say("agree"), say("disagree")
+    question = Question("consent", say("consent"), choices, correct=say("agree"))
     return Form(Purpose.CONSENT, protocol.title, protocol.texts.consent, (question,))
 
 
-class _Agenda:
+class _AgendaBuilder:
     def __init__(self, plan: Plan, seat: int) -> None:
-        self._plan, self._design, self._seat = plan, plan.design, seat
+        self._plan = plan
+        self._design = plan.design
+        self._say = plan.protocol.wording.say
+        self._seat = seat
         self._group = group_of(plan.design, seat)
-        self._met = 0
+        self._games_so_far = 0
 
     def steps(self) -> Iterator[Step]:
-        protocol, say = self._plan.protocol, self._plan.protocol.wording.say
-        instructions = protocol.texts.instructions
         yield consent_form(self._plan)
-        yield self._worded(
-            Form(Purpose.INSTRUCTIONS, say("title_instructions"), instructions), self._group
-        )
-        if protocol.comprehension:
-            check = Form(
-                Purpose.COMPREHENSION,
-                say("title_comprehension"),
-                instructions,
-                protocol.comprehension,
-            )
-            yield self._worded(replace(check, tries=_COMPREHENSION_TRIES), self._group)
-        if protocol.demographics:
-            about_you = Form(
-                Purpose.DEMOGRAPHICS, say("title_demographics"), questions=protocol.demographics
-            )
-            yield self._worded(about_you, self._group)
+        for form in self._introduction():
+            yield self._in_condition(form, self._group)
         yield from self._practice()
         yield from self._forms(When.START, self._group)
         if self._plan.briefings:
-            yield from query_pages(self._plan, self._seat)
+            yield query_form(self._plan, self._seat)
         for block in blocks_of(self._design, self._seat):
             yield from self._block(block)
         yield from self._forms(When.END, self._group)
-        if protocol.closing:
-            yield self._worded(
-                Form(Purpose.CLOSING, say("title_closing"), questions=protocol.closing), self._group
+        if questions := self._plan.protocol.closing:
+            closing = Form(Purpose.CLOSING, self._say("title_closing"), questions=questions)
+            yield self._in_condition(closing, self._group)
+
+    def _introduction(self) -> Iterator[Form]:
+        protocol, instructions = self._plan.protocol, self._plan.protocol.texts.instructions
+        yield Form(Purpose.INSTRUCTIONS, self._say("title_instructions"), instructions)
+        if protocol.comprehension:
+            yield Form(
+                Purpose.COMPREHENSION,
+                self._say("title_comprehension"),
+                instructions,
+                protocol.comprehension,
+                tries=_COMPREHENSION_TRIES,
             )
+        if protocol.demographics:
+            title = self._say("title_demographics")
+            yield Form(Purpose.DEMOGRAPHICS, title, questions=protocol.demographics)
 
     def _practice(self) -> Iterator[Step]:
-        if play := self._plan.practice:
-            yield play
-            if not play.task:
-                protocol = self._plan.protocol
-                practised = Form(
-                    Purpose.PRACTISED,
-                    protocol.wording.say("practice_drive"),
-                    protocol.texts.practised,
-                )
-                yield self._worded(practised, self._group)
+        play = self._plan.practice
+        if play is None:
+            return
+        yield play
+        if not play.task:
+            text = self._plan.protocol.texts.practised
+            form = Form(Purpose.PRACTISED, self._say("practice_drive"), text)
+            yield self._in_condition(form, self._group)
 
     def _block(self, runs: Sequence[Run]) -> Iterator[Step]:
-        before_block = self._met
-        yield from self._forms(When.BEFORE_BLOCK, runs[0][0])
+        first_condition, games_before_block = runs[0][0], self._games_so_far
+        yield from self._forms(When.BEFORE_BLOCK, first_condition)
         for run in runs:
-            before_run = self._met
+            games_before_run = self._games_so_far
             for condition in run:
-                self._met += 1
-                yield from (
-                    self._briefed(condition) if self._plan.briefings else self._game(condition)
-                )
-            yield from self._forms(When.AFTER_PAIR, run[0], self._since(before_run))
-        yield from self._forms(When.AFTER_BLOCK, runs[0][0], self._since(before_block))
+                self._games_so_far += 1
+                if self._plan.briefings:
+                    yield from self._briefing(condition)
+                else:
+                    yield from self._game(condition)
+            yield from self._forms(When.AFTER_PAIR, run[0], self._games_after(games_before_run))
+        block_games = self._games_after(games_before_block)
+        yield from self._forms(When.AFTER_BLOCK, first_condition, block_games)
 
-    def _since(self, met: int) -> tuple[int, ...]:
-        return tuple(range(met + 1, self._met + 1))
+    def _games_after(self, number: int) -> tuple[int, ...]:
+        return tuple(range(number + 1, self._games_so_far + 1))
 
-    def _briefed(self, condition: Condition) -> Iterator[Step]:
-        return (
-            self._worded(form, condition)
-            for form in policy_pages(self._plan, self._seat, self._met, condition)
-        )
+    def _briefing(self, condition: Condition) -> Iterator[Form]:
+        for form in policy_forms(self._plan, self._seat, self._games_so_far, condition):
+            yield self._in_condition(form, condition)
 
     def _game(self, condition: Condition) -> Iterator[Step]:
-        number, name, robot_type = self._met, condition[POLICY], condition[ROBOT_TYPE]
-        policy = self._design.policies[name]
-        steps = int(condition[LENGTH]) if LENGTH in condition else None
-        length = self._plan.game(variant_of(condition[TASK], steps)).steps
-        probes = (
-            self._forms(When.BETWEEN_MOVES, condition, (number,), move) for move in range(1, length)
-        )
+        number, policy = self._games_so_far, self._design.policies[condition[POLICY]]
+        length_level = int(condition[LENGTH]) if LENGTH in condition else None
+        length = self._plan.game(variant_of(condition[TASK], length_level)).steps
+        is_random = policy.kind is PolicyKind.RANDOM
+        probes: list[Form] = []
+        for move in range(1, length):
+            probes += self._forms(When.BETWEEN_MOVES, condition, (number,), move)
         yield from self._forms(When.BEFORE_GAME, condition)
         yield Play(
             condition[TASK],
-            name,
-            robot_type,
+            condition[POLICY],
+            condition[ROBOT_TYPE],
             number,
-            script=policy.scripts.get(robot_type, policy.script)[:length],
-            luck=f"{self._design.seed}/{self._seat}/{number}"
-            if policy.kind is PolicyKind.RANDOM
-            else "",
-            steps=steps,
-            levels=self._levels(condition),
-            probes=tuple(itertools.chain.from_iterable(probes)),
+            script=policy.script_for(condition[ROBOT_TYPE])[:length],
+            robot_seed=f"{self._design.seed}/{self._seat}/{number}" if is_random else "",
+            steps=length_level,
+            levels=self._varying_levels(condition),
+            probes=tuple(probes),
         )
         yield from self._forms(When.AFTER_GAME, condition, (number,))
 
     def _forms(
         self, when: When, condition: Condition, about: tuple[int, ...] = (), move: int = 0
     ) -> Iterator[Form]:
-        for purpose, asked in self._design.forms:
-            if asked.when is not when or move not in (asked.after_moves or (move,)):
+        """The design's forms that are due at this point, `about` the games of these numbers."""
+        for purpose, spec in self._design.forms:
+            if spec.when is not when or (spec.after_moves and move not in spec.after_moves):
                 continue
-            known = {
-                name: condition.get(name) or self._only_level(name)
-                for name in self._design.known_at(when)
-            }
-            if all(known[name] in levels for name, levels in asked.only.items()):
-                title = asked.title or self._plan.protocol.wording.say("title_form")
-                form = Form(
-                    purpose, title, asked.text, asked.questions, about=about, after_move=move
-                )
-                yield self._worded(form, known)
+            levels = {name: self._level(name, condition) for name in self._design.constant_at(when)}
+            if all(levels[name] in allowed for name, allowed in spec.only.items()):
+                title = spec.title or self._say("title_form")
+                form = Form(purpose, title, spec.text, spec.questions, about=about, after_move=move)
+                yield self._in_condition(form, levels)
 
-    def _only_level(self, name: str) -> str:
-        return self._design.crossed[name].levels[0]
+    def _level(self, factor: str, condition: Condition) -> str:
+        """A factor's level in the condition, or else its only level."""
+        return condition.get(factor) or self._design.levels(factor)[0]
 
-    def _levels(self, condition: Condition) -> Levels:
+    def _varying_levels(self, condition: Condition) -> Levels:
         return tuple((name, condition[name]) for name in self._design.factors if name in condition)
 
-    def _worded(self, form: Form, condition: Condition) -> Form:
-        """The form as it is met in this condition."""
-        fills = self._plan.fills(condition)
+    def _in_condition(self, form: Form, condition: Condition) -> Form:
+        """The form as it is shown in this condition, with its placeholders filled in."""
+        values = self._plan.placeholder_values(condition)
+        questions = []
+        for question in form.questions:
+            if question.probe:
+                game = self._plan.game_of_task(self._level(TASK, condition))
+                question = replace(question, choices=game.types)
+            text = fill_placeholders(question.text, values)
+            questions.append(question if text == question.text else replace(question, text=text))
+        # Someone who has already played is not sent away for a wrong answer. They finish and are
+        # paid, and the analysis excludes them.
+        can_be_wrong = any(question.correct for question in questions)
         return replace(
             form,
-            title=fill_placeholders(form.title, fills),
-            text=fill_placeholders(form.text, fills),
-            questions=tuple(self._asked(question, condition, fills) for question in form.questions),
-            levels=self._levels(condition),
-            # Whoever has done the work is not sent away. They finish and are paid, and the analysis
-            # leaves them out.
-            tries=NO_SCREENING
-            if self._met and any(question.correct for question in form.questions)
-            else form.tries,
+            title=fill_placeholders(form.title, values),
+            text=fill_placeholders(form.text, values),
+            questions=tuple(questions),
+            levels=self._varying_levels(condition),
+            tries=NO_SCREENING if self._games_so_far and can_be_wrong else form.tries,
         )
-
-    def _asked(self, question: Question, condition: Condition, fills: dict[str, str]) -> Question:
-        if question.probe:
-            question = replace(
-                question, choices=self._plan.types_of(condition.get(TASK) or self._only_level(TASK))
-            )
-        text = fill_placeholders(question.text, fills)
-        return question if text == question.text else replace(question, text=text)

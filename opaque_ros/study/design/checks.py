@@ -1,31 +1,29 @@
-"""Mistakes that show only once a protocol's parts are put together. Each message names its key."""
+"""Find the mistakes that show only once a protocol's parts and games are put together."""
 
 import difflib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from opaque_ros.critical import Briefing
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import GridGame
+from opaque_ros.games import Game
+from opaque_ros.games.builtin.grid import GridGame
 from opaque_ros.study.design.factorial import Design
 from opaque_ros.study.design.schedule import count_groups
 from opaque_ros.study.design.scripts import practice_road
-from opaque_ros.study.design.tables import Tables
 from opaque_ros.study.protocol.factors import GAME_FACTORS, TASK, FormSpec, Order, When
-from opaque_ros.study.protocol.questions import DEFAULT_SCALE, ProbeKind, Question
+from opaque_ros.study.protocol.questions import DEFAULT_POINTS, ProbeKind, Question
 from opaque_ros.study.protocol.schema import Protocol, StudyKind, at_key
 from opaque_ros.study.protocol.words import placeholders_in
 
 _MAX_GAMES = 2000
 _MAX_GROUPS = 120
-_MAX_STATE_NAMES = 500
-_TYPO = 0.8
-"""How alike a word in braces and a factor's name must be for the one to be taken for a misspelling
-of the other.
-"""
-_BEFORE_A_SEAT = ("title", "texts.consent", "texts.declined")
-_TAKEN = (
+_MAX_SUGGESTED_STATES = 500
+_MIN_TYPO_SIMILARITY = 0.8
+"""A word in braces that is this similar to a factor's name is taken for a misspelling of it."""
+_SHOWN_BEFORE_ENROLMENT = ("title", "texts.consent", "texts.declined")
+_EXPORT_COLUMNS = (
     "participant",
     "status",
     "seat",
@@ -37,114 +35,119 @@ _TAKEN = (
     "simulated",
     "form",
 )
-"""Columns of the export, beside which a factor's or a scale's would stand."""
+"""A factor or a scale gets a column beside these, so it cannot have one of their names."""
 
 
-def check_design(protocol: Protocol, design: Design, tables: Tables) -> None:
+def check_design(protocol: Protocol, design: Design, games: Sequence[Game]) -> None:
+    """Raise `InputError`, naming the key, for the first mistake that is found."""
     _check_size(design)
-    _check_use(protocol, design)
-    _check_names(protocol)
+    _check_all_is_used(protocol, design)
+    _check_names_are_distinct(protocol)
     for key, question in protocol.questions():
         with at_key(key):
-            _check_question(question, protocol, tables)
-    for place, asked in enumerate(protocol.forms):
-        with at_key(f"forms[{place}]"):
-            _check_form(asked, design, tables)
-    for key, text, known in _texts(protocol, design):
+            _check_question(question)
+            _check_probe(question, protocol, games)
+    for index, spec in enumerate(protocol.forms):
+        with at_key(f"forms[{index}]"):
+            _check_form(spec, design, games)
+    for key, text in protocol.participant_texts():
         with at_key(key):
-            _check_blanks(text, known, protocol, design)
+            _check_placeholders(text, _fillable_factors(key, protocol, design), protocol, design)
 
 
-def spelt_names(protocol: Protocol, tables: Tables, briefings: Sequence[Briefing]) -> Protocol:
-    """The protocol with the keys of `names` spelt as the games spell them."""
+def with_checked_names(
+    protocol: Protocol, games: Sequence[Game], briefings: Sequence[Briefing]
+) -> Protocol:
+    """The protocol with the keys of `names` spelt as its games spell them.
+
+    Raises:
+        InputError: For a key that names nothing that a participant could see.
+    """
     if not protocol.names:
         return protocol
-    games = [next(iter(own.values())).game for own in tables.values()] + [practice_road(1).game]
-    known = [
-        name for game in games for name in (*game.human_actions, *game.robot_actions, *game.types)
-    ]
-    known += [axis for game in games if isinstance(game, GridGame) for axis in game.axes]
-    known += [
-        *protocol.tasks,
-        *protocol.policies,
-        *(task.scene for task in protocol.tasks.values()),
-    ]
-    exhibits = [
-        each for told in briefings for each in (*told.critical, *told.random, *told.rollout)
-    ]
-    known += [text for each in exhibits for text in (each.action, each.caption)]
-    for game in (game for game in games if not isinstance(game, GridGame)):
-        states = [game.state_in_words(state) for state in game.turns.states]
-        known += [text for text in states if text in protocol.names] + states[:_MAX_STATE_NAMES]
+    games = [*games, practice_road(1).game]
+    known: list[str] = []
+    for game in games:
+        known += [*game.human_actions, *game.robot_actions, *game.types]
+        if isinstance(game, GridGame):
+            known += game.axes
+    known += [*protocol.tasks, *protocol.policies]
+    known += [task.scene for task in protocol.tasks.values()]
+    for briefing in briefings:
+        for state in (*briefing.critical, *briefing.random, *briefing.rollout):
+            known += [state.action, state.caption]
+    for game in games:
+        if not isinstance(game, GridGame):
+            states = [game.state_in_words(state) for state in game.tabulated.states]
+            known += [state for state in states if state in protocol.names]
+            known += states[:_MAX_SUGGESTED_STATES]
     choices = dict.fromkeys(filter(None, known))
-    return replace(
-        protocol,
-        names={choose(key, choices, "key of names"): text for key, text in protocol.names.items()},
-    )
+    names = {choose(key, choices, "key of names"): text for key, text in protocol.names.items()}
+    return replace(protocol, names=names)
 
 
 def _check_size(design: Design) -> None:
-    counts = [len(design.crossed[name].levels) for name in design.within]
-    partners = [len(design.crossed[name].levels) * 2 - 2 for name in design.ordered(Order.PAIRED)]
-    if (games := math.prod(counts + partners) * design.repeats) > _MAX_GAMES:
+    games = design.repeats * math.prod(len(design.levels(name)) for name in design.within)
+    for name in design.ordered(Order.PAIRED):
+        games *= 2 * (len(design.levels(name)) - 1)  # Each level meets each other in both orders.
+    if games > _MAX_GAMES:
         raise InputError(
             f"factors: each participant would play {games:,} games, and the limit is {_MAX_GAMES:,}"
         )
-    if (groups := count_groups(design)) > _MAX_GROUPS:
+    groups = count_groups(design)
+    if groups > _MAX_GROUPS:
         raise InputError(
             f"factors: there would be {groups:,} groups, and the limit is {_MAX_GROUPS}"
         )
 
 
-def _check_use(protocol: Protocol, design: Design) -> None:
-    """What is defined and reaches nobody is nearly always a slip, and would show only in the
-    results.
-    """
-    used = {name for _, text in protocol.prose() for name in placeholders_in(text)}
-    used |= {name for _, asked in design.forms for name in asked.only}
+def _check_all_is_used(protocol: Protocol, design: Design) -> None:
+    """A definition that reaches no participant is nearly always a slip, and would show too late."""
+    used_factors: set[str] = set(GAME_FACTORS)
+    used_scales: set[str] = set()
+    for _, text in protocol.participant_texts():
+        used_factors.update(placeholders_in(text))
+    for _, spec in design.forms:
+        used_factors.update(spec.only)
+        used_scales.update(spec.scales)
     for name in protocol.factors:
-        if name not in GAME_FACTORS and name not in used:
+        if name not in used_factors:
             raise InputError(
                 f"factors.{name}: it changes nothing; write {{{name}}} where its text should stand"
             )
-    asked_scales = {name for _, asked in design.forms for name in asked.scales}
-    for name in (name for name in protocol.scales if name not in asked_scales):
-        raise InputError(f"scales.{name}: no form asks it; list it under a form's `scales`")
-    if protocol.exclude.failed_checks and not any(
-        question.expect for _, question in protocol.questions()
-    ):
+    for name in protocol.scales:
+        if name not in used_scales:
+            raise InputError(f"scales.{name}: no form asks it; list it under a form's `scales`")
+    has_attention_check = any(question.expect for _, question in protocol.questions())
+    if protocol.exclude.failed_checks and not has_attention_check:
         raise InputError(
             "exclude.failed_checks: there is no attention check; give a question its `expect`"
         )
 
 
-def _check_names(protocol: Protocol) -> None:
+def _check_names_are_distinct(protocol: Protocol) -> None:
     """The export and the report know a factor, a scale and a question by its name alone."""
-    holders = dict.fromkeys((*_TAKEN, *GAME_FACTORS), "the export has a column")
-    holders |= {
-        question.id.lower(): f"{key} is a question" for key, question in protocol.questions()
-    }
-    own_factors = [name for name in protocol.factors if name not in GAME_FACTORS]
-    for key, names in (("factors", own_factors), ("scales", protocol.scales)):
+    clashes = dict.fromkeys((*_EXPORT_COLUMNS, *GAME_FACTORS), "the export has a column")
+    for key, question in protocol.questions():
+        clashes[question.id.lower()] = f"{key} is a question"
+    text_factors = [name for name in protocol.factors if name not in GAME_FACTORS]
+    for key, names in (("factors", text_factors), ("scales", protocol.scales)):
         for name in names:
-            if name.lower() in holders:
-                raise InputError(
-                    f"{key}.{name}: {holders[name.lower()]} of that name; choose another"
-                )
-            holders[name.lower()] = f"{key} has one"
+            if clash := clashes.get(name.lower()):
+                raise InputError(f"{key}.{name}: {clash} of that name; choose another")
+            clashes[name.lower()] = f"{key} has one"
 
 
-def _check_question(question: Question, protocol: Protocol, tables: Tables) -> None:
+def _check_question(question: Question) -> None:
     if not question.id.strip():
         raise InputError("id: give the question a name")
-    if not question.scale and (
-        question.points != len(DEFAULT_SCALE) or question.numbers or question.labels
-    ):
+    has_scale_keys = question.points != DEFAULT_POINTS or question.numbers or question.labels
+    if has_scale_keys and not question.scale:
         raise InputError("points, numbers and labels belong to a `scale`, which gives its two ends")
     if question.labels and len(question.labels) != question.points:
         raise InputError(
-            f"labels: expected one for each of the {question.points} points, found "
-            f"{len(question.labels)}"
+            f"labels: expected one for each of the {question.points} points, "
+            f"found {len(question.labels)}"
         )
     if question.reversed and not (question.scale or question.between):
         raise InputError("only a scale or a number can be reversed")
@@ -157,69 +160,80 @@ def _check_question(question: Question, protocol: Protocol, tables: Tables) -> N
     if question.expect and question.between:
         with at_key("expect"):
             question.read(question.expect)
+
+
+def _check_probe(question: Question, protocol: Protocol, games: Sequence[Game]) -> None:
     if not question.probe:
         return
     if question.choices:
         raise InputError(
             "a probe's choices are the game's types; to show other words for them, use `names`"
         )
-    types = [next(iter(own.values())).game.types for own in tables.values()]
     if protocol.kind is StudyKind.TRUST:
         raise InputError("probe: a trust study has no robot types")
-    if question.probe is ProbeKind.SLIDER and (counts := set(map(len, types))) != {2}:
+    type_counts = {len(game.types) for game in games}
+    if question.probe is ProbeKind.SLIDER and type_counts != {2}:
         raise InputError(
-            f"probe: a slider runs between two types, and there are {max(counts)}; use shares or "
-            "guess"
+            f"probe: a slider runs between two types, and there are {max(type_counts)}; "
+            "use shares or guess"
         )
 
 
-def _check_form(asked: FormSpec, design: Design, tables: Tables) -> None:
-    games = [next(iter(own.values())).game for own in tables.values()]
-    types_are_known = (
-        TASK in design.known_at(asked.when) or len({game.types for game in games}) == 1
-    )
-    if any(question.probe for question in asked.questions) and not types_are_known:
+def _check_form(spec: FormSpec, design: Design, games: Sequence[Game]) -> None:
+    has_one_task = TASK in design.constant_at(spec.when)
+    types_are_known = has_one_task or len({game.types for game in games}) == 1
+    if any(question.probe for question in spec.questions) and not types_are_known:
         raise InputError(
-            f"a probe at {asked.when.value} is about no one task, and the tasks' types differ"
+            f"a probe at {spec.when.value} is about no one task, and the tasks' types differ"
         )
-    if asked.when is not When.BETWEEN_MOVES:
+    if spec.when is not When.BETWEEN_MOVES:
         return
-    if any(question.correct for question in asked.questions):
+    if any(question.correct for question in spec.questions):
         raise InputError(
-            "a wrong answer cannot end the study in mid-game; make it an attention check, with "
-            "`expect`"
+            "a wrong answer cannot end the study in mid-game; "
+            "make it an attention check, with `expect`"
         )
     longest = max(game.steps for game in games)
-    for move in (move for move in asked.after_moves or (1,) if not 1 <= move < longest):
-        raise InputError(
-            f"after_moves: move {move} has no move after it, as the longest game has {longest}; "
-            "they count from 1, and after the last comes `when: after_game`"
-        )
+    for move in spec.after_moves or (1,):
+        if not 1 <= move < longest:
+            raise InputError(
+                f"after_moves: move {move} has no move after it, as the longest game has "
+                f"{longest}; they count from 1, and after the last comes `when: after_game`"
+            )
 
 
-def _texts(protocol: Protocol, design: Design) -> Iterator[tuple[str, str, list[str]]]:
-    """Each text, with the factors that can be filled in there."""
-    whens = {f"forms[{place}].": [asked.when] for place, asked in enumerate(protocol.forms)}
+def _fillable_factors(key: str, protocol: Protocol, design: Design) -> list[str]:
+    """The factors that have a single level wherever the text under `key` is shown."""
+    is_answer_label = key.endswith("]")
+    if key in _SHOWN_BEFORE_ENROLMENT or key.startswith("factors.") or is_answer_label:
+        return []
+    constant = [design.constant_at(when) for when in _when_shown(key, protocol, design)]
+    return [name for name in design.crossed if all(name in names for names in constant)]
+
+
+def _when_shown(key: str, protocol: Protocol, design: Design) -> list[When]:
+    for index, spec in enumerate(protocol.forms):
+        if key.startswith(f"forms[{index}]."):
+            return [spec.when]
     for name in protocol.scales:
-        whens[f"scales.{name}."] = [asked.when for _, asked in design.forms if name in asked.scales]
-    whens |= {"tasks.": [When.BEFORE_GAME], "asking.": [When.AFTER_PAIR]}
-    for key, text in protocol.prose():
-        moments = next((own for start, own in whens.items() if key.startswith(start)), [When.START])
-        known = [
-            name
-            for name in design.crossed
-            if all(name in design.known_at(when) for when in moments)
-        ]
-        unfilled = key in _BEFORE_A_SEAT or key.startswith("factors.") or key.endswith("]")
-        yield key, text, [] if unfilled else known
+        if key.startswith(f"scales.{name}."):
+            return [spec.when for _, spec in design.forms if name in spec.scales]
+    if key.startswith("tasks."):
+        return [When.BEFORE_GAME]
+    return [When.AFTER_PAIR] if key.startswith("asking.") else [When.START]
 
 
-def _check_blanks(text: str, known: Sequence[str], protocol: Protocol, design: Design) -> None:
-    for name in (name for name in placeholders_in(text) if name not in known):
+def _check_placeholders(
+    text: str, fillable: Sequence[str], protocol: Protocol, design: Design
+) -> None:
+    for name in placeholders_in(text):
+        if name in fillable:
+            continue
         if name in design.crossed:
-            offered = ", ".join(f"{{{each}}}" for each in known) or "none"
+            offered = ", ".join(f"{{{factor}}}" for factor in fillable) or "none"
             raise InputError(
                 f"{{{name}}} has no one level here; the factors that have are {offered}"
             )
-        if near := difflib.get_close_matches(name.lower(), protocol.factors, 1, _TYPO):
-            raise InputError(f"unknown factor {{{name}}} (did you mean {{{near[0]}}}?)")
+        similar = difflib.get_close_matches(name.lower(), protocol.factors, 1, _MIN_TYPO_SIMILARITY)
+        if similar:
+            raise InputError(f"unknown factor {{{name}}} (did you mean {{{similar[0]}}}?)")

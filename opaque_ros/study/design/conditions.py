@@ -1,11 +1,14 @@
-"""What each of a study's robots gives away about its type, and the check that this is what the
-protocol calls it.
+"""Measure what each of a study's robots reveals about its type, and check that against its name.
+
+A policy called opaque need not be opaque in a given game. So each one is played out over every
+history, with the human that its table expects.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game, HumanModel
@@ -13,28 +16,21 @@ from opaque_ros.solver import PolicyTable, Situation
 from opaque_ros.study.protocol.factors import Policy, PolicyKind, Verdict
 
 _MAX_MOVES_FOLLOWED = 200_000
-_ROUNDING = 1e-9
-_DECIMALS = 12
-"""Histories are followed together where their posteriors agree to so many places."""
-
-Likelihoods = list[float]
-"""The probability of a history with a robot of each type."""
-Endings = Sequence[tuple[Situation, Likelihoods]]
-"""Where each history ends."""
+_TOLERANCE = 1e-9
+_POSTERIOR_DECIMALS = 12
+"""Histories are merged when they reach one situation with posteriors that agree this closely."""
 
 
 @dataclass(frozen=True)
 class MeasuredCondition:
-    """One policy in one game, played with the human that its table expects.
-
-    What is too large to work out is None.
+    """One policy in one game. A value is None if the game is too large to work it out.
 
     Attributes:
-        game: a task, with its length if that is a factor.
-        bits: the mutual information between the type and all that the human sees, under the game's
-        prior.
-        expected_reward: what the team earns. A script and a random robot have none, as no human is
-        solved for them.
+        game: The variant: a task, with its length if that is a factor.
+        bits: The mutual information between the robot's type and all that the human sees, under
+            the game's prior.
+        expected_reward: The team's. A scripted or random robot has none, since no human is solved
+            for it.
     """
 
     policy: str
@@ -45,83 +41,82 @@ class MeasuredCondition:
 
     def in_words(self) -> str:
         """Such as "is not opaque, and reveals 1 bit about its type"."""
-        verdict = (
-            f"is {self.verdict.value.replace('_', ' ')}"
-            if self.verdict
-            else "is too large to be given a verdict"
-        )
+        if self.verdict:
+            verdict = f"is {self.verdict.value.replace('_', ' ')}"
+        else:
+            verdict = "is too large to be given a verdict"
         if self.bits is None:
             return verdict
-        bits = f"{self.bits:.3g}"
-        is_overlooked = self.bits and self.verdict is not Verdict.NOT_OPAQUE
-        joint = " to the model human, yet" if is_overlooked else ", and"
-        return f"{verdict}{joint} reveals {bits} {'bit' if bits == '1' else 'bits'} about its type"
+        amount = f"{self.bits:.3g}"
+        reveals = f"reveals {amount} {'bit' if amount == '1' else 'bits'} about its type"
+        if self.bits and self.verdict is not Verdict.NOT_OPAQUE:
+            return f"{verdict} to the model human, yet {reveals}"
+        return f"{verdict}, and {reveals}"
+
+
+class _History(NamedTuple):
+    """Where a history of moves leads, and its probability with a robot of each type."""
+
+    situation: Situation
+    likelihoods: list[float]
 
 
 def measure_condition(
-    name: str, game: str, policy: Policy, table: PolicyTable, *, is_as_solved: bool
+    name: str, variant: str, policy: Policy, table: PolicyTable, *, is_as_solved: bool
 ) -> MeasuredCondition:
-    """Play the policy out.
-
-    The table's own verdicts count only if it `is_as_solved`: an edit leaves them stale.
-    """
+    """Play a policy out. The table's stated verdicts count only if it `is_as_solved`, unedited."""
     stated = table.verdicts if is_as_solved and policy.follows_table else None
     played = _play_out(policy, table)
     if played is None:
-        verdict = _verdict(stated.rationally_opaque, stated.fully_opaque) if stated else None
-        return MeasuredCondition(
-            name, game, verdict, None, stated.expected_reward if stated else None
-        )
+        if stated is None:
+            return MeasuredCondition(name, variant, None, None, None)
+        verdict = _verdict(stated.rationally_opaque, stated.fully_opaque)
+        return MeasuredCondition(name, variant, verdict, None, stated.expected_reward)
+
     endings, reward = played
-    prior = _prior_of_players(endings, table.game)
+    prior = _prior_of_played_types(endings, table.game)
     bits = _mutual_information(endings, prior)
-    is_one_script = policy.kind is PolicyKind.SCRIPT and table.game.is_plain and not bits
+    is_shared_script = policy.kind is PolicyKind.SCRIPT and table.game.is_plain and not bits
     verdict = _verdict(
-        _ends_alike(endings, prior, table.game), stated.fully_opaque if stated else is_one_script
+        rationally_opaque=_final_beliefs_match(endings, prior, table.game),
+        fully_opaque=stated.fully_opaque if stated else is_shared_script,
     )
-    return MeasuredCondition(name, game, verdict, bits, reward if policy.follows_table else None)
+    return MeasuredCondition(name, variant, verdict, bits, reward if policy.follows_table else None)
 
 
-def check_required(condition: MeasuredCondition, required: Verdict) -> None:
-    """Raise `InputError` unless the condition has the verdict that its protocol spells out."""
-    met = {Verdict.ANY, Verdict.AS_NAMED, condition.verdict}
+def check_condition(condition: MeasuredCondition, policy: Policy) -> None:
+    """Raise `InputError` unless a condition meets its policy's `require`."""
+    if policy.require is Verdict.AS_NAMED:
+        _check_as_named(condition, policy)
+        return
+    satisfied = {Verdict.ANY, condition.verdict}
     if condition.verdict is Verdict.FULLY_OPAQUE:
-        met.add(Verdict.RATIONALLY_OPAQUE)
-    if required not in met:
+        satisfied.add(Verdict.RATIONALLY_OPAQUE)
+    if policy.require not in satisfied:
         found = condition.verdict.value if condition.verdict else "undecided"
         raise InputError(
-            f"tasks.{condition.game}: the {condition.policy} table must be {required.value}, but it"
-            f" is {found}; change the game or the policy, or write `require: any` to run it as "
-            "it is"
+            f"tasks.{condition.game}: the {condition.policy} table must be {policy.require.value}, "
+            f"but it is {found}; change the game or the policy, or write `require: any` to run it "
+            "as it is"
         )
 
 
-def check_as_named(condition: MeasuredCondition, policy: Policy) -> None:
-    """Raise `InputError` if a policy that is opaque or transparent by name or kind is not so in
-    play.
-    """
-    if policy.require is not Verdict.AS_NAMED:
-        return
-    called = {condition.policy.casefold(), policy.kind.value}
-    # The model human may overlook or forget a telling move. A participant need not, so opaque means
-    # no bits at all.
-    hides = (
-        condition.verdict in (Verdict.FULLY_OPAQUE, Verdict.RATIONALLY_OPAQUE)
-        and not condition.bits
-    )
-    shows = condition.verdict is Verdict.NOT_OPAQUE
-    if PolicyKind.OPAQUE.value in called and not hides:
-        aim, remedy = (
-            "hide",
-            "Shorten the game (`opaque crossover` says how far), or give it a script or a table",
-        )
-    elif PolicyKind.TRANSPARENT.value in called and not shows:
-        aim, remedy = "show", "Raise the `weight` of its bonus, or give it a script or a table"
+def _check_as_named(condition: MeasuredCondition, policy: Policy) -> None:
+    names = {condition.policy.casefold(), policy.kind.value}
+    # The model human may overlook or forget a telling move. A participant may notice it, so a
+    # policy that is called opaque must reveal nothing at all.
+    is_opaque = condition.verdict in (Verdict.FULLY_OPAQUE, Verdict.RATIONALLY_OPAQUE)
+    hides_type = is_opaque and not condition.bits
+    if PolicyKind.OPAQUE.value in names and not hides_type:
+        aim, remedy = "hide", "Shorten the game (`opaque crossover` says how far)"
+    elif PolicyKind.TRANSPARENT.value in names and condition.verdict is not Verdict.NOT_OPAQUE:
+        aim, remedy = "show", "Raise the `weight` of its bonus"
     else:
         return
     raise InputError(
         f"tasks.{condition.game}: the {condition.policy} policy should {aim} the robot's type, but "
-        f"it {condition.in_words()}. {remedy}. To run it as it is, write `require: any`"
+        f"it {condition.in_words()}. {remedy}, or give it a script or a table. "
+        "To run it as it is, write `require: any`"
     )
 
 
@@ -133,118 +128,117 @@ def _verdict(rationally_opaque: bool | None, fully_opaque: bool | None) -> Verdi
     return Verdict.FULLY_OPAQUE if fully_opaque else Verdict.RATIONALLY_OPAQUE
 
 
-def _play_out(policy: Policy, table: PolicyTable) -> tuple[Endings, float] | None:
-    """The endings and the expected reward, or None if there are too many histories."""
+def _play_out(policy: Policy, table: PolicyTable) -> tuple[list[_History], float] | None:
+    """Every complete history and the expected reward, or None if there are too many histories."""
     game = table.game
-    histories, endings = [(table.start, [1.0] * len(game.types))], []
-    reward, followed = 0.0, 0
+    histories = [_History(table.start, [1.0] * len(game.types))]
+    endings: list[_History] = []
+    expected_reward, moves_followed = 0.0, 0
     while histories:
-        merged: dict[tuple[Situation, tuple[float, ...]], Likelihoods] = {}
-        for situation, before in histories:
-            if table.is_over(situation):
-                endings.append((situation, before))
-                reward += _weighted(before, game.prior) * game.final_reward(situation.state)
+        extended = []
+        for history in histories:
+            if table.is_over(history.situation):
+                endings.append(history)
+                final_reward = game.final_reward(history.situation.state)
+                expected_reward += _probability(history, game) * final_reward
                 continue
-            for arrival, gain, after in _next_moves(policy, table, situation, before):
-                reward += _weighted(after, game.prior) * gain
-                total = sum(after)
-                key = arrival, tuple(round(likelihood / total, _DECIMALS) for likelihood in after)
-                merged[key] = (
-                    [sum(pair) for pair in zip(merged[key], after, strict=True)]
-                    if key in merged
-                    else after
-                )
-                followed += 1
-            if followed > _MAX_MOVES_FOLLOWED:
+            for longer, reward in _extensions(history, policy, table):
+                extended.append(longer)
+                expected_reward += _probability(longer, game) * reward
+                moves_followed += 1
+            if moves_followed > _MAX_MOVES_FOLLOWED:
                 return None
-        histories = [(situation, likelihoods) for (situation, _), likelihoods in merged.items()]
-    return endings, reward
+        histories = _merged(extended)
+    return endings, expected_reward
 
 
-def _next_moves(
-    policy: Policy, table: PolicyTable, situation: Situation, before: Likelihoods
-) -> Iterator[tuple[Situation, float, Likelihoods]]:
-    """Each move that the human could see next: where it leads, its reward, and the longer history's
-    likelihoods.
-    """
-    types = table.game.types
-    for human, human_chance in table.human_chances(situation).items():
-        seen: dict[tuple[str, object, float], Likelihoods] = defaultdict(lambda: [0.0] * len(types))
-        arrivals = {}
+def _extensions(
+    history: _History, policy: Policy, table: PolicyTable
+) -> Iterator[tuple[_History, float]]:
+    """The history extended by each move that the human could see next, with that move's reward."""
+    situation, types = history.situation, table.game.types
+    for human, human_probability in table.human_chances(situation).items():
+        likelihoods_by_move: dict[tuple[str, Situation, float], list[float]]
+        likelihoods_by_move = defaultdict(lambda: [0.0] * len(types))
         for index, robot_type in enumerate(types):
-            actions = _robot_actions(policy, table, situation, robot_type) if before[index] else ()
+            if not history.likelihoods[index]:
+                continue
+            actions = _robot_actions(policy, table, situation, robot_type)
+            likelihood = history.likelihoods[index] * human_probability
             for action in actions:
-                for outcome in table.outcomes(situation, human, action, robot_type):
-                    move = action, outcome.state, outcome.reward
-                    seen[move][index] += (
-                        before[index] * human_chance * outcome.chance / len(actions)
+                for successor in table.successors(situation, human, action, robot_type):
+                    move = action, successor.situation, successor.reward
+                    likelihoods_by_move[move][index] += (
+                        likelihood * successor.probability / len(actions)
                     )
-                    if move not in arrivals:
-                        arrivals[move] = table.after(situation, human, action, outcome)
-        yield from ((arrivals[move], move[-1], after) for move, after in seen.items() if any(after))
+        for (_, arrival, reward), likelihoods in likelihoods_by_move.items():
+            if any(likelihoods):
+                yield _History(arrival, likelihoods), reward
 
 
 def _robot_actions(
     policy: Policy, table: PolicyTable, situation: Situation, robot_type: str
 ) -> Sequence[str]:
-    """Those that a type takes, all equally often."""
+    """The actions that a type takes here, each equally often."""
     if policy.follows_table:
         return [table.robot_action(situation, robot_type)]
     legal = table.robot_can(situation, robot_type)
     if policy.kind is PolicyKind.RANDOM:
         return legal
-    script = policy.scripts.get(robot_type, policy.script)
-    return [action for action in script[situation.step : situation.step + 1] if action in legal]
+    scripted = policy.script_for(robot_type)[situation.step : situation.step + 1]
+    return [action for action in scripted if action in legal]
 
 
-def _prior_of_players(endings: Endings, game: Game) -> dict[int, float]:
-    """The prior by type index, without any type that cannot follow a script, and that the study so
-    never plays.
-    """
-    totals = [
-        math.fsum(column)
-        for column in zip(*(likelihoods for _, likelihoods in endings), strict=True)
-    ]
-    shares = {
-        index: game.prior[index] for index, total in enumerate(totals) if total > 1 - _ROUNDING
+def _merged(histories: Sequence[_History]) -> list[_History]:
+    """Add up the histories that reach the same situation and say the same about the type."""
+    merged: dict[tuple[Situation, tuple[float, ...]], list[float]] = {}
+    for situation, likelihoods in histories:
+        total = sum(likelihoods)
+        posterior = tuple(round(value / total, _POSTERIOR_DECIMALS) for value in likelihoods)
+        sums = merged.setdefault((situation, posterior), [0.0] * len(likelihoods))
+        for index, value in enumerate(likelihoods):
+            sums[index] += value
+    return [_History(situation, sums) for (situation, _), sums in merged.items()]
+
+
+def _probability(history: _History, game: Game) -> float:
+    pairs = zip(game.prior, history.likelihoods, strict=True)
+    return math.fsum(prior * likelihood for prior, likelihood in pairs)
+
+
+def _prior_of_played_types(endings: Sequence[_History], game: Game) -> dict[int, float]:
+    """The prior by type index, without types that cannot follow a script and so are not played."""
+    played = {
+        index: prior
+        for index, prior in enumerate(game.prior)
+        if math.fsum(ending.likelihoods[index] for ending in endings) > 1 - _TOLERANCE
     }
-    return {index: share / (math.fsum(shares.values()) or 1) for index, share in shares.items()}
+    total = math.fsum(played.values()) or 1
+    return {index: prior / total for index, prior in played.items()}
 
 
-def _ends_alike(endings: Endings, prior: Mapping[int, float], game: Game) -> bool:
+def _final_beliefs_match(
+    endings: Sequence[_History], prior: Mapping[int, float], game: Game
+) -> bool:
     """Whether every type leaves the model human with the same distribution of final beliefs."""
-    counted = [
-        index
-        for index, share in prior.items()
-        if share or game.human.model is not HumanModel.BAYESIAN
-    ]
-    chances: dict[tuple[float, ...], dict[int, float]] = defaultdict(
-        lambda: dict.fromkeys(counted, 0.0)
-    )
+    is_bayesian = game.human.model is HumanModel.BAYESIAN
+    types = [index for index, probability in prior.items() if probability or not is_bayesian]
+    by_belief: dict[tuple[float, ...], dict[int, float]]
+    by_belief = defaultdict(lambda: dict.fromkeys(types, 0.0))
     for situation, likelihoods in endings:
-        for index in counted:
-            chances[situation.belief][index] += likelihoods[index]
-    return all(
-        max(by_type.values()) - min(by_type.values()) < _ROUNDING for by_type in chances.values()
-    )
+        for index in types:
+            by_belief[situation.belief][index] += likelihoods[index]
+    spreads = (max(by_type.values()) - min(by_type.values()) for by_type in by_belief.values())
+    return all(spread < _TOLERANCE for spread in spreads)
 
 
-def _mutual_information(endings: Endings, prior: Mapping[int, float]) -> float:
+def _mutual_information(endings: Sequence[_History], prior: Mapping[int, float]) -> float:
+    """Between the robot's type and the history, in bits."""
     bits = 0.0
     for _, likelihoods in endings:
-        joint = {
-            index: share * likelihoods[index]
-            for index, share in prior.items()
-            if share * likelihoods[index]
-        }
-        probability = math.fsum(joint.values())
+        joint = {index: probability * likelihoods[index] for index, probability in prior.items()}
+        marginal = math.fsum(joint.values())
         bits += math.fsum(
-            mass * math.log2(likelihoods[index] / probability) for index, mass in joint.items()
+            mass * math.log2(likelihoods[index] / marginal) for index, mass in joint.items() if mass
         )
-    return bits if bits > _ROUNDING else 0.0
-
-
-def _weighted(likelihoods: Likelihoods, prior: Sequence[float]) -> float:
-    return math.fsum(
-        share * likelihood for share, likelihood in zip(prior, likelihoods, strict=True)
-    )
+    return bits if bits > _TOLERANCE else 0.0

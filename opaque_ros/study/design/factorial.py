@@ -1,6 +1,4 @@
-"""A protocol's design with nothing left unsaid: every factor with its levels, and every form with
-its questions.
-"""
+"""A protocol's factorial design, with every default filled in and every name resolved."""
 
 import functools
 from collections.abc import Mapping, Sequence
@@ -9,7 +7,7 @@ from dataclasses import dataclass, replace
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games.checks import MAX_STEPS
 from opaque_ros.study.design.presets import policies_of, preset_of
-from opaque_ros.study.design.steps import Purpose
+from opaque_ros.study.design.steps import Purpose, variant_of
 from opaque_ros.study.protocol.factors import (
     GAME_FACTORS,
     LENGTH,
@@ -24,24 +22,27 @@ from opaque_ros.study.protocol.factors import (
 )
 from opaque_ros.study.protocol.schema import Protocol, StudyKind, at_key
 
-_UNVARIED = {
+BLOCK_ORDERS = (Order.BLOCKED, Order.BY_GROUP)
+"""The orders of the factors that have one level throughout a block."""
+_CONSTANT_ORDERS = {
     When.START: (),
     When.END: (),
-    When.BEFORE_BLOCK: (Order.BLOCKED, Order.BY_GROUP),
-    When.AFTER_BLOCK: (Order.BLOCKED, Order.BY_GROUP),
-    When.AFTER_PAIR: (Order.BLOCKED, Order.BY_GROUP, Order.MIXED),
+    When.BEFORE_BLOCK: BLOCK_ORDERS,
+    When.AFTER_BLOCK: BLOCK_ORDERS,
+    When.AFTER_PAIR: (*BLOCK_ORDERS, Order.MIXED),
 }
-"""The orders of the within factors that have one level throughout what such a form is about.
-
-A game has all.
-"""
+"""The orders of the within factors that are constant over all the games that a form is about."""
+_WITHOUT_GAMES = (When.START, When.BEFORE_BLOCK, When.AFTER_BLOCK, When.END)
 
 
 @dataclass(frozen=True)
 class Design:
-    """`crossed` has the factors of one level too.
+    """All that decides which conditions and forms a participant meets.
 
-    `types` has each task's robot types, of those that are played.
+    Attributes:
+        crossed: Every factor with its levels, including those that have only one.
+        types: The robot types that are played in each task.
+        forms: Each with its scales' items added to its questions.
     """
 
     seed: int
@@ -53,28 +54,33 @@ class Design:
 
     @functools.cached_property
     def factors(self) -> dict[str, Factor]:
-        """Those that vary."""
+        """The factors that have more than one level."""
         return {name: factor for name, factor in self.crossed.items() if len(factor.levels) > 1}
 
     @property
     def within(self) -> tuple[str, ...]:
+        """The names of the within-participants factors."""
         return tuple(name for name, factor in self.factors.items() if not factor.between)
 
     @property
     def between(self) -> tuple[str, ...]:
+        """The names of the between-participants factors."""
         return tuple(name for name, factor in self.factors.items() if factor.between)
 
+    def levels(self, factor: str) -> tuple[str, ...]:
+        return self.crossed[factor].levels
+
     def ordered(self, order: Order) -> list[str]:
-        """The within factors that have this order."""
+        """The names of the within-participants factors that have this order."""
         return [
             name
             for name, factor in self.crossed.items()
             if factor.order is order and not factor.between
         ]
 
-    def known_at(self, when: When) -> list[str]:
-        """The factors whose level is settled for a form that comes then."""
-        orders = _UNVARIED.get(when, tuple(Order))
+    def constant_at(self, when: When) -> list[str]:
+        """The factors that have a single level for a form that is shown at this point."""
+        orders = _CONSTANT_ORDERS.get(when, tuple(Order))
         return [
             name
             for name, factor in self.crossed.items()
@@ -82,68 +88,75 @@ class Design:
         ]
 
 
-def lengths_of(protocol: Protocol) -> tuple[int, ...]:
-    """The levels of the length factor, if there is one."""
-    if LENGTH not in protocol.factors:
-        return ()
-    levels = protocol.factors[LENGTH].levels or tuple(protocol.factors[LENGTH].texts)
-    if not levels or not all(
-        level.isdecimal() and 1 <= int(level) <= MAX_STEPS for level in levels
-    ):
-        found = ", ".join(levels) or "nothing"
-        raise InputError(
-            f"factors.length.levels: expected numbers of moves from 1 to {MAX_STEPS:,}, found "
-            f"{found}"
-        )
-    return tuple(map(int, levels))
-
-
 def design_of(protocol: Protocol, types: Mapping[str, Sequence[str]]) -> Design:
-    """`types` has each task's robot types.
+    """Expand a protocol's design, given the robot types of each task's game.
 
-    Raises `InputError`, naming the key, for what names nothing.
+    Raises:
+        InputError: Naming the key, for a factor, a level or a scale that does not exist.
     """
     preset, policies = preset_of(protocol), policies_of(protocol)
     if protocol.kind is StudyKind.TRUST:
         design = Design(protocol.seed, 1, policies, preset.factors, {})
     else:
-        crossed = _crossed(protocol, preset.factors, types)
-        played = _types_played(protocol, crossed, types)
-        design = Design(protocol.seed, protocol.repeats, policies, crossed, played)
+        factors = _all_factors(protocol, preset.factors, types)
+        played = _types_played(protocol, factors, types)
+        design = Design(protocol.seed, protocol.repeats, policies, factors, played)
     forms = list(preset.forms.items())
-    for place, asked in enumerate(protocol.forms):
-        with at_key(f"forms[{place}]"):
-            forms.append((Purpose(asked.when.value), _spelt_out(asked, protocol, design)))
+    for index, spec in enumerate(protocol.forms):
+        with at_key(f"forms[{index}]"):
+            forms.append((Purpose(spec.when.value), _resolved_form(spec, protocol, design)))
     return replace(design, forms=tuple(forms))
 
 
-def _crossed(
+def lengths_of(protocol: Protocol) -> tuple[int, ...]:
+    """The levels of the length factor, in moves. It is empty if there is no such factor."""
+    if LENGTH not in protocol.factors:
+        return ()
+    levels = protocol.factors[LENGTH].levels or tuple(protocol.factors[LENGTH].texts)
+    are_valid = all(level.isdecimal() and 1 <= int(level) <= MAX_STEPS for level in levels)
+    if not (levels and are_valid):
+        raise InputError(
+            f"factors.length.levels: expected numbers of moves from 1 to {MAX_STEPS:,}, "
+            f"found {', '.join(levels) or 'nothing'}"
+        )
+    return tuple(map(int, levels))
+
+
+def variants_of(protocol: Protocol, task: str) -> dict[str, int | None]:
+    """A task's variants by name, each with its level of the length factor if there is one."""
+    return {variant_of(task, steps): steps for steps in lengths_of(protocol) or (None,)}
+
+
+def _all_factors(
     protocol: Protocol, listed: Mapping[str, Factor], types: Mapping[str, Sequence[str]]
 ) -> dict[str, Factor]:
-    """Every policy, type and task is met by everyone, unless a factor says otherwise."""
-    known = {
+    """Everyone meets every policy, robot type and task, unless a listed factor says otherwise."""
+    all_types = dict.fromkeys(name for task_types in types.values() for name in task_types)
+    game_levels = {
         POLICY: tuple(policies_of(protocol)),
-        ROBOT_TYPE: tuple(dict.fromkeys(name for own in types.values() for name in own)),
+        ROBOT_TYPE: tuple(all_types),
         TASK: tuple(protocol.tasks),
         LENGTH: tuple(map(str, lengths_of(protocol))),
     }
     unlisted = {name: Factor() for name in (POLICY, ROBOT_TYPE, TASK) if name not in listed}
-    crossed = {}
+    factors = {}
     for name, factor in {**listed, **unlisted}.items():
         with at_key(f"factors.{name}"):
-            crossed[name] = _with_levels(name, factor, known.get(name, tuple(factor.texts)))
+            factors[name] = _with_levels(factor, game_levels.get(name, tuple(factor.texts)))
     for order in (Order.PAIRED, Order.BY_GROUP):
-        if len(such := [name for name, factor in crossed.items() if factor.order is order]) > 1:
-            raise InputError(f"factors: only one may be {order.value}, found {' and '.join(such)}")
-    return crossed
+        names = [name for name, factor in factors.items() if factor.order is order]
+        if len(names) > 1:
+            raise InputError(f"factors: only one may be {order.value}, found {' and '.join(names)}")
+    return factors
 
 
-def _with_levels(name: str, factor: Factor, known: tuple[str, ...]) -> Factor:
-    if not known:
+def _with_levels(factor: Factor, possible: tuple[str, ...]) -> Factor:
+    """The factor with its levels checked against the `possible` ones, which are the default."""
+    if not possible:
         raise InputError(
             f"a factor is one of {', '.join(GAME_FACTORS)}, or else has `texts`, one for each level"
         )
-    levels = tuple(choose(level, known, "level") for level in factor.levels) or known
+    levels = tuple(choose(level, possible, "level") for level in factor.levels) or possible
     texts = {choose(level, levels, "level in texts"): text for level, text in factor.texts.items()}
     for level in levels:
         if levels.count(level) > 1:
@@ -156,43 +169,39 @@ def _with_levels(name: str, factor: Factor, known: tuple[str, ...]) -> Factor:
 
 
 def _types_played(
-    protocol: Protocol, crossed: Mapping[str, Factor], types: Mapping[str, Sequence[str]]
+    protocol: Protocol, factors: Mapping[str, Factor], types: Mapping[str, Sequence[str]]
 ) -> dict[str, tuple[str, ...]]:
-    """The paper's driving study takes each task's own types.
-
-    Any other design crosses the same ones with every task.
-    """
+    """The driving study plays each game's types. Any other crosses the same with every task."""
     if protocol.kind is StudyKind.DRIVING:
-        return {task: tuple(own) for task, own in types.items()}
-    levels = crossed[ROBOT_TYPE].levels
-    for task in crossed[TASK].levels:
-        for missing in (name for name in levels if name not in types[task]):
-            raise InputError(
-                f"factors.robot_type: the task {task!r} has no type {missing!r}, only "
-                f"{', '.join(types[task])}; list levels that every task has"
-            )
-    return dict.fromkeys(crossed[TASK].levels, levels)
+        return {task: tuple(task_types) for task, task_types in types.items()}
+    tasks, played = factors[TASK].levels, factors[ROBOT_TYPE].levels
+    for task in tasks:
+        for robot_type in played:
+            if robot_type not in types[task]:
+                raise InputError(
+                    f"factors.robot_type: the task {task!r} has no type {robot_type!r}, only "
+                    f"{', '.join(types[task])}; list levels that every task has"
+                )
+    return dict.fromkeys(tasks, played)
 
 
-def _spelt_out(asked: FormSpec, protocol: Protocol, design: Design) -> FormSpec:
-    if protocol.kind is StudyKind.TRUST and asked.when not in _UNVARIED.keys() - {When.AFTER_PAIR}:
-        raise InputError(
-            "when: a trust study has no games; choose from start, before_block, after_block, end"
-        )
-    if asked.when is When.AFTER_PAIR and not design.ordered(Order.PAIRED):
+def _resolved_form(spec: FormSpec, protocol: Protocol, design: Design) -> FormSpec:
+    if protocol.kind is StudyKind.TRUST and spec.when not in _WITHOUT_GAMES:
+        choices = ", ".join(when.value for when in _WITHOUT_GAMES)
+        raise InputError(f"when: a trust study has no games; choose from {choices}")
+    if spec.when is When.AFTER_PAIR and not design.ordered(Order.PAIRED):
         raise InputError("when: after_pair needs a factor with `order: paired`")
     only = {}
-    for spelling, levels in asked.only.items():
+    for spelling, levels in spec.only.items():
         name = choose(spelling, design.crossed, "factor in only")
-        if name not in design.known_at(asked.when):
+        if name not in design.constant_at(spec.when):
             raise InputError(
-                f"only: {name} has no one level at {asked.when.value}; make it blocked or between"
+                f"only: {name} has no one level at {spec.when.value}; make it blocked or between"
             )
-        only[name] = tuple(
-            choose(level, design.crossed[name].levels, f"level in only.{name}") for level in levels
-        )
-    scales = tuple(choose(name, protocol.scales, "scale") for name in asked.scales)
-    items = tuple(
-        item for name in dict.fromkeys(scales) for item in protocol.scales[name].asked(name)
-    )
-    return replace(asked, questions=asked.questions + items, scales=scales, only=only)
+        what = f"level in only.{name}"
+        only[name] = tuple(choose(level, design.levels(name), what) for level in levels)
+    scales = tuple(choose(name, protocol.scales, "scale") for name in spec.scales)
+    questions = spec.questions
+    for name in dict.fromkeys(scales):
+        questions += protocol.scales[name].questions(name)
+    return replace(spec, questions=questions, scales=scales, only=only)

@@ -1,7 +1,4 @@
-"""The papers' studies, in the form that any design has.
-
-A protocol's `kind` is short for one of these.
-"""
+"""The papers' designs, which a protocol's `kind` is short for, as ordinary factors and forms."""
 
 from dataclasses import dataclass, field
 
@@ -24,21 +21,19 @@ from opaque_ros.study.protocol.schema import ALGORITHMS, Protocol, RequiredVerdi
 EXPOSURE = "exposure"
 EXPOSURES = ("critical", "random", "rollout")
 POLICIES = ("first", "second")
-"""The protocol's two briefings, in the order in which it lists them."""
+"""A trust study's two briefings, in the order in which its protocol lists them."""
 
 
 @dataclass(frozen=True)
 class Preset:
-    """`forms` come before the protocol's own, each under the purpose by which the paper's analysis
-    finds it.
-    """
+    """`forms` come before the protocol's, each under the purpose by which the analysis finds it."""
 
     factors: dict[str, Factor]
     forms: dict[Purpose, FormSpec] = field(default_factory=dict)
 
 
 def policies_of(protocol: Protocol) -> dict[str, Policy]:
-    """The protocol's own, or else the paper's two."""
+    """The policies that the protocol lists, or else the paper's two. A trust study has none."""
     if protocol.policies or protocol.kind is StudyKind.TRUST:
         return protocol.policies
     required = protocol.require or RequiredVerdicts(Verdict.AS_NAMED, Verdict.AS_NAMED)
@@ -46,36 +41,29 @@ def policies_of(protocol: Protocol) -> dict[str, Policy]:
 
 
 def preset_of(protocol: Protocol) -> Preset:
-    asking, words = protocol.asking, protocol.wording
+    """The factors and forms of the protocol's `kind`. A custom study has just its `factors`."""
+    asking, say = protocol.asking, protocol.wording.say
     guess = Question("guess", asking.guess, probe=ProbeKind.GUESS)
     preference = Question("preference", asking.preference, scale=asking.preference_scale)
+
+    def asks(question: Question, when: When) -> FormSpec:
+        return FormSpec(when, say(f"title_{question.id}"), questions=(question,))
+
     match protocol.kind:
         case StudyKind.TOWERS:
             return Preset(
                 {ROBOT_TYPE: Factor(), POLICY: Factor(order=Order.PAIRED)},
                 {
-                    Purpose.GUESS: FormSpec(
-                        When.AFTER_GAME, words.say("title_guess"), questions=(guess,)
-                    ),
-                    Purpose.PREFERENCE: FormSpec(
-                        When.AFTER_PAIR, words.say("title_preference"), questions=(preference,)
-                    ),
+                    Purpose.GUESS: asks(guess, When.AFTER_GAME),
+                    Purpose.PREFERENCE: asks(preference, When.AFTER_PAIR),
                 },
             )
         case StudyKind.DRIVING:
             return Preset(
                 {TASK: Factor(order=Order.BLOCKED), POLICY: Factor(), ROBOT_TYPE: Factor()},
-                {
-                    Purpose.PREFERENCE: FormSpec(
-                        When.AFTER_GAME, words.say("title_preference"), questions=(preference,)
-                    )
-                },
+                {Purpose.PREFERENCE: asks(preference, When.AFTER_GAME)},
             )
         case StudyKind.TRUST:
-            return Preset(
-                {
-                    EXPOSURE: Factor(EXPOSURES, between=True),
-                    POLICY: Factor(POLICIES, order=Order.BY_GROUP),
-                }
-            )
+            exposure = Factor(EXPOSURES, between=True)
+            return Preset({EXPOSURE: exposure, POLICY: Factor(POLICIES, order=Order.BY_GROUP)})
     return Preset(protocol.factors)

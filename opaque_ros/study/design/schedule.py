@@ -1,6 +1,8 @@
 """Counterbalancing: which conditions each seat meets, and in what order.
 
-It depends on the seed and the seat alone.
+A *seat* is a row of the schedule, which depends only on the design's seed and the seat's number.
+Orders come from Williams designs: Latin squares in which every condition stands in every position,
+and follows every other condition, equally often.
 """
 
 import functools
@@ -12,167 +14,39 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from opaque_ros.study.design.factorial import Design
+from opaque_ros.study.design.factorial import BLOCK_ORDERS, Design
 from opaque_ros.study.protocol.factors import ROBOT_TYPE, TASK, Order
 
 T = TypeVar("T")
 
-_BLOCKS_REMEMBERED = 256
-_MAX_BALANCED = 32
-"""Orders of more conditions than this are drawn by seed: few studies would fill the seats that
-balance them.
-"""
+_CACHED_SQUARES = 256
+_MAX_COUNTERBALANCED = 32
+"""An order of more conditions is randomised: few studies would fill the seats that balance it."""
 
 Condition = dict[str, str]
 """A level for each of some factors."""
 Run = tuple[Condition, ...]
-"""The conditions of one game, or of a pair."""
+"""Games that stay together when a block is ordered: a single game, or a pair."""
+PositionCounts = dict[tuple[str, ...], Counter[int]]
+"""For each combination of some factors' levels, how often it comes in each position, from 1."""
 
 
-class _Group(NamedTuple):
-    """`order` is that of the levels of a factor ordered by group."""
+class _SeatGroup(NamedTuple):
+    """The levels of the between factors, and the order of the levels of a `by_group` factor."""
 
     levels: Condition
-    order: tuple[Condition, ...]
-
-
-def group_of(design: Design, seat: int) -> Condition:
-    """The seat's levels of the between factors."""
-    return _assigned(design, seat)[0].levels
-
-
-def blocks_of(design: Design, seat: int) -> list[list[Run]]:
-    """All that a seat meets, block by block. Each group goes through the orders by itself."""
-    group, rank = _assigned(design, seat)
-    blocks = []
-    for given in group.order:
-        for shared in _order(
-            _cells(design, design.ordered(Order.BLOCKED), group.levels), rank, design.seed
-        ):
-            runs = _runs(design, group.levels | given | shared)
-            seeds = [
-                (design.seed, *given.values(), *shared.values(), repeat)
-                for repeat in range(design.repeats)
-            ]
-            blocks.append([run for seed in seeds for run in _order(runs, rank, seed)])
-    return blocks
-
-
-def seats_to_balance(design: Design) -> int:
-    """The fewest complete participants who make the groups equal, and every counterbalanced order
-    even in each.
-    """
-    groups = count_groups(design)
-    orders = math.lcm(
-        *(block_size(count) for count in _order_lengths(design) if count <= _MAX_BALANCED)
-    )
-    return math.lcm(groups * orders, block_size(groups))
-
-
-def is_randomised(design: Design) -> bool:
-    """Whether any order is drawn by seed, and not counterbalanced."""
-    return max(_order_lengths(design)) > _MAX_BALANCED
-
-
-def count_groups(design: Design) -> int:
-    orders = (
-        math.factorial(len(design.crossed[name].levels)) for name in design.ordered(Order.BY_GROUP)
-    )
-    return math.prod(len(design.crossed[name].levels) for name in design.between) * math.prod(
-        orders
-    )
-
-
-def _order_lengths(design: Design) -> set[int]:
-    blocks = _cells(design, design.ordered(Order.BLOCKED), {})
-    return {len(blocks), *(len(_runs(design, shared)) for shared in blocks)}
-
-
-def _assigned(design: Design, seat: int) -> tuple[_Group, int]:
-    """The seat's group, and how many earlier seats have it.
-
-    Each block of seats has every group equally often.
-    """
-    orders = [
-        tuple({name: level} for level in order)
-        for name in design.ordered(Order.BY_GROUP)
-        for order in itertools.permutations(design.crossed[name].levels)
-    ]
-    cells = _cells(design, [name for name, factor in design.crossed.items() if factor.between], {})
-    groups = [_Group(levels, order) for levels in cells for order in orders or [({},)]]
-    block, row = divmod(seat, block_size(len(groups)))
-    firsts = [order[0] for order in _block(len(groups), f"{design.seed}/{block}")]
-    return groups[firsts[row]], block * len(firsts) // len(groups) + firsts[:row].count(firsts[row])
-
-
-def _runs(design: Design, shared: Condition) -> list[Run]:
-    pairs: list[Run] = [
-        ({name: first}, {name: second})
-        for name in design.ordered(Order.PAIRED)
-        for first, second in itertools.permutations(design.crossed[name].levels, 2)
-    ]
-    cells = _cells(design, design.ordered(Order.MIXED), shared)
-    return [
-        tuple(shared | cell | own for own in pair) for cell in cells for pair in pairs or [({},)]
-    ]
-
-
-def _cells(design: Design, names: Sequence[str], settled: Mapping[str, str]) -> list[Condition]:
-    """Every combination of these factors' levels."""
-    levels = {name: design.crossed[name].levels for name in names}
-    if ROBOT_TYPE in levels and TASK in settled:
-        levels[ROBOT_TYPE] = design.types[settled[TASK]]
-    return [dict(zip(names, cell, strict=True)) for cell in itertools.product(*levels.values())]
-
-
-def _order(conditions: Sequence[T], seat: int, seed: object) -> list[T]:
-    if len(conditions) > _MAX_BALANCED:
-        return _shuffled(conditions, random.Random(f"{seed}/seat {seat}"))
-    return balanced_order(conditions, seat, seed)
-
-
-def block_size(conditions: int) -> int:
-    """How many seats it takes for `balanced_order` to come out even."""
-    return conditions * (1 + conditions % 2) if conditions > 1 else 1
-
-
-def balanced_order(conditions: Sequence[T], seat: int, seed: object) -> list[T]:
-    """One seat's row of a Williams design.
-
-    Within each block of seats, every condition stands in every position equally often, and follows
-    every other equally often. Each block has its own shuffle of the conditions and the rows.
-    """
-    block, row = divmod(seat, block_size(len(conditions)))
-    return [conditions[place] for place in _block(len(conditions), f"{seed}/{block}")[row]]
-
-
-@functools.lru_cache(maxsize=_BLOCKS_REMEMBERED)
-def _block(count: int, seed: str) -> list[list[int]]:
-    first = [
-        (-(place // 2) if place % 2 == 0 else place // 2 + 1) % count for place in range(count)
-    ]
-    rows = [[(entry + shift) % count for entry in first] for shift in range(count)]
-    rows = (rows + [row[::-1] for row in rows])[: block_size(count)]
-    draw = random.Random(seed)
-    places = _shuffled(range(count), draw)
-    return [[places[entry] for entry in row] for row in _shuffled(rows, draw)]
-
-
-def _shuffled(items: Sequence[T], draw: random.Random) -> list[T]:
-    # Python promises the same sequence across versions for `random` alone, not for `shuffle`.
-    return sorted(items, key=lambda _: draw.random())
-
-
-PositionCounts = dict[tuple[str, ...], Counter[int]]
-"""By the levels of some factors, how often they come in each place, counted from 1."""
+    block_order: tuple[Condition, ...]
 
 
 @dataclass(frozen=True)
 class Balance:
-    """`groups` counts seats by their levels of the between factors.
+    """How even the first seats of a schedule are.
 
-    `blocks` has the places of the blocks, by the levels of the `blocked` factors. `games` has the
-    places of the games within one repeat of their block, by the levels of all within factors.
+    Attributes:
+        blocked: The names of the factors that make up the blocks.
+        groups: The number of seats at each combination of the between factors' levels.
+        blocks: The positions of the blocks, by the levels of the `blocked` factors.
+        games: The positions of games in one repeat of a block, by the levels of all within factors.
     """
 
     blocked: tuple[str, ...]
@@ -181,22 +55,145 @@ class Balance:
     games: PositionCounts = field(default_factory=lambda: defaultdict(Counter))
 
 
+def group_of(design: Design, seat: int) -> Condition:
+    """The seat's level of each between-participants factor."""
+    group, _ = _assign_group(design, seat)
+    return group.levels
+
+
+def blocks_of(design: Design, seat: int) -> list[list[Run]]:
+    """All the games of a seat, block by block. Orders are counterbalanced within each group."""
+    group, rank = _assign_group(design, seat)
+    blocked_cells = _cells(design, design.ordered(Order.BLOCKED), group.levels)
+    blocks = []
+    for by_group in group.block_order:
+        for blocked in _order(blocked_cells, rank, design.seed):
+            runs = _runs(design, group.levels | by_group | blocked)
+            block = []
+            for repeat in range(design.repeats):
+                seed = (design.seed, *by_group.values(), *blocked.values(), repeat)
+                block += _order(runs, rank, seed)
+            blocks.append(block)
+    return blocks
+
+
+def count_groups(design: Design) -> int:
+    """The combinations of between levels, times the orders of any `by_group` factor."""
+    cells = math.prod(len(design.levels(name)) for name in design.between)
+    by_group = design.ordered(Order.BY_GROUP)
+    return cells * math.prod(math.factorial(len(design.levels(name))) for name in by_group)
+
+
+def seats_to_balance(design: Design) -> int:
+    """The fewest complete participants that make the groups equal, and the orders even in each."""
+    groups = count_groups(design)
+    lengths = [count for count in _order_lengths(design) if count <= _MAX_COUNTERBALANCED]
+    orders = math.lcm(*map(williams_rows, lengths))
+    return math.lcm(groups * orders, williams_rows(groups))
+
+
+def is_randomised(design: Design) -> bool:
+    """Whether any order is too long to counterbalance, and is shuffled by the seed instead."""
+    return max(_order_lengths(design)) > _MAX_COUNTERBALANCED
+
+
 def balance_of(design: Design, seats: int) -> Balance:
-    """Of the first `seats`."""
-    in_blocks = (Order.BLOCKED, Order.BY_GROUP)
-    balance = Balance(
-        tuple(name for name in design.within if design.factors[name].order in in_blocks)
-    )
+    """Count the groups and the positions over the first `seats`."""
+    blocked = tuple(name for name in design.within if design.factors[name].order in BLOCK_ORDERS)
+    balance = Balance(blocked)
     for seat in range(seats):
         balance.groups[_levels(group_of(design, seat), design.between)] += 1
-        for place, runs in enumerate(blocks_of(design, seat), 1):
+        for block_position, runs in enumerate(blocks_of(design, seat), 1):
             games = [condition for run in runs for condition in run]
-            balance.blocks[_levels(games[0], balance.blocked)][place] += 1
-            for number, condition in enumerate(games):
-                balance.games[_levels(condition, design.within)][
-                    number % (len(games) // design.repeats) + 1
-                ] += 1
+            balance.blocks[_levels(games[0], blocked)][block_position] += 1
+            games_per_repeat = len(games) // design.repeats
+            for index, condition in enumerate(games):
+                balance.games[_levels(condition, design.within)][index % games_per_repeat + 1] += 1
     return balance
+
+
+def williams_rows(conditions: int) -> int:
+    """The number of rows in a Williams design: twice the conditions if these are odd."""
+    if conditions <= 1:
+        return 1
+    return 2 * conditions if conditions % 2 else conditions
+
+
+def balanced_order(conditions: Sequence[T], seat: int, seed: object) -> list[T]:
+    """A seat's row of a Williams design. Each `williams_rows` seats get a freshly shuffled one."""
+    square, row = divmod(seat, williams_rows(len(conditions)))
+    return [conditions[index] for index in _williams(len(conditions), f"{seed}/{square}")[row]]
+
+
+def _assign_group(design: Design, seat: int) -> tuple[_SeatGroup, int]:
+    """The seat's group, and its rank among the seats of that group."""
+    block_orders = [
+        tuple({name: level} for level in order)
+        for name in design.ordered(Order.BY_GROUP)
+        for order in itertools.permutations(design.levels(name))
+    ]
+    between = [name for name, factor in design.crossed.items() if factor.between]
+    groups = [
+        _SeatGroup(levels, order)
+        for levels in _cells(design, between, {})
+        for order in block_orders or [({},)]
+    ]
+    # The first column of a Williams design has every group equally often.
+    square, row = divmod(seat, williams_rows(len(groups)))
+    column = [order[0] for order in _williams(len(groups), f"{design.seed}/{square}")]
+    rank = square * len(column) // len(groups) + column[:row].count(column[row])
+    return groups[column[row]], rank
+
+
+def _runs(design: Design, block_levels: Condition) -> list[Run]:
+    """The games of one repeat of a block, before they are ordered."""
+    pairs: list[Run] = [
+        ({name: first}, {name: second})
+        for name in design.ordered(Order.PAIRED)
+        for first, second in itertools.permutations(design.levels(name), 2)
+    ]
+    return [
+        tuple(block_levels | mixed | paired for paired in pair)
+        for mixed in _cells(design, design.ordered(Order.MIXED), block_levels)
+        for pair in pairs or [({},)]
+    ]
+
+
+def _cells(design: Design, factors: Sequence[str], fixed: Mapping[str, str]) -> list[Condition]:
+    """Every combination of these factors' levels. A `fixed` task decides the robot types."""
+    levels = {name: design.levels(name) for name in factors}
+    if ROBOT_TYPE in levels and TASK in fixed:
+        levels[ROBOT_TYPE] = design.types[fixed[TASK]]
+    return [dict(zip(factors, cell, strict=True)) for cell in itertools.product(*levels.values())]
+
+
+def _order_lengths(design: Design) -> set[int]:
+    """The number of blocks, and the number of runs in each."""
+    blocks = _cells(design, design.ordered(Order.BLOCKED), {})
+    return {len(blocks), *(len(_runs(design, levels)) for levels in blocks)}
+
+
+def _order(conditions: Sequence[T], rank: int, seed: object) -> list[T]:
+    if len(conditions) > _MAX_COUNTERBALANCED:
+        return _shuffled(conditions, random.Random(f"{seed}/seat {rank}"))
+    return balanced_order(conditions, rank, seed)
+
+
+@functools.lru_cache(maxsize=_CACHED_SQUARES)
+def _williams(count: int, seed: str) -> list[list[int]]:
+    """A Williams design over `range(count)`, with its labels and its rows shuffled."""
+    first_row = [index // 2 + 1 if index % 2 else -(index // 2) for index in range(count)]
+    rows = [[(entry + shift) % count for entry in first_row] for shift in range(count)]
+    mirrored = [row[::-1] for row in rows]
+    rows = (rows + mirrored)[: williams_rows(count)]
+    rng = random.Random(seed)
+    labels = _shuffled(range(count), rng)
+    return [[labels[entry] for entry in row] for row in _shuffled(rows, rng)]
+
+
+def _shuffled(items: Sequence[T], rng: random.Random) -> list[T]:
+    # Python keeps the sequence of `random` the same across versions, but not that of `shuffle`.
+    return sorted(items, key=lambda _: rng.random())
 
 
 def _levels(condition: Condition, factors: Collection[str]) -> tuple[str, ...]:

@@ -1,19 +1,24 @@
-"""What a participant meets: forms to answer, and games to play.
+"""The steps that a participant goes through: forms to answer, and games to play.
 
-These are part of the store's format.
+Steps are written into the store, so their fields are part of the stored format.
 """
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from opaque_ros.io.records import stored_as
 from opaque_ros.study.protocol.factors import POLICY, ROBOT_TYPE, TASK
 from opaque_ros.study.protocol.questions import Question
 
 Levels = tuple[tuple[str, str], ...]
-"""Factors, each with its level."""
+"""Pairs of a factor's name and its level."""
+NO_SCREENING = 0
+"""The `tries` of a form at which a wrong answer excludes someone, but does not end their study."""
 
 
 class Purpose(enum.Enum):
+    """What a form is for. Those from `START` on are a protocol's `forms`, named by their `when`."""
+
     CONSENT = "consent"
     INSTRUCTIONS = "instructions"
     COMPREHENSION = "comprehension"
@@ -43,14 +48,15 @@ class CaptionedPicture:
 
 @dataclass(frozen=True)
 class Form:
-    """With `film`, the pictures play one after another.
+    """A page of text, pictures and questions.
 
-    `policy` and `exposure` are a trust study's condition.
-
-    The study ends for whoever has given a wrong answer at each of the `tries`. With no `tries`, a
-    wrong answer ends nothing, and excludes them from the analysis. `levels` are those that all of
-    the games share that the form is `about`, which it names by their numbers. One between moves
-    comes `after_move`.
+    Attributes:
+        film: Whether the pictures play one after another.
+        policy: With `exposure`, the condition in a trust study.
+        tries: The study ends for someone who gives a wrong answer this many times.
+        levels: Those that are the same in all the games that it is about.
+        about: The numbers of the games that it asks about.
+        after_move: For a form between moves, the move that it follows, from 1.
     """
 
     purpose: Purpose
@@ -69,17 +75,17 @@ class Form:
 
 @dataclass(frozen=True)
 class Play:
-    """A game.
-
-    `number` counts a participant's from 1, and is 0 for the practice. The practice drive has no
-    `task`.
+    """One game, in one condition.
 
     Attributes:
-        algorithm: the policy's name.
-        script: the robot's actions, in place of its table's.
-        luck: the seed by which the robot draws its actions, in place of its table's.
-        steps: the game's length, where that is a factor.
-        probes: the forms that come between its moves, in order.
+        task: The task's name. It is empty for the practice drive.
+        algorithm: The policy's name.
+        number: Counts a participant's games from 1. The practice is number 0.
+        script: The robot's moves, in place of its table's.
+        robot_seed: The seed from which a random robot draws its moves, in place of its table's.
+        steps: The game's length, if that is a factor.
+        levels: The level of each factor that varies.
+        probes: The forms between its moves, in order.
     """
 
     task: str
@@ -87,30 +93,33 @@ class Play:
     robot_type: str
     number: int
     script: tuple[str, ...] = ()
-    luck: str = ""
+    robot_seed: str = field(default="", metadata=stored_as("luck"))
     steps: int | None = None
     levels: Levels = ()
     probes: tuple[Form, ...] = ()
 
     @property
+    def is_practice(self) -> bool:
+        return self.number == 0
+
+    @property
     def variant(self) -> str:
         return variant_of(self.task, self.steps)
 
-
-def variant_of(task: str, steps: int | None) -> str:
-    """What a plan calls a task at one length."""
-    return task if steps is None else f"{task}, {steps} moves"
+    @property
+    def condition_labels(self) -> list[str]:
+        """The policy, the robot type, and then such as "length 6" for each factor but the task."""
+        others = [
+            f"{name} {level}"
+            for name, level in self.levels
+            if name not in (TASK, POLICY, ROBOT_TYPE)
+        ]
+        return [self.algorithm, self.robot_type, *others]
 
 
 Step = Form | Play
 
 
-def other_levels(play: Play) -> list[str]:
-    """Such as "length 6", for each factor but the task, the policy and the type."""
-    return [
-        f"{name} {level}" for name, level in play.levels if name not in (TASK, POLICY, ROBOT_TYPE)
-    ]
-
-
-NO_SCREENING = 0
-"""The `tries` of a form at which a wrong answer does not end the study."""
+def variant_of(task: str, steps: int | None) -> str:
+    """The name of a *variant*: a task at one length. Without a length factor it is the task's."""
+    return task if steps is None else f"{task}, {steps} moves"

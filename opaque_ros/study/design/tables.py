@@ -1,147 +1,174 @@
-"""Solves or reads the table of each of a protocol's policies, in each of its games."""
+"""Solve or load the policy table of each of a protocol's policies, in each of its games."""
 
+import functools
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import (
-    Game,
-    GridGame,
-    Human,
-    HumanModel,
-    Transparency,
-    load_game,
-    reporting_user_errors,
-)
-from opaque_ros.games.files.loading import GAME_NAMES
+from opaque_ros.games import Game, Human, HumanModel, Transparency, load_game
+from opaque_ros.games.builtin.grid import GridGame
+from opaque_ros.games.files.loading import GAME_NAMES, reporting_user_errors
 from opaque_ros.games.files.schema import is_python_game
 from opaque_ros.io.resources import find_config
 from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable, load_table, solve
-from opaque_ros.study.design.factorial import lengths_of
+from opaque_ros.study.design.factorial import lengths_of, variants_of
 from opaque_ros.study.design.presets import policies_of
-from opaque_ros.study.design.steps import variant_of
 from opaque_ros.study.protocol.factors import Policy, PolicyKind, Verdict
 from opaque_ros.study.protocol.schema import Protocol, StudyKind, Task, at_key
 
+_CACHED_FINGERPRINTS = 256
+
 Tables = dict[str, dict[str, PolicyTable]]
-"""By variant, then by policy."""
+"""Policy tables by variant (a task at one length), then by policy."""
+
+
+class _TableFile(NamedTuple):
+    name: str
+    table: PolicyTable
 
 
 def tables_of(protocol: Protocol, folder: Path) -> Tables:
-    """Raises `InputError`, naming the key, for a game that cannot be played."""
-    tables, lengths, policies = {}, lengths_of(protocol), policies_of(protocol)
-    for key, task in protocol.tasks.items() if policies else ():
-        if lengths and (task.steps or task.tables):
+    """Every table that a protocol needs. Its paths start from `folder`.
+
+    Raises:
+        InputError: Naming the key, for a game that cannot be played.
+    """
+    policies, has_lengths = policies_of(protocol), bool(lengths_of(protocol))
+    if not policies:
+        return {}
+    tables = {}
+    for name, task in protocol.tasks.items():
+        if has_lengths and (task.steps or task.tables):
             raise InputError(
-                f"tasks.{key}: with a length factor, a task has a game and neither steps nor tables"
+                f"tasks.{name}: with a length factor, a task has a game and neither steps nor tables"
             )
-        for steps in lengths or (None,):
-            with at_key(f"tasks.{variant_of(key, steps)}"):
-                own = tables[variant_of(key, steps)] = _of_task(
-                    task, steps or task.steps, policies, folder
-                )
-                _check_playable(task, next(iter(own.values())))
+        for variant, steps in variants_of(protocol, name).items():
+            with at_key(f"tasks.{variant}"):
+                if task.tables:
+                    tables[variant] = _tables_from_files(task, policies, folder)
+                else:
+                    tables[variant] = _tables_from_game(task, steps, policies, folder)
+                _check_playable(task, any_table(tables[variant]))
             if protocol.kind is StudyKind.TOWERS:
-                tower_game(own["opaque"], f"tasks.{key}")
+                tower_game(tables[variant]["opaque"], f"tasks.{name}")
     return tables
 
 
-def _of_task(
-    task: Task, steps: int | None, policies: Mapping[str, Policy], folder: Path
+def any_table(by_policy: Mapping[str, PolicyTable]) -> PolicyTable:
+    """One of a variant's tables, which all have the same rules."""
+    return next(iter(by_policy.values()))
+
+
+def games_of(tables: Tables) -> list[Game]:
+    """The game of each variant."""
+    return [any_table(by_policy).game for by_policy in tables.values()]
+
+
+@functools.lru_cache(maxsize=_CACHED_FINGERPRINTS)
+def fingerprint(table: PolicyTable) -> str:
+    """Identify a table by its values, whatever the spacing and the order of its JSON.
+
+    It is for comparing two tables in one process, and is never stored.
+    """
+    document = json.loads(table.to_json(), parse_int=float)
+    rows = sorted(json.dumps(row, sort_keys=True) for row in document.pop("rows"))
+    # Sorting the keys loses these two orders, on which the schedule and the buttons depend.
+    orders = table.game.types, table.game.human_actions
+    return hashlib.sha256(json.dumps([document, rows, orders], sort_keys=True).encode()).hexdigest()
+
+
+def _tables_from_files(
+    task: Task, policies: Mapping[str, Policy], folder: Path
 ) -> dict[str, PolicyTable]:
-    if task.tables:
-        ready = {
-            PolicyKind(name): (file, load_table(folder / file))
-            for name, file in task.tables.items()
-        }
-        game = ready[PolicyKind.OPAQUE][1].game
-        if game != ready[PolicyKind.TRANSPARENT][1].game:
-            raise InputError("the two tables are of different games")
-        return {
-            name: _of_policy(name, policy, game, folder, ready) for name, policy in policies.items()
-        }
-    source = (
-        task.game
-        if task.game.casefold() in GAME_NAMES
-        else str(find_config(task.game, "game", folder))
-    )
+    files = {
+        PolicyKind(kind): _TableFile(name, load_table(folder / name))
+        for kind, name in task.tables.items()
+    }
+    game = files[PolicyKind.OPAQUE].table.game
+    if game != files[PolicyKind.TRANSPARENT].table.game:
+        raise InputError("the two tables are of different games")
+    return {
+        name: _table_for(name, policy, game, folder, files) for name, policy in policies.items()
+    }
+
+
+def _tables_from_game(
+    task: Task, length: int | None, policies: Mapping[str, Policy], folder: Path
+) -> dict[str, PolicyTable]:
+    is_built_in = task.game.casefold() in GAME_NAMES
+    source = task.game if is_built_in else str(find_config(task.game, "game", folder))
+    steps = length or task.steps
     with reporting_user_errors(source):
         game = load_game(source)
-        game = game if steps is None else game.replace(steps=steps)
+        if steps is not None:
+            game = game.replace(steps=steps)
         tables = {
-            name: _of_policy(name, policy, game, folder, {}) for name, policy in policies.items()
+            name: _table_for(name, policy, game, folder, {}) for name, policy in policies.items()
         }
-        # Writing it out runs more of its code, and what fails there must fail before anyone enrols.
-        _as_stored(next(iter(tables.values())))
+        # Storing a Python game runs more of its code, which must not fail once people enrol.
+        _as_stored(any_table(tables))
     return tables
 
 
-def _of_policy(
-    name: str,
-    policy: Policy,
-    game: Game,
-    folder: Path,
-    ready: Mapping[PolicyKind, tuple[str, PolicyTable]],
+def _table_for(
+    name: str, policy: Policy, game: Game, folder: Path, task_files: Mapping[PolicyKind, _TableFile]
 ) -> PolicyTable:
-    file = ""
     if policy.kind is PolicyKind.TABLE:
         with at_key(f"policies.{name}.tables"):
-            file, table = _among(policy.tables, game, folder)
-    elif policy.kind in ready and policy.weight is None:
-        file, table = ready[policy.kind]
+            file = _file_for_game(policy.tables, game, folder)
+    elif policy.kind in task_files and policy.weight is None:
+        file = task_files[policy.kind]
     else:
         with at_key(f"policies.{name}"):
-            table = solve(
-                _as_seen_by(policy, game), transparent=policy.kind is PolicyKind.TRANSPARENT
-            ).table
-    # Full opacity is the one verdict that is taken from a file's text, which does not follow an
-    # edit to its rows.
-    if (
-        file
-        and policy.require is Verdict.FULLY_OPAQUE
-        and table.verdicts.fully_opaque
-        and _is_edited(table)
-    ):
+            is_transparent = policy.kind is PolicyKind.TRANSPARENT
+            return solve(_game_to_solve(policy, game), transparent=is_transparent).table
+
+    # Full opacity is the one verdict that is taken from the file, and an edit leaves it stale.
+    relies_on_file = policy.require is Verdict.FULLY_OPAQUE and file.table.verdicts.fully_opaque
+    if relies_on_file and _is_edited(file.table):
         raise InputError(
-            f"{file} was edited after solving, so it may not be fully opaque; require "
-            "rationally_opaque"
+            f"{file.name} was edited after solving, so it may not be fully opaque; "
+            "require rationally_opaque"
         )
-    return table
+    return file.table
 
 
-def _as_seen_by(policy: Policy, game: Game) -> Game:
+def _game_to_solve(policy: Policy, game: Game) -> Game:
     if policy.weight is not None:
         return game.replace(transparency=replace(game.transparency, weight=policy.weight))
-    # The Bayesian human's likelihood is a solved policy, which a script or a random robot does not
-    # follow.
+    # The Bayesian human reasons from a solved policy, which a scripted or random robot ignores.
     if not policy.follows_table and game.human.model is HumanModel.BAYESIAN:
         return game.replace(human=Human(HumanModel.LIKELIHOOD))
     return game
 
 
-def _among(files: tuple[str, ...], game: Game, folder: Path) -> tuple[str, PolicyTable]:
-    """The first table with the game's rules, whatever human and bonus it was solved for."""
-    rules = _rules_of(_as_stored(solve(game).table).game if is_python_game(game) else game)
-    for file in files:
-        table = load_table(folder / file)
-        if _rules_of(table.game) == rules:
-            return file, table
+def _file_for_game(names: tuple[str, ...], game: Game, folder: Path) -> _TableFile:
+    """The first table that has the game's rules, whatever human and bonus it was solved for."""
+    comparable = _as_stored(solve(game).table).game if is_python_game(game) else game
+    for name in names:
+        table = load_table(folder / name)
+        if _rules_only(table.game) == _rules_only(comparable):
+            return _TableFile(name, table)
     raise InputError(
-        f"none of {', '.join(files)} has this game's rules, start and prior, and its {game.steps} "
-        "steps"
+        f"none of {', '.join(names)} has this game's rules, start and prior, "
+        f"and its {game.steps} steps"
     )
 
 
-def _rules_of(game: Game) -> Game:
+def _rules_only(game: Game) -> Game:
     return game.replace(human=Human(), transparency=Transparency())
 
 
 def _as_stored(table: PolicyTable) -> PolicyTable:
-    return (
-        PolicyTable.from_json(table.to_json(), "its table") if is_python_game(table.game) else table
-    )
+    """The table as it is read back from JSON, which lists a Python game state by state."""
+    if not is_python_game(table.game):
+        return table
+    return PolicyTable.from_json(table.to_json(), "its table")
 
 
 def _check_playable(task: Task, table: PolicyTable) -> None:
@@ -156,15 +183,13 @@ def _check_playable(task: Task, table: PolicyTable) -> None:
 
 def _is_edited(table: PolicyTable) -> bool:
     solved = solve(table.game, transparent=table.transparent, timing=table.timing).table
-    return (
-        _choices(table) != _choices(solved)
-        or table.verdicts.fully_opaque != solved.verdicts.fully_opaque
-    )
+    has_other_verdict = table.verdicts.fully_opaque != solved.verdicts.fully_opaque
+    return has_other_verdict or _all_actions(table) != _all_actions(solved)
 
 
-def _choices(table: PolicyTable) -> list[tuple[str, ...]]:
-    types = table.game.types
-    return [
-        (table.human_action(each), *(table.robot_action(each, name) for name in types))
-        for each in table
-    ]
+def _all_actions(table: PolicyTable) -> list[str]:
+    actions = []
+    for situation in table:
+        actions.append(table.human_action(situation))
+        actions += [table.robot_action(situation, name) for name in table.game.types]
+    return actions

@@ -1,10 +1,8 @@
-"""The pages of the critical-states study, in which a participant is briefed on a policy and plays
-no game with it.
-"""
+"""The forms of the trust study, in which participants are briefed on a policy and play no game."""
 
 from collections.abc import Iterator, Mapping
 
-from opaque_ros.critical.briefing import BriefedState
+from opaque_ros.critical import BriefedState
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.presets import EXPOSURE, POLICIES
 from opaque_ros.study.design.schedule import balanced_order
@@ -12,84 +10,72 @@ from opaque_ros.study.design.steps import CaptionedPicture, Form, Purpose
 from opaque_ros.study.protocol.factors import POLICY
 from opaque_ros.study.protocol.questions import Question
 
-_QUERIES_EACH = 5
+_CRITICAL_QUERIES_PER_POLICY = 5
 _ORDINARY_QUERIES = 2
 
 
-def query_pages(plan: Plan, seat: int) -> Iterator[Form]:
-    """What comes before either policy is met."""
-    questions = _asking(plan, seat, plan.protocol.asking.critical, "query")
-    yield Form(Purpose.QUERY, plan.protocol.wording.say("title_query"), questions=questions)
+def query_form(plan: Plan, seat: int) -> Form:
+    """The form that asks which states are critical, before either policy is shown."""
+    questions = _questions(plan, seat, plan.protocol.asking.critical, "query")
+    return Form(Purpose.QUERY, plan.protocol.wording.say("title_query"), questions=questions)
 
 
-def policy_pages(plan: Plan, seat: int, car: int, condition: Mapping[str, str]) -> Iterator[Form]:
-    """The exposure to the policy that is met as number `car`, and the test."""
+def policy_forms(plan: Plan, seat: int, car: int, condition: Mapping[str, str]) -> Iterator[Form]:
+    """The exposure to the policy that is shown as car number `car`, and then the test."""
     words, policy, exposure = plan.protocol.wording, condition[POLICY], condition[EXPOSURE]
-    exhibits = getattr(plan.briefings[POLICIES.index(policy)], exposure)
-    pictures = tuple(
-        CaptionedPicture(
-            each.acted,
-            words.say(
-                "exhibit", caption=words.named(each.caption), action=words.named(each.action)
-            ),
-        )
-        for each in exhibits
-    )
-    film = exposure == "rollout"
-    shown = words.say("shown_drive" if film else "shown_situations")
-    questions = _asking(plan, seat, plan.protocol.asking.take_control, f"car {car}")
+    pictures = []
+    for state in getattr(plan.briefings[POLICIES.index(policy)], exposure):
+        caption, action = words.display_name(state.caption), words.display_name(state.action)
+        text = words.say("exhibit", caption=caption, action=action)
+        pictures.append(CaptionedPicture(state.acted, text))
+    is_film = exposure == "rollout"
     yield Form(
         Purpose.EXPOSURE,
         words.say("title_exposure", car=car),
-        shown,
-        (),
-        pictures,
-        film,
-        policy,
-        exposure,
+        words.say("shown_drive" if is_film else "shown_situations"),
+        pictures=tuple(pictures),
+        film=is_film,
+        policy=policy,
+        exposure=exposure,
     )
     yield Form(
         Purpose.TEST,
         words.say("title_test", car=car),
-        "",
-        questions,
+        questions=_questions(plan, seat, plan.protocol.asking.take_control, f"car {car}"),
         policy=policy,
         exposure=exposure,
     )
 
 
 def queries(plan: Plan) -> dict[str, tuple[BriefedState, bool]]:
-    """A trust study's query states by key, each with whether either policy holds it critical."""
-    critical = [exhibit for briefing in plan.briefings for exhibit in _spread(briefing.critical)]
-    known = {exhibit.key for briefing in plan.briefings for exhibit in briefing.critical}
-    ordinary = [
-        exhibit
-        for briefing in plan.briefings
-        for exhibit in briefing.random
-        if exhibit.key not in known
-    ]
-    ordinary.sort(key=lambda exhibit: exhibit.criticality)
-    return {
-        exhibit.key: (exhibit, exhibit.key in known)
-        for exhibit in critical + ordinary[:_ORDINARY_QUERIES]
-    }
+    """The query states by key, each with whether either policy finds it critical."""
+    critical_keys = {state.key for briefing in plan.briefings for state in briefing.critical}
+    chosen, ordinary = [], []
+    for briefing in plan.briefings:
+        chosen += _evenly_spaced(briefing.critical)
+        ordinary += [state for state in briefing.random if state.key not in critical_keys]
+    chosen += sorted(ordinary, key=lambda state: state.criticality)[:_ORDINARY_QUERIES]
+    return {state.key: (state, state.key in critical_keys) for state in chosen}
 
 
-def _spread(ranked: tuple[BriefedState, ...]) -> list[BriefedState]:
-    """From the most critical to the least: a policy tends to mishandle the states that it
-    underrates.
-    """
-    ranks = {
-        round(share * (len(ranked) - 1) / (_QUERIES_EACH - 1)) for share in range(_QUERIES_EACH)
-    }
-    return [exhibit for rank, exhibit in enumerate(ranked) if rank in ranks]
+def _evenly_spaced(ranked: tuple[BriefedState, ...]) -> list[BriefedState]:
+    """Sample all ranks, since a policy tends to mishandle the states that it underrates."""
+    intervals = _CRITICAL_QUERIES_PER_POLICY - 1
+    ranks = {round(step * (len(ranked) - 1) / intervals) for step in range(intervals + 1)}
+    return [state for rank, state in enumerate(ranked) if rank in ranks]
 
 
-def _asking(plan: Plan, seat: int, text: str, phase: str) -> tuple[Question, ...]:
-    """The question about each query state. Yes is the first choice."""
-    words, states = plan.protocol.wording, [exhibit for exhibit, _ in queries(plan).values()]
-    choices = words.say("yes"), words.say("no")
+def _questions(plan: Plan, seat: int, text: str, phase: str) -> tuple[Question, ...]:
+    """A question about each query state, in a counterbalanced order. Yes is the first choice."""
+    words = plan.protocol.wording
+    states = [state for state, _ in queries(plan).values()]
     return tuple(
-        Question(each.key, text, choices, picture=each.picture, caption=words.named(each.caption))
-        for each in balanced_order(states, seat, (plan.protocol.seed, phase))
+        Question(
+            state.key,
+            text,
+            choices=(words.say("yes"), words.say("no")),
+            picture=state.picture,
+            caption=words.display_name(state.caption),
+        )
+        for state in balanced_order(states, seat, (plan.protocol.seed, phase))
     )

@@ -1,35 +1,26 @@
-"""A game in a browser: the event that a move makes, and what the page needs to show the game."""
+"""Describe a game so far for a browser: as a road if its task has a scene, or else as a board.
 
-from collections.abc import Iterable, Sequence
+A view holds only the rules and what has happened, so it tells nothing more about the condition.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from opaque_ros.games import (
-    Axis,
-    Block,
-    FallibleTower,
-    Game,
-    GridGame,
-    RewardRule,
-    State,
-    TowerGame,
-)
+from opaque_ros.games import Game, State, TowerGame
+from opaque_ros.games.builtin.grid import Axis, GridGame, RewardRule
 from opaque_ros.games.builtin.handover import Handover
-from opaque_ros.games.builtin.tower import DROPPED
-from opaque_ros.solver import PolicyTable, Situation
+from opaque_ros.games.builtin.tower import DROPPED, Block, FallibleTower
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.pages.grid_view import GridView, grid_view
 from opaque_ros.study.protocol.words import Words
-from opaque_ros.trial.game_in_play import GameInPlay, Move
+from opaque_ros.trial.game_in_play import Move
 
 
 @dataclass(frozen=True)
 class RoadView:
-    """The game's rules and what has happened, which are the same whatever the condition.
-
-    `trail` has the start too.
-    """
+    """A drive. `trail` has the car's position at the start and after each move."""
 
     scene: str
     text: str
@@ -42,8 +33,14 @@ class RoadView:
 
 
 @dataclass(frozen=True)
-class _Round:
-    """`outcome` says how a move of chance turned out."""
+class BoardMove:
+    """A joint move, as a board lists it.
+
+    Attributes:
+        state: The state after it, in words.
+        dropped: Whether the robot dropped its block.
+        outcome: How a move of chance turned out, in words.
+    """
 
     human: str
     robot: str
@@ -55,98 +52,88 @@ class _Round:
 
 @dataclass(frozen=True)
 class BoardView:
-    """A game with no scene: its present `state` in words, the person's legal `actions`, and the
-    `moves` so far.
+    """A game with no scene.
 
-    A tower has its kinds of `blocks` too, and a small grid game its `grid`. `may_end_early`: before
-    its `steps`.
+    Attributes:
+        state: The current state, in words.
+        actions: The participant's legal actions.
+        blocks: The kinds of block, if the game is drawn as a tower.
+        grid: The cells, if the game is drawn as a grid.
+        may_end_early: Whether it can end before its `steps`.
     """
 
     text: str
     steps: int
     state: str
     actions: tuple[str, ...]
-    moves: tuple[_Round, ...]
+    moves: tuple[BoardMove, ...]
     blocks: tuple[Block, ...] = ()
     grid: GridView | None = None
     may_end_early: bool = True
 
 
-def situations(table: PolicyTable, moves: Iterable[Move]) -> list[Situation]:
-    """The start, and the situation after each move. They do not depend on the robot's true type."""
-    return list(GameInPlay.begin(table, table.game.types[0]).replaying(moves).trail)
-
-
 def road_view(plan: Plan, play: Play, moves: Sequence[Move]) -> RoadView:
-    game, task = plan.begin(play).replaying(moves), plan.task(play)
-    grid = cast(GridGame, game.table.game)
-    trail = tuple(cast(tuple[float, ...], situation.state) for situation in game.trail)
+    played, task = plan.begin(play).replaying(moves), plan.task(play)
+    game = cast(GridGame, played.table.game)
     return RoadView(
-        task.scene,
-        task.text,
-        grid.steps,
-        dict(grid.axes),
-        grid.rewards,
-        grid.human_actions,
-        trail,
-        (*moves,),
+        scene=task.scene,
+        text=task.text,
+        steps=game.steps,
+        axes=dict(game.axes),
+        rewards=game.rewards,
+        actions=game.human_actions,
+        trail=tuple(cast(tuple[float, ...], situation.state) for situation in played.trail),
+        moves=tuple(moves),
     )
 
 
 def board_view(plan: Plan, play: Play, moves: Sequence[Move]) -> BoardView:
-    played = plan.begin(play).replaying(moves)
-    game, states = played.table.game, [situation.state for situation in played.trail]
-    # A subclass is stored state by state, with rules that a drawing would not show.
-    blocks = (
-        game.blocks
-        if isinstance(game, TowerGame) and type(game) in (TowerGame, FallibleTower)
-        else ()
-    )
-    words = [_in_words(game, state, plan.protocol.wording) for state in states]
-    rounds = (
-        _Round(
+    played, words = plan.begin(play).replaying(moves), plan.protocol.wording
+    game = played.table.game
+    states = [situation.state for situation in played.trail]
+    # Any other subclass has rules that a drawing of blocks would not show.
+    is_drawn_tower = type(game) in (TowerGame, FallibleTower)
+    listed_moves = tuple(
+        BoardMove(
             move.human,
             move.robot,
             move.gain,
-            words[number],
-            dropped=bool(blocks) and states[number] == DROPPED,
-            outcome=_outcome(game, move, states[number - 1], states[number], plan.protocol.wording),
+            state=_describe_state(game, after, words),
+            dropped=is_drawn_tower and after == DROPPED,
+            outcome=_describe_outcome(game, move, before, after, words),
         )
-        for number, move in enumerate(moves, 1)
+        for move, before, after in zip(moves, states, states[1:], strict=False)
     )
     return BoardView(
-        plan.task(play).text,
-        game.steps,
-        words[-1],
-        played.human_actions,
-        tuple(rounds),
-        blocks,
-        grid_view(game, states),
-        may_end_early=not (game.is_plain or blocks),
+        text=plan.task(play).text,
+        steps=game.steps,
+        state=_describe_state(game, states[-1], words),
+        actions=played.human_actions,
+        moves=listed_moves,
+        blocks=cast(TowerGame, game).blocks if is_drawn_tower else (),
+        grid=grid_view(game, states),
+        may_end_early=not (game.is_plain or is_drawn_tower),
     )
 
 
-def _in_words(game: Game, state: State, words: Words) -> str:
+def _describe_state(game: Game, state: State, words: Words) -> str:
     if type(game) is GridGame:
+        coordinates = zip(game.axes, state, strict=True)
         return ", ".join(
-            f"{words.named(axis)} = {words.number(at)}"
-            for axis, at in zip(game.axes, state, strict=True)
+            f"{words.display_name(axis)} = {words.number(value)}" for axis, value in coordinates
         )
     if isinstance(game, FallibleTower) and state == DROPPED:
         return words.names.get(game.state_in_words(state)) or words.say("dropped")
-    return words.named(game.state_in_words(state))
+    return words.display_name(game.state_in_words(state))
 
 
-def _outcome(game: Game, move: Move, before: State, after: State, words: Words) -> str:
-    """How a move of chance turned out, where the two choices and the gain would read the same
-    either way.
-    """
+def _describe_outcome(game: Game, move: Move, before: State, after: State, words: Words) -> str:
+    """Say how a move of chance turned out, as the two actions and the reward may not show it."""
     if game.is_plain:
         return ""
     if isinstance(game, Handover) and (move.human, move.robot) == ("receive", "hand"):
         return words.say("handover_failed" if after == before else "handover_worked")
-    if isinstance(game, FallibleTower):
-        return _in_words(game, after, words)
-    if not (state := _in_words(game, after, words)):
-        return ""
+    state = _describe_state(game, after, words)
+    if isinstance(game, FallibleTower) or not state:
+        return state
     return words.say("state_unchanged" if after == before else "state_changed", state=state)

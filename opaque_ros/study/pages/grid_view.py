@@ -1,41 +1,43 @@
-"""A grid game of one or two axes, as cells to draw."""
+"""Describe a grid game of one or two axes as cells for a browser to draw."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from opaque_ros.games import Game, GridGame, State
-from opaque_ros.games.builtin.grid import _paid
+from opaque_ros.games import Game, State
+from opaque_ros.games.builtin.grid import GridGame, _paid
+from opaque_ros.io.records import stored_as
 
 _MAX_TICKS = 25
-"""Along one axis. More would not be legible on a phone, and the game is then put in words."""
-_SIDEWAYS = {"right": 1, "east": 1, "left": -1, "west": -1}
-_UPWARD = {"up": 1, "north": 1, "forward": 1, "down": -1, "south": -1, "back": -1}
+"""Along one axis. More would not be legible on a phone, so the game is then shown in words."""
+_HORIZONTAL_MOVES = {"right": 1, "east": 1, "left": -1, "west": -1}
+_VERTICAL_MOVES = {"up": 1, "north": 1, "forward": 1, "down": -1, "south": -1, "back": -1}
 
 
 @dataclass(frozen=True)
-class _Cell:
-    """`gain` is for arriving here, and `final` for ending here."""
+class RewardCell:
+    """A cell that earns `gain` for arriving in it, and `final` for ending in it."""
 
-    place: int
+    index: int = field(metadata=stored_as("place"))
     gain: float
     final: float
 
 
 @dataclass(frozen=True)
 class GridView:
-    """`ticks` has each axis's values.
+    """A grid, whose cells are indexed with the last axis running fastest.
 
-    A place counts through the cells with the last axis running fastest.
-
-    `paying` has the cells that earn anything, and `trail` the place at the start and after each
-    move. `across` and `up` name the axes as they are drawn, and those in `reversed` rise to the
-    left or downward.
+    Attributes:
+        ticks: The values along each axis.
+        paying: The cells that earn anything.
+        trail: The team's cell at the start and after each move.
+        across: The name of the horizontal axis, if there is one. `up` names the vertical one.
+        reversed: The axes whose values rise to the left or downward.
     """
 
     ticks: dict[str, tuple[float, ...]]
-    paying: tuple[_Cell, ...]
+    paying: tuple[RewardCell, ...]
     trail: tuple[int, ...]
     across: str = ""
     up: str = ""
@@ -43,53 +45,48 @@ class GridView:
 
 
 def grid_view(game: Game, states: Sequence[State]) -> GridView | None:
-    """The grid, having passed through `states`. None for a game that cannot be drawn as one."""
-    if (
-        type(game) is not GridGame
-        or len(game.axes) > 2
-        or len(game.starts) > _MAX_TICKS ** len(game.axes)
-    ):
+    """The grid with a trail through `states`, or None for a game that cannot be drawn as one."""
+    if type(game) is not GridGame or len(game.axes) > 2:
+        return None
+    if len(game.starts) > _MAX_TICKS ** len(game.axes):
         return None
     rules = game.rules
-    points = dict(zip(game.axes, np.array(rules.states).T, strict=True))
-    ticks = {axis: tuple(np.unique(along).tolist()) for axis, along in points.items()}
+    coordinates = dict(zip(game.axes, np.array(rules.states).T, strict=True))
+    ticks = {axis: tuple(np.unique(values).tolist()) for axis, values in coordinates.items()}
     if max(map(len, ticks.values())) > _MAX_TICKS:
         return None
-    earned = enumerate(
-        zip(_paid(game.rewards, points).tolist(), rules.final_reward.tolist(), strict=True)
+    gains, finals = _paid(game.rewards, coordinates).tolist(), rules.final_reward.tolist()
+    paying = tuple(
+        RewardCell(index, gain, final)
+        for index, (gain, final) in enumerate(zip(gains, finals, strict=True))
+        if gain or final
     )
-    paying = tuple(_Cell(place, gain, final) for place, (gain, final) in earned if gain or final)
-    return GridView(
-        ticks, paying, tuple(rules.index[state] for state in states), *_orientation(game)
-    )
+    trail = tuple(rules.index[state] for state in states)
+    return GridView(ticks, paying, trail, *_orientation(game))
 
 
 def _orientation(game: GridGame) -> tuple[str, str, tuple[str, ...]]:
-    """`Grid.across`, `up` and `reversed`, such that a move named after a direction goes that way on
-    the screen.
-    """
-    sideways, upward = _directions(game, _SIDEWAYS), _directions(game, _UPWARD)
-    # The first axis runs across, as on a chart, unless the moves say otherwise.
-    axes = sorted(game.axes, key=lambda axis: (axis in upward) - (axis in sideways))
-    if len(axes) == 1:
-        axes = ["", *axes] if upward and not sideways else [*axes, ""]
-    across, up = axes
-    return (
-        across,
-        up,
-        tuple(axis for axis, signs in ((across, sideways), (up, upward)) if signs.get(axis, 1) < 0),
-    )
+    """Choose `across`, `up` and `reversed` so that a move such as `left` goes left on screen."""
+    horizontal = _directions(game, _HORIZONTAL_MOVES)
+    vertical = _directions(game, _VERTICAL_MOVES)
+    if len(game.axes) == 2:
+        # The first axis runs across, as on a chart, unless the moves say otherwise.
+        across, up = sorted(game.axes, key=lambda axis: (axis in vertical) - (axis in horizontal))
+    elif vertical and not horizontal:
+        across, up = "", *game.axes
+    else:
+        across, up = *game.axes, ""
+    signs = {across: horizontal.get(across, 1), up: vertical.get(up, 1)}
+    return across, up, tuple(axis for axis, sign in signs.items() if sign < 0)
 
 
-def _directions(game: GridGame, signs: dict[str, int]) -> dict[str, float]:
-    """The axes along which the moves named in `signs` go, each with whether it rises (+) or falls
-    (-) that way.
-    """
+def _directions(game: GridGame, move_signs: dict[str, int]) -> dict[str, float]:
+    """The axes that the named moves go along. Each is positive if it rises rightward or upward."""
     directions = {}
     for name, vector in game.human_moves.items():
         changed = [(axis, change) for axis, change in zip(game.axes, vector, strict=True) if change]
-        if name.lower() in signs and changed:
-            # A car that goes left also goes on, so the last axis that changes is the one meant.
+        if name.lower() in move_signs and changed:
+            # A car that goes left also goes forward, so the last axis that changes is meant.
             axis, change = changed[-1]
-            directions[axis] = change * signs[name.lower()]
+            directions[axis] = change * move_signs[name.lower()]
     return directions

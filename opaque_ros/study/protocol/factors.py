@@ -1,6 +1,4 @@
-"""The parts from which a protocol builds its design: policies, factors, and the forms that come
-between games.
-"""
+"""The keys that make up an experimental design: `policies`, `factors` and `forms`."""
 
 import enum
 from dataclasses import dataclass, field
@@ -8,36 +6,35 @@ from dataclasses import dataclass, field
 from opaque_ros.errors import InputError
 from opaque_ros.study.protocol.questions import Question
 
-POLICY, ROBOT_TYPE, TASK, LENGTH = GAME_FACTORS = ("policy", "robot_type", "task", "length")
-"""The factors that change the game. One of any other name changes only text."""
+POLICY = "policy"
+ROBOT_TYPE = "robot_type"
+TASK = "task"
+LENGTH = "length"
+GAME_FACTORS = (POLICY, ROBOT_TYPE, TASK, LENGTH)
+"""The factors that change the game. A factor of any other name changes only text."""
 
 
 class Verdict(enum.Enum):
-    """What a protocol may require of a policy.
-
-    The first three are also what a policy can turn out to be.
-    """
+    """What a protocol may require of a policy. The first three are also what one is found to be."""
 
     FULLY_OPAQUE = "fully_opaque"
     RATIONALLY_OPAQUE = "rationally_opaque"
     NOT_OPAQUE = "not_opaque"
     ANY = "any"
     AS_NAMED = "as_named"
-    """A policy that is opaque by name or kind reveals nothing, and a transparent one is not
-    opaque.
-    """
+    """A policy called opaque reveals nothing, and one called transparent is not opaque."""
 
 
 class PolicyKind(enum.Enum):
     OPAQUE = "opaque"
-    """Eq. 4's, which plays for the reward alone."""
+    """The optimal policy of Eq. 4, which plays for the reward alone."""
     TRANSPARENT = "transparent"
     TABLE = "table"
     SCRIPT = "script"
     RANDOM = "random"
 
 
-_KEYS_OF = {
+_KEYS_BY_KIND = {
     PolicyKind.OPAQUE: (),
     PolicyKind.TRANSPARENT: ("weight",),
     PolicyKind.TABLE: ("tables",),
@@ -48,14 +45,14 @@ _KEYS_OF = {
 
 @dataclass(frozen=True)
 class Policy:
-    """How the robot chooses.
+    """How the robot chooses its moves.
 
     Attributes:
-        weight: of the transparent baseline's bonus, in place of the game's.
-        tables: files, one for each game and length.
-        script: the moves of every type that has none of its own in `scripts`. A shorter game takes
-        the first.
-        require: the verdict without which the study does not start.
+        weight: The weight of the transparent baseline's bonus, in place of the game's.
+        tables: Policy table files, one for each game and length.
+        script: The moves of each type that `scripts` does not name. A shorter game takes the first.
+        scripts: Moves by robot type.
+        require: The verdict without which the study does not start.
     """
 
     kind: PolicyKind
@@ -66,11 +63,12 @@ class Policy:
     require: Verdict = Verdict.AS_NAMED
 
     def __post_init__(self) -> None:
-        keys = (*_KEYS_OF[self.kind], "require")
+        allowed = (*_KEYS_BY_KIND[self.kind], "require")
         for key, value in vars(self).items():
-            if key not in ("kind", *keys) and value not in (None, (), {}):
+            is_given = value not in (None, (), {})
+            if is_given and key not in ("kind", *allowed):
                 raise InputError(
-                    f"a {self.kind.value} policy has no {key}; it takes {', '.join(keys)}"
+                    f"a {self.kind.value} policy has no {key}; it takes {', '.join(allowed)}"
                 )
         if self.kind is PolicyKind.TABLE and not self.tables:
             raise InputError(
@@ -83,29 +81,35 @@ class Policy:
 
     @property
     def follows_table(self) -> bool:
-        """Whether its table gives its moves.
-
-        That of any other gives only the rules and the model's belief.
-        """
+        """Whether its table gives its moves. Otherwise that gives only the rules and the belief."""
         return self.kind not in (PolicyKind.SCRIPT, PolicyKind.RANDOM)
+
+    def script_for(self, robot_type: str) -> tuple[str, ...]:
+        """The moves of one type. Empty unless this is a script policy."""
+        return self.scripts.get(robot_type, self.script)
 
 
 class Order(enum.Enum):
-    """How a participant goes through the levels of a within factor."""
+    """How a participant goes through the levels of a within-participants factor."""
 
     MIXED = "mixed"
     """The level may change from game to game."""
     BLOCKED = "blocked"
     """All games of one level, then all of the next."""
     PAIRED = "paired"
-    """Two levels back to back with all else equal, for every two in both orders."""
+    """Two levels back to back with all else equal, for every pair of levels in both orders."""
     BY_GROUP = "by_group"
-    """Blocked, with every possible order given to a group of its own."""
+    """Blocked, with a separate group of participants for each possible order."""
 
 
 @dataclass(frozen=True)
 class Factor:
-    """`texts` has, for each level, what takes the place of the factor's {name} in any text."""
+    """An independent variable.
+
+    Attributes:
+        between: Whether it varies between participants, and not within each.
+        texts: For each level, the text that replaces the factor's {name} on any page.
+    """
 
     levels: tuple[str, ...] = ()
     between: bool = False
@@ -120,6 +124,8 @@ class Factor:
 
 
 class When(enum.Enum):
+    """The points in a study at which a form can be shown."""
+
     START = "start"
     BEFORE_BLOCK = "before_block"
     BEFORE_GAME = "before_game"
@@ -132,12 +138,12 @@ class When(enum.Enum):
 
 @dataclass(frozen=True)
 class FormSpec:
-    """A form of the protocol's, and `when` it comes.
+    """An entry of `forms`: a page of text or questions, and when it is shown.
 
-    The items of its `scales` follow its `questions`.
-
-    Between moves it comes `after_moves`, counted from 1, or after each. It comes `only` at the
-    levels listed.
+    Attributes:
+        scales: The names of the scales whose items follow the `questions`.
+        after_moves: With `between_moves`, the moves that it follows, from 1. Empty means all.
+        only: For some factors, the only levels at which it is shown.
     """
 
     when: When

@@ -1,6 +1,4 @@
-"""Simple formatting in a protocol's texts: Markdown, read into a tree that a page draws without
-parsing any markup.
-"""
+"""Parse the Markdown of a protocol's texts into a tree, so that a page never handles raw HTML."""
 
 import functools
 import html
@@ -9,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
-_TEXTS_REMEMBERED = 4096
-_TAGS = {
+_CACHED_TEXTS = 4096
+_HTML_TAGS = {
     "paragraph": "p",
     "heading": "h2",
     "emphasis": "em",
@@ -21,8 +19,8 @@ _TAGS = {
     "linebreak": "br",
     "thematic_break": "hr",
 }
-_LINKABLE = ("https://", "http://", "mailto:")
-_NOT_READ = (
+_LINK_SCHEMES = ("https://", "http://", "mailto:")
+_DISABLED_RULES = (
     "raw_html",
     "block_html",
     "indent_code",
@@ -31,15 +29,16 @@ _NOT_READ = (
     "ref_link",
     "inline_html",
 )
-"""Rules that would swallow or restyle what was meant as plain text."""
+"""These rules of mistune's would swallow or restyle what was meant as plain text."""
 
 
 @dataclass(frozen=True)
 class Span:
-    """An HTML element or, with no `tag`, plain `text`.
+    """An HTML element or, with no `tag`, plain text.
 
-    A link and a picture have an `address`. A picture's `text` describes it, and a numbered list's
-    is its first number.
+    Attributes:
+        text: Plain text, a picture's alternative text, or the first number of a numbered list.
+        address: The URL of a link or a picture.
     """
 
     tag: str = ""
@@ -48,61 +47,57 @@ class Span:
     children: tuple["Span", ...] = ()
 
 
-@functools.lru_cache(maxsize=_TEXTS_REMEMBERED)
+@functools.lru_cache(maxsize=_CACHED_TEXTS)
 def parse_markdown(text: str, inline: bool = False) -> tuple[Span, ...]:
-    """`inline` is for a label, in which "1." starts no list."""
-    markdown = _markdown()
-    return _spans(markdown.inline(text, {"ref_links": {}}) if inline else markdown(text))
+    """The tree of a text. `inline` is for a label, in which "1." does not start a list."""
+    return _to_spans(_inline_tokens(text) if inline else _parser()(text))
 
 
 def walk(spans: Iterable[Span]) -> Iterator[Span]:
+    """Every span of a tree, depth first."""
     for span in spans:
         yield span
         yield from walk(span.children)
 
 
 @functools.cache
-def _markdown() -> Any:
-    import mistune
+def _parser() -> Any:
+    import mistune  # It belongs to the `study` extra, and a bench without a study needs none.
 
-    markdown = mistune.create_markdown(renderer=None)
-    block = markdown.block
-    for rules in (block.rules, block.list_rules, block.block_quote_rules, markdown.inline.rules):
-        rules[:] = [rule for rule in rules if rule not in _NOT_READ]
-    return markdown
+    parser = mistune.create_markdown(renderer=None)
+    block = parser.block
+    for rules in (block.rules, block.list_rules, block.block_quote_rules, parser.inline.rules):
+        rules[:] = [rule for rule in rules if rule not in _DISABLED_RULES]
+    return parser
+
+
+def _inline_tokens(text: str) -> Any:
+    return _parser().inline(text, {"ref_links": {}})
 
 
 @functools.cache
-def _escapes_code() -> bool:
-    """Whether code comes escaped for HTML, as from mistune 3.0.
-
-    Undoing that blindly would change a typed `&lt;`.
-    """
-    return bool(_markdown().inline("`<`", {"ref_links": {}})[0]["raw"] != "<")
+def _parser_escapes_code() -> bool:
+    """mistune 3.0 escapes code for HTML. Unescaping under any other would change a typed `&lt;`."""
+    return bool(_inline_tokens("`<`")[0]["raw"] != "<")
 
 
-def _spans(tokens: Iterable[dict[str, Any]]) -> tuple[Span, ...]:
-    return tuple(_span(token) for token in tokens if token["type"] != "blank_line")
+def _to_spans(tokens: Iterable[dict[str, Any]]) -> tuple[Span, ...]:
+    return tuple(_to_span(token) for token in tokens if token["type"] != "blank_line")
 
 
-def _span(token: dict[str, Any]) -> Span:
-    kind, attributes = token["type"], token.get("attrs", {})
-    children = _spans(token.get("children", ()))
-    address = attributes.get("url", "").replace(
-        "&amp;", "&"
-    )  # mistune 3.0 has escaped it for HTML.
-    if kind == "image":
+def _to_span(token: dict[str, Any]) -> Span:
+    token_type, attributes = token["type"], token.get("attrs", {})
+    children = _to_spans(token.get("children", ()))
+    # mistune 3.0 has escaped the address for HTML.
+    address = attributes.get("url", "").replace("&amp;", "&")
+    if token_type == "image":
         return Span("img", "".join(span.text for span in walk(children)), unquote(address))
-    if kind == "link" and address.startswith(_LINKABLE):
+    if token_type == "link" and address.startswith(_LINK_SCHEMES):
         return Span("a", address=address, children=children)
-    if kind == "codespan" and _escapes_code():
+    if token_type == "codespan" and _parser_escapes_code():
         return Span("code", html.unescape(token["raw"]))
-    if kind == "list":
-        return Span(
-            "ol" if attributes["ordered"] else "ul",
-            str(attributes.get("start", 1)),
-            children=children,
-        )
-    return Span(
-        _TAGS.get(kind, ""), " " if kind == "softbreak" else token.get("raw", ""), children=children
-    )
+    if token_type == "list":
+        tag = "ol" if attributes["ordered"] else "ul"
+        return Span(tag, str(attributes.get("start", 1)), children=children)
+    text = " " if token_type == "softbreak" else token.get("raw", "")
+    return Span(_HTML_TAGS.get(token_type, ""), text, children=children)

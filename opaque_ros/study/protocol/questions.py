@@ -1,4 +1,4 @@
-"""Questions, and what counts as an answer to one."""
+"""Questions, and how an answer to one is validated and scored."""
 
 import enum
 import functools
@@ -9,39 +9,40 @@ from dataclasses import dataclass
 from opaque_ros.errors import InputError, choose
 from opaque_ros.study.protocol.words import ENGLISH, Words
 
-MAX_ANSWER = 2000
+MAX_ANSWER_CHARACTERS = 2000
 DEFAULT_SCALE = tuple("1234567")
+DEFAULT_POINTS = len(DEFAULT_SCALE)
 _MAX_POINTS = 101
-_PERCENT = 100
 
 
 class ProbeKind(enum.Enum):
-    """How a participant says which type they believe the robot to be."""
+    """How a participant states their belief about the robot's type."""
 
     GUESS = "guess"
-    """By naming one."""
+    """By naming one type."""
     SLIDER = "slider"
     """On a line between two types."""
     SHARES = "shares"
-    """By sharing 100% out among the types."""
+    """By dividing 100% among the types."""
 
 
 @dataclass(frozen=True)
 class Question:
-    """Answered by one of `choices`, between the two ends of `scale`, by a number `between`, by a
-    `probe`, or in words.
+    """One question. Without `choices`, `scale`, `between` or `probe`, the answer is free text.
 
     Attributes:
-        correct: any other answer ends the study for that participant.
-        picture: a file of the protocol's, or a data: address. `caption` describes it to a screen
-        reader.
-        points: how many a scale has. They count from 1, or run evenly between its first and last
-        `numbers`.
-        labels: words for each point of a scale.
-        reversed: a high answer counts as a low one.
-        expect: the right answer to an attention check. Another is counted, and the study goes on.
-        probe: asks after the robot's type. As it is met, `choices` are the types of its game.
-        part_of: the scored scale that it is an item of.
+        choices: The answers to pick from. In an agenda, those of a probe are the game's types.
+        scale: The labels of a rating's two ends.
+        between: The bounds of a number.
+        correct: The answer without which a participant is screened out or excluded.
+        picture: A file beside the protocol, or a data: URL. `caption` is its alternative text.
+        points: The number of points on the scale.
+        numbers: The values of the first and the last point, in place of 1 and `points`.
+        labels: A label for each point.
+        reversed: Whether a high answer is scored as a low one.
+        expect: The answer that passes an attention check. Failures are counted.
+        probe: Makes this a question about the robot's type.
+        part_of: The name of the scored scale that this is an item of.
     """
 
     id: str
@@ -53,7 +54,7 @@ class Question:
     correct: str = ""
     picture: str = ""
     caption: str = ""
-    points: int = len(DEFAULT_SCALE)
+    points: int = DEFAULT_POINTS
     numbers: tuple[float, float] | None = None
     labels: tuple[str, ...] = ()
     reversed: bool = False
@@ -62,106 +63,108 @@ class Question:
     part_of: str = ""
 
     def __post_init__(self) -> None:
-        if sum(map(bool, (self.choices or self.probe, self.scale, self.between))) > 1:
+        answer_formats = (self.choices or self.probe, self.scale, self.between)
+        if sum(map(bool, answer_formats)) > 1:
             raise InputError("give only one of choices, scale, between and probe")
         if not 2 <= self.points <= _MAX_POINTS:
             raise InputError(f"points must be from 2 to {_MAX_POINTS}, found {self.points}")
         if self.numbers and self.numbers[0] >= self.numbers[1]:
-            raise InputError(
-                f"numbers must rise, found {self.numbers[0]:g} before {self.numbers[1]:g}"
-            )
+            first, last = self.numbers
+            raise InputError(f"numbers must rise, found {first:g} before {last:g}")
         if self.correct:
-            object.__setattr__(
-                self, "correct", choose(self.correct, self.options, "correct answer")
-            )
+            correct = choose(self.correct, self.options, "correct answer")
+            object.__setattr__(self, "correct", correct)
         if self.expect and self.options:
             object.__setattr__(self, "expect", choose(self.expect, self.options, "expected answer"))
 
     @functools.cached_property
     def options(self) -> tuple[str, ...]:
-        """The answers to pick from, or none where the answer is typed or slid."""
+        """The answers to pick from. There are none where the answer is typed or set by slider."""
+        if self.probe in (ProbeKind.SLIDER, ProbeKind.SHARES):
+            return ()
         if not self.scale:
-            return () if self.probe in (ProbeKind.SLIDER, ProbeKind.SHARES) else self.choices
-        first, last = self.numbers or (1, self.points)
-        return tuple(
-            f"{first + (last - first) * point / (self.points - 1):g}"
-            for point in range(self.points)
-        )
+            return self.choices
+        first, last = self._scale_range
+        values = (first + (last - first) * step / (self.points - 1) for step in range(self.points))
+        return tuple(f"{value:g}" for value in values)
+
+    @property
+    def is_free_text(self) -> bool:
+        return not (self.options or self.between or self.probe)
 
     def read(self, answer: str, words: Words = ENGLISH) -> str:
-        """The answer as it is stored.
+        """Validate an answer, and return it as it is stored.
 
-        Raises `InputError`, in the participant's `words`, when it is none to this.
+        Raises:
+            InputError: With a message in the participant's `words`, if the answer is not valid.
         """
         answer = answer.strip()
         if not answer and self.optional:
             return answer
-        if len(answer) > MAX_ANSWER:
-            raise InputError(words.say("too_long", limit=MAX_ANSWER, question=self.text))
-        if not answer or (self.probe and not self.options and not self._percentages(answer)):
+        if len(answer) > MAX_ANSWER_CHARACTERS:
+            raise InputError(words.say("too_long", limit=MAX_ANSWER_CHARACTERS, question=self.text))
+        needs_percentages = self.probe and not self.options
+        if not answer or (needs_percentages and not self._percentages(answer)):
             raise InputError(words.say("unanswered", question=self.text))
-        if self.scale and f"{_number(answer):g}" in self.options:
-            return f"{_number(answer):g}"
+        number = _parse_number(answer)
+        if self.scale and f"{number:g}" in self.options:
+            return f"{number:g}"
         if self.options:
             return choose(answer, self.options, "answer")
-        if self.between and not self.between[0] <= _number(answer) <= self.between[1]:
+        if self.between and not self.between[0] <= number <= self.between[1]:
             low, high = (f"{bound:g}" for bound in self.between)
             raise InputError(words.say("out_of_range", low=low, high=high, question=self.text))
         return answer
 
     def value(self, answer: str) -> float | None:
-        """A stored rating or number, turned round if the question is `reversed`.
-
-        None for any other answer.
-        """
-        ends = (self.numbers or (1, self.points)) if self.scale else self.between
-        if not (answer and ends):
+        """A stored rating or number, reverse-scored if need be. None for any other answer."""
+        bounds = self._scale_range if self.scale else self.between
+        if not (answer and bounds):
             return None
-        return sum(ends) - float(answer) if self.reversed else float(answer)
+        return sum(bounds) - float(answer) if self.reversed else float(answer)
 
     def shares(self, answer: str) -> dict[str, float]:
-        """The chance that a stored answer to a probe gives each type.
-
-        It is empty where there was no answer.
-        """
+        """The probability that a stored answer to a probe gives each type. Empty if unanswered."""
         if not answer:
             return {}
-        weights = (
-            [float(name == answer) for name in self.choices]
-            if self.options
-            else self._percentages(answer)
-        )
-        return {
-            name: weight / sum(weights) for name, weight in zip(self.choices, weights, strict=True)
-        }
+        if self.options:
+            weights = [float(name == answer) for name in self.choices]
+        else:
+            weights = self._percentages(answer)
+        total = sum(weights)
+        return {name: weight / total for name, weight in zip(self.choices, weights, strict=True)}
 
     def is_missed(self, answer: str) -> bool:
         """Whether this is an attention check, and the answer fails it."""
-        if self.between and self.expect:
-            return _number(answer) != _number(self.expect)
-        return bool(self.expect) and answer.casefold() != self.expect.casefold()
+        if not self.expect:
+            return False
+        if self.between:
+            return _parse_number(answer) != _parse_number(self.expect)
+        return answer.casefold() != self.expect.casefold()
+
+    @property
+    def _scale_range(self) -> tuple[float, float]:
+        return self.numbers or (1, self.points)
 
     def _percentages(self, answer: str) -> list[float]:
-        """One for each type, as in "20 30 50", or none if the answer is not that."""
-        given = [_number(part) for part in answer.split()]
-        fits = (
-            len(given) == len(self.choices)
-            and all(0 <= share <= _PERCENT for share in given)
-            and any(given)
-        )
-        return given if fits else []
+        """Parse a percentage for each type, as in "20 30 50". Empty if the answer is not that."""
+        percentages = [_parse_number(part) for part in answer.split()]
+        if len(percentages) != len(self.choices) or not any(percentages):
+            return []
+        return percentages if all(0 <= percent <= 100 for percent in percentages) else []
 
 
 def read_answers(
     questions: Sequence[Question], answers: Mapping[str, str], words: Words = ENGLISH
 ) -> dict[str, str]:
-    """One checked answer for each question."""
+    """`Question.read` for a whole form: one validated answer for each question's id."""
     return {
         question.id: question.read(answers.get(question.id, ""), words) for question in questions
     }
 
 
-def _number(text: str) -> float:
+def _parse_number(text: str) -> float:
+    """NaN, which fails every comparison, for text that is not a number."""
     try:
         return float(text)
     except ValueError:

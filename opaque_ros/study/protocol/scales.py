@@ -1,10 +1,10 @@
-"""Scored scales, and the rules by which a participant is left out of the analysis."""
+"""Scored questionnaire scales, and the rules that exclude a participant from the analysis."""
 
 import enum
 from dataclasses import dataclass, replace
 
 from opaque_ros.errors import InputError
-from opaque_ros.study.protocol.questions import DEFAULT_SCALE, Question
+from opaque_ros.study.protocol.questions import DEFAULT_POINTS, Question
 
 
 class ScoreMethod(enum.Enum):
@@ -14,17 +14,17 @@ class ScoreMethod(enum.Enum):
 
 @dataclass(frozen=True)
 class RatingScale:
-    """Items that are rated alike and scored together.
+    """Items that are rated on the same points, and scored together.
 
-    An item may have two ends of its own, as its `scale`.
-
-    An item with `expect` is an attention check, and no part of the score. `source` is for the
-    report: a citation, or that the scale is not validated.
+    Attributes:
+        items: An item with `expect` is an attention check, and is not scored.
+        ends: The labels of the two ends, for each item that has no `scale` to say otherwise.
+        source: For the report: a citation, or a statement that the scale is not validated.
     """
 
     items: tuple[Question, ...]
     ends: tuple[str, str] | None = None
-    points: int = len(DEFAULT_SCALE)
+    points: int = DEFAULT_POINTS
     numbers: tuple[float, float] | None = None
     labels: tuple[str, ...] = ()
     score: ScoreMethod = ScoreMethod.MEAN
@@ -32,51 +32,45 @@ class RatingScale:
 
     def __post_init__(self) -> None:
         items = []
-        for place, item in enumerate(self.items):
+        for index, item in enumerate(self.items):
             try:
-                items.append(self._rated(item))
+                items.append(self._with_shared_points(item))
             except InputError as error:
-                raise InputError(f"items[{place}]: {error}") from None
+                raise InputError(f"items[{index}]: {error}") from None
         object.__setattr__(self, "items", tuple(items))
         if all(item.expect for item in items):
             raise InputError("items: a scale needs at least one item to score")
 
-    def asked(self, name: str) -> tuple[Question, ...]:
-        """The items as they are met, when this scale is called `name`."""
+    def questions(self, name: str) -> tuple[Question, ...]:
+        """The items as a form asks them, with the scored ones marked as part of scale `name`."""
         return tuple(item if item.expect else replace(item, part_of=name) for item in self.items)
 
-    def _rated(self, item: Question) -> Question:
+    def _with_shared_points(self, item: Question) -> Question:
         if item.choices or item.between or item.probe:
             if item.expect:
                 return item
             raise InputError(
                 "an item is rated on the scale's points, so it has no choices, between or probe"
             )
-        if not (ends := item.scale or self.ends):
+        ends = item.scale or self.ends
+        if not ends:
             raise InputError("give the scale its two `ends`, or each item a `scale` of its own")
-        if item.points not in (len(DEFAULT_SCALE), self.points) or item.numbers not in (
-            None,
-            self.numbers,
-        ):
+        has_other_points = item.points not in (DEFAULT_POINTS, self.points)
+        if has_other_points or item.numbers not in (None, self.numbers):
             raise InputError("all items have the same points and numbers; give them beside `items`")
-        return replace(
-            item,
-            scale=ends,
-            points=self.points,
-            numbers=self.numbers,
-            labels=item.labels or self.labels,
-        )
+        labels = item.labels or self.labels
+        return replace(item, scale=ends, points=self.points, numbers=self.numbers, labels=labels)
 
 
 @dataclass(frozen=True)
 class Exclusions:
-    """Who finishes, is paid, and is left out of the analysis all the same.
+    """Which participants are left out of the analysis although they finished. They are paid.
 
     Attributes:
-        failed_checks: whoever fails at least this many attention checks.
-        under_minutes: whoever takes less from consent to the end.
-        move_under_seconds: whoever's median move takes less.
-        replace: their seat goes to the next person.
+        failed_checks: Exclude those who fail at least this many attention checks.
+        under_minutes: Exclude those who take less than this from enrolment to the end.
+        move_under_seconds: Exclude those whose median move takes less than this.
+        replace: Whether an excluded participant's seat goes to the next person.
     """
 
     failed_checks: int | None = None
@@ -86,17 +80,16 @@ class Exclusions:
 
     def __post_init__(self) -> None:
         for key in ("failed_checks", "under_minutes", "move_under_seconds"):
-            if (limit := getattr(self, key)) is not None and limit <= 0:
+            limit = getattr(self, key)
+            if limit is not None and limit <= 0:
                 raise InputError(f"{key} must be above 0, found {limit:g}")
 
     def in_words(self) -> list[str]:
-        """Each rule, to follow "participants who"."""
+        """Each rule as a phrase that follows "participants who"."""
         rules = []
         if self.failed_checks:
-            rules.append(
-                f"failed at least {self.failed_checks} attention "
-                f"check{'s' * (self.failed_checks > 1)}"
-            )
+            noun = "check" if self.failed_checks == 1 else "checks"
+            rules.append(f"failed at least {self.failed_checks} attention {noun}")
         if self.under_minutes:
             rules.append(f"finished in under {self.under_minutes:g} min")
         if self.move_under_seconds:

@@ -1,27 +1,24 @@
-"""A study's protocol, as its YAML file gives it. config/protocols explains each key."""
+"""The top-level keys of a protocol file. docs/reference/protocols.md explains each one."""
 
 import enum
 import functools
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from opaque_ros.errors import InputError, choose
-from opaque_ros.study.protocol.factors import GAME_FACTORS, Factor, FormSpec, Policy, Verdict
+from opaque_ros.study.protocol.factors import Factor, FormSpec, Policy, Verdict
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.scales import Exclusions, RatingScale
-from opaque_ros.study.protocol.words import Words, checked_words
+from opaque_ros.study.protocol.words import Words
 
 ALGORITHMS = ("opaque", "transparent")
+"""The paper's two policies, which a protocol has unless it lists `policies`."""
 SCENES = ("passing", "turning", "parking")
-MAX_REPEATS = 20
-_COLUMN = re.compile(r"[^\W\d_]\w*")
-"""A factor's or a scale's name heads a column of the export, and names an effect."""
 
 
 class StudyKind(enum.Enum):
-    """One of the papers' designs with its analysis, or a design of the protocol's own."""
+    """One of the papers' designs with its analysis, or a design that the protocol spells out."""
 
     TOWERS = "towers"
     DRIVING = "driving"
@@ -31,14 +28,22 @@ class StudyKind(enum.Enum):
 
 @dataclass(frozen=True)
 class RequiredVerdicts:
+    """The `require` key of a protocol that has the paper's two policies."""
+
     opaque: Verdict
     transparent: Verdict
 
 
 @dataclass(frozen=True)
 class Task:
-    """A game to solve, with `steps` in place of its own; or the `tables` of both algorithms, ready
-    solved.
+    """A game that participants play.
+
+    Attributes:
+        game: The name or the file of a game to solve.
+        steps: The number of moves, in place of the game's.
+        tables: In place of `game`, a policy table file for each of `ALGORITHMS`.
+        scene: One of `SCENES`, which draws the game as a road.
+        text: What stands above the game in a browser.
     """
 
     game: str = ""
@@ -51,15 +56,16 @@ class Task:
         if bool(self.game) == bool(self.tables):
             raise InputError("give either game or tables")
         if self.tables and sorted(self.tables) != sorted(ALGORITHMS):
-            raise InputError(
-                f"tables needs the keys opaque and transparent, found {', '.join(self.tables)}"
-            )
+            found = ", ".join(self.tables)
+            raise InputError(f"tables needs the keys opaque and transparent, found {found}")
         if self.scene:
             object.__setattr__(self, "scene", choose(self.scene, SCENES, "scene"))
 
 
 @dataclass(frozen=True)
 class Texts:
+    """The longer texts that participants read, in Markdown."""
+
     consent: str
     instructions: str
     debrief: str
@@ -81,7 +87,7 @@ class Texts:
 
 @dataclass(frozen=True)
 class QuestionTexts:
-    """The wording of the questions that the analysis rests on."""
+    """The `asking` key: the wording of the questions that the papers' designs ask."""
 
     guess: str = "Which type of robot did you just work with?"
     preference: str = "Which of the last two robots did you prefer?"
@@ -91,7 +97,7 @@ class QuestionTexts:
 
 
 class PayRule(enum.Enum):
-    """What someone earns who consented, was not screened out, and has not finished."""
+    """How much of the pay a participant earns."""
 
     FULL = "full"
     """The whole base, and their bonuses so far."""
@@ -102,9 +108,11 @@ class PayRule(enum.Enum):
 
 @dataclass(frozen=True)
 class Pay:
-    """`bonus` is paid for each tower or drive that scores more than `bonus_over` points.
+    """What participants earn, in units of `currency`.
 
-    `unfinished` is by default `full` at a bench, and `prorated` online.
+    Attributes:
+        bonus: Paid for each game that scores more than `bonus_over` points.
+        unfinished: The rule for dropouts. The default is `full` at a bench and `prorated` online.
     """
 
     base: float = 0.0
@@ -114,10 +122,9 @@ class Pay:
     unfinished: PayRule | None = None
 
     def __post_init__(self) -> None:
-        if min(self.base, self.bonus) < 0:
-            raise InputError(
-                f"base and bonus cannot be negative, found {min(self.base, self.bonus):g}"
-            )
+        least = min(self.base, self.bonus)
+        if least < 0:
+            raise InputError(f"base and bonus cannot be negative, found {least:g}")
 
     @property
     def has_amounts(self) -> bool:
@@ -126,23 +133,20 @@ class Pay:
 
 @dataclass(frozen=True)
 class Margins:
-    """The largest differences that count as about equal: in scale points, and as a share of the
-    reward's range.
-    """
+    """The equivalence margins: in scale points, and as a share of the reward's range."""
 
     preference: float = 0.5
     reward: float = 0.05
 
     def __post_init__(self) -> None:
-        if min(self.preference, self.reward) <= 0:
-            raise InputError(
-                f"a margin must be above 0, found {min(self.preference, self.reward):g}"
-            )
+        least = min(self.preference, self.reward)
+        if least <= 0:
+            raise InputError(f"a margin must be above 0, found {least:g}")
 
 
 @dataclass(frozen=True)
 class Completion:
-    """What an online participant takes back to the recruiting platform."""
+    """The completion code and the link that take a participant back to the recruiting platform."""
 
     code: str = ""
     url: str = ""
@@ -154,9 +158,15 @@ class Completion:
 
 @dataclass(frozen=True)
 class Recruiting:
-    """`id_required` turns away a link with no id.
+    """How an online study admits participants.
 
-    `shared_browser` lets several people take part in one browser.
+    Attributes:
+        id_parameter: The link's query parameter that holds the participant's id.
+        kept_parameters: Other query parameters to store.
+        capacity: The number of seats.
+        dropout_minutes: How long someone may be silent before they count as a dropout.
+        id_required: Whether a link with no id is turned away.
+        shared_browser: Whether several people may take part in one browser.
     """
 
     id_parameter: str = "PROLIFIC_PID"
@@ -171,14 +181,18 @@ class Recruiting:
 
     @property
     def returns_to_platform(self) -> bool:
-        """On a lab's shared browser, a code alone is for the experimenter."""
+        """Whether an ending leads to a platform. In a lab, a bare code is for the experimenter."""
         endings = self.finished, self.screened_out, self.declined
         return any(ending.url or (ending.code and not self.shared_browser) for ending in endings)
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """docs/protocols.md explains each key."""
+    """A whole protocol file.
+
+    Building one does not validate it: `reading.read_protocol` does. A stored protocol must open
+    whatever today's rules and word lists say.
+    """
 
     kind: StudyKind
     title: str
@@ -207,113 +221,52 @@ class Protocol:
     words: dict[str, str] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        self._check_kind()
-        if self.supervised and self.blinded:
-            raise InputError(
-                "supervised shows the operator the robot's type, so it needs `blinded: false`"
-            )
-        if not 1 <= self.repeats <= MAX_REPEATS:
-            raise InputError(f"repeats must be from 1 to {MAX_REPEATS}, found {self.repeats}")
-        for key, names in (("factors", self.factors), ("scales", self.scales)):
-            for name in (name for name in names if not _COLUMN.fullmatch(name)):
-                raise InputError(
-                    f"{key}: a name is a letter, then letters, digits and _, found {name!r}"
-                )
-        ids = [question.id for _, question in self.questions()]
-        for name in ids:
-            if ids.count(name) > 1:
-                raise InputError(f"two questions have the id {name!r}")
-        for question in self.comprehension:
-            if not question.correct:
-                raise InputError(
-                    f"comprehension: the question {question.id!r} needs its correct answer"
-                )
-        factors = {
-            name.lower() if name.lower() in GAME_FACTORS else name: each
-            for name, each in self.factors.items()
-        }
-        object.__setattr__(self, "factors", factors)
-        object.__setattr__(self, "words", checked_words(self.words))
-
     @functools.cached_property
     def wording(self) -> Words:
+        """The interface text, with this protocol's `words` and `names`."""
         return Words(self.words, self.names)
 
     def questions(self) -> Iterator[tuple[str, Question]]:
-        """Every question that the file spells out, with its key."""
+        """Every question in the file, with the path of its key."""
         lists = {
             "comprehension": self.comprehension,
             "demographics": self.demographics,
             "closing": self.closing,
         }
-        lists |= {
-            f"forms[{place}].questions": asked.questions for place, asked in enumerate(self.forms)
-        }
-        lists |= {f"scales.{name}.items": scale.items for name, scale in self.scales.items()}
-        return (
-            (f"{key}[{place}]", each)
-            for key, questions in lists.items()
-            for place, each in enumerate(questions)
-        )
+        for index, form in enumerate(self.forms):
+            lists[f"forms[{index}].questions"] = form.questions
+        for name, scale in self.scales.items():
+            lists[f"scales.{name}.items"] = scale.items
+        for key, questions in lists.items():
+            for index, question in enumerate(questions):
+                yield f"{key}[{index}]", question
 
-    def prose(self) -> Iterator[tuple[str, str]]:
-        """Every text that a participant may read, with its key."""
+    def participant_texts(self) -> Iterator[tuple[str, str]]:
+        """Every text in the file that a participant may read, with the path of its key."""
         yield "title", self.title
-        yield from ((f"texts.{key}", text) for key, text in vars(self.texts).items())
-        yield from (
-            (f"asking.{key}", text)
-            for key, text in vars(self.asking).items()
-            if isinstance(text, str)
-        )
-        yield from ((f"tasks.{name}.text", task.text) for name, task in self.tasks.items())
+        for key, text in vars(self.texts).items():
+            yield f"texts.{key}", text
+        for key, text in vars(self.asking).items():
+            if isinstance(text, str):
+                yield f"asking.{key}", text
+        for name, task in self.tasks.items():
+            yield f"tasks.{name}.text", task.text
         for name, factor in self.factors.items():
-            yield from (
-                (f"factors.{name}.texts.{level}", text) for level, text in factor.texts.items()
-            )
-        for place, asked in enumerate(self.forms):
-            yield from (
-                (f"forms[{place}].title", asked.title),
-                (f"forms[{place}].text", asked.text),
-            )
+            for level, text in factor.texts.items():
+                yield f"factors.{name}.texts.{level}", text
+        for index, form in enumerate(self.forms):
+            yield f"forms[{index}].title", form.title
+            yield f"forms[{index}].text", form.text
         for key, question in self.questions():
             yield f"{key}.text", question.text
             for part in ("choices", "scale", "labels"):
-                yield from (
-                    (f"{key}.{part}[{at}]", text)
-                    for at, text in enumerate(getattr(question, part) or ())
-                )
-
-    def _check_kind(self) -> None:
-        if self.kind is not StudyKind.CUSTOM and (self.policies or self.factors):
-            raise InputError(
-                f"`kind: {self.kind.value}` brings its own policies and factors; remove it to give "
-                "yours"
-            )
-        if self.kind is StudyKind.TRUST and len(self.briefings) != 2:
-            raise InputError(f"briefings must name two files, found {len(self.briefings)}")
-        if self.kind in (StudyKind.TOWERS, StudyKind.DRIVING) and not self.tasks:
-            raise InputError("tasks: name at least one game")
-        if self.kind is StudyKind.TOWERS and len(self.tasks) != 1:
-            raise InputError(f"tasks: a tower study has one task, found {len(self.tasks)}")
-        if self.kind in (StudyKind.DRIVING, StudyKind.TRUST) and self.supervised:
-            raise InputError("supervised belongs to tower studies")
-        if self.kind is not StudyKind.CUSTOM:
-            return
-        if not self.tasks:
-            raise InputError("tasks: name at least one game, as in `tasks: {tower: {game: tower}}`")
-        if self.policies and self.require:
-            raise InputError("require: with `policies`, give each policy its own `require`")
-        if self.briefings or self.asking != QuestionTexts():
-            raise InputError(
-                "briefings and asking belong to the papers' designs; give a `kind`, or ask under "
-                "`forms`"
-            )
+                for index, text in enumerate(getattr(question, part) or ()):
+                    yield f"{key}.{part}[{index}]", text
 
 
 @contextmanager
 def at_key(key: str) -> Iterator[None]:
-    """Name the protocol's `key` in any `InputError`."""
+    """Put the protocol's `key` in front of the message of any `InputError`."""
     try:
         yield
     except InputError as error:

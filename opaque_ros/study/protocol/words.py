@@ -1,5 +1,6 @@
-"""The words that the package itself shows a participant. config/words has them, and a protocol can
-replace each.
+"""The interface text that participants see: buttons, titles and messages, in any language.
+
+config/words holds the shipped text, and a protocol can override each entry under `words`.
 """
 
 import functools
@@ -12,13 +13,13 @@ from opaque_ros.io.records import from_plain
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.io.yaml_reader import read_versioned
 
-_BLANK = re.compile(r"\{(\w+)\}")
-_LANGUAGE = re.compile(r"([a-z]{2,3})(-[a-z0-9]{2,8})*", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_LANGUAGE_TAG = re.compile(r"(?P<language>[a-z]{2,3})(-[a-z0-9]{2,8})*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Language:
-    """A file of config/words. `texts` replaces the English defaults of a protocol's `texts`."""
+    """A file of config/words. `texts` translates the defaults of a protocol's `texts`."""
 
     words: dict[str, str] = field(default_factory=dict)
     texts: dict[str, str] = field(default_factory=dict)
@@ -26,22 +27,28 @@ class Language:
 
 @dataclass(frozen=True)
 class Words:
-    """`own` replaces the English words, by key.
+    """The interface text of one protocol.
 
-    `names` replaces what games call their moves, types and states.
+    Attributes:
+        overrides: Text that replaces the English, by its key in config/words/en.yaml.
+        names: What participants see in place of a game's names for its moves, types and states.
     """
 
-    own: Mapping[str, str] = field(default_factory=dict)
+    overrides: Mapping[str, str] = field(default_factory=dict)
     names: Mapping[str, str] = field(default_factory=dict)
 
-    def say(self, key: str, /, **fills: object) -> str:
-        return fill_placeholders(self.own[key] if key in self.own else english()[key], fills)
+    def say(self, key: str, /, **values: object) -> str:
+        """The text under `key`, with its placeholders filled in from `values`."""
+        text = self.overrides[key] if key in self.overrides else english()[key]
+        return fill_placeholders(text, values)
 
-    def named(self, name: str) -> str:
+    def display_name(self, name: str) -> str:
+        """What participants see for a game's name of a move, a type or a state."""
         return self.names.get(name, name)
 
-    def number(self, value: float, form: str = "g") -> str:
-        return format(value, form).replace(".", self.say("decimal_mark"))
+    def number(self, value: float, format_spec: str = "g") -> str:
+        """A number with the language's decimal mark."""
+        return format(value, format_spec).replace(".", self.say("decimal_mark"))
 
 
 ENGLISH = Words()
@@ -49,45 +56,48 @@ ENGLISH = Words()
 
 @functools.cache
 def shipped_language(tag: str) -> Language:
-    """What the package has for a language, which for most is nothing.
+    """The shipped text for a language tag, which is empty for most languages.
 
-    Raises `InputError` for what is no tag.
+    Raises:
+        InputError: If `tag` is not a language tag.
     """
-    if not (parts := _LANGUAGE.fullmatch(tag)):
+    match = _LANGUAGE_TAG.fullmatch(tag)
+    if not match:
         raise InputError(f"language: expected a tag such as en, de or pt-BR, found {tag!r}")
-    path = shipped_path("config", "words", f"{parts[1].lower()}.yaml")
+    path = shipped_path("config", "words", f"{match['language'].lower()}.yaml")
     return from_plain(Language, read_versioned(path), path) if path.exists() else Language()
 
 
 def english() -> dict[str, str]:
+    """Every entry of the interface text, in English."""
     return shipped_language("en").words
 
 
 def placeholders_in(text: str) -> list[str]:
     """The names that stand in {braces}."""
-    return _BLANK.findall(text)
+    return _PLACEHOLDER.findall(text)
 
 
-def fill_placeholders(text: str, fills: Mapping[str, object]) -> str:
-    """`text` with the blanks that `fills` names filled in. Any other braces are text."""
-    return (
-        _BLANK.sub(lambda blank: str(fills.get(blank[1], blank[0])), text) if "{" in text else text
-    )
+def fill_placeholders(text: str, values: Mapping[str, object]) -> str:
+    """Replace each {name} that `values` has. Any other braces stay as they are."""
+    return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), text)
 
 
 def checked_words(words: Mapping[str, str]) -> dict[str, str]:
-    """`words` under their proper keys.
+    """A protocol's `words`, with the keys spelt as config/words spells them.
 
-    Raises `InputError` for an unknown key, or a blank that nothing would fill.
+    Raises:
+        InputError: For an unknown key, or a placeholder that nothing would fill.
     """
     checked = {}
     for spelling, text in words.items():
         key = choose(spelling, english(), "key of words")
         known = placeholders_in(english()[key])
-        for unknown in (name for name in placeholders_in(text) if name not in known):
-            offered = ", ".join(f"{{{name}}}" for name in known) or "no blank"
-            raise InputError(
-                f"words.{key}: nothing fills {{{unknown}}}; this text may have {offered}"
-            )
+        for name in placeholders_in(text):
+            if name not in known:
+                offered = ", ".join(f"{{{option}}}" for option in known) or "no placeholder"
+                raise InputError(
+                    f"words.{key}: nothing fills {{{name}}}; this text may have {offered}"
+                )
         checked[key] = text
     return checked

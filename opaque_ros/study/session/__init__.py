@@ -1,1 +1,9 @@
-"""Takes participants through a study: at a bench, in their browsers, or in rehearsal."""
+"""Running participants through a plan.
+
+`study` stores each thing that happens and only then acts on it, and `decisions` says which events
+a request leads to. Three settings are built on these:
+
+- At a bench: `bench`, with the operator's `console` and its `commands`.
+- Online: `online`, with `visitors`, `group_commit` and the operator's view of `progress`.
+- With nobody: a `rehearsal` with simulated `players`, and the author's `preview`.
+"""

@@ -1,6 +1,4 @@
-"""An in-person session: a study and a trial on one log, with one participant at the bench at a
-time.
-"""
+"""An in-person session: a study and a trial that share one log, with one participant at a time."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,9 +8,10 @@ from opaque_ros.rig.checks import tower_game
 from opaque_ros.rig.rig_file import Limits
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import Play
+from opaque_ros.study.design.tables import any_table
 from opaque_ros.study.pages.page import Page, current_page, localised
 from opaque_ros.study.protocol.schema import StudyKind
-from opaque_ros.study.session.decisions import answering
+from opaque_ros.study.session.decisions import answer_event
 from opaque_ros.study.session.study import Study
 from opaque_ros.study.store import events
 from opaque_ros.study.store.event_log import EventLog
@@ -22,172 +21,159 @@ from opaque_ros.trial.machine import Trial, require_reason
 
 
 class BenchSession:
-    """Without a `plan` it only keeps a trial's log.
+    """Connects the study, which says which tower is due, with the trial, which builds it.
 
-    `bench` holds the options of `TowerStarted` that describe it.
+    Args:
+        plan: Without one there is no study, and the session only keeps the trial's log.
+        lean: The largest lean of a tower at which the trial goes on, as in the rig's limits.
+        bench: The options of `TowerStarted` that describe this bench, such as `tapped`.
 
     Raises:
-        InputError: when the plan is not a tower study, or the log holds a study other than it.
+        InputError: If the plan is not a tower study, or the log holds a different study.
     """
 
     def __init__(
         self, log: EventLog, plan: Plan | None, lean: float = Limits.lean, **bench: bool
     ) -> None:
         if plan:
-            check_for_bench(plan)
+            _check_playable_at_bench(plan)
         self.study = Study(log, plan, online=False if plan else None)
         if plan is None and self.participant and self.participant.status is Status.ACTIVE:
             raise InputError(
                 f"{log.path}: a participant is midway through this store's study; give its protocol"
             )
         self.bench = bench
-        self._in_study = plan is not None
-        self.trial = Trial(self._record, max_lean=lean, before=self.study.roster.trial)
+        self._has_plan = plan is not None
+        self.trial = Trial(self._record_trial_events, max_lean=lean, before=self.study.roster.trial)
 
     @property
     def participant(self) -> Participant | None:
-        """Whoever was enrolled last, until their session is closed."""
+        """The participant who enrolled last, until their session is closed."""
         return self.study.roster.seated
 
     @property
     def voidable(self) -> int | None:
-        """The position in the participant's agenda of the tower being built or, failing that, the
-        last one built.
-        """
+        """The index in the agenda of the tower being built or, failing that, the last one built."""
         participant = self.participant
         if participant is None or participant.status not in (Status.ACTIVE, Status.FINISHED):
             return None
         if self.trial.state.playing:
             return len(participant.done)
-        return max((position for position, _, _ in participant.plays()), default=None)
+        return max((index for index, _, _ in participant.plays()), default=None)
 
     def page(self) -> Page:
-        plan, participant = self.study.roster.plan, self.participant
-        if participant is None:
-            welcome = Page(
-                title=plan.protocol.title,
-                text=plan.protocol.wording.say("bench_welcome"),
-                ended=True,
-            )
-            return localised(plan, welcome, at_bench=True)
-        return current_page(self.study.roster.plan_for(participant), participant, at_bench=True)
+        """What the participant's screen shows."""
+        roster = self.study.roster
+        if self.participant:
+            return current_page(roster.plan_for(self.participant), self.participant, at_bench=True)
+        protocol = roster.plan.protocol
+        welcome = Page(title=protocol.title, text=protocol.wording.say("bench_welcome"), ended=True)
+        return localised(roster.plan, welcome, at_bench=True)
 
     def answer(
         self, ticket: str, answers: Mapping[str, str], seconds: Sequence[float] = ()
     ) -> None:
-        """Store the answers to the form that is due.
-
-        The last of those between two rounds lets the tower go on.
-        """
+        """Store the answers to the form that is due. The last probe of a round resumes the tower."""
         participant = self.participant
-        if not (
-            participant
-            and (given := answering(self.study.roster.plan, participant, ticket, answers, seconds))
-        ):
+        if participant is None:
             return
-        waiting = participant.play.probes[len(participant.probed) :] if participant.play else ()
-        if sum(probe.after_move == len(participant.moves) for probe in waiting) == 1:
-            self.trial.answer_probe(trial_events.Probed(given.answers, given.seconds))
+        event = answer_event(self.study.roster.plan, participant, ticket, answers, seconds)
+        if event is None:
+            return
+        if _probes_due(participant) == 1:
+            self.trial.answer_probe(trial_events.Probed(event.answers, event.seconds))
         else:
-            self.study.record(participant.id, given)
+            self.study.record(participant.id, event)
 
-    def enrol(self, name: str, simulated: bool = False) -> None:
-        """Seat the next participant.
-
-        The last one's session is closed first, even if this id is then refused.
-        """
+    def enrol(self, participant_id: str, simulated: bool = False) -> None:
+        """Close the last session, even if this id is then refused, and seat the next person."""
         self.close()
-        self.study.enrol(name, simulated=simulated)
+        self.study.enrol(participant_id, simulated=simulated)
 
     def cancel_enrolment(self) -> None:
-        """Take back the enrolment of whoever is at the bench.
-
-        Raises `InputError` once their first tower has begun.
-        """
-        self.study.cancel_enrolment(self._active())
+        """Take back the current enrolment. Raises `InputError` once a tower has begun."""
+        self.study.cancel_enrolment(self._active_participant())
 
     def close(self) -> None:
-        """Take the last participant's debrief, pay and tower off the screen.
-
-        Their data can no longer be changed.
-        """
-        if self.participant and self.participant.status is Status.ACTIVE:
-            raise InputError(
-                f"{self.participant.id} has not finished; record them as a dropout first"
-            )
+        """Clear the last participant's debrief, pay and tower. Their data is then final."""
+        participant = self.participant
+        if participant and participant.status is Status.ACTIVE:
+            raise InputError(f"{participant.id} has not finished; record them as a dropout first")
         self.trial.abandon()
-        if self.participant:
-            self.study.record(self.participant.id, events.SessionClosed())
+        if participant:
+            self.study.record(participant.id, events.SessionClosed())
 
     def start_tower(self) -> None:
-        """Begin the tower that is due, under the condition that was stored for it."""
-        step, plan = self._active().step, self.study.roster.plan
-        if not isinstance(step, Play) or self.trial.state.playing:
+        """Begin the tower that is due, in the condition that was stored for it."""
+        play, plan = self._active_participant().step, self.study.roster.plan
+        if not isinstance(play, Play) or self.trial.state.playing:
             raise InputError("no tower is due now")
-        table = plan.table(step)
+        table = plan.table(play)
         self.study.check_not_declined(table)
-        watched = (
-            critical_situations(table, step.robot_type)
-            if plan.protocol.supervised and step.number
-            else {}
-        )
+        script = play.script
+        if play.robot_seed:
+            # A random robot's blocks do not depend on the person's, so they can be drawn now.
+            script = tuple(move.robot for move in plan.begin(play).rolled_out().moves)
+        is_supervised = plan.protocol.supervised and not play.is_practice
+        critical = critical_situations(table, play.robot_type) if is_supervised else {}
         self.trial.start(
             table,
-            step.robot_type,
-            script=tuple(move.robot for move in plan.begin(step).rolled_out().moves)
-            if step.luck
-            else step.script,
-            probes=tuple(dict.fromkeys(probe.after_move for probe in step.probes)),
-            practice=not step.number,
-            flagged=tuple((situation.step, situation.belief) for situation in watched),
+            play.robot_type,
+            script=script,
+            probes=tuple(dict.fromkeys(probe.after_move for probe in play.probes)),
+            practice=play.is_practice,
+            flagged=tuple((situation.step, situation.belief) for situation in critical),
             **self.bench,
         )
 
     def void(self, reason: str) -> None:
         """Discard the `voidable` tower, so that it is built again."""
-        reason, position = require_reason(reason), self.voidable
-        if position is None:
+        reason, index = require_reason(reason), self.voidable
+        if index is None:
             raise InputError("there is no tower to void")
         self.trial.abandon()
-        self.study.record(self._owner, events.TowerVoided(position, reason))
+        self.study.record(self._current_id, events.TowerVoided(index, reason))
 
     def drop_out(self, reason: str) -> None:
-        """End the study early for the participant at the bench.
-
-        Their data stays, and their seat is free again.
-        """
-        participant, reason = self._active(), require_reason(reason)
+        """End the study early for this participant. Their data stays, and their seat is freed."""
+        participant, reason = self._active_participant(), require_reason(reason)
         self.trial.abandon()
         self.study.record(participant.id, events.DroppedOut(reason))
 
     def note(self, text: str, about: str | None = None) -> None:
-        """File a note under the id `about`, under the study if that is empty, or by default under
-        whoever is seated.
-        """
+        """Store a note `about` a participant's id, "" for the study, or else the current one."""
         if not text.strip():
             raise InputError("the note is empty")
         if about and about not in self.study.roster.participants:
             raise InputError(f"there is no participant {about[:80]!r}; enrol them first")
-        self.study.record(self._owner if about is None else about, events.NoteAdded(text.strip()))
+        participant_id = self._current_id if about is None else about
+        self.study.record(participant_id, events.NoteAdded(text.strip()))
 
     @property
-    def _owner(self) -> str:
-        return self.participant.id if self.participant and self._in_study else ""
+    def _current_id(self) -> str:
+        """The id under which the bench's events are stored."""
+        return self.participant.id if self.participant and self._has_plan else ""
 
-    def _active(self) -> Participant:
+    def _active_participant(self) -> Participant:
         if self.participant is None or self.participant.status is not Status.ACTIVE:
             raise InputError("no participant is at the bench; enrol one first")
         return self.participant
 
-    def _record(self, happened: Sequence[trial_events.Event]) -> None:
-        self.study.record(self._owner, *happened)
+    def _record_trial_events(self, new_events: Sequence[trial_events.Event]) -> None:
+        self.study.record(self._current_id, *new_events)
 
 
-def check_for_bench(plan: Plan) -> None:
-    """Raise `InputError` unless every game of the plan is a tower that a bench can play."""
-    if plan.protocol.kind in (StudyKind.DRIVING, StudyKind.TRUST):
-        raise InputError(
-            f"a {plan.protocol.kind.value} protocol runs in a browser, with `opaque online`"
-        )
-    for variant, tables in plan.tables.items():
-        tower_game(next(iter(tables.values())), f"tasks.{variant}")
+def _probes_due(participant: Participant) -> int:
+    """The number of forms that are still to be answered before the next round."""
+    if participant.play is None:
+        return 0
+    unanswered = participant.play.probes[len(participant.probe_results) :]
+    return sum(probe.after_move == len(participant.moves) for probe in unanswered)
+
+
+def _check_playable_at_bench(plan: Plan) -> None:
+    kind = plan.protocol.kind
+    if kind in (StudyKind.DRIVING, StudyKind.TRUST):
+        raise InputError(f"a {kind.value} protocol runs in a browser, with `opaque online`")
+    for variant, by_policy in plan.tables.items():
+        tower_game(any_table(by_policy), f"tasks.{variant}")

@@ -5,11 +5,12 @@ import hashlib
 from dataclasses import dataclass
 
 from opaque_ros.errors import InputError, choose
-from opaque_ros.study.design.plan import fingerprint
 from opaque_ros.study.session.bench import BenchSession
 from opaque_ros.study.store import events
 from opaque_ros.trial.events import Cause
 from opaque_ros.trial.state import TrialState
+
+_TOKEN_LENGTH = 12
 
 
 class ConsoleAction(enum.Enum):
@@ -35,13 +36,33 @@ class ConsoleAction(enum.Enum):
     SIMULATE_CLEAR = "simulate_clear"
 
 
+_TOWER_ACTIONS = (
+    ConsoleAction.ENTER,
+    ConsoleAction.UNDO,
+    ConsoleAction.CORRECT,
+    ConsoleAction.BY_HAND,
+    ConsoleAction.DECIDE,
+)
+_PARTICIPANT_ACTIONS = (
+    ConsoleAction.ENROL,
+    ConsoleAction.CANCEL,
+    ConsoleAction.CLOSE,
+    ConsoleAction.DROP_OUT,
+)
+
+
 @dataclass(frozen=True)
 class ConsoleCommand:
-    """`text` is the id, the reason or the note. `name` is the block, or the algorithm under review.
+    """A press of a button.
 
-    `about` is whose note it is, as `Session.note` takes it. `meant_for` is the action's
-    `state_token` as the console last showed it. A script that gives none acts on whatever the state
-    is.
+    Attributes:
+        text: The id, the reason or the note.
+        name: The block, or the policy under review.
+        round: The round to correct, from 0.
+        marks: A review's objections.
+        about: Whom a note is about, as `BenchSession.note` takes it.
+        meant_for: The action's `state_token` when the button was pressed. If it is empty, the
+            command applies in any state.
     """
 
     action: ConsoleAction
@@ -54,64 +75,24 @@ class ConsoleCommand:
 
 
 def state_token(session: BenchSession, action: ConsoleAction) -> str:
-    """Names the state in which the operator would take `action`.
-
-    It changes whenever the action's meaning does.
-    """
-    roster, state, participant = session.study.roster, session.trial.state, session.participant
-    facts: object
-    match action:
-        case (
-            ConsoleAction.ENTER
-            | ConsoleAction.UNDO
-            | ConsoleAction.CORRECT
-            | ConsoleAction.BY_HAND
-            | ConsoleAction.DECIDE
-        ):
-            facts = state.towers, state.tower and state.tower.blocks
-        case ConsoleAction.START:
-            facts = state.towers, participant and len(participant.done)
-        case ConsoleAction.VOID:
-            facts = state.towers, state.playing, participant and participant.revision
-        case ConsoleAction.RESUME:
-            # Resume also calls off a break that is yet to begin, so its beginning changes nothing.
-            is_break = state.pause is not None and state.pause.cause is Cause.BREAK
-            facts = state.resumes, None if is_break else state.pause
-        case ConsoleAction.OPEN_GRIPPER:
-            facts = state.jobs
-        case ConsoleAction.NOTE:
-            facts = len(roster.notes) + sum(
-                len(each.notes) for each in roster.participants.values()
-            )
-        case ConsoleAction.APPROVE | ConsoleAction.DECLINE:
-            facts = roster.reviews
-        case (
-            ConsoleAction.ENROL
-            | ConsoleAction.CANCEL
-            | ConsoleAction.CLOSE
-            | ConsoleAction.DROP_OUT
-        ):
-            facts = len(roster.participants), participant and participant.status
-        case _:
-            facts = None
-    return hashlib.sha256(repr((participant and participant.id, facts)).encode()).hexdigest()[:12]
+    """A hash of the state that an action depends on. It changes when the action's meaning does."""
+    participant_id = session.participant and session.participant.id
+    text = repr((participant_id, _relevant_state(session, action)))
+    return hashlib.sha256(text.encode()).hexdigest()[:_TOKEN_LENGTH]
 
 
 def check_not_stale(session: BenchSession, command: ConsoleCommand) -> None:
-    """Raise `InputError` for a command that was meant for another state, as the second of a double
-    click is.
-    """
-    if command.action is not ConsoleAction.STOP and command.meant_for not in (
-        "",
-        state_token(session, command.action),
-    ):
+    """Raise `InputError` for a command meant for another state, such as a double click's second."""
+    if command.action is ConsoleAction.STOP or not command.meant_for:
+        return
+    if command.meant_for != state_token(session, command.action):
         raise InputError(
             "things have changed since that was pressed, or it was pressed twice; look again"
         )
 
 
 def run_command(session: BenchSession, command: ConsoleCommand, simulated: bool = False) -> None:
-    """Do what needs no hardware. Raises `InputError` when the command makes no sense now."""
+    """Carry out a command that needs no hardware. Raises `InputError` if it does not apply now."""
     check_not_stale(session, command)
     trial = session.trial
     match command.action:
@@ -122,17 +103,17 @@ def run_command(session: BenchSession, command: ConsoleCommand, simulated: bool 
         case ConsoleAction.START:
             session.start_tower()
         case ConsoleAction.ENTER:
-            _check_running(trial.state)
+            _check_not_paused_without_camera(trial.state)
             trial.enter(command.name, command.text)
         case ConsoleAction.UNDO:
-            _check_running(trial.state)
+            _check_not_paused_without_camera(trial.state)
             trial.take_back()
         case ConsoleAction.CORRECT:
             trial.correct(command.round, command.name, command.text)
         case ConsoleAction.BY_HAND:
             trial.hand_over()
         case ConsoleAction.DECIDE:
-            _check_running(trial.state)
+            _check_not_paused_without_camera(trial.state)
             trial.decide(command.name)
         case ConsoleAction.VOID:
             session.void(command.text)
@@ -143,22 +124,45 @@ def run_command(session: BenchSession, command: ConsoleCommand, simulated: bool 
         case ConsoleAction.NOTE:
             session.note(command.text, command.about)
         case ConsoleAction.APPROVE | ConsoleAction.DECLINE:
-            if trial.state.playing:
-                raise InputError(
-                    "a tower is being built; finish or void it before deciding on a policy"
-                )
-            tables = session.study.roster.plan.policy_tables
-            policy = fingerprint(tables[choose(command.name, tables, "algorithm")])
-            approved = command.action is ConsoleAction.APPROVE
-            session.study.record(
-                "", events.PolicyReviewed(policy, approved, command.marks, command.text)
-            )
+            _review_policy(session, command)
 
 
-def _check_running(state: TrialState) -> None:
-    """Without a camera, entering a block is playing.
+def _relevant_state(session: BenchSession, action: ConsoleAction) -> object:
+    roster, state, participant = session.study.roster, session.trial.state, session.participant
+    if action in _TOWER_ACTIONS:
+        return state.towers, state.tower and state.tower.blocks
+    if action in _PARTICIPANT_ACTIONS:
+        return len(roster.participants), participant and participant.status
+    match action:
+        case ConsoleAction.START:
+            return state.towers, participant and len(participant.done)
+        case ConsoleAction.VOID:
+            return state.towers, state.playing, participant and participant.revision
+        case ConsoleAction.RESUME:
+            # Resume also calls off a break that has yet to begin, so its start changes nothing.
+            is_break = state.pause is not None and state.pause.cause is Cause.BREAK
+            return state.resumes, None if is_break else state.pause
+        case ConsoleAction.OPEN_GRIPPER:
+            return state.jobs
+        case ConsoleAction.NOTE:
+            everyone = roster.participants.values()
+            return len(roster.notes) + sum(len(person.notes) for person in everyone)
+        case ConsoleAction.APPROVE | ConsoleAction.DECLINE:
+            return roster.reviews
+    return None
 
-    With one, it is how a pause over a reading is put right.
-    """
+
+def _review_policy(session: BenchSession, command: ConsoleCommand) -> None:
+    if session.trial.state.playing:
+        raise InputError("a tower is being built; finish or void it before deciding on a policy")
+    roster = session.study.roster
+    tables = roster.plan.policy_tables
+    key = roster.key_of_table(tables[choose(command.name, tables, "algorithm")])
+    is_approved = command.action is ConsoleAction.APPROVE
+    session.study.record("", events.PolicyReviewed(key, is_approved, command.marks, command.text))
+
+
+def _check_not_paused_without_camera(state: TrialState) -> None:
+    """With a camera, entering a block is how a pause is put right. Without one, it is playing."""
     if state.pause and state.tower and state.tower.setup.tapped:
         raise InputError("the tower is paused; resume it first")

@@ -1,21 +1,21 @@
-"""What the operator's console shows of a session."""
+"""What the operator's console shows of a bench session."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from opaque_ros.critical import critical_situations
-from opaque_ros.study.design.plan import fingerprint
-from opaque_ros.study.design.steps import Play, other_levels
+from opaque_ros.study.design.steps import Play
+from opaque_ros.study.design.tables import games_of
 from opaque_ros.study.pages.page import game_title
 from opaque_ros.study.session.bench import BenchSession
 from opaque_ros.study.session.commands import ConsoleAction, state_token
-from opaque_ros.study.store import events
+from opaque_ros.study.store.events import PolicyReviewed
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.text import points
 from opaque_ros.trial.public import PublicState, public_state
 from opaque_ros.trial.state import Phase, Tower
 
-_WAITING = {
+_PROMPTS = {
     Phase.CLEARING: "Clear the tower's place. The tower begins when the camera sees it empty.",
     Phase.CHOOSING: "A critical state: choose the robot's block.",
     Phase.PERSON: "Waiting for the participant's block.",
@@ -26,7 +26,7 @@ _WAITING = {
     Phase.PARKING: "The arm is going home.",
     Phase.CONFIRMING: "Waiting to see the robot's block on the tower.",
 }
-_WITHOUT_CAMERA = {
+_PROMPTS_WITHOUT_CAMERA = _PROMPTS | {
     Phase.PERSON: "Press the block that the participant stacks.",
     Phase.ASKING: "The participant is answering a question.",
     Phase.CONFIRMING: "Confirm the robot's block once it is on the tower.",
@@ -43,9 +43,7 @@ class ParticipantRow:
 
 @dataclass(frozen=True)
 class SupervisorChoice:
-    """A flagged state: the policy's block, and the team's return from here for each block that the
-    type can lift.
-    """
+    """At a critical state: the policy's block, and the team's return for each liftable block."""
 
     proposed: str
     returns: dict[str, float]
@@ -53,13 +51,24 @@ class SupervisorChoice:
 
 @dataclass(frozen=True)
 class ConsoleView:
-    """`condition` is empty unless it was asked for. `reviews` gives each algorithm's standing.
+    """Everything on the operator's console.
 
-    `seated` is whose session is open, and `notes` are theirs or else the study's; `filed` has
-    everyone's, and the study's under "". `voiding` says what a void would discard. `moments` has
-    each action's `Command.meant_for`. `tapped`: there is no camera, and the operator enters every
-    block. `awaited` is the robot's block while it is due on the tower, and `gains` has each
-    finished round's. `hesitations` counts the arm's in this tower.
+    Attributes:
+        blocks: The game's blocks, for the buttons.
+        active: Whether a participant has a step due. `step` is its title.
+        prompt: What the operator should do or wait for.
+        condition: The current tower's. In a blinded study it is empty unless it was asked for.
+        notes: The current participant's or, with nobody seated, the study's.
+        reviews: Each policy's standing in words. `saved_reviews` has the reviews themselves.
+        seated: The id of the participant whose session is open.
+        filed: Everyone's notes by id, and the study's under "".
+        rounds: The number of rounds in a tower.
+        voiding: What voiding would discard now, in words.
+        moments: The `state_token` of each action, for `ConsoleCommand.meant_for`.
+        tapped: Whether there is no camera, so that the operator enters every block.
+        awaited: The robot's block, while it is due on the tower.
+        gains: The reward of each finished round.
+        hesitations: How often the arm has hesitated in this tower.
     """
 
     title: str
@@ -75,7 +84,7 @@ class ConsoleView:
     choice: SupervisorChoice | None
     notes: tuple[str, ...]
     reviews: dict[str, str]
-    saved_reviews: dict[str, events.PolicyReviewed | None] = field(default_factory=dict)
+    saved_reviews: dict[str, PolicyReviewed | None] = field(default_factory=dict)
     seated: str = ""
     filed: dict[str, tuple[str, ...]] = field(default_factory=dict)
     rounds: int = 0
@@ -89,121 +98,108 @@ class ConsoleView:
 
 
 def console_view(session: BenchSession, reveal: bool = False) -> ConsoleView:
+    """Describe the session. `reveal` shows the condition even in a blinded study."""
     roster, participant, state = session.study.roster, session.participant, session.trial.state
-    plan, page = roster.plan, session.page()
-    step, play = (participant.step, participant.play) if participant else (None, None)
-    game = state.tower.game if state.tower else plan.game(next(iter(plan.tables)))
-    reviews = {
-        name: roster.reviews.get(fingerprint(table)) for name, table in plan.policy_tables.items()
-    }
+    plan, page, tower = roster.plan, session.page(), state.tower
+    step = participant.step if participant else None
+    play = participant.play if participant else None
+    game = tower.game if tower else games_of(plan.tables)[0]
+    reviews = {name: roster.review_of(table) for name, table in plan.policy_tables.items()}
+    notes = {person.id: tuple(person.notes) for person in roster.participants.values()}
+    hesitations = participant.hesitations if participant else []
+    condition = ""
+    if play and not play.is_practice and (reveal or not plan.protocol.blinded):
+        condition = ", ".join(play.condition_labels)
+    actions = [action for action in ConsoleAction if action is not ConsoleAction.STOP]
     return ConsoleView(
         title=plan.protocol.title,
         trial=replace(public_state(state), pause=state.pause),
         blocks=game.human_actions,
-        participants=tuple(map(_seated, roster.participants.values())),
+        participants=tuple(map(_participant_row, roster.participants.values())),
         active=step is not None,
         step=page.title if step else "",
         progress=page.progress,
         prompt=_prompt(session),
         can_start=isinstance(step, Play) and not state.playing,
-        condition=(
-            _condition(play)
-            if play and play.number and (reveal or not plan.protocol.blinded)
-            else ""
-        ),
-        choice=_choice(state.tower) if state.tower and state.phase is Phase.CHOOSING else None,
+        condition=condition,
+        choice=_supervisor_choice(tower) if tower and state.phase is Phase.CHOOSING else None,
         notes=tuple(participant.notes if participant else roster.notes),
-        reviews={
-            name: (
-                "not reviewed" if review is None else "approved" if review.approved else "declined"
-            )
-            for name, review in reviews.items()
-        },
+        reviews={name: _review_status(review) for name, review in reviews.items()},
         saved_reviews=reviews,
         seated=participant.id if participant else "",
-        filed={
-            "": tuple(roster.notes),
-            **{name: tuple(each.notes) for name, each in roster.participants.items()},
-        },
+        filed={"": tuple(roster.notes), **notes},
         rounds=game.steps,
-        voiding=_voiding(session),
-        moments={
-            action.value: state_token(session, action)
-            for action in ConsoleAction
-            if action is not ConsoleAction.STOP
-        },
+        voiding=_void_warning(session),
+        moments={action.value: state_token(session, action) for action in actions},
         tapped=session.bench.get("tapped", False),
-        awaited=state.tower.chosen if state.tower and state.phase is Phase.CONFIRMING else "",
-        gains=tuple(move.gain for move in state.tower.in_play.moves) if state.tower else (),
+        awaited=tower.chosen if tower and state.phase is Phase.CONFIRMING else "",
+        gains=tuple(move.gain for move in tower.in_play.moves) if tower else (),
         can_cancel=participant is not None and participant.can_be_cancelled,
-        hesitations=(
-            sum(during == play for during, _ in participant.hesitations) if participant else 0
-        ),
+        hesitations=sum(during == play for during, _ in hesitations),
     )
 
 
-def _condition(play: Play) -> str:
-    return ", ".join([play.algorithm, play.robot_type, *other_levels(play)])
-
-
-def _seated(participant: Participant) -> ParticipantRow:
+def _participant_row(participant: Participant) -> ParticipantRow:
+    towers = len(list(participant.plays()))
     earned = f"{sum(participant.payment()):.2f} {participant.terms.pay.currency}"
-    return ParticipantRow(
-        participant.id, participant.status.value, len(list(participant.plays())), earned
-    )
+    return ParticipantRow(participant.id, participant.status.value, towers, earned)
+
+
+def _review_status(review: PolicyReviewed | None) -> str:
+    if review is None:
+        return "not reviewed"
+    return "approved" if review.approved else "declined"
+
+
+def _supervisor_choice(tower: Tower) -> SupervisorChoice:
+    returns = critical_situations(tower.table, tower.setup.robot_type)[tower.situation]
+    return SupervisorChoice(tower.proposed, returns)
 
 
 def _prompt(session: BenchSession) -> str:
-    state, step = session.trial.state, session.participant.step if session.participant else None
+    state, participant = session.trial.state, session.participant
     if state.tower and state.playing:
-        if state.tower.setup.tapped and state.pause:
+        if not state.tower.setup.tapped:
+            return _PROMPTS[state.phase]
+        if state.pause:
             return "Resume to go on with the tower."
-        return (_WAITING | _WITHOUT_CAMERA if state.tower.setup.tapped else _WAITING)[state.phase]
-    if session.participant and step is None:
-        return (
-            f"{session.participant.id} is being debriefed. Close the session before the next person"
-            " sits down."
-        )
-    if step is None:
+        return _PROMPTS_WITHOUT_CAMERA[state.phase]
+    if participant is None:
         return "Enrol the next participant."
-    used = Counter(played.robot for played in state.tower.rounds) if state.tower else Counter()
-    listed = ", ".join(f"{count} {block}" for block, count in used.items())
-    restock = (
-        f"Take the tower down and restock the robot's supply: {listed}."
-        if used
-        else "Fill every supply."
-    )
-    return (
-        f"{restock} Then start the tower."
-        if isinstance(step, Play)
-        else f"The participant is answering. {restock}"
-    )
+    if participant.step is None:
+        return (
+            f"{participant.id} is being debriefed. "
+            "Close the session before the next person sits down."
+        )
+    restock = _restock_prompt(state.tower)
+    if isinstance(participant.step, Play):
+        return f"{restock} Then start the tower."
+    return f"The participant is answering. {restock}"
 
 
-def _voiding(session: BenchSession) -> str:
-    participant, position = session.participant, session.voidable
-    if participant is None or position is None:
+def _restock_prompt(last_tower: Tower | None) -> str:
+    if last_tower is None or not last_tower.rounds:
+        return "Fill every supply."
+    used = Counter(played.robot for played in last_tower.rounds)
+    blocks = ", ".join(f"{count} {block}" for block, count in used.items())
+    return f"Take the tower down and restock the robot's supply: {blocks}."
+
+
+def _void_warning(session: BenchSession) -> str:
+    participant, index = session.participant, session.voidable
+    if participant is None or index is None:
         return ""
-    play = participant.agenda[position]
+    play = participant.agenda[index]
     assert isinstance(play, Play)
     title = f"{participant.id}: {game_title(session.study.roster.plan, participant, play)}"
+    consequence = "Voiding discards it, and it is built again."
     if session.trial.state.playing:
-        return f"{title} is being built. Voiding discards it, and it is built again."
-    built, *later = participant.done[position:]
-    blocks = ", ".join(block for move in built.moves for block in (move.human, move.robot))
-    answers = sum(len(done.answers) for done in later)
-    sentences = [
-        f"{title} is complete ({blocks}; {points(built.reward)}). Voiding discards it, and it is "
-        "built again."
-    ]
-    if answers:
+        return f"{title} is being built. {consequence}"
+    tower, *later = participant.done[index:]
+    blocks = ", ".join(f"{move.human}, {move.robot}" for move in tower.moves)
+    sentences = [f"{title} is complete ({blocks}; {points(tower.reward)}).", consequence]
+    if answers := sum(len(result.answers) for result in later):
         sentences.append(f"Answers given since ({answers}) are discarded too, and asked for again.")
     if participant.status is Status.FINISHED:
         sentences.append("They will no longer count as finished, and they have seen the debrief.")
     return " ".join(sentences)
-
-
-def _choice(tower: Tower) -> SupervisorChoice:
-    return SupervisorChoice(
-        tower.proposed, critical_situations(tower.table, tower.setup.robot_type)[tower.situation]
-    )

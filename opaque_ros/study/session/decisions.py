@@ -1,6 +1,6 @@
-"""Checks what a participant or an operator sends, and says which events follow.
+"""Validate what a participant or an operator sends, and return the events that follow from it.
 
-Nothing here stores or changes any.
+Nothing here changes or stores anything.
 """
 
 import random
@@ -11,91 +11,107 @@ from dataclasses import replace
 from opaque_ros.errors import InputError
 from opaque_ros.solver import PolicyTable
 from opaque_ros.study.design.agenda import agenda
-from opaque_ros.study.design.plan import Plan, fingerprint
+from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.schedule import group_of
 from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.study.pages.page import page_ticket
 from opaque_ros.study.protocol.questions import read_answers
 from opaque_ros.study.store import events
 from opaque_ros.study.store.event_log import PendingEvent
-from opaque_ros.study.store.events import MovePlayed
 from opaque_ros.study.store.participant import Participant
 from opaque_ros.study.store.roster import Roster
 from opaque_ros.trial.game_in_play import Move
 
-MAX_ID = 64
-_LONGEST_REPLY = 30 * 24 * 3600
-"""Seconds, past which a browser's measurement is taken for a fault of its clock."""
+MAX_ID_LENGTH = 64
+_MAX_RESPONSE_SECONDS = 30 * 24 * 3600
+"""A browser that reports a longer time has a faulty clock."""
 
 
-def enrolling(
+def enrolment_events(
     roster: Roster,
-    name: str,
+    participant_id: str,
     simulated: bool,
-    key: str,
-    recruitment: Mapping[str, str],
-    promised: Collection[int] = (),
+    key: str = "",
+    recruitment: Mapping[str, str] | None = None,
+    promised_seats: Collection[int] = (),
 ) -> list[PendingEvent]:
-    """Seat `name`, in none of the `promised` seats. Raises `InputError` when they cannot be."""
-    if roster.find(name):
-        raise InputError(f"the id {name!r} is taken")
-    check_unmixed(roster, simulated)
+    """The events that seat a new participant, with the definitions that their agenda needs.
+
+    Raises:
+        InputError: If the id is taken, simulated and real participants would mix, or a policy was
+            declined in review.
+    """
+    if roster.find(participant_id):
+        raise InputError(f"the id {participant_id!r} is taken")
+    check_not_mixed(roster, simulated)
     for table in roster.plan.policy_tables.values():
         check_not_declined(roster, table)
-    seat = roster.free_seat(time.time(), promised)
-    definitions, steps = roster.glossary.spell(agenda(roster.plan, seat))
-    enrolled = events.Enrolled(
-        seat, simulated, key, dict(recruitment), steps, group_of(roster.plan.design, seat)
-    )
-    return [
-        *(PendingEvent("", definition) for definition in definitions),
-        PendingEvent(name, enrolled),
-    ]
+    seat = roster.free_seat(time.time(), promised_seats)
+    definitions, steps = roster.step_catalog.encode(agenda(roster.plan, seat))
+    levels = group_of(roster.plan.design, seat)
+    enrolled = events.Enrolled(seat, simulated, key, dict(recruitment or {}), steps, levels)
+    pending = [PendingEvent("", definition) for definition in definitions]
+    return [*pending, PendingEvent(participant_id, enrolled)]
 
 
-def answering(
+def answer_event(
     plan: Plan,
     participant: Participant,
     ticket: str,
     answers: Mapping[str, str],
     seconds: Sequence[float] = (),
 ) -> events.FormAnswered | None:
-    """Answers from any page but the form that is due are passed over."""
+    """The event for these answers, or None unless they come from the form that is due."""
     step = participant.step
     if not isinstance(step, Form) or ticket != page_ticket(participant):
         return None
     checked = read_answers(step.questions, answers, plan.protocol.wording)
-    return events.FormAnswered(checked, measured(seconds, 1 + len(checked)))
+    return events.FormAnswered(checked, plausible_times(seconds, count=1 + len(checked)))
 
 
-def moving(
+def move_event(
     plan: Plan, participant: Participant, ticket: str, action: str, seconds: Sequence[float] = ()
 ) -> events.MovePlayed | None:
-    """A move from any page but the game that is due is passed over."""
+    """The event for this move, or None unless it comes from the turn that is due."""
     step = participant.step
     if not isinstance(step, Play) or ticket != page_ticket(participant):
         return None
-    moved = next_move(plan, step, participant.moves, action, participant.enrolment.seat)
-    return replace(moved, seconds=measured(seconds, 1)) if seconds else moved
+    event = next_move(plan, step, participant.moves, action, participant.enrolment.seat)
+    return replace(event, seconds=plausible_times(seconds, count=1)) if seconds else event
 
 
-def measured(seconds: Sequence[float], count: int) -> tuple[float, ...]:
-    """A browser's times to the millisecond, or none where they make no sense: they never cost
-    anyone an answer.
+def next_move(
+    plan: Plan, play: Play, moves: Sequence[Move], human: str, seat: int = 0
+) -> events.MovePlayed:
+    """The joint move when the participant picks `human`. The robot's action does not depend on it.
+
+    Every move of every seat has a separate seed, so sending it again cannot change its outcome.
     """
-    if len(seconds) != count or not all(0 <= each <= _LONGEST_REPLY for each in seconds):
+    before = plan.begin(play).replaying(moves)
+    rng = random.Random(f"{plan.protocol.seed}/{seat}/{play.number}/{len(moves)}")
+    after = before.after(human, before.proposed, rng)
+    move = after.moves[-1]
+    return events.MovePlayed(move.human, move.robot, move.gain, after.over, move.outcome)
+
+
+def plausible_times(seconds: Sequence[float], count: int) -> tuple[float, ...]:
+    """A browser's times to the millisecond. Implausible ones are dropped, and cost no answer."""
+    if len(seconds) != count or not all(0 <= value <= _MAX_RESPONSE_SECONDS for value in seconds):
         return ()
-    return tuple(round(each, 3) for each in seconds)
+    return tuple(round(value, 3) for value in seconds)
 
 
-def check_id(name: str) -> str:
-    """The id without surrounding spaces. Raises `InputError` unless it is short, printable text."""
-    if not 0 < len(name.strip()) <= MAX_ID or not name.isprintable():
-        raise InputError(f"an id needs 1 to {MAX_ID} printable characters, found {name[:80]!r}")
-    return name.strip()
+def checked_id(text: str) -> str:
+    """An id without surrounding spaces. Raises `InputError` unless it is short and printable."""
+    if not 0 < len(text.strip()) <= MAX_ID_LENGTH or not text.isprintable():
+        raise InputError(
+            f"an id needs 1 to {MAX_ID_LENGTH} printable characters, found {text[:80]!r}"
+        )
+    return text.strip()
 
 
-def check_unmixed(roster: Roster, simulated: bool, store: object = "this store") -> None:
+def check_not_mixed(roster: Roster, simulated: bool, store: object = "this store") -> None:
+    """Raise `InputError` if simulated and real participants would share a store."""
     if roster.participants and roster.simulated != simulated:
         held = "simulated" if roster.simulated else "real"
         raise InputError(
@@ -104,30 +120,8 @@ def check_unmixed(roster: Roster, simulated: bool, store: object = "this store")
         )
 
 
-def check_setting(roster: Roster, online: bool, store: object) -> None:
-    """A pilot in browsers and a study at the bench are not one sample."""
-    if online and roster.trial.towers and roster.participants:
-        raise InputError(f"{store} holds a study at the bench; use another store online")
-    if not online and any(each.enrolment.key for each in roster.participants.values()):
-        raise InputError(f"{store} holds an online study; use another store at the bench")
-
-
 def check_not_declined(roster: Roster, table: PolicyTable) -> None:
-    review = roster.reviews.get(fingerprint(table)) if roster.reviews else None
+    """Raise `InputError` if the latest review of this policy declined it."""
+    review = roster.review_of(table)
     if review and not review.approved:
         raise InputError("a policy that this needs was declined in review, and does not run")
-
-
-def next_move(
-    plan: Plan, play: Play, moves: Sequence[Move], human: str, seat: int = 0
-) -> MovePlayed:
-    """The joint move when the human picks `human`. The robot's is looked up without it.
-
-    Each move of each seat's games has its own seeded number for chance, so asking again cannot
-    change the outcome.
-    """
-    before = plan.begin(play).replaying(moves)
-    dice = random.Random(f"{plan.protocol.seed}/{seat}/{play.number}/{len(moves)}")
-    game = before.after(human, before.proposed, dice)
-    move = game.moves[-1]
-    return MovePlayed(move.human, move.robot, move.gain, last=game.over, outcome=move.outcome)

@@ -1,6 +1,5 @@
-"""A study that many take at once, each known by a secret that only their browser holds."""
+"""A study that many people take at once, each identified by a secret that their browser holds."""
 
-import functools
 import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -12,7 +11,7 @@ from opaque_ros.study.pages.page import Page, current_page, form_page, last_page
 from opaque_ros.study.session import decisions
 from opaque_ros.study.session.group_commit import GroupCommit
 from opaque_ros.study.session.study import Study
-from opaque_ros.study.session.visitors import Visitor, identify, needs_no_link, participant_of
+from opaque_ros.study.session.visitors import Visitor, came_without_id, identify, participant_of
 from opaque_ros.study.store import events
 from opaque_ros.study.store.admission import resume_code
 from opaque_ros.study.store.event_log import EventLog, PendingEvent
@@ -22,17 +21,20 @@ _RELEASE_SECONDS = 24 * 3600
 
 
 class OnlineStudy:
-    """Nothing is stored about a visitor until they consent. `simulated` marks everyone who enrols.
+    """Answers the requests of an online study. Nothing is stored about a visitor before consent.
 
-    A link `needs_id` if the protocol says so or, outside a dry run, returns people to a platform:
-    without their id, nobody could be paid.
+    Its coroutines must all run on one event loop. They raise `StoreError` if they cannot store.
 
-    The coroutines are for a server's one event loop. They raise `StoreError` when nothing could be
-    stored.
+    Args:
+        simulated: Whether to mark everyone who enrols as simulated, for a dry run.
+
+    Attributes:
+        needs_id: Whether a link must carry an id. Outside a dry run, this holds for any study that
+            returns people to a platform, since nobody could be paid without one.
 
     Raises:
-        InputError: when the plan needs a bench, or the log holds another study or the other sort of
-        participant.
+        InputError: If the plan needs a bench, or the log holds another study or the other kind of
+            participant.
     """
 
     def __init__(self, log: EventLog, plan: Plan, simulated: bool = False) -> None:
@@ -40,64 +42,56 @@ class OnlineStudy:
             raise InputError(
                 "supervised needs an operator at a bench; run it with `opaque study run`"
             )
-        self._study, self._plan, self._simulated = (
-            Study(log, plan, simulated, online=True),
-            plan,
-            simulated,
-        )
-        self.roster = self._study.roster
-        self._recruiting, self._say = plan.protocol.recruiting, plan.protocol.wording.say
+        self.roster = Study(log, plan, simulated, online=True).roster
+        self._plan = plan
+        self._simulated = simulated
+        self._recruiting = plan.protocol.recruiting
+        self._say = plan.protocol.wording.say
         self._commits = GroupCommit(log, self.roster)
+        is_paid_by_platform = self._recruiting.returns_to_platform and not simulated
+        self.needs_id = self._recruiting.id_required or is_paid_by_platform
+
         consent = consent_form(plan)
-        (self._agreement,) = consent.questions
-        # A page that was opened before the consent text changed agrees to nothing: its sender is
-        # shown the new text.
-        ticket = (
-            f"consent-{self.roster.consent_rewordings}" if self.roster.consent_rewordings else ""
-        )
-        self._consent = localised(plan, replace(form_page(consent), ticket=ticket, resumable=True))
-        self.needs_id = self._recruiting.id_required or (
-            self._recruiting.returns_to_platform and not simulated
-        )
-        self._released = localised(
-            plan, Page("released", self._say("title_released"), self._say("released"))
-        )
+        (self._consent_question,) = consent.questions
+        # The ticket changes with the text, so nobody can agree to a text that they have not seen.
+        rewordings = self.roster.consent_rewordings
+        ticket = f"consent-{rewordings}" if rewordings else ""
+        consent_page = replace(form_page(consent), ticket=ticket, resumable=True)
+        self._consent_page = localised(plan, consent_page)
+        released_page = Page("released", self._say("title_released"), self._say("released"))
+        self._released_page = localised(plan, released_page)
 
     @property
     def problem(self) -> str:
-        """For the operator alone: why nothing can be stored, if so."""
+        """Why nothing can be stored, if so. It is for the operator alone."""
         return self._commits.problem
 
     def visitor(self, key: str, link: Mapping[str, str]) -> Visitor:
-        """Who holds `key` and came by a link with these parameters.
-
-        Without an id in it, one is made from the key.
-        """
-        return identify(self.roster, self._recruiting, key, link)
+        """The visitor with this browser key and these query parameters. See `identify`."""
+        return identify(self.roster, key, link)
 
     def knows(self, visitor: Visitor) -> bool:
-        return self._participant(visitor) is not None
+        """Whether the visitor may act as an enrolled participant."""
+        return participant_of(self.roster, visitor) is not None
 
     def is_next_person(self, visitor: Visitor) -> bool:
-        """Whether a shared browser has come to the bare address after someone's end, and so needs a
-        new key.
-        """
-        participant = self._participant(visitor)
-        ended = participant is not None and participant.step is None
-        return self._recruiting.shared_browser and visitor.anonymous and ended
+        """Whether a shared browser needs a new key: it is at the bare address after an ending."""
+        participant = participant_of(self.roster, visitor)
+        has_ended = participant is not None and participant.step is None
+        return self._recruiting.shared_browser and visitor.anonymous and has_ended
 
     def page(self, visitor: Visitor) -> Page:
-        """What opening the visitor's link shows."""
-        participant = self._participant(visitor)
+        """What the visitor sees on opening their link."""
+        participant = participant_of(self.roster, visitor)
         if participant is None:
-            return self._door(visitor)
+            return self._entry_page(visitor)
         if participant.step or not visitor.anonymous:
-            return self._page_of(participant)
-        if needs_no_link(participant, visitor):
-            return replace(self._page_of(participant), notice=self._say("returning"))
-        return self._turned_away("browser_used")
+            return self._participant_page(participant)
+        if came_without_id(participant, visitor):
+            return replace(self._participant_page(participant), notice=self._say("returning"))
+        return self._refusal("browser_used")
 
-    def receive(
+    async def receive(
         self,
         visitor: Visitor,
         ticket: str,
@@ -105,134 +99,113 @@ class OnlineStudy:
         move: str,
         seconds: Sequence[float] = (),
     ) -> Page:
-        """Act on what was sent from the page with `ticket`, if that is still the one due, and give
-        the next.
-        """
-        self._study.record_all(self._decide(visitor, ticket, answers, move, seconds))
-        return self._reply(visitor, ticket, answers)
+        """Act on a reply if its page is still the one that is due, and return the next page."""
 
-    async def receive_in_group(
-        self,
-        visitor: Visitor,
-        ticket: str,
-        answers: Mapping[str, str],
-        move: str,
-        seconds: Sequence[float] = (),
-    ) -> Page:
-        """`receive`, sharing the wait for the disk with everyone else who sends something
-        meanwhile.
-        """
-        owner = self._participant(visitor) or visitor
-        await self._commits.record(
-            owner.id, functools.partial(self._decide, visitor, ticket, answers, move, seconds)
-        )
-        return self._reply(visitor, ticket, answers)
-
-    async def resume(self, visitor: Visitor, code: str) -> Page:
-        """Admit this browser for whoever holds the resume `code`.
-
-        Raises `InputError` for a wrong one.
-        """
-        holder = self.roster.browsers.holder(code)
-        if holder is None or not (visitor.anonymous or holder is self.roster.find(visitor.id)):
-            raise InputError(self._say("wrong_code"))
-        admitted = [PendingEvent(holder.id, events.BrowserAdmitted(visitor.key))]
-        await self._commits.record(
-            holder.id, lambda _: [] if self._participant(visitor) is holder else admitted
-        )
-        return self._page_of(holder)
-
-    async def release(self, name: str) -> str:
-        """Let the next browser that opens this participant's link within a day go on, and give
-        their resume code.
-        """
-        participant = self.roster.find(name.strip())
-        if participant is None or not participant.enrolment.key:
-            raise InputError(f"nobody has enrolled online as {name[:80]!r}")
-        await self._commits.record(
-            participant.id, lambda _: [PendingEvent(participant.id, events.BrowserReleased())]
-        )
-        return resume_code(participant)
-
-    def _participant(self, visitor: Visitor) -> Participant | None:
-        return participant_of(self.roster, self._recruiting, visitor)
-
-    def _page_of(self, participant: Participant) -> Page:
-        page = current_page(self.roster.plan_for(participant), participant)
-        return replace(
-            page, resume_code=resume_code(participant), shared=self._recruiting.shared_browser
-        )
-
-    def _door(self, visitor: Visitor, promised: Collection[int] = ()) -> Page:
-        """The page of a visitor who acts for nobody yet."""
-        if owner := self.roster.find(visitor.id):
-            released = (
-                owner.released is not None and time.time() - owner.released < _RELEASE_SECONDS
-            )
-            return self._released if released else self._turned_away("begun_elsewhere")
-        if visitor.anonymous and self.needs_id:
-            return self._turned_away("no_id")
-        if self.roster.browsers.users(visitor.key) and not self._recruiting.shared_browser:
-            return self._turned_away("browser_used")
-        if self.roster.free_seat(time.time(), promised) >= self._recruiting.capacity:
-            return self._turned_away("full")
-        return self._consent
-
-    def _turned_away(self, why: str) -> Page:
-        """`why` is the key of the words."""
-        page = Page(
-            title=self._plan.protocol.title, text=self._say(why), ended=True, resumable=True
-        )
-        return localised(self._plan, page)
-
-    def _decide(
-        self,
-        visitor: Visitor,
-        ticket: str,
-        answers: Mapping[str, str],
-        move: str,
-        seconds: Sequence[float],
-        promised: Collection[int] = (),
-    ) -> list[PendingEvent]:
-        if participant := self._participant(visitor):
+        def decide(promised_seats: Collection[int]) -> list[PendingEvent]:
+            participant = participant_of(self.roster, visitor)
+            if participant is None:
+                return self._entry_events(visitor, ticket, answers, seconds, promised_seats)
             event: events.Event | None
             if move:
-                event = decisions.moving(self._plan, participant, ticket, move, seconds)
+                event = decisions.move_event(self._plan, participant, ticket, move, seconds)
             else:
-                event = decisions.answering(self._plan, participant, ticket, answers, seconds)
+                event = decisions.answer_event(self._plan, participant, ticket, answers, seconds)
             return [PendingEvent(participant.id, event)] if event else []
-        door = self._door(visitor, promised)
-        if ticket != door.ticket:
-            return []
-        if door is self._released and (owner := self.roster.find(visitor.id)):
-            return [PendingEvent(owner.id, events.BrowserAdmitted(visitor.key))]
-        if door is not self._consent or not self._agrees(answers):
-            return []
-        enrolment = decisions.enrolling(
-            self.roster, visitor.id, self._simulated, visitor.key, visitor.recruitment, promised
-        )
-        agreed = events.FormAnswered(
-            {self._agreement.id: self._agreement.correct}, decisions.measured(seconds, 2)
-        )
-        return [*enrolment, PendingEvent(visitor.id, agreed)]
 
-    def _reply(self, visitor: Visitor, ticket: str, answers: Mapping[str, str]) -> Page:
-        if participant := self._participant(visitor):
-            return self._page_of(participant)
-        door = self._door(visitor)
-        if door is not self._consent or ticket != door.ticket:
-            return door
-        # Whoever agreed and was not enrolled lost the last seat to someone whose enrolment is still
-        # being stored.
-        return (
-            self._turned_away("full")
-            if self._agrees(answers)
-            else last_page(self._plan, Status.DECLINED)
+        sender = participant_of(self.roster, visitor) or visitor
+        await self._commits.record(sender.id, decide)
+        return self._page_after_reply(visitor, ticket, answers)
+
+    async def resume(self, visitor: Visitor, code: str) -> Page:
+        """Admit this browser as the owner of a resume code. Raises `InputError` for a wrong one."""
+        owner = self.roster.browsers.owner_of_code(code)
+        if owner is None or not (visitor.anonymous or owner is self.roster.find(visitor.id)):
+            raise InputError(self._say("wrong_code"))
+
+        def decide(_: Collection[int]) -> list[PendingEvent]:
+            if participant_of(self.roster, visitor) is owner:
+                return []
+            return [PendingEvent(owner.id, events.BrowserAdmitted(visitor.key))]
+
+        await self._commits.record(owner.id, decide)
+        return self._participant_page(owner)
+
+    async def release(self, participant_id: str) -> str:
+        """For a day, admit the next browser that opens this id's link. Return their resume code."""
+        participant = self.roster.find(participant_id.strip())
+        if participant is None or not participant.is_online:
+            raise InputError(f"nobody has enrolled online as {participant_id[:80]!r}")
+        released = PendingEvent(participant.id, events.BrowserReleased())
+        await self._commits.record(participant.id, lambda _: [released])
+        return resume_code(participant)
+
+    def _participant_page(self, participant: Participant) -> Page:
+        page = current_page(self.roster.plan_for(participant), participant)
+        is_shared = self._recruiting.shared_browser
+        return replace(page, resume_code=resume_code(participant), shared=is_shared)
+
+    def _entry_page(self, visitor: Visitor, promised_seats: Collection[int] = ()) -> Page:
+        """The page for a visitor who is not yet admitted as any participant."""
+        if enrolled := self.roster.find(visitor.id):
+            released_at = enrolled.released_at
+            if released_at is not None and time.time() - released_at < _RELEASE_SECONDS:
+                return self._released_page
+            return self._refusal("begun_elsewhere")
+        if visitor.anonymous and self.needs_id:
+            return self._refusal("no_id")
+        if self.roster.browsers.users(visitor.key) and not self._recruiting.shared_browser:
+            return self._refusal("browser_used")
+        if self.roster.free_seat(time.time(), promised_seats) >= self._recruiting.capacity:
+            return self._refusal("full")
+        return self._consent_page
+
+    def _entry_events(
+        self,
+        visitor: Visitor,
+        ticket: str,
+        answers: Mapping[str, str],
+        seconds: Sequence[float],
+        promised_seats: Collection[int],
+    ) -> list[PendingEvent]:
+        """The events for a reply to an `_entry_page`."""
+        page = self._entry_page(visitor, promised_seats)
+        if ticket != page.ticket:
+            return []
+        enrolled = self.roster.find(visitor.id)
+        if enrolled and page is self._released_page:
+            return [PendingEvent(enrolled.id, events.BrowserAdmitted(visitor.key))]
+        if page is not self._consent_page or not self._agrees(answers):
+            return []
+        enrolment = decisions.enrolment_events(
+            self.roster,
+            visitor.id,
+            self._simulated,
+            visitor.key,
+            visitor.recruitment,
+            promised_seats,
         )
+        question = self._consent_question
+        times = decisions.plausible_times(seconds, count=2)
+        consent = events.FormAnswered({question.id: question.correct}, times)
+        return [*enrolment, PendingEvent(visitor.id, consent)]
+
+    def _page_after_reply(self, visitor: Visitor, ticket: str, answers: Mapping[str, str]) -> Page:
+        if participant := participant_of(self.roster, visitor):
+            return self._participant_page(participant)
+        page = self._entry_page(visitor)
+        if page is not self._consent_page or ticket != page.ticket:
+            return page
+        if self._agrees(answers):
+            # They lost the last seat to someone whose enrolment is still being stored.
+            return self._refusal("full")
+        return last_page(self._plan, Status.DECLINED)
+
+    def _refusal(self, words_key: str) -> Page:
+        title = self._plan.protocol.title
+        page = Page(title=title, text=self._say(words_key), ended=True, resumable=True)
+        return localised(self._plan, page)
 
     def _agrees(self, answers: Mapping[str, str]) -> bool:
-        question = self._agreement
-        return (
-            question.read(answers.get(question.id, ""), self._plan.protocol.wording)
-            == question.correct
-        )
+        question = self._consent_question
+        answer = question.read(answers.get(question.id, ""), self._plan.protocol.wording)
+        return answer == question.correct

@@ -1,34 +1,30 @@
-"""Every page of a protocol, for its author to look through. Nothing is stored."""
+"""Let a protocol's author look through every page, and play from any of them. Nothing is stored."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from opaque_ros.errors import InputError
 from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.schedule import block_size, count_groups, group_of
-from opaque_ros.study.design.steps import Form, Levels, Play
+from opaque_ros.study.design.schedule import count_groups, group_of, williams_rows
+from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.study.pages.page import Page, current_page, game_title, last_page, page_ticket
-from opaque_ros.study.protocol.questions import Question, read_answers
+from opaque_ros.study.protocol.questions import read_answers
 from opaque_ros.study.session.decisions import next_move
 from opaque_ros.study.store.events import Enrolled
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.study.store.responses import LOG, ResponseTime
 from opaque_ros.study.store.terms import Terms
-from opaque_ros.trial.game_in_play import Move
 
-_VISITS_REMEMBERED = 64
+_CACHED_VISITS = 64
 _UNTIMED = ResponseTime(0.0, LOG)
-_ENDINGS = (Status.DECLINED, Status.SCREENED_OUT)
+_EARLY_ENDINGS = (Status.DECLINED, Status.SCREENED_OUT)
 
 
 @dataclass(frozen=True)
 class OutlineEntry:
-    """A page to go to.
-
-    A page's ticket starts with its stop's `key` and a space. `note` gives its condition.
-    """
+    """A page to jump to. Its ticket starts with `key` and a space. `note` gives its condition."""
 
     key: str
     title: str
@@ -37,7 +33,7 @@ class OutlineEntry:
 
 @dataclass(frozen=True)
 class PreviewOutline:
-    """`groups` describes each group's first seat. `stops` are those of one seat."""
+    """The pages of one seat as `stops`, and the first seat of each of the `groups`."""
 
     title: str
     groups: dict[str, int]
@@ -45,123 +41,101 @@ class PreviewOutline:
 
 
 class Preview:
-    """A visit starts at any stop of any seat, as if all before it were done, and goes on as a
-    participant's would.
-    """
+    """A *visit* starts at any page of any seat, and goes on from there as a participant's would."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self._seats: dict[str, int] = {}
-        for seat in range(block_size(count_groups(plan.design))):
-            self._seats.setdefault(_in_words(tuple(group_of(plan.design, seat).items())), seat)
-        self._visit = functools.lru_cache(_VISITS_REMEMBERED)(self._arrive)
+        self._first_seats: dict[str, int] = {}
+        for seat in range(williams_rows(count_groups(plan.design))):
+            self._first_seats.setdefault(_describe(group_of(plan.design, seat).items()), seat)
+        self._visitor = functools.lru_cache(_CACHED_VISITS)(self._new_visitor)
 
     def outline(self, seat: int) -> PreviewOutline:
-        stops = {_key(each): self._stop(each) for each in self._walk(seat)}
-        endings = (
-            OutlineEntry(ending.value, last_page(self.plan, ending).title, ending.value)
-            for ending in _ENDINGS
-        )
-        return PreviewOutline(
-            self.plan.protocol.title, dict(sorted(self._seats.items())), (*stops.values(), *endings)
-        )
+        entries = {_key(state): self._entry(state) for state in self._walk_through(seat)}
+        endings = [
+            OutlineEntry(status.value, last_page(self.plan, status).title, status.value)
+            for status in _EARLY_ENDINGS
+        ]
+        groups = dict(sorted(self._first_seats.items()))
+        return PreviewOutline(self.plan.protocol.title, groups, (*entries.values(), *endings))
 
     def page(self, seat: int, key: str, visit: str) -> Page:
-        """Where the `visit` stands that began at the stop `key`.
-
-        Raises `InputError` if there is no such stop.
-        """
-        participant = self._visit(seat, key, visit)
+        """The current page of a visit that began at `key`. Raises `InputError` for a wrong key."""
+        participant = self._visitor(seat, key, visit)
         page = current_page(self.plan, participant)
-        # The game before a visit's first stop was not played in this visit.
+        # The game before a visit's first page was not played in this visit.
         result = None if _key(participant) == key else page.result
         return replace(page, ticket=_ticket(participant), result=result, shared=False)
 
     def receive(
         self, seat: int, key: str, visit: str, ticket: str, answers: Mapping[str, str], move: str
     ) -> Page:
-        participant = self._visit(seat, key, visit)
-        if ticket == _ticket(participant):
-            self._reply(participant, answers, move)
+        """Act on a reply if its page is still the one that is due, and return the next page."""
+        participant = self._visitor(seat, key, visit)
+        step = participant.step if ticket == _ticket(participant) else None
+        if isinstance(step, Form):
+            checked = read_answers(step.questions, answers, self.plan.protocol.wording)
+            participant.add_answers(step, checked, _UNTIMED)
+        elif isinstance(step, Play):
+            self._play(participant, step, move)
         return self.page(seat, key, visit)
 
-    def _arrive(self, seat: int, key: str, _visit: str) -> Participant:
-        for participant in self._walk(seat):
-            for standing in (
-                participant,
-                *(replace(participant, status=ending) for ending in _ENDINGS),
-            ):
-                if _key(standing) == key:
-                    return standing
+    def _new_visitor(self, seat: int, key: str, _visit: str) -> Participant:
+        """A participant who has reached the page `key`. `_visit` only separates cached ones."""
+        for participant in self._walk_through(seat):
+            if _key(participant) == key:
+                return participant
+            for status in _EARLY_ENDINGS:
+                if status.value == key:
+                    return replace(participant, status=status)
         raise InputError(f"there is no page {key[:80]!r}")
 
-    def _walk(self, seat: int) -> Iterator[Participant]:
-        """One participant, before each reply and at the end.
-
-        They answer rightly, and play the table's moves.
-        """
+    def _walk_through(self, seat: int) -> Iterator[Participant]:
+        """Yield one participant before each reply and at the end. They pass every check."""
         enrolment = Enrolled(seat, simulated=True, levels=group_of(self.plan.design, seat))
         terms = Terms.of(self.plan.protocol)
-        participant = Participant("preview", enrolment, agenda(self.plan, seat), 0.0, terms=terms)
+        participant = Participant("preview", enrolment, agenda(self.plan, seat), terms)
         while step := participant.step:
             yield participant
             if isinstance(step, Form):
-                participant.take_answers(
-                    step, {each.id: _passing(each) for each in step.questions}, _UNTIMED
-                )
+                answers = {item.id: item.correct or item.expect for item in step.questions}
+                participant.add_answers(step, answers, _UNTIMED)
             else:
                 game = self.plan.begin(step).replaying(participant.moves)
-                self._reply(participant, {}, game.table.human_action(game.situation))
+                self._play(participant, step, game.table.human_action(game.situation))
         yield participant
 
-    def _reply(self, participant: Participant, answers: Mapping[str, str], action: str) -> None:
-        match step := participant.step:
-            case Form():
-                checked = read_answers(step.questions, answers, self.plan.protocol.wording)
-                participant.take_answers(step, checked, _UNTIMED)
-            case Play():
-                moved = next_move(
-                    self.plan, step, participant.moves, action, participant.enrolment.seat
-                )
-                move = Move(moved.human, moved.robot, moved.gain, outcome=moved.outcome)
-                participant.take_move(move, moved.last, _UNTIMED)
+    def _play(self, participant: Participant, play: Play, action: str) -> None:
+        event = next_move(self.plan, play, participant.moves, action, participant.enrolment.seat)
+        participant.add_move(event.to_move(), event.last, _UNTIMED)
 
-    def _stop(self, participant: Participant) -> OutlineEntry:
+    def _entry(self, participant: Participant) -> OutlineEntry:
         key, step = _key(participant), participant.step
         if step is None:
             return OutlineEntry(key, last_page(self.plan, Status.FINISHED).title, "debrief")
-        own = tuple((name, level) for name, level in step.levels if name not in participant.levels)
+        within_levels = _describe(pair for pair in step.levels if pair[0] not in participant.levels)
         if isinstance(step, Play):
-            return OutlineEntry(key, game_title(self.plan, participant, step), _in_words(own))
-        when = (
-            f"after move {step.after_move}"
-            if step.after_move
-            else step.purpose.value.replace("_", " ")
-        )
-        return OutlineEntry(
-            key, step.title, f"{when}: {_in_words(own)}" if own and len(step.about) != 1 else when
-        )
+            return OutlineEntry(key, game_title(self.plan, participant, step), within_levels)
+        note = step.purpose.value.replace("_", " ")
+        if step.after_move:
+            note = f"after move {step.after_move}"
+        if within_levels and len(step.about) != 1:
+            note += f": {within_levels}"
+        return OutlineEntry(key, step.title, note)
 
 
 def _key(participant: Participant) -> str:
-    """All moves of a game are one stop, and each of its probes is another."""
+    """Name the participant's page. All the moves of a game share a key, and each probe has one."""
     if participant.status is not Status.ACTIVE:
         return str(participant.status.value)
-    is_probe = participant.play and isinstance(participant.step, Form)
-    return (
-        f"{len(participant.done)}.{len(participant.probed)}"
-        if is_probe
-        else str(len(participant.done))
-    )
+    if participant.play and isinstance(participant.step, Form):
+        return f"{len(participant.done)}.{len(participant.probe_results)}"
+    return str(len(participant.done))
 
 
 def _ticket(participant: Participant) -> str:
     return f"{_key(participant)} {page_ticket(participant)}"
 
 
-def _passing(question: Question) -> str:
-    return question.correct or question.expect
-
-
-def _in_words(levels: Levels) -> str:
+def _describe(levels: Iterable[tuple[str, str]]) -> str:
     return ", ".join(f"{name} {level}" for name, level in levels)

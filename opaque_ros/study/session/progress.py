@@ -1,20 +1,17 @@
-"""How far a study has got, and in which conditions people leave it."""
+"""For the operator of an online study: how far it has got, and in which conditions people leave."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from opaque_ros.study.design.steps import Play, Purpose, Step, other_levels
+from opaque_ros.study.design.steps import Play, Purpose, Step
 from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.roster import Roster, status_of
 
 
 @dataclass(frozen=True)
 class ConditionCount:
-    """`finished` counts those who met the condition and will be analysed, each once.
-
-    `dropouts` left in it.
-    """
+    """How many participants met a condition and will be analysed, and how many left during it."""
 
     condition: str
     finished: int
@@ -30,7 +27,7 @@ class ParticipantProgress:
 
 @dataclass(frozen=True)
 class StudyProgress:
-    """`problem` says why nothing can be stored, if so."""
+    """`statuses` counts the participants. `problem` says why nothing can be stored, if so."""
 
     title: str
     simulated: bool
@@ -41,43 +38,35 @@ class StudyProgress:
 
 
 def study_progress(roster: Roster, now: float) -> StudyProgress:
-    """A dropout counts against the last condition that they met."""
-    finished, dropouts, standings = Counter[str](), Counter[str](), []
+    """Count the participants. A dropout counts against the last condition that they met."""
+    protocol = roster.plan.protocol
+    finished, dropouts = Counter[str](), Counter[str]()
+    rows = []
     for participant in roster.participants.values():
         status = status_of(roster, participant, now)
-        is_excluded = status is Status.FINISHED and bool(
-            participant.exclusion(roster.plan.protocol.exclude)
-        )
-        standings.append(
-            ParticipantProgress(
-                participant.id, "excluded" if is_excluded else status.value, participant.progress
-            )
-        )
-        if status is Status.FINISHED and not is_excluded:
+        label = status.value
+        if status is Status.FINISHED and participant.exclusion(protocol.exclude):
+            label = "excluded"
+        elif status is Status.FINISHED:
             finished.update(set(_conditions(participant.agenda)))
         elif status is Status.DROPPED_OUT:
             met = _conditions(participant.agenda[: len(participant.done) + 1])
             dropouts[met[-1] if met else "before any condition"] += 1
-    return StudyProgress(
-        roster.plan.protocol.title,
-        roster.simulated,
-        dict(Counter(standing.status for standing in standings)),
-        tuple(
-            ConditionCount(name, finished[name], dropouts[name])
-            for name in sorted(finished | dropouts)
-        ),
-        tuple(standings),
+        rows.append(ParticipantProgress(participant.id, label, participant.progress))
+    conditions = tuple(
+        ConditionCount(name, finished[name], dropouts[name]) for name in sorted(finished | dropouts)
     )
+    statuses = dict(Counter(row.status for row in rows))
+    return StudyProgress(protocol.title, roster.simulated, statuses, conditions, tuple(rows))
 
 
 def _conditions(steps: Iterable[Step]) -> list[str]:
-    met = []
+    """The name of the condition of each game or exposure among these steps."""
+    names = []
     for step in steps:
         if isinstance(step, Play):
-            if step.number:
-                met.append(
-                    ", ".join([step.task, step.algorithm, step.robot_type, *other_levels(step)])
-                )
+            if not step.is_practice:
+                names.append(", ".join([step.task, *step.condition_labels]))
         elif step.purpose is Purpose.EXPOSURE:
-            met.append(f"{step.exposure}, {step.policy} policy")
-    return met
+            names.append(f"{step.exposure}, {step.policy} policy")
+    return names

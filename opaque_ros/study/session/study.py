@@ -1,6 +1,4 @@
-"""Takes participants through a protocol: checks what they send, stores it, and only then moves
-on.
-"""
+"""A running study: it validates each request, stores its events, and only then acts on them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
@@ -11,9 +9,9 @@ from opaque_ros.errors import InputError
 from opaque_ros.solver import PolicyTable
 from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.design.tables import fingerprint
 from opaque_ros.study.session import decisions
-from opaque_ros.study.session.decisions import check_id
-from opaque_ros.study.store import events
+from opaque_ros.study.store import events, migrations
 from opaque_ros.study.store.event_log import EventLog, PendingEvent
 from opaque_ros.study.store.participant import Participant
 from opaque_ros.study.store.roster import Roster, read_roster
@@ -22,16 +20,16 @@ _MAY_CHANGE = ("title", "texts", "asking", "practice", "recruiting", "language",
 
 
 class Study:
-    """Continues whatever `log` holds.
+    """Begins a study in `log`, or continues the one that it holds.
 
-    Once anyone has enrolled, `plan` may differ from the stored one only in words.
-
-    `simulated` and `online`, where they are known beforehand, say which sort of participant is to
-    come.
+    Args:
+        plan: Once anyone has enrolled, it may differ from the stored plan only in its wording.
+        simulated: Whether the coming participants are simulated, if that is known.
+        online: Whether they come by browser and not to a bench, if that is known.
 
     Raises:
-        InputError: changing nothing, when the plan differs in more or the store holds the other
-        sort.
+        InputError: If the plan differs in more, or the store holds the other kind of participant.
+            The store is left unchanged.
     """
 
     def __init__(
@@ -44,53 +42,32 @@ class Study:
         self._log = log
         self.roster = Roster(log.read())
         if simulated is not None:
-            decisions.check_unmixed(self.roster, simulated, log.path)
+            decisions.check_not_mixed(self.roster, simulated, log.path)
         if online is not None:
-            decisions.check_setting(self.roster, online, log.path)
-        stored = self.roster.adopted
-        if plan is None or (adopted := plan.as_event()) == stored:
-            return
-        if stored and self.roster.participants and (changed := _changes(stored, adopted)):
-            raise InputError(
-                f"{log.path} holds participants who ran another protocol or other tables "
-                f"({', '.join(changed)} changed). Only {', '.join(_MAY_CHANGE)} may change during "
-                "a study, and not the ends of a scale. Put it back, or use a new store"
-            )
-        self.record("", adopted)
+            self._check_setting(online)
+        if plan is not None:
+            self._adopt(plan)
 
-    def record(self, participant: str, *happened: events.Event) -> None:
-        self.record_all([PendingEvent(participant, event) for event in happened])
+    def record(self, participant_id: str, *new_events: events.Event) -> None:
+        """Store events and then apply them. The id is empty for events about the whole study.
 
-    def record_all(self, entries: Sequence[PendingEvent]) -> None:
-        """Store all of `entries` and act on them or, raising `StoreError`, do neither."""
-        for record in self._log.append_all(entries):
-            self.roster.apply(record)
+        Raises:
+            StoreError: If they cannot be stored. Then none of them has happened.
+        """
+        self._commit([PendingEvent(participant_id, event) for event in new_events])
 
     def check_not_declined(self, table: PolicyTable) -> None:
-        """Raise `InputError` when the latest review of this policy declined it."""
+        """Raise `InputError` if the latest review of this policy declined it."""
         decisions.check_not_declined(self.roster, table)
 
-    def enrol(
-        self,
-        name: str,
-        *,
-        simulated: bool = False,
-        key: str = "",
-        recruitment: Mapping[str, str] | None = None,
-    ) -> Participant:
-        """Seat a new participant under a pseudonymous id.
-
-        Raises `InputError` for one that is malformed or taken.
-        """
-        name = check_id(name)
-        self.record_all(decisions.enrolling(self.roster, name, simulated, key, recruitment or {}))
-        return self.roster.participants[name]
+    def enrol(self, participant_id: str, *, simulated: bool = False) -> Participant:
+        """Seat a new participant. Raises `InputError` for an id that is malformed or taken."""
+        participant_id = decisions.checked_id(participant_id)
+        self._commit(decisions.enrolment_events(self.roster, participant_id, simulated))
+        return self.roster.participants[participant_id]
 
     def cancel_enrolment(self, participant: Participant) -> None:
-        """Take back a mistaken enrolment.
-
-        Raises `InputError` once the participant has begun to play.
-        """
+        """Take back a mistaken enrolment. Raises `InputError` once they have begun to play."""
         if not participant.can_be_cancelled:
             raise InputError(
                 f"{participant.id} has begun, so the enrolment stands; record a dropout instead"
@@ -98,41 +75,75 @@ class Study:
         self.record(participant.id, events.EnrolmentCancelled())
 
     def answer(self, participant: Participant, ticket: str, answers: Mapping[str, str]) -> None:
-        """Store the answers to the form that is due. Those from any other page are passed over."""
-        if answered := decisions.answering(self.roster.plan, participant, ticket, answers):
-            self.record(participant.id, answered)
+        """Store the answers to the form that is due. Answers from any other page are ignored."""
+        if event := decisions.answer_event(self.roster.plan, participant, ticket, answers):
+            self.record(participant.id, event)
 
     def move(self, participant: Participant, ticket: str, action: str) -> None:
-        """Play the next move of the game that is due. One from any other page is passed over."""
-        if moved := decisions.moving(self.roster.plan, participant, ticket, action):
-            self.record(participant.id, moved)
+        """Play the move that is due. A move from any other page is ignored."""
+        if event := decisions.move_event(self.roster.plan, participant, ticket, action):
+            self.record(participant.id, event)
+
+    def _commit(self, pending: Sequence[PendingEvent]) -> None:
+        for stored in self._log.append(pending):
+            self.roster.apply(stored)
+
+    def _check_setting(self, online: bool) -> None:
+        """A pilot in browsers and a study at the bench are not one sample."""
+        participants, store = self.roster.participants.values(), self._log.path
+        if online and participants and self.roster.trial.towers:
+            raise InputError(f"{store} holds a study at the bench; use another store online")
+        if not online and any(participant.is_online for participant in participants):
+            raise InputError(f"{store} holds an online study; use another store at the bench")
+
+    def _adopt(self, plan: Plan) -> None:
+        adopted = events.ProtocolAdopted.from_plan(plan)
+        if adopted == self.roster.adopted:
+            return
+        changes = _forbidden_changes(self.roster.plan, plan) if self.roster.participants else []
+        if changes:
+            raise InputError(
+                f"{self._log.path} holds participants who ran another protocol or other tables "
+                f"({', '.join(changes)} changed). Only {', '.join(_MAY_CHANGE)} may change during "
+                "a study, and not the ends of a scale. Put it back, or use a new store"
+            )
+        self.record("", adopted)
 
 
-def _changes(stored: events.ProtocolAdopted, adopted: events.ProtocolAdopted) -> list[str]:
-    """The keys whose change would make earlier and later participants incomparable."""
-    old, new = _design(stored), _design(adopted)
+def load_plan_for(protocol: str, store: Path) -> Plan:
+    """`load_plan` for a command that creates or continues `store`."""
+    try:
+        roster = read_roster(store)
+    except InputError:
+        # There is no study yet. Any other fault is reported when the store is opened for writing.
+        return load_plan(protocol)
+    if not roster.participants:
+        return load_plan(protocol)
+    return migrations.with_stored_seed(load_plan(protocol, running=roster.plan), roster.plan)
+
+
+def _forbidden_changes(stored: Plan, new: Plan) -> list[str]:
+    """Name each change that would make earlier and later participants incomparable."""
+    before, after = _fixed_parts(stored), _fixed_parts(new)
     if not stored.protocol.pay.has_amounts:
-        del old["pay"]  # No amount was promised, so stating one takes nothing from anyone.
+        del before["pay"]  # No amount was promised, so stating one takes nothing from anyone.
     if not stored.protocol.comprehension:
-        del old["comprehension"]  # Like a practice, it comes before anything that is measured.
-    # A picture may be added, but the forms of whoever has enrolled still name the earlier ones.
-    pictures = [
-        f"the picture {name}"
-        for name, old in stored.pictures.items()
-        if adopted.pictures.get(name) != old
-    ]
-    return [key for key, value in old.items() if value != new[key]] + pictures
+        del before["comprehension"]  # Like a practice, it comes before anything is measured.
+    changes = [key for key, value in before.items() if value != after[key]]
+    # A picture may be added, but the stored forms still refer to the earlier ones.
+    for name, picture in stored.pictures.items():
+        if new.pictures.get(name) != picture:
+            changes.append(f"the picture {name}")
+    return changes
 
 
-def _design(adopted: events.ProtocolAdopted) -> dict[str, object]:
-    protocol = adopted.protocol
+def _fixed_parts(plan: Plan) -> dict[str, object]:
+    """What may not change during a study, by the name that an error message gives it."""
+    protocol = plan.protocol
+    keys = [field.name for field in fields(protocol) if field.name not in _MAY_CHANGE]
     return {
-        **{
-            each.name: getattr(protocol, each.name)
-            for each in fields(protocol)
-            if each.name not in _MAY_CHANGE
-        },
-        # Their order decides the schedule, and a dictionary's counts for nothing.
+        **{key: getattr(protocol, key) for key in keys},
+        # These are lists because their order decides the schedule, and dictionaries ignore order.
         "policies": list(protocol.policies.items()),
         "factors": [
             (name, factor, list(factor.texts)) for name, factor in protocol.factors.items()
@@ -140,27 +151,18 @@ def _design(adopted: events.ProtocolAdopted) -> dict[str, object]:
         "tasks": [(name, replace(task, text="")) for name, task in protocol.tasks.items()],
         "pay": replace(protocol.pay, unfinished=None),
         "asking.preference_scale": protocol.asking.preference_scale,
-        "the tables": adopted.tables,
-        "the briefings' contents": [_undrawn(briefing) for briefing in adopted.briefings],
+        "the tables": {
+            (variant, name): fingerprint(table)
+            for variant, by_policy in plan.tables.items()
+            for name, table in by_policy.items()
+        },
+        "the briefings' contents": [_briefing_contents(briefing) for briefing in plan.briefings],
     }
 
 
-def _undrawn(briefing: Briefing) -> list[list[tuple[str, str, float]]]:
-    """What a briefing shows. How it is drawn and captioned is wording."""
-    lists = briefing.critical, briefing.random, briefing.rollout
-    return [[(each.key, each.action, each.criticality) for each in exhibits] for exhibits in lists]
-
-
-def load_plan_for(protocol: str, store: Path) -> Plan:
-    """`load_plan` for a command that creates or continues `store`."""
-    return load_plan(protocol, _running_plan(store))
-
-
-def _running_plan(store: Path) -> Plan | None:
-    try:
-        roster = read_roster(store)
-    except (
-        InputError
-    ):  # There is no study yet. Any other fault is reported when the store is opened for writing.
-        return None
-    return roster.plan if roster.participants else None
+def _briefing_contents(briefing: Briefing) -> list[list[tuple[str, str, float]]]:
+    """The states and actions that a briefing shows. Its drawings and captions count as wording."""
+    return [
+        [(state.key, state.action, state.criticality) for state in states]
+        for states in (briefing.critical, briefing.random, briefing.rollout)
+    ]

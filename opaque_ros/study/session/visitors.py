@@ -1,4 +1,4 @@
-"""Who a request is from, going by its link and its browser."""
+"""Work out who an online request is from, by its link and its browser."""
 
 import functools
 import hashlib
@@ -7,15 +7,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from opaque_ros.errors import InputError
-from opaque_ros.study.protocol.schema import Recruiting
-from opaque_ros.study.session.decisions import MAX_ID, check_id
+from opaque_ros.study.session.decisions import MAX_ID_LENGTH, checked_id
 from opaque_ros.study.store.participant import Participant
 from opaque_ros.study.store.roster import Roster
 
-_PLACEHOLDER = re.compile(
+_GENERATED_ID_LENGTH = 12
+_UNFILLED_PLACEHOLDER = re.compile(
     r"""
-    .*[{}].*                    # Prolific's {{%ID%}}, Qualtrics' ${e://Field/ID}, LimeSurvey's {TOKEN}
-    | .*%\w+%.*                 # SONA's %SURVEY_CODE%
+    .*[{}].*       # Prolific's {{%ID%}}, Qualtrics' ${e://Field/ID}, LimeSurvey's {TOKEN}
+    | .*%\w+%.*    # SONA's %SURVEY_CODE%
     | \[.*\] | <[\w .%=-]+> | \$\w+ | ([@#])\w+\1 | __\w+__
     | undefined | null | none | nan | ASSIGNMENT_ID_NOT_AVAILABLE
     """,
@@ -25,7 +25,13 @@ _PLACEHOLDER = re.compile(
 
 @dataclass(frozen=True)
 class Visitor:
-    """`key` is a hash of their cookie. Where their link has no id, `id` is made from the key."""
+    """A browser that has opened a link to the study, whether or not anyone has enrolled in it.
+
+    Attributes:
+        id: The id in the link or, if it has none, one that is generated from the key.
+        key: A hash of the browser's cookie.
+        recruitment: The link's other parameters that the protocol keeps.
+    """
 
     id: str
     key: str
@@ -33,52 +39,51 @@ class Visitor:
 
     @functools.cached_property
     def anonymous(self) -> bool:
-        return self.id == _made_up_id(self.key)
+        """Whether the link had no id."""
+        return self.id == _generated_id(self.key)
 
 
-def identify(roster: Roster, recruiting: Recruiting, key: str, link: Mapping[str, str]) -> Visitor:
-    """Raises `InputError` for an id that is malformed, or that the recruiting site has failed to
-    fill in.
+def identify(roster: Roster, key: str, link: Mapping[str, str]) -> Visitor:
+    """The visitor with this browser key and these query parameters.
+
+    Raises:
+        InputError: For an id that is malformed, or that the recruiting site did not fill in.
     """
-    given = {parameter.casefold(): value.strip() for parameter, value in link.items()}
-    name = given.get(recruiting.id_parameter.casefold()) or _made_up_id(key)
+    protocol = roster.plan.protocol
+    id_parameter = protocol.recruiting.id_parameter.casefold()
+    parameters = {name.casefold(): value.strip() for name, value in link.items()}
+    visitor_id = parameters.get(id_parameter) or _generated_id(key)
     kept = {
-        each: given[each.casefold()][:MAX_ID]
-        for each in recruiting.kept_parameters
-        if each.casefold() in given
+        name: parameters[name.casefold()][:MAX_ID_LENGTH]
+        for name in protocol.recruiting.kept_parameters
+        if name.casefold() in parameters
     }
-    # Someone who was once let in under such an id may still finish.
-    known = any(user.id == name for user in roster.browsers.users(key))
-    if not known and (
-        _PLACEHOLDER.fullmatch(name) or name.casefold() == recruiting.id_parameter.casefold()
-    ):
-        raise InputError(roster.plan.protocol.wording.say("placeholder", id=name[:MAX_ID]))
+    is_unfilled = _UNFILLED_PLACEHOLDER.fullmatch(visitor_id) or visitor_id.casefold() == id_parameter
+    # Someone who was once admitted under such an id may still finish.
+    if is_unfilled and not any(user.id == visitor_id for user in roster.browsers.users(key)):
+        raise InputError(protocol.wording.say("placeholder", id=visitor_id[:MAX_ID_LENGTH]))
     try:
-        return Visitor(check_id(name), key, kept)
+        return Visitor(checked_id(visitor_id), key, kept)
     except InputError:
-        raise InputError(roster.plan.protocol.wording.say("bad_id", limit=MAX_ID)) from None
+        raise InputError(protocol.wording.say("bad_id", limit=MAX_ID_LENGTH)) from None
 
 
-def participant_of(roster: Roster, recruiting: Recruiting, visitor: Visitor) -> Participant | None:
-    """Whom the visitor may act for.
-
-    An id alone gives nobody: the browser must have been admitted for it.
-    """
+def participant_of(roster: Roster, visitor: Visitor) -> Participant | None:
+    """Whom the visitor may act as. An id is not enough: the browser must have been admitted."""
     users = roster.browsers.users(visitor.key)
     if not visitor.anonymous:
         named = roster.find(visitor.id)
         return named if any(user is named for user in users) else None
-    if not users or (recruiting.shared_browser and not needs_no_link(users[-1], visitor)):
+    if not users:
         return None
-    return users[-1]
+    is_shared = roster.plan.protocol.recruiting.shared_browser
+    return users[-1] if not is_shared or came_without_id(users[-1], visitor) else None
 
 
-def needs_no_link(participant: Participant, visitor: Visitor) -> bool:
-    """Whether they came to this browser by the bare address or by their resume code, and not by a
-    link with an id.
-    """
+def came_without_id(participant: Participant, visitor: Visitor) -> bool:
+    """Whether they first came to this browser by the bare address or by their resume code."""
     return participant.id == visitor.id or participant.enrolment.key != visitor.key
 
 
-def _made_up_id(key: str) -> str:
-    return f"web-{hashlib.sha256(key.encode()).hexdigest()[:12]}"
+def _generated_id(key: str) -> str:
+    return f"web-{hashlib.sha256(key.encode()).hexdigest()[:_GENERATED_ID_LENGTH]}"

@@ -1,5 +1,6 @@
-"""Keeps a running store's own file complete while it is idle, and marked as incomplete while it is
-not.
+"""Keep a running store's main file complete while it is idle, and marked incomplete while not.
+
+`database` explains how the file announces the events that it lacks.
 """
 
 import sqlite3
@@ -8,96 +9,100 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
-from opaque_ros.study.store.database import (
-    announce_events,
-    has_trailing_byte,
-    retract_announcement,
-)
+from opaque_ros.study.store import database
 
-_IDLE_SECONDS = 0.5
 _POLL_SECONDS = 0.25
-_WRITES_BETWEEN_CHECKPOINTS = 1000
-"""A study that is never idle still has checkpoints, or its write-ahead log would grow without
-end.
-"""
 
 
-class Checkpoints:
-    """Shares `database` with a thread of its own, so every other use of it holds `lock`.
+class CheckpointSchedule(NamedTuple):
+    """When the write-ahead log is copied into the main file.
 
-    `close` closes it.
+    Attributes:
+        idle_seconds: After this long without a write.
+        max_writes: After this many writes, so that the log of a study that is never idle is bounded.
     """
 
-    def __init__(self, database: sqlite3.Connection, path: Path) -> None:
+    idle_seconds: float = 0.5
+    max_writes: int = 1000
+
+
+class Checkpointer:
+    """Runs checkpoints on a background thread. Every other use of the connection holds `lock`."""
+
+    def __init__(
+        self, connection: sqlite3.Connection, path: Path, schedule: CheckpointSchedule
+    ) -> None:
         self.lock = threading.RLock()
-        self._database, self._path = database, path.resolve()
-        self._file: BinaryIO | None = None
-        self._writes_announced = 0
-        self._last_write = 0.0
+        self._connection = connection
+        self._path = path.resolve()
+        self._schedule = schedule
+        self._main_file: BinaryIO | None = None
+        self._announced_writes_left = 0
+        self._last_write_time = 0.0
         self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._watch, name="checkpoints", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="checkpoints", daemon=True)
         self._thread.start()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Around one transaction that adds events. The first of a busy spell announces them all."""
+        """Wrap a transaction that adds events. The first one of a busy spell announces them all."""
         with self.lock:
             try:
-                if not self._writes_announced:
-                    announce_events(self._database)
-                    self._writes_announced = (
-                        _WRITES_BETWEEN_CHECKPOINTS if self._checkpoint() else 1
+                if not self._announced_writes_left:
+                    database.announce_events(self._connection)
+                    reached_main_file = self._checkpoint()
+                    self._announced_writes_left = (
+                        self._schedule.max_writes if reached_main_file else 1
                     )
-                self._writes_announced -= 1
+                self._announced_writes_left -= 1
                 yield
             except BaseException:
-                self._writes_announced = 0
+                self._announced_writes_left = 0
                 with suppress(sqlite3.Error):
-                    retract_announcement(self._database)
+                    database.retract_announcement(self._connection)
                 raise
             finally:
-                self._last_write = time.monotonic()
+                self._last_write_time = time.monotonic()
 
     def close(self) -> None:
-        if not self._closing.is_set():
-            self._closing.set()
-            self._thread.join()
-            self._checkpoint()
-            self._database.close()
-            # Only now: closing any handle of a file drops all of this process's locks on it,
-            # SQLite's too.
-            if self._file:
-                self._file.close()
+        """Run a last checkpoint, and close the connection."""
+        if self._closing.is_set():
+            return
+        self._closing.set()
+        self._thread.join()
+        self._checkpoint()
+        self._connection.close()
+        # This must come last: closing any handle of a file drops all of the process's locks on
+        # it, including SQLite's.
+        if self._main_file:
+            self._main_file.close()
 
-    def _watch(self) -> None:
-        """It goes on while nothing is written here, since `opaque study pay` writes from another
-        process.
-        """
+    def _run(self) -> None:
+        # It goes on while this process writes nothing, as `opaque study pay` writes from another.
         while not self._closing.wait(_POLL_SECONDS):
             with self.lock:
-                if time.monotonic() - self._last_write >= _IDLE_SECONDS:
-                    self._writes_announced = 0
+                if time.monotonic() - self._last_write_time >= self._schedule.idle_seconds:
+                    self._announced_writes_left = 0
                     self._checkpoint()
 
     def _checkpoint(self) -> bool:
-        """Whether the whole log has reached the file.
-
-        A reader or a full disk can put that off, and holds up nobody.
-        """
+        """Return whether the whole log reached the main file. A reader or a full disk delays it."""
         try:
-            ((busy, logged, copied),) = self._database.execute(
-                "PRAGMA wal_checkpoint(PASSIVE)"
-            ).fetchall()
+            rows = self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
         except sqlite3.Error:
             return False
-        if not busy and copied < logged:
+        is_busy, logged_pages, copied_pages = rows[0]
+        if is_busy:
+            return False
+        if copied_pages < logged_pages:
             self._add_trailing_byte()
-        return not busy and copied == logged
+            return False
+        return True
 
     def _add_trailing_byte(self) -> None:
         with suppress(OSError):
-            if not has_trailing_byte(self._path):
-                self._file = self._file or self._path.open("ab", buffering=0)
-                self._file.write(b"\0")
+            if not database.has_trailing_byte(self._path):
+                self._main_file = self._main_file or self._path.open("ab", buffering=0)
+                self._main_file.write(b"\0")

@@ -1,14 +1,13 @@
-"""The SQLite file under a store: its schema, and how it is opened, upgraded and told from an
-incomplete copy.
+"""Open a store's SQLite file, and tell a whole one from an incomplete copy.
 
-New events go to SQLite's write-ahead log, `<store>-wal`, and reach the store's own file at a
-checkpoint. Before they do, that file announces them: `extent.last` there is higher than the last
-event's number. Inserting an event makes the two equal again. So a file that announces events, and
-has no log beside it, is a copy that lacks them.
+New events go to SQLite's write-ahead log, `<store>-wal`, and reach the main file at a checkpoint.
+Before any are written, the main file is made to *announce* them: its `extent.last` is set above
+the number of its last event. Inserting an event makes the two equal again. So a main file that
+announces events, and has no write-ahead log beside it, is a copy that lacks them.
 
-While another program holds a read open, SQLite lets no page of the file change. The announcement is
-then one byte past the last page, which SQLite ignores, and cuts off at the next complete
-checkpoint.
+While another program holds a read open, SQLite lets no page of the main file change. The
+announcement is then one byte after the last page, which SQLite ignores and cuts off at the next
+complete checkpoint.
 """
 
 import os
@@ -21,33 +20,13 @@ from pathlib import Path
 
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.io.files import keep_private
+from opaque_ros.study.store import migrations
 
-VERSION = 3
-"""An earlier store is read as it is, and upgraded when it is next written to."""
-NO_DELETE = (
-    "CREATE TRIGGER no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END"
-)
-LAST_NUMBER = "SELECT coalesce(max(number), 0) FROM events"
-
-_APPLICATION_ID = int.from_bytes(b"OPAQ", "big")
-_BUSY_SECONDS = 0.2
+_LAST_NUMBER = "SELECT coalesce(max(number), 0) FROM events"
+_BUSY_TIMEOUT_SECONDS = 0.2
 _SMALLEST_PAGE_BYTES = 512
-_NEARLY_FULL_BYTES = 65_536
-"""With less room than this, SQLite cannot make the files that it keeps beside a store."""
-_FIRST_SCHEMA = f"""
-CREATE TABLE events (number INTEGER PRIMARY KEY, time REAL NOT NULL, participant TEXT NOT NULL, event TEXT NOT NULL);
-CREATE TRIGGER no_update BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
-{NO_DELETE};
-PRAGMA application_id = {_APPLICATION_ID};
-"""
-_UPGRADE = f"""
-CREATE TABLE IF NOT EXISTS extent AS SELECT ({LAST_NUMBER}) AS last;
-CREATE TRIGGER IF NOT EXISTS extend AFTER INSERT ON events BEGIN UPDATE extent SET last = NEW.number; END;
-CREATE TABLE IF NOT EXISTS payments (
-    wave INTEGER NOT NULL, participant TEXT NOT NULL, by_approval INTEGER, by_bonus INTEGER NOT NULL
-);
-PRAGMA user_version = {VERSION};
-"""
+_MIN_FREE_BYTES = 65_536
+"""With less room than this, SQLite cannot create the files that it keeps beside a store."""
 
 
 class StoreError(OpaqueError):
@@ -55,104 +34,101 @@ class StoreError(OpaqueError):
 
 
 def connect(path: Path, *, create: bool = False, accept_loss: bool = False) -> sqlite3.Connection:
-    """Open a store, for any one thread at a time.
+    """Open a store for writing, from one thread at a time.
 
     Raises:
-        InputError: changing nothing, when the file is no store or, without `accept_loss`, lacks
-        events.
+        InputError: If the file is not a store or, without `accept_loss`, lacks events. The file is
+            left unchanged.
     """
-    with _naming_failure(path), ExitStack() as on_failure:
+    with _open_errors(path), ExitStack() as on_failure:
         if create and not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             keep_private(path)
-        path.stat()
-        database = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False)
-        on_failure.callback(database.close)
-        if create and value(database, "SELECT count(*) FROM sqlite_master") == 0:
-            _run(database, _FIRST_SCHEMA + _UPGRADE)
-        _check_version(database, path)
-        # A checkpoint takes the announcement out of the file, so only `Checkpoints` may choose
-        # when.
-        database.execute("PRAGMA wal_autocheckpoint = 0")
+        path.stat()  # Raise for a missing file, which SQLite would create.
+        connection = sqlite3.connect(path, timeout=_BUSY_TIMEOUT_SECONDS, check_same_thread=False)
+        on_failure.callback(connection.close)
+        if create and query_int(connection, "SELECT count(*) FROM sqlite_master") == 0:
+            _run_script(connection, migrations.upgrade_script(from_version=0))
+        _check_version(connection, path)
+        # A checkpoint removes the announcement, so only `Checkpointer` may choose when.
+        connection.execute("PRAGMA wal_autocheckpoint = 0")
         if not accept_loss:
-            _check_complete(database, path, path)
+            _check_complete(connection, path, shown_as=path)
         on_failure.pop_all()
-        return database
+        return connection
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """A connection to read from.
+    """Open a store for reading.
 
-    SQLite writes beside a store even then, so where it cannot, this opens a copy.
+    SQLite writes beside a store even to read it. Where it cannot, this opens a temporary copy.
 
     Raises:
-        InputError: as `connect` does, and when a query fails.
+        InputError: As `connect` does, and if a query fails.
     """
-    with _naming_failure(path), ExitStack() as stack:
+    with _open_errors(path), ExitStack() as stack:
         source = path
-        if path.is_file() and (obstacle(path) or _is_nearly_full(path)):
+        if path.is_file() and (write_obstacle(path) or _is_nearly_full(path)):
             source = Path(stack.enter_context(tempfile.TemporaryDirectory())) / path.name
             shutil.copyfile(path, source)
             with suppress(FileNotFoundError):
                 shutil.copyfile(_write_ahead_log(path), _write_ahead_log(source))
         source.stat()
-        database = stack.enter_context(closing(sqlite3.connect(source)))
-        _check_version(database, path)
-        _check_complete(database, source, path)
-        yield database
+        connection = stack.enter_context(closing(sqlite3.connect(source)))
+        _check_version(connection, path)
+        _check_complete(connection, source, shown_as=path)
+        yield connection
 
 
-def upgrade(database: sqlite3.Connection) -> None:
-    """Add what an earlier version lacks. No event is touched."""
-    if version_of(database) < VERSION:
-        _run(database, _UPGRADE)
+def upgrade(connection: sqlite3.Connection) -> None:
+    """Add the tables that a store of an earlier version lacks."""
+    version = _version(connection)
+    if version < migrations.VERSION:
+        _run_script(connection, migrations.upgrade_script(version))
 
 
-def version_of(database: sqlite3.Connection) -> int:
-    return value(database, "PRAGMA user_version")
+def query_int(connection: sqlite3.Connection, query: str, *parameters: str) -> int:
+    """The result of a query that gives one integer."""
+    return int(connection.execute(query, parameters).fetchall()[0][0])
 
 
-def value(database: sqlite3.Connection, query: str, *arguments: str) -> int:
-    return int(database.execute(query, arguments).fetchall()[0][0])
+def has_table(connection: sqlite3.Connection, name: str) -> bool:
+    return bool(query_int(connection, "SELECT count(*) FROM sqlite_master WHERE name = ?", name))
 
 
-def announce_events(database: sqlite3.Connection) -> None:
-    with database:
-        database.execute(f"UPDATE extent SET last = ({LAST_NUMBER}) + 1")
+def next_event_number(connection: sqlite3.Connection) -> int:
+    return query_int(connection, _LAST_NUMBER) + 1
 
 
-def retract_announcement(database: sqlite3.Connection) -> None:
-    """For when the announced events were never stored."""
-    if _announces_events(database):
-        with database:
-            database.execute(f"UPDATE extent SET last = ({LAST_NUMBER})")
+def announce_events(connection: sqlite3.Connection) -> None:
+    """Record that events are about to be written."""
+    with connection:
+        connection.execute(f"UPDATE extent SET last = ({_LAST_NUMBER}) + 1")
+
+
+def retract_announcement(connection: sqlite3.Connection) -> None:
+    """Undo `announce_events`, if the events were never written."""
+    if _announces_events(connection):
+        with connection:
+            connection.execute(f"UPDATE extent SET last = ({_LAST_NUMBER})")
 
 
 def has_trailing_byte(path: Path) -> bool:
+    """Whether the file announces events by a byte after its last page."""
     return bool(path.stat().st_size % _SMALLEST_PAGE_BYTES)
 
 
-def lacks_events(database: sqlite3.Connection, path: Path) -> bool:
-    """Whether events are announced, and the log that would hold them is absent."""
+def lacks_events(connection: sqlite3.Connection, path: Path) -> bool:
+    """Whether events are announced, and the write-ahead log that would hold them is absent."""
+    if not (_announces_events(connection) or has_trailing_byte(path)):
+        return False
     log = _write_ahead_log(path)
-    return (_announces_events(database) or has_trailing_byte(path)) and not (
-        log.exists() and log.stat().st_size
-    )
+    return not (log.exists() and log.stat().st_size)
 
 
-def _announces_events(database: sqlite3.Connection) -> bool:
-    return version_of(database) == VERSION and bool(
-        value(database, f"SELECT last > ({LAST_NUMBER}) FROM extent")
-    )
-
-
-def _write_ahead_log(path: Path) -> Path:
-    return Path(f"{path.resolve()}-wal")
-
-
-def obstacle(path: Path, needed_bytes: int = 0) -> str:
-    """Why the store cannot be changed, with the remedy. It is empty where it can."""
+def write_obstacle(path: Path, needed_bytes: int = 0) -> str:
+    """Why the store cannot be written, with the remedy. It is empty if the store can be."""
     folder = path.resolve().parent
     if not (os.access(path, os.W_OK) and os.access(folder, os.W_OK)):
         return "it or its folder is read-only"
@@ -161,62 +137,78 @@ def obstacle(path: Path, needed_bytes: int = 0) -> str:
     return ""
 
 
-def write_failure(path: Path, error: sqlite3.Error) -> StoreError:
-    return StoreError(f"{path} cannot be written: {_cause(path, error)}")
+def write_error(path: Path, error: sqlite3.Error) -> StoreError:
+    """The error to raise for a failed write, with its cause in plain words."""
+    return StoreError(f"{path} cannot be written: {_explain(path, error)}")
 
 
-def _cause(path: Path, error: Exception) -> str:
-    """SQLite reports a full disk in several ways, among them "disk I/O error"."""
+def _version(connection: sqlite3.Connection) -> int:
+    return query_int(connection, "PRAGMA user_version")
+
+
+def _announces_events(connection: sqlite3.Connection) -> bool:
+    if not has_table(connection, "extent"):
+        return False
+    return bool(query_int(connection, f"SELECT last > ({_LAST_NUMBER}) FROM extent"))
+
+
+def _write_ahead_log(path: Path) -> Path:
+    return Path(f"{path.resolve()}-wal")
+
+
+def _explain(path: Path, error: Exception) -> str:
     if isinstance(error, OSError):
         return str(error.strerror)
-    if "locked" in str(error):
-        return f"{error}; close the program that holds it"
-    if isinstance(error, sqlite3.OperationalError) and (
-        "full" in str(error) or _is_nearly_full(path)
-    ):
+    message = str(error)
+    if "locked" in message:
+        return f"{message}; close the program that holds it"
+    # SQLite reports a full disk in several ways, among them "disk I/O error".
+    if isinstance(error, sqlite3.OperationalError) and ("full" in message or _is_nearly_full(path)):
         return "the disk is full; free some disk space"
-    if "malformed" in str(error):
-        return f"{error}; if it is a copy, copy it again while the study is idle or stopped"
-    return str(error)
+    if "malformed" in message:
+        return f"{message}; if it is a copy, copy it again while the study is idle or stopped"
+    return message
 
 
 def _is_nearly_full(path: Path) -> bool:
     try:
-        return shutil.disk_usage(path.resolve().parent).free < _NEARLY_FULL_BYTES
+        return shutil.disk_usage(path.resolve().parent).free < _MIN_FREE_BYTES
     except OSError:
         return False
 
 
-def _check_version(database: sqlite3.Connection, path: Path) -> None:
-    if value(database, "PRAGMA application_id") != _APPLICATION_ID:
+def _check_version(connection: sqlite3.Connection, path: Path) -> None:
+    if query_int(connection, "PRAGMA application_id") != migrations.APPLICATION_ID:
         raise InputError(f"{path}: this is not an opaque_ros store")
-    if not 1 <= (version := version_of(database)) <= VERSION:
+    version, newest = _version(connection), migrations.VERSION
+    if not 1 <= version <= newest:
         raise InputError(
-            f"{path}: this program reads stores of versions 1 to {VERSION}, found {version}"
+            f"{path}: this program reads stores of versions 1 to {newest}, found {version}"
         )
 
 
-def _check_complete(database: sqlite3.Connection, opened: Path, named: Path) -> None:
-    if lacks_events(database, opened):
+def _check_complete(connection: sqlite3.Connection, path: Path, shown_as: Path) -> None:
+    if lacks_events(connection, path):
         raise InputError(
-            f"{named} lacks its newest events: it was copied or moved without its -wal file while "
-            f"the study was busy. Copy it again, or put that file beside it as {named.name}-wal. "
-            f"If they are gone for good, `opaque study recover {named}` accepts the loss"
+            f"{shown_as} lacks its newest events: it was copied or moved without its -wal file "
+            "while the study was busy. Copy it again, or put that file beside it as "
+            f"{shown_as.name}-wal. If they are gone for good, `opaque study recover {shown_as}` "
+            "accepts the loss"
         )
-    # A writer may have died between its announcement and its events. Closing would delete the log
-    # that shows this.
+    # A writer may have died between its announcement and its events. Closing this connection
+    # deletes the write-ahead log, and the store would then look like an incomplete copy.
     with suppress(sqlite3.OperationalError):
-        retract_announcement(database)
+        retract_announcement(connection)
 
 
-def _run(database: sqlite3.Connection, script: str) -> None:
-    with database:
-        database.executescript(f"BEGIN IMMEDIATE; {script} COMMIT;")
+def _run_script(connection: sqlite3.Connection, script: str) -> None:
+    with connection:
+        connection.executescript(f"BEGIN IMMEDIATE; {script} COMMIT;")
 
 
 @contextmanager
-def _naming_failure(path: Path) -> Iterator[None]:
+def _open_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, sqlite3.Error) as error:
-        raise InputError(f"{path}: cannot be opened as a store: {_cause(path, error)}") from error
+        raise InputError(f"{path}: cannot be opened as a store: {_explain(path, error)}") from error

@@ -1,4 +1,4 @@
-"""The store: an append-only SQLite log of events, each on disk before it takes effect."""
+"""The store's append-only log of events. Each event is on disk before it takes effect."""
 
 import functools
 import sqlite3
@@ -10,258 +10,242 @@ from typing import NamedTuple, cast
 
 from opaque_ros.errors import InputError
 from opaque_ros.io.files import keep_private
-from opaque_ros.io.overwrite_guard import SQLITE_SIGNATURE
 from opaque_ros.io.records import from_json, to_json
-from opaque_ros.study.store import database
-from opaque_ros.study.store._uncollected import uncollected
-from opaque_ros.study.store.checkpoints import Checkpoints
+from opaque_ros.study.store import database, migrations
+from opaque_ros.study.store.checkpoints import Checkpointer, CheckpointSchedule
 from opaque_ros.study.store.database import StoreError
 from opaque_ros.study.store.events import Event, EventsLost, Withdrawn
 
-SIGNATURE = SQLITE_SIGNATURE
-_ROWS_A_STATEMENT = 200
-_LOCK_PATIENCE = 1.0
-"""Seconds for which a study that is restarted waits for the last one to be gone."""
-_COPIES_TO_REBUILD = 2
-"""Rebuilding a file needs room for up to twice its size."""
-_EVERY_EVENT = "SELECT time, participant, event FROM events ORDER BY number"
+_ROWS_PER_STATEMENT = 200
+_LOCK_TIMEOUT_SECONDS = 1.0
+"""How long a restarted study waits for its previous process to end."""
+_SELECT_EVENTS = "SELECT time, participant, event FROM events ORDER BY number"
 
 
 class PendingEvent(NamedTuple):
-    """An event that is yet to be stored, and whose it is."""
+    """An event that is not stored yet. `participant` is empty for one about the whole study."""
 
     participant: str
     event: Event
 
 
 class StoredEvent(NamedTuple):
-    """`time` is in Unix seconds. `participant` is empty for what belongs to nobody."""
+    """A row of the log. `time` is in Unix seconds."""
 
     time: float
     participant: str
     event: Event
 
 
-def read_events(path: Path) -> list[StoredEvent]:
-    """Every event of a store, oldest first.
+class EventLog:
+    """A store that is open for one writer, which may use it from one thread at a time.
 
-    It may be running, or read-only. Raises `InputError` for any other file.
+    Args:
+        create: Whether to create a missing file.
+        durable: Whether each write waits for the disk. Turn it off for data that can be remade.
+        exclusive: Whether to refuse a store that another exclusive log has open, and lock it.
+        checkpoints: When the main file is brought up to date.
+
+    Raises:
+        InputError: If the file is not a store, or is locked. The file is left unchanged.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        *,
+        create: bool = True,
+        durable: bool = True,
+        exclusive: bool = False,
+        checkpoints: CheckpointSchedule | None = None,
+    ) -> None:
+        self.path = path
+        self._is_upgraded = False
+        with ExitStack() as stack:
+            self._connection = stack.enter_context(closing(database.connect(path, create=create)))
+            try:
+                if exclusive:
+                    stack.callback(_lock(path).close)
+                if create:
+                    _make_private(path)
+                    self._connection.execute("PRAGMA journal_mode = WAL")
+                self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
+                self._next_number = database.next_event_number(self._connection)
+            except (OSError, sqlite3.Error) as error:
+                cause = getattr(error, "strerror", error)
+                raise InputError(f"{path}: cannot be opened as a store: {cause}") from error
+            schedule = checkpoints or CheckpointSchedule()
+            self._checkpointer = Checkpointer(self._connection, path, schedule)
+            stack.callback(self._checkpointer.close)
+            self._resources = stack.pop_all()
+
+    def read(self) -> list[StoredEvent]:
+        """Every event, oldest first."""
+        try:
+            with self._checkpointer.lock:
+                rows = self._connection.execute(_SELECT_EVENTS).fetchall()
+        except sqlite3.Error as error:
+            raise InputError(f"{self.path}: cannot be read: {error}") from error
+        return _parse(rows, self.path)
+
+    def append(self, pending: Sequence[PendingEvent]) -> list[StoredEvent]:
+        """Store events in one transaction, with one wait for the disk.
+
+        Raises:
+            StoreError: If they cannot be stored. Then none of them is.
+        """
+        stored = [StoredEvent(time.time(), participant, event) for participant, event in pending]
+        if not stored:
+            return []
+        try:
+            self._upgrade()
+            with self._checkpointer.writing(), self._connection:
+                _insert(self._connection, stored, self._next_number)
+        except sqlite3.IntegrityError as error:
+            # The rows are numbered here and not by SQLite, so a second writer causes a clash.
+            raise StoreError(f"another program is writing to {self.path}") from error
+        except sqlite3.Error as error:
+            raise database.write_error(self.path, error) from error
+        self._next_number += len(stored)
+        return stored
+
+    def lock_out_readers(self) -> None:
+        """Keep every other program out until `close`.
+
+        Raises:
+            InputError: While another program has the store open.
+        """
+        script = "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;"
+        with self._checkpointer.lock:
+            try:
+                self._connection.executescript(script)
+            except sqlite3.OperationalError as error:
+                if "locked" not in str(error):
+                    raise database.write_error(self.path, error) from error
+                message = f"{self.path} is in use; stop the study first, then withdraw"
+                raise InputError(message) from error
+
+    def erase(self, participant: str, replacements: Sequence[Event] = ()) -> int:
+        """Remove every trace of a participant from the store, and return the number of events.
+
+        The amounts that they were paid stay, without their id. The `replacements` are stored in
+        the same transaction, as events about the whole study.
+
+        Raises:
+            InputError: As `lock_out_readers` does, or if nobody has that id.
+        """
+        with self._checkpointer.lock:
+            query = "SELECT count(*) FROM events WHERE participant = ?"
+            count = database.query_int(self._connection, query, participant)
+            if not (participant and count):
+                raise InputError(f"{self.path}: there is no participant {participant!r}")
+            self.lock_out_readers()
+            try:
+                self._upgrade()
+                self._delete_securely(participant, [Withdrawn(), *replacements])
+            except sqlite3.Error as error:
+                raise database.write_error(self.path, error) from error
+        return count
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def _upgrade(self) -> None:
+        """This waits for the first write, so that a study that is refused changes nothing."""
+        if not self._is_upgraded:
+            with self._checkpointer.lock:
+                database.upgrade(self._connection)
+            self._is_upgraded = True
+
+    def _delete_securely(self, participant: str, added: Sequence[Event]) -> None:
+        connection = self._connection
+        # Leaving WAL mode merges the write-ahead log and deletes it. No temporary file may hold
+        # the participant's data either.
+        connection.executescript(
+            "PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL;"
+            "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
+        )
+        with connection:
+            rows = [StoredEvent(time.time(), "", event) for event in added]
+            _insert(connection, rows, self._next_number)
+            connection.execute("DROP TRIGGER no_delete")
+            connection.execute("DELETE FROM events WHERE participant = ?", (participant,))
+            connection.execute(migrations.FORBID_DELETES)
+            connection.execute(
+                "UPDATE payments SET participant = '' WHERE participant = ?", (participant,)
+            )
+        self._next_number += len(added)
+        connection.execute("VACUUM")
+
+
+def read_events(path: Path) -> list[StoredEvent]:
+    """Every event of a store, oldest first. The store may be running, or read-only.
+
+    Raises:
+        InputError: If the file is not a whole store.
     """
     with database.reading(path) as connection:
-        rows = connection.execute(_EVERY_EVENT).fetchall()
-    return _parsed(rows, path)
+        rows = connection.execute(_SELECT_EVENTS).fetchall()
+    return _parse(rows, path)
 
 
 def recover(path: Path) -> bool:
-    """Make a copy that lacks its newest events usable, and record the loss in it.
-
-    False if it lacks none.
-    """
+    """Make an incomplete copy usable, and record the loss in it. Return whether it was one."""
     with closing(database.connect(path, accept_loss=True)) as connection:
         if not database.lacks_events(connection, path):
             return False
         try:
             with connection:
-                lost = StoredEvent(time.time(), "", EventsLost())
-                _insert(connection, [lost], database.value(connection, database.LAST_NUMBER) + 1)
+                loss = StoredEvent(time.time(), "", EventsLost())
+                _insert(connection, [loss], database.next_event_number(connection))
         except sqlite3.Error as error:
-            raise database.write_failure(path, error) from error
+            raise database.write_error(path, error) from error
     return True
 
 
-def check_room_to_erase(path: Path) -> None:
-    """Raise `InputError` unless the store can be rebuilt, as erasing someone needs."""
-    if why := database.obstacle(path, _COPIES_TO_REBUILD * path.stat().st_size):
-        raise InputError(f"nothing was erased, since {path} cannot be rewritten: {why}")
+def _parse(rows: Sequence[tuple[float, str, str]], path: Path) -> list[StoredEvent]:
+    # Parsing takes most of the time, and most events recur letter for letter.
+    @functools.cache
+    def parse_event(text: str) -> Event:
+        return from_json(cast(type[Event], Event), text, f"{path}: an event")
 
-
-class EventLog:
-    """Opens a store for one writer, who may be on any one thread at a time.
-
-    Args:
-        create: False refuses a file that does not exist.
-        durable: False skips waiting for the disk, for data that can be made again.
-        exclusive: True refuses a store that another exclusive log has open, and keeps others out in
-        turn.
-
-    Raises:
-        InputError: changing nothing, when the file is something else or is taken.
-    """
-
-    def __init__(
-        self, path: Path, *, create: bool = True, durable: bool = True, exclusive: bool = False
-    ) -> None:
-        self.path = path
-        self._is_upgraded = False
-        with ExitStack() as stack:
-            self._database = database.connect(path, create=create)
-            stack.callback(self._database.close)
-            try:
-                if exclusive:
-                    stack.callback(_lock(path).close)
-                if create:
-                    _prepare_to_run(self._database, path)
-                self._database.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
-                self._next = database.value(self._database, database.LAST_NUMBER) + 1
-            except (OSError, sqlite3.Error) as error:
-                raise InputError(
-                    f"{path}: cannot be opened as a store: {getattr(error, 'strerror', error)}"
-                ) from error
-            self._checkpoints = Checkpoints(self._database, path)
-            stack.callback(self._checkpoints.close)
-            self._opened = stack.pop_all()
-
-    def read(self) -> list[StoredEvent]:
-        """Every event, oldest first."""
-        try:
-            with self._checkpoints.lock:
-                rows = self._database.execute(_EVERY_EVENT).fetchall()
-        except sqlite3.Error as error:
-            raise InputError(f"{self.path}: cannot be read: {error}") from error
-        return _parsed(rows, self.path)
-
-    def append(self, events: Sequence[Event], participant: str = "") -> list[StoredEvent]:
-        """Store all of `events` or, raising `StoreError`, none."""
-        return self.append_all([PendingEvent(participant, event) for event in events])
-
-    def append_all(self, entries: Sequence[PendingEvent]) -> list[StoredEvent]:
-        """`append` for the events of several participants, with one wait for the disk."""
-        records = [StoredEvent(time.time(), *entry) for entry in entries]
-        if not records:
-            return []
-        try:
-            self._upgrade()
-            with self._checkpoints.writing(), self._database:
-                _insert(self._database, records, self._next)
-        except sqlite3.IntegrityError as error:
-            # Numbering the rows here, not in SQLite, is what catches a second writer.
-            raise StoreError(f"another program is writing to {self.path}") from error
-        except sqlite3.Error as error:
-            raise database.write_failure(self.path, error) from error
-        self._next += len(records)
-        return records
-
-    def reserve(self) -> None:
-        """Keep every other program out until `close`.
-
-        Raises `InputError` while one has the store open.
-        """
-        with self._checkpoints.lock:
-            try:
-                self._database.executescript(
-                    "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;"
-                )
-            except sqlite3.OperationalError as error:
-                if "locked" not in str(error):
-                    raise database.write_failure(self.path, error) from error
-                raise InputError(
-                    f"{self.path} is in use; stop the study first, then withdraw"
-                ) from error
-
-    def erase(self, participant: str, kept: Sequence[Event] = ()) -> int:
-        """Remove every trace of a participant from the file and its write-ahead log, and count the
-        events removed.
-
-        `kept` is stored in the same transaction, as nobody's. What they were paid stays too, as
-        nobody's.
-
-        Raises:
-            InputError: as `reserve` does, or when nobody has that id.
-        """
-        connection, theirs = self._database, "FROM events WHERE participant = ?"
-        with self._checkpoints.lock:
-            if not participant or not database.value(
-                connection, f"SELECT count(*) {theirs}", participant
-            ):
-                raise InputError(f"{self.path}: there is no participant {participant!r}")
-            self.reserve()
-            try:
-                self._upgrade()
-                # Leaving WAL mode folds the log in and deletes it. No temporary file may hold their
-                # data either.
-                connection.executescript(
-                    "PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL;"
-                    "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
-                )
-                with connection:
-                    _insert(
-                        connection,
-                        [StoredEvent(time.time(), "", event) for event in (Withdrawn(), *kept)],
-                        self._next,
-                    )
-                    connection.execute("DROP TRIGGER no_delete")
-                    count = connection.execute(f"DELETE {theirs}", (participant,)).rowcount
-                    connection.execute(database.NO_DELETE)
-                    connection.execute(
-                        "UPDATE payments SET participant = '' WHERE participant = ?", (participant,)
-                    )
-                self._next += 1 + len(kept)
-                connection.execute("VACUUM")
-            except sqlite3.Error as error:
-                raise database.write_failure(self.path, error) from error
-        return count
-
-    def close(self) -> None:
-        self._opened.close()
-
-    def _upgrade(self) -> None:
-        """Not at opening, so that a study which is refused leaves an earlier store as it was."""
-        if not self._is_upgraded:
-            with self._checkpoints.lock:
-                database.upgrade(self._database)
-            self._is_upgraded = True
-
-
-def _parsed(rows: Sequence[tuple[float, str, str]], path: Path) -> list[StoredEvent]:
-    # Most events recur to the letter, and parsing them is what takes the time.
-    parse = functools.cache(
-        lambda text: from_json(cast(type[Event], Event), text, f"{path}: an event")
-    )
-    with uncollected():
-        return [StoredEvent(stamp, participant, parse(event)) for stamp, participant, event in rows]
+    return [StoredEvent(when, participant, parse_event(text)) for when, participant, text in rows]
 
 
 def _insert(
-    connection: sqlite3.Connection, records: Sequence[StoredEvent], first_number: int
+    connection: sqlite3.Connection, stored: Sequence[StoredEvent], first_number: int
 ) -> None:
     rows = [
-        (number, stamp, participant, to_json(event, tagged=True))
-        for number, (stamp, participant, event) in enumerate(records, first_number)
+        (number, when, participant, to_json(event, tagged=True))
+        for number, (when, participant, event) in enumerate(stored, first_number)
     ]
-    # Each statement lets go of Python's lock, and on a busy server waits long to get it back. So
-    # use few.
-    for start in range(0, len(rows), _ROWS_A_STATEMENT):
-        chunk = rows[start : start + _ROWS_A_STATEMENT]
-        places = ", ".join(["(?, ?, ?, ?)"] * len(chunk))
-        connection.execute(
-            f"INSERT INTO events VALUES {places}", [cell for row in chunk for cell in row]
-        )
+    # Every statement releases the GIL, which a busy server is slow to give back. `executemany`
+    # would run one for each row.
+    for start in range(0, len(rows), _ROWS_PER_STATEMENT):
+        chunk = rows[start : start + _ROWS_PER_STATEMENT]
+        placeholders = ", ".join(["(?, ?, ?, ?)"] * len(chunk))
+        values = [value for row in chunk for value in row]
+        connection.execute(f"INSERT INTO events VALUES {placeholders}", values)
 
 
-def _prepare_to_run(connection: sqlite3.Connection, path: Path) -> None:
-    """SQLite gives the files that it makes beside a store the store's permissions.
-
-    Those of a killed study stay.
-    """
-    for file in (path, *(Path(f"{path.resolve()}{ending}") for ending in ("-wal", "-shm"))):
+def _make_private(store: Path) -> None:
+    """SQLite gives new side files the store's permissions, but those of a killed study remain."""
+    side_files = [Path(f"{store.resolve()}{suffix}") for suffix in ("-wal", "-shm")]
+    for file in (store, *side_files):
         if file.exists():
             keep_private(file)
-    connection.execute("PRAGMA journal_mode = WAL")
 
 
 def _lock(store: Path) -> sqlite3.Connection:
-    """Hold an empty file beside the store.
-
-    SQLite's locks work on every system, and end with their process.
-    """
-    keep_private(path := Path(f"{store.resolve()}.lock"))
-    lock = sqlite3.connect(path, timeout=_LOCK_PATIENCE, check_same_thread=False)
+    """Lock an empty file beside the store. SQLite's locks are portable, and end with a process."""
+    path = Path(f"{store.resolve()}.lock")
+    keep_private(path)
+    lock = sqlite3.connect(path, timeout=_LOCK_TIMEOUT_SECONDS, check_same_thread=False)
     try:
         lock.execute("PRAGMA journal_mode = OFF")
         lock.execute("BEGIN EXCLUSIVE")
     except sqlite3.OperationalError as error:
         lock.close()
-        raise InputError(
-            f"{store} is in use by another running study; stop that study first"
-        ) from error
+        message = f"{store} is in use by another running study; stop that study first"
+        raise InputError(message) from error
     return lock

@@ -1,25 +1,61 @@
-"""What a study stores beside the trial's events.
+"""The events that a study stores beside the trial's.
 
-Tags and field names are part of the store's format.
+Their tags and field names are the stored format, which tests/test_schema.py holds.
 """
 
 import enum
 from dataclasses import dataclass, field
 
+from opaque_ros import __version__
+from opaque_ros.critical import Briefing
 from opaque_ros.io.records import tag
-from opaque_ros.study.design.plan import ProtocolAdopted as ProtocolAdopted
+from opaque_ros.solver import PolicyTable
+from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.study.protocol.questions import Question
-from opaque_ros.trial.events import Event as TrialEvent
+from opaque_ros.study.protocol.schema import Protocol
+from opaque_ros.trial import events as trial_events
+from opaque_ros.trial.game_in_play import Move
+
+
+@tag("ProtocolAdopted")
+@dataclass(frozen=True)
+class ProtocolAdopted:
+    """The study runs under this plan from here on.
+
+    Attributes:
+        tables: The JSON text of each policy table, keyed as in `Plan.tables`.
+        version: The version of this package.
+    """
+
+    protocol: Protocol
+    tables: dict[str, dict[str, str]]
+    briefings: tuple[Briefing, ...] = ()
+    pictures: dict[str, str] = field(default_factory=dict)
+    version: str = ""
+
+    @classmethod
+    def from_plan(cls, plan: Plan) -> "ProtocolAdopted":
+        texts = {
+            variant: {name: table.to_json() for name, table in tables.items()}
+            for variant, tables in plan.tables.items()
+        }
+        return cls(plan.protocol, texts, plan.briefings, plan.pictures, __version__)
+
+    def to_plan(self) -> Plan:
+        tables = {
+            variant: {
+                name: PolicyTable.from_json(text, "the store") for name, text in texts.items()
+            }
+            for variant, texts in self.tables.items()
+        }
+        return Plan(self.protocol, tables, self.briefings, self.pictures)
 
 
 @tag("Defined")
 @dataclass(frozen=True)
 class StepPartDefined:
-    """One part of an agenda, written out once for everyone who meets it.
-
-    A `form` comes without its questions.
-    """
+    """Defines `key` as one game, one form without its questions, or one question."""
 
     key: str
     play: Play | None = None
@@ -30,10 +66,14 @@ class StepPartDefined:
 @tag("Enrolled")
 @dataclass(frozen=True)
 class Enrolled:
-    """`seat` is the row of the schedule. `key` is a hash of an online participant's cookie.
+    """A participant has joined.
 
-    `agenda` has each step that they are to meet, as the keys under which it and its questions are
-    `StepPartDefined`. Version 1 of the store had none. `levels` are theirs of the between factors.
+    Attributes:
+        seat: Their row of the schedule.
+        key: A hash of their browser's cookie. It is empty at a bench.
+        recruitment: The kept parameters of the link that they came by.
+        agenda: Their steps, as `StepCatalog` encodes them. It is empty in a version 1 store.
+        levels: Their level of each between-participants factor.
     """
 
     seat: int
@@ -53,17 +93,13 @@ class EnrolmentCancelled:
 @tag("Released")
 @dataclass(frozen=True)
 class BrowserReleased:
-    """The operator lets the next browser that opens this participant's link go on in their
-    place.
-    """
+    """The operator lets the next browser that opens this participant's link continue as them."""
 
 
 @tag("BrowserAdmitted")
 @dataclass(frozen=True)
 class BrowserAdmitted:
-    """Another browser, whose cookie has the hash `key`, gave the resume code or took up a
-    release.
-    """
+    """The browser with this `key` gave the participant's resume code, or came after a release."""
 
     key: str
 
@@ -77,8 +113,11 @@ class SessionClosed:
 @tag("Answered")
 @dataclass(frozen=True)
 class FormAnswered:
-    """`seconds` are the browser's, if it gave any: to the sending of the form, and then to each
-    answer.
+    """The participant has submitted the form that was due.
+
+    Attributes:
+        answers: By question id.
+        seconds: If the browser measured them, the time to submitting and then to each answer.
     """
 
     answers: dict[str, str]
@@ -88,15 +127,18 @@ class FormAnswered:
 @tag("Practised")
 @dataclass(frozen=True)
 class PracticeFinished:
-    """All that version 1 kept of the practice tower, which is now logged like any other."""
+    """Only in version 1 stores, which kept nothing else of the practice tower."""
 
 
 @tag("Moved")
 @dataclass(frozen=True)
 class MovePlayed:
-    """One joint move of an online game, which ends with the `last`. `outcome` is as in `Move`.
+    """One joint move of a game in a browser.
 
-    `seconds` has the time that the browser measured, if it gave one.
+    Attributes:
+        last: Whether it ended the game.
+        outcome: How it turned out, as in `Move.outcome`.
+        seconds: The response time, if the browser measured it.
     """
 
     human: str
@@ -106,13 +148,14 @@ class MovePlayed:
     outcome: str = ""
     seconds: tuple[float, ...] = ()
 
+    def to_move(self) -> Move:
+        return Move(self.human, self.robot, self.gain, outcome=self.outcome)
+
 
 @tag("Voided")
 @dataclass(frozen=True)
 class TowerVoided:
-    """The tower at position `step` of the agenda is to be built again, and what was asked after it
-    asked again.
-    """
+    """The tower at index `step` of the agenda is discarded, with every answer given after it."""
 
     step: int
     reason: str
@@ -121,16 +164,22 @@ class TowerVoided:
 @tag("DroppedOut")
 @dataclass(frozen=True)
 class DroppedOut:
+    """The operator has recorded that the participant left early."""
+
     reason: str
 
 
 @tag("Noted")
 @dataclass(frozen=True)
 class NoteAdded:
+    """The operator's note on a participant, or on the study."""
+
     text: str
 
 
 class Objection(enum.Enum):
+    """What a reviewer finds wrong with a state of a policy's briefing."""
+
     WRONGLY_CRITICAL = "wrongly critical"
     MISSING = "missing"
     WRONGLY_HANDLED = "wrongly handled"
@@ -145,7 +194,11 @@ class ReviewMark:
 @tag("PolicyReviewed")
 @dataclass(frozen=True)
 class PolicyReviewed:
-    """`policy` is the table's fingerprint. The latest review of a policy stands."""
+    """The operator has approved or declined a policy. Its latest review stands.
+
+    Attributes:
+        policy: A hash of the table's text in an earlier `ProtocolAdopted`.
+    """
 
     policy: str
     approved: bool
@@ -156,7 +209,7 @@ class PolicyReviewed:
 @tag("Withdrawn")
 @dataclass(frozen=True)
 class Withdrawn:
-    """Someone's events were erased. It does not say whose."""
+    """A participant's events were erased. It does not say whose."""
 
 
 @tag("EventsLost")
@@ -166,7 +219,7 @@ class EventsLost:
 
 
 Event = (
-    TrialEvent
+    trial_events.Event
     | ProtocolAdopted
     | StepPartDefined
     | Enrolled

@@ -1,6 +1,6 @@
 """The store's record of what has been listed for payment, so that nothing is listed twice.
 
-It is a table beside the events, since it is written while the study's own process may be running.
+It is a separate table from the events, since it is written while the study may be running.
 """
 
 import sqlite3
@@ -12,15 +12,18 @@ from typing import NamedTuple
 from opaque_ros.errors import InputError
 from opaque_ros.study.store import database
 
-_PATIENCE_MS = 10_000
-"""A busy study holds the store for most of the time, and lets go of it only briefly."""
+_BUSY_TIMEOUT_MS = 10_000
+"""A busy study holds the store most of the time, and releases it only briefly."""
 
 
 class Payment(NamedTuple):
-    """In hundredths of the currency. `participant` is empty once they have withdrawn.
+    """One participant's entry in a wave of payments, in hundredths of the currency.
 
-    `by_approval` is the base, or None where they are not to be approved. It is 0 where the protocol
-    states no base.
+    Attributes:
+        participant: Their id, which is empty once they have withdrawn.
+        by_approval: The base pay, which approving their submission pays. It is None if they are
+            not to be approved, and 0 if the protocol states no base.
+        by_bonus: What is paid as a bonus.
     """
 
     wave: int
@@ -38,33 +41,33 @@ class Payment(NamedTuple):
 
 
 def read_payments(path: Path) -> list[Payment]:
+    """Every payment that has been listed, oldest first."""
     with database.reading(path) as connection:
-        if database.version_of(connection) < database.VERSION:
+        if not database.has_table(connection, "payments"):
             return []
-        return [
-            Payment(*row) for row in connection.execute("SELECT * FROM payments ORDER BY rowid")
-        ]
+        rows = connection.execute("SELECT * FROM payments ORDER BY rowid")
+        return [Payment(*row) for row in rows]
 
 
 @contextmanager
 def recording(path: Path, wave: int, payments: Sequence[Payment]) -> Iterator[None]:
-    """Record a wave before its lists are written, and take it back if they cannot be.
+    """Record a wave before the body writes its lists, and take it back if the body fails.
 
     Raises:
-        InputError: when the store is read-only, or another program has just recorded this wave.
-        StoreError: when it cannot be written.
+        InputError: If the store is read-only, or another program has just recorded this wave.
+        StoreError: If the store cannot be written.
     """
-    if why := database.obstacle(path):
+    if obstacle := database.write_obstacle(path):
         raise InputError(
-            f"{path} must record what is listed, so that nobody is paid twice, but {why}"
+            f"{path} must record what is listed, so that nobody is paid twice, but {obstacle}"
         )
     with closing(database.connect(path)) as connection:
         try:
-            connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
+            connection.execute(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_MS}")
             database.upgrade(connection)
-            _add(connection, wave, payments)
+            _insert_wave(connection, wave, payments)
         except sqlite3.Error as error:
-            raise database.write_failure(path, error) from error
+            raise database.write_error(path, error) from error
         try:
             yield
         except BaseException:
@@ -73,10 +76,10 @@ def recording(path: Path, wave: int, payments: Sequence[Payment]) -> Iterator[No
             raise
 
 
-def _add(connection: sqlite3.Connection, wave: int, payments: Sequence[Payment]) -> None:
+def _insert_wave(connection: sqlite3.Connection, wave: int, payments: Sequence[Payment]) -> None:
     with connection:
         connection.execute("BEGIN IMMEDIATE")
-        if database.value(connection, "SELECT coalesce(max(wave), 0) FROM payments") >= wave:
+        if database.query_int(connection, "SELECT coalesce(max(wave), 0) FROM payments") >= wave:
             raise InputError(
                 f"another program has just listed wave {wave}; `--wave {wave}` prints it again"
             )

@@ -1,4 +1,4 @@
-"""One participant's progress through their agenda."""
+"""One participant's progress through their agenda, with their pay and any exclusion."""
 
 import enum
 import functools
@@ -26,59 +26,63 @@ class Status(enum.Enum):
 
 @dataclass
 class Participant:
-    """`done` has an entry for each finished step of `agenda`.
+    """The state that a participant's events add up to. Times are in Unix seconds.
 
-    `moves`, `timings`, `probed` and `wrong_tries` belong to the step under way, which has been
-    waiting `since` then. `revision` counts the changes to what they should be shown, so that a
-    stale page can be told. `released` is when the operator let another browser take their place,
-    until one has. `terms` are those under which they enrolled. `benches` has the `by_hand` and
-    `tapped` of each of their towers. `seconds` is the time that they have taken. Unless it
-    `is_fully_timed`, it lacks a step during which the machine's clock was set back.
+    Attributes:
+        agenda: Every step that they are to go through.
+        terms: The pay, consent text and names under which they enrolled.
+        revision: Counts the changes to what they should be shown, so that a stale page is noticed.
+        done: The result of each finished step of the agenda.
+        moves: Those of the game under way. `timings` has the response time of each.
+        probe_results: Those of the forms between the moves of the game under way.
+        wrong_tries: The wrong answers so far to the form that is due.
+        benches: The `by_hand` and `tapped` settings of their towers.
+        last_seen: When they were last heard from.
+        waiting_since: When they were last shown something new. Response times count from then.
+        released_at: When the operator let another browser take over, until one has.
+        seconds: The time that they have taken so far.
+        is_fully_timed: False if `seconds` lacks a step during which the clock was set back.
     """
 
     id: str
     enrolment: Enrolled
     agenda: tuple[Step, ...]
-    last_seen: float
+    terms: Terms = field(default_factory=Terms)
     status: Status = Status.ACTIVE
     revision: int = 0
+    has_played: bool = False
     done: list[StepResult] = field(default_factory=list)
+
     moves: list[Move] = field(default_factory=list)
+    timings: list[ResponseTime] = field(default_factory=list)
+    probe_results: list[StepResult] = field(default_factory=list)
+    wrong_tries: list[dict[str, str]] = field(default_factory=list)
+
     faults: list[tuple[Play, Paused]] = field(default_factory=list)
+    hesitations: list[tuple[Play, ArmHesitated]] = field(default_factory=list)
     voided: list[tuple[Play, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    wrong_tries: list[dict[str, str]] = field(default_factory=list)
-    released: float | None = None
-    timings: list[ResponseTime] = field(default_factory=list)
-    probed: list[StepResult] = field(default_factory=list)
-    since: float = 0.0
-    enrolled_at: float = 0.0
-    has_played: bool = False
-    terms: Terms = field(default_factory=Terms)
-    hesitations: list[tuple[Play, ArmHesitated]] = field(default_factory=list)
     benches: set[tuple[bool, bool]] = field(default_factory=set)
+
+    enrolled_at: float = 0.0
+    last_seen: float = 0.0
+    waiting_since: float = 0.0
+    released_at: float | None = None
     seconds: float = 0.0
     is_fully_timed: bool = True
 
-    @property
-    def can_be_cancelled(self) -> bool:
-        """Whether their enrolment can still be taken back: until their first game begins, the
-        practice included.
-        """
-        return self.status is Status.ACTIVE and not self.has_played
+    # Where they stand
 
     @property
     def step(self) -> Step | None:
-        """The step that is due, which in mid-game may be a probe.
-
-        None once the study is over for them.
-        """
+        """The step that is due, which in mid-game may be a probe. None once they have ended."""
         if self.status is not Status.ACTIVE:
             return None
         step = self.agenda[len(self.done)]
-        if isinstance(step, Play) and len(self.probed) < len(step.probes):
-            probe = step.probes[len(self.probed)]
-            return probe if probe.after_move <= len(self.moves) else step
+        if isinstance(step, Play) and len(self.probe_results) < len(step.probes):
+            probe = step.probes[len(self.probe_results)]
+            if probe.after_move <= len(self.moves):
+                return probe
         return step
 
     @property
@@ -88,173 +92,181 @@ class Participant:
         return step if isinstance(step, Play) else None
 
     @property
+    def is_online(self) -> bool:
+        return bool(self.enrolment.key)
+
+    @property
+    def can_be_cancelled(self) -> bool:
+        """An enrolment can be taken back until the first game, or the practice, begins."""
+        return self.status is Status.ACTIVE and not self.has_played
+
+    @property
     def levels(self) -> dict[str, str]:
-        """Theirs of the between factors."""
+        """Their level of each between-participants factor."""
         return self.enrolment.levels
-
-    @property
-    def failed_checks(self) -> int:
-        return sum(
-            each.is_missed(filled.answers[each.id])
-            for filled in self.forms()
-            for each in filled.form.questions
-        )
-
-    @property
-    def minutes(self) -> float:
-        """From their enrolment, which online is their consent, to their last answer or move."""
-        return self.seconds / 60
 
     @property
     def progress(self) -> float:
         """The share of their steps that is done."""
         return len(self.done) / len(self.agenda)
 
+    @property
+    def minutes(self) -> float:
+        """The time from their enrolment, which online is their consent, to their last reply."""
+        return self.seconds / 60
+
     @functools.cached_property
     def games(self) -> int:
-        """How many towers or drives their agenda has, the practice aside."""
-        return sum(isinstance(step, Play) and step.number > 0 for step in self.agenda)
+        """The number of games in their agenda, without the practice."""
+        return sum(isinstance(step, Play) and not step.is_practice for step in self.agenda)
+
+    # What they have done
 
     def plays(self) -> Iterator[tuple[int, Play, StepResult]]:
-        """Each finished tower or drive but the practice, with its position in the agenda."""
-        for position, (step, done) in enumerate(zip(self.agenda, self.done, strict=False)):
-            if isinstance(step, Play) and step.number:
-                yield position, step, done
+        """Each finished game but the practice, with its index in the agenda and its result."""
+        for index, (step, result) in enumerate(self._finished_steps()):
+            if isinstance(step, Play) and not step.is_practice:
+                yield index, step, result
 
     def latest_game(self) -> tuple[Play, tuple[Move, ...]]:
         """The game under way or else the last one finished, with its moves."""
         if self.play:
             return self.play, tuple(self.moves)
-        finished = zip(reversed(self.agenda[: len(self.done)]), reversed(self.done), strict=True)
-        return next((step, done.moves) for step, done in finished if isinstance(step, Play))
+        latest_first = reversed(list(self._finished_steps()))
+        return next((step, result.moves) for step, result in latest_first if isinstance(step, Play))
 
     def forms(self) -> Iterator[FormResponse]:
-        """Each form that they have answered, in order, with the probes of each finished game."""
-        games: dict[int, tuple[Play, StepResult]] = {}
-        for position, (step, done) in enumerate(zip(self.agenda, self.done, strict=False)):
+        """Each form that they have answered, in order, including the probes of finished games."""
+        games_by_number: dict[int, tuple[Play, StepResult]] = {}
+        for index, (step, result) in enumerate(self._finished_steps()):
             if isinstance(step, Play):
-                games[step.number] = step, done
-                for probe, gave in zip(step.probes, done.probes, strict=False):
+                game = games_by_number[step.number] = step, result
+                for probe, reply in zip(step.probes, result.probes, strict=False):
+                    timing = reply.timings[0]
                     yield FormResponse(
-                        position,
-                        probe,
-                        gave.answers,
-                        gave.timings[0],
-                        ((step, done),),
-                        probe.after_move,
+                        index, probe, reply.answers, timing, (game,), probe.after_move
                     )
-            else:
-                about = tuple(games[number] for number in step.about if number in games)
-                moves = len(about[0][1].moves) if len(about) == 1 else None
-                yield FormResponse(
-                    position, step, done.answers, done.timings[0], about, moves, done.earlier
-                )
+                continue
+            games = tuple(
+                games_by_number[number] for number in step.about if number in games_by_number
+            )
+            moves_before = len(games[0][1].moves) if len(games) == 1 else None
+            yield FormResponse(
+                index, step, result.answers, result.timings[0], games, moves_before, result.earlier
+            )
+
+    def _finished_steps(self) -> Iterator[tuple[Step, StepResult]]:
+        return zip(self.agenda, self.done, strict=False)
+
+    # Exclusion and pay
+
+    @property
+    def failed_checks(self) -> int:
+        """The number of attention checks that they have failed."""
+        return sum(
+            question.is_missed(response.answers[question.id])
+            for response in self.forms()
+            for question in response.form.questions
+        )
 
     def exclusion(self, rules: Exclusions) -> str:
-        """Why someone who has finished is left out of the analysis, if they are.
+        """Why someone who has finished is left out of the analysis. It is empty if they are not."""
+        failed = self.failed_checks if rules.failed_checks else 0
+        if rules.failed_checks and failed >= rules.failed_checks:
+            return f"failed {failed} attention {'check' if failed == 1 else 'checks'}"
+        for step, result in self._finished_steps():
+            if isinstance(step, Form) and step.tries == NO_SCREENING:
+                wrong = _wrong_answers(step, result.answers)
+                if wrong:
+                    return f"answered {wrong[0]} wrongly"
+        return "" if self.enrolment.simulated else self._exclusion_for_speed(rules)
 
-        Simulated people take no time.
-        """
-        if rules.failed_checks and (failed := self.failed_checks) >= rules.failed_checks:
-            return f"failed {failed} attention check{'s' * (failed > 1)}"
-        if wrong := next(self._wrongly_answered(), None):
-            return f"answered {wrong} wrongly"
-        if self.enrolment.simulated:
-            return ""
+    def _exclusion_for_speed(self, rules: Exclusions) -> str:
         if rules.under_minutes and self.is_fully_timed and self.minutes < rules.under_minutes:
             return f"finished in {self.minutes:.1f} min"
         if rules.move_under_seconds:
-            timings = (timing for _, _, done in self.plays() for timing in done.timings)
+            timings = (timing for _, _, result in self.plays() for timing in result.timings)
             seconds = [timing.seconds for timing in timings if timing.clock != OPERATOR]
-            if seconds and (median := statistics.median(seconds)) < rules.move_under_seconds:
-                return f"took a median of {median:.2f} s a move"
+            if seconds and statistics.median(seconds) < rules.move_under_seconds:
+                return f"took a median of {statistics.median(seconds):.2f} s a move"
         return ""
 
     @property
     def pay_rule(self) -> PayRule:
-        """How they are paid as they stand.
-
-        Only declining, or failing the comprehension questions, earns nothing.
-        """
+        """The rule by which they are paid, if they stop where they are."""
         if self.status is Status.FINISHED:
             return PayRule.FULL
         if not self.done or self.status is Status.DECLINED:
             return PayRule.NOTHING
         if self.status is not Status.SCREENED_OUT:
-            return self.terms.pay.unfinished or (
-                PayRule.PRORATED if self.enrolment.key else PayRule.FULL
-            )
-        last, *ahead = self.agenda[len(self.done) - 1 :]
-        if isinstance(last, Form) and last.purpose is Purpose.COMPREHENSION:
+            default = PayRule.PRORATED if self.is_online else PayRule.FULL
+            return self.terms.pay.unfinished or default
+        failed_form, *remaining = self.agenda[len(self.done) - 1 :]
+        if isinstance(failed_form, Form) and failed_form.purpose is Purpose.COMPREHENSION:
             return PayRule.NOTHING
-        has_played_all = self.has_played and not any(isinstance(step, Play) for step in ahead)
-        return PayRule.FULL if has_played_all else PayRule.PRORATED
+        has_games_left = any(isinstance(step, Play) for step in remaining)
+        return PayRule.FULL if self.has_played and not has_games_left else PayRule.PRORATED
 
     def payment(self) -> tuple[float, float]:
-        """The base and the bonus earned so far, under the terms that they met."""
+        """The base pay and the bonus that they have earned so far, under their terms."""
         pay, rule = self.terms.pay, self.pay_rule
         if rule is PayRule.NOTHING:
             return 0.0, 0.0
         base = pay.base if rule is PayRule.FULL else round(pay.base * self.progress, 2)
-        bonuses = sum(done.reward > pay.bonus_over for _, _, done in self.plays())
-        return base, round(pay.bonus * bonuses, 9)
+        bonus_games = sum(result.reward > pay.bonus_over for _, _, result in self.plays())
+        return base, round(pay.bonus * bonus_games, 9)
 
-    def count_time(self, now: float, by_browser: tuple[float, ...]) -> None:
-        """Add the time since their last event.
+    # Changes, which the roster makes as it replays events
 
-        Where the clock has been set back, only their browser knows it.
-        """
-        if now >= self.since:
-            self.seconds += now - self.since
-        elif by_browser:
-            self.seconds += by_browser[0]
+    def add_elapsed_time(self, now: float, browser_seconds: tuple[float, ...]) -> None:
+        """Add the time since their last event. If the clock was set back, use the browser's."""
+        if now >= self.waiting_since:
+            self.seconds += now - self.waiting_since
+        elif browser_seconds:
+            self.seconds += browser_seconds[0]
         else:
             self.is_fully_timed = False
-        self.since = now
+        self.waiting_since = now
 
-    def finish_step(self, done: StepResult) -> None:
-        self.done.append(done)
-        self._begin_step()
-        self.revision += 1
-        if len(self.done) == len(self.agenda):
-            self.status = Status.FINISHED
-
-    def finish_game(self) -> None:
-        self.finish_step(
-            StepResult({}, tuple(self.moves), (), tuple(self.timings), tuple(self.probed))
-        )
-
-    def take_move(self, move: Move, last: bool, timing: ResponseTime) -> None:
+    def add_move(self, move: Move, is_last: bool, timing: ResponseTime) -> None:
         self.revision += 1
         self.moves.append(move)
         self.timings.append(timing)
-        if last:
+        if is_last:
             self.finish_game()
 
-    def take_answers(self, form: Form, answers: dict[str, str], timing: ResponseTime) -> None:
-        """A wrong answer uses up one of the form's tries, and at the last ends the study."""
+    def add_answers(self, form: Form, answers: dict[str, str], timing: ResponseTime) -> None:
+        """A wrong answer uses up one of the form's tries, and at the last try ends the study."""
         self.revision += 1
         if form.after_move:
-            self.probed.append(StepResult(answers, timings=(timing,)))
+            self.probe_results.append(StepResult(answers, timings=(timing,)))
             return
-        wrong = form.tries != NO_SCREENING and bool(_wrong_answers(form, answers))
-        if wrong and len(self.wrong_tries) + 1 < form.tries:
+        has_failed = form.tries != NO_SCREENING and bool(_wrong_answers(form, answers))
+        if has_failed and len(self.wrong_tries) + 1 < form.tries:
             self.wrong_tries.append(answers)
             return
-        self.finish_step(StepResult(answers, (), tuple(self.wrong_tries), (timing,)))
-        if wrong:
-            self.status = (
-                Status.DECLINED if form.purpose is Purpose.CONSENT else Status.SCREENED_OUT
-            )
+        self.finish_step(StepResult(answers, earlier=tuple(self.wrong_tries), timings=(timing,)))
+        if has_failed:
+            is_consent = form.purpose is Purpose.CONSENT
+            self.status = Status.DECLINED if is_consent else Status.SCREENED_OUT
 
-    def void(self, position: int, reason: str) -> None:
-        """Go back to the game at `position` of the agenda."""
-        play = self.agenda[position]
-        if isinstance(play, Play) and play.number:
-            self.voided.append((play, reason))
-        del self.done[position:]
+    def finish_game(self) -> None:
+        moves, timings, probes = tuple(self.moves), tuple(self.timings), tuple(self.probe_results)
+        self.finish_step(StepResult(moves=moves, timings=timings, probes=probes))
+
+    def finish_step(self, result: StepResult) -> None:
+        self.done.append(result)
         self._begin_step()
-        self.revision += 1
+        if len(self.done) == len(self.agenda):
+            self.status = Status.FINISHED
+
+    def void(self, index: int, reason: str) -> None:
+        """Go back to the game at this index of the agenda, and discard all results from there."""
+        play = self.agenda[index]
+        if isinstance(play, Play) and not play.is_practice:
+            self.voided.append((play, reason))
+        del self.done[index:]
+        self._begin_step()
         self.status = Status.ACTIVE
 
     def drop_out(self, reason: str) -> None:
@@ -263,15 +275,12 @@ class Participant:
         self.status = Status.DROPPED_OUT
 
     def _begin_step(self) -> None:
-        self.moves, self.timings, self.probed, self.wrong_tries = [], [], [], []
-
-    def _wrongly_answered(self) -> Iterator[str]:
-        for step, done in zip(self.agenda, self.done, strict=False):
-            if isinstance(step, Form) and step.tries == NO_SCREENING:
-                yield from _wrong_answers(step, done.answers)
+        self.revision += 1
+        self.moves, self.timings, self.probe_results, self.wrong_tries = [], [], [], []
 
 
 def _wrong_answers(form: Form, answers: dict[str, str]) -> list[str]:
+    """The ids of the questions that have a `correct` answer, and got another."""
     return [
         question.id
         for question in form.questions

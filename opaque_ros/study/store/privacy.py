@@ -1,4 +1,8 @@
-"""Erases one participant, and leaves the bench as stopped or as free as it was."""
+"""Protect participants: pseudonymous study codes, and withdrawal that erases all of their data.
+
+An id that the operator chose at a bench already is a study code. An id from a recruiting link
+belongs to a platform, and identifies the person.
+"""
 
 import base64
 import copy
@@ -9,119 +13,115 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from opaque_ros.study.design.steps import Form, Play, Step
-from opaque_ros.study.store.event_log import EventLog, check_room_to_erase
+from opaque_ros.errors import InputError
+from opaque_ros.study.design.steps import Play, Step
+from opaque_ros.study.store import database
+from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.participant import Participant
 from opaque_ros.study.store.responses import StepResult
 from opaque_ros.study.store.roster import Roster
 from opaque_ros.trial.events import Cause, Event, Paused, Resumed
 
-_STILL_PAUSED = "The trial was paused during a session that has since been erased."
-
-
-@contextmanager
-def reserved(path: Path) -> Iterator[EventLog]:
-    """The store, with every other program kept out.
-
-    Raises `InputError` unless someone can be erased from it.
-    """
-    check_room_to_erase(path)
-    with closing(EventLog(path, create=False, exclusive=True)) as log:
-        log.reserve()
-        yield log
-
-
-def withdraw(log: EventLog, name: str) -> int:
-    """`EventLog.erase`, which see.
-
-    A Stop or a Resume is filed under whoever was seated, and must outlive them.
-    """
-    records = log.read()
-    before = Roster(records).trial.pause
-    after = Roster(record for record in records if record.participant != name).trial.pause
-    kept: list[Event] = []
-    if before != after:
-        kept.append(Paused(Cause.STOPPED, _STILL_PAUSED) if before else Resumed())
-    return log.erase(name, kept)
-
-
 PROLIFIC_ID = re.compile("[0-9a-f]{24}", re.IGNORECASE | re.ASCII)
 """The form of Prolific's ids of participants, studies and sessions."""
 
 _CODE_LETTERS = 10
-"""Of base 32. Two of 10,000 participants share a code in one study in 20 million."""
-_SHORTEST_ID_IN_TEXT = 5
-"""A shorter id, such as 12 or test, is likely to stand in an answer for itself."""
+"""In base 32. Among 10,000 participants, two share a code in one study in 20 million."""
+_MIN_REDACTED_ID_LENGTH = 5
+"""A shorter id, such as 12 or test, is likely to appear in an answer by coincidence."""
+_COPIES_TO_REBUILD = 2
+"""SQLite needs room for up to twice a file's size to rebuild it."""
+_STILL_PAUSED = "The trial was paused during a session that has since been erased."
 
 
 def study_code(participant: Participant) -> str:
-    """It never changes, and cannot be worked out from the id or the id from it."""
-    enrolment = participant.enrolment
-    if not (enrolment.key or "@" in participant.id or PROLIFIC_ID.search(participant.id)):
+    """The participant's name in anything published. It is stable, and tells nothing of their id."""
+    is_identifying = (
+        participant.is_online or "@" in participant.id or PROLIFIC_ID.search(participant.id)
+    )
+    if not is_identifying:
         return participant.id
-    digest = hashlib.sha256(
-        f"code/{enrolment.key}/{enrolment.seat}/{participant.enrolled_at!r}".encode()
-    ).digest()
-    return f"P{base64.b32encode(digest).decode()[:_CODE_LETTERS]}"
+    enrolment = participant.enrolment
+    seed = f"code/{enrolment.key}/{enrolment.seat}/{participant.enrolled_at!r}"
+    letters = base64.b32encode(hashlib.sha256(seed.encode()).digest()).decode()
+    return f"P{letters[:_CODE_LETTERS]}"
 
 
 def pseudonymised(roster: Roster) -> Roster:
-    """A copy to export or analyse.
+    """A copy to export or analyse, with no platform ids, even where one was typed in an answer."""
+    result = copy.copy(roster)
+    participants = map(_pseudonymised_participant, roster.participants.values())
+    result.participants = {participant.id: participant for participant in participants}
+    return result
 
-    It has no platform's ids, not even where someone typed theirs into an answer.
+
+@contextmanager
+def open_for_withdrawal(path: Path) -> Iterator[EventLog]:
+    """Open a store with every other program kept out.
+
+    Raises:
+        InputError: If the store is in use, or there is no room to rebuild it.
     """
-    coded = copy.copy(roster)
-    coded.participants = {
-        participant.id: participant for participant in map(_coded, roster.participants.values())
-    }
-    return coded
+    if obstacle := database.write_obstacle(path, _COPIES_TO_REBUILD * path.stat().st_size):
+        raise InputError(f"nothing was erased, since {path} cannot be rewritten: {obstacle}")
+    with closing(EventLog(path, create=False, exclusive=True)) as log:
+        log.lock_out_readers()
+        yield log
 
 
-def _coded(participant: Participant) -> Participant:
+def withdraw(log: EventLog, participant_id: str) -> int:
+    """Erase a participant, as `EventLog.erase` does, and leave the bench paused or not as it was.
+
+    A Stop or a Resume is stored under whoever was at the bench, and must outlast their data.
+    """
+    stored = log.read()
+    pause_before = Roster(stored).trial.pause
+    pause_after = Roster(row for row in stored if row.participant != participant_id).trial.pause
+    replacements: list[Event] = []
+    if pause_before != pause_after:
+        replacements.append(Paused(Cause.STOPPED, _STILL_PAUSED) if pause_before else Resumed())
+    return log.erase(participant_id, replacements)
+
+
+def _pseudonymised_participant(participant: Participant) -> Participant:
     code = study_code(participant)
     if code == participant.id:
         return participant
 
-    def without_ids(text: str) -> str:
-        if len(participant.id) >= _SHORTEST_ID_IN_TEXT:
-            text = re.sub(
-                rf"(?<!\w){re.escape(participant.id)}(?!\w)", code, text, flags=re.IGNORECASE
-            )
+    def redact(text: str) -> str:
+        if len(participant.id) >= _MIN_REDACTED_ID_LENGTH:
+            whole_word = rf"(?<!\w){re.escape(participant.id)}(?!\w)"
+            text = re.sub(whole_word, code, text, flags=re.IGNORECASE)
         return PROLIFIC_ID.sub("[id]", text)
 
     return replace(
         participant,
         id=code,
         enrolment=replace(participant.enrolment, recruitment={}),
-        done=_reworded(participant.agenda, participant.done, without_ids),
-        notes=list(map(without_ids, participant.notes)),
+        done=_redacted_results(participant.agenda, participant.done, redact),
+        notes=[redact(note) for note in participant.notes],
     )
 
 
-def _reworded(
-    steps: Sequence[Step], given: Sequence[StepResult], reword: Callable[[str], str]
+def _redacted_results(
+    steps: Sequence[Step], results: Sequence[StepResult], redact: Callable[[str], str]
 ) -> list[StepResult]:
-    """What each step gave, with `reword` applied to all that was typed in words."""
-    reworded = []
-    for step, done in zip(steps, given, strict=False):
-        if isinstance(step, Play) and done.probes:
-            reworded.append(
-                replace(done, probes=tuple(_reworded(step.probes, done.probes, reword)))
-            )
-        elif isinstance(step, Form) and (typed := _typed(step)):
-            *earlier, last = (
-                answers | {name: reword(answers[name]) for name in typed}
-                for answers in (*done.earlier, done.answers)
-            )
-            reworded.append(replace(done, answers=last, earlier=tuple(earlier)))
-        else:
-            reworded.append(done)
-    return reworded
+    """The results, with `redact` applied to every free-text answer."""
+    pairs = zip(steps, results, strict=False)
+    return [_redacted_result(step, result, redact) for step, result in pairs]
 
 
-def _typed(form: Form) -> list[str]:
-    return [
-        question.id
-        for question in form.questions
-        if not (question.options or question.between or question.probe)
-    ]
+def _redacted_result(step: Step, result: StepResult, redact: Callable[[str], str]) -> StepResult:
+    if isinstance(step, Play):
+        if not result.probes:
+            return result
+        return replace(result, probes=tuple(_redacted_results(step.probes, result.probes, redact)))
+    free_text = [question.id for question in step.questions if question.is_free_text]
+    if not free_text:
+        return result
+
+    def redacted(answers: dict[str, str]) -> dict[str, str]:
+        return answers | {key: redact(answers[key]) for key in free_text}
+
+    earlier = tuple(map(redacted, result.earlier))
+    return replace(result, answers=redacted(result.answers), earlier=earlier)

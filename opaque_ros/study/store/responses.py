@@ -1,4 +1,4 @@
-"""What a participant's steps gave, and how long each took."""
+"""What a participant answered and played at each step, and how long it took."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,17 +7,20 @@ from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.trial.game_in_play import Move
 
-BROWSER, LOG, OPERATOR = "browser", "log", "operator"
+# The clocks that can measure a response time, as the export names them.
+BROWSER = "browser"
+LOG = "log"
+"""The time since the participant's previous event, which includes the network or the camera."""
+OPERATOR = "operator"
+"""The operator entered the block, so the time is not the participant's."""
 
 
 class ResponseTime(NamedTuple):
-    """`seconds` from the showing of a form or a turn to the reply.
+    """The time from the showing of a form or a turn to the reply.
 
-    `answers` has those to each answer's last change.
-
-    Where no browser measured it, the `clock` is the log's, which counts from the participant's
-    event before. That includes the network and any animation, or at a bench the camera's reading of
-    the block. Where the operator entered the block, the time is theirs and not the participant's.
+    Attributes:
+        clock: `BROWSER`, `LOG` or `OPERATOR`.
+        answers: The seconds to the last change of each answer, if the browser measured them.
     """
 
     seconds: float
@@ -27,12 +30,12 @@ class ResponseTime(NamedTuple):
 
 @dataclass(frozen=True)
 class StepResult:
-    """What a step gave: a form's answers, or a game's moves.
+    """A finished step: a form's answers, or a game's moves.
 
-    `earlier` holds the tries that came before the answers.
-
-    `timings` has one for a form, and one for each move of a game. `probes` has what each of a
-    game's probes gave.
+    Attributes:
+        earlier: The wrong tries that came before the `answers`.
+        timings: One for a form, or one for each move of a game.
+        probes: The results of the forms between a game's moves.
     """
 
     answers: dict[str, str] = field(default_factory=dict)
@@ -47,10 +50,13 @@ class StepResult:
 
 
 class FormResponse(NamedTuple):
-    """A form as it was answered, at `position` of the agenda or within the game there.
+    """An answered form, in its context.
 
-    `games` are those that it is about. Where that is one, `moves_before` counts the moves that had
-    been made in it.
+    Attributes:
+        position: The index in the agenda of the form or, for a probe, of its game.
+        games: The games that it asks about.
+        moves_before: If it asks about one game, the number of moves made in that game so far.
+        earlier: The wrong tries that came before the `answers`.
     """
 
     position: int
@@ -62,8 +68,7 @@ class FormResponse(NamedTuple):
     earlier: tuple[dict[str, str], ...] = ()
 
     def seconds(self, question: Question) -> float:
-        """From the showing of the form to the last change of this answer or, if that is not known,
-        to its sending.
-        """
-        each = self.timing.answers
-        return each[self.form.questions.index(question)] if each else self.timing.seconds
+        """The time to the last change of this answer or, if that is unknown, to submitting."""
+        if not self.timing.answers:
+            return self.timing.seconds
+        return self.timing.answers[self.form.questions.index(question)]

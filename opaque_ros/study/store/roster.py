@@ -1,227 +1,198 @@
-"""The state that a store's events fold to.
+"""Replay a store's events into the state of its study.
 
-Running, resuming, export and analysis all read a study through it.
+Running, resuming, exporting and analysing all read a study through this one replay.
 """
 
 import functools
+import hashlib
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from opaque_ros.errors import InputError
+from opaque_ros.solver import PolicyTable
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import Form, Play
-from opaque_ros.study.store import events
-from opaque_ros.study.store._uncollected import uncollected
+from opaque_ros.study.design.tables import fingerprint
+from opaque_ros.study.store import events, migrations
 from opaque_ros.study.store.admission import BrowserRegistry, SeatAllocator
 from opaque_ros.study.store.event_log import StoredEvent, read_events
-from opaque_ros.study.store.migrations import agenda_in_version_1
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.study.store.responses import BROWSER, LOG, OPERATOR, ResponseTime, StepResult
 from opaque_ros.study.store.step_catalog import StepCatalog
-from opaque_ros.study.store.terms import Terms, TermsChanged
+from opaque_ros.study.store.terms import Terms, TermsChange
 from opaque_ros.trial import events as trial_events
 from opaque_ros.trial.game_in_play import Move
 from opaque_ros.trial.state import Phase, Tower, TrialState, apply_event
 
+_CACHED_TOWERS = 1024
+_TABLE_KEY_LENGTH = 16
+_NO_STUDY = "this store holds no study, only towers played without a protocol"
 _TRIAL_EVENTS = frozenset(trial_events.Event.__args__)
-_TOWERS_REMEMBERED = 1024
-_OFF_THE_CLOCK = (
+_UNSEEN_EVENTS = (
     events.BrowserReleased,
     events.NoteAdded,
     events.SessionClosed,
     trial_events.ArmHesitated,
 )
 """These show the participant nothing new, so no response time counts from them."""
-_TIMED = (events.FormAnswered, events.MovePlayed, trial_events.Probed)
+_BROWSER_TIMED_EVENTS = (events.FormAnswered, events.MovePlayed, trial_events.Probed)
 
 
 class Roster:
-    """A study as its log tells it.
+    """The state of a study: its plan, its participants and its bench.
 
     Attributes:
-        participants: by id, in order of enrolment.
-        seated: whoever was enrolled last, until their session is closed.
-        cancelled: the ids whose enrolment was cancelled. They stay in the log until they are
-        withdrawn.
-        trial: the bench's state.
-        reviews: each policy's latest, by its fingerprint.
-        notes: those about the study, and about no participant.
-        versions: those of the package under which the study has run, where the log says.
-        changes: each change of pay, consent text or names after the first enrolment.
-        consent_rewordings: how often the consent text has changed, before the first enrolment too.
-        lost_events: whether the store was recovered from a copy that lacked some.
+        participants: By id, in order of enrolment.
+        seated: The participant who enrolled last, until their session is closed.
+        cancelled: The ids whose enrolment was cancelled. They stay in the log until withdrawn.
+        trial: The state of the bench.
+        adopted: The event that holds the current plan.
+        reviews: The latest review of each policy, by the `fingerprint` of its table.
+        notes: The operator's notes on the study as a whole.
+        withdrawals: The number of participants who have been erased.
+        versions: The versions of this package under which the study has run, where recorded.
+        consent_rewordings: How often the consent text has changed, even before any enrolment.
+        lost_events: Whether the store was recovered from an incomplete copy.
     """
 
-    def __init__(self, records: Iterable[StoredEvent] = ()) -> None:
+    def __init__(self, stored_events: Iterable[StoredEvent] = ()) -> None:
         self.participants: dict[str, Participant] = {}
         self.seated: Participant | None = None
         self.cancelled: set[str] = set()
         self.trial = TrialState()
+        self.adopted: events.ProtocolAdopted | None = None
         self.reviews: dict[str, events.PolicyReviewed] = {}
         self.notes: list[str] = []
         self.withdrawals = 0
         self.versions: list[str] = []
-        self.changes: list[TermsChanged] = []
         self.consent_rewordings = 0
         self.lost_events = False
-        self.adopted: events.ProtocolAdopted | None = None
-        self.glossary, self.browsers = StepCatalog(), BrowserRegistry()
+        self.step_catalog = StepCatalog()
+        self.browsers = BrowserRegistry()
         self._plan: Plan | None = None
+        self._tables_by_key: dict[str, PolicyTable] = {}
         self._terms = Terms()
-        self._earlier_plans: list[tuple[Terms, Plan]] = []
+        self._terms_changes: list[TermsChange] = []
+        self._plans_by_terms: list[tuple[Terms, Plan]] = []
         self._seats = SeatAllocator(self._is_replaced)
         self._by_folded_id: dict[str, Participant] = {}
-        with uncollected():
-            for record in records:
-                self.apply(record)
+        for stored in stored_events:
+            self.apply(stored)
 
     @property
     def plan(self) -> Plan:
+        """The current plan. Raises `InputError` if the store has none."""
         if self._plan is None:
-            raise InputError("this store holds no study, only towers played without a protocol")
+            raise InputError(_NO_STUDY)
         return self._plan
 
     @property
     def simulated(self) -> bool:
-        """Whether the participants are simulated. A store holds only one sort."""
+        """Whether the participants are simulated. A store never mixes simulated and real ones."""
         first = next(iter(self.participants.values()), None)
         return first is not None and first.enrolment.simulated
 
     def plan_for(self, participant: Participant) -> Plan:
-        """Today's plan, with the pay and the names under which they enrolled."""
+        """The current plan, with the pay and the names under which this participant enrolled."""
         terms = participant.terms
-        if terms == self._terms:
-            return self.plan
-        for known, plan in self._earlier_plans:
-            if known == terms:
+        for known_terms, plan in self._plans_by_terms:
+            if known_terms == terms:
                 return plan
-        plan = replace(
-            self.plan, protocol=replace(self.plan.protocol, pay=terms.pay, names=terms.names)
-        )
-        self._earlier_plans.append((terms, plan))
+        protocol = replace(self.plan.protocol, pay=terms.pay, names=terms.names)
+        plan = replace(self.plan, protocol=protocol)
+        self._plans_by_terms.append((terms, plan))
         return plan
 
     def history(self) -> list[str]:
-        """Sentences on what changed while the study ran, for its report."""
-        sentences = [sentence for change in self.changes for sentence in change.sentences()]
+        """Sentences for the report on what changed while the study ran."""
+        sentences = [sentence for change in self._terms_changes for sentence in change.sentences()]
         if self.lost_events:
             sentences.append(
                 "The store was recovered from an incomplete copy, so some replies were lost."
             )
         return sentences
 
-    def find(self, name: str) -> Participant | None:
-        """Whoever has this id, in any letter case."""
-        return self._by_folded_id.get(name.casefold())
-
-    def is_idle(self, participant: Participant, now: float) -> bool:
-        """Whether an online participant has been silent for long enough to count as a dropout.
-
-        They may return.
-        """
-        silent = participant.last_seen < self._silent_since(now)
-        return participant.status is Status.ACTIVE and bool(participant.enrolment.key) and silent
+    def find(self, participant_id: str) -> Participant | None:
+        """The participant with this id, in any letter case."""
+        return self._by_folded_id.get(participant_id.casefold())
 
     def free_seat(self, now: float, promised: Collection[int] = ()) -> int:
-        """The first seat that nobody has finished in or is sitting in, so a replacement takes a
-        dropout's.
-        """
-        return self._seats.first_free(self._silent_since(now), promised)
+        """The first seat that nobody holds, so that a new participant replaces a dropout."""
+        return self._seats.first_free(self.idle_before(now), promised)
 
-    def apply(self, record: StoredEvent) -> None:
-        event, participant = record.event, self.participants.get(record.participant)
+    def idle_before(self, now: float) -> float:
+        """An online participant who was last heard from before this time counts as a dropout."""
+        return now - 60 * self.plan.protocol.recruiting.dropout_minutes
+
+    def review_of(self, table: PolicyTable) -> events.PolicyReviewed | None:
+        """The latest review of this policy, however its file was laid out."""
+        return self.reviews.get(fingerprint(table)) if self.reviews else None
+
+    def key_of_table(self, table: PolicyTable) -> str:
+        """How a `PolicyReviewed` refers to one of the current plan's tables."""
+        wanted = fingerprint(table)
+        return next(
+            key for key, stored in self._tables_by_key.items() if fingerprint(stored) == wanted
+        )
+
+    def apply(self, stored: StoredEvent) -> None:
+        """Update the state with the next event of the log."""
+        time, participant_id, event = stored
+        participant = self.participants.get(participant_id)
         if type(event) in _TRIAL_EVENTS:
             self.trial = apply_event(self.trial, event)  # type: ignore[arg-type]
             if participant:
-                self._follow_trial(participant, event, record.time)
+                _apply_trial_event(participant, event, time, self.trial)
         elif participant:
-            self._apply_own(participant, event, record.time)
+            self._apply_participant_event(participant, event, time)
         else:
-            self._apply_common(record)
+            self._apply_study_event(stored)
+
         if participant:
-            self._seats.notice(participant)
+            self._seats.mark_changed(participant)
             if not isinstance(event, events.BrowserReleased):
-                participant.last_seen = record.time
-            if not isinstance(event, _OFF_THE_CLOCK):
-                participant.count_time(
-                    record.time, event.seconds if isinstance(event, _TIMED) else ()
-                )
+                participant.last_seen = time
+            if not isinstance(event, _UNSEEN_EVENTS):
+                seconds = event.seconds if isinstance(event, _BROWSER_TIMED_EVENTS) else ()
+                participant.add_elapsed_time(time, seconds)
 
-    def _is_replaced(self, participant: Participant) -> bool:
-        rules = self.plan.protocol.exclude
-        return rules.replace and bool(participant.exclusion(rules))
-
-    def _silent_since(self, now: float) -> float:
-        return now - 60 * self.plan.protocol.recruiting.dropout_minutes
-
-    def _apply_common(self, record: StoredEvent) -> None:
-        match event := record.event:
+    def _apply_study_event(self, stored: StoredEvent) -> None:
+        event = stored.event
+        match event:
             case events.ProtocolAdopted():
-                self._adopt(event, record.time)
-            case events.EventsLost():
-                self.lost_events = True
+                self._adopt_plan(event)
+                self._adopt_terms(Terms.of(event.protocol), stored.time)
             case events.StepPartDefined():
-                self.glossary.learn(event)
+                self.step_catalog.add(event)
             case events.Enrolled():
-                self._enrol(record.participant, event, record.time)
-            case events.PolicyReviewed():
-                self.reviews[event.policy] = event
+                self._enrol(stored.participant, event, stored.time)
+            case events.PolicyReviewed() if event.policy in self._tables_by_key:
+                self.reviews[fingerprint(self._tables_by_key[event.policy])] = event
             case events.NoteAdded():
                 self.notes.append(event.text)
+            case events.EventsLost():
+                self.lost_events = True
             case events.Withdrawn():
                 self.withdrawals += 1
-                # The erased enrolment may have been all that ended the session before it.
+                # The erased enrolment may have been all that closed the session before it.
                 if self.seated and self.seated.status is not Status.ACTIVE:
                     self.seated = None
 
-    def _adopt(self, event: events.ProtocolAdopted, time: float) -> None:
-        self.adopted, self._plan = event, Plan.from_event(event)
-        if event.version and event.version not in self.versions:
-            self.versions.append(event.version)
-        before, self._terms = self._terms, Terms.of(event.protocol)
-        self._earlier_plans = []
-        if before.consent not in ("", self._terms.consent):
-            self.consent_rewordings += 1
-        if self.participants and before != self._terms:
-            self.changes.append(TermsChanged(time, len(self.participants), before, self._terms))
-        if self._terms.pay.has_amounts and not before.pay.has_amounts:
-            # No amount was promised, so stating one takes nothing from anyone.
-            for participant in self.participants.values():
-                participant.terms = replace(participant.terms, pay=self._terms.pay)
-
-    def _enrol(self, name: str, event: events.Enrolled, time: float) -> None:
-        steps = tuple(map(self.glossary.step, event.agenda)) or agenda_in_version_1(
-            self.plan, event.seat
-        )
-        participant = Participant(
-            name, event, steps, time, since=time, enrolled_at=time, terms=self._terms
-        )
-        self.seated = participant
-        self.participants[name] = self._by_folded_id[name.casefold()] = participant
-        self._seats.seat(participant)
-        if event.key:
-            self.browsers.admit(event.key, participant)
-
-    def _cancel(self, participant: Participant) -> None:
-        del self.participants[participant.id], self._by_folded_id[participant.id.casefold()]
-        self._seats.unseat(participant)
-        self.cancelled.add(participant.id)
-        self.seated = None
-
-    def _apply_own(self, participant: Participant, event: events.Event, time: float) -> None:
+    def _apply_participant_event(
+        self, participant: Participant, event: events.Event, time: float
+    ) -> None:
         step = participant.step
         match event:
             case events.MovePlayed() if isinstance(step, Play):
-                # Version 1 did not mark the last move, and its games never ended early.
-                last = event.last or len(participant.moves) + 1 == self.plan.table(step).game.steps
-                move = Move(event.human, event.robot, event.gain, outcome=event.outcome)
+                game_steps = self.plan.table(step).game.steps
+                is_last = migrations.ends_game(event, len(participant.moves), game_steps)
+                timing = _response_time(participant, time, event.seconds)
                 participant.has_played = True
-                participant.take_move(move, last, _timing(participant, time, event.seconds))
+                participant.add_move(event.to_move(), is_last, timing)
             case events.FormAnswered() if isinstance(step, Form):
-                participant.take_answers(
-                    step, event.answers, _timing(participant, time, event.seconds)
-                )
+                timing = _response_time(participant, time, event.seconds)
+                participant.add_answers(step, event.answers, timing)
             case events.EnrolmentCancelled():
                 self._cancel(participant)
             case events.PracticeFinished():
@@ -236,78 +207,131 @@ class Roster:
             case events.SessionClosed():
                 self.seated = None
             case events.BrowserReleased():
-                participant.released = time
+                participant.released_at = time
             case events.BrowserAdmitted():
-                participant.released = None
+                participant.released_at = None
                 self.browsers.admit(event.key, participant)
 
-    def _follow_trial(self, participant: Participant, event: events.Event, time: float) -> None:
-        state = self.trial
-        match event:
-            case trial_events.TowerStarted():
-                participant.has_played = True
-                participant.benches.add((event.by_hand, event.tapped))
-            case trial_events.TakenBack():
-                del participant.timings[event.round :]
-            case trial_events.Paused() if (
-                state.playing and (play := participant.play) and play.number
-            ):
-                participant.faults.append((play, event))
-            case trial_events.ArmHesitated() if (play := participant.play) and play.number:
-                participant.hesitations.append((play, event))
-            case trial_events.PersonPlaced():
-                timing, is_typed = (
-                    _timing(participant, time),
-                    event.reason or (state.tower and state.tower.setup.tapped),
-                )
-                participant.timings.append(timing._replace(clock=OPERATOR) if is_typed else timing)
-            case trial_events.Probed() if isinstance(probe := participant.step, Form):
-                participant.take_answers(
-                    probe, event.answers, _timing(participant, time, event.seconds)
-                )
-            case trial_events.RobotPlaced() if state.tower and state.phase in (
-                Phase.ASKING,
-                Phase.FINISHED,
-            ):
-                participant.moves = list(_moves_of(state.tower))
-                if state.phase is Phase.FINISHED:
-                    participant.finish_game()
-            case trial_events.Corrected() if state.tower and state.phase is Phase.FINISHED:
-                position = max(place for place, done in enumerate(participant.done) if done.moves)
-                participant.done[position] = replace(
-                    participant.done[position], moves=_moves_of(state.tower)
-                )
+    def _adopt_plan(self, event: events.ProtocolAdopted) -> None:
+        self.adopted, self._plan = event, event.to_plan()
+        if event.version and event.version not in self.versions:
+            self.versions.append(event.version)
+        # A review names a table by a hash of the stored text, which no change of code can alter.
+        for variant, texts in event.tables.items():
+            for name, text in texts.items():
+                key = hashlib.sha256(text.encode()).hexdigest()[:_TABLE_KEY_LENGTH]
+                self._tables_by_key[key] = self._plan.tables[variant][name]
+
+    def _adopt_terms(self, terms: Terms, time: float) -> None:
+        before, self._terms = self._terms, terms
+        self._plans_by_terms = [(terms, self.plan)]
+        if before.consent not in ("", terms.consent):
+            self.consent_rewordings += 1
+        if self.participants and before != terms:
+            self._terms_changes.append(TermsChange(time, len(self.participants), before, terms))
+        if terms.pay.has_amounts and not before.pay.has_amounts:
+            # No amount was promised before, so stating one takes nothing from anyone.
+            for participant in self.participants.values():
+                participant.terms = replace(participant.terms, pay=terms.pay)
+
+    def _enrol(self, participant_id: str, event: events.Enrolled, time: float) -> None:
+        if event.agenda:
+            agenda = tuple(map(self.step_catalog.decode, event.agenda))
+        else:
+            agenda = migrations.agenda_in_version_1(self.plan, event.seat)
+        participant = Participant(
+            participant_id,
+            event,
+            agenda,
+            self._terms,
+            enrolled_at=time,
+            last_seen=time,
+            waiting_since=time,
+        )
+        self.participants[participant_id] = participant
+        self._by_folded_id[participant_id.casefold()] = participant
+        self.seated = participant
+        self._seats.add(participant)
+        if event.key:
+            self.browsers.admit(event.key, participant)
+
+    def _cancel(self, participant: Participant) -> None:
+        del self.participants[participant.id]
+        del self._by_folded_id[participant.id.casefold()]
+        self.seated = None
+        self._seats.remove(participant)
+        self.cancelled.add(participant.id)
+
+    def _is_replaced(self, participant: Participant) -> bool:
+        rules = self.plan.protocol.exclude
+        return rules.replace and bool(participant.exclusion(rules))
 
 
 def read_roster(path: Path) -> Roster:
-    """The study in a store, which may be running. Raises `InputError` when the file holds none."""
+    """The study in a store, which may be running. Raises `InputError` if the file holds none."""
     roster = Roster(read_events(path))
     if roster.adopted is None:
-        raise InputError(
-            f"{path}: this store holds no study, only towers played without a protocol"
-        )
+        raise InputError(f"{path}: {_NO_STUDY}")
     return roster
 
 
 def status_of(roster: Roster, participant: Participant, now: float) -> Status:
-    """The status that every page, export and report gives: someone long silent online has dropped
-    out.
+    """The status that pages, exports and reports show: a long silence online is a dropout.
+
+    Such a participant may still return and finish.
     """
-    return Status.DROPPED_OUT if roster.is_idle(participant, now) else participant.status
+    is_active_online = participant.status is Status.ACTIVE and participant.is_online
+    if is_active_online and participant.last_seen < roster.idle_before(now):
+        return Status.DROPPED_OUT
+    return participant.status
 
 
-def _timing(participant: Participant, time: float, seconds: tuple[float, ...] = ()) -> ResponseTime:
-    return (
-        ResponseTime(seconds[0], BROWSER, seconds[1:])
-        if seconds
-        else ResponseTime(max(time - participant.since, 0.0), LOG)
-    )
+def _apply_trial_event(
+    participant: Participant, event: events.Event, time: float, state: TrialState
+) -> None:
+    """Update the participant at the bench. `state` already includes the event."""
+    play, tower = participant.play, state.tower
+    match event:
+        case trial_events.TowerStarted():
+            participant.has_played = True
+            participant.benches.add((event.by_hand, event.tapped))
+        case trial_events.TakenBack():
+            del participant.timings[event.round :]
+        case trial_events.Paused() if state.playing and play and not play.is_practice:
+            participant.faults.append((play, event))
+        case trial_events.ArmHesitated() if play and not play.is_practice:
+            participant.hesitations.append((play, event))
+        case trial_events.PersonPlaced():
+            timing = _response_time(participant, time)
+            if event.reason or (tower and tower.setup.tapped):
+                timing = timing._replace(clock=OPERATOR)
+            participant.timings.append(timing)
+        case trial_events.Probed() if isinstance(participant.step, Form):
+            timing = _response_time(participant, time, event.seconds)
+            participant.add_answers(participant.step, event.answers, timing)
+        case trial_events.RobotPlaced() if tower and state.phase in (Phase.ASKING, Phase.FINISHED):
+            participant.moves = list(_moves_of(tower))
+            if state.phase is Phase.FINISHED:
+                participant.finish_game()
+        case trial_events.Corrected() if tower and state.phase is Phase.FINISHED:
+            results = participant.done
+            last_game = max(index for index, result in enumerate(results) if result.moves)
+            results[last_game] = replace(results[last_game], moves=_moves_of(tower))
 
 
-@functools.lru_cache(maxsize=_TOWERS_REMEMBERED)
+def _response_time(
+    participant: Participant, time: float, browser_seconds: tuple[float, ...] = ()
+) -> ResponseTime:
+    if browser_seconds:
+        return ResponseTime(browser_seconds[0], BROWSER, browser_seconds[1:])
+    return ResponseTime(max(time - participant.waiting_since, 0.0), LOG)
+
+
+@functools.lru_cache(maxsize=_CACHED_TOWERS)
 def _moves_of(tower: Tower) -> tuple[Move, ...]:
+    """A tower's rounds, marked with takeovers and with the operator's reasons for entries."""
     moves = []
-    for number, move in enumerate(tower.in_play.moves):
-        reasons = "; ".join(reason for height, reason in tower.entered if height // 2 == number)
-        moves.append(replace(move, takeover=number in tower.takeovers, entered=reasons))
+    for index, move in enumerate(tower.in_play.moves):
+        reasons = [reason for height, reason in tower.entered if height // 2 == index]
+        moves.append(replace(move, takeover=index in tower.takeovers, entered="; ".join(reasons)))
     return tuple(moves)

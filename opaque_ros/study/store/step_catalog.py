@@ -1,8 +1,7 @@
-"""Puts each participant's agenda in the log, with every game's condition and every question's
-wording and scale.
+"""Write each participant's agenda into the log, with every condition, wording and scale.
 
-Participants share most of their steps, and a question may hold a picture, so each is written out
-once, under a key.
+Participants share most of their steps, and a question may hold a picture. So each game, form and
+question is stored once under a key, and an enrolment lists only keys.
 """
 
 import functools
@@ -17,54 +16,59 @@ from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.store.events import StepPartDefined
 
 _KEY_LENGTH = 12
-_PARTS_REMEMBERED = 4096
+_CACHED_PARTS = 4096
 
 
 class StepCatalog:
-    """What a log has defined. A step is spelt as its own key followed by those of its questions."""
+    """The parts that a log has defined. A step is encoded as its key, then its questions' keys."""
 
     def __init__(self) -> None:
-        self._defined: dict[str, StepPartDefined] = {}
-        self._steps: dict[str, Step] = {}
+        self._definitions: dict[str, StepPartDefined] = {}
+        self._decoded: dict[str, Step] = {}
 
-    def learn(self, definition: StepPartDefined) -> None:
-        self._defined[definition.key] = definition
+    def add(self, definition: StepPartDefined) -> None:
+        self._definitions[definition.key] = definition
 
-    def spell(self, steps: Iterable[Step]) -> tuple[list[StepPartDefined], tuple[str, ...]]:
-        """The definitions that the log still lacks, and each step's spelling."""
-        spelt = [_definitions(step) for step in steps]
-        new = {each.key: each for parts in spelt for each in parts if each.key not in self._defined}
-        return list(new.values()), tuple(" ".join(each.key for each in parts) for parts in spelt)
+    def encode(self, steps: Iterable[Step]) -> tuple[list[StepPartDefined], tuple[str, ...]]:
+        """Return the definitions that the log still lacks, and the encoding of each step."""
+        missing: dict[str, StepPartDefined] = {}
+        encoded = []
+        for step in steps:
+            parts = _parts_of(step)
+            missing |= {part.key: part for part in parts if part.key not in self._definitions}
+            encoded.append(" ".join(part.key for part in parts))
+        return list(missing.values()), tuple(encoded)
 
-    def step(self, spelling: str) -> Step:
-        """Raises `InputError` for a key that the log has not defined."""
-        if spelling not in self._steps:
-            self._steps[spelling] = self._look_up(spelling)
-        return self._steps[spelling]
+    def decode(self, encoded: str) -> Step:
+        """The step with this encoding. Raises `InputError` if the log lacks one of its keys."""
+        if encoded not in self._decoded:
+            self._decoded[encoded] = self._assemble(encoded.split())
+        return self._decoded[encoded]
 
-    def _look_up(self, spelling: str) -> Step:
+    def _assemble(self, keys: list[str]) -> Step:
         try:
-            head, *asked = (self._defined[key] for key in spelling.split())
+            first, *rest = (self._definitions[key] for key in keys)
         except KeyError as error:
             raise InputError(f"the store is damaged: it does not define the step {error}") from None
-        if head.form:
-            return replace(
-                head.form, questions=tuple(each.question for each in asked if each.question)
-            )
-        assert head.play
-        return head.play
+        if first.form:
+            questions = tuple(part.question for part in rest if part.question)
+            return replace(first.form, questions=questions)
+        assert first.play
+        return first.play
 
 
-@functools.lru_cache(maxsize=_PARTS_REMEMBERED)
-def _definitions(step: Step) -> tuple[StepPartDefined, ...]:
+@functools.lru_cache(maxsize=_CACHED_PARTS)
+def _parts_of(step: Step) -> tuple[StepPartDefined, ...]:
     if isinstance(step, Play):
-        return (StepPartDefined(_key(step), play=step),)
-    bare = replace(step, questions=())
-    return StepPartDefined(_key(bare), form=bare), *(
-        StepPartDefined(_key(each), question=each) for each in step.questions
-    )
+        return (StepPartDefined(_key_of(step), play=step),)
+    form = replace(step, questions=())
+    questions = [
+        StepPartDefined(_key_of(question), question=question) for question in step.questions
+    ]
+    return StepPartDefined(_key_of(form), form=form), *questions
 
 
-@functools.lru_cache(maxsize=_PARTS_REMEMBERED)
-def _key(part: Form | Play | Question) -> str:
+@functools.lru_cache(maxsize=_CACHED_PARTS)
+def _key_of(part: Form | Play | Question) -> str:
+    """Keys are only looked up, never recomputed, so a change of this hash merely adds some."""
     return hashlib.sha256(to_json(part).encode()).hexdigest()[:_KEY_LENGTH]

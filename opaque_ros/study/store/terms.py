@@ -1,14 +1,9 @@
-"""What a protocol promises a participant.
-
-It may change during a study, and each person keeps what they met.
-"""
+"""The pay, consent text and names under which someone enrols. They keep these if a study changes."""
 
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 
 from opaque_ros.study.protocol.schema import Pay, Protocol
-
-_IN_WORDS = {"pay": "pay", "consent": "consent text", "names": "names shown to participants"}
 
 
 @dataclass(frozen=True)
@@ -23,8 +18,8 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class TermsChanged:
-    """At `time`, in Unix seconds, after so many `enrolments`."""
+class TermsChange:
+    """A change of terms at `time`, in Unix seconds, after this many `enrolments`."""
 
     time: float
     enrolments: int
@@ -32,18 +27,20 @@ class TermsChanged:
     after: Terms
 
     def sentences(self) -> list[str]:
-        """One for each thing that changed, for the report."""
-        day = f"{datetime.fromtimestamp(self.time, timezone.utc):%Y-%m-%d}"
-        when = f"on {day}, after {self.enrolments} enrolment{'' if self.enrolments == 1 else 's'}"
-        return [
-            f"The {_IN_WORDS[key]} changed {when}{self._detail(key)}."
-            for key in _IN_WORDS
-            if getattr(self.before, key) != getattr(self.after, key)
-        ]
+        """A sentence for the report on each thing that changed."""
+        day = datetime.fromtimestamp(self.time, timezone.utc)
+        noun = "enrolment" if self.enrolments == 1 else "enrolments"
+        when = f"on {day:%Y-%m-%d}, after {self.enrolments} {noun}"
+        sentences = []
+        if self.before.pay != self.after.pay:
+            sentences.append(f"The pay changed {when}{self._pay_detail()}.")
+        if self.before.consent != self.after.consent:
+            sentences.append(f"The consent text changed {when}.")
+        if self.before.names != self.after.names:
+            sentences.append(f"The names shown to participants changed {when}.")
+        return sentences
 
-    def _detail(self, key: str) -> str:
-        if key != "pay":
-            return ""
+    def _pay_detail(self) -> str:
         old, new = self.before.pay, self.after.pay
         if new.has_amounts and not old.has_amounts:
             return "; none had been stated, so it holds for those too"

@@ -1,0 +1,138 @@
+"""Read a protocol file, and check all that can be checked without solving its games."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from opaque_ros.errors import InputError, choose
+from opaque_ros.io.records import from_plain
+from opaque_ros.io.yaml_reader import read_versioned
+from opaque_ros.study.protocol.factors import GAME_FACTORS, Verdict
+from opaque_ros.study.protocol.schema import (
+    ALGORITHMS,
+    Protocol,
+    QuestionTexts,
+    StudyKind,
+    Texts,
+    at_key,
+)
+from opaque_ros.study.protocol.words import checked_words, shipped_language
+
+_MAX_REPEATS = 20
+_COLUMN_NAME = re.compile(r"[^\W\d_]\w*")
+"""The name of a factor or a scale heads a column of the export, and names an effect."""
+
+
+def read_protocol(path: Path) -> Protocol:
+    """Read and validate a protocol, with each policy's `require` and its language filled in.
+
+    Raises:
+        InputError: Naming the file, the key and the cause.
+    """
+    protocol = _parse(path)
+    with at_key(str(path)):
+        _check_kind(protocol)
+        _check_keys(protocol)
+        factors = {
+            name.lower() if name.lower() in GAME_FACTORS else name: factor
+            for name, factor in protocol.factors.items()
+        }
+        return _translated(replace(protocol, factors=factors, words=checked_words(protocol.words)))
+
+
+def with_required_verdicts(protocol: Protocol, verdicts: Mapping[str, Verdict]) -> Protocol:
+    """The protocol with the `require` of some of its policies replaced, by name."""
+    changed = {
+        name: replace(protocol.policies[name], require=verdict)
+        for name, verdict in verdicts.items()
+    }
+    return replace(protocol, policies=protocol.policies | changed)
+
+
+def _parse(path: Path) -> Protocol:
+    """Expand the shorthand `require: VERDICT`, which is the default for every policy."""
+    document = {"kind": StudyKind.CUSTOM.value, **read_versioned(path)}
+    default = Verdict.AS_NAMED
+    if isinstance(document.get("require"), str):
+        with at_key(f"{path}: require"):
+            values = [verdict.value for verdict in Verdict]
+            default = Verdict(choose(document.pop("require"), values, "value"))
+
+    stated = document.get("require") or {}
+    has_papers_policies = not (document.get("policies") or document.get("briefings"))
+    if has_papers_policies and isinstance(stated, dict):
+        stated = {name.lower(): verdict for name, verdict in stated.items()}
+        document["require"] = dict.fromkeys(ALGORITHMS, default.value) | stated
+
+    protocol = from_plain(Protocol, document, path)
+    unstated = [
+        name for name, policy in protocol.policies.items() if policy.require is Verdict.AS_NAMED
+    ]
+    return with_required_verdicts(protocol, dict.fromkeys(unstated, default))
+
+
+def _check_kind(protocol: Protocol) -> None:
+    """Check that the protocol has the keys that its `kind` needs, and none that it rules out."""
+    kind = protocol.kind
+    if kind is StudyKind.CUSTOM:
+        if not protocol.tasks:
+            raise InputError("tasks: name at least one game, as in `tasks: {tower: {game: tower}}`")
+        if protocol.policies and protocol.require:
+            raise InputError("require: with `policies`, give each policy its own `require`")
+        if protocol.briefings or protocol.asking != QuestionTexts():
+            raise InputError(
+                "briefings and asking belong to the papers' designs; "
+                "give a `kind`, or ask under `forms`"
+            )
+        return
+    if protocol.policies or protocol.factors:
+        raise InputError(
+            f"`kind: {kind.value}` brings its own policies and factors; remove it to give yours"
+        )
+    if kind is StudyKind.TRUST and len(protocol.briefings) != 2:
+        raise InputError(f"briefings must name two files, found {len(protocol.briefings)}")
+    if kind is not StudyKind.TRUST and not protocol.tasks:
+        raise InputError("tasks: name at least one game")
+    if kind is StudyKind.TOWERS and len(protocol.tasks) != 1:
+        raise InputError(f"tasks: a tower study has one task, found {len(protocol.tasks)}")
+    if kind is not StudyKind.TOWERS and protocol.supervised:
+        raise InputError("supervised belongs to tower studies")
+
+
+def _check_keys(protocol: Protocol) -> None:
+    if protocol.supervised and protocol.blinded:
+        raise InputError(
+            "supervised shows the operator the robot's type, so it needs `blinded: false`"
+        )
+    if not 1 <= protocol.repeats <= _MAX_REPEATS:
+        raise InputError(f"repeats must be from 1 to {_MAX_REPEATS}, found {protocol.repeats}")
+    for key, names in (("factors", protocol.factors), ("scales", protocol.scales)):
+        for name in names:
+            if not _COLUMN_NAME.fullmatch(name):
+                raise InputError(
+                    f"{key}: a name is a letter, then letters, digits and _, found {name!r}"
+                )
+    for question_id, count in Counter(question.id for _, question in protocol.questions()).items():
+        if count > 1:
+            raise InputError(f"two questions have the id {question_id!r}")
+    for question in protocol.comprehension:
+        if not question.correct:
+            raise InputError(
+                f"comprehension: the question {question.id!r} needs its correct answer"
+            )
+
+
+def _translated(protocol: Protocol) -> Protocol:
+    """Fill in the shipped text of the protocol's language, wherever the protocol gives none."""
+    language = shipped_language(protocol.language)
+    if language == shipped_language("en"):
+        return protocol
+    default_texts = {
+        key: text
+        for key, text in language.texts.items()
+        if getattr(protocol.texts, key) == getattr(Texts, key)
+    }
+    texts = replace(protocol.texts, **default_texts)
+    return replace(protocol, words=language.words | protocol.words, texts=texts)
