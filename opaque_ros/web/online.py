@@ -98,7 +98,7 @@ class _Handlers:
     async def receive(self, request: web.Request) -> web.Response:
         submission = from_json(Submission, await request.read(), "the request")
         visitor = self._sender(request)
-        reply = self._study.receive_in_group(
+        reply = self._study.receive(
             visitor, submission.ticket, submission.answers, submission.move, submission.seconds
         )
         return await self._after_commit(reply)

@@ -1,5 +1,6 @@
 """Scripted participants of an online study, with no server."""
 
+import asyncio
 import csv
 import time
 
@@ -20,13 +21,18 @@ def visitor(study, name, key="", link=()):
 
 
 def take(study, name, pages=1000, key="", link=(), **answers):
-    person = visitor(study, name, key, link)
-    page = study.page(person)
-    for _ in range(pages):
-        if not page.ended:
-            page = study.receive(
-                person, page.ticket, ANSWERS | answers, "left" if page.playing else ""
-            )
+    """Reply to this many pages, or to all of them."""
+
+    async def reply_to_pages():
+        person = visitor(study, name, key, link)
+        page = study.page(person)
+        for _ in range(pages):
+            if page.ended:
+                return
+            move = "left" if page.playing else ""
+            page = await study.receive(person, page.ticket, ANSWERS | answers, move)
+
+    asyncio.run(reply_to_pages())
 
 
 def let_pass(monkeypatch, seconds):

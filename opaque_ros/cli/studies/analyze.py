@@ -107,26 +107,22 @@ def run(arguments: argparse.Namespace) -> None:
 
     from opaque_ros.study.analysis.data.tables.long_or_wide import Request
     from opaque_ros.study.analysis.data.tables.published_layouts import read_measures
-    from opaque_ros.study.store._uncollected import uncollected
 
     request = Request(*columns, participant=arguments.participant, no_ids=arguments.no_ids)
-    with uncollected():
-        _present(
-            path, read_measures(path, request, read_options_from(arguments)), output, arguments.json
-        )
+    _present(
+        path, read_measures(path, request, read_options_from(arguments)), output, arguments.json
+    )
 
 
 def analyze_and_print(
     path: Path, output: Path | None, as_json: bool, dialect: "ReadOptions | None" = None
 ) -> None:
     from opaque_ros.study.analysis.data.tables.published_layouts import read_results
-    from opaque_ros.study.store._uncollected import uncollected
 
     atexit.register(
         gc.freeze
     )  # Or Python would search SciPy and Matplotlib for garbage as it ends.
-    with uncollected():
-        _present(path, read_results(path, dialect), output, as_json)
+    _present(path, read_results(path, dialect), output, as_json)
 
 
 def _columns(text: str) -> list[str]:

@@ -9,28 +9,30 @@ from typing import TYPE_CHECKING
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.io.text import format_columns
 from opaque_ros.study.store import event_log, privacy
-from opaque_ros.study.store._uncollected import uncollected
-from opaque_ros.study.store.privacy import study_code
 from opaque_ros.study.store.roster import Roster, read_roster, status_of
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # The analysis is slow to import, and most actions do without it.
     from opaque_ros.study.analysis.export.payments import Wave
 
 _OTHER_COPIES = "earlier payment lists, exports, reports and backups"
 
 
+def add_store_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("store", type=Path, metavar="STORE")
+
+
 def add_export_arguments(parser: argparse.ArgumentParser) -> None:
+    add_store_argument(parser)
     parser.add_argument("--output", type=Path, required=True, metavar="DIR")
 
 
-@uncollected()
 def export(arguments: argparse.Namespace) -> None:
-    from opaque_ros.study.analysis.export.files import export_study as write_export
+    from opaque_ros.study.analysis.export.files import export_study
 
     roster = read_roster(arguments.store)
     if not (roster.participants or roster.withdrawals):
         raise InputError(f"{arguments.store}: nobody has enrolled yet")
-    for path in write_export(roster, arguments.output):
+    for path in export_study(roster, arguments.output):
         print(path)
     if not roster.participants:
         print(
@@ -41,14 +43,15 @@ def export(arguments: argparse.Namespace) -> None:
 
 
 def add_pay_arguments(parser: argparse.ArgumentParser) -> None:
+    add_store_argument(parser)
     parser.add_argument(
         "--output", type=Path, required=True, metavar="DIR", help="for the lists and the key"
     )
-    which = parser.add_mutually_exclusive_group()
-    which.add_argument(
+    exclusive = parser.add_mutually_exclusive_group()
+    exclusive.add_argument(
         "--wave", type=int, metavar="N", help="print this earlier wave again, and list nothing new"
     )
-    which.add_argument(
+    exclusive.add_argument(
         "--already-paid",
         type=Path,
         nargs="+",
@@ -61,24 +64,24 @@ def add_pay_arguments(parser: argparse.ArgumentParser) -> None:
 def pay(arguments: argparse.Namespace) -> None:
     from opaque_ros.study.analysis.export.payments import list_next_wave, reprint_wave
 
-    if arguments.wave is None:
-        wave = list_next_wave(arguments.store, arguments.output, arguments.already_paid)
-    else:
+    is_reprint = arguments.wave is not None
+    if is_reprint:
         wave = reprint_wave(arguments.store, arguments.output, arguments.wave)
-    print(_headline(wave, is_reprint=arguments.wave is not None), *wave.files, sep="\n")
+    else:
+        wave = list_next_wave(arguments.store, arguments.output, arguments.already_paid)
+    print(_wave_summary(wave, is_reprint), *wave.files, sep="\n")
     if wave.by_hand:
-        print(
-            f"\nPay these by hand, as they are in no list for Prolific:\n{format_columns(wave.by_hand)}"
-        )
+        print("\nPay these by hand, as they are in no list for Prolific:")
+        print(format_columns(wave.by_hand))
     if wave.partly_paid:
         print(
-            "\nThese finished after they were paid as dropouts. Any rest is in their bonus, so do "
-            "not approve them:"
+            "\nThese finished after they were paid as dropouts. Any rest is in their bonus, "
+            "so do not approve them:"
         )
         print(*wave.partly_paid, sep="\n")
 
 
-def _headline(wave: "Wave", is_reprint: bool) -> str:
+def _wave_summary(wave: "Wave", is_reprint: bool) -> str:
     if wave.is_simulated:
         return "The participants are simulated, so nobody is owed anything."
     if is_reprint:
@@ -91,6 +94,7 @@ def _headline(wave: "Wave", is_reprint: bool) -> str:
 
 
 def add_withdraw_arguments(parser: argparse.ArgumentParser) -> None:
+    add_store_argument(parser)
     parser.add_argument("participant", metavar="ID", help="their id or their study code")
     parser.add_argument(
         "--yes", action="store_true", help="do not ask first; it is needed without a terminal"
@@ -99,38 +103,37 @@ def add_withdraw_arguments(parser: argparse.ArgumentParser) -> None:
 
 def withdraw(arguments: argparse.Namespace) -> None:
     roster = read_roster(arguments.store)
-    name = _id_in(roster, arguments.participant)
-    if name is None:
+    participant_id = _find_id(roster, arguments.participant)
+    if participant_id is None:
         raise InputError(f"{arguments.store}: there is no participant {arguments.participant!r}")
-    with privacy.reserved(arguments.store) as log:
+    with privacy.open_for_withdrawal(arguments.store) as log:
         if not arguments.yes:
-            _ask_before_erasing(arguments.store, roster, name)
-        count = privacy.withdraw(log, name)
+            _confirm_withdrawal(arguments.store, roster, participant_id)
+        count = privacy.withdraw(log, participant_id)
     print(f"Erased {count} events. Delete any {_OTHER_COPIES} too; they still hold this data.")
 
 
-def _id_in(roster: Roster, typed: str) -> str | None:
-    # An old store may hold ids that differ only in case, so the exact one comes first.
+def _find_id(roster: Roster, typed: str) -> str | None:
+    """The stored id that `typed` means, as an id in any letter case or as a study code."""
+    # An old store may hold ids that differ only in case, so an exact match comes first.
     if typed in roster.participants or typed in roster.cancelled:
         return typed
-    names = {name.casefold(): name for name in roster.cancelled}
-    names |= {
-        study_code(participant).casefold(): name
-        for name, participant in roster.participants.items()
-    }
-    names |= {name.casefold(): name for name in roster.participants}
-    return names.get(typed.strip().casefold())
+    ids = {name.casefold(): name for name in roster.cancelled}
+    for name, participant in roster.participants.items():
+        ids[privacy.study_code(participant).casefold()] = name
+    ids |= {name.casefold(): name for name in roster.participants}
+    return ids.get(typed.strip().casefold())
 
 
-def _ask_before_erasing(path: Path, roster: Roster, name: str) -> None:
+def _confirm_withdrawal(store: Path, roster: Roster, participant_id: str) -> None:
     if not (sys.stdin and sys.stdin.isatty()):
         raise InputError(
-            f"there is no terminal to ask at, so nothing was erased; add --yes to erase {name} for "
-            "good"
+            "there is no terminal to ask at, so nothing was erased; "
+            f"add --yes to erase {participant_id} for good"
         )
-    print(f"This erases all that {path} holds of {name}, for good:", file=sys.stderr)
-    print(format_columns(_losses(roster, name)), file=sys.stderr)
     print(
+        f"This erases all that {store} holds of {participant_id}, for good:\n"
+        f"{format_columns(_held_data(roster, participant_id))}\n"
         f"Any {_OTHER_COPIES} will still hold it. Erase? [y/N] ",
         end="",
         file=sys.stderr,
@@ -140,24 +143,23 @@ def _ask_before_erasing(path: Path, roster: Roster, name: str) -> None:
         raise OpaqueError("nothing was erased")
 
 
-def _losses(roster: Roster, name: str) -> list[tuple[str, str]]:
-    if (participant := roster.participants.get(name)) is None:
+def _held_data(roster: Roster, participant_id: str) -> list[tuple[str, str]]:
+    participant = roster.participants.get(participant_id)
+    if participant is None:
         return [("status", "enrolment cancelled")]
     return [
-        ("study code", study_code(participant)),
+        ("study code", privacy.study_code(participant)),
         ("status", status_of(roster, participant, time.time()).value),
         ("games", str(len(list(participant.plays())))),
-        ("answers", str(sum(len(done.answers) for done in participant.done))),
+        ("answers", str(sum(len(result.answers) for result in participant.done))),
         ("notes", str(len(participant.notes))),
         ("pay earned", f"{sum(participant.payment()):.2f} {participant.terms.pay.currency}"),
     ]
 
 
 def recover(arguments: argparse.Namespace) -> None:
-    if event_log.recover(arguments.store):
-        print(
-            f"{arguments.store} can be used again. Its reports will say that some replies were "
-            "lost."
-        )
+    store = arguments.store
+    if event_log.recover(store):
+        print(f"{store} can be used again. Its reports will say that some replies were lost.")
     else:
-        print(f"{arguments.store} lacks nothing, and is unchanged.")
+        print(f"{store} lacks nothing, and is unchanged.")

@@ -175,7 +175,7 @@ def _scored_plays(plan: Plan, seat: int) -> list[Play]:
 
 def _condition(play: Play) -> tuple[object, ...]:
     """Return everything that a game's moves depend on."""
-    return play.variant, play.algorithm, play.robot_type, play.script, bool(play.luck)
+    return play.variant, play.algorithm, play.robot_type, play.script, bool(play.robot_seed)
 
 
 def _sample_sizes(largest: int, groups: int, schedule_size: int) -> tuple[int, ...]:

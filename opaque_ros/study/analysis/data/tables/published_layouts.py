@@ -29,7 +29,7 @@ from opaque_ros.study.analysis.data.tables.spreadsheet import (
 from opaque_ros.study.analysis.stats.anova import NotEstimable
 from opaque_ros.study.analysis.stats.cell_means import Measure
 from opaque_ros.study.protocol.schema import ALGORITHMS, StudyKind
-from opaque_ros.study.store.event_log import SIGNATURE
+from opaque_ros.io.overwrite_guard import SQLITE_SIGNATURE
 from opaque_ros.study.store.roster import read_roster
 
 _TIDY = ("participant", "algorithm", "reward")
@@ -135,7 +135,7 @@ def _why_inestimable(measure: Measure) -> str:
 def _is_store(path: Path) -> bool:
     try:
         with path.open("rb") as file:
-            return file.read(len(SIGNATURE)) == SIGNATURE
+            return file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
 
