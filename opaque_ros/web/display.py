@@ -101,7 +101,9 @@ class Display:
             self.screen.page,
         )
         if shown and submission.ticket == shown.ticket:
-            answers = read_answers(shown.questions, submission.answers, Words(shown.page_text.words))
+            answers = read_answers(
+                shown.questions, submission.answers, Words(shown.page_text.words)
+            )
             self._on_submission(Submission(submission.ticket, answers, seconds=submission.seconds))
         return web.Response(status=204)
 

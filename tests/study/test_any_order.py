@@ -53,11 +53,11 @@ class FragileLog(EventLog):
 
     fuse, after_writing = 0, False
 
-    def append_all(self, entries):
+    def append(self, entries):
         self.fuse -= 1
         if self.fuse == 0 and not self.after_writing:
             raise Crash
-        records = super().append_all(entries)
+        records = super().append(entries)
         if self.fuse == 0:
             raise Crash
         return records

@@ -23,7 +23,7 @@ from tests.study.online_people import AGREE, codes, let_pass, table, take, visit
 
 
 def consenting(study, names):
-    return [study.receive_in_group(visitor(study, name), "", AGREE, "") for name in names]
+    return [study.receive(visitor(study, name), "", AGREE, "") for name in names]
 
 
 async def together(requests):
@@ -35,7 +35,7 @@ def test_a_crowd_shares_one_commit_and_gets_a_seat_each_up_to_the_capacity(log, 
         OnlineStudy(log, edited_plan("driving", "capacity: 1000", "capacity: 30")),
         [],
     )
-    log._database.set_trace_callback(statements.append)
+    log._connection.set_trace_callback(statements.append)
     names = [f"p{number}" for number in range(40)]
     pages = asyncio.run(together(consenting(study, [*names, "p0", "P1"])))
     announcements = sum(statement.startswith("UPDATE extent") for statement in statements)
@@ -52,10 +52,10 @@ def test_a_repeated_move_counts_once_even_when_its_first_sender_has_gone(log, pl
     ticket = study.page(visitor(study, "a")).ticket
 
     async def repeat():
-        first = asyncio.create_task(study.receive_in_group(visitor(study, "a"), ticket, {}, "left"))
+        first = asyncio.create_task(study.receive(visitor(study, "a"), ticket, {}, "left"))
         await asyncio.sleep(0)
         first.cancel()
-        return await study.receive_in_group(visitor(study, "a"), ticket, {}, "right")
+        return await study.receive(visitor(study, "a"), ticket, {}, "right")
 
     assert [move.human for move in asyncio.run(repeat()).drive.moves] == ["left"]
     assert read_roster(log.path).participants == study.roster.participants
@@ -63,12 +63,12 @@ def test_a_repeated_move_counts_once_even_when_its_first_sender_has_gone(log, pl
 
 def test_a_group_that_cannot_be_stored_has_not_happened_for_anyone(log, plans):
     study, names = OnlineStudy(log, plans["driving"]), [f"p{number}" for number in range(20)]
-    log._database.execute("PRAGMA max_page_count = 1")
+    log._connection.execute("PRAGMA max_page_count = 1")
     assert {type(answer) for answer in asyncio.run(together(consenting(study, names)))} == {
         StoreError
     }
     assert not study.roster.participants
-    log._database.execute("PRAGMA max_page_count = 100000")
+    log._connection.execute("PRAGMA max_page_count = 100000")
     asyncio.run(together(consenting(study, names)))
     assert read_roster(log.path).participants == study.roster.participants
     assert len(study.roster.participants) == 20

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from opaque_ros.errors import InputError
 from opaque_ros.study.design.agenda import agenda
-from opaque_ros.study.design.schedule import balanced_order, block_size
+from opaque_ros.study.design.schedule import balanced_order, williams_rows
 from opaque_ros.study.design.steps import Form, Play, Purpose
 
 
@@ -17,7 +17,7 @@ def plays(plan, seat):
 
 @given(count=st.integers(2, 7), block=st.integers(0, 50), seed=st.integers())
 def test_each_block_of_seats_balances_position_and_succession(count, block, seed):
-    size = block_size(count)
+    size = williams_rows(count)
     rows = [balanced_order(range(count), size * block + seat, seed) for seat in range(size)]
     positions = Counter(pair for row in rows for pair in enumerate(row))
     successions = Counter(pair for row in rows for pair in itertools.pairwise(row))

@@ -183,10 +183,10 @@ def test_simulated_and_real_participants_cannot_mix(session):
 def test_a_full_disk_refuses_the_event_and_loses_nothing(session, log):
     until(session, lambda: built(session))
     # SQLite gives the same error at its page limit as on a full disk.
-    log._database.execute("PRAGMA max_page_count = 1")
+    log._connection.execute("PRAGMA max_page_count = 1")
     with pytest.raises(StoreError, match="disk is full"):
         finish(session)
-    log._database.execute("PRAGMA max_page_count = 100000")
+    log._connection.execute("PRAGMA max_page_count = 100000")
     finish(session)
     assert len(dataset_from_roster(read_roster(log.path)).observations) == 8
 
@@ -390,9 +390,9 @@ def test_a_hesitation_is_exported_as_no_pause_and_an_entered_block_has_no_respon
         session, lambda: session.trial.state.playing and session.trial.state.phase is Phase.PERSON
     )
     session.trial.enter("red", "glare")
-    since = session.participant.since
+    since = session.participant.waiting_since
     session.study.record("007", ArmHesitated(0, Cause.HAND, "A hand came near.", 0.4))
-    assert session.participant.since == since
+    assert session.participant.waiting_since == since
     finish(session)
     export_study(read_roster(log.path), tmp_path)
     (row,) = table(tmp_path / "faults.csv")

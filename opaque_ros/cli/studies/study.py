@@ -20,13 +20,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     action = add_action("new", "copy a shipped protocol, to edit", prepare.new)
     prepare.add_new_arguments(action)
 
-    action = add_action("schedule", "print each seat's conditions, and their balance", prepare.schedule)
+    action = add_action(
+        "schedule", "print each seat's conditions, and their balance", prepare.schedule
+    )
     prepare.add_schedule_arguments(action)
 
-    action = add_action("preview", "show every page in a browser, and store nothing", prepare.preview)
+    action = add_action(
+        "preview", "show every page in a browser, and store nothing", prepare.preview
+    )
     prepare.add_preview_arguments(action)
 
-    action = add_action("rehearse", "run simulated participants through to the report", prepare.rehearse)
+    action = add_action(
+        "rehearse", "run simulated participants through to the report", prepare.rehearse
+    )
     prepare.add_rehearse_arguments(action)
 
     action = add_action("power", "say how many participants an effect needs", power.run)
@@ -45,7 +51,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     action = add_action("withdraw", "erase one participant's data for good", data.withdraw)
     data.add_withdraw_arguments(action)
 
-    action = add_action("recover", "accept a copy of a store that lacks its newest events", data.recover)
+    action = add_action(
+        "recover", "accept a copy of a store that lacks its newest events", data.recover
+    )
     data.add_store_argument(action)
 
 

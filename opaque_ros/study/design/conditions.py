@@ -168,9 +168,7 @@ def _extensions(
             for action in actions:
                 for outcome in table.outcomes(situation, human, action, robot_type):
                     move = action, table.after(situation, human, action, outcome), outcome.reward
-                    likelihoods_by_move[move][index] += (
-                        likelihood * outcome.chance / len(actions)
-                    )
+                    likelihoods_by_move[move][index] += likelihood * outcome.chance / len(actions)
         for (_, arrival, reward), likelihoods in likelihoods_by_move.items():
             if any(likelihoods):
                 yield _History(arrival, likelihoods), reward

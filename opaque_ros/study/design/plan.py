@@ -63,7 +63,9 @@ class Plan:
         measured = []
         for task in self.design.types:
             variants = self.variants_of(task)
-            names = [name for name in self.tables[variants[0]] if name in self.design.levels(POLICY)]
+            names = [
+                name for name in self.tables[variants[0]] if name in self.design.levels(POLICY)
+            ]
             for variant, name in itertools.product(variants, names):
                 policy, table = self.design.policies[name], self.tables[variant][name]
                 # A file that must be fully opaque was checked for edits when it was loaded.

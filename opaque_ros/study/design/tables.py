@@ -45,7 +45,7 @@ def tables_of(protocol: Protocol, folder: Path) -> Tables:
     for name, task in protocol.tasks.items():
         if has_lengths and (task.steps or task.tables):
             raise InputError(
-                f"tasks.{name}: with a length factor, a task has a game and neither steps nor tables"
+                f"tasks.{name}: with a length factor, a task has a game, and no steps or tables"
             )
         for variant, steps in variants_of(protocol, name).items():
             with at_key(f"tasks.{variant}"):

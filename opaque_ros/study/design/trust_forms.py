@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from opaque_ros.critical import BriefedState
+from opaque_ros.critical.briefing import BriefedState
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.presets import EXPOSURE, POLICIES
 from opaque_ros.study.design.schedule import balanced_order

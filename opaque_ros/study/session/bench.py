@@ -73,7 +73,7 @@ class BenchSession:
     def answer(
         self, ticket: str, answers: Mapping[str, str], seconds: Sequence[float] = ()
     ) -> None:
-        """Store the answers to the form that is due. The last probe of a round resumes the tower."""
+        """Store the answers to the form that is due. A round's last probe resumes the tower."""
         participant = self.participant
         if participant is None:
             return

@@ -58,7 +58,9 @@ def identify(roster: Roster, key: str, link: Mapping[str, str]) -> Visitor:
         for name in protocol.recruiting.kept_parameters
         if name.casefold() in parameters
     }
-    is_unfilled = _UNFILLED_PLACEHOLDER.fullmatch(visitor_id) or visitor_id.casefold() == id_parameter
+    is_unfilled = (
+        _UNFILLED_PLACEHOLDER.fullmatch(visitor_id) or visitor_id.casefold() == id_parameter
+    )
     # Someone who was once admitted under such an id may still finish.
     if is_unfilled and not any(user.id == visitor_id for user in roster.browsers.users(key)):
         raise InputError(protocol.wording.say("placeholder", id=visitor_id[:MAX_ID_LENGTH]))

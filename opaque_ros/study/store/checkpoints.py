@@ -21,7 +21,7 @@ class CheckpointSchedule(NamedTuple):
 
     Attributes:
         idle_seconds: After this long without a write.
-        max_writes: After this many writes, so that the log of a study that is never idle is bounded.
+        max_writes: After this many writes, to bound the log of a study that is never idle.
     """
 
     idle_seconds: float = 0.5

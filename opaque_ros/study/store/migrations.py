@@ -14,7 +14,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from opaque_ros.critical import BriefedState
+from opaque_ros.critical.briefing import BriefedState
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import CaptionedPicture, Form, Play, Purpose, Step
 from opaque_ros.study.protocol.questions import Question

@@ -1,4 +1,4 @@
-"""The pay, consent text and names under which someone enrols. They keep these if a study changes."""
+"""The pay, consent text and names under which someone enrols, which they keep from then on."""
 
 from dataclasses import dataclass, field
 from datetime import datetime, timezone

@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import multimode
 
 from opaque_ros.errors import InputError, choose
+from opaque_ros.io.overwrite_guard import SQLITE_SIGNATURE
 from opaque_ros.study.analysis._scaling import is_scaled_alike, on_one_scale
 from opaque_ros.study.analysis.data.store import Observation, Results, dataset_from_roster
 from opaque_ros.study.analysis.data.tables.labels import (
@@ -29,7 +30,6 @@ from opaque_ros.study.analysis.data.tables.spreadsheet import (
 from opaque_ros.study.analysis.stats.anova import NotEstimable
 from opaque_ros.study.analysis.stats.cell_means import Measure
 from opaque_ros.study.protocol.schema import ALGORITHMS, StudyKind
-from opaque_ros.io.overwrite_guard import SQLITE_SIGNATURE
 from opaque_ros.study.store.roster import read_roster
 
 _TIDY = ("participant", "algorithm", "reward")
