@@ -15,13 +15,16 @@ from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.console import console_routes
 from opaque_ros.web.server import Server
-from tests.played_session import built, until
 from tests.support.accessibility import assert_accessible
+from tests.support.bench_session import built, until
 from tests.support.browser import agree, keep_picture
 
 
 class FakeBackend:
-    """A `ConsoleBackend` with no nodes. It counts stops, and is played while the page is not looking."""
+    """A `ConsoleBackend` with no nodes.
+
+    It counts stops, and is played while the page is not looking.
+    """
 
     picture = b""
 

@@ -3,9 +3,9 @@
 import pytest
 
 from opaque_ros.study.store.participant import Status
-from tests.designing import own_plan
 from tests.support.firefox import firefox
 from tests.support.online_site import LINK
+from tests.support.protocols import own_plan
 
 ARROW_LEFT = "\ue012"
 QUESTIONS = [

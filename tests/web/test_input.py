@@ -4,9 +4,9 @@ answer or a move.
 
 import pytest
 
-from tests.designing import form, own_plan
 from tests.support.browser import GO_ON, fill_form, go_to, keep_picture
 from tests.support.online_site import LINK
+from tests.support.protocols import form, own_plan
 
 GERMAN = {"language": "de"}
 FINE = {"scale": ["None", "All"], "points": 101, "numbers": [0, 100]}

@@ -15,10 +15,10 @@ from opaque_ros.web.display import Display
 from opaque_ros.web.preview import preview_routes
 from opaque_ros.web.screen import Screen
 from opaque_ros.web.server import LOOPBACK, Server
-from tests.designing import form, own_plan, write_protocol
-from tests.played_session import until
 from tests.support.accessibility import assert_accessible
+from tests.support.bench_session import until
 from tests.support.browser import GO_ON, go_to, keep_picture
+from tests.support.protocols import form, own_plan, write_protocol
 
 
 def is_loaded(picture):

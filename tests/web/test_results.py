@@ -21,10 +21,10 @@ from opaque_ros.trial.state import Phase
 from opaque_ros.web.display import Display
 from opaque_ros.web.screen import Screen
 from opaque_ros.web.server import LOOPBACK
-from tests.designing import form, own_plan
-from tests.played_session import until
 from tests.support.accessibility import assert_accessible
+from tests.support.bench_session import until
 from tests.support.browser import GO_ON, go_to, keep_picture
+from tests.support.protocols import form, own_plan
 
 CHANCE_STUDY = Path(__file__).parents[2] / "examples" / "chance-study.yaml"
 PHONE = {"width": 360, "height": 640}

@@ -1,6 +1,6 @@
 """The events that a study stores beside the trial's.
 
-Their tags and field names are the stored format, which tests/test_schema.py holds.
+Their tags and field names are the stored format, which tests/study/store/test_schema.py holds.
 """
 
 import enum

@@ -4,7 +4,7 @@ import pytest
 
 from opaque_ros.study.store.roster import read_roster
 from opaque_ros.web.tokens import operator_token
-from tests.cli.test_study import edited_towers
+from tests.cli.studies.test_bench import edited_towers
 from tests.support.browser import enrol, keep_picture, open_screens
 from tests.support.patient_rig import patient_rig
 

@@ -2,7 +2,7 @@ import pytest
 
 from opaque_ros.cli.main import main
 from opaque_ros.study.session.online import OnlineStudy
-from tests.study.online_people import codes, let_pass, table, take
+from tests.support.online_participants import codes, let_pass, table, take
 
 ANN, BEN, CAT = (letter * 24 for letter in "abc")
 STUDY = {"STUDY_ID": "s1"}

@@ -15,8 +15,8 @@ from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.roster import read_roster
 from opaque_ros.trial.events import ArmHesitated, Cause
 from opaque_ros.trial.state import Phase
-from tests.designing import form, own_plan
-from tests.played_session import until
+from tests.support.bench_session import until
+from tests.support.protocols import form, own_plan
 
 
 def methods(log):

@@ -27,8 +27,8 @@ from opaque_ros.study.session.bench import BenchSession
 from opaque_ros.study.session.study import Study
 from opaque_ros.study.store.roster import read_roster
 from opaque_ros.trial.state import Phase
-from tests.designing import form, own_plan, write_protocol
-from tests.played_session import step, until
+from tests.support.bench_session import step, until
+from tests.support.protocols import form, own_plan, write_protocol
 
 DOCS = Path(__file__).parents[2] / "docs"
 HINT = {"hint": {"between": True, "texts": {"told": "Watch it.", "untold": "Have fun."}}}

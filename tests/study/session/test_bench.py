@@ -31,8 +31,8 @@ from opaque_ros.study.store.roster import read_roster
 from opaque_ros.trial.events import ArmHesitated, Cause, Paused, TowerStarted
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import Phase
-from tests.played_session import built, step, until
-from tests.study.online_people import table
+from tests.support.bench_session import built, step, until
+from tests.support.online_participants import table
 
 
 @pytest.fixture

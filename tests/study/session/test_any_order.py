@@ -30,7 +30,7 @@ from opaque_ros.study.store.privacy import withdraw
 from opaque_ros.study.store.roster import Roster
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.state import Phase
-from tests.played_session import step
+from tests.support.bench_session import step
 
 BLOCKS = st.sampled_from(["red", "green", "blue", "yellow"])
 PAUSES = {

@@ -19,7 +19,7 @@ from opaque_ros.study.store.database import StoreError
 from opaque_ros.study.store.event_log import StoredEvent
 from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.roster import Roster, read_roster
-from tests.study.online_people import AGREE, codes, let_pass, table, take, visitor
+from tests.support.online_participants import AGREE, codes, let_pass, table, take, visitor
 
 
 def consenting(study, names):

@@ -12,7 +12,7 @@ from opaque_ros.study.design import plan as plan_module
 from opaque_ros.study.design.conditions import measure_condition
 from opaque_ros.study.protocol.factors import Policy, PolicyKind, Verdict
 from opaque_ros.study.session.study import Study, load_plan_for
-from tests.designing import own_plan, write_protocol
+from tests.support.protocols import own_plan, write_protocol
 from tests.support.random_games import random_game, random_ruled_game
 
 BAYESIAN_TOWER = str(shipped_path("config", "protocols", "games", "bayesian-tower.yaml"))

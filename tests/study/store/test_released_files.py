@@ -31,8 +31,8 @@ from opaque_ros.study.session.study import load_plan_for
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.roster import read_roster
-from tests.played_session import built, until
-from tests.study.online_people import codes, let_pass, take
+from tests.support.bench_session import built, until
+from tests.support.online_participants import codes, let_pass, take
 
 STORES = Path(__file__).parents[1] / "fixtures" / "released" / "stores"
 

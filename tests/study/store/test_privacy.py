@@ -5,7 +5,7 @@ from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.export.files import export_study
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.session.online import OnlineStudy
-from tests.study.online_people import table, take
+from tests.support.online_participants import table, take
 
 IDS = ["5f1e" * 6, "jo+lab@uni.edu", "A2WORKER77"]
 SESSION = "session-0xk3"
