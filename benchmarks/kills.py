@@ -28,32 +28,27 @@ from opaque_ros.web.tokens import operator_token
 SECONDS_BETWEEN_KILLS = (0.0, 5.0)
 
 
-class Day:
+class ScriptedSession:
     """Plays the operator and the participant, through the two screens' own routes."""
 
-    def __init__(self, client, processes, store, draw):
-        self.client, self.processes, self.draw, self.token = (
-            client,
-            processes,
-            draw,
-            operator_token(store),
-        )
+    def __init__(self, client, processes, store, rng):
+        self.client, self.processes, self.rng = client, processes, rng
+        self.token = operator_token(store)
         self.console, self.speed, self.towers, self.problems = "", 0.0, 0, []
         client.check = lambda: None
         client.node.subscribe(
             messages.CONSOLE_ADDRESS, lambda address: setattr(self, "console", address.url)
         )
-        client.node.create_subscription(JointState, "joint_states", self._see_joints, 1)
-        self.wait_until_well()
+        client.node.create_subscription(JointState, "joint_states", self._on_joint_state, 1)
+        self.wait_until_ready()
 
-    def _see_joints(self, state):
+    def _on_joint_state(self, state):
         self.speed = max(map(abs, state.velocity[:7]))
 
     def fetch(self, url, body=None):
         data = body and json.dumps(body).encode()
-        with urllib.request.urlopen(
-            urllib.request.Request(url, data, {"Authorization": f"Bearer {self.token}"})
-        ) as reply:
+        request = urllib.request.Request(url, data, {"Authorization": f"Bearer {self.token}"})
+        with urllib.request.urlopen(request, timeout=30) as reply:
             return json.loads(reply.read() or "null")
 
     def command(self, action, **fields):
@@ -62,23 +57,20 @@ class Day:
     def session(self):
         return self.fetch(self.console + "state")["session"]
 
-    def idle(self, seconds):
-        self.client.within(seconds, lambda: False)
-
-    def wait_until_well(self):
-        def well():
-            self.idle(0.2)
+    def wait_until_ready(self):
+        def ready():
+            self.client.spin_for(0.2)
             try:
                 state = self.fetch(self.console + "state")
                 return (
                     state["simulated"]
                     and not any(state["nodes"].values())
-                    and self.fetch(self.client.address + "state")
+                    and self.fetch(self.client.display_url + "state")
                 )
             except (OSError, ValueError):
                 return False
 
-        self.client.wait("every node", well, 120)
+        self.client.wait("every node", ready, 120)
 
     def act(self):
         """Do the next thing that is due, if any."""
@@ -87,7 +79,7 @@ class Day:
         if trial["pause"]:
             if trial["pause"]["cause"] not in ("node", "restarted", "camera", "controller"):
                 self.problems.append(f"paused: {trial['pause']['detail']}")
-            self.wait_until_well()
+            self.wait_until_ready()
             self.command("resume")
         elif not session["active"]:
             self.command("enrol", text=f"simulated-{len(session['participants']) + 1}")
@@ -97,43 +89,41 @@ class Day:
                 if list(truth.standing) != stacked(trial):
                     self.problems.append(f"recorded {stacked(trial)}, but {truth.standing} stands")
             self.command("open_gripper")
-            self.idle(0.3)
-            self.client.request(messages.ClearTable, self.draw.randrange(1000))
+            self.client.spin_for(0.3)
+            self.client.request(messages.ClearTable, self.rng.randrange(1000))
             self.command("start")
         elif (
             trial["phase"] == "person"
             and not truth.person_busy
             and list(truth.standing) == stacked(trial)
         ):
-            self.client.request(messages.PersonStacks, (self.draw.choice(["green", "blue"]),))
+            self.client.request(messages.PersonStacks, (self.rng.choice(["green", "blue"]),))
             self.client.wait("the hand", lambda: self.client.truth.person_busy)
-        elif (page := self.fetch(self.client.address + "state")["page"]) and not (
-            page["playing"] or page["ended"]
-        ):
-            answers = {
-                each["id"]: (each["choices"] or ["" if each["optional"] else "4"])[0]
-                for each in page["questions"]
-            }
-            self.fetch(
-                self.client.address + "sheet", {"ticket": page["ticket"], "answers": answers}
-            )
-        self.idle(0.15)
+        else:
+            self.answer_any_form()
+        self.client.spin_for(0.15)
+
+    def answer_any_form(self):
+        page = self.fetch(self.client.display_url + "state")["page"]
+        if not page or page["playing"] or page["ended"]:
+            return
+        answers = {question["id"]: any_answer(question) for question in page["questions"]}
+        submission = {"ticket": page["ticket"], "answers": answers}
+        self.fetch(self.client.display_url + "sheet", submission)
 
     def kill(self, role):
-        """Kill and restart a node, check that nothing moved on meanwhile, and return the phase that
-        it died in.
-        """
+        """Kill and restart a node, check that nothing was lost, and return the phase it was in."""
         before = self.session()
         self.processes.running[role].kill()
-        self.processes.running[role].wait()
+        self.processes.running[role].wait(30)
         if role != "trial":
             self.client.wait(
                 "the death to be noticed",
                 lambda: any(self.fetch(self.console + "state")["nodes"].values()),
             )
-        self.idle(0.3)
+        self.client.spin_for(0.3)
         self.processes.start(role)
-        self.wait_until_well()
+        self.wait_until_ready()
         self.speed = None
         self.client.wait("joint states", lambda: self.speed is not None)
         after = self.session()
@@ -148,11 +138,8 @@ class Day:
             self.problems.append(f"{role}: not held for the operator in phase {trial['phase']}")
         if role == "simulator" and stacked(trial):
             self.rebuild(stacked(trial))
-        return (
-            before["trial"]["phase"]
-            if before["trial"]["phase"] not in ("idle", "finished")
-            else "between towers"
-        )
+        phase = before["trial"]["phase"]
+        return "between towers" if phase in ("idle", "finished") else phase
 
     def rebuild(self, blocks):
         self.client.request(messages.PersonStacks, tuple(blocks))
@@ -162,7 +149,13 @@ class Day:
                 list(self.client.truth.standing) == blocks and not self.client.truth.person_busy
             ),
         )
-        self.idle(0.5)
+        self.client.spin_for(0.5)
+
+
+def any_answer(question):
+    if question["choices"]:
+        return question["choices"][0]
+    return "" if question["optional"] else "4"
 
 
 def stacked(trial):
@@ -181,36 +174,36 @@ def rounds_scored_twice(store):
 
 
 def main(kills, seed, speed):
-    draw, roles, phases = random.Random(seed), Counter(), Counter()
+    rng, roles, phases = random.Random(seed), Counter(), Counter()
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder) / "study.sqlite"
         nodes = simulated_nodes("simulation", store, {"speed": speed}, {}, {"port": 0})
         nodes["trial"] = {**nodes["trial"], "protocol": "towers", "console_port": 0}
         plan = [
-            (draw.choice(sorted(nodes)), draw.uniform(*SECONDS_BETWEEN_KILLS)) for _ in range(kills)
+            (rng.choice(sorted(nodes)), rng.uniform(*SECONDS_BETWEEN_KILLS)) for _ in range(kills)
         ]
         with local_rig(nodes, Path(folder)) as (client, processes):
-            day = Day(client, processes, store, draw)
+            scripted = ScriptedSession(client, processes, store, rng)
             for role, seconds in plan:
-                day.act()
+                scripted.act()
                 until = time.monotonic() + seconds
                 while time.monotonic() < until:
-                    day.act()
+                    scripted.act()
                 roles[role] += 1
-                phases[phase := day.kill(role)] += 1
-                print(
-                    f"kill {roles.total()}: {role} in {phase}; {day.towers} towers; {day.problems}",
-                    flush=True,
-                )
-            while day.session()["trial"]["phase"] != "finished":
-                day.act()
-        recorded = sum(len(list(each.plays())) for each in read_roster(store).participants.values())
+                phase = scripted.kill(role)
+                phases[phase] += 1
+                progress = f"{scripted.towers} towers; {scripted.problems}"
+                print(f"kill {roles.total()}: {role} in {phase}; {progress}", flush=True)
+            while scripted.session()["trial"]["phase"] != "finished":
+                scripted.act()
+        participants = read_roster(store).participants.values()
+        recorded = sum(len(list(participant.plays())) for participant in participants)
         print(f"Nodes killed: {dict(roles)}\nPhases: {dict(phases)}")
         print(
             f"Towers recorded: {recorded}; rounds scored twice: {rounds_scored_twice(store)}; "
-            f"problems: {day.problems}"
+            f"problems: {scripted.problems}"
         )
-        return bool(day.problems or rounds_scored_twice(store))
+        return bool(scripted.problems or rounds_scored_twice(store))
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from opaque_ros.nodes.bringup.node_sets import simulated_nodes
 from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.clients.towers import rounds_scored, start_tower
 from opaque_ros.nodes.common import messages
-from opaque_ros.nodes.common.conversions import to_seconds
+from opaque_ros.nodes.common.clocks import to_seconds
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.trial.state import Phase
 

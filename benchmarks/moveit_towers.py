@@ -1,9 +1,8 @@
-"""Builds towers with `ros2 launch opaque_ros sim.launch.py`, and checks each against its table and
-the simulator.
+"""Builds towers under `sim.launch.py`, and checks each against its table and the simulator.
 
-python benchmarks/moveit_towers.py towers:=10 restock_mm:=8 restock_degrees:=20
+Run it in a sourced workspace. It takes any launch arguments:
 
-Run it in a sourced workspace. It takes any launch arguments.
+    python benchmarks/moveit_towers.py towers:=10 restock_mm:=8 restock_degrees:=20
 """
 
 import json
@@ -19,9 +18,7 @@ from opaque_ros.solver import load_table
 
 
 def is_right(tower: dict) -> bool:
-    """The robot's blocks are its table's, they stand in order, and the score is the game's, counted
-    afresh.
-    """
+    """Whether the robot's blocks are its table's and stand in order, and the score is right."""
     table = load_table(shipped_path("policies", f"tower-{tower['algorithm']}.json"))
     situation, stacked, points = table.start, [], 0.0
     for person in tower["standing"][::2]:
@@ -39,15 +36,8 @@ def is_right(tower: dict) -> bool:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         report, began, exits = Path(folder) / "towers.json", time.monotonic(), []
-        command = [
-            "ros2",
-            "launch",
-            "opaque_ros",
-            "sim.launch.py",
-            "port:=0",
-            f"report:={report}",
-            *sys.argv[1:],
-        ]
+        command = ["ros2", "launch", "opaque_ros", "sim.launch.py", "port:=0"]
+        command += [f"report:={report}", *sys.argv[1:]]
         with subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         ) as launch:
@@ -56,18 +46,12 @@ def main() -> None:
                 exits += re.findall(r"process has (finished cleanly|died)", line)
         towers = json.loads(report.read_text())["towers"] if report.exists() else []
     offsets = [offset for tower in towers for offset in tower["offsets"][1::2]]
-    print(
-        f"{sum(map(is_right, towers))} of {len(towers)} finished towers right, in "
-        f"{time.monotonic() - began:.0f} s"
-    )
-    print(
-        f"the robot's blocks stand within {1000 * max(offsets, default=float('nan')):.2f} mm of the"
-        " tower's position"
-    )
-    print(
-        f"{exits.count('finished cleanly')} of {len(exits)} processes exited cleanly; launch gave "
-        f"{launch.returncode}"
-    )
+    right, seconds = sum(map(is_right, towers)), time.monotonic() - began
+    print(f"{right} of {len(towers)} finished towers right, in {seconds:.0f} s")
+    worst_offset = 1000 * max(offsets, default=float("nan"))
+    print(f"the robot's blocks stand within {worst_offset:.2f} mm of the tower's position")
+    clean = exits.count("finished cleanly")
+    print(f"{clean} of {len(exits)} processes exited cleanly; launch gave {launch.returncode}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,4 @@
-"""Measures the arm's reaction and its stop with and without the view of the arm, taking turns in
-one real-time run.
+"""Measures the arm's reaction and its stop, with and without the view of the arm in turn.
 
 python -m benchmarks.second_view --pairs 4
 """
@@ -15,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from benchmarks.stops import Bench
+from benchmarks.stops import StopBench
 from benchmarks.towers import Stopwatch, draw_tower
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup.local import local_rig
@@ -40,7 +39,7 @@ def watching(address, pictures):
     def poll():
         while not closed.wait(POLL):
             for name in pictures:
-                with urllib.request.urlopen(address + name) as answer:
+                with urllib.request.urlopen(address + name, timeout=30) as answer:
                     if (picture := answer.read()) and name == "arm.jpg":
                         seen.add(hash(picture))
 
@@ -68,10 +67,10 @@ def reactions(bench, watch, seed):
 
 def stops(bench, count, seed):
     """Seconds from Stop to slowing, in those of `count` stops that began at speed."""
-    draw, delays = random.Random(seed), []
+    rng, delays = random.Random(seed), []
     for _ in range(count):
-        bench.get_moving(draw)
-        delays.append(bench.stop(locked=False)[1])
+        bench.get_moving(rng)
+        delays.append(bench.measure_stop_service(lock_store=False)[1])
     return [delay for delay in delays if not np.isnan(delay)]
 
 
@@ -80,11 +79,9 @@ def report(what, seconds):
     if min(map(len, seconds.values())) < 2:
         print("  too few were timed; give more --pairs or --stops")
         return
-    for view, each in seconds.items():
-        print(
-            f"  {view} the view: median {1000 * np.median(each):.0f}, worst {1000 * max(each):.0f},"
-            f" of {len(each)}"
-        )
+    for view, times in seconds.items():
+        median, worst = 1000 * np.median(times), 1000 * max(times)
+        print(f"  {view} the view: median {median:.0f}, worst {worst:.0f}, of {len(times)}")
     low, high = stats.ttest_ind(
         seconds["with"], seconds["without"], equal_var=False
     ).confidence_interval()
@@ -97,12 +94,12 @@ def main(arguments):
         folder = Path(name)
         nodes = simulated_nodes("simulation", folder / "events.sqlite", {}, {}, {"port": 0})
         with local_rig(nodes, folder) as (client, processes):
-            bench = Bench(client, processes, folder)
+            bench = StopBench(client, processes)
             watch = Stopwatch(client, bench.rig.tower.x)
             for pair in range(arguments.pairs):
                 for view in sorted(VIEWS, reverse=pair % 2):
-                    with watching(client.address, VIEWS[view]) as pictures:
-                        bench.pass_time(SWITCHING)
+                    with watching(client.display_url, VIEWS[view]) as pictures:
+                        bench.wait_simulated(SWITCHING)
                         began = bench.time
                         reacted[view] += reactions(bench, watch, pair)
                         drawn[view].append(len(pictures) / (bench.time - began))

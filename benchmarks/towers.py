@@ -1,11 +1,17 @@
-"""Builds seeded random towers through the six running nodes, and measures them against the
-simulator's truth.
+"""Builds seeded random towers through the running nodes, and checks them against the simulator.
 
-python benchmarks/towers.py --towers 100 --speed 6     # are they standing, scored and placed right?
-python benchmarks/towers.py --towers 5 --speed 1       # latencies, which a faster simulation
-inflates python benchmarks/towers.py --towers 5 --speed 1 --simulator gazebo --restock-error 8 20
-python benchmarks/towers.py --process                  # one `opaque demo --play`, beside bare
-MuJoCo
+Are they standing, scored and placed right?
+
+    python benchmarks/towers.py --towers 100 --speed 6
+
+Latencies, which a faster simulation inflates:
+
+    python benchmarks/towers.py --towers 5 --speed 1
+    python benchmarks/towers.py --towers 5 --speed 1 --simulator gazebo --restock-error 8 20
+
+The time and memory of one `opaque demo --play`, beside bare MuJoCo:
+
+    python benchmarks/towers.py --process
 """
 
 import argparse
@@ -27,17 +33,14 @@ from opaque_ros.nodes.bringup.local import local_rig
 from opaque_ros.nodes.bringup.node_sets import simulated_nodes
 from opaque_ros.nodes.clients.towers import play_tower
 from opaque_ros.nodes.common import messages
-from opaque_ros.nodes.common.conversions import to_seconds
+from opaque_ros.nodes.common.clocks import to_seconds
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.restocking import Restocking
 
 LARGE = ("blue", "yellow")
-MOVING = 0.02
-"""Radians a second."""
+MOVING = 0.02  # rad/s
 HAND_CLEAR = 0.2
-"""Metres from the tower at which the hand counts as having left, though it is still in the
-picture.
-"""
+"""Metres from the tower at which the hand counts as having left, though still in the picture."""
 
 
 class Stopwatch:
@@ -45,10 +48,12 @@ class Stopwatch:
 
     def __init__(self, client, tower_x):
         self.turns, self._tower_x, self._hand_near = [], tower_x, False
-        client.node.subscribe(messages.TRUTH, self._see_hand)
-        client.node.create_subscription(JointState, "simulator/joint_states", self._see_joints, 50)
+        client.node.subscribe(messages.TRUTH, self._on_truth)
+        client.node.create_subscription(
+            JointState, "simulator/joint_states", self._on_joint_state, 50
+        )
 
-    def _see_hand(self, truth):
+    def _on_truth(self, truth):
         near = truth.hand.x < self._tower_x + HAND_CLEAR
         if near and not self._hand_near:
             self.turns.append({})
@@ -56,7 +61,7 @@ class Stopwatch:
             self.turns[-1]["left"] = truth.time
         self._hand_near = near
 
-    def _see_joints(self, state):
+    def _on_joint_state(self, state):
         if self.turns and max(map(abs, state.velocity[:7])) > MOVING:
             self.turns[-1].setdefault("began", to_seconds(state.header.stamp))
             self.turns[-1]["ended"] = to_seconds(state.header.stamp)
@@ -64,23 +69,20 @@ class Stopwatch:
 
 def draw_tower(seed):
     """The algorithm, the robot's type and the person's blocks."""
-    draw = random.Random(seed)
-    algorithm, robot_type = (
-        draw.choice(["opaque", "transparent"]),
-        draw.choice(["confused", "capable"]),
-    )
-    return algorithm, robot_type, draw.choices(["red", "green", *LARGE], k=3)
+    rng = random.Random(seed)
+    algorithm = rng.choice(["opaque", "transparent"])
+    robot_type = rng.choice(["confused", "capable"])
+    return algorithm, robot_type, rng.choices(["red", "green", *LARGE], k=3)
 
 
 def is_right(reward, standing, algorithm, robot_type, human):
     """By the game's rules and known policies, worked out here without the package's scoring."""
     robot = "yellow" if (algorithm, robot_type) == ("transparent", "capable") else "red"
-    points = sum(
-        (5 if block == robot else -5) + (block in LARGE) + (robot in LARGE) for block in human
-    )
-    return reward == points and standing == tuple(
-        name for block in human for name in (block, robot)
-    )
+    points, stacked = 0, []
+    for block in human:
+        points += (5 if block == robot else -5) + (block in LARGE) + (robot in LARGE)
+        stacked += [block, robot]
+    return reward == points and standing == tuple(stacked)
 
 
 def add_tower_arguments(parser):
@@ -91,6 +93,13 @@ def add_tower_arguments(parser):
     parser.add_argument(
         "--restock-error", type=float, nargs=2, default=usual, metavar=("MM", "DEGREES")
     )
+
+
+def recover(client):
+    """Get the rig ready for the next tower after a failed one."""
+    client.request(messages.AbandonTower)
+    client.trigger("open_gripper")
+    client.wait("resume", lambda: client.trigger("resume")[0] and not client.trial.pause)
 
 
 def random_towers(arguments):
@@ -118,30 +127,20 @@ def random_towers(arguments):
                     )
                 except OpaqueError as error:
                     print(f"seed {seed}, {algorithm} {robot_type} {human}: {error}", flush=True)
-                    client.request(messages.AbandonTower)
-                    client.trigger("open_gripper")
-                    client.wait(
-                        "resume", lambda: client.trigger("resume")[0] and not client.trial.pause
-                    )
+                    recover(client)
                     continue
                 right += is_right(tower.reward, tower.standing, algorithm, robot_type, human)
                 offsets += tower.offsets[1::2]
                 print(f"seed {seed}: {right} right", file=sys.stderr, flush=True)
-    turns = [turn for turn in watch.turns if "began" in turn]
     print(f"Standing and scored correctly: {right} of {arguments.towers}")
-    print(
-        "Robot's block from the tower's position: at most "
-        f"{1000 * max(offsets, default=math.nan):.2f} mm"
-    )
+    worst_offset = 1000 * max(offsets, default=math.nan)
+    print(f"Robot's block from the tower's position: at most {worst_offset:.2f} mm")
+    turns = [turn for turn in watch.turns if "began" in turn]
     reactions = sorted(turn["began"] - turn["left"] for turn in turns)
-    print(
-        f"Hand leaving to arm moving: median {reactions[len(reactions) // 2]:.2f} s, at most "
-        f"{reactions[-1]:.2f} s"
-    )
-    print(
-        f"Robot's turn: at most {max(turn['ended'] - turn['began'] for turn in turns):.2f} s of "
-        "simulated time"
-    )
+    median = reactions[len(reactions) // 2]
+    print(f"Hand leaving to arm moving: median {median:.2f} s, at most {reactions[-1]:.2f} s")
+    longest = max(turn["ended"] - turn["began"] for turn in turns)
+    print(f"Robot's turn: at most {longest:.2f} s of simulated time")
 
 
 def whole_process():
@@ -150,7 +149,8 @@ def whole_process():
     demo = psutil.Popen([*command, "--algorithm", "transparent"], stdout=subprocess.DEVNULL)
     while demo.poll() is None:
         with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(each.memory_info().rss for each in (demo, *demo.children())))
+            processes = [demo, *demo.children()]
+            peak = max(peak, sum(process.memory_info().rss for process in processes))
         time.sleep(0.2)
     print(
         f"Seven processes: {time.monotonic() - began:.1f} s, {peak / 1e9:.2f} GB resident, exit "
@@ -186,4 +186,7 @@ if __name__ == "__main__":
     )
     parser.add_argument("--process", action="store_true")
     options = parser.parse_args()
-    whole_process() if options.process else random_towers(options)
+    if options.process:
+        whole_process()
+    else:
+        random_towers(options)

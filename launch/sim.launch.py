@@ -1,16 +1,13 @@
-"""The whole rig in simulation.
-
-It plays towers with a simulated person and exits, or runs a study.
-"""
+"""The whole rig in simulation. It plays towers with a simulated person, or runs a study."""
 
 from launch import LaunchDescription
 from opaque_ros.nodes.bringup.launch_actions import (
     RigLaunch,
     argument,
     arm_arguments,
-    describe,
+    flag,
+    launch_description,
     shared_arguments,
-    switch,
 )
 from opaque_ros.nodes.bringup.node_sets import simulated_nodes
 from opaque_ros.rig.rig_file import load_rig
@@ -18,62 +15,47 @@ from opaque_ros.sim.restocking import Restocking
 
 
 def generate_launch_description() -> LaunchDescription:
+    millimetres, degrees = f"{Restocking.millimetres:g}", f"{Restocking.degrees:g}"
     arguments = [
         argument("rig", "simulation", "A shipped rig's name, or a rig file."),
+        argument("simulator", "gazebo", "What simulates the bench.", ["gazebo", "mujoco"]),
+        argument("planner", "moveit", "What plans the arm's motion.", ["moveit", "embedded"]),
         argument(
-            "simulator",
-            "gazebo",
-            "What simulates the arm, the blocks and the camera.",
-            "gazebo",
-            "mujoco",
+            "controllers", "simulated", "What drives the joints.", ["simulated", "ros2_control"]
         ),
-        argument("planner", "moveit", "What plans the arm's motion.", "moveit", "embedded"),
-        argument(
-            "controllers",
-            "simulated",
-            "What drives the simulated joints.",
-            "simulated",
-            "ros2_control",
-        ),
-        switch("window", "open Gazebo's window."),
+        flag("window", "open Gazebo's window."),
         argument("speed", "1.0", "Simulated seconds for each real one, at most."),
-        argument(
-            "towers",
-            "1",
-            "How many towers to play before exiting. With 0 or a protocol, none is started.",
-        ),
-        argument(
-            "restock_mm",
-            f"{Restocking.millimetres:g}",
-            "How far off its mark a supply block may stand.",
-        ),
-        argument(
-            "restock_degrees", f"{Restocking.degrees:g}", "How far a supply block may be turned."
-        ),
-        argument(
-            "seed", "0", "Sets the simulated person's blocks and errors, and the restocking errors."
-        ),
+        argument("towers", "1", "Towers to play before exiting. With 0 or a protocol, none."),
+        argument("restock_mm", millimetres, "How far off its mark a supply block may stand."),
+        argument("restock_degrees", degrees, "How far a supply block may be turned."),
+        argument("seed", "0", "Sets the simulated person's blocks and errors, and the restocking."),
         argument("report", "", "A JSON file to write the played towers to."),
     ]
-    return describe([*arguments, *arm_arguments(), *shared_arguments()], _build)
+    return launch_description([*arguments, *arm_arguments(), *shared_arguments()], _build)
 
 
-def _build(bench: RigLaunch) -> list[object]:
-    rig = load_rig(bench["rig"])
-    world = {
-        "simulator": bench["simulator"],
-        "speed": bench.read(float, "speed"),
-        "window": bench.read(bool, "window"),
-    }
-    world["controllers"] = bench["controllers"]
-    world |= {name: bench.read(float, name) for name in ("restock_mm", "restock_degrees")}
-    log, study = bench.log(keep=bool(bench["protocol"])), {"rehearsal": True, **bench.study()}
+def _build(launch: RigLaunch) -> list[object]:
+    rig = load_rig(launch["rig"])
+    is_study = bool(launch["protocol"])
     nodes = simulated_nodes(
-        rig.path, log, world, {"planner": bench["planner"]}, bench.display(), study
+        rig.path,
+        launch.store(keep=is_study),
+        simulator={
+            "simulator": launch["simulator"],
+            "controllers": launch["controllers"],
+            "speed": launch.parse(float, "speed"),
+            "window": launch.parse(bool, "window"),
+            "restock_mm": launch.parse(float, "restock_mm"),
+            "restock_degrees": launch.parse(float, "restock_degrees"),
+        },
+        arm={"planner": launch["planner"]},
+        display=launch.display_parameters(),
+        trial={"rehearsal": True, **launch.study_parameters()},
     )
-    actions: list[object] = [*bench.rviz(rig, simulated=True), *bench.nodes(nodes)]
-    if bench.read(int, "towers") and not bench["protocol"]:
-        options = [f"--towers={bench['towers']}", f"--seed={bench['seed']}"]
-        options += [f"--output={bench.path('report')}"] if bench["report"] else []
-        actions.append(bench.command("play", "--person=simulated", *options))
+    actions: list[object] = [*launch.rviz(rig, simulated=True), *launch.nodes(nodes)]
+    if launch.parse(int, "towers") and not is_study:
+        options = [f"--towers={launch['towers']}", f"--seed={launch['seed']}"]
+        if launch["report"]:
+            options.append(f"--output={launch.path('report')}")
+        actions.append(launch.command("play", "--person=simulated", *options))
     return actions

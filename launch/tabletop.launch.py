@@ -1,7 +1,4 @@
-"""Toy blocks and a camera, with no arm.
-
-The screen asks for the robot's block, and someone places it.
-"""
+"""Toy blocks and a camera, with no arm. The screen asks someone to place the robot's block."""
 
 from launch import LaunchDescription
 from opaque_ros.errors import InputError
@@ -9,7 +6,7 @@ from opaque_ros.nodes.bringup.launch_actions import (
     RigLaunch,
     argument,
     camera_arguments,
-    describe,
+    launch_description,
     shared_arguments,
 )
 from opaque_ros.nodes.bringup.node_sets import tabletop_nodes
@@ -17,30 +14,28 @@ from opaque_ros.nodes.bringup.node_sets import tabletop_nodes
 
 def generate_launch_description() -> LaunchDescription:
     arguments = [
-        argument(
-            "calibration",
-            "",
-            "A file from `opaque calibrate`. Without one, blocks are tapped in on the page.",
-        ),
-        argument(
-            "camera", "0", "A webcam's number, a video file, or `topic` to read the image topic."
-        ),
-        argument(
-            "table",
-            "",
-            "A table from `opaque solve`. Without one, each visitor meets either shipped policy.",
-        ),
+        argument("calibration", "", "From `opaque calibrate`. Without one, blocks are tapped in."),
+        argument("camera", "0", "A webcam's number, a video file, or `topic` for the image topic."),
+        argument("table", "", "From `opaque solve`. Without one, either shipped policy is drawn."),
         argument("towers", "0", "Exit after this many towers; 0 goes on until Ctrl-C."),
     ]
-    return describe([*arguments, *camera_arguments(), *shared_arguments()], _build)
+    return launch_description([*arguments, *camera_arguments(), *shared_arguments()], _build)
 
 
-def _build(bench: RigLaunch) -> list[object]:
-    calibration, camera = bench.path("calibration"), bench.path("camera")
+def _build(launch: RigLaunch) -> list[object]:
+    calibration, camera = launch.path("calibration"), launch.path("camera")
     if not calibration and camera != "0":
         raise InputError(f"camera:={camera} needs a calibration:=FILE")
-    display = bench.display("guess" if calibration else "tap")
-    nodes = tabletop_nodes(calibration, camera, bench.log(keep=False), display, bench.camera())
-    options = [f"--table={bench.path('table')}"] if bench["table"] else []
-    options += [f"--towers={bench['towers']}"] if bench.read(int, "towers") else []
-    return [*bench.nodes(nodes), bench.command("play", "--person=visitors", *options)]
+    nodes = tabletop_nodes(
+        calibration,
+        camera,
+        launch.store(keep=False),
+        display=launch.display_parameters("guess" if calibration else "tap"),
+        perception=launch.camera_parameters(),
+    )
+    options = ["--person=visitors"]
+    if launch["table"]:
+        options.append(f"--table={launch.path('table')}")
+    if launch.parse(int, "towers"):
+        options.append(f"--towers={launch['towers']}")
+    return [*launch.nodes(nodes), launch.command("play", *options)]

@@ -1,7 +1,4 @@
-"""A lab's rig, beside its own camera driver and controllers.
-
-Nothing moves until a tower is started.
-"""
+"""A lab's rig, beside its own camera driver and controllers. Nothing moves until a tower starts."""
 
 from launch import LaunchDescription
 from opaque_ros.nodes.bringup.launch_actions import (
@@ -9,7 +6,7 @@ from opaque_ros.nodes.bringup.launch_actions import (
     argument,
     arm_arguments,
     camera_arguments,
-    describe,
+    launch_description,
     shared_arguments,
 )
 from opaque_ros.nodes.bringup.node_sets import arm_nodes
@@ -18,17 +15,18 @@ from opaque_ros.rig.rig_file import load_rig
 
 def generate_launch_description() -> LaunchDescription:
     rig = argument("rig", None, "The lab's rig file, from `opaque teach`.")
-    return describe([rig, *camera_arguments(), *arm_arguments(), *shared_arguments()], _build)
+    arguments = [rig, *camera_arguments(), *arm_arguments(), *shared_arguments()]
+    return launch_description(arguments, _build)
 
 
-def _build(bench: RigLaunch) -> list[object]:
-    rig = load_rig(bench["rig"])
+def _build(launch: RigLaunch) -> list[object]:
+    rig = load_rig(launch["rig"])
     nodes = arm_nodes(
         rig.path,
-        bench.log(keep=True),
-        {"planner": "moveit"},
-        bench.camera(),
-        bench.display(),
-        bench.study(),
+        launch.store(keep=True),
+        arm={"planner": "moveit"},
+        camera=launch.camera_parameters(),
+        display=launch.display_parameters(),
+        trial=launch.study_parameters(),
     )
-    return [*bench.rviz(rig, simulated=False), *bench.nodes(nodes)]
+    return [*launch.rviz(rig, simulated=False), *launch.nodes(nodes)]

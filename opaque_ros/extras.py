@@ -17,6 +17,7 @@ EXTRAS = {
     "stable_baselines3": "learned",
     "torch": "learned",
     "rclpy": "ros",
+    "ament_index_python": "ros",
     "action_msgs": "ros",
     "geometry_msgs": "ros",
     "rcl_interfaces": "ros",

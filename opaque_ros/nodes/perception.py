@@ -1,9 +1,5 @@
-"""The perception node: frames in, one sight of the tower out for each.
+"""The perception node: publishes one `Sight` of the tower for each camera frame."""
 
-It knows nothing but pixels.
-"""
-
-import array
 import sys
 import threading
 import time
@@ -11,13 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import cv2
-from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
+from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
 from opaque_ros.errors import InputError
-from opaque_ros.nodes.common.clocks import ClockListener
-from opaque_ros.nodes.common.conversions import to_seconds
-from opaque_ros.nodes.common.images import read_image, where_else
+from opaque_ros.nodes.common.clocks import ClockListener, to_seconds
+from opaque_ros.nodes.common.images import CameraTopic, jpeg_message, read_image
 from opaque_ros.nodes.common.messages import IMAGE, PREVIEW, SIGHT
 from opaque_ros.nodes.common.node import RigNode, run_node
 from opaque_ros.nodes.common.watchdog import WATCHDOG_PERIOD, Watchdog
@@ -31,20 +26,22 @@ from opaque_ros.perception.watcher import TowerWatcher
 from opaque_ros.rig.rig_file import Limits, load_rig
 from opaque_ros.trial.rules import BLIND
 
-_NO_PICTURES = "The camera is sending no pictures."
-_PREVIEW_PERIOD = 0.09
-_PREVIEW_WIDTH, _PREVIEW_QUALITY = 800, 80
-_LISTING_PERIOD = 1.0
-"""The seconds between two looks at what else is published, while no frames come."""
+_NO_FRAMES = "The camera is sending no pictures."
+_PREVIEW_PERIOD = 0.09  # s
+_PREVIEW_WIDTH = 800  # px
+_PREVIEW_QUALITY = 80
+_DIAGNOSIS_PERIOD = 1.0
+"""Seconds between two searches for other image topics, while no frames come."""
+_CAPTURE_JOIN_TIMEOUT = 2.0  # s
 
 
 class PerceptionNode(RigNode):
     def __init__(self) -> None:
         super().__init__("perception")
-        name = self.parameter(
+        rig_name = self.parameter(
             "rig", "simulation", "A shipped rig's name or a rig file; `none` on a tabletop."
         )
-        calibration = self.parameter(
+        calibration_file = self.parameter(
             "calibration", "", "A calibration file, in place of the rig's."
         )
         webcam = self.parameter(
@@ -57,132 +54,135 @@ class PerceptionNode(RigNode):
         reliable = self.parameter(
             "reliable", False, "Lose no frames. A best-effort camera is then not heard at all."
         )
-        clips = self.parameter(
+        clip_folder = self.parameter(
             "save_unsure", "", "A folder in which to keep the frames round each unsure reading."
         )
-        rig = None if name == "none" else load_rig(name)
-        if not (calibration or rig):
+
+        rig = None if rig_name == "none" else load_rig(rig_name)
+        if rig:
+            calibration_file = calibration_file or rig.calibration
+        elif not calibration_file:
             raise InputError("the perception node needs a rig or a calibration")
-        learnt = load_calibration(Path(calibration or (rig.calibration if rig else "")))
-        self._watcher = TowerWatcher(learnt, live=not video)
-        self._clips = ClipRecorder(Path(clips), learnt, self.get_logger().info) if clips else None
-        self._limits = rig.limits if rig else Limits()
-        self._frames = Watchdog(self._limits.camera_silence, self.watchdog_clock)
-        self._freshness = (
-            TimestampMonitor(rig.limits.camera_delay, rig.limits.camera_lag) if rig else None
-        )
-        self._stamps, self._blindness = ClockListener(self), _NO_PICTURES
-        self._topic = "" if video or webcam >= 0 else f"{IMAGE}/compressed" if compressed else IMAGE
-        self._reliable, self._arrived = reliable, time.monotonic()
+        calibration = load_calibration(Path(calibration_file))
+        self._watcher = TowerWatcher(calibration, live=not video)
+        self._clips = None
+        if clip_folder:
+            self._clips = ClipRecorder(Path(clip_folder), calibration, self.get_logger().info)
+
+        self._limits = limits = rig.limits if rig else Limits()
+        self._frame_watchdog = Watchdog(limits.camera_silence, self.watchdog_clock)
+        self._timestamps = TimestampMonitor(limits.camera_delay, limits.camera_lag) if rig else None
+        self._camera_clock = ClockListener(self)
+        self._why_no_frames = _NO_FRAMES
+        self._last_arrival = time.monotonic()
+        self._last_preview = 0.0
         self._sight = Sight(View.NO_CAMERA)
-        self._previewed = 0.0
         self._closing = threading.Event()
-        self._reader: threading.Thread | None = None
-        self._publish = self.publisher(SIGHT)
+        self._capture_thread: threading.Thread | None = None
+        self._sight_publisher = self.publisher(SIGHT)
         self._preview = self.create_publisher(CompressedImage, PREVIEW, qos_profile_sensor_data)
-        self.every(WATCHDOG_PERIOD, self._watch)
+        self.create_steady_timer(WATCHDOG_PERIOD, self._check_for_silence)
 
-        reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-        newest = QoSProfile(depth=1, reliability=reliability)
-        if self._topic:
-            self.create_subscription(
-                CompressedImage if compressed else Image, self._topic, self._receive, newest
-            )
-            self.every(_LISTING_PERIOD, self._explain_silence)
-        else:
+        if video or webcam >= 0:
             camera = Camera(Path(video) if video else webcam)
-            self._reader = threading.Thread(
-                target=self._read_camera, args=(camera, bool(video)), daemon=True
+            self._capture_thread = threading.Thread(
+                target=self._capture, args=(camera, bool(video)), daemon=True
             )
-            self._reader.start()
+            self._capture_thread.start()
+        else:
+            topic = CameraTopic(IMAGE, compressed, reliable)
+            self.create_subscription(topic.message_type, topic.name, self._on_image, topic.qos)
+            self.create_steady_timer(_DIAGNOSIS_PERIOD, lambda: self._diagnose_silence(topic))
 
-    def trouble(self) -> str:
-        return self._sight.reason or "no frame yet." if self._sight.view in BLIND else ""
+    def problem(self) -> str:
+        if self._sight.view not in BLIND:
+            return ""
+        return self._sight.reason or "no frame yet."
 
     def close(self) -> None:
         self._closing.set()
-        if self._reader:
-            self._reader.join(timeout=2.0)
+        if self._capture_thread:
+            self._capture_thread.join(_CAPTURE_JOIN_TIMEOUT)
         if self._clips:
             self._clips.close()
 
-    def _receive(self, message: Image | CompressedImage) -> None:
-        """Beside an arm a late frame counts as none: the hand that it does not show may be there by
-        now.
+    def _on_image(self, message: Image | CompressedImage) -> None:
+        """Read a frame. Beside an arm a late one is dropped: a hand may have come in since.
 
-        On a tabletop, and where a driver leaves the stamp at zero, a frame is timed by its arrival.
+        On a tabletop, and where a driver leaves the timestamp at 0, a frame is timed by its
+        arrival.
         """
-        stamp, self._arrived = to_seconds(message.header.stamp), time.monotonic()
-        taken = (
-            time.time() - self._limits.camera_delay
-        )  # The earliest, unless its timestamp tells better.
-        if self._freshness is None or not stamp:
-            stamp = self._arrived
-        elif fault := self._freshness.fault(stamp, age := self._stamps.age(stamp), self._arrived):
-            self._blindness = fault
-            return
-        elif not self._limits.camera_lag:
-            taken = time.time() - max(age, 0.0)
-        self._blindness = _NO_PICTURES
-        try:
-            picture = read_image(message)
-        except InputError as error:
-            self._frames.heard()
-            self._report(
-                Sight(View.NO_CAMERA, reason=f"The camera's frames cannot be read: {error}")
-            )
+        stamp = to_seconds(message.header.stamp)
+        self._last_arrival = time.monotonic()
+        taken = self._earliest_capture_time()
+        if self._timestamps is None or not stamp:
+            stamp = self._last_arrival
         else:
-            self._see(picture, stamp, taken)
+            age = self._camera_clock.age(stamp)
+            if fault := self._timestamps.fault(stamp, age, self._last_arrival):
+                self._why_no_frames = fault
+                return
+            if not self._limits.camera_lag:
+                taken = time.time() - max(age, 0.0)
+        self._why_no_frames = _NO_FRAMES
+        try:
+            image = read_image(message)
+        except InputError as error:
+            self._frame_watchdog.feed()
+            reason = f"The camera's frames cannot be read: {error}"
+            self._publish_sight(Sight(View.NO_CAMERA, reason=reason))
+        else:
+            self._process(image, stamp, taken)
 
-    def _explain_silence(self) -> None:
-        if time.monotonic() - self._arrived > _LISTING_PERIOD:
-            silent = f"The camera is sending no pictures on {self.resolve_topic_name(self._topic)}."
-            self._blindness = f"{silent} {where_else(self, self._topic, self._reliable)}"
-
-    def _read_camera(self, camera: Camera, paced: bool) -> None:
-        """A video plays at its own rate, from when someone listens."""
-        while (
-            paced
-            and not self.count_subscribers(SIGHT.name)
-            and not self._closing.wait(WATCHDOG_PERIOD)
-        ):
-            pass
-        began = time.monotonic()
+    def _capture(self, camera: Camera, is_video: bool) -> None:
+        """Read a webcam, or play a video at its own rate from when somebody subscribes."""
+        while is_video and not self.count_subscribers(SIGHT.name):
+            if self._closing.wait(WATCHDOG_PERIOD):
+                break
+        start = time.monotonic()
         while not self._closing.is_set() and not camera.ended:
-            if (frame := camera.read()) is None:
+            frame = camera.read()
+            if frame is None:
                 self._closing.wait(WATCHDOG_PERIOD)
                 continue
-            if paced:
-                self._closing.wait(began + frame[1] - time.monotonic())
-            self._see(*frame, taken=time.time() - self._limits.camera_delay)
+            image, stamp = frame
+            if is_video:
+                self._closing.wait(start + stamp - time.monotonic())
+            self._process(image, stamp, self._earliest_capture_time())
         if camera.ended:
-            self._blindness = VIDEO_ENDED
+            self._why_no_frames = VIDEO_ENDED
         camera.close()
 
-    def _see(self, picture: BgrImage, stamp: float, taken: float) -> None:
-        self._frames.heard()
-        self._report(sight := replace(self._watcher.see(picture, stamp), taken=taken))
+    def _earliest_capture_time(self) -> float:
+        """The Unix time to assume for a frame that arrives now without a trustworthy timestamp."""
+        return time.time() - self._limits.camera_delay
+
+    def _process(self, image: BgrImage, stamp: float, taken: float) -> None:
+        self._frame_watchdog.feed()
+        sight = replace(self._watcher.see(image, stamp), taken=taken)
+        self._publish_sight(sight)
         if self._clips:
-            self._clips.add_frame(picture, sight)
-        if time.monotonic() - self._previewed >= _PREVIEW_PERIOD:
-            self._previewed = time.monotonic()
-            shrink = min(1.0, _PREVIEW_WIDTH / picture.shape[1])
-            _, jpeg = cv2.imencode(
-                ".jpg",
-                cv2.resize(picture, None, fx=shrink, fy=shrink),
-                [cv2.IMWRITE_JPEG_QUALITY, _PREVIEW_QUALITY],
-            )
-            self._preview.publish(
-                CompressedImage(format="jpeg", data=array.array("B", jpeg.tobytes()))
+            self._clips.add_frame(image, sight)
+        if time.monotonic() - self._last_preview >= _PREVIEW_PERIOD:
+            self._last_preview = time.monotonic()
+            scale = min(1.0, _PREVIEW_WIDTH / image.shape[1])
+            preview = cv2.resize(image, None, fx=scale, fy=scale)
+            self._preview.publish(jpeg_message(preview, _PREVIEW_QUALITY))
+
+    def _check_for_silence(self) -> None:
+        if self._frame_watchdog.expired():
+            self._publish_sight(Sight(View.NO_CAMERA, reason=self._why_no_frames))
+
+    def _diagnose_silence(self, topic: CameraTopic) -> None:
+        if time.monotonic() - self._last_arrival > _DIAGNOSIS_PERIOD:
+            self._why_no_frames = (
+                f"The camera is sending no pictures on {self.resolve_topic_name(topic.name)}. "
+                f"{topic.explain_silence(self)}"
             )
 
-    def _watch(self) -> None:
-        if self._frames.lapsed:
-            self._report(Sight(View.NO_CAMERA, reason=self._blindness))
-
-    def _report(self, sight: Sight) -> None:
+    def _publish_sight(self, sight: Sight) -> None:
         self._sight = sight
-        self._publish(sight)
+        self._sight_publisher(sight)
 
 
 def main() -> int:

@@ -1,6 +1,6 @@
 """The scoring node: turns confirmed rounds into points.
 
-It keeps no state, so no round can count twice.
+It scores the whole tower afresh on every change, so no round can count twice.
 """
 
 import sys
@@ -16,17 +16,17 @@ from opaque_ros.trial.score import gains
 class ScoringNode(RigNode):
     def __init__(self) -> None:
         super().__init__("scoring")
-        self._latest: Score | None = None
-        self._publish = self.publisher(SCORE)
+        self._published: Score | None = None
+        self._publish_score = self.publisher(SCORE)
         self._reward = self.create_publisher(Float64, "reward", LATCHED)
-        self.subscribe(TRIAL_STATE, self._score)
+        self.subscribe(TRIAL_STATE, self._on_trial_state)
 
-    def _score(self, trial: PublicState) -> None:
+    def _on_trial_state(self, trial: PublicState) -> None:
         points = gains(trial.rounds, trial.blocks, trial.rewards) if trial.rewards else ()
         score = Score(trial.tower, points, float(sum(points)))
-        if score != self._latest:
-            self._latest = score
-            self._publish(score)
+        if score != self._published:
+            self._published = score
+            self._publish_score(score)
             self._reward.publish(Float64(data=score.total))
 
 

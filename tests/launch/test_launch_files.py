@@ -21,11 +21,14 @@ from opaque_ros.nodes.common.realtime import realtime_priority_allowed
 from opaque_ros.trial.events import Cause
 from opaque_ros.trial.state import Phase
 from tests.support.browser import enrol, open_screens
-from tests.support.live_rig import LiveRig, policies
+from tests.support.live_rig import LiveRig, scheduling_policies
 from tests.support.patient_rig import needs, patient_rig
 from tests.support.visitor import Visitor
 
-pytestmark = needs("ros2launch", "colcon_core")
+pytestmark = [pytest.mark.system, needs("ros2launch", "colcon_core")]
+
+SEED_0_TOWER = (["yellow", "red", "yellow", "red", "red", "red"], -3)
+"""The blocks and the reward of the first simulated tower with seed 0."""
 
 
 class Workspace:
@@ -84,7 +87,7 @@ class Workspace:
 def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("workspace")
     build = [sys.executable, "-m", "colcon", "build", "--paths", str(Path(__file__).parents[2])]
-    subprocess.run(build, cwd=folder, check=True, capture_output=True)
+    subprocess.run(build, cwd=folder, check=True, capture_output=True, timeout=600)
     return folder / "install"
 
 
@@ -97,9 +100,7 @@ def workspace(installed, tmp_path):
 
 @pytest.fixture
 def hosts():
-    """The command prefixes of two network namespaces that one cable joins, and that reach nothing
-    else.
-    """
+    """Command prefixes for two network namespaces, joined by one cable and to nothing else."""
     if os.geteuid() or shutil.which("ip") is None:
         pytest.skip("network namespaces need root and iproute2")
     lab, camera = names = [f"opaque-{name}-{os.getpid()}" for name in ("lab", "camera")]
@@ -110,7 +111,7 @@ def hosts():
         steps += [f"-n {name} link set {link} up" for link in ("lo", "cable")]
     try:
         for step in steps:
-            subprocess.run(["ip", *step.split()], check=True)
+            subprocess.run(["ip", *step.split()], check=True, timeout=60)
         # Without this, Fast DDS would notice that the two share memory, and go round the cable.
         settings = [
             "env",
@@ -120,7 +121,18 @@ def hosts():
         yield [["ip", "netns", "exec", name, *settings] for name in names]
     finally:
         for name in names:
-            subprocess.run(["ip", "netns", "delete", name], check=False)
+            subprocess.run(["ip", "netns", "delete", name], check=False, timeout=60)
+
+
+def reported_tower(path):
+    (tower,) = json.loads(path.read_text())["towers"]
+    return tower["standing"], tower["reward"]
+
+
+def process_id(launch, executable):
+    return int(
+        re.search(rf"{executable}-\d+\]: process started with pid \[(\d+)", launch.output())[1]
+    )
 
 
 def clean_exits(launch):
@@ -138,11 +150,7 @@ def test_the_simulation_builds_a_tower_in_gazebo_through_moveit_and_exits_cleanl
         "sim.launch.py", f"rig:={patient_rig(tmp_path)}", "speed:=2", "report:=007"
     ) as launch:
         assert launch.wait(900) == 0
-    (tower,) = json.loads((tmp_path / "007").read_text())["towers"]
-    assert (tower["standing"], tower["reward"]) == (
-        ["yellow", "red", "yellow", "red", "red", "red"],
-        -3,
-    )
+    assert reported_tower(tmp_path / "007") == SEED_0_TOWER
     assert clean_exits(launch) == [
         "arm",
         "display",
@@ -166,17 +174,11 @@ def test_the_simulation_builds_a_tower_under_real_controllers_and_exits_cleanly(
         "report:=007",
     ]
     with workspace.launch("sim.launch.py", *choices) as launch, workspace.client() as client:
-        client.wait("the display to start", lambda: client.address, 300)
-        manager = re.search(
-            r"ros2_control_node-\d+\]: process started with pid \[(\d+)", launch.output()
-        )[1]
-        assert (os.SCHED_OTHER not in policies(int(manager))) == realtime_priority_allowed()
+        client.wait("the display to start", lambda: client.display_url, 300)
+        manager = process_id(launch, "ros2_control_node")
+        assert (os.SCHED_OTHER not in scheduling_policies(manager)) == realtime_priority_allowed()
         assert launch.wait(900) == 0
-    (tower,) = json.loads((tmp_path / "007").read_text())["towers"]
-    assert (tower["standing"], tower["reward"]) == (
-        ["yellow", "red", "yellow", "red", "red", "red"],
-        -3,
-    )
+    assert reported_tower(tmp_path / "007") == SEED_0_TOWER
     assert {"ros2_control", "spawner", "arm", "simulator"} < set(clean_exits(launch))
     assert "Calling Planner" not in launch.output()
 
@@ -195,27 +197,15 @@ def test_a_trial_survives_its_arm_node_on_remapped_hardware(workspace, tmp_path)
         ) as play,
         workspace.client() as client,
     ):
-        live = LiveRig(client, None)
+        live = LiveRig(client, processes=None, joints="joint_states")
         for number in range(3):
             client.wait("the person's turn", lambda: client.trial.phase is Phase.PERSON, 300)
             live.set_arm_moving("red")
             if number == 1:
-                os.kill(
-                    int(
-                        re.search(
-                            r"arm_node-1\]: process started with pid \[(\d+)", launch.output()
-                        )[1]
-                    ),
-                    9,
-                )
-                assert live.paused() is Cause.NODE
+                os.kill(process_id(launch, "arm_node"), signal.SIGKILL)
+                assert live.pause_cause() is Cause.NODE
                 live.assert_still()
-                client.wait(
-                    "the new arm node",
-                    lambda: client.trigger("resume", 30)[0] or client.within(1, bool),
-                    300,
-                )
-                live.resume()
+                live.resume(timeout=300)  # A new arm node has to load MoveIt.
             tower = live.finish_round(number + 1)
         assert (play.wait(30), tower.standing) == (0, ("red",) * 6)
     assert "15 points" in play.output()
@@ -243,11 +233,7 @@ def test_a_tower_is_built_with_the_camera_on_another_host(workspace, tmp_path, h
         workspace.ros2(*run, *tower, f"--namespace={workspace.namespace}", host=lab) as play,
     ):
         assert play.wait(600) == 0
-    (built,) = json.loads((tmp_path / "towers.json").read_text())["towers"]
-    assert (built["standing"], built["reward"]) == (
-        ["yellow", "red", "yellow", "red", "red", "red"],
-        -3,
-    )
+    assert reported_tower(tmp_path / "towers.json") == SEED_0_TOWER
     assert clean_exits(launch) == ["arm", "display", "perception", "scoring", "trial"]
     received = subprocess.check_output([*lab, "cat", "/sys/class/net/cable/statistics/rx_bytes"])
     assert int(received) > 5e6
@@ -276,10 +262,10 @@ def test_the_console_runs_a_study_under_the_labs_launch_in_gazebo(workspace, tmp
         workspace.client() as client,
     ):
         client.wait(
-            "both screens", lambda: client.address and "console is at" in launch.output(), 120
+            "both screens", lambda: client.display_url and "console is at" in launch.output(), 120
         )
         console = open_screens(
-            page, client.address, re.search(r"console is at (\S+)", launch.output())[1]
+            page, client.display_url, re.search(r"console is at (\S+)", launch.output())[1]
         )
         enrol(page, console)
         console.click("#start")
@@ -305,7 +291,7 @@ def test_a_tabletop_tower_is_tapped_in_and_ends_the_launch(workspace):
             client.request(messages.TapBlock, client.trial.asked)
             client.wait("the score", lambda: rounds_scored(client) > number)  # noqa: B023
         client.request(messages.GuessType, "capable")
-        visitor = Visitor(client.address)
+        visitor = Visitor(client.display_url)
         visitor.sees(lambda visit, _: visit["last"])
         visitor.press("again")
         assert launch.wait(60) == 0

@@ -1,64 +1,123 @@
-from contextlib import closing
+"""The perception node on its own, against the habits of real cameras' drivers."""
+
+import itertools
+from collections import deque
+from contextlib import closing, contextmanager
 
 import cv2
+import pytest
 from sensor_msgs.msg import Image
 
-from opaque_ros.nodes.bringup.processes import NodeProcesses
-from opaque_ros.nodes.clients.rig_client import RigClient
-from opaque_ros.nodes.common import messages
-from opaque_ros.nodes.common.conversions import time_message
-from opaque_ros.perception.calibration.file import save_calibration
-from opaque_ros.perception.calibration.fitting import calibrate
+from opaque_ros.nodes.clients.preflight.camera_checks import no_frames_error
+from opaque_ros.nodes.common.clocks import time_message
+from opaque_ros.nodes.common.images import CameraTopic
+from opaque_ros.nodes.common.messages import IMAGE, SIGHT
 from opaque_ros.perception.sight import VIDEO_ENDED, View
 from opaque_ros.trial.remedies import Setting, remedy
 from opaque_ros.trial.rules import hazard
+from tests.support.camera_driver import FakeCamera, save_small_calibration, shrink
 from tests.support.painted_scenes import KNOWN, PaintedScene
+from tests.support.patient_rig import patient_rig
+from tests.support.running_nodes import running_nodes
+
+pytestmark = pytest.mark.system
+
+
+class Perception:
+    def __init__(self, client):
+        self.client, self.sights = client, deque()
+        client.node.subscribe(SIGHT, self.sights.append)
+
+    def next_sight(self, words):
+        """Wait for a new sight whose reason, or else whose view, has these words."""
+
+        def has_come():
+            return self.sights and words in (self.sights[-1].reason or self.sights[-1].view.value)
+
+        self.sights.clear()
+        self.client.wait(words, has_come)
+        return self.sights[-1]
+
+    def camera(self, topic=IMAGE):
+        return closing(FakeCamera(self.client.node, topic))
+
+
+@contextmanager
+def perception_node(folder, rig="none", **parameters):
+    parameters |= {"rig": rig, "calibration": save_small_calibration(folder), "reliable": True}
+    with running_nodes(folder, perception=parameters) as (client, _):
+        yield Perception(client)
+
+
+def crawling(now):
+    return 5 + 1e-8 * (now % 1000)
 
 
 def test_raw_frames_are_read_again_after_some_in_an_unknown_encoding(tmp_path):
-    table, sights, stamps = PaintedScene(), [], iter(range(1, 10_000))
+    rgb = shrink(PaintedScene().picture(["red", "blue"]))[..., ::-1].tobytes()
+    stamps = itertools.count(0.1, 0.1)
+    with perception_node(tmp_path) as perception:
+        client, sights = perception.client, perception.sights
+        camera = client.node.create_publisher(Image, IMAGE, 1)
 
-    def small(blocks):
-        return cv2.pyrDown(table.picture(blocks))[60:, 60:260]
+        def publish_and_see(encoding, wanted):
+            image = Image(height=180, width=200, step=600, encoding=encoding, data=rgb)
+            image.header.stamp = time_message(next(stamps))
+            camera.publish(image)
+            return client.spin_until(lambda: sights and wanted(sights[-1]), 0.1)
 
-    x0, y0, x1, y1 = (edge // 2 - 60 for edge in table.box(KNOWN))
-    save_calibration(calibrate(small(KNOWN), KNOWN, (x0, y0, x1, y1)), tmp_path / "camera.yaml")
-    with closing(NodeProcesses(tmp_path)) as processes:
-        processes.start(
-            "perception",
-            {"rig": "none", "calibration": str(tmp_path / "camera.yaml"), "reliable": True},
-        )
-        with closing(RigClient(processes.namespace, processes.domain, processes.check)) as client:
-            client.node.subscribe(messages.SIGHT, sights.append)
-            camera = client.node.create_publisher(Image, messages.IMAGE, 1)
+        def is_refusal(sight):
+            return "mono16" in sight.reason
 
-            def show(encoding, wanted):
-                image = Image(height=180, width=200, step=600, encoding=encoding)
-                image.data = small(["red", "blue"])[..., ::-1].tobytes()
-                image.header.stamp = time_message(next(stamps) / 10)
-                camera.publish(image)
-                return client.within(0.1, lambda: sights and wanted(sights[-1]))
+        def is_clear(sight):
+            return sight.view is View.CLEAR
 
-            client.wait("a refusal", lambda: show("mono16", lambda sight: "mono16" in sight.reason))
-            client.wait("a reading", lambda: show("rgb8", lambda sight: sight.view is View.CLEAR))
+        client.wait("a refusal", lambda: publish_and_see("mono16", is_refusal))
+        client.wait("a reading", lambda: publish_and_see("rgb8", is_clear))
     assert {sight.blocks for sight in sights} == {(), ("red", "blue")}
 
 
-def test_a_video_that_ends_is_said_to_have_ended(tmp_path):
-    table, sights = PaintedScene(), []
-    picture = table.picture(KNOWN)
-    save_calibration(calibrate(picture, KNOWN, table.box(KNOWN)), tmp_path / "camera.yaml")
-    video = cv2.VideoWriter(
-        str(tmp_path / "short.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 10, picture.shape[1::-1]
-    )
+def test_the_end_of_a_video_is_reported_as_such(tmp_path):
+    path, picture = str(tmp_path / "short.avi"), shrink(PaintedScene().picture(KNOWN))
+    video = cv2.VideoWriter(path, cv2.VideoWriter_fourcc(*"MJPG"), 10, picture.shape[1::-1])
     for _ in range(3):
         video.write(picture)
     video.release()
-    with closing(NodeProcesses(tmp_path)) as processes:
-        files = {"calibration": str(tmp_path / "camera.yaml"), "video": str(tmp_path / "short.avi")}
-        processes.start("perception", {"rig": "none", **files})
-        with closing(RigClient(processes.namespace, processes.domain, processes.check)) as client:
-            client.node.subscribe(messages.SIGHT, sights.append)
-            client.wait("the end", lambda: sights and sights[-1].reason == VIDEO_ENDED)
-    pause = hazard(sights[-1])
+    with perception_node(tmp_path, video=path) as perception:
+        pause = hazard(perception.next_sight(VIDEO_ENDED))
     assert "cable" not in remedy(pause.cause, Setting.TABLETOP, pause.detail).words
+
+
+def test_a_tabletop_ignores_timestamps_and_saves_an_unsure_reading_when_asked(tmp_path):
+    clips = tmp_path / "clips"
+    with (
+        perception_node(tmp_path, save_unsure=str(clips)) as perception,
+        perception.camera() as camera,
+    ):
+        camera.stamp_at = crawling
+        assert perception.next_sight("clear").blocks == ("red", "blue")
+        camera.scene[330:345, 300:340] = camera.scene[400, 320]
+        perception.client.wait("a clip", lambda: list(clips.glob("[!.]*.avi")))
+    assert len(list(clips.glob("*-calibration.yaml"))) == 1
+
+
+def test_beside_an_arm_only_frames_with_the_accepted_lag_are_read(tmp_path):
+    rig = patient_rig(tmp_path, camera_silence=0.4, camera_lag=0.8)
+    with perception_node(tmp_path, rig) as perception, perception.camera() as camera:
+        camera.stamp_at = lambda now: now - 0.8
+        assert perception.next_sight("clear").blocks == ("red", "blue")
+        camera.stamp_at = lambda now: now - 1.2
+        assert perception.next_sight("that was accepted").view is View.NO_CAMERA
+        camera.stamp_at = crawling
+        assert perception.next_sight("stamps crawl").view is View.NO_CAMERA
+    assert not list(tmp_path.rglob("*.avi"))
+
+
+def test_a_silent_topic_is_reported_with_the_one_that_a_realsense_publishes(tmp_path):
+    realsense = "camera/camera/color/image_raw"
+    with perception_node(tmp_path) as perception, perception.camera(realsense):
+        assert perception.next_sight(f"/{realsense}").view is View.NO_CAMERA
+        node = perception.client.node
+        listing = f"These image topics exist: {node.resolve_topic_name(realsense)}"
+        error = no_frames_error(node, CameraTopic("camera/color/image_raw", False, False))
+    assert str(error).endswith(listing)

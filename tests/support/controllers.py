@@ -1,30 +1,69 @@
-"""The two kinds of controller that the simulator runs under."""
+"""The simulator's built-in controllers and ros2_control's, for tests that run against both."""
+
+from dataclasses import replace
 
 import pytest
+from std_msgs.msg import String
 
+from opaque_ros.nodes.bringup.node_sets import ROS2_CONTROL_NODES
 from opaque_ros.nodes.common.messages import CauseMishap, SimulatedFault
+from opaque_ros.nodes.common.node import LATCHED
 from tests.support.patient_rig import needs
 
-KINDS = ["simulated", pytest.param("ros2_control", marks=needs("controller_manager"))]
+CONTROLLER_KINDS = ["simulated", pytest.param("ros2_control", marks=needs("controller_manager"))]
+ROS2_CONTROL = {role: {} for role in ROS2_CONTROL_NODES}
+"""The nodes to start for real controllers."""
 
-_MISHAPS = {
-    "arm": (SimulatedFault.CONTROLLER_OFF, SimulatedFault.CONTROLLER_ON),
-    "gripper": (SimulatedFault.GRIPPER_OFF, SimulatedFault.GRIPPER_ON),
+SWITCHES = {
+    ("arm", False): SimulatedFault.CONTROLLER_OFF,
+    ("arm", True): SimulatedFault.CONTROLLER_ON,
+    ("gripper", False): SimulatedFault.GRIPPER_OFF,
+    ("gripper", True): SimulatedFault.GRIPPER_ON,
 }
-_REAL = {"arm": "panda_arm_controller", "gripper": "panda_hand_controller"}
+REAL_NAMES = {"arm": "panda_arm_controller", "gripper": "panda_hand_controller"}
 
 
 def set_active(client, kind, part, active):
+    """Activate or deactivate the controller of the "arm" or the "gripper"."""
     if kind == "simulated":
-        client.request(CauseMishap, _MISHAPS[part][active])
+        client.request(CauseMishap, SWITCHES[part, active])
         return
     from controller_manager_msgs.srv import SwitchController
 
     service = client.node.create_client(SwitchController, "controller_manager/switch_controller")
     client.wait("the controller manager", service.service_is_ready)
-    names = {"activate_controllers" if active else "deactivate_controllers": [_REAL[part]]}
-    answer = service.call_async(
-        SwitchController.Request(strictness=SwitchController.Request.STRICT, **names)
+    request = SwitchController.Request(strictness=SwitchController.Request.STRICT)
+    if active:
+        request.activate_controllers = [REAL_NAMES[part]]
+    else:
+        request.deactivate_controllers = [REAL_NAMES[part]]
+    future = service.call_async(request)
+    client.wait("the switch", future.done)
+    assert future.result().ok
+
+
+def use_controllers_file(monkeypatch, path):
+    """Have real controllers start with this parameter file, in place of the shipped one."""
+    manager = replace(ROS2_CONTROL_NODES["controller_manager"], parameter_file=str(path))
+    spawner = ROS2_CONTROL_NODES["spawner"]
+    spawner = replace(spawner, arguments=(*spawner.arguments[:-1], str(path)))
+    monkeypatch.setitem(ROS2_CONTROL_NODES, "controller_manager", manager)
+    monkeypatch.setitem(ROS2_CONTROL_NODES, "spawner", spawner)
+
+
+def publish_mock_hardware(client, arm, start, command_interface="position"):
+    """Give a waiting controller manager the arm on ros2_control's mock hardware."""
+    from opaque_ros.nodes.sim.ros2_control import ros2_control_description
+
+    description = ros2_control_description(arm, start)
+    description = description.replace(
+        "joint_state_topic_hardware_interface/JointStateTopicSystem",
+        "mock_components/GenericSystem",
     )
-    client.wait("the switch", answer.done)
-    assert answer.result().ok
+    description = description.replace(
+        'command_interface name="position"',
+        f'command_interface name="{command_interface}"',
+        len(arm.joints),
+    )
+    publisher = client.node.create_publisher(String, "robot_description", LATCHED)
+    publisher.publish(String(data=description))

@@ -1,7 +1,7 @@
-"""A running rig, with ways to watch its joints and its page's data, and to drive its watchdogs.
+"""A running simulated rig for system tests: it injects faults and records the arm's motion.
 
-The nodes time every silence by a clock that only `LiveRig.lapse` advances, so a busy machine pauses
-no trial.
+Under `live_rig`, the nodes' watchdogs run on a clock that only the test advances. A busy machine
+therefore pauses no trial.
 """
 
 import json
@@ -22,147 +22,181 @@ from opaque_ros.arm.control.braking import is_stop
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup.local import local_rig
 from opaque_ros.nodes.bringup.node_sets import ROS2_CONTROL_NODES, simulated_nodes
-from opaque_ros.nodes.clients.towers import played_tower, rounds_scored, start_tower
+from opaque_ros.nodes.clients.towers import rounds_scored, start_tower, tower_result
 from opaque_ros.nodes.common import messages
-from opaque_ros.nodes.common.conversions import read_trajectory, time_message, to_seconds
-from opaque_ros.nodes.common.messages import CauseMishap, SimulatedFault
-from opaque_ros.nodes.common.polling import PolledSubscription
+from opaque_ros.nodes.common.clocks import time_message, to_seconds
+from opaque_ros.nodes.common.messages import SimulatedFault
+from opaque_ros.nodes.common.polling import PolledSubscription, best_effort
+from opaque_ros.nodes.common.trajectories import read_trajectory
 from opaque_ros.nodes.control.controller_link import ARM_MOTION, TRIAL_MOTION
 from opaque_ros.rig.rig_file import load_rig
-from opaque_ros.study.store.event_log import EventLog
+from opaque_ros.study.store.event_log import read_events
 from opaque_ros.trial.events import ArmHesitated
 from opaque_ros.trial.state import Phase
 from tests.support.stop_measures import measure_stop
 
-WATCHDOGS = "watchdogs"
+STORE = "events.sqlite"
+WATCHDOG_CLOCK = "watchdogs"
+WATCHDOG_STEP = 0.1  # s
+TIMEOUT = 30  # s, for a service, a page or a process.
+AT_SPEED = 0.3
+"""Radians a second of the fastest joint from which the arm is moving, at the rig's tool speed."""
+AT_REST = 0.005  # rad/s
 
 
 def table_path(algorithm):
     return shipped_path("policies", f"tower-{algorithm}.json")
 
 
-def policies(pid):
+def scheduling_policies(pid):
     """The scheduling policies of a process's threads."""
-    found = set()
+    policies = set()
     for thread in psutil.Process(pid).threads():
         with suppress(ProcessLookupError):
-            found.add(os.sched_getscheduler(thread.id))
-    return found
+            policies.add(os.sched_getscheduler(thread.id))
+    return policies
+
+
+def is_frozen(process):
+    return psutil.Process(process.pid).status() == psutil.STATUS_STOPPED
 
 
 class LiveRig:
-    """`readings` are the joints' `(stamp, positions, velocities)`, and `stops` the brakes and
-    holds, since `mark`.
+    """Drives and observes a rig.
+
+    Args:
+        max_tool_speed: the arm node's parameter of that name, if it has been slowed.
+
+    Attributes:
+        time, angles, speed: the latest joint state's timestamp, positions and fastest joint speed.
+        readings: the joint states since `start_recording`, as (stamp, positions, velocities).
+        set_points: the same of real controllers' set-points, after `record_set_points`.
+        stops: the brakes and holds since `start_recording`.
+        braking: whether the last trajectory that was given to the controller was one of those.
     """
 
-    def __init__(self, client, processes, joints="joint_states"):
+    def __init__(self, client, processes, joints="simulator/joint_states", max_tool_speed=None):
         self.client, self.processes = client, processes
         self.rig = load_rig("simulation")
-        self.time, self.speed, self.angles = 0.0, 0.0, np.zeros(7)
-        self.readings, self.stops, self._braked = [], [], False
-        self.set_points = []
-        self._heard, self._watchdog_time = set(), 0.0
+        self.time, self.speed, self.angles = 0.0, 0.0, np.zeros(len(self.rig.arm.joints))
+        self.readings, self.set_points, self.stops = [], [], []
+        self.braking = False
+        self._tool_speed = max_tool_speed or self.rig.limits.tool_speed
+        self._at_speed = AT_SPEED * self._tool_speed / self.rig.limits.tool_speed
+        self._watchdog_time = 0.0
         node = client.node
-        self._watchdogs = node.create_publisher(Clock, WATCHDOGS, 1)
-        node.create_subscription(JointState, joints, self._hear, 1000)
-        self._beats = PolledSubscription(node, DiagnosticArray, "diagnostics", 50)
-        self._sights = PolledSubscription(node, String, messages.SIGHT.name)
+        self._watchdog_clock = node.create_publisher(Clock, WATCHDOG_CLOCK, 1)
+        self._heartbeats = PolledSubscription(
+            node, DiagnosticArray, messages.DIAGNOSTICS, best_effort(50)
+        )
+        self._sights = PolledSubscription(node, String, messages.SIGHT.name, best_effort(1))
+        node.create_subscription(JointState, joints, self.on_joint_state, 1000)
         for topic in (ARM_MOTION, TRIAL_MOTION):
-            node.create_subscription(JointTrajectory, topic, self._hear_motion, 10)
+            node.create_subscription(JointTrajectory, topic, self._on_motion, 10)
 
-    def _hear(self, state):
+    # Observing
+
+    def on_joint_state(self, state):
         order = [state.name.index(joint) for joint in self.rig.arm.joints]
-        self.time, self.angles = to_seconds(state.header.stamp), np.array(state.position)[order]
-        self.readings.append((self.time, self.angles, np.array(state.velocity)[order]))
-        self.speed = np.abs(self.readings[-1][2]).max()
+        velocities = np.array(state.velocity)[order]
+        self.time = to_seconds(state.header.stamp)
+        self.angles = np.array(state.position)[order]
+        self.speed = np.abs(velocities).max()
+        self.readings.append((self.time, self.angles, velocities))
 
-    def judge_by_set_points(self):
-        """Real controllers keep real time.
+    def _on_motion(self, message):
+        trajectory = read_trajectory(message)
+        self.braking = is_stop(trajectory)
+        if self.braking:
+            self.stops.append(trajectory)
 
-        A starved simulator cannot, which would look like a fault of theirs.
-        """
+    def record_set_points(self):
+        """Judge stops by real controllers' set-points, since a starved simulator lags behind."""
         from control_msgs.msg import JointTrajectoryControllerState
 
-        played = stamp = progress = 0.0
+        elapsed = last_stamp = last_progress = 0.0
 
-        def hear(state):
-            """A cycle that was interrupted is stamped late, so within one trajectory its own time
-            is used.
-            """
-            nonlocal played, stamp, progress
-            by_stamp = to_seconds(state.header.stamp) - stamp
-            by_trajectory = to_seconds(state.reference.time_from_start) - progress
-            stamp, progress = stamp + by_stamp, progress + by_trajectory
-            played += (
-                by_trajectory
-                if by_trajectory > 0 and abs(by_trajectory - by_stamp) < 0.02
-                else by_stamp
-            )
-            self.set_points.append((played, state.reference.positions, state.reference.velocities))
+        def on_state(state):
+            nonlocal elapsed, last_stamp, last_progress
+            stamp = to_seconds(state.header.stamp)
+            progress = to_seconds(state.reference.time_from_start)
+            by_stamp, by_trajectory = stamp - last_stamp, progress - last_progress
+            last_stamp, last_progress = stamp, progress
+            # An interrupted cycle is stamped late, so a trajectory's own time is preferred.
+            same_trajectory = by_trajectory > 0 and abs(by_trajectory - by_stamp) < 0.02
+            elapsed += by_trajectory if same_trajectory else by_stamp
+            self.set_points.append((elapsed, state.reference.positions, state.reference.velocities))
 
-        topic = f"{self.rig.arm.controllers.arm}/controller_state"
-        self.client.node.create_subscription(JointTrajectoryControllerState, topic, hear, 1000)
+        topic = self.rig.arm.controllers.state
+        self.client.node.create_subscription(JointTrajectoryControllerState, topic, on_state, 1000)
 
-    def _have_heard(self, awaited):
-        self._heard.update(
-            beat.status[0].name.removeprefix("opaque/") for beat, _ in self._beats.take()
-        )
-        self._heard.update("camera" for _ in self._sights.take())
-        return self._heard >= set(awaited)
-
-    def _hear_motion(self, message):
-        self._braked = is_stop(motion := read_trajectory(message))
-        if self._braked:
-            self.stops.append(motion)
-
-    def mark(self):
+    def start_recording(self):
         self.readings, self.stops = self.readings[-1:], []
         del self.set_points[:-1]
 
-    def pass_time(self, simulated):
-        until = self.time + simulated
-        self.client.wait("simulated time to pass", lambda: self.time >= until)
+    @property
+    def store(self):
+        return self.processes.log_folder / STORE
 
-    def lapse(self, what, done, camera=True):
-        """Advance the watchdogs until `done()`, each time that every running node has been heard
-        again.
-        """
-        running = [
-            role
-            for role, process in self.processes.running.items()
-            if role not in ROS2_CONTROL_NODES
-            and process.poll() is None
-            and psutil.Process(process.pid).status() != "stopped"
-        ]
-        awaited = running + ["camera"] * (camera and {"simulator", "perception"} <= set(running))
-        for _ in range(300):
-            self._have_heard([])
-            self._heard.clear()
-            self.client.wait(f"a word from {awaited}", lambda: done() or self._have_heard(awaited))
-            if done():
-                return
-            self._watchdog_time += 0.1
-            self._watchdogs.publish(Clock(clock=time_message(self._watchdog_time)))
-        raise AssertionError(f"the watchdogs ran for 30 s without {what}")
-
-    def lapse_by(self, seconds):
-        end = self._watchdog_time + seconds - 1e-9
-        self.lapse("time passing", lambda: self._watchdog_time >= end)
-
-    def hesitations(self):
-        """Those in the store."""
-        with closing(EventLog(self.processes._logs / "events.sqlite", create=False)) as log:
-            return [record.event for record in log.read() if isinstance(record.event, ArmHesitated)]
+    def stored_hesitations(self):
+        events = [stored.event for stored in read_events(self.store)]
+        return [event for event in events if isinstance(event, ArmHesitated)]
 
     def screen(self):
-        with urllib.request.urlopen(self.client.address + "state") as answer:
-            return json.load(answer)
+        """The data of the display's page."""
+        url = self.client.display_url + "state"
+        with closing(urllib.request.urlopen(url, timeout=TIMEOUT)) as response:
+            return json.load(response)
 
-    def cause(self, *mishaps):
-        for mishap in mishaps:
-            self.client.request(CauseMishap, mishap)
+    # Time
 
-    def begin(self, algorithm="opaque", robot_type="capable"):
+    def wait_simulated(self, seconds):
+        end = self.time + seconds
+        self.client.wait("simulated time to pass", lambda: self.time >= end)
+
+    def advance_watchdogs_until(self, what, done, camera=True):
+        """Step the watchdogs' clock until `done()`, each time that every live node has been heard.
+
+        Pass `camera=False` when the camera is expected to be silent.
+        """
+        live = {
+            role
+            for role, process in self.processes.running.items()
+            if role not in ROS2_CONTROL_NODES and process.poll() is None and not is_frozen(process)
+        }
+        if camera and {"simulator", "perception"} <= live:
+            live.add("camera")
+        for _ in range(round(TIMEOUT / WATCHDOG_STEP)):
+            self._wait_to_hear(live, unless=done)
+            if done():
+                return
+            self._watchdog_time += WATCHDOG_STEP
+            self._watchdog_clock.publish(Clock(clock=time_message(self._watchdog_time)))
+        raise AssertionError(f"the watchdogs ran for {TIMEOUT} s without {what}")
+
+    def advance_watchdogs(self, seconds):
+        end = self._watchdog_time + seconds - 1e-9
+        self.advance_watchdogs_until("time passing", lambda: self._watchdog_time >= end)
+
+    def _wait_to_hear(self, roles, unless):
+        self._take_senders()
+        missing = set(roles)
+
+        def all_heard():
+            missing.difference_update(self._take_senders())
+            return not missing
+
+        self.client.wait(f"a message from {sorted(roles)}", lambda: unless() or all_heard())
+
+    def _take_senders(self):
+        heartbeats = [heartbeat for heartbeat, _ in self._heartbeats.take()]
+        roles = {heartbeat.status[0].name.removeprefix("opaque/") for heartbeat in heartbeats}
+        return roles | {"camera"} if self._sights.take() else roles
+
+    # Playing
+
+    def new_tower(self, algorithm="opaque", robot_type="capable"):
+        """Start a tower on a cleared table, and wait for the person's turn."""
         client = self.client
         client.request(messages.AbandonTower)
         client.request(messages.ClearTable)
@@ -172,64 +206,113 @@ class LiveRig:
 
     def set_arm_moving(self, block="blue"):
         self.client.request(messages.PersonStacks, (block,))
-        self.client.wait("the arm to move", lambda: self.speed > 0.3)
-        self.mark()
+        self.client.wait("the arm to move", lambda: self.speed > self._at_speed)
+        self.start_recording()
 
     @contextmanager
     def in_mid_motion(self):
-        """Simulated time stands still within, with the arm at speed, so that what follows does not
-        hang on the load.
-        """
-        while True:
-            self.client.wait("the arm to move", lambda: self.speed > 0.3)
-            self.cause(SimulatedFault.CLOCK_OFF)
-            self.client.within(
-                1.1, lambda: False
-            )  # The nodes find that the clock no longer runs fast.
-            if (
-                self.speed > 0.2 and not self._braked
-            ):  # On a busy machine the arm may have hesitated meanwhile.
+        """Hold simulated time with the arm at speed, so that the machine's load decides nothing."""
+        for _ in range(20):
+            self.client.wait("the arm to move", lambda: self.speed > self._at_speed)
+            self.inject(SimulatedFault.CLOCK_OFF)
+            self.client.spin_for(1.1)  # The nodes find that the clock no longer runs fast.
+            # On a busy machine the arm may have hesitated meanwhile.
+            if self.speed > self._at_speed * 2 / 3 and not self.braking:
                 break
-            self.cause(SimulatedFault.CLOCK_ON)
-            self.pass_time(0.1)
-        self.mark()
+            self.inject(SimulatedFault.CLOCK_ON)
+            self.wait_simulated(0.1)
+        else:
+            raise AssertionError("the arm was never caught at speed")
+        self.start_recording()
         try:
             yield
         finally:
-            self.cause(SimulatedFault.CLOCK_ON)
+            self.inject(SimulatedFault.CLOCK_ON)
 
-    def await_brake(self):
+    def stop(self):
+        """Call the `stop` service, and return its success and its message."""
+        return self.client.trigger("stop", TIMEOUT)
+
+    def resume(self, timeout=60):
+        def resumed():
+            accepted, _ = self.client.trigger("resume", TIMEOUT)
+            self.client.spin_for(0.05)  # Do not flood the trial node.
+            return accepted and not self.client.trial.pause
+
+        self.client.wait("resume", resumed, timeout)
+
+    def finish_round(self, count=1):
+        client = self.client
+        client.wait(
+            "the round to be scored",
+            lambda: rounds_scored(client) == count or client.trial.pause,
+            timeout=120,
+        )
+        assert client.trial.pause is None, client.trial.pause
+        return tower_result(client)
+
+    # Faults
+
+    def inject(self, *faults):
+        for fault in faults:
+            self.client.request(messages.CauseMishap, fault)
+
+    def end_node(self, role, signal_number=signal.SIGKILL):
+        """Send a node a signal that ends it, and return its exit code."""
+        process = self.processes.running[role]
+        process.send_signal(signal_number)
+        return process.wait(TIMEOUT)
+
+    def freeze(self, role):
+        process = self.processes.running[role]
+        process.send_signal(signal.SIGSTOP)
+        self.client.wait(f"the {role} node to freeze", lambda: is_frozen(process))
+
+    def thaw(self, role):
+        self.processes.running[role].send_signal(signal.SIGCONT)
+
+    # Outcomes
+
+    def wait_for_brake(self):
         self.client.wait("a brake", lambda: self.stops)
 
-    def send_signal(self, role, number=signal.SIGKILL):
-        process = self.processes.running[role]
-        process.send_signal(number)
-        if number is signal.SIGSTOP:
-            os.waitpid(process.pid, os.WUNTRACED)
-        return None if number in (signal.SIGSTOP, signal.SIGCONT) else process.wait(20)
+    def wait_for_rest(self):
+        self.client.wait("the arm to rest", lambda: self.speed < AT_REST)
 
-    def paused(self):
-        """Waits for a pause to reach the page, and returns its cause."""
-        self.client.wait(
-            "a pause", lambda: self.client.trial.pause and self.screen()["trial"]["pause"]
-        )
+    def pause_cause(self):
+        """Wait for a pause to reach the display, and return its cause."""
+        client = self.client
+        client.wait("a pause", lambda: client.trial.pause and self.screen()["trial"]["pause"])
         assert self.screen()["trial"]["pause"]["detail"]
-        return self.client.trial.pause.cause
+        return client.trial.pause.cause
 
-    def paused_by_watchdog(self, camera=True):
-        self.lapse("a pause", lambda: self.client.trial.pause, camera)
-        return self.paused()
+    def watchdog_pause_cause(self, camera=True):
+        """The same for a pause that takes a timeout."""
+        self.advance_watchdogs_until("a pause", lambda: self.client.trial.pause, camera)
+        return self.pause_cause()
+
+    def resume_refusal(self, problem):
+        """Wait until heartbeats report `problem`, and return the message that refuses a resume."""
+        reports = []
+
+        def on_heartbeat(heartbeat):
+            reports.extend(status for status in heartbeat.status if problem in status.message)
+
+        node = self.client.node
+        listener = node.create_subscription(DiagnosticArray, messages.DIAGNOSTICS, on_heartbeat, 10)
+        self.client.wait(f"a heartbeat with {problem!r}", lambda: len(reports) > 3)
+        node.destroy_subscription(listener)
+        accepted, message = self.client.trigger("resume", TIMEOUT)
+        assert not accepted
+        return message
 
     def assert_still(self):
-        """From `mark` on the arm has made no jump, and it comes to rest and stays there.
-
-        Returns how it moved.
-        """
-        self.pass_time(0.1)
-        self.client.wait("the arm to rest", lambda: self.speed < 0.005)
-        held = self.angles
-        self.pass_time(1.0)
-        assert np.abs(self.angles - held).max() < 1e-3
+        """The arm comes to rest without a jump, and stays there. Returns the recorded motion."""
+        self.wait_simulated(0.1)
+        self.wait_for_rest()
+        resting_angles = self.angles
+        self.wait_simulated(1.0)
+        assert np.abs(self.angles - resting_angles).max() < 1e-3
         stop = measure_stop(self.rig.arm, self.set_points or self.readings)
         assert stop.top_speed < 1.2 * self.rig.limits.tool_speed, stop
         assert stop.backwards < 0.01, stop
@@ -238,45 +321,11 @@ class LiveRig:
     def assert_stopped_smoothly(self):
         """For a stop that was given `in_mid_motion`."""
         stop = self.assert_still()
-        assert (stop.travel < 0.1, stop.backwards < 3e-4, stop.hardest <= 1) == (
-            True,
-            True,
-            True,
-        ), stop
+        assert stop.travel < 0.1, stop
+        assert stop.backwards < 3e-4, stop
+        assert stop.hardest <= 1, stop
 
-    def resume(self):
-        self.client.wait(
-            "resume", lambda: self.client.trigger("resume", 30)[0] and not self.client.trial.pause
-        )
-
-    def refusal(self, words):
-        """Waits until the nodes' heartbeats tell of a trouble with these words, and checks that
-        Resume is refused.
-        """
-        told = []
-        listener = self.client.node.create_subscription(
-            DiagnosticArray,
-            "diagnostics",
-            lambda beat: told.extend(s for s in beat.status if words in s.message),
-            10,
-        )
-        self.client.wait(f"a heartbeat with {words!r}", lambda: len(told) > 3)
-        self.client.node.destroy_subscription(listener)
-        accepted, answer = self.client.trigger("resume", 30)
-        assert not accepted
-        return answer
-
-    def finish_round(self, count=1):
-        client = self.client
-        client.wait(
-            "the round to be scored",
-            lambda: rounds_scored(client) == count or client.trial.pause,
-            120,
-        )
-        assert client.trial.pause is None, client.trial.pause
-        return played_tower(client)
-
-    def assert_one_round_follows(self):
+    def assert_round_completes_after_resume(self):
         assert self.client.score.gains == ()
         self.resume()
         tower = self.finish_round()
@@ -285,15 +334,13 @@ class LiveRig:
 
 @contextmanager
 def live_rig(folder, speed, simulator=None, arm=None, rig="simulation"):
-    nodes = simulated_nodes(
-        rig, folder / "events.sqlite", {"speed": speed, **(simulator or {})}, arm or {}, {"port": 0}
-    )
-    driven = {
-        role: given if role in ROS2_CONTROL_NODES else {**given, "watchdog_clock": WATCHDOGS}
-        for role, given in nodes.items()
-    }
-    with local_rig(driven, folder) as (client, processes):
-        live = LiveRig(client, processes, joints="simulator/joint_states")
+    """Start a simulated rig whose watchdogs the test advances."""
+    simulator = {"speed": speed, **(simulator or {})}
+    nodes = simulated_nodes(rig, folder / STORE, simulator, arm or {}, {"port": 0})
+    for role in nodes.keys() - ROS2_CONTROL_NODES.keys():
+        nodes[role] = {**nodes[role], "watchdog_clock": WATCHDOG_CLOCK}
+    with local_rig(nodes, folder) as (client, processes):
+        live = LiveRig(client, processes, max_tool_speed=nodes["arm"].get("max_tool_speed"))
         if "controller_manager" in nodes:
-            live.judge_by_set_points()
+            live.record_set_points()
         yield live

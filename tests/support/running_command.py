@@ -4,12 +4,16 @@ import re
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 
 import psutil
 
+DEADLINE = 400
+"""Seconds after which a command is killed. That ends every read of its output, and every wait."""
 
-class Command(subprocess.Popen):
+
+class RunningCommand(subprocess.Popen):
     def __init__(self, *words, cwd):
         command = [sys.executable, "-m", "opaque_ros", *map(str, words)]
         super().__init__(
@@ -18,25 +22,31 @@ class Command(subprocess.Popen):
 
     def expect(self, pattern):
         """Read standard error up to the line that matches, and return the pattern's group."""
-        said = []
+        lines = []
         for line in self.stderr:
             if match := re.search(pattern, line):
                 return match[1]
-            said.append(line)
-        raise AssertionError(f"it ended without {pattern!r}: {said}")
+            lines.append(line)
+        raise AssertionError(f"it ended without {pattern!r}: {lines}")
 
     def nodes(self):
-        return {
-            child.cmdline()[2].rpartition(".")[2]: child
-            for child in psutil.Process(self.pid).children()
-        }
+        """The processes of its nodes, by role."""
+        children = psutil.Process(self.pid).children()
+        return {child.cmdline()[2].removeprefix("opaque_ros.nodes."): child for child in children}
 
 
 @contextmanager
 def running(*words, cwd):
-    with Command(*words, cwd=cwd) as command:
+    """Start `opaque WORDS`, and end it afterwards with Ctrl-C."""
+    with RunningCommand(*words, cwd=cwd) as command:
+        deadline = threading.Timer(DEADLINE, command.kill)
+        deadline.start()
         try:
             yield command
         finally:
+            deadline.cancel()
             command.send_signal(signal.SIGINT)
-            command.wait(30)
+            try:
+                command.wait(60)
+            finally:
+                command.kill()

@@ -1,4 +1,4 @@
-"""What a recording of the joints says about a stop."""
+"""Measures a stop from a recording of the joints."""
 
 from dataclasses import dataclass
 
@@ -6,11 +6,18 @@ import numpy as np
 
 from opaque_ros.arm.kinematics import Kinematics
 
+MIN_STEP = 1e-4
+"""Metres that the tool must move between two readings for its heading to count."""
+
 
 @dataclass(frozen=True)
 class Stop:
-    """Metres, seconds from the first reading, and the hardest joint's acceleration as a share of
-    its braking limit.
+    """How the tool moved.
+
+    Attributes:
+        travel, backwards: metres in all, and against its heading.
+        first_speed, top_speed: metres a second.
+        hardest: the largest joint acceleration, as a share of that joint's braking limit.
     """
 
     travel: float
@@ -21,23 +28,20 @@ class Stop:
 
 
 def measure_stop(arm, readings):
-    """`readings` are `(stamp, positions, velocities)`, from the moment of the stop until well after
-    it.
-    """
+    """`readings` are (stamp, positions, velocities), from the stop until well after it."""
     stamps, positions, velocities = (np.array(column) for column in zip(*readings, strict=True))
-    stamps, first = np.unique(stamps, return_index=True)
-    positions, velocities = positions[first], velocities[first]
-    tool = Kinematics(arm).tool_path(positions)
-    steps = np.diff(tool, axis=0)
-    lengths, periods = np.linalg.norm(steps, axis=1), np.diff(stamps)
+    stamps, distinct = np.unique(stamps, return_index=True)
+    positions, velocities = positions[distinct], velocities[distinct]
+    periods = np.diff(stamps)
+    steps = np.diff(Kinematics(arm).tool_path(positions), axis=0)
+    lengths = np.linalg.norm(steps, axis=1)
     heading, backwards = steps[0], 0.0
     for step, length in zip(steps, lengths, strict=True):
         if step @ heading < 0:
             backwards += length
-        elif length > 1e-4:
+        elif length > MIN_STEP:
             heading = step
+    speeds = lengths / periods
     accelerations = np.abs(np.diff(velocities, axis=0)) / periods[:, None]
-    hardest = (accelerations / [arm.braking[joint] for joint in arm.joints]).max()
-    return Stop(
-        lengths.sum(), backwards, lengths[0] / periods[0], (lengths / periods).max(), hardest
-    )
+    limits = [arm.braking[joint] for joint in arm.joints]
+    return Stop(lengths.sum(), backwards, speeds[0], speeds.max(), (accelerations / limits).max())

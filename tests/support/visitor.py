@@ -1,43 +1,53 @@
-"""A visitor at a running demo, who presses the page's buttons with no browser."""
+"""A visitor at a running demo, who presses the page's buttons without a browser."""
 
 import json
 import time
 import urllib.request
 from contextlib import suppress
 
+TIMEOUT = 120  # s
+
 
 class Visitor:
+    """`visit` and `trial` are those parts of the page's data, as it last saw them."""
+
     def __init__(self, url):
         self.url = url
 
     def sees(self, wanted):
-        """Waits for a screen of which `wanted(visit, trial)` holds."""
+        """Wait for a screen for which `wanted(visit, trial)` is true."""
         screen = None
-        for _ in range(3000):
-            with suppress(OSError), urllib.request.urlopen(self.url + "state") as answer:
-                screen = json.load(answer)
-                if screen["visit"] and screen["trial"] and wanted(screen["visit"], screen["trial"]):
-                    self.visit, self.trial = screen["visit"], screen["trial"]
+        deadline = time.monotonic() + TIMEOUT
+        while time.monotonic() < deadline:
+            with suppress(OSError):  # The display may be restarting.
+                screen = json.loads(self._fetch("state"))
+                visit, trial = screen["visit"], screen["trial"]
+                if visit and trial and wanted(visit, trial):
+                    self.visit, self.trial = visit, trial
                     return screen
             time.sleep(0.04)
         raise AssertionError(f"the screen stayed at {screen}")
 
-    def press(self, wish, name=""):
+    def press(self, button, name=""):
         height = 2 * len(self.trial["rounds"]) + bool(self.trial["placed"])
-        press = {"wish": wish, "name": name, "tower": self.trial["tower"], "height": height}
-        urllib.request.urlopen(self.url + "press", json.dumps(press).encode()).close()
+        press = {"wish": button, "name": name, "tower": self.trial["tower"], "height": height}
+        self._fetch("press", json.dumps(press).encode())
 
-    def has_turn(self, rounds=0):
-        self.sees(
-            lambda visit, trial: (
-                (trial["tower"], trial["phase"], len(trial["rounds"]), trial["pause"])
-                == (visit["tower"], "person", rounds, None)
+    def waits_for_turn(self, rounds_played=0):
+        def is_turn(visit, trial):
+            return (
+                trial["tower"] == visit["tower"]
+                and trial["phase"] == "person"
+                and len(trial["rounds"]) == rounds_played
+                and not trial["pause"]
             )
-        )
 
-    def taps(self, *blocks, after=0):
-        for number, block in enumerate(blocks, after):
-            self.has_turn(number)
+        self.sees(is_turn)
+
+    def taps(self, *blocks, rounds_played=0):
+        """Tap in each of these blocks, and the robot's that follows it."""
+        for index, block in enumerate(blocks, rounds_played):
+            self.waits_for_turn(index)
             self.press("block", block)
             self.sees(lambda _, trial: trial["asked"])
             self.press("block", self.trial["asked"])
@@ -46,3 +56,7 @@ class Visitor:
         self.sees(lambda _, trial: trial["types"])
         self.press("guess", robot_type)
         self.sees(lambda visit, _: visit["stage"] == "ending")
+
+    def _fetch(self, path, body=None):
+        with urllib.request.urlopen(self.url + path, body, TIMEOUT) as response:
+            return response.read()

@@ -1,28 +1,39 @@
-"""`opaque demo`: the six nodes on this machine, building towers with a simulated person."""
+"""`opaque demo`: the six nodes on this machine, building towers with a simulated arm."""
 
 import argparse
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from opaque_ros.cli.bench import hosting, playing
+from opaque_ros.cli.bench import playing
+from opaque_ros.cli.bench.hosting import host_visitors
 from opaque_ros.cli.bench.playing import say
 from opaque_ros.errors import InputError, choose
+from opaque_ros.games import TowerGame
 from opaque_ros.rig.checks import check_fit, tower_game
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.solver import PolicyTable
-from opaque_ros.text import points
+from opaque_ros.trial.game_in_play import GameInPlay
 from opaque_ros.web.screen import Controls
 
 if TYPE_CHECKING:
     from opaque_ros.nodes.clients.rig_client import RigClient
 
 _DEFAULT_OUTPUT = Path("opaque-demo")
-_SCRIPTED_SPEED = 2.0
+_SCRIPTED_SPEED = 2.0  # Times real time.
 _MAX_SPEED = 10.0
-_RESUMES = 5
-"""How often in a round the scripted demo goes on after a busy machine has paused it."""
+_RESUMES_PER_ROUND = 5
+"""How often a scripted tower goes on after a busy machine has paused it."""
+
+
+class _Script(NamedTuple):
+    """One tower for the simulated person to play."""
+
+    path: Path
+    table: PolicyTable
+    robot_type: str
+    blocks: list[str]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     person.add_argument(
         "--interactive", action="store_true", help="a visitor picks the blocks in the browser"
     )
-    playing.add_arguments(parser)
+    playing.add_tower_arguments(parser)
+    playing.add_display_arguments(parser)
     parser.add_argument(
         "--simulator", type=str.lower, choices=["mujoco", "gazebo"], default="mujoco"
     )
@@ -46,7 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         choices=["simulated", "ros2_control"],
         default="simulated",
-        help="the simulator's own, or real ones over the simulator as their hardware",
+        help="the simulator's built-in ones, or real ones with the simulator as their hardware",
     )
     parser.add_argument(
         "--rig", default="simulation", help="a shipped rig or a rig file (default: %(default)s)"
@@ -80,98 +92,93 @@ def run(arguments: argparse.Namespace) -> None:
     restocking = Restocking(*arguments.restock_error)
     tables = playing.load_tables(arguments)
     if arguments.play is not None:
-        tables = dict([next(iter(tables.items()))])
+        first = next(iter(tables))
+        tables = {first: tables[first]}
     for path, table in tables.items():
         check_fit(tower_game(table, path), path, rig)
-    scripts = {path: _script(path, table, arguments) for path, table in tables.items()}
-    real_time = arguments.interactive or arguments.controllers == "ros2_control"
-    usual = 1.0 if real_time else _SCRIPTED_SPEED
-    speed = usual if arguments.speed is None else arguments.speed
-    if not 0 < speed <= _MAX_SPEED:
-        raise InputError(f"--speed must be above 0 and at most {_MAX_SPEED:g}, not {speed:g}")
+    scripts = [_script(path, table, arguments) for path, table in tables.items()]
+    simulator = {
+        "simulator": arguments.simulator,
+        "speed": _speed(arguments),
+        "window": arguments.window,
+        "controllers": arguments.controllers,
+        "restock_mm": restocking.millimetres,
+        "restock_degrees": restocking.degrees,
+    }
+    controls = Controls.PICK if arguments.interactive else Controls.NONE
+    display = {"host": arguments.host, "port": arguments.port, "controls": controls.value}
+    arm = {"planner": arguments.planner}
+    output = arguments.output or (None if arguments.json else _DEFAULT_OUTPUT)
+    on_restart = say if arguments.interactive else None
 
+    # ROS is imported only once the options are known to be good.
     from opaque_ros.nodes.bringup.local import local_rig
     from opaque_ros.nodes.bringup.node_sets import simulated_nodes
 
-    controls = Controls.PICK if arguments.interactive else Controls.NONE
-    output = arguments.output or (None if arguments.json else _DEFAULT_OUTPUT)
     with playing.run_folder(output) as folder:
-        nodes = simulated_nodes(
-            rig.path,
-            folder / hosting.STORE,
-            simulator={
-                "simulator": arguments.simulator,
-                "speed": speed,
-                "window": arguments.window,
-                "controllers": arguments.controllers,
-                "restock_mm": restocking.millimetres,
-                "restock_degrees": restocking.degrees,
-            },
-            arm={"planner": arguments.planner},
-            display={"host": arguments.host, "port": arguments.port, "controls": controls.value},
-        )
-        with local_rig(nodes, folder, say if arguments.interactive else None) as (
-            client,
-            processes,
-        ):
-            say(f"Display: {client.address}")
-            say(
-                f"To halt the arm: opaque stop --domain {processes.domain} --namespace "
-                f"{processes.namespace}"
-            )
+        nodes = simulated_nodes(rig.path, folder / playing.STORE, simulator, arm, display)
+        with local_rig(nodes, folder, on_restart) as (client, processes):
+            say(f"Display: {client.display_url}")
+            address = f"--domain {processes.domain} --namespace {processes.namespace}"
+            say(f"To halt the arm: opaque stop {address}")
             if arguments.interactive:
-                towers = hosting.host_visitors(client, controls, tables, arguments, output)
+                towers = host_visitors(client, controls, tables, arguments, output)
             else:
                 pictures = folder if output else None
-                towers = [
-                    _play(client, path, tables[path], *scripts[path], arguments, pictures)
-                    for path in tables
-                ]
+                seed = arguments.seed or 0
+                towers = [_play(client, script, seed, pictures) for script in scripts]
     if not arguments.interactive and arguments.play is None:
         playing.say_earnings(list(tables.values()))
-    playing.report(towers, arguments)
+    playing.print_towers(towers, arguments)
 
 
-def _script(path: Path, table: PolicyTable, arguments: argparse.Namespace) -> tuple[str, list[str]]:
-    """The robot's type and the person's blocks: those of `--play`, or else the rational human's."""
+def _speed(arguments: argparse.Namespace) -> float:
+    speed: float | None = arguments.speed
+    if speed is None:
+        real_time = arguments.interactive or arguments.controllers == "ros2_control"
+        return 1.0 if real_time else _SCRIPTED_SPEED
+    if not 0 < speed <= _MAX_SPEED:
+        raise InputError(f"--speed must be above 0 and at most {_MAX_SPEED:g}, not {speed:g}")
+    return speed
+
+
+def _script(path: Path, table: PolicyTable, arguments: argparse.Namespace) -> _Script:
+    """The person plays the blocks of `--play`, or else the table's rational moves."""
     game = tower_game(table, path)
     robot_type = arguments.robot_type or game.types[-1]
     if arguments.play is not None:
-        names = [block.name for block in game.blocks]
-        typed = re.split(r"[,;]" if re.search(r"[,;]", arguments.play) else r"\s+", arguments.play)
-        blocks = [choose(name, names, "block") for name in typed if name.strip()]
-        if len(blocks) != game.steps:
-            raise InputError(
-                f"--play {arguments.play!r} names {len(blocks)} blocks; this tower takes "
-                f"{game.steps}"
-            )
-        return robot_type, blocks
-    situation, blocks = table.start, []
-    for _ in range(game.steps):
-        blocks.append(table.human_action(situation))
-        situation = table.after(situation, blocks[-1], table.robot_action(situation, robot_type))
-    return robot_type, blocks
+        blocks = _parse_blocks(arguments.play, game)
+    else:
+        blocks = [move.human for move in GameInPlay.begin(table, robot_type).rolled_out().moves]
+    return _Script(path, table, robot_type, blocks)
+
+
+def _parse_blocks(text: str, game: TowerGame) -> list[str]:
+    """Names are separated by commas or semicolons, or by spaces if there are neither."""
+    typed = re.split(r"[,;]", text) if re.search(r"[,;]", text) else text.split()
+    names = [block.name for block in game.blocks]
+    blocks = [choose(name, names, "block") for name in typed if name.strip()]
+    if len(blocks) != game.steps:
+        raise InputError(
+            f"--play {text!r} names {len(blocks)} blocks; this tower takes {game.steps}"
+        )
+    return blocks
 
 
 def _play(
-    client: "RigClient",
-    path: Path,
-    table: PolicyTable,
-    robot_type: str,
-    blocks: list[str],
-    arguments: argparse.Namespace,
-    pictures: Path | None,
-) -> dict[str, object]:
+    client: "RigClient", script: _Script, seed: int, pictures: Path | None
+) -> playing.TowerRecord:
     from opaque_ros.nodes.clients.towers import play_tower
     from opaque_ros.nodes.common.messages import SavePortrait
 
-    algorithm = table.algorithm
-    say(f"{algorithm.capitalize()} tower, {robot_type} robot, simulated person:")
-    tower = play_tower(client, path, robot_type, blocks, arguments.seed or 0, say, resumes=_RESUMES)
+    path, table, robot_type, blocks = script
+    say(f"{table.algorithm.capitalize()} tower, {robot_type} robot, simulated person:")
+    tower = play_tower(client, path, robot_type, blocks, seed, say, resumes=_RESUMES_PER_ROUND)
+    playing.say_result(tower)
     record = playing.tower_record(table, robot_type, tower)
-    say(f"  {points(tower.reward)}; standing: {', '.join(tower.standing)}")
     if pictures:
-        record["picture"] = str(picture := pictures / f"{algorithm}-tower.png")
+        picture = pictures / f"{table.algorithm}-tower.png"
         client.request(SavePortrait, str(picture.absolute()))
+        record["picture"] = str(picture)
         say(f"  picture: {picture}")
     return record

@@ -1,6 +1,4 @@
-"""What `demo` and `tabletop` share: which robots play, where the display is served, and the
-report.
-"""
+"""What `demo`, `tabletop` and `play` share: their options, policy tables and reports."""
 
 import argparse
 import json
@@ -22,20 +20,26 @@ from opaque_ros.trial.earnings import compare_earnings, earnings_of, explain_ear
 from opaque_ros.web.screen import IDLE_SECONDS
 
 if TYPE_CHECKING:
-    from opaque_ros.nodes.clients.towers import PlayedTower
+    from opaque_ros.nodes.clients.towers import TowerResult
+
+Tables = dict[Path, PolicyTable]
+TowerRecord = dict[str, object]
 
 ALGORITHMS = ("opaque", "transparent")
-_OVER_ALL_TYPES = (
+STORE = "events.sqlite"
+"""The store's name in a run's folder."""
+_EARNINGS_INTRODUCTION = (
     "Each tower above had one type of robot. The person does not know the type, so the paper "
     "compares robots by their average over all types. With the best partner, who knows the policy "
     "but not the type, they earn:"
 )
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_tower_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options that say which towers are played."""
     policy = parser.add_mutually_exclusive_group()
     policy.add_argument(
-        "--algorithm", type=str.lower, choices=ALGORITHMS, help="play this shipped policy"
+        "--algorithm", type=str.lower, choices=ALGORITHMS, help="play only this shipped policy"
     )
     policy.add_argument(
         "--table", type=Path, metavar="FILE", help="play this table from `opaque solve`"
@@ -44,87 +48,68 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--robot-type", metavar="NAME", help="confused or capable, in the shipped tables"
     )
     parser.add_argument(
-        "--towers", type=int, metavar="N", help="with visitors: exit after N towers"
+        "--towers", type=int, metavar="N", help="exit after N towers (with visitors: no limit)"
     )
-    add_idle(parser)
     parser.add_argument(
-        "--seed", type=int, help="makes hidden types and the simulated person's errors repeatable"
+        "--idle",
+        type=float,
+        default=IDLE_SECONDS,
+        metavar="SECONDS",
+        help=(
+            "with nobody there, go back to the opening screen after this long; 0 never does "
+            "(default: %(default)g)"
+        ),
     )
+    parser.add_argument(
+        "--seed", type=int, help="makes hidden types and the simulated person repeatable"
+    )
+    parser.add_argument("--json", action="store_true", help="print the towers as one JSON object")
+
+
+def add_display_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--host", default="127.0.0.1", help="where to serve the display (default: %(default)s)"
     )
     parser.add_argument(
         "--port", type=int, default=0, help="the display's port (default: any free one)"
     )
-    parser.add_argument("--json", action="store_true", help="print the towers as one JSON object")
-
-
-def add_idle(parser: argparse.ArgumentParser) -> None:
-    meaning = (
-        "with nobody there, go back to the opening screen after this long; 0 never does (default: "
-        "%(default)g)"
-    )
-    parser.add_argument("--idle", type=float, default=IDLE_SECONDS, metavar="SECONDS", help=meaning)
 
 
 def say(line: str) -> None:
+    """Print a line of progress, to standard error."""
     print(line, file=sys.stderr, flush=True)
 
 
-def load_tables(arguments: argparse.Namespace) -> dict[Path, PolicyTable]:
-    """The tower tables that the options leave in play."""
-    algorithms = [arguments.algorithm] if arguments.algorithm else ALGORITHMS
-    paths = (
-        [arguments.table]
-        if arguments.table
-        else [shipped_path("policies", f"tower-{name}.json") for name in algorithms]
-    )
+def chosen_algorithms(arguments: argparse.Namespace) -> Sequence[str]:
+    return [arguments.algorithm] if arguments.algorithm else ALGORITHMS
+
+
+def load_tables(arguments: argparse.Namespace) -> Tables:
+    """The table of `--table`, or the shipped ones that `--algorithm` allows."""
+    if arguments.table:
+        paths = [arguments.table]
+    else:
+        names = chosen_algorithms(arguments)
+        paths = [shipped_path("policies", f"tower-{name}.json") for name in names]
     tables = {path: load_table(path) for path in paths}
     check_options(arguments, tables)
     return tables
 
 
-def check_options(arguments: argparse.Namespace, tables: dict[Path, PolicyTable]) -> None:
-    """Raise `InputError` unless these are towers that the options suit.
-
-    `--robot-type` gets their spelling.
-    """
+def check_options(arguments: argparse.Namespace, tables: Tables) -> None:
+    """Raise `InputError` unless the options suit the tables. Respell `--robot-type` as they do."""
     for path, table in tables.items():
         types = tower_game(table, path).types
-        arguments.robot_type = arguments.robot_type and choose(
-            arguments.robot_type, types, "robot type"
-        )
+        if arguments.robot_type:
+            arguments.robot_type = choose(arguments.robot_type, types, "robot type")
     if arguments.towers is not None and arguments.towers < 1:
         raise InputError(f"--towers must be at least 1, not {arguments.towers}")
-    if not arguments.idle >= 0:
+    if not arguments.idle >= 0:  # NaN too.
         raise InputError(f"--idle must be 0 or more, not {arguments.idle:g}")
 
 
-@contextmanager
-def run_folder(parent: Path | None) -> Iterator[Path]:
-    """A new numbered folder under `parent`, so that no run overwrites another; or one that is
-    thrown away.
-    """
-    if parent is None:
-        with tempfile.TemporaryDirectory(prefix="opaque-") as scratch:
-            yield Path(scratch)
-        return
-    try:
-        parent.mkdir(parents=True, exist_ok=True)
-        numbers = [int(path.name[4:]) for path in parent.glob("run-*") if path.name[4:].isdecimal()]
-        folder = parent / f"run-{max(numbers, default=0) + 1}"
-        folder.mkdir()
-    except OSError as error:
-        raise InputError(f"{parent}: cannot be written: {error.strerror}") from error
-    yield folder
-
-
-def tower_record(table: PolicyTable, robot_type: str, tower: "PlayedTower") -> dict[str, object]:
-    return {"algorithm": table.algorithm, "robot_type": robot_type, **to_plain(tower)}
-
-
-def rival_of(tables: Sequence[PolicyTable]) -> PolicyTable | None:
-    """For a lone table, the other algorithm's, where its game can be solved for that."""
+def solve_rival(tables: Sequence[PolicyTable]) -> PolicyTable | None:
+    """For a single table, the other algorithm's table of the same game, if there can be one."""
     if len(tables) > 1:
         return None
     try:
@@ -134,30 +119,50 @@ def rival_of(tables: Sequence[PolicyTable]) -> PolicyTable | None:
         return None
 
 
-def say_earnings(tables: Sequence[PolicyTable]) -> None:
-    """One tower shows one type, and a lucky one can mislead.
+@contextmanager
+def run_folder(parent: Path | None) -> Iterator[Path]:
+    """A new folder `run-N` under `parent`, or a temporary one if that is None."""
+    if parent is None:
+        with tempfile.TemporaryDirectory(prefix="opaque-") as scratch:
+            yield Path(scratch)
+        return
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        suffixes = [path.name.removeprefix("run-") for path in parent.glob("run-*")]
+        last = max((int(suffix) for suffix in suffixes if suffix.isdecimal()), default=0)
+        folder = parent / f"run-{last + 1}"
+        folder.mkdir()
+    except OSError as error:
+        raise InputError(f"{parent}: cannot be written: {error.strerror}") from error
+    yield folder
 
-    So end with every type, and the reason.
-    """
-    if rival := rival_of(tables):
+
+def tower_record(table: PolicyTable, robot_type: str, tower: "TowerResult") -> TowerRecord:
+    return {"algorithm": table.algorithm, "robot_type": robot_type, **to_plain(tower)}
+
+
+def say_result(tower: "TowerResult") -> None:
+    standing = f"; standing: {', '.join(tower.standing)}" if tower.standing else ""
+    say(f"  {points(tower.reward)}{standing}")
+
+
+def say_earnings(tables: Sequence[PolicyTable]) -> None:
+    """Print what each robot type earns, and why. One tower shows one type, and can mislead."""
+    if rival := solve_rival(tables):
         tables = [*tables, rival]
     game = tables[0].game
-    types = (f"{name} ({prior:.0%})" for name, prior in zip(game.types, game.prior, strict=True))
+    types = [f"{name} ({prior:.0%})" for name, prior in zip(game.types, game.prior, strict=True)]
     rows = [("robot", *types, "average")]
     for table in tables:
-        earned = earnings_of(table)
-        scores = (f"{sum(tower.gains):g}" for tower in earned.towers)
-        rows.append(
-            (f"{table.algorithm}, {earned.aim.value}", *scores, points(round(earned.average, 2)))
-        )
-    for part in (
-        wrap_paragraph(_OVER_ALL_TYPES),
-        format_columns(rows),
-        wrap_paragraph(explain_earnings(compare_earnings(tables))),
-    ):
-        say(f"\n{part}")
+        earnings = earnings_of(table)
+        robot = f"{table.algorithm}, {earnings.aim.value}"
+        scores = [f"{sum(tower.gains):g}" for tower in earnings.towers]
+        rows.append((robot, *scores, points(round(earnings.average, 2))))
+    say(f"\n{wrap_paragraph(_EARNINGS_INTRODUCTION)}")
+    say(f"\n{format_columns(rows)}")
+    say(f"\n{wrap_paragraph(explain_earnings(compare_earnings(tables)))}")
 
 
-def report(towers: list[dict[str, object]], arguments: argparse.Namespace) -> None:
+def print_towers(towers: list[TowerRecord], arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(json.dumps({"towers": towers}))

@@ -8,4 +8,4 @@ add_arguments = connection.add_arguments
 
 
 def run(arguments: argparse.Namespace) -> None:
-    connection.call("resume", arguments)
+    connection.call_service("resume", arguments)

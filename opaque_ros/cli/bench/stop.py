@@ -1,7 +1,4 @@
-"""`opaque stop`: halts the arm, and holds the trial until `opaque resume`.
-
-It is no emergency stop.
-"""
+"""`opaque stop`: halts the arm until `opaque resume`. It is not an emergency stop."""
 
 import argparse
 
@@ -11,4 +8,4 @@ add_arguments = connection.add_arguments
 
 
 def run(arguments: argparse.Namespace) -> None:
-    connection.call("stop", arguments)
+    connection.call_service("stop", arguments)

@@ -1,7 +1,4 @@
-"""`opaque tabletop`: toy blocks and a webcam.
-
-The screen asks for the robot's block, and someone places it.
-"""
+"""`opaque tabletop`: toy blocks and a webcam, with no arm. Someone places the robot's blocks."""
 
 import argparse
 import shlex
@@ -10,29 +7,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from opaque_ros.cli.bench import hosting, playing
-from opaque_ros.cli.bench.playing import say
-from opaque_ros.cli.bench.toy_games import save_game, toy_game, toy_game_in_words
+from opaque_ros.cli.bench import playing
+from opaque_ros.cli.bench.hosting import host_visitors
+from opaque_ros.cli.bench.playing import Tables, say
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game, load_game, reporting_user_errors
 from opaque_ros.io.files import write_text
 from opaque_ros.rig.checks import check_calibration, tower_game
-from opaque_ros.solver import PolicyTable, solve
+from opaque_ros.solver import solve
+from opaque_ros.trial.toy_game import describe_toy_game, save_toy_game, toy_game
 from opaque_ros.web.screen import Controls
 
 if TYPE_CHECKING:
     from opaque_ros.perception.calibration.model import Calibration
 
 _DEFAULT_OUTPUT = Path("opaque-tabletop")
-_Tables = dict[Path, PolicyTable]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    eyes = parser.add_mutually_exclusive_group()
-    eyes.add_argument(
+    camera = parser.add_mutually_exclusive_group()
+    camera.add_argument(
         "--calibration", type=Path, metavar="FILE", help="for this camera (default: make one first)"
     )
-    eyes.add_argument("--no-camera", action="store_true", help="tap the blocks in on the page")
+    camera.add_argument("--no-camera", action="store_true", help="tap the blocks in on the page")
     parser.add_argument(
         "--camera", metavar="N|FILE", help="a webcam's number (default: 0), or a video file"
     )
@@ -51,21 +48,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="print the calibration's address without opening it",
     )
-    playing.add_arguments(parser)
+    playing.add_tower_arguments(parser)
+    playing.add_display_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.no_camera and arguments.camera:
         raise InputError("--camera does not go with --no-camera")
     tables = _given_tables(arguments)
+    calibration_file, game_file, port = arguments.calibration, arguments.game, arguments.port
     calibration = None
-    if arguments.calibration:
+    if calibration_file:
         from opaque_ros.perception.calibration.file import load_calibration
 
-        calibration = load_calibration(arguments.calibration)
-        _game_in_words(calibration, arguments.calibration, tables, arguments)
+        calibration = load_calibration(calibration_file)
+        _check_and_describe_game(calibration, calibration_file, tables, arguments)
 
-    # Before calibrating, so that a missing extra is told before any work is done.
+    # Imported before calibrating, so that a missing extra is reported before any work is done.
     from opaque_ros.nodes.bringup.local import local_rig
     from opaque_ros.nodes.bringup.node_sets import tabletop_nodes
 
@@ -75,106 +74,110 @@ def run(arguments: argparse.Namespace) -> None:
     camera = arguments.camera or "0"
     with playing.run_folder(output) as folder:
         if calibrating:
-            arguments.calibration = folder / "calibration.yaml"
-            calibration, arguments.port = _calibrate(camera, tables, arguments)
-        if (
-            calibration
-            and not (arguments.table or arguments.game)
-            and (calibrating or not _sees(calibration, tables))
-        ):
-            say(f"A game of {', '.join(calibration.names)}. {toy_game_in_words(calibration)}")
-            arguments.game = folder / "game.yaml"
-            save_game(game := toy_game(calibration), arguments.game)
-            tables = _solved(game, arguments)
-        if arguments.game:
-            tables = _written(tables, folder)
+            calibration_file = folder / "calibration.yaml"
+            # The display takes over the calibration page's port, so the open page becomes the game.
+            calibration, port = _calibrate(camera, calibration_file, tables, arguments)
+        game_given = arguments.table or arguments.game
+        if calibration and not game_given and (calibrating or not _knows_all(calibration, tables)):
+            say(f"A game of {', '.join(calibration.names)}. {describe_toy_game(calibration)}")
+            game, game_file = toy_game(calibration), folder / "game.yaml"
+            save_toy_game(game, game_file)
+            tables = _solve_tables(game, arguments)
+        if game_file:
+            tables = _write_tables(tables, folder)
         if calibrating and output:
-            say(f"To play again without calibrating: {_command_again(arguments, output)}")
-        display = {"host": arguments.host, "port": arguments.port, "controls": controls.value}
-        saving = {"save_unsure": str(arguments.save_unsure or "")}
+            again = _command_line(
+                calibration=calibration_file,
+                game=game_file,
+                table=arguments.table,
+                camera=arguments.camera,
+                output=output,
+            )
+            say(f"To play again without calibrating: {again}")
         nodes = tabletop_nodes(
-            arguments.calibration, camera, folder / hosting.STORE, display, saving
+            calibration_file,
+            camera,
+            folder / playing.STORE,
+            display={"host": arguments.host, "port": port, "controls": controls.value},
+            perception={"save_unsure": str(arguments.save_unsure or "")},
         )
-        with local_rig(nodes, folder, say) as (client, _):
-            say(f"Display: {client.address}")
-            towers = hosting.host_visitors(client, controls, tables, arguments, output)
-    playing.report(towers, arguments)
+        with local_rig(nodes, folder, on_restart=say) as (client, _):
+            say(f"Display: {client.display_url}")
+            towers = host_visitors(client, controls, tables, arguments, output)
+    playing.print_towers(towers, arguments)
 
 
-def _given_tables(arguments: argparse.Namespace) -> _Tables:
-    """Those of `--game` or `--table`, or else the shipped ones."""
+def _given_tables(arguments: argparse.Namespace) -> Tables:
+    """The tables of `--game` or `--table`, or else the shipped ones."""
     if not arguments.game:
         return playing.load_tables(arguments)
     if arguments.table:
         raise InputError("--game does not go with --table, which holds its own game")
     with reporting_user_errors(arguments.game):
-        tables = _solved(load_game(arguments.game), arguments)
+        tables = _solve_tables(load_game(arguments.game), arguments)
     playing.check_options(arguments, {Path(arguments.game): next(iter(tables.values()))})
     return tables
 
 
-def _solved(game: Game, arguments: argparse.Namespace) -> _Tables:
-    """By the names that their files are to have."""
-    algorithms = [arguments.algorithm] if arguments.algorithm else playing.ALGORITHMS
+def _solve_tables(game: Game, arguments: argparse.Namespace) -> Tables:
+    """The game's tables, keyed by the file names that `_write_tables` will give them."""
     return {
-        Path(f"{name}.json"): solve(game, transparent=name == "transparent").table
-        for name in algorithms
+        Path(f"{algorithm}.json"): solve(game, transparent=algorithm == "transparent").table
+        for algorithm in playing.chosen_algorithms(arguments)
     }
 
 
-def _written(tables: _Tables, folder: Path) -> _Tables:
+def _write_tables(tables: Tables, folder: Path) -> Tables:
     for name, table in tables.items():
         write_text(folder / name, table.to_json())
     return {folder / name: table for name, table in tables.items()}
 
 
 def _calibrate(
-    camera: str, tables: _Tables, arguments: argparse.Namespace
+    camera: str, path: Path, tables: Tables, arguments: argparse.Namespace
 ) -> tuple["Calibration", int]:
-    """The calibration, and its page's port.
-
-    The display takes that over, so that the open page becomes the game.
-    """
+    """Calibrate in the browser, and return the calibration and its page's port."""
     from opaque_ros.cli.camera.browser import serve_until_saved
     from opaque_ros.perception.camera.capture import Viewfinder, parse_source
     from opaque_ros.web.calibration import CalibrationPage
 
-    def game_in_words(calibration: "Calibration") -> str:
-        return _game_in_words(calibration, "so far", tables, arguments)
+    def describe_game(calibration: "Calibration") -> str:
+        return _check_and_describe_game(calibration, "so far", tables, arguments)
 
-    with closing(Viewfinder(parse_source(camera))) as preview:
-        if preview.is_picture:
+    with closing(Viewfinder(parse_source(camera))) as viewfinder:
+        if viewfinder.is_picture:
             raise InputError(
                 f"--camera {camera}: a game needs a webcam or a video, and this is a single picture"
             )
-        page = CalibrationPage(preview, arguments.calibration, game_in_words=game_in_words)
+        page = CalibrationPage(viewfinder, path, game_in_words=describe_game)
         calibration, url = serve_until_saved(
             page, arguments.port, arguments.no_browser, arguments.host
         )
     return calibration, urlsplit(url).port or 0
 
 
-def _game_in_words(
-    calibration: "Calibration", name: object, tables: _Tables, arguments: argparse.Namespace
+def _check_and_describe_game(
+    calibration: "Calibration", name: object, tables: Tables, arguments: argparse.Namespace
 ) -> str:
-    """What will be played with this calibration. Raises `InputError` when nothing can be."""
-    if not (source := arguments.table or arguments.game):
-        return toy_game_in_words(calibration)
+    """Say what will be played with this calibration. Raises `InputError` if nothing can be."""
+    source = arguments.table or arguments.game
+    if not source:
+        return describe_toy_game(calibration)
     for table in tables.values():
         check_calibration(tower_game(table, source), source, calibration.names, name)
     return f"The camera knows every block of {source}."
 
 
-def _sees(calibration: "Calibration", tables: _Tables) -> bool:
-    seen = {name.casefold() for name in calibration.names}
-    return all(
-        name.casefold() in seen for table in tables.values() for name in table.game.human_actions
-    )
+def _knows_all(calibration: "Calibration", tables: Tables) -> bool:
+    """Whether the camera knows every block of the tables."""
+    known = {name.casefold() for name in calibration.names}
+    needed = {name.casefold() for table in tables.values() for name in table.game.human_actions}
+    return needed <= known
 
 
-def _command_again(arguments: argparse.Namespace, output: Path) -> str:
-    given = {
-        name: getattr(arguments, name) for name in ("calibration", "game", "table", "camera")
-    } | {"output": output}
-    words = (word for name, value in given.items() if value for word in (f"--{name}", str(value)))
-    return shlex.join(["opaque", "tabletop", *words])
+def _command_line(**options: object) -> str:
+    words = ["opaque", "tabletop"]
+    for name, value in options.items():
+        if value:
+            words += [f"--{name}", str(value)]
+    return shlex.join(words)

@@ -86,7 +86,7 @@ def run(arguments: argparse.Namespace) -> None:
         client.node.subscribe(CONSOLE_ADDRESS, lambda address: urls.append(address.url))
         client.wait("the console to start", lambda: urls)
         say(
-            f"Participant's screen: {client.address}\nOperator's console: "
+            f"Participant's screen: {client.display_url}\nOperator's console: "
             f"{urls[0]}#{operator_token(arguments.store)}"
         )
-        client.within(math.inf, lambda: False)
+        client.spin_for(math.inf)

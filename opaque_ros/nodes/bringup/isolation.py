@@ -1,7 +1,6 @@
-"""Keeps a local rig on this machine and apart from the lab's robots, whatever middleware the shell
-is set up for.
+"""Keeps a local rig on this machine and away from a lab's robots, whatever the shell's settings.
 
-Nothing here imports ROS, which reads these settings as it loads.
+ROS reads those settings as it is imported, so this module does not import it.
 """
 
 import os
@@ -12,15 +11,13 @@ import uuid
 from opaque_ros.io.resources import shipped_path
 
 MIDDLEWARE = "rmw_fastrtps_cpp"
-"""Jazzy's default, and the only one in the `ros` extra. Zenoh could not be kept to this machine."""
+"""Jazzy's default, and the only one in the `ros` extra. Zenoh cannot be kept to one machine."""
 
 _PRIVATE_DOMAINS = range(215, 232)
-"""Valid on Linux, clear of its ephemeral ports, and far from the 0-101 that labs are told to choose
-from.
-"""
+"""Clear of Linux's ephemeral ports, and far from the 0-101 that labs are told to choose from."""
 _PRIVATE_NAMESPACE = re.compile(r"/?opaque_[0-9a-f]{6}")
-_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
-_LAB_SETTINGS = (
+_FAST_DDS_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+_LAB_VARIABLE_PREFIXES = (
     "RMW_",
     "RCL_ASSERT_RMW_",
     "FASTDDS_",
@@ -35,37 +32,38 @@ _LAB_SETTINGS = (
     "GZ_RELAY",
     "GZ_DISCOVERY_",
 )
-"""How the variables begin that choose a middleware, name other hosts, or admit only the lab's own
-nodes.
-"""
+"""Environment variables that choose a middleware, name other hosts, or admit only a lab's nodes."""
 
 
 def keep_to_this_machine() -> None:
-    """Replace the lab's middleware settings in this process's environment, which its children
-    inherit.
-    """
-    for name in [name for name in os.environ if name.startswith(_LAB_SETTINGS)]:
-        del os.environ[name]
+    """Replace a lab's middleware settings in the environment of this process and its children."""
+    for name in list(os.environ):
+        if name.startswith(_LAB_VARIABLE_PREFIXES):
+            del os.environ[name]
     os.environ.update(
-        over_udp(),
+        udp_environment(),
         RMW_IMPLEMENTATION=MIDDLEWARE,
         ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
-        SKIP_DEFAULT_XML_FILE="1",  # Fast DDS would read a DEFAULT_FASTRTPS_PROFILES.xml in the working directory.
+        # Fast DDS would read a DEFAULT_FASTRTPS_PROFILES.xml in the working directory.
+        SKIP_DEFAULT_XML_FILE="1",
         GZ_IP="127.0.0.1",
     )
 
 
-def over_udp() -> dict[str, str]:
-    """The environment that keeps a node out of shared memory, unless the user has a Fast DDS
-    profile of their own.
+def udp_environment() -> dict[str, str]:
+    """The variables that make Fast DDS receive by UDP, unless the user has their own profile.
+
+    After a `kill -9`, shared memory can leave a restarted node unable to receive.
     """
-    return {} if _PROFILE in os.environ else {_PROFILE: str(shipped_path("config", "udp.xml"))}
+    if _FAST_DDS_PROFILE in os.environ:
+        return {}
+    return {_FAST_DDS_PROFILE: str(shipped_path("config", "udp.xml"))}
 
 
 def private_domain() -> int:
-    """A random one, never the lab's."""
-    taken = os.environ.get("ROS_DOMAIN_ID", "").strip()
-    return random.choice([domain for domain in _PRIVATE_DOMAINS if str(domain) != taken])
+    """A random ROS domain, never the one in `ROS_DOMAIN_ID`."""
+    lab_domain = os.environ.get("ROS_DOMAIN_ID", "").strip()
+    return random.choice([domain for domain in _PRIVATE_DOMAINS if str(domain) != lab_domain])
 
 
 def private_namespace() -> str:
@@ -73,7 +71,5 @@ def private_namespace() -> str:
 
 
 def is_private(domain: int | None, namespace: str) -> bool:
-    """Whether this is the address of a local rig, which only a client with the same settings can
-    reach.
-    """
+    """Whether these belong to a local rig, which a client reaches only with the same settings."""
     return domain in _PRIVATE_DOMAINS and _PRIVATE_NAMESPACE.fullmatch(namespace) is not None

@@ -1,8 +1,7 @@
-"""What the launch files share: their arguments, their nodes, and what happens when one of those
-ends.
-"""
+"""What the launch files share: their arguments, their nodes, and what happens when a node exits."""
 
 import itertools
+import signal
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -27,38 +26,39 @@ from launch_ros.substitutions import ExecutableInPackage
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.io.records import from_plain
 from opaque_ros.io.resources import shipped_path
-from opaque_ros.nodes.bringup.isolation import over_udp
-from opaque_ros.nodes.bringup.node_sets import ROS2_CONTROL_NODES, ExternalNode, Parameters
+from opaque_ros.nodes.bringup.isolation import udp_environment
+from opaque_ros.nodes.bringup.node_sets import (
+    BAD_INPUT_EXIT_CODE,
+    NODE_ENVIRONMENT,
+    ROS2_CONTROL_NODES,
+    NodeProgram,
+    Parameters,
+)
 from opaque_ros.nodes.common.messages import IMAGE
 from opaque_ros.nodes.common.realtime import Priority, set_realtime_priority
 from opaque_ros.rig.rig_file import Rig
 from opaque_ros.rig.urdf import robot_description
 
 _PACKAGE = "opaque_ros"
-_RESTARTS = 3
+_MAX_RESPAWNS = 3
 _RESPAWN_DELAY = 0.5
-"""Seconds in which a launch that has to end does so, before the node is started again."""
-_IRREPLACEABLE = ("simulator", *ROS2_CONTROL_NODES)
-"""A new simulator would have a new table, and a new controller manager no controllers."""
-_BAD_INPUT = 2
-_INTERRUPTED = (0, 130, -2)
-_PATIENCE = "20"
-"""Seconds that a node has to end by itself: the arm node brakes first, and may still be loading
-MoveIt.
-"""
-# Small matrices gain nothing from BLAS threads, whose spinning would starve the other nodes.
-_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
+"""Seconds before a node is started again. A launch that has to end does so within them."""
+_NEVER_RESPAWNED = ("simulator", *ROS2_CONTROL_NODES)
+"""A new simulator would have an empty table, and a new controller manager no controllers."""
+_CLEAN_EXIT_CODES = (0, 128 + signal.SIGINT, -signal.SIGINT)
+_SIGTERM_TIMEOUT = "20"
+"""Seconds that a node has to exit. The arm node brakes first, and may still be loading MoveIt."""
 
 
 def argument(
-    name: str, default: str | None, description: str, *choices: str
+    name: str, default: str | None, description: str, choices: Sequence[str] | None = None
 ) -> DeclareLaunchArgument:
     return DeclareLaunchArgument(
-        name, default_value=default, description=description, choices=choices or None
+        name, default_value=default, description=description, choices=choices
     )
 
 
-def switch(name: str, description: str) -> DeclareLaunchArgument:
+def flag(name: str, description: str) -> DeclareLaunchArgument:
     return argument(name, "false", f"true or false: {description}")
 
 
@@ -78,11 +78,8 @@ def shared_arguments() -> list[DeclareLaunchArgument]:
 
 def camera_arguments() -> list[DeclareLaunchArgument]:
     return [
-        switch("compressed", "read IMAGE/compressed, as suits a camera on another host."),
-        switch(
-            "reliable",
-            "lose no frames. A camera that publishes best-effort is then not heard at all.",
-        ),
+        flag("compressed", "read IMAGE/compressed, as suits a camera on another host."),
+        flag("reliable", "lose no frames. A best-effort camera is then not heard at all."),
         argument(
             "save_unsure",
             "",
@@ -93,177 +90,173 @@ def camera_arguments() -> list[DeclareLaunchArgument]:
 
 def arm_arguments() -> list[DeclareLaunchArgument]:
     return [
-        argument(
-            "joint_states",
-            "joint_states",
-            "The topic that stands for `joint_states` in the arm file.",
-        ),
-        argument(
-            "protocol", "", "A study protocol. With one, the operator's console runs the session."
-        ),
+        argument("joint_states", "joint_states", "Remaps the arm file's `joint_states` topic."),
+        argument("protocol", "", "A study protocol, to run from the operator's console."),
         argument("console_port", "8081", "The port of the operator's console."),
-        switch("rviz", "open RViz with the arm, the planning scene and the camera."),
+        flag("rviz", "open RViz with the arm, the planning scene and the camera."),
     ]
 
 
-def describe(
-    arguments: Sequence[DeclareLaunchArgument], build: Callable[["RigLaunch"], list[Any]]
-) -> LaunchDescription:
-    """A launch description that calls `build` once the arguments have their values."""
-    return LaunchDescription(
-        [*arguments, OpaqueFunction(function=lambda context: build(RigLaunch(context)))]
-    )
-
-
 class RigLaunch:
-    """The arguments of one launch, and the actions that they call for."""
+    """The argument values of one launch, and the launch actions that they call for."""
 
     def __init__(self, context: LaunchContext) -> None:
         self._values: Mapping[str, str] = dict(context.launch_configurations)
-        image, joint_states = self["image"], self._values.get("joint_states", "joint_states")
-        self._remappings = [(IMAGE, image), (f"{IMAGE}/compressed", f"{image}/compressed")]
-        self._remappings.append(("joint_states", joint_states))
+        self._remappings = [
+            (IMAGE, self["image"]),
+            (f"{IMAGE}/compressed", f"{self['image']}/compressed"),
+            ("joint_states", self._values.get("joint_states", "joint_states")),
+        ]
 
     def __getitem__(self, name: str) -> str:
         return self._values[name]
 
-    def read(self, kind: type[Any], name: str) -> Any:
-        """An argument as a `bool`, an `int` or a `float`. Raises `InputError`, naming it."""
-        return from_plain(kind, self[name], f"the argument {name}")
+    def parse(self, value_type: type[Any], name: str) -> Any:
+        """An argument as a `bool`, an `int` or a `float`. Raises `InputError` if it is not one."""
+        return from_plain(value_type, self[name], f"the argument {name}")
 
     def path(self, name: str) -> str:
-        """An argument that may be a path, with `~` expanded: no shell does so after `:=`."""
-        return self[name] and str(Path(self[name]).expanduser())
+        """An argument that may be a path, with `~` expanded, which no shell does after `:=`."""
+        return str(Path(self[name]).expanduser()) if self[name] else ""
 
-    def log(self, keep: bool) -> str:
-        """The store asked for; else the trial node's own choice, or a scratch one when nothing is
-        to `keep`.
-        """
-        return self.path("log") or (
-            "" if keep else f"{tempfile.mkdtemp(prefix='opaque-')}/events.sqlite"
-        )
+    def store(self, keep: bool) -> str:
+        """The `log` argument. Without it: the trial node's default if `keep`, or a scratch file."""
+        if self["log"] or keep:
+            return self.path("log")
+        return f"{tempfile.mkdtemp(prefix='opaque-')}/events.sqlite"
 
-    def camera(self) -> Parameters:
-        switches = {name: self.read(bool, name) for name in ("compressed", "reliable")}
-        return {**switches, "save_unsure": self.path("save_unsure")}
+    def camera_parameters(self) -> Parameters:
+        return {
+            "compressed": self.parse(bool, "compressed"),
+            "reliable": self.parse(bool, "reliable"),
+            "save_unsure": self.path("save_unsure"),
+        }
 
-    def study(self) -> Parameters:
-        return {"protocol": self.path("protocol"), "console_port": self.read(int, "console_port")}
+    def study_parameters(self) -> Parameters:
+        return {"protocol": self.path("protocol"), "console_port": self.parse(int, "console_port")}
 
-    def display(self, controls: str = "none") -> Parameters:
-        return {"host": self["host"], "port": self.read(int, "port"), "controls": controls}
+    def display_parameters(self, controls: str = "none") -> Parameters:
+        return {"host": self["host"], "port": self.parse(int, "port"), "controls": controls}
 
-    def nodes(self, nodes: Mapping[str, Parameters]) -> list[Any]:
-        actions = {role: self._node(role, parameters) for role, parameters in nodes.items()}
-        braking = [
-            action
-            for role, action in actions.items()
-            if role in ROS2_CONTROL_NODES and ROS2_CONTROL_NODES[role].brakes
-        ]
-        return [*map(_put_first_on_start, braking), *actions.values()]
+    def nodes(self, node_set: Mapping[str, Parameters]) -> list[Any]:
+        """The actions that start a set of nodes."""
+        nodes, handlers = [], []
+        for role, parameters in node_set.items():
+            program = ROS2_CONTROL_NODES.get(role, NodeProgram(_PACKAGE, f"{role}_node"))
+            node = self._node(role, program, parameters)
+            nodes.append(node)
+            if program.needs_priority:
+                handlers.append(_raise_priority_on_start(node))
+        return [*handlers, *nodes]
 
-    def command(self, *words: str) -> ExecuteProcess:
-        """Run `opaque` against this rig, and end the launch when it ends."""
+    def command(self, name: str, *options: str) -> ExecuteProcess:
+        """Run the command `opaque NAME` against this rig, and end the launch when it ends."""
 
-        def ended(event: Any, context: LaunchContext) -> list[Any]:
-            if event.returncode and not context.is_shutdown:
-                raise OpaqueError(f"`opaque {words[0]}` failed; its last line above says why")
-            return (
-                []
-                if context.is_shutdown
-                else [Shutdown(reason=f"`opaque {words[0]}` has finished")]
-            )
+        def on_exit(event: Any, context: LaunchContext) -> list[Any]:
+            if context.is_shutdown:
+                return []
+            if event.returncode:
+                raise OpaqueError(f"`opaque {name}` failed; its last line above says why")
+            return [Shutdown(reason=f"`opaque {name}` has finished")]
 
+        executable = ExecutableInPackage("opaque", _PACKAGE)
         return ExecuteProcess(
-            cmd=[
-                ExecutableInPackage("opaque", _PACKAGE),
-                *words,
-                f"--namespace={self['namespace']}",
-            ],
-            name=words[0],
+            cmd=[executable, name, *options, f"--namespace={self['namespace']}"],
+            name=name,
             output="screen",
-            additional_env=_ENVIRONMENT,
-            on_exit=ended,
+            additional_env=NODE_ENVIRONMENT,
+            on_exit=on_exit,
         )
 
     def rviz(self, rig: Rig, simulated: bool) -> list[Node]:
-        """RViz, if it was asked for.
-
-        A lab's own bringup describes its robot; here the simulated one is described.
-        """
-        if not self.read(bool, "rviz"):
+        """RViz if it was asked for, and for a simulated arm the publisher of its description."""
+        if not self.parse(bool, "rviz"):
             return []
-        shared = {
+        names = {
             "namespace": self["namespace"],
             "remappings": [*self._remappings, ("/clock", "clock")],
         }
         clock = {"use_sim_time": simulated}
         view = ["-d", str(shipped_path("config", "rviz", "bench.rviz")), "-f", rig.arm.base_frame]
-        nodes = [
-            Node(package="rviz2", executable="rviz2", arguments=view, parameters=[clock], **shared)
-        ]
-        if simulated:
-            robot = [_typed({"robot_description": robot_description(rig.arm), **clock})]
-            name = "robot_state_publisher"
-            nodes.append(Node(package=name, executable=name, parameters=robot, **shared))
-        return nodes
+        rviz = Node(
+            package="rviz2", executable="rviz2", arguments=view, parameters=[clock], **names
+        )
+        if not simulated:
+            return [rviz]
+        state_publisher = Node(
+            package="robot_state_publisher",
+            executable="robot_state_publisher",
+            parameters=[_keeping_text({"robot_description": robot_description(rig.arm), **clock})],
+            **names,
+        )
+        return [rviz, state_publisher]
 
-    def _node(self, role: str, parameters: Parameters) -> Node:
-        program = ROS2_CONTROL_NODES.get(role, ExternalNode(_PACKAGE, f"{role}_node"))
-        restarts = 0 if role in _IRREPLACEABLE else _RESTARTS
-        deaths = itertools.count()
-
-        def ended(event: Any, context: LaunchContext) -> None:
-            """The other nodes have stopped the arm by now, or will when the heartbeat lapses."""
-            how = f"the {role} node ended with code {event.returncode}"
-            if context.is_shutdown or program.ends:
-                if event.returncode not in _INTERRUPTED:
-                    raise OpaqueError(how)
-                return
-            if event.returncode == _BAD_INPUT:
-                raise InputError(f"the {role} node cannot start; its last line above says why")
-            if next(deaths) == restarts:
-                raise OpaqueError(f"{how}, and the rig cannot go on without it")
-            get_logger("opaque").error(
-                f"{how}. It is being started again. A tower in play stays paused, with the arm "
-                "still, until you resume."
-            )
-
+    def _node(self, role: str, program: NodeProgram, parameters: Parameters) -> Node:
+        respawns = 0 if role in _NEVER_RESPAWNED else _MAX_RESPAWNS
+        parameter_files = [program.parameter_file] if program.parameter_file else []
         # A raw frame is several times the size of a socket's buffer, so it needs shared memory.
-        raw_frames = role == "perception" and not parameters.get("compressed")
+        reads_raw_frames = role == "perception" and not parameters.get("compressed")
+        transport = {} if reads_raw_frames else udp_environment()
         return Node(
             package=program.package,
             executable=program.executable,
             arguments=list(program.arguments),
             namespace=self["namespace"],
-            parameters=[*filter(None, [program.parameter_file]), _typed(parameters)],
+            parameters=[*parameter_files, _keeping_text(parameters)],
             remappings=self._remappings,
             output="screen",
-            additional_env=_ENVIRONMENT | ({} if raw_frames else over_udp()),
-            sigterm_timeout=_PATIENCE,
-            on_exit=ended,
-            respawn=bool(restarts),
+            additional_env=NODE_ENVIRONMENT | transport,
+            sigterm_timeout=_SIGTERM_TIMEOUT,
+            on_exit=_exit_handler(role, program, respawns),
+            respawn=bool(respawns),
             respawn_delay=_RESPAWN_DELAY,
-            respawn_max_retries=restarts,
+            respawn_max_retries=respawns,
         )
 
 
-def _put_first_on_start(node: Node) -> RegisterEventHandler:
-    """For another package's program. This package's nodes take their priority themselves."""
+def launch_description(
+    arguments: Sequence[DeclareLaunchArgument], build: Callable[[RigLaunch], list[Any]]
+) -> LaunchDescription:
+    """A launch description that calls `build` for its actions, once the arguments have values."""
+    actions = OpaqueFunction(function=lambda context: build(RigLaunch(context)))
+    return LaunchDescription([*arguments, actions])
 
-    def started(event: Any, _: LaunchContext) -> None:
+
+def _exit_handler(
+    role: str, program: NodeProgram, respawns: int
+) -> Callable[[Any, LaunchContext], None]:
+    """Fails the launch unless the node may be respawned. The other nodes stop the arm."""
+    deaths = itertools.count()
+
+    def on_exit(event: Any, context: LaunchContext) -> None:
+        what = f"the {role} node ended with code {event.returncode}"
+        if context.is_shutdown or program.one_shot:
+            if event.returncode not in _CLEAN_EXIT_CODES:
+                raise OpaqueError(what)
+            return
+        if event.returncode == BAD_INPUT_EXIT_CODE:
+            raise InputError(f"the {role} node cannot start; its last line above says why")
+        if next(deaths) == respawns:
+            raise OpaqueError(f"{what}, and the rig cannot go on without it")
+        get_logger("opaque").error(
+            f"{what}. It is being started again. A tower in play stays paused, with the arm "
+            "still, until you resume."
+        )
+
+    return on_exit
+
+
+def _raise_priority_on_start(node: Node) -> RegisterEventHandler:
+    def on_start(event: Any, _: LaunchContext) -> None:
         set_realtime_priority(event.pid, Priority.STOP)
 
-    return RegisterEventHandler(OnProcessStart(target_action=node, on_start=started))
+    return RegisterEventHandler(OnProcessStart(target_action=node, on_start=on_start))
 
 
-def _typed(parameters: Parameters) -> dict[str, Any]:
-    """Launch would otherwise read the text `007` as a number."""
-    return {
-        name: (
-            ParameterValue(TextSubstitution(text=value), value_type=str)
-            if isinstance(value, str)
-            else value
-        )
-        for name, value in parameters.items()
-    }
+def _keeping_text(parameters: Parameters) -> dict[str, Any]:
+    """Mark text as text, since launch would read `007` as a number."""
+    marked: dict[str, Any] = dict(parameters)
+    for name, value in parameters.items():
+        if isinstance(value, str):
+            marked[name] = ParameterValue(TextSubstitution(text=value), value_type=str)
+    return marked

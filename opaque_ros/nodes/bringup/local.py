@@ -1,6 +1,6 @@
-"""A whole rig on this machine, for as long as a `with` block lasts.
+"""Runs a whole rig on this machine for as long as a `with` block lasts.
 
-Importing this module drops the lab's middleware settings from this process, so import it before
+Importing this module drops a lab's middleware settings from this process. Import it before
 anything of ROS.
 """
 
@@ -13,41 +13,43 @@ from urllib.parse import urlsplit
 from opaque_ros.nodes.bringup.isolation import keep_to_this_machine
 from opaque_ros.nodes.bringup.node_sets import Parameters
 
-# ROS settles on its middleware while it is imported.
+# ROS chooses its middleware while it is imported.
 keep_to_this_machine()
 
 from opaque_ros.nodes.bringup.processes import NodeProcesses  # noqa: E402
 from opaque_ros.nodes.clients.rig_client import RigClient  # noqa: E402
 
-_ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_EXIT_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @contextmanager
 def local_rig(
-    nodes: Mapping[str, Parameters], logs: Path, on_restart: Callable[[str], None] | None = None
+    nodes: Mapping[str, Parameters],
+    log_folder: Path,
+    on_restart: Callable[[str], None] | None = None,
 ) -> Iterator[tuple[RigClient, NodeProcesses]]:
-    """Start `nodes`, and end them afterwards, the arm first. SIGTERM and SIGHUP act as Ctrl-C does.
+    """Start `nodes`, and end them afterwards. Meanwhile SIGTERM and SIGHUP act as Ctrl-C does.
 
-    A node's death ends the remote's wait with its error. With `on_restart`, which is told, it is
-    started again.
+    If a node dies, the client's current wait raises its error. With `on_restart`, the node is
+    started again instead, and `on_restart` is called with a line that says so.
     """
     with ExitStack() as stack:
-        for number in _ENDINGS:
-            stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
-        processes = NodeProcesses(logs)
+        for number in _EXIT_SIGNALS:
+            previous_handler = signal.signal(number, signal.default_int_handler)
+            stack.callback(signal.signal, number, previous_handler)
+        processes = NodeProcesses(log_folder)
         try:
             for role, parameters in nodes.items():
                 processes.start(role, parameters)
             client = RigClient(processes.namespace, processes.domain, processes.check)
             stack.callback(client.close)
-            client.wait("the display to start", lambda: client.address)
+            client.wait("the display to start", lambda: client.display_url)
             if on_restart:
-                processes.amend(
-                    "display", port=urlsplit(client.address).port or 0
-                )  # An open page must find it again.
-                client.check = lambda: processes.revive(on_restart)
+                # An open page must find a restarted display on the same port.
+                processes.set_parameter("display", "port", urlsplit(client.display_url).port or 0)
+                client.check = lambda: processes.restart_dead(on_restart)
             yield client, processes
         finally:
-            for number in _ENDINGS:  # A second Ctrl-C must not cut the shutdown short.
+            for number in _EXIT_SIGNALS:  # A second Ctrl-C must not cut the shutdown short.
                 signal.signal(number, signal.SIG_IGN)
             processes.close()

@@ -1,4 +1,4 @@
-"""The one table of nodes: which processes make up each kind of rig, and with what parameters."""
+"""Which nodes make up each kind of rig, as a dictionary from a node's role to its parameters."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,66 +7,76 @@ from pathlib import Path
 from opaque_ros.errors import InputError
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.common.realtime import realtime_priority_allowed
-from opaque_ros.nodes.control.latency import WITHOUT_PRIORITY, safe_speed
+from opaque_ros.nodes.control.latency import ORDINARY_LATENCY, safe_speed
 
 Parameters = Mapping[str, str | int | float | bool]
 
-_ARM, _HAND = "panda_arm_controller", "panda_hand_controller"
-_CONTROLLERS = str(shipped_path("config", "ros2_control", "controllers.yaml"))
-_START_UP = "300"
-"""Seconds that the controller manager may take: it waits for the simulator, which may be Gazebo."""
+NODE_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
+"""Small matrices gain nothing from BLAS threads, whose spinning would starve the other nodes."""
+BAD_INPUT_EXIT_CODE = 2
+
+_ARM_CONTROLLER = "panda_arm_controller"
+_GRIPPER_CONTROLLER = "panda_hand_controller"
+_CONTROLLERS_FILE = str(shipped_path("config", "ros2_control", "controllers.yaml"))
+_MANAGER_TIMEOUT = "300"
+"""Seconds for the controller manager to start. It waits for the simulator, which may be Gazebo."""
 
 
 @dataclass(frozen=True)
-class ExternalNode:
-    """A program of another package.
+class NodeProgram:
+    """An executable in a ROS package.
 
-    One that `ends` does its job and exits. A stop passes through one that `brakes`.
+    Attributes:
+        one_shot: it does its job and exits.
+        needs_priority: a stop passes through it, and it does not take real-time priority itself.
     """
 
     package: str
     executable: str
     arguments: tuple[str, ...] = ()
     parameter_file: str = ""
-    ends: bool = False
-    brakes: bool = False
+    one_shot: bool = False
+    needs_priority: bool = False
 
 
 ROS2_CONTROL_NODES = {
-    "controller_manager": ExternalNode(
-        "controller_manager", "ros2_control_node", parameter_file=_CONTROLLERS, brakes=True
+    "controller_manager": NodeProgram(
+        "controller_manager",
+        "ros2_control_node",
+        parameter_file=_CONTROLLERS_FILE,
+        needs_priority=True,
     ),
-    "spawner": ExternalNode(
+    "spawner": NodeProgram(
         "controller_manager",
         "spawner",
-        (
+        arguments=(
             "joint_state_broadcaster",
-            _ARM,
-            _HAND,
+            _ARM_CONTROLLER,
+            _GRIPPER_CONTROLLER,
             "--controller-manager-timeout",
-            _START_UP,
+            _MANAGER_TIMEOUT,
             "--param-file",
-            _CONTROLLERS,
+            _CONTROLLERS_FILE,
         ),
-        ends=True,
+        one_shot=True,
     ),
 }
-"""Every other role is a node of this package."""
+"""By role. Every other role is one of this package's six nodes."""
 
 
 def arm_nodes(
     rig: str,
-    log: Path | str,
+    store: Path | str,
     arm: Parameters,
     camera: Parameters,
     display: Parameters,
     trial: Parameters,
 ) -> dict[str, Parameters]:
-    """The five nodes that run beside an arm's drivers and a camera's."""
+    """The five nodes that run beside the drivers of an arm and a camera."""
     return {
         "arm": {"rig": rig, **arm},
         "perception": {"rig": rig, **camera},
-        "trial": {"rig": rig, "log": str(log), **trial},
+        "trial": {"rig": rig, "log": str(store), **trial},
         "scoring": {},
         "display": display,
     }
@@ -74,58 +84,58 @@ def arm_nodes(
 
 def simulated_nodes(
     rig: str,
-    log: Path | str,
+    store: Path | str,
     simulator: Parameters,
     arm: Parameters,
     display: Parameters,
     trial: Parameters | None = None,
 ) -> dict[str, Parameters]:
-    """The six nodes of a simulated bench, and ros2_control's where `simulator` asks for those
-    `controllers`.
+    """The six nodes of a simulated bench, and ros2_control's if `simulator` asks for them.
 
     Raises:
         InputError: for ros2_control at any speed but real time, which its controllers keep.
     """
-    drivers: dict[str, Parameters] = {"simulator": {"rig": rig, **simulator}}
+    drivers: dict[str, Parameters] = {}
     if simulator.get("controllers") == "ros2_control":
-        if (speed := simulator.get("speed", 1.0)) != 1.0:
+        speed = simulator.get("speed", 1.0)
+        if speed != 1.0:
             raise InputError(
                 f"ros2_control's controllers keep real time, so the speed must be 1, not {speed}"
             )
-        drivers = {role: {} for role in ROS2_CONTROL_NODES} | drivers
-        arm = {**arm, "gripper": f"{_HAND}/gripper_cmd"}
-        if (
-            not realtime_priority_allowed()
-        ):  # Real controllers then stop a simulated arm no better than a real one.
-            arm = {**arm, "max_tool_speed": safe_speed(WITHOUT_PRIORITY)}
-    return drivers | arm_nodes(
-        rig, log, arm, {"compressed": True, "reliable": True}, display, trial or {}
-    )
+        drivers = {role: {} for role in ROS2_CONTROL_NODES}
+        arm = {**arm, "gripper": f"{_GRIPPER_CONTROLLER}/gripper_cmd"}
+        if not realtime_priority_allowed():
+            # Real controllers then stop a simulated arm no better than they would a real one.
+            arm = {**arm, "max_tool_speed": safe_speed(ORDINARY_LATENCY)}
+    drivers["simulator"] = {"rig": rig, **simulator}
+    camera = {"compressed": True, "reliable": True}
+    return drivers | arm_nodes(rig, store, arm, camera, display, trial or {})
 
 
 def tabletop_nodes(
     calibration: Path | str | None,
     camera: str,
-    log: Path | str,
+    store: Path | str,
     display: Parameters,
     perception: Parameters | None = None,
 ) -> dict[str, Parameters]:
-    """The nodes of a table with no arm.
+    """The nodes of a table with no arm. Without a `calibration` there is no camera either.
 
-    `camera` is a webcam's number, a video file, or `topic`. It is unused without `calibration`.
+    Args:
+        camera: a webcam's number, a video file, or "topic".
     """
-    bench = {"rig": "none", "calibration": str(calibration or "")}
+    tabletop = {"rig": "none", "calibration": str(calibration or "")}
     nodes: dict[str, Parameters] = {
-        "trial": {**bench, "log": str(log)},
+        "trial": {**tabletop, "log": str(store)},
         "scoring": {},
         "display": display,
     }
     if calibration:
-        nodes["perception"] = {**bench, **_source(camera), **(perception or {})}
+        nodes["perception"] = {**tabletop, **_camera_source(camera), **(perception or {})}
     return nodes
 
 
-def _source(camera: str) -> Parameters:
+def _camera_source(camera: str) -> Parameters:
     if camera == "topic":
         return {}
     return {"webcam": int(camera)} if camera.isdecimal() else {"video": camera}

@@ -1,19 +1,17 @@
-"""Starts nodes as processes of their own, where there is no `ros2 launch`, and leaves none
-behind.
-"""
+"""Starts nodes as child processes, without `ros2 launch`, and leaves none behind."""
 
 import ctypes
 import json
 import math
 import os
-import shutil
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from ament_index_python.packages import PackageNotFoundError, get_package_prefix
 from rclpy.utilities import get_rmw_implementation_identifier
 
 from opaque_ros.errors import InputError, MissingComponent, OpaqueError
@@ -23,147 +21,159 @@ from opaque_ros.nodes.bringup.isolation import (
     private_domain,
     private_namespace,
 )
-from opaque_ros.nodes.bringup.node_sets import ROS2_CONTROL_NODES, Parameters
+from opaque_ros.nodes.bringup.node_sets import (
+    BAD_INPUT_EXIT_CODE,
+    NODE_ENVIRONMENT,
+    ROS2_CONTROL_NODES,
+    Parameters,
+)
 from opaque_ros.nodes.common.realtime import Priority, set_realtime_priority
 
-_PR_SET_PDEATHSIG = 1
-_GRACE = 6.0
-_RESTART_GAP = 10.0
+_PR_SET_PDEATHSIG = 1  # From <sys/prctl.h>.
+_SHUTDOWN_TIMEOUT = 6.0  # s
+_MIN_RESTART_INTERVAL = 10.0
+"""A node that dies again within this many seconds is not restarted."""
 
 
 class NodeProcesses:
-    """Nodes in a ROS domain and a namespace of their own, on this machine only.
-
-    Their output goes to `logs`.
+    """Node processes in a private ROS domain and namespace, on this machine only.
 
     It sets this process's environment to match, so create it before the ROS context that will talk
-    to them.
+    to the nodes.
+
+    Attributes:
+        running: each node's process, by role.
+        log_folder: holds each node's output, as ROLE.log.
     """
 
-    def __init__(self, logs: Path) -> None:
+    def __init__(self, log_folder: Path) -> None:
         keep_to_this_machine()
-        if (loaded := get_rmw_implementation_identifier()) != MIDDLEWARE:
+        middleware = get_rmw_implementation_identifier()
+        if middleware != MIDDLEWARE:
             raise InputError(
-                f"this program has already loaded ROS with {loaded}, and a local rig runs on Fast "
-                f"DDS; start it with RMW_IMPLEMENTATION={MIDDLEWARE}"
+                f"this program has already loaded ROS with {middleware}, and a local rig runs on "
+                f"Fast DDS; start it with RMW_IMPLEMENTATION={MIDDLEWARE}"
             )
-        self.domain, self.namespace = private_domain(), private_namespace()
+        self.domain = private_domain()
+        self.namespace = private_namespace()
         self.running: dict[str, subprocess.Popen[bytes]] = {}
-        self._logs = logs
+        self.log_folder = log_folder
         self._parameters: dict[str, Parameters] = {}
-        self._revived: dict[str, float] = {}
+        self._restarted_at: dict[str, float] = {}
 
     def start(self, role: str, parameters: Parameters | None = None) -> None:
-        """Start a node, or start it again as before."""
-        self._parameters[role] = self._parameters[role] if parameters is None else parameters
-        command = [*_program(role), "-r", f"__ns:={self.namespace}"]
+        """Start a node. Without `parameters`, start it again as before."""
+        if parameters is not None:
+            self._parameters[role] = parameters
+        command = [*node_command(role), "-r", f"__ns:={self.namespace}"]
         for name, value in self._parameters[role].items():
             command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
-        # Small matrices gain nothing from BLAS threads, whose spinning would starve the other
-        # nodes.
-        settings = {"ROS_DOMAIN_ID": str(self.domain), "OPENBLAS_NUM_THREADS": "1"}
         libc = ctypes.CDLL(None)
-        with (self._logs / f"{role}.log").open("ab") as log:
+        with self._log_file(role).open("ab") as log:
             self.running[role] = subprocess.Popen(
                 [*command, "--disable-external-lib-logs"],
-                env=os.environ | settings,
+                env=os.environ | NODE_ENVIRONMENT | {"ROS_DOMAIN_ID": str(self.domain)},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                # Ctrl-C must reach only this process, which ends the arm first. Should it be
-                # killed, they end too.
+                # Ctrl-C must reach only this process, which ends the arm first.
                 start_new_session=True,
+                # If this process is killed, the nodes end too.
                 preexec_fn=lambda: libc.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
             )
-        if role in ROS2_CONTROL_NODES and ROS2_CONTROL_NODES[role].brakes:
+        if role in ROS2_CONTROL_NODES and ROS2_CONTROL_NODES[role].needs_priority:
             set_realtime_priority(self.running[role].pid, Priority.STOP)
 
-    def amend(self, role: str, **parameters: int) -> None:
-        """Change what a node is started again with."""
-        self._parameters[role] = {**self._parameters[role], **parameters}
+    def set_parameter(self, role: str, name: str, value: int) -> None:
+        """Change a parameter for the node's next start."""
+        self._parameters[role] = {**self._parameters[role], name: value}
 
     def check(self) -> None:
-        """Raise the error of any node that has ended: `InputError` when it refused its input."""
+        """Raise the error of any node that has died: `InputError` if it refused its input."""
         for role in self.running:
-            if death := self._death(role):
-                raise death
+            if error := self._cause_of_death(role):
+                raise error
 
-    def revive(self, say: Callable[[str], None]) -> None:
-        """Start again any node that has died.
-
-        That is safe: a tower stays paused until somebody resumes it.
+    def restart_dead(self, say: Callable[[str], None]) -> None:
+        """Restart any node that has died. That is safe: a tower stays paused until it is resumed.
 
         It raises as `check` does for a node that refused its input, that keeps dying, or that is
-        another package's.
+        ros2_control's.
         """
         for role in self.running:
-            if death := self._death(role):
-                keeps_dying = time.monotonic() - self._revived.get(role, -math.inf) < _RESTART_GAP
-                if isinstance(death, InputError) or keeps_dying or role in ROS2_CONTROL_NODES:
-                    raise death
-                say(f"{death}; starting it again")
-                self._revived[role] = time.monotonic()
-                self.start(role)
+            error = self._cause_of_death(role)
+            if error is None:
+                continue
+            since_restart = time.monotonic() - self._restarted_at.get(role, -math.inf)
+            keeps_dying = since_restart < _MIN_RESTART_INTERVAL
+            if isinstance(error, InputError) or keeps_dying or role in ROS2_CONTROL_NODES:
+                raise error
+            say(f"{error}; starting it again")
+            self._restarted_at[role] = time.monotonic()
+            self.start(role)
 
     def close(self) -> None:
-        """End the arm, which brakes as it goes, and then the rest."""
-        arm = [self.running["arm"]] if "arm" in self.running else []
-        for group in (arm, list(self.running.values())):
-            for process in group:
-                process.send_signal(signal.SIGINT)
-                process.send_signal(signal.SIGCONT)  # One that is frozen cannot end.
-            for process in group:
-                try:
-                    process.wait(_GRACE)
-                except subprocess.TimeoutExpired:
-                    os.killpg(process.pid, signal.SIGKILL)
-                    process.wait()
+        """End the arm node, which brakes as it goes, and then the rest."""
+        if "arm" in self.running:
+            _shut_down([self.running["arm"]])
+        _shut_down(self.running.values())
 
-    def _death(self, role: str) -> OpaqueError | None:
+    def _log_file(self, role: str) -> Path:
+        return self.log_folder / f"{role}.log"
+
+    def _cause_of_death(self, role: str) -> OpaqueError | None:
         code = _exit_code(self.running[role])
-        if code is None or (
-            code == 0 and role in ROS2_CONTROL_NODES and ROS2_CONTROL_NODES[role].ends
-        ):
+        one_shot = role in ROS2_CONTROL_NODES and ROS2_CONTROL_NODES[role].one_shot
+        if code is None or (code == 0 and one_shot):
             return None
-        lines = (self._logs / f"{role}.log").read_text(errors="replace").splitlines()
-        refusals = [line.removeprefix("opaque: ") for line in lines if line.startswith("opaque: ")]
-        if code == 2 and refusals:
-            return InputError(refusals[-1])
-        how = (
-            f"was ended by {signal.Signals(-code).name}" if code < 0 else f"exited with code {code}"
-        )
-        return OpaqueError(
-            f"the {role} node {how}" + (f": {lines[-1]}" if code > 0 and lines else "")
-        )
+        if code < 0:
+            return OpaqueError(f"the {role} node was ended by {signal.Signals(-code).name}")
+        lines = self._log_file(role).read_text(errors="replace").splitlines()
+        errors = [line.removeprefix("opaque: ") for line in lines if line.startswith("opaque: ")]
+        if code == BAD_INPUT_EXIT_CODE and errors:
+            return InputError(errors[-1])
+        last_words = f": {lines[-1]}" if code and lines else ""
+        return OpaqueError(f"the {role} node exited with code {code}{last_words}")
+
+
+def node_command(role: str) -> list[str]:
+    """The command line that starts a node, ending within its `--ros-args`.
+
+    Raises:
+        MissingComponent: if the node is ros2_control's, and that is not installed.
+    """
+    program = ROS2_CONTROL_NODES.get(role)
+    if program is None:
+        return [sys.executable, "-m", f"opaque_ros.nodes.{role}", "--ros-args"]
+    try:
+        prefix = get_package_prefix(program.package)
+    except (PackageNotFoundError, OSError):  # OSError: no workspace is sourced at all.
+        raise MissingComponent(
+            f"real controllers need the package {program.package}, which comes with ROS 2 Jazzy. "
+            "Install this package's dependencies with rosdep (docs/reference/simulation.md), or "
+            "choose the simulated controllers"
+        ) from None
+    executable = Path(prefix, "lib", program.package, program.executable)
+    parameters = ["--params-file", program.parameter_file] if program.parameter_file else []
+    return [str(executable), *program.arguments, "--ros-args", *parameters]
+
+
+def _shut_down(processes: Iterable["subprocess.Popen[bytes]"]) -> None:
+    processes = list(processes)
+    for process in processes:
+        process.send_signal(signal.SIGINT)
+        process.send_signal(signal.SIGCONT)  # A frozen process cannot exit.
+    for process in processes:
+        try:
+            process.wait(_SHUTDOWN_TIMEOUT)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
 
 
 def _exit_code(process: "subprocess.Popen[bytes]") -> int | None:
-    """A Ctrl-C inside `Popen.poll` can leave its lock held, and hang the shutdown.
-
-    So only an ended one is polled.
-    """
-    if (
-        process.returncode is None
-        and os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None
-    ):
+    """Like `Popen.poll`, which a Ctrl-C can leave holding its lock, so that shutdown would hang."""
+    without_reaping = os.WEXITED | os.WNOHANG | os.WNOWAIT
+    if process.returncode is None and os.waitid(os.P_PID, process.pid, without_reaping) is None:
         return None
     return process.poll()
-
-
-def _program(role: str) -> list[str]:
-    """A role's command, up to where its ROS arguments go on.
-
-    Raises `MissingComponent` if it is not installed.
-    """
-    if (outside := ROS2_CONTROL_NODES.get(role)) is None:
-        return [sys.executable, "-m", f"opaque_ros.nodes.{role}", "--ros-args"]
-    prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-    folders = os.pathsep.join(str(Path(prefix, "lib", outside.package)) for prefix in prefixes)
-    if (executable := shutil.which(outside.executable, path=folders)) is None:
-        raise MissingComponent(
-            f"real controllers need the package {outside.package}, which comes with ROS 2 Jazzy. "
-            "Install this package's dependencies with rosdep (docs/simulation.md), or choose the "
-            "simulated controllers"
-        )
-    files = ["--params-file", outside.parameter_file] if outside.parameter_file else []
-    return [executable, *outside.arguments, "--ros-args", *files]

@@ -1,4 +1,4 @@
-"""What the operator's console needs of the trial node."""
+"""Connects the operator's console to the trial node, in whose process it is served."""
 
 import abc
 import threading
@@ -12,7 +12,6 @@ from std_srvs.srv import Trigger
 
 from opaque_ros.errors import InputError
 from opaque_ros.nodes.common import messages
-from opaque_ros.nodes.common.messages import TRUTH
 from opaque_ros.nodes.common.node import NotReady, RigNode
 from opaque_ros.nodes.common.watchdog import HeartbeatMonitor
 from opaque_ros.perception.sight import Sight
@@ -25,48 +24,60 @@ from opaque_ros.study.session.commands import (
 )
 from opaque_ros.study.session.console import ConsoleView, console_view
 from opaque_ros.study.store.event_log import EventLog
-from opaque_ros.web.console import console_routes
-from opaque_ros.web.server import Server
-from opaque_ros.web.tokens import operator_token
 
 
 class OperatedNode(RigNode, abc.ABC):
-    """A node that the console can operate.
+    """What the console needs of the trial node.
 
-    `session` may be read only under `lock`, and changed within `changing`.
+    Attributes:
+        session: read it only under `lock`, and change it only within `changing`.
+        pause_requested: the trial is to pause once the arm has finished its job.
+        hesitation: why the arm is standing in the middle of a job, or "".
+        rehearsal: participants are marked as simulated, even without a simulator.
     """
 
     session: BenchSession
     log: EventLog
     lock: "threading.RLock"
-    peers: HeartbeatMonitor
-    sight: Sight | None
+    heartbeats: HeartbeatMonitor
     has_arm: bool
-    pausing: bool
     rehearsal: bool
+    sight: Sight | None = None
+    pause_requested: bool = False
     hesitation: str = ""
-    """Why the arm is standing in the middle of a job, for as long as it does."""
 
     @property
     def simulated(self) -> bool:
         """Whether a simulator is running."""
-        return bool(self.count_publishers(self.resolve_topic_name(TRUTH.name)))
+        return bool(self.count_publishers(self.resolve_topic_name(messages.TRUTH.name)))
+
+    def require_ready(self) -> None:
+        """Raise `NotReady` if any node is lost or reports a problem."""
+        if problem := self.heartbeats.why_not_ready():
+            raise NotReady(problem)
 
     @abc.abstractmethod
-    def changing(self) -> AbstractContextManager[None]: ...
+    def changing(self) -> AbstractContextManager[None]:
+        """Lock the session for a change. The arm and the topics then follow what was recorded."""
 
     @abc.abstractmethod
-    def stop(self) -> str: ...
+    def stop(self) -> str:
+        """Halt the arm at once, pause until `resume`, and return how it went.
+
+        Raises:
+            OpaqueError: if the arm's controller cannot be reached. The trial is paused all the
+            same.
+        """
 
     @abc.abstractmethod
-    def pause(self) -> None: ...
-
-    @abc.abstractmethod
-    def resume(self) -> str: ...
+    def resume(self) -> str:
+        """End any pause. Raises `NotReady` while a node is not ready."""
 
 
 @dataclass(frozen=True)
 class ConsoleState:
+    """What the console's page shows. The page's script reads these field names."""
+
     session: ConsoleView
     sight: Sight | None
     nodes: dict[str, str]
@@ -77,16 +88,21 @@ class ConsoleState:
 
 
 class OperatorConsole:
-    """The console's `Bench`, and its server."""
+    """Serves the console's page, and carries out its commands on the trial node."""
 
     def __init__(self, node: OperatedNode, host: str, port: int) -> None:
+        # Imported here because a trial node without a study starts faster without them.
+        from opaque_ros.web.console import console_routes
+        from opaque_ros.web.server import Server
+        from opaque_ros.web.tokens import operator_token
+
         self.picture = b""
         self.tables = node.session.study.roster.plan.policy_tables
         self._node = node
         self._gripper = node.create_client(Trigger, "open_gripper")
-        self._to_simulator = node.publisher(messages.SIMULATOR_REQUEST)
+        self._send_to_simulator = node.publisher(messages.SIMULATOR_REQUEST)
         node.create_subscription(
-            CompressedImage, messages.PREVIEW, self._keep_picture, qos_profile_sensor_data
+            CompressedImage, messages.PREVIEW, self._on_preview, qos_profile_sensor_data
         )
         token = operator_token(node.log.path)
         self.server = Server(console_routes(self, token), host, port)
@@ -96,53 +112,48 @@ class OperatorConsole:
     def state(self, reveal: bool) -> ConsoleState:
         node = self._node
         with node.lock:
-            health = {"trial": "", **node.peers.report()}
-            session = console_view(node.session, reveal)
             return ConsoleState(
-                session,
-                node.sight,
-                health,
-                node.has_arm,
-                node.simulated,
-                node.pausing,
-                node.hesitation,
+                session=console_view(node.session, reveal),
+                sight=node.sight,
+                nodes={"trial": "", **node.heartbeats.problems()},
+                has_arm=node.has_arm,
+                simulated=node.simulated,
+                pausing=node.pause_requested,
+                hesitation=node.hesitation,
             )
 
     def carry_out(self, command: ConsoleCommand) -> None:
-        if command.action is ConsoleAction.STOP:
+        if command.action is ConsoleAction.STOP:  # A stop waits for no lock.
             self._node.stop()
             return
         with self._node.changing():
             check_not_stale(self._node.session, command)
-            self._change(command)
+            self._apply(command)
 
-    def _change(self, command: ConsoleCommand) -> None:
+    def _apply(self, command: ConsoleCommand) -> None:
         node = self._node
         match command.action:
             case ConsoleAction.PAUSE:
-                node.pause()
+                node.pause_requested = True
             case ConsoleAction.RESUME:
                 node.resume()
             case ConsoleAction.OPEN_GRIPPER:
-                if node.session.trial.state.job or not self._gripper.service_is_ready():
-                    raise InputError(
-                        "the gripper opens only while the arm node runs and the arm is still"
-                    )
-                self._gripper.call_async(Trigger.Request())
+                self._open_gripper()
             case ConsoleAction.SIMULATE_STACK:
-                self._to_simulator(messages.PersonStacks(uuid4().hex, (command.name,)))
+                self._send_to_simulator(messages.PersonStacks(uuid4().hex, (command.name,)))
             case ConsoleAction.SIMULATE_CLEAR:
-                self._to_simulator(
-                    messages.ClearTable(uuid4().hex, node.session.trial.state.towers)
-                )
+                seed = node.session.trial.state.towers
+                self._send_to_simulator(messages.ClearTable(uuid4().hex, seed))
             case _:
-                # Enrolling waits too, so that a simulator that is still starting is not taken for a
-                # real bench.
-                if command.action in (ConsoleAction.START, ConsoleAction.ENROL) and (
-                    unready := node.peers.unready()
-                ):
-                    raise NotReady(unready)
+                # Enrolling waits too, or a simulator that is starting would pass for a real bench.
+                if command.action in (ConsoleAction.START, ConsoleAction.ENROL):
+                    node.require_ready()
                 run_command(node.session, command, node.simulated or node.rehearsal)
 
-    def _keep_picture(self, picture: CompressedImage) -> None:
-        self.picture = bytes(picture.data)
+    def _open_gripper(self) -> None:
+        if self._node.session.trial.state.job or not self._gripper.service_is_ready():
+            raise InputError("the gripper opens only while the arm node runs and the arm is still")
+        self._gripper.call_async(Trigger.Request())
+
+    def _on_preview(self, image: CompressedImage) -> None:
+        self.picture = bytes(image.data)

@@ -1,121 +1,126 @@
-"""Listens to a lab's drivers for a moment, for the commands that set a rig up.
+"""Listens to a lab's drivers for a moment, for `opaque check` and `opaque teach`.
 
-It sends them nothing.
+Nothing here sends them a command.
 """
 
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from rclpy.node import NodeNameNonExistentError
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import QoSProfile
 
 from opaque_ros.arm.control.hardware import JointReading
 from opaque_ros.arm.errors import ControllerLost
-from opaque_ros.nodes.clients.rig_client import DISCOVERY_TIMEOUT, RigClient
-from opaque_ros.nodes.common.clocks import ClockListener
-from opaque_ros.nodes.common.conversions import to_seconds
-from opaque_ros.nodes.control.topic_hardware import TopicHardware
+from opaque_ros.nodes.clients.rig_client import RigClient
+from opaque_ros.nodes.common.clocks import ClockListener, to_seconds
+from opaque_ros.nodes.control.joint_states import JointStateMonitor
 from opaque_ros.rig.arm_file import ArmModel
 
-_ENOUGH = 8
-_NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+_MIN_SAMPLES = 8
 
 
 @dataclass(frozen=True)
 class Sample:
-    """A message, when it came on the steady clock, and how old its stamp then was by the nearer of
-    the clocks.
+    """A received message.
+
+    Attributes:
+        arrival: when it came, in seconds on the steady clock.
+        age: how many seconds old its timestamp then was.
     """
 
     message: Any
-    received: float
+    arrival: float
     age: float
+
+    @property
+    def stamp(self) -> float:
+        return to_seconds(self.message.header.stamp)
+
+
+def sample_topic(
+    client: RigClient, message_type: Any, topic: str, qos: QoSProfile, duration: float
+) -> list[Sample]:
+    """The messages of `duration` seconds from the first one on. A slow topic is given longer."""
+    samples: list[Sample] = []
+    clock = ClockListener(client.node)
+
+    def on_message(message: Any) -> None:
+        arrival = time.monotonic()
+        samples.append(Sample(message, arrival, clock.age(to_seconds(message.header.stamp))))
+
+    subscription = client.node.create_subscription(message_type, topic, on_message, qos)
+    if client.spin_until(lambda: samples, client.discovery_timeout):
+        client.spin_for(duration)
+        client.spin_until(lambda: len(samples) >= _MIN_SAMPLES, client.discovery_timeout)
+    client.node.destroy_subscription(subscription)
+    return samples
+
+
+def message_rate(samples: list[Sample]) -> float:
+    """Messages a second."""
+    if len(samples) < 2:
+        return 0.0
+    return (len(samples) - 1) / (samples[-1].arrival - samples[0].arrival)
 
 
 class JointSampler:
+    """Reads an arm's joints as the arm node would."""
+
     def __init__(self, client: RigClient, arm: ArmModel) -> None:
-        self._remote, self._arm = client, arm
-        self._hardware = TopicHardware(client.node, arm)
-
-    def relay_warning(self) -> str:
-        """A warning when the arm's joint states come from a node that only passes on another
-        topic's, or nothing.
-        """
-        node = self._remote.node
-        topic = node.resolve_topic_name(self._arm.controllers.joint_states)
-
-        def publishers() -> list[Any]:
-            """A publisher is discovered a moment before its node's name is."""
-            return [
-                each
-                for each in node.get_publishers_info_by_topic(topic)
-                if each.node_namespace.startswith("/")
-            ]
-
-        self._remote.within(DISCOVERY_TIMEOUT, publishers)
-        for publisher in publishers():
-            with suppress(NodeNameNonExistentError):
-                heard = node.get_subscriber_names_and_types_by_node(
-                    publisher.node_name, publisher.node_namespace
-                )
-                if sources := [
-                    name for name, kinds in heard if "sensor_msgs/msg/JointState" in kinds
-                ]:
-                    return (
-                        f"{topic} is only {publisher.node_name}'s relay of {', '.join(sources)}, "
-                        "and may repeat an old pose when the arm's driver stops. Name the "
-                        "driver's own topic in the arm file"
-                    )
-        return ""
+        self._client = client
+        self._arm = arm
+        self._joint_states = JointStateMonitor(client.node, arm)
 
     def sample(self, duration: float = 0.5) -> list[JointReading]:
-        """At least two readings from the next `duration` seconds.
+        """The readings of the next `duration` seconds, and at least two.
 
-        Raises `ControllerLost`, naming the silent topic.
+        Raises:
+            ControllerLost: if the joint states are absent or not finite.
         """
+        client, joint_states = self._client, self._joint_states
         readings: list[JointReading] = []
-        before = self._hardware.latest  # What has queued up is from before.
+        stale = joint_states.latest()  # What has queued up is from before the call.
 
         def collect() -> bool:
-            latest = self._hardware.latest
-            if latest and latest is not (readings[-1] if readings else before):
-                readings.append(latest)
-            return len(readings) > 1 and not self._hardware.silence()
+            """Keep any new reading, and return whether there are enough."""
+            reading = joint_states.latest()
+            previous = readings[-1] if readings else stale
+            if reading and reading is not previous:
+                readings.append(reading)
+            return len(readings) > 1 and not joint_states.stream_problem()
 
-        self._remote.within(duration, lambda: collect() and False)
-        self._remote.within(DISCOVERY_TIMEOUT, lambda: collect() or self._hardware.fault)
+        client.spin_for(duration, poll=collect)
+        client.spin_until(
+            lambda: collect() or joint_states.invalid_reading, client.discovery_timeout
+        )
         if not collect():
-            raise ControllerLost(self._hardware.silence() or "the joint states have stopped")
+            raise ControllerLost(joint_states.stream_problem() or "the joint states have stopped")
         return readings
 
+    def relay_warning(self) -> str:
+        """A warning if the joint states come from a node that only relays another topic, or ""."""
+        node = self._client.node
+        topic = node.resolve_topic_name(self._arm.controllers.joint_states)
 
-def newest(reliable: bool) -> QoSProfile:
-    """How the perception node subscribes to a camera."""
-    return QoSProfile(depth=1) if reliable else _NEWEST
+        def named_publishers() -> list[Any]:
+            """A publisher is discovered a moment before its node's name is."""
+            publishers = node.get_publishers_info_by_topic(topic)
+            return [info for info in publishers if info.node_namespace.startswith("/")]
 
+        self._client.spin_until(named_publishers, self._client.discovery_timeout)
+        for publisher in named_publishers():
+            if sources := self._joint_state_inputs(publisher.node_name, publisher.node_namespace):
+                return (
+                    f"{topic} is only {publisher.node_name}'s relay of {', '.join(sources)}, and "
+                    "may repeat an old pose when the arm's driver stops. Name the driver's own "
+                    "topic in the arm file"
+                )
+        return ""
 
-def listen(
-    client: RigClient, kind: Any, topic: str, duration: float, reliable: bool = False
-) -> list[Sample]:
-    """What comes on `topic` in the `duration` seconds from its first message; a slow topic is given
-    longer.
-    """
-    heard: list[Sample] = []
-    clock = ClockListener(client.node)
-
-    def hear(message: Any) -> None:
-        heard.append(Sample(message, time.monotonic(), clock.age(to_seconds(message.header.stamp))))
-
-    subscription = client.node.create_subscription(kind, topic, hear, newest(reliable))
-    if client.within(DISCOVERY_TIMEOUT, lambda: heard):
-        client.within(duration, lambda: False)
-        client.within(DISCOVERY_TIMEOUT, lambda: len(heard) >= _ENOUGH)
-    client.node.destroy_subscription(subscription)
-    return heard
-
-
-def rate_of(heard: list[Sample]) -> float:
-    """Messages a second."""
-    return (len(heard) - 1) / (heard[-1].received - heard[0].received) if len(heard) > 1 else 0.0
+    def _joint_state_inputs(self, node_name: str, namespace: str) -> list[str]:
+        try:
+            topics = self._client.node.get_subscriber_names_and_types_by_node(node_name, namespace)
+        except NodeNameNonExistentError:
+            return []
+        return [name for name, types in topics if "sensor_msgs/msg/JointState" in types]

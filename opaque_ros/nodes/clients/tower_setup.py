@@ -1,6 +1,4 @@
-"""Gets a rig ready for a visitor's tower, a step at a time, so that the page is served while a step
-has to wait.
-"""
+"""Gets a rig ready for a visitor's tower, in short steps so that the page stays responsive."""
 
 from collections import deque
 from collections.abc import Callable
@@ -12,42 +10,43 @@ from opaque_ros.nodes.common import messages
 from opaque_ros.trial.remedies import REQUESTED_CAUSES
 from opaque_ros.trial.state import Phase
 
-_ATTEMPT = 1.0
-"""Seconds for which a step is tried before the page has its turn again."""
-_TIDYING = 30.0
-"""Seconds that a simulator may take to put its blocks back."""
-_LETTING_GO = 0.5
+_STEP_TIMEOUT = 1.0
+"""Seconds for which a step is tried, before the page is served again."""
+_CLEARING_TIMEOUT = 30.0  # s
+_GRIPPER_OPENING_TIME = 0.5  # s
 
 
 class TowerSetup:
-    """Gives up whatever tower there is, and starts one.
+    """Abandons any tower in play and starts a new one.
 
-    With a `seed`, a simulated table is cleared in between.
+    With a `seed`, the rig is simulated, and its table is cleared in between.
     """
 
     def __init__(self, client: RigClient, table: Path, robot_type: str, seed: int | None) -> None:
-        self._remote, self._table, self._robot_type, self._seed = client, table, robot_type, seed
-        self._before = client.trial.tower
+        self._client = client
+        self._table = table
+        self._robot_type = robot_type
+        self._seed = seed
+        self._previous_tower = client.trial.tower
         self._refusal: InputError | None = None
-        tidying = [] if seed is None else [self._let_go, self._clear]
+        clearing = [] if seed is None else [self._open_gripper, self._clear_table]
         self._steps: deque[Callable[[], None]] = deque(
-            [self._abandon, *tidying, self._resume, self._start]
+            [self._abandon, *clearing, self._resume, self._start]
         )
 
     def advance(self) -> str:
-        """Take what steps can be taken.
-
-        Returns what the next one waits for, or nothing once the tower has started.
+        """Take the steps that can be taken, and return what the next waits for, or "" if done.
 
         Raises:
-            InputError: when the trial will not play this table.
+            InputError: if the trial node will not play this table.
         """
         while self._steps:
-            pause = self._remote.trial.pause
-            if pause and pause.cause in REQUESTED_CAUSES and self._steps[0] != self._abandon:
+            step = self._steps[0]
+            pause = self._client.trial.pause
+            if pause and pause.cause in REQUESTED_CAUSES and step != self._abandon:
                 return pause.detail
             try:
-                self._steps[0]()
+                step()
             except OpaqueError as error:
                 return str(error)
             self._steps.popleft()
@@ -56,36 +55,38 @@ class TowerSetup:
         return ""
 
     def _abandon(self) -> None:
-        self._remote.request(messages.AbandonTower, seconds=_ATTEMPT)
-        self._before = self._remote.trial.tower
+        self._client.request(messages.AbandonTower, timeout=_STEP_TIMEOUT)
+        self._previous_tower = self._client.trial.tower
 
-    def _let_go(self) -> None:
+    def _open_gripper(self) -> None:
         try:
-            self._remote.trigger("open_gripper", seconds=_ATTEMPT)
+            self._client.trigger("open_gripper", _STEP_TIMEOUT)
         except OpaqueError as error:
             raise OpaqueError("The arm is still starting.") from error
-        self._remote.within(_LETTING_GO, lambda: False)
+        self._client.spin_for(_GRIPPER_OPENING_TIME)
 
-    def _clear(self) -> None:
-        self._remote.request(messages.ClearTable, self._seed, seconds=_TIDYING)
+    def _clear_table(self) -> None:
+        self._client.request(messages.ClearTable, self._seed, timeout=_CLEARING_TIMEOUT)
 
     def _resume(self) -> None:
-        if self._remote.trial.pause:
-            self._remote.request(messages.Resume, seconds=_ATTEMPT)
+        if self._client.trial.pause:
+            self._client.request(messages.Resume, timeout=_STEP_TIMEOUT)
 
     def _start(self) -> None:
-        """An earlier attempt may have been carried out after its time was up."""
-        client, table = self._remote, str(self._table.absolute())
+        """Start the tower, unless an earlier attempt did so after its time was up."""
+        client = self._client
+        table, ask_guess = str(self._table.absolute()), True
         try:
             if not self._has_started():
-                client.request(messages.StartTower, table, self._robot_type, True, seconds=_ATTEMPT)
+                client.request(
+                    messages.StartTower, table, self._robot_type, ask_guess, timeout=_STEP_TIMEOUT
+                )
         except InputError as refusal:
-            if not client.within(_ATTEMPT, self._has_started):
+            if not client.spin_until(self._has_started, _STEP_TIMEOUT):
                 self._refusal = refusal
                 return
-        client.wait("the tower to start", self._has_started, _ATTEMPT)
+        client.wait("the tower to start", self._has_started, _STEP_TIMEOUT)
 
     def _has_started(self) -> bool:
-        return (
-            self._remote.trial.tower > self._before and self._remote.trial.phase is not Phase.IDLE
-        )
+        trial = self._client.trial
+        return trial.tower > self._previous_tower and trial.phase is not Phase.IDLE

@@ -1,4 +1,4 @@
-"""Plays a tower on a simulated rig, with the simulated person's blocks given beforehand."""
+"""Starts a tower on a running rig and follows it to its end, with a simulated or a real person."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -10,25 +10,27 @@ from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.common import messages
 from opaque_ros.trial.events import Cause, Paused
+from opaque_ros.trial.remedies import Setting, remedy
 from opaque_ros.trial.state import Phase
 
-_TURN = 240.0
-_FAULT_SHOWN = 3.0
-_SILENCES = (Cause.NODE, Cause.CAMERA, Cause.CONTROLLER)
-"""What a busy machine can cause in a simulation, with nothing wrong."""
-_RECOVERING = 10.0
-"""Seconds for which a silence may outlast its pause."""
-_NEXT_TRUTH = 10.0
-"""Seconds that the simulator's next word may take.
-
-A lost one holds up those behind it for some seconds.
-"""
+_TURN_TIMEOUT = 240.0  # s
+_FAULT_DISPLAY_TIME = 3.0
+"""Seconds for which a fault stays on the display before a scripted tower gives up."""
+_TRANSIENT_CAUSES = (Cause.NODE, Cause.CAMERA, Cause.CONTROLLER)
+"""The pauses that a busy machine can cause in a simulation, with nothing else wrong."""
+_RECOVERY_TIMEOUT = 10.0  # s
+_TRUTH_TIMEOUT = 10.0
+"""Seconds to wait for the simulator's next `Truth`. A lost one delays those behind it."""
+_WATCH_PERIOD = 0.1  # s
 
 
 @dataclass(frozen=True)
-class PlayedTower:
-    """`standing` is the simulator's true stack, bottom up, and `offsets` its metres off the tower's
-    position.
+class TowerResult:
+    """A finished tower. The fields are the keys of the commands' JSON.
+
+    Attributes:
+        standing: the simulator's true stack, bottom up. It is empty on a real bench.
+        offsets: the distance of each of those blocks from the tower's position, in metres.
     """
 
     human_blocks: tuple[str, ...]
@@ -39,10 +41,10 @@ class PlayedTower:
     offsets: tuple[float, ...]
 
 
-def start_tower(client: RigClient, table: Path, robot_type: str, ask_guess: bool = False) -> None:
-    before = client.trial.tower
-    client.request(messages.StartTower, str(table.absolute()), robot_type, ask_guess)
-    client.wait("the tower to start", lambda: client.trial.tower > before)
+def start_tower(client: RigClient, table: Path, robot_type: str) -> None:
+    previous = client.trial.tower
+    client.request(messages.StartTower, str(table.absolute()), robot_type)
+    client.wait("the tower to start", lambda: client.trial.tower > previous)
 
 
 def play_tower(
@@ -54,96 +56,123 @@ def play_tower(
     say: Callable[[str], None],
     *,
     resumes: int = 0,
-) -> PlayedTower:
-    """Clear the table and play. An operator's stop is waited out.
+) -> TowerResult:
+    """Clear a simulated table, and have the simulated person play `blocks`.
+
+    An operator's Stop is waited out.
 
     Args:
-        resumes: how often in a round a simulated rig may go on by itself, after a silence that has
-        passed.
+        resumes: how often in a round to resume after a pause that a busy machine may have caused.
 
     Raises:
-        OpaqueError: with the cause, when the trial pauses for a fault.
+        OpaqueError: with the cause, when the trial stays paused for a fault.
     """
     client.request(messages.ClearTable, seed)
     start_tower(client, table, robot_type)
-    for number, block in enumerate(blocks):
-        patience = _Patience(client, say, resumes)
-        patience.wait("the person's turn", lambda: client.trial.phase is Phase.PERSON)
-        client.request(messages.PersonStacks, (block,))
-        patience.wait(f"round {number + 1} to be scored", lambda: rounds_scored(client) > number)  # noqa: B023
-        say(describe_round(client, number))
-    return played_tower(client)
+    for index, block in enumerate(blocks):
+        _ScriptedRound(client, say, resumes).play(index, block)
+        say(describe_round(client, index))
+    return tower_result(client)
+
+
+def watch_tower(
+    client: RigClient, table: Path, robot_type: str, rounds: int, say: Callable[[str], None]
+) -> TowerResult:
+    """Start a tower with a real person, and report each round and pause. There is no time limit."""
+    start_tower(client, table, robot_type)
+    say(
+        "  Clear the tower's place, refill the supplies, and stack when the display asks. Ctrl-C "
+        "stops the arm."
+    )
+    tower = client.trial.tower
+    reported_rounds, reported_pause = 0, None
+    while reported_rounds < rounds:
+        client.spin_for(_WATCH_PERIOD)
+        if client.trial.tower != tower or client.trial.phase is Phase.IDLE:
+            raise OpaqueError("the tower was abandoned")
+        scored = rounds_scored(client)
+        for index in range(reported_rounds, scored):
+            say(describe_round(client, index))
+        pause = client.pause
+        if pause and pause != reported_pause:
+            advice = remedy(pause.cause, Setting.ARM).words
+            say(f"  paused: {pause.detail} {advice} `opaque resume` does that.")
+        reported_rounds, reported_pause = scored, pause
+    return tower_result(client)
 
 
 def rounds_scored(client: RigClient) -> int:
-    """How many rounds of the present tower both the trial and the scoring node have published."""
+    """How many rounds of the current tower both the trial and the scoring node have published."""
+    if client.score.tower != client.trial.tower:
+        return 0
+    return min(len(client.trial.rounds), len(client.score.gains))
+
+
+def describe_round(client: RigClient, index: int) -> str:
+    played = client.trial.rounds[index]
+    gains = client.score.gains[: index + 1]
     return (
-        min(len(client.trial.rounds), len(client.score.gains))
-        if client.score.tower == client.trial.tower
-        else 0
+        f"  round {index + 1}: person {played.person}, robot {played.robot}: {gains[-1]:+g}, "
+        f"score {sum(gains):g}"
     )
 
 
-def describe_round(client: RigClient, number: int) -> str:
-    played, gains = client.trial.rounds[number], client.score.gains[: number + 1]
-    return (
-        f"  round {number + 1}: person {played.person}, robot {played.robot}: {gains[-1]:+g}, score"
-        f" {sum(gains):g}"
-    )
-
-
-def played_tower(client: RigClient) -> PlayedTower:
-    """What stands is the simulator's next word.
-
-    Its last came on another topic than the score, and may be older.
-    """
-    rounds, score, earlier = client.trial.rounds, client.score, client.truth
-    client.within(_NEXT_TRUTH, lambda: earlier is None or client.truth is not earlier)
+def tower_result(client: RigClient) -> TowerResult:
+    """The current tower as it stands."""
+    rounds, score = client.trial.rounds, client.score
+    # The last truth came on another topic than the score, and may be older. So wait for the next.
+    last_truth = client.truth
+    if last_truth is not None:
+        client.spin_until(lambda: client.truth is not last_truth, _TRUTH_TIMEOUT)
     truth = client.truth
-    return PlayedTower(
-        tuple(played.person for played in rounds),
-        tuple(played.robot for played in rounds),
-        score.gains,
-        score.total,
-        truth.standing if truth else (),
-        truth.offsets if truth else (),
+    return TowerResult(
+        human_blocks=tuple(played.person for played in rounds),
+        robot_blocks=tuple(played.robot for played in rounds),
+        gains=score.gains,
+        reward=score.total,
+        standing=truth.standing if truth else (),
+        offsets=truth.offsets if truth else (),
     )
 
 
-class _Patience:
-    """Waits for one round's steps, through the pauses that may end."""
+class _ScriptedRound:
+    """Plays one round, through any pauses that end."""
 
     def __init__(self, client: RigClient, say: Callable[[str], None], resumes: int) -> None:
-        self._remote, self._say, self._resumes = client, say, resumes
+        self._client = client
+        self._say = say
+        self._resumes_left = resumes
 
-    def wait(self, what: str, done: Callable[[], bool]) -> None:
-        """An arm at work takes as long as its speed scaling makes it, and has watchdogs of its
-        own.
-        """
-        client = self._remote
+    def play(self, index: int, block: str) -> None:
+        client = self._client
+        self._wait("the person's turn", lambda: client.trial.phase is Phase.PERSON)
+        client.request(messages.PersonStacks, (block,))
+        self._wait(f"round {index + 1} to be scored", lambda: rounds_scored(client) > index)
+
+    def _wait(self, what: str, done: Callable[[], bool]) -> None:
+        client = self._client
+
+        def arm_at_work() -> bool:
+            return client.trial.phase is Phase.ROBOT
+
         while True:
-            client.within(
-                math.inf, lambda: client.pause or done() or client.trial.phase is not Phase.ROBOT
-            )
-            client.wait(
-                what, lambda: client.pause or done() or client.trial.phase is Phase.ROBOT, _TURN
-            )
+            # Speed scaling can make the arm's turn any length, and the arm has its own watchdogs.
+            client.spin_until(lambda: client.pause or done() or not arm_at_work(), math.inf)
+            client.wait(what, lambda: client.pause or done() or arm_at_work(), _TURN_TIMEOUT)
             if pause := client.pause:
-                self._sit_out(pause)
+                self._wait_out(pause)
             elif done():
                 return
 
-    def _sit_out(self, pause: Paused) -> None:
-        client = self._remote
+    def _wait_out(self, pause: Paused) -> None:
+        client = self._client
         self._say(f"  paused: {pause.detail}")
-        if pause.cause in _SILENCES and self._resumes:
-            self._resumes -= 1
-            with suppress(
-                OpaqueError
-            ):  # It is refused while the silence lasts, after a Stop, and beside a real arm.
-                client.request(messages.Resume, seconds=_RECOVERING)
+        if pause.cause in _TRANSIENT_CAUSES and self._resumes_left:
+            self._resumes_left -= 1
+            # It is refused while the fault lasts, after a Stop, and beside a real arm.
+            with suppress(OpaqueError):
+                client.request(messages.Resume, timeout=_RECOVERY_TIMEOUT)
                 self._say("  that has passed; going on")
-        if not client.within(
-            math.inf if pause.cause is Cause.STOPPED else _FAULT_SHOWN, lambda: not client.pause
-        ):
+        timeout = math.inf if pause.cause is Cause.STOPPED else _FAULT_DISPLAY_TIME
+        if not client.spin_until(lambda: not client.pause, timeout):
             raise OpaqueError(f"the trial paused: {pause.detail}")

@@ -1,57 +1,66 @@
-"""The clocks that other nodes publish."""
+"""ROS time: its messages, and the clocks that other processes keep, such as a simulator's."""
 
 import time
 
+from builtin_interfaces.msg import Duration, Time
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
-from opaque_ros.nodes.common.conversions import to_seconds
-from opaque_ros.nodes.common.polling import PolledSubscription
+from opaque_ros.nodes.common.polling import PolledSubscription, best_effort
+
+_MEASURING_WINDOW = 0.5  # s
 
 
-class ClockListener:
-    """The time on a `Clock` topic, such as a simulator's. It reads 0 until one has come."""
-
-    def __init__(self, node: Node, topic: str = "clock") -> None:
-        self._ticks, self._pace, self._time = (
-            PolledSubscription(node, Clock, topic),
-            RealTimeFactor(),
-            0.0,
-        )
-
-    def now(self) -> float:
-        for tick, received in self._ticks.take():
-            self._time = to_seconds(tick.clock)
-            self._pace.note(self._time, received)
-        return self._time
-
-    def age(self, stamp: float) -> float:
-        """Real seconds since `stamp`, by this machine's clock or the published one, whichever it is
-        nearer to.
-        """
-        ages = [time.time() - stamp]
-        if published := self.now():
-            ages.append((published - stamp) / self._pace.value)
-        return min(ages, key=abs)
+def to_seconds(stamp: Time | Duration) -> float:
+    return float(stamp.sec + stamp.nanosec * 1e-9)
 
 
-_PACE_WINDOW = 0.5
-"""Seconds over which a clock's pace is measured."""
+def time_message(seconds: float) -> Time:
+    whole, nanoseconds = divmod(round(seconds * 1e9), 10**9)
+    return Time(sec=whole, nanosec=nanoseconds)
 
 
 class RealTimeFactor:
-    """How many of a stream's seconds pass in a real one.
+    """Estimates how many of a clock's seconds pass in a real one.
 
-    It is above 1 only in a fast simulation, and never below.
+    Attributes:
+        value: above 1 only in a fast simulation, and never below 1.
     """
 
     def __init__(self) -> None:
         self.value = 1.0
-        self._since: tuple[float, float] | None = None
+        self._window_start: tuple[float, float] | None = None
 
-    def note(self, stamp: float, received: float) -> None:
-        if self._since is None:
-            self._since = stamp, received
-        elif (elapsed := received - self._since[1]) >= _PACE_WINDOW:
-            self.value = max(1.0, (stamp - self._since[0]) / elapsed)
-            self._since = stamp, received
+    def update(self, stamp: float, arrival: float) -> None:
+        """Take in a timestamp, and when it arrived on the steady clock."""
+        if self._window_start is None:
+            self._window_start = stamp, arrival
+            return
+        first_stamp, first_arrival = self._window_start
+        elapsed = arrival - first_arrival
+        if elapsed >= _MEASURING_WINDOW:
+            self.value = max(1.0, (stamp - first_stamp) / elapsed)
+            self._window_start = stamp, arrival
+
+
+class ClockListener:
+    """Follows a `Clock` topic."""
+
+    def __init__(self, node: Node, topic: str = "clock") -> None:
+        self._ticks = PolledSubscription(node, Clock, topic, best_effort(1))
+        self._real_time_factor = RealTimeFactor()
+        self._time = 0.0
+
+    def now(self) -> float:
+        """The latest published time in seconds, or 0 until one has come."""
+        for tick, arrival in self._ticks.take():
+            self._time = to_seconds(tick.clock)
+            self._real_time_factor.update(self._time, arrival)
+        return self._time
+
+    def age(self, stamp: float) -> float:
+        """Real seconds since `stamp`, by the system's clock or this one, whichever is nearer."""
+        ages = [time.time() - stamp]
+        if published := self.now():
+            ages.append((published - stamp) / self._real_time_factor.value)
+        return min(ages, key=abs)

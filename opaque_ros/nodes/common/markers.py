@@ -1,4 +1,4 @@
-"""The planning scene and the tool's route, for RViz."""
+"""The planning scene and the tool's route, as RViz markers."""
 
 from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
@@ -8,24 +8,24 @@ from opaque_ros.arm.route import Segment
 from opaque_ros.rig.geometry import Box, Vector, yaw_quaternion
 from opaque_ros.rig.rig_file import Rig
 
-SCENE = "arm/scene"
+_BLOCK_COLOUR = ColorRGBA(r=0.85, g=0.65, b=0.35, a=1.0)
+_KEEP_OUT_COLOUR = ColorRGBA(r=0.55, g=0.6, b=0.7, a=0.3)
+_ROUTE_COLOUR = ColorRGBA(r=0.1, g=0.75, b=0.9, a=1.0)
+_ROUTE_WIDTH = 0.003  # m
 
-_BLOCK = ColorRGBA(r=0.85, g=0.65, b=0.35, a=1.0)
-_KEEP_OUT = ColorRGBA(r=0.55, g=0.6, b=0.7, a=0.3)
-_ROUTE = ColorRGBA(r=0.1, g=0.75, b=0.9, a=1.0)
 
-
-def scene_markers(rig: Rig, legs: tuple[Segment, ...]) -> MarkerArray:
-    """What the first of `legs` must keep clear of, and the line through their goals."""
-    obstacles = legs[0].obstacles if legs else rig.obstacles
+def scene_markers(rig: Rig, segments: tuple[Segment, ...]) -> MarkerArray:
+    """The obstacles of the first segment, and a line through the goals of all."""
+    obstacles = segments[0].obstacles if segments else rig.obstacles
     markers = [
-        _cube(name, box, _KEEP_OUT if name in rig.obstacles else _BLOCK)
+        _cube(name, box, _KEEP_OUT_COLOUR if name in rig.obstacles else _BLOCK_COLOUR)
         for name, box in obstacles.items()
     ]
-    if len(legs) > 1:
-        points = [_point(leg.goal.position) for leg in legs]
-        markers.append(Marker(ns="route", type=Marker.LINE_STRIP, points=points, color=_ROUTE))
-        markers[-1].scale.x = 0.003
+    if len(segments) > 1:
+        points = [_point(segment.goal.position) for segment in segments]
+        route = Marker(ns="route", type=Marker.LINE_STRIP, points=points, color=_ROUTE_COLOUR)
+        route.scale.x = _ROUTE_WIDTH
+        markers.append(route)
     for marker in markers:
         marker.header.frame_id = rig.arm.base_frame
     return MarkerArray(markers=[Marker(action=Marker.DELETEALL), *markers])
@@ -33,8 +33,9 @@ def scene_markers(rig: Rig, legs: tuple[Segment, ...]) -> MarkerArray:
 
 def _cube(name: str, box: Box, colour: ColorRGBA) -> Marker:
     cube = Marker(ns=name, type=Marker.CUBE, color=colour)
-    cube.pose.position, turn = _point(box.centre), cube.pose.orientation
-    turn.w, turn.x, turn.y, turn.z = yaw_quaternion(box.yaw)
+    cube.pose.position = _point(box.centre)
+    rotation = cube.pose.orientation
+    rotation.w, rotation.x, rotation.y, rotation.z = yaw_quaternion(box.yaw)
     cube.scale.x, cube.scale.y, cube.scale.z = map(float, box.size)
     return cube
 

@@ -1,5 +1,7 @@
-"""Every structured topic: its relative name, and the dataclass that travels on it as JSON in a
-`String`.
+"""The rig's topics, and the dataclasses that travel on them as JSON in a `std_msgs/String`.
+
+Field names are JSON keys, and a request's tag is its `kind`. Both are part of the ROS
+interface (docs/reference/ros-interface.md). This module imports nothing of ROS.
 """
 
 import enum
@@ -20,18 +22,17 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Topic(Generic[T]):
-    """A `latched` topic is transient-local: a late subscriber gets its last message.
-
-    The rest are volatile.
-    """
+    """A JSON topic. If it is `latched` (transient-local), late subscribers get its last message."""
 
     name: str
-    kind: Any
+    message_type: Any
     latched: bool = False
 
 
 @dataclass(frozen=True)
 class Score:
+    """The points of tower number `tower`: each round's, and their sum."""
+
     tower: int
     gains: tuple[float, ...]
     total: float
@@ -39,6 +40,8 @@ class Score:
 
 @dataclass(frozen=True)
 class Address:
+    """Where a page is served."""
+
     url: str
 
 
@@ -46,8 +49,9 @@ class Address:
 class ArmCommand:
     """Start job number `number`, or cancel it when `job` is None.
 
-    Only the arm node's present `run` obeys, and only once for each `sender` and number, so
-    repeating is harmless.
+    `run` and `sender` are the run ids of the arm node and the trial node. A restarted arm node
+    ignores the command, and a job starts only once for each sender and number, so it is safe to
+    send a command again.
     """
 
     run: str
@@ -58,16 +62,19 @@ class ArmCommand:
 
 @dataclass(frozen=True)
 class Hesitation:
+    """A short wait in the middle of a job, after which the arm may go on by itself."""
+
     reason: Paused
     seconds: float
 
 
 @dataclass(frozen=True)
 class ArmStatus:
-    """The latest command that the arm accepted: being worked on, done, or ended by `failure`.
+    """The state of the last job that the arm accepted: working, done, or ended by `failure`.
 
-    `waiting_for` is why the arm hesitates now. `hesitations` are all those of this job that have
-    ended, so a listener that misses a status misses none of them.
+    Attributes:
+        waiting_for: why the arm is hesitating now.
+        hesitations: all of this job's that have ended, so that a missed status loses none.
     """
 
     run: str
@@ -80,21 +87,15 @@ class ArmStatus:
 
 
 @dataclass(frozen=True)
-class Prospects:
-    """The jobs of which one will be due when the person has stacked.
-
-    The arm plans them meanwhile.
-    """
+class PlanAhead:
+    """The jobs that may come next. The arm plans them while the person stacks."""
 
     jobs: tuple[Job, ...]
 
 
 @dataclass(frozen=True)
 class Reply:
-    """Answers the request `id`.
-
-    `retry` means that it was not carried out, and may be once nodes are ready.
-    """
+    """The answer to request `id`. With `retry`, a node was not ready, so send it again."""
 
     id: str
     error: str = ""
@@ -104,7 +105,7 @@ class Reply:
 @tag("StartTower")
 @dataclass(frozen=True)
 class StartTower:
-    """`table` is a path on the trial node's machine."""
+    """Start a tower. `table` is the path of a policy table on the trial node's machine."""
 
     id: str
     table: str
@@ -115,12 +116,16 @@ class StartTower:
 @tag("AbandonTower")
 @dataclass(frozen=True)
 class AbandonTower:
+    """Give up the tower in play, if there is one."""
+
     id: str
 
 
 @tag("TapBlock")
 @dataclass(frozen=True)
 class TapBlock:
+    """Enter the next block by hand, where no camera sees it."""
+
     id: str
     block: str
 
@@ -128,13 +133,15 @@ class TapBlock:
 @tag("TakeBack")
 @dataclass(frozen=True)
 class TakeBack:
+    """Undo the last move that was tapped in."""
+
     id: str
 
 
 @tag("Resume")
 @dataclass(frozen=True)
 class Resume:
-    """A demo's resume, which is refused beside a real arm. Only `after_stop` does it end a Stop."""
+    """End a demo's pause; a Stop only with `after_stop`. It is refused beside a real arm."""
 
     id: str
     after_stop: bool = False
@@ -143,6 +150,8 @@ class Resume:
 @tag("GuessType")
 @dataclass(frozen=True)
 class GuessType:
+    """Record a visitor's guess at the robot's type."""
+
     id: str
     robot_type: str
 
@@ -159,6 +168,8 @@ class ClearTable:
 @tag("PersonStacks")
 @dataclass(frozen=True)
 class PersonStacks:
+    """Have the simulated person stack these blocks."""
+
     id: str
     blocks: tuple[str, ...]
 
@@ -166,11 +177,15 @@ class PersonStacks:
 @tag("SavePortrait")
 @dataclass(frozen=True)
 class SavePortrait:
+    """Write a PNG picture of the whole bench to `path`."""
+
     id: str
     path: str
 
 
 class SimulatedFault(enum.Enum):
+    """A fault that the simulator can inject. Those that end in `_ON` undo one."""
+
     REACH_IN = "reach_in"
     KNOCK_OVER = "knock_over"
     EMPTY_SUPPLY = "empty_supply"
@@ -191,7 +206,7 @@ class SimulatedFault(enum.Enum):
 @tag("CauseMishap")
 @dataclass(frozen=True)
 class CauseMishap:
-    """For rehearsing faults."""
+    """Inject a fault, to rehearse what the rig does about it."""
 
     id: str
     mishap: SimulatedFault
@@ -200,7 +215,7 @@ class CauseMishap:
 @tag("ScaleSpeed")
 @dataclass(frozen=True)
 class ScaleSpeed:
-    """Set the arm controller's speed scaling, as a pendant's slider does."""
+    """Set the arm controller's speed scaling to `share`, as a teach pendant's slider does."""
 
     id: str
     share: float
@@ -208,9 +223,11 @@ class ScaleSpeed:
 
 @dataclass(frozen=True)
 class Truth:
-    """The simulator's ground truth, which no node of the trial reads.
+    """The simulator's ground truth, for tests and demos. No other node reads it.
 
-    `offsets` are metres off the tower's position.
+    Attributes:
+        standing: the tower's blocks, bottom up.
+        offsets: each block's distance from the tower's position, in metres.
     """
 
     time: float
@@ -229,7 +246,7 @@ TRIAL_REQUEST: Topic[TrialRequest] = Topic("trial/request", TrialRequest)
 SCORE: Topic[Score] = Topic("score", Score, latched=True)
 ARM_COMMAND: Topic[ArmCommand] = Topic("arm/command", ArmCommand)
 ARM_STATUS: Topic[ArmStatus] = Topic("arm/status", ArmStatus, latched=True)
-PLAN_AHEAD: Topic[Prospects] = Topic("arm/prospects", Prospects, latched=True)
+PLAN_AHEAD: Topic[PlanAhead] = Topic("arm/prospects", PlanAhead, latched=True)
 ADDRESS: Topic[Address] = Topic("display/address", Address, latched=True)
 CONSOLE_ADDRESS: Topic[Address] = Topic("console/address", Address, latched=True)
 PAGE: Topic[Page] = Topic("study/page", Page, latched=True)
@@ -240,6 +257,9 @@ SIMULATOR_REQUEST: Topic[SimulatorRequest] = Topic("simulator/request", Simulato
 TRUTH: Topic[Truth] = Topic("simulator/truth", Truth, latched=True)
 REPLY: Topic[Reply] = Topic("reply", Reply)
 
+# Topics with standard message types.
+DIAGNOSTICS = "diagnostics"
+SCENE = "arm/scene"
 IMAGE = "camera/image_raw"
 PREVIEW = "tower/preview/compressed"
 ARM_VIEW = "simulator/view/compressed"

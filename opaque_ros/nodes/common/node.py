@@ -1,4 +1,4 @@
-"""What every node shares: parameters, JSON topics, a heartbeat, and an orderly start and end."""
+"""The base nodes, with JSON topics, parameters and a heartbeat, and the loop that runs one."""
 
 import gc
 import inspect
@@ -30,23 +30,21 @@ from opaque_ros.errors import InputError, OpaqueError, exit_code
 from opaque_ros.extras import explain_missing_extras
 from opaque_ros.io.records import from_json, to_plain
 from opaque_ros.nodes.common.clocks import ClockListener
-from opaque_ros.nodes.common.messages import REPLY, Reply, Topic
+from opaque_ros.nodes.common.messages import DIAGNOSTICS, REPLY, Reply, Topic
 from opaque_ros.nodes.common.realtime import Priority, set_realtime_priority
 
 T = TypeVar("T")
 
-DIAGNOSTICS = "diagnostics"
-HEARTBEAT_PERIOD = 0.08
+HEARTBEAT_PERIOD = 0.08  # s
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_THREAD_TURN = 0.001
-"""Seconds for which one thread may keep another from braking.
-
-Python's default is five times that.
-"""
+_VOLATILE = QoSProfile(depth=10)
+_THREAD_SWITCH_INTERVAL = 0.001
+"""Seconds for which one thread may keep another from braking. Python's default is 0.005."""
 _MAX_MESSAGE_CHARACTERS = 100_000
-# Both ends of these topics are ours, and every QoS event handler slows each turn of the executor.
-_QUIET_IN = SubscriptionEventCallbacks(use_default_callbacks=False)
-_QUIET_OUT = PublisherEventCallbacks(use_default_callbacks=False)
+_REPLIES_REMEMBERED = 100
+# Both ends of a JSON topic are ours, and every QoS event handler slows each spin of the executor.
+_NO_SUBSCRIPTION_EVENTS = SubscriptionEventCallbacks(use_default_callbacks=False)
+_NO_PUBLISHER_EVENTS = PublisherEventCallbacks(use_default_callbacks=False)
 
 
 class NotReady(OpaqueError):
@@ -54,69 +52,79 @@ class NotReady(OpaqueError):
 
 
 class JsonNode(Node):
-    """A node that speaks the topics in `messages`."""
+    """A node that publishes and subscribes to the JSON topics in `messages`."""
 
     def publisher(self, topic: Topic[T]) -> Callable[[T], None]:
+        """Advertise `topic`, and return the function that publishes on it."""
         publisher = self.create_publisher(
-            String, topic.name, LATCHED if topic.latched else 10, event_callbacks=_QUIET_OUT
+            String, topic.name, _qos(topic), event_callbacks=_NO_PUBLISHER_EVENTS
         )
-        tagged = not isinstance(topic.kind, type)
-        return lambda message: publisher.publish(
-            String(data=json.dumps(to_plain(message, tagged=tagged)))
-        )
+        is_union = not isinstance(topic.message_type, type)
+
+        def publish(message: T) -> None:
+            publisher.publish(String(data=json.dumps(to_plain(message, tagged=is_union))))
+
+        return publish
 
     def subscribe(self, topic: Topic[T], callback: Callable[[T], object]) -> None:
-        """A malformed message is logged and passed over."""
+        """Call `callback` with each message. A malformed one is logged and dropped."""
 
         def receive(message: String) -> None:
             try:
-                if len(message.data) > _MAX_MESSAGE_CHARACTERS:
-                    raise InputError(
-                        f"{topic.name}: longer than the limit of {_MAX_MESSAGE_CHARACTERS:,} "
-                        "characters"
-                    )
-                value = from_json(topic.kind, message.data, topic.name)
+                value = _parse(topic, message.data)
             except InputError as error:
                 self.get_logger().error(str(error))
             else:
                 callback(value)
 
         self.create_subscription(
-            String, topic.name, receive, LATCHED if topic.latched else 10, event_callbacks=_QUIET_IN
+            String, topic.name, receive, _qos(topic), event_callbacks=_NO_SUBSCRIPTION_EVENTS
         )
 
-    def every(self, seconds: float, callback: Callable[[], None]) -> None:
-        """A timer on the steady clock: a watchdog must tick even when simulated time has
-        stopped.
-        """
-        self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+    def create_steady_timer(self, period: float, callback: Callable[[], None]) -> None:
+        """Create a timer that goes on ticking when simulated time stops, as a watchdog must."""
+        self.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+def _qos(topic: Topic[Any]) -> QoSProfile:
+    return LATCHED if topic.latched else _VOLATILE
+
+
+def _parse(topic: Topic[T], text: str) -> T:
+    if len(text) > _MAX_MESSAGE_CHARACTERS:
+        raise InputError(
+            f"{topic.name}: longer than the limit of {_MAX_MESSAGE_CHARACTERS:,} characters"
+        )
+    message: T = from_json(topic.message_type, text, topic.name)
+    return message
 
 
 class RigNode(JsonNode):
-    """One of the rig's nodes.
+    """The base of the six nodes. It publishes a heartbeat that says whether the node is ready.
 
-    `run` is new at each start, which is how the others tell a restart.
+    Attributes:
+        run_id: new at each start, so that other nodes can detect a restart.
+        watchdog_clock: the clock that times this node's watchdogs, in seconds.
+        realtime_priority: the priority to take once the node has started, where that is allowed.
     """
 
-    _priority: Priority | None = None
-    """What it runs at once it has started, if that is allowed."""
+    realtime_priority: Priority | None = None
 
     def __init__(self, role: str) -> None:
         super().__init__(role)
-        self.run = uuid.uuid4().hex[:12]
+        self.run_id = uuid.uuid4().hex[:12]
         self._role = role
         self._diagnostics = self.create_publisher(DiagnosticArray, DIAGNOSTICS, 10)
-        self.every(HEARTBEAT_PERIOD, lambda: self.beat(self.trouble()))
-        topic = self.parameter(
-            "watchdog_clock",
-            "",
-            "A Clock topic by which silence is timed, for tests that drive it.",
+        self.create_steady_timer(HEARTBEAT_PERIOD, lambda: self.publish_heartbeat(self.problem()))
+        clock_topic = self.parameter(
+            "watchdog_clock", "", "A Clock topic that times the watchdogs, for tests."
         )
         self.watchdog_clock: Callable[[], float] = (
-            ClockListener(self, topic).now if topic else time.monotonic
+            ClockListener(self, clock_topic).now if clock_topic else time.monotonic
         )
 
     def parameter(self, name: str, default: T, description: str) -> T:
+        """Declare a read-only parameter and return its value."""
         descriptor = ParameterDescriptor(description=description, read_only=True)
         try:
             value: T = self.declare_parameter(name, default, descriptor).value
@@ -126,96 +134,79 @@ class RigNode(JsonNode):
             ) from error
         return value
 
-    def answer(self, topic: Topic[Any], handle: Callable[[Any], None]) -> None:
-        """Carry out each request on `topic` once, however often it is sent, and reply every
-        time.
-        """
-        reply = self.publisher(REPLY)
-        answered: deque[Reply] = deque(maxlen=100)
+    def serve_requests(self, topic: Topic[Any], handle: Callable[[Any], None]) -> None:
+        """Handle each request once, however often it is sent, and reply every time."""
+        publish_reply = self.publisher(REPLY)
+        replies: deque[Reply] = deque(maxlen=_REPLIES_REMEMBERED)
 
-        def receive(request: Any) -> None:
-            outcome = next((earlier for earlier in answered if earlier.id == request.id), None)
-            if outcome is None:
-                try:
-                    handle(request)
-                    outcome = Reply(request.id)
-                except OpaqueError as error:
-                    outcome = Reply(request.id, str(error), retry=isinstance(error, NotReady))
-                if not outcome.retry:
-                    answered.append(outcome)
-            reply(outcome)
+        def reply_to(request: Any) -> Reply:
+            for reply in replies:
+                if reply.id == request.id:
+                    return reply
+            try:
+                handle(request)
+                reply = Reply(request.id)
+            except NotReady as error:
+                return Reply(request.id, str(error), retry=True)
+            except OpaqueError as error:
+                reply = Reply(request.id, str(error))
+            replies.append(reply)
+            return reply
 
-        self.subscribe(topic, receive)
+        self.subscribe(topic, lambda request: publish_reply(reply_to(request)))
 
-    def trouble(self) -> str:
-        """Why this node cannot do its job now, or nothing."""
+    def publish_heartbeat(self, problem: str) -> None:
+        status = DiagnosticStatus(
+            level=DiagnosticStatus.WARN if problem else DiagnosticStatus.OK,
+            name=f"opaque/{self._role}",
+            message=problem,
+            hardware_id=self.run_id,
+        )
+        heartbeat = DiagnosticArray(status=[status])
+        heartbeat.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(heartbeat)
+
+    def problem(self) -> str:
+        """Why this node is not ready, or "" if it is. The heartbeat carries it."""
         return ""
 
-    def work(self) -> float:
-        """Do a little work between callbacks, and return how many seconds to wait for the next
-        callback.
-        """
+    def update(self) -> float:
+        """Do any work between callbacks, and return the most seconds to wait for the next one."""
         return 0.1
 
     def close(self) -> None:
-        """Make the world safe. ROS is still up, and further signals are ignored."""
-
-    def beat(self, trouble: str) -> None:
-        level = DiagnosticStatus.WARN if trouble else DiagnosticStatus.OK
-        beat = DiagnosticArray()
-        beat.header.stamp = self.get_clock().now().to_msg()
-        beat.status = [
-            DiagnosticStatus(
-                level=level, name=f"opaque/{self._role}", message=trouble, hardware_id=self.run
-            )
-        ]
-        self._diagnostics.publish(beat)
+        """Leave the hardware safe. ROS is still up, and further signals are ignored."""
 
 
-def _get_stalls_over() -> None:
-    """Do now what would later hold up a heartbeat or a brake, each for some 60 ms of processor
-    time.
-    """
-    # rclpy's logger looks up its caller's source, and the first such look-up resolves the path of
-    # every module.
-    inspect.getframeinfo(sys._getframe())
-    # A full collection stops every thread while it walks the libraries' objects, unless they are
-    # set aside.
-    gc.collect()
-    gc.freeze()
-
-
-def run_node(make_node: Callable[[], RigNode]) -> int:
+def run_node(create_node: Callable[[], RigNode]) -> int:
     """Run a node until SIGINT, SIGTERM or SIGHUP, and return the process's exit code."""
     signals: list[int] = []
 
-    def own_signals() -> None:
+    def install_signal_handlers() -> None:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda received, _: signals.append(received))
 
-    # rclpy's own handlers shut the context down, after which no stop could be published.
-    own_signals()
-    sys.setswitchinterval(_THREAD_TURN)
+    # rclpy's own handlers shut the context down, after which no brake could be published.
+    install_signal_handlers()
+    sys.setswitchinterval(_THREAD_SWITCH_INTERVAL)
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         with explain_missing_extras():
-            node = make_node()
-        own_signals()  # A library may have installed its own in the meantime, as MoveIt does.
-        _get_stalls_over()
-        # Not sooner: a node that is loading its libraries must not keep a running rig's others
-        # waiting.
-        if node._priority:
-            set_realtime_priority(os.getpid(), node._priority)
+            node = create_node()
+        install_signal_handlers()  # MoveIt replaces them while it loads.
+        warm_up()
+        # Only now: a node that is still loading must not hold up the others of a running rig.
+        if node.realtime_priority:
+            set_realtime_priority(os.getpid(), node.realtime_priority)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         try:
             while not signals:
-                executor.spin_once(timeout_sec=node.work())
+                executor.spin_once(timeout_sec=node.update())
         finally:
             node.close()
-            node.beat(
-                "it was shut down"
-            )  # Or it would pass for ready until its heartbeat had lapsed.
+            # Otherwise the node would count as ready until its heartbeat timed out.
+            node.publish_heartbeat("it was shut down")
             executor.shutdown(timeout_sec=1.0)
             node.destroy_node()
     except OpaqueError as error:
@@ -224,3 +215,12 @@ def run_node(make_node: Callable[[], RigNode]) -> int:
     finally:
         try_shutdown()
     return 0
+
+
+def warm_up() -> None:
+    """Pay now for two things that would each delay a heartbeat or a brake by some 60 ms."""
+    # rclpy's logger looks up its caller's source. The first look-up resolves every module's path.
+    inspect.getframeinfo(sys._getframe())
+    # A full garbage collection stops every thread while it walks the libraries' objects.
+    gc.collect()
+    gc.freeze()

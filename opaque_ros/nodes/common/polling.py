@@ -1,7 +1,4 @@
-"""Topics that are read when they are needed.
-
-A 1 kHz stream would otherwise take a Python executor's whole time.
-"""
+"""Subscriptions that are read on demand, since callbacks at 1 kHz would saturate an executor."""
 
 import time
 from collections.abc import Iterator
@@ -14,62 +11,56 @@ from rclpy.serialization import deserialize_message
 
 
 class Received(NamedTuple):
-    """A message, and when it reached this process on the steady clock."""
+    """A message, and when it reached this process, in seconds on the steady clock."""
 
     message: Any
-    received: float
+    arrival: float
 
 
-class _NeverRun(ReentrantCallbackGroup):
-    def can_execute(self, entity: object) -> bool:
-        return False
+def best_effort(depth: int) -> QoSProfile:
+    """The QoS that keeps the newest `depth` messages, and matches any publisher."""
+    return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 class PolledSubscription:
-    """A subscription that no executor serves.
+    """A subscription that no executor serves. Any thread may take its messages at any time."""
 
-    Any thread may take from it, so it waits for no callback.
-    """
-
-    def __init__(self, node: Node, kind: Any, topic: str, qos: QoSProfile | int = 1) -> None:
-        """A number for `qos` is how many of the newest messages to keep, best-effort."""
-        profile = (
-            QoSProfile(depth=qos, reliability=ReliabilityPolicy.BEST_EFFORT)
-            if isinstance(qos, int)
-            else qos
-        )
+    def __init__(self, node: Node, message_type: Any, topic: str, qos: QoSProfile) -> None:
         self._subscription = node.create_subscription(
-            kind, topic, lambda _: None, profile, callback_group=_NeverRun()
+            message_type, topic, lambda _: None, qos, callback_group=_NeverExecuted()
         )
 
     def take(self) -> list[Received]:
-        """What has come since the last call, oldest first."""
-        return list(self.newest_first())[::-1]
+        """The messages that have come since the last call, oldest first."""
+        return list(self.take_newest_first())[::-1]
 
-    def newest_first(self) -> Iterator[Received]:
-        """The same in reverse.
-
-        Decoding is what takes the time, and a message that is not asked for is not decoded.
-        """
+    def take_newest_first(self) -> Iterator[Received]:
+        """The same messages in reverse. Deserialising is slow, so it is done only on demand."""
         subscription = self._subscription
-        waiting: list[tuple[bytes, dict[str, int]]] = []
+        queued: list[tuple[bytes, dict[str, int]]] = []
         with subscription.handle:
-            while len(waiting) < subscription.qos_profile.depth:
-                if (found := subscription.handle.take_message(subscription.msg_type, True)) is None:
+            while len(queued) < subscription.qos_profile.depth:
+                raw = subscription.handle.take_message(subscription.msg_type, True)
+                if raw is None:
                     break
-                waiting.append(found)
-        for encoded, details in reversed(waiting):
-            arrival = details["received_timestamp"] * 1e-9  # Some middlewares leave it at 0.
-            waited = max(0.0, time.time() - arrival) if arrival else 0.0
-            received = time.monotonic() - waited
-            yield Received(_decoded(encoded, subscription.msg_type), received)
+                queued.append(raw)
+        for serialized, info in reversed(queued):
+            received_at = info["received_timestamp"] * 1e-9  # Some middlewares leave it at 0.
+            waited = max(0.0, time.time() - received_at) if received_at else 0.0
+            arrival = time.monotonic() - waited
+            yield Received(deserialize(serialized, subscription.msg_type), arrival)
 
 
-def _decoded(encoded: bytes, kind: Any) -> Any:
-    """rclpy turns a Ctrl-C that comes while it decodes into a TypeError."""
+def deserialize(serialized: bytes, message_type: Any) -> Any:
+    """Deserialise a message, without turning a Ctrl-C meanwhile into a TypeError as rclpy does."""
     try:
-        return deserialize_message(encoded, kind)
+        return deserialize_message(serialized, message_type)
     except TypeError as error:
         if isinstance(error.__cause__, KeyboardInterrupt):
             raise error.__cause__ from None
         raise
+
+
+class _NeverExecuted(ReentrantCallbackGroup):
+    def can_execute(self, entity: object) -> bool:
+        return False

@@ -1,53 +1,51 @@
-"""Real-time priority for the processes that a stop passes through.
-
-Without it a brake has to wait its turn.
-"""
+"""Real-time scheduling for the processes that a stop passes through."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from enum import IntEnum
 from pathlib import Path
 
+_CALLING_THREAD = 0
+
 
 class Priority(IntEnum):
-    """Round-robin priorities. All are below the 50 that ros2_control gives its own loop."""
+    """`SCHED_RR` priorities. All are below the 50 that ros2_control gives its control loop."""
 
     SIMULATED_HARDWARE = 5
-    """It must keep the controllers' time, but its camera's renders must not hold up a brake."""
+    """It must keep up with real controllers, but its rendering must not delay a brake."""
     STOP = 10
 
 
-_THIS_THREAD = 0
-
-
 def set_realtime_priority(pid: int, priority: Priority) -> bool:
-    """Raise a process's threads, and so those that they start. Says whether that is allowed.
+    """Give a process real-time priority, and return whether that was allowed.
 
-    It takes them all, since any of them may hold Python's lock. One that has a policy of its own
-    keeps it.
+    Every thread gets it, since any of them may hold Python's global lock, and later threads
+    inherit it. A thread that has chosen another scheduling policy keeps that.
     """
-    return all(_raise(int(thread.name), priority) for thread in Path(f"/proc/{pid}/task").glob("*"))
+    threads = Path(f"/proc/{pid}/task").glob("*")
+    return all(_set_thread_priority(int(thread.name), priority) for thread in threads)
 
 
 def has_realtime_priority() -> bool:
     """Whether the calling thread runs at real-time priority."""
-    return os.sched_getscheduler(_THIS_THREAD) in (os.SCHED_RR, os.SCHED_FIFO)
+    return os.sched_getscheduler(_CALLING_THREAD) in (os.SCHED_RR, os.SCHED_FIFO)
 
 
 def realtime_priority_allowed() -> bool:
-    """Found by trying, on a thread that then ends: limits, capabilities and control groups all have
-    a say.
+    """Whether this process could take real-time priority.
+
+    Resource limits, capabilities and control groups all have a say, so a throwaway thread tries.
     """
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(_raise, _THIS_THREAD, Priority.STOP).result()
+        return thread.submit(_set_thread_priority, _CALLING_THREAD, Priority.STOP).result()
 
 
-def _raise(thread: int, priority: Priority) -> bool:
+def _set_thread_priority(thread_id: int, priority: Priority) -> bool:
     try:
-        with suppress(ProcessLookupError):
-            if os.sched_getscheduler(thread) == os.SCHED_OTHER:
-                os.sched_setscheduler(thread, os.SCHED_RR, os.sched_param(priority))
+        if os.sched_getscheduler(thread_id) == os.SCHED_OTHER:
+            os.sched_setscheduler(thread_id, os.SCHED_RR, os.sched_param(priority))
+    except ProcessLookupError:
+        pass  # The thread has ended meanwhile.
     except PermissionError:
         return False
     return True

@@ -1,128 +1,134 @@
-"""Notices silence: of a stream, and of the other nodes' heartbeats."""
+"""Timeouts: a watchdog for any stream of messages, and a monitor of the nodes' heartbeats."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterable
 
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
-from opaque_ros.nodes.common.node import DIAGNOSTICS, JsonNode
+from opaque_ros.nodes.common.messages import DIAGNOSTICS
 from opaque_ros.nodes.common.polling import PolledSubscription
 
 WATCHDOG_PERIOD = 0.1
-"""Seconds between a watcher's checks."""
+"""Seconds between two checks of a watchdog."""
 SAFETY_PERIOD = 0.02
-"""The same, for a watcher that brakes the arm."""
+"""Seconds between two checks of a watchdog that brakes the arm."""
 HESITATION_TIMEOUT = 0.22
 """Seconds of silence after which the arm brakes and waits. At 0.25 m/s it has then gone 55 mm."""
-_BEATS_KEPT = 50
-_LONGEST_COUNT = 0.25
-"""The share of its limit that one check can add to a silence."""
+_HEARTBEAT_QUEUE_DEPTH = 50
+_MAX_SHARE_PER_CHECK = 0.25
+"""The largest share of a watchdog's timeout that can elapse in one check."""
 
 
 class Watchdog:
-    """Measures how long something has not been heard from, counting only while this process was
-    listening.
+    """Expires when it has not been fed for `timeout` seconds, and until it is first fed.
 
-    A watcher that was itself held up has the messages in its queue, and must not blame their
-    sender.
+    Only time during which it is being checked counts. A process that was itself stalled has the
+    missed messages in its queue, and must not blame their sender.
     """
 
-    def __init__(self, limit: float, clock: Callable[[], float] = time.monotonic) -> None:
-        self._limit, self._clock = limit, clock
-        self._quiet = float("inf")
-        self._checked = clock()
+    def __init__(self, timeout: float, clock: Callable[[], float] = time.monotonic) -> None:
+        self._timeout = timeout
+        self._clock = clock
+        self._elapsed = math.inf
+        self._last_check = clock()
 
-    def heard(self) -> None:
-        self._quiet, self._checked = 0.0, self._clock()
+    def feed(self) -> None:
+        self._elapsed = 0.0
+        self._last_check = self._clock()
 
-    @property
-    def lapsed(self) -> bool:
-        """True until first heard. Read it at least every `WATCHDOG_PERIOD` seconds."""
+    def expired(self) -> bool:
+        """Check the watchdog. Call it at least every `WATCHDOG_PERIOD` seconds."""
         now = self._clock()
-        self._quiet += min(now - self._checked, 2 * WATCHDOG_PERIOD, _LONGEST_COUNT * self._limit)
-        self._checked = now
-        return self._quiet > self._limit
+        longest_step = min(2 * WATCHDOG_PERIOD, _MAX_SHARE_PER_CHECK * self._timeout)
+        self._elapsed += min(now - self._last_check, longest_step)
+        self._last_check = now
+        return self._elapsed > self._timeout
 
 
 class HeartbeatMonitor:
-    """The heartbeats of the nodes in `roles`, and of those in `optional` once heard.
+    """Watches other nodes' heartbeats. Any thread may call it.
 
-    Any thread may ask.
+    Args:
+        required: the roles, such as "arm", of the nodes that must be running.
+        timeout: the seconds of silence, on `clock`, after which a node is lost.
+        optional: the roles of nodes that are watched only once they have been heard.
     """
 
     def __init__(
         self,
-        node: JsonNode,
-        roles: Iterable[str],
-        limit: float,
+        node: Node,
+        required: Iterable[str],
+        timeout: float,
         optional: Iterable[str] = (),
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        roles = list(roles)
-        # A frozen simulator silences more than itself, so the optional nodes are named first.
-        self._silences = {role: Watchdog(limit, clock) for role in (*optional, *roles)}
-        self._hesitations = {role: Watchdog(HESITATION_TIMEOUT) for role in self._silences}
-        self._troubles = dict.fromkeys(roles, "")
-        self._runs: dict[str, str] = {}
-        self._beats = PolledSubscription(
-            node, DiagnosticArray, DIAGNOSTICS, QoSProfile(depth=_BEATS_KEPT)
+        self._problems = dict.fromkeys(required, "")
+        # A frozen simulator silences other nodes too, so the optional nodes are blamed first.
+        roles = [*optional, *self._problems]
+        self._lost = {role: Watchdog(timeout, clock) for role in roles}
+        self._late = {role: Watchdog(HESITATION_TIMEOUT) for role in roles}
+        self._expected_runs: dict[str, str] = {}
+        self._heartbeats = PolledSubscription(
+            node, DiagnosticArray, DIAGNOSTICS, QoSProfile(depth=_HEARTBEAT_QUEUE_DEPTH)
         )
         self._lock = threading.Lock()
 
-    def expect(self, role: str, run: str) -> None:
-        """Take only this run of a node for ready.
+    def expect_run(self, role: str, run_id: str) -> None:
+        """Count only this run of a node as ready.
 
-        A restarted node's heartbeat can arrive before its other topics.
+        A restarted node's heartbeat can arrive before its other topics are connected.
         """
-        self._runs[role] = run
+        self._expected_runs[role] = run_id
 
     def has_heard(self, role: str) -> bool:
         """Whether an optional node has ever been heard."""
-        self.quiet()
-        return role in self._troubles
+        self._expired(self._late)
+        return role in self._problems
 
-    def quiet(self) -> list[str]:
-        """The nodes that have missed a few beats.
+    def late_nodes(self) -> list[str]:
+        """The nodes that have missed a few heartbeats, perhaps only because the machine is busy."""
+        return self._expired(self._late)
 
-        On a busy machine that may be all that is wrong with them.
-        """
-        return self._lapsed(self._hesitations)
+    def why_lost(self) -> str:
+        """A sentence about the first node whose heartbeat has timed out, or ""."""
+        lost = self._expired(self._lost)
+        return f"The {lost[0]} node is not running, or is frozen." if lost else ""
 
-    def silent(self) -> str:
-        """A sentence about the first node whose heartbeat has lapsed, or nothing."""
-        lapsed = self._lapsed(self._silences)
-        return f"The {lapsed[0]} node is not running, or is frozen." if lapsed else ""
+    def why_not_ready(self) -> str:
+        """A sentence about the first node that is lost or reports a problem, or ""."""
+        if lost := self.why_lost():
+            return lost
+        for role, problem in self._problems.copy().items():
+            if problem:
+                return f"The {role} node is not ready: {problem}"
+        return ""
 
-    def unready(self) -> str:
-        """A sentence about the first node that is silent or reports trouble, or nothing."""
-        silent, troubles = self.silent(), self._troubles.copy().items()
-        troubled = (
-            f"The {role} node is not ready: {trouble}" for role, trouble in troubles if trouble
-        )
-        return silent or next(troubled, "")
+    def problems(self) -> dict[str, str]:
+        """Each node's problem, which is "" for one that is ready."""
+        lost = dict.fromkeys(self._expired(self._lost), "not running")
+        return self._problems | lost
 
-    def report(self) -> dict[str, str]:
-        """Each node's trouble, which is empty for one that is well."""
-        lapsed = dict.fromkeys(self._lapsed(self._silences), "not running")
-        return self._troubles | lapsed
-
-    def _lapsed(self, silences: dict[str, Watchdog]) -> list[str]:
+    def _expired(self, watchdogs: dict[str, Watchdog]) -> list[str]:
         with self._lock:
-            for beat, _ in self._beats.take():
-                self._hear(beat)
+            for heartbeat, _ in self._heartbeats.take():
+                self._on_heartbeat(heartbeat)
             return [
                 role
-                for role, silence in silences.items()
-                if role in self._troubles and silence.lapsed
+                for role, watchdog in watchdogs.items()
+                if role in self._problems and watchdog.expired()
             ]
 
-    def _hear(self, beat: DiagnosticArray) -> None:
-        for status in beat.status:
+    def _on_heartbeat(self, heartbeat: DiagnosticArray) -> None:
+        for status in heartbeat.status:
             package, _, role = status.name.partition("/")
-            if package == "opaque" and role in self._silences:
-                self._silences[role].heard()
-                self._hesitations[role].heard()
-                starting = self._runs.get(role, status.hardware_id) != status.hardware_id
-                self._troubles[role] = status.message or ("it is starting" if starting else "")
+            if package != "opaque" or role not in self._lost:
+                continue
+            self._lost[role].feed()
+            self._late[role].feed()
+            run_id = status.hardware_id
+            starting = self._expected_runs.get(role, run_id) != run_id
+            self._problems[role] = status.message or ("it is starting" if starting else "")

@@ -1,6 +1,4 @@
-"""The arm's controllers through their actions: `FollowJointTrajectory`, and either of Jazzy's two
-for a gripper.
-"""
+"""The arm's controllers, commanded through `FollowJointTrajectory` and a gripper action."""
 
 import time
 from collections.abc import Callable
@@ -17,137 +15,142 @@ from opaque_ros.nodes.control.controller_link import command_message
 from opaque_ros.nodes.control.topic_hardware import TopicHardware
 from opaque_ros.rig.arm_file import ArmModel
 
-_GRIPPER_ACTIONS = {
-    f"control_msgs/action/{kind.__name__}_FeedbackMessage": kind
-    for kind in (GripperCommand, ParallelGripperCommand)
+_GRIPPER_ACTION_BY_FEEDBACK = {
+    f"control_msgs/action/{action.__name__}_FeedbackMessage": action
+    for action in (GripperCommand, ParallelGripperCommand)
 }
-"""By the type of the feedback that each one's server publishes."""
-
-
-class ActionHardware(TopicHardware):
-    """`GoalHardware` for the MoveIt arm.
-
-    The gripper's action is whichever its server turns out to have.
-    """
-
-    def __init__(
-        self, node: Node, arm: ArmModel, clock: Callable[[], float] = time.monotonic
-    ) -> None:
-        super().__init__(node, arm, clock)
-        self._follower = _Action(node, FollowJointTrajectory, arm.controllers.action)
-        self._fingers: _Action | None = None
-        self._goal: _Goal | None = None
-
-    def absence(self) -> str:
-        return self.arm_absence() or super().absence()
-
-    def arm_absence(self) -> str:
-        return self._follower.absence()
-
-    def follow(self, trajectory: Trajectory) -> "_Goal":
-        request = FollowJointTrajectory.Goal(trajectory=command_message(trajectory))
-        self.stops.expect(trajectory)
-        return self._start(_Goal(self._follower, request, if_late=self.stops.apply_again))
-
-    def grip(self, position: float, effort: float) -> "_Goal":
-        if (fingers := self._fingers) is None:
-            raise ControllerLost(
-                f"no controller serves the action {self._model.controllers.gripper}"
-            )
-        request = fingers.kind.Goal()
-        if fingers.kind is GripperCommand:
-            request.command.position, request.command.max_effort = float(position), float(effort)
-        else:
-            request.command.name = list(self._model.gripper.joints[:1])
-            request.command.position, request.command.effort = [float(position)], [float(effort)]
-        return self._start(_Goal(fingers, request, if_late=lambda: None))
-
-    def brake(self) -> None:
-        """The goal is left to end with the brake.
-
-        A cancel would race it, and step the arm backwards.
-        """
-        if self._goal:
-            self._goal.wanted = False
-        super().brake()
-
-    @property
-    def braking(self) -> bool:
-        return super().braking or bool(self._goal and self._goal.in_flight)
-
-    def _gripper_absence(self) -> str:
-        if self._fingers is None:
-            name = self._node.resolve_topic_name(self._model.controllers.gripper, only_expand=True)
-            servers = self._node.get_publishers_info_by_topic(f"{name}/_action/feedback")
-            if not servers:
-                return f"no controller serves the action {name}"
-            if (kind := _GRIPPER_ACTIONS.get(servers[0].topic_type)) is None:
-                found = servers[0].topic_type.removesuffix("_FeedbackMessage")
-                return (
-                    f"{name} is a {found}, and only GripperCommand and ParallelGripperCommand can "
-                    "be sent"
-                )
-            self._fingers = _Action(self._node, kind, name)
-        return self._fingers.absence()
-
-    def _start(self, goal: "_Goal") -> "_Goal":
-        # rclpy's action client loses an answer that comes while another thread is still sending.
-        self._goal = goal
-        assert self._node.executor
-        self._node.executor.create_task(goal.send)
-        return goal
 
 
 class _Action:
-    def __init__(self, node: Node, kind: Any, name: str) -> None:
-        self.kind = kind
-        self.client = ActionClient(node, kind, name)
+    """An action client, with the action's type and full name."""
+
+    def __init__(self, node: Node, action_type: Any, name: str) -> None:
+        self.type = action_type
+        self.client = ActionClient(node, action_type, name)
         self.name = node.resolve_topic_name(name, only_expand=True)
 
-    def absence(self) -> str:
-        return (
-            "" if self.client.server_is_ready() else f"no controller serves the action {self.name}"
-        )
+    def missing_server(self) -> str:
+        return "" if self.client.server_is_ready() else _no_server(self.name)
 
 
-class _Goal:
-    """A brake can overtake the goal that it is meant for, so one that is accepted when unwanted
-    calls `if_late`.
+class ActionGoal:
+    """A `Goal` that is sent to an action server.
+
+    A brake can overtake the goal that it is meant to stop. So if the server accepts a goal that has
+    been `withdrawn`, `on_late_start` is called.
     """
 
-    def __init__(self, action: _Action, request: Any, if_late: Callable[[], None]) -> None:
-        self.wanted, self.in_flight, self.failure = True, False, ""
-        self._action, self._request, self._if_late = action, request, if_late
+    def __init__(self, action: _Action, request: Any, on_late_start: Callable[[], None]) -> None:
+        self.failure = ""
+        self.withdrawn = False
+        self.awaiting_acceptance = False
+        self._action = action
+        self._request = request
+        self._on_late_start = on_late_start
         self._rejected = self._ended = False
 
     def send(self) -> None:
-        if self.wanted:
-            self.in_flight = True
-            self._action.client.send_goal_async(self._request).add_done_callback(self._answered)
+        if not self.withdrawn:
+            self.awaiting_acceptance = True
+            self._action.client.send_goal_async(self._request).add_done_callback(self._on_response)
 
     def ended(self) -> bool:
         if self._rejected:
             raise ControllerLost(
                 f"the goal was rejected by {self._action.name}; is its controller active?"
             )
-        if not self._ended and (absence := self._action.absence()):
-            raise ControllerLost(absence)
+        if not self._ended and (missing := self._action.missing_server()):
+            raise ControllerLost(missing)
         return self._ended
 
-    def _answered(self, future: Any) -> None:
+    def _on_response(self, future: Any) -> None:
         handle = future.result()
         self._rejected = not handle.accepted
         if handle.accepted:
-            handle.get_result_async().add_done_callback(self._finished)
-            if not self.wanted:
-                self._if_late()
-        self.in_flight = False
+            handle.get_result_async().add_done_callback(self._on_result)
+            if self.withdrawn:
+                self._on_late_start()
+        self.awaiting_acceptance = False
 
-    def _finished(self, future: Any) -> None:
-        answer = future.result()
-        if answer.status != GoalStatus.STATUS_SUCCEEDED:
-            how = "cancelled" if answer.status == GoalStatus.STATUS_CANCELED else "aborted"
-            self.failure = (
-                getattr(answer.result, "error_string", "").rstrip(".") or f"the goal was {how}"
-            )
+    def _on_result(self, future: Any) -> None:
+        response = future.result()
+        if response.status != GoalStatus.STATUS_SUCCEEDED:
+            outcome = "cancelled" if response.status == GoalStatus.STATUS_CANCELED else "aborted"
+            explanation = getattr(response.result, "error_string", "").rstrip(".")
+            self.failure = explanation or f"the goal was {outcome}"
         self._ended = True
+
+
+class ActionHardware(TopicHardware):
+    """`GoalHardware` over ROS actions. The gripper's action type is found from its server."""
+
+    def __init__(
+        self, node: Node, arm: ArmModel, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        super().__init__(node, arm, clock)
+        self._arm_action = _Action(node, FollowJointTrajectory, arm.controllers.action)
+        self._gripper_action: _Action | None = None
+        self._goal: ActionGoal | None = None
+
+    def missing_controller(self) -> str:
+        return self.missing_arm_server() or super().missing_controller()
+
+    def missing_arm_server(self) -> str:
+        """Why the arm's action cannot be reached, or ""."""
+        return self._arm_action.missing_server()
+
+    def follow(self, trajectory: Trajectory) -> ActionGoal:
+        request = FollowJointTrajectory.Goal(trajectory=command_message(trajectory))
+        self.arm_brake.expect(trajectory)
+        return self._start(ActionGoal(self._arm_action, request, self.arm_brake.apply_again))
+
+    def grip(self, position: float, effort: float) -> ActionGoal:
+        action = self._gripper_action
+        if action is None:
+            raise ControllerLost(_no_server(self._arm.controllers.gripper))
+        request = action.type.Goal()
+        if action.type is GripperCommand:
+            request.command.position = float(position)
+            request.command.max_effort = float(effort)
+        else:
+            request.command.name = list(self._arm.gripper.joints[:1])
+            request.command.position = [float(position)]
+            request.command.effort = [float(effort)]
+        return self._start(ActionGoal(action, request, on_late_start=lambda: None))
+
+    def brake(self) -> None:
+        """Brake, and let that end the goal. A cancel would race it, and step the arm backwards."""
+        if self._goal:
+            self._goal.withdrawn = True
+        super().brake()
+
+    @property
+    def braking(self) -> bool:
+        return super().braking or bool(self._goal and self._goal.awaiting_acceptance)
+
+    def _missing_gripper(self) -> str:
+        if self._gripper_action is None:
+            name = self._node.resolve_topic_name(self._arm.controllers.gripper, only_expand=True)
+            servers = self._node.get_publishers_info_by_topic(f"{name}/_action/feedback")
+            if not servers:
+                return _no_server(name)
+            feedback_type = servers[0].topic_type
+            if feedback_type not in _GRIPPER_ACTION_BY_FEEDBACK:
+                return (
+                    f"{name} is a {feedback_type.removesuffix('_FeedbackMessage')}, and only "
+                    "GripperCommand and ParallelGripperCommand can be sent"
+                )
+            action_type = _GRIPPER_ACTION_BY_FEEDBACK[feedback_type]
+            self._gripper_action = _Action(self._node, action_type, name)
+        return self._gripper_action.missing_server()
+
+    def _start(self, goal: ActionGoal) -> ActionGoal:
+        self._goal = goal
+        # On the executor's thread: rclpy loses a response that comes while another thread sends.
+        assert self._node.executor
+        self._node.executor.create_task(goal.send)
+        return goal
+
+
+def _no_server(action: str) -> str:
+    return f"no controller serves the action {action}"

@@ -1,6 +1,4 @@
-"""The trial node's hold on the arm: sends the job that is due, hears its end, and otherwise keeps
-the arm still.
-"""
+"""The trial node's side of the arm: it sends jobs, and brakes when the arm node does not."""
 
 import threading
 import time
@@ -13,37 +11,38 @@ from opaque_ros.nodes.common.messages import (
     ArmCommand,
     ArmStatus,
     Hesitation,
-    Prospects,
+    PlanAhead,
 )
 from opaque_ros.nodes.common.node import RigNode
 from opaque_ros.nodes.control.controller_link import ARM_MOTION, TRIAL_MOTION, RosControllerLink
 from opaque_ros.rig.arm_file import ArmModel
 from opaque_ros.trial.events import Cause, Paused
 
-_ACKNOWLEDGEMENT = 3.0
-_HANDOVER = 0.05
-"""Seconds that the arm node has to brake by itself. Two brakes at once would jerk."""
+_ACKNOWLEDGEMENT_TIMEOUT = 3.0  # s
+_BRAKE_HANDOVER = 0.05
+"""Seconds that the arm node has to brake before this node does. Two brakes at once would jerk."""
 
 
 class ArmClient:
-    """`status` is the arm node's latest word, which the owner keeps up to date.
+    """Commands the arm node, much as an action client would. No method blocks.
 
-    Its lock is held for nothing slow.
+    Attributes:
+        status: the arm node's latest status. The trial node keeps it up to date.
+        controller: a direct link to the arm's controller, for `brake`.
     """
 
     def __init__(self, node: RigNode, arm: ArmModel) -> None:
         self.status = ArmStatus("")
-        self.controller = RosControllerLink(node, arm, says=TRIAL_MOTION, hears=ARM_MOTION)
+        self.controller = RosControllerLink(node, arm, ours=TRIAL_MOTION, theirs=ARM_MOTION)
         self.brake = Brake(arm, self.controller)
-        self._sender, self._clock = node.run, node.watchdog_clock
-        self._publish, self._publish_prospects = (
-            node.publisher(ARM_COMMAND),
-            node.publisher(PLAN_AHEAD),
-        )
+        self._sender = node.run_id
+        self._clock = node.watchdog_clock
+        self._publish_command = node.publisher(ARM_COMMAND)
+        self._publish_plan_ahead = node.publisher(PLAN_AHEAD)
         self._command: ArmCommand | None = None
-        self._prospects: tuple[Job, ...] = ()
         self._sent_at = 0.0
-        self._halted = 0
+        self._planned_ahead: tuple[Job, ...] = ()
+        self._halted_job = 0
         """The number of the last job that was halted. It is never sent again."""
         self._brake_at: float | None = None
         self._hesitations_taken = (0, 0)
@@ -52,83 +51,87 @@ class ArmClient:
 
     @property
     def acknowledged(self) -> bool:
-        """Whether `status` is about the job that is due."""
+        """Whether `status` is about the current job."""
         command, status = self._command, self.status
-        said = (status.run, status.sender, status.number)
-        return command is not None and said == (command.run, command.sender, command.number)
+        if command is None:
+            return False
+        reported = (status.run, status.sender, status.number)
+        return reported == (command.run, command.sender, command.number)
 
-    def pursue(self, number: int, job: Job | None) -> None:
-        """Make the arm do `job`, or nothing.
+    @property
+    def halted(self) -> bool:
+        """Whether the last `halt` is complete, and the controller reports the arm at rest."""
+        return self._brake_at is None and self.brake.still
 
-        Call it on every change, and regularly: it repeats what went unheard.
+    def set_job(self, number: int, job: Job | None) -> None:
+        """Make the arm do `job`, or halt it if that is None.
+
+        Call it regularly as well as on every change: it sends again what was not acknowledged.
         """
         with self._lock:
             if job is None:
-                if self._maybe_working:
+                if self._may_be_working:
                     self.halt()
                 self._command = None
-            elif number != self._halted:
+            elif number != self._halted_job:
                 if self._command is None or self._command.number != number:
                     self._command = ArmCommand(self.status.run, self._sender, number, job)
                     self._sent_at = self._clock()
                 if not self.acknowledged:
-                    self._publish(self._command)
+                    self._publish_command(self._command)
 
-    def take_hesitations(self) -> tuple[Hesitation, ...]:
-        """Those in `status` that no earlier call returned."""
-        status, (number, count) = self.status, self._hesitations_taken
-        if status.sender != self._sender:
-            return ()
-        self._hesitations_taken = status.number, len(status.hesitations)
-        return status.hesitations[count:] if status.number == number else status.hesitations
-
-    def expect(self, jobs: tuple[Job, ...]) -> None:
-        """Let the arm plan `jobs` ahead."""
-        if jobs != self._prospects:
-            self._prospects = jobs
-            self._publish_prospects(Prospects(jobs))
+    def plan_ahead(self, jobs: tuple[Job, ...]) -> None:
+        """Tell the arm which jobs may come next."""
+        if jobs != self._planned_ahead:
+            self._planned_ahead = jobs
+            self._publish_plan_ahead(PlanAhead(jobs))
 
     def halt(self) -> None:
-        """Cancel the job.
-
-        `watch` brakes unless the arm node has: a controller goes on even when its client is dead.
-        """
+        """Cancel the job. `watch` then brakes, unless the arm node has done so."""
         with self._lock:
-            self._publish(ArmCommand(self.status.run, self._sender, self.status.number, None))
+            self._publish_command(
+                ArmCommand(self.status.run, self._sender, self.status.number, job=None)
+            )
             if self._brake_at is None:
-                self._brake_at = time.monotonic() + _HANDOVER * self._maybe_working
+                handover = _BRAKE_HANDOVER if self._may_be_working else 0.0
+                self._brake_at = time.monotonic() + handover
             if self._command:
-                self._halted = self._command.number
+                self._halted_job = self._command.number
             self._command, self.status = None, ArmStatus(self.status.run)
 
-    def watch(self, arm_quiet: bool) -> None:
-        """Call this every `REFLEX` seconds.
+    def watch(self, arm_node_late: bool) -> None:
+        """Brake if a halt is due, or if the arm node is late. Call it every `SAFETY_PERIOD`.
 
-        An arm whose node has gone quiet is braked, and keeps its job.
+        A controller finishes its trajectory even when its client is dead. A late arm node keeps
+        its job, and goes on with it if it recovers.
         """
         with self._lock:
-            due = self._brake_at is not None and time.monotonic() >= self._brake_at
-            if due or (arm_quiet and self._maybe_working):
+            halt_due = self._brake_at is not None and time.monotonic() >= self._brake_at
+            if halt_due or (arm_node_late and self._may_be_working):
                 self._brake_at = None
                 self.brake.apply()
             self.brake.watch()
 
-    @property
-    def halted(self) -> bool:
-        """Whether the last `halt` has been seen through, and the controller says that the arm is at
-        rest.
-        """
-        return self._brake_at is None and self.brake.still
+    def take_hesitations(self) -> tuple[Hesitation, ...]:
+        """The hesitations in `status` that no earlier call has returned."""
+        status = self.status
+        if status.sender != self._sender:
+            return ()
+        number, count = self._hesitations_taken
+        self._hesitations_taken = status.number, len(status.hesitations)
+        return status.hesitations[count:] if status.number == number else status.hesitations
 
-    def overdue(self) -> Paused | None:
-        if (command := self._command) is None:
+    def fault(self) -> Paused | None:
+        """The pause that is due if the arm node has restarted or does not acknowledge its job."""
+        command = self._command
+        if command is None:
             return None
         if self.status.run != command.run:
             return Paused(Cause.NODE, "The arm node restarted during a job.")
-        if not self.acknowledged and self._clock() - self._sent_at > _ACKNOWLEDGEMENT:
+        if not self.acknowledged and self._clock() - self._sent_at > _ACKNOWLEDGEMENT_TIMEOUT:
             return Paused(Cause.NODE, "The arm node does not answer.")
         return None
 
     @property
-    def _maybe_working(self) -> bool:
+    def _may_be_working(self) -> bool:
         return self.status.working or (self._command is not None and not self.acknowledged)

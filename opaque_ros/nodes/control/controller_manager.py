@@ -1,9 +1,10 @@
 """Which controllers are active.
 
-An inactive one keeps its topics and its action, so only its manager can say.
+An inactive controller keeps its topics and its action server, so only its manager can tell.
 """
 
 import importlib.util
+import math
 import time
 from typing import Any
 
@@ -13,64 +14,57 @@ from rclpy.node import Node
 from opaque_ros.nodes.common.node import LATCHED
 from opaque_ros.rig.arm_file import ArmModel
 
-HAS_MANAGER = importlib.util.find_spec("controller_manager_msgs") is not None
+HAS_CONTROLLER_MANAGER = importlib.util.find_spec("controller_manager_msgs") is not None
 SIMULATED_STATES = "simulator/controllers"
-"""The simulator's own controllers have no manager.
+"""The topic on which the simulator lists its built-in controllers, which have no manager."""
+_QUERY_PERIOD = 0.25  # s
 
-It lists their states here, as a `DiagnosticStatus`.
-"""
-_ASKED_EVERY = 0.25
+
+def controller_names(arm: ArmModel) -> tuple[str, str]:
+    """The arm's controller and the server of the gripper's action, without their namespaces."""
+    gripper = arm.controllers.gripper.rpartition("/")[0]
+    return arm.controllers.arm.rpartition("/")[2], gripper.rpartition("/")[2]
 
 
 class ControllerStates:
-    """Only the node's executor may call it."""
+    """The last known states of the arm's two controllers. Only the node's executor may call it."""
 
     def __init__(self, node: Node, arm: ArmModel) -> None:
-        names = arm.controllers
-        self._needed = [name.rpartition("/")[2] for name in (names.arm, gripper_name(arm))]
+        self._required = controller_names(arm)
         self._states: dict[str, str] = {}
-        self._asked = -_ASKED_EVERY
+        self._last_query = -math.inf
         self._manager: Any = None
-        node.create_subscription(DiagnosticStatus, SIMULATED_STATES, self._hear_simulator, LATCHED)
-        if HAS_MANAGER:
+        node.create_subscription(DiagnosticStatus, SIMULATED_STATES, self._on_simulated, LATCHED)
+        if HAS_CONTROLLER_MANAGER:
             from controller_manager_msgs.srv import ListControllers
 
-            self._manager = node.create_client(ListControllers, f"{names.manager}/list_controllers")
+            service = f"{arm.controllers.manager}/list_controllers"
+            self._manager = node.create_client(ListControllers, service)
 
     @property
     def known(self) -> bool:
+        """Whether any states have been received."""
         return bool(self._states)
 
-    def trouble(self) -> str:
-        """Which controller was last said not to be active, or nothing. Each call may ask again."""
-        self._ask()
-        for name in self._needed:
+    def problem(self) -> str:
+        """Which controller is not active, or "". Calling it keeps the states up to date."""
+        self._query_manager()
+        for name in self._required:
             if self._states.get(name, "active") != "active":
-                return (
-                    f"{name} is not active. Run `ros2 control set_controller_state {name} active`"
-                )
+                remedy = f"Run `ros2 control set_controller_state {name} active`"
+                return f"{name} is not active. {remedy}"
         return ""
 
-    def _ask(self) -> None:
+    def _query_manager(self) -> None:
         manager = self._manager
-        if (
-            manager is None
-            or time.monotonic() < self._asked + _ASKED_EVERY
-            or not manager.service_is_ready()
-        ):
-            return
-        self._asked = time.monotonic()
-        manager.call_async(manager.srv_type.Request()).add_done_callback(self._hear_manager)
+        due = time.monotonic() >= self._last_query + _QUERY_PERIOD
+        if manager is not None and due and manager.service_is_ready():
+            self._last_query = time.monotonic()
+            manager.call_async(manager.srv_type.Request()).add_done_callback(self._on_listing)
 
-    def _hear_manager(self, answer: Any) -> None:
-        self._states = {
-            controller.name: controller.state for controller in answer.result().controller
-        }
+    def _on_listing(self, future: Any) -> None:
+        controllers = future.result().controller
+        self._states = {controller.name: controller.state for controller in controllers}
 
-    def _hear_simulator(self, status: DiagnosticStatus) -> None:
+    def _on_simulated(self, status: DiagnosticStatus) -> None:
         self._states = {pair.key: pair.value for pair in status.values}
-
-
-def gripper_name(arm: ArmModel) -> str:
-    """The controller or the node that serves the gripper's action."""
-    return arm.controllers.gripper.rpartition("/")[0]

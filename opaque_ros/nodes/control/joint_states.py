@@ -1,4 +1,4 @@
-"""The arm's joint states, and whether they can be believed."""
+"""The arm's joint states, and whether they can be trusted."""
 
 import threading
 import time
@@ -11,173 +11,155 @@ from sensor_msgs.msg import JointState
 from opaque_ros.arm.control.hardware import AT_REST, JointReading
 from opaque_ros.arm.errors import ControllerLost, require_finite
 from opaque_ros.arm.trajectory import Floats
-from opaque_ros.nodes.common.conversions import in_joint_order, to_seconds
-from opaque_ros.nodes.common.polling import PolledSubscription
+from opaque_ros.nodes.common.clocks import to_seconds
+from opaque_ros.nodes.common.polling import PolledSubscription, best_effort
+from opaque_ros.nodes.common.trajectories import in_joint_order
 from opaque_ros.nodes.common.watchdog import HESITATION_TIMEOUT
 from opaque_ros.rig.arm_file import ArmModel
 
-SILENCE = 2.0
-_DEPTH = 10
-"""Messages kept on a topic that the arm's driver and the gripper's may share."""
-_REPEATED = 0.15
+JOINT_STATE_TIMEOUT = 2.0  # s
+_QUEUE_DEPTH = 10
+"""More than 1, since the arm's driver and the gripper's may share a topic."""
+_FROZEN_AFTER = 0.15
 """Seconds for which positions may repeat to the last digit while the arm should be moving."""
-_NOT_FOLLOWING = 0.25
+_MAX_TRACKING_ERROR = 0.25
 """Radians between a joint and its set-point that no lag explains."""
 
 
-class _Reading(NamedTuple):
+class _GroupState(NamedTuple):
+    """One reading of a group of joints: the arm's, or the first finger."""
+
     stamp: float
     positions: Floats
     velocities: Floats
 
 
 class JointStateMonitor:
-    """Any thread may call any method.
+    """Merges the arm's and the gripper's joint states, and checks them. Any thread may call it.
 
-    No reading that is not finite is passed on: `fault` names it instead.
+    A reading that is not finite is never passed on: `invalid_reading` names it instead.
     """
 
     def __init__(self, node: Node, arm: ArmModel) -> None:
-        names = arm.controllers
-        self._node, self._arm = node, arm
-        self._topics = {
-            name: PolledSubscription(node, JointState, name, _DEPTH)
-            for name in {names.joint_states, names.finger_states}
+        self._node = node
+        self._arm = arm
+        self._finger_joints = arm.gripper.joints[:1]
+        self._subscriptions = {
+            topic: PolledSubscription(node, JointState, topic, best_effort(_QUEUE_DEPTH))
+            for topic in {arm.controllers.joint_states, arm.controllers.finger_states}
         }
         self._latest: JointReading | None = None
-        self._finger: _Reading | None = None
-        self._arm_reading: _Reading | None = None
-        self._faults: dict[tuple[str, ...], str] = {}
-        self._received = self._finger_received = -np.inf
-        self._changed = 0.0
+        self._arm_state: _GroupState | None = None
+        self._finger_state: _GroupState | None = None
+        self._arm_arrival = self._finger_arrival = -np.inf
+        self._last_change = 0.0
+        """The timestamp of the last reading in which the arm's positions changed."""
+        self._invalid: dict[tuple[str, ...], str] = {}
         self._lock = threading.Lock()
 
     @property
-    def fault(self) -> str:
-        """Which joint's last reading was not finite, or nothing."""
-        return next(iter(self._faults.copy().values()), "")
+    def invalid_reading(self) -> str:
+        """Which joint's last reading was not finite, or ""."""
+        return next(iter(self._invalid.copy().values()), "")
 
     def latest(self) -> JointReading | None:
-        """The same object until a newer reading comes."""
+        """The newest reading. It is the same object until a newer one comes."""
         with self._lock:
-            for name, topic in self._topics.items():
-                self._catch_up(name, topic)
+            for topic, subscription in self._subscriptions.items():
+                self._poll(topic, subscription)
             return self._latest
 
-    def silence(self, arm_limit: float = SILENCE) -> str:
-        """Which joints are not being reported, or not as finite numbers; or nothing."""
+    def stream_problem(self, arm_timeout: float = JOINT_STATE_TIMEOUT) -> str:
+        """Which joints are not being reported, or not as finite numbers, or ""."""
         self.latest()
-        if self.fault:
-            return self.fault
-        arm, now = self._arm, time.monotonic()
-        for joints, topic, quiet, limit in (
-            (arm.joints, arm.controllers.joint_states, now - self._received, arm_limit),
-            (
-                arm.gripper.joints[:1],
-                arm.controllers.finger_states,
-                now - self._finger_received,
-                SILENCE,
-            ),
-        ):
-            if quiet > limit:
-                return (
-                    f"no positions of {', '.join(joints)} come on "
-                    f"{self._node.resolve_topic_name(topic)}"
-                )
+        if self.invalid_reading:
+            return self.invalid_reading
+        topics = self._arm.controllers
+        now = time.monotonic()
+        if now - self._arm_arrival > arm_timeout:
+            return self._describe_silence(self._arm.joints, topics.joint_states)
+        if now - self._finger_arrival > JOINT_STATE_TIMEOUT:
+            return self._describe_silence(self._finger_joints, topics.finger_states)
         return ""
 
-    def doubt(self, reference: Floats | None) -> str:
-        """Why the readings are not those of an arm that is at or on its way to `reference`, or
-        nothing.
-
-        Fake hardware at rest repeats its readings too, so repeating counts only while they should
-        be changing.
-        """
-        silence, joints = self.silence(HESITATION_TIMEOUT), self._latest
-        if silence or joints is None:
-            return silence
-        behind = 0.0 if reference is None else np.abs(joints.positions - reference).max()
-        should_change = (
-            behind > 2 * self._arm.tolerance or np.abs(joints.velocities).max() > AT_REST
-        )
-        if should_change and joints.stamp - self._changed > _REPEATED:
+    def tracking_problem(self, set_point: Floats | None) -> str:
+        """Why the readings are not those of an arm that follows `set_point`, or ""."""
+        problem = self.stream_problem(HESITATION_TIMEOUT)
+        reading = self._latest
+        if problem or reading is None:
+            return problem
+        error = 0.0 if set_point is None else np.abs(reading.positions - set_point).max()
+        # Fake hardware at rest repeats its readings too, and that is no fault.
+        should_move = error > 2 * self._arm.tolerance or np.abs(reading.velocities).max() > AT_REST
+        if should_move and reading.stamp - self._last_change > _FROZEN_AFTER:
             topic = self._node.resolve_topic_name(self._arm.controllers.joint_states)
             return (
                 f"the joint states on {topic} are frozen: they repeat one pose, as a relay's do "
                 "after a reflex"
             )
-        if behind > _NOT_FOLLOWING:
+        if error > _MAX_TRACKING_ERROR:
             return "the joints do not follow their controller; is the arm held or stopped?"
         return ""
 
-    def _catch_up(self, name: str, topic: PolledSubscription) -> None:
-        """Take the newest word on the arm and on the finger, which may come in different
-        messages.
-        """
-        arm = self._arm
-        arm_due, finger_due = (
-            name == arm.controllers.joint_states,
-            name == arm.controllers.finger_states,
-        )
-        finger = arm.gripper.joints[:1]
-        for state, received in topic.newest_first():
-            reported = set(state.name[: len(state.position)])
-            if finger_due and reported.issuperset(finger):
-                finger_due = False
-                if reading := self._read(finger, state, received, name, self._finger):
-                    self._finger, self._finger_received = reading, received
-            if arm_due and reported.issuperset(arm.joints):
-                arm_due = False
-                if reading := self._read(arm.joints, state, received, name, self._arm_reading):
-                    self._hear_arm(reading, received)
-            if not (arm_due or finger_due):
+    def _describe_silence(self, joints: tuple[str, ...], topic: str) -> str:
+        return f"no positions of {', '.join(joints)} come on {self._node.resolve_topic_name(topic)}"
+
+    def _poll(self, topic: str, subscription: PolledSubscription) -> None:
+        """Take the newest state of the arm and of the finger, which may be in two messages."""
+        arm_joints, finger_joints = self._arm.joints, self._finger_joints
+        needs_arm = topic == self._arm.controllers.joint_states
+        needs_finger = topic == self._arm.controllers.finger_states
+        for message, arrival in subscription.take_newest_first():
+            reported = set(message.name[: len(message.position)])
+            if needs_finger and reported.issuperset(finger_joints):
+                needs_finger = False
+                if state := self._read(finger_joints, message, arrival, topic, self._finger_state):
+                    self._finger_state, self._finger_arrival = state, arrival
+            if needs_arm and reported.issuperset(arm_joints):
+                needs_arm = False
+                if state := self._read(arm_joints, message, arrival, topic, self._arm_state):
+                    self._on_arm_state(state, arrival)
+            if not (needs_arm or needs_finger):
                 return
 
     def _read(
         self,
         joints: tuple[str, ...],
-        state: JointState,
-        received: float,
+        message: JointState,
+        arrival: float,
         topic: str,
-        last: _Reading | None,
-    ) -> _Reading | None:
-        """These joints' part of `state`, or None if that is not finite.
-
-        ros2_control gives NaN as the velocity of a joint that measures none. It is then told from
-        the positions.
-        """
-        stamp = to_seconds(state.header.stamp) or received
-        positions, velocities = (
-            in_joint_order(joints, state.name, values)
-            for values in (state.position, state.velocity)
-        )
-        changing = np.zeros(len(joints))
-        if last:
-            changing = (
-                (positions - last.positions) / (stamp - last.stamp)
-                if stamp > last.stamp
-                else last.velocities
-            )
-        velocities = np.where(np.isnan(velocities), changing, velocities)
+        previous: _GroupState | None,
+    ) -> _GroupState | None:
+        """These joints' part of a message, or None if it is not finite."""
+        stamp = to_seconds(message.header.stamp) or arrival
+        positions = in_joint_order(joints, message.name, message.position)
+        measured = in_joint_order(joints, message.name, message.velocity)
+        # ros2_control gives NaN as the velocity of a joint that does not measure it.
+        if previous is None:
+            estimated = np.zeros(len(joints))
+        elif stamp > previous.stamp:
+            estimated = (positions - previous.positions) / (stamp - previous.stamp)
+        else:
+            estimated = previous.velocities
+        velocities = np.where(np.isnan(measured), estimated, measured)
         try:
             require_finite("position", joints, positions, topic)
             require_finite("velocity", joints, velocities, topic)
         except ControllerLost as error:
-            self._faults[joints] = str(error)
+            self._invalid[joints] = str(error)
             return None
-        self._faults.pop(joints, None)
-        return _Reading(stamp, positions, velocities)
+        self._invalid.pop(joints, None)
+        return _GroupState(stamp, positions, velocities)
 
-    def _hear_arm(self, reading: _Reading, received: float) -> None:
-        last = self._arm_reading
+    def _on_arm_state(self, state: _GroupState, arrival: float) -> None:
+        previous = self._arm_state
         if (
-            last is None
-            or reading.stamp < last.stamp
-            or not np.array_equal(reading.positions, last.positions)
+            previous is None
+            or state.stamp < previous.stamp
+            or not np.array_equal(state.positions, previous.positions)
         ):
-            self._changed = reading.stamp
-        self._arm_reading, self._received = reading, received
-        if finger := self._finger:
-            self._latest = JointReading(
-                *reading, float(finger.positions[0]), float(finger.velocities[0])
-            )
+            self._last_change = state.stamp
+        self._arm_state, self._arm_arrival = state, arrival
+        if finger := self._finger_state:
+            position, velocity = float(finger.positions[0]), float(finger.velocities[0])
+            self._latest = JointReading(*state, position, velocity)

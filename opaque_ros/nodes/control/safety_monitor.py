@@ -1,6 +1,4 @@
-"""The arm node's judgement of the bench: when the arm must wait, when it may go on, and when its
-job must end.
-"""
+"""Decides when the moving arm must wait, when it may go on, and when its job must end."""
 
 import time
 from collections.abc import Callable
@@ -8,184 +6,187 @@ from dataclasses import dataclass, replace
 
 from opaque_ros.nodes.common.messages import Hesitation
 from opaque_ros.nodes.common.watchdog import HESITATION_TIMEOUT, HeartbeatMonitor, Watchdog
-from opaque_ros.nodes.control.topic_hardware import TopicHardware
+from opaque_ros.nodes.control.topic_hardware import TopicHardware, as_sentence
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig.rig_file import Limits
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.rules import hazard
 
-_UNSEEN = 0.5
-"""Seconds for which the arm may move with no word from the camera."""
-_DEFERENCE = 0.4
-"""Seconds in which the perception node may say what is wrong with the camera, before it is blamed
-itself.
-"""
-_CALM = 0.2
-"""Seconds without a doubt before the arm goes on. A brake that was held up arrives within them."""
+_MAX_FRAME_GAP = 0.5
+"""Seconds for which the arm may move without a new frame."""
+_PERCEPTION_GRACE = 0.4
+"""Seconds that the perception node has to report a camera fault, before it is blamed itself."""
+_CALM_TIME = 0.2
+"""Seconds without a warning before the arm goes on. A delayed brake arrives within them."""
 _CLEAR_FRAMES = 2
-"""Frames with no hazard, all taken since the arm came to rest, that it needs to go on."""
+"""Frames without a hazard, all taken since the arm came to rest, that it needs to go on."""
 
 
 @dataclass
-class _Wait:
-    """A hesitation that has not ended.
-
-    `since` is on the watchdog's clock, and `at_rest_since` is Unix time.
-    """
-
+class _OngoingHesitation:
     reason: Paused
-    since: float
-    doubted_at: float = 0.0
-    at_rest_since: float | None = None
+    started: float  # On the watchdog clock.
+    last_warning: float = 0.0  # On the steady clock.
+    at_rest_since: float | None = None  # Unix time, to compare with when a frame was taken.
     clear_frames: int = 0
 
 
 class SafetyMonitor:
-    """A doubt makes the arm hesitate, so that a busy computer costs a moment and no trial.
+    """The arm node's judge of the camera, the other nodes and the controller.
 
-    A doubt that lasts is a danger, and ends the job. So do hesitations that add up to
-    `limits.hesitation`: a person takes an arm that has stood for long to be stopped, and may reach
-    for it.
+    A *warning*, such as a late heartbeat, makes the arm hesitate: it brakes, and goes on by itself
+    once all is well. A busy computer therefore costs a moment and not a trial.
+
+    A *danger* ends the job. A hand is one, and so is a warning that lasts. So are hesitations that
+    add up to `limits.hesitation`, because a person may reach for an arm that has stood for long.
 
     Args:
-        peers: the nodes that watch or command the arm.
-        clock: times the limits in the rig file.
+        heartbeats: those of the nodes that watch or command the arm.
+        watchdog_clock: times the limits in the rig file.
 
     Attributes:
-        hesitations: those of the present job that have ended.
+        hesitations: those of the current job that have ended.
     """
 
     def __init__(
         self,
-        peers: HeartbeatMonitor,
+        heartbeats: HeartbeatMonitor,
         limits: Limits,
         hardware: TopicHardware,
-        clock: Callable[[], float],
+        watchdog_clock: Callable[[], float],
+        steady_clock: Callable[[], float] = time.monotonic,
+        unix_clock: Callable[[], float] = time.time,
     ) -> None:
         self.hesitations: tuple[Hesitation, ...] = ()
-        self._peers, self._limits, self._hardware, self._clock = peers, limits, hardware, clock
-        self._frames = Watchdog(limits.camera_silence + _DEFERENCE, clock)
-        self._recent_frames = Watchdog(_UNSEEN)
-        self._followed = Watchdog(limits.heartbeat, clock)
+        self._heartbeats = heartbeats
+        self._limits = limits
+        self._hardware = hardware
+        self._watchdog_clock = watchdog_clock
+        self._steady_clock = steady_clock
+        self._unix_clock = unix_clock
+        self._camera_lost = Watchdog(limits.camera_silence + _PERCEPTION_GRACE, watchdog_clock)
+        self._camera_late = Watchdog(_MAX_FRAME_GAP, steady_clock)
+        self._tracking_lost = Watchdog(limits.heartbeat, watchdog_clock)
         self._hazard: Paused | None = None
-        self._looking_again = False
-        self._seen_at = 0.0
-        """When the last frame came, on the hardware's clock."""
-        self._wait: _Wait | None = None
-        self._checked = time.monotonic(), clock()
+        self._needs_new_frame = False
+        self._last_frame_time = 0.0  # On the hardware's clock.
+        self._hesitation: _OngoingHesitation | None = None
+        self._note_check()
 
     @property
     def waiting_for(self) -> Paused | None:
-        """Why the arm hesitates, for as long as it must."""
-        return self._wait.reason if self._wait else None
+        """Why the arm must hesitate now, or None if it may move."""
+        return self._hesitation.reason if self._hesitation else None
 
     def begin_job(self) -> None:
-        """A new job can overtake the frame on which it was given.
+        """Reset the monitor for a new job.
 
-        So an earlier hazard only makes the arm wait.
+        A job can overtake the frame that showed the hand gone. So a hazard from before the job only
+        makes the arm wait for the next frame.
         """
-        self.hesitations, self._wait = (), None
-        self._checked = time.monotonic(), self._clock()
+        self.hesitations = ()
+        self._hesitation = None
+        self._note_check()
         if self._hazard:
-            self._hazard, self._looking_again = None, True
+            self._hazard = None
+            self._needs_new_frame = True
 
     def end_hesitation(self) -> None:
-        if self._wait:
-            self.hesitations += (
-                Hesitation(self._wait.reason, round(self._clock() - self._wait.since, 3)),
-            )
-            self._wait = None
+        """Close the ongoing hesitation, if any, and add it to `hesitations`."""
+        if ongoing := self._hesitation:
+            seconds = round(self._watchdog_clock() - ongoing.started, 3)
+            self.hesitations += (Hesitation(ongoing.reason, seconds),)
+            self._hesitation = None
 
     def see(self, sight: Sight) -> None:
-        """Take in a frame. Only a frame lets a hesitating arm go on."""
-        self._frames.heard()
-        self._recent_frames.heard()
-        self._hazard, self._seen_at = hazard(sight), self._hardware_time()
-        self._looking_again = False
-        wait = self._wait
-        if (
-            wait is None
-            or wait.at_rest_since is None
-            or sight.taken < wait.at_rest_since
-            or self._hazard
-        ):
+        """Take in a frame. Nothing else lets a hesitating arm go on."""
+        self._camera_lost.feed()
+        self._camera_late.feed()
+        self._hazard = hazard(sight)
+        self._last_frame_time = self._hardware_time()
+        self._needs_new_frame = False
+        ongoing = self._hesitation
+        if ongoing is None or ongoing.at_rest_since is None:
             return
-        wait.clear_frames += 1
-        calm = time.monotonic() >= wait.doubted_at + _CALM and not self._doubt()
-        if wait.clear_frames >= _CLEAR_FRAMES and calm and not self._waited_too_long():
+        if self._hazard or sight.taken < ongoing.at_rest_since:
+            return
+        ongoing.clear_frames += 1
+        calm = self._steady_clock() >= ongoing.last_warning + _CALM_TIME and not self._warning()
+        if ongoing.clear_frames >= _CLEAR_FRAMES and calm and not self._waited_too_long(ongoing):
             self.end_hesitation()
 
     def check(self, braked_by_trial: bool = False, stalled: bool = False) -> None:
-        """Look for a reason to hesitate. Call it every `REFLEX` seconds of a job.
+        """Look for a reason to hesitate. Call it every `SAFETY_PERIOD` during a job.
 
-        An arm that the trial node has braked, or whose controller has `stalled` its motion, is
-        standing already.
+        Args:
+            braked_by_trial: the trial node has braked the arm since the last call.
+            stalled: the controller's set-point stands still in the middle of a motion.
         """
-        doubt = self._doubt()
-        if braked_by_trial and not doubt:
-            doubt = Paused(Cause.NODE, "The trial node has missed the arm node's heartbeat.")
-        if stalled and not doubt:
-            doubt = Paused(
+        warning = self._warning()
+        if braked_by_trial and not warning:
+            warning = Paused(Cause.NODE, "The trial node has missed the arm node's heartbeat.")
+        if stalled and not warning:
+            warning = Paused(
                 Cause.CONTROLLER, "The controller paused the motion; is its speed scaling at 0?"
             )
-        if doubt:
-            # This node may have been held up itself, so the wait counts from when all was last
-            # known to be well.
-            self._wait = self._wait or _Wait(doubt, since=self._checked[1])
-            self._wait.doubted_at = time.monotonic()
-        if wait := self._wait:
+        if warning:
+            if self._hesitation is None:
+                # This node may itself have been stalled, so count from when all was last well.
+                self._hesitation = _OngoingHesitation(warning, self._last_check_watchdog)
+            self._hesitation.last_warning = self._steady_clock()
+        if ongoing := self._hesitation:
             if not self._hardware.at_rest:
-                wait.at_rest_since, wait.clear_frames = None, 0
-            elif wait.at_rest_since is None:
-                wait.at_rest_since = time.time()
-        self._checked = time.monotonic(), self._clock()
+                ongoing.at_rest_since = None
+                ongoing.clear_frames = 0
+            elif ongoing.at_rest_since is None:
+                ongoing.at_rest_since = self._unix_clock()
+        self._note_check()
 
     def danger(self) -> Paused | None:
-        """Why the job must end, if it must."""
-        fault = self._hardware.doubt()
-        if not fault:
-            self._followed.heard()
-        lasting = self._followed.lapsed
-        if silent := self._peers.silent():
-            return Paused(Cause.NODE, silent)
-        if self._frames.lapsed:
+        """Why the job must end, or None."""
+        tracking_problem = self._hardware.tracking_problem()
+        if not tracking_problem:
+            self._tracking_lost.feed()
+        tracking_lost = self._tracking_lost.expired()  # Checked every time, so that it counts.
+        if lost := self._heartbeats.why_lost():
+            return Paused(Cause.NODE, lost)
+        if self._camera_lost.expired():
             return Paused(Cause.CAMERA, "Nothing has come from the perception node.")
         if self._hazard:
             return self._hazard
-        if lasting:
-            return Paused(Cause.CONTROLLER, sentence(fault))
-        if self._wait and self._waited_too_long():
-            reason = self._wait.reason
-            return replace(
-                reason,
-                detail=f"The arm has had to wait too long to go on by itself. {reason.detail}",
-            )
+        if tracking_lost:
+            return Paused(Cause.CONTROLLER, as_sentence(tracking_problem))
+        if self._hesitation and self._waited_too_long(self._hesitation):
+            reason = self._hesitation.reason
+            detail = f"The arm has had to wait too long to go on by itself. {reason.detail}"
+            return replace(reason, detail=detail)
         return None
 
-    def _doubt(self) -> Paused | None:
-        if time.monotonic() - self._checked[0] > HESITATION_TIMEOUT:
+    def _warning(self) -> Paused | None:
+        if self._steady_clock() - self._last_check_steady > HESITATION_TIMEOUT:
             return Paused(Cause.NODE, "The arm node was held up.")
-        if self._looking_again:
+        if self._needs_new_frame:
             return Paused(Cause.CAMERA, "The last picture was not clear.")
-        if quiet := self._peers.quiet():
-            return Paused(Cause.NODE, f"The {quiet[0]} node was held up.")
-        if self._recent_frames.lapsed and self._hardware_time() - self._seen_at > _UNSEEN:
+        if late := self._heartbeats.late_nodes():
+            return Paused(Cause.NODE, f"The {late[0]} node was held up.")
+        # Both clocks must agree: in a slow simulation, frames are rare and nothing is wrong.
+        if (
+            self._camera_late.expired()
+            and self._hardware_time() - self._last_frame_time > _MAX_FRAME_GAP
+        ):
             return Paused(Cause.CAMERA, "No fresh picture came.")
-        if fault := self._hardware.doubt():
-            return Paused(Cause.CONTROLLER, sentence(fault))
+        if problem := self._hardware.tracking_problem():
+            return Paused(Cause.CONTROLLER, as_sentence(problem))
         return None
 
-    def _waited_too_long(self) -> bool:
-        assert self._wait
+    def _waited_too_long(self, ongoing: _OngoingHesitation) -> bool:
         earlier = sum(hesitation.seconds for hesitation in self.hesitations)
-        return earlier + self._clock() - self._wait.since > self._limits.hesitation
+        return earlier + self._watchdog_clock() - ongoing.started > self._limits.hesitation
+
+    def _note_check(self) -> None:
+        self._last_check_steady = self._steady_clock()
+        self._last_check_watchdog = self._watchdog_clock()
 
     def _hardware_time(self) -> float:
-        joints = self._hardware.latest
-        return joints.stamp if joints else 0.0
-
-
-def sentence(clause: str) -> str:
-    """A controller's name keeps its spelling."""
-    ended = clause if clause.endswith("?") else f"{clause}."
-    return ended if "_" in clause.split()[0] else ended[0].upper() + ended[1:]
+        reading = self._hardware.latest
+        return reading.stamp if reading else 0.0

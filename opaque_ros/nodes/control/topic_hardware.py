@@ -1,4 +1,4 @@
-"""The arm's ros2_control controllers, through their topics."""
+"""The arm's ros2_control controllers, commanded through their topics."""
 
 import time
 from collections.abc import Callable
@@ -11,114 +11,124 @@ from opaque_ros.arm.control.braking import Brake
 from opaque_ros.arm.control.hardware import JointReading
 from opaque_ros.arm.errors import ControllerLost
 from opaque_ros.arm.trajectory import Trajectory
-from opaque_ros.nodes.common.conversions import trajectory_message
+from opaque_ros.nodes.common.trajectories import trajectory_message
 from opaque_ros.nodes.common.watchdog import HESITATION_TIMEOUT, Watchdog
 from opaque_ros.nodes.control.controller_link import ARM_MOTION, TRIAL_MOTION, RosControllerLink
 from opaque_ros.nodes.control.controller_manager import ControllerStates
-from opaque_ros.nodes.control.joint_states import SILENCE, JointStateMonitor
+from opaque_ros.nodes.control.joint_states import JOINT_STATE_TIMEOUT, JointStateMonitor
 from opaque_ros.rig.arm_file import ArmModel
 
 GRIPPER_TRAJECTORY = "gripper_trajectory"
 
-SETTLING = 0.15
-"""Seconds in which a stop takes effect."""
-_POLL = 0.008
-_POLLS = 6
-"""In one `read`. Its caller must get to see a stop, even when no reading comes."""
+_POLL_PERIOD = 0.008  # s
+_POLLS_PER_READ = 6
+"""Few, because the caller of `read` must notice a stop even when no reading comes."""
 
 
 class TopicHardware:
-    """`Hardware` for the embedded arm. `clock` times the silence after which `read` gives up."""
+    """`Hardware` over ROS topics. `clock` times the silence after which `read` gives up.
+
+    The methods that look for a problem return a clause that describes it, or "".
+    """
 
     def __init__(
         self, node: Node, arm: ArmModel, clock: Callable[[], float] = time.monotonic
     ) -> None:
-        self.link = RosControllerLink(node, arm, says=ARM_MOTION, hears=TRIAL_MOTION)
-        self.stops = Brake(arm, self.link)
-        self.activity = ControllerStates(node, arm)
-        self._node, self._model = node, arm
-        self._readings = JointStateMonitor(node, arm)
+        self.link = RosControllerLink(node, arm, ours=ARM_MOTION, theirs=TRIAL_MOTION)
+        self.arm_brake = Brake(arm, self.link)
+        self.controller_states = ControllerStates(node, arm)
+        self._node = node
+        self._arm = arm
+        self._joint_states = JointStateMonitor(node, arm)
         self._gripper = node.create_publisher(JointTrajectory, GRIPPER_TRAJECTORY, 10)
-        self._returned: JointReading | None = None
-        self._stream = Watchdog(SILENCE, clock)
+        self._last_read: JointReading | None = None
+        self._read_watchdog = Watchdog(JOINT_STATE_TIMEOUT, clock)
 
     @property
     def latest(self) -> JointReading | None:
-        """The last reading, without waiting."""
-        return self._readings.latest()
+        """The newest reading, without waiting."""
+        return self._joint_states.latest()
 
     @property
-    def fault(self) -> str:
-        """Which joint's last reading was not finite, or nothing."""
-        return self._readings.fault
+    def braking(self) -> bool:
+        """Whether a stop is still under way."""
+        return self.arm_brake.busy
 
-    def silence(self) -> str:
-        """Which joints are not being reported, or not as finite numbers; or nothing."""
-        return self._readings.silence()
-
-    def absence(self) -> str:
-        """Which controller cannot be reached, or nothing."""
-        if not self.link.reachable:
-            return f"no controller listens on {self.link.commands.topic_name}"
-        return self._gripper_absence()
-
-    def doubt(self) -> str:
-        """Why the arm may not be doing what it was told, or nothing.
-
-        A busy machine can cause that for a moment.
-        """
-        report = self.stops.latest_report()
-        if self.link.fault:
-            return self.link.fault
-        if self.stops.report_age() > HESITATION_TIMEOUT:
-            name = self._model.controllers.arm
-            return (
-                f"{name} reports nothing, so it is not active; a reflex or a protective stop does "
-                "that"
-            )
-        return self._readings.doubt(report.reference if report else None)
-
-    def trouble(self) -> str:
-        trouble = self.silence() or self.absence() or self.activity.trouble() or self.doubt()
-        return trouble and trouble + "." * (not trouble.endswith("?"))
+    @property
+    def at_rest(self) -> bool:
+        return self.arm_brake.still
 
     def read(self) -> JointReading:
-        for _ in range(_POLLS):
-            time.sleep(_POLL)
-            if (joints := self.latest) is not self._returned:
-                self._returned = joints
-                self._stream.heard()
+        for _ in range(_POLLS_PER_READ):
+            time.sleep(_POLL_PERIOD)
+            reading = self.latest
+            if reading is not self._last_read:
+                self._last_read = reading
+                self._read_watchdog.feed()
                 break
-        if self.fault:
-            raise ControllerLost(self.fault)
-        if joints is None or self._stream.lapsed:
-            raise ControllerLost(self.silence() or f"no joint states have come for {SILENCE:g} s")
-        report = self.stops.latest_report()
-        return replace(joints, reference=report.reference if report else None)
+        if invalid := self._joint_states.invalid_reading:
+            raise ControllerLost(invalid)
+        if reading is None or self._read_watchdog.expired():
+            raise ControllerLost(
+                self._joint_states.stream_problem()
+                or f"no joint states have come for {JOINT_STATE_TIMEOUT:g} s"
+            )
+        report = self.arm_brake.latest_report()
+        return replace(reading, reference=report.reference if report else None)
 
     def send(self, trajectory: Trajectory) -> None:
-        if trajectory.joints == self._model.joints:
-            self.stops.expect(trajectory)
+        if trajectory.joints == self._arm.joints:
+            self.arm_brake.expect(trajectory)
             self.link.send(trajectory)
         else:
             self._gripper.publish(trajectory_message(trajectory))
 
     def brake(self) -> None:
-        self.stops.apply()
+        self.arm_brake.apply()
 
-    @property
-    def braking(self) -> bool:
-        """Whether a stop has yet to be seen through."""
-        return self.stops.busy
+    def problem(self) -> str:
+        """The first problem of any kind, with a full stop."""
+        problem = (
+            self._joint_states.stream_problem()
+            or self.missing_controller()
+            or self.controller_states.problem()
+            or self.tracking_problem()
+        )
+        return _punctuated(problem) if problem else ""
 
-    @property
-    def at_rest(self) -> bool:
-        return self.stops.still
+    def missing_controller(self) -> str:
+        """Which controller cannot be reached."""
+        if not self.link.reachable:
+            return f"no controller listens on {self.link.commands.topic_name}"
+        return self._missing_gripper()
 
-    def _gripper_absence(self) -> str:
+    def tracking_problem(self) -> str:
+        """Why the arm may not be following its commands. A busy machine can cause one briefly."""
+        report = self.arm_brake.latest_report()
+        if self.link.invalid_report:
+            return self.link.invalid_report
+        if self.arm_brake.report_age() > HESITATION_TIMEOUT:
+            return (
+                f"{self._arm.controllers.arm} reports nothing, so it is not active; a reflex or a "
+                "protective stop does that"
+            )
+        return self._joint_states.tracking_problem(report.reference if report else None)
+
+    def _missing_gripper(self) -> str:
         if self._gripper.get_subscription_count():
             return ""
         return (
             "the embedded planner cannot reach this gripper: nothing listens on "
             f"{self._gripper.topic_name}, which only the simulator does. Use the MoveIt planner"
         )
+
+
+def as_sentence(clause: str) -> str:
+    """Capitalise and punctuate a clause. A ROS name at its start keeps its spelling."""
+    sentence = _punctuated(clause)
+    starts_with_ros_name = "_" in clause.split()[0]
+    return sentence if starts_with_ros_name else sentence[0].upper() + sentence[1:]
+
+
+def _punctuated(clause: str) -> str:
+    return clause if clause.endswith("?") else f"{clause}."

@@ -1,6 +1,4 @@
-"""The simulator's `FollowJointTrajectory` and `GripperCommand` servers, which behave as a real
-arm's do.
-"""
+"""The simulator's `FollowJointTrajectory` and `GripperCommand` servers, with real ones' habits."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,162 +9,165 @@ from control_msgs.action import FollowJointTrajectory, GripperCommand
 from rclpy.action.server import ActionServer, CancelResponse, GoalResponse
 from rclpy.node import Node
 
-from opaque_ros.arm.trajectory import Trajectory
+from opaque_ros.arm.trajectory import Floats, Trajectory
 from opaque_ros.errors import InputError
-from opaque_ros.nodes.common.conversions import read_trajectory
+from opaque_ros.nodes.common.trajectories import read_trajectory
 from opaque_ros.sim.simulation import Simulation
 
-_ARRIVED = 0.001
-_FINGER_TIME = 0.3
-_FINGERS_SETTLE = 0.1
-_GRASP_EPSILON = 0.005
-"""Franka's gripper aborts a grasp that ends further than this from the width asked for, and stops
-pressing.
-"""
+_MIN_CLOSING = 0.001
+"""Metres by which the fingers must close, for a goal to be a grasp."""
+_FINGER_TRAVEL_TIME = 0.3  # s
+_FINGER_SETTLING_TIME = 0.1  # s
+_GRASP_TOLERANCE = 0.005
+"""Metres from the requested width beyond which Franka's gripper aborts and stops pressing."""
+
+_Outcome = Callable[[], bool | None]
+"""Returns whether a goal has succeeded, or None while it is running."""
 
 
 @dataclass
-class _Running:
-    """`verdict` is whether the goal has succeeded, or None while it goes on."""
-
+class _RunningGoal:
     handle: Any
-    verdict: Callable[[], bool | None]
+    outcome: _Outcome
 
 
-class _Server:
-    """Runs one goal at a time; a new one aborts the last. A goal goes on when its client dies."""
+class _SingleGoalServer:
+    """Runs one goal at a time: a new goal aborts the last. A goal outlives its client."""
 
     def __init__(
         self,
         node: Node,
-        kind: Any,
+        action_type: Any,
         name: str,
-        start: Callable[[Any], Callable[[], bool | None]],
         accepts: Callable[[Any], bool],
-        halt: Callable[[], None],
+        start: Callable[[Any], _Outcome],
+        on_cancel: Callable[[], None],
     ) -> None:
-        self._kind, self._start, self._halt = kind, start, halt
-        self._running: _Running | None = None
-        self._outcomes: dict[bytes, bool] = {}
+        self._action_type = action_type
+        self._accepts = accepts
+        self._start = start
+        self._on_cancel = on_cancel
+        self._running: _RunningGoal | None = None
+        self._succeeded: dict[bytes, bool] = {}
         self._server = ActionServer(
             node,
-            kind,
+            action_type,
             name,
-            execute_callback=self._result,
-            goal_callback=lambda goal: (
-                GoalResponse.ACCEPT if accepts(goal) else GoalResponse.REJECT
-            ),
-            handle_accepted_callback=self._begin,
+            execute_callback=self._report_result,
+            goal_callback=self._on_goal,
+            handle_accepted_callback=self._on_accepted,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
 
     def update(self) -> None:
-        if (running := self._running) is None:
+        if self._running is None:
             return
-        if running.handle.is_cancel_requested:
-            self._halt()
-            self.end(succeeded=False)
-        elif (verdict := running.verdict()) is not None:
-            self.end(verdict)
+        if self._running.handle.is_cancel_requested:
+            self._on_cancel()
+            self._end(succeeded=False)
+        elif (succeeded := self._running.outcome()) is not None:
+            self._end(succeeded)
 
-    def end(self, succeeded: bool) -> None:
+    def _on_goal(self, goal: Any) -> GoalResponse:
+        return GoalResponse.ACCEPT if self._accepts(goal) else GoalResponse.REJECT
+
+    def _on_accepted(self, handle: Any) -> None:
+        self._end(succeeded=False)
+        self._running = _RunningGoal(handle, self._start(handle.request))
+
+    def _end(self, succeeded: bool) -> None:
         running, self._running = self._running, None
         if running:
-            # Executed only now: a callback that waited would be polled ahead of every cancel and
-            # every brake.
-            self._outcomes[bytes(running.handle.goal_id.uuid)] = succeeded
+            self._succeeded[bytes(running.handle.goal_id.uuid)] = succeeded
+            # Only now: an execute callback that waited would be polled ahead of every brake.
             running.handle.execute()
 
-    def _begin(self, handle: Any) -> None:
-        self.end(succeeded=False)
-        self._running = _Running(handle, self._start(handle.request))
-
-    def _result(self, handle: Any) -> Any:
-        succeeded = self._outcomes.pop(bytes(handle.goal_id.uuid))
-        (
-            handle.succeed
-            if succeeded
-            else handle.canceled
-            if handle.is_cancel_requested
-            else handle.abort
-        )()
-        return self._kind.Result()
+    def _report_result(self, handle: Any) -> Any:
+        if self._succeeded.pop(bytes(handle.goal_id.uuid)):
+            handle.succeed()
+        elif handle.is_cancel_requested:
+            handle.canceled()
+        else:
+            handle.abort()
+        return self._action_type.Result()
 
 
 class SimulatedActions:
-    """Call `update` after each step of the simulation."""
+    """The arm's and the gripper's action servers. Call `update` after each simulation step."""
 
     def __init__(self, node: Node, simulation: Simulation) -> None:
-        self._node, self._simulation, self._arm = node, simulation, simulation.scene.rig.arm
-        names = self._arm.controllers
-        self._servers = (
-            _Server(
-                node,
-                FollowJointTrajectory,
-                names.action,
-                self._follow,
-                self._can_follow,
-                self._hold,
-            ),
-            _Server(
-                node,
-                GripperCommand,
-                names.gripper,
-                self._grip,
-                lambda _: simulation.fingers.active,
-                lambda: None,
-            ),
+        self._node = node
+        self._simulation = simulation
+        self._arm = simulation.scene.rig.arm
+        self._arm_server = _SingleGoalServer(
+            node,
+            FollowJointTrajectory,
+            self._arm.controllers.action,
+            accepts=self._can_follow,
+            start=self._follow,
+            on_cancel=lambda: simulation.arm.hold(simulation.world.time),
+        )
+        self._gripper_server = _SingleGoalServer(
+            node,
+            GripperCommand,
+            self._arm.controllers.gripper,
+            accepts=lambda _: simulation.fingers.active,
+            start=self._grip,
+            on_cancel=lambda: None,
         )
 
     def update(self) -> None:
-        for server in self._servers:
-            server.update()
+        self._arm_server.update()
+        self._gripper_server.update()
 
     def _can_follow(self, goal: Any) -> bool:
         try:
-            self._simulation.arm.check(
-                read_trajectory(goal.trajectory), self._simulation.world.time
-            )
+            trajectory = read_trajectory(goal.trajectory)
+            self._simulation.arm.check(trajectory, self._simulation.world.time)
         except InputError as error:
             self._node.get_logger().error(f"Goal rejected: {error}")
             return False
         return True
 
-    def _follow(self, goal: Any) -> Callable[[], bool | None]:
-        """A trajectory that comes on the topic takes the goal's place, and ends it."""
+    def _follow(self, goal: Any) -> _Outcome:
+        """A trajectory that comes on the topic replaces the goal's, and the goal ends with it."""
         controller = self._simulation.arm
         controller.follow(read_trajectory(goal.trajectory), self._simulation.world.time)
-        return lambda: controller.active and not controller.failure if controller.ended else None
 
-    def _hold(self) -> None:
-        self._simulation.arm.hold(self._simulation.world.time)
-
-    def _grip(self, goal: Any) -> Callable[[], bool | None]:
-        gripper, controller, world = (
-            self._arm.gripper,
-            self._simulation.fingers,
-            self._simulation.world,
-        )
-
-        def width() -> float:
-            return gripper.width(world.joints()[0][len(self._arm.joints)])
-
-        wanted = gripper.width(goal.command.position)
-        by_force = gripper.force_controlled and not self._arm.controllers.gripper_controller
-        pressing = by_force and wanted < width() - _ARRIVED
-        target = np.full(len(gripper.joints), gripper.position(wanted - gripper.squeeze * pressing))
-        controller.follow(Trajectory.to_rest(gripper.joints, target, _FINGER_TIME), world.time)
-        end = controller.end + _FINGERS_SETTLE
-
-        def verdict() -> bool | None:
-            if world.time < end:
+        def outcome() -> bool | None:
+            if not controller.ended:
                 return None
-            reached = abs(width() - wanted) < _GRASP_EPSILON
-            if pressing and not reached:
-                present = world.joints()[0][len(self._arm.joints) :]
-                controller.follow(
-                    Trajectory.to_rest(gripper.joints, present, _FINGERS_SETTLE), world.time
-                )
+            return controller.active and not controller.failure
+
+        return outcome
+
+    def _grip(self, goal: Any) -> _Outcome:
+        gripper = self._arm.gripper
+        requested = gripper.width(goal.command.position)
+        by_force = gripper.force_controlled and not self._arm.controllers.gripper_controller
+        squeezing = by_force and requested < self._finger_width() - _MIN_CLOSING
+        width = requested - gripper.squeeze if squeezing else requested
+        target = np.full(len(gripper.joints), gripper.position(width))
+        self._move_fingers(target, _FINGER_TRAVEL_TIME)
+        end = self._simulation.fingers.end + _FINGER_SETTLING_TIME
+
+        def outcome() -> bool | None:
+            if self._simulation.world.time < end:
+                return None
+            reached = abs(self._finger_width() - requested) < _GRASP_TOLERANCE
+            if squeezing and not reached:
+                self._move_fingers(self._finger_positions(), _FINGER_SETTLING_TIME)
             return reached
 
-        return verdict
+        return outcome
+
+    def _finger_positions(self) -> Floats:
+        positions, _ = self._simulation.world.joints()
+        return positions[len(self._arm.joints) :]
+
+    def _finger_width(self) -> float:
+        return self._arm.gripper.width(self._finger_positions()[0])
+
+    def _move_fingers(self, target: Floats, seconds: float) -> None:
+        trajectory = Trajectory.to_rest(self._arm.gripper.joints, target, seconds)
+        self._simulation.fingers.follow(trajectory, self._simulation.world.time)

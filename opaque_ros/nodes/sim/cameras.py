@@ -1,6 +1,7 @@
-"""The simulator as a camera driver."""
+"""The simulator's two image streams: the bench's camera, and a view of the whole arm."""
 
 import array
+import math
 import time
 from collections import deque
 
@@ -10,103 +11,105 @@ from rclpy.qos import QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
 from opaque_ros.errors import OpaqueError
-from opaque_ros.nodes.common.conversions import time_message
+from opaque_ros.nodes.common.clocks import time_message
+from opaque_ros.nodes.common.images import jpeg_message
 from opaque_ros.nodes.common.messages import ARM_VIEW, IMAGE
 from opaque_ros.sim.simulation import Simulation
 from opaque_ros.sim.viewer import Viewer, snapshot
 from opaque_ros.sim.world import RgbImage
 
+_CAMERA_QOS = QoSProfile(depth=2)
+_JPEG_QUALITY = 90
+_ARM_VIEW_PERIOD = 0.1  # Real seconds, at least.
+
 
 class CameraDriver:
-    """Publishes while it is `on`.
+    """Publishes frames raw and as JPEG, as a driver with image_transport does.
 
-    Each frame keeps its stamp, and is held back for `delay` simulated seconds.
+    Attributes:
+        delay: simulated seconds for which each frame is held back. It keeps its timestamp.
     """
 
     def __init__(self, node: Node) -> None:
-        self.on, self.delay = True, 0.0
-        self._held: deque[tuple[RgbImage, float]] = deque()
-        self._images = node.create_publisher(Image, IMAGE, QoSProfile(depth=2))
-        self._jpegs = node.create_publisher(
-            CompressedImage, f"{IMAGE}/compressed", QoSProfile(depth=2)
+        self.enabled = True
+        self.delay = 0.0
+        self._held_back: deque[tuple[RgbImage, float]] = deque()
+        self._raw = node.create_publisher(Image, IMAGE, _CAMERA_QOS)
+        self._compressed = node.create_publisher(
+            CompressedImage, f"{IMAGE}/compressed", _CAMERA_QOS
         )
 
-    def publish(self, picture: RgbImage, stamp: float) -> None:
-        self._held.append((picture, stamp))
+    def publish(self, image: RgbImage, stamp: float) -> None:
+        self._held_back.append((image, stamp))
         due = None
-        while self._held and self._held[0][1] <= stamp - self.delay:
-            due = self._held.popleft()
-        if due and self.on and self._images.get_subscription_count():
-            self._images.publish(_image_message(*due))
-        if due and self.on and self._jpegs.get_subscription_count():
-            self._jpegs.publish(_jpeg_message(*due))
+        while self._held_back and self._held_back[0][1] <= stamp - self.delay:
+            due = self._held_back.popleft()
+        if due is None or not self.enabled:
+            return
+        image, stamp = due
+        for publisher, encode in ((self._raw, _raw_frame), (self._compressed, _compressed_frame)):
+            if publisher.get_subscription_count():
+                message = encode(image)
+                message.header.stamp = time_message(stamp)
+                message.header.frame_id = "camera"
+                publisher.publish(message)
 
 
-def _image_message(picture: RgbImage, stamp: float) -> Image:
-    height, width, _ = picture.shape
-    image = Image(
-        height=height,
-        width=width,
-        encoding="rgb8",
-        step=3 * width,
-        data=array.array("B", picture.tobytes()),
-    )
-    image.header.stamp, image.header.frame_id = time_message(stamp), "camera"
-    return image
+def _raw_frame(image: RgbImage) -> Image:
+    height, width, _ = image.shape
+    data = array.array("B", image.tobytes())
+    return Image(height=height, width=width, encoding="rgb8", step=3 * width, data=data)
 
 
-def _jpeg_message(picture: RgbImage, stamp: float) -> CompressedImage:
-    _, jpeg = cv2.imencode(
-        ".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 90]
-    )
-    image = CompressedImage(
-        format="rgb8; jpeg compressed bgr8", data=array.array("B", jpeg.tobytes())
-    )
-    image.header.stamp, image.header.frame_id = time_message(stamp), "camera"
-    return image
+def _compressed_frame(image: RgbImage) -> CompressedImage:
+    message = jpeg_message(cv2.cvtColor(image, cv2.COLOR_RGB2BGR), _JPEG_QUALITY)
+    message.format = "rgb8; jpeg compressed bgr8"
+    return message
 
 
-_PERIOD = 0.1
-"""Real seconds between two pictures, at least."""
+class ArmViewPublisher:
+    """Publishes the view of the whole arm. Its `Viewer` starts only once somebody subscribes."""
 
-
-class ArmView:
     def __init__(self, node: Node, simulation: Simulation) -> None:
-        self._node, self._simulation = node, simulation
+        self._node = node
+        self._simulation = simulation
         self._publisher = node.create_publisher(CompressedImage, ARM_VIEW, qos_profile_sensor_data)
-        self._onlooker: Viewer | None = None
-        self._due, self._drawn, self._picture = 0.0, b"", b""
+        self._viewer: Viewer | None = None
+        self._next_due = 0.0
+        self._drawn_scene = b""
+        self._jpeg = b""
 
-    def serve(self) -> None:
-        """Publish the picture that was last asked for, and ask for the next. It never waits."""
-        if time.monotonic() < self._due:
+    def update(self) -> None:
+        """Publish the latest picture, and have the next one drawn. It never waits."""
+        if time.monotonic() < self._next_due:
             return
-        try:
-            if self._onlooker and self._onlooker.busy:
-                if (picture := self._onlooker.picture()) is None:
-                    return
-                self._picture = picture
-        except OpaqueError as error:
-            self._withdraw(error)
-            return
-        self._due = time.monotonic() + _PERIOD
+        if self._viewer and self._viewer.busy:
+            try:
+                jpeg = self._viewer.picture()
+            except OpaqueError as error:
+                self._give_up(error)
+                return
+            if jpeg is None:
+                return
+            self._jpeg = jpeg
+        self._next_due = time.monotonic() + _ARM_VIEW_PERIOD
         if not self._publisher.get_subscription_count():
             return
-        if self._picture:
-            self._publisher.publish(
-                CompressedImage(format="jpeg", data=array.array("B", self._picture))
-            )
-        if (scene := snapshot(self._simulation)) != self._drawn:
-            self._onlooker = self._onlooker or Viewer(self._simulation.scene.rig.path)
-            self._onlooker.draw(scene)
-            self._drawn = scene
+        if self._jpeg:
+            data = array.array("B", self._jpeg)
+            self._publisher.publish(CompressedImage(format="jpeg", data=data))
+        scene = snapshot(self._simulation)
+        if scene != self._drawn_scene:
+            self._viewer = self._viewer or Viewer(self._simulation.scene.rig.path)
+            self._viewer.draw(scene)
+            self._drawn_scene = scene
 
     def close(self) -> None:
-        if self._onlooker:
-            self._onlooker.close()
+        if self._viewer:
+            self._viewer.close()
 
-    def _withdraw(self, error: OpaqueError) -> None:
-        """With no publisher, the display goes back to the camera's picture."""
+    def _give_up(self, error: OpaqueError) -> None:
+        """Withdraw the topic, so that the display goes back to the camera's picture."""
         self._node.get_logger().warning(f"No more pictures of the arm: {error}.")
         self._node.destroy_publisher(self._publisher)
-        self._due = float("inf")
+        self._next_due = math.inf

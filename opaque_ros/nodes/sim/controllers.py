@@ -1,6 +1,6 @@
-"""The simulator's own controllers, which look from outside like ros2_control's."""
+"""The simulator's built-in controllers, behind the topics that ros2_control's would have."""
 
-from collections.abc import Callable
+import functools
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
@@ -9,90 +9,90 @@ from trajectory_msgs.msg import JointTrajectory
 
 from opaque_ros.arm.control.controller_state import ControllerReport
 from opaque_ros.errors import InputError
-from opaque_ros.nodes.common.conversions import read_trajectory
 from opaque_ros.nodes.common.messages import SimulatedFault
 from opaque_ros.nodes.common.node import LATCHED
-from opaque_ros.nodes.control.controller_link import HAS_ACTIONS, report_message, report_topic
-from opaque_ros.nodes.control.controller_manager import SIMULATED_STATES, gripper_name
+from opaque_ros.nodes.common.trajectories import read_trajectory
+from opaque_ros.nodes.control.controller_link import HAS_CONTROL_MSGS, report_message, report_topic
+from opaque_ros.nodes.control.controller_manager import SIMULATED_STATES, controller_names
 from opaque_ros.nodes.control.topic_hardware import GRIPPER_TRAJECTORY
 from opaque_ros.sim.controller import TrajectoryController
 from opaque_ros.sim.simulation import Simulation
 
 
 class SimulatedControllers:
+    """Stands in for the trajectory controllers, the joint state broadcaster and their manager."""
+
     def __init__(self, node: Node, simulation: Simulation) -> None:
-        self._node, self._simulation, self._arm = node, simulation, simulation.scene.rig.arm
+        self._node = node
+        self._simulation = simulation
+        self._arm = simulation.scene.rig.arm
         names = self._arm.controllers
-        topics = {names.joint_states, names.finger_states}
-        self._joint_states = [node.create_publisher(JointState, topic, 10) for topic in topics]
-        self._broadcast, self._last = SimulatedFault.JOINTS_ON, JointState()
+        self._broadcasters = [
+            node.create_publisher(JointState, topic, 10)
+            for topic in {names.joint_states, names.finger_states}
+        ]
+        self._broadcast_mode = SimulatedFault.JOINTS_ON
+        self._broadcast_state = JointState()
         self._reports = node.create_publisher(*report_topic(self._arm), 1)
-        self._activity = node.create_publisher(DiagnosticStatus, SIMULATED_STATES, LATCHED)
-        self._list_controllers()
-        node.create_subscription(JointTrajectory, names.topic, self._follower(simulation.arm), 10)
-        node.create_subscription(
-            JointTrajectory, GRIPPER_TRAJECTORY, self._follower(simulation.fingers), 10
-        )
-        self._update_actions: Callable[[], None] = lambda: None
-        if HAS_ACTIONS:
+        self._states = node.create_publisher(DiagnosticStatus, SIMULATED_STATES, LATCHED)
+        self._publish_controller_states()
+        controllers = {names.topic: simulation.arm, GRIPPER_TRAJECTORY: simulation.fingers}
+        for topic, controller in controllers.items():
+            follow = functools.partial(self._on_trajectory, controller)
+            node.create_subscription(JointTrajectory, topic, follow, 10)
+        self._actions = None
+        if HAS_CONTROL_MSGS:
             from opaque_ros.nodes.sim.action_servers import SimulatedActions
 
-            self._update_actions = SimulatedActions(node, simulation).update
+            self._actions = SimulatedActions(node, simulation)
 
     def step(self, due: float) -> None:
         self._simulation.step()
 
     def publish(self, state: JointState) -> None:
-        arm, now = self._simulation.arm, self._simulation.world.time
-        if arm.active:
-            reference = arm.set_point(now)[0]
-            measured, velocities = (
-                values[: len(arm.joints)] for values in self._simulation.world.joints()
-            )
-            self._reports.publish(
-                report_message(
-                    self._arm, ControllerReport(now, reference, measured, velocities, reference)
-                )
-            )
-        if self._broadcast is SimulatedFault.JOINTS_ON:
-            self._last = state
-        self._last.header = state.header
-        for publisher in () if self._broadcast is SimulatedFault.JOINTS_OFF else self._joint_states:
-            publisher.publish(self._last)
-        self._update_actions()
+        if self._simulation.arm.active:
+            self._publish_report()
+        if self._broadcast_mode is SimulatedFault.JOINTS_ON:
+            self._broadcast_state = state
+        self._broadcast_state.header = state.header  # Frozen joints still get fresh timestamps.
+        if self._broadcast_mode is not SimulatedFault.JOINTS_OFF:
+            for broadcaster in self._broadcasters:
+                broadcaster.publish(self._broadcast_state)
+        if self._actions:
+            self._actions.update()
 
-    def scale(self, share: float) -> None:
-        self._simulation.arm.scale(share, self._simulation.world.time)
+    def set_speed_scaling(self, factor: float) -> None:
+        self._simulation.arm.scale(factor, self._simulation.world.time)
 
-    def suffer(self, mishap: SimulatedFault) -> None:
-        match mishap:
+    def inject(self, fault: SimulatedFault) -> None:
+        match fault:
             case SimulatedFault.CONTROLLER_OFF | SimulatedFault.CONTROLLER_ON:
                 self._simulation.arm.hold(self._simulation.world.time)
-                self._simulation.arm.active = mishap is SimulatedFault.CONTROLLER_ON
+                self._simulation.arm.active = fault is SimulatedFault.CONTROLLER_ON
             case SimulatedFault.GRIPPER_OFF | SimulatedFault.GRIPPER_ON:
-                self._simulation.fingers.active = mishap is SimulatedFault.GRIPPER_ON
+                self._simulation.fingers.active = fault is SimulatedFault.GRIPPER_ON
             case _:
-                self._broadcast = mishap
-        self._list_controllers()
+                self._broadcast_mode = fault
+        self._publish_controller_states()
 
-    def _list_controllers(self) -> None:
-        named = {
-            self._arm.controllers.arm: self._simulation.arm,
-            gripper_name(self._arm): self._simulation.fingers,
-        }
+    def _on_trajectory(self, controller: TrajectoryController, message: JointTrajectory) -> None:
+        try:
+            controller.follow(read_trajectory(message), self._simulation.world.time)
+        except InputError as error:
+            self._node.get_logger().error(f"Trajectory rejected: {error}")
+
+    def _publish_report(self) -> None:
+        now = self._simulation.world.time
+        count = len(self._arm.joints)
+        set_point = self._simulation.arm.set_point(now)[0]
+        positions, velocities = self._simulation.world.joints()
+        report = ControllerReport(now, set_point, positions[:count], velocities[:count], set_point)
+        self._reports.publish(report_message(self._arm, report))
+
+    def _publish_controller_states(self) -> None:
+        controllers = self._simulation.arm, self._simulation.fingers
         states = [
-            KeyValue(
-                key=name.rpartition("/")[2], value="active" if controller.active else "inactive"
-            )
-            for name, controller in named.items()
+            KeyValue(key=name, value="active" if controller.active else "inactive")
+            for name, controller in zip(controller_names(self._arm), controllers, strict=True)
         ]
-        self._activity.publish(DiagnosticStatus(values=states))
-
-    def _follower(self, controller: TrajectoryController) -> Callable[[JointTrajectory], None]:
-        def follow(message: JointTrajectory) -> None:
-            try:
-                controller.follow(read_trajectory(message), self._simulation.world.time)
-            except InputError as error:
-                self._node.get_logger().error(f"Trajectory rejected: {error}")
-
-        return follow
+        self._states.publish(DiagnosticStatus(values=states))

@@ -1,5 +1,6 @@
-"""The simulator as the hardware under real ros2_control controllers, through its topic-based
-hardware interface.
+"""The simulator as the hardware under real ros2_control controllers.
+
+They reach it through `joint_state_topic_hardware_interface`.
 """
 
 import time
@@ -15,102 +16,103 @@ from std_msgs.msg import String
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError
 from opaque_ros.io.resources import shipped_path
-from opaque_ros.nodes.common.conversions import in_joint_order, to_seconds
+from opaque_ros.nodes.common.clocks import to_seconds
 from opaque_ros.nodes.common.messages import SimulatedFault
 from opaque_ros.nodes.common.node import LATCHED
-from opaque_ros.nodes.common.polling import PolledSubscription
+from opaque_ros.nodes.common.polling import PolledSubscription, best_effort
+from opaque_ros.nodes.common.trajectories import in_joint_order
 from opaque_ros.rig.arm_file import ArmModel
 from opaque_ros.rig.urdf import robot_description
 from opaque_ros.sim.simulation import TICK, Simulation
 
-_COMMANDS = "simulator/joint_commands"
-"""As config/ros2_control/panda.xml names it."""
-_KEPT = 1000
-"""Commands: a second's at 1 kHz."""
-_PLAYED_KEPT = 200
-"""Commands that are kept once they are played, to tell the controllers' cycle by."""
+_COMMAND_TOPIC = "simulator/joint_commands"  # As in config/ros2_control/panda.xml.
+_MAX_COMMANDS = 1000  # One second's at 1 kHz.
+_PAST_COMMANDS_KEPT = 200
+"""Commands that are kept after their time, to measure the controllers' cycle."""
 _FINGER_SPEED = 0.1
-"""Metres a second. A gripper controller commands a step, and leaves the pace to the hardware."""
+"""Metres a second. A gripper controller commands a step, and leaves the speed to the hardware."""
 
 
 class Ros2ControlBridge:
-    """The controllers keep real time and the simulator steps in bursts, so each step takes its
-    moment's command.
+    """Plays the controllers' position commands to the simulation.
+
+    The controllers keep real time while the simulator steps in bursts. So the commands are
+    buffered, and each step takes the one for its own moment.
     """
 
     def __init__(self, node: Node, simulation: Simulation) -> None:
-        self._simulation, self._arm = simulation, simulation.scene.rig.arm
-        self._driven = (*self._arm.joints, self._arm.gripper.joints[0])
-        start = simulation.world.joints()[0][: len(self._driven)]
-        self._history: deque[tuple[float, Floats]] = deque([(0.0, start)], maxlen=_KEPT)
+        self._simulation = simulation
+        self._arm = simulation.scene.rig.arm
+        self._joints = (*self._arm.joints, self._arm.gripper.joints[0])
+        positions, _ = simulation.world.joints()
+        start = positions[: len(self._joints)]
+        self._history: deque[tuple[float, Floats]] = deque([(0.0, start)], maxlen=_MAX_COMMANDS)
         self._finger = start[-1]
-        self._commands = PolledSubscription(node, JointState, _COMMANDS, _KEPT)
-        self._scaling = node.create_publisher(
+        self._commands = PolledSubscription(
+            node, JointState, _COMMAND_TOPIC, best_effort(_MAX_COMMANDS)
+        )
+        self._speed_scaling = node.create_publisher(
             SpeedScalingFactor, f"{self._arm.controllers.arm}/speed_scaling_input", LATCHED
         )
         description = node.create_publisher(String, "robot_description", LATCHED)
-        description.publish(String(data=controlled_description(self._arm, start)))
+        description.publish(String(data=ros2_control_description(self._arm, start)))
 
     def step(self, due: float) -> None:
-        """`due` is when, on the steady clock, this step should have ended.
-
-        It takes the command of its middle.
-        """
-        command = self._command_at(time.time() - (time.monotonic() - due) - TICK / 2)
+        """Take the step that should have ended at `due`, with the command for its middle."""
+        due_unix_time = time.time() - (time.monotonic() - due)
+        self._receive_commands()
+        command = self._command_at(due_unix_time - TICK / 2)
         speed = np.clip((command[-1] - self._finger) / TICK, -_FINGER_SPEED, _FINGER_SPEED)
         self._finger += speed * TICK
         fingers = np.ones(len(self._arm.gripper.joints))
         self._simulation.advance(command[:-1], (self._finger * fingers, speed * fingers))
 
     def publish(self, state: JointState) -> None:
-        """The hardware interface reads the simulator's true joints, and the real broadcaster passes
-        them on.
-        """
+        """Publish nothing: the real `joint_state_broadcaster` passes the true joint states on."""
 
-    def scale(self, share: float) -> None:
-        self._scaling.publish(SpeedScalingFactor(factor=float(share)))
+    def set_speed_scaling(self, factor: float) -> None:
+        self._speed_scaling.publish(SpeedScalingFactor(factor=float(factor)))
 
-    def suffer(self, mishap: SimulatedFault) -> None:
+    def inject(self, fault: SimulatedFault) -> None:
         raise InputError(
-            f"{mishap.value} is a mishap of the simulator's own controllers; use `ros2 control` on "
-            "real ones"
+            f"{fault.value} is a fault of the simulator's built-in controllers; use `ros2 control` "
+            "on real ones"
         )
 
-    def _command_at(self, moment: float) -> Floats:
-        """A command is where the joints should be one cycle on, so hardware goes there evenly over
-        that cycle.
-        """
+    def _receive_commands(self) -> None:
         for message, _ in self._commands.take():
-            command = in_joint_order(self._driven, message.name, message.position)
-            # A joint that no controller has claimed is commanded NaN.
-            self._history.append(
-                (
-                    to_seconds(message.header.stamp),
-                    np.where(np.isfinite(command), command, self._history[-1][1]),
-                )
-            )
-        while len(self._history) > _PLAYED_KEPT and self._history[_PLAYED_KEPT][0] < moment:
-            self._history.popleft()
-        stamps, commands = (np.array(column) for column in zip(*self._history, strict=True))
+            command = in_joint_order(self._joints, message.name, message.position)
+            # A joint that no controller has claimed is commanded NaN, and stays where it was.
+            _, previous = self._history[-1]
+            command = np.where(np.isfinite(command), command, previous)
+            self._history.append((to_seconds(message.header.stamp), command))
+
+    def _command_at(self, moment: float) -> Floats:
+        """Interpolate the commands. Each says where the joints should be one cycle later."""
+        history = self._history
+        while len(history) > _PAST_COMMANDS_KEPT and history[_PAST_COMMANDS_KEPT][0] < moment:
+            history.popleft()
+        stamps = np.array([stamp for stamp, _ in history])
+        commands = np.array([command for _, command in history])
         cycle = np.median(np.diff(stamps)) if len(stamps) > 2 else 0.0
         return np.array([np.interp(moment - cycle, stamps, joint) for joint in commands.T])
 
 
-def controlled_description(arm: ArmModel, start: Floats) -> str:
-    """The arm's URDF with the shipped `<ros2_control>` tags, and its joints at `start`.
+def ros2_control_description(arm: ArmModel, start: Floats) -> str:
+    """The arm's URDF with the shipped `<ros2_control>` tags, and its joints starting at `start`.
 
     Raises:
-        InputError: for an arm with other joints than those tags name.
+        InputError: if the arm has other joints than those tags name.
     """
     robot = ElementTree.fromstring(robot_description(arm))
     tags = ElementTree.parse(shipped_path("config", "ros2_control", "panda.xml")).getroot()
-    starts = dict(zip((*arm.joints, arm.gripper.joints[0]), start, strict=True))
-    if [joint.attrib["name"] for joint in tags.findall("joint")] != list(starts):
+    joints = tags.findall("joint")
+    if [joint.attrib["name"] for joint in joints] != [*arm.joints, arm.gripper.joints[0]]:
         raise InputError(
             "the shipped ros2_control files are the Panda's, and this rig's arm has other joints"
         )
-    for joint in tags.findall("joint"):
-        for value in joint.findall("state_interface[@name='position']/param"):
-            value.text = str(starts[joint.attrib["name"]])
+    for joint, position in zip(joints, start, strict=True):
+        for initial_value in joint.findall("state_interface[@name='position']/param"):
+            initial_value.text = str(position)
     robot.append(tags)
     return ElementTree.tostring(robot, encoding="unicode")

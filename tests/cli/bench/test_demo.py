@@ -12,20 +12,10 @@ from tests.support.running_command import running
 from tests.support.visitor import Visitor
 
 
-def test_a_scripted_tower_outlasts_a_silence_is_reported_and_pictured_and_leaves_no_process(
-    tmp_path,
-):
-    words = (
-        "--play",
-        "Red, blue,red",
-        "--algorithm",
-        "transparent",
-        "--robot-type",
-        "capable",
-        "--speed",
-        5,
-    )
-    words += ("--restock-error", 8, 20, "--seed", 1)
+@pytest.mark.system
+def test_a_scripted_tower_survives_a_stalled_node_and_leaves_a_picture_but_no_process(tmp_path):
+    words = ["--play", "Red, blue,red", "--algorithm", "transparent", "--robot-type", "capable"]
+    words += ["--speed", 5, "--restock-error", 8, 20, "--seed", 1]
     rig = patient_rig(tmp_path, heartbeat=3.0)
     with running("demo", *words, "--rig", rig, "--json", "--output", "out", cwd=tmp_path) as demo:
         demo.expect("(Display): http://127.0.0.1")
@@ -35,16 +25,15 @@ def test_a_scripted_tower_outlasts_a_silence_is_reported_and_pictured_and_leaves
         demo.expect("(paused): The scoring node")
         nodes["scoring"].resume()
         (tower,) = json.loads(demo.stdout.read())["towers"]
-        assert demo.wait() == 0
+        assert demo.wait(60) == 0
     assert sorted(nodes) == ["arm", "display", "perception", "scoring", "simulator", "trial"]
     assert not any(node.is_running() for node in nodes.values())
-    assert (tower["standing"], tower["reward"]) == (
-        ["red", "yellow", "blue", "yellow", "red", "yellow"],
-        -11,
-    )
+    assert tower["standing"] == ["red", "yellow", "blue", "yellow", "red", "yellow"]
+    assert tower["reward"] == -11
     assert (tmp_path / tower["picture"]).read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_ending_the_demo_ends_every_node(tmp_path, monkeypatch, number):
     monkeypatch.setenv("ROS_DOMAIN_ID", "215")
@@ -61,22 +50,14 @@ def test_ending_the_demo_ends_every_node(tmp_path, monkeypatch, number):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.system
 def test_a_visitor_watches_the_arm_guesses_and_is_told_why(page, tmp_path):
-    words = (
-        "--interactive",
-        "--algorithm",
-        "transparent",
-        "--robot-type",
-        "capable",
-        "--speed",
-        4,
-        "--idle",
-        0,
-    )
+    words = ["--interactive", "--algorithm", "transparent", "--robot-type", "capable"]
+    words += ["--speed", 4, "--idle", 0]
     with running("demo", *words, "--rig", patient_rig(tmp_path), cwd=tmp_path) as demo:
         page.set_default_timeout(90_000)
         visitor = Visitor(demo.expect(r"Display: (\S+)"))
-        visitor.has_turn()
+        visitor.waits_for_turn()
         assert not demo.nodes()["simulator"].children()
         page.goto(visitor.url)
         page.click("button:text('Start')")
@@ -84,16 +65,15 @@ def test_a_visitor_watches_the_arm_guesses_and_is_told_why(page, tmp_path):
             page.wait_for_selector(f"#progress:text('Round {number} of 3')")
             page.wait_for_selector("#turn:text('Your turn')")
             keep_picture(page, "display")
-            assert not any(
-                word in page.request.get(visitor.url + "state").text()
-                for word in ("transparent", "showing")
-            )
+            state = page.request.get(visitor.url + "state").text()
+            assert "transparent" not in state
+            assert "showing" not in state
             page.dblclick(f"#choices button:has-text('{block}')")
         page.wait_for_selector("#turn:text('Which robot was it?')")
         page.wait_for_selector("#arm:visible")
         assert (page.inner_text("#score"), page.evaluate("camera.naturalWidth")) == ("10", 640)
-        (onlooker,) = demo.nodes()["simulator"].children()
-        assert os.sched_getscheduler(onlooker.pid) == os.SCHED_IDLE
+        (viewer,) = demo.nodes()["simulator"].children()
+        assert os.sched_getscheduler(viewer.pid) == os.SCHED_IDLE
         page.click("#choices button:has-text('confused')")
         page.wait_for_selector("#turn:text('No, it was the capable robot')")
         keep_picture(page, "answer")
@@ -101,7 +81,7 @@ def test_a_visitor_watches_the_arm_guesses_and_is_told_why(page, tmp_path):
         page.click("text=Play a second tower")
         page.wait_for_selector("#turn:text('Your turn')")
         assert page.inner_text("#score") == "0"
-    assert not onlooker.is_running()
+    assert not viewer.is_running()
 
 
 @pytest.mark.parametrize(
@@ -130,13 +110,9 @@ def test_real_controllers_that_are_not_installed_are_named(capsys, monkeypatch):
     assert "need the package controller_manager" in capsys.readouterr().err
 
 
+@pytest.mark.system
 def test_an_unreachable_supply_is_refused_by_file_and_position(edited_rig, tmp_path):
-    with running(
-        "demo",
-        "--json",
-        "--rig",
-        edited_rig("{x: 0.21, y: 0.39}", "{x: 0.21, y: 1.4}"),
-        cwd=tmp_path,
-    ) as demo:
+    rig = edited_rig("{x: 0.21, y: 0.39}", "{x: 0.21, y: 1.4}")
+    with running("demo", "--json", "--rig", rig, cwd=tmp_path) as demo:
         assert "y 1.4" in demo.expect(r"opaque: .*lab\.yaml: (.*out of reach)")
-        assert demo.wait() == 2
+        assert demo.wait(60) == 2

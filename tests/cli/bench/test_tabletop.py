@@ -5,14 +5,12 @@ from datetime import date
 import cv2
 import pytest
 
-from opaque_ros.cli.bench.hosting import results_under
-from opaque_ros.cli.bench.toy_games import toy_game, toy_game_in_words
+from opaque_ros.cli.bench.hosting import earlier_results
 from opaque_ros.cli.main import main
-from opaque_ros.errors import InputError
-from opaque_ros.games import Size, load_game
+from opaque_ros.games import load_game
 from opaque_ros.perception.calibration.file import load_calibration, save_calibration
 from opaque_ros.sim.mujoco.world import MujocoWorld
-from opaque_ros.sim.simulation import Simulation
+from opaque_ros.sim.simulation import TICK, Simulation
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.trial import events
 from tests.support.browser import keep_picture
@@ -27,18 +25,16 @@ NAMES = ("Cherry", "lime", "Sky", "oak")
 
 @pytest.fixture(scope="module")
 def video(rig, tmp_path_factory):
-    """It opens on a tower of every block.
-
-    That is taken away, and a rendered hand stacks both players' blocks.
-    """
-    path, simulation = (
-        tmp_path_factory.mktemp("video") / "tabletop.avi",
-        Simulation(rig, MujocoWorld),
-    )
+    """A tower of every block is taken away, and a rendered hand stacks both players' blocks."""
+    path = tmp_path_factory.mktemp("video") / "tabletop.avi"
+    simulation = Simulation(rig, MujocoWorld)
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 10, (640, 480))
 
     def film(seconds):
-        while simulation.person.busy or (seconds := seconds - 0.01) > 0:
+        """Film until the person has finished, and for this long afterwards."""
+        while seconds > 0:
+            if not simulation.person.busy:
+                seconds -= TICK
             simulation.step()
             if frame := simulation.frame():
                 writer.write(cv2.cvtColor(frame[0], cv2.COLOR_RGB2BGR))
@@ -58,6 +54,7 @@ def video(rig, tmp_path_factory):
     return path
 
 
+@pytest.mark.system
 def test_one_command_leads_from_a_box_of_blocks_to_a_game_and_says_when_the_video_has_ended(
     page, rig, video, tmp_path
 ):
@@ -77,10 +74,8 @@ def test_one_command_leads_from_a_box_of_blocks_to_a_game_and_says_when_the_vide
         visitor = Visitor(url)
         visitor.guesses("confused")
         played = visitor.visit["endings"][0]["played"]
-        assert ([each["person"] for each in played["rounds"]], played["gains"]) == (
-            ["Sky", "lime", "oak"],
-            [-4, -5, -4],
-        )
+        assert [turn["person"] for turn in played["rounds"]] == ["Sky", "lime", "oak"]
+        assert played["gains"] == [-4, -5, -4]
 
         page.wait_for_selector("#camera-note:text('video has ended')", state="attached")
         page.click("text=Done")
@@ -93,18 +88,19 @@ def test_one_command_leads_from_a_box_of_blocks_to_a_game_and_says_when_the_vide
     assert (game.blocks_of("confused"), game.blocks_of("capable")) == (NAMES[:2], NAMES)
 
 
-def test_a_day_of_undoing_a_second_tower_dying_nodes_and_a_last_answer_that_stays(tmp_path, tables):
+@pytest.mark.system
+def test_two_towers_are_played_and_tallied_through_an_undo_and_dying_nodes(tmp_path, tables):
     with running(
         "tabletop", "--no-camera", *ROBOT, "--towers", 2, "--json", "--output", "day", cwd=tmp_path
     ) as tabletop:
         visitor = Visitor(tabletop.expect(r"Display: (\S+)"))
-        visitor.has_turn()
+        visitor.waits_for_turn()
         assert visitor.visit["stage"] == "opening"
         visitor.taps("green")
-        visitor.has_turn(1)
+        visitor.waits_for_turn(1)
         visitor.press("undo")
         visitor.taps("red", "blue")
-        visitor.has_turn(2)
+        visitor.waits_for_turn(2)
 
         nodes = tabletop.nodes()
         nodes["trial"].kill()
@@ -112,7 +108,7 @@ def test_a_day_of_undoing_a_second_tower_dying_nodes_and_a_last_answer_that_stay
         visitor.sees(lambda visit, trial: trial["pause"] and visit["pause"] == trial["pause"])
         assert visitor.visit["remedy"]["resumable"]
         visitor.sees(lambda _, trial: not trial["pause"] or visitor.press("resume", "restarted"))
-        visitor.taps("red", after=2)
+        visitor.taps("red", rounds_played=2)
         visitor.guesses("confused")
         assert visitor.visit["offer"] == "showing what it can do"
 
@@ -120,8 +116,8 @@ def test_a_day_of_undoing_a_second_tower_dying_nodes_and_a_last_answer_that_stay
         visitor.taps("red", "red", "red")
         visitor.guesses("capable")
         counts = [
-            (each["towers"], each["guessed_right"], each["mean_score"])
-            for each in visitor.visit["tally"]
+            (row["towers"], row["guessed_right"], row["mean_score"])
+            for row in visitor.visit["tally"]
         ]
         assert (len(visitor.visit["endings"]), counts) == (2, [(1, 1, 6), (1, 0, 15)])
         visitor.press("block", "red")
@@ -130,7 +126,7 @@ def test_a_day_of_undoing_a_second_tower_dying_nodes_and_a_last_answer_that_stay
         )
         visitor.press("again")
         towers = json.loads(tabletop.stdout.read())["towers"]
-        assert tabletop.wait() == 0
+        assert tabletop.wait(60) == 0
     assert [(tower["algorithm"], tower["reward"]) for tower in towers] == [
         ("opaque", 6),
         ("transparent", 15),
@@ -138,11 +134,12 @@ def test_a_day_of_undoing_a_second_tower_dying_nodes_and_a_last_answer_that_stay
     with closing(EventLog(tmp_path / "day" / "run-1" / "events.sqlite")) as log:
         kinds = [type(record.event) for record in log.read()]
     assert (kinds.count(events.TakenBack), kinds.count(events.RobotChose)) == (1, 6)
-    earlier = list(results_under(tmp_path / "day", tables["opaque"].game))
-    assert [(each.guessed_right, each.score) for each in earlier] == [(True, 6), (False, 15)]
+    earlier = list(earlier_results(tmp_path / "day", tables["opaque"].game))
+    assert [(result.guessed_right, result.score) for result in earlier] == [(True, 6), (False, 15)]
     assert earlier[0].day <= date.today()
 
 
+@pytest.mark.system
 def test_starting_over_in_a_second_tower_leaves_the_next_visitor_nothing_of_the_first(tmp_path):
     with running("tabletop", "--no-camera", *ROBOT, cwd=tmp_path) as tabletop:
         visitor = Visitor(tabletop.expect(r"Display: (\S+)"))
@@ -150,16 +147,17 @@ def test_starting_over_in_a_second_tower_leaves_the_next_visitor_nothing_of_the_
         visitor.guesses("confused")
         visitor.press("rival")
         visitor.taps("red")
-        visitor.has_turn(1)
+        visitor.waits_for_turn(1)
         visitor.press("again")
-        visitor.has_turn()
+        visitor.waits_for_turn()
         assert (visitor.visit["stage"], visitor.visit["endings"]) == ("opening", [])
 
 
+@pytest.mark.system
 def test_with_nobody_there_the_opening_screen_returns_and_a_stop_stays(tmp_path):
     with running("tabletop", "--no-camera", "--idle", 0.5, cwd=tmp_path) as tabletop:
         visitor = Visitor(tabletop.expect(r"Display: (\S+)"))
-        visitor.has_turn()
+        visitor.waits_for_turn()
         visitor.press("stop")
         visitor.press("start")
         visitor.sees(
@@ -171,22 +169,7 @@ def test_with_nobody_there_the_opening_screen_returns_and_a_stop_stays(tmp_path)
         visitor.sees(lambda visit, _: visit["notice"])
         assert (visitor.trial["pause"]["cause"], visitor.trial["tower"]) == ("stopped", 1)
         visitor.press("resume", "stopped")
-        visitor.has_turn()
-
-
-def test_blocks_of_one_height_still_make_a_game_and_one_kind_does_not():
-    cubes = PaintedScene().calibration(("red", "green", "red"))
-    assert [(block.name, block.size) for block in toy_game(cubes).blocks] == [
-        ("red", Size.SMALL),
-        ("green", Size.LARGE),
-    ]
-    assert "All are of about one height" in toy_game_in_words(cubes)
-    assert toy_game(PaintedScene().calibration(("blue", "red", "green"))).blocks_of("confused") == (
-        "red",
-        "green",
-    )
-    with pytest.raises(InputError, match="at least two kinds"):
-        toy_game(PaintedScene().calibration(("red", "red")))
+        visitor.waits_for_turn()
 
 
 @pytest.mark.parametrize(

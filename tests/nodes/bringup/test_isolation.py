@@ -4,6 +4,7 @@ Every address here is this machine's.
 """
 
 import os
+import re
 
 import pytest
 
@@ -14,7 +15,7 @@ from opaque_ros.nodes.bringup.isolation import is_private, private_domain, priva
 from tests.support.running_command import running
 from tests.support.visitor import Visitor
 
-LAB = {
+LAB_SETTINGS = {
     "RMW_IMPLEMENTATION": "rmw_cyclonedds_cpp",
     "RCL_ASSERT_RMW_ID_MATCHES": "rmw_cyclonedds_cpp",
     "CYCLONEDDS_URI": "lab.xml",
@@ -29,30 +30,28 @@ LAB = {
 }
 
 
+@pytest.mark.system
 def test_a_demo_drops_the_labs_settings_and_a_stop_from_the_same_shell_reaches_it(
     tmp_path, monkeypatch
 ):
-    for name, value in LAB.items():
+    for name, value in LAB_SETTINGS.items():
         monkeypatch.setenv(name, value)
     (tmp_path / "DEFAULT_FASTRTPS_PROFILES.xml").write_text("Fast DDS complains if it reads this.")
     with running("tabletop", "--no-camera", "--output", "out", cwd=tmp_path) as demo:
         visitor = Visitor(demo.expect(r"Display: (\S+)"))
-        visitor.has_turn()
+        visitor.waits_for_turn()
         nodes = demo.nodes()
-        for environment in (node.environ() for node in nodes.values()):
+        for node in nodes.values():
+            environment = node.environ()
             assert environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
-            assert {name: environment[name] for name in LAB if name in environment} == {
+            assert {name: environment[name] for name in LAB_SETTINGS if name in environment} == {
                 "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
                 "FASTRTPS_DEFAULT_PROFILES_FILE": str(shipped_path("config", "udp.xml")),
             }
-        (namespace,) = (
-            word.removeprefix("__ns:=")
-            for word in nodes["trial"].cmdline()
-            if word.startswith("__ns")
-        )
+        namespace = re.search(r"__ns:=(\S+)", " ".join(nodes["trial"].cmdline()))[1]
         domain = nodes["trial"].environ()["ROS_DOMAIN_ID"]
         with running("stop", "--domain", domain, "--namespace", namespace, cwd=tmp_path) as stop:
-            assert stop.wait() == 0, stop.stderr.read()
+            assert stop.wait(60) == 0, stop.stderr.read()
         visitor.sees(lambda _, trial: trial["pause"] and trial["pause"]["cause"] == "stopped")
     assert "XMLPARSER" not in (tmp_path / "out" / "run-1" / "trial.log").read_text()
 

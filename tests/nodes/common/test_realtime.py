@@ -1,4 +1,4 @@
-"""Real-time priority is taken where this user may have it."""
+"""Real-time priority is taken where this user may have it, and the arm is slowed where not."""
 
 import os
 import subprocess
@@ -9,15 +9,15 @@ import pytest
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.bringup import processes
 from opaque_ros.nodes.bringup.node_sets import simulated_nodes
-from opaque_ros.nodes.common import messages
+from opaque_ros.nodes.common.messages import StartTower
 from opaque_ros.nodes.common.realtime import (
     Priority,
     realtime_priority_allowed,
     set_realtime_priority,
 )
-from tests.support.live_rig import live_rig, policies, table_path
+from tests.support.live_rig import live_rig, scheduling_policies, table_path
 
-THREADS = """
+TWO_THREADS = """
 import os, sys, threading
 os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
 threading.Thread(target=sys.stdin.read).start()
@@ -27,24 +27,24 @@ print(flush=True)
 
 
 @pytest.fixture
-def refused(monkeypatch):
+def priority_refused(monkeypatch):
     def refuse(*_):
         raise PermissionError
 
     monkeypatch.setattr(os, "sched_setscheduler", refuse)
 
 
-def test_every_thread_is_raised_but_one_with_a_policy_of_its_own():
-    with subprocess.Popen(
-        [sys.executable, "-c", THREADS], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    ) as process:
+def test_every_thread_gets_priority_except_one_that_has_chosen_its_policy():
+    command = [sys.executable, "-c", TWO_THREADS]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         allowed = set_realtime_priority(process.pid, Priority.STOP)
-        assert policies(process.pid) == {os.SCHED_BATCH, os.SCHED_RR if allowed else os.SCHED_OTHER}
+        ordinary_thread = os.SCHED_RR if allowed else os.SCHED_OTHER
+        assert scheduling_policies(process.pid) == {os.SCHED_BATCH, ordinary_thread}
     assert allowed == realtime_priority_allowed()
 
 
-def test_asking_changes_nothing():
+def test_asking_whether_priority_is_allowed_changes_nothing():
     before = os.sched_getscheduler(0)
     realtime_priority_allowed()
     assert os.sched_getscheduler(0) == before
@@ -52,48 +52,39 @@ def test_asking_changes_nothing():
 
 def test_a_process_that_has_ended_is_no_refusal():
     with subprocess.Popen(["true"]) as process:
-        process.wait()
+        process.wait(30)
     assert set_realtime_priority(process.pid, Priority.STOP)
 
 
-def test_a_refusal_is_reported(refused):
+def test_a_refusal_is_reported(priority_refused):
     assert not set_realtime_priority(os.getpid(), Priority.STOP)
     assert not realtime_priority_allowed()
 
 
-def test_without_priority_a_real_arm_is_refused_at_full_speed_with_the_remedy(
-    tmp_path, monkeypatch
-):
-    """A simulator whose heartbeat is not heard is, to the arm node, a lab's driver."""
-    ordinary_user = [
-        "prlimit",
-        "--rtprio=0",
-        *(["setpriv", "--bounding-set", "-sys_nice"] if os.getuid() == 0 else []),
-    ]
-    program = processes._program
-
-    def disguised(role):
-        return (
-            [*program(role), "-r", "diagnostics:=unheard"]
-            if role == "simulator"
-            else ordinary_user + program(role)
-        )
-
-    monkeypatch.setattr(processes, "_program", disguised)
-    with live_rig(tmp_path, speed=1.0) as live:
-        live.client.wait("the trial node", lambda: live.client.trigger("stop", 60)[0])
-        assert "or set `tool_speed: 0.1` in the rig file" in live.refusal(
-            "Raise this user's rtprio limit to 10"
-        )
-        with pytest.raises(OpaqueError, match="rtprio"):
-            live.client.request(
-                messages.StartTower, str(table_path("opaque")), "capable", seconds=5
-            )
-
-
-def test_without_priority_a_simulated_arm_is_slowed_only_under_real_controllers(refused):
-    def arm(controllers):
+def test_without_priority_a_simulated_arm_is_slowed_only_under_real_controllers(priority_refused):
+    def arm_parameters(controllers):
         return simulated_nodes("simulation", "", {"controllers": controllers}, {}, {})["arm"]
 
-    assert arm("ros2_control")["max_tool_speed"] == 0.1
-    assert "max_tool_speed" not in arm("simulated")
+    assert arm_parameters("ros2_control")["max_tool_speed"] == 0.1
+    assert "max_tool_speed" not in arm_parameters("simulated")
+
+
+@pytest.mark.system
+def test_without_priority_a_real_arm_is_refused_full_speed_with_the_remedy(tmp_path, monkeypatch):
+    without_priority = ["prlimit", "--rtprio=0"]
+    if os.getuid() == 0:
+        without_priority += ["setpriv", "--bounding-set", "-sys_nice"]
+    usual_command = processes.node_command
+
+    def node_command(role):
+        if role == "simulator":  # Without its heartbeat, it looks like a lab's driver.
+            return [*usual_command(role), "-r", "diagnostics:=unheard"]
+        return [*without_priority, *usual_command(role)]
+
+    monkeypatch.setattr(processes, "node_command", node_command)
+    with live_rig(tmp_path, speed=1.0) as live:
+        live.client.wait("the trial node", lambda: live.client.trigger("stop", 60)[0])
+        refusal = live.resume_refusal("Raise this user's rtprio limit to 10")
+        assert "or set `tool_speed: 0.1` in the rig file" in refusal
+        with pytest.raises(OpaqueError, match="rtprio"):
+            live.client.request(StartTower, str(table_path("opaque")), "capable", timeout=5)

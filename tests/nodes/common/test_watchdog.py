@@ -1,69 +1,77 @@
-from types import SimpleNamespace
+import itertools
+from contextlib import closing
 
 import pytest
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.serialization import serialize_message
 
-from opaque_ros.nodes.common import polling, watchdog
+from opaque_ros.nodes.bringup.isolation import private_domain, private_namespace
+from opaque_ros.nodes.clients.rig_client import RigClient
+from opaque_ros.nodes.common.messages import DIAGNOSTICS
+from opaque_ros.nodes.common.polling import deserialize
 from opaque_ros.nodes.common.watchdog import HeartbeatMonitor, Watchdog
 
 
 @pytest.fixture
-def beat(monkeypatch):
-    """Queues a node's heartbeat for any `HeartbeatMonitor`."""
-    queue = []
-
-    def take():
-        taken, queue[:] = list(queue), []
-        return taken
-
-    monkeypatch.setattr(watchdog, "Polled", lambda *_: SimpleNamespace(take=take))
-    return lambda role, run="": queue.append(
-        (DiagnosticArray(status=[DiagnosticStatus(name=f"opaque/{role}", hardware_id=run)]), 0.0)
-    )
+def client():
+    with closing(RigClient(private_namespace(), private_domain())) as client:
+        yield client
 
 
-def test_a_restarted_arm_is_not_ready_until_its_own_status_has_come(beat):
-    peers = HeartbeatMonitor(None, ["arm"], 60)
-    peers.expect("arm", "first")
-    beat("arm", "first")
-    assert peers.unready() == ""
-    beat("arm", "second")
-    assert peers.unready() == "The arm node is not ready: it is starting"
-    peers.expect("arm", "second")
-    beat("arm", "second")
-    assert peers.unready() == ""
+@pytest.fixture
+def beat_until(client):
+    """Publishes a node's heartbeat until `done()`."""
+    publisher = client.node.create_publisher(DiagnosticArray, DIAGNOSTICS, 10)
+
+    def beat_until(role, run_id, done):
+        status = DiagnosticStatus(name=f"opaque/{role}", hardware_id=run_id)
+
+        def beat():
+            publisher.publish(DiagnosticArray(status=[status]))
+            return done()
+
+        client.wait(f"the heartbeat of {role}", beat)
+
+    return beat_until
 
 
-def test_an_optional_node_is_missed_only_once_it_has_been_heard_and_is_then_named_first(beat):
-    ticks = iter(range(1000))
-    peers = HeartbeatMonitor(
-        None, ["perception"], 0.75, optional=["simulator"], clock=lambda: next(ticks)
-    )
-    assert "perception" in peers.silent()
-    beat("simulator")
-    assert "simulator" in [peers.silent() for _ in range(6)][-1]
+def test_a_restarted_node_is_not_ready_until_its_new_run_is_expected(client, beat_until):
+    monitor = HeartbeatMonitor(client.node, ["arm"], timeout=600)
+    starting = "The arm node is not ready: it is starting"
+    monitor.expect_run("arm", "first")
+    beat_until("arm", "first", lambda: monitor.why_not_ready() == "")
+    beat_until("arm", "second", lambda: monitor.why_not_ready() == starting)
+    monitor.expect_run("arm", "second")
+    beat_until("arm", "second", lambda: monitor.why_not_ready() == "")
 
 
-def test_ctrl_c_while_a_heartbeat_is_decoded_is_still_ctrl_c(monkeypatch):
-    def interrupted(*_, **__):
+def test_an_optional_node_is_missed_only_once_heard_and_is_then_blamed_first(client, beat_until):
+    clock = itertools.count().__next__
+    monitor = HeartbeatMonitor(client.node, ["perception"], 0.75, ["simulator"], clock)
+    assert "perception" in monitor.why_lost()
+    beat_until("simulator", "", lambda: monitor.has_heard("simulator"))
+    client.wait("the simulator to be missed", lambda: "simulator" in monitor.why_lost())
+
+
+def test_ctrl_c_while_a_heartbeat_is_deserialised_is_still_ctrl_c(monkeypatch):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    encoded = serialize_message(DiagnosticArray())
-    monkeypatch.setattr(Time, "__init__", interrupted)
+    serialized = serialize_message(DiagnosticArray())
+    monkeypatch.setattr(Time, "__init__", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        polling._decoded(encoded, DiagnosticArray)
+        deserialize(serialized, DiagnosticArray)
 
 
-def test_a_watcher_that_was_held_up_itself_blames_nobody():
+def test_a_watchdog_does_not_count_time_for_which_its_own_process_was_stalled():
     now = 0.0
-    silence = Watchdog(0.75, lambda: now)
-    silence.heard()
+    watchdog = Watchdog(0.75, lambda: now)
+    watchdog.feed()
     now = 60.0
-    assert not silence.lapsed
-    lapses = []
+    assert not watchdog.expired()
+    checks = []
     for _ in range(6):
         now += 0.1
-        lapses.append(silence.lapsed)
-    assert lapses == [False] * 5 + [True]
+        checks.append(watchdog.expired())
+    assert checks == [False] * 5 + [True]

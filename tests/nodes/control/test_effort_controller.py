@@ -1,32 +1,70 @@
-"""The stop under the real joint_trajectory_controller with an effort interface, as the FR3's has.
+"""The stop under the real joint_trajectory_controller with an effort interface, as on the FR3.
 
-ros2_control's mock hardware does not move under a torque, so it is an arm that somebody holds.
+ros2_control's mock hardware does not move under a torque, so it acts as an arm that somebody holds.
 """
-
-from contextlib import closing
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import yaml
-from std_msgs.msg import String
 
 from opaque_ros.arm.control.braking import hold_trajectory
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.io.resources import shipped_path
-from opaque_ros.nodes.bringup.node_sets import ROS2_CONTROL_NODES
-from opaque_ros.nodes.bringup.processes import NodeProcesses
-from opaque_ros.nodes.clients.rig_client import RigClient
-from opaque_ros.nodes.common.node import LATCHED
 from opaque_ros.nodes.control.topic_hardware import TopicHardware
+from tests.support.controllers import ROS2_CONTROL, publish_mock_hardware, use_controllers_file
 from tests.support.patient_rig import needs
+from tests.support.running_nodes import running_nodes
 
-pytestmark = needs("controller_manager")
+pytestmark = [pytest.mark.system, needs("controller_manager")]
 
-STIFFNESS = 600.0
+STIFFNESS = 600.0  # N·m/rad
+NO_TORQUE = 1e-3  # N·m
 
 
-def effort_controllers(arm, path):
+class HeldArm:
+    """`torques` has the largest torque of each of the controller's reports."""
+
+    def __init__(self, client, arm):
+        from control_msgs.msg import JointTrajectoryControllerState
+
+        self.client, self.arm = client, arm
+        self.hardware = TopicHardware(client.node, arm)
+        self.torques = []
+        client.node.create_subscription(
+            JointTrajectoryControllerState, arm.controllers.state, self._on_state, 1
+        )
+        client.wait("the controller", lambda: self.torques and self.hardware.link.reachable, 120)
+
+    def _on_state(self, state):
+        self.torques.append(np.abs(state.output.effort).max(initial=0))
+
+    def wait_for_torque(self, what, wanted, timeout=60):
+        def reached():
+            self.hardware.arm_brake.watch()
+            return wanted(self.torques[-1])
+
+        self.client.wait(what, reached, timeout)
+
+    def next_torques(self):
+        self.torques.clear()
+        self.client.wait("more reports", lambda: len(self.torques) > 30)
+        return self.torques
+
+    def press(self, radians):
+        """Start a slow motion, and wait until the set-point is this far from the joints."""
+        start = np.array(self.arm.posture)
+        positions = np.array([start, start + np.eye(7)[0]])
+        times = np.array([0.0, 8.0])
+        self.hardware.send(Trajectory(self.arm.joints, times, positions, np.zeros((2, 7))))
+        self.wait_for_torque("the torque", lambda torque: torque > STIFFNESS * radians)
+
+    def assert_a_stop_ends_the_torque(self):
+        self.hardware.brake()
+        self.wait_for_torque("no torque", lambda torque: torque < NO_TORQUE, timeout=20)
+        assert max(self.next_torques()) < NO_TORQUE
+
+
+def write_effort_controllers(arm, path):
     settings = yaml.safe_load(
         shipped_path("config", "ros2_control", "controllers.yaml").read_text()
     )
@@ -35,102 +73,30 @@ def effort_controllers(arm, path):
     controller["command_interfaces"] = ["effort"]
     controller["gains"] = {joint: {"p": STIFFNESS} for joint in arm.joints}
     path.write_text(yaml.safe_dump(settings))
-    return str(path)
-
-
-def held_arm(arm):
-    from opaque_ros.nodes.sim.ros2_control import controlled_description
-
-    description = controlled_description(arm, np.array([*arm.posture, 0.0]))
-    mock = description.replace(
-        "joint_state_topic_hardware_interface/JointStateTopicSystem",
-        "mock_components/GenericSystem",
-    )
-    return mock.replace(
-        'command_interface name="position"', 'command_interface name="effort"', len(arm.joints)
-    )
-
-
-class Bench:
-    def __init__(self, client, arm):
-        from control_msgs.msg import JointTrajectoryControllerState
-
-        self.client, self.arm, self.hardware, self.torques = (
-            client,
-            arm,
-            TopicHardware(client.node, arm),
-            [],
-        )
-        client.node.create_subscription(
-            JointTrajectoryControllerState,
-            arm.controllers.state,
-            lambda state: self.torques.append(np.abs(state.output.effort).max(initial=0)),
-            1,
-        )
-        client.wait("the controller", lambda: self.torques and self.hardware.link.reachable, 120)
-
-    def press(self, radians):
-        """Set out on a slow motion, until the set-point is this far from the joints."""
-        start, goal = np.array(self.arm.posture), np.array(self.arm.posture) + np.eye(7)[0]
-        self.hardware.send(
-            Trajectory(
-                self.arm.joints, np.array([0.0, 8.0]), np.array([start, goal]), np.zeros((2, 7))
-            )
-        )
-        self.client.wait(
-            "the torque",
-            lambda: self.hardware.stops.watch() or self.torques[-1] > STIFFNESS * radians,
-        )
-
-    def stop_and_await_no_torque(self):
-        self.hardware.brake()
-        self.client.wait(
-            "no torque", lambda: self.hardware.stops.watch() or self.torques[-1] < 1e-3, 20
-        )
-        self.torques.clear()
-        self.client.wait("more reports", lambda: len(self.torques) > 30)
-        assert max(self.torques) < 1e-3
 
 
 @pytest.fixture(scope="module")
-def bench(rig, tmp_path_factory):
+def held(rig, tmp_path_factory):
     folder = tmp_path_factory.mktemp("effort")
-    settings, (manager, spawner) = (
-        effort_controllers(rig.arm, folder / "controllers.yaml"),
-        ROS2_CONTROL_NODES.values(),
-    )
-    with pytest.MonkeyPatch.context() as patch, closing(NodeProcesses(folder)) as processes:
-        patch.setitem(
-            ROS2_CONTROL_NODES, "controller_manager", replace(manager, parameter_file=settings)
-        )
-        patch.setitem(
-            ROS2_CONTROL_NODES,
-            "spawner",
-            replace(spawner, arguments=(*spawner.arguments[:-1], settings)),
-        )
-        for role in ROS2_CONTROL_NODES:
-            processes.start(role, {})
-        with closing(RigClient(processes.namespace, processes.domain, processes.check)) as client:
-            client.node.create_publisher(String, "robot_description", LATCHED).publish(
-                String(data=held_arm(rig.arm))
-            )
-            yield Bench(client, rig.arm)
+    write_effort_controllers(rig.arm, folder / "controllers.yaml")
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        use_controllers_file(monkeypatch, folder / "controllers.yaml")
+        with running_nodes(folder, **ROS2_CONTROL) as (client, _):
+            publish_mock_hardware(client, rig.arm, np.array([*rig.arm.posture, 0.0]), "effort")
+            yield HeldArm(client, rig.arm)
 
 
 @pytest.mark.parametrize("radians", [0.03, 0.2], ids=["a little behind", "far behind"])
-def test_a_stopped_arm_that_is_held_presses_on_nothing(bench, radians):
-    bench.press(radians)
-    bench.stop_and_await_no_torque()
+def test_a_stopped_arm_that_is_held_presses_on_nothing(held, radians):
+    held.press(radians)
+    held.assert_a_stop_ends_the_torque()
 
 
-def test_nor_does_it_after_a_hold_which_by_itself_keeps_the_last_torque(bench):
-    bench.press(0.05)
-    bench.hardware.link.send(hold_trajectory(bench.arm))
-    bench.client.wait("the hold", lambda: bench.hardware.stops.still)
-    bench.torques.clear()
-    bench.client.wait("more reports", lambda: len(bench.torques) > 30)
-    assert min(bench.torques) > STIFFNESS * 0.04
-    bench.hardware.stops.expect(
-        Trajectory.to_rest(bench.arm.joints, np.zeros(7), 1.0)
-    )  # A path that it is not on.
-    bench.stop_and_await_no_torque()
+def test_a_hold_alone_keeps_the_last_torque_but_a_stop_releases_it(held):
+    held.press(0.05)
+    held.hardware.link.send(hold_trajectory(held.arm))
+    held.client.wait("the hold", lambda: held.hardware.at_rest)
+    assert min(held.next_torques()) > STIFFNESS * 0.04
+    path_elsewhere = Trajectory.to_rest(held.arm.joints, np.zeros(7), 1.0)
+    held.hardware.arm_brake.expect(path_elsewhere)
+    held.assert_a_stop_ends_the_torque()

@@ -2,17 +2,16 @@
 
 import pytest
 
+from opaque_ros.nodes.bringup.local import local_rig
+from opaque_ros.nodes.bringup.node_sets import simulated_nodes
+from opaque_ros.nodes.common.messages import CONSOLE_ADDRESS, CauseMishap, SimulatedFault
 from opaque_ros.study.store.roster import read_roster
 from opaque_ros.web.tokens import operator_token
 from tests.cli.studies.test_bench import edited_towers
 from tests.support.browser import enrol, keep_picture, open_screens
 from tests.support.patient_rig import patient_rig
 
-pytest.importorskip("rclpy", reason="needs ROS 2")
-
-from opaque_ros.nodes.bringup.local import local_rig
-from opaque_ros.nodes.bringup.node_sets import simulated_nodes
-from opaque_ros.nodes.common.messages import CONSOLE_ADDRESS, CauseMishap, SimulatedFault
+pytestmark = pytest.mark.system
 
 SUPERVISED = {
     "blinded: true": "blinded: false",
@@ -23,19 +22,17 @@ SUPERVISED = {
 
 @pytest.fixture
 def bench(page, tmp_path):
-    """A supervised study on the simulated bench, with its first tower begun.
-
-    Gives the console's tab and a remote.
-    """
+    """The console's tab and a client, for a supervised study whose first tower has begun."""
     store, rig = tmp_path / "day.sqlite", patient_rig(tmp_path, tool_speed=0.5, tool_acceleration=3)
     trial = {"protocol": str(edited_towers(tmp_path, SUPERVISED)), "console_port": 0}
-    with local_rig(
-        simulated_nodes(rig, store, {"speed": 6.0}, {}, {"port": 0}, trial), tmp_path
-    ) as (client, _):
+    nodes = simulated_nodes(rig, store, {"speed": 6.0}, {}, {"port": 0}, trial)
+    with local_rig(nodes, tmp_path) as (client, _):
         addresses = []
         client.node.subscribe(CONSOLE_ADDRESS, addresses.append)
         client.wait("the console to start", lambda: addresses, 180)
-        console = open_screens(page, client.address, f"{addresses[0].url}#{operator_token(store)}")
+        console = open_screens(
+            page, client.display_url, f"{addresses[0].url}#{operator_token(store)}"
+        )
         enrol(page, console)
         console.click("#start")
         yield console, client
@@ -85,11 +82,7 @@ def test_a_supervisor_chooses_places_a_missed_block_by_hand_and_retries_the_next
     wait_until_standing(*tower, "red")
 
     roster = read_roster(tmp_path / "day.sqlite")
-    assert [pause.cause.value for _, pause in roster.participants["007"].faults] == [
-        "grasp",
-        "grasp",
-    ]
-    assert (roster.trial.tower.blocks, roster.trial.tower.takeovers[:1]) == (
-        ("red", "green", "red", "red"),
-        (0,),
-    )
+    causes = [pause.cause.value for _, pause in roster.participants["007"].faults]
+    assert causes == ["grasp", "grasp"]
+    assert roster.trial.tower.blocks == ("red", "green", "red", "red")
+    assert roster.trial.tower.takeovers[:1] == (0,)

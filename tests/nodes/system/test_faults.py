@@ -1,6 +1,4 @@
-"""Faults in the running system: each leaves the arm still, the cause on screen and the score
-unchanged.
-"""
+"""Each fault leaves the arm still, its cause on the screen and the score unchanged."""
 
 import signal
 
@@ -10,53 +8,55 @@ from std_msgs.msg import String
 from opaque_ros.arm.job import Job
 from opaque_ros.errors import InputError
 from opaque_ros.nodes.common import messages
-from opaque_ros.nodes.common.messages import CauseMishap, SimulatedFault
+from opaque_ros.nodes.common.messages import SimulatedFault
 from opaque_ros.trial.events import Cause
+
+pytestmark = pytest.mark.system
 
 
 def test_a_hand_that_comes_back_stops_the_arm(live):
     live.set_arm_moving()
-    live.client.request(CauseMishap, SimulatedFault.REACH_IN)
-    assert live.paused() is Cause.HAND
+    live.inject(SimulatedFault.REACH_IN)
+    assert live.pause_cause() is Cause.HAND
     live.assert_still()
-    live.assert_one_round_follows()
+    live.assert_round_completes_after_resume()
 
 
 def test_a_missed_grasp_pauses(live):
-    live.client.request(CauseMishap, SimulatedFault.EMPTY_SUPPLY)
+    live.inject(SimulatedFault.EMPTY_SUPPLY)
     live.set_arm_moving()
-    assert live.paused() is Cause.GRASP
+    assert live.pause_cause() is Cause.GRASP
     live.assert_still()
     assert live.client.score.gains == ()
 
 
 def test_two_blocks_at_once_pause(live):
     live.client.request(messages.PersonStacks, ("red", "green"))
-    assert live.paused() is Cause.TWO_BLOCKS
+    assert live.pause_cause() is Cause.TWO_BLOCKS
     assert live.client.trial.placed == ""
 
 
 def test_a_fallen_tower_pauses(live):
     live.set_arm_moving()
     live.finish_round()
-    live.client.request(CauseMishap, SimulatedFault.KNOCK_OVER)
-    assert live.paused() is Cause.FALLEN
+    live.inject(SimulatedFault.KNOCK_OVER)
+    assert live.pause_cause() is Cause.FALLEN
     assert live.client.score.gains == (-4,)
 
 
 def test_a_silent_camera_stops_the_arm_and_refuses_resume(live):
     live.set_arm_moving()
-    live.cause(SimulatedFault.CAMERA_OFF)
-    assert live.paused_by_watchdog(camera=False) is Cause.CAMERA
+    live.inject(SimulatedFault.CAMERA_OFF)
+    assert live.watchdog_pause_cause(camera=False) is Cause.CAMERA
     live.assert_still()
-    assert "not ready" in live.refusal("no pictures")
-    live.cause(SimulatedFault.CAMERA_ON)
-    live.assert_one_round_follows()
+    assert "not ready" in live.resume_refusal("no pictures")
+    live.inject(SimulatedFault.CAMERA_ON)
+    live.assert_round_completes_after_resume()
 
 
 def test_a_dead_scoring_node_pauses_the_trial_until_it_is_back(live):
-    live.send_signal("scoring")
-    assert live.paused_by_watchdog() is Cause.NODE
+    live.end_node("scoring")
+    assert live.watchdog_pause_cause() is Cause.NODE
     assert "scoring" in live.client.trial.pause.detail
     live.processes.start("scoring")
     live.resume()
@@ -66,34 +66,36 @@ def test_a_dead_scoring_node_pauses_the_trial_until_it_is_back(live):
 def test_a_dead_arm_node_is_braked_and_the_round_goes_on_after_a_restart(live, number):
     live.set_arm_moving()
     with live.in_mid_motion():
-        assert live.send_signal("arm", number) == (0 if number is signal.SIGINT else -number)
-        live.await_brake()
+        assert live.end_node("arm", number) == (0 if number is signal.SIGINT else -number)
+        live.wait_for_brake()
     live.assert_stopped_smoothly()
-    assert live.paused_by_watchdog() is Cause.NODE
+    assert live.watchdog_pause_cause() is Cause.NODE
     assert "arm" in live.client.trial.pause.detail
     live.processes.start("arm")
-    live.assert_one_round_follows()
+    live.assert_round_completes_after_resume()
 
 
 def test_the_arm_stops_by_itself_when_the_trial_node_dies(live):
     live.set_arm_moving()
     with live.in_mid_motion():
-        live.send_signal("trial")
-        live.await_brake()
-    live.lapse("the page saying so", lambda: "trial node" in live.screen()["fault"])
+        live.end_node("trial")
+        live.wait_for_brake()
+    live.advance_watchdogs_until(
+        "the page saying so", lambda: "trial node" in live.screen()["fault"]
+    )
     live.processes.start("trial")
-    assert live.paused() is Cause.RESTARTED
+    assert live.pause_cause() is Cause.RESTARTED
     live.assert_stopped_smoothly()
-    live.assert_one_round_follows()
+    live.assert_round_completes_after_resume()
 
 
 def test_a_command_for_another_run_or_a_malformed_one_moves_nothing(live):
-    send = live.client.node.publisher(messages.ARM_COMMAND)
+    publish_command = live.client.node.publisher(messages.ARM_COMMAND)
     raw = live.client.node.create_publisher(String, messages.ARM_COMMAND.name, 1)
     live.client.wait("the arm to listen", raw.get_subscription_count)
-    live.pass_time(1.0)
-    live.mark()
-    send(messages.ArmCommand("an earlier run", "test", 999, Job("red", (), ())))
+    live.wait_simulated(1.0)
+    live.start_recording()
+    publish_command(messages.ArmCommand("an earlier run", "test", 999, Job("red", (), ())))
     raw.publish(String(data='{"run": '))
     assert live.assert_still().travel < 1e-3
     assert live.processes.running["arm"].poll() is None

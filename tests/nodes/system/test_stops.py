@@ -1,6 +1,4 @@
-"""The stop in the running system, whatever the readings, the camera, the store and the other nodes
-are doing.
-"""
+"""The stop works whatever the joint states, the camera, the store and the other nodes do."""
 
 import os
 import signal
@@ -11,139 +9,131 @@ import pytest
 
 from opaque_ros.cli.main import main
 from opaque_ros.errors import OpaqueError
-from opaque_ros.nodes.clients import towers
-from opaque_ros.nodes.common.messages import ScaleSpeed, SimulatedFault
+from opaque_ros.nodes.clients.towers import play_tower
+from opaque_ros.nodes.common.messages import AbandonTower, ScaleSpeed, SimulatedFault
 from opaque_ros.nodes.common.realtime import realtime_priority_allowed
 from opaque_ros.trial.events import Cause
 from opaque_ros.trial.state import Phase
-from tests.support.live_rig import policies
+from tests.support.live_rig import scheduling_policies, table_path
+from tests.support.running_nodes import address_options
+
+pytestmark = pytest.mark.system
 
 
 @pytest.fixture(autouse=True)
-def mended(running):
+def undo_faults(running_rig):
     """One test's fault is not the next one's."""
     yield
-    for role in running.processes.running:
-        running.send_signal(role, signal.SIGCONT)
-    running.cause(SimulatedFault.JOINTS_ON, SimulatedFault.CAMERA_ON)
-    if running.client.trial.phase in (Phase.ROBOT, Phase.PARKING):
-        running.client.trigger("stop", 30)
+    for role in running_rig.processes.running:
+        running_rig.thaw(role)
+    running_rig.inject(SimulatedFault.JOINTS_ON, SimulatedFault.CAMERA_ON)
+    if running_rig.client.trial.phase in (Phase.ROBOT, Phase.PARKING):
+        running_rig.stop()
 
 
-def stop(live):
-    accepted, answer = live.client.trigger("stop", 30)
+def stop_and_wait_for_brake(live):
+    accepted, answer = live.stop()
     assert accepted, answer
-    live.await_brake()
+    live.wait_for_brake()
 
 
-def test_the_nodes_that_brake_run_first_where_they_may(live):
+def test_only_the_nodes_that_brake_take_realtime_priority(live):
     allowed = realtime_priority_allowed()
     for role, process in live.processes.running.items():
         brakes = role in ("arm", "trial")
-        assert (policies(process.pid) == {os.SCHED_RR}) == (brakes and allowed), role
+        assert (scheduling_policies(process.pid) == {os.SCHED_RR}) == (brakes and allowed), role
 
 
 def test_stop_is_one_smooth_brake_and_latches_until_resume(live, capsys):
     live.set_arm_moving()
-    live.pass_time(3.0)
+    live.wait_simulated(3.0)
     with live.in_mid_motion():
-        stop(live)
-    assert live.paused() is Cause.STOPPED
+        stop_and_wait_for_brake(live)
+    assert live.pause_cause() is Cause.STOPPED
     live.assert_stopped_smoothly()
-    assert not any(each.linear for each in live.stops)
-    assert live.client.trigger("stop", 30) == (True, "Stopped. Nothing moves until resume.")
-    assert (
-        main(
-            [
-                "resume",
-                "--domain",
-                str(live.processes.domain),
-                "--namespace",
-                live.processes.namespace,
-            ]
-        )
-        == 0
-    )
+    assert not any(stop.linear for stop in live.stops)
+    assert live.stop() == (True, "Stopped. Nothing moves until resume.")
+    assert main(["resume", *address_options(live.processes)]) == 0
     assert capsys.readouterr().out == "Running.\n"
-    live.assert_one_round_follows()
+    live.assert_round_completes_after_resume()
 
 
-@pytest.mark.parametrize("mishap", [SimulatedFault.JOINTS_FROZEN, SimulatedFault.JOINTS_OFF])
-def test_a_stop_needs_no_joint_states(live, mishap):
+@pytest.mark.parametrize("fault", [SimulatedFault.JOINTS_FROZEN, SimulatedFault.JOINTS_OFF])
+def test_a_stop_needs_no_joint_states(live, fault):
     live.set_arm_moving()
     with live.in_mid_motion():
-        live.cause(mishap)
-        stop(live)
+        live.inject(fault)
+        stop_and_wait_for_brake(live)
     live.assert_stopped_smoothly()
 
 
 def test_joint_states_that_repeat_with_fresh_stamps_pause_the_trial_by_name(live):
     live.set_arm_moving()
     with live.in_mid_motion():
-        live.cause(SimulatedFault.JOINTS_FROZEN)
-    assert live.paused_by_watchdog() is Cause.CONTROLLER
+        live.inject(SimulatedFault.JOINTS_FROZEN)
+    assert live.watchdog_pause_cause() is Cause.CONTROLLER
     assert "joint_states are frozen" in live.client.trial.pause.detail
     live.assert_still()
-    assert "frozen" in live.refusal("frozen")
-    live.mark()
-    assert live.client.trigger("stop", 30)[0]
+    assert "frozen" in live.resume_refusal("frozen")
+    live.start_recording()
+    assert live.stop()[0]
     assert live.assert_still().travel < 1e-3
-    live.cause(SimulatedFault.JOINTS_ON)
-    live.assert_one_round_follows()
+    live.inject(SimulatedFault.JOINTS_ON)
+    live.assert_round_completes_after_resume()
 
 
 def test_a_stop_does_not_wait_for_the_store(live):
     live.set_arm_moving()
     with (
-        closing(sqlite3.connect(live.processes._logs / "events.sqlite")) as other,
+        closing(sqlite3.connect(live.store)) as other,
         live.in_mid_motion(),
     ):
         other.execute("BEGIN EXCLUSIVE")
-        stop(live)
-        assert live.paused() is Cause.STOPPED
+        stop_and_wait_for_brake(live)
+        assert live.pause_cause() is Cause.STOPPED
     live.assert_stopped_smoothly()
 
 
 def test_late_frames_count_as_a_blind_camera(live):
     live.set_arm_moving()
-    live.cause(SimulatedFault.CAMERA_LATE)
-    assert live.paused_by_watchdog(camera=False) is Cause.CAMERA
+    live.inject(SimulatedFault.CAMERA_LATE)
+    assert live.watchdog_pause_cause(camera=False) is Cause.CAMERA
     live.assert_still()
-    live.refusal("late")
-    live.mark()
-    live.cause(SimulatedFault.REACH_IN)
+    live.resume_refusal("late")
+    live.start_recording()
+    live.inject(SimulatedFault.REACH_IN)
     assert live.assert_still().travel < 1e-3
 
 
 def test_a_frozen_node_that_watches_or_commands_the_arm_makes_it_hesitate_on_record(live):
-    earlier = len(live.hesitations())
+    earlier = len(live.stored_hesitations())
     live.set_arm_moving()
     for role in ("arm", "trial", "perception"):
         with live.in_mid_motion():
-            live.send_signal(role, signal.SIGSTOP)
-            live.await_brake()
+            live.freeze(role)
+            live.wait_for_brake()
         live.assert_stopped_smoothly()
         if role != "trial":
             live.client.wait("the screen to say so", lambda: live.screen()["trial"]["hesitation"])
-        live.send_signal(role, signal.SIGCONT)
+        live.thaw(role)
     tower = live.finish_round()
     assert tower.standing == ("blue", "red")
     assert tower.offsets[1] < 0.002
     assert not live.client.trial.hesitation
-    stored = live.hesitations()[earlier:]
+    stored = live.stored_hesitations()[earlier:]
     assert len(stored) >= 3
     assert {event.round for event in stored} == {0}
 
 
 def test_a_frozen_display_or_scoring_node_does_not_brake_the_arm(live):
-    earlier = len(live.hesitations())
+    earlier = len(live.stored_hesitations())
     live.set_arm_moving()
     for role in ("display", "scoring"):
-        live.send_signal(role, signal.SIGSTOP)
+        live.freeze(role)
     live.client.wait("the robot's block", lambda: live.client.trial.rounds, 120)
     blamed = [
         event
-        for event in live.hesitations()[earlier:]
+        for event in live.stored_hesitations()[earlier:]
         if "display" in event.detail or "scoring" in event.detail
     ]
     assert (blamed, live.client.trial.pause) == ([], None)
@@ -155,17 +145,17 @@ def test_short_freezes_that_add_up_to_a_second_pause_the_trial_until_the_operato
     while not live.client.trial.pause:
         freezes += 1
         assert freezes < 10
-        live.send_signal("perception", signal.SIGSTOP)
+        live.freeze("perception")
         live.client.wait(
             "a hesitation", lambda: live.client.trial.hesitation or live.client.trial.pause
         )
-        live.lapse_by(0.3)
-        live.send_signal("perception", signal.SIGCONT)
+        live.advance_watchdogs(0.3)
+        live.thaw("perception")
         live.client.wait("its end", lambda: not live.client.trial.hesitation)
     assert freezes > 1
     assert "wait too long" in live.client.trial.pause.detail
     live.assert_still()
-    live.assert_one_round_follows()
+    live.assert_round_completes_after_resume()
 
 
 def test_an_arm_that_its_pendant_has_paused_does_not_go_on_by_itself_later(live):
@@ -173,30 +163,38 @@ def test_an_arm_that_its_pendant_has_paused_does_not_go_on_by_itself_later(live)
     live.client.request(ScaleSpeed, 1e-12)
     try:
         live.client.wait("a hesitation", lambda: "speed scaling" in live.client.trial.hesitation)
-        live.paused_by_watchdog()
+        live.watchdog_pause_cause()
         assert "wait too long" in live.client.trial.pause.detail
     finally:
-        live.mark()
+        live.start_recording()
         live.client.request(ScaleSpeed, 1.0)
     assert live.assert_still().travel < 1e-3
 
 
 def test_a_frozen_simulator_is_named_and_a_stop_says_that_it_could_not(live):
     live.set_arm_moving()
-    live.send_signal("simulator", signal.SIGSTOP)
-    assert live.paused_by_watchdog() is Cause.NODE
+    live.freeze("simulator")
+    assert live.watchdog_pause_cause() is Cause.NODE
     assert "simulator node" in live.client.trial.pause.detail
-    accepted, answer = live.client.trigger("stop", 30)
-    live.send_signal("simulator", signal.SIGCONT)
-    assert (accepted, "emergency stop" in answer) == (False, True)
+    accepted, answer = live.stop()
+    live.thaw("simulator")
+    assert not accepted
+    assert "emergency stop" in answer
     live.assert_still()
 
 
-def test_a_scripted_tower_tells_of_a_frozen_trial_node(live, monkeypatch):
-    monkeypatch.setattr(towers, "_FAULT_SHOWN", 0)
-    live.send_signal("trial", signal.SIGSTOP)
+def test_a_scripted_tower_fails_with_the_name_of_a_frozen_trial_node(live, monkeypatch):
+    client = live.client
+    client.request(AbandonTower)
+    last_tower = client.trial.tower
+
+    def freeze_trial_node_in_the_new_tower():
+        if client.trial.tower > last_tower and client.trial.phase is Phase.PERSON:
+            live.processes.running["trial"].send_signal(signal.SIGSTOP)
+
+    monkeypatch.setattr(client, "check", freeze_trial_node_in_the_new_tower)
     with pytest.raises(OpaqueError, match="trial node is not running, or is frozen"):
-        towers._Patience(live.client, print, resumes=0).wait("nothing", lambda: False)
+        play_tower(client, table_path("opaque"), "capable", ["red"] * 3, seed=0, say=print)
 
 
 @pytest.mark.parametrize(
@@ -207,9 +205,9 @@ def test_a_scripted_tower_tells_of_a_frozen_trial_node(live, monkeypatch):
     ],
 )
 def test_resume_is_refused_while_a_controller_is_not_active(live, off, on, name):
-    live.client.trigger("stop", 30)
-    assert live.paused() is Cause.STOPPED
-    live.cause(off)
-    assert f"set_controller_state {name} active" in live.refusal("set_controller_state")
-    live.cause(on)
+    live.stop()
+    assert live.pause_cause() is Cause.STOPPED
+    live.inject(off)
+    assert f"set_controller_state {name} active" in live.resume_refusal("set_controller_state")
+    live.inject(on)
     live.resume()

@@ -1,36 +1,34 @@
-"""Published towers through the whole running system: six processes, DDS, physics and pixels."""
+"""The paper's published towers, rebuilt by the whole running rig."""
 
 from dataclasses import replace
 
 import pytest
 
-from opaque_ros.nodes.clients.towers import play_tower, played_tower
+from opaque_ros.nodes.clients.towers import play_tower, tower_result
 from tests.support.live_rig import live_rig, table_path
 from tests.support.patient_rig import patient_rig
 
-CONDITIONS = [
-    (algorithm, kind) for algorithm in ("opaque", "transparent") for kind in ("confused", "capable")
-]
+pytestmark = pytest.mark.system
 
 
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
     folder = tmp_path_factory.mktemp("towers")
-    with live_rig(
-        folder, speed=5.0, rig=patient_rig(folder, tool_speed=0.5, tool_acceleration=3)
-    ) as running:
-        yield running
+    rig = patient_rig(folder, tool_speed=0.5, tool_acceleration=3)
+    with live_rig(folder, speed=5.0, rig=rig) as live:
+        yield live
 
 
-def test_a_tower_is_not_reported_from_an_old_word_of_the_simulator(live):
+def test_a_tower_is_not_reported_from_an_outdated_truth(live):
     live.client.wait("the simulator", lambda: live.client.truth)
     standing = live.client.truth.standing
     live.client.truth = replace(live.client.truth, standing=("out of date",))
-    assert played_tower(live.client).standing == standing
+    assert tower_result(live.client).standing == standing
 
 
 @pytest.mark.parametrize("rank", [0, 1, -1], ids=["best", "second best", "worst"])
-@pytest.mark.parametrize(("algorithm", "robot_type"), CONDITIONS)
+@pytest.mark.parametrize("robot_type", ["confused", "capable"])
+@pytest.mark.parametrize("algorithm", ["opaque", "transparent"])
 def test_a_published_tower_is_rebuilt_and_scored(
     live, published_towers, algorithm, robot_type, rank
 ):
@@ -45,14 +43,11 @@ def test_a_published_tower_is_rebuilt_and_scored(
 
     tower = play_tower(live.client, table_path(algorithm), robot_type, human, seed=rank, say=print)
 
-    assert (list(tower.human_blocks), list(tower.robot_blocks), tower.reward) == (
-        human,
-        robot,
-        float(row["reward"]),
-    )
-    assert list(tower.standing) == [
-        block for pair in zip(human, robot, strict=True) for block in pair
-    ]
+    assert list(tower.human_blocks) == human
+    assert list(tower.robot_blocks) == robot
+    assert tower.reward == float(row["reward"])
+    assert tower.standing[::2] == tower.human_blocks
+    assert tower.standing[1::2] == tower.robot_blocks
     assert max(tower.offsets[1::2]) < 0.002
     if (algorithm, rank) == ("opaque", 0):
         assert tower.standing == ("red",) * 6

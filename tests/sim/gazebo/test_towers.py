@@ -60,4 +60,4 @@ def test_the_simulator_node_ends_and_says_so_when_its_server_dies(live):
     (server,) = Path(f"/proc/{node}/task/{node}/children").read_text().split()
     os.kill(int(server), signal.SIGKILL)
     with pytest.raises(OpaqueError, match=r"simulator node exited.*Gazebo ended"):
-        live.client.within(30, lambda: False)
+        live.client.spin_for(30)

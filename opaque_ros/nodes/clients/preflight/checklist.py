@@ -1,28 +1,34 @@
-"""The checks before a session.
+"""The list of checks, and the samples of the camera and the arm that they share."""
 
-Each returns what it found, or raises an `OpaqueError` that ends with the remedy.
-"""
-
-import statistics
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from pathlib import Path
 
-from opaque_ros.errors import OpaqueError
+from sensor_msgs.msg import JointState
+
+from opaque_ros.arm.trajectory import Floats
 from opaque_ros.games import TowerGame
-from opaque_ros.nodes.clients.preflight.arm_checks import ArmChecks
-from opaque_ros.nodes.clients.preflight.camera_checks import CameraChecks
-from opaque_ros.nodes.clients.preflight.findings import CheckWarning, Finding
+from opaque_ros.nodes.clients.preflight import arm_checks, camera_checks
+from opaque_ros.nodes.clients.preflight.findings import (
+    CheckWarning,
+    Finding,
+    run_check,
+    with_remedy,
+)
 from opaque_ros.nodes.clients.rig_client import RigClient
-from opaque_ros.nodes.common.conversions import to_seconds
-from opaque_ros.nodes.common.images import CameraTopic
+from opaque_ros.nodes.clients.sampling import JointSampler, Sample, sample_topic
+from opaque_ros.nodes.common.images import CameraTopic, read_image
+from opaque_ros.nodes.common.polling import best_effort
+from opaque_ros.nodes.common.realtime import realtime_priority_allowed
+from opaque_ros.perception.calibration.file import load_calibration
+from opaque_ros.perception.calibration.model import Calibration
+from opaque_ros.perception.camera.image_files import save_image
 from opaque_ros.rig.checks import check_blocks, check_supply, check_supported
 from opaque_ros.rig.rig_file import Rig
 
-_MAX_AGE = 0.5
-
 
 class Preflight:
-    """`games` are the towers to be played, by their table's file. Nothing here moves the arm."""
+    """Checks a rig for these `games`, which are keyed by their policy table's file."""
 
     def __init__(
         self,
@@ -30,91 +36,97 @@ class Preflight:
         rig: Rig,
         games: dict[Path, TowerGame],
         planner: str,
-        feed: CameraTopic,
+        camera: CameraTopic,
     ) -> None:
-        self._rig, self._games = rig, games
-        self._camera = CameraChecks(client, rig, games, feed)
-        self._arm = ArmChecks(
-            client, rig, planner, rounds=max(game.steps for game in games.values())
-        )
+        self._client = client
+        self._rig = rig
+        self._games = games
+        self._planner = planner
+        self._camera = camera
+        self._arm_angles: Floats | None = None
 
     def findings(self) -> Iterator[Finding]:
+        """Run each check in turn."""
+        client, rig = self._client, self._rig
+        rounds = max(game.steps for game in self._games.values())
         checks: dict[str, Callable[[], str]] = {
-            "policy": self._policy,
-            "blocks": self._blocks,
-            "places": self._places,
-            "colours": self._camera.colours,
-            "frames": self._camera.fresh_frames,
-            "view": self._camera.view,
-            "joint states": self._arm.joint_states,
-            "controllers": self._arm.controllers,
-            "limits": self._arm.limits,
-            "priority": self._arm.priority,
-            "clocks": self._clocks,
-            "reach": self._arm.reach,
+            "policy": self._check_policy,
+            "blocks": self._check_supplies,
+            "places": self._check_places,
+            "colours": lambda: camera_checks.check_colours(self._calibration, rig, self._games),
+            "frames": self._check_frames,
+            "view": lambda: camera_checks.check_view(self._calibration, self._frames),
+            "joint states": self._check_joint_states,
+            "controllers": lambda: arm_checks.check_controllers(client, rig, self._planner),
+            "limits": lambda: arm_checks.check_limits(rig.arm),
+            "priority": lambda: arm_checks.check_latency(client, rig, realtime_priority_allowed()),
+            "clocks": self._check_clocks,
+            "reach": lambda: arm_checks.check_plans(rig, self._planner, rounds, self._arm_angles),
         }
         for item, check in checks.items():
-            try:
-                yield Finding(item, True, check())
-            except CheckWarning as caution:
-                yield Finding(item, True, str(caution), warning=True)
-            except OpaqueError as error:
-                yield Finding(item, False, str(error))
+            yield run_check(item, check)
 
     def save_frame(self, path: Path) -> bool:
-        """Write the camera's latest picture, and say whether there was one."""
-        return self._camera.save_frame(path)
+        """Write the camera's latest frame, and return whether there was one."""
+        if self._frames:
+            save_image(read_image(self._frames[-1].message), path)
+        return bool(self._frames)
 
-    def _policy(self) -> str:
-        for path, game in self._games.items():
-            try:
+    @cached_property
+    def _calibration(self) -> Calibration:
+        with with_remedy("Make it with `opaque calibrate`"):
+            return load_calibration(self._rig.calibration)
+
+    @cached_property
+    def _frames(self) -> list[Sample]:
+        camera, seconds = self._camera, camera_checks.SAMPLING_TIME
+        return sample_topic(self._client, camera.message_type, camera.name, camera.qos, seconds)
+
+    @cached_property
+    def _joint_states(self) -> list[Sample]:
+        topic, seconds = self._rig.arm.controllers.joint_states, arm_checks.SAMPLING_TIME
+        return sample_topic(self._client, JointState, topic, best_effort(1), seconds)
+
+    def _check_policy(self) -> str:
+        with with_remedy("Solve the game with this rig's blocks, or change the rig"):
+            for path, game in self._games.items():
                 check_blocks(game, path, self._rig)
-            except OpaqueError as error:
-                raise OpaqueError(
-                    f"{error}. Solve the game with this rig's blocks, or change the rig"
-                ) from None
         return f"the rig has the blocks of {', '.join(path.name for path in self._games)}"
 
-    def _blocks(self) -> str:
-        for path, game in self._games.items():
-            try:
+    def _check_supplies(self) -> str:
+        with with_remedy("Add places to its `supply`, and teach them"):
+            for path, game in self._games.items():
                 check_supply(game, path, self._rig)
-            except OpaqueError as error:
-                raise OpaqueError(f"{error}. Add places to its `supply`, and teach them") from None
-        return "lay out " + ", ".join(
-            f"{len(block.supply)} {block.name}" for block in self._rig.blocks
-        )
+        counts = [f"{len(block.supply)} {block.name}" for block in self._rig.blocks]
+        return f"lay out {', '.join(counts)}"
 
-    def _places(self) -> str:
+    def _check_places(self) -> str:
         check_supported(self._rig)
         return "the tower and every supply stand on something"
 
-    def _clocks(self) -> str:
-        try:
-            camera = self._camera.stamps()
-        except CheckWarning:
-            self._arm_stamps()  # A failure comes before a warning.
-            raise
-        return f"{camera}; {self._arm_stamps()}"
+    def _check_frames(self) -> str:
+        node = self._client.node
+        if not self._frames:
+            raise camera_checks.no_frames_error(node, self._camera)
+        read_image(self._frames[-1].message)  # It raises for an encoding that cannot be read.
+        topic = node.resolve_topic_name(self._camera.name)
+        return camera_checks.check_frame_rate(self._frames, topic, self._rig.limits)
 
-    def _arm_stamps(self) -> str:
-        heard = self._arm.states
-        stamps = {to_seconds(each.message.header.stamp) for each in heard}
-        if not heard:
-            raise OpaqueError(
-                "nothing comes from the arm, so its clock cannot be read. Start its driver"
-            )
-        if stamps == {0.0}:  # The nodes time unstamped messages by their arrival.
-            return "the arm has no stamps"
-        if len(stamps) == 1 < len(heard):
-            raise OpaqueError(
-                "the arm's stamps do not advance. Start its driver without use_sim_time"
-            )
-        age = statistics.median(each.age for each in heard)
-        if abs(age) > _MAX_AGE:
-            raise OpaqueError(
-                f"the arm's stamps are {abs(age):.1f} s {'behind' if age > 0 else 'ahead of'} this "
-                "machine. Synchronise the hosts with chrony; if they agree, its messages are "
-                "arriving late"
-            )
-        return f"the arm's stamps are {1000 * abs(age):.0f} ms off"
+    def _check_joint_states(self) -> str:
+        sampler = JointSampler(self._client, self._rig.arm)
+        with with_remedy("Start the arm's driver, or correct the names in the arm file"):
+            reading = sampler.sample()[-1]
+        self._arm_angles = reading.positions
+        rate = arm_checks.check_joint_state_rate(self._joint_states)
+        if warning := sampler.relay_warning():
+            raise CheckWarning(warning)
+        width = self._rig.arm.gripper.width(reading.finger)
+        return f"{rate}; the fingers are {1000 * width:.0f} mm apart"
+
+    def _check_clocks(self) -> str:
+        try:
+            camera = camera_checks.check_timestamps(self._frames, self._rig.limits)
+        except CheckWarning:
+            arm_checks.check_timestamps(self._joint_states)  # A failure outranks a warning.
+            raise
+        return f"{camera}; {arm_checks.check_timestamps(self._joint_states)}"

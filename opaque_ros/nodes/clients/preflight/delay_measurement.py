@@ -1,6 +1,6 @@
-"""Measures a camera's true delay beside the lag of its stamps.
+"""Measures a camera's true delay by flashing a screen at it.
 
-Stamps alone cannot tell the two apart.
+Timestamps alone cannot tell frames that are late from timestamps that merely lag.
 """
 
 import statistics
@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from opaque_ros.errors import OpaqueError
-from opaque_ros.nodes.clients import sampling
-from opaque_ros.nodes.clients.rig_client import DISCOVERY_TIMEOUT, RigClient
-from opaque_ros.nodes.common.clocks import ClockListener
-from opaque_ros.nodes.common.conversions import to_seconds
+from opaque_ros.nodes.clients.preflight.camera_checks import no_frames_error
+from opaque_ros.nodes.clients.rig_client import RigClient
+from opaque_ros.nodes.common.clocks import ClockListener, to_seconds
 from opaque_ros.nodes.common.images import CameraTopic, read_image
 from opaque_ros.perception.camera.latency import (
     MAX_LATENCY,
@@ -23,14 +22,17 @@ from opaque_ros.perception.camera.latency import (
 )
 from opaque_ros.perception.camera.timestamps import LAG_TOLERANCE
 
-_MOSTLY = 0.9
-"""The share of the frames that must keep to one lag, for it to be constant."""
+_MIN_SHARE_AT_ONE_LAG = 0.9
+"""The share of the frames that must have the same lag, for it to count as constant."""
 
 
 @dataclass(frozen=True)
 class CameraDelay:
-    """In seconds: how late the pictures really arrive, and how old their stamps then look, if that
-    is constant.
+    """A camera's timing, in seconds.
+
+    Attributes:
+        delay: how late its frames really arrive.
+        lag: how old their timestamps look on arrival, or None if that is not constant.
     """
 
     delay: float
@@ -38,48 +40,51 @@ class CameraDelay:
 
 
 def measure_delay(
-    client: RigClient, feed: CameraTopic, flash: Callable[[bool], None]
+    client: RigClient, camera: CameraTopic, flash: Callable[[bool], None]
 ) -> CameraDelay:
-    """`flash` turns a screen in the camera's view white, or black.
+    """Measure the delay. `flash` turns a screen in the camera's view white (True) or black.
 
     Raises:
-        OpaqueError: when no frames come, or they do not show the screen.
+        OpaqueError: if no frames come, or they do not show the screen.
     """
     frames: list[tuple[float, Any]] = []
     ages: list[float] = []
-    clock = ClockListener(client.node)
+    flash_times: list[float] = []
+    node = client.node
+    clock = ClockListener(node)
 
-    def hear(message: Any) -> None:
-        arrived, stamp = time.monotonic(), to_seconds(message.header.stamp)
+    def on_frame(message: Any) -> None:
+        arrival = time.monotonic()
+        stamp = to_seconds(message.header.stamp)
         ages.append(clock.age(stamp) if stamp else 0.0)
-        frames.append((arrived, grey_thumbnail(read_image(message))))
+        frames.append((arrival, grey_thumbnail(read_image(message))))
 
-    subscription = client.node.create_subscription(
-        feed.kind, feed.topic, hear, sampling.newest(feed.reliable)
-    )
+    subscription = node.create_subscription(camera.message_type, camera.name, on_frame, camera.qos)
     try:
-        if not client.within(DISCOVERY_TIMEOUT, lambda: frames):
-            raise feed.silent(client.node)
-        changes: list[float] = []
-        for pause in flash_durations():
-            flash(len(changes) % 2 == 0)
-            changes.append(time.monotonic())
-            client.within(pause, lambda: False)
-        client.within(MAX_LATENCY / 2, lambda: False)
+        if not client.spin_until(lambda: frames, client.discovery_timeout):
+            raise no_frames_error(node, camera)
+        for index, duration in enumerate(flash_durations()):
+            flash(index % 2 == 0)
+            flash_times.append(time.monotonic())
+            client.spin_for(duration)
+        client.spin_for(MAX_LATENCY / 2)
     finally:
-        client.node.destroy_subscription(subscription)
+        node.destroy_subscription(subscription)
+    return CameraDelay(estimate_latency(flash_times, frames), constant_lag(ages))
+
+
+def constant_lag(ages: list[float]) -> float | None:
+    """The age that nearly all of the frames' timestamps share, or None if they share none."""
     lag = statistics.median(ages)
-    constant = sum(abs(age - lag) < LAG_TOLERANCE for age in ages) >= _MOSTLY * len(ages)
-    return CameraDelay(estimate_latency(changes, frames), lag if constant else None)
+    alike = sum(abs(age - lag) < LAG_TOLERANCE for age in ages)
+    return lag if alike >= _MIN_SHARE_AT_ONE_LAG * len(ages) else None
 
 
 def lag_to_accept(measured: CameraDelay, max_delay: float) -> float:
-    """The `camera_lag` under which this camera's frames pass, and later ones do not.
-
-    It is 0 if none is needed.
+    """The rig's `camera_lag` under which these frames pass and later ones do not; 0 if none.
 
     Raises:
-        OpaqueError: when they really are late, or their stamps keep no constant lag.
+        OpaqueError: if the frames really are late, or their timestamps have no constant lag.
     """
     if measured.delay + LAG_TOLERANCE > max_delay:
         raise OpaqueError(
@@ -88,10 +93,11 @@ def lag_to_accept(measured: CameraDelay, max_delay: float) -> float:
         )
     if measured.lag is None:
         raise OpaqueError(
-            "the stamps keep no constant lag, so none can be accepted. Put the driver's clock right"
+            "the timestamps keep no constant lag, so none can be accepted. Put the driver's clock "
+            "right"
         )
     if measured.lag < -LAG_TOLERANCE:
         raise OpaqueError(
-            f"the stamps are {-measured.lag:.2f} s ahead. Synchronise the hosts with chrony"
+            f"the timestamps are {-measured.lag:.2f} s ahead. Synchronise the hosts with chrony"
         )
     return round(measured.lag, 2) if measured.lag > measured.delay + LAG_TOLERANCE else 0.0
