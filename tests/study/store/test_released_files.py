@@ -34,7 +34,7 @@ from opaque_ros.study.store.roster import read_roster
 from tests.support.bench_session import built, until
 from tests.support.online_participants import codes, let_pass, take
 
-STORES = Path(__file__).parents[1] / "fixtures" / "released" / "stores"
+STORES = Path(__file__).parents[2] / "fixtures" / "released" / "stores"
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from opaque_ros.io.records import key_of, tag_of, to_plain
 from opaque_ros.nodes.common import messages
 from opaque_ros.study.store.events import Event
 
-SCHEMAS = Path(__file__).parent / "fixtures" / "schema"
+SCHEMAS = Path(__file__).parents[2] / "fixtures" / "schema"
 
 
 def describe(annotation, path, enclosing=()):
