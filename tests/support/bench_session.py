@@ -37,5 +37,5 @@ def until(session, done, **options):
     raise AssertionError("the session did not get there")
 
 
-def built(session):
+def rewards(session):
     return [done.reward for _, _, done in session.participant.plays()]

@@ -40,12 +40,12 @@ def let_pass(monkeypatch, seconds):
     monkeypatch.setattr(time, "time", lambda: earlier() + seconds)
 
 
-def codes(store):
+def study_codes(store):
     return {
         name: study_code(participant)
         for name, participant in read_roster(store).participants.items()
     }
 
 
-def table(path):
+def read_rows(path):
     return list(csv.DictReader(path.read_text().splitlines()))

@@ -28,7 +28,7 @@ def write_protocol(folder, **keys):
     return str(folder / "mine.yaml")
 
 
-def own_plan(folder, **keys):
+def custom_plan(folder, **keys):
     return load_plan(write_protocol(folder, **keys))
 
 

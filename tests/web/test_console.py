@@ -16,7 +16,7 @@ from opaque_ros.trial.state import Phase
 from opaque_ros.web.console import console_routes
 from opaque_ros.web.server import Server
 from tests.support.accessibility import assert_accessible
-from tests.support.bench_session import built, until
+from tests.support.bench_session import rewards, until
 from tests.support.browser import agree, keep_picture
 
 
@@ -85,7 +85,7 @@ def test_a_correction_keeps_its_round_through_a_refresh_and_is_shown_first(page,
     page.wait_for_selector("#tower :nth-child(3 of .block)")
     page.select_option("#round", "Round 3")
     page.select_option("#corrected", "blue")
-    backend.play(lambda: built(backend.session))
+    backend.play(lambda: rewards(backend.session))
     page.wait_for_selector("#step:has-text('Your guess')")
     page.click("#correct")
     assert page.inner_text("#question") == "Round 3: change the person's block from red to blue?"
@@ -98,7 +98,7 @@ def test_a_correction_keeps_its_round_through_a_refresh_and_is_shown_first(page,
 
 
 def test_a_void_names_its_tower_and_asks_first_and_stop_does_not_wait_for_the_answer(page, backend):
-    backend.play(lambda: len(built(backend.session)) == 1)
+    backend.play(lambda: len(rewards(backend.session)) == 1)
     page.wait_for_selector("#step:has-text('Your guess')")
     page.click("#void")
     page.fill("#reason", "a sneeze")
@@ -116,7 +116,7 @@ def test_a_void_names_its_tower_and_asks_first_and_stop_does_not_wait_for_the_an
     )
     keep_picture(page, "console-void")
     page.click("#no")
-    assert (len(built(backend.session)), backend.stops) == (8, 2)
+    assert (len(rewards(backend.session)), backend.stops) == (8, 2)
 
 
 def test_a_stop_that_fails_stays_on_screen(page, backend):
@@ -161,7 +161,7 @@ def test_the_condition_is_hidden_again_for_the_next_game(page, backend):
     page.wait_for_selector("#step:has-text('Tower 1')")
     page.check("#reveal")
     page.wait_for_selector("#condition:not(:empty)")
-    backend.play(lambda: built(backend.session) and backend.session.trial.state.playing)
+    backend.play(lambda: rewards(backend.session) and backend.session.trial.state.playing)
     page.wait_for_selector("#step:has-text('Tower 2')")
     assert (page.is_checked("#reveal"), page.inner_text("#condition")) == (False, "")
 

@@ -5,7 +5,7 @@ import pytest
 from opaque_ros.study.store.participant import Status
 from tests.support.firefox import firefox
 from tests.support.online_site import LINK
-from tests.support.protocols import own_plan
+from tests.support.protocols import custom_plan
 
 ARROW_LEFT = "\ue012"
 QUESTIONS = [
@@ -31,7 +31,7 @@ def begin(tab, site):
 
 
 def test_a_form_keeps_what_was_entered_and_nothing_else(tab, host, tmp_path):
-    site = host(own_plan(tmp_path, forms=[{"when": "start", "questions": QUESTIONS}]))
+    site = host(custom_plan(tmp_path, forms=[{"when": "start", "questions": QUESTIONS}]))
     begin(tab, site)
     tab.click("[name=age]")
     tab.type("34,5")
@@ -69,7 +69,9 @@ def test_a_drive_a_grid_and_a_tower_are_played_to_their_results_and_the_end(tab,
         "policies": {"hiding": {"kind": "opaque", "require": "any"}},
         "factors": {"robot_type": {"levels": ["capable"]}},
     }
-    site = host(own_plan(tmp_path, tasks=tasks, recruiting={"finished": {"code": "C0DE"}}, **only))
+    site = host(
+        custom_plan(tmp_path, tasks=tasks, recruiting={"finished": {"code": "C0DE"}}, **only)
+    )
     begin(tab, site)
     for number in range(1, 4):
         tab.wait_for_text("#title", f"{number} of 3")

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.browser import GO_ON, fill_form, go_to, keep_picture
 from tests.support.online_site import LINK
-from tests.support.protocols import form, own_plan
+from tests.support.protocols import custom_plan, form
 
 GERMAN = {"language": "de"}
 FINE = {"scale": ["None", "All"], "points": 101, "numbers": [0, 100]}
@@ -25,7 +25,7 @@ def asked(page, visit, tmp_path):
             for number, question in enumerate(questions)
         ]
         site = visit(
-            own_plan(
+            custom_plan(
                 tmp_path, forms=[{"when": "start", "title": "Asked", "questions": numbered}], **keys
             )
         )
@@ -134,7 +134,7 @@ def test_a_second_press_skips_no_page(page, visit, tmp_path, way):
     forms = [
         {"when": "start", "title": title, "text": "Read this."} for title in ("First", "Second")
     ]
-    site = visit(own_plan(tmp_path, forms=forms))
+    site = visit(custom_plan(tmp_path, forms=forms))
     go_to(page, "#title:text('First')")
     stop_the_clock(page)
     spot, sent = middle(page, "button.primary"), []
@@ -163,7 +163,7 @@ def test_a_second_press_skips_no_page(page, visit, tmp_path, way):
 
 
 def test_a_double_tap_on_a_move_sets_no_slider_that_takes_its_place(browser, host, tmp_path):
-    site = host(own_plan(tmp_path, forms=[form("between_moves", probe="shares")]))
+    site = host(custom_plan(tmp_path, forms=[form("between_moves", probe="shares")]))
     with browser.new_context(
         viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True
     ) as phone:

@@ -18,7 +18,7 @@ from opaque_ros.web.server import LOOPBACK, Server
 from tests.support.accessibility import assert_accessible
 from tests.support.bench_session import until
 from tests.support.browser import GO_ON, go_to, keep_picture
-from tests.support.protocols import form, own_plan, write_protocol
+from tests.support.protocols import custom_plan, form, write_protocol
 
 
 def is_loaded(picture):
@@ -120,7 +120,7 @@ def test_formatting_is_drawn_markup_stays_text_and_a_grid_follows_the_moves(page
     }
     pictured = form("start", choices=["Yes", "No"], picture="arm.svg", caption="The arm")
     visit(
-        own_plan(
+        custom_plan(
             tmp_path,
             tasks={"push": {"game": "plane", "steps": 2}},
             texts=texts,
@@ -141,7 +141,7 @@ def test_formatting_is_drawn_markup_stays_text_and_a_grid_follows_the_moves(page
 
 
 def test_the_benchs_screen_asks_a_probe_beside_the_tower(page, tmp_path):
-    plan = own_plan(
+    plan = custom_plan(
         tmp_path,
         forms=[form("between_moves", probe="shares", picture="arm.svg", caption="The arm")],
     )

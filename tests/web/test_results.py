@@ -24,7 +24,7 @@ from opaque_ros.web.server import LOOPBACK
 from tests.support.accessibility import assert_accessible
 from tests.support.bench_session import until
 from tests.support.browser import GO_ON, go_to, keep_picture
-from tests.support.protocols import form, own_plan
+from tests.support.protocols import custom_plan, form
 
 CHANCE_STUDY = Path(__file__).parents[2] / "examples" / "chance-study.yaml"
 PHONE = {"width": 360, "height": 640}
@@ -54,7 +54,9 @@ ILLEGIBLE = """(selector) => {
 def test_every_game_online_ends_on_its_result_and_the_ending_stays(page, visit, tmp_path):
     recruiting = {"finished": {"code": "RED", "url": "https://example.org/done"}}
     tasks = {"tower": {"game": "tower", "steps": 2}}
-    site = visit(own_plan(tmp_path, tasks=tasks, practice=["green", "blue"], recruiting=recruiting))
+    site = visit(
+        custom_plan(tmp_path, tasks=tasks, practice=["green", "blue"], recruiting=recruiting)
+    )
     page.clock.install()
     for title in ("Practice tower", *(f"Tower {number} of 4" for number in range(1, 5))):
         go_to(page, "#move:text('Game complete'):visible")
@@ -80,7 +82,7 @@ def test_every_game_online_ends_on_its_result_and_the_ending_stays(page, visit, 
 def test_two_drives_of_one_title_each_have_their_own_road(page, visit, tmp_path):
     page.emulate_media(reduced_motion="reduce")
     tasks = {scene: {"game": scene, "scene": scene, "steps": 1} for scene in ("passing", "parking")}
-    site = visit(own_plan(tmp_path, tasks=tasks, words={"title_drive": "A drive"}))
+    site = visit(custom_plan(tmp_path, tasks=tasks, words={"title_drive": "A drive"}))
     page.evaluate(GO_ON, [])
     for play in (step for step in site.participant().agenda if isinstance(step, Play)):
         go_to(page, "#moves:visible")
@@ -134,7 +136,7 @@ def test_scales_a_line_and_a_tall_tower_can_be_read_on_a_phone(page, visit, tmp_
         "factors": {"robot_type": {"levels": ["capable"]}},
     }
     visit(
-        own_plan(
+        custom_plan(
             tmp_path,
             tasks=tasks,
             language=language,
@@ -158,7 +160,7 @@ def test_a_grid_too_fine_for_its_rewards_lists_them(page, visit, tmp_path):
     line = shipped_path("config", "games", "line.yaml").read_text()
     (tmp_path / "slope.yaml").write_text(line.replace("at: {x: 2}", "min: {x: 1.5}"))
     page.set_viewport_size(PHONE)
-    visit(own_plan(tmp_path, tasks={"slope": {"game": "slope.yaml", "steps": 2}}, require="any"))
+    visit(custom_plan(tmp_path, tasks={"slope": {"game": "slope.yaml", "steps": 2}}, require="any"))
     go_to(page, ".legend")
     keep_picture(page, "phone-legend")
     assert page.locator(".legend li").all_inner_texts() == ["★+1: x = 0", "★+2: x = 1.5 to 2"]
@@ -166,7 +168,7 @@ def test_a_grid_too_fine_for_its_rewards_lists_them(page, visit, tmp_path):
 
 
 def test_the_instructions_stay_within_reach_in_a_game_and_after_a_reload(page, visit, tmp_path):
-    visit(own_plan(tmp_path, texts={"instructions": "Stack **carefully**."}))
+    visit(custom_plan(tmp_path, texts={"instructions": "Stack **carefully**."}))
     assert page.is_hidden("#instructions")
     go_to(page, ".tower .block")
     page.reload()
@@ -198,7 +200,7 @@ def bench(page, tmp_path):
 
         def start(**keys):
             log = stack.enter_context(closing(EventLog(tmp_path / "bench.sqlite", durable=False)))
-            made = Bench(page, log, own_plan(tmp_path, **keys))
+            made = Bench(page, log, custom_plan(tmp_path, **keys))
             stack.callback(made.display.server.close)
             return made
 

@@ -28,7 +28,7 @@ from opaque_ros.study.session.study import Study
 from opaque_ros.study.store.roster import read_roster
 from opaque_ros.trial.state import Phase
 from tests.support.bench_session import step, until
-from tests.support.protocols import form, own_plan, write_protocol
+from tests.support.protocols import custom_plan, form, write_protocol
 
 DOCS = Path(__file__).parents[2] / "docs"
 HINT = {"hint": {"between": True, "texts": {"told": "Watch it.", "untold": "Have fun."}}}
@@ -107,7 +107,7 @@ def test_each_kind_of_policy_makes_its_own_moves(tmp_path, tables):
         },
         "aimless": {"kind": "random"},
     }
-    plan, moves = own_plan(tmp_path, policies=policies), {}
+    plan, moves = custom_plan(tmp_path, policies=policies), {}
     for play in (
         each for seat in range(6) for each in agenda(plan, seat) if isinstance(each, Play)
     ):
@@ -138,7 +138,7 @@ def test_forms_come_at_every_point_and_only_at_their_levels(tmp_path):
     forms = [form(when) for when in whens]
     forms[3] |= {"after_moves": [2]}
     forms[5] |= {"only": {"policy": ["opaque"]}, "title": "The {policy} robots"}
-    plan = own_plan(tmp_path, factors={"policy": {"order": "blocked"}}, forms=forms)
+    plan = custom_plan(tmp_path, factors={"policy": {"order": "blocked"}}, forms=forms)
     steps = agenda(plan, 0)[2:]
     game = ["before_game", "play", "after_game"]
     named = [each.purpose.value if isinstance(each, Form) else "play" for each in steps]
@@ -158,7 +158,7 @@ def test_forms_come_at_every_point_and_only_at_their_levels(tmp_path):
 
 def test_an_excluded_participants_seat_and_group_go_to_the_next_person(tmp_path, log):
     check = form("end", choices=["Never", "Seldom"], expect="Seldom")
-    plan = own_plan(
+    plan = custom_plan(
         tmp_path, **HINTED, forms=[check], exclude={"failed_checks": 1, "replace": True}
     )
     study = Study(log, plan)
@@ -172,7 +172,7 @@ def test_an_excluded_participants_seat_and_group_go_to_the_next_person(tmp_path,
 
 def test_a_page_does_not_tell_how_its_questions_are_marked(tmp_path, log):
     study = Study(
-        log, own_plan(tmp_path, forms=[form("start", scale=ENDS, expect="2", reversed=True)])
+        log, custom_plan(tmp_path, forms=[form("start", scale=ENDS, expect="2", reversed=True)])
     )
     participant = study.enrol("a")
     for _ in range(2):
@@ -182,7 +182,7 @@ def test_a_page_does_not_tell_how_its_questions_are_marked(tmp_path, log):
 
 
 def test_at_a_bench_a_probe_keeps_the_arm_still_even_through_a_restart(tmp_path, log):
-    plan = own_plan(tmp_path, forms=[form("between_moves", probe="shares")])
+    plan = custom_plan(tmp_path, forms=[form("between_moves", probe="shares")])
     session = BenchSession(log, plan)
     session.enrol("a")
     until(session, lambda: session.trial.state.phase is Phase.ASKING)
@@ -268,7 +268,7 @@ def test_at_a_bench_a_probe_keeps_the_arm_still_even_through_a_restart(tmp_path,
 )
 def test_a_mistake_names_its_key_and_the_choices(tmp_path, keys, message):
     with pytest.raises(InputError, match=message):
-        own_plan(tmp_path, **keys)
+        custom_plan(tmp_path, **keys)
 
 
 def test_the_german_words_cover_the_english_ones_and_fill_no_other_blank():

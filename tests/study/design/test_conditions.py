@@ -12,7 +12,7 @@ from opaque_ros.study.design import plan as plan_module
 from opaque_ros.study.design.conditions import measure_condition
 from opaque_ros.study.protocol.factors import Policy, PolicyKind, Verdict
 from opaque_ros.study.session.study import Study, load_plan_for
-from tests.support.protocols import own_plan, write_protocol
+from tests.support.protocols import custom_plan, write_protocol
 from tests.support.random_games import random_game, random_ruled_game
 
 BAYESIAN_TOWER = str(shipped_path("config", "protocols", "games", "bayesian-tower.yaml"))
@@ -81,7 +81,7 @@ def test_a_tables_rows_give_the_solvers_verdict_bits_and_reward(make, seed, mode
 )
 def test_a_condition_that_is_not_what_it_is_called_is_refused(tmp_path, keys, message):
     with pytest.raises(InputError, match=message):
-        own_plan(tmp_path, **keys)
+        custom_plan(tmp_path, **keys)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_a_condition_that_is_not_what_it_is_called_is_refused(tmp_path, keys, me
     ],
 )
 def test_require_any_lets_it_run_and_its_verdict_is_still_known(tmp_path, keys):
-    condition = own_plan(tmp_path, **TOO_LONG_TO_HIDE, **keys).conditions[0]
+    condition = custom_plan(tmp_path, **TOO_LONG_TO_HIDE, **keys).conditions[0]
     assert (condition.verdict, condition.bits) == (Verdict.NOT_OPAQUE, 1)
 
 
@@ -103,13 +103,13 @@ def test_an_edited_table_is_judged_by_its_rows(tmp_path, tables):
     edited = tables["opaque"].to_json().replace('"capable": "red"', '"capable": "blue"', 1)
     (tmp_path / "edited.json").write_text(edited)
     with pytest.raises(InputError, match="is not opaque, and reveals 1 bit"):
-        own_plan(tmp_path, policies={"opaque": {"kind": "table", "tables": ["edited.json"]}})
+        custom_plan(tmp_path, policies={"opaque": {"kind": "table", "tables": ["edited.json"]}})
 
 
 def test_a_random_robot_reveals_what_its_types_moves_differ_by(tmp_path):
     # A large block shows the capable robot. Three small ones, with probability 9/16, leave odds of
     # 8 to 1.
-    (condition,) = own_plan(tmp_path, policies={"aimless": {"kind": "random"}}).conditions
+    (condition,) = custom_plan(tmp_path, policies={"aimless": {"kind": "random"}}).conditions
     assert condition.bits == pytest.approx(1 - 9 / 16 * 0.503258335)
 
 
@@ -118,7 +118,7 @@ def begin(log, plan, **changes):
 
 
 def test_a_study_that_began_unchecked_goes_on_and_a_new_one_does_not_start(tmp_path, log):
-    unchecked = own_plan(tmp_path, **TOO_LONG_TO_HIDE, require="any")
+    unchecked = custom_plan(tmp_path, **TOO_LONG_TO_HIDE, require="any")
     protocol = write_protocol(tmp_path, **TOO_LONG_TO_HIDE)
     with pytest.raises(InputError, match="should hide"):
         load_plan_for(protocol, log.path)
@@ -127,7 +127,7 @@ def test_a_study_that_began_unchecked_goes_on_and_a_new_one_does_not_start(tmp_p
 
 
 def test_a_study_that_began_with_a_rounded_seed_keeps_it(tmp_path, log):
-    plan = own_plan(tmp_path, seed=12345678901234567)
+    plan = custom_plan(tmp_path, seed=12345678901234567)
     assert plan.protocol.seed == 12345678901234567
     begin(log, plan, seed=12345678901234568)
     study = Study(log, load_plan_for(str(tmp_path / "mine.yaml"), log.path))
@@ -140,7 +140,7 @@ def test_a_running_study_keeps_its_tables_when_its_game_can_no_longer_be_solved(
     def refuse(protocol, folder):
         raise InputError("this game is refused")
 
-    begin(log, own_plan(tmp_path))
+    begin(log, custom_plan(tmp_path))
     monkeypatch.setattr(plan_module, "tables_of", refuse)
     assert Study(log, load_plan_for(write_protocol(tmp_path), log.path)).enrol("second")
     with pytest.raises(InputError, match="this game is refused"):
@@ -157,7 +157,7 @@ def test_a_point_of_the_curves_is_a_condition(tmp_path):
         "opaque": {"kind": "table", "tables": ["hiding.json"], "require": "fully_opaque"},
         "transparent": {"kind": "table", "tables": ["showing.json"]},
     }
-    plan = own_plan(tmp_path, tasks={"tower": {"game": "tower", "steps": 6}}, policies=policies)
+    plan = custom_plan(tmp_path, tasks={"tower": {"game": "tower", "steps": 6}}, policies=policies)
     assert [(condition.bits, condition.expected_reward) for condition in plan.conditions] == [
         (0, 30),
         (1, 31.5),

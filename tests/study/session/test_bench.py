@@ -31,8 +31,8 @@ from opaque_ros.study.store.roster import read_roster
 from opaque_ros.trial.events import ArmHesitated, Cause, Paused, TowerStarted
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import Phase
-from tests.support.bench_session import built, step, until
-from tests.support.online_participants import table
+from tests.support.bench_session import rewards, step, until
+from tests.support.online_participants import read_rows
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def finish(session, **options):
 
 def test_a_participant_builds_eight_recorded_towers_and_is_paid_for_those_over_ten(session, log):
     finish(session)
-    assert sorted(built(session)) == [-12] * 2 + [15] * 6
+    assert sorted(rewards(session)) == [-12] * 2 + [15] * 6
     assert sum(isinstance(record.event, TowerStarted) for record in log.read()) == 9
     assert session.page().text.endswith("You have earned 13.00 USD.")
     assert list(read_roster(log.path).participants) == ["007"]
@@ -72,7 +72,7 @@ def test_a_stop_around_the_practice_outlasts_a_restart_and_so_does_its_resume(
     reopened = BenchSession(log, plans["towers"])
     assert reopened.trial.state == session.trial.state
     assert (reopened.trial.state.pause.cause, reopened.trial.state.job) == (Cause.STOPPED, None)
-    until(reopened, lambda: built(reopened))
+    until(reopened, lambda: rewards(reopened))
     assert BenchSession(log, plans["towers"]).trial.state.pause is None
 
 
@@ -96,7 +96,7 @@ def test_preferences_are_recoded_by_which_algorithm_came_second(session):
 
 
 def test_neither_screen_is_told_the_condition_unless_the_operator_asks(session):
-    until(session, lambda: built(session) and session.trial.state.playing)
+    until(session, lambda: rewards(session) and session.trial.state.playing)
     assert session.page().instructions == session.study.roster.plan.protocol.texts.instructions
     shown = json.dumps(
         to_plain([replace(session.page(), instructions=""), public_state(session.trial.state)])
@@ -111,7 +111,7 @@ def test_reopening_the_store_at_any_moment_resumes_in_place(session, log, plans,
     draw = random.Random(seed)
     while session.participant.status is Status.ACTIVE:
         step(session)
-        if built(session) and draw.random() < 0.2:
+        if rewards(session) and draw.random() < 0.2:
             before = (
                 session.page(),
                 session.trial.state.tower and session.trial.state.tower.blocks,
@@ -122,14 +122,14 @@ def test_reopening_the_store_at_any_moment_resumes_in_place(session, log, plans,
                 session.trial.state.tower and session.trial.state.tower.blocks,
             ) == before
             assert session.trial.state.job is None
-    assert sorted(built(session)) == [-12] * 2 + [15] * 6
+    assert sorted(rewards(session)) == [-12] * 2 + [15] * 6
 
 
 def test_a_voided_tower_is_built_and_asked_about_again(session, log):
-    until(session, lambda: len(built(session)) == 1, block="blue")
+    until(session, lambda: len(rewards(session)) == 1, block="blue")
     step(session)
     session.void("the participant sneezed")
-    assert built(session) == []
+    assert rewards(session) == []
     finish(session)
     results = dataset_from_roster(read_roster(log.path))
     assert sorted(row.reward for row in results.observations) == [-12] * 2 + [15] * 6
@@ -137,8 +137,8 @@ def test_a_voided_tower_is_built_and_asked_about_again(session, log):
 
 
 def test_a_correction_after_the_tower_changes_its_stored_reward(session, log):
-    until(session, lambda: built(session), block="green")
-    (before,) = built(session)
+    until(session, lambda: rewards(session), block="green")
+    (before,) = rewards(session)
     run_command(
         session,
         ConsoleCommand(
@@ -153,7 +153,7 @@ def test_a_correction_after_the_tower_changes_its_stored_reward(session, log):
 def test_a_replacement_takes_the_dropouts_seat_and_the_dropout_is_named(session):
     finish(session)
     session.enrol("008")
-    until(session, lambda: built(session))
+    until(session, lambda: rewards(session))
     with pytest.raises(InputError, match="008 has not finished"):
         session.enrol("009")
     session.drop_out("had to leave")
@@ -181,7 +181,7 @@ def test_simulated_and_real_participants_cannot_mix(session):
 
 
 def test_a_full_disk_refuses_the_event_and_loses_nothing(session, log):
-    until(session, lambda: built(session))
+    until(session, lambda: rewards(session))
     # SQLite gives the same error at its page limit as on a full disk.
     log._connection.execute("PRAGMA max_page_count = 1")
     with pytest.raises(StoreError, match="disk is full"):
@@ -320,7 +320,7 @@ def test_the_report_and_the_export_each_say_whose_takeovers_they_count(log, edit
         session.enrol(name)
         until(session, lambda: console_view(session).choice)
         session.trial.decide("green")
-        while session.participant.step and not (name == "leaves" and built(session)):
+        while session.participant.step and not (name == "leaves" and rewards(session)):
             if choice := console_view(session).choice:
                 session.trial.decide(choice.proposed)
             step(session)
@@ -344,7 +344,7 @@ def test_the_report_and_the_export_each_say_whose_takeovers_they_count(log, edit
 def test_withdrawal_asks_at_a_terminal_and_else_needs_yes(
     session, log, monkeypatch, capsys, terminal, typed, code
 ):
-    until(session, lambda: built(session))
+    until(session, lambda: rewards(session))
     log.close()
     monkeypatch.setattr("sys.stdin", keyboard := io.StringIO(typed))
     keyboard.isatty = lambda: terminal
@@ -385,7 +385,7 @@ def test_a_mistyped_id_is_cancelled_until_the_first_tower_and_can_then_be_erased
 def test_a_hesitation_is_exported_as_no_pause_and_an_entered_block_has_no_response_time(
     session, log, tmp_path
 ):
-    until(session, lambda: built(session))
+    until(session, lambda: rewards(session))
     until(
         session, lambda: session.trial.state.playing and session.trial.state.phase is Phase.PERSON
     )
@@ -395,7 +395,7 @@ def test_a_hesitation_is_exported_as_no_pause_and_an_entered_block_has_no_respon
     assert session.participant.waiting_since == since
     finish(session)
     export_study(read_roster(log.path), tmp_path)
-    (row,) = table(tmp_path / "faults.csv")
+    (row,) = read_rows(tmp_path / "faults.csv")
     assert [row[key] for key in ("tower", "fault", "round", "cause", "seconds_still")] == [
         "2",
         "hesitation",
@@ -403,7 +403,7 @@ def test_a_hesitation_is_exported_as_no_pause_and_an_entered_block_has_no_respon
         "hand",
         "0.4",
     ]
-    assert [row["clock"] for row in table(tmp_path / "rounds.csv")[2:5]] == [
+    assert [row["clock"] for row in read_rows(tmp_path / "rounds.csv")[2:5]] == [
         "log",
         "operator",
         "log",

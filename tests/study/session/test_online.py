@@ -19,7 +19,7 @@ from opaque_ros.study.store.database import StoreError
 from opaque_ros.study.store.event_log import StoredEvent
 from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.roster import Roster, read_roster
-from tests.support.online_participants import AGREE, codes, let_pass, table, take, visitor
+from tests.support.online_participants import AGREE, let_pass, read_rows, study_codes, take, visitor
 
 
 def consenting(study, names):
@@ -118,11 +118,11 @@ def test_the_export_has_true_statuses_and_pay_by_the_rule(
     take(study, "here", 11)
     export_study(study.roster, tmp_path)
 
-    paid = table(tmp_path / "payments.csv")
+    paid = read_rows(tmp_path / "payments.csv")
     assert [row["status"] for row in paid] == ["finished", "screened out", "dropped out", "active"]
     assert [float(row["total"]) for row in paid[:3]] == pytest.approx([8, 0, earned])
     assert paid[2]["rule"].startswith("unfinished: ")
-    tried = [row for row in table(tmp_path / "answers.csv") if row["question"] == "confused"][1]
+    tried = [row for row in read_rows(tmp_path / "answers.csv") if row["question"] == "confused"][1]
     assert (tried["answer"], tried["earlier_tries"]) == ("Only turn", "Only turn")
 
 
@@ -132,7 +132,10 @@ def test_finished_on_the_operators_page_counts_people_as_the_export_does(log, pl
     take(study, "midway", 40)
     export_study(study.roster, tmp_path)
     shown = study_progress(study.roster, time.time())
-    assert [row["status"] for row in table(tmp_path / "participants.csv")] == ["finished", "active"]
+    assert [row["status"] for row in read_rows(tmp_path / "participants.csv")] == [
+        "finished",
+        "active",
+    ]
     assert (shown.statuses, {tally.finished for tally in shown.conditions}) == (
         {"finished": 1, "active": 1},
         {1},
@@ -156,10 +159,13 @@ def test_swapping_the_ends_of_the_scale_midway_is_refused_and_a_rewording_is_rec
     export_study(read_roster(log.path), tmp_path)
     asked = {
         (row["participant"], row["wording"][:7])
-        for row in table(tmp_path / "answers.csv")
+        for row in read_rows(tmp_path / "answers.csv")
         if row["form"] == "preference"
     }
-    assert asked == {(codes(log.path)["early"], "I prefe"), (codes(log.path)["late"], "I liked")}
+    assert asked == {
+        (study_codes(log.path)["early"], "I prefe"),
+        (study_codes(log.path)["late"], "I liked"),
+    }
 
 
 @pytest.mark.parametrize("name", ["driving", "horizons", "trust"])

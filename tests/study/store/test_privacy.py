@@ -5,7 +5,7 @@ from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.export.files import export_study
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.session.online import OnlineStudy
-from tests.support.online_participants import table, take
+from tests.support.online_participants import read_rows, take
 
 IDS = ["5f1e" * 6, "jo+lab@uni.edu", "A2WORKER77"]
 SESSION = "session-0xk3"
@@ -31,9 +31,11 @@ def test_ids_are_only_in_the_key_that_pay_gives(log, plans, tmp_path):
     published = "".join(path.read_text() for path in data.iterdir()).casefold()
     published += repr(dataset_from_roster(study.roster)).casefold()
     assert [secret for secret in (*IDS, SESSION) if secret.casefold() in published] == []
-    key = table(pay / "key.csv")
+    key = read_rows(pay / "key.csv")
     assert [(row["id"], row["SESSION_ID"]) for row in key] == [(name, SESSION) for name in IDS]
-    remarks = [row["answer"] for row in table(data / "answers.csv") if row["question"] == "remarks"]
+    remarks = [
+        row["answer"] for row in read_rows(data / "answers.csv") if row["question"] == "remarks"
+    ]
     assert remarks == [f"My id is {row['participant']}." for row in key]
     assert {
         path.stat().st_mode & 0o077 for path in (data, pay, *data.iterdir(), *pay.iterdir())
@@ -57,4 +59,4 @@ def test_the_export_gives_the_labels_that_people_saw(log, plans, tmp_path):
     )
     take(study := OnlineStudy(log, ending_with(plans["driving"], rated)), "a", ease="2")
     export_study(study.roster, tmp_path)
-    assert table(tmp_path / "answers.csv")[-1]["scale"] == "1 = Hard | 2 = Fair | 3 = Easy"
+    assert read_rows(tmp_path / "answers.csv")[-1]["scale"] == "1 = Hard | 2 = Fair | 3 = Easy"

@@ -31,8 +31,8 @@ from opaque_ros.study.session.study import load_plan_for
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.roster import read_roster
-from tests.support.bench_session import built, until
-from tests.support.online_participants import codes, let_pass, take
+from tests.support.bench_session import rewards, until
+from tests.support.online_participants import let_pass, study_codes, take
 
 STORES = Path(__file__).parents[2] / "fixtures" / "released" / "stores"
 
@@ -98,7 +98,7 @@ def test_an_old_store_gives_its_old_export_and_results_whatever_the_schedule_is_
         for each in roster.participants.values()
         if each.enrolment.key and each.step and version == 1
     }
-    ids = {code: name for name, code in codes(store).items()}
+    ids = {code: name for name, code in study_codes(store).items()}
     for file in (
         file for file in old["export"] if file.endswith(".csv") and file != "codebook.csv"
     ):
@@ -144,7 +144,7 @@ def test_an_old_tower_study_goes_on_from_a_stop_that_its_practice_had_lifted(unp
         assert session.trial.state.pause and session.trial.state.job is None
         assert console_view(session).reviews["opaque"] == "approved"
         until(session, lambda: session.participant.status is Status.FINISHED)
-        assert sorted(built(session)) == [-12] * 2 + [15] * 6
+        assert sorted(rewards(session)) == [-12] * 2 + [15] * 6
     with closing(sqlite3.connect(store)) as database:
         assert database.execute("PRAGMA user_version").fetchone() == (3,)
         database.execute("PRAGMA user_version = 4")

@@ -2,7 +2,7 @@ import pytest
 
 from opaque_ros.cli.main import main
 from opaque_ros.study.session.online import OnlineStudy
-from tests.support.online_participants import codes, let_pass, table, take
+from tests.support.online_participants import let_pass, read_rows, study_codes, take
 
 ANN, BEN, CAT = (letter * 24 for letter in "abc")
 STUDY = {"STUDY_ID": "s1"}
@@ -87,7 +87,7 @@ def test_each_study_has_its_lists_of_ids_that_prolific_takes_and_everyone_else_i
     assert sorted(text for name, text in lists.items() if "bonus" in name) == [
         f"{n},3.00\n" for n in (ANN, BEN, CAT)
     ]
-    by_hand = table(tmp_path / "pay" / "wave-1-by-hand.csv")
+    by_hand = read_rows(tmp_path / "pay" / "wave-1-by-hand.csv")
     assert [(row["id"].lstrip("'"), row["owed"]) for row in by_hand] == [
         (name, "8.00") for name in others
     ]
@@ -113,9 +113,9 @@ def test_withdrawal_by_study_code_erases_the_id_from_the_payments_and_changes_no
     for name in (ANN, BEN):
         take(study, name)
     pay()
-    before = codes(log.path)
+    before = study_codes(log.path)
     log.close()
     assert main(["study", "withdraw", str(log.path), before.pop(ANN), "--yes"]) == 0
     assert ANN.encode() not in log.path.read_bytes()
-    assert codes(log.path) == before
+    assert study_codes(log.path) == before
     assert (pay(), pay("--wave", "1")["wave-1-approve.txt"]) == ({}, f"{BEN}\n")

@@ -16,7 +16,7 @@ from opaque_ros.study.store.roster import read_roster
 from opaque_ros.trial.events import ArmHesitated, Cause
 from opaque_ros.trial.state import Phase
 from tests.support.bench_session import until
-from tests.support.protocols import form, own_plan
+from tests.support.protocols import custom_plan, form
 
 
 def methods(log):
@@ -40,7 +40,7 @@ def finish(session):
 
 def test_a_policy_that_is_called_opaque_is_reported_as_what_it_is(tmp_path, log):
     told = rehearsed(
-        log, own_plan(tmp_path, factors={"length": {"levels": [3, 12]}}, require="any"), 2
+        log, custom_plan(tmp_path, factors={"length": {"levels": [3, 12]}}, require="any"), 2
     )
     assert "maximised" not in told
     assert (
@@ -66,7 +66,7 @@ def test_a_ready_table_is_not_said_to_have_been_solved(tmp_path, log, tables):
     for name, table in tables.items():
         (tmp_path / f"{name}.json").write_text(table.to_json())
     ready = {"tower": {"tables": {name: f"{name}.json" for name in tables}}}
-    told = rehearsed(log, own_plan(tmp_path, tasks=ready), 1)
+    told = rehearsed(log, custom_plan(tmp_path, tasks=ready), 1)
     assert "followed a ready table (opaque.json)" in told
     assert "solved" not in told
 
@@ -75,14 +75,16 @@ def test_a_ready_table_is_not_said_to_have_been_solved(tmp_path, log, tables):
     ("count", "words"), [(4, "analysed fill whole sets"), (6, "do not fill whole sets")]
 )
 def test_counterbalancing_is_claimed_only_of_whole_sets(tmp_path, log, count, words):
-    assert words in rehearsed(log, own_plan(tmp_path), count)
+    assert words in rehearsed(log, custom_plan(tmp_path), count)
 
 
 def test_a_scale_is_described_by_the_labels_that_people_saw(tmp_path, log):
     rating = form(
         "end", scale=["unseen", "unseen too"], points=3, labels=["Never", "Sometimes", "Always"]
     )
-    assert "from 1 (Never) to 3 (Always)" in rehearsed(log, own_plan(tmp_path, forms=[rating]), 2)
+    assert "from 1 (Never) to 3 (Always)" in rehearsed(
+        log, custom_plan(tmp_path, forms=[rating]), 2
+    )
     assert "unseen" not in dataset_from_roster(read_roster(log.path)).measures[-1].meaning
 
 
@@ -94,11 +96,11 @@ def test_a_question_is_quoted_as_it_was_put_and_not_as_it_was_later_reworded(log
 
 
 def test_a_rule_that_could_not_apply_is_not_reported_as_applied(tmp_path, log):
-    assert "exclu" not in rehearsed(log, own_plan(tmp_path, exclude={"under_minutes": 5}), 1)
+    assert "exclu" not in rehearsed(log, custom_plan(tmp_path, exclude={"under_minutes": 5}), 1)
 
 
 def test_a_bench_with_an_arm_says_so_and_times_the_moves(tmp_path, log):
-    finish(at_a_bench(log, own_plan(tmp_path)))
+    finish(at_a_bench(log, custom_plan(tmp_path)))
     assert "a robot arm placed the robot's blocks, and a camera read the tower" in methods(log)
     assert "move_seconds" in [
         measure.name for measure in dataset_from_roster(read_roster(log.path)).measures
@@ -106,7 +108,7 @@ def test_a_bench_with_an_arm_says_so_and_times_the_moves(tmp_path, log):
 
 
 def test_without_a_camera_the_methods_say_that_there_was_no_arm_and_no_move_is_timed(tmp_path, log):
-    session = at_a_bench(log, own_plan(tmp_path), by_hand=True, tapped=True)
+    session = at_a_bench(log, custom_plan(tmp_path), by_hand=True, tapped=True)
     trial = session.trial
     for _ in range(session.participant.games):
         until(session, lambda: trial.state.playing)
@@ -121,7 +123,7 @@ def test_without_a_camera_the_methods_say_that_there_was_no_arm_and_no_move_is_t
 
 @pytest.mark.parametrize("keys", [{}, {"kind": "towers"}])
 def test_the_arms_hesitations_are_counted_by_condition(tmp_path, log, keys):
-    session = at_a_bench(log, own_plan(tmp_path, **keys))
+    session = at_a_bench(log, custom_plan(tmp_path, **keys))
     until(session, lambda: session.trial.state.phase is Phase.ROBOT)
     play = session.participant.play
     session.study.record(
@@ -135,7 +137,7 @@ def test_the_arms_hesitations_are_counted_by_condition(tmp_path, log, keys):
 
 
 def test_a_platforms_id_is_not_in_the_results(tmp_path, log):
-    study = Study(log, own_plan(tmp_path))
+    study = Study(log, custom_plan(tmp_path))
     study.enrol("5f3c9a1b2d4e6f708192a3b4", key="cookie")
     study.record("5f3c9a1b2d4e6f708192a3b4", events.DroppedOut("left"))
     (name,) = dataset_from_roster(read_roster(log.path)).incomplete
