@@ -270,9 +270,7 @@ class VisitorHost:
             self._show(notice=str(error))
 
     def _resume(self, press: ButtonPress) -> None:
-        """A press names the pause that it was meant for, so it cannot end a Stop that came
-        later.
-        """
+        """A press names the pause that it is for, so that it cannot end a later Stop."""
         after_stop = not press.name or press.name in [cause.value for cause in REQUESTED_CAUSES]
         try:
             self._client.request(messages.Resume, after_stop, timeout=_RESUME_TIMEOUT)
