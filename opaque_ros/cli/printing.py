@@ -26,3 +26,8 @@ def announce_written(what: str, path: Path) -> None:
     """Say where an output was written, after any results that are still buffered."""
     sys.stdout.flush()
     print(f"Wrote {what} to {path}", file=sys.stderr)
+
+
+def say(line: str) -> None:
+    """Print a line of progress, to standard error."""
+    print(line, file=sys.stderr, flush=True)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opaque_ros.cli.bench.playing import say
+from opaque_ros.cli.printing import say
 from opaque_ros.errors import InputError
 from opaque_ros.io.files import read_text, write_text
 from opaque_ros.io.resources import shipped_path

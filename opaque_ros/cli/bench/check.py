@@ -6,7 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 from opaque_ros.cli.bench import camera_delay, connection
-from opaque_ros.cli.bench.playing import ALGORITHMS, say
+from opaque_ros.cli.bench.playing import ALGORITHMS
+from opaque_ros.cli.printing import say
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.io.records import to_plain
 from opaque_ros.io.resources import shipped_path

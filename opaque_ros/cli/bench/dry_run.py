@@ -6,7 +6,7 @@ from contextlib import closing
 
 from opaque_ros.arm.job import extreme_jobs
 from opaque_ros.cli.bench import connection
-from opaque_ros.cli.bench.playing import say
+from opaque_ros.cli.printing import say
 from opaque_ros.rig.checks import check_supported
 from opaque_ros.rig.rig_file import load_rig
 

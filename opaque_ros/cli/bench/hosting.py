@@ -10,7 +10,8 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opaque_ros.cli.bench.playing import STORE, Tables, TowerRecord, say, solve_rival, tower_record
+from opaque_ros.cli.bench.playing import STORE, Tables, TowerRecord, solve_rival, tower_record
+from opaque_ros.cli.printing import say
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game
 from opaque_ros.io.files import write_text

@@ -2,13 +2,13 @@
 
 import argparse
 import json
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from opaque_ros.cli.printing import say
 from opaque_ros.errors import InputError, choose
 from opaque_ros.io.records import to_plain
 from opaque_ros.io.resources import shipped_path
@@ -73,11 +73,6 @@ def add_display_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--port", type=int, default=0, help="the display's port (default: any free one)"
     )
-
-
-def say(line: str) -> None:
-    """Print a line of progress, to standard error."""
-    print(line, file=sys.stderr, flush=True)
 
 
 def chosen_algorithms(arguments: argparse.Namespace) -> Sequence[str]:

@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 
 from opaque_ros.cli.bench import playing
 from opaque_ros.cli.bench.hosting import host_visitors
-from opaque_ros.cli.bench.playing import Tables, say
+from opaque_ros.cli.bench.playing import Tables
+from opaque_ros.cli.printing import say
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game, load_game, reporting_user_errors
 from opaque_ros.io.files import write_text

@@ -8,7 +8,8 @@ import math
 from contextlib import closing, suppress
 from pathlib import Path
 
-from opaque_ros.cli.bench.playing import run_folder, say
+from opaque_ros.cli.bench.playing import run_folder
+from opaque_ros.cli.printing import say
 from opaque_ros.study.session.study import Study
 from opaque_ros.study.store.event_log import EventLog
 

@@ -21,7 +21,7 @@ _MIN_SAMPLES = 8
 
 
 @dataclass(frozen=True)
-class Sample:
+class TopicSample:
     """A received message.
 
     Attributes:
@@ -40,14 +40,14 @@ class Sample:
 
 def sample_topic(
     client: RigClient, message_type: Any, topic: str, qos: QoSProfile, duration: float
-) -> list[Sample]:
+) -> list[TopicSample]:
     """The messages of `duration` seconds from the first one on. A slow topic is given longer."""
-    samples: list[Sample] = []
+    samples: list[TopicSample] = []
     clock = ClockListener(client.node)
 
     def on_message(message: Any) -> None:
         arrival = time.monotonic()
-        samples.append(Sample(message, arrival, clock.age(to_seconds(message.header.stamp))))
+        samples.append(TopicSample(message, arrival, clock.age(to_seconds(message.header.stamp))))
 
     subscription = client.node.create_subscription(message_type, topic, on_message, qos)
     if client.spin_until(lambda: samples, client.discovery_timeout):
@@ -57,7 +57,7 @@ def sample_topic(
     return samples
 
 
-def message_rate(samples: list[Sample]) -> float:
+def message_rate(samples: list[TopicSample]) -> float:
     """Messages a second."""
     if len(samples) < 2:
         return 0.0

@@ -15,7 +15,7 @@ from opaque_ros.nodes.clients.preflight.delay_measurement import (
     lag_to_accept,
 )
 from opaque_ros.nodes.clients.preflight.findings import run_check
-from opaque_ros.nodes.clients.sampling import Sample
+from opaque_ros.nodes.clients.sampling import TopicSample
 from opaque_ros.nodes.common.clocks import time_message
 from opaque_ros.perception.calibration.fitting import calibrate
 from opaque_ros.rig.rig_file import Limits
@@ -28,7 +28,7 @@ def samples(rate, age=0.0, seconds=2.5, stamp_at=lambda arrival: 1000 + arrival)
     for index in range(round(rate * seconds) + 1):
         message = JointState()
         message.header.stamp = time_message(stamp_at(index / rate))
-        made.append(Sample(message, index / rate, age))
+        made.append(TopicSample(message, index / rate, age))
     return made
 
 
@@ -127,7 +127,7 @@ def test_a_supply_behind_the_towers_place_fails_the_view_with_advice():
     for index in range(10):
         data = painter.shot(scene).tobytes()
         image = Image(height=480, width=640, step=1920, encoding="bgr8", data=data)
-        frames.append(Sample(image, arrival=index / 10, age=0.0))
+        frames.append(TopicSample(image, arrival=index / 10, age=0.0))
     with pytest.raises(OpaqueError, match="out of the line behind it"):
         camera_checks.check_view(calibration, frames)
 

@@ -13,7 +13,7 @@ from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.clients.preflight.findings import CheckWarning, with_remedy
 from opaque_ros.nodes.clients.rig_client import RigClient
-from opaque_ros.nodes.clients.sampling import Sample, message_rate
+from opaque_ros.nodes.clients.sampling import TopicSample, message_rate
 from opaque_ros.nodes.control.backends import connect_hardware, make_planner
 from opaque_ros.nodes.control.latency import speed_problem
 from opaque_ros.nodes.control.topic_hardware import TopicHardware
@@ -28,7 +28,7 @@ _MANAGER_TIMEOUT = 2.0  # s
 _LATENCY_SAMPLING_TIME = 2.0  # s
 
 
-def check_joint_state_rate(joint_states: list[Sample]) -> str:
+def check_joint_state_rate(joint_states: list[TopicSample]) -> str:
     rate = message_rate(joint_states)
     if rate < _MIN_JOINT_STATE_RATE:
         raise OpaqueError(
@@ -37,7 +37,7 @@ def check_joint_state_rate(joint_states: list[Sample]) -> str:
     return f"{rate:.0f} a second"
 
 
-def check_timestamps(joint_states: list[Sample]) -> str:
+def check_timestamps(joint_states: list[TopicSample]) -> str:
     """The arm's clock must run, and agree with this machine's."""
     if not joint_states:
         raise OpaqueError(

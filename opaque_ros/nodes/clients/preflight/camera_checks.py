@@ -9,7 +9,7 @@ from rclpy.node import Node
 from opaque_ros.errors import OpaqueError
 from opaque_ros.games import TowerGame
 from opaque_ros.nodes.clients.preflight.findings import CheckWarning, with_remedy
-from opaque_ros.nodes.clients.sampling import Sample, message_rate
+from opaque_ros.nodes.clients.sampling import TopicSample, message_rate
 from opaque_ros.nodes.common.images import CameraTopic, read_image
 from opaque_ros.perception.calibration.fitting import calibration_warnings
 from opaque_ros.perception.calibration.model import Calibration
@@ -52,7 +52,7 @@ def check_colours(calibration: Calibration, rig: Rig, games: dict[Path, TowerGam
     raise OpaqueError(" ".join(warnings))
 
 
-def check_frame_rate(frames: list[Sample], topic: str, limits: Limits) -> str:
+def check_frame_rate(frames: list[TopicSample], topic: str, limits: Limits) -> str:
     rate = message_rate(frames)
     end_of_sampling = frames[0].arrival + SAMPLING_TIME
     longest_gap = np.diff([*(frame.arrival for frame in frames), end_of_sampling]).max()
@@ -65,7 +65,7 @@ def check_frame_rate(frames: list[Sample], topic: str, limits: Limits) -> str:
     return f"{rate:.0f} a second on {topic}"
 
 
-def check_timestamps(frames: list[Sample], limits: Limits) -> str:
+def check_timestamps(frames: list[TopicSample], limits: Limits) -> str:
     """The perception node must accept most of the frames as fresh."""
     if not frames:
         raise OpaqueError(
@@ -96,7 +96,7 @@ def check_timestamps(frames: list[Sample], limits: Limits) -> str:
     return f"the camera's timestamps are {1000 * abs(age):.0f} ms off{accepted}"
 
 
-def check_view(calibration: Calibration, frames: list[Sample]) -> str:
+def check_view(calibration: Calibration, frames: list[TopicSample]) -> str:
     """The tower's place must read clearly, with nothing in the person zone."""
     if calibration.person_zone is None:
         raise OpaqueError(

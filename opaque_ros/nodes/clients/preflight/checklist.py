@@ -16,7 +16,7 @@ from opaque_ros.nodes.clients.preflight.findings import (
     with_remedy,
 )
 from opaque_ros.nodes.clients.rig_client import RigClient
-from opaque_ros.nodes.clients.sampling import JointSampler, Sample, sample_topic
+from opaque_ros.nodes.clients.sampling import JointSampler, TopicSample, sample_topic
 from opaque_ros.nodes.common.images import CameraTopic, read_image
 from opaque_ros.nodes.common.polling import best_effort
 from opaque_ros.nodes.common.realtime import realtime_priority_allowed
@@ -78,12 +78,12 @@ class Preflight:
             return load_calibration(self._rig.calibration)
 
     @cached_property
-    def _frames(self) -> list[Sample]:
+    def _frames(self) -> list[TopicSample]:
         camera, seconds = self._camera, camera_checks.SAMPLING_TIME
         return sample_topic(self._client, camera.message_type, camera.name, camera.qos, seconds)
 
     @cached_property
-    def _joint_states(self) -> list[Sample]:
+    def _joint_states(self) -> list[TopicSample]:
         topic, seconds = self._rig.arm.controllers.joint_states, arm_checks.SAMPLING_TIME
         return sample_topic(self._client, JointState, topic, best_effort(1), seconds)
 
