@@ -40,9 +40,8 @@ def test_the_tool_is_where_mujoco_puts_it(arm):
 
 def test_a_solved_pose_is_reached_pointing_down(arm):
     kinematics = Kinematics(arm)
-    for x, y, z, yaw in np.random.default_rng(1).uniform(
-        (0.3, -0.3, 0.05, -60), (0.55, 0.3, 0.35, 60), (10, 4)
-    ):
+    low, high = (0.3, -0.3, 0.05, -60), (0.55, 0.3, 0.35, 60)
+    for x, y, z, yaw in np.random.default_rng(1).uniform(low, high, (10, 4)):
         angles = kinematics.solve(Pose(x, y, z, yaw))
         reached = kinematics.tool_pose(angles)
         assert (*reached.position, reached.yaw) == pytest.approx((x, y, z, yaw), abs=1e-4)
@@ -52,3 +51,8 @@ def test_a_solved_pose_is_reached_pointing_down(arm):
 def test_joints_in_the_wrong_order_are_refused(rig):
     with pytest.raises(InputError, match="in order; between them lie: panda_joint1, panda_joint2"):
         Kinematics(replace(rig.arm, joints=rig.arm.joints[::-1]))
+
+
+def test_a_prismatic_joint_between_base_and_tool_is_refused(rig):
+    with pytest.raises(InputError, match=r"must list the revolute joints .* panda_finger_joint1"):
+        Kinematics(replace(rig.arm, tool_frame="panda_leftfinger"))

@@ -1,3 +1,5 @@
+"""Whole jobs in MuJoCo, where the gripper holds blocks by friction alone."""
+
 import math
 from dataclasses import replace
 
@@ -5,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
+from opaque_ros.arm.control.braking import is_stop
 from opaque_ros.arm.control.topic_arm import TopicArm
 from opaque_ros.arm.errors import ControllerLost, GraspFailed, Stopped
 from opaque_ros.arm.job import Job
@@ -19,24 +22,22 @@ from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.simulation import Simulation
 from tests.support.stepped_hardware import SteppedHardware
 
+pytestmark = pytest.mark.slow
+
 JOB = Job("yellow", ("red",), ())
 
 
 @pytest.fixture
 def hardware(rig):
-    bench = SteppedHardware(Simulation(rig, MujocoWorld, Restocking(8, 20)))
-    bench.person_stacks("red")
-    yield bench
-    bench.simulation.world.close()
+    stepped = SteppedHardware(Simulation(rig, MujocoWorld, Restocking(8, 20)))
+    stepped.person_stacks("red")
+    yield stepped
+    stepped.simulation.world.close()
 
 
 @pytest.fixture
 def arm(rig, hardware):
     return TopicArm(rig, hardware)
-
-
-def names(hardware):
-    return tuple(block.name for block in hardware.simulation.standing())
 
 
 def camera(rig, hardware):
@@ -50,23 +51,17 @@ def camera(rig, hardware):
         hardware.run(0.1)
         return cv2.cvtColor(hardware.simulation.frame()[0], cv2.COLOR_RGB2BGR)
 
-    finder, top = (
-        HeldBlockDetector(calibration),
-        TowerReader(calibration).read(picture()).boxes[-1][1],
-    )
+    finder = HeldBlockDetector(calibration)
+    top = TowerReader(calibration).read(picture()).boxes[-1][1]
     return lambda: finder.find(picture(), np.ones(3), top)
 
 
 def true_camera(rig, hardware):
-    """A `Look` at the highest block that renders nothing, for tests that are not about the
-    camera.
-    """
+    """A `Look` that reads the highest block's true pose, for tests that are not about pixels."""
 
     def look():
-        pose = max(
-            (state.pose for state in hardware.simulation.world.blocks().values()),
-            key=lambda pose: pose.z,
-        )
+        poses = [state.pose for state in hardware.simulation.world.blocks().values()]
+        pose = max(poses, key=lambda pose: pose.z)
         return HeldBlock((pose.x - rig.tower.x) / rig.block_width, pose.yaw)
 
     return look
@@ -75,22 +70,19 @@ def true_camera(rig, hardware):
 def misplace(rig, hardware, x, y, yaw):
     """Stand the first yellow supply block so many millimetres and degrees off its mark."""
     mark = rig.block("yellow").supply[0]
-    hardware.simulation.world.carry(
-        "robot_block_3_0", replace(mark, x=mark.x + x / 1000, y=mark.y + y / 1000, yaw=yaw)
-    )
+    pose = replace(mark, x=mark.x + x / 1000, y=mark.y + y / 1000, yaw=yaw)
+    hardware.simulation.world.carry("robot_block_3_0", pose)
 
 
-def test_the_tallest_tower_is_built_by_friction_within_two_millimetres_and_stays_up(
-    rig, hardware, arm
-):
+def test_the_tallest_tower_is_built_within_two_millimetres_and_stays_up(rig, hardware, arm):
     hardware.simulation.reset(seed=3)
     for number in range(3):
         hardware.person_stacks("blue")
-        look, began = camera(rig, hardware), hardware.simulation.world.time
-        do_job(arm, rig, Job("yellow", names(hardware), ("yellow",) * number), look=look)
-        assert hardware.simulation.world.time - began < 9.5
+        look, began = camera(rig, hardware), hardware.time
+        do_job(arm, rig, Job("yellow", hardware.standing_names(), ("yellow",) * number), look=look)
+        assert hardware.time - began < 9.5
     hardware.run(30)
-    assert names(hardware) == ("blue", "yellow") * 3
+    assert hardware.standing_names() == ("blue", "yellow") * 3
     assert max(block.offset for block in hardware.simulation.standing()[1::2]) < 0.002
 
 
@@ -119,9 +111,8 @@ def test_a_finger_width_that_is_not_finite_is_neither_holding_nor_empty(rig, arm
     widths = iter([0.07, 0.04, 0.04][:readings])
     arm.execute = arm.grasp = lambda _: None
     arm.release, arm.finger_width = lambda: None, lambda: next(widths, width)
-    with pytest.raises(
-        ControllerLost, match=f"width of the fingers .* is {width}, not a finite number"
-    ):
+    message = f"width of the fingers .* is {width}, not a finite number"
+    with pytest.raises(ControllerLost, match=message):
         do_job(arm, rig, JOB)
 
 
@@ -129,14 +120,7 @@ def test_a_finger_width_that_is_not_finite_is_neither_holding_nor_empty(rig, arm
 def test_a_job_stopped_at_any_moment_halts_and_can_be_finished(rig, hardware, arm, seconds):
     misplace(rig, hardware, 5, -3, -17)
     look = true_camera(rig, hardware)
-    moment = hardware.simulation.world.time + seconds
-
-    def stop_once():
-        if hardware.simulation.world.time >= moment:
-            hardware.on_step = lambda: None
-            arm.stop()
-
-    hardware.on_step = stop_once
+    hardware.call_later(seconds, arm.stop)
     with pytest.raises(Stopped):
         do_job(arm, rig, JOB, look=look)
     hardware.run(0.3)
@@ -144,9 +128,9 @@ def test_a_job_stopped_at_any_moment_halts_and_can_be_finished(rig, hardware, ar
 
     arm.rearm()
     do_job(arm, rig, Job("yellow", ("red",), (), park=True))
-    if names(hardware) == ("red",):
+    if hardware.standing_names() == ("red",):
         do_job(arm, rig, Job("yellow", ("red",), (), resumed=True), look=look)
-    assert names(hardware) == ("red", "yellow")
+    assert hardware.standing_names() == ("red", "yellow")
     assert hardware.simulation.standing()[1].offset < 0.002
 
 
@@ -154,7 +138,7 @@ def test_a_stop_before_the_job_sends_nothing_but_the_brake(rig, hardware, arm):
     arm.stop()
     with pytest.raises(Stopped):
         do_job(arm, rig, JOB)
-    assert all(sent.linear or sent.stamp for sent in hardware.sent)
+    assert all(is_stop(trajectory) for trajectory in hardware.sent)
 
 
 def test_a_missed_grasp_is_noticed_and_not_tried_again(rig, hardware, arm):

@@ -2,10 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from opaque_ros.errors import InputError, MissingComponent
+from opaque_ros.errors import InputError
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.rig.arm_file import load_arm
-from opaque_ros.rig.urdf import read_urdf, robot_description
 
 
 @pytest.fixture
@@ -38,21 +37,7 @@ def test_a_gripper_whose_joint_rises_as_it_closes_gives_widths(rig):
     assert (robotiq.position(0.0425), robotiq.width(0.6)) == pytest.approx((0.4, 0.02125))
 
 
-def test_the_fr3s_fingers_are_heard_from_the_gripper_itself():
+def test_the_fr3s_finger_states_come_from_the_grippers_node():
     controllers = load_arm(shipped_path("config", "arms", "fr3.yaml")).controllers
-    assert (
-        controllers.finger_states.partition("/")[0]
-        == controllers.gripper.partition("/")[0]
-        == "franka_gripper"
-    )
-
-
-def test_a_missing_description_package_is_named(rig):
-    with pytest.raises(MissingComponent, match="the package my_description is not found"):
-        read_urdf(replace(rig.arm, urdf="package://my_description/arm.urdf"))
-
-
-def test_a_missing_collision_mesh_is_refused(rig, tmp_path):
-    (tmp_path / "arm.urdf").write_text(robot_description(rig.arm).replace("hand.stl", "hnad.stl"))
-    with pytest.raises(InputError, match=r"collision mesh .*hnad\.stl is missing"):
-        robot_description(replace(rig.arm, urdf=str(tmp_path / "arm.urdf")))
+    assert controllers.finger_states.startswith("franka_gripper/")
+    assert controllers.gripper.startswith("franka_gripper/")

@@ -15,8 +15,8 @@ TOWER = "tower: {x: 0.55, y: 0.0}"
 def test_every_pose_is_replaced_however_it_was_typed_and_comments_stay(edited_rig, typed):
     path = Path(edited_rig(TOWER, typed))
     text = before = path.read_bytes().decode()
-    for number, place in enumerate(pose_entries(load_rig(str(path)))):
-        text = with_pose(text, place.key, Pose(number, -0.25, 0.001, 12.5))
+    for number, entry in enumerate(pose_entries(load_rig(str(path)))):
+        text = with_pose(text, entry.key, Pose(number, -0.25, 0.001, 12.5))
     path.write_bytes(text.encode())
     rig = load_rig(str(path))
     poses = [rig.tower, *(pose for block in rig.blocks for pose in block.supply), rig.home]

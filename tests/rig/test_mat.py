@@ -11,39 +11,42 @@ from opaque_ros.rig.geometry import Pose
 from opaque_ros.rig.mat import PAPERS, block_outlines, sheet_page, tile
 
 
-def sheet_with(mark, sheets):
-    """The one sheet on which the whole outline lies."""
-    (sheet,) = [
-        sheet
-        for sheet in sheets
-        if sheet.left < mark.x - mark.half_extent
-        and mark.x + mark.half_extent < sheet.left + sheet.width
-        if sheet.bottom < mark.y - mark.half_extent
-        and mark.y + mark.half_extent < sheet.bottom + sheet.height
-    ]
-    return sheet
+def lies_on(outline, sheet):
+    margins = (
+        outline.x - sheet.left,
+        sheet.right - outline.x,
+        outline.y - sheet.bottom,
+        sheet.top - outline.y,
+    )
+    return min(margins) > outline.half_extent
 
 
 @pytest.mark.parametrize("paper", PAPERS)
 def test_no_seam_cuts_an_outline_of_the_shipped_rig(rig, paper):
-    marks = block_outlines(rig)
-    sheets = tile(marks, PAPERS[paper])
-    assert [mark.label for mark in marks[:3]] == ["tower", "red 1", "red 2"]
-    assert len([sheet_with(mark, sheets) for mark in marks]) == 13
+    outlines = block_outlines(rig)
+    sheets = tile(outlines, PAPERS[paper])
+    assert [outline.label for outline in outlines[:3]] == ["tower", "red 1", "red 2"]
+    assert len(outlines) == 13
+    for outline in outlines:
+        assert sum(lies_on(outline, sheet) for sheet in sheets) == 1
 
 
 def test_the_printed_outlines_are_where_the_rig_has_them_and_as_wide(rig):
     """Measured in the ink, at four pixels a millimetre, from the sheet's frame."""
     block = replace(rig.blocks[0], name="$red$", supply=(Pose(0.47, 0.09),))
-    marks = block_outlines(replace(rig, blocks=(block,)))
-    (sheet,) = tile(marks, PAPERS["a4"])
-    figure = sheet_page(marks, sheet, "")
+    outlines = block_outlines(replace(rig, blocks=(block,)))
+    (sheet,) = tile(outlines, PAPERS["a4"])
+    figure = sheet_page(outlines, sheet, "")
     figure.set_dpi(4 * 25.4)
-    (canvas := FigureCanvasAgg(figure)).draw()
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
     ink = np.asarray(canvas.buffer_rgba())[::-1, :, 0] < 160
     left, bottom = (np.flatnonzero(ink.mean(axis=axis) > 0.8)[0] for axis in (0, 1))
-    for mark in marks:
-        x, y = left + round(4 * (mark.x - sheet.left)), bottom + round(4 * (mark.y - sheet.bottom))
+    for outline in outlines:
+        x, y = (
+            left + round(4 * (outline.x - sheet.left)),
+            bottom + round(4 * (outline.y - sheet.bottom)),
+        )
         rays = ink[y, x:], ink[y, x::-1], ink[y:, x], ink[y::-1, x]
         assert [ray.argmax() / 4 for ray in rays] == pytest.approx([20] * 4, abs=0.6)
 

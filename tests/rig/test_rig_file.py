@@ -1,10 +1,6 @@
-from dataclasses import replace
-
 import pytest
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import Size
-from opaque_ros.rig.checks import check_calibration, check_fit
 from opaque_ros.rig.geometry import Pose
 from opaque_ros.rig.rig_file import load_rig
 
@@ -13,7 +9,7 @@ def test_the_next_block_goes_at_the_height_of_those_below(rig):
     assert rig.top_of(["red", "yellow"]).position == pytest.approx((0.55, 0.0, 0.10))
 
 
-def test_a_measured_pose_is_told_to_a_tenth_of_a_millimetre():
+def test_a_pose_prints_to_a_tenth_of_a_millimetre():
     assert str(Pose(0.549856, -0.00002, 0.000532)) == "(x 0.5499, y 0, z 0.0005)"
 
 
@@ -32,27 +28,6 @@ def test_a_measured_pose_is_told_to_a_tenth_of_a_millimetre():
 def test_a_bad_rig_is_refused_by_file_and_value(edited_rig, old, new, message):
     with pytest.raises(InputError, match=f"lab.yaml: .*{message}"):
         load_rig(edited_rig(old, new))
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"name": "pink"}, "has no block 'red'"),
-        ({"size": Size.LARGE}, "'red' is small here but large"),
-        ({"supply": ()}, "can take 3 'red' blocks.*holds 0"),
-    ],
-)
-def test_a_table_that_does_not_fit_the_blocks_is_refused(rig, tables, change, message):
-    other = replace(rig, blocks=(replace(rig.blocks[0], **change), *rig.blocks[1:]))
-    with pytest.raises(InputError, match=f"table.json: .*{message}"):
-        check_fit(tables["opaque"].game, "table.json", other)
-
-
-def test_a_block_that_the_camera_does_not_know_is_refused(tables):
-    with pytest.raises(InputError, match="does not know the block 'yellow'"):
-        check_calibration(
-            tables["opaque"].game, "table.json", ["red", "green", "blue"], "camera.yaml"
-        )
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,26 @@
-"""The simulation as the embedded arm's hardware, in one process: each reading steps it."""
+"""A simulation as an arm's `Hardware`, in one process.
+
+Each reading advances it by one tick, so no result depends on the machine's load.
+"""
 
 from opaque_ros.arm.control.braking import Brake
 from opaque_ros.arm.control.controller_state import ControllerReport
 from opaque_ros.arm.control.hardware import JointReading
+from opaque_ros.sim.simulation import TICK
+
+PERSON_TIMEOUT = 30.0
+"""Simulated seconds."""
 
 
 class SteppedLink:
     """A `ControllerLink` to a controller in this process, with no other process to brake it."""
 
-    latency, pace = 0.015, 1.0
+    latency = 0.015
+    pace = 1.0
 
     def __init__(self, send):
-        self.send, self.reports = send, []
+        self.send = send
+        self.reports = []
 
     def take_reports(self):
         taken, self.reports = self.reports, []
@@ -28,37 +37,47 @@ class SteppedLink:
 
 
 class SteppedHardware:
+    """`on_step` is called after every tick, and `sent` keeps every trajectory."""
+
     def __init__(self, simulation):
         self.simulation = simulation
-        self.sent, self._link = [], SteppedLink(self._deliver)
-        self._brake = Brake(simulation.scene.rig.arm, self._link, lambda: simulation.world.time)
+        self.sent = []
         self.on_step = lambda: None
+        self._link = SteppedLink(self._deliver)
+        self._brake = Brake(simulation.scene.rig.arm, self._link, lambda: self.time)
+
+    @property
+    def time(self):
+        return self.simulation.world.time
 
     def read(self):
         self.simulation.step()
-        joints = self.peek()
-        now, reference = joints.stamp, joints.reference
-        self._link.reports.append(
-            ControllerReport(
-                now, reference, joints.positions, joints.velocities, reference, made=now
-            )
+        reading = self.peek()
+        report = ControllerReport(
+            stamp=reading.stamp,
+            reference=reading.reference,
+            measured=reading.positions,
+            velocities=reading.velocities,
+            output=reading.reference,
+            made=reading.stamp,
         )
+        self._link.reports.append(report)
         self._brake.watch()
         self.on_step()
-        return joints
+        return reading
 
     def peek(self):
+        """The present reading, without advancing."""
         positions, velocities = self.simulation.world.joints()
         count = len(self.simulation.arm.joints)
-        now = self.simulation.world.time
-        reference = self.simulation.arm.set_point(now)[0]
+        reference, _ = self.simulation.arm.set_point(self.time)
         return JointReading(
-            now,
-            positions[:count],
-            velocities[:count],
-            positions[count],
-            velocities[count],
-            reference,
+            stamp=self.time,
+            positions=positions[:count],
+            velocities=velocities[:count],
+            finger=positions[count],
+            finger_velocity=velocities[count],
+            reference=reference,
         )
 
     def send(self, trajectory):
@@ -69,17 +88,33 @@ class SteppedHardware:
     def brake(self):
         self._brake.apply()
 
+    def run(self, seconds):
+        for _ in range(round(seconds / TICK)):
+            self.read()
+
+    def call_later(self, seconds, action):
+        """Call `action` once, after this much simulated time. It replaces `on_step`."""
+        moment = self.time + seconds
+
+        def when_due():
+            if self.time >= moment:
+                self.on_step = lambda: None
+                action()
+
+        self.on_step = when_due
+
+    def person_stacks(self, *names):
+        self.simulation.person.stack(*names)
+        deadline = self.time + PERSON_TIMEOUT
+        while self.simulation.person.busy:
+            assert self.time < deadline, "the simulated person did not finish"
+            self.read()
+
+    def standing_names(self):
+        return tuple(block.name for block in self.simulation.standing())
+
     def _deliver(self, trajectory):
         self.sent.append(trajectory)
         arm = self.simulation.arm
         controller = arm if trajectory.joints == arm.joints else self.simulation.fingers
-        controller.follow(trajectory, self.simulation.world.time)
-
-    def run(self, seconds):
-        for _ in range(round(seconds * 100)):
-            self.read()
-
-    def person_stacks(self, *names):
-        self.simulation.person.stack(*names)
-        while self.simulation.person.busy:
-            self.read()
+        controller.follow(trajectory, self.time)

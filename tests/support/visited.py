@@ -1,4 +1,4 @@
-"""The screens that a visitor meets, made by the trial's own logic and no node."""
+"""The screens that a demo's visitor sees, made by the trial's logic with no node running."""
 
 from dataclasses import replace
 from datetime import date
@@ -16,11 +16,13 @@ TODAY = date(2026, 5, 9)
 
 
 def both_tables(game=None, **changes):
+    """The opaque and the transparent table of a game, by default the shipped tower."""
     game = replace(game or load_game("tower"), **changes)
     return solve(game).table, solve(game, transparent=True).table
 
 
 def tapped(table, robot_type, blocks, guess=""):
+    """The public state once the person has tapped in `blocks`."""
     trial = PlayedTrial(table, robot_type, tapped=True, ask_guess=True)
     for block in blocks:
         trial.enter(block)
@@ -50,20 +52,16 @@ def screens(tables, controls=Controls.TAP):
     game = tables[0].game
     blocks = [game.blocks[(3 * step + 3) % len(game.blocks)].name for step in range(game.steps)]
     endings = [
-        ending(own, rival, game.types[-1], blocks, game.types[0])
-        for own, rival in (tables, tables[::-1])
+        ending(table, rival, game.types[-1], blocks, game.types[0])
+        for table, rival in (tables, tables[::-1])
     ]
     results = [
-        GuessResult(TODAY, each.played.aim, False, sum(each.played.gains)) for each in endings
+        GuessResult(TODAY, told.played.aim, False, sum(told.played.gains)) for told in endings
     ]
 
     def ended(count, offer):
-        told = {
-            "endings": tuple(endings[:count]),
-            "tally": tally_of(results[:count], TODAY),
-            "offer": offer,
-        }
-        return playing(tables[0], blocks, controls, stage=Stage.ENDING, **told)
+        shown = {"endings": tuple(endings[:count]), "tally": tally_of(results[:count], TODAY)}
+        return playing(tables[0], blocks, controls, stage=Stage.ENDING, offer=offer, **shown)
 
     return {
         "opening": playing(tables[0], (), controls, stage=Stage.OPENING),

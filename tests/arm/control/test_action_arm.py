@@ -53,6 +53,10 @@ class ScriptedControllers:
         pass
 
 
+def with_arm(rig, **changes):
+    return replace(rig, arm=replace(rig.arm, **changes))
+
+
 @pytest.fixture(scope="module")
 def planner(rig):
     return EmbeddedPlanner(rig)
@@ -77,9 +81,7 @@ def first_plan(rig, arm):
 def test_only_a_position_controlled_gripper_is_sent_inside_the_block(
     rig, controllers, planner, by_force, asked
 ):
-    rig = replace(
-        rig, arm=replace(rig.arm, gripper=replace(rig.arm.gripper, force_controlled=by_force))
-    )
+    rig = with_arm(rig, gripper=replace(rig.arm.gripper, force_controlled=by_force))
     do_job(ActionArm(rig, controllers, planner), rig, JOB)
     assert controllers.gripped == pytest.approx([asked, 0.035] * 2)
 
@@ -107,7 +109,7 @@ def test_an_aborted_goal_is_not_sent_again(rig, arm, controllers):
     assert len(controllers.followed) == 1
 
 
-def test_success_is_not_believed_of_joints_that_fell_short(arm, controllers, first_plan):
+def test_a_goals_success_is_not_trusted_if_the_joints_fell_short(arm, controllers, first_plan):
     controllers.shortfall = 0.05
     with pytest.raises(ControllerLost, match="did not go where"):
         arm.execute(first_plan)
@@ -129,17 +131,15 @@ def test_the_arm_does_not_withdraw_from_a_block_that_it_still_holds(rig, arm, co
 def test_a_ros2_control_gripper_is_sent_inside_the_block_whatever_the_arm_file_says(
     rig, controllers, planner
 ):
-    """Such a controller goes to the width that it is given, and at the block's own it would squeeze
-    nothing.
-    """
+    """It goes to the width that it is given, so at the block's width it would not squeeze."""
     names = replace(rig.arm.controllers, gripper="panda_hand_controller/gripper_cmd")
-    rig = replace(rig, arm=replace(rig.arm, controllers=names))
+    rig = with_arm(rig, controllers=names)
     ActionArm(rig, controllers, planner).grasp(0.04)
     assert (rig.arm.gripper.force_controlled, controllers.gripped) == (True, [pytest.approx(0.016)])
 
 
 class Robotiq(ScriptedControllers):
-    """Its goal has stalled before the fingers set out.
+    """Its goal ends before the fingers start to move.
 
     They close at 20 mm a second, and report no speed.
     """
@@ -152,17 +152,15 @@ class Robotiq(ScriptedControllers):
 
     def read(self):
         self.delay -= 1
-        self.finger += np.clip(self.target - self.finger, -0.0005, 0.0005) * (self.delay < 0)
+        if self.delay < 0:
+            self.finger += np.clip(self.target - self.finger, -0.0005, 0.0005)
         return super().read()
 
 
 def test_fingers_are_judged_when_they_stop_and_not_when_their_goal_ends(rig, planner):
     gripper = Robotiq(planner.start_angles(None))
-    arm = ActionArm(
-        replace(rig, arm=load_arm(shipped_path("config", "arms", "panda-ros2-control.yaml"))),
-        gripper,
-        planner,
-    )
+    model = load_arm(shipped_path("config", "arms", "panda-ros2-control.yaml"))
+    arm = ActionArm(replace(rig, arm=model), gripper, planner)
     arm.grasp(0.04)
     assert arm.finger_width() == pytest.approx(0.04)
     arm.release()
@@ -180,26 +178,20 @@ def test_a_franka_hand_is_asked_for_a_force_that_it_can_give(rig, controllers, p
         return controllers
 
     gripper = load_arm(shipped_path("config", "arms", f"{name}.yaml")).gripper
-    arm, controllers.grip = (
-        ActionArm(replace(rig, arm=replace(rig.arm, gripper=gripper)), controllers, planner),
-        grip,
-    )
+    arm = ActionArm(with_arm(rig, gripper=gripper), controllers, planner)
+    controllers.grip = grip
     arm.grasp(0.04)
     assert arm.finger_width() == pytest.approx(0.04)
 
 
 @pytest.mark.parametrize(("jam", "asked"), [(0.044, [0.04]), (0.048, [0.04, 0.046])])
 def test_a_franka_hand_that_lets_go_of_a_turned_block_is_asked_again(arm, controllers, jam, asked):
-    """It presses only when it ends within 5 mm of the width asked for, and cannot be asked while it
-    presses.
-    """
+    """It presses only if it ends within 5 mm of its goal, and takes no goal while it presses."""
 
     def grip(position, effort):
         controllers.gripped.append(2 * position)
-        controllers.finger, controllers.failure = (
-            jam / 2,
-            "" if abs(jam - 2 * position) < 0.005 else "aborted",
-        )
+        controllers.finger = jam / 2
+        controllers.failure = "" if abs(jam - 2 * position) < 0.005 else "aborted"
         return controllers
 
     controllers.grip = grip
@@ -208,9 +200,9 @@ def test_a_franka_hand_that_lets_go_of_a_turned_block_is_asked_again(arm, contro
 
 
 def test_a_motion_starts_where_the_joints_are(arm, controllers, first_plan):
-    """A trajectory controller obeys any gap at a trajectory's start as a step."""
+    """A trajectory controller executes any gap at a trajectory's start as a step."""
     controllers.angles = start = controllers.angles + 0.008
     arm.execute(first_plan)
-    assert controllers.followed[0].positions[[0, -1]] == pytest.approx(
-        np.array([start, first_plan.positions[-1]])
-    )
+    (sent,) = controllers.followed
+    assert sent.positions[0] == pytest.approx(start)
+    assert sent.positions[-1] == pytest.approx(first_plan.positions[-1])

@@ -1,6 +1,4 @@
-"""Stops and hesitations in lockstep with the physics, where nothing depends on the machine's
-load.
-"""
+"""Stops and hesitations, in lockstep with MuJoCo."""
 
 from dataclasses import replace
 
@@ -19,69 +17,67 @@ from opaque_ros.sim.simulation import Simulation
 from tests.support.stepped_hardware import SteppedHardware
 from tests.support.stop_measures import measure_stop
 
+pytestmark = pytest.mark.slow
+
 JOB = Job("yellow", ("red",), ())
 
 
 @pytest.fixture
 def hardware(rig):
-    bench = SteppedHardware(Simulation(rig, MujocoWorld, Restocking(0, 0)))
-    bench.person_stacks("red")
-    return bench
-
-
-def after(hardware, seconds, act):
-    moment = hardware.simulation.world.time + seconds
-
-    def once():
-        if hardware.simulation.world.time >= moment:
-            hardware.on_step = lambda: None
-            act()
-
-    hardware.on_step = once
+    stepped = SteppedHardware(Simulation(rig, MujocoWorld, Restocking(0, 0)))
+    stepped.person_stacks("red")
+    return stepped
 
 
 @pytest.mark.parametrize("seconds", [0.2, 0.7, 1.3, 2.7, 3.1, 3.9, 5.2])
 def test_the_arm_is_at_rest_within_30_mm_and_never_goes_back(rig, hardware, seconds):
     arm, readings = TopicArm(rig, hardware), []
-    after(hardware, seconds, arm.stop)
+    hardware.call_later(seconds, arm.stop)
     with pytest.raises(Stopped):
         do_job(arm, rig, JOB)
-    for joints in (hardware.peek(), *(hardware.read() for _ in range(50))):
-        readings.append((joints.stamp, joints.positions, joints.velocities))
+    for reading in (hardware.peek(), *(hardware.read() for _ in range(50))):
+        readings.append((reading.stamp, reading.positions, reading.velocities))
     stop = measure_stop(rig.arm, readings)
-    assert (stop.travel < 0.03, stop.backwards < 2e-4, stop.hardest < 1) == (True, True, True), stop
+    assert stop.travel < 0.03
+    assert stop.backwards < 2e-4
+    assert stop.hardest < 1
 
 
 def test_a_hesitating_arm_waits_and_then_finishes_the_same_path_without_a_step(rig, hardware):
-    arm, held, references = TopicArm(rig, hardware), [], []
+    arm, speeds_at_proceed, references = TopicArm(rig, hardware), [], []
     read = hardware.read
-    hardware.read = lambda: references.append((joints := read()).reference) or joints
+
+    def read_and_record():
+        reading = read()
+        references.append(reading.reference)
+        return reading
 
     def proceed():
-        held.append(np.abs(hardware.peek().velocities).max())
+        speeds_at_proceed.append(np.abs(hardware.peek().velocities).max())
         arm.proceed()
 
     def hesitate():
         arm.hesitate()
-        after(hardware, 5.0, proceed)
+        hardware.call_later(5.0, proceed)
 
-    after(hardware, 3.1, hesitate)
+    hardware.read = read_and_record
+    hardware.call_later(3.1, hesitate)
     do_job(arm, rig, JOB)
-    assert held == [pytest.approx(0, abs=1e-3)]
+    assert speeds_at_proceed == [pytest.approx(0, abs=1e-3)]
     assert [block.offset < 0.002 for block in hardware.simulation.standing()[1:]] == [True]
     assert np.abs(np.diff(references, 2, axis=0)).max() < 1.5e-3
 
 
 @pytest.mark.parametrize("moment", ["in mid-motion", "between two motions"])
-def test_after_a_hesitation_the_arm_sets_out_gently(rig, hardware, moment):
+def test_after_a_hesitation_the_arm_restarts_gently(rig, hardware, moment):
     arm, readings = TopicArm(rig, hardware), []
     (motion, *_) = arm.plan_motions(
         group_into_motions(plan_route(rig, JOB, rig.home, holding=False).segments)
     )
 
     def record():
-        joints = hardware.peek()
-        readings.append((joints.stamp, joints.positions, joints.velocities))
+        reading = hardware.peek()
+        readings.append((reading.stamp, reading.positions, reading.velocities))
 
     def proceed():
         arm.proceed()
@@ -89,10 +85,10 @@ def test_after_a_hesitation_the_arm_sets_out_gently(rig, hardware, moment):
 
     def hesitate():
         arm.hesitate()
-        after(hardware, 0.5, proceed)
+        hardware.call_later(0.5, proceed)
 
     if moment == "in mid-motion":
-        after(hardware, 0.7, hesitate)
+        hardware.call_later(0.7, hesitate)
     else:
         hesitate()
     arm.execute(motion)
@@ -105,26 +101,27 @@ def test_starts_that_are_braked_at_once_are_no_fault_however_many(rig, hardware)
     arm, send = TopicArm(rig, hardware), hardware.send
     starts = iter(range(8))
 
+    def hesitate_briefly():
+        arm.hesitate()
+        hardware.call_later(0.3, arm.proceed)
+
     def interrupted(trajectory):
         send(trajectory)
         if not is_stop(trajectory) and next(starts, None) is not None:
-            after(hardware, 0.01, lambda: (arm.hesitate(), after(hardware, 0.3, arm.proceed)))
+            hardware.call_later(0.01, hesitate_briefly)
 
     hardware.send = interrupted
     do_job(arm, rig, JOB)
-    assert [block.name for block in hardware.simulation.standing()] == ["red", "yellow"]
+    assert hardware.standing_names() == ("red", "yellow")
 
 
 def test_a_job_at_a_tenth_of_a_new_rigs_speed_is_waited_for(rig, hardware):
-    """As under a Universal Robots pendant's slider: no joint is then fast enough to count as
-    moving.
-    """
+    """Under a pendant's slider, no joint is then fast enough to count as moving."""
     slow = replace(rig, limits=replace(rig.limits, tool_speed=0.05, tool_acceleration=0.25))
     arm = TopicArm(slow, hardware)
-    hardware.simulation.arm.scale(0.1, hardware.simulation.world.time)
-    (short,) = arm.planner.plan(
-        [replace(plan_route(slow, JOB, rig.home, False).segments[0], goal=rig.home.raised(-0.03))]
-    )
+    hardware.simulation.arm.scale(0.1, hardware.time)
+    first = plan_route(slow, JOB, rig.home, holding=False).segments[0]
+    (short,) = arm.planner.plan([replace(first, goal=rig.home.raised(-0.03))])
     arm.execute(short)
     assert arm.tool_pose().z == pytest.approx(rig.home.z - 0.03, abs=5e-4)
 
@@ -134,4 +131,4 @@ def test_a_job_that_was_planned_ahead_is_not_planned_again(rig, hardware):
     plan_ahead(arm, rig, replace(JOB, tower=("green",)))
     arm.planner.plan_motions = None
     do_job(arm, rig, JOB)
-    assert [block.name for block in hardware.simulation.standing()] == ["red", "yellow"]
+    assert hardware.standing_names() == ("red", "yellow")

@@ -1,5 +1,4 @@
-"""The brake against a controller whose messages are late, whose measurement lags, or whose arm is
-held.
+"""The brake, when messages are late, the measurement lags, or somebody holds the arm.
 
 Time is stepped, so nothing depends on the machine's load.
 """
@@ -36,7 +35,7 @@ def motions(rig):
     )
 
 
-class Bench:
+class DelayedController:
     """Each trajectory takes `delay` seconds to arrive, and the measurement is `lag` seconds old.
 
     `torque` is what the real controller commands through an effort interface: its feedback, and the
@@ -46,20 +45,19 @@ class Bench:
     def __init__(self, arm, motion, latency=0.1, delay=0.0, lag=0.0):
         self.now, self.delay, self.held = 100.0, delay, False
         self.controller = TrajectoryController(arm.joints, motion.positions[0])
-        self.link = SteppedLink(self._post)
+        self.link = SteppedLink(self._send)
         self.link.latency = latency
         self.brake = Brake(arm, self.link, lambda: self.now)
         self.references, self.stops, self._in_transit = [], [], deque()
-        self._joints = deque(
-            [motion.positions[0]] * (2 + round(lag / CYCLE)), maxlen=2 + round(lag / CYCLE)
-        )
+        history = 2 + round(lag / CYCLE)
+        self._joints = deque([motion.positions[0]] * history, maxlen=history)
         self.torque = self._carried = np.zeros(len(arm.joints))
         self._ramp = (0.0, 1.0)
         self.run(0.2)
         self.brake.expect(motion)
         self._in_transit.append((self.now + delay, motion))
 
-    def _post(self, stop):
+    def _send(self, stop):
         self.stops.append(stop)
         self._in_transit.append((self.now + self.delay, stop))
 
@@ -72,9 +70,8 @@ class Bench:
             self._joints.append(self._joints[-1] if self.held else reference)
             measured, velocities = self._joints[1], (self._joints[1] - self._joints[0]) / CYCLE
             self.controller.measure(measured, velocities, self.now)
-            self.torque = STIFFNESS * (reference - measured) + self._carried * np.interp(
-                self.now, self._ramp, [1, 0]
-            )
+            feed_forward = self._carried * np.interp(self.now, self._ramp, [1, 0])
+            self.torque = STIFFNESS * (reference - measured) + feed_forward
             self.references.append(reference)
             self.link.reports.append(
                 ControllerReport(
@@ -87,10 +84,8 @@ class Bench:
         with suppress(InputError):
             self.controller.follow(trajectory, self.now)
             ramped = not trajectory.stamp and trajectory.times[0] > 0
-            self._carried, self._ramp = (
-                self.torque * ramped,
-                (self.now, self.now + trajectory.times[0]),
-            )
+            self._carried = self.torque if ramped else np.zeros_like(self.torque)
+            self._ramp = (self.now, self.now + trajectory.times[0])
 
     def stop(self):
         self.references = self.references[-3:]
@@ -100,12 +95,13 @@ class Bench:
     def assert_stopped_smoothly(self, arm, motion):
         assert self.brake.still
         assert not any(stop.linear for stop in self.stops)
-        progress, misses = np.transpose(
+        progress, errors = np.transpose(
             [motion.locate(reference) for reference in self.references[::3]]
         )
-        assert (misses.max() < 1e-4, np.diff(progress).min() > -1e-3) == (True, True)
-        hardest = np.abs(np.diff(self.references, 2, axis=0)).max(axis=0) / CYCLE**2
-        assert (hardest <= [arm.braking[joint] for joint in arm.joints]).all()
+        assert errors.max() < 1e-4
+        assert np.diff(progress).min() > -1e-3
+        peaks = np.abs(np.diff(self.references, 2, axis=0)).max(axis=0) / CYCLE**2
+        assert (peaks <= [arm.braking[joint] for joint in arm.joints]).all()
 
 
 def report(motion, progress, stamp):
@@ -113,20 +109,22 @@ def report(motion, progress, stamp):
     return ControllerReport(stamp, positions, positions, velocities, positions)
 
 
-@given(which=st.integers(0, 2), share=st.floats(0.03, 1), rate=st.floats(0.1, 0.97) | st.just(1.0))
+@given(
+    index=st.integers(0, 2), fraction=st.floats(0.03, 1), rate=st.floats(0.1, 0.97) | st.just(1.0)
+)
 def test_a_brake_joins_its_motion_keeps_to_its_path_and_stays_within_the_limits(
-    rig, motions, which, share, rate
+    rig, motions, index, fraction, rate
 ):
-    motion = motions[which]
-    progress = share * motion.duration
+    motion = motions[index]
+    progress = fraction * motion.duration
     reports = report(motion, progress - 0.02 * rate, 99.98), report(motion, progress, 100.0)
     brake = brake_trajectory(rig.arm, motion, *reports, LEAD)
 
     assert brake.stamp == 100.0
     commanded = motion.at(np.array([progress + rate * LEAD]))[0]
     assert brake.at(np.array([LEAD]))[0] == pytest.approx(commanded, abs=1e-4)
-    along, misses = np.transpose([motion.locate(positions) for positions in brake.positions])
-    assert misses.max() < 1e-4
+    along, errors = np.transpose([motion.locate(positions) for positions in brake.positions])
+    assert errors.max() < 1e-4
     assert (np.diff(along) >= 0).all()
     assert (brake.peak_accelerations() <= list(rig.arm.braking.values())).all()
     assert not brake.velocities[-1].any()
@@ -137,7 +135,7 @@ def test_a_brake_joins_its_motion_keeps_to_its_path_and_stays_within_the_limits(
 def test_a_brake_that_arrives_within_the_allowed_latency_never_pulls_back(
     rig, motions, seconds, delay
 ):
-    bench = Bench(rig.arm, motions[0], delay=delay)
+    bench = DelayedController(rig.arm, motions[0], delay=delay)
     bench.run(seconds)
     bench.stop()
     bench.assert_stopped_smoothly(rig.arm, motions[0])
@@ -145,7 +143,7 @@ def test_a_brake_that_arrives_within_the_allowed_latency_never_pulls_back(
 
 
 def test_a_brake_that_is_rejected_as_too_old_is_followed_by_another_and_no_hold(rig, motions):
-    bench = Bench(rig.arm, motions[0], latency=0.01)
+    bench = DelayedController(rig.arm, motions[0], latency=0.01)
     bench.run(0.4)
     bench.delay = 0.15
     bench.brake.apply()
@@ -155,8 +153,8 @@ def test_a_brake_that_is_rejected_as_too_old_is_followed_by_another_and_no_hold(
     bench.assert_stopped_smoothly(rig.arm, motions[0])
 
 
-def test_a_measurement_that_lags_is_no_reason_to_go_back_to_it(rig, motions):
-    bench = Bench(rig.arm, motions[0], lag=0.3)
+def test_a_measurement_that_lags_causes_no_release(rig, motions):
+    bench = DelayedController(rig.arm, motions[0], lag=0.3)
     bench.run(0.9)
     latest = bench.brake.latest_report()
     assert np.abs(latest.reference - latest.measured).max() > 0.15
@@ -164,22 +162,22 @@ def test_a_measurement_that_lags_is_no_reason_to_go_back_to_it(rig, motions):
     bench.assert_stopped_smoothly(rig.arm, motions[0])
 
 
-def test_a_motion_that_a_pendant_has_all_but_paused_is_ended_too(rig, motions):
-    bench = Bench(rig.arm, motions[0])
+def test_a_motion_that_a_pendant_has_nearly_paused_is_ended_too(rig, motions):
+    bench = DelayedController(rig.arm, motions[0])
     bench.run(0.5)
     bench.controller.scale(1e-9, bench.now)
     bench.run(0.2)
     bench.stop()
-    stood = bench.references[-1]
+    stopped_at = bench.references[-1]
     bench.controller.scale(1.0, bench.now)
     bench.run(2.0)
-    assert bench.references[-1] == pytest.approx(stood, abs=1e-4)
+    assert bench.references[-1] == pytest.approx(stopped_at, abs=1e-4)
 
 
 @pytest.mark.parametrize("pushed_for", [0.05, 0.3], ids=["a little behind", "far behind"])
 @pytest.mark.parametrize("path", ["known", "unknown"])
 def test_a_stopped_arm_that_is_held_presses_on_nothing(rig, motions, pushed_for, path):
-    bench = Bench(rig.arm, motions[0], latency=0.01)
+    bench = DelayedController(rig.arm, motions[0], latency=0.01)
     bench.run(0.5)
     if path == "unknown":
         bench.brake.expect(replace(motions[0], positions=motions[0].positions + 0.01))
@@ -189,13 +187,13 @@ def test_a_stopped_arm_that_is_held_presses_on_nothing(rig, motions, pushed_for,
     bench.brake.apply()
     bench.run(0.4)
     assert np.abs(bench.torque).max() < 1e-3
-    stood, bench.held = bench.references[-1], False
+    stopped_at, bench.held = bench.references[-1], False
     bench.run(1.0)
-    assert bench.references[-1] == pytest.approx(stood, abs=1e-6)
+    assert bench.references[-1] == pytest.approx(stopped_at, abs=1e-6)
 
 
 def test_an_arm_at_rest_is_sent_nothing(rig, motions):
-    bench = Bench(rig.arm, motions[0])
+    bench = DelayedController(rig.arm, motions[0])
     bench.run(motions[0].duration + 0.2)
     bench.stop()
     assert bench.stops == []

@@ -9,13 +9,14 @@ import pytest
 
 from opaque_ros.arm.errors import PlanFailed
 from opaque_ros.arm.job import Job
+from opaque_ros.arm.moveit.config import configured_limits, moveit_parameters
 from opaque_ros.arm.planning.embedded import CollisionChecker
 from opaque_ros.arm.route import group_into_motions, plan_hop, plan_route
 from opaque_ros.errors import InputError
 from opaque_ros.rig.geometry import Box, Pose
 from tests.support.patient_rig import needs
 
-pytestmark = needs("moveit")
+pytestmark = [needs("moveit"), pytest.mark.slow]
 
 JOBS = [
     Job("red", ("blue",), ()),
@@ -34,72 +35,56 @@ def segments_of(rig, job):
     return plan_route(rig, job, rig.home, holding=False).segments
 
 
-@pytest.mark.parametrize("job", JOBS)
-def test_every_leg_is_straight_free_and_within_the_limits(rig, planner, job):
-    from opaque_ros.arm.moveit.config import configured_limits
+def assert_within_moveits_limits(rig, trajectory):
+    limits = configured_limits(rig.arm)
+    allowed = [limits[joint]["max_acceleration"] for joint in rig.arm.joints]
+    assert (trajectory.peak_accelerations() <= allowed).all()
 
-    segments, checker, limits = (
-        segments_of(rig, job),
-        CollisionChecker(rig.arm),
-        configured_limits(rig.arm),
-    )
+
+@pytest.mark.parametrize("job", JOBS)
+def test_every_segment_is_straight_free_and_within_the_limits(rig, planner, job):
+    segments, checker = segments_of(rig, job), CollisionChecker(rig.arm)
     for segment, trajectory in zip(segments, planner.plan(segments), strict=True):
-        tool = np.array(
-            [planner.kinematics.tool_pose(angles).position for angles in trajectory.positions]
-        )
-        steps, periods = np.linalg.norm(np.diff(tool, axis=0), axis=1), np.diff(trajectory.times)
-        assert (steps / periods).max() <= rig.limits.tool_speed
+        tool = planner.kinematics.tool_path(trajectory.positions)
+        steps = np.linalg.norm(np.diff(tool, axis=0), axis=1)
+        assert (steps / np.diff(trajectory.times)).max() <= rig.limits.tool_speed
         assert steps.sum() == pytest.approx(np.linalg.norm(tool[-1] - tool[0]), abs=1e-4)
         assert tool[-1] == pytest.approx(segment.goal.position, abs=1e-5)
-        accelerations = np.abs(np.diff(trajectory.velocities, axis=0) / periods[:, None]).max(
-            axis=0
-        )
-        assert (
-            accelerations <= [limits[joint]["max_acceleration"] for joint in rig.arm.joints]
-        ).all()
+        assert_within_moveits_limits(rig, trajectory)
         checker.check(segment, trajectory.positions)
 
 
 @pytest.mark.parametrize("job", JOBS)
-def test_blended_motions_are_free_and_within_the_limits(rig, planner, job):
-    from opaque_ros.arm.moveit.config import configured_limits
-
-    runs, limits = group_into_motions(segments_of(rig, job)), configured_limits(rig.arm)
-    motions = planner.plan_motions(runs)
-    for run, motion in zip(runs, motions, strict=True):
-        assert (
-            motion.peak_accelerations()
-            <= [limits[joint]["max_acceleration"] for joint in rig.arm.joints]
-        ).all()
-        CollisionChecker(rig.arm).check(run[-1], motion.positions)
-    assert (
-        sum(each.duration for each in motions)
-        < sum(each.duration for each in planner.plan(segments_of(rig, job))) - 1
-    )
+def test_blended_motions_are_free_within_the_limits_and_quicker(rig, planner, job):
+    segments = segments_of(rig, job)
+    groups = group_into_motions(segments)
+    motions = planner.plan_motions(groups)
+    for group, motion in zip(groups, motions, strict=True):
+        assert_within_moveits_limits(rig, motion)
+        CollisionChecker(rig.arm).check(group[-1], motion.positions)
+    unblended = sum(trajectory.duration for trajectory in planner.plan(segments))
+    assert sum(motion.duration for motion in motions) < unblended - 1
 
 
 @pytest.mark.parametrize(("shift", "turn"), [(0.001, 0), (0, 20), (-0.009, -15)])
 def test_a_held_block_is_shifted_and_turned_over_the_tower(rig, planner, shift, turn):
     route = plan_route(rig, JOBS[1], rig.home, holding=False)
-    start, tool = (
-        planner.plan(route.fetch + route.deliver)[-1].positions[-1],
-        route.deliver[-1].goal,
-    )
+    start = planner.plan(route.fetch + route.deliver)[-1].positions[-1]
+    tool = route.deliver[-1].goal
     goal = replace(tool, x=tool.x + shift, yaw=turn)
-    runs = group_into_motions(plan_hop(rig, JOBS[1], tool, goal).segments)
-    hop, _ = planner.plan_motions(runs, start)
+    groups = group_into_motions(plan_hop(rig, JOBS[1], tool, goal).segments)
+    hop, _ = planner.plan_motions(groups, start)
     reached = planner.kinematics.tool_pose(hop.positions[-1])
     assert (*reached.position, reached.yaw) == pytest.approx((*goal.position, turn), abs=1e-4)
-    CollisionChecker(rig.arm).check(runs[0][0], hop.positions)
+    CollisionChecker(rig.arm).check(groups[0][0], hop.positions)
 
 
 def test_a_job_ends_in_the_posture_that_it_began_in_and_repeats(rig, planner):
     first = planner.plan(segments_of(rig, JOBS[0]))
     after_another = planner.plan(segments_of(rig, JOBS[1]))[-1].positions[-1]
     assert after_another == pytest.approx(first[0].positions[0], abs=1e-6)
-    for one, other in zip(
-        first, planner.plan(segments_of(rig, JOBS[0]), after_another + 3e-4), strict=True
-    ):
+    again = planner.plan(segments_of(rig, JOBS[0]), after_another + 3e-4)
+    for one, other in zip(first, again, strict=True):
         assert one.times == pytest.approx(other.times, abs=1e-4)
         assert one.positions == pytest.approx(other.positions, abs=1e-5)
 
@@ -127,19 +112,17 @@ def test_the_tower_and_the_supplies_are_in_the_scene(rig, planner, goal, name):
 
 
 def test_an_unknown_group_is_refused_with_the_choices(rig):
-    from opaque_ros.arm.moveit.config import moveit_parameters
-
     with pytest.raises(InputError, match="no group 'arm'; it has panda_arm"):
         moveit_parameters(replace(rig.arm, moveit=replace(rig.arm.moveit, group="arm")))
 
 
-def test_a_process_with_a_planner_ends_without_alarming_words():
+def test_a_process_with_a_planner_exits_cleanly_and_without_a_severe_warning():
     program = [
         "from opaque_ros.arm.moveit.planner import MoveItPlanner",
-        "from opaque_ros.rig import load_rig",
+        "from opaque_ros.rig.rig_file import load_rig",
         "MoveItPlanner(load_rig('simulation'))",
     ]
     ended = subprocess.run(
-        [sys.executable, "-c", "\n".join(program)], capture_output=True, text=True
+        [sys.executable, "-c", "\n".join(program)], capture_output=True, text=True, timeout=300
     )
     assert (ended.returncode, "SEVERE" in ended.stderr) == (0, False)

@@ -11,6 +11,5 @@ def test_the_world_holds_every_block_and_names_only_files_on_this_machine(rig, t
     (arm,) = [uri.text for uri in world.iter("uri")]
     meshes = [mesh.get("filename") for mesh in ElementTree.parse(arm).iter("mesh")]
     assert meshes and all(Path(mesh).is_file() for mesh in meshes)
-    assert {block.id for block in scene.blocks} < {
-        model.get("name") for model in world.iter("model")
-    }
+    models = {model.get("name") for model in world.iter("model")}
+    assert {block.id for block in scene.blocks} < models

@@ -14,9 +14,12 @@ from opaque_ros.nodes.common import messages
 from tests.support.live_rig import live_rig, table_path
 from tests.support.patient_rig import patient_rig
 
-pytestmark = pytest.mark.skipif(
-    shutil.which("gz") is None, reason="Gazebo is not installed; see `make test-gazebo`"
-)
+pytestmark = [
+    pytest.mark.system,
+    pytest.mark.skipif(
+        shutil.which("gz") is None, reason="Gazebo is not installed; see `make test-gazebo`"
+    ),
+]
 
 
 @pytest.fixture(scope="module")
@@ -41,10 +44,8 @@ def test_a_tower_is_built_and_scored_on_a_cleared_table(live, algorithm, person,
         live.client, table_path(algorithm), "capable", person.split(), seed=1, say=print
     )
     assert (tower.robot_blocks, tower.reward) == (tuple(robot.split()), reward)
-    assert (tower.standing[::2], tower.standing[1::2]) == (
-        tuple(person.split()),
-        tower.robot_blocks,
-    )
+    assert tower.standing[::2] == tuple(person.split())
+    assert tower.standing[1::2] == tower.robot_blocks
     assert max(tower.offsets[1::2]) < 0.002
 
 

@@ -1,4 +1,4 @@
-"""Blocks with names and colours of the user's own."""
+"""Blocks whose names and colours the user chose."""
 
 import json
 
@@ -15,51 +15,47 @@ from tests.support.played_trial import PlayedTrial
 
 
 @pytest.fixture
-def edited(tmp_path):
+def edited_game(tmp_path):
     def load(old, new):
-        (tmp_path / "game.yaml").write_text(
-            shipped_path("config", "games", "tower.yaml").read_text().replace(old, new)
-        )
+        text = shipped_path("config", "games", "tower.yaml").read_text()
+        (tmp_path / "game.yaml").write_text(text.replace(old, new))
         return load_game(tmp_path / "game.yaml")
 
     return load
 
 
-def test_a_game_a_rig_and_a_camera_may_each_spell_a_name_in_their_own_case(edited, rig):
-    game = edited("name: red", "name: Red")
+def test_a_game_a_rig_and_a_camera_may_spell_a_name_in_different_cases(edited_game, rig):
+    game = edited_game("name: red", "name: Red")
     check_fit(game, "game.yaml", rig)
     check_calibration(game, "game.yaml", ["RED", "green", "Blue", "yellow"], "desk.yaml")
     trial = PlayedTrial(solve(game).table, by_hand=True)
     trial.show("RED")
     trial.show("RED", "RED")
     assert (trial.state.tower.blocks, trial.reward, trial.cause) == (("Red", "Red"), 5, None)
-    routes = [
-        plan_route(rig, Job(red, (red,) * 3, (red,)), rig.home, holding=False)
-        for red in ("Red", "red")
-    ]
-    assert [leg.goal for leg in routes[0].segments] == [leg.goal for leg in routes[1].segments]
+
+    def goals(name):
+        route = plan_route(rig, Job(name, (name,) * 3, (name,)), rig.home, holding=False)
+        return [segment.goal for segment in route.segments]
+
+    assert goals("Red") == goals("red")
 
 
-def test_names_that_differ_only_in_case_are_refused_at_a_bench(edited):
+def test_names_that_differ_only_in_case_are_refused_at_a_bench(edited_game):
     with pytest.raises(InputError, match="takes 'red' and 'Red' for one block"):
         check_calibration(
-            edited("green", "Red"), "game.yaml", ["red", "blue", "yellow"], "desk.yaml"
+            edited_game("green", "Red"), "game.yaml", ["red", "blue", "yellow"], "desk.yaml"
         )
 
 
 @pytest.mark.parametrize("colour", ["#C8a165", "Tan"])
-def test_a_colour_travels_in_the_table_which_is_then_of_version_2(edited, colour):
-    text = solve(edited("name: red,", f"name: red, colour: '{colour}',")).table.to_json()
-    assert [block.colour for block in PolicyTable.from_json(text, "table").game.blocks] == [
-        colour,
-        "",
-        "",
-        "",
-    ]
+def test_a_colour_is_kept_in_the_table_which_then_has_version_2(edited_game, colour):
+    text = solve(edited_game("name: red,", f"name: red, colour: '{colour}',")).table.to_json()
+    blocks = PolicyTable.from_json(text, "table").game.blocks
+    assert [block.colour for block in blocks] == [colour, "", "", ""]
     assert json.loads(text)["version"] == 2
 
 
 @pytest.mark.parametrize("colour", ["woody", "'#c8a'", "", "'url(x)'"])
-def test_what_is_no_colour_is_refused(edited, colour):
+def test_an_invalid_colour_is_refused(edited_game, colour):
     with pytest.raises(InputError, match=r"blocks\[0\].*colour"):
-        edited("name: red,", f"name: red, colour: {colour},")
+        edited_game("name: red,", f"name: red, colour: {colour},")

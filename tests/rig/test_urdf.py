@@ -1,0 +1,29 @@
+from dataclasses import replace
+
+import pytest
+
+from opaque_ros.errors import InputError, MissingComponent
+from opaque_ros.rig.urdf import read_urdf, resolve, robot_description
+
+
+def test_a_package_is_found_in_a_sourced_workspace(tmp_path, monkeypatch):
+    pytest.importorskip("ament_index_python")
+    index = tmp_path / "share" / "ament_index" / "resource_index" / "packages"
+    index.mkdir(parents=True)
+    (index / "my_description").touch()
+    (tmp_path / "share" / "my_description").mkdir()
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path))
+    assert (
+        resolve("package://my_description/arm.urdf") == tmp_path / "share/my_description/arm.urdf"
+    )
+
+
+def test_a_missing_description_package_is_named(rig):
+    with pytest.raises(MissingComponent, match="the package my_description is not found"):
+        read_urdf(replace(rig.arm, urdf="package://my_description/arm.urdf"))
+
+
+def test_a_missing_collision_mesh_is_refused(rig, tmp_path):
+    (tmp_path / "arm.urdf").write_text(robot_description(rig.arm).replace("hand.stl", "hnad.stl"))
+    with pytest.raises(InputError, match=r"collision mesh .*hnad\.stl is missing"):
+        robot_description(replace(rig.arm, urdf=str(tmp_path / "arm.urdf")))
