@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from opaque_ros.nodes.bringup.processes import NodeProcesses
+from opaque_ros.nodes.bringup.isolation import private_domain, private_namespace
 from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.clients.towers import rounds_scored
 from opaque_ros.nodes.common import messages
@@ -27,29 +27,28 @@ from tests.support.visitor import Visitor
 
 pytestmark = [pytest.mark.system, needs("ros2launch", "colcon_core")]
 
+LAB_NODES = ["arm", "display", "perception", "scoring", "trial"]
 SEED_0_TOWER = (["yellow", "red", "yellow", "red", "red", "red"], -3)
 """The blocks and the reward of the first simulated tower with seed 0."""
 
 
 class Workspace:
+    """Runs `ros2` commands from an installed tree, in a private domain and namespace."""
+
     def __init__(self, installed, folder):
         self.installed, self.folder = installed, folder
-        self.processes = NodeProcesses(folder)
-        self.namespace = self.processes.namespace
+        self.domain, self.namespace = private_domain(), private_namespace()
 
     @contextmanager
     def ros2(self, *words, host=()):
-        """Yields the running command; its output is in `log`. Ctrl-C ends it."""
-        self.log = self.folder / f"{time.monotonic_ns()}.log"
+        """Yield the running command, with an `output()` method, and end it with Ctrl-C."""
+        log_file = self.folder / f"{time.monotonic_ns()}.log"
         script = f'source {self.installed}/local_setup.bash && exec ros2 "$@"'
-        settings = {"ROS_DOMAIN_ID": str(self.processes.domain), "ROS_LOG_DIR": str(self.folder)}
+        settings = {"ROS_DOMAIN_ID": str(self.domain), "ROS_LOG_DIR": str(self.folder)}
         # As in a lab, the launch file chooses each node's transport.
-        inherited = {
-            name: value
-            for name, value in os.environ.items()
-            if name != "FASTRTPS_DEFAULT_PROFILES_FILE"
-        }
-        with self.log.open("w") as log:
+        inherited = dict(os.environ)
+        inherited.pop("FASTRTPS_DEFAULT_PROFILES_FILE", None)
+        with log_file.open("w") as log:
             process = subprocess.Popen(
                 [*host, "bash", "-c", script, "ros2", *words],
                 cwd=self.folder,
@@ -58,29 +57,32 @@ class Workspace:
                 stderr=log,
                 start_new_session=True,
             )
-        process.output = self.log.read_text
+        process.output = log_file.read_text
         try:
             yield process
         finally:
             if process.poll() is None:
                 # Away from a terminal, launch passes the signal on itself.
-                (os.kill if words[0] == "launch" else os.killpg)(process.pid, signal.SIGINT)
+                send = os.kill if words[0] == "launch" else os.killpg
+                send(process.pid, signal.SIGINT)
                 process.wait(60)
             print(process.output())
 
     def launch(self, name, *arguments, host=()):
-        return self.ros2(
-            "launch",
-            "opaque_ros",
-            name,
-            "port:=0",
-            f"namespace:={self.namespace}",
-            *arguments,
-            host=host,
-        )
+        arguments = ["port:=0", f"namespace:={self.namespace}", *arguments]
+        return self.ros2("launch", "opaque_ros", name, *arguments, host=host)
+
+    def simulator(self, *ros_arguments, host=()):
+        """The simulator node alone, as a lab's drivers."""
+        arguments = ["--ros-args", "-r", f"__ns:={self.namespace}", *ros_arguments]
+        return self.ros2("run", "opaque_ros", "simulator_node", *arguments, host=host)
+
+    def play(self, *options, host=()):
+        options = [f"--namespace={self.namespace}", *options]
+        return self.ros2("run", "opaque_ros", "opaque", "play", *options, host=host)
 
     def client(self):
-        return closing(RigClient(self.namespace, self.processes.domain))
+        return closing(RigClient(self.namespace, self.domain))
 
 
 @pytest.fixture(scope="module")
@@ -93,9 +95,7 @@ def installed(tmp_path_factory):
 
 @pytest.fixture
 def workspace(installed, tmp_path):
-    made = Workspace(installed, tmp_path)
-    yield made
-    made.processes.close()
+    return Workspace(installed, tmp_path)
 
 
 @pytest.fixture
@@ -130,9 +130,8 @@ def reported_tower(path):
 
 
 def process_id(launch, executable):
-    return int(
-        re.search(rf"{executable}-\d+\]: process started with pid \[(\d+)", launch.output())[1]
-    )
+    started = rf"{executable}-\d+\]: process started with pid \[(\d+)"
+    return int(re.search(started, launch.output())[1])
 
 
 def clean_exits(launch):
@@ -151,15 +150,7 @@ def test_the_simulation_builds_a_tower_in_gazebo_through_moveit_and_exits_cleanl
     ) as launch:
         assert launch.wait(900) == 0
     assert reported_tower(tmp_path / "007") == SEED_0_TOWER
-    assert clean_exits(launch) == [
-        "arm",
-        "display",
-        "perception",
-        "play",
-        "scoring",
-        "simulator",
-        "trial",
-    ]
+    assert clean_exits(launch) == sorted([*LAB_NODES, "play", "simulator"])
 
 
 @needs("moveit", "controller_manager")
@@ -185,16 +176,11 @@ def test_the_simulation_builds_a_tower_under_real_controllers_and_exits_cleanly(
 
 @needs("moveit")
 def test_a_trial_survives_its_arm_node_on_remapped_hardware(workspace, tmp_path):
-    rig, where = patient_rig(tmp_path), f"__ns:={workspace.namespace}"
-    hardware = ["--ros-args", "-p", "speed:=3.0", "-r", where, "-r", "camera/image_raw:=side/image"]
+    arguments = [f"rig:={patient_rig(tmp_path)}", "image:=side/image", "reliable:=true", "log:=007"]
     with (
-        workspace.ros2("run", "opaque_ros", "simulator_node", *hardware),
-        workspace.launch(
-            "trial.launch.py", f"rig:={rig}", "image:=side/image", "reliable:=true", "log:=007"
-        ) as launch,
-        workspace.ros2(
-            "run", "opaque_ros", "opaque", "play", "--namespace", workspace.namespace
-        ) as play,
+        workspace.simulator("-p", "speed:=3.0", "-r", "camera/image_raw:=side/image"),
+        workspace.launch("trial.launch.py", *arguments) as launch,
+        workspace.play() as play,
         workspace.client() as client,
     ):
         live = LiveRig(client, processes=None, joints="joint_states")
@@ -207,57 +193,36 @@ def test_a_trial_survives_its_arm_node_on_remapped_hardware(workspace, tmp_path)
                 live.assert_still()
                 live.resume(timeout=300)  # A new arm node has to load MoveIt.
             tower = live.finish_round(number + 1)
-        assert (play.wait(30), tower.standing) == (0, ("red",) * 6)
+        assert play.wait(30) == 0
+    assert tower.standing == ("red",) * 6
     assert "15 points" in play.output()
     assert "the arm node ended with code -9. It is being started again" in launch.output()
-    assert (launch.returncode, (tmp_path / "007").is_file()) == (0, True)
+    assert launch.returncode == 0
+    assert (tmp_path / "007").is_file()
 
 
 @needs("moveit")
 def test_a_tower_is_built_with_the_camera_on_another_host(workspace, tmp_path, hosts):
-    (lab, camera), run = hosts, ["run", "opaque_ros"]
-    hardware = [
-        "simulator_node",
-        "--ros-args",
-        "-p",
-        "speed:=2.0",
-        "-r",
-        f"__ns:={workspace.namespace}",
-    ]
-    tower = ["opaque", "play", "--person=simulated", "--seed=0", "--output=towers.json"]
+    lab, camera = hosts
+    arguments = [f"rig:={patient_rig(tmp_path)}", "compressed:=true"]
     with (
-        workspace.ros2(*run, *hardware, host=camera),
-        workspace.launch(
-            "trial.launch.py", f"rig:={patient_rig(tmp_path)}", "compressed:=true", host=lab
-        ) as launch,
-        workspace.ros2(*run, *tower, f"--namespace={workspace.namespace}", host=lab) as play,
+        workspace.simulator("-p", "speed:=2.0", host=camera),
+        workspace.launch("trial.launch.py", *arguments, host=lab) as launch,
+        workspace.play("--person=simulated", "--seed=0", "--output=towers.json", host=lab) as play,
     ):
         assert play.wait(600) == 0
     assert reported_tower(tmp_path / "towers.json") == SEED_0_TOWER
-    assert clean_exits(launch) == ["arm", "display", "perception", "scoring", "trial"]
-    received = subprocess.check_output([*lab, "cat", "/sys/class/net/cable/statistics/rx_bytes"])
-    assert int(received) > 5e6
+    assert clean_exits(launch) == LAB_NODES
+    counter = "/sys/class/net/cable/statistics/rx_bytes"
+    assert int(subprocess.check_output([*lab, "cat", counter], timeout=60)) > 5e6
 
 
 @needs("moveit", "gz")
 def test_the_console_runs_a_study_under_the_labs_launch_in_gazebo(workspace, tmp_path, page):
-    hardware = [
-        "--ros-args",
-        "-p",
-        "simulator:=gazebo",
-        "-p",
-        "speed:=2.0",
-        "-r",
-        f"__ns:={workspace.namespace}",
-    ]
-    study = [
-        f"rig:={patient_rig(tmp_path)}",
-        "compressed:=true",
-        "protocol:=towers",
-        "console_port:=0",
-    ]
+    rig = patient_rig(tmp_path)
+    study = [f"rig:={rig}", "compressed:=true", "protocol:=towers", "console_port:=0"]
     with (
-        workspace.ros2("run", "opaque_ros", "simulator_node", *hardware),
+        workspace.simulator("-p", "simulator:=gazebo", "-p", "speed:=2.0"),
         workspace.launch("trial.launch.py", *study) as launch,
         workspace.client() as client,
     ):

@@ -62,11 +62,13 @@ def test_a_dead_scoring_node_pauses_the_trial_until_it_is_back(live):
     live.resume()
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
-def test_a_dead_arm_node_is_braked_and_the_round_goes_on_after_a_restart(live, number):
+@pytest.mark.parametrize(
+    ("ending", "exit_code"), [(signal.SIGINT, 0), (signal.SIGKILL, -9)], ids=["ctrl-c", "kill -9"]
+)
+def test_a_dead_arm_node_is_braked_and_the_round_goes_on_after_a_restart(live, ending, exit_code):
     live.set_arm_moving()
     with live.in_mid_motion():
-        assert live.end_node("arm", number) == (0 if number is signal.SIGINT else -number)
+        assert live.end_node("arm", ending) == exit_code
         live.wait_for_brake()
     live.assert_stopped_smoothly()
     assert live.watchdog_pause_cause() is Cause.NODE

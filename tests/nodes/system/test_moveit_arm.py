@@ -68,9 +68,11 @@ def test_a_returning_hand_ends_the_goal(moving):
     assert_halted(moving)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill -9"])
-def test_the_goal_does_not_outlive_the_arm_node(moving, number):
-    assert moving.end_node("arm", number) == (0 if number is signal.SIGINT else -number)
+@pytest.mark.parametrize(
+    ("ending", "exit_code"), [(signal.SIGINT, 0), (signal.SIGKILL, -9)], ids=["ctrl-c", "kill -9"]
+)
+def test_the_goal_does_not_outlive_the_arm_node(moving, ending, exit_code):
+    assert moving.end_node("arm", ending) == exit_code
     assert moving.watchdog_pause_cause() is Cause.NODE
     assert_halted(moving)
     moving.processes.start("arm")

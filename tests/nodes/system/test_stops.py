@@ -84,10 +84,7 @@ def test_joint_states_that_repeat_with_fresh_stamps_pause_the_trial_by_name(live
 
 def test_a_stop_does_not_wait_for_the_store(live):
     live.set_arm_moving()
-    with (
-        closing(sqlite3.connect(live.store)) as other,
-        live.in_mid_motion(),
-    ):
+    with closing(sqlite3.connect(live.store)) as other, live.in_mid_motion():
         other.execute("BEGIN EXCLUSIVE")
         stop_and_wait_for_brake(live)
         assert live.pause_cause() is Cause.STOPPED
@@ -105,7 +102,7 @@ def test_late_frames_count_as_a_blind_camera(live):
     assert live.assert_still().travel < 1e-3
 
 
-def test_a_frozen_node_that_watches_or_commands_the_arm_makes_it_hesitate_on_record(live):
+def test_a_frozen_node_that_watches_or_commands_the_arm_causes_a_stored_hesitation(live):
     earlier = len(live.stored_hesitations())
     live.set_arm_moving()
     for role in ("arm", "trial", "perception"):
@@ -136,7 +133,8 @@ def test_a_frozen_display_or_scoring_node_does_not_brake_the_arm(live):
         for event in live.stored_hesitations()[earlier:]
         if "display" in event.detail or "scoring" in event.detail
     ]
-    assert (blamed, live.client.trial.pause) == ([], None)
+    assert blamed == []
+    assert live.client.trial.pause is None
 
 
 def test_short_freezes_that_add_up_to_a_second_pause_the_trial_until_the_operator_resumes(live):
