@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.anova import AnovaRM
 
-from opaque_ros.study.analysis.stats.t_tests import repeated_anova
+from opaque_ros.study.analysis.stats.anova import anova
 from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.session.players import KNOWING_KINDS
 from opaque_ros.study.session.rehearsal import rehearse
@@ -82,7 +82,7 @@ def main(folder):
     frame = pd.DataFrame(
         [(*index, value) for index, value in np.ndenumerate(cells)], columns=list("sabcy")
     )
-    timed("Three-way ANOVA of 100", lambda: repeated_anova(cells, "abc"))
+    timed("Three-way ANOVA of 100", lambda: anova(cells, "abc"))
     timed("The same by statsmodels' AnovaRM", AnovaRM(frame, "y", "s", list("abc")).fit)
 
 

@@ -1,113 +1,264 @@
-"""Runs the analysis that fits a study."""
+"""The whole analysis: import a store or a table, then add each section of the report in turn."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+import html
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from opaque_ros import __version__
 from opaque_ros.errors import InputError
-from opaque_ros.study.analysis.data.questionnaires import Answered, Scored
-from opaque_ros.study.analysis.data.store import Results
-from opaque_ros.study.analysis.report.apa import opening, spoken
+from opaque_ros.io.files import write_text
+from opaque_ros.io.overwrite_guard import SQLITE_SIGNATURE
+from opaque_ros.study.analysis.data.dataset import Dataset
+from opaque_ros.study.analysis.data.questionnaires import QuestionMeasure, ScaleMeasure
+from opaque_ros.study.analysis.data.store import dataset_from_roster
+from opaque_ros.study.analysis.data.tables.long_or_wide import TableColumns, read_long_or_wide
+from opaque_ros.study.analysis.data.tables.published_layouts import read_published_layout
+from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions
+from opaque_ros.study.analysis.names import as_title
 from opaque_ros.study.analysis.report.builder import Report
-from opaque_ros.study.analysis.report.sections.anova import analyse_measure, merged, report_measure
+from opaque_ros.study.analysis.report.sections.anova import report_anova, results_sentences
 from opaque_ros.study.analysis.report.sections.beliefs import report_beliefs
-from opaque_ros.study.analysis.report.sections.driving import analyse_drives
-from opaque_ros.study.analysis.report.sections.methods import analysis_methods
+from opaque_ros.study.analysis.report.sections.driving import report_driving
+from opaque_ros.study.analysis.report.sections.incidents import report_incidents
+from opaque_ros.study.analysis.report.sections.methods import report_methods
 from opaque_ros.study.analysis.report.sections.participants import (
-    report_choices,
     report_conditions,
-    report_reliability,
-    report_sample,
+    report_head_count,
+    report_participants,
 )
-from opaque_ros.study.analysis.report.sections.towers import analyse_towers, report_mishaps
-from opaque_ros.study.analysis.report.sections.trust import analyse_trust
-from opaque_ros.study.analysis.stats.anova import SUMS_OF_SQUARES
+from opaque_ros.study.analysis.report.sections.questionnaires import (
+    report_choices,
+    report_reliability,
+)
+from opaque_ros.study.analysis.report.sections.towers import report_towers
+from opaque_ros.study.analysis.report.sections.trust import report_trust
+from opaque_ros.study.analysis.stats.anova import SUMS_OF_SQUARES, NotEstimable
+from opaque_ros.study.analysis.stats.cell_means import cell_means
+from opaque_ros.study.analysis.stats.factorial import factorial_analysis
 from opaque_ros.study.protocol.schema import StudyKind
+from opaque_ros.study.store.roster import read_roster
 
-_PAPERS = {
-    StudyKind.TOWERS: analyse_towers,
-    StudyKind.DRIVING: analyse_drives,
-    StudyKind.TRUST: analyse_trust,
+_PUBLISHED_ANALYSES = {
+    StudyKind.TOWERS: report_towers,
+    StudyKind.DRIVING: report_driving,
+    StudyKind.TRUST: report_trust,
 }
+_MAX_REASONS_LENGTH = 500
 
 
-@dataclass(frozen=True)
-class Findings:
-    """The same results three ways: as plain data, as sentences, and as a self-contained page."""
+class Analysis:
+    """The results of `analyze`. It prints as its summary, and a notebook shows the whole report.
 
-    numbers: dict[str, object]
-    summary: tuple[str, ...]
-    _report: Report = field(compare=False)
+    Attributes:
+        numbers: every result as plain data, as `opaque analyze --json` prints it. For example,
+            `numbers["anova"][measure][effect]` has `F`, `df`, `p` and `p_corrected`.
+        summary: the main findings, as the sentences that `opaque analyze` prints.
+        warnings: what to know about the data, such as a change during the study.
+    """
+
+    def __init__(self, report: Report, warnings: Sequence[str], source: Path | None) -> None:
+        self.numbers: dict[str, Any] = report.numbers
+        self.summary = tuple(report.summary)
+        self.warnings = tuple(warnings)
+        self._report = report
+        self._source = source
 
     @property
     def html(self) -> str:
+        """The report, as a page that needs no other file."""
         return self._report.html()
 
-    def write_files(self, folder: Path) -> None:
-        """Put the figures, tables and paragraphs for a paper in a folder."""
+    def save(self, path: str | os.PathLike[str]) -> Path | None:
+        """Write the report to NAME.html, and its figures, tables and text to NAME-files beside it.
+
+        Returns:
+            That folder, or None if `path` is a device or a pipe, which can have none.
+
+        Raises:
+            InputError: if a file cannot be written, or would overwrite the data.
+        """
+        page = Path(path)
+        folder = page.parent / f"{page.stem}-files"
+        source = self._source and self._source.resolve()
+        if source and (page.resolve() == source or folder.resolve() == source.parent):
+            raise InputError(
+                f"{page}: the report or its files would overwrite the data; choose another --output"
+            )
+        write_text(page, self.html, private=True)
+        if not page.is_file():
+            return None
         self._report.write_files(folder)
+        return folder
+
+    def __repr__(self) -> str:
+        return "\n".join([*(f"Warning: {text}" for text in self.warnings), *self.summary])
+
+    def _repr_html_(self) -> str:
+        # The frame keeps the report's styles out of the notebook, and the notebook's out of it.
+        style = "width: 100%; height: 40rem; border: 0; background: white"
+        return f'<iframe title="Report" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
 
 
-def analyze_dataset(results: Results) -> Findings:
-    """Raises `InputError`, naming everyone who is incomplete, when nobody is complete."""
-    names = {row.participant for row in results.observations} | {
-        row.participant for row in results.trust
-    }
-    names |= {value.participant for measure in results.measures for value in measure.values} - set(
-        results.incomplete
+def analyze(
+    path: str | os.PathLike[str],
+    *,
+    measure: str | Iterable[str] = (),
+    within: str | Iterable[str] = (),
+    between: str | Iterable[str] = (),
+    participant: str = "",
+    no_ids: bool = False,
+    encoding: str = "utf-8",
+    missing: str | float | Iterable[str | float] = (),
+    value: str | float | Iterable[str | float] = (),
+    decimal: str = "",
+    sheet: str = "",
+) -> Analysis:
+    """Analyse a study's store, or a CSV or .xlsx table, as `opaque analyze` does.
+
+    A store is analysed by its protocol, and a tower or driving study's table by its columns. For
+    any other table, name the `measure` and at least one factor. The keywords are the command's
+    options, and those that it lets you repeat take one item or a list.
+
+    Args:
+        measure: the columns of numbers to analyse.
+        within: the within-participants factors. In a wide table, a name for the measures' factor.
+        between: the between-participants factors.
+        participant: the column of ids, if it is not `participant`.
+        no_ids: declares that every row is a different person.
+        encoding: that of a CSV file, such as "cp1252".
+        missing: cells that stand for a missing value, such as -99.
+        value: cells to take literally, though they look like such a code or a typo.
+        decimal: the decimal mark, "point" or "comma", where the file leaves it open.
+        sheet: the worksheet to read, if several hold such a table.
+
+    Raises:
+        InputError: if the file is unreadable or ambiguous, nobody is complete, or a table's design
+            cannot be estimated. The message names the line and the option to add.
+    """
+    source = Path(path)
+    options = ReadOptions(encoding, _as_texts(missing), _as_texts(value), decimal, sheet)
+    measures, factors = _as_texts(measure), (_as_texts(within), _as_texts(between))
+    columns = None
+    if measures or any(factors) or participant or no_ids:
+        columns = TableColumns(measures, *factors, participant, no_ids)
+    return analyze_dataset(_import(source, columns, options), source)
+
+
+def analyze_dataset(dataset: Dataset, source: Path | None = None) -> Analysis:
+    """Run every analysis that fits the data. `source` is the file that saving must not overwrite.
+
+    Raises:
+        InputError: if no participant is complete.
+    """
+    count = dataset.count_participants()
+    if not count:
+        raise _nobody_is_complete(dataset)
+    report = Report(dataset.title, simulated=dataset.simulated)
+    report.record(
+        study=_kind_of(dataset),
+        simulated=dataset.simulated,
+        participants=count,
+        incomplete=dataset.incomplete,
+        excluded=dataset.excluded,
+        warnings=dataset.warnings,
+        sums_of_squares=SUMS_OF_SQUARES,
+        version=__version__,
     )
-    if not names:
-        named = "; ".join(
-            f"{name}: {why}" for name, why in (results.incomplete | results.excluded).items()
-        )
-        who = "who is not excluded " * bool(results.excluded)
-        raise InputError(
-            f"{results.title}: no participant {who}is complete ({named[:500] or 'there is none'})"
-        )
-    report = Report(results, len(names))
-    about = {
-        "study": results.kind.value if results.kind else "table",
-        "simulated": results.simulated,
-        "participants": len(names),
-        "incomplete": results.incomplete,
-        "excluded": results.excluded,
-        "warnings": list(results.warnings),
-        "sums_of_squares": SUMS_OF_SQUARES,
-        "version": __version__,
-    }
-    numbers = merged(about, *_sections(results, report))
-    return Findings(numbers, tuple(report.summary), report)
+    for warning in dataset.warnings:
+        report.warning(warning)
+    conditions = dataset.sample.roster.plan.conditions if dataset.sample else ()
+
+    report_head_count(report, dataset, count)
+    report_methods(report, dataset)
+    report_participants(report, dataset)
+    report_conditions(report, conditions)
+    if dataset.replication:
+        _PUBLISHED_ANALYSES[dataset.replication.kind](report, dataset, dataset.replication)
+    _report_measures(report, dataset)
+    report_beliefs(report, dataset.beliefs)
+    if dataset.sample and not dataset.replication:
+        report_incidents(report, dataset)
+    for condition in conditions:
+        verdict = f"the {condition.policy} policy {condition.in_words()}"
+        report.summary.append(f"In {condition.game}, {verdict}.")
+    return Analysis(report, dataset.warnings, source)
 
 
-def _sections(results: Results, report: Report) -> Iterator[Mapping[str, object]]:
-    """Adds each section to the report in turn, and yields its numbers."""
-    report.heading("Methods")
-    has_within = results.kind in _PAPERS or any(measure.within for measure in results.measures)
-    for paragraph in (*results.methods, analysis_methods(results.kind, has_within=has_within)):
-        report.for_paper("methods", paragraph)
-    yield report_sample(results, report)
-    yield report_conditions(results, report)
-    if results.kind in _PAPERS:
-        yield _PAPERS[results.kind](results, report)
-    choices = {chosen.name: chosen for chosen in results.choices}
-    for measure in results.measures:
-        analysis = analyse_measure(measure)
-        report.heading(opening(spoken(measure.name)))
-        report_measure(analysis, report)
-        report.summary.append("\n  ".join(analysis.sentences()))
-        yield analysis.plain()
-        if isinstance(measure, Scored):
-            yield report_reliability(measure, report)
-        elif isinstance(measure, Answered) and measure.question in choices:
-            yield report_choices(choices.pop(measure.question), report)
-    for chosen in choices.values():
-        report.heading(opening(spoken(chosen.name)))
-        yield report_choices(chosen, report)
-    yield report_beliefs(results.beliefs, report)
-    if results.kind is StudyKind.CUSTOM:
-        yield report_mishaps(results, report)
-    for condition in results.conditions:
-        report.summary.append(
-            f"In {condition.game}, the {condition.policy} policy {condition.in_words()}."
-        )
+def _report_measures(report: Report, dataset: Dataset) -> None:
+    """Add a section for each measure, and one for each choice question that gave no measure."""
+    unreported_choices = {question.question_id: question for question in dataset.choices}
+    for measure in dataset.measures:
+        analysis = factorial_analysis(measure)
+        report.heading(as_title(measure.name))
+        report_anova(report, analysis)
+        report.summary.append("\n  ".join(results_sentences(analysis)))
+        if isinstance(measure, ScaleMeasure):
+            report_reliability(report, measure)
+        elif isinstance(measure, QuestionMeasure) and measure.question_id in unreported_choices:
+            report_choices(report, unreported_choices.pop(measure.question_id))
+    for question in unreported_choices.values():
+        report.heading(as_title(question.question_id))
+        report_choices(report, question)
+
+
+def _import(path: Path, columns: TableColumns | None, options: ReadOptions) -> Dataset:
+    if _is_store(path):
+        if columns:
+            raise InputError(
+                f"{path}: a store is analysed by its protocol; export it to choose measures and "
+                "factors"
+            )
+        return dataset_from_roster(read_roster(path))
+    if columns:
+        return _check_design(path, *read_long_or_wide(path, columns, options))
+    return read_published_layout(path, options)
+
+
+def _is_store(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+def _check_design(path: Path, dataset: Dataset, participants: Sequence[str]) -> Dataset:
+    """Refuse a design that a user's table cannot estimate, and mark who is in no measure's test."""
+    all_cells = []
+    for measure in dataset.measures:
+        try:
+            cells = cell_means(measure)
+            for effect in cells.fit().effects().values():
+                if 0 in effect.df:
+                    raise NotEstimable(effect.reason)
+        except NotEstimable as error:
+            reasons = "; ".join([str(error), *dataset.warnings])
+            raise NotEstimable(f"{path}: there is no ANOVA of {measure.name}: {reasons}") from None
+        all_cells.append(cells)
+    analysed = {name for cells in all_cells for name in cells.participants}
+    gaps = all_cells[0].left_out
+    lacking = {name: gaps.get(name, "no values") for name in participants if name not in analysed}
+    return replace(dataset, incomplete=dataset.incomplete | lacking)
+
+
+def _kind_of(dataset: Dataset) -> str:
+    if dataset.replication:
+        return dataset.replication.kind.value
+    return StudyKind.CUSTOM.value if dataset.sample else "table"
+
+
+def _nobody_is_complete(dataset: Dataset) -> InputError:
+    left_out = dataset.incomplete | dataset.excluded
+    reasons = "; ".join(f"{name}: {reason}" for name, reason in left_out.items())
+    who = "no participant who is not excluded" if dataset.excluded else "no participant"
+    problem = f"{who} is complete ({reasons[:_MAX_REASONS_LENGTH] or 'there is none'})"
+    return InputError(f"{dataset.title}: {'; '.join([problem, *dataset.warnings])}")
+
+
+def _as_texts(items: str | float | Iterable[str | float]) -> tuple[str, ...]:
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        return (str(items),)
+    return tuple(map(str, items))

@@ -12,7 +12,8 @@ import numpy as np
 from opaque_ros.errors import InputError
 from opaque_ros.people.population import Population
 from opaque_ros.study.analysis.data.reward_scale import reward_scale
-from opaque_ros.study.analysis.stats.anova import FloatArray, NotEstimable, anova
+from opaque_ros.study.analysis.stats.anova import NotEstimable, anova
+from opaque_ros.study.analysis.stats.descriptives import FloatArray
 from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.schedule import count_groups, group_of, seats_to_balance

@@ -1,6 +1,4 @@
-"""A design that no paper ran, played by scripted people whose every number is worked out here, or
-by R.
-"""
+"""A design that no paper ran, with scripted participants and results worked out by hand or in R."""
 
 import csv
 import json
@@ -11,15 +9,16 @@ import pandas as pd
 import pytest
 
 from opaque_ros.cli.main import main
-from opaque_ros.study.analysis.data.store import dataset_from_roster
+from opaque_ros.study.analysis import analyze
 from opaque_ros.study.analysis.export.files import export_study
-from opaque_ros.study.analysis.pipeline import analyze_dataset
 from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.design.steps import Form
 from opaque_ros.study.pages.page import page_ticket
 from opaque_ros.study.session.study import Study
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.roster import read_roster
+
+pytestmark = pytest.mark.slow
 
 PROTOCOL = """
 version: 1
@@ -35,14 +34,21 @@ factors:
   robot_type: {levels: [capable]}
   gain: {between: true, texts: {none: Hello., "=warm": Hello!}}
 forms:
-  - {when: between_moves, after_moves: [1], text: "{gain}", questions: [{id: belief, text: "Which?", probe: slider}]}
+  - when: between_moves
+    after_moves: [1]
+    text: "{gain}"
+    questions: [{id: belief, text: "Which?", probe: slider}]
   - {when: after_game, questions: [{id: reward, text: "Fun?", choices: [Ja, Nein]}]}
   - {when: end, scales: [ease]}
 scales:
   ease:
     ends: [Low, High]
     points: 5
-    items: [{id: a, text: A}, {id: b, text: B}, {id: c, text: C, reversed: true}, {id: check, text: Two, expect: 2}]
+    items:
+      - {id: a, text: A}
+      - {id: b, text: B}
+      - {id: c, text: C, reversed: true}
+      - {id: check, text: Two, expect: 2}
 exclude: {failed_checks: 1}
 demographics: [{id: age, text: Age, between: [18, 99]}]
 texts: {consent: c, instructions: i, debrief: d}
@@ -65,7 +71,10 @@ def take_part(study, number):
     }
     while (step := person.step) and not (number == 7 and list(person.plays())):
         if isinstance(step, Form):
-            answers = {each.id: each.correct or str(given[each.id]) for each in step.questions}
+            answers = {
+                question.id: question.correct or str(given[question.id])
+                for question in step.questions
+            }
             study.answer(person, page_ticket(person), answers)
         else:
             study.move(
@@ -75,25 +84,25 @@ def take_part(study, number):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("own")
-    (folder / "own.yaml").write_text(PROTOCOL)
-    with closing(EventLog(folder / "own.sqlite", durable=False)) as log:
-        study = Study(log, load_plan(str(folder / "own.yaml")))
+    folder = tmp_path_factory.mktemp("custom")
+    (folder / "custom.yaml").write_text(PROTOCOL)
+    with closing(EventLog(folder / "custom.sqlite", durable=False)) as log:
+        study = Study(log, load_plan(str(folder / "custom.yaml")))
         for number in range(8):
             take_part(study, number)
-    export_study(read_roster(folder / "own.sqlite"), folder)
+    export_study(read_roster(folder / "custom.sqlite"), folder)
     return folder
 
 
 @pytest.fixture(scope="module")
-def findings(folder):
-    findings = analyze_dataset(dataset_from_roster(read_roster(folder / "own.sqlite")))
-    findings.write_files(folder / "paper")
-    return findings
+def analysis(folder):
+    analysis = analyze(folder / "custom.sqlite")
+    analysis.save(folder / "report.html")
+    return analysis
 
 
-def test_whoever_is_excluded_or_unfinished_is_counted_and_in_no_test(findings, folder):
-    numbers = findings.numbers
+def test_whoever_is_excluded_or_unfinished_is_counted_and_in_no_test(analysis, folder):
+    numbers = analysis.numbers
     assert (numbers["excluded"], list(numbers["incomplete"])) == (
         {"p6": "failed 1 attention check"},
         ["p7"],
@@ -109,19 +118,19 @@ def test_whoever_is_excluded_or_unfinished_is_counted_and_in_no_test(findings, f
     ]
 
 
-def test_a_scale_is_scored_with_its_reversal_and_has_rs_alpha(findings, folder):
+def test_a_scale_is_scored_with_its_reversal_and_has_rs_alpha(analysis, folder):
     """psych::alpha(ratings, keys = c(1, 1, -1)), in psych 2.6.1"""
-    assert findings.numbers["reliability"]["ease"]["alpha"] == pytest.approx(0.9333333333)
+    assert analysis.numbers["reliability"]["ease"]["alpha"] == pytest.approx(0.9333333333)
     scores = pd.read_csv(folder / "scores.csv").query("analysed")["ease"]
     assert scores.tolist() == pytest.approx([(a + b + 6 - c) / 3 for a, b, c in RATINGS])
 
-    items = pd.read_csv(folder / "paper" / "ease-items.csv")
+    items = pd.read_csv(folder / "report-files" / "ease-items.csv")
     assert items["α without"].tolist() == pytest.approx([0.8301886792, 0.9610389610, 0.8928571429])
     assert items["r"].tolist() == pytest.approx([0.9521574311, 0.8074695560, 0.8814810994])
 
 
-def test_a_probe_is_set_beside_the_model_after_the_same_moves(findings, folder):
-    loud, reds = findings.numbers["beliefs"]["slider"]["moves"]
+def test_a_probe_is_set_beside_the_model_after_the_same_moves(analysis, folder):
+    loud, reds = analysis.numbers["beliefs"]["slider"]["moves"]
     assert (loud["policy"], loud["robot_type"], loud["moves"]) == ("loud", "capable", 1)
     # The tower's human goes to its limit of 0.9 after a large block, and to that of 0.1 after a
     # small one.
@@ -138,63 +147,49 @@ def test_a_probe_is_set_beside_the_model_after_the_same_moves(findings, folder):
     assert set(rounds["belief_before_capable"]) == {0.5}
 
 
-def test_a_protocols_names_take_no_column_or_result_of_the_packages(findings, folder):
+def test_a_protocols_names_never_replace_a_built_in_column_or_result(analysis, folder):
     games = pd.read_csv(folder / "games.csv").query("analysed and policy == 'reds'")
     assert games["reward"].tolist() == [-15, -5, 5, 15, -15, -5]
     assert set(games["gain_2"]) == {"none", "'=warm"}
     assert set(pd.read_csv(folder / "rounds.csv").query("policy == 'reds'")["gain"]) == {-5, 5}
-    assert findings.numbers["choices"]["reward"]["all"] == {"Ja": 4, "Nein": 8}
-    assert list(findings.numbers["anova"]["reward_2"]) == ["policy", "gain", "policy:gain"]
-    assert findings.html.index("Reward 2</h2>") < findings.html.index("How often each answer")
+    assert analysis.numbers["choices"]["reward"]["all"] == {"Ja": 4, "Nein": 8}
+    assert list(analysis.numbers["anova"]["reward_2"]) == ["policy", "gain", "policy:gain"]
+    assert analysis.html.index("Reward 2</h2>") < analysis.html.index("How often each answer")
 
 
 def test_the_export_gives_the_stores_anova_and_its_codebook_has_every_column(
-    findings, folder, capsys
+    analysis, folder, capsys
 ):
     design = "--measure", "reward", "--within", "policy", "--between", "gain_2"
     assert main(["analyze", str(folder / "games.csv"), *design, "--json"]) == 0
     again = json.loads(capsys.readouterr().out)["anova"]["reward"].values()
-    assert [each["F"] for each in again] == pytest.approx(
-        [each["F"] for each in findings.numbers["anova"]["reward"].values()]
+    assert [effect["F"] for effect in again] == pytest.approx(
+        [effect["F"] for effect in analysis.numbers["anova"]["reward"].values()]
     )
     codebook = pd.read_csv(folder / "codebook.csv")
-    for file, own in codebook.groupby("file"):
-        assert own["column"].tolist() == list(pd.read_csv(folder / file))
+    for file, entries in codebook.groupby("file"):
+        assert entries["column"].tolist() == list(pd.read_csv(folder / file))
     assert codebook["meaning"].notna().all()
     for file in ("rounds.csv", "answers.csv"):
         assert pd.read_csv(folder / file)["seconds"].ge(0).all()
 
 
-def test_the_methods_tell_what_ran_and_users_text_stays_text(findings, folder):
-    paper = folder / "paper"
+def test_the_methods_tell_what_ran_and_users_text_stays_text(analysis, folder):
+    paper = folder / "report-files"
     methods = (paper / "methods.txt").read_text()
-    for told in (
+    for phrase in (
         "We enrolled 8",
         "excluded 1 participant",
         "the robot was capable.",
         "script (red, red, red)",
     ):
-        assert told in methods
+        assert phrase in methods
     assert "unused" not in methods
-    assert "<b>" not in findings.html
+    assert "<b>" not in analysis.html
     assert r"\title{$<$b$>$50\% \& more$<$/b$>$}" in (paper / "report.tex").read_text()
     listed = {
         row["file"] for row in csv.DictReader((paper / "contents.csv").read_text().splitlines())
     }
     assert listed | {"contents.csv"} == {path.name for path in paper.iterdir()}
     assert {f"reward-means.{suffix}" for suffix in ("pdf", "png")} <= listed
-    assert re.findall('href="#(.+?)"', findings.html) == re.findall('<h2 id="(.+?)"', findings.html)
-
-
-@pytest.mark.parametrize(
-    ("name", "measure", "effect"),
-    [
-        ("many-types", "belief", "policy:robot_type:move number"),
-        ("lengths", "reward", "length:policy:hint"),
-    ],
-)
-def test_a_shipped_design_is_rehearsed_to_its_results(capsys, name, measure, effect):
-    assert main(["study", "rehearse", name, "--participants", "8", "--json"]) == 0
-    numbers = json.loads(capsys.readouterr().out)
-    assert (numbers["participants"], numbers["simulated"]) == (8, True)
-    assert 0 < numbers["anova"][measure][effect]["p"] <= 1
+    assert re.findall('href="#(.+?)"', analysis.html) == re.findall('<h2 id="(.+?)"', analysis.html)

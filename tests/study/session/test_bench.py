@@ -84,12 +84,12 @@ def test_the_practice_and_its_mishaps_are_left_out_of_the_analysis(session, log)
     session.trial.correct(0, "blue", "misread")
     finish(session)
     results = dataset_from_roster(read_roster(log.path))
-    assert (len(results.observations), len(results.faults)) == (8, 0)
+    assert (len(results.games), analyze_dataset(results).numbers["faults"]) == (8, [])
 
 
 def test_preferences_are_recoded_by_which_algorithm_came_second(session):
     finish(session, rating="7")
-    rows = dataset_from_roster(session.study.roster).observations
+    rows = dataset_from_roster(session.study.roster).games
     assert [row.preference for row in rows[1::2]] == [
         7 if row.algorithm == "opaque" else 1 for row in rows[1::2]
     ]
@@ -132,8 +132,8 @@ def test_a_voided_tower_is_built_and_asked_about_again(session, log):
     assert rewards(session) == []
     finish(session)
     results = dataset_from_roster(read_roster(log.path))
-    assert sorted(row.reward for row in results.observations) == [-12] * 2 + [15] * 6
-    assert [fault.cause for fault in results.faults] == ["voided"]
+    assert sorted(row.reward for row in results.games) == [-12] * 2 + [15] * 6
+    assert [fault["cause"] for fault in analyze_dataset(results).numbers["faults"]] == ["voided"]
 
 
 def test_a_correction_after_the_tower_changes_its_stored_reward(session, log):
@@ -188,7 +188,7 @@ def test_a_full_disk_refuses_the_event_and_loses_nothing(session, log):
         finish(session)
     log._connection.execute("PRAGMA max_page_count = 100000")
     finish(session)
-    assert len(dataset_from_roster(read_roster(log.path)).observations) == 8
+    assert len(dataset_from_roster(read_roster(log.path)).games) == 8
 
 
 def test_events_cannot_be_changed_and_a_second_writer_is_caught(session, log):
@@ -218,7 +218,7 @@ def test_withdrawal_leaves_no_byte_of_the_participant_and_everyone_else_whole(se
     assert not any(b"wants-out" in file.read_bytes() for file in log.path.parent.iterdir())
     roster = read_roster(log.path)
     assert (
-        len(dataset_from_roster(roster).observations),
+        len(dataset_from_roster(roster).games),
         roster.withdrawals,
         roster.free_seat(0),
     ) == (

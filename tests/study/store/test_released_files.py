@@ -10,7 +10,6 @@ import json
 import lzma
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -130,8 +129,7 @@ def test_a_new_store_is_not_relabelled_by_a_change_of_code(log, plans, monkeypat
     results = dataset_from_roster(before)
     change_the_schedule(monkeypatch)
     after = read_roster(log.path)
-    # The methods list each factor's levels in today's order.
-    assert (after.participants, replace(dataset_from_roster(after), methods=results.methods)) == (
+    assert (after.participants, dataset_from_roster(after)) == (
         before.participants,
         results,
     )
@@ -169,7 +167,7 @@ def test_an_old_online_study_goes_on_under_todays_shipped_protocol(unpacked, nam
 
 def test_a_scale_that_was_swapped_midway_is_analysed_as_each_person_saw_it(unpacked):
     results = dataset_from_roster(read_roster(unpacked("slips.sqlite")))
-    assert list({row.participant: row.preference for row in results.observations}.values()) == [
+    assert list({row.participant: row.preference for row in results.games}.values()) == [
         6,
         6,
     ]
@@ -198,7 +196,7 @@ def test_a_tower_study_of_version_2_goes_on_in_mid_tower(unpacked):
         session = BenchSession(log, load_plan_for("towers", store))
         assert (session.participant.id, session.trial.state.tower.blocks[0]) == ("009", "red")
         until(session, lambda: session.participant.status is Status.FINISHED)
-    assert len(dataset_from_roster(read_roster(store)).observations) == 24
+    assert len(dataset_from_roster(read_roster(store)).games) == 24
 
 
 def test_an_online_study_of_version_2_goes_on_and_pays_nobody_again(unpacked, tmp_path):

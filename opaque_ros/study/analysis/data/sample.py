@@ -1,44 +1,44 @@
-"""Who took part: what became of each enrolment, and what those who are analysed said of
-themselves.
-"""
+"""Who took part in a study: what became of each enrolment, and the demographics of the sample."""
 
+import functools
 import time
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from statistics import median
 
-from opaque_ros.study.analysis.data.scoring import between_levels
+from opaque_ros.study.design.presets import EXPOSURE
 from opaque_ros.study.design.steps import Form, Purpose
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.study.store.roster import Roster, status_of
 
-ANALYSED, EXCLUDED = "analysed", "excluded"
-NO_ANSWER = "no answer"
+ANALYSED = "analysed"
+EXCLUDED = "excluded"
+_NO_ANSWER = "no answer"
 
 
 @dataclass(frozen=True)
-class Standing:
-    """A participant's `status` now and, if they have finished, why the protocol's rules leave them
-    out.
-    """
+class Disposition:
+    """A participant's present status and, if they have finished, any reason to exclude them."""
 
     status: Status
-    excluded: str
+    exclusion: str
 
     @property
     def is_analysed(self) -> bool:
-        return self.status is Status.FINISHED and not self.excluded
+        return self.status is Status.FINISHED and not self.exclusion
 
     @property
-    def outcome(self) -> str:
-        return EXCLUDED if self.excluded else ANALYSED if self.is_analysed else self.status.value
+    def category(self) -> str:
+        """Where they are counted in the participant flow: analysed, excluded, or their status."""
+        if self.exclusion:
+            return EXCLUDED
+        return ANALYSED if self.is_analysed else self.status.value
 
 
 @dataclass(frozen=True)
-class Trait:
-    """The answers to one demographic question: its `numbers`, or the `counts` of its choices."""
+class Demographic:
+    """The answers to one demographic question: its `numbers`, and the `counts` of other answers."""
 
     name: str
     numbers: tuple[float, ...]
@@ -47,70 +47,94 @@ class Trait:
 
 @dataclass(frozen=True)
 class Sample:
-    """`outcomes` counts each group's enrolments by what became of them.
+    """Everyone who enrolled, with each one's disposition by id."""
 
-    `minutes` is the median of the analysed.
-    """
+    roster: Roster = field(repr=False, compare=False)
+    dispositions: dict[str, Disposition]
 
-    outcomes: dict[str, Counter[str]]
-    traits: tuple[Trait, ...]
-    minutes: float | None
+    @classmethod
+    def from_roster(cls, roster: Roster) -> "Sample":
+        """Apply the protocol's exclusion rules, and its time limit for dropouts as of now."""
+        now, rules = time.time(), roster.plan.protocol.exclude
+        dispositions = {}
+        for name, participant in roster.participants.items():
+            has_finished = participant.status is Status.FINISHED
+            exclusion = participant.exclusion(rules) if has_finished else ""
+            dispositions[name] = Disposition(status_of(roster, participant, now), exclusion)
+        return cls(roster, dispositions)
+
+    @property
+    def enrolled(self) -> list[Participant]:
+        return list(self.roster.participants.values())
+
+    @functools.cached_property
+    def analysed(self) -> list[Participant]:
+        return [person for person in self.enrolled if self.dispositions[person.id].is_analysed]
+
+    @functools.cached_property
+    def flow(self) -> dict[str, Counter[str]]:
+        """Each group's enrolments by `Disposition.category`. Without groups, there is one, ""."""
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for participant in self.enrolled:
+            levels = between_levels(participant).items()
+            group = ", ".join(f"{factor} {level}" for factor, level in levels)
+            counts[group][self.dispositions[participant.id].category] += 1
+        return dict(sorted(counts.items()))
 
     @property
     def totals(self) -> Counter[str]:
-        return sum(self.outcomes.values(), Counter())
+        """The `flow` of all groups together."""
+        return sum(self.flow.values(), Counter())
+
+    @property
+    def median_minutes(self) -> float | None:
+        """The length of an analysed participant's session. Simulated participants take no time."""
+        if self.roster.simulated or not self.analysed:
+            return None
+        return median(participant.minutes for participant in self.analysed)
+
+    @functools.cached_property
+    def demographics(self) -> list[Demographic]:
+        """Those of the analysed participants, without free text, which could identify someone."""
+        questions: dict[str, Question] = {}
+        answers = defaultdict(list)
+        for participant in self.analysed:
+            for question, answer in demographic_answers(participant):
+                questions.setdefault(question.id, question)
+                answers[question.id].append(answer)
+        summaries = (_summarise(questions[name], answers[name]) for name in questions)
+        return [summary for summary in summaries if summary]
 
 
-def standings(roster: Roster) -> dict[str, Standing]:
-    now, rules = time.time(), roster.plan.protocol.exclude
-    return {
-        name: Standing(
-            status_of(roster, each, now),
-            each.exclusion(rules) if each.status is Status.FINISHED else "",
-        )
-        for name, each in roster.participants.items()
-    }
+def between_levels(participant: Participant) -> dict[str, str]:
+    """Return the participant's level of each between-participants factor."""
+    if participant.levels:
+        return participant.levels
+    # A store of version 1 has a trust study's exposure only on its forms.
+    for step in participant.agenda:
+        if isinstance(step, Form) and step.exposure:
+            return {EXPOSURE: step.exposure}
+    return {}
 
 
-def sample_of(roster: Roster, standing: dict[str, Standing]) -> Sample:
-    outcomes: dict[str, Counter[str]] = {}
-    for name, each in roster.participants.items():
-        group = ", ".join(f"{factor} {level}" for factor, level in between_levels(each).items())
-        outcomes.setdefault(group, Counter())[standing[name].outcome] += 1
-    analysed = [each for name, each in roster.participants.items() if standing[name].is_analysed]
-    minutes = (
-        median(each.minutes for each in analysed) if analysed and not roster.simulated else None
-    )
-    return Sample(dict(sorted(outcomes.items())), tuple(_traits(analysed)), minutes)
-
-
-def demographics_of(participant: Participant) -> Iterator[tuple[Question, str]]:
-    for step, done in zip(participant.agenda, participant.done, strict=False):
+def demographic_answers(participant: Participant) -> list[tuple[Question, str]]:
+    """Return the demographic questions, other than attention checks, each with its answer."""
+    for step, result in zip(participant.agenda, participant.done, strict=False):
         if isinstance(step, Form) and step.purpose is Purpose.DEMOGRAPHICS:
-            yield from (
-                (question, done.answers[question.id])
-                for question in step.questions
-                if not question.expect
-            )
-            return
+            questions = (question for question in step.questions if not question.expect)
+            return [(question, result.answers[question.id]) for question in questions]
+    return []
 
 
-def _traits(participants: Sequence[Participant]) -> Iterator[Trait]:
-    """Free text is not summed up, since it could name someone."""
-    answers: dict[str, tuple[Question, list[str]]] = {}
-    for participant in participants:
-        for question, answer in demographics_of(participant):
-            answers.setdefault(question.id, (question, []))[1].append(answer)
-    for name, (question, given) in answers.items():
-        counts = Counter(answer or NO_ANSWER for answer in given)
-        if question.scale or question.between:
-            numbers = tuple(
-                value for answer in given if (value := question.value(answer)) is not None
-            )
-            yield Trait(name, numbers, {NO_ANSWER: counts[NO_ANSWER]} if counts[NO_ANSWER] else {})
-        elif question.options:
-            yield Trait(
-                name,
-                (),
-                {each: counts[each] for each in (*question.options, NO_ANSWER) if counts[each]},
-            )
+def _summarise(question: Question, answers: list[str]) -> Demographic | None:
+    numbers: tuple[float, ...] = ()
+    if question.scale or question.between:
+        numbers = tuple(value for value in map(question.value, answers) if value is not None)
+        categories = [_NO_ANSWER]
+    elif question.options:
+        categories = [*question.options, _NO_ANSWER]
+    else:
+        return None
+    counts = Counter(answer or _NO_ANSWER for answer in answers)
+    occurring = {category: counts[category] for category in categories if counts[category]}
+    return Demographic(question.id, numbers, occurring)

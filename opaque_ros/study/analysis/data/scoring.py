@@ -1,4 +1,4 @@
-"""What a participant's answers amount to: scores of scales, and beliefs about the robot's type."""
+"""Scores one filled-in form: its rating scales, and its probes of the participant's belief."""
 
 import functools
 import math
@@ -7,22 +7,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.presets import EXPOSURE
-from opaque_ros.study.design.steps import Form
 from opaque_ros.study.protocol.factors import ROBOT_TYPE
 from opaque_ros.study.protocol.markup import parse_markdown, walk
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.scales import ScoreMethod
-from opaque_ros.study.store.participant import Participant
 from opaque_ros.study.store.responses import FormResponse
 
 
-class Rated(NamedTuple):
-    """One filling of a scale.
+class ScaleScore(NamedTuple):
+    """One response to a rating scale.
 
-    `items` has each answered item's value, with the reversed ones turned round.
-
-    There is no `score` where an optional item went unanswered.
+    Attributes:
+        items: the value of each answered item, after reverse scoring.
+        score: their mean or sum, or None if an optional item was left unanswered.
     """
 
     scale: str
@@ -30,68 +27,64 @@ class Rated(NamedTuple):
     score: float | None
 
 
-class Probed(NamedTuple):
-    """An answer to a probe, as a chance for each type.
+class ProbeAnswer(NamedTuple):
+    """An answer to a belief probe.
 
-    `truth` is empty where the question is about no one type, and `model` where it is about no one
-    game.
+    Attributes:
+        shares: the probability that the participant gave each robot type.
+        true_type: empty if the question is not about robots of one type.
+        model_belief: the human model's belief after the same moves, if it is about one game.
     """
 
     question: Question
     shares: dict[str, float]
-    truth: str
-    model: dict[str, float]
+    true_type: str
+    model_belief: dict[str, float]
 
 
-def between_levels(participant: Participant) -> dict[str, str]:
-    """A store of version 1 has a trust study's exposure only on its forms."""
-    exposures = (
-        step.exposure for step in participant.agenda if isinstance(step, Form) and step.exposure
-    )
-    return participant.levels or ({EXPOSURE: exposure} if (exposure := next(exposures, "")) else {})
+def score_scales(plan: Plan, response: FormResponse) -> Iterator[ScaleScore]:
+    ratings: dict[str, dict[str, float | None]] = defaultdict(dict)
+    for question in response.form.questions:
+        if question.part_of:
+            ratings[question.part_of][question.id] = question.value(response.answers[question.id])
+    for scale, asked in ratings.items():
+        answered = {item: value for item, value in asked.items() if value is not None}
+        score = None
+        if len(answered) == len(asked):
+            score = math.fsum(answered.values())
+            if plan.protocol.scales[scale].score is ScoreMethod.MEAN:
+                score /= len(answered)
+        yield ScaleScore(scale, answered, score)
+
+
+def probe_answers(plan: Plan, response: FormResponse) -> Iterator[ProbeAnswer]:
+    for question in response.form.questions:
+        if not question.probe:
+            continue
+        if shares := question.shares(response.answers[question.id]):
+            yield ProbeAnswer(question, shares, _true_type(response), _model_belief(plan, response))
 
 
 @functools.lru_cache(maxsize=1024)
-def plain_text(text: str) -> str:
-    """A protocol's text as it was read, without its formatting."""
-    return " ".join("".join(span.text for span in walk(parse_markdown(text, inline=True))).split())
+def plain_text(markdown: str) -> str:
+    """Return a protocol's text without its formatting."""
+    spans = walk(parse_markdown(markdown, inline=True))
+    return " ".join("".join(span.text for span in spans).split())
 
 
-def scale_in_words(question: Question) -> str:
-    """Such as "from 1 (Never) to 5 (Always)".
-
-    Where every point has a label, the page shows those and not the ends.
-    """
+def describe_anchors(question: Question) -> str:
+    """Describe the ends of a rating as they were shown, such as "from 1 (Never) to 5 (Always)"."""
     low, *_, high = map(plain_text, question.labels or question.scale or ("", ""))
     return f"from {question.options[0]} ({low}) to {question.options[-1]} ({high})"
 
 
-def scales_in(plan: Plan, filled: FormResponse) -> Iterator[Rated]:
-    ratings: dict[str, dict[str, float | None]] = defaultdict(dict)
-    for question in filled.form.questions:
-        if question.part_of:
-            ratings[question.part_of][question.id] = question.value(filled.answers[question.id])
-    for name, asked in ratings.items():
-        items = {item: value for item, value in asked.items() if value is not None}
-        divisor = len(asked) if plan.protocol.scales[name].score is ScoreMethod.MEAN else 1
-        yield Rated(
-            name, items, math.fsum(items.values()) / divisor if len(items) == len(asked) else None
-        )
+def _true_type(response: FormResponse) -> str:
+    types = {play.robot_type for play, _ in response.games}
+    return types.pop() if len(types) == 1 else dict(response.form.levels).get(ROBOT_TYPE, "")
 
 
-def probes_in(plan: Plan, filled: FormResponse) -> Iterator[Probed]:
-    for question in filled.form.questions:
-        if question.probe and (shares := question.shares(filled.answers[question.id])):
-            yield Probed(question, shares, _true_type(filled), _model_belief(plan, filled))
-
-
-def _true_type(filled: FormResponse) -> str:
-    types = {play.robot_type for play, _ in filled.games}
-    return types.pop() if len(types) == 1 else dict(filled.form.levels).get(ROBOT_TYPE, "")
-
-
-def _model_belief(plan: Plan, filled: FormResponse) -> dict[str, float]:
-    if filled.moves_before is None:
+def _model_belief(plan: Plan, response: FormResponse) -> dict[str, float]:
+    if response.moves_before is None:
         return {}
-    ((play, done),) = filled.games
-    return plan.beliefs(play, done.moves)[filled.moves_before]
+    ((play, result),) = response.games
+    return plan.beliefs(play, result.moves)[response.moves_before]

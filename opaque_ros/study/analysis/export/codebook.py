@@ -1,9 +1,11 @@
-"""The export's columns, and what each means."""
+"""The export's codebook: what each column means."""
 
 import re
 from collections.abc import Hashable
 
-from opaque_ros.study.analysis.report.parts import free_name
+from opaque_ros.study.analysis.names import claim_name
+
+CODEBOOK_FILE = "codebook.csv"
 
 _MEANINGS = {
     "participant": (
@@ -119,23 +121,22 @@ _MEANINGS = {
 
 
 class Codebook:
-    """`meanings` has every column's.
-
-    Those that a protocol brings are named here, so that none takes another's name.
-    """
+    """The meaning of every column: the fixed ones above, and those that a protocol adds."""
 
     def __init__(self) -> None:
         self.meanings = dict(_MEANINGS)
-        self._columns: dict[Hashable, str] = {}
+        self._added: dict[Hashable, str] = {}
         self._taken = set(_MEANINGS)
 
-    def column(self, key: Hashable, wanted: str, meaning: str) -> str:
-        """The name for `key`, which is `wanted` as nearly as R keeps it: a letter, then letters,
-        digits and _.
+    def add(self, key: Hashable, wanted: str, meaning: str) -> str:
+        """Return the name of the column that `key` identifies, adding it on first use.
+
+        The name is as close to `wanted` as R allows, and gets a number if another column has it.
         """
-        if key not in self._columns:
+        if key not in self._added:
             stem = "_".join(re.findall(r"[^\W_]+", wanted))
-            stem = stem if stem[:1].isalpha() else f"x{stem}"
-            name = free_name(stem, self._taken)
-            self._columns[key], self.meanings[name] = name, meaning
-        return self._columns[key]
+            if not stem[:1].isalpha():
+                stem = f"x{stem}"
+            name = self._added[key] = claim_name(stem, self._taken)
+            self.meanings[name] = meaning
+        return self._added[key]

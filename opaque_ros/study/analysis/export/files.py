@@ -1,7 +1,4 @@
-"""Writes a study as tidy CSV files, with a codebook.
-
-They are fit to publish: participants are under study codes.
-"""
+"""Writes a study as tidy CSV files with a codebook. Participants appear under study codes."""
 
 import csv
 from collections.abc import Sequence
@@ -10,31 +7,46 @@ from pathlib import Path
 from opaque_ros.errors import InputError
 from opaque_ros.io.csv_writer import csv_text
 from opaque_ros.io.files import read_bytes, write_private_folder
-from opaque_ros.study.analysis.export.payments import KEY
-from opaque_ros.study.analysis.export.tables import Row, Rows
-from opaque_ros.study.analysis.export.wide import wide_rows
-from opaque_ros.study.store.privacy import pseudonymised
+from opaque_ros.study.analysis.data.store import dataset_from_roster
+from opaque_ros.study.analysis.export.codebook import CODEBOOK_FILE
+from opaque_ros.study.analysis.export.payments import KEY_FILE
+from opaque_ros.study.analysis.export.tables import ExportRow, ExportTables
 from opaque_ros.study.store.roster import Roster
 
-_CODEBOOK = "codebook.csv"
 _CODEBOOK_HEADER = ("file", "column", "meaning")
 _MAX_CODEBOOK_BYTES = 50_000_000
 _OLD_PAYMENT_LISTS = "prolific-*.txt"
-"""An export by an earlier release has these beside its tables.
-
-They may be the only record of who was paid.
-"""
+"""An earlier release wrote these beside its export. They may be the only record of who was paid."""
 
 
 def export_study(roster: Roster, folder: Path) -> list[Path]:
-    """Write every table that has rows, and codebook.csv. Incomplete participants are in them too.
+    """Write every table that has rows, and the codebook. Return the paths, with the codebook last.
 
-    Nothing is left of an earlier export to the folder, which may hold someone who has since
-    withdrawn.
+    Nothing is left of an earlier export to the folder, which may hold someone who has withdrawn.
+
+    Raises:
+        InputError: if the folder holds a platform's ids, or a file cannot be written.
     """
-    if (folder / KEY).exists():
+    _check_holds_no_ids(folder)
+    tables = ExportTables(dataset_from_roster(roster))
+    texts, codebook_rows = {}, []
+    for name, rows in tables.by_file_name().items():
+        if not rows:
+            continue
+        columns = _all_columns(rows)
+        header = [*columns, "simulated"]
+        texts[name] = csv_text(header, ([*map(row.get, columns), roster.simulated] for row in rows))
+        codebook_rows += [(name, column, tables.codebook.meanings[column]) for column in header]
+    if texts:
+        texts[CODEBOOK_FILE] = csv_text(_CODEBOOK_HEADER, codebook_rows)
+    write_private_folder(folder, texts, _earlier_export(folder))
+    return [folder / name for name in texts]
+
+
+def _check_holds_no_ids(folder: Path) -> None:
+    if (folder / KEY_FILE).exists():
         raise InputError(
-            f"{folder} holds {KEY}, which must not be published with the data; choose another "
+            f"{folder} holds {KEY_FILE}, which must not be published with the data; choose another "
             "folder"
         )
     if lists := " ".join(sorted(map(str, folder.glob(_OLD_PAYMENT_LISTS)))):
@@ -43,50 +55,20 @@ def export_study(roster: Roster, folder: Path) -> list[Path]:
             f"record them with `opaque study pay STORE --output pay --already-paid {lists}`. Then "
             "move them out of the folder"
         )
-    rows = Rows(pseudonymised(roster))
-    tables = {
-        "participants": rows.participants(),
-        f"{rows.game}s": rows.games(),
-        "rounds": rows.rounds(),
-        "answers": rows.answers(),
-        "scores": rows.scores(),
-        "probes": rows.probes(),
-        "wide": wide_rows(rows),
-        "faults": rows.faults(),
-        "payments": rows.payments(),
-    }
-    texts, meanings = {}, []
-    for name, table in {f"{name}.csv": list(table) for name, table in tables.items()}.items():
-        if table:
-            header = _header(table)
-            texts[name] = csv_text(
-                [*header, "simulated"], ([*map(row.get, header), roster.simulated] for row in table)
-            )
-            meanings += [
-                (name, column, rows.codebook.meanings[column]) for column in (*header, "simulated")
-            ]
-    if texts:
-        texts[_CODEBOOK] = csv_text(_CODEBOOK_HEADER, meanings)
-    write_private_folder(folder, texts, _earlier_files(folder))
-    return [folder / name for name in texts]
 
 
-def _earlier_files(folder: Path) -> set[str]:
-    """Those that the codebook in the folder describes, if it is an export's."""
-    if not (folder / _CODEBOOK).is_file():
+def _earlier_export(folder: Path) -> set[str]:
+    """Return the names of the files that an export's codebook in the folder describes."""
+    codebook = folder / CODEBOOK_FILE
+    if not codebook.is_file():
         return set()
-    lines = (
-        read_bytes(folder / _CODEBOOK, _MAX_CODEBOOK_BYTES)
-        .decode("utf-8-sig", "replace")
-        .splitlines()
-    )
+    lines = read_bytes(codebook, _MAX_CODEBOOK_BYTES).decode("utf-8-sig", "replace").splitlines()
     if lines[:1] != [",".join(_CODEBOOK_HEADER)]:
         return set()
-    return {_CODEBOOK, *(row["file"] for row in csv.DictReader(lines))}
+    return {CODEBOOK_FILE, *(row["file"] for row in csv.DictReader(lines))}
 
 
-def _header(rows: Sequence[Row]) -> list[str]:
-    """A row may lack some columns, as those of another game's types."""
-    return list(
-        dict.fromkeys(column for columns in dict.fromkeys(map(tuple, rows)) for column in columns)
-    )
+def _all_columns(rows: Sequence[ExportRow]) -> list[str]:
+    """Return every column that some row has. A row lacks those of another game's types."""
+    layouts = dict.fromkeys(map(tuple, rows))
+    return list(dict.fromkeys(column for layout in layouts for column in layout))

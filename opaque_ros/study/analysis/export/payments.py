@@ -1,6 +1,7 @@
-"""Who is still owed what, and the lists by which they are paid.
+"""Works out who is still owed what, and writes the lists by which they are paid.
 
-Only these files hold a platform's ids.
+Payments go out in waves, and each wave is recorded in the store so that no amount is listed twice.
+Amounts are whole hundredths of the currency.
 """
 
 import hashlib
@@ -14,27 +15,31 @@ from pathlib import Path
 from opaque_ros.errors import InputError
 from opaque_ros.io.csv_writer import csv_text
 from opaque_ros.io.files import read_text, write_private_folder
+from opaque_ros.study.analysis.export.codebook import CODEBOOK_FILE
 from opaque_ros.study.store.ledger import Payment, read_payments, recording
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.study.store.privacy import PROLIFIC_ID, study_code
 from opaque_ros.study.store.roster import Roster, read_roster, status_of
+from opaque_ros.text import counted
 
-KEY = "key.csv"
+KEY_FILE = "key.csv"
+"""It links study codes to the platform's ids."""
 
-_STUDY_PARAMETER = "study_id"
-_PLAIN_NAME = re.compile("[a-z0-9_-]+")
+_STUDY_ID_PARAMETER = "study_id"
+_SAFE_IN_FILE_NAME = re.compile("[a-z0-9_-]+")
 _AMOUNT = re.compile(r"\d{1,9}(\.\d+)?")
 _MAX_LIST_BYTES = 10_000_000
+_MAX_QUOTED_LENGTH = 80
 
 
 @dataclass(frozen=True)
 class Wave:
-    """One listing of payments.
+    """One round of payments, and the files that list it.
 
-    `by_hand` has the id and the amount of everyone in it whom Prolific would refuse.
-
-    `partly_paid` are those who finished after they were paid as dropouts. Approving them would pay
-    the base again.
+    Attributes:
+        by_hand: the id and the amount of everyone who cannot be paid through Prolific.
+        partly_paid: those who finished after being paid as dropouts. Approving them on Prolific
+            would pay their base again.
     """
 
     number: int
@@ -47,75 +52,67 @@ class Wave:
 
     @property
     def total(self) -> str:
+        """Such as "16.00 GBP for 2 participants"."""
         people = len({payment.participant for payment in self.payments})
-        money = _amount(sum(payment.total for payment in self.payments))
-        return f"{money} {self.currency} for {people} participant{'' if people == 1 else 's'}"
+        money = _format_amount(sum(payment.total for payment in self.payments))
+        return f"{money} {self.currency} for {counted(people, 'participant')}"
 
 
 def list_next_wave(store: Path, folder: Path, paid_lists: Sequence[Path] = ()) -> Wave:
     """Write and record all that is owed and was in no earlier wave. A simulated store owes nothing.
 
-    `paid_lists` are lists of approvals and bonuses that were paid with no record in the store. They
-    are recorded first.
+    Args:
+        paid_lists: lists of approvals and bonuses that were paid without a record in the store.
+            They are recorded first, as wave 1.
 
     Raises:
-        InputError: recording nothing, when a file cannot be read or written.
+        InputError: if a file cannot be read or written. The new wave is not recorded then.
     """
-    listed, roster = read_payments(store), read_roster(store)
-    if paid_lists and listed:
+    ledger, roster = read_payments(store), read_roster(store)
+    if paid_lists and ledger:
         raise InputError(
             f"{store} has a record of payments already, so these lists could count twice"
         )
-    if already := [payment for path in paid_lists for payment in _read_list(path, roster)]:
-        with recording(store, 1, already):
-            listed = already
-    number = max((payment.wave for payment in listed), default=0) + 1
-    owed = [] if roster.simulated else list(_owed(roster, listed, number))
+    already_paid = [payment for path in paid_lists for payment in _read_paid_list(path, roster)]
+    if already_paid:
+        with recording(store, 1, already_paid):
+            ledger = already_paid
+    number = _last_wave(ledger) + 1
+    owed = [] if roster.simulated else list(_amounts_owed(roster, ledger, number))
     if not owed:
-        return _write(roster, listed, number, folder)
+        return _write_wave(roster, ledger, number, folder)
     with recording(store, number, owed):
-        return _write(roster, [*listed, *owed], number, folder)
+        return _write_wave(roster, [*ledger, *owed], number, folder)
 
 
 def reprint_wave(store: Path, folder: Path, number: int) -> Wave:
-    """Write an earlier wave's lists again, without whoever has withdrawn since."""
-    listed, roster = read_payments(store), read_roster(store)
-    if not any(payment.wave == number for payment in listed):
-        last = max((payment.wave for payment in listed), default=0)
-        raise InputError(
-            f"{store}: there is no wave {number}; "
-            f"{f'the last is {last}' if last else 'none was listed'}"
-        )
-    return _write(roster, listed, number, folder)
+    """Write an earlier wave's lists again, without anyone who has withdrawn since."""
+    ledger, roster = read_payments(store), read_roster(store)
+    if not any(payment.wave == number for payment in ledger):
+        hint = f"the last is {_last_wave(ledger)}" if ledger else "none was listed"
+        raise InputError(f"{store}: there is no wave {number}; {hint}")
+    return _write_wave(roster, ledger, number, folder)
 
 
-def _amount(hundredths: int) -> str:
-    return f"{hundredths / 100:.2f}"
+def _amounts_owed(roster: Roster, ledger: Sequence[Payment], wave: int) -> Iterator[Payment]:
+    """Yield a payment for everyone who is owed money and is no longer active.
 
-
-def _hundredths(money: float) -> int:
-    return round(100 * money)
-
-
-def _owed(roster: Roster, listed: Sequence[Payment], wave: int) -> Iterator[Payment]:
-    """Prolific pays the whole base on approval, and anything else only as a bonus.
-
-    Whoever is active must wait.
+    Prolific pays the whole base on approval, and any other amount only as a bonus.
     """
-    paid, now = Counter[str](), time.time()
-    for payment in listed:
+    paid = Counter[str]()
+    for payment in ledger:
         paid[payment.participant] += payment.total
-    approved = {payment.participant for payment in listed if payment.is_approved}
-    times_listed = Counter(payment.participant for payment in listed)
+    approved = {payment.participant for payment in ledger if payment.is_approved}
+    times_listed = Counter(payment.participant for payment in ledger)
+    now = time.time()
     for participant in roster.participants.values():
         status = status_of(roster, participant, now)
         if status is Status.ACTIVE:
             continue
-        base, bonus = map(_hundredths, participant.payment())
+        base, bonus = map(_to_hundredths, participant.payment())
         owed = base + bonus - paid[participant.id]
         awaits_approval = status is Status.FINISHED and participant.id not in approved
-        # Someone who was paid everything as a dropout is listed once more, to be named as not to be
-        # approved.
+        # A returning dropout is listed even if owed nothing, as a warning not to approve them.
         has_returned = awaits_approval and times_listed[participant.id] == 1
         if awaits_approval and owed >= base:
             yield Payment(wave, participant.id, base, owed - base)
@@ -123,94 +120,106 @@ def _owed(roster: Roster, listed: Sequence[Payment], wave: int) -> Iterator[Paym
             yield Payment(wave, participant.id, None, max(owed, 0))
 
 
-def _write(roster: Roster, ledger: Sequence[Payment], wave: int, folder: Path) -> Wave:
-    if (folder / "codebook.csv").exists():
+def _write_wave(roster: Roster, ledger: Sequence[Payment], wave: int, folder: Path) -> Wave:
+    if (folder / CODEBOOK_FILE).exists():
         raise InputError(
             f"{folder} holds an export, which must not be published with these ids; choose another "
             "folder"
         )
+    # A withdrawal leaves a payment in the ledger, without its participant.
     payments = [payment for payment in ledger if payment.wave == wave and payment.participant]
     approved = {payment.participant for payment in ledger if payment.is_approved}
-    lists: dict[str, str] = defaultdict(str)
     currency = roster.plan.protocol.pay.currency
-    rows, by_hand, partly_paid = [], [], []
+    files: dict[str, str] = defaultdict(str, {KEY_FILE: _key_table(roster)})
+    by_hand, partly_paid = [], []
     for payment in payments:
         participant = roster.participants[payment.participant]
-        if _is_on_prolific(participant):
-            study, name = _study_name(participant), participant.id.lower()
-            if payment.is_approved:
-                lists[f"wave-{wave}-approve{study}.txt"] += f"{name}\n"
-            elif participant.status is Status.FINISHED and participant.id not in approved:
-                partly_paid.append(participant.id)
-            if payment.by_bonus:
-                lists[f"wave-{wave}-bonus{study}.txt"] += f"{name},{_amount(payment.by_bonus)}\n"
-        elif payment.total:
-            by_hand.append((participant.id, f"{_amount(payment.total)} {currency}"))
-            rows.append((participant.id, study_code(participant), _amount(payment.total), currency))
-    if rows:
-        lists[f"wave-{wave}-by-hand.csv"] = csv_text(
-            ("id", "participant", "owed", "currency"), rows
-        )
-    files = {KEY: _key(roster), **lists}
+        if not _is_on_prolific(participant):
+            if payment.total:
+                amount = _format_amount(payment.total)
+                by_hand.append((participant.id, study_code(participant), amount, currency))
+            continue
+        suffix, prolific_id = _study_suffix(participant), participant.id.lower()
+        if payment.is_approved:
+            files[f"wave-{wave}-approve{suffix}.txt"] += f"{prolific_id}\n"
+        elif participant.status is Status.FINISHED and participant.id not in approved:
+            partly_paid.append(participant.id)
+        if payment.by_bonus:
+            bonus = _format_amount(payment.by_bonus)
+            files[f"wave-{wave}-bonus{suffix}.txt"] += f"{prolific_id},{bonus}\n"
+    if by_hand:
+        header = ("id", "participant", "owed", "currency")
+        files[f"wave-{wave}-by-hand.csv"] = csv_text(header, by_hand)
     write_private_folder(folder, files)
-    paths = tuple(folder / name for name in files)
     return Wave(
-        wave, tuple(payments), paths, tuple(by_hand), tuple(partly_paid), currency, roster.simulated
+        wave,
+        tuple(payments),
+        files=tuple(folder / name for name in files),
+        by_hand=tuple((name, f"{amount} {currency}") for name, _, amount, _ in by_hand),
+        partly_paid=tuple(partly_paid),
+        currency=currency,
+        is_simulated=roster.simulated,
     )
 
 
 def _is_on_prolific(participant: Participant) -> bool:
-    return bool(participant.enrolment.key and PROLIFIC_ID.fullmatch(participant.id))
+    return participant.is_online and bool(PROLIFIC_ID.fullmatch(participant.id))
 
 
-def _study_name(participant: Participant) -> str:
-    """The end of a list's name.
-
-    Prolific refuses a list with anyone in it who took another of its studies.
-    """
-    given = {name.casefold(): value for name, value in participant.enrolment.recruitment.items()}
-    study = given.get(_STUDY_PARAMETER, "").lower()
-    if not study:
+def _study_suffix(participant: Participant) -> str:
+    """Return the end of a list's name. Prolific refuses a list that mixes its studies."""
+    recruitment = participant.enrolment.recruitment
+    parameters = {name.casefold(): value for name, value in recruitment.items()}
+    study_id = parameters.get(_STUDY_ID_PARAMETER, "").lower()
+    if not study_id:
         return ""
-    # It comes from the link, where anyone can type anything.
-    return (
-        f"-{study}"
-        if _PLAIN_NAME.fullmatch(study)
-        else f"-{hashlib.sha256(study.encode()).hexdigest()[:8]}"
-    )
+    if _SAFE_IN_FILE_NAME.fullmatch(study_id):
+        return f"-{study_id}"
+    # The id comes from the link, where anyone can type anything.
+    return f"-{hashlib.sha256(study_id.encode()).hexdigest()[:8]}"
 
 
-def _key(roster: Roster) -> str:
-    everyone = roster.participants.values()
-    parameters = list(
-        dict.fromkeys(
-            name for participant in everyone for name in participant.enrolment.recruitment
-        )
+def _key_table(roster: Roster) -> str:
+    """Return each participant's study code, id and recruitment parameters as CSV."""
+    participants = roster.participants.values()
+    parameters = dict.fromkeys(
+        name for participant in participants for name in participant.enrolment.recruitment
     )
-    rows = (
-        (
-            study_code(participant),
-            participant.id,
-            *map(participant.enrolment.recruitment.get, parameters),
-        )
-        for participant in everyone
-    )
+    rows = []
+    for participant in participants:
+        values = map(participant.enrolment.recruitment.get, parameters)
+        rows.append((study_code(participant), participant.id, *values))
     return csv_text(("participant", "id", *parameters), rows)
 
 
-def _read_list(path: Path, roster: Roster) -> Iterator[Payment]:
-    """A line is an approved id, or `id,amount` for a bonus."""
+def _read_paid_list(path: Path, roster: Roster) -> Iterator[Payment]:
+    """Read a list whose lines are an approved id, or `id,amount` for a bonus."""
     for number, line in enumerate(read_text(path, _MAX_LIST_BYTES).splitlines(), 1):
         if not line.strip():
             continue
-        name, has_amount, bonus = (part.strip() for part in line.partition(","))
-        if (participant := roster.find(name)) is None:
-            raise InputError(f"{path}: line {number}: there is no participant {name[:80]!r}")
-        if not has_amount:
-            yield Payment(1, participant.id, _hundredths(participant.terms.pay.base), 0)
+        name, comma, bonus = (part.strip() for part in line.partition(","))
+        participant = roster.find(name)
+        if participant is None:
+            quoted = name[:_MAX_QUOTED_LENGTH]
+            raise InputError(f"{path}: line {number}: there is no participant {quoted!r}")
+        if not comma:
+            yield Payment(1, participant.id, _to_hundredths(participant.terms.pay.base), 0)
         elif _AMOUNT.fullmatch(bonus):
-            yield Payment(1, participant.id, None, _hundredths(float(bonus)))
+            yield Payment(1, participant.id, None, _to_hundredths(float(bonus)))
         else:
+            quoted = bonus[:_MAX_QUOTED_LENGTH]
             raise InputError(
-                f"{path}: line {number}: expected an amount such as 1.50, found {bonus[:80]!r}"
+                f"{path}: line {number}: expected an amount such as 1.50, found {quoted!r}"
             )
+
+
+def _last_wave(ledger: Sequence[Payment]) -> int:
+    return max((payment.wave for payment in ledger), default=0)
+
+
+def _format_amount(hundredths: int) -> str:
+    return f"{hundredths / 100:.2f}"
+
+
+def _to_hundredths(money: float) -> int:
+    return round(100 * money)

@@ -1,13 +1,17 @@
-"""The rows of the export's long tables."""
+"""Builds the rows of each table in the export."""
 
 import functools
+import itertools
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timezone
+from statistics import fmean
 
-from opaque_ros.study.analysis.data.sample import standings
-from opaque_ros.study.analysis.data.scoring import between_levels, probes_in, scales_in
-from opaque_ros.study.analysis.data.store import observations
+from opaque_ros.study.analysis.data.dataset import Dataset
+from opaque_ros.study.analysis.data.measure import Measure
+from opaque_ros.study.analysis.data.sample import between_levels, demographic_answers
+from opaque_ros.study.analysis.data.scoring import probe_answers, score_scales
 from opaque_ros.study.analysis.export.codebook import Codebook
+from opaque_ros.study.analysis.names import in_words
 from opaque_ros.study.design.presets import EXPOSURE
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.protocol.factors import GAME_FACTORS
@@ -15,13 +19,11 @@ from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.schema import PayRule, StudyKind
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.study.store.responses import FormResponse
-from opaque_ros.study.store.roster import Roster
 
-Row = dict[str, object]
+ExportRow = dict[str, object]
 
-_GAMES = {StudyKind.TOWERS: "tower", StudyKind.CUSTOM: "game"}
-_PLACES = 3
-"""Times are to the millisecond."""
+_GAME_NOUNS = {StudyKind.TOWERS: "tower", StudyKind.DRIVING: "drive"}
+_TIME_DECIMALS = 3
 _PAY_RULES = {
     PayRule.FULL: "the whole base, and bonuses so far",
     PayRule.PRORATED: "the base times the share of steps done, and bonuses so far",
@@ -29,278 +31,301 @@ _PAY_RULES = {
 }
 
 
-class Rows:
-    """`game` is what this study's export calls one: a tower, a drive or a game."""
+class ExportTables:
+    """The tables of a store's dataset. Building them adds the protocol's columns to `codebook`."""
 
-    def __init__(self, roster: Roster) -> None:
-        self.roster, self.standings, self.codebook = roster, standings(roster), Codebook()
-        self._plan, self._kind = roster.plan, roster.plan.protocol.kind
-        self._everyone = roster.participants.values()
-        self.observations = observations(roster, self._everyone)
-        self.game = _GAMES.get(self._kind, "drive")
-        self._factors = {name: self._factor_column(name) for name in self._plan.design.factors}
+    def __init__(self, dataset: Dataset) -> None:
+        assert dataset.sample, "only a store can be exported"
+        self.codebook = Codebook()
+        self._dataset = dataset
+        self._sample = dataset.sample
+        self._plan = dataset.sample.roster.plan
+        self._kind = self._plan.protocol.kind
+        self._game_noun = _GAME_NOUNS.get(self._kind, "game")
+        self._factor_columns = {name: self._add_factor(name) for name in self._plan.design.factors}
 
-    def group(self, participant: Participant) -> Row:
-        return {
-            self._factors[factor]: level for factor, level in between_levels(participant).items()
+    def by_file_name(self) -> dict[str, list[ExportRow]]:
+        tables = {
+            "participants": self._participants(),
+            f"{self._game_noun}s": self._games(),
+            "rounds": self._rounds(),
+            "answers": self._answers(),
+            "scores": self._scores(),
+            "probes": self._probes(),
+            "wide": self._wide(),
+            "faults": self._faults(),
+            "payments": self._payments(),
         }
+        return {f"{name}.csv": list(rows) for name, rows in tables.items()}
 
-    def participants(self) -> Iterator[Row]:
-        for each in self._everyone:
+    # The tables.
+
+    def _participants(self) -> Iterator[ExportRow]:
+        for participant in self._sample.enrolled:
+            last_seen = datetime.fromtimestamp(participant.last_seen, timezone.utc)
             yield {
-                "participant": each.id,
-                "seat": each.enrolment.seat,
-                **self._standing(each),
-                "notes": " | ".join(each.notes),
-                "progress": each.progress,
-                "last_seen": (
-                    f"{datetime.fromtimestamp(each.last_seen, timezone.utc):%Y-%m-%dT%H:%M:%SZ}"
-                ),
-                **self.group(each),
-                "minutes": round(each.minutes, _PLACES),
-                "failed_checks": each.failed_checks,
+                "participant": participant.id,
+                "seat": participant.enrolment.seat,
+                **self._status_columns(participant),
+                "notes": " | ".join(participant.notes),
+                "progress": participant.progress,
+                "last_seen": f"{last_seen:%Y-%m-%dT%H:%M:%SZ}",
+                **self._group_columns(participant),
+                "minutes": round(participant.minutes, _TIME_DECIMALS),
+                "failed_checks": participant.failed_checks,
             }
 
-    def games(self) -> Iterator[Row]:
-        played = (
-            (each, play, done.moves) for each in self._everyone for _, play, done in each.plays()
-        )
-        for row, (participant, play, moves) in zip(self.observations, played, strict=True):
-            if self._kind is StudyKind.TOWERS:
-                own: Row = {
-                    f"{who}_blocks": " ".join(getattr(move, who) for move in moves)
-                    for who in ("human", "robot")
-                }
-                own |= {
-                    "guess": row.guess,
-                    "preference_for_opaque": row.preference,
-                    "takeovers": row.takeovers,
-                }
-            elif self._kind is StudyKind.DRIVING:
-                own = {"preference": row.preference, "steps_alike": row.steps_alike}
-            else:
-                own = {"moves": len(moves), "takeovers": row.takeovers}
-            rewards = {"reward": row.reward, "reward_scaled": row.scaled}
-            yield {
-                **self._condition(participant, play),
-                **rewards,
-                **own,
-                **self._standing(participant),
-            }
+    def _games(self) -> Iterator[ExportRow]:
+        all_games = self._dataset.games + self._dataset.games_left_out
+        results = {(game.participant, game.number): game for game in all_games}
+        for participant in self._sample.enrolled:
+            for _, play, played in participant.plays():
+                game = results[participant.id, play.number]
+                row = self._game_columns(participant, play)
+                row |= {"reward": game.reward, "reward_scaled": game.reward_scaled}
+                if self._kind is StudyKind.TOWERS:
+                    row |= {
+                        "human_blocks": " ".join(move.human for move in played.moves),
+                        "robot_blocks": " ".join(move.robot for move in played.moves),
+                        "guess": game.guess,
+                        "preference_for_opaque": game.preference,
+                        "takeovers": game.takeovers,
+                    }
+                elif self._kind is StudyKind.DRIVING:
+                    row |= {"preference": game.preference, "steps_alike": game.steps_alike}
+                else:
+                    row |= {"moves": len(played.moves), "takeovers": game.takeovers}
+                yield row | self._status_columns(participant)
 
-    def rounds(self) -> Iterator[Row]:
+    def _rounds(self) -> Iterator[ExportRow]:
         has_outcomes = not all(self._plan.game(variant).is_plain for variant in self._plan.tables)
-        for participant in self._everyone:
-            for _, play, done in participant.plays():
-                condition, beliefs = (
-                    self._condition(participant, play),
-                    self._plan.beliefs(play, done.moves),
-                )
-                for place, move in enumerate(done.moves):
-                    timing = done.timings[place] if place < len(done.timings) else None
+        for participant in self._sample.enrolled:
+            status = self._status_columns(participant)
+            for _, play, played in participant.plays():
+                game = self._game_columns(participant, play)
+                beliefs = self._plan.beliefs(play, played.moves)
+                for index, move in enumerate(played.moves):
+                    timing = played.timings[index] if index < len(played.timings) else None
                     yield {
-                        **condition,
-                        "round": place + 1,
+                        **game,
+                        "round": index + 1,
                         "human": move.human,
                         "robot": move.robot,
                         "gain": move.gain,
                         "takeover": move.takeover,
                         "entered": move.entered,
                         **({"outcome": move.outcome} if has_outcomes else {}),
-                        "seconds": timing and round(timing.seconds, _PLACES),
+                        "seconds": timing and round(timing.seconds, _TIME_DECIMALS),
                         "clock": timing and timing.clock,
-                        **self._belief("before", beliefs[place]),
-                        **self._belief("after", beliefs[place + 1]),
-                        **self._standing(participant),
+                        **self._belief_columns("before", beliefs[index]),
+                        **self._belief_columns("after", beliefs[index + 1]),
+                        **status,
                     }
 
-    def answers(self) -> Iterator[Row]:
-        for participant, filled, where in self._forms:
-            for question in filled.form.questions:
-                answer = filled.answers[question.id]
+    def _answers(self) -> Iterator[ExportRow]:
+        for participant, response, form in self._responses:
+            status = self._status_columns(participant)
+            for question in response.form.questions:
+                answer = response.answers[question.id]
                 yield {
-                    **where,
+                    **form,
                     "question": question.id,
                     "answer": answer,
                     "wording": question.text,
-                    "scale": _scale(question, participant.terms.names),
-                    "earlier_tries": " | ".join(answers[question.id] for answers in filled.earlier),
+                    "scale": _response_options(question, participant.terms.names),
+                    "earlier_tries": " | ".join(tried[question.id] for tried in response.earlier),
                     "value": question.value(answer),
                     "part_of": question.part_of,
                     "passed_check": not question.is_missed(answer) if question.expect else None,
-                    "seconds": round(filled.seconds(question), _PLACES),
-                    "form_seconds": round(filled.timing.seconds, _PLACES),
-                    "clock": filled.timing.clock,
-                    **self._standing(participant),
+                    "seconds": round(response.seconds(question), _TIME_DECIMALS),
+                    "form_seconds": round(response.timing.seconds, _TIME_DECIMALS),
+                    "clock": response.timing.clock,
+                    **status,
                 }
 
-    def scores(self) -> Iterator[Row]:
-        columns = {name: self._scale_column(name) for name in self._plan.protocol.scales}
-        for participant, filled, where in self._forms:
-            if scores := {
-                columns[rated.scale]: rated.score for rated in scales_in(self._plan, filled)
-            }:
+    def _scores(self) -> Iterator[ExportRow]:
+        columns = {name: self._add_scale(name) for name in self._plan.protocol.scales}
+        for participant, response, form in self._responses:
+            scores = {scale: score for scale, _, score in score_scales(self._plan, response)}
+            if scores:
+                row = {column: scores.get(scale) for scale, column in columns.items()}
+                yield {**form, **row, **self._status_columns(participant)}
+
+    def _probes(self) -> Iterator[ExportRow]:
+        for participant, response, form in self._responses:
+            for question, shares, true_type, model_belief in probe_answers(self._plan, response):
+                for robot_type, share in shares.items():
+                    yield {
+                        **form,
+                        "robot_type": true_type,
+                        "question": question.id,
+                        "probe": question.probe and question.probe.value,
+                        "type": robot_type,
+                        "share": share,
+                        "model_belief": model_belief.get(robot_type),
+                        **self._status_columns(participant),
+                    }
+
+    def _wide(self) -> Iterator[ExportRow]:
+        """A row per analysed participant and a column per cell, as JASP and SPSS want."""
+        cell_means: dict[str, dict[str, float]] = {}
+        for measure in self._dataset.all_measures:
+            cell_means |= self._cell_mean_columns(measure)
+        for participant in self._sample.analysed:
+            row: ExportRow = {"participant": participant.id, **self._group_columns(participant)}
+            for question, answer in demographic_answers(participant):
+                meaning = f"The answer to “{question.text}”"
+                row[self.codebook.add(("demographic", question.id), question.id, meaning)] = answer
+            yield row | {column: means.get(participant.id) for column, means in cell_means.items()}
+
+    def _faults(self) -> Iterator[ExportRow]:
+        for participant in self._sample.enrolled:
+            for play, pause in participant.faults:
+                game = self._game_columns(participant, play)
+                yield game | {"cause": pause.cause.value, "detail": pause.detail, "fault": "pause"}
+            for play, reason in participant.voided:
+                game = self._game_columns(participant, play)
+                yield game | {"cause": "voided", "detail": reason, "fault": "void"}
+            for play, hesitation in participant.hesitations:
                 yield {
-                    **where,
-                    **dict.fromkeys(columns.values()),
-                    **scores,
-                    **self._standing(participant),
+                    **self._game_columns(participant, play),
+                    "cause": hesitation.cause.value,
+                    "detail": hesitation.detail,
+                    "fault": "hesitation",
+                    "round": hesitation.round + 1,
+                    "seconds_still": round(hesitation.seconds, _TIME_DECIMALS),
                 }
 
-    def probes(self) -> Iterator[Row]:
-        for participant, filled, where in self._forms:
-            for question, shares, truth, model in probes_in(self._plan, filled):
-                asked = {
-                    "robot_type": truth,
-                    "question": question.id,
-                    "probe": question.probe and question.probe.value,
-                }
-                for name, share in shares.items():
-                    chances = {"type": name, "share": share, "model_belief": model.get(name)}
-                    yield {**where, **asked, **chances, **self._standing(participant)}
-
-    def faults(self) -> Iterator[Row]:
-        for participant in self._everyone:
-            faults: list[tuple[Play, Row]] = [
-                (play, {"cause": pause.cause.value, "detail": pause.detail, "fault": "pause"})
-                for play, pause in participant.faults
-            ]
-            faults += [
-                (play, {"cause": "voided", "detail": why, "fault": "void"})
-                for play, why in participant.voided
-            ]
-            for play, stood in participant.hesitations:
-                when = {"round": stood.round + 1, "seconds_still": round(stood.seconds, _PLACES)}
-                faults.append(
-                    (
-                        play,
-                        {
-                            "cause": stood.cause.value,
-                            "detail": stood.detail,
-                            "fault": "hesitation",
-                            **when,
-                        },
-                    )
-                )
-            for play, fault in faults:
-                yield {**self._condition(participant, play), **fault}
-
-    def payments(self) -> Iterator[Row]:
-        for each in self._everyone:
-            base, bonus = each.payment()
-            amounts = {
+    def _payments(self) -> Iterator[ExportRow]:
+        for participant in self._sample.enrolled:
+            base, bonus = participant.payment()
+            yield {
+                "participant": participant.id,
+                "status": self._sample.dispositions[participant.id].status.value,
                 "base": base,
                 "bonus": bonus,
                 "total": base + bonus,
-                "currency": each.terms.pay.currency,
+                "currency": participant.terms.pay.currency,
+                "rule": _explain_pay(participant),
             }
-            status = self.standings[each.id].status.value
-            yield {"participant": each.id, "status": status, **amounts, "rule": _pay_reason(each)}
+
+    # Groups of columns.
 
     @functools.cached_property
-    def _forms(self) -> list[tuple[Participant, FormResponse, Row]]:
+    def _responses(self) -> list[tuple[Participant, FormResponse, ExportRow]]:
+        """Every answered form, with its participant and the columns that identify it."""
         return [
-            (each, filled, self._where(each, filled))
-            for each in self._everyone
-            for filled in each.forms()
+            (participant, response, self._form_columns(participant, response))
+            for participant in self._sample.enrolled
+            for response in participant.forms()
         ]
 
-    def _where(self, participant: Participant, filled: FormResponse) -> Row:
-        form = filled.form
-        where: Row = {
+    def _form_columns(self, participant: Participant, response: FormResponse) -> ExportRow:
+        form = response.form
+        row: ExportRow = {
             "participant": participant.id,
-            "step": filled.position,
+            "step": response.position,
             "form": form.purpose.value,
         }
-        if self._kind is StudyKind.TRUST:
-            return where | {
-                "exposure": form.exposure,
-                "policy": form.policy or dict(form.levels).get("policy"),
-            }
         levels = participant.levels | dict(form.levels)
-        where |= {self.game: max(form.about, default=None), "moves_before": filled.moves_before}
-        return where | {column: levels.get(factor) for factor, column in self._factors.items()}
+        if self._kind is StudyKind.TRUST:
+            return row | {"exposure": form.exposure, "policy": form.policy or levels.get("policy")}
+        row[self._game_noun] = max(form.about, default=None)
+        row["moves_before"] = response.moves_before
+        return row | {column: levels.get(name) for name, column in self._factor_columns.items()}
 
-    def _condition(self, participant: Participant, play: Play) -> Row:
-        row: Row = {"participant": participant.id, self.game: play.number}
+    def _game_columns(self, participant: Participant, play: Play) -> ExportRow:
+        row: ExportRow = {"participant": participant.id, self._game_noun: play.number}
         if self._kind is StudyKind.TOWERS:
             return row | {"algorithm": play.algorithm, "robot_type": play.robot_type}
         if self._kind is StudyKind.DRIVING:
-            return row | {
-                "algorithm": play.algorithm,
-                "task": play.task,
-                "robot_type": play.robot_type,
-            }
+            row |= {"algorithm": play.algorithm, "task": play.task}
+            return row | {"robot_type": play.robot_type}
         row |= {"policy": play.algorithm, "robot_type": play.robot_type, "task": play.task}
         row["length"] = self._plan.table(play).game.steps
-        return row | {self._factors[factor]: level for factor, level in play.levels}
+        return row | {self._factor_columns[factor]: level for factor, level in play.levels}
 
-    def _standing(self, participant: Participant) -> Row:
-        standing = self.standings[participant.id]
+    def _group_columns(self, participant: Participant) -> ExportRow:
+        levels = between_levels(participant)
+        return {self._factor_columns[factor]: level for factor, level in levels.items()}
+
+    def _status_columns(self, participant: Participant) -> ExportRow:
+        disposition = self._sample.dispositions[participant.id]
         return {
-            "status": standing.status.value,
-            "excluded": standing.excluded,
-            "analysed": standing.is_analysed,
+            "status": disposition.status.value,
+            "excluded": disposition.exclusion,
+            "analysed": disposition.is_analysed,
         }
 
-    def _belief(self, when: str, belief: Mapping[str, float]) -> Row:
+    def _belief_columns(self, when: str, belief: Mapping[str, float]) -> ExportRow:
         meaning = (
             f"The chance that the game's human model gives this type {when} the round, from 0 to 1."
         )
-        column = self.codebook.column
         return {
-            column((when, name), f"belief_{when}_{name}", meaning): chance
-            for name, chance in belief.items()
+            self.codebook.add((when, name), f"belief_{when}_{name}", meaning): probability
+            for name, probability in belief.items()
         }
 
-    def _factor_column(self, name: str) -> str:
+    def _cell_mean_columns(self, measure: Measure) -> dict[str, dict[str, float]]:
+        """Return a column for each within cell that has values, with every participant's mean."""
+        values = measure.values_by_cell()
+        columns = {}
+        for cell in itertools.product(*map(measure.levels_of, measure.within)):
+            means = {name: fmean(cells[cell]) for name, cells in values.items() if cell in cells}
+            if not means:
+                continue
+            condition = "".join(
+                f", with {in_words(factor)} {level}"
+                for factor, level in zip(measure.within, cell, strict=True)
+            )
+            meaning = f"The participant's mean of {measure.name}{condition}. {measure.description}"
+            key = (measure.name, *cell)
+            columns[self.codebook.add(("mean", key), "_".join(key), meaning)] = means
+        return columns
+
+    # Columns that the protocol names.
+
+    def _add_factor(self, name: str) -> str:
         factor = self._plan.design.factors[name]
-        meaning = (
-            f"A factor {'between' if factor.between else 'within'} participants: "
-            f"{', '.join(factor.levels)}."
-        )
-        if name not in GAME_FACTORS and (name, self._kind) != (EXPOSURE, StudyKind.TRUST):
-            return self.codebook.column(("factor", name), name, meaning)
-        self.codebook.meanings[name] += f" {meaning}"
-        return name
+        scope = "between" if factor.between else "within"
+        meaning = f"A factor {scope} participants: {', '.join(factor.levels)}."
+        has_column = name in GAME_FACTORS or (name == EXPOSURE and self._kind is StudyKind.TRUST)
+        if has_column:
+            self.codebook.meanings[name] += f" {meaning}"
+            return name
+        return self.codebook.add(("factor", name), name, meaning)
 
-    def _scale_column(self, name: str) -> str:
+    def _add_scale(self, name: str) -> str:
         scale = self._plan.protocol.scales[name]
-        items = [item.id + " (reversed)" * item.reversed for item in scale.items if not item.expect]
-        meaning = (
-            f"The {scale.score.value} of {', '.join(items)}; empty unless all were answered. "
-            f"{scale.source}"
+        items = ", ".join(
+            f"{item.id} (reversed)" if item.reversed else item.id
+            for item in scale.items
+            if not item.expect
         )
-        return self.codebook.column(("scale", name), name, meaning.strip())
+        method = f"The {scale.score.value} of {items}; empty unless all were answered."
+        return self.codebook.add(("scale", name), name, f"{method} {scale.source}".strip())
 
 
-def _scale(question: Question, names: Mapping[str, str]) -> str:
-    """What the participant saw. `names` are what their screen called the robot's types."""
+def _response_options(question: Question, type_names: Mapping[str, str]) -> str:
+    """Describe what could be answered. `type_names` are what the screen called the robot types."""
+    options = question.options
     if question.labels:
-        return " | ".join(
-            f"{point} = {label}"
-            for point, label in zip(question.options, question.labels, strict=False)
-        )
+        return " | ".join(map("{} = {}".format, options, question.labels))
     if question.scale:
-        return (
-            f"{question.options[0]} = {question.scale[0]} | {question.options[-1]} = "
-            f"{question.scale[1]}"
-        )
+        return f"{options[0]} = {question.scale[0]} | {options[-1]} = {question.scale[1]}"
     if question.between:
         return f"from {question.between[0]:g} to {question.between[1]:g}"
-    shown = names if question.probe else {}
+    shown_as = type_names if question.probe else {}
     return " | ".join(
-        f"{choice} = {shown[choice]}" if choice in shown else choice for choice in question.choices
+        f"{choice} = {shown_as[choice]}" if choice in shown_as else choice
+        for choice in question.choices
     )
 
 
-def _pay_reason(participant: Participant) -> str:
+def _explain_pay(participant: Participant) -> str:
     if participant.status is Status.FINISHED:
         return "finished: the base and bonuses"
+    rule = _PAY_RULES[participant.pay_rule]
     if participant.status in (Status.DECLINED, Status.SCREENED_OUT):
-        return f"{participant.status.value}: {_PAY_RULES[participant.pay_rule]}"
-    return (
-        f"unfinished: {_PAY_RULES[participant.pay_rule]}"
-        if participant.done
-        else "never consented: nothing"
-    )
+        return f"{participant.status.value}: {rule}"
+    return f"unfinished: {rule}" if participant.done else "never consented: nothing"

@@ -1,118 +1,126 @@
-"""Numbers and tests as the APA's style writes them."""
+"""Formats numbers and test results in APA style."""
 
 import math
 from collections.abc import Sequence
 
 from opaque_ros.study.analysis.report.parts import NumberCell
-from opaque_ros.study.analysis.stats.anova import Effect
-from opaque_ros.study.analysis.stats.t_tests import ALPHA, Difference, Summary
+from opaque_ros.study.analysis.stats.anova import AnovaEffect
+from opaque_ros.study.analysis.stats.descriptives import ALPHA, Descriptives, is_significant
+from opaque_ros.study.analysis.stats.t_tests import TTest
+from opaque_ros.text import listed
 
-DIFFERENCE_HEADINGS = ("Difference", "Low", "High", "t", "df", "p", "d", "d low", "d high")
-_LEAST_P = 0.001
-_PLACES = 2
-_MOST_DIGITS = 15
-"""A number that needs more before or after its point is written with an exponent."""
+T_TEST_HEADER = ("Difference", "Low", "High", "t", "df", "p", "d", "d low", "d high")
 
-
-def places_for(spread: float) -> int:
-    """Decimal places that show three digits of a measure's standard deviation, and at least two."""
-    return max(_PLACES, 2 - math.floor(math.log10(spread))) if spread > 0 else _PLACES
+_DECIMALS = 2
+_SMALLEST_P = 0.001
+_MAX_DIGITS = 15
+"""A number that needs more digits before or after its point is written with an exponent."""
 
 
-def number(value: float | None, places: int = _PLACES) -> NumberCell:
-    if value is not None and (places > _MOST_DIGITS or abs(value) >= 10 ** (_MOST_DIGITS + 1)):
+def decimals_for(sd: float) -> int:
+    """Return the decimals that show three digits of a standard deviation, and at least two."""
+    return max(_DECIMALS, 2 - math.floor(math.log10(sd))) if sd > 0 else _DECIMALS
+
+
+def number(value: float | None, decimals: int = _DECIMALS) -> NumberCell:
+    if value is None:
+        return NumberCell(None, "")
+    if decimals > _MAX_DIGITS or abs(value) >= 10 ** (_MAX_DIGITS + 1):
         return NumberCell(value, f"{value:.3e}")
-    # Adding 0 turns -0.0 into 0.0.
-    return NumberCell(value, "" if value is None else f"{round(value, places) + 0:.{places}f}")
+    rounded = round(value, decimals) + 0  # Adding 0 turns -0.0 into 0.0.
+    return NumberCell(value, f"{rounded:.{decimals}f}")
 
 
-def bounded(value: float | None, places: int = _PLACES) -> NumberCell:
-    """A statistic that cannot exceed 1, and so has no leading zero."""
-    text = number(value, places).text
-    return NumberCell(
-        value, text.replace("0.", ".", 1) if text.lstrip("-").startswith("0.") else text
-    )
+def bounded(value: float | None, decimals: int = _DECIMALS) -> NumberCell:
+    """Format a statistic that cannot exceed 1, and so has no leading zero."""
+    text = number(value, decimals).text
+    if text.startswith(("0.", "-0.")):
+        text = text.replace("0.", ".", 1)
+    return NumberCell(value, text)
+
+
+def number_pair(
+    pair: tuple[float, float] | None, decimals: int = _DECIMALS
+) -> tuple[NumberCell, NumberCell]:
+    """Format two numbers, such as the ends of an interval, or leave both cells empty."""
+    first, second = pair or (None, None)
+    return number(first, decimals), number(second, decimals)
 
 
 def p_value(p: float | None) -> NumberCell:
-    if p is not None and p < _LEAST_P:
+    if p is None:
+        return number(None)
+    if p < _SMALLEST_P:
         return NumberCell(p, "< .001")
-    if (
-        p is not None and round(p, 3) == ALPHA and p < ALPHA
-    ):  # Rounded, it would read as not significant.
-        return NumberCell(p, f"< {bounded(ALPHA, 3).text}")
-    return NumberCell(p, "> .999") if p is not None and p > 1 - _LEAST_P else bounded(p, 3)
+    if p > 1 - _SMALLEST_P:
+        return NumberCell(p, "> .999")
+    if is_significant(p) and round(p, 3) == ALPHA:  # Rounded, it would read as not significant.
+        return NumberCell(p, f"< {bounded(ALPHA, 3)}")
+    return bounded(p, 3)
 
 
-def ends(
-    interval: tuple[float, float] | None, places: int = _PLACES
-) -> tuple[NumberCell, NumberCell]:
-    low, high = interval or (None, None)
-    return number(low, places), number(high, places)
-
-
-def difference_cells(test: Difference, places: int) -> tuple[object, ...]:
+def t_test_cells(test: TTest, decimals: int) -> tuple[NumberCell | int, ...]:
+    """Return the cells that go under `T_TEST_HEADER`."""
     return (
-        number(test.difference, places),
-        *ends(test.interval, places),
+        number(test.difference, decimals),
+        *number_pair(test.interval, decimals),
         number(test.t),
         test.df,
         p_value(test.p),
         number(test.d),
-        *ends(test.d_interval),
+        *number_pair(test.d_interval),
     )
 
 
-def p_clause(p: float | None) -> str:
+def format_p(p: float | None) -> str:
+    """Such as "p = .031" or "p < .001"."""
+    if p is None:
+        return "no test"
     text = p_value(p).text
     return f"p {text}" if text.startswith(("<", ">")) else f"p = {text}"
 
 
-def mean_clause(summary: Summary, places: int = _PLACES) -> str:
-    spread = f", SD = {number(summary.sd, places).text}" * (summary.sd is not None)
-    return f"M = {number(summary.mean, places).text}{spread}"
+def format_mean(sample: Descriptives, decimals: int = _DECIMALS) -> str:
+    """Such as "M = 4.20, SD = 1.05"."""
+    mean = f"M = {number(sample.mean, decimals)}"
+    return mean if sample.sd is None else f"{mean}, SD = {number(sample.sd, decimals)}"
 
 
-def f_clause(effect: Effect) -> str:
-    """With the Greenhouse-Geisser correction, which changes only a within effect of several degrees
-    of freedom.
-    """
-    corrected = (f"{df * (effect.epsilon or 1):.2f}".removesuffix(".00") for df in effect.df)
-    size = f"= {bounded(effect.partial_eta_squared).text}".replace("= .00", "< .01")
+def format_f_test(effect: AnovaEffect) -> str:
+    """Such as "F(1.62, 16.20) = 9.17, p = .013, partial η² = .48", with corrected df and p."""
+    corrected_df = (f"{df * (effect.epsilon or 1):.2f}".removesuffix(".00") for df in effect.df)
+    size = bounded(effect.partial_eta_squared).text
+    effect_size = "partial η² < .01" if size == ".00" else f"partial η² = {size}"
+    statistic = f"F({', '.join(corrected_df)}) = {number(effect.F)}"
+    return f"{statistic}, {format_p(effect.p_corrected)}, {effect_size}"
+
+
+def format_t_test(test: TTest, p: float | None, decimals: int = _DECIMALS) -> str:
+    """Such as "difference = 0.50, 95% CI [0.10, 0.90], t(12) = 2.72, p = .019, d = 0.76"."""
+    low, high = number_pair(test.interval, decimals)
+    estimate = f"difference = {number(test.difference, decimals)}, 95% CI [{low}, {high}]"
+    return f"{estimate}, t({test.df}) = {number(test.t)}, {format_p(p)}, d = {number(test.d)}"
+
+
+def format_as_published(test: TTest | AnovaEffect) -> str:
+    """Such as "t(12) = -0.331, p = .746": uncorrected and to three decimals, as in the papers."""
+    if isinstance(test, TTest):
+        if test.t is None:
+            return "no variance to test"
+        return f"t({test.df}) = {test.t:.3f}, {format_p(test.p)}"
+    if test.F is None:
+        return test.reason
+    return f"F({test.df[0]}, {test.df[1]}) = {test.F:.3f}, {format_p(test.p)}"
+
+
+def equivalence_sentence(test: TTest, unit: str) -> str:
+    verdict = "are" if is_significant(test.equivalence_p) else "are not shown to be"
     return (
-        f"F({', '.join(corrected)}) = {number(effect.F).text}, {p_clause(effect.p_corrected)}, "
-        f"partial η² {size}"
+        f"Within ±{test.margin:g} {unit}, the two {verdict} about equal (two one-sided tests, "
+        f"{format_p(test.equivalence_p)})."
     )
 
 
-def t_clause(test: Difference, p: float | None, places: int) -> str:
-    low, high = ends(test.interval, places)
-    statistic = f"t({test.df}) = {number(test.t).text}"
-    return (
-        f"95% CI [{low.text}, {high.text}], {statistic}, {p_clause(p)}, d = {number(test.d).text}"
-    )
-
-
-def is_significant(p: float | None) -> bool:
-    return p is not None and p < ALPHA
-
-
-def listed(items: Sequence[str], joint: str = "and") -> str:
-    """As in "a, b, and c"."""
-    if len(items) <= 2:
-        return f" {joint} ".join(items)
-    return f"{', '.join(items[:-1])}, {joint} {items[-1]}"
-
-
-def spoken(name: str) -> str:
-    """A column's, a factor's or an effect's name in a sentence."""
-    return name.replace("_", " ").replace(":", " × ")
-
-
-def opening(text: str) -> str:
-    """With a capital first, and any others kept."""
-    return text[:1].upper() + text[1:]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def series(items: Sequence[str], conjunction: str = "and") -> str:
+    """Such as "a, b, and c", with the serial comma that APA style requires."""
+    return listed(items, conjunction, serial_comma=True)

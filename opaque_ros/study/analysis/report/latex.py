@@ -1,97 +1,110 @@
-"""A report as LaTeX: a file for each table, to `\\input` in a paper, and a document that holds them
-all.
-"""
+"""Renders a report's parts as LaTeX: each table for use in a paper, and one whole document."""
 
 import re
 from collections.abc import Iterable
 
 from opaque_ros.study.analysis.report.parts import (
-    SYMBOL,
     SYMBOL_HEADINGS,
     Heading,
     Paragraph,
     Part,
     Picture,
     Table,
-    shown,
+    split_symbols,
 )
 
-_SPELT = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    **{
-        sign: f"{{{sign}}}" for sign in "[]*"
-    },  # After a row's end, these would be read as its options.
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "|": r"\textbar{}",
-    '"': r"\textquotedbl{}",
-    "<": "$<$",
-    ">": "$>$",
-    "×": r"$\times$",
-    "±": r"$\pm$",
-    "−": "$-$",
-    "α": r"$\alpha$",
-    "ε": r"$\varepsilon$",
-    "η": r"$\eta$",
-    "²": "$^2$",
-}
-_ESCAPES = str.maketrans(_SPELT | dict.fromkeys(map(chr, range(32)), " "))
-_MINUS = re.compile(r"(?<![\w.-])-(?=\.?\d)")
-_LONGEST_UNBROKEN = 60
-_PREAMBLE = r"""\documentclass{article}
-\usepackage[T1]{fontenc}
-\usepackage[margin=2cm]{geometry}
-\usepackage{booktabs,graphicx,adjustbox}
-\date{}
-"""
+_ESCAPES = str.maketrans(
+    {
+        **{chr(control_code): " " for control_code in range(32)},
+        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+        # After the end of a row, these would be read as its options.
+        **{sign: f"{{{sign}}}" for sign in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "|": r"\textbar{}",
+        '"': r"\textquotedbl{}",
+        "<": "$<$",
+        ">": "$>$",
+        "×": r"$\times$",
+        "±": r"$\pm$",
+        "−": "$-$",
+        "α": r"$\alpha$",
+        "ε": r"$\varepsilon$",
+        "η": r"$\eta$",
+        "²": "$^2$",
+    }
+)
+_HYPHEN_AS_MINUS = re.compile(r"(?<![\w.-])-(?=\.?\d)")
+_MAX_UNWRAPPED_CELL_LENGTH = 60
+_PREAMBLE = (
+    r"\documentclass{article}",
+    r"\usepackage[T1]{fontenc}",
+    r"\usepackage[margin=2cm]{geometry}",
+    r"\usepackage{booktabs,graphicx,adjustbox}",
+    r"\date{}",
+)
+_FIT_TO_PAGE = r"\adjustbox{max width=\linewidth, max totalheight=0.85\textheight}"
 
 
-def document(title: str, parts: Iterable[Part]) -> str:
-    body = "\n\n".join(map(_rendered, parts))
-    return f"{_PREAMBLE}\\title{{{_text(title)}}}\n\\begin{{document}}\n\\maketitle\n\n{body}\n\n\\end{{document}}\n"
+def latex_document(title: str, parts: Iterable[Part]) -> str:
+    """Return the whole report. It includes each table and figure from a file of its own."""
+    lines = [*_PREAMBLE, _command("title", _escape(title)), r"\begin{document}", r"\maketitle", ""]
+    for part in parts:
+        lines += [_render(part), ""]
+    return "\n".join([*lines, r"\end{document}", ""])
 
 
-def tabular(table: Table) -> str:
-    """Without a float or a caption, which are the paper's own. It needs the booktabs package."""
-    columns = "".join(_alignment(table, column) for column in range(len(table.header)))
-    header = (f"${name}$" if name in SYMBOL_HEADINGS else _text(name) for name in table.header)
+def latex_tabular(table: Table) -> str:
+    """Return a table for the booktabs package, without a float or a caption."""
+    header = (f"${name}$" if name in SYMBOL_HEADINGS else _escape(name) for name in table.header)
     lines = [
         f"% {' '.join(table.caption.split())}",
-        f"\\begin{{tabular}}{{{columns}}}",
+        r"\begin{tabular}{" + _column_types(table) + "}",
         r"\toprule",
         _row(header),
         r"\midrule",
-        *(_row(_text(shown(cell)) for cell in row) for row in table.rows),
+        *(_row(_escape(str(cell)) for cell in row) for row in table.rows),
         r"\bottomrule",
         r"\end{tabular}",
     ]
     return "\n".join(lines) + "\n"
 
 
-def _alignment(table: Table, column: int) -> str:
-    if table.is_numeric(column):
-        return "r"
-    return (
-        "p{8cm}" if any(len(shown(row[column])) > _LONGEST_UNBROKEN for row in table.rows) else "l"
-    )
-
-
-def _rendered(part: Part) -> str:
+def _render(part: Part) -> str:
     match part:
         case Heading():
-            return f"\\section*{{{_text(part.text)}}}"
+            return _command("section*", _escape(part.text))
+        case Paragraph(warning=True):
+            return _command("textbf", _escape(part.text))
         case Paragraph():
-            return f"\\textbf{{{_text(part.text)}}}" if part.warning else _prose(part.text)
+            return _prose(part.text)
         case Table():
-            return _captioned(f"\\input{{{part.name}.tex}}", part.caption)
+            return _with_caption(_command("input", f"{part.name}.tex"), part.caption)
         case Picture():
-            return _captioned(f"\\includegraphics{{{part.name}.pdf}}", part.caption)
+            return _with_caption(_command("includegraphics", f"{part.name}.pdf"), part.caption)
 
 
-def _captioned(content: str, caption: str) -> str:
-    fitted = f"\\adjustbox{{max width=\\linewidth, max totalheight=0.85\\textheight}}{{{content}}}"
-    return f"\\begin{{center}}\n{fitted}\\\\*[1ex]\n{{\\small {_prose(caption)}}}\n\\end{{center}}"
+def _with_caption(content: str, caption: str) -> str:
+    lines = (
+        r"\begin{center}",
+        _FIT_TO_PAGE + "{" + content + r"}\\*[1ex]",
+        r"{\small " + _prose(caption) + "}",
+        r"\end{center}",
+    )
+    return "\n".join(lines)
+
+
+def _column_types(table: Table) -> str:
+    types = ""
+    for column, is_numeric in enumerate(table.numeric_columns()):
+        if is_numeric:
+            types += "r"
+        elif any(len(str(row[column])) > _MAX_UNWRAPPED_CELL_LENGTH for row in table.rows):
+            types += "p{8cm}"
+        else:
+            types += "l"
+    return types
 
 
 def _row(cells: Iterable[str]) -> str:
@@ -99,9 +112,15 @@ def _row(cells: Iterable[str]) -> str:
 
 
 def _prose(text: str) -> str:
-    pieces = enumerate(SYMBOL.split(text))
-    return "".join(f"\\textit{{{piece}}}" if place % 2 else _text(piece) for place, piece in pieces)
+    return "".join(
+        _command("textit", piece) if is_symbol else _escape(piece)
+        for piece, is_symbol in split_symbols(text)
+    )
 
 
-def _text(text: str) -> str:
-    return _MINUS.sub("−", text).translate(_ESCAPES)
+def _command(name: str, argument: str) -> str:
+    return f"\\{name}{{{argument}}}"
+
+
+def _escape(text: str) -> str:
+    return _HYPHEN_AS_MINUS.sub("−", text).translate(_ESCAPES)

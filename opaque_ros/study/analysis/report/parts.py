@@ -1,79 +1,87 @@
-"""What a report is made of. The page, the LaTeX and the CSV files are three renderings of these."""
+"""What a report is made of. The page, the LaTeX and the CSV files are renderings of these parts."""
 
+import base64
 import functools
-import itertools
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
-SYMBOL = re.compile(r"(?<![\w'’-])([Ft](?=\(\d)|(?:[pdrnNM]|SD)(?= [=<>] ))")
-"""The statistical symbols of a sentence, which APA style sets in italics."""
 SYMBOL_HEADINGS = ("n", "M", "SD", "SS", "F", "t", "df", "p", "d", "r")
+"""The column headings that APA style sets in italics."""
+
+_SYMBOL_IN_TEXT = re.compile(r"(?<![\w'’-])([Ft](?=\(\d)|(?:[pdrnNM]|SD)(?= [=<>] ))")
 
 
 class NumberCell(NamedTuple):
-    """A table's cell, which is shown as `text` and keeps its whole `value` in a CSV file."""
+    """A number in a table. It is shown as `text`, and a CSV file gets the unrounded `value`."""
 
     value: float | None
     text: str
 
+    def __str__(self) -> str:
+        return self.text
+
 
 @dataclass(frozen=True)
 class Heading:
+    kind: ClassVar = "heading"
     text: str
 
 
 @dataclass(frozen=True)
 class Paragraph:
+    kind: ClassVar = "paragraph"
     text: str
     warning: bool = False
 
 
 @dataclass(frozen=True)
 class Table:
-    """`name` is that of its files, without a suffix."""
+    """A table. `name` is that of its files, without a suffix."""
 
+    kind: ClassVar = "table"
     name: str
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str | NumberCell]]
 
-    def is_numeric(self, column: int) -> bool:
-        return any(isinstance(row[column], NumberCell) for row in self.rows)
+    def numeric_columns(self) -> list[bool]:
+        """Whether each column holds numbers, and so is aligned to the right."""
+        return [
+            any(isinstance(row[column], NumberCell) for row in self.rows)
+            for column in range(len(self.header))
+        ]
 
 
 @dataclass(frozen=True)
 class Picture:
-    """`width` is in a page's pixels.
+    """A figure, which is rendered in each format only when that is needed.
 
-    Drawing is slow, and so waits until a page or a file needs it.
+    Attributes:
+        name: that of its files, without a suffix.
+        width: in CSS pixels.
     """
 
+    kind: ClassVar = "picture"
     name: str
     caption: str
     width: int
-    draw_png: Callable[[], bytes]
-    pdf: Callable[[], bytes]
+    render_png: Callable[[], bytes]
+    render_pdf: Callable[[], bytes]
 
     @functools.cached_property
     def png(self) -> bytes:
-        return self.draw_png()
+        return self.render_png()
+
+    def data_uri(self) -> str:
+        return f"data:image/png;base64,{base64.b64encode(self.png).decode()}"
 
 
 Part = Heading | Paragraph | Table | Picture
 
 
-def free_name(stem: str, taken: set[str], joint: str = "_") -> str:
-    """The stem, or else the stem with the first number that makes it new in any letter case.
-
-    It is added to `taken`.
-    """
-    numbered = (f"{stem}{joint}{count}" for count in itertools.count(2))
-    name = next(each for each in itertools.chain([stem], numbered) if each.casefold() not in taken)
-    taken.add(name.casefold())
-    return name
-
-
-def shown(cell: str | NumberCell) -> str:
-    return cell.text if isinstance(cell, NumberCell) else cell
+def split_symbols(text: str) -> list[tuple[str, bool]]:
+    """Split text into pieces, each with whether it is a statistical symbol to set in italics."""
+    pieces = _SYMBOL_IN_TEXT.split(text)
+    return [(piece, index % 2 == 1) for index, piece in enumerate(pieces)]

@@ -1,3 +1,142 @@
+"""Draws means, error bars and histograms on Matplotlib axes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from opaque_ros.study.analysis.names import as_title, capitalise
+from opaque_ros.study.analysis.stats.cell_means import CellMeans
+from opaque_ros.study.analysis.stats.descriptives import FloatArray, describe, is_significant
+
+Axes = Any
+"""Matplotlib's. It is not imported here, so that an analysis without figures need not load it."""
+
 COLOURS = ("#4A6FA5", "#F2A23A", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#7A7A7A", "#8C6D31")
 MARKERS = "osD^vP<X"
-"""So that a series can be told in grey too."""
+"""One for each colour, so that series can be told apart in greyscale too."""
+MAX_PANELS = 4
+LEGEND_ON_THE_RIGHT = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+REFERENCE_LINE = {"color": "#55607a", "linestyle": "--", "linewidth": 1}
+
+_INK = "#1b2230"
+_MAX_DOTS = 120
+"""Individual participants are drawn only in samples up to this size."""
+_DOTS = {"s": 7, "alpha": 0.35}
+_MAX_UPRIGHT_LETTERS = 32
+"""So many letters of tick labels fit side by side under a panel."""
+_SERIES_WIDTH = 0.7
+"""The share of the space between two ticks that all the series take together."""
+
+
+class FactorLayout(NamedTuple):
+    """Which factor a figure shows along the x axis, in colours and in panels."""
+
+    x_axis: str
+    colour: str | None
+    panel: str | None
+
+
+def choose_layout(cells: CellMeans, focal_factor: str) -> FactorLayout:
+    """Give each role the first factor with few enough levels for it, the focal factor first."""
+    size = {factor: len(levels) for factor, levels in cells.levels.items()}
+    remaining = sorted(size, key=lambda factor: factor != focal_factor)
+    colour = None
+    if len(remaining) > 1:
+        colour = next((factor for factor in remaining if size[factor] <= len(COLOURS)), None)
+    if colour:
+        remaining.remove(colour)
+    too_large_for_panels = [factor for factor in remaining[:2] if size[factor] > MAX_PANELS]
+    x_axis = (too_large_for_panels or remaining)[0]
+    remaining.remove(x_axis)
+    panel = next((factor for factor in remaining if size[factor] <= MAX_PANELS), None)
+    return FactorLayout(x_axis, colour, panel)
+
+
+def plot_cell_means(
+    panels: Sequence[Axes], cells: CellMeans, layout: FactorLayout, y_label: str
+) -> None:
+    """Draw means with 95% confidence intervals, and a dot for each participant."""
+    ticks = cells.levels[layout.x_axis]
+    is_crowded = len(ticks) * max(map(len, ticks)) > _MAX_UPRIGHT_LETTERS
+    slant = {"rotation": 35, "ha": "right"} if is_crowded else {}
+    series = cells.combinations(layout.colour)
+    for axes, panel_level in zip(panels, cells.combinations(layout.panel), strict=True):
+        for index, series_level in enumerate(series):
+            levels = panel_level | series_level
+            samples = [cells.sample(levels | {layout.x_axis: tick}) for tick in ticks]
+            _plot_series(axes, samples, index, len(series))
+        axes.set_xticks(range(len(ticks)), ticks, **slant)
+        axes.set(xlim=(-0.5, len(ticks) - 0.5), xlabel=as_title(layout.x_axis))
+        if layout.panel:
+            axes.set_title(f"{as_title(layout.panel)}: {panel_level[layout.panel]}")
+
+    first, last = panels[0], panels[-1]
+    for axes in panels[1:]:
+        axes.sharey(first)
+        axes.tick_params(labelleft=False)
+    first.autoscale(axis="y")
+    first.set_ylabel(y_label)
+    if layout.colour:
+        labels = cells.levels[layout.colour]
+        last.legend(last.containers, labels, title=as_title(layout.colour), **LEGEND_ON_THE_RIGHT)
+
+
+def plot_bars(
+    axes: Axes, title: str, samples: Mapping[str, Mapping[str, float]], p: float | None = None
+) -> None:
+    """Draw means as the papers do: as bars with standard errors, and a star if `p` is significant.
+
+    Args:
+        samples: for each bar, every participant's value.
+    """
+    for index, sample in enumerate(samples.values()):
+        values = list(sample.values())
+        summary = describe(values)
+        colour = COLOURS[index % len(COLOURS)]
+        axes.bar(index, summary.mean, 0.65, yerr=summary.standard_error, capsize=4, color=colour)
+        if len(values) <= _MAX_DOTS:
+            positions = index + np.linspace(-0.22, 0.22, len(values))
+            axes.scatter(positions, values, c=_INK, zorder=3, **_DOTS)
+    axes.set_xticks(range(len(samples)), [capitalise(name) for name in samples])
+    axes.set_xlim(-0.6, len(samples) - 0.4)
+    axes.set_title(f"{title} *" if is_significant(p) else title)
+
+
+def plot_histogram(
+    axes: Axes, title: str, values: ArrayLike, limits: tuple[float, float], neutral: float
+) -> None:
+    """Draw participants' ratings in bins of half a point, with a line at the `neutral` value."""
+    bin_width = 0.5
+    edges = np.arange(limits[0] - bin_width / 2, limits[1] + bin_width, bin_width)
+    axes.hist(values, edges, color=COLOURS[2], rwidth=0.9)
+    axes.axvline(neutral, **REFERENCE_LINE)
+    axes.yaxis.get_major_locator().set_params(integer=True)
+    axes.set(title=title, ylabel="Participants")
+
+
+def _plot_series(axes: Axes, samples: Sequence[FloatArray], index: int, count: int) -> None:
+    """Draw series number `index` of `count`, which has a sample at each tick."""
+    width = _SERIES_WIDTH / count
+    centres = np.arange(len(samples)) + (index - (count - 1) / 2) * width
+    if max(map(len, samples)) <= _MAX_DOTS:
+        positions = [
+            centre + np.linspace(-0.3, 0.3, len(sample) + 2)[1:-1] * width
+            for centre, sample in zip(centres, samples, strict=True)
+        ]
+        x, y = np.concatenate(positions), np.concatenate(samples)
+        axes.scatter(x, y, c=COLOURS[index], linewidths=0, **_DOTS)
+    summaries = [describe(sample) for sample in samples]
+    axes.errorbar(
+        centres,
+        [summary.mean for summary in summaries],
+        [summary.margin_of_error for summary in summaries],
+        fmt=MARKERS[index],
+        color=COLOURS[index],
+        markeredgecolor=_INK,
+        ecolor=_INK,
+        elinewidth=1,
+        capsize=3,
+        zorder=3,
+    )

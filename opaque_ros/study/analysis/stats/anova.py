@@ -1,34 +1,22 @@
-"""One ANOVA for any mix of within- and between-participants factors, with Type III sums of squares.
+"""ANOVA for any mix of within- and between-participants factors, with Type III sums of squares.
 
-Every effect is a contrast between groups times a contrast within participants, on the table of cell
-means. No design matrix is built, so the cost grows only in line with the participants.
+Every effect is a contrast between groups times a contrast within participants, applied to the table
+of cell means. No design matrix is built, so the cost is linear in the number of participants.
 """
 
 import functools
 import itertools
 import math
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg, special
 
 from opaque_ros.errors import InputError
-
-FloatArray = NDArray[np.float64]
+from opaque_ros.study.analysis.stats.descriptives import FloatArray, rounding_noise
 
 SUMS_OF_SQUARES = "III"
-_ROUNDING = 1e-11
-"""Variation below this share of the values' size is rounding, as of a number written to twelve
-digits.
-"""
-_COARSEST_ROUNDING = 1e-7
-"""Variation above this is real however large the values are, as with timestamps, if a float can
-hold it.
-"""
-_FLOAT_ROUNDING = 2 * sys.float_info.epsilon
 
 
 class NotEstimable(InputError):
@@ -36,11 +24,15 @@ class NotEstimable(InputError):
 
 
 @dataclass(frozen=True)
-class Effect:
-    """One line of an ANOVA table, or the `reason` why it has no test.
+class AnovaEffect:
+    """One row of an ANOVA table. The field names are keys of the JSON output.
 
-    `p_corrected` allows for unequal variances of differences: it is `p` with `df` times
-    Greenhouse-Geisser's `epsilon`.
+    Attributes:
+        df: the degrees of freedom of the effect and of its error.
+        p_corrected: `p` with both degrees of freedom multiplied by `epsilon`.
+        epsilon: the Greenhouse-Geisser estimate of sphericity.
+        sums_of_squares: those of the effect and of its error.
+        reason: why the effect cannot be tested. Only `df` is set then.
     """
 
     df: tuple[int, int]
@@ -51,168 +43,161 @@ class Effect:
     generalized_eta_squared: float | None = None
     epsilon: float | None = None
     sums_of_squares: tuple[float, float] | None = None
-    """The effect's, and its error's."""
     reason: str = ""
 
 
 @dataclass(frozen=True)
-class Model:
-    """The mean of each group in each within-participants cell, and what is left over.
+class AnovaModel:
+    """A fitted cell-means model. A group is one combination of the between factors' levels.
 
     Attributes:
-        within: how many levels each such factor has.
-        between: the levels of each such factor.
-        means: less a constant, with a row for each group and a column for each cell. The last
-        factor changes fastest.
-        counts: each group's participants.
-        residuals: a row for each participant, of their cells less their group's means.
-        noise: the largest sum of squares that rounding alone could give.
+        within: the number of levels of each within factor.
+        between: the levels of each between factor.
+        means: a row per group and a column per within cell, with the last factor changing fastest.
+            They are offset by a constant, on which no contrast depends.
+        group_sizes: the number of participants in each group.
+        residuals: a row per participant, of their scores minus their group's means.
+        noise: the largest sum of squares that rounding alone could produce.
     """
 
     within: dict[str, int]
     between: dict[str, list[str]]
     means: FloatArray
-    counts: FloatArray
+    group_sizes: FloatArray
     residuals: FloatArray
     noise: float
 
     @property
-    def freedom(self) -> int:
-        return int(self.counts.sum()) - len(self.counts)
+    def residual_df(self) -> int:
+        return int(self.group_sizes.sum()) - len(self.group_sizes)
 
     @functools.cached_property
-    def sizes(self) -> dict[str, int]:
-        """How many levels each factor has."""
+    def level_counts(self) -> dict[str, int]:
         return self.within | {factor: len(levels) for factor, levels in self.between.items()}
 
-    def effects(self) -> dict[str, Effect]:
-        """Main effects, and then interactions, which are named as in `within:between`."""
-        return {":".join(term): self._effect(term) for term in _terms(list(self.sizes))}
+    def effects(self) -> dict[str, AnovaEffect]:
+        """Test the main effects and then the interactions, which are named `within:between`."""
+        factors = list(self.level_counts)
+        return {
+            ":".join(term): self._test(term)
+            for order in range(1, len(factors) + 1)
+            for term in itertools.combinations(factors, order)
+        }
 
-    def _effect(self, term: tuple[str, ...]) -> Effect:
-        across, inside = self._contrasts(self.between, term), self._contrasts(self.within, term)
-        df = (len(across) * len(inside), self.freedom * len(inside))
-        scores = self.residuals @ inside.T
-        spread = scores.T @ scores
-        error = float(np.trace(spread))
-        if reason := self._why_untestable(term, error):
-            return Effect(df, reason=reason)
+    def _test(self, term: tuple[str, ...]) -> AnovaEffect:
+        between = self._contrasts(self.between, term)
+        within = self._contrasts(self.within, term)
+        df = (len(between) * len(within), self.residual_df * len(within))
 
-        estimates = across @ self.means @ inside.T
-        explained = float(
-            (estimates * np.linalg.solve((across / self.counts) @ across.T, estimates)).sum()
-        )
-        ratio = (explained / df[0]) / (error / df[1])
-        epsilon = 1 / float(len(inside) * ((spread / error) ** 2).sum())
-        return Effect(
+        residual_scores = self.residuals @ within.T
+        error_matrix = residual_scores.T @ residual_scores
+        error_ss = float(np.trace(error_matrix))
+        if reason := self._why_untestable(term, error_ss):
+            return AnovaEffect(df, reason=reason)
+
+        estimates = between @ self.means @ within.T
+        unscaled_covariance = (between / self.group_sizes) @ between.T
+        effect_ss = float((estimates * np.linalg.solve(unscaled_covariance, estimates)).sum())
+        f_ratio = (effect_ss / df[0]) / (error_ss / df[1])
+        epsilon = 1 / float(len(within) * ((error_matrix / error_ss) ** 2).sum())
+        all_error_ss = float((self.residuals**2).sum())
+        return AnovaEffect(
             df,
-            ratio,
-            p=float(special.fdtrc(*df, ratio)),
-            p_corrected=float(special.fdtrc(df[0] * epsilon, df[1] * epsilon, ratio)),
-            partial_eta_squared=explained / (explained + error),
-            generalized_eta_squared=explained / (explained + float((self.residuals**2).sum())),
+            f_ratio,
+            p=float(special.fdtrc(*df, f_ratio)),
+            p_corrected=float(special.fdtrc(df[0] * epsilon, df[1] * epsilon, f_ratio)),
+            partial_eta_squared=effect_ss / (effect_ss + error_ss),
+            generalized_eta_squared=effect_ss / (effect_ss + all_error_ss),
             epsilon=epsilon,
-            sums_of_squares=(explained, error),
+            sums_of_squares=(effect_ss, error_ss),
         )
 
     def _contrasts(self, factors: Iterable[str], term: tuple[str, ...]) -> FloatArray:
-        return _orthonormal(tuple((self.sizes[factor], factor in term) for factor in factors))
+        return _orthonormal_contrasts(
+            tuple((self.level_counts[factor], factor in term) for factor in factors)
+        )
 
-    def _why_untestable(self, term: tuple[str, ...], error: float) -> str:
+    def _why_untestable(self, term: tuple[str, ...], error_ss: float) -> str:
         for factor in term:
-            if self.sizes[factor] == 1:
+            if self.level_counts[factor] == 1:
                 return f"{factor} has only one level"
-        if not self.freedom:
-            return (
-                "no group has a second participant"
-                if self.between
-                else "there is only one participant"
-            )
-        return "no variance to test" if error <= self.noise else ""
-
-
-def fit(
-    cells: FloatArray,
-    within: Sequence[str] = (),
-    between: Mapping[str, Sequence[str]] | None = None,
-) -> Model:
-    """`cells` has an axis of participants, then one for each `within` factor.
-
-    `between` has each participant's level.
-
-    Groups are in the order of each factor's sorted levels.
-
-    Raises:
-        Inestimable: when some combination of the between factors' levels has nobody.
-    """
-    between = between or {}
-    levels = {factor: sorted(set(own)) for factor, own in between.items()}
-    joined = list(zip(*between.values(), strict=True)) if between else [()] * len(cells)
-    places = {group: place for place, group in enumerate(_groups(levels, set(joined)))}
-    membership = np.array([places[group] for group in joined])
-
-    # No effect depends on the origin, and one among the values keeps the digits in which large ones
-    # differ.
-    scores = cells.reshape(len(cells), -1) - cells.flat[0]
-    means = np.array([scores[membership == place].mean(axis=0) for place in places.values()])
-    return Model(
-        within=dict(zip(within, cells.shape[1:], strict=True)),
-        between=levels,
-        means=means,
-        counts=np.bincount(membership).astype(float),
-        residuals=scores - means[membership],
-        noise=rounding_noise(cells),
-    )
+        if not self.residual_df and self.between:
+            return "no group has a second participant"
+        if not self.residual_df:
+            return "there is only one participant"
+        return "no variance to test" if error_ss <= self.noise else ""
 
 
 def anova(
-    cells: FloatArray,
+    scores: FloatArray,
     within: Sequence[str] = (),
     between: Mapping[str, Sequence[str]] | None = None,
-) -> dict[str, Effect]:
-    """Every effect of the design. The arguments and errors are those of `fit`."""
-    return fit(cells, within, between).effects()
+) -> dict[str, AnovaEffect]:
+    """Test every effect of a design. The arguments and errors are those of `fit_model`."""
+    return fit_model(scores, within, between or {}).effects()
 
 
-def rounding_noise(values: FloatArray) -> float:
-    """The largest sum of squared deviations that the rounding of these values could give."""
-    sizes = np.abs(values)
-    errors = np.maximum(np.minimum(_ROUNDING * sizes, _COARSEST_ROUNDING), _FLOAT_ROUNDING * sizes)
-    return float((errors**2).sum())
+def fit_model(
+    scores: FloatArray, within: Sequence[str], between: Mapping[str, Sequence[str]]
+) -> AnovaModel:
+    """Fit a mean to every group in every within cell.
+
+    Args:
+        scores: an axis of participants, then an axis for each `within` factor.
+        between: for each between factor, every participant's level.
+
+    Raises:
+        NotEstimable: if a group has no participants.
+    """
+    levels = {factor: sorted(set(column)) for factor, column in between.items()}
+    memberships = list(zip(*between.values(), strict=True)) if between else [()] * len(scores)
+    group_indices = _index_groups(levels, set(memberships))
+    group_of = np.array([group_indices[group] for group in memberships])
+
+    # Subtracting one of the values keeps the digits in which large values differ.
+    shifted = scores.reshape(len(scores), -1) - scores.flat[0]
+    means = np.array([shifted[group_of == index].mean(axis=0) for index in group_indices.values()])
+    return AnovaModel(
+        within=dict(zip(within, scores.shape[1:], strict=True)),
+        between=levels,
+        means=means,
+        group_sizes=np.bincount(group_of).astype(float),
+        residuals=shifted - means[group_of],
+        noise=rounding_noise(scores),
+    )
 
 
-def crossed(weights: Iterable[FloatArray]) -> FloatArray:
-    """From each factor's weights on its levels to weights on the cells."""
+def cell_weights(level_weights: Iterable[FloatArray]) -> FloatArray:
+    """Combine each factor's weights on its levels into weights on the cells (Kronecker product)."""
     product: FloatArray = np.ones(1)
-    for own in weights:
-        product = np.kron(product, own).astype(np.float64, copy=False)
+    for weights in level_weights:
+        product = np.kron(product, weights).astype(np.float64, copy=False)
     return product
 
 
-def _groups(levels: dict[str, list[str]], met: set[tuple[str, ...]]) -> Iterator[tuple[str, ...]]:
-    for group in itertools.product(*levels.values()):
-        if group not in met:
-            named = " and ".join(
-                f"{factor} {level}" for factor, level in zip(levels, group, strict=True)
-            )
+def _index_groups(
+    levels: dict[str, list[str]], occupied: set[tuple[str, ...]]
+) -> dict[tuple[str, ...], int]:
+    indices = {}
+    for index, group in enumerate(itertools.product(*levels.values())):
+        if group not in occupied:
+            empty = " and ".join(map("{} {}".format, levels, group))
             raise NotEstimable(
-                f"nobody has {named}, so the effects of {' and '.join(levels)} cannot be told apart"
+                f"nobody has {empty}, so the effects of {' and '.join(levels)} cannot be told apart"
             )
-        yield group
+        indices[group] = index
+    return indices
 
 
-def _terms(factors: Sequence[str]) -> Iterator[tuple[str, ...]]:
-    for size in range(1, len(factors) + 1):
-        yield from itertools.combinations(factors, size)
+@functools.lru_cache(maxsize=256)  # A power simulation asks for the same few thousands of times.
+def _orthonormal_contrasts(factors: tuple[tuple[int, bool], ...]) -> FloatArray:
+    """Return rows that contrast the levels of some factors and average over those of the others.
 
-
-@functools.lru_cache(maxsize=256)
-def _orthonormal(factors: tuple[tuple[int, bool], ...]) -> FloatArray:
-    """Rows that contrast the levels of each chosen factor, and weigh those of the others
-    equally.
+    Args:
+        factors: for each factor, its number of levels and whether it is contrasted.
     """
-    parts = (
-        linalg.helmert(size) if chosen else np.full((1, size), 1 / math.sqrt(size))
-        for size, chosen in factors
+    level_weights = (
+        linalg.helmert(count) if is_contrasted else np.full((1, count), 1 / math.sqrt(count))
+        for count, is_contrasted in factors
     )
-    return np.atleast_2d(crossed(parts))
+    return np.atleast_2d(cell_weights(level_weights))

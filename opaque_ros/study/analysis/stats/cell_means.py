@@ -1,65 +1,34 @@
-"""From a long list of values to one mean for each participant and cell."""
+"""Reduces a measure to one mean per participant and cell, with listwise deletion of gaps."""
 
-import functools
 import itertools
 import math
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
-from opaque_ros.study.analysis.data.tables.numerals import LARGEST
-from opaque_ros.study.analysis.stats.anova import Effect, FloatArray, Model, NotEstimable, fit
+from opaque_ros.study.analysis.data.measure import LARGEST_VALUE, Measure
+from opaque_ros.study.analysis.stats.anova import AnovaModel, NotEstimable, fit_model
+from opaque_ros.study.analysis.stats.descriptives import FloatArray
 
 MAX_FACTORS = 6
 MAX_CELLS = 500
 
-
-class Value(NamedTuple):
-    """One measurement, with the level of each factor that it was taken under."""
-
-    participant: str
-    levels: Mapping[str, str]
-    value: float
+_Cell = tuple[str, ...]
+"""A level of each within factor."""
+_ValuesByCell = Mapping[_Cell, Sequence[float]]
 
 
 @dataclass(frozen=True)
-class Measure:
-    """What was measured, and the factors to analyse it by.
+class CellMeans:
+    """The mean of every complete participant in every cell of a design.
 
     Attributes:
-        name: its key in the results, and in the export.
-        meaning: a sentence for the report and the codebook.
-        order: the levels of any factor whose order is not the sorted one.
-        focus: the factor that is compared at each level of the others, if it is not the first.
-    """
-
-    name: str
-    values: Sequence[Value]
-    within: tuple[str, ...]
-    between: tuple[str, ...] = ()
-    meaning: str = ""
-    order: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    focus: str = ""
-
-    @functools.cached_property
-    def cells(self) -> "Cells":
-        """Raises `NotEstimable`, as `arrange` does."""
-        return arrange(self.values, self.within, self.between, self.order)
-
-
-@dataclass(frozen=True)
-class Cells:
-    """Each complete participant's mean in each cell of a design.
-
-    Attributes:
-        levels: those of each factor, the within factors first.
-        between: each participant's level of each between factor.
-        means: an axis of participants, then one for each within factor.
-        left_out: what each other participant lacks.
+        levels: those of each factor, with the within factors first.
+        between: for each between factor, every participant's level.
+        means: an axis of participants, then an axis for each within factor.
+        left_out: for each incomplete participant, the cells that they lack, in words.
     """
 
     participants: list[str]
@@ -72,165 +41,124 @@ class Cells:
     def within(self) -> list[str]:
         return [factor for factor in self.levels if factor not in self.between]
 
-    def model(self) -> Model:
-        """Raises `NotEstimable` when some group has nobody."""
-        return fit(self.means, self.within, self.between)
+    def fit(self) -> AnovaModel:
+        """Fit the ANOVA's model. Raises `NotEstimable` if a group has no participants."""
+        return fit_model(self.means, self.within, self.between)
 
-    def anova(self) -> dict[str, Effect]:
-        return self.model().effects()
-
-    def sample(self, cell: Mapping[str, str]) -> FloatArray:
-        """The mean of each participant who has these levels, over the factors that are not
-        named.
-        """
-        chosen = np.ones(len(self.participants), bool)
-        for factor in self.between.keys() & cell.keys():
-            chosen &= np.array(self.between[factor]) == cell[factor]
-        places = (
-            self.levels[factor].index(cell[factor]) if factor in cell else slice(None)
+    def sample(self, levels: Mapping[str, str]) -> FloatArray:
+        """Return a value for each participant with these levels, averaged over other factors."""
+        is_member = np.ones(len(self.participants), bool)
+        for factor in self.between.keys() & levels.keys():
+            is_member &= np.array(self.between[factor]) == levels[factor]
+        within_index = [
+            self.levels[factor].index(levels[factor]) if factor in levels else slice(None)
             for factor in self.within
-        )
-        own = self.means[(chosen, *places)]
-        return np.asarray(own.mean(axis=tuple(range(1, own.ndim))))
+        ]
+        selected = self.means[(is_member, *within_index)]
+        return np.asarray(selected.mean(axis=tuple(range(1, selected.ndim))))
 
-    def each(self, factors: Sequence[str]) -> list[dict[str, str]]:
-        """Every combination of these factors' levels."""
-        combinations = itertools.product(*(self.levels[factor] for factor in factors))
-        return [dict(zip(factors, cell, strict=True)) for cell in combinations]
+    def combinations(self, *factors: str | None) -> list[dict[str, str]]:
+        """Return every combination of these factors' levels. None stands for no factor."""
+        named = [factor for factor in factors if factor]
+        cells = itertools.product(*(self.levels[factor] for factor in named))
+        return [dict(zip(named, cell, strict=True)) for cell in cells]
 
 
-def arrange(
-    values: Iterable[Value],
-    within: Sequence[str],
-    between: Sequence[str] = (),
-    order: Mapping[str, Sequence[str]] | None = None,
-) -> Cells:
-    """Average each participant's values in each cell, and leave out whoever lacks a cell.
-
-    A factor's levels are in their `order`, or else sorted with numbers by their value.
+def cell_means(measure: Measure) -> CellMeans:
+    """Average each participant's values in each cell, and leave out anyone who lacks a cell.
 
     Raises:
-        Inestimable: when the factors are not within and between as named, or nobody is complete.
+        NotEstimable: if the factors are not within and between as named, nobody is complete, or
+            the design or the values are too large.
     """
-    taken: dict[str, dict[tuple[str, ...], list[float]]] = defaultdict(lambda: defaultdict(list))
-    groups: dict[str, list[str]] = {}
-    for participant, own, value in values:
-        taken[participant][tuple([own[factor] for factor in within])].append(value)
-        group = [own[factor] for factor in between]
-        if groups.setdefault(participant, group) != group:
-            raise _not_between(participant, between, groups[participant], group)
-    if not taken:
+    if not measure.values:
         raise NotEstimable("there are no values")
+    group_levels = {factor: _level_by_participant(measure, factor) for factor in measure.between}
+    levels = {factor: measure.levels_of(factor) for factor in measure.factors}
+    _check_size(levels)
 
-    met = {cell for own in taken.values() for cell in own}
-    found = {factor: {cell[axis] for cell in met} for axis, factor in enumerate(within)}
-    found |= {
-        factor: {group[axis] for group in groups.values()} for axis, factor in enumerate(between)
-    }
-    _refuse_too_large(found)
-    levels = {factor: ordered(own, (order or {}).get(factor, ())) for factor, own in found.items()}
-    grid = list(itertools.product(*(levels[factor] for factor in within)))
-
-    complete = [name for name, own in taken.items() if len(own) == len(grid)]
+    cells = list(itertools.product(*(levels[factor] for factor in measure.within)))
+    values = measure.values_by_cell()
+    complete = [name for name in values if len(values[name]) == len(cells)]
     if not complete:
-        raise NotEstimable(_why_nobody_is_complete(taken, within, grid))
-    membership = {
-        factor: [groups[name][axis] for name in complete] for axis, factor in enumerate(between)
-    }
-    for factor, members in membership.items():
-        if emptied := found[factor] - set(members):
+        raise NotEstimable(_why_nobody_is_complete(values, measure.within, cells))
+
+    between = {}
+    for factor, level_of in group_levels.items():
+        between[factor] = [level_of[name] for name in complete]
+        if emptied := set(levels[factor]) - set(between[factor]):
             raise NotEstimable(
                 f"nobody with {factor} {min(emptied)} has a value in every condition"
             )
-    _refuse_extreme(
-        max(abs(value) for name in complete for cell in grid for value in taken[name][cell])
-    )
-    means = np.array(
-        [
-            [math.fsum(taken[name][cell]) / len(taken[name][cell]) for cell in grid]
-            for name in complete
-        ]
-    )
-    return Cells(
-        complete,
-        levels,
-        membership,
-        means.reshape(len(complete), *(len(levels[factor]) for factor in within)),
-        {name: _lacking(own, within, grid) for name, own in taken.items() if len(own) < len(grid)},
-    )
+
+    repeats = [values[name][cell] for name in complete for cell in cells]
+    _check_magnitude(max(map(abs, itertools.chain.from_iterable(repeats))))
+    shape = len(complete), *(len(levels[factor]) for factor in measure.within)
+    means = np.reshape([fmean(cell_values) for cell_values in repeats], shape)
+    left_out = {
+        name: _describe_gaps(by_cell, measure.within, cells)
+        for name, by_cell in values.items()
+        if len(by_cell) < len(cells)
+    }
+    return CellMeans(complete, levels, between, means, left_out)
 
 
-def _not_between(
-    participant: str, factors: Sequence[str], first: list[str], second: list[str]
-) -> NotEstimable:
-    factor, one, other = next(
-        each for each in zip(factors, first, second, strict=True) if each[1] != each[2]
-    )
-    return NotEstimable(
-        f"{factor} is not between participants, since {participant} has both {one} and {other}; "
-        "make it a within factor or, if these are two people, give each an id of their own"
-    )
+def _level_by_participant(measure: Measure, factor: str) -> dict[str, str]:
+    level_of: dict[str, str] = {}
+    for participant, levels, _ in measure.values:
+        first = level_of.setdefault(participant, levels[factor])
+        if levels[factor] != first:
+            raise NotEstimable(
+                f"{factor} is not between participants, since {participant} has both {first} and "
+                f"{levels[factor]}; make it a within factor or, if these are two people, give each "
+                "an id of their own"
+            )
+    return level_of
 
 
-def _refuse_too_large(levels: dict[str, set[str]]) -> None:
+def _check_size(levels: Mapping[str, Sequence[str]]) -> None:
     if len(levels) > MAX_FACTORS:
         raise NotEstimable(f"{len(levels)} factors are more than the limit of {MAX_FACTORS}")
     if math.prod(map(len, levels.values())) > MAX_CELLS:
-        sizes = ", ".join(f"{factor} has {len(own):,} levels" for factor, own in levels.items())
+        sizes = ", ".join(f"{factor} has {len(levels[factor]):,} levels" for factor in levels)
         raise NotEstimable(f"{sizes}, which makes more than the limit of {MAX_CELLS} cells")
 
 
-def _refuse_extreme(size: float) -> None:
-    if size and not 1 / LARGEST <= size <= LARGEST:
+def _check_magnitude(largest: float) -> None:
+    if largest and not 1 / LARGEST_VALUE <= largest <= LARGEST_VALUE:
         raise NotEstimable(
-            f"values of the size {size:.3g} cannot be squared exactly; use a unit that brings them "
-            "nearer 1"
+            f"values of the size {largest:.3g} cannot be squared exactly; use a unit that brings "
+            "them nearer 1"
         )
 
 
-def ordered(levels: set[str], order: Sequence[str]) -> list[str]:
-    def naturally(level: str) -> list[str | float]:
-        parts = re.split(r"(^-?\d+\.?\d*|\d+)", level.casefold())
-        return [float(part) if place % 2 else part for place, part in enumerate(parts)]
-
-    return [level for level in order if level in levels] + sorted(
-        sorted(levels - set(order)), key=naturally
-    )
-
-
 def _why_nobody_is_complete(
-    taken: Mapping[str, Mapping[tuple[str, ...], object]],
-    within: Sequence[str],
-    grid: list[tuple[str, ...]],
+    values: Mapping[str, _ValuesByCell], within: Sequence[str], cells: Sequence[_Cell]
 ) -> str:
     for axis, factor in enumerate(within):
-        varies = len({cell[axis] for cell in grid}) > 1
-        if varies and all(len({cell[axis] for cell in own}) == 1 for own in taken.values()):
+        has_several_levels = len({cell[axis] for cell in cells}) > 1
+        levels_met = ({cell[axis] for cell in by_cell} for by_cell in values.values())
+        if has_several_levels and max(map(len, levels_met)) == 1:
             return (
-                f"{factor} is not within participants, since each has only one level of it; make it"
-                " a between factor"
+                f"{factor} is not within participants, since each has only one level of it; make "
+                "it a between factor"
             )
-    for cell in grid:
-        if not any(cell in own for own in taken.values()):
+    for cell in cells:
+        if not any(cell in by_cell for by_cell in values.values()):
             return (
-                f"nobody has a value for {_named(within, cell)}, so {' and '.join(within)} are not "
-                "fully crossed"
+                f"nobody has a value for {_name_cell(within, cell)}, so {' and '.join(within)} are "
+                "not fully crossed"
             )
-    name = max(taken, key=lambda name: len(taken[name]))
-    return (
-        f"nobody has a value in every condition; {name} comes nearest, with "
-        f"{_lacking(taken[name], within, grid)}"
-    )
+    nearest = max(values, key=lambda name: len(values[name]))
+    gaps = _describe_gaps(values[nearest], within, cells)
+    return f"nobody has a value in every condition; {nearest} comes nearest, with {gaps}"
 
 
-def _lacking(
-    own: Mapping[tuple[str, ...], object], within: Sequence[str], grid: list[tuple[str, ...]]
-) -> str:
-    first, *others = (cell for cell in grid if cell not in own)
-    return f"no value for {_named(within, first)}" + (
-        f", nor for {len(others)} more" if others else ""
-    )
+def _describe_gaps(by_cell: _ValuesByCell, within: Sequence[str], cells: Sequence[_Cell]) -> str:
+    first, *others = (cell for cell in cells if cell not in by_cell)
+    text = f"no value for {_name_cell(within, first)}"
+    return f"{text}, nor for {len(others)} more" if others else text
 
 
-def _named(factors: Sequence[str], cell: tuple[str, ...]) -> str:
+def _name_cell(factors: Sequence[str], cell: _Cell) -> str:
     return " with ".join(f"{factor} {level}" for factor, level in zip(factors, cell, strict=True))

@@ -1,89 +1,142 @@
-"""Pairwise comparisons of a design's marginal means, corrected by Holm's method."""
+"""Post hoc comparisons, and the Holm, Bonferroni and Tukey corrections for making several."""
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # It loads `scipy.stats` on first use, which only Tukey's test needs.
 
-from opaque_ros.study.analysis.stats.anova import FloatArray, Model, crossed
-from opaque_ros.study.analysis.stats.cell_means import Cells
-from opaque_ros.study.analysis.stats.t_tests import Difference, t_test
+from opaque_ros.study.analysis.stats.anova import AnovaModel, cell_weights
+from opaque_ros.study.analysis.stats.cell_means import CellMeans
+from opaque_ros.study.analysis.stats.descriptives import FloatArray
+from opaque_ros.study.analysis.stats.t_tests import TTest, t_test
 
-MAX_FAMILY = 100
-"""Past this many comparisons, a family is not listed: its factor has too many levels to be read
-pair by pair.
-"""
+MAX_FAMILY_SIZE = 100
+"""A family with more comparisons is not listed, as nobody could read it pair by pair."""
+
+_NEGLIGIBLE = 1e-12
+"""A variance or range of proportions that is only rounding error."""
+
+_LevelWeights = Mapping[str, Mapping[str, int]]
+"""For some factors, the weight of each level in a contrast."""
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """`first` less `second`, which are levels of `factor`, `at` one level of another factor or over
-    all of them.
+class PairwiseComparison:
+    """Level `first` minus level `second` of a factor. The field names are keys of the JSON output.
+
+    Attributes:
+        at: the level of another factor at which they are compared, if any.
+        p_holm: the test's p, corrected for the comparison's family.
     """
 
     factor: str
     first: str
     second: str
     at: dict[str, str]
-    test: Difference
+    test: TTest
     p_holm: float | None
 
 
-def compare(cells: Cells, model: Model, factor: str, by: str = "") -> list[Comparison]:
-    """One family: each pair of `factor`'s levels, at each level of `by` if that is given.
+@dataclass(frozen=True)
+class TukeyTest:
+    difference: float
+    p: float | None
 
-    Cells weigh equally and the variance is pooled over the groups, as in the ANOVA. So with two
-    levels, t² is F.
+
+def pairwise_comparisons(
+    cells: CellMeans, model: AnovaModel, factor: str, by: str | None = None
+) -> list[PairwiseComparison]:
+    """Compare the estimated marginal means of a factor's levels, as one family.
+
+    With `by`, they are compared at each level of that factor. As in the ANOVA, cells weigh equally
+    and the variance is pooled over the groups, so for two levels t² equals F.
     """
-    pairs = itertools.combinations(cells.levels[factor], 2)
-    family = [(at, *pair) for at, pair in itertools.product(cells.each([by] if by else []), pairs)]
-    if len(family) > MAX_FAMILY:
+    pairs = list(itertools.combinations(cells.levels[factor], 2))
+    family = [(at, first, second) for at in cells.combinations(by) for first, second in pairs]
+    if len(family) > MAX_FAMILY_SIZE:
         return []
-    tests = [
-        _test(cells, model, {factor: {first: 1, second: -1}, **_only(at)})
-        for at, first, second in family
-    ]
+    tests = []
+    for at, first, second in family:
+        weights = {name: {level: 1} for name, level in at.items()}
+        weights[factor] = {first: 1, second: -1}
+        tests.append(_test_contrast(cells, model, weights))
     corrected = holm([test.p for test in tests])
     return [
-        Comparison(factor, first, second, at, test, p)
+        PairwiseComparison(factor, first, second, at, test, p)
         for (at, first, second), test, p in zip(family, tests, corrected, strict=True)
     ]
 
 
-def holm(raw: Sequence[float | None]) -> list[float | None]:
-    """The corrected p values. A comparison with no test still counts towards the family's size."""
-    corrected: list[float | None] = [None] * len(raw)
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Apply Holm's correction. A comparison without a p still counts towards the family's size."""
+    corrected: list[float | None] = [None] * len(p_values)
+    ascending = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
     highest = 0.0
-    for rank, (p, place) in enumerate(
-        sorted((p, place) for place, p in enumerate(raw) if p is not None)
-    ):
-        highest = max(highest, p * (len(raw) - rank))
-        corrected[place] = min(1.0, highest)
+    for rank, (p, index) in enumerate(ascending):
+        highest = max(highest, p * (len(p_values) - rank))
+        corrected[index] = min(1.0, highest)
     return corrected
 
 
-def _only(at: Mapping[str, str]) -> dict[str, dict[str, int]]:
-    return {factor: {level: 1} for factor, level in at.items()}
+def bonferroni(p: float | None, family_size: int) -> float | None:
+    return None if p is None else min(1.0, p * family_size)
 
 
-def _test(cells: Cells, model: Model, weights: Mapping[str, Mapping[str, int]]) -> Difference:
-    across = crossed(_weights(model.between, weights))
-    inside = crossed(_weights({factor: cells.levels[factor] for factor in cells.within}, weights))
-    estimate = float(across @ model.means @ inside)
-    squares = float(((model.residuals @ inside) ** 2).sum())
-    if not model.freedom or squares <= model.noise * float(inside @ inside):
-        return Difference(estimate, model.freedom)
-    count = 1 / float((across**2 / model.counts).sum())
-    return t_test(estimate, math.sqrt(squares / model.freedom), count, model.freedom)
+def tukey_within_groups(differences: Mapping[str, FloatArray]) -> dict[str, TukeyTest]:
+    """Test a two-level within factor in each group, by Tukey's HSD over all the cell means.
+
+    Args:
+        differences: for each group, every participant's difference between the two levels.
+    """
+    groups = list(differences.values())
+    df = sum(map(len, groups)) - len(groups)
+    # A difference has twice the variance of the within-participants error.
+    error_ss = sum(((group - group.mean()) ** 2).sum() for group in groups) / 2
+    error_variance = error_ss / max(df, 1)
+    tests = {}
+    for name, group in differences.items():
+        p = None
+        if error_variance >= _NEGLIGIBLE:
+            q = abs(group.mean()) / np.sqrt(error_variance / len(group))
+            p = float(scipy.stats.studentized_range.sf(q, 2 * len(groups), df))
+        tests[name] = TukeyTest(float(group.mean()), p)
+    return tests
 
 
-def _weights(
-    levels: Mapping[str, Sequence[str]], given: Mapping[str, Mapping[str, int]]
-) -> Iterator[FloatArray]:
-    for factor, own in levels.items():
-        if factor in given:
-            yield np.array([given[factor].get(level, 0) for level in own], float)
+def tukey_between_groups(samples: Mapping[str, FloatArray]) -> dict[tuple[str, str], TukeyTest]:
+    """Test every pair of groups by Tukey's HSD. Without enough data or variance, there are none."""
+    groups = list(samples.values())
+    has_variance = any(np.ptp(group) > _NEGLIGIBLE for group in groups)
+    if len(groups) < 2 or min(map(len, groups)) < 2 or not has_variance:
+        return {}
+    result = scipy.stats.tukey_hsd(*groups)
+    return {
+        (first, second): TukeyTest(float(result.statistic[i, j]), float(result.pvalue[i, j]))
+        for (i, first), (j, second) in itertools.combinations(enumerate(samples), 2)
+    }
+
+
+def _test_contrast(cells: CellMeans, model: AnovaModel, weights: _LevelWeights) -> TTest:
+    between = _contrast_vector(model.between, weights)
+    within = _contrast_vector({factor: cells.levels[factor] for factor in cells.within}, weights)
+    estimate = float(between @ model.means @ within)
+    error_ss = float(((model.residuals @ within) ** 2).sum())
+    df = model.residual_df
+    if not df or error_ss <= model.noise * float(within @ within):
+        return TTest(estimate, df)
+    effective_n = 1 / float((between**2 / model.group_sizes).sum())
+    return t_test(estimate, math.sqrt(error_ss / df), effective_n, df)
+
+
+def _contrast_vector(factors: Mapping[str, Sequence[str]], weights: _LevelWeights) -> FloatArray:
+    """Return a weight for each cell, averaging over the factors that `weights` does not name."""
+    level_weights = []
+    for factor, levels in factors.items():
+        if factor in weights:
+            level_weights.append(np.array([weights[factor].get(name, 0) for name in levels], float))
         else:
-            yield np.full(len(own), 1 / len(own))
+            level_weights.append(np.full(len(levels), 1 / len(levels)))
+    return cell_weights(level_weights)

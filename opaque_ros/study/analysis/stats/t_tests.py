@@ -1,149 +1,131 @@
-"""The tests, on one value for each participant.
-
-What cannot be computed, as with no variance, is None.
-"""
+"""One-sample and paired t tests, with Cohen's d and a test of equivalence (TOST)."""
 
 import math
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import optimize, special
 
-from opaque_ros.study.analysis.stats.anova import Effect as Effect
-from opaque_ros.study.analysis.stats.anova import anova, rounding_noise
+from opaque_ros.study.analysis.data.measure import Measure
+from opaque_ros.study.analysis.stats.descriptives import (
+    ALPHA,
+    Interval,
+    confidence_interval,
+    rounding_noise,
+)
 
-ALPHA = 0.05
-_NO_VARIANCE = 1e-22
-"""Differences that should all be 0 have no size of their own to measure their rounding against."""
+_MIN_SUM_OF_SQUARES = 1e-22
+"""Differences that should all be 0 are too small for a relative tolerance to catch their error."""
 
 
 @dataclass(frozen=True)
-class Difference:
-    """A two-sided t test of a mean difference, with 95% intervals.
+class TTest:
+    """A two-sided t test of a mean difference. The field names are keys of the JSON output.
 
-    `d` is Cohen's d of the differences (d_z).
+    Without variance or a second participant, there is only the `difference` and `df`.
 
-    `equivalence_p` is that of the two one-sided tests that the difference lies within `margin` of
-    0.
+    Attributes:
+        interval: the difference's 95% confidence interval.
+        d: Cohen's d. For paired data it is that of the differences (d_z).
+        margin: the largest difference that counts as equivalent, if equivalence was tested.
+        equivalence_p: the larger p of the two one-sided tests against ±`margin`.
     """
 
     difference: float
     df: int
     t: float | None = None
     p: float | None = None
-    interval: tuple[float, float] | None = None
+    interval: Interval | None = None
     d: float | None = None
-    d_interval: tuple[float, float] | None = None
+    d_interval: Interval | None = None
     margin: float | None = None
     equivalence_p: float | None = None
 
 
 @dataclass(frozen=True)
-class Summary:
-    """A sample's size, mean and standard deviation, and the mean's 95% interval."""
+class Contrast:
+    """A paired comparison of two levels of a factor.
 
-    n: int
-    mean: float
-    sd: float | None = None
-    interval: tuple[float, float] | None = None
+    Attributes:
+        samples: for both levels, every participant's mean.
+        test: of the first level minus the second, among the participants who have both.
+    """
+
+    samples: dict[str, dict[str, float]]
+    test: TTest
 
     @property
-    def reach(self) -> float:
-        """Half of the interval's width."""
-        return self.interval[1] - self.mean if self.interval else 0.0
+    def means(self) -> dict[str, float]:
+        """The mean over participants at each level."""
+        return {level: fmean(sample.values()) for level, sample in self.samples.items()}
+
+    @property
+    def differences(self) -> list[float]:
+        return _paired_differences(*self.samples.values())
 
 
-def describe(values: ArrayLike) -> Summary:
-    sample = np.asarray(values, float)
+def paired_contrast(
+    measure: Measure, factor: str, first: str, second: str, margin: float | None = None
+) -> Contrast | None:
+    """Test level `first` minus level `second`. Return None if nobody has both."""
+    samples = {level: measure.where(factor, level).participant_means() for level in (first, second)}
+    differences = _paired_differences(samples[first], samples[second])
+    if not differences:
+        return None
+    return Contrast(samples, one_sample_t_test(differences, margin=margin))
+
+
+def one_sample_t_test(
+    values: ArrayLike, *, against: float = 0, margin: float | None = None
+) -> TTest:
+    """Test whether the mean of one value per participant differs from `against`."""
+    sample = np.asarray(values, float) - against
     count, mean = len(sample), float(sample.mean())
-    if count < 2:
-        return Summary(count, mean)
-    unit = (
-        2.0 ** math.frexp(np.abs(sample).max())[1] / 2
-    )  # The squares of huge values would overflow.
-    sd = float((sample / unit).std(ddof=1)) * unit
-    return Summary(count, mean, sd, _interval(mean, sd / math.sqrt(count), count - 1))
-
-
-def difference(values: ArrayLike, margin: float | None = None) -> Difference:
-    """Test whether the mean of each participant's difference is 0."""
-    sample = np.asarray(values, float)
-    count, mean = len(sample), float(sample.mean())
-    squares = float(((sample - mean) ** 2).sum())
-    if count < 2 or squares <= max(rounding_noise(sample), _NO_VARIANCE):
-        return Difference(mean, count - 1, margin=margin)
-    return t_test(mean, math.sqrt(squares / (count - 1)), count, count - 1, margin)
-
-
-def paired(
-    first: Mapping[str, float], second: Mapping[str, float], margin: float | None = None
-) -> Difference | None:
-    """`first` minus `second`, over the participants who are in both."""
-    values = [first[name] - second[name] for name in first if name in second]
-    return difference(values, margin) if values else None
-
-
-def repeated_anova(cells: NDArray[np.float64], factors: Sequence[str]) -> dict[str, Effect]:
-    """Every effect of the factors that vary.
-
-    `cells` has an axis of participants, then one for each factor.
-    """
-    return {name: effect for name, effect in anova(cells, factors).items() if effect.df[0]}
-
-
-def mixed_anova(
-    groups: Sequence[NDArray[np.float64]], between: str, within: str
-) -> dict[str, Effect]:
-    """Type III effects of one factor between groups and one within.
-
-    A group has a row a participant.
-    """
-    labels = [str(place) for place, group in enumerate(groups) for _ in group]
-    inside, across, both = anova(np.concatenate(groups), [within], {between: labels}).values()
-    return {between: across, within: inside, f"{between}:{within}": both}
+    df = count - 1
+    sum_of_squares = float(((sample - mean) ** 2).sum())
+    if not df or sum_of_squares <= max(rounding_noise(sample), _MIN_SUM_OF_SQUARES):
+        return TTest(mean, df, margin=margin)
+    return t_test(mean, math.sqrt(sum_of_squares / df), count, df, margin)
 
 
 def t_test(
-    estimate: float, sd: float, count: float, df: int, margin: float | None = None
-) -> Difference:
-    """The test of an `estimate` that is as precise as a mean of `count` values whose standard
-    deviation is `sd`.
-    """
-    root = math.sqrt(count)
-    error = sd / root
-    t = estimate / error
-    return Difference(
+    estimate: float, sd: float, effective_n: float, df: int, margin: float | None = None
+) -> TTest:
+    """Test an estimate whose standard error is `sd` / √`effective_n`."""
+    root_n = math.sqrt(effective_n)
+    standard_error = sd / root_n
+    t = estimate / standard_error
+    equivalence_p = None
+    if margin:
+        equivalence_p = float(special.stdtr(df, (abs(estimate) - margin) / standard_error))
+    lowest, highest = _noncentrality(t, df, 1 - ALPHA / 2), _noncentrality(t, df, ALPHA / 2)
+    return TTest(
         estimate,
         df,
         t,
         p=2 * float(special.stdtr(df, -abs(t))),
-        interval=_interval(estimate, error, df),
+        interval=confidence_interval(estimate, standard_error, df),
         d=estimate / sd,
-        d_interval=(
-            _noncentrality(t, df, 1 - ALPHA / 2) / root,
-            _noncentrality(t, df, ALPHA / 2) / root,
-        ),
+        d_interval=(lowest / root_n, highest / root_n),
         margin=margin,
-        equivalence_p=float(special.stdtr(df, (abs(estimate) - margin) / error))
-        if margin
-        else None,
+        equivalence_p=equivalence_p,
     )
 
 
-def _interval(estimate: float, error: float, df: int) -> tuple[float, float]:
-    reach = error * float(special.stdtrit(df, 1 - ALPHA / 2))
-    return estimate - reach, estimate + reach
+def _paired_differences(first: dict[str, float], second: dict[str, float]) -> list[float]:
+    return [first[name] - second[name] for name in first if name in second]
 
 
-def _noncentrality(t: float, df: int, tail: float) -> float:
-    """The noncentrality under which a share `tail` of t values falls below `t`."""
+def _noncentrality(t: float, df: int, probability: float) -> float:
+    """Find the noncentrality under which a t value falls below `t` with this probability."""
 
-    def excess(shift: float) -> float:
-        # SciPy gives NaN far out in a tail.
-        share = float(special.nctdtr(df, shift, t))
-        return (float(shift < t) if math.isnan(share) else share) - tail
+    def excess(noncentrality: float) -> float:
+        below = float(special.nctdtr(df, noncentrality, t))
+        if math.isnan(below):  # SciPy gives NaN far out in a tail.
+            below = float(noncentrality < t)
+        return below - probability
 
-    reach = 6 + 4 * abs(t) / math.sqrt(df)
-    return float(optimize.brentq(excess, t - reach, t + reach))
+    search_radius = 6 + 4 * abs(t) / math.sqrt(df)
+    return float(optimize.brentq(excess, t - search_radius, t + search_radius))

@@ -1,11 +1,10 @@
-"""Each sentence that a report writes follows from the store."""
+"""Each sentence of the methods section follows from the store."""
 
 import pytest
 
+from opaque_ros.study.analysis import analyze
 from opaque_ros.study.analysis.data.store import dataset_from_roster
-from opaque_ros.study.analysis.data.tables.published_layouts import read_results
-from opaque_ros.study.analysis.pipeline import analyze_dataset
-from opaque_ros.study.analysis.report.apa import p_clause
+from opaque_ros.study.analysis.report.sections.methods import study_methods
 from opaque_ros.study.session.bench import BenchSession
 from opaque_ros.study.session.players import RATIONAL
 from opaque_ros.study.session.rehearsal import rehearse
@@ -19,11 +18,15 @@ from tests.support.bench_session import until
 from tests.support.protocols import custom_plan, form
 
 
+def dataset(log):
+    return dataset_from_roster(read_roster(log.path))
+
+
 def methods(log):
-    return " ".join(dataset_from_roster(read_roster(log.path)).methods)
+    return " ".join(study_methods(dataset(log).sample))
 
 
-def rehearsed(log, plan, count=4):
+def rehearsed_methods(log, plan, count=4):
     rehearse(log, plan, count, [RATIONAL], seed=0)
     return methods(log)
 
@@ -39,15 +42,15 @@ def finish(session):
 
 
 def test_a_policy_that_is_called_opaque_is_reported_as_what_it_is(tmp_path, log):
-    told = rehearsed(
+    text = rehearsed_methods(
         log, custom_plan(tmp_path, factors={"length": {"levels": [3, 12]}}, require="any"), 2
     )
-    assert "maximised" not in told
+    assert "maximised" not in text
     assert (
         "The opaque policy was solved for the reward alone, weighing the types as the incremental "
-        "human" in told
+        "human" in text
     )
-    conditions = analyze_dataset(dataset_from_roster(read_roster(log.path))).numbers["conditions"]
+    conditions = analyze(log.path).numbers["conditions"]
     assert [tuple(condition.values()) for condition in conditions] == [
         ("opaque", "tower, 3 moves", "fully_opaque", 0, 15),
         ("transparent", "tower, 3 moves", "not_opaque", 1, 13.5),
@@ -57,54 +60,54 @@ def test_a_policy_that_is_called_opaque_is_reported_as_what_it_is(tmp_path, log)
 
 
 def test_a_verdict_that_differs_between_games_is_given_for_each(log, plans):
-    told = rehearsed(log, plans["horizons"], 1)
-    assert "In three moves, it is rationally opaque, and reveals 0 bits" in told
-    assert "In six moves, it is not opaque, and reveals 1 bit" in told
+    text = rehearsed_methods(log, plans["horizons"], 1)
+    assert "In three moves, it is rationally opaque, and reveals 0 bits" in text
+    assert "In six moves, it is not opaque, and reveals 1 bit" in text
 
 
 def test_a_ready_table_is_not_said_to_have_been_solved(tmp_path, log, tables):
     for name, table in tables.items():
         (tmp_path / f"{name}.json").write_text(table.to_json())
     ready = {"tower": {"tables": {name: f"{name}.json" for name in tables}}}
-    told = rehearsed(log, custom_plan(tmp_path, tasks=ready), 1)
-    assert "followed a ready table (opaque.json)" in told
-    assert "solved" not in told
+    text = rehearsed_methods(log, custom_plan(tmp_path, tasks=ready), 1)
+    assert "followed a ready table (opaque.json)" in text
+    assert "solved" not in text
 
 
 @pytest.mark.parametrize(
     ("count", "words"), [(4, "analysed fill whole sets"), (6, "do not fill whole sets")]
 )
 def test_counterbalancing_is_claimed_only_of_whole_sets(tmp_path, log, count, words):
-    assert words in rehearsed(log, custom_plan(tmp_path), count)
+    assert words in rehearsed_methods(log, custom_plan(tmp_path), count)
 
 
 def test_a_scale_is_described_by_the_labels_that_people_saw(tmp_path, log):
     rating = form(
         "end", scale=["unseen", "unseen too"], points=3, labels=["Never", "Sometimes", "Always"]
     )
-    assert "from 1 (Never) to 3 (Always)" in rehearsed(
+    assert "from 1 (Never) to 3 (Always)" in rehearsed_methods(
         log, custom_plan(tmp_path, forms=[rating]), 2
     )
-    assert "unseen" not in dataset_from_roster(read_roster(log.path)).measures[-1].meaning
+    assert "unseen" not in dataset(log).measures[-1].description
 
 
 def test_a_question_is_quoted_as_it_was_put_and_not_as_it_was_later_reworded(log, edited_plan):
-    rehearsed(log, edited_plan("driving"), 1)
+    rehearsed_methods(log, edited_plan("driving"), 1)
     Study(log, edited_plan("driving", "I preferred sharing", "I loved sharing"))
     assert "I preferred sharing" in methods(log)
     assert "loved" not in methods(log)
 
 
 def test_a_rule_that_could_not_apply_is_not_reported_as_applied(tmp_path, log):
-    assert "exclu" not in rehearsed(log, custom_plan(tmp_path, exclude={"under_minutes": 5}), 1)
+    assert "exclu" not in rehearsed_methods(
+        log, custom_plan(tmp_path, exclude={"under_minutes": 5}), 1
+    )
 
 
 def test_a_bench_with_an_arm_says_so_and_times_the_moves(tmp_path, log):
     finish(at_a_bench(log, custom_plan(tmp_path)))
     assert "a robot arm placed the robot's blocks, and a camera read the tower" in methods(log)
-    assert "move_seconds" in [
-        measure.name for measure in dataset_from_roster(read_roster(log.path)).measures
-    ]
+    assert "move_seconds" in [measure.name for measure in dataset(log).measures]
 
 
 def test_without_a_camera_the_methods_say_that_there_was_no_arm_and_no_move_is_timed(tmp_path, log):
@@ -116,9 +119,7 @@ def test_without_a_camera_the_methods_say_that_there_was_no_arm_and_no_move_is_t
             trial.enter(trial.state.tower.chosen if trial.state.tower.placed else "red")
     assert "there was no robot arm and no camera" in methods(log)
     assert "The operator entered all of the participants' moves" in methods(log)
-    assert "move_seconds" not in [
-        measure.name for measure in dataset_from_roster(read_roster(log.path)).measures
-    ]
+    assert "move_seconds" not in [measure.name for measure in dataset(log).measures]
 
 
 @pytest.mark.parametrize("keys", [{}, {"kind": "towers"}])
@@ -130,38 +131,15 @@ def test_the_arms_hesitations_are_counted_by_condition(tmp_path, log, keys):
         "p1", *(ArmHesitated(0, Cause.CAMERA, "It waited.", seconds) for seconds in (1.5, 2))
     )
     finish(session)
-    findings = analyze_dataset(dataset_from_roster(read_roster(log.path)))
+    analysis = analyze(log.path)
     condition = {"algorithm": play.algorithm, "robot_type": play.robot_type, "levels": {}}
-    assert findings.numbers["hesitations"] == [{**condition, "count": 2, "seconds": 3.5}]
-    assert "The arm hesitated 2 times, for 3.5 s in all." in findings.summary
+    assert analysis.numbers["hesitations"] == [{**condition, "count": 2, "seconds": 3.5}]
+    assert "The arm hesitated 2 times, for 3.5 s in all." in analysis.summary
 
 
 def test_a_platforms_id_is_not_in_the_results(tmp_path, log):
     study = Study(log, custom_plan(tmp_path))
     study.enrol("5f3c9a1b2d4e6f708192a3b4", key="cookie")
     study.record("5f3c9a1b2d4e6f708192a3b4", events.DroppedOut("left"))
-    (name,) = dataset_from_roster(read_roster(log.path)).incomplete
+    (name,) = dataset(log).incomplete
     assert "5f3c" not in name
-
-
-@pytest.mark.parametrize(
-    ("ratings", "words"),
-    [
-        ((2, 7, 3, 6), "did not differ significantly from the neutral 4"),
-        ((1, 2, 1, 2), "was significantly below"),
-    ],
-)
-def test_a_preference_is_said_to_differ_only_where_the_test_shows_it(tmp_path, ratings, words):
-    rows = [
-        f"p{n},{name},{n},{rating}"
-        for n, rating in enumerate(ratings)
-        for name in ("opaque", "transparent")
-    ]
-    (tmp_path / "towers.csv").write_text(
-        "\n".join(["participant,algorithm,reward,preference_for_opaque", *rows])
-    )
-    assert words in analyze_dataset(read_results(tmp_path / "towers.csv")).html
-
-
-def test_a_significant_p_is_not_rounded_up_to_the_threshold():
-    assert (p_clause(0.0497), p_clause(0.0503)) == ("p < .050", "p = .050")

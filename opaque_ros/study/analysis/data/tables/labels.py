@@ -1,5 +1,6 @@
-"""Reads the columns of a table that name things: whose each row is, and under which level it was
-measured.
+"""Reads a table's categorical columns: participant ids and the levels of factors.
+
+It merges spellings of one label, and refuses summary rows, rounded ids and likely typos.
 """
 
 import difflib
@@ -9,257 +10,259 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from opaque_ros.study.analysis.data.tables.missing_values import codes_among_levels
-from opaque_ros.study.analysis.data.tables.numerals import parse
-from opaque_ros.study.analysis.data.tables.spreadsheet import SheetRow, ask_which, is_marker
-from opaque_ros.study.analysis.stats.cell_means import MAX_CELLS
+from opaque_ros.study.analysis.data.tables.numerals import parse_numeral
+from opaque_ros.study.analysis.data.tables.spreadsheet import SheetRow, is_missing_marker
 
-_WHOLE_AS_FLOAT = re.compile(r"(?P<whole>-?\d+)[.,](?!000$)0+")
-"""As in 1.0 or 1.00. But 1.000 may be a thousand."""
+RowsWithIds = Sequence[tuple[SheetRow, str]]
+"""Rows, each with the id of its participant."""
+
+_ASCII_PUNCTUATION = str.maketrans("‘’‐‑–—−", "''-----")
+_INTEGER_AS_FLOAT = re.compile(r"(?P<integer>-?\d+)[.,](?!000$)0+")
+"""Such as 1.0 or 1.00, but not 1.000, which may be a thousand."""
 _ROUNDED_ID = re.compile(r"\d([.,]\d{1,9})?e\+[1-9]\d", re.IGNORECASE)
 """How Excel saves a number of twelve digits or more."""
 _CODE_AS_ID = re.compile(r"-9+")
-_TYPOGRAPHY = str.maketrans("‘’‐‑–—−", "''-----")
-_SUMMARY = re.compile(
-    r"\b(means?|averages?|avg|median|(sub)?totals?|sum|count|overall|variance|std|st\.?"
-    r" ?dev|std_?dev|deviation"
-    r"|minimum|maximum)\b"
+
+_SUMMARY_WORD = re.compile(
+    r"\b(means?|averages?|avg|median|(sub)?totals?|sum|count|overall|variance"
+    r"|std|st\.? ?dev|std_?dev|deviation|minimum|maximum)\b"
 )
-_SHORT_SUMMARY = re.compile(r"m|s\.?[de]\.?m?|n|min|max|var|all|\d+ ?%( ci)?")
-"""These could be someone's name or initials, too."""
-_LONGEST_SUMMARY = 30
-_OFTEN_LEVELS = ("none", "nil", "null", "missing", "-")
-"""Each marks no value, and may name a condition too, as in "feedback: none", or the minus of a
-two-level design.
-"""
-_MOST_WITH_A_TYPO = 2
-_TYPO_LIKENESS = 0.75
-"""That of a word of four letters to itself with one wrong."""
+_SUMMARY_ABBREVIATION = re.compile(r"m|s\.?[de]\.?m?|n|min|max|var|all|\d+ ?%( ci)?")
+"""These could also be someone's name or initials."""
+_MAX_SUMMARY_LENGTH = 30
+
+_MARKERS_THAT_MAY_BE_LEVELS = ("none", "nil", "null", "missing", "-")
+"""As in "feedback: none", or the minus of a two-level design."""
+_MAX_LEVELS_TO_SPELLCHECK = 500
+_MAX_PEOPLE_WITH_TYPO = 2
+_MIN_TYPO_SIMILARITY = 0.75
+"""That of a four-letter word with one letter wrong."""
+_ACCENT_OR_JOINER = re.compile(r"[\u0300-\u036f]|(?<=[^\W\d])[-_ ](?=\w)")
 
 
 def normalize_label(label: str) -> str:
-    """What is the same in all spellings of a label: not letter case, spacing, Unicode form, or the
-    .0 of 1.0.
-    """
+    """Remove differences of letter case, spacing and Unicode form, and the .0 of 1.0."""
     if not label.isascii():
         visible = "".join(letter for letter in label if unicodedata.category(letter) != "Cf")
-        label = unicodedata.normalize("NFKC", visible).translate(_TYPOGRAPHY)
+        label = unicodedata.normalize("NFKC", visible).translate(_ASCII_PUNCTUATION)
     label = " ".join(label.casefold().split())
-    whole = _WHOLE_AS_FLOAT.fullmatch(label)
-    return whole["whole"] if whole else label
-
-
-def as_first_spelt(labels: Sequence[str]) -> list[str]:
-    first: dict[str, str] = {}
-    spellings = {
-        label: first.setdefault(normalize_label(label), label) for label in dict.fromkeys(labels)
-    }
-    return [spellings[label] for label in labels]
+    match = _INTEGER_AS_FLOAT.fullmatch(label)
+    return match["integer"] if match else label
 
 
 def rows_with_ids(
     rows: Sequence[SheetRow], column: str, has_values: Callable[[SheetRow], bool] = lambda _: True
 ) -> list[tuple[SheetRow, str]]:
-    """Each row with its participant's id.
-
-    A row whose id is none is left out, once `--missing` names that.
+    """Pair each row with its id. Rows that are nobody's are left out once `--missing` names them.
 
     Raises:
-        InputError: for a row with values whose id is empty, or may be no person's.
+        InputError: for a row with values whose id is empty, or may not be one person's.
     """
-    named = list(zip(rows, as_first_spelt([row.cell(column) for row in rows]), strict=True))
-    counts = Counter(name for row, name in named if has_values(row))
-    rounded = set(filter(_ROUNDED_ID.fullmatch, counts))
-    for row, name in named:
+    ids = _unify_spellings([row.cell(column) for row in rows])
+    paired = list(zip(rows, ids, strict=True))
+    row_counts = Counter(name for row, name in paired if has_values(row))
+    rounded = set(filter(_ROUNDED_ID.fullmatch, row_counts))
+    for row, name in paired:
         if not name and has_values(row):
             raise row.error(f"{column} is empty; fill it in or, if the row is nobody's, delete it")
         if name in rounded:
             raise row.error(
-                f"{column} {name} was rounded by a spreadsheet, so may be several people's; restore"
-                " the ids"
+                f"{column} {name} was rounded by a spreadsheet, so may be several people's; "
+                "restore the ids"
             )
-    unknown = {
+
+    placeholders = {
         name
-        for name in counts
-        if (is_marker(name) or _CODE_AS_ID.fullmatch(name)) and counts[name] > 1
+        for name, count in row_counts.items()
+        if count > 1 and (is_missing_marker(name) or _CODE_AS_ID.fullmatch(name))
     }
-    _ask_about(
+    _refuse_undeclared(
         rows,
         column,
-        unknown,
+        placeholders,
         "may stand for several people",
-        "nobody is known",
-        "it is one person's id",
+        missing_if="nobody is known",
+        value_if="it is one person's id",
     )
-    summaries = _summary_labels(list(counts)) | _trailing_words(list(counts))
-    _ask_about(
-        rows, column, summaries, "looks like a summary of other rows", "it is one", "it is a person"
-    )
-    left_out = unknown | summaries
+    summaries = _summary_labels(list(row_counts)) | _words_after_numbered_ids(list(row_counts))
+    _refuse_undeclared_summaries(rows, column, summaries)
+
+    suspect = placeholders | summaries
     return [
         (row, name)
-        for row, name in named
-        if name and not (name in left_out and row.is_missing(column))
+        for row, name in paired
+        if name and not (name in suspect and row.is_declared_missing(column))
     ]
 
 
-def one_participant_each(
+def rows_as_participants(
     rows: Sequence[SheetRow], factors: Collection[str] = ()
 ) -> list[tuple[SheetRow, str]]:
-    """`rows_with_ids` for a table without ids.
-
-    A summary row has its name in the first column.
-    """
-    column = next(iter(rows[0].cells))
-    counts = Counter(row.cells.get(column, "") for row in rows)
-    candidates = [label for label, count in counts.items() if count == 1 or column not in factors]
-    summaries = _summary_labels(list(counts)).intersection(candidates)
-    _ask_about(
-        rows, column, summaries, "looks like a summary of other rows", "it is one", "it is a person"
-    )
-    kept = (
-        row for row in rows if not (row.cells.get(column) in summaries and row.is_missing(column))
-    )
-    return [(row, f"line {row.line}") for row in kept]
-
-
-def levels_in(named: Sequence[tuple[SheetRow, str]], column: str) -> list[str]:
-    """Each row's level of a factor, or nothing where the cell is empty or marks no value.
+    """Give each row of a table without ids an id of its own, such as "line 2".
 
     Raises:
-        InputError: for a level that may be a code for no value, or a misspelling of another.
+        InputError: for a row whose first cell looks like the name of a summary.
     """
-    rows = [row for row, _ in named]
-    levels = as_first_spelt(["" if row.is_missing(column) else row.cell(column) for row in rows])
-    holders = defaultdict(set)
-    for (_, name), level in zip(named, levels, strict=True):
-        holders[level].add(name)
-    markers = {
-        level for level in holders if is_marker(level) and not _is_usual_level(level, holders)
-    }
-    levels = [
-        "" if level in markers and not row.is_value(column) else level
-        for row, level in zip(rows, levels, strict=True)
+    column = next(iter(rows[0].cells))
+    row_counts = Counter(row.cells.get(column, "") for row in rows)
+    summaries = _summary_labels(list(row_counts))
+    if column in factors:  # A label that recurs there is a level.
+        summaries = {label for label in summaries if row_counts[label] == 1}
+    _refuse_undeclared_summaries(rows, column, summaries)
+    return [
+        (row, f"line {row.line}")
+        for row in rows
+        if not (row.cells.get(column) in summaries and row.is_declared_missing(column))
     ]
-    real = {level: holders[level] for level in dict.fromkeys(levels) if level}
-    _ask_about(
+
+
+def read_levels(paired: RowsWithIds, column: str) -> list[str]:
+    """Return each row's level of a factor, or "" where it is missing.
+
+    Raises:
+        InputError: for a level that may be a missing-value code, or a misspelling of another.
+    """
+    rows = [row for row, _ in paired]
+    cells = ["" if row.is_declared_missing(column) else row.cell(column) for row in rows]
+    levels = _unify_spellings(cells)
+    people_at = defaultdict(set)
+    for (_, name), level in zip(paired, levels, strict=True):
+        people_at[level].add(name)
+
+    markers = {level for level in people_at if _means_missing(level, people_at)}
+    for index, row in enumerate(rows):
+        if levels[index] in markers and not row.is_declared_value(column):
+            levels[index] = ""
+    present = {level: people_at[level] for level in dict.fromkeys(levels) if level}
+
+    _refuse_undeclared(
         rows,
         column,
-        codes_among_levels(real),
+        codes_among_levels(present),
         "is a usual code for no value",
-        "it is one",
-        "it is a level",
+        missing_if="it is one",
+        value_if="it is a level",
     )
-    for level, meant in _misspellings(real).items():
+    for level, intended in _likely_misspellings(present).items():
         row = rows[levels.index(level)]
-        if not row.is_value(column):
-            raise ask_which(
-                row,
-                f"{column} {level!r} is much like {meant!r}",
-                [level],
-                "",
-                "it is another level",
-            )
+        if not row.is_declared_value(column):
+            problem = f"{column} {level!r} is much like {intended!r}"
+            raise row.ambiguity_error(problem, [level], value_if="it is another level")
     return levels
 
 
-def _ask_about(
+def _unify_spellings(labels: Sequence[str]) -> list[str]:
+    """Replace every label by its first spelling."""
+    first_spellings: dict[str, str] = {}
+    replacements = {}
+    for label in dict.fromkeys(labels):
+        replacements[label] = first_spellings.setdefault(normalize_label(label), label)
+    return [replacements[label] for label in labels]
+
+
+def _refuse_undeclared(
     rows: Sequence[SheetRow],
     column: str,
     labels: Collection[str],
-    doubt: str,
-    missing: str,
-    value: str,
+    problem: str,
+    *,
+    missing_if: str,
+    value_if: str,
 ) -> None:
-    """Refuse the first row with one of `labels` that the user has named neither as missing nor as a
-    value.
-    """
-    keys = set(map(normalize_label, labels))
-    doubtful = [row for row in rows if keys and normalize_label(row.cells.get(column, "")) in keys]
-    if open_rows := [
-        row for row in doubtful if not (row.is_missing(column) or row.is_value(column))
-    ]:
-        cells = [row.cells[column] for row in open_rows]
-        raise ask_which(open_rows[0], f"{column} {cells[0]!r} {doubt}", cells, missing, value)
+    """Raise for the first of these labels that neither `--missing` nor `--value` names."""
+    if not labels:
+        return
+    normalized = set(map(normalize_label, labels))
+    undeclared = [
+        row
+        for row in rows
+        if normalize_label(row.cells.get(column, "")) in normalized
+        and not (row.is_declared_missing(column) or row.is_declared_value(column))
+    ]
+    if undeclared:
+        cells = [row.cells[column] for row in undeclared]
+        raise undeclared[0].ambiguity_error(
+            f"{column} {cells[0]!r} {problem}", cells, missing_if=missing_if, value_if=value_if
+        )
+
+
+def _refuse_undeclared_summaries(
+    rows: Sequence[SheetRow], column: str, labels: Collection[str]
+) -> None:
+    problem = "looks like a summary of other rows"
+    _refuse_undeclared(
+        rows, column, labels, problem, missing_if="it is one", value_if="it is a person"
+    )
 
 
 def _summary_labels(labels: Sequence[str]) -> set[str]:
-    sure = {
-        label
-        for label in labels
-        if len(label) <= _LONGEST_SUMMARY and _SUMMARY.search(normalize_label(label))
+    """Find labels such as "Mean" and "SD" among ids."""
+    short = (label for label in labels if len(label) <= _MAX_SUMMARY_LENGTH)
+    words = {label for label in short if _SUMMARY_WORD.search(normalize_label(label))}
+    abbreviations = {
+        label for label in labels if _SUMMARY_ABBREVIATION.fullmatch(normalize_label(label))
     }
-    short = {label for label in labels if _SHORT_SUMMARY.fullmatch(normalize_label(label))}
-    others = [label for label in labels if label not in sure and label not in short]
-    if not others and len(sure) > 1:  # A word that every id has is no summary's.
+    others = set(labels) - words - abbreviations
+    if not others and len(words) > 1:  # A word that every id has marks no summary.
         return set()
-    return sure | short if sure or (others and all(map(_has_digit, others))) else set()
+    others_are_numbered = bool(others) and all(map(_has_digit, others))
+    return words | abbreviations if words or others_are_numbered else set()
 
 
-def _trailing_words(ids: Sequence[str]) -> set[str]:
-    """The ids without a digit, if they all follow several that have one.
-
-    This finds summaries in any language.
-    """
-    numbered = sum(map(_has_digit, ids))
-    words = {name for name in ids[numbered:] if not is_marker(name)}
-    return (
-        words
-        if numbered > len(words) and numbered > 2 and all(map(_has_digit, ids[:numbered]))
-        else set()
-    )
+def _words_after_numbered_ids(ids: Sequence[str]) -> set[str]:
+    """Find summaries in any language: a few ids without a digit, after many that all have one."""
+    numbered_count = sum(map(_has_digit, ids))
+    numbered_come_first = all(map(_has_digit, ids[:numbered_count]))
+    words = {name for name in ids[numbered_count:] if not is_missing_marker(name)}
+    return words if numbered_come_first and numbered_count > max(len(words), 2) else set()
 
 
 def _has_digit(label: str) -> bool:
     return any(map(str.isdigit, label))
 
 
-def _is_usual_level(level: str, holders: Mapping[str, set[str]]) -> bool:
-    """Whether a word such as "none" is met by about as many people as the other levels are."""
-    if normalize_label(level) not in _OFTEN_LEVELS or (
-        normalize_label(level) == "-" and "+" not in holders
-    ):
+def _means_missing(level: str, people_at: Mapping[str, set[str]]) -> bool:
+    """Whether a level marks a missing value. A word such as "none" does only if it is rare."""
+    if not is_missing_marker(level):
         return False
-    fewest = min(
-        (len(people) for other, people in holders.items() if not is_marker(other)), default=0
-    )
-    return len(holders[level]) > 1 and 2 * len(holders[level]) >= fewest
+    word = normalize_label(level)
+    if word not in _MARKERS_THAT_MAY_BE_LEVELS or (word == "-" and "+" not in people_at):
+        return True
+    other_sizes = [len(people_at[other]) for other in people_at if not is_missing_marker(other)]
+    size = len(people_at[level])
+    return size == 1 or 2 * size < min(other_sizes, default=0)
 
 
-def _misspellings(holders: Mapping[str, set[str]]) -> dict[str, str]:
-    """Each level that seems to be another, with that other.
-
-    `holders` has the participants of each.
-    """
-    if len(holders) > MAX_CELLS:
+def _likely_misspellings(people_at: Mapping[str, set[str]]) -> dict[str, str]:
+    """Map each level that seems to be a misspelling to the commoner level that was meant."""
+    if len(people_at) > _MAX_LEVELS_TO_SPELLCHECK:
         return {}
-    found, by_size = {}, sorted(holders, key=lambda level: -len(holders[level]))
-    outlines = {level: _outline(level) for level in holders}
-    for index, level in enumerate(by_size):
-        count = len(holders[level])
-        for other in by_size[:index]:
-            is_respelt = outlines[level] == outlines[other] and holders[level] != holders[other]
-            is_rare = count <= _MOST_WITH_A_TYPO and len(holders[other]) > 2 * count
-            if is_respelt or (is_rare and _is_typo(normalize_label(level), normalize_label(other))):
-                found[level] = other
-    return found
+    commonest_first = sorted(people_at, key=lambda level: -len(people_at[level]))
+    loose = {level: _loose_spelling(level) for level in people_at}
+    intended = {}
+    for index, level in enumerate(commonest_first):
+        people = people_at[level]
+        for commoner in commonest_first[:index]:
+            is_variant = loose[level] == loose[commoner] and people != people_at[commoner]
+            is_rarer = 2 * len(people) < len(people_at[commoner])
+            is_rare = is_rarer and len(people) <= _MAX_PEOPLE_WITH_TYPO
+            if is_variant or (is_rare and _is_typo(level, commoner)):
+                intended[level] = commoner
+    return intended
 
 
-def _outline(level: str) -> object:
-    """A number's value, or a word without its accents and whatever joins its parts."""
-    if (numeral := parse(level)) and not numeral.label:
+def _loose_spelling(level: str) -> float | str:
+    """Return a number's value, or a word without its accents and whatever joins its parts."""
+    numeral = parse_numeral(level)
+    if numeral and not numeral.label:
         return numeral.value
-    return re.sub(
-        r"[\u0300-\u036f]|(?<=[^\W\d])[-_ ](?=\w)",
-        "",
-        unicodedata.normalize("NFD", normalize_label(level)),
-    )
+    return _ACCENT_OR_JOINER.sub("", unicodedata.normalize("NFD", normalize_label(level)))
 
 
-def _is_typo(word: str, meant: str) -> bool:
-    has_same_digits = re.findall(r"\d+", word) == re.findall(r"\d+", meant)
-    is_as_long = abs(len(word) - len(meant)) <= 1
-    return (
-        has_same_digits
-        and is_as_long
-        and difflib.SequenceMatcher(None, word, meant).ratio() >= _TYPO_LIKENESS
-    )
+def _is_typo(level: str, other: str) -> bool:
+    typed, intended = normalize_label(level), normalize_label(other)
+    if re.findall(r"\d+", typed) != re.findall(r"\d+", intended):
+        return False
+    if abs(len(typed) - len(intended)) > 1:
+        return False
+    return difflib.SequenceMatcher(None, typed, intended).ratio() >= _MIN_TYPO_SIMILARITY

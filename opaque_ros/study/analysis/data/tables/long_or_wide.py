@@ -1,5 +1,6 @@
-"""Reads any table of measurements: a long one with a row for each, or a wide one with a column for
-each level.
+"""Imports any table of measurements: long, with a row per value, or wide, with a column per level.
+
+The user names the columns that hold the measures and the factors.
 """
 
 import difflib
@@ -8,53 +9,49 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from opaque_ros.errors import InputError
+from opaque_ros.study.analysis.data.dataset import Dataset
+from opaque_ros.study.analysis.data.measure import Measure, Measurement
+from opaque_ros.study.analysis.data.tables.export_columns import is_simulated, keep_analysed
 from opaque_ros.study.analysis.data.tables.labels import (
-    levels_in,
+    RowsWithIds,
     normalize_label,
-    one_participant_each,
+    read_levels,
+    rows_as_participants,
     rows_with_ids,
 )
-from opaque_ros.study.analysis.data.tables.missing_values import refuse_codes
+from opaque_ros.study.analysis.data.tables.missing_values import refuse_undeclared_codes
 from opaque_ros.study.analysis.data.tables.spreadsheet import (
-    NoHeader,
+    HeaderNotFound,
     ReadOptions,
+    Sheet,
     SheetRow,
-    Table,
-    ask_which,
     column_name,
     read_rows,
 )
-from opaque_ros.study.analysis.stats.cell_means import Measure, Value
 
-PARTICIPANT = "participant"
-WIDE_MEASURE = "value"
-"""What a wide table's numbers are called in the results, since its columns are named for levels."""
-
-_LONGEST_LIST = 600
-_MISSPELT = 0.8
-_ID_COLUMN = re.compile(
-    r"(.*_)?(p?id|pp|vp|subj\w*|participant\w*|person|user\w*|worker\w*|respondent\w*|name|trial\w*)"
+_DEFAULT_ID_COLUMN = "participant"
+_WIDE_MEASURE = "value"
+"""The name of a wide table's measure, since its columns are named for levels."""
+_MAX_HEADER_QUOTED = 600
+_MIN_MISSPELLING_SIMILARITY = 0.8
+_USUAL_ID_COLUMN = re.compile(
+    r"(.*_)?(p?id|pp|vp|subj\w*|participant\w*|person|user\w*|worker\w*|respondent\w*"
+    r"|name|trial\w*)"
 )
-_FEWEST_PEOPLE = 5
-"""A column with fewer different values, each as common as the others, is likelier to hold a factor
-than ids.
-"""
-
-Named = Sequence[tuple[SheetRow, str]]
-"""Rows, each with its participant."""
-Placed = Sequence[tuple[SheetRow, str, dict[str, str]]]
-"""Rows, each with its participant and its levels."""
+_MIN_IDS_IN_BALANCED_COLUMN = 5
+"""A column with fewer distinct values, all equally common, is more likely a factor than ids."""
 
 
 @dataclass(frozen=True)
-class Request:
+class TableColumns:
     """The columns to analyse, as the user spells them. The results keep that spelling.
 
     Attributes:
-        participant: the column of ids. Without one it is `participant`, if the table has that.
-        no_ids: the user's word that every row is another person's.
+        participant: the column of ids. By default it is `participant`, if the table has one.
+        no_ids: declares that every row is a different person.
     """
 
     measures: tuple[str, ...]
@@ -75,10 +72,10 @@ class Request:
                 "--within needs ids to tell whose rows belong together; use --between, or "
                 "--participant"
             )
-        columns = (*self.measures, *self.factors, self.participant or PARTICIPANT)
-        names = [column_name(column) for column in columns]
-        for column, name in zip(columns, names, strict=True):
-            if names.count(name) > 1:
+        columns = (*self.measures, *self.factors, self.id_column)
+        counts = Counter(map(column_name, columns))
+        for column in columns:
+            if counts[column_name(column)] > 1:
                 raise InputError(
                     f"{column} is named twice; a column is the participant, a measure or one factor"
                 )
@@ -87,209 +84,234 @@ class Request:
     def factors(self) -> tuple[str, ...]:
         return self.within + self.between
 
-    def wide_factor(self, header: Collection[str]) -> str:
-        """The within factor that is no column, and whose levels are therefore the measures, if
-        there is one.
-        """
+    @property
+    def id_column(self) -> str:
+        return self.participant or _DEFAULT_ID_COLUMN
+
+    def wide_factor(self, header: Collection[str]) -> str | None:
+        """Return the within factor that is no column, so that the measures must be its levels."""
         absent = [factor for factor in self.within if column_name(factor) not in header]
-        return absent[0] if len(absent) == 1 and len(self.measures) > 1 else ""
+        return absent[0] if len(absent) == 1 and len(self.measures) > 1 else None
 
-    def needed(self, header: Collection[str]) -> list[str]:
-        """The columns that a table with this header must have."""
-        factors = [factor for factor in self.factors if factor != self.wide_factor(header)]
-        needs_ids = self.participant or set(factors) & set(self.within)
-        return [*self.measures, *factors, *([self.participant or PARTICIPANT] if needs_ids else [])]
+    def factor_columns(self, header: Collection[str]) -> list[str]:
+        return [factor for factor in self.factors if factor != self.wide_factor(header)]
 
+    def required(self, header: Collection[str]) -> list[str]:
+        """Return the columns that a table with this header must have."""
+        factors = self.factor_columns(header)
+        required = [*self.measures, *factors]
+        if self.participant or any(factor in self.within for factor in factors):
+            required.append(self.id_column)
+        return required
 
-def read_table(
-    path: Path, request: Request, dialect: ReadOptions, warn: Callable[[str], None]
-) -> list[SheetRow]:
-    """Raises `InputError`, which for a column that is not there lists those that are."""
-    wanted = {column_name(column) for column in request.needed(())}
-    nearest: list[str] = []
-
-    def closeness(names: Collection[str]) -> tuple[int, int]:
-        return len(wanted.intersection(names)), len(names)
-
-    def absent_from(names: Collection[str]) -> list[str]:
-        return [column for column in request.needed(names) if column_name(column) not in names]
-
-    def is_header(names: Collection[str]) -> bool:
-        nearest[:] = max(nearest, names, key=closeness)
-        return not absent_from(names)
-
-    try:
-        return read_rows(
-            path, is_header, f"the columns {', '.join(request.needed(()))}", dialect, warn=warn
-        )
-    except NoHeader:
-        if wanted.isdisjoint(nearest) or not absent_from(nearest):
-            raise
-        raise _no_column(path, absent_from(nearest)[0], nearest) from None
+    def absent_from(self, header: Collection[str]) -> list[str]:
+        return [column for column in self.required(header) if column_name(column) not in header]
 
 
-def measures_of(rows: Sequence[SheetRow], request: Request) -> tuple[list[Measure], list[str]]:
-    """The measures, and every participant.
+class _LabelledRow(NamedTuple):
+    row: SheetRow
+    participant: str
+    levels: dict[str, str]
+
+
+def read_long_or_wide(
+    path: Path, columns: TableColumns, options: ReadOptions
+) -> tuple[Dataset, list[str]]:
+    """Return a table's measures, and the ids of all its participants, even those without values.
 
     Raises:
-        InputError: naming the line of a cell that is wrong or in doubt, and what to type.
+        InputError: naming the line of a cell that is wrong or ambiguous, and what to type.
     """
-    table = rows[0].table
-    wide, columns = (
-        request.wide_factor(table.header),
-        {name: column_name(name) for name in request.measures},
+    warnings: list[str] = []
+    rows, not_analysed = keep_analysed(_read_table(path, columns, options, warnings.append))
+    sheet = rows[0].table
+    value_columns = [column_name(measure) for measure in columns.measures]
+    with_values = {row for row in rows for column in value_columns if row.text(column)}
+    paired = _identify_participants(rows, columns, with_values)
+    labelled = _label_rows(paired, columns.factor_columns(sheet.header), columns, with_values)
+
+    if wide_factor := columns.wide_factor(sheet.header):
+        _prepare_numbers(sheet, labelled, value_columns)
+        measured = [entry for entry in labelled if entry.row in with_values]
+        _check_is_wide(sheet, measured, wide_factor, columns)
+        measures = [_wide_measure(sheet, labelled, wide_factor, columns)]
+    else:
+        measures = []
+        for name in columns.measures:
+            _prepare_numbers(sheet, labelled, [column_name(name)])
+            values = _measurements(labelled, name)
+            measures.append(Measure(name, values, columns.within, columns.between))
+
+    dataset = Dataset(
+        path.name,
+        tuple(measures),
+        incomplete=not_analysed,
+        simulated=is_simulated(rows),
+        warnings=tuple(warnings),
     )
-    pools = [list(columns.values())] if wide else [[column] for column in columns.values()]
-
-    measured = {row for column in columns.values() for row in rows if row.text(column)}
-
-    def has_values(row: SheetRow) -> bool:
-        return row in measured
-
-    named = _with_participants(rows, request, has_values)
-    placed = _with_levels(
-        named, [factor for factor in request.factors if factor != wide], request.between, has_values
-    )
-    for pool in pools:
-        table.read_alike(pool)
-        refuse_codes([row for row, _, _ in placed], pool)
-
-    def values_of(name: str) -> list[Value]:
-        numbers = ((person, levels, row.number(columns[name])) for row, person, levels in placed)
-        added = {wide: name} if wide else {}
-        return [
-            Value(person, levels | added, number)
-            for person, levels, number in numbers
-            if number is not None
-        ]
-
-    people = list(dict.fromkeys(person for _, person in named))
-    if not wide:
-        return [
-            Measure(name, values_of(name), request.within, request.between) for name in columns
-        ], people
-    _check_is_wide(table, [entry for entry in placed if has_values(entry[0])], request)
-    values = [value for name in columns for value in values_of(name)]
-    if empty := columns.keys() - {value.levels[wide] for value in values}:
-        raise InputError(
-            f"{table.path}: the column {min(empty)} has no values; leave it out of --measure"
-        )
-    return [
-        Measure(
-            WIDE_MEASURE, values, request.within, request.between, order={wide: request.measures}
-        )
-    ], people
+    return dataset, list(dict.fromkeys(name for _, name in paired))
 
 
-def _no_column(path: Path, column: str, header: Sequence[str], remedy: str = "") -> InputError:
-    if column == PARTICIPANT:
+def _read_table(
+    path: Path, columns: TableColumns, options: ReadOptions, warn: Callable[[str], None]
+) -> list[SheetRow]:
+    """Read the rows. If a column is absent, the error lists those of the most likely header."""
+    lines_tried: list[Collection[str]] = [[]]
+
+    def is_header(names: Collection[str]) -> bool:
+        lines_tried.append(names)
+        return not columns.absent_from(names)
+
+    required = columns.required(header=())
+    try:
+        return read_rows(path, is_header, f"the columns {', '.join(required)}", options, warn=warn)
+    except HeaderNotFound:
+        wanted = set(map(column_name, required))
+        nearest = max(lines_tried, key=lambda names: (len(wanted.intersection(names)), len(names)))
+        if wanted.isdisjoint(nearest):
+            raise
+        raise _no_such_column(path, columns.absent_from(nearest)[0], nearest) from None
+
+
+def _no_such_column(
+    path: Path, column: str, header: Collection[str], remedy: str = ""
+) -> InputError:
+    if column == _DEFAULT_ID_COLUMN:
         remedy = "; name the column of ids with --participant"
-    present = ", ".join(filter(None, header))[:_LONGEST_LIST]
+    present = ", ".join(filter(None, header))[:_MAX_HEADER_QUOTED]
     return InputError(f"{path}: there is no column {column!r} among {present}{remedy}")
 
 
-def _with_participants(
-    rows: Sequence[SheetRow], request: Request, has_values: Callable[[SheetRow], bool]
-) -> Named:
-    column = column_name(request.participant or PARTICIPANT)
-    if column in rows[0].table.header and not request.no_ids:
-        return rows_with_ids(rows, column, has_values)
-    named = one_participant_each(rows, [column_name(factor) for factor in request.factors])
-    measured = [row for row, _ in named if has_values(row)]
-    if not request.no_ids and (repeating := _column_of_repeats(measured, request)):
+def _identify_participants(
+    rows: Sequence[SheetRow], columns: TableColumns, with_values: Collection[SheetRow]
+) -> RowsWithIds:
+    id_column = column_name(columns.id_column)
+    if id_column in rows[0].table.header and not columns.no_ids:
+        return rows_with_ids(rows, id_column, lambda row: row in with_values)
+    paired = rows_as_participants(rows, [column_name(factor) for factor in columns.factors])
+    measured = [row for row, _ in paired if row in with_values]
+    if columns.no_ids or not measured:
+        return paired
+    # Counting each of a person's rows as another person would overstate every effect.
+    if likely_ids := _column_of_recurring_ids(measured, columns):
         raise InputError(
-            f"{rows[0].path}: there is no column {PARTICIPANT!r}, and {repeating} suggests that a "
-            "person has several rows; name the column of ids with --participant or, if every row "
-            "is another person's, add --no-ids"
+            f"{rows[0].path}: there is no column {_DEFAULT_ID_COLUMN!r}, and {likely_ids} suggests "
+            "that a person has several rows; name the column of ids with --participant or, if "
+            "every row is another person's, add --no-ids"
         )
-    return named
+    return paired
 
 
-def _column_of_repeats(rows: Sequence[SheetRow], request: Request) -> str:
-    """A column that seems to hold ids that recur.
+def _column_of_recurring_ids(rows: Sequence[SheetRow], columns: TableColumns) -> str | None:
+    def label(row: SheetRow, column: str) -> str:
+        return normalize_label(row.cells.get(column_name(column), ""))
 
-    To count each such row as a person would overstate every effect.
-    """
-    asked = {column_name(column) for column in (*request.measures, *request.factors)}
-    groups = [
-        tuple(normalize_label(row.cells.get(column_name(factor), "")) for factor in request.between)
-        for row in rows
-    ]
-    for column in rows[0].table.header if rows else ():
-        cells = [normalize_label(row.cells.get(column, "")) for row in rows]
-        counts = Counter(filter(None, cells))
-        if (
-            column in asked
-            or max(counts.values(), default=0) < 2
-            or len(counts) <= len(set(groups))
-        ):
+    named = set(map(column_name, (*columns.measures, *columns.factors)))
+    groups = [tuple(label(row, factor) for factor in columns.between) for row in rows]
+    group_count = len(set(groups))
+    for column in rows[0].table.header:
+        labels = [label(row, column) for row in rows]
+        counts = Counter(filter(None, labels))
+        if column in named or len(counts) <= group_count or max(counts.values()) < 2:
             continue
-        is_nested = (
-            len(set(zip(cells, groups, strict=True))) == len(counts) and len(set(groups)) > 1
-        )
-        is_even = len(set(counts.values())) == 1 and len(counts) >= _FEWEST_PEOPLE
-        if _ID_COLUMN.fullmatch(column) or is_even or (is_nested and 2 * len(counts) <= len(rows)):
+        is_balanced = len(set(counts.values())) == 1 and len(counts) >= _MIN_IDS_IN_BALANCED_COLUMN
+        is_nested = group_count > 1 and len(set(zip(labels, groups, strict=True))) == len(counts)
+        recurs_often = 2 * len(counts) <= len(rows)
+        if _USUAL_ID_COLUMN.fullmatch(column) or is_balanced or (is_nested and recurs_often):
             return column
-    return ""
+    return None
 
 
-def _with_levels(
-    named: Named,
+def _label_rows(
+    paired: RowsWithIds,
     factors: Sequence[str],
-    between: Collection[str],
-    has_values: Callable[[SheetRow], bool],
-) -> Placed:
-    """The rows that have a level of every factor.
+    columns: TableColumns,
+    with_values: Collection[SheetRow],
+) -> list[_LabelledRow]:
+    """Return the rows that have a level of every factor.
 
-    One with values may lack a level only by the user's word.
+    Raises:
+        InputError: for a row with values but no level, unless `--missing` names that cell.
     """
-    placed = [(row, person, dict[str, str]()) for row, person in named]
+    labelled = [_LabelledRow(row, name, {}) for row, name in paired]
     for factor in factors:
         column = column_name(factor)
-        levels = levels_in(named, column)
-        # A group is often typed on a participant's first row alone, or in merged cells.
-        groups = {
-            person: level
-            for (_, person), level in zip(named, levels, strict=True)
-            if level and factor in between
-        }
-        for (row, person, own), level in zip(placed, levels, strict=True):
-            own[factor] = level or groups.get(person, "")
-            if not own[factor] and has_values(row) and not row.is_missing(column):
-                cell = row.cell(column)
-                doubt = (
-                    f"{factor} is {cell!r}, which often marks no value"
-                    if cell
-                    else f"{factor} is empty"
-                )
-                raise ask_which(
-                    row,
-                    doubt,
-                    [cell],
-                    "such rows are to be left out",
-                    "it is a level" if cell else "",
-                )
-    return [entry for entry in placed if all(entry[-1].values())]
+        levels = read_levels(paired, column)
+        # A group is often typed only on a participant's first row, or in merged cells.
+        group_of = {}
+        if factor in columns.between:
+            for entry, level in zip(labelled, levels, strict=True):
+                if level:
+                    group_of[entry.participant] = level
+        for (row, participant, row_levels), level in zip(labelled, levels, strict=True):
+            row_levels[factor] = level or group_of.get(participant, "")
+            is_lacking = not row_levels[factor] and row in with_values
+            if is_lacking and not row.is_declared_missing(column):
+                raise _no_level_error(row, factor)
+    return [entry for entry in labelled if all(entry.levels.values())]
 
 
-def _check_is_wide(table: Table, placed: Placed, request: Request) -> None:
-    """A long table with a misspelt factor must not pass for a wide one."""
-    factor, lines = request.wide_factor(table.header), defaultdict(list)
-    for row, person, levels in placed:
-        lines[person, tuple(levels.values())].append(row.line)
-    asked = {column_name(column) for column in request.needed(table.header)}
-    if near := difflib.get_close_matches(
-        column_name(factor), set(table.header) - asked, 1, _MISSPELT
-    ):
-        remedy = (
-            f"; did you mean {near[0]}? If the measures are its levels, give it a name less like "
-            "that"
-        )
-        raise _no_column(table.path, factor, table.header, remedy)
-    for (person, _), own in lines.items():
-        if len(own) > 1:
-            remedy = (
-                f"; nor are the measures its levels, as {person} has both line {own[0]} and line "
-                f"{own[1]}. In a wide table, add to --within the column that tells such rows apart"
+def _no_level_error(row: SheetRow, factor: str) -> InputError:
+    cell = row.cell(column_name(factor))
+    leave_out = "such rows are to be left out"
+    if not cell:
+        return row.ambiguity_error(f"{factor} is empty", [cell], missing_if=leave_out)
+    problem = f"{factor} is {cell!r}, which often marks no value"
+    return row.ambiguity_error(problem, [cell], missing_if=leave_out, value_if="it is a level")
+
+
+def _prepare_numbers(sheet: Sheet, labelled: Sequence[_LabelledRow], columns: list[str]) -> None:
+    """Settle the number format of one measure's columns, and check them for codes such as -99."""
+    sheet.share_number_format(columns)
+    refuse_undeclared_codes([entry.row for entry in labelled], columns)
+
+
+def _measurements(labelled: Sequence[_LabelledRow], heading: str) -> list[Measurement]:
+    column = column_name(heading)
+    return [
+        Measurement(participant, levels, value)
+        for row, participant, levels in labelled
+        if (value := row.number(column)) is not None
+    ]
+
+
+def _wide_measure(
+    sheet: Sheet, labelled: Sequence[_LabelledRow], factor: str, columns: TableColumns
+) -> Measure:
+    values = []
+    for heading in columns.measures:
+        measurements = _measurements(labelled, heading)
+        if not measurements:
+            raise InputError(
+                f"{sheet.path}: the column {heading} has no values; leave it out of --measure"
             )
-            raise _no_column(table.path, factor, table.header, remedy)
+        for participant, levels, value in measurements:
+            values.append(Measurement(participant, {**levels, factor: heading}, value))
+    level_order = {factor: columns.measures}
+    return Measure(_WIDE_MEASURE, values, columns.within, columns.between, level_order=level_order)
+
+
+def _check_is_wide(
+    sheet: Sheet, labelled: Sequence[_LabelledRow], factor: str, columns: TableColumns
+) -> None:
+    """Refuse a long table that would pass for a wide one because a factor's name is misspelt."""
+    unused = set(sheet.header) - set(map(column_name, columns.required(sheet.header)))
+    similar = difflib.get_close_matches(column_name(factor), unused, 1, _MIN_MISSPELLING_SIMILARITY)
+    if similar:
+        remedy = (
+            f"; did you mean {similar[0]}? If the measures are its levels, give it a name less "
+            "like that"
+        )
+        raise _no_such_column(sheet.path, factor, sheet.header, remedy)
+
+    lines_in_cell = defaultdict(list)
+    for row, participant, levels in labelled:
+        lines_in_cell[participant, tuple(levels.values())].append(row.line)
+    for (participant, _), lines in lines_in_cell.items():
+        if len(lines) > 1:
+            remedy = (
+                f"; nor are the measures its levels, as {participant} has both line {lines[0]} and "
+                f"line {lines[1]}. In a wide table, add to --within the column that tells such "
+                "rows apart"
+            )
+            raise _no_such_column(sheet.path, factor, sheet.header, remedy)

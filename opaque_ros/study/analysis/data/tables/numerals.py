@@ -1,6 +1,4 @@
-"""Reads numbers as people write them: with either decimal mark, with grouped thousands, or with a
-scale's label.
-"""
+"""Parses numbers as people write them: 1,084.5, 1.084,5, 1 084 or "7 (Completely)"."""
 
 import functools
 import math
@@ -11,79 +9,74 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from opaque_ros.errors import InputError
+from opaque_ros.study.analysis.data.measure import LARGEST_VALUE
 
 DECIMAL_MARKS = {"point": ".", "comma": ","}
-LARGEST = 1e100
-"""Sums of squares of larger numbers would overflow."""
 
-_SIGNS = str.maketrans("−－＋．，", "--+.,")
-_PLAIN = re.compile(r"[-+]?(\d+(?P<mark>[.,])?\d*|(?P<first>[.,])\d+)([eE][-+]?\d+)?")
+_ASCII_SIGNS = str.maketrans("−－＋．，", "--+.,")
+_PLAIN = re.compile(r"[-+]?(\d+(?P<mark>[.,])?\d*|(?P<leading_mark>[.,])\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(
-    r"[-+]?[1-9]\d{0,2}(?P<group>[.,'’\s])\d{3}((?P=group)\d{3})*((?!(?P=group))(?P<mark>[.,])\d+)?"
+    r"[-+]?[1-9]\d{0,2}(?P<thousands>[.,'’\s])\d{3}((?P=thousands)\d{3})*"
+    r"((?!(?P=thousands))(?P<mark>[.,])\d+)?"
 )
-_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[.,])\d{3}")
-_POINT, _LABEL = r"(?P<number>[-+]?\d+)", r"(?P<label>[^\W\d_][^\d]*?)"
-_LABELLED = [
-    re.compile(pattern)
-    for pattern in (
-        rf"{_POINT}\s*[(\[（]\s*{_LABEL}[)\]）]",
-        rf"{_POINT}\s*[-–—=:.)]\s*{_LABEL}",
-        rf"{_POINT}\s+(?![a-zµ]){_LABEL}",  # A word in lower case may be a unit, as in "2 min".
-        rf"{_LABEL}\s*[(\[（]{_POINT}[)\]）]",
-        rf"{_LABEL}\s*(?:[=:\n]|\s[-–—]\s)\s*{_POINT}",
-    )
-]
-_NO_ANSWER = re.compile(
-    r"\b(n[./]?a\b|(don.?t|do not|can.?t|cannot) (know|say|tell)|not"
-    r" (applicable|asked|answered)|does not apply"
-    r"|(prefer|rather) not|no (answer|response|opinion)|refus|declin|skip|missing|exclud|invalid)",
+_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+
+_POINT = r"(?P<number>[-+]?\d+)"
+_LABEL = r"(?P<label>[^\W\d_][^\d]*?)"
+_LABELLED_POINTS = (
+    re.compile(rf"{_POINT}\s*[(\[（]\s*{_LABEL}[)\]）]"),  # 1 (Never)
+    re.compile(rf"{_POINT}\s*[-–—=:.)]\s*{_LABEL}"),  # 1 = Never
+    re.compile(rf"{_POINT}\s+(?![a-zµ]){_LABEL}"),  # 1 Never, but not a unit as in "2 min"
+    re.compile(rf"{_LABEL}\s*[(\[（]{_POINT}[)\]）]"),  # Never (1)
+    re.compile(rf"{_LABEL}\s*(?:[=:\n]|\s[-–—]\s)\s*{_POINT}"),  # Never: 1
+)
+_NON_RESPONSE = re.compile(
+    r"\b(n[./]?a\b|(don.?t|do not|can.?t|cannot) (know|say|tell)|not (applicable|asked|answered)"
+    r"|does not apply|(prefer|rather) not|no (answer|response|opinion)"
+    r"|refus|declin|skip|missing|exclud|invalid)",
     re.IGNORECASE,
 )
-_LARGEST_SCALE_POINT = 100
-_NINES = (99, 999)
-"""These are likelier to be codes for no value than a sign of how large a column's numbers are."""
+_MAX_SCALE_POINT = 100
+_MAX_QUOTED_LENGTH = 60
+_LIKELY_CODES = (99, 999)
+"""These are more likely missing-value codes than a sign of how large a column's numbers are."""
 
 
 class StoredNumber(str):
-    """A workbook's own number as text. Its point can only be a decimal point."""
+    """The text of a workbook's numeric cell. A point in it can only be a decimal point."""
 
 
 class Numeral(NamedTuple):
-    """A cell's number, where any ambiguous mark is taken as decimal.
+    """A parsed cell.
 
     Attributes:
-        decimal: its decimal mark, if it has one.
-        group: the mark between its thousands, if it has one.
-        is_ambiguous: whether `decimal` could also be a `group`, as in 1.084.
-        label: the words beside a scale's point.
+        value: the number, with any ambiguous mark taken as a decimal mark.
+        is_ambiguous: whether the decimal mark could also separate thousands, as in 1.084.
+        label: the words beside a point of a rating scale, in lower case.
     """
 
     value: float
-    decimal: str = ""
-    group: str = ""
+    decimal_mark: str = ""
+    thousands_mark: str = ""
     is_ambiguous: bool = False
     label: str = ""
 
 
 @functools.lru_cache(maxsize=65_536, typed=True)
-def parse(cell: str) -> Numeral | None:
-    """None for what is no finite number."""
-    text = cell.translate(_SIGNS)
+def parse_numeral(cell: str) -> Numeral | None:
+    """Parse one cell by itself. Return None unless it is a finite number."""
+    text = cell.translate(_ASCII_SIGNS)
     if match := _PLAIN.fullmatch(text):
         value = float(text.replace(",", "."))
+        if not math.isfinite(value):
+            return None
         is_ambiguous = bool(_AMBIGUOUS.fullmatch(text)) and not isinstance(cell, StoredNumber)
-        return (
-            Numeral(value, match["mark"] or match["first"] or "", "", is_ambiguous)
-            if math.isfinite(value)
-            else None
-        )
+        mark = match["mark"] or match["leading_mark"] or ""
+        return Numeral(value, mark, is_ambiguous=is_ambiguous)
     if match := _GROUPED.fullmatch(text):
-        return Numeral(
-            float(text.replace(match["group"], "").replace(",", ".")),
-            match["mark"] or "",
-            match["group"],
-        )
-    for pattern in _LABELLED:
+        value = float(text.replace(match["thousands"], "").replace(",", "."))
+        return Numeral(value, match["mark"] or "", match["thousands"])
+    for pattern in _LABELLED_POINTS:
         if match := pattern.fullmatch(text):
             return Numeral(float(match["number"]), label=match["label"].strip().casefold())
     return None
@@ -91,25 +84,24 @@ def parse(cell: str) -> Numeral | None:
 
 @dataclass(frozen=True)
 class NumberFormat:
-    """How to read the cells of one column that do not speak for themselves.
+    """What is known about how a column's numbers are written.
 
     Attributes:
-        decimals, groups: the marks that are known to be decimal marks, and to stand between
-        thousands.
-        scale_labels: the labels that each go with one point of a rating scale.
+        scale_labels: the labels that each belong to exactly one point of a rating scale.
     """
 
-    decimals: frozenset[str]
-    groups: frozenset[str]
+    decimal_marks: frozenset[str]
+    thousands_marks: frozenset[str]
     scale_labels: frozenset[str]
 
-    def read(self, cell: str, *, is_value: bool = False) -> float:
-        """`is_value` is the user's word that the cell is no code.
+    def read(self, cell: str, *, is_declared_value: bool = False) -> float:
+        """Return a cell's number. `is_declared_value` says that `--value` names the cell.
 
-        Raises `InputError`, to follow the column's name.
+        Raises:
+            InputError: with a message that is meant to follow the column's name.
         """
-        numeral, shown = parse(cell), cell[:60]
-        if numeral and numeral.label and _NO_ANSWER.search(numeral.label) and not is_value:
+        numeral, shown = parse_numeral(cell), cell[:_MAX_QUOTED_LENGTH]
+        if numeral and _NON_RESPONSE.search(numeral.label) and not is_declared_value:
             code = f"{numeral.value:.0f}"
             raise InputError(
                 f"{shown!r} seems to be no answer; add --missing {code} if so, or else --value "
@@ -120,84 +112,86 @@ class NumberFormat:
                 f"must be a number, found {shown!r}; write the number that it stands for in the "
                 "file or, only if it stands for no value, name it with --missing"
             )
-        if numeral.is_ambiguous and numeral.decimal in self.groups:
-            return float(round(numeral.value * 1000))
-        if numeral.is_ambiguous and numeral.decimal not in self.decimals:
-            mark, other = ("point", "comma") if numeral.decimal == "." else ("comma", "point")
-            raise InputError(
-                f"{shown!r} could have a decimal {mark} or a thousands separator; add --decimal "
-                f"{mark} if it is {numeral.value:g}, or --decimal {other} if it is "
-                f"{numeral.value * 1000:.0f}"
-            )
-        if (
-            numeral.decimal in self.groups and not isinstance(cell, StoredNumber)
-        ) or numeral.group in self.decimals:
+        if numeral.is_ambiguous:
+            return self._read_ambiguous(numeral, shown)
+
+        has_wrong_decimal_mark = numeral.decimal_mark in self.thousands_marks
+        if isinstance(cell, StoredNumber):
+            has_wrong_decimal_mark = False
+        if has_wrong_decimal_mark or numeral.thousands_mark in self.decimal_marks:
             raise InputError(
                 f"{shown!r} does not have the decimal mark that --decimal or its column gives; "
                 "correct it"
             )
-        if abs(numeral.value) > LARGEST:
+        if abs(numeral.value) > LARGEST_VALUE:
             raise InputError(
-                f"{shown} is past the limit of {LARGEST:g}; use a larger unit, or name it with "
-                "--missing"
+                f"{shown} is past the limit of {LARGEST_VALUE:g}; use a larger unit, or name it "
+                "with --missing"
             )
         return numeral.value
 
+    def _read_ambiguous(self, numeral: Numeral, shown: str) -> float:
+        as_thousands = round(numeral.value * 1000)
+        if numeral.decimal_mark in self.thousands_marks:
+            return float(as_thousands)
+        if numeral.decimal_mark in self.decimal_marks:
+            return numeral.value
+        mark, other = ("point", "comma") if numeral.decimal_mark == "." else ("comma", "point")
+        raise InputError(
+            f"{shown!r} could have a decimal {mark} or a thousands separator; add --decimal {mark} "
+            f"if it is {numeral.value:g}, or --decimal {other} if it is {as_thousands}"
+        )
 
-def format_of(
+
+def infer_number_format(
     cells: Collection[str], *, decimal: str = "", is_european: bool = False
 ) -> NumberFormat:
-    """What a column's different cells show of how it was written.
+    """Work out a column's format from its distinct cells.
 
     Args:
-        decimal: the user's word on the decimal mark, as a key of `DECIMAL_MARKS`.
-        is_european: whether the file looks as if it came from where a point stands between
-        thousands.
+        decimal: the decimal mark that the user has named, as a key of `DECIMAL_MARKS`.
+        is_european: whether the file seems to come from a locale where a point separates thousands.
     """
-    numerals = [numeral for numeral in map(parse, cells) if numeral]
+    numerals = [numeral for numeral in map(parse_numeral, cells) if numeral]
     labels = _scale_labels(numerals)
+    both_marks = frozenset(DECIMAL_MARKS.values())
     if decimal:
-        mark = frozenset(DECIMAL_MARKS[decimal])
-        return NumberFormat(mark, frozenset(DECIMAL_MARKS.values()) - mark, labels)
-    proven = {numeral.decimal for numeral in numerals if not numeral.is_ambiguous} - {""}
-    groups = {numeral.group for numeral in numerals}.intersection(DECIMAL_MARKS.values()) - proven
-    if len(proven) > 1 or _jumps_at_a_thousand(numerals, is_proven=bool(proven)):
-        decimals = set()
+        named = frozenset(DECIMAL_MARKS[decimal])
+        return NumberFormat(named, both_marks - named, labels)
+
+    proven = both_marks & {numeral.decimal_mark for numeral in numerals if not numeral.is_ambiguous}
+    thousands = (both_marks & {numeral.thousands_mark for numeral in numerals}) - proven
+    if len(proven) > 1 or _jumps_at_a_thousand(numerals, has_proven_mark=bool(proven)):
+        decimals = frozenset[str]()
+    elif proven or is_european:
+        decimals = proven
     else:
-        decimals = proven or (set() if is_european else {"."})
-    return NumberFormat(frozenset(decimals - groups), frozenset(groups), labels)
+        decimals = frozenset(".")
+    return NumberFormat(decimals - thousands, thousands, labels)
 
 
-def _jumps_at_a_thousand(numerals: Collection[Numeral], *, is_proven: bool) -> bool:
-    """Whether there are numbers such as 887 beside those such as 1.084, which as 1084 would be of
-    their size.
-    """
+def _jumps_at_a_thousand(numerals: Collection[Numeral], *, has_proven_mark: bool) -> bool:
+    """Whether numbers such as 887 stand beside ones such as 1.084, which would fit them as 1084."""
     ambiguous = [abs(numeral.value) for numeral in numerals if numeral.is_ambiguous]
-    others = [abs(numeral.value) for numeral in numerals if not numeral.is_ambiguous]
-    largest_whole = max(
-        (value for value in others if value.is_integer() and value not in _NINES), default=0
-    )
     if not ambiguous:
         return False
-    if not is_proven:
+    others = [abs(numeral.value) for numeral in numerals if not numeral.is_ambiguous]
+    wholes = [value for value in others if value.is_integer() and value not in _LIKELY_CODES]
+    largest_whole = max(wholes, default=0)
+    if not has_proven_mark:
         return largest_whole >= min(100, 2 * max(ambiguous))
-    # A program that took 1.100 for a decimal has saved it as 1.1, so a shorter fraction proves
-    # nothing by itself.
+    # A program that took 1.100 for a decimal has saved it as 1.1, so a short fraction is no proof.
     fractions = ambiguous + [value for value in others if not value.is_integer()]
     return min(fractions) >= 1 and largest_whole >= max(100, 10 * max(fractions))
 
 
 def _scale_labels(numerals: Collection[Numeral]) -> frozenset[str]:
-    """A rating scale has whole numbers.
-
-    Words that go with several of them are a unit or a remark.
-    """
+    """Find the labels of a rating scale. Words that go with several numbers are a unit instead."""
     if not all(numeral.value.is_integer() for numeral in numerals):
         return frozenset()
     points = defaultdict(set)
     for numeral in numerals:
-        if numeral.label and (
-            abs(numeral.value) <= _LARGEST_SCALE_POINT or _NO_ANSWER.search(numeral.label)
-        ):
+        could_be_point = abs(numeral.value) <= _MAX_SCALE_POINT
+        if numeral.label and (could_be_point or _NON_RESPONSE.search(numeral.label)):
             points[numeral.label].add(numeral.value)
     return frozenset(label for label, values in points.items() if len(values) == 1)

@@ -1,270 +1,286 @@
-"""Finds a study's results in a store, in a table with a row a tower or drive, or in the published
-wide layout.
+"""Imports the tower and driving studies' tables: the published data, or an export in their layout.
+
+One layout has a row per game. The other, in which the driving data were published, has a row per
+participant and columns such as `passing_opaq_conf`.
 """
 
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import multimode
 
 from opaque_ros.errors import InputError, choose
-from opaque_ros.io.overwrite_guard import SQLITE_SIGNATURE
-from opaque_ros.study.analysis._scaling import is_scaled_alike, on_one_scale
-from opaque_ros.study.analysis.data.store import Observation, Results, dataset_from_roster
+from opaque_ros.study.analysis.data.dataset import Dataset, Replication
+from opaque_ros.study.analysis.data.games import GameResult, paper_game_measures
+from opaque_ros.study.analysis.data.tables.export_columns import is_simulated, keep_analysed
 from opaque_ros.study.analysis.data.tables.labels import (
-    levels_in,
+    RowsWithIds,
     normalize_label,
-    one_participant_each,
+    read_levels,
+    rows_as_participants,
     rows_with_ids,
 )
-from opaque_ros.study.analysis.data.tables.long_or_wide import Request, measures_of, read_table
-from opaque_ros.study.analysis.data.tables.missing_values import refuse_codes
-from opaque_ros.study.analysis.data.tables.spreadsheet import (
-    ReadOptions,
-    SheetRow,
-    ask_which,
-    read_rows,
-)
-from opaque_ros.study.analysis.stats.anova import NotEstimable
-from opaque_ros.study.analysis.stats.cell_means import Measure
+from opaque_ros.study.analysis.data.tables.missing_values import refuse_undeclared_codes
+from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions, SheetRow, read_rows
 from opaque_ros.study.protocol.schema import ALGORITHMS, StudyKind
-from opaque_ros.study.store.roster import read_roster
 
-_TIDY = ("participant", "algorithm", "reward")
-_PAPERS_TYPES = {"confused", "capable"}
-_WIDE = re.compile(r"(pass|turn|park)(?:ing)?_(opaq|trans)_(conf|capa)(_likert)?")
-_SPELT = {"opaq": "opaque", "trans": "transparent", "conf": "confused", "capa": "capable"}
-_WANTED = (
+_GAME_COLUMNS = ("participant", "algorithm", "reward")
+_DRIVE_COLUMN = re.compile(r"(pass|turn|park)(?:ing)?_(opaq|trans)_(conf|capa)(_likert)?")
+_ABBREVIATIONS = {"opaq": "opaque", "trans": "transparent", "conf": "confused", "capa": "capable"}
+_EXPECTED_HEADER = (
     "participant, algorithm and reward, or with the published driving study's columns "
     "(passing_opaq_conf, ...); for any other table, name its columns with --measure, and --within "
     "or --between"
 )
+_PAPER_ROBOT_TYPES = {"confused", "capable"}
+_RATINGS = range(1, 8)
+_NOT_SCALED = math.nan
+"""A game's `reward_scaled` while the file has given none. `_scale_rewards` fills it in."""
+_SCALE_TOLERANCE = 0.012
+"""How far a `reward_scaled` that was rounded to two decimals may lie from its line."""
 
 
-def read_results(path: Path, dialect: ReadOptions | None = None) -> Results:
-    """A store's results, or those of a tower or driving study's table.
-
-    Raises:
-        InputError: naming the file and the cause.
-    """
-    if _is_store(path):
-        return dataset_from_roster(read_roster(path))
-    warnings: list[str] = []
-    rows, set_aside = _analysed(read_rows(path, _is_header, _WANTED, dialect, warn=warnings.append))
-    found, names = _tidy(rows) if "algorithm" in rows[0].table.header else _wide(rows)
-    complete, incomplete = _sort_out(found, names)
-    kind = StudyKind.TOWERS if all(row.task == "tower" for row in found) else StudyKind.DRIVING
-    complete, scale = on_one_scale(path, complete, kind is StudyKind.TOWERS, warnings.append)
-    chance = 1 / max(2, len({row.robot_type for row in found} - {""}))
-    return Results(
-        kind,
-        path.name,
-        scale,
-        tuple(complete),
-        incomplete=set_aside | incomplete,
-        simulated=_is_simulated(rows),
-        chance=chance,
-        warnings=tuple(warnings),
-    )
-
-
-def read_measures(path: Path, request: Request, dialect: ReadOptions) -> Results:
-    """The measures that `request` names in any long or wide table.
+def read_published_layout(path: Path, options: ReadOptions | None = None) -> Dataset:
+    """Return the data of a tower or driving study's table.
 
     Raises:
-        InputError: naming the file and the cause, which may be that the design cannot be estimated.
+        InputError: naming the line of a cell that is wrong or ambiguous, and what to type.
     """
-    if _is_store(path):
-        raise InputError(
-            f"{path}: a store is analysed by its protocol; export it to choose measures and factors"
-        )
     warnings: list[str] = []
-    rows, set_aside = _analysed(read_table(path, request, dialect, warnings.append))
-    measures, names = measures_of(rows, request)
-    for measure in measures:
-        if reason := _why_inestimable(measure):
-            raise NotEstimable(
-                f"{path}: there is no ANOVA of {measure.name}: {'; '.join([reason, *warnings])}"
-            )
-    analysed = {name for measure in measures for name in measure.cells.participants}
-    lacking = measures[0].cells.left_out
-    return Results(
-        None,
+    rows = read_rows(path, _is_header, _EXPECTED_HEADER, options, warn=warnings.append)
+    rows, not_analysed = keep_analysed(rows)
+    if "algorithm" in rows[0].table.header:
+        paired = rows_with_ids(rows, "participant", lambda row: bool(row.text("reward")))
+        all_games = _read_game_rows(paired)
+    else:
+        has_ids = "participant" in rows[0].cells
+        paired = rows_with_ids(rows, "participant") if has_ids else rows_as_participants(rows)
+        all_games = _read_participant_rows(rows, paired)
+
+    incomplete = _find_incomplete(all_games, list(dict.fromkeys(name for _, name in paired)))
+    games = [game for game in all_games if game.participant not in incomplete]
+    is_towers = all(game.task == "tower" for game in all_games)
+    kind = StudyKind.TOWERS if is_towers else StudyKind.DRIVING
+    games, reward_scale = _scale_rewards(path, games, kind, warnings.append)
+    robot_types = {game.robot_type for game in all_games if game.robot_type}
+    chance = 1 / max(2, len(robot_types))
+    return Dataset(
         path.name,
-        "",
-        incomplete=set_aside
-        | {name: lacking.get(name, "no values") for name in names if name not in analysed},
-        simulated=_is_simulated(rows),
+        replication=Replication(
+            kind, paper_game_measures(kind, games), reward_scale, chance=chance
+        ),
+        games=tuple(games),
+        incomplete=not_analysed | incomplete,
+        simulated=is_simulated(rows),
         warnings=tuple(warnings),
-        measures=tuple(measures),
     )
-
-
-def _analysed(rows: list[SheetRow]) -> tuple[list[SheetRow], dict[str, str]]:
-    """Without the rows that an export marks as not analysed, and why each of their participants is
-    not.
-    """
-    aside = {
-        row.line: row
-        for row in rows
-        if row.text("analysed").casefold() == "false" and "status" in row.cells
-    }
-    if len(aside) == len(rows):
-        raise InputError(
-            f"{rows[0].path}: analysed is false in every row, as nobody has finished without "
-            "exclusion"
-        )
-    reasons = {
-        row.text("participant"): row.text("excluded") or row.text("status")
-        for row in aside.values()
-    }
-    return [row for row in rows if row.line not in aside], reasons
-
-
-def _why_inestimable(measure: Measure) -> str:
-    try:
-        effects = measure.cells.anova().values()
-    except NotEstimable as error:
-        return str(error)
-    lacks_freedom = [effect.reason for effect in effects if not all(effect.df)]
-    return next(iter(lacks_freedom), "")
-
-
-def _is_store(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-
-
-def _is_simulated(rows: Sequence[SheetRow]) -> bool:
-    return any(row.text("simulated").casefold() in ("true", "yes", "1") for row in rows)
 
 
 def _is_header(names: Collection[str]) -> bool:
-    return all(name in names for name in _TIDY) or any(map(_WIDE.fullmatch, names))
+    return all(name in names for name in _GAME_COLUMNS) or any(map(_DRIVE_COLUMN.fullmatch, names))
 
 
-def _tidy(rows: list[SheetRow]) -> tuple[list[Observation], list[str]]:
-    named = rows_with_ids(rows, "participant", lambda row: bool(row.text("reward")))
-    rows = [row for row, _ in named]
-    tasks, types = (
-        [normalize_label(level) for level in levels_in(named, column)]
-        for column in ("task", "robot_type")
-    )
-    found, seen = [], set()
-    for (row, name), task, robot_type, guess in zip(
-        named, tasks, types, _guesses(rows, types), strict=True
-    ):
+def _read_game_rows(paired: RowsWithIds) -> list[GameResult]:
+    rows = [row for row, _ in paired]
+    tasks = list(map(normalize_label, read_levels(paired, "task")))
+    robot_types = list(map(normalize_label, read_levels(paired, "robot_type")))
+    guesses = _read_guesses(rows, robot_types)
+
+    games, numbers_seen = [], set()
+    for index, (row, participant) in enumerate(paired):
         try:
             algorithm = choose(row.text("algorithm"), ALGORITHMS, "algorithm")
         except InputError as error:
             raise row.error(error) from None
         number = row.number("tower") or row.number("drive")
-        if number and (name, number) in seen:
-            raise row.error(f"{name} has a second row with the number {number:g}")
-        seen.add((name, number))
-        if (reward := row.number("reward")) is None:
+        if number and (participant, number) in numbers_seen:
+            raise row.error(f"{participant} has a second row with the number {number:g}")
+        numbers_seen.add((participant, number))
+        reward = row.number("reward")
+        if reward is None:
             continue
-        scaled, alike = row.number("reward_scaled"), row.number("steps_alike")
-        found.append(
-            Observation(
-                name,
-                int(number) if number else None,
-                task or "tower",
-                algorithm,
-                robot_type,
-                reward,
-                math.nan if scaled is None else scaled,
-                guess,
-                _rating(row, "preference_for_opaque") or _rating(row, "preference"),
-                int(row.number("takeovers") or 0),
-                None if alike is None else int(alike),
-            )
+        scaled, steps_alike = row.number("reward_scaled"), row.number("steps_alike")
+        game = GameResult(
+            participant,
+            int(number) if number else None,
+            tasks[index] or "tower",
+            algorithm,
+            robot_types[index],
+            reward,
+            reward_scaled=_NOT_SCALED if scaled is None else scaled,
+            guess=guesses[index],
+            preference=_rating(row, "preference_for_opaque") or _rating(row, "preference"),
+            takeovers=int(row.number("takeovers") or 0),
+            steps_alike=None if steps_alike is None else int(steps_alike),
         )
-    # Where an export's two columns of rewards agree, each vouches for the other: a crash in passing
-    # does cost 99.
-    for column in () if is_scaled_alike(found) else ("reward", "reward_scaled"):
-        refuse_codes(rows, [column], may_be_negative=True)
+        games.append(game)
+
+    # A crash in passing does cost 99 points. If both columns of rewards agree, they hold no codes.
+    if not _reward_columns_agree(games):
+        for column in ("reward", "reward_scaled"):
+            refuse_undeclared_codes(rows, [column], may_be_negative=True)
     for column in ("takeovers", "steps_alike"):
-        refuse_codes(rows, [column])
-    return found, list(dict.fromkeys(name for _, name in named))
+        refuse_undeclared_codes(rows, [column])
+    return games
 
 
-def _guesses(rows: Sequence[SheetRow], types: Sequence[str]) -> list[str]:
-    """Raises `InputError` for a guess that names no type, and so would count as a wrong one."""
-    guesses, known = [normalize_label(row.text("guess")) for row in rows], set(types) - {""}
-    if known.isdisjoint(guesses):  # None can be scored then, and the report says so.
+def _read_guesses(rows: Sequence[SheetRow], robot_types: Sequence[str]) -> list[str]:
+    """Raise `InputError` for a guess that names no type, which would count as a wrong guess."""
+    guesses = [normalize_label(row.text("guess")) for row in rows]
+    known = set(robot_types) - {""}
+    if known.isdisjoint(guesses):  # No guess can be scored then, and the report says so.
         return guesses
-    if known <= _PAPERS_TYPES:
-        known = _PAPERS_TYPES
+    if known <= _PAPER_ROBOT_TYPES:
+        known = _PAPER_ROBOT_TYPES
     unknown = [
-        row for row, guess in zip(rows, guesses, strict=True) if guess and guess not in known
+        row
+        for row, guess in zip(rows, guesses, strict=True)
+        if guess and guess not in known and not row.is_declared_value("guess")
     ]
-    if cells := [row.cell("guess") for row in unknown if not row.is_value("guess")]:
-        first = next(row for row in unknown if not row.is_value("guess"))
-        doubt = (
+    if unknown:
+        cells = [row.cell("guess") for row in unknown]
+        raise unknown[0].ambiguity_error(
             f"guess {cells[0]!r} is none of the types ({', '.join(sorted(known))}) and may be "
-            "mistyped"
+            "mistyped",
+            cells,
+            missing_if="it is no guess",
+            value_if="it is a wrong one",
         )
-        raise ask_which(first, doubt, cells, "it is no guess", "it is a wrong one")
     return guesses
 
 
-def _wide(rows: list[SheetRow]) -> tuple[list[Observation], list[str]]:
-    columns = {
-        match.groups(): name for name in rows[0].table.header if (match := _WIDE.fullmatch(name))
-    }
-    for column in columns.values():
+def _read_participant_rows(rows: Sequence[SheetRow], paired: RowsWithIds) -> list[GameResult]:
+    sheet = rows[0].table
+    reward_columns, rating_columns = {}, {}
+    for match in filter(None, map(_DRIVE_COLUMN.fullmatch, sheet.header)):
+        column, (scene, algorithm, robot_type, is_rating) = match[0], match.groups()
         if not any(row.text(column) for row in rows):
-            raise InputError(f"{rows[0].path}: the column {column} is empty")
-    named = (
-        rows_with_ids(rows, "participant")
-        if "participant" in rows[0].cells
-        else one_participant_each(rows)
+            raise InputError(f"{sheet.path}: the column {column} is empty")
+        condition = f"{scene}ing", _ABBREVIATIONS[algorithm], _ABBREVIATIONS[robot_type]
+        if is_rating:
+            rating_columns[condition] = column
+        else:
+            reward_columns[condition] = column
+    sheet.share_number_format(reward_columns.values())
+    refuse_undeclared_codes(
+        [row for row, _ in paired], reward_columns.values(), may_be_negative=True
     )
-    rewards = [column for (*_, likert), column in columns.items() if not likert]
-    rows[0].table.read_alike(rewards)
-    refuse_codes([row for row, _ in named], rewards, may_be_negative=True)
-    found = []
-    for row, name in named:
-        for (scene, algorithm, robot_type, likert), column in columns.items():
-            if likert or (reward := row.number(column)) is None:
+
+    games = []
+    for row, participant in paired:
+        for condition, column in reward_columns.items():
+            reward, rating = row.number(column), None
+            if reward is None:
                 continue
-            rated = columns.get((scene, algorithm, robot_type, "_likert"), "")
-            if (rating := _rating(row, rated)) or not rated:
-                task, condition = f"{scene}ing", (_SPELT[algorithm], _SPELT[robot_type])
-                found.append(
-                    Observation(name, None, task, *condition, reward, math.nan, preference=rating)
-                )
-    return found, list(dict.fromkeys(name for _, name in named))
+            if condition in rating_columns:
+                rating = _rating(row, rating_columns[condition])
+                if rating is None:
+                    continue
+            games.append(
+                GameResult(participant, None, *condition, reward, _NOT_SCALED, preference=rating)
+            )
+    return games
 
 
 def _rating(row: SheetRow, column: str) -> float | None:
-    rating = row.number(column) if column else None
-    if rating is not None and rating not in range(1, 8):
-        remedy = f"if that means no value, add --missing {rating:g}"
-        raise row.error(f"{column} must be a whole number from 1 to 7, found {rating:g}; {remedy}")
+    rating = row.number(column)
+    if rating is not None and rating not in _RATINGS:
+        raise row.error(
+            f"{column} must be a whole number from 1 to 7, found {rating:g}; if that means no "
+            f"value, add --missing {rating:g}"
+        )
     return rating
 
 
-def _sort_out(
-    found: list[Observation], names: list[str]
-) -> tuple[list[Observation], dict[str, str]]:
-    """Complete means at least as many rows of each task and algorithm as most participants have."""
+def _find_incomplete(games: Sequence[GameResult], participants: Sequence[str]) -> dict[str, str]:
+    """Find who has fewer games of some task and algorithm than most participants have."""
     counts: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-    for row in found:
-        counts[row.participant][row.task, row.algorithm] += 1
-    cells = {(row.task, algorithm) for row in found for algorithm in ALGORITHMS}
-    usual = Counter(
-        {cell: max(1, *multimode(counts[name][cell] for name in names)) for cell in cells}
-    )
-    incomplete = {
-        name: f"{(usual - counts[name]).total()} of {usual.total()} results missing"
-        for name in names
-        if usual - counts[name]
+    for game in games:
+        counts[game.participant][game.task, game.algorithm] += 1
+    expected = Counter[tuple[str, str]]()
+    for task in {game.task for game in games}:
+        for algorithm in ALGORITHMS:
+            modes = multimode(counts[name][task, algorithm] for name in participants)
+            expected[task, algorithm] = max(1, *modes)
+    lacking = {name: (expected - counts[name]).total() for name in participants}
+    return {
+        name: f"{count} of {expected.total()} results missing"
+        for name, count in lacking.items()
+        if count
     }
-    return [row for row in found if row.participant not in incomplete], incomplete
+
+
+def _scale_rewards(
+    path: Path, games: list[GameResult], kind: StudyKind, warn: Callable[[str], None]
+) -> tuple[list[GameResult], str]:
+    """Give every game a `reward_scaled`. Return the games, and what that scale is, in words."""
+    if any(map(_is_scaled, games)):
+        filled = _fill_scaled_gaps(path, games, warn)
+        return filled, "rewards are those of the file's reward_scaled column"
+    if kind is StudyKind.DRIVING or not games:  # The published drives are scaled already.
+        unchanged = [replace(game, reward_scaled=game.reward) for game in games]
+        return unchanged, "rewards are as stored in the file"
+    rewards = [game.reward for game in games]
+    low, high = min(rewards), max(rewards)
+    span = (high - low) or 1
+    return [replace(game, reward_scaled=(game.reward - low) / span) for game in games], (
+        f"0 and 1 are the lowest and the highest score of all conditions together, {low:g} and "
+        f"{high:g} points"
+    )
+
+
+def _fill_scaled_gaps(
+    path: Path, games: list[GameResult], warn: Callable[[str], None]
+) -> list[GameResult]:
+    gaps = [game for game in games if not _is_scaled(game)]
+    if not gaps:
+        return games
+    problem = f"reward_scaled is empty in {len(gaps)} of {len(games)} rows"
+    lines = {}
+    for task in {game.task for game in gaps}:
+        line = _scaling_line(games, task)
+        if line is None:
+            raise InputError(
+                f"{path}: {problem}, first for {gaps[0].participant}, and the other rows do not "
+                "show how it follows from reward; fill it in, or delete that column"
+            )
+        lines[task] = line
+    warn(f"{problem}; it was worked out from the others' scale")
+    return [
+        game if _is_scaled(game) else replace(game, reward_scaled=lines[game.task](game.reward))
+        for game in games
+    ]
+
+
+def _reward_columns_agree(games: Sequence[GameResult]) -> bool:
+    """Whether every scaled reward is from 0 to 1, and follows from its task's rewards."""
+    if not all(0 <= game.reward_scaled <= 1 for game in games):
+        return False
+    return all(_scaling_line(games, task) for task in {game.task for game in games})
+
+
+def _scaling_line(games: Sequence[GameResult], task: str) -> Callable[[float], float] | None:
+    """Return the linear function that gives a task's scaled rewards, if there is one."""
+    points = sorted(
+        (game.reward, game.reward_scaled)
+        for game in games
+        if game.task == task and _is_scaled(game)
+    )
+    if not points or points[0][0] == points[-1][0]:
+        return None
+    (low, scaled_low), (high, scaled_high) = points[0], points[-1]
+    slope = (scaled_high - scaled_low) / (high - low)
+    intercept = scaled_low - slope * low
+
+    def line(reward: float) -> float:
+        return intercept + slope * reward
+
+    fits = all(abs(line(reward) - scaled) <= _SCALE_TOLERANCE for reward, scaled in points)
+    return line if fits else None
+
+
+def _is_scaled(game: GameResult) -> bool:
+    return not math.isnan(game.reward_scaled)

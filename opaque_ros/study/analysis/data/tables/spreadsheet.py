@@ -1,6 +1,4 @@
-"""Reads a table as a spreadsheet, a survey site or a statistics program saves it, or a person types
-it.
-"""
+"""Finds a table's header and rows in a file saved by a spreadsheet, a survey site or a person."""
 
 import functools
 import itertools
@@ -12,34 +10,47 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from opaque_ros.errors import InputError
-from opaque_ros.study.analysis.data.tables.grids import Lines, Malformed, Uncalculated, grids
-from opaque_ros.study.analysis.data.tables.numerals import NumberFormat, format_of, parse
+from opaque_ros.study.analysis.data.tables.grids import (
+    Grid,
+    MalformedCsv,
+    UncalculatedFormula,
+    read_grids,
+)
+from opaque_ros.study.analysis.data.tables.numerals import (
+    DECIMAL_MARKS,
+    NumberFormat,
+    infer_number_format,
+    parse_numeral,
+)
 
-_MAX_LINES_ABOVE = 30
-_MAX_LABEL_ROWS = 3
-_MOST_OPTIONS_SHOWN = 12
-_MARKER = re.compile(
+_MAX_LINES_ABOVE_HEADER = 30
+_MAX_EXTRA_HEADER_ROWS = 3
+_MAX_OPTIONS_SUGGESTED = 12
+_MISSING_MARKER = re.compile(
     r"|n[./]?a\.?|#n/a|<na>|nan|null|#null!|\\n|none|nil|missing|\?|\.[a-z_]?|[-–—−]+",
     re.IGNORECASE,
 )
-"""What R, pandas, Excel, SPSS, Stata, SAS, databases and people write where there is no value."""
+"""What R, pandas, Excel, SPSS, Stata, SAS, databases and people write for a missing value."""
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d+,\d\d?")
+_LOOKS_LIKE_OPTION = re.compile(r"-(?![\d.]+$)")
+
+HeaderTest = Callable[[Collection[str]], bool]
+"""Whether a line with these column names is the header that the caller wants."""
 
 
-class NoHeader(InputError):
+class HeaderNotFound(InputError):
     """No line of the file has the columns that are wanted."""
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user says of a file that the file cannot say itself.
+    """What the user declares about a file, where the file itself is ambiguous.
 
     Attributes:
-        missing: cells that stand for no value.
-        values: cells that mean what they say, though they look like a code, a marker, a summary or
-        a slip.
-        decimal: `point` or `comma`, where the numbers leave that open.
-        sheet: the one of a workbook's to read.
+        missing: cells that stand for a missing value.
+        values: cells to take literally, though they look like a code, a summary row or a typo.
+        decimal: the decimal mark, `point` or `comma`.
+        sheet: the worksheet to read.
     """
 
     encoding: str = "utf-8"
@@ -49,75 +60,58 @@ class ReadOptions:
     sheet: str = ""
 
     def __post_init__(self) -> None:
+        if self.decimal and self.decimal not in DECIMAL_MARKS:
+            raise InputError(f"--decimal must be point or comma, found {self.decimal!r}")
         for cell in self.values:
             if _is_among(cell, self.missing):
                 raise InputError(f"{cell} is named by both --missing and --value; choose one")
 
 
 @dataclass
-class Table:
-    """What a file's rows share.
+class Sheet:
+    """A table's header and rows. It reads numbers, since 1.084 depends on the rest of its column.
 
-    A cell such as 1.084 can be read only beside the rest of its column.
+    Attributes:
+        separator: empty for a workbook.
     """
 
     path: Path
-    dialect: ReadOptions
+    options: ReadOptions
     header: list[str]
     separator: str
     rows: list["SheetRow"] = field(default_factory=list, repr=False)
     _formats: dict[str, NumberFormat] = field(default_factory=dict, repr=False)
-    _numbers: dict[tuple[str, str, type], float | None] = field(default_factory=dict, repr=False)
 
-    def read_alike(self, columns: Collection[str]) -> None:
-        """Have these columns read as one, since they hold the same measure."""
-        cells = {
-            (type(cell), cell)
-            for row in self.rows
-            for column in columns
-            if (cell := row.cells.get(column))
-        }
-        given = [cell for _, cell in cells if not _is_among(cell, self.dialect.missing)]
-        is_european = (
-            any(numeral and numeral.is_ambiguous for numeral in map(parse, given))
-            and self._is_european()
+    def share_number_format(self, columns: Collection[str]) -> None:
+        """Infer one number format from all these columns, since they hold the same measure."""
+        cells = (row.cells.get(column, "") for row in self.rows for column in columns)
+        # A workbook's number and its text "1.084" are equal strings that must stay apart.
+        distinct = [cell for _, cell in {(type(cell), cell) for cell in cells}]
+        present = [cell for cell in distinct if not _is_among(cell, self.options.missing)]
+        numerals = filter(None, map(parse_numeral, present))
+        has_ambiguous = any(numeral.is_ambiguous for numeral in numerals)
+        number_format = infer_number_format(
+            present, decimal=self.options.decimal, is_european=has_ambiguous and self._is_european()
         )
-        self._formats |= dict.fromkeys(
-            columns, format_of(given, decimal=self.dialect.decimal, is_european=is_european)
-        )
+        self._formats |= dict.fromkeys(columns, number_format)
 
-    def number(self, column: str, cell: str) -> float | None:
-        """None where there is no value.
-
-        Raises `InputError`, in words that follow the column's name.
-        """
-        key = column, cell, type(cell)
-        if key not in self._numbers:
-            self._numbers[key] = self._read(column, cell)
-        return self._numbers[key]
-
-    def _read(self, column: str, cell: str) -> float | None:
-        if is_marker(cell) or _is_among(cell, self.dialect.missing):
-            return None
+    def number_format(self, column: str) -> NumberFormat:
         if column not in self._formats:
-            self.read_alike([column])
-        return self._formats[column].read(cell, is_value=_is_among(cell, self.dialect.values))
+            self.share_number_format([column])
+        return self._formats[column]
 
     def _is_european(self) -> bool:
+        if self.separator in (";", ","):
+            return self.separator == ";"
         cells = (cell for row in self.rows for cell in row.cells.values())
-        return self.separator == ";" or (
-            self.separator != "," and any(map(_DECIMAL_COMMA.fullmatch, cells))
-        )
+        return any(map(_DECIMAL_COMMA.fullmatch, cells))
 
 
 @dataclass(frozen=True, eq=False)
 class SheetRow:
-    """One line's cells by column name, without surrounding spaces.
+    """One line's cells by column name. Reading a bad cell raises `InputError`, naming the line."""
 
-    Each method raises `InputError` for a bad cell.
-    """
-
-    table: Table
+    table: Sheet
     line: int
     cells: dict[str, str]
 
@@ -126,9 +120,9 @@ class SheetRow:
         return self.table.path
 
     def cell(self, column: str) -> str:
-        """As it is written."""
+        """Return a cell as it is written, or "" if the table has no such column."""
         cell = self.cells.get(column, "")
-        if isinstance(cell, Uncalculated):
+        if isinstance(cell, UncalculatedFormula):
             raise self.error(
                 f"{column} is a formula that was never calculated; open the workbook in Excel or "
                 "LibreOffice, recalculate it and save it"
@@ -136,199 +130,191 @@ class SheetRow:
         return cell
 
     def text(self, column: str) -> str:
-        """Empty where there is no value."""
+        """Return a cell's text, or "" for a missing value."""
         cell = self.cell(column)
-        return "" if is_marker(cell) or self.is_missing(column) else cell
+        return "" if is_missing_marker(cell) or self.is_declared_missing(column) else cell
 
     def number(self, column: str) -> float | None:
-        """None where there is no value."""
-        cell = self.cell(column)
+        """Return a cell's number, or None for a missing value."""
+        cell = self.text(column)
+        if not cell:
+            return None
+        number_format = self.table.number_format(column)
         try:
-            return self.table.number(column, cell)
+            return number_format.read(cell, is_declared_value=self.is_declared_value(column))
         except InputError as error:
             raise self.error(f"{column} {error}") from None
 
-    def is_missing(self, column: str) -> bool:
-        """Whether the user has named the cell with `--missing`."""
-        return _is_among(self.cells.get(column, ""), self.table.dialect.missing)
+    def is_declared_missing(self, column: str) -> bool:
+        """Whether `--missing` names the cell."""
+        return _is_among(self.cells.get(column, ""), self.table.options.missing)
 
-    def is_value(self, column: str) -> bool:
-        """Whether the user has named the cell with `--value`."""
-        return _is_among(self.cells.get(column, ""), self.table.dialect.values)
+    def is_declared_value(self, column: str) -> bool:
+        """Whether `--value` names the cell."""
+        return _is_among(self.cells.get(column, ""), self.table.options.values)
 
     def error(self, cause: object) -> InputError:
         return InputError(f"{self.path}: line {self.line}: {cause}")
 
+    def ambiguity_error(
+        self, problem: str, cells: Iterable[str], *, missing_if: str = "", value_if: str = ""
+    ) -> InputError:
+        """Return an error that suggests the options which settle what `cells` mean.
 
-def ask_which(
-    row: SheetRow, doubt: str, cells: Iterable[str], if_missing: str, if_value: str
-) -> InputError:
-    """The error for doubtful cells, with the options that settle it.
-
-    A case that is left empty is not offered.
-    """
-    named = list(dict.fromkeys(cells))[:_MOST_OPTIONS_SHOWN]
-
-    def options(flag: str) -> str:
-        # A word that starts with a dash would be taken for another option.
-        joints = ("=" if re.match(r"-(?![\d.]+$)", cell) else " " for cell in named)
-        return " ".join(
-            flag + joint + shlex.quote(cell) for joint, cell in zip(joints, named, strict=True)
-        )
-
-    cases = (("--missing", if_missing), ("--value", if_value))
-    offers = ", or ".join(f"{options(flag)} if {case}" for flag, case in cases if case)
-    return row.error(
-        f"{doubt}; {'add' if if_missing and if_value else 'correct it, or add'} {offers}"
-    )
-
-
-@functools.lru_cache(maxsize=65_536)
-def is_marker(cell: str) -> bool:
-    """Whether a cell is empty, or one of the usual words for that, such as NA."""
-    return bool(_MARKER.fullmatch(cell))
+        Args:
+            missing_if: the case in which to add `--missing`. If empty, that is not suggested.
+            value_if: likewise for `--value`.
+        """
+        suggested = list(dict.fromkeys(cells))[:_MAX_OPTIONS_SUGGESTED]
+        remedies = []
+        for flag, case in (("--missing", missing_if), ("--value", value_if)):
+            if case:
+                options = " ".join(_as_typed(flag, cell) for cell in suggested)
+                remedies.append(f"{options} if {case}")
+        verb = "add" if missing_if and value_if else "correct it, or add"
+        return self.error(f"{problem}; {verb} {', or '.join(remedies)}")
 
 
 def read_rows(
     path: Path,
-    is_header: Callable[[Collection[str]], bool],
+    is_header: HeaderTest,
     wanted: str,
-    dialect: ReadOptions | None = None,
+    options: ReadOptions | None = None,
     *,
     warn: Callable[[str], None] = lambda _: None,
 ) -> list[SheetRow]:
-    """The rows under the first line that `is_header` accepts, in an .xlsx workbook or in separated
-    text.
+    """Return the rows under the first line that `is_header` accepts. There is at least one.
 
-    `warn` is told of each row of labels that is passed over.
+    Args:
+        path: an .xlsx workbook or a file of separated text.
+        wanted: a description of the header, for the error if there is none.
+        warn: called for each extra header row that is skipped.
 
     Raises:
-        InputError: naming the file and the line; `wanted` describes the header.
+        InputError: naming the file and the line.
     """
-    dialect = dialect or ReadOptions()
-    candidates, is_workbook = grids(path, dialect.encoding, dialect.sheet)
-    headed = {
-        name: header for name, lines in candidates.items() if (header := _header(lines, is_header))
-    }
-    if not headed:
-        raise NoHeader(f"{path}: found no header row with {wanted}")
-    if is_workbook and len(headed) > 1:
+    options = options or ReadOptions()
+    grids, is_workbook = read_grids(path, options.encoding, options.sheet)
+    headers = {name: _find_header(grid, is_header) for name, grid in grids.items()}
+    matches = [name for name, header in headers.items() if header]
+    if not matches:
+        raise HeaderNotFound(f"{path}: found no header row with {wanted}")
+    if is_workbook and len(matches) > 1:
         raise InputError(
             f"{path}: several sheets hold such a table; choose with --sheet from "
-            f"{', '.join(headed)}"
+            f"{', '.join(matches)}"
         )
-    name, header = next(iter(headed.items()))
-    for column in filter(None, header):
-        if header.count(column) > 1:
-            raise InputError(f"{path}: two columns are called {column!r}")
+    name = matches[0]
+    sheet = Sheet(path, options, headers[name], separator="" if is_workbook else name)
+    _read_body(sheet, grids[name])
 
-    body = [
-        (line, cells)
-        for line, cells in candidates[name]
-        if not _is_blank(cells) and _names(cells) != header
-    ]
-    if _has_row_names([cells for _, cells in body], len(header)):
-        header = ["", *header]
-    table = Table(path, dialect, header, "" if is_workbook else name)
-    rows = table.rows = [_row(table, line, cells) for line, cells in body]
-    for _ in range(_MAX_LABEL_ROWS):
-        if len(rows) > 1 and _is_labels(rows[0], rows[1:], header):
-            warn(
-                f"line {rows.pop(0).line} has labels where the rows below have numbers, and is "
-                "taken for a header"
-            )
+    rows = sheet.rows
+    for _ in range(_MAX_EXTRA_HEADER_ROWS):
+        if len(rows) < 2 or not _is_extra_header(rows[0], rows[1:]):
+            break
+        line = rows.pop(0).line
+        warn(f"line {line} has labels where the rows below have numbers, and is taken for a header")
     if not rows:
         raise InputError(f"{path}: there are no rows under the header")
     return rows
 
 
-def _header(lines: Lines, is_header: Callable[[Collection[str]], bool]) -> list[str]:
-    """The columns' names, or none. `lines` is left at the row below them."""
-    try:
-        above = (_names(cells) for _, cells in itertools.islice(lines, _MAX_LINES_ABOVE + 1))
-        return next(filter(is_header, above), [])
-    except Malformed:
-        return []
-
-
-def _is_blank(cells: list[str]) -> bool:
-    return all(map(is_marker, cells))
-
-
-def _names(cells: list[str]) -> list[str]:
-    return [column_name(cell) for cell in cells]
-
-
 @functools.lru_cache(maxsize=4096)
-def column_name(cell: str) -> str:
-    """A heading as `SheetRow` is keyed: in lower case, with `_` for any spaces, dots and
-    hyphens.
-    """
-    return re.sub(r"[\s_.-]+", "_", unicodedata.normalize("NFC", cell.strip())).casefold()
+def column_name(heading: str) -> str:
+    """Return a heading's key in a row: in lower case, with `_` for spaces, dots and hyphens."""
+    return re.sub(r"[\s_.-]+", "_", unicodedata.normalize("NFC", heading.strip())).casefold()
 
 
-def _has_row_names(body: list[list[str]], columns: int) -> bool:
-    """R's `write.table` starts each row with a name of its own, and gives that column no
-    heading.
-    """
-    one_longer = all(len(cells) == columns + 1 for cells in body)
-    return (
-        one_longer
-        and any(cells[-1] for cells in body)
-        and len({cells[0] for cells in body}) == len(body) > 1
-    )
+@functools.lru_cache(maxsize=65_536)
+def is_missing_marker(cell: str) -> bool:
+    """Whether a cell is empty, or holds a usual word for a missing value such as NA."""
+    return bool(_MISSING_MARKER.fullmatch(cell))
 
 
-def _is_labels(row: SheetRow, below: list[SheetRow], header: list[str]) -> bool:
-    """Whether a row holds questions' texts, units or a survey site's ids.
+def _find_header(grid: Grid, is_header: HeaderTest) -> list[str]:
+    """Advance the grid past its header, and return the column names if it has one."""
+    try:
+        for _, cells in itertools.islice(grid, _MAX_LINES_ABOVE_HEADER + 1):
+            names = list(map(column_name, cells))
+            if is_header(names):
+                return names
+    except MalformedCsv:
+        pass
+    return []
 
-    Data has a number or a value that recurs.
-    """
-    filled = {column: cell for column in header if not is_marker(cell := row.cells.get(column, ""))}
-    if any(_is_datum(cell, below) for cell in filled.values()):
+
+def _read_body(sheet: Sheet, grid: Grid) -> None:
+    """Fill in the sheet's rows, skipping blank lines and repeats of the header."""
+    for column in filter(None, sheet.header):
+        if sheet.header.count(column) > 1:
+            raise InputError(f"{sheet.path}: two columns are called {column!r}")
+    body = {
+        line: cells
+        for line, cells in grid
+        if not all(map(is_missing_marker, cells)) and list(map(column_name, cells)) != sheet.header
+    }
+    if _has_row_names(body.values(), len(sheet.header)):
+        sheet.header = ["", *sheet.header]
+    width = len(sheet.header)
+    for line, cells in body.items():
+        row = SheetRow(sheet, line, dict(zip(sheet.header, cells, strict=False)))
+        if any(cells[width:]):
+            raise row.error(
+                f"{len(cells)} cells under {width} columns; is a decimal comma not quoted?"
+            )
+        sheet.rows.append(row)
+
+
+def _has_row_names(body: Collection[list[str]], width: int) -> bool:
+    """Whether every row starts with a name that has no heading, as R's `write.table` writes."""
+    if len(body) < 2 or any(len(cells) != width + 1 for cells in body):
         return False
-    has_numbers_below = any(
-        parse(other.cells.get(column, "")) for other in below for column in filled
-    )
-    pairs = (
-        (cell, other.cells.get(column, "")) for other in below for column, cell in filled.items()
-    )
-    return has_numbers_below and not any(
-        cell.casefold() == under.casefold() for cell, under in pairs
-    )
+    has_unique_names = len({cells[0] for cells in body}) == len(body)
+    return has_unique_names and any(cells[-1] for cells in body)
 
 
-def _is_datum(cell: str, below: list[SheetRow]) -> bool:
-    """A heading such as "1.
+def _is_extra_header(row: SheetRow, below: list[SheetRow]) -> bool:
+    """Whether a row holds question texts, units or a survey site's ids, rather than data.
 
-    How old are you?" or "Trust (1)" can pass for a labelled point of a scale.
+    A row of data has a number, or a value that recurs further down its column.
     """
-    numeral = parse(cell)
-    if not (numeral and numeral.label):
-        return bool(numeral) or isinstance(cell, Uncalculated)
+    filled = {column: cell for column, cell in row.cells.items() if not is_missing_marker(cell)}
+    if any(_is_numeric_data(cell, below) for cell in filled.values()):
+        return False
+    has_numbers_below = False
+    for other in below:
+        for column, cell in filled.items():
+            cell_below = other.cells.get(column, "")
+            if cell_below.casefold() == cell.casefold():
+                return False
+            has_numbers_below = has_numbers_below or bool(parse_numeral(cell_below))
+    return has_numbers_below
+
+
+def _is_numeric_data(cell: str, below: list[SheetRow]) -> bool:
+    numeral = parse_numeral(cell)
+    if numeral is None:
+        return isinstance(cell, UncalculatedFormula)
+    if not numeral.label:
+        return True
+    # Headings such as "Trust (1)" and "2. How old are you?" parse as labelled points of a scale.
     if cell[0].isalpha():
         return any(cell in other.cells.values() for other in below)
     return not numeral.label.endswith(("?", "."))
 
 
-def _row(table: Table, line: int, cells: list[str]) -> SheetRow:
-    row, columns = (
-        SheetRow(table, line, dict(zip(table.header, cells, strict=False))),
-        len(table.header),
-    )
-    if any(cells[columns:]):
-        raise row.error(
-            f"{len(cells)} cells under {columns} columns; is a decimal comma not quoted?"
-        )
-    return row
+def _as_typed(flag: str, cell: str) -> str:
+    """Return an option as it must be typed in a shell."""
+    joint = "=" if _LOOKS_LIKE_OPTION.match(cell) else " "
+    return flag + joint + shlex.quote(cell)
 
 
-def _is_among(cell: str, named: tuple[str, ...]) -> bool:
-    """A number matches however it is spelt, as -99.0 does -99."""
-    return bool(named) and _identity(cell) in map(_identity, named)
+def _is_among(cell: str, declared: tuple[str, ...]) -> bool:
+    """Whether the user has declared a cell. A number matches in any spelling, as -99.0 does -99."""
+    return bool(declared) and _comparison_key(cell) in map(_comparison_key, declared)
 
 
 @functools.lru_cache(maxsize=65_536)
-def _identity(cell: str) -> object:
-    numeral = parse(cell.strip())
+def _comparison_key(cell: str) -> float | str:
+    numeral = parse_numeral(cell.strip())
     return numeral.value if numeral else unicodedata.normalize("NFC", cell.strip()).casefold()

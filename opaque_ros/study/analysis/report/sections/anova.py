@@ -1,276 +1,259 @@
-"""One measure's part of a report, for any design: its cells, its ANOVA, its comparisons, and all
-that in words.
-"""
+"""One measure's results, for any design: sentences, a figure, cell means, ANOVA and comparisons."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
 
 from opaque_ros.io.records import to_plain
+from opaque_ros.study.analysis.data.measure import Measure
+from opaque_ros.study.analysis.names import as_title, capitalise, in_words
 from opaque_ros.study.analysis.report import apa
 from opaque_ros.study.analysis.report.builder import Report
-from opaque_ros.study.analysis.report.figures import draw_cells, roles
-from opaque_ros.study.analysis.stats.anova import Effect, NotEstimable
-from opaque_ros.study.analysis.stats.cell_means import Cells, Measure
-from opaque_ros.study.analysis.stats.post_hoc import Comparison, compare
-from opaque_ros.study.analysis.stats.t_tests import Summary, describe
+from opaque_ros.study.analysis.report.plots import choose_layout, plot_cell_means
+from opaque_ros.study.analysis.stats.anova import AnovaEffect
+from opaque_ros.study.analysis.stats.cell_means import CellMeans
+from opaque_ros.study.analysis.stats.descriptives import describe, is_significant
+from opaque_ros.study.analysis.stats.factorial import (
+    FactorialAnalysis,
+    focal_factor,
+)
+from opaque_ros.study.analysis.stats.post_hoc import PairwiseComparison
 
-_MOST_LEVELS_TOLD = 4
-"""The sentences give the means and comparisons of a factor with up to this many levels.
-
-Tables have the rest.
-"""
-_MOST_QUIET_TOLD = 2
+_MAX_LEVELS_IN_TEXT = 4
+"""The means and comparisons of a factor with more levels are only in the tables."""
+_MAX_NULL_INTERACTIONS_IN_TEXT = 2
 """More interactions than this that are not significant share one sentence."""
-_MOST_NAMED = 10
+_MAX_PARTICIPANTS_NAMED = 10
 
 
-@dataclass(frozen=True)
-class Analysis:
-    """Where the design cannot be estimated, there is only the `reason`, and any `cells` that have
-    participants.
-    """
-
-    measure: Measure
-    cells: Cells | None = None
-    effects: dict[str, Effect] = field(default_factory=dict)
-    comparisons: tuple[Comparison, ...] = ()
-    reason: str = ""
-
-    def summaries(self) -> list[tuple[dict[str, str], Summary]]:
-        if self.cells is None:
-            return []
-        samples = (
-            (cell, self.cells.sample(cell)) for cell in self.cells.each(list(self.cells.levels))
-        )
-        return [(cell, describe(sample)) for cell, sample in samples if len(sample)]
-
-    @property
-    def places(self) -> int:
-        return apa.places_for(float(self.cells.means.std()) if self.cells else 0)
-
-    def plain(self) -> dict[str, dict[str, object]]:
-        """Each part under its key and then the measure's name, so that those of several measures
-        can be merged.
-        """
-        parts = {
-            "anova": to_plain(self.effects),
-            "cells": [{"levels": cell, **to_plain(summary)} for cell, summary in self.summaries()],
-            "pairwise": [_plain_comparison(each) for each in self.comparisons],
-            "left_out": self.cells and self.cells.left_out,
-            "not_estimable": self.reason,
-        }
-        return {key: {self.measure.name: part} if part else {} for key, part in parts.items()}
-
-    def sentences(self) -> list[str]:
-        """The results in APA style."""
-        name = apa.spoken(self.measure.name)
-        if self.cells is None or self.reason:
-            return [f"There is no ANOVA of {name}: {self.reason}."]
-        if not self.effects:
-            return [
-                f"{apa.opening(name)}: "
-                f"{apa.mean_clause(describe(self.cells.sample({})), self.places)}."
-            ]
-        if all(effect.reason for effect in self.effects.values()):
-            return [f"There is no ANOVA of {name}: {next(iter(self.effects.values())).reason}."]
-        opening = (
-            f"{apa.opening(name)} was analysed in a {_design(self.cells)} (N = "
-            f"{len(self.cells.participants)})."
-        )
-        return [opening, *self._tested(self.cells), *self._untested()]
-
-    def _tested(self, cells: Cells) -> Iterator[str]:
-        tested = {term: effect for term, effect in self.effects.items() if not effect.reason}
-        quiet = {
-            term: effect.p_corrected or 0
-            for term, effect in tested.items()
-            if term not in cells.levels and not apa.is_significant(effect.p_corrected)
-        }
-        untold = quiet if len(quiet) > _MOST_QUIET_TOLD else {}
-        for term, effect in tested.items():
-            if term not in untold:
-                yield _effect_sentence(term, effect, is_interaction=term not in cells.levels)
-            if apa.is_significant(effect.p_corrected):
-                yield from self._following(cells, term)
-        if untold:
-            least = apa.p_clause(min(untold.values()))
-            yield (
-                f"The remaining {len(untold)} interactions were not significant (the smallest "
-                f"{least})."
-            )
-
-    def _untested(self) -> Iterator[str]:
-        for reason in dict.fromkeys(
-            effect.reason for effect in self.effects.values() if effect.reason
-        ):
-            terms = [
-                apa.spoken(term) for term, effect in self.effects.items() if effect.reason == reason
-            ]
-            yield f"There is no test of {apa.listed(terms, 'or')}: {reason}."
-
-    def _following(self, cells: Cells, term: str) -> Iterator[str]:
-        """What lies behind a significant effect: its means, and its significant comparisons."""
-        factors = {term} if term in cells.levels else set(term.split(":"))
-        if any(len(cells.levels.get(factor, ())) > _MOST_LEVELS_TOLD for factor in factors):
-            return
-        if term in cells.levels:
-            samples = {level: describe(cells.sample({term: level})) for level in cells.levels[term]}
-            means = [
-                f"{level} ({apa.mean_clause(each, self.places)})" for level, each in samples.items()
-            ]
-            yield f"The levels of {apa.spoken(term)} were {apa.listed(means)}."
-        family = [each for each in self.comparisons if {each.factor, *each.at} == factors]
-        for each in family:
-            if apa.is_significant(each.p_holm):
-                yield f"{self._compared(each)}{' (Holm-corrected p)' * (len(family) > 1)}."
-
-    def _compared(self, comparison: Comparison) -> str:
-        test, name = comparison.test, apa.spoken(self.measure.name)
-        where = "".join(
-            f"For {apa.spoken(factor)} {level}, " for factor, level in comparison.at.items()
-        )
-        side = "higher" if test.difference > 0 else "lower"
-        pair = (
-            f"with {apa.spoken(comparison.factor)} {comparison.first} than with {comparison.second}"
-        )
-        size = apa.number(test.difference, self.places).text
-        clause = apa.t_clause(test, comparison.p_holm, self.places)
-        return apa.opening(f"{where}{name} was {side} {pair}, difference = {size}, {clause}")
-
-
-def analyse_measure(measure: Measure) -> Analysis:
-    try:
-        cells = measure.cells
-    except NotEstimable as error:
-        return Analysis(measure, reason=str(error))
-    try:
-        model = cells.model()
-    except NotEstimable as error:
-        return Analysis(measure, cells, reason=str(error))
-    effects = model.effects()
-    families = [(factor, "") for factor in cells.levels]
-    for pair in itertools.combinations(cells.levels, 2):
-        factor, by = sorted(pair, key=lambda each: each != _focus(measure))
-        if factor == _focus(measure) or apa.is_significant(effects[":".join(pair)].p_corrected):
-            families.append((factor, by))
-    comparisons = (each for factor, by in families for each in compare(cells, model, factor, by))
-    return Analysis(measure, cells, effects, tuple(comparisons))
-
-
-def merged(*found: Mapping[str, Any]) -> dict[str, Any]:
-    """Results side by side.
-
-    Where two have the same key, such as `anova`, each has its own measures under it.
-    """
-    whole: dict[str, Any] = {}
-    for key, part in (item for each in found for item in each.items()):
-        whole[key] = whole[key] | part if key in whole else part
-    return whole
-
-
-def report_measure(analysis: Analysis, report: Report, *, drawn: bool = True) -> None:
-    """Add the sentences, the figure and the tables under the present heading."""
-    cells, places = analysis.cells, analysis.places
-    if analysis.measure.meaning:
-        report.text(analysis.measure.meaning)
-    report.for_paper("results", " ".join(analysis.sentences()))
+def report_anova(report: Report, analysis: FactorialAnalysis, *, figure: bool = True) -> None:
+    """Add a measure's results under the current heading."""
+    measure, cells = analysis.measure, analysis.cells
+    _record(report, analysis)
+    if measure.description:
+        report.paragraph(measure.description)
+    report.paper_paragraph("results", " ".join(results_sentences(analysis)))
     if cells is None:
         return
+
     if cells.left_out:
-        named = [
-            f"{name} ({why})" for name, why in itertools.islice(cells.left_out.items(), _MOST_NAMED)
-        ]
-        more = f"; and {len(cells.left_out) - _MOST_NAMED} more" * (
-            len(cells.left_out) > _MOST_NAMED
+        report.paragraph(_left_out_sentence(cells.left_out))
+    if figure and analysis.effects:
+        _add_figure(report, measure, cells)
+    _add_cell_table(report, analysis, cells)
+    if analysis.effects:
+        _add_anova_table(report, analysis.effects, _decimals(cells))
+    if analysis.comparisons:
+        _add_comparison_table(report, analysis.comparisons, _decimals(cells))
+
+
+def results_sentences(analysis: FactorialAnalysis) -> list[str]:
+    """Return a measure's results as sentences in APA style."""
+    name, cells, effects = analysis.measure.name, analysis.cells, analysis.effects
+    if cells is None or analysis.reason:
+        return [f"There is no ANOVA of {in_words(name)}: {analysis.reason}."]
+    if not effects:
+        mean = apa.format_mean(describe(cells.sample({})), _decimals(cells))
+        return [f"{as_title(name)}: {mean}."]
+    reasons = [effect.reason for effect in effects.values()]
+    if all(reasons):
+        return [f"There is no ANOVA of {in_words(name)}: {reasons[0]}."]
+    design = f"{_design_name(cells)} (N = {len(cells.participants)})"
+    return [
+        f"{as_title(name)} was analysed in a {design}.",
+        *_tested_effect_sentences(analysis, cells),
+        *_untested_effect_sentences(effects),
+    ]
+
+
+def _record(report: Report, analysis: FactorialAnalysis) -> None:
+    """Record each kind of result under its key and then the measure's name, if there is any."""
+    results = {
+        "anova": analysis.effects,
+        "cells": [{"levels": cell, **to_plain(sample)} for cell, sample in analysis.descriptives()],
+        "pairwise": [_flatten(comparison) for comparison in analysis.comparisons],
+        "left_out": analysis.cells and analysis.cells.left_out,
+        "not_estimable": analysis.reason,
+    }
+    for key, result in results.items():
+        report.record(**{key: {analysis.measure.name: result} if result else {}})
+
+
+def _flatten(comparison: PairwiseComparison) -> dict[str, object]:
+    fields: dict[str, object] = to_plain(comparison)
+    del fields["test"]
+    return {**fields, **to_plain(comparison.test)}
+
+
+def _decimals(cells: CellMeans) -> int:
+    return apa.decimals_for(float(cells.means.std()))
+
+
+# Sentences.
+
+
+def _design_name(cells: CellMeans) -> str:
+    """Such as "2 (policy) × 3 (length) repeated-measures ANOVA"."""
+    if len(cells.levels) == 1:
+        shape = f"one-way ({in_words(*cells.levels)})"
+    else:
+        shape = " × ".join(
+            f"{len(levels)} ({in_words(factor)})" for factor, levels in cells.levels.items()
         )
-        report.text(f"Left out of this measure: {'; '.join(named)}{more}.")
-    if drawn and analysis.effects:
-        _draw(cells, analysis.measure, report)
+    if not cells.between:
+        return f"{shape} repeated-measures ANOVA"
+    if not cells.within:
+        return f"{shape} between-participants ANOVA"
+    between = apa.series([in_words(factor) for factor in cells.between])
+    return f"{shape} mixed ANOVA, with {between} between participants"
+
+
+def _tested_effect_sentences(analysis: FactorialAnalysis, cells: CellMeans) -> Iterator[str]:
+    tested = {term: effect for term, effect in analysis.effects.items() if not effect.reason}
+    null_interactions = {
+        term: effect.p_corrected or 0
+        for term, effect in tested.items()
+        if term not in cells.levels and not is_significant(effect.p_corrected)
+    }
+    are_pooled = len(null_interactions) > _MAX_NULL_INTERACTIONS_IN_TEXT
+    for term, effect in tested.items():
+        if are_pooled and term in null_interactions:
+            continue
+        name = in_words(term)
+        subject = f"effect of {name}" if term in cells.levels else f"{name} interaction"
+        if is_significant(effect.p_corrected):
+            yield f"The {subject} was significant, {apa.format_f_test(effect)}."
+            yield from _follow_up_sentences(analysis, cells, term)
+        else:
+            yield f"The {subject} was not significant, {apa.format_f_test(effect)}."
+    if are_pooled:
+        smallest_p = apa.format_p(min(null_interactions.values()))
+        yield (
+            f"The remaining {len(null_interactions)} interactions were not significant (the "
+            f"smallest {smallest_p})."
+        )
+
+
+def _untested_effect_sentences(effects: Mapping[str, AnovaEffect]) -> Iterator[str]:
+    terms_by_reason = defaultdict(list)
+    for term, effect in effects.items():
+        if effect.reason:
+            terms_by_reason[effect.reason].append(in_words(term))
+    for reason, terms in terms_by_reason.items():
+        yield f"There is no test of {apa.series(terms, 'or')}: {reason}."
+
+
+def _follow_up_sentences(analysis: FactorialAnalysis, cells: CellMeans, term: str) -> Iterator[str]:
+    """Describe a significant effect by its means and its significant comparisons."""
+    is_main_effect = term in cells.levels
+    factors = {term} if is_main_effect else set(term.split(":"))
+    if any(len(cells.levels.get(factor, ())) > _MAX_LEVELS_IN_TEXT for factor in factors):
+        return
+    decimals = _decimals(cells)
+    if is_main_effect:
+        means = [
+            f"{level} ({apa.format_mean(describe(cells.sample({term: level})), decimals)})"
+            for level in cells.levels[term]
+        ]
+        yield f"The levels of {in_words(term)} were {apa.series(means)}."
+
+    family = [pair for pair in analysis.comparisons if {pair.factor, *pair.at} == factors]
+    correction = " (Holm-corrected p)" if len(family) > 1 else ""
+    for pair in family:
+        if is_significant(pair.p_holm):
+            where = "".join(f"For {in_words(name)} {level}, " for name, level in pair.at.items())
+            direction = "higher" if pair.test.difference > 0 else "lower"
+            yield capitalise(
+                f"{where}{in_words(analysis.measure.name)} was {direction} with "
+                f"{in_words(pair.factor)} {pair.first} than with {pair.second}, "
+                f"{apa.format_t_test(pair.test, pair.p_holm, decimals)}{correction}."
+            )
+
+
+def _left_out_sentence(left_out: Mapping[str, str]) -> str:
+    first_few = itertools.islice(left_out.items(), _MAX_PARTICIPANTS_NAMED)
+    entries = [f"{participant} ({gaps})" for participant, gaps in first_few]
+    if len(left_out) > len(entries):
+        entries.append(f"and {len(left_out) - len(entries)} more")
+    return f"Left out of this measure: {'; '.join(entries)}."
+
+
+# The figure and the tables.
+
+
+def _add_figure(report: Report, measure: Measure, cells: CellMeans) -> None:
+    layout = choose_layout(cells, focal_factor(measure))
+    caption = f"Mean {in_words(measure.name)} with 95% confidence intervals"
+    if not_shown := [in_words(factor) for factor in cells.levels if factor not in layout]:
+        caption += f", averaged over {apa.series(not_shown)}"
+    report.figure(
+        len(cells.combinations(layout.panel)),
+        lambda panels: plot_cell_means(panels, cells, layout, as_title(measure.name)),
+        name="means",
+        caption=f"{caption}. Any faint dot is a participant.",
+    )
+
+
+def _add_cell_table(report: Report, analysis: FactorialAnalysis, cells: CellMeans) -> None:
+    decimals = _decimals(cells)
     rows = [
         (
-            *cell.values(),
-            each.n,
-            apa.number(each.mean, places),
-            apa.number(each.sd, places),
-            *apa.ends(each.interval, places),
+            *levels.values(),
+            sample.n,
+            apa.number(sample.mean, decimals),
+            apa.number(sample.sd, decimals),
+            *apa.number_pair(sample.interval, decimals),
         )
-        for cell, each in analysis.summaries()
+        for levels, sample in analysis.descriptives()
     ]
-    factors = [apa.opening(apa.spoken(factor)) for factor in cells.levels]
+    header = (*map(as_title, cells.levels), "n", "M", "SD", "Low", "High")
     caption = (
         "Each cell's participants, mean and standard deviation, and the mean's 95% confidence "
         "interval."
     )
-    report.table((*factors, "n", "M", "SD", "Low", "High"), rows, "cells", caption)
-    if analysis.effects:
-        report.anova(analysis.effects, places)
-    if analysis.comparisons:
-        _tabulate(analysis.comparisons, places, report)
+    report.table(header, rows, name="cells", caption=caption)
 
 
-def _draw(cells: Cells, measure: Measure, report: Report) -> None:
-    name, shown = measure.name, roles(cells, _focus(measure))
-    hidden = [apa.spoken(factor) for factor in cells.levels if factor not in shown]
-    averaged = f", averaged over {apa.listed(hidden)}" * bool(hidden)
-    caption = (
-        f"Mean {apa.spoken(name)} with 95% confidence intervals{averaged}. Any faint dot is a "
-        "participant."
-    )
-    with report.figure(
-        len(cells.levels[shown[-1]]) if shown[-1] else 1, caption, "means"
-    ) as panels:
-        draw_cells(panels, cells, shown, apa.opening(apa.spoken(name)))
-
-
-def _tabulate(comparisons: Sequence[Comparison], places: int, report: Report) -> None:
+def _add_anova_table(report: Report, effects: Mapping[str, AnovaEffect], decimals: int) -> None:
+    header = ("Effect", "SS", "Error SS", "df", "Error df", "F", "p")
+    correction_header = ("ε", "Corrected p", "Partial η²", "Gen. η²")
     rows = [
         (
-            f"{apa.spoken(each.factor)}: {each.first} − {each.second}",
-            "".join(f"{apa.spoken(factor)}: {level}" for factor, level in each.at.items()),
-            *apa.difference_cells(each.test, places),
-            apa.p_value(each.p_holm),
+            in_words(term),
+            *apa.number_pair(effect.sums_of_squares, decimals),
+            *effect.df,
+            apa.number(effect.F),
+            apa.p_value(effect.p),
+            apa.number(effect.epsilon),
+            apa.p_value(effect.p_corrected),
+            apa.bounded(effect.partial_eta_squared, 3),
+            apa.bounded(effect.generalized_eta_squared, 3),
         )
-        for each in comparisons
+        for term, effect in effects.items()
     ]
+    caption = (
+        "ANOVA with Type III sums of squares (SS), Greenhouse-Geisser's ε, and partial and "
+        "generalized η²."
+    )
+    report.table(header + correction_header, rows, name="anova", caption=caption)
+
+
+def _add_comparison_table(
+    report: Report, comparisons: Sequence[PairwiseComparison], decimals: int
+) -> None:
+    rows = [
+        (
+            f"{in_words(pair.factor)}: {pair.first} − {pair.second}",
+            "".join(f"{in_words(factor)}: {level}" for factor, level in pair.at.items()),
+            *apa.t_test_cells(pair.test, decimals),
+            apa.p_value(pair.p_holm),
+        )
+        for pair in comparisons
+    ]
+    header = ("Comparison", "At", *apa.T_TEST_HEADER, "Holm p")
     caption = (
         "Comparisons of marginal means, with uncorrected 95% confidence intervals for the "
         "difference and Cohen's d. Holm's correction is over a factor's pairs and, where they are "
         "taken at another factor's levels, over those."
     )
-    report.table(
-        ("Comparison", "At", *apa.DIFFERENCE_HEADINGS, "Holm p"), rows, "comparisons", caption
-    )
-
-
-def _focus(measure: Measure) -> str:
-    factors = measure.within + measure.between
-    return measure.focus if measure.focus in factors else factors[0]
-
-
-def _plain_comparison(comparison: Comparison) -> dict[str, object]:
-    plain: dict[str, object] = to_plain(comparison)
-    return {
-        key: value for key, value in (plain | to_plain(comparison.test)).items() if key != "test"
-    }
-
-
-def _design(cells: Cells) -> str:
-    sizes = " × ".join(
-        f"{len(levels)} ({apa.spoken(factor)})" for factor, levels in cells.levels.items()
-    )
-    if len(cells.levels) == 1:
-        sizes = f"one-way ({apa.spoken(*cells.levels)})"
-    if cells.within and cells.between:
-        between = apa.listed([apa.spoken(factor) for factor in cells.between])
-        return f"{sizes} mixed ANOVA, with {between} between participants"
-    return f"{sizes} {'repeated-measures' if cells.within else 'between-participants'} ANOVA"
-
-
-def _effect_sentence(term: str, effect: Effect, is_interaction: bool) -> str:
-    subject = (
-        f"{apa.spoken(term)} interaction" if is_interaction else f"effect of {apa.spoken(term)}"
-    )
-    verdict = "significant" if apa.is_significant(effect.p_corrected) else "not significant"
-    return f"The {subject} was {verdict}, {apa.f_clause(effect)}."
+    report.table(header, rows, name="comparisons", caption=caption)

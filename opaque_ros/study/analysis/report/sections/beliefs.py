@@ -1,192 +1,189 @@
-"""People's answers to belief probes, beside what the game's human model believes after the same
-moves.
-"""
+"""Compares participants' answers to belief probes with the human model's belief."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from opaque_ros.io.records import to_plain
-from opaque_ros.study.analysis.data.questionnaires import Belief
+from opaque_ros.study.analysis.data.questionnaires import ReportedBelief
+from opaque_ros.study.analysis.names import natural_sort
 from opaque_ros.study.analysis.report import apa
 from opaque_ros.study.analysis.report.builder import Report
-from opaque_ros.study.analysis.report.figures import MOST_PANELS
-from opaque_ros.study.analysis.report.plots import COLOURS, MARKERS
-from opaque_ros.study.analysis.stats.cell_means import ordered
-from opaque_ros.study.analysis.stats.descriptives import correlation
-from opaque_ros.study.analysis.stats.t_tests import Difference, Summary, describe, difference
+from opaque_ros.study.analysis.report.plots import (
+    COLOURS,
+    LEGEND_ON_THE_RIGHT,
+    MARKERS,
+    MAX_PANELS,
+    Axes,
+)
+from opaque_ros.study.analysis.stats.descriptives import Descriptives, correlation, describe
+from opaque_ros.study.analysis.stats.t_tests import TTest, one_sample_t_test
+from opaque_ros.text import counted
 
-_MEANING = (
-    "The model is the human model of each policy's table, shown the moves that the participant saw."
-    " The distance is half the sum of the differences over all types: 0 where the two agree, and 1 "
-    "where they have nothing in common."
+_EXPLANATION = (
+    "The model is the human model of each policy's table, shown the moves that the participant "
+    "saw. The distance is half the sum of the differences over all types: 0 where the two agree, "
+    "and 1 where they have nothing in common."
 )
 
 
-@dataclass(frozen=True)
-class _Moment:
-    """The chance given to the true type after so many `moves`, from one mean for each participant.
+class _BeliefScores(NamedTuple):
+    """The probabilities given to the true type, and the two beliefs' total variation distance."""
 
-    Types are kept apart: against a robot that hides its type, any belief at all averages to chance
-    over them.
+    person: float
+    model: float
+    distance: float
+
+
+@dataclass(frozen=True)
+class _BeliefCell:
+    """The scores in one condition after so many moves. The field names are keys of the JSON output.
+
+    Robot types are kept apart because, against a robot that hides its type, any belief at all
+    averages to chance over them.
+
+    Attributes:
+        people: of each participant's mean probability of the true type.
+        gap: the paired test of that probability minus the model's.
     """
 
     game: str
     robot_type: str
     policy: str
     moves: int
-    people: Summary
+    people: Descriptives
     model: float
     distance: float
-    gap: Difference
+    gap: TTest
 
 
-def report_beliefs(beliefs: Sequence[Belief], report: Report) -> dict[str, object]:
-    """Each kind of probe by itself, since a guess and a share are not measured alike."""
-    kinds = defaultdict(list)
-    for each in beliefs:
-        kinds[each.probed.question.probe].append(each)
-    found = {
-        kind.value: _report_kind(kind.value, own, report) for kind, own in kinds.items() if kind
-    }
-    return {"beliefs": found} if found else {}
+def report_beliefs(report: Report, beliefs: Sequence[ReportedBelief]) -> None:
+    """Add a section for each kind of probe, since a guess and a slider do not measure alike."""
+    by_probe = defaultdict(list)
+    for belief in beliefs:
+        if probe := belief.answer.question.probe:
+            by_probe[probe.value].append(belief)
+    for probe_name, answers in by_probe.items():
+        _report_probe(report, probe_name, answers)
 
 
-def _report_kind(kind: str, beliefs: Sequence[Belief], report: Report) -> dict[str, object]:
-    readings = np.array([_reading(each) for each in beliefs])
-    moments = _moments(beliefs, readings)
-    agreement, distance = correlation(readings[:, 0], readings[:, 1]), float(readings[:, 2].mean())
-    related = (
-        f", and the chances given to the true type correlated at r = {apa.bounded(agreement).text}"
+def _report_probe(report: Report, probe: str, beliefs: Sequence[ReportedBelief]) -> None:
+    scores = [_score(belief) for belief in beliefs]
+    people, model, distances = np.array(scores).T
+    r, distance = correlation(people, model), float(distances.mean())
+    sentence = (
+        f"Over {counted(len(beliefs), 'answer')} ({probe}), the mean distance between a "
+        f"participant's belief and the model's was {distance:.2f}"
     )
-    told = (
-        f"Over {apa.counted(len(beliefs), 'answer')} ({kind}), the mean distance between a "
-        "participant's belief and the model's was "
-        f"{distance:.2f}{related * (agreement is not None)}."
-    )
-    report.heading(f"Beliefs beside the model ({kind})")
-    report.text(_MEANING)
-    report.for_paper("results", told)
-    report.summary.append(told)
-    for game in dict.fromkeys(each.game for each in moments):
-        _draw(game, [each for each in moments if each.game == game], report)
+    if r is not None:
+        sentence += f", and the chances given to the true type correlated at r = {apa.bounded(r)}"
+    sentence += "."
+    report.heading(f"Beliefs beside the model ({probe})")
+    report.paragraph(_EXPLANATION)
+    report.paper_paragraph("results", sentence)
+    report.summary.append(sentence)
+
+    cells = _summarise_cells(beliefs, scores)
+    for game in dict.fromkeys(cell.game for cell in cells):
+        _add_figure(report, game, [cell for cell in cells if cell.game == game])
+    _add_table(report, cells)
+    result = {"answers": len(beliefs), "distance": distance, "r": r, "moves": cells}
+    report.record(beliefs={probe: result})
+
+
+def _score(belief: ReportedBelief) -> _BeliefScores:
+    _, shares, true_type, model = belief.answer
+    distance = sum(abs(share - model[name]) for name, share in shares.items()) / 2
+    return _BeliefScores(shares[true_type], model[true_type], distance)
+
+
+def _summarise_cells(
+    beliefs: Sequence[ReportedBelief], scores: Sequence[_BeliefScores]
+) -> list[_BeliefCell]:
+    """Summarise each game, type, policy and move, from one mean per participant."""
+    grouped: dict[tuple[str, str, str, int], dict[str, list[_BeliefScores]]] = defaultdict(dict)
+    for belief, score in zip(beliefs, scores, strict=True):
+        key = belief.game, belief.answer.true_type, belief.policy, belief.moves
+        grouped[key].setdefault(belief.participant, []).append(score)
+
+    cells = []
+    for key, by_participant in grouped.items():
+        means = [np.mean(repeats, axis=0) for repeats in by_participant.values()]
+        people, model, distance = np.array(means).T
+        gap = one_sample_t_test(people - model)
+        cells.append(
+            _BeliefCell(*key, describe(people), float(model.mean()), float(distance.mean()), gap)
+        )
+
+    games = natural_sort({belief.game for belief in beliefs})
+    types = list(dict.fromkeys(name for belief in beliefs for name in belief.answer.shares))
+
+    def order(cell: _BeliefCell) -> tuple[int, int, str, int]:
+        return games.index(cell.game), types.index(cell.robot_type), cell.policy, cell.moves
+
+    return sorted(cells, key=order)
+
+
+def _add_table(report: Report, cells: Sequence[_BeliefCell]) -> None:
+    condition_header = ("Game", "Type", "Policy", "Moves", "n")
+    results_header = ("People", "Model", "Distance", "Difference", "Low", "High", "t", "p")
     rows = [
         (
-            each.game,
-            each.robot_type,
-            each.policy,
-            each.moves,
-            each.people.n,
-            *map(apa.number, (each.people.mean, each.model, each.distance, each.gap.difference)),
-            *apa.ends(each.gap.interval),
-            apa.number(each.gap.t),
-            apa.p_value(each.gap.p),
+            *(cell.game, cell.robot_type, cell.policy, cell.moves, cell.people.n),
+            *map(apa.number, (cell.people.mean, cell.model, cell.distance, cell.gap.difference)),
+            *apa.number_pair(cell.gap.interval),
+            apa.number(cell.gap.t),
+            apa.p_value(cell.gap.p),
         )
-        for each in moments
+        for cell in cells
     ]
-    header = (
-        "Game",
-        "Type",
-        "Policy",
-        "Moves",
-        "n",
-        "People",
-        "Model",
-        "Distance",
-        "Difference",
-        "Low",
-        "High",
-    )
     caption = (
         "The chance given to the true type, and people's less the model's, by uncorrected paired t "
         "tests."
     )
-    report.table((*header, "t", "p"), rows, "moves", caption)
-    return {
-        "answers": len(beliefs),
-        "distance": distance,
-        "r": agreement,
-        "moves": to_plain(moments),
-    }
+    report.table(condition_header + results_header, rows, name="moves", caption=caption)
 
 
-def _reading(belief: Belief) -> tuple[float, float, float]:
-    """The person's and the model's chance of the true type, and the distance between their
-    beliefs.
-    """
-    _, shares, truth, model = belief.probed
-    return (
-        shares[truth],
-        model[truth],
-        sum(abs(share - model[name]) for name, share in shares.items()) / 2,
-    )
-
-
-def _moments(beliefs: Sequence[Belief], readings: Any) -> tuple[_Moment, ...]:
-    places: dict[tuple[str, str, str, int], list[int]] = defaultdict(list)
-    for place, each in enumerate(beliefs):
-        places[each.game, each.probed.truth, each.policy, each.moves].append(place)
-    games = ordered({each.game for each in beliefs}, ())
-    types = list(dict.fromkeys(name for each in beliefs for name in each.probed.shares))
-    moments = []
-    for key in sorted(places, key=lambda key: (games.index(key[0]), types.index(key[1]), key[2:])):
-        own = places[key]
-        _, who = np.unique([beliefs[place].participant for place in own], return_inverse=True)
-        people, model, distance = (
-            np.bincount(who, column) / np.bincount(who) for column in readings[own].T
-        )
-        means = float(model.mean()), float(distance.mean())
-        moments.append(_Moment(*key, describe(people), *means, difference(people - model)))
-    return tuple(moments)
-
-
-def _draw(game: str, moments: Sequence[_Moment], report: Report) -> None:
-    """A panel for each true type."""
-    types = list(dict.fromkeys(each.robot_type for each in moments))
-    policies = sorted({each.policy for each in moments})
-    if len(types) > MOST_PANELS or len(policies) > len(COLOURS):
+def _add_figure(report: Report, game: str, cells: Sequence[_BeliefCell]) -> None:
+    """Add a panel for each true type and a colour for each policy, unless there are too many."""
+    robot_types = list(dict.fromkeys(cell.robot_type for cell in cells))
+    policies = sorted({cell.policy for cell in cells})
+    if len(robot_types) > MAX_PANELS or len(policies) > len(COLOURS):
         return
-    moves = [each.moves for each in moments]
+    moves = [cell.moves for cell in cells]
+
+    def draw(panels: Sequence[Axes]) -> None:
+        for axes, robot_type in zip(panels, robot_types, strict=True):
+            of_type = [cell for cell in cells if cell.robot_type == robot_type]
+            for index, policy in enumerate(policies):
+                of_policy = [cell for cell in of_type if cell.policy == policy]
+                _plot_policy(axes, of_policy, policy, index)
+            axes.set(xlim=(min(moves) - 0.5, max(moves) + 0.5), ylim=(-0.05, 1.05))
+            axes.set(xlabel="Moves seen", title=f"Robot type: {robot_type}")
+            axes.tick_params(labelleft=axes is panels[0])
+            axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
+        panels[0].set_ylabel("Chance of the true type")
+        panels[-1].legend(**LEGEND_ON_THE_RIGHT)
+
     caption = (
         f"The chance given to the true type ({game}): people's mean with its 95% interval, and the "
         "model's."
     )
-    with report.figure(len(types), caption, game) as panels:
-        for axes, robot_type in zip(panels, types, strict=True):
-            own = [each for each in moments if each.robot_type == robot_type]
-            for place, policy in enumerate(policies):
-                _draw_policy(axes, [each for each in own if each.policy == policy], policy, place)
-            axes.set(
-                xlabel="Moves seen", xlim=(min(moves) - 0.5, max(moves) + 0.5), ylim=(-0.05, 1.05)
-            )
-            axes.set_title(f"Robot type: {robot_type}")
-            axes.tick_params(labelleft=axes is panels[0])
-            axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
-        panels[0].set_ylabel("Chance of the true type")
-        panels[-1].legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    report.figure(len(robot_types), draw, name=game, caption=caption)
 
 
-def _draw_policy(axes: Any, moments: Sequence[_Moment], policy: str, place: int) -> None:
-    moves, colour = [each.moves for each in moments], COLOURS[place]
-    reaches = [each.people.reach for each in moments]
-    people = [each.people.mean for each in moments]
+def _plot_policy(axes: Axes, cells: Sequence[_BeliefCell], policy: str, index: int) -> None:
+    moves, colour = [cell.moves for cell in cells], COLOURS[index]
     axes.errorbar(
         moves,
-        people,
-        reaches,
-        marker=MARKERS[place],
+        [cell.people.mean for cell in cells],
+        [cell.people.margin_of_error for cell in cells],
+        marker=MARKERS[index],
         color=colour,
         capsize=3,
         label=f"{policy}, people",
     )
-    axes.plot(
-        moves,
-        [each.model for each in moments],
-        "x--",
-        color=colour,
-        markersize=9,
-        label=f"{policy}, model",
-    )
+    model = [cell.model for cell in cells]
+    axes.plot(moves, model, "x--", color=colour, markersize=9, label=f"{policy}, model")

@@ -1,236 +1,148 @@
-"""The in-person study: the paper's Figure 7, and what a careful reader asks next."""
+"""The tower study's published analysis: reward, guesses of the robot's type, and preference."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 from opaque_ros.io.records import to_plain
-from opaque_ros.study.analysis._observed import measure_of
-from opaque_ros.study.analysis.contrast import Contrast, contrast, order_effects
-from opaque_ros.study.analysis.data.store import Observation, Results, means
-from opaque_ros.study.analysis.report.apa import counted, is_significant, number, spoken, t_clause
-from opaque_ros.study.analysis.report.builder import COLOURS, Report, bars, equivalence_text, t_text
-from opaque_ros.study.analysis.report.sections.anova import analyse_measure, merged, report_measure
-from opaque_ros.study.analysis.stats.t_tests import difference
-from opaque_ros.study.protocol.factors import POLICY, ROBOT_TYPE
-from opaque_ros.study.protocol.schema import ALGORITHMS
+from opaque_ros.study.analysis.data.dataset import Dataset, Replication
+from opaque_ros.study.analysis.data.games import GameResult
+from opaque_ros.study.analysis.data.measure import Measure
+from opaque_ros.study.analysis.report import apa
+from opaque_ros.study.analysis.report.builder import Report
+from opaque_ros.study.analysis.report.plots import REFERENCE_LINE, Axes, plot_bars, plot_histogram
+from opaque_ros.study.analysis.report.sections.anova import report_anova
+from opaque_ros.study.analysis.report.sections.contrasts import (
+    OPAQUE_MINUS_TRANSPARENT,
+    add_t_test_table,
+    compare_algorithms,
+    contrast_numbers,
+    report_order_effects,
+)
+from opaque_ros.study.analysis.report.sections.incidents import report_incidents
+from opaque_ros.study.analysis.stats.descriptives import is_significant
+from opaque_ros.study.analysis.stats.factorial import factorial_analysis
+from opaque_ros.study.analysis.stats.t_tests import Contrast, one_sample_t_test
 
-_NEUTRAL = 4
-_FEWEST_TYPES = 2
+_NEUTRAL_RATING = 4
+_MAX_QUOTED_LENGTH = 80
 
 
-def analyse_towers(results: Results, report: Report) -> dict[str, object]:
-    rows = results.observations
-    points = contrast(rows, lambda row: row.reward)
-    scaled = contrast(rows, lambda row: row.scaled, results.margins.reward)
-    assert points and scaled
-    unscored = _why_guesses_are_unscored(rows)
-    guesses = None if unscored else contrast(rows, lambda row: row.correct_guess)
-    preferences = means(rows, lambda row: row.preference)
+def report_towers(report: Report, dataset: Dataset, study: Replication) -> None:
+    reward, correct_guess = study.measures["reward"], study.measures["correct_guess"]
+    points = compare_algorithms(reward)
+    scaled = compare_algorithms(study.measures["reward_scaled"], study.margins.reward)
+    assert points and scaled, "a complete participant has played with both algorithms"
+    guess_problem = _why_guesses_cannot_be_scored(dataset.games)
+    guesses = None if guess_problem else compare_algorithms(correct_guess)
+    preferences = list(study.measures["preference_for_opaque"].participant_means().values())
 
-    report.heading("Overview")
+    _report_overview(report, points, scaled, guesses, preferences, study.chance)
+
+    report.heading("Reward")
+    report.finding(
+        f"Reward: opaque {points.means['opaque']:.4f} points, transparent "
+        f"{points.means['transparent']:.4f}; {apa.format_as_published(points.test)}."
+    )
+    equivalence = apa.equivalence_sentence(scaled.test, "of that scale")
+    report.paragraph(f"On the 0-1 scale, {study.reward_scale}. {equivalence}")
+    tests = {"Points": points.test, "0-1 scale": scaled.test}
+    for robot_type in sorted({game.robot_type for game in dataset.games}):
+        if contrast := compare_algorithms(reward.where("robot_type", robot_type)):
+            tests[f"Points, {robot_type} robot (uncorrected)"] = contrast.test
+    add_t_test_table(report, OPAQUE_MINUS_TRANSPARENT, tests)
+    report.record(reward=contrast_numbers(points), reward_scaled=contrast_numbers(scaled))
+    by_condition = replace(reward.by("algorithm", "robot_type"), description="")
+    report_anova(report, factorial_analysis(by_condition))
+
+    if guesses:
+        _report_guesses(report, correct_guess, guesses, study.chance)
+    elif guess_problem:
+        report.finding(f"There is no accuracy of guesses: {guess_problem}.")
+        report.record(correct_guesses_unknown=guess_problem)
+    if preferences:
+        _report_preference(report, preferences, study.margins.preference)
+    report_order_effects(report, dataset.games)
+    report_incidents(report, dataset)
+
+
+def _why_guesses_cannot_be_scored(games: Sequence[GameResult]) -> str:
+    guesses = {game.guess for game in games if game.guess}
+    types = {game.robot_type for game in games if game.guess and game.robot_type}
+    if guesses and not types:
+        return "no row with a guess has a robot_type to compare it with"
+    # With only two words in all, every guess may simply be wrong.
+    if len(guesses | types) > 2 and guesses.isdisjoint(types):
+        return f"no guess ({_quote(guesses)}) is spelt as a robot_type ({_quote(types)})"
+    return ""
+
+
+def _quote(names: set[str]) -> str:
+    return ", ".join(sorted(names))[:_MAX_QUOTED_LENGTH]
+
+
+def _report_overview(
+    report: Report,
+    points: Contrast,
+    scaled: Contrast,
+    guesses: Contrast | None,
+    preferences: Sequence[float],
+    chance: float,
+) -> None:
+    """Add the counterpart of the paper's Figure 7."""
+
+    def draw(panels: Sequence[Axes]) -> None:
+        plot_bars(panels[0], "Reward (points)", points.samples, points.test.p)
+        plot_bars(panels[1], "Reward (0-1)", scaled.samples, scaled.test.p)
+        panels[1].set_ylim(0, 1.03)
+        if guesses:
+            plot_bars(panels[2], "Correct type", guesses.samples, guesses.test.p)
+            panels[2].axhline(chance, **REFERENCE_LINE)
+            panels[2].set_yticks([0, chance, 1], ["0%", "chance", "100%"])
+        if preferences:
+            plot_histogram(panels[-1], "Preference", preferences, (1, 7), _NEUTRAL_RATING)
+            panels[-1].set_xticks([1, 4, 7], ["1\ntransparent", "4", "7\nopaque"])
+
     caption = (
         "Means and standard errors; a dot is a participant. A star marks p < .05 between the "
         "algorithms."
     )
-    with report.figure(2 + bool(guesses) + bool(preferences), caption, "means") as panels:
-        bars(panels.pop(0), "Reward (points)", points.samples, points.test.p)
-        bars(panels[0], "Reward (0-1)", scaled.samples, scaled.test.p)
-        panels.pop(0).set_ylim(0, 1.03)
-        if guesses:
-            _draw_guesses(panels.pop(0), guesses, results.chance)
-        if preferences:
-            _draw_preference(panels.pop(0), preferences)
-
-    report.heading("Reward")
-    report.finding(
-        f"Reward: opaque {points.mean('opaque'):.4f} points, transparent "
-        f"{points.mean('transparent'):.4f}; {t_text(points.test)}."
-    )
-    report.text(
-        f"On the 0-1 scale, {results.scale}. {equivalence_text(scaled.test, 'of that scale')}"
-    )
-    tests = {"Points": points.test, "0-1 scale": scaled.test}
-    for robot_type in sorted({row.robot_type for row in rows} - {""}):
-        if within := contrast(
-            [row for row in rows if row.robot_type == robot_type], lambda row: row.reward
-        ):
-            tests[f"Points, {robot_type} robot (uncorrected)"] = within.test
-    report.differences("Opaque less transparent", tests)
-    analysis = analyse_measure(
-        measure_of(rows, "reward", lambda row: row.reward, ("algorithm", "robot_type"))
-    )
-    report_measure(analysis, report)
-
-    found: dict[str, object] = {
-        "reward": points.plain(),
-        "reward_scaled": scaled.plain(),
-        **analysis.plain(),
-    }
-    if guesses:
-        found["correct_guesses"] = _guesses(guesses, results.chance, report)
-        analysis = analyse_measure(
-            measure_of(rows, "correct_guess", lambda row: row.correct_guess, ("algorithm",))
-        )
-        report_measure(analysis, report, drawn=False)
-        found = merged(found, analysis.plain())
-    elif unscored:
-        report.finding(f"There is no accuracy of guesses: {unscored}.")
-        found["correct_guesses_unknown"] = unscored
-    if preferences:
-        found["preference"] = _preference(preferences, results.margins.preference, report)
-    return found | {"order": order_effects(rows, report)} | report_mishaps(results, report)
+    report.heading("Overview")
+    report.figure(2 + bool(guesses) + bool(preferences), draw, name="means", caption=caption)
 
 
-def report_mishaps(results: Results, report: Report) -> dict[str, object]:
-    """What happens only at a bench: faults, the arm's hesitations, and a supervisor's takeovers."""
-    return _faults(results, report) | _hesitations(results, report) | _takeovers(results, report)
-
-
-def _why_guesses_are_unscored(rows: Sequence[Observation]) -> str:
-    guessed = {row.guess for row in rows if row.guess}
-    types = {row.robot_type for row in rows if row.guess and row.robot_type}
-    if guessed and not types:
-        return "no row with a guess has a robot_type to compare it with"
-    if len(guessed | types) > _FEWEST_TYPES and guessed.isdisjoint(types):
-        return (
-            f"no guess ({', '.join(sorted(guessed))[:80]}) is spelt as a robot_type "
-            f"({', '.join(sorted(types))[:80]})"
-        )
-    return ""
-
-
-def _draw_guesses(axes: Any, guesses: Contrast, chance: float) -> None:
-    bars(axes, "Correct type", guesses.samples, guesses.test.p)
-    axes.axhline(chance, color="#55607a", linestyle="--", linewidth=1)
-    axes.set_yticks([0, chance, 1], ["0%", "chance", "100%"])
-
-
-def _draw_preference(axes: Any, preferences: dict[str, float]) -> None:
-    axes.hist(
-        list(preferences.values()),
-        [0.75 + 0.5 * edge for edge in range(14)],
-        color=COLOURS[2],
-        rwidth=0.9,
-    )
-    axes.axvline(_NEUTRAL, color="#55607a", linestyle="--", linewidth=1)
-    axes.set_xticks([1, 4, 7], ["1\ntransparent", "4", "7\nopaque"])
-    axes.yaxis.get_major_locator().set_params(integer=True)
-    axes.set(title="Preference", ylabel="Participants")
-
-
-def _guesses(guesses: Contrast, chance: float, report: Report) -> dict[str, object]:
-    tests = {
-        name: difference([share - chance for share in guesses.samples[name].values()])
-        for name in ALGORITHMS
+def _report_guesses(report: Report, measure: Measure, guesses: Contrast, chance: float) -> None:
+    against_chance = {
+        algorithm: one_sample_t_test(list(sample.values()), against=chance)
+        for algorithm, sample in guesses.samples.items()
     }
     report.heading("Guesses of the robot's type")
     report.finding(
-        f"Correct guesses: opaque {guesses.mean('opaque'):.0%}, transparent "
-        f"{guesses.mean('transparent'):.0%}; chance is {chance:.0%}."
+        f"Correct guesses: opaque {guesses.means['opaque']:.0%}, transparent "
+        f"{guesses.means['transparent']:.0%}; chance is {chance:.0%}."
     )
-    named = {f"{name.capitalize()} less chance": test for name, test in tests.items()}
-    report.differences("Share correct", {**named, "Opaque less transparent": guesses.test})
-    return guesses.plain() | {"against_chance": to_plain(tests)}
+    tests = {f"{name.capitalize()} less chance": test for name, test in against_chance.items()}
+    add_t_test_table(report, "Share correct", tests | {OPAQUE_MINUS_TRANSPARENT: guesses.test})
+    report.record(correct_guesses=contrast_numbers(guesses) | {"against_chance": against_chance})
+    by_algorithm = replace(measure.by("algorithm"), description="")
+    report_anova(report, factorial_analysis(by_algorithm), figure=False)
 
 
-def _preference(preferences: dict[str, float], margin: float, report: Report) -> dict[str, object]:
-    test = difference([rating - _NEUTRAL for rating in preferences.values()], margin)
+def _report_preference(report: Report, preferences: Sequence[float], margin: float) -> None:
+    test = one_sample_t_test(preferences, against=_NEUTRAL_RATING, margin=margin)
+    mean = test.difference + _NEUTRAL_RATING
     report.heading("Preference")
     report.finding(
-        f"Preference: {test.difference + _NEUTRAL:.2f}, where 1 is the transparent robot and 7 the "
-        f"opaque; against 4, {t_text(test)}. {equivalence_text(test, 'scale points')}"
+        f"Preference: {mean:.2f}, where 1 is the transparent robot and 7 the opaque; against 4, "
+        f"{apa.format_as_published(test)}. {apa.equivalence_sentence(test, 'scale points')}"
     )
     if test.t is not None:
-        side = "above" if test.difference > 0 else "below"
-        verdict = (
-            f"was significantly {side}"
-            if is_significant(test.p)
-            else "did not differ significantly from"
-        )
-        report.for_paper(
+        verdict = "did not differ significantly from"
+        if is_significant(test.p):
+            verdict = f"was significantly {'above' if test.difference > 0 else 'below'}"
+        report.paper_paragraph(
             "results",
             f"Preference, from 1 for the transparent robot to 7 for the opaque, {verdict} the "
-            f"neutral 4, difference = {number(test.difference).text}, "
-            f"{t_clause(test, test.p, 2)}.",
+            f"neutral 4, {apa.format_t_test(test, test.p)}.",
         )
-    report.differences("Preference", {"Mean less 4": test})
-    return {"mean": test.difference + _NEUTRAL, **to_plain(test)}
-
-
-def _faults(results: Results, report: Report) -> dict[str, object]:
-    counts = sorted(
-        Counter(
-            (fault.algorithm, fault.robot_type, fault.cause) for fault in results.faults
-        ).items()
-    )
-    if counts:
-        report.heading("Faults by condition")
-        report.text(
-            "Pauses and voided towers of all participants, complete or not. A voided tower is in no"
-            " test."
-        )
-        report.table(
-            ("Algorithm", "Robot type", "Cause", "Count"),
-            [(*fault, count) for fault, count in counts],
-        )
-    keys = ("algorithm", "robot_type", "cause", "count")
-    return {"faults": [dict(zip(keys, (*fault, count), strict=True)) for fault, count in counts]}
-
-
-def _hesitations(results: Results, report: Report) -> dict[str, object]:
-    waits = defaultdict(list)
-    for play, seconds in results.hesitations:
-        others = tuple(level for level in play.levels if level[0] not in (POLICY, ROBOT_TYPE))
-        waits[play.algorithm, play.robot_type, others].append(seconds)
-    rows, found = [], []
-    for (algorithm, robot_type, others), own in sorted(waits.items()):
-        condition = ", ".join(
-            [algorithm, robot_type, *(f"{spoken(factor)} {level}" for factor, level in others)]
-        )
-        rows.append((condition, len(own), number(sum(own), 1)))
-        named = {"algorithm": algorithm, "robot_type": robot_type, "levels": dict(others)}
-        found.append({**named, "count": len(own), "seconds": sum(own)})
-    if rows:
-        report.heading("Hesitations by condition")
-        total = sum(seconds for _, seconds in results.hesitations)
-        report.finding(
-            f"The arm hesitated {counted(len(results.hesitations), 'time')}, for {total:.1f} s in "
-            "all."
-        )
-        report.text(
-            "It stood still in mid-move, in the participant's view. This counts everyone, analysed "
-            "or not."
-        )
-        report.table(("Condition", "Count", "Seconds"), rows)
-    return {"hesitations": found}
-
-
-def _takeovers(results: Results, report: Report) -> dict[str, object]:
-    taken = [row for row in results.observations if row.takeovers]
-    left_out = results.takeovers_left_out
-    if not (taken or left_out):
-        return {}
-    report.heading("Takeovers")
-    report.finding(
-        f"A supervisor overruled the policy in {counted(len(taken), 'tower')} of complete "
-        f"participants, which are in the results above, and in {left_out} of incomplete or "
-        f"excluded ones, which are not. The export has all {len(taken) + left_out}."
-    )
-    cells = [
-        (row.participant, row.number, row.algorithm, row.robot_type, row.takeovers) for row in taken
-    ]
-    report.table(("Participant", "Tower", "Algorithm", "Robot type", "Rounds taken over"), cells)
-    without = contrast(
-        [row for row in results.observations if not row.takeovers], lambda row: row.reward
-    )
-    if without:
-        report.differences(
-            "Opaque less transparent", {"Points, without those towers": without.test}
-        )
-    counts = {
-        "towers": len(taken),
-        "counts": "complete participants",
-        "towers_of_everyone": len(taken) + left_out,
-    }
-    return {"takeovers": {**counts, "reward_without": without and without.plain()}}
+    add_t_test_table(report, "Preference", {"Mean less 4": test})
+    report.record(preference={"mean": mean, **to_plain(test)})

@@ -1,106 +1,124 @@
-"""The critical-states study: does the kind of exposure help people to tell a better policy from a
-worse one?
-"""
+"""The trust study's published analysis: does an exposure help people to tell two policies apart?"""
 
-import itertools
+from dataclasses import replace
 
-import numpy as np
-import scipy  # It loads `stats` at the first use, which other studies are spared.
+from opaque_ros.study.analysis.data.dataset import Dataset, Replication
+from opaque_ros.study.analysis.data.measure import Measure
+from opaque_ros.study.analysis.data.paper_questions import QUERY_STATE, STATE_CLASS, TrustAnswers
+from opaque_ros.study.analysis.names import in_words
+from opaque_ros.study.analysis.report import apa
+from opaque_ros.study.analysis.report.builder import Report
+from opaque_ros.study.analysis.report.sections.anova import report_anova
+from opaque_ros.study.analysis.stats.cell_means import CellMeans
+from opaque_ros.study.analysis.stats.factorial import factorial_analysis
+from opaque_ros.study.analysis.stats.post_hoc import tukey_between_groups, tukey_within_groups
+from opaque_ros.study.design.presets import EXPOSURE
+from opaque_ros.study.protocol.factors import POLICY
 
-from opaque_ros.io.records import to_plain
-from opaque_ros.study.analysis._query import analyse_query
-from opaque_ros.study.analysis.data.store import Results
-from opaque_ros.study.analysis.report.apa import listed, number, p_value
-from opaque_ros.study.analysis.report.builder import Report, f_text
-from opaque_ros.study.analysis.report.sections.anova import analyse_measure, merged, report_measure
-from opaque_ros.study.analysis.stats.cell_means import Measure, Value
-from opaque_ros.study.design.presets import EXPOSURES, POLICIES
-
-_MEANING = (
+_QUERY_DESCRIPTION = (
+    "Before meeting either policy, participants said of each state whether it is critical to take "
+    "one particular action there. This is their share of yes, among the states that either policy "
+    "holds critical and among the ordinary ones. The exposure came later, so an effect of it here "
+    "is a difference that the groups began with."
+)
+_TAKE_CONTROL_DESCRIPTION = (
     "The share of the critical query states in which a participant would take control from a "
     "policy."
 )
-_TERMS = {"exposure": "exposure", "policy": "policy", "exposure:policy": "policy:exposure"}
-"""This study's results name the between factor first."""
 
 
-def analyse_trust(results: Results, report: Report) -> dict[str, object]:
-    names = dict(zip(POLICIES, results.briefings or POLICIES, strict=True))
-    query = analyse_query(results.judgements, list(names.values()), report)
-    values = [
-        Value(row.participant, {"policy": names[row.policy], "exposure": row.exposure}, row.share)
-        for row in results.trust
+def report_trust(report: Report, _: Dataset, study: Replication) -> None:
+    assert study.trust
+    names = study.trust.policy_names
+    _report_query_phase(report, study.trust)
+    measure = study.measures["take_control"].relabel(POLICY, names)
+    cells = _report_taking_control(report, replace(measure, description=_TAKE_CONTROL_DESCRIPTION))
+    _report_tukey(report, cells)
+
+    means = {}
+    for exposure in cells.levels[EXPOSURE]:
+        samples = {key: cells.sample({EXPOSURE: exposure, POLICY: names[key]}) for key in names}
+        means[exposure] = {key: float(sample.mean()) for key, sample in samples.items()}
+    report.record(policies=names, take_control=means)
+
+
+def _report_query_phase(report: Report, answers: TrustAnswers) -> None:
+    by_class = _means_by(answers.judged_critical, STATE_CLASS)
+    shares = [f"{share:.0%} of the {name} states" for name, share in sorted(by_class.items())]
+    report.heading("Query phase")
+    report.finding(f"In the query phase, participants called {apa.series(shares)} critical.")
+    measure = replace(answers.judged_critical, description=_QUERY_DESCRIPTION)
+    report_anova(report, factorial_analysis(measure))
+
+    names = answers.policy_names
+    by_state = _means_by(answers.judged_critical, QUERY_STATE)
+    by_state = dict(sorted(by_state.items(), key=lambda item: (-item[1], item[0])))
+    took_control = [
+        _means_by(answers.took_control.where(POLICY, key), QUERY_STATE) for key in names
     ]
-    order = {"policy": list(names.values()), "exposure": EXPOSURES}
-    measure = Measure("take_control", values, ("policy",), ("exposure",), _MEANING, order)
-    analysis, cells = analyse_measure(measure), measure.cells
-    groups = {
-        name: cells.means[np.array(cells.between["exposure"]) == name]
-        for name in cells.levels["exposure"]
-    }
-    effects = {name: analysis.effects[term] for name, term in _TERMS.items()}
-
-    report.heading("Taking control")
-    for name, effect in effects.items():
-        report.summary.append(f"Taking control, by {name.replace(':', ' × ')}: {f_text(effect)}.")
-    means = [f"{cells.sample({'policy': name}).mean():.0%} with {name}" for name in names.values()]
-    report.finding(
-        f"In the critical states, participants said that they would take control: {listed(means)}."
+    rows = []
+    for key, share in by_state.items():
+        state = answers.states[key]
+        critical_to = apa.series([names[policy] for policy in state.critical_to]) or "neither"
+        control_shares = (apa.number(means[key]) for means in took_control)
+        rows.append((state.caption, critical_to, apa.number(share), *control_shares))
+    header = ("State", "Critical to", "Called critical", *names.values())
+    caption = (
+        "Each state, the share who called it critical, and the share who later took control from "
+        "each policy."
     )
-    report_measure(analysis, report)
+    report.table(header, rows, name="states", caption=caption)
+    report.record(query={"judged_critical": by_class, "states": by_state})
 
+
+def _report_taking_control(report: Report, measure: Measure) -> CellMeans:
+    analysis = factorial_analysis(measure)
+    cells = analysis.cells
+    assert cells, "everyone who finishes has answered about both policies"
+    # The paper, and so this study's JSON, names the between factor first.
+    effects = {
+        "exposure": analysis.effects["exposure"],
+        "policy": analysis.effects["policy"],
+        "exposure:policy": analysis.effects["policy:exposure"],
+    }
+    report.heading("Taking control")
+    for term, effect in effects.items():
+        result = apa.format_as_published(effect)
+        report.summary.append(f"Taking control, by {in_words(term)}: {result}.")
+    shares = [
+        f"{cells.sample({POLICY: name}).mean():.0%} with {name}" for name in cells.levels[POLICY]
+    ]
+    report.finding(
+        "In the critical states, participants said that they would take control: "
+        f"{apa.series(shares)}."
+    )
+    report_anova(report, analysis)
+    report.record(anova={measure.name: effects})
+    return cells
+
+
+def _report_tukey(report: Report, cells: CellMeans) -> None:
+    first, second = cells.levels[POLICY]
+    differences = {}
+    for exposure in cells.levels[EXPOSURE]:
+        group = {EXPOSURE: exposure}
+        with_second = cells.sample(group | {POLICY: second})
+        differences[exposure] = with_second - cells.sample(group | {POLICY: first})
+    pairs = tukey_between_groups(differences)
+    families = {
+        "within": tukey_within_groups(differences),
+        "between": {f"{one} less {other}": test for (one, other), test in pairs.items()},
+    }
     report.heading("Tukey's HSD")
-    within, between = _tukey_within(groups), _tukey_between(groups)
-    gap = " less ".join(reversed(names.values()))
-    for name, tests in (("within", within), ("between", between)):
+    for family, tests in families.items():
         rows = [
-            (label, number(test["difference"], 3), p_value(test["p"]))
-            for label, test in tests.items()
+            (name, apa.number(test.difference, 3), apa.p_value(test.p))
+            for name, test in tests.items()
         ]
-        report.table(
-            ("Exposure", "Difference", "p"),
-            rows,
-            name,
-            f"Taking control from {gap}, {name} the exposures.",
-        )
-    own = {
-        "policies": names,
-        "take_control": {
-            name: dict(zip(POLICIES, group.mean(axis=0).tolist(), strict=True))
-            for name, group in groups.items()
-        },
-        "anova": {"take_control": to_plain(effects)},
-        "tukey": {"within": within, "between": between},
-    }
-    return merged(analysis.plain(), own, query)
+        caption = f"Taking control from {second} less {first}, {family} the exposures."
+        report.table(("Exposure", "Difference", "p"), rows, name=family, caption=caption)
+    report.record(tukey=families)
 
 
-def _tukey_within(groups: dict[str, np.ndarray]) -> dict[str, dict[str, float | None]]:
-    """The two policies within each exposure, on the pooled within-subject error, for the family of
-    all cell means.
-    """
-    gaps = {name: group[:, 1] - group[:, 0] for name, group in groups.items()}
-    freedom = sum(map(len, gaps.values())) - len(gaps)
-    error = sum(((gap - gap.mean()) ** 2).sum() for gap in gaps.values()) / 2 / max(freedom, 1)
-
-    def p(gap: np.ndarray) -> float | None:
-        if error < 1e-12:
-            return None
-        spread = abs(gap.mean()) / np.sqrt(error / len(gap))
-        return float(scipy.stats.studentized_range.sf(spread, 2 * len(gaps), freedom))
-
-    return {name: {"difference": float(gap.mean()), "p": p(gap)} for name, gap in gaps.items()}
-
-
-def _tukey_between(groups: dict[str, np.ndarray]) -> dict[str, dict[str, float | None]]:
-    names, gaps = list(groups), [group[:, 1] - group[:, 0] for group in groups.values()]
-    if len(gaps) < 2 or min(map(len, gaps)) < 2 or not any(np.ptp(gap) > 1e-12 for gap in gaps):
-        return {}
-    hsd = scipy.stats.tukey_hsd(*gaps)
-    return {
-        f"{names[one]} less {names[other]}": {
-            "difference": float(hsd.statistic[one, other]),
-            "p": float(hsd.pvalue[one, other]),
-        }
-        for one, other in itertools.combinations(range(len(names)), 2)
-    }
+def _means_by(measure: Measure, factor: str) -> dict[str, float]:
+    return {level: part.mean() for level, part in measure.split_by(factor).items()}

@@ -1,27 +1,35 @@
 import csv
-import json
 import zipfile
 
 import openpyxl
 import pytest
 
-from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
-from opaque_ros.study.analysis.data.tables.published_layouts import read_results
+from opaque_ros.study.analysis import analyze
+from opaque_ros.study.analysis.data.tables.published_layouts import read_published_layout
 from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions
 from opaque_ros.study.analysis.export.files import export_study
-from opaque_ros.study.analysis.pipeline import analyze_dataset
 from opaque_ros.study.session.players import NOISY
 from opaque_ros.study.session.rehearsal import rehearse
 from opaque_ros.study.store.roster import read_roster
 
-CLEAN = "participant,algorithm,reward\n007,opaque,1.5\n007,transparent,-2\nb,opaque,4\nb,transparent,3\n"
+CLEAN = """participant,algorithm,reward
+007,opaque,1.5
+007,transparent,-2
+b,opaque,4
+b,transparent,3
+"""
 HEADER, *LINES = CLEAN.splitlines()
 
 
 def read(tmp_path, text):
     (tmp_path / "towers.csv").write_text(text, newline="")
-    return read_results(tmp_path / "towers.csv")
+    return read_published_layout(tmp_path / "towers.csv")
+
+
+def analyze_text(tmp_path, text):
+    (tmp_path / "towers.csv").write_text(text)
+    return analyze(tmp_path / "towers.csv")
 
 
 @pytest.mark.parametrize(
@@ -63,19 +71,19 @@ def test_a_file_as_spreadsheets_save_it_reads_as_the_clean_one(tmp_path, text):
         ("reward", "score", "found no header row"),
     ],
 )
-def test_a_doubtful_cell_is_named_by_line(tmp_path, old, new, message):
+def test_a_bad_cell_is_named_by_line(tmp_path, old, new, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, CLEAN.replace(old, new))
 
 
 def test_an_incomplete_participant_is_named_as_text_and_panels_without_data_are_left_out(tmp_path):
-    findings = analyze_dataset(read(tmp_path, CLEAN + "<b>c</b>,opaque,9\n"))
-    assert (findings.numbers["participants"], list(findings.numbers["incomplete"])) == (
+    analysis = analyze_text(tmp_path, CLEAN + "<b>c</b>,opaque,9\n")
+    assert (analysis.numbers["participants"], list(analysis.numbers["incomplete"])) == (
         2,
         ["<b>c</b>"],
     )
-    assert "&lt;b&gt;c" in findings.html
-    assert "Preference" not in findings.html
+    assert "&lt;b&gt;c" in analysis.html
+    assert "Preference" not in analysis.html
 
 
 @pytest.mark.parametrize(
@@ -90,61 +98,46 @@ def test_an_incomplete_participant_is_named_as_text_and_panels_without_data_are_
     ],
 )
 def test_further_header_rows_are_passed_over_and_named(tmp_path, labels):
-    results = read(tmp_path, "\n".join([HEADER, *labels, *LINES]))
-    assert results.observations == read(tmp_path, CLEAN).observations
-    assert [warning.split()[1] for warning in results.warnings] == ["2", "3"][: len(labels)]
+    dataset = read(tmp_path, "\n".join([HEADER, *labels, *LINES]))
+    assert dataset.games == read(tmp_path, CLEAN).games
+    assert [warning.split()[1] for warning in dataset.warnings] == ["2", "3"][: len(labels)]
 
 
 @pytest.mark.parametrize(
     "marker", ["", "NA", "N/A", "n.a.", "<NA>", "#N/A", "#NULL!", ".", ".b", "?", "—", "\\N", "NaN"]
 )
-def test_a_marker_of_no_value_leaves_its_participant_incomplete(tmp_path, marker):
-    results = read(tmp_path, CLEAN + f"c,opaque,{marker}\nc,transparent,1\n")
-    assert list(results.incomplete) == ["c"]
+def test_a_missing_value_marker_leaves_its_participant_incomplete(tmp_path, marker):
+    dataset = read(tmp_path, CLEAN + f"c,opaque,{marker}\nc,transparent,1\n")
+    assert list(dataset.incomplete) == ["c"]
 
 
 @pytest.mark.parametrize(
     ("cell", "code"), [("-99", "-99"), ("999.0", "999"), ("-77", "-77"), ('"-99,9"', "-99.9")]
 )
-def test_a_likely_code_for_no_value_is_refused_until_it_is_named(tmp_path, capsys, cell, code):
+def test_a_likely_missing_value_code_is_refused_until_it_is_named(tmp_path, cell, code):
     with pytest.raises(
         InputError, match=f"line 6: reward is {code}, .*--missing {code} .*--value {code} "
     ):
         read(tmp_path, CLEAN + f"c,opaque,{cell}\nc,transparent,1\n")
-    for option, count in (("--value", 3), ("--missing", 2)):
-        assert (
-            main(
-                [
-                    "analyze",
-                    str(tmp_path / "towers.csv"),
-                    "--json",
-                    option,
-                    code,
-                    "--missing",
-                    "refused",
-                ]
-            )
-            == 0
-        )
-        assert json.loads(capsys.readouterr().out)["participants"] == count
+    path = tmp_path / "towers.csv"
+    assert analyze(path, value=code, missing="refused").numbers["participants"] == 3
+    assert analyze(path, missing=[code, "refused"]).numbers["participants"] == 2
 
 
 def test_a_score_that_only_looks_like_a_code_is_a_score(tmp_path):
-    results = read(
+    dataset = read(
         tmp_path, CLEAN.replace("1.5", "9").replace("-2", "-1").replace("b,opaque,4", "b,opaque,15")
     )
-    assert [row.reward for row in results.observations] == [9, -1, 15, 3]
+    assert [row.reward for row in dataset.games] == [9, -1, 15, 3]
 
 
 def test_a_reward_that_its_scaled_column_vouches_for_is_no_code(tmp_path):
     rows = zip(LINES, (-99, 1, 0, -1), strict=True)
     lines = (f"{line.rpartition(',')[0]},{reward},{(reward + 99) / 100}" for line, reward in rows)
-    assert (
-        read(tmp_path, "\n".join([f"{HEADER},reward_scaled", *lines])).observations[0].reward == -99
-    )
+    assert read(tmp_path, "\n".join([f"{HEADER},reward_scaled", *lines])).games[0].reward == -99
 
 
-def guessed(*guesses, robot_type="confused"):
+def table_with_guesses(*guesses, robot_type="confused"):
     rows = [
         f"p{index // 2},{('opaque', 'transparent')[index % 2]},{index},capable,capable"
         for index in range(12)
@@ -159,23 +152,16 @@ def guessed(*guesses, robot_type="confused"):
 @pytest.mark.parametrize("guess", ["confsued", "c", "unsure", "-99"])
 def test_a_guess_that_names_no_type_is_refused_until_it_is_named(tmp_path, guess):
     with pytest.raises(InputError, match=f"line 3: guess '{guess}' is none of the types"):
-        read(tmp_path, guessed("Confused", guess))
-    for dialect, score in (
-        (ReadOptions(values=(guess,)), 0),
-        (ReadOptions(missing=(guess,)), None),
-    ):
-        assert [
-            row.correct_guess
-            for row in read_results(tmp_path / "towers.csv", dialect).observations[:2]
-        ] == [
-            1,
-            score,
-        ]
+        read(tmp_path, table_with_guesses("Confused", guess))
+    as_wrong = read_published_layout(tmp_path / "towers.csv", ReadOptions(values=(guess,)))
+    assert [game.correct_guess for game in as_wrong.games[:2]] == [1, 0]
+    as_missing = read_published_layout(tmp_path / "towers.csv", ReadOptions(missing=(guess,)))
+    assert [game.correct_guess for game in as_missing.games[:2]] == [1, None]
 
 
 def test_a_mistyped_robot_type_is_no_third_type(tmp_path):
     with pytest.raises(InputError, match="line 2: robot_type 'capabel' is much like 'capable'"):
-        read(tmp_path, guessed("capable", robot_type="capabel"))
+        read(tmp_path, table_with_guesses("capable", robot_type="capabel"))
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le", "mac-roman", "shift_jis"])
@@ -183,11 +169,11 @@ def test_another_encoding_is_read_once_it_is_named(tmp_path, encoding):
     text = CLEAN.replace("\nb", "\n被験者" if encoding == "shift_jis" else "\nzoé")
     clean = read(tmp_path, text)
     (tmp_path / "towers.csv").write_bytes(text.encode(encoding))
-    assert read_results(tmp_path / "towers.csv", ReadOptions(encoding)) == clean
+    assert read_published_layout(tmp_path / "towers.csv", ReadOptions(encoding)) == clean
     with pytest.raises(InputError, match="--encoding cp1252"):
-        read_results(tmp_path / "towers.csv")
+        read_published_layout(tmp_path / "towers.csv")
     with pytest.raises(InputError, match="'klingon' is unknown"):
-        read_results(tmp_path / "towers.csv", ReadOptions("klingon"))
+        read_published_layout(tmp_path / "towers.csv", ReadOptions("klingon"))
 
 
 def test_a_workbook_is_read_from_the_one_sheet_that_holds_the_table(tmp_path):
@@ -202,20 +188,20 @@ def test_a_workbook_is_read_from_the_one_sheet_that_holds_the_table(tmp_path):
     ]:
         sheet.append(cells)
     book.save(path)
-    assert read_results(path).observations == read(tmp_path, CLEAN).observations
+    assert read_published_layout(path).games == read(tmp_path, CLEAN).games
     book.copy_worksheet(sheet)["C5"] = "lots"
     book.save(path)
     with pytest.raises(InputError, match="--sheet from Data, Data Copy"):
-        read_results(path)
+        read_published_layout(path)
     with pytest.raises(InputError, match="line 5: reward must be a number"):
-        read_results(path, ReadOptions(sheet="data copy"))
+        read_published_layout(path, ReadOptions(sheet="data copy"))
 
 
 def test_an_archive_that_is_no_workbook_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "towers.ods", "w") as archive:
         archive.writestr("content.xml", "<a/>")
     with pytest.raises(InputError, match=r"save it as \.xlsx or CSV"):
-        read_results(tmp_path / "towers.ods")
+        read_published_layout(tmp_path / "towers.ods")
 
 
 @pytest.mark.parametrize(
@@ -224,22 +210,23 @@ def test_an_archive_that_is_no_workbook_is_refused(tmp_path):
 def test_guesses_that_cannot_be_compared_have_no_accuracy(tmp_path, column, reason):
     guesses = ["capable", "confused"] * 2
     lines = (f"{line},{guess},{column}" for line, guess in zip(LINES, guesses, strict=True))
-    findings = analyze_dataset(read(tmp_path, "\n".join([f"{HEADER},guess,robot.type", *lines])))
-    assert "correct_guesses" not in findings.numbers
-    assert reason in findings.summary[-1]
+    analysis = analyze_text(tmp_path, "\n".join([f"{HEADER},guess,robot.type", *lines]))
+    assert "correct_guesses" not in analysis.numbers
+    assert reason in analysis.summary[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["towers", "driving"])
 def test_an_emptied_scaled_reward_comes_back_on_the_others_scale(log, plans, tmp_path, name):
     rehearse(log, plans[name], 3, [NOISY], seed=2)
     path = export_study(read_roster(log.path), tmp_path)[1]
-    clean, rows = read_results(path), list(csv.reader(path.read_text().splitlines()))
+    clean, rows = read_published_layout(path), list(csv.reader(path.read_text().splitlines()))
     rows[2][rows[0].index("reward_scaled")] = ""
-    results = read(tmp_path, "\n".join(map(",".join, rows)))
-    assert [row.scaled for row in results.observations] == pytest.approx(
-        [row.scaled for row in clean.observations]
+    dataset = read(tmp_path, "\n".join(map(",".join, rows)))
+    assert [row.reward_scaled for row in dataset.games] == pytest.approx(
+        [row.reward_scaled for row in clean.games]
     )
-    assert "empty in 1 of" in results.warnings[0]
+    assert "empty in 1 of" in dataset.warnings[0]
 
 
 def test_scaled_rewards_with_gaps_and_no_common_scale_are_refused(tmp_path):

@@ -1,0 +1,42 @@
+"""Sorts the names of measures, factors and levels, keeps them unique, and writes them as words."""
+
+import itertools
+import re
+from collections.abc import Iterable
+
+_NUMBER = re.compile(r"(^-?\d+\.?\d*|\d+)")
+
+
+def natural_sort(names: Iterable[str]) -> list[str]:
+    """Sort without regard to letter case, and numbers by their value: "dose 9" before "Dose 10"."""
+
+    def key(name: str) -> tuple[list[str | float], str]:
+        # Splitting by a group leaves the text at even indices and the numbers at odd ones.
+        parts = _NUMBER.split(name.casefold())
+        return [float(part) if index % 2 else part for index, part in enumerate(parts)], name
+
+    return sorted(names, key=key)
+
+
+def claim_name(wanted: str, taken: set[str], separator: str = "_") -> str:
+    """Return `wanted`, numbered if it is taken in any letter case, and add it to `taken`."""
+    name, numbers = wanted, itertools.count(2)
+    while name.casefold() in taken:
+        name = f"{wanted}{separator}{next(numbers)}"
+    taken.add(name.casefold())
+    return name
+
+
+def in_words(name: str) -> str:
+    """Write a name for use in a sentence: `policy:robot_type` becomes "policy × robot type"."""
+    return name.replace("_", " ").replace(":", " × ")
+
+
+def as_title(name: str) -> str:
+    """Write a name for use as a heading or a label."""
+    return capitalise(in_words(name))
+
+
+def capitalise(text: str) -> str:
+    """Make the first letter a capital. Unlike `str.capitalize`, this keeps any other capitals."""
+    return text[:1].upper() + text[1:]
