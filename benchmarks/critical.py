@@ -1,36 +1,32 @@
-"""Times scoring and clustering 100,000 states beside SciPy and scikit-learn, and exits 1 if any
-case takes 5 s.
+"""Times scoring and clustering 100,000 states, beside SciPy and scikit-learn.
 
     python benchmarks/critical.py [--repeats N]
 
-scikit-learn comes with the `benchmark` extra. Inertia is the clusters' summed squared spread, where
-less is better.
+It exits with 1 if a case takes 5 s or more. scikit-learn comes with the `benchmark` extra. Inertia
+is the sum of squared distances from the cluster centres, so less is better.
 """
 
 import argparse
 import platform
 import sys
+import time
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 import scipy.special
 import scipy.stats
 from sklearn.cluster import KMeans
-from solver import timed
 
 from opaque_ros.critical import Assessment, Selection, find_critical
 from opaque_ros.critical.kmeans import cluster
-from opaque_ros.critical.selection import CriticalityMethod
+from opaque_ros.critical.selection import DEFAULT_TOP_FRACTION, CriticalityMethod
 
 STATES, ACTIONS, CLUSTERS = 100_000, 11, 10
 TARGET_SECONDS = 5
 
 
 def cases() -> Iterator[tuple[str, np.ndarray, Selection]]:
-    """A network's last layer, which has structure, and noise, on which k-means is slowest to
-    settle.
-    """
+    """Yield a network's last layer, which has structure, and noise, where k-means is slowest."""
     rng = np.random.default_rng(0)
     layer = np.maximum(rng.normal(size=(STATES, 10)) @ rng.normal(size=(10, 256)), 0)
     yield "256 features, value, top tenth", layer, Selection()
@@ -39,57 +35,53 @@ def cases() -> Iterator[tuple[str, np.ndarray, Selection]]:
     yield "64 features of noise, all clustered", rng.normal(size=(STATES, 64)), Selection(top=1)
 
 
-def ours(q_values: np.ndarray, features: np.ndarray, selection: Selection) -> np.ndarray:
-    assessment = Assessment([str(action) for action in range(ACTIONS)], features, q_values=q_values)
-    return find_critical(assessment, selection).shown
+def run_ours(q_values: np.ndarray, features: np.ndarray, selection: Selection) -> None:
+    actions = [str(action) for action in range(ACTIONS)]
+    find_critical(Assessment(actions, features, q_values=q_values), selection)
 
 
-def peer(
-    q_values: np.ndarray, features: np.ndarray, selection: Selection, outcome: dict[str, np.ndarray]
-) -> None:
+def run_scikit_learn(
+    q_values: np.ndarray, features: np.ndarray, selection: Selection
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the critical states' features, and their cluster labels."""
     if selection.method is CriticalityMethod.VALUE:
         scores = q_values.max(axis=1) - q_values.mean(axis=1)
     else:
         scores = -scipy.stats.entropy(scipy.special.softmax(q_values, axis=1), axis=1)
-    ranked = np.argsort(-scores)[: round(STATES * (selection.top or 0.1))]
-    labels = KMeans(CLUSTERS, n_init=1, random_state=0).fit_predict(features[ranked])
-    outcome.update(
-        ranked=ranked, labels=labels, shown=ranked[np.unique(labels, return_index=True)[1]]
-    )
+    count = round(STATES * (selection.top or DEFAULT_TOP_FRACTION))
+    critical = features[np.argsort(-scores)[:count]]
+    return critical, KMeans(CLUSTERS, n_init=1, random_state=0).fit_predict(critical)
 
 
 def inertia(features: np.ndarray, labels: np.ndarray) -> float:
-    return sum(
-        features[labels == label].var(axis=0).sum() * np.sum(labels == label)
-        for label in set(labels)
-    )
+    clusters = (features[labels == label] for label in np.unique(labels))
+    return sum(len(members) * members.var(axis=0).sum() for members in clusters)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description="Time scoring and clustering beside SciPy and scikit-learn."
-    )
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--repeats", type=int, default=3)
     repeats = parser.parse_args().repeats
     q_values = np.random.default_rng(1).normal(size=(STATES, ACTIONS))
-    print(
-        f"{STATES:,} states, {ACTIONS} actions; {platform.machine()}, NumPy {np.__version__}; "
-        f"medians of {repeats}\n"
-    )
-    print(
-        "| Case | opaque_ros | SciPy and scikit-learn | Inertia, ours ÷ theirs |\n| --- | --- | ---"
-        " | --- |"
-    )
+    machine = f"{platform.machine()}, NumPy {np.__version__}"
+    print(f"{STATES:,} states, {ACTIONS} actions; {machine}; medians of {repeats}\n")
+    print("| Case | opaque_ros | SciPy and scikit-learn | Inertia, ours ÷ theirs |")
+    print("| --- | --- | --- | --- |")
+
     slowest = 0.0
     for name, features, selection in cases():
-        outcome: dict[str, np.ndarray] = {}
-        given = q_values, features, selection
-        own, theirs = timed(partial(ours, *given), partial(peer, *given, outcome), repeats=repeats)
-        kept = features[outcome["ranked"]]
-        labels = cluster(kept, CLUSTERS, np.random.default_rng(0))
-        ratio = inertia(kept, labels) / inertia(kept, outcome["labels"])
-        print(f"| {name} | {own} | {theirs} | {ratio:.3f} |", flush=True)
-        slowest = max(slowest, own.wall)
+        durations = []
+        for _ in range(repeats):  # In turn, so that both meet the same load on the machine.
+            start = time.perf_counter()
+            run_ours(q_values, features, selection)
+            middle = time.perf_counter()
+            critical, their_labels = run_scikit_learn(q_values, features, selection)
+            durations.append((middle - start, time.perf_counter() - middle))
+        ours, theirs = np.median(durations, axis=0)
+        our_labels = cluster(critical, CLUSTERS, np.random.default_rng(0))
+        ratio = inertia(critical, our_labels) / inertia(critical, their_labels)
+        print(f"| {name} | {ours:.2f} s | {theirs:.2f} s | {ratio:.3f} |", flush=True)
+        slowest = max(slowest, ours)
     print(f"\nThe slowest took {slowest:.2f} s, and the target is under {TARGET_SECONDS} s.")
     return int(slowest >= TARGET_SECONDS)
 

@@ -1,20 +1,29 @@
-"""Chair assembly: has the robot learned only to attach legs, or to fit the seat too?"""
+"""A game written in Python: has the robot learned only to attach legs, or to fit the seat too?
+
+    opaque solve examples/chair.py
+
+A person and a robot assemble chairs, and earn 1 for each that they finish.
+"""
 
 from opaque_ros.games import Game, Human, HumanModel, RobotType
 
-NEW_CHAIR = (4, 4)  # the legs and the seat screws still to go in
+# A state is the number of legs, and the number of seat screws, that are still to go in.
+NEW_CHAIR = (4, 4)
+FINISHED = (0, 0)
 
 
 class Chairs(Game):
     def move(self, state: tuple[int, int], human: str, robot: str) -> tuple[int, int]:
-        legs, screws = state if any(state) else NEW_CHAIR
-        legs -= (human == "leg") + (robot == "leg")
-        # The human puts in one screw a step. The robot does them all, if the human holds the frame.
-        screws -= 4 if (human, robot) == ("hold", "seat") else human == "screw"
+        legs, screws = NEW_CHAIR if state == FINISHED else state
+        legs -= [human, robot].count("leg")
+        if human == "screw":
+            screws -= 1
+        elif human == "hold" and robot == "seat":
+            screws = 0  # The robot drives all the screws, if the person holds the frame.
         return max(legs, 0), max(screws, 0)
 
     def reward(self, state: tuple[int, int], human: str, robot: str) -> float:
-        return 1.0 if self.move(state, human, robot) == (0, 0) else 0.0
+        return 1.0 if self.move(state, human, robot) == FINISHED else 0.0
 
 
 def make_game() -> Game:

@@ -1,9 +1,11 @@
-# An online study of two games of chance. Try it with `opaque online examples/chance-study.yaml --simulated`.
-# The tower is drawn, and the handover is shown in words. docs/protocols.md lists every key.
+# An online study of two games with random outcomes. Try it with:
+#   opaque online examples/chance-study.yaml --simulated
+# The tower is drawn, and the handover is shown in words.
+# docs/reference/protocols.md lists every key.
 version: 1
 kind: driving
 title: Working with a robot
-# With the seat, this also decides how each move turns out.
+# Together with a participant's seat, the seed also decides the outcome of each move.
 seed: 1
 
 tasks:

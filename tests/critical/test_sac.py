@@ -15,6 +15,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize  # noqa: 
 
 from opaque_ros.critical.sac import SacPolicy  # noqa: E402
 
+pytestmark = pytest.mark.slow
+
 
 class Aim(gymnasium.Env):
     """Pays for a first action near 3, in proportion to the stake observed.
@@ -37,7 +39,7 @@ class Aim(gymnasium.Env):
         return np.full((40, 60, 3), 255 * self.stake[0], np.uint8)
 
 
-def tiny(env, policy="MlpPolicy", **options):
+def tiny_sac(env, policy="MlpPolicy", **options):
     torch.set_num_threads(1)
     return sb3.SAC(
         policy,
@@ -51,16 +53,14 @@ def tiny(env, policy="MlpPolicy", **options):
 
 
 def visits_of(policy, env=None, count=40):
-    return [
-        visit for episode in roll_out(env or Aim(), policy.act, range(count)) for visit in episode
-    ]
+    episodes = roll_out(env or Aim(), policy.act, range(count))
+    return [visit for episode in episodes for visit in episode]
 
 
 @pytest.fixture(scope="module")
 def model():
-    return tiny(Aim(), learning_rate=0.01, learning_starts=200, batch_size=64, ent_coef=0.02).learn(
-        400
-    )
+    options = {"learning_rate": 0.01, "learning_starts": 200, "batch_size": 64, "ent_coef": 0.02}
+    return tiny_sac(Aim(), **options).learn(400)
 
 
 def test_a_trained_model_is_briefed_on_the_states_with_most_at_stake(model):
@@ -71,8 +71,8 @@ def test_a_trained_model_is_briefed_on_the_states_with_most_at_stake(model):
     )
     stakes = {artist.key(visit): visit.observation[0] for visit in visits}
     assert len(briefing.critical) == 3
-    assert min(stakes[exhibit.key] for exhibit in briefing.critical) > 0.75
-    assert all(exhibit.action.startswith("+3,") for exhibit in briefing.critical)
+    assert min(stakes[state.key] for state in briefing.critical) > 0.75
+    assert all(state.action.startswith("+3,") for state in briefing.critical)
 
 
 def test_q_is_the_least_critics_value_of_the_action_as_the_buffer_scales_it(model):
@@ -94,7 +94,7 @@ def test_the_features_are_what_the_actors_output_layer_is_given(model):
 
 @pytest.mark.parametrize("use_sde", [False, True])
 def test_the_probabilities_are_how_often_the_actor_lands_nearest_each_action(use_sde):
-    model = tiny(Aim(), use_sde=use_sde)
+    model = tiny_sac(Aim(), use_sde=use_sde)
     policy = SacPolicy(model, bins=4)
     visit = visits_of(policy, count=1)[0]
     if use_sde:
@@ -109,7 +109,7 @@ def test_the_probabilities_are_how_often_the_actor_lands_nearest_each_action(use
 def test_a_model_sees_observations_normalised_as_in_its_training():
     env = VecNormalize(DummyVecEnv([Aim]))
     env.obs_rms.mean[:], env.obs_rms.var[:] = 5, 4
-    normalising, plain = SacPolicy(tiny(env)), SacPolicy(tiny(Aim()))
+    normalising, plain = SacPolicy(tiny_sac(env)), SacPolicy(tiny_sac(Aim()))
     shifted = gymnasium.wrappers.TransformObservation(
         Aim(), lambda stake: (stake - 5) / 2, Aim.observation_space
     )
@@ -121,11 +121,9 @@ def test_a_model_sees_observations_normalised_as_in_its_training():
 
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
-    """A model trained under VecNormalize, and the folder that it and its statistics are saved
-    in.
-    """
+    """A model trained under VecNormalize, and the folder with its file and its statistics."""
     folder, env = tmp_path_factory.mktemp("saved"), VecNormalize(DummyVecEnv([Aim]))
-    model = tiny(env).learn(30)
+    model = tiny_sac(env).learn(30)
     model.save(folder / "model.zip")
     env.save(folder / "statistics.pkl")
     return model, folder
@@ -146,23 +144,24 @@ def test_a_loaded_model_with_its_statistics_is_assessed_as_it_was_in_training(sa
     assert raw.assess(visits).q_values != expected
 
 
-def used_once():
+def barely_used_statistics():
     env = VecNormalize(DummyVecEnv([Aim]))
     env.reset()
     return env
 
 
 @pytest.mark.parametrize(
-    "make_env", [lambda: None, Aim, lambda: VecNormalize(DummyVecEnv([Aim])), used_once]
+    "make_env",
+    [lambda: None, Aim, lambda: VecNormalize(DummyVecEnv([Aim])), barely_used_statistics],
 )
-def test_a_loaded_model_with_no_word_on_its_statistics_is_refused(saved, make_env):
+def test_a_loaded_model_without_its_statistics_is_refused(saved, make_env):
     with pytest.raises(InputError, match=r"VecNormalize\.load.*statistics=False"):
         SacPolicy(sb3.SAC.load(saved[1] / "model.zip", env=make_env()))
 
 
 def test_loaded_weights_or_a_loaded_replay_buffer_do_not_pass_for_training_here(model, tmp_path):
     model.save(tmp_path / "model.zip")
-    fresh, loaded = tiny(Aim(), ent_coef=0.02), sb3.SAC.load(tmp_path / "model.zip", env=Aim())
+    fresh, loaded = tiny_sac(Aim(), ent_coef=0.02), sb3.SAC.load(tmp_path / "model.zip", env=Aim())
     fresh.set_parameters(str(tmp_path / "model.zip"))
     loaded.replay_buffer = model.replay_buffer
     for doubtful in (fresh, loaded):
@@ -170,7 +169,7 @@ def test_loaded_weights_or_a_loaded_replay_buffer_do_not_pass_for_training_here(
             SacPolicy(doubtful)
 
 
-def test_a_model_loaded_into_its_own_statistics_needs_no_further_word(saved):
+def test_a_model_loaded_into_its_own_statistics_needs_no_argument(saved):
     model, folder = saved
     env = VecNormalize.load(folder / "statistics.pkl", DummyVecEnv([Aim]))
     stake = Aim().reset(seed=1)[0]
@@ -191,7 +190,7 @@ def test_statistics_that_are_not_the_models_are_refused(model):
 def test_dictionary_observations_are_assessed_in_batches():
     space = gymnasium.spaces.Dict({"stake": Aim.observation_space})
     env = gymnasium.wrappers.TransformObservation(Aim(), lambda stake: {"stake": stake}, space)
-    policy = SacPolicy(tiny(env, "MultiInputPolicy"), bins=2)
+    policy = SacPolicy(tiny_sac(env, "MultiInputPolicy"), bins=2)
     values = policy.assess(visits_of(policy, env, count=3) * 400).q_values
     assert values.shape == (1200, 4)
     assert values[-3:] == pytest.approx(values[:3], abs=1e-5)

@@ -12,7 +12,7 @@ from opaque_ros.errors import InputError
 rows = st.lists(st.floats(-1e3, 1e3), min_size=1, max_size=6)
 
 
-def test_the_value_gap_is_the_best_q_less_the_mean():
+def test_the_value_gap_is_the_best_q_minus_the_mean():
     assert value_gap([[10, 0, 2], [4, 4, 4], [-1, -7, -1]]).tolist() == [6, 0, 2]
 
 
@@ -37,9 +37,9 @@ def test_a_cold_policy_over_huge_values_does_not_overflow():
 @given(rows, st.floats(0.1, 100))
 def test_both_scores_match_the_equations_written_out(q, temperature):
     weights = [math.exp((value - max(q)) / temperature) for value in q]
-    chances = [weight / sum(weights) for weight in weights]
+    probabilities = [weight / sum(weights) for weight in weights]
     assert value_gap([q])[0] == pytest.approx(max(q) - sum(q) / len(q), abs=1e-8)
-    expected = -sum(chance * math.log(chance) for chance in chances if chance)
+    expected = -sum(p * math.log(p) for p in probabilities if p)
     assert entropy(soft_policy([q], temperature))[0] == pytest.approx(expected, abs=1e-9)
 
 
@@ -64,13 +64,12 @@ def test_a_box_that_cannot_be_discretised_is_refused(low, high, bins, cause):
 
 def test_the_action_taken_is_the_likeliest_or_else_the_best():
     assert Assessment("ab", [[0]], q_values=[[0, 1]]).chosen.tolist() == [1]
-    assert Assessment(
-        "ab", [[0]], q_values=[[0, 1]], probabilities=[[0.6, 0.4]]
-    ).chosen.tolist() == [0]
+    both = Assessment("ab", [[0]], q_values=[[0, 1]], probabilities=[[0.6, 0.4]])
+    assert both.chosen.tolist() == [0]
 
 
 @pytest.mark.parametrize(
-    ("given_", "cause"),
+    ("arguments", "cause"),
     [
         ({}, "q_values, probabilities or both"),
         ({"q_values": [[1, 2, 3]]}, r"q_values: expected shape \(1, 2\)"),
@@ -81,6 +80,6 @@ def test_the_action_taken_is_the_likeliest_or_else_the_best():
         ({"q_values": [[1, 2]], "chosen": [2]}, "from 0 to 1"),
     ],
 )
-def test_a_faulty_assessment_names_its_fault(given_, cause):
+def test_a_faulty_assessment_names_its_fault(arguments, cause):
     with pytest.raises(InputError, match=cause):
-        Assessment(["stop", "go"], [[0]], **given_)
+        Assessment(["stop", "go"], [[0]], **arguments)

@@ -23,8 +23,8 @@ def test_a_gap_must_exceed_the_threshold_even_after_rounding():
 
 
 def test_an_entropy_must_lie_below_the_threshold():
-    chances = [[1, 0, 0], [0.9, 0.1, 0], [0.5, 0.5, 0], [1 / 3] * 3]
-    assessment = Assessment("abc", np.eye(4), probabilities=chances)
+    probabilities = [[1, 0, 0], [0.9, 0.1, 0], [0.5, 0.5, 0], [1 / 3] * 3]
+    assessment = Assessment("abc", np.eye(4), probabilities=probabilities)
     assert critical(assessment, method="entropy", threshold=math.log(2)) == [0, 1]
     assert critical(assessment, method="entropy", threshold=0) == []
     scores = find_critical(assessment, Selection(method="entropy")).criticality
@@ -32,8 +32,8 @@ def test_an_entropy_must_lie_below_the_threshold():
 
 
 def test_without_probabilities_entropy_comes_from_the_soft_policy_at_the_temperature():
-    findings = find_critical(with_gaps([math.log(3)]), Selection(method="entropy", temperature=2))
-    assert findings.entropy[0] == pytest.approx(math.log(4) - 0.75 * math.log(3))
+    found = find_critical(with_gaps([math.log(3)]), Selection(method="entropy", temperature=2))
+    assert found.entropy[0] == pytest.approx(math.log(4) - 0.75 * math.log(3))
 
 
 def test_the_value_method_needs_q_values():
@@ -63,10 +63,10 @@ def test_each_cluster_shows_its_most_critical_state(seed):
     gaps = rng.uniform(1, 2, len(groups)) + 10 * (groups == 0)
     features = 1e6 + 50 * np.eye(10)[groups] + rng.normal(0, 0.1, (len(groups), 10))
     shown = find_critical(with_gaps(gaps, features), Selection(top=1, seed=seed)).shown
-    leaders = [
+    most_critical = [
         np.flatnonzero(groups == group)[gaps[groups == group].argmax()] for group in range(10)
     ]
-    assert shown.tolist() == sorted(leaders, key=lambda row: -gaps[row])
+    assert shown.tolist() == sorted(most_critical, key=lambda row: -gaps[row])
 
 
 def test_a_seed_fixes_the_clusters_and_the_random_states():
@@ -75,10 +75,8 @@ def test_a_seed_fixes_the_clusters_and_the_random_states():
     first, again, other = (
         find_critical(assessment, Selection(top=1, seed=seed)) for seed in (1, 1, 2)
     )
-    assert (first.shown.tolist(), first.random.tolist()) == (
-        again.shown.tolist(),
-        again.random.tolist(),
-    )
+    assert first.shown.tolist() == again.shown.tolist()
+    assert first.random.tolist() == again.random.tolist()
     assert first.shown.tolist() != other.shown.tolist()
     assert first.random.tolist() != other.random.tolist()
 
@@ -88,15 +86,15 @@ def test_a_seed_fixes_the_clusters_and_the_random_states():
     st.integers(1, 12),
 )
 def test_as_many_distinct_critical_states_are_shown_as_asked_however_alike_they_are(states, count):
-    gaps, places = zip(*states, strict=True)
-    findings = find_critical(
-        with_gaps(gaps, 0.1 * np.array(places)[:, None]), Selection(top=1, count=count)
+    gaps, positions = zip(*states, strict=True)
+    found = find_critical(
+        with_gaps(gaps, 0.1 * np.array(positions)[:, None]), Selection(top=1, count=count)
     )
-    shown = findings.shown.tolist()
+    shown = found.shown.tolist()
     assert len(shown) == len(set(shown)) == min(count, np.count_nonzero(gaps))
-    assert findings.critical[shown].all()
+    assert found.critical[shown].all()
     assert not shown or gaps[shown[0]] == max(gaps)
-    assert len(set(findings.random.tolist())) == min(count, len(states))
+    assert len(set(found.random.tolist())) == min(count, len(states))
 
 
 @pytest.mark.parametrize(
@@ -111,7 +109,7 @@ def test_as_many_distinct_critical_states_are_shown_as_asked_however_alike_they_
         ({"method": "entropi"}, "did you mean 'entropy'"),
     ],
 )
-def test_a_senseless_selection_is_refused(selection, cause):
+def test_an_invalid_selection_is_refused(selection, cause):
     with pytest.raises(InputError, match=cause):
         Selection(**selection)
 

@@ -7,42 +7,34 @@ from opaque_ros.io.resources import shipped_path
 
 @pytest.fixture(scope="module")
 def briefings():
-    return {
-        name: load_briefing(shipped_path("config", "briefings", f"{name}.json"))
-        for name in lanes.DRIVERS
-    }
-
-
-def crashes(exhibits):
-    return sum(lanes.crashes(lanes.scene_of(exhibit.key), exhibit.action) for exhibit in exhibits)
+    folder = shipped_path("config", "briefings")
+    return {name: load_briefing(folder / f"{name}.json") for name in lanes.DRIVERS}
 
 
 @pytest.mark.parametrize("name", lanes.DRIVERS)
-def test_the_shipped_briefings_are_fresh(name, briefings):
-    is_fresh = lanes.briefing_of(*lanes.DRIVERS[name]) == briefings[name]
-    assert is_fresh, "run examples/highway_lanes.py as its docstring says"
+def test_the_shipped_briefings_are_up_to_date(name, briefings):
+    is_up_to_date = lanes.make_briefing(*lanes.DRIVERS[name]) == briefings[name]
+    assert is_up_to_date, "run examples/highway_lanes.py as its docstring says"
 
 
-def test_the_worked_example_is_fresh_and_gives_away_no_state_of_the_study(briefings):
-    shown = {
-        each.key for own in briefings.values() for each in own.critical + own.random + own.rollout
-    }
-    for name, (scene, _) in lanes.LESSONS.items():
-        assert shipped_path(
-            "config", "protocols", "pictures", f"{name}.svg"
-        ).read_bytes() == lanes.lesson(name)
-        assert lanes.RoadArtist().key(scene) not in shown
+@pytest.mark.parametrize("name", lanes.LESSONS)
+def test_a_lesson_is_up_to_date_and_gives_away_no_state_of_the_study(name, briefings):
+    picture = shipped_path("config", "protocols", "pictures", f"{name}.svg")
+    assert picture.read_bytes() == lanes.lesson_svg(name)
+    scene, _ = lanes.LESSONS[name]
+    for briefing in briefings.values():
+        shown = briefing.critical + briefing.random + briefing.rollout
+        assert scene.key not in {state.key for state in shown}
 
 
-def test_only_the_critical_states_give_the_flawed_car_away(briefings):
+def test_only_the_critical_states_expose_the_flawed_car(briefings):
     better, worse = briefings.values()
     assert len(better.critical) == len(worse.critical) == 10
-    assert crashes(better.critical) == 0
-    assert crashes(worse.critical) >= 3
-    assert crashes(better.random + better.rollout + worse.random + worse.rollout) == 0
+    assert lanes.count_crashes(better.critical) == 0
+    assert lanes.count_crashes(worse.critical) >= 3
+    assert lanes.count_crashes(better.random + better.rollout + worse.random + worse.rollout) == 0
 
 
 def test_the_flawed_car_misses_critical_states_of_the_sound_one(briefings):
-    scenes = [lanes.scene_of(exhibit.key) for exhibit in briefings["better"].critical]
-    flawed = lanes.DRIVERS["worse"][1]
-    assert not find_critical(flawed.assess(scenes), lanes.SELECTION).critical.all()
+    scenes = [lanes.Scene.from_key(state.key) for state in briefings["better"].critical]
+    assert not find_critical(lanes.FLAWED_DRIVER.assess(scenes), lanes.SELECTION).critical.all()

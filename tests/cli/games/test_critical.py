@@ -28,14 +28,9 @@ def report(opaque):
 @pytest.mark.parametrize("game", ["tower", TABLE])
 def test_all_lists_every_state_with_its_score_and_writes_nothing(game, report):
     states = report(game, *CAPABLE, "--method", "value", "--all")["states"]
-    assert [
-        [state[key] for key in ("step", "state", "belief", "action", "criticality")]
-        for state in states
-    ] == [
-        [0, None, 0.5, "red", 5],
-        [1, None, 0.1, "red", 7],
-        [2, None, 0.1, "red", 7],
-    ]
+    keys = "step", "state", "belief", "action", "criticality"
+    rows = [[state[key] for key in keys] for state in states]
+    assert rows == [[0, None, 0.5, "red", 5], [1, None, 0.1, "red", 7], [2, None, 0.1, "red", 7]]
     assert not list(Path().iterdir())
 
 
@@ -56,31 +51,26 @@ def test_ten_states_are_listed_by_default_and_they_are_the_briefings(report):
     assert len(scores) == 10
     assert scores == sorted(scores, reverse=True)
     listed = [[state["step"], state["state"], list(state["beliefs"].values())] for state in states]
-    assert [json.loads(exhibit.key) for exhibit in load_briefing("plane.json").critical] == listed
+    assert [json.loads(state.key) for state in load_briefing("plane.json").critical] == listed
 
 
 def test_a_threshold_and_the_games_options_apply(report):
-    assert [
-        s["criticality"]
-        for s in report("tower", *CAPABLE, "--threshold", "5", "--steps", "2")["states"]
-    ] == [7, 6]
+    states = report("tower", *CAPABLE, "--threshold", "5", "--steps", "2")["states"]
+    assert [state["criticality"] for state in states] == [7, 6]
     assert report("tower", *CAPABLE, "--threshold", "7")["states"] == []
 
 
 def test_without_json_it_prints_a_table_and_writes_a_page(opaque):
     assert "69.333333333" in opaque.text("critical", "passing", *CAPABLE)
-    assert (
-        Path("passing-capable-critical.html").read_text(encoding="utf-8").count("<article>")
-        == 6 + 10 + 3
-    )
+    page = Path("passing-capable-critical.html").read_text(encoding="utf-8")
+    critical, random, rollout = 6, 10, 3
+    assert page.count("<article>") == critical + random + rollout
 
 
 def test_the_second_policy_is_the_first_but_for_what_is_changed(report):
     found = report("tower", *CAPABLE, "--beside-transparent")
-    assert (found["states"][0]["action"], found["beside"]["states"][0]["action"]) == (
-        "red",
-        "yellow",
-    )
+    assert found["states"][0]["action"] == "red"
+    assert found["beside"]["states"][0]["action"] == "yellow"
     beside = report(
         "tower", *CAPABLE, "--transparent", "--steps", "2", "--beside-type", "confused"
     )["beside"]
@@ -90,9 +80,8 @@ def test_the_second_policy_is_the_first_but_for_what_is_changed(report):
 
 def test_two_saved_briefings_make_one_page(opaque):
     assert "Car M" in opaque.text("critical", BETTER, "--beside", WORSE, "--output", "cars.html")
-    assert "<title>Critical states: Car K and Car M</title>" in Path("cars.html").read_text(
-        encoding="utf-8"
-    )
+    page = Path("cars.html").read_text(encoding="utf-8")
+    assert "<title>Critical states: Car K and Car M</title>" in page
 
 
 @pytest.mark.parametrize(
@@ -119,14 +108,20 @@ def test_a_briefing_never_replaces_its_own_table(opaque):
     )
 
 
-def test_games_need_no_extra_and_sac_names_its_own(tmp_path):
-    code = (
-        "import sys; sys.modules.update(dict.fromkeys(['scipy', 'sklearn', 'cv2', 'torch', "
-        "'gymnasium']))\nfrom opaque_ros.cli.main import main\nprint(main(['critical', 'line', "
-        "'--robot-type', 'capable']))\nimport opaque_ros.critical.sac"
+WITHOUT_EXTRAS = """
+import sys
+sys.modules.update(dict.fromkeys(["scipy", "sklearn", "cv2", "torch", "gymnasium"]))
+from opaque_ros.cli.main import main
+print(main(["critical", "line", "--robot-type", "capable"]))
+import opaque_ros.critical.sac
+"""
+
+
+@pytest.mark.slow
+def test_games_need_no_extra_and_sac_names_the_one_it_needs(tmp_path):
+    command = [sys.executable, "-c", WITHOUT_EXTRAS]
+    result = subprocess.run(
+        command, capture_output=True, text=True, cwd=tmp_path, check=False, timeout=120
     )
-    done = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, cwd=tmp_path, check=False
-    )
-    assert done.stdout.endswith("\n0\n")
-    assert "pip install '.[learned]'" in done.stderr
+    assert result.stdout.endswith("\n0\n")
+    assert "pip install '.[learned]'" in result.stderr

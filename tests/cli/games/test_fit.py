@@ -112,6 +112,7 @@ def test_a_pilot_of_under_ten_gets_no_interval_anywhere(opaque):
     assert "resamples" not in Path("people.yaml").read_text()
 
 
+@pytest.mark.slow
 def test_people_with_no_parameters_get_no_intervals(opaque):
     blocks = ("red", "green", "blue", "yellow")
     rows = [f"{first}-{second},{first} {second},red red\n" for first in blocks for second in blocks]

@@ -61,7 +61,7 @@ def paired_t_test_power(tables, participants):
     for name, table in tables.items():
         starts = [GameInPlay.begin(table, robot_type) for robot_type in table.game.types * 2]
         samplers = [GameSampler(start, PUBLISHED_COPIER) for start in starts]
-        rewards = [[sampler.draw_reward(rng) for sampler in samplers] for _ in range(4000)]
+        rewards = [[sampler.draw_reward(rng) for sampler in samplers] for _ in range(50_000)]
         mean_rewards[name] = np.mean(rewards, axis=1)
     differences = mean_rewards["transparent"] - mean_rewards["opaque"]
     noncentrality = differences.mean() / differences.std() * np.sqrt(participants)
