@@ -12,7 +12,7 @@ from opaque_ros.cli.printing import say
 from opaque_ros.errors import InputError, choose
 from opaque_ros.io.records import to_plain
 from opaque_ros.io.resources import shipped_path
-from opaque_ros.io.text import format_columns, wrap_paragraph
+from opaque_ros.io.text_layout import format_columns, wrap_paragraph
 from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable, load_table, solve
 from opaque_ros.text import points

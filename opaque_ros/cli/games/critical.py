@@ -21,7 +21,7 @@ from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game
 from opaque_ros.games.files.loading import GAME_NAMES
 from opaque_ros.io.files import read_text, write_text
-from opaque_ros.io.text import format_columns
+from opaque_ros.io.text_layout import format_columns
 from opaque_ros.solver import load_table, solve
 
 _MAX_FILE_BYTES = 100_000_000

@@ -9,7 +9,7 @@ from opaque_ros.cli.printing import Record, announce_written, json_line
 from opaque_ros.errors import choose
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
-from opaque_ros.io.text import format_columns, wrap_paragraph
+from opaque_ros.io.text_layout import format_columns, wrap_paragraph
 from opaque_ros.solver import Length, TooLarge, advise_on_length, crossover
 
 FORMATS = (".png", ".pdf", ".svg", ".csv", ".json")

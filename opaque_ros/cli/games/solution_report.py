@@ -11,7 +11,7 @@ from opaque_ros.cli.games.formatting import format_state, game_headline, setting
 from opaque_ros.cli.printing import Record
 from opaque_ros.games import ChanceGame
 from opaque_ros.io.records import to_plain
-from opaque_ros.io.text import format_columns, wrap_paragraph
+from opaque_ros.io.text_layout import format_columns, wrap_paragraph
 from opaque_ros.solver import (
     Advice,
     AdviceReason,

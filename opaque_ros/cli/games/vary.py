@@ -17,7 +17,7 @@ from opaque_ros.games import exact
 from opaque_ros.games.files.parameters import GameParameters
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
-from opaque_ros.io.text import wrap_paragraph
+from opaque_ros.io.text_layout import wrap_paragraph
 from opaque_ros.solver import limits
 from opaque_ros.solver.advice.sensitivity import AdviceMap, Point, map_advice
 from opaque_ros.solver.advice.wording import advise_on_numbers

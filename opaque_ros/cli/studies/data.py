@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opaque_ros.errors import InputError, OpaqueError
-from opaque_ros.io.text import format_columns
+from opaque_ros.io.text_layout import format_columns
 from opaque_ros.study.store import event_log, privacy
 from opaque_ros.study.store.roster import Roster, read_roster, status_of
 

@@ -17,7 +17,7 @@ from opaque_ros.games import reporting_user_errors
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
 from opaque_ros.io.resources import find_config
-from opaque_ros.io.text import format_columns, wrap_paragraph
+from opaque_ros.io.text_layout import format_columns, wrap_paragraph
 from opaque_ros.people.planning.advice import pilot_warnings
 from opaque_ros.people.population import Population
 from opaque_ros.study.design.loading import load_plan

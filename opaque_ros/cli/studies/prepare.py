@@ -18,7 +18,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.games.files.loading import reporting_user_errors, split_python_name
 from opaque_ros.io.files import atomic_write, read_bytes
 from opaque_ros.io.resources import find_config, shipped_path
-from opaque_ros.io.text import format_columns, wrap_paragraph
+from opaque_ros.io.text_layout import format_columns, wrap_paragraph
 from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.factorial import Design
 from opaque_ros.study.design.loading import load_plan

@@ -10,7 +10,7 @@ import numpy as np
 
 from opaque_ros.games import State
 from opaque_ros.io.records import to_plain
-from opaque_ros.io.text import format_columns, wrap_paragraph
+from opaque_ros.io.text_layout import format_columns, wrap_paragraph
 from opaque_ros.people.built_in import LastRound
 from opaque_ros.people.estimate import Estimate
 from opaque_ros.people.fitting.likelihood import PilotArrays
