@@ -1,12 +1,12 @@
-"""Measures the running system in MuJoCo at real time: whether the arm's path or timing tells its
-type.
+"""Measures whether the arm's path or timing reveals the robot's type.
 
-python benchmarks/moveit_motion.py [--planner embedded] [--rig FILE]
+Both types fetch the same block, with all the nodes running against MuJoCo at real time.
+
+    python -m benchmarks.moveit_motion [--planner embedded] [--rig FILE]
 """
 
 import argparse
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,6 @@ from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup.local import local_rig
 from opaque_ros.nodes.bringup.node_sets import simulated_nodes
-from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.clients.towers import rounds_scored, start_tower
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.clocks import to_seconds
@@ -26,44 +25,45 @@ from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.trial.state import Phase
 
 
-class Recorder:
-    """Rows of arrival time, stamp, the fastest joint's speed, and the joint angles."""
+class JointRecorder:
+    """Keeps the arm's joint states as rows: the stamp, the highest speed, and the angles."""
 
-    def __init__(self, client: RigClient) -> None:
+    def __init__(self, client, joint_count):
         self.rows = []
-        client.node.create_subscription(JointState, "joint_states", self._hear, 100)
+        self._arm_joints = slice(joint_count)
+        client.node.create_subscription(JointState, "joint_states", self._on_state, 100)
 
-    def _hear(self, state: JointState) -> None:
-        speed = np.abs(state.velocity[:7]).max()
-        self.rows.append(
-            (time.monotonic(), to_seconds(state.header.stamp), speed, *state.position[:7])
-        )
+    def _on_state(self, state):
+        speed = np.abs(state.velocity[self._arm_joints]).max()
+        angles = state.position[self._arm_joints]
+        self.rows.append((to_seconds(state.header.stamp), speed, *angles))
 
 
-def begin_turn(client: RigClient, robot_type: str) -> None:
+def record_round(client, recorder, kinematics, robot_type):
+    """The tool's path in one round, interpolated between readings, and its seconds in motion."""
     client.request(messages.AbandonTower)
     client.request(messages.ClearTable)
     start_tower(client, shipped_path("policies", "tower-opaque.json"), robot_type)
     client.wait("the person's turn", lambda: client.trial.phase is Phase.PERSON)
     client.request(messages.PersonStacks, ("red",))
-
-
-def trace(
-    client: RigClient, recorder: Recorder, kinematics: Kinematics, robot_type: str
-) -> tuple[np.ndarray, float]:
-    """The tool's path through one turn, filled in between readings, and the seconds for which the
-    arm moved.
-    """
-    begin_turn(client, robot_type)
     recorder.rows.clear()
-    client.wait("the round", lambda: rounds_scored(client), 300)
+    client.wait("the round", lambda: rounds_scored(client), timeout=300)
+
     rows = np.array(recorder.rows)
-    tool = np.array([kinematics.tool_pose(angles).position for angles in rows[:, 3:]])
+    stamps, speeds, angles = rows[:, 0], rows[:, 1], rows[:, 2:]
+    tool = kinematics.tool_path(angles)
     path = np.linspace(tool[:-1], tool[1:], 100).reshape(-1, 3)
-    return path, np.diff(rows[:, 1])[rows[1:, 2] > AT_REST].sum()
+    return path, np.diff(stamps)[speeds[1:] > AT_REST].sum()
 
 
-def main() -> None:
+def hausdorff_distance(one, other):
+    """How far any point of either path is from the other path."""
+    from_one, _ = KDTree(other).query(one)
+    from_other, _ = KDTree(one).query(other)
+    return max(from_one.max(), from_other.max())
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--planner", default="moveit")
     parser.add_argument("--rig", default="simulation")
@@ -75,15 +75,12 @@ def main() -> None:
             rig.path, folder / "events.sqlite", {}, {"planner": arguments.planner}, {"port": 0}
         )
         with local_rig(nodes, folder) as (client, _):
-            recorder, kinematics = Recorder(client), Kinematics(rig.arm)
-            (one, first), (other, second) = (
-                trace(client, recorder, kinematics, kind) for kind in ("confused", "capable")
-            )
-            apart = max(KDTree(one).query(other)[0].max(), KDTree(other).query(one)[0].max())
-            print(
-                f"confused and capable: paths within {1000 * apart:.2f} mm; moving {first:.2f} s "
-                f"and {second:.2f} s"
-            )
+            recorder, kinematics = JointRecorder(client, len(rig.arm.joints)), Kinematics(rig.arm)
+            confused_path, confused_time = record_round(client, recorder, kinematics, "confused")
+            capable_path, capable_time = record_round(client, recorder, kinematics, "capable")
+    distance = hausdorff_distance(confused_path, capable_path)
+    print(f"confused and capable: paths within {1000 * distance:.2f} mm")
+    print(f"moving for {confused_time:.2f} s and {capable_time:.2f} s")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
-"""Measures the arm's reaction and its stop, with and without the view of the arm in turn.
+"""Measures whether drawing the arm for the display slows the arm's reaction or its stop.
 
-python -m benchmarks.second_view --pairs 4
+One real-time run alternates between requesting that view and not.
+
+    python -m benchmarks.second_view --pairs 4
 """
 
 import argparse
@@ -23,25 +25,26 @@ from opaque_ros.nodes.clients.towers import play_tower
 from opaque_ros.nodes.common import messages
 
 VIEWS = {"without": ("camera.jpg",), "with": ("camera.jpg", "arm.jpg")}
-POLL = 0.1
+POLL_PERIOD = 0.1
 """Seconds between two requests, as the page makes them."""
-SWITCHING = 4.0
-"""Seconds in which the simulator starts or ceases to draw."""
+SWITCH_TIME = 4.0
+"""Seconds in which the simulator starts or stops drawing."""
 RESUMES = 10
 """A pause on a busy machine counts as a slow reaction, and does not end the run."""
 
 
 @contextmanager
-def watching(address, pictures):
-    """Ask for `pictures` as an open page does. Yields the set of the different ones of the arm."""
+def polling_pictures(address, pictures):
+    """Request `pictures` as an open page does. Yields a growing set of the distinct arm views."""
     seen, closed = set(), threading.Event()
 
     def poll():
-        while not closed.wait(POLL):
+        while not closed.wait(POLL_PERIOD):
             for name in pictures:
                 with urllib.request.urlopen(address + name, timeout=30) as answer:
-                    if (picture := answer.read()) and name == "arm.jpg":
-                        seen.add(hash(picture))
+                    picture = answer.read()
+                if picture and name == "arm.jpg":
+                    seen.add(hash(picture))
 
     thread = threading.Thread(target=poll)
     thread.start()
@@ -52,7 +55,7 @@ def watching(address, pictures):
         thread.join()
 
 
-def reactions(bench, watch, seed):
+def reaction_times(bench, watch, seed):
     """Seconds from the hand leaving to the arm moving, in each round of one tower."""
     algorithm, robot_type, blocks = draw_tower(seed)
     bench.client.request(messages.AbandonTower)
@@ -65,7 +68,7 @@ def reactions(bench, watch, seed):
     return [turn["began"] - turn["left"] for turn in watch.turns[before:] if "began" in turn]
 
 
-def stops(bench, count, seed):
+def stop_delays(bench, count, seed):
     """Seconds from Stop to slowing, in those of `count` stops that began at speed."""
     rng, delays = random.Random(seed), []
     for _ in range(count):
@@ -82,14 +85,13 @@ def report(what, seconds):
     for view, times in seconds.items():
         median, worst = 1000 * np.median(times), 1000 * max(times)
         print(f"  {view} the view: median {median:.0f}, worst {worst:.0f}, of {len(times)}")
-    low, high = stats.ttest_ind(
-        seconds["with"], seconds["without"], equal_var=False
-    ).confidence_interval()
+    welch = stats.ttest_ind(seconds["with"], seconds["without"], equal_var=False)
+    low, high = welch.confidence_interval()
     print(f"  the view adds {1000 * low:+.0f} to {1000 * high:+.0f} to the mean (95% interval)")
 
 
 def main(arguments):
-    reacted, stopped, drawn = ({view: [] for view in VIEWS} for _ in range(3))
+    reactions, delays, frame_rates = ({view: [] for view in VIEWS} for _ in range(3))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         nodes = simulated_nodes("simulation", folder / "events.sqlite", {}, {}, {"port": 0})
@@ -98,15 +100,17 @@ def main(arguments):
             watch = Stopwatch(client, bench.rig.tower.x)
             for pair in range(arguments.pairs):
                 for view in sorted(VIEWS, reverse=pair % 2):
-                    with watching(client.display_url, VIEWS[view]) as pictures:
-                        bench.wait_simulated(SWITCHING)
+                    with polling_pictures(client.display_url, VIEWS[view]) as pictures:
+                        bench.wait_simulated(SWITCH_TIME)
                         began = bench.time
-                        reacted[view] += reactions(bench, watch, pair)
-                        drawn[view].append(len(pictures) / (bench.time - began))
-                        stopped[view] += stops(bench, arguments.stops, pair)
-    report("From the hand leaving to the arm moving", reacted)
-    report("From Stop to 2% slower", stopped)
-    print(f"The view showed {np.mean(drawn['with']):.1f} new pictures a second during a tower.")
+                        reactions[view] += reaction_times(bench, watch, pair)
+                        frame_rates[view].append(len(pictures) / (bench.time - began))
+                        delays[view] += stop_delays(bench, arguments.stops, pair)
+    report("From the hand leaving to the arm moving", reactions)
+    report("From Stop to 2% slower", delays)
+    print(
+        f"The view showed {np.mean(frame_rates['with']):.1f} new pictures a second during a tower."
+    )
 
 
 if __name__ == "__main__":

@@ -1,8 +1,7 @@
-"""Builds the towers of towers.py in one process, with no ROS: the same physics, pixels, trial logic
-and arm.
+"""Builds the towers of towers.py in one process, with no ROS.
 
-Time passes only when the simulation is stepped, so the result does not depend on the machine's
-load.
+The physics, pixels, trial logic and arm are the same. Time passes only when the simulation is
+stepped, so the result does not depend on the machine's load.
 
     python -m benchmarks.towers_lockstep --towers 100 --restock-error 8 20
 """
@@ -33,97 +32,96 @@ from opaque_ros.trial.score import gains
 from opaque_ros.trial.state import Phase
 from tests.support.stepped_hardware import SteppedHardware
 
-LONGEST_TOWER = 120.0
+TOWER_TIMEOUT = 120.0
+"""Simulated seconds."""
 
 
-class Bench:
-    def __init__(self, rig, restocking):
-        self.rig = rig
-        self.simulation = Simulation(self.rig, MujocoWorld, restocking)
+class LockstepRig:
+    """It adds simulated seconds to `job_times`, and seconds of CPU time to `frame_times`."""
+
+    def __init__(self, rig, restocking, job_times, frame_times):
+        self.rig, self.job_times, self.frame_times = rig, job_times, frame_times
+        self.simulation = Simulation(rig, MujocoWorld, restocking)
         self.hardware = SteppedHardware(self.simulation)
-        self.hardware.on_step = self.look
-        self.arm = TopicArm(self.rig, self.hardware)
-        self.watcher = TowerWatcher(load_calibration(Path(self.rig.calibration)))
-        self.held = HeldBlockMonitor(
-            rig.limits, self.hardware.read, lambda: self.simulation.world.time
-        )
-        self.trial, self.deadline, self.turns, self.looks = None, 0.0, [], []
+        self.hardware.on_step = self.read_camera
+        self.arm = TopicArm(rig, self.hardware)
+        self.watcher = TowerWatcher(load_calibration(Path(rig.calibration)))
+        self.held = HeldBlockMonitor(rig.limits, self.hardware.read, lambda: self.hardware.time)
+        self.trial, self.deadline = None, 0.0
 
-    def look(self):
-        if frame := self.simulation.frame():
-            picture, began = cv2.cvtColor(frame[0], cv2.COLOR_RGB2BGR), time.thread_time()
-            sight = self.watcher.see(picture, frame[1])
-            self.looks.append(time.thread_time() - began)
-            self.trial.see(sight)
-            self.held.see(replace(sight, taken=sight.stamp))
-            if self.trial.state.pause or frame[1] > self.deadline:
-                raise OpaqueError(f"{self.trial.state.pause or 'stuck'}, at {sight}")
+    def read_camera(self):
+        frame = self.simulation.frame()
+        if frame is None:
+            return
+        image, stamp = frame
+        image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+        began = time.thread_time()
+        sight = self.watcher.see(image, stamp)
+        self.frame_times.append(time.thread_time() - began)
+        self.trial.see(sight)
+        self.held.see(replace(sight, taken=sight.stamp))
+        if self.trial.state.pause or stamp > self.deadline:
+            raise OpaqueError(f"{self.trial.state.pause or 'stuck'}, at {sight}")
 
-    def build(self, seed, table, robot_type, human):
-        """The tower's reward, and what stands."""
+    def build(self, seed, table, robot_type, person_blocks):
+        """Play one tower, and return its reward."""
         self.simulation.reset(seed)
+        self.deadline = self.hardware.time + TOWER_TIMEOUT
         self.trial = trial = Trial(lambda events: None, max_lean=self.rig.limits.lean)
-        self.deadline, asked = self.simulation.world.time + LONGEST_TOWER, 0
         trial.start(table, robot_type)
+        stacked = 0
         while trial.state.playing:
             if job := trial.state.job:
-                began = self.simulation.world.time
+                began = self.hardware.time
                 do_job(self.arm, self.rig, job, look=self.held.look)
-                self.turns.append(self.simulation.world.time - began)
+                self.job_times.append(self.hardware.time - began)
                 trial.arm_finished(trial.state.jobs)
-            elif trial.state.phase is Phase.PERSON and asked == len(trial.state.tower.rounds):
-                self.simulation.person.stack(human[asked])
-                asked += 1
+            elif trial.state.phase is Phase.PERSON and stacked == trial.state.tower.current_round:
+                self.simulation.person.stack(person_blocks[stacked])
+                stacked += 1
             self.hardware.read()
-        return (
-            sum(gains(trial.state.tower.rounds, table.game.blocks, table.game.rewards)),
-            self.simulation.standing(),
-        )
+        return sum(gains(trial.state.tower.rounds, table.game.blocks, table.game.rewards))
 
 
-def spread(values, unit):
-    return (
-        f"median {statistics.median(values):.2f}{unit}, at most {max(values):.2f}{unit}"
-        if values
-        else "none"
-    )
+def summary(values, unit):
+    if not values:
+        return "none"
+    return f"median {statistics.median(values):.2f}{unit}, at most {max(values):.2f}{unit}"
 
 
 def main(towers, seed, rig, restock_error):
     cv2.setNumThreads(1)
     rig, restocking = load_rig(rig), Restocking(*restock_error)
-    bench = Bench(rig, restocking)
-    right, fallen, placed, turns, looks = 0, 0, [], [], []
-    for number in range(seed, seed + towers):
-        algorithm, robot_type, human = draw_tower(number)
+    right = fallen = 0
+    robot_blocks, job_times, frame_times = [], [], []
+    bench = LockstepRig(rig, restocking, job_times, frame_times)
+    for tower_seed in range(seed, seed + towers):
+        algorithm, robot_type, person_blocks = draw_tower(tower_seed)
         table = load_table(shipped_path("policies", f"tower-{algorithm}.json"))
-        bench.turns, bench.looks = turns, looks
         try:
-            reward, standing = bench.build(number, table, robot_type, human)
+            reward = bench.build(tower_seed, table, robot_type, person_blocks)
         except OpaqueError as error:
-            print(f"seed {number}, {algorithm} {robot_type} {human}: {error}", flush=True)
+            print(
+                f"seed {tower_seed}, {algorithm} {robot_type} {person_blocks}: {error}", flush=True
+            )
             fallen += len(bench.simulation.standing()) < 2 * len(bench.trial.state.tower.rounds)
             bench.simulation.world.close()
-            bench = Bench(rig, restocking)
+            bench = LockstepRig(rig, restocking, job_times, frame_times)
             continue
-        right += is_right(
-            reward, tuple(block.name for block in standing), algorithm, robot_type, human
-        )
-        fallen += len(standing) < 2 * len(human)
-        placed += standing[1::2]
-        print(f"seed {number}: {right} right", flush=True)
-    print(f"Standing and scored correctly, with no help: {right} of {towers}; fallen: {fallen}")
-    print(
-        "Robot's block from the tower's position: "
-        f"{spread([1000 * block.offset for block in placed], ' mm')}"
-    )
-    print(
-        "Robot's block from square: "
-        f"{spread([abs(block.pose.yaw - rig.tower.yaw) for block in placed], '°')}"
-    )
-    print(f"Robot's turn, in simulated time: {spread(turns, ' s')}")
-    print(f"Perception: {1000 * statistics.mean(looks):.1f} ms of CPU time a frame")
+        standing = bench.hardware.standing_names()
+        right += is_right(reward, standing, algorithm, robot_type, person_blocks)
+        fallen += len(standing) < 2 * len(person_blocks)
+        robot_blocks += bench.simulation.standing()[1::2]
+        print(f"seed {tower_seed}: {right} right", flush=True)
     bench.simulation.world.close()
+
+    offsets = [1000 * block.offset for block in robot_blocks]
+    yaws = [abs(block.pose.yaw - rig.tower.yaw) for block in robot_blocks]
+    print(f"Standing and scored correctly, with no help: {right} of {towers}; fallen: {fallen}")
+    print(f"Robot's block from the tower's position: {summary(offsets, ' mm')}")
+    print(f"Robot's block from square: {summary(yaws, '°')}")
+    print(f"Robot's turn, in simulated time: {summary(job_times, ' s')}")
+    print(f"Perception: {1000 * statistics.mean(frame_times):.1f} ms of CPU time a frame")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
-"""`opaque check --measure-delay`: flashes the terminal at the camera, and accepts a lag that is
-only in its stamps.
+"""`opaque check --measure-delay`: finds a camera's true delay, by flashing the terminal at it.
+
+Some drivers' timestamps lag although their frames come on time. Such a lag can then be saved in the
+rig file, so that those frames are not rejected as late.
 """
 
 import sys
@@ -22,14 +24,17 @@ if TYPE_CHECKING:
     from opaque_ros.nodes.common.images import CameraTopic
 
 _WARNING_SECONDS = 5
-_OTHER_SCREEN, _OWN_SCREEN = "\x1b[?1049h", "\x1b[0m\x1b[?1049l"
-_WHITE, _BLACK = "\x1b[107m\x1b[2J", "\x1b[40m\x1b[2J"
+# ANSI escape codes.
+_ALTERNATE_SCREEN = "\x1b[?1049h"
+_NORMAL_SCREEN = "\x1b[0m\x1b[?1049l"
+_WHITE = "\x1b[107m\x1b[2J"
+_BLACK = "\x1b[40m\x1b[2J"
 
 
-def settle(
-    client: "RigClient", feed: "CameraTopic", rig: Rig, accept: bool
+def measure_camera(
+    client: "RigClient", camera: "CameraTopic", rig: Rig, accept: bool
 ) -> tuple[Rig, dict[str, object]]:
-    """The rig, with the lag written into its file if asked, and what was measured.
+    """Measure the delay and, with `accept`, save the lag. Returns the rig and the measurements.
 
     Raises:
         OpaqueError: when the delay cannot be measured, or is too long.
@@ -38,11 +43,11 @@ def settle(
 
     if accept and Path(rig.path).resolve().is_relative_to(shipped_path("config").resolve()):
         raise InputError(f"{rig.path} is a shipped rig; accept the lag in a copy of your own")
-    with _terminal() as flash:
-        measured = measure_delay(client, feed, flash)
+    with _flashing_terminal() as flash:
+        measured = measure_delay(client, camera, flash)
     lag = lag_to_accept(measured, rig.limits.camera_delay)
     say(
-        f"The pictures arrive {measured.delay:.2f} s late, and their stamps say "
+        f"The pictures arrive {measured.delay:.2f} s late, and their timestamps say "
         f"{measured.lag:.2f} s."
     )
     if accept and lag != rig.limits.camera_lag:
@@ -54,7 +59,7 @@ def settle(
             f"To accept that, add --accept-lag, or set `camera_lag: {lag}` under `limits` in "
             f"{rig.path}."
         )
-    return rig, {"camera": vars(measured)}
+    return rig, vars(measured)
 
 
 def _write_lag(path: Path, lag: float) -> None:
@@ -69,7 +74,7 @@ def _write_lag(path: Path, lag: float) -> None:
 
 
 @contextmanager
-def _terminal() -> Iterator[Callable[[bool], None]]:
+def _flashing_terminal() -> Iterator[Callable[[bool], None]]:
     """Yields a function that paints the whole terminal white, or black."""
 
     def send(codes: str) -> None:
@@ -82,8 +87,8 @@ def _terminal() -> Iterator[Callable[[bool], None]]:
         " once a second."
     )
     time.sleep(_WARNING_SECONDS)
-    send(_OTHER_SCREEN + _BLACK)
+    send(_ALTERNATE_SCREEN + _BLACK)
     try:
         yield lambda white: send(_WHITE if white else _BLACK)
     finally:
-        send(_OWN_SCREEN)
+        send(_NORMAL_SCREEN)

@@ -1,4 +1,4 @@
-"""`opaque dry-run`: a rig's jobs on its driver's fake hardware, before the arm is powered."""
+"""`opaque dry-run`: runs a rig's jobs on its driver's fake hardware, with the arm unpowered."""
 
 import argparse
 import json
@@ -26,25 +26,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     rig = load_rig(arguments.rig)
     check_supported(rig)
-    only = arguments.only and rig.block(arguments.only).name
-    jobs = [job for job in extreme_jobs(rig) if only in (None, job.block)]
+    jobs = list(extreme_jobs(rig))
+    if arguments.only:
+        block = rig.block(arguments.only).name
+        jobs = [job for job in jobs if job.block == block]
 
     from opaque_ros.nodes.clients.dry_run import DryRun
 
     done = []
     with closing(connection.connect(arguments)) as client:
         dry_run = DryRun(client, rig, arguments.planner)
-        say(
-            "The arm is fake."
-            if dry_run.grips
-            else "The arm is fake. Its gripper is not, and is left alone."
-        )
+        if dry_run.grips:
+            say("The arm is fake.")
+        else:
+            say("The arm is fake. Its gripper is not, and is left alone.")
         for job, seconds in dry_run.jobs(jobs):
             slot, height = len(job.taken) + 1, len(job.tower)
             say(f"  {job.block} supply {slot}, onto a tower of {height}: {seconds:.1f} s")
             done.append({"block": job.block, "supply": slot, "tower": height, "seconds": seconds})
-    print(
-        json.dumps({"jobs": done, "gripper": dry_run.grips})
-        if arguments.json
-        else f"All {len(done)} jobs ran."
-    )
+    if arguments.json:
+        print(json.dumps({"jobs": done, "gripper": dry_run.grips}))
+    else:
+        print(f"All {len(done)} jobs ran.")

@@ -1,4 +1,4 @@
-"""`opaque mat`: a rig's tower and supplies as outlines, to print at true scale."""
+"""`opaque mat`: draws the outlines of a rig's tower and supplies, to print at true scale."""
 
 import argparse
 from pathlib import Path
@@ -23,7 +23,5 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"{arguments.output}: the mat is a PDF, so its name must end in .pdf")
     sheets = write_mat(load_rig(arguments.rig), arguments.paper, arguments.output)
     counted = "1 sheet" if sheets == 1 else f"{sheets} sheets"
-    print(
-        f"Wrote {arguments.output}: a plan, and {counted} of {arguments.paper.title()}. Print at "
-        "actual size (100%)."
-    )
+    contents = f"a plan, and {counted} of {arguments.paper.title()}"
+    print(f"Wrote {arguments.output}: {contents}. Print at actual size (100%).")

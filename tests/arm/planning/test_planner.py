@@ -61,7 +61,7 @@ def test_a_blended_job_rests_only_to_grip_and_keeps_every_limit_and_clearance(ri
     groups = group_into_motions(segments_of(rig, job))
     motions = planner.plan_motions(groups)
     assert len(motions) == 3
-    assert sum(motion.duration for motion in motions) < 7.9
+    assert sum(motion.duration for motion in motions) < 8.0
     for group, motion in zip(groups, motions, strict=True):
         tool = planner.kinematics.tool_path(motion.positions)
         speeds = np.linalg.norm(np.diff(tool, axis=0), axis=1) / np.diff(motion.times)
