@@ -1,82 +1,81 @@
-"""Draws what was seen onto the picture."""
+"""Annotates an image with what was seen in it."""
 
 import textwrap
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 
 from opaque_ros.perception.calibration.sample import CalibrationRefused
 from opaque_ros.perception.images import BgrImage, Box
-from opaque_ros.perception.reader import Reading
+from opaque_ros.perception.reading.result import Reading
 
-_SURE, _DOUBT, _ZONE, _INK, _GROUND = (
-    (161, 227, 111),
-    (92, 207, 255),
-    (255, 196, 124),
-    (248, 245, 243),
-    (27, 20, 16),
-)
-_NARROWEST = 640
-_LINE, _BASELINE, _PADDING, _LETTERS = 22, 16, 5, 68
-"""The measures of a line of text, in pixels at that width, and how many letters it holds."""
+_Bgr = tuple[int, int, int]
 
-Colour = tuple[int, int, int]
+_GREEN = 161, 227, 111
+_AMBER = 92, 207, 255
+_BLUE = 255, 196, 124
+_WHITE = 248, 245, 243
+_BLACK = 27, 20, 16
+
+# Sizes are in pixels, for an image of the minimum width. A smaller image is enlarged to that.
+_MIN_WIDTH = 640
+_BOX_THICKNESS = 2
+_LINE_HEIGHT = 22
+_BASELINE = 16
+_PADDING = 5
+_FONT_SCALE = 0.5
+_CHARACTERS_PER_LINE = 68
+
+
+class _Annotation(NamedTuple):
+    box: Box
+    colour: _Bgr
+    label: str = ""
 
 
 def draw_reading(image: BgrImage, reading: Reading, person_zone: Box | None = None) -> BgrImage:
-    """A copy of `image`, at least 640 pixels wide, with each block boxed and named, or the reason
-    for doubt.
-    """
-    zone = [(person_zone, _ZONE, "")] if person_zone else []
+    """Return a copy of `image` with each block boxed and named, or with the reason for doubt."""
+    annotations = [_Annotation(person_zone, _BLUE)] if person_zone else []
     if not reading.sure:
-        marks = [(box, _DOUBT, "") for box in reading.boxes]
-        return _drawn(image, zone + marks, f"Not sure. {reading.reason}", _DOUBT)
-    marks = [(box, _SURE, name) for box, name in zip(reading.boxes, reading.blocks, strict=False)]
-    return _drawn(
-        image, zone + marks, f"{len(reading.blocks)} block{'s' * (len(reading.blocks) != 1)}", _INK
-    )
+        annotations += [_Annotation(box, _AMBER) for box in reading.boxes]
+        return _annotate(image, annotations, f"Not sure. {reading.reason}", _AMBER)
+    for box, name in zip(reading.boxes, reading.blocks, strict=True):
+        annotations.append(_Annotation(box, _GREEN, name))
+    caption = "1 block" if len(reading.blocks) == 1 else f"{len(reading.blocks)} blocks"
+    return _annotate(image, annotations, caption, _WHITE)
 
 
 def draw_refusal(image: BgrImage, box: Box, refusal: CalibrationRefused) -> BgrImage:
-    """The `box` that was drawn for a calibration, and what was seen in it."""
-    marks = [(box, _INK, ""), *((seen, _DOUBT, name) for seen, name in refusal.seen)]
-    return _drawn(image, marks, f"Refused: {refusal}", _DOUBT)
+    """Return a copy of `image` with the user's `box` and what a failed calibration saw in it."""
+    seen = [_Annotation(seen_box, _AMBER, name) for seen_box, name in refusal.seen]
+    return _annotate(image, [_Annotation(box, _WHITE), *seen], f"Refused: {refusal}", _AMBER)
 
 
-def _drawn(
-    image: BgrImage, marks: Sequence[tuple[Box, Colour, str]], caption: str, ink: Colour
+def _annotate(
+    image: BgrImage, annotations: Sequence[_Annotation], caption: str, caption_colour: _Bgr
 ) -> BgrImage:
-    zoom = max(1.0, _NARROWEST / image.shape[1])
+    zoom = max(1.0, _MIN_WIDTH / image.shape[1])
     canvas = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
-    unit = canvas.shape[1] / _NARROWEST
-    for box, colour, label in marks:
-        x0, y0, x1, y1 = (round(zoom * edge) for edge in box)
-        cv2.rectangle(canvas, (x0, y0), (x1, y1), colour, round(2 * unit))
+    scale = canvas.shape[1] / _MIN_WIDTH
+    line_height = round(_LINE_HEIGHT * scale)
+    for box, colour, label in annotations:
+        left, top, right, bottom = (round(zoom * edge) for edge in box)
+        cv2.rectangle(canvas, (left, top), (right, bottom), colour, round(_BOX_THICKNESS * scale))
         if label:
-            _write(
-                canvas,
-                label,
-                x1 + round(_PADDING * unit),
-                (y0 + y1 - round(_LINE * unit)) // 2,
-                colour,
-                unit,
-            )
-    for index, line in enumerate(textwrap.wrap(caption.replace("×", "x"), _LETTERS)):
-        _write(canvas, line, 0, round(_LINE * unit) * index, ink, unit)
+            x, y = right + round(_PADDING * scale), (top + bottom - line_height) // 2
+            _draw_text(canvas, label, x, y, colour, scale)
+    ascii_caption = caption.replace("×", "x")  # OpenCV's font has no multiplication sign
+    for index, line in enumerate(textwrap.wrap(ascii_caption, _CHARACTERS_PER_LINE)):
+        _draw_text(canvas, line, 0, line_height * index, caption_colour, scale)
     return canvas
 
 
-def _write(canvas: BgrImage, text: str, x: int, y: int, colour: Colour, unit: float) -> None:
-    font, thickness = (cv2.FONT_HERSHEY_SIMPLEX, 0.5 * unit), round(unit)
-    width = cv2.getTextSize(text, *font, thickness)[0][0] + round(2 * _PADDING * unit)
+def _draw_text(canvas: BgrImage, text: str, x: int, y: int, colour: _Bgr, scale: float) -> None:
+    font, font_scale, thickness = cv2.FONT_HERSHEY_SIMPLEX, _FONT_SCALE * scale, round(scale)
+    (text_width, _), _ = cv2.getTextSize(text, font, font_scale, thickness)
+    width = text_width + round(2 * _PADDING * scale)
     x = max(0, min(x, canvas.shape[1] - width))
-    cv2.rectangle(canvas, (x, y), (x + width, y + round(_LINE * unit)), _GROUND, -1)
-    cv2.putText(
-        canvas,
-        text,
-        (x + round(_PADDING * unit), y + round(_BASELINE * unit)),
-        *font,
-        colour,
-        thickness,
-        cv2.LINE_AA,
-    )
+    cv2.rectangle(canvas, (x, y), (x + width, y + round(_LINE_HEIGHT * scale)), _BLACK, cv2.FILLED)
+    origin = x + round(_PADDING * scale), y + round(_BASELINE * scale)
+    cv2.putText(canvas, text, origin, font, font_scale, colour, thickness, cv2.LINE_AA)

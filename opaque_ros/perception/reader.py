@@ -1,346 +1,303 @@
-"""Reads the tower in one picture."""
+"""Reads the tower in one image. The `reading` package holds the stages, and describes them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from opaque_ros.perception._cutout import cut_out
-from opaque_ros.perception._placing import offset_of, stack_in_place
 from opaque_ros.perception.calibration.model import Calibration
-from opaque_ros.perception.colour import CUT_OUT_PIXEL, Palette, amplified, balance, bgr, white_of
-from opaque_ros.perception.images import Array, BgrImage, Box, box_within, size_of
-from opaque_ros.perception.reading.blobs import Patch, Stack
-from opaque_ros.perception.reading.checks import (
-    check_colours,
-    check_ends,
-    check_in_view,
-    check_shapes,
-    check_whole,
-    goes_on,
-    real_cause,
+from opaque_ros.perception.colour import (
+    MAX_FOREGROUND_DISTANCE,
+    Palette,
+    estimate_white,
+    to_bgr,
+    white_balance_gain,
 )
-from opaque_ros.perception.reading.counting import Block, Counter, Fixity, Viewpoint
-from opaque_ros.perception.reading.faces import (
-    check_only_faces_changed,
-    may_lack_top_face,
-    with_all_faces,
+from opaque_ros.perception.images import (
+    Array,
+    BgrImage,
+    Box,
+    Point,
+    Roi,
+    apply_gain,
+    clip_box,
+    image_size,
+    is_dark,
 )
-from opaque_ros.perception.reading.result import NotSure
-from opaque_ros.perception.reading.result import Reason as Reason
-from opaque_ros.perception.reading.runs import Column, name_runs
-from opaque_ros.perception.reading.silhouette import Outline
-from opaque_ros.perception.reading.stacks import Survey, window_round
-from opaque_ros.perception.reading.unknown_objects import Strangers
-from opaque_ros.perception.tracking.background import BackgroundModel, backdrop_of, is_dark
+from opaque_ros.perception.reading import checks, faces
+from opaque_ros.perception.reading.blobs import Blob, grabcut_mask
+from opaque_ros.perception.reading.counting import (
+    BlockCounter,
+    CameraState,
+    CountedBlock,
+    ViewContext,
+)
+from opaque_ros.perception.reading.result import NotSure, Reading, Reason
+from opaque_ros.perception.reading.runs import RowProfile, find_runs
+from opaque_ros.perception.reading.silhouette import Silhouette
+from opaque_ros.perception.reading.stacks import (
+    BOX_WIDTH,
+    Segmentation,
+    Stack,
+    find_tower,
+    foot_offset,
+    roi_around_box,
+)
+from opaque_ros.perception.reading.unknown_objects import UnknownObjectDetector
+from opaque_ros.perception.tracking.background import BackgroundModel
 
-TOO_DARK = Reason.DARK.words()
-CAMERA_MOVED = Reason.CAMERA_MOVED.words()
+__all__ = ["Reason"]
 
 # Lengths are in block widths.
-_ON_THE_SPOT, _SIDEWAYS = 0.2, 0.2
-"""A foot within this of its place says that the camera has not moved.
-
-Offsets to the side count for this share.
-"""
-_BOX_WIDTH, _LARGEST_GROWTH = 1.3, 1.5
-"""A box's usual width, and the most that a block is at first supposed to have grown since
-calibration.
-"""
-_RIVAL = 0.7
-"""A second stack in a box that has this share of the first one's height could be the tower."""
-_ARRIVED = 0.5
-"""The area of block colour, in square widths, whose arrival means that there are blocks in the
-picture.
-"""
-_LONGEST_LOOSE = 1.3
-"""How much longer than its side and height together a loose block can look."""
-_SIDE_BY_SIDE = 0.5
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What one picture shows.
-
-    Attributes:
-        blocks: bottom up; empty unless `sure`.
-        reason: why it is not sure, in words.
-        boxes: one round each block, or round each patch of the tower's colour when not sure.
-        loose: round each block nearby that is not in the tower.
-        lean: the largest sideways offset of a block's centre from the tower's place, in block
-        widths.
-        cause: why it is not sure, for a program. Its `advice` says what to change in the room.
-    """
-
-    blocks: tuple[str, ...] = ()
-    sure: bool = False
-    reason: str = ""
-    boxes: tuple[Box, ...] = ()
-    loose: tuple[Box, ...] = ()
-    lean: float = 0.0
-    cause: Reason | None = field(default=None, kw_only=True)
-
-
-def _unsure(doubt: NotSure, boxes: tuple[Box, ...] = (), loose: tuple[Box, ...] = ()) -> Reading:
-    return Reading(reason=str(doubt), boxes=boxes, loose=loose, cause=doubt.reason)
+_UNMOVED_FOOT_OFFSET = 0.2  # a foot this close to its place shows that the camera has not moved
+_SIDEWAYS_WEIGHT = 0.2  # of a sideways offset in that distance
+_MAX_INITIAL_GROWTH = 1.5  # since calibration, in the first guess at a boxed block's width
+_RIVAL_HEIGHT = 0.7  # a second stack in a box with this fraction of the first's could be the tower
+_MIN_NEW_BLOCK_AREA = 0.5  # square block widths of new block colour anywhere in the image
+_MAX_LOOSE_LENGTH = 1.3  # of a loose block, relative to its side and height together
+_SIDE_BY_SIDE_GAP = 0.5
 
 
 class TowerReader:
-    """Reads pictures with one calibration.
-
-    It remembers nothing between them; `TowerWatcher` does.
-    """
+    """Reads images with one calibration. Unlike `TowerWatcher`, it remembers nothing."""
 
     def __init__(self, calibration: Calibration) -> None:
         self._calibration = calibration
-        colours = {name: look.colours for name, look in calibration.blocks.items()}
-        self._palette = Palette(colours, calibration.surroundings)
-        self._blocks_alone = Palette(colours, reach=CUT_OUT_PIXEL)
-        self._counter, self._scene, self._backdrop = (
-            Counter(calibration),
-            BackgroundModel(calibration),
-            backdrop_of(calibration),
+        self._stand = calibration.stand
+        self._white = to_bgr([calibration.white])[0]
+        self._palette = Palette(calibration.colours, calibration.surroundings)
+        self._foreground_palette = Palette(
+            calibration.colours, max_distance=MAX_FOREGROUND_DISTANCE
         )
-        self._white = bgr([calibration.white])[0]
+        self._counter = BlockCounter(calibration)
+        self._background = BackgroundModel(calibration)
 
     def read(self, image: BgrImage, box: Box | None = None) -> Reading:
-        """Read the tower at its calibrated place, or in `box` for a camera that has moved.
+        """Read the tower at its calibrated place, or in `box` if it or the camera has moved.
 
         Raises:
-            InputError: when `image` is not a BGR picture, or `box` is not in it.
+            InputError: if `image` is not a BGR image, or `box` is not inside it.
         """
-        size = size_of(image)
-        box = None if box is None else box_within(box, size)
+        size = image_size(image)
+        if box is not None:
+            box = clip_box(box, size)
         if is_dark(image):
-            return _unsure(NotSure(Reason.DARK))
+            return Reading.unsure(NotSure(Reason.DARK))
         if box is not None:
             return self._read_box(image, box)
         if size != self._calibration.size:
-            return _unsure(NotSure(Reason.RESIZED, *size, *self._calibration.size))
+            return Reading.unsure(NotSure(Reason.RESIZED, *size, *self._calibration.size))
         reading = self.read_in_place(image)
-        if reading.sure and not reading.blocks and (doubt := self._doubt_empty(image)):
-            return _unsure(NotSure(doubt), loose=reading.loose)
+        is_empty = reading.sure and not reading.blocks
+        if is_empty and (reason := self._why_tower_may_be_elsewhere(image)):
+            return Reading.unsure(NotSure(reason), loose=reading.loose)
         return reading
 
     def read_in_place(
         self,
         image: BgrImage,
         gain: Array | None = None,
-        backdrop: BgrImage | None = None,
+        background: BgrImage | None = None,
         earlier: Reading | None = None,
     ) -> Reading:
-        """`read` without a box.
+        """Read the tower at its calibrated place, using whatever a watcher knows.
 
-        A watcher can give the `gain` that undoes drift, the `backdrop` that it has learnt, and an
-        `earlier` sure reading. That serves as a ruler: it says how high so many blocks reach, and
-        makes no tower likelier.
+        Args:
+            gain: for each channel, what undoes the light's drift since calibration.
+            background: an up-to-date thumbnail of it. Giving one says that the camera is in place.
+            earlier: the last sure reading. It gives the pixel height of its blocks, so that only
+                the change is measured. It makes no tower likelier.
         """
-        survey = self._survey_in_place(image, gain)
-        strangers = Strangers(
-            survey.window,
-            survey.gain,
-            self._palette,
-            self._backdrop if backdrop is None else backdrop,
-        )
+        segmentation = self._segment_in_place(image, gain)
+        roi, is_watched = segmentation.roi, background is not None
+        if background is None:
+            background = self._background.initial
+        detector = UnknownObjectDetector(roi, segmentation.gain, self._palette, background)
         try:
-            stack = stack_in_place(survey, self._calibration, strangers)
+            stack = find_tower(segmentation, self._calibration, detector)
         except NotSure as doubt:
-            return _unsure(doubt, loose=self._loose(survey, None))
+            return Reading.unsure(doubt, loose=self._loose_blocks(segmentation, None))
         if stack is None:
-            return Reading(sure=True, loose=self._loose(survey, None))
-        across, down = offset_of(stack, survey, self._calibration.stand)
-        if (
-            backdrop is not None
-            or abs(down) + _SIDEWAYS * abs(across) < _ON_THE_SPOT
-            or not self._has_moved(image)
-        ):
-            fixity = (
-                Fixity.WATCHED
-                if backdrop is not None and self._scene.shows_bumps
-                else Fixity.IN_PLACE
-            )
-            return self._read_stack(
-                survey, stack, Viewpoint(fixity, earlier=_ruler(earlier, survey)), strangers
-            )
-        # Blocks that lie in rows, seen from above, look like towers side by side.
-        if any(
-            _are_close(patch, other)
-            for patch in stack.patches[1:]
-            for other in survey.others(stack)
-        ):
-            return _unsure(NotSure(Reason.CAMERA_MOVED))
-        return self._read_stack(
-            survey, stack, Viewpoint(Fixity.MOVED), replace(strangers, scene=None)
-        )
+            return Reading(sure=True, loose=self._loose_blocks(segmentation, None))
 
-    def spares(self) -> tuple[Box, ...]:
-        """Round the blocks near the tower's place in the calibration's own picture, other than its
-        tower.
-        """
-        survey = self._survey_in_place(
-            cv2.resize(self._calibration.scene_image, self._calibration.size), None
-        )
-        tower = survey.inside(self._calibration.stand.box)
-        return tuple(
-            survey.window.outward(*patch.box)
-            for patch in survey.others(tower[0] if tower else None)
-        )
+        if is_watched or not self._camera_has_moved(image, stack, roi):
+            is_tracked = is_watched and self._background.can_detect_motion
+            camera = CameraState.TRACKED if is_tracked else CameraState.IN_PLACE
+            context = ViewContext(camera, earlier=_blocks_of(earlier, roi))
+            return self._read_stack(segmentation, stack, context, detector)
+        # Seen from above, blocks that lie in rows look like towers side by side.
+        others = segmentation.blobs_outside(stack)
+        if any(_are_side_by_side(blob, other) for blob in stack.blobs[1:] for other in others):
+            return Reading.unsure(NotSure(Reason.CAMERA_MOVED))
+        detector = replace(detector, background=None)
+        return self._read_stack(segmentation, stack, ViewContext(CameraState.MOVED), detector)
 
-    def _survey_in_place(self, image: BgrImage, gain: Array | None) -> Survey:
-        gain = balance(self._scene.gain(image) * self._white, self._white) if gain is None else gain
-        return Survey.in_place(image, self._calibration.stand, gain, self._palette)
+    def spare_blocks(self) -> tuple[Box, ...]:
+        """A box around each block that lay near the tower in the calibration's own image."""
+        image = cv2.resize(self._calibration.scene_image, self._calibration.size)
+        segmentation = self._segment_in_place(image, gain=None)
+        tower = next(iter(segmentation.stacks_in(self._stand.box)), None)
+        spares = segmentation.blobs_outside(tower)
+        return tuple(segmentation.roi.image_box(*blob.box) for blob in spares)
 
-    def _has_moved(self, image: BgrImage) -> bool:
-        return self._scene.has_moved(self._scene.compare(image))
+    def _segment_in_place(self, image: BgrImage, gain: Array | None) -> Segmentation:
+        if gain is None:
+            white = self._background.estimate_gain(image) * self._white
+            gain = white_balance_gain(white, self._white)
+        return Segmentation.around_stand(image, self._stand, gain, self._palette)
 
-    def _doubt_empty(self, image: BgrImage) -> Reason | None:
-        """Why an empty place may not mean that there is no tower."""
-        scene = self._scene
-        change = scene.compare(image)
-        if scene.has_moved(change):
+    def _camera_has_moved(self, image: BgrImage, tower: Stack, roi: Roi) -> bool:
+        across, down = foot_offset(tower, roi, self._stand)
+        if abs(down) + _SIDEWAYS_WEIGHT * abs(across) < _UNMOVED_FOOT_OFFSET:
+            return False
+        return self._background.camera_has_moved(self._background.subtract(image))
+
+    def _why_tower_may_be_elsewhere(self, image: BgrImage) -> Reason | None:
+        foreground = self._background.subtract(image)
+        if self._background.camera_has_moved(foreground):
             return Reason.CAMERA_MOVED
-        arrived = (
-            self._palette.label(amplified(change.frame, 1 / change.gain)) > 0
-        ) & scene.unexplained(change)
-        return (
-            Reason.NONE_IN_PLACE
-            if np.count_nonzero(arrived) > _ARRIVED * scene.block_width**2
-            else None
-        )
+        is_block = self._palette.label(apply_gain(foreground.frame, 1 / foreground.gain)) > 0
+        new_area = np.count_nonzero(is_block & self._background.unexplained(foreground))
+        if new_area > _MIN_NEW_BLOCK_AREA * self._background.block_width**2:
+            return Reason.NONE_IN_PLACE
+        return None
 
     def _read_box(self, image: BgrImage, box: Box) -> Reading:
-        """By colour alone, which is quick, and failing that by first cutting the tower out of what
-        is round it.
-        """
-        calibration = self._calibration
-        known = calibration.stand.block_width * max(size_of(image)) / max(calibration.size)
-        width = min((box[2] - box[0]) / _BOX_WIDTH, _LARGEST_GROWTH * known)
-        window, gain = window_round(image, box, width), balance(white_of(image), self._white)
-        same_view = size_of(image) == calibration.size and self._scene.is_same_view(image)
-        fixity = Fixity.SAME_VIEW if same_view else Fixity.MOVED
-        reading = self._read_boxed_stack(Survey.of(window, gain, self._palette, width), box, fixity)
+        """Segment by colour alone, which is quick. If that fails, cut the tower out first."""
+        size, calibrated_size = image_size(image), self._calibration.size
+        calibrated_width = self._stand.block_width * max(size) / max(calibrated_size)
+        width = min((box[2] - box[0]) / BOX_WIDTH, _MAX_INITIAL_GROWTH * calibrated_width)
+        roi = roi_around_box(image, box, width)
+        gain = white_balance_gain(estimate_white(image), self._white)
+        is_same_view = size == calibrated_size and self._background.is_same_view(image)
+        camera = CameraState.SAME_VIEW if is_same_view else CameraState.MOVED
+
+        by_colour = Segmentation.of(roi, gain, self._palette, width)
+        reading = self._read_largest_stack(by_colour, box, camera)
         if reading.sure:
             return reading
-        cut = Survey.of(window, gain, self._blocks_alone, width, cut_out(window, box))
-        return replace(self._read_boxed_stack(cut, box, fixity), loose=reading.loose)
+        mask = grabcut_mask(roi, box)
+        by_grabcut = Segmentation.of(roi, gain, self._foreground_palette, width, mask)
+        return replace(self._read_largest_stack(by_grabcut, box, camera), loose=reading.loose)
 
-    def _read_boxed_stack(self, survey: Survey, box: Box, fixity: Fixity) -> Reading:
-        window, stacks = survey.window, survey.inside(box)
+    def _read_largest_stack(
+        self, segmentation: Segmentation, box: Box, camera: CameraState
+    ) -> Reading:
+        stacks = segmentation.stacks_in(box)
         if not stacks:
-            return _unsure(NotSure(Reason.EMPTY_BOX))
-        if any(other.height > _RIVAL * stacks[0].height for other in stacks[1:]):
-            return _unsure(NotSure(Reason.CROWDED_BOX))
-        cut_foot = (
-            stacks[0].patches[0].box[3] >= len(window.pixels)
-            and box[3] >= window.size[1] - 2 * window.step
-        )
-        strangers = Strangers(window, survey.gain, self._palette, None)
-        return self._read_stack(survey, stacks[0], Viewpoint(fixity, cut_foot), strangers, box)
+            return Reading.unsure(NotSure(Reason.EMPTY_BOX))
+        tower, *rivals = stacks
+        if any(rival.height > _RIVAL_HEIGHT * tower.height for rival in rivals):
+            return Reading.unsure(NotSure(Reason.CROWDED_BOX))
+        roi = segmentation.roi
+        tower_reaches_edge = tower.blobs[0].box[3] >= len(roi.pixels)
+        box_reaches_edge = box[3] >= roi.image_size[1] - 2 * roi.step
+        context = ViewContext(camera, foot_cropped=tower_reaches_edge and box_reaches_edge)
+        detector = UnknownObjectDetector(roi, segmentation.gain, self._palette, background=None)
+        return self._read_stack(segmentation, tower, context, detector, box)
 
     def _read_stack(
         self,
-        survey: Survey,
+        segmentation: Segmentation,
         stack: Stack,
-        viewpoint: Viewpoint,
-        strangers: Strangers,
+        context: ViewContext,
+        detector: UnknownObjectDetector,
         box: Box | None = None,
     ) -> Reading:
-        """By the calibrated colours, which is quick, and again with all the blocks' faces if one
-        may be missing.
-        """
-        first = self._read_outline(survey, stack, viewpoint, strangers, box)
-        if first.sure and not may_lack_top_face(stack, strangers):
+        """Read `stack` as it is, and again with all its faces if one may be missing."""
+        first = self._count_and_check(segmentation, stack, context, detector, box)
+        if first.sure and not faces.may_lack_top_face(stack, detector):
             return first
-        whole = with_all_faces(stack, strangers, self._width_at_foot(survey, stack, viewpoint))
+        width = self._block_width(stack, segmentation.roi, context)
+        whole = faces.resegment(stack, detector, width)
         if whole is None:
             return first
-        second = self._read_outline(
-            survey.redrawn(stack, whole), whole, viewpoint, strangers, box, stack
-        )
+        segmentation = segmentation.replacing(stack, whole)
+        second = self._count_and_check(segmentation, whole, context, detector, box, original=stack)
         return first if first.sure and not second.sure else second
 
-    def _read_outline(
+    def _count_and_check(
         self,
-        survey: Survey,
+        segmentation: Segmentation,
         stack: Stack,
-        viewpoint: Viewpoint,
-        strangers: Strangers,
+        context: ViewContext,
+        detector: UnknownObjectDetector,
         box: Box | None,
-        redrawn_from: Stack | None = None,
+        original: Stack | None = None,
     ) -> Reading:
-        window, stand = survey.window, self._calibration.stand
-        column, loose = Column.of(stack, window.pixels), self._loose(survey, stack)
-        width = self._width_at_foot(survey, stack, viewpoint)
+        """Name, count and verify the blocks of `stack`, which may be `original` resegmented."""
+        roi, gain = segmentation.roi, segmentation.gain
+        profile = RowProfile.of(stack, roi.pixels)
+        loose = self._loose_blocks(segmentation, stack)
+        width = self._block_width(stack, roi, context)
         try:
-            runs = name_runs(stack, column, self._palette, survey.gain)
-            blocks = self._counter.count(
-                runs, column, Outline(stack, column, window), window, viewpoint
-            )
-            if redrawn_from:
-                check_only_faces_changed(blocks, redrawn_from, stack, column, strangers)
-            check_shapes(blocks, column, stand.taper / width, width if viewpoint.in_place else None)
-            check_colours(blocks, column, self._palette, survey.gain)
-            check_in_view(stack, window, blocks[-1].open_top, viewpoint.cut_foot)
-            if not box:
-                check_whole(stack, survey.others(stack), strangers, blocks[-1], column)
-            elif reason := goes_on(stack, box, strangers, blocks[-1].open_top):
-                raise NotSure(reason)
+            runs = find_runs(stack, profile, self._palette, gain)
+            silhouette = Silhouette(stack, profile, roi)
+            blocks = self._counter.count(runs, profile, silhouette, roi, context)
+            if original:
+                faces.check_only_faces_changed(blocks, original, stack, profile, detector)
+            expected_width = width if context.in_place else None
+            checks.check_shapes(blocks, profile, self._stand.taper / width, expected_width)
+            checks.check_colours(blocks, profile, self._palette, gain)
+            checks.check_in_view(stack, roi, blocks[-1].top_face_seen, context.foot_cropped)
+            if box:
+                checks.check_ends_in_box(stack, box, detector, blocks[-1].top_face_seen)
             else:
-                check_ends(stack, box, strangers)
+                others = segmentation.blobs_outside(stack)
+                checks.check_ends_in_place(stack, others, detector, blocks[-1], profile)
         except NotSure as doubt:
-            patches = tuple(window.outward(*patch.box) for patch in stack.patches)
-            return _unsure(real_cause(doubt, stack, strangers), patches, loose)
-        x, y = stack.foot if box else window.inward(*stand.foot)
-        boxes, lean = [], 0.0
-        for block in blocks:
-            centre, half = (
-                column.centre(block.bottom, block.top),
-                column.width(block.bottom, block.top) / 2,
-            )
-            boxes.append(window.outward(centre - half, block.top, centre + half, block.bottom))
-            rise = y - (block.bottom + block.top) / 2
-            lean = max(lean, abs(centre - x - stand.slant * rise) / (width + stand.taper * rise))
+            boxes = tuple(roi.image_box(*blob.box) for blob in stack.blobs)
+            return Reading.unsure(checks.root_cause(doubt, stack, detector), boxes, loose)
+
+        foot = stack.foot if box else roi.local_point(*self._stand.foot)
         return Reading(
-            tuple(block.name for block in blocks), True, "", tuple(boxes), loose, round(lean, 3)
+            blocks=tuple(block.name for block in blocks),
+            sure=True,
+            boxes=tuple(_box_around(block, profile, roi) for block in blocks),
+            loose=loose,
+            lean=round(max(self._offset(block, profile, foot, width) for block in blocks), 3),
         )
 
-    def _width_at_foot(self, survey: Survey, stack: Stack, viewpoint: Viewpoint) -> float:
-        """Of a block, in the pixels of the survey's window."""
-        if viewpoint.in_place:
-            return self._calibration.stand.block_width / survey.window.step
-        return stack.patches[0].width
+    def _offset(self, block: CountedBlock, profile: RowProfile, foot: Point, width: float) -> float:
+        """How far a block is from the vertical through `foot`, in block widths."""
+        rise = foot[1] - (block.bottom + block.top) / 2
+        pixels = profile.centre(block.bottom, block.top) - foot[0] - self._stand.slant * rise
+        return abs(pixels) / (width + self._stand.taper * rise)
 
-    def _loose(self, survey: Survey, stack: Stack | None) -> tuple[Box, ...]:
-        width = self._calibration.stand.block_width / survey.window.step
-        longest = (
-            (1 + max(look.height for look in self._calibration.blocks.values()))
-            * _LONGEST_LOOSE
-            * width
-        )
-        boxes = [patch.box for patch in survey.others(stack)]
+    def _block_width(self, stack: Stack, roi: Roi, context: ViewContext) -> float:
+        """A block's width at the foot, in the pixels of `roi`."""
+        return self._stand.block_width / roi.step if context.in_place else stack.blobs[0].width
+
+    def _loose_blocks(self, segmentation: Segmentation, tower: Stack | None) -> tuple[Box, ...]:
+        width = self._stand.block_width / segmentation.roi.step
+        tallest = max(block.height for block in self._calibration.blocks.values())
+        max_length = (1 + tallest) * _MAX_LOOSE_LENGTH * width
         return tuple(
-            survey.window.outward(*box)
-            for box in boxes
-            if max(box[2] - box[0], box[3] - box[1]) < longest
+            segmentation.roi.image_box(*blob.box)
+            for blob in segmentation.blobs_outside(tower)
+            if max(blob.mask.shape) < max_length
         )
 
 
-def resized(size: tuple[int, int], calibration: Calibration) -> str:
-    """The reason to give for a picture of another size than the calibrated one."""
-    return Reason.RESIZED.words(*size, *calibration.size)
+def _box_around(block: CountedBlock, profile: RowProfile, roi: Roi) -> Box:
+    centre = profile.centre(block.bottom, block.top)
+    half_width = profile.width(block.bottom, block.top) / 2
+    return roi.image_box(centre - half_width, block.top, centre + half_width, block.bottom)
 
 
-def _ruler(earlier: Reading | None, survey: Survey) -> Sequence[Block]:
-    """The blocks of `earlier`, between rows of the survey's window."""
-    if earlier is None or not earlier.sure:
-        return ()
-    return [
-        Block(name, survey.window.inward(*box[2:])[1], survey.window.inward(*box[:2])[1])
-        for name, box in zip(earlier.blocks, earlier.boxes, strict=True)
-    ]
+def _blocks_of(reading: Reading | None, roi: Roi) -> list[CountedBlock]:
+    """The blocks of a sure reading, between rows of `roi`."""
+    if reading is None or not reading.sure:
+        return []
+    blocks = []
+    for name, box in zip(reading.blocks, reading.boxes, strict=True):
+        _, top, _, bottom = roi.local_box(box)
+        blocks.append(CountedBlock(name, bottom, top))
+    return blocks
 
 
-def _are_close(patch: Patch, other: Patch) -> bool:
-    (left, top, right, bottom), box, reach = patch.box, other.box, _SIDE_BY_SIDE * patch.width
-    return box[0] < right + reach and box[2] > left - reach and box[1] < bottom and box[3] > top
+def _are_side_by_side(blob: Blob, other: Blob) -> bool:
+    left, top, right, bottom = blob.box
+    gap = _SIDE_BY_SIDE_GAP * blob.width
+    is_near = other.box[0] < right + gap and other.box[2] > left - gap
+    return is_near and other.box[1] < bottom and other.box[3] > top

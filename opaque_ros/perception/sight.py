@@ -1,16 +1,13 @@
-"""What the camera makes of one frame.
+"""What the camera sees in one frame, as published on `tower/sight`.
 
-Needs neither OpenCV nor numpy, so the trial logic can import it.
+This module needs neither OpenCV nor numpy, so that the trial logic can import it.
 """
 
 import enum
 from dataclasses import dataclass
 
 VIDEO_ENDED = "The video has ended."
-"""The reason of a `NO_CAMERA` sight when a video file stood in for the camera.
-
-No more frames will come.
-"""
+"""The reason of a `NO_CAMERA` sight when the camera was a video file, and no frames will follow."""
 
 
 class View(str, enum.Enum):
@@ -18,14 +15,14 @@ class View(str, enum.Enum):
 
     CLEAR = "clear"  # Steady, unobstructed and read for sure. The table may be empty.
     MOVING = "moving"  # Not yet steady.
-    BLOCKED = "blocked"  # A hand, sleeve or gripper is at the tower.
+    BLOCKED = "blocked"  # A hand, a sleeve or the gripper is at the tower.
     UNSURE = "unsure"  # Steady, but it cannot be read.
-    FALLEN = "fallen"
-    BUMPED = "bumped"  # The camera has moved since calibration.
-    DARK = "dark"
-    FROZEN = "frozen"
-    RESIZED = "resized"
-    NO_CAMERA = "no_camera"
+    FALLEN = "fallen"  # Blocks have left the tower and lie near it.
+    BUMPED = "bumped"  # The camera has moved since calibration, or is covered.
+    DARK = "dark"  # Too dark, or flickering too much.
+    FROZEN = "frozen"  # The camera repeats one frame or one timestamp.
+    RESIZED = "resized"  # The image is not of the calibrated size.
+    NO_CAMERA = "no_camera"  # No usable frames are arriving.
 
 
 @dataclass(frozen=True)
@@ -33,10 +30,8 @@ class HeldBlock:
     """A block on top of the last confirmed tower, with the gripper still on it.
 
     Attributes:
-        offset: of its centre from the tower's place, in block widths toward the person's side of
-        the picture.
-        turn: from facing the camera, in degrees anticlockwise as seen from above; 0 when that
-        cannot be told.
+        offset: from the tower's place to the block's centre, in block widths toward the person.
+        turn: its yaw from facing the camera, in degrees anticlockwise from above; 0 if unknown.
     """
 
     offset: float
@@ -45,18 +40,16 @@ class HeldBlock:
 
 @dataclass(frozen=True)
 class Sight:
-    """One frame's verdict.
+    """The result of watching one frame.
 
     Attributes:
-        blocks: bottom up; meaningful only when the view is `CLEAR`.
+        blocks: the tower, bottom up. It is meaningful only when the view is `CLEAR`.
         reason: a sentence for the screen, when the view is not `CLEAR`.
-        person_near: something is inside the calibration's person zone.
-        lean: the largest sideways offset of a block's centre from the calibrated position, in block
-        widths.
-        stamp: the frame's time in seconds, on the camera's clock.
-        taken: the earliest that the frame can have been taken, as Unix time. The perception node
-        sets it.
-        held: the block that is being set down, when its outline is plain.
+        person_near: whether something is inside the calibration's person zone.
+        lean: the largest sideways offset of a block from the tower's place, in block widths.
+        stamp: the frame's timestamp in seconds, on the camera's clock.
+        taken: the earliest Unix time at which the frame can have been taken. The node sets it.
+        held: the block that is being set down, if its outline is clearly visible.
     """
 
     view: View

@@ -6,7 +6,7 @@ import pytest
 
 from opaque_ros.errors import InputError
 from opaque_ros.perception.camera.capture import Camera, Viewfinder
-from opaque_ros.perception.camera.capture import capture as module
+from opaque_ros.perception.camera import capture as module
 from tests.support.painted_scenes import write_video
 
 
@@ -72,7 +72,7 @@ def test_an_unplugged_webcam_gives_nothing_until_it_returns(webcam):
 
 def test_a_preview_shows_any_moment_of_a_video(video):
     with contextlib.closing(Viewfinder(video)) as preview:
-        assert preview.seconds == pytest.approx(0.9)
+        assert preview.duration == pytest.approx(0.9)
         for seconds in (0.9, 0.2):
             preview.seek(seconds)
             assert preview.current().mean() == pytest.approx(200 * seconds, abs=4)

@@ -89,7 +89,7 @@ def test_a_thing_of_a_blocks_colour_that_was_there_at_calibration_is_named_and_i
     )
     assert watch(watcher, before_a_box([]), 0).view is View.CLEAR
     sight = watch(watcher, before_a_box(["green", "red", "red"]), 0.5)
-    assert (sight.view, sight.reason) == (View.UNSURE, Reason.CAMOUFLAGE.words())
+    assert (sight.view, sight.reason) == (View.UNSURE, Reason.CAMOUFLAGE.message())
 
 
 def test_a_new_thing_that_keeps_still_blocks_the_tower_but_is_no_longer_called_a_hand(

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from opaque_ros.errors import InputError
+from opaque_ros.perception.camera.capture import is_image_file
 from opaque_ros.perception.camera.encodings import decode_image
-from opaque_ros.perception.camera.image_files import decode_compressed, is_image_file, load_image
+from opaque_ros.perception.camera.image_files import decode_compressed, load_image
 from tests.support.painted_scenes import claiming
 
 # Two pixels of pure red. In BT.601, red is Y 81, U 90, V 240.

@@ -1,12 +1,12 @@
 import pytest
 
 from opaque_ros.errors import InputError
+from opaque_ros.perception.calibration.block_names import split_names
 from opaque_ros.perception.calibration.fitting import (
     calibrate,
-    calibration_warnings,
     refine,
-    split_names,
 )
+from opaque_ros.perception.calibration.review import calibration_warnings
 from opaque_ros.perception.reader import TowerReader
 from tests.support.painted_scenes import KNOWN, PAINTS, PaintedScene
 

@@ -4,7 +4,8 @@ import itertools
 
 import pytest
 
-from opaque_ros.perception.calibration.fitting import calibrate, calibration_warnings
+from opaque_ros.perception.calibration.fitting import calibrate
+from opaque_ros.perception.calibration.review import calibration_warnings
 from opaque_ros.perception.camera.image_files import load_image
 from opaque_ros.perception.reader import TowerReader
 

@@ -1,7 +1,7 @@
 import pytest
 
-from opaque_ros.perception.calibration.fitting import calibrate, calibration_warnings
-from opaque_ros.perception.calibration.review import question_block_list
+from opaque_ros.perception.calibration.fitting import calibrate
+from opaque_ros.perception.calibration.review import calibration_warnings, question_block_list
 from tests.support.painted_scenes import KNOWN, PAINTS, PaintedScene
 
 
@@ -24,7 +24,7 @@ def asked(tower, listed, table=None):
     ],
 )
 def test_a_list_upside_down_or_with_the_wrong_count_is_offered_the_tower_that_stands(tower, listed):
-    assert asked(tower.split(), listed.split()).better == tower.split()
+    assert asked(tower.split(), listed.split()).suggestion == tower.split()
 
 
 @pytest.mark.parametrize("seams", [True, False])

@@ -183,13 +183,13 @@ def test_a_change_after_saving_is_plain_to_see_and_leaving_warns(page, visit, pi
     )
 
 
-@pytest.mark.parametrize(("answer", "names"), [("#reorder", KNOWN), ("#keep", KNOWN[::-1])])
+@pytest.mark.parametrize(("answer", "names"), [("#use-suggestion", KNOWN), ("#keep-list", KNOWN[::-1])])
 def test_a_list_from_the_top_down_is_questioned_with_each_name_on_its_block(
     page, visit, picture, answer, names
 ):
     visit(picture)
     learn(page, KNOWN, "yellow, blue, green, red")
-    expect(page.locator("#asked")).to_contain_text("listed as yellow looks red")
+    expect(page.locator("#question-text")).to_contain_text("listed as yellow looks red")
     expect(page.locator(".mark.doubt")).to_have_text(list(KNOWN[::-1]))
     expect(page.locator("#save")).to_be_disabled()
     page.click(answer)

@@ -1,4 +1,4 @@
-"""Calibrating in the browser, for `calibrate` and `tabletop`. It needs the web extra."""
+"""Opens the calibration page, for `calibrate` and `tabletop`. It needs the web extra."""
 
 import sys
 import webbrowser
@@ -12,11 +12,10 @@ from opaque_ros.web.server import LOOPBACK, Server
 def serve_until_saved(
     page: CalibrationPage, port: int, no_browser: bool, host: str = LOOPBACK
 ) -> tuple[Calibration, str]:
-    """What the user saved, and the address that the page had."""
+    """Serve `page` until the user saves, and return the calibration and the page's URL."""
     with closing(Server(page.routes(), host, port)) as server:
-        print(
-            f"Calibrate at {server.url} (Ctrl-C leaves without saving)", file=sys.stderr, flush=True
-        )
+        invitation = f"Calibrate at {server.url} (Ctrl-C leaves without saving)"
+        print(invitation, file=sys.stderr, flush=True)
         if not no_browser:
             webbrowser.open(server.url)
         return page.wait_until_saved(), server.url

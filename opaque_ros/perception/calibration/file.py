@@ -1,3 +1,5 @@
+"""Loads and saves a calibration as YAML."""
+
 import math
 from pathlib import Path
 
@@ -9,40 +11,41 @@ from opaque_ros.io.records import from_plain, to_plain
 from opaque_ros.io.yaml_reader import read_yaml
 from opaque_ros.perception.calibration.model import Calibration
 
-FORMAT = "opaque-calibration"
-VERSION = 2
+_FORMAT = "opaque-calibration"
+_VERSION = 2
 _HEADER = """\
-# Written by `opaque calibrate`. Colours are red, green, blue. Positions are pixels from the top left.
-# Heights and the top face are in block widths. `scene` is a small JPEG of the first picture, and `empty`
-# of the place without a tower. `perspectives` are the cameras that could have taken it.
+# Written by `opaque calibrate`. Colours are red, green, blue. Positions are pixels from the top
+# left. Heights and the top face are in block widths. `scene` is a small JPEG of the first picture,
+# and `empty` of the place without a tower. `perspectives` are the cameras that could have taken it.
 """
 
 
 def load_calibration(path: Path | str) -> Calibration:
-    """Read a calibration file.
+    """Read a file that `opaque calibrate` wrote, for use with `TowerWatcher`.
 
     Raises:
-        InputError: naming the file, the key and the bad value.
+        InputError: if the file is missing, is not a calibration or is damaged. The message names
+            the file, the key and the bad value.
     """
-    plain = read_yaml(Path(path))
-    fields = (
-        {key.casefold(): value for key, value in plain.items()} if isinstance(plain, dict) else {}
-    )
-    if str(fields.pop("format", "")).casefold() != FORMAT:
+    document = read_yaml(Path(path))
+    fields = {}
+    if isinstance(document, dict):
+        fields = {key.casefold(): value for key, value in document.items()}
+    if str(fields.pop("format", "")).casefold() != _FORMAT:
         raise InputError(
-            f"{path}: this is not a calibration (no `format: {FORMAT}`); `opaque calibrate` "
-            "makes one"
+            f"{path}: this is not a calibration (no `format: {_FORMAT}`); "
+            "`opaque calibrate` makes one"
         )
     version = from_plain(int, fields.pop("version", None), f"{path}: version")
-    if not 1 <= version <= VERSION:
+    if not 1 <= version <= _VERSION:
         raise InputError(
-            f"{path}: this is version {version} of the format, and only 1 to {VERSION} can be read"
+            f"{path}: this is version {version} of the format, and only 1 to {_VERSION} can be read"
         )
     return from_plain(Calibration, fields, path)
 
 
 def try_load_calibration(path: Path) -> Calibration | None:
-    """The calibration that a file holds, or None if it is missing or holds anything else."""
+    """Like `load_calibration`, but return None if the file is missing or holds anything else."""
     try:
         return load_calibration(path) if path.is_file() else None
     except InputError:
@@ -50,20 +53,23 @@ def try_load_calibration(path: Path) -> Calibration | None:
 
 
 def save_calibration(calibration: Calibration, path: Path | str) -> None:
-    """Write a calibration file, whole or not at all."""
-    plain = {"format": FORMAT, "version": VERSION, **to_plain(calibration)}
-    pictures = {key: plain.pop(key) for key in ("scene", "empty")}
-    zone, perspectives = {"person_zone": plain.pop("person_zone")}, plain.pop("perspectives")
-    text = yaml.safe_dump(
-        plain | zone, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120
-    )
+    """Write a calibration file atomically, with the parts that people read at the top."""
+    fields = {"format": _FORMAT, "version": _VERSION, **to_plain(calibration)}
+    perspectives = fields.pop("perspectives")
+    thumbnails = {key: fields.pop(key) for key in ("scene", "empty")}
+
+    text = _HEADER + _dump(fields, flow_style=None, width=120)
     if perspectives:
         text += "perspectives:\n"
-    for each in perspectives:
-        text += "- " + yaml.safe_dump(
-            each, sort_keys=False, default_flow_style=True, allow_unicode=True, width=math.inf
-        )
-    for key, picture in pictures.items():
-        if picture:
-            text += f"{key}: |\n" + "".join(f"  {line}\n" for line in picture.split())
-    write_text(Path(path), _HEADER + text)
+        for perspective in perspectives:
+            text += "- " + _dump(perspective, flow_style=True, width=math.inf)
+    for key, encoded in thumbnails.items():
+        if encoded:
+            text += f"{key}: |\n" + "".join(f"  {line}\n" for line in encoded.split())
+    write_text(Path(path), text)
+
+
+def _dump(value: object, flow_style: bool | None, width: float) -> str:
+    return yaml.safe_dump(
+        value, sort_keys=False, default_flow_style=flow_style, allow_unicode=True, width=width
+    )

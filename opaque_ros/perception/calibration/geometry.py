@@ -1,8 +1,8 @@
-"""Works out block heights and perspective from one tower whose blocks are known.
+"""Estimates block heights and the camera's perspective from one tower whose blocks are known.
 
-One picture mixes them up: a block looks tall because it is, because it is nearer, or because its
-top face shows. So many cameras are tried, and weighed by the outline, the edges and toy blocks'
-habit of sharing their measures.
+One image confounds them: a block may look tall because it is, because it is nearer, or because its
+top face shows. So many cameras are tried, and weighted by the silhouette, the seams, and a prior
+that toy blocks tend to share their dimensions. `reading.perspective` defines costs and sides.
 """
 
 import functools
@@ -12,238 +12,229 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opaque_ros.perception._views import draw
 from opaque_ros.perception.calibration.model import Perspective, Stand
-from opaque_ros.perception.images import Array, Window
-from opaque_ros.perception.reading.heights import SQUARELY, Guesses, Spans
-from opaque_ros.perception.reading.perspective import Cameras, every_camera
-from opaque_ros.perception.reading.runs import Column, Run
-from opaque_ros.perception.reading.silhouette import Outline
+from opaque_ros.perception.calibration.sample import CalibrationSample
+from opaque_ros.perception.images import Array
+from opaque_ros.perception.reading.heights import Hypotheses, RunHeights
+from opaque_ros.perception.reading.perspective import PinholeCameras, camera_prior, resample
+from opaque_ros.perception.reading.runs import Run
 
-_CAMERAS, _SIDES = 800, 20
-"""How many of each are tried."""
-_HEIGHT_SPREAD = 0.45
-"""One standard deviation of the log of a block's height in sides, knowing nothing else."""
-_USUAL_HEIGHTS = {1.0: 0.66, 1.5: 0.08, 2.0: 0.08, 0.5: 0.06}
-"""The heights in sides to which blocks are commonly made, and the chance of each."""
-_LIKE_A_LOWER = 0.6
-"""The chance that a new kind of block is as tall as one lower down."""
-_MISMEASURED = 0.01
-"""The chance that two blocks of one name measure differently."""
-_MISCOUNTED, _MOST_MISCOUNTED = 1.0, 3
-"""The cost of supposing that a list has the wrong number of blocks, and by how many each run may
-then be out.
-"""
-_REPEATS_MISCOUNTED = 2.0
-"""What it adds where the list repeats a name. Someone who does that has counted the blocks."""
-_MAKE = 0.025
-"""How much blocks of one make differ in height, as a fraction."""
-_EQUAL, _NEVER_EQUAL = 2.2, 0.2
-"""Heights that differ by fewer standard deviations than this are taken to be the same, up to that
-fraction.
-"""
-_FALSELY_EQUAL = 3.0
-"""The chance that they are not, for each unit of relative error: a rough measure hides a real
-difference.
-"""
-_FLATTEST, _LEAST_ERROR, _LEAST_TAPER_ERROR = 0.25, 0.005, 0.001
-"""Floors on a height in sides, on its error in block widths, and on the taper's error."""
+_CAMERAS, _SIDES_PER_CAMERA = 800, 20
+_STACKING_SIGMA = 0.02  # sides; a calibration tower is stacked with care
+
+# The prior on block heights, in sides.
+_LOG_HEIGHT_SIGMA = 0.45  # around 1, if nothing else is known
+_COMMON_HEIGHTS = {1.0: 0.66, 1.5: 0.08, 2.0: 0.08, 0.5: 0.06}  # with their probabilities
+_SAME_HEIGHT_AS_OTHER_KIND = 0.6  # the probability that a new kind matches a lower block
+_SAME_HEIGHT_AS_OWN_KIND = 0.99
+_MANUFACTURING_SIGMA = 0.025  # as a fraction
+
+# Pooling the heights of different kinds that measure alike.
+_MAX_POOLING_SIGMAS = 2.2
+_MAX_POOLING_FRACTION = 0.2
+_FALSE_POOLING_PER_ERROR = 3.0  # the probability that they differ, per unit of relative error
+
+# Doubting the listed counts.
+_MISCOUNT_COST = 1.0
+_MISCOUNTED_REPEAT_COST = 2.0  # added where a name is repeated, since that user has counted
+_MAX_MISCOUNT = 3  # blocks in one run
+
+_MIN_HEIGHT = 0.25  # sides
+_MIN_HEIGHT_ERROR = 0.005  # block widths
+_MIN_TAPER_ERROR = 0.001
 
 
-class Height(NamedTuple):
-    """A block's height and its error, and how far up the picture it was measured, in block
-    widths.
-    """
+class HeightEstimate(NamedTuple):
+    """A block's height, its standard deviation, and how far up it was seen, in block widths."""
 
     value: float
     error: float
-    level: float
+    measured_at: float
 
 
 @dataclass(frozen=True)
-class Measures:
-    """Where a tower stands, each block's height, and the perspectives that would explain its
-    picture.
+class TowerGeometry:
+    """Where a tower stands, each block's height, and the perspectives that explain its image.
 
     Attributes:
-        sides_to_a_width: what turns a height in block widths into one in sides.
+        sides_per_width: the factor from a height in block widths to one in sides.
     """
 
     stand: Stand
-    heights: Mapping[str, Height]
+    heights: Mapping[str, HeightEstimate]
     perspectives: tuple[Perspective, ...]
-    sides_to_a_width: float
+    sides_per_width: float
 
 
-def measure(
-    runs: list[Run], counts: list[int], column: Column, outline: Outline, window: Window
-) -> Measures:
-    """Measure a tower of `counts` blocks in each of `runs`."""
-    guesses, outline_cost = _guesses_for(outline, window)
-    heights, noise, cost = _fit(runs, counts, Spans(runs, column, outline, guesses))
-    drawn, costs = draw(outline_cost + cost)
+def estimate_geometry(sample: CalibrationSample) -> TowerGeometry:
+    """Measure a tower, taking its listed counts to be right."""
+    roi, foot = sample.roi, sample.silhouette.foot
+    hypotheses, silhouette_costs, run_heights = _hypotheses_for(sample)
+    heights, sigmas, height_costs = _fit_heights(sample.runs, sample.counts, run_heights)
+    kept, costs = resample(silhouette_costs + height_costs)
+    cameras, sides, weights = hypotheses.cameras[kept], hypotheses.side[kept], np.exp(-costs)
+    stand = _estimate_stand(sample, cameras, weights)
 
-    cameras, side, weights = guesses.cameras[drawn], guesses.side[drawn], np.exp(-costs)
-    stand = _stand(cameras, weights, column, outline, window)
-    width = stand.block_width / window.step
-    widths_to_a_side = side * cameras.upright(outline.foot) / width
-    looks, errors = (
-        heights[:, drawn] * widths_to_a_side,
-        (noise[:, drawn] * widths_to_a_side) @ weights,
-    )
-    found, stretches = {}, {}
-    for name in dict.fromkeys(run.name for run in runs):
-        own = np.array([run.name == name for run in runs])
-        look, error = _among_equals(own, looks, errors, weights)
-        mean = float(look @ weights)
-        level = (
-            np.mean([outline.foot - (run.bottom + run.top) / 2 for run in runs if run.name == name])
-            / width
-        )
-        error = max(float(np.sqrt(error**2 + (look - mean) ** 2 @ weights)), _LEAST_ERROR)
-        found[name], stretches[name] = (
-            Height(round(mean, 3), round(error, 3), round(float(level), 2)),
-            look / mean,
-        )
+    width = stand.block_width / roi.step
+    widths_per_side = sides * cameras.height_ratio(foot) / width
+    heights = heights[:, kept] * widths_per_side
+    errors = (sigmas[:, kept] * widths_per_side) @ weights
+    rises = np.array([foot - (run.bottom + run.top) / 2 for run in sample.runs])
+    estimates, stretches = {}, {}
+    for name in dict.fromkeys(run.name for run in sample.runs):
+        has_name = np.array([run.name == name for run in sample.runs])
+        height, error = _pool_equal_runs(has_name, heights, errors, weights)
+        mean = float(height @ weights)
+        error = max(float(np.sqrt(error**2 + (height - mean) ** 2 @ weights)), _MIN_HEIGHT_ERROR)
+        measured_at = float(rises[has_name].mean() / width)
+        estimates[name] = HeightEstimate(round(mean, 3), round(error, 3), round(measured_at, 2))
+        stretches[name] = height / mean
+
     perspectives = tuple(
         Perspective(
             pitch=round(float(np.degrees(cameras.pitch[index])), 1),
-            focal=round(float(cameras.focal[index] * window.step / max(window.size)), 3),
-            side=round(float(side[index] * window.step), 2),
+            focal=round(float(cameras.focal[index] * roi.step / max(roi.image_size)), 3),
+            side=round(float(sides[index] * roi.step), 2),
             cost=round(float(costs[index]), 2),
             stretch={name: round(float(stretch[index]), 3) for name, stretch in stretches.items()},
         )
-        for index in range(len(drawn))
+        for index in range(len(kept))
     )
-    return Measures(stand, found, perspectives, float(weights @ (1 / widths_to_a_side)))
+    return TowerGeometry(stand, estimates, perspectives, float(weights @ (1 / widths_per_side)))
 
 
-def likely_counts(
-    runs: list[Run], listed: list[int], column: Column, outline: Outline, window: Window
-) -> list[int]:
-    """How many blocks each run seems to have, by its seams and its proportions.
-
-    Near ties go to what was `listed`.
-    """
-    guesses, outline_cost = _guesses_for(outline, window)
-    spans = Spans(runs, column, outline, guesses)
+def likeliest_counts(sample: CalibrationSample) -> list[int]:
+    """Each run's count according to its seams and proportions. Near ties go to the listed one."""
+    _, silhouette_costs, run_heights = _hypotheses_for(sample)
+    listed = tuple(sample.counts)
 
     @functools.cache
     def cost_of(counts: tuple[int, ...]) -> float:
-        costs = outline_cost + _fit(runs, list(counts), spans)[2]
-        mistake = 0.0 if list(counts) == listed else _MISCOUNTED
-        if list(counts) != listed[::-1]:
-            mistake += _REPEATS_MISCOUNTED * any(
-                1 < old != new for old, new in zip(listed, counts, strict=True)
-            )
-        return float(mistake - np.logaddexp.reduce(-costs))
+        _, _, height_costs = _fit_heights(sample.runs, list(counts), run_heights)
+        log_evidence = np.logaddexp.reduce(-(silhouette_costs + height_costs))
+        return float(_miscount_cost(listed, counts) - log_evidence)
 
-    best = min(tuple(listed), tuple(reversed(listed)), key=cost_of)
+    best = min(listed, listed[::-1], key=cost_of)
     for index, count in enumerate(listed):
-        options = range(max(1, count - _MOST_MISCOUNTED), count + _MOST_MISCOUNTED + 1)
-        best = min(
-            best, *((*best[:index], option, *best[index + 1 :]) for option in options), key=cost_of
-        )
+        options = range(max(1, count - _MAX_MISCOUNT), count + _MAX_MISCOUNT + 1)
+        variants = [(*best[:index], option, *best[index + 1 :]) for option in options]
+        best = min(best, *variants, key=cost_of)
     return list(best)
 
 
-def _guesses_for(outline: Outline, window: Window) -> tuple[Guesses, Array]:
-    """Many cameras and block sizes, and how ill each suits the outline."""
-    pitch, focal, cost = every_camera(_CAMERAS)
-    cameras = Cameras(
-        pitch, focal * max(window.size) / window.step, window.inward(0, window.size[1] / 2)[1]
-    )
-    side, outline_cost = outline.weigh(cameras[:, None], _SIDES)
-    return Guesses(cameras[np.arange(side.size) // _SIDES], side.ravel()), (
-        cost[:, None] + outline_cost
-    ).ravel()
+def combine_heights(estimates: list[HeightEstimate]) -> HeightEstimate:
+    """The inverse-variance weighted mean. Its error grows where the estimates disagree."""
+    values, errors, measured_at = np.array(estimates).T
+    precisions = errors**-2
+    mean = float(np.average(values, weights=precisions))
+    scatter = np.average((values - mean) ** 2, weights=precisions) / len(values)
+    error = max(float(np.sqrt(1 / precisions.sum() + scatter)), _MIN_HEIGHT_ERROR)
+    mean_measured_at = float(np.average(measured_at, weights=precisions))
+    return HeightEstimate(round(mean, 3), round(error, 3), round(mean_measured_at, 2))
 
 
-def _fit(runs: list[Run], counts: list[int], spans: Spans) -> tuple[Array, Array, Array]:
-    """By run and guess, a block's height in sides and its error; and by guess, how ill those and
-    the edges fit.
-    """
-    indices, blocks = np.arange(len(runs)), np.array(counts)
-    heights = np.maximum(spans.height / blocks[:, None], _FLATTEST)
-    noise = spans.noise(indices, blocks, SQUARELY) / blocks[:, None]
-    edges = spans.seam_costs(indices, blocks).sum(0) + spans.rim_cost
-    return heights, noise, edges + _height_cost([run.name for run in runs], heights, noise)
+def _miscount_cost(listed: tuple[int, ...], counts: tuple[int, ...]) -> float:
+    if counts == listed:
+        return 0.0
+    changes_a_repeat = any(old > 1 and new != old for old, new in zip(listed, counts, strict=True))
+    if changes_a_repeat and counts != listed[::-1]:
+        return _MISCOUNT_COST + _MISCOUNTED_REPEAT_COST
+    return _MISCOUNT_COST
 
 
-def _stand(
-    cameras: Cameras, weights: Array, column: Column, outline: Outline, window: Window
-) -> Stand:
-    foot, top = outline.foot, column.first
-    width = float(np.exp(outline.log_widths(cameras[:, None]).mean(1) @ weights))
+def _hypotheses_for(sample: CalibrationSample) -> tuple[Hypotheses, Array, RunHeights]:
+    """Many cameras and block sizes, their costs by the silhouette, and the runs under each."""
+    roi = sample.roi
+    pitch, focal, prior_costs = camera_prior(_CAMERAS)
+    cameras = PinholeCameras(pitch, focal * max(roi.image_size) / roi.step, roi.principal_point[1])
+    sides, costs = sample.silhouette.score_sides(cameras[:, None], _SIDES_PER_CAMERA)
+    hypotheses = Hypotheses(cameras[np.arange(sides.size) // _SIDES_PER_CAMERA], sides.ravel())
+    run_heights = RunHeights(sample.runs, sample.profile, sample.silhouette, hypotheses)
+    return hypotheses, (prior_costs[:, None] + costs).ravel(), run_heights
+
+
+def _fit_heights(
+    runs: list[Run], run_counts: list[int], run_heights: RunHeights
+) -> tuple[Array, Array, Array]:
+    """By run and hypothesis, a block's height in sides and its error; and each one's cost."""
+    indices, counts = np.arange(len(runs)), np.array(run_counts)
+    heights = np.maximum(run_heights.height / counts[:, None], _MIN_HEIGHT)
+    sigmas = run_heights.height_sigma(indices, counts, _STACKING_SIGMA) / counts[:, None]
+    edge_costs = run_heights.seam_costs(indices, counts).sum(0) + run_heights.rim_cost
+    prior_costs = _height_prior_costs([run.name for run in runs], heights, sigmas)
+    return heights, sigmas, edge_costs + prior_costs
+
+
+def _height_prior_costs(names: list[str], heights: Array, sigmas: Array) -> Array:
+    """Blocks of one name share a height. Blocks of different names often do, and many are cubes."""
+    log_heights = np.log(heights)
+    log_sigmas = np.hypot(sigmas / heights, _MANUFACTURING_SIGMA)
+    costs = np.zeros(heights.shape[1])
+    for index, name in enumerate(names):
+        log_height, log_sigma = log_heights[index], log_sigmas[index]
+        density = (1 - sum(_COMMON_HEIGHTS.values())) * _gaussian(log_height, _LOG_HEIGHT_SIGMA)
+        for common, probability in _COMMON_HEIGHTS.items():
+            density += probability * _gaussian(log_height - np.log(common), log_sigma)
+        if index > 0:
+            namesakes = [lower for lower in range(index) if names[lower] == name]
+            peers = namesakes or list(range(index))
+            matching = _SAME_HEIGHT_AS_OWN_KIND if namesakes else _SAME_HEIGHT_AS_OTHER_KIND
+            pair_sigmas = np.hypot(log_sigmas[peers], log_sigma)
+            like_peers = _gaussian(log_heights[peers] - log_height, pair_sigmas).mean(0)
+            density = matching * like_peers + (1 - matching) * density
+        costs -= np.log(density)
+    return costs
+
+
+def _gaussian(offset: Array, sigma: Array | float) -> Array:
+    """The normal density, without its constant factor."""
+    return np.asarray(np.exp(-((offset / sigma) ** 2) / 2) / sigma)
+
+
+def _estimate_stand(sample: CalibrationSample, cameras: PinholeCameras, weights: Array) -> Stand:
+    profile, silhouette, roi = sample.profile, sample.silhouette, sample.roi
+    foot, top = silhouette.foot, profile.first_row
+    width = float(np.exp(silhouette.log_widths_at_foot(cameras[:, None]).mean(1) @ weights))
     tapers = cameras.taper(foot)
     taper = float(tapers @ weights)
-    centres = np.array([column.centre(row + width / 2, row - width / 2) for row in outline.rows])
-    # Verticals meet at a point below the middle of the picture.
-    slant = taper * (centres[0] - window.inward(window.size[0] / 2, 0)[0])
-    x = float(np.median(centres - slant * (foot - outline.rows)))
+    taper_error = float(np.sqrt((tapers - taper) ** 2 @ weights))
+    centres = np.array([profile.centre(y + width / 2, y - width / 2) for y in silhouette.rows])
+    # Verticals converge on a vanishing point below the middle of the image.
+    slant = taper * (centres[0] - roi.principal_point[0])
+    x = float(np.median(centres - slant * (foot - silhouette.rows)))
     return Stand(
-        box=window.outward(column.left.min(), top, column.right.max(), foot),
-        foot=(round(window.x + window.step * x, 1), round(window.y + window.step * foot, 1)),
-        block_width=round(width * window.step, 2),
+        box=roi.image_box(profile.left.min(), top, profile.right.max(), foot),
+        foot=(round(roi.x + roi.step * x, 1), round(roi.y + roi.step * foot, 1)),
+        block_width=round(width * roi.step, 2),
         taper=round(taper * width, 4),
-        taper_error=round(
-            max(float(np.sqrt((tapers - taper) ** 2 @ weights)) * width, _LEAST_TAPER_ERROR), 4
-        ),
+        taper_error=round(max(taper_error * width, _MIN_TAPER_ERROR), 4),
         slant=round(float(slant), 4),
-        top_face=round(float(cameras.depth(top).clip(0) @ weights), 2),
-        face_on=outline.face_on,
+        top_face=round(float(cameras.depth_ratio(top).clip(0) @ weights), 2),
+        face_on=silhouette.face_on,
     )
 
 
-def _height_cost(names: list[str], heights: Array, noise: Array) -> Array:
-    """Blocks of one name share a height. Blocks of different names often do, and many are cubes."""
+def _pool_equal_runs(
+    selected: Array, heights: Array, errors: Array, weights: Array
+) -> tuple[Array, float]:
+    """The `selected` runs' block height by hypothesis, and its error.
 
-    def density(offset: Array, spread: Array | float) -> Array:
-        return np.asarray(np.exp(-((offset / spread) ** 2) / 2) / spread)
-
-    logs, spreads, cost = (
-        np.log(heights),
-        np.hypot(noise / heights, _MAKE),
-        np.zeros(heights.shape[1]),
-    )
-    for upper, name in enumerate(names):
-        odds = (1 - sum(_USUAL_HEIGHTS.values())) * density(logs[upper], _HEIGHT_SPREAD)
-        for usual, chance in _USUAL_HEIGHTS.items():
-            odds += chance * density(logs[upper] - np.log(usual), spreads[upper])
-        if upper:
-            alike = density(logs[:upper] - logs[upper], np.hypot(spreads[:upper], spreads[upper]))
-            namesakes = [lower for lower in range(upper) if names[lower] == name]
-            chance = 1 - _MISMEASURED if namesakes else _LIKE_A_LOWER
-            odds = chance * alike[namesakes or slice(None)].mean(0) + (1 - chance) * odds
-        cost -= np.log(odds)
-    return cost
-
-
-def _among_equals(own: Array, looks: Array, errors: Array, weights: Array) -> tuple[Array, float]:
-    """The height of the runs marked `own` by guess, and its error, sharpened by other runs that are
-    as tall.
+    Other runs whose blocks measure the same are pooled with them, to sharpen the estimate.
     """
 
-    def pool(marked: Array) -> tuple[Array, float]:
-        precision = errors[marked] ** -2
-        return precision @ looks[marked] / precision.sum(), float(precision.sum() ** -0.5)
+    def pool(runs: Array) -> tuple[Array, float]:
+        precisions = errors[runs] ** -2
+        return precisions @ heights[runs] / precisions.sum(), float(precisions.sum() ** -0.5)
 
-    alone, error = pool(own)
-    apart = np.sqrt((looks - alone) ** 2 @ weights)
-    shared, shared_error = pool(
-        own | (apart < np.minimum(_EQUAL * np.hypot(errors, error), _NEVER_EQUAL * alone @ weights))
-    )
-    doubt, moved = (
-        min(_FALSELY_EQUAL * error / float(alone @ weights), 1),
-        float((shared - alone) @ weights),
-    )
-    return shared, float(np.sqrt((1 - doubt) * shared_error**2 + doubt * error**2 + moved**2 / 2))
+    alone, alone_error = pool(selected)
+    mean = float(alone @ weights)
+    differences = np.sqrt((heights - alone) ** 2 @ weights)
+    tolerances = _MAX_POOLING_SIGMAS * np.hypot(errors, alone_error)
+    is_equal = differences < np.minimum(tolerances, _MAX_POOLING_FRACTION * mean)
+    pooled, pooled_error = pool(selected | is_equal)
 
-
-def pooled(estimates: list[Height]) -> Height:
-    """One height from several. The error grows where they disagree."""
-    values, errors, levels = np.array(estimates).T
-    mean, level = (float(np.average(each, weights=errors**-2)) for each in (values, levels))
-    scatter = np.average((values - mean) ** 2, weights=errors**-2) / len(values)
-    error = float(np.sqrt(1 / (errors**-2).sum() + scatter))
-    return Height(round(mean, 3), round(max(error, _LEAST_ERROR), 3), round(level, 2))
+    # A rough measurement can hide a real difference, so the error allows for pooling being wrong.
+    wrong = min(_FALSE_POOLING_PER_ERROR * alone_error / mean, 1)
+    shift = float((pooled - alone) @ weights)
+    variance = (1 - wrong) * pooled_error**2 + wrong * alone_error**2 + shift**2 / 2
+    return pooled, float(np.sqrt(variance))

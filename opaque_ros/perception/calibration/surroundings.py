@@ -1,5 +1,7 @@
-"""Learns the room's colours, so that wood, cloth or a lamp's glow is not taken for the block that
-it resembles.
+"""Learns the room's colours, so that wood, cloth or a lamp's glow is not taken for a block.
+
+In these functions, `tower` is a box around a tower whose blocks are `block_width` pixels wide, and
+`tower_pixels` is a sample of its BGR pixels. Distances are `colour_distance`s.
 """
 
 from collections.abc import Sequence
@@ -7,115 +9,102 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from opaque_ros.perception.calibration.model import Rgb
-from opaque_ros.perception.colour import Palette, bgr, distance, rgb, tone
-from opaque_ros.perception.images import Array, BgrImage, Box, median, square
-from opaque_ros.perception.tracking.background import shrunk
+from opaque_ros.perception.colour import Palette, Rgb, colour_distance, to_bgr, to_hsv, to_rgb
+from opaque_ros.perception.images import Array, BgrImage, Box, kernel, median, thumbnail
 
-# Colour distances are in the units of `distance`.
-_ROOM_WIDTH, _BLOCK_PIXELS = 90, 8
-"""The width in pixels at which the whole picture is sampled, and at which a block is when its
-neighbourhood is.
-"""
-_NEAR = 2.0
-"""How far round the tower, and the space above it, is its neighbourhood, in block widths."""
-_MOST = 12
-"""How many colours are kept of the room, and how many more of the neighbourhood."""
-_SAME_COLOUR, _UNLIKE_A_BLOCK = 0.8, 1.3
-"""Pixels this near make one colour.
+_ROOM_PIXELS = 90  # the width at which the whole image is sampled
+_BLOCK_PIXELS = 8  # a block's width when the tower's neighbourhood is sampled
+_NEIGHBOURHOOD = 2.0  # block widths beside and below the tower; it takes in all the space above
+_MAX_GRADIENT = 24  # grey levels; a pixel on a stronger edge is a blend of two things
 
-One that is nearer than that to a block cannot be told from it.
-"""
-_CANDIDATES = 40
-_RAREST, _RAREST_VIVID, _VIVID = 0.005, 0.04, 0.35
-"""The least share of the picture that counts.
-
-A small thing of this saturation may well be an uncalibrated block.
-"""
-_SMALLEST_NEAR = 0.1
-"""The least area that counts in the neighbourhood, in square block widths."""
-_FLAT = 24
-"""A pixel whose neighbours differ by more grey levels than this is a blend of two things."""
-_ON_THE_TOWER = 0.03
-"""A colour that this share of the tower has is a block's, in shade or in full light."""
+_MAX_CLUSTERS = 12  # for the room, and as many again for the neighbourhood
+_CLUSTER_RADIUS = 0.8
+_CANDIDATE_CENTRES = 40
+_MIN_DISTANCE_FROM_BLOCKS = 1.3
+_MIN_ROOM_FRACTION = 0.005
+_VIVID_SATURATION, _MIN_VIVID_FRACTION = 0.35, 0.04  # a small vivid thing may be an unknown block
+_MIN_NEARBY_AREA = 0.1  # square block widths
+_MAX_TOWER_FRACTION = 0.03  # a colour that more of the tower has is a block's, in other light
 
 
 def find_surroundings(
-    image: BgrImage, tower: Box, width: float, palette: Palette, faces: Array
+    image: BgrImage, tower: Box, block_width: float, palette: Palette, tower_pixels: Array
 ) -> tuple[Rgb, ...]:
-    """The room's commonest colours, and then its `lookalikes`.
-
-    Args:
-        image: with a tower of blocks `width` wide in the box `tower`.
-        faces: a sample of that tower's pixels.
-    """
-    room = _outside(shrunk(image, _ROOM_WIDTH), np.multiply(tower, _ROOM_WIDTH / image.shape[1]))
+    """The room's colours, commonest first, followed by those of `find_lookalikes`."""
+    scaled_tower = np.multiply(tower, _ROOM_PIXELS / image.shape[1])
+    pixels = _flat_pixels(thumbnail(image, _ROOM_PIXELS), outside=scaled_tower)
     common = [
         colour
-        for colour, count in _commonest(room, palette, _RAREST * len(room))
-        if count > _RAREST_VIVID * len(room) or tone(colour)[1] < _VIVID
+        for colour, count in _cluster(pixels, palette, _MIN_ROOM_FRACTION * len(pixels))
+        if count > _MIN_VIVID_FRACTION * len(pixels) or to_hsv(colour)[1] < _VIVID_SATURATION
     ]
-    return _not_on(faces, common) + lookalikes(image, tower, width, palette, faces, is_empty=False)
+    lookalikes = find_lookalikes(image, tower, block_width, palette, tower_pixels, has_tower=True)
+    return _absent_from(tower_pixels, common) + lookalikes
 
 
-def lookalikes(
-    image: BgrImage, tower: Box, width: float, palette: Palette, faces: Array, *, is_empty: bool
+def find_lookalikes(
+    image: BgrImage,
+    tower: Box,
+    block_width: float,
+    palette: Palette,
+    tower_pixels: Array,
+    *,
+    has_tower: bool,
 ) -> tuple[Rgb, ...]:
-    """The colours near the tower's place that `palette` would take for a block's, but that can be
-    told from one.
-    """
-    left, right = (max(0, round(x)) for x in (tower[0] - _NEAR * width, tower[2] + _NEAR * width))
-    part, scale = image[: round(tower[3] + _NEAR * width), left:right], _BLOCK_PIXELS / width
-    small = cv2.resize(part, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    nearby = _outside(small, None if is_empty else np.subtract(tower, (left, 0, left, 0)) * scale)
-    if len(nearby):
-        nearby = nearby[palette.label(nearby[None])[0] > 0]
-    return _not_on(
-        faces,
-        [colour for colour, _ in _commonest(nearby, palette, _SMALLEST_NEAR * _BLOCK_PIXELS**2)],
-    )
+    """Colours near the tower that `palette` labels as a block, but that can be told from one."""
+    margin, scale = _NEIGHBOURHOOD * block_width, _BLOCK_PIXELS / block_width
+    left, right = max(0, round(tower[0] - margin)), max(0, round(tower[2] + margin))
+    crop = image[: round(tower[3] + margin), left:right]
+    small = cv2.resize(crop, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    scaled_tower = np.subtract(tower, (left, 0, left, 0)) * scale
+    pixels = _flat_pixels(small, outside=scaled_tower if has_tower else None)
+    if len(pixels):
+        pixels = pixels[palette.label(pixels[None])[0] > 0]
+    clusters = _cluster(pixels, palette, _MIN_NEARBY_AREA * _BLOCK_PIXELS**2)
+    return _absent_from(tower_pixels, [colour for colour, _ in clusters])
 
 
-def _not_on(faces: Array, colours: list[Array]) -> tuple[Rgb, ...]:
-    own = tone(faces)
+def distinct_from_blocks(colours: Sequence[Rgb], palette: Palette) -> tuple[Rgb, ...]:
+    """Those of `colours` that can be told from every block."""
     return tuple(
-        rgb(each)
-        for each in colours
-        if np.mean(distance(own, tone(each)) < _SAME_COLOUR) < _ON_THE_TOWER
+        colour
+        for colour in colours
+        if palette.distance_to_any(to_hsv(to_bgr([colour])))[0] > _MIN_DISTANCE_FROM_BLOCKS
     )
 
 
-def unlike_blocks(surroundings: Sequence[Rgb], palette: Palette) -> tuple[Rgb, ...]:
-    """Those of `surroundings` that can be told from every block."""
+def _absent_from(tower_pixels: Array, colours: list[Array]) -> tuple[Rgb, ...]:
+    tower = to_hsv(tower_pixels)
     return tuple(
-        each for each in surroundings if palette.nearest(tone(bgr([each])))[0] > _UNLIKE_A_BLOCK
+        to_rgb(colour)
+        for colour in colours
+        if np.mean(colour_distance(tower, to_hsv(colour)) < _CLUSTER_RADIUS) < _MAX_TOWER_FRACTION
     )
 
 
-def _outside(picture: BgrImage, box: Array | None) -> Array:
-    """The pixels of `picture` that are not in `box`, nor on an edge."""
-    kept = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, square(2)).max(2) < _FLAT
-    if box is not None:
-        x0, y0, x1, y1 = np.rint(box).astype(int)
-        kept[max(0, y0 - 1) : y1 + 1, max(0, x0 - 1) : x1 + 1] = False
-    return np.asarray(picture[kept])
+def _flat_pixels(image: BgrImage, outside: Array | None) -> Array:
+    """The pixels that are not on an edge, and are `outside` a box if one is given."""
+    kept = cv2.morphologyEx(image, cv2.MORPH_GRADIENT, kernel(2)).max(2) < _MAX_GRADIENT
+    if outside is not None:
+        left, top, right, bottom = np.rint(outside).astype(int)
+        kept[max(0, top - 1) : bottom + 1, max(0, left - 1) : right + 1] = False
+    return np.asarray(image[kept])
 
 
-def _commonest(pixels: Array, palette: Palette, fewest: float) -> list[tuple[Array, int]]:
-    """The colours that at least `fewest` of `pixels` have, with their counts, other than the
-    blocks' own.
-    """
-    found: list[tuple[Array, int]] = []
+def _cluster(pixels: Array, palette: Palette, min_count: float) -> list[tuple[Array, int]]:
+    """Greedily cluster the pixels that are unlike any block, into colours with their counts."""
     if not len(pixels):
-        return found
-    tones = tone(pixels)
-    free = palette.nearest(tones) > _UNLIKE_A_BLOCK
-    while len(found) < _MOST and free.any():
-        candidates = np.flatnonzero(free)[:: max(1, np.count_nonzero(free) // _CANDIDATES)]
-        near = (distance(tones[None], tones[candidates, None]) < _SAME_COLOUR) & free
-        group = near[near.sum(1).argmax()]
-        if group.sum() < fewest:
+        return []
+    hsv = to_hsv(pixels)
+    remaining = palette.distance_to_any(hsv) > _MIN_DISTANCE_FROM_BLOCKS
+    clusters: list[tuple[Array, int]] = []
+    while len(clusters) < _MAX_CLUSTERS and remaining.any():
+        stride = max(1, np.count_nonzero(remaining) // _CANDIDATE_CENTRES)
+        centres = np.flatnonzero(remaining)[::stride]
+        members = (colour_distance(hsv[None], hsv[centres, None]) < _CLUSTER_RADIUS) & remaining
+        largest = members[members.sum(1).argmax()]
+        if largest.sum() < min_count:
             break
-        found.append((median(pixels[group]), int(group.sum())))
-        free &= ~group
-    return found
+        clusters.append((median(pixels[largest]), int(largest.sum())))
+        remaining &= ~largest
+    return clusters

@@ -1,6 +1,7 @@
-"""Mains flicker.
+"""Detects and removes mains flicker.
 
-A rolling shutter exposes each row at another moment, so a pulsing lamp paints bands across it.
+A rolling shutter exposes each row at a different moment, so a pulsing lamp leaves horizontal bands.
+Each row's gain is estimated from its ratio to the background, in log brightness.
 """
 
 import math
@@ -8,120 +9,103 @@ import math
 import cv2
 import numpy as np
 
-from opaque_ros.perception.colour import OVEREXPOSED, amplified
-from opaque_ros.perception.images import Array, BgrImage, brightest
+from opaque_ros.perception.images import (
+    OVEREXPOSED,
+    Array,
+    BgrImage,
+    apply_gain,
+    max_channel,
+    min_channel,
+)
 
-# Brightness is compared in logs.
-_COLUMNS = 24
-"""How many places along each row are compared."""
-_FAINTEST = 0.02
-"""The range of the middle half of the rows' gains, from which there are bands.
+_SAMPLES_PER_ROW = 24
+_MIN_BAND_DEPTH = 0.02  # the interquartile range of the rows' gains; an arm covers fewer rows
+_MAX_BAND_DEPTH = 0.9  # a deeper band leaves too little to read
+_INLIER_TOLERANCE = 0.04  # of a sample from its row's gain, both absolute and relative
+_MIN_INLIERS = 0.5  # the fraction of a row's samples; a hand or a shadow leaves fewer
+_MIN_RELIABLE_ROWS = 0.6  # as a fraction
+_NEARLY_OVEREXPOSED = 225  # grey levels; an overexposed row's gain is underestimated
+_MIN_ROLLING_DEVIATION = 0.03  # over the rows, of their change from one frame to the next
+_QUIET_SECONDS = 0.25  # without rolling bands, after which they have stopped
 
-An arm covers fewer rows than that.
-"""
-_AGREEMENT, _MOST = 0.04, 0.5
-"""A row's gain is believed when this share of its places are this near to it, as no hand or shadow
-would make them.
-"""
-_BELIEVED = 0.6
-"""The share of the rows that must be."""
-_DEEPEST = 0.9
-"""Beyond this, a band leaves too little to read."""
-_NEARLY_OVEREXPOSED = 225
-"""In grey levels. The gain of an overexposed row is found too low."""
-_LULL = 0.25
-"""The seconds without a sign of bands after which they have stopped."""
-_ROLLING = 0.03
-"""The standard deviation over the rows of their change between frames, from which bands are said to
-roll.
-"""
-_LOGS = np.log(np.arange(256, dtype=np.float32) + 3)
-_LOGS[OVEREXPOSED + 1 :] = np.nan
+_LOG_TABLE = np.log(np.arange(256, dtype=np.float32) + 3)
+_LOG_TABLE[OVEREXPOSED + 1 :] = np.nan
 
 
-def _places(thumbnail: BgrImage) -> BgrImage:
-    return cv2.resize(thumbnail, (_COLUMNS, len(thumbnail)), interpolation=cv2.INTER_NEAREST)
+def estimate_row_gains(frame: BgrImage, background: BgrImage, gain: Array) -> Array | None:
+    """How much brighter each row of `frame` is than `background` at `gain`, or None if no bands."""
+    expected = apply_gain(_sample_rows(background), gain)
+    ratios = _log_brightness(_sample_rows(frame)) - _log_brightness(expected)
+    log_gains = _row_medians(ratios)
+    min_rows = _MIN_RELIABLE_ROWS * len(log_gains)
 
-
-def _logs(places: BgrImage) -> Array:
-    """Of the dimmest channel, which is the last to be overexposed. NaN where it is."""
-    return np.asarray(cv2.LUT(~brightest(~places), _LOGS))
-
-
-def _row_medians(ratios: Array) -> Array:
-    """NaN where a whole row is."""
-    counts = np.count_nonzero(ratios == ratios, axis=1)
-    return np.asarray(
-        np.sort(ratios, axis=1)[np.arange(len(ratios)), np.maximum(counts - 1, 0) // 2]
-    )
-
-
-def find_bands(frame: BgrImage, background: BgrImage, gain: Array) -> Array | None:
-    """How much brighter than `background` at `gain` each row of the thumbnail `frame` is, if it has
-    bands.
-    """
-    ratios = _logs(_places(frame)) - _logs(amplified(_places(background), gain))
-    rows = _row_medians(ratios)
-    ordered = np.sort(rows[rows == rows])
-    if (
-        len(ordered) < _BELIEVED * len(rows)
-        or ordered[len(ordered) * 3 // 4] - ordered[len(ordered) // 4] < _FAINTEST
-    ):
+    ordered = np.sort(log_gains[~np.isnan(log_gains)])
+    if len(ordered) < min_rows:
         return None
-    agreeing = np.count_nonzero(
-        np.abs(ratios - rows[:, None]) < _AGREEMENT + _AGREEMENT * np.abs(rows[:, None]), axis=1
-    )
-    believed = np.flatnonzero(
-        (agreeing > _MOST * np.count_nonzero(ratios == ratios, axis=1)) & (abs(rows) < _DEEPEST)
-    )
-    if len(believed) < _BELIEVED * len(rows):
+    if ordered[len(ordered) * 3 // 4] - ordered[len(ordered) // 4] < _MIN_BAND_DEPTH:
         return None
-    return np.asarray(np.exp(np.interp(np.arange(len(rows)), believed, rows[believed])), np.float32)
+
+    tolerance = _INLIER_TOLERANCE + _INLIER_TOLERANCE * np.abs(log_gains[:, None])
+    inliers = np.count_nonzero(np.abs(ratios - log_gains[:, None]) < tolerance, axis=1)
+    is_uniform = inliers > _MIN_INLIERS * np.count_nonzero(~np.isnan(ratios), axis=1)
+    reliable = np.flatnonzero(is_uniform & (np.abs(log_gains) < _MAX_BAND_DEPTH))
+    if len(reliable) < min_rows:
+        return None
+    interpolated = np.interp(np.arange(len(log_gains)), reliable, log_gains[reliable])
+    return np.asarray(np.exp(interpolated), np.float32)
 
 
-def without_bands(image: BgrImage, bands: Array) -> BgrImage:
-    """A picture of any size, with the gains `bands` undone from its top to its bottom."""
-    gains = cv2.resize(1 / bands[:, None], (1, len(image)))
-    return np.asarray(cv2.convertScaleAbs(image.reshape(len(image), -1) * gains)).reshape(
-        image.shape
-    )
+def remove_flicker(image: BgrImage, row_gains: Array) -> BgrImage:
+    """Undo `row_gains`, which are stretched to the image's height."""
+    corrections = cv2.resize(1 / row_gains[:, None], (1, len(image)))
+    corrected = cv2.convertScaleAbs(image.reshape(len(image), -1) * corrections)
+    return np.asarray(corrected).reshape(image.shape)
 
 
-def evened(frame: BgrImage, expected: BgrImage, bands: Array) -> BgrImage:
-    """The thumbnail `frame` without its `bands`.
-
-    Where one has overexposed it, nothing shows that it has changed.
-    """
-    lost = (brightest(frame) > OVEREXPOSED) & (
-        brightest(expected) * bands[:, None] > _NEARLY_OVEREXPOSED
-    )
-    return np.where(lost[..., None], expected, without_bands(frame, bands))
+def remove_flicker_and_fill(frame: BgrImage, expected: BgrImage, row_gains: Array) -> BgrImage:
+    """Like `remove_flicker`, but take the pixels that a band has overexposed from `expected`."""
+    bright_in_band = max_channel(expected) * row_gains[:, None] > _NEARLY_OVEREXPOSED
+    lost = (max_channel(frame) > OVEREXPOSED) & bright_in_band
+    return np.where(lost[..., None], expected, remove_flicker(frame, row_gains))
 
 
-class Rolling:
-    """Notices bands that are still there after all that could be undone: too deep, or too fine."""
+class ResidualFlicker:
+    """Times the bands that remain after correction, because they are too deep or too fine."""
 
     def __init__(self) -> None:
         self._previous: BgrImage | None = None
-        self._since = self._last = -math.inf
+        self._first_seen = self._last_seen = -math.inf
 
-    def follow(self, frame: BgrImage, now: float, suspect: bool) -> float:
-        """Take the next thumbnail, which is only looked at if `suspect`.
+    def update(self, frame: BgrImage, now: float, suspected: bool) -> float:
+        """Take the next thumbnail, and return for how many seconds bands have been rolling.
 
-        Returns the seconds that bands have rolled.
+        The frame is only examined if flicker is `suspected`.
         """
         previous, self._previous = self._previous, frame
-        if now - self._last > _LULL:
-            self._since = now
-        if suspect and previous is not None and _are_rolling(frame, previous):
-            self._last = now
-        return self._last - self._since
+        if now - self._last_seen > _QUIET_SECONDS:
+            self._first_seen = now
+        if suspected and previous is not None and _has_rolling_bands(frame, previous):
+            self._last_seen = now
+        return self._last_seen - self._first_seen
 
 
-def _are_rolling(frame: BgrImage, previous: BgrImage) -> bool:
-    """Whether the rows of two successive thumbnails brighten and darken in turn.
+def _has_rolling_bands(frame: BgrImage, previous: BgrImage) -> bool:
+    """Whether some rows have brightened and others darkened, which a still scene does not do."""
+    ratios = _log_brightness(_sample_rows(frame)) - _log_brightness(_sample_rows(previous))
+    return bool(np.nan_to_num(_row_medians(ratios)).std() > _MIN_ROLLING_DEVIATION)
 
-    A camera at rest does not do that.
-    """
-    rows = _row_medians(_logs(_places(frame)) - _logs(_places(previous)))
-    return bool(np.nan_to_num(rows).std() > _ROLLING)
+
+def _sample_rows(image: BgrImage) -> BgrImage:
+    return cv2.resize(image, (_SAMPLES_PER_ROW, len(image)), interpolation=cv2.INTER_NEAREST)
+
+
+def _log_brightness(image: BgrImage) -> Array:
+    """The log of the dimmest channel, which is the last to clip. It is NaN where even that has."""
+    return np.asarray(cv2.LUT(min_channel(image), _LOG_TABLE))
+
+
+def _row_medians(ratios: Array) -> Array:
+    """Each row's lower median, ignoring NaN. It is NaN where the whole row is."""
+    counts = np.count_nonzero(~np.isnan(ratios), axis=1)
+    middle = np.maximum(counts - 1, 0) // 2
+    return np.asarray(np.sort(ratios, axis=1)[np.arange(len(ratios)), middle])

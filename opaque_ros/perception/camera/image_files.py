@@ -1,86 +1,44 @@
-"""Camera messages and picture files as BGR arrays."""
+"""Reads and writes compressed images. An image's size is checked before it is decoded."""
 
-import os
+import contextlib
+import io
+import warnings
 from pathlib import Path
 
 import cv2
+import numpy as np
+from PIL import (
+    BmpImagePlugin,
+    JpegImagePlugin,
+    PngImagePlugin,
+    PpmImagePlugin,
+    TiffImagePlugin,
+    WebPImagePlugin,
+)
 
 from opaque_ros.errors import InputError
 from opaque_ros.io.files import atomic_write
-from opaque_ros.perception._decoding import HEAD_BYTES, decode, is_heic
-from opaque_ros.perception.camera.encodings import Bytes
-from opaque_ros.perception.images import BgrImage as BgrImage
+from opaque_ros.perception.images import BgrImage
 
 MAX_FILE_BYTES = 100_000_000
-MAX_PIXELS = 210_000_000
-"""Just above the largest phone cameras, of 200 megapixels."""
-_PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif")
-_STREAM_SUFFIXES = (".mjpeg", ".mjpg")
-_SHORTEST_STREAM = 3
-"""In frames. A phone's photograph may carry a second picture, such as a depth map."""
-_ERRORS_ONLY = 2
+MAX_PIXELS = 210_000_000  # just above the largest phone cameras, of 200 megapixels
+HEIC_HEADER_BYTES = 12
 
-
-def decode_compressed(data: Bytes) -> BgrImage:
-    """The pixels of a `sensor_msgs/CompressedImage` or a picture file, turned upright as its EXIF
-    says.
-
-    Raises:
-        InputError: when `data` is not a whole picture, or its header gives it more than
-        `MAX_PIXELS`.
-    """
-    return decode(bytes(data), MAX_PIXELS)
-
-
-def is_image_file(path: Path) -> bool:
-    """Whether a file's name or content says that it is one picture, and not a video."""
-    if path.suffix.lower() in _PICTURE_SUFFIXES:
-        return True
-    if not (path.is_file() and os.access(path, os.R_OK)):
-        return False
-    with path.open("rb") as file:
-        if is_heic(file.read(HEAD_BYTES)):
-            return True
-    return cv2.haveImageReader(str(path)) and not _is_stream(path)
-
-
-def _is_stream(path: Path) -> bool:
-    """Whether a file that starts with a picture goes on with more, as raw MJPEG and an animation
-    do.
-    """
-    if path.suffix.lower() in _STREAM_SUFFIXES:
-        return True
-    capture = open_capture(path)
-    try:
-        return all(capture.grab() for _ in range(_SHORTEST_STREAM))
-    finally:
-        capture.release()
-
-
-def open_capture(source: int | Path) -> cv2.VideoCapture:
-    """OpenCV's handle on a webcam or a video. It may have failed to open."""
-    # Failures are reported in words, so the drivers need not log theirs at every attempt.
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    # The function moved between OpenCV 4.6 and 5.
-    getattr(cv2.utils, "logging", cv2).setLogLevel(_ERRORS_ONLY)
-    # An absolute path cannot be taken for a URL.
-    return cv2.VideoCapture(source if isinstance(source, int) else str(source.absolute()))
-
-
-def save_image(image: BgrImage, path: Path) -> None:
-    """Write a PNG or a JPEG, whole or not at all.
-
-    Raises:
-        InputError: naming the file and the cause.
-    """
-    if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
-        raise InputError(f"{path}: a picture's name must end in .png or .jpg")
-    with atomic_write(path) as draft:
-        draft.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
+# `PIL.Image.open` is avoided: its size limit is below a phone camera's, and is process-wide.
+_HEADER_READERS = (
+    JpegImagePlugin.JpegImageFile,
+    PngImagePlugin.PngImageFile,
+    WebPImagePlugin.WebPImageFile,
+    BmpImagePlugin.BmpImageFile,
+    TiffImagePlugin.TiffImageFile,
+    PpmImagePlugin.PpmImageFile,
+)
+_JPEG_START, _JPEG_END = b"\xff\xd8\xff", b"\xff\xd9"
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 
 
 def load_image(path: Path) -> BgrImage:
-    """A picture file, upright.
+    """Read an image file, rotated upright as its EXIF data says.
 
     Raises:
         InputError: naming the file and the cause.
@@ -94,3 +52,63 @@ def load_image(path: Path) -> BgrImage:
         raise InputError(f"{path}: {error.strerror}") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def save_image(image: BgrImage, path: Path) -> None:
+    """Write a PNG or a JPEG atomically.
+
+    Raises:
+        InputError: naming the file and the cause.
+    """
+    if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise InputError(f"{path}: a picture's name must end in .png or .jpg")
+    with atomic_write(path) as draft:
+        draft.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
+
+
+def decode_compressed(data: bytes | memoryview, max_pixels: int = MAX_PIXELS) -> BgrImage:
+    """Decode an image file's content, or the data of a `sensor_msgs/CompressedImage`.
+
+    Raises:
+        InputError: if the image has more than `max_pixels`, is a HEIC, or is incomplete.
+    """
+    data = bytes(data)
+    if is_heic(data):
+        raise InputError(
+            "this is a HEIC picture, which is not read; convert it to JPEG (`heif-convert`, or "
+            "Export in Photos), or set the phone's camera to save JPEG (on an iPhone: Settings, "
+            "Camera, Formats, Most Compatible)"
+        )
+    size = _size_in_header(data)
+    if size and size[0] * size[1] > max_pixels:
+        raise InputError(
+            f"the picture is {size[0]:,}×{size[1]:,}, over the limit of {max_pixels:,} pixels; "
+            "make it smaller"
+        )
+    image = None
+    if size and not _is_truncated_jpeg(data):
+        with contextlib.suppress(cv2.error):
+            image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
+    if image is None:
+        raise InputError(
+            f"these {len(data):,} bytes are not a whole JPEG, PNG, WebP, BMP or TIFF picture"
+        )
+    return image
+
+
+def is_heic(header: bytes) -> bool:
+    """Whether a file that starts with `header` is in the format that phones save by default."""
+    return header[4:8] == b"ftyp" and header[8:HEIC_HEADER_BYTES] in _HEIF_BRANDS
+
+
+def _is_truncated_jpeg(data: bytes) -> bool:
+    """Older OpenCV would silently fill in the rest of such a file."""
+    return data.startswith(_JPEG_START) and data.count(_JPEG_END) < data.count(_JPEG_START)
+
+
+def _size_in_header(data: bytes) -> tuple[int, int] | None:
+    for reader in _HEADER_READERS:
+        with contextlib.suppress(SyntaxError, OSError, ValueError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Pillow warns of odd metadata, which is not used
+            return reader(io.BytesIO(data)).size
+    return None

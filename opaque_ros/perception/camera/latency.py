@@ -1,7 +1,4 @@
-"""Measures how late a camera's pictures really are, by flashing a screen that it can see.
-
-No stamp is used.
-"""
+"""Measures a camera's true latency, without timestamps, by filming a screen that flashes."""
 
 import cv2
 import numpy as np
@@ -9,57 +6,60 @@ import numpy as np
 from opaque_ros.errors import OpaqueError
 from opaque_ros.perception.images import Array, BgrImage
 
-_CHANGES, _PAUSES = 14, (0.25, 0.65)
-"""How often the screen changes, and the seconds between.
+MAX_LATENCY = 2.5  # seconds
 
-They are uneven, so that only one delay fits.
-"""
-MAX_LATENCY, _STEP = 2.5, 0.005
-"""The delays that are tried, in seconds."""
-_SIZE = 64, 48
-_LEAST_SWING = 4
-"""The standard deviation in grey levels below which a place does not show the screen."""
-_FOLLOWS, _AS_GOOD = 0.8, 0.01
-"""The correlation with the screen that some place must reach, and how near to the best counts as
-equal.
-"""
-_FEWEST_FRAMES = 20
+_LATENCY_STEP = 0.005  # seconds between the latencies that are tried
+_FLASH_COUNT = 14
+_FLASH_SECONDS = 0.25, 0.65  # the durations vary, so that only one latency fits
+_THUMBNAIL_SIZE = 64, 48
+_MIN_FRAMES = 20
+_MIN_PIXEL_DEVIATION = 4  # grey levels; a pixel that varies less does not show the screen
+_MIN_CORRELATION = 0.8
+_CORRELATION_TIE = 0.01
 
 
 def flash_durations() -> list[float]:
     """The seconds for which the screen stays white, then black, and so on."""
-    return list(np.random.default_rng(0).uniform(*_PAUSES, _CHANGES).tolist())
+    return list(np.random.default_rng(0).uniform(*_FLASH_SECONDS, _FLASH_COUNT).tolist())
 
 
 def grey_thumbnail(image: BgrImage) -> Array:
-    """All that is kept of a frame."""
-    return cv2.cvtColor(
-        cv2.resize(image, _SIZE, interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2GRAY
-    ).ravel()
+    """Reduce a frame to the flat array that `estimate_latency` needs."""
+    small = cv2.resize(image, _THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
+    return cv2.cvtColor(small, cv2.COLOR_BGR2GRAY).ravel()
 
 
 def estimate_latency(changes: list[float], frames: list[tuple[float, Array]]) -> float:
-    """The seconds from a change of the screen until the frame that shows it arrives.
+    """Return the seconds from a change of the screen until a frame that shows it arrives.
 
-    The longest that fits.
+    Of the latencies that fit equally well, this is the longest.
 
     Args:
         changes: when the screen turned white, then black, and so on.
-        frames: when each arrived on the same clock, and its `grey_thumbnail`.
+        frames: each frame's arrival time on the same clock, and its `grey_thumbnail`.
 
     Raises:
-        OpaqueError: when no part of the picture follows the screen.
+        OpaqueError: if no part of the image follows the screen.
     """
-    if len(frames) >= _FEWEST_FRAMES:
-        arrivals, glances = (np.array(each, float) for each in zip(*frames, strict=True))
-        delays = np.arange(0, MAX_LATENCY, _STEP)
-        shown = np.searchsorted(changes, arrivals - delays[:, None]) % 2
-        shown, glances = shown - shown.mean(1, keepdims=True), glances - glances.mean(0)
-        swings = np.outer(shown.std(1) + 1e-9, np.maximum(glances.std(0), _LEAST_SWING))
-        fits = (shown @ glances / len(frames) / swings).max(1)
-        if fits.max() > _FOLLOWS:
-            return float(delays[fits >= fits.max() - _AS_GOOD].max())
+    if len(frames) >= _MIN_FRAMES:
+        latencies = np.arange(0, MAX_LATENCY, _LATENCY_STEP)
+        correlations = _best_pixel_correlations(changes, frames, latencies)
+        if correlations.max() > _MIN_CORRELATION:
+            return float(latencies[correlations >= correlations.max() - _CORRELATION_TIE].max())
     raise OpaqueError(
         f"the camera did not show the flashes within {MAX_LATENCY} s. "
         "Make this terminal fill a screen, and turn that to the camera"
     )
+
+
+def _best_pixel_correlations(
+    changes: list[float], frames: list[tuple[float, Array]], latencies: Array
+) -> Array:
+    """For each latency, the highest correlation of any pixel with the screen."""
+    arrivals = np.array([arrived for arrived, _ in frames], float)
+    pixels = np.array([thumbnail for _, thumbnail in frames], float)
+    is_white = np.searchsorted(changes, arrivals - latencies[:, None]) % 2
+    screen = is_white - is_white.mean(1, keepdims=True)
+    pixels -= pixels.mean(0)
+    deviations = np.outer(screen.std(1) + 1e-9, np.maximum(pixels.std(0), _MIN_PIXEL_DEVIATION))
+    return np.asarray((screen @ pixels / len(frames) / deviations).max(1))

@@ -1,256 +1,207 @@
-"""Finds patches of block colour in a labelled window, and which of them stand on which."""
+"""Segments an image into blobs: connected regions of one colour class.
+
+Coordinates are those of a region of interest. Constants are in block widths unless stated.
+"""
 
 import functools
-import itertools
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from opaque_ros.perception.colour import Palette, amplified
-from opaque_ros.perception.images import Array, BgrImage, Box, median, square
+from opaque_ros.perception.colour import Palette
+from opaque_ros.perception.images import (
+    Array,
+    BgrImage,
+    Box,
+    Point,
+    Roi,
+    apply_gain,
+    kernel,
+    max_channel,
+    median,
+    min_channel,
+)
 
-# Lengths are in block widths.
-_SMALLEST = 0.15
-"""The least area of a patch, in square widths."""
-_FINE_CRACKS = 24
-"""Blocks wider than this many pixels have wider seams closed."""
-_SPARSE = 9
-"""How many pixels across a block the first look takes."""
-_PEAK_STRIDE = 8
-_HAS_COLOUR, _FRINGE = 30, 0.36
-"""A patch whose channels differ by more grey levels than this sheds the pixels with under this
-share of that.
-"""
-_EDGE_DEPTH = 0.45
-"""How far from a patch's extreme row its upper or lower edge may wander."""
-_SQUARED = 0.68
-"""This far out along a turned block's V is the row where its edge would be if it faced the
-camera.
-"""
-_GAP, _OVERLAP = 0.3, 1.0
-"""How far apart the boxes of two blocks that touch may be, and how far they may overlap."""
-_SEAM, _SEAM_PIXELS, _FOOTHOLD = 0.15, 2, 0.25
-"""Two edges touch when they are this near, in widths and pixels, and a block stands when they do so
-for this long.
-"""
+_MIN_AREA = 0.15  # square block widths
+_COARSE_SAMPLES_PER_BLOCK = 9
+_PEAK_STRIDE = 8  # pixels between the samples that find the brightest colour
+_WIDE_SEAMS_FROM_PIXELS = 24  # in wider blocks, a larger kernel closes the seams
+_MIN_CHROMA = 30  # grey levels between a blob's channels, for it to have a fringe
+_FRINGE_CHROMA = 0.36  # as a fraction of the blob's own
+_EDGE_DEPTH = 0.45  # how far a blob's top or bottom edge may stray from its extreme row
+_EDGE_QUANTILE = 0.68  # along a turned block's V-shaped edge: the row that it would have face on
+
+_GRABCUT_BOX_PIXELS = 44  # the box's width while it is cut; labelling then finds the exact edges
+_GRABCUT_MAX_PIXELS = 40_000
+_GRABCUT_OVERHANG = 0.2  # box widths by which a tower may stick out of a tight box
+_GRABCUT_MARGIN = 0.55  # box widths around the box that are a sample of the background
+_GRABCUT_ITERATIONS = 2
+_GRABCUT_MODEL_SHAPE = 1, 65  # fixed by OpenCV
 
 
 @dataclass(frozen=True, eq=False)
-class Patch:
-    """Connected pixels of one colour family. `mask` covers `box`."""
+class Blob:
+    """Connected pixels of one colour class. `mask` has the size of `box`."""
 
-    family: int
+    colour_class: int
     box: Box
     mask: Array
     area: int
 
     @functools.cached_property
-    def sides(self) -> tuple[Array, Array]:
-        """For each row, the first column and the one after the last."""
+    def row_extents(self) -> tuple[Array, Array]:
+        """For each row, its first column and the one after its last."""
         return self.box[0] + self.mask.argmax(1), self.box[2] - self.mask[:, ::-1].argmax(1)
 
     @functools.cached_property
-    def ends(self) -> tuple[Array, Array]:
-        """For each column, the first row and the one after the last."""
+    def column_extents(self) -> tuple[Array, Array]:
+        """For each column, its first row and the one after its last."""
         return self.box[1] + self.mask.argmax(0), self.box[3] - self.mask[::-1].argmax(0)
 
     @functools.cached_property
     def width(self) -> float:
-        """Of the row that a typical pixel is in, so that a sliver of top face beside the next block
-        hardly counts.
-        """
-        spans = np.sort(self.sides[1] - self.sides[0])
-        areas = spans.cumsum()
-        return float(spans[areas.searchsorted(areas[-1] / 2)])
+        """The median row width, weighted by area so that a sliver of top face hardly counts."""
+        left, right = self.row_extents
+        widths = np.sort(right - left)
+        areas = widths.cumsum()
+        return float(widths[areas.searchsorted(areas[-1] / 2)])
 
     @functools.cached_property
-    def roof(self) -> tuple[float, float]:
-        """The middle of the upper edge."""
-        return self._edge(self.ends[0], self.box[1], 1 - _SQUARED)
+    def top_centre(self) -> Point:
+        """The middle of the top edge."""
+        return self._edge_centre(self.column_extents[0], self.box[1], 1 - _EDGE_QUANTILE)
 
     @functools.cached_property
-    def sole(self) -> tuple[float, float]:
-        """The middle of the lower edge."""
-        return self._edge(self.ends[1], self.box[3], _SQUARED)
+    def bottom_centre(self) -> Point:
+        """The middle of the bottom edge."""
+        return self._edge_centre(self.column_extents[1], self.box[3], _EDGE_QUANTILE)
 
-    def holds(self, x: int, y: int) -> bool:
-        """Whether this pixel of the window is one of the patch's."""
+    def contains(self, x: int, y: int) -> bool:
+        """Whether this pixel belongs to the blob."""
         left, top, right, bottom = self.box
         return left <= x < right and top <= y < bottom and bool(self.mask[y - top, x - left])
 
-    def _edge(self, rows: Array, extreme: int, quantile: float) -> tuple[float, float]:
-        columns = np.flatnonzero(np.abs(rows - extreme) <= _EDGE_DEPTH * self.width)
+    def mask_in(self, region: Box) -> Array:
+        """A boolean mask of the blob, with the size and position of `region`."""
+        left, top, right, bottom = region
+        shift = np.array([[1, 0, self.box[0] - left], [0, 1, self.box[1] - top]], float)
+        return cv2.warpAffine(self.mask, shift, (right - left, bottom - top)) > 0
+
+    def _edge_centre(self, rows: Array, extreme_row: int, quantile: float) -> Point:
+        columns = np.flatnonzero(np.abs(rows - extreme_row) <= _EDGE_DEPTH * self.width)
         row = np.sort(rows[columns])[int(quantile * len(columns))]
         return self.box[0] + int(columns.sum()) / len(columns) + 0.5, float(row)
 
 
-@dataclass(frozen=True)
-class Stack:
-    """Patches that stand on one another, bottom up, and the rows that bound them: one more than
-    there are patches.
-    """
-
-    patches: tuple[Patch, ...]
-    rows: tuple[float, ...]
-
-    @property
-    def foot(self) -> tuple[float, float]:
-        """The middle of the lowest edge."""
-        return self.patches[0].sole
-
-    @property
-    def height(self) -> float:
-        """In pixels."""
-        return self.rows[0] - self.rows[-1]
-
-    def covers(self, other: "Stack") -> bool:
-        """Whether the middle of each patch of `other` is a pixel of this stack."""
-        middles = [
-            ((x0 + x1) // 2, (y0 + y1) // 2)
-            for x0, y0, x1, y1 in (patch.box for patch in other.patches)
-        ]
-        return all(any(patch.holds(*middle) for patch in self.patches) for middle in middles)
-
-
-def find_patches(
-    window: BgrImage, gain: Array, palette: Palette, block_width: float, within: Array | None = None
-) -> list[Patch]:
-    """Every patch of `window`, or only those `within` a mask of it, with cracks and seams
-    closed.
-    """
-    smallest = _SMALLEST * block_width**2
-    # A sparse first look finds the few places that are worth labelling pixel by pixel.
-    stride = max(1, round(block_width / _SPARSE))
-    # Brightening past the limit of a channel would change hues.
-    peak = float(
-        (
-            np.array([channel.max() for channel in cv2.split(_every(_PEAK_STRIDE, window))]) * gain
-        ).max()
-    )
-    if (excess := min(peak / 255, gain.max())) > 1:
-        gain = gain / excess
-    sparse = palette.label(amplified(_every(stride, window), gain))
+def find_blobs(
+    image: BgrImage, gain: Array, palette: Palette, block_width: float, within: Array | None = None
+) -> list[Blob]:
+    """Find every blob in `image` at `gain`, or only those `within` a mask."""
+    gain = _limit_gain(image, gain)
+    # A coarse pass finds the few islands that are worth labelling pixel by pixel.
+    stride = max(1, round(block_width / _COARSE_SAMPLES_PER_BLOCK))
+    coarse_labels = palette.label(apply_gain(image[::stride, ::stride], gain))
     if within is not None:
-        sparse &= _every(stride, within)
-    coloured = cv2.morphologyEx((sparse > 0).view(np.uint8), cv2.MORPH_OPEN, square(3))
-    found = []
-    for contour in cv2.findContours(
-        cv2.dilate(coloured, square(5)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-    )[0]:
-        x, y, columns, rows = cv2.boundingRect(contour)
-        near = np.s_[y : y + rows, x : x + columns]
-        island = cv2.drawContours(
-            np.zeros((rows, columns), np.uint8), [contour], 0, (255,), -1, offset=(-x, -y)
-        )
-        area = np.s_[y * stride : (y + rows) * stride, x * stride : (x + columns) * stride]
-        part = amplified(window[area], gain)
-        shore = cv2.resize(island, None, fx=stride, fy=stride, interpolation=cv2.INTER_NEAREST)
-        labels = palette.label(part) & shore[: part.shape[0], : part.shape[1]]
+        coarse_labels &= within[::stride, ::stride]
+    coloured = cv2.morphologyEx((coarse_labels > 0).view(np.uint8), cv2.MORPH_OPEN, kernel(3))
+
+    blobs = []
+    for (x, y, columns, rows), island in _filled_contours(cv2.dilate(coloured, kernel(5)), 255):
+        crop = np.s_[y * stride : (y + rows) * stride, x * stride : (x + columns) * stride]
+        pixels = apply_gain(image[crop], gain)
+        enlarged = cv2.resize(island, None, fx=stride, fy=stride, interpolation=cv2.INTER_NEAREST)
+        labels = palette.label(pixels) & enlarged[: pixels.shape[0], : pixels.shape[1]]
         if within is not None:
-            labels &= within[area]
-        blue, green, red = cv2.split(part)
-        vividness = cv2.subtract(
-            cv2.max(cv2.max(blue, green), red), cv2.min(cv2.min(blue, green), red)
-        )
-        for label in (
-            np.flatnonzero(
-                np.bincount((sparse[near] & island).ravel())[1:] * stride**2 > smallest / 2
-            )
-            + 1
-        ):
-            mask = labels == label
-            # Cameras blur colour more than brightness, so a faint fringe of it lies round each
-            # block.
-            if (
-                usual := int(median(vividness[::stride, ::stride][mask[::stride, ::stride]]))
-            ) > _HAS_COLOUR:
-                mask &= vividness > int(_FRINGE * usual)
-            found += pieces_of(
-                mask.view(np.uint8), int(label) - 1, (x * stride, y * stride), block_width
-            )
-    return found
+            labels &= within[crop]
+        chroma = cv2.subtract(max_channel(pixels), min_channel(pixels))
+        island_labels = coarse_labels[y : y + rows, x : x + columns] & island
+        class_areas = np.bincount(island_labels.ravel())[1:] * stride**2
+        for colour_class in np.flatnonzero(class_areas > _MIN_AREA * block_width**2 / 2).tolist():
+            mask = _without_fringe(labels == colour_class + 1, chroma, stride)
+            blobs += blobs_in_mask(mask, colour_class, (x * stride, y * stride), block_width)
+    return blobs
 
 
-def _every(stride: int, image: BgrImage) -> BgrImage:
-    """`image[::stride, ::stride]`, copied several times quicker than numpy would."""
-    size = -(-image.shape[1] // stride), -(-image.shape[0] // stride)
-    scaling = np.array([[stride, 0, 0], [0, stride, 0]], float)
-    return cv2.warpAffine(image, scaling, size, flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
-
-
-def pieces_of(mask: Array, family: int, corner: tuple[int, int], block_width: float) -> list[Patch]:
-    """The patches in a `mask` whose top left is at `corner` of the window."""
-    smallest, crack = _SMALLEST * block_width**2, square(5 if block_width > _FINE_CRACKS else 3)
-    # The margin keeps closing from spreading a patch to the border.
-    margin = len(crack)
+def blobs_in_mask(
+    mask: Array, colour_class: int, origin: tuple[int, int], block_width: float
+) -> list[Blob]:
+    """Split a mask, whose top left corner is at `origin`, into blobs with their seams closed."""
+    min_area = _MIN_AREA * block_width**2
     x, y, columns, rows = cv2.boundingRect(mask)
-    if columns * rows < smallest:
+    if columns * rows < min_area:
         return []
-    mask, corner = mask[y : y + rows, x : x + columns], (corner[0] + x, corner[1] + y)
-    mask = cv2.copyMakeBorder(mask, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
-    mask = cv2.morphologyEx(
-        cv2.morphologyEx(mask, cv2.MORPH_OPEN, square(3)), cv2.MORPH_CLOSE, crack
-    )
-    pieces = []
+    seam = 5 if block_width > _WIDE_SEAMS_FROM_PIXELS else 3
+    # The padding keeps the closing from spreading a blob to the border.
+    mask = mask[y : y + rows, x : x + columns]
+    mask = cv2.copyMakeBorder(mask, seam, seam, seam, seam, cv2.BORDER_CONSTANT)
+    mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, kernel(3))
+    mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, kernel(seam))
+    left, top = origin[0] + x - seam, origin[1] + y - seam
+
+    blobs = []
+    for (x, y, columns, rows), filled in _filled_contours(mask, 1):
+        component = cv2.bitwise_and(filled, mask[y : y + rows, x : x + columns])
+        area = cv2.countNonZero(component)
+        if area >= min_area:
+            box = left + x, top + y, left + x + columns, top + y + rows
+            blobs.append(Blob(colour_class, box, component, area))
+    return blobs
+
+
+def grabcut_mask(roi: Roi, box: Box) -> Array:
+    """A mask of `roi` that is 255 on what is in `box` and unlike its surroundings, by GrabCut."""
+    corners = np.reshape(roi.local_box(box), (2, 2))
+    box_width = corners[1, 0] - corners[0, 0]
+    outward = np.array([[-1], [1]])
+    crop_corners = np.rint(corners + outward * _GRABCUT_MARGIN * box_width).clip(0).astype(int)
+    (left, top), (right, bottom) = crop_corners
+    crop = roi.pixels[top:bottom, left:right]
+    area_scale = (_GRABCUT_MAX_PIXELS / crop[..., 0].size) ** 0.5
+    scale = min(1, _GRABCUT_BOX_PIXELS / box_width, area_scale)
+    small = cv2.resize(crop, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+
+    trimap = np.full(small.shape[:2], cv2.GC_BGD, np.uint8)
+    for label, margin in ((cv2.GC_PR_BGD, _GRABCUT_OVERHANG * box_width), (cv2.GC_PR_FGD, 0)):
+        scaled = (corners + outward * margin - crop_corners[0]) * scale
+        (x0, y0), (x1, y1) = np.rint(scaled).clip(0).astype(int)
+        trimap[y0:y1, x0:x1] = label
+    if (trimap == cv2.GC_BGD).any() and (trimap == cv2.GC_PR_FGD).any():
+        cv2.setRNGSeed(1)  # the colour models start at random, but a reading must be repeatable
+        models = np.zeros(_GRABCUT_MODEL_SHAPE), np.zeros(_GRABCUT_MODEL_SHAPE)
+        cv2.grabCut(
+            small, trimap, (0, 0, 0, 0), *models, _GRABCUT_ITERATIONS, cv2.GC_INIT_WITH_MASK
+        )
+
+    found = cv2.resize((trimap == cv2.GC_PR_FGD).astype(np.float32), crop.shape[1::-1]) >= 0.5
+    closed = cv2.morphologyEx(found.view(np.uint8) * 255, cv2.MORPH_CLOSE, kernel(3))
+    mask = np.zeros(roi.pixels.shape[:2], np.uint8)
+    mask[top:bottom, left:right] = closed
+    return mask
+
+
+def _limit_gain(image: BgrImage, gain: Array) -> Array:
+    """Reduce a gain that would clip a channel, since clipping changes hues."""
+    sample = image[::_PEAK_STRIDE, ::_PEAK_STRIDE]
+    peak = float((sample.max(axis=0).max(axis=0) * gain).max())
+    excess = min(peak / 255, gain.max())
+    return gain / excess if excess > 1 else gain
+
+
+def _without_fringe(mask: Array, chroma: Array, stride: int) -> Array:
+    """Drop the faint fringe around a block. Cameras blur colour more than brightness."""
+    typical_chroma = int(median(chroma[::stride, ::stride][mask[::stride, ::stride]]))
+    if typical_chroma > _MIN_CHROMA:
+        mask = mask & (chroma > int(_FRINGE_CHROMA * typical_chroma))
+    return mask.view(np.uint8)
+
+
+def _filled_contours(mask: Array, value: int) -> list[tuple[tuple[int, int, int, int], Array]]:
+    """Each outer contour's bounding rectangle, and a mask of that size filled with `value`."""
+    filled = []
     for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, columns, rows = cv2.boundingRect(contour)
-        piece = cv2.drawContours(
-            np.zeros((rows, columns), np.uint8), [contour], 0, (1,), -1, offset=(-x, -y)
-        )
-        piece = cv2.bitwise_and(piece, mask[y : y + rows, x : x + columns])
-        if (area := cv2.countNonZero(piece)) >= smallest:
-            x, y = x + corner[0] - margin, y + corner[1] - margin
-            pieces.append(Patch(family, (x, y, x + columns, y + rows), piece, area))
-    return pieces
-
-
-def find_stacks(patches: list[Patch]) -> list[Stack]:
-    """Group patches into stacks, from the lowest up. A patch alone is a stack too."""
-    free = sorted(patches, key=lambda patch: -patch.box[3])
-    stacks = []
-    while free:
-        stacked = [free.pop(0)]
-        rows = [stacked[0].sole[1]]
-        while joints := [
-            (patch, row) for patch in free if (row := _joint(stacked[-1], patch)) is not None
-        ]:
-            patch, row = max(joints, key=lambda joint: joint[0].area)
-            free.remove(patch)
-            stacked.append(patch)
-            rows.append(row)
-        stacks.append(Stack(tuple(stacked), (*rows, stacked[-1].roof[1])))
-    return stacks
-
-
-def restacked(patches: list[Patch]) -> Stack | None:
-    """`patches` as a stack, bottom up, if each stands on the one before."""
-    joints = [
-        row
-        for lower, upper in itertools.pairwise(patches)
-        if (row := _joint(lower, upper)) is not None
-    ]
-    if len(joints) < len(patches) - 1:
-        return None
-    return Stack(tuple(patches), (patches[0].sole[1], *joints, patches[-1].roof[1]))
-
-
-def _joint(lower: Patch, upper: Patch) -> float | None:
-    """The row at which `upper` rests on `lower`, if it does."""
-    left, right = max(lower.box[0], upper.box[0]), min(lower.box[2], upper.box[2])
-    if right <= left:
-        return None
-    width = min(lower.width, upper.width)
-    if (
-        not -_GAP * width < upper.box[3] - lower.box[1] < _OVERLAP * width
-        or upper.box[1] >= lower.box[1]
-    ):
-        return None
-    tops = lower.ends[0][left - lower.box[0] : right - lower.box[0]]
-    bottoms = upper.ends[1][left - upper.box[0] : right - upper.box[0]]
-    touching = np.abs(tops - bottoms) <= _SEAM_PIXELS + _SEAM * width
-    if (count := np.count_nonzero(touching)) < _FOOTHOLD * width:
-        return None
-    # Round the upper block shows the lower one's top face, so only the upper one's edge is the
-    # joint.
-    return upper.sole[1] + float((tops - bottoms)[touching].sum() / count / 2)
+        inside = np.zeros((rows, columns), np.uint8)
+        cv2.drawContours(inside, [contour], 0, (value,), cv2.FILLED, offset=(-x, -y))
+        filled.append(((x, y, columns, rows), inside))
+    return filled

@@ -1,64 +1,51 @@
-"""Reasons to distrust a stack that can be counted: it may not be blocks, or not the whole tower."""
+"""Reasons to distrust a stack that could be counted: it may not be blocks, or not the whole tower.
+
+Each `check_` function raises `NotSure` or returns nothing. Constants are in block widths unless
+stated otherwise.
+"""
 
 import statistics
 
 import numpy as np
 
-from opaque_ros.perception.colour import OVEREXPOSED, Palette, differences, tone, unclipped
-from opaque_ros.perception.images import Array, Box, Window
-from opaque_ros.perception.reading.blobs import Patch, Stack
-from opaque_ros.perception.reading.counting import Block
-from opaque_ros.perception.reading.perspective import magnified
+from opaque_ros.perception.colour import Palette, colour_differences, to_hsv, unclip
+from opaque_ros.perception.images import OVEREXPOSED, Array, Box, Roi
+from opaque_ros.perception.reading.blobs import Blob
+from opaque_ros.perception.reading.counting import CountedBlock
+from opaque_ros.perception.reading.perspective import magnification
 from opaque_ros.perception.reading.result import NotSure, Reason
-from opaque_ros.perception.reading.runs import Column
-from opaque_ros.perception.reading.unknown_objects import Strangers
+from opaque_ros.perception.reading.runs import RowProfile
+from opaque_ros.perception.reading.stacks import Stack
+from opaque_ros.perception.reading.unknown_objects import Spot, UnknownObjectDetector
 
-Place = tuple[float, float, float]
-"""A column, a row and a block's width there."""
+# The shape of a block.
+_ROW_WIDTH_RANGE = 0.75, 1.3
+_MAX_ODD_ROWS = 0.2  # the fraction of its rows that may be outside that range
+_MIN_FILL = 0.75  # the fraction of its pixels that must have its colour
+_BLOCK_WIDTH_RANGE = 0.66, 1.55  # a turned block is up to √2 times as wide
 
-# Lengths are in block widths.
-_EVEN_ROWS = 0.75, 1.3
-"""The widths of a solid block's rows, for its typical one."""
-_ODD_ROWS, _SOLID = 0.2, 0.75
-"""The share of its rows that may be outside those, and the share of its pixels that must have its
-colour.
-"""
-_EVEN_BLOCKS = 0.66, 1.55
-"""The widths of a tower's blocks, for the usual one. A turned block is up to √2 times as wide."""
-_SAME_HUE = 1.0, 3.5
-"""The bounds on how far blocks of one name may differ in hue, in units of its drift within a
-picture.
-"""
-_TOWARD_ANOTHER, _TOWARD_ANOTHER_OVEREXPOSED = 0.33, 0.2
-"""Between those bounds, the share of the way to a similar block's hue.
+# How far two blocks of one name may differ in hue: a fraction of the way to the most similar other
+# block, within limits that are colour distances.
+_HUE_FRACTION = 0.33
+_HUE_FRACTION_OVEREXPOSED = 0.2  # overexposure brings hues together
+_HUE_LIMITS = 1.0, 3.5
 
-Overexposure brings hues together.
-"""
-_BEYOND = 0.4
-"""How far past an end of the tower to look for the middle of another block."""
-_ROOM_FOR_A_BLOCK = 0.33
-"""A box that leaves this much over at one end may hold a block that was not found."""
-_ROOM_FOR_A_TOP_BLOCK = 0.7
-"""With this much over, even what looked like a top face may have been a seam."""
-_OVERHANG = 0.5, 0.3
-"""How far a tower may stick out of a tight box: above, where a top face may have been left out, and
-below.
-"""
-_IN_LINE, _LIKE_A_BLOCK = 0.75, (0.7, 1.6)
-"""How near the tower's axis, and how wide, a patch must be to be a part of it that was cut off."""
-_GAP_ABOVE, _GAP_BELOW = 4.0, 2.0
-"""How much a hand or an unknown block may hide between such a patch and the tower."""
-_OVERLAP = 0.5
-"""How far a top face reaches behind the block above it."""
-_PLAIN_FACE, _WHOLE_FACE = 0.16, 0.75
-"""How deep and how wide a top face must look, for nothing to be standing on it."""
-_UNLIKE_A_SIDE = 0.8
-"""A top face deeper than this share of its block's side could be the side of one more block."""
-_MERGED = 0.15
-"""The share of a patch that must have its colour in the background, for a thing behind it to have
-joined it.
-"""
-_OF_THE_OUTLINE = (
+# The ends of the tower.
+_NEXT_BLOCK_DISTANCE = 0.4  # from an end to where the middle of another block is sought
+_ROOM_FOR_A_BLOCK = 0.33  # a box with this much to spare may hold a block that was not found
+_ROOM_FOR_A_TOP_BLOCK = 0.7  # with this much, even an apparent top face may have been a block
+_MAX_OVERHANG_ABOVE, _MAX_OVERHANG_BELOW = 0.5, 0.3  # a tight box may leave out the top face
+_MIN_TOP_FACE_DEPTH, _MIN_TOP_FACE_WIDTH = 0.16, 0.75  # for nothing to be standing on it
+_MAX_TOP_FACE_RATIO = 0.8  # to its block's front face; a deeper one could be another block
+
+# A separate blob that may be a part of the tower, with something hiding the rest.
+_MAX_OFF_AXIS = 0.75
+_DETACHED_WIDTH_RANGE = 0.7, 1.6
+_MAX_GAP_ABOVE, _MAX_GAP_BELOW = 4.0, 2.0
+_MAX_OVERLAP = 0.5  # a top face reaches this far behind the block above it
+
+_CAMOUFLAGE_FRACTION = 0.15  # of a blob that has its colour in the background too
+_CAMOUFLAGE_SYMPTOMS = (
     Reason.MISSHAPEN,
     Reason.PART_BLOCK,
     Reason.TWO_COUNTS,
@@ -71,173 +58,173 @@ _OF_THE_OUTLINE = (
 )
 
 
-def check_shapes(blocks: list[Block], column: Column, taper: float, expected: float | None) -> None:
-    """Raise `NotSure` unless each block is solid and as wide as the rest, or as `expected` at the
-    foot.
-    """
-    foot = blocks[0].bottom
-    widths = [column.width(block.bottom, block.top) for block in blocks]
-    rises = np.array([foot - (block.bottom + block.top) / 2 for block in blocks])
-    at_foot = (widths / magnified(rises, taper)).tolist()
-    usual = expected or statistics.median(at_foot)
-    for number, (block, width, scaled) in enumerate(zip(blocks, widths, at_foot, strict=True), 1):
-        # The top face narrows toward the back, so look below it.
-        top = block.top if number < len(blocks) else (2 * block.top + block.bottom) / 3
-        rows = column.rows(block.bottom, top, trim=0.25)
-        spans = (column.right[rows] - column.left[rows]).tolist()
-        odd = sum(not _EVEN_ROWS[0] < span / width < _EVEN_ROWS[1] for span in spans)
-        ragged = odd > _ODD_ROWS * len(spans) or column.filled[rows].sum() < _SOLID * len(spans)
-        if ragged or not _EVEN_BLOCKS[0] < scaled / usual < _EVEN_BLOCKS[1]:
-            raise NotSure(Reason.MISSHAPEN, number, block.name)
+def check_shapes(
+    blocks: list[CountedBlock], profile: RowProfile, taper: float, expected_width: float | None
+) -> None:
+    """Check that each block is solid, and as wide as expected or else as wide as the others."""
+    widths = [profile.width(block.bottom, block.top) for block in blocks]
+    rises = np.array([blocks[0].bottom - (block.bottom + block.top) / 2 for block in blocks])
+    widths_at_foot = (widths / magnification(rises, taper)).tolist()
+    usual_width = expected_width or statistics.median(widths_at_foot)
+    for index, block in enumerate(blocks):
+        # The top face narrows toward the back, so the top block is examined below it.
+        top = (2 * block.top + block.bottom) / 3 if block is blocks[-1] else block.top
+        rows = profile.between(block.bottom, top, trim=0.25)
+        row_widths = (profile.widths[rows] / widths[index]).tolist()
+        odd_rows = sum(not _is_within(width, _ROW_WIDTH_RANGE) for width in row_widths)
+        is_ragged = odd_rows > _MAX_ODD_ROWS * len(row_widths)
+        is_hollow = profile.fill[rows].sum() < _MIN_FILL * len(row_widths)
+        has_usual_width = _is_within(widths_at_foot[index] / usual_width, _BLOCK_WIDTH_RANGE)
+        if is_ragged or is_hollow or not has_usual_width:
+            raise NotSure(Reason.MISSHAPEN, index + 1, block.name)
 
 
-def check_colours(blocks: list[Block], column: Column, palette: Palette, gain: Array) -> None:
-    """Raise `NotSure` if two blocks that were given one name differ in hue, as an uncalibrated
-    block would.
-    """
+def check_colours(
+    blocks: list[CountedBlock], profile: RowProfile, palette: Palette, gain: Array
+) -> None:
+    """Check that blocks with one name have one hue. An uncalibrated block would not."""
     for name in dict.fromkeys(block.name for block in blocks):
-        if len(same := [block for block in blocks if block.name == name]) < 2:
+        namesakes = [block for block in blocks if block.name == name]
+        if len(namesakes) < 2:
             continue
-        colours = np.array([column.colour(block.bottom, block.top) for block in same])
-        tones = tone(unclipped(colours) * gain)
-        share = _TOWARD_ANOTHER_OVEREXPOSED if colours.max() > OVEREXPOSED else _TOWARD_ANOTHER
-        family = next(family for family in palette.families if name in family)
-        gap = min(
-            (palette.gap(name, other, fine=True) for other in family if other != name),
-            default=np.inf,
-        )
-        if np.abs(differences(tones[:, None], tones[None], fine=True)[0]).max() > np.clip(
-            share * gap, *_SAME_HUE
-        ):
+        colours = np.array([profile.colour(block.bottom, block.top) for block in namesakes])
+        hsv = to_hsv(unclip(colours) * gain)
+        hue_differences, _, _ = colour_differences(hsv[:, None], hsv[None], same_image=True)
+        similar = [other for other in palette.classes[palette.class_of(name)] if other != name]
+        separations = [palette.separation(name, other, same_image=True) for other in similar]
+        fraction = _HUE_FRACTION_OVEREXPOSED if colours.max() > OVEREXPOSED else _HUE_FRACTION
+        limit = np.clip(fraction * min(separations, default=np.inf), *_HUE_LIMITS)
+        if np.abs(hue_differences).max() > limit:
             raise NotSure(Reason.MIXED_COLOURS, name)
 
 
-def check_in_view(stack: Stack, window: Window, open_top: bool, cut_foot: bool) -> None:
-    """Raise `NotSure` if `stack` reaches an edge of `window`, beyond which it could go on."""
-    rows, columns = window.pixels.shape[:2]
-    if stack.patches[-1].box[1] <= 0 and not open_top:
+def check_in_view(stack: Stack, roi: Roi, top_face_seen: bool, foot_cropped: bool) -> None:
+    """Check that `stack` reaches no edge of `roi` beyond which it could continue."""
+    rows, columns = roi.pixels.shape[:2]
+    if stack.blobs[-1].box[1] <= 0 and not top_face_seen:
         raise NotSure(Reason.TOP_OUT_OF_VIEW)
-    if stack.patches[0].box[3] >= rows and not cut_foot:
+    if stack.blobs[0].box[3] >= rows and not foot_cropped:
         raise NotSure(Reason.FOOT_OUT_OF_VIEW)
-    if any(patch.box[0] <= 0 or patch.box[2] >= columns for patch in stack.patches):
+    if any(blob.box[0] <= 0 or blob.box[2] >= columns for blob in stack.blobs):
         raise NotSure(Reason.SIDE_OUT_OF_VIEW)
 
 
-def goes_on(stack: Stack, box: Box, strangers: Strangers, open_top: bool) -> Reason | None:
-    """Why `stack` may not be all that `box` holds, or may not end where it does.
+def check_ends_in_place(
+    stack: Stack,
+    other_blobs: list[Blob],
+    detector: UnknownObjectDetector,
+    top_block: CountedBlock,
+    profile: RowProfile,
+) -> None:
+    """Check that a tower at its calibrated place continues neither above nor below `stack`."""
+    top, bottom = stack.blobs[-1], stack.blobs[0]
+    below = _spot_below(stack)
+    may_be_covered = not _shows_whole_top_face(top_block, profile)
+    if may_be_covered and detector.has_object_on_top(spot_above(stack), top_block.top_face_seen):
+        raise NotSure(Reason.STRANGER_ON_TOP)
+    if detector.has_object_on_table(below) and not detector.is_reflection(below):
+        raise NotSure(Reason.STRANGER_BELOW)
+    if not top_block.top_face_seen and detector.is_background(top):
+        raise NotSure(Reason.CAMOUFLAGE)
+    for blob in other_blobs:
+        if _may_continue(top, blob, upward=True) and not detector.is_background(blob):
+            raise NotSure(Reason.BLOCK_ABOVE)
+        if _may_continue(bottom, blob, upward=False) and not detector.is_background(blob):
+            raise NotSure(Reason.BLOCK_BELOW)
 
-    The box is the user's word for where the tower is, so what is outside it counts only if it is
-    plainly a block.
+
+def check_ends_in_box(
+    stack: Stack, box: Box, detector: UnknownObjectDetector, top_face_seen: bool
+) -> None:
+    """Check that `stack` is the whole of the tower in `box`, and no more than that."""
+    if reason := box_mismatch(stack, box, detector, top_face_seen):
+        raise NotSure(reason)
+    room_above, _ = _room_in_box(stack, box, detector.roi)
+    if room_above > _ROOM_FOR_A_TOP_BLOCK and not detector.is_featureless(spot_above(stack)):
+        raise NotSure(Reason.UNFILLED_BOX)
+    lowest = Spot(stack.foot[0], (stack.rows[0] + stack.rows[1]) / 2, stack.blobs[0].width)
+    if len(stack.blobs) > 1 and detector.is_reflection(lowest):
+        raise NotSure(Reason.REFLECTION)
+
+
+def box_mismatch(
+    stack: Stack, box: Box, detector: UnknownObjectDetector, top_face_seen: bool
+) -> Reason | None:
+    """Why `stack` may not fill `box`, or may not end where the box does.
+
+    The user's box is trusted, so what is outside it counts only if it is clearly a block.
     """
-    window, top, bottom = strangers.window, stack.patches[-1], stack.patches[0]
-    spare_above = (top.roof[1] - window.inward(*box[:2])[1]) / top.width
-    spare_below = (window.inward(*box[2:])[1] - bottom.sole[1]) / bottom.width
-    if spare_above < -_OVERHANG[0] or spare_below < -_OVERHANG[1]:
+    room_above, room_below = _room_in_box(stack, box, detector.roi)
+    if room_above < -_MAX_OVERHANG_ABOVE or room_below < -_MAX_OVERHANG_BELOW:
         return Reason.BEYOND_BOX
-    above, below = _beyond(stack, min(spare_above / 2, _BEYOND), min(spare_below / 2, _BEYOND))
-    odd_above = strangers.stands_out(*above) if open_top else not strangers.is_featureless(*above)
-    if spare_above > _ROOM_FOR_A_BLOCK and odd_above:
-        return Reason.UNFILLED_BOX
-    if spare_below > _ROOM_FOR_A_BLOCK and not (
-        strangers.is_featureless(*below) or strangers.is_image(*below)
-    ):
-        return Reason.UNFILLED_BOX
-    above, below = _beyond(stack)
-    if strangers.is_block_at(*above, open_top) or (
-        strangers.is_block_at(*below) and not strangers.is_image(*below)
-    ):
+    if room_above > _ROOM_FOR_A_BLOCK:
+        spot = spot_above(stack, min(room_above / 2, _NEXT_BLOCK_DISTANCE))
+        occupied = detector.stands_out(spot) if top_face_seen else not detector.is_featureless(spot)
+        if occupied:
+            return Reason.UNFILLED_BOX
+    if room_below > _ROOM_FOR_A_BLOCK:
+        spot = _spot_below(stack, min(room_below / 2, _NEXT_BLOCK_DISTANCE))
+        if not (detector.is_featureless(spot) or detector.is_reflection(spot)):
+            return Reason.UNFILLED_BOX
+    if detector.has_block(spot_above(stack), top_face_seen):
+        return Reason.BEYOND_BOX
+    below = _spot_below(stack)
+    if detector.has_block(below) and not detector.is_reflection(below):
         return Reason.BEYOND_BOX
     return None
 
 
-def check_ends(stack: Stack, box: Box, strangers: Strangers) -> None:
-    """Raise `NotSure` if the room may have hidden the top block of `stack`, or made up its
-    lowest.
-    """
-    top, bottom = stack.patches[-1], stack.patches[0]
-    spare_above = (top.roof[1] - strangers.window.inward(*box[:2])[1]) / top.width
-    if spare_above > _ROOM_FOR_A_TOP_BLOCK and not strangers.is_featureless(*_beyond(stack)[0]):
-        raise NotSure(Reason.UNFILLED_BOX)
-    if len(stack.patches) > 1 and strangers.is_image(
-        bottom.sole[0], sum(stack.rows[:2]) / 2, bottom.width
-    ):
-        raise NotSure(Reason.REFLECTION)
+def root_cause(doubt: NotSure, stack: Stack, detector: UnknownObjectDetector) -> NotSure:
+    """Blame the background for an odd shape, size or colour, if it has merged with the tower."""
+    if doubt.reason not in _CAMOUFLAGE_SYMPTOMS:
+        return doubt
+    merged = max(map(detector.background_fraction, stack.blobs)) > _CAMOUFLAGE_FRACTION
+    return NotSure(Reason.CAMOUFLAGE) if merged else doubt
 
 
-def check_whole(
-    stack: Stack, others: list[Patch], strangers: Strangers, highest: Block, column: Column
-) -> None:
-    """Raise `NotSure` if the tower may go on above or below `stack`, whose top block is
-    `highest`.
-    """
-    top, bottom, open_top = stack.patches[-1], stack.patches[0], highest.open_top
-    above, below = _beyond(stack)
-    if not _is_bare_on_top(highest, column) and strangers.is_on_top(*above, open_top):
-        raise NotSure(Reason.STRANGER_ON_TOP)
-    if strangers.is_on_table(*below) and not strangers.is_image(*below):
-        raise NotSure(Reason.STRANGER_BELOW)
-    if not open_top and strangers.is_furniture(top):
-        raise NotSure(Reason.CAMOUFLAGE)
-    for patch in others:
-        if _follows(
-            patch.sole, top.roof, -1, _GAP_ABOVE, patch, top
-        ) and not strangers.is_furniture(patch):
-            raise NotSure(Reason.BLOCK_ABOVE)
-        if _follows(
-            patch.roof, bottom.sole, 1, _GAP_BELOW, patch, bottom
-        ) and not strangers.is_furniture(patch):
-            raise NotSure(Reason.BLOCK_BELOW)
+def spot_above(stack: Stack, distance: float = _NEXT_BLOCK_DISTANCE) -> Spot:
+    """The spot `distance` block widths above the top of `stack`."""
+    (x, y), width = stack.blobs[-1].top_centre, stack.blobs[-1].width
+    return Spot(x, y - distance * width, width)
 
 
-def real_cause(doubt: NotSure, stack: Stack, strangers: Strangers) -> NotSure:
-    """`doubt`, or if a thing behind the tower explains the odd shape, size or colour, a doubt that
-    says so.
-    """
-    if (
-        doubt.reason in _OF_THE_OUTLINE
-        and max(map(strangers.share_in_background, stack.patches)) > _MERGED
-    ):
-        return NotSure(Reason.CAMOUFLAGE)
-    return doubt
+def _spot_below(stack: Stack, distance: float = _NEXT_BLOCK_DISTANCE) -> Spot:
+    (x, y), width = stack.foot, stack.blobs[0].width
+    return Spot(x, y + distance * width, width)
 
 
-def _is_bare_on_top(block: Block, column: Column) -> bool:
-    """Whether the whole top face of `block` shows, so that whatever is seen above it stands behind
-    the tower.
-    """
+def _room_in_box(stack: Stack, box: Box, roi: Roi) -> tuple[float, float]:
+    """How far `box` reaches above and below `stack`, in block widths."""
+    _, box_top, _, box_bottom = roi.local_box(box)
+    top, bottom = stack.blobs[-1], stack.blobs[0]
+    return (top.top_centre[1] - box_top) / top.width, (box_bottom - stack.foot[1]) / bottom.width
+
+
+def _shows_whole_top_face(block: CountedBlock, profile: RowProfile) -> bool:
+    """If so, whatever is seen above the block stands behind the tower, not on it."""
     rim = block.top + block.top_face
-    width = column.width(block.bottom, rim)
-    if not _PLAIN_FACE * width < block.top_face < _UNLIKE_A_SIDE * (block.bottom - rim):
+    width, front_height = profile.width(block.bottom, rim), block.bottom - rim
+    if not _MIN_TOP_FACE_DEPTH * width < block.top_face < _MAX_TOP_FACE_RATIO * front_height:
         return False
-    # A block that overhangs casts a shadow, whose edge can pass for the front of a top face.
-    if column.colour(rim, block.top).max() <= column.colour(block.bottom, rim).max():
+    # A top face is brighter than the front. A darker one may be an overhanging block's shadow.
+    if profile.colour(rim, block.top).max() <= profile.colour(block.bottom, rim).max():
         return False
-    middle = column.rows(rim, block.top, trim=0.3)
-    shown = (column.right[middle] - column.left[middle]) * column.filled[middle]
-    return bool(shown.mean() > _WHOLE_FACE * width)
+    rows = profile.between(rim, block.top, trim=0.3)
+    visible_width = (profile.widths[rows] * profile.fill[rows]).mean()
+    return bool(visible_width > _MIN_TOP_FACE_WIDTH * width)
 
 
-def _beyond(stack: Stack, up: float = _BEYOND, down: float = _BEYOND) -> tuple[Place, Place]:
-    """Where one more block would be: so far `up` from `stack`, and so far `down`."""
-    top, bottom = stack.patches[-1], stack.patches[0]
-    above = top.roof[0], top.roof[1] - up * top.width, top.width
-    return above, (bottom.sole[0], bottom.sole[1] + down * bottom.width, bottom.width)
-
-
-def _follows(
-    start: tuple[float, float],
-    tip: tuple[float, float],
-    down: int,
-    gap: float,
-    patch: Patch,
-    end: Patch,
-) -> bool:
-    """Whether `patch`, from its point `start`, carries on the tower's `end` within `gap` of that
-    one's `tip`.
-    """
-    aside, along = abs(start[0] - tip[0]) / end.width, down * (start[1] - tip[1]) / end.width
+def _may_continue(end: Blob, other: Blob, upward: bool) -> bool:
+    """Whether `other` is placed and sized like a continuation of the tower beyond its `end`."""
+    upper, lower = (other, end) if upward else (end, other)
+    off_axis = abs(upper.bottom_centre[0] - lower.top_centre[0]) / end.width
+    gap = (lower.top_centre[1] - upper.bottom_centre[1]) / end.width
     return (
-        aside < _IN_LINE
-        and -_OVERLAP < along < gap
-        and _LIKE_A_BLOCK[0] < patch.width / end.width < _LIKE_A_BLOCK[1]
+        off_axis < _MAX_OFF_AXIS
+        and -_MAX_OVERLAP < gap < (_MAX_GAP_ABOVE if upward else _MAX_GAP_BELOW)
+        and _is_within(other.width / end.width, _DETACHED_WIDTH_RANGE)
     )
+
+
+def _is_within(value: float, bounds: tuple[float, float]) -> bool:
+    return bounds[0] < value < bounds[1]

@@ -1,7 +1,8 @@
 """Counts the blocks in each run, from its height and its seams.
 
-Every count is tried under every plausible camera and block size. Costs are negative log
-likelihoods. A count is sure only when it fits, and the others together cost `_MARGIN` more.
+Every count is scored under every plausible camera and block size, and those are marginalised out. A
+count is accepted only if it fits and is far likelier than all the others together. `perspective`
+defines costs, sides and levels.
 """
 
 import enum
@@ -12,80 +13,63 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opaque_ros.perception._views import Views
 from opaque_ros.perception.calibration.model import Calibration
-from opaque_ros.perception.images import Array, Window
-from opaque_ros.perception.reading.heights import ANYHOW, Guesses, Spans
-from opaque_ros.perception.reading.perspective import Cameras, every_camera, normalised
+from opaque_ros.perception.images import Array, Roi
+from opaque_ros.perception.reading.heights import Hypotheses, RunHeights
+from opaque_ros.perception.reading.perspective import (
+    CameraPosterior,
+    PinholeCameras,
+    camera_prior,
+    normalise,
+)
 from opaque_ros.perception.reading.result import NotSure, Reason
-from opaque_ros.perception.reading.runs import Column, Run
-from opaque_ros.perception.reading.silhouette import Outline
+from opaque_ros.perception.reading.runs import RowProfile, Run
+from opaque_ros.perception.reading.silhouette import Silhouette
 
-MAX_RUN = 16
-_MARGIN = 3.2
-"""About 25 to 1."""
-_STEEP_MARGIN, _LOW_TOWER = 0.6, 2.0
-"""What each side of a tower above that height adds to it, seen from straight above.
+# Accepting a count.
+_MIN_LOG_ODDS = 3.2  # about 25 to 1
+_LOW_TOWER = 2.0  # sides; above this, errors seen from a steep camera have heavier tails...
+_EXTRA_LOG_ODDS_PER_SIDE = 0.6  # ...so each further side adds this much, from straight above
+_MAX_MISFIT = 3.5  # standard deviations from a whole number of blocks
+_MAX_MISFIT_WITH_STRAY_EDGE = 1.7
+_MAX_RUN_LENGTH = 16  # blocks
 
-Errors there are less normal.
-"""
-_WORST_FIT, _ODD_FIT = 3.5, 1.7
-"""How far a run's height may be from a whole number of blocks, in standard deviations, and if it
-has a stray edge.
-"""
-_OTHER_CAMERAS, _SIDES = 128, 13
-"""How many cameras are tried besides the calibration's, and how many block sizes under each."""
-_SHUFFLE = 211
-"""A prime, by which those cameras step through the calibration's for their heights."""
-_SIDE_STEPS = np.linspace(-2.4, 2.4, _SIDES)
-"""The sizes that are tried round an expected one, in standard deviations."""
-_SIDE_DRIFT, _SIDE_DRIFT_AWAY, _SIDE_DRIFT_NEARER = 0.012, 0.015, 0.5
-"""One standard deviation of the log of that size: on the place, for each block width off it, and as
-a share of the growth that coming nearer should bring.
-"""
-_LOWEST_VIEW = 0.12
-"""Below this depth of a level square, a row says little about distance."""
-_FINALISTS = 150
-"""How many guesses, with the camera in place and how many with it moved, go on from the outline to
-the runs.
-"""
-_PLAUSIBLE, _HOPELESS = 10, 60
-"""The counts of guesses within this cost of the best are tried, and one more each way.
+# The hypotheses.
+_OTHER_CAMERAS = 128  # tried besides the calibration's
+_PAIRING_PRIME = 211  # the stride by which they borrow block heights from the calibration's cameras
+_SIDES_PER_CAMERA = 13
+_SIDE_STEPS = np.linspace(-2.4, 2.4, _SIDES_PER_CAMERA)  # standard deviations from the expected
+_LOG_SIDE_SIGMA = 0.012  # at the calibrated place
+_LOG_SIDE_SIGMA_PER_WIDTH = 0.015  # for each block width away from it
+_LOG_SIDE_SIGMA_PER_GROWTH = 0.5  # as a fraction of the growth expected from standing nearer
+_MIN_DEPTH_RATIO = 0.12  # in a flatter view, a row says little about distance
+_SHORTLIST_LENGTH = 150  # kept with the camera in place, and as many again with it moved
+_PLAUSIBLE_COST = 10  # hypotheses within this of the best decide which counts are tried
+_MAX_COST = 60
 
-No cost counts beyond that.
-"""
-_CUT_OFF = 0.33
-"""The share of the bottom block that the picture's edge may hide."""
-_MODEL_ERROR = 0.0012
-"""What cameras between those tried would add to a level, in sides for each side squared."""
-_MOVED_ERROR = 0.015
-"""What another viewpoint adds to the error of a block's height, as a fraction."""
-_SAME_ROW = 0.15
-"""How near, in widths, a run must start to where an earlier one did, to be measured from that one's
-top.
-"""
+# The error of a run's height, in sides.
+_STACKING_SIGMA = 0.04
+_INTERPOLATION_ERROR = 0.0012  # times the level squared, for cameras between those tried
+_MOVED_CAMERA_ERROR = 0.015  # as a fraction of a block's height
+_MAX_CROPPED = 0.33  # the fraction of the bottom block that the image's edge may hide
+_SAME_ROW_TOLERANCE = 0.15  # between the bottoms of a run and of the same run in an earlier tower
 
 
-class Fixity(enum.Enum):
-    """What is known of the camera.
+class CameraState(enum.Enum):
+    """What is known of the camera's pose, compared with the calibration.
 
-    Each value is the cost of supposing it nearer or further, and anywhere at all.
-
-    It is `WATCHED` while the background's landmarks show that it has not moved.
+    Each value is two costs: of supposing that it is nearer or further, and that it is anywhere.
     """
 
-    WATCHED = math.inf, math.inf
+    TRACKED = math.inf, math.inf  # the background's landmarks show that it has not moved
     IN_PLACE = 4.5, 4.5
     SAME_VIEW = 1.5, 4.5
     MOVED = 0.7, 0.7
 
 
 @dataclass(frozen=True)
-class Block:
-    """One block, between two rows.
-
-    `top_face` is how many of them its top face takes, if that was seen.
-    """
+class CountedBlock:
+    """One block between two rows, of which `top_face` are its top face if that was seen."""
 
     name: str
     bottom: float
@@ -93,250 +77,280 @@ class Block:
     top_face: float = 0.0
 
     @property
-    def open_top(self) -> bool:
+    def top_face_seen(self) -> bool:
         """Whether its top face shows, so that nothing stands on it."""
         return self.top_face > 0
 
 
 @dataclass(frozen=True)
-class Viewpoint:
-    """How a picture was taken.
+class ViewContext:
+    """What is known about an image, beyond its pixels.
 
     Attributes:
-        cut_foot: the picture's edge may hide a little of the bottom block.
-        earlier: the last tower that was read for sure from here. It is only a ruler: it says how
-        high so many blocks
-            reach, and makes no count likelier.
+        foot_cropped: whether the image's edge may hide a little of the bottom block.
+        earlier: the last tower that was read for sure from here. It gives the pixel height of its
+            blocks, so that only the change is measured. It makes no count likelier.
     """
 
-    fixity: Fixity
-    cut_foot: bool = False
-    earlier: Sequence[Block] = ()
+    camera: CameraState
+    foot_cropped: bool = False
+    earlier: Sequence[CountedBlock] = ()
 
     @property
     def in_place(self) -> bool:
         """Whether the camera and the tower are where they were calibrated."""
-        return self.fixity in (Fixity.WATCHED, Fixity.IN_PLACE)
+        return self.camera in (CameraState.TRACKED, CameraState.IN_PLACE)
 
 
 @dataclass(frozen=True)
-class _Finalists:
-    """Guesses with their costs. `view` is which of the calibration's gives each its heights."""
-
-    guesses: Guesses
-    cost: Array
-    view: Array
-    moved: Array
-
-
-@dataclass(frozen=True)
-class _Candidates:
-    """The cameras to try: the calibration's in place, the same at any distance, and any other.
+class _CandidateCameras:
+    """The cameras to try.
 
     Attributes:
-        focal: in picture widths.
-        cost: by camera and size of block.
-        in_place: how many of them are.
+        focal: in image widths.
+        perspective: for each, the calibration's perspective that gives it its block heights.
+        cost: the prior, by camera and block side.
+        in_place_count: how many of them, at the front, have not moved.
     """
 
     pitch: Array
     focal: Array
-    view: Array
+    perspective: Array
     cost: Array
-    in_place: int
+    in_place_count: int
 
     @classmethod
-    def of(cls, views: Views, fixity: Fixity) -> "_Candidates":
-        pitch, focal, cost = every_camera(_OTHER_CAMERAS)
-        slid, elsewhere = fixity.value
-        own, borrowed = (
-            np.arange(len(views.pitch)),
-            np.arange(_OTHER_CAMERAS) * _SHUFFLE % len(views.pitch),
-        )
-        any_size = np.full(_SIDES, np.log(_SIDES))
-        groups = [
-            (views.pitch, views.focal, own, views.cost[:, None] + normalised(_SIDE_STEPS**2 / 2)),
-            (views.pitch, views.focal, own, views.cost[:, None] + any_size + slid),
-            (
-                pitch,
-                focal,
-                borrowed,
-                normalised(cost + views.cost[borrowed])[:, None] + any_size + elsewhere,
-            ),
-        ]
-        tried = {Fixity.WATCHED: groups[:1], Fixity.MOVED: groups[1:]}.get(fixity, groups)
-        pitch, focal, view, cost = (np.concatenate(parts) for parts in zip(*tried, strict=True))
-        return cls(pitch, focal, view, cost, 0 if fixity is Fixity.MOVED else len(own))
+    def of(cls, posterior: CameraPosterior, state: CameraState) -> "_CandidateCameras":
+        """The calibrated cameras in place, the same at any distance, and any other cameras."""
+        distance_cost, anywhere_cost = state.value
+        any_side = np.full(_SIDES_PER_CAMERA, np.log(_SIDES_PER_CAMERA))
+        calibrated = posterior.pitch, posterior.focal, np.arange(len(posterior.pitch))
+        groups = []
+        if state is not CameraState.MOVED:
+            groups.append((*calibrated, posterior.cost[:, None] + normalise(_SIDE_STEPS**2 / 2)))
+        if state is not CameraState.TRACKED:
+            groups.append((*calibrated, posterior.cost[:, None] + any_side + distance_cost))
+            pitch, focal, cost = camera_prior(_OTHER_CAMERAS)
+            borrowed = np.arange(_OTHER_CAMERAS) * _PAIRING_PRIME % len(posterior.pitch)
+            cost = normalise(cost + posterior.cost[borrowed])[:, None] + any_side + anywhere_cost
+            groups.append((pitch, focal, borrowed, cost))
+        pitch, focal, perspective, cost = map(np.concatenate, zip(*groups, strict=True))
+        in_place_count = 0 if state is CameraState.MOVED else len(posterior.pitch)
+        return cls(pitch, focal, perspective, cost, in_place_count)
 
 
-class Counter:
-    """Counts with one calibration."""
+@dataclass(frozen=True)
+class _Shortlist:
+    """The hypotheses that fit the silhouette best, those with the camera in place first."""
+
+    hypotheses: Hypotheses
+    cost: Array
+    perspective: Array
+    camera_moved: Array
+
+
+@dataclass(frozen=True)
+class _CountScores:
+    """Every pair of a run and a count that is worth trying.
+
+    Attributes:
+        costs, misfits: by pair and hypothesis. A misfit is in standard deviations of the height.
+    """
+
+    run_indices: Array
+    counts: Array
+    costs: Array
+    misfits: Array
+
+
+class BlockCounter:
+    """Counts blocks with one calibration."""
 
     def __init__(self, calibration: Calibration) -> None:
-        self._stand, self._views = calibration.stand, Views(calibration)
-        self._candidates = {fixity: _Candidates.of(self._views, fixity) for fixity in Fixity}
+        self._stand = calibration.stand
+        self._posterior = CameraPosterior(calibration)
+        self._candidates = {
+            state: _CandidateCameras.of(self._posterior, state) for state in CameraState
+        }
 
     def count(
         self,
         runs: list[Run],
-        column: Column,
-        outline: Outline,
-        window: Window,
-        viewpoint: Viewpoint,
-    ) -> list[Block]:
-        """The blocks of `runs`, bottom up.
+        profile: RowProfile,
+        silhouette: Silhouette,
+        roi: Roi,
+        context: ViewContext,
+    ) -> list[CountedBlock]:
+        """Divide `runs` into blocks, bottom up.
 
         Raises:
-            NotSure: when a run is no whole number of blocks, or could be either of two.
+            NotSure: if a run is not a whole number of blocks, or could be either of two numbers.
         """
-        finalists = self._finalists(outline, column, window, self._candidates[viewpoint.fixity])
-        spans = Spans(runs, column, outline, finalists.guesses)
-        run, count, costs, misfits = self._fit(runs, spans, finalists, viewpoint)
-        odds, membership = (
-            np.exp(-np.minimum(costs, _HOPELESS)),
-            run == np.arange(len(runs))[:, None],
-        )
-        by_run = membership @ odds
-        total = finalists.cost + spans.rim_cost - np.log(by_run).sum(0)
-        odds = (odds / by_run[run]) @ np.exp(total.min() - total)
-        if viewpoint.fixity is Fixity.IN_PLACE:
-            # A camera that has moved unnoticed may raise a doubt, but may not explain an odd height
-            # away.
-            total = total[~finalists.moved]
-        likeliest = int(total.argmin())
-        rise = max(float(spans.height[:, likeliest].sum()) - _LOW_TOWER, 0)
-        margin = _MARGIN + _STEEP_MARGIN * rise * max(float(spans.depth[0, likeliest]), 0)
-        counts = []
-        for each, own in zip(runs, membership, strict=True):
+        shortlist = self._shortlist(silhouette, profile, roi, self._candidates[context.camera])
+        heights = RunHeights(runs, profile, silhouette, shortlist.hypotheses)
+        scores = self._score_counts(runs, heights, shortlist, context)
+        odds, hypothesis_costs = _marginalise(scores, len(runs), shortlist.cost + heights.rim_cost)
+        if context.camera is CameraState.IN_PLACE:
+            # A camera that has moved unnoticed may raise a doubt, but may not excuse a misfit.
+            hypothesis_costs = hypothesis_costs[~shortlist.camera_moved]
+        best = int(hypothesis_costs.argmin())
+        misfits = np.abs(scores.misfits[:, best])
+        min_log_odds = _required_log_odds(heights, best)
+
+        counts, count_misfits = [], []
+        for index, run in enumerate(runs):
+            pairs = scores.run_indices == index
             try:
-                fits = misfits[own, likeliest].tolist()
-                counts.append(
-                    _sure_count(each.name, count[own].tolist(), odds[own].tolist(), fits, margin)
+                count, misfit = _accept_count(
+                    run.name, scores.counts[pairs], odds[pairs], misfits[pairs], min_log_odds
                 )
             except NotSure:
-                block_height = self._views.heights[each.name][finalists.view[likeliest]]
-                if each is runs[-1] and spans.lacks_top_face(block_height, likeliest):
-                    raise NotSure(Reason.TOP_FACE_UNSEEN, each.name) from None
+                block_height = self._posterior.heights[run.name][shortlist.perspective[best]]
+                if run is runs[-1] and heights.lacks_top_face(block_height, best):
+                    raise NotSure(Reason.TOP_FACE_UNSEEN, run.name) from None
                 raise
-        names = [
-            each.name for each, blocks in zip(runs, counts, strict=True) for _ in range(blocks)
-        ]
-        rows = [*spans.rows(counts, likeliest), runs[-1].top]
-        odd = (count == np.array(counts)[run]) & (np.abs(misfits[:, likeliest]) > _ODD_FIT)
-        for index in run[odd]:
-            if spans.has_stray_edge(runs[index], rows, likeliest):
-                raise NotSure(Reason.PART_BLOCK, runs[index].name)
-        top_faces = [0.0] * (len(names) - 1) + [spans.top_face(likeliest)]
-        return [Block(*fields) for fields in zip(names, rows, rows[1:], top_faces, strict=False)]
+            counts.append(count)
+            count_misfits.append(misfit)
 
-    def _finalists(
-        self, outline: Outline, column: Column, window: Window, candidates: _Candidates
-    ) -> _Finalists:
-        """The guesses that suit the outline best, those with the camera in place first."""
-        focal = candidates.focal * (max(window.size) / window.step)
-        cameras = Cameras(candidates.pitch, focal, window.inward(0, window.size[1] / 2)[1])[:, None]
-        known = (
-            self._expected_sides(cameras, outline, column, window) if candidates.in_place else None
+        rows = [*heights.block_bottoms(counts, best), runs[-1].top]
+        names = []
+        for run, count, misfit in zip(runs, counts, count_misfits, strict=True):
+            fits_poorly = misfit > _MAX_MISFIT_WITH_STRAY_EDGE
+            if fits_poorly and heights.has_unexplained_edge(run, rows, best):
+                raise NotSure(Reason.PART_BLOCK, run.name)
+            names += [run.name] * count
+        top_faces = [0.0] * (len(names) - 1) + [heights.top_face(best)]
+        return list(map(CountedBlock, names, rows, rows[1:], top_faces))
+
+    def _shortlist(
+        self, silhouette: Silhouette, profile: RowProfile, roi: Roi, candidates: _CandidateCameras
+    ) -> _Shortlist:
+        focal = candidates.focal * (max(roi.image_size) / roi.step)
+        cameras = PinholeCameras(candidates.pitch, focal, roi.principal_point[1])
+        column = cameras[:, None]
+        known_sides = None
+        if candidates.in_place_count:
+            known_sides = self._expected_sides(column, silhouette, profile, roi)
+        sides, silhouette_cost = silhouette.score_sides(column, _SIDES_PER_CAMERA, known_sides)
+
+        cost = (silhouette_cost + candidates.cost).ravel()
+        first_moved = candidates.in_place_count * _SIDES_PER_CAMERA
+        in_place, moved = _cheapest(cost[:first_moved]), first_moved + _cheapest(cost[first_moved:])
+        kept = np.concatenate([in_place, moved])
+        camera = kept // _SIDES_PER_CAMERA
+        return _Shortlist(
+            Hypotheses(cameras[camera], sides.ravel()[kept]),
+            cost[kept],
+            candidates.perspective[camera],
+            camera_moved=kept >= first_moved,
         )
-        side, cost = outline.weigh(cameras, _SIDES, known)
-        cost, split = (cost + candidates.cost).ravel(), candidates.in_place * _SIDES
-        kept = np.concatenate([_cheapest(cost[:split]), split + _cheapest(cost[split:])])
-        camera = kept // _SIDES
-        guesses = Guesses(
-            Cameras(candidates.pitch[camera], focal[camera], cameras.middle), side.ravel()[kept]
-        )
-        return _Finalists(guesses, cost[kept], candidates.view[camera], kept >= split)
 
     def _expected_sides(
-        self, cameras: Cameras, outline: Outline, column: Column, window: Window
+        self, cameras: PinholeCameras, silhouette: Silhouette, profile: RowProfile, roi: Roi
     ) -> Array:
-        """For the calibration's cameras, which come first.
+        """The sides to try for the calibrated cameras. Size grows with depth below the horizon."""
+        x, y = roi.local_point(*self._stand.foot)
+        side = self._posterior.side[:, None] / roi.step
+        width = self._stand.block_width / roi.step
+        foot = silhouette.foot
+        depth_now = np.maximum(cameras.depth_ratio(foot)[: len(side)], _MIN_DEPTH_RATIO)
+        depth_before = np.maximum(cameras.depth_ratio(y)[: len(side)], _MIN_DEPTH_RATIO)
+        growth = np.log(depth_now / depth_before)
+        offset = math.hypot(profile.centre(foot, foot - width) - x, foot - y) / width
+        offset_sigma = _LOG_SIDE_SIGMA + _LOG_SIDE_SIGMA_PER_WIDTH * offset
+        sigma = offset_sigma + _LOG_SIDE_SIGMA_PER_GROWTH * np.abs(growth)
+        return np.asarray(side * np.exp(growth + sigma * _SIDE_STEPS))
 
-        A block is as large as it is far below the horizon.
-        """
-        (x, y), side = window.inward(*self._stand.foot), self._views.side[:, None] / window.step
-        now, before = (
-            np.maximum(cameras.depth(row)[: len(side)], _LOWEST_VIEW) for row in (outline.foot, y)
-        )
-        growth, width = np.log(now / before), self._stand.block_width / window.step
-        away = (
-            math.hypot(column.centre(outline.foot, outline.foot - width) - x, outline.foot - y)
-            / width
-        )
-        drift = _SIDE_DRIFT + _SIDE_DRIFT_AWAY * away + _SIDE_DRIFT_NEARER * np.abs(growth)
-        return np.asarray(side * np.exp(growth + drift * _SIDE_STEPS))
+    def _score_counts(
+        self, runs: list[Run], heights: RunHeights, shortlist: _Shortlist, context: ViewContext
+    ) -> _CountScores:
+        posterior, perspective = self._posterior, shortlist.perspective
+        block_height = np.array([posterior.heights[run.name][perspective] for run in runs])
+        block_error = np.array([posterior.errors[run.name][perspective] for run in runs])
+        moved_error = _MOVED_CAMERA_ERROR * shortlist.camera_moved * block_height
+        block_variance = block_error**2 + moved_error**2
 
-    def _fit(
-        self, runs: list[Run], spans: Spans, finalists: _Finalists, viewpoint: Viewpoint
-    ) -> tuple[Array, Array, Array, Array]:
-        """Pairs of a run's index and a count, and by pair and guess their costs and misfits in
-        standard deviations.
-        """
-        views = self._views
-        height = np.array([views.heights[run.name] for run in runs])[:, finalists.view]
-        error = np.array([views.errors[run.name] for run in runs])[:, finalists.view]
-        variance = error**2 + (_MOVED_ERROR * finalists.moved * height) ** 2
-        likely = (spans.height / height)[:, finalists.cost < finalists.cost.min() + _PLAUSIBLE]
-        pairs = []
-        for index, (fewest, most) in enumerate(
-            zip(likely.min(1).tolist(), likely.max(1).tolist(), strict=True)
-        ):
-            if fewest > MAX_RUN:
-                raise NotSure(Reason.TOO_TALL, runs[index].name, MAX_RUN)
-            pairs += [
-                (index, n)
-                for n in range(max(1, round(fewest) - 1), round(min(max(most, 1), MAX_RUN)) + 2)
-            ]
-        run, count = np.array(pairs).T
-        known, reached = _ruler(
-            runs, spans, viewpoint.earlier, _SAME_ROW * float(finalists.guesses.side.min())
+        plausible = shortlist.cost < shortlist.cost.min() + _PLAUSIBLE_COST
+        run_indices, counts = _counts_to_try(runs, (heights.height / block_height)[:, plausible])
+
+        # Only what has been added above the earlier tower's part of each run is measured.
+        row_tolerance = _SAME_ROW_TOLERANCE * float(shortlist.hypotheses.side.min())
+        known_counts, known_tops = _known_parts(runs, heights, context.earlier, row_tolerance)
+        tops = heights.base + heights.height
+        added = (counts - known_counts[run_indices])[:, None]
+        residuals = (tops - known_tops)[run_indices] - added * block_height[run_indices]
+        if context.foot_cropped:
+            lowest = run_indices == 0
+            residuals[lowest] -= np.clip(residuals[lowest], -_MAX_CROPPED * block_height[0], 0)
+
+        interpolation_error = _INTERPOLATION_ERROR * (tops**2 - known_tops**2)
+        sigma = np.sqrt(
+            heights.height_sigma(run_indices, counts, _STACKING_SIGMA) ** 2
+            + interpolation_error[run_indices] ** 2
+            + added**2 * block_variance[run_indices]
         )
-        tops, added = spans.base + spans.height, (count - known[run])[:, None]
-        curve = _MODEL_ERROR * (tops**2 - reached**2)
-        spread = np.sqrt(
-            spans.noise(run, count, ANYHOW) ** 2 + (curve**2)[run] + added**2 * variance[run]
-        )
-        misfits = (tops - reached)[run] - added * height[run]
-        if viewpoint.cut_foot:
-            misfits[run == 0] -= np.clip(misfits[run == 0], -_CUT_OFF * height[0], 0)
-        misfits /= spread
-        return run, count, misfits**2 / 2 + np.log(spread) + spans.seam_costs(run, count), misfits
+        misfits = residuals / sigma
+        costs = misfits**2 / 2 + np.log(sigma) + heights.seam_costs(run_indices, counts)
+        return _CountScores(run_indices, counts, costs, misfits)
 
 
 def _cheapest(costs: Array) -> Array:
-    return (
-        np.argpartition(costs, _FINALISTS)[:_FINALISTS]
-        if len(costs) > _FINALISTS
-        else np.arange(len(costs))
-    )
+    if len(costs) <= _SHORTLIST_LENGTH:
+        return np.arange(len(costs))
+    return np.argpartition(costs, _SHORTLIST_LENGTH)[:_SHORTLIST_LENGTH]
 
 
-def _ruler(
-    runs: list[Run], spans: Spans, earlier: Sequence[Block], slack: float
+def _counts_to_try(runs: list[Run], estimates: Array) -> Array:
+    """Run indices and counts that cover each run's row of `estimates`, and one more each way."""
+    pairs = []
+    for index, run in enumerate(runs):
+        fewest, most = float(estimates[index].min()), float(estimates[index].max())
+        if fewest > _MAX_RUN_LENGTH:
+            raise NotSure(Reason.TOO_TALL, run.name, _MAX_RUN_LENGTH)
+        first, last = max(1, round(fewest) - 1), round(min(max(most, 1), _MAX_RUN_LENGTH)) + 1
+        pairs += [(index, count) for count in range(first, last + 1)]
+    return np.array(pairs).T
+
+
+def _known_parts(
+    runs: list[Run], heights: RunHeights, earlier: Sequence[CountedBlock], row_tolerance: float
 ) -> tuple[Array, Array]:
-    """For each run, how many such blocks the earlier tower had from the same row, and the level
-    that they reached.
-    """
-    known, reached = np.zeros(len(runs), int), spans.base.copy()
+    """For each run, how many such blocks the earlier tower had there, and their top's level."""
+    counts, tops = np.zeros(len(runs), int), heights.base.copy()
     for name, group in itertools.groupby(earlier, lambda block: block.name):
         blocks = list(group)
+        highest = blocks[-1]
         for index, run in enumerate(runs):
-            if run.name == name and abs(run.bottom - blocks[0].bottom) < slack:
-                top = (
-                    spans.rim_under(blocks[-1].top) if blocks[-1] is earlier[-1] else blocks[-1].top
-                )
-                known[index], reached[index] = len(blocks), spans.level_of(top)
-    return known, reached
+            if run.name == name and abs(run.bottom - blocks[0].bottom) < row_tolerance:
+                top = heights.rim_below(highest.top) if highest is earlier[-1] else highest.top
+                counts[index], tops[index] = len(blocks), heights.level_of(top)
+    return counts, tops
 
 
-def _sure_count(
-    name: str, counts: list[int], odds: list[float], misfits: list[float], margin: float
-) -> int:
-    """The one of `counts` that is far likelier than the rest, and fits."""
-    *_, second, best = sorted(range(len(counts)), key=odds.__getitem__)
-    in_doubt = odds[best] < math.exp(margin) * (sum(odds) - odds[best])
-    if in_doubt and min(map(abs, misfits)) <= _WORST_FIT:
-        raise NotSure(Reason.TWO_COUNTS, name, *sorted((counts[best], counts[second])))
-    if abs(misfits[best]) > _WORST_FIT:
+def _marginalise(scores: _CountScores, run_count: int, prior_costs: Array) -> tuple[Array, Array]:
+    """Each pair's posterior odds over all hypotheses, and each hypothesis's posterior cost."""
+    likelihoods = np.exp(-np.minimum(scores.costs, _MAX_COST))
+    pairs_of_run = scores.run_indices == np.arange(run_count)[:, None]
+    run_likelihoods = pairs_of_run @ likelihoods
+    costs = prior_costs - np.log(run_likelihoods).sum(0)
+    odds = (likelihoods / run_likelihoods[scores.run_indices]) @ np.exp(costs.min() - costs)
+    return odds, costs
+
+
+def _required_log_odds(heights: RunHeights, hypothesis: int) -> float:
+    extra_height = max(float(heights.height[:, hypothesis].sum()) - _LOW_TOWER, 0)
+    steepness = float(heights.depth_ratio[0, hypothesis])
+    return _MIN_LOG_ODDS + _EXTRA_LOG_ODDS_PER_SIDE * extra_height * steepness
+
+
+def _accept_count(
+    name: str, counts: Array, odds: Array, misfits: Array, min_log_odds: float
+) -> tuple[int, float]:
+    """The count that fits and is far likelier than the rest, with its misfit."""
+    second, best = np.argsort(odds, kind="stable")[-2:]
+    is_ambiguous = odds[best] < math.exp(min_log_odds) * (odds.sum() - odds[best])
+    if is_ambiguous and misfits.min() <= _MAX_MISFIT:
+        raise NotSure(Reason.TWO_COUNTS, name, *sorted(counts[[best, second]].tolist()))
+    if misfits[best] > _MAX_MISFIT:
         raise NotSure(Reason.PART_BLOCK, name)
-    return counts[best]
+    return int(counts[best]), float(misfits[best])

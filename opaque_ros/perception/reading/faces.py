@@ -1,201 +1,174 @@
-"""Finds the whole outline of blocks whose faces differ in shade.
+"""Segments a stack again, to take in the faces whose shade the calibration never saw.
 
-A calibration knows one shade of each block, from its side. The top face was under the next block,
-and it catches more light, or mirrors the ceiling. So labelling by the calibrated colours can miss a
-face, or take in a lamp behind. Once a block is found, though, its colour and that of the background
-right beside it are both known in this very picture, and each pixel nearby can be given to the one
-that it resembles more.
+A calibration knows one shade of each block, from its side. Its top face was under the next block,
+and catches more light or mirrors the ceiling. So the calibrated colours can miss a face, or take in
+a lamp behind the tower. Once a block has been found, though, this very image gives both its colour
+and that of the background beside it, and each pixel nearby can be assigned to the closer of them.
+
+Constants are in block widths unless stated otherwise.
 """
 
 import cv2
 import numpy as np
 
-from opaque_ros.perception.colour import distance, paint_distance, tone, unclipped
-from opaque_ros.perception.images import Array, Box, median, square
-from opaque_ros.perception.reading.blobs import Patch, Stack, pieces_of, restacked
-from opaque_ros.perception.reading.counting import Block
+from opaque_ros.perception.colour import colour_distance, face_distance, to_hsv, unclip
+from opaque_ros.perception.images import Array, Box, kernel, median
+from opaque_ros.perception.reading.blobs import Blob, blobs_in_mask
+from opaque_ros.perception.reading.checks import spot_above
+from opaque_ros.perception.reading.counting import CountedBlock
 from opaque_ros.perception.reading.result import NotSure, Reason
-from opaque_ros.perception.reading.runs import Column
-from opaque_ros.perception.reading.unknown_objects import Strangers
+from opaque_ros.perception.reading.runs import RowProfile
+from opaque_ros.perception.reading.stacks import Stack
+from opaque_ros.perception.reading.unknown_objects import Spot, UnknownObjectDetector
 
-# Lengths are in block widths.
-_BESIDE, _ABOVE = 0.7, 1.3
-"""How far round a patch its other faces are looked for: to each side, and above the top of the
-tower.
-"""
-_WIDEST_FACE, _DEEPEST_FACE = 0.6, 1.1
-"""The most that a face adds to a patch, at a side and on top.
+_JUST_ABOVE = 0.17  # where a missing top face is looked for
+_SEARCH_BESIDE, _SEARCH_ABOVE = 0.7, 1.3
+_MAX_GROWTH_BESIDE, _MAX_GROWTH_ABOVE = 0.6, 1.1  # what reaches further is not part of the block
+_MIN_CHANGED_AREA = 0.02  # square block widths, not counting thin lines along the outline
+_MIN_THICKNESS = 0.45  # of any part of a block, except its corners
+_CORNER_SIZE = 0.3
+_MIN_SOLIDITY = 0.9  # the fraction of its convex hull that a block fills
+_MIN_FRONT_HEIGHT = 0.35
+_FRONT_SAMPLE_HEIGHT = 0.5  # up to here, a blob surely shows a block's front
+_BACKGROUND_STRIP_WIDTH = 0.2  # at each side of the searched region
+_BACKGROUND_ROW_OFFSETS = -0.25, 0.0, 0.25  # edges in the background may slant
 
-What reaches further is not part of the block.
-"""
-_SMALLEST_FACE = 0.02
-"""The least change that counts, in square widths, leaving out thin lines along the outline."""
-_THINNEST, _CORNER = 0.45, 0.3
-"""No part of a block is thinner than the first, except within a square as wide as the second round
-the rest.
-"""
-_CONVEX = 0.9
-"""The share of its convex hull that a block fills, at the least."""
-_JUST_ABOVE = 0.17
-"""How far above a patch a missing top face is looked for."""
-_SHORTEST_SIDE = 0.35
-"""How tall a block's side looks, at the least."""
-_BACKGROUND_STRIP = 0.2
-"""The width of the strip at each side of a searched region from which the background's colour is
-taken.
-"""
-_BACKGROUND_ROWS = (-0.25, 0.0, 0.25)
-"""The background is also taken this far above and below a pixel's row, since its edges slant."""
-_SIDE_SAMPLE = 0.5
-"""Up to this height above its lower edge, a patch shows the side of a block."""
-_SAME_PAINT = 3.5
-"""The `paint_distance` within which a pixel can be another face of a block."""
-_SAME_FACE, _SAME_SHADE = 1.3, 0.8
-"""The `distance` within which a colour cannot be told from a block's side, and within which two
-sides are lit alike.
-"""
+_MAX_OTHER_FACE_DISTANCE = 3.5  # as a `face_distance`
+_MAX_SAME_FACE_DISTANCE = 1.3  # as a `colour_distance`
+_MAX_SAME_LIGHT_DISTANCE = 0.8  # the same, between the fronts of two blocks of one name
 
 
-def may_lack_top_face(stack: Stack, strangers: Strangers) -> bool:
-    """Whether something shows just above `stack` that is not beside it.
-
-    This is quick, and `with_all_faces` is not.
-    """
-    top = stack.patches[-1]
-    return strangers.stands_out(top.roof[0], top.roof[1] - _JUST_ABOVE * top.width, top.width)
+def may_lack_top_face(stack: Stack, detector: UnknownObjectDetector) -> bool:
+    """Whether something stands out just above `stack`. This is much quicker than `resegment`."""
+    return detector.stands_out(spot_above(stack, _JUST_ABOVE))
 
 
-def with_all_faces(stack: Stack, strangers: Strangers, width: float) -> Stack | None:
-    """`stack` with each patch redrawn to its blocks' outline, or None if that changes nothing or
-    leaves no stack.
-    """
-    patches = [_redrawn(patch, stack, strangers, width) for patch in stack.patches]
-    if all(new is old for new, old in zip(patches, stack.patches, strict=True)):
+def resegment(stack: Stack, detector: UnknownObjectDetector, block_width: float) -> Stack | None:
+    """Return `stack` with all its faces, or None if that changes nothing or breaks it apart."""
+    blobs = [_resegment_blob(blob, stack, detector, block_width) for blob in stack.blobs]
+    if tuple(blobs) == stack.blobs:
         return None
-    return restacked(patches)
+    return Stack.from_blobs(blobs)
 
 
 def check_only_faces_changed(
-    blocks: list[Block], before: Stack, after: Stack, column: Column, strangers: Strangers
+    blocks: list[CountedBlock],
+    before: Stack,
+    after: Stack,
+    profile: RowProfile,
+    detector: UnknownObjectDetector,
 ) -> None:
-    """Raise `NotSure` if `blocks`, counted in the redrawn stack `after`, may owe a block to the
-    redrawing, or lack one.
+    """Raise `NotSure` if resegmenting may have added a block to `blocks`, or removed one.
 
-    A paler or darker block that was never calibrated is as like a known one as a face is. So every
-    block's side must have the calibrated shade, and the top must have a clean outline with nothing
-    new above it. What was cut off the top stands behind the tower only if a top face shows in front
-    of it.
+    An uncalibrated block that is paler or darker than a known one looks just like a face of it. So
+    every block's front must have its calibrated shade, and the top must have a clean outline with
+    nothing new above it. What was cut off the top is known to stand behind the tower only if a top
+    face shows in front of it.
     """
-    _check_sides(blocks, column, strangers)
-    highest, width, (x, roof) = blocks[-1], before.patches[0].width, after.patches[-1].roof
-    if highest.bottom - before.rows[-1] < _SHORTEST_SIDE * width or not _is_convex_on_top(
-        after, highest
-    ):
+    _check_front_shades(blocks, profile, detector)
+    top_block, width = blocks[-1], before.blobs[0].width
+    had_a_front = top_block.bottom - before.rows[-1] >= _MIN_FRONT_HEIGHT * width
+    if not had_a_front or not _is_convex(after.blobs[-1], top_block):
         raise NotSure(Reason.STRANGER_ON_TOP)
-    was_cut = roof - before.rows[-1] > _JUST_ABOVE * width
-    if not (highest.open_top and was_cut) and strangers.is_new_at(
-        x, roof - _JUST_ABOVE * width, width
-    ):
+    x, top = after.blobs[-1].top_centre
+    was_cut = top - before.rows[-1] > _JUST_ABOVE * width
+    if was_cut and top_block.top_face_seen:
+        return
+    if detector.is_new(Spot(x, top - _JUST_ABOVE * width, width)):
         raise NotSure(Reason.STRANGER_ON_TOP)
-    if was_cut and not highest.open_top:
+    if was_cut:
         raise NotSure(Reason.CAMOUFLAGE)
 
 
-def _check_sides(blocks: list[Block], column: Column, strangers: Strangers) -> None:
-    """Raise `NotSure` unless each block's side has its calibrated shade, and the shade of its
-    namesakes.
-    """
-    palette = strangers.palette
-    lowest_sides: dict[str, Array] = {}
+def _check_front_shades(
+    blocks: list[CountedBlock], profile: RowProfile, detector: UnknownObjectDetector
+) -> None:
+    """Each front must match its calibrated shade, and the lowest block of the same name."""
+    palette = detector.palette
+    lowest_fronts: dict[str, Array] = {}
     for block in blocks:
-        colour = column.colour(block.bottom, block.top + block.top_face)
-        # A channel may have been overexposed in only one of the two pictures.
-        side, brighter = tone(np.array([colour, unclipped(colour)]) * strangers.gain)
-        to_calibrated = distance(side, tone(palette.colours[block.name])).min()
-        if min(to_calibrated, palette.distance_to(block.name, brighter)) > _SAME_FACE:
+        colour = profile.colour(block.bottom, block.top + block.top_face)
+        # A channel may have clipped in only one of the two images, so both forms are compared.
+        front, unclipped = to_hsv(np.array([colour, unclip(colour)]) * detector.gain)
+        distance = colour_distance(front, to_hsv(palette.bgr[block.name])).min()
+        if min(distance, palette.distance_to(block.name, unclipped)) > _MAX_SAME_FACE_DISTANCE:
             raise NotSure(Reason.UNKNOWN_COLOUR, block.name)
-        if distance(side, lowest_sides.setdefault(block.name, side)) > _SAME_SHADE:
+        lowest = lowest_fronts.setdefault(block.name, front)
+        if colour_distance(front, lowest) > _MAX_SAME_LIGHT_DISTANCE:
             raise NotSure(Reason.MIXED_COLOURS, block.name)
 
 
-def _redrawn(patch: Patch, stack: Stack, strangers: Strangers, width: float) -> Patch:
-    """`patch` with all its faces and no background, or `patch` itself if they are not plain to see
-    or it had them.
-    """
-    left, top, right, bottom = patch.box
-    beside = round(_BESIDE * width)
-    above = round(_ABOVE * width) if patch is stack.patches[-1] else 0
-    region = (
-        max(0, left - beside),
-        max(0, top - above),
-        min(strangers.window.pixels.shape[1], right + beside),
-        bottom,
-    )
-    own = _mask_in(patch, region)
-    painted = _has_its_paint(patch, own, region, strangers, width)
-    for other in stack.patches:
-        if other is not patch:
-            painted &= ~_mask_in(other, region)
-    pieces = pieces_of(_solid_part(painted, width), patch.family, region[:2], width)
-    whole = max(
-        pieces, key=lambda piece: np.count_nonzero(_mask_in(piece, region) & own), default=patch
-    )
-    spreads = max(left - whole.box[0], whole.box[2] - right) > _WIDEST_FACE * width
-    if spreads or top - whole.box[1] > _DEEPEST_FACE * width:
-        return patch
-    changed = np.count_nonzero(cv2.erode((_mask_in(whole, region) ^ own).view(np.uint8), square(3)))
-    return whole if changed > _SMALLEST_FACE * width**2 else patch
-
-
-def _has_its_paint(
-    patch: Patch, own: Array, region: Box, strangers: Strangers, width: float
-) -> Array:
-    """Which pixels of `region` are more like the paint of `patch`, whose mask there is `own`, than
-    the background.
-    """
-    left, top, right, bottom = region
-    colours = strangers.window.pixels[top:bottom, left:right] * strangers.gain
-    side = np.s_[-round(_SIDE_SAMPLE * width) - 1 :]
-    shades = tone(
-        np.vstack([median(colours[side][own[side]]), strangers.palette.colours_of(patch.family)])
-    )
-    tones = tone(colours)
-    to_paint = paint_distance(tones, shades[:, None, None]).min(0)
-    to_background = distance(tones, _background_by_row(colours, width)[:, :, None]).min(0)
-    if (backdrop := strangers.backdrop_in(region)) is not None:
-        to_background = np.minimum(to_background, distance(tones, tone(backdrop)))
-    # A block in front of its own colour must not be cut away with the background.
-    unmistakable = own & (distance(tones, shades[0]) < _SAME_FACE)
-    return np.asarray(unmistakable | (to_paint < np.minimum(to_background, _SAME_PAINT)))
-
-
-def _solid_part(mask: Array, width: float) -> Array:
-    """`mask` without the streaks and spurs that a cluttered background adds to a block.
-
-    Corners are kept.
-    """
-    core, corner = (square(2 * round(share * width / 2) + 1) for share in (_THINNEST, _CORNER))
-    bulk = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_CLOSE, square(3))
-    return np.asarray(mask & cv2.dilate(cv2.morphologyEx(bulk, cv2.MORPH_OPEN, core), corner))
-
-
-def _is_convex_on_top(stack: Stack, block: Block) -> bool:
-    """Whether the outline of the top `block` of `stack` has no dents, as a block's has not."""
-    patch = stack.patches[-1]
-    mask = patch.mask[: max(1, round(block.bottom) - patch.box[1])]
+def _is_convex(top_blob: Blob, top_block: CountedBlock) -> bool:
+    mask = top_blob.mask[: max(1, round(top_block.bottom) - top_blob.box[1])]
     hull = cv2.fillConvexPoly(np.zeros_like(mask), cv2.convexHull(cv2.findNonZero(mask)), (1,))
-    return bool(cv2.countNonZero(mask) > _CONVEX * cv2.countNonZero(hull))
+    return bool(cv2.countNonZero(mask) > _MIN_SOLIDITY * cv2.countNonZero(hull))
+
+
+def _resegment_blob(
+    blob: Blob, stack: Stack, detector: UnknownObjectDetector, width: float
+) -> Blob:
+    """A new blob with all the faces of `blob`, or `blob` itself if there is no clear change."""
+    left, top, right, bottom = blob.box
+    beside = round(_SEARCH_BESIDE * width)
+    above = round(_SEARCH_ABOVE * width) if blob is stack.blobs[-1] else 0
+    last_column = detector.roi.pixels.shape[1]
+    region = max(0, left - beside), max(0, top - above), min(last_column, right + beside), bottom
+
+    old_mask = blob.mask_in(region)
+    mask = _classify_pixels(blob, old_mask, region, detector, width)
+    for other in stack.blobs:
+        if other is not blob:
+            mask &= ~other.mask_in(region)
+    pieces = blobs_in_mask(_without_spurs(mask, width), blob.colour_class, region[:2], width)
+    new = max(
+        pieces, key=lambda piece: np.count_nonzero(piece.mask_in(region) & old_mask), default=blob
+    )
+
+    growth_beside, growth_above = max(left - new.box[0], new.box[2] - right), top - new.box[1]
+    if growth_beside > _MAX_GROWTH_BESIDE * width or growth_above > _MAX_GROWTH_ABOVE * width:
+        return blob
+    changed = cv2.erode((new.mask_in(region) ^ old_mask).view(np.uint8), kernel(3))
+    return new if np.count_nonzero(changed) > _MIN_CHANGED_AREA * width**2 else blob
+
+
+def _classify_pixels(
+    blob: Blob, blob_mask: Array, region: Box, detector: UnknownObjectDetector, width: float
+) -> Array:
+    """A mask of the pixels in `region` that are more like `blob` than like the background."""
+    left, top, right, bottom = region
+    colours = detector.roi.pixels[top:bottom, left:right] * detector.gain
+    hsv = to_hsv(colours)
+    front_rows = np.s_[-round(_FRONT_SAMPLE_HEIGHT * width) - 1 :]
+    front = median(colours[front_rows][blob_mask[front_rows]])
+    shades = to_hsv(np.vstack([front, detector.palette.class_colours(blob.colour_class)]))
+    to_block = face_distance(hsv, shades[:, None, None]).min(0)
+
+    to_background = colour_distance(hsv, _background_by_row(colours, width)[:, :, None]).min(0)
+    background = detector.background_in(region)
+    if background is not None:
+        to_background = np.minimum(to_background, colour_distance(hsv, to_hsv(background)))
+
+    # A block in front of its own colour must not be cut away with the background.
+    surely_block = blob_mask & (colour_distance(hsv, shades[0]) < _MAX_SAME_FACE_DISTANCE)
+    closer_to_block = to_block < np.minimum(to_background, _MAX_OTHER_FACE_DISTANCE)
+    return np.asarray(surely_block | closer_to_block)
 
 
 def _background_by_row(colours: Array, width: float) -> Array:
-    """Several tones for each row of a region, from both its ends."""
-    strip, rows = max(2, round(_BACKGROUND_STRIP * width)), np.arange(len(colours))
-    ends = [tone(median(end.swapaxes(0, 1))) for end in (colours[:, :strip], colours[:, -strip:])]
-    shifts = [round(shift * width) for shift in _BACKGROUND_ROWS]
-    return np.array([end.take(rows + shift, 0, mode="clip") for end in ends for shift in shifts])
+    """Several HSV colours for each row of a region, from its left and right borders."""
+    strip = max(2, round(_BACKGROUND_STRIP_WIDTH * width))
+    rows = np.arange(len(colours))
+    samples = []
+    for border in (colours[:, :strip], colours[:, -strip:]):
+        hsv = to_hsv(median(border.swapaxes(0, 1)))
+        for offset in _BACKGROUND_ROW_OFFSETS:
+            samples.append(hsv.take(rows + round(offset * width), axis=0, mode="clip"))
+    return np.array(samples)
 
 
-def _mask_in(patch: Patch, region: Box) -> Array:
-    """Which pixels of `region` belong to `patch`."""
-    shift = np.array([[1, 0, patch.box[0] - region[0]], [0, 1, patch.box[1] - region[1]]], float)
-    return cv2.warpAffine(patch.mask, shift, (region[2] - region[0], region[3] - region[1])) > 0
+def _without_spurs(mask: Array, width: float) -> Array:
+    """Remove the streaks that a cluttered background adds to a block, but keep its corners."""
+    thickness, corner = (2 * round(size * width / 2) + 1 for size in (_MIN_THICKNESS, _CORNER_SIZE))
+    closed = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_CLOSE, kernel(3))
+    core = cv2.morphologyEx(closed, cv2.MORPH_OPEN, kernel(thickness))
+    return np.asarray(mask & cv2.dilate(core, kernel(corner)))

@@ -1,173 +1,152 @@
-"""How tall each run of a tower is under each guess at the camera, and how well its edges suit a
-count of blocks.
+"""Each run's height under each hypothesis about the camera, and how well its seams fit a count.
+
+The top run's height excludes the top face, which reaches from the tower's highest row down to its
+front *rim*. `perspective` defines costs, sides and levels.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from opaque_ros.perception._seams import Edges
 from opaque_ros.perception.images import Array
-from opaque_ros.perception.reading.perspective import Cameras
-from opaque_ros.perception.reading.runs import Column, Run
-from opaque_ros.perception.reading.silhouette import SHORTEST_SIDE, Outline
+from opaque_ros.perception.reading.perspective import PinholeCameras
+from opaque_ros.perception.reading.runs import RowProfile, Run
+from opaque_ros.perception.reading.seams import SeamEdges
+from opaque_ros.perception.reading.silhouette import MIN_SIDE_PER_WIDTH, Silhouette
 
-SQUARELY, ANYHOW, _WOBBLE_PIXELS = 0.02, 0.04, 0.45
-"""One standard deviation of a run's height seen from level: in sides, for how it was stacked, and a
-part in pixels.
-"""
-_SET_BACK, _TURNED = 0.085, 0.25
-"""The same of how far forward or back an edge stands, in sides, and what the scatter of the blocks'
-widths adds as they turn.
+# Standard deviations of a run's height, in sides. Seen from above, an edge that stands further
+# forward or back looks lower or higher.
+_SIGMA_PIXELS = 0.45
+_SET_BACK_SIGMA = 0.085
+_SET_BACK_PER_SCATTER = 0.25  # turned blocks scatter the widths, and set their edges back more
+_SINGLE_BLOCK_SET_BACK_SIGMA = 0.05  # when both ends of the run are edges of one block
+_SECOND_DIFFERENCE_VARIANCE = 6  # relative to that of the values
 
-Seen from above, that moves it down or up.
-"""
-_SECOND_DIFFERENCES = 6
-"""They leave out the taper, and have this many times the variance."""
-_OWN_SET_BACK = 0.05
-"""The same when both ends of the run are one block's edges."""
-_SEAM_EXPECTED, _SEAM_SEEN = 1.25, 3.7
-"""What each seam or rim costs, and what seeing it earns."""
-_SEAM_REACH, _RIM_REACH, _REACH_PIXELS = 0.11, 0.08, 1.5
-"""How far from its expected row each may lie: a part in widths, and a part in pixels."""
-_SEEN = 0.5
-"""The strength from which an edge counts as seen."""
-_STRAY = 1.6
-"""The strength from which an edge wants explaining."""
-_SHALLOWEST_FACE = 0.12
-"""A top face less deep than this, in widths, shows no rim."""
-_WHOLE_NUMBER = 0.17
-"""How near to a whole number of blocks a run must be without its top face, for that face to be
-called missing.
-"""
+_EDGE_EXPECTED_COST, _EDGE_SEEN_REWARD = 1.25, 3.7  # for each seam, and for the rim
+_SEAM_TOLERANCE, _RIM_TOLERANCE = 0.11, 0.08  # block widths from the expected row...
+_TOLERANCE_PIXELS = 1.5  # ...plus this
+_SEEN_STRENGTH = 0.5
+_STRONG_STRENGTH = 1.6  # such an edge must be a seam or the rim
+_MIN_TOP_FACE = 0.12  # block widths; a shallower one shows no rim
+_WHOLE_NUMBER_TOLERANCE = 0.17  # blocks
 
 
 @dataclass(frozen=True)
-class Guesses:
-    """Cameras, each with the side of a block in pixels at the tower's foot."""
+class Hypotheses:
+    """Possible cameras, each with a block's side in pixels at the tower's foot."""
 
-    cameras: Cameras
+    cameras: PinholeCameras
     side: Array
 
 
-class Spans:
-    """The runs of one tower. The arrays are by run and guess.
+class RunHeights:
+    """The runs of one tower, measured under every hypothesis.
 
     Attributes:
-        base, height: each one's level and its height in sides, without the top face.
-        depth: how deep a level square looks there, for its width.
-        rim_cost: by guess, how ill the edges suit the depth of the top face.
+        base, height: by run and hypothesis, its bottom's level and its height in sides.
+        depth_ratio: by run and hypothesis, how steeply the camera looks down on it.
+        rim_cost: by hypothesis, how badly the edges fit the depth of the top face.
     """
 
-    def __init__(self, runs: list[Run], column: Column, outline: Outline, guesses: Guesses) -> None:
-        self._guesses, self._foot = guesses, outline.foot
-        cameras, side, roof = guesses.cameras, guesses.side, runs[-1].top
-        self._width = float(outline.widths.sum()) / len(outline.widths)
-        steps = np.diff(np.log(outline.widths), 2)
-        self._set_back = _SET_BACK + _TURNED * float(
-            np.sqrt(steps @ steps / max(_SECOND_DIFFERENCES * len(steps), 1))
-        )
-        self._edges = Edges(column, runs, self._width)
+    def __init__(
+        self, runs: list[Run], profile: RowProfile, silhouette: Silhouette, hypotheses: Hypotheses
+    ) -> None:
+        cameras = hypotheses.cameras
+        self._cameras, self._side = cameras, hypotheses.side
+        self._foot, self._top = silhouette.foot, runs[-1].top
+        block_width = float(silhouette.widths.mean())
+        self._edges = SeamEdges(profile, runs, block_width)
+        self._seam_tolerance = _TOLERANCE_PIXELS + _SEAM_TOLERANCE * block_width
+        self._set_back_sigma = _SET_BACK_SIGMA + _SET_BACK_PER_SCATTER * _width_scatter(silhouette)
+
         bottoms, tops = np.array([(run.bottom, run.top) for run in runs]).T[..., None]
-        self.base, rim = self.level_of(bottoms), self.rim_under(roof)
+        rim = self.rim_below(self._top)
+        self.base = self.level_of(bottoms)
         self.height = np.concatenate([self.base[1:], self.level_of(rim)[None]]) - self.base
-        self._upright, self.depth = (
-            cameras.upright(tops),
-            np.abs(cameras.depth((bottoms + tops) / 2)),
-        )
+        self.depth_ratio = np.abs(cameras.depth_ratio((bottoms + tops) / 2))
+        self._height_ratio = cameras.height_ratio(tops)
 
-        # A turned block's rim is a V, which is found at its mean row.
-        square = side * self._upright[-1] / cameras.upright(outline.foot) / outline.top_width
-        found_at = roof + (rim - roof) * (1 + np.minimum(np.maximum(square, SHORTEST_SIDE), 1)) / 2
-        self._rim = found_at
-        shows = rim - roof > _SHALLOWEST_FACE * outline.top_width
-        self._roof, self._face_rows = roof, shows * (rim - roof)
-        self._rim_seen = shows * self._edges.support(
-            found_at, _REACH_PIXELS + _RIM_REACH * outline.top_width
-        )
-        self.rim_cost = shows * _SEAM_EXPECTED - _SEAM_SEEN * self._rim_seen
-
-    def top_face(self, guess: int) -> float:
-        """How many rows deep the top face is under a guess, or 0 unless the edge at its front is
-        seen.
-        """
-        return float(self._face_rows[guess]) if self._rim_seen[guess] > _SEEN else 0.0
-
-    def lacks_top_face(self, block_height: float, guess: int) -> bool:
-        """Whether a top face should show under a guess, yet the top run is whole blocks of that
-        height without one.
-        """
-        if not self._face_rows[guess] or self.top_face(guess):
-            return False
-        with_face = self.height[-1, guess] / block_height
-        without = (self.level_of(self._roof)[guess] - self.base[-1, guess]) / block_height
-        misfit, misfit_with_face = (
-            abs(blocks - max(1, round(blocks))) for blocks in (without, with_face)
-        )
-        return bool(misfit < min(_WHOLE_NUMBER, misfit_with_face))
-
-    def noise(self, run: Array, count: Array, stacked: float) -> Array:
-        """One standard deviation of the height of each `run`, given by its index, if it has that
-        `count` of blocks.
-        """
-        alone_on_top = (run == len(self.base) - 1) & (count == 1)
-        set_back = np.where(alone_on_top, _OWN_SET_BACK, self._set_back)[:, None] * self.depth[run]
-        return np.asarray(
-            (np.sqrt(stacked**2 + set_back**2) + _WOBBLE_PIXELS / self._guesses.side)
-            / self._upright[run]
-        )
-
-    def seam_costs(self, run: Array, count: Array) -> Array:
-        """How ill the edges suit each `run` having that `count` of blocks."""
-        seams = [
-            (pair, seam / blocks)
-            for pair, blocks in enumerate(count.tolist())
-            for seam in range(1, blocks)
-        ]
-        pairs, shares = np.array(seams).reshape(-1, 2).T
-        owners = run[pairs.astype(int)]
-        levels = self.base[owners] + self.height[owners] * shares[:, None]
-        rows = self._guesses.cameras.row(levels, self._foot, self._guesses.side)
-        seen = self._edges.support(rows, _REACH_PIXELS + _SEAM_REACH * self._width)
-        return np.asarray(
-            (pairs == np.arange(len(run))[:, None]) @ (_SEAM_EXPECTED - _SEAM_SEEN * seen)
-        )
-
-    def rows(self, counts: list[int], guess: int) -> list[float]:
-        """The row of each block's lower edge, bottom up, for these `counts` in each run and one
-        guess.
-        """
-        runs = zip(
-            self.base[:, guess].tolist(), self.height[:, guess].tolist(), counts, strict=True
-        )
-        levels = [
-            base + height * block / count for base, height, count in runs for block in range(count)
-        ]
-        cameras, side = self._guesses.cameras[np.array([guess])], self._guesses.side[guess]
-        return list(cameras.row(np.array(levels), self._foot, side).tolist())
-
-    def has_stray_edge(self, run: Run, seams: list[float], guess: int) -> bool:
-        """Whether a stark edge in `run` is none of the rows `seams`, nor the rim under that
-        guess.
-        """
-        edges, explained = self._edges, np.array([*seams, self._rim[guess]])
-        stark = edges.rows[
-            (edges.strengths > _STRAY) & (edges.rows > run.top) & (edges.rows < run.bottom)
-        ]
-        return bool(
-            (
-                np.abs(stark[:, None] - explained).min(1)
-                > _REACH_PIXELS + _SEAM_REACH * self._width
-            ).any()
-        )
-
-    def rim_under(self, roof: float) -> Array:
-        """The row of the front of a top face whose back is at the row `roof`."""
-        cameras = self._guesses.cameras
-        side = self._guesses.side * cameras.upright(roof) / cameras.upright(self._foot)
-        middle = roof + cameras.depth(roof) * side / 2
-        return np.asarray(roof + np.maximum(cameras.depth(middle), 0) * side)
+        # A turned block's rim is a V, which is detected at its mean row.
+        top_side = self._side * self._height_ratio[-1] / cameras.height_ratio(self._foot)
+        squareness = np.clip(top_side / silhouette.top_width, MIN_SIDE_PER_WIDTH, 1)
+        self._rim_edge_row = self._top + (rim - self._top) * (1 + squareness) / 2
+        has_rim = rim - self._top > _MIN_TOP_FACE * silhouette.top_width
+        rim_tolerance = _TOLERANCE_PIXELS + _RIM_TOLERANCE * silhouette.top_width
+        self._top_face_rows = has_rim * (rim - self._top)
+        self._rim_strength = has_rim * self._edges.support(self._rim_edge_row, rim_tolerance)
+        self.rim_cost = has_rim * _EDGE_EXPECTED_COST - _EDGE_SEEN_REWARD * self._rim_strength
 
     def level_of(self, row: Array | float) -> Array:
-        """How many sides up the tower `row` is."""
-        return self._guesses.cameras.level(row, self._foot, self._guesses.side)
+        """By hypothesis, the level of `row`."""
+        return self._cameras.level(row, self._foot, self._side)
+
+    def rim_below(self, top: float) -> Array:
+        """By hypothesis, the front row of a top face whose back is at the row `top`."""
+        cameras = self._cameras
+        side = self._side * cameras.height_ratio(top) / cameras.height_ratio(self._foot)
+        centre = top + cameras.depth_ratio(top) * side / 2
+        return np.asarray(top + np.maximum(cameras.depth_ratio(centre), 0) * side)
+
+    def height_sigma(self, run_indices: Array, counts: Array, stacking_sigma: float) -> Array:
+        """By pair of run and count, and by hypothesis, the standard deviation of the run's height.
+
+        Args:
+            stacking_sigma: in sides, for how carelessly the blocks were stacked.
+        """
+        is_single_top_block = (run_indices == len(self.base) - 1) & (counts == 1)
+        set_back = np.where(is_single_top_block, _SINGLE_BLOCK_SET_BACK_SIGMA, self._set_back_sigma)
+        apparent_set_back = set_back[:, None] * self.depth_ratio[run_indices]
+        sigma = np.sqrt(stacking_sigma**2 + apparent_set_back**2) + _SIGMA_PIXELS / self._side
+        return np.asarray(sigma / self._height_ratio[run_indices])
+
+    def seam_costs(self, run_indices: Array, counts: Array) -> Array:
+        """By pair of run and count, and by hypothesis, how badly the edges fit that count."""
+        pair_of_seam = np.repeat(np.arange(len(counts)), counts - 1)
+        fractions = [seam / count for count in counts.tolist() for seam in range(1, count)]
+        run_of_seam = run_indices[pair_of_seam]
+        levels = self.base[run_of_seam] + self.height[run_of_seam] * np.array(fractions)[:, None]
+        rows = self._cameras.row(levels, self._foot, self._side)
+        strengths = self._edges.support(rows, self._seam_tolerance)
+        seams_of_pair = pair_of_seam == np.arange(len(counts))[:, None]
+        return np.asarray(seams_of_pair @ (_EDGE_EXPECTED_COST - _EDGE_SEEN_REWARD * strengths))
+
+    def block_bottoms(self, counts: list[int], hypothesis: int) -> list[float]:
+        """The row of each block's bottom edge, bottom up, given each run's count."""
+        levels = []
+        for index, count in enumerate(counts):
+            base, height = self.base[index, hypothesis], self.height[index, hypothesis]
+            levels += [base + height * block / count for block in range(count)]
+        camera = self._cameras[np.array([hypothesis])]
+        return list(camera.row(np.array(levels), self._foot, self._side[hypothesis]).tolist())
+
+    def top_face(self, hypothesis: int) -> float:
+        """The depth of the top face in rows, or 0 if its rim is not seen."""
+        is_seen = self._rim_strength[hypothesis] > _SEEN_STRENGTH
+        return float(self._top_face_rows[hypothesis]) if is_seen else 0.0
+
+    def lacks_top_face(self, block_height: float, hypothesis: int) -> bool:
+        """Whether a top face should show, yet the top run is whole blocks without one."""
+        if not self._top_face_rows[hypothesis] or self.top_face(hypothesis):
+            return False
+        with_face = self.height[-1, hypothesis]
+        without_face = self.level_of(self._top)[hypothesis] - self.base[-1, hypothesis]
+        limit = min(_WHOLE_NUMBER_TOLERANCE, _from_whole_number(with_face / block_height))
+        return bool(_from_whole_number(without_face / block_height) < limit)
+
+    def has_unexplained_edge(self, run: Run, seams: list[float], hypothesis: int) -> bool:
+        """Whether a strong edge in `run` is neither at one of the rows `seams` nor the rim."""
+        rows, strengths = self._edges.rows, self._edges.strengths
+        strong = rows[(strengths > _STRONG_STRENGTH) & (rows > run.top) & (rows < run.bottom)]
+        expected = np.array([*seams, self._rim_edge_row[hypothesis]])
+        return bool((np.abs(strong[:, None] - expected).min(1) > self._seam_tolerance).any())
+
+
+def _width_scatter(silhouette: Silhouette) -> float:
+    """The relative standard deviation of the widths. Second differences cancel the taper."""
+    differences = np.diff(np.log(silhouette.widths), 2)
+    divisor = max(_SECOND_DIFFERENCE_VARIANCE * len(differences), 1)
+    return float(np.sqrt(differences @ differences / divisor))
+
+
+def _from_whole_number(blocks: float) -> float:
+    return abs(blocks - max(1, round(blocks)))

@@ -1,97 +1,74 @@
-"""A glossy table mirrors the tower.
+"""Removes the tower's reflection in a glossy table.
 
-The image is the table's colour with a faint share of the block's.
+A reflection is modelled as a mixture of the table's colour and a small part of the block's. Lengths
+are in block widths.
 """
 
 import cv2
 import numpy as np
 
 from opaque_ros.perception.colour import Palette
-from opaque_ros.perception.images import Array, BgrImage, median
-from opaque_ros.perception.reading.blobs import Patch, pieces_of
+from opaque_ros.perception.images import Array, BgrImage, Point, median
+from opaque_ros.perception.reading.blobs import Blob, blobs_in_mask
 
-_BRIGHTEST_IMAGE = 0.6
-"""The largest share of a block's colour that a table is taken to mirror."""
-_TABLE_SHARES = np.linspace(0.45, 1.1, 14)[:, None]
-"""How much of the table's own colour may be left, in the tower's shadow and out of it."""
-_MISMATCH, _NOISE = 0.08, 5
-"""How far a colour may be from such a mixture: a share of the block's contrast with the table, and
-grey levels.
-"""
-_BELOW = 0.2
-"""How far below the foot a patch must reach to be suspected, in block widths.
-
-A turned block's corner does.
-"""
-_ABOVE = 0.45
-"""How far above the foot the block's own colour is taken, in block widths."""
-_TIP = 0.3
-"""How much of the lower end of a patch gives the image's colour, in block widths."""
-_BESIDE = 0.5
-"""How far to each side of a patch the table's colour is taken, in block widths."""
+_MAX_REFLECTANCE = 0.6
+_TABLE_WEIGHTS = np.linspace(0.45, 1.1, 14)[:, None]  # in the tower's shadow and out of it
+_RESIDUAL_FRACTION = 0.08  # of the block's contrast with the table
+_RESIDUAL_LEVELS = 5
+_MIN_DEPTH_BELOW_FOOT = 0.2  # a turned block's corner reaches this far
+_BLOCK_SAMPLE_HEIGHT = 0.45  # above the foot
+_REFLECTION_SAMPLE_DEPTH = 0.3  # at the blob's lower end
+_TABLE_SAMPLE_DISTANCE = 0.5  # to each side of the blob
 
 
-def is_mirrored(colour: Array, block: Array, tables: Array) -> bool:
-    """Whether `colour` is a faint image of `block` on a table of one of the colours `tables`."""
-    for table in tables.astype(np.float32):
-        rest = colour - _TABLE_SHARES * table
-        shares = np.clip(rest @ block / (block @ block + 1), 0, _BRIGHTEST_IMAGE)
-        # A mirror adds to the table's light or replaces it, so the two shares cannot both be small.
-        misses = np.linalg.norm(rest - shares[:, None] * block, axis=1)
-        reach = np.linalg.norm(block - table)
-        if (
-            misses.min() < _NOISE + _MISMATCH * reach
-            and np.linalg.norm(colour - block) > (1 - _BRIGHTEST_IMAGE) * reach
-        ):
+def is_reflection_of(colour: Array, block: Array, table_colours: Array) -> bool:
+    """Whether `colour` is a faint reflection of `block` in a table of one of these colours."""
+    for table in table_colours.astype(np.float32):
+        remainder = colour - _TABLE_WEIGHTS * table
+        reflectance = np.clip(remainder @ block / (block @ block + 1), 0, _MAX_REFLECTANCE)
+        residual = np.linalg.norm(remainder - reflectance[:, None] * block, axis=1).min()
+        contrast = np.linalg.norm(block - table)
+        is_faint = np.linalg.norm(colour - block) > (1 - _MAX_REFLECTANCE) * contrast
+        if is_faint and residual < _RESIDUAL_LEVELS + _RESIDUAL_FRACTION * contrast:
             return True
     return False
 
 
-def without_reflections(
-    patches: list[Patch],
-    pixels: BgrImage,
-    foot: tuple[float, float],
-    width: float,
-    shades: Palette,
-    gain: Array,
-) -> list[Patch]:
-    """`patches`, less the images of a tower whose `foot` should be at that point of `pixels`."""
-    kept = []
-    for patch in patches:
-        left, top, right, bottom = patch.box
-        if bottom < foot[1] + _BELOW * width or not left - width / 2 < foot[0] < right + width / 2:
-            kept.append(patch)
-            continue
-        area, tip = pixels[top:bottom, left:right], max(1, round(_TIP * width))
-        image = median(area[-tip:][patch.mask[-tip:] > 0]).astype(np.float32)
-        sides = np.clip(
-            [left - round(_BESIDE * width), right + round(_BESIDE * width)], 0, pixels.shape[1] - 1
-        )
-        tables = median(pixels[max(0, bottom - tip) : bottom, sides])
-        start = round(foot[1] - _ABOVE * width) - top
-        if start < 0:
-            if not any(
-                is_mirrored(image, shade / gain, tables)
-                for shade in shades.colours_of(patch.family)
-            ):
-                kept.append(patch)
-        elif is_mirrored(
-            image, median(area[start][patch.mask[start] > 0]).astype(np.float32), tables
-        ):
-            kept += _above_the_table(patch, area, start, image, width)
-        else:
-            kept.append(patch)
-    return kept
+def remove_reflection(
+    blob: Blob, image: BgrImage, foot: Point, block_width: float, palette: Palette, gain: Array
+) -> list[Blob]:
+    """What is left of `blob` without the reflection of a tower whose foot is at `foot`."""
+    left, top, right, bottom = blob.box
+    reaches_below = bottom >= foot[1] + _MIN_DEPTH_BELOW_FOOT * block_width
+    in_line = left - block_width / 2 < foot[0] < right + block_width / 2
+    if not (reaches_below and in_line):
+        return [blob]
+
+    crop = image[top:bottom, left:right]
+    depth = max(1, round(_REFLECTION_SAMPLE_DEPTH * block_width))
+    lower_end = median(crop[-depth:][blob.mask[-depth:] > 0]).astype(np.float32)
+    distance = round(_TABLE_SAMPLE_DISTANCE * block_width)
+    table_columns = np.clip([left - distance, right + distance], 0, image.shape[1] - 1)
+    table_colours = median(image[max(0, bottom - depth) : bottom, table_columns])
+
+    block_row = round(foot[1] - _BLOCK_SAMPLE_HEIGHT * block_width) - top
+    if block_row < 0:  # the blob holds no block, so it is all reflection or none
+        shades = palette.class_colours(blob.colour_class) / gain
+        mirrored = any(is_reflection_of(lower_end, shade, table_colours) for shade in shades)
+        return [] if mirrored else [blob]
+    block = median(crop[block_row][blob.mask[block_row] > 0]).astype(np.float32)
+    if not is_reflection_of(lower_end, block, table_colours):
+        return [blob]
+    return _cut_at_table(blob, crop, block_row, lower_end, block_width)
 
 
-def _above_the_table(
-    patch: Patch, area: BgrImage, start: int, image: Array, width: float
-) -> list[Patch]:
-    """Each column of `patch`, down to where it turns from its colour at the row `start` to that of
-    its `image`.
-    """
-    lower = cv2.blur(area, (3, 3))[start:].astype(np.float32)
-    like_block = np.linalg.norm(lower - image, axis=2) - np.linalg.norm(lower - lower[0], axis=2)
-    ends = start + np.cumsum(like_block, axis=0).argmax(0)
-    mask = patch.mask * (np.arange(len(area))[:, None] <= ends)
-    return pieces_of(mask, patch.family, patch.box[:2], width)
+def _cut_at_table(
+    blob: Blob, crop: BgrImage, block_row: int, reflection: Array, block_width: float
+) -> list[Blob]:
+    """End each column where it turns from its colour at `block_row` to that of the reflection."""
+    lower = cv2.blur(crop, (3, 3))[block_row:].astype(np.float32)
+    from_reflection = np.linalg.norm(lower - reflection, axis=2)
+    from_block = np.linalg.norm(lower - lower[0], axis=2)
+    last_rows = block_row + np.cumsum(from_reflection - from_block, axis=0).argmax(0)
+    mask = blob.mask * (np.arange(len(crop))[:, None] <= last_rows)
+    return blobs_in_mask(mask, blob.colour_class, blob.box[:2], block_width)

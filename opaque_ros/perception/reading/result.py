@@ -1,14 +1,19 @@
-"""Why a picture is not read for sure.
-
-Code decides on a `Reason`; its words are only for the screen.
-"""
+"""The result of reading one image, and the reasons for not being sure."""
 
 import enum
+from dataclasses import dataclass, field
+
+from opaque_ros.perception.images import Box
 
 
 class Reason(enum.Enum):
-    """Each value is a sentence on what was seen, and, unless that says it, `advice` on what to
-    change in the room.
+    """Why an image was not read for sure.
+
+    A member's name, in lower case, is the `cause` in `opaque read --json`. Programs should test the
+    member, since the wording of its message may change.
+
+    Attributes:
+        advice: what to change in the room. It is empty where the message already says so.
     """
 
     DARK = "The picture is too dark to read. Check the light and the lens."
@@ -116,17 +121,50 @@ class Reason(enum.Enum):
         "Clear the table in front of it, and cover a glossy one with a matt sheet.",
     )
 
-    def __init__(self, seen: str, advice: str = "") -> None:
-        self._seen, self.advice = seen, advice
+    def __init__(self, template: str, advice: str = "") -> None:
+        self._template = template
+        self.advice = advice
 
-    def words(self, *details: object) -> str:
-        """What was seen."""
-        return self._seen.format(*details)
+    def __repr__(self) -> str:
+        return f"Reason.{self.name}"
+
+    def message(self, *details: object) -> str:
+        """Say what was seen, with `details` such as a block's name filled in."""
+        return self._template.format(*details)
 
 
 class NotSure(Exception):
-    """A stage cannot go on without guessing. `details` fill the gaps in the reason's words."""
+    """Raised by a stage that could only go on by guessing. The reader turns it into a `Reading`."""
 
     def __init__(self, reason: Reason, *details: object) -> None:
-        super().__init__(reason.words(*details))
+        super().__init__(reason.message(*details))
         self.reason = reason
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one image shows.
+
+    Attributes:
+        blocks: the tower, bottom up. It is empty unless the reading is `sure`.
+        reason: why it is not sure, as a sentence.
+        boxes: one around each block, or around each blob of the tower if it is not sure.
+        loose: a box around each block nearby that is not in the tower.
+        lean: the largest sideways offset of a block from the tower's place, in block widths.
+        cause: why it is not sure, for a program.
+    """
+
+    blocks: tuple[str, ...] = ()
+    sure: bool = False
+    reason: str = ""
+    boxes: tuple[Box, ...] = ()
+    loose: tuple[Box, ...] = ()
+    lean: float = 0.0
+    cause: Reason | None = field(default=None, kw_only=True)
+
+    @classmethod
+    def unsure(
+        cls, doubt: NotSure, boxes: tuple[Box, ...] = (), loose: tuple[Box, ...] = ()
+    ) -> "Reading":
+        """The reading that reports `doubt`."""
+        return cls(reason=str(doubt), boxes=boxes, loose=loose, cause=doubt.reason)

@@ -1,207 +1,212 @@
-"""What a tower's outline says of the camera and of the blocks' size, whatever their number.
+"""What a tower's silhouette says of the camera and of the blocks' size, whatever their number.
 
-A turned block looks wider than its side, but shows a corner: its lower edge is a V and its top face
-a diamond. Where the corner lies gives the turn, and the depth of the V gives the camera's pitch.
+A turned block looks wider than its side, but it shows a corner: its bottom edge is a V and its top
+face a diamond. The corner's position across the block gives its yaw, and the depth of the V gives
+the camera's pitch. Both ends of the tower are matched against a template for each position.
+Constants are in block widths unless stated otherwise.
 """
 
 import itertools
 
 import numpy as np
 
-from opaque_ros.perception.images import Array, Window, median
-from opaque_ros.perception.reading.blobs import Patch, Stack
-from opaque_ros.perception.reading.perspective import Cameras
-from opaque_ros.perception.reading.runs import ACROSS, Column
+from opaque_ros.perception.images import Array, Roi, median
+from opaque_ros.perception.reading.blobs import Blob
+from opaque_ros.perception.reading.perspective import PinholeCameras
+from opaque_ros.perception.reading.runs import ROW_SAMPLES, RowProfile
+from opaque_ros.perception.reading.stacks import Stack
 
+MIN_SIDE_PER_WIDTH = 0.5**0.5  # of a block turned by 45°
+
+_LOG_SIDE_RANGE = np.log([0.93 * MIN_SIDE_PER_WIDTH, 1.1]).tolist()  # relative to the mean width
+_MIN_WIDTH_SCATTER = 0.025  # between the blocks of one tower
+
+# The positions that are tried for the nearest corner, from the block's left, and their prior.
 _CORNERS = np.array([0.01, 0.07, 0.15, 0.24, 0.36, 0.5, 0.64, 0.76, 0.85, 0.93], np.float32)
-"""Where the nearest corner may lie, as a share of the block's width from its left."""
-_CORNER_ODDS = np.array([0.2, 0.08, 0.06, 0.07, 0.08, 0.08, 0.08, 0.07, 0.06, 0.08], np.float32)
-_SQUARE_TO_THE_TABLE = 0.2
-"""People tend to set a block square to the camera, or to its axis.
-
-Off that axis, it then shows a side.
-"""
-_LOG_SIDES, _SIDE_OF_CORNER = np.unique(
+_CORNER_PRIOR = np.array([0.2, 0.08, 0.06, 0.07, 0.08, 0.08, 0.08, 0.07, 0.06, 0.08], np.float32)
+_CORNER_BIN_EDGES = (_CORNERS + np.append(_CORNERS[1:], 1)) / 2
+# People tend to set a block square to the optical axis; off that axis, it then shows a side face.
+# There is one prior for each bin in which such a block's corner can lie. The last bin wraps around.
+_SQUARE_BONUS = 0.2
+_CORNER_PRIORS = _CORNER_PRIOR + _SQUARE_BONUS * np.eye(len(_CORNERS))[[*range(len(_CORNERS)), 0]]
+# Each corner implies a ratio of side to width. Turns to the left and to the right share theirs.
+_LOG_SIDE_RATIOS, _RATIO_OF_CORNER = np.unique(
     np.log(np.hypot(_CORNERS, 1 - _CORNERS)).round(4), return_inverse=True
 )
-"""The side of a block with its corner there, for its width.
+_CORNERS_TO_RATIOS = np.eye(len(_LOG_SIDE_RATIOS))[_RATIO_OF_CORNER]
 
-A turn to the left gives the same as one to the right.
-"""
-_SAME_SIDE = np.eye(len(_LOG_SIDES))[_SIDE_OF_CORNER]
-SHORTEST_SIDE = 0.5**0.5
-_ALLOWED = np.log([0.93 * SHORTEST_SIDE, 1.1]).tolist()
-"""The logs of the sides that are tried, for a tower's usual width."""
-_SAMPLES = np.linspace(0.1, 0.9, 12)
-"""Where an edge is sampled, in widths. Blur rounds off its ends, and slanting sides cut them."""
-_END = 0.9
-"""How much of a patch is taken for its end block, in widths. It holds the deepest V."""
-_WIDEST = 0.75
-"""The quantile of those rows' widths that is the block's own."""
-_EDGE_NOISE, _EDGE_PIXELS = 0.012, 0.3
-"""How far an edge strays from its V: a part in widths, and a part in pixels.
+# The shape of the edge.
+_END_LENGTH = 0.9  # how much of a blob is taken for its end block; this holds the deepest V
+_WIDTH_QUANTILE = 0.75  # of the widths of those rows
+_EDGE_SAMPLES = np.linspace(0.1, 0.9, 12)  # blur and slanting sides spoil an edge's ends
+_EDGE_SIGMA, _EDGE_SIGMA_PIXELS = 0.012, 0.3  # added together
+_TILT_SIGMA = 0.12  # of the edge's slope, from the camera's roll or a tower off its axis
 
-Its likelihood falls as the cube of the squared distance, as six independent samples of uncertain
-noise would have it.
-"""
-_TILT = 0.12
-"""One standard deviation of an edge's slope, from the camera's roll or a tower off its axis."""
-_WIDTH_NOISE, _WIDTH_PIXELS = 0.018, 0.65
-"""One standard deviation of a block's width: a fraction, and a part in pixels."""
-_ODD_WIDTH = 3e-4
-"""The likelihood of a width that fits no turn, as when a face is lost in shadow."""
-_NEGLIGIBLE = np.float32(-30)
-"""A log likelihood that counts for nothing beside that."""
-_WIDTH_SCATTER = 0.025
-"""The least that the widths of one tower's blocks differ, as a fraction."""
-_EVEN = 0.04
-"""The step in log brightness across a block below which it shows one face."""
-_HIDDEN_CORNER, _THINNEST_FACE = 0.1, 0.15
-"""The likelihood that two faces are lit alike, and the share of the width below which one may be
-missed in the blur.
-"""
-_STRAY_SHADE, _CORNER_REACH = 0.15, 0.13
-"""The likelihood that a step in brightness is not at the corner, and how near counts as at it, in
-widths.
-"""
+# The block's width.
+_WIDTH_SIGMA, _WIDTH_SIGMA_PIXELS = 0.018, 0.65  # added together
+_OUTLIER_LIKELIHOOD = np.float32(3e-4)  # of a width that fits no yaw, as when a face is in shadow
+_MIN_LOG_LIKELIHOOD = np.float32(-30)  # negligible; far smaller values are denormal, and slow
+
+# The block's shading, which steps at the corner.
+_SHADING_DEPTH_BOTTOM, _SHADING_DEPTH_TOP = 0.4, 0.8  # where it is sampled, from each end
+_MIN_SHADING_STEP = 0.04  # in log brightness; with less, only one face shows
+_EQUALLY_LIT_LIKELIHOOD = 0.1  # that two faces have the same brightness
+_MIN_VISIBLE_FACE = 0.15  # a narrower face may be lost in the blur
+_STEP_TOLERANCE = 0.13
+_STRAY_STEP_LIKELIHOOD = 0.15
+_NARROWER_FACE = np.minimum(np.minimum(_CORNERS, 1 - _CORNERS) / _MIN_VISIBLE_FACE, 1)
+_LIKELIHOOD_WITHOUT_STEP = _EQUALLY_LIT_LIKELIHOOD ** (_NARROWER_FACE**2)
+_LIKELIHOOD_BY_STEP = np.where(
+    np.abs(_CORNERS - ROW_SAMPLES[1:-1, None]) < _STEP_TOLERANCE, 1, _STRAY_STEP_LIKELIHOOD
+)
 
 
 def _edge_templates() -> Array:
-    """The drop of the lower edge at each sample, by corner, for a level square that looks as deep
-    as wide.
-    """
+    """By corner and sample, the zero-mean drop of a bottom edge whose depth ratio is 1."""
     corner = _CORNERS[:, None]
-    return np.asarray(
-        (1 - corner) * np.minimum(_SAMPLES / corner, 1)
-        - corner * np.maximum(_SAMPLES - corner, 0) / (1 - corner)
-    )
+    descent = (1 - corner) * np.minimum(_EDGE_SAMPLES / corner, 1)
+    ascent = corner * np.maximum(_EDGE_SAMPLES - corner, 0) / (1 - corner)
+    drop = descent - ascent
+    return np.asarray(drop - drop.mean(1, keepdims=True))
 
 
-_TEMPLATES = _edge_templates() - _edge_templates().mean(1, keepdims=True)
-_ODDS_IF_EVEN = (
-    _HIDDEN_CORNER ** np.minimum(np.minimum(_CORNERS, 1 - _CORNERS) / _THINNEST_FACE, 1) ** 2
-)
-_ODDS_BY_STEP = np.where(np.abs(_CORNERS - ACROSS[1:-1, None]) < _CORNER_REACH, 1, _STRAY_SHADE)
-_SAMPLE_SPREAD = float(_SAMPLES.std())
-_RAMP = (_SAMPLES - _SAMPLES.mean()) / np.linalg.norm(_SAMPLES - _SAMPLES.mean())
-_TILTS, _SIZES = _TEMPLATES @ _RAMP, (_TEMPLATES**2).sum(1)
-_BETWEEN_CORNERS = (_CORNERS + np.append(_CORNERS[1:], 1)) / 2
-_USUAL_BY_SQUARE = (
-    _CORNER_ODDS + _SQUARE_TO_THE_TABLE * np.eye(len(_CORNERS))[[*range(len(_CORNERS)), 0]]
-)
-"""The odds of each corner, by where that of a block square to the camera's axis would be."""
+_TEMPLATES = _edge_templates()
+_CENTRED_SAMPLES = _EDGE_SAMPLES - _EDGE_SAMPLES.mean()
+_SAMPLES_DEVIATION = float(_EDGE_SAMPLES.std())
+_UNIT_RAMP = _CENTRED_SAMPLES / np.linalg.norm(_CENTRED_SAMPLES)
+_TEMPLATE_TILTS = _TEMPLATES @ _UNIT_RAMP
+_TEMPLATE_ENERGIES = (_TEMPLATES**2).sum(1)
 
 
-class _End:
-    """The lowest block of a tower, or the highest, whose outline is the same shape upside down.
-
-    Attributes:
-        width: in pixels.
-        row: of the window, where it first has that width.
-    """
-
-    def __init__(self, patch: Patch, column: Column, axis: float, highest: bool) -> None:
-        step = 1 if highest else -1
-        left, right = (side[::step][: round(_END * patch.width) + 1] for side in patch.sides)
-        widths = right - left
-        self.width = float(np.sort(widths)[int(_WIDEST * len(widths))])
-        inward = int(np.argmax(widths >= self.width))
-        self.row = patch.box[1] + inward if highest else patch.box[3] - inward
-        self._edge_row = (patch.roof if highest else patch.sole)[1]
-        columns = (left[inward] - patch.box[0] + widths[inward] * _SAMPLES).astype(int)
-        edge = -patch.ends[0][columns][::-1] if highest else patch.ends[1][columns]
-        self._edge = (edge - edge.sum() / len(edge)) / self.width
-        front = self._edge_row + step * self.width * (0.8 if highest else 0.4)
-        self._aside = (left[inward] + right[inward]) / 2 - axis
-        self.even, self._odds = self._shading(column, front)
-
-    def _shading(self, column: Column, row: float) -> tuple[bool, Array]:
-        """Whether the block is evenly lit at `row`, and the likelihood of each corner, given its
-        shading.
-        """
-        reach = self.width / 8
-        shades = median(column.brightness[column.rows(row + reach, row - reach)])
-        steps = np.abs(shades[2:] - shades[:-2])
-        if steps.max() < _EVEN:
-            return True, _ODDS_IF_EVEN
-        return False, _ODDS_BY_STEP[steps.argmax()]
-
-    def likelihood(self, cameras: Cameras, foot: float, log_side: Array) -> Array:
-        """By side and camera, given the log of that side in pixels at the row `foot`.
-
-        The turn is summed out.
-        """
-        noise = _EDGE_NOISE + _EDGE_PIXELS / self.width
-        depth = np.abs(cameras.depth(self._edge_row))
-        # The squared distance from each template, less what a tilt explains, is a quadratic in the
-        # depth.
-        excused, tilt = _TILT**2 / (_TILT**2 + (noise / _SAMPLE_SPREAD) ** 2), _RAMP @ self._edge
-        scale = 1 / (len(_SAMPLES) * noise**2)
-        constant = 1 + scale * (self._edge @ self._edge - excused * tilt**2)
-        linear = 2 * scale * (_TEMPLATES @ self._edge - excused * tilt * _TILTS)
-        misfit = constant + depth * (depth * (scale * (_SIZES - excused * _TILTS**2)) - linear)
-        shown = self._aside / cameras.focal[:, 0] / cameras.upright(self._edge_row)[:, 0]
-        usual = _USUAL_BY_SQUARE[np.searchsorted(_BETWEEN_CORNERS, shown / (1 + np.abs(shown)) % 1)]
-        odds = ((usual * self._odds / (misfit * misfit * misfit)) @ _SAME_SIDE).T.astype(np.float32)
-
-        spread = _WIDTH_NOISE + _WIDTH_PIXELS / self.width
-        growth = np.log(
-            cameras.upright(self.row) / cameras.upright(foot) / self.width, dtype=np.float32
-        ).T
-        fits = log_side + (growth - _LOG_SIDES[:, None])[:, None]
-        fits *= fits * np.float32(-0.5 / spread**2)
-        # Far smaller numbers would be denormal, which is slow.
-        np.exp(np.maximum(fits, _NEGLIGIBLE, out=fits), out=fits)
-        return np.asarray(((fits + np.float32(_ODD_WIDTH)) * odds[:, None]).sum(0))
-
-
-class Outline:
-    """A tower's ends and widths.
+class Silhouette:
+    """A tower's two ends, and its widths in between. All are in pixels.
 
     Attributes:
         foot: the row of its lowest edge.
-        widths, rows: about one for each block, in pixels, and where they were taken.
+        top_width: the width of its top block.
+        face_on: whether both end blocks show only one side face.
+        widths, rows: about one width for each block, and the row at which each was measured.
     """
 
-    def __init__(self, stack: Stack, column: Column, window: Window) -> None:
+    def __init__(self, stack: Stack, profile: RowProfile, roi: Roi) -> None:
+        axis_column = roi.principal_point[0]
+        bottom = _EndBlock(stack.blobs[0], profile, axis_column, is_top=False)
+        top = _EndBlock(stack.blobs[-1], profile, axis_column, is_top=True)
+        self._ends = bottom, top
         self.foot = stack.rows[0]
-        axis = window.inward(window.size[0] / 2, 0)[0]
-        self._lowest = _End(stack.patches[0], column, axis, highest=False)
-        self._highest = _End(stack.patches[-1], column, axis, highest=True)
-        self.top_width, self.face_on = self._highest.width, self._lowest.even and self._highest.even
-        bottom, top = self._lowest.row, min(self._highest.row, self._lowest.row - 1)
-        count = max(1, round((bottom - top) / self._lowest.width))
-        cuts = bottom + (top - bottom) / count * np.arange(count + 1)
-        self.widths = np.array([column.width(*span) for span in itertools.pairwise(cuts.tolist())])
+        self.top_width = top.width
+        self.face_on = bottom.evenly_lit and top.evenly_lit
+        top_row = min(top.row, bottom.row - 1)
+        count = max(1, round((bottom.row - top_row) / bottom.width))
+        cuts = bottom.row + (top_row - bottom.row) / count * np.arange(count + 1)
+        self.widths = np.array([profile.width(*span) for span in itertools.pairwise(cuts.tolist())])
         self.rows = (cuts[1:] + cuts[:-1]) / 2
 
-    def log_widths(self, cameras: Cameras) -> Array:
-        """`widths` as they would be at the foot, by camera."""
-        return np.asarray(
-            np.log(self.widths * cameras.upright(self.foot) / cameras.upright(self.rows))
-        )
+    def log_widths_at_foot(self, cameras: PinholeCameras) -> Array:
+        """By camera, the logs of `widths` with the perspective undone."""
+        at_foot = self.widths * cameras.height_ratio(self.foot) / cameras.height_ratio(self.rows)
+        return np.asarray(np.log(at_foot))
 
-    def weigh(
-        self, cameras: Cameras, count: int, known: Array | None = None
+    def score_sides(
+        self, cameras: PinholeCameras, count: int, known_sides: Array | None = None
     ) -> tuple[Array, Array]:
-        """For each of a column of cameras, `count` sides in pixels at the foot, and their costs.
+        """For a column of cameras, return `count` block sides at the foot each, and their costs.
 
-        They span the sides that the widths allow, except for the first cameras, whose sides may be
-        `known`.
+        The sides span the range that the widths allow. `known_sides` replaces them for the first
+        cameras.
         """
-        logs = self.log_widths(cameras)
-        mean = logs.sum(1, keepdims=True) / len(self.widths)
-        side = np.exp(
-            mean + _ALLOWED[0] + (_ALLOWED[1] - _ALLOWED[0]) / (count - 1) * np.arange(count)
+        log_widths = self.log_widths_at_foot(cameras)
+        mean = log_widths.mean(1, keepdims=True)
+        shortest, longest = _LOG_SIDE_RANGE
+        sides = np.exp(mean + shortest + (longest - shortest) / (count - 1) * np.arange(count))
+        if known_sides is not None:
+            sides[: len(known_sides)] = known_sides
+        # The right taper leaves the least scatter. Turned blocks add scatter, and weaken this cue.
+        variance = ((log_widths - mean) ** 2).mean(1, keepdims=True) + _MIN_WIDTH_SCATTER**2
+        taper_cost = (len(self.widths) - 1) / 2 * np.log(variance)
+        log_sides = np.log(sides.T, dtype=np.float32, order="C")
+        bottom_cost, top_cost = (
+            -np.log(end.likelihood(cameras, self.foot, log_sides)).T for end in self._ends
         )
-        if known is not None:
-            side[: len(known)] = known
-        # Turned blocks scatter the widths; the less they scatter, the more they say about the
-        # taper.
-        scatter = ((logs - mean) ** 2).sum(1, keepdims=True) / len(self.widths) + _WIDTH_SCATTER**2
-        log_side = np.log(side.T, dtype=np.float32, order="C")
-        ends = sum(
-            -np.log(end.likelihood(cameras, self.foot, log_side)).T
-            for end in (self._lowest, self._highest)
+        return sides, taper_cost + (bottom_cost + top_cost)
+
+
+class _EndBlock:
+    """The bottom block of a tower, or the top one, whose outline is the same shape upside down.
+
+    Attributes:
+        width: in pixels.
+        row: where it first reaches that width.
+        evenly_lit: whether its brightness has no step, so that it shows one side face.
+    """
+
+    def __init__(self, blob: Blob, profile: RowProfile, axis_column: float, is_top: bool) -> None:
+        inward = 1 if is_top else -1
+        length = round(_END_LENGTH * blob.width) + 1
+        left, right = (extent[::inward][:length] for extent in blob.row_extents)
+        widths = right - left
+        self.width = float(np.sort(widths)[int(_WIDTH_QUANTILE * len(widths))])
+        depth = int(np.argmax(widths >= self.width))
+        self._off_axis = (left[depth] + right[depth]) / 2 - axis_column
+
+        columns = (left[depth] - blob.box[0] + widths[depth] * _EDGE_SAMPLES).astype(int)
+        tops, bottoms = blob.column_extents
+        if is_top:
+            self.row, self._edge_row = blob.box[1] + depth, blob.top_centre[1]
+            edge = -tops[columns][::-1]
+            shading_row = self._edge_row + self.width * _SHADING_DEPTH_TOP
+        else:
+            self.row, self._edge_row = blob.box[3] - depth, blob.bottom_centre[1]
+            edge = bottoms[columns]
+            shading_row = self._edge_row - self.width * _SHADING_DEPTH_BOTTOM
+        self._edge = (edge - edge.mean()) / self.width
+
+        band = profile.between(shading_row + self.width / 8, shading_row - self.width / 8)
+        shading = median(profile.log_brightness[band])
+        steps = np.abs(shading[2:] - shading[:-2])
+        self.evenly_lit = bool(steps.max() < _MIN_SHADING_STEP)
+        self._shading_likelihood = (
+            _LIKELIHOOD_WITHOUT_STEP if self.evenly_lit else _LIKELIHOOD_BY_STEP[steps.argmax()]
         )
-        return side, (len(self.widths) - 1) / 2 * np.log(scatter) + ends
+
+    def likelihood(self, cameras: PinholeCameras, foot: float, log_sides: Array) -> Array:
+        """By side and camera, the likelihood of this block's outline, marginalised over its yaw.
+
+        Args:
+            log_sides: the log of each side in pixels, at the row `foot`.
+        """
+        corner_odds = self._corner_prior(cameras) * self._shading_likelihood
+        # The cube is the likelihood of six independent samples whose noise level is uncertain.
+        misfit = self._template_misfit(cameras)
+        corner_odds = corner_odds / (misfit * misfit * misfit)
+        ratio_odds = (corner_odds @ _CORNERS_TO_RATIOS).T.astype(np.float32)
+
+        scale = cameras.height_ratio(self.row) / cameras.height_ratio(foot) / self.width
+        log_scale = np.log(scale, dtype=np.float32).T
+        error = log_sides + (log_scale - _LOG_SIDE_RATIOS[:, None])[:, None]
+        sigma = _WIDTH_SIGMA + _WIDTH_SIGMA_PIXELS / self.width
+        log_likelihood = error * (error * np.float32(-0.5 / sigma**2))
+        width_likelihood = np.exp(np.maximum(log_likelihood, _MIN_LOG_LIKELIHOOD))
+        return np.asarray(((width_likelihood + _OUTLIER_LIKELIHOOD) * ratio_odds[:, None]).sum(0))
+
+    def _corner_prior(self, cameras: PinholeCameras) -> Array:
+        """By camera and corner."""
+        height_ratio = cameras.height_ratio(self._edge_row)[:, 0]
+        side_face = self._off_axis / cameras.focal[:, 0] / height_ratio
+        corner_if_square = side_face / (1 + np.abs(side_face)) % 1
+        return np.asarray(_CORNER_PRIORS[np.searchsorted(_CORNER_BIN_EDGES, corner_if_square)])
+
+    def _template_misfit(self, cameras: PinholeCameras) -> Array:
+        """By camera and corner, 1 + the edge's mean squared residual, in units of its variance.
+
+        What a tilt explains is discounted. The result is a quadratic in the depth ratio.
+        """
+        sigma = _EDGE_SIGMA + _EDGE_SIGMA_PIXELS / self.width
+        discount = _TILT_SIGMA**2 / (_TILT_SIGMA**2 + (sigma / _SAMPLES_DEVIATION) ** 2)
+        tilt = _UNIT_RAMP @ self._edge
+        scale = 1 / (len(_EDGE_SAMPLES) * sigma**2)
+        constant = 1 + scale * (self._edge @ self._edge - discount * tilt**2)
+        linear = 2 * scale * (_TEMPLATES @ self._edge - discount * tilt * _TEMPLATE_TILTS)
+        quadratic = scale * (_TEMPLATE_ENERGIES - discount * _TEMPLATE_TILTS**2)
+        depth = np.abs(cameras.depth_ratio(self._edge_row))
+        return np.asarray(constant + depth * (depth * quadratic - linear))

@@ -1,259 +1,262 @@
-"""Looks for what is neither a known block nor background: an uncalibrated block, or a hand."""
+"""Looks for what is neither a known block nor background, such as an uncalibrated block or a hand.
+
+Each test compares a spot with the background to either side of it, and with the background model
+where there is one. Lengths are in block widths, and distances are `colour_distance`s.
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from opaque_ros.perception.colour import SAME_BLOCK, Palette, differences, distance, tone
-from opaque_ros.perception.images import Array, BgrImage, Box, Window, median
-from opaque_ros.perception.reading.blobs import Patch
-from opaque_ros.perception.reading.reflections import is_mirrored
+from opaque_ros.perception.colour import (
+    MAX_FACE_DISTANCE,
+    Palette,
+    colour_differences,
+    colour_distance,
+    to_hsv,
+)
+from opaque_ros.perception.images import Array, BgrImage, Box, Roi, median
+from opaque_ros.perception.reading.blobs import Blob
+from opaque_ros.perception.reading.reflections import is_reflection_of
 
-# Lengths are in block widths, and colour distances in the units of `distance`.
-_CORE, _FACE, _NEIGHBOURHOOD = (0.2, 0.14), (0.55, 0.25), (1.1, 0.5)
-"""Half the width and height of what is sampled at a place."""
-_FLANK, _FLANK_SAMPLE = 1.25, (0.15, 0.2)
-"""How far to each side the background is sampled, and half the size of that."""
-_STRIDE = 3
-"""Every so many pixels are sampled."""
-_BARE, _BARE_CELLS = 2.5, (14, 2)
-"""The standard deviation, in grey levels, of a plain surface averaged over so many cells."""
-_PALEST, _PLAINLY_VIVID, _DIMMEST = 0.23, 0.33, np.log(45)
-"""The saturations at which a thing has a colour and has one beyond doubt, and the log brightness
-that it needs.
-"""
-_MUCH = 0.3
-"""The share of a place that a stranger covers, at the least."""
-_SAME_SURFACE, _SAME_PAINT, _SAME_WALL = 1.3, 1.5, 1.0
-"""Within these are one surface; one paint in any light; and one of the room's commonest colours."""
-_COMMONEST = 2
-"""How many of the surroundings count as that."""
-_TRACE = 0.05
-"""The share of a neighbourhood in which a colour must have been, to have been there."""
-_FLOOD_LEVELS, _FLOOD_SHARE, _FLOOD_REACH, _FLOOD_SEEDS = 5, 0.1, 2.0, (0, -0.25, 0.25)
-"""A face is flooded within so many grey levels and this share of its brightness, this far, from
-these offsets.
-"""
-_FACE_SIZES, _SQUARENESS = (0.5, 1.35), 0.72
-"""The widths of such a face, and the share of its box that it fills."""
-_MIRRORED_FROM = 0.75
-"""How far above a place under the foot the block is sampled whose image it may be."""
-_FURNITURE = 0.6
-"""The share of a patch that must have had its colour in the background, to be part of the room."""
+# Half the width and half the height of each sample around a spot.
+_CORE = 0.2, 0.14
+_FACE = 0.55, 0.25
+_NEIGHBOURHOOD = 1.1, 0.5
+_FLANK = 0.15, 0.2
+_FLANK_DISTANCE = 1.25  # from the spot to the sample on each side
+_REFLECTED_BLOCK_DISTANCE = 0.75  # from a spot below the foot up to the block that it may reflect
+_SAMPLE_STRIDE = 3  # pixels
+
+_UNIFORM_GRID = 14, 2
+_MAX_UNIFORM_DEVIATION = 2.5  # grey levels, over the cells of that grid
+_MIN_SATURATION, _VIVID_SATURATION = 0.23, 0.33
+_MIN_LOG_BRIGHTNESS = np.log(45)
+_MIN_COVERAGE = 0.3  # the fraction of a spot that an unknown object covers
+_SAME_SURFACE = 1.3
+_SAME_PAINT = 1.5  # in any light, so ignoring brightness
+_SAME_AS_WALL = 1.0
+_WALL_COLOURS = 2  # how many of the room's commonest colours are taken for walls
+_MIN_PRESENCE = 0.05  # the fraction of a neighbourhood in which a colour must have been
+_MIN_BACKGROUND_FRACTION = 0.6  # of a blob that already had its colour, to be background
+
+_FLOOD_LEVELS, _FLOOD_FRACTION = 5, 0.1  # the tolerance: grey levels, plus this of the brightness
+_FLOOD_RADIUS = 2.0
+_FLOOD_SEED_OFFSETS = 0, -0.25, 0.25
+_FACE_WIDTHS = 0.5, 1.35
+_MIN_FACE_FILL = 0.72  # the fraction of its bounding box that a block's face fills
+
+
+class Spot(NamedTuple):
+    """A point of the region of interest, and how many pixels wide a block would be there."""
+
+    x: float
+    y: float
+    width: float
 
 
 @dataclass(frozen=True)
-class Strangers:
-    """Each question is about the place (x, y) of `window`, where a block would be `width` wide.
+class UnknownObjectDetector:
+    """Examines spots of `roi`, whose colours `gain` brings to the calibrated light.
 
     Attributes:
-        scene: a small picture of the background, or None once the camera has moved.
+        background: a thumbnail of the whole background, or None if the camera has moved.
     """
 
-    window: Window
+    roi: Roi
     gain: Array
     palette: Palette
-    scene: BgrImage | None
+    background: BgrImage | None
 
-    def is_on_table(self, x: float, y: float, width: float) -> bool:
-        """Whether a stranger of any colour is on the table there."""
-        if self._is_bare(x, y, width) or not self.stands_out(x, y, width):
+    def has_object_on_table(self, spot: Spot) -> bool:
+        """Whether an unknown object of any colour is at a spot on the table."""
+        if self._is_uniform(spot) or not self.stands_out(spot):
             return False
-        return self._is_coloured_at(x, y, width) or self._is_plain_block_at(x, y, width)
+        return self._has_foreign_colour(spot) or self._has_colourless_block(spot)
 
-    def is_on_top(self, x: float, y: float, width: float, open_top: bool) -> bool:
-        """Whether one is just above the tower.
-
-        If the top face was seen, only a plainly foreign thing counts.
-        """
-        if self._is_bare(x, y, width):
+    def has_object_on_top(self, spot: Spot, top_face_seen: bool) -> bool:
+        """Whether one is just above the tower. Above a visible top face, it must be vivid."""
+        if self._is_uniform(spot):
             return False
-        if open_top:
-            return self.stands_out(x, y, width) and self._is_coloured_at(
-                x, y, width, _PLAINLY_VIVID
-            )
-        return self._is_coloured_at(x, y, width) or self._is_plain_block_at(x, y, width)
+        if top_face_seen:
+            return self.stands_out(spot) and self._has_foreign_colour(spot, _VIVID_SATURATION)
+        return self._has_foreign_colour(spot) or self._has_colourless_block(spot)
 
-    def is_block_at(self, x: float, y: float, width: float, open_top: bool = False) -> bool:
-        """Whether a block is plainly there.
-
-        With `open_top`, the place is above a top face, so it takes more.
-        """
-        if self._is_bare(x, y, width) or not self.stands_out(x, y, width):
+    def has_block(self, spot: Spot, top_face_seen: bool = False) -> bool:
+        """Whether a block is clearly there. Above a visible top face, colour is not enough."""
+        if self._is_uniform(spot) or not self.stands_out(spot):
             return False
-        known = (
-            np.mean(self.palette.nearest(tone(self._sample(x, y, width, _FACE))) < SAME_BLOCK)
-            > _SQUARENESS
-        )
-        if known and not open_top:
+        distances = self.palette.distance_to_any(to_hsv(self._sample(spot, _FACE)))
+        has_known_colour = np.mean(distances < MAX_FACE_DISTANCE) > _MIN_FACE_FILL
+        if has_known_colour and not top_face_seen:
             return True
-        coloured = known or self._is_coloured_at(x, y, width, _PLAINLY_VIVID)
-        # A glow fades, so a flood that takes in more of it outgrows a block. A block's edge holds
-        # either.
-        return bool(coloured) and all(self._has_a_face(x, y, width, leeway) for leeway in (1, 2))
+        if not (has_known_colour or self._has_foreign_colour(spot, _VIVID_SATURATION)):
+            return False
+        # A glow fades gradually, so a more tolerant flood outgrows it. A block's edge stops both.
+        return self._has_face_shape(spot) and self._has_face_shape(spot, tolerance_scale=2)
 
-    def is_image(self, x: float, y: float, width: float) -> bool:
-        """Whether a place just under the tower's foot shows its image in the table, or its
-        shadow.
-        """
-        place, block = (
-            median(self._sample(x, row, width, _CORE)) for row in (y, y - _MIRRORED_FROM * width)
-        )
-        return is_mirrored(place, block, self._flanks(x, y, width))
+    def is_reflection(self, spot: Spot) -> bool:
+        """Whether a spot just below the tower's foot shows its reflection or its shadow."""
+        above = spot._replace(y=spot.y - _REFLECTED_BLOCK_DISTANCE * spot.width)
+        colour, block = median(self._sample(spot, _CORE)), median(self._sample(above, _CORE))
+        return is_reflection_of(colour, block, self._flank_colours(spot))
 
-    def is_furniture(self, patch: Patch) -> bool:
-        """Whether the background has `patch` too."""
-        return self.share_in_background(patch) > _FURNITURE
+    def stands_out(self, spot: Spot) -> bool:
+        """Whether a spot differs from both its flanks. Clutter does too, so it is weak evidence."""
+        distances = self._distances_to_flanks(spot)
+        return distances is not None and bool((distances > _SAME_SURFACE).all())
 
-    def share_in_background(self, patch: Patch) -> float:
-        """How much of `patch` has its colour in the background as well."""
-        if self.scene is None or not (before := self._before(*patch.box)).size:
+    def is_featureless(self, spot: Spot) -> bool:
+        """Whether a spot is so like its flanks that not even a camouflaged block is there."""
+        distances = self._distances_to_flanks(spot)
+        if distances is None:
+            return True
+        return bool(distances.max() < _SAME_SURFACE and distances.min() < _SAME_SURFACE / 2)
+
+    def is_new(self, spot: Spot) -> bool:
+        """Whether a spot stands out, in a colour that the background does not have there."""
+        if not self.stands_out(spot):
+            return False
+        return not self._background_has(spot, to_hsv(median(self._sample(spot, _CORE))))
+
+    def is_background(self, blob: Blob) -> bool:
+        """Whether the background has `blob` too."""
+        return self.background_fraction(blob) > _MIN_BACKGROUND_FRACTION
+
+    def background_fraction(self, blob: Blob) -> float:
+        """The fraction of `blob` that has the same colour class in the background."""
+        before = self._background_crop(*blob.box)
+        if not before.size:
             return 0.0
-        labels = cv2.resize(
-            self.palette.label(before), patch.mask.shape[::-1], interpolation=cv2.INTER_NEAREST
-        )
-        return float(np.mean(labels[patch.mask > 0] == patch.family + 1))
+        labels = self.palette.label(before)
+        labels = cv2.resize(labels, blob.mask.shape[::-1], interpolation=cv2.INTER_NEAREST)
+        return float(np.mean(labels[blob.mask > 0] == blob.colour_class + 1))
 
-    def backdrop_in(self, box: Box) -> BgrImage | None:
-        """The background in a box of the window, enlarged to the window's scale."""
-        if self.scene is None:
+    def background_in(self, box: Box) -> BgrImage | None:
+        """The background in a box of the region of interest, enlarged to that region's scale."""
+        if self.background is None:
             return None
-        window = self.window
-        scale = self.scene.shape[1] / window.size[0]
-        step = scale * window.step
-        x, y = (scale * edge + (step - 1) / 2 for edge in window.outward(*box)[:2])
+        scale = self.background.shape[1] / self.roi.image_size[0]
+        step = scale * self.roi.step
+        x, y = (scale * edge + (step - 1) / 2 for edge in self.roi.image_box(*box)[:2])
         return cv2.warpAffine(
-            self.scene,
+            self.background,
             np.array([[step, 0, x], [0, step, y]]),
             (box[2] - box[0], box[3] - box[1]),
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
 
-    def stands_out(self, x: float, y: float, width: float) -> bool:
-        """Whether the place differs at all from both its sides.
-
-        Clutter does too, so this only backs up a suspicion.
-        """
-        pixels = self._sample(x, y, width, _CORE)
-        if not len(pixels):
-            return False
-        return bool(
-            (distance(tone(self._flanks(x, y, width)), tone(median(pixels))) > _SAME_SURFACE).all()
-        )
-
-    def is_new_at(self, x: float, y: float, width: float) -> bool:
-        """Whether the place stands out, in a colour that the background does not have there."""
-        if not self.stands_out(x, y, width):
-            return False
-        return not self._was_there(x, y, width, tone(median(self._sample(x, y, width, _CORE))))
-
-    def is_featureless(self, x: float, y: float, width: float) -> bool:
-        """Whether the place is just like both its sides, so that not even a block of the room's
-        colours is there.
-        """
-        pixels = self._sample(x, y, width, _CORE)
-        if not len(pixels):
-            return True
-        apart = distance(tone(self._flanks(x, y, width)), tone(median(pixels)))
-        return bool(apart.max() < _SAME_SURFACE and apart.min() < _SAME_SURFACE / 2)
-
-    def _is_bare(self, x: float, y: float, width: float) -> bool:
-        """Whether the place and both its sides are all one colour.
-
-        It settles most pictures, and quickly.
-        """
-        band = self._part(x, y, width, (_FLANK + _FLANK_SAMPLE[0], _FACE[1]))
+    def _is_uniform(self, spot: Spot) -> bool:
+        """Whether a spot and its flanks are all one colour. This quick test settles most images."""
+        band = self._crop(spot, (_FLANK_DISTANCE + _FLANK[0], _FACE[1]))
         if not band.size:
             return True
-        return bool(
-            cv2.meanStdDev(cv2.resize(band, _BARE_CELLS, interpolation=cv2.INTER_AREA))[1].max()
-            < _BARE
-        )
+        _, deviation = cv2.meanStdDev(cv2.resize(band, _UNIFORM_GRID, interpolation=cv2.INTER_AREA))
+        return bool(deviation.max() < _MAX_UNIFORM_DEVIATION)
 
-    def _is_coloured_at(self, x: float, y: float, width: float, palest: float = _PALEST) -> bool:
-        """Whether much of the place has a vivid colour that the background beside it has not."""
-        pixels = self._sample(x, y, width, _FACE)
+    def _has_foreign_colour(self, spot: Spot, min_saturation: float = _MIN_SATURATION) -> bool:
+        """Whether much of a spot has a saturated colour that the background does not explain."""
+        pixels = self._sample(spot, _FACE)
         if not len(pixels):
             return False
-        tones = tone(pixels)
-        vivid = tones[(tones[:, 1] > palest) & (tones[:, 2] > _DIMMEST)]
-        if len(vivid) < _MUCH * len(tones):
+        hsv = to_hsv(pixels)
+        saturated = hsv[(hsv[:, 1] > min_saturation) & (hsv[:, 2] > _MIN_LOG_BRIGHTNESS)]
+        if len(saturated) < _MIN_COVERAGE * len(pixels):
             return False
-        flanks, surroundings = tone(self._flanks(x, y, width)), self.palette.surroundings
-        hue, saturation, _ = differences(
-            vivid[:, None], np.concatenate([flanks, surroundings])[None]
-        )
-        alike = np.hypot(hue, saturation) < _SAME_PAINT
-        beside, known = alike[:, : len(flanks)], alike[:, len(flanks) :].any(1)
-        common = (distance(vivid[:, None], surroundings[None, :_COMMONEST]) < _SAME_WALL).any(1)
-        new = vivid[~(common | beside.all(1) | (beside.any(1) & known))]
-        return len(new) > _MUCH * len(tones) and not self._was_there(x, y, width, median(new))
+        surroundings = self.palette.surroundings
+        like_flanks = _is_same_paint(saturated, to_hsv(self._flank_colours(spot)))
+        like_room = _is_same_paint(saturated, surroundings).any(1)
+        to_walls = colour_distance(saturated[:, None], surroundings[None, :_WALL_COLOURS])
+        like_wall = (to_walls < _SAME_AS_WALL).any(1)
+        foreign = saturated[~(like_wall | like_flanks.all(1) | (like_flanks.any(1) & like_room))]
+        if len(foreign) <= _MIN_COVERAGE * len(pixels):
+            return False
+        return not self._background_has(spot, median(foreign))
 
-    def _is_plain_block_at(self, x: float, y: float, width: float) -> bool:
-        """Whether there is a block in a colour of the room, such as white or black, which only its
-        shape gives away.
-        """
-        return self.is_new_at(x, y, width) and self._has_a_face(x, y, width)
+    def _has_colourless_block(self, spot: Spot) -> bool:
+        """Whether a white, grey or black block is there, which only its shape gives away."""
+        return self.is_new(spot) and self._has_face_shape(spot)
 
-    def _has_a_face(self, x: float, y: float, width: float, leeway: float = 1) -> bool:
-        """Whether the even colour at the place has the size and shape of a block's face."""
-        left, top = (max(0, round(middle - _FLOOD_REACH * width)) for middle in (x, y))
-        around = cv2.blur(self._part(x, y, width, (_FLOOD_REACH, _FLOOD_REACH)), (3, 3))
-        narrowest, widest = (share * width for share in _FACE_SIZES)
-        for across in _FLOOD_SEEDS:
-            seed = round(x + across * width) - left, round(y) - top
-            if 0 <= seed[0] < around.shape[1] and 0 <= seed[1] < around.shape[0]:
-                slack = (
-                    leeway * (_FLOOD_LEVELS + _FLOOD_SHARE * float(around[seed[1], seed[0]].max())),
-                ) * 3
-                flags = cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY
-                mask = np.zeros((around.shape[0] + 2, around.shape[1] + 2), np.uint8)
-                area, _, _, (_, _, columns, rows) = cv2.floodFill(
-                    around, mask, seed, (0,), slack, slack, flags
-                )
-                if (
-                    narrowest < columns < widest
-                    and rows > narrowest
-                    and area > _SQUARENESS * columns * rows
-                ):
-                    return True
+    def _has_face_shape(self, spot: Spot, tolerance_scale: float = 1) -> bool:
+        """Whether a flood fill from the spot has the size and shape of a block's face."""
+        x, y, width = spot
+        left, top = (max(0, round(centre - _FLOOD_RADIUS * width)) for centre in (x, y))
+        crop = cv2.blur(self._crop(spot, (_FLOOD_RADIUS, _FLOOD_RADIUS)), (3, 3))
+        narrowest, widest = (fraction * width for fraction in _FACE_WIDTHS)
+        for offset in _FLOOD_SEED_OFFSETS:
+            column, row = round(x + offset * width) - left, round(y) - top
+            if not (0 <= column < crop.shape[1] and 0 <= row < crop.shape[0]):
+                continue
+            tolerance = _FLOOD_LEVELS + _FLOOD_FRACTION * float(crop[row, column].max())
+            area, columns, rows = _flood_size(crop, (column, row), tolerance_scale * tolerance)
+            has_face_size = narrowest < columns < widest and rows > narrowest
+            if has_face_size and area > _MIN_FACE_FILL * columns * rows:
+                return True
         return False
 
-    def _part(self, x: float, y: float, width: float, reach: tuple[float, float]) -> BgrImage:
-        across, down = reach[0] * width, reach[1] * width
-        top, bottom, left, right = (
-            max(0, round(edge)) for edge in (y - down, y + down, x - across, x + across)
-        )
-        return self.window.pixels[top:bottom, left:right]
-
-    def _sample(self, x: float, y: float, width: float, reach: tuple[float, float]) -> Array:
-        return np.asarray(
-            self._part(x, y, width, reach)[::_STRIDE, ::_STRIDE].reshape(-1, 3) * self.gain
-        )
-
-    def _flanks(self, x: float, y: float, width: float) -> Array:
-        samples = [
-            self._sample(x + side * width, y, width, _FLANK_SAMPLE) for side in (-_FLANK, _FLANK)
-        ]
-        return np.array([median(sample) for sample in samples if len(sample)] or [[0, 0, 0]])
-
-    def _before(self, *box: float) -> BgrImage:
-        """What the background has in a box of the window."""
-        assert self.scene is not None
-        scale = self.scene.shape[1] / self.window.size[0]
-        x0, y0, x1, y1 = (max(0, round(edge * scale)) for edge in self.window.outward(*box))
-        return self.scene[y0:y1, x0:x1]
-
-    def _was_there(self, x: float, y: float, width: float, colour: Array) -> bool:
-        """Whether the background has `colour` round the place, and no known block could be taken
-        for it.
-        """
-        if self.scene is None:
+    def _background_has(self, spot: Spot, hsv: Array) -> bool:
+        """Whether the background has this colour around the spot."""
+        x, y, width = spot
+        across, down = (fraction * width for fraction in _NEIGHBOURHOOD)
+        before = self._background_crop(x - across, y - down, x + across, y + down).reshape(-1, 3)
+        if not len(before):
             return False
-        across, down = (share * width for share in _NEIGHBOURHOOD)
-        before = self._before(x - across, y - down, x + across, y + down).reshape(-1, 3)
-        # Where the colour is near a block's, it must be nearer still to what was there.
-        near = min(_SAME_SURFACE, float(self.palette.nearest(colour[None])[0]) / 2)
-        return len(before) > 0 and bool(np.mean(distance(tone(before), colour) < near) > _TRACE)
+        # A colour that is close to a block's must be closer still to what was there.
+        limit = min(_SAME_SURFACE, float(self.palette.distance_to_any(hsv[None])[0]) / 2)
+        return bool(np.mean(colour_distance(to_hsv(before), hsv) < limit) > _MIN_PRESENCE)
+
+    def _distances_to_flanks(self, spot: Spot) -> Array | None:
+        """From the spot's colour to each flank's, or None if the spot is outside the image."""
+        pixels = self._sample(spot, _CORE)
+        if not len(pixels):
+            return None
+        return colour_distance(to_hsv(self._flank_colours(spot)), to_hsv(median(pixels)))
+
+    def _flank_colours(self, spot: Spot) -> Array:
+        """The median colour to each side of the spot, or black if both are outside the image."""
+        colours = []
+        for offset in (-_FLANK_DISTANCE, _FLANK_DISTANCE):
+            pixels = self._sample(spot._replace(x=spot.x + offset * spot.width), _FLANK)
+            if len(pixels):
+                colours.append(median(pixels))
+        return np.array(colours or [[0, 0, 0]])
+
+    def _sample(self, spot: Spot, half_size: tuple[float, float]) -> Array:
+        pixels = self._crop(spot, half_size)[::_SAMPLE_STRIDE, ::_SAMPLE_STRIDE]
+        return np.asarray(pixels.reshape(-1, 3) * self.gain)
+
+    def _crop(self, spot: Spot, half_size: tuple[float, float]) -> BgrImage:
+        x, y, width = spot
+        across, down = half_size[0] * width, half_size[1] * width
+        edges = x - across, y - down, x + across, y + down
+        left, top, right, bottom = (max(0, round(edge)) for edge in edges)
+        return self.roi.pixels[top:bottom, left:right]
+
+    def _background_crop(self, *box: float) -> BgrImage:
+        """The background's pixels in a box of the region of interest. There may be none."""
+        if self.background is None:
+            return np.empty((0, 0, 3), np.uint8)
+        scale = self.background.shape[1] / self.roi.image_size[0]
+        edges = self.roi.image_box(*box)
+        left, top, right, bottom = (max(0, round(edge * scale)) for edge in edges)
+        return self.background[top:bottom, left:right]
+
+
+def _is_same_paint(pixels: Array, references: Array) -> Array:
+    """By pixel and reference colour, whether they match in hue and saturation."""
+    hue, saturation, _ = colour_differences(pixels[:, None], references[None])
+    return np.asarray(np.hypot(hue, saturation) < _SAME_PAINT)
+
+
+def _flood_size(image: BgrImage, seed: tuple[int, int], tolerance: float) -> tuple[int, int, int]:
+    """The area, width and height of the region within `tolerance` of the seed's colour."""
+    mask = np.zeros((image.shape[0] + 2, image.shape[1] + 2), np.uint8)
+    limits = (tolerance,) * 3
+    flags = cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY
+    area, _, _, (_, _, width, height) = cv2.floodFill(
+        image, mask, seed, (0,), limits, limits, flags
+    )
+    return area, width, height

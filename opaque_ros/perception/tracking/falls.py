@@ -1,46 +1,55 @@
-"""Tells a tower that has fallen from one that was taken down, or cleared away."""
+"""Tells a tower that has fallen from one that was taken down or cleared away."""
 
 from opaque_ros.perception.images import Box
-from opaque_ros.perception.reader import Reading
+from opaque_ros.perception.reading.result import Reading
 
 
-class Falls:
-    """Follows steady readings.
+class FallDetector:
+    """Follows steady readings, and notices when blocks leave the tower and appear around it.
 
-    `spares` are the places of loose blocks at calibration, such as the robot's supply.
+    Args:
+        spare_blocks: where loose blocks lay at calibration, such as the robot's supply.
+        block_width: in pixels.
     """
 
-    def __init__(self, spares: tuple[Box, ...], block_width: float) -> None:
-        self._spares, self._block_width = spares, block_width
-        self._standing = Reading()
-        self._touched = self._fallen = False
+    def __init__(self, spare_blocks: tuple[Box, ...], block_width: float) -> None:
+        self._spare_blocks = spare_blocks
+        self._block_width = block_width
+        self._last_standing = Reading()
+        self._touched = False
+        self._fallen = False
 
-    def touch(self) -> None:
-        """Note that something has been at the tower."""
+    def note_touch(self) -> None:
+        """Note that a hand or a gripper has been at the tower."""
         self._touched = True
 
-    def has_fallen(self, reading: Reading) -> bool:
-        """Whether blocks have left the tower and lie round it.
+    def update(self, reading: Reading) -> bool:
+        """Take the next steady reading, and return whether the tower has fallen.
 
-        One that a hand has set aside has only been removed.
-
-        A fall lasts until those blocks are gone, or a hand has left a tower that can be read.
+        One block that a hand has set aside is not a fall. A fall lasts until the scattered blocks
+        are gone, or a hand has left a tower that can be read.
         """
-        before, handled = self._standing, self._touched and reading.sure
-        scattered = any(not _is_among(box, self._spares + before.loose) for box in reading.loose)
+        expected = self._spare_blocks + self._last_standing.loose
+        scattered = any(not _is_centred_in_any(box, expected) for box in reading.loose)
+        rebuilt_by_hand = self._touched and reading.sure
         if self._fallen:
-            self._fallen = (scattered or not reading.sure) and not handled
-        elif before.blocks:
-            top = reading.boxes[-1][1] if reading.boxes else before.boxes[0][3]
-            lost = sum(box[3] <= top + self._block_width / 2 for box in before.boxes)
-            self._fallen = scattered and lost > int(handled)
+            self._fallen = (scattered or not reading.sure) and not rebuilt_by_hand
+        elif self._last_standing.blocks:
+            may_lose = 1 if rebuilt_by_hand else 0
+            self._fallen = scattered and self._blocks_lost(reading) > may_lose
         if self._fallen or reading.sure:
             self._touched = False
         if reading.sure and not self._fallen:
-            self._standing = reading
+            self._last_standing = reading
         return self._fallen
 
+    def _blocks_lost(self, reading: Reading) -> int:
+        """How many blocks of the last standing tower were above the top of this one."""
+        before = self._last_standing.boxes
+        top = reading.boxes[-1][1] if reading.boxes else before[0][3]
+        return sum(bottom <= top + self._block_width / 2 for _, _, _, bottom in before)
 
-def _is_among(box: Box, places: tuple[Box, ...]) -> bool:
+
+def _is_centred_in_any(box: Box, others: tuple[Box, ...]) -> bool:
     x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
-    return any(left <= x <= right and top <= y <= bottom for left, top, right, bottom in places)
+    return any(left <= x <= right and top <= y <= bottom for left, top, right, bottom in others)

@@ -1,69 +1,67 @@
-"""Tells a hand, a sleeve or a gripper from a shadow or a change of light."""
+"""Tells a hand, a sleeve or a gripper from a shadow or a change of light.
+
+The frame is compared with the background as the log of their ratio, which a shadow lowers about
+equally in all three channels.
+"""
 
 import cv2
 import numpy as np
 
-from opaque_ros.perception.images import Array, BgrImage, brightest, median, square
+from opaque_ros.perception.images import Array, BgrImage, kernel, max_channel, median
 
-# Light is compared in logs of brightness, and edges in grey levels.
-_NOISE = np.float32(8)
-"""Grey levels added before taking a ratio."""
-_TINT, _TINT_IN_SHADE = 0.11, 0.2
-"""How far a shadow shifts one channel against another: by so much, and by this share of its
-depth.
-"""
-_DEEPEST_SHADOW = -np.log(0.36)
-_BRIGHTER, _SHARP_EDGE = 0.08, 14
-"""A place this much brighter, with a new edge this strong, is a thing."""
-_SHARP_STEP, _SHARP_SHARE = 0.1, 0.55
-"""An outline is sharp when it falls by so much within a pixel, and by this share of the patch's
-whole depth.
-"""
-_UNEVEN, _EXTREMES = 0.16, 8
-"""The range of light inside a patch that no shadow has, leaving out one pixel in so many at each
-end.
-"""
+_NOISE_LEVELS = np.float32(8)  # grey levels added before taking a ratio
+_SHADOW_TINT = 0.11  # how far a shadow may shift one channel against another...
+_SHADOW_TINT_PER_DEPTH = 0.2  # ...plus this fraction of its depth
+_MAX_SHADOW_DEPTH = -np.log(0.36)
+_MIN_BRIGHTENING = 0.08
+_MIN_NEW_EDGE_LEVELS = 14
+_SHARP_STEP = 0.1  # a sharp outline changes by this much within a pixel...
+_SHARP_STEP_FRACTION = 0.55  # ...and by this fraction of the region's whole depth
+_MAX_SHADOW_RANGE = 0.16  # between the darkest and the lightest eighth of a shadow
 
 
-def edges_of(image: BgrImage) -> Array:
-    """The largest step in any channel round each pixel."""
-    return brightest(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, square(3)))
+def edge_strength(image: BgrImage) -> Array:
+    """The morphological gradient at each pixel, in the channel where it is largest."""
+    return max_channel(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, kernel(3)))
 
 
-def is_a_thing(
-    frame: BgrImage, expected: BgrImage, differs: Array, changed: Array, fewest: float
+def is_solid_object(
+    frame: BgrImage, expected: BgrImage, foreground: Array, candidate: Array, min_area: float
 ) -> bool:
-    """Whether the `changed` part of where `frame` `differs` from `expected` has `fewest` pixels of
-    something solid.
+    """Whether the mask `candidate` holds `min_area` pixels of a solid object.
+
+    Args:
+        foreground: the mask of where `frame` differs from `expected`. `candidate` is part of it.
     """
-    ratios = cv2.log((frame + _NOISE) / (expected + _NOISE))
-    light = cv2.transform(ratios, np.full((1, 3), 1 / 3))
-    tint = brightest(ratios) + brightest(-ratios)
-    solid = (tint > _TINT + _TINT_IN_SHADE * np.abs(light)) | (np.abs(light) > _DEEPEST_SHADOW)
-    if _area(changed * solid) >= fewest / 2:
+    log_ratios = cv2.log((frame + _NOISE_LEVELS) / (expected + _NOISE_LEVELS))
+    brightening = cv2.transform(log_ratios, np.full((1, 3), 1 / 3))
+    depth = np.abs(brightening)
+
+    # A shadow neither changes the colour much nor is very dark.
+    tint = max_channel(log_ratios) + max_channel(-log_ratios)
+    solid = (tint > _SHADOW_TINT + _SHADOW_TINT_PER_DEPTH * depth) | (depth > _MAX_SHADOW_DEPTH)
+    if _area_without_thin_lines(candidate * solid) >= min_area / 2:
         return True
+
     # No shadow is brighter than the background, and a patch of light has no sharp edge.
-    new_edges = cv2.subtract(edges_of(frame), cv2.dilate(edges_of(expected), square(3)))
-    solid |= (light > _BRIGHTER) & (cv2.dilate(new_edges, square(3)) > _SHARP_EDGE)
-    if _area(changed * solid) >= fewest / 2:
+    new_edges = cv2.subtract(edge_strength(frame), cv2.dilate(edge_strength(expected), kernel(3)))
+    near_new_edge = cv2.dilate(new_edges, kernel(3)) > _MIN_NEW_EDGE_LEVELS
+    solid |= (brightening > _MIN_BRIGHTENING) & near_new_edge
+    if _area_without_thin_lines(candidate * solid) >= min_area / 2:
         return True
-    # What is left has the background's colour. A shadow is soft at the edge, or else evenly dark
-    # inside.
-    inside = cv2.erode(changed, square(3), borderValue=(0,)) > 0
-    if np.count_nonzero(inside) < fewest:
+
+    # What is left has the background's colour. A shadow has a soft edge, or else is evenly dark.
+    interior = cv2.erode(candidate, kernel(3), borderValue=(0,)) > 0
+    if np.count_nonzero(interior) < min_area:
         return False
-    outline = cv2.bitwise_and(cv2.morphologyEx(differs, cv2.MORPH_GRADIENT, square(3)), changed)
-    steps = cv2.morphologyEx(light, cv2.MORPH_GRADIENT, square(3))[outline > 0]
-    levels = np.sort(light[inside])
-    low, typical, high = (
-        levels[len(levels) // _EXTREMES],
-        median(levels),
-        levels[-1 - len(levels) // _EXTREMES],
-    )
-    sharp = len(steps) > 0 and median(steps) > max(_SHARP_STEP, _SHARP_SHARE * abs(typical))
-    return bool(sharp and (high > 0 or high - low > _UNEVEN))
+    levels = np.sort(brightening[interior])
+    darkest, lightest = levels[len(levels) // 8], levels[-1 - len(levels) // 8]
+    is_evenly_dark = lightest <= 0 and lightest - darkest <= _MAX_SHADOW_RANGE
+    outline = cv2.morphologyEx(foreground, cv2.MORPH_GRADIENT, kernel(3)) & candidate
+    steps = cv2.morphologyEx(brightening, cv2.MORPH_GRADIENT, kernel(3))[outline > 0]
+    sharp_step = max(_SHARP_STEP, _SHARP_STEP_FRACTION * abs(median(levels)))
+    return bool(len(steps) > 0 and median(steps) > sharp_step and not is_evenly_dark)
 
 
-def _area(mask: Array) -> int:
-    """Leaving out lines one pixel thin."""
-    return cv2.countNonZero(cv2.erode(mask, square(2), borderValue=(0,)))
+def _area_without_thin_lines(mask: Array) -> int:
+    return cv2.countNonZero(cv2.erode(mask, kernel(2), borderValue=(0,)))

@@ -11,9 +11,8 @@ from opaque_ros.games import TowerGame
 from opaque_ros.nodes.clients.preflight.findings import CheckWarning, with_remedy
 from opaque_ros.nodes.clients.sampling import TopicSample, message_rate
 from opaque_ros.nodes.common.images import CameraTopic, read_image
-from opaque_ros.perception.calibration.fitting import calibration_warnings
 from opaque_ros.perception.calibration.model import Calibration
-from opaque_ros.perception.calibration.review import misnamed_blocks
+from opaque_ros.perception.calibration.review import calibration_warnings, misnamed_blocks
 from opaque_ros.perception.camera.timestamps import (
     LAG_TOLERANCE,
     MAX_TIMESTAMP_LAG,
