@@ -25,9 +25,10 @@ import solver_games
 
 from opaque_ros.games import Game, Human, HumanModel, load_game
 from opaque_ros.io.resources import shipped_path
-from opaque_ros.solver import TENTHS, classify
+from opaque_ros.solver import classify
 from opaque_ros.solver.deterministic.action_only import ActionOnlyPolicy
 from opaque_ros.solver.deterministic.graph import DeterministicGraph
+from opaque_ros.solver.sweeps import PAPER_PRIORS
 
 
 class Cost(NamedTuple):
@@ -151,9 +152,10 @@ def beside_quantecon() -> Iterator[Result]:
     from scipy.sparse import csr_matrix
 
     game = paper_plane()
-    graph = DeterministicGraph(game, game.starts, [game.prior_from(prior) for prior in TENTHS])
-    joint = list(itertools.product(range(len(game.human_actions)), *graph.actions))
-    nodes = len(graph.state)
+    priors = [game.with_prior(prior).prior for prior in PAPER_PRIORS]
+    graph = DeterministicGraph(game, game.human.learner, game.starts, priors)
+    joint = list(itertools.product(range(len(game.human_actions)), *graph.type_actions))
+    nodes = len(graph.state_index)
     arrivals = np.array(
         [[graph.successor[robot, human] for robot in robots] for human, *robots in joint]
     )
@@ -167,17 +169,17 @@ def beside_quantecon() -> Iterator[Result]:
         warnings.filterwarnings("ignore", "infinite horizon")
         pairs = np.divmod(np.arange(nodes * len(joint)), len(joint))
         problem = DiscreteDP(np.zeros(nodes * len(joint)), transitions, 1.0, *pairs)
-    final = game.rules.final_reward[graph.state]
+    final = graph.final_reward
     values, _ = backward_induction(problem, game.steps, final)
-    gap = np.abs(values[0, graph.starts] - ActionOnlyPolicy(graph, False).value(game.steps)).max()
+    gap = np.abs(values[0, graph.starts] - ActionOnlyPolicy(graph).value(game.steps)).max()
 
     def with_every_action() -> None:
-        policy = ActionOnlyPolicy(graph, False)
+        policy = ActionOnlyPolicy(graph)
         for left in range(1, game.steps + 1):
-            policy.decide(left, np.arange(graph.size(left)))
+            policy.decide(left, np.arange(graph.node_count(left)))
 
     ours, theirs, both = timed(
-        lambda: ActionOnlyPolicy(graph, False),
+        lambda: ActionOnlyPolicy(graph),
         lambda: backward_induction(problem, game.steps, final),
         with_every_action,
         repeats=501,

@@ -4,7 +4,6 @@ import dataclasses
 import itertools
 import numbers
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +15,7 @@ from opaque_ros.critical.selection import Selection, find_critical
 from opaque_ros.errors import InputError, choose
 from opaque_ros.solver import PolicyTable, Situation
 from opaque_ros.solver.core.arrays import Floats
-
-
-class _Successor(NamedTuple):
-    probability: float
-    reward: float
-    situation: Situation
+from opaque_ros.solver.tables.table import Successor
 
 
 class TablePolicy:
@@ -97,21 +91,17 @@ class TablePolicy:
 
     def _successors(
         self, situation: Situation, robot: str, human: str | None = None
-    ) -> list[_Successor]:
+    ) -> list[Successor]:
         """Return what can follow a robot action, by default with the expected human moves."""
         table = self.table
         human_probabilities = {human: 1.0} if human else table.human_chances(situation)
         return [
-            _Successor(
-                probability * outcome.chance,
-                outcome.reward,
-                table.after(situation, move, robot, outcome),
-            )
+            successor._replace(probability=probability * successor.probability)
             for move, probability in human_probabilities.items()
-            for outcome in table.outcomes(situation, move, robot, self.robot_type)
+            for successor in table.successors(situation, move, robot, self.robot_type)
         ]
 
-    def _expected_return(self, successors: Iterable[_Successor]) -> float:
+    def _expected_return(self, successors: Iterable[Successor]) -> float:
         return sum(
             probability * (reward + self._value(situation))
             for probability, reward, situation in successors
@@ -122,11 +112,11 @@ class TablePolicy:
 
         This keeps its own stack, because a game may be longer than Python's recursion limit.
         """
-        turns, values, stack = self.table.game.turns, self._values, [situation]
+        tabulated, values, stack = self.table.game.tabulated, self._values, [situation]
         while situation not in values:
             current = stack[-1]
             if self.table.is_over(current):
-                values[stack.pop()] = float(turns.final_reward[turns.index[current.state]])
+                values[stack.pop()] = float(tabulated.final_reward[tabulated.index[current.state]])
                 continue
             successors = self._successors(current, self.action(current))
             unsolved = [after for _, _, after in successors if after not in values]

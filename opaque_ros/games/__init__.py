@@ -1,44 +1,30 @@
-"""What a game is, the built-in games, and the files that describe users' own."""
+"""Games: a human and a robot of hidden type move at the same time for one shared reward.
+
+`rules` and `game` define a game. `beliefs`, `human_models` and `observer` define how the human
+learns the robot's type. `exploration` turns any game into the `tabulated` form that the solver
+reads. `builtin` has the towers, grids and handovers, and `files` reads and writes games as data.
+"""
 
 from opaque_ros.games.beliefs import Learner, Observation
-from opaque_ros.games.builtin.grid import Axis, GridGame, RewardRule
-from opaque_ros.games.builtin.tower import Block, FallibleTower, Size, TowerGame, TowerReward
-from opaque_ros.games.checks import exact
-from opaque_ros.games.exploration import Rules
-from opaque_ros.games.files.loading import BUILT_IN, load_game, reporting_user_errors
-from opaque_ros.games.files.schema import game_from_plain, game_to_plain
-from opaque_ros.games.game import ChanceGame, Game, RobotType
-from opaque_ros.games.human_models import Bonus, Human, HumanModel, Transparency
-from opaque_ros.games.states import State, state_from_plain, state_to_plain
-from opaque_ros.games.tabulated import Outcome
+from opaque_ros.games.builtin.tower import TowerGame
+from opaque_ros.games.files.loading import load_game
+from opaque_ros.games.game import Bonus, ChanceGame, Game, Transparency
+from opaque_ros.games.human_models import Human, HumanModel
+from opaque_ros.games.rules import Outcome, RobotType
+from opaque_ros.games.states import State
 
 __all__ = [
-    "BUILT_IN",
-    "Axis",
-    "Block",
     "Bonus",
     "ChanceGame",
-    "FallibleTower",
     "Game",
-    "GridGame",
     "Human",
     "HumanModel",
     "Learner",
     "Observation",
     "Outcome",
-    "RewardRule",
     "RobotType",
-    "Rules",
-    "Size",
     "State",
     "TowerGame",
-    "TowerReward",
     "Transparency",
-    "exact",
-    "game_from_plain",
-    "game_to_plain",
     "load_game",
-    "reporting_user_errors",
-    "state_from_plain",
-    "state_to_plain",
 ]

@@ -1,456 +1,402 @@
-"""The stochastic Bayesian game of the paper's Section 3."""
+"""The stochastic Bayesian game of the paper's Section 3: rules, plus a human who learns."""
 
 import copy
 import dataclasses
+import enum
 import itertools
 import math
-import numbers
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games.checks import (
-    MAX_ACTIONS,
-    MAX_STEPS,
     MAX_TYPES,
-    check_distribution,
     check_names,
     check_number,
     check_probability,
     complement,
     exact,
 )
-from opaque_ros.games.exploration import Rules, tabulate
-from opaque_ros.games.human_models import Bonus, Human, Transparency
-from opaque_ros.games.states import State
-from opaque_ros.games.tabulated import Turns, explore_turns, turns_of_rules
+from opaque_ros.games.exploration import tabulate, tabulate_plain
+from opaque_ros.games.human_models import Human, load_human_model
+from opaque_ros.games.rules import Rules
+from opaque_ros.games.states import State, format_state
+from opaque_ros.games.tabulated import TabulatedGame
 
-G = TypeVar("G", bound="Game")
-_PAPERS_TYPES = ("confused", "capable")
+GameT = TypeVar("GameT", bound="Game")
+
+_PAPER_RANKING = ("confused", "capable")
+_OPTION_NAMES = ("rate", "weight", "bonus", "prior")
+"""The command-line options that `Game.replace` takes as well as a game's fields."""
+
+
+class Bonus(enum.Enum):
+    """What the transparent baseline adds to each step's reward, times its weight."""
+
+    DISTANCE = "distance"
+    """The distance between the actions assigned to the two types, as in the paper."""
+    LEGIBILITY = "legibility"
+    """The human's belief in the true type after the move."""
+    TELLING = "telling"
+    """1 if the action is among the type's rarest: those that the fewest other types share."""
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Bonus":
+        return cls(choose(str(value), (bonus.value for bonus in cls), "bonus"))
 
 
 @dataclass(frozen=True)
-class RobotType:
-    """A kind of robot: its prior probability, and the actions it can take in tie-breaking order.
+class Transparency:
+    """The settings of the transparent baseline.
 
-    `likelihood` is the chance of each of those actions as the `likelihood` human sees it, by
-    default uniform.
+    Attributes:
+        weight: the reward for one unit of bonus.
+        bonus: by default the distance for two types, and legibility for any other number.
+
+    Raises:
+        InputError: for a negative weight or an unknown bonus.
     """
 
-    name: str
-    prior: float
-    actions: tuple[str, ...]
-    likelihood: tuple[float, ...] | None = None
+    weight: float = 1.0
+    bonus: Bonus | None = None
 
     def __post_init__(self) -> None:
-        check_probability(self.prior, f"the prior of type {self.name!r}")
-        check_names(self.actions, f"the actions of type {self.name!r}", MAX_ACTIONS)
-        if self.likelihood is not None:
-            if len(self.likelihood) != len(self.actions):
-                raise InputError(
-                    f"the likelihood of type {self.name!r} needs one chance for each of its actions"
-                )
-            check_distribution(self.likelihood, f"the likelihoods of type {self.name!r}")
+        if self.bonus is not None:
+            object.__setattr__(self, "bonus", Bonus(self.bonus))
+        if check_number(self.weight, "the weight") < 0:
+            raise InputError(f"the weight must not be negative, found {self.weight:g}")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Game(ABC):
-    """A human and a robot of hidden type make `steps` simultaneous moves for one shared reward.
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Game(Rules):
+    """A human and a robot of hidden type make simultaneous moves for one shared reward.
 
-    To write a game, subclass this and give it `move` and `reward`. Both must depend on their
-    arguments alone. Actions are named by text, and listed in tie-breaking order. `ranked_types` may
-    state the types' `ranking`, as their names from the least capable to the most.
+    To write a game, subclass this and define `move` and `reward`. `Rules` has those and the
+    optional methods. Rewards are in any unit that you like.
+
+    Attributes:
+        steps: the number of joint moves.
+        start: the state before the first move.
+        human_actions: the human's actions, in tie-breaking order.
+        robot_types: the types that the robot may have.
+        human: how the human learns the type. By default they are Bayesian.
+        transparency: the settings of the transparent baseline.
+        ranked_types: optionally, the types' names from the least capable to the most.
+
+    Raises:
+        InputError: naming the field that is wrong.
     """
 
-    steps: int
-    start: State
-    human_actions: tuple[str, ...]
-    robot_types: tuple[RobotType, ...]
     human: Human = field(default_factory=Human)
     transparency: Transparency = field(default_factory=Transparency)
     ranked_types: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if not isinstance(self.steps, numbers.Integral) or not 1 <= self.steps <= MAX_STEPS:
-            raise InputError(
-                f"steps must be a whole number from 1 to {MAX_STEPS:,}, found {self.steps!r}"
-            )
+        super().__post_init__()
         if not isinstance(self.human, Human) or not isinstance(self.transparency, Transparency):
             raise InputError(
-                f"expected a Human and a Transparency, found {self.human!r} and "
-                f"{self.transparency!r}"
+                "expected a Human and a Transparency, "
+                f"found {self.human!r} and {self.transparency!r}"
             )
-        check_names(self.human_actions, "the human's actions", MAX_ACTIONS)
-        check_names(self.types, "types", MAX_TYPES)
-        check_names(self.robot_actions, "the robot's actions", MAX_ACTIONS)
-        check_distribution([robot_type.prior for robot_type in self.robot_types], "the priors")
         if self.bonus is Bonus.DISTANCE and len(self.types) != 2:
             raise InputError(
-                f"the distance bonus needs two types, not {len(self.types)}; use the legibility "
-                "bonus"
+                f"the distance bonus needs two types, not {len(self.types)}; "
+                "use the legibility bonus"
             )
         if self.ranked_types:
-            check_names(self.ranked_types, "ranking", MAX_TYPES)
-            ranked = tuple(
-                choose(name, self.types, "type in the ranking") for name in self.ranked_types
-            )
-            if sorted(ranked) != sorted(self.types):
-                raise InputError(
-                    f"ranking: list each of {', '.join(self.types)} once, found {', '.join(ranked)}"
-                )
-            object.__setattr__(self, "ranked_types", ranked)
+            object.__setattr__(self, "ranked_types", self._checked_ranked_types())
 
-    @abstractmethod
-    def move(self, state: State, human: str, robot: str) -> State:
-        """The state after both have acted (Eq. 1)."""
+    def __str__(self) -> str:
+        heading = f"{type(self).__name__}: {self.steps} step{'' if self.steps == 1 else 's'}"
+        if self.start is not None:
+            heading += f" from {format_state(self.start)}"
+        lines = [f"{heading}, {self.human}", f"  human: {', '.join(self.human_actions)}"]
+        for robot, prior in zip(self.robot_types, self.prior, strict=True):
+            lines.append(f"  {robot.name} robot (prior {prior:.4g}): {', '.join(robot.actions)}")
+        return "\n".join(lines)
 
-    @abstractmethod
-    def reward(self, state: State, human: str, robot: str) -> float:
-        """What the team earns for this move out of `state`."""
+    __repr__ = __str__
 
-    def final_reward(self, state: State) -> float:
-        """What the team earns for ending the game in `state`."""
-        return 0.0
-
-    def human_can(self, state: State) -> Sequence[str]:
-        """The human's legal actions. One who must wait has one."""
-        return self.human_actions
-
-    def robot_can(self, state: State, robot_type: str) -> Sequence[str]:
-        """A type's legal actions, from among its own."""
-        return self.actions_of(robot_type)
-
-    def over(self, state: State) -> bool:
-        """Whether the game ends here, whatever steps are left.
-
-        The `final_reward` is paid, and then nothing.
-        """
-        return False
-
-    def state_in_words(self, state: State) -> str:
-        """A state as participants and briefings read it."""
-        return "" if state is None else str(state)
+    # What a game may define, besides the methods of `Rules`.
 
     def distance(self, first: str, second: str) -> float:
         """How different two robot actions look, for the transparent baseline."""
         return float(first != second)
 
     def likelihood(self, state: State, robot_type: str, action: str) -> float:
-        """P(action | state, type) in Eq. 2, for the `likelihood` human.
-
-        Asked only of legal actions.
-        """
-        robot = self.robot_types[self.types.index(robot_type)]
+        """P(action | state, type) in Eq. 2, for the `likelihood` human. The action is legal."""
+        robot = self.robot_types[self.type_index(robot_type)]
         legal = set(self.robot_can(state, robot_type))
         if not robot.likelihood:
             return 1 / len(legal)
-        chances = dict(zip(robot.actions, robot.likelihood, strict=True))
-        if len(legal) == len(chances) or not chances[action]:
-            return chances[action]
-        return chances[action] / math.fsum(chances[each] for each in legal)
+        stated = dict(zip(robot.actions, robot.likelihood, strict=True))
+        if len(legal) == len(stated) or not stated[action]:
+            return stated[action]
+        return stated[action] / math.fsum(stated[other] for other in legal)
 
-    @property
-    def starts(self) -> Sequence[State]:
-        """The states that `classify` and `sweep` start from."""
-        return (self.start,)
+    # Variations of a game.
 
-    @property
-    def is_plain(self) -> bool:
-        """Whether the game is of the paper's kind: no chance, no illegal action and no early
-        ending.
-        """
-        return not any(map(self._overrides, ("human_can", "robot_can", "over")))
+    def replace(self: GameT, **changes: Any) -> GameT:
+        """A copy of this game with some fields changed.
 
-    @cached_property
-    def rules(self) -> Rules:
-        """A plain game's dynamics and rewards as arrays.
+        It also takes the command line's options, as in `replace(human="incremental", rate=0.2)`:
+        `human` as a name or a `Learner`, `rate`, `weight`, `bonus` and `prior`.
 
         Raises:
-            InputError: for a reward that is not finite, a state that cannot be stored, or too many
-            states.
+            InputError: for an unknown name, or a value that makes the game invalid.
         """
-        return tabulate(self)
+        fields = [field.name for field in dataclasses.fields(self) if field.init]
+        names = dict.fromkeys((*fields, *_OPTION_NAMES))
+        changes = {choose(name, names, "field"): value for name, value in changes.items()}
+        options = {name: changes.pop(name) for name in list(changes) if name not in fields}
 
-    @cached_property
-    def turns(self) -> Turns:
-        """Any game's legal actions and their outcomes, in each state that play can reach.
+        human = changes.get("human", self.human)
+        changes["human"] = self._human_from(human, options.get("rate"))
+        if baseline := {name: options[name] for name in ("weight", "bonus") if name in options}:
+            transparency = changes.get("transparency", self.transparency)
+            changes["transparency"] = dataclasses.replace(transparency, **baseline)
+
+        # Unlike `dataclasses.replace`, copying works for a subclass with its own `__init__`.
+        game = copy.copy(self)
+        for name in list(vars(game)):
+            if isinstance(getattr(type(game), name, None), cached_property):
+                del vars(game)[name]
+        vars(game).update(changes)
+        game.__post_init__()
+
+        if "prior" not in options:
+            return game
+        prior = options["prior"]
+        return game.with_prior(*prior) if isinstance(prior, Sequence) else game.with_prior(prior)
+
+    def with_prior(self: GameT, *probabilities: float) -> GameT:
+        """A copy of this game with another prior.
+
+        Give a probability for each type or, with two types, that of the more capable alone.
 
         Raises:
-            InputError: as `rules` does, and for chances that are no distribution or a player with
-            no legal action.
+            InputError: for probabilities that are not a distribution over the types.
         """
-        return turns_of_rules(self) if self.is_plain else explore_turns(self, [self.start])
+        if len(probabilities) == 1 and len(self.types) == 2:
+            capable = probabilities[0]
+            other = complement(check_probability(capable, "the prior"))
+            probabilities = (other, capable) if self.most_capable == 1 else (capable, other)
+        if len(probabilities) != len(self.types):
+            raise InputError(
+                f"the prior needs a number for each type ({', '.join(self.types)}), "
+                f"found {len(probabilities)}"
+            )
+        robot_types = tuple(
+            dataclasses.replace(robot_type, prior=prior)
+            for robot_type, prior in zip(self.robot_types, probabilities, strict=True)
+        )
+        return self.replace(robot_types=robot_types)
+
+    def _human_from(self, human: Any, rate: float | None) -> Human:
+        """A `Human` from one, or from a model that then keeps this game's rate and limits."""
+        if isinstance(human, Human):
+            return human if rate is None else dataclasses.replace(human, rate=rate)
+        model = load_human_model(human) if isinstance(human, str) else human
+        return Human(model, self.human.rate if rate is None else rate, self.human.limits)
+
+    # What the solver reads.
 
     @cached_property
-    def types(self) -> tuple[str, ...]:
-        """The types' names. Every belief is in this order."""
-        return tuple(robot_type.name for robot_type in self.robot_types)
+    def tabulated(self) -> TabulatedGame:
+        """Every state that play can reach, with its legal moves and their outcomes.
+
+        Raises:
+            InputError: for a game whose methods give invalid answers, or that is too large.
+        """
+        return tabulate_plain(self) if self.is_plain else tabulate(self, [self.start])
 
     @cached_property
     def prior(self) -> tuple[float, ...]:
         """The types' priors, scaled to sum to 1."""
-        chances = [exact(robot_type.prior) for robot_type in self.robot_types]
-        return tuple(float(chance / sum(chances)) for chance in chances)
+        weights = [exact(robot_type.prior) for robot_type in self.robot_types]
+        return tuple(float(weight / sum(weights)) for weight in weights)
+
+    @property
+    def bonus(self) -> Bonus:
+        """The bonus that the transparent baseline uses in this game."""
+        default = Bonus.DISTANCE if len(self.types) == 2 else Bonus.LEGIBILITY
+        return self.transparency.bonus or default
 
     @cached_property
-    def robot_actions(self) -> tuple[str, ...]:
-        """Every action that some type can take."""
+    def distances(self) -> tuple[tuple[float, ...], ...]:
+        """Every `distance`, by [robot action][robot action]."""
+
+        def checked(first: str, second: str) -> float:
+            what = f"the distance from {first!r} to {second!r}"
+            return check_number(self.distance(first, second), what)
+
+        actions = self.robot_actions
+        return tuple(tuple(checked(first, second) for second in actions) for first in actions)
+
+    @cached_property
+    def most_telling(self) -> tuple[tuple[bool, ...], ...]:
+        """Whether an action earns the telling bonus, by [type][robot action]."""
+        type_counts = Counter(action for robot in self.robot_types for action in robot.actions)
+        rows = []
+        for robot in self.robot_types:
+            fewest = min(type_counts[action] for action in robot.actions)
+            rarest = [action for action in robot.actions if type_counts[action] == fewest]
+            rows.append(tuple(action in rarest for action in self.robot_actions))
+        return tuple(rows)
+
+    def likelihoods(self, state: State) -> tuple[tuple[float, ...], ...]:
+        """Every `likelihood` in a state, by [robot action][type]. An illegal action has 0."""
+        legal = {name: set(self.robot_can(state, name)) for name in self.types}
+        what = f"a likelihood in state {state!r}"
+
+        def checked(robot_type: str, action: str) -> float:
+            if action not in legal[robot_type]:
+                return 0
+            return check_probability(self.likelihood(state, robot_type, action), what)
+
         return tuple(
-            dict.fromkeys(
-                action for robot_type in self.robot_types for action in robot_type.actions
-            )
+            tuple(checked(name, action) for name in self.types) for action in self.robot_actions
         )
+
+    # Which types are more capable than which.
 
     @cached_property
     def ranking(self) -> tuple[int, ...]:
-        """The types' places in `types`, from the least capable to the most.
+        """The types' indices, from the least capable to the most.
 
-        Unless `ranked_types` states it, that is the listed order, except that a type follows any
-        whose actions it has and exceeds, and that two types named `confused` and `capable` are
-        taken at their word.
+        Unless it is stated, a type comes after any whose actions are a proper subset of its own,
+        and otherwise in listed order.
         """
-        return self._stated_ranking or _ranking_by_actions(self.robot_types)
+        if self._stated_ranking:
+            return self._stated_ranking
+        unranked = {index: set(robot.actions) for index, robot in enumerate(self.robot_types)}
+        ranking = []
+        while unranked:
+            for index, actions in unranked.items():
+                if not any(other < actions for other in unranked.values()):
+                    ranking.append(index)
+                    break
+            del unranked[ranking[-1]]
+        return tuple(ranking)
 
     @property
     def is_ranked(self) -> bool:
-        """Whether `ranking` is stated or follows from the actions, so that the listed order has no
-        part in it.
-        """
-        actions = [set(self.robot_types[place].actions) for place in self.ranking]
-        return bool(self._stated_ranking) or all(
-            fewer < more for fewer, more in itertools.pairwise(actions)
-        )
+        """Whether `ranking` is stated or follows from the actions, and not from the listed order."""
+        if self._stated_ranking:
+            return True
+        actions = [set(self.robot_types[index].actions) for index in self.ranking]
+        return all(fewer < more for fewer, more in itertools.pairwise(actions))
 
     @property
     def most_capable(self) -> int:
-        """The place in `types` of the type that a single number for the prior is about.
+        """The index of the most capable type, which a prior given as one number refers to.
 
         Raises:
-            InputError: if only the listed order could say which that is.
+            InputError: if only the listed order could say which type that is.
         """
         if self.is_ranked:
             return self.ranking[-1]
-        for place, name in enumerate(self.types):
-            if all(self._outdoes(name, other) for other in self.types if other != name):
-                return place
+        for index, name in enumerate(self.types):
+            if all(self._is_more_capable(name, other) for other in self.types if other != name):
+                return index
         raise self.ranking_needed("one number for the prior is the belief in the most capable type")
 
     def ranking_needed(self, reason: str) -> InputError:
-        """The error for something that depends on a ranking which the game does not settle."""
+        """The error to raise when something depends on a ranking that the game leaves open."""
+        example = ", ".join(self.types[index] for index in self.ranking)
         return InputError(
-            f"{reason}, and nothing says how {', '.join(self.types)} rank; list them from the least"
-            " capable to the most, as in `ranking: "
-            f"[{', '.join(self.types[place] for place in self.ranking)}]` (in Python, "
-            "`ranked_types`)"
+            f"{reason}, and nothing says how {', '.join(self.types)} rank; list them from the "
+            f"least capable to the most, as in `ranking: [{example}]` (in Python, `ranked_types`)"
         )
 
+    @property
+    def _stated_ranking(self) -> tuple[int, ...]:
+        """From `ranked_types`, or from the paper's two names. Empty if there is neither."""
+        names = self.ranked_types
+        if not names and set(self.types) == set(_PAPER_RANKING):
+            names = _PAPER_RANKING
+        return tuple(map(self.types.index, names))
+
+    def _checked_ranked_types(self) -> tuple[str, ...]:
+        check_names(self.ranked_types, "ranking", MAX_TYPES)
+        names = tuple(choose(name, self.types, "type in the ranking") for name in self.ranked_types)
+        if sorted(names) != sorted(self.types):
+            raise InputError(
+                f"ranking: list each of {', '.join(self.types)} once, found {', '.join(names)}"
+            )
+        return names
+
+    def _is_more_capable(self, robot_type: str, other: str) -> bool:
+        return set(self.actions_of(robot_type)) > set(self.actions_of(other))
+
+    # Games whose solution would mean nothing.
+
     def check_meaningful(self) -> None:
-        """Refuse a game whose answer would mean nothing.
+        """Raise `InputError`, saying what to change, if solving this game would be meaningless.
 
-        Solving asks this; opening a stored table does not.
-
-        Raises:
-            InputError: saying what to change.
+        Solving calls this. Opening a stored table does not.
         """
         if self.human.uses_rate and self.human.rate:
             self.check_learns_from_actions(self.human.name)
 
     def check_learns_from_actions(self, model: str) -> None:
-        """Refuse a human `model` that credits each action to the least capable type that could take
-        it, where it errs.
+        """Check that the game suits a `model` that credits an action to the least capable type.
 
         Raises:
-            InputError: if the types have no ranking, or some type can do nothing that would earn it
-            belief.
+            InputError: if the types have no ranking, or one could never gain the human's belief.
         """
         if self.is_plain:
-            legal = {tuple(robot_type.actions for robot_type in self.robot_types)}
+            legal_actions = {tuple(robot_type.actions for robot_type in self.robot_types)}
         else:
-            turns = map(self.turns.at, range(len(self.turns.states)))
-            legal = {turn.robot for turn in turns if turn}
-        actions_differ = any(len(set(map(frozenset, by_type))) > 1 for by_type in legal)
+            legal_actions = {turn.robot_actions for turn in self.tabulated.turns()}
+        actions_differ = any(len(set(map(frozenset, by_type))) > 1 for by_type in legal_actions)
         if actions_differ and not self.is_ranked:
             raise self.ranking_needed(
                 f"the {model} human credits an action to the least capable type that has it"
             )
-        for rank, place in enumerate(self.ranking[1:], 1):
-            lower = self.ranking[:rank]
-            telling = (
-                set(by_type[place]).difference(*(by_type[other] for other in lower))
-                for by_type in legal
-            )
-            if legal and not any(telling):
+        for rank, index in enumerate(self.ranking[1:], 1):
+            telling_actions: set[str] = set()
+            for by_type in legal_actions:
+                of_less_capable = [by_type[other] for other in self.ranking[:rank]]
+                telling_actions |= set(by_type[index]).difference(*of_less_capable)
+            if legal_actions and not telling_actions:
                 raise InputError(
                     f"the {model} human learns only from actions that a less capable type cannot "
-                    f"take, and {self.types[place]} has none, so this human would lose faith in it "
+                    f"take, and {self.types[index]} has none, so this human would lose faith in it "
                     "whatever it did; use the bayesian or the likelihood human (--human bayesian)"
                 )
 
-    @property
-    def bonus(self) -> Bonus:
-        """The bonus that the transparent baseline uses in this game."""
-        return self.transparency.bonus or (
-            Bonus.DISTANCE if len(self.types) == 2 else Bonus.LEGIBILITY
-        )
-
-    @cached_property
-    def distances(self) -> tuple[tuple[float, ...], ...]:
-        """The `distance` between every two robot actions."""
-        return tuple(
-            tuple(
-                check_number(self.distance(a, b), f"the distance from {a!r} to {b!r}")
-                for b in self.robot_actions
-            )
-            for a in self.robot_actions
-        )
-
-    @cached_property
-    def most_telling(self) -> tuple[tuple[bool, ...], ...]:
-        """By [type][robot action], whether the type has that action, and none that fewer types
-        have.
-        """
-        holders = Counter(
-            action for robot_type in self.robot_types for action in robot_type.actions
-        )
-        rows = []
-        for robot_type in self.robot_types:
-            fewest = min(holders[action] for action in robot_type.actions)
-            rows.append(
-                tuple(
-                    each in robot_type.actions and holders[each] == fewest
-                    for each in self.robot_actions
-                )
-            )
-        return tuple(rows)
-
-    def likelihoods(self, state: State) -> tuple[tuple[float, ...], ...]:
-        """Each `likelihood` in a state, indexed [robot action][type], and 0 where the action is not
-        legal.
-        """
-        what = f"a likelihood in state {state!r}"
-        legal = {name: set(self.robot_can(state, name)) for name in self.types}
-        return tuple(
-            tuple(
-                check_probability(self.likelihood(state, t, a), what) if a in legal[t] else 0
-                for t in self.types
-            )
-            for a in self.robot_actions
-        )
-
-    def actions_of(self, robot_type: str) -> tuple[str, ...]:
-        """The actions that a type can take.
-
-        Raises:
-            InputError: for an unknown type.
-        """
-        return self.robot_types[
-            self.types.index(choose(robot_type, self.types, "robot type"))
-        ].actions
-
-    def prior_from(self, *chances: float) -> tuple[float, ...]:
-        """A prior from a chance for each type or, with two types, from the belief in the more
-        capable alone.
-        """
-        if len(chances) == 1 and len(self.types) == 2:
-            check_probability(chances[0], "the prior")
-            rest = complement(chances[0])
-            return (rest, chances[0]) if self.most_capable == 1 else (chances[0], rest)
-        if len(chances) != len(self.types):
-            raise InputError(
-                f"the prior needs a number for each type ({', '.join(self.types)}), found "
-                f"{len(chances)}"
-            )
-        return chances
-
-    def replace(self: G, **changes: object) -> G:
-        """This game with some fields changed.
-
-        Unlike `dataclasses.replace`, it suits a subclass's own `__init__`.
-        """
-        game = copy.copy(self)
-        for name in list(vars(game)):
-            if isinstance(getattr(type(game), name, None), cached_property):
-                del vars(game)[name]
-        for name, value in changes.items():
-            vars(game)[
-                choose(name, (each.name for each in dataclasses.fields(self) if each.init), "field")
-            ] = value
-        game.__post_init__()
-        return game
-
-    def with_prior(self: G, *chances: float) -> G:
-        """This game with another prior, given as for `prior_from`."""
-        pairs = zip(self.robot_types, self.prior_from(*chances), strict=True)
-        return self.replace(robot_types=tuple(dataclasses.replace(t, prior=p) for t, p in pairs))
-
-    @property
-    def _stated_ranking(self) -> tuple[int, ...]:
-        names = self.ranked_types or (
-            _PAPERS_TYPES if set(self.types) == set(_PAPERS_TYPES) else ()
-        )
-        return tuple(map(self.types.index, names))
-
-    def _outdoes(self, robot_type: str, other: str) -> bool:
-        """Whether a type can do all that the other can, and more."""
-        return set(self.actions_of(robot_type)) > set(self.actions_of(other))
-
-    def _overrides(self, method: str) -> bool:
-        """Whether the game has its own `method`.
-
-        One that only keeps a field of that name has not.
-        """
-        return callable(getattr(self, method)) and getattr(type(self), method) is not getattr(
-            Game, method
-        )
-
-    def _ways_of_move(
-        self, state: State, human: str, robot: str, robot_type: str
-    ) -> Sequence[tuple[float, State, float]]:
-        return [(1.0, self.move(state, human, robot), self.reward(state, human, robot))]
-
 
 class ChanceGame(Game):
-    """A game whose moves can turn out in several ways. Subclass this and give it `outcomes`."""
+    """A game whose moves can turn out in several ways.
+
+    Subclass this and define `outcomes` in place of `move` and `reward`, which raise `InputError`.
+    """
 
     @abstractmethod
     def outcomes(
         self, state: State, human: str, robot: str, robot_type: str
     ) -> Sequence[tuple[float, State, float]]:
-        """Each way that a legal move can turn out, as (chance, next state, reward).
+        """Each way that a legal move can turn out, as (probability, next state, reward).
 
-        The chances sum to 1.
+        The probabilities must sum to 1.
         """
 
     def move(self, state: State, human: str, robot: str) -> State:
-        raise InputError("a move in a game of chance has no one next state; ask for its outcomes")
+        raise InputError("a move in a game of chance has no single next state; use `outcomes`")
 
     def reward(self, state: State, human: str, robot: str) -> float:
-        raise InputError("a move in a game of chance has no one reward; ask for its outcomes")
+        raise InputError("a move in a game of chance has no single reward; use `outcomes`")
 
     @property
     def is_plain(self) -> bool:
         return False
 
-    def _ways_of_move(
+    def move_outcomes(
         self, state: State, human: str, robot: str, robot_type: str
     ) -> Sequence[tuple[float, State, float]]:
         return self.outcomes(state, human, robot, robot_type)
-
-
-def _ranking_by_actions(robot_types: Sequence[RobotType]) -> tuple[int, ...]:
-    waiting = {place: set(robot_type.actions) for place, robot_type in enumerate(robot_types)}
-    ranked = []
-    while waiting:
-        ranked.append(
-            next(
-                p
-                for p, own in waiting.items()
-                if not any(other < own for other in waiting.values())
-            )
-        )
-        del waiting[ranked[-1]]
-    return tuple(ranked)

@@ -1,73 +1,104 @@
-"""What a human model is shown of a game's moves, and the beliefs that it comes to."""
+"""What a human model sees of a game's moves."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from opaque_ros.games import Game, Learner, Observation, State
-from opaque_ros.games.beliefs import Belief, BuiltInLearner, as_odds
-from opaque_ros.games.tabulated import Transition
+from opaque_ros.games.beliefs import (
+    Belief,
+    BuiltInLearner,
+    Learner,
+    Observation,
+    as_odds,
+    update_belief,
+)
+from opaque_ros.games.game import Game
+from opaque_ros.games.rules import is_overridden
+from opaque_ros.games.tabulated import TabulatedGame, Transition
 
 
 class Observer:
-    """An observation holds only what the model reads, so that moves which look alike to it share
-    one update.
+    """Builds a learner's observations of one game.
+
+    An observation holds only what the learner reads, so moves that look alike to it are equal, and
+    callers can share one belief update between them.
+
+    Args:
+        tabulated: the table that state indices refer to. By default it is the game's own.
+
+    Attributes:
+        depends_on_state: whether the same action can look different in two states.
     """
 
-    def __init__(self, game: Game, learner: Learner) -> None:
+    def __init__(
+        self, game: Game, learner: Learner, tabulated: TabulatedGame | None = None
+    ) -> None:
         self.learner = learner
+        self.tabulated = tabulated or game.tabulated
         self._game = game
-        built_in = learner if isinstance(learner, BuiltInLearner) else None
-        self._reads_all = built_in is None
-        self._may_need_ranking = built_in is None and not game.is_ranked
-        self._keeps_prior = built_in is None or built_in.keeps_prior
-        self._reads_likelihoods = built_in is None or built_in.reads_likelihoods
-        self.tells_states_apart = self._reads_all or (
-            self._reads_likelihoods and game._overrides("likelihood")
+        self._reads_everything = not isinstance(learner, BuiltInLearner)
+        self._reads_prior = not isinstance(learner, BuiltInLearner) or learner.reads_prior
+        self._reads_likelihoods = (
+            not isinstance(learner, BuiltInLearner) or learner.reads_likelihoods
         )
-        """Whether, in a plain game, an action can teach one thing in one state and another in the
-        next.
-        """
+        self._must_ignore_ranking = self._reads_everything and not game.is_ranked
+        likelihoods_vary = self._reads_likelihoods and is_overridden(game, Game, "likelihood")
+        self.depends_on_state = self._reads_everything or likelihoods_vary or not game.is_plain
+        self._actions_by_state: dict[int, dict[str, Observation]] = {}
 
-    def first_belief(self, prior: Iterable[float]) -> Belief:
-        """That of a human who has seen nothing yet."""
+    def initial_belief(self, prior: Iterable[float]) -> Belief:
+        """The belief of a human who has seen nothing yet."""
         odds = as_odds(prior)
-        return Belief(odds, odds if self._keeps_prior else ())
+        return Belief(odds, odds if self._reads_prior else ())
 
-    def actions_seen(self, state: State, legal: Sequence[Sequence[str]]) -> dict[str, Observation]:
-        """The sight of each of the game's robot actions, in a state where the types have these
-        `legal` actions.
+    def observe_actions(self, state_index: int) -> dict[str, Observation]:
+        """How each robot action looks in a state, leaving out the policy and the outcome."""
+        key = state_index if self.depends_on_state else 0
+        if key not in self._actions_by_state:
+            self._actions_by_state[key] = self._build_observations(state_index)
+        return self._actions_by_state[key]
+
+    def observe(
+        self, state_index: int, robot: str, transition: Transition, assigned: tuple[bool, ...] = ()
+    ) -> Observation:
+        """How a whole move looks.
+
+        Args:
+            robot: the robot's action.
+            transition: how the move turned out.
+            assigned: for each type, whether the policy gave it that action.
         """
+        observation = self.observe_actions(state_index)[robot]
+        if self.learner.knows_policy:
+            observation = observation._replace(assigned=assigned)
+        if self.learner.sees_outcome:
+            outcome = None
+            if self._reads_everything:
+                outcome = self.tabulated.states[transition.next_index], transition.reward
+            observation = observation._replace(outcome=outcome, chances=transition.probabilities)
+        return observation
+
+    def update(self, belief: Belief, observation: Observation) -> Belief:
+        """`update_belief`, refusing a learner that relies on a ranking which the game lacks."""
+        updated = update_belief(self.learner, belief, observation)
+        if self._must_ignore_ranking:
+            reversed_ranking = observation._replace(ranking=observation.ranking[::-1])
+            if update_belief(self.learner, belief, reversed_ranking) != updated:
+                reason = f"the {self.learner.name} human depends on the types' ranking"
+                raise self._game.ranking_needed(reason)
+        return updated
+
+    def _build_observations(self, state_index: int) -> dict[str, Observation]:
         game = self._game
-        likelihoods = (
-            game.likelihoods(state) if self._reads_likelihoods else [()] * len(game.robot_actions)
-        )
-        shown = state if self._reads_all else None
+        state = self.tabulated.states[state_index]
+        legal_by_type = [set(game.robot_can(state, name)) for name in game.types]
+        likelihoods = game.likelihoods(state) if self._reads_likelihoods else None
         return {
             action: Observation(
-                game.types, game.ranking, action, tuple(action in own for own in legal), row, shown
+                types=game.types,
+                ranking=game.ranking,
+                action=action,
+                able=tuple(action in legal for legal in legal_by_type),
+                likelihoods=likelihoods[row] if likelihoods else (),
+                state=state if self._reads_everything else None,
             )
-            for action, row in zip(game.robot_actions, likelihoods, strict=True)
+            for row, action in enumerate(game.robot_actions)
         }
-
-    def move_seen(
-        self, action: Observation, assigned: tuple[bool, ...], branch: Transition, arrival: State
-    ) -> Observation:
-        """The sight of an action that the policy `assigned` to some types, and that turned out as
-        `branch`.
-        """
-        seen = action._replace(assigned=assigned) if self.learner.knows_policy else action
-        if not self.learner.sees_outcome:
-            return seen
-        return seen._replace(
-            chances=branch.chances, outcome=(arrival, branch.reward) if self._reads_all else None
-        )
-
-    def after(self, belief: Belief, seen: Observation) -> Belief:
-        """Eq. 2, or the model's stand-in for it."""
-        learnt = self.learner._after(belief, seen)
-        if self._may_need_ranking and learnt != self.learner._after(
-            belief, seen._replace(ranking=seen.ranking[::-1])
-        ):
-            raise self._game.ranking_needed(
-                f"the {self.learner.name} human goes by the types' ranking"
-            )
-        return learnt

@@ -1,4 +1,4 @@
-"""What a state may be, and how a file holds one."""
+"""What a state may be, how JSON holds one, and numbering states as they are found."""
 
 import math
 import numbers
@@ -10,62 +10,16 @@ import numpy as np
 from opaque_ros.errors import InputError
 
 State: TypeAlias = Any
-"""A number, a text, None, or a tuple of those: what can be hashed, and stored in a policy table."""
+"""A number, a string, None, or a tuple of those: what can be hashed and stored in a table."""
 
-_ROUND_DECIMALS = 6
-_TWIN_DIGITS = 14
+# A float looks like a rounding error if it is this close to a short decimal or to another state's.
 _ROUNDING_ERROR = 1e-13
-
-
-class Numbering:
-    """States, numbered in the order in which they are first met.
-
-    Those of a user's own `game` are checked for rounding errors. A stored table's states stay as
-    they were solved.
-    """
-
-    def __init__(self, game: object, first: Iterable[State]) -> None:
-        self.states: list[State] = []
-        self._places: dict[State, int] = {}
-        self._is_checked = is_users_own(game)
-        self._by_digits: dict[str, float] = {}
-        for state in first:
-            self.place(state)
-
-    def place(self, state: State) -> int:
-        """A state's number.
-
-        Raises `InputError` for one that no table could store, or that rounding has shifted.
-        """
-        if not _is_hashable(state) or state not in self._places:
-            self._places[_storable(state)] = len(self.states)
-            self.states.append(state)
-            if self._is_checked:
-                for number in _floats_in(state):
-                    self._check_rounding(number, state)
-        return self._places[state]
-
-    def _check_rounding(self, number: float, state: State) -> None:
-        """A test such as `state >= 1` fails on 0.9999999999999999, and only the game's own code can
-        mend that.
-        """
-        twin = self._by_digits.setdefault(f"{number:.{_TWIN_DIGITS}g}", number)
-        for meant in (round(number, _ROUND_DECIMALS) + 0.0, twin):
-            if 0 < abs(number - meant) <= _ROUNDING_ERROR * max(1.0, abs(number)):
-                raise InputError(
-                    f"the game reaches the state {state!r}, where {number!r} differs from {meant!r}"
-                    " only by floating-point rounding, so a goal could be missed; round each new "
-                    "state, as in round(x, 9), or count in whole numbers"
-                )
-
-
-def is_users_own(game: object) -> bool:
-    """Whether the game's class is not one of this package's."""
-    return not type(game).__module__.startswith(f"{__package__}.")
+_SHORT_DECIMAL_PLACES = 6
+_SIGNIFICANT_DIGITS = 14
 
 
 def state_to_plain(state: State) -> Any:
-    """A state as JSON holds it."""
+    """A state as JSON holds it, with lists for tuples."""
     if isinstance(state, tuple):
         return [state_to_plain(part) for part in state]
     return state.item() if isinstance(state, np.generic) else state
@@ -73,7 +27,64 @@ def state_to_plain(state: State) -> Any:
 
 def state_from_plain(plain: object) -> State:
     """The inverse of `state_to_plain`."""
-    return tuple(map(state_from_plain, plain)) if isinstance(plain, list) else _storable(plain)
+    if isinstance(plain, list):
+        return tuple(map(state_from_plain, plain))
+    _check_storable(plain)
+    return plain
+
+
+def format_state(state: State) -> str:
+    """A state as people write it: 0.6, or (2, -1)."""
+    if isinstance(state, tuple):
+        parts = ", ".join(map(format_state, state))
+        return parts if len(state) == 1 else f"({parts})"
+    return f"{state:.12g}" if isinstance(state, float) else str(state)
+
+
+class StateNumbering:
+    """Gives each state an index, in the order in which the states are first seen.
+
+    Args:
+        first_states: the states that get the first indices.
+        check_rounding: whether to refuse a state such as 0.9999999999999999. A goal test such as
+            `state >= 1` would miss it, and only the game's own code can correct that.
+    """
+
+    def __init__(self, first_states: Iterable[State], *, check_rounding: bool) -> None:
+        self.states: list[State] = []
+        self._indices: dict[State, int] = {}
+        self._checks_rounding = check_rounding
+        self._floats_by_digits: dict[str, float] = {}
+        for state in first_states:
+            self.index_of(state)
+
+    def index_of(self, state: State) -> int:
+        """The state's index, which is a new one if the state has not been seen before.
+
+        Raises:
+            InputError: for a state that no table could store, or that has a rounding error.
+        """
+        try:
+            return self._indices[state]
+        except (KeyError, TypeError):
+            _check_storable(state)
+        if self._checks_rounding:
+            for number in _floats_in(state):
+                self._check_rounding(number, state)
+        self._indices[state] = len(self.states)
+        self.states.append(state)
+        return self._indices[state]
+
+    def _check_rounding(self, number: float, state: State) -> None:
+        short_decimal = round(number, _SHORT_DECIMAL_PLACES) + 0.0  # Adding 0.0 turns -0.0 to 0.0.
+        seen_before = self._floats_by_digits.setdefault(f"{number:.{_SIGNIFICANT_DIGITS}g}", number)
+        for intended in (short_decimal, seen_before):
+            if 0 < abs(number - intended) <= _ROUNDING_ERROR * max(1.0, abs(number)):
+                raise InputError(
+                    f"the game reaches the state {state!r}, where {number!r} differs from "
+                    f"{intended!r} only by floating-point rounding, so a goal could be missed; "
+                    "round each new state, as in round(x, 9), or count in whole numbers"
+                )
 
 
 def _floats_in(state: State) -> Iterator[float]:
@@ -84,24 +95,13 @@ def _floats_in(state: State) -> Iterator[float]:
         yield float(state)
 
 
-def _is_hashable(state: object) -> bool:
-    try:
-        hash(state)
-    except TypeError:
-        return False
-    return True
-
-
-def _storable(state: object) -> State:
+def _check_storable(state: object) -> None:
     if isinstance(state, tuple):
         for part in state:
-            _storable(part)
-    elif not (
-        state is None
-        or isinstance(state, str | numbers.Integral | np.bool_)
-        or (isinstance(state, float) and math.isfinite(state))
-    ):
+            _check_storable(part)
+        return
+    is_finite_float = isinstance(state, float) and math.isfinite(state)
+    if not (is_finite_float or isinstance(state, str | None | numbers.Integral | np.bool_)):
         raise InputError(
-            f"a state must be a finite number, a text, None or a tuple of those, found {state!r}"
+            f"a state must be a finite number, a string, None or a tuple of those, found {state!r}"
         )
-    return state

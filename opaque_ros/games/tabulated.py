@@ -1,266 +1,179 @@
-"""What can be done in each state of any game, and how it can turn out."""
+"""A game as a table of numbered states and the moves between them.
 
-import contextlib
-import functools
-import itertools
-import math
-import numbers
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+This is the one form in which the solver, policy tables and models of people step through a game.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from opaque_ros.errors import InputError
-from opaque_ros.games.checks import check_move_count
-from opaque_ros.games.exploration import checked_reward, final_rewards
-from opaque_ros.games.randomness import check_repeatable
-from opaque_ros.games.states import Numbering, State
+from opaque_ros.errors import InputError, choose
+from opaque_ros.games.rules import Rules
+from opaque_ros.games.states import State
 
-if TYPE_CHECKING:
-    from opaque_ros.games.game import Game
-
-CHANCE_ROUNDING = 1e-9
-_TURNS_KEPT = 20_000
-_MOVES_BEFORE_COUNTING = 30_000
-"""A game that has shown this many moves is counted before it is explored further, so that it is
-refused quickly.
-"""
-
-
-class Outcome(NamedTuple):
-    """One way that a move can turn out. The human sees the next `state` and the `reward`."""
-
-    chance: float
-    state: State
-    reward: float
-
-
-_TRIPLE = len(Outcome._fields)
+_MAX_CACHED_TURNS = 20_000
 
 
 class Transition(NamedTuple):
-    """An outcome, with each type's chance of it. `arrival` is the next state's place."""
+    """One outcome of a move, for all robot types at once.
 
-    arrival: int
+    Attributes:
+        next_index: the index of the next state.
+        reward: what the team earns for the move.
+        probabilities: the outcome's probability for each type; 0 if the type cannot make the move.
+    """
+
+    next_index: int
     reward: float
-    chances: tuple[float, ...]
+    probabilities: tuple[float, ...]
 
 
 class Turn(NamedTuple):
-    """The human's legal actions, each type's, and the branches of each pair of a human and a robot
-    action.
+    """Everything that can happen in one state.
+
+    Attributes:
+        human_actions: the human's legal actions, in tie-breaking order.
+        robot_actions: the same for each robot type.
+        transitions: the outcomes of each legal (human action, robot action).
     """
 
-    human: tuple[str, ...]
-    robot: tuple[tuple[str, ...], ...]
-    branches: Mapping[tuple[str, str], tuple[Transition, ...]]
+    human_actions: tuple[str, ...]
+    robot_actions: tuple[tuple[str, ...], ...]
+    transitions: Mapping[tuple[str, str], tuple[Transition, ...]]
 
 
-@dataclass(frozen=True, eq=False)
-class Turns:
-    """A game's states, and the turn `at` each one's place: None where the game is over, or always
-    out of steps.
+class TabulatedGame:
+    """Every state that a game can reach, and the `turn` in each.
 
-    `goes_on` says for each place whether there is a turn.
+    Attributes:
+        states: the states. Elsewhere a state is known by its index in this list.
+        final_reward: the reward for ending in each state.
+        has_moves: whether play can continue from each state. It cannot where the game is over, or
+            where the state is only ever reached on the last step.
     """
 
-    states: Sequence[State]
-    final_reward: NDArray[np.float64]
-    goes_on: Sequence[bool]
-    at: Callable[[int], Turn | None]
+    def __init__(
+        self,
+        rules: Rules,
+        states: Sequence[State],
+        final_reward: NDArray[np.float64],
+        turns: dict[int, Turn],
+    ) -> None:
+        self.states = states
+        self.final_reward = final_reward
+        self._human_actions = rules.human_actions
+        self._robot_actions = rules.robot_actions
+        self._turns = turns
 
     @cached_property
     def index(self) -> dict[State, int]:
-        """Each state's place in `states`."""
-        return {state: place for place, state in enumerate(self.states)}
+        """Each state's index in `states`."""
+        return {state: index for index, state in enumerate(self.states)}
+
+    @cached_property
+    def has_moves(self) -> list[bool]:
+        return [index in self._turns for index in range(len(self.states))]
+
+    def turn(self, state_index: int) -> Turn:
+        """The legal moves of a state that `has_moves`, and their outcomes."""
+        return self._turns[state_index]
+
+    def turns(self) -> Iterator[Turn]:
+        """The turn of every state that has moves."""
+        return (self.turn(index) for index, has_moves in enumerate(self.has_moves) if has_moves)
+
+    def legal_move(self, state_index: int, human: str, robot: str) -> tuple[str, str]:
+        """Both actions as the game spells them, whatever their letter case.
+
+        Raises:
+            InputError: for an action that is unknown, or not legal in this state.
+        """
+        turn = self.turn(state_index)
+        human = choose(human, self._human_actions, "human action")
+        robot = choose(robot, self._robot_actions, "robot action")
+        if human not in turn.human_actions:
+            legal = ", ".join(turn.human_actions)
+            raise InputError(f"the human cannot take {human!r} now, only {legal}")
+        if (human, robot) not in turn.transitions:
+            state = self.states[state_index]
+            raise InputError(f"no type of robot can take {robot!r} in state {state!r}")
+        return human, robot
+
+    def find_transition(
+        self, state_index: int, human: str, robot: str, outcome: tuple[State, float] | None = None
+    ) -> Transition:
+        """The transition of a move that has been played.
+
+        Args:
+            outcome: the next state and the reward. It is needed where the move has several.
+
+        Raises:
+            InputError: for an illegal move, an impossible outcome, or a missing one.
+        """
+        human, robot = self.legal_move(state_index, human, robot)
+        matches = [
+            transition
+            for transition in self.turn(state_index).transitions[human, robot]
+            if outcome in (None, (self.states[transition.next_index], transition.reward))
+        ]
+        if len(matches) == 1:
+            return matches[0]
+        move = f"in state {self.states[state_index]!r}, the move {human!r} with {robot!r}"
+        if matches:
+            raise InputError(f"{move} has several outcomes, and none is given")
+        raise InputError(f"{move} cannot turn out as {outcome}")
 
 
-def turns_of_rules(game: "Game") -> Turns:
-    """A plain game's arrays, read a state at a time."""
-    rules, own = game.rules, tuple(robot_type.actions for robot_type in game.robot_types)
-    chances = [tuple(float(action in actions) for actions in own) for action in game.robot_actions]
+class DenseGame(TabulatedGame):
+    """A plain game's table, stored as two arrays. A `Turn` is built only when it is asked for.
 
-    @functools.lru_cache(_TURNS_KEPT)
-    def at(place: int) -> Turn | None:
-        if place >= rules.playable:
-            return None
-        arrivals, rewards = rules.arrival[..., place].tolist(), rules.reward[..., place].tolist()
-        branches = {
-            (human, robot): (Transition(arrivals[row][column], rewards[row][column], chances[row]),)
-            for row, robot in enumerate(game.robot_actions)
-            for column, human in enumerate(game.human_actions)
-        }
-        return Turn(game.human_actions, own, branches)
+    In a plain game every move is legal and has one outcome. The deterministic solver owes its speed
+    to that: it backs up all states at once by indexing these arrays. A grid of 20 million moves
+    also fits in them, and would not fit in memory as `Turn` objects.
 
-    return Turns(
-        rules.states,
-        rules.final_reward,
-        [place < rules.playable for place in range(len(rules.states))],
-        at,
-    )
-
-
-def explore_turns(game: "Game", starts: Iterable[State]) -> Turns:
-    """Play every legal move from every state that `starts` can reach in time, and follow each
-    outcome.
+    Attributes:
+        next_index, reward: by [robot action, human action, state].
+        playable: the number of states that have moves. They come first.
     """
-    numbering = Numbering(game, starts)
-    states, ask = numbering.states, functools.partial(_turn, game, numbering)
-    questions = len(game.human_actions) * sum(
-        len(robot_type.actions) for robot_type in game.robot_types
-    )
-    turns: list[Turn | None] = []
-    moves, is_counted = 0, False
-    for step in range(game.steps):
-        if moves > _MOVES_BEFORE_COUNTING and not is_counted:
-            is_counted = True
-            # An answer that cannot be counted is named when it is explored.
-            with contextlib.suppress(TypeError, ValueError):
-                _count_ahead(game, states[len(turns) :], set(states), game.steps - step, moves)
-        for state in states[len(turns) :]:
-            turns.append(turn := ask(state))
-            if len(turns) == 1:
-                # Before exploring further, since states that are drawn at random may never stop
-                # multiplying.
-                check_repeatable(game, ask, [state], questions, rounds=1)
-            moves += sum(map(len, turn.branches.values())) if turn else 0
-            check_move_count(moves)
-    check_repeatable(game, ask, states[: len(turns)], questions)
-    turns += [None] * (len(states) - len(turns))
-    return Turns(
-        states, final_rewards(game, states), [turn is not None for turn in turns], turns.__getitem__
-    )
 
+    def __init__(
+        self,
+        rules: Rules,
+        states: Sequence[State],
+        final_reward: NDArray[np.float64],
+        *,
+        next_index: NDArray[np.intp],
+        reward: NDArray[np.float64],
+        playable: int,
+    ) -> None:
+        super().__init__(rules, states, final_reward, turns={})
+        self.next_index = next_index
+        self.reward = reward
+        self.playable = playable
+        self._actions_by_type = tuple(robot_type.actions for robot_type in rules.robot_types)
 
-def _count_ahead(
-    game: "Game", frontier: Iterable[State], met: set[State], steps: int, moves: int
-) -> None:
-    """Add the moves of so many more `steps` to the count.
+    @cached_property
+    def has_moves(self) -> list[bool]:
+        return [True] * self.playable + [False] * (len(self.states) - self.playable)
 
-    It checks and keeps none, which is several times quicker.
-    """
-    for _ in range(steps):
-        reached: set[State] = set()
-        for state in itertools.filterfalse(game.over, frontier):
-            humans = tuple(game.human_can(state))
-            branches = {
-                (human, robot, arrival, reward)
-                for robot_type in game.types
-                for robot in game.robot_can(state, robot_type)
-                for human in humans
-                for chance, arrival, reward in game._ways_of_move(state, human, robot, robot_type)
-                if chance
-            }
-            reached.update([arrival for _, _, arrival, _ in branches])
-            check_move_count(moves := moves + len(branches))
-        frontier = reached - met
-        met |= reached
+    def turn(self, state_index: int) -> Turn:
+        turn = self._turns.get(state_index)
+        if turn is None:
+            if len(self._turns) >= _MAX_CACHED_TURNS:
+                self._turns.clear()
+            turn = self._turns[state_index] = self._build_turn(state_index)
+        return turn
 
-
-def _turn(game: "Game", numbering: Numbering, state: State) -> Turn | None:
-    if game.over(state):
-        return None
-    humans = _legal(game.human_can(state), game.human_actions, "the human", state)
-    robots = tuple(
-        _legal(game.robot_can(state, t.name), t.actions, f"type {t.name!r}", state)
-        for t in game.robot_types
-    )
-    branches = {
-        (human, robot): _branches(
-            game, numbering, state, human, robot, [robot in own for own in robots]
-        )
-        for robot in game.robot_actions
-        if any(robot in own for own in robots)
-        for human in humans
-    }
-    return Turn(humans, robots, branches)
-
-
-def _legal(given: object, listed: Sequence[str], player: str, state: State) -> tuple[str, ...]:
-    """The legal actions, in the game's tie-breaking order."""
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        raise InputError(
-            f"the legal actions of {player} in state {state!r} must be a list of names, found "
-            f"{given!r}"
-        )
-    actions = list(given)
-    if not actions:
-        raise InputError(
-            f"{player} has no legal action in state {state!r}, where the game is not over; "
-            "give a player who must wait one action, or end the game there with `over`"
-        )
-    for action in actions:
-        if action not in listed:
-            raise InputError(
-                f"in state {state!r}, {player} is given {action!r}, but has only "
-                f"{', '.join(listed)}"
-            )
-    return tuple(action for action in listed if action in actions)
-
-
-def _branches(
-    game: "Game", numbering: Numbering, state: State, human: str, robot: str, able: Sequence[bool]
-) -> tuple[Transition, ...]:
-    """One move's outcomes over all the types that can make it, with equal ones merged."""
-    merged: dict[tuple[int, float], list[list[float]]] = {}
-    for place, robot_type in enumerate(game.types):
-        if able[place]:
-            given = game._ways_of_move(state, human, robot, robot_type)
-            for chance, arrival, reward in _possible(given, state, human, robot, robot_type):
-                key = numbering.place(arrival), float(checked_reward(reward, state, human, robot))
-                merged.setdefault(key, [[] for _ in able])[place].append(chance)
-    return tuple(
-        Transition(*key, tuple(min(math.fsum(own), 1.0) for own in parts))
-        for key, parts in merged.items()
-    )
-
-
-def _are_plainly_sound(given: Any) -> bool:
-    """A quick test that most outcomes pass: a list of triples, whose chances are above 0 and sum to
-    1.
-    """
-    if type(given) is not list:
-        return False
-    total = 0.0
-    for each in given:
-        if (
-            type(each) is not tuple
-            or len(each) != _TRIPLE
-            or type(each[0]) not in (int, float)
-            or each[0] <= 0
-        ):
-            return False
-        total += each[0]
-    return abs(total - 1) < CHANCE_ROUNDING / 2
-
-
-def _possible(
-    given: Any, state: State, human: str, robot: str, robot_type: str
-) -> list[tuple[float, State, float]]:
-    """Those of a game's outcomes that have any chance.
-
-    Raises:
-        InputError: naming the move, unless they are triples whose chances are a distribution.
-    """
-    if _are_plainly_sound(given):
-        return list(given)
-
-    def refusal(cause: str) -> InputError:
-        move = f"in state {state!r} for human {human!r} and robot {robot!r} of type {robot_type!r}"
-        return InputError(f"the outcomes {move}: {cause}")
-
-    listed: list[Any] = list(given) if isinstance(given, Iterable) else [given]
-    if not all(isinstance(each, tuple | list) and len(each) == _TRIPLE for each in listed):
-        raise refusal(f"expected a list of (chance, next state, reward), found {str(given)[:200]}")
-    chances = [each[0] for each in listed]
-    for chance in chances:
-        if not isinstance(chance, numbers.Real) or not math.isfinite(chance):
-            raise refusal(f"a chance must be a number from 0 to 1, found {chance!r}")
-        if chance < 0:
-            raise refusal(f"a chance must not be negative, found {float(chance):g}")
-    if abs((total := math.fsum(chances)) - 1) > CHANCE_ROUNDING:
-        raise refusal(f"the chances must sum to 1, but they sum to {total:.12g}")
-    return [(float(chance), arrival, reward) for chance, arrival, reward in listed if chance]
+    def _build_turn(self, state_index: int) -> Turn:
+        next_indices = self.next_index[..., state_index].tolist()
+        rewards = self.reward[..., state_index].tolist()
+        transitions = {}
+        for row, robot in enumerate(self._robot_actions):
+            can_take = tuple(float(robot in actions) for actions in self._actions_by_type)
+            for column, human in enumerate(self._human_actions):
+                transition = Transition(next_indices[row][column], rewards[row][column], can_take)
+                transitions[human, robot] = (transition,)
+        return Turn(self._human_actions, self._actions_by_type, transitions)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game, Learner
-from opaque_ros.games.beliefs import Belief, BoundedMemory, Incremental, Likelihood, as_odds
+from opaque_ros.games.beliefs import Belief, as_odds, update_belief
+from opaque_ros.games.human_models import BoundedMemory, Incremental, Likelihood
 from opaque_ros.people.game_view import Choice, ObservedMove
 from opaque_ros.people.model import People
 from opaque_ros.people.parameters import Chance, Positive, Rate, Shares
@@ -103,7 +104,7 @@ class Believer(People):
         """Return the rule by which the belief changes."""
 
     def chances(self, memory: Belief, choice: Choice) -> Sequence[float]:
-        belief = memory.chances
+        belief = memory.probabilities
         rewards = [sum(map(operator.mul, belief, by_type)) for by_type in choice.rewards]
         best = max(rewards)
         return [math.exp(self.precision * (reward - best)) for reward in rewards]
@@ -113,10 +114,10 @@ class Believer(People):
         return Belief(odds, odds)
 
     def remember(self, memory: Belief, move: ObservedMove) -> Belief:
-        return self.learner(move.game)._after(memory, move.observation)
+        return update_belief(self.learner(move.game), memory, move.observation)
 
     def belief(self, memory: Belief) -> Sequence[float]:
-        return memory.chances
+        return memory.probabilities
 
     def memory_in_words(self, memory: Belief, game: Game) -> str:
         belief = zip(game.types, self.belief(memory), strict=True)

@@ -7,11 +7,10 @@ import functools
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game, Observation, State
-from opaque_ros.games.beliefs import Likelihood
+from opaque_ros.games.human_models import Likelihood
 from opaque_ros.games.observer import Observer
-from opaque_ros.games.tabulated import Transition, Turn
+from opaque_ros.games.tabulated import Transition
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +34,16 @@ class Choice:
 
         It includes the final reward where the move ends the game.
         """
-        game, turns = self.game, self.game.turns
+        game, tabulated = self.game, self.game.tabulated
         likelihoods = dict(zip(game.robot_actions, game.likelihoods(self.state), strict=True))
         expected = {action: [0.0] * len(game.types) for action in self.actions}
-        for (human, robot), branches in _turn(game, turns.index[self.state]).branches.items():
-            for arrival, reward, probabilities in branches:
+        for (human, robot), transitions in tabulated.turn(
+            tabulated.index[self.state]
+        ).transitions.items():
+            for arrival, reward, probabilities in transitions:
                 gain = reward
-                if self.is_last or game.over(turns.states[arrival]):
-                    gain += float(turns.final_reward[arrival])
+                if self.is_last or game.over(tabulated.states[arrival]):
+                    gain += float(tabulated.final_reward[arrival])
                 for type_index, probability in enumerate(probabilities):
                     weight = likelihoods[robot][type_index] * probability
                     expected[human][type_index] += weight * gain
@@ -81,14 +82,14 @@ class GameView:
     """The choices and moves of one game. Each is built once, so they compare by identity.
 
     Attributes:
-        start: The index of the first state in `game.turns.states`. All states are given so.
+        start: The index of the first state in `game.tabulated.states`. All states are given so.
         choice: `choice(state_index, is_last)` returns the `Choice` in a state.
         moves: `moves(state_index)` lists every legal move there, once for each of its outcomes.
     """
 
     def __init__(self, game: Game) -> None:
         self.game = game
-        self.start = game.turns.index[game.start]
+        self.start = game.tabulated.index[game.start]
         self._observer = Observer(game, Likelihood())
         self.choice = functools.cache(self._build_choice)
         self.moves = functools.cache(self._build_moves)
@@ -101,47 +102,27 @@ class GameView:
         Raises:
             InputError: If the game does not allow the move there, or its outcome is ambiguous.
         """
-        state = self.game.turns.states[state_index]
-        human = choose(recorded.human, self.game.human_actions, "move of the person")
-        robot = choose(recorded.robot, self.game.robot_actions, "move of the robot")
-        matches = [
-            (move, branch)
-            for move, branch in self.moves(state_index)
-            if (move.human, move.robot) == (human, robot)
-        ]
-        if not matches:
-            raise InputError(f"the move {human!r} with {robot!r} is not legal in state {state!r}")
-        if recorded.outcome is not None:
-            matches = [
-                (move, branch)
-                for move, branch in matches
-                if (move.next_state, move.reward) == recorded.outcome
-            ]
-        if len(matches) == 1:
-            return matches[0]
-        subject = f"in state {state!r}, the move {human!r} with {robot!r}"
-        if matches:
-            raise InputError(f"{subject} has several outcomes, and none is recorded")
-        raise InputError(f"{subject} cannot have the outcome {recorded.outcome}")
+        tabulated = self.game.tabulated
+        human, robot = tabulated.legal_move(state_index, recorded.human, recorded.robot)
+        played = tabulated.find_transition(state_index, human, robot, recorded.outcome)
+        return next(
+            (move, transition)
+            for move, transition in self.moves(state_index)
+            if (move.human, move.robot, transition) == (human, robot, played)
+        )
 
     def _build_choice(self, state_index: int, is_last: bool) -> Choice:
-        state = self.game.turns.states[state_index]
-        return Choice(self.game, state, _turn(self.game, state_index).human, is_last)
+        tabulated = self.game.tabulated
+        actions = tabulated.turn(state_index).human_actions
+        return Choice(self.game, tabulated.states[state_index], actions, is_last)
 
     def _build_moves(self, state_index: int) -> list[tuple[ObservedMove, Transition]]:
-        states, turn = self.game.turns.states, _turn(self.game, state_index)
-        actions = self._observer.actions_seen(states[state_index], turn.robot)
+        tabulated = self.game.tabulated
         moves = []
-        for (human, robot), branches in turn.branches.items():
-            for branch in branches:
-                next_state = states[branch.arrival]
-                observation = self._observer.move_seen(actions[robot], (), branch, next_state)
-                move = ObservedMove(self.game, human, robot, next_state, branch.reward, observation)
-                moves.append((move, branch))
+        for (human, robot), transitions in tabulated.turn(state_index).transitions.items():
+            for transition in transitions:
+                next_state, reward = tabulated.states[transition.next_index], transition.reward
+                observation = self._observer.observe(state_index, robot, transition)
+                move = ObservedMove(self.game, human, robot, next_state, reward, observation)
+                moves.append((move, transition))
         return moves
-
-
-def _turn(game: Game, state_index: int) -> Turn:
-    turn = game.turns.at(state_index)
-    assert turn is not None, "the game is over in this state"
-    return turn

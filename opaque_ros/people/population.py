@@ -12,8 +12,9 @@ from typing import Any
 import yaml
 
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import Game, State, state_to_plain
-from opaque_ros.games.files.loading import load_definition, split_python_name
+from opaque_ros.games import Game, State
+from opaque_ros.games.states import state_to_plain
+from opaque_ros.games.user_code import load_definition, split_python_name
 from opaque_ros.io.files import write_text
 from opaque_ros.io.records import from_plain, to_plain
 from opaque_ros.io.yaml_reader import MAX_YAML_BYTES, read_versioned

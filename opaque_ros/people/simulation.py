@@ -74,6 +74,6 @@ class SimulatedPerson:
         Raises:
             InputError: If the game does not allow that move now.
         """
-        observed, branch = self.view.find_move(self.state_index, move)
+        observed, transition = self.view.find_move(self.state_index, move)
         memory = self.people.remember(self.memory, observed)
-        return SimulatedPerson(self.people, self.view, self.step + 1, branch.arrival, memory)
+        return SimulatedPerson(self.people, self.view, self.step + 1, transition.next_index, memory)

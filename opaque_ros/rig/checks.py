@@ -7,7 +7,8 @@ message. Block names match in any letter case.
 from collections.abc import Collection
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import Block, FallibleTower, TowerGame
+from opaque_ros.games import TowerGame
+from opaque_ros.games.builtin.tower import Block, FallibleTower
 from opaque_ros.rig.geometry import Pose
 from opaque_ros.rig.rig_file import Rig
 from opaque_ros.solver import PolicyTable

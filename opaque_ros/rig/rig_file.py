@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import Size
+from opaque_ros.games.builtin.tower import Size
 from opaque_ros.io.records import from_plain, to_plain
 from opaque_ros.io.resources import find_config
 from opaque_ros.io.yaml_reader import read_versioned

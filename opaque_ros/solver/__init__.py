@@ -1,53 +1,25 @@
-"""Solves a game exactly (the paper's Eq. 4-6), and says whether the best robot is opaque.
+"""Solves a game exactly (the paper's Eq. 4-6), and says whether its robot should be transparent.
 
-The drawings are in `opaque_ros.solver.figures`, which is imported apart because matplotlib is slow
-to load.
+Start at `solution.solve`. `methods` chooses between the `deterministic` and the `stochastic`
+method, which share `core`. `verdicts` applies Section 4.1's definitions of opacity, and `sweeps`
+counts them as Section 5 does. `advice` tells a designer what to do, `tables` stores a policy for a
+robot to play, and `figures` draws the results.
 """
 
-from opaque_ros.solver.advice.recommendation import Advice, AdviceReason
-from opaque_ros.solver.advice.trade_off import Performance, TradeOff
-from opaque_ros.solver.advice.wording import advise, advise_on_length
-from opaque_ros.solver.limits import TooLarge
+from opaque_ros.solver.advice.crossover import crossover
 from opaque_ros.solver.situations import Situation
-from opaque_ros.solver.solution import Rollout, Solution, solve
-from opaque_ros.solver.sweeps import (
-    PAPER_HUMANS,
-    PAPER_LENGTHS,
-    TENTHS,
-    Count,
-    Crossover,
-    Length,
-    Start,
-    classify,
-    crossover,
-    sweep,
-)
+from opaque_ros.solver.solution import Solution, solve
+from opaque_ros.solver.sweeps import classify, sweep
 from opaque_ros.solver.tables.table import PolicyTable, load_table
 from opaque_ros.solver.timing import Timing
-from opaque_ros.solver.verdicts import OptimalPolicies, Verdicts
+from opaque_ros.solver.verdicts import Verdicts
 
 __all__ = [
-    "PAPER_HUMANS",
-    "PAPER_LENGTHS",
-    "TENTHS",
-    "Advice",
-    "AdviceReason",
-    "Count",
-    "Crossover",
-    "Length",
-    "OptimalPolicies",
-    "Performance",
     "PolicyTable",
-    "Rollout",
     "Situation",
     "Solution",
-    "Start",
     "Timing",
-    "TooLarge",
-    "TradeOff",
     "Verdicts",
-    "advise",
-    "advise_on_length",
     "classify",
     "crossover",
     "load_table",

@@ -2,30 +2,33 @@
 
 from dataclasses import dataclass
 
-from opaque_ros.errors import TooLarge as TooLarge
+from opaque_ros.errors import TooLarge
 
 
 @dataclass(frozen=True)
 class Limit:
-    most: int
-    of: str
-    advice: str
+    """A `maximum` for some `quantity`, and the `remedy` to suggest when a game needs more."""
+
+    maximum: int
+    quantity: str
+    remedy: str = "reduce the steps, the states, the actions or the types"
 
     def check(self, count: int) -> None:
-        if count > self.most:
+        """Raise `TooLarge` if `count` is past the limit."""
+        if count > self.maximum:
             raise TooLarge(
-                f"the game is too large: it needs more than {self.most:,} {self.of}; {self.advice}"
+                f"the game is too large: it needs more than {self.maximum:,} {self.quantity}; "
+                f"{self.remedy}"
             )
 
 
-_SMALLER = "reduce the steps, the states, the actions or the types"
-
+# Past any of these, the game is refused.
 BELIEFS = Limit(
     100_000, "different beliefs", "reduce the steps or the types, or use a rounder rate and prior"
 )
-MOVES = Limit(20_000_000, "moves in one step", _SMALLER)
-DECISIONS = Limit(120_000_000, "decisions (situations × types)", _SMALLER)
-COMPARISONS = Limit(4_000_000_000, "comparisons of moves", _SMALLER)
+MOVES = Limit(20_000_000, "moves in one step")
+DECISIONS = Limit(120_000_000, "decisions (situations × types)")
+COMPARISONS = Limit(4_000_000_000, "comparisons of moves")
 PARTITIONS = Limit(
     1_000_000_000, "comparisons for a Bayesian human", "reduce the types, the steps or the states"
 )
@@ -33,7 +36,7 @@ BAYESIAN_TYPES = Limit(12, "types for a Bayesian human", "reduce the types")
 JOINT_ACTIONS = Limit(
     2**62, "joint actions for a Bayesian human", "reduce the types or their actions"
 )
-SEARCH = Limit(1_000_000, "trials to settle a verdict", _SMALLER)
+SEARCH = Limit(1_000_000, "trials to settle a verdict")
 ROWS = Limit(
     250_000,
     "rows in its policy table",
@@ -51,24 +54,22 @@ ROLLOUT_MOVES = Limit(
     "give fewer or shorter lengths",
 )
 POINTS = Limit(5_000, "values to try", "vary its numbers in longer steps")
-OWN_UPDATES = Limit(
+USER_MODEL_UPDATES = Limit(
     250_000, "calls to its human model", "reduce the steps or the states, or round the beliefs"
 )
 
-# Games with chance, legal actions or early endings.
-LISTED_BRANCHES = Limit(
-    2_000_000, "outcomes of moves (× sets of types, for a Bayesian human)", _SMALLER
-)
-EDGES = Limit(12_000_000, "outcomes of moves over all beliefs, × types", _SMALLER)
-UPDATES = Limit(1_000_000, "updates of a belief", _SMALLER)
-EXPECTATIONS = Limit(1_000_000_000, "outcomes to weigh over all steps", _SMALLER)
+# The same, in the stochastic method only.
+TRANSITIONS = Limit(2_000_000, "outcomes of moves (× sets of types, for a Bayesian human)")
+EDGES = Limit(12_000_000, "outcomes of moves over all beliefs, × types")
+UPDATES = Limit(1_000_000, "updates of a belief")
+EXPECTATIONS = Limit(1_000_000_000, "outcomes to weigh over all steps")
 
-# Past these an answer is null, and the rest stand.
-CEILING = Limit(2_000_000_000, "units of effort to find its ceiling", _SMALLER)
-CURVE = Limit(4_000_000_000, "units of effort to find one whole curve", _SMALLER)
-TIED_COMPARISONS = Limit(300_000_000, "comparisons of the moves that tie", _SMALLER)
-TIED_HISTORIES = Limit(30_000, "histories × joint actions that tie", _SMALLER)
-HISTORIES = Limit(4_000_000, "histories × types", _SMALLER)
-TIES = Limit(10_000, "joint actions to compare in one situation", _SMALLER)
-CHANCE_SEARCH = Limit(100_000, "trials to settle one verdict", _SMALLER)
-CHANCE_SEARCHES = Limit(2_000_000, "trials to settle one verdict at every start", _SMALLER)
+# Past any of these, one answer is None and the others stand.
+CEILING = Limit(2_000_000_000, "units of effort to find its ceiling")
+CURVE = Limit(4_000_000_000, "units of effort to find one whole curve")
+TIED_COMPARISONS = Limit(300_000_000, "comparisons of the moves that tie")
+TIED_HISTORIES = Limit(30_000, "histories × joint actions that tie")
+HISTORIES = Limit(4_000_000, "histories × types")
+TIES = Limit(10_000, "joint actions to compare in one situation")
+SEARCH_PER_START = Limit(100_000, "trials to settle one verdict")
+SEARCH_OF_ALL_STARTS = Limit(2_000_000, "trials to settle one verdict at every start")

@@ -1,69 +1,98 @@
-"""Choosing the quickest exact way to solve a game.
+"""Chooses the fastest exact method for a game. Nothing else outside the methods tells them apart.
 
-The general one is imported only when needed, for a quick start.
+A method supplies four things, and each has a function here: a graph, a policy, constrained backups,
+and the range of rewards over ties.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, cast
 
-from opaque_ros.games import Bonus, Game, Learner, State
-from opaque_ros.games.beliefs import Bayesian, BuiltInLearner
+from opaque_ros.errors import TooLarge
+from opaque_ros.games.beliefs import BuiltInLearner, Learner
+from opaque_ros.games.game import Game
+from opaque_ros.games.states import State
+from opaque_ros.solver.core.constrained import ConstrainedBackups
 from opaque_ros.solver.core.graph import StateGraph
-from opaque_ros.solver.core.policy import SolvedPolicy
+from opaque_ros.solver.core.policy import Baseline, RewardRange, SolvedPolicy
 from opaque_ros.solver.deterministic.action_only import ActionOnlyPolicy
 from opaque_ros.solver.deterministic.bayesian import BayesianPolicy
+from opaque_ros.solver.deterministic.constrained import DeterministicConstrainedBackups
 from opaque_ros.solver.deterministic.graph import DeterministicGraph
+from opaque_ros.solver.deterministic.tie_range import deterministic_tie_ranges
+from opaque_ros.solver.stochastic.constrained import StochasticConstrainedBackups
+from opaque_ros.solver.stochastic.graph import StochasticGraph
+from opaque_ros.solver.stochastic.policy import StochasticPolicy
+from opaque_ros.solver.stochastic.tie_range import stochastic_tie_ranges
+from opaque_ros.solver.verdicts import round_reward
 
-if TYPE_CHECKING:
-    from opaque_ros.solver.stochastic.graph import ChanceGraph
 
-
-def find_policy(
-    game: Game, starts: Sequence[State], priors: Sequence[Sequence[float]], transparent: bool
+def solve_from_start(
+    game: Game,
+    transparent: bool = False,
+    starts: Sequence[State] | None = None,
+    priors: Sequence[Sequence[float]] | None = None,
 ) -> SolvedPolicy[StateGraph]:
-    """Solve Eq. 4-6 from each of `starts` with each of `priors`."""
+    """Solve Eq. 4-6 from each of `starts` with each of `priors`; by default, the game's own.
+
+    Raises:
+        InputError: for a game whose solution would be meaningless, or that is too large.
+    """
     game.check_meaningful()
-    return solve_graph(_graph(game, starts, priors, game.human.learner), transparent)
+    graph = build_graph(game, game.human.learner, starts, priors)
+    return solve_graph(graph, Baseline.of(game) if transparent else None)
 
 
-def solve_from_start(game: Game, transparent: bool) -> SolvedPolicy[StateGraph]:
-    return find_policy(
-        game, [game.start], [[robot_type.prior for robot_type in game.robot_types]], transparent
-    )
-
-
-def solve_graph(
-    graph: StateGraph, transparent: bool, weight: float | None = None, bonus: Bonus | None = None
-) -> SolvedPolicy[StateGraph]:
-    """The Eq. 4 policy, or the transparent baseline with the game's own weight and bonus or with
-    these.
-    """
-    if isinstance(graph, DeterministicGraph):
-        method = BayesianPolicy if graph.observer.learner.knows_policy else ActionOnlyPolicy
-        return method(graph, transparent, weight, bonus)
-    from opaque_ros.solver.stochastic.policy import ChancePolicy
-
-    return ChancePolicy(cast("ChanceGraph", graph), transparent, weight, bonus)
-
-
-def bayesian_graph(game: Game) -> StateGraph:
-    """The nodes that play reaches from the game's start with a Bayesian human in place of its
-    own.
-    """
-    return _graph(
-        game, [game.start], [[robot_type.prior for robot_type in game.robot_types]], Bayesian()
-    )
-
-
-def _graph(
-    game: Game, starts: Sequence[State], priors: Sequence[Sequence[float]], learner: Learner
+def build_graph(
+    game: Game,
+    learner: Learner,
+    starts: Sequence[State] | None = None,
+    priors: Sequence[Sequence[float]] | None = None,
 ) -> StateGraph:
-    """Without chance, an outcome teaches a built-in model nothing that the action did not."""
-    needs_only_action = isinstance(learner, BuiltInLearner) or not (
-        learner.sees_outcome or learner.knows_policy
-    )
-    if game.is_plain and needs_only_action:
-        return DeterministicGraph(game, starts, priors, learner)
-    from opaque_ros.solver.stochastic.graph import ChanceGraph
+    """Eq. 3: the augmented states that play can reach with this human model."""
+    starts = [game.start] if starts is None else starts
+    priors = [[robot_type.prior for robot_type in game.robot_types]] if priors is None else priors
+    # In a plain game, an outcome tells a built-in model nothing that the action did not.
+    sees_only_actions = not (learner.sees_outcome or learner.knows_policy)
+    if game.is_plain and (sees_only_actions or isinstance(learner, BuiltInLearner)):
+        return DeterministicGraph(game, learner, starts, priors)
+    return StochasticGraph(game, learner, starts, priors)
 
-    return ChanceGraph(game, starts, priors, learner)
+
+def solve_graph(graph: StateGraph, baseline: Baseline | None = None) -> SolvedPolicy[StateGraph]:
+    """Eq. 4-6: the optimal policy, or that of a transparent `baseline`."""
+    if isinstance(graph, StochasticGraph):
+        return StochasticPolicy(graph, baseline)
+    assert isinstance(graph, DeterministicGraph)
+    if graph.learner.knows_policy:
+        return BayesianPolicy(graph, baseline)
+    return ActionOnlyPolicy(graph, baseline)
+
+
+def constrained_backups(graph: StateGraph) -> ConstrainedBackups[StateGraph]:
+    """The constrained backups of a graph that was built for a Bayesian human."""
+    if isinstance(graph, StochasticGraph):
+        return StochasticConstrainedBackups(graph)
+    assert isinstance(graph, DeterministicGraph)
+    return DeterministicConstrainedBackups(graph)
+
+
+def tie_ranges(policy: SolvedPolicy[StateGraph], lengths: Sequence[int]) -> dict[int, RewardRange]:
+    """By length, what the policies that tie with this one really earn. Empty past a size limit.
+
+    Eq. 4 weights the types by the human's belief. If that is not Bayesian, two joint actions can
+    tie in Eq. 4 and still earn different amounts, so that the listed order decides the expected
+    reward. The range does not depend on that order. A tie may be broken by anything seen so far.
+    """
+    try:
+        if isinstance(policy, StochasticPolicy):
+            ranges = stochastic_tie_ranges(policy, lengths)
+        else:
+            assert isinstance(policy, ActionOnlyPolicy)
+            ranges = deterministic_tie_ranges(policy, lengths)
+    except TooLarge:
+        return {}
+    return {steps: RewardRange(*map(round_reward, bounds)) for steps, bounds in ranges.items()}
+
+
+def is_deterministic(graph: StateGraph) -> bool:
+    """Whether a graph uses the fast method, so that a search can afford to solve it many times."""
+    return isinstance(graph, DeterministicGraph)

@@ -1,22 +1,30 @@
-"""The two halves of a policy's row."""
+"""Augmented states, and stepping from one to the next (Eq. 3).
+
+The methods of solving do this for all states at once, in arrays. Whatever plays a game one move at
+a time uses `AugmentedDynamics`: policy tables, rollouts, and robots that play with people.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from opaque_ros.games import Game, Human, Observation, State
-from opaque_ros.games.beliefs import Belief, BuiltInLearner
+from opaque_ros.games.beliefs import Belief, BuiltInLearner, Observation
 from opaque_ros.games.files.listed_learner import ListedLearner
+from opaque_ros.games.game import Game
+from opaque_ros.games.human_models import Human
 from opaque_ros.games.observer import Observer
+from opaque_ros.games.states import State
 from opaque_ros.games.tabulated import Transition
 
 
 @dataclass(frozen=True, slots=True)
 class Situation:
-    """The paper's augmented state, with the number of moves made so far.
+    """The paper's augmented state, at one step of a game.
 
-    `belief` is in the order of the types.
-
-    In a table that was planned for people, `memory` is the number of what they remember.
+    Attributes:
+        step: the number of moves made so far.
+        state: the game's state.
+        belief: the human's probability for each type, in the order of the game's `types`.
+        memory: in a table that was planned for people, the index of what they remember.
     """
 
     step: int
@@ -32,9 +40,12 @@ class Situation:
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    """Eq. 5's joint action: the human's, and one for each type.
+    """Eq. 5's joint action.
 
-    People have `chances` of each of the game's human actions, and `human` is their likeliest.
+    Attributes:
+        human: the rational human's action, or the one that people most often take.
+        robot: the action assigned to each type.
+        chances: for people, the probability of each of the game's human actions.
     """
 
     human: str
@@ -43,91 +54,82 @@ class Decision:
 
 
 class AugmentedDynamics:
-    """The beliefs that a game's moves lead to.
+    """Eq. 3 for one situation at a time. Each belief update is computed once.
 
-    A state is given by its `place`, and `robot` is each type's action.
+    States are indices into `game.tabulated`. `assigned` is the action that the policy gives each
+    type, which a human who knows the policy compares with the action seen.
     """
 
     def __init__(self, game: Game) -> None:
-        self._game = game
+        self._human = game.human
+        self._tabulated = game.tabulated
         self._observer = Observer(game, game.human.learner)
-        self.first_belief = self._observer.first_belief(
+        self.initial_belief = self._observer.initial_belief(
             robot_type.prior for robot_type in game.robot_types
         )
-        self._tells_states_apart = self._observer.tells_states_apart or not game.is_plain
-        self._actions_seen: dict[int, dict[str, Observation]] = {}
-        self._numbers: dict[Observation, int] = {}
-        self._sights: list[Observation] = []
-        self._moves: dict[tuple[int, tuple[str, ...]], list[tuple[int, tuple[int, ...]]]] = {}
-        self._updates: dict[tuple[Belief, int], tuple[Belief, tuple[float, ...]]] = {}
+        # Observations are numbered, since a number is much faster to hash.
+        self._observations: list[Observation] = []
+        self._observation_indices: dict[Observation, int] = {}
+        self._updates: dict[tuple[Belief, int], Belief] = {}
+        self._next_states: dict[tuple[int, tuple[str, ...]], dict[int, set[int]]] = {}
 
-    def after(
-        self, place: int, belief: Belief, robot: tuple[str, ...], action: str, branch: Transition
+    def next_belief(
+        self,
+        state_index: int,
+        belief: Belief,
+        assigned: tuple[str, ...],
+        robot: str,
+        transition: Transition,
     ) -> Belief:
-        """The belief once the robot's `action` has turned out as `branch`."""
-        return self._update(belief, self._sight(place, robot, action, branch))[0]
+        """The belief after the robot has taken the action `robot`, with this outcome."""
+        return self._update(belief, self._observe(state_index, assigned, robot, transition))
 
-    def onward(
-        self, place: int, belief: Belief, robot: tuple[str, ...]
-    ) -> Iterator[tuple[Belief, tuple[float, ...], tuple[int, ...]]]:
-        """Each belief that a legal move can lead to, its chances, and the states in which the game
-        goes on with it.
-        """
-        case = place, robot if self._observer.learner.knows_policy else ()
-        if case not in self._moves:
-            self._moves[case] = self._arrivals_by_sight(place, robot)
-        for sight, arrivals in self._moves[case]:
-            yield *self._update(belief, sight), arrivals
+    def reachable(
+        self, state_index: int, belief: Belief, assigned: tuple[str, ...]
+    ) -> Iterator[tuple[Belief, set[int]]]:
+        """Each belief that a legal move leads to, with the states where play continues with it."""
+        key = state_index, assigned if self._observer.learner.knows_policy else ()
+        if key not in self._next_states:
+            self._next_states[key] = self._next_states_by_observation(state_index, assigned)
+        for observation, next_states in self._next_states[key].items():
+            yield self._update(belief, observation), next_states
 
     def human_without_code(self) -> Human:
-        """The game's human or, if that model is a user's own, one that looks up the updates made so
-        far.
-        """
+        """The game's human. A user's model is replaced by a record of its updates so far."""
         learner = self._observer.learner
         if isinstance(learner, BuiltInLearner):
-            return self._game.human
-        updates = self._updates.items()
-        listed = [
-            (before.odds, self._sights[sight], after.odds)
-            for (before, sight), (after, _) in updates
+            return self._human
+        updates = [
+            (before.odds, self._observations[observation], after.odds)
+            for (before, observation), after in self._updates.items()
         ]
-        return Human(ListedLearner.of(learner, listed))
+        return Human(ListedLearner.recording(learner, updates))
 
-    def _update(self, belief: Belief, sight: int) -> tuple[Belief, tuple[float, ...]]:
-        known = self._updates.get((belief, sight))
-        if known is None:
-            learnt = self._observer.after(belief, self._sights[sight])
-            known = self._updates[belief, sight] = learnt, learnt.chances
-        return known
+    def _update(self, belief: Belief, observation: int) -> Belief:
+        updated = self._updates.get((belief, observation))
+        if updated is None:
+            updated = self._observer.update(belief, self._observations[observation])
+            self._updates[belief, observation] = updated
+        return updated
 
-    def _sight(self, place: int, robot: tuple[str, ...], action: str, branch: Transition) -> int:
-        turns = self._game.turns
-        context = place if self._tells_states_apart else 0
-        if context not in self._actions_seen:
-            turn = turns.at(place)
-            assert turn is not None
-            self._actions_seen[context] = self._observer.actions_seen(
-                turns.states[place], turn.robot
-            )
-        assigned, arrival = tuple([own == action for own in robot]), turns.states[branch.arrival]
-        seen = self._observer.move_seen(
-            self._actions_seen[context][action], assigned, branch, arrival
-        )
-        if seen not in self._numbers:
-            self._numbers[seen] = len(self._sights)
-            self._sights.append(seen)
-        return self._numbers[seen]
+    def _observe(
+        self, state_index: int, assigned: tuple[str, ...], robot: str, transition: Transition
+    ) -> int:
+        was_assigned = tuple([action == robot for action in assigned])
+        observation = self._observer.observe(state_index, robot, transition, was_assigned)
+        index = self._observation_indices.setdefault(observation, len(self._observations))
+        if index == len(self._observations):
+            self._observations.append(observation)
+        return index
 
-    def _arrivals_by_sight(
-        self, place: int, robot: tuple[str, ...]
-    ) -> list[tuple[int, tuple[int, ...]]]:
-        turns = self._game.turns
-        turn = turns.at(place)
-        assert turn is not None
-        by_sight: dict[int, set[int]] = {}
-        for (_, action), branches in turn.branches.items():
-            for branch in branches:
-                arrivals = by_sight.setdefault(self._sight(place, robot, action, branch), set())
-                if turns.goes_on[branch.arrival]:
-                    arrivals.add(branch.arrival)
-        return [(sight, tuple(arrivals)) for sight, arrivals in by_sight.items()]
+    def _next_states_by_observation(
+        self, state_index: int, assigned: tuple[str, ...]
+    ) -> dict[int, set[int]]:
+        by_observation: dict[int, set[int]] = {}
+        for (_, robot), transitions in self._tabulated.turn(state_index).transitions.items():
+            for transition in transitions:
+                observation = self._observe(state_index, assigned, robot, transition)
+                next_states = by_observation.setdefault(observation, set())
+                if self._tabulated.has_moves[transition.next_index]:
+                    next_states.add(transition.next_index)
+        return by_observation

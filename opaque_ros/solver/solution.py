@@ -1,41 +1,63 @@
-"""Solving one game from its own start."""
+"""`solve`, and everything that can be asked of a solved game."""
 
+import contextlib
+import dataclasses
 import random
+import textwrap
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
-from opaque_ros.errors import InputError, choose
-from opaque_ros.games import ChanceGame, Game
+from opaque_ros.errors import InputError, TooLarge, choose
 from opaque_ros.games.beliefs import Belief
+from opaque_ros.games.game import ChanceGame, Game
+from opaque_ros.games.tabulated import Transition
 from opaque_ros.solver import limits
-from opaque_ros.solver.advice.curves import Curve, Curves, curves_of, timed_policy
+from opaque_ros.solver.advice.curves import Curve, Curves, curves_of, solve_with_timing
 from opaque_ros.solver.advice.recommendation import Advice, recommend, with_deadline
 from opaque_ros.solver.advice.trade_off import TradeOff
-from opaque_ros.solver.advice.weight_search import QUICK, THOROUGH, trade_offs
-from opaque_ros.solver.core.arrays import Indices, sorted_unique
+from opaque_ros.solver.advice.weight_search import QUICK, THOROUGH, search_weights
+from opaque_ros.solver.advice.wording import describe_advice
+from opaque_ros.solver.core.arrays import sorted_unique
 from opaque_ros.solver.core.graph import StateGraph
-from opaque_ros.solver.core.policy import Plays, SolvedPolicy
-from opaque_ros.solver.core.ties import lead
+from opaque_ros.solver.core.policy import Baseline, PlayResults, SolvedPolicy
+from opaque_ros.solver.core.ties import reward_difference
 from opaque_ros.solver.methods import solve_from_start, solve_graph
-from opaque_ros.solver.situations import Decision, Situation
+from opaque_ros.solver.situations import AugmentedDynamics, Decision, Situation
 from opaque_ros.solver.tables.table import PolicyTable
 from opaque_ros.solver.timing import Timing
-from opaque_ros.solver.verdicts import Verdicts, entropy, judge, round_bits, round_reward
+from opaque_ros.solver.verdicts import Verdicts, entropy, judge_start, round_bits, round_reward
 
-_Human: TypeAlias = Callable[[int, Sequence[str]], str]
-"""A human's action, given the step and the legal ones."""
+_HumanPolicy: TypeAlias = Callable[[int, Sequence[str]], str]
+"""A human's action, given the step and the legal actions."""
+
+
+def solve(game: Game, *, transparent: bool = False, timing: Timing | None = None) -> "Solution":
+    """Find the optimal policies of the human and of each robot type (Eq. 4-6).
+
+    Args:
+        game: the game, which is solved from its own start and prior.
+        transparent: solve the transparent baseline, which adds the game's bonus to each reward.
+        timing: find the best policies that hide or show the type at this time. They are for a
+            Bayesian human, whatever the game's own.
+
+    Raises:
+        InputError: for a game whose solution would be meaningless, a timing that cannot be met, or
+            a game past a size limit.
+    """
+    if timing is None:
+        return Solution(solve_from_start(game, transparent))
+    if transparent:
+        raise InputError("a policy cannot both have a timing and be the transparent baseline")
+    return Solution(solve_with_timing(game, timing), timing)
 
 
 @dataclass(frozen=True)
 class Rollout:
-    """One play of a game.
-
-    `situations` runs from the start to the end, so it is one longer than the actions.
-    """
+    """One play of a game. `situations` includes the end, so it is one longer than the actions."""
 
     robot_type: str
     human_actions: tuple[str, ...]
@@ -43,152 +65,76 @@ class Rollout:
     situations: tuple[Situation, ...]
     reward: float
 
+    def __repr__(self) -> str:
+        final_belief = ", ".join(f"{probability:.4g}" for probability in self.final_belief)
+        return (
+            f"Rollout of the {self.robot_type} robot: reward {self.reward:g}, "
+            f"final belief ({final_belief})\n"
+            f"  human: {', '.join(self.human_actions)}\n"
+            f"  robot: {', '.join(self.robot_actions)}"
+        )
+
     @property
     def final_belief(self) -> tuple[float, ...]:
         """What the human believes at the end."""
         return self.situations[-1].belief
 
 
-def solve(game: Game, *, transparent: bool = False, timing: Timing | None = None) -> "Solution":
-    """Find the optimal policies (Eq. 4-6), or with `transparent` those of the transparent baseline.
-
-    With a `timing`, find the best that meet it, for a Bayesian human in place of the game's own.
-
-    Raises:
-        InputError: for a game that means nothing, a timing that cannot be met, or a game past a
-        size limit.
-    """
-    if timing and transparent:
-        raise InputError("a policy has a timing or is the transparent baseline, and cannot be both")
-    return Solution(timed_policy(game, timing) if timing else solve_from_start(game, transparent))
-
-
 class Solution:
-    """A solved game. Each answer is worked out when it is first asked for."""
+    """A solved game, as `solve` returns it. Each answer is computed when it is first asked for.
 
-    def __init__(self, policy: SolvedPolicy[StateGraph]) -> None:
+    Rewards are in the game's own unit. An answer that is past a size limit is None, or raises
+    `TooLarge` where its docstring says so.
+
+    Attributes:
+        game: the game that was solved.
+        transparent: whether this is the transparent baseline.
+        timing: the constraint that the policy meets, if any.
+    """
+
+    def __init__(self, policy: SolvedPolicy[StateGraph], timing: Timing | None = None) -> None:
         self._policy = policy
         self.game = policy.game
         self.transparent = policy.bonus is not None
-        self.timing = policy.timing
+        self.timing = timing
+
+    def __repr__(self) -> str:
+        policy = "transparent baseline" if self.transparent else self.timing or "Eq. 4 policy"
+        lines = [f"Solution ({policy}) of {str(self.game).splitlines()[0]}"]
+        facts = {**vars(self.verdicts), "bits_revealed": self.bits_revealed}
+        for name, fact in facts.items():
+            shown = f"{fact:.7g}" if isinstance(fact, float) else fact
+            lines.append(f"  {name:<18} {shown}")
+        with contextlib.suppress(TooLarge):
+            lines.append(textwrap.fill(self.summary, width=88))
+        return "\n".join(lines)
+
+    # What this policy does.
 
     @cached_property
     def verdicts(self) -> Verdicts:
         """The value and the opacity of the start."""
-        verdicts, _ = next(next(judge(self._policy, [self.game.steps], self._plays)).by_start())
-        return (
-            replace(verdicts, value=verdicts.expected_reward, optimal_policies=None)
-            if self.timing
-            else verdicts
-        )
-
-    @cached_property
-    def advice(self) -> Advice:
-        """Whether, and by which move, the robot should show its type.
-
-        It is the game's, whichever policy this is.
-
-        Raises:
-            InputError: if the Eq. 4 policy is past a size limit.
-        """
-        (advice,) = recommend(
-            self.optimal._policy,
-            self._curves,
-            {self.game.steps: self.optimal.verdicts.optimal_policies},
-        )
-        return with_deadline(advice, self._curves)
-
-    @cached_property
-    def hidden_for(self) -> Curve | None:
-        """For k from 0 to `steps`, the most that a Bayesian team can expect if the types act alike
-        for k moves.
-
-        A point is None where no policy meets that, and the whole curve is None past a size limit.
-        """
-        return self._curves.whole(hides=True) if self._curves else None
-
-    @cached_property
-    def shown_by(self) -> Curve | None:
-        """As `hidden_for`, if the human is certain of the type after k moves."""
-        return self._curves.whole(hides=False) if self._curves else None
-
-    @cached_property
-    def optimal(self) -> "Solution":
-        """The game's Eq. 4 solution, which this one is unless it is the baseline or has a
-        timing.
-        """
-        return (
-            Solution(solve_graph(self._policy.graph, False))
-            if self.transparent or self.timing
-            else self
-        )
+        (verdicts,) = judge_start(self._policy, [self.game.steps], self._results)
+        if self.timing:
+            # The values and the ties are those of the unconstrained optimum, and do not apply.
+            reward = verdicts.expected_reward
+            return dataclasses.replace(verdicts, value=reward, optimal_policies=None)
+        return verdicts
 
     @cached_property
     def bits_revealed(self) -> float | None:
-        """The mutual information between the type and all that the rational human sees, or None
-        past a size limit.
-        """
-        return round_bits(self._plays.bits_revealed.item())
+        """The mutual information between the type and all that the rational human sees."""
+        return round_bits(self._results.bits_revealed.item())
 
     @property
     def most_bits(self) -> float:
-        """The prior's entropy, which a policy that tells all types apart reveals."""
+        """The prior's entropy, which is what a policy reveals if it tells all types apart."""
         return entropy(self.game.prior)
 
     @cached_property
-    def price_of_transparency(self) -> float:
-        """The optimal policy's expected reward less the transparent baseline's.
-
-        It can be negative where the human is not Bayesian, because Eq. 4 then maximises by a
-        mistaken belief.
-        """
-        baseline = self if self.transparent else Solution(solve_graph(self._policy.graph, True))
-        rewards = self.optimal._plays.expected_reward.item(), baseline._plays.expected_reward.item()
-        return lead(*rewards, noise=float(self._policy.tolerance.noise) * self.game.steps)
-
-    def trade_off(self, *, thorough: bool = False) -> TradeOff:
-        """The Eq. 4 policy beside the baseline over its weights.
-
-        A `thorough` search gives a large game seconds more.
-
-        Raises:
-            InputError: if the Eq. 4 policy is past a size limit.
-        """
-        optimal = self.optimal
-        verdicts, budget = [optimal.verdicts.optimal_policies], THOROUGH if thorough else QUICK
-        return trade_offs(optimal._policy, optimal._plays, verdicts, [self.advice], budget)[0]
-
-    @cached_property
-    def exposure(self) -> tuple[Rollout, ...]:
-        """Two types' rollouts under one human policy that end at different beliefs; none if fully
-        opaque.
-
-        The simplest such human is preferred: the rational one, then one who repeats a single action
-        where it is legal. Off plain games no other is sought, and in a game of chance there is
-        none, as no two plays would prove it.
-        """
-        game, policy = self.game, self._policy
-        if self.verdicts.fully_opaque or isinstance(game, ChanceGame):
-            return ()
-        for human in (None, *map(_repeating, game.human_actions)):
-            one, *others = (self._play(robot_type, human) for robot_type in policy.counted)
-            for other in others:
-                if other.final_belief != one.final_belief:
-                    return one, other
-        exposing = policy.exposing_moves(game.steps, 0).items()
-        return tuple(
-            self._play(place, _taking([game.human_actions[m] for m in moves]))
-            for place, moves in exposing
-        )
-
-    @cached_property
     def table(self) -> PolicyTable:
-        """The policy in every situation that play can reach.
-
-        Raises:
-            InputError: if there are too many.
-        """
-        self._check_rows()
+        """The policy in every situation that play can reach. Raises `TooLarge` for too many."""
+        self._check_row_count()
         return PolicyTable(
             self.game, self.transparent, self.verdicts, self._decide, timing=self.timing
         )
@@ -200,119 +146,204 @@ class Solution:
         *,
         seed: int | None = None,
     ) -> Rollout:
-        """Play a type with the rational human, or with one who takes `human_actions` until the game
-        is over.
+        """Play one type through the game.
 
-        Each move turns out in its likeliest way or, with a `seed`, by chance.
+        Args:
+            human_actions: an action for each step. By default the human is rational.
+            seed: draw each outcome at random. By default each move has its likeliest outcome.
 
         Raises:
-            InputError: for an unknown type, an action that is unknown or not legal, or the wrong
-            number of actions.
+            InputError: for an unknown type, an unknown or illegal action, or the wrong number.
         """
-        game, known = self.game, self.game.human_actions
-        place = game.types.index(choose(robot_type, game.types, "robot type"))
-        dice = None if seed is None else random.Random(seed)
+        game = self.game
+        type_index = game.type_index(robot_type)
+        rng = None if seed is None else random.Random(seed)
         if human_actions is None:
-            return self._play(place, None, dice)
+            return self._play(type_index, None, rng)
         if len(human_actions) != game.steps:
             raise InputError(
                 f"the game has {game.steps} steps, but {len(human_actions)} human actions are given"
             )
-        return self._play(
-            place,
-            _taking([choose(action, known, "human action") for action in human_actions]),
-            dice,
+        actions = [choose(action, game.human_actions, "human action") for action in human_actions]
+        return self._play(type_index, _scripted_human(actions), rng)
+
+    @cached_property
+    def exposure(self) -> tuple[Rollout, ...]:
+        """Two types' rollouts, under one human policy, that end at different beliefs.
+
+        The simplest such human is preferred: the rational one, and then one who repeats an action.
+        Others are sought only in plain games. The result is empty if the policy is fully opaque,
+        and in a game of chance, where no two plays would prove anything.
+        """
+        game = self.game
+        if self.verdicts.fully_opaque or isinstance(game, ChanceGame):
+            return ()
+        for human in (None, *map(_repeating_human, game.human_actions)):
+            first, *others = (self._play(index, human) for index in self._policy.counted_types)
+            for other in others:
+                if other.final_belief != first.final_belief:
+                    return first, other
+        rollouts = []
+        for type_index, actions in self._policy.exposing_actions(game.steps).items():
+            human = _scripted_human([game.human_actions[action] for action in actions])
+            rollouts.append(self._play(type_index, human))
+        return tuple(rollouts)
+
+    # What the game's designer should do. These are the same whichever policy this is.
+
+    @cached_property
+    def optimal(self) -> "Solution":
+        """The game's Eq. 4 solution. It is this one, unless this is a baseline or has a timing."""
+        if self.transparent or self.timing:
+            return Solution(solve_graph(self._policy.graph))
+        return self
+
+    @cached_property
+    def advice(self) -> Advice:
+        """Whether, and by which move, the robot should show its type.
+
+        Raises:
+            TooLarge: if the Eq. 4 policy is past a size limit.
+        """
+        verdict_by_length = {self.game.steps: self.optimal.verdicts.optimal_policies}
+        (advice,) = recommend(self.optimal._policy, self._curves, verdict_by_length)
+        return with_deadline(advice, self._curves)
+
+    @property
+    def summary(self) -> str:
+        """The `advice` in two or three sentences. It raises what that does."""
+        return describe_advice(self.advice, self.optimal.verdicts.optimal_policies)
+
+    @cached_property
+    def hidden_for(self) -> Curve | None:
+        """For k from 0 to `steps`, the best reward with a Bayesian human if types pool for k moves.
+
+        A point is None where no policy meets that constraint.
+        """
+        return self._curves.whole_curve(hides=True) if self._curves else None
+
+    @cached_property
+    def shown_by(self) -> Curve | None:
+        """Like `hidden_for`, if the human must be certain of the type after k moves."""
+        return self._curves.whole_curve(hides=False) if self._curves else None
+
+    @cached_property
+    def price_of_transparency(self) -> float:
+        """The Eq. 4 policy's expected reward less the transparent baseline's.
+
+        It can be negative if the human is not Bayesian, since Eq. 4 then uses a mistaken belief.
+
+        Raises:
+            TooLarge: if either policy is past a size limit.
+        """
+        baseline = self
+        if not self.transparent:
+            baseline = Solution(solve_graph(self._policy.graph, Baseline.of(self.game)))
+        return reward_difference(
+            self.optimal._results.expected_reward.item(),
+            baseline._results.expected_reward.item(),
+            noise=float(self._policy.tolerance.noise) * self.game.steps,
         )
+
+    def trade_off(self, *, thorough: bool = False) -> TradeOff:
+        """The Eq. 4 policy beside the baseline at each weight that changes it.
+
+        Args:
+            thorough: allow a large game several more seconds of search.
+
+        Raises:
+            TooLarge: if the Eq. 4 policy is past a size limit.
+        """
+        optimal = self.optimal
+        (trade_off,) = search_weights(
+            optimal._policy,
+            optimal._results,
+            verdicts=[optimal.verdicts.optimal_policies],
+            advice=[self.advice],
+            budget=THOROUGH if thorough else QUICK,
+        )
+        return trade_off
 
     @cached_property
     def _curves(self) -> Curves | None:
         return curves_of(self._policy)
 
     @cached_property
-    def _plays(self) -> Plays:
+    def _results(self) -> PlayResults:
         return self._policy.play([self.game.steps])
 
-    def _check_rows(self) -> None:
-        """Count the table's rows with arrays, to refuse at once what would take many seconds to
-        build.
-        """
-        policy, goes_on = self._policy, np.array(self.game.turns.goes_on)
-        augmented, rows = policy.starts, 1
-        for left in range(self.game.steps, 1, -1):
-            augmented = sorted_unique(policy.reachable(left, augmented))
-            rows += int(goes_on[policy.state(augmented)].sum())
+    @cached_property
+    def _dynamics(self) -> AugmentedDynamics:
+        return AugmentedDynamics(self.game)
+
+    def _decide(self, situations: Sequence[Situation], beliefs: Sequence[Belief]) -> list[Decision]:
+        states = [self.game.tabulated.index[situation.state] for situation in situations]
+        return self._policy.decisions(self.game.steps - situations[0].step, states, beliefs)
+
+    def _check_row_count(self) -> None:
+        """Count the table's rows with arrays, to refuse at once what would take long to build."""
+        policy = self._policy
+        has_moves = np.array(self.game.tabulated.has_moves)
+        nodes = policy.starts
+        rows = 1
+        for steps_left in range(self.game.steps, 1, -1):
+            nodes = sorted_unique(policy.reachable(steps_left, nodes))
+            rows += int(has_moves[policy.state_index(nodes)].sum())
             limits.ROWS.check(rows)
 
     def _play(
-        self, robot_type: int, human: _Human | None, dice: random.Random | None = None
+        self, type_index: int, human_policy: _HumanPolicy | None, rng: random.Random | None = None
     ) -> Rollout:
-        game, policy = self.game, self._policy
-        trail, humans, robots, reward = [policy.starts], [], [], 0.0
+        """Play one type with the given human, or with the rational one."""
+        game, tabulated = self.game, self.game.tabulated
+        state = tabulated.index[game.start]
+        belief = self._dynamics.initial_belief
+        situations = [Situation(0, tabulated.states[state], belief.probabilities)]
+        human_actions, robot_actions = [], []
+        reward = 0.0
         for step in range(game.steps):
-            if not (legal := self._legal(trail[-1])):
+            if not tabulated.has_moves[state]:
                 break
-            chosen, robot = policy.decide(game.steps - step, trail[-1])
-            humans.append(human(step, legal) if human else game.human_actions[chosen[0]])
-            robots.append(game.robot_actions[robot[robot_type, 0]])
-            taken = np.array([game.human_actions.index(humans[-1])], np.int8)
-            ways = policy.follow(game.steps - step, trail[-1], taken, robot, robot_type)
-            way = (
-                dice.choices(range(len(ways.chance)), ways.chance.tolist())[0]
-                if dice
-                else int(ways.chance.argmax())
-            )
-            reward += ways.reward[way]
-            trail.append(ways.augmented[way : way + 1])
-        states, beliefs = (
-            policy.state(np.concatenate(trail)),
-            policy.beliefs(np.concatenate(trail)).T.tolist(),
-        )
-        reward += policy.graph.final_reward[states[-1]]
-        situations = (
-            Situation(t, policy.graph.states[s], tuple(beliefs[t]))
-            for t, s in enumerate(states.tolist())
-        )
+            turn = tabulated.turn(state)
+            (decision,) = self._policy.decisions(game.steps - step, [state], [belief])
+            human = human_policy(step, turn.human_actions) if human_policy else decision.human
+            robot = decision.robot[type_index]
+            transition = _pick_transition(turn.transitions[human, robot], type_index, rng)
+            belief = self._dynamics.next_belief(state, belief, decision.robot, robot, transition)
+            state = transition.next_index
+            reward += transition.reward
+            human_actions.append(human)
+            robot_actions.append(robot)
+            situations.append(Situation(step + 1, tabulated.states[state], belief.probabilities))
         return Rollout(
-            game.types[robot_type],
-            tuple(humans),
-            tuple(robots),
-            tuple(situations),
-            round_reward(float(reward)),
+            robot_type=game.types[type_index],
+            human_actions=tuple(human_actions),
+            robot_actions=tuple(robot_actions),
+            situations=tuple(situations),
+            reward=round_reward(reward + float(tabulated.final_reward[state])),
         )
 
-    def _legal(self, augmented: Indices) -> Sequence[str]:
-        """The human's legal actions, or none where the game is over."""
-        if self.game.is_plain:
-            return self.game.human_actions
-        turn = self.game.turns.at(int(self._policy.state(augmented)[0]))
-        return turn.human if turn else ()
 
-    def _decide(self, situations: Sequence[Situation], beliefs: Sequence[Belief]) -> list[Decision]:
-        game, policy = self.game, self._policy
-        augmented = policy.locate(
-            [policy.graph.places[situation.state] for situation in situations], beliefs
-        )
-        humans, robots = policy.decide(game.steps - situations[0].step, augmented)
-        joint = list(zip(humans.tolist(), *robots.tolist(), strict=True))
-        named = {
-            (human, *robot): Decision(
-                game.human_actions[human], tuple(game.robot_actions[action] for action in robot)
-            )
-            for human, *robot in set(joint)
-        }
-        return [named[each] for each in joint]
+def _pick_transition(
+    transitions: Sequence[Transition], type_index: int, rng: random.Random | None
+) -> Transition:
+    """A random transition for one type or, without an `rng`, its likeliest."""
+    weights = [transition.probabilities[type_index] for transition in transitions]
+    if rng is None:
+        return transitions[weights.index(max(weights))]
+    return rng.choices(transitions, weights)[0]
 
 
-def _repeating(action: str) -> _Human:
+def _repeating_human(action: str) -> _HumanPolicy:
     return lambda _, legal: action if action in legal else legal[0]
 
 
-def _taking(actions: Sequence[str]) -> _Human:
-    def human(step: int, legal: Sequence[str]) -> str:
+def _scripted_human(actions: Sequence[str]) -> _HumanPolicy:
+    def choose_action(step: int, legal: Sequence[str]) -> str:
         if actions[step] not in legal:
             raise InputError(
                 f"at step {step} the human cannot take {actions[step]!r}, only {', '.join(legal)}"
             )
         return actions[step]
 
-    return human
+    return choose_action

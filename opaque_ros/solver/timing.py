@@ -11,9 +11,12 @@ class Timing:
     """One point of the `hidden_for` or the `shown_by` curve. Give exactly one of the two.
 
     Attributes:
-        hidden_for: in each of so many first moves, all types that the human has not ruled out take
-        the same action.
-        shown_by: after so many moves, or at an earlier end, the human is certain of the type.
+        hidden_for: for this many moves from the start, all types that the human has not ruled out
+            take the same action.
+        shown_by: after this many moves, or at an earlier end, the human is certain of the type.
+
+    Raises:
+        InputError: unless exactly one is given, as a whole number from 0.
     """
 
     hidden_for: int | None = None

@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from opaque_ros.errors import choose
-from opaque_ros.games import Outcome, state_from_plain, state_to_plain
+from opaque_ros.games import Outcome
+from opaque_ros.games.states import state_from_plain, state_to_plain
 from opaque_ros.solver import PolicyTable, Situation
 
 

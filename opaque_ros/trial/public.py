@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from opaque_ros.games import Block, TowerReward
+from opaque_ros.games.builtin.tower import Block, TowerReward
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.explanation import Explanation, explain
 from opaque_ros.trial.score import Round

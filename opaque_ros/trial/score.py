@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from opaque_ros.games import Block, TowerReward
+from opaque_ros.games.builtin.tower import Block, TowerReward
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 import yaml
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import Block, Size, TowerGame, game_to_plain, load_game
+from opaque_ros.games import TowerGame, load_game
+from opaque_ros.games.builtin.tower import Block, Size
+from opaque_ros.games.files.schema import game_to_plain
 from opaque_ros.io.files import write_text
 from opaque_ros.text import listed
 

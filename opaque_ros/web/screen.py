@@ -3,7 +3,8 @@
 import enum
 from dataclasses import dataclass, field
 
-from opaque_ros.games import Block, TowerGame, TowerReward
+from opaque_ros.games import TowerGame
+from opaque_ros.games.builtin.tower import Block, TowerReward
 from opaque_ros.io.records import stored_as
 from opaque_ros.study.pages.page import Page
 from opaque_ros.trial.aims import Aim

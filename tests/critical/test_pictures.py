@@ -5,9 +5,10 @@ from xml.etree import ElementTree
 import pytest
 
 from opaque_ros.critical import brief, load_briefing, save_briefing
-from opaque_ros.games import BUILT_IN, load_game
+from opaque_ros.games import load_game
 from opaque_ros.games.builtin.grid import Axis
 from opaque_ros.solver import solve
+from tests.support.random_games import PAPER_GAMES
 
 
 def parse_svg(uri):
@@ -22,7 +23,7 @@ def first_state(game):
     return brief(solve(game).table, "capable").rollout[0]
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", PAPER_GAMES)
 def test_every_game_is_drawn_with_a_legend_and_survives_its_file(name, tmp_path):
     briefing = brief(solve(load_game(name)).table, "capable")
     for state in briefing.critical + briefing.rollout:

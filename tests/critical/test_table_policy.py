@@ -5,8 +5,9 @@ import pytest
 
 from opaque_ros.critical import Selection, brief, critical_situations
 from opaque_ros.critical.table_policy import TablePolicy
-from opaque_ros.games import BUILT_IN, Game, RobotType, load_game
+from opaque_ros.games import Game, RobotType, load_game
 from opaque_ros.solver import Situation, solve
+from tests.support.random_games import PAPER_GAMES
 
 
 def q_by_definition(table, robot_type, situation, action):
@@ -21,7 +22,7 @@ def q_by_definition(table, robot_type, situation, action):
     )
 
 
-@pytest.fixture(scope="module", params=list(itertools.product(BUILT_IN, [False, True])), ids=str)
+@pytest.fixture(scope="module", params=list(itertools.product(PAPER_GAMES, [False, True])), ids=str)
 def solution(request):
     game = load_game(request.param[0])
     return solve(game.replace(steps=min(game.steps, 4)), transparent=request.param[1])

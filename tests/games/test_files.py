@@ -3,16 +3,11 @@ import json
 import pytest
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import (
-    BUILT_IN,
-    Block,
-    Size,
-    TowerReward,
-    game_from_plain,
-    game_to_plain,
-    load_game,
-)
+from opaque_ros.games import load_game
+from opaque_ros.games.builtin.tower import Block, Size, TowerReward
+from opaque_ros.games.files.schema import game_from_plain, game_to_plain
 from opaque_ros.io.resources import shipped_path
+from tests.support.random_games import PAPER_GAMES
 
 
 @pytest.fixture
@@ -30,11 +25,11 @@ def edited(tmp_path):
 
 def test_the_built_in_games_are_the_shipped_files():
     assert sorted(path.stem for path in shipped_path("config", "games").iterdir()) == sorted(
-        [*BUILT_IN, "handover"]
+        [*PAPER_GAMES, "handover"]
     )
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", PAPER_GAMES)
 def test_a_game_survives_json(name):
     game = load_game(name)
     assert game_from_plain(json.loads(json.dumps(game_to_plain(game))), name) == game

@@ -5,15 +5,9 @@ import numpy as np
 import pytest
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import (
-    Bonus,
-    Game,
-    GridGame,
-    RobotType,
-    Transparency,
-    game_from_plain,
-    load_game,
-)
+from opaque_ros.games import Bonus, Game, RobotType, Transparency, load_game
+from opaque_ros.games.builtin.grid import GridGame
+from opaque_ros.games.files.schema import game_from_plain
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.io.yaml_reader import read_yaml
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import pytest
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import FallibleTower, Game, Human, Learner, RewardRule, RobotType, load_game
+from opaque_ros.games import Game, Human, Learner, RobotType, load_game
+from opaque_ros.games.builtin.grid import RewardRule
+from opaque_ros.games.builtin.tower import FallibleTower
 from opaque_ros.solver import PolicyTable, classify, solve, sweep
 
 TOWER, LINE, HANDOVER = map(load_game, ("tower", "line", "handover"))

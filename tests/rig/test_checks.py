@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import Size
+from opaque_ros.games.builtin.tower import Size
 from opaque_ros.rig.checks import check_calibration, check_fit, check_supported, missing_support
 from opaque_ros.rig.geometry import Box, Pose
 from opaque_ros.rig.rig_file import load_rig

@@ -8,17 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opaque_ros.games import ChanceGame, Human, HumanModel, RobotType, Transparency, load_game
-from opaque_ros.solver import (
-    AdviceReason,
-    Crossover,
-    Timing,
-    advise,
-    advise_on_length,
-    crossover,
-    solve,
-)
-from opaque_ros.solver.advice.wording import what_it_shows
+from opaque_ros.games import ChanceGame, Human, HumanModel, RobotType, load_game
+from opaque_ros.solver import Timing, crossover, solve
+from opaque_ros.solver.advice.crossover import Crossover
+from opaque_ros.solver.advice.recommendation import AdviceReason
+from opaque_ros.solver.advice.wording import describe_opacity
 from tests.solver.brute_force import BruteForce, fraction
 from tests.support.random_games import any_games, disguised
 
@@ -56,8 +50,7 @@ def shelves(steps=4, actions=tuple(STEP), **numbers):
 
 
 def summary(game):
-    solution = solve(game)
-    return advise(solution.advice, solution.verdicts.optimal_policies)
+    return solve(game).summary
 
 
 def slow_range(game):
@@ -91,9 +84,9 @@ def slow_range(game):
 @given(game=any_games(st.sampled_from(HumanModel)), seed=st.integers(0, 2**32))
 def test_the_advice_and_its_words_depend_on_no_order_and_no_name(game, seed):
     one, other = solve(game), solve(disguised(game, seed))
-    words = advise(one.advice, one.verdicts.optimal_policies)
+    words = one.summary
     assert other.advice.kind == one.advice.kind
-    assert advise(other.advice, other.verdicts.optimal_policies) == words
+    assert other.summary == words
     assert 2 <= len(re.findall(r"\.(?: [A-Z]|$)", words)) <= 3
 
 
@@ -103,7 +96,7 @@ def test_the_papers_games_get_one_advice_at_each_length_in_any_order(name, rate)
     assert (
         len(
             {
-                advise_on_length(crossover(each, 7))
+                crossover(each, 7).summary()
                 for each in (game, disguised(game, 1), disguised(game, 2))
             }
         )
@@ -126,7 +119,7 @@ def test_the_order_of_a_towers_blocks_changes_its_baseline_and_not_the_advice():
 
 @given(game=any_games(st.sampled_from(NOT_BAYESIAN)))
 def test_the_range_over_eq_4s_ties_is_that_of_trying_them_all(game):
-    assert list(solve(game).advice.eq_4_earns) == pytest.approx(slow_range(game), abs=1e-9)
+    assert list(solve(game).advice.eq4_rewards) == pytest.approx(slow_range(game), abs=1e-9)
 
 
 def test_a_tie_that_changes_what_the_team_earns_is_owned_up_to():
@@ -147,12 +140,13 @@ def test_the_policy_that_is_advised_earns_what_is_claimed_and_beats_the_other(st
     game = load_game("tower").replace(steps=steps, human=Human("incremental", rate, (0.1, 0.9)))
     advice = solve(game).advice
     hidden = solve(game, timing=Timing(hidden_for=steps)).verdicts.expected_reward
-    bonus = Transparency(advice.best.weight, advice.best.bonus)
-    tried = solve(
-        game.replace(transparency=bonus), transparent=bool(advice.best.bonus)
-    ).verdicts.expected_reward
-    assert tried >= advice.best.earns.low
-    assert advice.kind == ("transparent" if advice.best.earns.low > hidden else "opaque")
+    baseline = advice.best_candidate.baseline
+    advised = game.replace(**baseline._asdict()) if baseline else game
+    tried = solve(advised, transparent=bool(baseline)).verdicts.expected_reward
+    assert tried >= advice.best_candidate.rewards.low
+    assert advice.kind == (
+        "transparent" if advice.best_candidate.rewards.low > hidden else "opaque"
+    )
     assert (advice.kind == "opaque") == (rate == 0.01)
 
 
@@ -168,9 +162,9 @@ def test_a_slow_learner_is_not_advised_an_opaque_robot_that_the_towers_own_basel
     )
     assert solution.advice.kind == "transparent"
     assert (
-        solution.advice.best.earns.low
+        solution.advice.best_candidate.rewards.low
         >= solution.trade_off().best.expected_reward
-        > solution.advice.hidden
+        > solution.advice.hidden_reward
     )
 
 
@@ -216,7 +210,7 @@ def test_advice_that_flips_back_is_spelt_out():
         tuple(replace(length, steps=steps) for steps, length in enumerate(pattern, 1))
     )
     assert (
-        advise_on_length(flipping, planned=4)
+        flipping.summary(planned_steps=4)
         == "Transparency is first needed at 3 steps, but not in every longer game. For 1–2 or 4"
         " steps, keep the robot opaque. For 3 or 5–6 steps, make the robot transparent. This "
         "game has 4 steps: keep the robot opaque."
@@ -225,5 +219,5 @@ def test_advice_that_flips_back_is_spelt_out():
 
 def test_a_policy_whose_partner_overlooks_a_clue_is_not_said_to_hide_its_type():
     solution = solve(load_game("tower"))
-    assert "nothing that the partner does" in what_it_shows(solution.verdicts, 0.0, "it")
-    assert "overlooks 0.4 bits" in what_it_shows(solution.verdicts, 0.4, "it")
+    assert "nothing that the partner does" in describe_opacity(solution.verdicts, 0.0, "it")
+    assert "overlooks 0.4 bits" in describe_opacity(solution.verdicts, 0.4, "it")

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opaque_ros.errors import InputError
+from opaque_ros.errors import InputError, TooLarge
 from opaque_ros.games import (
     ChanceGame,
     Human,
@@ -20,7 +20,7 @@ from opaque_ros.games import (
     load_game,
     tabulated,
 )
-from opaque_ros.solver import PolicyTable, TooLarge, classify, crossover, limits, solve
+from opaque_ros.solver import PolicyTable, classify, crossover, limits, solve
 from tests.solver.brute_force import BruteForce
 from tests.support.random_games import random_game, random_ruled_game
 

@@ -1,7 +1,10 @@
 import pytest
 
-from opaque_ros.games import Axis, Block, Human, RobotType, Size, TowerGame, TowerReward, load_game
-from opaque_ros.solver import TooLarge, classify, solve
+from opaque_ros.errors import TooLarge
+from opaque_ros.games import Human, RobotType, TowerGame, load_game
+from opaque_ros.games.builtin.grid import Axis
+from opaque_ros.games.builtin.tower import Block, Size, TowerReward
+from opaque_ros.solver import classify, solve
 from opaque_ros.solver.deterministic import action_only
 
 

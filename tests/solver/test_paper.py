@@ -3,7 +3,8 @@ import itertools
 
 import pytest
 
-from opaque_ros.games import Axis, Human, load_game
+from opaque_ros.games import Human, load_game
+from opaque_ros.games.builtin.grid import Axis
 from opaque_ros.solver import classify, solve, sweep
 
 

@@ -2,16 +2,16 @@ import json
 
 import pytest
 
-from opaque_ros.errors import InputError
-from opaque_ros.games import BUILT_IN, load_game
+from opaque_ros.errors import InputError, TooLarge
+from opaque_ros.games import load_game
 from opaque_ros.io.resources import shipped_path
-from opaque_ros.solver import PolicyTable, Situation, TooLarge, load_table, solve
-from tests.support.random_games import random_game
+from opaque_ros.solver import PolicyTable, Situation, load_table, solve
+from tests.support.random_games import PAPER_GAMES, random_game
 
 TOWER = shipped_path("policies", "tower-opaque.json")
 
 
-@pytest.mark.parametrize("name", [*BUILT_IN, "handover"])
+@pytest.mark.parametrize("name", [*PAPER_GAMES, "handover"])
 def test_a_table_carries_its_game_and_verdicts(name):
     solution = solve(load_game(name), transparent=True)
     table = PolicyTable.from_json(solution.table.to_json(), name)

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from opaque_ros.games import Bonus, ChanceGame, Game, Human, HumanModel, RobotType, Transparency
 
+PAPER_GAMES = ("example", "line", "plane", "passing", "turning", "parking", "tower")
+
 
 @dataclass(frozen=True, kw_only=True)
 class RandomGame(Game):
@@ -156,7 +158,7 @@ class Disguised(ChanceGame):
     real: dict
 
     def outcomes(self, state, human, robot, robot_type):
-        return self.original._ways_of_move(
+        return self.original.move_outcomes(
             state, self.real[human], self.real[robot], self.real[robot_type]
         )
 

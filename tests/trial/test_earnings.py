@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opaque_ros.cli.bench.playing import say_earnings
-from opaque_ros.games import Human, TowerReward, Transparency, load_game
+from opaque_ros.games import Human, Transparency, load_game
+from opaque_ros.games.builtin.tower import TowerReward
 from opaque_ros.people import plan_for
 from opaque_ros.people.built_in import Copier
 from opaque_ros.trial.aims import Aim

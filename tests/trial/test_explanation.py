@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from opaque_ros.games import Human, RobotType, TowerReward, Transparency
+from opaque_ros.games import Human, RobotType, Transparency
+from opaque_ros.games.builtin.tower import TowerReward
 from opaque_ros.trial.aims import Aim
 from tests.support.visited import both_tables, ending
 

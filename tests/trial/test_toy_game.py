@@ -1,7 +1,7 @@
 import pytest
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import Size
+from opaque_ros.games.builtin.tower import Size
 from opaque_ros.trial.toy_game import describe_toy_game, toy_game
 from tests.support.painted_scenes import PaintedScene
 

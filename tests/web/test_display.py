@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from opaque_ros.games import Block, Size
+from opaque_ros.games.builtin.tower import Block, Size
 from opaque_ros.perception.sight import View
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.score import Round

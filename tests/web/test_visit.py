@@ -6,7 +6,8 @@ from queue import Queue
 
 import pytest
 
-from opaque_ros.games import Block, RobotType, Size, TowerReward, load_game
+from opaque_ros.games import RobotType, load_game
+from opaque_ros.games.builtin.tower import Block, Size, TowerReward
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.remedies import Setting, remedy
 from opaque_ros.trial.state import Phase

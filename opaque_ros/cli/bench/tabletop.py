@@ -12,7 +12,8 @@ from opaque_ros.cli.bench.hosting import host_visitors
 from opaque_ros.cli.bench.playing import Tables
 from opaque_ros.cli.printing import say
 from opaque_ros.errors import InputError
-from opaque_ros.games import Game, load_game, reporting_user_errors
+from opaque_ros.games import Game, load_game
+from opaque_ros.games.user_code import reporting_user_errors
 from opaque_ros.io.files import write_text
 from opaque_ros.rig.checks import check_calibration, tower_game
 from opaque_ros.solver import solve

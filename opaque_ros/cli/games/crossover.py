@@ -3,16 +3,16 @@
 import argparse
 from pathlib import Path
 
-from opaque_ros.cli.games import options as options
+from opaque_ros.cli.games import options
 from opaque_ros.cli.games.formatting import advice_columns, game_headline
 from opaque_ros.cli.printing import Record, announce_written, json_line
-from opaque_ros.errors import choose
+from opaque_ros.errors import TooLarge, choose
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
 from opaque_ros.io.text_layout import format_columns, wrap_paragraph
-from opaque_ros.solver import Length, TooLarge, advise_on_length, crossover
+from opaque_ros.solver.advice.crossover import LengthResult, crossover
 
-FORMATS = (".png", ".pdf", ".svg", ".csv", ".json")
+_OUTPUT_FORMATS = (".png", ".pdf", ".svg", ".csv", ".json")
 _HEADINGS = {
     "steps": ("", "steps"),
     "value": ("", "value"),
@@ -27,6 +27,7 @@ _HEADINGS = {
     "ceiling": ("", "ceiling"),
     "advice": ("", "advice"),
 }
+"""The printed columns, each with a heading of two lines."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,66 +46,63 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--output",
         type=Path,
         metavar="FILE",
-        help=(
-            "the plot as .png, .pdf or .svg, or the verdicts as .csv or .json (default: "
-            "GAME-crossover.png)"
-        ),
+        help="the plot as .png, .pdf or .svg, or the verdicts as .csv or .json "
+        "(default: GAME-crossover.png)",
     )
 
 
 def run(arguments: argparse.Namespace) -> None:
-    name, transparent, output = (
-        options.game_name(arguments),
-        arguments.transparent,
-        arguments.output,
-    )
+    output = arguments.output
     if not (output or arguments.json):
-        label = "people-" * bool(arguments.people) + "transparent-" * transparent + "crossover"
-        output = options.default_output(arguments, label, ".png")
-    kind = output and choose(output.suffix, FORMATS, "--output format")
+        output = _default_output(arguments)
+    output_format = output and choose(output.suffix, _OUTPUT_FORMATS, "--output format")
     if arguments.people:
-        from opaque_ros.cli.games import (
-            for_people,  # only when asked for, so that a plain search starts quickly
-        )
+        from opaque_ros.cli.games import for_people  # Only when needed, for a fast start.
 
-        for_people.crossover(arguments, output, kind)
+        for_people.crossover(arguments, output, output_format)
         return
+
     with options.chosen_game(arguments) as game:
         try:
-            found = crossover(game, arguments.max_steps, transparent=transparent)
+            result = crossover(game, arguments.max_steps, transparent=arguments.transparent)
         except TooLarge as error:
             raise TooLarge(f"at --max-steps {arguments.max_steps}, {error}") from None
-    headline, summary = (
-        game_headline(name, game, transparent),
-        advise_on_length(found, game.steps),
-    )
-    rows = list(map(_row, found.lengths))
-    head: Record = {
-        "steps": found.steps,
-        "advised_steps": found.advised_steps,
+    headline = game_headline(options.game_name(arguments), game, arguments.transparent)
+    summary = result.summary(planned_steps=game.steps)
+    rows = [_row(length) for length in result.lengths]
+    record = {
+        "steps": result.steps,
+        "advised_steps": result.advised_steps,
         "summary": summary,
         "warnings": [],
+        "lengths": rows,
     }
-    record = json_line({**head, "lengths": rows})
-    if kind in (".csv", ".json"):
-        write_text(output, record if kind == ".json" else records_csv(rows))
-    elif kind:
-        from opaque_ros.solver.figures import (
-            draw_crossover,
-        )  # slow to load, and not needed for --json
 
-        draw_crossover(found, headline, output)
+    if output_format == ".json":
+        write_text(output, json_line(record))
+    elif output_format == ".csv":
+        write_text(output, records_csv(rows))
+    elif output:
+        from opaque_ros.solver.figures.advice import draw_crossover  # matplotlib is slow to import.
+
+        draw_crossover(result, headline, output)
+
     if arguments.json:
-        print(record, end="")
+        print(json_line(record), end="")
     else:
-        shown = [[row[key] for key in _HEADINGS] for row in rows]
-        table = format_columns([*zip(*_HEADINGS.values(), strict=True), *shown])
-        print(wrap_paragraph(summary), f"{headline}\n{table}", sep="\n\n")
+        heading_lines = zip(*_HEADINGS.values(), strict=True)
+        table = format_columns([*heading_lines, *([row[key] for key in _HEADINGS] for row in rows)])
+        print(f"{wrap_paragraph(summary)}\n\n{headline}\n{table}")
     if output:
         announce_written("the report", output)
 
 
-def _row(length: Length) -> Record:
+def _default_output(arguments: argparse.Namespace) -> Path:
+    flags = [flag for flag in ("people", "transparent") if getattr(arguments, flag)]
+    return options.default_output(arguments, "-".join([*flags, "crossover"]), ".png")
+
+
+def _row(length: LengthResult) -> Record:
     return {
         "steps": length.steps,
         **vars(length.verdicts),

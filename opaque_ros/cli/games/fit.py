@@ -9,8 +9,8 @@ from opaque_ros.cli.games import options
 from opaque_ros.cli.printing import announce_written, json_line, print_warnings
 from opaque_ros.cli.studies.analyze import add_table_arguments, read_options_from
 from opaque_ros.errors import InputError
-from opaque_ros.games import reporting_user_errors
 from opaque_ros.games.files.loading import GAME_NAMES
+from opaque_ros.games.user_code import reporting_user_errors
 from opaque_ros.io.files import write_text
 from opaque_ros.study.piloting import fit_people
 

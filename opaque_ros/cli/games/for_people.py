@@ -14,7 +14,7 @@ from opaque_ros.cli.games.formatting import (
 )
 from opaque_ros.cli.printing import Record, announce_written, json_line, print_warnings
 from opaque_ros.errors import InputError
-from opaque_ros.games import reporting_user_errors
+from opaque_ros.games.user_code import reporting_user_errors
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
 from opaque_ros.io.records import to_plain
@@ -250,6 +250,6 @@ def _next_situations(
     for situation in situations:
         robot = table.robot_action(situation, robot_type)
         for human in table.human_chances(situation):
-            for outcome in table.outcomes(situation, human, robot, robot_type):
-                reached.append(table.after(situation, human, robot, outcome))
+            for successor in table.successors(situation, human, robot, robot_type):
+                reached.append(successor.situation)
     return [situation for situation in dict.fromkeys(reached) if not table.is_over(situation)]

@@ -3,8 +3,11 @@
 import sys
 from collections.abc import Callable
 
-from opaque_ros.games import Game, Human, State
-from opaque_ros.solver import PolicyTable, TooLarge, TradeOff
+from opaque_ros.errors import TooLarge
+from opaque_ros.games import Game, Human
+from opaque_ros.games.states import format_state
+from opaque_ros.solver import PolicyTable
+from opaque_ros.solver.advice.trade_off import TradeOff
 
 
 def setting_columns(name: str, human: Human, steps: int) -> dict[str, object]:
@@ -25,29 +28,31 @@ def advice_columns(trade_off: TradeOff) -> dict[str, object]:
         "baseline_bits": baseline and baseline.bits_revealed,
         "best_transparent_reward": best and best.expected_reward,
         "best_transparent_weight": best and best.weight,
-        "hidden_reward": trade_off.recommendation.hidden,
+        "hidden_reward": trade_off.recommendation.hidden_reward,
         "ceiling": trade_off.ceiling,
         "advice": trade_off.advice,
     }
 
 
+def game_title(name: str, transparent: bool) -> str:
+    return f"{name} (transparent baseline)" if transparent else name
+
+
 def game_headline(name: str, game: Game, transparent: bool) -> str:
-    """The game, its human and its start in a line."""
+    """The game, its human and its start in one line."""
     return f"{game_title(name, transparent)}: {game.human}, {format_start_and_prior(game)}"
 
 
 def format_start_and_prior(game: Game) -> str:
-    """The start and the prior."""
+    """Such as "start 0.6, prior 0.8 confused, 0.2 capable"."""
     start = "" if game.start is None else f"start {format_state(game.start)}, "
-    prior = ", ".join(
-        f"{chance:.4g} {robot_type}"
-        for robot_type, chance in zip(game.types, game.prior, strict=True)
-    )
+    pairs = zip(game.prior, game.types, strict=True)
+    prior = ", ".join(f"{probability:.4g} {name}" for probability, name in pairs)
     return f"{start}prior {prior}"
 
 
 def policy_table_json(table: Callable[[], PolicyTable], required: bool) -> str | None:
-    """A table's file. One that is too large and not `required` gives a note in its place."""
+    """A table's file. If it is too large and not `required`, print a note and return None."""
     try:
         return table().to_json()
     except TooLarge as error:
@@ -55,18 +60,3 @@ def policy_table_json(table: Callable[[], PolicyTable], required: bool) -> str |
             raise
         print(f"opaque: note: no table is written, as {error}", file=sys.stderr)
         return None
-
-
-def format_state(state: State) -> str:
-    """A state as people write it: 0.6, or (2, -1)."""
-    if isinstance(state, tuple):
-        return (
-            format_state(state[0])
-            if len(state) == 1
-            else f"({', '.join(map(format_state, state))})"
-        )
-    return f"{state:.12g}" if isinstance(state, float) else str(state)
-
-
-def game_title(name: str, transparent: bool) -> str:
-    return f"{name} (transparent baseline)" if transparent else name

@@ -1,4 +1,4 @@
-"""The options with which `solve`, `classify`, `sweep` and `crossover` name a game and change it."""
+"""The options with which commands name a game and change it."""
 
 import argparse
 import itertools
@@ -10,25 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import (
-    Bonus,
-    Game,
-    GridGame,
-    Human,
-    HumanModel,
-    Learner,
-    State,
-    Transparency,
-    reporting_user_errors,
-)
-from opaque_ros.games.files.loading import GAME_NAMES, game_maker, load_human_model
+from opaque_ros.games import Bonus, Game, Human, HumanModel, Learner, State, Transparency
+from opaque_ros.games.builtin.grid import GridGame
+from opaque_ros.games.files.loading import GAME_NAMES, game_factory, load_game
 from opaque_ros.games.files.parameters import GameParameters
+from opaque_ros.games.human_models import load_human_model
+from opaque_ros.games.user_code import reporting_user_errors, split_python_name
 
 
 def add_game(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "game", metavar="GAME", help=f"{', '.join(GAME_NAMES)}, a YAML file, or FILE.py:FUNCTION"
-    )
+    """Add GAME, --transparent and --json."""
+    names = ", ".join(GAME_NAMES)
+    parser.add_argument("game", metavar="GAME", help=f"{names}, a YAML file, or FILE.py:FUNCTION")
     parser.add_argument("--transparent", action="store_true", help="solve the transparent baseline")
     parser.add_argument(
         "--json",
@@ -38,6 +31,7 @@ def add_game(parser: argparse.ArgumentParser) -> None:
 
 
 def add_setting(parser: argparse.ArgumentParser) -> None:
+    """Add the options for a game's length, human and baseline."""
     models = ", ".join(model.value for model in HumanModel)
     parser.add_argument("--steps", type=int, metavar="N", help="the number of joint moves")
     parser.add_argument("--human", metavar="MODEL", help=f"{models}, or FILE.py:CLASS")
@@ -53,6 +47,7 @@ def add_setting(parser: argparse.ArgumentParser) -> None:
 
 
 def add_start(parser: argparse.ArgumentParser) -> None:
+    """Add --prior and --start."""
     parser.add_argument(
         "--prior",
         type=float,
@@ -90,135 +85,128 @@ def add_priors(parser: argparse.ArgumentParser) -> None:
 
 @contextmanager
 def chosen_game(arguments: argparse.Namespace) -> Iterator[Game]:
-    """Yield the game as the options change it.
+    """Yield the game with the options applied.
 
-    Solve it inside: a Python game's code runs until it is solved.
+    Solve it inside the block. A Python game's code runs while it is solved, and may raise.
     """
-    with _running_code(arguments):
-        yield _adjuster(arguments)(game_maker(arguments.game)())
+    with _running_user_code(arguments):
+        apply_options = _option_applier(arguments)
+        yield apply_options(load_game(arguments.game))
 
 
 @contextmanager
-def chosen_numbers(arguments: argparse.Namespace) -> Iterator[GameParameters]:
-    """As `chosen_game`, for a game whose numbers are to be varied."""
-    with _running_code(arguments):
-        yield GameParameters(game_maker(arguments.game), _adjuster(arguments))
+def chosen_parameters(arguments: argparse.Namespace) -> Iterator[GameParameters]:
+    """Like `chosen_game`, for a game whose numbers are to be varied."""
+    with _running_user_code(arguments):
+        yield GameParameters(game_factory(arguments.game), _option_applier(arguments))
 
 
 def game_name(arguments: argparse.Namespace) -> str:
     """A short name for titles, rows and files."""
-    return _file(arguments).stem
-
-
-def default_output(arguments: argparse.Namespace, kind: str, suffix: str = "") -> Path:
-    """A name in the current folder that tells the options apart, such as
-    tower-opaque-steps5.json.
-    """
-    words = [game_name(arguments), kind]
-    for option in ("steps", "human", "rate", "bonus", "weight", "prior", "start"):
-        if (value := getattr(arguments, option, None)) is not None:
-            numbers = value if isinstance(value, list) else [value]
-            is_name = option in ("human", "bonus")
-            words.append(
-                value.rpartition(":")[2]
-                if is_name
-                else option + "_".join(f"{x:.7g}" for x in numbers)
-            )
-    return Path("-".join(words) + suffix)
-
-
-def _file(arguments: argparse.Namespace) -> Path:
-    return file_of(arguments.game)
+    return file_of(arguments.game).stem
 
 
 def file_of(name: str) -> Path:
-    file, is_python, _ = name.rpartition(".py:")
-    return Path(f"{file}.py" if is_python else name)
+    """The file in `file.py:name`. Any other name is taken to be a file as it stands."""
+    python_name = split_python_name(name)
+    return python_name[0] if python_name else Path(name)
+
+
+def default_output(arguments: argparse.Namespace, kind: str, suffix: str = "") -> Path:
+    """A name in the current folder that shows the options, such as tower-opaque-steps5.json."""
+    words = [game_name(arguments), kind]
+    for option in ("steps", "human", "rate", "bonus", "weight", "prior", "start"):
+        value = getattr(arguments, option, None)
+        if isinstance(value, str):
+            words.append(value.rpartition(":")[2])
+        elif value is not None:
+            numbers = value if isinstance(value, list) else [value]
+            words.append(option + "_".join(f"{number:.7g}" for number in numbers))
+    return Path("-".join(words) + suffix)
 
 
 @contextmanager
-def _running_code(arguments: argparse.Namespace) -> Iterator[None]:
-    """Guard the files that the options name from being overwritten, and report what their code
-    raises.
-    """
+def _running_user_code(arguments: argparse.Namespace) -> Iterator[None]:
+    """Refuse to overwrite the files that the options name, and report what their code raises."""
     given = vars(arguments)
-    models = [
-        name
-        for name in (given.get("human"), *(given.get("humans") or ()))
-        if name and ".py" in name
-    ]
-    sources = {
-        "game": [] if arguments.game in GAME_NAMES else [arguments.game],
-        "human model": models,
-    }
-    outputs = [
-        path
-        for option in ("output", "figure", "curves", "trade_off")
-        if (path := given.get(option))
-    ]
-    for path, (what, names) in itertools.product(outputs, sources.items()):
-        if any(path.resolve() == file_of(name).resolve() for name in names):
-            raise InputError(f"{path}: this is the {what}'s own file; write to another")
+    models = [given.get("human"), *(given.get("humans") or ())]
+    model_files = [file_of(name) for name in models if name and ".py" in name]
+    sources = [(file, "human model") for file in model_files]
+    if arguments.game not in GAME_NAMES:
+        sources.insert(0, (file_of(arguments.game), "game"))
+
+    outputs = [given.get(option) for option in ("output", "figure", "curves", "trade_off")]
+    for output, (file, what) in itertools.product(filter(None, outputs), sources):
+        if output.resolve() == file.resolve():
+            raise InputError(f"{output}: this is the {what}'s own file; write to another")
+
     with ExitStack() as stack:
-        for name in dict.fromkeys(map(str, map(file_of, (arguments.game, *models)))):
-            stack.enter_context(reporting_user_errors(name))
+        for file in dict.fromkeys((file_of(arguments.game), *model_files)):
+            stack.enter_context(reporting_user_errors(file))
         yield
 
 
-def _adjuster(arguments: argparse.Namespace) -> Callable[[Game], Game]:
-    """What changes a game as the options say."""
-    given = vars(arguments)
-    model = None if given.get("human") is None else load_human_model(arguments.human)
-    noted: list[str] = []
+def _option_applier(arguments: argparse.Namespace) -> Callable[[Game], Game]:
+    """A function that applies the options to a game. A sweep calls it for many games."""
+    given = {option: value for option, value in vars(arguments).items() if value is not None}
+    model = load_human_model(given["human"]) if "human" in given else None
+    has_noted_rate = False
 
-    def adjust(game: Game) -> Game:
-        changes: dict[str, Any] = {"human": _human(game.human, model, given.get("rate"))}
-        if given.get("rate") is not None and not changes["human"].uses_rate and not noted:
-            if model is None:
-                raise InputError(
-                    f"--rate has no effect on this game's {game.human}; "
-                    "add --human incremental or --human bounded-memory, or leave --rate out"
-                )
-            noted.append(f"opaque: note: --rate has no effect on the {changes['human']}")
-            print(*noted, file=sys.stderr)
-        if given.get("steps") is not None:
-            changes["steps"] = arguments.steps
-        weight = game.transparency.weight if given.get("weight") is None else arguments.weight
-        changes["transparency"] = Transparency(
-            weight, given.get("bonus") or game.transparency.bonus
-        )
-        if given.get("start"):
-            changes["start"] = _start(game, arguments.start, game_name(arguments))
+    def apply_options(game: Game) -> Game:
+        nonlocal has_noted_rate
+        human = _chosen_human(game.human, model, given.get("rate"))
+        if "rate" in given and not human.uses_rate and not has_noted_rate:
+            print(f"opaque: note: --rate has no effect on the {human}", file=sys.stderr)
+            has_noted_rate = True
+        changes: dict[str, Any] = {
+            "human": human,
+            "steps": given.get("steps", game.steps),
+            "transparency": Transparency(
+                given.get("weight", game.transparency.weight),
+                given.get("bonus", game.transparency.bonus),
+            ),
+        }
+        if "start" in given:
+            changes["start"] = _chosen_start(game, given["start"], game_name(arguments))
         game = game.replace(**changes)
-        return game.with_prior(*arguments.prior) if given.get("prior") else game
+        return game.with_prior(*given["prior"]) if "prior" in given else game
 
-    return adjust
+    return apply_options
 
 
-def _start(game: Game, typed: list[float], name: str) -> State:
-    """A state of the same form as the game's own start."""
+def _chosen_human(default: Human, model: HumanModel | Learner | None, rate: float | None) -> Human:
+    """The game's `default` human, as --human and --rate change it."""
+    if model is None:
+        if rate is not None and not default.uses_rate:
+            raise InputError(
+                f"--rate has no effect on this game's {default}; "
+                "add --human incremental or --human bounded-memory, or leave --rate out"
+            )
+        model = default.model
+    rate = default.rate if rate is None else rate
+    if rate is None and isinstance(model, HumanModel) and model.uses_rate:
+        raise InputError(
+            f"the {model.value} human needs a rate, and this game has none; add --rate R"
+        )
+    return Human(model, rate, default.limits)
+
+
+def _chosen_start(game: Game, typed: list[float], name: str) -> State:
+    """--start as a state of the same form as the game's own start."""
     if isinstance(game, GridGame):
         return tuple(typed)
-    own = game.start if isinstance(game.start, tuple) else (game.start,)
-    if not all(isinstance(part, Real) for part in own):
+    template = game.start if isinstance(game.start, tuple) else (game.start,)
+    if not all(isinstance(part, Real) for part in template):
         raise InputError(
             f"--start needs a grid game, or one whose state is numbers, and {name} is neither"
         )
-    if len(typed) != len(own):
+    if len(typed) != len(template):
         raise InputError(
-            f"--start needs as many numbers as {name}'s state has: {len(own)}, found {len(typed)}"
+            f"--start needs as many numbers as {name}'s state has: {len(template)}, "
+            f"found {len(typed)}"
         )
     parts = [
-        int(x) if isinstance(part, Integral) and x.is_integer() else x
-        for part, x in zip(own, typed, strict=True)
+        int(number) if isinstance(part, Integral) and number.is_integer() else number
+        for part, number in zip(template, typed, strict=True)
     ]
     return tuple(parts) if isinstance(game.start, tuple) else parts[0]
-
-
-def _human(own: Human, model: HumanModel | Learner | None, rate: float | None) -> Human:
-    chosen = own.model if model is None else model
-    if isinstance(chosen, HumanModel) and chosen.uses_rate and rate is None and own.rate is None:
-        raise InputError(
-            f"the {chosen.value} human needs a rate, and this game has none; add --rate R"
-        )
-    return Human(chosen, own.rate if rate is None else rate, own.limits)

@@ -1,40 +1,41 @@
-"""What `opaque solve` prints: the answer first, and then the numbers and the plays that it rests
-on.
-"""
+"""What `opaque solve` prints: the answer first, then the numbers and the rollouts behind it."""
 
+import contextlib
 import itertools
 import math
 import random
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
-from opaque_ros.cli.games.formatting import format_state, game_headline, setting_columns
+from opaque_ros.cli.games.formatting import game_headline, setting_columns
 from opaque_ros.cli.printing import Record
-from opaque_ros.games import ChanceGame
+from opaque_ros.errors import TooLarge
+from opaque_ros.games import ChanceGame, Game
+from opaque_ros.games.states import format_state
 from opaque_ros.io.records import to_plain
 from opaque_ros.io.text_layout import format_columns, wrap_paragraph
-from opaque_ros.solver import (
-    Advice,
-    AdviceReason,
-    OptimalPolicies,
-    Rollout,
-    Solution,
-    TooLarge,
-    TradeOff,
-    advise,
+from opaque_ros.solver.advice.recommendation import Advice, AdviceReason, Deadline
+from opaque_ros.solver.advice.trade_off import TradeOff
+from opaque_ros.solver.advice.wording import (
+    describe_advice,
+    describe_opacity,
+    describe_revealing_weight,
 )
-from opaque_ros.solver.advice.wording import weight_that_shows, what_it_shows
+from opaque_ros.solver.solution import Rollout, Solution
+from opaque_ros.solver.verdicts import OptimalPolicies
 
-MOST_STEPS_SHOWN = 10
-MOST_ROWS_SHOWN = 10
+T = TypeVar("T")
+
+_MAX_SHOWN = 10
+"""Of a table's rows, or a rollout's steps. A longer one is printed without its middle."""
 
 
-def as_record(name: str, solution: Solution, weights: TradeOff | None) -> Record:
-    """The object that `--json` prints.
-
-    Unless the `weights` have been searched already, they get a quick search.
-    """
-    game, advice, trade_off = solution.game, _advice(solution), weights or trade_off_of(solution)
-    deadline = advice.deadline if advice.kind is OptimalPolicies.TRANSPARENT else None
+def as_record(name: str, solution: Solution, trade_off: TradeOff | None) -> Record:
+    """The object that `--json` prints. Without a `trade_off`, the weights get a quick search."""
+    game = solution.game
+    advice = _advice(solution)
+    deadline = deadline_to_show(advice)
+    trade_off = trade_off or trade_off_or_none(solution)
     return {
         **to_plain(solution.verdicts),
         "price_of_transparency": trade_off and trade_off.price_of_transparency,
@@ -45,7 +46,7 @@ def as_record(name: str, solution: Solution, weights: TradeOff | None) -> Record
         "hidden_for": solution.hidden_for,
         "shown_by": solution.shown_by,
         "ceiling": advice.ceiling,
-        "expected_reward_range": advice.eq_4_earns,
+        "expected_reward_range": advice.eq4_rewards,
         "least_weight": trade_off and trade_off.least_weight,
         "summary": _summary(solution),
         **setting_columns(name, game.human, game.steps),
@@ -62,213 +63,211 @@ def as_record(name: str, solution: Solution, weights: TradeOff | None) -> Record
 
 
 def as_text(
-    name: str, solution: Solution, weights: TradeOff | None = None, opening: str = ""
+    name: str, solution: Solution, trade_off: TradeOff | None = None, opening: str = ""
 ) -> str:
-    """The answer, after any `opening`. With `weights`, the baseline's policies are listed too."""
-    blocks = [
+    """The printed report, after any `opening`. With a `trade_off`, it lists the weights too."""
+    headline = game_headline(name, solution.game, solution.transparent)
+    sections = [
         wrap_paragraph(opening + _summary(solution)),
-        f"{game_headline(name, solution.game, solution.transparent)}\n{_facts(solution)}",
-        _curves(solution),
+        f"{headline}\n{_facts_table(solution)}",
+        _curves_table(solution),
     ]
-    for heading, rollouts in plays(solution).items():
-        rows = [row for rollout in rollouts for row in _rollout_rows(solution, rollout)]
-        blocks.append(f"With a {heading}:\n{format_columns(rows)}")
-    if weights:
-        blocks.append(_weights(weights))
-    blocks.append(wrap_paragraph(" ".join(filter(None, _closing(solution)))))
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    for human, rollouts in example_rollouts(solution).items():
+        rows = [row for rollout in rollouts for row in _rollout_rows(solution.game, rollout)]
+        sections.append(f"With a {human}:\n{format_columns(rows)}")
+    if trade_off:
+        sections.append(_weights_table(trade_off))
+    sections.append(wrap_paragraph(" ".join(filter(None, _closing_sentences(solution)))))
+    return "\n\n".join(filter(None, sections)) + "\n"
 
 
-def trade_off_of(solution: Solution) -> TradeOff | None:
-    """None if the baseline was asked for, and the Eq. 4 policy is too large to set beside it."""
+def example_rollouts(solution: Solution) -> Mapping[str, Sequence[Rollout]]:
+    """Rollouts by kind of human: the rational one, then one who exposes the robot or fails to."""
+    game, verdicts = solution.game, solution.verdicts
+    rational = "rational human"
+    if isinstance(game, ChanceGame):
+        rational += " and the likeliest outcomes"
+    rollouts: dict[str, Sequence[Rollout]] = {}
+    rollouts[rational] = [solution.rollout(name) for name in game.types]
+    if verdicts.fully_opaque and game.is_plain:
+        actions = random.Random(0).choices(game.human_actions, k=game.steps)
+        rollouts["random human"] = [solution.rollout(name, actions) for name in game.types]
+    elif verdicts.rationally_opaque and solution.exposure:
+        rollouts["human who exposes it"] = solution.exposure
+    return rollouts
+
+
+def trade_off_or_none(solution: Solution) -> TradeOff | None:
+    """None if the baseline was asked for, and the Eq. 4 policy is too large to compare with it."""
     try:
         return solution.trade_off()
     except TooLarge:
         return None
 
 
-def plays(solution: Solution) -> Mapping[str, Sequence[Rollout]]:
-    """Each type with the rational human, then with one who exposes the robot or, if none can, a
-    random one.
-    """
-    game, verdicts = solution.game, solution.verdicts
-    rational = (
-        "rational human and the likeliest outcomes"
-        if isinstance(game, ChanceGame)
-        else "rational human"
-    )
-    found: dict[str, Sequence[Rollout]] = {
-        rational: [solution.rollout(name) for name in game.types]
-    }
-    if verdicts.fully_opaque and game.is_plain:
-        moves = random.Random(0).choices(game.human_actions, k=game.steps)
-        found["random human"] = [solution.rollout(name, moves) for name in game.types]
-    elif verdicts.rationally_opaque and solution.exposure:
-        found["human who exposes it"] = solution.exposure
-    return found
+def deadline_to_show(advice: Advice) -> Deadline | None:
+    """The advice's deadline, if the advice is to make the robot transparent."""
+    return advice.deadline if advice.kind is OptimalPolicies.TRANSPARENT else None
 
 
 def _advice(solution: Solution) -> Advice:
     try:
         return solution.advice
     except TooLarge:
-        return Advice(AdviceReason.TOO_LARGE, solution.game.steps, is_bayesian=False)
+        return Advice(AdviceReason.TOO_LARGE, solution.game.steps)
 
 
 def _advice_in_words(solution: Solution) -> str:
     advice = _advice(solution)
-    return advise(advice, advice.kind and solution.optimal.verdicts.optimal_policies)
+    return solution.summary if advice.kind else describe_advice(advice, verdict=None)
 
 
 def _summary(solution: Solution) -> str:
-    """The advice or, where one policy was asked for, what that policy is and does."""
-    if solution.transparent:
-        policy = f"the transparent baseline at weight {solution.game.transparency.weight:.7g}"
-    elif timing := solution.timing:
-        policy = "the best policy for a Bayesian partner "
-        if timing.hides:
-            policy += (
-                f"in which all types act alike for {timing.moves} of the {solution.game.steps} "
-                "moves"
-            )
-        else:
-            policy += f"that makes them certain of the type by move {timing.moves}"
-    else:
+    """The advice or, if one particular policy was asked for, what that policy is and does."""
+    if not (solution.transparent or solution.timing):
         return _advice_in_words(solution)
-
-    bits, most = solution.bits_revealed, solution.most_bits
     earns = f"The team expects {solution.verdicts.expected_reward:.6g}"
-    if (ceiling := _advice(solution).ceiling) is not None:
+    ceiling = _advice(solution).ceiling
+    if ceiling is not None:
         earns += f", where the most that any can is {ceiling:.6g}"
-    if bits is None:
-        return f"This is {policy}. {earns}."
-    reveals = "all of" if math.isclose(bits, most) else f"{bits:.3g} of the {most:.3g} bits of"
-    reveals = f"It reveals {reveals if bits else 'nothing of'} the type"
-    if (
-        solution.transparent
-        and not math.isclose(bits, most)
-        and (trade_off := trade_off_of(solution))
-    ):
-        reveals += f"; {weight_that_shows(trade_off)}"
-    return f"This is {policy}. {earns}. {reveals}."
+    sentences = [f"This is {_policy_in_words(solution)}.", f"{earns}."]
+    if solution.bits_revealed is not None:
+        sentences.append(_bits_in_words(solution, solution.bits_revealed))
+    return " ".join(sentences)
 
 
-def _closing(solution: Solution) -> list[str]:
+def _policy_in_words(solution: Solution) -> str:
+    game, timing = solution.game, solution.timing
+    if timing is None:
+        return f"the transparent baseline at weight {game.transparency.weight:.7g}"
+    best = "the best policy for a Bayesian partner"
+    if timing.hides:
+        return f"{best} in which all types act alike for {timing.moves} of the {game.steps} moves"
+    return f"{best} that makes them certain of the type by move {timing.moves}"
+
+
+def _bits_in_words(solution: Solution, bits: float) -> str:
+    reveals_all = math.isclose(bits, solution.most_bits)
+    if bits == 0:
+        amount = "nothing"
+    else:
+        amount = "all" if reveals_all else f"{bits:.3g} of the {solution.most_bits:.3g} bits"
+    trade_off = trade_off_or_none(solution) if solution.transparent and not reveals_all else None
+    remedy = f"; {describe_revealing_weight(trade_off)}" if trade_off else ""
+    return f"It reveals {amount} of the type{remedy}."
+
+
+def _closing_sentences(solution: Solution) -> list[str]:
     """What the policy shows, and how to get the table that the advice is about."""
     verdicts, bits = solution.verdicts, solution.bits_revealed
     if solution.transparent or solution.timing:
-        return [what_it_shows(verdicts, bits, "this policy"), _advice_in_words(solution)]
-    advice, option = solution.advice, ""
-    if advice.kind is OptimalPolicies.TRANSPARENT and advice.best and advice.best.bonus:
-        option = f"--transparent --bonus {advice.best.bonus.value} --weight {advice.best.weight:g}"
-    elif advice.kind is OptimalPolicies.OPAQUE and not (
-        verdicts.fully_opaque and _earns(solution, advice.hidden)
-    ):
-        option = f"--hidden-for {advice.steps}"
-    shows = what_it_shows(verdicts, bits, "the Eq. 4 policy")
-    return [shows, option and f"For the table of the advised policy, add {option}."]
+        return [describe_opacity(verdicts, bits, "this policy"), _advice_in_words(solution)]
+    sentences = [describe_opacity(verdicts, bits, "the Eq. 4 policy")]
+    if advised_options := _options_for_advised_policy(solution):
+        sentences.append(f"For the table of the advised policy, add {advised_options}.")
+    return sentences
 
 
-def _earns(solution: Solution, reward: float | None) -> bool:
-    return reward is not None and math.isclose(solution.verdicts.expected_reward, reward)
+def _options_for_advised_policy(solution: Solution) -> str:
+    """Empty if the Eq. 4 policy already follows the advice."""
+    advice, verdicts = solution.advice, solution.verdicts
+    baseline = advice.best_candidate.baseline if advice.best_candidate else None
+    if advice.kind is OptimalPolicies.TRANSPARENT and baseline:
+        return f"--transparent --bonus {baseline.bonus.value} --weight {baseline.weight:g}"
+    if advice.kind is OptimalPolicies.OPAQUE:
+        hidden_reward = advice.hidden_reward
+        earns_as_much = hidden_reward is not None and math.isclose(
+            verdicts.expected_reward, hidden_reward
+        )
+        if not (verdicts.fully_opaque and earns_as_much):
+            return f"--hidden-for {advice.steps}"
+    return ""
 
 
-def _facts(solution: Solution) -> str:
-    try:
+def _facts_table(solution: Solution) -> str:
+    price = None
+    with contextlib.suppress(TooLarge):
         price = solution.price_of_transparency
-    except TooLarge:
-        price = None
-    sizable = {
+    may_be_too_large = {
         "price_of_transparency": price,
         "bits_revealed": solution.bits_revealed,
         "ceiling": _advice(solution).ceiling,
     }
-    facts = {
-        **{
-            key: "undecided" if fact is None else fact
-            for key, fact in to_plain(solution.verdicts).items()
-        },
-        **{key: "too large to solve" if fact is None else fact for key, fact in sizable.items()},
-    }
+    facts: dict[str, object] = {"steps": solution.game.steps}
+    for key, fact in to_plain(solution.verdicts).items():
+        facts[key] = "undecided" if fact is None else fact
+    for key, fact in may_be_too_large.items():
+        facts[key] = "too large to solve" if fact is None else fact
     if solution.timing:
         del facts["optimal_policies"], facts["price_of_transparency"]
-    rows = [(key.replace("_", " "), fact) for key, fact in facts.items()]
-    return format_columns([("steps", solution.game.steps), *rows])
+    return format_columns([(key.replace("_", " "), fact) for key, fact in facts.items()])
 
 
-def _curves(solution: Solution) -> str:
-    """Both curves, with a row for each run of moves over which neither changes."""
-    curves = {"hidden for K moves": solution.hidden_for, "shown by move K": solution.shown_by}
-    known = {heading: curve for heading, curve in curves.items() if curve}
-    if not known:
+def _curves_table(solution: Solution) -> str:
+    """Both curves, with one row for each run of moves over which neither changes."""
+    both = {"hidden for K moves": solution.hidden_for, "shown by move K": solution.shown_by}
+    curves = {heading: curve for heading, curve in both.items() if curve}
+    if not curves:
         return ""
-    points = list(zip(*known.values(), strict=True))
     rows: list[Sequence[object]] = []
-    for values, run in itertools.groupby(range(len(points)), points.__getitem__):
-        first, *others = run
-        moves = f"{first}–{others[-1]}" if others else first
+    first = 0
+    for values, run in itertools.groupby(zip(*curves.values(), strict=True)):
+        last = first + len(list(run)) - 1
+        moves = f"{first}–{last}" if last > first else first
         rows.append([moves, *("impossible" if value is None else value for value in values)])
+        first = last + 1
     return (
-        "The most that a team with a Bayesian partner can expect (for a table, add --hidden-for K "
-        "or --shown-by K):\n" + format_columns([("K", *known), *_abridged(rows)])
+        "The most that a team with a Bayesian partner can expect "
+        "(for a table, add --hidden-for K or --shown-by K):\n"
+        + format_columns([("K", *curves), *_abridge_rows(rows)])
     )
+
+
+def _weights_table(trade_off: TradeOff) -> str:
+    """Each policy of the baseline, from the least weight that gives it. Weight 0 is Eq. 4's."""
+    first_heading = "from weight" if trade_off.is_complete else "weight tried"
+    rows: list[Sequence[object]] = [
+        (f"{policy.weight:.7g}", policy.expected_reward, policy.bits_revealed)
+        for policy in trade_off.changes
+    ]
+    table = format_columns(
+        [(first_heading, "expected reward", "bits revealed"), *_abridge_rows(rows)]
+    )
+    return f"With a bonus for revealing the type:\n{table}"
 
 
 def _trade_off_record(trade_off: TradeOff) -> Record:
-    policies = {
-        name: to_plain(getattr(trade_off, name)) for name in ("optimal", "baseline", "best")
-    }
-    changes = to_plain(trade_off.changes)
     return {
-        **policies,
+        "optimal": to_plain(trade_off.optimal),
+        "baseline": to_plain(trade_off.baseline),
+        "best": to_plain(trade_off.best),
         "most_bits": trade_off.most_bits,
         "is_complete": trade_off.is_complete,
-        "weights": changes,
+        "weights": to_plain(trade_off.changes),
     }
 
 
-def _weights(trade_off: TradeOff) -> str:
-    """Each policy of the baseline, from the least weight that gives it.
-
-    Weight 0 is the Eq. 4 policy.
-    """
-    rows = [
-        (f"{each.weight:.7g}", each.expected_reward, each.bits_revealed)
-        for each in trade_off.changes
-    ]
-    heading = (
-        "from weight" if trade_off.is_complete else "weight tried",
-        "expected reward",
-        "bits revealed",
-    )
-    return f"With a bonus for revealing the type:\n{format_columns([heading, *_abridged(rows)])}"
-
-
-def _abridged(rows: Sequence[Sequence[object]]) -> Sequence[Sequence[object]]:
-    half = MOST_ROWS_SHOWN // 2
-    return rows if len(rows) <= MOST_ROWS_SHOWN else [*rows[:half], ["..."], *rows[-half:]]
-
-
-def _rollout_rows(solution: Solution, rollout: Rollout) -> list[list[object]]:
-    """A rollout as a column for each step, and one for the end."""
-    game, top = solution.game, solution.game.ranking[-1]
-    states: list[object] = [
-        "-" if each.state is None else format_state(each.state) for each in rollout.situations
-    ]
-    has_state = game.start is not None or any(each.state is not None for each in rollout.situations)
-    series: dict[str, list[object]] = {
-        "state": states if has_state else [],
-        f"belief in {game.types[top]}": [
-            f"{situation.belief[top]:.4g}" for situation in rollout.situations
-        ],
-        "human": [*rollout.human_actions, ""],
-        "robot": [*rollout.robot_actions, ""],
-    }
-    if len(rollout.human_actions) > MOST_STEPS_SHOWN:
-        half = MOST_STEPS_SHOWN // 2
-        series = {
-            label: values and [*values[:half], "...", *values[-half:]]
-            for label, values in series.items()
-        }
+def _rollout_rows(game: Game, rollout: Rollout) -> list[list[object]]:
+    """A rollout as a few rows, with a column for each step and one for the end."""
+    most_capable = game.ranking[-1]
+    states = [situation.state for situation in rollout.situations]
+    beliefs = [situation.belief[most_capable] for situation in rollout.situations]
+    series = {}
+    if any(state is not None for state in states):
+        series["state"] = ["-" if state is None else format_state(state) for state in states]
+    series[f"belief in {game.types[most_capable]}"] = [f"{belief:.4g}" for belief in beliefs]
+    series["human"] = [*rollout.human_actions, ""]
+    series["robot"] = [*rollout.robot_actions, ""]
+    if len(rollout.human_actions) > _MAX_SHOWN:
+        series = {label: _without_middle(values, "...") for label, values in series.items()}
     margin = iter([f"{rollout.robot_type} robot", f"reward {rollout.reward:g}"])
-    return [[next(margin, ""), label, *values] for label, values in series.items() if values]
+    return [[next(margin, ""), label, *values] for label, values in series.items()]
+
+
+def _abridge_rows(rows: list[Sequence[object]]) -> list[Sequence[object]]:
+    return rows if len(rows) <= _MAX_SHOWN else _without_middle(rows, ["..."])
+
+
+def _without_middle(items: Sequence[T], ellipsis: T) -> list[T]:
+    half = _MAX_SHOWN // 2
+    return [*items[:half], ellipsis, *items[-half:]]

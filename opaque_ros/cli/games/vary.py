@@ -9,126 +9,123 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from opaque_ros.cli.games import options as options
+from opaque_ros.cli.games import options
 from opaque_ros.cli.games.formatting import advice_columns, game_headline
 from opaque_ros.cli.printing import Record, announce_written, json_line
 from opaque_ros.errors import InputError
-from opaque_ros.games import exact
+from opaque_ros.games.checks import exact
 from opaque_ros.games.files.parameters import GameParameters
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
 from opaque_ros.io.text_layout import wrap_paragraph
 from opaque_ros.solver import limits
-from opaque_ros.solver.advice.sensitivity import AdviceMap, Point, map_advice
-from opaque_ros.solver.advice.wording import advise_on_numbers
+from opaque_ros.solver.advice.sensitivity import MapPoint, map_advice
 
-_VALUES_BY_KEYS = {1: 21, 2: 11}
-"""How many values a range without a step has, when so many numbers are varied."""
+_DEFAULT_VALUE_COUNTS = {1: 21, 2: 11}
+"""How many values a range without a step has, by the number of parameters that are varied."""
+
 _NUMBER = r"\s*([-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?)\s*"
-_SPAN = re.compile(rf"{_NUMBER}(?::|\.\.|-|–){_NUMBER}(?::{_NUMBER})?")
+_INTERVAL = re.compile(rf"{_NUMBER}(?::|\.\.|-|–){_NUMBER}(?::{_NUMBER})?")
 
 
 def run(arguments: argparse.Namespace, folder: Path | None) -> None:
-    """`arguments` are those of `solve`, with `vary`."""
+    """`arguments` are those of `opaque solve`, plus `vary`."""
     name = options.game_name(arguments)
-    with options.chosen_numbers(arguments) as numbers:
-        ranges = _ranges(numbers, arguments.vary)
-        found = map_advice(
-            numbers, ranges, functools.partial(tqdm, desc=name, unit=" games", disable=None)
-        )
-    summary, rows = advise_on_numbers(found), list(map(_row, found.points))
+    progress = functools.partial(tqdm, desc=name, unit=" games", disable=None)
+    with options.chosen_parameters(arguments) as parameters:
+        ranges = _parse_ranges(parameters, arguments.vary)
+        advice_map = map_advice(parameters, ranges, progress)
+    game = parameters.game
+    summary = advice_map.summary()
     if "prior" in ranges:
-        summary += f" The prior is the belief in {numbers.game.types[numbers.game.most_capable]}."
+        summary += f" The prior is the belief in {game.types[game.most_capable]}."
+    rows = [_row(point) for point in advice_map.points]
+
     if folder:
-        _write(game_headline(name, numbers.game, False), found, rows, folder)
+        from opaque_ros.solver.figures.advice import (
+            draw_advice_map,
+        )  # matplotlib is slow to import.
+
+        write_text(folder / "advice.csv", records_csv(rows))
+        title = game_headline(name, game, transparent=False)
+        draw_advice_map(advice_map, title, folder / "advice.png", folder / "advice.pdf")
     if arguments.json:
-        borders = [border._asdict() for border in found.borders]
         record = {
             "keys": list(ranges),
             "summary": summary,
-            "game": _row(found.own),
-            "borders": borders,
+            "game": _row(advice_map.current),
+            "borders": [border._asdict() for border in advice_map.borders],
+            "warnings": [],
+            "points": rows,
         }
-        print(json_line({**record, "warnings": [], "points": rows}), end="")
+        print(json_line(record), end="")
     else:
         print(wrap_paragraph(summary))
     if folder:
         announce_written("advice.csv and the figure", folder)
 
 
-def _ranges(numbers: GameParameters, typed: Sequence[str]) -> dict[str, list[float]]:
-    if len(typed) not in _VALUES_BY_KEYS:
-        raise InputError(f"--vary takes one or two numbers, found {len(typed)}")
+def _parse_ranges(parameters: GameParameters, texts: Sequence[str]) -> dict[str, list[float]]:
+    if len(texts) not in _DEFAULT_VALUE_COUNTS:
+        raise InputError(f"--vary takes one or two numbers, found {len(texts)}")
     ranges: dict[str, list[float]] = {}
-    for text in typed:
-        name, is_pair, span = text.rpartition("=")
-        if not is_pair:
+    for text in texts:
+        name, equals, values = text.rpartition("=")
+        if not equals:
             raise InputError(
-                f"--vary takes KEY=RANGE, as in prior=0.1:0.9, found {text!r}; the keys are "
-                f"{', '.join(numbers.own)}"
+                f"--vary takes KEY=RANGE, as in prior=0.1:0.9, found {text!r}; "
+                f"the keys are {', '.join(parameters.values)}"
             )
-        if (key := numbers.key(name)) in ranges:
+        key = parameters.resolve(name)
+        if key in ranges:
             raise InputError(f"--vary names {key} twice")
-        ranges[key] = _values(span, _VALUES_BY_KEYS[len(typed)], key in numbers.whole)
+        default_count = _DEFAULT_VALUE_COUNTS[len(texts)]
+        ranges[key] = _parse_values(values, default_count, is_integer=key in parameters.integers)
     return ranges
 
 
-def _values(text: str, count: int, is_whole: bool) -> list[float]:
-    """Rising values from LOW:HIGH, LOW:HIGH:STEP or A,B,C."""
-    span, listed = _SPAN.fullmatch(text), [re.fullmatch(_NUMBER, each) for each in text.split(",")]
-    typed = [
-        float(each)
-        for each in (span.groups() if span else (found and found[1] for found in listed))
-        if each
-    ]
-    if (
-        not (span or all(listed))
-        or len(set(typed[:2] if span else typed)) < 2
-        or not all(map(math.isfinite, typed))
-    ):
+def _parse_values(text: str, default_count: int, *, is_integer: bool) -> list[float]:
+    """Ascending values from LOW:HIGH, LOW:HIGH:STEP or A,B,C."""
+    interval = _INTERVAL.fullmatch(text)
+    parts = [part for part in interval.groups() if part] if interval else text.split(",")
+    are_numbers = all(re.fullmatch(_NUMBER, part) for part in parts)
+    numbers = [float(part) for part in parts] if are_numbers else []
+    values = sorted(set(numbers[:2] if interval else numbers))
+    if len(values) < 2 or not all(map(math.isfinite, numbers)):
         raise InputError(
             f"--vary: expected a range such as 0.1:0.9, 0.1:0.9:0.05 or 0.2,0.5,0.7, found {text!r}"
         )
-    if not span:
-        return sorted(set(typed))
-    low, high = sorted(map(exact, typed[:2]))
-    if span[3]:
-        step = exact(typed[2])
-    elif is_whole and low.denominator == high.denominator == 1:
-        step = exact(math.ceil((high - low) / (2 * count)))
+    if not interval:
+        return values
+
+    low, high = map(exact, values)
+    if len(numbers) == 3:
+        step = exact(numbers[2])
+    elif is_integer and low.denominator == high.denominator == 1:
+        step = exact(math.ceil((high - low) / (2 * default_count)))
     else:
-        step = (high - low) / (count - 1)
+        step = (high - low) / (default_count - 1)
     if not 0 < step <= high - low:
         raise InputError(
-            f"--vary: in {text!r} the third number is the step, which must be above 0 and fit the "
-            "range"
+            f"--vary: in {text!r} the third number is the step, "
+            "which must be above 0 and fit the range"
         )
-    limits.POINTS.check(steps := math.ceil((high - low) / step))
-    return [*(float(low + each * step) for each in range(steps)), float(high)]
+    count = math.ceil((high - low) / step)
+    limits.POINTS.check(count)
+    return [*(float(low + index * step) for index in range(count)), float(high)]
 
 
-def _row(point: Point) -> Record:
+def _row(point: MapPoint) -> Record:
     trade_off = point.trade_off
-    numbers = {
-        key: int(value) if float(value).is_integer() else value
-        for key, value in point.values.items()
-    }
-    facts = {
+    results = {
         "optimal_policies": trade_off.optimal_policies,
         "expected_reward": trade_off.optimal.expected_reward,
         "bits_revealed": trade_off.optimal.bits_revealed,
         **advice_columns(trade_off),
     }
-    # A function's argument may have the name of a column.
-    return {
-        f"{key} (varied)" if key in facts else key: value for key, value in numbers.items()
-    } | facts
-
-
-def _write(title: str, found: AdviceMap, rows: Sequence[Record], folder: Path) -> None:
-    from opaque_ros.solver.figures.advice import (
-        draw_advice_map,
-    )  # slow to load, and not needed for --json
-
-    write_text(folder / "advice.csv", records_csv(rows))
-    draw_advice_map(found, title, folder / "advice.png", folder / "advice.pdf")
+    row: dict[str, object] = {}
+    for key, value in point.values.items():
+        # An argument of a Python game's function may have the same name as a result.
+        column = f"{key} (varied)" if key in results else key
+        row[column] = int(value) if float(value).is_integer() else value
+    return row | results

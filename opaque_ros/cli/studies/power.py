@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from opaque_ros.cli.printing import Record, announce_written, json_line, print_warnings
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import reporting_user_errors
+from opaque_ros.games.user_code import reporting_user_errors
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
 from opaque_ros.io.resources import find_config

@@ -15,7 +15,7 @@ from pathlib import Path
 from opaque_ros.cli.printing import announce_written, print_warnings
 from opaque_ros.cli.studies.analyze import analyze_and_print
 from opaque_ros.errors import InputError
-from opaque_ros.games.files.loading import reporting_user_errors, split_python_name
+from opaque_ros.games.user_code import reporting_user_errors, split_python_name
 from opaque_ros.io.files import atomic_write, read_bytes
 from opaque_ros.io.resources import find_config, shipped_path
 from opaque_ros.io.text_layout import format_columns, wrap_paragraph

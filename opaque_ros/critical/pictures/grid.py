@@ -92,12 +92,12 @@ class GridPainter:
     """Draws the first two axes of a grid game, sliced through the state on any other axes."""
 
     def __init__(self, game: GridGame) -> None:
-        rules = game.rules
+        tabulated = game.tabulated
         self._game = game
-        self._ticks = [sorted(set(values)) for values in zip(*rules.states, strict=True)]
-        self._cell_rewards = np.zeros(len(rules.states))
-        self._cell_rewards[rules.arrival] = rules.reward
-        self._cell_rewards += rules.final_reward
+        self._ticks = [sorted(set(values)) for values in zip(*tabulated.states, strict=True)]
+        self._cell_rewards = np.zeros(len(tabulated.states))
+        self._cell_rewards[tabulated.next_index] = tabulated.reward
+        self._cell_rewards += tabulated.final_reward
         self._is_driving = len(game.axes) == 2 and "forward" in game.robot_moves
         self._is_road = self._is_driving and list(game.axes) == ["x", "y"]
         self._background = _ASPHALT_COLOUR if self._is_road else WHITE
@@ -112,7 +112,7 @@ class GridPainter:
         sketch.box(_LEFT, view.bottom - view.height, _WIDTH, view.height, self._background)
         for x, y in itertools.product(xs, ys):
             cell_state = (x, y, *state[2:])[: len(state)]
-            reward = self._cell_rewards[self._game.rules.index[cell_state]]
+            reward = self._cell_rewards[self._game.tabulated.index[cell_state]]
             if reward:
                 self._paint_cell(sketch, view, x, y, reward)
         self._paint_lines(sketch, view)

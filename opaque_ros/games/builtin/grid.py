@@ -1,6 +1,4 @@
-"""Games in which both players push one point around a box: the paper's reaching and driving
-tasks.
-"""
+"""Games in which both players push one point around a box: the paper's reaching and driving."""
 
 import itertools
 import math
@@ -9,34 +7,39 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games.checks import check_names, check_number, exact
-from opaque_ros.games.exploration import Rules
 from opaque_ros.games.game import Game
 from opaque_ros.games.states import State
+from opaque_ros.games.tabulated import DenseGame
 
 MAX_AXES = 6
 MAX_STATES = 500_000
 MAX_MOVES = 20_000_000
 
-_TESTS = {
+_COMPARISONS = {
     "at": operator.eq,
     "min": operator.ge,
     "max": operator.le,
     "above": operator.gt,
     "below": operator.lt,
 }
+"""The fields of a `RewardRule` that bound a coordinate."""
+
+_Coordinates: TypeAlias = Mapping[str, NDArray[np.float64]]
+"""For each axis, the coordinate of every state."""
 
 
 @dataclass(frozen=True)
 class Axis:
     """A coordinate's range and spacing.
 
-    Without a `step`, it is the widest that fits the moves and the start.
+    Without a `step`, the spacing is the widest that fits the moves and the start.
     """
 
     min: float
@@ -52,9 +55,9 @@ class Axis:
 
 @dataclass(frozen=True)
 class RewardRule:
-    """Pays `value` plus `per` times each coordinate, in the states that meet every bound.
+    """Pays `value`, plus `per` times each coordinate, in the states that meet all its bounds.
 
-    All are keyed by axis.
+    Every mapping is keyed by axis.
     """
 
     value: float = 0.0
@@ -67,19 +70,30 @@ class RewardRule:
 
     def __post_init__(self) -> None:
         check_number(self.value, "value")
-        for key in ("per", *_TESTS):
+        for key in ("per", *_COMPARISONS):
             for axis, number in getattr(self, key).items():
                 check_number(number, f"{key}.{axis}")
 
+    @property
+    def bounds(self) -> list[tuple[str, str, float]]:
+        """Each bound as (axis, comparison, number), such as ("x", "above", 2.5)."""
+        return [
+            (axis, comparison, number)
+            for comparison in _COMPARISONS
+            for axis, number in getattr(self, comparison).items()
+        ]
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass(frozen=True, kw_only=True, repr=False)
 class GridGame(Game):
-    """The next state is state + human's move + robot's move, clipped to the axes.
+    """The next state is the state plus both players' moves, clipped to the axes.
 
-    A state is a tuple of floats.
+    A state is a tuple of floats, one for each axis.
 
-    On arrival the team earns the first of `rewards` that applies, and at the end the first of
-    `final_rewards`.
+    Attributes:
+        human_moves, robot_moves: the displacement of each action.
+        rewards: on arriving in a state, the team earns the first of these that applies.
+        final_rewards: the same, for the state in which the game ends.
     """
 
     axes: Mapping[str, Axis]
@@ -92,19 +106,97 @@ class GridGame(Game):
     def __post_init__(self) -> None:
         object.__setattr__(self, "human_actions", tuple(self.human_moves))
         super().__post_init__()
-        check_names(tuple(self.axes), "axes", MAX_AXES)
-        for unknown in (name for name in self.robot_actions if name not in self.robot_moves):
+        self._check_names()
+        self._check_vectors()
+        object.__setattr__(self, "start", tuple(float(exact(number)) for number in self.start))
+        state_count = math.prod(self._shape)
+        move_count = state_count * len(self.human_actions) * len(self.robot_actions)
+        if state_count > MAX_STATES or move_count > MAX_MOVES:
             raise InputError(
-                f"write the move {unknown!r} as {choose(unknown, self.robot_moves, 'robot move')!r}"
+                f"the grid is past the limit of {MAX_STATES:,} states and {MAX_MOVES:,} moves "
+                "(states × human moves × robot moves); shorten the axes, widen their steps, or "
+                "round the start and the moves"
             )
-        for rule, key in itertools.product((*self.rewards, *self.final_rewards), ("per", *_TESTS)):
-            for axis in getattr(rule, key):
+
+    def __init_subclass__(cls) -> None:
+        for name in ("final_reward", "move", "reward"):
+            if name in vars(cls):
+                raise InputError(
+                    f"a GridGame's {name} comes from its fields; subclass Game to write your own"
+                )
+
+    def move(self, state: State, human: str, robot: str) -> State:
+        return self.tabulated.states[self.tabulated.next_index[self._cell(state, human, robot)]]
+
+    def reward(self, state: State, human: str, robot: str) -> float:
+        return float(self.tabulated.reward[self._cell(state, human, robot)])
+
+    def final_reward(self, state: State) -> float:
+        return float(self.tabulated.final_reward[self.tabulated.index[state]])
+
+    def state_in_words(self, state: State) -> str:
+        pairs = zip(self.axes, state, strict=True)
+        return ", ".join(f"{axis} = {number:g}" for axis, number in pairs)
+
+    def distance(self, first: str, second: str) -> float:
+        """The L1 distance between two moves."""
+        pairs = zip(self.robot_moves[first], self.robot_moves[second], strict=True)
+        return float(sum(abs(exact(one) - exact(other)) for one, other in pairs))
+
+    @property
+    def starts(self) -> Sequence[State]:
+        return self.tabulated.states
+
+    @cached_property
+    def arrival_rewards(self) -> NDArray[np.float64]:
+        """The reward for arriving in each state of `tabulated`."""
+        return self._rewards_by_state(self.rewards)
+
+    @cached_property
+    def tabulated(self) -> DenseGame:
+        """The whole grid, computed with arrays instead of being explored move by move."""
+        cells = np.indices(self._shape).reshape(len(self.axes), -1)
+        robot_moves = self._in_cells([self.robot_moves[name] for name in self.robot_actions])
+        human_moves = self._in_cells(list(self.human_moves.values()))
+        next_index = np.zeros((len(robot_moves), len(human_moves), cells.shape[1]), np.intp)
+        for axis, size in enumerate(self._shape):
+            push = robot_moves[:, None, axis] + human_moves[:, axis]
+            push = np.clip(push, -size, size).astype(np.intp)
+            next_index *= size
+            next_index += np.clip(cells[axis] + push[..., None], 0, size - 1)
+        states = list(itertools.product(*self._ticks))
+        return DenseGame(
+            self,
+            states,
+            self._rewards_by_state(self.final_rewards),
+            next_index=next_index,
+            reward=self.arrival_rewards[next_index],
+            playable=len(states),
+        )
+
+    def check_meaningful(self) -> None:
+        super().check_meaningful()
+        self._check_all_paid("reward", self.rewards)
+        self._check_all_paid("final_reward", self.final_rewards)
+
+    # Checks.
+
+    def _check_names(self) -> None:
+        check_names(tuple(self.axes), "axes", MAX_AXES)
+        for action in self.robot_actions:
+            spelling = choose(action, self.robot_moves, "robot move")
+            if spelling != action:
+                raise InputError(f"write the move {action!r} as {spelling!r}")
+        for rule in (*self.rewards, *self.final_rewards):
+            for axis in (*rule.per, *(axis for axis, _, _ in rule.bounds)):
                 choose(axis, self.axes, "axis")
-        for what, vector in {"the start": self.start, **self._named_moves}.items():
+
+    def _check_vectors(self) -> None:
+        for what, vector in {"the start": self.start, **self._labelled_moves}.items():
             if len(vector) != len(self.axes):
                 raise InputError(
-                    f"{what} needs a number for each axis ({', '.join(self.axes)}), found "
-                    f"{len(vector)}"
+                    f"{what} needs a number for each axis ({', '.join(self.axes)}), "
+                    f"found {len(vector)}"
                 )
             for number in vector:
                 check_number(number, what)
@@ -113,90 +205,24 @@ class GridGame(Game):
                 raise InputError(
                     f"the start has {name} = {number:g}, outside {axis.min:g} to {axis.max:g}"
                 )
-        object.__setattr__(self, "start", tuple(float(exact(number)) for number in self.start))
-        states = math.prod(self._shape)
-        if (
-            states > MAX_STATES
-            or states * len(self.human_actions) * len(self.robot_actions) > MAX_MOVES
-        ):
-            raise InputError(
-                f"the grid is past the limit of {MAX_STATES:,} states and {MAX_MOVES:,} moves "
-                "(states × human moves × robot moves); shorten the axes, widen their steps, or "
-                "round the start and the moves"
-            )
 
-    def __init_subclass__(cls) -> None:
-        for name in sorted({"move", "reward", "final_reward"} & vars(cls).keys()):
-            raise InputError(
-                f"a GridGame's {name} comes from its fields; subclass Game to write your own"
-            )
-
-    def move(self, state: State, human: str, robot: str) -> State:
-        return self.rules.states[self.rules.arrival[self._place(state, human, robot)]]
-
-    def reward(self, state: State, human: str, robot: str) -> float:
-        return float(self.rules.reward[self._place(state, human, robot)])
-
-    def final_reward(self, state: State) -> float:
-        return float(self.rules.final_reward[self.rules.index[state]])
-
-    def state_in_words(self, state: State) -> str:
-        return ", ".join(
-            f"{axis} = {number:g}" for axis, number in zip(self.axes, state, strict=True)
-        )
-
-    def distance(self, first: str, second: str) -> float:
-        """The L1 distance between two moves."""
-        pairs = zip(self.robot_moves[first], self.robot_moves[second], strict=True)
-        return float(sum(abs(exact(one) - exact(other)) for one, other in pairs))
-
-    def check_meaningful(self) -> None:
-        super().check_meaningful()
-        for key, rules in {"reward": self.rewards, "final_reward": self.final_rewards}.items():
-            unpaid = np.ones(len(self.rules.states), bool)
-            for place, rule in enumerate(rules):
-                applies = _applies(rule, self._points)
-                if not applies.any():
-                    raise InputError(
-                        f"{key}[{place}] is never paid, as no state meets its bounds "
-                        f"({_bounds_in_words(rule)}): {self._axes_in_words()}; move the bounds "
-                        "onto the grid, or delete the rule"
-                    )
-                if not (applies & unpaid).any():
-                    raise InputError(
-                        f"{key}[{place}] is never paid, as only the first rule that applies is, and"
-                        " earlier ones apply wherever it does; list it before them, or delete it"
-                    )
-                unpaid &= ~applies
-
-    @property
-    def starts(self) -> Sequence[State]:
-        return self.rules.states
-
-    @cached_property
-    def rules(self) -> Rules:
-        cells = np.indices(self._shape).reshape(len(self.axes), -1)
-        robot = self._in_cells([self.robot_moves[name] for name in self.robot_actions])
-        human = self._in_cells(list(self.human_moves.values()))
-        arrival = np.zeros((len(robot), len(human), cells.shape[1]), np.intp)
-        for axis, size in enumerate(self._shape):
-            push = np.clip(robot[:, None, axis] + human[:, axis], -size, size).astype(np.intp)
-            arrival *= size
-            arrival += np.clip(cells[axis] + push[..., None], 0, size - 1)
-        reward, final = _paid(self.rewards, self._points), _paid(self.final_rewards, self._points)
-        return Rules(
-            list(itertools.product(*self._coordinates)), arrival, reward[arrival], final, len(final)
-        )
-
-    @cached_property
-    def _coordinates(self) -> list[list[float]]:
-        return list(map(_ticks, self.axes.values(), self._spacings, self._shape))
-
-    @cached_property
-    def _points(self) -> dict[str, NDArray[np.float64]]:
-        """Every state's coordinate on each axis."""
-        grids = np.meshgrid(*self._coordinates, indexing="ij")
-        return {name: grid.ravel() for name, grid in zip(self.axes, grids, strict=True)}
+    def _check_all_paid(self, key: str, rules: Sequence[RewardRule]) -> None:
+        """Refuse a rule that no state would pay, since it is almost surely a mistake."""
+        unpaid = np.ones(math.prod(self._shape), bool)
+        for index, rule in enumerate(rules):
+            applies = self._applies(rule)
+            if not applies.any():
+                bounds = ", ".join(f"{axis} {test} {x:.12g}" for axis, test, x in rule.bounds)
+                raise InputError(
+                    f"{key}[{index}] is never paid, as no state meets its bounds ({bounds}): "
+                    f"{self._axes_in_words()}; move the bounds onto the grid, or delete the rule"
+                )
+            if not (applies & unpaid).any():
+                raise InputError(
+                    f"{key}[{index}] is never paid, as only the first rule that applies is, and "
+                    "earlier ones apply wherever it does; list it before them, or delete it"
+                )
+            unpaid &= ~applies
 
     def _axes_in_words(self) -> str:
         return ", and ".join(
@@ -205,84 +231,85 @@ class GridGame(Game):
         )
 
     @property
-    def _named_moves(self) -> dict[str, tuple[float, ...]]:
-        players = {"human": self.human_moves, "robot": self.robot_moves}
-        return {
-            f"the {who} move {name!r}": move
-            for who, moves in players.items()
-            for name, move in moves.items()
-        }
+    def _labelled_moves(self) -> dict[str, tuple[float, ...]]:
+        """Every move, under the name that an error gives it."""
+        human = {f"the human move {name!r}": move for name, move in self.human_moves.items()}
+        robot = {f"the robot move {name!r}": move for name, move in self.robot_moves.items()}
+        return human | robot
+
+    # Geometry. It is in exact fractions, so that 0.1 + 0.2 lands on the state 0.3.
 
     @cached_property
     def _spacings(self) -> list[Fraction]:
-        spacings = []
-        for place, (name, axis) in enumerate(self.axes.items()):
-            lengths = {what: exact(move[place]) for what, move in self._named_moves.items()}
-            lengths[f"max ({axis.max:g})"] = exact(axis.max) - exact(axis.min)
-            lengths[f"the start ({self.start[place]:g})"] = exact(self.start[place]) - exact(
-                axis.min
-            )
-            unit = math.lcm(*(length.denominator for length in lengths.values()))
-            widest = Fraction(
-                math.gcd(*(int(length * unit) for length in lengths.values())) or 1, unit
-            )
-            spacings.append(widest if axis.step is None else exact(axis.step))
-            for what in (what for what, length in lengths.items() if length % spacings[-1]):
+        return [self._spacing(index, *named) for index, named in enumerate(self.axes.items())]
+
+    def _spacing(self, index: int, name: str, axis: Axis) -> Fraction:
+        """An axis's step, of which its length, the start and every move must be multiples."""
+        start = self.start[index]
+        lengths = {what: exact(move[index]) for what, move in self._labelled_moves.items()}
+        lengths[f"max ({axis.max:g})"] = exact(axis.max) - exact(axis.min)
+        lengths[f"the start ({start:g})"] = exact(start) - exact(axis.min)
+        if axis.step is None:
+            denominator = math.lcm(*(length.denominator for length in lengths.values()))
+            numerator = math.gcd(*(int(length * denominator) for length in lengths.values()))
+            return Fraction(numerator or 1, denominator)
+        for what, length in lengths.items():
+            if length % exact(axis.step):
                 raise InputError(
-                    f"{what} is off the grid: {name} runs from {axis.min:g} in steps of "
-                    f"{axis.step:g}"
+                    f"{what} is off the grid: {name} runs from {axis.min:g} "
+                    f"in steps of {axis.step:g}"
                 )
-        return spacings
+        return exact(axis.step)
 
     @cached_property
     def _shape(self) -> tuple[int, ...]:
-        pairs = zip(self.axes.values(), self._spacings, strict=True)
         return tuple(
-            int((exact(axis.max) - exact(axis.min)) / spacing) + 1 for axis, spacing in pairs
+            int((exact(axis.max) - exact(axis.min)) / spacing) + 1
+            for axis, spacing in zip(self.axes.values(), self._spacings, strict=True)
         )
+
+    @cached_property
+    def _ticks(self) -> list[list[float]]:
+        """The values along each axis. They are counted in integers, so each is rounded once."""
+        ticks = []
+        for axis, spacing, size in zip(
+            self.axes.values(), self._spacings, self._shape, strict=True
+        ):
+            denominator = math.lcm(exact(axis.min).denominator, spacing.denominator)
+            first = int(exact(axis.min) * denominator)
+            step = int(spacing * denominator)
+            ticks.append([(first + count * step) / denominator for count in range(size)])
+        return ticks
+
+    @cached_property
+    def _coordinates(self) -> _Coordinates:
+        grids = np.meshgrid(*self._ticks, indexing="ij")
+        return {name: grid.ravel() for name, grid in zip(self.axes, grids, strict=True)}
 
     def _in_cells(self, moves: Sequence[tuple[float, ...]]) -> NDArray[np.float64]:
-        return np.array(
-            [
-                [float(exact(x) / d) for x, d in zip(move, self._spacings, strict=True)]
-                for move in moves
-            ]
-        )
+        """Moves as numbers of grid cells, by [move, axis]."""
+        lengths = np.array([[exact(length) for length in move] for move in moves])
+        return np.asarray(lengths / self._spacings, np.float64)
 
-    def _place(self, state: State, human: str, robot: str) -> tuple[int, int, int]:
-        return (
-            self.robot_actions.index(robot),
-            self.human_actions.index(human),
-            self.rules.index[state],
-        )
+    def _cell(self, state: State, human: str, robot: str) -> tuple[int, int, int]:
+        """Where a move is in the arrays of `tabulated`."""
+        state_index = self.tabulated.index[state]
+        return self.robot_actions.index(robot), self.human_actions.index(human), state_index
 
+    # Rewards.
 
-def _ticks(axis: Axis, spacing: Fraction, size: int) -> list[float]:
-    """Counted in whole units, so that each is rounded once."""
-    unit = math.lcm(exact(axis.min).denominator, spacing.denominator)
-    low, step = int(exact(axis.min) * unit), int(spacing * unit)
-    return [(low + count * step) / unit for count in range(size)]
+    def _rewards_by_state(self, rules: Sequence[RewardRule]) -> NDArray[np.float64]:
+        rewards = np.zeros(math.prod(self._shape))
+        for rule in reversed(rules):
+            linear_part = sum(self._along(axis) * slope for axis, slope in rule.per.items())
+            rewards = np.where(self._applies(rule), rule.value + linear_part, rewards)
+        return rewards
 
+    def _applies(self, rule: RewardRule) -> NDArray[np.bool_]:
+        applies = np.ones(math.prod(self._shape), bool)
+        for axis, comparison, bound in rule.bounds:
+            applies &= _COMPARISONS[comparison](self._along(axis), float(exact(bound)))
+        return applies
 
-def _paid(
-    rules: Sequence[RewardRule], points: Mapping[str, NDArray[np.float64]]
-) -> NDArray[np.float64]:
-    paid = np.zeros_like(next(iter(points.values())))
-    for rule in reversed(rules):
-        slope = sum(points[choose(axis, points, "axis")] * rate for axis, rate in rule.per.items())
-        paid = np.where(_applies(rule, points), rule.value + slope, paid)
-    return paid
-
-
-def _applies(rule: RewardRule, points: Mapping[str, NDArray[np.float64]]) -> NDArray[np.bool_]:
-    applies = np.ones_like(next(iter(points.values())), bool)
-    for key, test in _TESTS.items():
-        for axis, bound in getattr(rule, key).items():
-            applies &= test(points[choose(axis, points, "axis")], float(exact(bound)))
-    return applies
-
-
-def _bounds_in_words(rule: RewardRule) -> str:
-    return ", ".join(
-        f"{axis} {key} {bound:.12g}" for key in _TESTS for axis, bound in getattr(rule, key).items()
-    )
+    def _along(self, axis: str) -> NDArray[np.float64]:
+        return self._coordinates[choose(axis, self.axes, "axis")]

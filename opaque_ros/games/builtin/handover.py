@@ -1,6 +1,4 @@
-"""A handover: the two types can take the same actions, and differ only in how often they
-succeed.
-"""
+"""A handover, in which the types have the same actions and differ in how often they succeed."""
 
 import numbers
 from collections.abc import Mapping, Sequence
@@ -17,12 +15,14 @@ MAX_PARTS = 10_000
 _STEP_REWARD = -1.0
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Handover(ChanceGame):
     """The state is the number of parts still to bring, and every step costs 1 until none is left.
 
-    To fetch brings one part. To receive while the robot hands brings two with its type's chance of
-    `success`.
+    The human can `fetch` one part, or `receive` two if the robot chooses to `hand` them over.
+
+    Attributes:
+        success: for each type's name, the probability that its handover brings the parts.
     """
 
     success: Mapping[str, float] = field(hash=False)
@@ -61,5 +61,5 @@ class Handover(ChanceGame):
     def starts(self) -> Sequence[State]:
         return range(1, self.start + 1)
 
-    def _outdoes(self, robot_type: str, other: str) -> bool:
+    def _is_more_capable(self, robot_type: str, other: str) -> bool:
         return self.success[robot_type] > self.success[other]

@@ -1,114 +1,244 @@
-"""A game written out move by move: how a policy table carries a plain Python game without its
-code.
+"""Games written out state by state, which is how a policy table holds a Python game.
+
+There are two layouts, and their field names are the keys of table files. A plain game has a matrix
+of next states for each state. Any other game has a list of outcomes.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from opaque_ros.errors import InputError
-from opaque_ros.games.game import Game
+from opaque_ros.games.game import ChanceGame, Game
 from opaque_ros.games.human_models import HumanModel
 from opaque_ros.games.states import State, state_from_plain, state_to_plain
+
+_Matrix = tuple[tuple[float, ...], ...]
 
 
 @dataclass(frozen=True)
 class ListedState:
-    """One state.
+    """One state of a plain game.
 
-    `next` (places in the list of states) and `reward` are indexed [human action][robot action].
+    Attributes:
+        next: the next state's index, by [human action][robot action]. Empty if there are no moves.
+        reward: by [human action][robot action].
+        likelihood: by [robot action][type], if the game has the `likelihood` human.
     """
 
     state: Any
     final_reward: float
     next: tuple[tuple[int, ...], ...] = ()
-    reward: tuple[tuple[float, ...], ...] = ()
-    likelihood: tuple[tuple[float, ...], ...] = ()
-    """Indexed [robot action][type]."""
+    reward: _Matrix = ()
+    likelihood: _Matrix = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class ListedGame(Game):
-    """Plays by looking moves up. `listed_distances` is indexed [robot action][robot action]."""
+@dataclass(frozen=True)
+class ListedOutcome:
+    """One outcome of a move.
 
-    states: tuple[ListedState, ...]
-    listed_distances: tuple[tuple[float, ...], ...]
+    Attributes:
+        next: the next state's index.
+        chances: the outcome's probability for each type; 0 if the type cannot make the move.
+    """
+
+    human: str
+    robot: str
+    next: int
+    reward: float
+    chances: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class ListedTurn:
+    """One state of any game. The legal moves are those with outcomes; with none, the game ends."""
+
+    state: Any
+    final_reward: float
+    words: str = ""
+    outcomes: tuple[ListedOutcome, ...] = ()
+    likelihood: _Matrix = ()
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class _LookUpGame(Game):
+    """What the two layouts share. `listed_distances` is by [robot action][robot action]."""
+
+    states: tuple[Any, ...]
+    listed_distances: _Matrix
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        robots, humans = len(self.robot_actions), len(self.human_actions)
-        check_shape(self.listed_distances, [robots] * robots, "distances")
-        for place, listed in enumerate(self.states):
-            if listed.next:
-                check_shape(listed.next, [robots] * humans, f"states[{place}].next")
-                check_shape(listed.reward, [robots] * humans, f"states[{place}].reward")
-            if listed.likelihood:
-                check_shape(
-                    listed.likelihood, [len(self.types)] * robots, f"states[{place}].likelihood"
-                )
-            for arrival in (
-                arrival
-                for row in listed.next
-                for arrival in row
-                if not 0 <= arrival < len(self.states)
-            ):
-                raise InputError(f"states[{place}].next: there is no state number {arrival}")
-
-    def move(self, state: State, human: str, robot: str) -> State:
-        arrival = self._playable(state).next[self.human_actions.index(human)][
-            self.robot_actions.index(robot)
-        ]
-        return state_from_plain(self.states[arrival].state)
-
-    def reward(self, state: State, human: str, robot: str) -> float:
-        return self._playable(state).reward[self.human_actions.index(human)][
-            self.robot_actions.index(robot)
-        ]
+        robots = len(self.robot_actions)
+        _check_shape(self.listed_distances, robots, robots, "distances")
+        for index, entry in enumerate(self.states):
+            if entry.likelihood:
+                key = f"states[{index}].likelihood"
+                _check_shape(entry.likelihood, robots, len(self.types), key)
 
     def final_reward(self, state: State) -> float:
-        return self._by_state[state].final_reward
+        return float(self._entry(state).final_reward)
 
     def distance(self, first: str, second: str) -> float:
-        return self.listed_distances[self.robot_actions.index(first)][
-            self.robot_actions.index(second)
-        ]
+        row, column = self.robot_actions.index(first), self.robot_actions.index(second)
+        return self.listed_distances[row][column]
 
     def likelihood(self, state: State, robot_type: str, action: str) -> float:
-        if chances := self._playable(state).likelihood:
-            return chances[self.robot_actions.index(action)][self.types.index(robot_type)]
-        return super().likelihood(state, robot_type, action)
+        listed: _Matrix = self._entry(state).likelihood
+        if not listed:
+            return super().likelihood(state, robot_type, action)
+        return listed[self.robot_actions.index(action)][self.types.index(robot_type)]
 
     @cached_property
-    def _by_state(self) -> Mapping[State, ListedState]:
-        return {state_from_plain(listed.state): listed for listed in self.states}
+    def _entries(self) -> Mapping[State, Any]:
+        return {state_from_plain(entry.state): entry for entry in self.states}
 
-    def _playable(self, state: State) -> ListedState:
-        listed = self._by_state.get(state)
-        if listed is None or not listed.next:
+    def _entry(self, state: State) -> Any:
+        if state not in self._entries:
+            raise InputError(f"the game does not list the state {state!r}")
+        return self._entries[state]
+
+    def _state_at(self, index: int) -> State:
+        return state_from_plain(self.states[index].state)
+
+    def _check_state_index(self, index: int, key: str) -> None:
+        if not 0 <= index < len(self.states):
+            raise InputError(f"{key}: there is no state number {index}")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ListedGame(_LookUpGame):
+    """A plain game that looks its moves up."""
+
+    states: tuple[ListedState, ...]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        humans, robots = len(self.human_actions), len(self.robot_actions)
+        for index, entry in enumerate(self.states):
+            if entry.next:
+                _check_shape(entry.next, humans, robots, f"states[{index}].next")
+                _check_shape(entry.reward, humans, robots, f"states[{index}].reward")
+            for row in entry.next:
+                for next_index in row:
+                    self._check_state_index(next_index, f"states[{index}].next")
+
+    def move(self, state: State, human: str, robot: str) -> State:
+        row = self._entry_with_moves(state).next[self.human_actions.index(human)]
+        return self._state_at(row[self.robot_actions.index(robot)])
+
+    def reward(self, state: State, human: str, robot: str) -> float:
+        row = self._entry_with_moves(state).reward[self.human_actions.index(human)]
+        return row[self.robot_actions.index(robot)]
+
+    def _entry_with_moves(self, state: State) -> ListedState:
+        entry: ListedState | None = self._entries.get(state)
+        if entry is None or not entry.next:
             raise InputError(f"the game lists no moves from the state {state!r}")
-        return listed
+        return entry
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ListedChanceGame(_LookUpGame, ChanceGame):
+    """Any game that looks its outcomes up. It knows the states that `listed_steps` moves reach."""
+
+    states: tuple[ListedTurn, ...]
+    listed_steps: int
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.steps > self.listed_steps:
+            raise InputError(
+                f"the game lists its moves for {self.listed_steps} steps; "
+                "solve it from its own file"
+            )
+        for index, entry in enumerate(self.states):
+            key = f"states[{index}].outcomes"
+            chances = tuple(outcome.chances for outcome in entry.outcomes)
+            _check_shape(chances, len(chances), len(self.types), f"the chances of {key}")
+            for outcome in entry.outcomes:
+                self._check_state_index(outcome.next, key)
+
+    def outcomes(
+        self, state: State, human: str, robot: str, robot_type: str
+    ) -> Sequence[tuple[float, State, float]]:
+        type_index = self.types.index(robot_type)
+        return [
+            (outcome.chances[type_index], self._state_at(outcome.next), outcome.reward)
+            for outcome in self._entry(state).outcomes
+            if (outcome.human, outcome.robot) == (human, robot)
+        ]
+
+    def human_can(self, state: State) -> Sequence[str]:
+        return list(dict.fromkeys(outcome.human for outcome in self._entry(state).outcomes))
+
+    def robot_can(self, state: State, robot_type: str) -> Sequence[str]:
+        type_index = self.types.index(robot_type)
+        outcomes = self._entry(state).outcomes
+        actions = [outcome.robot for outcome in outcomes if outcome.chances[type_index]]
+        return list(dict.fromkeys(actions))
+
+    def over(self, state: State) -> bool:
+        return not self._entry(state).outcomes
+
+    def state_in_words(self, state: State) -> str:
+        return str(self._entry(state).words)
 
 
 def list_states(game: Game) -> tuple[ListedState, ...]:
-    """Every state of `game` with its moves."""
-    rules = game.rules
-    arrivals, rewards = rules.arrival.T.tolist(), rules.reward.T.tolist()
-    weighs = game.human.model is HumanModel.LIKELIHOOD
-    return tuple(
-        ListedState(
-            state_to_plain(state),
-            float(rules.final_reward[place]),
-            tuple(map(tuple, arrivals[place])),
-            tuple(map(tuple, rewards[place])),
-            game.likelihoods(state) if weighs else (),
+    """A plain game in the layout of `ListedGame`."""
+    tabulated = game.tabulated
+    entries = []
+    for index, state in enumerate(tabulated.states):
+        next_indices, rewards = [], []
+        if tabulated.has_moves[index]:
+            transitions = tabulated.turn(index).transitions
+            for human in game.human_actions:
+                row = [transitions[human, robot][0] for robot in game.robot_actions]
+                next_indices.append(tuple(transition.next_index for transition in row))
+                rewards.append(tuple(transition.reward for transition in row))
+        entries.append(
+            ListedState(
+                state=state_to_plain(state),
+                final_reward=float(tabulated.final_reward[index]),
+                next=tuple(next_indices),
+                reward=tuple(rewards),
+                likelihood=_likelihoods_if_needed(game, index),
+            )
         )
-        if place < rules.playable
-        else ListedState(state_to_plain(state), float(rules.final_reward[place]))
-        for place, state in enumerate(rules.states)
-    )
+    return tuple(entries)
 
 
-def check_shape(rows: tuple[tuple[float, ...], ...], lengths: list[int], what: str) -> None:
-    if (found := [len(row) for row in rows]) != lengths:
-        raise InputError(f"{what}: expected lists of lengths {lengths}, found {found}")
+def list_turns(game: Game) -> tuple[ListedTurn, ...]:
+    """Any game in the layout of `ListedChanceGame`."""
+    tabulated = game.tabulated
+    entries = []
+    for index, state in enumerate(tabulated.states):
+        outcomes = []
+        if tabulated.has_moves[index]:
+            for (human, robot), transitions in tabulated.turn(index).transitions.items():
+                outcomes += [ListedOutcome(human, robot, *transition) for transition in transitions]
+        entries.append(
+            ListedTurn(
+                state=state_to_plain(state),
+                final_reward=float(tabulated.final_reward[index]),
+                words=str(game.state_in_words(state)),
+                outcomes=tuple(outcomes),
+                likelihood=_likelihoods_if_needed(game, index),
+            )
+        )
+    return tuple(entries)
+
+
+def _likelihoods_if_needed(game: Game, state_index: int) -> _Matrix:
+    if game.human.model is HumanModel.LIKELIHOOD and game.tabulated.has_moves[state_index]:
+        return game.likelihoods(game.tabulated.states[state_index])
+    return ()
+
+
+def _check_shape(matrix: _Matrix, rows: int, columns: int, key: str) -> None:
+    expected = [columns] * rows
+    found = [len(row) for row in matrix]
+    if found != expected:
+        raise InputError(f"{key}: expected lists of lengths {expected}, found {found}")

@@ -1,183 +1,192 @@
-"""A game's numbers by name, so that each can be varied."""
+"""A game's numbers by name, such as `steps` or `reward.match`, so that a sweep can vary them."""
 
 import contextlib
 import inspect
 import numbers
 import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, cast
+from typing import Any, TypeAlias
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games.builtin.tower import TowerGame
 from opaque_ros.games.checks import check_probability, exact
-from opaque_ros.games.files.schema import game_from_plain, is_python_game, with_human_to_plain
-from opaque_ros.games.game import Game
-from opaque_ros.games.human_models import Human, Transparency
+from opaque_ros.games.files.schema import game_from_plain, game_to_plain, is_python_game
+from opaque_ros.games.game import Game, Transparency
+from opaque_ros.games.human_models import Human
 
-_Path = tuple[str | int, ...]
-_SAME_AS = {"human.rate": "rate", "transparency.weight": "weight"}
-_NOT_FROM_THE_FILE = ("version", "steps", "human", "transparency")
+_KeyPath: TypeAlias = tuple[str | int, ...]
+"""The keys and list indices that lead to a value in a game's file."""
+
+_SYNONYMS = {"human.rate": "rate", "transparency.weight": "weight"}
 
 
 class GameParameters:
-    """The numbers of the game that `make` gives, as `adjust` changes it.
+    """The numbers of a game that can be varied.
 
-    They are the arguments of `make` that have a number for their default; `steps`, `prior`, `rate`,
-    `weight` and each type's prior; and, unless the game is written in Python, every number of its
-    file, as in `reward.match`.
+    They are `steps`, `prior`, `rate`, `weight` and each type's prior; for a YAML game, every other
+    number in its file; and for a Python game, its function's arguments that default to a number.
+
+    Args:
+        factory: makes the game, as `game_factory` returns it.
+        adjust: applies the user's options to each game that is made.
 
     Attributes:
-        own: each one's value in the game as it is.
-        whole: those that are whole numbers unless told otherwise.
+        game: the game with no parameter changed.
+        values: each parameter's value in that game.
+        integers: the parameters that count something.
     """
 
-    def __init__(self, make: Callable[..., Game], adjust: Callable[[Game], Game]) -> None:
-        self._make, self._adjust = make, adjust
-        self.game = game = adjust(make())
-        parameters = [
-            each for each in inspect.signature(make).parameters.values() if _is_number(each.default)
-        ]
-        self._arguments = {each.name: each.default for each in parameters}
-        self._plain = {} if is_python_game(game) else _file_of(game)
-        self._paths = {
-            _spelt(path): path for path, _ in _leaves(self._plain) if _is_read_from_the_file(path)
-        }
-        self._priors = {f"types.{name}.prior": place for place, name in enumerate(game.types)}
-        with contextlib.suppress(
-            InputError
-        ):  # `key` gives the error to one who asks for this number.
-            self._priors["prior"] = game.most_capable
-        self.own: dict[str, float] = {
-            "steps": game.steps,
-            **{key: game.prior[place] for key, place in self._priors.items()},
-            **({"rate": game.human.rate or 0.0} if game.human.uses_rate else {}),
-            "weight": game.transparency.weight,
-            **{
-                key: number
-                for path, number in _leaves(self._plain)
-                if (key := _spelt(path)) in self._paths
-            },
-            **self._arguments,
-        }
-        counted = {
-            each.name
-            for each in parameters
-            if type(each.default) is int and each.annotation not in (float, "float")
-        }
-        self.whole = counted | {"steps"} | ({"parts"} & self._paths.keys())
+    def __init__(self, factory: Callable[..., Game], adjust: Callable[[Game], Game]) -> None:
+        self._factory = factory
+        self._adjust = adjust
+        self.game = game = adjust(factory())
+        self.values: dict[str, float] = {"steps": game.steps}
+        self.integers = {"steps"}
 
-    def key(self, typed: str) -> str:
-        """The number that a user means: by its whole name, or by an ending that only it has.
+        self._prior_indices = {
+            f"types.{name}.prior": index for index, name in enumerate(game.types)
+        }
+        # If no type is the most capable, `resolve` raises this for a user who asks for `prior`.
+        with contextlib.suppress(InputError):
+            self._prior_indices["prior"] = game.most_capable
+        self.values |= {name: game.prior[index] for name, index in self._prior_indices.items()}
+
+        if game.human.uses_rate:
+            self.values["rate"] = game.human.rate or 0.0
+        self.values["weight"] = game.transparency.weight
+
+        self._paths: dict[str, _KeyPath] = {}
+        for path, number in [] if is_python_game(game) else _numbers_in(_file_contents(game)):
+            if not _has_short_name(path):
+                self._paths[_format_path(path)] = path
+                self.values[_format_path(path)] = number
+        if "parts" in self._paths:
+            self.integers.add("parts")
+
+        self._arguments: set[str] = set()
+        for name, argument in inspect.signature(factory).parameters.items():
+            if _is_number(argument.default):
+                self._arguments.add(name)
+                self.values[name] = argument.default
+                if type(argument.default) is int and argument.annotation not in (float, "float"):
+                    self.integers.add(name)
+
+    def resolve(self, typed: str) -> str:
+        """The parameter that a user means, by its full name or by an ending that only it has.
 
         Raises:
             InputError: listing the choices.
         """
-        name = (
-            re.sub(r"\.(\d+)(?=\.|$)", r"[\1]", typed.strip())
-            if typed.strip() not in self.own
-            else typed.strip()
-        )
-        name = _SAME_AS.get(name.casefold(), name)
-        if name.casefold() == "rate" and "rate" not in self.own:
+        name = typed.strip()
+        if name not in self.values:
+            name = re.sub(r"\.(\d+)(?=\.|$)", r"[\1]", name)  # reward.0.value is reward[0].value.
+        name = _SYNONYMS.get(name.casefold(), name)
+        folded = name.casefold()
+        if folded == "rate" and "rate" not in self.values:
             raise InputError(
                 f"the {self.game.human} has no rate to vary; choose a model that has one"
             )
-        if name.casefold() == "prior" and "prior" not in self.own:
+        if folded == "prior" and "prior" not in self.values:
             return f"types.{self.game.types[self.game.most_capable]}.prior"
-        endings = [key for key in self.own if key.casefold().endswith(f".{name.casefold()}")]
-        is_whole_name = name.casefold() in map(str.casefold, self.own)
-        return (
-            endings[0]
-            if len(endings) == 1 and not is_whole_name
-            else choose(name, self.own, "number to vary")
-        )
+        by_ending = [key for key in self.values if key.casefold().endswith(f".{folded}")]
+        is_full_name = folded in map(str.casefold, self.values)
+        if len(by_ending) == 1 and not is_full_name:
+            return by_ending[0]
+        return choose(name, self.values, "number to vary")
 
-    def at(self, values: Mapping[str, float]) -> Game:
-        """The game with some numbers changed.
+    def game_with(self, values: Mapping[str, float]) -> Game:
+        """The game with some parameters changed. Raises `InputError` if that makes it invalid."""
+        arguments, by_path, priors, settings = {}, {}, {}, {}
+        for name, value in values.items():
+            if name in self.integers and float(value).is_integer():
+                value = int(value)
+            if name in self._arguments:
+                arguments[name] = value
+            elif name in self._paths:
+                by_path[self._paths[name]] = value
+            elif name in self._prior_indices:
+                priors[self._prior_indices[name]] = value
+            else:
+                settings[name] = value
 
-        Raises:
-            InputError: for values that make no game.
-        """
-        given = {
-            key: int(x) if key in self.whole and float(x).is_integer() else x
-            for key, x in values.items()
-        }
-        arguments = {key: given.pop(key) for key in values if key in self._arguments}
-        game = self._adjust(self._make(**arguments)) if arguments else self.game
-        if paths := {self._paths[key]: given.pop(key) for key in list(given) if key in self._paths}:
-            game = _with_paths(game, paths)
-        if shares := {
-            self._priors[key]: given.pop(key) for key in list(given) if key in self._priors
-        }:
-            game = game.with_prior(*prior_with(game, shares))
+        game = self._adjust(self._factory(**arguments)) if arguments else self.game
+        if by_path:
+            game = _with_file_values(game, by_path)
+        if priors:
+            game = game.with_prior(*complete_prior(game, priors))
+        # A Python game may have fields called `rate` or `weight`, so `replace` is not given those.
         human, transparency = game.human, game.transparency
         return game.replace(
-            steps=given.get("steps", game.steps),
-            human=Human(human.model, given.get("rate", human.rate), human.limits),
-            transparency=Transparency(given.get("weight", transparency.weight), transparency.bonus),
+            steps=settings.get("steps", game.steps),
+            human=Human(human.model, settings.get("rate", human.rate), human.limits),
+            transparency=Transparency(
+                settings.get("weight", transparency.weight), transparency.bonus
+            ),
         )
 
 
-def prior_with(game: Game, shares: Mapping[int, float]) -> list[float]:
-    """A prior that gives the types in some places these shares.
+def complete_prior(game: Game, fixed: Mapping[int, float]) -> list[float]:
+    """A prior with some probabilities `fixed`, by type index.
 
-    The others share the rest in the game's proportions.
+    The other types share the remainder in the game's own proportions.
     """
-    rest = 1 - sum(exact(check_probability(share, "a prior")) for share in shares.values())
-    others = {
-        place: exact(t.prior) for place, t in enumerate(game.robot_types) if place not in shares
+    remainder = 1 - sum(exact(check_probability(prior, "a prior")) for prior in fixed.values())
+    weights = {
+        index: exact(robot_type.prior)
+        for index, robot_type in enumerate(game.robot_types)
+        if index not in fixed
     }
-    if rest < 0 or (rest and not others):
-        raise InputError(
-            f"the priors must sum to 1, but {' + '.join(f'{x:g}' for x in shares.values())} does "
-            "not allow it"
-        )
-    others = others if any(others.values()) else dict.fromkeys(others, exact(1))
-    total = sum(others.values())
-    return [
-        shares[place] if place in shares else float(rest * others[place] / total)
-        for place in range(len(game.types))
-    ]
+    if remainder < 0 or (remainder and not weights):
+        terms = " + ".join(f"{prior:g}" for prior in fixed.values())
+        raise InputError(f"the priors must sum to 1, but {terms} does not allow it")
+    if not any(weights.values()):
+        weights = dict.fromkeys(weights, exact(1))
+    total = sum(weights.values())
+    prior = {index: float(remainder * weight / total) for index, weight in weights.items()}
+    prior.update(fixed)
+    return [prior[index] for index in range(len(game.types))]
 
 
-def _file_of(game: Game) -> dict[str, Any]:
-    """The game's file, with a chance of failing for every grasp in a tower, as one that is 0 may be
-    varied too.
-    """
-    plain = with_human_to_plain(game, Human())
+def _file_contents(game: Game) -> dict[str, Any]:
+    """The game's file. A tower gets a `fails` entry for every block, so that 0 can be varied."""
+    plain = game_to_plain(game, Human())
     if isinstance(game, TowerGame):
-        for form in plain["types"].values():
-            form["fails"] = dict.fromkeys(form["blocks"], 0.0) | form.get("fails", {})
+        for entry in plain["types"].values():
+            entry["fails"] = dict.fromkeys(entry["blocks"], 0.0) | entry.get("fails", {})
     return plain
 
 
-def _with_paths(game: Game, values: Mapping[_Path, float]) -> Game:
-    plain = _file_of(game)
+def _with_file_values(game: Game, values: Mapping[_KeyPath, float]) -> Game:
+    plain = _file_contents(game)
     for (*parents, last), value in values.items():
-        holder: Any = plain
+        container: Any = plain
         for key in parents:
-            holder = holder[key]
-        holder[last] = value
+            container = container[key]
+        container[last] = value
     return game_from_plain(plain, "the game").replace(human=game.human)
 
 
-def _leaves(plain: object, path: _Path = ()) -> Iterator[tuple[_Path, float]]:
-    if isinstance(plain, dict | list):
-        for key, item in plain.items() if isinstance(plain, dict) else enumerate(plain):
-            yield from _leaves(item, (*path, key))
+def _numbers_in(plain: Any, path: _KeyPath = ()) -> Iterator[tuple[_KeyPath, float]]:
+    if isinstance(plain, dict):
+        for key, item in plain.items():
+            yield from _numbers_in(item, (*path, key))
+    elif isinstance(plain, list):
+        for index, item in enumerate(plain):
+            yield from _numbers_in(item, (*path, index))
     elif _is_number(plain):
-        yield path, cast(float, plain)
+        yield path, plain
 
 
-def _is_read_from_the_file(path: _Path) -> bool:
-    return path[0] not in _NOT_FROM_THE_FILE and (path[0], *path[2:]) != ("types", "prior")
+def _has_short_name(path: _KeyPath) -> bool:
+    """Whether a number in the file is one that every game has, and so is not varied by its path."""
+    is_prior = path[0] == "types" and path[2:] == ("prior",)
+    return is_prior or path[0] in ("version", "steps", "human", "transparency")
 
 
-def _spelt(path: _Path) -> str:
-    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).removeprefix(
-        "."
-    )
+def _format_path(path: _KeyPath) -> str:
+    parts = [f"[{key}]" if isinstance(key, int) else f".{key}" for key in path]
+    return "".join(parts).removeprefix(".")
 
 
-def _is_number(thing: object) -> bool:
-    return isinstance(thing, numbers.Real) and not isinstance(thing, bool)
+def _is_number(value: object) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)

@@ -1,29 +1,129 @@
-"""Games to and from the plain data of a YAML file or a policy table."""
+"""Games to and from the plain data of a YAML file or a policy table.
 
+Each kind of game has a dataclass here whose fields are the keys of its file.
+"""
+
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games.beliefs import Learner
 from opaque_ros.games.builtin.grid import Axis, GridGame, RewardRule
 from opaque_ros.games.builtin.handover import ROBOT_ACTIONS, Handover
 from opaque_ros.games.builtin.tower import Block, FallibleTower, TowerGame, TowerReward
-from opaque_ros.games.files.listed_games import ListedGame, ListedState, list_states
-from opaque_ros.games.files.listed_learner import (
+from opaque_ros.games.files.listed_games import (
     ListedChanceGame,
-    ListedLearner,
+    ListedGame,
+    ListedState,
     ListedTurn,
+    list_states,
     list_turns,
 )
-from opaque_ros.games.game import Game, RobotType
-from opaque_ros.games.human_models import Human, HumanModel, Transparency
+from opaque_ros.games.files.listed_learner import ListedLearner
+from opaque_ros.games.game import Game, Transparency
+from opaque_ros.games.human_models import Human, HumanModel
+from opaque_ros.games.rules import RobotType
 from opaque_ros.games.states import state_from_plain, state_to_plain
 from opaque_ros.io.records import from_plain, to_plain
 
-FORM_VERSION = 1
-_BLANKS: dict[str, tuple[object, ...]] = {"state": (), "start": (), "colour": ("",)}
-"""The values for which a key is left out, where they are not the usual ones."""
+SCHEMA_VERSION = 1
+
+
+def game_from_plain(plain: object, source: object) -> Game:
+    """The game that a file's dictionaries and lists describe.
+
+    Raises:
+        InputError: naming `source`, the key and the bad value.
+    """
+    try:
+        schema = _SCHEMAS[choose(_kind_of(plain), _SCHEMAS, "kind of game")]
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    parsed = from_plain(schema, plain, source)
+    try:
+        return parsed.build()
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def game_to_plain(game: Game, human: Human | None = None) -> dict[str, Any]:
+    """The inverse of `game_from_plain`. A Python game is written out state by state.
+
+    Args:
+        human: one to write in place of the game's own.
+
+    Raises:
+        InputError: for a human model that is code, which only a policy table can hold.
+    """
+    human = human or game.human
+    common: dict[str, Any] = {
+        "steps": game.steps,
+        "transparency": game.transparency,
+        "ranking": game.ranked_types,
+    }
+    if isinstance(human.model, ListedLearner):
+        common["own_human"] = human.model
+    elif isinstance(human.model, Learner):
+        raise InputError(f"the {human} is code, and only a policy table can hold it")
+    else:
+        common["human"] = human
+    plain: dict[str, Any] = _without_empty_keys(to_plain(_schema_for(game).of(game, common)))
+    return plain
+
+
+def is_python_game(game: Game) -> bool:
+    """Whether a game has code of its own, so that a file must list it state by state."""
+    return type(game) not in _BUILT_IN_SCHEMAS
+
+
+@dataclass(frozen=True)
+class _HumanSchema(Human):
+    """A file can name only a built-in model, since reading a file runs no code."""
+
+    model: HumanModel = HumanModel.BAYESIAN
+
+
+@dataclass(frozen=True, kw_only=True)
+class _GameSchema(ABC):
+    """The keys that every kind of game has."""
+
+    game: str
+    version: int = SCHEMA_VERSION
+    steps: int
+    human: _HumanSchema | None = None
+    own_human: ListedLearner | None = None
+    transparency: Transparency = field(default_factory=Transparency)
+    ranking: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.version != SCHEMA_VERSION:
+            raise InputError(
+                f"this is a game of version {self.version}; "
+                f"only version {SCHEMA_VERSION} can be read"
+            )
+        if not (self.human or self.own_human):
+            raise InputError("the key 'human' is missing")
+
+    @classmethod
+    @abstractmethod
+    def of(cls, game: Any, common: Mapping[str, Any]) -> "_GameSchema":
+        """The file's contents for a game, given the values of the `common` keys."""
+
+    @abstractmethod
+    def build(self) -> Game:
+        """The game that the file describes."""
+
+    def common_fields(self) -> dict[str, Any]:
+        """The common keys, as arguments for a `Game`."""
+        human = vars(self.human) if self.human else {"model": self.own_human}
+        return {
+            "steps": self.steps,
+            "human": Human(**human),
+            "transparency": self.transparency,
+            "ranked_types": self.ranking,
+        }
 
 
 @dataclass(frozen=True)
@@ -34,122 +134,125 @@ class _TowerType:
     fails: Mapping[str, float] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class _HandingType:
-    prior: float
-    success: float
-    likelihood: tuple[float, ...] | None = None
-
-
-@dataclass(frozen=True)
-class _MovingType:
-    prior: float
-    moves: tuple[str, ...]
-    likelihood: tuple[float, ...] | None = None
-
-
-@dataclass(frozen=True)
-class _HumanForm(Human):
-    """A file can name only a built-in model, since reading one runs no code."""
-
-    model: HumanModel = HumanModel.BAYESIAN
-
-
 @dataclass(frozen=True, kw_only=True)
-class _Form:
-    game: str
-    version: int = FORM_VERSION
-    steps: int
-    human: _HumanForm | None = None
-    own_human: ListedLearner | None = None
-    transparency: Transparency = field(default_factory=Transparency)
-    ranking: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        if self.version != FORM_VERSION:
-            raise InputError(
-                f"this is a game of version {self.version}; only version {FORM_VERSION} can be read"
-            )
-        if not (self.human or self.own_human):
-            raise InputError("the key 'human' is missing")
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """The fields that every kind of game has."""
-        human = Human(**vars(self.human)) if self.human else Human(cast(Learner, self.own_human))
-        return {
-            "steps": self.steps,
-            "human": human,
-            "transparency": self.transparency,
-            "ranked_types": self.ranking,
-        }
-
-    def build(self) -> Game:
-        raise NotImplementedError
-
-
-@dataclass(frozen=True, kw_only=True)
-class _TowerForm(_Form):
+class _TowerSchema(_GameSchema):
     blocks: tuple[Block, ...]
     types: Mapping[str, _TowerType]
     reward: TowerReward
+
+    @classmethod
+    def of(cls, game: TowerGame, common: Mapping[str, Any]) -> "_TowerSchema":
+        fails = game.fails if isinstance(game, FallibleTower) else {}
+        types = {
+            robot.name: _TowerType(
+                robot.prior, robot.actions, robot.likelihood, fails.get(robot.name, {})
+            )
+            for robot in game.robot_types
+        }
+        return cls(game="tower", **common, blocks=game.blocks, types=types, reward=game.rewards)
 
     def build(self) -> Game:
         names = [block.name for block in self.blocks]
         if not names:
             raise InputError("blocks: the list is empty; give at least one")
-        types = tuple(
-            _robot_type(name, form, form.blocks, names, "block")
-            for name, form in self.types.items()
+        robot_types = tuple(
+            RobotType(
+                name, entry.prior, _resolve(entry.blocks, names, name, "block"), entry.likelihood
+            )
+            for name, entry in self.types.items()
         )
-        fields: dict[str, Any] = self.settings | {
-            "robot_types": types,
-            "blocks": self.blocks,
-            "rewards": self.reward,
-        }
-        fallible = FallibleTower(
-            **fields, fails={name: form.fails for name, form in self.types.items()}
-        )
-        return (
-            fallible
-            if any(any(form.fails.values()) for form in self.types.values())
-            else TowerGame(**fields)
-        )
+        fields = self.common_fields()
+        fields.update(robot_types=robot_types, blocks=self.blocks, rewards=self.reward)
+        # This is built even if no grasp can fail, since it checks the keys under `fails`.
+        fails = {name: entry.fails for name, entry in self.types.items()}
+        fallible = FallibleTower(**fields, fails=fails)
+        can_fail = any(any(by_block.values()) for by_block in fails.values())
+        return fallible if can_fail else TowerGame(**fields)
+
+
+@dataclass(frozen=True)
+class _HandoverType:
+    prior: float
+    success: float
+    likelihood: tuple[float, ...] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class _HandoverForm(_Form):
+class _HandoverSchema(_GameSchema):
     parts: int
-    types: Mapping[str, _HandingType]
+    types: Mapping[str, _HandoverType]
+
+    @classmethod
+    def of(cls, game: Handover, common: Mapping[str, Any]) -> "_HandoverSchema":
+        types = {
+            robot.name: _HandoverType(robot.prior, game.success[robot.name], robot.likelihood)
+            for robot in game.robot_types
+        }
+        return cls(game="handover", **common, parts=game.start, types=types)
 
     def build(self) -> Game:
         return Handover(
-            **self.settings,
+            **self.common_fields(),
             start=self.parts,
             robot_types=tuple(
-                RobotType(name, t.prior, ROBOT_ACTIONS, t.likelihood)
-                for name, t in self.types.items()
+                RobotType(name, entry.prior, ROBOT_ACTIONS, entry.likelihood)
+                for name, entry in self.types.items()
             ),
-            success={name: form.success for name, form in self.types.items()},
+            success={name: entry.success for name, entry in self.types.items()},
         )
 
 
+@dataclass(frozen=True)
+class _TypeWithMoves:
+    prior: float
+    moves: tuple[str, ...]
+    likelihood: tuple[float, ...] | None = None
+
+
+def _types_with_moves(game: Game) -> dict[str, _TypeWithMoves]:
+    return {
+        robot.name: _TypeWithMoves(robot.prior, robot.actions, robot.likelihood)
+        for robot in game.robot_types
+    }
+
+
 @dataclass(frozen=True, kw_only=True)
-class _GridForm(_Form):
+class _GridSchema(_GameSchema):
     axes: Mapping[str, Axis]
     start: tuple[float, ...]
     human_moves: Mapping[str, tuple[float, ...]]
     robot_moves: Mapping[str, tuple[float, ...]]
-    types: Mapping[str, _MovingType]
+    types: Mapping[str, _TypeWithMoves]
     reward: tuple[RewardRule, ...] = ()
     final_reward: tuple[RewardRule, ...] = ()
 
+    @classmethod
+    def of(cls, game: GridGame, common: Mapping[str, Any]) -> "_GridSchema":
+        return cls(
+            game="grid",
+            **common,
+            axes=game.axes,
+            start=game.start,
+            human_moves=game.human_moves,
+            robot_moves=game.robot_moves,
+            types=_types_with_moves(game),
+            reward=game.rewards,
+            final_reward=game.final_rewards,
+        )
+
     def build(self) -> Game:
+        robot_types = tuple(
+            RobotType(
+                name,
+                entry.prior,
+                _resolve(entry.moves, self.robot_moves, name, "move"),
+                entry.likelihood,
+            )
+            for name, entry in self.types.items()
+        )
         return GridGame(
-            **self.settings,
-            robot_types=tuple(
-                _robot_type(n, t, t.moves, self.robot_moves, "move") for n, t in self.types.items()
-            ),
+            **self.common_fields(),
+            robot_types=robot_types,
             axes=self.axes,
             start=self.start,
             human_moves=self.human_moves,
@@ -160,17 +263,28 @@ class _GridForm(_Form):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _WrittenOutForm(_Form):
+class _PythonGameSchema(_GameSchema):
+    """The keys that both layouts of a Python game have."""
+
     start: Any = None
     human_moves: tuple[str, ...]
-    types: Mapping[str, _MovingType]
+    types: Mapping[str, _TypeWithMoves]
     distances: tuple[tuple[float, ...], ...]
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        return super().settings | {
+    @staticmethod
+    def keys_of(game: Game) -> dict[str, Any]:
+        return {
+            "start": state_to_plain(game.start),
+            "human_moves": game.human_actions,
+            "types": _types_with_moves(game),
+            "distances": game.distances,
+        }
+
+    def common_fields(self) -> dict[str, Any]:
+        return super().common_fields() | {
             "robot_types": tuple(
-                RobotType(name, t.prior, t.moves, t.likelihood) for name, t in self.types.items()
+                RobotType(name, entry.prior, entry.moves, entry.likelihood)
+                for name, entry in self.types.items()
             ),
             "start": state_from_plain(self.start),
             "human_actions": self.human_moves,
@@ -179,160 +293,89 @@ class _WrittenOutForm(_Form):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _ListedForm(_WrittenOutForm):
+class _ListedSchema(_PythonGameSchema):
     states: tuple[ListedState, ...]
 
+    @classmethod
+    def of(cls, game: Game, common: Mapping[str, Any]) -> "_ListedSchema":
+        return cls(game="listed", **common, **cls.keys_of(game), states=list_states(game))
+
     def build(self) -> Game:
-        return ListedGame(**self.settings, states=self.states)
+        return ListedGame(**self.common_fields(), states=self.states)
 
 
 @dataclass(frozen=True, kw_only=True)
-class _ListedChanceForm(_WrittenOutForm):
+class _ListedChanceSchema(_PythonGameSchema):
     states: tuple[ListedTurn, ...]
 
+    @classmethod
+    def of(cls, game: Game, common: Mapping[str, Any]) -> "_ListedChanceSchema":
+        return cls(game="listed-chance", **common, **cls.keys_of(game), states=list_turns(game))
+
     def build(self) -> Game:
-        return ListedChanceGame(**self.settings, states=self.states, listed_steps=self.steps)
+        return ListedChanceGame(**self.common_fields(), states=self.states, listed_steps=self.steps)
 
 
-_FORMS: dict[str, type[_Form]] = {
-    "tower": _TowerForm,
-    "grid": _GridForm,
-    "handover": _HandoverForm,
-    "listed": _ListedForm,
-    "listed-chance": _ListedChanceForm,
+_SCHEMAS: dict[str, type[_GameSchema]] = {
+    "tower": _TowerSchema,
+    "grid": _GridSchema,
+    "handover": _HandoverSchema,
+    "listed": _ListedSchema,
+    "listed-chance": _ListedChanceSchema,
+}
+"""By the value of a file's `game` key."""
+
+_BUILT_IN_SCHEMAS: dict[type[Game], type[_GameSchema]] = {
+    TowerGame: _TowerSchema,
+    FallibleTower: _TowerSchema,
+    GridGame: _GridSchema,
+    Handover: _HandoverSchema,
 }
 
 
-def game_from_plain(plain: object, source: object) -> Game:
-    """The game that a file's dictionaries and lists describe.
-
-    Raises:
-        InputError: naming `source`, the key and the bad value.
-    """
-    try:
-        kinds = (
-            [kind for key, kind in plain.items() if key.strip().lower() == "game"]
-            if type(plain) is dict
-            else []
-        )
-        if not kinds or not isinstance(kinds[0], str):
-            raise InputError(
-                "this is not a game: it needs the line `game:` with tower, grid or handover"
-            )
-        kind = _FORMS[choose(kinds[0], _FORMS, "kind of game")]
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
-    form = from_plain(kind, plain, source)
-    try:
-        return form.build()
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
+def _schema_for(game: Game) -> type[_GameSchema]:
+    if not is_python_game(game):
+        return _BUILT_IN_SCHEMAS[type(game)]
+    # Only the second layout has room for a state's words.
+    has_default_words = type(game).state_in_words in (Game.state_in_words, GridGame.state_in_words)
+    return _ListedSchema if game.is_plain and has_default_words else _ListedChanceSchema
 
 
-def game_to_plain(game: Game) -> dict[str, Any]:
-    """The inverse of `game_from_plain`. A game with code of its own is written out state by state.
-
-    Raises:
-        InputError: for a human model that is code, which only a policy table can carry.
-    """
-    return with_human_to_plain(game, game.human)
-
-
-def with_human_to_plain(game: Game, human: Human) -> dict[str, Any]:
-    """As `game_to_plain`, with another human in place of the game's own."""
-    settings: dict[str, Any] = {
-        "steps": game.steps,
-        "transparency": game.transparency,
-        "ranking": game.ranked_types,
-    }
-    if isinstance(human.model, ListedLearner):
-        settings["own_human"] = human.model
-    elif isinstance(human.model, Learner):
-        raise InputError(f"the {human} is code, and only a policy table can carry it")
-    else:
-        settings["human"] = human
-    plain: dict[str, Any] = _without_blanks(to_plain(_form_of(game, settings)))
-    return plain
-
-
-def is_python_game(game: Game) -> bool:
-    """Whether a file holds the game state by state, so that it comes back as no tower, grid or
-    handover.
-    """
-    return type(game) not in (TowerGame, FallibleTower, GridGame, Handover)
-
-
-def _form_of(game: Game, settings: Mapping[str, Any]) -> _Form:
-    moving = {t.name: _MovingType(t.prior, t.actions, t.likelihood) for t in game.robot_types}
-    if is_python_game(game):
-        head = {
-            **settings,
-            "start": state_to_plain(game.start),
-            "human_moves": game.human_actions,
-            "types": moving,
-        }
-        if game.is_plain and not _has_own_words(game):
-            return _ListedForm(
-                game="listed", **head, distances=game.distances, states=list_states(game)
-            )
-        return _ListedChanceForm(
-            game="listed-chance", **head, distances=game.distances, states=list_turns(game)
-        )
-    if isinstance(game, TowerGame):
-        fails = game.fails if isinstance(game, FallibleTower) else {}
-        stacking = {
-            t.name: _TowerType(t.prior, t.actions, t.likelihood, fails.get(t.name, {}))
-            for t in game.robot_types
-        }
-        return _TowerForm(
-            game="tower", **settings, blocks=game.blocks, types=stacking, reward=game.rewards
-        )
-    if isinstance(game, Handover):
-        handing = {
-            t.name: _HandingType(t.prior, game.success[t.name], t.likelihood)
-            for t in game.robot_types
-        }
-        return _HandoverForm(game="handover", **settings, parts=game.start, types=handing)
-    assert isinstance(game, GridGame)
-    return _GridForm(
-        game="grid",
-        **settings,
-        axes=game.axes,
-        start=game.start,
-        human_moves=game.human_moves,
-        robot_moves=game.robot_moves,
-        types=moving,
-        reward=game.rewards,
-        final_reward=game.final_rewards,
-    )
-
-
-def _has_own_words(game: Game) -> bool:
-    return type(game).state_in_words not in (Game.state_in_words, GridGame.state_in_words)
-
-
-def _robot_type(
-    name: str,
-    form: _TowerType | _MovingType,
-    actions: Iterable[str],
-    known: Iterable[str],
-    what: str,
-) -> RobotType:
-    try:
-        spelt = tuple(choose(action, known, what) for action in actions)
-    except InputError as error:
-        raise InputError(f"types.{name}.{what}s: {error}") from None
-    return RobotType(name, form.prior, spelt, form.likelihood)
-
-
-def _without_blanks(plain: Any) -> Any:
-    """Leave out the optional keys that hold nothing.
-
-    A state may be blank and still mean something.
-    """
-    if isinstance(plain, list):
-        return [_without_blanks(item) for item in plain]
+def _kind_of(plain: object) -> str:
+    """The value of the `game` key, which like every key may be in any letter case."""
     if isinstance(plain, dict):
-        kept = (key for key, item in plain.items() if item not in _BLANKS.get(key, (None, [], {})))
-        return {key: _without_blanks(plain[key]) for key in kept}
+        for key, value in plain.items():
+            if key.strip().lower() == "game" and isinstance(value, str):
+                return value
+    raise InputError("this is not a game: it needs the line `game:` with tower, grid or handover")
+
+
+def _resolve(
+    typed: Iterable[str], known: Iterable[str], robot_type: str, what: str
+) -> tuple[str, ...]:
+    """A type's actions, spelt as the game spells them."""
+    try:
+        return tuple(choose(action, known, what) for action in typed)
+    except InputError as error:
+        raise InputError(f"types.{robot_type}.{what}s: {error}") from None
+
+
+def _without_empty_keys(plain: Any) -> Any:
+    """Leave out the optional keys that hold nothing."""
+    if isinstance(plain, list):
+        return [_without_empty_keys(item) for item in plain]
+    if isinstance(plain, dict):
+        return {
+            key: _without_empty_keys(value)
+            for key, value in plain.items()
+            if not _is_empty(key, value)
+        }
     return plain
+
+
+def _is_empty(key: str, value: object) -> bool:
+    if key in ("state", "start"):
+        return False  # None and () are states like any other.
+    if key == "colour":
+        return value == ""
+    return value in (None, [], {})

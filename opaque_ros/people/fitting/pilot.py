@@ -82,10 +82,10 @@ class GameReplayer:
         state_index, choices, observed = view.start, [], []
         for number, recorded in enumerate(moves, 1):
             try:
-                if not view.game.turns.goes_on[state_index]:
+                if not view.game.tabulated.has_moves[state_index]:
                     raise InputError("the game is already over")
-                move, branch = view.find_move(state_index, recorded)
-                if type_index is not None and not branch.chances[type_index]:
+                move, transition = view.find_move(state_index, recorded)
+                if type_index is not None and not transition.probabilities[type_index]:
                     robot_type = self.game.types[type_index]
                     raise InputError(f"a {robot_type} robot cannot make the move {move.robot!r}")
             except InputError as error:
@@ -94,7 +94,7 @@ class GameReplayer:
                 ) from None
             choices.append(view.choice(state_index, number == steps))
             observed.append(move)
-            state_index = branch.arrival
+            state_index = transition.next_index
         final_reward = self.game.final_reward(observed[-1].next_state)
         reward = sum(move.reward for move in observed) + final_reward
         return _Replay(tuple(choices), tuple(observed), reward)

@@ -43,7 +43,7 @@ class BestPolicy:
 
     def __init__(self, game: Game, people: People) -> None:
         view = GameView(game)
-        if not game.turns.goes_on[view.start]:
+        if not game.tabulated.has_moves[view.start]:
             raise InputError("the game is over at its start, so there is nothing to plan")
         self.game = game
         self.people = people
@@ -79,7 +79,7 @@ class BestPolicy:
     @functools.cached_property
     def table(self) -> PolicyTable:
         """The policy as a table, with numbered memories. Raises `TooLarge` for too many rows."""
-        graph, states = self.graph, self.game.turns.states
+        graph, states = self.graph, self.game.tabulated.states
         distinct_memories = dict.fromkeys(memory for _, memory in graph.nodes)
         memory_numbers = {memory: number for number, memory in enumerate(distinct_memories)}
         keys = [(states[index], memory_numbers[memory]) for index, memory in graph.nodes]

@@ -49,18 +49,16 @@ class SolvedRobot:
         self._policy = policy
         self._dynamics = AugmentedDynamics(view.game)
         self._cached_moves: dict[Hashable, _Moves] = {}
-        self.start = view.start, self._dynamics.first_belief
+        self.start = view.start, self._dynamics.initial_belief
 
     def moves(
         self, steps_left: int, states: Sequence[tuple[int, Belief]], robot_type: int
     ) -> Iterator[_Moves]:
-        game, policy = self._view.game, self._policy
-        graph_states = [policy.graph.places[game.turns.states[index]] for index, _ in states]
+        state_indices = [state_index for state_index, _ in states]
         beliefs = [belief for _, belief in states]
-        _, decided = policy.decide(steps_left, policy.locate(graph_states, beliefs))
-        for (state_index, belief), by_type in zip(states, decided.T.tolist(), strict=True):
-            actions = tuple(game.robot_actions[action] for action in by_type)
-            key = state_index, belief, actions, robot_type
+        decisions = self._policy.decisions(steps_left, state_indices, beliefs)
+        for (state_index, belief), decision in zip(states, decisions, strict=True):
+            key = state_index, belief, decision.robot, robot_type
             if key not in self._cached_moves:
                 self._cached_moves[key] = self._list_moves(*key)
             yield self._cached_moves[key]
@@ -69,12 +67,14 @@ class SolvedRobot:
         self, state_index: int, belief: Belief, actions: tuple[str, ...], robot_type: int
     ) -> _Moves:
         moves: _Moves = []
-        for index, (move, branch) in enumerate(self._view.moves(state_index)):
-            if move.robot != actions[robot_type] or not branch.chances[robot_type]:
+        for index, (move, transition) in enumerate(self._view.moves(state_index)):
+            if move.robot != actions[robot_type] or not transition.probabilities[robot_type]:
                 continue
-            next_belief = self._dynamics.after(state_index, belief, actions, move.robot, branch)
-            continues = self._view.game.turns.goes_on[branch.arrival]
-            moves.append((index, (branch.arrival, next_belief) if continues else None))
+            next_belief = self._dynamics.next_belief(
+                state_index, belief, actions, move.robot, transition
+            )
+            continues = self._view.game.tabulated.has_moves[transition.next_index]
+            moves.append((index, (transition.next_index, next_belief) if continues else None))
         return moves
 
 

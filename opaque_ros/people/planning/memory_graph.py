@@ -35,7 +35,7 @@ class MemoryGraph:
     """
 
     def __init__(self, view: GameView, people: People) -> None:
-        game, turns = view.game, view.game.turns
+        game, tabulated = view.game, view.game.tabulated
         self.view = view
         start = view.start, checked_memory(people, people.first_memory(game))
         self.nodes: list[tuple[int, Memory]] = [start]
@@ -46,24 +46,27 @@ class MemoryGraph:
         for _ in range(game.steps):
             frontier = self.nodes[len(edge_counts) :]
             for state_index, memory in frontier:
-                moves = view.moves(state_index) if turns.goes_on[state_index] else []
+                moves = view.moves(state_index) if tabulated.has_moves[state_index] else []
                 _EDGE_LIMIT.check(len(self.moves) + len(moves))
                 edge_counts.append(len(moves))
-                for move, branch in moves:
-                    node = branch.arrival, checked_memory(people, people.remember(memory, move))
+                for move, transition in moves:
+                    node = (
+                        transition.next_index,
+                        checked_memory(people, people.remember(memory, move)),
+                    )
                     if node not in node_indices:
                         node_indices[node] = len(self.nodes)
                         self.nodes.append(node)
                     self.moves.append(move)
                     targets.append(node_indices[node])
-                    probabilities.append(branch.chances)
+                    probabilities.append(transition.probabilities)
 
         unexpanded = len(self.nodes) - len(edge_counts)
         self.edge_count = np.array(edge_counts + [0] * unexpanded)
         self.has_moves = self.edge_count > 0
         self.first_edge = np.cumsum(self.edge_count) - self.edge_count
         state_indices = [state_index for state_index, _ in self.nodes]
-        self.final_reward = turns.final_reward[state_indices].astype(np.float64)
+        self.final_reward = tabulated.final_reward[state_indices].astype(np.float64)
 
         self._human_columns = {action: index for index, action in enumerate(game.human_actions)}
         robot_columns = {action: index for index, action in enumerate(game.robot_actions)}

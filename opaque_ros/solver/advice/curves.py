@@ -12,204 +12,209 @@ from typing import TypeAlias
 
 import numpy as np
 
-from opaque_ros.errors import InputError
-from opaque_ros.games import Game, Human
+from opaque_ros.errors import InputError, TooLarge
+from opaque_ros.games.game import Game
+from opaque_ros.games.human_models import Bayesian, Human
 from opaque_ros.solver import limits
 from opaque_ros.solver.core.arrays import Floats
-from opaque_ros.solver.core.constrained import constrained_backups
 from opaque_ros.solver.core.graph import StateGraph
 from opaque_ros.solver.core.policy import SolvedPolicy
-from opaque_ros.solver.core.ties import lead
-from opaque_ros.solver.methods import bayesian_graph, solve_from_start
+from opaque_ros.solver.core.ties import reward_difference
+from opaque_ros.solver.methods import build_graph, constrained_backups, solve_from_start
 from opaque_ros.solver.timing import Timing
 from opaque_ros.solver.verdicts import round_reward
 
 Curve: TypeAlias = tuple[float | None, ...]
 """A value for each number of moves, from 0 to the game's steps."""
 
-_EFFORT_OF_A_BACKUP = 100_000
-"""What numpy's calls cost, however few the nodes."""
+_FIXED_EFFORT_PER_BACKUP = 100_000
 
 
 class Curves:
-    """The constrained optima of a game, and of every shorter one.
+    """The constrained optima of a game, and of every shorter game.
 
-    A constraint on the first k of T moves leaves the last T - k free. So one backward pass, which
-    takes that many free steps and then constrained ones, gives a point of the curve for every
-    length.
+    A constraint on the first k of T moves leaves the last T - k free. So one backward pass, with
+    that many free steps and then constrained ones, gives a point of the curve for every length.
 
     Args:
-        solved: any policy from the game's own start. Its graph is used again if its human is
-        Bayesian.
+        policy: any policy from the game's own start. Its graph is reused if its human is Bayesian.
 
     Raises:
         TooLarge: if the game is too large to solve for a Bayesian human.
     """
 
-    def __init__(self, solved: SolvedPolicy[StateGraph]) -> None:
-        self._steps = solved.game.steps
-        self._backups = backups = constrained_backups(
-            solved.graph if solved.is_bayesian else bayesian_graph(solved.game)
-        )
-        if not solved.is_bayesian:
-            limits.CEILING.check(backups.effort)
-        self._free = [backups.final]
-        for left in range(1, self._steps + 1):
-            self._free.append(backups.best(left, self._free[-1]))
+    def __init__(self, policy: SolvedPolicy[StateGraph]) -> None:
+        self._steps = policy.game.steps
+        if policy.is_bayesian:
+            self._backups = constrained_backups(policy.graph)
+        else:
+            self._backups = constrained_backups(build_graph(policy.game, Bayesian()))
+            limits.CEILING.check(self._backups.effort)
+        self._free_values = [self._backups.final_values]
+        for steps_left in range(1, self._steps + 1):
+            self._free_values.append(self._backups.best(steps_left, self._free_values[-1]))
         self._passes: dict[tuple[bool, int], dict[int, float | None]] = {}
 
     def ceiling(self, steps: int) -> float:
         """The optimum with no constraint, which no team can beat."""
-        return round_reward(self._backups.at_start(self._free[steps]))
+        return round_reward(self._backups.at_start(self._free_values[steps]))
 
     def hidden_for(self, moves: int, steps: int) -> float | None:
-        """In each of the first `moves`, all types that the human has not ruled out take the same
-        action.
-        """
-        return self._pass(True, steps - moves)[steps]
+        """The optimum if all types not yet ruled out take the same action for the first `moves`."""
+        return self._constrained_pass(hides=True, free_steps=steps - moves)[steps]
 
     def shown_by(self, moves: int, steps: int) -> float | None:
-        """After so many `moves`, or at an earlier end, the human is certain of the type."""
-        return self._pass(False, steps - moves)[steps]
+        """The optimum if the human is certain of the type after `moves`, or at an earlier end."""
+        return self._constrained_pass(hides=False, free_steps=steps - moves)[steps]
 
     def hidden_while_useful(self, steps: int) -> float:
-        """The types act apart only where no later choice of the human's matters, as on the last
-        move.
-        """
+        """The optimum if the types act apart only once no choice of the human's matters."""
         return self._hidden_while_useful[steps]
 
     def cost(self, value: float | None, steps: int) -> float:
-        """How far a value is below the ceiling: 0 for a tie, and infinity for a constraint that
-        cannot be met.
-        """
-        return math.inf if value is None else self.lead(self.ceiling(steps), value, steps)
+        """How far a value is below the ceiling: 0 for a tie, and infinity for None."""
+        return math.inf if value is None else self.difference(self.ceiling(steps), value, steps)
 
-    def lead(self, value: float, other: float, steps: int) -> float:
-        """How far one value is above another, or 0 if they differ only by rounding."""
-        return lead(value, other, float(self._backups.tolerance.noise) * steps)
+    def difference(self, value: float, other: float, steps: int) -> float:
+        """`value - other`, or 0 if they differ only by rounding in a game of this length."""
+        return reward_difference(value, other, float(self._backups.tolerance.noise) * steps)
 
-    def longest_hiding(self, steps: int, is_enough: Callable[[float | None], bool]) -> int:
-        """The most moves for which `hidden_for` still `is_enough`, as it is for 0."""
-        if is_enough(self.hidden_for(steps, steps)):
+    def longest_hiding(self, steps: int, is_acceptable: Callable[[float | None], bool]) -> int:
+        """The most moves for which `hidden_for` is acceptable. It must be for 0 moves."""
+        if is_acceptable(self.hidden_for(steps, steps)):
             return steps
-        return bisect.bisect(
-            range(1, steps), False, key=lambda moves: not is_enough(self.hidden_for(moves, steps))
-        )
 
-    def whole(self, *, hides: bool) -> Curve | None:
-        """The `hidden_for` or the `shown_by` curve of the whole game, or None past a size limit.
+        def is_too_long(moves: int) -> bool:
+            return not is_acceptable(self.hidden_for(moves, steps))
 
-        Each is monotone, so it is flat between two points that tie, and only the rest is solved.
+        return bisect.bisect(range(1, steps), False, key=is_too_long)
+
+    def whole_curve(self, *, hides: bool) -> Curve | None:
+        """All of `hidden_for`, or else of `shown_by`. None past a size limit.
+
+        Each curve is monotone, so it is flat between two equal points, and those are not solved.
         """
-        steps, graph = self._steps, self._backups.graph
-        effort_of_a_node = (
-            self._backups.effort / graph.situations * (self._backups.pooling_share if hides else 1)
-        )
+        steps = self._steps
         points: dict[int, float | None] = {}
-        effort, spans = 0.0, [(0, steps)]
-        while spans:
-            first, last = spans.pop()
+        effort = 0.0
+        intervals = [(0, steps)]
+        while intervals:
+            first, last = intervals.pop()
             for moves in {first, last} - points.keys():
-                nodes = sum(graph.size(steps - step) for step in range(moves))
-                effort += nodes * effort_of_a_node + moves * _EFFORT_OF_A_BACKUP
-                if effort > limits.CURVE.most:
+                effort += self._effort_of_point(hides, moves)
+                if effort > limits.CURVE.maximum:
                     return None
-                points[moves] = self._pass(hides, steps - moves)[steps]
-            if self._tie(points[first], points[last]):
+                points[moves] = self._constrained_pass(hides, steps - moves)[steps]
+            if self._are_equal(points[first], points[last]):
                 points |= dict.fromkeys(range(first, last + 1), points[first])
             elif last - first > 1:
                 middle = (first + last) // 2
-                spans += [(middle, last), (first, middle)]
+                intervals += [(middle, last), (first, middle)]
         return tuple(points[moves] for moves in range(steps + 1))
 
     def constrain(self, policy: SolvedPolicy[StateGraph], timing: Timing) -> None:
-        """Make the Bayesian `policy` that these curves are of meet `timing`, wherever play can
-        still meet it.
-        """
-        free = self._steps - timing.moves
-        later = self._free[free] if timing.hides else self._backups.if_certain(self._free[free])
-        for left in range(free + 1, self._steps + 1):
-            best, later = self._backups.choose(left, later, pooled=timing.hides)
-            policy.overrule(left, best)
-        policy.timing = timing
+        """Make this game's Bayesian `policy` meet `timing`, wherever play still can."""
+        free_steps = self._steps - timing.moves
+        values = self._values_after_constraint(timing.hides, free_steps)
+        for steps_left in range(free_steps + 1, self._steps + 1):
+            best, values = self._backups.choose(steps_left, values, pooled=timing.hides)
+            policy.override(steps_left, best)
 
-    def _tie(self, one: float | None, other: float | None) -> bool:
-        return (
-            one is other if one is None or other is None else not self.lead(one, other, self._steps)
-        )
+    def _constrained_pass(self, hides: bool, free_steps: int) -> dict[int, float | None]:
+        """By length, the optimum when the constraint covers all but the last `free_steps`."""
+        if (hides, free_steps) not in self._passes:
+            values = self._values_after_constraint(hides, free_steps)
+            by_length = {free_steps: self._start_value(values)}
+            for steps_left in range(free_steps + 1, self._steps + 1):
+                if hides:
+                    values = self._backups.pooled(steps_left, values)
+                else:
+                    values = self._backups.best(steps_left, values, must_end_certain=True)
+                by_length[steps_left] = self._start_value(values)
+            self._passes[hides, free_steps] = by_length
+        return self._passes[hides, free_steps]
 
-    def _pass(self, hides: bool, free: int) -> dict[int, float | None]:
-        """By length, the optimum where the constraint covers all but the last `free` moves."""
-        if (hides, free) not in self._passes:
-            backups = self._backups
-            values = self._free[free] if hides else backups.if_certain(self._free[free])
-            found = self._passes[hides, free] = {free: self._at_start(values)}
-            for left in range(free + 1, self._steps + 1):
-                values = (
-                    backups.pooled(left, values)
-                    if hides
-                    else backups.best(left, values, must_end_certain=True)
-                )
-                found[left] = self._at_start(values)
-        return self._passes[hides, free]
+    def _values_after_constraint(self, hides: bool, free_steps: int) -> Floats:
+        values = self._free_values[free_steps]
+        return values if hides else self._backups.only_if_certain(values)
 
     @cached_property
     def _hidden_while_useful(self) -> list[float]:
-        """By length.
-
-        Once the types have acted apart, the team gets what it would with the worst human.
-        """
+        """By length. Once the types have split, the team gets what it would with the worst human."""
         backups = self._backups
-        hidden = parted = backups.final
-        found = [round_reward(backups.at_start(hidden))]
-        for left in range(1, self._steps + 1):
-            hidden = np.maximum(backups.pooled(left, hidden), backups.best(left, parted))
-            parted = backups.with_worst_human(left, parted)
-            found.append(round_reward(backups.at_start(hidden)))
-        return found
+        while_pooled = once_split = backups.final_values
+        by_length = [round_reward(backups.at_start(while_pooled))]
+        for steps_left in range(1, self._steps + 1):
+            keep_pooling = backups.pooled(steps_left, while_pooled)
+            split_now = backups.best(steps_left, once_split)
+            while_pooled = np.maximum(keep_pooling, split_now)
+            once_split = backups.with_worst_human(steps_left, once_split)
+            by_length.append(round_reward(backups.at_start(while_pooled)))
+        return by_length
 
-    def _at_start(self, values: Floats) -> float | None:
+    def _start_value(self, values: Floats) -> float | None:
         value = self._backups.at_start(values)
         return round_reward(value) if math.isfinite(value) else None
 
+    def _are_equal(self, first: float | None, second: float | None) -> bool:
+        if first is None or second is None:
+            return first is second
+        return self.difference(first, second, self._steps) == 0
 
-def curves_of(solved: SolvedPolicy[StateGraph]) -> Curves | None:
+    def _effort_of_point(self, hides: bool, moves: int) -> float:
+        graph = self._backups.graph
+        per_node = self._backups.effort / graph.situation_count
+        if hides:
+            per_node *= self._backups.pooled_effort_share
+        nodes = sum(graph.node_count(self._steps - step) for step in range(moves))
+        return nodes * per_node + moves * _FIXED_EFFORT_PER_BACKUP
+
+
+def curves_of(policy: SolvedPolicy[StateGraph]) -> Curves | None:
     """The curves of a policy's game, or None past a size limit."""
     try:
-        return Curves(solved)
-    except limits.TooLarge:
+        return Curves(policy)
+    except TooLarge:
         return None
 
 
-def timed_policy(game: Game, timing: Timing) -> SolvedPolicy[StateGraph]:
-    """The best policy that meets `timing`, for a Bayesian human in place of the game's own.
+def solve_with_timing(game: Game, timing: Timing) -> SolvedPolicy[StateGraph]:
+    """The best policy that meets `timing`, for a Bayesian human. It is only for `game.steps`.
 
     Raises:
-        InputError: if no policy does, naming the nearest timing that can be met.
+        InputError: if no policy meets it, naming the nearest timing that can be met.
     """
-    steps = game.steps
-    if timing.moves > steps:
-        raise InputError(f"{timing} counts more moves than the game has; give 0 to {steps}")
-    policy = solve_from_start(game.replace(human=Human()), False)
+    if timing.moves > game.steps:
+        raise InputError(f"{timing} counts more moves than the game has; give 0 to {game.steps}")
+    policy = solve_from_start(game.replace(human=Human()))
     curves = Curves(policy)
-    if timing.hides and curves.hidden_for(timing.moves, steps) is None:
-        most = curves.longest_hiding(steps, lambda value: value is not None)
-        raise InputError(
-            f"no policy is {timing}: the types must act apart by move {most + 1}; give at most "
-            f"{most}"
-        )
-    if not timing.hides and curves.shown_by(timing.moves, steps) is None:
-        least = bisect.bisect(
-            range(steps + 1), False, key=lambda moves: curves.shown_by(moves, steps) is not None
-        )
-        remedy = (
-            f"give at least {least}"
-            if least <= steps
-            else "nor can it be by any later move of this game"
-        )
-        raise InputError(
-            f"no policy is {timing}: the human cannot always be certain of the type by then; "
-            f"{remedy}"
-        )
+    if timing.hides:
+        _check_can_hide(curves, timing, game.steps)
+    else:
+        _check_can_show(curves, timing, game.steps)
     curves.constrain(policy, timing)
     return policy
+
+
+def _check_can_hide(curves: Curves, timing: Timing, steps: int) -> None:
+    if curves.hidden_for(timing.moves, steps) is None:
+        longest = curves.longest_hiding(steps, lambda value: value is not None)
+        raise InputError(
+            f"no policy is {timing}: the types must act apart by move {longest + 1}; "
+            f"give at most {longest}"
+        )
+
+
+def _check_can_show(curves: Curves, timing: Timing, steps: int) -> None:
+    def is_possible(moves: int) -> bool:
+        return curves.shown_by(moves, steps) is not None
+
+    if is_possible(timing.moves):
+        return
+    earliest = bisect.bisect(range(steps + 1), False, key=is_possible)
+    remedy = f"give at least {earliest}"
+    if earliest > steps:
+        remedy = "nor can it be by any later move of this game"
+    raise InputError(
+        f"no policy is {timing}: the human cannot always be certain of the type by then; {remedy}"
+    )

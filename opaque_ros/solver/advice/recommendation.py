@@ -1,34 +1,32 @@
-"""Whether a designer should make the robot transparent, decided from the robot's own choices.
+"""Decides whether a designer should make the robot transparent.
 
-Hiding the type must cost something while the human could still act on it, which the `Curves` say
-for a Bayesian human. Any other human must also really gain, however Eq. 4's ties are broken.
-Nothing here depends on an order or a name.
+Transparency is advised if hiding the type costs something while the human could still act on it.
+The `Curves` say whether it does for a Bayesian human. Any other human must also really gain, however
+Eq. 4's ties are broken. Nothing here depends on an order or a name.
 """
 
 import enum
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from opaque_ros.games import Bonus, ChanceGame, Game, TowerGame
-from opaque_ros.games.tabulated import Turn
-from opaque_ros.solver import limits
+from opaque_ros.errors import TooLarge
+from opaque_ros.games.builtin.tower import TowerGame
+from opaque_ros.games.game import Bonus, ChanceGame, Game
 from opaque_ros.solver.advice.curves import Curves
 from opaque_ros.solver.core.graph import StateGraph
-from opaque_ros.solver.core.policy import SolvedPolicy
-from opaque_ros.solver.deterministic.graph import DeterministicGraph
-from opaque_ros.solver.deterministic.tie_range import RewardRange, reward_ranges
-from opaque_ros.solver.methods import solve_graph
+from opaque_ros.solver.core.policy import Baseline, RewardRange, SolvedPolicy
+from opaque_ros.solver.methods import is_deterministic, solve_graph, tie_ranges
 from opaque_ros.solver.verdicts import OptimalPolicies
 
-_WEIGHTS = (10, 1, 0.1, 0.3, 0.03, 3, 0.5, 0.2, 0.05, 0.7, 0.15, 0.07, 0.04, 0.02)
-"""As multiples of the weight at which a bonus is as large as a reward.
+_RELATIVE_WEIGHTS = (10, 1, 0.1, 0.3, 0.03, 3, 0.5, 0.2, 0.05, 0.7, 0.15, 0.07, 0.04, 0.02)
+"""The baselines to try, as multiples of the weight at which a bonus is as large as a reward.
 
-A large game is tried at only the first few.
+The most useful come first, since a large game is tried at only the first few.
 """
-_MOST_WEIGHTS_OFF_PLAIN_GAMES = 5
-_MOST_MOVES_FOR_BASELINES = 100_000_000
+_MAX_STOCHASTIC_WEIGHTS = 5
+_MAX_MOVES_FOR_BASELINES = 100_000_000
 
 
 class AdviceReason(enum.Enum):
@@ -36,46 +34,25 @@ class AdviceReason(enum.Enum):
 
     NO_CHOICE = "no type ever has two actions"
     CANNOT_HIDE = "the types must act apart at some move, and waiting until then costs nothing"
-    NO_USE = "the types need act apart only once no choice of the human's matters"
+    NO_USE = "the types need to act apart only once no choice of the human's matters"
     BOTH_FREE = "neither hiding nor showing costs anything"
-    SHOWING_COSTS = (
-        "hiding costs nothing, and making the human certain costs something or cannot be done"
-    )
-    SHOWING_RISKS = (
-        "hiding costs nothing, and showing is free with a Bayesian human but not by Eq. 4 with "
-        "this one"
-    )
+    SHOWING_COSTS = "hiding is free, and making the human certain is costly or impossible"
+    SHOWING_RISKS = "hiding is free, and showing is free for a Bayesian human but not for this one"
     HIDING_COSTS = "hiding costs something while the human could still act on the type"
-    HUMAN_GAINS_NOTHING = (
-        "a Bayesian human would gain, but this one earns no more than with a robot that hides"
-    )
-    GAIN_UNSURE = "a Bayesian human would gain, but this one is not sure to"
+    HUMAN_GAINS_NOTHING = "a Bayesian human would gain from transparency, but this one does not"
+    GAIN_UNSURE = "a Bayesian human would gain from transparency, but this one might not"
     TOO_LARGE = "the game is past a size limit"
 
 
-_KINDS = {
-    AdviceReason.SHOWING_COSTS: OptimalPolicies.OPAQUE,
-    AdviceReason.SHOWING_RISKS: OptimalPolicies.OPAQUE,
-    AdviceReason.HUMAN_GAINS_NOTHING: OptimalPolicies.OPAQUE,
-    AdviceReason.HIDING_COSTS: OptimalPolicies.TRANSPARENT,
-    AdviceReason.TOO_LARGE: None,
-}
-
-
 class Candidate(NamedTuple):
-    """A policy that was tried with the game's own human: Eq. 4's, or a baseline with a `bonus` at a
-    `weight`.
-    """
+    """A policy that was tried with the game's own human: a `baseline`, or None for Eq. 4's."""
 
-    earns: RewardRange
-    bonus: Bonus | None = None
-    weight: float = 0.0
+    rewards: RewardRange
+    baseline: Baseline | None = None
 
 
 class Deadline(NamedTuple):
-    """The last `move` on which the types can first act apart at no cost, and the `cost` of waiting
-    one more.
-    """
+    """The last `move` on which the types can first act apart for free, and the `cost` of the next."""
 
     move: int
     cost: float
@@ -83,49 +60,54 @@ class Deadline(NamedTuple):
 
 @dataclass(frozen=True)
 class Advice:
-    """What to do in a game of one length, and the numbers that it rests on.
-
-    What is not needed or not known is None.
+    """What to do in a game of one length, and the numbers behind it. Any of them may be None.
 
     Attributes:
         ceiling: the optimum with a Bayesian human, which no team can beat.
-        hidden: the most that a robot earns which hides its type for as long as the human could act
-        on it.
-        showing_cost: the least that it costs to make a Bayesian human certain of the type; infinite
-        if nothing does.
-        outcomes_tell: whether the same action can turn out differently for two types.
-        eq_4_earns: what the policies that tie in Eq. 4 earn, if the human is not Bayesian.
-        ties_matter: whether they earn different amounts.
-        best: of the policies tried with such a human, the one that is sure to earn most.
-        most_tried: the most that any of them can earn.
+        hidden_reward: the most that a robot earns if it hides its type while that could matter.
+        showing_cost: the least cost of making a Bayesian human certain; infinite if impossible.
+        outcomes_differ: whether the same action can turn out differently for two types.
+        eq4_rewards: what the policies that tie in Eq. 4 earn, if the human is not Bayesian.
+        ties_matter: whether those policies earn different amounts.
+        best_candidate: of the policies tried with such a human, the one with the best worst case.
+        highest_reward: the best case of any of those policies.
     """
 
     reason: AdviceReason
     steps: int
-    is_bayesian: bool
+    is_bayesian: bool = True
     ceiling: float | None = None
-    hidden: float | None = None
+    hidden_reward: float | None = None
     showing_cost: float | None = None
     deadline: Deadline | None = None
-    outcomes_tell: bool = False
-    eq_4_earns: RewardRange | None = None
+    outcomes_differ: bool = False
+    eq4_rewards: RewardRange | None = None
     ties_matter: bool = False
-    best: Candidate | None = None
-    most_tried: float | None = None
+    best_candidate: Candidate | None = None
+    highest_reward: float | None = None
 
     @property
     def kind(self) -> OptimalPolicies | None:
-        """`opaque`, `transparent`, or `either` where there is no reason to design for one.
-
-        None past a size limit.
-        """
-        return _KINDS.get(self.reason, OptimalPolicies.EITHER)
+        """`opaque`, `transparent`, or `either` if neither is better. None past a size limit."""
+        match self.reason:
+            case AdviceReason.TOO_LARGE:
+                return None
+            case AdviceReason.HIDING_COSTS:
+                return OptimalPolicies.TRANSPARENT
+            case (
+                AdviceReason.SHOWING_COSTS
+                | AdviceReason.SHOWING_RISKS
+                | AdviceReason.HUMAN_GAINS_NOTHING
+            ):
+                return OptimalPolicies.OPAQUE
+        return OptimalPolicies.EITHER
 
     def overrules(self, verdict: OptimalPolicies | None) -> bool:
-        """Whether just one of this advice and Eq. 4's `verdict` calls for a transparent robot."""
-        return (
-            None not in (self.kind, verdict)
-            and [self.kind, verdict].count(OptimalPolicies.TRANSPARENT) == 1
+        """Whether exactly one of this advice and Eq. 4's `verdict` calls for transparency."""
+        if self.kind is None or verdict is None:
+            return False
+        return (self.kind is OptimalPolicies.TRANSPARENT) != (
+            verdict is OptimalPolicies.TRANSPARENT
         )
 
 
@@ -134,215 +116,180 @@ def recommend(
     curves: Curves | None,
     verdicts: Mapping[int, OptimalPolicies | None],
 ) -> list[Advice]:
-    """The advice at some lengths, given the game's Eq. 4 policy, its curves and Eq. 4's `verdicts`
-    by length.
-    """
-    game, is_bayesian = optimal.game, optimal.is_bayesian
-    if not _has_choice(game):
-        ceilings = {steps: curves.ceiling(steps) if curves else None for steps in verdicts}
-        found = [
-            Advice(AdviceReason.NO_CHOICE, steps, is_bayesian, ceiling)
-            for steps, ceiling in ceilings.items()
-        ]
-    elif curves is None:
-        found = [Advice(AdviceReason.TOO_LARGE, steps, is_bayesian) for steps in verdicts]
-    else:
-        outcomes_tell = _outcomes_tell(game)
-        found = [
-            replace(_for_bayesian_human(curves, steps), outcomes_tell=outcomes_tell)
+    """The advice at some lengths, from the Eq. 4 policy, its curves and its `verdicts` by length."""
+    game = optimal.game
+    has_choice = _robot_has_choice(game)
+    if curves is None:
+        reason = AdviceReason.TOO_LARGE if has_choice else AdviceReason.NO_CHOICE
+        return [Advice(reason, steps, optimal.is_bayesian) for steps in verdicts]
+
+    if has_choice:
+        outcomes_differ = _outcomes_differ_by_type(game)
+        advice = [
+            replace(_advise_bayesian_human(curves, steps), outcomes_differ=outcomes_differ)
             for steps in verdicts
         ]
-    return (
-        found if is_bayesian or curves is None else _for_own_human(optimal, curves, found, verdicts)
-    )
+    else:
+        advice = [
+            Advice(AdviceReason.NO_CHOICE, steps, ceiling=curves.ceiling(steps))
+            for steps in verdicts
+        ]
+    return advice if optimal.is_bayesian else _adapt_to_human(advice, optimal, curves, verdicts)
 
 
 def with_deadline(advice: Advice, curves: Curves | None) -> Advice:
-    """Add by which move the types should act apart, unless they never need to."""
+    """Add the move by which the types should act apart, unless they never need to."""
     if curves is None or advice.reason is AdviceReason.NO_CHOICE:
         return advice
     steps = advice.steps
-    free = curves.longest_hiding(steps, lambda value: not curves.cost(value, steps))
-    if free == steps:
+    free_moves = curves.longest_hiding(steps, lambda value: curves.cost(value, steps) == 0)
+    if free_moves == steps:
         return advice
+    move = free_moves + 1
     return replace(
-        advice, deadline=Deadline(free + 1, curves.cost(curves.hidden_for(free + 1, steps), steps))
+        advice, deadline=Deadline(move, curves.cost(curves.hidden_for(move, steps), steps))
     )
 
 
-def _for_bayesian_human(curves: Curves, steps: int) -> Advice:
-    ceiling, throughout = curves.ceiling(steps), curves.hidden_for(steps, steps)
-    if not curves.cost(throughout, steps):
+def _advise_bayesian_human(curves: Curves, steps: int) -> Advice:
+    ceiling = curves.ceiling(steps)
+
+    def is_free(value: float | None) -> bool:
+        return curves.cost(value, steps) == 0
+
+    if is_free(curves.hidden_for(steps, steps)):
         cost = curves.cost(curves.shown_by(steps, steps), steps)
-        return Advice(
-            AdviceReason.SHOWING_COSTS if cost else AdviceReason.BOTH_FREE,
-            steps,
-            True,
-            ceiling,
-            ceiling,
-            cost,
-        )
+        reason = AdviceReason.SHOWING_COSTS if cost else AdviceReason.BOTH_FREE
+        return Advice(reason, steps, ceiling=ceiling, hidden_reward=ceiling, showing_cost=cost)
 
-    possible = curves.longest_hiding(steps, lambda value: value is not None)
-    longest = curves.hidden_for(min(possible, steps - 1), steps)
-    assert longest is not None
-    if not curves.cost(longest, steps):
-        is_forced = possible < steps
-        return Advice(
-            AdviceReason.CANNOT_HIDE if is_forced else AdviceReason.NO_USE,
-            steps,
-            True,
-            ceiling,
-            ceiling,
-        )
-    hidden = max(longest, curves.hidden_while_useful(steps))
-    return Advice(
-        AdviceReason.HIDING_COSTS if curves.cost(hidden, steps) else AdviceReason.NO_USE,
-        steps,
-        True,
-        ceiling,
-        hidden,
-    )
+    # The last move never needs hiding, since the human cannot act on it.
+    possible_moves = curves.longest_hiding(steps, lambda value: value is not None)
+    hidden_longest = curves.hidden_for(min(possible_moves, steps - 1), steps)
+    assert hidden_longest is not None
+    if is_free(hidden_longest):
+        reason = AdviceReason.CANNOT_HIDE if possible_moves < steps else AdviceReason.NO_USE
+        return Advice(reason, steps, ceiling=ceiling, hidden_reward=ceiling)
+
+    hidden_reward = max(hidden_longest, curves.hidden_while_useful(steps))
+    reason = AdviceReason.NO_USE if is_free(hidden_reward) else AdviceReason.HIDING_COSTS
+    return Advice(reason, steps, ceiling=ceiling, hidden_reward=hidden_reward)
 
 
-def _for_own_human(
+def _adapt_to_human(
+    bayesian_advice: Sequence[Advice],
     optimal: SolvedPolicy[StateGraph],
     curves: Curves,
-    for_bayesian: Sequence[Advice],
     verdicts: Mapping[int, OptimalPolicies | None],
 ) -> list[Advice]:
-    """Where hiding would cost a Bayesian human, see whether Eq. 4 or a baseline really beats it
-    with this one.
-    """
-    eq_4 = reward_ranges(optimal, list(verdicts)) or {}
-    at_stake = [
-        advice.steps for advice in for_bayesian if advice.reason is AdviceReason.HIDING_COSTS
-    ]
-    tried = _try_baselines(
-        optimal, curves, {steps: Candidate(eq_4[steps]) for steps in at_stake if steps in eq_4}
-    )
-    found = []
-    for advice in for_bayesian:
+    """Where hiding would cost a Bayesian human, check that some policy beats it with this one."""
+    eq4_rewards = tie_ranges(optimal, list(verdicts))
+    contested = {
+        advice.steps: Candidate(eq4_rewards[advice.steps])
+        for advice in bayesian_advice
+        if advice.reason is AdviceReason.HIDING_COSTS and advice.steps in eq4_rewards
+    }
+    candidates = _try_baselines(optimal, curves, contested)
+
+    adapted = []
+    for advice in bayesian_advice:
+        steps = advice.steps
         advice = replace(advice, is_bayesian=False)
-        if (
-            advice.reason is AdviceReason.BOTH_FREE
-            and verdicts[advice.steps] is OptimalPolicies.OPAQUE
-        ):
+        if rewards := eq4_rewards.get(steps):
+            ties_matter = curves.difference(rewards.high, rewards.low, steps) != 0
+            advice = replace(advice, eq4_rewards=rewards, ties_matter=ties_matter)
+        if advice.reason is AdviceReason.BOTH_FREE and verdicts[steps] is OptimalPolicies.OPAQUE:
             advice = replace(advice, reason=AdviceReason.SHOWING_RISKS)
-        if earns := eq_4.get(advice.steps):
-            ties_matter = bool(curves.lead(earns.high, earns.low, advice.steps))
-            advice = replace(advice, eq_4_earns=earns, ties_matter=ties_matter)
-        found.append(
-            _weighed(advice, curves, tried.get(advice.steps, []))
-            if advice.steps in at_stake
-            else advice
-        )
-    return found
+        if advice.reason is AdviceReason.HIDING_COSTS:
+            advice = _compare_with_hiding(advice, curves, candidates.get(steps, []))
+        adapted.append(advice)
+    return adapted
 
 
-def _weighed(advice: Advice, curves: Curves, tried: Sequence[Candidate]) -> Advice:
-    if not tried:
+def _compare_with_hiding(advice: Advice, curves: Curves, candidates: Sequence[Candidate]) -> Advice:
+    if not candidates:
         return replace(advice, reason=AdviceReason.TOO_LARGE)
-    assert advice.hidden is not None
-    steps, surest = advice.steps, max(candidate.earns.low for candidate in tried)
+    steps, hidden_reward = advice.steps, advice.hidden_reward
+    assert hidden_reward is not None
+    guaranteed = max(candidate.rewards.low for candidate in candidates)
+    highest = max(candidate.rewards.high for candidate in candidates)
     best = next(
-        candidate for candidate in tried if not curves.lead(surest, candidate.earns.low, steps)
+        candidate
+        for candidate in candidates
+        if curves.difference(guaranteed, candidate.rewards.low, steps) == 0
     )
-    most = max(candidate.earns.high for candidate in tried)
-    # With types that always act and fare alike, the belief changes nothing, so any human earns
-    # this.
-    throughout = None if advice.outcomes_tell else curves.hidden_for(steps, steps)
-    if curves.lead(surest, advice.hidden, steps) > 0:
-        return replace(advice, best=best, most_tried=most)
-    if throughout is not None and curves.lead(most, throughout, steps) <= 0:
-        return replace(
-            advice,
-            reason=AdviceReason.HUMAN_GAINS_NOTHING,
-            hidden=throughout,
-            best=best,
-            most_tried=most,
-        )
-    return replace(advice, reason=AdviceReason.GAIN_UNSURE, best=best, most_tried=most)
+    advice = replace(advice, best_candidate=best, highest_reward=highest)
+    if curves.difference(guaranteed, hidden_reward, steps) > 0:
+        return advice
+
+    # If the types always act and fare alike, the belief changes nothing, so any human earns this.
+    always_hidden = None if advice.outcomes_differ else curves.hidden_for(steps, steps)
+    if always_hidden is not None and curves.difference(highest, always_hidden, steps) <= 0:
+        return replace(advice, reason=AdviceReason.HUMAN_GAINS_NOTHING, hidden_reward=always_hidden)
+    return replace(advice, reason=AdviceReason.GAIN_UNSURE)
 
 
 def _try_baselines(
-    optimal: SolvedPolicy[StateGraph], curves: Curves, eq_4: Mapping[int, Candidate]
+    optimal: SolvedPolicy[StateGraph], curves: Curves, eq4: Mapping[int, Candidate]
 ) -> dict[int, list[Candidate]]:
-    """By length, Eq. 4's candidate and then the baselines', until one is sure to reach the
-    ceiling.
-    """
-    tried = {steps: [candidate] for steps, candidate in eq_4.items()}
-    for bonus, weight in _baselines(optimal):
-        lengths = [
-            steps for steps, so_far in tried.items() if curves.cost(so_far[-1].earns.low, steps)
+    """By length, Eq. 4's candidate and then baselines, until one is sure to reach the ceiling."""
+    candidates = {steps: [candidate] for steps, candidate in eq4.items()}
+    for baseline in _baselines_to_try(optimal.graph):
+        below_ceiling = [
+            steps
+            for steps, tried in candidates.items()
+            if curves.cost(tried[-1].rewards.low, steps)
         ]
-        if not lengths:
+        if not below_ceiling:
             break
         try:
-            ranges = reward_ranges(solve_graph(optimal.graph, True, weight, bonus), lengths) or {}
-        except limits.TooLarge:
+            policy = solve_graph(optimal.graph, baseline)
+        except TooLarge:
             continue
-        for steps, earns in ranges.items():
-            tried[steps].append(Candidate(earns, bonus, weight))
-    return tried
+        for steps, rewards in tie_ranges(policy, below_ceiling).items():
+            candidates[steps].append(Candidate(rewards, baseline))
+    return candidates
 
 
-def _baselines(optimal: SolvedPolicy[StateGraph]) -> list[tuple[Bonus, float]]:
-    """Bonuses and weights that do not depend on any order.
-
-    A tower's distance does, as it counts places in a list.
-    """
-    game, (loss, gain) = optimal.game, optimal.graph.reward_range
-    sizes = {Bonus.TELLING: 1.0, Bonus.LEGIBILITY: 1.0}
+def _baselines_to_try(graph: StateGraph) -> list[Baseline]:
+    game = graph.game
+    largest_bonus = {Bonus.TELLING: 1.0, Bonus.LEGIBILITY: 1.0}
+    # A tower's distance depends on the order of its blocks, and the advice must not.
     if len(game.types) == 2 and not isinstance(game, TowerGame):
-        sizes[Bonus.DISTANCE] = (
-            max(abs(distance) for row in game.distances for distance in row) or 1.0
-        )
-    multiples = (
-        _WEIGHTS
-        if isinstance(optimal.graph, DeterministicGraph)
-        else _WEIGHTS[:_MOST_WEIGHTS_OFF_PLAIN_GAMES]
-    )
+        distances = (abs(distance) for row in game.distances for distance in row)
+        largest_bonus[Bonus.DISTANCE] = max(distances) or 1.0
+
+    low, high = graph.reward_range
+    weights = _RELATIVE_WEIGHTS[: None if is_deterministic(graph) else _MAX_STOCHASTIC_WEIGHTS]
     baselines = [
-        (bonus, float(f"{multiple * (gain - loss) / size:.2g}"))
-        for multiple in multiples
-        for bonus, size in sizes.items()
+        Baseline(bonus, float(f"{weight * (high - low) / size:.2g}"))
+        for weight in weights
+        for bonus, size in largest_bonus.items()
     ]
-    moves = (
-        optimal.graph.situations * len(game.human_actions) * sum(map(len, optimal.graph.actions))
-    )
-    return baselines[: math.ceil(_MOST_MOVES_FOR_BASELINES / moves)]
+    moves = graph.situation_count * len(game.human_actions) * sum(map(len, graph.type_actions))
+    return baselines[: math.ceil(_MAX_MOVES_FOR_BASELINES / moves)]
 
 
-def _has_choice(game: Game) -> bool:
-    legal = (
-        [[each.actions for each in game.robot_types]]
-        if game.is_plain
-        else (turn.robot for turn in _turns(game))
-    )
+def _robot_has_choice(game: Game) -> bool:
+    """Whether some type with a prior above 0 ever has two legal actions."""
+    if game.is_plain:
+        legal_actions = {tuple(robot_type.actions for robot_type in game.robot_types)}
+    else:
+        legal_actions = {turn.robot_actions for turn in game.tabulated.turns()}
     return any(
-        len(own) > 1 and chance
-        for by_type in legal
-        for own, chance in zip(by_type, game.prior, strict=True)
+        len(actions) > 1 and prior
+        for by_type in legal_actions
+        for actions, prior in zip(by_type, game.prior, strict=True)
     )
 
 
-def _outcomes_tell(game: Game) -> bool:
+def _outcomes_differ_by_type(game: Game) -> bool:
     if not isinstance(game, ChanceGame):
         return False
-    for turn in _turns(game):
-        for (_, robot), branches in turn.branches.items():
-            able = [
-                place for place, own in enumerate(turn.robot) if robot in own and game.prior[place]
-            ]
-            if any(
-                branch.chances[place] != branch.chances[able[0]]
-                for branch in branches
-                for place in able
-            ):
-                return True
+    possible_types = [index for index, prior in enumerate(game.prior) if prior]
+    for turn in game.tabulated.turns():
+        for (_, robot), transitions in turn.transitions.items():
+            able_types = [index for index in possible_types if robot in turn.robot_actions[index]]
+            for transition in transitions:
+                if len({transition.probabilities[index] for index in able_types}) > 1:
+                    return True
     return False
-
-
-def _turns(game: Game) -> Iterator[Turn]:
-    return filter(None, map(game.turns.at, range(len(game.turns.states))))

@@ -1,4 +1,6 @@
-from typing import TypeAlias
+"""The solver's array types, and a few array operations that numpy does too slowly."""
+
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,24 +8,43 @@ from numpy.typing import NDArray
 Indices: TypeAlias = NDArray[np.intp]
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
-_DENSE = 2
-"""Keys that span no more than this many times their number are quicker to tabulate than to sort and
-search.
-"""
+Actions: TypeAlias = NDArray[np.int8]
+"""Indices of actions."""
+
+
+def are_dense(keys: Indices, largest: int) -> bool:
+    """Whether a look-up array over 0 to `largest` is faster than sorting and searching `keys`."""
+    return largest < 2 * keys.size
 
 
 def sorted_unique(keys: Indices) -> Indices:
-    """As `np.unique`, whose first call imports numpy.ma, which takes longer than solving most
-    games.
-    """
-    if keys.size and keys.max() < _DENSE * keys.size:
+    """`np.unique` for keys from 0. That one's first call takes longer than solving most games."""
+    if not keys.size:
+        return keys.ravel()
+    if are_dense(keys, keys.max()):
         return np.flatnonzero(np.bincount(keys.ravel()))
     ordered = np.sort(keys, axis=None)
-    return (
-        ordered.compress(np.concatenate(([True], ordered[1:] != ordered[:-1])))
-        if len(ordered)
-        else ordered
-    )
+    is_first = np.concatenate(([True], ordered[1:] != ordered[:-1]))
+    return ordered.compress(is_first)
 
 
-Actions: TypeAlias = NDArray[np.int8]
+def first_true(mask: Mask) -> Actions:
+    """`mask.argmax(axis=0)` for a mask with a true row in each column, but several times faster."""
+    rows = len(mask)
+    countdown = np.arange(rows, 0, -1, dtype=np.int8).reshape(rows, *[1] * (mask.ndim - 1))
+    first: Actions = rows - np.maximum.reduce(mask.view(np.int8) * countdown)
+    return first
+
+
+def take_per_node(array: NDArray[Any], rows: Actions) -> NDArray[Any]:
+    """`array[..., rows[node], node]` for every node."""
+    cells = np.multiply(rows, array.shape[-1], dtype=np.intp)
+    cells += np.arange(len(rows))
+    # No index is out of range. Here and elsewhere, "wrap" only skips numpy's bounds check.
+    return array.reshape(*array.shape[:-2], -1).take(cells, axis=-1, mode="wrap")
+
+
+def split_into_blocks(size: int, block_size: int) -> list[slice]:
+    """Consecutive slices that cover `range(size)`, so that work can stay in the CPU's cache."""
+    block_size = max(block_size, 1)
+    return [slice(begin, min(begin + block_size, size)) for begin in range(0, size, block_size)]

@@ -1,197 +1,117 @@
-"""One step of Eq. 4 for a Bayesian human, where some play is forbidden.
+"""One step of Eq. 4 for a Bayesian human, with some play forbidden.
 
-A value of minus infinity means that no policy meets the constraint from there. As in `_partitions`,
-a set of types is a bit mask, and `worth` is indexed [robot action, set, human action, node].
+A value of minus infinity means that no policy meets the constraint from there. Sets of types and
+Q-values are as in `partitions`. Types are *pooled* when they all take the same action.
 """
 
 from abc import ABC, abstractmethod
-from typing import cast
+from collections.abc import Iterator
+from typing import Generic
 
 import numpy as np
 
-from opaque_ros.solver.core.arrays import Floats, Indices, Mask
-from opaque_ros.solver.core.backups import ILLEGAL
-from opaque_ros.solver.core.graph import StateGraph
-from opaque_ros.solver.core.partitions import Best, memberships, partitions_effort, partitions_of
+from opaque_ros.solver.core.arrays import Floats, Indices, Mask, split_into_blocks
+from opaque_ros.solver.core.backups import LEAST_LEGAL
+from opaque_ros.solver.core.partitions import (
+    BestPartition,
+    membership_matrix,
+    partition_effort,
+    partition_search,
+)
+from opaque_ros.solver.core.policy import GraphT
 from opaque_ros.solver.core.ties import Tolerance
-from opaque_ros.solver.deterministic.bayesian import worth_of_sets
-from opaque_ros.solver.deterministic.graph import DeterministicGraph
 
-_BLOCK_CELLS = 50_000
-"""Few enough for the work on them to stay in the processor's cache."""
+_Q_VALUES_PER_BLOCK = 50_000
 
 
-class ConstrainedBackups(ABC):
-    """Each backup takes the values one step `later`, and gives those with `left` moves to go.
+class ConstrainedBackups(ABC, Generic[GraphT]):
+    """Each backup takes the `next_values`, and returns the values with `steps_left` to go.
 
     Attributes:
-        final: the values with no move left.
-        effort: that of one backup at every step, as `Policy.effort` counts it.
-        pooling_share: the part of that which a `pooled` backup costs.
+        final_values: the values with no steps left.
+        effort: that of one backup at every step, as `SolvedPolicy` counts it.
+        pooled_effort_share: the fraction of that which `pooled` backups cost.
+
+    Raises:
+        TooLarge: if the graph is too large for a Bayesian human.
     """
 
-    final: Floats
-    pooling_share: float
+    final_values: Floats
+    pooled_effort_share: float
 
-    def __init__(self, graph: StateGraph) -> None:
+    def __init__(self, graph: GraphT) -> None:
         self.graph = graph
-        self.effort = partitions_effort(graph, None)
+        self.effort = partition_effort(graph, None)
         self.tolerance = Tolerance.of_one_step(graph.reward_range)
-        self._partitions = partitions_of(graph)
-        self._mass = memberships(len(graph.actions)) @ graph.belief
-        bits = 1 << np.arange(len(graph.actions))
-        believed = np.array([[weight > 0 for weight in belief.odds] for belief in graph.beliefs])
-        self._believed: Indices = (believed @ bits)[graph.belief_number]
-        """The set of types that each node's belief has not ruled out."""
-
-    def best(self, left: int, later: Floats, *, must_end_certain: bool = False) -> Floats:
-        """With any joint action.
-
-        A game that `must_end_certain` may not end early with the human in doubt.
-        """
-        values = [self._by_human(later, nodes).max(axis=1) for nodes in self._blocks(left)]
-        return self._as_values(np.concatenate(values, axis=1), must_end_certain)
-
-    def with_worst_human(self, left: int, later: Floats) -> Floats:
-        """With the worst of the human's legal actions, and the robot's best beside it."""
-        blocks = (self._by_human(later, nodes) for nodes in self._blocks(left))
-        values = [
-            np.where(by_human > ILLEGAL / 2, by_human, np.inf).min(axis=1) for by_human in blocks
+        self._search = partition_search(graph)
+        type_count = len(graph.type_actions)
+        self._set_probability = membership_matrix(type_count) @ graph.belief
+        is_believed = np.array([[weight > 0 for weight in belief.odds] for belief in graph.beliefs])
+        self._believed_set: Indices = (is_believed @ (1 << np.arange(type_count)))[
+            graph.belief_index
         ]
-        return self._as_values(np.concatenate(values, axis=1), False)
+        """The set of types that the human has not ruled out, at each node."""
 
-    def choose(self, left: int, later: Floats, *, pooled: bool) -> tuple[Best, Floats]:
-        """The first best joint actions and their values: `pooled` ones, or else those of a game
-        that ends certain.
-        """
-        nodes = slice(0, self.graph.size(left))
-        worth = self._worth(later, nodes)
-        worth[worth < ILLEGAL / 2] = -np.inf
+    def best(
+        self, steps_left: int, next_values: Floats, *, must_end_certain: bool = False
+    ) -> Floats:
+        """With any joint action. If `must_end_certain`, no early end may leave the human unsure."""
+        blocks = [values.max(axis=1) for values in self._values_by_human(steps_left, next_values)]
+        return self._from_set_values(np.concatenate(blocks, axis=1), must_end_certain)
+
+    def with_worst_human(self, steps_left: int, next_values: Floats) -> Floats:
+        """With the worst of the human's legal actions, and the robot's best response to it."""
+        blocks = [
+            np.where(values > LEAST_LEGAL, values, np.inf).min(axis=1)
+            for values in self._values_by_human(steps_left, next_values)
+        ]
+        return self._from_set_values(np.concatenate(blocks, axis=1), must_end_certain=False)
+
+    def choose(
+        self, steps_left: int, next_values: Floats, *, pooled: bool
+    ) -> tuple[BestPartition, Floats]:
+        """The best joint actions and their values: pooled, or else with `must_end_certain`."""
+        nodes = slice(0, self.graph.node_count(steps_left))
+        q_values = self._q_values(next_values, nodes)
+        q_values[q_values < LEAST_LEGAL] = -np.inf
         if pooled:
-            believed = self._believed[nodes]
-            taking = np.arange(len(self._mass))[:, None, None] & believed
-            worth = np.where((taking == 0) | (taking == believed), worth, -np.inf)
-        best = self._partitions.best(worth, self._mass[:, nodes], self.tolerance.times(left))
-        return best, self._as_values(best.value, not pooled)
+            believed = self._believed_set[nodes]
+            believed_members = np.arange(len(self._set_probability))[:, None, None] & believed
+            has_all_or_none = (believed_members == 0) | (believed_members == believed)
+            q_values = np.where(has_all_or_none, q_values, -np.inf)
+        tolerance = self.tolerance.times(steps_left)
+        best = self._search.best(q_values, self._set_probability[:, nodes], tolerance)
+        return best, self._from_set_values(best.value, must_end_certain=not pooled)
 
     @abstractmethod
-    def pooled(self, left: int, later: Floats) -> Floats:
-        """With one action for all the types that are not ruled out."""
+    def pooled(self, steps_left: int, next_values: Floats) -> Floats:
+        """With one action for all the types that the human has not ruled out."""
 
     @abstractmethod
-    def if_certain(self, values: Floats) -> Floats:
-        """The values, with minus infinity wherever the human is still in doubt."""
+    def only_if_certain(self, values: Floats) -> Floats:
+        """The values, with minus infinity wherever the human is still unsure of the type."""
 
     @abstractmethod
     def at_start(self, values: Floats) -> float:
-        """The start's value."""
+        """The value of the graph's start."""
 
     @abstractmethod
-    def _worth(self, later: Floats, nodes: slice) -> Floats: ...
+    def _q_values(self, next_values: Floats, nodes: slice) -> Floats:
+        """By [robot action, set, human action, node]."""
 
     @abstractmethod
-    def _as_values(self, by_set: Floats, must_end_certain: bool) -> Floats:
-        """The values that follow from what each [set, node] can earn."""
+    def _from_set_values(self, set_values: Floats, must_end_certain: bool) -> Floats:
+        """Values in the method's own layout, from those by [set, node]."""
 
-    def _by_human(self, later: Floats, nodes: slice) -> Floats:
-        return self._partitions.values_by_human(self._worth(later, nodes))
-
-    def _blocks(self, left: int) -> list[slice]:
-        game, size = self.graph.game, self.graph.size(left)
-        length = max(
-            _BLOCK_CELLS // (len(game.human_actions) * len(game.robot_actions) * len(self._mass)), 1
-        )
-        return [slice(begin, min(begin + length, size)) for begin in range(0, size, length)]
+    def _values_by_human(self, steps_left: int, next_values: Floats) -> Iterator[Floats]:
+        """The best partition's value by [set, human action, node], a block of nodes at a time."""
+        game = self.graph.game
+        per_node = len(game.human_actions) * len(game.robot_actions) * len(self._set_probability)
+        node_count = self.graph.node_count(steps_left)
+        for nodes in split_into_blocks(node_count, _Q_VALUES_PER_BLOCK // per_node):
+            yield self._search.values_by_human(self._q_values(next_values, nodes))
 
 
-def constrained_backups(graph: StateGraph) -> ConstrainedBackups:
-    """Those of a graph that was built for a Bayesian human. Raises `TooLarge` past a limit."""
-    return _Plain(graph) if isinstance(graph, DeterministicGraph) else _WithChance(graph)
-
-
-class _Plain(ConstrainedBackups):
-    """Values are indexed [set, node], and weighted by the set's share of the prior, as in
-    `BayesianPolicy`.
-    """
-
-    graph: DeterministicGraph
-
-    def __init__(self, graph: DeterministicGraph) -> None:
-        super().__init__(graph)
-        self.final = self._mass * graph.final_reward[graph.state]
-        self.pooling_share = 1 / len(self._mass)
-        self._everyone = int(self._believed[0])
-        counted = [
-            set(own) for place, own in enumerate(graph.actions) if self._everyone >> place & 1
-        ]
-        self._shared = sorted(set.intersection(*counted))
-
-    def pooled(self, left: int, later: Floats) -> Floats:
-        """Without chance, types that act alike stay one set.
-
-        So only its value is found, and every set is given it.
-        """
-        graph, size = self.graph, self.graph.size(left)
-        worth = later[self._everyone].take(graph.successor[self._shared, :, :size])
-        if graph.reward is not None:
-            worth += graph.reward[self._shared, :, :size] * self._mass[self._everyone, :size]
-        return np.broadcast_to(worth.max(axis=(0, 1), initial=-np.inf), (len(self._mass), size))
-
-    def if_certain(self, values: Floats) -> Floats:
-        return np.where(_has_several(np.arange(len(values)))[:, None], -np.inf, values)
-
-    def at_start(self, values: Floats) -> float:
-        return float(values[self._everyone, self.graph.starts[0]])
-
-    def _worth(self, later: Floats, nodes: slice) -> Floats:
-        return worth_of_sets(self.graph, self._mass, later, nodes)
-
-    def _as_values(self, by_set: Floats, must_end_certain: bool) -> Floats:
-        return by_set
-
-
-class _WithChance(ConstrainedBackups):
-    """Values are indexed by node, as in `ChancePolicy`."""
-
-    pooling_share = 0.5
-
-    def __init__(self, nodes: StateGraph) -> None:
-        from opaque_ros.solver.stochastic.backups import (
-            ChanceBackups,
-        )  # only when needed, for a quick start
-        from opaque_ros.solver.stochastic.graph import ChanceGraph
-
-        super().__init__(nodes)
-        graph = cast(ChanceGraph, nodes)
-        self._backups = ChanceBackups(graph, None, 0.0, self.tolerance)
-        self._is_over = graph.is_over
-        self.effort = self._backups.effort
-        self.final = graph.final_reward[graph.state]
-
-    def pooled(self, left: int, later: Floats) -> Floats:
-        size = self.graph.size(left)
-        worth = self._worth(later, slice(0, size))[:, self._believed[:size], :, np.arange(size)]
-        return self._as_values(worth.max(axis=(1, 2))[None], False)
-
-    def if_certain(self, values: Floats) -> Floats:
-        return np.where(_has_several(self._believed[: len(values)]), -np.inf, values)
-
-    def at_start(self, values: Floats) -> float:
-        return float(values[self.graph.starts[0]])
-
-    def _worth(self, later: Floats, nodes: slice) -> Floats:
-        return self._backups.worth_of_sets(later, nodes)
-
-    def _as_values(self, by_set: Floats, must_end_certain: bool) -> Floats:
-        of_all_types = by_set[-1]
-        final = self.final[: len(of_all_types)]
-        going_on = np.where(of_all_types > ILLEGAL / 2, of_all_types, -np.inf)
-        return np.where(
-            self._is_over[: len(final)],
-            self.if_certain(final) if must_end_certain else final,
-            going_on,
-        )
-
-
-def _has_several(sets: Indices) -> Mask:
+def has_several_types(sets: Indices) -> Mask:
+    """Whether each bit mask has more than one bit set."""
     return np.asarray(sets & (sets - 1) > 0)

@@ -1,4 +1,4 @@
-"""What the ways of solving a game have in common."""
+"""What every method returns: the optimal joint policy, and the questions that it can answer."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -7,36 +7,52 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from opaque_ros.games import Bonus
-from opaque_ros.games.beliefs import Bayesian, Belief
+from opaque_ros.games.beliefs import Belief
+from opaque_ros.games.game import Bonus, Game
+from opaque_ros.games.human_models import Bayesian
 from opaque_ros.solver.core.arrays import Actions, Floats, Indices
 from opaque_ros.solver.core.graph import StateGraph
-from opaque_ros.solver.core.partitions import Best
+from opaque_ros.solver.core.partitions import BestPartition
 from opaque_ros.solver.core.ties import Tolerance
-from opaque_ros.solver.timing import Timing
+from opaque_ros.solver.situations import Decision
 
-N = TypeVar("N", bound=StateGraph, covariant=True)
+GraphT = TypeVar("GraphT", bound=StateGraph, covariant=True)
 
 Answers: TypeAlias = NDArray[np.int8]
+"""NO, YES or UNDECIDED for each start. A question is undecided if it is past a size limit."""
 NO, YES, UNDECIDED = 0, 1, -1
 
 
-class Arrivals(NamedTuple):
-    """Where moves from some augmented states can lead.
+class Baseline(NamedTuple):
+    """A transparent baseline, which adds `weight` times a `bonus` to each step of Eq. 4."""
 
-    `origin` is the place of the one that each comes from.
-    """
+    bonus: Bonus
+    weight: float
+
+    @classmethod
+    def of(cls, game: Game) -> "Baseline":
+        """The game's own baseline."""
+        return cls(game.bonus, game.transparency.weight)
+
+    def distance_bonus(self, graph: StateGraph) -> Floats:
+        """The weighted distances, by [first type's action, second type's action]."""
+        distances: Floats = np.array(graph.game.distances)[np.ix_(*graph.type_actions)]
+        return self.weight * distances
+
+
+class NextNodes(NamedTuple):
+    """The outcomes of one move at each of some nodes. `origin` is an index into those nodes."""
 
     origin: Indices
-    augmented: Indices
-    chance: Floats
+    node: Indices
+    probability: Floats
     reward: Floats
 
 
-class Plays(NamedTuple):
+class PlayResults(NamedTuple):
     """What comes of playing with the rational human, by [length, start].
 
-    Bits past a size limit are NaN.
+    `bits_revealed` is NaN past a size limit.
     """
 
     expected_reward: Floats
@@ -44,102 +60,113 @@ class Plays(NamedTuple):
     rationally_opaque: Answers
 
 
-class SolvedPolicy(ABC, Generic[N]):
-    """Eq. 4-6, solved from every start of a graph.
+class RewardRange(NamedTuple):
+    """The least and the greatest expected reward, over every way of breaking Eq. 4's ties."""
 
-    The transparent baseline takes the game's bonus, or another.
+    low: float
+    high: float
 
-    Time is counted in moves `left`. The last moves of a long game are a short game, so one policy
-    answers for every length up to the game's own. Augmented states are known by number: that of
-    their node, unless a subclass numbers them otherwise.
+
+class SolvedPolicy(ABC, Generic[GraphT]):
+    """Eq. 4-6, solved from every start of a graph, with or without a transparency bonus.
+
+    Time is counted in `steps_left`. The end of a long game is a short game, so one policy answers
+    for every length up to the game's own. Nodes are the graph's, unless a subclass says otherwise.
 
     Attributes:
-        starts: the augmented state of each of the graph's starts.
-        counted: the types whose final beliefs the verdicts compare.
-        effort: roughly how many nanoseconds the policy has cost. It is counted, not timed, so no
-        result varies.
-        timing: the constraint that has overruled Eq. 5, if any. Such a policy answers only for the
-        game's own length.
+        starts: the node of each of the graph's starts.
+        counted_types: the types whose final beliefs the verdicts compare. A Bayesian human never
+            considers a type with prior 0.
+        effort: roughly how many nanoseconds the policy has cost. It is counted and not timed, so
+            that results which depend on a budget are the same on every machine.
     """
 
-    def __init__(
-        self, graph: N, transparent: bool, weight: float | None = None, bonus: Bonus | None = None
-    ) -> None:
+    def __init__(self, graph: GraphT, baseline: Baseline | None) -> None:
         self.graph = graph
         self.game = graph.game
-        self.bonus: Bonus | None = (bonus or self.game.bonus) if transparent else None
-        self.weight = (
-            (self.game.transparency.weight if weight is None else weight) if transparent else 0.0
-        )
-        self.is_bayesian = isinstance(graph.observer.learner, Bayesian)
+        self.bonus = baseline.bonus if baseline else None
+        self.weight = baseline.weight if baseline else 0.0
+        self.is_bayesian = isinstance(graph.learner, Bayesian)
         self.starts = graph.starts
-        self.counted = [
-            place
-            for place, chance in enumerate(graph.belief[:, 0].tolist())
-            if chance or not self.is_bayesian
+        self.counted_types = [
+            index
+            for index, prior in enumerate(graph.belief[:, 0].tolist())
+            if prior or not self.is_bayesian
         ]
         self.effort = 0
-        self.timing: Timing | None = None
-        bonuses = self.weight * np.append(self.game.distances, 1) if transparent else ()
+        if baseline and baseline.bonus is Bonus.DISTANCE:
+            self._distance_bonus = baseline.distance_bonus(graph)
+        bonuses = self.weight * np.append(self.game.distances, 1) if baseline else ()
         self.tolerance = Tolerance.of_one_step([*graph.reward_range, *bonuses])
 
+    # The policy.
+
     @abstractmethod
-    def value(self, left: int) -> Floats:
+    def value(self, steps_left: int) -> Floats:
         """Eq. 4 at each start."""
 
     @abstractmethod
-    def decide(self, left: int, augmented: Indices) -> tuple[Actions, Actions]:
-        """Eq. 6: the human's actions [augmented state] and the robot's [type, augmented state]."""
+    def decide(self, steps_left: int, nodes: Indices) -> tuple[Actions, Actions]:
+        """Eq. 6: the human's actions by [node], and the robot's by [type, node]."""
 
-    @abstractmethod
-    def follow(
-        self, left: int, augmented: Indices, human: Actions, robot: Actions, robot_type: int
-    ) -> Arrivals:
-        """Eq. 3 for one type, where `robot` is as `decide` gave it.
+    def decisions(
+        self, steps_left: int, state_indices: Sequence[int], beliefs: Sequence[Belief]
+    ) -> list[Decision]:
+        """`decide` for states and beliefs, with the actions by name. The graph has one prior."""
+        human, robot = self.decide(steps_left, self.locate(state_indices, beliefs))
+        joint_actions = list(zip(human.tolist(), *robot.tolist(), strict=True))
+        named = {joint: self._name_actions(*joint) for joint in set(joint_actions)}
+        return [named[joint] for joint in joint_actions]
 
-        Nothing follows where the game is over.
-        """
-
-    @abstractmethod
-    def reachable(self, left: int, augmented: Indices) -> Indices:
-        """Where any legal move leads, whether or not it is the policy's, with repeats."""
-
-    @abstractmethod
-    def play(self, lengths: Sequence[int]) -> Plays:
-        """Play every type with the rational human, from each start, in a game of each length."""
-
-    @abstractmethod
-    def exposable(self, left: int, opaque: Answers) -> Answers:
-        """For each start, whether some human policy ends at different beliefs with different types.
-
-        The rational human is one, wherever the policy is not rationally `opaque`.
-        """
-
-    @abstractmethod
-    def hangs_on_ties(self, left: int, opaque: Answers) -> Answers:
-        """For each start, whether another optimal policy would overturn the verdict `opaque`."""
-
-    def overrule(self, left: int, best: Best) -> None:
-        """Take these joint actions for a Bayesian human's, wherever they meet their constraint.
-
-        Do so before play.
-        """
+    def override(self, steps_left: int, best: BestPartition) -> None:
+        """Use these constrained joint actions wherever they exist. For a Bayesian human only."""
         raise NotImplementedError
 
-    def exposing_moves(self, left: int, start: int) -> dict[int, list[int]]:
-        """For an exposable start of a plain game, two types and the human's actions with each that
-        tell them apart.
+    # Where it leads.
+
+    @abstractmethod
+    def follow(self, nodes: Indices, human: Actions, robot: Actions, type_index: int) -> NextNodes:
+        """Eq. 3 for one type, given actions from `decide`. Nothing follows a finished game."""
+
+    @abstractmethod
+    def reachable(self, steps_left: int, nodes: Indices) -> Indices:
+        """Where any legal move leads, whether or not it is the policy's. There may be repeats."""
+
+    @abstractmethod
+    def play(self, lengths: Sequence[int]) -> PlayResults:
+        """Play every type with the rational human, from each start, in a game of each length."""
+
+    # Opacity (Section 4.1). `opaque` is `rationally_opaque` for a game of that length.
+
+    @abstractmethod
+    def exposable(self, steps: int, opaque: Answers) -> Answers:
+        """For each start, whether some human policy ends at different beliefs for two types."""
+
+    @abstractmethod
+    def depends_on_ties(self, steps: int, opaque: Answers) -> Answers:
+        """For each start, whether another optimal policy would reverse the verdict `opaque`."""
+
+    def exposing_actions(self, steps: int) -> dict[int, list[int]]:
+        """Two types, and the human's actions with each that expose them from the first start.
+
+        It is empty if the method cannot give such a pair.
         """
         return {}
 
-    def state(self, augmented: Indices) -> Indices:
-        """The states' places."""
-        return np.asarray(self.graph.state[augmented])
+    # Nodes.
 
-    def beliefs(self, augmented: Indices) -> Floats:
-        """The human's beliefs, by [type, augmented state]."""
-        return self.graph.belief[:, augmented]
+    def state_index(self, nodes: Indices) -> Indices:
+        """Each node's state."""
+        return np.asarray(self.graph.state_index[nodes])
 
-    def locate(self, states: Sequence[int], beliefs: Sequence[Belief]) -> Indices:
-        """The augmented states with these states and beliefs, in a graph with one prior."""
-        return self.graph.locate(states, beliefs)
+    def beliefs(self, nodes: Indices) -> Floats:
+        """The human's probabilities, by [type, node]."""
+        return self.graph.belief[:, nodes]
+
+    def locate(self, state_indices: Sequence[int], beliefs: Sequence[Belief]) -> Indices:
+        """The nodes with these states and beliefs, in a graph with one prior."""
+        return self.graph.locate(state_indices, beliefs)
+
+    def _name_actions(self, human: int, *robot: int) -> Decision:
+        robot_names = tuple(self.game.robot_actions[action] for action in robot)
+        return Decision(self.game.human_actions[human], robot_names)

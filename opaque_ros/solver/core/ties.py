@@ -1,29 +1,23 @@
-"""Deciding which moves are equally good, so that rounding never does."""
+"""When two values are equal, so that floating-point rounding never decides a tie."""
 
-import functools
 import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from opaque_ros.solver.core.arrays import Actions, Floats, Mask
+from opaque_ros.solver.core.arrays import Floats
 
-RELATIVE = 1e-12
-_CANCELLING = 1e-14
-FEW_ROWS = 5
+RELATIVE_TOLERANCE = 1e-12
+_CANCELLATION_ERROR = 1e-14
 
 
 @dataclass(frozen=True)
 class Tolerance:
-    """Values tie within a relative 1e-12, plus the `noise` that is left where gains and losses
-    cancel.
+    """Values tie within `RELATIVE_TOLERANCE`, plus the `noise` left where gains and losses cancel.
 
-    There is no noise if all rewards have one sign, so there even the slimmest chance of a reward
-    counts.
+    If all rewards have one sign there is no noise, so even a tiny probability of a reward counts.
     """
 
     noise: float | Floats
@@ -31,55 +25,26 @@ class Tolerance:
 
     @classmethod
     def of_one_step(cls, rewards: Sequence[float]) -> "Tolerance":
-        """For a game in which a step's rewards and bonuses lie within the range of these."""
+        """For a game in which a step's rewards and bonuses lie within the range of `rewards`."""
         gain, loss = max(rewards), -min(rewards)
-        return cls(float(_CANCELLING * max(min(gain, loss), 0)), bool(loss > 0))
+        cancelled = max(min(gain, loss), 0)
+        return cls(float(_CANCELLATION_ERROR * cancelled), bool(loss > 0))
 
-    def times(self, factor: float | NDArray[Any]) -> "Tolerance":
-        """For values that are `factor` times as large."""
+    def times(self, factor: float | Floats) -> "Tolerance":
+        """The tolerance for values that are `factor` times as large."""
         return Tolerance(self.noise * factor, True) if self.has_losses else self
 
     def below(self, best: Floats) -> Floats:
         """The least value that ties with `best`."""
-        return (
-            best - (RELATIVE * np.abs(best) + self.noise)
-            if self.has_losses
-            else best * (1 - RELATIVE)
-        )
+        if self.has_losses:
+            return best - (RELATIVE_TOLERANCE * np.abs(best) + self.noise)
+        return best * (1 - RELATIVE_TOLERANCE)
 
 
-def lead(reward: float, other: float, noise: float) -> float:
-    """How far one reward is above another: 0 if they tie, and otherwise without the digits that are
-    only rounding.
-    """
-    rounding = RELATIVE * max(abs(reward), abs(other)) + noise
+def reward_difference(reward: float, other: float, noise: float) -> float:
+    """`reward - other`, without the digits that are only rounding. It is 0 if the two tie."""
+    rounding = RELATIVE_TOLERANCE * max(abs(reward), abs(other)) + noise
     if abs(reward - other) <= rounding:
         return 0.0
-    return round(reward - other, -math.floor(math.log10(rounding or sys.float_info.min)))
-
-
-def first(mask: Mask) -> Actions:
-    """The first true row of each column; `argmax` along this axis takes several times longer."""
-    countdown = _countdown(len(mask), mask.ndim)
-    place: Actions = len(mask) - np.maximum.reduce(mask.view(np.int8) * countdown)
-    return place
-
-
-def first_to_reach(rows: Floats, enough: Floats) -> Actions:
-    """The first row that is `enough`, in each column, where one always is.
-
-    Few rows are quicker to count off.
-    """
-    if not 1 < len(rows) <= FEW_ROWS:
-        return first(rows >= enough)
-    all_short = rows[0] < enough
-    place: Actions = all_short.astype(np.int8)
-    for row in rows[1:-1]:
-        all_short &= row < enough
-        place += all_short.view(np.int8)
-    return place
-
-
-@functools.cache
-def _countdown(length: int, dimensions: int) -> Actions:
-    return np.arange(length, 0, -1, dtype=np.int8).reshape(-1, *[1] * (dimensions - 1))
+    decimals = -math.floor(math.log10(rounding or sys.float_info.min))
+    return round(reward - other, decimals)

@@ -1,276 +1,196 @@
-"""Eq. 4-6 in a plain game, for a human whose belief moves with the action seen."""
+"""Eq. 4-6 in a plain game, for a human whose belief depends only on the action seen."""
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from opaque_ros.games import Bonus
+from opaque_ros.games.game import Bonus
 from opaque_ros.solver import limits
-from opaque_ros.solver.core.arrays import Actions, Floats, Indices, Mask
-from opaque_ros.solver.core.backups import Backup, OwnRows, Pairs, TypeByType
-from opaque_ros.solver.core.policy import NO, YES, Answers
-from opaque_ros.solver.core.ties import first_to_reach
-from opaque_ros.solver.deterministic.final_beliefs import Endings, Option
+from opaque_ros.solver.core.arrays import Actions, Floats, Indices, Mask, split_into_blocks
+from opaque_ros.solver.core.backups import (
+    Backup,
+    PairwiseBackup,
+    SeparableBackup,
+    TypeRows,
+    as_game_actions,
+)
+from opaque_ros.solver.core.policy import NO, YES, Answers, Baseline
+from opaque_ros.solver.deterministic.final_beliefs import FinalBeliefs, JointMove
 from opaque_ros.solver.deterministic.graph import DeterministicGraph
-from opaque_ros.solver.deterministic.policy import CertainPolicy
+from opaque_ros.solver.deterministic.policy import DeterministicPolicy
 
-_BLOCK_CELLS = 100_000
-_MOST_CELLS_IF_SMALL = 1_000_000
-_EFFORT_OF_A_COMPARISON = 2
-
-
-class _Outlook(NamedTuple):
-    any_optimum: Endings
-    any_human: Endings
-    with_any_human: bool
-    """Whether those have been bounded too."""
+_COMPARISONS_PER_BLOCK = 100_000
+_EFFORT_PER_COMPARISON = 2
 
 
-class ActionOnlyPolicy(CertainPolicy):
+class ActionOnlyPolicy(DeterministicPolicy):
     """Backward induction over the graph's nodes.
 
-    The pass finds the values. Actions are read off them when asked for: in a small game all at
-    once, and in a large one only at the nodes asked about, which are usually few.
+    The pass keeps only the values. Actions are read off them on demand, since most questions need
+    them at few nodes.
     """
 
-    def __init__(
-        self,
-        graph: DeterministicGraph,
-        transparent: bool,
-        weight: float | None = None,
-        bonus: Bonus | None = None,
-    ) -> None:
-        super().__init__(graph, transparent, weight, bonus)
-        self._own = OwnRows(graph.actions)
-        self._rows = self._own.rows
-        listed = enumerate(graph.actions, 1)
-        self._renumbered = [
-            (row, np.array(own, np.int8)) for row, own in listed if own != list(range(len(own)))
-        ]
-        counts = [len(actions) for actions in graph.actions]
-        tried = len(self.game.human_actions) * (
-            math.prod(counts) if self.bonus is Bonus.DISTANCE else sum(counts)
-        )
-        limits.DECISIONS.check(graph.situations * len(counts))
-        limits.COMPARISONS.check(graph.situations * tried)
-        self.effort = graph.situations * tried * _EFFORT_OF_A_COMPARISON
-        self._block_size = max(_BLOCK_CELLS // tried, 1)
+    def __init__(self, graph: DeterministicGraph, baseline: Baseline | None = None) -> None:
+        super().__init__(graph, baseline)
+        self._type_rows = TypeRows(graph.type_actions)
+        self._under_any_optimum: FinalBeliefs | None = None
+        self._under_any_human: FinalBeliefs | None = None
+
+        action_counts = [len(actions) for actions in graph.type_actions]
+        combine = math.prod if self.bonus is Bonus.DISTANCE else sum
+        comparisons_per_node = len(self.game.human_actions) * combine(action_counts)
+        limits.DECISIONS.check(graph.situation_count * len(action_counts))
+        limits.COMPARISONS.check(graph.situation_count * comparisons_per_node)
+        self.effort = graph.situation_count * comparisons_per_node * _EFFORT_PER_COMPARISON
+        self._block_size = _COMPARISONS_PER_BLOCK // comparisons_per_node
+
+        self._values = [graph.final_reward]
+        for steps_left in range(1, self.game.steps + 1):
+            blocks = self._blocks(graph.node_count(steps_left))
+            values = [self._backup(steps_left, nodes).value for nodes in blocks]
+            self._values.append(np.concatenate(values))
+
+    def _backup(self, steps_left: int, nodes: slice | Indices) -> Backup:
+        """Eq. 4-5 at some nodes, given the values one step later."""
+        graph = self.graph
+        tolerance = self.tolerance.times(steps_left)
+        successor = graph.successor[..., nodes]
+        belief = graph.belief[:, nodes]
+        q_values = self._values[steps_left - 1].take(successor, mode="wrap")
+        if graph.reward is not None:
+            q_values += graph.reward[..., nodes]
+        if self.bonus is None:
+            return SeparableBackup(q_values, self._type_rows, belief, tolerance)
+
+        by_type = [q_values[rows] for rows in self._type_rows.rows]
         if self.bonus is Bonus.DISTANCE:
-            distances = np.array(self.game.distances)[np.ix_(*graph.actions)]
-            self._distance_bonus = self.weight * distances[..., None, None]
-        self._outlook: _Outlook | None = None
-        cells = graph.size(1) * tried
-        self._is_small = cells <= _BLOCK_CELLS and cells * self.game.steps <= _MOST_CELLS_IF_SMALL
-        self._values = [graph.final_reward[graph.state]]
-        if self._is_small:
-            self._pass_whole()
-        else:
-            self._pass_in_blocks()
+            totals = (by_type[0] * belief[0])[:, None] + by_type[1] * belief[1]
+            totals += self._distance_bonus[..., None, None]
+            return PairwiseBackup(totals, tolerance)
+        for index, rows in enumerate(self._type_rows.rows):
+            if self.bonus is Bonus.TELLING:
+                bonus = np.array(self.game.most_telling[index])[rows, None, None]
+            else:
+                # The next belief is the same whatever the human does, so one action stands for all.
+                bonus = graph.belief[index][successor[rows, :1]]
+            by_type[index] = by_type[index] + self.weight * bonus
+        return SeparableBackup.from_each_type(by_type, belief, tolerance)
 
-    def _pass_whole(self) -> None:
-        """Keep what finding the actions will need, in arrays that have every node at every step."""
-        graph, steps = self.graph, self.game.steps
-        self._every_value = np.zeros((steps + 1, graph.size(0)))
-        self._every_value[0] = self._values[0]
-        self._values = list(self._every_value)
-        self._by_human = np.empty((len(self.game.human_actions), steps, graph.size(1)))
-        nodes = slice(0, graph.size(1))
-        for left in range(1, steps + 1):
-            backup = self._backup(left, nodes)
-            self._values[left][nodes], self._by_human[:, left - 1] = backup.value, backup.by_human
+    def value(self, steps_left: int) -> Floats:
+        return self._values[steps_left][self.starts]
 
-    def _pass_in_blocks(self) -> None:
-        for left in range(1, self.game.steps + 1):
-            blocks = self._blocks(self.graph.size(left))
-            self._values.append(
-                np.concatenate([self._backup(left, nodes).value for nodes in blocks])
-            )
+    def decide(self, steps_left: int, nodes: Indices) -> tuple[Actions, Actions]:
+        node_count = self.graph.node_count(steps_left)
+        # Gathering scattered nodes is about four times as slow per node as slicing all of them.
+        is_sparse = len(nodes) < node_count // 4
+        blocks: list[slice] | list[Indices] = self._blocks(node_count)
+        if is_sparse:
+            blocks = [nodes[block] for block in self._blocks(len(nodes))]
+        chosen = [self._joint_actions(self._backup(steps_left, block)) for block in blocks]
+        joint_actions = np.concatenate(chosen, axis=1)
+        if not is_sparse:
+            joint_actions = joint_actions.take(nodes, axis=1)
+        return joint_actions[0], joint_actions[1:]
 
-    def value(self, left: int) -> Floats:
-        return self._values[left][self.starts]
-
-    def decide(self, left: int, augmented: Indices) -> tuple[Actions, Actions]:
-        size = self.graph.size(left)
-        if self._is_small:
-            chosen = self._every_decision[left - 1].take(augmented, axis=1, mode="wrap")
-        elif len(augmented) < size // 4:
-            runs = [augmented[block] for block in self._blocks(len(augmented))]
-            chosen = np.concatenate(
-                [self._choose(self._backup(left, nodes)) for nodes in runs], axis=1
-            )
-        else:
-            everywhere = [self._choose(self._backup(left, nodes)) for nodes in self._blocks(size)]
-            chosen = np.concatenate(everywhere, axis=1).take(augmented, axis=1)
-        return chosen[0], chosen[1:]
-
-    def optimal_moves(self, left: int, nodes: Indices) -> Mask:
+    def optimal_moves(self, steps_left: int, nodes: Indices) -> Mask:
         """Whether each [type, robot action, human action, node] is part of a best joint action."""
-        is_optimal = np.zeros((len(self._rows), *self.graph.successor.shape[:2], len(nodes)), bool)
+        shape = len(self.game.types), *self.graph.successor.shape[:2], len(nodes)
+        is_optimal = np.zeros(shape, bool)
         for block in self._blocks(len(nodes)):
-            backup = self._backup(left, nodes[block])
-            for place, rows in enumerate(self._rows):
-                is_optimal[place][rows, :, block] = backup.optimal(place)
+            backup = self._backup(steps_left, nodes[block])
+            for index, rows in enumerate(self._type_rows.rows):
+                is_optimal[index][rows, :, block] = backup.is_optimal(index)
         return is_optimal
 
-    def advance(self, left: int, augmented: Indices, human: Actions, robot: Actions) -> Indices:
-        _, humans, size = self.graph.successor.shape
-        moves: Indices = (robot.astype(np.intp) * humans + human) * size + augmented
-        return self.graph.successor.take(moves)
+    def advance(self, nodes: Indices, human: Actions, assigned: Actions, robot: Actions) -> Indices:
+        _, human_count, node_count = self.graph.successor.shape
+        cells: Indices = (robot.astype(np.intp) * human_count + human) * node_count + nodes
+        return self.graph.successor.take(cells)
 
-    def belief_number(self, augmented: Indices) -> Indices:
-        return np.asarray(self.graph.belief_number[augmented])
-
-    def exposable(self, left: int, opaque: Answers) -> Answers:
-        exposable, hidden = np.full_like(opaque, YES), opaque == YES
-        if hidden.any():
-            exposable[hidden] = self._endings(with_any_human=True).any_human.can_differ(
-                left, self.starts[hidden]
-            )
-        return exposable
-
-    def exposing_moves(self, left: int, start: int) -> dict[int, list[int]]:
-        return (
-            self._endings(with_any_human=True).any_human.differing_moves(
-                left, int(self.starts[start])
-            )
-            or {}
-        )
-
-    def hangs_on_ties(self, left: int, opaque: Answers) -> Answers:
-        hangs, endings = np.empty_like(opaque), self._endings(with_any_human=False).any_optimum
-        hangs[opaque == YES] = endings.can_differ(left, self.starts[opaque == YES])
-        hangs[opaque == NO] = endings.can_agree(left, self.starts[opaque == NO])
-        return hangs
-
-    @cached_property
-    def _every_decision(self) -> Actions:
-        """Eq. 5 by [moves left less one, player, node].
-
-        In one go, as a small step's cost is mostly numpy's calls.
-        """
-        graph, steps, size = self.graph, self.game.steps, self.graph.size(1)
-        if self.bonus is not None:
-            return np.array(
-                [self._choose(self._backup(left, slice(0, size))) for left in range(1, steps + 1)]
-            )
-        tolerance, values = (
-            self.tolerance.times(np.arange(1, steps + 1)[:, None]),
-            self._every_value,
-        )
-        human = first_to_reach(self._by_human, tolerance.below(values[1:, :size]))
-        # Only the moves with the human's best action need a second look.
-        moves = np.multiply(human, size, dtype=np.intp)
-        moves += np.arange(size)
-        one_step_later = np.arange(steps)[:, None] * values.shape[1]
-        worth = np.empty((len(graph.successor), steps, size))
-        for action, successor in enumerate(graph.successor):
-            arrivals = successor.take(moves, mode="wrap")
-            arrivals += one_step_later
-            values.take(arrivals, mode="wrap", out=worth[action])
-            if graph.reward is not None:
-                worth[action] += graph.reward[action].take(moves, mode="wrap")
-        places = self._own.first_best(worth, graph.belief[:, None, :size] == 0, tolerance)
-        return self._as_actions(human, *places).swapaxes(0, 1)
+    def belief_label(self, nodes: Indices) -> Indices:
+        return np.asarray(self.graph.belief_index[nodes])
 
     def _blocks(self, size: int) -> list[slice]:
-        """Runs of nodes short enough for the work on one to stay in the processor's cache."""
-        return [
-            slice(begin, min(begin + self._block_size, size))
-            for begin in range(0, size, self._block_size)
-        ]
+        return split_into_blocks(size, self._block_size)
 
-    def _backup(self, left: int, nodes: slice | Indices) -> Backup:
-        """Eq. 4 and 5 at some nodes, given the values one step later."""
-        graph, tolerance = self.graph, self.tolerance.times(left)
-        successor, belief = graph.successor[..., nodes], graph.belief[:, nodes]
-        worth = self._values[left - 1].take(successor, mode="wrap")
-        if graph.reward is not None:
-            worth += graph.reward[..., nodes]
-        if self.bonus is None:
-            return TypeByType(worth, self._own, belief, tolerance)
-        own = [worth[rows] for rows in self._rows]
-        if self.bonus is Bonus.DISTANCE:
-            total = (own[0] * belief[0])[:, None] + own[1] * belief[1]
-            total += self._distance_bonus
-            return Pairs(total, tolerance)
-        if self.bonus is Bonus.TELLING:
-            telling = np.array(self.game.most_telling)[..., None, None]
-            bonuses = [telling[place][rows] for place, rows in enumerate(self._rows)]
-        else:
-            # The belief after a move is the same whatever the human does, so the first human action
-            # stands for all.
-            bonuses = [
-                graph.belief[place][successor[rows, :1]] for place, rows in enumerate(self._rows)
-            ]
-        own = [mine + self.weight * bonus for mine, bonus in zip(own, bonuses, strict=True)]
-        return TypeByType.of_each(own, belief, tolerance)
+    def _joint_actions(self, backup: Backup) -> Actions:
+        """The first best joint actions: a row for the human, and then one for each type."""
+        human, *robot = backup.first_best()
+        return np.concatenate([human[None], as_game_actions(self.graph.type_actions, robot)])
 
-    def _choose(self, backup: Backup) -> Actions:
-        return self._as_actions(*backup.choice())
+    # Opacity.
 
-    def _as_actions(self, human: Actions, *places: Actions) -> Actions:
-        """Rows of the human's actions, then each type's, from their places in the types' own
-        lists.
+    def exposable(self, steps: int, opaque: Answers) -> Answers:
+        exposable = np.full_like(opaque, YES)
+        is_opaque = opaque == YES
+        if is_opaque.any():
+            exposable[is_opaque] = self._any_human().can_differ(steps, self.starts[is_opaque])
+        return exposable
+
+    def exposing_actions(self, steps: int) -> dict[int, list[int]]:
+        return self._any_human().differing_actions(steps, int(self.starts[0])) or {}
+
+    def depends_on_ties(self, steps: int, opaque: Answers) -> Answers:
+        final_beliefs = self._under_any_optimum or self._bound_final_beliefs(for_any_human=False)
+        answers = np.empty_like(opaque)
+        answers[opaque == YES] = final_beliefs.can_differ(steps, self.starts[opaque == YES])
+        answers[opaque == NO] = final_beliefs.can_agree(steps, self.starts[opaque == NO])
+        return answers
+
+    def _any_human(self) -> FinalBeliefs:
+        return self._under_any_human or self._bound_final_beliefs(for_any_human=True)
+
+    def _bound_final_beliefs(self, *, for_any_human: bool) -> FinalBeliefs:
+        """The final beliefs under any human, or under any optimal policy.
+
+        The second are always kept too, since most of the cost is the backups that both need.
         """
-        chosen = np.array([human, *places])
-        for row, own in self._renumbered:
-            chosen[row] = own.take(chosen[row])
-        return chosen
+        graph = self.graph
+        # In this order the least capable type ends at an extreme, where the bounds are tight.
+        least_capable = self.game.ranking[0]
+        order = np.argsort([belief.probabilities[least_capable] for belief in graph.beliefs])
+        belief_rank = order.argsort()[graph.belief_index]
 
-    def _endings(self, with_any_human: bool) -> _Outlook:
-        """Bound every optimal policy's endings and, if asked, any human's. One pass serves both."""
-        if self._outlook and (self._outlook.with_any_human or not with_any_human):
-            return self._outlook
-        graph, least = self.graph, self.game.ranking[0]
-        # In this order the least capable type's ending is an extreme one, which is what the bounds
-        # can vouch for.
-        rank = np.argsort([belief.chances[least] for belief in graph.beliefs]).argsort()[
-            graph.belief_number
-        ]
-        sizes = [graph.size(left) for left in range(1, self.game.steps + 1)]
-        any_human = Endings(self._human_options, rank, len(self._rows), sizes)
-        any_optimum = Endings(self._optimal_options, rank, len(self._rows), sizes)
-        for left, size in enumerate(sizes, 1):
-            for nodes in self._blocks(size):
-                backup = self._backup(left, nodes)
-                any_optimum.bound(left, nodes, self._optimal_moves(backup, nodes))
-                if with_any_human:
-                    chosen = (
-                        self._every_decision[left - 1, :, nodes]
-                        if self._is_small
-                        else self._choose(backup)
-                    )
-                    any_human.bound(left, nodes, self._human_moves(chosen, nodes))
-        self._outlook = _Outlook(any_optimum, any_human, with_any_human)
-        return self._outlook
+        any_optimum = FinalBeliefs(graph, belief_rank, self._moves_of_any_optimum)
+        any_human = FinalBeliefs(graph, belief_rank, self._moves_of_any_human)
+        for steps_left in range(1, self.game.steps + 1):
+            for nodes in self._blocks(graph.node_count(steps_left)):
+                backup = self._backup(steps_left, nodes)
+                any_optimum.bound(steps_left, nodes, self._successors_of_optima(backup, nodes))
+                if for_any_human:
+                    any_human.bound(steps_left, nodes, self._successors_of_humans(backup, nodes))
+        self._under_any_optimum = any_optimum
+        if not for_any_human:
+            return any_optimum
+        self._under_any_human = any_human
+        return any_human
 
-    def _human_moves(self, chosen: Actions, nodes: slice) -> Iterator[tuple[Indices, None]]:
-        _, humans, size = self.graph.successor.shape
-        cells = np.arange(nodes.start, nodes.stop) + np.arange(humans)[:, None] * size
-        for robot in np.multiply(chosen[1:], humans * size, dtype=np.intp):
-            yield self.graph.successor.take(cells + robot, mode="wrap"), None
+    def _successors_of_optima(self, backup: Backup, nodes: slice) -> Iterator[tuple[Indices, Mask]]:
+        """For each type, its successors by [move, node], and which of those moves are optimal."""
+        successor = np.ascontiguousarray(self.graph.successor[..., nodes])
+        shape = -1, len(backup.value)
+        for index, rows in enumerate(self._type_rows.rows):
+            yield successor[rows].reshape(shape), backup.is_optimal(index).reshape(shape)
 
-    def _optimal_moves(self, backup: Backup, nodes: slice) -> Iterator[tuple[Indices, Mask]]:
-        successor, size = np.ascontiguousarray(self.graph.successor[..., nodes]), len(backup.value)
-        for place, rows in enumerate(self._rows):
-            yield successor[rows].reshape(-1, size), backup.optimal(place).reshape(-1, size)
+    def _successors_of_humans(self, backup: Backup, nodes: slice) -> Iterator[tuple[Indices, None]]:
+        """For each type that follows the policy, its successors by [human action, node]."""
+        _, human_count, node_count = self.graph.successor.shape
+        cells = np.arange(nodes.start, nodes.stop) + np.arange(human_count)[:, None] * node_count
+        robot = self._joint_actions(backup)[1:]
+        for offset in np.multiply(robot, human_count * node_count, dtype=np.intp):
+            yield self.graph.successor.take(cells + offset, mode="wrap"), None
 
-    def _human_options(self, left: int, node: int) -> list[Option]:
-        robot = self._choose(self._backup(left, slice(node, node + 1)))[1:, 0]
-        return list(enumerate(self.graph.successor[robot, :, node].T[..., None].tolist()))
+    def _moves_of_any_optimum(self, steps_left: int, node: int) -> list[JointMove]:
+        successors = [self.graph.successor[rows, :, node] for rows in self._type_rows.rows]
+        moves = []
+        for human, robot in self._backup(steps_left, slice(node, node + 1)).all_best():
+            pairs = zip(successors, robot, strict=True)
+            next_nodes = [successor[actions, human].tolist() for successor, actions in pairs]
+            moves.append(JointMove(human, next_nodes))
+        return moves
 
-    def _optimal_options(self, left: int, node: int) -> list[Option]:
-        arrivals = [self.graph.successor[rows, :, node] for rows in self._rows]
-        return [
-            (
-                human,
-                [
-                    own[actions, human].tolist()
-                    for own, actions in zip(arrivals, allowed, strict=True)
-                ],
-            )
-            for human, allowed in self._backup(left, slice(node, node + 1)).boxes()
-        ]
+    def _moves_of_any_human(self, steps_left: int, node: int) -> list[JointMove]:
+        robot = self._joint_actions(self._backup(steps_left, slice(node, node + 1)))[1:, 0]
+        by_human = self.graph.successor[robot, :, node].T[..., None].tolist()
+        return [JointMove(human, next_nodes) for human, next_nodes in enumerate(by_human)]

@@ -1,178 +1,170 @@
-"""Eq. 4-6 for the Bayesian human in a plain game. This human knows the robot's policy."""
+"""Eq. 4-6 in a plain game, for the Bayesian human, who knows the robot's policy."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from opaque_ros.games import Bonus
-from opaque_ros.games.beliefs import Belief, weighed
+from opaque_ros.games.beliefs import Belief
+from opaque_ros.games.game import Bonus
 from opaque_ros.solver.core.arrays import Actions, Floats, Indices, Mask
 from opaque_ros.solver.core.partitions import (
-    Best,
+    BestPartition,
     best_with_distance,
-    memberships,
-    partitions_effort,
-    partitions_of,
+    membership_matrix,
+    partition_effort,
+    partition_search,
 )
-from opaque_ros.solver.core.policy import Answers
+from opaque_ros.solver.core.policy import Answers, Baseline
 from opaque_ros.solver.deterministic.graph import DeterministicGraph
-from opaque_ros.solver.deterministic.policy import CertainPolicy
+from opaque_ros.solver.deterministic.policy import DeterministicPolicy
 
 
-class BayesianPolicy(CertainPolicy):
-    """A belief is the prior restricted to the set of types that have acted alike so far.
+class BayesianPolicy(DeterministicPolicy):
+    """Backward induction over the graph's nodes and the sets of types.
 
-    So a node holds a state and a prior, and an augmented state is node × sets + set, with the set
-    as a bit mask. Types that once act apart are never confused again, which makes every verdict a
-    question of whether they ever split.
+    By Eq. 2, this human's belief is the prior restricted to the set of types that have acted alike
+    so far. The graph's node holds a state and a prior, so this policy's node is the number
+    `graph node × number of sets + set`, with the set as a bit mask.
+
+    Types that have once acted apart are never confused again. So every verdict comes down to
+    whether the types ever *split*, or stay *pooled* to the end.
     """
 
-    def __init__(
-        self,
-        graph: DeterministicGraph,
-        transparent: bool,
-        weight: float | None = None,
-        bonus: Bonus | None = None,
-    ) -> None:
-        super().__init__(graph, transparent, weight, bonus)
-        types = len(graph.actions)
-        self.effort = partitions_effort(graph, self.bonus)
-        self._sets = 1 << types
-        self._bits = 1 << np.arange(types)
-        self._everyone = int(self._bits[self.counted].sum())
-        self.starts = graph.starts * self._sets + self._everyone
-        self._members = memberships(types)
-        self._mass = self._members @ graph.belief
-        self._partitions = partitions_of(graph)
-        self._shared = sorted(
-            set.intersection(*(set(graph.actions[place]) for place in self.counted))
-        )
-        self._values: dict[int, Floats] = {}
-        self._decisions: dict[int, tuple[Actions, Actions]] = {}
-        self._can_split = [np.zeros(graph.size(0), bool)]
-        self._can_pool = [np.ones(graph.size(0), bool)]
-        value = self._mass * graph.final_reward[graph.state]
-        for left in range(1, self.game.steps + 1):
-            value = self._step(left, value)
+    def __init__(self, graph: DeterministicGraph, baseline: Baseline | None = None) -> None:
+        super().__init__(graph, baseline)
+        self.effort = partition_effort(graph, self.bonus)
+        type_count = len(self.game.types)
+        self._set_count = 1 << type_count
+        self._type_bits = 1 << np.arange(type_count)
+        self._full_set = int(self._type_bits[self.counted_types].sum())
+        self._membership = membership_matrix(type_count)
+        self._set_probability = self._membership @ graph.belief
+        self._shared_actions = graph.shared_actions(self.counted_types)
+        self.starts = graph.starts * self._set_count + self._full_set
 
-    def _step(self, left: int, later: Floats) -> Floats:
-        """Eq. 4 times each set's share of the prior, indexed [set, node]."""
-        graph, size = self.graph, self.graph.size(left)
-        mass, weight = self._mass[:, :size], self.weight
-        worth = worth_of_sets(graph, mass, later, slice(0, size))
+        self._start_values: dict[int, Floats] = {}
+        self._decisions: dict[int, tuple[Actions, Actions]] = {}
+        # By steps left and graph node: whether some optimal policy splits the types, or pools them.
+        self._can_split = [np.zeros(graph.node_count(0), bool)]
+        self._can_pool = [np.ones(graph.node_count(0), bool)]
+        values = self._set_probability * graph.final_reward
+        for steps_left in range(1, self.game.steps + 1):
+            values = self._backup(steps_left, values)
+
+    def _backup(self, steps_left: int, next_values: Floats) -> Floats:
+        """Eq. 4 times each set's probability, by [set, graph node]."""
+        graph = self.graph
+        nodes = slice(0, graph.node_count(steps_left))
+        set_probability = self._set_probability[:, nodes]
+        tolerance = self.tolerance.times(steps_left)
+        q_values = graph.set_q_values(set_probability, next_values, nodes)
         if self.bonus is Bonus.LEGIBILITY:
-            worth += (
-                weight
-                * (self._members @ graph.belief[:, :size] ** 2 / np.where(mass, mass, 1))[:, None]
-            )
+            # A type of prior p in a set of probability P earns the bonus p / P, with weight p.
+            squares = self._membership @ graph.belief[:, nodes] ** 2
+            legibility = squares / np.where(set_probability, set_probability, 1)
+            q_values += self.weight * legibility[:, None]
         if self.bonus is Bonus.TELLING:
-            by_type = np.transpose(self.game.most_telling)[..., None] * graph.belief[:, :size]
-            worth += weight * (self._members @ by_type)[:, :, None]
-        tolerance = self.tolerance.times(left)
+            by_type = np.transpose(self.game.most_telling)[..., None] * graph.belief[:, nodes]
+            q_values += self.weight * (self._membership @ by_type)[:, :, None]
+
+        pooled_values = q_values[self._shared_actions, self._full_set]
         if self.bonus is Bonus.DISTANCE:
-            bonus = weight * np.array(self.game.distances)
             best = best_with_distance(
-                worth, graph.actions, bonus[np.ix_(*graph.actions)], mass, tolerance
+                q_values, graph.type_actions, self._distance_bonus, set_probability, tolerance
             )
-            pooled = worth[:, self._everyone] + bonus.diagonal()[:, None, None]
+            self_distance = np.diagonal(self.game.distances)[self._shared_actions]
+            pooled_values = pooled_values + self.weight * self_distance[:, None, None]
         else:
-            best = self._partitions.best(worth, mass, tolerance)
-            pooled = worth[:, self._everyone]
-        self._decisions[left] = best.human, best.robot_actions(graph.actions)
-        self._values[left] = best.value[self._everyone, graph.starts]
-        pooling_ties = pooled[self._shared] >= tolerance.below(best.value[self._everyone])
-        self._follow_splits(left, best, pooling_ties)
+            best = partition_search(graph).best(q_values, set_probability, tolerance)
+
+        self._decisions[steps_left] = best.human, best.robot
+        self._start_values[steps_left] = best.value[self._full_set, graph.starts]
+        is_pooling_optimal = pooled_values >= tolerance.below(best.value[self._full_set])
+        self._track_splits(nodes, best.can_split[self._full_set], is_pooling_optimal)
         return best.value
 
-    def _follow_splits(self, left: int, best: Best, pooling_ties: Mask) -> None:
-        """Extend by a step what can become of types that have not split yet."""
-        pooled = self.graph.successor[self._shared, :, : self.graph.size(left)]
-        splits_later = (pooling_ties & self._can_split[-1][pooled]).any(axis=(0, 1))
-        self._can_split.append(best.can_split[self._everyone] | splits_later)
-        self._can_pool.append(
-            np.asarray((pooling_ties & self._can_pool[-1][pooled]).any(axis=(0, 1)))
+    def _track_splits(self, nodes: slice, can_split_now: Mask, is_pooling_optimal: Mask) -> None:
+        """Extend `_can_split` and `_can_pool` by one step."""
+        successor = self.graph.successor[self._shared_actions, :, nodes]
+        can_split_later = (is_pooling_optimal & self._can_split[-1][successor]).any(axis=(0, 1))
+        can_pool = (is_pooling_optimal & self._can_pool[-1][successor]).any(axis=(0, 1))
+        self._can_split.append(can_split_now | can_split_later)
+        self._can_pool.append(np.asarray(can_pool))
+
+    def value(self, steps_left: int) -> Floats:
+        return self._start_values[steps_left]
+
+    def decide(self, steps_left: int, nodes: Indices) -> tuple[Actions, Actions]:
+        human, robot = self._decisions[steps_left]
+        graph_nodes, sets = np.divmod(nodes, self._set_count)
+        return human[sets, graph_nodes], robot[:, sets, graph_nodes]
+
+    def override(self, steps_left: int, best: BestPartition) -> None:
+        human, robot = self._decisions[steps_left]
+        is_feasible = np.isfinite(best.value)
+        self._decisions[steps_left] = (
+            np.where(is_feasible, best.human, human),
+            np.where(is_feasible, best.robot, robot),
         )
+
+    def advance(self, nodes: Indices, human: Actions, assigned: Actions, robot: Actions) -> Indices:
+        graph_nodes, sets = np.divmod(nodes, self._set_count)
+        consistent = sets & (self._type_bits @ (assigned == robot))
+        next_sets = np.where(consistent, consistent, sets)  # If no type fits, the belief stays.
+        next_graph_nodes = self.graph.successor[robot, human, graph_nodes]
+        return np.asarray(next_graph_nodes * self._set_count + next_sets)
+
+    # Opacity.
+
+    def exposable(self, steps: int, opaque: Answers) -> Answers:
+        return self._human_can_split[steps][self.graph.starts].astype(np.int8)
+
+    def exposing_actions(self, steps: int) -> dict[int, list[int]]:
+        first_type = self.counted_types[0]
+        node = self.graph.starts[0]
+        actions: list[int] = []
+        for steps_left in range(steps, 0, -1):
+            robot = self._decisions[steps_left][1][:, self._full_set, node]
+            for other_type in self.counted_types:
+                if robot[other_type] != robot[first_type]:
+                    # They split now, so the human's remaining actions do not matter.
+                    return dict.fromkeys((first_type, other_type), actions + [0] * steps_left)
+            successors = self.graph.successor[robot[first_type], :, node]
+            actions.append(int(self._human_can_split[steps_left - 1][successors].argmax()))
+            node = successors[actions[-1]]
+        return {}
+
+    def depends_on_ties(self, steps: int, opaque: Answers) -> Answers:
+        can_split = self._can_split[steps][self.graph.starts]
+        can_pool = self._can_pool[steps][self.graph.starts]
+        return np.where(opaque, can_split, can_pool).astype(np.int8)
 
     @cached_property
-    def _exposable(self) -> list[Mask]:
-        """By moves left and then node, whether some human can lead types that have not split yet to
-        split.
-        """
-        exposable = [np.zeros(self.graph.size(0), bool)]
-        for left in range(1, self.game.steps + 1):
-            robot = self._decisions[left][1][self.counted, self._everyone]
-            onward = self.graph.successor[robot[0], :, np.arange(robot.shape[1])]
-            exposable.append((robot != robot[0]).any(axis=0) | exposable[-1][onward].any(axis=1))
-        return exposable
+    def _human_can_split(self) -> list[Mask]:
+        """By steps left and graph node, whether some human can lead pooled types to split."""
+        can_split = [np.zeros(self.graph.node_count(0), bool)]
+        for steps_left in range(1, self.game.steps + 1):
+            robot = self._decisions[steps_left][1][self.counted_types, self._full_set]
+            splits_now = (robot != robot[0]).any(axis=0)
+            successors = self.graph.successor[robot[0], :, np.arange(robot.shape[1])]
+            can_split.append(splits_now | can_split[-1][successors].any(axis=1))
+        return can_split
 
-    def overrule(self, left: int, best: Best) -> None:
-        (human, robot), is_met = self._decisions[left], np.isfinite(best.value)
-        self._decisions[left] = (
-            np.where(is_met, best.human, human),
-            np.where(is_met, best.robot_actions(self.graph.actions), robot),
-        )
+    # Nodes.
 
-    def value(self, left: int) -> Floats:
-        return self._values[left]
+    def state_index(self, nodes: Indices) -> Indices:
+        return np.asarray(self.graph.state_index[nodes // self._set_count])
 
-    def decide(self, left: int, augmented: Indices) -> tuple[Actions, Actions]:
-        human, robot = self._decisions[left]
-        nodes, sets = np.divmod(augmented, self._sets)
-        return human[sets, nodes], robot[:, sets, nodes]
+    def belief_label(self, nodes: Indices) -> Indices:
+        return nodes % self._set_count
 
-    def advance(self, left: int, augmented: Indices, human: Actions, robot: Actions) -> Indices:
-        nodes, sets = np.divmod(augmented, self._sets)
-        alike = sets & self._bits @ (self.decide(left, augmented)[1] == robot)
-        return np.asarray(
-            self.graph.successor[robot, human, nodes] * self._sets + np.where(alike, alike, sets)
-        )
+    def beliefs(self, nodes: Indices) -> Floats:
+        graph_nodes, sets = np.divmod(nodes, self._set_count)
+        in_set = self.graph.belief[:, graph_nodes] * self._membership[sets].T
+        return np.asarray(in_set / in_set.sum(axis=0))
 
-    def state(self, augmented: Indices) -> Indices:
-        return np.asarray(self.graph.state[augmented // self._sets])
-
-    def belief_number(self, augmented: Indices) -> Indices:
-        return augmented % self._sets
-
-    def beliefs(self, augmented: Indices) -> Floats:
-        nodes, sets = np.divmod(augmented, self._sets)
-        cases = list(zip(self.graph.belief_number[nodes].tolist(), sets.tolist(), strict=True))
-        known = {
-            case: weighed(self.graph.beliefs[case[0]], (case[1] & self._bits > 0).tolist())
-            for case in set(cases)
-        }
-        return np.array([known[case].chances for case in cases]).T
-
-    def locate(self, states: Sequence[int], beliefs: Sequence[Belief]) -> Indices:
-        sets = np.array([list(map(bool, belief.odds)) for belief in beliefs]) @ self._bits
-        return np.asarray(self.graph.locate(states, self.graph.beliefs[:1]) * self._sets + sets)
-
-    def exposable(self, left: int, opaque: Answers) -> Answers:
-        return self._exposable[left][self.graph.starts].astype(np.int8)
-
-    def exposing_moves(self, left: int, start: int) -> dict[int, list[int]]:
-        node = self.graph.starts[start]
-        moves: list[int] = []
-        while True:
-            robot = self._decisions[left][1][:, self._everyone, node]
-            for other in self.counted:
-                if robot[other] != robot[self.counted[0]]:
-                    return dict.fromkeys((self.counted[0], other), moves + [0] * left)
-            left -= 1
-            onward = self.graph.successor[robot[self.counted[0]], :, node]
-            moves.append(int(self._exposable[left][onward].argmax()))
-            node = onward[moves[-1]]
-
-    def hangs_on_ties(self, left: int, opaque: Answers) -> Answers:
-        starts = self.graph.starts
-        return np.where(opaque, self._can_split[left][starts], self._can_pool[left][starts]).astype(
-            np.int8
-        )
-
-
-def worth_of_sets(graph: DeterministicGraph, mass: Floats, later: Floats, nodes: slice) -> Floats:
-    """By [robot action, set, human action, node]."""
-    worth = later.take(graph.successor[..., nodes], axis=1, mode="wrap").swapaxes(0, 1)
-    if graph.reward is not None:
-        worth += graph.reward[:, None, :, nodes] * mass[:, None, nodes]
-    return worth
+    def locate(self, state_indices: Sequence[int], beliefs: Sequence[Belief]) -> Indices:
+        is_believed = np.array([[weight > 0 for weight in belief.odds] for belief in beliefs])
+        graph_nodes = self.graph.locate(state_indices, self.graph.beliefs[:1])
+        return np.asarray(graph_nodes * self._set_count + is_believed @ self._type_bits)

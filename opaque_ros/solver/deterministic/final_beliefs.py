@@ -1,194 +1,225 @@
 """Can two types leave the human with different beliefs? Can all leave the same one?
 
-The rollouts of different types are coupled: where they share an augmented state, they share the
-human's action. Following them together is exact but multiplies the states. So each type is first
-followed alone, for the least and the greatest belief it can end at. That settles nearly every
-start, and prunes the joint search for the rest.
+The types' rollouts are coupled: where they share an augmented state, they share the human's action.
+Following them together is exact, but multiplies the states. So each type is first followed alone,
+to find the least and the greatest belief that it can end at. Those bounds settle nearly every
+start, and prune the joint search for the rest.
 """
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from opaque_ros.solver import limits
 from opaque_ros.solver.core.arrays import Indices, Mask
+from opaque_ros.solver.core.graph import StateGraph
 
-Option: TypeAlias = tuple[int, list[list[int]]]
-"""A human action, and for each type the nodes that it may then move to."""
-_Nodes: TypeAlias = tuple[int, ...]
+_ByType: TypeAlias = tuple[int, ...]
+"""A node or a human action for each of the types that a search follows."""
 
 
-class Endings:
-    """The final beliefs that some set of moves allows: any human's under the one policy, or any
-    optimal policy's.
+class JointMove(NamedTuple):
+    """A human action, and for each type the nodes that it may then move to."""
+
+    human: int
+    next_nodes: list[list[int]]
+
+
+class _Goal(NamedTuple):
+    """What a search looks for: that these `types` end at one belief, or that they do not."""
+
+    types: tuple[int, ...]
+    agree: bool
+
+
+class _Option(NamedTuple):
+    """A `JointMove` cut down to some types, and to the next nodes that could serve a goal."""
+
+    human: int
+    next_nodes: dict[int, tuple[int, ...]]
+
+
+class _Frame(NamedTuple):
+    """One step of the depth-first search: how it was reached, and the moves left to try."""
+
+    human_actions: _ByType
+    nodes: _ByType
+    untried: Iterator[tuple[_ByType, _ByType]]
+
+
+class FinalBeliefs:
+    """The final beliefs that some set of policies allows.
+
+    Call `bound` for every node, from one step left upwards, before asking anything.
 
     Args:
-        options: the joint moves open with so many moves left, at one node.
-        rank: a number for each node's belief, in any fixed order.
-        types: how many there are.
-        sizes: the number of nodes with 1, 2, … moves left. Give each to `bound`, in that order,
-        before asking.
+        belief_rank: each node's belief as its rank in any fixed order.
+        allowed_moves: the moves that those policies can make, given the steps left and a node.
     """
 
     def __init__(
         self,
-        options: Callable[[int, int], list[Option]],
-        rank: Indices,
-        types: int,
-        sizes: list[int],
+        graph: StateGraph,
+        belief_rank: Indices,
+        allowed_moves: Callable[[int, int], list[JointMove]],
     ) -> None:
-        self._options = functools.cache(options)
-        self._types = range(types)
-        self._dead_ends: set[tuple[bool, _Nodes, int, _Nodes]] = set()
+        self._allowed_moves = functools.cache(allowed_moves)
+        self._type_count = len(graph.type_actions)
+        self._dead_ends: set[tuple[_Goal, int, _ByType]] = set()
         self._trials = 0
-        # A node's two bounds lie side by side, the least with its bits flipped. So one look-up
-        # fetches both, one maximum widens both, and zero stands for a closed move.
-        high = rank.astype(np.min_scalar_type(rank.max()))
-        self._pair, self._all_bits = np.dtype(f"u{2 * high.itemsize}"), np.iinfo(high.dtype).max
-        last = np.broadcast_to(np.stack([~high, high], axis=1), (types, len(rank), 2))
-        self._bounds: list[NDArray[Any]] = [
-            last,
-            *(np.empty((types, size, 2), last.dtype) for size in sizes),
-        ]
 
-    def bound(self, left: int, nodes: slice, moves: Iterable[tuple[Indices, Mask | None]]) -> None:
-        """Take in each type's next nodes [move, node], and which of those moves are open (None for
-        all).
+        # Bounds are by steps left and then [type, node, 2]. The lower has its bits flipped, so one
+        # look-up fetches both, one maximum widens both, and zero stands for a forbidden move.
+        rank = belief_rank.astype(np.min_scalar_type(belief_rank.max()))
+        self._pair_dtype = np.dtype(f"u{2 * rank.itemsize}")
+        self._all_bits = np.iinfo(rank.dtype).max
+        final = np.broadcast_to(np.stack([~rank, rank], axis=1), (self._type_count, len(rank), 2))
+        self._bounds: list[NDArray[Any]] = [final]
+        for steps_left in range(1, graph.game.steps + 1):
+            shape = self._type_count, graph.node_count(steps_left), 2
+            self._bounds.append(np.empty(shape, rank.dtype))
+
+    def bound(
+        self, steps_left: int, nodes: slice, moves: Iterable[tuple[Indices, Mask | None]]
+    ) -> None:
+        """Compute the bounds at some nodes.
+
+        Args:
+            moves: for each type, its successors by [move, node] and a mask of the allowed moves,
+                or None if all are allowed.
         """
-        for place, (arrivals, is_open) in enumerate(moves):
-            later = self._bounds[left - 1][place]
-            pairs = later.view(self._pair).take(arrivals, mode="wrap")
-            if is_open is not None:
-                pairs *= is_open
-            np.maximum.reduce(
-                pairs.view(later.dtype), out=self._bounds[left][place, nodes].reshape(-1)
-            )
+        for type_index, (successors, is_allowed) in enumerate(moves):
+            next_bounds = self._bounds[steps_left - 1][type_index]
+            pairs = next_bounds.view(self._pair_dtype).take(successors, mode="wrap")
+            if is_allowed is not None:
+                pairs *= is_allowed
+            bounds = self._bounds[steps_left][type_index, nodes]
+            np.maximum.reduce(pairs.view(next_bounds.dtype), out=bounds.reshape(-1))
 
-    def _range(self, left: int, nodes: Indices) -> tuple[NDArray[Any], NDArray[Any]]:
-        """The least and the greatest ending, by [type, node]."""
-        bounds = self._bounds[left].take(nodes, axis=1)
+    def can_differ(self, steps: int, starts: Indices) -> Mask:
+        """For each start, whether two types can end at different beliefs."""
+        low, high = self._bounds_at(steps, starts)
+        possible: Mask = low.min(axis=0) < high.max(axis=0)
+        # If one type's final belief is fixed, the human is free to steer another away from it.
+        needs_search = possible & (low < high).all(axis=0)
+        for index in np.flatnonzero(needs_search):
+            possible[index] = self.differing_actions(steps, int(starts[index])) is not None
+        return possible
+
+    def can_agree(self, steps: int, starts: Indices) -> Mask:
+        """For each start, whether every type can end at the same belief."""
+        low, high = self._bounds_at(steps, starts)
+        shared_low = low.max(axis=0)
+        possible: Mask = shared_low <= high.min(axis=0)
+        # If at most one type has any freedom, it is enough that it is known to reach the others.
+        at_most_one_is_free = (low < high).sum(axis=0) <= 1
+        all_reach_it = ((low == shared_low) | (high == shared_low)).all(axis=0)
+        goal = _Goal(tuple(range(self._type_count)), agree=True)
+        for index in np.flatnonzero(possible & ~(at_most_one_is_free & all_reach_it)):
+            possible[index] = self._search(goal, steps, int(starts[index])) is not None
+        return possible
+
+    def differing_actions(self, steps: int, start: int) -> dict[int, list[int]] | None:
+        """Two types, and the human's actions with each, that end at different beliefs."""
+        for other in range(1, self._type_count):
+            if path := self._search(_Goal((0, other), agree=False), steps, start):
+                with_first, with_other = zip(*path, strict=True)
+                return {0: list(with_first), other: list(with_other)}
+        return None
+
+    def _bounds_at(self, steps_left: int, nodes: Indices) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The least and the greatest final belief, by [type, node]."""
+        bounds = self._bounds[steps_left].take(nodes, axis=1)
         return ~bounds[..., 0], bounds[..., 1]
 
-    def _ends(self, left: int, robot_type: int, node: int) -> tuple[int, int]:
-        """The same for one type at one node, as quickly as the search needs it."""
-        bounds = self._bounds[left]
-        return self._all_bits - bounds.item(robot_type, node, 0), bounds.item(robot_type, node, 1)
+    def _bounds_of(self, steps_left: int, type_index: int, node: int) -> tuple[int, int]:
+        """The same for one type at one node."""
+        bounds = self._bounds[steps_left]
+        return self._all_bits - bounds.item(type_index, node, 0), bounds.item(type_index, node, 1)
 
-    def can_differ(self, left: int, starts: Indices) -> Mask:
-        """For each start, whether two types can end at different beliefs."""
-        low, high = self._range(left, starts)
-        possible: Mask = low.min(axis=0) < high.max(axis=0)
-        # If one type's ending is fixed, the human's moves are free to serve another's.
-        for place in np.flatnonzero(possible & (low < high).all(axis=0)):
-            possible[place] = self.differing_moves(left, int(starts[place])) is not None
-        return possible
+    def _joint_bounds(
+        self, goal: _Goal, steps_left: int, nodes: _ByType
+    ) -> tuple[_ByType, _ByType]:
+        """The lower bounds and the upper bounds of the goal's types, each at its own node."""
+        pairs = zip(goal.types, nodes, strict=True)
+        lows, highs = zip(*(self._bounds_of(steps_left, *pair) for pair in pairs), strict=True)
+        return lows, highs
 
-    def can_agree(self, left: int, starts: Indices) -> Mask:
-        """For each start, whether every type can end at one belief."""
-        low, high = self._range(left, starts)
-        least, most = low.max(axis=0), high.min(axis=0)
-        possible: Mask = least <= most
-        # With one free type, the others' fixed ending need only be one that it is known to reach.
-        sure = ((low < high).sum(axis=0) <= 1) & ((low == least) | (high == least)).all(axis=0)
-        for place in np.flatnonzero(possible & ~sure):
-            possible[place] = (
-                self._search(True, tuple(self._types), left, int(starts[place])) is not None
-            )
-        return possible
-
-    def differing_moves(self, left: int, start: int) -> dict[int, list[int]] | None:
-        """Two types and the human's actions with each that end at different beliefs, if there are
-        any.
-        """
-        for other in self._types[1:]:
-            if path := self._search(False, (0, other), left, start):
-                return {0: [humans[0] for humans in path], other: [humans[1] for humans in path]}
+    def _search(self, goal: _Goal, steps: int, start: int) -> list[_ByType] | None:
+        """Depth first through the types' joint nodes. Returns the human's actions at each step."""
+        nodes = (start,) * len(goal.types)
+        stack = [_Frame((), nodes, self._joint_moves(goal, steps, nodes))]
+        while stack:
+            steps_left = steps - len(stack)
+            move = next(stack[-1].untried, None)
+            if move is None:
+                self._dead_ends.add((goal, steps_left + 1, stack.pop().nodes))
+                continue
+            self._trials += 1
+            limits.SEARCH.check(self._trials)
+            human_actions, nodes = move
+            if not self._may_reach(goal, steps_left, nodes):
+                continue
+            if steps_left == 0:
+                return [*(frame.human_actions for frame in stack[1:]), human_actions]
+            stack.append(_Frame(human_actions, nodes, self._joint_moves(goal, steps_left, nodes)))
         return None
 
-    def _search(self, agree: bool, types: _Nodes, steps: int, start: int) -> list[_Nodes] | None:
-        """Depth first through the types' joint positions.
-
-        Returns each step's human action with each type.
-        """
-        nodes = (start,) * len(types)
-        trail: list[tuple[_Nodes, _Nodes, Iterator[tuple[_Nodes, _Nodes]]]] = []
-        trail.append(((), nodes, self._joint_moves(agree, types, steps, nodes)))
-        while trail:
-            left = steps - len(trail)
-            for humans, nodes in trail[-1][2]:
-                self._trials += 1
-                limits.SEARCH.check(self._trials)
-                least, most, spread = self._window(types, left, nodes)
-                if (least <= most if agree else spread) and (
-                    agree,
-                    types,
-                    left,
-                    nodes,
-                ) not in self._dead_ends:
-                    if not left:
-                        return [*(step[0] for step in trail[1:]), humans]
-                    trail.append((humans, nodes, self._joint_moves(agree, types, left, nodes)))
-                    break
-            else:
-                self._dead_ends.add((agree, types, left + 1, trail.pop()[1]))
-        return None
-
-    def _window(self, types: _Nodes, left: int, nodes: _Nodes) -> tuple[int, int, bool]:
-        """The range of endings that every type might share, and whether any two might differ."""
-        lows, highs = zip(
-            *(self._ends(left, *place) for place in zip(types, nodes, strict=True)), strict=True
-        )
-        return max(lows), min(highs), min(lows) < max(highs)
+    def _may_reach(self, goal: _Goal, steps_left: int, nodes: _ByType) -> bool:
+        lows, highs = self._joint_bounds(goal, steps_left, nodes)
+        is_within_bounds = max(lows) <= min(highs) if goal.agree else min(lows) < max(highs)
+        return is_within_bounds and (goal, steps_left, nodes) not in self._dead_ends
 
     def _joint_moves(
-        self, agree: bool, types: _Nodes, left: int, nodes: _Nodes
-    ) -> Iterator[tuple[_Nodes, _Nodes]]:
-        least, most, _ = self._window(types, left, nodes)
+        self, goal: _Goal, steps_left: int, nodes: _ByType
+    ) -> Iterator[tuple[_ByType, _ByType]]:
+        """Each way to move on: the human's action with each type, and each type's next node."""
+        lows, highs = self._joint_bounds(goal, steps_left, nodes)
+        shared_low, shared_high = max(lows), min(highs)
 
-        def useful(robot_type: int, node: int) -> bool:
-            low, high = self._ends(left - 1, robot_type, node)
-            return not agree or (low <= most and high >= least)
+        def is_useful(type_index: int, node: int) -> bool:
+            low, high = self._bounds_of(steps_left - 1, type_index, node)
+            return not goal.agree or (low <= shared_high and high >= shared_low)
 
-        groups = {
-            node: [t for t, at in zip(types, nodes, strict=True) if at == node] for node in nodes
-        }
-        choices = [
-            self._group_options(left, node, group, useful, agree) for node, group in groups.items()
+        types_by_node: dict[int, list[int]] = {}
+        for type_index, node in zip(goal.types, nodes, strict=True):
+            types_by_node.setdefault(node, []).append(type_index)
+        options_by_node = [
+            self._options(self._allowed_moves(steps_left, node), types, is_useful, goal.agree)
+            for node, types in types_by_node.items()
         ]
-        joint = itertools.product(*choices)
-        # A human who does the same with both types is the easiest to describe, so that is tried
-        # first.
-        for options in (
-            joint if agree else sorted(joint, key=lambda pair: pair[0][0] != pair[-1][0])
-        ):
-            moves = {t: (human, arrivals[t]) for human, arrivals in options for t in arrivals}
-            humans = tuple(moves[t][0] for t in types)
-            yield from (
-                (humans, after) for after in itertools.product(*(moves[t][1] for t in types))
-            )
+        combinations: Iterable[tuple[_Option, ...]] = itertools.product(*options_by_node)
+        if not goal.agree:
+            # A human who does the same with both types is the easiest to describe, so goes first.
+            combinations = sorted(combinations, key=lambda pair: pair[0].human != pair[-1].human)
+        for options in combinations:
+            option_of = {index: option for option in options for index in option.next_nodes}
+            human_actions = tuple(option_of[index].human for index in goal.types)
+            choices = [option_of[index].next_nodes[index] for index in goal.types]
+            for next_nodes in itertools.product(*choices):
+                yield human_actions, next_nodes
 
-    def _group_options(
-        self,
-        left: int,
-        node: int,
-        group: Sequence[int],
-        useful: Callable[[int, int], bool],
-        merge: bool,
-    ) -> list[tuple[int, dict[int, _Nodes]]]:
-        """The moves open to the types at one node.
-
-        With `merge`, human actions of equal effect count once.
-        """
-        kept: dict[object, tuple[int, dict[int, _Nodes]]] = {}
-        for human, arrivals in self._options(left, node):
-            own = {
-                t: tuple(after for after in dict.fromkeys(arrivals[t]) if useful(t, after))
-                for t in group
+    @staticmethod
+    def _options(
+        moves: list[JointMove],
+        types: list[int],
+        is_useful: Callable[[int, int], bool],
+        merge_equivalent: bool,
+    ) -> list[_Option]:
+        """The useful moves of the types at one node, optionally without repeats of equal effect."""
+        options: dict[object, _Option] = {}
+        for human, next_nodes in moves:
+            useful = {
+                index: tuple(
+                    node for node in dict.fromkeys(next_nodes[index]) if is_useful(index, node)
+                )
+                for index in types
             }
-            if all(own.values()):
-                kept.setdefault((None if merge else human, *own.values()), (human, own))
-        return list(kept.values())
+            if all(useful.values()):
+                key = None if merge_equivalent else human, *useful.values()
+                options.setdefault(key, _Option(human, useful))
+        return list(options.values())

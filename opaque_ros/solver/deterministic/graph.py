@@ -1,76 +1,92 @@
+"""Eq. 3 in a plain game, where each move leads to exactly one node."""
+
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from opaque_ros.games import Game, Learner, Observation, State
-from opaque_ros.games.beliefs import BuiltInLearner
+from opaque_ros.games.beliefs import BuiltInLearner, Learner, Observation
+from opaque_ros.games.game import Game
 from opaque_ros.games.observer import Observer
+from opaque_ros.games.states import State
+from opaque_ros.games.tabulated import DenseGame
 from opaque_ros.solver import limits
 from opaque_ros.solver.core.arrays import Floats, Indices, sorted_unique
-from opaque_ros.solver.core.graph import StateGraph, extremes
+from opaque_ros.solver.core.graph import StateGraph
 
 
 class DeterministicGraph(StateGraph):
-    """A plain game's nodes, where `successor` is indexed [robot action, human action, node].
+    """A plain game's nodes. `successor` is indexed [robot action, human action, node].
 
-    The Bayesian human learns only by comparing the action with the policy, so here that belief
-    stays as it is.
+    What a Bayesian human learns depends on the policy, which is not known yet. So for that human
+    the graph keeps the prior at every node, and `BayesianPolicy` tracks the rest.
     """
+
+    tabulated: DenseGame
 
     def __init__(
         self,
         game: Game,
+        learner: Learner,
         starts: Sequence[State],
         priors: Sequence[Sequence[float]],
-        learner: Learner | None = None,
     ) -> None:
-        observer, rules = Observer(game, learner or game.human.learner), game.rules
-        own = [robot_type.actions for robot_type in game.robot_types]
-        sights: dict[tuple[Observation, ...], int] = {}
-        self._contexts = np.zeros(len(rules.states), np.intp)
-        """A number for each state. The human learns alike in states that share one."""
-        for place, state in enumerate(
-            rules.states[: rules.playable if observer.tells_states_apart else 1]
-        ):
-            self._contexts[place] = sights.setdefault(
-                tuple(observer.actions_seen(state, own).values()), len(sights)
-            )
-        self._sights = list(sights)
+        observer = Observer(game, learner)
+        tabulated = game.tabulated
+        assert isinstance(tabulated, DenseGame)
+        # States in which every action looks the same share a context, and so share belief updates.
+        contexts: dict[tuple[Observation, ...], int] = {}
+        self._context_of_state = np.zeros(len(tabulated.states), np.intp)
+        for index in range(tabulated.playable if observer.depends_on_state else 1):
+            observations = tuple(observer.observe_actions(index).values())
+            self._context_of_state[index] = contexts.setdefault(observations, len(contexts))
+        self._contexts = list(contexts)
         self._updates: dict[int, list[int]] = {}
-        super().__init__(game, observer, rules, starts, priors)
+        super().__init__(game, observer, starts, priors)
 
     @cached_property
     def reward(self) -> Floats | None:
-        """Each move's reward, indexed like `successor`, or None in a game that pays only at the
-        end.
-        """
-        rewards = self.game.rules.reward
-        return rewards.take(self.state[: self.size(1)], axis=2) if rewards.any() else None
+        """Each move's reward, indexed like `successor`. None if the game pays only at the end."""
+        if not self.tabulated.reward.any():
+            return None
+        return self.tabulated.reward.take(self.state_index[: self.node_count(1)], axis=2)
 
-    @cached_property
-    def reward_range(self) -> tuple[float, float]:
-        return extremes(self.game.rules.reward, self.final_reward)
+    def set_q_values(self, set_probability: Floats, next_values: Floats, nodes: slice) -> Floats:
+        """Q-values by [robot action, set, human action, node], from arrays by [set, node]."""
+        q_values = next_values.take(self.successor[..., nodes], axis=1, mode="wrap").swapaxes(0, 1)
+        if self.reward is not None:
+            q_values += self.reward[:, None, :, nodes] * set_probability[:, None, nodes]
+        return q_values
 
-    def _expand(self, beliefs: Indices, states: Indices, known: int) -> tuple[Indices, Indices]:
-        """Each distinct update is worked out once."""
-        arrival = self.game.rules.arrival
-        limits.MOVES.check(known * arrival[..., 0].size)
-        keys = beliefs * self._stride + self._contexts[states]
-        cases = sorted_unique(keys)
-        new = [case for case in cases.tolist() if case not in self._updates]
-        if not isinstance(self.observer.learner, BuiltInLearner):
-            limits.OWN_UPDATES.check((len(self._updates) + len(new)) * len(arrival))
-        for case in new:
-            self._updates[case] = self._learn(*divmod(case, self._stride))
-        learnt = np.array([self._updates[case] for case in cases.tolist()]).T.take(
-            cases.searchsorted(keys), axis=1
-        )
-        return learnt[:, None], arrival.take(states, axis=2)
+    @property
+    def _move_rewards(self) -> Floats:
+        return self.tabulated.reward
 
-    def _learn(self, belief: int, context: int) -> list[int]:
-        """The next belief after each robot action."""
-        sights = self._sights[context]
-        if self.observer.learner.knows_policy:
-            return [belief] * len(sights)
-        return [self._number(self.observer.after(self.beliefs[belief], seen)) for seen in sights]
+    def _expand(
+        self, beliefs: Indices, states: Indices, node_count: int
+    ) -> tuple[Indices, Indices]:
+        next_index = self.tabulated.next_index
+        robot_count, human_count, _ = next_index.shape
+        limits.MOVES.check(node_count * robot_count * human_count)
+
+        # A case is a belief in a context. Each distinct one is computed once.
+        context_count = len(self._contexts)
+        node_cases = beliefs * context_count + self._context_of_state[states]
+        cases = sorted_unique(node_cases)
+        new_cases = [case for case in cases.tolist() if case not in self._updates]
+        if not isinstance(self.learner, BuiltInLearner):
+            limits.USER_MODEL_UPDATES.check((len(self._updates) + len(new_cases)) * robot_count)
+        for case in new_cases:
+            self._updates[case] = self._next_beliefs(*divmod(case, context_count))
+
+        by_case = np.array([self._updates[case] for case in cases.tolist()]).T
+        next_beliefs = by_case.take(cases.searchsorted(node_cases), axis=1)
+        return next_beliefs[:, None], next_index.take(states, axis=2)
+
+    def _next_beliefs(self, belief_index: int, context: int) -> list[int]:
+        """The index of the belief after each robot action."""
+        observations = self._contexts[context]
+        if self.learner.knows_policy:
+            return [belief_index] * len(observations)
+        belief = self.beliefs[belief_index]
+        return [self._index_of(self.observer.update(belief, seen)) for seen in observations]

@@ -1,18 +1,5 @@
-"""The paper's Figures 2-4, and the figures that go past them.
+"""The paper's Figures 2-4 (`rollouts`, `sweeps`), and figures for the `advice` and its `curves`.
 
-Each function draws to a PNG, PDF or SVG file.
+Each function draws to PNG, PDF or SVG files. matplotlib takes longer to import than most games take
+to solve, so import these modules only when a figure is wanted.
 """
-
-from opaque_ros.solver.figures.advice import draw_crossover, draw_trade_off
-from opaque_ros.solver.figures.curves import draw_curves
-from opaque_ros.solver.figures.rollouts import draw_rollouts
-from opaque_ros.solver.figures.sweeps import draw_opacity, draw_optimal_policies
-
-__all__ = [
-    "draw_crossover",
-    "draw_curves",
-    "draw_opacity",
-    "draw_optimal_policies",
-    "draw_rollouts",
-    "draw_trade_off",
-]

@@ -1,6 +1,4 @@
-"""What each kind of policy earns, and which to choose: by length, by weight, and by a game's other
-numbers.
-"""
+"""What each kind of policy earns, and which to choose: by length, weight or another parameter."""
 
 import bisect
 import itertools
@@ -15,44 +13,40 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 
+from opaque_ros.solver.advice.crossover import Crossover
 from opaque_ros.solver.advice.sensitivity import AdviceMap
 from opaque_ros.solver.advice.trade_off import TradeOff
 from opaque_ros.solver.core.arrays import Floats
 from opaque_ros.solver.figures.style import (
-    COLOURS,
+    BASELINE_COLOUR,
+    CEILING_COLOUR,
     VERDICT_COLOURS,
-    advice_patches,
     legend_below,
     saved_figure,
     use_integer_ticks,
+    verdict_patches,
 )
-from opaque_ros.solver.sweeps import Crossover
 from opaque_ros.solver.verdicts import OptimalPolicies
 
-_TINT = 0.45
-_EQ_4, _BASELINE, _CEILING = "#000000", COLOURS[0], COLOURS[2]
-_OWN: dict[str, Any] = {
+_BACKGROUND_ALPHA = 0.45
+_ADVICE_LABELS = ("keep opaque", "either", "make transparent")
+_STAR: dict[str, Any] = {
     "marker": "*",
-    "markersize": 13,
+    "ms": 13,
     "color": "white",
-    "markeredgecolor": "black",
-    "linestyle": "",
+    "mec": "black",
+    "ls": "",
     "zorder": 5,
 }
-_OVERRULED: dict[str, Any] = {
-    "marker": "x",
-    "markersize": 4,
-    "color": "0.25",
-    "linestyle": "",
-    "label": "Eq. 4 says otherwise",
-}
+_CROSS: dict[str, Any] = {"marker": "x", "ms": 4, "color": "0.25", "ls": ""}
+_BORDER_LINE: dict[str, Any] = {"color": "black", "ls": ":", "lw": 1}
+_CEILING_LINE: dict[str, Any] = {"color": CEILING_COLOUR, "ls": "--"}
+_MOST_BITS_LINE: dict[str, Any] = {"color": "0.5", "ls": ":"}
 
 
 def draw_crossover(crossover: Crossover, title: str, *paths: Path) -> None:
-    """Expected reward above the price of transparency, on a background that gives each length's
-    advice.
-    """
-    lengths, first = crossover.lengths, crossover.advised_steps
+    """Expected reward above the price of transparency, on a background of each length's advice."""
+    lengths = crossover.lengths
     steps = [length.steps for length in lengths]
     with saved_figure(paths, title, 7, 4.6) as figure:
         reward, price = figure.subplots(2, sharex=True, height_ratios=(3, 2))
@@ -60,199 +54,175 @@ def draw_crossover(crossover: Crossover, title: str, *paths: Path) -> None:
         price.plot(steps, [length.price_of_transparency for length in lengths], "ks-")
         price.axhline(0, color="0.4", linewidth=0.6)
         for axes in (reward, price):
-            _shade(axes, _edges(steps), [length.advice for length in lengths])
-            if first is not None:
-                axes.axvline(first, color="black", linestyle=":", linewidth=1)
-        need = (
-            f"never needed, up to length {steps[-1]}"
-            if first is None
-            else f"first needed at length {first}"
-        )
-        if first is None and not all(length.advice for length in lengths):
-            need = "not needed at any length that is small enough to advise on"
-        by_eq_4 = (
-            f" (by Eq. 4, {f'at {crossover.steps}' if crossover.steps else 'at none of these'})"
-        )
-        reward.set(
-            title=f"Transparency is {need}{by_eq_4 * (first != crossover.steps)}",
-            ylabel="Expected reward",
-        )
+            _shade_by_advice(axes, _cell_edges(steps), [length.advice for length in lengths])
+            if crossover.advised_steps is not None:
+                axes.axvline(crossover.advised_steps, **_BORDER_LINE)
+        reward.set(title=_crossover_heading(crossover), ylabel="Expected reward")
         price.set(ylabel="Price of\ntransparency", xlabel="Steps in the game")
         use_integer_ticks(price)
         figure.align_ylabels()
-        legend_below(figure, [*handles, *advice_patches(_TINT)], len(handles))
+        patches = verdict_patches(_ADVICE_LABELS, _BACKGROUND_ALPHA)
+        legend_below(figure, [*handles, *patches], len(handles))
 
 
 def draw_trade_off(trade_off: TradeOff, title: str, *paths: Path) -> None:
-    """Expected reward against bits revealed, and beside that each of them against the baseline's
-    weight.
-    """
-    policies = (trade_off.optimal, *trade_off.baselines)
-    rewards = [each.expected_reward for each in policies]
-    bits = [math.nan if each.bits_revealed is None else each.bits_revealed for each in policies]
+    """Expected reward against bits revealed, and each of them against the baseline's weight."""
+    rewards = [policy.expected_reward for policy in trade_off.policies]
+    bits = [_or_nan(policy.bits_revealed) for policy in trade_off.policies]
     with saved_figure(paths, title, 8.4, 4.2) as figure:
         panels = figure.subplot_mosaic([["both", "reward"], ["both", "bits"]])
-        both, by_reward, by_bits = panels["both"], panels["reward"], panels["bits"]
-        handles: list[Artist] = [
-            *both.plot(
-                bits[0], rewards[0], "o", color=_EQ_4, ms=10, fillstyle="none", label="Eq. 4 policy"
-            ),
-            *both.plot(
-                bits, rewards, "o:", color=_BASELINE, ms=5, label="baseline, as its weight rises"
-            ),
-            both.axvline(
-                trade_off.most_bits, color="0.5", linestyle=":", label="all types told apart"
-            ),
-        ]
-        by_bits.axhline(trade_off.most_bits, color="0.5", linestyle=":")
-        _plot_by_weight(by_reward, trade_off, rewards)
-        _plot_by_weight(by_bits, trade_off, bits)
+        both, reward_panel, bits_panel = panels["both"], panels["reward"], panels["bits"]
+        handles: list[Artist] = []
+        handles += both.plot(
+            bits[0], rewards[0], "ko", ms=10, fillstyle="none", label="Eq. 4 policy"
+        )
+        label = "baseline, as its weight rises"
+        handles += both.plot(bits, rewards, "o:", color=BASELINE_COLOUR, ms=5, label=label)
+        label = "all types told apart"
+        handles.append(both.axvline(trade_off.most_bits, **_MOST_BITS_LINE, label=label))
+        bits_panel.axhline(trade_off.most_bits, **_MOST_BITS_LINE)
+        _plot_by_weight(reward_panel, trade_off, rewards)
+        _plot_by_weight(bits_panel, trade_off, bits)
         if trade_off.ceiling is not None:
-            by_reward.axhline(trade_off.ceiling, color=_CEILING, linestyle="--")
-            handles.append(
-                both.axhline(trade_off.ceiling, color=_CEILING, linestyle="--", label="ceiling")
-            )
-        if own := trade_off.baseline:
-            place = policies.index(own)
-            handles += both.plot(
-                bits[place], rewards[place], **_OWN, label=f"the game's weight, {own.weight:.7g}"
-            )
-            by_reward.plot(own.weight, rewards[place], **_OWN)
-            by_bits.plot(own.weight, bits[place], **_OWN)
+            reward_panel.axhline(trade_off.ceiling, **_CEILING_LINE)
+            handles.append(both.axhline(trade_off.ceiling, **_CEILING_LINE, label="ceiling"))
+        if baseline := trade_off.baseline:
+            reward, revealed = baseline.expected_reward, _or_nan(baseline.bits_revealed)
+            label = f"the game's weight, {baseline.weight:.7g}"
+            handles += both.plot(revealed, reward, **_STAR, label=label)
+            reward_panel.plot(baseline.weight, reward, **_STAR)
+            bits_panel.plot(baseline.weight, revealed, **_STAR)
         both.set(xlabel="Bits revealed", ylabel="Expected reward")
         both.margins(0.08)
-        by_reward.set(ylabel="Expected reward")
-        by_bits.set(ylabel="Bits revealed", xlabel="Weight of the bonus")
+        reward_panel.set(ylabel="Expected reward")
+        bits_panel.set(ylabel="Bits revealed", xlabel="Weight of the bonus")
         legend_below(figure, handles, 3)
 
 
-def draw_advice_map(found: AdviceMap, title: str, *paths: Path) -> None:
-    """For one number, the rewards on a background of advice; for two, a map of it.
-
-    A star marks the game.
-    """
-    with saved_figure(paths, title, 7, 4.4 if len(found.ranges) == 1 else 5.4) as figure:
-        axes = figure.subplots()
-        handles = _plot_line(axes, found) if len(found.ranges) == 1 else _plot_plane(axes, found)
-        legend_below(figure, [*handles, *advice_patches(_TINT)], 3)
+def draw_advice_map(advice_map: AdviceMap, title: str, *paths: Path) -> None:
+    """For one parameter, rewards on a background of advice; for two, a map. A star is the game."""
+    is_line = len(advice_map.ranges) == 1
+    plot = _plot_one_parameter if is_line else _plot_two_parameters
+    with saved_figure(paths, title, 7, 4.4 if is_line else 5.4) as figure:
+        handles = plot(figure.subplots(), advice_map)
+        legend_below(figure, [*handles, *verdict_patches(_ADVICE_LABELS, _BACKGROUND_ALPHA)], 3)
 
 
-def _plot_line(axes: Axes, found: AdviceMap) -> list[Artist]:
-    ((key, values),) = found.ranges.items()
-    trade_offs = [point.trade_off for point in found.points]
+def _crossover_heading(crossover: Crossover) -> str:
+    if crossover.advised_steps is not None:
+        need = f"first needed at length {crossover.advised_steps}"
+    elif all(length.advice for length in crossover.lengths):
+        need = f"never needed, up to length {crossover.lengths[-1].steps}"
+    else:
+        need = "not needed at any length that is small enough to advise on"
+    if crossover.steps == crossover.advised_steps:
+        return f"Transparency is {need}"
+    return f"Transparency is {need} (by Eq. 4, at {crossover.steps or 'none of these'})"
+
+
+def _plot_one_parameter(axes: Axes, advice_map: AdviceMap) -> list[Artist]:
+    ((key, values),) = advice_map.ranges.items()
+    trade_offs = [point.trade_off for point in advice_map.points]
     handles = _plot_rewards(axes, values, trade_offs)
-    edges = _edges(values)
-    for border in found.borders:
-        if (
-            0 < (place := bisect.bisect(values, border.value)) < len(values)
-            and border.value not in values
-        ):
-            edges[place] = border.value
-    _shade(axes, edges, [each.advice for each in trade_offs])
-    handles += axes.plot(
-        found.own.values[key], found.own.trade_off.best.expected_reward, **_OWN, label="this game"
-    )
-    for border in found.borders:
-        axes.axvline(border.value, color="black", linestyle=":", linewidth=1)
-    if found.borders:
-        handles.append(
-            Line2D([], [], color="black", linestyle=":", linewidth=1, label="nearest border")
-        )
+
+    # Where a border has been found between two values, the shading changes exactly there.
+    edges = _cell_edges(values)
+    for border in advice_map.borders:
+        index = bisect.bisect(values, border.value)
+        if 0 < index < len(values) and border.value not in values:
+            edges[index] = border.value
+    _shade_by_advice(axes, edges, [trade_off.advice for trade_off in trade_offs])
+
+    current = advice_map.current
+    star = current.values[key], current.trade_off.best.expected_reward
+    handles += axes.plot(*star, **_STAR, label="this game")
+    for border in advice_map.borders:
+        axes.axvline(border.value, **_BORDER_LINE)
+    if advice_map.borders:
+        handles.append(Line2D([], [], **_BORDER_LINE, label="nearest border"))
     axes.set(xlabel=key, ylabel="Expected reward")
-    axes.update_datalim([(found.own.values[key], found.own.trade_off.best.expected_reward)])
+    axes.update_datalim([star])
     return handles
 
 
-def _plot_plane(axes: Axes, found: AdviceMap) -> list[Artist]:
-    (across, xs), (up, ys) = found.ranges.items()
+def _plot_two_parameters(axes: Axes, advice_map: AdviceMap) -> list[Artist]:
+    (x_key, xs), (y_key, ys) = advice_map.ranges.items()
     kinds: list[OptimalPolicies | None] = list(VERDICT_COLOURS)
-    cells = np.reshape(
-        [kinds.index(point.trade_off.advice) for point in found.points], (len(xs), len(ys))
-    )
-    colours = ListedColormap(list(VERDICT_COLOURS.values()))
+    cells = [kinds.index(point.trade_off.advice) for point in advice_map.points]
     axes.pcolormesh(
-        _edges(xs), _edges(ys), cells.T, cmap=colours, vmin=-0.5, vmax=len(kinds) - 0.5, alpha=_TINT
+        _cell_edges(xs),
+        _cell_edges(ys),
+        np.reshape(cells, (len(xs), len(ys))).T,
+        cmap=ListedColormap(list(VERDICT_COLOURS.values())),
+        vmin=-0.5,
+        vmax=len(kinds) - 0.5,
+        alpha=_BACKGROUND_ALPHA,
     )
-    x, y = found.own.values[across], found.own.values[up]
-    handles: list[Artist] = [*axes.plot(x, y, **_OWN, label="this game")]
-    ends = [
-        (border.value, y) if border.key == across else (x, border.value) for border in found.borders
-    ]
-    lines = [
-        axes.plot((x, end[0]), (y, end[1]), "k.-", linewidth=1, label="way to a border")[0]
-        for end in ends
-    ]
-    overruled = [point.values for point in found.points if point.trade_off.overrules_eq_4]
+    x, y = advice_map.current.values[x_key], advice_map.current.values[y_key]
+    handles: list[Artist] = [*axes.plot(x, y, **_STAR, label="this game")]
+    border_lines = []
+    for border in advice_map.borders:
+        end_x, end_y = (border.value, y) if border.key == x_key else (x, border.value)
+        border_lines += axes.plot((x, end_x), (y, end_y), "k.-", lw=1, label="way to a border")
+    overruled = [point.values for point in advice_map.points if point.trade_off.overrules_eq4]
     if overruled:
-        handles += axes.plot(
-            [each[across] for each in overruled], [each[up] for each in overruled], **_OVERRULED
-        )
-    axes.set(xlabel=across, ylabel=up)
-    return [*handles, *lines[:1]]
+        overruled_xs = [values[x_key] for values in overruled]
+        overruled_ys = [values[y_key] for values in overruled]
+        handles += axes.plot(overruled_xs, overruled_ys, **_CROSS, label="Eq. 4 says otherwise")
+    axes.set(xlabel=x_key, ylabel=y_key)
+    return [*handles, *border_lines[:1]]
 
 
 def _plot_rewards(axes: Axes, xs: Sequence[float], trade_offs: Sequence[TradeOff]) -> list[Artist]:
-    best = [
-        each.best_transparent.expected_reward if each.best_transparent else math.nan
-        for each in trade_offs
-    ]
-    ceilings = [math.nan if each.ceiling is None else each.ceiling for each in trade_offs]
+    eq4 = [trade_off.optimal.expected_reward for trade_off in trade_offs]
+    best_policies = [trade_off.best_transparent for trade_off in trade_offs]
+    best = [policy.expected_reward if policy else math.nan for policy in best_policies]
+    ceilings = [_or_nan(trade_off.ceiling) for trade_off in trade_offs]
+    hollow: dict[str, Any] = {"color": BASELINE_COLOUR, "fillstyle": "none", "ms": 5, "lw": 1}
     return [
-        *axes.plot(
-            xs,
-            [each.optimal.expected_reward for each in trade_offs],
-            "o-",
-            color=_EQ_4,
-            label="Eq. 4 policy",
-        ),
-        *axes.plot(
-            xs,
-            best,
-            "s-",
-            color=_BASELINE,
-            fillstyle="none",
-            ms=5,
-            lw=1,
-            label="best transparent policy",
-        ),
-        *axes.plot(xs, ceilings, "--", color=_CEILING, label="ceiling (Bayesian human)"),
+        *axes.plot(xs, eq4, "ko-", label="Eq. 4 policy"),
+        *axes.plot(xs, best, "s-", **hollow, label="best transparent policy"),
+        *axes.plot(xs, ceilings, **_CEILING_LINE, label="ceiling (Bayesian human)"),
     ]
 
 
-def _plot_by_weight(axes: Axes, trade_off: TradeOff, series: Sequence[float]) -> None:
-    """Steps on an axis that is logarithmic but for 0, and reaches a little past the last change."""
-    policies = (trade_off.optimal, *trade_off.baselines)
-    changes = [each.weight for each in trade_off.changes if each not in policies[:2]]
-    marks = [*changes, (trade_off.baseline and trade_off.baseline.weight) or 1.0]
-    linear, end = 10.0 ** math.floor(math.log10(min(marks))), 4 * max(marks)
-    weights = [each.weight for each in policies]
-    axes.step(
-        [*weights, max(end, weights[-1])], [*series, series[-1]], where="post", color=_BASELINE
-    )
-    axes.set_xscale("symlog", linthresh=linear)
+def _plot_by_weight(axes: Axes, trade_off: TradeOff, values: Sequence[float]) -> None:
+    """A step plot, on an axis that is logarithmic except near 0 and ends past the last change."""
+    policies = trade_off.policies
+    notable = [policy.weight for policy in trade_off.changes if policy not in policies[:2]]
+    games_weight = trade_off.baseline.weight if trade_off.baseline else 0
+    notable.append(games_weight or 1.0)
+    end = 4 * max(notable)
+    weights = [policy.weight for policy in policies]
+    weights.append(max(end, weights[-1]))
+    axes.step(weights, [*values, values[-1]], where="post", color=BASELINE_COLOUR)
+    axes.set_xscale("symlog", linthresh=10.0 ** math.floor(math.log10(min(notable))))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.set_xlim(0, end)
     axes.margins(y=0.15)
 
 
-def _shade(axes: Axes, edges: Floats, advice: Sequence[OptimalPolicies | None]) -> None:
-    for kind, run in itertools.groupby(range(len(advice)), advice.__getitem__):
-        places = list(run)
+def _shade_by_advice(axes: Axes, edges: Floats, advice: Sequence[OptimalPolicies | None]) -> None:
+    begin = 0
+    for kind, run in itertools.groupby(advice):
+        end = begin + len(list(run))
         if kind:
+            colour = VERDICT_COLOURS[kind]
             axes.axvspan(
-                edges[places[0]],
-                edges[places[-1] + 1],
-                color=VERDICT_COLOURS[kind],
-                alpha=_TINT,
-                lw=0,
-                zorder=0,
+                edges[begin], edges[end], color=colour, alpha=_BACKGROUND_ALPHA, lw=0, zorder=0
             )
+        begin = end
     axes.margins(x=0)
 
 
-def _edges(values: Sequence[float]) -> Floats:
-    """Halfway between neighbours, and as far again past the ends."""
+def _cell_edges(values: Sequence[float]) -> Floats:
+    """Halfway between neighbouring values, and as far again past the ends."""
     if len(values) == 1:
         return np.array([values[0] - 0.5, values[0] + 0.5])
     padded = np.array([2 * values[0] - values[1], *values, 2 * values[-1] - values[-2]], float)
     return np.asarray((padded[1:] + padded[:-1]) / 2)
+
+
+def _or_nan(value: float | None) -> float:
+    """matplotlib leaves a gap at NaN."""
+    return math.nan if value is None else value

@@ -1,13 +1,16 @@
 """Figures 3 and 4, and how much of the opacity in them is needed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 
-from opaque_ros.games import Human, HumanModel
+from opaque_ros.games.human_models import Human, HumanModel
 from opaque_ros.solver.figures.style import (
     COLOURS,
     MARKERS,
@@ -17,107 +20,108 @@ from opaque_ros.solver.figures.style import (
     use_integer_ticks,
     verdict_patches,
 )
-from opaque_ros.solver.sweeps import Count
+from opaque_ros.solver.sweeps import OpacityCounts
 
-_LENGTH = "Steps in the game"
-_PANELS_ACROSS = 4
+_X_LABEL = "Steps in the game"
+_Y_LABEL = "Starts (%)"
+_MAX_COLUMNS = 4
+_LEGEND_ROWS = 12
 
 
-def draw_opacity(counts: Sequence[Count], title: str, *paths: Path) -> None:
-    """The share of starts that are rationally and fully opaque, by length: incremental humans, then
-    the others.
+def draw_opacity(counts: Sequence[OpacityCounts], title: str, *paths: Path) -> None:
+    """The share of starts that are rationally and fully opaque, by length.
+
+    Incremental humans have one row of panels, and the others have a second.
     """
-    curves = _by_human(counts)
-    incremental = [human for human in curves if human.model is HumanModel.INCREMENTAL]
-    groups = [
-        group
-        for group in (incremental, [human for human in curves if human not in incremental])
-        if group
-    ]
+    incremental = [count for count in counts if count.human.model is HumanModel.INCREMENTAL]
+    others = [count for count in counts if count.human.model is not HumanModel.INCREMENTAL]
+    groups = [_by_human(group) for group in (incremental, others) if group]
     with saved_figure(paths, title, 8, 2.6 * len(groups) + 0.5) as figure:
         grid = figure.subplots(len(groups), 2, sharex=True, sharey=True, squeeze=False)
-        for row, humans in zip(grid, groups, strict=True):
-            graded = humans is incremental
-            shades = matplotlib.colormaps["viridis"](np.linspace(0, 0.9, len(humans)))
-            for order, human in enumerate(humans):
-                own = curves[human]
-                shares = 100 * np.array(
-                    [(c.rationally_opaque / c.starts, c.fully_opaque / c.starts) for c in own]
-                )
-                for axes, share in zip(row, shares.T, strict=True):
-                    axes.plot(
-                        [count.steps for count in own],
-                        share,
-                        color=shades[order] if graded else COLOURS[order % len(COLOURS)],
-                        marker=MARKERS[order % len(MARKERS)],
-                        label=f"rate {human.rate:g}" if graded else _name(human),
-                        clip_on=False,
-                    )
-            heading = "Incremental human" if graded else "Other humans"
-            row[1].legend(
-                title=heading,
-                loc="center left",
-                bbox_to_anchor=(1, 0.5),
-                ncol=math.ceil(len(humans) / 12),
-            )
-            row[0].set(ylabel="Starts (%)", ylim=(0, 100))
-            for axes in row:
-                axes.grid(axis="y", color="0.92")
-        for top, bottom, verdict in zip(
-            grid[0], grid[-1], ("Rationally opaque", "Fully opaque"), strict=True
-        ):
-            top.set_title(verdict)
-            bottom.set_xlabel(_LENGTH)
-            use_integer_ticks(bottom)
-
-
-def draw_optimal_policies(counts: Sequence[Count], title: str, *paths: Path) -> None:
-    """For each human, the share of starts that must be opaque, must be transparent, or hang on a
-    tie.
-    """
-    curves = _by_human(counts)
-    across = min(len(curves), _PANELS_ACROSS)
-    down = math.ceil(len(curves) / across)
-    with saved_figure(paths, title, max(2.1 * across, 6), 1.7 * down + 0.9) as figure:
-        panels = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
-        for axes, (human, own) in zip(panels, curves.items(), strict=False):
-            steps = np.array([count.steps for count in own])
-            rows = [
-                (c.must_be_opaque, c.either, c.must_be_transparent, c.rationally_opaque)
-                for c in own
-            ]
-            *shares, opaque = 100 * np.array(rows).T / own[0].starts
-            edges = np.concatenate(
-                ([steps[0] - 0.5], (steps[1:] + steps[:-1]) / 2, [steps[-1] + 0.5])
-            )
-            for top, share, colour in zip(
-                np.cumsum(shares, axis=0), shares, VERDICT_COLOURS.values(), strict=True
-            ):
-                axes.stairs(top, edges, baseline=top - share, fill=True, color=colour)
-            (line,) = axes.plot(
-                steps, opaque, "k.-", linewidth=1, label="rationally opaque as solved"
-            )
-            axes.set(title=_name(human), xlim=edges[[0, -1]], ylim=(0, 100), yticks=(0, 50, 100))
+        for (rationally, fully), group in zip(grid, groups, strict=True):
+            _plot_opacity(rationally, fully, group)
+        grid[0, 0].set_title("Rationally opaque")
+        grid[0, 1].set_title("Fully opaque")
+        for axes in grid[-1]:
+            axes.set_xlabel(_X_LABEL)
             use_integer_ticks(axes)
-        for place in range(len(curves), len(panels)):
-            panels[place].remove()
-            panels[place - across].tick_params(labelbottom=True)
-        figure.supxlabel(_LENGTH, fontsize="medium")
-        figure.supylabel("Starts (%)", fontsize="medium")
-        legend_below(figure, [*verdict_patches(), line])
 
 
-def _by_human(counts: Sequence[Count]) -> dict[Human, list[Count]]:
-    curves: dict[Human, list[Count]] = {count.human: [] for count in counts}
-    for count in sorted(counts, key=lambda count: count.steps):
-        curves[count.human].append(count)
-    return curves
+def draw_optimal_policies(counts: Sequence[OpacityCounts], title: str, *paths: Path) -> None:
+    """For each human, the share of starts that must be opaque, must be transparent, or tie."""
+    by_human = _by_human(counts)
+    columns = min(len(by_human), _MAX_COLUMNS)
+    rows = math.ceil(len(by_human) / columns)
+    with saved_figure(paths, title, max(2.1 * columns, 6), 1.7 * rows + 0.9) as figure:
+        panels = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+        for axes, (human, by_length) in zip(panels, by_human.items(), strict=False):
+            line = _plot_optimal_policies(axes, by_length)
+            axes.set_title(_label(human))
+        for unused in range(len(by_human), len(panels)):
+            panels[unused].remove()
+            panels[unused - columns].tick_params(labelbottom=True)
+        figure.supxlabel(_X_LABEL, fontsize="medium")
+        figure.supylabel(_Y_LABEL, fontsize="medium")
+        patches = verdict_patches(("must be opaque", "either (a tie)", "must be transparent"))
+        legend_below(figure, [*patches, line])
 
 
-def _name(human: Human) -> str:
-    name = (
-        human.name.replace("-", " ").capitalize()
-        if isinstance(human.model, HumanModel)
-        else human.name
+def _plot_opacity(
+    rationally: Axes, fully: Axes, by_human: Mapping[Human, Sequence[OpacityCounts]]
+) -> None:
+    is_incremental = next(iter(by_human)).model is HumanModel.INCREMENTAL
+    gradient = matplotlib.colormaps["viridis"](np.linspace(0, 0.9, len(by_human)))
+    for order, (human, counts) in enumerate(by_human.items()):
+        style: dict[str, Any] = {
+            "color": gradient[order] if is_incremental else COLOURS[order % len(COLOURS)],
+            "marker": MARKERS[order % len(MARKERS)],
+            "label": f"rate {human.rate:g}" if is_incremental else _label(human),
+            "clip_on": False,
+        }
+        steps = [count.steps for count in counts]
+        rationally.plot(steps, _percentages(counts, "rationally_opaque"), **style)
+        fully.plot(steps, _percentages(counts, "fully_opaque"), **style)
+    fully.legend(
+        title="Incremental human" if is_incremental else "Other humans",
+        loc="center left",
+        bbox_to_anchor=(1, 0.5),
+        ncol=math.ceil(len(by_human) / _LEGEND_ROWS),
     )
+    rationally.set(ylabel=_Y_LABEL, ylim=(0, 100))
+    for axes in (rationally, fully):
+        axes.grid(axis="y", color="0.92")
+
+
+def _plot_optimal_policies(axes: Axes, counts: Sequence[OpacityCounts]) -> Artist:
+    """Stack the three shares. Returns the line of the starts that are opaque as solved."""
+    steps = np.array([count.steps for count in counts])
+    edges = np.concatenate(([steps[0] - 0.5], (steps[1:] + steps[:-1]) / 2, [steps[-1] + 0.5]))
+    bottom = np.zeros(len(counts))
+    names = "must_be_opaque", "either", "must_be_transparent"
+    for name, colour in zip(names, VERDICT_COLOURS.values(), strict=True):
+        top = bottom + _percentages(counts, name)
+        axes.stairs(top, edges, baseline=bottom, fill=True, color=colour)
+        bottom = top
+    opaque = _percentages(counts, "rationally_opaque")
+    (line,) = axes.plot(steps, opaque, "k.-", linewidth=1, label="rationally opaque as solved")
+    axes.set(xlim=edges[[0, -1]], ylim=(0, 100), yticks=(0, 50, 100))
+    use_integer_ticks(axes)
+    return line
+
+
+def _percentages(counts: Sequence[OpacityCounts], name: str) -> list[float]:
+    return [100 * getattr(count, name) / count.starts for count in counts]
+
+
+def _by_human(counts: Sequence[OpacityCounts]) -> dict[Human, list[OpacityCounts]]:
+    by_human: dict[Human, list[OpacityCounts]] = {count.human: [] for count in counts}
+    for count in sorted(counts, key=lambda count: count.steps):
+        by_human[count.human].append(count)
+    return by_human
+
+
+def _label(human: Human) -> str:
+    if not isinstance(human.model, HumanModel):
+        return human.name
+    name = human.name.replace("-", " ").capitalize()
     return f"{name}, {human.rate:g}" if human.uses_rate else name

@@ -1,208 +1,237 @@
 """One step of Eq. 4-5 in any game.
 
-Once the expectations are taken, the choice is made as in a plain one.
+This takes the expectation over each move's outcomes. The choice among the resulting Q-values is
+then made by `core.backups` or `core.partitions`, just as in a plain game.
 """
 
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
-from opaque_ros.games import Bonus
+from opaque_ros.games.game import Bonus
 from opaque_ros.solver import limits
 from opaque_ros.solver.core.arrays import Actions, Floats
-from opaque_ros.solver.core.backups import ILLEGAL, Backup, Pairs, TypeByType
-from opaque_ros.solver.core.partitions import (
-    Best,
-    best_with_distance,
-    memberships,
-    partitions_effort,
-    partitions_of,
+from opaque_ros.solver.core.backups import (
+    ILLEGAL,
+    Backup,
+    PairwiseBackup,
+    SeparableBackup,
+    as_game_actions,
 )
+from opaque_ros.solver.core.partitions import (
+    BestPartition,
+    best_with_distance,
+    membership_matrix,
+    partition_effort,
+    partition_search,
+)
+from opaque_ros.solver.core.policy import Baseline
 from opaque_ros.solver.core.ties import Tolerance
-from opaque_ros.solver.stochastic.graph import ChanceGraph
+from opaque_ros.solver.stochastic.graph import StochasticGraph
 
-Joint: TypeAlias = tuple[int, tuple[int, ...]]
-"""A human action, and a robot action for each type."""
+FULL_SET = -1
+"""The index of the set of all types. Here the node's belief says which of them remain."""
 
-_EFFORT_OF_AN_EDGE = 12
+_EFFORT_PER_EDGE = 12
 
 
-class ChanceBackups:
-    """The best joint actions at a graph's nodes, given the values one step `later`.
+class JointAction(NamedTuple):
+    """A human action, and a robot action for each type."""
+
+    human: int
+    robot: tuple[int, ...]
+
+    def as_arrays(self) -> tuple[Actions, Actions]:
+        """The form that `SolvedPolicy.decide` gives, for a single node."""
+        return np.array([self.human], np.int8), np.array(self.robot, np.int8)[:, None]
+
+
+class StochasticBackups:
+    """The best joint actions at a graph's nodes, given the values one step later.
+
+    Q-values have a *row* for each type. If the human knows the policy, the types must be chosen for
+    together, so there is a single row: the sum over the types, weighted by the belief.
 
     Raises:
-        TooLarge: if taking every step would be.
+        TooLarge: if backing up every step would pass a limit.
     """
 
     def __init__(
-        self, graph: ChanceGraph, bonus: Bonus | None, weight: float, tolerance: Tolerance
+        self, graph: StochasticGraph, baseline: Baseline | None, tolerance: Tolerance
     ) -> None:
-        self._graph, self._bonus, self._tolerance = graph, bonus, tolerance
-        self._knows_policy = graph.observer.learner.knows_policy
-        self.effort = self._checked_effort()
-        if bonus is Bonus.DISTANCE:
-            self._distance_bonus = weight * np.array(graph.game.distances)[np.ix_(*graph.actions)]
-        gain = np.broadcast_to(graph.reward, graph.chance.shape)
-        if bonus is Bonus.LEGIBILITY:
-            gain = gain + weight * graph.belief[:, graph.successor]
-        if bonus is Bonus.TELLING:
-            action = graph.branches.cell[graph.branch] // math.prod(graph.branches.shape[1:])
-            gain = gain + weight * np.array(graph.game.most_telling)[:, action]
-        # Each row of these is a type's or, where the types must be chosen for together, their sum
-        # by the belief.
-        self._chance, self._gain = graph.chance, graph.chance * gain
+        self._graph = graph
+        self._bonus = baseline.bonus if baseline else None
+        self._tolerance = tolerance
+        self._knows_policy = graph.learner.knows_policy
+        self.effort = self._check_effort()
+
+        reward = np.broadcast_to(graph.reward, graph.probability.shape)
+        if baseline and baseline.bonus is Bonus.DISTANCE:
+            self._distance_bonus = baseline.distance_bonus(graph)
+        elif baseline:
+            reward = reward + baseline.weight * self._bonus_by_edge()
+
+        # These two are by [row, edge].
+        self._probability = graph.probability
+        self._weighted_reward = graph.probability * reward
         if self._knows_policy:
             belief = graph.belief[:, graph.origin]
-            self._chance, self._gain = (
-                (belief * each).sum(axis=0)[None] for each in (self._chance, self._gain)
-            )
-            self._partitions = partitions_of(graph)
-            self._members = memberships(len(graph.actions))
-        self._floor = self._floors()
+            self._probability = (belief * self._probability).sum(axis=0, keepdims=True)
+            self._weighted_reward = (belief * self._weighted_reward).sum(axis=0, keepdims=True)
+            self._membership = membership_matrix(len(graph.type_actions))
+        self._penalty = self._illegal_move_penalties()
 
-    def best(self, left: int, later: Floats) -> tuple[Floats, Actions, Actions]:
-        """The values, the human's actions and the robot's [type, node], at every node that
-        matters.
-        """
-        graph, nodes = self._graph, slice(0, self._graph.size(left))
+    def best(self, steps_left: int, next_values: Floats) -> tuple[Floats, Actions, Actions]:
+        """Eq. 4-5 at every node: the values, the human's actions, and the robot's by [type, node]."""
+        nodes = slice(0, self._graph.node_count(steps_left))
         if self._knows_policy:
-            best = self._together(left, self._worth(later, nodes)[0], nodes)
-            value, human, places = best.value[-1], best.human[-1], [own[-1] for own in best.robot]
-        else:
-            backup = self._apart(left, later, nodes)
-            value, (human, *places) = backup.value, backup.choice()
-        robot = [
-            np.array(own, np.int8)[chosen]
-            for own, chosen in zip(graph.actions, places, strict=True)
-        ]
-        return value, human.copy(), np.array(robot)
+            best = self._best_partition(steps_left, self._q_values(next_values, nodes)[0], nodes)
+            return best.value[FULL_SET], best.human[FULL_SET].copy(), best.robot[:, FULL_SET].copy()
+        backup = self._backup_by_type(steps_left, next_values, nodes)
+        human, *robot = backup.first_best()
+        return backup.value, human, as_game_actions(self._graph.type_actions, robot)
 
-    def optimal(
-        self, left: int, later: Floats, node: int, pooled: Sequence[int]
-    ) -> Iterator[Joint]:
-        """Every best joint action at a node, or at least those in which the `pooled` types all act
-        alike.
-        """
-        actions, nodes = self._graph.actions, slice(node, node + 1)
-        if not self._knows_policy:
-            for human, allowed in self._apart(left, later, nodes).boxes():
-                limits.TIES.check(math.prod(map(len, allowed)))
-                named = (
-                    [own[place] for place in places]
-                    for own, places in zip(actions, allowed, strict=True)
-                )
-                yield from ((human, robot) for robot in itertools.product(*named))
-            return
-        worth = self._worth(later, nodes)[0]
-        enough = self._tolerance.times(left).below(self._together(left, worth, nodes).value[-1])
-        boxes = [actions]
-        if pooled:
-            shared = set.intersection(*(set(actions[place]) for place in pooled))
-            boxes = [
-                [[one] if place in pooled else own for place, own in enumerate(actions)]
-                for one in sorted(shared)
-            ]
-        limits.TIES.check(sum(math.prod(map(len, box)) for box in boxes))
-        for robot in itertools.chain.from_iterable(itertools.product(*box) for box in boxes):
-            sets = {
-                action: sum(1 << place for place, own in enumerate(robot) if own == action)
-                for action in robot
-            }
-            total = worth[list(sets), list(sets.values()), :, 0].sum(axis=0)
-            if self._bonus is Bonus.DISTANCE:
-                total += self._distance_bonus[
-                    actions[0].index(robot[0]), actions[1].index(robot[1])
-                ]
-            yield from ((human, robot) for human in np.flatnonzero(total >= enough).tolist())
+    def all_best(
+        self, steps_left: int, next_values: Floats, node: int, pooled_types: Sequence[int]
+    ) -> Iterator[JointAction]:
+        """The best joint actions at a node. Those that split `pooled_types` may be left out."""
+        if self._knows_policy:
+            return self._all_best_partitions(steps_left, next_values, node, pooled_types)
+        return self._all_best_by_type(steps_left, next_values, node)
 
-    def legal_humans(self, node: int) -> list[int]:
+    def set_q_values(self, next_values: Floats, nodes: slice) -> Floats:
+        """By [robot action, set, human action, node]. The next values may be minus infinity."""
+        return np.asarray(self._q_values(next_values, nodes, has_infinities=True)[0])
+
+    def _q_values(self, next_values: Floats, nodes: slice, has_infinities: bool = False) -> Floats:
+        """Eq. 4's expectation over outcomes, by [row, robot action, set, human action, node]."""
         graph = self._graph
-        slots = graph.slot[graph.first_edge[node] : graph.first_edge[node + 1]]
-        return sorted(set((slots % graph.branches.shape[-1]).tolist()))
-
-    def worth_of_sets(self, later: Floats, nodes: slice) -> Floats:
-        """For a Bayesian human, by [robot action, set, human action, node].
-
-        A `later` value may be minus infinity.
-        """
-        return np.asarray(self._worth(later, nodes, has_infinities=True)[0])
-
-    def _worth(self, later: Floats, nodes: slice, has_infinities: bool = False) -> Floats:
-        """Each cell's expected reward and later value, by [row, robot action, set, human action,
-        node].
-        """
-        graph, count = self._graph, nodes.stop - nodes.start
+        node_count = nodes.stop - nodes.start
         edges = slice(graph.first_edge[nodes.start], graph.first_edge[nodes.stop])
-        slots = graph.slot[edges] - nodes.start * graph.cells
-        chance, onward = self._chance[:, edges], later[graph.successor[edges]]
+        probability = self._probability[:, edges]
+        value_after = next_values[graph.successor[edges]]
         if has_infinities:
-            onward = np.where(chance > 0, onward, 0)
-        terms = self._gain[:, edges] + chance * onward
-        sums = np.array([np.bincount(slots, row, count * graph.cells) for row in terms], np.float64)
-        worth = self._floor.take(graph.state[nodes], axis=-1)
-        worth += sums.reshape(len(terms), count, graph.cells).swapaxes(1, 2)
-        return worth.reshape(len(terms), *graph.branches.shape, count)
+            value_after = np.where(probability > 0, value_after, 0)
+        terms = self._weighted_reward[:, edges] + probability * value_after
 
-    def _together(self, left: int, worth: Floats, nodes: slice) -> Best:
-        """For a human who knows the policy, a joint action is a partition of the types.
+        slots = graph.slot[edges] - nodes.start * graph.cell_count
+        sums = np.array([np.bincount(slots, row, node_count * graph.cell_count) for row in terms])
+        q_values = self._penalty.take(graph.state_index[nodes], axis=-1)
+        q_values += sums.reshape(len(terms), node_count, graph.cell_count).swapaxes(1, 2)
+        return q_values.reshape(len(terms), *graph.transitions.cell_shape, node_count)
 
-        The last set is all of them.
-        """
-        graph, tolerance = self._graph, self._tolerance.times(left)
-        mass = self._members @ graph.belief[:, nodes]
-        if self._bonus is Bonus.DISTANCE:
-            return best_with_distance(worth, graph.actions, self._distance_bonus, mass, tolerance)
-        return self._partitions.best(worth, mass, tolerance)
+    # A human who does not know the policy: no type's action changes another's Q-values.
 
-    def _apart(self, left: int, later: Floats, nodes: slice) -> Backup:
-        """For a human who does not know the policy, no type's action changes what another's is
-        worth.
-        """
-        graph, tolerance = self._graph, self._tolerance.times(left)
-        belief = graph.belief[:, nodes]
-        own = [
-            worth[rows, 0]
-            for worth, rows in zip(self._worth(later, nodes), graph.actions, strict=True)
-        ]
+    def _backup_by_type(self, steps_left: int, next_values: Floats, nodes: slice) -> Backup:
+        tolerance = self._tolerance.times(steps_left)
+        belief = self._graph.belief[:, nodes]
+        rows = zip(self._q_values(next_values, nodes), self._graph.type_actions, strict=True)
+        by_type = [q_values[actions, 0] for q_values, actions in rows]
         if self._bonus is not Bonus.DISTANCE:
-            return TypeByType.of_each(own, belief, tolerance)
+            return SeparableBackup.from_each_type(by_type, belief, tolerance)
         # A belief of 0 must not make an illegal action look harmless.
-        one, other = (
-            np.where(mine > ILLEGAL, mine * b, ILLEGAL) for mine, b in zip(own, belief, strict=True)
+        first, second = (
+            np.where(q_values > ILLEGAL, q_values * probability, ILLEGAL)
+            for q_values, probability in zip(by_type, belief, strict=True)
         )
-        return Pairs(one[:, None] + other + self._distance_bonus[..., None, None], tolerance)
+        totals = first[:, None] + second + self._distance_bonus[..., None, None]
+        return PairwiseBackup(totals, tolerance)
 
-    def _floors(self) -> Floats:
-        """By [row, cell, state]: ILLEGAL, but 0 where a move is legal or is given to no type, or
-        the game is over.
-        """
-        graph, branches = self._graph, self._graph.branches
-        states = np.arange(len(graph.states)).repeat(np.diff(branches.first))
-        possible = (
-            branches.chance.sum(axis=0, keepdims=True) > 0
-            if self._knows_policy
-            else branches.chance > 0
-        )
-        floor = np.full((len(possible), graph.cells, len(graph.states)), ILLEGAL)
-        for row, chosen in enumerate(possible):
-            floor[row, branches.cell[chosen], states[chosen]] = 0
+    def _all_best_by_type(
+        self, steps_left: int, next_values: Floats, node: int
+    ) -> Iterator[JointAction]:
+        backup = self._backup_by_type(steps_left, next_values, slice(node, node + 1))
+        for human, indices_by_type in backup.all_best():
+            limits.TIES.check(math.prod(map(len, indices_by_type)))
+            pairs = zip(self._graph.type_actions, indices_by_type, strict=True)
+            choices = [[actions[index] for index in indices] for actions, indices in pairs]
+            for robot in itertools.product(*choices):
+                yield JointAction(human, robot)
+
+    # A human who knows the policy: a joint action is a partition of the types.
+
+    def _best_partition(self, steps_left: int, q_values: Floats, nodes: slice) -> BestPartition:
+        graph = self._graph
+        tolerance = self._tolerance.times(steps_left)
+        set_probability = self._membership @ graph.belief[:, nodes]
+        if self._bonus is Bonus.DISTANCE:
+            return best_with_distance(
+                q_values, graph.type_actions, self._distance_bonus, set_probability, tolerance
+            )
+        return partition_search(graph).best(q_values, set_probability, tolerance)
+
+    def _all_best_partitions(
+        self, steps_left: int, next_values: Floats, node: int, pooled_types: Sequence[int]
+    ) -> Iterator[JointAction]:
+        type_actions = self._graph.type_actions
+        nodes = slice(node, node + 1)
+        q_values = self._q_values(next_values, nodes)[0]
+        value = self._best_partition(steps_left, q_values, nodes).value[FULL_SET]
+        threshold = self._tolerance.times(steps_left).below(value)
+        for robot in self._assignments(pooled_types):
+            set_by_action = dict.fromkeys(robot, 0)
+            for index, action in enumerate(robot):
+                set_by_action[action] |= 1 << index
+            totals = q_values[list(set_by_action), list(set_by_action.values()), :, 0].sum(axis=0)
+            if self._bonus is Bonus.DISTANCE:
+                pair = type_actions[0].index(robot[0]), type_actions[1].index(robot[1])
+                totals += self._distance_bonus[pair]
+            for human in np.flatnonzero(totals >= threshold).tolist():
+                yield JointAction(human, robot)
+
+    def _assignments(self, pooled_types: Sequence[int]) -> Iterator[tuple[int, ...]]:
+        """Every way to give each type an action, with one action for all of `pooled_types`."""
+        type_actions = self._graph.type_actions
+        products = [type_actions]
+        if pooled_types:
+            products = []
+            for shared in self._graph.shared_actions(pooled_types):
+                choices = list(type_actions)
+                for index in pooled_types:
+                    choices[index] = [shared]
+                products.append(choices)
+        limits.TIES.check(sum(math.prod(map(len, choices)) for choices in products))
+        for choices in products:
+            yield from itertools.product(*choices)
+
+    # Setting up.
+
+    def _bonus_by_edge(self) -> Floats:
+        """The legibility or the telling bonus, by [type, edge]."""
+        graph = self._graph
+        if self._bonus is Bonus.LEGIBILITY:
+            return graph.belief[:, graph.successor]
+        cells_per_action = math.prod(graph.transitions.cell_shape[1:])
+        robot = graph.transitions.cell[graph.transition] // cells_per_action
+        return np.asarray(np.array(graph.game.most_telling)[:, robot])
+
+    def _illegal_move_penalties(self) -> Floats:
+        """`ILLEGAL` or 0, by [row, cell, state]."""
+        transitions = self._graph.transitions
+        is_possible = transitions.probability > 0
         if self._knows_policy:
-            floor.reshape(*branches.shape, -1)[:, 0] = 0
-        floor[..., np.diff(branches.first) == 0] = 0
-        return floor
+            is_possible = np.asarray(is_possible.any(axis=0, keepdims=True))
+        state_count = len(self._graph.tabulated.states)
+        penalty = np.full((len(is_possible), self._graph.cell_count, state_count), ILLEGAL)
+        for row, possible in enumerate(is_possible):
+            penalty[row, transitions.cell[possible], transitions.state[possible]] = 0
+        if self._knows_policy:
+            penalty.reshape(*transitions.cell_shape, -1)[:, 0] = 0  # An action given to no type.
+        penalty[..., np.diff(transitions.first) == 0] = 0  # A state in which the game is over.
+        return penalty
 
-    def _checked_effort(self) -> int:
-        graph, types = self._graph, len(self._graph.actions)
-        rows = 1 if self._knows_policy else types
-        edges = sum(
-            int(graph.first_edge[graph.size(left)]) for left in range(1, graph.game.steps + 1)
-        )
-        work = (edges + graph.situations * graph.cells) * rows
-        limits.MOVES.check(len(graph.states) * graph.cells * rows)
-        limits.DECISIONS.check(graph.situations * types)
-        limits.EXPECTATIONS.check(work)
-        choosing = partitions_effort(graph, self._bonus) if self._knows_policy else 0
-        return work * _EFFORT_OF_AN_EDGE + choosing
+    def _check_effort(self) -> int:
+        graph = self._graph
+        type_count = len(graph.type_actions)
+        rows = 1 if self._knows_policy else type_count
+        node_counts = map(graph.node_count, range(1, graph.game.steps + 1))
+        edges = sum(int(graph.first_edge[count]) for count in node_counts)
+        terms = (edges + graph.situation_count * graph.cell_count) * rows
+        limits.MOVES.check(len(graph.tabulated.states) * graph.cell_count * rows)
+        limits.DECISIONS.check(graph.situation_count * type_count)
+        limits.EXPECTATIONS.check(terms)
+        choosing = partition_effort(graph, self._bonus) if self._knows_policy else 0
+        return terms * _EFFORT_PER_EDGE + choosing

@@ -1,290 +1,316 @@
-"""Must the types leave the human with one distribution of final beliefs?
+"""Must all types leave the human with the same distribution of final beliefs? Can they?
 
-Can they? Decided over fractions.
-
-A policy picks one effect for each step and node, which all the types that get there share.
+Both questions are about a set of policies, and are decided exactly, in fractions. A policy picks
+one `Effect` for each step and node, and all the types that get there share it.
 """
 
 import functools
 import itertools
 import operator
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
+from opaque_ros.games.human_models import Bayesian
 from opaque_ros.solver import limits
-from opaque_ros.solver.core.arrays import Indices
+from opaque_ros.solver.core.graph import StateGraph
 from opaque_ros.solver.stochastic.occupancy import (
     Effect,
-    Place,
-    Prospect,
-    Prospects,
-    Spread,
-    basis,
-    by_node,
-    is_together,
-    less,
-    mean,
-    widest,
+    Occupancy,
+    TypeAtNode,
+    basis_of,
+    is_pooled,
+    split_by_node,
+    subtract,
 )
 
+MEAN_TOLERANCE = 1e-9
+"""Two means of a number from 0 to 1 that differ by more than this are really different."""
+
 _RANDOM_POLICIES = 3
-CLEARLY_APART = 1e-9
-"""Two means of a number from 0 to 1, if they differ by more than this, differ by more than
-rounding.
-"""
 
 
-class Distributions:
+class _Reach(NamedTuple):
+    """The final beliefs that a type can still reach, as a bit mask, and their mean score's range."""
+
+    beliefs: int
+    low: float
+    high: float
+
+
+_ReachByPosition: TypeAlias = Mapping[TypeAtNode, _Reach]
+
+
+class FinalBeliefDistributions:
     """The distributions of final beliefs that a set of policies allows.
 
-    Both questions raise `TooLarge` past a limit.
+    Both questions raise `TooLarge` past a limit on their trials.
 
     Args:
-        effects: those open with so many moves left at a node. If asked for pooled ones, it may
-        leave out those in
-            which the types take different actions.
-        belief_number: each node's.
-        scores: any number from 0 to 1 for each belief. Distributions that are alike have the same
-        mean score.
-        types: how many there are.
-        is_bayesian: whether the human is, and so never forgets what has once told two types apart.
-        spend: told of each trial.
+        type_count: the number of types that are compared.
+        effects: the allowed effects, given the steps left, a node, and whether only pooled effects
+            are needed.
+        on_trials: is told of the work done.
     """
 
     def __init__(
         self,
+        graph: StateGraph,
+        type_count: int,
         effects: Callable[[int, int, bool], list[Effect]],
-        belief_number: Indices,
-        scores: Sequence[float],
-        types: int,
-        is_bayesian: bool,
-        spend: Callable[[int], None],
+        on_trials: Callable[[int], None],
     ) -> None:
-        self._effects_at = functools.cache(effects)
-        self._belief_number, self._types, self._is_bayesian, self._spend = (
-            belief_number,
-            range(types),
-            is_bayesian,
-            spend,
-        )
-        self._scores = scores
-        self._trials = self._all_trials = 0
+        self._graph = graph
+        self._types = range(type_count)
+        self._cached_effects = functools.cache(effects)
+        self._on_trials = on_trials
+        # A Bayesian human never forgets what has once told two types apart.
+        self._never_forgets = isinstance(graph.learner, Bayesian)
+        self._trials_at_start = 0
+        self._total_trials = 0
 
-    def always_alike(self, steps: int, start: int) -> bool:
+    def always_equal(self, steps: int, start: int) -> bool:
         """Whether every policy gives every type the same distribution."""
-        self._trials = 0
-        if not self._can_part(steps, start):
+        self._trials_at_start = 0
+        if not self._can_split(steps, start):
             return True
-        if self._is_bayesian:
+        if self._never_forgets:
             return False
-        endings = self._endings(steps, start)
-        # Where any policy tells the types apart, nearly every one does, and trying a few is far
-        # quicker than proof.
-        tried = (
-            self._play_at_random(steps, start, endings, seed) for seed in range(_RANDOM_POLICIES)
-        )
-        return all(map(self._is_alike, tried)) and all(
-            map(self._is_alike, self._spanning(steps, start, endings))
-        )
+        reach = self._reach(steps, start)
+        # If any policy tells the types apart then nearly all do, and sampling is faster than proof.
+        for seed in range(_RANDOM_POLICIES):
+            if not self._is_equal(self._play_random_policy(steps, start, reach, seed)):
+                return False
+        return all(map(self._is_equal, self._spanning_set(steps, start, reach)))
 
-    def ever_alike(self, steps: int, start: int) -> bool:
+    def ever_equal(self, steps: int, start: int) -> bool:
         """Whether some policy gives every type the same distribution."""
-        self._trials = 0
-        if self._can_stay_together(steps, start):
+        self._trials_at_start = 0
+        if self._can_stay_pooled(steps, start):
             return True
-        return not self._is_bayesian and self._search(steps, start, self._endings(steps, start))
+        if self._never_forgets:
+            return False
+        return self._search_for_equal(steps, start, self._reach(steps, start))
 
-    def _count(self, trials: int) -> None:
-        self._spend(trials)
-        self._trials += trials
-        self._all_trials += trials
-        limits.CHANCE_SEARCH.check(self._trials)
-        limits.CHANCE_SEARCHES.check(self._all_trials)
+    def _effects(self, steps_left: int, node: int, pooled: bool = False) -> list[Effect]:
+        self._count_trials(1)
+        return self._cached_effects(steps_left, node, pooled)
 
-    def _effects(self, left: int, node: int, pooled: bool = False) -> list[Effect]:
-        self._count(1)
-        return self._effects_at(left, node, pooled)
+    def _count_trials(self, trials: int) -> None:
+        self._on_trials(trials)
+        self._trials_at_start += trials
+        self._total_trials += trials
+        limits.SEARCH_PER_START.check(self._trials_at_start)
+        limits.SEARCH_OF_ALL_STARTS.check(self._total_trials)
 
-    def _can_part(self, steps: int, start: int) -> bool:
-        layer = {start}
-        for left in range(steps, 0, -1):
-            effects = [effect for node in layer for effect in self._effects(left, node)]
-            if not all(map(is_together, effects)):
+    # Quick answers, from whether the types ever go different ways.
+
+    def _can_split(self, steps: int, start: int) -> bool:
+        nodes = {start}
+        for steps_left in range(steps, 0, -1):
+            effects = [effect for node in nodes for effect in self._effects(steps_left, node)]
+            if not all(map(is_pooled, effects)):
                 return True
-            layer = {node for effect in effects for node, _ in effect[0]}
+            nodes = {next_node for effect in effects for next_node, _ in effect[0]}
         return False
 
-    def _can_stay_together(self, steps: int, start: int) -> bool:
+    def _can_stay_pooled(self, steps: int, start: int) -> bool:
+        # Forwards: for each node, the set of next nodes under each of its pooled effects.
         layers: list[dict[int, list[set[int]]]] = []
         nodes = {start}
-        for left in range(steps, 0, -1):
-            together = {
-                node: filter(is_together, self._effects(left, node, self._is_bayesian))
-                for node in nodes
-            }
-            layers.append(
-                {node: [set(dict(effect[0])) for effect in own] for node, own in together.items()}
-            )
-            nodes = {
-                arrival for own in layers[-1].values() for arrivals in own for arrival in arrivals
-            }
+        for steps_left in range(steps, 0, -1):
+            layer = {}
+            for node in nodes:
+                effects = self._effects(steps_left, node, pooled=self._never_forgets)
+                layer[node] = [set(dict(effect[0])) for effect in effects if is_pooled(effect)]
+            layers.append(layer)
+            nodes = set().union(*itertools.chain.from_iterable(layer.values()))
+        # Backwards: keep the nodes that have an effect whose next nodes were all kept.
         for layer in reversed(layers):
-            nodes = {
-                node for node, own in layer.items() if any(arrivals <= nodes for arrivals in own)
-            }
+            nodes = {node for node, options in layer.items() if any(map(nodes.issuperset, options))}
         return start in nodes
 
-    def _endings(self, steps: int, start: int) -> Prospects:
-        layers: list[dict[Place, list[dict[Place, float]]]] = []
-        places = set(self._first_spread(start))
-        for left in range(steps, 0, -1):
-            layers.append({place: self._onward(left, place) for place in places})
-            places = {
-                arrival
-                for choices in layers[-1].values()
-                for arrivals in choices
-                for arrival in arrivals
-            }
-        endings = [
-            {place: self._certain(int(self._belief_number[place.number])) for place in places}
-        ]
+    # Bounds on where each type can end, followed alone.
+
+    def _reach(self, steps: int, start: int) -> list[_ReachByPosition]:
+        """Every position's reach, by steps left."""
+        layers = []
+        positions = set(self._initial_occupancy(start))
+        for steps_left in range(steps, 0, -1):
+            layer = {position: self._options(steps_left, position) for position in positions}
+            layers.append(layer)
+            positions = set().union(*itertools.chain.from_iterable(layer.values()))
+
+        belief_index = self._graph.belief_index
+        reach = {position: self._only(int(belief_index[position.target])) for position in positions}
+        by_steps_left: list[_ReachByPosition] = [reach]
         for layer in reversed(layers):
-            later = endings[-1]
-            means = {
-                place: [
-                    mean((later[arrival], chance) for arrival, chance in arrivals.items())
-                    for arrivals in choices
-                ]
-                for place, choices in layer.items()
+            reach = {
+                position: _union([_mixture(option, reach) for option in options])
+                for position, options in layer.items()
             }
-            endings.append({place: widest(own) for place, own in means.items()})
-        return endings
+            by_steps_left.append(reach)
+        return by_steps_left
 
-    def _onward(self, left: int, place: Place) -> list[dict[Place, float]]:
-        own = dict.fromkeys(
-            effect[place.robot_type] for effect in self._effects(left, place.number)
-        )
+    def _options(self, steps_left: int, position: TypeAtNode) -> list[dict[TypeAtNode, float]]:
+        """The different distributions of next positions that one type can be given."""
+        type_index, node, _ = position
+        effects = self._effects(steps_left, node)
         return [
-            {Place(place.robot_type, node): float(chance) for node, chance in arrivals}
-            for arrivals in own
+            {TypeAtNode(type_index, next_node): float(weight) for next_node, weight in distribution}
+            for distribution in dict.fromkeys(effect[type_index] for effect in effects)
         ]
 
-    def _certain(self, belief: int) -> Prospect:
-        return Prospect(1 << belief, self._scores[belief], self._scores[belief])
+    def _only(self, belief_index: int) -> _Reach:
+        """The reach of a type that is sure to end at one belief."""
+        score = self._scores[belief_index]
+        return _Reach(1 << belief_index, score, score)
 
-    def _first_spread(self, start: int) -> Spread:
-        return {Place(robot_type, start): Fraction(1) for robot_type in self._types}
+    @cached_property
+    def _scores(self) -> list[float]:
+        """How capable each belief takes the robot to be. Equal distributions have equal means."""
+        ranking = self._graph.game.ranking
+        capability = [ranking.index(index) / len(ranking) for index in range(len(ranking))]
+        probabilities = np.array([belief.probabilities for belief in self._graph.beliefs])
+        scores: list[float] = (probabilities @ capability).tolist()
+        return scores
+
+    # Following all types together.
+
+    def _initial_occupancy(self, start: int) -> Occupancy:
+        return {TypeAtNode(type_index, start): Fraction(1) for type_index in self._types}
 
     def _advance(
-        self, spread: Spread, policy: Mapping[int, Effect], later: Mapping[Place, Prospect]
-    ) -> Spread:
-        """One move. `later` has the endings one step on, which say who is settled."""
-        self._count(len(spread))
-        moved: Spread = {}
-        for place, mass in spread.items():
-            if place.settled:
-                moved[place] = moved.get(place, 0) + mass
+        self, occupancy: Occupancy, policy: Mapping[int, Effect], next_reach: _ReachByPosition
+    ) -> Occupancy:
+        """Make one move. A type settles as soon as only one final belief is within its reach."""
+        self._count_trials(len(occupancy))
+        result: Occupancy = {}
+        for position, mass in occupancy.items():
+            if position.is_settled:
+                result[position] = result.get(position, 0) + mass
                 continue
-            for node, chance in policy[place.number][place.robot_type]:
-                arrival = Place(place.robot_type, node)
-                if later[arrival].beliefs.bit_count() == 1:
-                    arrival = Place(
-                        place.robot_type, later[arrival].beliefs.bit_length() - 1, settled=True
-                    )
-                moved[arrival] = moved.get(arrival, 0) + mass * chance
-        return {place: mass for place, mass in moved.items() if mass}
+            for node, probability in policy[position.target][position.type_index]:
+                after = TypeAtNode(position.type_index, node)
+                beliefs = next_reach[after].beliefs
+                if beliefs.bit_count() == 1:
+                    after = TypeAtNode(position.type_index, beliefs.bit_length() - 1, True)
+                result[after] = result.get(after, 0) + mass * probability
+        return {position: mass for position, mass in result.items() if mass}
 
-    def _is_alike(self, spread: Spread) -> bool:
+    def _is_equal(self, occupancy: Occupancy) -> bool:
+        """Whether every type has the same distribution."""
         return all(
-            spread.get(place._replace(robot_type=t)) == mass
-            for place, mass in spread.items()
-            for t in self._types
+            occupancy.get(position._replace(type_index=other)) == mass
+            for position, mass in occupancy.items()
+            for other in self._types
         )
 
-    def _play_at_random(self, steps: int, start: int, endings: Prospects, seed: int) -> Spread:
-        draw, spread = random.Random(seed), self._first_spread(start)
-        for left in range(steps, 0, -1):
-            policy = {node: draw.choice(self._effects(left, node)) for node in by_node(spread)}
-            spread = self._advance(spread, policy, endings[left - 1])
-        return spread
+    def _play_random_policy(
+        self, steps: int, start: int, reach: Sequence[_ReachByPosition], seed: int
+    ) -> Occupancy:
+        rng = random.Random(seed)
+        occupancy = self._initial_occupancy(start)
+        for steps_left in range(steps, 0, -1):
+            nodes = split_by_node(occupancy)
+            policy = {node: rng.choice(self._effects(steps_left, node)) for node in nodes}
+            occupancy = self._advance(occupancy, policy, reach[steps_left - 1])
+        return occupancy
 
-    def _spanning(self, steps: int, start: int, endings: Prospects) -> list[Spread]:
-        """Final spreads, some of them differences, whose linear span is that of every policy's.
+    def _spanning_set(
+        self, steps: int, start: int, reach: Sequence[_ReachByPosition]
+    ) -> list[Occupancy]:
+        """Vectors with the same linear span as the final occupancies of all the policies.
 
-        A step is linear in the spread, and each node's effect adds its own term. So it is enough to
-        follow the first effect everywhere, and beside that what each other effect would change at
-        its node alone.
+        A step is linear in the occupancy, and each node's effect adds its own term. So it is enough
+        to follow the first effect everywhere, and also what each other effect would change at its
+        node alone.
         """
-        spreads = [self._first_spread(start)]
-        for left in range(steps, 0, -1):
-            at_node: dict[int, list[Spread]] = {}
-            for spread in spreads:
-                for node, part in by_node(spread).items():
-                    at_node.setdefault(node, []).append(part)
-            firsts, later = (
-                {node: self._effects(left, node)[0] for node in at_node},
-                endings[left - 1],
-            )
-            spreads = [self._advance(spread, firsts, later) for spread in spreads]
-            for node, parts in at_node.items():
-                for part, effect in itertools.product(basis(parts), self._effects(left, node)[1:]):
-                    changed, usual = (
-                        self._advance(part, {node: effect}, later),
-                        self._advance(part, firsts, later),
-                    )
-                    spreads.append(less(changed, usual, Fraction(1)))
-            spreads = list(
-                {frozenset(spread.items()): spread for spread in spreads if spread}.values()
-            )
-        return spreads
+        vectors = [self._initial_occupancy(start)]
+        for steps_left in range(steps, 0, -1):
+            parts_by_node: dict[int, list[Occupancy]] = {}
+            for vector in vectors:
+                for node, part in split_by_node(vector).items():
+                    parts_by_node.setdefault(node, []).append(part)
+            next_reach = reach[steps_left - 1]
+            first_effects = {node: self._effects(steps_left, node)[0] for node in parts_by_node}
+            vectors = [self._advance(vector, first_effects, next_reach) for vector in vectors]
+            for node, parts in parts_by_node.items():
+                other_effects = self._effects(steps_left, node)[1:]
+                for part, effect in itertools.product(basis_of(parts), other_effects):
+                    changed = self._advance(part, {node: effect}, next_reach)
+                    unchanged = self._advance(part, first_effects, next_reach)
+                    vectors.append(subtract(changed, unchanged))
+            distinct = {frozenset(vector.items()): vector for vector in vectors if vector}
+            vectors = list(distinct.values())
+        return vectors
 
-    def _search(self, steps: int, start: int, endings: Prospects) -> bool:
-        """Depth first through the policies, leaving any in which one type is bound for beliefs that
-        another is not.
-        """
-        trail = [self._next_spreads(steps, self._first_spread(start), endings)]
-        seen: set[tuple[int, frozenset[tuple[Place, Fraction]]]] = set()
-        while trail:
-            left, spread = steps - len(trail), next(trail[-1], None)
-            if spread is None:
-                trail.pop()
-            elif not by_node(spread):
-                if self._is_alike(spread):
+    def _search_for_equal(self, steps: int, start: int, reach: Sequence[_ReachByPosition]) -> bool:
+        """Depth first through the policies, pruning those in which the types cannot meet again."""
+        stack = [self._next_occupancies(steps, self._initial_occupancy(start), reach)]
+        visited = set()
+        while stack:
+            steps_left = steps - len(stack)
+            occupancy = next(stack[-1], None)
+            if occupancy is None:
+                stack.pop()
+                continue
+            if not split_by_node(occupancy):
+                if self._is_equal(occupancy):
                     return True
-            elif (key := (left, frozenset(spread.items()))) not in seen and self._may_meet(
-                spread, endings[left]
-            ):
-                seen.add(key)
-                trail.append(self._next_spreads(left, spread, endings))
+                continue
+            key = steps_left, frozenset(occupancy.items())
+            if key not in visited and self._may_become_equal(occupancy, reach[steps_left]):
+                visited.add(key)
+                stack.append(self._next_occupancies(steps_left, occupancy, reach))
         return False
 
-    def _next_spreads(self, left: int, spread: Spread, endings: Prospects) -> Iterator[Spread]:
-        later, parts = endings[left - 1], by_node(spread)
-        choices = [
-            {
-                frozenset(self._advance(part, {node: each}, later).items()): each
-                for each in self._effects(left, node)
+    def _next_occupancies(
+        self, steps_left: int, occupancy: Occupancy, reach: Sequence[_ReachByPosition]
+    ) -> Iterator[Occupancy]:
+        next_reach = reach[steps_left - 1]
+        parts = split_by_node(occupancy)
+        choices = []
+        for node, part in parts.items():
+            effect_by_result = {
+                frozenset(self._advance(part, {node: effect}, next_reach).items()): effect
+                for effect in self._effects(steps_left, node)
             }
-            for node, part in parts.items()
-        ]
-        for effects in itertools.product(*(own.values() for own in choices)):
-            yield self._advance(spread, dict(zip(parts, effects, strict=True)), later)
+            choices.append(effect_by_result.values())
+        for effects in itertools.product(*choices):
+            yield self._advance(occupancy, dict(zip(parts, effects, strict=True)), next_reach)
 
-    def _may_meet(self, spread: Spread, endings: Mapping[Place, Prospect]) -> bool:
-        """Whether each type can reach a belief, and a mean score, that all can."""
-        reach = {
-            place: self._certain(place.number) if place.settled else endings[place]
-            for place in spread
+    def _may_become_equal(self, occupancy: Occupancy, reach: _ReachByPosition) -> bool:
+        """Whether each position can reach a belief that all types can, and their scores overlap."""
+        reach_here = {
+            position: self._only(position.target) if position.is_settled else reach[position]
+            for position in occupancy
         }
-        of_each = [
-            mean(
-                (reach[place], float(mass))
-                for place, mass in spread.items()
-                if place.robot_type == robot_type
-            )
-            for robot_type in self._types
-        ]
-        shared = functools.reduce(operator.and_, (each.beliefs for each in of_each))
-        overlap = min(each.high for each in of_each) - max(each.low for each in of_each)
-        return overlap > -CLEARLY_APART and all(each.beliefs & shared for each in reach.values())
+        distributions: list[dict[TypeAtNode, float]] = [{} for _ in self._types]
+        for position, mass in occupancy.items():
+            distributions[position.type_index][position] = float(mass)
+        beliefs, lows, highs = zip(*(_mixture(d, reach_here) for d in distributions), strict=True)
+        shared_beliefs = functools.reduce(operator.and_, beliefs)
+        if min(highs) - max(lows) <= -MEAN_TOLERANCE:
+            return False
+        return all(reachable.beliefs & shared_beliefs for reachable in reach_here.values())
+
+
+def _mixture(distribution: Mapping[TypeAtNode, float], reach: _ReachByPosition) -> _Reach:
+    """The reach of a type that is at each position with some probability."""
+    beliefs, low, high = 0, 0.0, 0.0
+    for position, probability in distribution.items():
+        beliefs |= reach[position].beliefs
+        low += probability * reach[position].low
+        high += probability * reach[position].high
+    return _Reach(beliefs, low, high)
+
+
+def _union(options: Iterable[_Reach]) -> _Reach:
+    """The reach of a type that can be given any of these options."""
+    beliefs, lows, highs = zip(*options, strict=True)
+    return _Reach(functools.reduce(operator.or_, beliefs), min(lows), max(highs))

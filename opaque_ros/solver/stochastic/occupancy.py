@@ -1,87 +1,55 @@
-"""Where each type may be after some moves of a game of chance, in exact fractions, and arithmetic
-on that.
-"""
+"""Where each type may be after some moves, in exact fractions, and linear algebra on that."""
 
-import functools
-import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 Effect: TypeAlias = tuple[tuple[tuple[int, Fraction], ...], ...]
-"""What a joint action does at a node: for each type, its next nodes and their chances."""
+"""What a joint action does at a node: for each type, its (next node, probability) pairs."""
 
 
-class Place(NamedTuple):
-    """A type at a node or, if it is `settled`, bound for the final belief with that number."""
+class TypeAtNode(NamedTuple):
+    """A type at the node `target` or, once it `is_settled`, bound for the final belief `target`."""
 
-    robot_type: int
-    number: int
-    settled: bool = False
-
-
-Spread: TypeAlias = dict[Place, Fraction]
-"""Each type's chance of each node, or of each final belief once that can no longer change."""
+    type_index: int
+    target: int
+    is_settled: bool = False
 
 
-class Prospect(NamedTuple):
-    """The final beliefs that a type can reach from a node, as a bit mask, and the range of their
-    mean score.
-    """
-
-    beliefs: int
-    low: float
-    high: float
+Occupancy: TypeAlias = dict[TypeAtNode, Fraction]
+"""Each type's probability of being at each node, or at each final belief once that is fixed."""
 
 
-Prospects: TypeAlias = list[dict[Place, Prospect]]
-"""By moves left."""
+def is_pooled(effect: Effect) -> bool:
+    """Whether every type gets the same distribution of next nodes."""
+    return all(distribution == effect[0] for distribution in effect[1:])
 
 
-def is_together(effect: Effect) -> bool:
-    return all(own == effect[0] for own in effect[1:])
-
-
-def mean(prospects: Iterable[tuple[Prospect, float]]) -> Prospect:
-    """The prospect of meeting each of some with its chance."""
-    beliefs, low, high = 0, 0.0, 0.0
-    for each, chance in prospects:
-        beliefs, low, high = (
-            beliefs | each.beliefs,
-            low + chance * each.low,
-            high + chance * each.high,
-        )
-    return Prospect(beliefs, low, high)
-
-
-def widest(prospects: Sequence[Prospect]) -> Prospect:
-    """The prospect of choosing among some."""
-    beliefs, lows, highs = zip(*prospects, strict=True)
-    return Prospect(functools.reduce(operator.or_, beliefs), min(lows), max(highs))
-
-
-def by_node(spread: Spread) -> dict[int, Spread]:
-    parts: dict[int, Spread] = {}
-    for place, mass in spread.items():
-        if not place.settled:
-            parts.setdefault(place.number, {})[place] = mass
+def split_by_node(occupancy: Occupancy) -> dict[int, Occupancy]:
+    """The part of an occupancy at each node, leaving out what has settled."""
+    parts: dict[int, Occupancy] = {}
+    for position, probability in occupancy.items():
+        if not position.is_settled:
+            parts.setdefault(position.target, {})[position] = probability
     return parts
 
 
-def less(spread: Spread, other: Spread, times: Fraction) -> Spread:
+def subtract(occupancy: Occupancy, other: Occupancy, factor: Fraction = Fraction(1)) -> Occupancy:
+    """`occupancy - factor × other`, without its zeros."""
     difference = {
-        place: spread.get(place, 0) - times * other.get(place, 0) for place in spread | other
+        position: occupancy.get(position, 0) - factor * other.get(position, 0)
+        for position in occupancy | other
     }
-    return {place: mass for place, mass in difference.items() if mass}
+    return {position: value for position, value in difference.items() if value}
 
 
-def basis(spreads: Iterable[Spread]) -> list[Spread]:
-    """By Gaussian elimination. At one node there are never more than there are types."""
-    basis: list[Spread] = []
-    for spread in spreads:
-        for known in basis:
-            pivot = next(iter(known))
-            spread = less(spread, known, spread.get(pivot, 0) / known[pivot])
-        if spread:
-            basis.append(spread)
+def basis_of(occupancies: Iterable[Occupancy]) -> list[Occupancy]:
+    """A basis of their span, by Gaussian elimination. At one node it has at most one per type."""
+    basis: list[Occupancy] = []
+    for occupancy in occupancies:
+        for vector in basis:
+            pivot = next(iter(vector))
+            occupancy = subtract(occupancy, vector, occupancy.get(pivot, 0) / vector[pivot])
+        if occupancy:
+            basis.append(occupancy)
     return basis

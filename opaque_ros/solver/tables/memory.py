@@ -1,24 +1,22 @@
-"""The people that a table was planned for, as the table carries them: numbered memories, and no
-code.
-"""
+"""What people remember, as a planned table holds it: numbered memories, and no code."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import State, state_from_plain, state_to_plain
+from opaque_ros.games.states import State, state_from_plain, state_to_plain
 from opaque_ros.io.records import from_plain
 
-Change: TypeAlias = tuple[State, int, str, str, State, float]
-"""A state and a memory, then the human's and the robot's action, then the next state and the
-reward.
-"""
-_KEYS = ("state", "memory", "human", "robot", "next", "reward", "after")
+RememberedMove: TypeAlias = tuple[State, int, str, str, State, float]
+"""(state, memory, human action, robot action, next state, reward)."""
+
+_MOVE_KEYS = ("state", "memory", "human", "robot", "next", "reward")
+_CHANGE_KEYS = (*_MOVE_KEYS, "after")
 
 
 @dataclass(frozen=True)
-class _Form:
+class _MemorySchema:
     model: str
     memories: tuple[str, ...]
     changes: Any
@@ -26,44 +24,56 @@ class _Form:
 
 @dataclass(frozen=True)
 class MemoryModel:
-    """A game begins with memory 0.
+    """The memory of the people that a table was planned for. A game begins with memory 0.
 
-    `memories` has each in words, and `changes` the one that follows each move.
+    Attributes:
+        model: the name of the model of people.
+        memories: each memory in words.
+        changes: the memory that follows each move.
     """
 
     model: str
     memories: tuple[str, ...]
-    changes: Mapping[Change, int]
+    changes: Mapping[RememberedMove, int]
 
-    def after(self, change: Change) -> int:
-        if change not in self.changes:
-            _, memory, human, robot, _, _ = change
+    def after(self, move: RememberedMove) -> int:
+        """The memory that follows a move. Raises `InputError` if the table lacks it."""
+        if move not in self.changes:
+            _, memory, human, robot, _, _ = move
             raise InputError(
-                f"the table is incomplete: it has no change of memory {memory} by {human!r}, "
-                f"{robot!r}"
+                f"the table is incomplete: it has no change of memory {memory} "
+                f"by {human!r}, {robot!r}"
             )
-        return self.changes[change]
+        return self.changes[move]
 
     def to_plain(self) -> dict[str, object]:
-        entries = (map(state_to_plain, (*change, after)) for change, after in self.changes.items())
-        changes = [dict(zip(_KEYS, entry, strict=True)) for entry in entries]
+        """The value of a table file's `people` key."""
+        changes = [
+            dict(zip(_CHANGE_KEYS, state_to_plain((*move, after)), strict=True))
+            for move, after in self.changes.items()
+        ]
         return {"model": self.model, "memories": self.memories, "changes": changes}
 
     @classmethod
     def from_plain(cls, plain: object, source: object) -> "MemoryModel":
-        """Raises `InputError`, naming `source`. The changes are read by hand, as the rows are."""
-        form, changes = from_plain(_Form, plain, source), {}
-        if not isinstance(form.changes, list) or not form.memories:
+        """The inverse of `to_plain`. Raises `InputError`, naming `source`."""
+        parsed = from_plain(_MemorySchema, plain, source)
+        if not isinstance(parsed.changes, list) or not parsed.memories:
             raise InputError(f"{source}: expected a list of changes, and at least one memory")
-        for place, entry in enumerate(form.changes):
+        changes = {}
+        for index, entry in enumerate(parsed.changes):
             try:
-                if not isinstance(entry, dict) or entry.keys() != set(_KEYS):
-                    raise InputError(
-                        f"expected the keys {', '.join(_KEYS)}, found {str(entry)[:200]}"
-                    )
-                if type(entry["after"]) is not int or not 0 <= entry["after"] < len(form.memories):
-                    raise InputError(f"there is no memory number {entry['after']!r}")
-                changes[state_from_plain([entry[key] for key in _KEYS[:-1]])] = entry["after"]
+                move, after = _read_change(entry, len(parsed.memories))
             except InputError as error:
-                raise InputError(f"{source}: changes[{place}]: {error}") from None
-        return cls(form.model, form.memories, changes)
+                raise InputError(f"{source}: changes[{index}]: {error}") from None
+            changes[move] = after
+        return cls(parsed.model, parsed.memories, changes)
+
+
+def _read_change(entry: object, memory_count: int) -> tuple[RememberedMove, int]:
+    if not isinstance(entry, dict) or entry.keys() != set(_CHANGE_KEYS):
+        raise InputError(f"expected the keys {', '.join(_CHANGE_KEYS)}, found {str(entry)[:200]}")
+    after = entry["after"]
+    if type(after) is not int or not 0 <= after < memory_count:
+        raise InputError(f"there is no memory number {after!r}")
+    return state_from_plain([entry[key] for key in _MOVE_KEYS]), after

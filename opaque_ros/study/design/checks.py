@@ -78,7 +78,7 @@ def with_checked_names(
             known += [state.action, state.caption]
     for game in games:
         if not isinstance(game, GridGame):
-            states = [game.state_in_words(state) for state in game.turns.states]
+            states = [game.state_in_words(state) for state in game.tabulated.states]
             known += [state for state in states if state in protocol.names]
             known += states[:_MAX_SUGGESTED_STATES]
     choices = dict.fromkeys(filter(None, known))

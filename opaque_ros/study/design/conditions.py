@@ -166,9 +166,10 @@ def _extensions(
             actions = _robot_actions(policy, table, situation, robot_type)
             likelihood = history.likelihoods[index] * human_probability
             for action in actions:
-                for outcome in table.outcomes(situation, human, action, robot_type):
-                    move = action, table.after(situation, human, action, outcome), outcome.reward
-                    likelihoods_by_move[move][index] += likelihood * outcome.chance / len(actions)
+                successors = table.successors(situation, human, action, robot_type)
+                for probability, reward, arrival in successors:
+                    move = action, arrival, reward
+                    likelihoods_by_move[move][index] += likelihood * probability / len(actions)
         for (_, arrival, reward), likelihoods in likelihoods_by_move.items():
             if any(likelihoods):
                 yield _History(arrival, likelihoods), reward

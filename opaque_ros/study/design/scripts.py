@@ -143,9 +143,9 @@ def _script_problem(table: PolicyTable, robot_type: str, script: tuple[str, ...]
                     f"only {', '.join(legal)}"
                 )
         reachable = {
-            table.after(situation, human, action, outcome)
+            successor.situation
             for situation in ongoing
             for human in table.human_can(situation)
-            for outcome in table.outcomes(situation, human, action, robot_type)
+            for successor in table.successors(situation, human, action, robot_type)
         }
     return ""

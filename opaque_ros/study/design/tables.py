@@ -11,8 +11,9 @@ from typing import NamedTuple
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game, Human, HumanModel, Transparency, load_game
 from opaque_ros.games.builtin.grid import GridGame
-from opaque_ros.games.files.loading import GAME_NAMES, reporting_user_errors
+from opaque_ros.games.files.loading import GAME_NAMES
 from opaque_ros.games.files.schema import is_python_game
+from opaque_ros.games.user_code import reporting_user_errors
 from opaque_ros.io.resources import find_config
 from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable, load_table, solve

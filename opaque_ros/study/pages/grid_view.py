@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from opaque_ros.games import Game, State
-from opaque_ros.games.builtin.grid import GridGame, _paid
+from opaque_ros.games.builtin.grid import GridGame
 from opaque_ros.io.records import stored_as
 
 _MAX_TICKS = 25
@@ -50,18 +50,18 @@ def grid_view(game: Game, states: Sequence[State]) -> GridView | None:
         return None
     if len(game.starts) > _MAX_TICKS ** len(game.axes):
         return None
-    rules = game.rules
-    coordinates = dict(zip(game.axes, np.array(rules.states).T, strict=True))
+    tabulated = game.tabulated
+    coordinates = dict(zip(game.axes, np.array(tabulated.states).T, strict=True))
     ticks = {axis: tuple(np.unique(values).tolist()) for axis, values in coordinates.items()}
     if max(map(len, ticks.values())) > _MAX_TICKS:
         return None
-    gains, finals = _paid(game.rewards, coordinates).tolist(), rules.final_reward.tolist()
+    gains, finals = game.arrival_rewards.tolist(), tabulated.final_reward.tolist()
     paying = tuple(
         RewardCell(index, gain, final)
         for index, (gain, final) in enumerate(zip(gains, finals, strict=True))
         if gain or final
     )
-    trail = tuple(rules.index[state] for state in states)
+    trail = tuple(tabulated.index[state] for state in states)
     return GridView(ticks, paying, trail, *_orientation(game))
 
 

@@ -69,16 +69,16 @@ class GameSampler:
             if not human_probability:
                 continue
             for robot in robot_actions:
-                for outcome in table.outcomes(situation, human, robot, self._start.robot_type):
-                    probability = human_probability * outcome.chance / len(robot_actions)
-                    next_situation = table.after(situation, human, robot, outcome)
+                for successor in table.successors(situation, human, robot, self._start.robot_type):
+                    probability = human_probability * successor.probability / len(robot_actions)
+                    next_situation = successor.situation
                     if table.is_over(next_situation):
                         final_reward = table.game.final_reward(next_situation.state)
-                        yield probability, outcome.reward + final_reward, None
+                        yield probability, successor.reward + final_reward, None
                     else:
-                        move = RecordedMove(human, robot, (next_situation.state, outcome.reward))
+                        move = RecordedMove(human, robot, (next_situation.state, successor.reward))
                         next_node = self._node(next_situation, node.person.after(move))
-                        yield probability, outcome.reward, next_node
+                        yield probability, successor.reward, next_node
 
     def _robot_actions(self, situation: Situation) -> Sequence[str]:
         """Return the robot's equally likely actions: one, unless it acts at random."""

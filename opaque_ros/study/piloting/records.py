@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import State, state_from_plain
+from opaque_ros.games import State
+from opaque_ros.games.states import state_from_plain
 from opaque_ros.people.game_view import RecordedMove
 
 

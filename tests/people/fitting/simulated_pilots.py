@@ -35,10 +35,10 @@ def fit(model, pilot):
 
 def _play(person, robot_type, rng, probe_noise):
     game, moves, probes = person.view.game, [], []
-    while person.step < game.steps and game.turns.goes_on[person.state_index]:
+    while person.step < game.steps and game.tabulated.has_moves[person.state_index]:
         human = person.draw_move(rng)
         options = [pair for pair in person.view.moves(person.state_index) if pair[0].human == human]
-        weights = [branch.chances[robot_type] for _, branch in options]
+        weights = [transition.probabilities[robot_type] for _, transition in options]
         ((move, _),) = rng.choices(options, weights)
         moves.append(RecordedMove(human, move.robot, (move.next_state, move.reward)))
         person = person.after(moves[-1])

@@ -6,17 +6,18 @@ from opaque_ros.games import Game
 
 def reward_range(game: Game) -> tuple[float, float]:
     """The lowest and the highest total that any legal moves can earn, however they turn out."""
-    turns = game.turns
-    totals, ends = {turns.index[game.start]: (0.0, 0.0)}, []
+    tabulated = game.tabulated
+    totals, ends = {tabulated.index[game.start]: (0.0, 0.0)}, []
     for step in range(game.steps + 1):
         arrivals: dict[int, list[float]] = defaultdict(list)
         for place, bounds in totals.items():
-            turn = turns.at(place) if step < game.steps else None
-            if turn is None:
-                ends += [bound + float(turns.final_reward[place]) for bound in bounds]
+            if step == game.steps or not tabulated.has_moves[place]:
+                ends += [bound + float(tabulated.final_reward[place]) for bound in bounds]
                 continue
-            for branch in itertools.chain.from_iterable(turn.branches.values()):
-                arrivals[branch.arrival] += [bound + branch.reward for bound in bounds]
+            for transition in itertools.chain.from_iterable(
+                tabulated.turn(place).transitions.values()
+            ):
+                arrivals[transition.next_index] += [bound + transition.reward for bound in bounds]
         totals = {place: (min(sums), max(sums)) for place, sums in arrivals.items()}
     return min(ends), max(ends)
 
