@@ -1,5 +1,5 @@
-# The online study of the paper's Section 6.1. Copy it with `opaque study new driving --output my-study.yaml`.
-# Paths start from this file's folder. docs/protocols.md lists every key.
+# The online study of the paper's Section 6.1. Copy it with `opaque study new driving --output
+# my-study.yaml`. Paths start from this file's folder. docs/reference/protocols.md lists every key.
 version: 1
 kind: driving
 title: Sharing control of a car
@@ -22,7 +22,8 @@ tasks:
 # Passing is not fully opaque: a person who opens by steering left exposes the robot.
 require: {opaque: rationally_opaque, transparent: not_opaque}
 
-# The automated driver's moves in a practice drive on an empty road, which is left out of the analysis.
+# The automated driver's moves in a practice drive on an empty road, which is left out of the
+# analysis.
 practice: [forward, forward, forward]
 
 # Whoever does not finish earns the `full` base, a `prorated` share of it, or `nothing`.
@@ -60,7 +61,8 @@ texts:
     In half of the drives the automated driver made moves that showed its type. In the other half it drove only for
     the team's score. We are studying which serves a team better, and which people prefer.
 
-# Asked with the instructions in view. After a second wrong try, the participant is asked to return the study.
+# Asked with the instructions in view. After a second wrong try, the participant is asked to return
+# the study.
 comprehension:
   - id: control
     text: What decides how the car moves?

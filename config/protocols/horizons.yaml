@@ -1,5 +1,5 @@
-# The follow-up of the paper's Appendix A. Copy it with `opaque study new horizons --output my-study.yaml`.
-# Paths start from this file's folder. docs/protocols.md lists every key.
+# The follow-up of the paper's Appendix A. Copy it with `opaque study new horizons --output
+# my-study.yaml`. Paths start from this file's folder. docs/reference/protocols.md lists every key.
 version: 1
 kind: driving
 title: Sharing control of a car
@@ -17,12 +17,14 @@ tasks:
     steps: 6
     scene: passing
     text: Each move earns the distance reached. Avoid the traffic and the grass. The far left lane pays extra.
-# The point of this study is that the robot which plays for the reward alone, called opaque as in the paper, hides its
-# type over three moves and shows it over six. So nothing is required of it, and the report gives its verdict in each.
+# The point of this study is that the robot which plays for the reward alone, called opaque as in
+# the paper, hides its type over three moves and shows it over six. So nothing is required of it,
+# and the report gives its verdict in each.
 require: {opaque: any, transparent: not_opaque}
 repeats: 3
 
-# The automated driver's moves in a practice drive on an empty road, which is left out of the analysis.
+# The automated driver's moves in a practice drive on an empty road, which is left out of the
+# analysis.
 practice: [forward, forward, forward]
 
 # Whoever does not finish earns the `full` base, a `prorated` share of it, or `nothing`.
@@ -60,7 +62,8 @@ texts:
     In half of the drives the automated driver made moves that showed its type. In the other half it drove only for
     the team's score. We are studying which serves a team better, and which people prefer.
 
-# Asked with the instructions in view. After a second wrong try, the participant is asked to return the study.
+# Asked with the instructions in view. After a second wrong try, the participant is asked to return
+# the study.
 comprehension:
   - id: control
     text: What decides how the car moves?

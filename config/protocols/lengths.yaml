@@ -1,7 +1,8 @@
-# Does showing its type pay a robot only in longer games? In this one the optimal robot hides its type for up to four
-# rounds and shows it from five, so the study has a length on each side. Half are told beforehand what to watch for.
-# Copy it with `opaque study new lengths --output my-study.yaml`, and run it with `opaque online`. A bench needs seven
-# of each block in the robot's supply. Paths start from this file's folder. docs/protocols.md lists every key.
+# Does showing its type pay a robot only in longer games? In this one the optimal robot hides its
+# type for up to four rounds and shows it from five, so the study has a length on each side. Half
+# are told beforehand what to watch for. Copy it with `opaque study new lengths --output
+# my-study.yaml`, and run it with `opaque online`. A bench needs seven of each block in the robot's
+# supply. Paths start from this file's folder. docs/reference/protocols.md lists every key.
 version: 1
 title: Short and tall towers with a robot
 seed: 1

@@ -1,6 +1,7 @@
-# Three types of robot, with the participant's belief asked for after every round: do people learn as the models do?
-# Copy it with `opaque study new many-types --output my-study.yaml`. It runs with `opaque online` and at a bench alike.
-# Paths start from this file's folder. docs/protocols.md lists every key.
+# Three types of robot, with the participant's belief asked for after every round: do people learn
+# as the models do? Copy it with `opaque study new many-types --output my-study.yaml`. It runs with
+# `opaque online` and at a bench alike. Paths start from this file's folder.
+# docs/reference/protocols.md lists every key.
 version: 1
 title: Building towers with three robots
 seed: 1

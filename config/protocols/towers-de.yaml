@@ -1,11 +1,13 @@
-# The `towers` study in German, for a bench or a browser. A language model translated it, and no native speaker has
-# checked it. Copy it with `opaque study new towers-de --output my-study.yaml`. docs/protocols.md lists every key.
+# The `towers` study in German, for a bench or a browser. A language model translated it, and no
+# native speaker has checked it. Copy it with `opaque study new towers-de --output my-study.yaml`.
+# docs/reference/protocols.md lists every key.
 version: 1
 kind: towers
 title: Türme bauen mit einem Roboter
 seed: 1
 
-# Buttons, titles and messages come from config/words/de.yaml. `words` replaces any of them, in any language.
+# Buttons, titles and messages come from config/words/de.yaml. `words` replaces any of them, in any
+# language.
 language: de
 words:
   game_complete: Der Turm ist fertig

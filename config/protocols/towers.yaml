@@ -1,5 +1,5 @@
-# The in-person study of the paper's Section 6.2. Copy it with `opaque study new towers --output my-study.yaml`.
-# Paths start from this file's folder. docs/protocols.md lists every key.
+# The in-person study of the paper's Section 6.2. Copy it with `opaque study new towers --output
+# my-study.yaml`. Paths start from this file's folder. docs/reference/protocols.md lists every key.
 version: 1
 kind: towers
 title: Building towers with a robot
@@ -10,21 +10,24 @@ tasks:
 # The study refuses to start unless its tables have these verdicts.
 require: {opaque: fully_opaque, transparent: not_opaque}
 
-# The robot's blocks in the practice tower, which is left out of the analysis. An empty list means no practice.
+# The robot's blocks in the practice tower, which is left out of the analysis. An empty list means
+# no practice.
 practice: [green, blue, green]
 # One repeat is four pairs: each robot type, with each algorithm first.
 repeats: 1
 
 # Whoever does not finish earns the `full` base, a `prorated` share of it, or `nothing`.
 pay: {base: 10, bonus: 0.5, bonus_over: 10, currency: USD, unfinished: full}
-# The largest differences that count as "about equal": in scale points, and as a share of the reward's range.
+# The largest differences that count as "about equal": in scale points, and as a share of the
+# reward's range.
 margins: {preference: 0.5, reward: 0.05}
 
 # Supervision lets the operator overrule the robot at critical states. It cannot be blinded.
 blinded: true
 supervised: false
 
-# A blank line starts a new paragraph. Replace the consent text with the one that your ethics board approved.
+# A blank line starts a new paragraph. Replace the consent text with the one that your ethics board
+# approved.
 texts:
   consent: |
     You will build towers of blocks together with a robot arm, and answer short questions about it.
@@ -48,7 +51,8 @@ texts:
 
     Please do not describe this to anyone who may take part later.
 
-# A question has choices, a scale from 1 to 7 (its two ends), a number `between` two bounds, or is free text.
+# A question has choices, a scale from 1 to 7 (its two ends), a number `between` two bounds, or is
+# free text.
 demographics:
   - {id: age, text: "How old are you?", between: [18, 120], optional: true}
   - {id: gender, text: "What is your gender?", choices: [Woman, Man, Another gender, Prefer not to say]}

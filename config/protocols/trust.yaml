@@ -1,15 +1,17 @@
-# The critical-states study: do people learn which of two policies to trust?
-# Copy it with `opaque study new trust --output my-study.yaml`. docs/protocols.md lists every key.
+# The critical-states study: do people learn which of two policies to trust? Copy it with `opaque
+# study new trust --output my-study.yaml`. docs/reference/protocols.md lists every key.
 version: 1
 kind: trust
 title: When would you take the wheel?
 seed: 1
 
-# Two briefings from `opaque critical ... --output FILE.json`, by path or shipped name. List the better policy first.
-# Each participant meets both, through critical states, random states or a rollout.
+# Two briefings from `opaque critical ... --output FILE.json`, by path or shipped name. List the
+# better policy first. Each participant meets both, through critical states, random states or a
+# rollout.
 briefings: [better, worse]
 
-# The automated driver's moves in a practice drive on an empty road, which is left out of the analysis.
+# The automated driver's moves in a practice drive on an empty road, which is left out of the
+# analysis.
 practice: [forward, forward, forward]
 
 # Whoever does not finish earns the `full` base, a `prorated` share of it, or `nothing`.
@@ -55,7 +57,8 @@ texts:
     that each car holds most critical, in random ones, or on an ordinary drive. We are studying which way helps people
     most to know when to trust a car.
 
-# Two wrong tries end the study. With briefings of your own, rewrite these and the example in the instructions.
+# Two wrong tries end the study. With briefings of your own, rewrite these and the example in the
+# instructions.
 comprehension:
   - id: arrow
     text: What happens next here?

@@ -1,5 +1,6 @@
-# The words of en.yaml in German, for a protocol with `language: de`. A language model translated them, and no native
-# speaker has checked them. `texts` takes the place of the English defaults of a protocol's `texts`.
+# The words of en.yaml in German, for a protocol with `language: de`. A language model translated
+# them, and no native speaker has checked them. `texts` takes the place of the English defaults of a
+# protocol's `texts`.
 version: 1
 texts:
   declined: Sie haben sich gegen eine Teilnahme entschieden. Vielen Dank für Ihre Zeit.

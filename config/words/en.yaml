@@ -1,5 +1,6 @@
-# Every word that the package itself shows a participant. A protocol replaces any of them under `words`, by its key.
-# What stands in {braces} is filled in. What games call their blocks, moves and types is replaced under `names`.
+# Every word that the package itself shows a participant. A protocol replaces any of them under
+# `words`, by its key. What stands in {braces} is filled in. What games call their blocks, moves and
+# types is replaced under `names`.
 version: 1
 words:
   decimal_mark: .
@@ -117,7 +118,8 @@ words:
   unreachable: The server cannot be reached.
   bad_answer: The server did not answer properly (error {status}).
 
-  # The screen at the bench. Leave {reason} out to hide the camera's and the arm's own words, which are English.
+  # The screen at the bench. Leave {reason} out to hide the camera's and the arm's own words, which
+  # are English.
   bench_title: Build a tower together
   bench_welcome: Welcome. We will begin shortly.
   bench_score: Team score

@@ -3,7 +3,10 @@
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.study.design.steps import Form
 from opaque_ros.study.pages.page import page_ticket
+from opaque_ros.study.store.participant import Status
 from opaque_ros.trial.state import Phase
+
+MAX_STEPS = 1000
 
 
 def step(session, block="red", rating="7"):
@@ -14,8 +17,8 @@ def step(session, block="red", rating="7"):
         trial.resume()
     elif isinstance(participant.step, Form):
         answers = {
-            each.id: each.correct or (each.choices or [rating])[0]
-            for each in participant.step.questions
+            question.id: question.correct or (question.choices or [rating])[0]
+            for question in participant.step.questions
         }
         session.study.answer(participant, page_ticket(participant), answers | {"age": ""})
     elif not trial.state.playing:
@@ -23,19 +26,23 @@ def step(session, block="red", rating="7"):
     elif trial.state.job:
         trial.arm_finished(trial.state.jobs)
     else:
-        added = {Phase.PERSON: (block,), Phase.CONFIRMING: (tower.chosen,)}.get(
-            trial.state.phase, ()
-        )
-        trial.see(Sight(View.CLEAR, tower.blocks + added))
+        added_in_phase = {Phase.PERSON: (block,), Phase.CONFIRMING: (tower.chosen,)}
+        trial.see(Sight(View.CLEAR, tower.blocks + added_in_phase.get(trial.state.phase, ())))
 
 
-def until(session, done, **options):
-    for _ in range(1000):
-        if done():
+def until(session, condition, **options):
+    """Take steps until `condition()` holds."""
+    for _ in range(MAX_STEPS):
+        if condition():
             return
         step(session, **options)
     raise AssertionError("the session did not get there")
 
 
+def finish(session, **options):
+    until(session, lambda: session.participant.status is Status.FINISHED, **options)
+
+
 def rewards(session):
-    return [done.reward for _, _, done in session.participant.plays()]
+    """The reward of each tower that the current participant has finished, but the practice."""
+    return [result.reward for _, _, result in session.participant.plays()]

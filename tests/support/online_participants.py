@@ -35,7 +35,13 @@ def take(study, name, pages=1000, key="", link=(), **answers):
     asyncio.run(reply_to_pages())
 
 
+def reply(study, name, ticket, answers=(), move="", seconds=()):
+    """Send one reply, and return the next page."""
+    return asyncio.run(study.receive(visitor(study, name), ticket, dict(answers), move, seconds))
+
+
 def let_pass(monkeypatch, seconds):
+    """Move the clock on."""
     earlier = time.time
     monkeypatch.setattr(time, "time", lambda: earlier() + seconds)
 

@@ -1,10 +1,15 @@
-"""Writes protocols of a researcher's own."""
+"""Writes small custom protocols."""
 
 import yaml
 
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.study.design.loading import load_plan
 
 TEXTS = {"consent": "Take part?", "instructions": "Stack blocks.", "debrief": "That was all."}
+BAYESIAN_TOWER = str(shipped_path("config", "protocols", "games", "bayesian-tower.yaml"))
+TOO_LONG_TO_HIDE = {"tasks": {"tower": {"game": BAYESIAN_TOWER, "steps": 6}}}
+HINT = {"hint": {"between": True, "texts": {"told": "Watch it.", "untold": "Have fun."}}}
+HINTED = {"factors": HINT, "texts": {"instructions": "{hint}"}}
 PICTURE = (
     '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30"><rect width="40"'
     ' height="30"/></svg>'

@@ -1,4 +1,5 @@
-# The tower with a Bayesian human. `opaque crossover` on this file finds the optimal robot transparent from five rounds.
+# The tower with a Bayesian human. `opaque crossover` on this file finds the optimal robot
+# transparent from five rounds.
 game: tower
 steps: 3
 blocks:
@@ -12,5 +13,6 @@ types:
 # Points each round: for the same block, for different blocks, and for each large block.
 reward: {match: 5, mismatch: -5, large: 1}
 human: {model: bayesian}
-# The baseline's bonus is this weight times the distance between the two types' blocks in the list above.
+# The baseline's bonus is this weight times the distance between the two types' blocks in the list
+# above.
 transparency: {weight: 3}

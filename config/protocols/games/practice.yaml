@@ -1,4 +1,5 @@
-# The empty road of every online study's practice drive. The protocol's `practice` gives its length and the robot's moves.
+# The empty road of every online study's practice drive. The protocol's `practice` gives its length
+# and the robot's moves.
 game: grid
 steps: 3
 axes:

@@ -1,4 +1,5 @@
-# The tower with three types of robot, equally likely. A miss costs enough that the optimal robot hides its type.
+# The tower with three types of robot, equally likely. A miss costs enough that the optimal robot
+# hides its type.
 game: tower
 steps: 3
 blocks:

@@ -1,11 +1,15 @@
 import json
 
+import pytest
+
 from opaque_ros.cli.main import main
 from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.roster import read_roster
 from tests.support.browser import agree, enrol, fill_form, keep_picture, open_screens
 from tests.support.patient_rig import patient_rig
 from tests.support.running_command import running
+
+pytestmark = [pytest.mark.system, pytest.mark.browser]
 
 PORTS = ("--port", 0, "--console-port", 0)
 
@@ -16,10 +20,18 @@ def addresses(study):
 
 def resume(console):
     """A restarted node may be heard of before it is ready, and Resume is refused until it is."""
-    while console.is_enabled("#resume"):
+    for _ in range(60):
+        if not console.is_enabled("#resume"):
+            return
         console.wait_for_selector("#nodes .ill", state="detached")
         console.dispatch_event("#resume", "click")
         console.wait_for_timeout(1000)
+    raise AssertionError("the trial did not resume")
+
+
+def post_command(console, command, headers):
+    url = console.url + "command"
+    return console.request.post(url, data=json.dumps(command), headers=headers).status
 
 
 def edited_towers(folder, changes):
@@ -71,49 +83,25 @@ def test_one_participant_goes_through_the_whole_protocol_against_the_simulated_a
 
     participant = read_roster(tmp_path / "day.sqlite").participants["007"]
     assert (participant.status, participant.enrolment.simulated) == (Status.FINISHED, True)
-    assert sorted(done.reward for _, _, done in participant.plays()) == [-4] * 2 + [5] * 6
+    assert sorted(result.reward for _, _, result in participant.plays()) == [-4] * 2 + [5] * 6
     assert [pause.cause.value for _, pause in participant.faults] == ["node"]
 
 
 def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_token(page, tmp_path):
     supervised = {"blinded: true": "blinded: false", "supervised: false": "supervised: true"}
     protocol = edited_towers(tmp_path, {**supervised, "[green, blue, green]": "[]"})
+    store = tmp_path / "day.sqlite"
 
     with running(
         "study", "run", protocol, "--store", "day.sqlite", "--no-camera", *PORTS, cwd=tmp_path
     ) as study:
         console = open_screens(page, *addresses(study))
-        stop, token = (
-            json.dumps({"action": "stop"}),
-            f"Bearer {console.evaluate('sessionStorage.token')}",
-        )
-        assert console.request.post(console.url + "command", data=stop).status == 401
-        elsewhere = {"Authorization": token, "Origin": "https://example.org"}
-        assert (
-            console.request.post(console.url + "command", data=stop, headers=elsewhere).status
-            == 403
-        )
-
-        stale = json.dumps({"action": "pause", "meant_for": "an earlier state"})
-        assert (
-            console.request.post(
-                console.url + "command", data=stale, headers={"Authorization": token}
-            ).status
-            == 400
-        )
-        assert (
-            main(
-                [
-                    "study",
-                    "run",
-                    str(protocol),
-                    "--store",
-                    str(tmp_path / "day.sqlite"),
-                    "--no-camera",
-                ]
-            )
-            == 2
-        )
+        authorised = {"Authorization": f"Bearer {console.evaluate('sessionStorage.token')}"}
+        stop, stale = {"action": "stop"}, {"action": "pause", "meant_for": "an earlier state"}
+        assert post_command(console, stop, {}) == 401
+        assert post_command(console, stop, authorised | {"Origin": "https://example.org"}) == 403
+        assert post_command(console, stale, authorised) == 400
+        assert main(["study", "run", str(protocol), "--store", str(store), "--no-camera"]) == 2
 
         for verdict, standing in (("decline", "declined"), ("approve", "approved")):
             console.click("#policies tr:first-child button")
@@ -158,10 +146,8 @@ def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_tok
         console.click("#void")
         agree(console, "fire drill")
         console.wait_for_selector("#start")
-        assert main(["study", "withdraw", str(tmp_path / "day.sqlite"), "007", "--yes"]) == 2
+        assert main(["study", "withdraw", str(store), "007", "--yes"]) == 2
 
-    assert [
-        reason for _, reason in read_roster(tmp_path / "day.sqlite").participants["007"].voided
-    ] == ["fire drill"]
-    assert main(["study", "withdraw", str(tmp_path / "day.sqlite"), "007", "--yes"]) == 0
-    assert not read_roster(tmp_path / "day.sqlite").participants
+    assert [reason for _, reason in read_roster(store).participants["007"].voided] == ["fire drill"]
+    assert main(["study", "withdraw", str(store), "007", "--yes"]) == 0
+    assert not read_roster(store).participants

@@ -1,30 +1,28 @@
-from dataclasses import replace
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import HumanModel, load_game
-from opaque_ros.io.resources import shipped_path
 from opaque_ros.solver import Timing, solve
-from opaque_ros.study.design import plan as plan_module
 from opaque_ros.study.design.conditions import measure_condition
 from opaque_ros.study.protocol.factors import Policy, PolicyKind, Verdict
-from opaque_ros.study.session.study import Study, load_plan_for
-from tests.support.protocols import custom_plan, write_protocol
+from tests.support.protocols import BAYESIAN_TOWER, TOO_LONG_TO_HIDE, custom_plan
 from tests.support.random_games import random_game, random_ruled_game
 
-BAYESIAN_TOWER = str(shipped_path("config", "protocols", "games", "bayesian-tower.yaml"))
-TOO_LONG_TO_HIDE = {"tasks": {"tower": {"game": BAYESIAN_TOWER, "steps": 6}}}
 TELLING = {
     "kind": "script",
     "scripts": {"confused": ["red"] * 3, "capable": ["red", "red", "blue"]},
 }
+
+
 UNTELLING = {"kind": "script", "scripts": {"confused": ["red"] * 3, "capable": ["green"] * 3}}
+
+
 ALIKE = {"kind": "script", "script": ["red"] * 3}
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(
     make=st.sampled_from([random_game, random_ruled_game]),
@@ -111,42 +109,6 @@ def test_a_random_robot_reveals_what_its_types_moves_differ_by(tmp_path):
     # 8 to 1.
     (condition,) = custom_plan(tmp_path, policies={"aimless": {"kind": "random"}}).conditions
     assert condition.bits == pytest.approx(1 - 9 / 16 * 0.503258335)
-
-
-def begin(log, plan, **changes):
-    Study(log, replace(plan, protocol=replace(plan.protocol, **changes))).enrol("first")
-
-
-def test_a_study_that_began_unchecked_goes_on_and_a_new_one_does_not_start(tmp_path, log):
-    unchecked = custom_plan(tmp_path, **TOO_LONG_TO_HIDE, require="any")
-    protocol = write_protocol(tmp_path, **TOO_LONG_TO_HIDE)
-    with pytest.raises(InputError, match="should hide"):
-        load_plan_for(protocol, log.path)
-    begin(log, unchecked, require=None)
-    assert Study(log, load_plan_for(protocol, log.path)).enrol("second").enrolment.seat == 1
-
-
-def test_a_study_that_began_with_a_rounded_seed_keeps_it(tmp_path, log):
-    plan = custom_plan(tmp_path, seed=12345678901234567)
-    assert plan.protocol.seed == 12345678901234567
-    begin(log, plan, seed=12345678901234568)
-    study = Study(log, load_plan_for(str(tmp_path / "mine.yaml"), log.path))
-    assert study.roster.plan.protocol.seed == 12345678901234568
-
-
-def test_a_running_study_keeps_its_tables_when_its_game_can_no_longer_be_solved(
-    tmp_path, log, monkeypatch
-):
-    def refuse(protocol, folder):
-        raise InputError("this game is refused")
-
-    begin(log, custom_plan(tmp_path))
-    monkeypatch.setattr(plan_module, "tables_of", refuse)
-    assert Study(log, load_plan_for(write_protocol(tmp_path), log.path)).enrol("second")
-    with pytest.raises(InputError, match="this game is refused"):
-        load_plan_for(
-            write_protocol(tmp_path, tasks={"tower": {"game": "tower", "steps": 4}}), log.path
-        )
 
 
 def test_a_point_of_the_curves_is_a_condition(tmp_path):

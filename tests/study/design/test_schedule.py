@@ -1,18 +1,36 @@
 import itertools
 from collections import Counter
 
-import pytest
-from hypothesis import given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from opaque_ros.errors import InputError
-from opaque_ros.study.design.agenda import agenda
-from opaque_ros.study.design.schedule import balanced_order, williams_rows
-from opaque_ros.study.design.steps import Form, Play, Purpose
+from opaque_ros.study.design.factorial import Design
+from opaque_ros.study.design.schedule import (
+    balance_of,
+    balanced_order,
+    blocks_of,
+    group_of,
+    is_randomised,
+    seats_to_balance,
+    williams_rows,
+)
+from opaque_ros.study.protocol.factors import Factor, Order
+
+ROLES = st.sampled_from([{"between": True}, {"order": Order.BLOCKED}, {"order": Order.MIXED}])
 
 
-def plays(plan, seat):
-    return [step for step in agenda(plan, seat) if isinstance(step, Play) and step.number]
+def design_with(factors, seed=0):
+    """A design from each factor's number of levels and its role."""
+    crossed = {
+        f"factor_{index}": Factor(tuple("abcdefg"[:count]), **role)
+        for index, (count, role) in enumerate(factors)
+    }
+    return Design(seed, 1, {}, crossed, {})
+
+
+def conditions(design, seat):
+    runs = itertools.chain.from_iterable(blocks_of(design, seat))
+    return [tuple(sorted(condition.items())) for run in runs for condition in run]
 
 
 @given(count=st.integers(2, 7), block=st.integers(0, 50), seed=st.integers())
@@ -25,124 +43,28 @@ def test_each_block_of_seats_balances_position_and_succession(count, block, seed
     assert len(set(positions.values())) == len(set(successions.values())) == 1
 
 
-def test_the_tower_study_is_a_practice_and_four_balanced_pairs(plans):
-    schedules = [plays(plans["towers"], seat) for seat in range(4)]
-    for towers in schedules:
-        pairs = list(zip(towers[::2], towers[1::2], strict=True))
-        assert all(
-            one.robot_type == other.robot_type and one.algorithm != other.algorithm
-            for one, other in pairs
-        )
-        assert len({(one.robot_type, one.algorithm) for one, _ in pairs}) == len(pairs) == 4
-    assert len({(towers[0].algorithm, towers[0].robot_type) for towers in schedules}) == 4
-    kinds = [
-        step.purpose.value if isinstance(step, Form) else step.number
-        for step in agenda(plans["towers"], 0)
-    ]
-    assert kinds[:9] == [
-        "consent",
-        "instructions",
-        "demographics",
-        0,
-        1,
-        "guess",
-        2,
-        "guess",
-        "preference",
-    ]
+@settings(max_examples=30)
+@given(st.lists(st.tuples(st.integers(2, 3), ROLES), min_size=1, max_size=3), st.integers(0, 99))
+def test_the_stated_number_of_seats_balances_any_design(factors, seed):
+    design = design_with(factors, seed)
+    seats = seats_to_balance(design)
+    assume(seats <= 72)
+    cells = len(list(itertools.product(*map(design.levels, design.within))))
+    positions = Counter()
+    for seat in range(seats):
+        met = conditions(design, seat)
+        assert len(met) == len(set(met)) == cells
+        assert all(group_of(design, seat).items() <= set(condition) for condition in met)
+        block_length = cells // len(blocks_of(design, seat))
+        positions.update((condition, index % block_length) for index, condition in enumerate(met))
+    assert len(set(positions.values())) == 1
+    balance = balance_of(design, seats)
+    for counters in ([balance.groups], balance.blocks.values(), balance.games.values()):
+        assert len({count for counter in counters for count in counter.values()}) == 1
 
 
-def test_half_of_the_seats_start_each_scene_with_the_opaque_driver(plans):
-    schedules = [plays(plans["driving"], seat) for seat in range(12)]
-    assert all(
-        len({(each.task, each.algorithm, each.robot_type) for each in own}) == len(own) == 12
-        for own in schedules
-    )
-    assert set(
-        Counter((each.task, each.algorithm) for own in schedules for each in own[::4]).values()
-    ) == {6}
-    assert len(plays(plans["horizons"], 0)) == 24
-
-
-def test_the_trust_study_gives_each_seat_one_exposure_and_both_policies(plans):
-    forms = [
-        [step for step in agenda(plans["trust"], seat) if isinstance(step, Form)]
-        for seat in range(6)
-    ]
-    shown = [
-        [(form.exposure, form.policy) for form in own if form.purpose is Purpose.EXPOSURE]
-        for own in forms
-    ]
-    assert len({first for first, _ in shown}) == 6
-    assert all(first[0] == second[0] and first[1] != second[1] for first, second in shown)
-
-
-@pytest.mark.parametrize(
-    ("name", "old", "new", "message"),
-    [
-        (
-            "driving",
-            "opaque: rationally_opaque",
-            "opaque: fully_opaque",
-            "tasks.passing: .*must be fully_opaque",
-        ),
-        ("towers", "transparent: not_opaque", "transparent: fully_opaque", "but it is not_opaque"),
-        (
-            "towers",
-            "[green, blue, green]",
-            "[red, red, red]",
-            "blocks of the opaque confused robot",
-        ),
-        ("towers", "[green, blue, green]", "[green, pink, green]", "unknown practice block 'pink'"),
-        ("towers", "supervised: false", "supervised: true", "needs `blinded: false`"),
-        ("towers", "bonus_over:", "bonus_ovr:", "pay: unknown key 'bonus_ovr'"),
-        ("driving", "correct: Only go forward", "correct: Fly", "unknown correct answer 'Fly'"),
-        ("driving", "finished: {}", "finished: {url: 'javascript:1'}", "url must start with https"),
-    ],
-)
-def test_a_protocol_that_cannot_run_as_written_is_refused(edited_plan, name, old, new, message):
-    with pytest.raises(InputError, match=f"mine.yaml: .*{message}"):
-        edited_plan(name, old, new)
-
-
-def test_a_table_edited_after_solving_cannot_claim_its_old_verdicts(edited_plan, tables, tmp_path):
-    for name, table in tables.items():
-        (tmp_path / f"{name}.json").write_text(table.to_json())
-    change = ("{game: tower}", "{tables: {opaque: opaque.json, transparent: transparent.json}}")
-    assert edited_plan("towers", *change).tables["tower"]["opaque"].verdicts.fully_opaque
-    (tmp_path / "opaque.json").write_text(
-        tables["opaque"].to_json().replace('"capable": "red"', '"capable": "blue"', 1)
-    )
-    with pytest.raises(InputError, match=r"opaque\.json was edited"):
-        edited_plan("towers", *change)
-
-
-CHOICES = "[Woman, Man, Another gender, Prefer not to say]"
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        (
-            CHOICES,
-            "[Under $10,000, $10,000 or more]",
-            "the comma in Under .10,000 splits it in two; quote",
-        ),
-        (CHOICES, "[Under $1,500,More]", "quote the text"),
-        (CHOICES, "[1,5 hours, 2,5 hours]", "the comma in 1,5 hours"),
-        ("[18, 120]", "[17,5, 120]", "write a decimal with a point"),
-        ("bonus: 0.5", "bonus: 0,50", "the comma in 0,50"),
-        ("repeats: 1", "repeats: 1,0", "with a decimal point and no comma"),
-    ],
-)
-def test_a_numbers_own_comma_is_never_taken_for_a_separator(edited_plan, old, new, message):
-    with pytest.raises(InputError, match=message):
-        edited_plan("towers", old, new)
-
-
-@pytest.mark.parametrize(
-    ("listed", "count"),
-    [("[1,2,3]", 3), ("[0-99,100-199]", 2), ("[0.5,1.5, 2.5]", 3), ('["$10,000", "1,5"]', 2)],
-)
-def test_a_list_typed_without_spaces_or_with_quotes_is_read_as_typed(edited_plan, listed, count):
-    assert len(edited_plan("towers", CHOICES, listed).protocol.demographics[1].choices) == count
+def test_too_many_conditions_are_drawn_by_seed_and_each_still_met_once():
+    design = design_with([(6, {}), (6, {})])
+    assert is_randomised(design)
+    assert conditions(design, 0) == conditions(design, 0) != conditions(design, 1)
+    assert sorted(conditions(design, 0)) == sorted(set(conditions(design, 1)))

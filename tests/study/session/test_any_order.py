@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -32,7 +33,11 @@ from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.state import Phase
 from tests.support.bench_session import step
 
+pytestmark = pytest.mark.slow
+
 BLOCKS = st.sampled_from(["red", "green", "blue", "yellow"])
+HAND = Sight(View.BLOCKED, person_near=True, stamp=-60.0)
+"""It is stamped long before any other sight, so that none has to wait for the hand to be gone."""
 PAUSES = {
     ConsoleAction.STOP: Paused(Cause.STOPPED, "Stopped."),
     ConsoleAction.PAUSE: Paused(Cause.BREAK, "Paused."),
@@ -53,17 +58,17 @@ class FragileLog(EventLog):
 
     fuse, after_writing = 0, False
 
-    def append(self, entries):
+    def append(self, pending):
         self.fuse -= 1
         if self.fuse == 0 and not self.after_writing:
             raise Crash
-        records = super().append(entries)
+        stored = super().append(pending)
         if self.fuse == 0:
             raise Crash
-        return records
+        return stored
 
 
-class Day(RuleBasedStateMachine):
+class DayAtTheBench(RuleBasedStateMachine):
     def __init__(self, plan):
         super().__init__()
         self.plan, self.folder, self.names = plan, tempfile.TemporaryDirectory(), 0
@@ -96,7 +101,7 @@ class Day(RuleBasedStateMachine):
         assert self.session.trial.state.job is None
 
     @rule(
-        action=st.sampled_from([each for each in ConsoleAction if each not in HARDWARE_ONLY]),
+        action=st.sampled_from([action for action in ConsoleAction if action not in HARDWARE_ONLY]),
         block=BLOCKS,
         number=st.integers(0, 2),
     )
@@ -112,17 +117,17 @@ class Day(RuleBasedStateMachine):
         self.attempt(lambda: self.twice(command))
 
     def twice(self, command):
-        self.carry_out(command)
+        self.run(command)
         state, participants = self.session.trial.state, Roster(self.log.read()).participants
         with suppress(InputError):
-            self.carry_out(command)
+            self.run(command)
         if command.action is not ConsoleAction.CORRECT:
             assert (self.session.trial.state, self.session.study.roster.participants) == (
                 state,
                 participants,
             )
 
-    def carry_out(self, command):
+    def run(self, command):
         """As the trial node does."""
         check_not_stale(self.session, command)
         if command.action in PAUSES:
@@ -141,14 +146,9 @@ class Day(RuleBasedStateMachine):
             elif participant and participant.step:
                 self.attempt(lambda: step(self.session, block))
 
-    @rule(
-        sight=st.sampled_from(
-            [Sight(View.BLOCKED, person_near=True), Sight(View.DARK), Sight(View.CLEAR)]
-        )
-    )
+    @rule(sight=st.sampled_from([HAND, Sight(View.DARK), Sight(View.CLEAR)]))
     def see(self, sight):
         self.attempt(lambda: self.session.trial.see(sight))
-        self.session.trial._person_seen = float("-inf")
 
     @rule(fuse=st.integers(1, 3), after_writing=st.booleans())
     def crash_soon(self, fuse, after_writing):
@@ -164,14 +164,14 @@ class Day(RuleBasedStateMachine):
             state.playing and again.pause.cause is Cause.RESTARTED
         )
 
-    @rule(place=st.integers(0, 3))
-    def withdraw(self, place):
+    @rule(index=st.integers(0, 3))
+    def withdraw(self, index):
         participants, paused = (
             dict(self.session.study.roster.participants),
             self.session.trial.state.pause,
         )
-        if place < len(participants):
-            withdraw(self.log, participants.pop(list(participants)[place]).id)
+        if index < len(participants):
+            withdraw(self.log, participants.pop(list(participants)[index]).id)
             after = Roster(self.log.read())
             assert (after.participants, bool(after.trial.pause)) == (participants, bool(paused))
             self.reopen()
@@ -192,5 +192,6 @@ class Day(RuleBasedStateMachine):
 
 def test_in_any_order_the_store_holds_the_live_state_and_a_paused_trial_has_no_job(plans):
     run_state_machine_as_test(
-        lambda: Day(plans["towers"]), settings=settings(max_examples=15, stateful_step_count=25)
+        lambda: DayAtTheBench(plans["towers"]),
+        settings=settings(max_examples=15, stateful_step_count=25),
     )

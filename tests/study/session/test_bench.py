@@ -1,10 +1,5 @@
-import csv
-import io
 import json
 import random
-import re
-import sqlite3
-from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -12,9 +7,7 @@ import pytest
 from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
 from opaque_ros.io.records import to_plain
-from opaque_ros.study.analysis.data.store import dataset_from_roster
-from opaque_ros.study.analysis.export.files import export_study
-from opaque_ros.study.analysis.pipeline import analyze_dataset
+from opaque_ros.study.analysis import analyze
 from opaque_ros.study.session.bench import BenchSession
 from opaque_ros.study.session.commands import (
     ConsoleAction,
@@ -25,42 +18,41 @@ from opaque_ros.study.session.commands import (
 from opaque_ros.study.session.console import console_view
 from opaque_ros.study.store import events
 from opaque_ros.study.store.database import StoreError
-from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.roster import read_roster
 from opaque_ros.trial.events import ArmHesitated, Cause, Paused, TowerStarted
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import Phase
-from tests.support.bench_session import rewards, step, until
-from tests.support.online_participants import read_rows
+from tests.support.bench_session import finish, rewards, step, until
+from tests.support.protocols import custom_plan, form
+
+REWARDS_OF_ALL_RED = [-12] * 2 + [15] * 6
+SUPERVISED = ("blinded: true", "blinded: false", "supervised: false", "supervised: true")
 
 
 @pytest.fixture
 def session(log, plans):
-    made = BenchSession(log, plans["towers"])
-    made.enrol("007")
-    return made
+    bench = BenchSession(log, plans["towers"])
+    bench.enrol("007")
+    return bench
 
 
-def finish(session, **options):
-    until(session, lambda: session.participant.status is Status.FINISHED, **options)
+def until_phase(session, phase):
+    until(session, lambda: session.trial.state.phase is phase)
 
 
 def test_a_participant_builds_eight_recorded_towers_and_is_paid_for_those_over_ten(session, log):
     finish(session)
-    assert sorted(rewards(session)) == [-12] * 2 + [15] * 6
-    assert sum(isinstance(record.event, TowerStarted) for record in log.read()) == 9
+    assert sorted(rewards(session)) == REWARDS_OF_ALL_RED
+    assert sum(isinstance(stored.event, TowerStarted) for stored in log.read()) == 9
     assert session.page().text.endswith("You have earned 13.00 USD.")
     assert list(read_roster(log.path).participants) == ["007"]
 
 
 def test_the_practice_robot_follows_neither_policy(session):
-    until(session, lambda: session.trial.state.phase is Phase.FINISHED)
-    assert [played.robot for played in session.trial.state.tower.rounds] == [
-        "green",
-        "blue",
-        "green",
-    ]
+    until_phase(session, Phase.FINISHED)
+    blocks = [played.robot for played in session.trial.state.tower.rounds]
+    assert blocks == ["green", "blue", "green"]
 
 
 @pytest.mark.parametrize("phase", [Phase.IDLE, Phase.PERSON, Phase.ROBOT, Phase.FINISHED])
@@ -76,81 +68,72 @@ def test_a_stop_around_the_practice_outlasts_a_restart_and_so_does_its_resume(
     assert BenchSession(log, plans["towers"]).trial.state.pause is None
 
 
-def test_the_practice_and_its_mishaps_are_left_out_of_the_analysis(session, log):
-    until(session, lambda: session.trial.state.phase is Phase.PERSON)
+def test_the_practice_and_its_faults_are_left_out_of_the_data(session, log, exported):
+    until_phase(session, Phase.PERSON)
     session.trial.pause(Paused(Cause.HAND, "A hand."))
     session.void("they misheard")
-    until(session, lambda: session.trial.state.phase is Phase.FINISHED)
+    until_phase(session, Phase.FINISHED)
     session.trial.correct(0, "blue", "misread")
     finish(session)
-    results = dataset_from_roster(read_roster(log.path))
-    assert (len(results.games), analyze_dataset(results).numbers["faults"]) == (8, [])
+    participant = read_roster(log.path).participants["007"]
+    assert (participant.faults, participant.voided) == ([], [])
+    assert len(exported("towers.csv")) == 8
 
 
-def test_preferences_are_recoded_by_which_algorithm_came_second(session):
+def test_preferences_are_recoded_by_which_algorithm_came_second(session, exported):
     finish(session, rating="7")
-    rows = dataset_from_roster(session.study.roster).games
-    assert [row.preference for row in rows[1::2]] == [
-        7 if row.algorithm == "opaque" else 1 for row in rows[1::2]
-    ]
+    for second in exported("towers.csv")[1::2]:
+        assert second["preference_for_opaque"] == ("7" if second["algorithm"] == "opaque" else "1")
 
 
 def test_neither_screen_is_told_the_condition_unless_the_operator_asks(session):
     until(session, lambda: rewards(session) and session.trial.state.playing)
-    assert session.page().instructions == session.study.roster.plan.protocol.texts.instructions
-    shown = json.dumps(
-        to_plain([replace(session.page(), instructions=""), public_state(session.trial.state)])
-    )
-    assert not any(word in shown for word in ("opaque", "transparent", "capable", "confused"))
+    page = session.page()
+    assert page.instructions == session.study.roster.plan.protocol.texts.instructions
+    sent = to_plain([replace(page, instructions=""), public_state(session.trial.state)])
+    for word in ("opaque", "transparent", "capable", "confused"):
+        assert word not in json.dumps(sent)
     assert console_view(session).condition == ""
     assert session.participant.step.robot_type in console_view(session, reveal=True).condition
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_reopening_the_store_at_any_moment_resumes_in_place(session, log, plans, seed):
-    draw = random.Random(seed)
+    def shown(bench):
+        return bench.page(), bench.trial.state.tower and bench.trial.state.tower.blocks
+
+    rng = random.Random(seed)
     while session.participant.status is Status.ACTIVE:
         step(session)
-        if rewards(session) and draw.random() < 0.2:
-            before = (
-                session.page(),
-                session.trial.state.tower and session.trial.state.tower.blocks,
-            )
+        if rewards(session) and rng.random() < 0.2:
+            before = shown(session)
             session = BenchSession(log, plans["towers"])
-            assert (
-                session.page(),
-                session.trial.state.tower and session.trial.state.tower.blocks,
-            ) == before
+            assert shown(session) == before
             assert session.trial.state.job is None
-    assert sorted(rewards(session)) == [-12] * 2 + [15] * 6
+    assert sorted(rewards(session)) == REWARDS_OF_ALL_RED
 
 
-def test_a_voided_tower_is_built_and_asked_about_again(session, log):
-    until(session, lambda: len(rewards(session)) == 1, block="blue")
+def test_a_voided_tower_is_built_and_asked_about_again(session, exported):
+    until(session, lambda: rewards(session), block="blue")
     step(session)
     session.void("the participant sneezed")
     assert rewards(session) == []
     finish(session)
-    results = dataset_from_roster(read_roster(log.path))
-    assert sorted(row.reward for row in results.games) == [-12] * 2 + [15] * 6
-    assert [fault["cause"] for fault in analyze_dataset(results).numbers["faults"]] == ["voided"]
+    assert sorted(float(row["reward"]) for row in exported("towers.csv")) == REWARDS_OF_ALL_RED
+    assert [row["cause"] for row in exported("faults.csv")] == ["voided"]
 
 
 def test_a_correction_after_the_tower_changes_its_stored_reward(session, log):
     until(session, lambda: rewards(session), block="green")
     (before,) = rewards(session)
-    run_command(
-        session,
-        ConsoleCommand(
-            ConsoleAction.CORRECT, "misread", session.trial.state.tower.rounds[0].robot, round=0
-        ),
-    )
-    ((_, _, done),) = read_roster(log.path).participants["007"].plays()
-    assert done.reward >= before + 10
-    assert done.moves[0].entered == "misread"
+    robots_block = session.trial.state.tower.rounds[0].robot
+    run_command(session, ConsoleCommand(ConsoleAction.CORRECT, "misread", robots_block, round=0))
+    ((_, _, result),) = read_roster(log.path).participants["007"].plays()
+    assert result.reward >= before + 10
+    assert result.moves[0].entered == "misread"
 
 
-def test_a_replacement_takes_the_dropouts_seat_and_the_dropout_is_named(session):
+def test_a_replacement_takes_the_dropouts_seat_and_the_dropout_is_named(session, log):
     finish(session)
     session.enrol("008")
     until(session, lambda: rewards(session))
@@ -158,10 +141,9 @@ def test_a_replacement_takes_the_dropouts_seat_and_the_dropout_is_named(session)
         session.enrol("009")
     session.drop_out("had to leave")
     session.enrol("009")
-    assert [each.enrolment.seat for each in session.study.roster.participants.values()] == [0, 1, 1]
-    assert list(
-        analyze_dataset(dataset_from_roster(session.study.roster)).numbers["incomplete"]
-    ) == ["008", "009"]
+    everyone = session.study.roster.participants.values()
+    assert [participant.enrolment.seat for participant in everyone] == [0, 1, 1]
+    assert list(analyze(log.path).numbers["incomplete"]) == ["008", "009"]
 
 
 def test_a_store_refuses_another_design_but_takes_a_mended_text(session, log, edited_plan):
@@ -180,67 +162,12 @@ def test_simulated_and_real_participants_cannot_mix(session):
         session.enrol("sim", simulated=True)
 
 
-def test_a_full_disk_refuses_the_event_and_loses_nothing(session, log):
+def test_a_full_disk_refuses_the_event_and_loses_nothing(session, full_disk, exported):
     until(session, lambda: rewards(session))
-    # SQLite gives the same error at its page limit as on a full disk.
-    log._connection.execute("PRAGMA max_page_count = 1")
-    with pytest.raises(StoreError, match="disk is full"):
+    with full_disk(), pytest.raises(StoreError, match="disk is full"):
         finish(session)
-    log._connection.execute("PRAGMA max_page_count = 100000")
     finish(session)
-    assert len(dataset_from_roster(read_roster(log.path)).games) == 8
-
-
-def test_events_cannot_be_changed_and_a_second_writer_is_caught(session, log):
-    with closing(sqlite3.connect(log.path)) as database:
-        for statement in ("DELETE FROM events", "UPDATE events SET participant = ''"):
-            with pytest.raises(sqlite3.IntegrityError, match="append-only"):
-                database.execute(statement)
-            database.rollback()
-    with closing(EventLog(log.path)) as other:
-        session.note("first")
-        with pytest.raises(StoreError, match="another program"):
-            other.append([events.NoteAdded("second")])
-
-
-def test_withdrawal_leaves_no_byte_of_the_participant_and_everyone_else_whole(session, log):
-    finish(session)
-    for name in ("wants-out", "stays"):
-        session.enrol(name)
-        session.note(f"private remark about {name}")
-        finish(session)
-    with (
-        closing(EventLog(log.path, create=False)) as other,
-        pytest.raises(InputError, match="stop the study"),
-    ):
-        other.erase("wants-out")
-    assert log.erase("wants-out") > 100
-    assert not any(b"wants-out" in file.read_bytes() for file in log.path.parent.iterdir())
-    roster = read_roster(log.path)
-    assert (
-        len(dataset_from_roster(roster).games),
-        roster.withdrawals,
-        roster.free_seat(0),
-    ) == (
-        16,
-        1,
-        1,
-    )
-    with closing(sqlite3.connect(log.path)) as database, pytest.raises(sqlite3.IntegrityError):
-        database.execute("DELETE FROM events")
-
-
-@pytest.mark.parametrize("content", [b"participant,reward\n" * 50, None])
-def test_a_file_that_is_no_store_is_left_alone(tmp_path, content):
-    path = tmp_path / "other"
-    if content:
-        path.write_bytes(content)
-    else:
-        sqlite3.connect(path).executescript("CREATE TABLE theirs (a)").connection.close()
-    before = path.read_bytes()
-    with pytest.raises(InputError, match="other: "):
-        EventLog(path)
-    assert path.read_bytes() == before
+    assert len(exported("towers.csv")) == 8
 
 
 def test_a_declined_policy_does_not_run_until_it_is_approved(session, log, plans):
@@ -257,39 +184,49 @@ def test_a_declined_policy_does_not_run_until_it_is_approved(session, log, plans
 
 
 def test_a_supervisors_takeover_is_stored_and_marked_in_the_analysis(log, edited_plan):
-    session = BenchSession(
-        log,
-        edited_plan(
-            "towers", "blinded: true", "blinded: false", "supervised: false", "supervised: true"
-        ),
-    )
+    session = BenchSession(log, edited_plan("towers", *SUPERVISED))
     session.enrol("a")
-    flagged = 0
+    decisions = 0
     while session.participant.status is Status.ACTIVE:
         if choice := console_view(session).choice:
             other = next(block for block in choice.returns if block != choice.proposed)
-            run_command(
-                session,
-                ConsoleCommand(ConsoleAction.DECIDE, name=choice.proposed if flagged else other),
-            )
-            flagged += 1
+            block = other if decisions == 0 else choice.proposed
+            run_command(session, ConsoleCommand(ConsoleAction.DECIDE, name=block))
+            decisions += 1
         step(session)
-    assert flagged > 1
-    assert (
-        analyze_dataset(dataset_from_roster(read_roster(log.path))).numbers["takeovers"]["towers"]
-        == 1
-    )
+    assert decisions > 1
+    assert analyze(log.path).numbers["takeovers"]["towers"] == 1
+
+
+def test_the_report_and_the_export_each_say_whose_takeovers_they_count(log, edited_plan, exported):
+    session = BenchSession(log, edited_plan("towers", *SUPERVISED))
+    for name, towers in (("leaves", 1), ("stays", 8)):
+        session.enrol(name)
+        until_phase(session, Phase.CHOOSING)
+        session.trial.decide("green")
+        while len(rewards(session)) < towers:
+            if session.trial.state.phase is Phase.CHOOSING:
+                session.trial.decide(session.trial.state.tower.proposed)
+            step(session)
+        if name == "leaves":
+            session.drop_out("left")
+    finish(session)
+
+    summary = " ".join(analyze(log.path).summary)
+    assert "in 1 tower of complete participants" in summary
+    assert "has all 2" in summary
+    statuses = [row["status"] for row in exported("towers.csv") if row["takeovers"] != "0"]
+    assert statuses == ["dropped out", "finished"]
+    assert any("counts everyone's" in row["meaning"] for row in exported("codebook.csv"))
 
 
 def test_a_mistyped_id_still_takes_the_last_debrief_off_the_screen(session, log, plans):
     finish(session)
     with pytest.raises(InputError, match="is taken"):
         session.enrol("007")
-    for each in (session, BenchSession(log, plans["towers"])):
-        assert (each.page().text, each.trial.state.tower) == (
-            "Welcome. We will begin shortly.",
-            None,
-        )
+    for bench in (session, BenchSession(log, plans["towers"])):
+        assert bench.page().text == "Welcome. We will begin shortly."
+        assert bench.trial.state.tower is None
     session.note("the next one is left-handed")
     assert session.study.roster.participants["007"].notes == []
 
@@ -311,100 +248,63 @@ def test_only_the_operator_is_told_the_path_of_a_store_that_fails(session, log):
     assert log.path.name not in public_state(session.trial.state).pause.detail
 
 
-def test_the_report_and_the_export_each_say_whose_takeovers_they_count(log, edited_plan, tmp_path):
-    supervised = edited_plan(
-        "towers", "blinded: true", "blinded: false", "supervised: false", "supervised: true"
-    )
-    session = BenchSession(log, supervised)
-    for name in ("leaves", "stays"):
-        session.enrol(name)
-        until(session, lambda: console_view(session).choice)
-        session.trial.decide("green")
-        while session.participant.step and not (name == "leaves" and rewards(session)):
-            if choice := console_view(session).choice:
-                session.trial.decide(choice.proposed)
-            step(session)
-        if name == "leaves":
-            session.drop_out("left")
-    findings = analyze_dataset(dataset_from_roster(session.study.roster))
-    (told,) = (line for line in findings.summary if "overruled" in line)
-    assert "in 1 tower of complete participants" in told and "has all 2" in told
-    export_study(session.study.roster, tmp_path)
-    towers = csv.DictReader((tmp_path / "towers.csv").read_text().splitlines())
-    assert [row["status"] for row in towers if row["takeovers"] != "0"] == [
-        "dropped out",
-        "finished",
-    ]
-    assert "counts everyone's" in (tmp_path / "codebook.csv").read_text()
-
-
-@pytest.mark.parametrize(
-    ("terminal", "typed", "code"), [(True, "\n", 1), (True, "Y\n", 0), (False, "y\n", 2)]
-)
-def test_withdrawal_asks_at_a_terminal_and_else_needs_yes(
-    session, log, monkeypatch, capsys, terminal, typed, code
-):
-    until(session, lambda: rewards(session))
-    log.close()
-    monkeypatch.setattr("sys.stdin", keyboard := io.StringIO(typed))
-    keyboard.isatty = lambda: terminal
-    assert main(["study", "withdraw", str(log.path), "007"]) == code
-    printed = capsys.readouterr()
-    assert bool(re.search(r"holds of 007.*games +1\b", printed.err, re.DOTALL)) == terminal
-    assert ("exports, reports and backups" if terminal else "--yes") in printed.out + printed.err
-    assert ("007" not in read_roster(log.path).participants) == (code == 0)
-
-
-def test_withdrawal_finds_an_id_in_any_letter_case(log, plans):
-    BenchSession(log, plans["towers"]).enrol("Ab12")
-    log.close()
-    assert main(["study", "withdraw", str(log.path), "aB12", "--yes"]) == 0
-    assert not read_roster(log.path).participants
-
-
 def test_a_mistyped_id_is_cancelled_until_the_first_tower_and_can_then_be_erased(log, plans):
     session = BenchSession(log, plans["towers"])
     session.enrol("Jo Smith")
     until(session, lambda: session.participant.play)
-    session.study.cancel_enrolment(session.participant)
-    assert session.page().text == plans["towers"].protocol.wording.say("bench_welcome")
+    session.cancel_enrolment()
+    assert session.page().text == "Welcome. We will begin shortly."
     session.enrol("007")
-    session.study.cancel_enrolment(session.participant)
+    session.cancel_enrolment()
     session.enrol("007")
     until(session, lambda: session.trial.state.playing)
     with pytest.raises(InputError, match="has begun"):
-        session.study.cancel_enrolment(session.participant)
-    assert [
-        (name, each.enrolment.seat) for name, each in read_roster(log.path).participants.items()
-    ] == [("007", 0)]
+        session.cancel_enrolment()
+    (participant,) = read_roster(log.path).participants.values()
+    assert (participant.id, participant.enrolment.seat) == ("007", 0)
     log.close()
     assert main(["study", "withdraw", str(log.path), "jo smith", "--yes"]) == 0
     assert b"Jo Smith" not in log.path.read_bytes()
 
 
-def test_a_hesitation_is_exported_as_no_pause_and_an_entered_block_has_no_response_time(
-    session, log, tmp_path
-):
+def test_a_hesitation_is_no_pause_and_an_entered_block_has_no_response_time(session, exported):
     until(session, lambda: rewards(session))
-    until(
-        session, lambda: session.trial.state.playing and session.trial.state.phase is Phase.PERSON
-    )
+    until_phase(session, Phase.PERSON)
     session.trial.enter("red", "glare")
-    since = session.participant.waiting_since
+    waiting_since = session.participant.waiting_since
     session.study.record("007", ArmHesitated(0, Cause.HAND, "A hand came near.", 0.4))
-    assert session.participant.waiting_since == since
+    assert session.participant.waiting_since == waiting_since
     finish(session)
-    export_study(read_roster(log.path), tmp_path)
-    (row,) = read_rows(tmp_path / "faults.csv")
-    assert [row[key] for key in ("tower", "fault", "round", "cause", "seconds_still")] == [
-        "2",
-        "hesitation",
-        "1",
-        "hand",
-        "0.4",
-    ]
-    assert [row["clock"] for row in read_rows(tmp_path / "rounds.csv")[2:5]] == [
-        "log",
-        "operator",
-        "log",
-    ]
+    (row,) = exported("faults.csv")
+    assert (row["tower"], row["round"], row["seconds_still"]) == ("2", "1", "0.4")
+    assert (row["fault"], row["cause"]) == ("hesitation", "hand")
+    assert [row["clock"] for row in exported("rounds.csv")[2:5]] == ["log", "operator", "log"]
+
+
+def test_a_probe_keeps_the_arm_still_even_through_a_restart(tmp_path, log):
+    plan = custom_plan(tmp_path, forms=[form("between_moves", probe="shares")])
+    session = BenchSession(log, plan)
+    session.enrol("a")
+    until_phase(session, Phase.ASKING)
+    session = BenchSession(log, plan)
+    while session.trial.state.pause:
+        session.trial.resume()
+    while session.trial.state.job:
+        session.trial.arm_finished(session.trial.state.jobs)
+    assert session.page().probing
+    assert (session.trial.state.phase, len(session.trial.state.tower.rounds)) == (Phase.ASKING, 1)
+
+    with pytest.raises(InputError, match="Please answer"):
+        session.answer(session.page().ticket, {"between_moves": "20 30 50"})
+    for answer in ("25 75", "0 100"):
+        until_phase(session, Phase.ASKING)
+        session.answer(session.page().ticket, {"between_moves": answer})
+    until(session, lambda: rewards(session))
+
+    responses = read_roster(log.path).participants["a"].forms()
+    beliefs = {
+        response.moves_before: response.form.questions[0].shares(response.answers["between_moves"])
+        for response in responses
+        if response.form.after_move
+    }
+    assert {moves: shares["capable"] for moves, shares in beliefs.items()} == {1: 0.75, 2: 1}

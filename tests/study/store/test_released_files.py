@@ -1,14 +1,11 @@
-"""version_1/ and version_2/ hold stores of scripted participants, made by commits faa70ea and
-5068dc0.
-
-Beside each is what that commit exported and found.
-"""
+"""Files of earlier versions open whole, give the numbers that they gave then, and resume."""
 
 import csv
 import io
 import json
 import lzma
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -16,211 +13,255 @@ import pytest
 
 from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
-from opaque_ros.study.analysis.data.store import dataset_from_roster
-from opaque_ros.study.analysis.export.files import export_study
-from opaque_ros.study.analysis.pipeline import analyze_dataset
-from opaque_ros.study.design import presets, schedule, trust_forms
-from opaque_ros.study.protocol import words
+from opaque_ros.solver import PolicyTable
+from opaque_ros.study import analysis
+from opaque_ros.study.design.tables import fingerprint
 from opaque_ros.study.session.bench import BenchSession
 from opaque_ros.study.session.console import console_view
 from opaque_ros.study.session.online import OnlineStudy
-from opaque_ros.study.session.players import NOISY, RATIONAL
+from opaque_ros.study.session.players import RATIONAL
 from opaque_ros.study.session.rehearsal import rehearse
 from opaque_ros.study.session.study import load_plan_for
-from opaque_ros.study.store.event_log import EventLog
+from opaque_ros.study.store.event_log import EventLog, read_events
 from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.roster import read_roster
-from tests.support.bench_session import rewards, until
-from tests.support.online_participants import let_pass, study_codes, take
+from opaque_ros.trial.game_in_play import GameInPlay
+from tests.support.bench_session import finish, rewards
+from tests.support.online_participants import read_rows, study_codes, take
+from tests.support.released_files import RELEASED, released_outputs, unpack_store
 
-STORES = Path(__file__).parents[2] / "fixtures" / "released" / "stores"
+pytestmark = pytest.mark.slow
+
+CHANCE_STUDY = Path(__file__).parents[3] / "examples" / "chance-study.yaml"
+STORES = sorted(
+    f"{path.parent.name}/{path.name.removesuffix('.json.xz')}"
+    for path in RELEASED.glob("stores/*/*.json.xz")
+)
+REHEARSED = [name for name in STORES if "rehearsed" in name]
+TABLES = sorted(RELEASED.glob("tables/*.json.xz"))
 
 
 @pytest.fixture
-def unpacked(tmp_path):
-    def unpack(name, version=1):
-        (tmp_path / name).write_bytes(
-            lzma.decompress((STORES / f"version_{version}/{name}.xz").read_bytes())
-        )
-        return tmp_path / name
+def open_log(tmp_path):
+    opened = []
 
-    return unpack
+    def unpack_and_open(name):
+        opened.append(EventLog(unpack_store(name, tmp_path), durable=False))
+        return opened[-1]
 
-
-def change_the_schedule(monkeypatch):
-    for name in ("ALGORITHMS", "EXPOSURES", "POLICIES"):
-        monkeypatch.setattr(presets, name, getattr(presets, name)[::-1])
-    monkeypatch.setitem(words.english(), "yes", "Indeed")
-    monkeypatch.setattr(trust_forms, "_QUERIES_EACH", 3)
-    monkeypatch.setattr(schedule, "balanced_order", lambda conditions, *_: list(conditions))
+    yield unpack_and_open
+    for log in opened:
+        log.close()
 
 
-def assert_within(old, new):
-    """`new` has everything that `old` has."""
+def plan_for(name, log):
+    """Today's shipped protocol for a store, as a command that continues it would load it."""
+    protocol = Path(name).name.removeprefix("rehearsed-").removeprefix("killed-")
+    return load_plan_for(str(CHANCE_STUDY) if protocol == "chance-study" else protocol, log.path)
+
+
+def analyze(store, capsys):
+    capsys.readouterr()
+    assert main(["analyze", str(store), "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def export(store):
+    folder = store.parent / "export"
+    assert main(["study", "export", str(store), "--output", str(folder)]) == 0
+    return folder
+
+
+def parse_csv(text):
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+def assert_contains(new, old):
+    """Assert that `new` has every key and value of `old`. It may have more keys."""
     if isinstance(old, dict):
         for key, value in old.items():
-            assert_within(value, new[key])
+            assert_contains(new[key], value)
     elif isinstance(old, list):
-        for pair in zip(old, new, strict=True):
-            assert_within(*pair)
+        for new_item, old_item in zip(new, old, strict=True):
+            assert_contains(new_item, old_item)
     else:
         assert new == (pytest.approx(old, abs=1e-6) if isinstance(old, float) else old)
 
 
-def rows(text):
-    return list(csv.DictReader(io.StringIO(text, newline="")))
+def set_clock_to_when_it_was_analysed(name, store, monkeypatch):
+    """Whether a silent online participant is a dropout depends on the time."""
+    seconds_later = 60 if "killed" in name else 7200
+    now = read_events(store)[-1].time + seconds_later
+    monkeypatch.setattr(time, "time", lambda: now)
 
 
-@pytest.mark.parametrize(
-    ("name", "version"),
-    [("towers", 1), ("driving", 1), ("horizons", 1), ("trust", 1), ("towers", 2), ("driving", 2)],
-)
-def test_an_old_store_gives_its_old_export_and_results_whatever_the_schedule_is_now(
-    unpacked, monkeypatch, name, version
-):
-    change_the_schedule(monkeypatch)
-    store, old = (
-        unpacked(f"{name}.sqlite", version),
-        json.loads(unpacked(f"{name}.json", version).read_text()),
-    )
-    let_pass(monkeypatch, 7200)
-    before, roster = store.read_bytes(), read_roster(store)
-    written = {
-        path.name: rows(path.read_bytes().decode())
-        for path in export_study(roster, store.parent / "export")
-    }
-    numbers = analyze_dataset(dataset_from_roster(roster)).numbers
+@pytest.mark.parametrize("name", STORES)
+def test_a_store_gives_the_results_and_the_export_that_it_gave(name, tmp_path, monkeypatch, capsys):
+    store, old = unpack_store(name, tmp_path), released_outputs(name)
+    set_clock_to_when_it_was_analysed(name, store, monkeypatch)
+    content = store.read_bytes()
+    # Before version 3, outputs named online participants by their ids, and not by study codes.
+    codes = study_codes(store)
 
-    # Version 1 did not call someone who left midway online a dropout, or pay them as one.
-    left = {
-        each.id
-        for each in roster.participants.values()
-        if each.enrolment.key and each.step and version == 1
-    }
-    ids = {code: name for name, code in study_codes(store).items()}
-    for file in (
-        file for file in old["export"] if file.endswith(".csv") and file != "codebook.csv"
-    ):
-        changed = left if file in ("participants.csv", "payments.csv") else set()
-        earlier = [
-            {key: cell for key, cell in row.items() if key != "recruitment"}
-            for row in rows(old["export"][file])
-        ]
-        later = [row | {"participant": ids[row["participant"]]} for row in written[file]]
-        assert_within(
-            *(
-                [row for row in table if row["participant"] not in changed]
-                for table in (earlier, later)
-            )
-        )
-    assert old["analysis"].pop("incomplete").keys() == {
-        ids.get(name, name) for name in numbers["incomplete"]
-    }
+    numbers = analyze(store, capsys)
+    incomplete = old["analysis"].pop("incomplete")
+    assert {codes.get(key, key) for key in incomplete} == numbers["incomplete"].keys()
     for key in ("version", "warnings"):
         old["analysis"].pop(key, None)
-    assert_within(old["analysis"], numbers)
-    assert store.read_bytes() == before
+    assert_contains(numbers, old["analysis"])
+
+    # Version 1 did not call someone who left an online study a dropout, or pay them as one.
+    dropouts = {
+        codes[participant.id]
+        for participant in read_roster(store).participants.values()
+        if participant.is_online and participant.step and name.startswith("version_1")
+    }
+    folder = export(store)
+    for file, text in old["export"].items():
+        if not file.endswith(".csv") or file == "codebook.csv":
+            continue
+        old_rows, new_rows = parse_csv(text), parse_csv((folder / file).read_bytes().decode())
+        for row in old_rows:
+            row.pop("recruitment", None)
+            if row.get("question") == "guess" and "version_2" in name and "towers-de" in name:
+                del row["scale"]  # It now gives the translated names of the types too.
+            row["participant"] = codes.get(row["participant"], row["participant"])
+        if file in ("participants.csv", "payments.csv"):
+            old_rows = [row for row in old_rows if row["participant"] not in dropouts]
+            new_rows = [row for row in new_rows if row["participant"] not in dropouts]
+        assert_contains(new_rows, old_rows)
+    assert store.read_bytes() == content
 
 
-@pytest.mark.parametrize("name", ["towers", "driving", "trust"])
-def test_a_new_store_is_not_relabelled_by_a_change_of_code(log, plans, monkeypatch, name):
-    rehearse(log, plans[name], 2, [NOISY], seed=3)
-    before = read_roster(log.path)
-    results = dataset_from_roster(before)
-    change_the_schedule(monkeypatch)
-    after = read_roster(log.path)
-    assert (after.participants, dataset_from_roster(after)) == (
-        before.participants,
-        results,
-    )
+@pytest.mark.parametrize("name", REHEARSED)
+def test_a_study_of_each_shipped_protocol_takes_another_participant(name, open_log):
+    log = open_log(name)
+    earlier = list(read_roster(log.path).participants.values())
+    rehearse(log, plan_for(name, log), 1, [RATIONAL], seed=0)
+    *kept, new = read_roster(log.path).participants.values()
+    for before, after in zip(earlier, kept, strict=True):
+        assert (after.agenda, after.done, after.status) == (
+            before.agenda,
+            before.done,
+            before.status,
+        )
+    assert (new.status, new.enrolment.seat) == (Status.FINISHED, len(earlier))
 
 
-def test_an_old_tower_study_goes_on_from_a_stop_that_its_practice_had_lifted(unpacked):
-    store = unpacked("towers.sqlite")
-    with closing(EventLog(store, durable=False)) as log:
-        session = BenchSession(log, load_plan_for("towers", store))
-        assert session.trial.state.pause and session.trial.state.job is None
-        assert console_view(session).reviews["opaque"] == "approved"
-        until(session, lambda: session.participant.status is Status.FINISHED)
-        assert sorted(rewards(session)) == [-12] * 2 + [15] * 6
-    with closing(sqlite3.connect(store)) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (3,)
-        database.execute("PRAGMA user_version = 4")
+@pytest.mark.parametrize("name", ["version_2/killed-driving", "version_3/killed-driving"])
+def test_a_killed_online_study_resumes_in_mid_drive(name, open_log):
+    log = open_log(name)
+    study = OnlineStudy(log, plan_for(name, log), simulated=True)
+    moves_before = list(study.roster.participants["p4"].moves)
+    assert moves_before
+    take(study, "p4")
+    participant = read_roster(log.path).participants["p4"]
+    _, _, interrupted = next(participant.plays())
+    assert participant.status is Status.FINISHED
+    assert list(interrupted.moves[: len(moves_before)]) == moves_before
+
+
+def test_a_killed_german_bench_study_resumes_in_mid_tower_and_in_german(open_log):
+    log = open_log("version_2/killed-towers-de")
+    session = BenchSession(log, plan_for("towers-de", log))
+    assert len(session.study.roster.participants) == 5
+    assert len(session.trial.state.tower.rounds) == 1
+    assert session.page().title == "Turm 3 von 8"
+    finish(session)
+    assert len(rewards(session)) == 8
+
+
+def test_a_tower_study_of_version_1_resumes_from_a_stop_and_is_upgraded(open_log):
+    log = open_log("version_1/towers")
+    session = BenchSession(log, plan_for("towers", log))
+    assert session.trial.state.pause
+    assert session.trial.state.job is None
+    assert console_view(session).reviews["opaque"] == "approved"
+    finish(session)
+    assert sorted(rewards(session)) == [-12] * 2 + [15] * 6
+    with closing(sqlite3.connect(log.path)) as connection:
+        assert connection.execute("PRAGMA user_version").fetchone() == (3,)
+
+
+def test_a_store_of_a_later_version_is_refused(tmp_path):
+    store = unpack_store("version_3/rehearsed-towers-de", tmp_path)
+    with closing(sqlite3.connect(store)) as connection:
+        connection.execute("PRAGMA user_version = 4")
     with pytest.raises(InputError, match="versions 1 to 3, found 4"):
         read_roster(store)
 
 
-@pytest.mark.parametrize("name", ["driving", "horizons", "trust"])
-def test_an_old_online_study_goes_on_under_todays_shipped_protocol(unpacked, name):
-    with closing(EventLog(unpacked(f"{name}.sqlite"), durable=False)) as log:
-        midway = read_roster(log.path).participants["midway"]
-        plan = load_plan_for(name, log.path)
-        study = OnlineStudy(log, plan, simulated=True)
-        assert (
-            study.page(study.visitor(midway.enrolment.key, {"PROLIFIC_PID": "midway"})).progress
-            == midway.progress
-        )
-        rehearse(log, plan, 1, [RATIONAL], seed=0)
-        assert read_roster(log.path).participants["midway"].done == midway.done
-        assert read_roster(log.path).participants["midway"].agenda == midway.agenda
+@pytest.mark.parametrize("protocol", ["driving", "horizons", "trust"])
+def test_an_online_study_of_version_1_resumes_under_todays_protocol(protocol, open_log):
+    log = open_log(f"version_1/{protocol}")
+    before = read_roster(log.path).participants["midway"]
+    plan = plan_for(protocol, log)
+    study = OnlineStudy(log, plan, simulated=True)
+    visitor = study.visitor(before.enrolment.key, {"PROLIFIC_PID": "midway"})
+    assert study.page(visitor).progress == before.progress
+    rehearse(log, plan, 1, [RATIONAL], seed=0)
+    after = read_roster(log.path).participants["midway"]
+    assert (after.agenda, after.done) == (before.agenda, before.done)
 
 
-def test_a_scale_that_was_swapped_midway_is_analysed_as_each_person_saw_it(unpacked):
-    results = dataset_from_roster(read_roster(unpacked("slips.sqlite")))
-    assert list({row.participant: row.preference for row in results.games}.values()) == [
-        6,
-        6,
-    ]
-    assert "ends were swapped" in analyze_dataset(results).html
+def test_a_scale_that_was_swapped_midway_is_analysed_as_each_person_saw_it(tmp_path):
+    store = unpack_store("version_1/slips", tmp_path)
+    assert "ends were swapped" in " ".join(analysis.analyze(store).summary)
+    assert {row["preference"] for row in read_rows(export(store) / "drives.csv")} == {"6"}
 
 
-def test_half_an_emoji_and_a_nul_in_an_old_store_are_exported(unpacked, tmp_path):
-    export_study(read_roster(unpacked("slips.sqlite")), tmp_path)
-    answers = rows((tmp_path / "answers.csv").read_text())
-    assert [row["answer"] for row in answers if row["question"] == "remarks"] == [
-        "half\ufffd",
-        "nul\ufffd",
-    ]
-    assert {
-        (row["answer"], row["scale"]) for row in answers if row["question"] == "preference"
-    } == {
+def test_half_an_emoji_and_a_nul_in_a_store_of_version_1_are_exported(tmp_path):
+    folder = export(unpack_store("version_1/slips", tmp_path))
+    answers = read_rows(folder / "answers.csv")
+    remarks = [row["answer"] for row in answers if row["question"] == "remarks"]
+    ratings = {(row["answer"], row["scale"]) for row in answers if row["question"] == "preference"}
+    assert remarks == ["half\ufffd", "nul\ufffd"]
+    assert ratings == {
         ("6", "1 = Strongly disagree | 7 = Strongly agree"),
         ("2", "1 = Strongly agree | 7 = Strongly disagree"),
     }
-    assert len(rows((tmp_path / "payments.csv").read_text())) == 2
+    assert len(read_rows(folder / "payments.csv")) == 2
 
 
-def test_a_tower_study_of_version_2_goes_on_in_mid_tower(unpacked):
-    store = unpacked("towers.sqlite", 2)
-    with closing(EventLog(store, durable=False)) as log:
-        session = BenchSession(log, load_plan_for("towers", store))
-        assert (session.participant.id, session.trial.state.tower.blocks[0]) == ("009", "red")
-        until(session, lambda: session.participant.status is Status.FINISHED)
-    assert len(dataset_from_roster(read_roster(store)).games) == 24
+def test_a_tower_study_of_version_2_resumes_in_mid_tower(open_log):
+    log = open_log("version_2/towers")
+    session = BenchSession(log, plan_for("towers", log))
+    assert (session.participant.id, session.trial.state.tower.blocks[0]) == ("009", "red")
+    finish(session)
+    everyone = read_roster(log.path).participants.values()
+    assert sum(participant.status is Status.FINISHED for participant in everyone) == 3
 
 
-def test_an_online_study_of_version_2_goes_on_and_pays_nobody_again(unpacked, tmp_path):
-    store, folder, last = unpacked("driving.sqlite", 2), tmp_path / "data", "a" * 23 + "4"
-    folder.mkdir()
-    for name, text in json.loads(unpacked("driving.json", 2).read_text())["export"].items():
-        (folder / name).write_bytes(text.encode())
-    with closing(EventLog(store, durable=False)) as log:
-        study = OnlineStudy(log, read_roster(store).plan)
-        take(study, last, key=study.roster.find(last).enrolment.key)
-    paid = [str(path) for path in folder.glob("prolific-*")]
-    assert main(["study", "export", str(store), "--output", str(folder)]) == 2
-    assert (
-        main(
-            ["study", "pay", str(store), "--output", str(tmp_path / "pay"), "--already-paid", *paid]
-        )
-        == 0
-    )
-    (bonuses,) = (tmp_path / "pay").glob("*bonus*")
-    had = float((folder / "prolific-bonus.txt").read_text().splitlines()[-1].split(",")[1])
-    assert bonuses.read_text() == f"{last},{3 - had:.2f}\n"
+def test_an_online_study_of_version_2_resumes_and_pays_nobody_twice(open_log, tmp_path):
+    log, unfinished = open_log("version_2/driving"), "a" * 23 + "4"
+    store, data, pay = str(log.path), tmp_path / "data", tmp_path / "pay"
+    data.mkdir()
+    for file, text in released_outputs("version_2/driving")["export"].items():
+        (data / file).write_bytes(text.encode())
+    study = OnlineStudy(log, read_roster(log.path).plan)
+    take(study, unfinished, key=study.roster.find(unfinished).enrolment.key)
+    log.close()
 
-    for path in paid:
-        Path(path).unlink()
-    assert main(["study", "export", str(store), "--output", str(folder)]) == 0
-    assert not any("a" * 23 in path.read_text() for path in folder.iterdir())
-    assert {path.stat().st_mode & 0o077 for path in (store, *folder.iterdir())} == {0}
+    old_lists = list(data.glob("prolific-*"))
+    assert main(["study", "export", store, "--output", str(data)]) == 2
+    already_paid = ["--already-paid", *map(str, old_lists)]
+    assert main(["study", "pay", store, "--output", str(pay), *already_paid]) == 0
+    _, paid_before = (data / "prolific-bonus.txt").read_text().splitlines()[-1].split(",")
+    (bonuses,) = pay.glob("*bonus*")
+    assert bonuses.read_text() == f"{unfinished},{3 - float(paid_before):.2f}\n"
+
+    for path in old_lists:
+        path.unlink()
+    assert main(["study", "export", store, "--output", str(data)]) == 0
+    assert not any("a" * 23 in path.read_text() for path in data.iterdir())
+    assert {path.stat().st_mode & 0o077 for path in (log.path, *data.iterdir())} == {0}
+
+
+@pytest.mark.parametrize("path", TABLES, ids=lambda path: path.name.removesuffix(".json.xz"))
+def test_a_policy_table_loads_plays_and_is_written_back_with_the_same_values(path):
+    text = lzma.decompress(path.read_bytes()).decode()
+    table = PolicyTable.from_json(text, path)
+    for robot_type in table.game.types:
+        assert GameInPlay.begin(table, robot_type).rolled_out().moves
+    assert json.loads(table.to_json()) == json.loads(text)
+    assert fingerprint(PolicyTable.from_json(table.to_json(), path)) == fingerprint(table)

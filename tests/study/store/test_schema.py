@@ -1,7 +1,7 @@
 """Holds the format of stored events and ROS messages, whatever their classes are called.
 
-fixtures/schema lists every key with its type and default. If a test here fails after a rename, keep
-the old key with `stored_as`. A new key needs a default, and a new line in the schema.
+tests/fixtures/schema lists every key with its type and default. If a test here fails after a
+rename, keep the old key with `stored_as`. A new key needs a default, and a new line in the schema.
 """
 
 import dataclasses
@@ -73,7 +73,7 @@ def event_schema():
 
 def message_schema():
     topics = [value for value in vars(messages).values() if isinstance(value, messages.Topic)]
-    return sorted(line for topic in topics for line in describe(topic.kind, topic.name))
+    return sorted(line for topic in topics for line in describe(topic.message_type, topic.name))
 
 
 def test_stored_events_keep_their_tags_keys_and_defaults():
