@@ -146,7 +146,7 @@ def study(folder, label, crowd, kill_after=None):
     with serving(folder, *words) as (url, server):
         asyncio.run(crowd.visit(url, server, kill_after))
     stored = {
-        name: len(each.moves) + sum(len(done.moves) or 1 for done in each.done)
+        name: len(each.moves) + sum(len(done.moves) or 1 for done in each.results)
         for name, each in read_roster(store).participants.items()
     }
     lost = (crowd.acknowledged - Counter(stored)).total()

@@ -51,7 +51,7 @@ def test_a_form_keeps_what_was_entered_and_nothing_else(tab, host, tmp_path):
     tab.keep_picture("touched")
     tab.click("button.primary")
     tab.find("#moves button")
-    assert site.participant().done[-1].answers == {
+    assert site.participant().results[-1].answers == {
         "age": "34.5",
         "hand": "",
         "belief": "51 49",

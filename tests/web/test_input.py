@@ -34,7 +34,7 @@ def asked(page, visit, tmp_path):
         def stored():
             page.click("button.primary")
             page.wait_for_selector("#moves button")
-            return list(site.participant().done[-1].answers.values())
+            return list(site.participant().results[-1].answers.values())
 
         return stored
 
@@ -159,7 +159,7 @@ def test_a_second_press_skips_no_page(page, visit, tmp_path, way):
     page.clock.run_for(700)
     press(1)
     page.wait_for_selector("#moves button")
-    assert len(site.participant().done) == 4
+    assert len(site.participant().results) == 4
 
 
 def test_a_double_tap_on_a_move_sets_no_slider_that_takes_its_place(browser, host, tmp_path):

@@ -102,7 +102,7 @@ def test_a_game_of_chance_is_played_to_its_end_in_a_browser(page, plan, tmp_path
             while page.is_visible("#moves"):
                 drive(page, page.locator("#moves button").last.click)
                 keep_picture(page, f"chance-{number}-{page.locator('#history tr').count() - 1}")
-            done = site.participant().done[-1]
+            done = site.participant().results[-1]
             assert page.inner_text("#points") == f"{done.reward:g}".replace("-", "−")
             assert page.locator("#history tr").count() == len(done.moves) + 1
             page.set_viewport_size({"width": 390, "height": 750})

@@ -47,7 +47,7 @@ def test_a_move_outlasts_a_bad_gateway_a_lost_answer_and_a_hang_and_counts_once(
         page.clock.fast_forward(9000)
         page.wait_for_selector(f"body:not([data-ticket='{before}'])")
         participant = on_the_road.participant()
-        assert len(participant.moves or participant.done[-1].moves) == count
+        assert len(participant.moves or participant.results[-1].moves) == count
 
 
 def test_quick_keys_are_kept_and_those_past_the_end_are_visibly_refused(page, on_the_road):
@@ -62,7 +62,7 @@ def test_quick_keys_are_kept_and_those_past_the_end_are_visibly_refused(page, on
     held[0].continue_()
     page.clock.resume()
     page.wait_for_selector("#problem:has-text('not counted: left')")
-    assert [move.human for move in on_the_road.participant().done[-1].moves] == [
+    assert [move.human for move in on_the_road.participant().results[-1].moves] == [
         "left",
         "forward",
         "right",
@@ -125,4 +125,4 @@ def test_half_an_emoji_is_stored_as_a_replacement_character(serve):
         "sheet" + LINK,
         json.dumps({"ticket": client.page["ticket"], "answers": {"why": "half\ud83d"}}).encode(),
     )
-    assert site.participant().done[-1].answers == {"why": "half\ufffd"}
+    assert site.participant().results[-1].answers == {"why": "half\ufffd"}

@@ -43,12 +43,12 @@ def test_many_types_is_played_to_its_end_with_beliefs_and_their_times(page, visi
     go_to(page, "#title:text('Thank you')", "2")
 
     participant = site.participant()
-    assert (participant.status, participant.failed_checks, participant.games) == (
+    assert (participant.status, participant.failed_checks, participant.game_count) == (
         Status.FINISHED,
         0,
         6,
     )
-    probes = [response for response in participant.forms() if response.form.after_move]
+    probes = [response for response in participant.responses() if response.form.after_move]
     assert [response.moves_before for response in probes] == [1, 2] * 6
     shares = probes[0].form.questions[0].shares(probes[0].answers["belief"])
     assert shares == pytest.approx({"weak": 0.1, "medium": 0.6, "strong": 0.3})
@@ -82,7 +82,7 @@ def test_lengths_is_played_to_its_end_on_a_phone(page, visit):
     assert sorted(len(done.moves) for _, _, done in participant.plays()) == [3] * 4 + [7] * 4
     assert [
         response.answers["effort"]
-        for response in participant.forms()
+        for response in participant.responses()
         if "effort" in response.answers
     ] == [
         "35",
@@ -111,7 +111,7 @@ def test_the_german_study_speaks_german_and_stores_the_games_own_names(page, vis
     go_to(page, "#title:text('Turm 2 von 8')", "capable")
     ((_, _, done),) = site.participant().plays()
     assert [move.human for move in done.moves] == ["green"] * 3
-    assert site.participant().done[-1].answers == {"guess": "capable"}
+    assert site.participant().results[-1].answers == {"guess": "capable"}
 
 
 def test_formatting_is_drawn_markup_stays_text_and_a_grid_follows_the_moves(page, visit, tmp_path):

@@ -66,7 +66,7 @@ def test_every_game_online_ends_on_its_result_and_the_ending_stays(page, visit, 
             assert_accessible(page)
             keep_picture(page, "result")
         assert (page.inner_text("#title"), page.locator(".tower .block").count()) == (title, 4)
-        total = f"{site.participant().done[-1].reward:g}".replace("-", "−")
+        total = f"{site.participant().results[-1].reward:g}".replace("-", "−")
         assert page.inner_text(".sheet .prose") == f"Points in all: {total}"
         page.evaluate(GO_ON, [])
     page.reload()

@@ -151,7 +151,7 @@ def _held_data(roster: Roster, participant_id: str) -> list[tuple[str, str]]:
         ("study code", privacy.study_code(participant)),
         ("status", status_of(roster, participant, time.time()).value),
         ("games", str(len(list(participant.plays())))),
-        ("answers", str(sum(len(result.answers) for result in participant.done))),
+        ("answers", str(sum(len(result.answers) for result in participant.results))),
         ("notes", str(len(participant.notes))),
         ("pay earned", f"{sum(participant.payment()):.2f} {participant.terms.pay.currency}"),
     ]

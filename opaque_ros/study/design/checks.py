@@ -208,7 +208,7 @@ def _fillable_factors(key: str, protocol: Protocol, design: Design) -> list[str]
     if key in _SHOWN_BEFORE_ENROLMENT or key.startswith("factors.") or is_answer_label:
         return []
     constant = [design.constant_at(when) for when in _when_shown(key, protocol, design)]
-    return [name for name in design.crossed if all(name in names for names in constant)]
+    return [name for name in design.all_factors if all(name in names for names in constant)]
 
 
 def _when_shown(key: str, protocol: Protocol, design: Design) -> list[When]:
@@ -229,7 +229,7 @@ def _check_placeholders(
     for name in placeholders_in(text):
         if name in fillable:
             continue
-        if name in design.crossed:
+        if name in design.all_factors:
             offered = ", ".join(f"{{{factor}}}" for factor in fillable) or "none"
             raise InputError(
                 f"{{{name}}} has no one level here; the factors that have are {offered}"

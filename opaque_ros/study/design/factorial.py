@@ -48,14 +48,14 @@ class Design:
     seed: int
     repeats: int
     policies: dict[str, Policy]
-    crossed: dict[str, Factor]
+    all_factors: dict[str, Factor]
     types: dict[str, tuple[str, ...]]
     forms: tuple[tuple[Purpose, FormSpec], ...] = ()
 
     @functools.cached_property
     def factors(self) -> dict[str, Factor]:
         """The factors that have more than one level."""
-        return {name: factor for name, factor in self.crossed.items() if len(factor.levels) > 1}
+        return {name: factor for name, factor in self.all_factors.items() if len(factor.levels) > 1}
 
     @property
     def within(self) -> tuple[str, ...]:
@@ -68,13 +68,13 @@ class Design:
         return tuple(name for name, factor in self.factors.items() if factor.between)
 
     def levels(self, factor: str) -> tuple[str, ...]:
-        return self.crossed[factor].levels
+        return self.all_factors[factor].levels
 
     def ordered(self, order: Order) -> list[str]:
         """The names of the within-participants factors that have this order."""
         return [
             name
-            for name, factor in self.crossed.items()
+            for name, factor in self.all_factors.items()
             if factor.order is order and not factor.between
         ]
 
@@ -83,7 +83,7 @@ class Design:
         orders = _CONSTANT_ORDERS.get(when, tuple(Order))
         return [
             name
-            for name, factor in self.crossed.items()
+            for name, factor in self.all_factors.items()
             if factor.between or factor.order in orders or name not in self.factors
         ]
 
@@ -193,7 +193,7 @@ def _resolved_form(spec: FormSpec, protocol: Protocol, design: Design) -> FormSp
         raise InputError("when: after_pair needs a factor with `order: paired`")
     only = {}
     for spelling, levels in spec.only.items():
-        name = choose(spelling, design.crossed, "factor in only")
+        name = choose(spelling, design.all_factors, "factor in only")
         if name not in design.constant_at(spec.when):
             raise InputError(
                 f"only: {name} has no one level at {spec.when.value}; make it blocked or between"

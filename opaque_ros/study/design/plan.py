@@ -115,7 +115,7 @@ class Plan:
 
     def placeholder_values(self, condition: Mapping[str, str]) -> dict[str, str]:
         """What replaces each factor's {name} in a text that is shown in this condition."""
-        factors, words = self.design.crossed, self.protocol.wording
+        factors, words = self.design.all_factors, self.protocol.wording
         levels = {
             name: factor.levels[0] for name, factor in factors.items() if len(factor.levels) == 1
         }

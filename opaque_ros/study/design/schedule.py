@@ -132,7 +132,7 @@ def _assign_group(design: Design, seat: int) -> tuple[_SeatGroup, int]:
         for name in design.ordered(Order.BY_GROUP)
         for order in itertools.permutations(design.levels(name))
     ]
-    between = [name for name, factor in design.crossed.items() if factor.between]
+    between = [name for name, factor in design.all_factors.items() if factor.between]
     groups = [
         _SeatGroup(levels, order)
         for levels in _cells(design, between, {})

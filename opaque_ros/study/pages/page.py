@@ -30,7 +30,7 @@ _SHOWN_WITH_SCORE_AT_BENCH = (Purpose.GUESS, Purpose.AFTER_GAME)
 
 
 @dataclass(frozen=True)
-class GameResult:
+class FinishedGame:
     """A game that has just ended. At a bench it has no view, since the trial's state has it."""
 
     title: str
@@ -81,7 +81,7 @@ class Page:
     heading: str = ""
     page_text: PageText = field(default_factory=PageText, metadata=stored_as("dress"))
     game: int = 0
-    result: GameResult | None = None
+    result: FinishedGame | None = None
     abilities: dict[str, str] = field(default_factory=dict)
     instructions: str = ""
 
@@ -227,7 +227,7 @@ def _beside_game(
         page = replace(page, title=title, heading=heading)
         return _with_game(page, plan, participant, play, moves)
     if not page.probing:
-        page = replace(page, result=GameResult(title, play.number))
+        page = replace(page, result=FinishedGame(title, play.number))
     if purpose not in _SHOWN_WITH_SCORE_AT_BENCH:
         return page
     score = sum(move.gain for move in moves)
@@ -257,20 +257,20 @@ def _within_levels(plan: Plan, play: Play) -> dict[str, str]:
     return {name: known.get(name) or plan.design.levels(name)[0] for name in plan.design.within}
 
 
-def _last_result(plan: Plan, participant: Participant, at_bench: bool) -> GameResult:
-    play = participant.agenda[len(participant.done) - 1]
+def _last_result(plan: Plan, participant: Participant, at_bench: bool) -> FinishedGame:
+    play = participant.agenda[len(participant.results) - 1]
     assert isinstance(play, Play)
     title = game_title(plan, participant, play)
     if at_bench:
-        return GameResult(title, play.number)
-    page = _with_game(Page(), plan, participant, play, participant.done[-1].moves)
-    return GameResult(title, play.number, page.drive, page.board)
+        return FinishedGame(title, play.number)
+    page = _with_game(Page(), plan, participant, play, participant.results[-1].moves)
+    return FinishedGame(title, play.number, page.drive, page.board)
 
 
 def _has_just_finished_a_game(participant: Participant) -> bool:
     if participant.status not in (Status.ACTIVE, Status.FINISHED) or participant.moves:
         return False
-    return bool(participant.done and participant.done[-1].moves)
+    return bool(participant.results and participant.results[-1].moves)
 
 
 def _is_shown_beside_game(step: Step | None) -> bool:
@@ -279,7 +279,7 @@ def _is_shown_beside_game(step: Step | None) -> bool:
 
 def _instructions_read(participant: Participant) -> str:
     """The instructions as this participant read them. It is empty until they have."""
-    for step in participant.agenda[: len(participant.done)]:
+    for step in participant.agenda[: len(participant.results)]:
         if isinstance(step, Form) and step.purpose is Purpose.INSTRUCTIONS:
             return step.text
     return ""

@@ -52,7 +52,7 @@ def _games_of(participant: Participant, path: Path) -> list[RecordedGame]:
             ],
             reward=played.reward,
         )
-    for response in participant.forms():
+    for response in participant.responses():
         if response.moves_before is None:
             continue
         play, _ = response.games[0]

@@ -58,7 +58,7 @@ class BenchSession:
         if participant is None or participant.status not in (Status.ACTIVE, Status.FINISHED):
             return None
         if self.trial.state.playing:
-            return len(participant.done)
+            return len(participant.results)
         return max((index for index, _, _ in participant.plays()), default=None)
 
     def page(self) -> Page:

@@ -135,7 +135,7 @@ def _relevant_state(session: BenchSession, action: ConsoleAction) -> object:
         return len(roster.participants), participant and participant.status
     match action:
         case ConsoleAction.START:
-            return state.towers, participant and len(participant.done)
+            return state.towers, participant and len(participant.results)
         case ConsoleAction.VOID:
             return state.towers, state.playing, participant and participant.revision
         case ConsoleAction.RESUME:

@@ -195,7 +195,7 @@ def _void_warning(session: BenchSession) -> str:
     consequence = "Voiding discards it, and it is built again."
     if session.trial.state.playing:
         return f"{title} is being built. {consequence}"
-    tower, *later = participant.done[index:]
+    tower, *later = participant.results[index:]
     blocks = ", ".join(f"{move.human}, {move.robot}" for move in tower.moves)
     sentences = [f"{title} is complete ({blocks}; {points(tower.reward)}).", consequence]
     if answers := sum(len(result.answers) for result in later):

@@ -129,8 +129,8 @@ def _key(participant: Participant) -> str:
     if participant.status is not Status.ACTIVE:
         return str(participant.status.value)
     if participant.play and isinstance(participant.step, Form):
-        return f"{len(participant.done)}.{len(participant.probe_results)}"
-    return str(len(participant.done))
+        return f"{len(participant.results)}.{len(participant.probe_results)}"
+    return str(len(participant.results))
 
 
 def _ticket(participant: Participant) -> str:

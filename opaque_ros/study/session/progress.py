@@ -50,7 +50,7 @@ def study_progress(roster: Roster, now: float) -> StudyProgress:
         elif status is Status.FINISHED:
             finished.update(set(_conditions(participant.agenda)))
         elif status is Status.DROPPED_OUT:
-            met = _conditions(participant.agenda[: len(participant.done) + 1])
+            met = _conditions(participant.agenda[: len(participant.results) + 1])
             dropouts[met[-1] if met else "before any condition"] += 1
         rows.append(ParticipantProgress(participant.id, label, participant.progress))
     conditions = tuple(

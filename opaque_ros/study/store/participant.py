@@ -51,7 +51,7 @@ class Participant:
     status: Status = Status.ACTIVE
     revision: int = 0
     has_played: bool = False
-    done: list[StepResult] = field(default_factory=list)
+    results: list[StepResult] = field(default_factory=list)
 
     moves: list[Move] = field(default_factory=list)
     timings: list[ResponseTime] = field(default_factory=list)
@@ -78,7 +78,7 @@ class Participant:
         """The step that is due, which in mid-game may be a probe. None once they have ended."""
         if self.status is not Status.ACTIVE:
             return None
-        step = self.agenda[len(self.done)]
+        step = self.agenda[len(self.results)]
         if isinstance(step, Play) and len(self.probe_results) < len(step.probes):
             probe = step.probes[len(self.probe_results)]
             if probe.after_move <= len(self.moves):
@@ -88,7 +88,7 @@ class Participant:
     @property
     def play(self) -> Play | None:
         """The game that is due or under way, even while a probe holds it up."""
-        step = self.agenda[len(self.done)] if self.status is Status.ACTIVE else None
+        step = self.agenda[len(self.results)] if self.status is Status.ACTIVE else None
         return step if isinstance(step, Play) else None
 
     @property
@@ -108,7 +108,7 @@ class Participant:
     @property
     def progress(self) -> float:
         """The share of their steps that is done."""
-        return len(self.done) / len(self.agenda)
+        return len(self.results) / len(self.agenda)
 
     @property
     def minutes(self) -> float:
@@ -135,7 +135,7 @@ class Participant:
         latest_first = reversed(list(self._finished_steps()))
         return next((step, result.moves) for step, result in latest_first if isinstance(step, Play))
 
-    def forms(self) -> Iterator[FormResponse]:
+    def responses(self) -> Iterator[FormResponse]:
         """Each form that they have answered, in order, including the probes of finished games."""
         games_by_number: dict[int, tuple[Play, StepResult]] = {}
         for index, (step, result) in enumerate(self._finished_steps()):
@@ -156,7 +156,7 @@ class Participant:
             )
 
     def _finished_steps(self) -> Iterator[tuple[Step, StepResult]]:
-        return zip(self.agenda, self.done, strict=False)
+        return zip(self.agenda, self.results, strict=False)
 
     # Exclusion and pay
 
@@ -165,7 +165,7 @@ class Participant:
         """The number of attention checks that they have failed."""
         return sum(
             question.is_missed(response.answers[question.id])
-            for response in self.forms()
+            for response in self.responses()
             for question in response.form.questions
         )
 
@@ -196,12 +196,12 @@ class Participant:
         """The rule by which they are paid, if they stop where they are."""
         if self.status is Status.FINISHED:
             return PayRule.FULL
-        if not self.done or self.status is Status.DECLINED:
+        if not self.results or self.status is Status.DECLINED:
             return PayRule.NOTHING
         if self.status is not Status.SCREENED_OUT:
             default = PayRule.PRORATED if self.is_online else PayRule.FULL
             return self.terms.pay.unfinished or default
-        failed_form, *remaining = self.agenda[len(self.done) - 1 :]
+        failed_form, *remaining = self.agenda[len(self.results) - 1 :]
         if isinstance(failed_form, Form) and failed_form.purpose is Purpose.COMPREHENSION:
             return PayRule.NOTHING
         has_games_left = any(isinstance(step, Play) for step in remaining)
@@ -255,9 +255,9 @@ class Participant:
         self.finish_step(StepResult(moves=moves, timings=timings, probes=probes))
 
     def finish_step(self, result: StepResult) -> None:
-        self.done.append(result)
+        self.results.append(result)
         self._begin_step()
-        if len(self.done) == len(self.agenda):
+        if len(self.results) == len(self.agenda):
             self.status = Status.FINISHED
 
     def void(self, index: int, reason: str) -> None:
@@ -265,7 +265,7 @@ class Participant:
         play = self.agenda[index]
         if isinstance(play, Play) and not play.is_practice:
             self.voided.append((play, reason))
-        del self.done[index:]
+        del self.results[index:]
         self._begin_step()
         self.status = Status.ACTIVE
 

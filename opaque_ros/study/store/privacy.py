@@ -98,7 +98,7 @@ def _pseudonymised_participant(participant: Participant) -> Participant:
         participant,
         id=code,
         enrolment=replace(participant.enrolment, recruitment={}),
-        done=_redacted_results(participant.agenda, participant.done, redact),
+        results=_redacted_results(participant.agenda, participant.results, redact),
         notes=[redact(note) for note in participant.notes],
     )
 

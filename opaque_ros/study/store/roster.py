@@ -314,7 +314,7 @@ def _apply_trial_event(
             if state.phase is Phase.FINISHED:
                 participant.finish_game()
         case trial_events.Corrected() if tower and state.phase is Phase.FINISHED:
-            results = participant.done
+            results = participant.results
             last_game = max(index for index, result in enumerate(results) if result.moves)
             results[last_game] = replace(results[last_game], moves=_moves_of(tower))
 

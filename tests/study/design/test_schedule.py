@@ -21,11 +21,11 @@ ROLES = st.sampled_from([{"between": True}, {"order": Order.BLOCKED}, {"order": 
 
 def design_with(factors, seed=0):
     """A design from each factor's number of levels and its role."""
-    crossed = {
+    all_factors = {
         f"factor_{index}": Factor(tuple("abcdefg"[:count]), **role)
         for index, (count, role) in enumerate(factors)
     }
-    return Design(seed, 1, {}, crossed, {})
+    return Design(seed, 1, {}, all_factors, {})
 
 
 def conditions(design, seat):

@@ -301,7 +301,7 @@ def test_a_probe_keeps_the_arm_still_even_through_a_restart(tmp_path, log):
         session.answer(session.page().ticket, {"between_moves": answer})
     until(session, lambda: rewards(session))
 
-    responses = read_roster(log.path).participants["a"].forms()
+    responses = read_roster(log.path).participants["a"].responses()
     beliefs = {
         response.moves_before: response.form.questions[0].shares(response.answers["between_moves"])
         for response in responses

@@ -140,9 +140,9 @@ def test_a_study_of_each_shipped_protocol_takes_another_participant(name, open_l
     rehearse(log, plan_for(name, log), 1, [RATIONAL], seed=0)
     *kept, new = read_roster(log.path).participants.values()
     for before, after in zip(earlier, kept, strict=True):
-        assert (after.agenda, after.done, after.status) == (
+        assert (after.agenda, after.results, after.status) == (
             before.agenda,
-            before.done,
+            before.results,
             before.status,
         )
     assert (new.status, new.enrolment.seat) == (Status.FINISHED, len(earlier))
@@ -201,7 +201,7 @@ def test_an_online_study_of_version_1_resumes_under_todays_protocol(protocol, op
     assert study.page(visitor).progress == before.progress
     rehearse(log, plan, 1, [RATIONAL], seed=0)
     after = read_roster(log.path).participants["midway"]
-    assert (after.agenda, after.done) == (before.agenda, before.done)
+    assert (after.agenda, after.results) == (before.agenda, before.results)
 
 
 def test_a_scale_that_was_swapped_midway_is_analysed_as_each_person_saw_it(tmp_path):

@@ -72,10 +72,10 @@ def trust_answers(plan: Plan, participants: Iterable[Participant]) -> TrustAnswe
     for participant in participants:
         test_answers, exposure = {}, ""
         for position, form in _answered_forms(participant, Purpose.TEST):
-            test_answers[form.policy] = participant.done[position].answers
+            test_answers[form.policy] = participant.results[position].answers
             exposure = form.exposure
         ((position, query),) = _answered_forms(participant, Purpose.QUERY)
-        query_answers = participant.done[position].answers
+        query_answers = participant.results[position].answers
 
         for question in query.questions:
             key, yes = question.id, question.choices[0]
@@ -171,7 +171,7 @@ def _answered_forms(
     participant: Participant, purpose: Purpose, start: int = 0
 ) -> Iterator[tuple[int, Form]]:
     """Yield the position and the form of each such step that is done, from position `start` on."""
-    for position in range(start, len(participant.done)):
+    for position in range(start, len(participant.results)):
         step = participant.agenda[position]
         if isinstance(step, Form) and step.purpose is purpose:
             yield position, step
@@ -183,7 +183,7 @@ def _answers(
     """Like `_answered_forms` for forms of one question, yielding that question and its answer."""
     for position, form in _answered_forms(participant, purpose, start):
         (question,) = form.questions
-        yield position, question, participant.done[position].answers[question.id]
+        yield position, question, participant.results[position].answers[question.id]
 
 
 def _are_swapped(shown: _Anchors, anchors: _Anchors) -> bool:

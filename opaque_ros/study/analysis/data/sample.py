@@ -119,7 +119,7 @@ def between_levels(participant: Participant) -> dict[str, str]:
 
 def demographic_answers(participant: Participant) -> list[tuple[Question, str]]:
     """Return the demographic questions, other than attention checks, each with its answer."""
-    for step, result in zip(participant.agenda, participant.done, strict=False):
+    for step, result in zip(participant.agenda, participant.results, strict=False):
         if isinstance(step, Form) and step.purpose is Purpose.DEMOGRAPHICS:
             questions = (question for question in step.questions if not question.expect)
             return [(question, result.answers[question.id]) for question in questions]

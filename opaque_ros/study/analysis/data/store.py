@@ -173,7 +173,7 @@ def _unfinished(sample: Sample) -> dict[str, str]:
     for participant in sample.enrolled:
         if participant.status is not Status.FINISHED:
             status = sample.dispositions[participant.id].status.value
-            progress = f"{len(participant.done)} of {len(participant.agenda)} steps"
+            progress = f"{len(participant.results)} of {len(participant.agenda)} steps"
             reasons[participant.id] = f"{status} after {progress}"
     return reasons
 

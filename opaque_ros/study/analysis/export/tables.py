@@ -217,7 +217,7 @@ class ExportTables:
         return [
             (participant, response, self._form_columns(participant, response))
             for participant in self._sample.enrolled
-            for response in participant.forms()
+            for response in participant.responses()
         ]
 
     def _form_columns(self, participant: Participant, response: FormResponse) -> ExportRow:
@@ -328,4 +328,4 @@ def _explain_pay(participant: Participant) -> str:
     rule = _PAY_RULES[participant.pay_rule]
     if participant.status in (Status.DECLINED, Status.SCREENED_OUT):
         return f"{participant.status.value}: {rule}"
-    return f"unfinished: {rule}" if participant.done else "never consented: nothing"
+    return f"unfinished: {rule}" if participant.results else "never consented: nothing"

@@ -113,7 +113,7 @@ def test_a_bench_with_an_arm_says_so_and_times_the_moves(tmp_path, log):
 def test_without_a_camera_the_methods_say_that_there_was_no_arm_and_no_move_is_timed(tmp_path, log):
     session = at_a_bench(log, custom_plan(tmp_path), by_hand=True, tapped=True)
     trial = session.trial
-    for _ in range(session.participant.games):
+    for _ in range(session.participant.game_count):
         until(session, lambda: trial.state.playing)
         while trial.state.playing:
             trial.enter(trial.state.tower.chosen if trial.state.tower.placed else "red")

@@ -89,7 +89,7 @@ def _steps_taken(analysed: Sequence[Participant]) -> Iterator[str]:
     for description, count in sorted(counts.items()):
         yield description if count == len(analysed) else f"{description} (n = {count})"
 
-    game_counts = sorted({participant.games for participant in analysed} - {0})
+    game_counts = sorted({participant.game_count for participant in analysed} - {0})
     if game_counts == [1]:
         yield "played 1 game"
     elif game_counts:
