@@ -40,7 +40,7 @@ class Design:
     """All that decides which conditions and forms a participant meets.
 
     Attributes:
-        crossed: Every factor with its levels, including those that have only one.
+        all_factors: Every factor with its levels, including those that have only one.
         types: The robot types that are played in each task.
         forms: Each with its scales' items added to its questions.
     """

@@ -182,7 +182,7 @@ def game_title(plan: Plan, participant: Participant, play: Play) -> str:
     say = plan.protocol.wording.say
     if play.is_practice:
         return say(f"practice_{noun}")
-    return say(f"title_{noun}", number=play.number, count=participant.games)
+    return say(f"title_{noun}", number=play.number, count=participant.game_count)
 
 
 def _game_page(plan: Plan, participant: Participant, play: Play, at_bench: bool) -> Page:

@@ -32,7 +32,7 @@ class Participant:
         agenda: Every step that they are to go through.
         terms: The pay, consent text and names under which they enrolled.
         revision: Counts the changes to what they should be shown, so that a stale page is noticed.
-        done: The result of each finished step of the agenda.
+        results: The result of each finished step of the agenda.
         moves: Those of the game under way. `timings` has the response time of each.
         probe_results: Those of the forms between the moves of the game under way.
         wrong_tries: The wrong answers so far to the form that is due.
@@ -116,7 +116,7 @@ class Participant:
         return self.seconds / 60
 
     @functools.cached_property
-    def games(self) -> int:
+    def game_count(self) -> int:
         """The number of games in their agenda, without the practice."""
         return sum(isinstance(step, Play) and not step.is_practice for step in self.agenda)
 

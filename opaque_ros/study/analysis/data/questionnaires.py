@@ -101,7 +101,7 @@ class Questionnaires:
 
     def _add_participant(self, participant: Participant) -> None:
         group = between_levels(participant)
-        for response in participant.forms():
+        for response in participant.responses():
             if response.form.purpose in _PROTOCOL_FORMS:
                 levels = group | self._form_levels(response)
                 self._add_questions(participant.id, response, levels)
