@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+__all__ = ["InputError", "MissingComponent", "OpaqueError", "TooLarge"]
+
 
 class OpaqueError(Exception):
     """Base of every error that this package raises on purpose."""
@@ -13,6 +15,10 @@ class InputError(OpaqueError):
 
     The message names the source, the key and the bad value.
     """
+
+
+class TooLarge(InputError):
+    """A game is past a size limit. The message names what to reduce."""
 
 
 class MissingComponent(OpaqueError):
@@ -40,7 +46,3 @@ def choose(name: str, choices: Iterable[str], what: str) -> str:
     nearest = difflib.get_close_matches(typed, folded, n=1)
     hint = f" (did you mean {folded[nearest[0]]!r}?)" if nearest else ""
     raise InputError(f"unknown {what} {name[:80]!r}{hint}; choose from {', '.join(options)}")
-
-
-class TooLarge(InputError):
-    """A game is past a size limit. The message names what to reduce."""

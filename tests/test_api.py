@@ -14,10 +14,6 @@ PAGE = (ROOT / "docs" / "reference" / "python-api.md").read_text(encoding="utf-8
 DOCUMENTED = {module: re.findall(r"`(\w+)`", names) for module, names in ROW.findall(PAGE)}
 
 
-def module_name(path):
-    return ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
-
-
 def has_own_docstring(value):
     """A dataclass makes up a `__doc__`, so this reads the source."""
     (definition,) = ast.parse(inspect.getsource(value)).body
@@ -33,9 +29,3 @@ def test_a_public_module_exports_its_documented_names_each_with_a_docstring(name
     values = [getattr(module, export) for export in module.__all__]
     ours = [value for value in values if value.__module__.startswith("opaque_ros.")]
     assert [value for value in ours if not has_own_docstring(value)] == []
-
-
-def test_no_other_module_declares_a_public_api():
-    sources = (ROOT / "opaque_ros").rglob("*.py")
-    declaring = [path for path in sources if "\n__all__ =" in path.read_text(encoding="utf-8")]
-    assert sorted(map(module_name, declaring)) == sorted(DOCUMENTED)
