@@ -38,8 +38,8 @@ _Task = Iterator[None]
 """A generator that moves the hand, and yields once for each step of the world."""
 
 
-class SimulatedPerson:
-    """Queues tasks, and does a little of the first on each call of `act`."""
+class ScriptedPerson:
+    """Does what it is told. It queues tasks, and does a little of the first on each `act`."""
 
     def __init__(self, scene: Scene, world: World) -> None:
         self._scene, self._world = scene, world

@@ -10,7 +10,7 @@ from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError
 from opaque_ros.rig.rig_file import Rig
 from opaque_ros.sim.controller import Servo, TrajectoryController
-from opaque_ros.sim.person import SimulatedPerson
+from opaque_ros.sim.person import ScriptedPerson
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.scene import Scene, build_scene
 from opaque_ros.sim.world import RgbImage, StandingBlock, World, standing_blocks
@@ -56,7 +56,7 @@ class Simulation:
         self.arm = TrajectoryController(rig.arm.joints, home)
         self.fingers = TrajectoryController(gripper.joints, open_fingers)
         self._servo = Servo(home, self.world.time)
-        self.person = SimulatedPerson(self.scene, self.world)
+        self.person = ScriptedPerson(self.scene, self.world)
 
         self._rng = np.random.default_rng(0)
         buffer_size = 3 * self.scene.camera.width * self.scene.camera.height + _NOISE_OFFSETS
