@@ -232,8 +232,11 @@ def test_a_trajectory_on_the_topic_ends_the_goal_that_it_replaces(controller):
 
 @needs("control_msgs")
 def test_a_cancel_steps_the_set_point_back_to_the_joints(controller):
-    goal = controller.goal(controller.turn([4.0], [1.5]))
-    controller.wait_for_report(lambda report: controller.angle(report.reference) > 0.2)
+    # Long and steady, so that a cancel from a starved test still finds the wrist at speed.
+    speed, times = 0.12, np.array([0.2, 16.0, 16.2])
+    angles = speed * np.array([0.1, 15.9, 16.0])
+    goal = controller.goal(controller.turn(times, angles, [speed, speed, 0.0]))
+    controller.wait_for_report(lambda report: controller.angle(report.reference) > 0.05)
     goal.cancel_goal_async()
     assert controller.result(goal.get_result_async()).status == GoalStatus.STATUS_CANCELED
     # The result may overtake reports that are still queued.
