@@ -49,12 +49,14 @@ def test_the_function_gives_what_the_command_prints_and_writes_nothing(scores, a
     assert list(scores.parent.iterdir()) == [scores]
 
 
+@pytest.mark.slow
 def test_an_analysis_prints_as_its_summary_and_shows_its_report_in_a_notebook(analysis):
     assert repr(analysis).startswith("Warning: line 2 has labels")
     assert "The effect of dose was not significant, F(1, 2) = 4.92" in repr(analysis)
     assert f'srcdoc="{html.escape(analysis.html)}"' in analysis._repr_html_()
 
 
+@pytest.mark.slow
 def test_saving_writes_the_page_and_a_folder_but_never_over_the_data(scores, analysis, tmp_path):
     folder = analysis.save(tmp_path / "report.html")
     assert (tmp_path / "report.html").read_text() == analysis.html

@@ -97,6 +97,7 @@ def test_the_order_effect_matches_r_and_leaves_out_a_middle_game(tmp_path):
     assert [transparent["t"], transparent["p"]] == pytest.approx([1.247219129, 0.2803556434])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ratings", "words"),
     [

@@ -32,25 +32,19 @@ def analyze_text(tmp_path, text):
     return analyze(tmp_path / "towers.csv")
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        CLEAN.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
-        "\ufeffMy study\n\n"
-        + CLEAN.replace(",", "\t")
-        .replace("participant", " Participant ")
-        .replace("opaque", "OPAQUE"),
-        CLEAN.replace("\nb", "\n,,\nb", 1).replace("-", "−") + "NA,NA,NA\n",
-        "\n".join(
-            [
-                HEADER.replace(",", " "),
-                *(f'"{n}" {line.replace(",", " ")}' for n, line in enumerate(LINES)),
-            ]
-        ),
-        "\n".join([HEADER, *(f"row{n},{line}" for n, line in enumerate(LINES))]),
-        "\n".join([HEADER, *(f"{line}," for line in LINES)]),
-    ],
-)
+SPACED_LINES = [f'"{n}" {line.replace(",", " ")}' for n, line in enumerate(LINES)]
+MESSY = {
+    "european": CLEAN.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
+    "title and tabs": "\ufeffMy study\n\n" + CLEAN.replace(",", "\t"),
+    "letter case": CLEAN.replace("participant", " Participant ").replace("opaque", "OPAQUE"),
+    "empty rows": CLEAN.replace("\nb", "\n,,\nb", 1).replace("-", "−") + "NA,NA,NA",
+    "write.table": "\n".join([HEADER.replace(",", " "), *SPACED_LINES]),
+    "row names": "\n".join([HEADER, *(f"row{n},{line}" for n, line in enumerate(LINES))]),
+    "trailing commas": "\n".join([HEADER, *(f"{line}," for line in LINES)]),
+}
+
+
+@pytest.mark.parametrize("text", MESSY.values(), ids=MESSY)
 def test_a_file_as_spreadsheets_save_it_reads_as_the_clean_one(tmp_path, text):
     assert read(tmp_path, text) == read(tmp_path, CLEAN)
 
@@ -76,12 +70,11 @@ def test_a_bad_cell_is_named_by_line(tmp_path, old, new, message):
         read(tmp_path, CLEAN.replace(old, new))
 
 
+@pytest.mark.slow
 def test_an_incomplete_participant_is_named_as_text_and_panels_without_data_are_left_out(tmp_path):
     analysis = analyze_text(tmp_path, CLEAN + "<b>c</b>,opaque,9\n")
-    assert (analysis.numbers["participants"], list(analysis.numbers["incomplete"])) == (
-        2,
-        ["<b>c</b>"],
-    )
+    assert analysis.numbers["participants"] == 2
+    assert list(analysis.numbers["incomplete"]) == ["<b>c</b>"]
     assert "&lt;b&gt;c" in analysis.html
     assert "Preference" not in analysis.html
 
@@ -115,9 +108,8 @@ def test_a_missing_value_marker_leaves_its_participant_incomplete(tmp_path, mark
     ("cell", "code"), [("-99", "-99"), ("999.0", "999"), ("-77", "-77"), ('"-99,9"', "-99.9")]
 )
 def test_a_likely_missing_value_code_is_refused_until_it_is_named(tmp_path, cell, code):
-    with pytest.raises(
-        InputError, match=f"line 6: reward is {code}, .*--missing {code} .*--value {code} "
-    ):
+    message = f"line 6: reward is {code}, .*--missing {code} .*--value {code} "
+    with pytest.raises(InputError, match=message):
         read(tmp_path, CLEAN + f"c,opaque,{cell}\nc,transparent,1\n")
     path = tmp_path / "towers.csv"
     assert analyze(path, value=code, missing="refused").numbers["participants"] == 3
@@ -125,10 +117,9 @@ def test_a_likely_missing_value_code_is_refused_until_it_is_named(tmp_path, cell
 
 
 def test_a_score_that_only_looks_like_a_code_is_a_score(tmp_path):
-    dataset = read(
-        tmp_path, CLEAN.replace("1.5", "9").replace("-2", "-1").replace("b,opaque,4", "b,opaque,15")
-    )
-    assert [row.reward for row in dataset.games] == [9, -1, 15, 3]
+    text = CLEAN.replace("1.5", "9").replace("-2", "-1").replace("b,opaque,4", "b,opaque,15")
+    dataset = read(tmp_path, text)
+    assert [game.reward for game in dataset.games] == [9, -1, 15, 3]
 
 
 def test_a_reward_that_its_scaled_column_vouches_for_is_no_code(tmp_path):
@@ -138,15 +129,13 @@ def test_a_reward_that_its_scaled_column_vouches_for_is_no_code(tmp_path):
 
 
 def table_with_guesses(*guesses, robot_type="confused"):
-    rows = [
-        f"p{index // 2},{('opaque', 'transparent')[index % 2]},{index},capable,capable"
-        for index in range(12)
-    ]
-    rows[: len(guesses)] = [
-        f"{row.rsplit(',', 2)[0]},{robot_type},{guess}"
-        for row, guess in zip(rows, guesses, strict=False)
-    ]
-    return "\n".join([f"{HEADER},robot_type,guess", *rows])
+    """Twelve towers: the first have these guesses, and the rest are rightly guessed as capable."""
+    lines = [f"{HEADER},robot_type,guess"]
+    for index in range(12):
+        algorithm = ("opaque", "transparent")[index % 2]
+        ending = f"{robot_type},{guesses[index]}" if index < len(guesses) else "capable,capable"
+        lines.append(f"p{index // 2},{algorithm},{index},{ending}")
+    return "\n".join(lines)
 
 
 @pytest.mark.parametrize("guess", ["confsued", "c", "unsure", "-99"])
@@ -180,13 +169,10 @@ def test_a_workbook_is_read_from_the_one_sheet_that_holds_the_table(tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "towers.xlsx"
     book.active.append(["Notes on the study"])
     sheet = book.create_sheet("Data")
-    for cells in [
-        ["My study"],
-        [],
-        HEADER.split(","),
-        *([*line.split(",")[:2], float(line.split(",")[2])] for line in LINES),
-    ]:
+    for cells in (["My study"], [], HEADER.split(",")):
         sheet.append(cells)
+    for participant, algorithm, reward in csv.reader(LINES):
+        sheet.append([participant, algorithm, float(reward)])
     book.save(path)
     assert read_published_layout(path).games == read(tmp_path, CLEAN).games
     book.copy_worksheet(sheet)["C5"] = "lots"
@@ -223,9 +209,8 @@ def test_an_emptied_scaled_reward_comes_back_on_the_others_scale(log, plans, tmp
     clean, rows = read_published_layout(path), list(csv.reader(path.read_text().splitlines()))
     rows[2][rows[0].index("reward_scaled")] = ""
     dataset = read(tmp_path, "\n".join(map(",".join, rows)))
-    assert [row.reward_scaled for row in dataset.games] == pytest.approx(
-        [row.reward_scaled for row in clean.games]
-    )
+    expected = [game.reward_scaled for game in clean.games]
+    assert [game.reward_scaled for game in dataset.games] == pytest.approx(expected)
     assert "empty in 1 of" in dataset.warnings[0]
 
 
