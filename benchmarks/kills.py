@@ -20,7 +20,7 @@ from sensor_msgs.msg import JointState
 from opaque_ros.nodes.bringup.local import local_rig
 from opaque_ros.nodes.bringup.node_sets import simulated_nodes
 from opaque_ros.nodes.common import messages
-from opaque_ros.study.store.event_log import EventLog
+from opaque_ros.study.store.event_log import read_events
 from opaque_ros.study.store.roster import read_roster
 from opaque_ros.trial.events import RobotPlaced, TowerStarted
 from opaque_ros.web.tokens import operator_token
@@ -165,7 +165,7 @@ def stacked(trial):
 
 def rounds_scored_twice(store):
     towers = []
-    for record in EventLog(store, create=False).read():
+    for record in read_events(store):
         if isinstance(record.event, TowerStarted):
             towers.append([])
         elif isinstance(record.event, RobotPlaced):

@@ -1,9 +1,8 @@
-"""Sends crowds of simulated participants to `opaque online` on loopback, and kills it while they
-are moving.
+"""Sends crowds of simulated participants to `opaque online` on loopback, and kills it midway.
 
     python benchmarks/online.py --folder DIR
 
-DIR must be on a real disk. The peer is an aiohttp server that stores nothing.
+DIR must be on a real disk. The baseline is an aiohttp server that stores nothing.
 """
 
 import argparse
@@ -28,7 +27,7 @@ import numpy as np
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.study.store.roster import read_roster
 
-THINKING = (0.75, 1.75)
+THINKING_SECONDS = (0.75, 1.75)
 """Seconds before each reply. The page's animation alone takes 0.75."""
 ANSWERS = {
     "consent": "I agree",
@@ -60,27 +59,31 @@ class Browser:
 
     async def ask(self, route, sent=None):
         body = json.dumps(sent) if sent else ""
-        self._writer.write(
-            f"{'POST' if sent else 'GET'} /{route}?PROLIFIC_PID={self.name} HTTP/1.1\r\nHost: "
-            f"127.0.0.1\r\nCookie: {self._cookie}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
-        )
+        lines = [
+            f"{'POST' if sent else 'GET'} /{route}?PROLIFIC_PID={self.name} HTTP/1.1",
+            "Host: 127.0.0.1",
+            f"Cookie: {self._cookie}",
+            f"Content-Length: {len(body)}",
+            "",
+            body,
+        ]
+        self._writer.write("\r\n".join(lines).encode())
         head = (await self._reader.readuntil(b"\r\n\r\n")).decode()
         assert head.startswith("HTTP/1.1 200"), head
         if cookie := re.search(r"Set-Cookie: ([^;]+)", head):
             self._cookie = cookie[1]
-        return json.loads(
-            await self._reader.readexactly(int(re.search(r"Content-Length: (\d+)", head)[1]))
-        )
+        length = int(re.search(r"Content-Length: (\d+)", head)[1])
+        return json.loads(await self._reader.readexactly(length))
 
 
 class Crowd:
-    """`size` participants arrive within `spread` seconds, and each sends up to `replies`
-    replies.
-    """
+    """`size` participants arrive within `spread` seconds, and send up to `replies` each."""
 
     def __init__(self, size, spread, replies):
         self.size, self.spread, self.replies = size, spread, replies
-        self.moves, self.enrolments, self.acknowledged, self.all_in = [], [], Counter(), 0.0
+        self.moves, self.enrolments = [], []
+        self.acknowledged = Counter()
+        self.seconds_to_enrol_all = 0.0
 
     async def visit(self, url, server, kill_after=None):
         self.began = time.monotonic()
@@ -91,15 +94,15 @@ class Crowd:
         )
 
     async def _take_part(self, port, number):
-        draw = random.Random(number)
-        await asyncio.sleep(draw.uniform(0, self.spread))
+        rng = random.Random(number)
+        await asyncio.sleep(rng.uniform(0, self.spread))
         with suppress(ConnectionError, asyncio.IncompleteReadError):
             reader, writer = await asyncio.open_connection("127.0.0.1", port)
             browser = Browser(f"simulated-{number}", reader, writer)
             page = await browser.ask("page")
             while not page["ended"] and self.acknowledged[browser.name] < self.replies:
-                await asyncio.sleep(draw.uniform(*THINKING))
-                move = draw.choice(["left", "forward", "right"]) if page["playing"] else ""
+                await asyncio.sleep(rng.uniform(*THINKING_SECONDS))
+                move = rng.choice(["left", "forward", "right"]) if page["playing"] else ""
                 began = time.monotonic()
                 page = await browser.ask(
                     "sheet",
@@ -110,14 +113,14 @@ class Crowd:
                     self.moves.append(time.monotonic() - began)
                 elif self.acknowledged[browser.name] == 1:
                     self.enrolments.append(time.monotonic() - began)
-                    self.all_in = time.monotonic() - self.began
+                    self.seconds_to_enrol_all = time.monotonic() - self.began
             writer.close()
 
 
 @contextmanager
-def serving(folder, *words):
+def serving(folder, *arguments):
     with subprocess.Popen(
-        [sys.executable, *words], cwd=folder, stdout=subprocess.PIPE, text=True
+        [sys.executable, *arguments], cwd=folder, stdout=subprocess.PIPE, text=True
     ) as server:
         try:
             yield server.stdout.readline().split()[-1], server
@@ -130,28 +133,19 @@ def percentiles(waits):
     return f"{len(waits):,}, median {median:.1f} ms, 99th percentile {slow:.1f} ms"
 
 
-def study(folder, label, crowd, kill_after=None):
+def measure(folder, label, crowd, kill_after=None):
     store = folder / f"{label}.sqlite"
-    words = [
-        "-m",
-        "opaque_ros",
-        "online",
-        "crowd.yaml",
-        "--port",
-        "0",
-        "--simulated",
-        "--store",
-        store,
-    ]
-    with serving(folder, *words) as (url, server):
+    command = ["online", "crowd.yaml", "--port", "0", "--simulated", "--store", store]
+    with serving(folder, "-m", "opaque_ros", *command) as (url, server):
         asyncio.run(crowd.visit(url, server, kill_after))
     stored = {
-        name: len(each.moves) + sum(len(done.moves) or 1 for done in each.results)
-        for name, each in read_roster(store).participants.items()
+        name: len(person.moves) + sum(len(result.moves) or 1 for result in person.results)
+        for name, person in read_roster(store).participants.items()
     }
     lost = (crowd.acknowledged - Counter(stored)).total()
     print(f"{label}: load {os.getloadavg()[0]:.1f}")
-    print(f"  enrolments: {percentiles(crowd.enrolments)}; the last after {crowd.all_in:.1f} s")
+    print(f"  enrolments: {percentiles(crowd.enrolments)}")
+    print(f"  all enrolled after {crowd.seconds_to_enrol_all:.1f} s")
     print(f"  moves: {percentiles(crowd.moves)}")
     print(
         f"  replies acknowledged: {crowd.acknowledged.total():,}; lost after SIGKILL: {lost}",
@@ -161,18 +155,19 @@ def study(folder, label, crowd, kill_after=None):
 
 def main(folder):
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    gc.disable()
+    gc.disable()  # A pause in these clients would be measured as the server's.
     protocol = shipped_path("config", "protocols", "driving.yaml").read_text()
     (folder / "crowd.yaml").write_text(protocol.replace("capacity: 1000", "capacity: 2000"))
-    study(folder, "1,000 at once", Crowd(1000, spread=2, replies=100))
-    study(
+    measure(folder, "1,000 at once", Crowd(1000, spread=2, replies=100))
+    measure(
         folder,
         "2,000 arrivals, killed in mid-move",
         Crowd(2000, spread=10, replies=100),
         kill_after=20,
     )
+    crowd = Crowd(1000, spread=2, replies=10)
     with serving(folder, "-c", BARE_SERVER) as (url, server):
-        asyncio.run((crowd := Crowd(1000, spread=2, replies=10)).visit(url, server))
+        asyncio.run(crowd.visit(url, server))
     print(f"aiohttp, storing nothing, 1,000 at once:\n  moves: {percentiles(crowd.moves)}")
 
 

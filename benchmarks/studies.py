@@ -41,16 +41,13 @@ def timed(label, work):
     """On a busy machine, processor time is the steadier figure."""
     began, spent = time.monotonic(), processor_seconds()
     work()
-    print(
-        f"{label}: {time.monotonic() - began:.3f} s, {processor_seconds() - spent:.3f} s of "
-        "processor",
-        flush=True,
-    )
+    wall, processor = time.monotonic() - began, processor_seconds() - spent
+    print(f"{label}: {wall:.3f} s, {processor:.3f} s of processor time", flush=True)
 
 
-def python(folder, *words):
+def python(folder, *arguments):
     return subprocess.run(
-        [sys.executable, *words], cwd=folder, check=True, capture_output=True, text=True
+        [sys.executable, *arguments], cwd=folder, check=True, capture_output=True, text=True
     ).stdout
 
 
@@ -60,8 +57,8 @@ def add_participants(store, protocol, count):
 
 
 def main(folder):
-    def command(*words):
-        return lambda: python(folder, "-m", "opaque_ros", *words)
+    def command(*arguments):
+        return lambda: python(folder, "-m", "opaque_ros", *arguments)
 
     timed("Rehearsing 100, report included", command("study", "rehearse", "--participants", "100"))
     for protocol in ("towers", "driving", "horizons", "trust", "many-types", "lengths"):
@@ -72,11 +69,10 @@ def main(folder):
             f"Exporting 1,000 of {protocol}",
             command("study", "export", store, "--output", protocol),
         )
-    add_participants(store := folder / "driving.sqlite", "driving", 1000)
-    print(
-        f"Reopening 2,000 of driving, in a new process: {python(folder, '-c', REOPEN, store)}",
-        end="",
-    )
+    store = folder / "driving.sqlite"
+    add_participants(store, "driving", 1000)
+    reopening = python(folder, "-c", REOPEN, store).strip()
+    print(f"Reopening 2,000 of driving, in a new process: {reopening}")
 
     cells = np.random.default_rng(0).normal(size=(100, 2, 3, 2))
     frame = pd.DataFrame(

@@ -7,6 +7,7 @@ import argparse
 import math
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 from opaque_ros.cli.bench.playing import run_folder
 from opaque_ros.cli.printing import say
@@ -52,7 +53,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from opaque_ros.nodes.bringup.local import local_rig
-    from opaque_ros.nodes.bringup.node_sets import simulated_nodes, tabletop_nodes
     from opaque_ros.web.tokens import operator_token
 
     # isort: split
@@ -60,24 +60,8 @@ def run(arguments: argparse.Namespace) -> None:
     from opaque_ros.nodes.common.messages import CONSOLE_ADDRESS
 
     if arguments.store.exists():
-        # Opening it refuses a store that is in use or holds the other sort of participant, before
-        # any node starts.
-        with closing(EventLog(arguments.store, exclusive=True)) as log:
-            Study(log, simulated=bool(arguments.simulator or arguments.simulated))
-    display = {"host": arguments.host, "port": arguments.port}
-    if arguments.simulator:
-        simulator = {"simulator": arguments.simulator, "speed": arguments.speed}
-        nodes = simulated_nodes(arguments.rig, arguments.store, simulator, {}, display)
-    else:
-        nodes = tabletop_nodes(arguments.calibration, arguments.camera, arguments.store, display)
-    console = {"console_host": arguments.console_host, "console_port": arguments.console_port}
-    nodes["trial"] = {
-        **nodes["trial"],
-        **console,
-        "protocol": arguments.protocol,
-        "rehearsal": arguments.simulated,
-    }
-
+        _check_store(arguments.store, bool(arguments.simulator or arguments.simulated))
+    nodes = _node_parameters(arguments)
     with (
         run_folder(None) as logs,
         suppress(KeyboardInterrupt),
@@ -86,8 +70,31 @@ def run(arguments: argparse.Namespace) -> None:
         urls: list[str] = []
         client.node.subscribe(CONSOLE_ADDRESS, lambda address: urls.append(address.url))
         client.wait("the console to start", lambda: urls)
-        say(
-            f"Participant's screen: {client.display_url}\nOperator's console: "
-            f"{urls[0]}#{operator_token(arguments.store)}"
-        )
+        console_url = f"{urls[0]}#{operator_token(arguments.store)}"
+        say(f"Participant's screen: {client.display_url}\nOperator's console: {console_url}")
         client.spin_for(math.inf)
+
+
+def _check_store(store: Path, simulated: bool) -> None:
+    """Before any node starts, refuse a store that is in use, or holds the other kind of data."""
+    with closing(EventLog(store, exclusive=True)) as log:
+        Study(log, simulated=simulated)
+
+
+def _node_parameters(arguments: argparse.Namespace) -> dict[str, Any]:
+    from opaque_ros.nodes.bringup.node_sets import simulated_nodes, tabletop_nodes
+
+    display = {"host": arguments.host, "port": arguments.port}
+    if arguments.simulator:
+        simulator = {"simulator": arguments.simulator, "speed": arguments.speed}
+        nodes = simulated_nodes(arguments.rig, arguments.store, simulator, {}, display)
+    else:
+        nodes = tabletop_nodes(arguments.calibration, arguments.camera, arguments.store, display)
+    nodes["trial"] = {
+        **nodes["trial"],
+        "protocol": arguments.protocol,
+        "rehearsal": arguments.simulated,
+        "console_host": arguments.console_host,
+        "console_port": arguments.console_port,
+    }
+    return nodes

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from opaque_ros.errors import InputError
 from opaque_ros.study.protocol.questions import DEFAULT_POINTS, Question
+from opaque_ros.text import counted
 
 
 class ScoreMethod(enum.Enum):
@@ -88,8 +89,7 @@ class Exclusions:
         """Each rule as a phrase that follows "participants who"."""
         rules = []
         if self.failed_checks:
-            noun = "check" if self.failed_checks == 1 else "checks"
-            rules.append(f"failed at least {self.failed_checks} attention {noun}")
+            rules.append(f"failed at least {counted(self.failed_checks, 'attention check')}")
         if self.under_minutes:
             rules.append(f"finished in under {self.under_minutes:g} min")
         if self.move_under_seconds:

@@ -12,6 +12,7 @@ from opaque_ros.study.protocol.schema import PayRule
 from opaque_ros.study.store.events import Enrolled
 from opaque_ros.study.store.responses import OPERATOR, FormResponse, ResponseTime, StepResult
 from opaque_ros.study.store.terms import Terms
+from opaque_ros.text import counted
 from opaque_ros.trial.events import ArmHesitated, Paused
 from opaque_ros.trial.game_in_play import Move
 
@@ -173,7 +174,7 @@ class Participant:
         """Why someone who has finished is left out of the analysis. It is empty if they are not."""
         failed = self.failed_checks if rules.failed_checks else 0
         if rules.failed_checks and failed >= rules.failed_checks:
-            return f"failed {failed} attention {'check' if failed == 1 else 'checks'}"
+            return f"failed {counted(failed, 'attention check')}"
         for step, result in self._finished_steps():
             if isinstance(step, Form) and step.tries == NO_SCREENING:
                 wrong = _wrong_answers(step, result.answers)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timezone
 
 from opaque_ros.study.protocol.schema import Pay, Protocol
+from opaque_ros.text import counted
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,7 @@ class TermsChange:
     def sentences(self) -> list[str]:
         """A sentence for the report on each thing that changed."""
         day = datetime.fromtimestamp(self.time, timezone.utc)
-        noun = "enrolment" if self.enrolments == 1 else "enrolments"
-        when = f"on {day:%Y-%m-%d}, after {self.enrolments} {noun}"
+        when = f"on {day:%Y-%m-%d}, after {counted(self.enrolments, 'enrolment')}"
         sentences = []
         if self.before.pay != self.after.pay:
             sentences.append(f"The pay changed {when}{self._pay_detail()}.")
