@@ -4,7 +4,7 @@ from tests.support.painted_scenes import ZONE, PaintedScene
 
 
 @pytest.fixture
-def table():
+def painter():
     return PaintedScene()
 
 

@@ -35,7 +35,7 @@ class FakeCamera:
 
     def __init__(self, node, topic):
         self.painter = PaintedScene()
-        self.scene = self.painter.scene(["red", "blue"])
+        self.scene = self.painter.paint(["red", "blue"])
         self.stamp_at = lambda now: now
         self.screen_is_white = False
         self._publisher = node.create_publisher(Image, topic, 1)
@@ -49,7 +49,7 @@ class FakeCamera:
 
     def _run(self):
         while not self._closing.wait(0.05):
-            picture = self.painter.shot(shrink(self.scene))
+            picture = self.painter.photograph(shrink(self.scene))
             picture[:12, :16] = 240 if self.screen_is_white else 40
             # BT.601 in its limited range, with each pair of pixels sharing its colour.
             luma, red, blue = cv2.split(cv2.cvtColor(picture, cv2.COLOR_BGR2YCrCb) * 0.87 + 16)

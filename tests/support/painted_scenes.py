@@ -1,4 +1,7 @@
-"""Flat pictures of towers and hands, quick to make and exactly known."""
+"""Synthetic images of towers and hands, which are quick to make and exactly known.
+
+Colours are given as RGB, and images are BGR.
+"""
 
 import itertools
 import struct
@@ -20,13 +23,12 @@ KNOWN = ("red", "green", "blue", "yellow")
 ZONE = (430, 20, 640, 440)
 SKIN = (205, 150, 115)
 
+_POSTERS = (30, 40, 90), (130, 170, 220), (25, 250, 60), (470, 60, 100), (550, 230, 215)  # x y grey
+
 
 @dataclass
 class PaintedScene:
-    """A wall with posters, a table, and a tower's place on it.
-
-    Colours are RGB; pictures are BGR.
-    """
+    """A flat 640×480 view of a wall with posters and a table, with a tower's `foot` on it."""
 
     paints: dict = field(default_factory=lambda: dict(PAINTS))
     width: int = 40
@@ -39,97 +41,86 @@ class PaintedScene:
         return round(self.width * (1.5 if name in ("blue", "yellow") else 1))
 
     def box(self, blocks):
+        """A box around the tower, with three pixels to spare."""
         (x, y), half = self.foot, self.width // 2
         return x - half - 3, y - sum(map(self.height, blocks)) - 3, x + half + 3, y + 3
 
-    def scene(self, blocks=(), offsets=(), loose=()):
+    def paint(self, blocks=(), offsets=(), loose=()):
+        """A noise-free image. `loose` gives the names and offsets of blocks beside the tower."""
         image = np.full((480, 640, 3), (168, 162, 158), np.uint8)
         image[340:] = (180, 188, 194)
-        for x, y, grey in (
-            (30, 40, 90),
-            (130, 170, 220),
-            (25, 250, 60),
-            (470, 60, 100),
-            (550, 230, 215),
-        ):
+        for x, y, grey in _POSTERS:
             image[y : y + 55, x : x + 65] = grey
-        x, y = self.foot
-        for index, name in enumerate(blocks):
-            self.block(image, name, x + (offsets[index] if offsets else 0), y)
-            y -= self.height(name)
-        for name, across in loose:
-            self.block(image, name, x + across, self.foot[1] + 6)
+        self.paint_tower(image, blocks, offsets)
+        for name, offset in loose:
+            self.paint_block(image, name, self.foot[0] + offset, self.foot[1] + 6)
         return image
 
-    def block(self, image, name, x, bottom):
-        paint, top, left = (
-            np.array(self.paints[name][::-1]),
-            max(0, bottom - self.height(name)),
-            x - self.width // 2,
-        )
-        image[top:bottom, left : left + self.width] = paint
-        if self.seams:
-            image[bottom - 1 : bottom, left : left + self.width] = 0.6 * paint
+    def paint_tower(self, image, blocks, offsets=()):
+        x, bottom = self.foot
+        for index, name in enumerate(blocks):
+            self.paint_block(image, name, x + (offsets[index] if offsets else 0), bottom)
+            bottom -= self.height(name)
+        return image
 
-    def hand(self, image, x, y, skin=SKIN, sleeve=(50, 60, 80)):
-        """From the right, with its fingertips at (x, y)."""
+    def paint_block(self, image, name, x, bottom):
+        colour = np.array(self.paints[name][::-1])
+        top, left = max(0, bottom - self.height(name)), x - self.width // 2
+        image[top:bottom, left : left + self.width] = colour
+        if self.seams:
+            image[bottom - 1 : bottom, left : left + self.width] = 0.6 * colour
+
+    def paint_hand(self, image, x, y, skin=SKIN, sleeve=(50, 60, 80)):
+        """A hand from the right, with its fingertips at (x, y)."""
         cv2.line(image, (x + 5, y), (x + 50, y - 14), skin[::-1], 15)
         cv2.ellipse(image, (x + 75, y - 14), (40, 24), 0, 0, 360, skin[::-1], -1)
         cv2.line(image, (x + 140, y - 18), (900, y - 40), sleeve[::-1], 62)
         return image
 
-    def shot(self, image, gain=1.0):
-        """`image` with exposure or white balance, and fresh noise."""
+    def photograph(self, image, gain=1.0):
+        """Apply an exposure or a white balance, and add fresh noise."""
         exposed = cv2.transform(image, np.diag(np.broadcast_to(gain, 3).astype(float)))
         return cv2.add(exposed, self.rng.integers(0, self.noise + 1, image.shape, np.uint8))
 
-    def picture(self, blocks=(), **more):
-        return self.shot(self.scene(blocks, **more))
+    def picture(self, blocks=(), **options):
+        return self.photograph(self.paint(blocks, **options))
 
     def calibration(self, blocks=KNOWN, person_zone=None):
         return calibrate(self.picture(blocks), blocks, self.box(blocks), person_zone)
 
 
-def cubes(turns, pitch, paint=PAINTS["red"]):
-    """A tower of shaded cubes, each turned by so many degrees, seen from `pitch` degrees above; and
-    its box.
-    """
-    image, seen = PaintedScene().scene(), []
-    down, up = np.sin(np.radians(pitch)), np.cos(np.radians(pitch))
+def shaded_cubes(yaws, pitch):
+    """A picture of a tower of red cubes in perspective, and its box. Angles are in degrees."""
+    painter = PaintedScene()
+    image, outline = painter.paint(), []
+    sin, cos = np.sin(np.radians(pitch)), np.cos(np.radians(pitch))
 
-    def face(corners, shade):
+    def paint_face(corners, shade):
         x, y, z = (np.array(corners) - (0, 0, 1.5)).T
-        points = np.stack([x, -y * down - z * up], 1) * 600 / (14 + y * up - z * down)[:, None] + (
-            320,
-            240,
-        )
-        cv2.fillConvexPoly(
-            image, np.int32(points * 16), np.multiply(paint[::-1], shade).tolist(), cv2.LINE_AA, 4
-        )
-        seen.extend(points)
+        depth = 14 + y * cos - z * sin
+        points = np.stack([x, -y * sin - z * cos], 1) * 600 / depth[:, None] + (320, 240)
+        colour = np.multiply(PAINTS["red"][::-1], shade).tolist()
+        cv2.fillConvexPoly(image, np.int32(points * 16), colour, cv2.LINE_AA, shift=4)
+        outline.extend(points)
 
-    for level, turn in enumerate(turns):
-        angles = np.radians(turn + np.array([135, 225, 315, 45, 135]))
+    def paint_side(left, right, bottom, top, shade):
+        paint_face([(*left, bottom), (*right, bottom), (*right, top), (*left, top)], shade)
+
+    for level, yaw in enumerate(yaws):
+        angles = np.radians(yaw + np.array([135, 225, 315, 45, 135]))
         corners = np.stack([np.cos(angles), np.sin(angles)], 1) / 2**0.5
-        for first, second in itertools.pairwise(corners):
-            if (facing := first + second)[1] < -0.01:
-                for shade, lift in ((0.5, 0), (0.8 + 0.15 * facing[0], 0.03)):
-                    ends = (level + lift, level + lift, level + 1, level + 1)
-                    face(
-                        [
-                            (*at, z)
-                            for at, z in zip((first, second, second, first), ends, strict=True)
-                        ],
-                        shade,
-                    )
-        face([(*corner, level + 1) for corner in corners[:4]], 1.1)
-    return PaintedScene().shot(image), tuple(
-        np.int32([*np.min(seen, 0) - 2, *np.max(seen, 0) + 3]).tolist()
-    )
+        for left, right in itertools.pairwise(corners):
+            normal = left + right
+            if normal[1] < -0.01:  # it faces the camera
+                paint_side(left, right, level, level + 1, shade=0.5)  # shows only as the seam
+                paint_side(left, right, level + 0.03, level + 1, shade=0.8 + 0.15 * normal[0])
+        paint_face([(*corner, level + 1) for corner in corners[:4]], shade=1.1)
+    box = np.int32([*np.min(outline, 0) - 2, *np.max(outline, 0) + 3])
+    return painter.photograph(image), tuple(box.tolist())
 
 
-def claiming(width, height, suffix):
-    """A small picture file whose header gives it another size."""
+def file_claiming_size(width, height, suffix):
+    """The bytes of a tiny image file whose header states another size."""
     data = bytearray(cv2.imencode(suffix, np.zeros((8, 8, 3), np.uint8))[1])
     if suffix == ".png":
         data[16:24] = struct.pack(">II", width, height)
@@ -142,9 +133,8 @@ def claiming(width, height, suffix):
 
 
 def write_video(path, frames, rate=10, codec="MJPG"):
-    writer = cv2.VideoWriter(
-        str(path), cv2.VideoWriter_fourcc(*codec), rate, frames[0].shape[1::-1]
-    )
+    size = frames[0].shape[1::-1]
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*codec), rate, size)
     for frame in frames:
         writer.write(frame)
     writer.release()

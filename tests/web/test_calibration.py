@@ -1,6 +1,8 @@
 import contextlib
+import select
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
@@ -26,16 +28,15 @@ def picture(tmp_path):
 def visit(page, tmp_path):
     with contextlib.ExitStack() as stack:
 
-        def go(source, output=tmp_path / "rig.yaml", **more):
-            preview = stack.enter_context(contextlib.closing(Viewfinder(source)))
+        def open_page(source, output=tmp_path / "rig.yaml", **options):
+            viewfinder = stack.enter_context(contextlib.closing(Viewfinder(source)))
+            routes = CalibrationPage(viewfinder, output, **options).routes()
             # Playwright's event loop holds this thread, and the server starts one of its own.
             with ThreadPoolExecutor() as pool:
-                server = pool.submit(
-                    Server, CalibrationPage(preview, output, **more).routes()
-                ).result()
+                server = pool.submit(Server, routes).result(timeout=60)
             page.goto(stack.enter_context(contextlib.closing(server)).url)
 
-        yield go
+        yield open_page
 
 
 def drag(page, box):
@@ -54,20 +55,14 @@ def learn(page, blocks, listed=None):
     page.click("#learn")
 
 
+@pytest.mark.system
 def test_the_command_serves_the_page_and_ends_once_saved(page, picture, tmp_path):
-    words = [
-        "calibrate",
-        picture,
-        "--blocks",
-        ",".join(KNOWN),
-        "--output",
-        tmp_path / "rig.yaml",
-        "--no-browser",
-    ]
-    with subprocess.Popen(
-        [sys.executable, "-m", "opaque_ros", *words], stderr=subprocess.PIPE, text=True
-    ) as command:
+    output = tmp_path / "rig.yaml"
+    options = ["--blocks", ",".join(KNOWN), "--output", output, "--no-browser"]
+    arguments = [sys.executable, "-m", "opaque_ros", "calibrate", picture, *options]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as command:
         try:
+            assert select.select([command.stderr], [], [], 60)[0], "no address was printed"
             page.goto(command.stderr.readline().split()[2])
             drag(page, PaintedScene().box(KNOWN))
             page.click("#learn")
@@ -80,7 +75,7 @@ def test_the_command_serves_the_page_and_ends_once_saved(page, picture, tmp_path
             assert command.wait(timeout=60) == 0
         finally:
             command.kill()
-    calibration = load_calibration(tmp_path / "rig.yaml")
+    calibration = load_calibration(output)
     assert calibration.names == KNOWN
     assert calibration.person_zone == pytest.approx((430, 20, 630, 440), abs=1)
 
@@ -88,9 +83,9 @@ def test_the_command_serves_the_page_and_ends_once_saved(page, picture, tmp_path
 def test_the_keyboard_alone_calibrates(page, visit, picture, tmp_path):
     visit(picture)
     page.wait_for_selector("#picture[src]")
-    for words in (", ".join(KNOWN), " ".join(map(str, PaintedScene().box(KNOWN)))):
+    for arguments in (", ".join(KNOWN), " ".join(map(str, PaintedScene().box(KNOWN)))):
         page.keyboard.press("Tab")
-        page.keyboard.type(words)
+        page.keyboard.type(arguments)
     page.keyboard.press("Enter")
     expect(page.locator("#save")).to_be_enabled()
     assert_accessible(page)
@@ -115,10 +110,10 @@ def test_a_mistake_is_explained_and_names_stay_text(page, visit, picture):
 
 
 def test_a_later_moment_of_a_video_adds_blocks_and_can_be_undone(page, visit, tmp_path):
-    table, first, second = PaintedScene(), ["red", "green", "red"], ["blue", "red"]
+    painter, first, second = PaintedScene(), ["red", "green", "red"], ["blue", "red"]
     visit(
         write_video(
-            tmp_path / "towers.avi", [table.picture(first)] * 5 + [table.picture(second)] * 5
+            tmp_path / "towers.avi", [painter.picture(first)] * 5 + [painter.picture(second)] * 5
         )
     )
     learn(page, first)
@@ -141,15 +136,25 @@ def test_a_failed_save_loses_nothing(page, visit, picture):
 
 def test_a_webcam_is_followed_through_being_unplugged(page, visit, monkeypatch):
     class Webcam:
-        live, image = True, PaintedScene().picture(KNOWN)
+        """Stands in for OpenCV's capture, at up to 30 frames a second."""
 
-        def __init__(self, _):
-            self.close = lambda: None
+        image = PaintedScene().picture(KNOWN)
+
+        def __init__(self, _source):
+            pass
+
+        def isOpened(self):
+            return self.image is not None
 
         def read(self):
-            return None if self.image is None else (cv2.blur(self.image, (3, 3)), 0.0)
+            time.sleep(1 / 30)
+            image = self.image
+            return image is not None, image
 
-    monkeypatch.setattr("opaque_ros.perception.camera.capture.Camera", Webcam)
+        def release(self):
+            pass
+
+    monkeypatch.setattr(cv2, "VideoCapture", Webcam)
     visit(0)
     learn(page, KNOWN)
     expect(page.locator("#reading")).to_contain_text("red, green, blue, yellow")
@@ -183,7 +188,9 @@ def test_a_change_after_saving_is_plain_to_see_and_leaving_warns(page, visit, pi
     )
 
 
-@pytest.mark.parametrize(("answer", "names"), [("#use-suggestion", KNOWN), ("#keep-list", KNOWN[::-1])])
+@pytest.mark.parametrize(
+    ("answer", "names"), [("#use-suggestion", KNOWN), ("#keep-list", KNOWN[::-1])]
+)
 def test_a_list_from_the_top_down_is_questioned_with_each_name_on_its_block(
     page, visit, picture, answer, names
 ):
@@ -228,7 +235,7 @@ def saved_zone(page, tmp_path):
     return load_calibration(tmp_path / "rig.yaml").person_zone
 
 
-def test_a_refused_zone_holds_saving_up_and_the_next_drag_is_a_zone_again(page, refining, tmp_path):
+def test_a_refused_zone_blocks_saving_and_the_next_drag_is_a_zone_again(page, refining, tmp_path):
     page.click("#draw-zone")
     drag(page, OVER_THE_TOWER)
     expect(page.locator("#problem")).to_contain_text("overlaps the tower")
@@ -251,7 +258,7 @@ def test_saving_takes_a_zone_that_was_typed_without_enter_or_says_why_not(page, 
     assert saved_zone(page, tmp_path) == OTHER_ZONE
 
 
-def test_a_box_or_a_list_that_was_not_learnt_holds_saving_up(page, visit, picture):
+def test_a_box_or_a_list_that_was_not_learnt_blocks_saving(page, visit, picture):
     visit(picture)
     learn(page, KNOWN)
     expect(page.locator("#save")).to_be_enabled()

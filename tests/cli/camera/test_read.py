@@ -20,12 +20,12 @@ def read(calibration, tmp_path, monkeypatch, capsys):
     save_calibration(calibration, "rig.yaml")
     cv2.imwrite("reds.jpg", PaintedScene().picture(["red"] * 6))
 
-    def run(words, code=0):
-        assert main(["read", "--calibration", "rig.yaml", *words.split()]) == code
+    def run(arguments, code=0):
+        assert main(["read", "--calibration", "rig.yaml", *arguments.split()]) == code
         printed = capsys.readouterr()
-        return (
-            printed.err if code else json.loads(printed.out) if "--json" in words else printed.out
-        )
+        if code:
+            return printed.err
+        return json.loads(printed.out) if "--json" in arguments else printed.out
 
     return run
 
@@ -55,7 +55,7 @@ def test_a_drawing_outlines_the_blocks(read):
 def test_a_folder_is_read_past_a_damaged_picture(read):
     Path("broken.png").write_text("oops")
     pictures = read(". --json --draw seen")["pictures"]
-    assert [(each["file"], each["sure"]) for each in pictures] == [
+    assert [(entry["file"], entry["sure"]) for entry in pictures] == [
         ("broken.png", False),
         ("reds.jpg", True),
     ]
@@ -63,12 +63,12 @@ def test_a_folder_is_read_past_a_damaged_picture(read):
 
 
 def test_a_video_gives_each_change_and_ends_on_the_last(read):
-    table = PaintedScene(noise=0)
-    one, two = table.scene(["red"]), table.scene(["red", "red"])
-    held = table.hand(two.copy(), 328, 368)
+    painter = PaintedScene(noise=0)
+    one, two = painter.paint(["red"]), painter.paint(["red", "red"])
+    held = painter.paint_hand(two.copy(), 328, 368)
     write_video("whole.avi", [one] * 15 + [held] * 8 + [two] * 6)
     report = read("whole.avi --json")
-    assert [(each["seconds"], each["blocks"]) for each in report["changes"]] == [
+    assert [(entry["seconds"], entry["blocks"]) for entry in report["changes"]] == [
         (0.3, ["red"]),
         (1.5, []),
         (2.6, ["red", "red"]),
@@ -79,7 +79,7 @@ def test_a_video_gives_each_change_and_ends_on_the_last(read):
 
 
 @pytest.mark.parametrize(
-    ("words", "message"),
+    ("arguments", "message"),
     [
         ("absent.jpg", "absent.jpg: No such file"),
         ("rig.yaml", "rig.yaml: this is not a picture or a video"),
@@ -89,8 +89,8 @@ def test_a_video_gives_each_change_and_ends_on_the_last(read):
         ("reds.jpg --calibration reds.jpg", "reds.jpg: this is not UTF-8 text"),
     ],
 )
-def test_bad_input_exits_2_with_the_cause(read, words, message):
-    assert message in read(words, code=2)
+def test_bad_input_exits_2_with_the_cause(read, arguments, message):
+    assert message in read(arguments, code=2)
 
 
 GROWING = [["blue"], ["blue", "green"], ["blue", "green", "green"]]

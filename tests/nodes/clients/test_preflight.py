@@ -121,11 +121,11 @@ def test_real_delay_and_an_uneven_or_negative_lag_are_never_accepted(measured, m
 def test_a_supply_behind_the_towers_place_fails_the_view_with_advice():
     painter = PaintedScene()
     calibration = calibrate(painter.picture(KNOWN), KNOWN, painter.box(KNOWN), person_zone=ZONE)
-    scene = painter.scene()
-    painter.block(scene, "yellow", 300, 365)
+    scene = painter.paint()
+    painter.paint_block(scene, "yellow", 300, 365)
     frames = []
     for index in range(10):
-        data = painter.shot(scene).tobytes()
+        data = painter.photograph(scene).tobytes()
         image = Image(height=480, width=640, step=1920, encoding="bgr8", data=data)
         frames.append(TopicSample(image, arrival=index / 10, age=0.0))
     with pytest.raises(OpaqueError, match="out of the line behind it"):

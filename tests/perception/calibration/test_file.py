@@ -7,10 +7,11 @@ import pytest
 
 from opaque_ros.errors import InputError
 from opaque_ros.io.resources import shipped_path
-from opaque_ros.perception.calibration.file import load_calibration, save_calibration
+from opaque_ros.perception.calibration import load_calibration
+from opaque_ros.perception.calibration.file import save_calibration
 from opaque_ros.perception.calibration.fitting import refine, with_empty_place
 from opaque_ros.perception.reader import TowerReader
-from tests.support.painted_scenes import KNOWN, ZONE, PaintedScene, claiming
+from tests.support.painted_scenes import KNOWN, ZONE, PaintedScene, file_claiming_size
 
 
 @pytest.fixture
@@ -52,40 +53,43 @@ def test_a_file_saved_again_on_windows_loads_the_same(calibration, path):
         (r"(?s)(scene: \|.{600}).*", r"\1", "scene is damaged"),
     ],
 )
-def test_a_damaged_file_is_refused_by_name(path, pattern, replacement, message):
+def test_a_damaged_file_is_refused_with_the_cause(path, pattern, replacement, message):
     path.write_text(re.sub(pattern, replacement, path.read_text()))
     with pytest.raises(InputError, match=f"rig.yaml: .*{message}"):
         load_calibration(path)
 
 
 def test_the_shipped_calibration_knows_the_study_blocks():
-    assert set(
-        load_calibration(shipped_path("config", "calibrations", "mujoco.yaml")).names
-    ) == set(PaintedScene().paints)
+    calibration = load_calibration(shipped_path("config", "calibrations", "mujoco.yaml"))
+    assert set(calibration.names) == set(KNOWN)
 
 
-def test_a_file_of_version_1_reads_towers_and_can_be_refined(table, tmp_path):
+def test_a_file_of_version_1_reads_towers_and_can_be_refined(painter, tmp_path):
     old = load_calibration(Path(__file__).with_name("version_1.yaml"))
     assert (old.names, old.person_zone, old.perspectives) == (KNOWN, ZONE, ())
     blocks = ("yellow", "red", "red")
-    save_calibration(
-        refine(old, table.picture(blocks), blocks, table.box(blocks)), tmp_path / "new.yaml"
-    )
+    refined = refine(old, painter.picture(blocks), blocks, painter.box(blocks))
+    save_calibration(refined, tmp_path / "new.yaml")
     for calibration in (old, load_calibration(tmp_path / "new.yaml")):
+        reader = TowerReader(calibration)
         for tower in (("red",) * 6, ("blue", "blue", "green")):
-            assert (
-                TowerReader(calibration).read(PaintedScene(seams=False).picture(tower)).blocks
-                == tower
-            )
+            assert reader.read(PaintedScene(seams=False).picture(tower)).blocks == tower
 
 
-def test_the_empty_place_is_kept(calibration, table, path):
-    save_calibration(with_empty := with_empty_place(calibration, table.picture()), path)
+def test_the_empty_place_is_kept(calibration, painter, path):
+    with_empty = with_empty_place(calibration, painter.picture())
+    save_calibration(with_empty, path)
     assert with_empty.empty
     assert load_calibration(path) == with_empty
 
 
 @pytest.mark.parametrize("key", ["scene", "empty"])
-def test_a_huge_picture_inside_is_refused_from_its_header(calibration, key):
+def test_a_huge_thumbnail_is_refused_from_its_header(calibration, key):
+    huge = base64.b64encode(file_claiming_size(16_000, 16_000, ".png")).decode()
     with pytest.raises(InputError, match="16,000×16,000, over the limit"):
-        replace(calibration, **{key: base64.b64encode(claiming(16_000, 16_000, ".png")).decode()})
+        replace(calibration, **{key: huge})
+
+
+def test_a_calibration_prints_as_one_short_line(calibration):
+    assert repr(calibration).startswith("<Calibration of red, green, blue, yellow at 640×480")
+    assert len(repr(calibration)) < 150

@@ -4,33 +4,36 @@ import os
 
 import cv2
 import numpy as np
-from perception_scenes import CORNERS, turn_by
+from scenes import CORNERS, yaw_matrix
 
 os.environ.setdefault("MUJOCO_GL", "egl")
 import mujoco
 
 _ROOM = """
 <mujoco>
-  <visual><global offwidth="1920" offheight="1080"/><quality shadowsize="1024" offsamples="0" numslices="14"
-    numstacks="6" numquads="1"/><map znear="0.1" shadowclip="0.7"/></visual>
+  <visual>
+    <global offwidth="1920" offheight="1080"/>
+    <quality shadowsize="1024" offsamples="0" numslices="14" numstacks="6" numquads="1"/>
+    <map znear="0.1" shadowclip="0.7"/>
+  </visual>
   <statistic extent="1" center="0 0 0.1"/>
   <worldbody><light directional="true" castshadow="true"/><camera name="camera"/></worldbody>
 </mujoco>
 """
 
 
-class Studio:
+class SceneRenderer:
     """Renders shapes as BGR pictures of `size`."""
 
     def __init__(self, size=(640, 480)):
         self.size = size
         self._model = mujoco.MjModel.from_xml_string(_ROOM)
         self._data = mujoco.MjData(self._model)
-        self._renderer = mujoco.Renderer(self._model, size[1], size[0], max_geom=100)
+        self._mujoco = mujoco.Renderer(self._model, size[1], size[0], max_geom=100)
 
-    def render(self, room, things, pose, light):
-        """`room` with the shapes `things` in it."""
-        model, scene = self._model, self._renderer.scene
+    def render(self, room, objects, pose, light):
+        """`room` with the shapes `objects` in it."""
+        model, scene = self._model, self._mujoco.scene
         model.cam_pos[0], axes = pose.frame()
         mujoco.mju_mat2Quat(model.cam_quat[0], axes.ravel())
         model.cam_fovy[0] = pose.field_of_view
@@ -40,31 +43,16 @@ class Studio:
         model.vis.headlight.ambient[:], model.vis.headlight.diffuse[:] = light.ambient, 0.22
         model.vis.headlight.specular[:] = 0.1
         mujoco.mj_forward(model, self._data)
-        self._renderer.update_scene(self._data, "camera")
+        self._mujoco.update_scene(self._data, "camera")
         table = scene.ngeom
-        for kind, first, second, third, paint in (*room.shapes, *things):
-            geom, colour = scene.geoms[scene.ngeom], np.float32([*np.clip(paint, 0, 1), 1])
-            if kind == "box":
-                mujoco.mjv_initGeom(
-                    geom, mujoco.mjtGeom.mjGEOM_BOX, second, first, turn_by(third).ravel(), colour
-                )
-            else:
-                mujoco.mjv_initGeom(
-                    geom,
-                    mujoco.mjtGeom.mjGEOM_CAPSULE,
-                    np.zeros(3),
-                    first,
-                    np.eye(3).ravel(),
-                    colour,
-                )
-                mujoco.mjv_connector(geom, mujoco.mjtGeom.mjGEOM_CAPSULE, third, first, second)
-            geom.category = mujoco.mjtCatBit.mjCAT_DYNAMIC
+        for shape in (*room.shapes, *objects):
+            _set_geom(scene.geoms[scene.ngeom], shape)
             scene.ngeom += 1
         scene.geoms[table].reflectance = room.gloss
-        image = cv2.cvtColor(self._renderer.render(), cv2.COLOR_RGB2BGR)
-        return image if room.glow is None else cv2.add(image, self._glow(*room.glow, pose, things))
+        image = cv2.cvtColor(self._mujoco.render(), cv2.COLOR_RGB2BGR)
+        return image if room.glow is None else cv2.add(image, self._glow(*room.glow, pose, objects))
 
-    def _glow(self, at, colour, pose, things):
+    def _glow(self, at, colour, pose, objects):
         """A soft streak of coloured light, as an arm's status lamp leaves on a table.
 
         A little falls on the blocks.
@@ -73,10 +61,10 @@ class Studio:
         across = np.exp(-(((np.arange(self.size[0]) - (x0 + x1) / 2) / (0.8 * (x1 - x0))) ** 2))
         down = np.exp(-(((np.arange(self.size[1]) - y1) / (1.5 * (y1 - y0))) ** 2))
         reached = np.ones(self.size[::-1], np.float32)
-        for kind, centre, half, yaw, _ in things:
+        for kind, centre, half, yaw, _ in objects:
             if kind == "box":
                 corners = pose.project(
-                    centre + (2 * CORNERS - (0, 0, 1)) * half @ turn_by(yaw).T, self.size
+                    centre + (2 * CORNERS - (0, 0, 1)) * half @ yaw_matrix(yaw).T, self.size
                 )
                 cv2.fillConvexPoly(reached, cv2.convexHull(np.int32(corners)), 0.2)
         return cv2.merge(
@@ -84,4 +72,19 @@ class Studio:
         )
 
     def close(self):
-        self._renderer.close()
+        self._mujoco.close()
+
+
+def _set_geom(geom, shape):
+    kind, *geometry, paint = shape
+    colour = np.float32([*np.clip(paint, 0, 1), 1])
+    if kind == "box":
+        centre, half_size, yaw = geometry
+        rotation = yaw_matrix(yaw).ravel()
+        mujoco.mjv_initGeom(geom, mujoco.mjtGeom.mjGEOM_BOX, half_size, centre, rotation, colour)
+    else:
+        start, end, radius = geometry
+        capsule = mujoco.mjtGeom.mjGEOM_CAPSULE
+        mujoco.mjv_initGeom(geom, capsule, np.zeros(3), start, np.eye(3).ravel(), colour)
+        mujoco.mjv_connector(geom, capsule, radius, start, end)
+    geom.category = mujoco.mjtCatBit.mjCAT_DYNAMIC

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+# Lengths are in metres, and colours are RGB from 0 to 1.
 WIDTH = 0.04
 HEIGHTS = {"red": 0.04, "green": 0.04, "blue": 0.06, "yellow": 0.06}
 PAINTS = {
@@ -41,8 +42,8 @@ DARK_PAINTS = {"red": (0.38, 0.08, 0.08), "green": (0.08, 0.22, 0.13), "blue": (
 CORNERS = np.array([[x, y, z] for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (0, 1)])
 
 
-class Hardship(enum.Flag):
-    """What other people's rooms add to a plain bench."""
+class Difficulty(enum.Flag):
+    """What real rooms add to a plain bench."""
 
     NONE = 0
     MIRROR = enum.auto()
@@ -52,7 +53,7 @@ class Hardship(enum.Flag):
     LAMP = enum.auto()
     ALL_FIVE = MIRROR | BACKGROUND | STEEP | TURNED | LAMP
     UNEVEN_FACES = enum.auto()
-    THING_BEHIND = enum.auto()
+    OBJECT_BEHIND = enum.auto()
 
 
 @dataclass(frozen=True)
@@ -67,13 +68,13 @@ class Pose:
     target: tuple[float, float, float]
 
     @classmethod
-    def random(cls, rng, hardship):
+    def random(cls, rng, difficulty):
         """Any pose that keeps the tallest tower in view."""
         field = rng.uniform(35, 55)
         distance = rng.uniform(0.52, 0.72) / 2 / np.tan(np.radians(field / 2))
         target = (rng.uniform(-0.06, 0.06), 0.0, rng.uniform(0.17, 0.2))
-        pitch = rng.uniform(30, 50) if Hardship.STEEP in hardship else rng.uniform(2, 30)
-        if Hardship.UNEVEN_FACES in hardship:
+        pitch = rng.uniform(30, 50) if Difficulty.STEEP in difficulty else rng.uniform(2, 30)
+        if Difficulty.UNEVEN_FACES in difficulty:
             pitch = rng.uniform(15, 40)
         return cls(distance, pitch, rng.uniform(-30, 30), rng.uniform(-2, 2), field, target)
 
@@ -100,7 +101,7 @@ class Pose:
     def box(self, placed, size):
         """The box in a picture of `size` that holds the blocks `placed`."""
         points = [
-            at + CORNERS * (WIDTH, WIDTH, HEIGHTS[name]) @ turn_by(yaw).T
+            at + CORNERS * (WIDTH, WIDTH, HEIGHTS[name]) @ yaw_matrix(yaw).T
             for name, at, yaw in placed
         ]
         seen = self.project(np.concatenate(points), size)
@@ -124,17 +125,13 @@ class Light:
     tint: tuple[float, float, float]
 
     @classmethod
-    def random(cls, rng, hardship):
+    def random(cls, rng, difficulty):
         direction = rng.uniform(-1, 1), rng.uniform(0.1, 1), -1
         lamp, ambient = rng.uniform(0.25, 0.55), rng.uniform(0.3, 0.45)
-        if Hardship.UNEVEN_FACES in hardship:
+        if Difficulty.UNEVEN_FACES in difficulty:
             lamp, ambient = rng.uniform(0.5, 0.9), rng.uniform(0.15, 0.3)
-        return cls(
-            direction,
-            lamp,
-            ambient,
-            LAMPS[rng.integers(len(LAMPS))] if Hardship.LAMP in hardship else (1, 1, 1),
-        )
+        tint = LAMPS[rng.integers(len(LAMPS))] if Difficulty.LAMP in difficulty else (1, 1, 1)
+        return cls(direction, lamp, ambient, tint)
 
 
 @dataclass(frozen=True)
@@ -166,10 +163,11 @@ class Sensor:
 class Room:
     """A table, a wall, clutter and a set of blocks.
 
-    `bevel` darkens their edges: at 1 they have no seams at all.
-
-    `gloss` is how much of the light the table mirrors. `glow` is where a coloured lamp pools on it,
-    and its colour. `sheen` is how much of the ceiling's white the blocks' top faces mirror.
+    Attributes:
+        bevel: the brightness of the blocks' edges. At 1 they have no seams.
+        gloss: the table's reflectance.
+        glow: where a coloured lamp shines on the table, and its colour.
+        sheen: how much of the ceiling's white the blocks' top faces reflect.
     """
 
     shapes: tuple
@@ -180,51 +178,45 @@ class Room:
     sheen: float = 0.0
 
     @classmethod
-    def random(cls, rng, hardship):
+    def random(cls, rng, difficulty):
         wall = rng.uniform(0.35, 0.85) * rng.uniform(0.95, 1.05, 3)
         shapes = [
-            _slab((0, 0, -0.02), (4, 1.2, 0.04), 0, TABLES[rng.integers(len(TABLES))]),
-            _slab((0, 0.6, 0.5), (8, 0.02, 3), 0, wall),
+            _cuboid((0, 0, -0.02), (4, 1.2, 0.04), 0, TABLES[rng.integers(len(TABLES))]),
+            _cuboid((0, 0.6, 0.5), (8, 0.02, 3), 0, wall),
         ]
         for _ in range(7):
-            size, paint = (
-                rng.uniform(0.04, 0.2, 3),
-                rng.uniform(0.1, 0.9) * rng.uniform(0.88, 1.12, 3),
-            )
+            size = rng.uniform(0.04, 0.2, 3)
+            paint = rng.uniform(0.1, 0.9) * rng.uniform(0.88, 1.12, 3)
             at = (rng.uniform(-0.7, 0.7), rng.uniform(0.3, 0.5), size[2] / 2)
-            shapes.append(_slab(at, size, rng.uniform(0, 90), paint))
+            shapes.append(_cuboid(at, size, rng.uniform(0, 90), paint))
         paints = {
             name: np.array(paint) + rng.uniform(-0.05, 0.05, 3) for name, paint in PAINTS.items()
         }
         room = cls(tuple(shapes), paints, 1.0 if rng.random() < 0.2 else rng.uniform(0.55, 0.9))
-        if Hardship.BACKGROUND in hardship:
+        if Difficulty.BACKGROUND in difficulty:
             room = replace(room, shapes=_furnished(shapes, rng))
-        if Hardship.MIRROR in hardship:
+        if Difficulty.MIRROR in difficulty:
             room = replace(room, gloss=rng.uniform(0.1, 0.4))
-        if Hardship.LAMP in hardship:
+        if Difficulty.LAMP in difficulty:
             at = rng.uniform(-0.08, 0.08), rng.uniform(0.02, 0.2), 0
             room = replace(
                 room, glow=(at, np.multiply(GLOWS[rng.integers(len(GLOWS))], rng.uniform(0.3, 0.7)))
             )
-        if Hardship.UNEVEN_FACES in hardship:
+        if Difficulty.UNEVEN_FACES in difficulty:
             pale, dark = rng.choice(list(PALE_PAINTS)), rng.choice(list(DARK_PAINTS))
             paints = paints | {pale: np.array(PALE_PAINTS[pale]), dark: np.array(DARK_PAINTS[dark])}
             room = replace(room, paints=paints, sheen=rng.uniform(0.15, 0.45))
         return room
 
-    def with_thing_behind(self, pose, rng):
-        """With a box of any colour in line behind the tower, so that a tall tower hides some or all
-        of it.
-        """
+    def with_object_behind(self, pose, rng):
+        """Add a box of any colour right behind the tower, which a tall tower partly hides."""
         away = -pose.frame()[0][:2] / np.linalg.norm(pose.frame()[0][:2])
-        size, paint = (
-            rng.uniform((0.02, 0.02, 0.03), (0.09, 0.05, 0.14)),
-            rng.uniform(0.05, 0.95, 3),
-        )
+        size = rng.uniform((0.02, 0.02, 0.03), (0.09, 0.05, 0.14))
+        paint = rng.uniform(0.05, 0.95, 3)
         at = away * rng.uniform(0.1, 0.25) + (rng.uniform(-0.02, 0.02), 0)
         return replace(
             self,
-            shapes=(*self.shapes, _slab((*at, size[2] / 2), size, rng.uniform(-30, 30), paint)),
+            shapes=(*self.shapes, _cuboid((*at, size[2] / 2), size, rng.uniform(-30, 30), paint)),
         )
 
     def blocks(self, placed):
@@ -233,67 +225,49 @@ class Room:
         for name, at, yaw in placed:
             paint, height = self.paints[name], HEIGHTS[name]
             centre = np.add(at, (0, 0, height / 2))
+            edges = WIDTH - 0.0004, WIDTH - 0.0004, height - 0.0004
+            sides = WIDTH, WIDTH, height - 0.002
+            top = WIDTH - 0.002, WIDTH - 0.002, height
             shapes += [
-                _slab(
-                    centre,
-                    (WIDTH - 0.0004, WIDTH - 0.0004, height - 0.0004),
-                    yaw,
-                    paint * self.bevel,
-                ),
-                _slab(centre, (WIDTH, WIDTH, height - 0.002), yaw, paint),
-                _slab(
-                    centre,
-                    (WIDTH - 0.002, WIDTH - 0.002, height),
-                    yaw,
-                    paint + self.sheen * (1 - paint),
-                ),
+                _cuboid(centre, edges, yaw, paint * self.bevel),
+                _cuboid(centre, sides, yaw, paint),
+                _cuboid(centre, top, yaw, paint + self.sheen * (1 - paint)),
             ]
         return shapes
 
 
 def _furnished(shapes, rng):
-    """`shapes` with a table of planks, and wood or cloth that is nearly a block's colour behind the
-    tower.
-    """
+    """Add a table of planks, and wood or cloth in nearly a block's colour behind the tower."""
     table, *rest = shapes
     wood = np.array(WOODS[rng.integers(len(WOODS))])
     planks = [
-        _slab((0, y, -0.0005), (4, 0.04, 0.0012), 0, wood * rng.uniform(0.85, 1.1))
+        _cuboid((0, y, -0.0005), (4, 0.04, 0.0012), 0, wood * rng.uniform(0.85, 1.1))
         for y in np.arange(-0.2, 0.5, 0.09)
     ]
-    things = []
+    objects = []
     for _ in range(3):
-        size, paint = (
-            rng.uniform((0.04, 0.02, 0.05), (0.3, 0.08, 0.35)),
-            (WOODS + CLOTHS)[rng.integers(9)],
+        size = rng.uniform((0.04, 0.02, 0.05), (0.3, 0.08, 0.35))
+        paint = (WOODS + CLOTHS)[rng.integers(9)]
+        objects.append(
+            _cuboid((rng.uniform(-0.2, 0.2), rng.uniform(0.15, 0.4), size[2] / 2), size, 0, paint)
         )
-        things.append(
-            _slab((rng.uniform(-0.2, 0.2), rng.uniform(0.15, 0.4), size[2] / 2), size, 0, paint)
-        )
-    return ((*table[:-1], wood), *rest, *planks, *things)
+    return ((*table[:-1], wood), *rest, *planks, *objects)
 
 
-def stacked(names, rng, hardship):
+def stacked(names, rng, difficulty):
     """Each block's name, the centre of its underside and its yaw.
 
-    Every other one is up to 5 mm and 10° off.
-
-    Turned, they face any way: all about alike in half of the towers, and each its own way in the
-    rest.
+    Every other block is up to 5 mm and 10° off. With `TURNED`, half of the towers are turned as a
+    whole, and in the rest each block has its own yaw.
     """
     placed, level = [], 0.0
     for index, name in enumerate(names):
-        error = index % 2 == 0
-        reach, heading = 0.005 * np.sqrt(rng.random()) * error, rng.uniform(0, 2 * np.pi)
-        placed.append(
-            (
-                name,
-                np.array([reach * np.cos(heading), reach * np.sin(heading), level]),
-                rng.uniform(-10, 10) * error,
-            )
-        )
+        is_off = index % 2 == 0
+        reach, heading = 0.005 * np.sqrt(rng.random()) * is_off, rng.uniform(0, 2 * np.pi)
+        position = np.array([reach * np.cos(heading), reach * np.sin(heading), level])
+        placed.append((name, position, rng.uniform(-10, 10) * is_off))
         level += HEIGHTS[name]
-    if Hardship.TURNED in hardship:
+    if Difficulty.TURNED in difficulty:
         turns = np.broadcast_to(rng.uniform(-45, 45, rng.choice([1, len(names)])), len(names))
         placed = [
             (name, at, yaw + turn) for (name, at, yaw), turn in zip(placed, turns, strict=True)
@@ -302,10 +276,7 @@ def stacked(names, rng, hardship):
 
 
 def random_tower(rng, count):
-    """A third are of one colour.
-
-    In the rest, each block is at least as likely as not to repeat the one below.
-    """
+    """The names of a tower's blocks. A third of the towers are of one colour."""
     names, stay = [rng.choice(list(HEIGHTS))], 1.0 if rng.random() < 1 / 3 else 0.35
     while len(names) < count:
         names.append(names[-1] if rng.random() < stay else rng.choice(list(HEIGHTS)))
@@ -336,10 +307,10 @@ def _noise():
     return np.random.default_rng(0).standard_normal(8_000_000, np.float32)
 
 
-def turn_by(degrees):
+def yaw_matrix(degrees):
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
     return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
 
 
-def _slab(centre, size, yaw, paint):
+def _cuboid(centre, size, yaw, paint):
     return "box", np.array(centre, float), np.array(size, float) / 2, yaw, paint

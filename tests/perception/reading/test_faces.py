@@ -1,6 +1,4 @@
-"""Blocks whose top faces have a shade that the calibration never saw, and things behind the
-tower.
-"""
+"""Top faces in a shade that the calibration never saw, and objects behind the tower."""
 
 import numpy as np
 import pytest
@@ -22,16 +20,14 @@ TOP_FACE = 16
 
 
 def from_above(blocks, behind=None):
-    """A tower whose top face shows, in a shade of its own, with a thing of the colour `behind`
-    beyond it.
-    """
-    table = PaintedScene(SIDES)
-    image, roof = table.scene(blocks), table.box(blocks)[1] + 3
+    """A tower whose top face has a shade of its own, with an object of colour `behind`."""
+    painter = PaintedScene(SIDES)
+    image, top = painter.paint(blocks), painter.box(blocks)[1] + 3
     if behind:
-        image[roof - 70 : roof, 305:335] = behind[::-1]
+        image[top - 70 : top, 305:335] = behind[::-1]
     if blocks:
-        image[roof - TOP_FACE : roof, 300:340] = TOPS[blocks[-1]][::-1]
-    return table.shot(image)
+        image[top - TOP_FACE : top, 300:340] = TOPS[blocks[-1]][::-1]
+    return painter.photograph(image)
 
 
 def calibrated_on(bottom):
@@ -68,34 +64,27 @@ def test_a_top_face_that_cannot_be_seen_is_named_as_the_cause():
     assert reading.cause is Reason.TOP_FACE_UNSEEN
 
 
-def test_a_thing_that_shows_beyond_a_whole_top_face_is_not_on_the_tower():
+def test_an_object_that_shows_beyond_a_whole_top_face_is_not_on_the_tower():
     image = from_above(["green"], behind=(160, 40, 170))
     assert TowerReader(calibrated_on("blue")).read(image).blocks == ("green",)
 
 
-def test_a_thing_of_a_blocks_colour_that_was_there_at_calibration_is_named_and_is_no_hand(table):
-    def before_a_box(blocks):
-        image, bottom = table.scene(), table.foot[1]
+def test_a_background_object_of_a_blocks_colour_is_reported_as_camouflage(painter):
+    def before_red_object(blocks):
+        image = painter.paint()
         image[280:350, 260:400] = PAINTS["red"][::-1]
-        for name in blocks:
-            table.block(image, name, table.foot[0], bottom)
-            bottom -= table.height(name)
-        return table.shot(image)
+        return painter.photograph(painter.paint_tower(image, blocks))
 
-    known = ("green", "yellow", "blue")
-    with_red = ("red", *known)
-    watcher = TowerWatcher(
-        calibrate(before_a_box(with_red), with_red, table.box(with_red)), live=False
-    )
-    assert watch(watcher, before_a_box([]), 0).view is View.CLEAR
-    sight = watch(watcher, before_a_box(["green", "red", "red"]), 0.5)
+    known = ("red", "green", "yellow", "blue")
+    calibration = calibrate(before_red_object(known), known, painter.box(known))
+    watcher = TowerWatcher(calibration, live=False)
+    assert watch(watcher, before_red_object([]), 0).view is View.CLEAR
+    sight = watch(watcher, before_red_object(["green", "red", "red"]), 0.5)
     assert (sight.view, sight.reason) == (View.UNSURE, Reason.CAMOUFLAGE.message())
 
 
-def test_a_new_thing_that_keeps_still_blocks_the_tower_but_is_no_longer_called_a_hand(
-    table, calibration
-):
-    image = table.picture(["red"])
+def test_a_still_object_blocks_the_tower_but_stops_being_called_a_hand(painter, calibration):
+    image = painter.picture(["red"])
     image[370:420, 345:380] = 30
     watcher = TowerWatcher(calibration, live=False)
     soon, later = watch(watcher, image, 0, seconds=1), watch(watcher, image, 1, seconds=3)
@@ -105,22 +94,22 @@ def test_a_new_thing_that_keeps_still_blocks_the_tower_but_is_no_longer_called_a
 
 def test_a_tower_whose_own_top_face_glares_can_be_calibrated_from():
     blocks, glare = ("green", "maroon"), TOPS["maroon"]
-    table = PaintedScene(SIDES)
-    image = table.picture(blocks)
-    left, top, right, foot = table.box(blocks)
+    painter = PaintedScene(SIDES)
+    image = painter.picture(blocks)
+    left, top, right, foot = painter.box(blocks)
     image[top + 3 - TOP_FACE : top + 3, 300:340] = glare[::-1]
     calibration = calibrate(image, blocks, (left, top - TOP_FACE, right, foot))
     assert TowerReader(calibration).read(from_above(["maroon"] * 3)).blocks == ("maroon",) * 3
 
 
 @pytest.mark.parametrize("offset", [0, 4])
-def test_a_vivid_pattern_that_was_there_at_calibration_is_no_hand(table, offset):
+def test_a_vivid_pattern_that_was_there_at_calibration_is_not_a_hand(painter, offset):
     def beside_stripes(blocks):
-        image = table.scene(blocks)
+        image = painter.paint(blocks)
         image[200:420, 350:420] = (150, 40, 140)
         for left in range(356 + offset, 420, 24):
             image[200:420, left : left + 8] = (20, 130, 240)
-        return table.shot(image)
+        return painter.photograph(image)
 
-    watcher = TowerWatcher(calibrate(beside_stripes(KNOWN), KNOWN, table.box(KNOWN)), live=False)
+    watcher = TowerWatcher(calibrate(beside_stripes(KNOWN), KNOWN, painter.box(KNOWN)), live=False)
     assert watch(watcher, beside_stripes(["red", "red"]), 0).blocks == ("red", "red")
