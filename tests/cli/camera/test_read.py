@@ -8,6 +8,8 @@ from opaque_ros.cli.main import main
 from opaque_ros.perception.calibration.file import save_calibration
 from tests.support.painted_scenes import PaintedScene, write_video
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def calibration():
