@@ -33,8 +33,7 @@ class Belief(NamedTuple):
 
     @property
     def probabilities(self) -> tuple[float, ...]:
-        total = sum(self.odds)
-        return tuple([weight / total for weight in self.odds])
+        return _as_floats(self.odds)
 
 
 class Observation(NamedTuple):
@@ -119,6 +118,8 @@ def update_belief(learner: Learner, belief: Belief, observation: Observation) ->
 
 def as_odds(weights: Iterable[float | Fraction]) -> Odds:
     """The smallest whole numbers that are in the same proportions as `weights`."""
+    if isinstance(weights, _Fractions):
+        return weights.odds
     ratios = [
         (weight if type(weight) is Fraction else exact(weight)).as_integer_ratio()
         for weight in weights
@@ -132,11 +133,25 @@ def lowest_terms(weights: Sequence[int]) -> Odds:
     return tuple([weight // divisor for weight in weights])
 
 
+class _Fractions(tuple[Fraction, ...]):
+    """Probabilities that remember their odds. Converting back would double the cost of updates."""
+
+    odds: Odds
+
+
 @functools.lru_cache(4096)
 def as_fractions(odds: Odds) -> tuple[Fraction, ...]:
-    """Odds as probabilities that sum to exactly 1."""
+    """Odds in lowest terms as probabilities that sum to exactly 1."""
     total = sum(odds)
-    return tuple([Fraction(weight, total) for weight in odds])
+    fractions = _Fractions([Fraction(weight, total) for weight in odds])
+    fractions.odds = odds
+    return fractions
+
+
+@functools.lru_cache(4096)
+def _as_floats(odds: Odds) -> tuple[float, ...]:
+    total = sum(odds)
+    return tuple([weight / total for weight in odds])
 
 
 def _check_update(

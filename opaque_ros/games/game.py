@@ -285,7 +285,7 @@ class Game(Rules):
 
     @property
     def is_ranked(self) -> bool:
-        """Whether `ranking` is stated or follows from the actions, and not from the listed order."""
+        """Whether `ranking` is stated or follows from the actions, not the listed order."""
         if self._stated_ranking:
             return True
         actions = [set(self.robot_types[index].actions) for index in self.ranking]

@@ -1,4 +1,4 @@
-"""Running a user's Python: loading `file.py:name`, reporting its errors, and catching randomness."""
+"""Running a user's Python: loading `file.py:name`, reporting errors, and catching randomness."""
 
 import contextlib
 import functools

@@ -76,10 +76,9 @@ def classify(
     """
     policy = _solve_from_every_start(game, game.most_capable, priors, transparent)
     (arrays,) = judge(policy, [game.steps])
-    pairs = zip(itertools.product(game.starts, priors), arrays.by_start(), strict=True)
-    return [
-        StartVerdicts(state, prior, verdicts, bits) for (state, prior), (verdicts, bits) in pairs
-    ]
+    verdicts, bits = zip(*arrays.by_start(), strict=True)
+    states = (state for state in game.starts for _ in priors)
+    return list(map(StartVerdicts, states, itertools.cycle(priors), verdicts, bits))
 
 
 def sweep(

@@ -70,7 +70,7 @@ class VerdictArrays(NamedTuple):
 def judge(
     policy: SolvedPolicy[StateGraph], lengths: Sequence[int], results: PlayResults | None = None
 ) -> Iterator[VerdictArrays]:
-    """The verdicts at each length. Pass the `results` of `policy.play(lengths)` if you have them."""
+    """The verdicts at each length. `results` are those of `policy.play(lengths)`, if known."""
     results = results or policy.play(lengths)
     for steps, reward, bits, opaque in zip(lengths, *results, strict=True):
         yield VerdictArrays(

@@ -1,68 +1,20 @@
-import math
-import random
+from dataclasses import dataclass
+from pathlib import Path
 
-import numpy as np
 import pytest
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import Bonus, Game, RobotType, Transparency, load_game
-from opaque_ros.games.builtin.grid import GridGame
-from opaque_ros.games.files.schema import game_from_plain
-from opaque_ros.io.resources import shipped_path
-from opaque_ros.io.yaml_reader import read_yaml
-
-DICE = np.random.default_rng(0)
-
-
-class Counter(Game):
-    def __init__(self, arrive=lambda state: state + 1, pay=0, **fields):
-        types = (RobotType("slow", 0.5, ("a",)), RobotType("quick", 0.5, ("a", "b")))
-        super().__init__(
-            **{"steps": 3, "start": 0, "human_actions": ("go",), "robot_types": types, **fields}
-        )
-        self.arrive, self.pay = arrive, pay
-
-    def move(self, state, human, robot):
-        return self.arrive(state)
-
-    def reward(self, state, human, robot):
-        return self.pay
+from opaque_ros.games import Bonus, Human, HumanModel, RobotType, Transparency, load_game
+from tests.games.small_games import Counter
 
 
 def ranked(**actions):
     game = Counter(
         robot_types=tuple(
-            RobotType(name, 1 / len(actions), tuple(own)) for name, own in actions.items()
+            RobotType(name, 1 / len(actions), tuple(letters)) for name, letters in actions.items()
         )
     )
-    return [game.types[place] for place in game.ranking]
-
-
-def test_an_endless_game_is_explored_only_as_far_as_it_lasts():
-    game = Counter()
-    assert game.rules.states == [0, 1, 2, 3]
-    assert game.replace(steps=1).rules.states == [0, 1]
-
-
-@pytest.mark.parametrize("pay", [math.nan, math.inf, None, "1"])
-def test_a_reward_that_is_no_number_is_refused_naming_the_move(pay):
-    with pytest.raises(InputError, match="reward in state 0 for human 'go' and robot 'a'"):
-        _ = Counter(pay=pay).rules
-
-
-@pytest.mark.parametrize("state", [[1], frozenset(), (1, math.nan)])
-def test_a_state_that_no_table_could_store_is_refused(state):
-    with pytest.raises(InputError, match="a state must be"):
-        _ = Counter(lambda _: state).rules
-
-
-def test_a_game_whose_states_multiply_is_refused():
-    class Histories(Counter):
-        def move(self, state, human, robot):
-            return f"{state}{human}{robot}"
-
-    with pytest.raises(InputError, match="reduce the steps"):
-        _ = Histories(steps=20, human_actions=tuple(map(str, range(100)))).rules
+    return [game.types[index] for index in game.ranking]
 
 
 def test_types_are_ranked_by_what_they_can_do_then_as_listed():
@@ -84,53 +36,6 @@ def test_the_distance_bonus_needs_two_types():
         alone.replace(transparency=Transparency(1, Bonus.DISTANCE))
 
 
-def test_grid_moves_add_up_before_they_are_clipped():
-    line = load_game("line")
-    assert line.move((0.0,), "left", "right") == (0.0,)
-    assert line.move((0.1,), "right", "right") == (0.3,)
-    assert line.move((1.9,), "right", "right") == (2.0,)
-
-
-def test_a_grid_pays_the_first_rule_that_applies_on_arrival():
-    passing = load_game("passing")
-    assert [passing.reward((1, y), "forward", "forward") for y in (-2, -1, 0, 4, 5)] == [
-        -20,
-        3,
-        -100,
-        13,
-        -20,
-    ]
-
-
-def test_an_axis_without_a_step_fits_any_start():
-    parking = load_game("parking").replace(start=(0, 0.1))
-    assert parking.move(parking.start, "left", "forward") == (1.0, 0.3)
-
-
-def test_a_grid_refuses_code_that_it_would_ignore():
-    with pytest.raises(InputError, match="subclass Game"):
-        type("Mine", (GridGame,), {"reward": lambda *_: 1})
-
-
-@pytest.mark.parametrize(
-    "draw",
-    [
-        lambda: random.random() < 1e-9,
-        lambda: np.random.random() < 1e-9,  # noqa: NPY002
-        lambda: DICE.random() < 1e-9,
-        lambda: random.SystemRandom().random(),
-    ],
-    ids=["shared", "numpy's shared", "the file's own", "unseen"],
-)
-def test_a_move_that_draws_random_numbers_is_pointed_to_games_of_chance(draw):
-    with pytest.raises(InputError, match="subclass ChanceGame"):
-        _ = Counter(lambda state: state + draw()).rules
-
-
-def test_numbers_that_are_seeded_by_the_state_are_no_draw():
-    assert len(Counter(lambda state: random.Random(state).randrange(100)).rules.states) > 1
-
-
 @pytest.mark.parametrize(
     ("ranking", "message"), [(("slow",), "list each"), (("slow", "fast"), "unknown type")]
 )
@@ -140,18 +45,57 @@ def test_a_stated_ranking_overrules_the_actions_and_must_name_every_type(ranking
         Counter(ranked_types=ranking)
 
 
-def test_a_failed_grasp_stacks_nothing_and_is_seen():
-    plain = read_yaml(shipped_path("config", "games", "tower.yaml"))
-    plain["types"]["capable"]["fails"] = {"Blue": "0.25"}
-    tower = game_from_plain(plain, "tower")
-    assert tower.outcomes(None, "blue", "blue", "capable") == [
-        (0.75, None, 7),
-        (0.25, "dropped", -4),
+def test_replace_takes_a_human_by_name_and_keeps_the_games_rate_and_limits():
+    tower = load_game("tower")
+    assert tower.replace(human="Bayesian").human.model is HumanModel.BAYESIAN
+    assert tower.replace(human="bounded-memory").human == Human("bounded-memory", 0.5, (0.1, 0.9))
+    assert tower.replace(rate=0.2).human == Human("incremental", 0.2, (0.1, 0.9))
+
+
+def test_replace_takes_a_human_model_from_a_file():
+    sceptic = Path(__file__).parents[2] / "examples" / "sceptic.py"
+    assert load_game("tower").replace(human=f"{sceptic}:Sceptic").human.name == "Sceptic"
+
+
+def test_replace_takes_the_baseline_and_the_prior_as_the_command_line_does():
+    tower = load_game("tower")
+    changed = tower.replace(weight=2, bonus="telling", prior=0.7)
+    assert (changed.transparency, changed.prior) == (Transparency(2, Bonus.TELLING), (0.3, 0.7))
+    assert tower.replace(prior=(0.9, 0.1)).prior == (0.9, 0.1)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"human": "bayes"}, "did you mean 'bayesian'"),
+        ({"human": "incremental"}, "needs a rate"),
+        ({"bonus": "legible"}, "did you mean 'legibility'"),
+        ({"step": 3}, "did you mean 'steps'"),
+    ],
+)
+def test_replace_refuses_a_mistake_by_name(changes, message):
+    with pytest.raises(InputError, match=message):
+        load_game("passing").replace(**changes)
+
+
+def test_a_games_own_field_wins_over_an_option_of_the_same_name():
+    @dataclass(frozen=True, kw_only=True)
+    class Lifting(Counter):
+        weight: float
+
+    counter = Counter()
+    game = Lifting(
+        steps=1, start=0, human_actions=("go",), robot_types=counter.robot_types, weight=5
+    )
+    heavier = game.replace(weight=9)
+    assert (heavier.weight, heavier.transparency.weight) == (9, 1)
+
+
+def test_a_game_prints_its_length_its_human_and_each_players_actions():
+    assert repr(load_game("tower")).splitlines() == [
+        "TowerGame: 3 steps, incremental human at rate 0.5",
+        "  human: red, green, blue, yellow",
+        "  confused robot (prior 0.5): red, green",
+        "  capable robot (prior 0.5): red, green, blue, yellow",
     ]
-    for fails, message in (
-        ({"blue": "1.5"}, "fails.blue must be from 0 to 1"),
-        ({"pink": "0"}, "unknown block"),
-    ):
-        plain["types"]["capable"]["fails"] = fails
-        with pytest.raises(InputError, match=message):
-            game_from_plain(plain, "tower")
+    assert repr(Counter()).startswith("Counter: 3 steps from 0, Bayesian human")

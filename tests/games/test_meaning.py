@@ -94,7 +94,7 @@ def test_a_human_who_could_only_lose_faith_in_a_type_is_refused(game, model):
 def test_a_human_who_goes_by_the_ranking_is_refused_until_there_is_one():
     class Hopeful(Learner):
         def update(self, belief, seen):
-            return [place == seen.ranking[-1] for place in range(len(belief))]
+            return [index == seen.ranking[-1] for index in range(len(belief))]
 
     for human in (TOWER.human, Human(Hopeful())):
         game = TOWER.replace(robot_types=SIDEWAYS, human=human)

@@ -29,7 +29,7 @@ class BruteForce:
         self.learn = functools.cache(self._learn)
         self.chances = functools.cache(self._chances)
         self.robots = functools.cache(self._robots)
-        self._ways_of = functools.cache(lambda *move: list(self._ways(*move)))
+        self._cached_transitions = functools.cache(lambda *move: list(self._transitions(*move)))
 
     def humans(self, state):
         return [
@@ -54,13 +54,13 @@ class BruteForce:
             return Counter(
                 {(game.move(state, human, robot), game.reward(state, human, robot)): Fraction(1)}
             )
-        for chance, arrival, reward in game.outcomes(state, human, robot, game.types[i]):
-            merged[arrival, reward] += fraction(chance)
+        for chance, next_state, reward in game.outcomes(state, human, robot, game.types[i]):
+            merged[next_state, reward] += fraction(chance)
         return +merged
 
     def _learn(self, state, belief, assigned, seen, chances):
         game, model = self.game, self.game.human.model
-        able = [seen in own for own in self.robots(state)]
+        able = [seen in legal for legal in self.robots(state)]
         if model is HumanModel.BAYESIAN:
             likelihood = [action == seen for action in assigned]
         elif model is HumanModel.LIKELIHOOD:
@@ -91,40 +91,40 @@ class BruteForce:
         floor = {
             i: Fraction(1 - high if i == ranking[0] else low) / (len(new) - 1) for i in ranking
         }
-        suspect, rank = able[0], ranking.index(able[0])
-        target = min(max(new[suspect] + rate, floor[suspect]), high if rank else 1 - low)
+        recipient, rank = able[0], ranking.index(able[0])
+        target = min(max(new[recipient] + rate, floor[recipient]), high if rank else 1 - low)
         for donor in [*ranking[:rank], *reversed(ranking[rank + 1 :])]:
             given = (
-                min(target - new[suspect], max(new[donor] - floor[donor], 0)) if new[donor] else 0
+                min(target - new[recipient], max(new[donor] - floor[donor], 0)) if new[donor] else 0
             )
             new[donor] -= given
-            new[suspect] += given
+            new[recipient] += given
         return tuple(new)
 
-    def after(self, place, human, assigned, seen, outcome=None):
-        state, belief = place
-        of_each = [self.chances(state, human, seen, i) for i in range(len(belief))]
-        outcome = outcome or next(itertools.chain(*of_each))
+    def after(self, node, human, assigned, seen, outcome=None):
+        state, belief = node
+        by_type = [self.chances(state, human, seen, i) for i in range(len(belief))]
+        outcome = outcome or next(itertools.chain(*by_type))
         assigned = assigned if self.game.human.model is HumanModel.BAYESIAN else None
         return outcome[0], self.learn(
-            state, belief, assigned, seen, tuple(own[outcome] for own in of_each)
+            state, belief, assigned, seen, tuple(row[outcome] for row in by_type)
         )
 
-    def ways(self, place, human, assigned, i):
-        """Each chance, outcome and next place of one type.
+    def transitions(self, node, human, assigned, i):
+        """Each chance, outcome and next node of one type.
 
         Only a Bayesian human minds what the others are given.
         """
         bayesian = self.game.human.model is HumanModel.BAYESIAN
-        return self._ways_of(place, human, assigned if bayesian else None, assigned[i], i)
+        return self._cached_transitions(node, human, assigned if bayesian else None, assigned[i], i)
 
-    def _ways(self, place, human, assigned, robot, i):
-        for outcome, chance in self.chances(place[0], human, robot, i).items():
-            yield chance, outcome, self.after(place, human, assigned, robot, outcome)
+    def _transitions(self, node, human, assigned, robot, i):
+        for outcome, chance in self.chances(node[0], human, robot, i).items():
+            yield chance, outcome, self.after(node, human, assigned, robot, outcome)
 
-    def _best(self, step, place):
+    def _best(self, step, node):
         """The value, and every optimal joint action in tie-breaking order."""
-        game, (state, belief) = self.game, place
+        game, (state, belief) = self.game, node
         if self.is_over(step, state):
             return fraction(game.final_reward(state)), []
         weight, worth = fraction(game.transparency.weight), {}
@@ -135,8 +135,8 @@ class BruteForce:
                 weight * fraction(game.distance(*assigned)) if self.bonus is Bonus.DISTANCE else 0
             )
             for i in (i for i, share in enumerate(belief) if share):
-                for chance, (_, reward), later in self.ways(place, human, assigned, i):
-                    bonus = weight * later[1][i] if self.bonus is Bonus.LEGIBILITY else 0
+                for chance, (_, reward), next_node in self.transitions(node, human, assigned, i):
+                    bonus = weight * next_node[1][i] if self.bonus is Bonus.LEGIBILITY else 0
                     bonus += (
                         weight * self.is_most_telling(i, assigned[i])
                         if self.bonus is Bonus.TELLING
@@ -145,7 +145,7 @@ class BruteForce:
                     total += (
                         belief[i]
                         * chance
-                        * (fraction(reward) + bonus + self.best(step + 1, later)[0])
+                        * (fraction(reward) + bonus + self.best(step + 1, next_node)[0])
                     )
             worth[human, assigned] = total
         value = max(worth.values())
@@ -153,29 +153,33 @@ class BruteForce:
 
     def is_most_telling(self, i, action):
         types = self.game.robot_types
-        holders = {own: sum(own in other.actions for other in types) for own in types[i].actions}
+        holders = {move: sum(move in other.actions for other in types) for move in types[i].actions}
         return holders[action] == min(holders.values())
 
-    def histories(self, i, step=0, place=None):
+    def histories(self, i, step=0, node=None):
         """Each chance, record of what the human saw, and total reward of one type with the rational
         human.
         """
-        place = place or self.start
-        if self.is_over(step, place[0]):
-            yield 1, (), fraction(self.game.final_reward(place[0]))
+        node = node or self.start
+        if self.is_over(step, node[0]):
+            yield 1, (), fraction(self.game.final_reward(node[0]))
             return
-        human, assigned = self.best(step, place)[1][0]
-        for chance, outcome, later in self.ways(place, human, assigned, i):
-            for onward, seen, earned in self.histories(i, step + 1, later):
+        human, assigned = self.best(step, node)[1][0]
+        for chance, outcome, next_node in self.transitions(node, human, assigned, i):
+            for onward, seen, earned in self.histories(i, step + 1, next_node):
                 yield chance * onward, (assigned[i], outcome, *seen), fraction(outcome[1]) + earned
 
     def expected_reward(self):
         plays = [(share, self.histories(i)) for i, share in enumerate(self.prior) if share]
-        return sum(share * chance * earned for share, own in plays for chance, _, earned in own)
+        return sum(
+            share * chance * earned for share, histories in plays for chance, _, earned in histories
+        )
 
     def bits_revealed(self):
         plays = [(share, self.histories(i)) for i, share in enumerate(self.prior) if share]
-        records = [(share, chance, seen) for share, own in plays for chance, seen, _ in own]
+        records = [
+            (share, chance, seen) for share, histories in plays for chance, seen, _ in histories
+        ]
         overall = Counter()
         for share, chance, seen in records:
             overall[seen] += share * chance
@@ -190,34 +194,34 @@ class BruteForce:
         layer = {frozenset(((i, self.start), 1) for i in self.counted)}
         for step in range(self.game.steps):
             following = set()
-            for spread in layer:
-                places = {place for (_, place), _ in spread}
-                choices = [self._moved(step, place, spread, allowed) for place in places]
+            for occupancy in layer:
+                places = {node for (_, node), _ in occupancy}
+                choices = [self._moved(step, node, occupancy, allowed) for node in places]
                 following |= {
                     _added(itertools.chain(*choice)) for choice in itertools.product(*choices)
                 }
             layer = following
         endings = (
             {
-                _added((place[1], chance) for (j, place), chance in spread if j == i)
+                _added((node[1], chance) for (j, node), chance in occupancy if j == i)
                 for i in self.counted
             }
-            for spread in layer
+            for occupancy in layer
         )
         return {len(distributions) == 1 for distributions in endings}
 
-    def _moved(self, step, place, spread, allowed):
-        """Everywhere that the types at one place can be sent."""
-        here = [(i, share) for (i, at), share in spread if at == place]
-        if self.is_over(step, place[0]):
-            return [[((i, place), share) for i, share in here]]
+    def _moved(self, step, node, occupancy, allowed):
+        """Everywhere that the types at one node can be sent."""
+        here = [(i, share) for (i, at), share in occupancy if at == node]
+        if self.is_over(step, node[0]):
+            return [[((i, node), share) for i, share in here]]
         return {
             _added(
-                ((i, later), share * chance)
+                ((i, next_node), share * chance)
                 for i, share in here
-                for chance, _, later in self.ways(place, *joint, i)
+                for chance, _, next_node in self.transitions(node, *joint, i)
             )
-            for joint in allowed(place[0], self.best(step, place)[1])
+            for joint in allowed(node[0], self.best(step, node)[1])
         }
 
     def verdicts(self):

@@ -43,49 +43,49 @@ class RandomGame(Game):
 
 
 def random_game(seed, model, types):
-    draw = random.Random(seed)
-    states, humans, robots = range(draw.randint(1, 4)), "xyz"[: draw.randint(1, 3)], "abc"
-    odds = [draw.choice([0, 1, 1, 1, 2, 3, 7]) for _ in range(types)]
-    odds[draw.randrange(types)] += 1
+    rng = random.Random(seed)
+    states, humans, robots = range(rng.randint(1, 4)), "xyz"[: rng.randint(1, 3)], "abc"
+    odds = [rng.choice([0, 1, 1, 1, 2, 3, 7]) for _ in range(types)]
+    odds[rng.randrange(types)] += 1
     most = 3 if types < 4 else 2
     robot_types = tuple(
-        RobotType(f"type{i}", odd / sum(odds), tuple(draw.sample(robots, draw.randint(1, most))))
+        RobotType(f"type{i}", odd / sum(odds), tuple(rng.sample(robots, rng.randint(1, most))))
         for i, odd in enumerate(odds)
     )
-    levels = draw.choice([[0], [0, 0, 1], [-0.1, 0.1, 0.2, -0.3, 0], [-5, 0, 1, 2, 3, 7]])
+    levels = rng.choice([[0], [0, 0, 1], [-0.1, 0.1, 0.2, -0.3, 0], [-5, 0, 1, 2, 3, 7]])
     chances = {}
-    if draw.random() < 0.5:
+    if rng.random() < 0.5:
         for state, robot_type in (
             (state, robot_type) for state in states for robot_type in robot_types
         ):
-            weights = {action: draw.randint(1, 2) for action in robot_type.actions}
+            weights = {action: rng.randint(1, 2) for action in robot_type.actions}
             chances |= {
                 (state, robot_type.name, a): weight / sum(weights.values())
                 for a, weight in weights.items()
             }
     game = RandomGame(
-        steps=draw.randint(1, 4 if types == 2 else 3),
+        steps=rng.randint(1, 4 if types == 2 else 3),
         start=0,
         human_actions=tuple(humans),
         robot_types=robot_types,
         human=Human(
             HumanModel(model),
-            draw.choice([0, 0.1, 0.25, 0.37, 0.5, 1]),
-            draw.choice([(0, 1), (0, 1), (0.1, 0.9), (0.3, 0.6)]),
+            rng.choice([0, 0.1, 0.25, 0.37, 0.5, 1]),
+            rng.choice([(0, 1), (0, 1), (0.1, 0.9), (0.3, 0.6)]),
         ),
         transparency=Transparency(
-            draw.choice([0, 0.1, 1, 3]), draw.choice([None, None, Bonus.LEGIBILITY, Bonus.TELLING])
+            rng.choice([0, 0.1, 1, 3]), rng.choice([None, None, Bonus.LEGIBILITY, Bonus.TELLING])
         ),
         moves={
-            (s, h, r): (draw.choice(states), draw.choice(levels))
+            (s, h, r): (rng.choice(states), rng.choice(levels))
             for s in states
             for h in humans
             for r in robots
         },
-        endings=[draw.choice([0, 0, 1, 0.3]) for _ in states],
+        endings=[rng.choice([0, 0, 1, 0.3]) for _ in states],
         chances=chances,
     )
-    return game.replace(ranked_types=tuple(game.types[place] for place in game.ranking))
+    return game.replace(ranked_types=tuple(game.types[index] for index in game.ranking))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,10 +105,10 @@ class RuledGame(RandomGame):
 
 @dataclass(frozen=True, kw_only=True)
 class RandomChanceGame(RuledGame, ChanceGame):
-    ways: dict
+    outcome_lists: dict
 
     def outcomes(self, state, human, robot, robot_type):
-        return self.ways[state, human, robot, robot_type]
+        return self.outcome_lists[state, human, robot, robot_type]
 
 
 def random_ruled_game(seed, model, types, chance=True):
@@ -116,28 +116,30 @@ def random_ruled_game(seed, model, types, chance=True):
 
     Types often share their chances, or none would be opaque.
     """
-    game, draw = random_game(seed, model, types), random.Random(seed + 1)
+    game, rng = random_game(seed, model, types), random.Random(seed + 1)
     states = range(len(game.endings))
     players = {None: game.human_actions} | {t.name: t.actions for t in game.robot_types}
     fields = {field.name: getattr(game, field.name) for field in dataclasses.fields(game)} | {
         "legal": {
-            (state, name): draw.sample(own, draw.choice([len(own), draw.randint(1, len(own))]))
+            (state, name): rng.sample(
+                actions, rng.choice([len(actions), rng.randint(1, len(actions))])
+            )
             for state in states
-            for name, own in players.items()
+            for name, actions in players.items()
         },
-        "ended": frozenset(state for state in states[1:] if draw.random() < 0.25),
+        "ended": frozenset(state for state in states[1:] if rng.random() < 0.25),
     }
     if not chance:
         return RuledGame(**fields)
-    ways, differing, certain = {}, draw.choice([0, 0.2, 1]), draw.choice([0.3, 0.7])
+    outcome_lists, differing, certain = {}, rng.choice([0, 0.2, 1]), rng.choice([0.3, 0.7])
     for move, usual in game.moves.items():
-        other = usual if draw.random() < certain else draw.choice(list(game.moves.values()))
-        shared = draw.choice([0.1, 0.5, 0.75])
+        other = usual if rng.random() < certain else rng.choice(list(game.moves.values()))
+        shared = rng.choice([0.1, 0.5, 0.75])
         for name in game.types:
-            own = draw.choice([0, 0.1, 0.5, 0.75, 1]) if draw.random() < differing else shared
-            ways[(*move, name)] = [(own, *usual), (1 - own, *other)]
+            probability = rng.choice([0, 0.1, 0.5, 0.75, 1]) if rng.random() < differing else shared
+            outcome_lists[(*move, name)] = [(probability, *usual), (1 - probability, *other)]
     return RandomChanceGame(
-        **fields | {"steps": min(game.steps, 3 if types == 2 else 2)}, ways=ways
+        **fields | {"steps": min(game.steps, 3 if types == 2 else 2)}, outcome_lists=outcome_lists
     )
 
 
@@ -202,12 +204,12 @@ class Disguised(ChanceGame):
 
 
 def disguised(game, seed):
-    draw = random.Random(seed)
+    rng = random.Random(seed)
     names = sorted({*game.human_actions, *game.robot_actions, *game.types})
-    alias = dict(zip(names, map(str, draw.sample(range(1000), len(names))), strict=True))
+    alias = dict(zip(names, map(str, rng.sample(range(1000), len(names))), strict=True))
 
     def shuffled(items):
-        return tuple(draw.sample(list(items), len(items)))
+        return tuple(rng.sample(list(items), len(items)))
 
     types = [
         RobotType(alias[t.name], t.prior, shuffled([alias[a] for a in t.actions]))
@@ -220,7 +222,7 @@ def disguised(game, seed):
         robot_types=shuffled(types),
         human=game.human,
         transparency=game.transparency,
-        ranked_types=tuple(alias[game.types[place]] for place in game.ranking),
+        ranked_types=tuple(alias[game.types[index]] for index in game.ranking),
         original=game,
         real={new: old for old, new in alias.items()},
     )

@@ -138,7 +138,7 @@ def crossover(game: Game, max_steps: int = 30, *, transparent: bool = False) -> 
 
 
 def _explain_differences_from_eq4(lengths: Sequence[LengthResult]) -> list[str]:
-    """Where the advice is not Eq. 4's verdict, and the most that following Eq. 4 is sure to lose."""
+    """Where the advice is not Eq. 4's verdict, and the most that following Eq. 4 must lose."""
     differing = [length for length in lengths if length.trade_off.overrules_eq4]
     if not differing:
         return []

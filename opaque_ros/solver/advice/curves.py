@@ -140,7 +140,7 @@ class Curves:
 
     @cached_property
     def _hidden_while_useful(self) -> list[float]:
-        """By length. Once the types have split, the team gets what it would with the worst human."""
+        """By length. After the types split, the team gets what it would with the worst human."""
         backups = self._backups
         while_pooled = once_split = backups.final_values
         by_length = [round_reward(backups.at_start(while_pooled))]

@@ -1,8 +1,8 @@
 """Decides whether a designer should make the robot transparent.
 
 Transparency is advised if hiding the type costs something while the human could still act on it.
-The `Curves` say whether it does for a Bayesian human. Any other human must also really gain, however
-Eq. 4's ties are broken. Nothing here depends on an order or a name.
+The `Curves` say whether it does for a Bayesian human. Any other human must also really gain,
+however Eq. 4's ties are broken. Nothing here depends on an order or a name.
 """
 
 import enum
@@ -52,7 +52,7 @@ class Candidate(NamedTuple):
 
 
 class Deadline(NamedTuple):
-    """The last `move` on which the types can first act apart for free, and the `cost` of the next."""
+    """The `move` by which the types must act apart to lose nothing, and the `cost` of waiting."""
 
     move: int
     cost: float
@@ -116,7 +116,7 @@ def recommend(
     curves: Curves | None,
     verdicts: Mapping[int, OptimalPolicies | None],
 ) -> list[Advice]:
-    """The advice at some lengths, from the Eq. 4 policy, its curves and its `verdicts` by length."""
+    """The advice at some lengths, given the Eq. 4 policy, its curves, and its `verdicts`."""
     game = optimal.game
     has_choice = _robot_has_choice(game)
     if curves is None:

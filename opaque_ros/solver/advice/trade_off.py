@@ -132,6 +132,6 @@ class TradeOff:
         return min(tied, key=self._complexity)
 
     def _complexity(self, policy: Performance) -> tuple[bool, bool, int]:
-        """Orders Eq. 4's policy first, then the game's own baseline, then by the weight's digits."""
+        """Orders Eq. 4's policy first, then the game's own baseline, then the shortest weight."""
         digits = len(f"{policy.weight:.12f}".rstrip("0"))
         return policy is not self.optimal, policy != self.baseline, digits

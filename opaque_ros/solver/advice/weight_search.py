@@ -1,9 +1,9 @@
 """Finds the weights at which the transparent baseline changes its policy.
 
-Under one policy, Eq. 4's value is a line in the weight: the reward, plus the weight times the bonus.
-The baseline's value is the upper envelope of these lines. So between two weights with different
-lines, the next weight to try is where the lines cross. There either a new policy beats both, or one
-gives way to the other.
+Under one policy, Eq. 4's value is a line in the weight: reward + weight × bonus. The baseline's
+value is the upper envelope of these lines. So between two weights with different lines, the next
+weight to try is where the lines cross. There either a new policy beats both, or one gives way to
+the other.
 
 Eq. 4 ignores play that the human has ruled out. So two policies can share a line and still differ
 in their real results. Between those, the search bisects.
@@ -111,7 +111,7 @@ class _Line(NamedTuple):
     slope: float
 
     def has_slope_of(self, other: "_Line") -> bool:
-        """Two lines that touch the same convex curve are the same line if their slopes are equal."""
+        """Two lines that touch the same convex curve are the same if their slopes are equal."""
         return math.isclose(self.slope, other.slope, rel_tol=_RELATIVE_TOLERANCE)
 
 
@@ -198,7 +198,7 @@ class _WeightSearch:
         )
 
     def _interval(self, low: float, high: float) -> _Interval | None:
-        """What to try between two neighbouring weights, if their policies differ and there is room."""
+        """What to try between two neighbouring weights, or None if there is nothing to find."""
         least = float(_WEIGHT_PRECISION.next_plus(_rounded(low))) if low else self._min_weight
         most = float(_WEIGHT_PRECISION.next_minus(_rounded(high)))
         importances = map(_importance, self.lines[low], self.lines[high])

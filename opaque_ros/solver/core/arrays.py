@@ -1,5 +1,6 @@
 """The solver's array types, and a few array operations that numpy does too slowly."""
 
+import functools
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -29,11 +30,14 @@ def sorted_unique(keys: Indices) -> Indices:
 
 
 def first_true(mask: Mask) -> Actions:
-    """`mask.argmax(axis=0)` for a mask with a true row in each column, but several times faster."""
-    rows = len(mask)
-    countdown = np.arange(rows, 0, -1, dtype=np.int8).reshape(rows, *[1] * (mask.ndim - 1))
-    first: Actions = rows - np.maximum.reduce(mask.view(np.int8) * countdown)
+    """`mask.argmax(axis=0)` for a matrix with a true row in each column, only much faster."""
+    first: Actions = len(mask) - np.maximum.reduce(mask.view(np.int8) * _countdown(len(mask)))
     return first
+
+
+@functools.cache
+def _countdown(rows: int) -> NDArray[np.int8]:
+    return np.arange(rows, 0, -1, dtype=np.int8)[:, None]
 
 
 def take_per_node(array: NDArray[Any], rows: Actions) -> NDArray[Any]:

@@ -4,5 +4,6 @@ The stochastic method gives the same answers for these games. This one exists be
 2,000 times faster. Its moves form a dense array, so a backup is one look-up for all nodes, and each
 type has a single rollout, so opacity compares beliefs and not distributions of them.
 
-`action_only` and `bayesian` solve Eq. 4-6 for the two kinds of human, and `policy` plays the result.
+`action_only` and `bayesian` solve Eq. 4-6 for the two kinds of human, and `policy` plays the
+result. `final_beliefs` decides opacity. `constrained` and `tie_range` serve the advice.
 """

@@ -1,7 +1,7 @@
 """Eq. 4-6 in a plain game, for a human whose belief depends only on the action seen."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -34,6 +34,8 @@ class ActionOnlyPolicy(DeterministicPolicy):
     def __init__(self, graph: DeterministicGraph, baseline: Baseline | None = None) -> None:
         super().__init__(graph, baseline)
         self._type_rows = TypeRows(graph.type_actions)
+        self._decisions: dict[int, Actions] = {}
+        """Every node's joint actions, at the steps where most of them have been asked for."""
         self._under_any_optimum: FinalBeliefs | None = None
         self._under_any_human: FinalBeliefs | None = None
 
@@ -83,14 +85,13 @@ class ActionOnlyPolicy(DeterministicPolicy):
     def decide(self, steps_left: int, nodes: Indices) -> tuple[Actions, Actions]:
         node_count = self.graph.node_count(steps_left)
         # Gathering scattered nodes is about four times as slow per node as slicing all of them.
-        is_sparse = len(nodes) < node_count // 4
-        blocks: list[slice] | list[Indices] = self._blocks(node_count)
-        if is_sparse:
+        if steps_left not in self._decisions and len(nodes) >= node_count // 4:
+            self._decisions[steps_left] = self._decide_blocks(steps_left, self._blocks(node_count))
+        if steps_left in self._decisions:
+            joint_actions = self._decisions[steps_left].take(nodes, axis=1)
+        else:
             blocks = [nodes[block] for block in self._blocks(len(nodes))]
-        chosen = [self._joint_actions(self._backup(steps_left, block)) for block in blocks]
-        joint_actions = np.concatenate(chosen, axis=1)
-        if not is_sparse:
-            joint_actions = joint_actions.take(nodes, axis=1)
+            joint_actions = self._decide_blocks(steps_left, blocks)
         return joint_actions[0], joint_actions[1:]
 
     def optimal_moves(self, steps_left: int, nodes: Indices) -> Mask:
@@ -114,10 +115,14 @@ class ActionOnlyPolicy(DeterministicPolicy):
     def _blocks(self, size: int) -> list[slice]:
         return split_into_blocks(size, self._block_size)
 
+    def _decide_blocks(self, steps_left: int, blocks: Sequence[slice | Indices]) -> Actions:
+        backups = (self._backup(steps_left, nodes) for nodes in blocks)
+        return np.concatenate([self._joint_actions(backup) for backup in backups], axis=1)
+
     def _joint_actions(self, backup: Backup) -> Actions:
         """The first best joint actions: a row for the human, and then one for each type."""
         human, *robot = backup.first_best()
-        return np.concatenate([human[None], as_game_actions(self.graph.type_actions, robot)])
+        return np.array([human, *as_game_actions(self.graph.type_actions, robot)])
 
     # Opacity.
 
@@ -159,7 +164,9 @@ class ActionOnlyPolicy(DeterministicPolicy):
                 backup = self._backup(steps_left, nodes)
                 any_optimum.bound(steps_left, nodes, self._successors_of_optima(backup, nodes))
                 if for_any_human:
-                    any_human.bound(steps_left, nodes, self._successors_of_humans(backup, nodes))
+                    known = self._decisions.get(steps_left)
+                    robot = (self._joint_actions(backup) if known is None else known[:, nodes])[1:]
+                    any_human.bound(steps_left, nodes, self._successors_of_humans(robot, nodes))
         self._under_any_optimum = any_optimum
         if not for_any_human:
             return any_optimum
@@ -173,11 +180,10 @@ class ActionOnlyPolicy(DeterministicPolicy):
         for index, rows in enumerate(self._type_rows.rows):
             yield successor[rows].reshape(shape), backup.is_optimal(index).reshape(shape)
 
-    def _successors_of_humans(self, backup: Backup, nodes: slice) -> Iterator[tuple[Indices, None]]:
-        """For each type that follows the policy, its successors by [human action, node]."""
+    def _successors_of_humans(self, robot: Actions, nodes: slice) -> Iterator[tuple[Indices, None]]:
+        """For each type that takes its `robot` action, its successors by [human action, node]."""
         _, human_count, node_count = self.graph.successor.shape
         cells = np.arange(nodes.start, nodes.stop) + np.arange(human_count)[:, None] * node_count
-        robot = self._joint_actions(backup)[1:]
         for offset in np.multiply(robot, human_count * node_count, dtype=np.intp):
             yield self.graph.successor.take(cells + offset, mode="wrap"), None
 

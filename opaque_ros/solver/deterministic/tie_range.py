@@ -20,7 +20,7 @@ from opaque_ros.solver.core.policy import RewardRange
 from opaque_ros.solver.deterministic.action_only import ActionOnlyPolicy
 
 
-class _Layer(NamedTuple):
+class _OptimalLayer(NamedTuple):
     """The nodes that optimal play reaches at one step, and their `optimal_moves`."""
 
     nodes: Indices
@@ -40,7 +40,7 @@ def deterministic_tie_ranges(
 
 def _follow_optimal_play(
     policy: ActionOnlyPolicy, lengths: Sequence[int]
-) -> tuple[list[_Layer], Indices]:
+) -> tuple[list[_OptimalLayer], Indices]:
     """A layer for each step from the first, and the nodes at which play ends."""
     graph = policy.graph
     possible_types = np.flatnonzero(policy.game.prior)
@@ -55,7 +55,7 @@ def _follow_optimal_play(
         comparisons += len(nodes) * per_node
         limits.TIED_COMPARISONS.check(comparisons)
         is_optimal = policy.optimal_moves(steps_left, nodes)
-        layers.append(_Layer(nodes, is_optimal))
+        layers.append(_OptimalLayer(nodes, is_optimal))
         is_played = is_optimal[possible_types].any(axis=0)
         nodes = sorted_unique(graph.successor[..., nodes][is_played])
     return layers, nodes
@@ -64,7 +64,7 @@ def _follow_optimal_play(
 def _extreme_rewards(
     policy: ActionOnlyPolicy,
     lengths: Sequence[int],
-    layers: Sequence[_Layer],
+    layers: Sequence[_OptimalLayer],
     final_nodes: Indices,
     sign: int,
 ) -> dict[int, float]:
@@ -78,7 +78,7 @@ def _extreme_rewards(
     next_nodes = final_nodes
     values = set_weight * graph.final_reward[final_nodes]
     for steps_left, (nodes, is_optimal) in enumerate(reversed(layers), 1):
-        # A move that is not optimal may leave the next layer. It gets any value, and is then barred.
+        # A move that is not optimal may leave the next layer. It gets any value, then is barred.
         columns = next_nodes.searchsorted(graph.successor[..., nodes])
         q_values = values.take(columns, axis=1, mode="clip")
         if graph.reward is not None:

@@ -23,7 +23,7 @@ _MARGIN = 0.07
 def draw_rollouts(
     game: Game, columns: Mapping[str, Sequence[Rollout]], title: str, *paths: Path
 ) -> None:
-    """A column for each heading's rollouts: a grid's state or the robot's action, then the belief."""
+    """One column for each heading: a grid's state or the robot's action, above the belief."""
     row_count = (len(game.axes) if isinstance(game, GridGame) else 1) + 1
     with saved_figure(paths, title, max(2.5 * len(columns), 5), 1.8 * row_count + 0.6) as figure:
         grid = figure.subplots(row_count, len(columns), sharex=True, sharey="row", squeeze=False)

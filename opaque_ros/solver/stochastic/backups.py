@@ -85,7 +85,7 @@ class StochasticBackups:
         self._penalty = self._illegal_move_penalties()
 
     def best(self, steps_left: int, next_values: Floats) -> tuple[Floats, Actions, Actions]:
-        """Eq. 4-5 at every node: the values, the human's actions, and the robot's by [type, node]."""
+        """Eq. 4-5 at every node: the values, the human's actions, and each type's actions."""
         nodes = slice(0, self._graph.node_count(steps_left))
         if self._knows_policy:
             best = self._best_partition(steps_left, self._q_values(next_values, nodes)[0], nodes)

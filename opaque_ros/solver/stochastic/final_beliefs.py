@@ -35,7 +35,7 @@ _RANDOM_POLICIES = 3
 
 
 class _Reach(NamedTuple):
-    """The final beliefs that a type can still reach, as a bit mask, and their mean score's range."""
+    """The final beliefs that a type can reach, as a bit mask, and their mean score's range."""
 
     beliefs: int
     low: float

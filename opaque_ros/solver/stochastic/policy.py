@@ -35,7 +35,7 @@ _EFFORT_PER_TRIAL = 10_000
 
 
 class StochasticPolicy(SolvedPolicy[StochasticGraph]):
-    """Backward induction over the graph's edges. Verdicts compare distributions of final beliefs."""
+    """Backward induction over the graph's edges. Verdicts compare distributions of beliefs."""
 
     def __init__(self, graph: StochasticGraph, baseline: Baseline | None = None) -> None:
         super().__init__(graph, baseline)
@@ -64,7 +64,7 @@ class StochasticPolicy(SolvedPolicy[StochasticGraph]):
     def optimal_actions(
         self, steps_left: int, node: int, pooled: bool = False
     ) -> Iterator[JointAction]:
-        """Every best joint action at a node. If `pooled`, those that split types may be left out."""
+        """Every best joint action at a node. If `pooled`, those that split may be left out."""
         pooled_types = self.counted_types if pooled else []
         return self._backups.all_best(steps_left, self._values[steps_left - 1], node, pooled_types)
 

@@ -17,22 +17,22 @@ from opaque_ros.solver.stochastic.policy import StochasticPolicy
 _POSTERIOR_DIGITS = 12
 
 
-class _History(NamedTuple):
+class _InformationState(NamedTuple):
     """All that matters about the past: the node, and the true probability of each type."""
 
     node: int
     posterior: tuple[float, ...]
 
 
-class _Continuation(NamedTuple):
+class _ActionOutcome(NamedTuple):
     """One way that a joint action can turn out."""
 
     probability: float
     reward: float
-    history: _History
+    history: _InformationState
 
 
-_TiedActions: TypeAlias = dict[_History, list[list[_Continuation]]]
+_TiedActions: TypeAlias = dict[_InformationState, list[list[_ActionOutcome]]]
 """For each history at one step, the continuations of each of its optimal joint actions."""
 
 
@@ -40,7 +40,7 @@ def stochastic_tie_ranges(
     policy: StochasticPolicy, lengths: Sequence[int]
 ) -> dict[int, RewardRange]:
     """The range for a game of each length. Raises `TooLarge` past a size limit."""
-    start = _History(int(policy.starts[0]), policy.game.prior)
+    start = _InformationState(int(policy.starts[0]), policy.game.prior)
     layers = _follow_optimal_play(policy, start, lengths)
     lows = _extreme_rewards(policy, start, layers, min)
     highs = _extreme_rewards(policy, start, layers, max)
@@ -48,18 +48,18 @@ def stochastic_tie_ranges(
 
 
 def _follow_optimal_play(
-    policy: StochasticPolicy, start: _History, lengths: Sequence[int]
+    policy: StochasticPolicy, start: _InformationState, lengths: Sequence[int]
 ) -> list[_TiedActions]:
     continuations = functools.cache(functools.partial(_continuations, policy))
     optimal_actions = functools.cache(lambda *where: list(policy.optimal_actions(*where)))
     layers = []
-    histories: set[_History] = set()
+    histories: set[_InformationState] = set()
     trials = 0
     for steps_left in range(max(lengths), 0, -1):
         if steps_left in lengths:
             histories.add(start)
         layer: _TiedActions = {}
-        next_histories: set[_History] = set()
+        next_histories: set[_InformationState] = set()
         for history in histories:
             if policy.graph.is_over[history.node]:
                 continue
@@ -76,18 +76,18 @@ def _follow_optimal_play(
 
 def _extreme_rewards(
     policy: StochasticPolicy,
-    start: _History,
+    start: _InformationState,
     layers: Sequence[_TiedActions],
     extreme: Callable[[Iterable[float]], float],
 ) -> dict[int, float]:
     """By steps left, the start's expected reward if every tie goes to the `extreme` action."""
-    values: dict[_History, float] = {}
+    values: dict[_InformationState, float] = {}
 
-    def value_of(history: _History) -> float:
+    def value_of(history: _InformationState) -> float:
         """A history that has no value has ended."""
         return float(values.get(history, policy.graph.final_reward[history.node]))
 
-    def q_value(outcomes: Sequence[_Continuation]) -> float:
+    def q_value(outcomes: Sequence[_ActionOutcome]) -> float:
         return sum(weight * (reward + value_of(history)) for weight, reward, history in outcomes)
 
     extremes = {}
@@ -98,8 +98,8 @@ def _extreme_rewards(
 
 
 def _continuations(
-    policy: StochasticPolicy, history: _History, action: JointAction
-) -> list[_Continuation]:
+    policy: StochasticPolicy, history: _InformationState, action: JointAction
+) -> list[_ActionOutcome]:
     """The outcomes of a joint action, merging those that look the same to the human."""
     type_count = len(history.posterior)
     joint_by_outcome: dict[tuple[int, int, float], list[float]] = {}
@@ -117,5 +117,5 @@ def _continuations(
     for (_, node, reward), joint in joint_by_outcome.items():
         if total := sum(joint):
             posterior = tuple(float(f"{part / total:.{_POSTERIOR_DIGITS}g}") for part in joint)
-            continuations.append(_Continuation(total, reward, _History(node, posterior)))
+            continuations.append(_ActionOutcome(total, reward, _InformationState(node, posterior)))
     return continuations

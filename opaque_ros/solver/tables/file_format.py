@@ -141,7 +141,7 @@ def _parse_json(text: str, source: object) -> dict[str, Any]:
 def _version_needed(
     game: Mapping[str, Any], memory_model: MemoryModel | None, timing: Timing | None
 ) -> int:
-    """The oldest version that can hold a table. Using it keeps a running study's tables the same."""
+    """The oldest version that can hold a table. Using it keeps a study's tables unchanged."""
     if timing or game.get("transparency", {}).get("bonus") == Bonus.TELLING.value:
         return 3
     needs_version_2 = (

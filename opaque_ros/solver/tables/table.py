@@ -42,9 +42,9 @@ class _Row(NamedTuple):
 class PolicyTable:
     """Both players' actions in every situation that legal moves can reach, however they turn out.
 
-    Get one from `Solution.table`, `plan_for` or `load_table`. Iterating over it gives the situations
-    that have a move, step by step. Asking about a move where the game is over, or in a situation
-    that the game never reaches, raises `InputError`.
+    Get one from `Solution.table`, `plan_for` or `load_table`. Iterating over it gives the
+    situations that have a move, step by step. Asking about a move where the game is over, or in a
+    situation that the game never reaches, raises `InputError`.
 
     Attributes:
         game: the game that was solved.
@@ -288,15 +288,15 @@ class PolicyTable:
         is_plain = self.game.is_plain
         next_layer: _Layer = {}
         for key, situation, decision in zip(keys, situations, decisions, strict=True):
-            self._rows[situation] = _Row(decision, key[0], layer[key])
+            row = self._rows[situation] = _Row(decision, key[0], layer[key])
             if not is_plain:
-                self._check_legal(situation, decision)
-            self._add_reachable(situation, next_layer)
+                self._check_legal(situation, decision, self._tabulated.turn(row.state_index))
+            self._add_reachable(situation, row, next_layer)
         return next_layer
 
-    def _add_reachable(self, situation: Situation, layer: _Layer) -> None:
+    def _add_reachable(self, situation: Situation, row: _Row, layer: _Layer) -> None:
         """Add to `layer` the situations in which play can continue after any legal move."""
-        decision, state_index, belief = self._rows[situation]
+        decision, state_index, belief = row
         if self._memory_model is None:
             for next_belief, states in self._dynamics.reachable(
                 state_index, belief, decision.robot
@@ -312,10 +312,10 @@ class PolicyTable:
                 if self._tabulated.has_moves[transition.next_index]:
                     layer[transition.next_index, belief.probabilities, memory] = belief
 
-    def _check_legal(self, situation: Situation, decision: Decision) -> None:
-        turn = self._turn(situation)
-        human_actions = decision.human, *self.human_chances(situation)
-        checks = [(action, turn.human_actions) for action in human_actions]
+    def _check_legal(self, situation: Situation, decision: Decision, turn: Turn) -> None:
+        checks = [(decision.human, turn.human_actions)]
+        if decision.chances:
+            checks += [(action, turn.human_actions) for action in self.human_chances(situation)]
         checks += zip(decision.robot, turn.robot_actions, strict=True)
         for action, legal in checks:
             if action not in legal:

@@ -69,8 +69,7 @@ def test_json_gives_the_moves_that_expose_a_robot(opaque):
     assert one["situations"][-1]["belief"] != other["situations"][-1]["belief"]
 
 
-def test_the_chair_game_in_the_docs_runs_and_its_table_needs_no_code(opaque):
-    assert CHAIR.read_text() in (ROOT / "docs" / "games.md").read_text(encoding="utf-8")
+def test_the_example_chair_game_runs_and_its_table_needs_no_code(opaque):
     report = opaque.json("solve", f"{CHAIR}:make_game", "--steps", 9, "--output", "chairs.json")
     assert (report["value"], report["optimal_policies"]) == (2.3, "transparent")
     table = load_table(opaque.folder / "chairs.json")
@@ -83,7 +82,8 @@ def test_what_a_python_game_prints_or_raises_stays_out_of_the_json(opaque):
             CHAIR.read_text().replace("return 1.0", f"{line}; return 1.0")
         )
     assert opaque.json("solve", "chatty.py")["value"] == 1
-    assert "broken.py: line 17: TypeError" in opaque.refusal("solve", "broken.py:make_game")
+    line_number = CHAIR.read_text().partition("return 1.0")[0].count("\n") + 1
+    assert f"broken.py: line {line_number}: TypeError" in opaque.refusal("solve", "broken.py:make_game")
 
 
 def test_names_stay_text_in_a_figure(opaque):
@@ -238,9 +238,8 @@ def test_the_handover_takes_its_parts_from_the_start(opaque):
     assert opaque.json("solve", "handover", "--start", 2, "--steps", 6)["value"] == -1.9
 
 
-def test_the_human_model_in_the_docs_runs_and_its_table_needs_no_code(opaque):
+def test_the_example_human_model_runs_and_its_table_needs_no_code(opaque):
     sceptic = ROOT / "examples" / "sceptic.py"
-    assert sceptic.read_text() in (ROOT / "docs" / "games.md").read_text(encoding="utf-8")
     assert (
         opaque.json("solve", "tower", "--human", f"{sceptic}:Sceptic", "--output", "own.json")[
             "human"

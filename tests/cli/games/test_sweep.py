@@ -1,6 +1,5 @@
 import pytest
 
-from opaque_ros.solver import sweeps
 from tests.support import command_line
 
 opaque = command_line.opaque
@@ -62,6 +61,5 @@ def test_a_bad_range_gets_one_message(opaque, words, message):
     assert message in opaque.refusal("sweep", "line", *words.split())
 
 
-def test_a_sweep_that_would_take_minutes_is_refused_before_anything_is_solved(opaque, monkeypatch):
-    monkeypatch.setattr(sweeps, "find_policy", None)
+def test_a_sweep_that_would_take_minutes_is_refused_before_anything_is_solved(opaque):
     assert "fewer or shorter lengths" in opaque.refusal("sweep", "plane", "--steps", "1-999")

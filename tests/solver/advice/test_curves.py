@@ -19,15 +19,15 @@ games = any_games(st.sampled_from(HumanModel))
 
 
 def believed(belief):
-    return [place for place, share in enumerate(belief) if share]
+    return [index for index, share in enumerate(belief) if share]
 
 
 def slow_optimum(game, timing):
     slow = BruteForce(game.replace(human=Human()))
 
     @functools.cache
-    def value(step, place):
-        state, belief = place
+    def value(step, node):
+        state, belief = node
         is_over = slow.is_over(step, state)
         if not timing.hides and (is_over or step >= timing.moves) and len(believed(belief)) > 1:
             return -math.inf
@@ -45,9 +45,9 @@ def slow_optimum(game, timing):
                 continue
             totals.append(
                 sum(
-                    belief[i] * chance * (fraction(reward) + value(step + 1, later))
+                    belief[i] * chance * (fraction(reward) + value(step + 1, next_node))
                     for i in believed(belief)
-                    for chance, (_, reward), later in slow.ways(place, human, assigned, i)
+                    for chance, (_, reward), next_node in slow.transitions(node, human, assigned, i)
                 )
             )
         return max(totals)
@@ -66,7 +66,7 @@ def played(table, timing):
         while layer:
             following = Counter()
             for situation, chance in layer.items():
-                suspects = [game.types[place] for place in believed(situation.belief)]
+                suspects = [game.types[index] for index in believed(situation.belief)]
                 if not timing.hides and (
                     table.is_over(situation) or situation.step >= timing.moves
                 ):
@@ -88,6 +88,7 @@ def played(table, timing):
     return total
 
 
+@pytest.mark.slow
 @given(game=games)
 def test_both_curves_are_those_of_trying_every_joint_action(game):
     solution, moves = solve(game), range(game.steps + 1)
@@ -95,6 +96,7 @@ def test_both_curves_are_those_of_trying_every_joint_action(game):
     assert list(solution.shown_by) == [slow_optimum(game, Timing(shown_by=k)) for k in moves]
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(game=games, key=st.sampled_from(["hidden_for", "shown_by"]))
 def test_every_point_is_a_stored_table_that_meets_its_timing_and_earns_its_value(game, key):

@@ -60,19 +60,20 @@ def slow_range(game):
     slow = BruteForce(game)
 
     @functools.cache
-    def earned(extreme, step, place, weights):
-        if slow.is_over(step, place[0]):
-            return sum(weights) * fraction(game.final_reward(place[0]))
+    def earned(extreme, step, node, weights):
+        if slow.is_over(step, node[0]):
+            return sum(weights) * fraction(game.final_reward(node[0]))
         totals = []
-        for human, assigned in slow.best(step, place)[1]:
+        for human, assigned in slow.best(step, node)[1]:
             seen = defaultdict(lambda: [0] * len(weights))
             for i in (i for i, weight in enumerate(weights) if weight):
-                for chance, (_, reward), later in slow.ways(place, human, assigned, i):
-                    seen[assigned[i], reward, later][i] += weights[i] * chance
+                for chance, (_, reward), next_node in slow.transitions(node, human, assigned, i):
+                    seen[assigned[i], reward, next_node][i] += weights[i] * chance
             totals.append(
                 sum(
-                    sum(joint) * fraction(reward) + earned(extreme, step + 1, later, tuple(joint))
-                    for (_, reward, later), joint in seen.items()
+                    sum(joint) * fraction(reward)
+                    + earned(extreme, step + 1, next_node, tuple(joint))
+                    for (_, reward, next_node), joint in seen.items()
                 )
             )
         return extreme(totals)
@@ -80,6 +81,7 @@ def slow_range(game):
     return [float(earned(extreme, 0, slow.start, slow.prior)) for extreme in (min, max)]
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(game=any_games(st.sampled_from(HumanModel)), seed=st.integers(0, 2**32))
 def test_the_advice_and_its_words_depend_on_no_order_and_no_name(game, seed):
@@ -96,8 +98,8 @@ def test_the_papers_games_get_one_advice_at_each_length_in_any_order(name, rate)
     assert (
         len(
             {
-                crossover(each, 7).summary()
-                for each in (game, disguised(game, 1), disguised(game, 2))
+                crossover(variant, 7).summary()
+                for variant in (game, disguised(game, 1), disguised(game, 2))
             }
         )
         == 1
@@ -117,18 +119,21 @@ def test_the_order_of_a_towers_blocks_changes_its_baseline_and_not_the_advice():
     )
 
 
+@pytest.mark.slow
 @given(game=any_games(st.sampled_from(NOT_BAYESIAN)))
 def test_the_range_over_eq_4s_ties_is_that_of_trying_them_all(game):
     assert list(solve(game).advice.eq4_rewards) == pytest.approx(slow_range(game), abs=1e-9)
 
 
-def test_a_tie_that_changes_what_the_team_earns_is_owned_up_to():
+def test_a_tie_that_changes_what_the_team_earns_is_reported():
     game = load_game("example").replace(steps=5)
     backwards = game.replace(
         human_moves=dict(reversed(game.human_moves.items())),
-        robot_types=tuple(replace(each, actions=each.actions[::-1]) for each in game.robot_types),
+        robot_types=tuple(
+            replace(robot, actions=robot.actions[::-1]) for robot in game.robot_types
+        ),
     )
-    assert [solve(each).verdicts.expected_reward for each in (game, backwards)] == [1, 0.8]
+    assert [solve(variant).verdicts.expected_reward for variant in (game, backwards)] == [1, 0.8]
     assert summary(backwards) == summary(game)
     assert "tie in Eq. 4 earn from 0.8 to 1 " in summary(game)
     assert "tie" not in summary(load_game("tower")).split()

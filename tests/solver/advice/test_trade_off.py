@@ -3,8 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opaque_ros.games import Human, HumanModel, RobotType, Transparency, load_game
-from opaque_ros.solver import solution, solve
-from opaque_ros.solver.advice import weight_search
+from opaque_ros.solver import solve
+from opaque_ros.solver.advice.weight_search import SearchBudget, search_weights
+from opaque_ros.solver.methods import solve_from_start
 from tests.solver.brute_force import BruteForce
 from tests.support.random_games import random_game, random_ruled_game
 
@@ -21,10 +22,11 @@ def at_weight(game, weight):
 
 
 def three_types(*blocks):
-    types = tuple(RobotType(f"type{n}", 1 / 3, own) for n, own in enumerate(blocks))
+    types = tuple(RobotType(f"type{n}", 1 / 3, actions) for n, actions in enumerate(blocks))
     return load_game("tower").replace(robot_types=types, human=Human(), transparency=Transparency())
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(game=games)
 def test_no_weight_beats_the_best_found_and_nothing_beats_the_ceiling(game):
@@ -64,7 +66,14 @@ def test_a_weight_other_than_the_games_own_can_overrule_eq_4():
     assert (found.advice, found.best.expected_reward, found.ceiling) == ("transparent", 43.5, 43.5)
 
 
-def test_a_search_that_is_cut_short_says_so(monkeypatch):
-    monkeypatch.setattr(solution, "QUICK", weight_search.Budget(0, 0))
-    found = solve(load_game("tower")).trade_off()
+def test_a_search_that_runs_out_of_budget_says_so_and_keeps_the_advice():
+    game = load_game("tower")
+    solution, policy = solve(game), solve_from_start(game)
+    (found,) = search_weights(
+        policy,
+        policy.play([game.steps]),
+        [solution.verdicts.optimal_policies],
+        [solution.advice],
+        SearchBudget(steps=0, effort=0),
+    )
     assert (found.is_complete, len(found.baselines), found.advice) == (False, 1, "opaque")

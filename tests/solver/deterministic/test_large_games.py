@@ -5,7 +5,6 @@ from opaque_ros.games import Human, RobotType, TowerGame, load_game
 from opaque_ros.games.builtin.grid import Axis
 from opaque_ros.games.builtin.tower import Block, Size, TowerReward
 from opaque_ros.solver import classify, solve
-from opaque_ros.solver.deterministic import action_only
 
 
 def tower(types, steps, human=None, rewards=(5, -5, 1)):
@@ -58,13 +57,6 @@ def test_the_unit_of_reward_changes_no_action(human, scale):
     ]
 
 
-@pytest.mark.parametrize("transparent", [False, True])
-def test_working_in_blocks_changes_no_verdict(monkeypatch, transparent):
-    whole = classify(plane(1, 5), transparent=transparent)
-    monkeypatch.setattr(action_only, "_BLOCK_CELLS", 3_000)
-    assert classify(plane(1, 5), transparent=transparent) == whole
-
-
 @pytest.mark.parametrize(
     ("game", "message"),
     [
@@ -84,3 +76,13 @@ def test_a_game_too_large_for_a_table_still_has_verdicts():
     assert solution.verdicts.expected_reward > 1
     with pytest.raises(TooLarge, match="rows in its policy table"):
         _ = solution.table
+
+
+@pytest.mark.parametrize("transparent", [False, True])
+def test_a_graph_that_is_backed_up_in_several_blocks_gives_each_starts_own_verdicts(transparent):
+    # From all its starts this game has over 10,000 nodes. From one it has few, in a single block.
+    game = plane(3, 4)
+    starts = classify(game, transparent=transparent)
+    for start in [*starts[:60:7], *starts[::600], *starts[-60::7]]:
+        alone = game.replace(start=start.state, prior=start.prior)
+        assert solve(alone, transparent=transparent).verdicts == start.verdicts

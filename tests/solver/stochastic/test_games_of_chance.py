@@ -2,7 +2,6 @@ import itertools
 import json
 import random
 from collections import Counter
-from dataclasses import dataclass
 
 import pytest
 from hypothesis import given, settings
@@ -10,17 +9,15 @@ from hypothesis import strategies as st
 
 from opaque_ros.errors import InputError, TooLarge
 from opaque_ros.games import (
-    ChanceGame,
     Human,
     HumanModel,
     Learner,
     Outcome,
     RobotType,
-    checks,
     load_game,
-    tabulated,
 )
 from opaque_ros.solver import PolicyTable, classify, crossover, limits, solve
+from tests.games.small_games import Scripted
 from tests.solver.brute_force import BruteForce
 from tests.support.random_games import random_game, random_ruled_game
 
@@ -32,20 +29,6 @@ any_game = st.builds(
 
 def handover(parts=4, steps=8, human="bayesian"):
     return load_game("handover").replace(start=parts, steps=steps, human=Human(human))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Scripted(ChanceGame):
-    """Two types with one action each, whose outcomes come from a function."""
-
-    ways: object
-    steps: int = 2
-    start: object = 0
-    human_actions: tuple = ("left", "right")
-    robot_types: tuple = (RobotType("one", 0.5, ("go",)), RobotType("other", 0.5, ("go",)))
-
-    def outcomes(self, state, human, robot, robot_type):
-        return self.ways(state, human, robot_type)
 
 
 @pytest.mark.parametrize(
@@ -65,6 +48,7 @@ def test_the_handover_has_its_known_answers(setting, value, reward, bits):
     assert solution.bits_revealed == pytest.approx(bits, abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [model.value for model in HumanModel])
 @settings(max_examples=30)
 @given(
@@ -82,6 +66,7 @@ def test_verdicts_and_bits_are_those_of_trying_every_policy(
     assert solution.bits_revealed == pytest.approx(slow.bits_revealed(), abs=1e-9)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(game=any_game, transparent=st.booleans())
 def test_a_stored_table_takes_the_first_optimal_joint_action_however_play_turns_out(
@@ -92,12 +77,12 @@ def test_a_stored_table_takes_the_first_optimal_joint_action_however_play_turns_
     layer = {slow.start: table.start}
     for step in range(game.steps):
         following = {}
-        for place, situation in layer.items():
-            assert table.is_over(situation) == slow.is_over(step, place[0])
+        for node, situation in layer.items():
+            assert table.is_over(situation) == slow.is_over(step, node[0])
             if table.is_over(situation):
                 continue
             seen.add(situation)
-            human, assigned = slow.best(step, place)[1][0]
+            human, assigned = slow.best(step, node)[1][0]
             assert (
                 table.human_action(situation),
                 *(table.robot_action(situation, t) for t in game.types),
@@ -108,7 +93,7 @@ def test_a_stored_table_takes_the_first_optimal_joint_action_however_play_turns_
             for name, human in itertools.product(game.types, table.human_can(situation)):
                 for robot in table.robot_can(situation, name):
                     for outcome in table.outcomes(situation, human, robot, name):
-                        state, belief = slow.after(place, human, assigned, robot, outcome[1:])
+                        state, belief = slow.after(node, human, assigned, robot, outcome[1:])
                         after = following[state, belief] = table.after(
                             situation, human, robot, outcome
                         )
@@ -117,6 +102,7 @@ def test_a_stored_table_takes_the_first_optimal_joint_action_however_play_turns_
     assert set(table) == seen
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     seed=seeds,
@@ -153,7 +139,7 @@ def test_types_that_part_are_fully_opaque_if_every_human_ends_with_one_distribut
     The second shifts the belief up or down by chance.
     """
 
-    def ways(state, human, robot_type):
+    def script(state, human, robot_type):
         if state == 0:
             return [(1, robot_type, 0)]
         telling = 0.25 if flip and (state, human) == ("other", "right") else 0.5
@@ -173,53 +159,18 @@ def test_types_that_part_are_fully_opaque_if_every_human_ends_with_one_distribut
 
     types = tuple(RobotType(name, 0.5, ("go", "wave")) for name in ("one", "other"))
     verdicts = solve(
-        Telling(ways=ways, steps=3, robot_types=types, human=Human(Impressed()))
+        Telling(script=script, steps=3, robot_types=types, human=Human(Impressed()))
     ).verdicts
     assert (verdicts.rationally_opaque, verdicts.fully_opaque) == (True, fully)
 
 
 def test_a_verdict_past_its_limit_is_none_and_the_rest_stand(monkeypatch):
-    for name in ("CHANCE_SEARCH", "HISTORIES"):
+    for name in ("SEARCH_PER_START", "HISTORIES"):
         monkeypatch.setattr(limits, name, limits.Limit(1, "trials", ""))
     solution = solve(handover(human="likelihood"))
     assert (solution.verdicts.expected_reward, solution.verdicts.optimal_policies) == (-4.02, None)
     assert solution.bits_revealed is None
     assert PolicyTable.from_json(solution.table.to_json(), "table").verdicts == solution.verdicts
-
-
-@pytest.mark.parametrize(
-    ("ways", "message"),
-    [
-        ([(1.2, 1, 0), (-0.2, 2, 0)], "must not be negative, found -0.2"),
-        ([(0.5, 1, 0), (0.49, 2, 0)], "must sum to 1, but they sum to 0.99"),
-        ([], "sum to 0"),
-        ([(float("nan"), 1, 0)], "found nan"),
-        ([(1, 1)], r"expected a list of \(chance"),
-        (None, r"expected a list of \(chance"),
-    ],
-)
-def test_chances_that_are_no_distribution_are_refused_naming_the_move(ways, message):
-    with pytest.raises(
-        InputError, match=f"state 0 for human 'left' and robot 'go' of type 'one': .*{message}"
-    ):
-        solve(Scripted(ways=lambda *_: ways))
-
-
-@pytest.mark.parametrize(
-    ("method", "legal", "message"),
-    [
-        ("human_can", [], "the human has no legal action in state 1"),
-        ("robot_can", [], "type 'one' has no legal action in state 1"),
-        ("robot_can", ["fly"], "type 'one' is given 'fly'"),
-        ("human_can", "left", "must be a list of names"),
-    ],
-)
-def test_a_live_state_without_a_legal_action_is_refused_by_name(method, legal, message):
-    def can(self, state, *robot_type):
-        return legal if state else getattr(Scripted, method)(self, state, *robot_type)
-
-    with pytest.raises(InputError, match=message):
-        solve(type("Stuck", (Scripted,), {method: can})(ways=lambda *_: [(1, 1, 0)]))
 
 
 def test_a_game_whose_beliefs_multiply_is_refused(monkeypatch):
@@ -230,42 +181,10 @@ def test_a_game_whose_beliefs_multiply_is_refused(monkeypatch):
         solve(handover(20, 40))
 
 
-@pytest.mark.parametrize("most", [209, 210])
-def test_counting_ahead_refuses_just_the_games_past_the_limit_and_before_they_are_explored(
-    monkeypatch, most
-):
-    # 21 states have moves, each with 10 outcomes once the types' are merged and the impossible one
-    # is left out.
-    def ways(state, *_):
-        return [(0.1, state + onward, reward) for onward in (0, 1) for reward in range(5)] + [
-            (0, -1, 0)
-        ]
-
-    explored, turn = set(), tabulated._turn
-    monkeypatch.setattr(tabulated, "_turn", lambda *asked: explored.add(asked[-1]) or turn(*asked))
-    monkeypatch.setattr(tabulated, "_MOVES_BEFORE_COUNTING", 20)
-    monkeypatch.setattr(checks, "MAX_LISTED_MOVES", most)
-    game = Scripted(ways=ways, steps=21, human_actions=("left",))
-    if most == 210:
-        assert sum(game.turns.goes_on) == 21
-    else:
-        with pytest.raises(TooLarge, match="over 209 moves"):
-            solve(game)
-        assert explored == {0, 1, 2}
-
-
-def test_a_wrong_answer_deep_in_a_large_game_is_still_named(monkeypatch):
-    monkeypatch.setattr(tabulated, "_MOVES_BEFORE_COUNTING", 0)
-    with pytest.raises(InputError, match=r"in state 3 .*expected a list of \(chance"):
-        solve(
-            Scripted(ways=lambda state, *_: [(1, state + 1, 0)] if state < 3 else [(1, 4)], steps=5)
-        )
-
-
 def test_a_table_draws_by_the_types_own_chances_and_ends_early():
-    table, dice = solve(handover(2, 6)).table, random.Random(0)
+    table, rng = solve(handover(2, 6)).table, random.Random(0)
     drawn = Counter(
-        table.draw(table.start, "receive", "hand", "clumsy", dice).state for _ in range(2000)
+        table.draw(table.start, "receive", "hand", "clumsy", rng).state for _ in range(2000)
     )
     assert drawn[0] / 2000 == pytest.approx(0.2, abs=0.03)
     done = table.after(table.start, "receive", "hand", Outcome(0.2, 0, -1))
@@ -283,7 +202,7 @@ def test_a_stored_table_with_an_illegal_move_is_refused():
     table = json.loads(solve(handover(2, 6)).table.to_json())
     assert table["version"] == 2
     next(row for row in table["rows"] if row["state"] == 1)["robot"]["deft"] = "hand"
-    with pytest.raises(InputError, match="gives 'hand' to one who has only wait"):
+    with pytest.raises(InputError, match="gives 'hand' to a player who has only wait"):
         PolicyTable.from_json(json.dumps(table), "table.json")
 
 
@@ -295,7 +214,7 @@ def test_a_game_that_is_over_at_its_start_earns_its_final_reward():
         def final_reward(self, state):
             return 3
 
-    solution = solve(Finished(ways=None), transparent=True)
+    solution = solve(Finished(script=None), transparent=True)
     assert (solution.verdicts.value, solution.verdicts.fully_opaque, solution.bits_revealed) == (
         3,
         True,

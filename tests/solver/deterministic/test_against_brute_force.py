@@ -18,6 +18,7 @@ def assert_verdicts(verdicts, game, transparent):
     assert vars(verdicts) == pytest.approx(BruteForce(game, transparent).verdicts(), abs=1e-10)
 
 
+@pytest.mark.slow
 @every_model
 @pytest.mark.parametrize("types", [2, 3, 4])
 @given(seed=seeds, transparent=st.booleans())
@@ -26,6 +27,7 @@ def test_verdicts_are_those_of_trying_every_joint_action(model, types, seed, tra
     assert_verdicts(solve(game, transparent=transparent).verdicts, game, transparent)
 
 
+@pytest.mark.slow
 @given(game=any_game, transparent=st.booleans())
 def test_a_stored_table_takes_the_first_optimal_joint_action_wherever_play_leads(game, transparent):
     table = PolicyTable.from_json(solve(game, transparent=transparent).table.to_json(), "table")
@@ -33,12 +35,12 @@ def test_a_stored_table_takes_the_first_optimal_joint_action_wherever_play_leads
     layer, seen = {slow.start: table.start}, set()
     for step in range(game.steps):
         following = {}
-        for place, situation in layer.items():
-            human, assigned = slow.best(step, place)[1][0]
+        for node, situation in layer.items():
+            human, assigned = slow.best(step, node)[1][0]
             assert table.human_action(situation) == human
             assert tuple(table.robot_action(situation, name) for name in game.types) == assigned
             for move in itertools.product(game.human_actions, game.robot_actions):
-                state, belief = slow.after(place, move[0], assigned, move[1])
+                state, belief = slow.after(node, move[0], assigned, move[1])
                 after = following[state, belief] = table.after(situation, *move)
                 assert (after.step, after.state, after.belief) == (
                     step + 1,
@@ -50,6 +52,7 @@ def test_a_stored_table_takes_the_first_optimal_joint_action_wherever_play_leads
     assert set(table) == seen
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(game=any_game, transparent=st.booleans())
 def test_an_exposure_is_one_human_policy_that_ends_at_two_beliefs(game, transparent):
@@ -63,6 +66,7 @@ def test_an_exposure_is_one_human_policy_that_ends_at_two_beliefs(game, transpar
             assert apart or one.human_actions[step] == other.human_actions[step]
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(game=any_game, transparent=st.booleans())
 def test_one_long_solve_answers_for_every_shorter_game(game, transparent):
@@ -73,6 +77,7 @@ def test_one_long_solve_answers_for_every_shorter_game(game, transparent):
         assert length.price_of_transparency == pytest.approx(float(price), abs=1e-10)
 
 
+@pytest.mark.slow
 @every_model
 @settings(max_examples=10)
 @given(seed=seeds, transparent=st.booleans())

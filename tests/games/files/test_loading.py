@@ -4,7 +4,6 @@ import pytest
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import load_game
-from opaque_ros.games.builtin.tower import Block, Size, TowerReward
 from opaque_ros.games.files.schema import game_from_plain, game_to_plain
 from opaque_ros.io.resources import shipped_path
 from tests.support.random_games import PAPER_GAMES
@@ -33,23 +32,6 @@ def test_the_built_in_games_are_the_shipped_files():
 def test_a_game_survives_json(name):
     game = load_game(name)
     assert game_from_plain(json.loads(json.dumps(game_to_plain(game))), name) == game
-
-
-def test_the_tower_is_the_papers():
-    tower = load_game("tower")
-    red, _, blue, _ = tower.blocks
-    assert (red, blue) == (Block("red", Size.SMALL), Block("blue", Size.LARGE))
-    assert (tower.types, tower.prior, tower.blocks_of("confused")) == (
-        ("confused", "capable"),
-        (0.5, 0.5),
-        ("red", "green"),
-    )
-    assert tower.rewards == TowerReward(5, -5, 1)
-    assert [tower.rewards.of(*pair) for pair in [(red, red), (red, blue), (blue, blue)]] == [
-        5,
-        -4,
-        7,
-    ]
 
 
 def test_names_stay_as_typed_and_are_found_in_any_case(edited):
@@ -87,7 +69,7 @@ def test_priors_have_room_for_rounding(edited):
         ),
         ("tower", "[red, green]}", "[]}", "'confused': the list is empty"),
         ("tower", "[red, green]}", "[red, red]}", "'red' is listed twice"),
-        ("tower", "[red, green]}", "[red, green], likelihood: [1]}", "one chance for each"),
+        ("tower", "[red, green]}", "[red, green], likelihood: [1]}", "one probability for each"),
         ("tower", "confused: {prior: 0.5", "confused: {prior: 0.49", r"0.49 \+ 0.5 = 0.99"),
         ("tower", "confused: {prior: 0.5", "confused: {prior: -0.5", "-0.5"),
         ("tower", "match: 5,", "match: .nan,", "reward.match: .*'.nan'"),

@@ -12,7 +12,7 @@ from tests.support.random_games import random_game, random_ruled_game
 
 
 class Wrapped(Learner):
-    """A built-in model, with none of its short cuts."""
+    """A built-in model, presented to the solver as a user's."""
 
     def __init__(self, inner):
         self.update_as, self.sees_outcome, self.knows_policy = (
@@ -33,6 +33,7 @@ class Answering(Learner):
         return self.answer(belief)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [model.value for model in HumanModel])
 @settings(max_examples=12)
 @given(
@@ -40,20 +41,20 @@ class Answering(Learner):
     make=st.sampled_from([random_game, random_ruled_game]),
     transparent=st.booleans(),
 )
-def test_a_model_of_ones_own_that_learns_as_a_built_in_one_gives_its_table(
+def test_a_users_model_that_learns_like_a_built_in_one_gives_its_table(
     model, seed, make, transparent
 ):
     game = make(seed, model, 2).with_prior(0.3)
     built_in = solve(game, transparent=transparent).table
-    own = solve(
+    wrapped = solve(
         game.replace(human=Human(Wrapped(game.human.learner))), transparent=transparent
     ).table
-    stored = PolicyTable.from_json(own.to_json(), "table")
+    stored = PolicyTable.from_json(wrapped.to_json(), "table")
     assert vars(stored.verdicts) == pytest.approx(vars(built_in.verdicts), abs=1e-10)
     assert set(stored) == set(built_in)
-    for each in stored:
-        assert [stored.robot_action(each, name) for name in game.types] == [
-            built_in.robot_action(each, name) for name in game.types
+    for situation in stored:
+        assert [stored.robot_action(situation, name) for name in game.types] == [
+            built_in.robot_action(situation, name) for name in game.types
         ]
 
 
@@ -69,7 +70,7 @@ def test_steps_in_floating_point_meet_at_one_belief():
         (lambda _: None, "it gave None"),
         (lambda _: (1,), "each of 2 types"),
         (lambda _: (Fraction(-1), 2), "weight of 0 or more"),
-        (lambda _: (random.random(), 1), "must draw no numbers"),
+        (lambda _: (random.random(), 1), "must not draw random numbers"),
     ],
 )
 def test_an_answer_that_is_no_belief_is_refused(answer, message):

@@ -120,3 +120,11 @@ def test_a_table_of_millions_of_empty_rows_is_refused_before_it_is_parsed(row, m
     monkeypatch.setattr(json, "loads", None)
     with pytest.raises(TooLarge, match=r"big\.json: .*rows"):
         PolicyTable.from_json(text, "big.json")
+
+
+def test_a_moves_successors_are_its_outcomes_with_the_situation_after_each():
+    table = solve(load_game("handover").replace(start=2)).table
+    assert table.successors(table.start, "receive", "hand", "clumsy") == [
+        (0.2, -1, Situation(1, 0, (2 / 11, 9 / 11))),
+        (0.8, -1, Situation(1, 2, (8 / 9, 1 / 9))),
+    ]
