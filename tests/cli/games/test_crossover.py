@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support import command_line
 
 opaque = command_line.opaque
@@ -21,12 +23,14 @@ def test_no_crossover_is_null(opaque):
     )
 
 
+@pytest.mark.slow
 def test_a_designer_is_told_what_to_do_and_gets_a_plot(opaque):
     text = " ".join(opaque.text("crossover", "tower", "--human", "bayesian", "--steps", 6).split())
     assert "This game has 6 steps: make the robot transparent." in text
     assert opaque.files()["tower-crossover-steps6-bayesian.png"].startswith(command_line.PNG)
 
 
+@pytest.mark.slow
 def test_the_output_is_in_the_format_that_its_name_says(opaque):
     report = opaque.json("crossover", "line", "--start", 0.4, "--output", "lengths.json")
     opaque.text("crossover", "line", "--output", "lengths.csv")
@@ -39,6 +43,7 @@ def test_a_bad_length_is_refused(opaque):
     assert "found 0" in opaque.refusal("crossover", "tower", "--max-steps", 0)
 
 
+@pytest.mark.slow
 def test_advice_follows_the_expected_rewards_and_says_first_that_eq_4_does_not(opaque):
     report = opaque.json("crossover", "tower", "--max-steps", 12)
     assert (report["steps"], report["advised_steps"]) == (None, 5)

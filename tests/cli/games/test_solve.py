@@ -10,7 +10,7 @@ from tests.support import command_line
 
 opaque = command_line.opaque
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 CHAIR = ROOT / "examples" / "chair.py"
 TOWER = shipped_path("config", "games", "tower.yaml").read_text()
 
@@ -35,6 +35,7 @@ def test_the_table_gets_a_default_name_that_tells_the_options_apart(opaque):
     assert load_table(opaque.folder / "tower-optimal-steps5-bayesian.json").verdicts.value == 25.5
 
 
+@pytest.mark.slow
 def test_the_example_shows_both_of_its_starts_and_draws_figure_2(opaque):
     text = " ".join(opaque.text("solve", "example").split())
     assert "start 0.6" in text

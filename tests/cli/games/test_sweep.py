@@ -5,6 +5,7 @@ from tests.support import command_line
 opaque = command_line.opaque
 
 
+@pytest.mark.slow
 def test_the_default_sweep_is_figure_3(opaque, shared):
     opaque.text("sweep", "line", "--output", "out")
     files = opaque.files()
@@ -41,6 +42,7 @@ def test_the_default_humans_are_those_that_mean_something_in_the_game(opaque):
     assert "would lose faith" in opaque.refusal("sweep", "handover", "--rates", 0.2)
 
 
+@pytest.mark.slow
 def test_a_single_setting_is_still_drawn(opaque):
     opaque.text("sweep", "tower", "--steps", 3, "--humans", "bayesian")
     for name in ("opacity", "optimal-policies"):

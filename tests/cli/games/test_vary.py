@@ -30,6 +30,7 @@ def test_the_border_is_found_between_the_values_tried(opaque):
     assert opaque.files() == {}
 
 
+@pytest.mark.slow
 def test_two_numbers_are_mapped_and_each_point_is_as_solved_alone(opaque):
     text = opaque.text(
         "sweep", "tower", "--vary", "steps=2:6:4", "--vary", "Match=5,9", "--output", "map"
@@ -41,6 +42,7 @@ def test_two_numbers_are_mapped_and_each_point_is_as_solved_alone(opaque):
     assert [row.split(",")[3] for row in rows] == ["10.0", "18.0", "30.0", "54.0"]
 
 
+@pytest.mark.slow
 def test_a_transparent_policy_that_ties_at_a_light_weight_is_found_as_by_solve(opaque):
     # While the human fetches, a robot may hand or wait at no cost.
     report = opaque.json("sweep", "handover", "--vary", "deft.success=0.1,0.9")
