@@ -108,6 +108,11 @@ def keep_private(path: Path) -> None:
         path.chmod(_private_mode(stat.S_IMODE(path.stat().st_mode)))
 
 
+def discard_output(descriptor: int) -> None:
+    """Send whatever is written to this file descriptor to /dev/null, even by a C++ library."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
 def _private_mode(mode: int) -> int:
     """A file that is open to its group and not to everyone was shared on purpose, and stays so."""
     return mode & stat.S_IRWXU if mode & stat.S_IRWXO else mode

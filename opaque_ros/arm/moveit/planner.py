@@ -5,7 +5,6 @@ import copy
 import ctypes
 import json
 import logging
-import os
 import signal
 import tempfile
 from typing import Any
@@ -25,6 +24,7 @@ from opaque_ros.arm.planning.planner import FAR_FROM_POSTURE, Planner, knot_coun
 from opaque_ros.arm.route import Segment
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError
+from opaque_ros.io.files import discard_output
 from opaque_ros.rig.geometry import tool_quaternion
 from opaque_ros.rig.rig_file import Rig
 from opaque_ros.rig.urdf import links_beyond, read_urdf
@@ -178,7 +178,7 @@ def _start_moveit(parameters: dict[str, Any], rig_namespace: str) -> Any:
 def _shut_down(moveit: Any) -> None:
     """Shut MoveIt down, and hide its harmless SEVERE WARNING about each plugin still loaded."""
     moveit.shutdown()
-    os.dup2(os.open(os.devnull, os.O_WRONLY), _STDERR_DESCRIPTOR)
+    discard_output(_STDERR_DESCRIPTOR)
 
 
 def _frame_distance(one: Floats, other: Floats) -> float:

@@ -15,7 +15,7 @@ from opaque_ros.arm.planning.embedded import EmbeddedPlanner
 from opaque_ros.arm.route import plan_route
 from opaque_ros.cli.main import main
 from opaque_ros.io.resources import shipped_path
-from opaque_ros.nodes.clients.preflight import delay_measurement
+from opaque_ros.nodes.clients.preflight import arm_checks, delay_measurement
 from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.common.messages import CauseMishap, SimulatedFault
 from opaque_ros.perception.camera.image_files import load_image
@@ -86,6 +86,7 @@ def test_an_accepted_lag_is_written_into_the_rig_file(no_drivers, tmp_path, caps
     monkeypatch.setattr(delay_measurement, "measure_delay", lambda *_: measured)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setattr(time, "sleep", lambda _: None)  # The warning before the flashes.
+    monkeypatch.setattr(arm_checks, "check_plans", lambda *_: "It is slow, and tested above.")
     path = patient_rig(tmp_path)
     run_preflight(capsys, path, "--measure-delay", "--accept-lag", *no_drivers)
     assert load_rig(path).limits.camera_lag == 0.85

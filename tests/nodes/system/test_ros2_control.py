@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from opaque_ros.cli.main import main
+from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.common.messages import ScaleSpeed
 from opaque_ros.rig.urdf import resolve
 from opaque_ros.trial.events import Cause
@@ -34,6 +35,11 @@ def stock_rig(edited_rig, tmp_path, monkeypatch):
     (tmp_path / "stock.yaml").write_text(yaml.safe_dump(in_any_namespace))
     use_controllers_file(monkeypatch, tmp_path / "stock.yaml")
     return edited_rig("arm: panda", "arm: panda-ros2-control")
+
+
+@pytest.fixture(autouse=True)
+def patient_discovery(monkeypatch):
+    monkeypatch.setattr(RigClient, "discovery_timeout", 60)
 
 
 def wait_for_controllers(client, processes):

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import statistics
+import sys
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
 from opaque_ros.arm.control.braking import DEFAULT_BRAKING_LIMIT
@@ -11,6 +12,7 @@ from opaque_ros.arm.pick_and_place import check_reach
 from opaque_ros.arm.route import plan_route
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import OpaqueError
+from opaque_ros.io.files import discard_output
 from opaque_ros.nodes.clients.preflight.findings import CheckWarning, with_remedy
 from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.clients.sampling import TopicSample, message_rate
@@ -122,6 +124,7 @@ def check_plans(rig: Rig, planner: str, rounds: int, angles: Floats | None) -> s
 
 
 def _plan_every_job(rig: Rig, planner_name: str, rounds: int, angles: Floats | None) -> str:
+    discard_output(sys.stderr.fileno())  # MoveIt's log would bury the findings.
     planner = make_planner(rig, planner_name)
     jobs = list(every_job(rig, rounds))
     with with_remedy("Teach that place again, or correct the obstacles"):
