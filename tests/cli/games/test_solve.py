@@ -84,7 +84,9 @@ def test_what_a_python_game_prints_or_raises_stays_out_of_the_json(opaque):
         )
     assert opaque.json("solve", "chatty.py")["value"] == 1
     line_number = CHAIR.read_text().partition("return 1.0")[0].count("\n") + 1
-    assert f"broken.py: line {line_number}: TypeError" in opaque.refusal("solve", "broken.py:make_game")
+    assert f"broken.py: line {line_number}: TypeError" in opaque.refusal(
+        "solve", "broken.py:make_game"
+    )
 
 
 def test_names_stay_text_in_a_figure(opaque):

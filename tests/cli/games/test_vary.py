@@ -13,7 +13,9 @@ def make_game(prize: float = 3, skill=0.8):
     class Coin(ChanceGame):
         def outcomes(self, state, human, robot, robot_type):
             chance = skill if robot_type == "deft" else 0.2
-            return [(chance, None, prize), (1 - chance, None, 0)] if robot == "try" else [(1, None, 1)]
+            if robot == "rest":
+                return [(1, None, 1)]
+            return [(chance, None, prize), (1 - chance, None, 0)]
 
     types = tuple(RobotType(name, 0.5, ("rest", "try")) for name in ("clumsy", "deft"))
     return Coin(steps=1, start=None, human_actions=("watch",), robot_types=types)
