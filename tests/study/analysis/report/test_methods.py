@@ -6,15 +6,16 @@ from opaque_ros.study.analysis import analyze
 from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.report.sections.methods import study_methods
 from opaque_ros.study.session.bench import BenchSession
+from opaque_ros.study.session.online import OnlineStudy
 from opaque_ros.study.session.players import RATIONAL
 from opaque_ros.study.session.rehearsal import rehearse
 from opaque_ros.study.session.study import Study
-from opaque_ros.study.store import events
 from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.roster import read_roster
 from opaque_ros.trial.events import ArmHesitated, Cause
 from opaque_ros.trial.state import Phase
 from tests.support.bench_session import until
+from tests.support.online_participants import take
 from tests.support.protocols import custom_plan, form
 
 
@@ -137,9 +138,7 @@ def test_the_arms_hesitations_are_counted_by_condition(tmp_path, log, keys):
     assert "The arm hesitated 2 times, for 3.5 s in all." in analysis.summary
 
 
-def test_a_platforms_id_is_not_in_the_results(tmp_path, log):
-    study = Study(log, custom_plan(tmp_path))
-    study.enrol("5f3c9a1b2d4e6f708192a3b4", key="cookie")
-    study.record("5f3c9a1b2d4e6f708192a3b4", events.DroppedOut("left"))
+def test_a_platforms_id_is_not_in_the_results(log, plans):
+    take(OnlineStudy(log, plans["driving"]), "5f3c9a1b2d4e6f708192a3b4", 11)
     (name,) = dataset(log).incomplete
     assert "5f3c" not in name
