@@ -12,7 +12,15 @@ from opaque_ros.errors import MissingComponent
 from opaque_ros.extras import explain_missing_extras
 
 ROOT = Path(__file__).parents[1]
-ALWAYS_THERE = {*sys.stdlib_module_names, "opaque_ros", "matplotlib", "numpy", "tqdm", "yaml"}
+ALWAYS_THERE = {
+    *sys.stdlib_module_names,
+    "opaque_ros",
+    "jinja2",
+    "matplotlib",
+    "numpy",
+    "tqdm",
+    "yaml",
+}
 ONLY_FROM_ROSDEP = {
     "control_msgs",
     "controller_manager_msgs",
