@@ -4,7 +4,7 @@ This module decides what goes where. The markup is in `briefing.html`.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from opaque_ros.critical.briefing import ActionOption, BriefedState, Briefing
 from opaque_ros.errors import InputError
@@ -67,7 +67,7 @@ class _Section:
     heading: str
     policy: int | None = None
     cards: Sequence[_Card] = ()
-    pairs: Sequence[tuple[_Card, _Card]] | None = field(default=None, kw_only=True)
+    pairs: Sequence[tuple[_Card, _Card]] | None = None
 
 
 def briefing_html(*briefings: Briefing) -> str:

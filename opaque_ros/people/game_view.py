@@ -37,13 +37,12 @@ class Choice:
         game, tabulated = self.game, self.game.tabulated
         likelihoods = dict(zip(game.robot_actions, game.likelihoods(self.state), strict=True))
         expected = {action: [0.0] * len(game.types) for action in self.actions}
-        for (human, robot), transitions in tabulated.turn(
-            tabulated.index[self.state]
-        ).transitions.items():
-            for arrival, reward, probabilities in transitions:
+        turn = tabulated.turn(tabulated.index[self.state])
+        for (human, robot), transitions in turn.transitions.items():
+            for next_index, reward, probabilities in transitions:
                 gain = reward
-                if self.is_last or game.over(tabulated.states[arrival]):
-                    gain += float(tabulated.final_reward[arrival])
+                if self.is_last or game.over(tabulated.states[next_index]):
+                    gain += float(tabulated.final_reward[next_index])
                 for type_index, probability in enumerate(probabilities):
                     weight = likelihoods[robot][type_index] * probability
                     expected[human][type_index] += weight * gain

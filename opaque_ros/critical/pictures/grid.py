@@ -67,9 +67,9 @@ class _Viewport:
         row = float(np.interp(y, self.ys, range(len(self.ys))))
         if self.is_mirrored:
             column = len(self.xs) - 1 - column
-        return _LEFT + (column + 0.5) * self.cell_width, self.bottom - (
-            row + 0.5
-        ) * self.cell_height
+        centre_x = _LEFT + (column + 0.5) * self.cell_width
+        centre_y = self.bottom - (row + 0.5) * self.cell_height
+        return centre_x, centre_y
 
     def cell(self, x: float, y: float = 0.0) -> tuple[float, float, float, float]:
         """Return a cell's left, top, width and height."""

@@ -38,7 +38,8 @@ def paint_tower(sketch: Sketch, game: TowerGame, step: int, action: str | None) 
     if action is None:
         _paint_empty_slot(sketch, top, "the robot's block")
     else:
-        _paint_robot_block(sketch, top, next(one for one in game.blocks if one.name == action))
+        block = next(block for block in game.blocks if block.name == action)
+        _paint_robot_block(sketch, top, block)
 
 
 def _paint_empty_slot(sketch: Sketch, bottom: float, label: str) -> None:

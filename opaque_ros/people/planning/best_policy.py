@@ -131,7 +131,8 @@ class BestPolicy:
         """Break ties by the order in which each type lists its actions."""
         game, actions = self.game, []
         for robot_type, is_best_for_type in zip(game.types, is_best, strict=True):
-            order = np.array([game.robot_actions.index(a) for a in game.actions_of(robot_type)])
+            listed = game.actions_of(robot_type)
+            order = np.array([game.robot_actions.index(action) for action in listed])
             actions.append(order[is_best_for_type[:, order].argmax(axis=1)])
         return np.array(actions, np.int8)
 

@@ -50,10 +50,8 @@ class MemoryGraph:
                 _EDGE_LIMIT.check(len(self.moves) + len(moves))
                 edge_counts.append(len(moves))
                 for move, transition in moves:
-                    node = (
-                        transition.next_index,
-                        checked_memory(people, people.remember(memory, move)),
-                    )
+                    next_memory = checked_memory(people, people.remember(memory, move))
+                    node = transition.next_index, next_memory
                     if node not in node_indices:
                         node_indices[node] = len(self.nodes)
                         self.nodes.append(node)

@@ -27,12 +27,13 @@ def read_pilot(
     Raises:
         InputError: Naming the file and the cause, such as a move or reward that breaks the rules.
     """
-    records = (
-        read_store_records(path) if is_store(path) else read_table_records(path, game, options)
-    )
-    recorded = sorted(records.games, key=lambda one: (one.participant.casefold(), one.number))
+    if is_store(path):
+        records = read_store_records(path)
+    else:
+        records = read_table_records(path, game, options)
+    records.games.sort(key=lambda record: (record.participant.casefold(), record.number))
     by_task: dict[str, list[RecordedGame]] = defaultdict(list)
-    for record in recorded:
+    for record in records.games:
         by_task[record.task].append(
             dataclasses.replace(record, reward=None) if ignore_rewards else record
         )
@@ -91,9 +92,9 @@ def _replay(record: RecordedGame, replayer: GameReplayer) -> PilotGame:
         for moves_before, shares in record.probes
     ]
     played = replayer.replay(record.participant, record.moves, record.robot_type, probes)
-    if record.reward is None or math.isclose(
-        record.reward, played.reward, abs_tol=_REWARD_TOLERANCE
-    ):
+    if record.reward is None:
+        return played
+    if math.isclose(record.reward, played.reward, abs_tol=_REWARD_TOLERANCE):
         return played
     raise InputError(
         f"the reward is {record.reward:.9g}, and the game's rules give {played.reward:.9g} for "

@@ -170,8 +170,8 @@ class StudySimulator:
 
 
 def _scored_plays(plan: Plan, seat: int) -> list[Play]:
-    """Return a participant's games, without the practice games, which have no number."""
-    return [step for step in agenda(plan, seat) if isinstance(step, Play) and step.number]
+    """Return a participant's games, without the practice games."""
+    return [step for step in agenda(plan, seat) if isinstance(step, Play) and not step.is_practice]
 
 
 def _condition(play: Play) -> tuple[object, ...]:
