@@ -18,6 +18,8 @@ from opaque_ros.study.store.events import NoteAdded
 from opaque_ros.study.store.ledger import Payment, read_payments, recording
 from opaque_ros.study.store.roster import read_roster
 
+pytestmark = pytest.mark.slow
+
 DYING_WRITER = """
 import math, os, sys
 from collections import UserDict
@@ -115,7 +117,6 @@ def test_a_copy_of_a_busy_store_is_refused_at_every_moment_and_the_store_itself_
     assert len(read_events(copy_of(busy_log.path))) == 12
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("stored", [10, 14])
 def test_a_killed_writers_store_opens_whole_again_and_again(tmp_path, stored):
     """After 14 events, it dies between announcing more and storing them."""

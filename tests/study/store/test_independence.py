@@ -24,6 +24,8 @@ from opaque_ros.study.store.roster import read_roster
 from tests.support.bench_session import finish, rewards
 from tests.support.released_files import unpack_store
 
+pytestmark = pytest.mark.slow
+
 
 def change_the_layout_of_tables(monkeypatch):
     to_json = PolicyTable.to_json

@@ -124,7 +124,7 @@ def test_a_store_gives_the_results_and_the_export_that_it_gave(name, tmp_path, m
         for row in old_rows:
             row.pop("recruitment", None)
             if row.get("question") == "guess" and "version_2" in name and "towers-de" in name:
-                del row["scale"]  # It now gives the translated names of the types too.
+                row.pop("scale", None)  # It now has the types' translated names too.
             row["participant"] = codes.get(row["participant"], row["participant"])
         if file in ("participants.csv", "payments.csv"):
             old_rows = [row for row in old_rows if row["participant"] not in dropouts]
@@ -206,7 +206,7 @@ def test_an_online_study_of_version_1_resumes_under_todays_protocol(protocol, op
 
 def test_a_scale_that_was_swapped_midway_is_analysed_as_each_person_saw_it(tmp_path):
     store = unpack_store("version_1/slips", tmp_path)
-    assert "ends were swapped" in " ".join(analysis.analyze(store).summary)
+    assert "ends were swapped" in " ".join(analysis.analyze(store).warnings)
     assert {row["preference"] for row in read_rows(export(store) / "drives.csv")} == {"6"}
 
 
