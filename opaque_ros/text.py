@@ -1,6 +1,10 @@
 """Numbers and lists in sentences."""
 
+import itertools
+import textwrap
 from collections.abc import Sequence
+
+from opaque_ros.io.csv_writer import format_value
 
 
 def points(score: float) -> str:
@@ -20,3 +24,27 @@ def listed(items: Sequence[str], joint: str = "and", *, serial_comma: bool = Fal
         return f" {joint} ".join(items)
     comma = "," if serial_comma else ""
     return f"{', '.join(items[:-1])}{comma} {joint} {items[-1]}"
+
+
+_SIGNIFICANT_DIGITS = 7
+_LINE_WIDTH = 100
+
+
+def format_columns(rows: Sequence[Sequence[object]]) -> str:
+    """Return rows as indented, left-aligned columns."""
+    cells = [[format_value(_round_for_reading(value)) for value in row] for row in rows]
+    widths = [max(map(len, column)) for column in itertools.zip_longest(*cells, fillvalue="")]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join(f"  {line}" for line in lines)
+
+
+def wrap_paragraph(text: str) -> str:
+    return textwrap.fill(text, _LINE_WIDTH, break_on_hyphens=False)
+
+
+def _round_for_reading(value: object) -> object:
+    """Shorten a float's fraction, and keep all of its whole part."""
+    if not isinstance(value, float):
+        return value
+    whole_digits = len(f"{abs(value):.0f}")
+    return float(f"{value:.{max(_SIGNIFICANT_DIGITS, whole_digits)}g}")

@@ -14,11 +14,10 @@ from opaque_ros.solver.core.constrained import ConstrainedBackups
 from opaque_ros.solver.core.graph import StateGraph
 from opaque_ros.solver.core.policy import Baseline, RewardRange, SolvedPolicy
 from opaque_ros.solver.deterministic.action_only import ActionOnlyPolicy
-from opaque_ros.solver.deterministic.bayesian import BayesianPolicy
-from opaque_ros.solver.deterministic.constrained import DeterministicConstrainedBackups
+from opaque_ros.solver.deterministic.bayesian import BayesianPolicy, DeterministicConstrainedBackups
 from opaque_ros.solver.deterministic.graph import DeterministicGraph
 from opaque_ros.solver.deterministic.tie_range import deterministic_tie_ranges
-from opaque_ros.solver.stochastic.constrained import StochasticConstrainedBackups
+from opaque_ros.solver.stochastic.backups import StochasticConstrainedBackups
 from opaque_ros.solver.stochastic.graph import StochasticGraph
 from opaque_ros.solver.stochastic.policy import StochasticPolicy
 from opaque_ros.solver.stochastic.tie_range import stochastic_tie_ranges

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from opaque_ros.games.beliefs import Belief, BuiltInLearner, Observation
-from opaque_ros.games.files.listed_learner import ListedLearner
+from opaque_ros.games.files.listed_games import ListedLearner
 from opaque_ros.games.game import Game
 from opaque_ros.games.human_models import Human
 from opaque_ros.games.observer import Observer

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from opaque_ros.io.records import stored_as
 from opaque_ros.solver import PolicyTable, Situation
 from opaque_ros.text import points
-from opaque_ros.trial.aims import Aim, aim_of, first_revealing_round
+from opaque_ros.trial.explanation import Aim, aim_of, first_revealing_round
 from opaque_ros.trial.score import Round
 
 _AIM_NOUNS = {Aim.HIDES: "hiding", Aim.SHOWS_LATER: "showing later", Aim.SHOWS: "showing"}

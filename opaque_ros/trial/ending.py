@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from opaque_ros.solver import PolicyTable
-from opaque_ros.trial.aims import Aim, aim_of
 from opaque_ros.trial.earnings import Earnings, PlayedTower, compare_earnings, explain_earnings
-from opaque_ros.trial.explanation import Explanation
+from opaque_ros.trial.explanation import Aim, Explanation, aim_of
 from opaque_ros.trial.game_in_play import GameInPlay
 from opaque_ros.trial.score import Round
 

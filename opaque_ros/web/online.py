@@ -12,9 +12,8 @@ from aiohttp import web
 from opaque_ros.errors import InputError
 from opaque_ros.io.records import from_json, to_json
 from opaque_ros.study.pages.page import Page
-from opaque_ros.study.session.online import OnlineStudy
+from opaque_ros.study.session.online import OnlineStudy, Visitor
 from opaque_ros.study.session.progress import study_progress
-from opaque_ros.study.session.visitors import Visitor
 from opaque_ros.study.store.database import StoreError
 from opaque_ros.web.screen import Submission
 from opaque_ros.web.server import page_route

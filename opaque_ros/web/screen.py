@@ -7,9 +7,9 @@ from opaque_ros.games import TowerGame
 from opaque_ros.games.builtin.tower import Block, TowerReward
 from opaque_ros.io.records import stored_as
 from opaque_ros.study.pages.page import Page
-from opaque_ros.trial.aims import Aim
 from opaque_ros.trial.ending import Ending, TallyRow
 from opaque_ros.trial.events import Paused
+from opaque_ros.trial.explanation import Aim
 from opaque_ros.trial.public import PublicState
 from opaque_ros.trial.remedies import Remedy
 

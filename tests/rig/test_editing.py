@@ -2,9 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from opaque_ros.rig.editing import pose_entries, with_pose
 from opaque_ros.rig.geometry import Pose
-from opaque_ros.rig.rig_file import load_rig
+from opaque_ros.rig.rig_file import load_rig, pose_entries, with_pose
 
 TOWER = "tower: {x: 0.55, y: 0.0}"
 

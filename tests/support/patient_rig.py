@@ -5,7 +5,7 @@ import importlib.util
 import pytest
 
 from opaque_ros.io.resources import shipped_path
-from opaque_ros.rig.editing import with_value
+from opaque_ros.rig.rig_file import with_value
 
 PATIENT_LIMITS = {
     "heartbeat": 20.0,

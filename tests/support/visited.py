@@ -5,8 +5,8 @@ from datetime import date
 
 from opaque_ros.games import load_game
 from opaque_ros.solver import solve
-from opaque_ros.trial.aims import aim_of
 from opaque_ros.trial.ending import GuessResult, ending_of, tally_of
+from opaque_ros.trial.explanation import aim_of
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.score import gains
 from opaque_ros.web.screen import Controls, PublicRules, Screen, Stage, VisitorState

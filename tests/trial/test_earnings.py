@@ -13,8 +13,8 @@ from opaque_ros.games import Human, Transparency, load_game
 from opaque_ros.games.builtin.tower import TowerReward
 from opaque_ros.people import plan_for
 from opaque_ros.people.built_in import Copier
-from opaque_ros.trial.aims import Aim
 from opaque_ros.trial.earnings import compare_earnings, earnings_of, explain_earnings
+from opaque_ros.trial.explanation import Aim
 from opaque_ros.trial.game_in_play import GameInPlay
 from tests.support.visited import both_tables, ending
 

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
-from opaque_ros.trial.aims import Aim
 from opaque_ros.trial.ending import GuessResult, TallyRow, tally_of
+from opaque_ros.trial.explanation import Aim
 from tests.support.visited import TODAY
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from opaque_ros.games import Human, RobotType, Transparency
 from opaque_ros.games.builtin.tower import TowerReward
-from opaque_ros.trial.aims import Aim
+from opaque_ros.trial.explanation import Aim
 from tests.support.visited import both_tables, ending
 
 BLOCKS = ("red", "yellow", "yellow")

@@ -16,8 +16,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.io.files import read_text, write_text
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.io.yaml_reader import MAX_YAML_BYTES
-from opaque_ros.rig.editing import with_value
-from opaque_ros.rig.rig_file import Rig, load_rig
+from opaque_ros.rig.rig_file import Rig, load_rig, with_value
 
 if TYPE_CHECKING:
     from opaque_ros.nodes.clients.rig_client import RigClient
@@ -39,7 +38,7 @@ def measure_camera(
     Raises:
         OpaqueError: when the delay cannot be measured, or is too long.
     """
-    from opaque_ros.nodes.clients.preflight.delay_measurement import lag_to_accept, measure_delay
+    from opaque_ros.nodes.clients.preflight.camera_checks import lag_to_accept, measure_delay
 
     if accept and Path(rig.path).resolve().is_relative_to(shipped_path("config").resolve()):
         raise InputError(f"{rig.path} is a shipped rig; accept the lag in a copy of your own")

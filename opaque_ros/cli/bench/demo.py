@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from opaque_ros.cli.bench import playing
-from opaque_ros.cli.bench.hosting import host_visitors
+from opaque_ros.cli.bench.playing import host_visitors
 from opaque_ros.cli.printing import say
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import TowerGame

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opaque_ros.cli.bench import connection, playing
-from opaque_ros.cli.bench.hosting import host_visitors
+from opaque_ros.cli.bench.playing import host_visitors
 from opaque_ros.cli.printing import say
 from opaque_ros.io.files import write_text
 from opaque_ros.rig.checks import tower_game

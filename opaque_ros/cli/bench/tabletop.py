@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from opaque_ros.cli.bench import playing
-from opaque_ros.cli.bench.hosting import host_visitors
-from opaque_ros.cli.bench.playing import Tables
+from opaque_ros.cli.bench.playing import Tables, host_visitors
 from opaque_ros.cli.printing import say
 from opaque_ros.errors import InputError
 from opaque_ros.games import Game, load_game

@@ -21,9 +21,8 @@ from opaque_ros.io.resources import find_config, shipped_path
 from opaque_ros.io.yaml_reader import MAX_YAML_BYTES
 from opaque_ros.rig.arm_file import load_arm
 from opaque_ros.rig.checks import check_supported
-from opaque_ros.rig.editing import PoseEntry, pose_entries, with_pose, with_value
 from opaque_ros.rig.geometry import Pose
-from opaque_ros.rig.rig_file import load_rig
+from opaque_ros.rig.rig_file import PoseEntry, load_rig, pose_entries, with_pose, with_value
 
 _RECORD, _SKIP, _QUIT = "", "s", "q"
 _INSTRUCTIONS = """\

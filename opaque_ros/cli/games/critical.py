@@ -21,8 +21,8 @@ from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game
 from opaque_ros.games.files.loading import GAME_NAMES
 from opaque_ros.io.files import read_text, write_text
-from opaque_ros.io.text_layout import format_columns
 from opaque_ros.solver import load_table, solve
+from opaque_ros.text import format_columns
 
 _MAX_FILE_BYTES = 100_000_000
 _DECIMALS = 9

@@ -9,8 +9,8 @@ from opaque_ros.cli.printing import Record, announce_written, json_line
 from opaque_ros.errors import TooLarge, choose
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
-from opaque_ros.io.text_layout import format_columns, wrap_paragraph
 from opaque_ros.solver.advice.crossover import LengthResult, crossover
+from opaque_ros.text import format_columns, wrap_paragraph
 
 _OUTPUT_FORMATS = (".png", ".pdf", ".svg", ".csv", ".json")
 _HEADINGS = {

@@ -18,7 +18,6 @@ from opaque_ros.games.user_code import reporting_user_errors
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
 from opaque_ros.io.records import to_plain
-from opaque_ros.io.text_layout import format_columns, wrap_paragraph
 from opaque_ros.people.model import parameters_of
 from opaque_ros.people.planning.advice import (
     crossover_length,
@@ -39,6 +38,7 @@ from opaque_ros.people.planning.comparison import (
 )
 from opaque_ros.people.population import Population, load_people
 from opaque_ros.solver import PolicyTable, Situation
+from opaque_ros.text import format_columns, wrap_paragraph
 
 _INCOMPATIBLE_OPTIONS = (
     "transparent",

@@ -13,7 +13,6 @@ from opaque_ros.errors import TooLarge
 from opaque_ros.games import ChanceGame, Game
 from opaque_ros.games.states import format_state
 from opaque_ros.io.records import to_plain
-from opaque_ros.io.text_layout import format_columns, wrap_paragraph
 from opaque_ros.solver.advice.recommendation import Advice, AdviceReason, Deadline
 from opaque_ros.solver.advice.trade_off import TradeOff
 from opaque_ros.solver.advice.wording import (
@@ -23,6 +22,7 @@ from opaque_ros.solver.advice.wording import (
 )
 from opaque_ros.solver.solution import Rollout, Solution
 from opaque_ros.solver.verdicts import OptimalPolicies
+from opaque_ros.text import format_columns, wrap_paragraph
 
 T = TypeVar("T")
 

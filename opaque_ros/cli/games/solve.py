@@ -180,7 +180,7 @@ def _report(
 
 
 def _draw_rollouts(solutions: Sequence[Solution], title: str, path: Path) -> None:
-    from opaque_ros.solver.figures.rollouts import draw_rollouts
+    from opaque_ros.solver.figures.paper import draw_rollouts
 
     columns = {
         f"{_opacity_heading(solution)}\n{human}": rollouts
@@ -202,7 +202,7 @@ def _opacity_heading(solution: Solution) -> str:
 
 
 def _draw_curves(solution: Solution, title: str, path: Path) -> None:
-    from opaque_ros.solver.figures.curves import draw_curves
+    from opaque_ros.solver.figures.advice import draw_curves
 
     assert solution.hidden_for and solution.shown_by
     deadline = solution_report.deadline_to_show(solution.advice)

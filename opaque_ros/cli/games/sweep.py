@@ -186,7 +186,7 @@ def _rows(name: str, counts: Sequence[OpacityCounts], columns: Sequence[str]) ->
 
 
 def _write(name: str, title: str, counts: Sequence[OpacityCounts], folder: Path) -> None:
-    from opaque_ros.solver.figures import sweeps as figures  # matplotlib is slow to import.
+    from opaque_ros.solver.figures import paper as figures  # matplotlib is slow to import.
 
     write_text(folder / "counts.csv", records_csv(_rows(name, counts, _OPACITY_COLUMNS)))
     write_text(

@@ -17,9 +17,9 @@ from opaque_ros.games.checks import exact
 from opaque_ros.games.files.parameters import GameParameters
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
-from opaque_ros.io.text_layout import wrap_paragraph
 from opaque_ros.solver import limits
 from opaque_ros.solver.advice.sensitivity import MapPoint, map_advice
+from opaque_ros.text import wrap_paragraph
 
 _DEFAULT_VALUE_COUNTS = {1: 21, 2: 11}
 """How many values a range without a step has, by the number of parameters that are varied."""

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opaque_ros.errors import InputError, OpaqueError
-from opaque_ros.io.text_layout import format_columns
 from opaque_ros.study.store import event_log, privacy
 from opaque_ros.study.store.roster import Roster, read_roster, status_of
+from opaque_ros.text import format_columns
 
 if TYPE_CHECKING:  # The analysis is slow to import, and most actions do without it.
     from opaque_ros.study.analysis.export.payments import Wave

@@ -17,7 +17,6 @@ from opaque_ros.games.user_code import reporting_user_errors
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
 from opaque_ros.io.resources import find_config
-from opaque_ros.io.text_layout import format_columns, wrap_paragraph
 from opaque_ros.people.planning.advice import pilot_warnings
 from opaque_ros.people.population import Population
 from opaque_ros.study.design.loading import load_plan
@@ -25,6 +24,7 @@ from opaque_ros.study.design.schedule import seats_to_balance
 from opaque_ros.study.protocol.factors import GAME_FACTORS
 from opaque_ros.study.protocol.schema import StudyKind
 from opaque_ros.study.session.players import load_population
+from opaque_ros.text import format_columns, wrap_paragraph
 
 if TYPE_CHECKING:
     from opaque_ros.study.piloting.power import PowerCurve
@@ -164,7 +164,7 @@ def _write_curve(
             rows.append({"participants": size, **by_effect})
         write_text(path, records_csv(rows))
     else:
-        from opaque_ros.study.piloting.power_figure import draw_power
+        from opaque_ros.study.piloting.power import draw_power
 
         draw_power(curve, title, arguments.power, arguments.alpha, path)
 

@@ -18,7 +18,6 @@ from opaque_ros.errors import InputError
 from opaque_ros.games.user_code import reporting_user_errors, split_python_name
 from opaque_ros.io.files import atomic_write, read_bytes
 from opaque_ros.io.resources import find_config, shipped_path
-from opaque_ros.io.text_layout import format_columns, wrap_paragraph
 from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.factorial import Design
 from opaque_ros.study.design.loading import load_plan
@@ -33,6 +32,7 @@ from opaque_ros.study.design.steps import Form, Play, Purpose
 from opaque_ros.study.session import rehearsal
 from opaque_ros.study.session.players import player_kinds
 from opaque_ros.study.store.event_log import EventLog
+from opaque_ros.text import format_columns, wrap_paragraph
 
 _MAX_COPIED_BYTES = 200_000_000
 _MAX_PARTICIPANTS = 10_000

@@ -16,12 +16,12 @@ from opaque_ros.games.builtin.tower import Block, FallibleTower, TowerGame, Towe
 from opaque_ros.games.files.listed_games import (
     ListedChanceGame,
     ListedGame,
+    ListedLearner,
     ListedState,
     ListedTurn,
     list_states,
     list_turns,
 )
-from opaque_ros.games.files.listed_learner import ListedLearner
 from opaque_ros.games.game import Game, Transparency
 from opaque_ros.games.human_models import Human, HumanModel
 from opaque_ros.games.rules import RobotType

@@ -11,11 +11,15 @@ from opaque_ros.errors import InputError, TooLarge
 from opaque_ros.people.built_in import MODELS, UnsuitableModel
 from opaque_ros.people.estimate import Estimate
 from opaque_ros.people.fitting.estimator import Estimator, estimator_for
-from opaque_ros.people.fitting.identifiability import unidentified_parameters, unobserved_situations
 from opaque_ros.people.fitting.likelihood import PilotArrays
 from opaque_ros.people.fitting.pilot import Pilot
 from opaque_ros.people.fitting.result import FitResult, ModelFit
-from opaque_ros.people.fitting.variation import bootstrap_weights, fit_individuals
+from opaque_ros.people.fitting.uncertainty import (
+    bootstrap_weights,
+    fit_individuals,
+    unidentified_parameters,
+    unobserved_situations,
+)
 from opaque_ros.people.model import People
 from opaque_ros.people.population import Population
 from opaque_ros.people.rational import Rational

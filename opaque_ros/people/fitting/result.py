@@ -10,7 +10,6 @@ import numpy as np
 
 from opaque_ros.games import State
 from opaque_ros.io.records import to_plain
-from opaque_ros.io.text_layout import format_columns, wrap_paragraph
 from opaque_ros.people.built_in import LastRound
 from opaque_ros.people.estimate import Estimate
 from opaque_ros.people.fitting.likelihood import PilotArrays
@@ -23,6 +22,7 @@ from opaque_ros.people.population import (
 )
 from opaque_ros.people.rational import Rational
 from opaque_ros.solver.core.arrays import Floats
+from opaque_ros.text import format_columns, wrap_paragraph
 
 
 @dataclass(frozen=True)

@@ -22,11 +22,11 @@ from opaque_ros.study.analysis.report.builder import Report
 from opaque_ros.study.analysis.report.sections.anova import report_anova, results_sentences
 from opaque_ros.study.analysis.report.sections.beliefs import report_beliefs
 from opaque_ros.study.analysis.report.sections.driving import report_driving
-from opaque_ros.study.analysis.report.sections.incidents import report_incidents
 from opaque_ros.study.analysis.report.sections.methods import report_methods
 from opaque_ros.study.analysis.report.sections.participants import (
     report_conditions,
     report_head_count,
+    report_incidents,
     report_participants,
 )
 from opaque_ros.study.analysis.report.sections.questionnaires import (

@@ -12,7 +12,7 @@ from opaque_ros.study.design.factorial import lengths_of
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.scripts import with_checked_scripts
 from opaque_ros.study.design.tables import Tables, games_of, tables_of
-from opaque_ros.study.protocol.pictures import load_pictures
+from opaque_ros.study.protocol.markup import load_pictures
 from opaque_ros.study.protocol.reading import read_protocol, with_required_verdicts
 from opaque_ros.study.protocol.schema import Protocol, at_key
 

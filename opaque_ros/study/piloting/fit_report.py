@@ -8,9 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from opaque_ros.people.fitting.result import FitResult, ModelFit, MoveFrequencies, flat_parameters
-from opaque_ros.people.fitting.variation import RESAMPLES
-from opaque_ros.study.analysis.report.figures import figure_style, to_picture
-from opaque_ros.study.analysis.report.html import report_html
+from opaque_ros.people.fitting.uncertainty import RESAMPLES
 from opaque_ros.study.analysis.report.parts import (
     Heading,
     NumberCell,
@@ -18,8 +16,9 @@ from opaque_ros.study.analysis.report.parts import (
     Part,
     Picture,
     Table,
+    report_html,
 )
-from opaque_ros.study.analysis.report.plots import COLOURS
+from opaque_ros.study.analysis.report.plots import COLOURS, figure_style, to_picture
 
 _MAX_PANELS = 9
 _PANELS_PER_ROW = 3

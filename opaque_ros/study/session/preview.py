@@ -13,9 +13,8 @@ from opaque_ros.study.pages.page import Page, current_page, game_title, last_pag
 from opaque_ros.study.protocol.questions import read_answers
 from opaque_ros.study.session.decisions import next_move
 from opaque_ros.study.store.events import Enrolled
-from opaque_ros.study.store.participant import Participant, Status
+from opaque_ros.study.store.participant import Participant, Status, Terms
 from opaque_ros.study.store.responses import LOG, ResponseTime
-from opaque_ros.study.store.terms import Terms
 
 _CACHED_VISITS = 64
 _UNTIMED = ResponseTime(0.0, LOG)

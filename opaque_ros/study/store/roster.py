@@ -17,10 +17,9 @@ from opaque_ros.study.design.tables import fingerprint
 from opaque_ros.study.store import events, migrations
 from opaque_ros.study.store.admission import BrowserRegistry, SeatAllocator
 from opaque_ros.study.store.event_log import StoredEvent, read_events
-from opaque_ros.study.store.participant import Participant, Status
+from opaque_ros.study.store.participant import Participant, Status, Terms, TermsChange
 from opaque_ros.study.store.responses import BROWSER, LOG, OPERATOR, ResponseTime, StepResult
 from opaque_ros.study.store.step_catalog import StepCatalog
-from opaque_ros.study.store.terms import Terms, TermsChange
 from opaque_ros.trial import events as trial_events
 from opaque_ros.trial.game_in_play import Move
 from opaque_ros.trial.state import Phase, Tower, TrialState, apply_event

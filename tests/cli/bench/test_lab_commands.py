@@ -15,7 +15,7 @@ from opaque_ros.arm.planning.embedded import EmbeddedPlanner
 from opaque_ros.arm.route import plan_route
 from opaque_ros.cli.main import main
 from opaque_ros.io.resources import shipped_path
-from opaque_ros.nodes.clients.preflight import arm_checks, delay_measurement
+from opaque_ros.nodes.clients.preflight import arm_checks, camera_checks
 from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.common.messages import CauseMishap, SimulatedFault
 from opaque_ros.perception.camera.image_files import load_image
@@ -82,8 +82,8 @@ def test_the_preflight_finds_each_fault_with_its_remedy(no_drivers, edited_rig, 
 
 
 def test_an_accepted_lag_is_written_into_the_rig_file(no_drivers, tmp_path, capsys, monkeypatch):
-    measured = delay_measurement.CameraDelay(delay=0.1, lag=0.85)
-    monkeypatch.setattr(delay_measurement, "measure_delay", lambda *_: measured)
+    measured = camera_checks.CameraDelay(delay=0.1, lag=0.85)
+    monkeypatch.setattr(camera_checks, "measure_delay", lambda *_: measured)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setattr(time, "sleep", lambda _: None)  # The warning before the flashes.
     monkeypatch.setattr(arm_checks, "check_plans", lambda *_: "It is slow, and tested above.")

@@ -5,7 +5,7 @@ from datetime import date
 import cv2
 import pytest
 
-from opaque_ros.cli.bench.hosting import earlier_results
+from opaque_ros.cli.bench.playing import earlier_results
 from opaque_ros.cli.main import main
 from opaque_ros.games import load_game
 from opaque_ros.perception.calibration.file import load_calibration, save_calibration

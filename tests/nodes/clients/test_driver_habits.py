@@ -12,7 +12,7 @@ from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.errors import OpaqueError
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.clients.preflight import arm_checks
-from opaque_ros.nodes.clients.preflight.delay_measurement import measure_delay
+from opaque_ros.nodes.clients.preflight.camera_checks import measure_delay
 from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.clients.sampling import JointSampler
 from opaque_ros.nodes.common.images import CameraTopic

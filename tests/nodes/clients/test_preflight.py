@@ -9,7 +9,7 @@ from sensor_msgs.msg import Image, JointState
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.clients.dry_run import joints_if_fake
 from opaque_ros.nodes.clients.preflight import arm_checks, camera_checks
-from opaque_ros.nodes.clients.preflight.delay_measurement import (
+from opaque_ros.nodes.clients.preflight.camera_checks import (
     CameraDelay,
     constant_lag,
     lag_to_accept,

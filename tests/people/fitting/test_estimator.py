@@ -14,8 +14,8 @@ from opaque_ros.people.built_in import (
     LikelihoodBeliever,
 )
 from opaque_ros.people.fitting.estimator import Estimator
-from opaque_ros.people.fitting.identifiability import unidentified_parameters
 from opaque_ros.people.fitting.result import flat_parameters
+from opaque_ros.people.fitting.uncertainty import unidentified_parameters
 from tests.people.fitting.simulated_pilots import COPIER, TOWER, fit, simulated_pilot
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from opaque_ros.people.built_in import Copier, IncrementalBeliever
-from opaque_ros.people.fitting.identifiability import unidentified_parameters, unobserved_situations
 from opaque_ros.people.fitting.model_selection import cross_validate
 from opaque_ros.people.fitting.pilot import GameReplayer, Pilot
+from opaque_ros.people.fitting.uncertainty import unidentified_parameters, unobserved_situations
 from opaque_ros.people.game_view import RecordedMove
 from tests.people.fitting.simulated_pilots import TOWER, fit, simulated_pilot
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from opaque_ros.people.built_in import Copier
-from opaque_ros.people.fitting.variation import bootstrap_weights, fit_individuals
+from opaque_ros.people.fitting.uncertainty import bootstrap_weights, fit_individuals
 from tests.people.fitting.simulated_pilots import COPIER, TOWER, fit, simulated_pilot
 
 

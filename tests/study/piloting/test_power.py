@@ -13,8 +13,7 @@ from opaque_ros.people import plan_for
 from opaque_ros.people.built_in import Copier, Uniform
 from opaque_ros.people.population import Population
 from opaque_ros.study.design.loading import load_plan
-from opaque_ros.study.piloting.game_sampler import GameSampler
-from opaque_ros.study.piloting.power import StudySimulator
+from opaque_ros.study.piloting.power import GameSampler, StudySimulator
 from opaque_ros.study.session.players import PlayerKind
 from opaque_ros.study.session.rehearsal import rehearse
 from opaque_ros.study.session.study import Study

@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import median
 
 from opaque_ros.study.analysis.data.dataset import Dataset, Replication
-from opaque_ros.study.analysis.data.games import GameResult, paper_game_measures
+from opaque_ros.study.analysis.data.games import GameResult, paper_game_measures, reward_scale
 from opaque_ros.study.analysis.data.measure import Measure, Measurement
 from opaque_ros.study.analysis.data.paper_questions import (
     guess_after,
@@ -16,7 +16,6 @@ from opaque_ros.study.analysis.data.paper_questions import (
     trust_answers,
 )
 from opaque_ros.study.analysis.data.questionnaires import Questionnaires, with_design_factors
-from opaque_ros.study.analysis.data.reward_scale import reward_scale
 from opaque_ros.study.analysis.data.sample import Sample, between_levels
 from opaque_ros.study.design.plan import Plan, steps_alike
 from opaque_ros.study.design.steps import Play

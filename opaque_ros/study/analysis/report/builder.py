@@ -10,7 +10,6 @@ from typing import Any, Literal
 
 from opaque_ros.io.records import to_plain
 from opaque_ros.study.analysis.names import claim_name
-from opaque_ros.study.analysis.report.html import report_html
 from opaque_ros.study.analysis.report.paper_files import RESERVED_NAMES, write_paper_files
 from opaque_ros.study.analysis.report.parts import (
     Heading,
@@ -19,6 +18,7 @@ from opaque_ros.study.analysis.report.parts import (
     Part,
     Picture,
     Table,
+    report_html,
 )
 from opaque_ros.study.analysis.report.plots import Axes
 
@@ -124,7 +124,7 @@ class Report:
 
     def _draw(self, figure: _UndrawnFigure) -> Picture:
         # Matplotlib is slow to load, and neither the numbers nor the export need it.
-        from opaque_ros.study.analysis.report.figures import draw_panels, to_picture
+        from opaque_ros.study.analysis.report.plots import draw_panels, to_picture
 
         drawn = draw_panels(figure.panel_count, figure.draw, simulated=self._simulated)
         return to_picture(drawn, figure.name, figure.caption)

@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
+from opaque_ros.io.html import render_page
+
 SYMBOL_HEADINGS = ("n", "M", "SD", "SS", "F", "t", "df", "p", "d", "r")
 """The column headings that APA style sets in italics."""
 
@@ -85,3 +87,17 @@ def split_symbols(text: str) -> list[tuple[str, bool]]:
     """Split text into pieces, each with whether it is a statistical symbol to set in italics."""
     pieces = _SYMBOL_IN_TEXT.split(text)
     return [(piece, index % 2 == 1) for index, piece in enumerate(pieces)]
+
+
+def report_html(title: str, parts: Sequence[Part], simulated: bool) -> str:
+    """Return the page. Its table of contents stands before the first heading."""
+    headings = {index: part.text for index, part in enumerate(parts) if isinstance(part, Heading)}
+    return render_page(
+        "study/analysis/report/report.html",
+        title=f"{title} (simulated)" if simulated else title,
+        heading=title,
+        parts=parts,
+        headings=headings,
+        split_symbols=split_symbols,
+        symbol_headings=SYMBOL_HEADINGS,
+    )

@@ -1,5 +1,5 @@
 from opaque_ros.games import load_game
-from opaque_ros.study.analysis.data.reward_scale import reward_scale
+from opaque_ros.study.analysis.data.games import reward_scale
 
 
 def test_the_scale_spans_all_the_scores_that_the_rules_allow():

@@ -1,7 +1,4 @@
-"""Imports any table of measurements: long, with a row per value, or wide, with a column per level.
-
-The user names the columns that hold the measures and the factors.
-"""
+"""Honours the columns that `opaque study export` adds, when an exported table is read back."""
 
 import difflib
 import re
@@ -14,7 +11,6 @@ from typing import NamedTuple
 from opaque_ros.errors import InputError
 from opaque_ros.study.analysis.data.dataset import Dataset
 from opaque_ros.study.analysis.data.measure import Measure, Measurement
-from opaque_ros.study.analysis.data.tables.export_columns import is_simulated, keep_analysed
 from opaque_ros.study.analysis.data.tables.labels import (
     RowsWithIds,
     normalize_label,
@@ -31,6 +27,32 @@ from opaque_ros.study.analysis.data.tables.spreadsheet import (
     column_name,
     read_rows,
 )
+
+
+def keep_analysed(rows: Sequence[SheetRow]) -> tuple[list[SheetRow], dict[str, str]]:
+    """Drop the rows whose `analysed` is false. Return the others, and why each person was dropped.
+
+    Raises:
+        InputError: if no row is left.
+    """
+    kept, reasons = [], {}
+    for row in rows:
+        if row.text("analysed").casefold() == "false" and "status" in row.cells:
+            reasons[row.text("participant")] = row.text("excluded") or row.text("status")
+        else:
+            kept.append(row)
+    if not kept:
+        raise InputError(
+            f"{rows[0].path}: analysed is false in every row, as nobody has finished without "
+            "exclusion"
+        )
+    return kept, reasons
+
+
+def is_simulated(rows: Sequence[SheetRow]) -> bool:
+    """Whether any row is marked as coming from a simulated participant."""
+    return any(row.text("simulated").casefold() in ("true", "yes", "1") for row in rows)
+
 
 _DEFAULT_ID_COLUMN = "participant"
 _WIDE_MEASURE = "value"

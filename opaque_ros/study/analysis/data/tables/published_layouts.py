@@ -15,7 +15,6 @@ from statistics import multimode
 from opaque_ros.errors import InputError, choose
 from opaque_ros.study.analysis.data.dataset import Dataset, Replication
 from opaque_ros.study.analysis.data.games import GameResult, paper_game_measures
-from opaque_ros.study.analysis.data.tables.export_columns import is_simulated, keep_analysed
 from opaque_ros.study.analysis.data.tables.labels import (
     RowsWithIds,
     normalize_label,
@@ -23,6 +22,7 @@ from opaque_ros.study.analysis.data.tables.labels import (
     rows_as_participants,
     rows_with_ids,
 )
+from opaque_ros.study.analysis.data.tables.long_or_wide import is_simulated, keep_analysed
 from opaque_ros.study.analysis.data.tables.missing_values import refuse_undeclared_codes
 from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions, SheetRow, read_rows
 from opaque_ros.study.protocol.schema import ALGORITHMS, StudyKind

@@ -18,7 +18,7 @@ from opaque_ros.study.analysis.report.sections.contrasts import (
     contrast_numbers,
     report_order_effects,
 )
-from opaque_ros.study.analysis.report.sections.incidents import report_incidents
+from opaque_ros.study.analysis.report.sections.participants import report_incidents
 from opaque_ros.study.analysis.stats.descriptives import is_significant
 from opaque_ros.study.analysis.stats.factorial import factorial_analysis
 from opaque_ros.study.analysis.stats.t_tests import Contrast, one_sample_t_test
