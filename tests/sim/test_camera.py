@@ -68,7 +68,8 @@ def test_the_moving_arm_is_not_taken_for_a_bumped_camera(rig, simulation):
 
     def look():
         if frame := simulation.frame():
-            moved.append(scene.camera_has_moved(scene.subtract(cv2.cvtColor(frame[0], cv2.COLOR_RGB2BGR))))
+            image = cv2.cvtColor(frame[0], cv2.COLOR_RGB2BGR)
+            moved.append(scene.camera_has_moved(scene.subtract(image)))
 
     hardware.on_step = look
     for number in range(3):
