@@ -1,4 +1,4 @@
-"""Numbers and lists in sentences."""
+"""Plain text for people: numbers and lists in sentences, aligned columns and wrapped paragraphs."""
 
 import itertools
 import textwrap

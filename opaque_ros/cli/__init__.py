@@ -1,1 +1,4 @@
-"""The `opaque` command: one small module a subcommand."""
+"""The `opaque` command. It parses and prints, and leaves the work to the other packages.
+
+`main` finds each subcommand in `games`, `bench`, `camera` or `studies`.
+"""

@@ -5,6 +5,6 @@ It records them, and folds them into the `state`. `public` is the part of that w
 may see, `score` scores it, and `remedies` says what to do about a pause. `game_in_play` steps any
 game through its policy table, for towers and online games alike.
 
-A demo's visitor is then given the `ending`: the `explanation` of each block, the policy's `aims`,
-and the `earnings` of each policy. `toy_game` makes the game for a tabletop's own blocks.
+A demo's visitor is then given the `ending`: the `explanation` of each block, and the `earnings` of
+each policy. `toy_game` makes the game for a tabletop's own blocks.
 """

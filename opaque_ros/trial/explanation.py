@@ -1,4 +1,6 @@
-"""Whether a policy hides or shows the robot's type, judged by the blocks that it stacks.
+"""Tells a visitor, after their guess, what the robot was and what each of its blocks revealed.
+
+Whether a policy hides or shows the robot's type, judged by the blocks that it stacks.
 
 The table's algorithm does not tell: a transparent policy may reveal nothing, and an opaque one may
 reveal everything.

@@ -1,4 +1,4 @@
-"""A segment's planning scene in MoveIt."""
+"""Plans each segment with Pilz's LIN planner, and checks collisions in MoveIt's planning scene."""
 
 import atexit
 import copy

@@ -1,4 +1,4 @@
-"""What `demo`, `tabletop` and `play` share: their options, policy tables and reports."""
+"""What `demo`, `tabletop` and `play` share: their options, tables, visitors and reports."""
 
 import argparse
 import json

@@ -1,6 +1,6 @@
 """Games as data.
 
 `loading` finds the game that a user names, and `schema` converts games to and from the keys of a
-file. `listed_games` and `listed_learner` let a policy table hold a Python game or human model
+file. `listed_games` lets a policy table hold a Python game or human model
 without its code. `parameters` names a game's numbers, so that a sweep can vary them.
 """

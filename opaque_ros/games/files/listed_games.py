@@ -1,4 +1,8 @@
-"""A human model written out update by update, which is how a policy table holds a Python one."""
+"""Games and human models written out move by move: how a policy table holds Python ones.
+
+There are two layouts, and their field names are the keys of table files. A plain game has a matrix
+of next states for each state. Any other game has a list of outcomes.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

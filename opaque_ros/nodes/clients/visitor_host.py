@@ -1,4 +1,4 @@
-"""Gets a rig ready for a visitor's tower, in short steps so that the page stays responsive."""
+"""Runs a demo for visitors: tower after tower, each against a robot of hidden type."""
 
 import math
 import random

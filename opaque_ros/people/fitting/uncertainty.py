@@ -1,4 +1,4 @@
-"""Variation between participants: bootstrap resamples, and each participant's own parameters."""
+"""How far a fit can be trusted: variation between participants, and what a pilot cannot tell."""
 
 import math
 

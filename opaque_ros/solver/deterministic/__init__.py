@@ -5,5 +5,5 @@ The stochastic method gives the same answers for these games. This one exists be
 type has a single rollout, so opacity compares beliefs and not distributions of them.
 
 `action_only` and `bayesian` solve Eq. 4-6 for the two kinds of human, and `policy` plays the
-result. `final_beliefs` decides opacity. `constrained` and `tie_range` serve the advice.
+result. `final_beliefs` decides opacity. `tie_range` serves the advice.
 """

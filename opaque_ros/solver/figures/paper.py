@@ -1,4 +1,4 @@
-"""Figure 2: where each type goes, and what the human comes to believe."""
+"""The paper's figures, for any game: rollouts (Figure 2), and the results of a sweep (3 and 4)."""
 
 import math
 from collections.abc import Mapping, Sequence

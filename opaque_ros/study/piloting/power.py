@@ -1,4 +1,6 @@
-"""Samples the reward of a game quickly, as a power analysis needs millions of them.
+"""Power by simulation: runs a protocol's schedule many times, and applies the report's ANOVA.
+
+Samples the reward of a game quickly, as a power analysis needs millions of them.
 
 The moves from each situation are listed once, on the first visit. After that, a move takes one
 random number and a binary search.

@@ -1,4 +1,4 @@
-"""Parse the Markdown of a protocol's texts into a tree, so that a page never handles raw HTML."""
+"""A protocol's formatted text and pictures: parses the Markdown, and loads the files it names."""
 
 import base64
 import functools

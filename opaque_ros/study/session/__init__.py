@@ -4,6 +4,6 @@
 a request leads to. Three settings are built on these:
 
 - At a bench: `bench`, with the operator's `console` and its `commands`.
-- Online: `online`, with `visitors`, `group_commit` and the operator's view of `progress`.
+- Online: `online`, with `group_commit` and the operator's view of `progress`.
 - With nobody: a `rehearsal` with simulated `players`, and the author's `preview`.
 """

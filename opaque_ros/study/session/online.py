@@ -1,4 +1,4 @@
-"""Work out who an online request is from, by its link and its browser."""
+"""A study that many people take at once, each identified by a secret that their browser holds."""
 
 import functools
 import hashlib

@@ -1,4 +1,4 @@
-"""The pay, consent text and names under which someone enrols, which they keep from then on."""
+"""One participant's progress through their agenda, with their pay and any exclusion."""
 
 import enum
 import functools

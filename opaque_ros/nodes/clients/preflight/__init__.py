@@ -1,5 +1,5 @@
 """The preflight, `opaque check`: tests a rig before a session, without moving the arm.
 
 `checklist` samples the drivers, and runs the `camera_checks` and the `arm_checks` to give
-`findings`. `delay_measurement` finds a camera's true delay.
+`findings`.
 """

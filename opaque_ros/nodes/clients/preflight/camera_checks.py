@@ -1,4 +1,9 @@
-"""The preflight's checks of the camera. `findings` says how a check passes, warns and fails."""
+"""The preflight's checks of the camera. `findings` says how a check passes, warns and fails.
+
+Measures a camera's true delay by flashing a screen at it.
+
+Timestamps alone cannot tell frames that are late from timestamps that merely lag.
+"""
 
 import statistics
 import time

@@ -1,4 +1,4 @@
-"""The range of scores that a game's rules allow, by which rewards are scaled from 0 to 1."""
+"""The result of each game that was played, and the measures that are taken from those results."""
 
 import functools
 import itertools

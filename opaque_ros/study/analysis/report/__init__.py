@@ -1,6 +1,6 @@
 """Writes the results up: as an HTML page, as files for a paper, as a summary and as JSON.
 
 The `sections` run the statistics and add their results to a `builder.Report`, which is a list of
-`parts`. `apa` words the numbers, and `plots` and `figures` draw them. `html`, `latex` and
-`paper_files` render the finished parts.
+`parts`. `apa` words the numbers, and `plots` draws them. The parts render as HTML, and
+`latex` and `paper_files` write them for a paper.
 """

@@ -1,4 +1,4 @@
-"""Creates Matplotlib figures in the report's style, and renders them fit for print."""
+"""Matplotlib figures in the report's style: means, error bars and histograms, fit for print."""
 
 import io
 from collections.abc import Callable, Iterator, Mapping, Sequence

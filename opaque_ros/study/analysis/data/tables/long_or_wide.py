@@ -1,4 +1,7 @@
-"""Honours the columns that `opaque study export` adds, when an exported table is read back."""
+"""Imports any table of measurements: long, with a row per value, or wide, with a column per level.
+
+The user names the columns that hold the measures and the factors.
+"""
 
 import difflib
 import re

@@ -1,4 +1,4 @@
-"""The sample and the conditions: participant flow, demographics, and what each robot reveals."""
+"""Who took part, in which conditions, and what went wrong in their sessions."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
