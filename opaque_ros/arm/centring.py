@@ -35,7 +35,7 @@ _LONGEST_FRAME_PERIOD = 0.2
 
 
 class HeldBlockMonitor:
-    """Passes the camera's latest sight to the thread that moves the arm.
+    """Passes perception's latest report, a `Sight`, to the thread that moves the arm.
 
     Args:
         idle: waits for a moment, and raises if the arm has been stopped.

@@ -1,6 +1,8 @@
 """The human's belief about the robot's type, and the one interface for updating it (Eq. 2).
 
 A human model implements `Learner.update`. Everything that follows a belief calls `update_belief`.
+The models themselves, Bayes' rule among them, are in `human_models`.
+
 Beliefs are exact, so rounding never makes two equal beliefs look different, or the reverse.
 """
 
@@ -163,7 +165,9 @@ def _check_update(
         raise InputError(
             f"the {learner.name} human must give a finite weight of 0 or more for each of "
             f"{type_count} types, but after {observation.action!r} at the belief "
-            f"{list(belief.probabilities)} it gave {weights!r}"
+            f"{list(belief.probabilities)} it gave {weights!r}. Return a list in the order of "
+            "`seen.types`; `seen.chances` and `seen.assigned` are empty unless the class sets "
+            "`sees_outcome` or `knows_policy`"
         )
     if list(learner.update(as_fractions(belief.odds), observation)) != list(weights):
         raise InputError(

@@ -58,6 +58,9 @@ class Human:
     limits: tuple[float, float] = (0.0, 1.0)
 
     def __post_init__(self) -> None:
+        if isinstance(self.model, type):
+            name = self.model.__name__
+            raise InputError(f"the human model {name} is a class; pass an instance, as in {name}()")
         if not isinstance(self.model, Learner):
             object.__setattr__(self, "model", HumanModel(self.model))
         if self.rate is not None:

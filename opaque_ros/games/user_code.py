@@ -80,7 +80,8 @@ def load_factory(path: Path, name: str, expected: type[T]) -> Callable[..., T]:
             with reporting_user_errors(path):
                 result = definition(**arguments)
         except TypeError as error:
-            raise InputError(f"{path}: {error}") from error
+            hint = "" if arguments else f"; {name}() is called with no arguments, so give defaults"
+            raise InputError(f"{path}: {error}{hint}") from error
         if not isinstance(result, expected):
             raise InputError(
                 f"{path}: {name}() must return a {expected.__name__}, "

@@ -48,6 +48,8 @@ def solve(game: Game, *, transparent: bool = False, timing: Timing | None = None
         InputError: for a game whose solution would be meaningless, a timing that cannot be met, or
             a game past a size limit.
     """
+    if not isinstance(game, Game):
+        raise InputError(f"solve needs a Game, not {game!r}; load_game gives one by name or file")
     if timing is None:
         return Solution(solve_from_start(game, transparent))
     if transparent:

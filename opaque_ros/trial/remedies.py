@@ -27,7 +27,7 @@ _FIXES = {
     Cause.WRONG_TOWER: _REBUILD,
     Cause.UNREADABLE: "Straighten the tower, and move hands and spare blocks away from it.",
     Cause.CAMERA: "Check the camera's cable, its aim and the light.",
-    Cause.NODE: "Wait a few seconds while that part starts again.",
+    Cause.NODE: "Wait a few seconds while the software restarts.",
     Cause.STORE: "Free some space on the disk.",
     Cause.RESTARTED: "Check that the tower is as the screen shows it.",
 }

@@ -76,3 +76,8 @@ def test_steps_in_floating_point_meet_at_one_belief():
 def test_an_answer_that_is_no_belief_is_refused(answer, message):
     with pytest.raises(InputError, match=f"the Answering human .*{message}"):
         solve(load_game("tower").replace(human=Human(Answering(answer))))
+
+
+def test_a_class_in_place_of_its_instance_is_refused_with_the_remedy():
+    with pytest.raises(InputError, match=r"pass an instance, as in Wrapped\(\)"):
+        Human(Wrapped)

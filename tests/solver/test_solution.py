@@ -44,3 +44,12 @@ def test_the_other_results_print_what_a_reader_wants_first():
     assert "robot: red, red, red" in repr(solution.rollout("capable"))
     assert repr(solution.trade_off()).startswith("TradeOff (advice: opaque)")
     assert repr(crossover(game, 6)).startswith("Crossover(steps=5, advised_steps=5)")
+
+
+def test_a_name_in_place_of_a_game_is_refused_with_the_remedy():
+    with pytest.raises(InputError, match="load_game"):
+        solve("tower")
+
+
+def test_the_advice_prints_as_what_to_do_and_why():
+    assert str(solve(load_game("tower")).advice).startswith("opaque: hiding is free")

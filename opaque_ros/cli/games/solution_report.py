@@ -69,6 +69,7 @@ def as_text(
     headline = game_headline(name, solution.game, solution.transparent)
     sections = [
         wrap_paragraph(opening + _summary(solution)),
+        wrap_paragraph(_pointer_to_advised_policy(solution)),
         f"{headline}\n{_facts_table(solution)}",
         _curves_table(solution),
     ]
@@ -158,14 +159,24 @@ def _bits_in_words(solution: Solution, bits: float) -> str:
 
 
 def _closing_sentences(solution: Solution) -> list[str]:
-    """What the policy shows, and how to get the table that the advice is about."""
+    """What the policy shows and, if the report did not open with it, the advice."""
     verdicts, bits = solution.verdicts, solution.bits_revealed
     if solution.transparent or solution.timing:
         return [describe_opacity(verdicts, bits, "this policy"), _advice_in_words(solution)]
-    sentences = [describe_opacity(verdicts, bits, "the Eq. 4 policy")]
-    if advised_options := _options_for_advised_policy(solution):
-        sentences.append(f"For the table of the advised policy, add {advised_options}.")
-    return sentences
+    return [describe_opacity(verdicts, bits, "the paper's policy (Eq. 4)")]
+
+
+def _pointer_to_advised_policy(solution: Solution) -> str:
+    """Empty unless the report is about to show a policy other than the one that it advised."""
+    if solution.transparent or solution.timing:
+        return ""
+    options = _options_for_advised_policy(solution)
+    if not options:
+        return ""
+    return (
+        "What follows, and any table written, is the paper's policy (Eq. 4), which does not take "
+        f"this advice. For the advised policy, add {options}."
+    )
 
 
 def _options_for_advised_policy(solution: Solution) -> str:
@@ -218,7 +229,7 @@ def _curves_table(solution: Solution) -> str:
         first = last + 1
     return (
         "The most that a team with a Bayesian partner can expect "
-        "(for a table, add --hidden-for K or --shown-by K):\n"
+        "(to solve one, add --hidden-for K or --shown-by K):\n"
         + format_columns([("K", *curves), *_abridge_rows(rows)])
     )
 

@@ -31,7 +31,7 @@ _MIN_STEP = 1.0  # as a colour distance
 _HUE_SHIFTS = np.linspace(-3, 3, 25)[:, None, None]  # those tried, in standard deviations
 _HUE_SHIFT_SCALE = 1.1  # how far similar hues drift together, relative to how far they drift apart
 _HUE_SHIFT_SCALE_OVEREXPOSED = 1.8
-_MIN_LOG_ODDS = 2.0  # of a block's name against the next best
+_MIN_LOG_ODDS = 2.0  # by which the best match of colours must beat the second
 
 
 @dataclass(frozen=True)

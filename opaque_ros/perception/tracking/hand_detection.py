@@ -1,7 +1,8 @@
 """Tells a hand, a sleeve or a gripper from a shadow or a change of light.
 
 The frame is compared with the background as the log of their ratio, which a shadow lowers about
-equally in all three channels.
+equally in all three channels. `background` asks this of the person zone and the tower's
+surroundings, and the watcher reports any solid object there as a hand.
 """
 
 import cv2

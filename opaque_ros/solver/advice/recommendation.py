@@ -86,6 +86,9 @@ class Advice:
     best_candidate: Candidate | None = None
     highest_reward: float | None = None
 
+    def __str__(self) -> str:
+        return f"{self.kind.value}: {self.reason.value}" if self.kind else self.reason.value
+
     @property
     def kind(self) -> OptimalPolicies | None:
         """`opaque`, `transparent`, or `either` if neither is better. None past a size limit."""

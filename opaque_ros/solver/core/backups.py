@@ -1,7 +1,8 @@
-"""One step of Eq. 4-5, for a human who does not know the robot's policy.
+"""The Bellman backup, one step of Eq. 4-5, for a human who does not know the robot's policy.
 
-A Q-value is a move's reward plus the value of the node that it leads to. Arrays of them are indexed
-[robot action, human action, node]. With nodes last, every operation runs along memory.
+A node is an augmented state: the game's state and the human's belief. A Q-value is a move's reward
+plus the value of the node that it leads to. Arrays of them are indexed [robot action, human action,
+node]. With nodes last, every operation runs along memory.
 """
 
 import functools

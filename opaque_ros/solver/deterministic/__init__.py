@@ -1,4 +1,4 @@
-"""The fast method, for the paper's own kind of game: every move is legal and has one outcome.
+"""The fast method, for *plain* games like the paper's: every move is legal and has one outcome.
 
 The stochastic method gives the same answers for these games. This one exists because it is up to
 2,000 times faster. Its moves form a dense array, so a backup is one look-up for all nodes, and each

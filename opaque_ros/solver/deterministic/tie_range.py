@@ -1,4 +1,4 @@
-"""The least and the most that a team earns in a plain game, over every way of breaking ties.
+"""The least and the most that a team earns without chance, over every way of breaking ties.
 
 Types that have acted alike share the human's next action, so values are kept by [set of types,
 node], as they are for a Bayesian human. Only the optimal moves are allowed.

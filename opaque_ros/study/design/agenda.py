@@ -1,6 +1,7 @@
 """Build an *agenda*: every step that one seat goes through, from consent to the last question.
 
-An agenda is stored at enrolment, so a change here reaches only those who enrol later.
+A seat is a row of the schedule, which one participant fills. An agenda is stored at enrolment, so a
+change here reaches only those who enrol later.
 """
 
 from collections.abc import Iterator, Sequence

@@ -2,7 +2,7 @@
 
 Version 1 kept only each participant's seat, and did not mark the last move of a game.
 Version 2 stores each agenda in full. It kept only about 16 digits of a protocol's seed.
-Version 3 adds the tables `extent` and `payments`.
+Version 3 adds the tables `payments` and `extent`, which says how many events the file should hold.
 
 A new field of an event needs no new version if it has a default. tests/fixtures/released holds
 stores of every version.

@@ -167,7 +167,8 @@ def test_advice_follows_the_expected_rewards_and_keeps_the_papers_verdict(opaque
 
 
 def test_the_advised_policy_is_one_option_away(opaque):
-    text = " ".join(opaque.text("solve", "tower", "--steps", 12).split())
+    under_the_advice = opaque.text("solve", "tower", "--steps", 12).split("\n\n")[1]
+    text = " ".join(under_the_advice.split())
     options = text.rpartition("advised policy, add ")[2].removesuffix(".").split()
     assert opaque.json("solve", "tower", "--steps", 12, *options)["expected_reward"] == 67.5
 

@@ -1,7 +1,8 @@
 """Detects numbers such as -99 that are probably codes for a missing value.
 
 Such a number is never dropped or kept on a guess. The table is refused until the user names the
-number with `--missing` or `--value`.
+number with `--missing` or `--value`. Words such as NA need no guess: `spreadsheet` reads those, and
+the codes that the user names, as missing.
 """
 
 import re
