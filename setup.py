@@ -84,7 +84,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"opaque = {PACKAGE}.cli.main:main",
-            *(f"{node}_node = {PACKAGE}.nodes.{node}:main" for node in NODES),
+            *(f"{node}_node = {PACKAGE}.nodes.bringup.executables:{node}" for node in NODES),
         ]
     },
 )
