@@ -22,7 +22,8 @@ _CARTESIAN_LIMITS = {
 """These only set how densely Pilz samples its line (every 0.1 s). The path is timed afterwards."""
 _IK_SOLVER = {
     "kinematics_solver": "kdl_kinematics_plugin/KDLKinematicsPlugin",
-    "kinematics_solver_timeout": 0.02,
+    # Wall-clock seconds. A short one makes a busy computer refuse poses that are within reach.
+    "kinematics_solver_timeout": 0.5,
     "epsilon": 1e-7,
 }
 """KDL steps from its seed. Some solvers that a config package may name are not repeatable."""
