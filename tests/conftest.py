@@ -1,6 +1,7 @@
 import csv
 import os
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -86,6 +87,19 @@ def published_towers(shared):
 @pytest.fixture(scope="session")
 def rig():
     return load_rig("simulation")
+
+
+@pytest.fixture
+def connections(monkeypatch):
+    """Every SQLite connection that the test opens, in order."""
+    opened, connect = [], sqlite3.connect
+
+    def connect_and_keep(*arguments, **options):
+        opened.append(connect(*arguments, **options))
+        return opened[-1]
+
+    monkeypatch.setattr(sqlite3, "connect", connect_and_keep)
+    return opened
 
 
 @pytest.fixture

@@ -1,4 +1,3 @@
-import sqlite3
 from contextlib import closing, contextmanager
 
 import pytest
@@ -8,19 +7,6 @@ from opaque_ros.io.resources import shipped_path
 from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.store.event_log import EventLog
 from tests.support.online_participants import read_rows
-
-
-@pytest.fixture
-def connections(monkeypatch):
-    """Every SQLite connection that the test opens, in order."""
-    opened, connect = [], sqlite3.connect
-
-    def connect_and_keep(*arguments, **options):
-        opened.append(connect(*arguments, **options))
-        return opened[-1]
-
-    monkeypatch.setattr(sqlite3, "connect", connect_and_keep)
-    return opened
 
 
 @pytest.fixture

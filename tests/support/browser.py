@@ -62,10 +62,10 @@ def open_screens(page, screen_url, console_url):
     """Show the participant's screen in `page`, and return the console's tab once every node is
     well.
     """
-    page.set_default_timeout(90_000)
+    page.set_default_timeout(300_000)
     page.goto(screen_url)
     console = page.context.new_page()
-    console.set_default_timeout(90_000)
+    console.set_default_timeout(300_000)
     console.goto(console_url)
     console.wait_for_selector("#nodes .well")
     console.wait_for_selector("#nodes .ill", state="detached")

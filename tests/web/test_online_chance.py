@@ -21,7 +21,8 @@ from tests.support.online_site import LINK, Site, drive
 EXAMPLE = Path(__file__).parents[2] / "examples" / "chance-study.yaml"
 
 LADDER = """
-from opaque_ros.games import Block, RobotType, Size, TowerGame, TowerReward
+from opaque_ros.games import RobotType, TowerGame
+from opaque_ros.games.builtin.tower import Block, Size, TowerReward
 
 class Ladder(TowerGame):
     def move(self, state, human, robot):

@@ -86,17 +86,19 @@ def test_a_study_runs_under_a_path(page, plans, tmp_path):
     assert [cookie["path"] for cookie in page.context.cookies()] == ["/lab/study"]
 
 
-def test_a_full_disk_is_told_to_the_operator_and_its_path_to_no_participant(serve, caplog):
+def test_a_full_disk_is_told_to_the_operator_and_its_path_to_no_participant(
+    serve, caplog, connections
+):
     client = Client(site := serve())
     # SQLite gives the same error at its page limit as on a full disk.
-    site.log._database.execute("PRAGMA max_page_count = 1")
+    connections[0].execute("PRAGMA max_page_count = 1")
     with pytest.raises(HTTPError, match="503") as refusal:
         client.finish()
     told = refusal.value.read().decode()
     assert "keep this page open" in told and site.path.name not in told
     assert str(site.path) in client.get("progress", Authorization="Bearer secret")["problem"]
     assert "disk is full" in caplog.text
-    site.log._database.execute("PRAGMA max_page_count = 100000")
+    connections[0].execute("PRAGMA max_page_count = 100000")
     client.finish()
     assert client.get("progress", Authorization="Bearer secret")["problem"] == ""
     assert len(list(site.participant().plays())) == 12

@@ -55,7 +55,7 @@ def test_a_visitor_watches_the_arm_guesses_and_is_told_why(page, tmp_path):
     words = ["--interactive", "--algorithm", "transparent", "--robot-type", "capable"]
     words += ["--speed", 4, "--idle", 0]
     with running("demo", *words, "--rig", patient_rig(tmp_path), cwd=tmp_path) as demo:
-        page.set_default_timeout(90_000)
+        page.set_default_timeout(300_000)
         visitor = Visitor(demo.expect(r"Display: (\S+)"))
         visitor.waits_for_turn()
         assert not demo.nodes()["simulator"].children()

@@ -27,8 +27,7 @@ def undo_faults(running_rig):
     for role in running_rig.processes.running:
         running_rig.thaw(role)
     running_rig.inject(SimulatedFault.JOINTS_ON, SimulatedFault.CAMERA_ON)
-    if running_rig.client.trial.phase in (Phase.ROBOT, Phase.PARKING):
-        running_rig.stop()
+    running_rig.stop()  # A trial node that was frozen may be about to send the arm.
 
 
 def stop_and_wait_for_brake(live):

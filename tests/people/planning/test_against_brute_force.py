@@ -29,7 +29,8 @@ def game_with_shared_moves(seed):
         game = random_game(seed, human, type_count)
     else:
         game = random_ruled_game(seed, human, type_count, chance=seed % 3 == 2)
-    fields = [name for name in ("human_actions", "moves", "legal", "ways") if hasattr(game, name)]
+    naming_moves = ("human_actions", "moves", "legal", "outcome_lists")
+    fields = [name for name in naming_moves if hasattr(game, name)]
     changes = {name: renamed(getattr(game, name)) for name in fields}
     return game.replace(steps=min(game.steps, 3), **changes)
 
