@@ -12,6 +12,9 @@ from opaque_ros.arm.pick_and_place import do_job
 from opaque_ros.perception.calibration.file import load_calibration
 from opaque_ros.perception.calibration.fitting import calibrate
 from opaque_ros.perception.tracking.background import BackgroundModel
+from opaque_ros.sim.mujoco.world import MujocoWorld
+from opaque_ros.sim.restocking import Restocking
+from opaque_ros.sim.simulation import Simulation
 from tests.support.stepped_hardware import SteppedHardware
 
 PERSON_ZONE_FROM = 0.14
@@ -61,8 +64,13 @@ def test_the_shipped_calibration_is_what_the_simulated_camera_gives(rig, simulat
 
 
 @pytest.mark.slow
-def test_the_moving_arm_is_not_taken_for_a_bumped_camera(rig, simulation):
-    """Half of the corners that the camera tracks are on the arm."""
+def test_the_moving_arm_is_not_taken_for_a_bumped_camera(rig):
+    """The tracked corners are on the arm, and on supplies that stand off their marks.
+
+    With this seed, few of the supplies' corners are within a pixel of where they were.
+    """
+    simulation = Simulation(rig, MujocoWorld, Restocking(8, 20))
+    simulation.reset(1973981844)
     hardware = SteppedHardware(simulation)
     scene, moved = BackgroundModel(load_calibration(Path(rig.calibration))), []
 
@@ -72,8 +80,9 @@ def test_the_moving_arm_is_not_taken_for_a_bumped_camera(rig, simulation):
             moved.append(scene.camera_has_moved(scene.subtract(image)))
 
     hardware.on_step = look
-    for number in range(3):
-        hardware.person_stacks("green")
+    for number, block in enumerate(("blue", "green", "green")):
+        hardware.person_stacks(block)
         standing = hardware.standing_names()
         do_job(TopicArm(rig, hardware), rig, Job("red", standing, ("red",) * number))
+    simulation.world.close()
     assert len(moved) > 300 and not any(moved)

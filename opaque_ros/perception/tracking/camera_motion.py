@@ -27,7 +27,6 @@ _COVERED_FRACTION = 0.4  # of the image in the foreground
 
 _FLOW_WINDOW = 11, 11
 _MAX_FLOW_ERROR = 14  # the mean difference beyond which a landmark is lost
-_STATIONARY_PIXELS = 0.7
 _MIN_STATIONARY = 4  # landmarks
 _RANSAC_PIXELS = 1.2
 _MIN_INLIERS = 0.35  # as a fraction of the landmarks
@@ -63,10 +62,12 @@ def has_moved(landmarks: Array, before: BgrImage, now: BgrImage, foreground: Arr
     if unchanged < _FEW_UNCHANGED and mostly_foreground:
         return True
 
-    # Noise can mark a corner as changed, but optical flow finds it where it was.
+    # Noise can mark a corner as changed, and so can a supply block that was restocked a little off
+    # its mark. Optical flow finds such a corner about where it was.
     first, second = min_channel(before), min_channel(now)
     starts, ends = _track(landmarks, first, second, initial_shift=(0, 0))
-    stationary = np.count_nonzero(np.linalg.norm(ends - starts, axis=1) < _STATIONARY_PIXELS)
+    shifts = np.linalg.norm(ends - starts, axis=1)
+    stationary = np.count_nonzero(shifts < _TOLERATED_SHAKE_PIXELS)
     if stationary >= max(_MIN_STATIONARY, _FEW_UNCHANGED * len(landmarks)):
         return False
     if _is_global_motion(landmarks, starts, ends, first.shape):
