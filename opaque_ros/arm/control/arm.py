@@ -235,17 +235,17 @@ class Arm(abc.ABC):
         self, plan: Trajectory, start: JointReading, controller_done: Callable[[], bool]
     ) -> None:
         """Wait until the motion ends or is braked, and track its set-point for `stalled`."""
-        moved_at, wall_moved_at = start.stamp, time.monotonic()
+        moved_to, moved_at, wall_moved_at = start.positions, start.stamp, time.monotonic()
 
         def is_over(reading: JointReading) -> bool:
-            nonlocal moved_at, wall_moved_at
+            nonlocal moved_to, moved_at, wall_moved_at
             if not self._moving:
                 return True
             if reading.reference is not None:
-                travel = joint_distance(reading.reference, start.positions)
-                moved = abs(travel - self._set_point_travel) > _STATIONARY
+                self._set_point_travel = joint_distance(reading.reference, start.positions)
+                moved = joint_distance(reading.reference, moved_to) > _STATIONARY
                 if moved or joint_distance(reading.reference, plan.positions[-1]) < _AT_END:
-                    self._set_point_travel = travel
+                    moved_to = reading.reference
                     moved_at, wall_moved_at = reading.stamp, time.monotonic()
                 self._stationary_for = min(
                     reading.stamp - moved_at, time.monotonic() - wall_moved_at

@@ -1,5 +1,6 @@
 """Stops and hesitations, in lockstep with MuJoCo."""
 
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from opaque_ros.arm.errors import Stopped
 from opaque_ros.arm.job import Job
 from opaque_ros.arm.pick_and_place import do_job, plan_ahead
 from opaque_ros.arm.route import group_into_motions, plan_route
+from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.sim.mujoco.world import MujocoWorld
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.simulation import Simulation
@@ -132,3 +134,16 @@ def test_a_job_that_was_planned_ahead_is_not_planned_again(rig, hardware):
     arm.planner.plan_motions = None
     do_job(arm, rig, JOB)
     assert hardware.standing_names() == ("red", "yellow")
+
+
+def test_an_arm_has_not_stalled_while_any_joint_moves(rig, hardware, monkeypatch):
+    """The joint that has turned furthest comes to rest a second before the wrist does."""
+    monkeypatch.setattr(time, "monotonic", lambda: hardware.time)
+    arm, stalled = TopicArm(rig, hardware), []
+    positions = np.tile(hardware.peek().positions, (3, 1))
+    positions[1:, 0] += 0.2
+    positions[2:, -1] += 0.1
+    motion = Trajectory(rig.arm.joints, np.arange(3.0), positions, np.zeros_like(positions))
+    hardware.on_step = lambda: stalled.append(arm.stalled)
+    arm.execute(motion)
+    assert len(stalled) > 100 and not any(stalled)
