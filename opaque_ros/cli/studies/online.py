@@ -1,6 +1,7 @@
 """`opaque online`: serves a study that participants take in their own browsers."""
 
 import argparse
+import gc
 import re
 import signal
 import threading
@@ -15,6 +16,7 @@ from opaque_ros.study.session.study import load_plan_for
 from opaque_ros.study.store.event_log import EventLog
 
 _MAX_CONNECTIONS = 16_384
+_GC_THRESHOLDS = (10_000, 50, 100)
 _PUBLIC_URL = re.compile(r"https?://[^/?#\s]+(/[\w.~-]+)*", re.ASCII)
 
 
@@ -58,6 +60,7 @@ def run(arguments: argparse.Namespace) -> None:
     _raise_open_file_limit()
     with closing(EventLog(store, exclusive=True)) as log:
         study, token = OnlineStudy(log, plan, arguments.simulated), operator_token(store)
+        _make_garbage_collection_rare()
         is_https, path = public_url.startswith("https"), urlsplit(public_url).path
         routes = online_routes(study, token, secure=is_https, path=path)
         server = Server(routes, arguments.host, arguments.port, public_url, for_anyone=True)
@@ -69,6 +72,12 @@ def run(arguments: argparse.Namespace) -> None:
                 lines.append(f"A link must carry the participant's id, as {parameter}.")
             print(*lines, sep="\n", flush=True)
             threading.Event().wait()
+
+
+def _make_garbage_collection_rare() -> None:
+    """A full collection stalls every request, for 0.3 s with a thousand participants connected."""
+    gc.freeze()
+    gc.set_threshold(*_GC_THRESHOLDS)
 
 
 def _raise_open_file_limit() -> None:
