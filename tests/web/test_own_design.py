@@ -116,7 +116,7 @@ def test_the_german_study_speaks_german_and_stores_the_games_own_names(page, vis
 
 def test_formatting_is_drawn_markup_stays_text_and_a_grid_follows_the_moves(page, visit, tmp_path):
     texts = {
-        "instructions": "**Push** it.\n\n- <b onclick=boom()>left</b>\n- [right](javascript:boom())"
+        "instructions": "**Push** it.\n\n- <b onclick=boom()>left</b>\n- [right](javascript:boom)"
     }
     pictured = form("start", choices=["Yes", "No"], picture="arm.svg", caption="The arm")
     visit(

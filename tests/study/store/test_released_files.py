@@ -84,8 +84,11 @@ def assert_contains(new, old):
     elif isinstance(old, list):
         for new_item, old_item in zip(new, old, strict=True):
             assert_contains(new_item, old_item)
+    elif isinstance(old, float):
+        # SciPy 1.11 and later versions agree on the interval of Cohen's d to only five digits.
+        assert new == pytest.approx(old, rel=1e-4, abs=1e-6)
     else:
-        assert new == (pytest.approx(old, abs=1e-6) if isinstance(old, float) else old)
+        assert new == old
 
 
 def set_clock_to_when_it_was_analysed(name, store, monkeypatch):
