@@ -7,6 +7,8 @@ from tests.support.firefox import firefox
 from tests.support.online_site import LINK
 from tests.support.protocols import custom_plan
 
+pytestmark = pytest.mark.browser
+
 ARROW_LEFT = "\ue012"
 QUESTIONS = [
     {"id": "age", "text": "How old?", "between": [1, 120]},
