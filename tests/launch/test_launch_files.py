@@ -256,6 +256,7 @@ def test_a_tabletop_tower_is_tapped_in_and_ends_the_launch(workspace):
             client.request(messages.TapBlock, client.trial.asked)
             client.wait("the score", lambda: rounds_scored(client) > number)  # noqa: B023
         client.request(messages.GuessType, "capable")
+        client.wait("the display", lambda: client.display_url)
         visitor = Visitor(client.display_url)
         visitor.sees(lambda visit, _: visit["last"])
         visitor.press("again")
