@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from opaque_ros.solver.advice.recommendation import Advice, AdviceReason
 from opaque_ros.solver.advice.trade_off import BITS_TOLERANCE, TradeOff
 from opaque_ros.solver.verdicts import OptimalPolicies, Verdicts
+from opaque_ros.text import listed
 
 WHAT_TO_DO = {
     OptimalPolicies.OPAQUE: "keep the robot opaque",
@@ -75,8 +76,8 @@ def format_lengths(lengths: Sequence[int]) -> str:
             runs[-1].append(steps)
         else:
             runs.append([steps])
-    *others, last = [f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
-    numbers = f"{', '.join(others)} or {last}" if others else last
+    ranges = [f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    numbers = listed(ranges, "or")
     return "1 step" if numbers == "1" else f"{numbers} steps"
 
 
