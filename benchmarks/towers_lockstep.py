@@ -76,11 +76,11 @@ class LockstepRig:
                 do_job(self.arm, self.rig, job, look=self.held.look)
                 self.job_times.append(self.hardware.time - began)
                 trial.arm_finished(trial.state.jobs)
-            elif trial.state.phase is Phase.PERSON and stacked == trial.state.tower.current_round:
+            elif trial.state.phase is Phase.PERSON and stacked == trial.state.episode.current_round:
                 self.simulation.person.stack(person_blocks[stacked])
                 stacked += 1
             self.hardware.read()
-        return sum(gains(trial.state.tower.rounds, table.game.blocks, table.game.rewards))
+        return sum(gains(trial.state.episode.rounds, table.game.blocks, table.game.rewards))
 
 
 def summary(values, unit):
@@ -104,7 +104,7 @@ def main(towers, seed, rig, restock_error):
             print(
                 f"seed {tower_seed}, {algorithm} {robot_type} {person_blocks}: {error}", flush=True
             )
-            fallen += len(bench.simulation.standing()) < 2 * len(bench.trial.state.tower.rounds)
+            fallen += len(bench.simulation.standing()) < 2 * len(bench.trial.state.episode.rounds)
             bench.simulation.world.close()
             bench = LockstepRig(rig, restocking, job_times, frame_times)
             continue

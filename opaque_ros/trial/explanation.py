@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from opaque_ros.solver import PolicyTable, Situation
 from opaque_ros.text import listed
-from opaque_ros.trial.state import Tower
+from opaque_ros.trial.state import Episode
 
 
 class Aim(enum.Enum):
@@ -62,7 +62,7 @@ class Explanation:
     reasons: tuple[str, ...]
 
 
-def explain(tower: Tower) -> Explanation:
+def explain(tower: Episode) -> Explanation:
     """Explain a finished tower, as someone who knows its policy table would see it."""
     return Explanation(
         robot_type=tower.setup.robot_type,
@@ -73,13 +73,13 @@ def explain(tower: Tower) -> Explanation:
     )
 
 
-def _choices_by_round(tower: Tower) -> Iterator[tuple[str, dict[str, str]]]:
+def _choices_by_round(tower: Episode) -> Iterator[tuple[str, dict[str, str]]]:
     """For each round: the block that the robot stacked, and the one that each type would have."""
     for situation, block in zip(tower.in_play.trail, tower.robot_blocks, strict=False):
         yield block, {name: tower.table.robot_action(situation, name) for name in tower.game.types}
 
 
-def _summary(tower: Tower) -> str:
+def _summary(tower: Episode) -> str:
     consistent = list(tower.game.types)
     for block, choices in _choices_by_round(tower):
         consistent = [name for name in consistent if choices[name] == block]
@@ -89,7 +89,7 @@ def _summary(tower: Tower) -> str:
     return f"Playing this way, only {robots} would stack these blocks."
 
 
-def _clues(tower: Tower) -> Iterator[str]:
+def _clues(tower: Episode) -> Iterator[str]:
     """A block rules out a type that cannot lift it, but only hints against one that would not."""
     game = tower.game
     possible = list(game.types)  # They can lift every block so far.

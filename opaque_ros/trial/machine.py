@@ -15,7 +15,7 @@ from opaque_ros.trial import events
 from opaque_ros.trial.events import Cause, Event, Paused
 from opaque_ros.trial.remedies import OPERATOR_CAUSES
 from opaque_ros.trial.rules import HAND, hazard, on_sight
-from opaque_ros.trial.state import Phase, Tower, TrialState, apply_event, person_level
+from opaque_ros.trial.state import Episode, Phase, TrialState, apply_event, person_level
 
 _HAND_GONE = 0.15
 """Seconds after which a hand has left.
@@ -110,15 +110,15 @@ class Trial:
         """Give up the current tower. Its events stay in the log, and any pause goes on."""
         if self.state.arm_sent:
             raise InputError("the arm is moving; stop it first")
-        if self.state.tower:
+        if self.state.episode:
             self._commit(events.TowerAbandoned())
 
     # From the camera and the arm
 
     def see(self, sight: Sight) -> None:
         """Act on what the camera makes of one frame."""
-        tower, pause = self.state.tower, self.state.pause
-        if tower is None or tower.setup.tapped or not self.state.playing:
+        episode, pause = self.state.episode, self.state.pause
+        if episode is None or episode.setup.tapped or not self.state.playing:
             return
         if sight.person_near:
             self._hand_seen_at = sight.stamp
@@ -129,7 +129,11 @@ class Trial:
             self._commit(*following)
             return
         # With no arm to keep still, putting the tower right is enough to end a pause.
-        if tower.setup.by_hand and pause.cause not in OPERATOR_CAUSES and sight.view is View.CLEAR:
+        if (
+            episode.setup.by_hand
+            and pause.cause not in OPERATOR_CAUSES
+            and sight.view is View.CLEAR
+        ):
             still_wrong = any(isinstance(event, Paused) for event in following)
             if not sight.person_near and not still_wrong:
                 self._commit(events.Resumed(), *following)
@@ -138,16 +142,16 @@ class Trial:
 
     def arm_finished(self, job: int) -> None:
         """The arm has done job number `job`. An earlier or cancelled job is ignored."""
-        tower = self.state.tower
-        if tower and self.state.job and job == self.state.jobs:
-            self._commit(events.ArmFinished(tower.current_round))
+        episode = self.state.episode
+        if episode and self.state.job and job == self.state.jobs:
+            self._commit(events.ArmFinished(episode.current_round))
 
     def arm_hesitated(self, job: int, reason: Paused, seconds: float) -> None:
         """The arm waited for a while during job number `job`. An earlier job is ignored."""
-        tower = self.state.tower
-        if tower and self.state.playing and job == self.state.jobs:
+        episode = self.state.episode
+        if episode and self.state.playing and job == self.state.jobs:
             self._commit(
-                events.ArmHesitated(tower.current_round, reason.cause, reason.detail, seconds)
+                events.ArmHesitated(episode.current_round, reason.cause, reason.detail, seconds)
             )
 
     # From the operator and the participant
@@ -157,50 +161,52 @@ class Trial:
 
         A `reason` is required, unless the tower is played with no camera.
         """
-        tower = self._require_phase("enter a block", Phase.PERSON, Phase.READY, Phase.CONFIRMING)
-        block = _block_name(tower, block)
-        reason = reason.strip() if tower.setup.tapped else require_reason(reason)
-        if not tower.placed:
-            self._commit(events.PersonPlaced(tower.current_round, block, reason))
-        elif block == tower.chosen:
-            self._commit(events.RobotPlaced(tower.current_round, reason))
+        episode = self._require_phase("enter a block", Phase.PERSON, Phase.READY, Phase.CONFIRMING)
+        block = _block_name(episode, block)
+        reason = reason.strip() if episode.setup.tapped else require_reason(reason)
+        if not episode.placed:
+            self._commit(events.PersonPlaced(episode.current_round, block, reason))
+        elif block == episode.chosen:
+            self._commit(events.RobotPlaced(episode.current_round, reason))
         else:
-            raise InputError(f"the robot's block is {tower.chosen}, not {block}")
+            raise InputError(f"the robot's block is {episode.chosen}, not {block}")
 
     def correct(self, round_index: int, block: str, reason: str) -> None:
         """Change the person's block of a round, counted from 0. The robot's blocks stay."""
         arm_still = set(Phase) - {Phase.ROBOT, Phase.PARKING}
-        tower = self._require_phase("correct a block", *arm_still)
-        if not 0 <= person_level(round_index) < len(tower.blocks):
+        episode = self._require_phase("correct a block", *arm_still)
+        if not 0 <= person_level(round_index) < len(episode.blocks):
             raise InputError(f"the person has placed no block in round {round_index + 1}")
-        block = _block_name(tower, block)
+        block = _block_name(episode, block)
         self._commit(events.Corrected(round_index, block, require_reason(reason)))
 
     def take_back(self) -> None:
         """Undo the person's last tapped block. The robot keeps every choice that it has made."""
-        tower = self._require_phase(
+        episode = self._require_phase(
             "take back a block", Phase.PERSON, Phase.CONFIRMING, Phase.GUESSING
         )
-        if not (tower.setup.tapped and tower.blocks):
+        if not (episode.setup.tapped and episode.blocks):
             raise InputError("only a block that was tapped in can be taken back")
-        round_index = tower.current_round if tower.placed else tower.current_round - 1
+        round_index = episode.current_round if episode.placed else episode.current_round - 1
         self._commit(events.TakenBack(round_index))
 
     def hand_over(self) -> None:
         """Let the operator place this round's robot block. An interrupted arm goes home first."""
-        tower = self._require_phase(
+        episode = self._require_phase(
             "place the robot's block by hand", Phase.READY, Phase.INTERRUPTED
         )
-        if not tower.placed:
+        if not episode.placed:
             raise InputError("the person's block comes first")
-        self._commit(events.HandedOver(tower.current_round))
+        self._commit(events.HandedOver(episode.current_round))
 
     def decide(self, block: str) -> None:
         """Take the supervisor's choice at a flagged state: any block that the robot can lift."""
-        tower = self._require_phase("choose the robot's block", Phase.CHOOSING)
-        block = choose(block, tower.game.blocks_of(tower.setup.robot_type), "block for this robot")
-        takeover = block != tower.proposed
-        self._commit(events.RobotChose(tower.current_round, block, takeover))
+        episode = self._require_phase("choose the robot's block", Phase.CHOOSING)
+        block = choose(
+            block, episode.game.blocks_of(episode.setup.robot_type), "block for this robot"
+        )
+        takeover = block != episode.proposed
+        self._commit(events.RobotChose(episode.current_round, block, takeover))
 
     def answer_probe(self, answer: events.Probed) -> None:
         """Go on with a tower that was waiting for this answer."""
@@ -209,13 +215,13 @@ class Trial:
 
     def guess(self, robot_type: str) -> None:
         """Record the person's guess at the robot's type."""
-        tower = self._require_phase("take a guess", Phase.GUESSING)
-        self._commit(events.Guessed(choose(robot_type, tower.game.types, "robot type")))
+        episode = self._require_phase("take a guess", Phase.GUESSING)
+        self._commit(events.Guessed(choose(robot_type, episode.game.types, "robot type")))
 
-    def _require_phase(self, action: str, *phases: Phase) -> Tower:
-        if self.state.tower is None or self.state.phase not in phases:
+    def _require_phase(self, action: str, *phases: Phase) -> Episode:
+        if self.state.episode is None or self.state.phase not in phases:
             raise InputError(f"cannot {action} now: {_PHASE_DESCRIPTIONS[self.state.phase]}")
-        return self.state.tower
+        return self.state.episode
 
     def _view_duration(self, sight: Sight) -> float:
         """Seconds for which the view has been the same as in `sight`, with no hand in it."""
@@ -234,8 +240,8 @@ class Trial:
         if not new_events:
             return
         state = functools.reduce(apply_event, new_events, self.state)
-        if state.tower and state.phase is Phase.CHOOSING and not state.tower.flagged:
-            choice = events.RobotChose(state.tower.current_round, state.tower.proposed)
+        if state.episode and state.phase is Phase.CHOOSING and not state.episode.flagged:
+            choice = events.RobotChose(state.episode.current_round, state.episode.proposed)
             new_events += (choice,)
             state = apply_event(state, choice)
         if self.state.job and state.pause:
@@ -254,5 +260,5 @@ def require_reason(reason: str) -> str:
     return reason.strip()
 
 
-def _block_name(tower: Tower, typed: str) -> str:
-    return choose(typed, (block.name for block in tower.game.blocks), "block")
+def _block_name(episode: Episode, typed: str) -> str:
+    return choose(typed, (block.name for block in episode.game.blocks), "block")

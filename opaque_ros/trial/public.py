@@ -46,24 +46,24 @@ class PublicState:
 
 def public_state(state: TrialState) -> PublicState:
     """Everything but `colours` and `hesitation`, which the trial node adds."""
-    tower = state.tower
+    episode = state.episode
     pause = _STORE_FAILED if state.pause and state.pause.cause is Cause.STORE else state.pause
-    if tower is None:
-        return PublicState(state.towers, state.phase, pause)
-    game = tower.game
+    if episode is None:
+        return PublicState(state.episodes, state.phase, pause)
+    game = episode.game
     types = None
     if state.phase is Phase.GUESSING:
         types = {name: game.blocks_of(name) for name in game.types}
     return PublicState(
-        tower=state.towers,
+        tower=state.episodes,
         phase=state.phase,
         pause=pause,
         steps=game.steps,
         blocks=game.blocks,
         rewards=game.rewards,
-        rounds=tower.rounds,
-        placed=tower.placed,
-        asked=tower.chosen if tower.by_hand and state.phase is Phase.CONFIRMING else "",
+        rounds=episode.rounds,
+        placed=episode.placed,
+        asked=episode.chosen if episode.by_hand and state.phase is Phase.CONFIRMING else "",
         types=types,
-        explanation=explain(tower) if tower.guess else None,
+        explanation=explain(episode) if episode.guess else None,
     )

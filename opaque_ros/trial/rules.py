@@ -3,7 +3,7 @@
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.trial import events
 from opaque_ros.trial.events import Cause, Event, Paused
-from opaque_ros.trial.state import Phase, Tower, TrialState, person_level
+from opaque_ros.trial.state import Episode, Phase, TrialState, person_level
 
 BLIND = (View.DARK, View.FROZEN, View.RESIZED, View.NO_CAMERA)
 """The views in which the camera could not see a hand."""
@@ -29,7 +29,7 @@ def hazard(sight: Sight) -> Paused | None:
 
 def on_sight(state: TrialState, sight: Sight, lasted: float, max_lean: float) -> list[Event]:
     """The events that follow from `sight`, whose view has been the same for `lasted` seconds."""
-    tower = state.tower
+    tower = state.episode
     assert tower is not None
     if danger := hazard(sight):
         # While the arm is still, a hand may stay for as long as it likes.
@@ -47,7 +47,7 @@ def on_sight(state: TrialState, sight: Sight, lasted: float, max_lean: float) ->
     return [_LEANING] if sends_arm and sight.lean > max_lean else following
 
 
-def _while_arm_moves(tower: Tower, sight: Sight, lasted: float) -> list[Event]:
+def _while_arm_moves(tower: Episode, sight: Sight, lasted: float) -> list[Event]:
     """The arm hides the tower at times, so only what is clearly wrong counts."""
     if sight.view is View.CLEAR:
         seen = _blocks_seen(tower, sight)
@@ -58,7 +58,7 @@ def _while_arm_moves(tower: Tower, sight: Sight, lasted: float) -> list[Event]:
     return []
 
 
-def _on_unclear_view(phase: Phase, tower: Tower, sight: Sight, lasted: float) -> list[Event]:
+def _on_unclear_view(phase: Phase, tower: Episode, sight: Sight, lasted: float) -> list[Event]:
     # An operator who has just entered the person's block vouches for the tower, for one attempt.
     entered = person_level(tower.current_round) in dict(tower.entered)
     if sight.view is View.UNSURE and phase is Phase.READY and entered and not tower.attempts:
@@ -69,7 +69,9 @@ def _on_unclear_view(phase: Phase, tower: Tower, sight: Sight, lasted: float) ->
     return []
 
 
-def _on_clear_view(phase: Phase, tower: Tower, seen: tuple[str, ...], lasted: float) -> list[Event]:
+def _on_clear_view(
+    phase: Phase, tower: Episode, seen: tuple[str, ...], lasted: float
+) -> list[Event]:
     if phase is Phase.CLEARING:
         return [] if seen else [events.TableCleared()]
     if phase in (Phase.CHOOSING, Phase.ASKING):
@@ -85,7 +87,7 @@ def _on_clear_view(phase: Phase, tower: Tower, seen: tuple[str, ...], lasted: fl
     return _on_robot_block(tower, added)
 
 
-def _on_no_new_block(phase: Phase, tower: Tower, lasted: float) -> list[Event]:
+def _on_no_new_block(phase: Phase, tower: Episode, lasted: float) -> list[Event]:
     if phase is Phase.READY:
         return [events.ArmSent(tower.current_round, park=False)]
     if phase is Phase.CONFIRMING and not tower.by_hand and lasted >= _CONFIRMATION_TIMEOUT:
@@ -94,7 +96,7 @@ def _on_no_new_block(phase: Phase, tower: Tower, lasted: float) -> list[Event]:
     return []
 
 
-def _on_person_block(tower: Tower, added: tuple[str, ...]) -> list[Event]:
+def _on_person_block(tower: Episode, added: tuple[str, ...]) -> list[Event]:
     if len(added) > 1:
         detail = f"{len(added)} blocks were added at once ({_describe(added)}). Leave one."
         return [Paused(Cause.TWO_BLOCKS, detail)]
@@ -105,7 +107,7 @@ def _on_person_block(tower: Tower, added: tuple[str, ...]) -> list[Event]:
     return [placed] if tower.by_hand else [placed, events.ArmSent(tower.current_round, park=False)]
 
 
-def _on_robot_block(tower: Tower, added: tuple[str, ...]) -> list[Event]:
+def _on_robot_block(tower: Episode, added: tuple[str, ...]) -> list[Event]:
     # An eager person may have stacked their next block already. It is read from a later sight, once
     # the robot's next choice has been recorded.
     is_last_round = tower.current_round + 1 == tower.game.steps
@@ -114,7 +116,7 @@ def _on_robot_block(tower: Tower, added: tuple[str, ...]) -> list[Event]:
     return [events.RobotPlaced(tower.current_round)]
 
 
-def _blocks_seen(tower: Tower, sight: Sight) -> tuple[str, ...]:
+def _blocks_seen(tower: Episode, sight: Sight) -> tuple[str, ...]:
     """The camera's blocks in the game's spelling, except where the operator entered a block."""
     spellings = {block.name.casefold(): block.name for block in tower.game.blocks}
     entered = dict(tower.entered)

@@ -44,8 +44,8 @@ class Phase(enum.Enum):
 
 
 @dataclass(frozen=True)
-class Tower:
-    """One tower so far.
+class Episode:
+    """One game at the bench, so far.
 
     Attributes:
         situation: in the game, after the complete rounds.
@@ -117,15 +117,15 @@ class TrialState:
     """What the events so far add up to.
 
     Attributes:
-        towers: how many were ever started, which also numbers the latest.
+        episodes: how many were ever started, which also numbers the latest.
         jobs: the same for the arm's jobs.
         resumes: how many pauses have ended, which tells one pause from the next.
     """
 
     phase: Phase = Phase.IDLE
-    tower: Tower | None = None
+    episode: Episode | None = None
     pause: events.Paused | None = None
-    towers: int = 0
+    episodes: int = 0
     jobs: int = 0
     resumes: int = 0
 
@@ -141,27 +141,27 @@ class TrialState:
     @property
     def job(self) -> Job | None:
         """What the arm should be doing now. None means that it must be still, as in every pause."""
-        tower = self.tower
-        if tower is None or self.pause or not self.arm_sent:
+        episode = self.episode
+        if episode is None or self.pause or not self.arm_sent:
             return None
         return Job(
             # Parking before the first round is about no block in particular.
-            block=tower.chosen or tower.game.robot_actions[0],
-            tower=tower.blocks,
-            taken=tower.robot_blocks,
+            block=episode.chosen or episode.game.robot_actions[0],
+            tower=episode.blocks,
+            taken=episode.robot_blocks,
             park=self.phase is Phase.PARKING,
-            resumed=tower.attempts > 1,
+            resumed=episode.attempts > 1,
         )
 
 
 def possible_jobs(state: TrialState) -> tuple[Job, ...]:
     """While the person stacks: the job that would follow each of their blocks, to plan ahead."""
-    tower = state.tower
-    if tower is None or state.phase is not Phase.PERSON or tower.by_hand:
+    episode = state.episode
+    if episode is None or state.phase is not Phase.PERSON or episode.by_hand:
         return ()
     return tuple(
-        Job(tower.chosen, (*tower.blocks, block.name), tower.robot_blocks)
-        for block in tower.game.blocks
+        Job(episode.chosen, (*episode.blocks, block.name), episode.robot_blocks)
+        for block in episode.game.blocks
     )
 
 
@@ -175,9 +175,11 @@ def apply_event(state: TrialState, event: events.Event) -> TrialState:
     match event:
         case events.TowerStarted():
             phase = Phase.INTERRUPTED if event.home_first else Phase.CLEARING
-            return replace(state, phase=phase, tower=_new_tower(event), towers=state.towers + 1)
+            return replace(
+                state, phase=phase, episode=_new_episode(event), episodes=state.episodes + 1
+            )
         case events.TowerAbandoned():
-            return replace(state, phase=Phase.IDLE, tower=None)
+            return replace(state, phase=Phase.IDLE, episode=None)
         case events.Probed():
             return replace(state, phase=Phase.CHOOSING)
         case events.ArmHesitated():
@@ -191,102 +193,104 @@ def apply_event(state: TrialState, event: events.Event) -> TrialState:
         case events.Resumed():
             phase = Phase.INTERRUPTED if state.pause and state.arm_sent else state.phase
             return replace(state, pause=None, phase=phase, resumes=state.resumes + 1)
-    assert state.tower is not None
-    phase, tower = _apply_to_tower(state.phase, state.tower, event)
+    assert state.episode is not None
+    phase, episode = _apply_to_episode(state.phase, state.episode, event)
     jobs = state.jobs + 1 if isinstance(event, events.ArmSent) else state.jobs
-    return TrialState(phase, tower, state.pause, state.towers, jobs, state.resumes)
+    return TrialState(phase, episode, state.pause, state.episodes, jobs, state.resumes)
 
 
 @functools.lru_cache(maxsize=_CACHED_TOWERS)
-def _apply_to_tower(phase: Phase, tower: Tower, event: events.Event) -> tuple[Phase, Tower]:
+def _apply_to_episode(phase: Phase, episode: Episode, event: events.Event) -> tuple[Phase, Episode]:
     match event:
         case events.TableCleared():
-            return Phase.CHOOSING, tower
+            return Phase.CHOOSING, episode
         case events.RobotChose():
-            takeovers = (*tower.takeovers, event.round) if event.takeover else tower.takeovers
-            return Phase.PERSON, replace(tower, chosen=event.block, takeovers=takeovers)
+            takeovers = (*episode.takeovers, event.round) if event.takeover else episode.takeovers
+            return Phase.PERSON, replace(episode, chosen=event.block, takeovers=takeovers)
         case events.PersonPlaced():
-            tower = _note_entry(tower, person_level(event.round), event.reason)
-            phase = Phase.CONFIRMING if tower.by_hand else Phase.READY
-            return phase, replace(tower, placed=event.block)
+            episode = _note_entry(episode, person_level(event.round), event.reason)
+            phase = Phase.CONFIRMING if episode.by_hand else Phase.READY
+            return phase, replace(episode, placed=event.block)
         case events.Corrected():
-            return phase, _correct(tower, event)
+            return phase, _correct(episode, event)
         case events.TakenBack():
-            return Phase.PERSON, _reopen_round(tower, event.round)
+            return Phase.PERSON, _reopen_round(episode, event.round)
         case events.HandedOver():
             phase = Phase.CONFIRMING if phase is Phase.READY else phase
-            return phase, replace(tower, by_hand=True)
+            return phase, replace(episode, by_hand=True)
         case events.ArmSent():
             phase = Phase.PARKING if event.park else Phase.ROBOT
-            return phase, replace(tower, attempts=tower.attempts + 1)
-        case events.ArmFinished() if not tower.placed:  # It went home before the first round.
-            return Phase.CLEARING, replace(tower, attempts=0)
+            return phase, replace(episode, attempts=episode.attempts + 1)
+        case events.ArmFinished() if not episode.placed:  # It went home before the first round.
+            return Phase.CLEARING, replace(episode, attempts=0)
         case events.ArmFinished():
-            send_again = phase is Phase.PARKING and not tower.by_hand
-            return (Phase.READY if send_again else Phase.CONFIRMING), tower
+            send_again = phase is Phase.PARKING and not episode.by_hand
+            return (Phase.READY if send_again else Phase.CONFIRMING), episode
         case events.RobotPlaced():
-            return _complete_round(tower, event)
+            return _complete_round(episode, event)
         case events.Guessed():
-            return Phase.FINISHED, replace(tower, guess=event.robot_type)
+            return Phase.FINISHED, replace(episode, guess=event.robot_type)
     raise AssertionError(event)
 
 
-def _complete_round(tower: Tower, event: events.RobotPlaced) -> tuple[Phase, Tower]:
-    game = tower.in_play.after(tower.placed, tower.chosen)
-    tower = replace(
-        _note_entry(tower, person_level(event.round) + 1, event.reason),
+def _complete_round(episode: Episode, event: events.RobotPlaced) -> tuple[Phase, Episode]:
+    game = episode.in_play.after(episode.placed, episode.chosen)
+    episode = replace(
+        _note_entry(episode, person_level(event.round) + 1, event.reason),
         situation=game.situation,
-        rounds=(*tower.rounds, Round(tower.placed, tower.chosen)),
+        rounds=(*episode.rounds, Round(episode.placed, episode.chosen)),
         chosen="",
         placed="",
         attempts=0,
-        by_hand=tower.setup.by_hand,
+        by_hand=episode.setup.by_hand,
     )
-    if tower.later_choices:
-        chosen, *later = tower.later_choices
-        return Phase.PERSON, replace(tower, chosen=chosen, later_choices=tuple(later))
-    if len(tower.rounds) in tower.setup.probes:
-        return Phase.ASKING, tower
+    if episode.later_choices:
+        chosen, *later = episode.later_choices
+        return Phase.PERSON, replace(episode, chosen=chosen, later_choices=tuple(later))
+    if len(episode.rounds) in episode.setup.probes:
+        return Phase.ASKING, episode
     if not game.over:
-        return Phase.CHOOSING, tower
-    return (Phase.GUESSING if tower.setup.ask_guess else Phase.FINISHED), tower
+        return Phase.CHOOSING, episode
+    return (Phase.GUESSING if episode.setup.ask_guess else Phase.FINISHED), episode
 
 
-def _correct(tower: Tower, event: events.Corrected) -> Tower:
-    tower = _note_entry(tower, person_level(event.round), event.reason)
-    if event.round == tower.current_round:
-        return replace(tower, placed=event.block)
-    rounds = list(tower.rounds)
+def _correct(episode: Episode, event: events.Corrected) -> Episode:
+    episode = _note_entry(episode, person_level(event.round), event.reason)
+    if event.round == episode.current_round:
+        return replace(episode, placed=event.block)
+    rounds = list(episode.rounds)
     rounds[event.round] = replace(rounds[event.round], person=event.block)
-    return replace(tower, rounds=tuple(rounds))
+    return replace(episode, rounds=tuple(rounds))
 
 
-def _reopen_round(tower: Tower, round_index: int) -> Tower:
+def _reopen_round(episode: Episode, round_index: int) -> Episode:
     """The tower before the person's block of that round, with the robot's choices since kept."""
-    choices = (*tower.robot_blocks, tower.chosen, *tower.later_choices)
+    choices = (*episode.robot_blocks, episode.chosen, *episode.later_choices)
     chosen, *later = [block for block in choices[round_index:] if block]
     lowest_removed = person_level(round_index)
     return replace(
-        tower,
-        situation=tower.in_play.trail[round_index],
-        rounds=tower.rounds[:round_index],
-        entered=tuple((level, reason) for level, reason in tower.entered if level < lowest_removed),
+        episode,
+        situation=episode.in_play.trail[round_index],
+        rounds=episode.rounds[:round_index],
+        entered=tuple(
+            (level, reason) for level, reason in episode.entered if level < lowest_removed
+        ),
         chosen=chosen,
         placed="",
         later_choices=tuple(later),
     )
 
 
-def _note_entry(tower: Tower, level: int, reason: str) -> Tower:
+def _note_entry(episode: Episode, level: int, reason: str) -> Episode:
     """Note that the operator entered the block at `level`, if they gave a reason."""
-    return replace(tower, entered=(*tower.entered, (level, reason))) if reason else tower
+    return replace(episode, entered=(*episode.entered, (level, reason))) if reason else episode
 
 
 @functools.lru_cache(maxsize=_CACHED_TOWERS)
-def _new_tower(setup: events.TowerStarted) -> Tower:
+def _new_episode(setup: events.TowerStarted) -> Episode:
     table = _parse_table(setup.table)
     game = tower_game(table, "the event log")
-    return Tower(setup, table, game, table.start, by_hand=setup.by_hand)
+    return Episode(setup, table, game, table.start, by_hand=setup.by_hand)
 
 
 @functools.lru_cache(maxsize=_CACHED_TABLES)

@@ -12,7 +12,7 @@ MAX_STEPS = 1000
 def step(session, block="red", rating="7"):
     """Do the one next thing that the participant, the operator, the camera or the arm would."""
     participant, trial = session.participant, session.trial
-    tower = trial.state.tower
+    tower = trial.state.episode
     if trial.state.pause:
         trial.resume()
     elif isinstance(participant.step, Form):

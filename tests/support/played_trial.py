@@ -37,7 +37,7 @@ class PlayedTrial(Trial):
     def play(self, *person_blocks):
         """Play a whole round for each of the person's blocks."""
         for block in person_blocks:
-            self.show(*self.state.tower.blocks, block)
+            self.show(*self.state.episode.blocks, block)
             job = self.state.job
             self.arm_finished(self.state.jobs)
             self.show(*job.tower, job.block)
@@ -49,5 +49,5 @@ class PlayedTrial(Trial):
 
     @property
     def reward(self):
-        tower = self.state.tower
+        tower = self.state.episode
         return sum(gains(tower.rounds, tower.game.blocks, tower.game.rewards))

@@ -26,7 +26,7 @@ def tapped(table, robot_type, blocks, guess=""):
     trial = PlayedTrial(table, robot_type, tapped=True, ask_guess=True)
     for block in blocks:
         trial.enter(block)
-        trial.enter(trial.state.tower.chosen)
+        trial.enter(trial.state.episode.chosen)
     if guess:
         trial.guess(guess)
     return public_state(trial.state)

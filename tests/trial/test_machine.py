@@ -72,11 +72,11 @@ def test_the_job_that_comes_is_one_of_those_planned_ahead(trial):
 
 
 def show_on_top(trial, block):
-    trial.show(*trial.state.tower.blocks, block)
+    trial.show(*trial.state.episode.blocks, block)
 
 
 INCIDENTS = {
-    "robot": lambda trial: show_on_top(trial, trial.state.tower.chosen or "red"),
+    "robot": lambda trial: show_on_top(trial, trial.state.episode.chosen or "red"),
     "arm done": lambda trial: trial.arm_finished(trial.state.jobs),
     "hand": lambda trial: trial.show(view=View.BLOCKED, person_near=True),
     "dark": lambda trial: trial.show(view=View.DARK),
@@ -102,4 +102,4 @@ def test_whatever_happens_the_log_alone_gives_the_state_and_no_round_counts_twic
     in_order = (events.RobotChose, events.PersonPlaced, events.RobotPlaced)
     played = [(event.round, type(event)) for event in trial.log if isinstance(event, in_order)]
     assert played == list(itertools.product(range(3), in_order))[: len(played)]
-    assert Trial(lambda _: None, trial.log).state.tower == trial.state.tower
+    assert Trial(lambda _: None, trial.log).state.episode == trial.state.episode

@@ -73,11 +73,11 @@ def test_at_a_flagged_state_nothing_is_read_until_the_supervisor_has_chosen_a_le
         trial.decide("blue")
     trial.decide("green")
     trial.play("green", "red")
-    assert (trial.reward, trial.state.tower.takeovers) == (10, (0,))
+    assert (trial.reward, trial.state.episode.takeovers) == (10, (0,))
 
 
 def tap(trial, block):
-    trial.enter(trial.state.tower.chosen if trial.state.tower.placed else block)
+    trial.enter(trial.state.episode.chosen if trial.state.episode.placed else block)
 
 
 @given(presses=st.lists(st.sampled_from(["red", "blue", "yellow", "undo"]), max_size=25))
@@ -86,10 +86,10 @@ def test_whatever_is_taken_back_the_robot_chooses_once_a_round_and_the_log_gives
 ):
     trial = PlayedTrial(tables["transparent"], tapped=True, ask_guess=True)
     for press in presses:
-        before = trial.state.tower.blocks
+        before = trial.state.episode.blocks
         if press == "undo" and before:
             trial.take_back()
-            assert trial.state.tower.blocks == before[: -1 if len(before) % 2 else -2]
+            assert trial.state.episode.blocks == before[: -1 if len(before) % 2 else -2]
             assert trial.state.phase is Phase.PERSON
         elif press != "undo" and trial.state.playing:
             tap(trial, press)
@@ -97,11 +97,11 @@ def test_whatever_is_taken_back_the_robot_chooses_once_a_round_and_the_log_gives
         tap(trial, "green")
 
     choices = [event for event in trial.log if isinstance(event, events.RobotChose)]
-    stacked = list(enumerate(trial.state.tower.robot_blocks))
+    stacked = list(enumerate(trial.state.episode.robot_blocks))
     assert [(choice.round, choice.block) for choice in choices] == stacked
     assert functools.reduce(apply_event, trial.log, TrialState()) == trial.state
     straight = PlayedTrial(tables["transparent"], tapped=True, ask_guess=True)
-    for block in trial.state.tower.blocks:
+    for block in trial.state.episode.blocks:
         straight.enter(block)
     assert straight.state == trial.state
 

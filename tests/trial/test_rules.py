@@ -16,7 +16,7 @@ def test_the_published_towers_replay_to_their_robot_blocks_and_rewards(tables, p
     for row in published_towers:
         trial = PlayedTrial(tables[row["algorithm"]], row["robot_type"])
         trial.play(*row["human_blocks"].split())
-        assert list(trial.state.tower.robot_blocks) == row["robot_blocks"].split()
+        assert list(trial.state.episode.robot_blocks) == row["robot_blocks"].split()
         assert (trial.reward, trial.state.phase) == (float(row["reward"]), Phase.FINISHED)
 
 
@@ -107,7 +107,7 @@ def test_an_interrupted_arm_parks_and_stacks_again_only_if_its_block_is_missing(
     assert trial.state.job.park
     trial.arm_finished(2)
     trial.show(*["blue", "red"][: 1 + was_placed])
-    assert len(trial.state.tower.rounds) == was_placed
+    assert len(trial.state.episode.rounds) == was_placed
     assert was_placed or trial.state.job.resumed
 
 

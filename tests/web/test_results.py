@@ -189,7 +189,7 @@ class Bench:
     def show(self, selector, phase=None):
         until(self.session, lambda: phase in (None, self.session.trial.state.phase))
         state = self.session.trial.state
-        gains = tuple(move.gain for move in state.tower.in_play.moves) if state.tower else ()
+        gains = tuple(move.gain for move in state.episode.in_play.moves) if state.episode else ()
         self.display.screen = Screen(public_state(state), gains, page=self.session.page())
         self.page.wait_for_selector(selector)
 
@@ -245,7 +245,7 @@ def test_a_tall_tower_can_be_read_on_a_bench_screen_as_small_as_a_phone(page, be
         language=language,
         forms=[form("after_game", probe="guess")],
     )
-    until(at.session, lambda: (tower := at.session.trial.state.tower) and len(tower.rounds) == 6)
+    until(at.session, lambda: (tower := at.session.trial.state.episode) and len(tower.rounds) == 6)
     for name, selector, phase in (
         ("turn", "#tower .block", None),
         ("question", ".ability", Phase.FINISHED),

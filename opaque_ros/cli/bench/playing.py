@@ -224,7 +224,7 @@ def earlier_results(output: Path, game: Game) -> Iterator[GuessResult]:
         with suppress(InputError):
             for stored in read_events(store):
                 roster.apply(stored)
-                tower = roster.trial.tower
+                tower = roster.trial.episode
                 if isinstance(stored.event, Guessed) and tower and tower.game == game:
                     score = sum(move.gain for move in tower.in_play.moves)
                     day = date.fromtimestamp(stored.time)

@@ -142,7 +142,7 @@ class OperatorConsole:
             case ConsoleAction.SIMULATE_STACK:
                 self._send_to_simulator(messages.PersonStacks(uuid4().hex, (command.name,)))
             case ConsoleAction.SIMULATE_CLEAR:
-                seed = node.session.trial.state.towers
+                seed = node.session.trial.state.episodes
                 self._send_to_simulator(messages.ClearTable(uuid4().hex, seed))
             case _:
                 # Enrolling waits too, or a simulator that is starting would pass for a real bench.

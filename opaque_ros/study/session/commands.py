@@ -130,14 +130,14 @@ def run_command(session: BenchSession, command: ConsoleCommand, simulated: bool 
 def _relevant_state(session: BenchSession, action: ConsoleAction) -> object:
     roster, state, participant = session.study.roster, session.trial.state, session.participant
     if action in _TOWER_ACTIONS:
-        return state.towers, state.tower and state.tower.blocks
+        return state.episodes, state.episode and state.episode.blocks
     if action in _PARTICIPANT_ACTIONS:
         return len(roster.participants), participant and participant.status
     match action:
         case ConsoleAction.START:
-            return state.towers, participant and len(participant.results)
+            return state.episodes, participant and len(participant.results)
         case ConsoleAction.VOID:
-            return state.towers, state.playing, participant and participant.revision
+            return state.episodes, state.playing, participant and participant.revision
         case ConsoleAction.RESUME:
             # Resume also calls off a break that has yet to begin, so its start changes nothing.
             is_break = state.pause is not None and state.pause.cause is Cause.BREAK
@@ -164,5 +164,5 @@ def _review_policy(session: BenchSession, command: ConsoleCommand) -> None:
 
 def _check_not_paused_without_camera(state: TrialState) -> None:
     """With a camera, entering a block is how a pause is put right. Without one, it is playing."""
-    if state.pause and state.tower and state.tower.setup.tapped:
+    if state.pause and state.episode and state.episode.setup.tapped:
         raise InputError("the tower is paused; resume it first")

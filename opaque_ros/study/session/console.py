@@ -13,7 +13,7 @@ from opaque_ros.study.store.events import PolicyReviewed
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.text import points
 from opaque_ros.trial.public import PublicState, public_state
-from opaque_ros.trial.state import Phase, Tower
+from opaque_ros.trial.state import Episode, Phase
 
 _PROMPTS = {
     Phase.CLEARING: "Clear the tower's place. The tower begins when the camera sees it empty.",
@@ -100,7 +100,7 @@ class ConsoleView:
 def console_view(session: BenchSession, reveal: bool = False) -> ConsoleView:
     """Describe the session. `reveal` shows the condition even in a blinded study."""
     roster, participant, state = session.study.roster, session.participant, session.trial.state
-    plan, page, tower = roster.plan, session.page(), state.tower
+    plan, page, tower = roster.plan, session.page(), state.episode
     step = participant.step if participant else None
     play = participant.play if participant else None
     game = tower.game if tower else games_of(plan.tables)[0]
@@ -151,15 +151,15 @@ def _review_status(review: PolicyReviewed | None) -> str:
     return "approved" if review.approved else "declined"
 
 
-def _supervisor_choice(tower: Tower) -> SupervisorChoice:
+def _supervisor_choice(tower: Episode) -> SupervisorChoice:
     returns = critical_situations(tower.table, tower.setup.robot_type)[tower.situation]
     return SupervisorChoice(tower.proposed, returns)
 
 
 def _prompt(session: BenchSession) -> str:
     state, participant = session.trial.state, session.participant
-    if state.tower and state.playing:
-        if not state.tower.setup.tapped:
+    if state.episode and state.playing:
+        if not state.episode.setup.tapped:
             return _PROMPTS[state.phase]
         if state.pause:
             return "Resume to go on with the tower."
@@ -171,13 +171,13 @@ def _prompt(session: BenchSession) -> str:
             f"{participant.id} is being debriefed. "
             "Close the session before the next person sits down."
         )
-    restock = _restock_prompt(state.tower)
+    restock = _restock_prompt(state.episode)
     if isinstance(participant.step, Play):
         return f"{restock} Then start the tower."
     return f"The participant is answering. {restock}"
 
 
-def _restock_prompt(last_tower: Tower | None) -> str:
+def _restock_prompt(last_tower: Episode | None) -> str:
     if last_tower is None or not last_tower.rounds:
         return "Fill every supply."
     used = Counter(played.robot for played in last_tower.rounds)

@@ -55,8 +55,8 @@ def _build_tower(bench: BenchSession, player: Player) -> None:
     if not trial.state.playing:
         bench.start_tower()
         trial.see(Sight(View.CLEAR))
-    while trial.state.tower and trial.state.playing and trial.state.phase is not Phase.ASKING:
-        tower = trial.state.tower
+    while trial.state.episode and trial.state.playing and trial.state.phase is not Phase.ASKING:
+        tower = trial.state.episode
         if trial.state.phase is Phase.CHOOSING:
             trial.decide(tower.proposed)
         elif trial.state.job:

@@ -91,7 +91,7 @@ class Study:
     def _check_setting(self, online: bool) -> None:
         """A pilot in browsers and a study at the bench are not one sample."""
         participants, store = self.roster.participants.values(), self._log.path
-        if online and participants and self.roster.trial.towers:
+        if online and participants and self.roster.trial.episodes:
             raise InputError(f"{store} holds a study at the bench; use another store online")
         if not online and any(participant.is_online for participant in participants):
             raise InputError(f"{store} holds an online study; use another store at the bench")

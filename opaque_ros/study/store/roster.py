@@ -22,7 +22,7 @@ from opaque_ros.study.store.responses import BROWSER, LOG, OPERATOR, ResponseTim
 from opaque_ros.study.store.step_catalog import StepCatalog
 from opaque_ros.trial import events as trial_events
 from opaque_ros.trial.game_in_play import Move
-from opaque_ros.trial.state import Phase, Tower, TrialState, apply_event
+from opaque_ros.trial.state import Episode, Phase, TrialState, apply_event
 
 _CACHED_TOWERS = 1024
 _TABLE_KEY_LENGTH = 16
@@ -289,7 +289,7 @@ def _apply_trial_event(
     participant: Participant, event: events.Event, time: float, state: TrialState
 ) -> None:
     """Update the participant at the bench. `state` already includes the event."""
-    play, tower = participant.play, state.tower
+    play, episode = participant.play, state.episode
     match event:
         case trial_events.TowerStarted():
             participant.has_played = True
@@ -302,20 +302,23 @@ def _apply_trial_event(
             participant.hesitations.append((play, event))
         case trial_events.PersonPlaced():
             timing = _response_time(participant, time)
-            if event.reason or (tower and tower.setup.tapped):
+            if event.reason or (episode and episode.setup.tapped):
                 timing = timing._replace(clock=OPERATOR)
             participant.timings.append(timing)
         case trial_events.Probed() if isinstance(participant.step, Form):
             timing = _response_time(participant, time, event.seconds)
             participant.add_answers(participant.step, event.answers, timing)
-        case trial_events.RobotPlaced() if tower and state.phase in (Phase.ASKING, Phase.FINISHED):
-            participant.moves = list(_moves_of(tower))
+        case trial_events.RobotPlaced() if episode and state.phase in (
+            Phase.ASKING,
+            Phase.FINISHED,
+        ):
+            participant.moves = list(_moves_of(episode))
             if state.phase is Phase.FINISHED:
                 participant.finish_game()
-        case trial_events.Corrected() if tower and state.phase is Phase.FINISHED:
+        case trial_events.Corrected() if episode and state.phase is Phase.FINISHED:
             results = participant.results
             last_game = max(index for index, result in enumerate(results) if result.moves)
-            results[last_game] = replace(results[last_game], moves=_moves_of(tower))
+            results[last_game] = replace(results[last_game], moves=_moves_of(episode))
 
 
 def _response_time(
@@ -327,10 +330,10 @@ def _response_time(
 
 
 @functools.lru_cache(maxsize=_CACHED_TOWERS)
-def _moves_of(tower: Tower) -> tuple[Move, ...]:
+def _moves_of(episode: Episode) -> tuple[Move, ...]:
     """A tower's rounds, marked with takeovers and with the operator's reasons for entries."""
     moves = []
-    for index, move in enumerate(tower.in_play.moves):
-        reasons = [reason for height, reason in tower.entered if height // 2 == index]
-        moves.append(replace(move, takeover=index in tower.takeovers, entered="; ".join(reasons)))
+    for index, move in enumerate(episode.in_play.moves):
+        reasons = [reason for height, reason in episode.entered if height // 2 == index]
+        moves.append(replace(move, takeover=index in episode.takeovers, entered="; ".join(reasons)))
     return tuple(moves)

@@ -142,7 +142,7 @@ class DayAtTheBench(RuleBasedStateMachine):
         for _ in range(steps):
             trial, participant = self.session.trial, self.session.participant
             if trial.state.phase is Phase.CHOOSING:
-                self.attempt(lambda trial=trial: trial.decide(trial.state.tower.proposed))
+                self.attempt(lambda trial=trial: trial.decide(trial.state.episode.proposed))
             elif participant and participant.step:
                 self.attempt(lambda: step(self.session, block))
 
@@ -159,7 +159,7 @@ class DayAtTheBench(RuleBasedStateMachine):
         state, page = self.session.trial.state, self.session.page()
         self.reopen()
         again = self.session.trial.state
-        assert (again.tower, self.session.page()) == (state.tower, page)
+        assert (again.episode, self.session.page()) == (state.episode, page)
         assert again.pause == state.pause or (
             state.playing and again.pause.cause is Cause.RESTARTED
         )

@@ -51,7 +51,7 @@ def test_a_participant_builds_eight_recorded_towers_and_is_paid_for_those_over_t
 
 def test_the_practice_robot_follows_neither_policy(session):
     until_phase(session, Phase.FINISHED)
-    blocks = [played.robot for played in session.trial.state.tower.rounds]
+    blocks = [played.robot for played in session.trial.state.episode.rounds]
     assert blocks == ["green", "blue", "green"]
 
 
@@ -100,7 +100,7 @@ def test_neither_screen_is_told_the_condition_unless_the_operator_asks(session):
 @pytest.mark.parametrize("seed", range(4))
 def test_reopening_the_store_at_any_moment_resumes_in_place(session, log, plans, seed):
     def shown(bench):
-        return bench.page(), bench.trial.state.tower and bench.trial.state.tower.blocks
+        return bench.page(), bench.trial.state.episode and bench.trial.state.episode.blocks
 
     rng = random.Random(seed)
     while session.participant.status is Status.ACTIVE:
@@ -126,7 +126,7 @@ def test_a_voided_tower_is_built_and_asked_about_again(session, exported):
 def test_a_correction_after_the_tower_changes_its_stored_reward(session, log):
     until(session, lambda: rewards(session), block="green")
     (before,) = rewards(session)
-    robots_block = session.trial.state.tower.rounds[0].robot
+    robots_block = session.trial.state.episode.rounds[0].robot
     run_command(session, ConsoleCommand(ConsoleAction.CORRECT, "misread", robots_block, round=0))
     ((_, _, result),) = read_roster(log.path).participants["007"].plays()
     assert result.reward >= before + 10
@@ -206,7 +206,7 @@ def test_the_report_and_the_export_each_say_whose_takeovers_they_count(log, edit
         session.trial.decide("green")
         while len(rewards(session)) < towers:
             if session.trial.state.phase is Phase.CHOOSING:
-                session.trial.decide(session.trial.state.tower.proposed)
+                session.trial.decide(session.trial.state.episode.proposed)
             step(session)
         if name == "leaves":
             session.drop_out("left")
@@ -226,7 +226,7 @@ def test_a_mistyped_id_still_takes_the_last_debrief_off_the_screen(session, log,
         session.enrol("007")
     for bench in (session, BenchSession(log, plans["towers"])):
         assert bench.page().text == "Welcome. We will begin shortly."
-        assert bench.trial.state.tower is None
+        assert bench.trial.state.episode is None
     session.note("the next one is left-handed")
     assert session.study.roster.participants["007"].notes == []
 
@@ -292,7 +292,7 @@ def test_a_probe_keeps_the_arm_still_even_through_a_restart(tmp_path, log):
     while session.trial.state.job:
         session.trial.arm_finished(session.trial.state.jobs)
     assert session.page().probing
-    assert (session.trial.state.phase, len(session.trial.state.tower.rounds)) == (Phase.ASKING, 1)
+    assert (session.trial.state.phase, len(session.trial.state.episode.rounds)) == (Phase.ASKING, 1)
 
     with pytest.raises(InputError, match="Please answer"):
         session.answer(session.page().ticket, {"between_moves": "20 30 50"})

@@ -168,7 +168,7 @@ def test_a_killed_german_bench_study_resumes_in_mid_tower_and_in_german(open_log
     log = open_log("version_2/killed-towers-de")
     session = BenchSession(log, plan_for("towers-de", log))
     assert len(session.study.roster.participants) == 5
-    assert len(session.trial.state.tower.rounds) == 1
+    assert len(session.trial.state.episode.rounds) == 1
     assert session.page().title == "Turm 3 von 8"
     finish(session)
     assert len(rewards(session)) == 8
@@ -229,7 +229,7 @@ def test_half_an_emoji_and_a_nul_in_a_store_of_version_1_are_exported(tmp_path):
 def test_a_tower_study_of_version_2_resumes_in_mid_tower(open_log):
     log = open_log("version_2/towers")
     session = BenchSession(log, plan_for("towers", log))
-    assert (session.participant.id, session.trial.state.tower.blocks[0]) == ("009", "red")
+    assert (session.participant.id, session.trial.state.episode.blocks[0]) == ("009", "red")
     finish(session)
     everyone = read_roster(log.path).participants.values()
     assert sum(participant.status is Status.FINISHED for participant in everyone) == 3
