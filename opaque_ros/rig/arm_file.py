@@ -70,8 +70,8 @@ class Gripper:
 class ControllerNames:
     """The ROS names of the arm's controller, the gripper's action and the joint state topics."""
 
-    arm: str
-    gripper: str
+    arm: str = "arm_controller"
+    gripper: str = "gripper_controller/gripper_cmd"
     joint_states: str = "joint_states"
     finger_states: str = "joint_states"
 
@@ -99,7 +99,12 @@ class ControllerNames:
         Such a controller goes to a position, and cannot press with a given force.
         """
         controller, _, action = self.gripper.rpartition("/")
-        return controller if action == "gripper_cmd" else ""
+        return controller if action in ("gripper_cmd", "follow_joint_trajectory") else ""
+
+    @property
+    def gripper_takes_trajectories(self) -> bool:
+        """Whether a trajectory controller runs the gripper."""
+        return self.gripper.endswith("/follow_joint_trajectory")
 
     @property
     def manager(self) -> str:
@@ -110,16 +115,16 @@ class ControllerNames:
 
 @dataclass(frozen=True)
 class MoveItConfig:
-    """Where to find the arm's MoveIt configuration."""
+    """The arm's own MoveIt files. What it does not name is generated from the arm file."""
 
-    package: str
-    group: str
-    srdf: str
+    package: str = ""
+    group: str = "arm"
+    srdf: str = ""
     joint_limits: str = ""
 
     def address(self, file: str) -> str:
         """The full address of `file`. A relative path starts from the config package."""
-        if file.startswith((PACKAGE_SCHEME, "/")):
+        if not self.package or file.startswith((PACKAGE_SCHEME, "/")):
             return file
         return f"{PACKAGE_SCHEME}{self.package}/{file}"
 
@@ -134,8 +139,9 @@ class ArmModel:
     tool_frame: str
     posture: tuple[float, ...]
     gripper: Gripper
-    controllers: ControllerNames
-    moveit: MoveItConfig
+    controllers: ControllerNames = ControllerNames()
+    moveit: MoveItConfig = MoveItConfig()
+    ros2_control: str = ""
     tolerance: float = 0.01
     xacro: dict[str, str] = field(default_factory=dict)
     braking: dict[str, float] = field(default_factory=dict)
@@ -154,15 +160,25 @@ class ArmModel:
 
 
 def load_arm(path: Path) -> ArmModel:
-    """Read an arm file. A relative `urdf` path starts from the file's folder.
+    """Read an arm file. Relative paths start from its folder, or from its MoveIt package.
 
     Raises:
         InputError: naming the file, the key and the bad value.
     """
     arm = from_plain(ArmModel, read_versioned(path), path)
-    if arm.urdf.startswith(PACKAGE_SCHEME):
-        return arm
-    return replace(arm, urdf=str(path.parent / Path(arm.urdf).expanduser()))
+
+    def located(file: str) -> str:
+        if not file or file.startswith(PACKAGE_SCHEME):
+            return file
+        return str(path.parent / Path(file).expanduser())
+
+    moveit = arm.moveit
+    if not moveit.package:
+        srdf, joint_limits = located(moveit.srdf), located(moveit.joint_limits)
+        moveit = replace(moveit, srdf=srdf, joint_limits=joint_limits)
+    return replace(
+        arm, urdf=located(arm.urdf), moveit=moveit, ros2_control=located(arm.ros2_control)
+    )
 
 
 def require_positive(record: object, *fields: str) -> None:
