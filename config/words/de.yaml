@@ -59,6 +59,7 @@ words:
   points: Punkte
   choose: Wählen Sie Ihren Zug.
   last_drive: "Sie haben {human} gewählt, der automatische Fahrer {robot}: {gain}."
+  last_forced: "Der Roboter wählte {robot}: {gain}."
   last_game: "Sie haben {human} gewählt, der Roboter {robot}: {gain}."
   sending: "Sie haben {moves} gewählt …"
   handover_worked: Die Übergabe hat geklappt.
@@ -85,6 +86,11 @@ words:
   grid: "Das Spielfeld. Sie stehen bei {place}."
   grid_key: Der Ring ist Ihr Team. Eine Zahl nennt die Punkte für das Betreten eines Feldes, eine mit ★ die für das Spielende dort.
   grid_range: "{axis} = {low} bis {high}"
+  plane: "Der Tisch. Sie stehen bei {place}."
+  plane_key: Der Ring ist Ihr Team, ein grüner Punkt ist ein Ziel. Eine Zahl mit ★ gilt für das Spielende dort.
+  steering: Ihre Richtung
+  steering_help: Drücken Sie eine Richtung oder die Pfeiltasten. Zwei Tasten zugleich ergeben eine Diagonale.
+  robots_turn: "Der Roboter ist dran. Ihr einziger Zug ist {moves}, daher wird er für Sie gemacht."
   road: Die Szene {scene}. Ihr Auto steht bei {place}.
   road_speed: Tempo {speed}
   road_turn: ganz abgebogen {gain}

@@ -54,6 +54,7 @@ words:
   points: Points
   choose: Choose your move.
   last_drive: "You chose {human}, and the automated driver chose {robot}: {gain}."
+  last_forced: "The robot chose {robot}: {gain}."
   last_game: "You chose {human}, and the robot chose {robot}: {gain}."
   sending: "You chose {moves}…"
   handover_worked: The handover worked.
@@ -80,6 +81,11 @@ words:
   grid: "The grid. You are at {place}."
   grid_key: The ring is your team. A number is what arriving there earns, and one with ★ is for ending there.
   grid_range: "{axis} = {low} to {high}"
+  plane: "The table. You are at {place}."
+  plane_key: The ring is your team, and a green dot is a goal. A number with ★ is for ending there.
+  steering: Your direction
+  steering_help: Press a direction, or the arrow keys. Two keys together give a diagonal.
+  robots_turn: "Robot’s turn. Your only move is {moves}, so it is made for you."
   road: The {scene} scene. Your car is at {place}.
   road_speed: speed {speed}
   road_turn: full turn {gain}

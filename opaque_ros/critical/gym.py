@@ -9,8 +9,8 @@ from typing import Any, Protocol, SupportsFloat
 import numpy as np
 from numpy.typing import NDArray
 
-from opaque_ros.critical.pictures.sketch import ACTION_COLOUR, Sketch, png_uri
 from opaque_ros.errors import InputError
+from opaque_ros.games.drawing.sketch import ACTION_COLOUR, Sketch, png_uri
 
 __all__ = ["GymArtist", "Visit", "revisit", "roll_out"]
 

@@ -3,10 +3,12 @@
 `rules` and `game` define a game. `beliefs`, `human_models` and `observer` define how the human
 learns the robot's type. `exploration` turns any game into the `tabulated` form that the solver
 reads. `builtin` has the towers, grids and handovers, and `files` reads and writes games as data.
+`drawing` is how a game shows its state.
 """
 
 from opaque_ros.games.beliefs import Learner, Observation
 from opaque_ros.games.builtin.tower import TowerGame
+from opaque_ros.games.drawing.sketch import Sketch
 from opaque_ros.games.files.loading import load_game
 from opaque_ros.games.game import Bonus, ChanceGame, Game, Transparency
 from opaque_ros.games.human_models import Human, HumanModel
@@ -23,6 +25,7 @@ __all__ = [
     "Observation",
     "Outcome",
     "RobotType",
+    "Sketch",
     "State",
     "TowerGame",
     "Transparency",

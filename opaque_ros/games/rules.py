@@ -16,6 +16,8 @@ from opaque_ros.games.checks import (
     check_names,
     check_probability,
 )
+from opaque_ros.games.drawing.plane import Plane, draw_plane
+from opaque_ros.games.drawing.sketch import Locate, Sketch
 from opaque_ros.games.states import State
 
 
@@ -124,6 +126,19 @@ class Rules(ABC):
     def state_in_words(self, state: State) -> str:
         """The state as participants and briefings read it."""
         return "" if state is None else str(state)
+
+    def draw(self, sketch: Sketch, state: State) -> Locate | None:
+        """Draw the state for study pages and briefings. By default it draws `plane`, if any.
+
+        A game whose state is a place may return the function from a state to its pixel. Pages
+        then add the team's path.
+        """
+        return draw_plane(sketch, self.plane, state) if isinstance(self.plane, Plane) else None
+
+    @cached_property
+    def plane(self) -> Plane | None:
+        """The plane in which the game is played, if its state is a point that players steer."""
+        return None
 
     @property
     def starts(self) -> Sequence[State]:

@@ -114,9 +114,9 @@ def reporting_user_errors(name: str | Path) -> Iterator[None]:
         raise InputError(f"{path}: line {lines[-1]}: {cause}") from error
 
 
-def is_user_defined(game: object) -> bool:
-    """Whether the game's class comes from outside this package."""
-    return not type(game).__module__.startswith(f"{__package__}.")
+def is_user_defined(definition: object) -> bool:
+    """Whether a function, or an object's class, comes from outside this package."""
+    return not definition.__module__.startswith(f"{__package__}.")
 
 
 def check_deterministic(

@@ -36,6 +36,24 @@ GO_ON = """(wanted) => new Promise((resolve, reject) => {
   pick([...(form ?? document.querySelector("#moves")).querySelectorAll("button:not(.clear)")]);
 })"""
 
+# Puts a game's picture into the page as SVG, at the same size, so that its parts can be measured.
+UNPACK_PICTURE = """() => {
+  const image = document.querySelector(".game-picture");
+  if (!image) return;
+  const bytes = Uint8Array.from(atob(image.src.split(",")[1]), (letter) => letter.charCodeAt(0));
+  const file = new DOMParser().parseFromString(new TextDecoder().decode(bytes), "image/svg+xml");
+  const svg = document.importNode(file.documentElement, true);
+  Object.assign(svg.style, { width: `${image.width}px`, height: "auto", maxHeight: "none" });
+  for (const text of svg.querySelectorAll("text")) {
+    text.style.font = `${text.getAttribute("font-size")}px sans-serif`;
+  }
+  image.replaceWith(svg);
+}"""
+
+
+def is_loaded(picture):
+    return picture.evaluate("(image) => image.decode().then(() => image.naturalWidth > 0)")
+
 
 def go_to(page, selector, *wanted):
     """Go on until `selector` shows, giving the `wanted` answers and moves where offered."""

@@ -15,7 +15,7 @@ from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.roster import read_roster
 from opaque_ros.web import online
 from tests.support.accessibility import assert_accessible
-from tests.support.browser import fill_form, keep_picture
+from tests.support.browser import UNPACK_PICTURE, fill_form, is_loaded, keep_picture
 from tests.support.online_site import LINK, Site, drive
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "chance-study.yaml"
@@ -36,6 +36,9 @@ class Ladder(TowerGame):
 
     def state_in_words(self, state):
         return f"<i>{state or 0} rungs"
+
+    def draw(self, sketch, state):
+        sketch.text(160, 120, f"<script>{state or 0}")
 
 def make_game():
     blocks = Block("<b>oak", Size.SMALL), Block("pine", Size.LARGE)
@@ -110,18 +113,28 @@ def test_a_game_of_chance_is_played_to_its_end_in_a_browser(page, plan, tmp_path
             fill_form(page)
 
 
-def test_a_subclass_of_a_tower_offers_only_legal_moves_and_its_words_stay_text(page, tmp_path):
+def test_a_game_draws_itself_its_words_stay_text_and_an_only_move_is_no_choice(page, tmp_path):
     with closing(Site(tmp_path / "online.sqlite", load_plan(ladder_protocol(tmp_path)))) as site:
         page.goto(site.url + LINK)
         fill_form(page)
         fill_form(page)
+        page.wait_for_selector("#moves button")
+        page.clock.install(time=0)
+        page.clock.pause_at(1000)
         drive(page, page.locator("#moves button", has_text="pine").click)
-        assert (page.inner_text(".state"), page.locator("#moves button").all_inner_texts()) == (
-            "<i>1 rungs",
-            ["<b>oak"],
-        )
-        drive(page, page.locator("#moves button").click)
+        assert page.inner_text(".state") == "<i>1 rungs"
+        assert "Your only move is <b>oak" in page.inner_text("#moves")
+        assert page.locator("#moves button").count() == 0
+        assert is_loaded(page.get_by_alt_text("<i>1 rungs"))
+        keep_picture(page, "own-game-forced")
+        page.evaluate(UNPACK_PICTURE)
+        assert page.locator("#scene text").all_text_contents() == ["<script>1"]
+        drive(page, lambda: page.clock.run_for(1000))
         assert page.inner_text("#move") == "Game complete"
+        export_study(read_roster(site.path), tmp_path)
+    with (tmp_path / "rounds.csv").open(encoding="utf-8-sig") as file:
+        timed = [(row["clock"], bool(row["seconds"])) for row in csv.DictReader(file)]
+    assert timed == [("browser", True), ("forced", False)]
 
 
 def test_a_bench_refuses_a_subclass_and_a_failing_grasp_before_anyone_enrols(tmp_path):

@@ -17,12 +17,9 @@ from opaque_ros.web.screen import Screen
 from opaque_ros.web.server import LOOPBACK, Server
 from tests.support.accessibility import assert_accessible
 from tests.support.bench_session import until
-from tests.support.browser import GO_ON, go_to, keep_picture
+from tests.support.browser import GO_ON, go_to, is_loaded, keep_picture
+from tests.support.online_site import drive
 from tests.support.protocols import custom_plan, form, write_protocol
-
-
-def is_loaded(picture):
-    return picture.evaluate("(image) => image.decode().then(() => image.naturalWidth > 0)")
 
 
 def look(page, name):
@@ -133,10 +130,11 @@ def test_formatting_is_drawn_markup_stays_text_and_a_grid_follows_the_moves(page
     assert page.locator(".prose :is(a, b)").count() == 0
     go_to(page, ".pictured")
     assert is_loaded(page.get_by_alt_text("The arm"))
-    go_to(page, ".team")
-    height = float(page.get_attribute(".team", "cy"))
-    page.evaluate(GO_ON, ["down"])
-    assert float(page.get_attribute(".team", "cy")) > height
+    go_to(page, ".dial")
+    assert is_loaded(page.get_by_alt_text("The grid. You are at x = 0.5, y = 0.5."))
+    drive(page, lambda: page.keyboard.press("ArrowDown"))
+    assert page.inner_text("#last").startswith("You chose down")
+    assert is_loaded(page.get_by_alt_text("y = 0.4"))
     look(page, "grid")
 
 

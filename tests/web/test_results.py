@@ -6,12 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from opaque_ros.games import load_game
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.pages.game_views import board_view
-from opaque_ros.study.pages.grid_view import grid_view
 from opaque_ros.study.session.bench import BenchSession
 from opaque_ros.study.session.decisions import next_move
 from opaque_ros.study.store.event_log import EventLog
@@ -23,7 +21,7 @@ from opaque_ros.web.screen import Screen
 from opaque_ros.web.server import LOOPBACK
 from tests.support.accessibility import assert_accessible
 from tests.support.bench_session import until
-from tests.support.browser import GO_ON, go_to, keep_picture
+from tests.support.browser import GO_ON, UNPACK_PICTURE, go_to, keep_picture
 from tests.support.protocols import custom_plan, form
 
 CHANCE_STUDY = Path(__file__).parents[2] / "examples" / "chance-study.yaml"
@@ -104,16 +102,6 @@ def test_a_failed_handover_reads_as_one():
     }
 
 
-@pytest.mark.parametrize(
-    ("game", "drawn"),
-    [("line", ("x", "", ())), ("plane", ("x", "y", ())), ("passing", ("y", "x", ("y",)))],
-)
-def test_a_move_named_after_a_direction_goes_that_way(game, drawn):
-    loaded = load_game(game)
-    grid = grid_view(loaded, [loaded.start])
-    assert (grid.across, grid.up, grid.reversed) == drawn
-
-
 @pytest.mark.parametrize("language", ["en", "de"])
 def test_scales_a_line_and_a_tall_tower_can_be_read_on_a_phone(page, visit, tmp_path, language):
     page.set_viewport_size(PHONE)
@@ -152,18 +140,23 @@ def test_scales_a_line_and_a_tall_tower_can_be_read_on_a_phone(page, visit, tmp_
         assert page.locator("#moves").bounding_box()["y"] < PHONE["height"] - 44
         keep_picture(page, f"phone-game-{number}-{language}")
         go_to(page, "form.sheet", "left", "blue")
-        assert page.evaluate(ILLEGIBLE, "#scene") == []
         keep_picture(page, f"phone-result-{number}-{language}")
+        page.evaluate(UNPACK_PICTURE)
+        assert page.evaluate(ILLEGIBLE, "#scene") == []
 
 
 def test_a_grid_too_fine_for_its_rewards_lists_them(page, visit, tmp_path):
     line = shipped_path("config", "games", "line.yaml").read_text()
-    (tmp_path / "slope.yaml").write_text(line.replace("at: {x: 2}", "min: {x: 1.5}"))
+    (tmp_path / "slope.yaml").write_text(
+        line.replace("- {at: {x: 2}", "- {at: {x: 0.1}, value: -5}\n  - {min: {x: 1.5}")
+    )
     page.set_viewport_size(PHONE)
     visit(custom_plan(tmp_path, tasks={"slope": {"game": "slope.yaml", "steps": 2}}, require="any"))
-    go_to(page, ".legend")
+    go_to(page, ".game-picture")
     keep_picture(page, "phone-legend")
-    assert page.locator(".legend li").all_inner_texts() == ["★+1: x = 0", "★+2: x = 1.5 to 2"]
+    page.evaluate(UNPACK_PICTURE)
+    listed = page.locator("#scene text", has_text="★").all_text_contents()
+    assert listed == ["★−5: x = 0.1", "★+1: x = 0", "★+2: x = 1.5 to 2"]
     assert page.evaluate(ILLEGIBLE, "#scene") == []
 
 

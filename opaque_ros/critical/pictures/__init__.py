@@ -1,5 +1,5 @@
-"""Draws states for briefings: `sketch` is a small SVG canvas, and the rest draw games on it."""
+"""Draws states for briefings. `games` adds the moves to what a game draws of itself."""
 
-from opaque_ros.critical.pictures.sketch import Sketch, png_uri
+from opaque_ros.games.drawing.sketch import Sketch, png_uri
 
 __all__ = ["Sketch", "png_uri"]

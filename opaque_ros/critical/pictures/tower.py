@@ -2,8 +2,8 @@
 
 import re
 
-from opaque_ros.critical.pictures.sketch import ACTION_COLOUR, MUTED_COLOUR, WHITE, Sketch
 from opaque_ros.games.builtin.tower import Block, FallibleTower, Size, TowerGame
+from opaque_ros.games.drawing.sketch import ACTION_COLOUR, MUTED_COLOUR, WHITE, Sketch
 
 _MAX_ROUNDS_DRAWN = 3
 _NAMED_COLOURS = {"red": "#d9362f", "green": "#1c8543", "blue": "#2f66e0", "yellow": "#f5c926"}

@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games.checks import check_names, check_number, exact
+from opaque_ros.games.drawing.grid import GridMap, Orientation, draw_grid, orientation_of
+from opaque_ros.games.drawing.plane import Goal, Plane
+from opaque_ros.games.drawing.sketch import Locate, Sketch
 from opaque_ros.games.game import Game
 from opaque_ros.games.states import State
 from opaque_ros.games.tabulated import DenseGame
@@ -137,6 +140,23 @@ class GridGame(Game):
     def state_in_words(self, state: State) -> str:
         pairs = zip(self.axes, state, strict=True)
         return ", ".join(f"{axis} = {number:g}" for axis, number in pairs)
+
+    def draw(self, sketch: Sketch, state: State) -> Locate | None:
+        return draw_grid(sketch, self._map, state)
+
+    @cached_property
+    def plane(self) -> Plane | None:
+        """A grid that is drawn as a chart of two axes has one. Goals are where it pays to end."""
+        if len(self.axes) != 2 or self._map.orientation != Orientation(across=0, up=1):
+            return None
+        x, y = ((axis.min, axis.max) for axis in self.axes.values())
+        finals = zip(self.tabulated.states, self.tabulated.final_reward.tolist(), strict=True)
+        goals = tuple(Goal("", state, value) for state, value in finals if value > 0)
+        human, robot = (
+            {name: (move[0], move[1]) for name, move in moves.items()}
+            for moves in (self.human_moves, self.robot_moves)
+        )
+        return Plane(x, y, goals, human, robot)
 
     def distance(self, first: str, second: str) -> float:
         """The L1 distance between two moves."""
@@ -295,6 +315,16 @@ class GridGame(Game):
         """Where a move is in the arrays of `tabulated`."""
         state_index = self.tabulated.index[state]
         return self.robot_actions.index(robot), self.human_actions.index(human), state_index
+
+    @cached_property
+    def _map(self) -> GridMap:
+        rewards = np.stack([self.arrival_rewards, self.tabulated.final_reward], axis=-1)
+        return GridMap(
+            ticks=dict(zip(self.axes, self._ticks, strict=True)),
+            rewards=rewards.reshape(*self._shape, -1),
+            orientation=orientation_of(self.human_moves, len(self.axes)),
+            is_road=list(self.axes) == ["x", "y"] and "forward" in self.robot_moves,
+        )
 
     # Rewards.
 

@@ -12,6 +12,9 @@ from typing import Any
 
 from opaque_ros.errors import InputError
 from opaque_ros.games.beliefs import Learner, Observation, Odds, as_odds
+from opaque_ros.games.drawing.listed import ListedDrawings
+from opaque_ros.games.drawing.plane import Plane
+from opaque_ros.games.drawing.sketch import Locate, Sketch
 from opaque_ros.games.game import ChanceGame, Game
 from opaque_ros.games.human_models import HumanModel
 from opaque_ros.games.states import State, state_from_plain, state_to_plain
@@ -143,6 +146,7 @@ class _LookUpGame(Game):
 
     states: tuple[Any, ...]
     listed_distances: _Matrix
+    drawings: ListedDrawings | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -152,6 +156,18 @@ class _LookUpGame(Game):
             if entry.likelihood:
                 key = f"states[{index}].likelihood"
                 _check_shape(entry.likelihood, robots, len(self.types), key)
+        if self.drawings and len(self.drawings.states) not in (0, len(self.states)):
+            raise InputError(f"drawings.states: expected one for each of {len(self.states)} states")
+
+    def draw(self, sketch: Sketch, state: State) -> Locate | None:
+        if not (self.drawings and self.drawings.states):
+            return super().draw(sketch, state)
+        self.drawings.draw(sketch, self.drawings.states[self._indices[state]])
+        return None
+
+    @cached_property
+    def plane(self) -> Plane | None:
+        return self.drawings.plane if self.drawings else None
 
     def final_reward(self, state: State) -> float:
         return float(self._entry(state).final_reward)
@@ -167,13 +183,13 @@ class _LookUpGame(Game):
         return listed[self.robot_actions.index(action)][self.types.index(robot_type)]
 
     @cached_property
-    def _entries(self) -> Mapping[State, Any]:
-        return {state_from_plain(entry.state): entry for entry in self.states}
+    def _indices(self) -> Mapping[State, int]:
+        return {state_from_plain(entry.state): index for index, entry in enumerate(self.states)}
 
     def _entry(self, state: State) -> Any:
-        if state not in self._entries:
+        if state not in self._indices:
             raise InputError(f"the game does not list the state {state!r}")
-        return self._entries[state]
+        return self.states[self._indices[state]]
 
     def _state_at(self, index: int) -> State:
         return state_from_plain(self.states[index].state)
@@ -209,7 +225,7 @@ class ListedGame(_LookUpGame):
         return row[self.robot_actions.index(robot)]
 
     def _entry_with_moves(self, state: State) -> ListedState:
-        entry: ListedState | None = self._entries.get(state)
+        entry: ListedState | None = self._entry(state) if state in self._indices else None
         if entry is None or not entry.next:
             raise InputError(f"the game lists no moves from the state {state!r}")
         return entry

@@ -13,6 +13,7 @@ from opaque_ros.games.beliefs import Learner
 from opaque_ros.games.builtin.grid import Axis, GridGame, RewardRule
 from opaque_ros.games.builtin.handover import ROBOT_ACTIONS, Handover
 from opaque_ros.games.builtin.tower import Block, FallibleTower, TowerGame, TowerReward
+from opaque_ros.games.drawing.listed import ListedDrawings, list_drawings
 from opaque_ros.games.files.listed_games import (
     ListedChanceGame,
     ListedGame,
@@ -270,6 +271,7 @@ class _PythonGameSchema(_GameSchema):
     human_moves: tuple[str, ...]
     types: Mapping[str, _TypeWithMoves]
     distances: tuple[tuple[float, ...], ...]
+    drawings: ListedDrawings | None = None
 
     @staticmethod
     def keys_of(game: Game) -> dict[str, Any]:
@@ -278,6 +280,7 @@ class _PythonGameSchema(_GameSchema):
             "human_moves": game.human_actions,
             "types": _types_with_moves(game),
             "distances": game.distances,
+            "drawings": list_drawings(game),
         }
 
     def common_fields(self) -> dict[str, Any]:
@@ -289,6 +292,7 @@ class _PythonGameSchema(_GameSchema):
             "start": state_from_plain(self.start),
             "human_actions": self.human_moves,
             "listed_distances": self.distances,
+            "drawings": self.drawings,
         }
 
 

@@ -19,7 +19,7 @@ from opaque_ros.solver.timing import Timing
 from opaque_ros.solver.verdicts import Verdicts
 
 FORMAT = "opaque-policy-table"
-VERSIONS = (1, 2, 3)
+VERSIONS = (1, 2, 3, 4)
 MAX_BYTES = 100_000_000
 
 _ROW_KEYS = {"step", "state", "belief", "human", "robot"}
@@ -142,6 +142,8 @@ def _version_needed(
     game: Mapping[str, Any], memory_model: MemoryModel | None, timing: Timing | None
 ) -> int:
     """The oldest version that can hold a table. Using it keeps a study's tables unchanged."""
+    if "drawings" in game:
+        return 4
     if timing or game.get("transparency", {}).get("bonus") == Bonus.TELLING.value:
         return 3
     needs_version_2 = (

@@ -77,6 +77,9 @@ def fingerprint(table: PolicyTable) -> str:
     It is for comparing two tables in one process, and is never stored.
     """
     document = json.loads(table.to_json(), parse_int=float)
+    # Drawings count as wording, which may be mended while a study runs.
+    document["game"].pop("drawings", None)
+    del document["version"]
     rows = sorted(json.dumps(row, sort_keys=True) for row in document.pop("rows"))
     # Sorting the keys loses these two orders, on which the schedule and the buttons depend.
     orders = table.game.types, table.game.human_actions

@@ -1,5 +1,5 @@
 """What a participant's screen is sent, as dataclasses that travel as JSON.
 
 `page` builds the page that is due. `text` adds its language, formatting and pictures, and
-`game_views` and `grid_view` describe a game for the browser to draw.
+`game_views` describes the game on it.
 """

@@ -4,16 +4,17 @@ A view holds only the rules and what has happened, so it tells nothing more abou
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import cast
 
 from opaque_ros.games import Game, State, TowerGame
 from opaque_ros.games.builtin.grid import Axis, GridGame, RewardRule
 from opaque_ros.games.builtin.handover import Handover
 from opaque_ros.games.builtin.tower import DROPPED, Block, FallibleTower
+from opaque_ros.games.drawing.picture import picture_of
+from opaque_ros.games.drawing.plane import Plane
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import Play
-from opaque_ros.study.pages.grid_view import GridView, grid_view
 from opaque_ros.study.protocol.words import Words
 from opaque_ros.trial.game_in_play import Move
 
@@ -40,6 +41,7 @@ class BoardMove:
         state: The state after it, in words.
         dropped: Whether the robot dropped its block.
         outcome: How a move of chance turned out, in words.
+        forced: Whether the participant had no other action.
     """
 
     human: str
@@ -48,6 +50,7 @@ class BoardMove:
     state: str
     dropped: bool = False
     outcome: str = ""
+    forced: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,9 +59,11 @@ class BoardView:
 
     Attributes:
         state: The current state, in words.
-        actions: The participant's legal actions.
+        actions: The participant's legal actions. If there is only one, the page plays it.
         blocks: The kinds of block, if the game is drawn as a tower.
-        grid: The cells, if the game is drawn as a grid.
+        picture: What the game draws of its state, as a `data:` URI.
+        picture_label: The picture in words, for a screen reader. `picture_key` explains its signs.
+        steering: The direction of each legal action, if the game is played in a plane.
         may_end_early: Whether it can end before its `steps`.
     """
 
@@ -68,7 +73,10 @@ class BoardView:
     actions: tuple[str, ...]
     moves: tuple[BoardMove, ...]
     blocks: tuple[Block, ...] = ()
-    grid: GridView | None = None
+    picture: str = ""
+    picture_label: str = ""
+    picture_key: str = ""
+    steering: dict[str, tuple[float, float]] = field(default_factory=dict)
     may_end_early: bool = True
 
 
@@ -100,18 +108,26 @@ def board_view(plan: Plan, play: Play, moves: Sequence[Move]) -> BoardView:
             move.gain,
             state=_describe_state(game, after, words),
             dropped=is_drawn_tower and after == DROPPED,
-            outcome=_describe_outcome(game, move, before, after, words),
+            outcome=_describe_outcome(game, move, before.state, after, words),
+            forced=len(played.table.human_can(before)) == 1,
         )
-        for move, before, after in zip(moves, states, states[1:], strict=False)
+        for move, before, after in zip(moves, played.trail, states[1:], strict=False)
     )
+    state = _describe_state(game, states[-1], words)
+    plane = game.plane if isinstance(game.plane, Plane) else None
+    directions = plane.human_moves if plane else {}
+    kind = "grid" if isinstance(game, GridGame) else "plane" if plane else ""
     return BoardView(
         text=plan.task(play).text,
         steps=game.steps,
-        state=_describe_state(game, states[-1], words),
+        state=state,
         actions=played.human_actions,
         moves=listed_moves,
         blocks=cast(TowerGame, game).blocks if is_drawn_tower else (),
-        grid=grid_view(game, states),
+        picture=picture_of(game, states, words.for_drawings),
+        picture_label=words.say(kind, place=state) if kind else state,
+        picture_key=words.say(f"{kind}_key") if kind else "",
+        steering={name: directions[name] for name in played.human_actions if name in directions},
         may_end_early=not (game.is_plain or is_drawn_tower),
     )
 

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from opaque_ros.errors import InputError, choose
+from opaque_ros.games.drawing.sketch import Wording
 from opaque_ros.io.records import from_plain
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.io.yaml_reader import read_versioned
@@ -49,6 +50,10 @@ class Words:
     def number(self, value: float, format_spec: str = "g") -> str:
         """A number with the language's decimal mark."""
         return format(value, format_spec).replace(".", self.say("decimal_mark"))
+
+    @property
+    def for_drawings(self) -> Wording:
+        return Wording(self.names, self.say("decimal_mark"), self.say("grid_range"))
 
 
 ENGLISH = Words()

@@ -77,7 +77,9 @@ def move_event(
     if not isinstance(step, Play) or ticket != page_ticket(participant):
         return None
     event = next_move(plan, step, participant.moves, action, participant.enrolment.seat)
-    return replace(event, seconds=plausible_times(seconds, count=1)) if seconds else event
+    if event.forced or not seconds:
+        return event
+    return replace(event, seconds=plausible_times(seconds, count=1))
 
 
 def next_move(
@@ -91,7 +93,10 @@ def next_move(
     rng = random.Random(f"{plan.protocol.seed}/{seat}/{play.number}/{len(moves)}")
     after = before.after(human, before.proposed, rng)
     move = after.moves[-1]
-    return events.MovePlayed(move.human, move.robot, move.gain, after.over, move.outcome)
+    is_forced = len(before.human_actions) == 1
+    return events.MovePlayed(
+        move.human, move.robot, move.gain, after.over, move.outcome, forced=is_forced
+    )
 
 
 def plausible_times(seconds: Sequence[float], count: int) -> tuple[float, ...]:

@@ -12,7 +12,7 @@ from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.study.pages.page import Page, current_page, game_title, last_page, page_ticket
 from opaque_ros.study.protocol.questions import read_answers
 from opaque_ros.study.session.decisions import next_move
-from opaque_ros.study.store.events import Enrolled
+from opaque_ros.study.store.events import Enrolled, ProtocolAdopted
 from opaque_ros.study.store.participant import Participant, Status, Terms
 from opaque_ros.study.store.responses import LOG, ResponseTime
 
@@ -43,7 +43,8 @@ class Preview:
     """A *visit* starts at any page of any seat, and goes on from there as a participant's would."""
 
     def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+        # A study plays its tables as the store holds them, without a Python game's code.
+        self.plan = ProtocolAdopted.from_plan(plan).to_plan()
         self._first_seats: dict[str, int] = {}
         for seat in range(williams_rows(count_groups(plan.design))):
             self._first_seats.setdefault(_describe(group_of(plan.design, seat).items()), seat)

@@ -139,6 +139,7 @@ class MovePlayed:
         last: Whether it ended the game.
         outcome: How it turned out, as in `Move.outcome`.
         seconds: The response time, if the browser measured it.
+        forced: Whether `human` was the only legal action, which the page played for them.
     """
 
     human: str
@@ -147,6 +148,7 @@ class MovePlayed:
     last: bool = False
     outcome: str = ""
     seconds: tuple[float, ...] = ()
+    forced: bool = False
 
     def to_move(self) -> Move:
         return Move(self.human, self.robot, self.gain, outcome=self.outcome)

@@ -11,7 +11,7 @@ from opaque_ros.study.design.steps import NO_SCREENING, Form, Play, Purpose, Ste
 from opaque_ros.study.protocol.scales import Exclusions
 from opaque_ros.study.protocol.schema import Pay, PayRule, Protocol
 from opaque_ros.study.store.events import Enrolled
-from opaque_ros.study.store.responses import OPERATOR, FormResponse, ResponseTime, StepResult
+from opaque_ros.study.store.responses import FormResponse, ResponseTime, StepResult
 from opaque_ros.text import counted
 from opaque_ros.trial.events import ArmHesitated, Paused
 from opaque_ros.trial.game_in_play import Move
@@ -230,7 +230,7 @@ class Participant:
             return f"finished in {self.minutes:.1f} min"
         if rules.move_under_seconds:
             timings = (timing for _, _, result in self.plays() for timing in result.timings)
-            seconds = [timing.seconds for timing in timings if timing.clock != OPERATOR]
+            seconds = [timing.seconds for timing in timings if timing.is_reaction]
             if seconds and statistics.median(seconds) < rules.move_under_seconds:
                 return f"took a median of {statistics.median(seconds):.2f} s a move"
         return ""

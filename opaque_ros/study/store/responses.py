@@ -13,19 +13,26 @@ LOG = "log"
 """The time since the participant's previous event, which includes the network or the camera."""
 OPERATOR = "operator"
 """The operator entered the block, so the time is not the participant's."""
+FORCED = "forced"
+"""The participant had one legal action and was not asked, so there is neither choice nor time."""
 
 
 class ResponseTime(NamedTuple):
     """The time from the showing of a form or a turn to the reply.
 
     Attributes:
-        clock: `BROWSER`, `LOG` or `OPERATOR`.
+        clock: `BROWSER`, `LOG`, `OPERATOR` or `FORCED`.
         answers: The seconds to the last change of each answer, if the browser measured them.
     """
 
     seconds: float
     clock: str
     answers: tuple[float, ...] = ()
+
+    @property
+    def is_reaction(self) -> bool:
+        """Whether it is the time that the participant took."""
+        return self.clock in (BROWSER, LOG)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,14 @@ from opaque_ros.study.store import events, migrations
 from opaque_ros.study.store.admission import BrowserRegistry, SeatAllocator
 from opaque_ros.study.store.event_log import StoredEvent, read_events
 from opaque_ros.study.store.participant import Participant, Status, Terms, TermsChange
-from opaque_ros.study.store.responses import BROWSER, LOG, OPERATOR, ResponseTime, StepResult
+from opaque_ros.study.store.responses import (
+    BROWSER,
+    FORCED,
+    LOG,
+    OPERATOR,
+    ResponseTime,
+    StepResult,
+)
 from opaque_ros.study.store.step_catalog import StepCatalog
 from opaque_ros.trial import events as trial_events
 from opaque_ros.trial.game_in_play import Move
@@ -187,6 +194,8 @@ class Roster:
                 game_steps = self.plan.table(step).game.steps
                 is_last = migrations.ends_game(event, len(participant.moves), game_steps)
                 timing = _response_time(participant, time, event.seconds)
+                if event.forced:
+                    timing = ResponseTime(0.0, FORCED)
                 participant.has_played = True
                 participant.add_move(event.to_move(), is_last, timing)
             case events.FormAnswered() if isinstance(step, Form):

@@ -22,7 +22,7 @@ from opaque_ros.study.design.steps import Play
 from opaque_ros.study.protocol.schema import StudyKind
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.study.store.privacy import pseudonymised
-from opaque_ros.study.store.responses import LOG, OPERATOR
+from opaque_ros.study.store.responses import LOG
 from opaque_ros.study.store.roster import Roster
 from opaque_ros.trial.game_in_play import Move
 
@@ -153,7 +153,7 @@ def _response_times(participants: Sequence[Participant]) -> Measure:
         if participant.enrolment.simulated:
             continue
         for _, play, result in participant.plays():
-            timings = [timing for timing in result.timings if timing.clock != OPERATOR]
+            timings = [timing for timing in result.timings if timing.is_reaction]
             if timings:
                 seconds = median(timing.seconds for timing in timings)
                 values.append(Measurement(participant.id, dict(play.levels), seconds))

@@ -107,7 +107,8 @@ _MEANINGS = {
         "browser, or else log: the time since the participant's event before, which includes the "
         "network and any animation or, at a bench, the camera's reading of the block. operator: "
         "the same, where the operator entered the block, so that it is no response time of the "
-        "participant's."
+        "participant's. forced: their only legal move was made for them, so it is neither a "
+        "choice nor timed."
     ),
     "moves_before": "How many moves of the game had been made.",
     "value": "The answer as a number, turned round if the question is reversed.",

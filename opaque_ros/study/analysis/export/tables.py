@@ -18,7 +18,7 @@ from opaque_ros.study.protocol.factors import GAME_FACTORS
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.schema import PayRule, StudyKind
 from opaque_ros.study.store.participant import Participant, Status
-from opaque_ros.study.store.responses import FormResponse
+from opaque_ros.study.store.responses import FORCED, FormResponse
 
 ExportRow = dict[str, object]
 
@@ -106,6 +106,7 @@ class ExportTables:
                 beliefs = self._plan.beliefs(play, played.moves)
                 for index, move in enumerate(played.moves):
                     timing = played.timings[index] if index < len(played.timings) else None
+                    is_timed = timing and timing.clock != FORCED
                     yield {
                         **game,
                         "round": index + 1,
@@ -115,7 +116,9 @@ class ExportTables:
                         "takeover": move.takeover,
                         "entered": move.entered,
                         **({"outcome": move.outcome} if has_outcomes else {}),
-                        "seconds": timing and round(timing.seconds, _TIME_DECIMALS),
+                        "seconds": round(timing.seconds, _TIME_DECIMALS)
+                        if timing and is_timed
+                        else None,
                         "clock": timing and timing.clock,
                         **self._belief_columns("before", beliefs[index]),
                         **self._belief_columns("after", beliefs[index + 1]),

@@ -22,7 +22,7 @@ from opaque_ros.study.design.steps import NO_SCREENING, Form
 from opaque_ros.study.protocol.factors import POLICY, Factor, Order, Policy, PolicyKind
 from opaque_ros.study.protocol.schema import Pay, StudyKind
 from opaque_ros.study.store.participant import Participant, Status
-from opaque_ros.study.store.responses import OPERATOR
+from opaque_ros.study.store.responses import FORCED, OPERATOR
 from opaque_ros.text import counted
 
 _ATTRITION = {
@@ -160,7 +160,9 @@ def _applied_exclusion_rules(sample: Sample) -> list[str]:
 def _move_clocks(participants: Sequence[Participant]) -> Counter[str]:
     """Count the participants' moves by the clock that timed them."""
     games = (result for participant in participants for _, _, result in participant.plays())
-    return Counter(timing.clock for game in games for timing in game.timings)
+    return Counter(
+        timing.clock for game in games for timing in game.timings if timing.clock != FORCED
+    )
 
 
 def _describe_demographic(demographic: Demographic) -> str:

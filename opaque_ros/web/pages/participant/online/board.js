@@ -1,9 +1,9 @@
-// Draws an online game other than driving: its tower, grid or state in words, and the moves so far.
+// Draws an online game other than driving: its tower, picture or state in words, and the moves so far.
 
 import { blockElement, useColours } from "../../shared/blocks.js";
 import { element, tableRow } from "../../shared/dom.js";
+import { showPicture } from "../../shared/plane.js";
 import { displayName, formatSigned, translate } from "../../shared/translation.js";
-import { drawGrid } from "./grid.js";
 
 const HEIGHTS = { small: 2, large: 3 };
 // The least height at which a block's label can be read.
@@ -44,16 +44,21 @@ function drawTower(board) {
 
 // Blocks are never drawn too small to read, so a very tall tower scrolls. It is laid out bottom up,
 // so its scroll offsets are negative.
-export function scrollToTowerTop(scene) {
+function scrollToTowerTop(scene) {
   const tower = scene.querySelector(".tower");
   tower?.scrollTo(0, -tower.scrollHeight);
 }
 
-export function drawBoard(board) {
+export function showBoard(scene, board) {
   useColours(board.blocks);
-  if (board.blocks.length) return [drawTower(board)];
-  const state = element("p", "state", board.state);
-  return board.grid ? [state, ...drawGrid(board)] : [state];
+  if (board.blocks.length) {
+    scene.replaceChildren(drawTower(board));
+    return scrollToTowerTop(scene);
+  }
+  // The picture's frame stays between moves, so that the page does not jump.
+  const frame = (board.picture && scene.querySelector(".drawing")) || element("div", "drawing");
+  scene.replaceChildren(element("p", "state", board.state), frame);
+  if (board.picture) showPicture(frame, board.picture, board.picture_label);
 }
 
 export function drawChoice(board, action) {

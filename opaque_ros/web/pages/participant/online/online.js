@@ -11,6 +11,7 @@ import {
   untranslated,
 } from "../../shared/dom.js";
 import { DOUBLE_PRESS_MS, onPress, runOnce } from "../../shared/input.js";
+import { drawSteering } from "../../shared/plane.js";
 import {
   displayName,
   formatNumber,
@@ -21,11 +22,13 @@ import {
 } from "../../shared/translation.js";
 import { drawForm, drawInstructions, dropOtherDrafts } from "../forms/forms.js";
 import { drawParagraphs } from "../forms/markup.js";
-import { drawBoard, drawChoice, drawHistory, scrollToTowerTop } from "./board.js";
+import { drawChoice, drawHistory, showBoard } from "./board.js";
 import { isReconnecting, requestWithRetry } from "./connection.js";
 import { drawScene } from "./road.js";
 
 const ANIMATION_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 750;
+// How long the robot's turn is shown before a move that is the only legal one is sent.
+const FORCED_MOVE_MS = 900;
 const KEYS = new Map([
   ["left", ["ArrowLeft", "←"]],
   ["forward", ["ArrowUp", "↑"]],
@@ -48,6 +51,7 @@ const gameOf = (page) => page?.drive ?? page?.board;
 const isSameGame = (first, other) =>
   Boolean(gameOf(first) && gameOf(other)) && first.game === other.game;
 const totalOf = ({ moves }) => moves.reduce((sum, { gain }) => sum + gain, 0);
+const isForced = (page) => page.playing && gameOf(page).actions.length === 1;
 const gameKind = () => (shown.board ? "game" : "drive");
 const send = async (reply) =>
   draw(await requestWithRetry("sheet", { ticket: shown.ticket, ...reply }));
@@ -63,7 +67,7 @@ function drawPendingMoves() {
     waiting.length && translate("queued", moveNames(waiting)),
   ];
   byId("queued").textContent = notes.filter(Boolean).join(" ");
-  for (const button of byId("moves").children)
+  for (const button of byId("moves").querySelectorAll("button"))
     button.classList.toggle("chosen", button.value === sending?.action);
 }
 
@@ -79,7 +83,7 @@ async function sendPendingMoves() {
       pendingMoves.length = 0;
     });
     pendingMoves.shift();
-    if (pendingMoves.length && !(shown.playing && isSameGame(shown, startPage)))
+    if (pendingMoves.length && !(shown.playing && isSameGame(shown, startPage) && !isForced(shown)))
       showTooLate(pendingMoves.splice(0));
   }
   drawPendingMoves();
@@ -91,6 +95,8 @@ function move(action, byArrow = false) {
   const choice = { action, at: performance.now(), byArrow };
   const previous = pendingMoves.at(-1);
   const isInRun = byArrow && previous?.byArrow && choice.at - previous.at < DOUBLE_PRESS_MS;
+  if (isForced(shown))
+    return showProblem(translate("robots_turn", moveNames([{ action: gameOf(shown).actions[0] }])));
   if (isReconnecting()) return showProblem(translate("not_connected", moveNames([choice])));
   if (!shown.playing) return showTooLate([choice]);
   if (previous && !isInRun) return showProblem(translate("still_sending", moveNames([choice])));
@@ -98,6 +104,13 @@ function move(action, byArrow = false) {
   pendingMoves.push(choice);
   drawPendingMoves();
   runOnce(byId("moves"), sendPendingMoves);
+}
+
+// Nobody chooses a forced move, so it is sent with no response time.
+async function sendForcedMove(page) {
+  await sleep(FORCED_MOVE_MS);
+  if (shown !== page) return;
+  await send({ move: gameOf(page).actions[0] }).catch((error) => showProblem(error.message));
 }
 
 function progressText({ board, playing, probing }, { moves, steps }) {
@@ -117,24 +130,39 @@ function drawDashboard(page) {
   byId("points").textContent = formatNumber(totalOf(gameOf(page)));
   const choices =
     last &&
-    translate(`last_${gameKind()}`, {
+    translate(last.forced ? "last_forced" : `last_${gameKind()}`, {
       human: displayName(last.human),
       robot: displayName(last.robot),
       gain: formatSigned(last.gain),
     });
   byId("last").replaceChildren(
-    choices ?? translate("choose"),
+    choices ?? (isForced(page) ? "" : translate("choose")),
     " ",
     element("strong", "", last?.outcome && board ? last.outcome : ""),
   );
   byId("moves").hidden = byId("queued").hidden = !playing;
-  byId("key").hidden = !board?.grid || !playing;
-  const offered = JSON.stringify([gameKind(), actions, board?.blocks]);
+  byId("key").textContent = (playing && board?.picture_key) || "";
+  const offered = JSON.stringify([gameKind(), actions, board?.blocks, board?.steering]);
   if (byId("moves").dataset.actions === offered) return;
   byId("moves").dataset.actions = offered;
+  const hadFocus = byId("moves").contains(document.activeElement);
+  byId("moves").replaceChildren(...drawMoves(page));
+  // Through the robot's turn the focus rests on its notice, and so comes back to the buttons.
+  if (hadFocus) byId("moves").querySelector("button, .turn")?.focus({ preventScroll: true });
+}
+
+function drawMoves(page) {
+  const { drive, board } = page;
+  const { actions } = gameOf(page);
+  if (actions.length === 1) {
+    const notice = translate("robots_turn", moveNames([{ action: actions[0] }]));
+    return [Object.assign(element("p", "turn", notice), { tabIndex: -1 })];
+  }
+  if (board && Object.keys(board.steering).length)
+    return [drawSteering(board.steering, move, actions)];
   const keys = drive ? KEYS : new Map();
   const keyOrder = (action) => [...keys.keys()].indexOf(action);
-  const buttons = [...actions]
+  return [...actions]
     .sort((first, other) => keyOrder(first) - keyOrder(other))
     .map((action) => {
       const button = drive
@@ -142,9 +170,6 @@ function drawDashboard(page) {
         : drawChoice(board, action);
       return Object.assign(button, { value: action, onclick: () => move(action) });
     });
-  const hadFocus = byId("moves").contains(document.activeElement);
-  byId("moves").replaceChildren(...buttons);
-  if (hadFocus) buttons[0]?.focus();
 }
 
 function drawFooter({ resume_code: code, resumable, shared, ended, instructions }) {
@@ -220,8 +245,7 @@ async function show(page, submit) {
     drawDashboard(page);
     if (switchesMode && !page.playing) await sleep(ANIMATION_MS);
   } else if (page.board) {
-    byId("scene").replaceChildren(...drawBoard(page.board));
-    scrollToTowerTop(byId("scene"));
+    showBoard(byId("scene"), page.board);
     drawDashboard(page);
   }
   if (!page.playing) byId("form").replaceChildren(drawForm(page, submit));
@@ -229,6 +253,7 @@ async function show(page, submit) {
   if (switchesMode) byId("side").focus({ preventScroll: !page.heading });
   if (switchesMode && page.playing) showProblem("");
   document.body.dataset.ticket = page.ticket + (page.isResult ? "+result" : "");
+  if (isForced(page)) sendForcedMove(page);
 }
 
 async function refresh() {
