@@ -66,12 +66,12 @@
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-openpyxl</exec_depend>
   <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-pandas</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
-  <test_depend>python3-pandas</test_depend>
   <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
 

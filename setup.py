@@ -9,7 +9,7 @@ PACKAGE = "opaque_ros"
 VERSION = run_path(f"{PACKAGE}/__init__.py")["__version__"]
 NODES = ["perception", "trial", "arm", "scoring", "display", "simulator"]
 
-STATISTICS = ["scipy>=1.11", "openpyxl>=3.1"]
+STATISTICS = ["scipy>=1.11", "pandas>=2.1", "openpyxl>=3.1"]
 VISION = ["opencv-python-headless>=4.6", "pillow>=10"]
 WEB = ["aiohttp>=3.9", "mistune>=3"]
 SIM = [
@@ -51,7 +51,7 @@ setup(
     license="MIT",
     python_requires=">=3.10",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
-    package_data={"": ["*.html"], PACKAGE: ["py.typed"], f"{PACKAGE}.web": ["pages/**/*"]},
+    package_data={"": ["*.html", "*.R"], PACKAGE: ["py.typed"], f"{PACKAGE}.web": ["pages/**/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),
@@ -75,7 +75,6 @@ setup(
             "marionette_driver>=3.4",
             "axe-playwright-python>=0.1.4",
             "psutil>=5.9",
-            "pandas>=2.1",
             "statsmodels>=0.14",
         ],
         "lint": ["ruff", "mypy", "import-linter", "types-PyYAML", "types-openpyxl"],

@@ -13,6 +13,7 @@ EXTRAS = {
     "collada": "sim",
     "mujoco": "sim",
     "openpyxl": "study",
+    "pandas": "study",
     "scipy": "study",
     "stable_baselines3": "learned",
     "torch": "learned",

@@ -1,7 +1,7 @@
 # The online study of the paper's Section 6.1. Copy it with `opaque study new driving --output
 # my-study.yaml`. Paths start from this file's folder. docs/reference/protocols.md lists every key.
 version: 1
-kind: driving
+kind: driving   # brings the paper's factors and hypotheses, from config/kinds/driving.yaml
 title: Sharing control of a car
 seed: 1
 

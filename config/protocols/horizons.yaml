@@ -1,7 +1,7 @@
 # The follow-up of the paper's Appendix A. Copy it with `opaque study new horizons --output
 # my-study.yaml`. Paths start from this file's folder. docs/reference/protocols.md lists every key.
 version: 1
-kind: driving
+kind: driving   # brings the paper's factors and hypotheses, from config/kinds/driving.yaml
 title: Sharing control of a car
 seed: 1
 

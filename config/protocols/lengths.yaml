@@ -50,7 +50,34 @@ forms:
       - {id: reading, text: "To show that you are reading, please choose Seldom.", choices: [Never, Seldom, Often], expect: Seldom}
       - {id: strategy, text: "How did you choose your blocks?", optional: true}
 
-# Stated before anyone enrols, and fixed from then on. Whoever is excluded is still paid.
+# What the report calls the measures.
+titles:
+  belief: Belief in the true type
+  liking: Liking of the robot
+
+# These three keys are fixed once anyone has enrolled. Whoever is excluded is still paid.
+hypotheses:
+  hiding_pays_when_short:
+    measure: reward
+    compare: {policy: [hiding, showing]}
+    at: {length: 3}
+    expect: greater
+  showing_gains_with_length:
+    text: Showing its type pays a robot more in tall towers than in short ones.
+    measure: reward_scaled
+    compare: {policy: [showing, hiding], length: [7, 3]}
+    expect: greater
+  hint_helps:
+    measure: belief
+    compare: {hint: [told, untold]}
+    at: {policy: showing}
+    expect: greater
+  liked_alike:
+    measure: liking
+    compare: {policy: [hiding, showing]}
+    expect: equivalent
+    margin: 0.5
+sample: {size: 160, reason: An example. Size your own study with `opaque study power`.}
 exclude: {failed_checks: 1, replace: true}
 
 pay: {base: 3, currency: USD}

@@ -50,7 +50,29 @@ scales:
       - {id: reading, text: "To show that you are reading, please choose 2.", expect: 2}
       - {id: again, text: I would choose these robots for another tower.}
 
-# Stated before anyone enrols, and fixed from then on. Whoever is excluded is still paid.
+# What the report calls the measures.
+titles:
+  belief: Belief in the true type between rounds
+  final_belief: Final belief in the true type
+
+# These three keys are fixed once anyone has enrolled. Whoever is excluded is still paid.
+hypotheses:
+  transparency_teaches:
+    measure: final_belief
+    compare: {policy: [transparent, opaque]}
+    expect: greater
+  opacity_leaves_chance:
+    text: After an opaque robot, people know its type no better than by chance.
+    measure: final_belief
+    against: 0.3333
+    at: {policy: opaque}
+    expect: equivalent
+    margin: 0.1
+  price_depends_on_type:
+    measure: reward
+    interaction: [policy, robot_type]
+    expect: different
+sample: {size: 60, reason: An example. Size your own study with `opaque study power`.}
 exclude: {failed_checks: 2, replace: true}
 
 pay: {base: 4, bonus: 0.25, bonus_over: 10, currency: USD}

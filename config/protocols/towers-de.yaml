@@ -2,7 +2,7 @@
 # native speaker has checked it. Copy it with `opaque study new towers-de --output my-study.yaml`.
 # docs/reference/protocols.md lists every key.
 version: 1
-kind: towers
+kind: towers   # brings the paper's factors and hypotheses, from config/kinds/towers.yaml
 title: Türme bauen mit einem Roboter
 seed: 1
 

@@ -1,7 +1,7 @@
 # The in-person study of the paper's Section 6.2. Copy it with `opaque study new towers --output
 # my-study.yaml`. Paths start from this file's folder. docs/reference/protocols.md lists every key.
 version: 1
-kind: towers
+kind: towers   # brings the paper's factors and hypotheses, from config/kinds/towers.yaml
 title: Building towers with a robot
 seed: 1               # fixes the schedule
 

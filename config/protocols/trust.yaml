@@ -1,7 +1,7 @@
 # The critical-states study: do people learn which of two policies to trust? Copy it with `opaque
 # study new trust --output my-study.yaml`. docs/reference/protocols.md lists every key.
 version: 1
-kind: trust
+kind: trust   # brings the paper's factors and hypotheses, from config/kinds/trust.yaml
 title: When would you take the wheel?
 seed: 1
 

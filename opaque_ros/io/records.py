@@ -174,6 +174,8 @@ def _read_union(union: Any, plain: object) -> object:
     members = tuple(member for member in union.__args__ if member is not types.NoneType)
     if len(members) == 1:
         return _read(members[0], plain)
+    if issubclass(members[0], enum.Enum):
+        return _read_enum(union, plain)
     if not isinstance(plain, dict):
         raise _unexpected("keys with values", plain)
     by_tag = _by_tag(members)
@@ -238,8 +240,12 @@ def _is_required(field: "dataclasses.Field[Any]") -> bool:
     return field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
 
 
-def _read_enum(cls: type[enum.Enum], plain: object) -> enum.Enum:
-    members = {str(member.value): member for member in cls}
+def _read_enum(annotation: Any, plain: object) -> enum.Enum:
+    """Read a member of an enum, or of any in a union of enums."""
+    enums: list[type[enum.Enum]] = [
+        cls for cls in typing.get_args(annotation) or [annotation] if cls is not types.NoneType
+    ]
+    members = {str(member.value): member for cls in enums for member in cls}
     return members[choose(str(plain), members, "value")]
 
 

@@ -22,7 +22,6 @@ from opaque_ros.people.population import Population
 from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.design.schedule import seats_to_balance
 from opaque_ros.study.protocol.factors import GAME_FACTORS
-from opaque_ros.study.protocol.schema import StudyKind
 from opaque_ros.study.session.players import load_population
 from opaque_ros.text import format_columns, wrap_paragraph
 
@@ -114,7 +113,9 @@ def _run_simulation(arguments: argparse.Namespace) -> None:
     output = _checked_output(arguments, name)
     plan = load_plan(arguments.protocol)
     population = load_population(arguments.people, plan)
-    measure = arguments.measure or (_SCALED if plan.protocol.kind is StudyKind.DRIVING else _POINTS)
+    measure = arguments.measure or (
+        _SCALED if plan.design.layout.key("reward_scaled") == "reward" else _POINTS
+    )
     with reporting_user_errors(population.code):
         simulator = StudySimulator(
             plan, population, arguments.participants, scaled=measure == _SCALED

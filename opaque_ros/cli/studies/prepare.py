@@ -28,7 +28,8 @@ from opaque_ros.study.design.schedule import (
     is_randomised,
     seats_to_balance,
 )
-from opaque_ros.study.design.steps import Form, Play, Purpose
+from opaque_ros.study.design.steps import Form, Play
+from opaque_ros.study.protocol.factors import Purpose
 from opaque_ros.study.session import rehearsal
 from opaque_ros.study.session.players import player_kinds
 from opaque_ros.study.store.event_log import EventLog

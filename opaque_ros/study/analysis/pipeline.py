@@ -17,7 +17,6 @@ from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.data.tables.long_or_wide import TableColumns, read_long_or_wide
 from opaque_ros.study.analysis.data.tables.published_layouts import read_published_layout
 from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions
-from opaque_ros.study.analysis.names import as_title
 from opaque_ros.study.analysis.report.builder import Report
 from opaque_ros.study.analysis.report.sections.anova import report_anova, results_sentences
 from opaque_ros.study.analysis.report.sections.beliefs import report_beliefs
@@ -38,6 +37,7 @@ from opaque_ros.study.analysis.report.sections.trust import report_trust
 from opaque_ros.study.analysis.stats.anova import SUMS_OF_SQUARES, NotEstimable
 from opaque_ros.study.analysis.stats.cell_means import cell_means
 from opaque_ros.study.analysis.stats.factorial import factorial_analysis
+from opaque_ros.study.protocol.names import as_title
 from opaque_ros.study.protocol.schema import StudyKind
 from opaque_ros.study.store.roster import read_roster
 

@@ -9,17 +9,17 @@ from dataclasses import replace
 
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.schedule import Condition, Run, blocks_of, group_of
-from opaque_ros.study.design.steps import (
-    NO_SCREENING,
-    Form,
-    Levels,
-    Play,
-    Purpose,
-    Step,
-    variant_of,
-)
+from opaque_ros.study.design.steps import NO_SCREENING, Form, Levels, Play, Step, variant_of
 from opaque_ros.study.design.trust_forms import policy_forms, query_form
-from opaque_ros.study.protocol.factors import LENGTH, POLICY, ROBOT_TYPE, TASK, PolicyKind, When
+from opaque_ros.study.protocol.factors import (
+    LENGTH,
+    POLICY,
+    ROBOT_TYPE,
+    TASK,
+    PolicyKind,
+    Purpose,
+    When,
+)
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.words import fill_placeholders
 

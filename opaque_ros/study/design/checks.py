@@ -14,7 +14,7 @@ from opaque_ros.study.design.schedule import count_groups
 from opaque_ros.study.design.scripts import practice_road
 from opaque_ros.study.protocol.factors import GAME_FACTORS, TASK, FormSpec, Order, When
 from opaque_ros.study.protocol.questions import DEFAULT_POINTS, ProbeKind, Question
-from opaque_ros.study.protocol.schema import Protocol, StudyKind, at_key
+from opaque_ros.study.protocol.schema import Protocol, at_key
 from opaque_ros.study.protocol.words import placeholders_in
 
 _MAX_GAMES = 2000
@@ -46,7 +46,7 @@ def check_design(protocol: Protocol, design: Design, games: Sequence[Game]) -> N
     for key, question in protocol.questions():
         with at_key(key):
             _check_question(question)
-            _check_probe(question, protocol, games)
+            _check_probe(question, games)
     for index, spec in enumerate(protocol.forms):
         with at_key(f"forms[{index}]"):
             _check_form(spec, design, games)
@@ -162,15 +162,15 @@ def _check_question(question: Question) -> None:
             question.read(question.expect)
 
 
-def _check_probe(question: Question, protocol: Protocol, games: Sequence[Game]) -> None:
+def _check_probe(question: Question, games: Sequence[Game]) -> None:
     if not question.probe:
         return
     if question.choices:
         raise InputError(
             "a probe's choices are the game's types; to show other words for them, use `names`"
         )
-    if protocol.kind is StudyKind.TRUST:
-        raise InputError("probe: a trust study has no robot types")
+    if not games:
+        raise InputError("probe: this study has no games, and so no robot types")
     type_counts = {len(game.types) for game in games}
     if question.probe is ProbeKind.SLIDER and type_counts != {2}:
         raise InputError(

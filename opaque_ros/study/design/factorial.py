@@ -2,12 +2,11 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games.checks import MAX_STEPS
-from opaque_ros.study.design.presets import policies_of, preset_of
-from opaque_ros.study.design.steps import Purpose, variant_of
+from opaque_ros.study.design.steps import variant_of
 from opaque_ros.study.protocol.factors import (
     GAME_FACTORS,
     LENGTH,
@@ -18,9 +17,12 @@ from opaque_ros.study.protocol.factors import (
     FormSpec,
     Order,
     Policy,
+    Purpose,
     When,
 )
-from opaque_ros.study.protocol.schema import Protocol, StudyKind, at_key
+from opaque_ros.study.protocol.hypotheses import Hypothesis
+from opaque_ros.study.protocol.presets import Layout, policies_of, preset_of
+from opaque_ros.study.protocol.schema import Protocol, at_key
 
 BLOCK_ORDERS = (Order.BLOCKED, Order.BY_GROUP)
 """The orders of the factors that have one level throughout a block."""
@@ -43,6 +45,7 @@ class Design:
         all_factors: Every factor with its levels, including those that have only one.
         types: The robot types that are played in each task.
         forms: Each with its scales' items added to its questions.
+        hypotheses: The protocol's, or else those of its `kind`.
     """
 
     seed: int
@@ -50,7 +53,10 @@ class Design:
     policies: dict[str, Policy]
     all_factors: dict[str, Factor]
     types: dict[str, tuple[str, ...]]
-    forms: tuple[tuple[Purpose, FormSpec], ...] = ()
+    hypotheses: dict[str, Hypothesis] = field(default_factory=dict)
+    layout: Layout = field(default_factory=Layout)
+    practises_on_road: bool = False
+    forms: tuple[tuple[Purpose | When, FormSpec], ...] = ()
 
     @functools.cached_property
     def factors(self) -> dict[str, Factor]:
@@ -95,16 +101,26 @@ def design_of(protocol: Protocol, types: Mapping[str, Sequence[str]]) -> Design:
         InputError: Naming the key, for a factor, a level or a scale that does not exist.
     """
     preset, policies = preset_of(protocol), policies_of(protocol)
-    if protocol.kind is StudyKind.TRUST:
-        design = Design(protocol.seed, 1, policies, preset.factors, {})
-    else:
+    factors, played, has_scene = preset.factors, {}, False
+    if protocol.tasks:
         factors = _all_factors(protocol, preset.factors, types)
-        played = _types_played(protocol, factors, types)
-        design = Design(protocol.seed, protocol.repeats, policies, factors, played)
-    forms = list(preset.forms.items())
+        own_types = {task: tuple(task_types) for task, task_types in types.items()}
+        played = own_types if preset.types_by_task else _shared_types(factors, types)
+        has_scene = bool(protocol.tasks[factors[TASK].levels[0]].scene)
+    design = Design(
+        protocol.seed,
+        protocol.repeats if protocol.tasks else 1,
+        policies,
+        factors,
+        played,
+        hypotheses=protocol.hypotheses or preset.hypotheses,
+        layout=preset.layout,
+        practises_on_road=preset.practice_on_road or has_scene,
+    )
+    forms: list[tuple[Purpose | When, FormSpec]] = list(preset.forms(protocol).items())
     for index, spec in enumerate(protocol.forms):
         with at_key(f"forms[{index}]"):
-            forms.append((Purpose(spec.when.value), _resolved_form(spec, protocol, design)))
+            forms.append((spec.when, _resolved_form(spec, protocol, design)))
     return replace(design, forms=tuple(forms))
 
 
@@ -168,12 +184,10 @@ def _with_levels(factor: Factor, possible: tuple[str, ...]) -> Factor:
     return replace(factor, levels=levels, texts=texts)
 
 
-def _types_played(
-    protocol: Protocol, factors: Mapping[str, Factor], types: Mapping[str, Sequence[str]]
+def _shared_types(
+    factors: Mapping[str, Factor], types: Mapping[str, Sequence[str]]
 ) -> dict[str, tuple[str, ...]]:
-    """The driving study plays each game's types. Any other crosses the same with every task."""
-    if protocol.kind is StudyKind.DRIVING:
-        return {task: tuple(task_types) for task, task_types in types.items()}
+    """Cross the same robot types with every task."""
     tasks, played = factors[TASK].levels, factors[ROBOT_TYPE].levels
     for task in tasks:
         for robot_type in played:
@@ -186,9 +200,9 @@ def _types_played(
 
 
 def _resolved_form(spec: FormSpec, protocol: Protocol, design: Design) -> FormSpec:
-    if protocol.kind is StudyKind.TRUST and spec.when not in _WITHOUT_GAMES:
+    if not protocol.tasks and spec.when not in _WITHOUT_GAMES:
         choices = ", ".join(when.value for when in _WITHOUT_GAMES)
-        raise InputError(f"when: a trust study has no games; choose from {choices}")
+        raise InputError(f"when: this study has no games; choose from {choices}")
     if spec.when is When.AFTER_PAIR and not design.ordered(Order.PAIRED):
         raise InputError("when: after_pair needs a factor with `order: paired`")
     only = {}

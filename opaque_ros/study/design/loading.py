@@ -5,10 +5,11 @@ from pathlib import Path
 
 from opaque_ros.critical import load_briefing
 from opaque_ros.errors import InputError
-from opaque_ros.io.resources import find_config
+from opaque_ros.io.resources import find_config, shipped_path
 from opaque_ros.study.design.checks import check_design, with_checked_names
 from opaque_ros.study.design.conditions import check_condition
 from opaque_ros.study.design.factorial import lengths_of
+from opaque_ros.study.design.hypothesis_checks import with_checked_hypotheses
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.scripts import with_checked_scripts
 from opaque_ros.study.design.tables import Tables, games_of, tables_of
@@ -33,6 +34,8 @@ def load_plan(name: str, running: Plan | None = None) -> Plan:
     with at_key(str(path)):
         if running:
             protocol = _with_requirements_of(running.protocol, protocol)
+            if folder == shipped_path("config", "protocols"):
+                protocol = _without_later_additions(running.protocol, protocol)
         tables = _solved_or_stored_tables(protocol, folder, running)
         briefings = tuple(
             load_briefing(find_config(file, "briefing", folder, ".json"))
@@ -43,6 +46,7 @@ def load_plan(name: str, running: Plan | None = None) -> Plan:
         protocol = with_checked_names(protocol, games, briefings)
         check_design(protocol, design, games)
         plan = Plan(protocol, tables, briefings, load_pictures(protocol, folder))
+        plan = replace(plan, protocol=with_checked_hypotheses(plan))
         if not running:
             for condition in plan.conditions:
                 check_condition(condition, design.policies[condition.policy])
@@ -51,10 +55,16 @@ def load_plan(name: str, running: Plan | None = None) -> Plan:
 
 def _with_requirements_of(running: Protocol, protocol: Protocol) -> Protocol:
     """Keep the `require` keys with which a study began, as they are checked only at its start."""
-    if protocol.kind is not running.kind or set(protocol.policies) != set(running.policies):
+    if set(protocol.policies) != set(running.policies):
         return protocol
     verdicts = {name: policy.require for name, policy in running.policies.items()}
     return with_required_verdicts(replace(protocol, require=running.require), verdicts)
+
+
+def _without_later_additions(running: Protocol, shipped: Protocol) -> Protocol:
+    """A study that began with no hypotheses gains none when an upgrade gives its protocol some."""
+    hypotheses = shipped.hypotheses if running.hypotheses else {}
+    return replace(shipped, hypotheses=hypotheses, sample=running.sample and shipped.sample)
 
 
 def _solved_or_stored_tables(protocol: Protocol, folder: Path, running: Plan | None) -> Tables:
@@ -77,4 +87,4 @@ def _table_sources(protocol: Protocol) -> object:
         name: (policy.kind, policy.weight, policy.tables)
         for name, policy in protocol.policies.items()
     }
-    return protocol.kind, tasks, policies, lengths_of(protocol)
+    return tasks, policies, lengths_of(protocol)

@@ -76,6 +76,10 @@ class Plan:
                 )
         return tuple(measured)
 
+    @property
+    def briefings_by_policy(self) -> dict[str, Briefing]:
+        return dict(zip(self.design.levels(POLICY), self.briefings, strict=False))
+
     def variants_of(self, task: str) -> list[str]:
         """The keys of a task in `tables`, one for each length."""
         return list(variants_of(self.protocol, task))

@@ -12,7 +12,7 @@ from opaque_ros.study.design.factorial import Design, lengths_of, variants_of
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.design.tables import Tables, any_table
 from opaque_ros.study.protocol.factors import POLICY, TASK, Policy, PolicyKind
-from opaque_ros.study.protocol.schema import Protocol, StudyKind, at_key
+from opaque_ros.study.protocol.schema import Protocol, at_key
 from opaque_ros.trial.game_in_play import GameInPlay
 
 _MAX_ROAD_MOVES = 4
@@ -33,7 +33,7 @@ def practice_of(protocol: Protocol, design: Design, tables: Tables) -> Play | No
     script = protocol.practice
     if not script:
         return None
-    if _practises_on_road(protocol, design):
+    if design.practises_on_road:
         return Play(task="", algorithm="", robot_type="", number=0, script=script)
     task, policy = design.levels(TASK)[0], design.levels(POLICY)[0]
     steps = len(script) if lengths_of(protocol) else None
@@ -62,15 +62,9 @@ def with_checked_scripts(protocol: Protocol, design: Design, tables: Tables) -> 
     return replace(protocol, policies=policies, practice=practice)
 
 
-def _practises_on_road(protocol: Protocol, design: Design) -> bool:
-    if protocol.kind is StudyKind.CUSTOM:
-        return bool(protocol.tasks[design.levels(TASK)[0]].scene)
-    return protocol.kind is not StudyKind.TOWERS
-
-
 def _checked_practice(protocol: Protocol, design: Design, tables: Tables) -> tuple[str, ...]:
     length = len(protocol.practice)
-    if _practises_on_road(protocol, design):
+    if design.practises_on_road:
         if length > _MAX_ROAD_MOVES:
             raise InputError(
                 f"practice lists {length} moves, and its road has room for {_MAX_ROAD_MOVES}"

@@ -3,41 +3,16 @@
 Steps are written into the store, so their fields are part of the stored format.
 """
 
-import enum
 from dataclasses import dataclass, field
 
 from opaque_ros.io.records import stored_as
-from opaque_ros.study.protocol.factors import POLICY, ROBOT_TYPE, TASK
+from opaque_ros.study.protocol.factors import POLICY, ROBOT_TYPE, TASK, Purpose, When
 from opaque_ros.study.protocol.questions import Question
 
 Levels = tuple[tuple[str, str], ...]
 """Pairs of a factor's name and its level."""
 NO_SCREENING = 0
 """The `tries` of a form at which a wrong answer excludes someone, but does not end their study."""
-
-
-class Purpose(enum.Enum):
-    """What a form is for. Those from `START` on are a protocol's `forms`, named by their `when`."""
-
-    CONSENT = "consent"
-    INSTRUCTIONS = "instructions"
-    COMPREHENSION = "comprehension"
-    DEMOGRAPHICS = "demographics"
-    PRACTISED = "practised"
-    GUESS = "guess"
-    PREFERENCE = "preference"
-    QUERY = "query"
-    EXPOSURE = "exposure"
-    TEST = "test"
-    CLOSING = "closing"
-    START = "start"
-    BEFORE_BLOCK = "before_block"
-    BEFORE_GAME = "before_game"
-    BETWEEN_MOVES = "between_moves"
-    AFTER_GAME = "after_game"
-    AFTER_PAIR = "after_pair"
-    AFTER_BLOCK = "after_block"
-    END = "end"
 
 
 @dataclass(frozen=True)
@@ -59,7 +34,7 @@ class Form:
         after_move: For a form between moves, the move that it follows, from 1.
     """
 
-    purpose: Purpose
+    purpose: Purpose | When
     title: str
     text: str = ""
     questions: tuple[Question, ...] = ()

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from opaque_ros.critical.briefing import BriefedState
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.presets import EXPOSURE, POLICIES
 from opaque_ros.study.design.schedule import balanced_order
-from opaque_ros.study.design.steps import CaptionedPicture, Form, Purpose
-from opaque_ros.study.protocol.factors import POLICY
+from opaque_ros.study.design.steps import CaptionedPicture, Form
+from opaque_ros.study.protocol.factors import EXPOSURE, POLICY, Purpose
 from opaque_ros.study.protocol.questions import Question
 
 _CRITICAL_QUERIES_PER_POLICY = 5
@@ -24,7 +23,7 @@ def policy_forms(plan: Plan, seat: int, car: int, condition: Mapping[str, str]) 
     """The exposure to the policy that is shown as car number `car`, and then the test."""
     words, policy, exposure = plan.protocol.wording, condition[POLICY], condition[EXPOSURE]
     pictures = []
-    for state in getattr(plan.briefings[POLICIES.index(policy)], exposure):
+    for state in getattr(plan.briefings_by_policy[policy], exposure):
         caption, action = words.display_name(state.caption), words.display_name(state.action)
         text = words.say("exhibit", caption=caption, action=action)
         pictures.append(CaptionedPicture(state.acted, text))

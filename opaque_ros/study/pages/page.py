@@ -11,11 +11,11 @@ from dataclasses import dataclass, field, replace
 from opaque_ros.games import TowerGame
 from opaque_ros.io.records import stored_as
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.steps import CaptionedPicture, Form, Play, Purpose, Step
+from opaque_ros.study.design.steps import CaptionedPicture, Form, Play, Step
 from opaque_ros.study.design.tables import games_of
 from opaque_ros.study.pages.game_views import BoardView, RoadView, board_view, road_view
 from opaque_ros.study.pages.text import PageText, page_text_for, picture_url
-from opaque_ros.study.protocol.factors import LENGTH, TASK
+from opaque_ros.study.protocol.factors import LENGTH, TASK, Purpose, When
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.schema import Completion
 from opaque_ros.study.protocol.words import fill_placeholders
@@ -24,9 +24,9 @@ from opaque_ros.trial.game_in_play import Move
 
 _CACHED_QUESTIONS = 4096
 _TICKET_LENGTH = 12
-_TITLED_BESIDE_GAME = (Purpose.BETWEEN_MOVES, Purpose.AFTER_GAME)
+_TITLED_BESIDE_GAME = (When.BETWEEN_MOVES, When.AFTER_GAME)
 _SHOWN_BESIDE_GAME = (Purpose.PRACTISED, Purpose.GUESS, Purpose.PREFERENCE, *_TITLED_BESIDE_GAME)
-_SHOWN_WITH_SCORE_AT_BENCH = (Purpose.GUESS, Purpose.AFTER_GAME)
+_SHOWN_WITH_SCORE_AT_BENCH = (Purpose.GUESS, When.AFTER_GAME)
 
 
 @dataclass(frozen=True)
@@ -217,7 +217,7 @@ def _question_page(plan: Plan, participant: Participant, form: Form, at_bench: b
 
 
 def _beside_game(
-    page: Page, plan: Plan, participant: Participant, purpose: Purpose, at_bench: bool
+    page: Page, plan: Plan, participant: Participant, purpose: Purpose | When, at_bench: bool
 ) -> Page:
     """Show a form with the game that it asks about, or at a bench with that game's score."""
     play, moves = participant.latest_game()

@@ -10,6 +10,8 @@ POLICY = "policy"
 ROBOT_TYPE = "robot_type"
 TASK = "task"
 LENGTH = "length"
+EXPOSURE = "exposure"
+"""How participants are briefed on a policy, in a study that has briefings in place of games."""
 GAME_FACTORS = (POLICY, ROBOT_TYPE, TASK, LENGTH)
 """The factors that change the game. A factor of any other name changes only text."""
 
@@ -134,6 +136,22 @@ class When(enum.Enum):
     AFTER_PAIR = "after_pair"
     AFTER_BLOCK = "after_block"
     END = "end"
+
+
+class Purpose(enum.Enum):
+    """What a form is for, unless it is one of a protocol's `forms`. Those go by their `When`."""
+
+    CONSENT = "consent"
+    INSTRUCTIONS = "instructions"
+    COMPREHENSION = "comprehension"
+    DEMOGRAPHICS = "demographics"
+    PRACTISED = "practised"
+    GUESS = "guess"
+    PREFERENCE = "preference"
+    QUERY = "query"
+    EXPOSURE = "exposure"
+    TEST = "test"
+    CLOSING = "closing"
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.io.files import read_bytes
+from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.schema import Protocol, at_key
 
 _CACHED_TEXTS = 4096
@@ -119,6 +120,19 @@ _MEDIA_TYPES = {
     ".webp": "image/webp",
     ".svg": "image/svg+xml",
 }
+
+
+@functools.lru_cache(maxsize=_CACHED_TEXTS)
+def plain_text(markdown: str) -> str:
+    """A protocol's text without its formatting."""
+    spans = walk(parse_markdown(markdown, inline=True))
+    return " ".join("".join(span.text for span in spans).split())
+
+
+def describe_anchors(question: Question) -> str:
+    """Describe the ends of a rating as they were shown, such as "from 1 (Never) to 5 (Always)"."""
+    low, *_, high = map(plain_text, question.labels or question.scale or ("", ""))
+    return f"from {question.options[0]} ({low}) to {question.options[-1]} ({high})"
 
 
 def load_pictures(protocol: Protocol, folder: Path) -> dict[str, str]:

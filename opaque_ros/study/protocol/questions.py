@@ -92,6 +92,17 @@ class Question:
     def is_free_text(self) -> bool:
         return not (self.options or self.between or self.probe)
 
+    @property
+    def is_scored(self) -> bool:
+        """Whether its answer is data that makes a number, unlike a check or one of many choices."""
+        is_number = self.bounds or self.probe or len(self.choices) == 2
+        return bool(is_number) and not (self.expect or self.correct)
+
+    @property
+    def bounds(self) -> tuple[float, float] | None:
+        """The lowest and the highest answer to a rating or a number."""
+        return self._scale_range if self.scale else self.between
+
     def read(self, answer: str, words: Words = ENGLISH) -> str:
         """Validate an answer, and return it as it is stored.
 
@@ -118,7 +129,7 @@ class Question:
 
     def value(self, answer: str) -> float | None:
         """A stored rating or number, reverse-scored if need be. None for any other answer."""
-        bounds = self._scale_range if self.scale else self.between
+        bounds = self.bounds
         if not (answer and bounds):
             return None
         return sum(bounds) - float(answer) if self.reversed else float(answer)

@@ -10,14 +10,8 @@ from opaque_ros.errors import InputError, choose
 from opaque_ros.io.records import from_plain
 from opaque_ros.io.yaml_reader import read_versioned
 from opaque_ros.study.protocol.factors import GAME_FACTORS, Verdict
-from opaque_ros.study.protocol.schema import (
-    ALGORITHMS,
-    Protocol,
-    QuestionTexts,
-    StudyKind,
-    Texts,
-    at_key,
-)
+from opaque_ros.study.protocol.presets import check_kind
+from opaque_ros.study.protocol.schema import ALGORITHMS, Protocol, Texts, at_key
 from opaque_ros.study.protocol.words import checked_words, shipped_language
 
 _MAX_REPEATS = 20
@@ -33,7 +27,7 @@ def read_protocol(path: Path) -> Protocol:
     """
     protocol = _parse(path)
     with at_key(str(path)):
-        _check_kind(protocol)
+        check_kind(protocol)
         _check_keys(protocol)
         factors = {
             name.lower() if name.lower() in GAME_FACTORS else name: factor
@@ -53,7 +47,7 @@ def with_required_verdicts(protocol: Protocol, verdicts: Mapping[str, Verdict]) 
 
 def _parse(path: Path) -> Protocol:
     """Expand the shorthand `require: VERDICT`, which is the default for every policy."""
-    document = {"kind": StudyKind.CUSTOM.value, **read_versioned(path)}
+    document = {"kind": "custom", **read_versioned(path)}
     default = Verdict.AS_NAMED
     if isinstance(document.get("require"), str):
         with at_key(f"{path}: require"):
@@ -73,35 +67,9 @@ def _parse(path: Path) -> Protocol:
     return with_required_verdicts(protocol, dict.fromkeys(unstated, default))
 
 
-def _check_kind(protocol: Protocol) -> None:
-    """Check that the protocol has the keys that its `kind` needs, and none that it rules out."""
-    kind = protocol.kind
-    if kind is StudyKind.CUSTOM:
-        if not protocol.tasks:
-            raise InputError("tasks: name at least one game, as in `tasks: {tower: {game: tower}}`")
-        if protocol.policies and protocol.require:
-            raise InputError("require: with `policies`, give each policy its own `require`")
-        if protocol.briefings or protocol.asking != QuestionTexts():
-            raise InputError(
-                "briefings and asking belong to the papers' designs; "
-                "give a `kind`, or ask under `forms`"
-            )
-        return
-    if protocol.policies or protocol.factors:
-        raise InputError(
-            f"`kind: {kind.value}` brings its own policies and factors; remove it to give yours"
-        )
-    if kind is StudyKind.TRUST and len(protocol.briefings) != 2:
-        raise InputError(f"briefings must name two files, found {len(protocol.briefings)}")
-    if kind is not StudyKind.TRUST and not protocol.tasks:
-        raise InputError("tasks: name at least one game")
-    if kind is StudyKind.TOWERS and len(protocol.tasks) != 1:
-        raise InputError(f"tasks: a tower study has one task, found {len(protocol.tasks)}")
-    if kind is not StudyKind.TOWERS and protocol.supervised:
-        raise InputError("supervised belongs to tower studies")
-
-
 def _check_keys(protocol: Protocol) -> None:
+    if protocol.policies and protocol.require:
+        raise InputError("require: with `policies`, give each policy its own `require`")
     if protocol.supervised and protocol.blinded:
         raise InputError(
             "supervised shows the operator the robot's type, so it needs `blinded: false`"

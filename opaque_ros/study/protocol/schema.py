@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.study.protocol.factors import Factor, FormSpec, Policy, Verdict
+from opaque_ros.study.protocol.hypotheses import Hypothesis, PlannedSample
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.scales import Exclusions, RatingScale
 from opaque_ros.study.protocol.words import Words
@@ -18,7 +19,7 @@ SCENES = ("passing", "turning", "parking")
 
 
 class StudyKind(enum.Enum):
-    """One of the papers' designs with its analysis, or a design that the protocol spells out."""
+    """One of the papers' designs, which `presets` expands, or the protocol's own."""
 
     TOWERS = "towers"
     DRIVING = "driving"
@@ -217,6 +218,9 @@ class Protocol:
     forms: tuple[FormSpec, ...] = ()
     scales: dict[str, RatingScale] = field(default_factory=dict)
     exclude: Exclusions = field(default_factory=Exclusions)
+    hypotheses: dict[str, Hypothesis] = field(default_factory=dict)
+    sample: PlannedSample | None = None
+    titles: dict[str, str] = field(default_factory=dict)
     language: str = "en"
     words: dict[str, str] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)

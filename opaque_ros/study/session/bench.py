@@ -10,7 +10,6 @@ from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.design.tables import any_table
 from opaque_ros.study.pages.page import Page, current_page, localised
-from opaque_ros.study.protocol.schema import StudyKind
 from opaque_ros.study.session.decisions import answer_event
 from opaque_ros.study.session.study import Study
 from opaque_ros.study.store import events
@@ -35,8 +34,8 @@ class BenchSession:
     def __init__(
         self, log: EventLog, plan: Plan | None, lean: float = Limits.lean, **bench: bool
     ) -> None:
-        if plan:
-            _check_playable_at_bench(plan)
+        if plan and (problem := bench_problem(plan)):
+            raise InputError(problem)
         self.study = Study(log, plan, online=False if plan else None)
         if plan is None and self.participant and self.participant.status is Status.ACTIVE:
             raise InputError(
@@ -171,9 +170,13 @@ def _probes_due(participant: Participant) -> int:
     return sum(probe.after_move == len(participant.moves) for probe in unanswered)
 
 
-def _check_playable_at_bench(plan: Plan) -> None:
-    kind = plan.protocol.kind
-    if kind in (StudyKind.DRIVING, StudyKind.TRUST):
-        raise InputError(f"a {kind.value} protocol runs in a browser, with `opaque online`")
-    for variant, by_policy in plan.tables.items():
-        tower_game(any_table(by_policy), f"tasks.{variant}")
+def bench_problem(plan: Plan) -> str:
+    """Why a bench cannot run this study. It is empty if a bench can."""
+    if not plan.tables or plan.design.practises_on_road:
+        return "this protocol runs in a browser, with `opaque online`"
+    try:
+        for variant, by_policy in plan.tables.items():
+            tower_game(any_table(by_policy), f"tasks.{variant}")
+    except InputError as error:
+        return str(error)
+    return ""

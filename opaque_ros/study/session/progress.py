@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from opaque_ros.study.design.steps import Play, Purpose, Step
+from opaque_ros.study.design.steps import Play, Step
+from opaque_ros.study.protocol.factors import Purpose
 from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.roster import Roster, status_of
 

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.presets import POLICIES
-from opaque_ros.study.design.steps import Form, Play, Purpose
+from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.study.design.trust_forms import queries
 from opaque_ros.study.pages.page import page_ticket
+from opaque_ros.study.protocol.factors import Purpose, When
 from opaque_ros.study.protocol.questions import Question
-from opaque_ros.study.protocol.schema import StudyKind
-from opaque_ros.study.session.bench import BenchSession
+from opaque_ros.study.session.bench import BenchSession, bench_problem
 from opaque_ros.study.session.players import Player, PlayerKind
 from opaque_ros.study.session.study import Study
 from opaque_ros.study.store.event_log import EventLog
@@ -25,7 +24,7 @@ _REFERENCE_SCALE_STEPS = 6
 
 def rehearse(log: EventLog, plan: Plan, count: int, kinds: Sequence[PlayerKind], seed: int) -> None:
     """Add `count` simulated participants to `log`, taking the `kinds` in turn."""
-    bench = BenchSession(log, plan) if plan.protocol.kind is StudyKind.TOWERS else None
+    bench = None if bench_problem(plan) else BenchSession(log, plan)
     study = bench.study if bench else Study(log, plan)
     enrolled = len(study.roster.participants)
     for index in range(enrolled, enrolled + count):
@@ -108,7 +107,7 @@ class _Respondent:
             for _, play, result in self._participant.plays()
             if play.number in form.about
         ]
-        if len(rewards) == 2 and form.purpose in (Purpose.PREFERENCE, Purpose.AFTER_PAIR):
+        if len(rewards) == 2 and form.purpose in (Purpose.PREFERENCE, When.AFTER_PAIR):
             (_, first), (_, second) = rewards
             advantage = second - first
         else:
@@ -133,5 +132,5 @@ class _Respondent:
         _, is_critical = queries(self._plan)[state_key]
         if form.purpose is Purpose.QUERY:
             return is_critical
-        shown = getattr(self._plan.briefings[POLICIES.index(form.policy)], form.exposure)
+        shown = getattr(self._plan.briefings_by_policy[form.policy], form.exposure)
         return is_critical and state_key not in {state.key for state in shown}

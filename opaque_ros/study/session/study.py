@@ -16,7 +16,17 @@ from opaque_ros.study.store.event_log import EventLog, PendingEvent
 from opaque_ros.study.store.participant import Participant
 from opaque_ros.study.store.roster import Roster, read_roster
 
-_MAY_CHANGE = ("title", "texts", "asking", "practice", "recruiting", "language", "words", "names")
+_MAY_CHANGE = (
+    "title",
+    "titles",
+    "texts",
+    "asking",
+    "practice",
+    "recruiting",
+    "language",
+    "words",
+    "names",
+)
 
 
 class Study:
@@ -149,6 +159,7 @@ def _fixed_parts(plan: Plan) -> dict[str, object]:
             (name, factor, list(factor.texts)) for name, factor in protocol.factors.items()
         ],
         "tasks": [(name, replace(task, text="")) for name, task in protocol.tasks.items()],
+        "hypotheses": plan.design.hypotheses,
         "pay": replace(protocol.pay, unfinished=None),
         "asking.preference_scale": protocol.asking.preference_scale,
         "the tables": {

@@ -16,7 +16,8 @@ from typing import TypeVar
 
 from opaque_ros.critical.briefing import BriefedState
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.steps import CaptionedPicture, Form, Play, Purpose, Step
+from opaque_ros.study.design.steps import CaptionedPicture, Form, Play, Step
+from opaque_ros.study.protocol.factors import Purpose
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.store.events import MovePlayed
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 
-from opaque_ros.study.design.steps import NO_SCREENING, Form, Play, Purpose, Step
+from opaque_ros.study.design.steps import NO_SCREENING, Form, Play, Step
+from opaque_ros.study.protocol.factors import Purpose
 from opaque_ros.study.protocol.scales import Exclusions
 from opaque_ros.study.protocol.schema import Pay, PayRule, Protocol
 from opaque_ros.study.store.events import Enrolled

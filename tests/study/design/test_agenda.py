@@ -1,7 +1,8 @@
 from collections import Counter, defaultdict
 
 from opaque_ros.study.design.agenda import agenda
-from opaque_ros.study.design.steps import Form, Play, Purpose
+from opaque_ros.study.design.steps import Form, Play
+from opaque_ros.study.protocol.factors import Purpose, When
 from tests.support.protocols import custom_plan, form
 
 
@@ -86,7 +87,7 @@ def test_forms_come_at_every_point_and_only_at_their_levels(tmp_path):
     block = ["before_block", *["before_game", "game", "after_game"] * 2]
     steps = [name for name in outline(plan, 0) if name != "after_block"]
     assert steps == ["consent", "instructions", "start", *block, *block, "end"]
-    (after_block,) = forms(plan, 0, Purpose.AFTER_BLOCK)
+    (after_block,) = forms(plan, 0, When.AFTER_BLOCK)
     games = plays(plan, 0)
     assert after_block.title == "opaque robots"
     assert after_block.about == tuple(game.number for game in games if game.algorithm == "opaque")

@@ -9,8 +9,9 @@ import pytest
 
 from opaque_ros.errors import InputError
 from opaque_ros.solver import PolicyTable
-from opaque_ros.study.design import presets, schedule, trust_forms
+from opaque_ros.study.design import schedule, trust_forms
 from opaque_ros.study.design.loading import load_plan
+from opaque_ros.study.protocol import presets
 from opaque_ros.study.protocol.words import english, shipped_language
 from opaque_ros.study.session.bench import BenchSession
 from opaque_ros.study.session.commands import ConsoleAction, ConsoleCommand, run_command
@@ -39,8 +40,10 @@ def change_the_layout_of_tables(monkeypatch):
 
 
 def change_the_schedule(monkeypatch):
-    for name in ("ALGORITHMS", "EXPOSURES", "POLICIES"):
-        monkeypatch.setattr(presets, name, getattr(presets, name)[::-1])
+    monkeypatch.setattr(presets, "ALGORITHMS", presets.ALGORITHMS[::-1])
+    factors = presets.shipped_preset("trust").factors
+    for name, factor in factors.items():
+        monkeypatch.setitem(factors, name, replace(factor, levels=factor.levels[::-1]))
     monkeypatch.setitem(english(), "yes", "Indeed")
     monkeypatch.setattr(trust_forms, "queries", lambda plan: {})
     monkeypatch.setattr(schedule, "balanced_order", lambda conditions, *_: list(conditions))

@@ -22,7 +22,10 @@ SCHEMAS = Path(__file__).parents[2] / "fixtures" / "schema"
 def describe(annotation, path, enclosing=()):
     """Yield a line for each value that can stand at `path`. No line has a class's name."""
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
-    if origin in (types.UnionType, typing.Union):
+    if arguments and all(isinstance(member, enum.EnumMeta) for member in arguments):
+        values = (str(member.value) for cls in arguments for member in cls)
+        yield f"{path}: {' | '.join(sorted(values))}"
+    elif origin in (types.UnionType, typing.Union):
         members = [member for member in arguments if member is not types.NoneType]
         if len(members) < len(arguments):
             yield f"{path}: null"

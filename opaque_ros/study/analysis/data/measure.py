@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import NamedTuple
 
-from opaque_ros.study.analysis.names import natural_sort
+from opaque_ros.study.protocol.names import natural_sort
 
 LARGEST_VALUE = 1e100
 """The sums of squares of larger values would overflow."""

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from opaque_ros.study.analysis.data.measure import Measure, Measurement
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.presets import EXPOSURE, EXPOSURES, POLICIES
-from opaque_ros.study.design.steps import Form, Play, Purpose
-from opaque_ros.study.protocol.factors import POLICY
+from opaque_ros.study.design.steps import Form, Play
+from opaque_ros.study.protocol.factors import EXPOSURE, POLICY, Purpose
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.schema import QuestionTexts
 from opaque_ros.study.store.participant import Participant
 
+POLICIES, EXPOSURES = ("first", "second"), ("critical", "random", "rollout")
 QUERY_STATE = "query state"
 """The factor whose levels are the keys of the trust study's states."""
 STATE_CLASS = "state"

@@ -14,16 +14,15 @@ from opaque_ros.study.analysis.data.scoring import (
     probe_answers,
     score_scales,
 )
-from opaque_ros.study.analysis.names import claim_name
 from opaque_ros.study.design.factorial import Design
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.steps import Purpose
-from opaque_ros.study.protocol.factors import POLICY, Order, When
+from opaque_ros.study.protocol.factors import POLICY, Order, Purpose, When
+from opaque_ros.study.protocol.names import claim_name
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.store.participant import Participant
 from opaque_ros.study.store.responses import FormResponse
 
-_PROTOCOL_FORMS = {Purpose(when.value) for when in When} | {Purpose.CLOSING}
+_PROTOCOL_FORMS = {*When, Purpose.CLOSING}
 """The forms that a protocol defines. The papers' fixed questions are in `paper_questions`."""
 
 # Factors that come from when a question is asked. The space keeps them apart from a protocol's.
@@ -113,7 +112,7 @@ class Questionnaires:
         levels = dict(form.levels)
         if form.after_move:
             levels[_MOVE_NUMBER] = str(form.after_move)
-        if form.purpose is Purpose.AFTER_PAIR:
+        if form.purpose is When.AFTER_PAIR:
             (paired_factor,) = self._plan.design.ordered(Order.PAIRED)
             order = (dict(play.levels).get(paired_factor, "") for play, _ in response.games)
             levels[_ORDER_IN_PAIR] = " then ".join(order)

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from statistics import median
 
-from opaque_ros.study.design.presets import EXPOSURE
-from opaque_ros.study.design.steps import Form, Purpose
+from opaque_ros.study.design.steps import Form
+from opaque_ros.study.protocol.factors import EXPOSURE, Purpose
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.study.store.roster import Roster, status_of

@@ -1,6 +1,5 @@
 """Scores one filled-in form: its rating scales, and its probes of the participant's belief."""
 
-import functools
 import math
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,7 +7,8 @@ from typing import NamedTuple
 
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.protocol.factors import ROBOT_TYPE
-from opaque_ros.study.protocol.markup import parse_markdown, walk
+from opaque_ros.study.protocol.markup import describe_anchors as describe_anchors
+from opaque_ros.study.protocol.markup import plain_text as plain_text
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.scales import ScoreMethod
 from opaque_ros.study.store.responses import FormResponse
@@ -63,19 +63,6 @@ def probe_answers(plan: Plan, response: FormResponse) -> Iterator[ProbeAnswer]:
             continue
         if shares := question.shares(response.answers[question.id]):
             yield ProbeAnswer(question, shares, _true_type(response), _model_belief(plan, response))
-
-
-@functools.lru_cache(maxsize=1024)
-def plain_text(markdown: str) -> str:
-    """Return a protocol's text without its formatting."""
-    spans = walk(parse_markdown(markdown, inline=True))
-    return " ".join("".join(span.text for span in spans).split())
-
-
-def describe_anchors(question: Question) -> str:
-    """Describe the ends of a rating as they were shown, such as "from 1 (Never) to 5 (Always)"."""
-    low, *_, high = map(plain_text, question.labels or question.scale or ("", ""))
-    return f"from {question.options[0]} ({low}) to {question.options[-1]} ({high})"
 
 
 def _true_type(response: FormResponse) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable
 
-from opaque_ros.study.analysis.names import claim_name
+from opaque_ros.study.protocol.names import claim_name
 
 CODEBOOK_FILE = "codebook.csv"
 

@@ -11,10 +11,9 @@ from opaque_ros.study.analysis.data.measure import Measure
 from opaque_ros.study.analysis.data.sample import between_levels, demographic_answers
 from opaque_ros.study.analysis.data.scoring import probe_answers, score_scales
 from opaque_ros.study.analysis.export.codebook import Codebook
-from opaque_ros.study.analysis.names import in_words
-from opaque_ros.study.design.presets import EXPOSURE
 from opaque_ros.study.design.steps import Play
-from opaque_ros.study.protocol.factors import GAME_FACTORS
+from opaque_ros.study.protocol.factors import EXPOSURE, GAME_FACTORS
+from opaque_ros.study.protocol.names import in_words
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.schema import PayRule, StudyKind
 from opaque_ros.study.store.participant import Participant, Status

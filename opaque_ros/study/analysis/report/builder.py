@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from opaque_ros.io.records import to_plain
-from opaque_ros.study.analysis.names import claim_name
 from opaque_ros.study.analysis.report.paper_files import RESERVED_NAMES, write_paper_files
 from opaque_ros.study.analysis.report.parts import (
     Heading,
@@ -21,6 +20,7 @@ from opaque_ros.study.analysis.report.parts import (
     report_html,
 )
 from opaque_ros.study.analysis.report.plots import Axes
+from opaque_ros.study.protocol.names import claim_name
 
 _SIMULATED_NOTICE = "SIMULATED participants: this is a rehearsal, and shows nothing about people."
 _MAX_HEADING_IN_FILE_NAME = 60

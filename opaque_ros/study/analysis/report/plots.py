@@ -12,10 +12,10 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from numpy.typing import ArrayLike
 
 from opaque_ros.fonts import fit_fonts
-from opaque_ros.study.analysis.names import as_title, capitalise
 from opaque_ros.study.analysis.report.parts import Picture
 from opaque_ros.study.analysis.stats.cell_means import CellMeans
 from opaque_ros.study.analysis.stats.descriptives import FloatArray, describe, is_significant
+from opaque_ros.study.protocol.names import as_title, capitalise
 
 _PRINT_DPI = 300
 _SCREEN_DPI = 96

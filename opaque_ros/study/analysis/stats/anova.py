@@ -9,6 +9,7 @@ import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, special
@@ -46,6 +47,18 @@ class AnovaEffect:
     reason: str = ""
 
 
+class Contrast(NamedTuple):
+    """A weighted sum of cell means, whose standard error is `sd` / √`effective_n`.
+
+    `sd` is None where the participants do not differ, or are too few to tell.
+    """
+
+    estimate: float
+    sd: float | None
+    effective_n: float
+    df: int
+
+
 @dataclass(frozen=True)
 class AnovaModel:
     """A fitted cell-means model. A group is one combination of the between factors' levels.
@@ -54,22 +67,20 @@ class AnovaModel:
         within: the number of levels of each within factor.
         between: the levels of each between factor.
         means: a row per group and a column per within cell, with the last factor changing fastest.
-            They are offset by a constant, on which no contrast depends.
-        group_sizes: the number of participants in each group.
-        residuals: a row per participant, of their scores minus their group's means.
+            They are adjusted for any covariates, and `offset` is subtracted from them.
+        covariance: that of the groups' means, in units of the residual variance.
+        residuals: a row per participant, of their scores minus those that the model predicts.
         noise: the largest sum of squares that rounding alone could produce.
     """
 
     within: dict[str, int]
     between: dict[str, list[str]]
     means: FloatArray
-    group_sizes: FloatArray
+    offset: float
+    covariance: FloatArray
     residuals: FloatArray
+    residual_df: int
     noise: float
-
-    @property
-    def residual_df(self) -> int:
-        return int(self.group_sizes.sum()) - len(self.group_sizes)
 
     @functools.cached_property
     def level_counts(self) -> dict[str, int]:
@@ -79,12 +90,32 @@ class AnovaModel:
         """Test the main effects and then the interactions, which are named `within:between`."""
         factors = list(self.level_counts)
         return {
-            ":".join(term): self._test(term)
+            ":".join(term): self.effect(term)
             for order in range(1, len(factors) + 1)
             for term in itertools.combinations(factors, order)
         }
 
-    def _test(self, term: tuple[str, ...]) -> AnovaEffect:
+    def contrast(self, weights: Mapping[str, FloatArray]) -> Contrast:
+        """Weigh the levels of some factors, and average over those of the others."""
+        between, within = (
+            _cell_weights(
+                weights.get(name, np.full(self.level_counts[name], 1 / self.level_counts[name]))
+                for name in factors
+            )
+            for factors in (self.between, self.within)
+        )
+        offset = self.offset if not weights else 0.0  # It cancels in any difference.
+        error_ss = float(((self.residuals @ within) ** 2).sum())
+        varies = self.residual_df and error_ss > self.noise * float(within @ within)
+        return Contrast(
+            estimate=float(between @ self.means @ within) + offset,
+            sd=math.sqrt(error_ss / self.residual_df) if varies else None,
+            effective_n=1 / float(between @ self.covariance @ between),
+            df=self.residual_df,
+        )
+
+    def effect(self, term: tuple[str, ...]) -> AnovaEffect:
+        """Test the main effect of one factor, or the interaction of several."""
         between = self._contrasts(self.between, term)
         within = self._contrasts(self.within, term)
         df = (len(between) * len(within), self.residual_df * len(within))
@@ -96,7 +127,7 @@ class AnovaModel:
             return AnovaEffect(df, reason=reason)
 
         estimates = between @ self.means @ within.T
-        unscaled_covariance = (between / self.group_sizes) @ between.T
+        unscaled_covariance = between @ self.covariance @ between.T
         effect_ss = float((estimates * np.linalg.solve(unscaled_covariance, estimates)).sum())
         f_ratio = (effect_ss / df[0]) / (error_ss / df[1])
         epsilon = 1 / float(len(within) * ((error_matrix / error_ss) ** 2).sum())
@@ -138,17 +169,23 @@ def anova(
 
 
 def fit_model(
-    scores: FloatArray, within: Sequence[str], between: Mapping[str, Sequence[str]]
+    scores: FloatArray,
+    within: Sequence[str],
+    between: Mapping[str, Sequence[str]],
+    covariates: FloatArray | None = None,
 ) -> AnovaModel:
     """Fit a mean to every group in every within cell.
 
     Args:
         scores: an axis of participants, then an axis for each `within` factor.
         between: for each between factor, every participant's level.
+        covariates: a row per participant. The groups' means are then those at the covariates' own.
 
     Raises:
-        NotEstimable: if a group has no participants.
+        NotEstimable: if a group has no participants, or a covariate adds nothing to the groups.
     """
+    if not len(scores):
+        raise NotEstimable("there are no values")
     levels = {factor: sorted(set(column)) for factor, column in between.items()}
     memberships = list(zip(*between.values(), strict=True)) if between else [()] * len(scores)
     group_indices = _index_groups(levels, set(memberships))
@@ -156,18 +193,40 @@ def fit_model(
 
     # Subtracting one of the values keeps the digits in which large values differ.
     shifted = scores.reshape(len(scores), -1) - scores.flat[0]
-    means = np.array([shifted[group_of == index].mean(axis=0) for index in group_indices.values()])
+    sizes = np.bincount(group_of)
+
+    def group_means(values: FloatArray) -> FloatArray:
+        return np.array([values[group_of == index].mean(axis=0) for index in range(len(sizes))])
+
+    means = group_means(shifted)
+    residuals, covariance = shifted - means[group_of], np.diag(1 / sizes)
+    residual_df = len(scores) - len(sizes)
+    if covariates is not None:
+        # ANCOVA: one slope for all groups, from the variation within them.
+        centred = covariates - covariates.mean(axis=0)
+        centres = group_means(centred)
+        deviations = centred - centres[group_of]
+        tolerance = math.sqrt(rounding_noise(covariates))
+        if np.linalg.matrix_rank(deviations, tolerance) < covariates.shape[1]:
+            raise NotEstimable("a covariate does not vary within the groups, or repeats another")
+        inverse = np.linalg.inv(deviations.T @ deviations)
+        slopes = inverse @ deviations.T @ residuals
+        means, residuals = means - centres @ slopes, residuals - deviations @ slopes
+        covariance = covariance + centres @ inverse @ centres.T
+        residual_df -= covariates.shape[1]
     return AnovaModel(
         within=dict(zip(within, scores.shape[1:], strict=True)),
         between=levels,
         means=means,
-        group_sizes=np.bincount(group_of).astype(float),
-        residuals=shifted - means[group_of],
+        offset=float(scores.flat[0]),
+        covariance=covariance,
+        residuals=residuals,
+        residual_df=residual_df,
         noise=rounding_noise(scores),
     )
 
 
-def cell_weights(level_weights: Iterable[FloatArray]) -> FloatArray:
+def _cell_weights(level_weights: Iterable[FloatArray]) -> FloatArray:
     """Combine each factor's weights on its levels into weights on the cells (Kronecker product)."""
     product: FloatArray = np.ones(1)
     for weights in level_weights:
@@ -200,4 +259,4 @@ def _orthonormal_contrasts(factors: tuple[tuple[int, bool], ...]) -> FloatArray:
         linalg.helmert(count) if is_contrasted else np.full((1, count), 1 / math.sqrt(count))
         for count, is_contrasted in factors
     )
-    return np.atleast_2d(cell_weights(level_weights))
+    return np.atleast_2d(_cell_weights(level_weights))

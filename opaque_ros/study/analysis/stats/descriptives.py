@@ -56,9 +56,11 @@ def describe(values: ArrayLike) -> Descriptives:
     )
 
 
-def confidence_interval(estimate: float, standard_error: float, df: int) -> Interval:
-    """Return the 95% interval from Student's t distribution."""
-    margin = standard_error * float(special.stdtrit(df, 1 - ALPHA / 2))
+def confidence_interval(
+    estimate: float, standard_error: float, df: int, confidence: float = 1 - ALPHA
+) -> Interval:
+    """Return the two-sided interval from Student's t distribution."""
+    margin = standard_error * float(special.stdtrit(df, (1 + confidence) / 2))
     return estimate - margin, estimate + margin
 
 

@@ -1,14 +1,13 @@
 """Post hoc comparisons, and the Holm, Bonferroni and Tukey corrections for making several."""
 
 import itertools
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import scipy  # It loads `scipy.stats` on first use, which only Tukey's test needs.
 
-from opaque_ros.study.analysis.stats.anova import AnovaModel, cell_weights
+from opaque_ros.study.analysis.stats.anova import AnovaModel
 from opaque_ros.study.analysis.stats.cell_means import CellMeans
 from opaque_ros.study.analysis.stats.descriptives import FloatArray
 from opaque_ros.study.analysis.stats.t_tests import TTest, t_test
@@ -62,7 +61,7 @@ def pairwise_comparisons(
     for at, first, second in family:
         weights = {name: {level: 1} for name, level in at.items()}
         weights[factor] = {first: 1, second: -1}
-        tests.append(_test_contrast(cells, model, weights))
+        tests.append(contrast_test(cells, model, weights))
     corrected = holm([test.p for test in tests])
     return [
         PairwiseComparison(factor, first, second, at, test, p)
@@ -119,24 +118,16 @@ def tukey_between_groups(samples: Mapping[str, FloatArray]) -> dict[tuple[str, s
     }
 
 
-def _test_contrast(cells: CellMeans, model: AnovaModel, weights: _LevelWeights) -> TTest:
-    between = _contrast_vector(model.between, weights)
-    within = _contrast_vector({factor: cells.levels[factor] for factor in cells.within}, weights)
-    estimate = float(between @ model.means @ within)
-    error_ss = float(((model.residuals @ within) ** 2).sum())
-    df = model.residual_df
-    if not df or error_ss <= model.noise * float(within @ within):
-        return TTest(estimate, df)
-    effective_n = 1 / float((between**2 / model.group_sizes).sum())
-    return t_test(estimate, math.sqrt(error_ss / df), effective_n, df)
-
-
-def _contrast_vector(factors: Mapping[str, Sequence[str]], weights: _LevelWeights) -> FloatArray:
-    """Return a weight for each cell, averaging over the factors that `weights` does not name."""
-    level_weights = []
-    for factor, levels in factors.items():
-        if factor in weights:
-            level_weights.append(np.array([weights[factor].get(name, 0) for name in levels], float))
-        else:
-            level_weights.append(np.full(len(levels), 1 / len(levels)))
-    return cell_weights(level_weights)
+def contrast_test(
+    cells: CellMeans, model: AnovaModel, weights: _LevelWeights, margin: float | None = None
+) -> TTest:
+    """Test a weighted sum of marginal means. With a `margin`, also test it for equivalence to 0."""
+    levels = cells.levels | model.between
+    vectors = {
+        factor: np.array([weight_of.get(level, 0) for level in levels[factor]], float)
+        for factor, weight_of in weights.items()
+    }
+    estimate, sd, effective_n, df = model.contrast(vectors)
+    if sd is None:
+        return TTest(estimate, df, margin=margin)
+    return t_test(estimate, sd, effective_n, df, margin)

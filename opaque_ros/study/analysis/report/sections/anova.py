@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from opaque_ros.io.records import to_plain
 from opaque_ros.study.analysis.data.measure import Measure
-from opaque_ros.study.analysis.names import as_title, capitalise, in_words
 from opaque_ros.study.analysis.report import apa
 from opaque_ros.study.analysis.report.builder import Report
 from opaque_ros.study.analysis.report.plots import choose_layout, plot_cell_means
@@ -18,6 +17,7 @@ from opaque_ros.study.analysis.stats.factorial import (
     focal_factor,
 )
 from opaque_ros.study.analysis.stats.post_hoc import PairwiseComparison
+from opaque_ros.study.protocol.names import as_title, capitalise, in_words
 
 _MAX_LEVELS_IN_TEXT = 4
 """The means and comparisons of a factor with more levels are only in the tables."""

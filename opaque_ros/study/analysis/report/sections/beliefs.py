@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from opaque_ros.study.analysis.data.questionnaires import ReportedBelief
-from opaque_ros.study.analysis.names import natural_sort
 from opaque_ros.study.analysis.report import apa
 from opaque_ros.study.analysis.report.builder import Report
 from opaque_ros.study.analysis.report.plots import (
@@ -20,6 +19,7 @@ from opaque_ros.study.analysis.report.plots import (
 )
 from opaque_ros.study.analysis.stats.descriptives import Descriptives, correlation, describe
 from opaque_ros.study.analysis.stats.t_tests import TTest, one_sample_t_test
+from opaque_ros.study.protocol.names import natural_sort
 from opaque_ros.text import counted
 
 _EXPLANATION = (

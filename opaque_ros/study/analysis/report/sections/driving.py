@@ -8,7 +8,6 @@ from statistics import fmean
 from opaque_ros.study.analysis.data.dataset import Dataset, Replication
 from opaque_ros.study.analysis.data.games import game_measure
 from opaque_ros.study.analysis.data.measure import Measure
-from opaque_ros.study.analysis.names import as_title, in_words
 from opaque_ros.study.analysis.report import apa
 from opaque_ros.study.analysis.report.builder import Report
 from opaque_ros.study.analysis.report.plots import Axes, plot_bars, plot_histogram
@@ -23,6 +22,7 @@ from opaque_ros.study.analysis.report.sections.contrasts import (
 from opaque_ros.study.analysis.stats.factorial import factorial_analysis
 from opaque_ros.study.analysis.stats.post_hoc import bonferroni
 from opaque_ros.study.analysis.stats.t_tests import Contrast
+from opaque_ros.study.protocol.names import as_title, in_words
 
 
 def report_driving(report: Report, dataset: Dataset, study: Replication) -> None:

@@ -11,7 +11,6 @@ from opaque_ros.study.analysis.data.dataset import Dataset
 from opaque_ros.study.analysis.data.paper_questions import briefing_names
 from opaque_ros.study.analysis.data.sample import ANALYSED, EXCLUDED, Demographic, Sample
 from opaque_ros.study.analysis.data.scoring import plain_text
-from opaque_ros.study.analysis.names import as_title, in_words
 from opaque_ros.study.analysis.report.apa import bounded, format_mean, series
 from opaque_ros.study.analysis.report.builder import Report
 from opaque_ros.study.analysis.report.sections.procedure import describe_procedure
@@ -20,6 +19,7 @@ from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.schedule import is_randomised, seats_to_balance
 from opaque_ros.study.design.steps import NO_SCREENING, Form
 from opaque_ros.study.protocol.factors import POLICY, Factor, Order, Policy, PolicyKind
+from opaque_ros.study.protocol.names import as_title, in_words
 from opaque_ros.study.protocol.schema import Pay, StudyKind
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.study.store.responses import FORCED, OPERATOR

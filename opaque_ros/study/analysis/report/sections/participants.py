@@ -7,7 +7,6 @@ from opaque_ros.io.records import to_plain
 from opaque_ros.study.analysis.data.dataset import Dataset
 from opaque_ros.study.analysis.data.games import game_measure
 from opaque_ros.study.analysis.data.sample import ANALYSED, Demographic, Sample
-from opaque_ros.study.analysis.names import capitalise, in_words
 from opaque_ros.study.analysis.report import apa
 from opaque_ros.study.analysis.report.builder import Report
 from opaque_ros.study.analysis.report.sections.contrasts import (
@@ -19,6 +18,7 @@ from opaque_ros.study.analysis.report.sections.contrasts import (
 from opaque_ros.study.analysis.stats.descriptives import describe
 from opaque_ros.study.design.conditions import MeasuredCondition
 from opaque_ros.study.protocol.factors import POLICY, ROBOT_TYPE
+from opaque_ros.study.protocol.names import capitalise, in_words
 from opaque_ros.study.store.participant import Participant
 from opaque_ros.text import counted
 

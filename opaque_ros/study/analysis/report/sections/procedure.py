@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from opaque_ros.study.analysis.data.sample import Sample
 from opaque_ros.study.analysis.data.scoring import describe_anchors, plain_text
-from opaque_ros.study.analysis.names import in_words
 from opaque_ros.study.analysis.report.apa import series
 from opaque_ros.study.design.agenda import consent_form
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.steps import Form, Play, Purpose
-from opaque_ros.study.protocol.factors import FormSpec, Order, When
+from opaque_ros.study.design.steps import Form, Play
+from opaque_ros.study.protocol.factors import FormSpec, Order, Purpose, When
+from opaque_ros.study.protocol.names import in_words
 from opaque_ros.study.protocol.questions import ProbeKind, Question
 from opaque_ros.study.protocol.scales import RatingScale
 from opaque_ros.study.protocol.schema import StudyKind

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from opaque_ros.study.analysis.data.questionnaires import ChoiceAnswers, ScaleMeasure
-from opaque_ros.study.analysis.names import in_words
 from opaque_ros.study.analysis.report import apa
 from opaque_ros.study.analysis.report.builder import Report
 from opaque_ros.study.analysis.stats.descriptives import (
@@ -15,6 +14,7 @@ from opaque_ros.study.analysis.stats.descriptives import (
     cronbach_alpha,
     describe,
 )
+from opaque_ros.study.protocol.names import in_words
 from opaque_ros.text import counted
 
 _ALL = "all"

@@ -5,15 +5,14 @@ from dataclasses import replace
 from opaque_ros.study.analysis.data.dataset import Dataset, Replication
 from opaque_ros.study.analysis.data.measure import Measure
 from opaque_ros.study.analysis.data.paper_questions import QUERY_STATE, STATE_CLASS, TrustAnswers
-from opaque_ros.study.analysis.names import in_words
 from opaque_ros.study.analysis.report import apa
 from opaque_ros.study.analysis.report.builder import Report
 from opaque_ros.study.analysis.report.sections.anova import report_anova
 from opaque_ros.study.analysis.stats.cell_means import CellMeans
 from opaque_ros.study.analysis.stats.factorial import factorial_analysis
 from opaque_ros.study.analysis.stats.post_hoc import tukey_between_groups, tukey_within_groups
-from opaque_ros.study.design.presets import EXPOSURE
-from opaque_ros.study.protocol.factors import POLICY
+from opaque_ros.study.protocol.factors import EXPOSURE, POLICY
+from opaque_ros.study.protocol.names import in_words
 
 _QUERY_DESCRIPTION = (
     "Before meeting either policy, participants said of each state whether it is critical to take "

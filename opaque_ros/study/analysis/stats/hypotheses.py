@@ -1,0 +1,126 @@
+"""Tests a stated hypothesis, as a contrast or an effect in the ANOVA's model of the cell means."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from opaque_ros.study.analysis.stats.anova import AnovaModel, NotEstimable, fit_model
+from opaque_ros.study.analysis.stats.descriptives import (
+    ALPHA,
+    FloatArray,
+    Interval,
+    confidence_interval,
+)
+from opaque_ros.study.protocol.hypotheses import Expectation, Hypothesis
+
+
+@dataclass(frozen=True)
+class HypothesisTest:
+    """A t test, or an F test of more than two levels. The field names are keys of the JSON output.
+
+    Attributes:
+        n: the number of participants in the test.
+        estimate: the first level minus the second, or the mean minus the value that it is tested
+            against. For an F test it is partial η².
+        interval: the estimate's two-sided interval, at the level `confidence`.
+        t: of the two one-sided tests of equivalence, that of the weaker.
+        df: for an F test those of the effect and its error, corrected by Greenhouse-Geisser.
+        p: one-sided, unless the hypothesis expects just a difference.
+        d: the estimate in standard deviations of the participants' scores.
+        reason: why there is no test.
+    """
+
+    n: int
+    estimate: float | None = None
+    interval: Interval | None = None
+    confidence: float = 1 - ALPHA
+    t: float | None = None
+    F: float | None = None
+    df: int | tuple[float, float] | None = None
+    p: float | None = None
+    d: float | None = None
+    reason: str = ""
+
+
+def hypothesis_test(
+    hypothesis: Hypothesis,
+    means: FloatArray,
+    between: Mapping[str, Sequence[str]],
+    covariates: FloatArray | None = None,
+) -> HypothesisTest:
+    """Test a hypothesis on each participant's means of the values that it includes.
+
+    Args:
+        means: an axis of participants, then one for each within factor of `hypothesis.compare`.
+            Factors and levels are in the hypothesis's order.
+        between: for each of its between factors, every participant's level.
+        covariates: a row for each participant.
+    """
+    within = [factor for factor in hypothesis.compare if factor not in between]
+    try:
+        for factor, levels in between.items():
+            if absent := set(hypothesis.compare[factor]).difference(levels):
+                raise NotEstimable(f"nobody has {factor} {min(absent)}")
+        model = fit_model(means, within, between, covariates)
+    except NotEstimable as error:
+        return HypothesisTest(len(means), reason=str(error))
+    return _f_test(hypothesis, model) if hypothesis.is_omnibus else _t_test(hypothesis, model)
+
+
+def _t_test(hypothesis: Hypothesis, model: AnovaModel) -> HypothesisTest:
+    weights = {factor: np.array([1.0, -1.0]) for factor in model.within}
+    for factor, levels in model.between.items():
+        weights[factor] = np.where(np.array(levels) == hypothesis.compare[factor][0], 1.0, -1.0)
+    estimate, sd, effective_n, df = model.contrast(weights)
+    estimate -= hypothesis.against or 0
+    count = len(model.residuals)
+    if sd is None:
+        reason = "no variance to test" if df else "there are too few participants"
+        return HypothesisTest(count, estimate, df=df, reason=reason)
+
+    standard_error = sd / effective_n**0.5
+    t, confidence = estimate / standard_error, 1 - ALPHA
+    match hypothesis.expect:
+        case Expectation.GREATER:
+            p = special.stdtr(df, -t)
+        case Expectation.LESS:
+            p = special.stdtr(df, t)
+        case Expectation.DIFFERENT:
+            p = 2 * special.stdtr(df, -abs(t))
+        case Expectation.EQUIVALENT:
+            # The weaker test is that against the nearer bound. Both are significant exactly when
+            # the 90% interval lies within the bounds.
+            assert hypothesis.margin
+            side = 1 if estimate >= 0 else -1
+            t, confidence = (estimate - side * hypothesis.margin) / standard_error, 1 - 2 * ALPHA
+            p = special.stdtr(df, side * t)
+    interval = confidence_interval(estimate, standard_error, df, confidence)
+    return HypothesisTest(
+        count, estimate, interval, confidence, t=t, df=df, p=float(p), d=estimate / sd
+    )
+
+
+def _f_test(hypothesis: Hypothesis, model: AnovaModel) -> HypothesisTest:
+    effect, count = model.effect(tuple(hypothesis.compare)), len(model.residuals)
+    if effect.F is None or effect.epsilon is None:
+        return HypothesisTest(count, reason=effect.reason)
+    effect_df, error_df = (df * effect.epsilon for df in effect.df)
+
+    def eta_squared_bound(probability: float) -> float:
+        """From the noncentrality under which an F falls below this one with this probability."""
+        if special.fdtr(effect_df, error_df, effect.F) <= probability:
+            return 0.0
+        noncentrality = float(special.ncfdtrinc(effect_df, error_df, probability, effect.F))
+        return noncentrality / (noncentrality + error_df)
+
+    interval = eta_squared_bound(1 - ALPHA / 2), eta_squared_bound(ALPHA / 2)
+    return HypothesisTest(
+        count,
+        effect.partial_eta_squared,
+        interval,
+        F=effect.F,
+        df=(effect_df, error_df),
+        p=effect.p_corrected,
+    )
