@@ -174,7 +174,7 @@ def main(arguments):
         nodes = simulated_nodes("simulation", folder / STORE, simulator, arm, {"port": 0})
         real_controllers = "controller_manager" in nodes
         if real_controllers:
-            nodes["controller_manager"] = {"update_rate": arguments.rate}
+            nodes["controller_manager"] |= {"update_rate": arguments.rate}
         client, processes = stack.enter_context(local_rig(nodes, folder))
         if arguments.busy:
             occupy_every_core(stack)

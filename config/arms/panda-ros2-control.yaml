@@ -1,4 +1,4 @@
-# The Panda under the controllers of MoveIt's moveit_resources_panda_moveit_config, or of config/ros2_control.
+# The Panda under the controllers of MoveIt's moveit_resources_panda_moveit_config.
 # panda.yaml explains the keys.
 version: 1
 urdf: package://example-robot-data/robots/panda_description/urdf/panda.urdf
@@ -29,6 +29,8 @@ gripper:
 controllers:
   arm: panda_arm_controller
   gripper: panda_hand_controller/gripper_cmd
+# For `--controllers ros2_control`, in place of the generated parameters.
+ros2_control: package://moveit_resources_panda_moveit_config/config/ros2_controllers.yaml
 
 moveit:
   package: moveit_resources_panda_moveit_config

@@ -26,6 +26,7 @@ class Kinematics:
 
     Attributes:
         max_speeds: each joint's velocity limit in the URDF, in rad/s.
+        continuous: whether each joint turns without limit.
 
     Raises:
         InputError: when the arm file's joints are not the URDF's chain from base to tool.
@@ -39,6 +40,7 @@ class Kinematics:
         self._posture = np.array(arm.posture)
         self._origins, self._tool_offset = _joint_origins(chain)
         self._lower, self._upper = _angle_limits(robot, moving)
+        self.continuous = np.array([joint.get("type") == "continuous" for joint in moving])
         speeds = joint_limits(robot, "velocity")
         self.max_speeds: Floats = np.array([speeds.get(name) or math.inf for name in arm.joints])
 

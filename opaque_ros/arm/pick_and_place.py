@@ -4,6 +4,7 @@ The whole job is planned before its first move, so a job that cannot be planned 
 """
 
 import itertools
+import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -46,7 +47,10 @@ def do_job(
     Raises:
         ArmError: with the cause. Nothing is retried.
     """
-    width = _finger_width(arm)
+    width = arm.finger_width()
+    if not math.isfinite(width):
+        _make_gripper_report(arm, rig, job)
+        width = _finger_width(arm)
     holding = rig.is_grip(width)
     if holding and not (job.resumed or job.park):
         raise GraspFailed(
@@ -94,6 +98,16 @@ def check_reach(
             plan(plan_route(rig, job, rig.home, holding=False).segments)
         except PlanFailed as error:
             raise InputError(f"{rig.path}: {error}") from None
+
+
+def _make_gripper_report(arm: Arm, rig: Rig, job: Job) -> None:
+    """Some grippers report only while they move. Closing one drops nothing that it holds."""
+    if job.resumed or job.park:  # The fingers may be part of the way down a block.
+        raise GraspFailed(
+            "the gripper has not reported whether it holds a block; hold any block, and run "
+            "`ros2 service call /open_gripper std_srvs/srv/Trigger`"
+        )
+    arm.grasp(rig.block_width)
 
 
 def _plan(arm: Arm, route: Route) -> _Motions:

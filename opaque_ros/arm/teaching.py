@@ -5,6 +5,7 @@ import numpy as np
 from opaque_ros.arm.control.hardware import AT_REST, JointReading
 from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.arm.route import GRIP_DEPTH
+from opaque_ros.arm.trajectory import unwrapped
 from opaque_ros.errors import OpaqueError
 from opaque_ros.rig.arm_file import ArmModel
 from opaque_ros.rig.checks import missing_support
@@ -39,7 +40,8 @@ class PoseTeacher:
                 missing or in mid-air.
         """
         self._check_not_frozen(readings)
-        samples = np.array([reading.positions for reading in readings])
+        positions = np.array([reading.positions for reading in readings])
+        samples = unwrapped(positions, near=positions[-1])
         if np.ptp(samples, axis=0).max() > _MAX_MOVEMENT:
             raise PoseRefused("the arm is moving; let go of it first")
         if not is_home:
@@ -67,6 +69,8 @@ class PoseTeacher:
 
 
 def _check_holding(rig: Rig, reading: JointReading) -> None:
+    if np.isnan(reading.finger):  # A gripper that reports only while it moves.
+        return
     width = rig.arm.gripper.width(reading.finger)
     if abs(width - rig.block_width) > rig.arm.gripper.tolerance:
         raise PoseRefused(

@@ -1,5 +1,6 @@
 """A joint trajectory, interpolated as ros2_control's joint_trajectory_controller does it."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -95,3 +96,16 @@ class Trajectory:
 def joint_distance(one: Floats, other: Floats) -> float:
     """The largest difference of any joint between two configurations, in radians."""
     return float(np.abs(one - other).max())
+
+
+def whole_turns(angles: Floats) -> Floats:
+    """The multiple of 2π that is nearest to each angle."""
+    return np.asarray(math.tau * np.round(angles / math.tau))
+
+
+def unwrapped(angles: Floats, near: Floats) -> Floats:
+    """The same `angles`, each moved by whole turns to within π of `near`.
+
+    Some drivers wrap a continuous joint to ±π, so that its reading jumps by 2π while it stands.
+    """
+    return angles + whole_turns(near - angles)

@@ -20,6 +20,7 @@ from opaque_ros.nodes.common.clocks import time_message
 from opaque_ros.nodes.common.messages import SimulatedFault
 from opaque_ros.nodes.common.node import RigNode, run_node
 from opaque_ros.nodes.common.realtime import Priority
+from opaque_ros.nodes.sim.ros2_control_config import STATE_TOPIC
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.scene import Scene
@@ -92,7 +93,7 @@ class SimulatorNode(RigNode):
         self._next_due = time.monotonic()
         self._lag = 0.0
         self._clock_publisher = self.create_publisher(Clock, "clock", 10)
-        self._true_joints = self.create_publisher(JointState, "simulator/joint_states", 10)
+        self._true_joints = self.create_publisher(JointState, STATE_TOPIC, 10)
         self._publish_truth = self.publisher(messages.TRUTH)
         self.serve_requests(messages.SIMULATOR_REQUEST, self._on_request)
 

@@ -11,10 +11,10 @@ import numpy as np
 from opaque_ros.arm.trajectory import Floats, Trajectory, joint_distance
 from opaque_ros.errors import InputError
 
-# The tolerances of config/ros2_control/controllers.yaml, in radians and seconds.
-_PATH_TOLERANCE = 0.5
+# The tolerances in radians and seconds, which real controllers over the simulator get too.
+PATH_TOLERANCE = 0.5
 _GOAL_TOLERANCE = 0.01
-_GOAL_TIME_TOLERANCE = 3.0
+GOAL_TIME_TOLERANCE = 3.0
 
 _SERVO_LAG = 0.015
 """Seconds by which the joints trail their set-point."""
@@ -105,9 +105,9 @@ class TrajectoryController:
         reference, _ = self.set_point(now)
         error = joint_distance(reference, positions)
         overdue = self._progress_at(now) - self._trajectory.duration
-        if overdue < 0 and error > _PATH_TOLERANCE:
+        if overdue < 0 and error > PATH_TOLERANCE:
             self.failure = "path tolerance violated"
-        elif overdue > _GOAL_TIME_TOLERANCE:
+        elif overdue > GOAL_TIME_TOLERANCE:
             self.failure = "goal tolerance violated"
         if self.failure:
             self.hold(now)

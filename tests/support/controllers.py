@@ -1,18 +1,14 @@
 """The simulator's built-in controllers and ros2_control's, for tests that run against both."""
 
-from dataclasses import replace
-
 import pytest
 from std_msgs.msg import String
 
-from opaque_ros.nodes.bringup.node_sets import ROS2_CONTROL_NODES
 from opaque_ros.nodes.common.messages import CauseMishap, SimulatedFault
 from opaque_ros.nodes.common.node import LATCHED
+from opaque_ros.nodes.sim.ros2_control_config import hardware_description
 from tests.support.patient_rig import needs
 
 CONTROLLER_KINDS = ["simulated", pytest.param("ros2_control", marks=needs("controller_manager"))]
-ROS2_CONTROL = {role: {} for role in ROS2_CONTROL_NODES}
-"""The nodes to start for real controllers."""
 
 SWITCHES = {
     ("arm", False): SimulatedFault.CONTROLLER_OFF,
@@ -20,7 +16,7 @@ SWITCHES = {
     ("gripper", False): SimulatedFault.GRIPPER_OFF,
     ("gripper", True): SimulatedFault.GRIPPER_ON,
 }
-REAL_NAMES = {"arm": "panda_arm_controller", "gripper": "panda_hand_controller"}
+REAL_NAMES = {"arm": "panda_arm_controller", "gripper": "gripper_controller"}
 
 
 def set_active(client, kind, part, active):
@@ -42,20 +38,9 @@ def set_active(client, kind, part, active):
     assert future.result().ok
 
 
-def use_controllers_file(monkeypatch, path):
-    """Have real controllers start with this parameter file, in place of the shipped one."""
-    manager = replace(ROS2_CONTROL_NODES["controller_manager"], parameter_file=str(path))
-    spawner = ROS2_CONTROL_NODES["spawner"]
-    spawner = replace(spawner, arguments=(*spawner.arguments[:-1], str(path)))
-    monkeypatch.setitem(ROS2_CONTROL_NODES, "controller_manager", manager)
-    monkeypatch.setitem(ROS2_CONTROL_NODES, "spawner", spawner)
-
-
 def publish_mock_hardware(client, arm, start, command_interface="position"):
     """Give a waiting controller manager the arm on ros2_control's mock hardware."""
-    from opaque_ros.nodes.sim.ros2_control import ros2_control_description
-
-    description = ros2_control_description(arm, start)
+    description = hardware_description(arm, start)
     description = description.replace(
         "joint_state_topic_hardware_interface/JointStateTopicSystem",
         "mock_components/GenericSystem",

@@ -4,10 +4,11 @@ MoveIt's plans are sent this way too. `MoveItPy.execute` forgets a stop that com
 and a signal does not end it.
 """
 
+import math
 from collections.abc import Callable
 
 from opaque_ros.arm.control.arm import FINGERS_STUCK, Arm
-from opaque_ros.arm.control.hardware import GoalHardware, JointReading
+from opaque_ros.arm.control.hardware import FINGER_MOVEMENT, GoalHardware, JointReading
 from opaque_ros.arm.errors import ControllerLost, GraspFailed
 from opaque_ros.arm.planning.planner import Planner
 from opaque_ros.arm.trajectory import Trajectory
@@ -15,8 +16,6 @@ from opaque_ros.rig.rig_file import Rig
 
 _FINGER_DURATION = 3.0
 """Seconds that the fingers may take to open or close."""
-_FINGER_MOVEMENT = 0.0005
-"""Metres of width that count as movement. Franka's and Robotiq's grippers report no velocity."""
 _SETTLED_DURATION = 0.15
 """Seconds for which the expected width must last: two reports from a Franka Hand, at 15 Hz."""
 _GIVE_UP_DURATION = 0.7
@@ -79,7 +78,10 @@ class ActionArm(Arm):
         def settled(reading: JointReading) -> bool:
             nonlocal last_moved, last_active
             measured = gripper.width(reading.finger)
-            if abs(measured - gripper.width(last_moved.finger)) > _FINGER_MOVEMENT:
+            if math.isnan(measured):
+                return False
+            movement = abs(measured - gripper.width(last_moved.finger))
+            if math.isnan(movement) or movement > FINGER_MOVEMENT:
                 last_moved = last_active = reading
             if not goal.ended():
                 last_active = reading

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from opaque_ros.arm.errors import ControllerLost, Stopped
 from opaque_ros.arm.planning.planner import Planner
 from opaque_ros.arm.route import Segment
 from opaque_ros.arm.time_scaling import restart, starting_from
-from opaque_ros.arm.trajectory import Trajectory, joint_distance
+from opaque_ros.arm.trajectory import Floats, Trajectory, joint_distance, whole_turns
 from opaque_ros.rig.geometry import Pose
 from opaque_ros.rig.rig_file import Rig
 
@@ -67,6 +68,8 @@ class Arm(abc.ABC):
         """Radians from the latest motion's start to its set-point, at the last reading."""
         self._stationary_for = 0.0
         """Seconds for which that set-point had then been stationary, short of the motion's end."""
+        self._centre = np.array(rig.arm.posture)
+        """The middle of the latest motion. Continuous joints are read within π of it."""
 
     # Measuring and planning
 
@@ -76,7 +79,7 @@ class Arm(abc.ABC):
         return self.planner.kinematics.tool_pose(angles)
 
     def finger_width(self) -> float:
-        """The gap between the fingers in metres, once they are at rest."""
+        """The gap between the fingers in metres, once they are at rest. NaN if never reported."""
         reading = self._wait(self._fingers_at_rest, "the fingers do not come to rest")
         return self._gripper.width(reading.finger)
 
@@ -97,6 +100,7 @@ class Arm(abc.ABC):
 
     def execute(self, motion: Trajectory) -> None:
         """Follow `motion` to its end, starting again after each hesitation."""
+        self._centre = (motion.positions.min(axis=0) + motion.positions.max(axis=0)) / 2
         self._wait_out_hesitation()
         remaining = restart(motion, 0.0) if self._hesitated else motion
         failed_starts = 0
@@ -192,7 +196,7 @@ class Arm(abc.ABC):
             while_progressing: wait for as long as the joints make progress, since a pendant's speed
                 slider can slow the controller.
         """
-        reading = checkpoint = self._hardware.read()
+        reading = checkpoint = self._unwrap(self._hardware.read())
         due, wall_due = reading.stamp + expected_seconds, time.monotonic()
         while True:
             self._raise_if_stopped()
@@ -207,17 +211,40 @@ class Arm(abc.ABC):
                 checkpoint = reading
             if min(reading.stamp - due, time.monotonic() - wall_due) > _TIMEOUT:
                 raise ControllerLost(failure)
-            reading = self._hardware.read()
+            reading = self._unwrap(self._hardware.read())
+
+    # Joints that turn without limit. A driver may wrap them to ±π, or count their every turn.
+
+    def _unwrap(self, reading: JointReading) -> JointReading:
+        """The reading, in the turn in which motions are planned."""
+        if not self.planner.kinematics.continuous.any():
+            return reading
+
+        def planned(angles: Floats) -> Floats:
+            return angles + self._turns(self._centre - angles)
+
+        reference = None if reading.reference is None else planned(reading.reference)
+        return replace(reading, positions=planned(reading.positions), reference=reference)
+
+    def _in_controllers_turn(self, motion: Trajectory, reading: JointReading) -> Trajectory:
+        """`motion`, moved by whole turns so that the controller's output does not jump."""
+        set_point = reading.positions if reading.reference is None else reading.reference
+        turns = self._turns(set_point - motion.positions[0])
+        return replace(motion, positions=motion.positions + turns)
+
+    def _turns(self, angles: Floats) -> Floats:
+        return np.where(self.planner.kinematics.continuous, whole_turns(angles), 0.0)
 
     # Following one motion
 
     def _follow(self, plan: Trajectory) -> bool:
         """Send `plan` and monitor it. Returns True at its end, or False if the arm hesitated."""
-        start = self._hardware.read()
+        as_reported = self._hardware.read()
+        start = self._unwrap(as_reported)
         # The controller would go to the plan's start along a path that nothing has checked.
         if joint_distance(start.positions, plan.positions[0]) > 2 * self._model.tolerance:
             raise ControllerLost("the arm is not where its plan starts; was it moved?")
-        motion = starting_from(plan, start.positions)
+        motion = self._in_controllers_turn(starting_from(plan, start.positions), as_reported)
         with self._lock:
             self._raise_if_stopped()
             self._set_point_travel = self._stationary_for = 0.0

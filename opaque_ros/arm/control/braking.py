@@ -25,7 +25,7 @@ import numpy as np
 
 from opaque_ros.arm.control.controller_state import SPEED_BASELINE, ControllerReport, ReportHistory
 from opaque_ros.arm.time_scaling import decelerate
-from opaque_ros.arm.trajectory import Trajectory, joint_distance
+from opaque_ros.arm.trajectory import Floats, Trajectory, joint_distance
 from opaque_ros.rig.arm_file import ArmModel
 
 ON_PATH = 1e-3
@@ -247,7 +247,8 @@ class Brake:
             self._send_hold()
 
     def _send_hold(self) -> None:
-        self._send(hold_trajectory(self._arm))
+        latest = self._reports.latest
+        self._send(hold_trajectory(self._arm, near=latest.reference if latest else None))
         self._link.cancel_goals()
 
     def _send_release(self) -> None:
@@ -306,14 +307,19 @@ def brake_trajectory(
     return replace(brake, stamp=latest.stamp)
 
 
-def hold_trajectory(arm: ArmModel) -> Trajectory:
+def hold_trajectory(arm: ArmModel, near: Floats | None = None) -> Trajectory:
     """Keep the joints wherever the controller measures them, without knowing where that is.
 
     Jazzy's joint_trajectory_controller rejects an empty trajectory, and a cancel ends only a goal.
     But it starts every trajectory from its own measurement, and this one would take years to get
     anywhere.
+
+    Args:
+        near: the last known set-point. The controller moves a continuous joint's start by whole
+            turns to within π of the hold's point, so that point must be in the joint's own turn.
     """
-    hold = Trajectory.to_rest(arm.joints, np.array(arm.posture), _HOLD_DURATION)
+    point = np.array(arm.posture) if near is None else near
+    hold = Trajectory.to_rest(arm.joints, point, _HOLD_DURATION)
     return replace(hold, linear=True)
 
 

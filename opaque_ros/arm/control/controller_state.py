@@ -1,12 +1,12 @@
 """The trajectory controller's reports, and what the recent ones show about the arm's motion."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from opaque_ros.arm.control.hardware import AT_REST
-from opaque_ros.arm.trajectory import Floats, joint_distance
+from opaque_ros.arm.trajectory import Floats, joint_distance, unwrapped
 
 SPEED_BASELINE = 0.015
 """The least seconds between two reports from which a speed is estimated."""
@@ -45,7 +45,11 @@ class ReportHistory:
         self._recent: deque[ControllerReport] = deque(maxlen=_HISTORY_LENGTH)
 
     def add(self, report: ControllerReport) -> None:
-        """Keep the history in order of time, even if the controller's clock jumps back."""
+        """Keep the history in order of time, even if the controller's clock jumps back.
+
+        A driver may wrap a joint's measurement to ±π, so that is put in its set-point's turn.
+        """
+        report = replace(report, measured=unwrapped(report.measured, near=report.reference))
         while self._recent and self._recent[-1].stamp >= report.stamp:
             self._recent.pop()
         self._recent.append(report)

@@ -7,6 +7,8 @@ from opaque_ros.arm.trajectory import Floats, Trajectory
 
 AT_REST = 0.02
 """The speed below which a joint counts as still, in rad/s."""
+FINGER_MOVEMENT = 0.0005
+"""Metres of width that count as movement. Franka's and Robotiq's grippers report no velocity."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +19,8 @@ class JointReading:
         stamp: seconds on the hardware's clock.
         positions: of the arm's joints, in radians and in the arm file's order.
         velocities: of the same, in rad/s.
-        finger: the finger joint's position. `Gripper.width` converts it to a width.
+        finger: the finger joint's position. `Gripper.width` converts it to a width. It is NaN
+            until the gripper has reported, which some do only while they move.
         finger_velocity: that joint's velocity.
         reference: the controller's set-point for the arm's joints, if it reports one.
     """

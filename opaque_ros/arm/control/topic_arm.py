@@ -1,5 +1,6 @@
 """An arm whose controllers take trajectories on topics. It needs no `control_msgs`."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -34,7 +35,7 @@ class TopicArm(Arm):
         gripper = self._gripper
         start = self._hardware.read()
         start_width = gripper.width(start.finger)
-        already_there = abs(start_width - width) < 2 * gripper.squeeze
+        already_there = math.isnan(start_width) or abs(start_width - width) < 2 * gripper.squeeze
         goal = np.full(len(gripper.joints), gripper.position(width))
         with self._permission_to_send():
             self._hardware.send(Trajectory.to_rest(gripper.joints, goal, _FINGER_DURATION))

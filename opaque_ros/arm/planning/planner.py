@@ -13,7 +13,7 @@ from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.arm.planning.blending import candidate_blends, limit_speed, superpose
 from opaque_ros.arm.planning.timing import MotionLimits, rest_to_rest
 from opaque_ros.arm.route import Segment
-from opaque_ros.arm.trajectory import Floats, Trajectory, joint_distance
+from opaque_ros.arm.trajectory import Floats, Trajectory, joint_distance, unwrapped
 from opaque_ros.rig.geometry import Pose
 from opaque_ros.rig.rig_file import Rig
 
@@ -81,9 +81,10 @@ class Planner(abc.ABC):
             home = self.kinematics.solve(self._rig.home)
         except PlanFailed as error:
             raise PlanFailed(f"the arm cannot wait at home: {error}") from None
-        if measured is None or joint_distance(measured, home) < arm.tolerance:
+        if measured is None:
             return home
-        return measured
+        measured = np.where(self.kinematics.continuous, unwrapped(measured, near=home), measured)
+        return home if joint_distance(measured, home) < arm.tolerance else measured
 
     @abc.abstractmethod
     def _line_knots(self, start: Floats, segment: Segment) -> Floats:

@@ -33,6 +33,7 @@ from opaque_ros.nodes.bringup.node_sets import (
     ROS2_CONTROL_NODES,
     NodeProgram,
     Parameters,
+    split_arguments,
 )
 from opaque_ros.nodes.common.messages import IMAGE
 from opaque_ros.nodes.common.realtime import Priority, set_realtime_priority
@@ -193,16 +194,16 @@ class RigLaunch:
 
     def _node(self, role: str, program: NodeProgram, parameters: Parameters) -> Node:
         respawns = 0 if role in _NEVER_RESPAWNED else _MAX_RESPAWNS
-        parameter_files = [program.parameter_file] if program.parameter_file else []
+        arguments, parameters = split_arguments(parameters)
         # A raw frame is several times the size of a socket's buffer, so it needs shared memory.
         reads_raw_frames = role == "perception" and not parameters.get("compressed")
         transport = {} if reads_raw_frames else udp_environment()
         return Node(
             package=program.package,
             executable=program.executable,
-            arguments=list(program.arguments),
+            arguments=arguments,
             namespace=self["namespace"],
-            parameters=[*parameter_files, _keeping_text(parameters)],
+            parameters=[_keeping_text(parameters)],
             remappings=self._remappings,
             output="screen",
             additional_env=NODE_ENVIRONMENT | transport,

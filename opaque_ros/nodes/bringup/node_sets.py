@@ -1,23 +1,27 @@
 """Which nodes make up each kind of rig, as a dictionary from a node's role to its parameters."""
 
+import atexit
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
+
 from opaque_ros.errors import InputError
-from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.common.realtime import realtime_priority_allowed
 from opaque_ros.nodes.control.latency import ORDINARY_LATENCY, safe_speed
+from opaque_ros.nodes.sim.ros2_control_config import controller_parameters, under_ros2_control
+from opaque_ros.rig.arm_file import ArmModel
+from opaque_ros.rig.rig_file import load_rig
 
-Parameters = Mapping[str, str | int | float | bool]
+Parameters = Mapping[str, str | int | float | bool | tuple[str, ...]]
+"""A node's ROS parameters. A tuple is no parameter, but words for its command line."""
 
 NODE_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
 """Small matrices gain nothing from BLAS threads, whose spinning would starve the other nodes."""
 BAD_INPUT_EXIT_CODE = 2
 
-_ARM_CONTROLLER = "panda_arm_controller"
-_GRIPPER_CONTROLLER = "panda_hand_controller"
-_CONTROLLERS_FILE = str(shipped_path("config", "ros2_control", "controllers.yaml"))
 _MANAGER_TIMEOUT = "300"
 """Seconds for the controller manager to start. It waits for the simulator, which may be Gazebo."""
 
@@ -33,35 +37,43 @@ class NodeProgram:
 
     package: str
     executable: str
-    arguments: tuple[str, ...] = ()
-    parameter_file: str = ""
     one_shot: bool = False
     needs_priority: bool = False
 
 
 ROS2_CONTROL_NODES = {
     "controller_manager": NodeProgram(
-        "controller_manager",
-        "ros2_control_node",
-        parameter_file=_CONTROLLERS_FILE,
-        needs_priority=True,
+        "controller_manager", "ros2_control_node", needs_priority=True
     ),
-    "spawner": NodeProgram(
-        "controller_manager",
-        "spawner",
-        arguments=(
-            "joint_state_broadcaster",
-            _ARM_CONTROLLER,
-            _GRIPPER_CONTROLLER,
-            "--controller-manager-timeout",
-            _MANAGER_TIMEOUT,
-            "--param-file",
-            _CONTROLLERS_FILE,
-        ),
-        one_shot=True,
-    ),
+    "spawner": NodeProgram("controller_manager", "spawner", one_shot=True),
 }
 """By role. Every other role is one of this package's six nodes."""
+
+
+def split_arguments(parameters: Parameters) -> tuple[list[str], Parameters]:
+    """A node's command-line arguments, and its true ROS parameters."""
+    arguments: list[str] = []
+    ros_parameters = {}
+    for name, value in parameters.items():
+        if isinstance(value, tuple):
+            arguments += value
+        else:
+            ros_parameters[name] = value
+    return arguments, ros_parameters
+
+
+def ros2_control_nodes(arm: ArmModel) -> dict[str, Parameters]:
+    """The nodes that run real controllers for this arm, once its hardware is described."""
+    controllers, parameters = controller_parameters(arm)
+    folder = tempfile.TemporaryDirectory(prefix="opaque-")
+    atexit.register(folder.cleanup)
+    file = Path(folder.name, "controllers.yaml")
+    file.write_text(yaml.safe_dump(parameters))
+    options = ("--controller-manager-timeout", _MANAGER_TIMEOUT, "--param-file", str(file))
+    return {
+        "controller_manager": {"arguments": ("--ros-args", "--params-file", str(file), "--")},
+        "spawner": {"arguments": (*controllers, *options)},
+    }
 
 
 def arm_nodes(
@@ -102,8 +114,9 @@ def simulated_nodes(
             raise InputError(
                 f"ros2_control's controllers keep real time, so the speed must be 1, not {speed}"
             )
-        drivers = {role: {} for role in ROS2_CONTROL_NODES}
-        arm = {**arm, "gripper": f"{_GRIPPER_CONTROLLER}/gripper_cmd"}
+        model = under_ros2_control(load_rig(rig).arm)
+        drivers = ros2_control_nodes(model)
+        arm = {**arm, "gripper": model.controllers.gripper}
         if not realtime_priority_allowed():
             # Real controllers then stop a simulated arm no better than they would a real one.
             arm = {**arm, "max_tool_speed": safe_speed(ORDINARY_LATENCY)}

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from ament_index_python.packages import PackageNotFoundError, get_package_prefix
@@ -26,6 +26,7 @@ from opaque_ros.nodes.bringup.node_sets import (
     NODE_ENVIRONMENT,
     ROS2_CONTROL_NODES,
     Parameters,
+    split_arguments,
 )
 from opaque_ros.nodes.common.realtime import Priority, set_realtime_priority
 
@@ -65,8 +66,9 @@ class NodeProcesses:
         """Start a node. Without `parameters`, start it again as before."""
         if parameters is not None:
             self._parameters[role] = parameters
-        command = [*node_command(role), "-r", f"__ns:={self.namespace}"]
-        for name, value in self._parameters[role].items():
+        arguments, ros_parameters = split_arguments(self._parameters[role])
+        command = [*node_command(role, arguments), "-r", f"__ns:={self.namespace}"]
+        for name, value in ros_parameters.items():
             command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
         libc = ctypes.CDLL(None)
         with self._log_file(role).open("ab") as log:
@@ -136,7 +138,7 @@ class NodeProcesses:
         return OpaqueError(f"the {role} node exited with code {code}{last_words}")
 
 
-def node_command(role: str) -> list[str]:
+def node_command(role: str, arguments: Sequence[str] = ()) -> list[str]:
     """The command line that starts a node, ending within its `--ros-args`.
 
     Raises:
@@ -144,7 +146,7 @@ def node_command(role: str) -> list[str]:
     """
     program = ROS2_CONTROL_NODES.get(role)
     if program is None:
-        return [sys.executable, "-m", f"opaque_ros.nodes.{role}", "--ros-args"]
+        return [sys.executable, "-m", f"opaque_ros.nodes.{role}", *arguments, "--ros-args"]
     try:
         prefix = get_package_prefix(program.package)
     except (PackageNotFoundError, OSError):  # OSError: no workspace is sourced at all.
@@ -154,8 +156,7 @@ def node_command(role: str) -> list[str]:
             "choose the simulated controllers"
         ) from None
     executable = Path(prefix, "lib", program.package, program.executable)
-    parameters = ["--params-file", program.parameter_file] if program.parameter_file else []
-    return [str(executable), *program.arguments, "--ros-args", *parameters]
+    return [str(executable), *arguments, "--ros-args"]
 
 
 def _shut_down(processes: Iterable["subprocess.Popen[bytes]"]) -> None:

@@ -3,8 +3,9 @@
 Nothing here sends them a command.
 """
 
+import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rclpy.node import NodeNameNonExistentError
@@ -14,7 +15,7 @@ from opaque_ros.arm.control.hardware import JointReading
 from opaque_ros.arm.errors import ControllerLost
 from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.common.clocks import ClockListener, to_seconds
-from opaque_ros.nodes.control.joint_states import JointStateMonitor
+from opaque_ros.nodes.control.joint_states import JOINT_STATE_TIMEOUT, JointStateMonitor
 from opaque_ros.rig.arm_file import ArmModel
 
 _MIN_SAMPLES = 8
@@ -75,6 +76,8 @@ class JointSampler:
     def sample(self, duration: float = 0.5) -> list[JointReading]:
         """The readings of the next `duration` seconds, and at least two.
 
+        Their finger position is NaN if the gripper is silent, since it may have moved unheard.
+
         Raises:
             ControllerLost: if the joint states are absent or not finite.
         """
@@ -90,13 +93,20 @@ class JointSampler:
                 readings.append(reading)
             return len(readings) > 1 and not joint_states.stream_problem()
 
+        def has_fingers() -> bool:
+            collect()
+            is_recent = joint_states.finger_age < JOINT_STATE_TIMEOUT
+            return is_recent and not math.isnan(readings[-1].finger)
+
         client.spin_for(duration, poll=collect)
         client.spin_until(
             lambda: collect() or joint_states.invalid_reading, client.discovery_timeout
         )
         if not collect():
             raise ControllerLost(joint_states.stream_problem() or "the joint states have stopped")
-        return readings
+        if client.spin_until(has_fingers, JOINT_STATE_TIMEOUT):
+            return readings
+        return [replace(reading, finger=math.nan) for reading in readings]
 
     def relay_warning(self) -> str:
         """A warning if the joint states come from a node that only relays another topic, or ""."""

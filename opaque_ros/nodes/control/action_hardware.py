@@ -1,9 +1,10 @@
-"""The arm's controllers, commanded through `FollowJointTrajectory` and a gripper action."""
+"""The arm's controllers, commanded through `FollowJointTrajectory` and the gripper's action."""
 
 import time
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from action_msgs.msg import GoalStatus
 from control_msgs.action import FollowJointTrajectory, GripperCommand, ParallelGripperCommand
 from rclpy.action.client import ActionClient
@@ -17,8 +18,10 @@ from opaque_ros.rig.arm_file import ArmModel
 
 _GRIPPER_ACTION_BY_FEEDBACK = {
     f"control_msgs/action/{action.__name__}_FeedbackMessage": action
-    for action in (GripperCommand, ParallelGripperCommand)
+    for action in (GripperCommand, ParallelGripperCommand, FollowJointTrajectory)
 }
+_FINGER_TRAVEL_TIME = 0.5
+"""Seconds that a trajectory controller is given to open or close the fingers."""
 
 
 class _Action:
@@ -108,14 +111,21 @@ class ActionHardware(TopicHardware):
         action = self._gripper_action
         if action is None:
             raise ControllerLost(_no_server(self._arm.controllers.gripper))
+        joints = self._arm.gripper.joints
         request = action.type.Goal()
-        if action.type is GripperCommand:
+        if action.type is FollowJointTrajectory:
+            goal = np.full(len(joints), position)
+            request.trajectory = command_message(
+                Trajectory.to_rest(joints, goal, _FINGER_TRAVEL_TIME)
+            )
+        elif action.type is GripperCommand:
             request.command.position = float(position)
             request.command.max_effort = float(effort)
         else:
-            request.command.name = list(self._arm.gripper.joints[:1])
+            request.command.name = [joints[0]]
             request.command.position = [float(position)]
             request.command.effort = [float(effort)]
+        self._joint_states.expect_finger_move()
         return self._start(ActionGoal(action, request, on_late_start=lambda: None))
 
     def brake(self) -> None:
@@ -138,7 +148,7 @@ class ActionHardware(TopicHardware):
             if feedback_type not in _GRIPPER_ACTION_BY_FEEDBACK:
                 return (
                     f"{name} is a {feedback_type.removesuffix('_FeedbackMessage')}, and only "
-                    "GripperCommand and ParallelGripperCommand can be sent"
+                    "GripperCommand, ParallelGripperCommand and FollowJointTrajectory can be sent"
                 )
             action_type = _GRIPPER_ACTION_BY_FEEDBACK[feedback_type]
             self._gripper_action = _Action(self._node, action_type, name)

@@ -81,6 +81,7 @@ class TopicHardware:
             self.arm_brake.expect(trajectory)
             self.link.send(trajectory)
         else:
+            self._joint_states.expect_finger_move()
             self._gripper.publish(trajectory_message(trajectory))
 
     def brake(self) -> None:

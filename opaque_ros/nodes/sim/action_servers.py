@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from rclpy.node import Node
 from opaque_ros.arm.trajectory import Floats, Trajectory
 from opaque_ros.errors import InputError
 from opaque_ros.nodes.common.trajectories import read_trajectory
+from opaque_ros.sim.controller import TrajectoryController
 from opaque_ros.sim.simulation import Simulation
 
 _MIN_CLOSING = 0.001
@@ -99,42 +101,50 @@ class SimulatedActions:
         self._node = node
         self._simulation = simulation
         self._arm = simulation.scene.rig.arm
-        self._arm_server = _SingleGoalServer(
-            node,
-            FollowJointTrajectory,
-            self._arm.controllers.action,
-            accepts=self._can_follow,
-            start=self._follow,
-            on_cancel=lambda: simulation.arm.hold(simulation.world.time),
-        )
-        self._gripper_server = _SingleGoalServer(
-            node,
-            GripperCommand,
-            self._arm.controllers.gripper,
-            accepts=lambda _: simulation.fingers.active,
-            start=self._grip,
-            on_cancel=lambda: None,
-        )
+        names = self._arm.controllers
+        self._arm_server = self._trajectory_server(names.action, simulation.arm)
+        if names.gripper_takes_trajectories:
+            self._gripper_server = self._trajectory_server(names.gripper, simulation.fingers)
+        else:
+            self._gripper_server = _SingleGoalServer(
+                node,
+                GripperCommand,
+                names.gripper,
+                accepts=lambda _: simulation.fingers.active,
+                start=self._grip,
+                on_cancel=lambda: None,
+            )
 
     def update(self) -> None:
         self._arm_server.update()
         self._gripper_server.update()
 
-    def _can_follow(self, goal: Any) -> bool:
+    def _trajectory_server(self, name: str, controller: TrajectoryController) -> _SingleGoalServer:
+        return _SingleGoalServer(
+            self._node,
+            FollowJointTrajectory,
+            name,
+            accepts=partial(self._can_follow, controller),
+            start=partial(self._follow, controller),
+            on_cancel=lambda: controller.hold(self._simulation.world.time),
+        )
+
+    def _can_follow(self, controller: TrajectoryController, goal: Any) -> bool:
         try:
             trajectory = read_trajectory(goal.trajectory)
-            self._simulation.arm.check(trajectory, self._simulation.world.time)
+            controller.check(trajectory, self._simulation.world.time)
         except InputError as error:
             self._node.get_logger().error(f"Goal rejected: {error}")
             return False
         return True
 
-    def _follow(self, goal: Any) -> _Outcome:
+    def _follow(self, controller: TrajectoryController, goal: Any) -> _Outcome:
         """A trajectory that comes on the topic replaces the goal's, and the goal ends with it."""
-        controller = self._simulation.arm
         controller.follow(read_trajectory(goal.trajectory), self._simulation.world.time)
 
         def outcome() -> bool | None:
+            if controller is self._simulation.fingers:  # They have no tolerances to meet.
+                return True if self._simulation.world.time >= controller.end else None
             if not controller.ended:
                 return None
             return controller.active and not controller.failure

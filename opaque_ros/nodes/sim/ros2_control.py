@@ -5,7 +5,6 @@ They reach it through `joint_state_topic_hardware_interface`.
 
 import time
 from collections import deque
-from xml.etree import ElementTree
 
 import numpy as np
 from control_msgs.msg import SpeedScalingFactor
@@ -15,22 +14,19 @@ from std_msgs.msg import String
 
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError
-from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.common.clocks import to_seconds
 from opaque_ros.nodes.common.messages import SimulatedFault
 from opaque_ros.nodes.common.node import LATCHED
 from opaque_ros.nodes.common.polling import PolledSubscription, best_effort
 from opaque_ros.nodes.common.trajectories import in_joint_order
-from opaque_ros.rig.arm_file import ArmModel
-from opaque_ros.rig.urdf import robot_description
+from opaque_ros.nodes.sim.ros2_control_config import COMMAND_TOPIC, hardware_description
 from opaque_ros.sim.simulation import TICK, Simulation
 
-_COMMAND_TOPIC = "simulator/joint_commands"  # As in config/ros2_control/panda.xml.
 _MAX_COMMANDS = 1000  # One second's at 1 kHz.
 _PAST_COMMANDS_KEPT = 200
 """Commands that are kept after their time, to measure the controllers' cycle."""
-_FINGER_SPEED = 0.1
-"""Metres a second. A gripper controller commands a step, and leaves the speed to the hardware."""
+_FINGER_TRAVEL_TIME = 0.35
+"""Seconds from open to closed. A gripper controller leaves the speed to the hardware."""
 
 
 class Ros2ControlBridge:
@@ -48,21 +44,24 @@ class Ros2ControlBridge:
         start = positions[: len(self._joints)]
         self._history: deque[tuple[float, Floats]] = deque([(0.0, start)], maxlen=_MAX_COMMANDS)
         self._finger = start[-1]
+        gripper = self._arm.gripper
+        stroke = abs(gripper.open_position - gripper.closed_position)
+        self._finger_step = stroke * TICK / _FINGER_TRAVEL_TIME
         self._commands = PolledSubscription(
-            node, JointState, _COMMAND_TOPIC, best_effort(_MAX_COMMANDS)
+            node, JointState, COMMAND_TOPIC, best_effort(_MAX_COMMANDS)
         )
         self._speed_scaling = node.create_publisher(
             SpeedScalingFactor, f"{self._arm.controllers.arm}/speed_scaling_input", LATCHED
         )
         description = node.create_publisher(String, "robot_description", LATCHED)
-        description.publish(String(data=ros2_control_description(self._arm, start)))
+        description.publish(String(data=hardware_description(self._arm, positions)))
 
     def step(self, due: float) -> None:
         """Take the step that should have ended at `due`, with the command for its middle."""
         due_unix_time = time.time() - (time.monotonic() - due)
         self._receive_commands()
         command = self._command_at(due_unix_time - TICK / 2)
-        speed = np.clip((command[-1] - self._finger) / TICK, -_FINGER_SPEED, _FINGER_SPEED)
+        speed = np.clip(command[-1] - self._finger, -self._finger_step, self._finger_step) / TICK
         self._finger += speed * TICK
         fingers = np.ones(len(self._arm.gripper.joints))
         self._simulation.advance(command[:-1], (self._finger * fingers, speed * fingers))
@@ -96,23 +95,3 @@ class Ros2ControlBridge:
         commands = np.array([command for _, command in history])
         cycle = np.median(np.diff(stamps)) if len(stamps) > 2 else 0.0
         return np.array([np.interp(moment - cycle, stamps, joint) for joint in commands.T])
-
-
-def ros2_control_description(arm: ArmModel, start: Floats) -> str:
-    """The arm's URDF with the shipped `<ros2_control>` tags, and its joints starting at `start`.
-
-    Raises:
-        InputError: if the arm has other joints than those tags name.
-    """
-    robot = ElementTree.fromstring(robot_description(arm))
-    tags = ElementTree.parse(shipped_path("config", "ros2_control", "panda.xml")).getroot()
-    joints = tags.findall("joint")
-    if [joint.attrib["name"] for joint in joints] != [*arm.joints, arm.gripper.joints[0]]:
-        raise InputError(
-            "the shipped ros2_control files are the Panda's, and this rig's arm has other joints"
-        )
-    for joint, position in zip(joints, start, strict=True):
-        for initial_value in joint.findall("state_interface[@name='position']/param"):
-            initial_value.text = str(position)
-    robot.append(tags)
-    return ElementTree.tostring(robot, encoding="unicode")

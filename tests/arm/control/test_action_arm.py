@@ -171,6 +171,33 @@ def test_fingers_are_judged_when_they_stop_and_not_when_their_goal_ends(rig, pla
     )
 
 
+class XArmGripper(ScriptedControllers):
+    """It reports only during a goal."""
+
+    def read(self):
+        reading = super().read()
+        return reading if self.gripped else replace(reading, finger=np.nan)
+
+
+def test_a_gripper_that_has_not_reported_is_asked_without_dropping_a_block(rig, planner):
+    gripper = XArmGripper(planner.start_angles(None))
+    arm = ActionArm(rig, gripper, planner)
+    with pytest.raises(GraspFailed, match=r"has not reported.*open_gripper"):
+        do_job(arm, rig, replace(JOB, resumed=True))
+    assert gripper.gripped == []
+    with pytest.raises(GraspFailed, match="holds a block from an earlier job"):
+        do_job(arm, rig, JOB)
+    assert (gripper.gripped, gripper.followed) == ([pytest.approx(0.02)], [])
+
+
+def test_a_gripper_that_never_reports_moves_no_arm(rig, planner):
+    gripper = XArmGripper(planner.start_angles(None))
+    gripper.grip = lambda *_: gripper
+    with pytest.raises(ControllerLost, match="is its driver running"):
+        do_job(ActionArm(rig, gripper, planner), rig, JOB)
+    assert gripper.followed == []
+
+
 @pytest.mark.parametrize("name", ["panda", "fr3"])
 def test_a_franka_hand_is_asked_for_a_force_that_it_can_give(rig, controllers, planner, name):
     def grip(position, effort):

@@ -13,6 +13,8 @@ from opaque_ros.errors import OpaqueError
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.clients.preflight import arm_checks
 from opaque_ros.nodes.clients.preflight.camera_checks import measure_delay
+from opaque_ros.nodes.clients.preflight.checklist import Preflight
+from opaque_ros.nodes.clients.preflight.findings import run_check
 from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.clients.sampling import JointSampler
 from opaque_ros.nodes.common.images import CameraTopic
@@ -98,6 +100,24 @@ def test_a_reading_that_is_not_finite_fails_by_name(lab, rig, field, joint, valu
             hardware.read()
         with pytest.raises(OpaqueError, match=expected):
             JointSampler(lab.client, arm).sample()
+
+
+def test_an_xarms_slow_reports_fail_with_its_setting_however_many_messages_they_take(lab, rig):
+    """Its gripper is silent. Here each joint has a message of its own, 35 a second in all."""
+    node = lab.client.node
+    publisher = node.create_publisher(JointState, "xarm/joint_states", 10)
+
+    def report():
+        for joint, position in zip(rig.arm.joints, rig.arm.posture, strict=True):
+            publisher.publish(JointState(name=[joint], position=[position]))
+
+    timer = node.create_timer(0.2, report)
+    arm = with_topics(rig.arm, joint_states=publisher.topic, finger_states=publisher.topic)
+    preflight = Preflight(lab.client, replace(rig, arm=arm), {}, "embedded", camera=None)
+    finding = run_check("joint states", preflight._check_joint_states)
+    node.destroy_timer(timer)
+    assert not finding.passed
+    assert "`report_type:=dev`" in finding.detail
 
 
 def test_a_joint_that_measures_no_velocity_does_not_pass_for_still(lab, rig):

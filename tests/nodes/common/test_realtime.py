@@ -76,7 +76,7 @@ def test_without_priority_a_real_arm_is_refused_full_speed_with_the_remedy(tmp_p
         without_priority += ["setpriv", "--bounding-set", "-sys_nice"]
     usual_command = processes.node_command
 
-    def node_command(role):
+    def node_command(role, arguments):
         if role == "simulator":  # Without its heartbeat, it looks like a lab's driver.
             return [*usual_command(role), "-r", "diagnostics:=unheard"]
         return [*without_priority, *usual_command(role)]

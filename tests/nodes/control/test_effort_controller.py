@@ -3,15 +3,17 @@
 ros2_control's mock hardware does not move under a torque, so it acts as an arm that somebody holds.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import yaml
 
 from opaque_ros.arm.control.braking import hold_trajectory
 from opaque_ros.arm.trajectory import Trajectory
-from opaque_ros.io.resources import shipped_path
+from opaque_ros.nodes.bringup.node_sets import ros2_control_nodes
 from opaque_ros.nodes.control.topic_hardware import TopicHardware
-from tests.support.controllers import ROS2_CONTROL, publish_mock_hardware, use_controllers_file
+from tests.support.controllers import publish_mock_hardware
 from tests.support.patient_rig import needs
 from tests.support.running_nodes import running_nodes
 
@@ -65,25 +67,23 @@ class HeldArm:
 
 
 def write_effort_controllers(arm, path):
-    settings = yaml.safe_load(
-        shipped_path("config", "ros2_control", "controllers.yaml").read_text()
-    )
-    controller = settings[f"/**/{arm.controllers.arm}"]["ros__parameters"]
-    del controller["constraints"]
-    controller["command_interfaces"] = ["effort"]
-    controller["gains"] = {joint: {"p": STIFFNESS} for joint in arm.joints}
-    path.write_text(yaml.safe_dump(settings))
+    settings = {
+        "joints": list(arm.joints),
+        "command_interfaces": ["effort"],
+        "state_interfaces": ["position", "velocity"],
+        "gains": {joint: {"p": STIFFNESS} for joint in arm.joints},
+    }
+    path.write_text(yaml.safe_dump({arm.controllers.arm: {"ros__parameters": settings}}))
 
 
 @pytest.fixture(scope="module")
 def held(rig, tmp_path_factory):
     folder = tmp_path_factory.mktemp("effort")
     write_effort_controllers(rig.arm, folder / "controllers.yaml")
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        use_controllers_file(monkeypatch, folder / "controllers.yaml")
-        with running_nodes(folder, **ROS2_CONTROL) as (client, _):
-            publish_mock_hardware(client, rig.arm, np.array([*rig.arm.posture, 0.0]), "effort")
-            yield HeldArm(client, rig.arm)
+    arm = replace(rig.arm, ros2_control=str(folder / "controllers.yaml"))
+    with running_nodes(folder, **ros2_control_nodes(arm)) as (client, _):
+        publish_mock_hardware(client, arm, np.array([*arm.posture, 0.0, 0.0]), "effort")
+        yield HeldArm(client, arm)
 
 
 @pytest.mark.parametrize("radians", [0.03, 0.2], ids=["a little behind", "far behind"])

@@ -11,11 +11,12 @@ from action_msgs.msg import GoalStatus
 
 from opaque_ros.arm.control.braking import ON_PATH, hold_trajectory
 from opaque_ros.arm.trajectory import Trajectory
+from opaque_ros.nodes.bringup.node_sets import ros2_control_nodes
 from opaque_ros.nodes.common.messages import ScaleSpeed
 from opaque_ros.nodes.common.trajectories import trajectory_message
 from opaque_ros.nodes.control.controller_link import read_report, report_topic
 from opaque_ros.nodes.control.topic_hardware import TopicHardware
-from tests.support.controllers import CONTROLLER_KINDS, ROS2_CONTROL, set_active
+from tests.support.controllers import CONTROLLER_KINDS, set_active
 from tests.support.patient_rig import needs
 from tests.support.running_nodes import running_nodes
 
@@ -96,7 +97,7 @@ def running_controller(tmp_path_factory, rig, request):
     if request.param == "simulated":
         nodes = {"simulator": {"speed": 2.0}}
     else:
-        nodes = {"simulator": {"controllers": "ros2_control"}, **ROS2_CONTROL}
+        nodes = {"simulator": {"controllers": "ros2_control"}, **ros2_control_nodes(rig.arm)}
     with running_nodes(tmp_path_factory.mktemp("conformance"), **nodes) as (client, _):
         yield ControllerUnderTest(client, rig.arm, request.param)
 

@@ -92,7 +92,7 @@ def test_an_inactive_controller_pauses_and_refuses_resume_until_it_is_back(movin
     assert "panda_arm_controller is not active" in moving.resume_refusal("set_controller_state")
     set_active(moving.client, moving.kind, "gripper", False)
     set_active(moving.client, moving.kind, "arm", True)
-    gripper = "panda_gripper" if moving.kind == "simulated" else "panda_hand_controller"
+    gripper = "panda_gripper" if moving.kind == "simulated" else "gripper_controller"
     assert f"{gripper} is not active" in moving.resume_refusal(gripper)
     set_active(moving.client, moving.kind, "gripper", True)
     moving.assert_round_completes_after_resume()

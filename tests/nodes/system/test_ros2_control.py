@@ -4,14 +4,14 @@ import json
 
 import numpy as np
 import pytest
-import yaml
 
 from opaque_ros.cli.main import main
+from opaque_ros.nodes.bringup.node_sets import ros2_control_nodes
 from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.common.messages import ScaleSpeed
-from opaque_ros.rig.urdf import resolve
+from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.trial.events import Cause
-from tests.support.controllers import ROS2_CONTROL, publish_mock_hardware, use_controllers_file
+from tests.support.controllers import publish_mock_hardware
 from tests.support.live_rig import live_rig
 from tests.support.patient_rig import needs
 from tests.support.running_nodes import (
@@ -23,17 +23,12 @@ from tests.support.running_nodes import (
 
 pytestmark = [pytest.mark.system, needs("controller_manager", "moveit")]
 
-STOCK_CONTROLLERS = "package://moveit_resources_panda_moveit_config/config/ros2_controllers.yaml"
-STOCK_START = np.array([0, -0.785, 0, -2.356, 0, 1.571, 0.785, 0.0])
+STOCK_START = np.array([0, -0.785, 0, -2.356, 0, 1.571, 0.785, 0.0, 0.0])
 
 
 @pytest.fixture
-def stock_rig(edited_rig, tmp_path, monkeypatch):
-    """The path of a rig for the stock controllers, which are then started in place of ours."""
-    stock = yaml.safe_load(resolve(STOCK_CONTROLLERS).read_text())
-    in_any_namespace = {f"/**/{node}": parameters for node, parameters in stock.items()}
-    (tmp_path / "stock.yaml").write_text(yaml.safe_dump(in_any_namespace))
-    use_controllers_file(monkeypatch, tmp_path / "stock.yaml")
+def stock_rig(edited_rig):
+    """The path of a rig whose arm file names the stock controllers' parameters."""
     return edited_rig("arm: panda", "arm: panda-ros2-control")
 
 
@@ -66,7 +61,8 @@ def test_the_stock_controllers_carry_a_block_even_when_slowed_and_stopped(
 
 def test_a_dry_run_takes_fake_hardware_through_the_jobs(stock_rig, rig, tmp_path, capsys):
     options = ["--only", "blue", "--planner", "embedded", "--json"]
-    with running_nodes(tmp_path, **ROS2_CONTROL) as (client, processes):
+    controllers = ros2_control_nodes(load_rig(stock_rig).arm)
+    with running_nodes(tmp_path, **controllers) as (client, processes):
         publish_mock_hardware(client, rig.arm, STOCK_START)
         wait_for_controllers(client, processes)
         assert main(["dry-run", stock_rig, *options, *address_options(processes)]) == 0
@@ -75,9 +71,9 @@ def test_a_dry_run_takes_fake_hardware_through_the_jobs(stock_rig, rig, tmp_path
     assert report["gripper"]
 
 
-def test_a_dry_run_refuses_the_simulators_hardware_which_could_be_anything(tmp_path, capsys):
-    simulator = {"controllers": "ros2_control"}
-    with running_nodes(tmp_path, simulator=simulator, **ROS2_CONTROL) as (client, processes):
+def test_a_dry_run_refuses_the_simulators_hardware_which_could_be_anything(rig, tmp_path, capsys):
+    nodes = {"simulator": {"controllers": "ros2_control"}, **ros2_control_nodes(rig.arm)}
+    with running_nodes(tmp_path, **nodes) as (client, processes):
         wait_for_controllers(client, processes)
         assert main(["dry-run", "simulation", *address_options(processes)]) == 1
     assert "JointStateTopicSystem, which is not known to be fake" in capsys.readouterr().err

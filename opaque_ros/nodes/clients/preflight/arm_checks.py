@@ -30,11 +30,21 @@ _MANAGER_TIMEOUT = 2.0  # s
 _LATENCY_SAMPLING_TIME = 2.0  # s
 
 
+def of_slowest_joint(joint_states: list[TopicSample], arm: ArmModel) -> list[TopicSample]:
+    """The messages with the arm's least reported joint. Others may share their topic."""
+    by_joint = [
+        [sample for sample in joint_states if joint in sample.message.name] for joint in arm.joints
+    ]
+    return min(by_joint, key=len)
+
+
 def check_joint_state_rate(joint_states: list[TopicSample]) -> str:
     rate = message_rate(joint_states)
     if rate < _MIN_JOINT_STATE_RATE:
         raise OpaqueError(
-            f"only {rate:.0f} come a second, too few to follow the arm by. Publish at 30 Hz or more"
+            f"only {rate:.0f} come a second, too few to follow the arm by. Publish at 30 Hz or "
+            "more, and name the driver's own topic in the arm file. For an xArm, start its driver "
+            "with `report_type:=dev`, and set `joint_states: xarm/joint_states`"
         )
     return f"{rate:.0f} a second"
 

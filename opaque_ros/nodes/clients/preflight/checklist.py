@@ -1,5 +1,6 @@
 """The list of checks, and the samples of the camera and the arm that they share."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +26,9 @@ from opaque_ros.perception.calibration.model import Calibration
 from opaque_ros.perception.camera.image_files import save_image
 from opaque_ros.rig.checks import check_blocks, check_supply, check_supported
 from opaque_ros.rig.rig_file import Rig
+
+_QUEUE_DEPTH = 10
+"""Joint states that are split over several messages come in bursts."""
 
 
 class Preflight:
@@ -85,7 +89,8 @@ class Preflight:
     @cached_property
     def _joint_states(self) -> list[TopicSample]:
         topic, seconds = self._rig.arm.controllers.joint_states, arm_checks.SAMPLING_TIME
-        return sample_topic(self._client, JointState, topic, best_effort(1), seconds)
+        samples = sample_topic(self._client, JointState, topic, best_effort(_QUEUE_DEPTH), seconds)
+        return arm_checks.of_slowest_joint(samples, self._rig.arm)
 
     def _check_policy(self) -> str:
         with with_remedy("Solve the game with this rig's blocks, or change the rig"):
@@ -120,6 +125,11 @@ class Preflight:
         rate = arm_checks.check_joint_state_rate(self._joint_states)
         if warning := sampler.relay_warning():
             raise CheckWarning(warning)
+        if math.isnan(reading.finger):
+            raise CheckWarning(
+                f"{rate}, but the fingers' do not come. That is right for a gripper that reports "
+                "only while it moves; for any other, correct `finger_states` in the arm file"
+            )
         width = self._rig.arm.gripper.width(reading.finger)
         return f"{rate}; the fingers are {1000 * width:.0f} mm apart"
 
