@@ -1,6 +1,5 @@
 # An online study of two games with random outcomes. Try it with:
 #   opaque online examples/chance-study.yaml --simulated
-# The tower is drawn, and the handover is shown in words.
 # docs/reference/protocols.md lists every key.
 version: 1
 kind: driving
