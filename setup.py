@@ -17,6 +17,7 @@ SIM = [
     "example-robot-data>=6,<7",
     "scipy>=1.11",
     "pycollada>=0.6",
+    "xacro>=2.0",
 ]
 # Third-party builds of ROS 2 Jazzy for Linux x86-64. Leave this extra out where ROS is installed.
 MESSAGES = [

@@ -35,7 +35,6 @@ from opaque_ros.nodes.clients.towers import play_tower
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.clocks import to_seconds
 from opaque_ros.rig.rig_file import load_rig
-from opaque_ros.sim.restocking import Restocking
 
 LARGE = ("blue", "yellow")
 MOVING = 0.02  # rad/s
@@ -89,10 +88,7 @@ def add_tower_arguments(parser):
     parser.add_argument("--towers", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0, help="of the first tower")
     parser.add_argument("--rig", default="simulation")
-    usual = (Restocking.millimetres, Restocking.degrees)
-    parser.add_argument(
-        "--restock-error", type=float, nargs=2, default=usual, metavar=("MM", "DEGREES")
-    )
+    parser.add_argument("--restock-error", type=float, nargs=2, metavar=("MM", "DEGREES"))
 
 
 def recover(client):
@@ -109,7 +105,8 @@ def random_towers(arguments):
         "speed": arguments.speed,
         "controllers": arguments.controllers,
     }
-    simulator["restock_mm"], simulator["restock_degrees"] = arguments.restock_error
+    if arguments.restock_error:
+        simulator["restock_mm"], simulator["restock_degrees"] = arguments.restock_error
     arm = {"planner": arguments.planner}
     with tempfile.TemporaryDirectory() as folder:
         nodes = simulated_nodes(

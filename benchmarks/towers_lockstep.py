@@ -10,7 +10,6 @@ import argparse
 import statistics
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 
@@ -20,9 +19,9 @@ from opaque_ros.arm.control.topic_arm import TopicArm
 from opaque_ros.arm.pick_and_place import do_job
 from opaque_ros.errors import OpaqueError
 from opaque_ros.io.resources import shipped_path
-from opaque_ros.perception.calibration.file import load_calibration
 from opaque_ros.perception.watcher import TowerWatcher
 from opaque_ros.rig.rig_file import load_rig
+from opaque_ros.sim.calibration import calibrate_simulation
 from opaque_ros.sim.mujoco.world import MujocoWorld
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.simulation import Simulation
@@ -39,13 +38,13 @@ TOWER_TIMEOUT = 120.0
 class LockstepRig:
     """It adds simulated seconds to `job_times`, and seconds of CPU time to `frame_times`."""
 
-    def __init__(self, rig, restocking, job_times, frame_times):
+    def __init__(self, rig, calibration, restocking, job_times, frame_times):
         self.rig, self.job_times, self.frame_times = rig, job_times, frame_times
         self.simulation = Simulation(rig, MujocoWorld, restocking)
         self.hardware = SteppedHardware(self.simulation)
         self.hardware.on_step = self.read_camera
         self.arm = TopicArm(rig, self.hardware)
-        self.watcher = TowerWatcher(load_calibration(Path(rig.calibration)))
+        self.watcher = TowerWatcher(calibration)
         self.held = HeldBlockMonitor(rig.limits, self.hardware.read, lambda: self.hardware.time)
         self.trial, self.deadline = None, 0.0
 
@@ -91,10 +90,12 @@ def summary(values, unit):
 
 def main(towers, seed, rig, restock_error):
     cv2.setNumThreads(1)
-    rig, restocking = load_rig(rig), Restocking(*restock_error)
+    rig = load_rig(rig)
+    restocking = Restocking(*restock_error) if restock_error else Restocking.usual(rig)
+    calibration = calibrate_simulation(rig)
     right = fallen = 0
     robot_blocks, job_times, frame_times = [], [], []
-    bench = LockstepRig(rig, restocking, job_times, frame_times)
+    bench = LockstepRig(rig, calibration, restocking, job_times, frame_times)
     for tower_seed in range(seed, seed + towers):
         algorithm, robot_type, person_blocks = draw_tower(tower_seed)
         table = load_table(shipped_path("policies", f"tower-{algorithm}.json"))
@@ -106,7 +107,7 @@ def main(towers, seed, rig, restock_error):
             )
             fallen += len(bench.simulation.standing()) < 2 * len(bench.trial.state.episode.rounds)
             bench.simulation.world.close()
-            bench = LockstepRig(rig, restocking, job_times, frame_times)
+            bench = LockstepRig(rig, calibration, restocking, job_times, frame_times)
             continue
         standing = bench.hardware.standing_names()
         right += is_right(reward, standing, algorithm, robot_type, person_blocks)

@@ -15,7 +15,7 @@ from opaque_ros.sim.restocking import Restocking
 
 
 def generate_launch_description() -> LaunchDescription:
-    millimetres, degrees = f"{Restocking.millimetres:g}", f"{Restocking.degrees:g}"
+    degrees = f"{Restocking.degrees:g}"
     arguments = [
         argument("rig", "simulation", "A shipped rig's name, or a rig file."),
         argument("simulator", "gazebo", "What simulates the bench.", ["gazebo", "mujoco"]),
@@ -26,7 +26,7 @@ def generate_launch_description() -> LaunchDescription:
         flag("window", "open Gazebo's window."),
         argument("speed", "1.0", "Simulated seconds for each real one, at most."),
         argument("towers", "1", "Towers to play before exiting. With 0 or a protocol, none."),
-        argument("restock_mm", millimetres, "How far off its mark a supply block may stand."),
+        argument("restock_mm", "", "How far off its mark a block may stand: 1/8 of its width."),
         argument("restock_degrees", degrees, "How far a supply block may be turned."),
         argument("seed", "0", "Sets the simulated person's blocks and errors, and the restocking."),
         argument("report", "", "A JSON file to write the played towers to."),
@@ -37,6 +37,8 @@ def generate_launch_description() -> LaunchDescription:
 def _build(launch: RigLaunch) -> list[object]:
     rig = load_rig(launch["rig"])
     is_study = bool(launch["protocol"])
+    usual = Restocking.usual(rig).millimetres
+    millimetres = launch.parse(float, "restock_mm") if launch["restock_mm"] else usual
     nodes = simulated_nodes(
         rig.path,
         launch.store(keep=is_study),
@@ -45,7 +47,7 @@ def _build(launch: RigLaunch) -> list[object]:
             "controllers": launch["controllers"],
             "speed": launch.parse(float, "speed"),
             "window": launch.parse(bool, "window"),
-            "restock_mm": launch.parse(float, "restock_mm"),
+            "restock_mm": millimetres,
             "restock_degrees": launch.parse(float, "restock_degrees"),
         },
         arm={"planner": launch["planner"]},

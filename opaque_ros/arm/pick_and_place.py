@@ -167,9 +167,11 @@ def _centre(arm: Arm, rig: Rig, job: Job, planned: Pose, look: Look) -> list[Tra
         tool, withdraw = goal, motions.withdraw
         _carry(arm, rig, job, motions.deliver)
 
-    jammed = _finger_width(arm) > rig.block_width + _FLUSH_TOLERANCE
+    gripper, width = rig.arm.gripper, rig.block_width
+    jammed = rig.arm.chooses_yaw and _finger_width(arm) > width + _FLUSH_TOLERANCE
     try:
-        centre_block(rig, planned, jammed, look, hop_to)
+        block = gripper.held_at(planned, width)
+        centre_block(rig, block, jammed, look, lambda goal: hop_to(gripper.around(goal, width)))
     except PlanFailed:  # There is no room for the correction, so the block stays as it was gripped.
         if tool != planned:
             hop_to(planned)

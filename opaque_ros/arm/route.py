@@ -13,8 +13,6 @@ from opaque_ros.arm.job import Job
 from opaque_ros.rig.geometry import Box, Pose
 from opaque_ros.rig.rig_file import Rig
 
-GRIP_DEPTH = 0.015
-"""How far below a block's top the tool frame is, when it grips the block."""
 _DROP_HEIGHT = 0.002
 """How far above the tower a block is released. One that hangs askew must not be pressed down."""
 _MAX_SLOPE = 0.25
@@ -105,7 +103,7 @@ class _RouteBuilder:
     """Makes segments, and keeps track of where the tool and the blocks will be after each."""
 
     def __init__(self, rig: Rig, job: Job, tool: Pose) -> None:
-        self._rig, self._job = rig, job
+        self._rig, self._job, self._gripper = rig, job, rig.arm.gripper
         self._block = rig.block(job.block)
         taken = [rig.block(name).name for name in job.taken]
         self._slot = taken.count(self._block.name)
@@ -116,7 +114,7 @@ class _RouteBuilder:
         self._held: Box | None = None
         self._destination = rig.top_of(job.tower)
         self._tower_top = self._destination.z
-        self._overhang = self._block.height - GRIP_DEPTH
+        self._overhang = self._block.height - rig.arm.grasp.depth
         """How far the held block reaches below the tool."""
 
         supplies = _remaining_supplies(rig, taken)
@@ -131,7 +129,8 @@ class _RouteBuilder:
         """From now on the block is in the gripper, and not in its supply."""
         del self._obstacles[_supply_name(self._block.name, self._slot)]
         width, height = self._rig.block_width, self._block.height - _RESTING_GAP
-        self._held = Box((0.0, 0.0, height / 2 - GRIP_DEPTH), (width, width, height))
+        centre = (0.0, self._gripper.middle(width), height / 2 - self._rig.arm.grasp.depth)
+        self._held = Box(centre, (width, width, height))
 
     def place_block(self) -> None:
         """From now on the block is on the tower."""
@@ -144,10 +143,15 @@ class _RouteBuilder:
         supply = self._block.supply[self._slot]
         grip = supply.raised(self._overhang)
         purpose = f"reach the {self._job.block} block at {supply}"
-        return self.go_through(purpose, grip.at_height(self._above_supplies), grip)
+        astride = self._gripper.around(grip, self._gripper.open_width)
+        descent = self.go_through(purpose, astride.at_height(self._above_supplies), astride)
+        # A fixed jaw now comes up to the block, or the moving one would have to push it over.
+        touching = self._gripper.around(grip, self._rig.block_width)
+        return descent + self._slide(purpose, touching, _supply_name(self._block.name, self._slot))
 
     def go_to_tower(self) -> tuple[Segment, ...]:
-        release = self._destination.raised(self._overhang + _DROP_HEIGHT)
+        over_top = self._destination.raised(self._overhang + _DROP_HEIGHT)
+        release = self._gripper.around(over_top, self._rig.block_width)
         lowest = max(self._above_supplies + self._overhang, self._tool.z)
         over_tower = release.at_height(max(release.z + self._rig.limits.clearance, lowest))
         lifted = _foot_of_slope(self._tool, over_tower, lowest)
@@ -158,24 +162,46 @@ class _RouteBuilder:
         rig, home = self._rig, self._rig.home
         if _same_pose(self._tool, home):
             return ()
+        purpose = f"go home to {home}"
+        step_aside = () if self._held else self._let_go(purpose)
         overhang = self._overhang if self._held else 0.0
         height = max(self._tower_top + overhang + rig.limits.clearance, self._tool.z, home.z)
         lifted = self._tool.at_height(height)
-        if lifted.horizontal_distance(rig.tower) < rig.block_width:
+        if lifted.horizontal_distance(rig.tower) < self._gripper.open_width:
             over_home = _foot_of_slope(home, lifted, home.z)
         else:
             over_home = home.at_height(height)
-        return self.go_through(f"go home to {home}", lifted, over_home, home)
+        return step_aside + self.go_through(purpose, lifted, over_home, home)
 
     def go_through(self, purpose: str, *goals: Pose) -> tuple[Segment, ...]:
         """A segment to each goal in turn, except where the tool is there already."""
-        width = self._rig.block_width if self._held else self._rig.arm.gripper.open_width
+        width = self._rig.block_width if self._held else self._gripper.open_width
         segments = []
         for goal in goals:
             if not _same_pose(self._tool, goal):
                 segments.append(Segment(goal, dict(self._obstacles), self._held, width, purpose))
                 self._tool = goal
         return tuple(segments)
+
+    def _let_go(self, purpose: str) -> tuple[Segment, ...]:
+        """Take a fixed jaw away from the block that it touches, if there is one."""
+        if not self._gripper.fixed_jaw:
+            return ()
+        middle = self._gripper.held_at(self._tool, self._rig.block_width)
+        for name, box in self._obstacles.items():
+            if name not in self._rig.obstacles and box.covers(middle) and middle.z < box.top:
+                # The jaw may have come only part of the way, so go by the block's own place.
+                centred = middle.shifted(0, left=middle.leftward(box.centre))
+                astride = self._gripper.around(centred, self._gripper.open_width)
+                return self._slide(purpose, astride, name)
+        return ()
+
+    def _slide(self, purpose: str, goal: Pose, touched: str) -> tuple[Segment, ...]:
+        """Go sideways to `goal`, with a jaw that may touch the block named `touched`."""
+        segments = self.go_through(purpose, goal)
+        for segment in segments:
+            del segment.obstacles[touched]
+        return segments
 
 
 def _remaining_supplies(rig: Rig, taken: list[str]) -> dict[str, Box]:

@@ -4,7 +4,6 @@ import numpy as np
 
 from opaque_ros.arm.control.hardware import AT_REST, JointReading
 from opaque_ros.arm.kinematics import Kinematics
-from opaque_ros.arm.route import GRIP_DEPTH
 from opaque_ros.arm.trajectory import unwrapped
 from opaque_ros.errors import OpaqueError
 from opaque_ros.rig.arm_file import ArmModel
@@ -49,7 +48,9 @@ class PoseTeacher:
         angles = samples.mean(axis=0)
         tilt = self._kinematics.tilt(angles)
         if tilt > _MAX_TILT:
-            raise PoseRefused(f"the tool is {tilt:.0f}° off pointing straight down")
+            lean = rig.arm.grasp.tilt
+            wanted = f"leaning back by {lean:g}°" if lean else "pointing straight down"
+            raise PoseRefused(f"the tool is {tilt:.0f}° off {wanted}")
         tool = self._kinematics.tool_pose(angles)
         pose = tool if is_home else _supported_underside(rig, tool)
         self._previous = readings[-1]
@@ -80,7 +81,8 @@ def _check_holding(rig: Rig, reading: JointReading) -> None:
 
 
 def _supported_underside(rig: Rig, tool: Pose) -> Pose:
-    underside = tool.raised(GRIP_DEPTH - rig.blocks[0].height)
+    held = rig.arm.gripper.held_at(tool, rig.block_width)
+    underside = held.raised(rig.arm.grasp.depth - rig.blocks[0].height)
     if problem := missing_support(rig, underside):
         raise PoseRefused(
             f"the block at {problem}. Set it down, or correct `obstacles` in {rig.path} and try "

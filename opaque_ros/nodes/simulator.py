@@ -68,11 +68,12 @@ class SimulatorNode(RigNode):
         controllers = self.parameter(
             "controllers", "simulated", "simulated, or ros2_control to be hardware under it."
         )
+        usual = Restocking.usual(rig)
         millimetres = self.parameter(
-            "restock_mm", Restocking.millimetres, "How far off its mark a supply block may stand."
+            "restock_mm", usual.millimetres, "How far off its mark a supply block may stand."
         )
         degrees = self.parameter(
-            "restock_degrees", Restocking.degrees, "How far a supply block may be turned."
+            "restock_degrees", usual.degrees, "How far a supply block may be turned."
         )
         restocking = Restocking(millimetres, degrees)
         gazebo = choose(simulator, ["mujoco", "gazebo"], "simulator") == "gazebo"

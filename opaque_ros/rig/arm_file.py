@@ -1,6 +1,6 @@
 """The arm file: one kind of arm, its gripper and its drivers' names.
 
-Field names are the file's keys. config/arms/panda.yaml explains each one.
+Field names are the file's keys. docs/reference/rigs.md explains each one.
 """
 
 import re
@@ -10,8 +10,12 @@ from pathlib import Path
 from opaque_ros.errors import InputError
 from opaque_ros.io.records import from_plain, to_plain
 from opaque_ros.io.yaml_reader import read_versioned
+from opaque_ros.rig.geometry import require_positive
+from opaque_ros.rig.gripper import Grasp, Gripper
+from opaque_ros.rig.packages import PACKAGE_SCHEME
 
-PACKAGE_SCHEME = "package://"
+GRASP_FRAME = "opaque_grasp"
+"""The link that is added to an arm's URDF for its `Grasp`. Every tool pose is this frame's."""
 ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 _MAX_JOINT_ANGLE = 7.0
@@ -19,51 +23,21 @@ _MAX_JOINT_ANGLE = 7.0
 
 
 @dataclass(frozen=True)
-class Gripper:
-    """A parallel gripper.
+class Servos:
+    """Imperfections of geared servos, which MuJoCo simulates in every rotating joint.
 
-    A width is the gap between the fingertips in metres. It is taken to be linear in the position of
-    the first finger joint.
+    Attributes:
+        backlash: degrees of free play between a joint's encoder and its link.
+        encoder_steps: in one turn. With 0, positions are exact.
     """
 
-    joints: tuple[str, ...]
-    open_width: float
-    open_position: float
-    closed_position: float
-    effort: float
-    squeeze: float
-    tolerance: float
-    force_controlled: bool = False
+    backlash: float = 0.0
+    encoder_steps: int = 0
 
     def __post_init__(self) -> None:
-        require_positive(self, "open_width", "effort", "squeeze", "tolerance")
-        if not self.joints:
-            raise InputError("joints must name at least one finger joint")
-        if self.open_position == self.closed_position:
-            raise InputError(f"open_position and closed_position are both {self.open_position:g}")
-        if self.squeeze <= self.tolerance:
-            raise InputError(
-                "squeeze must be above tolerance, or closing on nothing would count as a grasp"
-            )
-
-    def position(self, width: float) -> float:
-        """The joint position that gives this width."""
-        return self.closed_position + self._stroke * width / self.open_width
-
-    def width(self, position: float) -> float:
-        """The width at this joint position."""
-        return self.open_width * (position - self.closed_position) / self._stroke
-
-    def width_speed(self, velocity: float) -> float:
-        """How fast the width changes at this joint velocity, in m/s and without a sign."""
-        return abs(self.open_width * velocity / self._stroke)
-
-    def is_open(self, width: float) -> bool:
-        return width >= self.open_width - self.tolerance
-
-    @property
-    def _stroke(self) -> float:
-        return self.open_position - self.closed_position
+        for key, value in to_plain(self).items():
+            if value < 0:
+                raise InputError(f"{key} must be 0 or more, not {value:g}")
 
 
 @dataclass(frozen=True)
@@ -145,6 +119,10 @@ class ArmModel:
     tolerance: float = 0.01
     xacro: dict[str, str] = field(default_factory=dict)
     braking: dict[str, float] = field(default_factory=dict)
+    grasp: Grasp = field(default_factory=Grasp)
+    servos: Servos = Servos()
+    never_collide: tuple[tuple[str, str], ...] = ()
+    package_path: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require_positive(self, "tolerance")
@@ -157,6 +135,16 @@ class ArmModel:
             raise InputError(f"braking: every limit must be above 0, not {lowest:g}")
         if any(abs(angle) > _MAX_JOINT_ANGLE for angle in self.posture):
             raise InputError(f"posture is in radians, and {list(self.posture)} looks like degrees")
+
+    @property
+    def has_full_wrist(self) -> bool:
+        """Whether it has the six joints that any pose of the tool needs."""
+        return len(self.joints) >= 6
+
+    @property
+    def chooses_yaw(self) -> bool:
+        """With five joints and a tilted grasp, a level block faces away from the base."""
+        return self.has_full_wrist or self.grasp.tilt == 0
 
 
 def load_arm(path: Path) -> ArmModel:
@@ -177,13 +165,9 @@ def load_arm(path: Path) -> ArmModel:
         srdf, joint_limits = located(moveit.srdf), located(moveit.joint_limits)
         moveit = replace(moveit, srdf=srdf, joint_limits=joint_limits)
     return replace(
-        arm, urdf=located(arm.urdf), moveit=moveit, ros2_control=located(arm.ros2_control)
+        arm,
+        urdf=located(arm.urdf),
+        moveit=moveit,
+        ros2_control=located(arm.ros2_control),
+        package_path=tuple(map(located, arm.package_path)),
     )
-
-
-def require_positive(record: object, *fields: str) -> None:
-    """Raise `InputError` unless each of these fields of `record` is above 0."""
-    for name in fields:
-        value = getattr(record, name)
-        if value <= 0:
-            raise InputError(f"{name} must be above 0, not {value:g}")

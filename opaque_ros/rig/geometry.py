@@ -29,6 +29,17 @@ class Pose:
     def raised(self, rise: float) -> "Pose":
         return replace(self, z=self.z + rise)
 
+    def shifted(self, ahead: float, left: float = 0.0) -> "Pose":
+        """Moved along its own heading, and across it. A tool's y axis points to the right."""
+        cos, sin = cos_sin(self.yaw)
+        x, y = self.x + cos * ahead - sin * left, self.y + sin * ahead + cos * left
+        return replace(self, x=x, y=y)
+
+    def leftward(self, point: Vector) -> float:
+        """How far to the left of its heading `point` lies."""
+        cos, sin = cos_sin(self.yaw)
+        return cos * (point[1] - self.y) - sin * (point[0] - self.x)
+
     def horizontal_distance(self, other: "Pose") -> float:
         return math.dist((self.x, self.y), (other.x, other.y))
 
@@ -68,6 +79,14 @@ class Box:
         x, y = pose.x - self.centre[0], pose.y - self.centre[1]
         along, across = cos * x + sin * y, cos * y - sin * x
         return abs(along) <= self.size[0] / 2 and abs(across) <= self.size[1] / 2
+
+
+def require_positive(record: object, *fields: str) -> None:
+    """Raise `InputError` unless each of these fields of `record` is above 0."""
+    for name in fields:
+        value = getattr(record, name)
+        if value <= 0:
+            raise InputError(f"{name} must be above 0, not {value:g}")
 
 
 def cos_sin(degrees: float) -> tuple[float, float]:

@@ -14,11 +14,13 @@ from opaque_ros.games.builtin.tower import Size
 from opaque_ros.io.records import from_plain, to_plain
 from opaque_ros.io.resources import find_config
 from opaque_ros.io.yaml_reader import read_versioned
-from opaque_ros.rig.arm_file import ArmModel, load_arm, require_positive
-from opaque_ros.rig.geometry import Box, Pose, cos_sin, rounded
+from opaque_ros.rig.arm_file import ArmModel, load_arm
+from opaque_ros.rig.geometry import Box, Pose, cos_sin, require_positive, rounded
 
 MAX_TOOL_SPEED = 0.5
 """Metres a second. No rig file may allow more, because the arm works beside a person."""
+USUAL_BLOCK_WIDTH = 0.04
+"""Metres. The simulated room and its errors by hand are given for this width, and scaled."""
 MAX_SUPPLY = 100
 """Blocks in all of the robot's supplies together."""
 _MAX_GRIP_YAW = 20.0
@@ -106,6 +108,11 @@ class Rig:
                 f"block_width {self.block_width:g} does not fit in a gripper that opens to "
                 f"{self.arm.gripper.open_width:g} m"
             )
+
+    @property
+    def scale(self) -> float:
+        """The blocks' size against the usual ones'."""
+        return self.block_width / USUAL_BLOCK_WIDTH
 
     def block(self, name: str) -> RigBlock:
         """The block called `name`, in any letter case. Raises `InputError`, listing the blocks."""

@@ -1,100 +1,146 @@
-"""Reads an arm's URDF and SRDF, and finds the `package://` files that they name."""
+"""Reads an arm's URDF and SRDF, either of which may be a xacro file."""
 
+import copy
+import functools
 import importlib.util
-import sys
+import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.transform import Rotation
 
-from opaque_ros.errors import InputError, MissingComponent
-from opaque_ros.rig.arm_file import PACKAGE_SCHEME, ArmModel
+from opaque_ros.errors import InputError, MissingComponent, OpaqueError
+from opaque_ros.io.files import read_bytes
+from opaque_ros.rig.arm_file import GRASP_FRAME, ArmModel
+from opaque_ros.rig.gripper import Grasp
+from opaque_ros.rig.packages import PACKAGE_SCHEME, resolve
+from opaque_ros.rig.urdf_checks import check_urdf
 
+Floats = NDArray[np.float64]
 
-def resolve(address: str) -> Path:
-    """The file at a `package://` address, a `file://` address or a path.
-
-    Raises:
-        MissingComponent: when the package is not installed.
-    """
-    if not address.startswith(PACKAGE_SCHEME):
-        return Path(address.removeprefix("file://"))
-    package, _, relative_path = address.removeprefix(PACKAGE_SCHEME).partition("/")
-    if share := _share_directory(package):
-        return share / relative_path
-    if package == "example-robot-data":
-        remedy = (
-            "it comes with the 'sim' extra: run `pip install '.[sim]'` in the opaque_ros checkout"
-        )
-    else:
-        remedy = "install it, and source the workspace that holds it"
-    raise MissingComponent(f"{address}: the package {package} is not found; {remedy}")
+_MAX_DESCRIPTION_BYTES = 20_000_000
+_XACRO_TAG = b"<xacro:"
 
 
-def _share_directory(package: str) -> Path | None:
-    """Look among the ROS packages, and then among those that pip installed in cmeel's layout."""
-    # ROS may be absent, its workspace not sourced, or the package unknown to it.
-    with suppress(ImportError, OSError, KeyError, ValueError):
-        from ament_index_python import get_package_share_directory
-
-        return Path(get_package_share_directory(package))
-    for folder in sys.path:
-        share = Path(folder) / "cmeel.prefix" / "share" / package
-        if share.is_dir():
-            return share
-    return None
-
-
-def read_description(address: str, xacro_arguments: dict[str, str]) -> Element:
+def read_description(
+    address: str, xacro_arguments: dict[str, str], package_path: Sequence[str] = ()
+) -> Element:
     """The XML at `address`, expanded first if it is a xacro file.
+
+    A package that is not installed is looked for in `package_path`, and in the folders above.
 
     Raises:
         InputError: when it cannot be read or parsed.
-        MissingComponent: when its package or xacro is not installed.
+        MissingComponent: when a package or xacro is not installed.
     """
-    path = resolve(address)
+    path = resolve(address, package_path).absolute()
+    content = read_bytes(path, _MAX_DESCRIPTION_BYTES).strip()
+    if path.suffix == ".xacro" or (_XACRO_TAG in content and b"xmlns:xacro" in content):
+        arguments = tuple(xacro_arguments.items())
+        content = _expand_xacro(path, content, arguments, (*package_path, *path.parents))
     try:
-        if path.suffix == ".xacro":
-            return ElementTree.fromstring(_expand_xacro(address, path, xacro_arguments))
-        return ElementTree.parse(path).getroot()
-    except (OSError, ElementTree.ParseError) as error:
-        raise InputError(f"{address}: {error}") from error
+        return ElementTree.fromstring(content)
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise InputError(f"{address}: this is not XML: {error}") from error
 
 
-def _expand_xacro(address: str, path: Path, arguments: dict[str, str]) -> str:
+@functools.lru_cache(maxsize=8)
+def _expand_xacro(
+    path: Path,
+    content: bytes,  # Only so that an edited file is expanded again.
+    arguments: tuple[tuple[str, str], ...],
+    folders: tuple[str | Path, ...],
+) -> bytes:
     if importlib.util.find_spec("xacro") is None:
-        raise MissingComponent(
-            f"{address} needs xacro, which comes with ROS 2; source its setup.bash"
-        )
+        raise MissingComponent(f"{path} needs xacro: source ROS 2, or run `pip install xacro`")
     import xacro
+    import xacro.substitution_args
 
-    try:
-        return str(xacro.process_file(str(path), mappings=dict(arguments)).toxml())
-    except xacro.XacroException as error:
-        raise InputError(f"{address}: {error}") from error
+    def find(package: str) -> str:
+        return str(resolve(f"{PACKAGE_SCHEME}{package}", folders))
+
+    # xacro's own `$(find …)` knows only the packages of a sourced workspace.
+    with patch.object(xacro.substitution_args, "_eval_find", find):
+        try:
+            return str(xacro.process_file(str(path), mappings=dict(arguments)).toxml()).encode()
+        except Exception as error:  # It evaluates the file's Python, so anything can be raised.
+            cause = getattr(error, "exc", None)
+            if isinstance(cause, OpaqueError):
+                raise cause from None
+            problem = " ".join(str(error).split())
+            if "Undefined substitution argument" in problem:
+                problem += "; give it under `xacro` (--xacro NAME=VALUE for `opaque rig new`)"
+            raise InputError(f"{path}: {problem}") from error
+
+
+def load_urdf(
+    address: str, xacro_arguments: dict[str, str], package_path: Sequence[str] = ()
+) -> Element:
+    """A well-formed URDF, with absolute mesh paths. Raises as `read_description` does.
+
+    A link that has only visual shapes is given them as collision shapes too. It would otherwise
+    pass through everything.
+    """
+    robot = read_description(address, xacro_arguments, package_path)
+    check_urdf(robot, address)
+    path = resolve(address, package_path).absolute()
+
+    def make_absolute(mesh: Element) -> None:
+        file = resolve(mesh.attrib["filename"], (*package_path, *path.parents))
+        # Exporters write paths from the URDF's folder, or from its package's.
+        candidates = [path.parent / file, path.parent.parent / file]
+        mesh.set("filename", str(next(filter(Path.is_file, candidates), candidates[0])))
+
+    for link in robot.findall("link"):
+        for mesh in link.findall("visual/geometry/mesh"):
+            with suppress(MissingComponent):  # It is only for looking at.
+                make_absolute(mesh)
+        if link.find("collision") is None:
+            for visual in filter(is_at_hand, link.findall("visual")):
+                shape = (copy.deepcopy(part) for part in visual if part.tag != "material")
+                SubElement(link, "collision").extend(shape)
+        for mesh in link.findall("collision/geometry/mesh"):
+            make_absolute(mesh)
+    return robot
+
+
+def is_at_hand(visual: Element) -> bool:
+    """Whether a shape is a primitive, or a mesh whose file exists."""
+    mesh = visual.find("geometry/mesh")
+    return mesh is None or Path(mesh.attrib["filename"]).is_file()
 
 
 def read_urdf(arm: ArmModel) -> Element:
-    """The arm's URDF, with absolute mesh paths.
+    """The arm's URDF as `load_urdf` gives it, with the link `GRASP_FRAME` added.
 
     Raises:
         InputError: when it cannot be read, or lacks a joint or frame that the arm file names.
     """
-    robot = read_description(arm.urdf, arm.xacro)
-    required = {"joint": arm.joints + arm.gripper.joints, "link": (arm.base_frame, arm.tool_frame)}
-    for tag, names in required.items():
-        present = [element.attrib["name"] for element in robot.findall(tag)]
-        for name in names:
-            if name not in present:
-                raise InputError(
-                    f"{arm.urdf}: there is no {tag} {name!r}; it has {', '.join(present)}"
-                )
-    for mesh in robot.iter("mesh"):
-        mesh.set("filename", str(resolve(mesh.attrib["filename"])))
+    robot = load_urdf(arm.urdf, arm.xacro, arm.package_path)
+    require_names(robot, "joint", arm.joints + arm.gripper.joints, arm.urdf)
+    paired = (link for pair in arm.never_collide for link in pair)
+    require_names(robot, "link", (arm.base_frame, arm.tool_frame, *paired), arm.urdf)
+    add_fixed_link(robot, GRASP_FRAME, arm.tool_frame, GRASP_FRAME, _grasp_origin(arm.grasp))
     return robot
+
+
+def require_names(robot: Element, tag: str, names: Sequence[str], source: object) -> None:
+    """Raise `InputError`, with the choices, unless the URDF has these links or joints."""
+    present = [element.attrib["name"] for element in robot.findall(tag)]
+    for name in names:
+        if name not in present:
+            raise InputError(f"{source}: there is no {tag} {name!r}; it has {', '.join(present)}")
+
+
+def _grasp_origin(grasp: Grasp) -> Floats:
+    origin = _transform(grasp.xyz, grasp.rpy)
+    return origin @ _transform((0, 0, 0), (0, -np.radians(grasp.tilt), 0))
 
 
 def robot_description(arm: ArmModel) -> str:
@@ -109,8 +155,9 @@ def robot_description(arm: ArmModel) -> str:
         filename = mesh.attrib["filename"]
         if not Path(filename).is_file():
             raise InputError(f"{arm.urdf}: the collision mesh {filename} is missing")
-    for mesh in robot.iter("mesh"):
-        mesh.set("filename", f"file://{mesh.attrib['filename']}")
+    for mesh in robot.iterfind("link/*/geometry/mesh"):
+        if not mesh.attrib["filename"].startswith(PACKAGE_SCHEME):
+            mesh.set("filename", f"file://{mesh.attrib['filename']}")
     return ElementTree.tostring(robot, encoding="unicode")
 
 
@@ -124,13 +171,53 @@ def joint_limits(robot: Element, attribute: str) -> dict[str, float]:
     return limits
 
 
-def read_vector(
-    parent: Element, tag: str, attribute: str, default: str = "0 0 0"
-) -> NDArray[np.float64]:
+def read_vector(parent: Element, tag: str, attribute: str, default: str = "0 0 0") -> Floats:
     """The numbers in an optional attribute of an optional child, such as `<origin xyz=…>`."""
     child = parent.find(tag)
     text = default if child is None else child.get(attribute, default)
     return np.array(text.split(), float)
+
+
+def read_origin(parent: Element) -> Floats:
+    """The `<origin>` of a joint or a shape, as a 4×4 transform."""
+    return _transform(read_vector(parent, "origin", "xyz"), read_vector(parent, "origin", "rpy"))
+
+
+def set_origin(parent: Element, transform: Floats) -> None:
+    for origin in parent.findall("origin"):
+        parent.remove(origin)
+    xyz, rpy = (" ".join(map(repr, part)) for part in xyz_rpy(transform))
+    SubElement(parent, "origin", xyz=xyz, rpy=rpy)
+
+
+def xyz_rpy(transform: Floats) -> tuple[list[float], list[float]]:
+    """A 4×4 transform as a URDF writes it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # In gimbal lock, any of the solutions will do.
+        rpy = Rotation.from_matrix(transform[:3, :3]).as_euler("xyz")
+    return transform[:3, 3].tolist(), rpy.tolist()
+
+
+def _transform(xyz: ArrayLike, rpy: ArrayLike) -> Floats:
+    transform = np.eye(4)
+    transform[:3, :3] = Rotation.from_euler("xyz", rpy).as_matrix()
+    transform[:3, 3] = xyz
+    return transform
+
+
+def add_fixed_link(robot: Element, name: str, parent: str, child: str, at: Floats) -> None:
+    """Add the link `name`, which is either end of a new fixed joint whose origin is `at`."""
+    SubElement(robot, "link", name=name)
+    joint = SubElement(robot, "joint", name=f"{name}_joint", type="fixed")
+    SubElement(joint, "parent", link=parent)
+    SubElement(joint, "child", link=child)
+    set_origin(joint, at)
+
+
+def root_link(robot: Element) -> str:
+    children = {link_of(joint, "child") for joint in robot.findall("joint")}
+    names = (link.attrib["name"] for link in robot.findall("link"))
+    return next(name for name in names if name not in children)
 
 
 def link_of(joint: Element, end: str) -> str:

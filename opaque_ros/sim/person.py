@@ -1,6 +1,6 @@
 """A simulated person, who stacks imperfectly and can be told to make mistakes.
 
-Lengths are metres. The person sits toward +x from the tower.
+Lengths are metres.
 """
 
 import math
@@ -16,6 +16,7 @@ from opaque_ros.sim.scene import Scene, SceneBlock
 from opaque_ros.sim.world import World, standing_blocks
 
 _MAX_OFFSET = 0.005
+"""For blocks of the usual size."""
 _MAX_YAW = 10.0
 """Degrees by which a block may be stacked askew."""
 _HAND_SPEED = 0.7
@@ -29,8 +30,8 @@ _LIFT_HEIGHT = 0.08
 _APPROACH_HEIGHT = 0.05
 _RETREAT = 0.07
 """How far the hand draws back from the tower, to let go of a block or to pull one out."""
-_HOVER_DISTANCE = 0.12
-"""From the tower to a hand that reaches in."""
+_REACH = 0.38
+"""How far from its rest a hand reaches in toward the tower, for blocks of the usual size."""
 _MISLAID_DISTANCE = 0.09
 """From the end of its supply to a mislaid block."""
 
@@ -75,7 +76,8 @@ class ScriptedPerson:
 
     def reach_in(self, seconds: float) -> None:
         """Hold a hand near the tower for a while."""
-        near_tower = replace(self._scene.hand_rest, x=self._scene.rig.tower.x + _HOVER_DISTANCE)
+        scene = self._scene
+        near_tower = scene.toward_person(scene.hand_rest, -scene.rig.scale * _REACH)
         self._queue(self._move(near_tower), self._wait(seconds))
 
     def knock_over(self) -> None:
@@ -104,7 +106,8 @@ class ScriptedPerson:
 
     def _stack(self, pile: list[SceneBlock]) -> _Task:
         tower = [block.name for block in standing_blocks(self._scene, self._world)]
-        top = random_pose_near(self._scene.rig.top_of(tower), _MAX_OFFSET, _MAX_YAW, self._rng)
+        offset = self._scene.rig.scale * _MAX_OFFSET
+        top = random_pose_near(self._scene.rig.top_of(tower), offset, _MAX_YAW, self._rng)
         height = sum(block.height + _DROP_HEIGHT for block in pile)
         grip, goal = pile[0].start.raised(height), top.raised(height)
         above_goal = goal.raised(_APPROACH_HEIGHT)
@@ -120,7 +123,7 @@ class ScriptedPerson:
         for waypoint in (lifted, above_goal, goal):
             yield from self._move(waypoint, carry_pile)
         yield from self._wait(_LET_GO_DURATION)
-        yield from self._move(replace(self.hand, x=self.hand.x + _RETREAT).raised(0.02))
+        yield from self._move(self._scene.toward_person(self.hand, _RETREAT).raised(0.02))
 
     def _pull_bottom_block(self) -> _Task:
         tower = standing_blocks(self._scene, self._world)
@@ -134,7 +137,7 @@ class ScriptedPerson:
             self._world.carry(bottom.id, self.hand.raised(-height))
 
         yield from self._move(grip)
-        yield from self._move(replace(grip, x=grip.x + _RETREAT), carry_block)
+        yield from self._move(self._scene.toward_person(grip, _RETREAT), carry_block)
 
     def _move(self, goal: Pose, on_step: Callable[[], None] = lambda: None) -> _Task:
         start, began = self.hand, self._world.time

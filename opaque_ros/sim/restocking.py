@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from opaque_ros.errors import InputError
 from opaque_ros.rig.geometry import Pose, cos_sin
+from opaque_ros.rig.rig_file import Rig
 
 if TYPE_CHECKING:  # Commands read `Restocking`'s defaults, and need not load Matplotlib for that.
     from opaque_ros.sim.scene import Scene
@@ -28,6 +29,11 @@ class Restocking:
     def __post_init__(self) -> None:
         _check_range(self.millimetres, MAX_MILLIMETRES, "mm")
         _check_range(self.degrees, MAX_DEGREES, "degrees")
+
+    @classmethod
+    def usual(cls, rig: Rig) -> "Restocking":
+        """The default error, scaled to the rig's blocks."""
+        return cls(min(rig.scale * cls.millimetres, MAX_MILLIMETRES))
 
     def start_poses(self, scene: "Scene", seed: int) -> dict[str, Pose]:
         """Where every block stands before a tower, by id."""

@@ -3,16 +3,20 @@
 Lengths are metres. Colours are red, green and blue from 0 to 1, as displayed.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 from matplotlib.colors import CSS4_COLORS, to_rgb
 
 from opaque_ros.errors import InputError
-from opaque_ros.rig.geometry import Pose, Vector
+from opaque_ros.rig.geometry import Pose, Vector, cos_sin
 from opaque_ros.rig.rig_file import Rig, RigBlock
 
 WOOD_DENSITY = 600.0
 """In kg/m³."""
+
+_USUAL_TOWER_DISTANCE = 0.55
+"""From the arm's base. The room is laid out for this and the usual blocks, and then scaled."""
 
 _PAINTS: dict[str, Vector] = {
     "red": (0.80, 0.13, 0.12),
@@ -87,6 +91,7 @@ class Scene:
         hand_rest: where the hand waits, out of the camera's view.
         camera: the one that perception reads.
         portrait: a view of the whole bench, for people to look at.
+        light: the direction in which the light falls.
         frame_rate: of `camera`, in frames per simulated second.
     """
 
@@ -97,7 +102,16 @@ class Scene:
     hand_rest: Pose
     camera: SceneCamera
     portrait: SceneCamera
+    light: Vector
     frame_rate: float = 10.0
+
+    @property
+    def heading(self) -> float:
+        return _heading(self.rig)
+
+    def toward_person(self, pose: Pose, distance: float) -> Pose:
+        cos, sin = cos_sin(self.heading)
+        return replace(pose, x=pose.x + distance * cos, y=pose.y + distance * sin)
 
     @property
     def robot_blocks(self) -> list[SceneBlock]:
@@ -114,43 +128,80 @@ def build_scene(rig: Rig) -> Scene:
     Raises:
         InputError: when a block's name is not a colour.
     """
-    x, y, z = rig.tower.position
-    table = BoxShape((0.5, 0.0, z - 0.02), (1.5, 1.3, 0.04), (0.74, 0.71, 0.66), solid=True)
-    floor = BoxShape((0.5, 0.0, z - 0.76), (12.0, 12.0, 0.02), (0.42, 0.44, 0.47), solid=True)
-    wall = BoxShape((0.5, 0.67, z + 0.4), (8.0, 0.02, 2.4), (0.60, 0.63, 0.66))
+    scale, heading = rig.scale, _heading(rig)
+    room = max(scale, math.hypot(rig.tower.x, rig.tower.y) / _USUAL_TOWER_DISTANCE)
     blocks = []
     for row, kind in enumerate(rig.blocks):
         blocks += _supplies(rig, kind, row)
     return Scene(
         rig=rig,
-        furniture=(table, floor, wall),
+        furniture=_furniture(rig, room),
         blocks=tuple(blocks),
-        hand=_hand(rig.block_width),
-        hand_rest=Pose(x + 0.5, y - 0.05, z + 0.16),
+        hand=tuple(
+            replace(shape, start=_turned(shape.start, heading), end=_turned(shape.end, heading))
+            for shape in _hand(rig.block_width)
+        ),
+        hand_rest=Pose(*_by_tower(rig, (0.5, -0.05, 0.16), scale)),
         camera=SceneCamera(
-            position=(x, y - 0.72, z + 0.25),
-            target=(x, y, z + 0.18),
+            position=_by_tower(rig, (0, -0.72, 0.25), scale),
+            target=_by_tower(rig, (0, 0, 0.18), scale),
             field_of_view=40.0,
             width=640,
             height=480,
         ),
         portrait=SceneCamera(
-            position=(x + 0.12, y - 1.6, z + 0.62),
-            target=(x - 0.02, y + 0.05, z + 0.31),
+            position=_by_tower(rig, (0.12, -1.6, 0.62), room),
+            target=_by_tower(rig, (-0.02, 0.05, 0.31), room),
             field_of_view=34.0,
             width=1280,
             height=800,
         ),
+        light=_turned((-0.35, 0.5, -1.0), heading),
+    )
+
+
+def _heading(rig: Rig) -> float:
+    """Degrees from +x to where the person sits: toward the obstacle `person`, in quarter turns."""
+    if "person" not in rig.obstacles:
+        return 0.0
+    x, y, _ = rig.obstacles["person"].centre
+    return 90.0 * round(math.degrees(math.atan2(y - rig.tower.y, x - rig.tower.x)) / 90)
+
+
+def _turned(vector: Vector, yaw: float) -> Vector:
+    x, y, z = vector
+    return Pose(0, 0, z, yaw).shifted(x, y).position
+
+
+def _by_tower(rig: Rig, offset: Vector, scale: float) -> Vector:
+    """The point at `offset` times `scale` from the tower: toward the person, left, and up."""
+    ahead, left, up = (scale * length for length in offset)
+    return replace(rig.tower, yaw=_heading(rig)).shifted(ahead, left).raised(up).position
+
+
+def _furniture(rig: Rig, room: float) -> tuple[BoxShape, ...]:
+    """The table, the floor, and the wall that the camera sees behind the supplies."""
+    facing = replace(rig.tower, yaw=_heading(rig))
+    places = [pose.position for block in rig.blocks for pose in block.supply]
+    half_width = max([0.65, *(abs(facing.leftward(place)) / room + 0.17 for place in places)])
+
+    def box(centre: Vector, size: Vector, colour: Vector, solid: bool) -> BoxShape:
+        x, y, z = (room * abs(side) for side in _turned(size, facing.yaw))
+        return BoxShape(_by_tower(rig, centre, room), (x, y, z), colour, solid)
+
+    return (
+        box((-0.05, 0, -0.02), (1.5, 2 * half_width, 0.04), (0.74, 0.71, 0.66), solid=True),
+        box((-0.05, 0, -0.76), (12.0, 12.0, 0.02), (0.42, 0.44, 0.47), solid=True),
+        box((-0.05, half_width + 0.02, 0.4), (8.0, 0.02, 2.4), (0.60, 0.63, 0.66), solid=False),
     )
 
 
 def _supplies(rig: Rig, kind: RigBlock, row: int) -> list[SceneBlock]:
     """The robot's blocks of one kind, and a row for the person, out of the camera's view."""
     count = max(len(block.supply) for block in rig.blocks)
-    spacing = 1.75 * rig.block_width
-    x, y, z = rig.tower.position
+    offsets = [(0.42 + 0.07 * slot, -0.3 + 0.07 * row, 0) for slot in range(count)]
     person_supply = [
-        Pose(x + 0.42 + spacing * slot, y - 0.3 + spacing * row, z) for slot in range(count)
+        Pose(*_by_tower(rig, offset, rig.scale), yaw=_heading(rig)) for offset in offsets
     ]
     shapes = _block_shapes(rig, kind)
     blocks = []
@@ -172,10 +223,11 @@ def _block_shapes(rig: Rig, kind: RigBlock) -> tuple[BoxShape, ...]:
     red, green, blue = (_BEVEL_SHADE * channel for channel in paint)
     width, height = rig.block_width, kind.height
     centre = (0.0, 0.0, height / 2)
-    painted_width, top_width = width + _PAINT_THICKNESS, width - 2 * _BEVEL
+    bevel, thickness = rig.scale * _BEVEL, rig.scale * _PAINT_THICKNESS
+    painted_width, top_width = width + thickness, width - 2 * bevel
     core = BoxShape(centre, (width, width, height), (red, green, blue), solid=True)
-    sides = BoxShape(centre, (painted_width, painted_width, height - 2 * _BEVEL), paint)
-    top = BoxShape((0.0, 0.0, height), (top_width, top_width, _PAINT_THICKNESS), paint)
+    sides = BoxShape(centre, (painted_width, painted_width, height - 2 * bevel), paint)
+    top = BoxShape((0.0, 0.0, height), (top_width, top_width, thickness), paint)
     return core, sides, top
 
 

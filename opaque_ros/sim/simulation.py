@@ -44,13 +44,13 @@ class Simulation:
         restocking: Restocking | None = None,
     ) -> None:
         self.scene = build_scene(rig)
-        self._restocking = restocking or Restocking()
+        self._restocking = restocking or Restocking.usual(rig)
         try:
             home = Kinematics(rig.arm).solve(rig.home)
         except PlanFailed as error:
             raise InputError(f"{rig.path}: home: {error}") from None
         gripper = rig.arm.gripper
-        open_fingers = np.full(len(gripper.joints), gripper.open_position)
+        open_fingers = np.array(gripper.positions(gripper.open_position))
         self.world = make_world(self.scene, np.r_[home, open_fingers])
         self.world.reset(self._restocking.start_poses(self.scene, seed=0))
         self.arm = TrajectoryController(rig.arm.joints, home)

@@ -94,16 +94,17 @@ def _serve(rig: str) -> None:
     # Only this process needs MuJoCo. The simulator may be Gazebo.
     import cv2
 
-    from opaque_ros.rig.mujoco_arm import mujoco
+    from opaque_ros.rig.mujoco_arm import ArmJoints, mujoco
     from opaque_ros.sim.mujoco.portrait import portrait_model, render
 
-    model = portrait_model(build_scene(load_rig(rig)), high_quality=False)
-    data = mujoco.MjData(model)
+    scene = build_scene(load_rig(rig))
+    model = portrait_model(scene, high_quality=False)
+    data, arm_joints = mujoco.MjData(model), ArmJoints(model, scene.rig.arm)
     simulator = socket.socket(fileno=sys.stdin.fileno())
     with mujoco.Renderer(model, _HEIGHT, _WIDTH, max_geom=1000) as renderer:
         while message := simulator.recv(_MAX_MESSAGE_BYTES):
             joints, hand, blocks = json.loads(message)
-            data.qpos[: len(joints)] = joints
+            arm_joints.place(data, joints)
             data.mocap_pos[0] = hand
             for block_id, pose in blocks.items():
                 data.joint(block_id).qpos = pose

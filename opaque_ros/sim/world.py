@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.rig.geometry import Pose, Quaternion, Vector
+from opaque_ros.rig.gripper import Gripper
 from opaque_ros.sim.scene import Scene
 
 RgbImage = NDArray[np.uint8]
@@ -17,10 +18,18 @@ RgbImage = NDArray[np.uint8]
 SERVO_TIME_CONSTANT = 0.05
 """A world's joint damping over stiffness, in seconds. A velocity feed-forward cancels the lag."""
 
+_GRIP_STIFFNESS = 1250.0
+"""Newtons with which a gripper presses, for each metre that it is sent inside a block."""
 _MAX_STANDING_TILT = 5.0
 """Degrees."""
 _MAX_STANDING_GAP = 0.003
 """Metres between a block of the tower and the one below."""
+
+
+def finger_stiffness(gripper: Gripper) -> float:
+    """The stiffness of each gripper joint's servo, in N/m or N·m/rad."""
+    leverage = gripper.width_speed(gripper.position(gripper.open_width / 2), velocity=1.0)
+    return _GRIP_STIFFNESS * leverage**2 / len(gripper.joints)
 
 
 @dataclass(frozen=True)

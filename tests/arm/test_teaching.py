@@ -5,7 +5,6 @@ import pytest
 
 from opaque_ros.arm.control.hardware import JointReading
 from opaque_ros.arm.kinematics import Kinematics
-from opaque_ros.arm.route import GRIP_DEPTH
 from opaque_ros.arm.teaching import PoseRefused, PoseTeacher
 
 BEND_WRIST = np.array([0, 0, 0, 0, 0, 1.0, 0])
@@ -24,7 +23,7 @@ def teacher(rig):
 
 @pytest.fixture
 def at_tower(rig):
-    return reading_at(rig, rig.tower.raised(rig.blocks[0].height - GRIP_DEPTH))
+    return reading_at(rig, rig.tower.raised(rig.blocks[0].height - rig.arm.grasp.depth))
 
 
 def test_a_block_is_recorded_by_its_underside(rig, teacher, at_tower):

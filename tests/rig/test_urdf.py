@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 from opaque_ros.errors import InputError, MissingComponent
-from opaque_ros.rig.urdf import read_urdf, resolve, robot_description
+from opaque_ros.rig.packages import resolve
+from opaque_ros.rig.urdf import read_urdf, robot_description
 
 
 def test_a_package_is_found_in_a_sourced_workspace(tmp_path, monkeypatch):

@@ -178,7 +178,8 @@ class Arm(abc.ABC):
                     return
 
     def _fingers_at_rest(self, reading: JointReading) -> bool:
-        return self._gripper.width_speed(reading.finger_velocity) < _FINGERS_AT_REST
+        speed = self._gripper.width_speed(reading.finger, reading.finger_velocity)
+        return speed < _FINGERS_AT_REST
 
     def _wait(
         self,

@@ -36,7 +36,7 @@ class TopicArm(Arm):
         start = self._hardware.read()
         start_width = gripper.width(start.finger)
         already_there = math.isnan(start_width) or abs(start_width - width) < 2 * gripper.squeeze
-        goal = np.full(len(gripper.joints), gripper.position(width))
+        goal = np.array(gripper.positions(gripper.position(width)))
         with self._permission_to_send():
             self._hardware.send(Trajectory.to_rest(gripper.joints, goal, _FINGER_DURATION))
 

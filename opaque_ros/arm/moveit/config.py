@@ -10,7 +10,8 @@ from opaque_ros.errors import InputError
 from opaque_ros.io.files import read_text
 from opaque_ros.io.yaml_reader import MAX_YAML_BYTES
 from opaque_ros.rig.arm_file import ArmModel
-from opaque_ros.rig.urdf import read_description, resolve, robot_description
+from opaque_ros.rig.packages import resolve
+from opaque_ros.rig.urdf import read_description, robot_description
 
 _PILZ = "pilz_industrial_motion_planner"
 _CARTESIAN_LIMITS = {

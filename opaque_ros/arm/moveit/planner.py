@@ -27,7 +27,7 @@ from opaque_ros.arm.route import Segment
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError
 from opaque_ros.io.files import discard_output
-from opaque_ros.rig.arm_file import ArmModel
+from opaque_ros.rig.arm_file import GRASP_FRAME, ArmModel
 from opaque_ros.rig.geometry import Box, Quaternion, Vector, tool_quaternion, yaw_quaternion
 from opaque_ros.rig.rig_file import Rig
 from opaque_ros.rig.urdf import links_beyond, read_urdf
@@ -46,11 +46,9 @@ class SegmentScene:
         for name, box in segment.obstacles.items():
             self.scene.apply_collision_object(_collision_box(f"the {name}", box, arm.base_frame))
         if segment.held:
-            block = _collision_box("held block", segment.held, arm.tool_frame)
+            block = _collision_box("held block", segment.held, GRASP_FRAME)
             self.scene.process_attached_collision_object(
-                AttachedCollisionObject(
-                    link_name=arm.tool_frame, object=block, touch_links=hand_links
-                )
+                AttachedCollisionObject(link_name=GRASP_FRAME, object=block, touch_links=hand_links)
             )
         self._state = copy.copy(self.scene.current_state)
         finger_position = arm.gripper.position(segment.finger_width)
@@ -174,7 +172,7 @@ class MoveItPlanner(Planner):
         target = PoseStamped(pose=pose_message(goal.position, tool_quaternion(goal.yaw)))
         target.header.frame_id = arm.base_frame
         self._component.set_start_state(robot_state=scene.robot_state(start))
-        self._component.set_goal_state(pose_stamped_msg=target, pose_link=arm.tool_frame)
+        self._component.set_goal_state(pose_stamped_msg=target, pose_link=GRASP_FRAME)
         result = self._component.plan(
             single_plan_parameters=self._request, planning_scene=scene.scene
         )

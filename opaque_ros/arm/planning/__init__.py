@@ -1,5 +1,5 @@
 """Motion planning: straight tool segments become timed, collision-checked joint trajectories.
 
 `planner` has the algorithm, which uses `timing` for each segment and `blending` for the corners.
-Inverse kinematics and collision checks come from `embedded`, or from `opaque_ros.arm.moveit`.
+Collision checks come from `embedded`, or from `opaque_ros.arm.moveit`.
 """

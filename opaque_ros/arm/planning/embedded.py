@@ -1,45 +1,36 @@
 """The embedded planner, which needs no MoveIt: our inverse kinematics, and MuJoCo's collisions."""
 
+import itertools
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from opaque_ros.arm.errors import PlanFailed
-from opaque_ros.arm.planning.planner import FAR_FROM_POSTURE, Planner, knot_count
+from opaque_ros.arm.kinematics import Kinematics
+from opaque_ros.arm.planning.planner import Planner
 from opaque_ros.arm.route import Segment
 from opaque_ros.arm.trajectory import Floats
-from opaque_ros.rig.arm_file import ArmModel
-from opaque_ros.rig.geometry import Box, Pose, yaw_quaternion
-from opaque_ros.rig.mujoco_arm import arm_spec, mujoco
+from opaque_ros.rig.arm_file import GRASP_FRAME, ArmModel
+from opaque_ros.rig.collision_pairs import LinkPair, unchecked_pairs
+from opaque_ros.rig.geometry import Box, yaw_quaternion
+from opaque_ros.rig.mujoco_arm import ArmJoints, arm_spec, mujoco
 from opaque_ros.rig.rig_file import Rig
 
-_MAX_POSTURE_ERROR = 0.15
-"""Radians by which a joint may start away from the usual solution for the tool's pose."""
 _ARM, _HELD_BLOCK = 1, 2
 """Bits of MuJoCo's `contype` and `conaffinity` masks. The arm's shapes have the default, 1."""
+_OVERLAP_SAMPLES = 100
+_OVERLAP_SHARE = 0.5
+"""Links that touch in more than this share of random postures overlap by design."""
 
 
 class EmbeddedPlanner(Planner):
-    """A `Planner` that solves inverse kinematics at each knot of a line."""
+    """A `Planner` that checks for collisions in MuJoCo."""
 
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: Rig, checker: "CollisionChecker | None" = None) -> None:
         super().__init__(rig)
-        self._checker = CollisionChecker(rig.arm)
-
-    def _line_knots(self, start: Floats, segment: Segment) -> Floats:
-        origin, goal = self.kinematics.tool_pose(start), segment.goal
-        self.kinematics.solve(goal)  # If the goal is out of reach, name it and not some knot.
-        first = (*origin.position, origin.yaw)
-        last = (*goal.position, origin.yaw + origin.yaw_to(goal))
-        knots, angles = [], start
-        for point in np.linspace(first, last, knot_count(origin, goal)):
-            angles = self.kinematics.solve(Pose(*point), guess=angles)
-            knots.append(angles)
-        # The arm may be in a slightly different posture. Fade that difference out along the line.
-        posture_error = start - knots[0]
-        if np.abs(posture_error).max() > _MAX_POSTURE_ERROR:
-            raise PlanFailed(FAR_FROM_POSTURE)
-        return np.array(knots) + np.outer(np.linspace(1, 0, len(knots)), posture_error)
+        self._checker = checker or CollisionChecker(rig.arm)
 
     def _check_collisions(self, segment: Segment, path: Floats) -> None:
         self._checker.check(segment, path)
@@ -49,36 +40,57 @@ class CollisionChecker:
     """Checks the arm against itself and the obstacles, and the held block against the obstacles.
 
     It is not thread-safe.
+
+    Attributes:
+        overlapping: links whose shapes are drawn into each other, though they are not neighbours.
+            They are not checked, any more than the `unchecked_pairs`.
     """
 
     def __init__(self, arm: ArmModel) -> None:
         self._arm = arm
         self._spec = arm_spec(arm)
-        # MuJoCo ignores contact between a body and its parent, unless that is welded to the world.
-        first_link = self._spec.joint(arm.joints[0]).parent
-        self._spec.add_exclude(bodyname1=first_link.name, bodyname2=first_link.parent.name)
-        fingers = [self._spec.joint(name).parent.name for name in arm.gripper.joints]
-        for finger in fingers[1:]:
-            self._spec.add_exclude(bodyname1=fingers[0], bodyname2=finger)
+        self._exclude(unchecked_pairs(arm))
+        self._model = self._spec.compile()
+        self._scene: object = None
+        """What the segment had in it for which `_model` was last compiled."""
+        self._joints = ArmJoints(self._model, arm)
+        self.overlapping = self._find_overlapping()
+        self._exclude(self.overlapping)
 
     def check(self, segment: Segment, path: Floats) -> None:
         """Raise `PlanFailed`, naming what would touch, if any row of joint angles collides."""
-        model = self._compile(segment)
-        data = mujoco.MjData(model)
-        joint_ids = [model.joint(name).id for name in self._arm.joints]
-        for name in self._arm.gripper.joints:
-            data.joint(name).qpos = self._arm.gripper.position(segment.finger_width)
+        scene = (segment.obstacles, segment.held)
+        if scene != self._scene:
+            self._model, self._scene = self._compile(segment), scene
+        for touching in self._contacts(path, segment.finger_width):
+            if touching:
+                first, second = touching[0]
+                raise PlanFailed(f"{first} would touch {second}")
+
+    def _contacts(self, path: Floats, finger_width: float) -> Iterator[list[LinkPair]]:
+        """The names of what touches, for each row of joint angles."""
+        model, data, gripper = self._model, mujoco.MjData(self._model), self._arm.gripper
+        fingers = gripper.positions(gripper.position(finger_width))
         for angles in path:
-            data.qpos[joint_ids] = angles
+            self._joints.place(data, np.concatenate([angles, fingers]))
             mujoco.mj_kinematics(model, data)
             mujoco.mj_collision(model, data)
-            if data.ncon:
-                first, second = sorted(_geom_name(model, geom) for geom in data.contact.geom[0])
-                raise PlanFailed(f"{first} would touch {second}")
+            names = ([_geom_name(model, geom) for geom in pair] for pair in data.contact.geom)
+            yield [(min(pair), max(pair)) for pair in names]
+
+    def _find_overlapping(self) -> list[LinkPair]:
+        postures = Kinematics(self._arm).random_postures(_OVERLAP_SAMPLES)
+        contacts = self._contacts(postures, self._arm.gripper.open_width)
+        counts = Counter(itertools.chain.from_iterable(map(set, contacts)))
+        return sorted(pair for pair in counts if counts[pair] > _OVERLAP_SHARE * _OVERLAP_SAMPLES)
+
+    def _exclude(self, pairs: list[LinkPair]) -> None:
+        for first, second in pairs:
+            self._spec.add_exclude(bodyname1=first, bodyname2=second)
 
     def _compile(self, segment: Segment) -> Any:
         """An `MjModel` of the arm in the segment's planning scene."""
-        world, tool = self._spec.worldbody, self._spec.body(self._arm.tool_frame)
+        world, tool = self._spec.worldbody, self._spec.body(GRASP_FRAME)
         added = [
             _add_box(world, name, box, contype=0, conaffinity=_ARM | _HELD_BLOCK)
             for name, box in segment.obstacles.items()

@@ -24,6 +24,10 @@ _METRES_PER_KNOT = 0.03
 _DEGREES_PER_KNOT = 10
 _MAX_KNOT_JUMP = 0.5
 """Radians between neighbouring knots. A larger jump means that the line passes a singularity."""
+_MAX_POSTURE_ERROR = 0.15
+"""Radians by which a joint may start away from the usual solution for the tool's pose."""
+_MAX_YAW_ERROR = 10.0
+"""Degrees by which an arm that cannot choose its yaw may miss that of a block."""
 _TOOL_LIMIT_FRACTION = 0.98
 """Of the rig's tool limits, so that interpolation stays within them."""
 _JOINT_SPEED_FRACTION = 0.5
@@ -35,7 +39,7 @@ _JOINT_ACCELERATION_FRACTION = 0.75
 class Planner(abc.ABC):
     """Plans for one rig. The same segments from the same start always give the same trajectories.
 
-    A subclass supplies the inverse kinematics along a line, and the collision check.
+    A subclass supplies the collision check, and may find the lines in its own way.
     """
 
     def __init__(self, rig: Rig) -> None:
@@ -86,9 +90,21 @@ class Planner(abc.ABC):
         measured = np.where(self.kinematics.continuous, unwrapped(measured, near=home), measured)
         return home if joint_distance(measured, home) < arm.tolerance else measured
 
-    @abc.abstractmethod
     def _line_knots(self, start: Floats, segment: Segment) -> Floats:
         """Joint angles at even steps along the tool's straight line from `start` to the goal."""
+        origin, goal = self.kinematics.tool_pose(start), segment.goal
+        self.kinematics.solve(goal)  # If the goal is out of reach, name it and not some knot.
+        first = (*origin.position, origin.yaw)
+        last = (*goal.position, origin.yaw + origin.yaw_to(goal))
+        knots, angles = [], start
+        for point in np.linspace(first, last, knot_count(origin, goal)):
+            angles = self.kinematics.solve(Pose(*point), guess=angles)
+            knots.append(angles)
+        # The arm may be in a slightly different posture. Fade that difference out along the line.
+        posture_error = start - knots[0]
+        if np.abs(posture_error).max() > _MAX_POSTURE_ERROR:
+            raise PlanFailed(FAR_FROM_POSTURE)
+        return np.array(knots) + np.outer(np.linspace(1, 0, len(knots)), posture_error)
 
     @abc.abstractmethod
     def _check_collisions(self, segment: Segment, path: Floats) -> None:
@@ -98,6 +114,12 @@ class Planner(abc.ABC):
         knots = self._line_knots(start, segment)
         if joint_distance(knots[1:], knots[:-1]) > _MAX_KNOT_JUMP:
             raise PlanFailed(f"the line to {segment.goal} passes a singularity")
+        reached = self.kinematics.tool_pose(knots[-1])
+        if segment.held and abs(reached.yaw_to(segment.goal)) > _MAX_YAW_ERROR:
+            raise PlanFailed(
+                f"with {len(start)} joints, it holds a block at {reached} only with a yaw of "
+                f"{reached.yaw:.0f}; turn the block's place to that"
+            )
         steps = np.linalg.norm(np.diff(self.kinematics.tool_path(knots), axis=0), axis=1)
         length = steps.max() * len(steps)  # By the longest step, so that none exceeds the limits.
         trajectory = rest_to_rest(self._rig.arm.joints, knots, length, self._limits)

@@ -67,11 +67,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--restock-error",
         type=float,
         nargs=2,
-        default=(Restocking.millimetres, Restocking.degrees),
         metavar=("MM", "DEGREES"),
         help=(
             "each supply block stands up to this far off its mark, as --seed draws it "
-            f"(default: {Restocking.millimetres:g} {Restocking.degrees:g})"
+            f"(default: {Restocking.millimetres:g} {Restocking.degrees:g} for 40 mm blocks)"
         ),
     )
     parser.add_argument(
@@ -89,7 +88,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     rig = load_rig(arguments.rig)
-    restocking = Restocking(*arguments.restock_error)
+    error = arguments.restock_error
+    restocking = Restocking(*error) if error else Restocking.usual(rig)
     tables = playing.load_tables(arguments)
     if arguments.play is not None:
         first = next(iter(tables))

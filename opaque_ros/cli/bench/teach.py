@@ -12,7 +12,6 @@ from contextlib import closing
 from pathlib import Path
 
 from opaque_ros.arm.control.hardware import JointReading
-from opaque_ros.arm.route import GRIP_DEPTH
 from opaque_ros.arm.teaching import PoseRefused, PoseTeacher
 from opaque_ros.cli.bench import connection
 from opaque_ros.errors import InputError, choose
@@ -26,8 +25,7 @@ from opaque_ros.rig.rig_file import PoseEntry, load_rig, pose_entries, with_pose
 
 _RECORD, _SKIP, _QUIT = "", "s", "q"
 _INSTRUCTIONS = """\
-Close the gripper on the middle of a {block} block, whose top is {depth:g} mm above the tool frame \
-({frame}).
+Close the gripper on the middle of a {block} block, whose top is {depth:g} mm above {frame}.
 Keep that one grip for every pose, so that its error cancels.
 Enter records a pose, s skips it and q quits. Each is saved at once."""
 
@@ -61,8 +59,10 @@ def run(arguments: argparse.Namespace) -> None:
         teacher = PoseTeacher(rig.arm, start=sampler.sample()[-1])
         if warning := sampler.relay_warning():
             print(f"Warning: {warning}.")
-        block, frame = rig.blocks[0].name, rig.arm.tool_frame
-        print(_INSTRUCTIONS.format(block=block, depth=1000 * GRIP_DEPTH, frame=frame))
+        block, frame = rig.blocks[0].name, f"the tool frame ({rig.arm.tool_frame})"
+        if any(rig.arm.grasp.xyz):
+            frame = "the middle of the fingertips"
+        print(_INSTRUCTIONS.format(block=block, depth=1000 * rig.arm.grasp.depth, frame=frame))
         taught = _teach(path, entries, teacher, sampler.sample)
 
     untaught = [entry.label for entry in entries if entry not in taught]

@@ -4,6 +4,7 @@ import atexit
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 import yaml
@@ -13,7 +14,7 @@ from opaque_ros.nodes.common.realtime import realtime_priority_allowed
 from opaque_ros.nodes.control.latency import ORDINARY_LATENCY, safe_speed
 from opaque_ros.nodes.sim.ros2_control_config import controller_parameters, under_ros2_control
 from opaque_ros.rig.arm_file import ArmModel
-from opaque_ros.rig.rig_file import load_rig
+from opaque_ros.rig.rig_file import Rig, load_rig
 
 Parameters = Mapping[str, str | int | float | bool | tuple[str, ...]]
 """A node's ROS parameters. A tuple is no parameter, but words for its command line."""
@@ -21,6 +22,8 @@ Parameters = Mapping[str, str | int | float | bool | tuple[str, ...]]
 NODE_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
 """Small matrices gain nothing from BLAS threads, whose spinning would starve the other nodes."""
 BAD_INPUT_EXIT_CODE = 2
+_IN_THE_PICTURE = ("arm.urdf", "block_width", "blocks", "tower", "home", "obstacles")
+"""A rig that shares these with the shipped simulation shares its calibration too."""
 
 _MANAGER_TIMEOUT = "300"
 """Seconds for the controller manager to start. It waits for the simulator, which may be Gazebo."""
@@ -65,9 +68,7 @@ def split_arguments(parameters: Parameters) -> tuple[list[str], Parameters]:
 def ros2_control_nodes(arm: ArmModel) -> dict[str, Parameters]:
     """The nodes that run real controllers for this arm, once its hardware is described."""
     controllers, parameters = controller_parameters(arm)
-    folder = tempfile.TemporaryDirectory(prefix="opaque-")
-    atexit.register(folder.cleanup)
-    file = Path(folder.name, "controllers.yaml")
+    file = _file_until_exit("controllers.yaml")
     file.write_text(yaml.safe_dump(parameters))
     options = ("--controller-manager-timeout", _MANAGER_TIMEOUT, "--param-file", str(file))
     return {
@@ -122,7 +123,30 @@ def simulated_nodes(
             arm = {**arm, "max_tool_speed": safe_speed(ORDINARY_LATENCY)}
     drivers["simulator"] = {"rig": rig, **simulator}
     camera = {"compressed": True, "reliable": True}
-    return drivers | arm_nodes(rig, store, arm, camera, display, trial or {})
+    calibration = {"calibration": _simulated_calibration(load_rig(rig))}
+    return drivers | arm_nodes(
+        rig, store, arm, camera | calibration, display, {**calibration, **(trial or {})}
+    )
+
+
+def _simulated_calibration(rig: Rig) -> str:
+    """The file with a calibration of the simulated camera over this rig."""
+    shipped = load_rig("simulation")
+    if all(attrgetter(key)(rig) == attrgetter(key)(shipped) for key in _IN_THE_PICTURE):
+        return shipped.calibration
+    from opaque_ros.perception.calibration.file import save_calibration
+    from opaque_ros.sim.calibration import calibrate_simulation
+
+    file = _file_until_exit("camera.yaml")
+    save_calibration(calibrate_simulation(rig), file)
+    return str(file)
+
+
+def _file_until_exit(name: str) -> Path:
+    """Where to write a file for the nodes, which is removed when this process ends."""
+    folder = tempfile.TemporaryDirectory(prefix="opaque-")
+    atexit.register(folder.cleanup)
+    return Path(folder.name, name)
 
 
 def tabletop_nodes(

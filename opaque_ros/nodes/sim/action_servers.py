@@ -157,7 +157,7 @@ class SimulatedActions:
         by_force = gripper.force_controlled and not self._arm.controllers.gripper_controller
         squeezing = by_force and requested < self._finger_width() - _MIN_CLOSING
         width = requested - gripper.squeeze if squeezing else requested
-        target = np.full(len(gripper.joints), gripper.position(width))
+        target = np.array(gripper.positions(gripper.position(width)))
         self._move_fingers(target, _FINGER_TRAVEL_TIME)
         end = self._simulation.fingers.end + _FINGER_SETTLING_TIME
 

@@ -203,7 +203,7 @@ class GazeboWorld:
         positions, velocities = self.joints()
         angles, fingers = positions[: self._first_finger], positions[self._first_finger :]
         width = gripper.width(fingers[0])
-        speed = max(map(gripper.width_speed, velocities[self._first_finger :]))
+        speed = gripper.width_speed(fingers[0], np.abs(velocities[self._first_finger :]).max())
         fits_a_block = block_width - gripper.tolerance < width < math.sqrt(2) * block_width
         pressing = width - target_width > _PRESSING_DEPTH and speed < _STALLED_SPEED
         if not (fits_a_block and pressing):

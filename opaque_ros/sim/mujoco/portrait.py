@@ -4,18 +4,24 @@ It uses the arm's visual meshes, and optionally shadows and antialiasing. All of
 for the camera that perception reads.
 """
 
-from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 from xml.etree.ElementTree import Element
 
-import collada
 import numpy as np
 
-from opaque_ros.rig.mujoco_arm import mujoco
+from opaque_ros.errors import InputError
+from opaque_ros.rig.mujoco_arm import add_primitive, mujoco
+from opaque_ros.rig.shapes import surfaces
 from opaque_ros.rig.urdf import read_urdf, read_vector
 from opaque_ros.sim.mujoco.model import ARM_GROUP, scene_spec
 from opaque_ros.sim.scene import Scene
 from opaque_ros.sim.world import RgbImage
+
+_UNPAINTED = "0.8 0.8 0.82 1"
+_MIN_TRIANGLES = 4
+"""MuJoCo refuses a smaller mesh."""
+_ONLY_DRAWN = {"contype": 0, "conaffinity": 0, "density": 0}
 
 
 def render_portrait(scene: Scene, state: Any) -> RgbImage:
@@ -41,9 +47,12 @@ def render(renderer: Any, data: Any) -> RgbImage:
 def portrait_model(scene: Scene, high_quality: bool) -> Any:
     """An `MjModel` of the scene with the arm's visual meshes."""
     spec = scene_spec(scene)
-    for link in read_urdf(scene.rig.arm).findall("link"):
-        for visual in link.findall("visual"):
-            _add_visual(spec, link.attrib["name"], visual)
+    robot = read_urdf(scene.rig.arm)
+    for link in robot.findall("link"):
+        body = spec.body(link.attrib["name"])
+        for shape in link.findall("visual") or link.findall("collision"):
+            with suppress(InputError):  # A mesh that cannot be read is not drawn.
+                _add_visual(spec, body, shape, _colour(robot, shape))
     spec.visual.global_.offwidth = scene.portrait.width
     spec.visual.global_.offheight = scene.portrait.height
     if high_quality:
@@ -53,36 +62,30 @@ def portrait_model(scene: Scene, high_quality: bool) -> Any:
     return spec.compile()
 
 
-def _add_visual(spec: Any, link: str, visual: Element) -> None:
-    """Add a URDF visual's COLLADA mesh, which MuJoCo cannot load by itself."""
-    mesh = visual.find("geometry/mesh")
-    if mesh is None or not mesh.attrib["filename"].endswith(".dae"):
+def _colour(robot: Element, visual: Element) -> list[float]:
+    """The colour of a visual's material, which may be defined elsewhere under the same name."""
+    names = [material.get("name") for material in visual.findall("material")]
+    namesakes = (material for material in robot.iter("material") if material.get("name") in names)
+    for material in (*visual.findall("material"), *namesakes):
+        if material.find("color") is not None:
+            return list(read_vector(material, "color", "rgba", _UNPAINTED))
+    return list(map(float, _UNPAINTED.split()))
+
+
+def _add_visual(spec: Any, body: Any, visual: Element, colour: list[float]) -> None:
+    if visual.find("geometry/mesh") is None:
+        add_primitive(body, visual, rgba=colour, **_ONLY_DRAWN)
         return
-    orientation = np.empty(4)
-    mujoco.mju_euler2Quat(orientation, read_vector(visual, "origin", "rpy"), "XYZ")
-    for surface in _surfaces(mesh.attrib["filename"]):
-        name = f"visual_{len(spec.meshes)}"
-        spec.add_mesh(
-            name=name,
-            uservert=surface.vertex.ravel().tolist(),
-            userface=surface.vertex_index.ravel().tolist(),
+    for triangles, own_colour in surfaces(visual):
+        if len(triangles) < _MIN_TRIANGLES:
+            continue
+        # Triangles that share their corners are shaded smoothly.
+        corners, faces = np.unique(triangles.reshape(-1, 3), axis=0, return_inverse=True)
+        mesh = spec.add_mesh(
+            name=f"visual_{len(spec.meshes)}",
+            uservert=corners.ravel().tolist(),
+            userface=faces.ravel().tolist(),
             inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
         )
-        spec.body(link).add_geom(
-            type=mujoco.mjtGeom.mjGEOM_MESH,
-            meshname=name,
-            pos=read_vector(visual, "origin", "xyz"),
-            quat=orientation,
-            rgba=surface.material.effect.diffuse,
-            contype=0,
-            conaffinity=0,
-            density=0,
-        )
-
-
-def _surfaces(filename: str) -> Iterator[Any]:
-    """The triangle sets in a COLLADA file. Each has one material."""
-    for geometry in collada.Collada(filename).scene.objects("geometry"):
-        for primitive in geometry.primitives():
-            if isinstance(primitive, collada.triangleset.BoundTriangleSet):
-                yield primitive
+        kind = mujoco.mjtGeom.mjGEOM_MESH
+        body.add_geom(type=kind, meshname=mesh.name, rgba=own_colour or colour, **_ONLY_DRAWN)

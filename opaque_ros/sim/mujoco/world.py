@@ -1,5 +1,6 @@
 """A `World` in MuJoCo. The gripper holds blocks by friction alone."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,8 +9,8 @@ import numpy as np
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import MissingComponent
 from opaque_ros.rig.geometry import Pose, yaw_quaternion
-from opaque_ros.rig.mujoco_arm import EGL_REMEDY, mujoco
-from opaque_ros.sim.mujoco.model import TIMESTEP, scene_spec
+from opaque_ros.rig.mujoco_arm import EGL_REMEDY, ArmJoints, mujoco
+from opaque_ros.sim.mujoco.model import BACKLASH, TIMESTEP, scene_spec
 from opaque_ros.sim.scene import Scene
 from opaque_ros.sim.world import SERVO_TIME_CONSTANT, BlockState, RgbImage
 
@@ -22,14 +23,21 @@ class MujocoWorld:
         self._model = scene_spec(scene).compile()
         self._data = mujoco.MjData(self._model)
         self._renderer: Any = None
-        self._all_joints = slice(len(start))
-        self._arm_joints = slice(len(scene.rig.arm.joints))
+        arm = scene.rig.arm
+        self._joints = ArmJoints(self._model, arm)
+        self._arm_joints = slice(len(arm.joints))
+        joints = [self._model.joint(index) for index in range(self._model.njnt)]
+        self._loose = [joint.dofadr[0] for joint in joints if joint.name.startswith(BACKLASH)]
+        self._encoder_step = math.tau / arm.servos.encoder_steps if arm.servos.encoder_steps else 0
+        kinds = self._model.jnt_type[self._model.dof_jntid[self._joints.velocities]]
+        self._rotating = kinds == mujoco.mjtJoint.mjJNT_HINGE
         self._velocities = np.zeros(len(start))
         self._velocity_change = np.zeros(self._model.nv)
         """Of the arm's targets, since the last `advance`."""
         self._next_frame_time = 0.0
         self._carried: list[str] = []
-        self._data.qpos[self._all_joints] = self._data.ctrl[:] = start
+        self._joints.place(self._data, start)
+        self._data.ctrl[:] = start
         mujoco.mj_forward(self._model, self._data)
 
     @property
@@ -38,8 +46,11 @@ class MujocoWorld:
 
     def drive(self, positions: Floats, velocities: Floats) -> None:
         # MuJoCo computes a step's force from the position at its start, and so runs a step ahead.
-        self._data.ctrl[:] = positions + (SERVO_TIME_CONSTANT - TIMESTEP) * velocities
-        self._velocity_change[self._arm_joints] = (velocities - self._velocities)[self._arm_joints]
+        self._data.ctrl[:] = (
+            self._encoded(positions) + (SERVO_TIME_CONSTANT - TIMESTEP) * velocities
+        )
+        change = (velocities - self._velocities)[self._arm_joints]
+        self._velocity_change[self._joints.velocities[self._arm_joints]] = change
         self._velocities = velocities
 
     def advance(self, seconds: float) -> None:
@@ -48,13 +59,16 @@ class MujocoWorld:
         accelerations = self._velocity_change / seconds
         mujoco.mj_mulM(self._model, self._data, self._data.qfrc_applied, accelerations)
         self._velocity_change[:] = 0
+        # No servo acts within a joint's free play, so there the links' weight is not compensated.
+        self._data.qfrc_applied[self._loose] = -self._data.qfrc_gravcomp[self._loose]
         mujoco.mj_step(self._model, self._data, nstep=max(1, round(seconds / TIMESTEP)))
         for block in self._carried:
             self._data.body(block).xfrc_applied = 0
         self._carried.clear()
 
     def joints(self) -> tuple[Floats, Floats]:
-        return self._data.qpos[self._all_joints].copy(), self._data.qvel[self._all_joints].copy()
+        positions = self._encoded(self._data.qpos[self._joints.positions])
+        return positions, self._data.qvel[self._joints.velocities]
 
     def frame(self) -> tuple[RgbImage, float] | None:
         if self.time < self._next_frame_time:
@@ -66,7 +80,7 @@ class MujocoWorld:
         return self._renderer.render(), self.time
 
     def portrait(self) -> RgbImage:
-        from opaque_ros.sim.mujoco.portrait import render_portrait  # It alone needs pycollada.
+        from opaque_ros.sim.mujoco.portrait import render_portrait
 
         # Closing one MuJoCo renderer while another is open frees the wrong context's buffers.
         self.close()
@@ -97,6 +111,13 @@ class MujocoWorld:
         if self._renderer is not None:
             self._renderer.close()
             self._renderer = None
+
+    def _encoded(self, positions: Floats) -> Floats:
+        """Angles to the nearest step of the servos' encoders."""
+        if not self._encoder_step:
+            return positions
+        stepped = np.round(positions / self._encoder_step) * self._encoder_step
+        return np.where(self._rotating, stepped, positions)
 
     def _set_pose(self, block: str, pose: Pose) -> None:
         joint = self._data.joint(block)
