@@ -1,5 +1,6 @@
 """The sections of an arm file that describe its gripper, and how that holds a block."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -76,6 +77,8 @@ class Gripper:
 
     def width_speed(self, position: float, velocity: float) -> float:
         """How fast the width changes at this joint velocity, in m/s and without a sign."""
+        if math.isnan(position):  # The gripper has not reported yet.
+            position = self.open_position
         step = self._stroke / 100
         return abs(velocity * (self.width(position + step) - self.width(position)) / step)
 

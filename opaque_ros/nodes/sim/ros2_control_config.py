@@ -13,7 +13,8 @@ from opaque_ros.io.files import read_text
 from opaque_ros.io.yaml_reader import MAX_YAML_BYTES
 from opaque_ros.nodes.control.controller_manager import controller_names
 from opaque_ros.rig.arm_file import ArmModel, ControllerNames
-from opaque_ros.rig.urdf import resolve, robot_description
+from opaque_ros.rig.packages import resolve
+from opaque_ros.rig.urdf import robot_description
 from opaque_ros.sim.controller import GOAL_TIME_TOLERANCE, PATH_TOLERANCE
 
 COMMAND_TOPIC, STATE_TOPIC = "simulator/joint_commands", "simulator/joint_states"
